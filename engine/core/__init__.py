@@ -1,0 +1,1 @@
+"""Entities, columns, the schedule and the clock. The only user of esper."""

@@ -1,0 +1,152 @@
+"""Column components: ordinary objects that are thin handles on rows of numpy columns."""
+
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
+
+import numpy as np
+
+from engine.core.fields import REQUIRED, Field, annotations
+from engine.core.many import Many
+from engine.core.table import Column, Table
+from engine.errors import EngineError, require, suggest
+
+
+def _property(name: str, column: Column) -> property:
+    """The accessor of one field. On a handle with no table, the quick path raises AttributeError."""
+
+    def get_vector(self: Any) -> Any:
+        try:
+            return self._table.access[name][self._row]
+        except AttributeError:
+            value = self._values[name] = np.asarray(self._loose(name), column.dtype)
+            return value
+
+    def get_scalar(self: Any) -> Any:
+        try:
+            value = self._table.access[name].item(self._row)
+        except AttributeError:
+            return self._loose(name)
+        if column.pooled:
+            return self._table.pools[name].values[value]
+        return (value or None) if column.is_entity else value
+
+    ndarray, shape = np.ndarray, column.shape
+
+    def set_any(self: Any, value: Any) -> None:
+        table = self._table
+        if table is None:
+            self._loose(name)
+            self._values[name] = self._check(name, value)
+        elif type(value) is ndarray and value.base is table.access[name] and value.shape == shape:
+            table.access[name][self._row] = value  # the end of `handle.field += ...`
+        elif column.pooled:
+            table.access[name][self._row] = table.pools[name].index(self._check(name, value))
+        else:
+            table.access[name][self._row] = self._check(name, value) or 0
+
+    return property(get_vector if column.shape else get_scalar, set_any)
+
+
+class _Meta(type):
+    """Turns annotated class attributes into columns."""
+
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> "_Meta":
+        made: Any = super().__new__(cls, name, bases, {"__slots__": (), **namespace})
+        columns = dict(getattr(made, "__columns__", {}))
+        for key, annotation in annotations(made).items() if bases else ():
+            if key in columns and key not in namespace:
+                continue
+            require(key not in ("entities", "many", "present"), f"{name} can't have a field {key!r}")
+            columns[key] = Column(Field(key, annotation, namespace.get(key, REQUIRED)))
+            setattr(made, key, _property(key, columns[key]))
+        made.__columns__ = columns
+        made.__order__ = tuple(key for key in columns if key[0] != "_")
+        made.__required__ = {k for k, c in columns.items() if c.field.default is REQUIRED}
+        made.__defaults__ = {
+            key: made._check(key, column.field.default)
+            for key, column in columns.items()
+            if key not in made.__required__
+        }
+        return made  # type: ignore[no-any-return]
+
+
+@dataclass_transform(eq_default=False)
+class ColumnComponent(metaclass=_Meta):
+    """A component whose fields live in numpy columns, for `World.spawn_many` and `World.columns`.
+
+    Declare fields as in a dataclass. float, int, bool, Vec2, Vec3, Vec4, Quat, Color and Entity
+    are stored as numbers; any other type must be hashable, and is shared between entities.
+    Reading a vector gives a live view of its row: copy it to keep the value.
+    """
+
+    __slots__ = ("_row", "_table", "_values")
+    __columns__: ClassVar[dict[str, Column]]
+    __order__: ClassVar[tuple[str, ...]]
+    __required__: ClassVar[set[str]]
+    __defaults__: ClassVar[dict[str, Any]]
+    __scratch__: ClassVar[dict[str, tuple[Any, tuple[int, ...]]]] = {}
+
+    if not TYPE_CHECKING:  # type checkers make up the constructor from the fields
+
+        def __init__(self, *args, **values):
+            if args or self.__required__:
+                values = self._by_name(args, values)
+            for name, value in values.items():
+                values[name] = self._check(name, value)
+            self._table = None
+            self._values = values
+
+    @classmethod
+    def many(cls, **values: Any) -> Many:
+        """Components for `World.spawn_many`. A field takes one value for all, or one for each."""
+        for name in cls._by_name((), values).keys() - cls.__columns__.keys():
+            cls._check(name, None)
+        return Many(cls, values)
+
+    @classmethod
+    def _by_name(cls, args: tuple[Any, ...], values: dict[str, Any]) -> dict[str, Any]:
+        named = dict(zip(cls.__order__, args, strict=False), **values)
+        if len(named) != len(args) + len(values) or not cls.__required__ <= named.keys():
+            raise EngineError(
+                f"{cls.__name__} takes {', '.join(cls.__order__)}, each at most once"
+                + "".join(f"; {name} is missing" for name in sorted(cls.__required__ - named.keys()))
+            )
+        return named
+
+    @classmethod
+    def _check(cls, name: str, value: Any) -> Any:
+        try:
+            return cls.__columns__[name].check(value)
+        except KeyError:
+            raise EngineError(f"{cls.__name__} has no field {name!r}{suggest(name, cls.__order__)}") from None
+        except EngineError as error:
+            raise EngineError(f"{cls.__name__}.{name}: {error}") from None
+
+    def _loose(self: Any, name: str) -> Any:
+        """A field of a component that is on no entity. After a despawn, `_row` holds the id."""
+        if self._values is None:
+            raise EngineError(f"this {type(self).__name__} belonged to entity {self._row}, which is gone")
+        return self._values[name] if name in self._values else self.__defaults__[name]
+
+    def _home(self: Any) -> tuple[Table | None, int]:
+        return self._table, (self._row if self._table else 0)
+
+    def _public_values(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in self.__order__}
+        return {k: tuple(v.tolist()) if isinstance(v, np.ndarray) else v for k, v in values.items()}
+
+    def __copy__(self) -> Self:
+        """A component with the same values, on no entity."""
+        twin: Any = object.__new__(type(self))
+        twin._table, twin._values = None, self._public_values()
+        return twin  # type: ignore[no-any-return]
+
+    def __deepcopy__(self, memo: dict[Any, Any]) -> Any:
+        """A snapshot passes a function in `memo`, to keep a reference to a live handle as one."""
+        return memo["handle"](self) if "handle" in memo and self._home()[0] else self.__copy__()
+
+    def __repr__(self) -> str:
+        try:
+            values = ", ".join(f"{name}={value!r}" for name, value in self._public_values().items())
+        except EngineError:
+            values = "despawned"
+        return f"{type(self).__name__}({values})"

@@ -1,0 +1,70 @@
+"""Reading and writing users' files, with errors that name them."""
+
+import os
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+from engine.errors import EngineError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+MAX_TEXT_BYTES = 32 << 20
+
+
+def read_bytes(path: PathLike, limit: int) -> bytes:
+    """The whole file, unless it is longer than `limit` bytes."""
+    try:
+        if os.stat(path).st_size > limit:
+            raise EngineError(f"{path}: the file is over the limit of {limit >> 20} MiB")
+        return Path(path).read_bytes()
+    except (OSError, ValueError) as error:
+        raise EngineError(f"{path}: can't read it: {getattr(error, 'strerror', error)}") from None
+
+
+def read_text(path: PathLike) -> str:
+    try:
+        return read_bytes(path, MAX_TEXT_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise EngineError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
+
+
+def parse_toml(text: str, path: PathLike) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = ""
+        if "\\" in text and any(word in str(error) for word in ("Unescaped", "hex value", "Escaped")):
+            hint = "; write a path with forward slashes, or in 'single quotes'"
+        raise EngineError(f"{path}: this is not valid TOML: {error}{hint}") from None
+
+
+def check_format(version: object, newest: int, path: PathLike) -> None:
+    """Refuse a file whose `format` this release doesn't know."""
+    if type(version) is not int or version < 1:
+        raise EngineError(f"{path}: format must be a whole number, such as {newest}")
+    if version > newest:
+        raise EngineError(f"{path}: format {version} is from a newer Ecliptic; upgrade to open it")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` whole, or not at all."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        file = draft.open("w+b")
+        try:
+            with file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise EngineError(f"{path}: can't write it: {error.strerror or error}") from None

@@ -1,0 +1,62 @@
+"""The two decorators behind every compiled loop."""
+
+import sys
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import event
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Kernels never allocate, so they go without numba's reference counting (`_nrt`).
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+
+
+def _cache_folder() -> str:
+    """numba renews a cached kernel only when its own file changes, but kernels also inline the
+    helpers of `maths` and `transform`. So the text of those helpers names the folder."""
+    engine = Path(__file__).parent.parent
+    helpers = ("maths/jit", "maths/vec", "maths/quat", "maths/affine", "transform/chain")
+    text = b"".join((engine / f"{name}.py").read_bytes() for name in helpers)
+    base = numba.config.CACHE_DIR or platformdirs.user_cache_dir("ecliptic")
+    return str(Path(base, f"kernels-{zlib.crc32(text):08x}"))
+
+
+_CACHE = _cache_folder()
+
+
+def kernel(function: F) -> F:
+    """Compile a loop over arrays on first use, and keep the result on disk."""
+    config: Any = numba.config
+    users, config.CACHE_DIR = config.CACHE_DIR, _CACHE
+    try:
+        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    finally:
+        config.CACHE_DIR = users
+
+
+def inline(function: F) -> F:
+    """Let kernels call a small function. Called from Python, it stays plain Python."""
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the pause of a first launch, once."""
+
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("engine."):
+            self.said = True
+            print("Ecliptic is compiling its kernels. Later launches use the cache.", file=sys.stderr)
+
+    def on_end(self, event: Any) -> None:
+        """Nothing to add."""
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,84 @@
+"""4x4 matrices for row vectors: translation is the last row, and `a @ b` applies `a` first."""
+
+import math
+from typing import Literal, TypeAlias
+
+import numpy as np
+from pyrr import matrix44
+
+from engine.errors import require, require_choice
+from engine.maths import affine, quat, vec
+from engine.maths.vec import Array, Vector
+
+Handedness: TypeAlias = Literal["right", "left"]
+DepthRange: TypeAlias = Literal["opengl", "direct3d"]
+
+_FLIP_Z = np.diag([1.0, 1.0, -1.0, 1.0])
+_DEPTH_0_TO_1 = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0.5, 0], [0, 0, 0.5, 1]])
+
+
+def pose_matrix(
+    position: Vector = vec.ZERO, rotation: Vector = quat.IDENTITY, scale: float | Vector = 1.0
+) -> Array:
+    """Scale, then rotate, then translate."""
+    sizes = vec.of(np.broadcast_to(scale, 3) if np.ndim(scale) == 0 else scale, "scale")
+    return affine.to_matrix(affine.compose(vec.of(position, "position"), quat.of(rotation), sizes))
+
+
+def view_matrix(position: Vector, rotation: Vector) -> Array:
+    """The view from a camera with this pose: the inverse of its world matrix."""
+    back = quat.inverse(quat.of(rotation))
+    return pose_matrix(quat.rotate(back, vec.mul(vec.of(position, "position"), -1.0)), back)
+
+
+def look_at_matrix(
+    eye: Vector, target: Vector, up: Vector = vec.Y, *, handedness: Handedness = "right"
+) -> Array:
+    """The view from `eye` toward `target`, which lies along -Z (right-handed) or +Z (left)."""
+    require_choice("handedness", handedness, ("right", "left"))
+    forward = vec.sub(vec.of(target, "target"), vec.of(eye, "eye"))
+    minus_z = forward if handedness == "right" else vec.mul(forward, -1.0)
+    return view_matrix(eye, quat.looking(minus_z, vec.of(up, "up"), quat.IDENTITY))
+
+
+def perspective_matrix(
+    fov: float,
+    aspect: float,
+    near: float,
+    far: float,
+    *,
+    handedness: Handedness = "right",
+    depth: DepthRange = "opengl",
+) -> Array:
+    """A projection with a vertical field of view of `fov` radians.
+
+    Normalised depth runs from -1 to 1 for "opengl" and from 0 to 1 for "direct3d".
+    """
+    require(0 < fov < math.pi, f"fov is in radians, between 0 and pi, not {fov}")
+    require(0 < near < far and aspect > 0, "a projection needs 0 < near < far, and aspect > 0")
+    matrix = matrix44.create_perspective_projection(math.degrees(fov), aspect, near, far, float)
+    return _in_convention(matrix, handedness, depth)
+
+
+def orthographic_matrix(
+    height: float,
+    aspect: float,
+    near: float,
+    far: float,
+    *,
+    handedness: Handedness = "right",
+    depth: DepthRange = "opengl",
+) -> Array:
+    """A parallel projection that shows `height` metres from bottom to top."""
+    require(height > 0 and aspect > 0 and near < far, "a projection needs a size, and near < far")
+    top, right = height / 2, height * aspect / 2
+    matrix = matrix44.create_orthogonal_projection(-right, right, -top, top, near, far, float)
+    return _in_convention(matrix, handedness, depth)
+
+
+def _in_convention(projection: Array, handedness: Handedness, depth: DepthRange) -> Array:
+    require_choice("handedness", handedness, ("right", "left"))
+    require_choice("depth", depth, ("opengl", "direct3d"))
+    if handedness == "left":
+        projection = _FLIP_Z @ projection
+    return projection @ _DEPTH_0_TO_1 if depth == "direct3d" else projection

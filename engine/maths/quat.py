@@ -1,0 +1,156 @@
+"""Quaternions as (x, y, z, w) tuples, usable inside kernels."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from engine.errors import EngineError
+from engine.maths import vec
+from engine.maths.jit import inline
+from engine.maths.vec import V3, Array
+
+Q4: TypeAlias = tuple[float, float, float, float]
+IDENTITY = (0.0, 0.0, 0.0, 1.0)
+
+
+def of(value: Any) -> Q4:
+    """A unit quaternion from four numbers, from yaw, pitch and roll, or from axis and angle."""
+    try:
+        if type(value) is np.ndarray:
+            value = value.tolist()
+        elif type(value) is not tuple and isinstance(value, Mapping):
+            if value.keys() == {"axis", "angle"}:
+                return about(vec.direction(value["axis"]), value["angle"])
+            return from_angles(**value)
+        x, y, z, w = value
+        q = (x + 0.0, y + 0.0, z + 0.0, w + 0.0)
+    except (TypeError, ValueError):
+        raise EngineError(
+            "a rotation is a quaternion (x, y, z, w), a table of yaw, pitch and roll, "
+            f"or a table of axis and angle, not {value!r}"
+        ) from None
+    size = dot(q, q)
+    if size == 0:
+        raise EngineError("a rotation can't be all zeros; no rotation is (0, 0, 0, 1)")
+    return q if abs(size - 1) < 1e-12 else unit(q)  # one that is already unit keeps its bits
+
+
+def from_angles(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> Q4:
+    """Roll about Z, then pitch about X, then yaw about Y."""
+    return then(then(about(vec.Z, roll), about(vec.X, pitch)), about(vec.Y, yaw))
+
+
+def to_angles(q: Q4) -> V3:
+    """(yaw, pitch, roll). Straight up or down, the whole turn counts as yaw."""
+    right, up, back = rotate(q, vec.X), rotate(q, vec.Y), rotate(q, vec.Z)
+    level = math.hypot(back[0], back[2])
+    pitch = math.atan2(-back[1], level)
+    if level < 1e-8:
+        return math.atan2(-right[2], right[0]), pitch, 0.0
+    return math.atan2(back[0], back[2]), pitch, math.atan2(right[1], up[1])
+
+
+@inline
+def load(column: Array, row: int) -> Q4:
+    return (column[row, 0], column[row, 1], column[row, 2], column[row, 3])
+
+
+@inline
+def store(column: Array, row: int, q: Q4) -> None:
+    column[row, 0], column[row, 1], column[row, 2], column[row, 3] = q
+
+
+@inline
+def dot(a: Q4, b: Q4) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+
+
+@inline
+def unit(q: Q4) -> Q4:
+    k = 1.0 / math.sqrt(dot(q, q))
+    return (q[0] * k, q[1] * k, q[2] * k, q[3] * k)
+
+
+@inline
+def inverse(q: Q4) -> Q4:
+    return (-q[0], -q[1], -q[2], q[3])
+
+
+@inline
+def about(axis: V3, angle: float) -> Q4:
+    """A turn about a unit axis. For the small steps of a tick, the Taylor series is exact to
+    float64 and several times quicker than sin and cos."""
+    h = 0.5 * angle
+    if abs(h) < 0.05:
+        hh = h * h
+        sin = h * (1 + hh * (-1 / 6 + hh * (1 / 120 + hh * (-1 / 5040))))
+        cos = 1 + hh * (-1 / 2 + hh * (1 / 24 + hh * (-1 / 720 + hh * (1 / 40320))))
+    else:
+        sin, cos = math.sin(h), math.cos(h)
+    return (axis[0] * sin, axis[1] * sin, axis[2] * sin, cos)
+
+
+@inline
+def then(first: Q4, second: Q4) -> Q4:
+    """The rotation that applies `first`, then `second`."""
+    x, y, z, w = first
+    a, b, c, d = second
+    return (
+        d * x + a * w + b * z - c * y,
+        d * y - a * z + b * w + c * x,
+        d * z + a * y - b * x + c * w,
+        d * w - a * x - b * y - c * z,
+    )
+
+
+@inline
+def rotate(q: Q4, v: V3) -> V3:
+    axis = (q[0], q[1], q[2])
+    twice = vec.mul(vec.cross(axis, v), 2.0)
+    return vec.add(vec.add(v, vec.mul(twice, q[3])), vec.cross(axis, twice))
+
+
+@inline
+def slerp(a: Q4, b: Q4, t: float) -> Q4:
+    """From `a` to `b` by the shortest arc. The result is within 1e-3 of unit length."""
+    cos = dot(a, b)
+    wa, wb = 1.0 - t, t
+    if abs(cos) < 0.9995:  # closer than that, the chord is within a microradian of the arc
+        angle = math.acos(abs(cos))
+        wa, wb = math.sin(wa * angle) / math.sin(angle), math.sin(wb * angle) / math.sin(angle)
+    if cos < 0.0:
+        wb = -wb
+    return (a[0] * wa + b[0] * wb, a[1] * wa + b[1] * wb, a[2] * wa + b[2] * wb, a[3] * wa + b[3] * wb)
+
+
+@inline
+def from_basis(x: V3, y: V3, z: V3) -> Q4:
+    """The rotation that takes the unit axes to these three, which must be orthonormal."""
+    trace = x[0] + y[1] + z[2]
+    if trace > 0.0:
+        return unit((y[2] - z[1], z[0] - x[2], x[1] - y[0], 1.0 + trace))
+    if x[0] >= y[1] and x[0] >= z[2]:
+        return unit((1.0 + 2.0 * x[0] - trace, x[1] + y[0], x[2] + z[0], y[2] - z[1]))
+    if y[1] >= z[2]:
+        return unit((x[1] + y[0], 1.0 + 2.0 * y[1] - trace, y[2] + z[1], z[0] - x[2]))
+    return unit((x[2] + z[0], y[2] + z[1], 1.0 + 2.0 * z[2] - trace, x[1] - y[0]))
+
+
+@inline
+def looking(forward: V3, up: V3, previous: Q4) -> Q4:
+    """The rotation whose -Z is `forward`, with its +Y as near to `up` as can be.
+
+    With no direction, it is `previous`. Along `up`, it keeps the right side of `previous`.
+    """
+    back = vec.unit(vec.mul(forward, -1.0))
+    if vec.dot(back, back) == 0.0:
+        return previous
+    right = vec.cross(vec.unit(up), back)
+    if vec.dot(right, right) < 1e-18:
+        right = vec.cross(vec.cross(back, rotate(previous, vec.X)), back)
+    if vec.dot(right, right) < 1e-18:
+        right = vec.cross(rotate(previous, vec.Y), back)
+    top = vec.unit(vec.cross(back, right))
+    return from_basis(vec.cross(top, back), top, back)

@@ -1,0 +1,1 @@
+"""Poses, the hierarchy, and the World that holds them."""

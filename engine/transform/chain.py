@@ -1,0 +1,68 @@
+"""Questions about one entity, answered by walking up its ancestors. Always true now."""
+
+from typing import TypeAlias
+
+from engine.core.table import Table
+from engine.maths import affine, quat, vec
+from engine.maths.affine import Affine
+from engine.maths.jit import inline, kernel
+from engine.maths.vec import Array
+
+Poses: TypeAlias = tuple[Array, Array, Array, Array]
+"""The position, rotation, scale and parent columns."""
+
+
+def poses_of(transforms: Table) -> Poses:
+    if transforms.loans:
+        transforms.catch_up()
+    arrays = transforms.arrays
+    return arrays["position"], arrays["rotation"], arrays["scale"], arrays["parent"]
+
+
+@inline
+def local_map(poses: Poses, row: int) -> Affine:
+    return affine.compose(vec.load(poses[0], row), quat.load(poses[1], row), vec.load(poses[2], row))
+
+
+@inline
+def blended_map(poses: Poses, previous: Array, row: int, alpha: float) -> Affine:
+    """The local map `alpha` of the way from the previous tick's pose to the present one."""
+    was = (previous[row, 3], previous[row, 4], previous[row, 5], previous[row, 6])
+    return affine.compose(
+        vec.lerp(vec.load(previous, row), vec.load(poses[0], row), alpha),
+        quat.slerp(was, quat.load(poses[1], row), alpha),
+        vec.lerp((previous[row, 7], previous[row, 8], previous[row, 9]), vec.load(poses[2], row), alpha),
+    )
+
+
+@kernel
+def world_map(poses: Poses, row: int) -> Affine:
+    """From the row's own space to the world's. Row 0 gives the identity."""
+    total = affine.IDENTITY
+    while row:
+        total = affine.then(total, local_map(poses, row))
+        row = poses[3][row]
+    return total
+
+
+@kernel
+def drawn_map(poses: Poses, previous: Array, smooth: Array, row: int, alpha: float) -> Affine:
+    """As `world_map`, for the poses that a frame shows."""
+    total = affine.IDENTITY
+    while row:
+        blend = smooth[row] and alpha < 1.0
+        total = affine.then(
+            total, blended_map(poses, previous, row, alpha) if blend else local_map(poses, row)
+        )
+        row = poses[3][row]
+    return total
+
+
+@kernel
+def jumps_of(parent: Array, jumps: Array, row: int) -> int:
+    """A count that changes whenever the row, or one of its ancestors, is teleported."""
+    total = 0
+    while row:
+        total += jumps[row]
+        row = parent[row]
+    return total

@@ -1,0 +1,180 @@
+"""The Transform component."""
+
+from typing import Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+
+from engine.core.component import ColumnComponent
+from engine.core.kinds import Quat, Scale, Vec3
+from engine.errors import require_choice
+from engine.maths import affine, quat, vec
+from engine.maths.affine import Affine
+from engine.maths.vec import V3, Array, Vector
+from engine.transform.chain import poses_of, world_map
+
+Space: TypeAlias = Literal["local", "parent", "world"]
+
+
+def _read_only(values: Any) -> Array:
+    array = np.array(values)
+    array.flags.writeable = False
+    return array
+
+
+class Transform(ColumnComponent):
+    """An entity's pose in its parent's space, or in the world's if it has no parent.
+
+    `rotation` takes a quaternion, `{"yaw": a, "pitch": b, "roll": c}` or `{"axis": v, "angle": a}`.
+    `scale` takes one number or three.
+    """
+
+    position: Vec3 = (0.0, 0.0, 0.0)
+    rotation: Quat = (0.0, 0.0, 0.0, 1.0)
+    scale: Scale = 1.0
+    _jumps: int = 0
+
+    __scratch__: ClassVar[dict[str, tuple[Any, tuple[int, ...]]]] = {
+        "parent": (np.int32, ()),  # the parent's row
+        "previous": (np.float64, (10,)),  # position, rotation and scale when the tick began
+        "smooth": (np.bool_, ()),  # false from a spawn, teleport or new parent until the next tick
+        "world": (np.float64, (12,)),
+        "resting": (np.bool_, ()),  # `world` was composed from `previous`
+        "drawn": (np.float64, (12,)),
+        "drawn_is_world": (np.bool_, ()),
+    }
+
+    @property
+    def forward(self) -> Array:
+        """The direction of the entity's -Z, in the same space as `position`."""
+        return self._direction(vec.FORWARD)
+
+    @property
+    def right(self) -> Array:
+        """The direction of the entity's +X, in the same space as `position`."""
+        return self._direction(vec.X)
+
+    @property
+    def up(self) -> Array:
+        """The direction of the entity's +Y, in the same space as `position`."""
+        return self._direction(vec.Y)
+
+    @property
+    def yaw(self) -> float:
+        """Radians to the left, about Y. Setting it keeps pitch and roll."""
+        return quat.to_angles(quat.of(self.rotation))[0]
+
+    @yaw.setter
+    def yaw(self, angle: float) -> None:
+        self.rotation = quat.from_angles(angle, self.pitch, self.roll)
+
+    @property
+    def pitch(self) -> float:
+        """Radians of nose up, from -pi/2 to pi/2. Setting it keeps yaw and roll."""
+        return quat.to_angles(quat.of(self.rotation))[1]
+
+    @pitch.setter
+    def pitch(self, angle: float) -> None:
+        self.rotation = quat.from_angles(self.yaw, angle, self.roll)
+
+    @property
+    def roll(self) -> float:
+        """Radians of left side down. Setting it keeps yaw and pitch."""
+        return quat.to_angles(quat.of(self.rotation))[2]
+
+    @roll.setter
+    def roll(self, angle: float) -> None:
+        self.rotation = quat.from_angles(self.yaw, self.pitch, angle)
+
+    @property
+    def matrix(self) -> Array:
+        """The 4x4 matrix from the entity's space to its parent's."""
+        return _read_only(affine.to_matrix(self._local_map()))
+
+    @property
+    def world_position(self) -> Array:
+        """The position in world space. Assign to it to move there."""
+        return _read_only(self._world_map()[3])
+
+    @world_position.setter
+    def world_position(self, point: Vector) -> None:
+        self.position = affine.apply_back(self._parent_map(), vec.of(point, "world_position"))
+
+    @property
+    def world_rotation(self) -> Array:
+        """The rotation in world space. Assign to it to face that way."""
+        return _read_only(affine.rotation(self._world_map()))
+
+    @world_rotation.setter
+    def world_rotation(self, rotation: Vector) -> None:
+        q = quat.of(rotation)
+        if self._parent_row():
+            self._face(quat.rotate(q, vec.FORWARD), quat.rotate(q, vec.Y))
+        else:
+            self.rotation = q
+
+    def move(self, offset: Vector, space: Space = "local") -> None:
+        """Move by `offset`, along the entity's own axes (whatever its scale) or another space's."""
+        self.position += self._in_parent_space(vec.of(offset, "offset"), space)
+
+    def turn(self, axis: Vector, angle: float, space: Space = "local") -> None:
+        """Turn by `angle` radians about `axis`, through the entity's own centre."""
+        line = vec.unit(self._in_parent_space(vec.direction(axis), space))
+        if space == "world" and affine.determinant(self._parent_map()) < 0:
+            angle = -angle
+        self.rotation = quat.then(quat.of(self.rotation), quat.about(line, angle))
+
+    def turn_around(self, point: Vector, axis: Vector, angle: float) -> None:
+        """Swing about a line through `point`, turning too. Both are in world space."""
+        pivot = vec.of(point, "point")
+        arm = quat.rotate(quat.about(vec.direction(axis), angle), vec.sub(self._world_map()[3], pivot))
+        self.world_position = vec.add(pivot, arm)
+        self.turn(axis, angle, "world")
+
+    def look_at(self, point: Vector, up: Vector = vec.Y) -> None:
+        """Face a point in world space. Looking at one's own position changes nothing."""
+        self._face(vec.sub(vec.of(point, "point"), self._world_map()[3]), vec.of(up, "up"))
+
+    def to_world(self, point: Vector) -> Array:
+        """A point in the entity's own space, in world space."""
+        return np.array(affine.apply(self._world_map(), vec.of(point, "point")))
+
+    def to_local(self, point: Vector) -> Array:
+        """A point in world space, in the entity's own space."""
+        return np.array(affine.apply_back(self._world_map(), vec.of(point, "point")))
+
+    def _direction(self, axis: V3) -> Array:
+        return np.array(quat.rotate(quat.of(self.rotation), axis))
+
+    def _face(self, forward: V3, up: V3) -> None:
+        if self._parent_row():
+            parent = self._parent_map()
+            forward, up = affine.turn_back(parent, forward), affine.turn_back(parent, up)
+        self.rotation = quat.looking(forward, up, quat.of(self.rotation))
+
+    def _in_parent_space(self, vector: V3, space: Space) -> V3:
+        require_choice("space", space, ("local", "parent", "world"))
+        if space == "local":
+            return quat.rotate(quat.of(self.rotation), vector)
+        return affine.turn_back(self._parent_map(), vector) if space == "world" else vector
+
+    def _parent_row(self) -> int:
+        table, row = self._home()
+        return table["parent"].item(row) if table else 0
+
+    def _local_map(self) -> Affine:
+        return affine.compose(vec.of(self.position), quat.of(self.rotation), vec.of(self.scale))
+
+    def _parent_map(self) -> Affine:
+        table, row = self._home()[0], self._parent_row()
+        return world_map(poses_of(table), row) if table and row else affine.IDENTITY
+
+    def _world_map(self) -> Affine:
+        table, row = self._home()
+        return world_map(poses_of(table), row) if table else self._local_map()
+
+
+class Spatial:
+    """A base for components that need a Transform."""
+
+    __slots__ = ()
+    __requires__: ClassVar[tuple[type, ...]] = (Transform,)
