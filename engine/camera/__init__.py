@@ -1,0 +1,1 @@
+"""Cameras, and the rigs that move them."""

@@ -1,0 +1,52 @@
+"""Flying a camera by hand."""
+
+from dataclasses import KW_ONLY, dataclass
+
+from engine.camera.rig import MouseMode, clamp, mouse_turn
+from engine.core.fields import Checked
+from engine.input.input import Input
+from engine.maths import quat, vec
+from engine.transform.transform import Spatial, Transform
+from engine.transform.world import World
+
+
+@dataclass
+class FreeLook(Spatial, Checked):
+    """Flies along its own axes with WASD, E and Q, `boost` times faster with Shift.
+
+    The mouse, the arrows and the right stick turn it. Its rotation is roll, then pitch, then yaw
+    about its parent's Y, so looking around adds no roll. With a `pitch_limit` of None it turns
+    about its own axes instead, as a spaceship does. In a tick it moves first, then turns.
+    """
+
+    speed: float = 10.0
+    _: KW_ONLY
+    boost: float = 2.0
+    mouse: MouseMode = "drag"
+    sensitivity: float = 0.005
+    turn_speed: float = 1.5
+    pitch_limit: float | None = 1.56
+    roll_axis: str = ""
+
+
+def fly(world: World, dt: float) -> None:
+    """Apply this tick's input to every FreeLook."""
+    for _, (rig, transform) in world._query(FreeLook, Transform):
+        steer(rig, transform, world.resource(Input), dt)
+
+
+def steer(rig: FreeLook, transform: Transform, state: Input, dt: float) -> None:
+    speed = rig.speed * (rig.boost if state.held("boost") else 1.0)
+    transform.move(vec.mul((state.axis("strafe"), state.axis("rise"), -state.axis("move")), speed * dt))
+    left, up = mouse_turn(state, rig.mouse, rig.sensitivity)
+    left += state.axis("look_sideways") * rig.turn_speed * dt
+    up += state.axis("look_up") * rig.turn_speed * dt
+    roll = state.axis(rig.roll_axis) * rig.turn_speed * dt
+    if not (left or up or roll):
+        return
+    rotation = quat.of(transform.rotation)
+    if rig.pitch_limit is None:
+        transform.rotation = quat.then(quat.from_angles(left, up, roll), rotation)
+    else:
+        yaw, pitch, bank = quat.to_angles(rotation)
+        transform.rotation = quat.from_angles(yaw + left, clamp(pitch + up, rig.pitch_limit), bank + roll)

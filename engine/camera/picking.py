@@ -1,0 +1,81 @@
+"""What is under the pointer."""
+
+import math
+
+import numpy as np
+
+from engine.assets.loading import resolve_model
+from engine.camera.view import camera_view
+from engine.input.input import Input
+from engine.maths import affine, vec
+from engine.maths.jit import kernel
+from engine.maths.vec import V3, Array, Vector
+from engine.physics.queries import Hit, raycast
+from engine.transform.chain import Poses, poses_of, world_map
+from engine.transform.world import World
+from engine.visuals.mesh import Mesh
+
+
+def pick(
+    world: World, pixel: Vector | None = None, *, camera: int | None = None, meshes: bool = False
+) -> Hit | None:
+    """The nearest collider at a pixel, by default the pointer's; with `meshes`, the nearest visible Mesh."""
+    ray = camera_view(world, camera).screen_to_ray(
+        world.resource(Input).mouse_position if pixel is None else pixel
+    )
+    return pick_mesh(world, *ray) if meshes else raycast(world, *ray)
+
+
+def pick_mesh(world: World, origin: Array, direction: Array) -> Hit | None:
+    """Boxes first, nearest first; then triangles, until no box can hold a nearer one."""
+    table, rows = world._table(Mesh), world._rows_with(Mesh)
+    rows = rows[table["visible"][rows]]
+    table.tidy(world._rows.end, always=True)
+    models = [resolve_model(source) for source in table.pools["model"].values]
+    entries = np.empty(len(rows))
+    boxes = np.array([model.bounds for model in models])
+    _enter_boxes(
+        rows, table["model"], boxes, poses_of(world._transforms), vec.of(origin), vec.of(direction), entries
+    )
+    best = None
+    candidates = np.flatnonzero(np.isfinite(entries))
+    for i in candidates[entries[candidates].argsort(kind="stable")]:
+        if best and best.distance <= entries[i]:
+            break
+        entity = world._rows.ids.item(rows[i])
+        matrix = world.world_matrix(entity)
+        for geometry, _ in models[table["model"][rows[i]]].parts:
+            corners = (geometry.positions @ matrix[:3, :3] + (matrix[3, :3] - origin))[geometry.indices]
+            distance, normal = _nearest_triangle(corners, direction)
+            if distance < (best.distance if best else math.inf):
+                best = Hit(entity, origin + direction * distance, normal, distance)
+    return best
+
+
+def _nearest_triangle(corners: Array, direction: Array) -> tuple[float, Array]:
+    """A ray from the origin passes through a triangle if it lies on the same side of all three edges."""
+    sides = np.cross(corners, np.roll(corners, -1, axis=1)) @ direction
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    with np.errstate(all="ignore"):
+        distances = (normals * corners[:, 0]).sum(axis=1) / (normals @ direction)
+        distances[~(((sides >= 0).all(axis=1) | (sides <= 0).all(axis=1)) & (distances > 0))] = math.inf
+        i = distances.argmin()
+        return float(distances[i]), normals[i] / np.linalg.norm(normals[i]) * -np.sign(normals[i] @ direction)
+
+
+@kernel
+def _enter_boxes(
+    rows: Array, model: Array, boxes: Array, poses: Poses, origin: V3, direction: V3, out: Array
+) -> None:
+    """out = the distance at which the ray enters each row's box, or infinity."""
+    for i, row in enumerate(rows):
+        m = world_map(poses, row)
+        start, way = affine.apply_back(m, origin), affine.turn_back(m, direction)
+        enter, leave = 0.0, math.inf
+        for k in range(3):
+            low, high = (
+                (boxes[model[row], 0, k] - 1e-9 - start[k]) / way[k],
+                (boxes[model[row], 1, k] + 1e-9 - start[k]) / way[k],
+            )
+            enter, leave = max(enter, min(low, high)), min(leave, max(low, high))
+        out[i] = enter if enter <= leave else math.inf

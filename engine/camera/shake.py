@@ -1,0 +1,61 @@
+"""Shaking a camera."""
+
+import math
+from dataclasses import KW_ONLY, dataclass, field
+
+from engine.core.fields import Checked
+from engine.maths import quat, vec
+from engine.maths.rotations import damping
+from engine.transform.transform import Spatial, Transform
+from engine.transform.world import World
+
+
+@dataclass
+class Shake(Spatial, Checked):
+    """Wobbles the entity on top of whatever else places it. Raise `strength` for each jolt.
+
+    At strength 1 it turns by up to `angle` radians and moves by up to `distance` metres, about
+    `frequency` times a second. The strength halves every `half_life` seconds. The wobble is taken
+    off again before the next tick's systems run, so it never builds up or steers the game.
+    """
+
+    strength: float = 0.0
+    _: KW_ONLY
+    angle: float = 0.04
+    distance: float = 0.05
+    frequency: float = 11.0
+    half_life: float = 0.15
+    _phase: float = field(default=0.0, init=False, repr=False, compare=False)
+    _calm: tuple[list[float], ...] = field(default=(), init=False, repr=False, compare=False)
+    _shaken: tuple[list[float], ...] = field(default=(), init=False, repr=False, compare=False)
+
+
+def shake(world: World, dt: float) -> None:
+    """Add this tick's wobble: two sines at unrelated rates on each of six axes."""
+    for _, (rig, transform) in world._query(Shake, Transform):
+        if rig.strength <= 0:
+            continue
+        rig._phase += 2 * math.pi * rig.frequency * dt
+        x, y, z, yaw, pitch, roll = (
+            rig.strength
+            / 2
+            * (math.sin(rig._phase * (0.8 + 0.07 * i) + i) + math.sin(rig._phase * 0.43 + 2.4 * i))
+            for i in range(6)
+        )
+        rig._calm = transform.position.tolist(), transform.rotation.tolist()
+        transform.move(vec.mul((x, y, z), rig.distance))
+        wobble = quat.from_angles(*vec.mul((yaw, pitch, roll), rig.angle))
+        transform.rotation = quat.then(wobble, quat.of(transform.rotation))
+        rig._shaken = transform.position.tolist(), transform.rotation.tolist()
+        rig.strength = rig.strength * (1 - damping(rig.half_life, dt)) if rig.strength > 1e-3 else 0.0
+
+
+def steady(world: World, dt: float) -> None:
+    """Take the last wobble off, from whichever parts of the pose nobody has set since."""
+    for _, (rig, transform) in world._query(Shake, Transform):
+        for now, shaken, calm in zip(
+            (transform.position, transform.rotation), rig._shaken, rig._calm, strict=False
+        ):
+            if now.tolist() == shaken:
+                now[:] = calm
+        rig._calm = rig._shaken = ()

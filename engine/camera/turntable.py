@@ -1,0 +1,73 @@
+"""Inspecting something from all sides."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from engine.camera.camera import Camera
+from engine.camera.rig import Rig, clamp, mouse_turn, place, zoom_factor
+from engine.core.kinds import Entity, Vec3
+from engine.input.input import Input
+from engine.maths import quat, vec
+from engine.transform.transform import Transform
+from engine.transform.world import World
+from engine.visuals.mesh import world_bounds
+
+
+@dataclass
+class Turntable(Rig):
+    """Looks at `center` from `distance`. Drag to orbit, drag the right button to pan, scroll to zoom.
+
+    It frames `target`, with its descendants, when that is set and whenever F is pressed.
+    It turns by itself at `spin` radians a second, except while dragged.
+    """
+
+    target: Entity | None = None
+    _: KW_ONLY
+    center: Vec3 = (0.0, 0.0, 0.0)
+    distance: float = 8.0
+    yaw: float = 0.6
+    pitch: float = -0.35
+    spin: float = 0.0
+    sensitivity: float = 0.006
+
+
+def turn_tables(world: World, dt: float) -> None:
+    """Steer each Turntable and place its entity. With a `dt` of 0, only snap those that must."""
+    for entity, (rig, transform) in world._query(Turntable, Transform):
+        state = world.resource(Input)
+        target = rig.target if world._map(rig.target) else None
+        snap = rig._must_snap(world, target) or bool(dt and target and state.pressed("reframe"))
+        lens = world.get(entity, Camera) if world.has(entity, Camera) else Camera()
+        if snap and target:
+            _frame(rig, lens, world_bounds(world, target))
+        if dt:
+            _steer(rig, lens, state, dt)
+        if dt or snap:
+            rotation = quat.from_angles(rig.yaw, rig.pitch)
+            position = vec.add(rig.center, quat.rotate(rotation, (0.0, 0.0, rig.distance)))
+            place(world, entity, transform, position, rotation, snap)
+
+
+def _frame(rig: Turntable, lens: Camera, bounds: vec.Array) -> None:
+    rig.center = bounds.mean(axis=0)
+    if radius := 0.55 * float(np.linalg.norm(bounds[1] - bounds[0])):
+        rig.distance = radius / math.sin(lens.fov / 2)
+        if lens.height:
+            lens.height = 2 * radius
+
+
+def _steer(rig: Turntable, lens: Camera, state: Input, dt: float) -> None:
+    left, up = mouse_turn(state, "drag", rig.sensitivity)
+    rig.yaw += left + (2 * state.axis("look_sideways") + (0 if state.held("drag_to_look") else rig.spin)) * dt
+    rig.pitch = clamp(rig.pitch + up + 2 * state.axis("look_up") * dt, math.pi / 2)
+    factor = zoom_factor(state, dt)
+    rig.distance = min(max(rig.distance * factor, min(rig.distance, lens.near)), max(rig.distance, lens.far))
+    if lens.height:
+        lens.height = min(max(lens.height * factor, 1e-6), 1e12)
+    if state.held("drag_to_pan"):  # the centre stays under the pointer
+        per_pixel = (lens.height or 2 * rig.distance * math.tan(lens.fov / 2)) / state._frame.screen[1]
+        right, down = state.mouse_motion
+        shift = (-right * per_pixel, down * per_pixel, 0.0)
+        rig.center = vec.add(rig.center, quat.rotate(quat.from_angles(rig.yaw, rig.pitch), shift))

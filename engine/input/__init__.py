@@ -1,0 +1,1 @@
+"""Named actions and axes on physical controls, one snapshot a tick."""

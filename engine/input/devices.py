@@ -1,0 +1,83 @@
+"""Device events, queued as they come and dealt out to ticks."""
+
+from collections import deque
+from typing import Any
+
+from engine.input.frame import THRESHOLD, InputFrame
+
+
+class Devices:
+    """A press reaches exactly one tick, however short it is and however many ticks a frame has."""
+
+    def __init__(self) -> None:
+        self.pointer = (0.0, 0.0)
+        self.screen = (1280, 720)
+        self.physical: dict[str, float] = {}
+        """What is down right now, ahead of the ticks."""
+        self.live = False
+        """Whether real devices are behind `physical`, so that a restore can't change it."""
+        self._queue: deque[tuple[str, Any]] = deque()
+        self._down: dict[str, float] = {}
+
+    def set(self, control: str, value: float) -> None:
+        if self.physical.get(control, 0.0) != value:
+            self._queue.append((control, value))
+            self.physical[control] = value
+            if not value:
+                del self.physical[control]
+
+    def move(self, dx: float, dy: float) -> None:
+        self._queue.append(("motion", (dx, dy)))
+
+    def scroll(self, clicks: float) -> None:
+        self._queue.append(("wheel", clicks))
+
+    def release_all(self) -> None:
+        for control in list(self.physical):
+            self.set(control, 0.0)
+
+    def resync(self) -> None:
+        """Forget what happened while no tick ran, except for what is down now."""
+        changed = sorted(
+            c for c in {*self._down, *self.physical} if self._down.get(c) != self.physical.get(c)
+        )
+        self._queue = deque((control, self.physical.get(control, 0.0)) for control in changed)
+
+    def resume_from(self, frame: InputFrame) -> None:
+        """Go on as if `frame` had just been dealt."""
+        self._down = {c: value for c, value in frame.still_down().items() if not c.startswith("wheel")}
+        if not self.live:
+            self.physical, self.pointer = dict(self._down), frame.pointer
+        self.resync()
+
+    def deal(self) -> InputFrame:
+        """The next tick's share of the queue."""
+        pressed: set[str] = set()
+        released: set[str] = set()
+        dx = dy = wheel = 0.0
+        while self._queue:
+            control, value = self._queue[0]
+            if control == "motion":
+                dx, dy = dx + value[0], dy + value[1]
+            elif control == "wheel":
+                wheel += value
+            else:
+                was, now = self._down.get(control, 0.0) >= THRESHOLD, value >= THRESHOLD
+                # A second press waits for the next tick. So does a click that follows some
+                # motion, so that a drag covers exactly the motion made with the button down.
+                if was != now and (control in released or (control.startswith("mouse") and (dx or dy))):
+                    break
+                if was != now:
+                    (pressed if now else released).add(control)
+                self._down[control] = value
+                if not value:
+                    del self._down[control]
+            self._queue.popleft()
+        if wheel:
+            notch = "wheel up" if wheel > 0 else "wheel down"
+            pressed.add(notch)
+            released.add(notch)
+        values = self._down | dict.fromkeys(pressed & released, 1.0)
+        return InputFrame(
+            values, frozenset(pressed), frozenset(released), (dx, dy), wheel, self.pointer, self.screen
+        )

@@ -1,0 +1,74 @@
+"""Driving an entity with input axes."""
+
+from typing import Literal
+
+import numpy as np
+
+from engine.core.component import ColumnComponent
+from engine.input.input import Input
+from engine.maths import affine, quat, vec
+from engine.maths.jit import kernel
+from engine.maths.vec import Array
+from engine.transform.chain import Poses, poses_of, world_map
+from engine.transform.transform import Spatial
+from engine.transform.world import World
+
+_AXES = ("forward", "right", "up", "yaw", "pitch", "roll")
+
+
+class Controllable(Spatial, ColumnComponent):
+    """Moves along its own directions and turns through its own centre, as input axes say.
+
+    `forward` to `roll` each name an axis, or "" for none. By default W and S move it and A and D
+    turn it. `space` says whether it turns about its own axes or the world's.
+    In a tick it moves, then yaws, pitches and rolls.
+    """
+
+    speed: float = 6.0
+    turn_speed: float = 3.0
+    space: Literal["local", "world"] = "local"
+    forward: str = "move"
+    right: str = ""
+    up: str = ""
+    yaw: str = "turn"
+    pitch: str = ""
+    roll: str = ""
+
+
+def control(world: World, dt: float) -> None:
+    """Apply this tick's input to every Controllable."""
+    table = world._table(Controllable)
+    if not table.count:
+        return
+    rows, axis = world._rows_with(Controllable), world.resource(Input).axis
+    values = [[axis(name) for name in table.pools[field].values] for field in _AXES]
+    if any(map(any, values)):
+        amounts = np.stack(
+            [np.array(v)[table[field][rows]] for v, field in zip(values, _AXES, strict=True)], 1
+        )
+        in_world = np.array([space == "world" for space in table.pools["space"].values])[table["space"][rows]]
+        _drive(rows, amounts * dt, in_world, table["speed"], table["turn_speed"], poses_of(world._transforms))
+
+
+@kernel
+def _drive(
+    rows: Array, amounts: Array, in_world: Array, speed: Array, turn_speed: Array, poses: Poses
+) -> None:
+    """position += rotation * (right, up, -forward) * speed; then three turns, about Y, X and Z."""
+    position, rotation, _, parent = poses
+    axes = (vec.Y, vec.X, vec.Z)
+    for i, row in enumerate(rows):
+        q = quat.load(rotation, row)
+        step = vec.mul((amounts[i, 1], amounts[i, 2], -amounts[i, 0]), speed[row])
+        vec.store(position, row, vec.add(vec.load(position, row), quat.rotate(q, step)))
+        for k in range(3):
+            angle = amounts[i, 3 + k] * turn_speed[row]
+            if angle and in_world[i]:
+                above = world_map(poses, parent[row])
+                handed = -1.0 if affine.determinant(above) < 0 else 1.0
+                q = quat.unit(
+                    quat.then(q, quat.about(vec.unit(affine.turn_back(above, axes[k])), angle * handed))
+                )
+            elif angle:
+                q = quat.unit(quat.then(quat.about(axes[k], angle), q))
+        quat.store(rotation, row, q)
