@@ -1,0 +1,1 @@
+"""Geometry, materials, textures and models: data, with no OpenGL in it."""

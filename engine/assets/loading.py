@@ -1,0 +1,125 @@
+"""From a name or a path to a Model or a Texture."""
+
+import copy
+import os
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+
+from engine.assets import primitives
+from engine.assets.geometry import Geometry
+from engine.assets.library import LIBRARY, MAX_ASSET_BYTES, Sources
+from engine.assets.material import Image
+from engine.assets.model import Model, ModelFile, Node, single
+from engine.assets.paths import locate
+from engine.assets.primitives import PRIMITIVES
+from engine.assets.texture import Texture, decode_image
+from engine.core.files import read_bytes
+from engine.core.kinds import FilePath, Kind, file_path
+from engine.errors import EngineError, require, suggest
+from engine.maths.coordinates import Axes, conversion_matrix
+
+SUFFIXES = (".gltf", ".glb", ".fbx", ".obj", ".x", ".ply", ".stl")
+
+
+def _model_name(value: Any) -> Any:
+    if isinstance(value, str) and value.lower() in PRIMITIVES:
+        return value.lower()
+    if isinstance(value, Model):
+        return value._source or value.parts[0][0]
+    if isinstance(value, Geometry | ModelFile):
+        return value
+    if not isinstance(value, str | os.PathLike):
+        raise EngineError(f"a model is a primitive's name, a path or a Geometry, not {value!r}")
+    path = file_path(value)
+    suffix = Path(path).suffix.lower()
+    if not suffix:
+        raise EngineError(f"no primitive is named {path!r}{suggest(path, PRIMITIVES)}")
+    require(suffix in SUFFIXES, f"{path}: can't read {suffix} models; export one of {' '.join(SUFFIXES)}")
+    return path
+
+
+MODEL = Kind("model", _model_name, object)
+ModelSource: TypeAlias = Annotated[str | os.PathLike[str] | Model, MODEL] | ModelFile | Geometry
+
+
+def load_model(model: ModelSource, *, axes: Axes | None = None, unit: float | None = None) -> Model:
+    """A model file, a primitive or a Geometry as a Model. A file is read once, until it changes.
+
+    For a file that doesn't state them, `axes` and `unit` (0.01 for centimetres) say how it was written.
+    """
+    source = _model_name(model)
+    settings: dict[str, Any] = {k: v for k, v in {"axes": axes, "unit": unit}.items() if v is not None}
+    if isinstance(source, FilePath | ModelFile):
+        file = replace(source if isinstance(source, ModelFile) else ModelFile(source), **settings)
+        return _from_file(replace(file, file=os.path.abspath(file.file)), check=True)
+    require(not settings, "axes and unit are for model files")
+    return resolve_model(source)
+
+
+def resolve_model(source: Any) -> Model:
+    """The Model for the value of a `model` field, without a look at the disk once it is loaded."""
+    if isinstance(source, Geometry):
+        if "_model" not in vars(source):
+            # A twin that shares the arrays, so that no cycle keeps the Geometry alive.
+            vars(source)["_model"] = single(copy.copy(source), None)
+        return vars(source)["_model"]  # type: ignore[no-any-return]
+    if isinstance(source, ModelFile):
+        return _from_file(replace(source, file=os.path.abspath(source.file)))
+    return _primitive(source) if source in PRIMITIVES else _from_file(ModelFile(os.path.abspath(source)))
+
+
+def resolve_texture(image: Image, *, check: bool = False) -> Texture:
+    if isinstance(image, Texture):
+        return image
+    path = os.path.abspath(image)
+
+    def read(sources: Sources) -> Texture:
+        found = locate(path)
+        sources.add(found)
+        return decode_image(read_bytes(found, MAX_ASSET_BYTES), found)
+
+    return LIBRARY.get(("texture", path), read, check=check)
+
+
+@cache
+def _primitive(name: str) -> Model:
+    model = single(PRIMITIVES[name](), name)
+    if name == "sphere":  # each stand-in's outline is within about a third of a pixel
+        model._lods = ((80, primitives.sphere(24)), (18, primitives.sphere(10)), (4, primitives.gem()))
+    return model
+
+
+def _from_file(file: ModelFile, *, check: bool = False) -> Model:
+    if file.node is None:
+        return LIBRARY.get(file, lambda sources: _read(file, sources), check=check)
+    whole = _from_file(replace(file, node=None), check=check)
+    require(0 <= file.node < len(whole._nodes), f"{file.file} has no node {file.node}")
+    pieces: dict[int, Model] = vars(whole).setdefault("_pieces", {})
+    if file.node not in pieces:
+        parts = whole._nodes[file.node].parts
+        require(parts, f"node {file.node} of {file.file} holds no triangles")
+        pieces[file.node] = Model([Node("", -1, np.eye(4), parts)], file)
+    return pieces[file.node]
+
+
+def _read(file: ModelFile, sources: Sources) -> Model:
+    from engine.assets.assimp import read_with_assimp
+    from engine.assets.gltf import read_gltf
+
+    path = locate(_model_name(file.file))
+    sources.add(path)
+    data = read_bytes(path, MAX_ASSET_BYTES)
+    try:
+        reader = read_gltf if path.suffix.lower() in (".gltf", ".glb") else read_with_assimp
+        nodes = reader(data, path, sources)
+        if file != ModelFile(file.file):
+            to_metres = conversion_matrix(file.axes) @ np.diag([file.unit] * 3 + [1.0])
+            for node in nodes:
+                node.matrix = node.matrix @ to_metres if node.parent < 0 else node.matrix
+        return Model(nodes, file.file if file == ModelFile(file.file) else file)
+    except EngineError as error:
+        raise EngineError(f"{path}: {error}") from None

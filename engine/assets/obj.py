@@ -1,0 +1,44 @@
+"""Tidying an OBJ file and its MTL files into a form that Assimp takes."""
+
+import re
+import warnings
+from pathlib import Path
+
+from engine.assets.library import MAX_ASSET_BYTES, Sources
+from engine.assets.paths import locate_beside
+from engine.core.files import read_bytes
+from engine.errors import EngineWarning, require
+
+_LIBRARY = re.compile(r"^[ \t]*mtllib[ \t]+(.*?)[ \t\r]*$", re.MULTILINE)
+_LINES_AND_POINTS = re.compile(r"^[ \t]*[lp][ \t].*$", re.MULTILINE)
+
+
+def tidy_obj(data: bytes, path: Path, sources: Sources, folder: Path) -> Path:
+    """Write a copy into `folder` with no lines or points, UTF-8 names, and its materials found."""
+    text = data.decode("utf-8-sig", "replace")
+    require(text.endswith(("\n", "\r")) or _ends_well(text), "the file is cut short: it stops in mid-line")
+    materials = []
+    for name in _LIBRARY.findall(text):
+        file = locate_beside(name, path.parent)
+        if file is None:
+            warnings.warn(
+                f"{path}: its material file {name!r} is missing; put it beside the model",
+                EngineWarning,
+                stacklevel=1,
+            )
+        else:
+            sources.add(file)
+            materials.append(read_bytes(file, MAX_ASSET_BYTES).decode("utf-8-sig", "replace"))
+    (folder / "model.mtl").write_bytes("\n".join([*materials, ""]).encode())
+    (folder / "model.obj").write_bytes(
+        f"mtllib model.mtl\n{_LINES_AND_POINTS.sub('', _LIBRARY.sub('', text))}\n".encode()
+    )
+    return folder / "model.obj"
+
+
+def _ends_well(text: str) -> bool:
+    """OBJ has no end mark. A last line with no newline is trusted if it is a whole face, or no data."""
+    word, *rest = text.rpartition("\n")[2].split() or [""]
+    if word == "f":
+        return len(rest) >= 3 and len({corner.rstrip("/").count("/") for corner in rest}) == 1
+    return word not in ("v", "vt", "vn")

@@ -1,0 +1,58 @@
+"""Images as arrays."""
+
+import io
+import warnings
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.errors import EngineError, require
+from engine.maths.vec import Array
+
+MAX_SIDE = 16384
+
+
+class Texture:
+    """An image from an array: height x width x 3 or 4 bytes of sRGB, top row first."""
+
+    def __init__(self, pixels: ArrayLike) -> None:
+        array = np.array(pixels)
+        shaped = array.ndim == 3 and array.shape[2] in (3, 4) and array.size
+        require(shaped, f"pixels must have the shape (height, width, 3 or 4), not {array.shape}")
+        require(max(array.shape) <= MAX_SIDE, f"a texture is at most {MAX_SIDE} pixels a side")
+        is_bytes = array.dtype.kind in "iu" and array.min() >= 0 and array.max() <= 255
+        require(is_bytes, "pixels must be whole numbers from 0 to 255")
+        self.pixels: Array = np.full((*array.shape[:2], 4), 255, np.uint8)
+        self.pixels[..., : array.shape[2]] = array
+        self.pixels.flags.writeable = False
+
+    def __repr__(self) -> str:
+        return f"<Texture of {self.pixels.shape[1]}x{self.pixels.shape[0]}>"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Texture":
+        return self
+
+    @cached_property
+    def _alpha_mode(self) -> str:
+        alpha = self.pixels[..., 3]
+        if alpha.min() == 255:
+            return "opaque"
+        return "blend" if ((alpha > 0) & (alpha < 255)).any() else "mask"
+
+
+def decode_image(data: bytes, name: object) -> Texture:
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image: Image.Image = Image.open(
+                io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "WEBP", "GIF", "TGA")
+            )
+        require(max(image.size) <= MAX_SIDE, f"{name}: a texture is at most {MAX_SIDE} pixels a side")
+        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        return Texture(np.asarray(image.convert("RGBA")))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        raise EngineError(f"{name}: this is not a whole PNG, JPEG, TGA, BMP, WebP or GIF image") from None

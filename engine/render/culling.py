@@ -1,0 +1,146 @@
+"""From columns to instance data: cull, choose a level of detail, group, and pack for the GPU."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.maths import affine, vec
+from engine.maths.colors import to_linear
+from engine.maths.jit import inline, kernel
+from engine.maths.vec import V3, Array
+from engine.visuals import particles
+
+# A key packs all that decides an instance's draw call, as (shift, mask) for each part.
+MODEL, MATERIAL, LODS = (42, 0xFFFFF), (22, 0xFFFFF), (5, 0x1FFFF)
+LEVEL, MIRRORED, TRANSLUCENT = (2, 7), (1, 1), (0, 1)
+LINEAR = to_linear(np.arange(257.0).repeat(3).reshape(-1, 3) / 255)[:, 0].astype(np.float32)
+
+
+class Volume(NamedTuple):
+    """What a camera or a shadow cascade takes in, relative to the camera at `eye`."""
+
+    eye: V3
+    planes: Array
+    """Six rows of (normal, offset), with unit normals that point inward."""
+    zoom: tuple[float, float]
+    """A metre at distance d covers 1 / (zoom[0] * d + zoom[1]) pixels."""
+
+
+def planes_of(view_projection: Array) -> Array:
+    columns = view_projection.T
+    planes = np.concatenate([columns[3] + columns[:3], columns[3] - columns[:3]])
+    unit: Array = planes / np.linalg.norm(planes[:, :3], axis=1, keepdims=True).clip(1e-300)
+    return unit
+
+
+def part_of(key: int, part: tuple[int, int]) -> int:
+    return key >> part[0] & part[1]
+
+
+@inline
+def _linear(table: Array, value: float) -> float:
+    at = min(value, 1.0) * 255.0 if value > 0.0 else 0.0
+    low = int(at)
+    return table[low] + (table[low + 1] - table[low]) * (at - low)  # type: ignore[no-any-return]
+
+
+@kernel
+def cull(
+    flags: tuple[Array, Array, Array],
+    looks: tuple[Array, Array, Array],
+    color: Array,
+    drawn: Array,
+    spheres: Array,
+    limits: Array,
+    eye: V3,
+    planes: Array,
+    zoom: tuple[float, float],
+    rows: Array,
+    keys: Array,
+) -> tuple[int, int]:
+    """List the rows with all three flags whose bounding spheres touch the volume, with their keys.
+
+    `spheres` has a row for each model. `limits` has the pixel sizes at which levels of detail
+    change: a row for each model, then one for each `lods`. Returns how many passed and failed.
+    """
+    model, material, lods = looks
+    passed = failed = 0
+    for row in range(len(rows)):
+        if not (flags[0][row] and flags[1][row] and flags[2][row]):
+            continue
+        m, which = affine.load(drawn, row), model[row]
+        centre = vec.sub(affine.apply(m, vec.load(spheres, which)), eye)
+        # The root of the summed squares bounds any scale, with or without shear.
+        radius = spheres[which, 3] * math.sqrt(
+            vec.dot(m[0], m[0]) + vec.dot(m[1], m[1]) + vec.dot(m[2], m[2])
+        )
+        nearest = 0.0
+        for k in range(6):
+            nearest = min(nearest, vec.dot(vec.load(planes, k), centre) + planes[k, 3])
+        if nearest < -radius:
+            failed += 1
+            continue
+        level, steps = 0, (len(spheres) + lods[row] if lods[row] else which)
+        if limits[steps, 0]:
+            pixels = radius * (2 / math.sqrt(3)) / (zoom[0] * vec.length(centre) + zoom[1] + 1e-300)
+            while pixels < limits[steps, level]:
+                level += 1
+        key = which << MODEL[0] | material[row] << MATERIAL[0] | lods[row] << LODS[0] | level << LEVEL[0]
+        keys[passed] = key | (affine.determinant(m) < 0) << MIRRORED[0] | (color[row, 3] < 1)
+        rows[passed] = row
+        passed += 1
+    return passed, failed
+
+
+@kernel
+def pack(
+    rows: Array,
+    keys: Array,
+    distinct: Array,
+    cursor: Array,
+    color: Array,
+    drawn: Array,
+    eye: V3,
+    table: Array,
+    out: Array,
+) -> None:
+    """Write each row's matrix, less the eye's position, and its linear colour, among those of its key."""
+    group = 0
+    for i in range(len(rows)):
+        if distinct[group] != keys[i]:
+            group, high = 0, len(distinct) - 1
+            while group < high:
+                middle = (group + high) >> 1
+                group, high = (middle + 1, high) if distinct[middle] < keys[i] else (group, middle)
+        row, at = rows[i], cursor[group]
+        cursor[group] += 1
+        for k in range(3):
+            out[at, 4 * k], out[at, 4 * k + 1], out[at, 4 * k + 2] = (
+                drawn[row, k],
+                drawn[row, 3 + k],
+                drawn[row, 6 + k],
+            )
+            out[at, 4 * k + 3] = drawn[row, 9 + k] - eye[k]
+            out[at, 12 + k] = _linear(table, color[row, k])
+        out[at, 15] = color[row, 3]
+
+
+_POSITION, _VELOCITY, _AGE, _LIFE = particles.POSITION, particles.VELOCITY, particles.AGE, particles.LIFE
+_SIZE, _COLOR, _END_COLOR = particles.SIZE, particles.COLOR, particles.END_COLOR
+
+
+@kernel
+def pack_particles(pool: Array, chosen: Array, lag: float, eye: V3, table: Array, out: Array) -> None:
+    """As `pack`, for particles as they were `lag` seconds before the last tick ended."""
+    for at, i in enumerate(chosen):
+        back = min(lag, pool[i, _AGE])
+        t = (pool[i, _AGE] - back) / pool[i, _LIFE]
+        for k in range(12):
+            out[at, k] = 0.0
+        for k in range(3):
+            out[at, 5 * k] = pool[i, _SIZE] + (pool[i, _SIZE + 1] - pool[i, _SIZE]) * t
+            out[at, 4 * k + 3] = pool[i, _POSITION + k] - pool[i, _VELOCITY + k] * back - eye[k]
+        for k in range(4):
+            value = pool[i, _COLOR + k] + (pool[i, _END_COLOR + k] - pool[i, _COLOR + k]) * t
+            out[at, 12 + k] = _linear(table, value) if k < 3 else value

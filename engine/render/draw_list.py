@@ -1,0 +1,159 @@
+"""Everything that one camera or shadow cascade draws, in order."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.maths.vec import Array
+from engine.render.culling import LINEAR, LODS, MATERIAL, Volume, cull, pack, pack_particles, part_of
+from engine.render.looks import Look, Looks
+from engine.transform.world import World
+from engine.visuals.mesh import MAX_LODS, Mesh, Sprite
+from engine.visuals.particles import STYLE, Particles
+
+_SPRITE_SPHERE = np.array([[0.0, 0.0, 0.0, 0.71]])
+
+
+class Draw(NamedTuple):
+    look: Look
+    start: int
+    count: int  # type: ignore[assignment]
+
+
+class DrawList:
+    """Instance data, and the draws over it. Its arrays are reused from one view to the next."""
+
+    def __init__(self) -> None:
+        self._rows = self._keys = np.empty(0, np.int64)
+        self._data = np.empty((64, 16), np.float32)
+        self._used = self.drawn = self.culled = 0
+        self.solid: list[Draw] = []
+        self.see_through: list[Draw] = []
+
+    @property
+    def instances(self) -> Array:
+        return self._data[: self._used]
+
+    def gather_casters(self, world: World, volume: Volume) -> None:
+        self._used = 0
+        draws = self._meshes(world, volume, "shadows")
+        self.solid = [d for d in draws if d.look.alpha in ("opaque", "mask") and not d.look.material.unlit]
+
+    def gather(self, world: World, volume: Volume, back: Array) -> None:
+        """Solid things by kind; then blended ones from far to near along `back`; then additive ones."""
+        self._used = self.drawn = self.culled = 0
+        draws = [
+            *self._meshes(world, volume, "visible"),
+            *self._sprites(world, volume),
+            *self._particles(world, volume),
+        ]
+        self.solid = [draw for draw in draws if draw.look.alpha in ("opaque", "mask")]
+        self.see_through = self._far_to_near([draw for draw in draws if draw.look.alpha == "blend"], back)
+        self.see_through += [draw for draw in draws if draw.look.alpha == "add"]
+
+    def _meshes(self, world: World, volume: Volume, flag: str) -> Iterator[Draw]:
+        table, looks = world._table(Mesh), world._service(Looks)
+        if table.count:
+            flags = table["present"], table["visible"], table[flag]
+            columns = table["model"], table["material"], table["lods"]
+            for key, start, count in self._visible(
+                world, volume, flags, columns, table["color"], looks.spheres, looks.limits
+            ):
+                yield from (Draw(look, start, count) for look in looks.of_mesh(key))
+
+    def _sprites(self, world: World, volume: Volume) -> Iterator[Draw]:
+        table, looks = world._table(Sprite), world._service(Looks)
+        if table.count:
+            flags = table["present"], table["visible"], table["visible"]
+            columns = np.zeros(world._rows.end, np.int32), table["texture"], table["alpha"]
+            textures, alphas = table.pools["texture"].values, table.pools["alpha"].values
+            limits = np.zeros((1 + len(alphas), MAX_LODS + 1))
+            for key, start, count in self._visible(
+                world, volume, flags, columns, table["color"], _SPRITE_SPHERE, limits
+            ):
+                yield Draw(
+                    looks.of_sprite(textures[part_of(key, MATERIAL)], alphas[part_of(key, LODS)]),
+                    start,
+                    count,
+                )
+
+    def _particles(self, world: World, volume: Volume) -> Iterator[Draw]:
+        pool = world._resources.get(Particles)
+        for number, style in enumerate(pool._styles) if pool else ():
+            assert pool
+            chosen = np.flatnonzero(pool._rows[:, STYLE] == number)
+            if len(chosen):
+                start = self._reserve(len(chosen))
+                pack_particles(
+                    pool._rows, chosen, pool._dt * (1 - world._alpha), volume.eye, LINEAR, self._data[start:]
+                )
+                yield Draw(world._service(Looks).of_sprite(*style), start, len(chosen))
+
+    def _visible(
+        self,
+        world: World,
+        volume: Volume,
+        flags: tuple[Array, Array, Array],
+        looks: tuple[Array, Array, Array],
+        color: Array,
+        spheres: Array,
+        limits: Array,
+    ) -> Iterator[tuple[int, int, int]]:
+        """Pack what the volume takes in, and give the key, start and count of each group."""
+        end, drawn = world._rows.end, world._transforms["drawn"]
+        if len(self._rows) < end:
+            self._rows, self._keys = np.empty((2, 2 * end), np.int64)
+        count, culled = cull(
+            flags, looks, color, drawn, spheres, limits, *volume, self._rows[:end], self._keys
+        )
+        self.drawn, self.culled = self.drawn + count, self.culled + culled
+        if not count:
+            return iter(())
+        ordered = np.sort(self._keys[:count])
+        starts = _run_starts(ordered)
+        first = self._reserve(count)
+        pack(
+            self._rows[:count],
+            self._keys,
+            ordered[starts],
+            starts + first,
+            color,
+            drawn,
+            volume.eye,
+            LINEAR,
+            self._data,
+        )
+        return zip(
+            ordered[starts].tolist(),
+            (starts + first).tolist(),
+            np.diff(starts, append=count).tolist(),
+            strict=True,
+        )
+
+    def _far_to_near(self, draws: list[Draw], back: Array) -> list[Draw]:
+        if not draws:
+            return []
+        source = np.concatenate([np.arange(draw.start, draw.start + draw.count) for draw in draws])
+        which = np.arange(len(draws)).repeat([draw.count for draw in draws])
+        centres = np.array([(*draw.look.geometry._centre, 1.0) for draw in draws], np.float32)[which]
+        depth = np.einsum("nij,nj->ni", self._data[source, :12].reshape(-1, 3, 4), centres) @ back
+        order = depth.argsort(kind="stable")
+        first, which = self._reserve(len(order)), which[order]
+        self._data[first : self._used] = self._data[source[order]]
+        starts = _run_starts(which)
+        runs = zip(
+            which[starts].tolist(), starts.tolist(), np.diff(starts, append=len(order)).tolist(), strict=True
+        )
+        return [Draw(draws[i].look, first + start, count) for i, start, count in runs]
+
+    def _reserve(self, count: int) -> int:
+        start, self._used = self._used, self._used + count
+        if self._used > len(self._data):
+            self._data, old = np.empty((2 * self._used, 16), np.float32), self._data
+            self._data[:start] = old[:start]
+        return start
+
+
+def _run_starts(values: Array) -> Array:
+    return np.append(0, np.flatnonzero(values[1:] != values[:-1]) + 1)

@@ -1,0 +1,157 @@
+"""The order of the passes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import moderngl
+
+from engine.camera.camera import shown_cameras
+from engine.camera.view import View, camera_view
+from engine.errors import require
+from engine.render.bloom import BloomPass
+from engine.render.context import is_software, make_context
+from engine.render.custom import RenderFrame, RenderPass, Stage
+from engine.render.draw_list import DrawList
+from engine.render.gpu import Gpu, refill
+from engine.render.hud import Hud, hud_scale
+from engine.render.lighting import light_view
+from engine.render.lines import draw_lines
+from engine.render.looks import Looks
+from engine.render.shadows import ShadowPass
+from engine.render.sky import SkyPass
+from engine.render.stats import Stats
+from engine.render.surfaces import draw_surfaces
+from engine.render.target import Target
+from engine.render.view_block import LAYOUT, ViewBlock
+from engine.transform.interpolation import interpolate_poses
+from engine.transform.world import World
+from engine.visuals.environment import Environment
+from engine.visuals.quality import Quality
+
+
+@dataclass
+class Job:
+    """One picture to draw."""
+
+    world: World
+    size: tuple[int, int]
+    quality: Quality
+    time: float
+    passes: Sequence[tuple[Stage, RenderPass]]
+    stats: Stats
+    density: float = 1.0
+    """Pixels of the picture for each pixel of the window."""
+    view: View | None = None
+    """A view to show in place of the world's cameras."""
+
+
+class Renderer:
+    """Draws any world with one context."""
+
+    def __init__(self, context: moderngl.Context) -> None:
+        self.gpu = Gpu(context)
+        self.software = is_software(context)
+        self._list = DrawList()
+        self._shadows, self._sky, self._bloom = (
+            ShadowPass(self.gpu, self._list),
+            SkyPass(self.gpu),
+            BloomPass(self.gpu),
+        )
+        self._block = context.buffer(reserve=LAYOUT.itemsize, dynamic=True)
+        self._target: Target | None = None
+
+    def draw(self, job: Job) -> Target:
+        gpu, world, context = self.gpu, job.world, self.gpu.context
+        environment = world.resource(Environment)
+        interpolate_poses(world)
+        world._service(Looks).update(world)
+        target = self._target_for(job, glows=job.quality.bloom and environment.bloom > 0)
+        cameras: Sequence[int | None] = shown_cameras(world) or [None]
+        views = [job.view] if job.view else [camera_view(world, camera, job.size) for camera in cameras]
+        gpu.draw_calls = job.stats.drawn = job.stats.culled = 0
+        if views[0].rect[2:] != job.size:
+            target.clear((0.0, 0.0, 0.0), (0, 0, *job.size))
+        for view in views:
+            self._draw_view(job, view, target)
+        target.resolve()
+        self._bloom.draw(target, environment.bloom)
+        self._run_passes(job, "post", views[0], target, target.picture)
+        Hud(world, views, job.size, job.density).draw(gpu)
+        job.stats.draw_calls, job.stats.software = gpu.draw_calls, self.software
+        job.stats.renderer = context.info["GL_RENDERER"]
+        context.gc()
+        return target
+
+    def present(self, target: Target) -> None:
+        """Copy a picture to the window. moderngl's idea of the window's size goes stale, so say it."""
+        context = self.gpu.context
+        context.screen.viewport = context.screen.scissor = (0, 0, *target.picture.size)
+        context.screen.use()
+        context.enable_only(moderngl.NOTHING)
+        target.picture.color_attachments[0].use(0)  # type: ignore[union-attr]
+        self.gpu.programs.named("present", vertex="fullscreen").cover()
+
+    def _target_for(self, job: Job, glows: bool) -> Target:
+        context = self.gpu.context
+        settings = job.size, min(job.quality.samples, max(1, context.max_samples)), glows
+        if not self._target or self._target.settings != settings:
+            most = context.info["GL_MAX_RENDERBUFFER_SIZE"]
+            require(max(job.size) <= most, f"this GPU draws at most {most} pixels a side")
+            self._target = Target(context, *settings)
+        return self._target
+
+    def _draw_view(self, job: Job, view: View, target: Target) -> None:
+        gpu, world, context, drawn = self.gpu, job.world, self.gpu.context, self._list
+        background = world.resource(Environment).background
+        block = ViewBlock(view, job.time)
+        block.defines |= {"BLOOM": 1} if target.glow else {}
+        shadow_reach = light_view(world, block)
+        self._block.bind_to_uniform_block(0)
+        refill(self._block, block.values)  # a user's vertex shader needs the time in the shadow pass too
+        context.depth_func = "<="
+        self._shadows.draw(world, block, shadow_reach, job.quality)
+        self._sky.prepare(background, block)
+        refill(self._block, block.values)
+        drawn.gather(world, block.volume, block.axes[2])
+        job.stats.drawn, job.stats.culled = job.stats.drawn + drawn.drawn, job.stats.culled + drawn.culled
+        refill(gpu.instances, drawn.instances)
+
+        left, top, width, height = map(int, view.rect)
+        rect = left, job.size[1] - top - height, width, height
+        target.clear(background if isinstance(background, tuple) else (0.0, 0.0, 0.0), rect)
+        target.scene.viewport = target.scene_without_glow.viewport = rect
+        self._bind(target.scene, moderngl.DEPTH_TEST, write_depth=True)
+        draw_surfaces(gpu, drawn.solid, block, job.quality)
+        self._bind(target.scene, moderngl.DEPTH_TEST, write_depth=False)
+        self._sky.draw(background, block)
+        self._bind(target.scene, moderngl.DEPTH_TEST | moderngl.BLEND, write_depth=False)
+        draw_surfaces(gpu, drawn.see_through, block, job.quality)
+        self._run_passes(job, "scene", view, target, target.scene_without_glow)
+        draw_lines(gpu, world, block, max(1.0, 2 * hud_scale(job.size)))
+
+    def _run_passes(
+        self, job: Job, stage: Stage, view: View, target: Target, into: moderngl.Framebuffer
+    ) -> None:
+        """Run the user's passes, and leave `into` bound whatever they changed."""
+        flags = moderngl.BLEND | (moderngl.DEPTH_TEST if stage == "scene" else 0)
+        self._bind(into, flags, write_depth=True)
+        for render_pass in (each for at, each in job.passes if at == stage):
+            render_pass(RenderFrame(job.world, view, self.gpu, target, stage))
+            self._bind(into, flags, write_depth=True)
+
+    def _bind(self, framebuffer: moderngl.Framebuffer, flags: int, *, write_depth: bool) -> None:
+        context = self.gpu.context
+        framebuffer.depth_mask = write_depth
+        framebuffer.use()
+        context.enable_only(flags)
+        context.front_face = "ccw"
+        context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
+
+
+@cache
+def windowless_renderer() -> Renderer:
+    """The one renderer for screenshots. Enter its context to use it."""
+    context = make_context(windowless=True)
+    with context:
+        return Renderer(context)

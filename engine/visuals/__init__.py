@@ -1,0 +1,1 @@
+"""What is to be drawn, as data. The render package draws it."""

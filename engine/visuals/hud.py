@@ -1,0 +1,69 @@
+"""Things drawn flat over the picture.
+
+Sizes are in pixels of a 1280x720 picture, and scale with the real one. So a layout holds at any
+window size, and is drawn at full resolution on a HiDPI screen.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+from engine.assets.material import Image
+from engine.core.fields import Checked
+from engine.core.kinds import Color, Entity, File, Vec2, Vec3
+
+Anchor: TypeAlias = Literal[
+    "top left", "top", "top right", "left", "center", "right", "bottom left", "bottom", "bottom right"
+]
+ANCHORS = {name: (i % 3 / 2, i // 3 / 2) for i, name in enumerate(get_args(Anchor))}
+
+
+@dataclass(kw_only=True)
+class Placed(Checked):
+    """Where a HUD item goes.
+
+    It sits inside the screen's `anchor`, moved by `offset` (right, down). With `follow`, it stands
+    on that entity's position plus `lift` instead, and hides while that is behind the camera.
+    Later entities are drawn over earlier ones.
+    """
+
+    anchor: Anchor = "top left"
+    offset: Vec2 = (0.0, 0.0)
+    follow: Entity | None = None
+    lift: Vec3 = (0.0, 0.0, 0.0)
+    visible: bool = True
+
+
+@dataclass
+class Text(Placed):
+    """Lines of text. `font` is a TTF or OTF file; `background` puts a panel behind them.
+
+    With `tab` above 0, tabs stop every so many pixels. Below 0, it makes a table of numbers:
+    after the first, columns are that wide and line up on the right.
+    """
+
+    text: str = ""
+    size: float = 20.0
+    color: Color = "white"
+    background: Color | None = None
+    font: File | None = None
+    tab: float = 120.0
+
+
+@dataclass
+class Picture(Placed):
+    """An image, turned by `angle` radians counter-clockwise. With no `size`, it has its own."""
+
+    texture: Image
+    size: Vec2 | None = None
+    color: Color = "white"
+    angle: float = 0.0
+
+
+@dataclass
+class Bar(Placed):
+    """A gauge, filled from the left as `value` goes from 0 to 1."""
+
+    value: float = 1.0
+    size: Vec2 = (200.0, 14.0)
+    color: Color = "limegreen"
+    background: Color = "#00000080"

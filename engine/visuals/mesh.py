@@ -1,0 +1,76 @@
+"""The Mesh and Sprite components."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Annotated, Any, Literal, TypeAlias
+
+import numpy as np
+
+from engine.assets.loading import MODEL, ModelSource, resolve_model
+from engine.assets.material import Image, Material
+from engine.core.component import ColumnComponent
+from engine.core.kinds import NUMBER, Color, Kind
+from engine.errors import EngineError, require
+from engine.maths.vec import Array
+from engine.transform.transform import Spatial
+from engine.transform.world import World
+
+MAX_LODS = 7
+
+
+def _lods(given: Any) -> tuple[tuple[float, Any], ...]:
+    try:
+        levels = [(NUMBER.check(pixels), MODEL.check(model)) for pixels, model in given]
+    except (TypeError, ValueError):
+        raise EngineError(f"expected pairs of (pixels, model), not {given!r}") from None
+    require(len(levels) <= MAX_LODS, f"a mesh has at most {MAX_LODS} levels of detail")
+    return tuple(sorted(levels, key=lambda level: -level[0]))
+
+
+Lods: TypeAlias = Annotated[Sequence[tuple[float, ModelSource]], Kind("lods", _lods, object)]
+
+
+class Mesh(Spatial, ColumnComponent):
+    """Draws a model: a primitive's name, a file's path, or a Geometry.
+
+    `color` tints it; entities that differ only in colour are still one draw call. `material`
+    replaces the model's own. `lods` holds pairs of (pixels, model): that model stands in once the
+    entity is smaller than so many pixels across.
+    """
+
+    model: ModelSource = "cube"
+    color: Color = "white"
+    material: Material | None = None
+    visible: bool = True
+    shadows: bool = True
+    lods: Lods = ()
+
+
+class Sprite(Spatial, ColumnComponent):
+    """An unlit picture that faces the camera, 1 m square before the entity's X and Y scale.
+
+    With no texture, it is a soft round spot.
+    """
+
+    texture: Image | None = None
+    color: Color = "white"
+    alpha: Literal["blend", "mask", "add"] = "blend"
+    visible: bool = True
+
+
+def box_corners(bounds: Array) -> Array:
+    """The eight corners between a lowest and a highest one."""
+    return np.array(list(product(*bounds.T)))
+
+
+def world_bounds(world: World, entity: int) -> Array:
+    """The lowest and highest corners, in world space, around an entity's meshes and its descendants'."""
+    points = []
+    origin = world.world_matrix(entity)[3, :3]
+    for member in world._store.family(entity):
+        if world.has(member, Mesh):
+            corners = box_corners(resolve_model(world.get(member, Mesh).model).bounds)
+            matrix = world.world_matrix(member)
+            points.append(corners @ matrix[:3, :3] + matrix[3, :3])
+    every = np.vstack(points or [origin])
+    return np.array([every.min(axis=0), every.max(axis=0)])

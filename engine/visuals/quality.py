@@ -1,0 +1,47 @@
+"""One setting for how much work a picture is worth."""
+
+from dataclasses import dataclass
+
+from engine.core.fields import check_fields
+from engine.errors import require, require_choice
+
+
+@dataclass(frozen=True)
+class Quality:
+    """What "low", "medium" and "high" stand for, for those who want their own mix.
+
+    `samples` is MSAA, with 1 for none. `shadow_cascades` is 0 for no shadows. `shadow_softness` is
+    the filter's width in taps. `anisotropy` sharpens textures seen at a slant.
+    """
+
+    samples: int = 4
+    shadow_cascades: int = 4
+    shadow_size: int = 2048
+    shadow_softness: int = 3
+    bloom: bool = True
+    anisotropy: int = 8
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        require(self.samples in (1, 2, 4, 8, 16), "samples is 1, 2, 4, 8 or 16")
+        require(0 <= self.shadow_cascades <= 4, "shadow_cascades runs from 0 to 4")
+        require(16 <= self.shadow_size <= 4096, "shadow_size runs from 16 to 4096")
+        require(1 <= self.shadow_softness <= 5, "shadow_softness runs from 1 to 5")
+        require(1 <= self.anisotropy <= 16, "anisotropy runs from 1 to 16")
+
+
+PRESETS = {
+    "low": Quality(1, 2, 1024, 1, bloom=False, anisotropy=1),
+    "medium": Quality(4, 3, 1024, 2, anisotropy=1),
+    "high": Quality(),
+}
+
+
+def choose_quality(setting: str | Quality, *, software: bool, live: bool) -> Quality:
+    """ "auto" is high on a GPU. On a software renderer it is low in a window, and medium for stills."""
+    if isinstance(setting, Quality):
+        return setting
+    require_choice("quality", setting, ("auto", *PRESETS))
+    if setting == "auto":
+        setting = ("low" if live else "medium") if software else "high"
+    return PRESETS[setting]

@@ -1,0 +1,8 @@
+#version 330 core
+// One triangle over the whole viewport, at the far plane. uv counts from the bottom left.
+out vec2 uv;
+
+void main() {
+    uv = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0;
+    gl_Position = vec4(uv * 2.0 - 1.0, 1.0, 1.0);
+}

@@ -1,0 +1,28 @@
+// One vertex of one instance, shared by the surface and shadow passes.
+layout(location = 0) in vec3 in_position;
+layout(location = 1) in vec3 in_normal;
+layout(location = 2) in vec2 in_uv;
+layout(location = 3) in vec4 in_color;
+layout(location = 4) in vec4 to_x;  // the three columns of the instance's matrix
+layout(location = 5) in vec4 to_y;
+layout(location = 6) in vec4 to_z;
+layout(location = 7) in vec4 in_tint;
+
+#ifdef USER_VERTEX
+#define time camera_position.w
+#include USER_VERTEX
+#endif
+
+vec3 place_vertex() {
+    vec4 local = vec4(in_position, 1.0);
+#ifdef USER_VERTEX
+    local.xyz = displace(in_position, in_normal, in_uv);
+#endif
+#ifdef BILLBOARD
+    return vec3(to_x.w, to_y.w, to_z.w)
+        + camera_right.xyz * local.x * length(vec3(to_x.x, to_y.x, to_z.x))
+        + camera_up.xyz * local.y * length(vec3(to_x.y, to_y.y, to_z.y));
+#else
+    return vec3(dot(to_x, local), dot(to_y, local), dot(to_z, local));
+#endif
+}

@@ -1,0 +1,21 @@
+#version 330 core
+#include "common.glsl"
+#include "instance.glsl"
+
+out vec3 v_position;
+out vec3 v_normal;
+out vec2 v_uv;
+out vec4 v_color;
+flat out vec4 v_tint;
+
+void main() {
+    v_position = place_vertex();
+    // The cofactor matrix keeps normals right under any scale, and needs no division.
+    v_normal = vec3(dot(cross(to_y.xyz, to_z.xyz), in_normal),
+                    dot(cross(to_z.xyz, to_x.xyz), in_normal),
+                    dot(cross(to_x.xyz, to_y.xyz), in_normal));
+    v_uv = in_uv;
+    v_color = in_color;
+    v_tint = in_tint;
+    gl_Position = project(v_position);
+}
