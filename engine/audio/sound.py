@@ -1,0 +1,65 @@
+"""What is to be heard, as data."""
+
+from collections import deque
+from dataclasses import KW_ONLY, dataclass, field
+from typing import ClassVar
+
+from engine.core.fields import Checked
+from engine.core.kinds import File
+from engine.errors import require
+from engine.maths import vec
+from engine.maths.vec import V3, Vector
+from engine.transform.transform import Spatial
+from engine.transform.world import World
+
+
+@dataclass
+class Sound(Spatial, Checked):
+    """A WAV, OGG or MP3 file that plays from the entity: once, or with `loop` until it is stopped.
+
+    It starts when it is added, and again whenever `playing` turns true. It has its full volume
+    within `near` metres of the listener, falls as 1 / distance beyond, and is silent past `far`.
+    """
+
+    file: File
+    _: KW_ONLY
+    volume: float = 1.0
+    loop: bool = False
+    playing: bool = True
+    group: str = "effects"
+    near: float = 2.0
+    far: float = 100.0
+
+    def __post_init__(self) -> None:
+        require(0 < self.near < self.far, f"a Sound needs 0 < near < far, not {self.near} and {self.far}")
+
+
+@dataclass
+class Listener(Spatial):
+    """Puts the ears on this entity. Without one, they are on the main camera."""
+
+
+@dataclass
+class Audio(Checked):
+    """The resource with the music, which streams and loops, and the volumes from 0 to 1.
+
+    `volumes` has "master", "music", and any group that a Sound names; one that is missing is 1.
+    These are the player's settings, so snapshots and saves leave them alone.
+    """
+
+    __transient__: ClassVar[bool] = True
+
+    music: File | None = None
+    volumes: dict[str, float] = field(default_factory=dict)
+    _waiting: deque[tuple[Sound, V3 | None]] = field(
+        default_factory=lambda: deque(maxlen=32), init=False, repr=False, compare=False
+    )
+
+    def _gain(self, group: str) -> float:
+        return self.volumes.get("master", 1.0) * self.volumes.get(group, 1.0)
+
+
+def play_sound(world: World, sound: Sound | File, position: Vector | None = None) -> None:
+    """Play a sound once, with no entity: from a place in the world, or else in both ears."""
+    place = None if position is None else vec.of(position, "position")
+    world.resource(Audio)._waiting.append((sound if isinstance(sound, Sound) else Sound(sound), place))

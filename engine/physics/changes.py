@@ -1,0 +1,90 @@
+"""Finding which bodies and colliders were edited, without per-entity Python.
+
+Each row is described by a few numbers, which are compared with those that Rapier last heard.
+"""
+
+import numpy as np
+
+from engine.maths import affine, quat, vec
+from engine.maths.affine import Affine
+from engine.maths.jit import inline, kernel
+from engine.maths.quat import Q4
+from engine.maths.vec import V3, Array
+from engine.physics.components import Character, Collider, RigidBody
+from engine.transform.chain import Poses, jumps_of, local_map, poses_of, world_map
+from engine.transform.world import World
+from engine.visuals.mesh import Mesh
+
+POSE = slice(0, 7)
+VELOCITIES, JUMPS, SETTINGS = slice(7, 13), 13, slice(14, 22)
+SCALE, OWNER, FORM, RULES = slice(7, 10), 10, slice(7, 21), slice(21, 24)
+KINDS = ("dynamic", "kinematic", "fixed")
+
+
+def describe_bodies(world: World, rows: Array) -> Array:
+    """World pose, velocities, teleports, then settings, which start with 1 + the place in KINDS."""
+    table, t = world._table(RigidBody), world._transforms
+    out = np.empty((len(rows), 22))
+    _body_poses(rows, poses_of(t), t["_jumps"], out)
+    out[:, 7:10], out[:, 10:13] = table["velocity"][rows], table["angular_velocity"][rows]
+    out[:, 14] = np.array([1 + KINDS.index(kind) for kind in table.pools["kind"].values])[table["kind"][rows]]
+    names = "mass", "friction", "bounce", "gravity_scale", "drag", "angular_drag", "lock_rotation"
+    for column, name in enumerate(names, 15):
+        out[:, column] = table[name][rows]
+    for entity, _ in world._query(Character):
+        out[rows == world._rows.of[entity], 14] = 1 + KINDS.index("kinematic")
+    return out
+
+
+def describe_colliders(world: World, rows: Array) -> Array:
+    """Pose on its body or in the world, scale, its body's id, what makes its shape, then its rules."""
+    table, meshes = world._table(Collider), world._table(Mesh)
+    out = np.empty((len(rows), 24))
+    _collider_poses(
+        rows, poses_of(world._transforms), world._table(RigidBody)["present"], world._rows.ids, out
+    )
+    out[:, 11:14], out[:, 14:17] = table["size"][rows], table["center"][rows]
+    out[:, 17], out[:, 18] = 1 + table["shape"][rows], table["model"][rows]
+    out[:, 19], out[:, 20] = meshes["model"][rows], meshes["present"][rows]
+    out[:, 21], out[:, 22], out[:, 23] = table["sensor"][rows], table["layer"][rows], table["ignores"][rows]
+    return out
+
+
+@inline
+def _split(m: Affine) -> tuple[Q4, V3]:
+    """Rotation and scale. A mirror goes into X; shear is dropped."""
+    turn = quat.looking(vec.mul(m[2], -1.0), m[1], quat.IDENTITY)
+    handed = -1.0 if affine.determinant(m) < 0 else 1.0
+    return turn, (handed * vec.length(m[0]), vec.length(m[1]), vec.length(m[2]))
+
+
+@inline
+def _put_pose(out: Array, i: int, position: V3, turn: Q4) -> None:
+    vec.store(out, i, position)
+    out[i, 3], out[i, 4], out[i, 5], out[i, 6] = turn
+
+
+@kernel
+def _body_poses(rows: Array, poses: Poses, jumps: Array, out: Array) -> None:
+    for i, row in enumerate(rows):
+        m = world_map(poses, row)
+        _put_pose(out, i, m[3], _split(m)[0])
+        out[i, JUMPS] = jumps_of(poses[3], jumps, row)
+
+
+@kernel
+def _collider_poses(rows: Array, poses: Poses, has_body: Array, ids: Array, out: Array) -> None:
+    """Scales are rounded to float32, so that the rounding errors of a turning body are no change."""
+    for i, row in enumerate(rows):
+        m, owner = affine.IDENTITY, row
+        while owner and not has_body[owner]:
+            m = affine.then(m, local_map(poses, owner))
+            owner = poses[3][owner]
+        x, y, z = _split(world_map(poses, owner))[1]
+        size = (np.float64(np.float32(x)), np.float64(np.float32(y)), np.float64(np.float32(z)))
+        m = affine.then(m, affine.compose(vec.ZERO, quat.IDENTITY, size))
+        turn, scale = _split(m)
+        _put_pose(out, i, m[3], turn)
+        for k in range(3):
+            out[i, 7 + k] = np.float32(scale[k])
+        out[i, OWNER] = ids[owner]

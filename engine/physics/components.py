@@ -1,0 +1,140 @@
+"""Colliders, bodies and characters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+
+from engine.assets.loading import ModelSource
+from engine.core.component import ColumnComponent
+from engine.core.fields import Checked
+from engine.core.kinds import Entity, Kind, Scale, Vec3
+from engine.errors import require
+from engine.maths import vec
+from engine.maths.vec import Vector
+from engine.transform.transform import Spatial, Transform
+
+LAYERS = 32
+
+
+def layer_set(given: Any) -> tuple[int, ...]:
+    fits = isinstance(given, Sequence | set) and all(isinstance(n, int) and 0 <= n < LAYERS for n in given)
+    require(fits, f"expected a list of layers from 0 to {LAYERS - 1}, not {given!r}")
+    return tuple(sorted(set(given)))
+
+
+Layer: TypeAlias = Annotated[int, Kind("integer", lambda layer: layer_set([layer])[0], np.int64)]
+Layers: TypeAlias = Annotated[Sequence[int], Kind("layers", layer_set, object)]
+
+
+class Collider(Spatial, ColumnComponent):
+    """A solid shape, or with `sensor` one that only reports what enters it.
+
+    "box", "sphere" and "capsule" fill a box of `size`. "hull" and "mesh" wrap `model`, or else the
+    entity's Mesh. "fit" picks whichever suits that model. All scale with the entity.
+    It belongs to the nearest RigidBody on the entity or above it; with none, it is part of the scenery.
+    Two colliders meet unless either `ignores` the other's `layer`.
+    """
+
+    shape: Literal["fit", "box", "sphere", "capsule", "hull", "mesh"] = "fit"
+    size: Scale = 1.0
+    center: Vec3 = (0.0, 0.0, 0.0)
+    model: ModelSource | None = None
+    sensor: bool = False
+    layer: Layer = 0
+    ignores: Layers = ()
+
+    __scratch__: ClassVar[dict[str, tuple[Any, tuple[int, ...]]]] = {"known": (np.float64, (24,))}
+
+
+class RigidBody(Spatial, ColumnComponent):
+    """Makes the entity's colliders, and its descendants', move as one.
+
+    A "dynamic" body falls and is pushed. A "kinematic" one goes where its Transform and `velocity`
+    say, and pushes or carries others. A "fixed" one only lends its friction and bounce to scenery.
+    Velocities are in world space. A contact has the mean of two frictions and the greater bounce.
+    """
+
+    kind: Literal["dynamic", "kinematic", "fixed"] = "dynamic"
+    mass: float = 1.0
+    friction: float = 0.5
+    bounce: float = 0.0
+    velocity: Vec3 = (0.0, 0.0, 0.0)
+    angular_velocity: Vec3 = (0.0, 0.0, 0.0)
+    gravity_scale: float = 1.0
+    drag: float = 0.0
+    angular_drag: float = 0.05
+    lock_rotation: bool = False
+    _force: Vec3 = (0.0, 0.0, 0.0)
+    _torque: Vec3 = (0.0, 0.0, 0.0)
+    _impulse: Vec3 = (0.0, 0.0, 0.0)
+    # The part of the impulse given at points, and its moment about the world's origin.
+    _off_centre: Vec3 = (0.0, 0.0, 0.0)
+    _moment: Vec3 = (0.0, 0.0, 0.0)
+
+    __scratch__: ClassVar[dict[str, tuple[Any, tuple[int, ...]]]] = {"known": (np.float64, (22,))}
+
+    def apply_force(self, force: Vector) -> None:
+        """Push through the centre of mass during this tick, in newtons."""
+        self._force += vec.of(force, "force")
+
+    def apply_torque(self, torque: Vector) -> None:
+        """Twist during this tick, in newton metres about the world's axes."""
+        self._torque += vec.of(torque, "torque")
+
+    def apply_impulse(self, impulse: Vector, at: Vector | None = None) -> None:
+        """Strike once, in newton seconds: through the centre of mass, or `at` a point in world space."""
+        blow = vec.of(impulse, "impulse")
+        if at is not None:
+            self._moment += vec.cross(vec.of(at, "at"), blow)
+            self._off_centre += blow
+        self._impulse += blow
+
+
+@dataclass
+class Character(Checked):
+    """Walks at `velocity`, sliding along walls, up slopes and over steps, and riding platforms.
+
+    Gravity changes the velocity's Y: set it to jump. `grounded` says whether it stands on something.
+    Its shape is the entity's Collider, and its RigidBody is kinematic whatever its `kind` says.
+    """
+
+    __requires__: ClassVar[tuple[type, ...]] = (Transform, Collider, RigidBody)
+
+    velocity: Vec3 = (0.0, 0.0, 0.0)
+    max_slope: float = 0.8
+    step_height: float = 0.35
+    grounded: bool = False
+
+    def walk(self, velocity: Vector) -> None:
+        """Set the level part of the velocity, and leave the fall alone."""
+        x, _, z = vec.of(velocity, "velocity")
+        self.velocity = x, self.velocity[1], z
+
+    def jump(self, speed: float) -> None:
+        """Leave the ground at `speed`, if standing on it."""
+        if self.grounded:
+            self.velocity = self.velocity[0], speed, self.velocity[2]
+
+
+@dataclass(frozen=True)
+class Contact:
+    """Two colliders' entities, the older first."""
+
+    a: Entity
+    b: Entity
+
+    def other(self, entity: int) -> int | None:
+        """The one that isn't `entity`, or None if `entity` is neither."""
+        return self.b if entity == self.a else self.a if entity == self.b else None
+
+
+@dataclass(frozen=True)
+class ContactBegan(Contact):
+    """The event sent when two colliders start to touch, or one enters a sensor."""
+
+
+@dataclass(frozen=True)
+class ContactEnded(Contact):
+    """The event sent when they part, or when either is despawned."""

@@ -1,0 +1,21 @@
+"""Showing the colliders."""
+
+from engine.physics.physics import simulation_of
+from engine.transform.world import World
+from engine.visuals.gizmos import Gizmos
+
+
+def draw_colliders(world: World, dt: float = 0.0) -> None:
+    """Outline every collider as Rapier has it. Add it as a system with `phase="frame"`."""
+    if simulation := simulation_of(world):
+        import rapier3d as rp
+
+        space = simulation.space
+        lines, _, _ = rp.DebugRenderPipeline(rp.DebugRenderMode.COLLIDER_SHAPES).render_to_arrays(
+            space.rigid_bodies,
+            space.colliders,
+            space.impulse_joints,
+            space.multibody_joints,
+            space.narrow_phase,
+        )
+        Gizmos(world).lines(lines.reshape(-1, 2, 3), "#40ff80")

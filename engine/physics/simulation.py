@@ -1,0 +1,147 @@
+"""One world's Rapier world, and a tick of it."""
+
+import numpy as np
+import rapier3d as rp
+
+from engine.maths import quat, vec
+from engine.physics.changes import describe_bodies
+from engine.physics.characters import move_characters
+from engine.physics.components import ContactBegan, ContactEnded, RigidBody
+from engine.physics.mirror import Mirror
+from engine.physics.physics import Physics
+from engine.transform.transform import Transform
+from engine.transform.world import World
+
+TOP_SPEED = 10_000.0
+_PUSHES = ("_force", "_torque", "_impulse", "_off_centre", "_moment")
+
+
+class Simulation:
+    def __init__(self, state: bytes) -> None:
+        try:
+            self.space = rp.PhysicsWorld.restore(state) if state else rp.PhysicsWorld((0.0, -9.81, 0.0))
+        except Exception as error:  # Rapier has its own error classes
+            raise ValueError(f"its physics can't be read: {error}") from None
+        self.space.set_num_threads(1)
+        self.space.integration_parameters.normalized_max_linear_velocity = TOP_SPEED
+        self._events = rp.ChannelEventCollector()
+        self.space.event_handler = self._events  # type: ignore[assignment]
+        self.mirror = Mirror(self.space)
+        self.adopt = self.mirror.adopt
+
+    def sync(self, world: World) -> None:
+        if self.mirror.sync(world):
+            self.space.update_query_pipeline()
+
+    def step(self, world: World, state: Physics, dt: float) -> None:
+        space = self.space
+        if not np.array_equal(np.float32(state.gravity), space.gravity.to_tuple()):
+            space.gravity = rp.Vec3(*state.gravity)
+            space.wake_up_all()
+        space.integration_parameters.dt = dt
+        _coast(world, dt)
+        self.sync(world)
+        if move_characters(world, self.mirror, state.gravity[1], dt):
+            self.mirror.sync(world)
+        pushed = self._push(world)
+        was_awake = space.active_bodies()
+        space.step()
+        for body in pushed:
+            body.reset_forces(False)
+            body.reset_torques(False)
+        self._read_back(world, {*was_awake, *space.active_bodies()})
+        self._report(world, state)
+
+    def _push(self, world: World) -> list[rp.RigidBody]:
+        table, rows = world._table(RigidBody), world._rows_with(RigidBody)
+        pushes = np.stack([table[name][rows] for name in _PUSHES], axis=1)
+        pushed = []
+        for i in np.flatnonzero(pushes.any(axis=(1, 2))).tolist():
+            force, torque, impulse, off_centre, moment = map(tuple, pushes[i].tolist())
+            body = self.space.rigid_bodies[self.mirror.bodies[world._rows.ids.item(rows[i])]]
+            body.add_force(force)
+            body.add_torque(torque)
+            body.apply_impulse(impulse)
+            body.apply_torque_impulse(vec.sub(moment, vec.cross(vec.of(body.center_of_mass), off_centre)))
+            pushed.append(body)
+            for name in _PUSHES:
+                table[name][rows[i]] = 0
+        return pushed
+
+    def _read_back(self, world: World, awake: set[rp.RigidBodyHandle]) -> None:
+        """Rapier gives poses one body at a time, so only those that are awake are read."""
+        table, t, bodies = world._table(RigidBody), world._transforms, self.space.rigid_bodies
+        rows = world._rows_with(RigidBody)
+        # A body under a parent is read even asleep, since it stays put when that parent is a body that moves.
+        awake |= {self.mirror.bodies[e] for e in world._rows.ids[rows[t["parent"][rows] != 0]].tolist()}
+        moving = [body for body in map(bodies.get, awake) if body and body.is_dynamic]
+        if not moving:
+            return
+        values = np.array(
+            [
+                (
+                    *b.translation.to_tuple(),
+                    *b.rotation.quaternion,
+                    *b.linvel.to_tuple(),
+                    *b.angvel.to_tuple(),
+                )
+                for b in moving
+            ]
+        )
+        entities = np.array([body.user_data for body in moving])
+        moved = world._rows.find(entities)
+        table["velocity"][moved], table["angular_velocity"][moved] = values[:, 7:10], values[:, 10:]
+        plain = (t["parent"][moved] == 0) & (t["scale"][moved, 1:] > 0).all(axis=1)
+        t["position"][moved[plain]], t["rotation"][moved[plain]] = values[plain, :3], values[plain, 3:7]
+        for i in sorted(np.flatnonzero(~plain).tolist(), key=lambda i: _depth(world, entities.item(i))):
+            transform = world.get(entities.item(i), Transform)
+            transform.world_position, transform.world_rotation = values[i, :3], values[i, 3:7]
+            flips = np.sign(transform.scale[1:])  # a negative Y or Z scale is a half turn to Rapier
+            transform.rotation = quat.then(
+                quat.looking((0, 0, -flips[1]), (0, flips[0], 0), quat.IDENTITY), quat.of(transform.rotation)
+            )
+        table["known"][moved] = describe_bodies(world, moved)
+
+    def _report(self, world: World, state: Physics) -> None:
+        for pair in state._parted:
+            world.emit(ContactEnded(*pair))
+        state._parted = []
+        changes = []
+        for event in self._events.drain_collision_events():
+            first, second = (
+                self.space.colliders.get(event.collider1),
+                self.space.colliders.get(event.collider2),
+            )
+            if first and second:
+                changes.append(
+                    (
+                        min(first.user_data, second.user_data),
+                        max(first.user_data, second.user_data),
+                        event.started,
+                    )
+                )
+        for a, b, started in sorted(changes, key=lambda change: change[:2]):
+            if started != ((a, b) in state._touching):
+                state._touching ^= {(a, b)}
+                world.emit(ContactBegan(a, b) if started else ContactEnded(a, b))
+
+
+def _coast(world: World, dt: float) -> None:
+    """Move the kinematic bodies that have a velocity."""
+    table, rows = world._table(RigidBody), world._rows_with(RigidBody)
+    kinematic = np.array([kind == "kinematic" for kind in table.pools["kind"].values])[table["kind"][rows]]
+    rows = rows[kinematic]
+    for row in rows[
+        table["velocity"][rows].any(axis=1) | table["angular_velocity"][rows].any(axis=1)
+    ].tolist():
+        transform, spin = world._transforms.handles[row], vec.of(table["angular_velocity"][row])
+        transform.move(table["velocity"][row] * dt, "world")
+        if any(spin):
+            transform.turn(spin, vec.length(spin) * dt, "world")
+
+
+def _depth(world: World, entity: int) -> int:
+    depth = 0
+    while entity := world._store.parents.get(entity, 0):
+        depth += 1
+    return depth

@@ -1,0 +1,1 @@
+"""Snapshots, saved games, recordings and rewinding."""

@@ -1,0 +1,54 @@
+"""The recent past, as snapshots now and then and the input of every tick between them."""
+
+from engine.input.frame import InputFrame
+from engine.replay.snapshot import Snapshot
+
+KEYFRAME_EVERY = 30
+_BYTES_PER_INPUT = 700
+
+
+class History:
+    """The oldest part goes when the whole is over `budget` bytes. The newest snapshot always stays."""
+
+    def __init__(self, budget: float) -> None:
+        self.budget = budget
+        self.inputs: dict[int, InputFrame] = {}
+        self.end = 0
+        self._keyframes: dict[int, tuple[Snapshot, int]] = {}
+        self._keyframe_bytes = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self._keyframe_bytes + _BYTES_PER_INPUT * len(self.inputs)
+
+    @property
+    def ticks(self) -> range:
+        return range(next(iter(self._keyframes)), self.end + 1) if self._keyframes else range(0)
+
+    def wants_keyframe(self, tick: int) -> bool:
+        return not self._keyframes or tick - next(reversed(self._keyframes)) >= KEYFRAME_EVERY
+
+    def keyframe_for(self, tick: int) -> Snapshot:
+        return next(self._keyframes[at][0] for at in reversed(self._keyframes) if at <= tick)
+
+    def add_keyframe(self, saved: Snapshot) -> None:
+        self.forget_after(saved.tick, inclusive=True)
+        self._keyframes[saved.tick] = saved, saved.nbytes
+        self._keyframe_bytes += self._keyframes[saved.tick][1]
+        self.end = saved.tick
+        while self.nbytes > self.budget and len(self._keyframes) > 1:
+            oldest = self.ticks.start
+            self._keyframe_bytes -= self._keyframes.pop(oldest)[1]
+            for tick in range(oldest, self.ticks.start):
+                self.inputs.pop(tick, None)
+
+    def add_input(self, tick: int, frame: InputFrame) -> None:
+        self.inputs[tick], self.end = frame, tick + 1
+
+    def forget_after(self, tick: int, *, inclusive: bool = False) -> None:
+        """Drop the future that a rewind left behind."""
+        while self._keyframes and next(reversed(self._keyframes)) > tick - inclusive:
+            self._keyframe_bytes -= self._keyframes.popitem()[1][1]
+        for later in range(tick, self.end):
+            self.inputs.pop(later, None)
+        self.end = min(self.end, tick)

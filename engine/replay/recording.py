@@ -1,0 +1,101 @@
+"""Recordings: a line of JSON for each tick's input, with checksums between them."""
+
+import base64
+import json
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from engine.core.files import PathLike, check_format, read_bytes
+from engine.errors import EngineError, require
+from engine.input.bindings import Binding, bindings_document, parse_bindings
+from engine.input.frame import InputFrame, frame_from_json, frame_to_json
+from engine.replay.savefile import DAMAGE
+
+FORMAT = 1
+CHECK_EVERY = 60
+MAX_RECORDING_BYTES = 1 << 30
+
+
+class Recorder:
+    """Each line reaches the operating system as it is written, so a kill loses at most the last."""
+
+    def __init__(self, path: PathLike, header: dict[str, Any]) -> None:
+        self._path = path
+        self._bindings: dict[str, Binding] | None = None
+        self.ticks = 0
+        try:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            self._file = open(path, "wb", buffering=0)  # noqa: SIM115
+        except OSError as error:
+            raise EngineError(f"{path}: can't write it: {error.strerror}") from None
+        self._write({"ecliptic": "recording", "format": FORMAT, **header})
+
+    def bindings(self, bindings: dict[str, Binding]) -> None:
+        if bindings != self._bindings:
+            self._bindings = dict(bindings)
+            self._write({"bindings": bindings_document(bindings)})
+
+    def input(self, frame: InputFrame) -> None:
+        self.ticks += 1
+        self._write({"input": frame_to_json(frame)})
+
+    def state(self, save: bytes) -> None:
+        self._write({"state": base64.b64encode(save).decode()})
+
+    def check(self, sums: dict[str, str]) -> None:
+        self._write({"check": sums})
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _write(self, entry: dict[str, Any]) -> None:
+        try:
+            self._file.write(json.dumps(entry, separators=(",", ":")).encode() + b"\n")
+        except OSError as error:
+            raise EngineError(f"{self._path}: can't write it: {error.strerror}") from None
+
+
+_READERS: dict[str, Any] = {
+    "input": frame_from_json,
+    "bindings": parse_bindings,
+    "state": base64.b64decode,
+    "check": dict,
+}
+
+
+class Recording:
+    """A recording, read whole. A last line that was cut off is dropped."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = path
+        self.entries: deque[tuple[str, Any]] = deque()
+        first, *lines = read_bytes(path, MAX_RECORDING_BYTES).split(b"\n")
+        require(b'"recording"' in first[:64], f"{path}: this is not an Ecliptic recording")
+        number = 1
+        try:
+            header = json.loads(first)
+            check_format(header["format"], FORMAT, "this recording")
+            self.seed, self.rate, self.options = (
+                int(header["seed"]),
+                int(header["rate"]),
+                dict(header["options"]),
+            )
+            for number, line in enumerate(lines, 2):
+                if line.strip() and (number <= len(lines) or _is_whole(line)):
+                    ((kind, value),) = json.loads(line).items()
+                    self.entries.append((kind, _READERS[kind](value)))
+        except EngineError as error:
+            raise EngineError(f"{path}:{number}: {error}") from None
+        except DAMAGE as error:
+            raise EngineError(f"{path}:{number}: this recording is damaged ({error})") from None
+        self.ticks_left = sum(kind == "input" for kind, _ in self.entries)
+        self.checks_passed = 0
+
+
+def _is_whole(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""Scene files: TOML that describes entities, and never runs code."""

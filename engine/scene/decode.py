@@ -1,0 +1,199 @@
+"""From the values in a scene file to constructors' arguments, led by their annotations."""
+
+import enum
+import math
+import os
+import re
+import types
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import numpy as np
+
+from engine.assets.geometry import Geometry
+from engine.assets.loading import MODEL, load_model, resolve_texture
+from engine.assets.model import ModelFile
+from engine.assets.paths import locate
+from engine.assets.texture import Texture
+from engine.core import kinds
+from engine.core.fields import REQUIRED, alternatives, fields_of, kind_of
+from engine.core.kinds import FilePath, Kind
+from engine.errors import EngineError, require, suggest
+
+_ANGLE = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?:deg|°)\s*", re.IGNORECASE)
+COLLECTIONS = (list, tuple, set, frozenset, Sequence)
+
+
+class Mistakes(EngineError):
+    """Everything wrong with a value, each with the keys that lead to it."""
+
+    def __init__(self, found: list[tuple[tuple[str, ...], str]]) -> None:
+        super().__init__("; ".join(message for _, message in found))
+        self.found = found
+
+
+def is_record(cls: Any) -> bool:
+    """Whether a nested table may build this class."""
+    return isinstance(cls, type) and (
+        is_dataclass(cls) or hasattr(cls, "_fields") or cls in (Geometry, Texture)
+    )
+
+
+def match(name: str, choices: Any, what: str) -> str:
+    """The choice that `name` means, in any letter case."""
+    if name in choices:
+        return name
+    for choice in choices:
+        if choice.casefold() == name.casefold():
+            return str(choice)
+    raise EngineError(f"{what} {name!r}{suggest(name, choices)}")
+
+
+def construct(cls: Any, values: dict[str, Any]) -> Any:
+    missing = [name for name, f in fields_of(cls).items() if f.default is REQUIRED and name not in values]
+    require(not missing, f"{cls.__name__} needs {' and '.join(missing)}")
+    try:
+        return cls(**values)
+    except (TypeError, ValueError) as error:
+        raise EngineError(f"{cls.__name__} refused its values: {error}") from None
+
+
+@dataclass
+class Decoder:
+    """`folder` is where relative paths start, and `find` gives the entity for a name."""
+
+    folder: Path
+    find: Callable[[str], int]
+    assets: dict[Any, Any] = field(default_factory=dict)
+    """The files already found and checked in this load."""
+
+    def arguments(self, cls: Any, table: Any) -> dict[str, Any]:
+        """The arguments that a table gives a class. Raises all its mistakes at once."""
+        require(isinstance(table, dict), f"expected a table of fields, such as {{}}, not {table!r}")
+        fields, values, found = fields_of(cls), {}, []
+        for key, raw in table.items():
+            try:
+                name = match(key, fields, f"{cls.__name__} has no field")
+                require(name not in values, "this field is given twice")
+                values[name] = self.value(fields[name].annotation, raw)
+            except Mistakes as inner:
+                found += [((key, *keys), message) for keys, message in inner.found]
+            except EngineError as error:
+                found.append(((key,), str(error)))
+        if found:
+            raise Mistakes(found)
+        return values
+
+    def value(self, annotation: Any, raw: Any) -> Any:
+        if len(options := alternatives(annotation)) > 1:
+            return self._one_of(options, raw)
+        if kind := kind_of(annotation):
+            return self._of_kind(kind, annotation, raw)
+        origin, parts = get_origin(annotation) or annotation, get_args(annotation)
+        if origin is Annotated:
+            return self.value(parts[0], raw)
+        if origin is Literal:
+            return next(
+                c for c in parts if str(c) == match(str(raw), [str(p) for p in parts], "there is no choice")
+            )
+        if origin is str:
+            require(isinstance(raw, str), f"expected text in quotes, not {raw!r}")
+        elif origin is Path:
+            return Path(self._file(raw))
+        elif origin is np.ndarray:
+            return np.array(_numbers(raw))
+        elif isinstance(origin, enum.EnumMeta):
+            return origin[match(str(raw), origin.__members__, f"{origin.__name__} has no member")]
+        elif is_record(origin):
+            return construct(origin, self.arguments(origin, raw))
+        elif origin in COLLECTIONS:
+            require(isinstance(raw, list), f"expected a list in [brackets], not {raw!r}")
+            items = map(self.value, item_annotations(annotation, len(raw)), raw)
+            return (list if origin is Sequence else origin)(items)
+        elif origin in (dict, Mapping):
+            require(isinstance(raw, dict), f"expected a table, not {raw!r}")
+            return {key: self.value(parts[1] if parts else Any, item) for key, item in raw.items()}
+        elif isinstance(origin, type) and origin is not Any and origin is not object:
+            raise EngineError(f"a scene file can't hold a {origin.__name__}; make it a dataclass")
+        return raw
+
+    def _one_of(self, options: tuple[Any, ...], raw: Any) -> Any:
+        if raw is False and types.NoneType in options and bool not in options:
+            return None  # TOML has no null
+        options = tuple(option for option in options if option is not types.NoneType)
+        if any(get_origin(option) is np.ndarray or option is bytes for option in options):
+            return raw  # numpy's ArrayLike
+        records = [option for option in options if is_record(option)]
+        if isinstance(raw, dict) and records:
+            keys = {key.lower() for key in raw}
+            return self._loaded(
+                self.value(max(records, key=lambda cls: len(keys & fields_of(cls).keys())), raw)
+            )
+        errors = []
+        for option in [option for option in options if option not in records] or records:
+            try:
+                value = self.value(option, raw)
+                return self._loaded(value, image=True) if Texture in options else value
+            except EngineError as error:
+                errors.append(error)
+        raise errors[0]
+
+    def _of_kind(self, kind: Kind, annotation: Any, raw: Any) -> Any:
+        if kind is kinds.ENTITY:
+            require(isinstance(raw, str), f"expected an entity's name in quotes, not {raw!r}")
+            return self.find(raw)
+        if kind is kinds.FILE:
+            return self._file(raw)
+        if kind is MODEL:
+            return self._loaded(self._file(raw)) if isinstance(kind.check(raw), FilePath) else kind.check(raw)
+        if kind is kinds.BOOLEAN:
+            require(isinstance(raw, bool), f"expected true or false, not {raw!r}")
+        elif kind.name == "lods":
+            raw = self.value(annotation.__origin__, raw)
+        elif not (kind is kinds.COLOR and isinstance(raw, str)):
+            raw = _numbers(raw, fold=kind is kinds.QUAT)
+        return kind.check(raw)
+
+    def _file(self, raw: Any) -> FilePath:
+        require(isinstance(raw, str) and raw, f"expected a file's path in quotes, not {raw!r}")
+        if (self.folder, raw) not in self.assets:
+            path = locate(raw, self.folder)
+            if not os.path.isfile(path):
+                near = os.listdir(path.parent) if os.path.isdir(path.parent) else []
+                raise EngineError(f"there is no file {raw!r} in {self.folder}{suggest(path.name, near)}")
+            self.assets[self.folder, raw] = kinds.file_path(path)
+        return self.assets[self.folder, raw]  # type: ignore[no-any-return]
+
+    def _loaded(self, value: Any, *, image: bool = False) -> Any:
+        """Read an asset now, so that a fault in it is this scene's mistake and not a frame's."""
+        if isinstance(value, FilePath | ModelFile) and value not in self.assets:
+            self.assets[value] = resolve_texture(str(value), check=True) if image else load_model(value)
+        return value
+
+
+def item_annotations(annotation: Any, count: int) -> Sequence[Any]:
+    parts = get_args(annotation)
+    if get_origin(annotation) is tuple and ... not in parts:
+        require(len(parts) == count, f"expected {len(parts)} items, not {count}")
+        return parts
+    return [parts[0] if parts else Any] * count
+
+
+def _numbers(raw: Any, *, fold: bool = False) -> Any:
+    """Numbers in any nesting, with "45deg" turned into radians."""
+    if isinstance(raw, list):
+        return [_numbers(item) for item in raw]
+    if isinstance(raw, dict):
+        if fold:
+            raw = {
+                match(key, ("yaw", "pitch", "roll", "axis", "angle"), "a rotation has no"): v
+                for key, v in raw.items()
+            }
+        return {key: _numbers(item) for key, item in raw.items()}
+    angle = _ANGLE.fullmatch(raw) if isinstance(raw, str) else None
+    number = math.radians(float(angle[1])) if angle else raw
+    if type(number) not in (int, float) or not abs(number) < 1e300:
+        raise EngineError(f'expected a finite number, or an angle such as "45deg", not {raw!r}')
+    return number

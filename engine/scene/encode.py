@@ -1,0 +1,117 @@
+"""From components to the values and text of a scene file: the reverse of `decode`."""
+
+import datetime
+import enum
+import json
+import math
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_origin
+
+import numpy as np
+
+from engine.core import kinds
+from engine.core.fields import REQUIRED, alternatives, checker, fields_of, kind_of
+from engine.core.kinds import FilePath
+from engine.errors import EngineError, require
+from engine.scene.decode import is_record, item_annotations
+
+
+@dataclass
+class Encoder:
+    """`folder` is where relative paths start, and `name` gives an entity's name in the file."""
+
+    folder: Path
+    name: Callable[[int], str]
+
+    def arguments(self, record: Any) -> dict[str, Any]:
+        """The table for an object, without the fields that have their defaults."""
+        table = {}
+        for name, field in fields_of(type(record)).items():
+            try:
+                require(
+                    hasattr(record, name),
+                    "its constructor takes this, but it keeps no attribute of that name",
+                )
+                value = self.value(field.annotation, getattr(record, name))
+                if field.default is REQUIRED or value != self.default(type(record), name):
+                    table[name] = value
+            except EngineError as error:
+                raise EngineError(f"{type(record).__name__}.{name}: {error}") from None
+        return table
+
+    def default(self, cls: Any, name: str) -> Any:
+        field = fields_of(cls)[name]
+        has_kind = kind_of(alternatives(field.annotation)[0]) and field.default is not None
+        return self.value(
+            field.annotation, checker(field.annotation)(field.default) if has_kind else field.default
+        )
+
+    def value(self, annotation: Any, value: Any) -> Any:
+        annotation = alternatives(annotation)[0]
+        kind = kind_of(annotation)
+        annotation = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+        if value is None:
+            return False
+        if kind is kinds.ENTITY:
+            return self.name(value)
+        if is_record(type(value)):
+            require(
+                annotation is not Any or kind,
+                f"annotate it as {type(value).__name__}, so that it can be read back",
+            )
+            return self.arguments(value)
+        if isinstance(value, FilePath | Path) or kind is kinds.FILE:
+            return Path(os.path.relpath(value, self.folder)).as_posix()
+        if kind is kinds.COLOR:
+            return _color(kinds.rgba(value))
+        if isinstance(value, enum.Enum):
+            return value.name
+        if isinstance(value, np.ndarray | np.generic):
+            value = value.tolist()
+        if kind and kind.name == "uniforms":
+            value = dict(value)
+        if kind is kinds.SCALE and not isinstance(value, int | float) and len(set(value)) == 1:
+            return value[0]
+        if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+            inner = get_args(annotation)[1] if get_origin(annotation) in (dict, Mapping) else Any
+            return {key: self.value(inner, item) for key, item in value.items()}
+        if isinstance(value, list | tuple | set | frozenset):
+            items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
+            return list(map(self.value, item_annotations(annotation, len(items)), items))
+        if isinstance(value, str | int | datetime.date) or (
+            isinstance(value, float) and math.isfinite(value)
+        ):
+            return value
+        raise EngineError(f"a scene file can't hold {value!r}")
+
+
+def _color(channels: tuple[float, ...]) -> Any:
+    """As "#rrggbb" if that loses nothing."""
+    channels = channels[:3] if channels[3] == 1 else channels
+    exact = np.round(np.array(channels) * 255) / 255
+    if channels in (tuple(exact), tuple(exact.astype(np.float32).tolist())):
+        return "#" + "".join(f"{round(channel * 255):02x}" for channel in channels)
+    return list(channels)
+
+
+def toml_key(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml_value(key)
+
+
+def toml_value(value: Any) -> str:
+    """One line of TOML. tomlkit could write it, but takes a hundred times as long over a large scene."""
+    if isinstance(value, dict):
+        return (
+            f"{{ {', '.join(f'{toml_key(k)} = {toml_value(v)}' for k, v in value.items())} }}"
+            if value
+            else "{}"
+        )
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml_value, value))}]"
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,192 @@
+"""From a scene and its prefabs to a flat list of entities, with their fields still undecoded."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from engine.assets.library import Sources
+from engine.assets.loading import SUFFIXES, load_model
+from engine.assets.paths import locate
+from engine.core.files import check_format
+from engine.errors import EngineError, require, suggest
+from engine.scene.decode import match
+from engine.scene.models import model_entities
+from engine.scene.source import Keys, Report, Source
+
+FORMAT = 1
+MAX_NESTING = 16
+MAX_ENTITIES = 1_000_000
+ROOT = "root"
+"""A prefab's entity of this name is the entity that places it."""
+
+
+class Given(NamedTuple):
+    """A value, where it was written, and the prefab whose names it uses."""
+
+    raw: Any
+    source: Source
+    keys: Keys
+    scope: str
+
+
+@dataclass
+class Spec:
+    """One entity. Each component has layers of fields; a later layer overrides an earlier one."""
+
+    origin: Given
+    parent: Given | None = None
+    default_parent: str | None = None
+    layers: dict[type, list[Given]] = field(default_factory=dict)
+    made: dict[type, dict[str, Any]] = field(default_factory=dict)
+    """Fields that came from a model file."""
+
+
+def section(source: Source, name: str) -> tuple[str, Any]:
+    """A top-level key as it was typed, and its value."""
+    return next(((key, value) for key, value in source.document.items() if key.lower() == name), (name, {}))
+
+
+def full_name(scope: str, name: str) -> str:
+    if not scope:
+        return name
+    return scope if name == ROOT else f"{scope}/{name}"
+
+
+class Expansion:
+    def __init__(self, components: dict[str, type], report: Report, sources: Sources) -> None:
+        self.specs: dict[str, Spec] = {}
+        self._components, self._report, self._sources = components, report, sources
+        self._files: dict[Path, Source] = {}
+        self._sizes: dict[Path, tuple[int, int]] = {}
+        self._prefabs: dict[tuple[Path, str], Path] = {}
+
+    def open(self, path: Path) -> Source:
+        if path not in self._files:
+            self._sources.add(path)
+            source = Source(path)
+            version = section(source, "format")[1]
+            check_format(FORMAT if version == {} else version, FORMAT, path)
+            self._files[path] = source
+        return self._files[path]
+
+    def add_scene(self, source: Source) -> None:
+        self._measure(source.path, ())
+        self._add_file(source, "")
+
+    def add_entity(self, name: str, given: Given) -> None:
+        """Add one entity's table, with the prefab that it places."""
+        table = given.raw
+        require(isinstance(table, dict), f"an entity is a table: write [entities.{given.keys[-1]}]")
+        if name != given.scope:
+            require(name and name not in self.specs, f"the name {name!r} is empty or taken")
+            self.specs[name] = Spec(given, default_parent=given.scope or None)
+        keys = {key.lower(): key for key in table}
+        if "prefab" in keys:
+            with self._report.at(given.source, (*given.keys, keys["prefab"])):
+                self._place(self._prefab_path(given.source, table[keys["prefab"]]), name, given)
+        self._apply(self.specs[name], given, skip=("prefab", "overrides"))
+        if "overrides" in keys:
+            where = (*given.keys, keys["overrides"])
+            with self._report.at(given.source, where):
+                self._override(name, given._replace(raw=table[keys["overrides"]], keys=where))
+
+    def _add_file(self, source: Source, scope: str) -> None:
+        key, entities = section(source, "entities")
+        with self._report.at(source, (key,)):
+            require(isinstance(entities, dict), "entities must be tables: write [entities.NAME]")
+            for name, table in entities.items():
+                with self._report.at(source, (key, name)):
+                    self.add_entity(full_name(scope, name), Given(table, source, (key, name), scope))
+
+    def _place(self, path: Path, name: str, given: Given) -> None:
+        if path.suffix.lower() not in SUFFIXES:
+            self._measure(path, ())
+            self._add_file(self.open(path), name)
+            return
+        for child, parent, made in model_entities(load_model(path)):
+            require(f"{name}/{child}" not in self.specs, f"the name '{name}/{child}' is taken")
+            self.specs[f"{name}/{child}"] = Spec(
+                given, None, f"{name}/{parent}" if parent else name, made=made
+            )
+
+    def _override(self, name: str, given: Given) -> None:
+        require(isinstance(given.raw, dict), "overrides is a table of the prefab's entities")
+        for child, table in given.raw.items():
+            with self._report.at(given.source, (*given.keys, child)):
+                if full_name(name, child) not in self.specs:
+                    own = [
+                        each.removeprefix(f"{name}/") for each in self.specs if each.startswith(f"{name}/")
+                    ]
+                    raise EngineError(f"the prefab has no entity {child!r}{suggest(child, own)}")
+                require(isinstance(table, dict), "expected a table of components")
+                self._apply(
+                    self.specs[full_name(name, child)], given._replace(raw=table, keys=(*given.keys, child))
+                )
+
+    def _apply(self, spec: Spec, given: Given, skip: tuple[str, ...] = ()) -> None:
+        seen = set()
+        for key, raw in given.raw.items():
+            inner = Given(raw, given.source, (*given.keys, key), given.scope)
+            try:
+                require(key.lower() not in seen, "this is given twice, in different letter cases")
+                seen.add(key.lower())
+                if key.lower() == "parent" and key not in self._components:
+                    require(isinstance(raw, str), f"expected an entity's name in quotes, not {raw!r}")
+                    spec.parent = inner
+                elif key.lower() not in skip:
+                    spec.layers.setdefault(self._component(key), []).append(inner)
+            except EngineError as error:
+                self._report.add(given.source, inner.keys, str(error))
+
+    def _component(self, name: str) -> type:
+        try:
+            return self._components[match(name, self._components, "no component is named")]
+        except EngineError as error:
+            hint = "" if "did you mean" in str(error) else "; load your own with --plugin or world.register"
+            raise EngineError(f"{error}{hint}") from None
+
+    def _prefab_path(self, source: Source, raw: Any) -> Path:
+        require(isinstance(raw, str), f"expected a file's path in quotes, not {raw!r}")
+        if (source.path, raw) not in self._prefabs:
+            self._prefabs[source.path, raw] = locate(raw, source.path.parent)
+        return self._prefabs[source.path, raw]
+
+    def _measure(self, path: Path, inside: tuple[Path, ...]) -> tuple[int, int]:
+        """How many entities a file expands to and how deep, found before any is made."""
+        if path.suffix.lower() in SUFFIXES and path not in self._sizes:
+            self._sizes[path] = len(load_model(path)._nodes), 0
+        if path in self._sizes:
+            return self._sizes[path]
+        source, count, depth = self.open(path), 0, 0
+        key, entities = section(source, "entities")
+        for name, table in entities.items() if isinstance(entities, dict) else ():
+            count += 1
+            for field_key, raw in table.items() if isinstance(table, dict) else ():
+                if field_key.lower() == "prefab":
+                    size = 0, 0
+                    with self._report.at(source, (key, name, field_key)):
+                        size = self._measure_prefab(source, (key, name, field_key), raw, (*inside, path))
+                    count, depth = count + size[0], max(depth, size[1] + 1)
+            if count > MAX_ENTITIES or depth > MAX_NESTING:
+                self._refuse(source, (key, name), _TOO_MANY if count > MAX_ENTITIES else _TOO_DEEP)
+        self._sizes[path] = count, depth
+        return count, depth
+
+    def _measure_prefab(
+        self, source: Source, keys: Keys, raw: Any, inside: tuple[Path, ...]
+    ) -> tuple[int, int]:
+        path = self._prefab_path(source, raw)
+        if path in inside:
+            loop = " -> ".join(each.name for each in (*inside[inside.index(path) :], path))
+            self._refuse(source, keys, f"these prefabs form a cycle: {loop}")
+        if len(inside) > MAX_NESTING:
+            self._refuse(source, keys, _TOO_DEEP)
+        return self._measure(path, inside)
+
+    def _refuse(self, source: Source, keys: Keys, message: str) -> None:
+        self._report.add(source, keys, message)
+        self._report.raise_any()
+
+
+_TOO_MANY = f"the scene expands to more than the limit of {MAX_ENTITIES:,} entities"
+_TOO_DEEP = f"prefabs nest deeper than the limit of {MAX_NESTING}"

@@ -1,0 +1,42 @@
+"""A model's nodes as entities."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from engine.assets.model import Model, ModelFile
+from engine.maths import affine
+from engine.transform.transform import Transform
+from engine.visuals.mesh import Mesh
+
+
+def model_entities(model: Model) -> Iterator[tuple[str, str | None, dict[type, dict[str, Any]]]]:
+    """Each node's unique name, its parent's name, and the fields of its components."""
+    file = model._source if isinstance(model._source, ModelFile) else ModelFile(model._source)
+    names: list[str] = []
+    taken: dict[str, int] = {}
+    unspent = {-1: np.eye(4)}  # a shear, which no Transform holds, goes into the vertices below it
+    for index, node in enumerate(model._nodes):
+        name = base = node.name or "node"
+        while name in taken:
+            taken[base] += 1
+            name = f"{base}.{taken[base]}"
+        taken[name] = 1
+        names.append(name)
+        matrix = node.matrix @ unspent[node.parent]
+        pose = affine.decompose(affine.of(matrix))
+        unspent[index] = unspent[-1] if pose else matrix
+        made: dict[type, dict[str, Any]] = {
+            Transform: dict(zip(("position", "rotation", "scale"), pose or (), strict=False))
+        }
+        if node.parts and pose:
+            made[Mesh] = {"model": replace(file, node=index)}
+        yield name, names[node.parent] if node.parent >= 0 else None, made
+        for number, (geometry, material) in enumerate(() if pose else node.parts):
+            yield (
+                f"{name}/{number}",
+                name,
+                {Mesh: {"model": geometry.transformed(matrix), "material": material}},
+            )
