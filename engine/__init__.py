@@ -1,0 +1,127 @@
+"""Ecliptic: a 3D game engine built as an entity component system.
+
+Everything public is named here or in `engine.maths`.
+"""
+
+import os
+
+from engine import maths
+from engine.app.app import App
+from engine.assets.geometry import Geometry
+from engine.assets.loading import load_model
+from engine.assets.material import Material
+from engine.assets.model import Model, ModelFile
+from engine.assets.texture import Texture
+from engine.audio.sound import Audio, Listener, Sound, play_sound
+from engine.camera.boom import Boom
+from engine.camera.camera import Camera, switch_camera
+from engine.camera.follow import Follow
+from engine.camera.free_look import FreeLook
+from engine.camera.look_at import LookAt
+from engine.camera.picking import pick
+from engine.camera.shake import Shake
+from engine.camera.turntable import Turntable
+from engine.camera.view import View, camera_view
+from engine.core.clock import Clock
+from engine.core.columns import Columns
+from engine.core.component import ColumnComponent
+from engine.core.kinds import Color, Entity, File, Quat, Vec2, Vec3, Vec4
+from engine.errors import EngineError, EngineWarning
+from engine.input.input import Input
+from engine.motion.controllable import Controllable
+from engine.motion.orbit import Orbit
+from engine.physics.components import Character, Collider, ContactBegan, ContactEnded, RigidBody
+from engine.physics.debug import draw_colliders
+from engine.physics.physics import Physics
+from engine.physics.queries import Hit, overlap_sphere, raycast, sphere_cast
+from engine.render.custom import RenderFrame
+from engine.render.stats import Stats
+from engine.replay.snapshot import Snapshot
+from engine.scene.load import spawn_prefab
+from engine.transform.transform import Transform
+from engine.transform.world import World
+from engine.visuals.environment import Environment, Fog, Sky, Skybox
+from engine.visuals.gizmos import Gizmos
+from engine.visuals.hud import Bar, Picture, Text
+from engine.visuals.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
+from engine.visuals.mesh import Mesh, Sprite, world_bounds
+from engine.visuals.particles import Emitter, Particles
+from engine.visuals.quality import Quality
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # pygame is imported later, if at all
+
+__all__ = [
+    "AmbientLight",
+    "App",
+    "Audio",
+    "Bar",
+    "Boom",
+    "Camera",
+    "Character",
+    "Clock",
+    "Collider",
+    "Color",
+    "ColumnComponent",
+    "Columns",
+    "ContactBegan",
+    "ContactEnded",
+    "Controllable",
+    "DirectionalLight",
+    "Emitter",
+    "EngineError",
+    "EngineWarning",
+    "Entity",
+    "Environment",
+    "File",
+    "Fog",
+    "Follow",
+    "FreeLook",
+    "Geometry",
+    "Gizmos",
+    "Hit",
+    "Input",
+    "Listener",
+    "LookAt",
+    "Material",
+    "Mesh",
+    "Model",
+    "ModelFile",
+    "Orbit",
+    "Particles",
+    "Physics",
+    "Picture",
+    "PointLight",
+    "Quality",
+    "Quat",
+    "RenderFrame",
+    "RigidBody",
+    "Shake",
+    "Sky",
+    "Skybox",
+    "Snapshot",
+    "Sound",
+    "SpotLight",
+    "Sprite",
+    "Stats",
+    "Text",
+    "Texture",
+    "Transform",
+    "Turntable",
+    "Vec2",
+    "Vec3",
+    "Vec4",
+    "View",
+    "World",
+    "camera_view",
+    "draw_colliders",
+    "load_model",
+    "maths",
+    "overlap_sphere",
+    "pick",
+    "play_sound",
+    "raycast",
+    "spawn_prefab",
+    "sphere_cast",
+    "switch_camera",
+    "world_bounds",
+]

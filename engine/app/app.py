@@ -1,0 +1,285 @@
+"""The App."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
+
+from engine.app.features import install_features
+from engine.camera.view import Screen
+from engine.core.clock import Clock
+from engine.core.context import Processor
+from engine.core.files import PathLike
+from engine.core.kinds import Color
+from engine.core.schedule import Phase, Schedule
+from engine.errors import require, require_choice
+from engine.input.controls import control
+from engine.input.input import Input
+from engine.maths.vec import Array
+from engine.render.custom import RenderPass, Stage
+from engine.render.stats import Stats
+from engine.replay.checksum import combined
+from engine.replay.history import History
+from engine.replay.recording import Recording
+from engine.replay.snapshot import Snapshot
+from engine.replay.timeline import Timeline
+from engine.scene.load import LoadedScene
+from engine.transform.world import World
+from engine.visuals.environment import Environment, Sky, Skybox
+from engine.visuals.gizmos import Sketch, Sketches
+from engine.visuals.quality import Quality, choose_quality
+
+if TYPE_CHECKING:
+    from engine.render.renderer import Job, Renderer
+
+System = TypeVar("System", bound=Callable[[World, float], object])
+
+
+class App:
+    """A World, the schedule of its systems, and the clock that runs them.
+
+    `rate` is ticks a second. `quality` is "auto", "low", "medium", "high" or a Quality.
+    `now` gives the time in nanoseconds, for a clock of your own.
+    """
+
+    def __init__(
+        self,
+        title: str = "Ecliptic",
+        *,
+        size: tuple[int, int] = (1280, 720),
+        rate: int = 60,
+        seed: int = 0,
+        quality: str | Quality = "auto",
+        background: Color | Sky | Skybox | None = None,
+        now: Callable[[], int] = time.perf_counter_ns,
+    ) -> None:
+        choose_quality(quality, software=False, live=False)
+        self.title, self.quality = title, quality
+        self.clock = Clock(rate, now)
+        self.world = World(seed)
+        self.schedule = Schedule()
+        self.stats = Stats()
+        self.input = self.world.resource(Input)
+        self.input._devices.screen = _checked_size(size)
+        install_features(self.world, self.schedule)
+        if background is not None:
+            self.world.resource(Environment).background = background
+        self._timeline = Timeline(self.world, self.schedule, rate)
+        self._passes: list[tuple[Stage, RenderPass]] = []
+        self._hotkeys: dict[str, tuple[Callable[[], object], str]] = {}
+        self._scenes: list[LoadedScene] = []
+        self._options: dict[str, Any] = {}
+        self._renderer: Renderer | None = None
+        self._running = False
+
+    def __repr__(self) -> str:
+        return f"<App {self.title!r} at tick {self.tick}>"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if exception[0]:
+            self._timeline.abandon_recording()
+        self.close()
+
+    @property
+    def tick(self) -> int:
+        """Ticks completed so far."""
+        return self.world.tick
+
+    @overload
+    def system(self, system: System, /) -> System: ...
+    @overload
+    def system(self, /, *, phase: Phase) -> Callable[[System], System]: ...
+    def system(self, system: Any = None, /, *, phase: Phase = "update") -> Any:
+        """Decorate a function `(world, dt)` to run it every tick, or in another phase."""
+
+        def add(function: System) -> System:
+            self.add_system(function, phase)
+            return function
+
+        return add if system is None else add(system)
+
+    def add_system(
+        self, system: Callable[[World, float], object] | Processor, phase: Phase = "update"
+    ) -> None:
+        """Run a function `(world, dt)`, or an esper.Processor's `process(dt)`, last in a phase."""
+        self.schedule.add(system, phase)
+        module = sys.modules.get(getattr(system, "__module__", ""))
+        self.world._store.registry.add_module(getattr(system, "__globals__", vars(module) if module else {}))
+
+    def remove_system(self, system: Callable[[World, float], object] | Processor) -> None:
+        """Stop running a system."""
+        self.schedule.remove(system)
+
+    def add_plugin(self, plugin: Callable[["App"], object]) -> None:
+        """Install a plugin, which is a function that takes the app."""
+        self.world._store.registry.add_module(getattr(plugin, "__globals__", {}))
+        plugin(self)
+
+    def add_render_pass(self, render_pass: RenderPass, stage: Stage = "post") -> None:
+        """Call a function with a RenderFrame in each picture: after each camera's "scene", or in "post"."""
+        require_choice("stage", stage, ("scene", "post"))
+        self._passes.append((stage, render_pass))
+
+    def hotkey(self, key: str, action: Callable[[], object], label: str = "") -> None:
+        """Call `action` when a key goes down in the window, even while paused. No tick sees that key.
+
+        It is for what lies outside the game's state, such as pausing. `label` shows in the F1 help.
+        """
+        self._hotkeys[control(key)] = action, label
+
+    def step(self, ticks: int = 1) -> None:
+        """Run whole ticks at once, paused or not. Pictures then show the last tick's poses."""
+        require(hasattr(ticks, "__index__") and ticks >= 0, f"ticks is a whole number from 0, not {ticks!r}")
+        self._timeline.edited(recorded=False)
+        self.world._alpha, self.clock._owed = 1.0, 0
+        self._run_ticks(ticks)
+        self._timeline.settle()
+
+    def advance(self, seconds: float | None = None) -> None:
+        """Do what a frame of `seconds` does, short of drawing. By default, the clock says how long it was."""
+        seconds = self.clock._lap() if seconds is None else seconds
+        ticks = self.clock._feed(seconds)
+        if self.clock.paused:
+            self.input._devices.resync()
+        self._run_ticks(ticks)
+        if ticks or not self.clock.paused:
+            self.world._alpha = 1.0 if self.clock.paused else self.clock._alpha()
+        self.stats.frame_seconds = seconds
+        self._run_frame(seconds)
+
+    def screenshot(self, size: tuple[int, int] | None = None) -> Array:
+        """The picture as height x width x 3 bytes, top row first. It needs no display."""
+        from engine.render.renderer import windowless_renderer
+
+        size, screen = _checked_size(size or self.input._devices.screen), self.world._service(Screen)
+        screen.size = size
+        try:
+            if not self.world._store.in_system:
+                self._run_frame(0.0)
+            if self._renderer:
+                return self._renderer.draw(self._job(self._renderer, size)).read()
+            renderer = windowless_renderer()
+            with renderer.gpu.context:
+                return renderer.draw(self._job(renderer, size)).read()
+        finally:
+            screen.size = None
+
+    def run(self) -> None:
+        """Open the window and play until it is closed."""
+        from engine.app.loop import play
+
+        require(not self._running, "the app is running already")
+        play(self)
+
+    def quit(self) -> None:
+        """Make `run` return after this frame."""
+        self._running = False
+
+    def close(self) -> None:
+        """Finish any recording, and give up the world's esper context. `with App() as app` calls it."""
+        self._timeline.record(None, {})
+        self.world._store.collector.thaw()
+        self.world._store.context.close()
+
+    def load_scene(self, path: PathLike, *, replace: bool = False) -> None:
+        """Add a scene file's entities to the world, or with `replace`, put them in place of all others.
+
+        If anything is wrong with it, the error lists every mistake and the world stays as it was.
+        """
+        scene = LoadedScene(self.world, path, replace)
+        self._scenes = [*(() if replace else self._scenes), scene]
+        if not self.tick:
+            self._timeline.home = scene.path.parent
+
+    def save_scene(self, path: PathLike) -> None:
+        """Write the world as a scene file. An existing file keeps its comments."""
+        from engine.scene.save import save_scene
+
+        save_scene(self.world, path)
+
+    def snapshot(self) -> Snapshot:
+        """All simulation state, for `restore`. Take it between ticks."""
+        return self._timeline.snapshot()
+
+    def restore(self, saved: Snapshot) -> None:
+        """Go back to a snapshot. From a system, this takes effect when the tick ends."""
+        self._timeline.restore(saved)
+
+    def checksum(self) -> str:
+        """A fingerprint of the simulation state, for comparing two runs."""
+        return combined(self._timeline.checksums())
+
+    def save_game(self, path: PathLike) -> None:
+        """Write a snapshot to a file, whole or not at all. From a system, it is of the tick's end."""
+        self._timeline.save(path)
+
+    def load_game(self, path: PathLike) -> None:
+        """Restore a saved game. A file that can't be read leaves the world as it was."""
+        self._timeline.load(path)
+
+    def record(self, path: PathLike | None) -> None:
+        """Write each tick's input, and checksums, to a file from now on. None finishes the recording."""
+        self._timeline.record(path, self._options)
+
+    def replay(self, path: PathLike) -> int:
+        """Take input from a recording, and raise where the state differs from it. Returns its ticks."""
+        recording = Recording(path)
+        self._timeline.play(recording)
+        return recording.ticks_left
+
+    def keep_history(self, megabytes: float = 64.0) -> None:
+        """Remember as much of the recent past as fits, for `rewind`. 0 stops."""
+        require(megabytes >= 0, f"megabytes can't be {megabytes!r}")
+        self._timeline.history = (self._timeline.history or History(0)) if megabytes else None
+        if self._timeline.history:
+            self._timeline.history.budget = megabytes * 1e6
+
+    @property
+    def history(self) -> range:
+        """The ticks that `rewind` can reach."""
+        return self._timeline.history.ticks if self._timeline.history else range(0)
+
+    def rewind(self, ticks: int) -> None:
+        """Go back some ticks, as far as the history allows; a negative count undoes a rewind.
+
+        The next tick plays on from there. From a system, this takes effect when the tick ends.
+        """
+        self._timeline.seek(self.tick - ticks)
+
+    def _run_ticks(self, ticks: int) -> None:
+        started = time.perf_counter()
+        for _ in range(ticks):
+            self._timeline.tick()
+        if ticks:
+            self.stats.tick_seconds = (time.perf_counter() - started) / ticks
+
+    def _run_frame(self, seconds: float) -> None:
+        self._timeline.settle()
+        sketches = self.world._service(Sketches)
+        sketches.frame = Sketch()
+        with sketches.framed():
+            self.schedule.run_phase("frame", self.world, seconds)
+        self._timeline.run_waiting()
+
+    def _job(self, renderer: "Renderer", size: tuple[int, int]) -> "Job":
+        from engine.render.renderer import Job
+
+        quality = choose_quality(self.quality, software=renderer.software, live=renderer is self._renderer)
+        seconds = max(0.0, self.tick - 1 + self.world._alpha) * self.clock.dt
+        return Job(self.world, size, quality, seconds, self._passes, self.stats)
+
+
+def _checked_size(size: Any) -> tuple[int, int]:
+    fits = (
+        isinstance(size, tuple | list)
+        and len(size) == 2
+        and all(hasattr(n, "__index__") and n > 0 for n in size)
+    )
+    require(fits, f"a size is (width, height) in whole pixels, not {size!r}")
+    return int(size[0]), int(size[1])

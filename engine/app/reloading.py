@@ -1,0 +1,51 @@
+"""Hot reload: noticing saved files, and keeping what went wrong for the screen."""
+
+import sys
+import textwrap
+import time
+from typing import TYPE_CHECKING
+
+from engine.assets.library import LIBRARY, Library
+from engine.errors import EngineError
+
+if TYPE_CHECKING:
+    from engine.app.app import App
+
+POLL_SECONDS = 0.25
+
+
+class Reloader:
+    def __init__(self, app: "App", shaders: Library) -> None:
+        self._app, self._libraries = app, (LIBRARY, shaders)
+        self._due = 0.0
+        self._scene_errors: dict[object, str] = {}
+        self.errors: list[str] = []
+
+    def poll(self) -> None:
+        if time.monotonic() < self._due:
+            return
+        self._due = time.monotonic() + POLL_SECONDS
+        errors = [error for library in self._libraries for error in library.refresh()]
+        for scene in self._app._scenes:
+            if scene.sources.changed():
+                try:
+                    scene.load(self._app.world)
+                    self._scene_errors.pop(scene, None)
+                    self._app._timeline.edited()
+                except EngineError as error:
+                    self._scene_errors[scene] = str(error)
+        errors = list(
+            dict.fromkeys(
+                errors + [e for scene, e in self._scene_errors.items() if scene in self._app._scenes]
+            )
+        )
+        for message in errors:
+            if message not in self.errors:
+                print(message, file=sys.stderr)
+        self.errors = errors
+
+    def notice(self) -> str:
+        lines = [
+            part for error in self.errors for line in error.splitlines() for part in textwrap.wrap(line, 125)
+        ]
+        return "\n".join([*lines[:14], "The last good version is still running."]) if lines else ""

@@ -1,0 +1,1 @@
+"""The `ecliptic` command: one file a command."""

@@ -1,0 +1,41 @@
+"""The entry point, and how errors reach the user."""
+
+import sys
+import traceback
+import warnings
+from pathlib import Path
+
+import typer
+
+from engine.cli.check import check
+from engine.cli.list import list_samples
+from engine.cli.new import new
+from engine.cli.play import play
+from engine.cli.render import render
+from engine.cli.run import run
+from engine.cli.schema import schema
+from engine.cli.setup import USER_FILES
+from engine.cli.view import view
+from engine.errors import EngineError
+
+commands = typer.Typer(
+    help="Ecliptic, a 3D game engine. SCENE is a sample's name or a scene file.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (play, run, render, list_samples, check, view, new, schema):
+    commands.command(command.__name__.removesuffix("_samples"))(command)
+
+
+def main() -> None:
+    """A user's mistake gets a short message and status 2. A fault in their own code keeps its traceback."""
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    try:
+        commands()
+    except EngineError as error:
+        if any(Path(frame.filename) in USER_FILES for frame in traceback.extract_tb(error.__traceback__)):
+            raise
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,33 @@
+"""ecliptic new"""
+
+import os
+from importlib import resources
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.app.app import App
+from engine.cli.schema import schema_text
+from engine.errors import EngineError, require
+
+FILES = ("main.py", "scene.toml", "test_main.py", "README.md")
+
+
+def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put it.")]) -> None:
+    """Write a small working game to start from. It never overwrites anything."""
+    texts = {name: (resources.files("engine.cli") / "template" / name).read_text("utf-8") for name in FILES}
+    with App() as app:
+        texts["scene.schema.json"] = schema_text(app)
+    taken = [name for name in texts if os.path.lexists(folder / name)]
+    require(
+        not taken, f"{folder} has {', '.join(taken)} already, so nothing was written; choose another folder"
+    )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in texts.items():
+            with (folder / name).open("x", encoding="utf-8") as file:
+                file.write(text)
+    except OSError as error:
+        raise EngineError(f"{folder}: can't write there: {error.strerror}") from None
+    print(f"Wrote a game in {folder}. From there, play it with `python main.py` and test it with `pytest`.")

@@ -1,0 +1,1 @@
+"""The F3 inspector, on Dear ImGui. Nothing of ImGui is imported until it is first opened."""

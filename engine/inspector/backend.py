@@ -1,0 +1,114 @@
+"""Dear ImGui's input from pygame, and its triangles through moderngl."""
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import moderngl
+import pygame
+from slimgui import imgui
+
+from engine.render.gpu import Gpu
+
+_KEYS = {
+    **{
+        getattr(pygame, f"K_{name}"): getattr(imgui.Key, f"KEY_{name}")
+        for name in ("TAB", "HOME", "END", "DELETE", "BACKSPACE", "ESCAPE")
+    },
+    **{
+        getattr(pygame, f"K_{name}"): getattr(imgui.Key, f"KEY_{name}_ARROW")
+        for name in ("LEFT", "RIGHT", "UP", "DOWN")
+    },
+    **{ord(letter): getattr(imgui.Key, f"KEY_{letter.upper()}") for letter in "acvxz"},
+    pygame.K_RETURN: imgui.Key.KEY_ENTER,
+    pygame.K_KP_ENTER: imgui.Key.KEY_ENTER,
+}
+_MODIFIERS = {
+    pygame.KMOD_CTRL: imgui.Key.MOD_CTRL,
+    pygame.KMOD_SHIFT: imgui.Key.MOD_SHIFT,
+    pygame.KMOD_GUI: imgui.Key.MOD_SUPER,
+}
+_BUTTONS = {1: 0, 3: 1, 2: 2}
+
+
+class Backend:
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu = gpu
+        self._context = imgui.create_context()
+        self._io = imgui.get_io()
+        self._io.ini_filename = None
+        self._io.config_drag_click_to_input_text = True
+        self._io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_TEXTURES
+        imgui.get_style().window_rounding, imgui.get_style().frame_rounding = 5, 3
+        self._textures: dict[int, moderngl.Texture] = {}
+
+    @property
+    def typing(self) -> bool:
+        return self._io.want_text_input
+
+    @property
+    def pointing(self) -> bool:
+        """Whether the pointer is on a panel, or dragging something in one."""
+        return self._io.want_capture_mouse
+
+    def close(self) -> None:
+        imgui.destroy_context(self._context)
+
+    def listen(self, on: bool) -> None:
+        (pygame.key.start_text_input if on else pygame.key.stop_text_input)()
+        self._io.add_focus_event(on)
+
+    def feed(self, event: pygame.event.Event) -> None:
+        io = self._io
+        if event.type == pygame.MOUSEMOTION:
+            io.add_mouse_pos_event(*event.pos)
+        elif event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP) and event.button in _BUTTONS:
+            io.add_mouse_button_event(_BUTTONS[event.button], event.type == pygame.MOUSEBUTTONDOWN)
+        elif event.type == pygame.MOUSEWHEEL:
+            io.add_mouse_wheel_event(event.precise_x, event.precise_y)
+        elif event.type == pygame.TEXTINPUT and self.typing:
+            io.add_input_characters_utf8(event.text)
+        elif event.type in (pygame.KEYDOWN, pygame.KEYUP):
+            for mask, modifier in _MODIFIERS.items():
+                io.add_key_event(modifier, bool(event.mod & mask))
+            if event.key in _KEYS:
+                io.add_key_event(_KEYS[event.key], event.type == pygame.KEYDOWN)
+
+    @contextmanager
+    def frame(self, size: tuple[int, int], drawable: tuple[int, int], seconds: float) -> Iterator[None]:
+        self._io.display_size, self._io.delta_time = size, max(seconds, 1e-4)
+        self._io.display_framebuffer_scale = drawable[0] / size[0], drawable[1] / size[1]
+        imgui.new_frame()  # type: ignore[no-untyped-call]
+        yield
+        imgui.render()
+
+    def draw(self) -> None:
+        """Draw the last frame's panels into the bound framebuffer."""
+        data, context = imgui.get_draw_data(), self._gpu.context
+        for image in data.textures or ():
+            if image.status in (imgui.TextureStatus.WANT_CREATE, imgui.TextureStatus.WANT_UPDATES):
+                number = image.get_tex_id() or max(self._textures, default=0) + 1
+                self._textures[number] = context.texture((image.width, image.height), 4, image.get_pixels())
+                image.set_tex_id(number)
+                image.set_status(imgui.TextureStatus.OK)
+        data.scale_clip_rects(data.framebuffer_scale)
+        program, target = self._gpu.programs.named("inspector"), context.fbo
+        program.set({"size": self._io.display_size})
+        for batch in data.commands_lists:
+            if not batch.idx_buffer_size:
+                continue
+            vertices = context.buffer(
+                ctypes.string_at(batch.vtx_buffer_data, batch.vtx_buffer_size * imgui.VERTEX_SIZE)
+            )
+            indices = context.buffer(
+                ctypes.string_at(batch.idx_buffer_data, batch.idx_buffer_size * imgui.INDEX_SIZE)
+            )
+            array = context.vertex_array(
+                program.gl, [(vertices, "2f 2f 4f1", "position", "uv", "color")], indices, imgui.INDEX_SIZE
+            )
+            for command in batch.commands:
+                left, top, right, bottom = map(int, command.clip_rect)
+                target.scissor = left, target.height - bottom, max(0, right - left), max(0, bottom - top)
+                self._textures[command.tex_ref.get_tex_id()].use(0)
+                array.render(vertices=command.elem_count, first=command.idx_offset)
+        target.scissor = 0, 0, *target.size

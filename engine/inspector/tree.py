@@ -1,0 +1,95 @@
+"""The entity tree. Only the rows on screen cost anything, so it suits any size of world."""
+
+from typing import Any
+
+import numpy as np
+from slimgui import imgui
+
+from engine.maths.vec import Array
+from engine.transform.world import World
+
+
+class Tree:
+    def __init__(self) -> None:
+        self._search = ""
+        self._open: set[int] = set()
+        self._key: Any = None
+        self._rows: Array = np.zeros((0, 2), np.int64)
+        self._scroll_to: int | None = None
+
+    def reveal(self, world: World, entity: int) -> None:
+        self._scroll_to = entity
+        while entity := world._store.parents.get(entity, 0):
+            self._open.add(entity)
+
+    def draw(self, world: World, selected: int | None) -> int | None:
+        """Returns the entity that is selected afterwards."""
+        imgui.set_next_item_width(-1)
+        self._search = imgui.input_text_with_hint("##search", "name, id or component", self._search)[1]
+        rows, step = self._listed(world), imgui.get_text_line_height_with_spacing()
+        imgui.text(f"{len(world):,} entities" + (f", {len(rows):,} found" if self._search.strip() else ""))
+        imgui.begin_child("rows")
+        height = imgui.get_window_height()
+        for at in np.flatnonzero(rows[:, 0] == self._scroll_to).tolist() if self._scroll_to else ():
+            imgui.set_scroll_y(max(0.0, at * step - height / 2))
+        self._scroll_to, first = None, int(imgui.get_scroll_y() / step)
+        for at, (entity, depth) in enumerate(rows[first : first + int(height / step) + 2].tolist(), first):
+            imgui.set_cursor_pos((min(depth, 12) * 12.0, at * step))
+            mark = " " if entity not in world._store.children else "-" if entity in self._open else "+"
+            if imgui.selectable(f"{mark}##open{entity}", size=(10, 0))[0]:
+                self._open ^= {entity}
+            imgui.same_line()
+            label = world.name_of(entity) or " ".join(type(c).__name__ for c in world.components(entity))
+            if imgui.selectable(f"{entity} {label}###{entity}", entity == selected)[0]:
+                selected = entity
+        imgui.set_cursor_pos((0, len(rows) * step))
+        imgui.dummy((0, 0))
+        imgui.end_child()
+        return selected
+
+    def _listed(self, world: World) -> Array:
+        """(entity, depth) for each row of the list."""
+        ids, parents = world._rows.ids[: world._rows.end], world._transforms["parent"][: world._rows.end]
+        key = (
+            self._search,
+            frozenset(self._open),
+            len(world),
+            world._store.last_id,
+            sum(world._store.versions.values()),
+            int(parents.sum()),
+        )
+        if key != self._key:
+            self._key, words = key, self._search.strip().casefold()
+            top = self._found(world, words) if words else np.sort(ids[(ids != 0) & (parents == 0)])
+            self._rows = np.column_stack([top, np.zeros_like(top)])
+            opened = np.flatnonzero(np.isin(top, list(self._open)))
+            below = [self._below(world, entity) for entity in top[opened].tolist()]
+            if any(below):
+                self._rows = np.insert(
+                    self._rows,
+                    (opened + 1).repeat([len(b) for b in below]),
+                    [r for b in below for r in b],
+                    axis=0,
+                )
+        return self._rows
+
+    def _found(self, world: World, words: str) -> Array:
+        store = world._store
+        found = {entity for entity, name in store.names.items() if words in name.casefold()}
+        found |= {int(words)} & store.records.keys() if words.isdecimal() else set()
+        found = found.union(
+            *(
+                members
+                for cls, members in store.context.members.items()
+                if cls.__name__.casefold().startswith(words)
+            )
+        )
+        return np.sort(np.fromiter(found, np.int64, len(found)))
+
+    def _below(self, world: World, entity: int) -> list[tuple[int, int]]:
+        rows, waiting = [], [(entity, 0)]
+        while waiting:
+            rows.append(waiting.pop())
+            if rows[-1][0] in self._open:
+                waiting += [(child, rows[-1][1] + 1) for child in reversed(world.children_of(rows[-1][0]))]
+        return rows[1:]
