@@ -1,0 +1,1 @@
+"""The samples' scenes, models, textures and sounds. It ships as `game.assets`."""

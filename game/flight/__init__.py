@@ -1,0 +1,1 @@
+"""A flying game over a city."""

@@ -1,0 +1,64 @@
+"""Explosions and sparks."""
+
+import math
+
+from engine import Emitter, PointLight, Shake, Sound, Transform, Vec3, World, play_sound
+from game.flight.state import FILES, Fading
+
+
+def sparks(world: World, place: Vec3, count: int = 10, speed: float = 1.2) -> None:
+    world.spawn(
+        Transform(place),
+        Emitter(
+            burst=count,
+            once=True,
+            spread=speed,
+            lifetime=0.4 * speed**0.5,
+            gravity=(0, -2, 0),
+            drag=1.5,
+            size=(0.06, 0.02),
+            color="#fff0b0",
+            end_color="#ff602000",
+            alpha="add",
+        ),
+    )
+
+
+def explode(world: World, place: Vec3, color: str) -> None:
+    sparks(world, place, 70, 3.5)
+    smoke = Emitter(
+        burst=12,
+        once=True,
+        spread=0.7,
+        velocity=(0, 0.25, 0),
+        lifetime=1.6,
+        drag=1.2,
+        size=(0.25, 0.7),
+        color="#302838b0",
+        end_color="#50486000",
+    )
+    fire = Emitter(
+        burst=22,
+        once=True,
+        spread=1.6,
+        lifetime=0.6,
+        drag=4,
+        size=(0.25, 0.55),
+        color=color,
+        end_color="#c0200000",
+        alpha="add",
+    )
+    world.spawn(Transform(place), smoke)
+    world.spawn(Transform(place), fire)
+    world.spawn(Transform(place), PointLight(color, intensity=3, range=4), Fading())
+    play_sound(world, Sound(FILES / "explosion.wav", near=3, far=60), place)
+    for _, (shake, camera) in world.query(Shake, Transform):
+        shake.strength = min(1.5, shake.strength + 2 / (1 + math.dist(camera.world_position, place)))
+
+
+def fade_flashes(world: World, dt: float) -> None:
+    for entity, (fading, light) in world.query(Fading, PointLight):
+        fading.life -= dt
+        light.intensity *= 0.02 ** (dt / 0.5)
+        if fading.life <= 0:
+            world.despawn(entity)

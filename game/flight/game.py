@@ -1,0 +1,37 @@
+"""Putting `flight` together."""
+
+from pathlib import Path
+
+from engine import App, Collider, Mesh, load_model
+from game.flight.city import HEIGHTS, build_city, choose_kinds
+from game.flight.effects import fade_flashes
+from game.flight.flying import age_bullets, fly
+from game.flight.hud import Hud
+from game.flight.plan import read_plan, start_of
+from game.flight.rules import bob_targets, judge, start_round
+from game.flight.state import FILES, City, Game
+
+
+def setup(app: App, plan: str | None = None) -> None:
+    """A game: fly over a city at dusk and shoot down the targets."""
+    world = app.world
+    cells = read_plan({None: FILES / "floorplan.txt", "big": FILES / "big.txt"}.get(plan) or Path(str(plan)))
+    for system in (fly, age_bullets, bob_targets, fade_flashes):
+        app.add_system(system)
+    app.add_system(judge, "late")
+    app.add_system(Hud(app).draw, "frame")
+    app.load_scene(FILES / "flight.toml")
+
+    kinds = choose_kinds(cells, world.random)
+    world.get(world.find("city"), Mesh).model = build_city(kinds)
+    world.add_resource(City(HEIGHTS[kinds], start_of(cells)))
+    hull = world.get(world.find("aircraft"), Collider)
+    centre, radius = load_model(FILES / "aircraft.glb").bounding_sphere
+    hull.center, hull.size = centre, 2 * radius
+    start_round(world, Game())
+
+    def pause() -> None:
+        app.clock.paused = not app.clock.paused
+
+    for key in ("p", "pad start"):
+        app.hotkey(key, pause, "pause")

@@ -1,0 +1,100 @@
+"""Synthesises the samples' sounds and music. Run it from the repository's root, with the video extra."""
+
+import subprocess
+import wave
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+
+RATE = 22050
+random = np.random.default_rng(11)
+
+
+def times(seconds):
+    return np.arange(round(seconds * RATE)) / RATE
+
+
+def muffled(signal, cutoff):
+    """A low-pass filter that wraps around, so a loop stays seamless."""
+    frequencies = np.fft.rfftfreq(len(signal), 1 / RATE)
+    return np.fft.irfft(np.fft.rfft(signal) / (1 + (frequencies / cutoff) ** 2), len(signal))
+
+
+def tone(note, seconds, decay, harmonics=4, attack=0.005):
+    t, frequency = times(seconds), 440 * 2 ** ((note - 69) / 12)
+    wave_form = sum(np.sin(2 * np.pi * frequency * k * t) / k**1.3 for k in range(1, harmonics + 1))
+    return wave_form * np.exp(-decay * t) * np.clip(t / attack, 0, 1) * np.clip((seconds - t) / 0.03, 0, 1)
+
+
+def mix(seconds, *notes):
+    """Notes of (start, signal). What runs past the end comes round to the start."""
+    track = np.zeros(len(times(seconds)))
+    for start, signal in notes:
+        np.add.at(track, (round(start * RATE) + np.arange(len(signal))) % len(track), signal)
+    return track
+
+
+def sweep(seconds, high, low, speed, decay):
+    t = times(seconds)
+    return np.sin(2 * np.pi * np.cumsum(low + (high - low) * np.exp(-speed * t)) / RATE) * np.exp(-decay * t)
+
+
+def hiss(seconds, cutoff, decay):
+    noise = muffled(random.normal(size=len(times(seconds))), cutoff)
+    return noise / np.abs(noise).max() * np.exp(-decay * times(seconds))
+
+
+def music():
+    """Sixteen bars in A minor at 112 beats a minute: pad, bass, arpeggio, drums, then a tune."""
+    beat, notes = 60 / 112, []
+    chords = [(57, 60, 64), (53, 57, 60), (55, 60, 64), (55, 59, 62)] * 4
+    tune = [76, 72, 74, 76, 77, 76, 72, 69, 72, 76, 79, 76, 74, 71, 74, 67]
+    for bar, chord in enumerate(chords):
+        start, root = bar * 4 * beat, (45, 41, 48, 43)[bar % 4]
+        notes += [(start, 0.12 * tone(note, 4 * beat, 0.3, 3, 0.5)) for note in chord]
+        notes += [
+            (start + i * beat / 2, 0.4 * tone(root - 12 * (i % 2 == 0), beat / 2, 6, 6)) for i in range(8)
+        ]
+        notes += [
+            (start + i * beat / 4, 0.12 * tone(chord[(0, 1, 2, 1)[i % 4]] + 12, 0.3, 12)) for i in range(16)
+        ]
+        notes += [(start + i * beat, 0.7 * sweep(0.3, 150, 45, 30, 14)) for i in range(4)]
+        notes += [(start + (i + 0.5) * beat, (0.07, 0.16)[i % 2] * hiss(0.15, 9000, 40)) for i in range(4)]
+        notes += [
+            (start + i * beat, 0.2 * tone(tune[bar % 4 * 4 + i], 1.4 * beat, 2, 3, 0.02))
+            for i in range(4)
+            if bar >= 8
+        ]
+    track = mix(64 * beat, *notes)
+    return track + 0.25 * np.roll(track, round(0.75 * beat * RATE))
+
+
+def write(path, signal):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes((signal / np.abs(signal).max() * 28000).astype("<i2").tobytes())
+
+
+def main():
+    folder, t = Path("assets/flight"), times(2)
+    hum = sum(np.sin(2 * np.pi * f * t) / k for k, f in enumerate((55, 110.5, 165, 221, 880), 1))
+    write(folder / "engine.wav", 0.25 * hum + hiss(2, 700, 0))
+    write(folder / "shot.wav", sweep(0.2, 1900, 240, 22, 24) + 0.4 * hiss(0.2, 4000, 60))
+    write(
+        folder / "explosion.wav",
+        hiss(1.5, 350, 3.5) + 0.5 * hiss(1.5, 3000, 12) + 0.7 * sweep(1.5, 120, 32, 7, 5),
+    )
+    write(
+        folder / "win.wav",
+        mix(1.6, *((0.12 * i, tone(note, 1, 4)) for i, note in enumerate((69, 73, 76, 81, 85)))),
+    )
+    write("examples/collector/ding.wav", mix(0.6, (0, tone(88, 0.1, 8, 2)), (0.07, tone(93, 0.5, 9, 2))))
+    write(folder / "music.wav", music())
+    encode = [imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-v", "error", "-i", folder / "music.wav", "-q:a", "3"]
+    subprocess.run([*encode, folder / "music.ogg"], check=True)
+    (folder / "music.wav").unlink()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from engine import App
+from support import ROOT, WindowDriver
+
+# Make Mesa refuse anything newer than the OpenGL that the engine promises to run on.
+os.environ |= {"MESA_GL_VERSION_OVERRIDE": "3.3", "MESA_GLSL_VERSION_OVERRIDE": "330"}
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def need(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not here")
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user-data"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def app():
+    with App() as app:
+        yield app
+
+
+@pytest.fixture
+def world(app):
+    return app.world
+
+
+@pytest.fixture(scope="session")
+def shared():
+    need((ROOT.parent / "shared/models").is_dir(), "../shared")
+    return ROOT.parent / "shared"
+
+
+@pytest.fixture
+def window(tmp_path):
+    """Starts programs on a virtual display of their own."""
+    need(
+        sys.platform == "linux" and all(map(shutil.which, ("Xvfb", "xdotool", "setxkbmap"))),
+        "Xvfb with xdotool",
+    )
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-noreset", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        driver = WindowDriver(f":{int(server.stdout.readline())}", tmp_path)
+        yield driver
+        driver.kill()
+        server.terminate()
