@@ -15,6 +15,7 @@ from engine.assets.material import Material
 from engine.assets.model import Node, Part
 from engine.assets.obj import tidy_obj
 from engine.assets.paths import find_texture
+from engine.assets.ply import check_ply
 from engine.errors import EngineError, require
 from engine.maths.colors import to_srgb
 
@@ -33,6 +34,10 @@ def read_with_assimp(data: bytes, path: Path, sources: Sources) -> list[Node]:
     suffix = path.suffix.lower()
     if suffix == ".fbx":
         _check_fbx_version(data)
+    elif suffix == ".ply":
+        check_ply(data)
+    elif suffix == ".stl" and data.isascii():
+        require(b"endsolid" in data[-4096:].lower(), "the file is cut short: it has no endsolid")
     with tempfile.TemporaryDirectory() as folder:
         file = tidy_obj(data, path, sources, Path(folder)) if suffix == ".obj" else path
         try:

@@ -1,6 +1,7 @@
 """Device events, queued as they come and dealt out to ticks."""
 
 from collections import deque
+from collections.abc import Iterable
 from typing import Any
 
 from engine.input.frame import THRESHOLD, InputFrame
@@ -29,6 +30,11 @@ class Devices:
     def move(self, dx: float, dy: float) -> None:
         self._queue.append(("motion", (dx, dy)))
 
+    def nudge(self, dx: float, dy: float) -> None:
+        """Move the mouse and the pointer with it."""
+        self.pointer = (self.pointer[0] + dx, self.pointer[1] + dy)
+        self.move(dx, dy)
+
     def scroll(self, clicks: float) -> None:
         self._queue.append(("wheel", clicks))
 
@@ -43,12 +49,21 @@ class Devices:
         )
         self._queue = deque((control, self.physical.get(control, 0.0)) for control in changed)
 
-    def resume_from(self, frame: InputFrame) -> None:
+    def waiting(self) -> list[tuple[str, Any]]:
+        """What a program has fed in that no tick has had yet. A player's own events are not the game's state."""
+        return [] if self.live else list(self._queue)
+
+    def resume_from(self, frame: InputFrame, waiting: Iterable[tuple[str, Any]] = ()) -> None:
         """Go on as if `frame` had just been dealt."""
         self._down = {c: value for c, value in frame.still_down().items() if not c.startswith("wheel")}
         if not self.live:
             self.physical, self.pointer = dict(self._down), frame.pointer
         self.resync()
+        for control, value in () if self.live else waiting:
+            if control == "motion":
+                self.nudge(*value)
+            else:
+                self.scroll(value) if control == "wheel" else self.set(control, value)
 
     def deal(self) -> InputFrame:
         """The next tick's share of the queue."""

@@ -110,9 +110,7 @@ class Input:
 
     def move_mouse(self, right: float, down: float, wheel: float = 0.0) -> None:
         """Move the mouse by some pixels, and turn its wheel, as a device would."""
-        x, y = self._devices.pointer
-        self._devices.pointer = (x + right, y + down)
-        self._devices.move(float(right), float(down))
+        self._devices.nudge(float(right), float(down))
         self._devices.scroll(float(wheel))
 
     def _strength(self, names: tuple[str, ...]) -> float:

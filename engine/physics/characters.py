@@ -40,13 +40,13 @@ def move_characters(world: World, mirror: Mirror, gravity: float, dt: float) -> 
         start = own.next_position * (collider.position_wrt_parent or rp.Isometry3())
         hits: list[rp.CharacterCollision] = []
         sets = space.rigid_bodies, space.colliders, space.query_pipeline
-        moved = controller.move_shape(
-            dt, *sets, collider.shape, start, vec.mul((x, y, z), dt), solid, hits.append
-        )
-        controller.solve_character_collision_impulses(
-            dt, *sets, collider.shape, start, body.mass, hits, solid
-        )
-        transform.move(moved.translation.to_tuple(), "world")
+        carried = _ride(space, collider.shape, start, solid) if character.grounded else vec.ZERO
+        # Pressed into a floor, the controller now and then loses a whole step. It snaps down by itself.
+        step = (x * dt + carried[0], 0.0 if character.grounded and y <= 0 else y * dt, z * dt + carried[2])
+        # Rapier uses the time only to carry a character on platforms, which it does in fits and starts.
+        moved = controller.move_shape(1e-9, *sets, collider.shape, start, step, solid, hits.append)
+        controller.solve_character_collision_impulses(dt, *sets, collider.shape, start, body.mass, hits, solid)
+        transform.move(vec.add(moved.translation.to_tuple(), (0.0, carried[1], 0.0)), "world")
         slopes = [hit.hit.normal1.y for hit in hits]
         too_steep = (
             bool(slopes) and max(slopes) < math.cos(character.max_slope) and moved.is_sliding_down_slope
@@ -55,3 +55,15 @@ def move_characters(world: World, mirror: Mirror, gravity: float, dt: float) -> 
         stopped = character.grounded or (y > 0 and min(slopes, default=0) < -0.7)
         character.velocity = x, 0.0 if stopped else y, z
     return bool(characters)
+
+
+def _ride(space: rp.PhysicsWorld, shape: rp.SharedShape, pose: rp.Isometry3, solid: rp.QueryFilter) -> vec.V3:
+    """How far the kinematic body underfoot is about to carry this place."""
+    options = rp.ShapeCastOptions(10 * SKIN, stop_at_penetration=False)
+    found = space.query_pipeline.cast_shape(pose, (0.0, -1.0, 0.0), shape, options, solid)
+    owner = space.colliders[found[0]].parent if found else None
+    if owner is None or not space.rigid_bodies[owner].is_kinematic:
+        return vec.ZERO
+    platform = space.rigid_bodies[owner]
+    aboard = platform.position.inverse().transform_point(pose.translation)
+    return vec.sub(*(vec.of(at.transform_point(aboard)) for at in (platform.next_position, platform.position)))

@@ -24,6 +24,8 @@ class Simulation:
             raise ValueError(f"its physics can't be read: {error}") from None
         self.space.set_num_threads(1)
         self.space.integration_parameters.normalized_max_linear_velocity = TOP_SPEED
+        # At Rapier's own stiffness, a bullet faster than 400 m/s sinks through a thin wall that it has hit.
+        self.space.integration_parameters.static_contact_softness = rp.SpringCoefficients(600.0, 10.0)
         self._events = rp.ChannelEventCollector()
         self.space.event_handler = self._events  # type: ignore[assignment]
         self.mirror = Mirror(self.space)

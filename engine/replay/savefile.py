@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.core.fields import REQUIRED
 from engine.core.files import check_format
+from engine.core.kinds import VEC2
 from engine.core.table import Column
 from engine.errors import EngineError, require
 from engine.input.frame import frame_from_json, frame_to_json
@@ -65,6 +66,7 @@ def write_save(file: IO[bytes], saved: Snapshot, world: World, home: Path) -> No
         "events": [entry(*pair) for pair in saved._events.items()],
         "random": saved._random,
         "input": frame_to_json(saved._input),
+        "waiting": saved._waiting,
         "physics": packer.pack(saved._physics),
     }
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -120,6 +122,7 @@ def _snapshot(document: dict[str, Any], unpacker: Unpacker) -> Snapshot:
         events,
         document["random"],
         frame_from_json(document["input"]),
+        [(str(c), VEC2.check(value) if c == "motion" else float(value)) for c, value in document["waiting"]],
         bytes(memoryview(unpacker.unpack(document["physics"]))),
     )
     _check(saved, unpacker)

@@ -51,6 +51,7 @@ class Snapshot:
     _events: dict[type, list[tuple[int, Any]]]
     _random: dict[str, Any]
     _input: InputFrame
+    _waiting: list[tuple[str, Any]]
     _physics: bytes
 
     def __repr__(self) -> str:
@@ -147,6 +148,7 @@ def take_snapshot(world: World, *, copied: bool = True) -> Snapshot:
         events,
         random,
         frame,
+        world.resource(Input)._devices.waiting(),
         physics,
     )
 
@@ -168,7 +170,7 @@ def restore_snapshot(world: World, saved: Snapshot) -> None:
     world.tick, world.random.bit_generator.state = saved.tick, saved._random
     state = world.resource(Input)
     state._frame = saved._input
-    state._devices.resume_from(saved._input)
+    state._devices.resume_from(saved._input, saved._waiting)
     restore_physics(world, saved._physics)
 
 

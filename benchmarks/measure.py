@@ -1,0 +1,117 @@
+"""One measurement in a process of its own: `measure.py SIDE WORKLOAD COUNT`. It prints a line of JSON."""
+
+import cProfile
+import importlib
+import json
+import os
+import pstats
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import forest as scenes
+import numpy as np
+
+
+def timed(action, seconds=2.0, least=7):
+    """Milliseconds for each call, after two to warm up."""
+    times, deadline = [], time.perf_counter() + seconds
+    while len(times) < least + 2 or (time.perf_counter() < deadline and len(times) < 400):
+        started = time.perf_counter()
+        action()
+        times.append((time.perf_counter() - started) * 1000)
+    return times[2:]
+
+
+def resident():
+    """Bytes of memory in use. Linux only."""
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def outside_the_driver(draw, frames=30):
+    """Milliseconds a frame, less the time inside moderngl's C calls. The profiler only adds to it."""
+    with cProfile.Profile() as profile:
+        for _ in range(frames):
+            draw()
+    entries = pstats.Stats(profile).stats.items()
+    return sum(entry[2] for (_, _, name), entry in entries if "mgl." not in name and "glcontext" not in name and "egl." not in name) / frames * 1000
+
+
+def compare(module, workload, count):
+    """Time a workload, and check that the side really did it."""
+    side = module.Side(workload, count)
+    times = timed(side.iterate)
+    error = np.abs(side.positions() - scenes.expected(workload, count, len(times) + 2, module.TURNING)).max()
+    assert error < 0.02, f"it ended {error} m from where it should"
+    result = {"ms": float(np.median(times))}
+    if workload in ("frame", "static"):
+        result["coverage"] = float((side.pixels().max(axis=2) > 0).mean())
+    if workload == "static" and hasattr(side, "app"):
+        result["outside_ms"] = outside_the_driver(side.iterate)
+    return result
+
+
+def memory(module, count):
+    module.Side("orbits", 100).iterate()
+    before = resident()
+    side = module.Side("orbits", count)
+    side.iterate()
+    return {"kb": (resident() - before) / count / 1000}
+
+
+def smoothness(module, count):
+    side = module.Side("churn", count)
+    timed(side.iterate, 0, 200)
+    before, times = resident(), timed(side.iterate, 0, 10_000)
+    percentiles = dict(zip(("ms", "p99", "worst"), np.percentile(times, (50, 99, 100)).tolist(), strict=True))
+    return percentiles | {"over_16": int((np.array(times) > 16).sum()), "growth_mb": (resident() - before) / 1e6}
+
+
+def snapshots(module, count):
+    app = module.Side("orbits", count).app
+    app.step()
+    saved = app.snapshot()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "game.save")
+        actions = {"take": app.snapshot, "restore": lambda: app.restore(saved), "save": lambda: app.save_game(path), "load": lambda: app.load_game(path)}
+        result = {name: float(np.median(timed(action, 0.5, 3))) for name, action in actions.items()}
+        return result | {"mb": saved.nbytes / 1e6, "file_mb": path.stat().st_size / 1e6}
+
+
+def loading(module, count):
+    app = module.Side("frame", count).app
+    with tempfile.TemporaryDirectory() as folder:
+        app.save_scene(Path(folder, "forest.toml"))
+        return {"ms": float(np.median(timed(lambda: module.App().load_scene(Path(folder, "forest.toml")), 1, 3)))}
+
+
+def sample(module, name):
+    app = module.App(quality="low")
+    importlib.import_module("game.flight.game" if name == "flight" else f"game.{name}").setup(app)
+    app.input.press("w" if name == "matrices" else "space")
+    start = app.snapshot()
+
+    def frame():
+        app.advance(scenes.DT)
+        app.screenshot(scenes.SIZE)
+
+    tick = float(np.median(timed(app.step, 0, 240)))
+    app.restore(start)
+    frame_ms = float(np.median(timed(frame, 0, 120)))
+    return {"tick": tick, "ms": frame_ms, "outside_ms": outside_the_driver(frame), "renderer": app.stats.renderer}
+
+
+def main(side, workload, count):
+    module = importlib.import_module(f"with_{side}")
+    if workload == "launch":
+        module.Side("static", 100).iterate()
+        return {"ms": (time.time() - float(count)) * 1000}
+    if workload in ("memory", "smoothness", "snapshots", "loading", "sample"):
+        return globals()[workload](module, int(count) if count.isdecimal() else count)
+    return compare(module, workload, int(count))
+
+
+if __name__ == "__main__":
+    print("\n" + json.dumps(main(*sys.argv[1:])), flush=True)
+    os._exit(0)  # taking 100,000 scene nodes apart takes longer than the measurement
