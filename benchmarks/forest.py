@@ -30,7 +30,9 @@ def forest(count):
     angles = random.uniform(0, math.tau, 99 * roots)
     grid = np.column_stack([x - (side - 1) / 2, 0 * x, z - (side - 1) / 2]) * 30
     arms = np.column_stack([np.cos(angles), 0 * angles, np.sin(angles)]) * radii[:, None]
-    parents = np.concatenate([np.full(roots, -1), np.arange(roots).repeat(9), np.arange(roots, 10 * roots).repeat(10)])
+    parents = np.concatenate(
+        [np.full(roots, -1), np.arange(roots).repeat(9), np.arange(roots, 10 * roots).repeat(10)]
+    )
     speeds = np.concatenate([np.zeros(roots), random.uniform(0.5, 2, 99 * roots)])
     return Forest(parents, np.vstack([grid, arms]), speeds, side * 15 / math.tan(math.radians(FOV / 2)) + 2)
 
@@ -48,7 +50,10 @@ def forest_after(count, ticks, turning):
         above = scene.parents[level]
         angles[level] += angles[above] * turning * (above >= 0)
         (x, _, z), cos, sin = scene.offsets[level].T, np.cos(angles[level]), np.sin(angles[level])
-        places[level] = np.column_stack([x * cos + z * sin, 0 * x, z * cos - x * sin]) + places[above] * (above >= 0)[:, None]
+        places[level] = (
+            np.column_stack([x * cos + z * sin, 0 * x, z * cos - x * sin])
+            + places[above] * (above >= 0)[:, None]
+        )
     return places
 
 

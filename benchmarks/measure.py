@@ -1,6 +1,7 @@
 """One measurement in a process of its own: `measure.py SIDE WORKLOAD COUNT`. It prints a line of JSON."""
 
 import cProfile
+import gc
 import importlib
 import json
 import os
@@ -35,7 +36,15 @@ def outside_the_driver(draw, frames=30):
         for _ in range(frames):
             draw()
     entries = pstats.Stats(profile).stats.items()
-    return sum(entry[2] for (_, _, name), entry in entries if "mgl." not in name and "glcontext" not in name and "egl." not in name) / frames * 1000
+    return (
+        sum(
+            entry[2]
+            for (_, _, name), entry in entries
+            if "mgl." not in name and "glcontext" not in name and "egl." not in name
+        )
+        / frames
+        * 1000
+    )
 
 
 def compare(module, workload, count):
@@ -63,9 +72,14 @@ def memory(module, count):
 def smoothness(module, count):
     side = module.Side("churn", count)
     timed(side.iterate, 0, 200)
+    marks = []
+    gc.callbacks.append(lambda phase, info: marks.append(time.perf_counter()))
     before, times = resident(), timed(side.iterate, 0, 10_000)
     percentiles = dict(zip(("ms", "p99", "worst"), np.percentile(times, (50, 99, 100)).tolist(), strict=True))
-    return percentiles | {"over_16": int((np.array(times) > 16).sum()), "growth_mb": (resident() - before) / 1e6}
+    return percentiles | {
+        "worst_gc": np.diff(marks)[::2].max(initial=0) * 1000,
+        "growth_mb": (resident() - before) / 1e6,
+    }
 
 
 def snapshots(module, count):
@@ -74,7 +88,12 @@ def snapshots(module, count):
     saved = app.snapshot()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "game.save")
-        actions = {"take": app.snapshot, "restore": lambda: app.restore(saved), "save": lambda: app.save_game(path), "load": lambda: app.load_game(path)}
+        actions = {
+            "take": app.snapshot,
+            "restore": lambda: app.restore(saved),
+            "save": lambda: app.save_game(path),
+            "load": lambda: app.load_game(path),
+        }
         result = {name: float(np.median(timed(action, 0.5, 3))) for name, action in actions.items()}
         return result | {"mb": saved.nbytes / 1e6, "file_mb": path.stat().st_size / 1e6}
 
@@ -83,7 +102,9 @@ def loading(module, count):
     app = module.Side("frame", count).app
     with tempfile.TemporaryDirectory() as folder:
         app.save_scene(Path(folder, "forest.toml"))
-        return {"ms": float(np.median(timed(lambda: module.App().load_scene(Path(folder, "forest.toml")), 1, 3)))}
+        return {
+            "ms": float(np.median(timed(lambda: module.App().load_scene(Path(folder, "forest.toml")), 1, 3)))
+        }
 
 
 def sample(module, name):
@@ -99,7 +120,12 @@ def sample(module, name):
     tick = float(np.median(timed(app.step, 0, 240)))
     app.restore(start)
     frame_ms = float(np.median(timed(frame, 0, 120)))
-    return {"tick": tick, "ms": frame_ms, "outside_ms": outside_the_driver(frame), "renderer": app.stats.renderer}
+    return {
+        "tick": tick,
+        "ms": frame_ms,
+        "outside_ms": outside_the_driver(frame),
+        "renderer": app.stats.renderer,
+    }
 
 
 def main(side, workload, count):

@@ -30,7 +30,9 @@ class Side:
         if self.orbiting:
             parents, places, rates, _ = scenes.forest(count)
         for place, rate, parent in zip(places, rates, parents, strict=True):
-            self.poses.append(Pose(matrix44.create_from_translation(place), self.poses[parent] if parent >= 0 else None))
+            self.poses.append(
+                Pose(matrix44.create_from_translation(place), self.poses[parent] if parent >= 0 else None)
+            )
             step = matrix44.create_from_axis_rotation(UP, rate * scenes.DT) if self.orbiting else rate
             esper.create_entity(self.poses[-1], Motion(step))
 

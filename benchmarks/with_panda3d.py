@@ -39,7 +39,12 @@ def cube():
 class Side:
     def __init__(self, workload, count):
         core.loadPrcFileData("", SETTINGS)
-        self.root, self.cube, self.time, self.drawn = core.NodePath("root"), cube(), 0.0, workload in ("frame", "static")
+        self.root, self.cube, self.time, self.drawn = (
+            core.NodePath("root"),
+            cube(),
+            0.0,
+            workload in ("frame", "static"),
+        )
         if workload in ("orbits", "frame", "static"):
             self.plant(scenes.forest(count), moving=workload != "static")
             self.iterate = self.orbit
@@ -58,8 +63,12 @@ class Side:
         if self.drawn:
             self.open(forest.height)
         self.nodes, self.orbits = [], []
-        for parent, (x, y, z), speed in zip(forest.parents.tolist(), forest.offsets.tolist(), forest.speeds.tolist(), strict=True):
-            self.nodes.append(self.spawn(self.nodes[parent] if parent >= 0 else self.root, (x, y, z), self.drawn))
+        for parent, (x, y, z), speed in zip(
+            forest.parents.tolist(), forest.offsets.tolist(), forest.speeds.tolist(), strict=True
+        ):
+            self.nodes.append(
+                self.spawn(self.nodes[parent] if parent >= 0 else self.root, (x, y, z), self.drawn)
+            )
             if moving and speed:
                 self.orbits.append((self.nodes[-1], math.hypot(x, z), math.atan2(z, x), speed))
 

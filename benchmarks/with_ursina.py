@@ -17,8 +17,12 @@ class Side:
         self.iterate = getattr(self, workload)
         if workload == "orbits":
             forest, self.entities, self.moving = scenes.forest(count), [], []
-            for parent, (x, y, z), speed in zip(forest.parents.tolist(), forest.offsets.tolist(), forest.speeds.tolist(), strict=True):
-                self.entities.append(Entity(parent=self.entities[parent] if parent >= 0 else scene, position=(x, y, z)))
+            for parent, (x, y, z), speed in zip(
+                forest.parents.tolist(), forest.offsets.tolist(), forest.speeds.tolist(), strict=True
+            ):
+                self.entities.append(
+                    Entity(parent=self.entities[parent] if parent >= 0 else scene, position=(x, y, z))
+                )
                 self.moving += [(self.entities[-1], math.hypot(x, z), math.atan2(z, x), speed)] * bool(speed)
             return
         positions, velocities = scenes.scatter(count).tolist()

@@ -1,7 +1,4 @@
 // A material's base colour, shared by the surface and shadow passes.
-uniform vec4 base_color;
-uniform vec2 tiling;
-uniform float alpha_cutoff;
 uniform sampler2D texture_map;
 
 vec2 wrap_uv(vec2 uv) {
@@ -16,9 +13,12 @@ vec2 wrap_uv(vec2 uv) {
 }
 
 vec4 color_at(vec2 uv) {
-#ifdef TEXTURE
-    return base_color * texture(texture_map, uv);
-#else
-    return base_color;
+    vec4 color = vec4(1.0);
+#ifdef BASE_COLOR
+    color = base_color;
 #endif
+#ifdef TEXTURE
+    color *= texture(texture_map, uv);
+#endif
+    return color;
 }

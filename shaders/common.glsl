@@ -32,9 +32,12 @@ vec4 project(vec3 position) {
 
 float log_depth(float w) { return log2(w / lens.x) * lens.y; }
 
+// The curve is a least-squares fit of 1.055 c^(1/2.4) - 0.055, within 0.03 of a byte, that needs no pow.
 vec3 to_srgb(vec3 c) {
     c = clamp(c, 0.0, 1.0);
-    return mix(12.92 * c, 1.055 * pow(c + 1e-9, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, c));
+    vec3 half_power = sqrt(c), quarter = sqrt(half_power);
+    vec3 curve = half_power * (1.112048 - 0.324828 * quarter) + 0.200507 * quarter + 0.077557 * c - 0.065229;
+    return mix(12.92 * c, curve, step(0.0031308, c));
 }
 
 vec3 unit(vec3 v) { return v * inversesqrt(max(dot(v, v), 1e-36)); }

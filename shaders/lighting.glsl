@@ -60,7 +60,11 @@ vec3 surroundings(vec3 way, float roughness) {
 }
 
 vec3 shade(Surface s, vec3 position, vec3 face_normal) {
-    vec3 n = s.normal, v = mix(unit(-position), camera_back.xyz, camera_back.w);
+#ifdef PARALLEL
+    vec3 n = s.normal, v = camera_back.xyz;
+#else
+    vec3 n = s.normal, v = unit(-position);
+#endif
     vec3 diffuse = s.color.rgb * (1.0 - s.metallic), f0 = mix(vec3(0.04), s.color.rgb, s.metallic);
     float a = max(s.roughness * s.roughness, 0.004);
     vec3 light = diffuse * mix(ambient_down.rgb, ambient_up.rgb, 0.5 + 0.5 * n.y);
@@ -71,11 +75,17 @@ vec3 shade(Surface s, vec3 position, vec3 face_normal) {
 #endif
     light *= s.occlusion;
     for (int i = 0; i < SUNS; i++) {
+#ifdef RIG_TOWARD
+        vec4 toward = RIG_TOWARD[i];
+        vec3 sun = RIG_COLOR[i].rgb;
+#else
+        vec4 toward = sun_toward[i];
         vec3 sun = sun_color[i].rgb;
+#endif
 #ifdef CASCADES
         if (i == 0) sun *= sunlit(position, face_normal);
 #endif
-        light += sun * reflected(diffuse, f0, a, n, v, sun_toward[i].xyz, sun_toward[i].w);
+        light += sun * reflected(diffuse, f0, a, n, v, toward.xyz, toward.w);
     }
 #ifdef LAMPS
     for (int i = 0; i < int(air.w); i++) {

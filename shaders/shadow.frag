@@ -1,4 +1,5 @@
 #version 330 core
+#include "material.glsl"
 #include "base_color.glsl"
 
 in vec2 v_uv;

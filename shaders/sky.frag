@@ -1,9 +1,9 @@
 #version 330 core
 #include "common.glsl"
 
-in vec2 uv;
-uniform vec3 zenith, horizon, ground;  // sRGB, so that they come out as given
-uniform float sun_size;
+in vec3 v_way;
+flat in vec3 v_zenith, v_horizon, v_ground, v_tint;
+flat in vec4 v_sun;
 uniform samplerCube skybox;
 
 layout(location = 0) out vec4 out_color;
@@ -12,20 +12,18 @@ layout(location = 1) out vec4 out_glow;
 #endif
 
 void main() {
-    vec2 at = uv * 2.0 - 1.0;
-    vec3 way = unit(camera_right.xyz * camera_right.w * at.x + camera_up.xyz * camera_up.w * at.y - camera_back.xyz);
+    vec3 way = unit(v_way);
     float disc = 0.0;
 #ifdef SKYBOX
     vec3 color = to_srgb(texture(skybox, way * vec3(1.0, 1.0, -1.0)).rgb);
 #else
     float low = 1.0 - abs(way.y), low2 = low * low;
-    vec3 color = way.y > 0.0 ? mix(zenith, horizon, low2 * low2) : mix(ground, horizon, low2 * low2 * low2 * low2);
+    vec3 color = way.y > 0.0 ? mix(v_zenith, v_horizon, low2 * low2) : mix(v_ground, v_horizon, low2 * low2 * low2 * low2);
 #ifdef SUN
-    float off = length(way - sun_toward[0].xyz) / sun_size;
-    vec3 tint = sqrt(sun_color[0].rgb / max(max(sun_color[0].r, sun_color[0].g), max(sun_color[0].b, 1e-6)));
+    float off = length(way - v_sun.xyz) * v_sun.w;
     disc = 1.0 - smoothstep(0.85, 1.05, off);
     float halo = 0.75 / (1.0 + 0.12 * off * off);
-    color = mix(mix(color, tint, halo), 0.7 + 0.3 * tint, disc);
+    color = mix(mix(color, v_tint, halo), 0.7 + 0.3 * v_tint, disc);
 #endif
 #endif
     out_color = vec4(color, 1.0);

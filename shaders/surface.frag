@@ -1,5 +1,10 @@
 #version 330 core
 #include "common.glsl"
+#include "material.glsl"
+#ifdef RELAYED
+#define RELAY in
+#include "relay.glsl"
+#endif
 #include "base_color.glsl"
 #include "lighting.glsl"
 
@@ -9,8 +14,6 @@ in vec2 v_uv;
 in vec4 v_color;
 flat in vec4 v_tint;
 
-uniform vec4 finish;  // metallic, roughness, the normal map's strength, and -1 if mirrored
-uniform vec3 emissive_color;
 uniform sampler2D metallic_roughness_map, normal_map, occlusion_map, emissive_map;
 
 layout(location = 0) out vec4 out_color;
@@ -43,7 +46,10 @@ void main() {
 #endif
     vec2 uv = wrap_uv(v_uv);
     Surface s = Surface(v_position + camera_position.xyz, normal, uv, color_at(uv) * v_tint,
-                        finish.x, finish.y, 1.0, emissive_color);
+                        finish.x, finish.y, 1.0, vec3(0.0));
+#ifdef EMISSIVE
+    s.emissive = emissive_color;
+#endif
 #ifdef VERTEX_COLORS
     s.color *= v_color;
 #endif
@@ -68,7 +74,10 @@ void main() {
 #ifdef UNLIT
     vec3 color = s.color.rgb + s.emissive;
 #else
-    vec3 color = (shade(s, v_position, normal) + s.emissive) * air.z;
+    vec3 color = shade(s, v_position, normal) + s.emissive;
+#ifdef EXPOSURE
+    color *= air.z;
+#endif
 #endif
     vec3 glow = clamp(color - 1.0, 0.0, 8.0);
 #if defined(TONE_MAPPING) && !defined(UNLIT)

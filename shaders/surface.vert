@@ -1,6 +1,12 @@
 #version 330 core
 #include "common.glsl"
 #include "instance.glsl"
+#ifdef RELAYED
+#define RELAY out
+#define RELAY_SENDS
+#include "material.glsl"
+#include "relay.glsl"
+#endif
 
 out vec3 v_position;
 out vec3 v_normal;
@@ -17,5 +23,8 @@ void main() {
     v_uv = in_uv;
     v_color = in_color;
     v_tint = in_tint;
+#ifdef RELAYED
+    relay();
+#endif
     gl_Position = project(v_position);
 }

@@ -163,10 +163,10 @@ class App:
             if not self.world._store.in_system:
                 self._run_frame(0.0)
             if self._renderer:
-                return self._renderer.draw(self._job(self._renderer, size)).read()
+                return self._renderer.picture(self._job(self._renderer, size))
             renderer = windowless_renderer()
             with renderer.gpu.context:
-                return renderer.draw(self._job(renderer, size)).read()
+                return renderer.picture(self._job(renderer, size))
         finally:
             screen.size = None
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pygame
 
 from engine.app.help import help_text
+from engine.app.pacing import Pacer
 from engine.app.reloading import Reloader
 from engine.audio.mixer import Mixer
 from engine.inspector.inspector import Inspector
@@ -59,6 +60,7 @@ class _Loop:
             Inspector(app, renderer.gpu),
         )
         self._reloader = Reloader(app, renderer.gpu.programs.library)
+        self._pacer = Pacer()
         self._helping, self._age = False, 0.0
         self._standard = {
             "f1": (self._toggle_help, "this help"),
@@ -76,6 +78,7 @@ class _Loop:
         if visible:
             app.input._devices.screen = window.size
         self._reloader.poll()
+        before = app.tick
         app.advance()
         self._age += min(app.stats.frame_seconds, 0.1)
         window.capture_mouse(
@@ -87,10 +90,13 @@ class _Loop:
             self.inspector.update(window.size, size)
             self._add_notes()
             job = app._job(self._renderer, size)
-            job.density, job.view = size[0] / window.size[0], self.inspector.view(size)
-            target = self._renderer.draw(job)
-            self.inspector.draw()
-            self._renderer.present(target)
+            job.density, job.view = size[0] / window.size[0], self.inspector.view
+            ticking = app.stats.tick_seconds * (app.tick - before)
+            job.resolution = self._pacer.resolution(
+                app.stats.frame_seconds, ticking, job.quality.lowest_resolution
+            )
+            self._renderer.show(job)
+            self.inspector.draw(size)
             window.flip()
 
     def _take_events(self) -> None:

@@ -77,6 +77,10 @@ class Geometry:
         centre: Array = (self.positions.min(axis=0) + self.positions.max(axis=0)) / 2
         return centre
 
+    @cached_property
+    def _extent(self) -> float:
+        return float(np.ptp(self.positions, axis=0).max())
+
     def _face_normals(self) -> Array:
         a, b, c = self.positions.astype(float)[self.indices.T]
         return np.cross(b - a, c - a)

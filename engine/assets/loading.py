@@ -88,8 +88,7 @@ def resolve_texture(image: Image, *, check: bool = False) -> Texture:
 @cache
 def _primitive(name: str) -> Model:
     model = single(PRIMITIVES[name](), name)
-    if name == "sphere":  # each stand-in's outline is within about a third of a pixel
-        model._lods = ((80, primitives.sphere(24)), (18, primitives.sphere(10)), (4, primitives.gem()))
+    model._lods = primitives.stand_ins(name)
     return model
 
 

@@ -60,30 +60,41 @@ def gem() -> Geometry:
     return Geometry(corners * 0.65, indices, corners, uvs)
 
 
-def _base() -> Geometry:
-    return _lathe([(0.5, -0.5, 0, -1), (0, -0.5, 0, -1)], 40)
+def _base(segments: int) -> Geometry:
+    return _lathe([(0.5, -0.5, 0, -1), (0, -0.5, 0, -1)], segments)
 
 
-def cylinder() -> Geometry:
-    top = _lathe([(0, 0.5, 0, 1), (0.5, 0.5, 0, 1)], 40)
-    return merge([top, _lathe([(0.5, 0.5, 1, 0), (0.5, -0.5, 1, 0)], 40), _base()])
+def cylinder(segments: int = 48) -> Geometry:
+    top = _lathe([(0, 0.5, 0, 1), (0.5, 0.5, 0, 1)], segments)
+    return merge([top, _lathe([(0.5, 0.5, 1, 0), (0.5, -0.5, 1, 0)], segments), _base(segments)])
 
 
-def cone() -> Geometry:
+def cone(segments: int = 48) -> Geometry:
     slope = (2 / 5**0.5, 1 / 5**0.5)
-    return merge([_lathe([(t / 2, 0.5 - t, *slope) for t in (0, 0.1, 0.35, 1)], 40), _base()])
+    return merge([_lathe([(t / 2, 0.5 - t, *slope) for t in (0, 0.1, 0.35, 1)], segments), _base(segments)])
 
 
-def capsule() -> Geometry:
+def capsule(segments: int = 48) -> Geometry:
     """2 m tall, like a person's collider."""
-    return _lathe(
-        np.vstack([_arc(0.5, 0, np.pi / 2, 10, y=0.5), _arc(0.5, np.pi / 2, np.pi, 10, y=-0.5)]), 40
+    top, bottom = (
+        _arc(0.5, 0, np.pi / 2, segments // 4, y=0.5),
+        _arc(0.5, np.pi / 2, np.pi, segments // 4, y=-0.5),
     )
+    return _lathe(np.vstack([top, bottom]), segments)
 
 
-def torus() -> Geometry:
+def torus(segments: int = 48) -> Geometry:
     """Lying flat, 0.25 m thick."""
-    return _lathe(_arc(0.125, 0, 2 * np.pi, 20, x=0.375), 48)
+    return _lathe(_arc(0.125, 0, 2 * np.pi, max(4, segments * 5 // 12), x=0.375), segments)
+
+
+def stand_ins(name: str) -> tuple[tuple[float, Geometry], ...]:
+    """Coarser versions of a round shape, each for sizes at which its outline is within half a pixel."""
+    make = {"sphere": sphere, "cylinder": cylinder, "cone": cone, "capsule": capsule, "torus": torus}.get(
+        name
+    )
+    levels = ((110, make(24)), (20, make(10))) if make else ()
+    return (*levels, (4, gem())) if name == "sphere" else levels
 
 
 PRIMITIVES: dict[str, Callable[[], Geometry]] = {

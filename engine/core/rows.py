@@ -67,7 +67,8 @@ class Rows:
         if self._released:
             rows = np.array(self._released)
             for table in self.tables.values():
-                table.blank(rows)
+                if table.handles:
+                    table.blank(rows[rows < len(table.handles)])
             self._free += self._released
             self._free.sort(reverse=True)
             self._released.clear()

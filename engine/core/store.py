@@ -27,17 +27,22 @@ class Store:
         self.names: dict[int, str] = {}
         self.named: dict[str, int] = {}
         self.parents: dict[int, int] = {}
-        self.children: dict[int, set[int]] = {}
+        self.children: dict[int, dict[int, None]] = {}
         self.last_id = 0
         self.versions: dict[type, int] = {}
         """For each type, a count that rises whenever an entity gains or loses one."""
         self.in_system = False
         self.despawning: set[int] = set()
         self.after_reconcile: Any = None
+        self._reconciling = False
 
     def sync(self) -> None:
         if self.context.changed():
-            self._reconcile()
+            self._reconciling = True
+            try:
+                self._reconcile()
+            finally:
+                self._reconciling = False
 
     def describe(self, entity: int) -> str:
         name = self.names.get(entity)
@@ -129,7 +134,7 @@ class Store:
         """Add a component, or replace the one of its type. A replaced Transform keeps its links."""
         cls, row = type(component), self.rows.of[entity]
         if table := self.rows.tables.get(cls):
-            if table.handles[row] is not None:
+            if table.handle(row) is not None:
                 self.loosen(cls, row)
             table.write(row, component._values)
             table.bind(component, row)
@@ -161,12 +166,12 @@ class Store:
     def link(self, child: int, parent: int | None) -> None:
         if child in self.parents:
             former = self.parents.pop(child)
-            self.children[former].discard(child)
+            del self.children[former][child]
             if not self.children[former]:
                 del self.children[former]
         if parent is not None:
             self.parents[child] = parent
-            self.children.setdefault(parent, set()).add(child)
+            self.children.setdefault(parent, {})[child] = None
 
     def family(self, entity: int) -> list[int]:
         """The entity and its descendants, parents first."""
@@ -185,14 +190,13 @@ class Store:
 
     def forget(self, entity: int) -> None:
         """Despawn one entity, leaving its children for the caller to despawn or move."""
-        row = self.rows.of[entity]
-        for cls, table in self.rows.tables.items():
-            if table.handles[row] is not None:
-                table.unbind(row)._row = entity
-                self.versions[cls] += 1
-        if entity in self.records:
-            for cls in self.records[entity]:
-                self.versions[cls] += 1
+        row, tables, record = self.rows.of[entity], self.rows.tables, self.records.get(entity)
+        # While reconciling, esper's record may have lost what the tables still hold.
+        for cls in record if record is not None and not self._reconciling else self.versions:
+            self.versions[cls] += 1
+            if cls in tables and tables[cls].handle(row) is not None:
+                tables[cls].unbind(row)._row = entity
+        if record is not None:
             self.context.delete(entity)
         if entity in self.parents:
             self.link(entity, None)
@@ -228,7 +232,7 @@ class Store:
             for row in np.flatnonzero(table["present"][: rows.end]).tolist():
                 if rows.ids.item(row) not in members:
                     self.loosen(cls, row)
-            for entity in [e for e in members if table.handles[rows.of[e]] is not self.records[e][cls]]:
+            for entity in [e for e in members if table.handle(rows.of[e]) is not self.records[e][cls]]:
                 component = self.records[entity][cls]
                 self.attach(entity, copy.copy(component) if component._values is None else component)
         for cls, members in list(context.members.items()):

@@ -81,7 +81,8 @@ class Table:
         """What handles read and write: each array, or the Loan that stands in for it."""
         self.loans: list[Loan] = []
         self.pools = {n: Pool(cls.__defaults__.get(n)) for n, c in self.columns.items() if c.pooled}
-        self.handles: list[Any] = [None] * capacity
+        self.handles: list[Any] = []
+        """By row, as far as the highest that this table has used."""
         self.count = 0
         self._nonzero_defaults = {
             name: value
@@ -135,6 +136,8 @@ class Table:
 
     def bind(self, handle: Any, row: int) -> None:
         handle._table, handle._row, handle._values = self, row, None
+        if row >= len(self.handles):
+            self.handles += [None] * (row + 256 - len(self.handles))
         self.handles[row] = handle
         self.count += 1
 
@@ -143,6 +146,9 @@ class Table:
         for handle, row in zip(handles, rows, strict=True):
             self.bind(handle, row)
         return handles
+
+    def handle(self, row: int) -> Any:
+        return self.handles[row] if row < len(self.handles) else None
 
     def unbind(self, row: int) -> Any:
         handle = self.handles[row]
@@ -167,11 +173,11 @@ class Table:
         loans = []
         for name, old in self.arrays.items():
             self.arrays[name] = np.zeros((capacity, *old.shape[1:]), old.dtype)
-            self.arrays[name][:used] = old[:used]
+            if self.handles and old[:used].any():  # zeros that are never written take no memory
+                self.arrays[name][:used] = old[:used]
             if in_use and self.count and name in self.cls.__order__ and name not in self.pools:
                 loans.append(Loan(name, np.arange(used), old[:used]))
         self.loans[:0] = loans  # under any earlier loan, whose rows handles must go on using
         for name in self.arrays:
             self._redirect(name)
-        self.handles.extend([None] * (capacity - len(self.handles)))
         return loans

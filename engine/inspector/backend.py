@@ -82,8 +82,8 @@ class Backend:
         yield
         imgui.render()
 
-    def draw(self) -> None:
-        """Draw the last frame's panels into the bound framebuffer."""
+    def draw(self, size: tuple[int, int]) -> None:
+        """Draw the last frame's panels into the window."""
         data, context = imgui.get_draw_data(), self._gpu.context
         for image in data.textures or ():
             if image.status in (imgui.TextureStatus.WANT_CREATE, imgui.TextureStatus.WANT_UPDATES):
@@ -92,7 +92,7 @@ class Backend:
                 image.set_tex_id(number)
                 image.set_status(imgui.TextureStatus.OK)
         data.scale_clip_rects(data.framebuffer_scale)
-        program, target = self._gpu.programs.named("inspector"), context.fbo
+        program, target = self._gpu.programs.named("inspector"), context.screen
         program.set({"size": self._io.display_size})
         for batch in data.commands_lists:
             if not batch.idx_buffer_size:
@@ -108,7 +108,7 @@ class Backend:
             )
             for command in batch.commands:
                 left, top, right, bottom = map(int, command.clip_rect)
-                target.scissor = left, target.height - bottom, max(0, right - left), max(0, bottom - top)
+                target.scissor = left, size[1] - bottom, max(0, right - left), max(0, bottom - top)
                 self._textures[command.tex_ref.get_tex_id()].use(0)
                 array.render(vertices=command.elem_count, first=command.idx_offset)
-        target.scissor = 0, 0, *target.size
+        target.scissor = 0, 0, *size

@@ -104,6 +104,6 @@ class Inspector:
             own, camera=None, position=pose[0], rotation=pose[1], projection=projection, rect=(0, 0, *size)
         )
 
-    def draw(self) -> None:
+    def draw(self, size: tuple[int, int]) -> None:
         if self.is_open and self._ui:
-            self._ui[0].draw()
+            self._ui[0].draw(size)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import event
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -21,7 +21,7 @@ def _cache_folder() -> str:
     """numba renews a cached kernel only when its own file changes, but kernels also inline the
     helpers of `maths` and `transform`. So the text of those helpers names the folder."""
     engine = Path(__file__).parent.parent
-    helpers = ("maths/jit", "maths/vec", "maths/quat", "maths/affine", "transform/chain")
+    helpers = ("maths/jit", "maths/vec", "maths/quat", "maths/affine", "transform/chain", "transform/sweep")
     text = b"".join((engine / f"{name}.py").read_bytes() for name in helpers)
     base = numba.config.CACHE_DIR or platformdirs.user_cache_dir("ecliptic")
     return str(Path(base, f"kernels-{zlib.crc32(text):08x}"))
@@ -43,6 +43,27 @@ def kernel(function: F) -> F:
 def inline(function: F) -> F:
     """Let kernels call a small function. Called from Python, it stays plain Python."""
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def with_width(typing_context: Any, column: Any, width: Any) -> Any:
+    """In a kernel, `with_width(column, 3)` is the same 2D array with its true width as a constant.
+
+    The compiler then builds it into each address, which frees a register for each column.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(column)(context, builder, arguments[0])
+        array.shape = builder.insert_value(array.shape, arguments[1], 1)
+        return array._getvalue()
+
+    return column(column, numba.intp), build
+
+
+@inline
+def unsigned(index: int) -> Any:
+    """An index for which numba need not check whether it counts from the end."""
+    return numba.uint64(index)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

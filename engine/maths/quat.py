@@ -13,6 +13,7 @@ from engine.maths.vec import V3, Array
 
 Q4: TypeAlias = tuple[float, float, float, float]
 IDENTITY = (0.0, 0.0, 0.0, 1.0)
+SMALL_ANGLE = 0.1
 
 
 def of(value: Any) -> Q4:
@@ -79,17 +80,22 @@ def inverse(q: Q4) -> Q4:
 
 
 @inline
-def about(axis: V3, angle: float) -> Q4:
-    """A turn about a unit axis. For the small steps of a tick, the Taylor series is exact to
-    float64 and several times quicker than sin and cos."""
+def about_small(axis: V3, angle: float) -> Q4:
+    """As `about`, up to SMALL_ANGLE. There the Taylor series is exact to float64, and needs no branch."""
     h = 0.5 * angle
-    if abs(h) < 0.05:
-        hh = h * h
-        sin = h * (1 + hh * (-1 / 6 + hh * (1 / 120 + hh * (-1 / 5040))))
-        cos = 1 + hh * (-1 / 2 + hh * (1 / 24 + hh * (-1 / 720 + hh * (1 / 40320))))
-    else:
-        sin, cos = math.sin(h), math.cos(h)
+    hh = h * h
+    sin = h * (1 + hh * (-1 / 6 + hh * (1 / 120 + hh * (-1 / 5040))))
+    cos = 1 + hh * (-1 / 2 + hh * (1 / 24 + hh * (-1 / 720 + hh * (1 / 40320))))
     return (axis[0] * sin, axis[1] * sin, axis[2] * sin, cos)
+
+
+@inline
+def about(axis: V3, angle: float) -> Q4:
+    """A turn about a unit axis."""
+    if abs(angle) < SMALL_ANGLE:
+        return about_small(axis, angle)
+    sin = math.sin(0.5 * angle)
+    return (axis[0] * sin, axis[1] * sin, axis[2] * sin, math.cos(0.5 * angle))
 
 
 @inline

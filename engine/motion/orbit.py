@@ -1,5 +1,6 @@
 """Orbiting: an entity's present offset, carried around an axis."""
 
+import math
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from engine.core.component import ColumnComponent
 from engine.core.kinds import Entity, Vec3
 from engine.maths import affine, quat, vec
-from engine.maths.jit import inline, kernel
+from engine.maths.jit import inline, kernel, unsigned, with_width
+from engine.maths.threads import in_parallel
 from engine.maths.vec import V3, Array
 from engine.transform.chain import Poses, jumps_of, poses_of, world_map
 from engine.transform.targets import refresh_target_rows
@@ -38,7 +40,7 @@ def orbit(world: World, dt: float) -> None:
     orbits, t = world._table(Orbit), world._transforms
     if orbits.count:
         columns = orbits["present"], orbits["speed"], orbits["axis"], orbits["center"]
-        _circle_origins(*columns, t["position"], t["rotation"], dt, world._rows.end)
+        in_parallel(_circle_origins, 0, world._rows.end, *columns, t["position"], t["rotation"], dt)
         _circle_centers(world, dt)
 
 
@@ -76,6 +78,8 @@ def _swing(position: Array, rotation: Array, row: int, offset: V3, axis: V3, ang
 
 @kernel
 def _circle_origins(
+    first: int,
+    end: int,
     present: Array,
     speed: Array,
     axis: Array,
@@ -83,11 +87,27 @@ def _circle_origins(
     position: Array,
     rotation: Array,
     dt: float,
-    end: int,
 ) -> None:
-    """position = turn(position)."""
-    for row in range(end):
-        if present[row] and not center[row]:
+    """position = turn(position).
+
+    Small steps go through a loop with no branches, which the compiler runs several rows at a time.
+    The rare large ones follow.
+    """
+    axis, position, rotation = with_width(axis, 3), with_width(position, 3), with_width(rotation, 4)
+    large = 0
+    for row in range(unsigned(first), unsigned(end)):
+        line, angle = vec.load(axis, row), speed[row] * dt
+        size = vec.dot(line, line)
+        circles = present[row] & (center[row] == 0) & (size > 0)
+        small = circles & (abs(angle) < quat.SMALL_ANGLE)
+        large += circles ^ small
+        step = quat.about_small(vec.mul(line, 1 / math.sqrt(size)), angle)
+        offset, turn = vec.load(position, row), quat.load(rotation, row)
+        moved, turned = quat.rotate(step, offset), quat.then(turn, step)
+        vec.store(position, row, moved if small else offset)
+        quat.store(rotation, row, turned if small else turn)
+    for row in range(unsigned(first), unsigned(end if large else first)):
+        if present[row] and not center[row] and not abs(speed[row] * dt) < quat.SMALL_ANGLE:
             _swing(position, rotation, row, vec.load(position, row), vec.load(axis, row), speed[row] * dt)
 
 

@@ -45,7 +45,9 @@ def move_characters(world: World, mirror: Mirror, gravity: float, dt: float) -> 
         step = (x * dt + carried[0], 0.0 if character.grounded and y <= 0 else y * dt, z * dt + carried[2])
         # Rapier uses the time only to carry a character on platforms, which it does in fits and starts.
         moved = controller.move_shape(1e-9, *sets, collider.shape, start, step, solid, hits.append)
-        controller.solve_character_collision_impulses(dt, *sets, collider.shape, start, body.mass, hits, solid)
+        controller.solve_character_collision_impulses(
+            dt, *sets, collider.shape, start, body.mass, hits, solid
+        )
         transform.move(vec.add(moved.translation.to_tuple(), (0.0, carried[1], 0.0)), "world")
         slopes = [hit.hit.normal1.y for hit in hits]
         too_steep = (
@@ -66,4 +68,6 @@ def _ride(space: rp.PhysicsWorld, shape: rp.SharedShape, pose: rp.Isometry3, sol
         return vec.ZERO
     platform = space.rigid_bodies[owner]
     aboard = platform.position.inverse().transform_point(pose.translation)
-    return vec.sub(*(vec.of(at.transform_point(aboard)) for at in (platform.next_position, platform.position)))
+    return vec.sub(
+        *(vec.of(at.transform_point(aboard)) for at in (platform.next_position, platform.position))
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.maths import affine, vec
 from engine.maths.colors import to_linear
-from engine.maths.jit import inline, kernel
+from engine.maths.jit import inline, kernel, unsigned, with_width
 from engine.maths.vec import V3, Array
 from engine.visuals import particles
 
@@ -41,8 +41,8 @@ def part_of(key: int, part: tuple[int, int]) -> int:
 @inline
 def _linear(table: Array, value: float) -> float:
     at = min(value, 1.0) * 255.0 if value > 0.0 else 0.0
-    low = int(at)
-    return table[low] + (table[low + 1] - table[low]) * (at - low)  # type: ignore[no-any-return]
+    low = unsigned(int(at))
+    return table[low] + (table[low + unsigned(1)] - table[low]) * (at - low)  # type: ignore[no-any-return]
 
 
 @kernel
@@ -66,7 +66,14 @@ def cull(
     """
     model, material, lods = looks
     passed = failed = 0
-    for row in range(len(rows)):
+    color, drawn, spheres, planes = (
+        with_width(color, 4),
+        with_width(drawn, 12),
+        with_width(spheres, 4),
+        with_width(planes, 4),
+    )
+    for index in range(len(rows)):
+        row = unsigned(index)
         if not (flags[0][row] and flags[1][row] and flags[2][row]):
             continue
         m, which = affine.load(drawn, row), model[row]
@@ -88,7 +95,7 @@ def cull(
                 level += 1
         key = which << MODEL[0] | material[row] << MATERIAL[0] | lods[row] << LODS[0] | level << LEVEL[0]
         keys[passed] = key | (affine.determinant(m) < 0) << MIRRORED[0] | (color[row, 3] < 1)
-        rows[passed] = row
+        rows[passed] = index
         passed += 1
     return passed, failed
 
@@ -106,6 +113,7 @@ def pack(
     out: Array,
 ) -> None:
     """Write each row's matrix, less the eye's position, and its linear colour, among those of its key."""
+    color, drawn, out = with_width(color, 4), with_width(drawn, 12), with_width(out, 16)
     group = 0
     for i in range(len(rows)):
         if distinct[group] != keys[i]:
@@ -113,7 +121,7 @@ def pack(
             while group < high:
                 middle = (group + high) >> 1
                 group, high = (middle + 1, high) if distinct[middle] < keys[i] else (group, middle)
-        row, at = rows[i], cursor[group]
+        row, at = unsigned(rows[i]), unsigned(cursor[group])
         cursor[group] += 1
         for k in range(3):
             out[at, 4 * k], out[at, 4 * k + 1], out[at, 4 * k + 2] = (

@@ -49,8 +49,12 @@ class DrawList:
             *self._particles(world, volume),
         ]
         self.solid = [draw for draw in draws if draw.look.alpha in ("opaque", "mask")]
+        self.solid.sort(key=self._size)  # a ground or a backdrop goes last, when most of it is hidden
         self.see_through = self._far_to_near([draw for draw in draws if draw.look.alpha == "blend"], back)
         self.see_through += [draw for draw in draws if draw.look.alpha == "add"]
+
+    def _size(self, draw: Draw) -> float:
+        return float(np.abs(self._data[draw.start, 0:12:4]).max() * draw.look.geometry._extent)
 
     def _meshes(self, world: World, volume: Volume, flag: str) -> Iterator[Draw]:
         table, looks = world._table(Mesh), world._service(Looks)

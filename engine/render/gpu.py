@@ -10,6 +10,7 @@ from engine.assets.texture import Texture
 from engine.errors import require
 from engine.maths.colors import to_linear
 from engine.maths.vec import Array
+from engine.render.context import is_software
 from engine.render.programs import Program, Programs
 
 GL_SRGB8_ALPHA8 = 0x8C43
@@ -58,6 +59,7 @@ class Gpu:
 
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
+        self.software = is_software(context)
         self.programs = Programs(context)
         self.instances = context.buffer(reserve=INSTANCE_BYTES, dynamic=True)
         self.draw_calls = 0

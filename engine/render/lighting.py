@@ -27,6 +27,11 @@ _RIG_COLOR = to_linear([(1, 0.961, 0.808), (0.965, 0.761, 0.408), (0.323, 0.361,
     [0.3],
     [1.3],
 ]
+# As constants in the shader, they cost a software renderer nothing to read.
+_RIG_DEFINES = {"SUNS": 3} | {
+    name: f"vec4[]({', '.join(f'vec4{(*row, 0.0)[:4]}' for row in rows.tolist())})"
+    for name, rows in (("RIG_TOWARD", _RIG_TOWARD), ("RIG_COLOR", _RIG_COLOR))
+}
 _SOFT_AMBIENT = 0.24
 _LUMA = np.array([0.2126, 0.7152, 0.0722])
 
@@ -37,7 +42,7 @@ def light_view(world: World, block: ViewBlock) -> float:
     _surroundings(world.resource(Environment), ambient, block)
     if not any(world._table(cls).count for cls in (AmbientLight, DirectionalLight, PointLight, SpotLight)):
         block.values["sun_toward"][:3], block.values["sun_color"][:3, :3] = _RIG_TOWARD, _RIG_COLOR
-        block.defines["SUNS"] = 3
+        block.defines |= _RIG_DEFINES
         return float(DirectionalLight.__defaults__["shadow_distance"])
     _lamps(world, block)
     return _suns(world, block)
@@ -114,6 +119,8 @@ def _surroundings(environment: Environment, ambient: Array | None, block: ViewBl
     for name, color in zip(("sky_zenith", "sky_horizon", "sky_ground"), mirrored, strict=True):
         values[name][:3] = color
     values["air"][2] = environment.exposure
+    if environment.exposure != 1:
+        block.defines["EXPOSURE"] = 1
     if environment.tone_mapping:
         block.defines["TONE_MAPPING"] = 1
     if fog := environment.fog:

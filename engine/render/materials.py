@@ -31,6 +31,8 @@ class Recipe:
         switches = {
             "UNLIT": m.unlit,
             "DOUBLE_SIDED": m.double_sided,
+            "BASE_COLOR": min(m.color) < 1,
+            "EMISSIVE": any(m.emissive[:3]),
             "MATTE": matte,
             # A rough non-metal mirrors under 4% of its surroundings, as a haze that only dulls it.
             "REFLECTIVE": not matte

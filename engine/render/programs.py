@@ -117,6 +117,7 @@ def _expand(
             lines += _expand(locate(str(name), path.parent), defines, sources, (*inside, path))
         if text.startswith("#version"):
             lines += [
-                (f"#define {k} {v if isinstance(v, int) else 1:d}", place) for k, v in sorted(defines.items())
+                (f"#define {k} {1 if k.startswith('USER_') else v}", place)
+                for k, v in sorted(defines.items())
             ]
     return lines

@@ -1,7 +1,7 @@
 """The order of the passes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 
 import moderngl
@@ -9,8 +9,9 @@ import moderngl
 from engine.camera.camera import shown_cameras
 from engine.camera.view import View, camera_view
 from engine.errors import require
+from engine.maths.vec import Array
 from engine.render.bloom import BloomPass
-from engine.render.context import is_software, make_context
+from engine.render.context import make_context
 from engine.render.custom import RenderFrame, RenderPass, Stage
 from engine.render.draw_list import DrawList
 from engine.render.gpu import Gpu, refill
@@ -42,8 +43,10 @@ class Job:
     stats: Stats
     density: float = 1.0
     """Pixels of the picture for each pixel of the window."""
-    view: View | None = None
-    """A view to show in place of the world's cameras."""
+    resolution: float = 1.0
+    """The share of the picture's width at which a window's scene is drawn."""
+    view: Callable[[tuple[int, int]], View | None] = lambda size: None
+    """Gives a view of that size to show in place of the world's cameras."""
 
 
 class Renderer:
@@ -51,7 +54,7 @@ class Renderer:
 
     def __init__(self, context: moderngl.Context) -> None:
         self.gpu = Gpu(context)
-        self.software = is_software(context)
+        self.software = self.gpu.software
         self._list = DrawList()
         self._shadows, self._sky, self._bloom = (
             ShadowPass(self.gpu, self._list),
@@ -61,15 +64,32 @@ class Renderer:
         self._block = context.buffer(reserve=LAYOUT.itemsize, dynamic=True)
         self._target: Target | None = None
 
-    def draw(self, job: Job) -> Target:
-        gpu, world, context = self.gpu, job.world, self.gpu.context
-        environment = world.resource(Environment)
-        interpolate_poses(world)
-        world._service(Looks).update(world)
+    def picture(self, job: Job) -> Array:
+        """Draw, and read the pixels back."""
+        target = self._draw_scene(job)
+        self._finish(job)
+        return target.read()
+
+    def show(self, job: Job) -> None:
+        """Draw into the window. moderngl's idea of the window's size goes stale, so it is told."""
+        size = max(1, round(job.size[0] * job.resolution)), max(1, round(job.size[1] * job.resolution))
+        target, screen = self._draw_scene(replace(job, size=size)), self.gpu.context.screen
+        screen.viewport = screen.scissor = (0, 0, *job.size)
+        self._bind(screen, moderngl.NOTHING, write_depth=False)
+        target.picture.color_attachments[0].use(0)  # type: ignore[union-attr]
+        self.gpu.programs.named(
+            "present", [("STRETCHED", 1)] * (size != job.size), vertex="fullscreen"
+        ).cover()
+        self.gpu.context.enable(moderngl.BLEND)
+        self._finish(job)
+
+    def _draw_scene(self, job: Job) -> Target:
+        environment = job.world.resource(Environment)
+        interpolate_poses(job.world)
+        job.world._service(Looks).update(job.world)
         target = self._target_for(job, glows=job.quality.bloom and environment.bloom > 0)
-        cameras: Sequence[int | None] = shown_cameras(world) or [None]
-        views = [job.view] if job.view else [camera_view(world, camera, job.size) for camera in cameras]
-        gpu.draw_calls = job.stats.drawn = job.stats.culled = 0
+        views = _views(job)
+        self.gpu.draw_calls = job.stats.drawn = job.stats.culled = 0
         if views[0].rect[2:] != job.size:
             target.clear((0.0, 0.0, 0.0), (0, 0, *job.size))
         for view in views:
@@ -77,20 +97,14 @@ class Renderer:
         target.resolve()
         self._bloom.draw(target, environment.bloom)
         self._run_passes(job, "post", views[0], target, target.picture)
-        Hud(world, views, job.size, job.density).draw(gpu)
-        job.stats.draw_calls, job.stats.software = gpu.draw_calls, self.software
-        job.stats.renderer = context.info["GL_RENDERER"]
-        context.gc()
         return target
 
-    def present(self, target: Target) -> None:
-        """Copy a picture to the window. moderngl's idea of the window's size goes stale, so say it."""
-        context = self.gpu.context
-        context.screen.viewport = context.screen.scissor = (0, 0, *target.picture.size)
-        context.screen.use()
-        context.enable_only(moderngl.NOTHING)
-        target.picture.color_attachments[0].use(0)  # type: ignore[union-attr]
-        self.gpu.programs.named("present", vertex="fullscreen").cover()
+    def _finish(self, job: Job) -> None:
+        gpu, stats = self.gpu, job.stats
+        Hud(job.world, _views(job), job.size, job.density).draw(gpu)
+        stats.draw_calls, stats.resolution = gpu.draw_calls, job.resolution
+        stats.renderer, stats.software = gpu.context.info["GL_RENDERER"], gpu.software
+        gpu.context.gc()
 
     def _target_for(self, job: Job, glows: bool) -> Target:
         context = self.gpu.context
@@ -147,6 +161,12 @@ class Renderer:
         context.enable_only(flags)
         context.front_face = "ccw"
         context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
+
+
+def _views(job: Job) -> list[View]:
+    cameras: Sequence[int | None] = shown_cameras(job.world) or [None]
+    own = job.view(job.size)
+    return [own] if own else [camera_view(job.world, camera, job.size) for camera in cameras]
 
 
 @cache

@@ -60,7 +60,7 @@ class SkyPass:
             values = {name: getattr(background, name)[:3] for name in ("zenith", "horizon", "ground")}
             values["sun_size"] = background.sun_size
             defines += [("SUN", 1)] if background.sun_size > 0 and block.defines["SUNS"] else []
-        self._gpu.programs.named("sky", defines, vertex="fullscreen").cover(**values)
+        self._gpu.programs.named("sky", defines).cover(**values)
         self._gpu.draw_calls += 1
 
     def _upload(self, faces: tuple[Texture, ...]) -> moderngl.TextureCube:

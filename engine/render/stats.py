@@ -13,6 +13,8 @@ class Stats:
     culled: int = 0
     tick_seconds: float = 0.0
     frame_seconds: float = 0.0
+    resolution: float = 1.0
+    """The share of the window's width at which the scene was drawn: below 1 if frames were slow."""
     renderer: str = ""
     """OpenGL's name for the GPU, once something has been drawn."""
     software: bool = False

@@ -40,6 +40,10 @@ class Target:
         """For a post-processing pass to read from."""
         return picture_buffer(self._context, self.settings[0])
 
+    @cached_property
+    def _pixels(self) -> Array:
+        return np.empty((*self.settings[0][::-1], 3), np.uint8)
+
     def clear(self, color: tuple[float, ...], rect: tuple[int, int, int, int]) -> None:
         self.scene_without_glow.depth_mask = True
         viewport = None if rect[2:] == self.settings[0] else rect
@@ -52,7 +56,5 @@ class Target:
             self._context.copy_framebuffer(resolved, sampled)
 
     def read(self) -> Array:
-        width, height = self.settings[0]
-        pixels = np.empty((height, width, 3), np.uint8)
-        self.picture.read_into(pixels)
-        return pixels[::-1].copy()
+        self.picture.read_into(self._pixels)
+        return self._pixels[::-1].copy()

@@ -41,6 +41,7 @@ class ViewBlock:
         turn[:3, :3] = view.matrix[:3, :3]
         self.view_projection: Array = turn @ p
         self.parallel = p[2, 3] == 0
+        self.defines |= {"PARALLEL": 1} if self.parallel else {}
         _, _, width, height = view.rect
         per_pixel = 2 / (p[1, 1] * height)
         zoom = float(-p[2, 3] * per_pixel), float(p[3, 3] * per_pixel)

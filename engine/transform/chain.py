@@ -5,7 +5,7 @@ from typing import TypeAlias
 from engine.core.table import Table
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
-from engine.maths.jit import inline, kernel
+from engine.maths.jit import inline, kernel, with_width
 from engine.maths.vec import Array
 
 Poses: TypeAlias = tuple[Array, Array, Array, Array]
@@ -20,8 +20,27 @@ def poses_of(transforms: Table) -> Poses:
 
 
 @inline
+def sized(poses: Poses) -> Poses:
+    """For a sweep over every row."""
+    return with_width(poses[0], 3), with_width(poses[1], 4), with_width(poses[2], 3), poses[3]
+
+
+@inline
 def local_map(poses: Poses, row: int) -> Affine:
     return affine.compose(vec.load(poses[0], row), quat.load(poses[1], row), vec.load(poses[2], row))
+
+
+@inline
+def has_moved(poses: Poses, previous: Array, row: int) -> bool:
+    position, rotation, scale, _ = poses
+    if position[row, 0] != previous[row, 0]:
+        return True
+    moved = (position[row, 1] != previous[row, 1]) | (position[row, 2] != previous[row, 2])
+    for k in range(4):
+        moved |= rotation[row, k] != previous[row, 3 + k]
+    for k in range(3):
+        moved |= scale[row, k] != previous[row, 7 + k]
+    return moved  # type: ignore[no-any-return]
 
 
 @inline

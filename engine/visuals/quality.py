@@ -11,7 +11,8 @@ class Quality:
     """What "low", "medium" and "high" stand for, for those who want their own mix.
 
     `samples` is MSAA, with 1 for none. `shadow_cascades` is 0 for no shadows. `shadow_softness` is
-    the filter's width in taps. `anisotropy` sharpens textures seen at a slant.
+    the filter's width in taps. `anisotropy` sharpens textures seen at a slant. To hold 30 frames
+    a second, a window may draw the scene (not the HUD) at as little as `lowest_resolution` of its width.
     """
 
     samples: int = 4
@@ -20,6 +21,7 @@ class Quality:
     shadow_softness: int = 3
     bloom: bool = True
     anisotropy: int = 8
+    lowest_resolution: float = 1.0
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -28,10 +30,11 @@ class Quality:
         require(16 <= self.shadow_size <= 4096, "shadow_size runs from 16 to 4096")
         require(1 <= self.shadow_softness <= 5, "shadow_softness runs from 1 to 5")
         require(1 <= self.anisotropy <= 16, "anisotropy runs from 1 to 16")
+        require(0.25 <= self.lowest_resolution <= 1, "lowest_resolution runs from 0.25 to 1")
 
 
 PRESETS = {
-    "low": Quality(1, 2, 1024, 1, bloom=False, anisotropy=1),
+    "low": Quality(1, 2, 640, 1, bloom=False, anisotropy=1, lowest_resolution=0.5),
     "medium": Quality(4, 3, 1024, 2, anisotropy=1),
     "high": Quality(),
 }

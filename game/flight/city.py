@@ -32,8 +32,11 @@ def build_city(kinds: NDArray[np.int64]) -> Geometry:
         centres = np.column_stack([x + 0.5 + dx / 2, y + 0.5, z + 0.5 + dz / 2])
         faces.append(_squares(centres, (dx, 0, dz), (0, 1, 0), 2 * kinds[x, z] - 1))
     positions, uvs = (np.concatenate(part) for part in zip(*faces, strict=True))
+    # Drawn from the middle outward, with the streets last, fewer hidden pixels get shaded.
+    middles = positions.reshape(-1, 4, 3).mean(axis=1)
+    outward = np.hypot(*(middles[:, ::2] - np.divide(kinds.shape, 2)).T) + 1000 * (middles[:, 1] == 0)
     return Geometry(
-        positions, (np.arange(0, len(positions), 4)[:, None] + (0, 1, 2, 0, 2, 3)).ravel(), uvs=uvs
+        positions, (4 * outward.argsort(kind="stable")[:, None] + (0, 1, 2, 0, 2, 3)).ravel(), uvs=uvs
     )
 
 

@@ -2,8 +2,8 @@
 
 import math
 
-from engine import Emitter, PointLight, Shake, Sound, Transform, Vec3, World, play_sound
-from game.flight.state import FILES, Fading
+from engine import Emitter, Shake, Sound, Transform, Vec3, World, play_sound
+from game.flight.state import FILES
 
 
 def sparks(world: World, place: Vec3, count: int = 10, speed: float = 1.2) -> None:
@@ -50,15 +50,9 @@ def explode(world: World, place: Vec3, color: str) -> None:
     )
     world.spawn(Transform(place), smoke)
     world.spawn(Transform(place), fire)
-    world.spawn(Transform(place), PointLight(color, intensity=3, range=4), Fading())
+    world.spawn(
+        Transform(place), Emitter(burst=1, once=True, spread=0, lifetime=0.25, size=(1.6, 0.8), alpha="add")
+    )
     play_sound(world, Sound(FILES / "explosion.wav", near=3, far=60), place)
     for _, (shake, camera) in world.query(Shake, Transform):
         shake.strength = min(1.5, shake.strength + 2 / (1 + math.dist(camera.world_position, place)))
-
-
-def fade_flashes(world: World, dt: float) -> None:
-    for entity, (fading, light) in world.query(Fading, PointLight):
-        fading.life -= dt
-        light.intensity *= 0.02 ** (dt / 0.5)
-        if fading.life <= 0:
-            world.despawn(entity)

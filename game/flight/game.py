@@ -4,7 +4,6 @@ from pathlib import Path
 
 from engine import App, Collider, Mesh, load_model
 from game.flight.city import HEIGHTS, build_city, choose_kinds
-from game.flight.effects import fade_flashes
 from game.flight.flying import age_bullets, fly
 from game.flight.hud import Hud
 from game.flight.plan import read_plan, start_of
@@ -16,7 +15,7 @@ def setup(app: App, plan: str | None = None) -> None:
     """A game: fly over a city at dusk and shoot down the targets."""
     world = app.world
     cells = read_plan({None: FILES / "floorplan.txt", "big": FILES / "big.txt"}.get(plan) or Path(str(plan)))
-    for system in (fly, age_bullets, bob_targets, fade_flashes):
+    for system in (fly, age_bullets, bob_targets):
         app.add_system(system)
     app.add_system(judge, "late")
     app.add_system(Hud(app).draw, "frame")

@@ -39,13 +39,6 @@ class Target:
 
 
 @dataclass
-class Fading:
-    """A flash of light that dies away."""
-
-    life: float = 0.5
-
-
-@dataclass
 class City:
     heights: NDArray[np.int64]
     start: Vec3

@@ -1,0 +1,208 @@
+"""Runs every benchmark, each side in turn and in its own process, and writes the tables and the plot.
+
+    python benchmarks/run.py [--only orbits,frame] [--rounds 3] [--write]
+
+Without --write, results go to out/. With it, they replace those in docs/.
+"""
+
+import argparse
+import importlib.metadata
+import importlib.util
+import json
+import platform
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+from plot import draw_plot
+
+HERE = Path(__file__).parent
+# Workload, entities, and the least multiple of Panda3D's speed that is the target.
+COMPARED = [
+    ("orbits", 10_000, 50),
+    ("orbits", 100_000, 100),
+    ("frame", 10_000, 4),
+    ("frame", 100_000, 8),
+    ("static", 100_000, None),
+    ("churn", 100_000, 5),
+    ("script", 10_000, 1 / 1.5),
+    ("columns", 100_000, 50),
+    ("memory", 100_000, None),
+    ("launch", 100, 1 / 3),
+]
+OTHERS = ["esper"] + ["ursina"] * bool(importlib.util.find_spec("ursina"))
+
+
+def measure(side, workload, count):
+    argument = time.time() if workload == "launch" else count
+    done = subprocess.run(
+        [sys.executable, HERE / "measure.py", side, workload, str(argument)], capture_output=True, text=True
+    )
+    if done.returncode:
+        sys.exit(f"{side} failed at {workload}:\n{done.stderr}")
+    print(side, workload, count, done.stdout.splitlines()[-1], file=sys.stderr)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def in_turns(rounds, *jobs):
+    """The median of each figure over some rounds, so that a noisy minute falls on every side alike."""
+    results = zip(*([measure(*job) for job in jobs] for _ in range(rounds)), strict=True)
+    return [
+        {key: median(run[key] for run in runs) if key != "renderer" else runs[0][key] for key in runs[0]}
+        for runs in results
+    ]
+
+
+def table(header, rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def number(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def compare(chosen, rounds):
+    rows, ratios = [], {}
+    for workload, count, target in (each for each in COMPARED if chosen(each[0])):
+        sides = ["ecliptic", "panda3d", *OTHERS * (workload in ("orbits", "script") and count == 10_000)]
+        million = [("ecliptic", workload, 10 * count)] * ((workload, count) == ("orbits", 100_000))
+        results = in_turns(
+            1 if workload == "memory" else rounds, *((side, workload, count) for side in sides), *million
+        )
+        ours, peer, unit = *results[:2], "kb" if workload == "memory" else "ms"
+        assert "coverage" not in ours or 0.8 < ours["coverage"] / peer["coverage"] < 1.25, (
+            "the pictures differ"
+        )
+        ratio = peer[unit] / ours[unit]
+        goal, met = (
+            (f"{target:.2g}×" if target < 1 else f"{target}×", ratio >= target)
+            if target
+            else ("1.25 KB", ours[unit] <= 1.25)
+        )
+        if workload == "static":
+            share = ours["outside_ms"] / peer["ms"]
+            goal, met = (
+                f"our CPU work under 1% of Panda3D's frame: {number(ours['outside_ms'])} ms, {share:.2%}",
+                share < 0.01,
+            )
+        cells = {
+            side: f"{number(r[unit])} {'KB each' if unit == 'kb' else unit}"
+            for side, r in zip(sides, results, strict=False)
+        }
+        figures = [cells.get(side, "") for side in ("ecliptic", "panda3d", "ursina", "esper")]
+        rows.append([workload, f"{count:,}", *figures, f"{number(ratio)}×", goal, "yes" if met else "**no**"])
+        ratios |= {f"{workload}, {count:,}": (ratio, target)} if unit == "ms" else {}
+        if million:
+            growth = results[-1]["ms"] / ours["ms"]
+            goal = f"at most 13× the row above: {growth:.1f}×"
+            rows.append(
+                [
+                    workload,
+                    f"{10 * count:,}",
+                    f"{number(results[-1]['ms'])} ms",
+                    *[""] * 4,
+                    goal,
+                    "yes" if growth <= 13 else "**no**",
+                ]
+            )
+    header = [
+        "workload",
+        "entities",
+        "Ecliptic",
+        "Panda3D",
+        "Ursina",
+        "esper + pyrr",
+        "Panda3D ÷ Ecliptic",
+        "target",
+        "met",
+    ]
+    return table(header, rows), ratios
+
+
+def alone(workload, cases, columns, rounds=1):
+    results = in_turns(rounds, *(("ecliptic", workload, case) for case in cases))
+    cells = [[number(r[key]) if key != "renderer" else r[key] for key in columns] for r in results]
+    return table(
+        [workload, *columns.values()],
+        [
+            [f"{case:,}" if isinstance(case, int) else case, *row]
+            for case, row in zip(cases, cells, strict=True)
+        ],
+    )
+
+
+ALONE = {
+    "smoothness": (
+        [100_000],
+        {
+            "ms": "median tick, ms",
+            "p99": "99th percentile",
+            "worst": "worst",
+            "worst_gc": "longest garbage collection",
+            "growth_mb": "memory growth, MB",
+        },
+    ),
+    "sample": (
+        ["matrices", "flight"],
+        {
+            "tick": "tick, ms",
+            "outside_ms": "frame outside the driver, ms",
+            "ms": "whole frame at 1280×720, low quality, ms",
+            "renderer": "renderer",
+        },
+        3,
+    ),
+    "snapshots": (
+        [1000, 100_000],
+        {
+            "take": "take, ms",
+            "restore": "restore, ms",
+            "mb": "size, MB",
+            "save": "save, ms",
+            "load": "load, ms",
+            "file_mb": "file, MB",
+        },
+    ),
+    "loading": ([1000, 10_000], {"ms": "load a scene file, ms"}, 3),
+}
+
+
+def machine():
+    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    names = ["numpy", "numba", "esper", "moderngl", "panda3d", *OTHERS[1:]]
+    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in names)
+    cores = Path("/proc/cpuinfo").read_text().count("processor\t")
+    return f"Measured on {cores} cores of an {cpu[1] if cpu else platform.machine()}, with Python {platform.python_version()}, {versions}."
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", help="workloads, with commas between")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--write", action="store_true")
+    options = parser.parse_args()
+    if options.write and options.only:
+        parser.error("--write takes a whole run")
+
+    def chosen(name):
+        return not options.only or name in options.only.split(",")
+
+    measure("ecliptic", "launch", 0)  # fills the kernel and shader caches
+    compared, ratios = compare(chosen, options.rounds)
+    text = "\n\n".join(
+        [machine(), compared, *(alone(name, *spec) for name, spec in ALONE.items() if chosen(name))]
+    )
+    folder = HERE.parent / ("docs" if options.write else "out")
+    (folder / "images").mkdir(parents=True, exist_ok=True)
+    draw_plot(ratios, folder / "images/performance.png")
+    page, marks = folder / "performance.md", ("<!-- results -->", "<!-- end of results -->")
+    old = page.read_text() if options.write else "".join(marks)
+    page.write_text(f"{old.partition(marks[0])[0]}{marks[0]}\n{text}\n{marks[1]}{old.partition(marks[1])[2]}")
+    print(text)
+
+
+if __name__ == "__main__":
+    main()
