@@ -5,6 +5,8 @@ look-ups between components. Row 0 belongs to no entity and stands for "none". A
 zeros, so zero is the start value of every private and scratch column.
 """
 
+import math
+import mmap
 from typing import Any
 
 import numpy as np
@@ -172,8 +174,8 @@ class Table:
         self.catch_up()
         loans = []
         for name, old in self.arrays.items():
-            self.arrays[name] = np.zeros((capacity, *old.shape[1:]), old.dtype)
-            if self.handles and old[:used].any():  # zeros that are never written take no memory
+            self.arrays[name] = _untouched_zeros((capacity, *old.shape[1:]), old.dtype)
+            if self.handles and old[:used].any():
                 self.arrays[name][:used] = old[:used]
             if in_use and self.count and name in self.cls.__order__ and name not in self.pools:
                 loans.append(Loan(name, np.arange(used), old[:used]))
@@ -181,3 +183,8 @@ class Table:
         for name in self.arrays:
             self._redirect(name)
         return loans
+
+
+def _untouched_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """Zeros that take no memory until they are written. np.zeros may reuse freed memory, and clear it all."""
+    return np.ndarray(shape, dtype, mmap.mmap(-1, math.prod(shape) * dtype.itemsize, access=mmap.ACCESS_COPY))

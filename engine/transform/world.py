@@ -66,15 +66,16 @@ class World(BaseWorld):
             return store.create_many(int(count), by_type)
         parents = np.full(count, parent) if np.ndim(parent) == 0 else np.asarray(parent)
         require(parents.shape == (count,), f"expected one parent, or {count}, not {parents.size}")
-        distinct = np.unique(parents).tolist()
+        ids, which = np.unique(parents, return_inverse=True)
+        distinct = ids.tolist()
         for each in distinct:
             self._record(each)
         entities = store.create_many(int(count), {Transform: Transform()} | by_type)
         for each in distinct:
             self._place(each)
-        for entity, each in zip(entities, parents.tolist(), strict=True):
-            store.link(entity, each)
-        self._transforms["parent"][self._rows.find(np.array(entities))] = self._rows.find(parents)
+        for entity, each in zip(entities, which, strict=True):
+            store.link(entity, distinct[each])
+        self._transforms["parent"][self._rows.find(np.array(entities))] = self._rows.find(ids)[which]
         return entities
 
     def add(self, entity: int, *components: object) -> None:

@@ -1,0 +1,34 @@
+"""A gradient sky with the sun in it, and fog that takes the horizon's colour."""
+
+from engine import (
+    App,
+    Camera,
+    DirectionalLight,
+    Environment,
+    Fog,
+    FreeLook,
+    LookAt,
+    Material,
+    Mesh,
+    Sky,
+    Transform,
+)
+
+app = App()
+world = app.world
+world.add_resource(
+    Environment(Sky(zenith="#30509c", horizon="#f0b090", ground="#f0b090"), Fog(start=0, end=160))
+)
+world.spawn(Transform(scale=900), Mesh("plane", "#50603c", Material(roughness=1)))
+heights, places = (
+    world.random.uniform(2, 6, (300, 1)),
+    world.random.uniform((-90, 0, -150), (90, 0, -12), (300, 3)),
+)
+world.spawn_many(
+    300,
+    Transform.many(position=places + heights * (0, 0.5, 0), scale=heights * (0.45, 1, 0.45)),
+    Mesh("cone", "#24502c"),
+)
+world.spawn(Transform((1, 1, -4)), DirectionalLight("#ffd8b0", 1.6), LookAt((0, 0, 0)))
+world.spawn(Transform((0, 3, 0)), Camera(fov=1), FreeLook())
+app.run()

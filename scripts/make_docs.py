@@ -1,0 +1,185 @@
+"""Writes the API reference, the scene schema and the gallery. Run it from the repository's root.
+
+With --pictures, it also draws the gallery's pictures and the README's clip.
+"""
+
+import inspect
+import re
+import runpy
+import subprocess
+import sys
+from importlib.metadata import entry_points
+from pathlib import Path
+from unittest.mock import patch
+
+from PIL import Image
+
+import engine
+from engine.core.fields import REQUIRED, fields_of
+
+ROOT = Path(__file__).parent.parent
+COMMAND = Path(sys.executable).with_name("ecliptic")
+ALIASES = {
+    "Vec2": "A field of two numbers.",
+    "Vec3": "A field of three numbers.",
+    "Vec4": "A field of four numbers.",
+    "Quat": "A field that holds a rotation, as (x, y, z, w).",
+    "Color": 'A field that holds a colour: a CSS name, "#rrggbb", or numbers from 0 to 1.',
+    "Entity": "A field that holds an entity. It is an int, and a name in scene files.",
+    "File": "A field that holds a path. In scene files it starts from the file.",
+    "Axes": 'One of "right-y-up", "left-y-up", "right-z-up" and "left-z-up".',
+}
+RETURNED_ONLY = {
+    "Clock",
+    "Columns",
+    "Hit",
+    "Model",
+    "Particles",
+    "RenderFrame",
+    "Snapshot",
+    "Stats",
+    "VertexTrace",
+    "View",
+}
+"""Classes that the engine makes, whose constructors are private."""
+
+
+def signature(thing):
+    """Names, order and defaults: what a caller depends on."""
+    if hasattr(thing, "__columns__"):
+        return f"({', '.join(f.name if f.default is REQUIRED else f'{f.name}={f.default!r}' for f in fields_of(thing).values())})"
+    found = inspect.signature(thing)
+    kept = [p.replace(annotation=p.empty) for p in found.parameters.values() if p.name != "self"]
+    text = str(found.replace(parameters=kept, return_annotation=found.empty))
+    return (
+        re.sub(r"Sky\(.*?sun_size=[\d.]+\)", "Sky()", text)
+        .replace("<built-in function perf_counter_ns>", "time.perf_counter_ns")
+        .replace("<factory>", "{}")
+    )
+
+
+def members(cls):
+    """Public methods, properties and documented attributes, with their text."""
+    for owner in (each for each in cls.__mro__ if each.__module__.startswith("engine.")):
+        if owner is engine.ColumnComponent and cls is not owner:
+            continue
+        source = inspect.getsource(owner)
+        for name, text in re.findall(
+            r'^ +(?:self\.)?([a-z]\w*)(?::[^\n]*| = [^\n]*)\n +"""(.*?)"""', source, re.M | re.S
+        ):
+            yield name, text
+        for name, member in vars(owner).items():
+            if (
+                name[0] == "_"
+                or name in getattr(cls, "__columns__", ())
+                or inspect.getattr_static(cls, name) is not member
+            ):
+                continue
+            if callable(getattr(cls, name)) and not isinstance(member, type):
+                yield name + signature(getattr(cls, name)), inspect.getdoc(getattr(cls, name))
+            elif hasattr(member, "__get__"):
+                yield name, inspect.getdoc(member)
+        if cls.__name__ in RETURNED_ONLY:
+            documented = re.findall(r'^ +(\w+):[^\n]*\n +"""', source, re.M)
+            yield from (
+                (n, "") for n in vars(owner).get("__annotations__", ()) if n[0] != "_" and n not in documented
+            )
+
+
+def public_api():
+    """Each public name's heading, its text, and its members."""
+    for module in (engine, engine.maths):
+        for name in sorted(set(module.__all__) - {"maths"}, key=str.lower):
+            thing, title = getattr(module, name), f"maths.{name}" if module is engine.maths else name
+            if name in ALIASES:
+                yield title, ALIASES[name], []
+                continue
+            is_class = isinstance(thing, type)
+            bare = (
+                name in RETURNED_ONLY
+                or name == "ColumnComponent"
+                or (is_class and issubclass(thing, Exception))
+            )
+            yield (
+                title + ("" if bare else signature(thing)),
+                inspect.getdoc(thing),
+                list(members(thing)) if is_class else [],
+            )
+
+
+def api_page():
+    parts = [
+        "# API reference\n\nEverything that `engine` and `engine.maths` export, generated from their docstrings.\n"
+    ]
+    for heading, text, own in public_api():
+        parts.append(
+            f"## {heading.partition('(')[0]}\n\n" + f"`{heading}`\n\n" * ("(" in heading) + f"{text}\n"
+        )
+        if own:
+            parts.append(
+                "".join(f"- `{name}`{': ' * bool(doc)}{' '.join((doc or '').split())}\n" for name, doc in own)
+            )
+    return "\n".join(parts)
+
+
+def samples():
+    return {point.name: point.load().__doc__ for point in entry_points(group="ecliptic.samples")}
+
+
+def examples():
+    return sorted((ROOT / "examples").glob("*.py"))
+
+
+def gallery_page():
+    def row(name, link, text):
+        return f"| ![](images/{name}.jpg) | {link}<br>{text} |\n"
+
+    head = "| | |\n| --- | --- |\n"
+    first = "".join(row(name, f"`ecliptic play {name}`", text) for name, text in sorted(samples().items()))
+    second = "".join(
+        row(p.stem, f"[{p.name}](../examples/{p.name})", p.read_text().split('"""')[1]) for p in examples()
+    )
+    return f"# Gallery\n\n## Samples\n\nTheir code is in `game/`, and their scenes in `assets/`.\n\n{head}{first}\n## Examples\n\nRun one with `python examples/NAME.py`.\n\n{head}{second}"
+
+
+def draw_pictures():
+    folder = ROOT / "docs/images"
+
+    def keep(name, app, ticks):
+        app.quality = "high"
+        app.step(ticks)
+        app.screenshot()
+        Image.fromarray(app.screenshot()).resize((480, 270), Image.Resampling.LANCZOS).save(
+            folder / f"{name}.jpg", quality=85
+        )
+
+    for point in entry_points(group="ecliptic.samples"):
+        point.load()(app := engine.App())
+        scripts = {"matrices": ("matrices-demo.toml", 170), "flight": ("flight/win.toml", 75)}
+        script, ticks = scripts.get(point.name, (None, 30))
+        app.input.play_script(script and ROOT / "assets" / script)
+        keep(point.name, app, ticks)
+    for path in examples():
+        with patch.object(engine.App, "run", lambda app, name=path.stem: keep(name, app, 75)):
+            runpy.run_path(str(path))
+    clip = [
+        "render",
+        "flight",
+        "--input",
+        "assets/flight/win.toml",
+        "--ticks",
+        "420",
+        "--size",
+        "720x404",
+        "--fps",
+        "15",
+    ]
+    subprocess.run([COMMAND, *clip, "-o", folder / "flight.webp"], check=True)
+
+
+if __name__ == "__main__":
+    (ROOT / "docs/api.md").write_text(api_page())
+    (ROOT / "docs/gallery.md").write_text(gallery_page())
+    (ROOT / "docs/scene.schema.json").write_bytes(subprocess.check_output([COMMAND, "schema"]))
+    if "--pictures" in sys.argv:
+        draw_pictures()
