@@ -1,0 +1,114 @@
+"""Collect every gem. WASD walks, Space jumps, and a drag or the arrows swing the camera."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine import (
+    App,
+    Boom,
+    Character,
+    ColumnComponent,
+    ContactBegan,
+    Emitter,
+    File,
+    Input,
+    Text,
+    Transform,
+    Vec3,
+    World,
+    maths,
+    play_sound,
+)
+
+HERE = Path(__file__).parent
+
+
+@dataclass
+class Gem:
+    points: int = 10
+
+
+class Shuttle(ColumnComponent):
+    travel: Vec3 = (0, 0, 0)
+    seconds: float = 8.0  # there and back
+    clock: float = 0.0
+
+    def share(self) -> float:
+        swing = 0.5 - 0.7 * math.cos(math.tau * self.clock / self.seconds)
+        return min(max(swing, 0), 1)  # the clipped part is a wait at each end
+
+
+@dataclass
+class Level:
+    number: int = 1
+    next: File | None = None
+
+
+@dataclass
+class Score:
+    points: int = 0
+
+
+def walk(world: World, dt: float) -> None:
+    keys, robot = world.resource(Input), world.find("stage/robot")
+    character, pose = world.get(robot, Character), world.get(robot, Transform)
+    heading = maths.yaw_pitch_roll(world.get(world.find("stage/camera"), Boom).yaw)
+    way = maths.rotate((keys.axis("strafe"), 0, -keys.axis("move")), heading)
+    character.walk(5 * way / max(1, math.hypot(*way)))
+    if way.any():
+        pose.rotation = maths.slerp(pose.rotation, maths.facing(way), maths.damping(0.06, dt))
+        pose.position[1] += 0.003 * character.grounded  # or the feet catch on a platform
+    if keys.pressed("jump"):
+        character.jump(5.5)
+    if pose.position[1] < -10:  # a fall costs only the walk back
+        world.teleport(robot, (0, 1.05, 2))
+        character.velocity = (0, 0, 0)
+
+
+def shuttle(world: World, dt: float) -> None:
+    for _, (route, pose) in world.query(Shuttle, Transform):
+        before = route.share()
+        route.clock += dt
+        pose.position += route.travel * (route.share() - before)
+
+
+def collect(world: World, dt: float) -> None:
+    for contact in world.events(ContactBegan):
+        gem = contact.other(world.find("stage/robot"))
+        if gem is not None and world.has(gem, Gem):
+            world.resource(Score).points += world.get(gem, Gem).points
+            place = world.get(gem, Transform).world_position
+            world.spawn(Transform(place), Emitter(burst=60, spread=4, color="gold", once=True))
+            play_sound(world, HERE / "ding.wav")
+            world.despawn(gem)
+
+
+def show_score(world: World, dt: float) -> None:
+    level, points, left = world.resource(Level), world.resource(Score).points, len(world.query(Gem))
+    goal = f"Gems left: {left}" if left else "You win!"
+    world.get(world.find("stage/score"), Text).text = f"Level {level.number}    Score: {points}    {goal}"
+
+
+def plugin(app: App) -> None:
+    def advance(world: World, dt: float) -> None:
+        level = world.resource(Level)
+        if level.next and not world.query(Gem):
+            app.load_scene(level.next, replace=True)
+
+    app.input.bind("jump", "space", "pad a")
+    app.add_system(walk)
+    app.add_system(shuttle)
+    for system in (collect, advance, show_score):
+        app.add_system(system, "late")
+
+
+def build() -> App:
+    app = App("Collector")
+    app.add_plugin(plugin)
+    app.load_scene(HERE / "level1.toml")
+    return app
+
+
+if __name__ == "__main__":
+    build().run()
