@@ -175,7 +175,10 @@ def machine():
     names = ["numpy", "numba", "esper", "moderngl", "panda3d", *OTHERS[1:]]
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in names)
     cores = Path("/proc/cpuinfo").read_text().count("processor\t")
-    return f"Measured on {cores} cores of an {cpu[1] if cpu else platform.machine()}, with Python {platform.python_version()}, {versions}."
+    return (
+        f"Measured on {cores} cores of an {cpu[1] if cpu else platform.machine()}, "
+        f"with Python {platform.python_version()}, {versions}."
+    )
 
 
 def main():

@@ -39,7 +39,9 @@ class Side:
         self.world.spawn(Transform((0, forest.height, 0), {"pitch": -math.pi / 2}), lens)
 
     def draw(self):
-        """Half a tick ahead, so that every pose is interpolated. Reading the pixels stands in for glFinish."""
+        """Half a tick ahead, so that every pose is interpolated. Reading the pixels stands in for
+        glFinish.
+        """
         self.app.advance(scenes.DT * (1.5 if self.picture is None else 1))
         self.picture = self.app.screenshot(scenes.SIZE)
 

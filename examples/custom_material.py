@@ -12,5 +12,5 @@ jelly = Material(
 app = App()
 app.world.spawn(Transform((0, -1, 0), scale=400), Mesh("plane", "#9098a4"))
 app.world.spawn(Transform(scale=2), Mesh("sphere", material=jelly))
-app.world.spawn(Transform((0, 1, 4)), Camera(), LookAt((0, 0, 0)))
+app.world.spawn(Transform((0, 1, 4)), Camera(), LookAt(point=(0, 0, 0)))
 app.run()

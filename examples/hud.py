@@ -18,7 +18,7 @@ world.spawn(Picture(heart, (40, 40)))
 health = Bar(size=(300, 24), color="#ff3c5a", offset=(52, 8))
 clock = Text(size=32, anchor="top right")
 world.spawn(health, clock)
-world.spawn(Transform((0, 3, 8)), Camera(), LookAt((0, 1, 0)))
+world.spawn(Transform((0, 3, 8)), Camera(), LookAt(point=(0, 1, 0)))
 
 
 @app.system

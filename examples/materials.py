@@ -9,5 +9,5 @@ for step in range(5):
     x, roughness = 1.3 * (step - 2), 0.1 + 0.2 * step
     world.spawn(Transform((x, 0.5, 1)), Mesh("sphere", "crimson", Material(roughness=roughness)))
     world.spawn(Transform((x, 0.5, -1)), Mesh("sphere", "#ffd88a", Material(metallic=1, roughness=roughness)))
-world.spawn(Transform((0, 3.2, 5.6)), Camera(), LookAt((0, 0.4, 0)))
+world.spawn(Transform((0, 3.2, 5.6)), Camera(), LookAt(point=(0, 0.4, 0)))
 app.run()

@@ -27,7 +27,7 @@ colors = np.column_stack([0.5 + x / SIDE, np.full(SIDE**2, 0.55), 0.5 - z / SIDE
 app.world.spawn_many(
     SIDE**2, Transform.many(position=np.column_stack([x, 0 * x, z])), Mesh.many(color=colors), Ripple()
 )
-app.world.spawn(Transform((0, 70, 125)), Camera(), LookAt((0, -15, 0)))
+app.world.spawn(Transform((0, 70, 125)), Camera(), LookAt(point=(0, -15, 0)))
 
 
 @app.system

@@ -13,7 +13,8 @@ world.spawn(
         spread=1,
         gravity=(0, -10, 0),
         lifetime=1.4,
-        size=(0.12, 0.1),
+        size=0.12,
+        end_size=0.1,
         color="#c0e8ff",
         end_color="#2060ff80",
     ),
@@ -26,11 +27,12 @@ world.spawn(
         spread=0.4,
         gravity=(0, 2, 0),
         radius=0.3,
-        size=(1, 0.2),
+        size=1,
+        end_size=0.2,
         color="#ff701860",
         end_color="#a0000000",
         alpha="add",
     ),
 )
-world.spawn(Transform((0, 2.5, 7)), Camera(), LookAt((0, 1.3, 0)))
+world.spawn(Transform((0, 2.5, 7)), Camera(), LookAt(point=(0, 1.3, 0)))
 app.run()

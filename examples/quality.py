@@ -12,7 +12,7 @@ for step in range(9):
     app.world.spawn(
         Transform((step * 0.5 - 2, 1, 0), {"roll": step * 0.1}, (0.12, 2, 0.12)), Mesh("cube", "firebrick")
     )
-app.world.spawn(Transform((-1, 3, 4.5)), Camera(), LookAt((-0.5, 0.6, 0)))
+app.world.spawn(Transform((-1, 3, 4.5)), Camera(), LookAt(point=(-0.5, 0.6, 0)))
 
 
 @app.system(phase="frame")

@@ -14,7 +14,7 @@ for step in range(14):
         Collider(),
         body,
     )
-world.spawn(Transform((-5, 4, 12)), Camera(), LookAt((-0.5, 1, 0)), Text("Hold R to rewind", 26))
+world.spawn(Transform((-5, 4, 12)), Camera(), LookAt(point=(-0.5, 1, 0)), Text("Hold R to rewind", 26))
 
 
 @app.system

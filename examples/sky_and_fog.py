@@ -29,6 +29,6 @@ world.spawn_many(
     Transform.many(position=places + heights * (0, 0.5, 0), scale=heights * (0.45, 1, 0.45)),
     Mesh("cone", "#24502c"),
 )
-world.spawn(Transform((1, 1, -4)), DirectionalLight("#ffd8b0", 1.6), LookAt((0, 0, 0)))
+world.spawn(Transform((1, 1, -4)), DirectionalLight("#ffd8b0", 1.6), LookAt(point=(0, 0, 0)))
 world.spawn(Transform((0, 3, 0)), Camera(fov=1), FreeLook())
 app.run()

@@ -9,7 +9,9 @@ world = app.world
 world.spawn(Transform(scale=400), Mesh("plane", "#6a9c58"))
 red = world.spawn(Transform((-1, 0.5, 4)), Mesh("cube", "red"), Controllable())
 blue = world.spawn(
-    Transform((1, 0.5, -4), {"yaw": 3}), Mesh("cube", "blue"), Controllable(forward="move 2", yaw="turn 2")
+    Transform((1, 0.5, -4), {"yaw": 3}),
+    Mesh("cube", "blue"),
+    Controllable(forward_axis="move 2", yaw_axis="turn 2"),
 )
 for left, player in ((0, red), (0.5, blue)):
     world.spawn(Camera(viewport=(left, 0, 0.5, 1)), Follow(player))

@@ -21,5 +21,5 @@ app.world.spawn(Transform(scale=2), Mesh("cube", material=studs))
 app.world.spawn(
     Transform(rotation={"yaw": 0.9, "pitch": -0.5}), DirectionalLight(intensity=1.2), AmbientLight()
 )
-app.world.spawn(Transform((2.6, 2, 3.8)), Camera(), LookAt((0, 0, 0)))
+app.world.spawn(Transform((2.6, 2, 3.8)), Camera(), LookAt(point=(0, 0, 0)))
 app.run()

@@ -20,7 +20,7 @@ world.spawn(
     Collider(),
     RigidBody(mass=30, velocity=(0, 5.5, -16)),
 )
-world.spawn(Transform((9, 5, 9)), Camera(), LookAt((0, 2.4, -1)))
+world.spawn(Transform((9, 5, 9)), Camera(), LookAt(point=(0, 2.4, -1)))
 
 
 @app.system

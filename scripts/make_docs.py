@@ -8,6 +8,7 @@ import re
 import runpy
 import subprocess
 import sys
+from functools import cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
 from unittest.mock import patch
@@ -47,7 +48,8 @@ RETURNED_ONLY = {
 def signature(thing):
     """Names, order and defaults: what a caller depends on."""
     if hasattr(thing, "__columns__"):
-        return f"({', '.join(f.name if f.default is REQUIRED else f'{f.name}={f.default!r}' for f in fields_of(thing).values())})"
+        shown = (f.name + f"={f.default!r}" * (f.default is not REQUIRED) for f in fields_of(thing).values())
+        return f"({', '.join(shown)})"
     found = inspect.signature(thing)
     kept = [p.replace(annotation=p.empty) for p in found.parameters.values() if p.name != "self"]
     text = str(found.replace(parameters=kept, return_annotation=found.empty))
@@ -77,7 +79,7 @@ def members(cls):
                 continue
             if callable(getattr(cls, name)) and not isinstance(member, type):
                 yield name + signature(getattr(cls, name)), inspect.getdoc(getattr(cls, name))
-            elif hasattr(member, "__get__"):
+            elif isinstance(member, property | cached_property):
                 yield name, inspect.getdoc(member)
         if cls.__name__ in RETURNED_ONLY:
             documented = re.findall(r'^ +(\w+):[^\n]*\n +"""', source, re.M)
@@ -109,7 +111,10 @@ def public_api():
 
 def api_page():
     parts = [
-        "# API reference\n\nEverything that `engine` and `engine.maths` export, generated from their docstrings.\n"
+        (
+            "# API reference\n\nEverything that `engine` and `engine.maths` export, "
+            "generated from their docstrings.\n"
+        )
     ]
     for heading, text, own in public_api():
         parts.append(
@@ -139,7 +144,11 @@ def gallery_page():
     second = "".join(
         row(p.stem, f"[{p.name}](../examples/{p.name})", p.read_text().split('"""')[1]) for p in examples()
     )
-    return f"# Gallery\n\n## Samples\n\nTheir code is in `game/`, and their scenes in `assets/`.\n\n{head}{first}\n## Examples\n\nRun one with `python examples/NAME.py`.\n\n{head}{second}"
+    return (
+        f"# Gallery\n\n## Samples\n\nTheir code is in `game/`, "
+        f"and their scenes in `assets/`.\n\n{head}{first}\n## Examples\n\n"
+        f"Run one with `python examples/NAME.py`.\n\n{head}{second}"
+    )
 
 
 def draw_pictures():

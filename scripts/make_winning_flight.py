@@ -36,7 +36,7 @@ def pilot(world, choice):
         )
         - pose.pitch
     )
-    if sphere_cast(world, pose.position, pose.forward, 0.2, 1.7, layers=[CITY]):
+    if sphere_cast(world, pose.position, pose.forward, 1.7, radius=0.2, layers=[CITY]):
         room = [
             raycast(world, pose.position, pose.forward + side * pose.right, layers=[CITY]) for side in (-1, 1)
         ]

@@ -79,7 +79,8 @@ void main() {
     color *= air.z;
 #endif
 #endif
-    vec3 glow = clamp(color - 1.0, 0.0, 8.0);
+    float peak = max(max(color.r, color.g), max(color.b, 1.0));
+    vec3 glow = sqrt(max(color, 0.0) / peak) * min(sqrt(peak) - 1.0, 3.0);  // in its own hue
 #if defined(TONE_MAPPING) && !defined(UNLIT)
     color = tone_map(color);
 #endif

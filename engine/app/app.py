@@ -27,6 +27,7 @@ from engine.scene.load import LoadedScene
 from engine.transform.world import World
 from engine.visuals.environment import Environment, Sky, Skybox
 from engine.visuals.gizmos import Sketch, Sketches
+from engine.visuals.particles import Particles
 from engine.visuals.quality import Quality, choose_quality
 
 if TYPE_CHECKING:
@@ -40,7 +41,10 @@ class App:
 
     `rate` is ticks a second. `quality` is "auto", "low", "medium", "high" or a Quality.
     `now` gives the time in nanoseconds, for a clock of your own.
+    A system reaches its app with `world.resource(App)`.
     """
+
+    __transient__ = True  # a resource, but no part of a snapshot
 
     def __init__(
         self,
@@ -54,13 +58,22 @@ class App:
         now: Callable[[], int] = time.perf_counter_ns,
     ) -> None:
         choose_quality(quality, software=False, live=False)
-        self.title, self.quality = title, quality
+        self.title = title
+        """The window's title when it opens."""
+        self.quality = quality
+        """It may be changed at any time."""
         self.clock = Clock(rate, now)
+        """For pausing, stepping and slowing time."""
         self.world = World(seed)
+        """The entities, resources and events."""
         self.schedule = Schedule()
+        """Print it to see every phase and system."""
         self.stats = Stats()
+        """Figures about the last frame."""
         self.input = self.world.resource(Input)
+        """The world's Input resource."""
         self.input._devices.screen = _checked_size(size)
+        self.world._resources[App] = self
         install_features(self.world, self.schedule)
         if background is not None:
             self.world.resource(Environment).background = background
@@ -145,13 +158,14 @@ class App:
         """Do what a frame of `seconds` does, short of drawing. By default, the clock says how long it was."""
         seconds = self.clock._lap() if seconds is None else seconds
         ticks = self.clock._feed(seconds)
-        if self.clock.paused:
+        if self.clock.paused and not ticks:
             self.input._devices.resync()
-        self._run_ticks(ticks)
-        if ticks or not self.clock.paused:
-            self.world._alpha = 1.0 if self.clock.paused else self.clock._alpha()
-        self.stats.frame_seconds = seconds
-        self._run_frame(seconds)
+        with self.world._events.frame():
+            self._run_ticks(ticks)
+            if ticks or not self.clock.paused:
+                self.world._alpha = 1.0 if self.clock.paused else self.clock._alpha()
+            self.stats.frame_seconds = seconds
+            self._run_frame(seconds)
 
     def screenshot(self, size: tuple[int, int] | None = None) -> Array:
         """The picture as height x width x 3 bytes, top row first. It needs no display."""
@@ -161,7 +175,8 @@ class App:
         screen.size = size
         try:
             if not self.world._store.in_system:
-                self._run_frame(0.0)
+                with self.world._events.frame():
+                    self._run_frame(0.0)
             if self._renderer:
                 return self._renderer.picture(self._job(self._renderer, size))
             renderer = windowless_renderer()
@@ -182,10 +197,9 @@ class App:
         self._running = False
 
     def close(self) -> None:
-        """Finish any recording, and give up the world's esper context. `with App() as app` calls it."""
+        """Finish any recording. `with App() as app` calls it."""
         self._timeline.record(None, {})
         self.world._store.collector.thaw()
-        self.world._store.context.close()
 
     def load_scene(self, path: PathLike, *, replace: bool = False) -> None:
         """Add a scene file's entities to the world, or with `replace`, put them in place of all others.
@@ -193,6 +207,8 @@ class App:
         If anything is wrong with it, the error lists every mistake and the world stays as it was.
         """
         scene = LoadedScene(self.world, path, replace)
+        if replace:
+            self.world._resources.pop(Particles, None)
         self._scenes = [*(() if replace else self._scenes), scene]
         if not self.tick:
             self._timeline.home = scene.path.parent
@@ -250,6 +266,7 @@ class App:
 
         The next tick plays on from there. From a system, this takes effect when the tick ends.
         """
+        require(hasattr(ticks, "__index__"), f"ticks is a whole number, not {ticks!r}")
         self._timeline.seek(self.tick - ticks)
 
     def _run_ticks(self, ticks: int) -> None:

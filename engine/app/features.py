@@ -13,7 +13,7 @@ from engine.input.input import read_input
 from engine.motion.controllable import Controllable, control
 from engine.motion.orbit import Orbit, anchor_orbits, orbit
 from engine.physics.components import Character, Collider, ContactBegan, ContactEnded, RigidBody
-from engine.physics.physics import Physics, step_physics, sync_physics
+from engine.physics.physics import Contacts, Physics, step_physics, sync_physics
 from engine.transform.hierarchy import remember_poses, update_hierarchy
 from engine.transform.world import World
 from engine.visuals.environment import Environment
@@ -28,7 +28,7 @@ COMPONENTS = (
     *(Orbit, Controllable, Collider, RigidBody, Character, Sound, Listener),
     *(Camera, Boom, Follow, FreeLook, Turntable, LookAt, Shake),
 )
-OTHER_STATE = (Environment, Physics, Audio, Particles, CameraBlend, ContactBegan, ContactEnded)
+OTHER_STATE = (Environment, Physics, Contacts, Audio, Particles, CameraBlend, ContactBegan, ContactEnded)
 
 
 def snap_rigs(world: World, dt: float) -> None:

@@ -1,5 +1,6 @@
 """The loop of a window: events, due ticks, audio, picture."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
@@ -100,7 +101,7 @@ class _Loop:
             window.flip()
 
     def _take_events(self) -> None:
-        hotkeys = self._standard | self._app._hotkeys
+        hotkeys = self._hotkeys()
         for event in pygame.event.get():
             if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
                 self._app.quit()
@@ -112,16 +113,19 @@ class _Loop:
                 elif value:
                     hotkeys[control][0]()
 
+    def _hotkeys(self) -> dict[str, tuple[Callable[[], object], str]]:
+        """The game's own, and the standard ones whose keys it has no other use for."""
+        bound = {key for on, off in self._app.input._bound.values() for key in on + (off or ())}
+        taken = bound | self._app._hotkeys.keys()
+        return self._app._hotkeys | {key: each for key, each in self._standard.items() if key not in taken}
+
     def _toggle_help(self) -> None:
         self._helping, self._age = not self._helping, HINT_SECONDS
 
     def _add_notes(self) -> None:
         notes = self._app.world._service(Sketches).frame.hud
         if self._helping:
-            hotkeys = [
-                (key, label)
-                for key, (_, label) in (self._app._hotkeys | self._standard | self._app._hotkeys).items()
-            ]
+            hotkeys = [(key, label) for key, (_, label) in self._hotkeys().items()]
             text = help_text(self._app.input._in_use(), hotkeys, printed_on)
             notes.append(Text(text, 17, background="#10141ce8", tab=250, anchor="center"))
         elif self._age < HINT_SECONDS:

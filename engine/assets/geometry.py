@@ -18,6 +18,7 @@ class Geometry:
     `positions` is (N, 3). `indices` is (M, 3), counter-clockwise seen from outside; without it,
     each three positions are a triangle. Missing `normals` are averaged from the triangles that
     share each vertex. `uvs` count from a texture's top left. `colors` are sRGB, one a vertex.
+    Each is kept as a read-only array of the same name.
     """
 
     def __init__(

@@ -22,7 +22,7 @@ class ModelFile:
     """A model file with import settings, for `Mesh` and `load_model`.
 
     `axes` and `unit` (in metres) say how a file that doesn't state them was written.
-    `node` picks one node's own geometry, as `spawn_model` does.
+    `node` picks one node's own geometry, as `spawn_prefab` does.
     """
 
     file: File
@@ -62,9 +62,8 @@ class Model:
                     geometry.transformed(matrices[-1]) if moved else geometry
                 )
         require(by_material, "it holds no triangles")
-        self.parts: tuple[Part, ...] = tuple(
-            (merge(pieces), material) for material, pieces in by_material.items()
-        )
+        merged = tuple((merge(pieces), material) for material, pieces in by_material.items())
+        self.parts: tuple[Part, ...] = merged
         """One (geometry, material) for each material."""
 
     def __repr__(self) -> str:

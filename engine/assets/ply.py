@@ -34,7 +34,9 @@ def check_ply(data: bytes) -> None:
 def _skip(
     words: list[bytes] | None, data: bytes, order: str, at: int, count: int, properties: list[list[str]]
 ) -> int:
-    """Where an element ends, in words of text or in bytes. A list property is its count's type and its items'."""
+    """Where an element ends, in words of text or in bytes. A list property is its count's type and
+    its items'.
+    """
     sizes = [[1 if words is not None else struct.calcsize(code) for code in codes] for codes in properties]
     if all(len(codes) == 1 for codes in properties):
         return at + count * sum(size for (size,) in sizes)

@@ -15,7 +15,10 @@ MAX_SIDE = 16384
 
 
 class Texture:
-    """An image from an array: height x width x 3 or 4 bytes of sRGB, top row first."""
+    """An image from an array: height x width x 3 or 4 bytes of sRGB, top row first.
+
+    They are kept, with alpha, as the read-only array `pixels`.
+    """
 
     def __init__(self, pixels: ArrayLike) -> None:
         array = np.array(pixels)

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar
 
+from engine.assets.paths import locate
 from engine.core.fields import Checked
 from engine.core.kinds import File
 from engine.errors import require
@@ -62,4 +63,6 @@ class Audio(Checked):
 def play_sound(world: World, sound: Sound | File, position: Vector | None = None) -> None:
     """Play a sound once, with no entity: from a place in the world, or else in both ears."""
     place = None if position is None else vec.of(position, "position")
-    world.resource(Audio)._waiting.append((sound if isinstance(sound, Sound) else Sound(sound), place))
+    sound = sound if isinstance(sound, Sound) else Sound(sound)
+    require(locate(sound.file).is_file(), f"{sound.file}: there is no such sound file")
+    world.resource(Audio)._waiting.append((sound, place))

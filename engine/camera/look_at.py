@@ -28,11 +28,6 @@ class LookAt(Spatial, ColumnComponent):
 
     __scratch__: ClassVar[dict[str, tuple[Any, tuple[int, ...]]]] = {"target_row": (np.int32, ())}
 
-    @classmethod
-    def _by_name(cls, args: tuple[Any, ...], values: dict[str, Any]) -> dict[str, Any]:
-        is_point = args and isinstance(args[0], tuple | list | np.ndarray)
-        return super()._by_name((None, *args) if is_point else args, values)
-
 
 def aim(world: World, dt: float) -> None:
     """Turn every LookAt. With a `dt` of 0, only snap those that must."""

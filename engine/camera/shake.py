@@ -51,11 +51,17 @@ def shake(world: World, dt: float) -> None:
 
 
 def steady(world: World, dt: float) -> None:
-    """Take the last wobble off, from whichever parts of the pose nobody has set since."""
+    """Take the last wobble off."""
     for _, (rig, transform) in world._query(Shake, Transform):
-        for now, shaken, calm in zip(
-            (transform.position, transform.rotation), rig._shaken, rig._calm, strict=False
-        ):
-            if now.tolist() == shaken:
-                now[:] = calm
+        calmed(rig, transform)
         rig._calm = rig._shaken = ()
+
+
+def calmed(rig: Shake, transform: Transform) -> Transform:
+    """Put back whichever parts of the pose nobody has set since they were shaken."""
+    for now, shaken, calm in zip(
+        (transform.position, transform.rotation), rig._shaken, rig._calm, strict=False
+    ):
+        if now.tolist() == shaken:
+            now[:] = calm
+    return transform

@@ -68,6 +68,12 @@ class _Meta(type):
         }
         return made  # type: ignore[no-any-return]
 
+    def __setattr__(cls, name: str, value: Any) -> None:
+        require(
+            name != "__dataclass_params__", f"{cls.__name__} is a ColumnComponent, so leave out @dataclass"
+        )
+        super().__setattr__(name, value)
+
 
 @dataclass_transform(eq_default=False)
 class ColumnComponent(metaclass=_Meta):
@@ -142,7 +148,9 @@ class ColumnComponent(metaclass=_Meta):
 
     def __deepcopy__(self, memo: dict[Any, Any]) -> Any:
         """A snapshot passes a function in `memo`, to keep a reference to a live handle as one."""
-        return memo["handle"](self) if "handle" in memo and self._home()[0] else self.__copy__()
+        if "handle" in memo and self._values is None:  # type: ignore[attr-defined]
+            return memo["handle"](self) if self._home()[0] else self
+        return self.__copy__()
 
     def __repr__(self) -> str:
         try:

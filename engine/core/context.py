@@ -42,7 +42,7 @@ class Context:
         self.doomed: set[int] = esper._dead_entities
         self._counter = esper._entity_count
         self.accept()
-        self.close = weakref.finalize(self, _delete, self.name)
+        weakref.finalize(self, _delete, self.name)
 
     def changed(self) -> bool:
         """Become esper's current context, and say whether anyone changed it since `accept`."""

@@ -78,6 +78,23 @@ def kind_of(annotation: Any) -> Kind | None:
     return _SCALARS.get(annotation)
 
 
+def conforms(value: Any, annotation: Any) -> bool:
+    """Whether a value has the shape that an annotation of plain containers and numbers describes."""
+    origin, parts = get_origin(annotation) or annotation, get_args(annotation)
+    if len(options := alternatives(annotation)) > 1:
+        return any(conforms(value, option) for option in options)
+    if origin is Annotated:
+        return conforms(value, parts[0])
+    if origin is Literal:
+        return value in parts
+    accepted: Any = int | float if origin is float else origin
+    if not isinstance(value, accepted):
+        return False
+    if origin is tuple and parts and ... not in parts:
+        return len(value) == len(parts) and all(map(conforms, value, parts))
+    return origin not in (tuple, list, set) or not parts or all(conforms(item, parts[0]) for item in value)
+
+
 def checker(annotation: Any) -> Callable[[Any], Any]:
     """A function that refuses a value unfit for `annotation`, and returns a fit one tidied."""
     options = [option for option in alternatives(annotation) if option is not types.NoneType]

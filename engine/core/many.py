@@ -47,9 +47,7 @@ def _rows(column: Column, values: Any, count: int) -> Any:
     if len(values) != count:
         raise EngineError(f"expected one value, or {count}, not {len(values)}")
     if column.pooled:
-        checked = [column.check(value) for value in values]
-        hash(tuple(checked))
-        return checked
+        return [column.check(value) for value in values]
     if not isinstance(values, np.ndarray) or values.dtype.kind not in "biuf":
         return np.array([column.check(v) or 0 for v in values], column.dtype).reshape(count, *column.shape)
     if column.kind is kinds.SCALE and values.shape[1:] in ((), (1,)):

@@ -1,5 +1,7 @@
 """Which systems run, and in what order."""
 
+import inspect
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from time import perf_counter
@@ -35,6 +37,8 @@ class Entry:
     run: Callable[[Any, float], object]
     name: str
     phase: Phase
+    place: int = 0
+    """Where it stands for events: it rises through the tick, and never changes."""
     seconds: float = 0.0
     """How long its last run took."""
 
@@ -44,6 +48,7 @@ class Schedule:
 
     def __init__(self) -> None:
         self._phases: dict[Phase, tuple[Entry, ...]] = dict.fromkeys(PHASES, ())
+        self._added = {phase: itertools.count() for phase in PHASES}
 
     def __iter__(self) -> Iterator[Entry]:
         return (entry for entries in self._phases.values() for entry in entries)
@@ -58,12 +63,13 @@ class Schedule:
         require_choice("phase", phase, PHASES)
         if isinstance(system, Processor):
             entry = Entry(system, lambda world, dt: system.process(dt), type(system).__name__, phase)
-        elif callable(system) and not isinstance(system, type):
+        elif _is_system_function(system):
             entry = Entry(system, system, getattr(system, "__name__", type(system).__name__), phase)
         else:
             raise EngineError(
-                f"a system is a function (world, dt) or an esper.Processor object, not {system!r}"
+                f"a system is a plain function (world, dt) or an esper.Processor object, not {system!r}"
             )
+        entry.place = (PHASES.index(phase) << 24) + next(self._added[phase])
         self._phases[phase] += (entry,)
 
     def remove(self, system: Any) -> None:
@@ -80,9 +86,9 @@ class Schedule:
         store.collector.tend(len(store.rows.of))
         events.begin_tick()
         try:
-            for number, phase in enumerate(TICK_PHASES):
-                for place, entry in enumerate(self._phases[phase], number << 16):
-                    events.place = place
+            for phase in TICK_PHASES:
+                for entry in self._phases[phase]:
+                    events.place = entry.place
                     _run(entry, world, dt)
         finally:
             events.place = BETWEEN_TICKS
@@ -92,6 +98,16 @@ class Schedule:
         world._store.flush()
         for entry in self._phases[phase]:
             _run(entry, world, dt)
+
+
+def _is_system_function(system: Any) -> bool:
+    try:
+        inspect.signature(system).bind(None, 0.0)
+    except (TypeError, ValueError):
+        return False
+    return not (
+        isinstance(system, type) or inspect.isgeneratorfunction(system) or inspect.iscoroutinefunction(system)
+    )
 
 
 def _run(entry: Entry, world: BaseWorld, dt: float) -> None:

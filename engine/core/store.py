@@ -10,7 +10,7 @@ from engine.core.collector import Collector
 from engine.core.component import ColumnComponent
 from engine.core.context import Context
 from engine.core.many import Many
-from engine.core.registry import Registry
+from engine.core.registry import Registry, is_built_in
 from engine.core.rows import Rows
 from engine.errors import EngineError
 
@@ -53,6 +53,12 @@ class Store:
         if cls not in self.versions:
             if not isinstance(cls, type):
                 raise EngineError(f"expected a component's class, not {cls!r}")
+            for base in cls.__mro__[1:]:
+                if base in self.versions and is_built_in(base):
+                    raise EngineError(
+                        f"components match by exact type, so no system would see {cls.__name__} as a "
+                        f"{base.__name__}; make it a separate component beside one"
+                    )
             self.versions[cls] = 0
             self.registry.add(cls)
             if issubclass(cls, ColumnComponent):
@@ -136,6 +142,7 @@ class Store:
         if table := self.rows.tables.get(cls):
             if table.handle(row) is not None:
                 self.loosen(cls, row)
+            table.blank(row)
             table.write(row, component._values)
             table.bind(component, row)
         self.context.add(entity, component)

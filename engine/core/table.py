@@ -30,7 +30,18 @@ class Column:
         self.dtype = np.int32 if self.pooled or not kind else kind.dtype
         self.shape = (kind.width,) if kind and kind.width and not self.pooled else ()
         self.kind = kind
-        self.check = checker(field.annotation)
+        self.check = self._hashable if self.pooled else checker(field.annotation)
+        self._fitting = checker(field.annotation)
+
+    def _hashable(self, value: Any) -> Any:
+        value = self._fitting(value)
+        try:
+            hash(value)
+        except TypeError:
+            raise EngineError(
+                f"a column can't hold {value!r}, which is not hashable; use a dataclass"
+            ) from None
+        return value
 
 
 class Pool:
@@ -43,10 +54,7 @@ class Pool:
         self._tidy_at = 16
 
     def index(self, value: Any) -> int:
-        try:
-            index = self._indices.get(value)
-        except TypeError:
-            raise EngineError(f"a column can't hold {value!r}: it is not hashable") from None
+        index = self._indices.get(value)
         if index is None:
             index = self._vacant.pop() if self._vacant else len(self.values)
             self.values[index : index + 1] = [value]

@@ -77,6 +77,8 @@ class BaseWorld:
         Inside a system, this takes effect when the system returns.
         """
         store = self._store
+        if type(entity) is not int and not isinstance(entity, np.integer):
+            self._record(entity)
         if store.in_system:
             if entity in self._store.records:
                 store.despawning.add(entity)
@@ -123,8 +125,9 @@ class BaseWorld:
     def add(self, entity: int, *components: object) -> None:
         """Give the entity these components, in place of any of the same types."""
         record = self._record(entity)
-        for component in self._store.complete(components, record).values():
-            require(not isinstance(component, Many), "Component.many(...) is for spawn_many")
+        require(Many not in map(type, components), "Component.many(...) is for spawn_many")
+        new = [component for component in components if record.get(type(component)) is not component]
+        for component in self._store.complete(new, record).values():
             self._store.attach(int(entity), component)
 
     def remove(self, entity: int, component: type[A]) -> A:
@@ -242,7 +245,7 @@ class BaseWorld:
     def events(self, cls: type[A]) -> list[A]:
         """The events of this type sent since this system last ran.
 
-        Between ticks, those sent since the last tick began.
+        A frame system gets those of its frame's ticks. Outside systems, those since the last tick began.
         """
         self._store.registry.add(cls, component=False)
         return self._events.read(cls)

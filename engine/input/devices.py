@@ -19,6 +19,7 @@ class Devices:
         """Whether real devices are behind `physical`, so that a restore can't change it."""
         self._queue: deque[tuple[str, Any]] = deque()
         self._down: dict[str, float] = {}
+        self._dealt_pointer = self.pointer
 
     def set(self, control: str, value: float) -> None:
         if self.physical.get(control, 0.0) != value:
@@ -28,7 +29,8 @@ class Devices:
                 del self.physical[control]
 
     def move(self, dx: float, dy: float) -> None:
-        self._queue.append(("motion", (dx, dy)))
+        """Call it once `pointer` is where the motion ended."""
+        self._queue.extend([("motion", (dx, dy)), ("pointer", self.pointer)])
 
     def nudge(self, dx: float, dy: float) -> None:
         """Move the mouse and the pointer with it."""
@@ -44,14 +46,17 @@ class Devices:
 
     def resync(self) -> None:
         """Forget what happened while no tick ran, except for what is down now."""
+        self._dealt_pointer = self.pointer
         changed = sorted(
             c for c in {*self._down, *self.physical} if self._down.get(c) != self.physical.get(c)
         )
         self._queue = deque((control, self.physical.get(control, 0.0)) for control in changed)
 
     def waiting(self) -> list[tuple[str, Any]]:
-        """What a program has fed in that no tick has had yet. A player's own events are not the game's state."""
-        return [] if self.live else list(self._queue)
+        """What a program has fed in that no tick has had yet. A player's own events are not the
+        game's state.
+        """
+        return [] if self.live else [entry for entry in self._queue if entry[0] != "pointer"]
 
     def resume_from(self, frame: InputFrame, waiting: Iterable[tuple[str, Any]] = ()) -> None:
         """Go on as if `frame` had just been dealt."""
@@ -70,10 +75,13 @@ class Devices:
         pressed: set[str] = set()
         released: set[str] = set()
         dx = dy = wheel = 0.0
+        clicked_at = None
         while self._queue:
             control, value = self._queue[0]
             if control == "motion":
                 dx, dy = dx + value[0], dy + value[1]
+            elif control == "pointer":
+                self._dealt_pointer = value
             elif control == "wheel":
                 wheel += value
             else:
@@ -84,6 +92,8 @@ class Devices:
                     break
                 if was != now:
                     (pressed if now else released).add(control)
+                if was != now and control.startswith("mouse"):
+                    clicked_at = self._dealt_pointer
                 self._down[control] = value
                 if not value:
                     del self._down[control]
@@ -94,5 +104,11 @@ class Devices:
             released.add(notch)
         values = self._down | dict.fromkeys(pressed & released, 1.0)
         return InputFrame(
-            values, frozenset(pressed), frozenset(released), (dx, dy), wheel, self.pointer, self.screen
+            values,
+            frozenset(pressed),
+            frozenset(released),
+            (dx, dy),
+            wheel,
+            clicked_at or self._dealt_pointer,
+            self.screen,
         )

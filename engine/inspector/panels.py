@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,10 +10,12 @@ from slimgui import imgui
 
 from engine.assets.loading import resolve_model
 from engine.camera.camera import Camera, shown_cameras
+from engine.core.registry import is_built_in
 from engine.errors import EngineError
 from engine.inspector.editors import apply_edits, edits_of
 from engine.inspector.tree import Tree
 from engine.maths.vec import Array
+from engine.replay.history import History
 from engine.transform.transform import Transform
 from engine.visuals.gizmos import BOX_EDGES, Gizmos, Sketches
 from engine.visuals.mesh import Mesh, box_corners
@@ -20,6 +23,7 @@ from engine.visuals.mesh import Mesh, box_corners
 if TYPE_CHECKING:
     from engine.app.app import App
 
+HISTORY_BYTES = 64e6
 LEFT, RIGHT, BOTTOM, GAP = 270, 370, 104, 8
 
 
@@ -39,16 +43,14 @@ class Panels:
         self._selected: int | None = None
         self._frame_times = np.zeros(180, np.float32)
         self._scene_path, self._message = "inspected.toml", ""
-        self._own_history = False
 
     def show(self, shown: bool) -> None:
         """The past is kept while the inspector is open, unless the game keeps it anyway."""
-        if shown and not self._app._timeline.history:
-            self._own_history = True
-            self._app.keep_history()
-        elif not shown and self._own_history:
-            self._own_history = False
-            self._app.keep_history(0)
+        timeline = self._app._timeline
+        if shown and not timeline.history:
+            timeline.history = History(HISTORY_BYTES, optional=True)
+        elif not shown and timeline.history and timeline.history.optional:
+            timeline.history = None
         self.detached = False
 
     def select(self, entity: int | None) -> None:
@@ -73,7 +75,9 @@ class Panels:
                 imgui.text_wrapped(
                     "Click something in the scene or in the tree. These are the world's resources."
                 )
-                for resource in [r for r in world._resources.values() if r is not self._app.input]:
+                for resource in [
+                    r for r in world._resources.values() if is_dataclass(r) or not is_built_in(type(r))
+                ]:
                     if edited := self._fields(resource):
                         world.add_resource(edited[0])
             imgui.pop_item_width()

@@ -74,7 +74,10 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, event: Any) -> None:
         if not self.said and event.data["dispatcher"].py_func.__module__.startswith("engine."):
             self.said = True
-            print("Ecliptic is compiling its kernels. Later launches use the cache.", file=sys.stderr)
+            print(
+                "Ecliptic is compiling kernels for their first use. Later launches use the cache.",
+                file=sys.stderr,
+            )
 
     def on_end(self, event: Any) -> None:
         """Nothing to add."""

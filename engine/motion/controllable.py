@@ -13,13 +13,13 @@ from engine.transform.chain import Poses, poses_of, world_map
 from engine.transform.transform import Spatial
 from engine.transform.world import World
 
-_AXES = ("forward", "right", "up", "yaw", "pitch", "roll")
+_AXES = ("forward_axis", "right_axis", "up_axis", "yaw_axis", "pitch_axis", "roll_axis")
 
 
 class Controllable(Spatial, ColumnComponent):
     """Moves along its own directions and turns through its own centre, as input axes say.
 
-    `forward` to `roll` each name an axis, or "" for none. By default W and S move it and A and D
+    Each `_axis` field names an input axis, or "" for none. By default W and S move it and A and D
     turn it. `space` says whether it turns about its own axes or the world's.
     In a tick it moves, then yaws, pitches and rolls.
     """
@@ -27,12 +27,12 @@ class Controllable(Spatial, ColumnComponent):
     speed: float = 6.0
     turn_speed: float = 3.0
     space: Literal["local", "world"] = "local"
-    forward: str = "move"
-    right: str = ""
-    up: str = ""
-    yaw: str = "turn"
-    pitch: str = ""
-    roll: str = ""
+    forward_axis: str = "move"
+    right_axis: str = ""
+    up_axis: str = ""
+    yaw_axis: str = "turn"
+    pitch_axis: str = ""
+    roll_axis: str = ""
 
 
 def control(world: World, dt: float) -> None:
@@ -41,11 +41,13 @@ def control(world: World, dt: float) -> None:
     if not table.count:
         return
     rows, axis = world._rows_with(Controllable), world.resource(Input).axis
-    values = [[axis(name) for name in table.pools[field].values] for field in _AXES]
-    if any(map(any, values)):
-        amounts = np.stack(
-            [np.array(v)[table[field][rows]] for v, field in zip(values, _AXES, strict=True)], 1
-        )
+    names = np.stack([table[field][rows] for field in _AXES], axis=1)
+    amounts = np.zeros(names.shape)
+    for k, field in enumerate(_AXES):
+        for index in set(names[:, k].tolist()):
+            if value := axis(table.pools[field].values[index]):
+                amounts[names[:, k] == index, k] = value
+    if amounts.any():
         in_world = np.array([space == "world" for space in table.pools["space"].values])[table["space"][rows]]
         _drive(rows, amounts * dt, in_world, table["speed"], table["turn_speed"], poses_of(world._transforms))
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.assets.loading import ModelSource
 from engine.core.component import ColumnComponent
-from engine.core.fields import Checked
 from engine.core.kinds import Entity, Kind, Scale, Vec3
 from engine.errors import require
 from engine.maths import vec
@@ -92,8 +91,7 @@ class RigidBody(Spatial, ColumnComponent):
         self._impulse += blow
 
 
-@dataclass
-class Character(Checked):
+class Character(ColumnComponent):
     """Walks at `velocity`, sliding along walls, up slopes and over steps, and riding platforms.
 
     Gravity changes the velocity's Y: set it to jump. `grounded` says whether it stands on something.

@@ -21,7 +21,7 @@ from engine.physics.changes import (
     describe_colliders,
 )
 from engine.physics.components import LAYERS, Collider, RigidBody
-from engine.physics.physics import Physics
+from engine.physics.physics import Contacts
 from engine.physics.shapes import build_shape, fit
 from engine.transform.world import World
 from engine.visuals.mesh import Mesh
@@ -109,10 +109,10 @@ class Mirror:
             self._reweigh.add(self._owner(self.space.colliders[self.colliders[entity]]))
             self.space.remove_collider(self.colliders.pop(entity))
         if entities:
-            state = world.resource(Physics)
-            parted = sorted(pair for pair in state._touching if not entities.isdisjoint(pair))
-            state._touching.difference_update(parted)
-            state._parted += parted
+            state = world.resource(Contacts)
+            parted = sorted(pair for pair in state.touching if not entities.isdisjoint(pair))
+            state.touching.difference_update(parted)
+            state.parted += parted
 
     def _owner(self, collider: rp.Collider) -> int:
         return self.space.rigid_bodies[collider.parent].user_data if collider.parent else 0
@@ -148,22 +148,25 @@ class Mirror:
                 rp.Vec3(*settings.velocity.tolist()),
                 rp.Vec3(*settings.angular_velocity.tolist()),
             )
+        if kind == "dynamic" and settings.lock_rotation:
+            body.angvel = rp.Vec3.zeros()
         if kind != "fixed":
             body.wake_up()
 
     def _update_collider(self, world: World, entity: int, now: Array, changed: Array) -> None:
         settings, owner = world.get(entity, Collider), int(now[OWNER])
-        if entity in self.colliders and self._owner(self.space.colliders[self.colliders[entity]]) != owner:
-            self._remove_colliders(world, {entity})
+        if entity in self.colliders:
+            self._wake_neighbours(self.colliders[entity])
+            # Given a new shape in place, Rapier would keep the contacts of the old one.
+            if changed[FORM].any():
+                self._remove_colliders(world, {entity})
         model = settings.model or (world.get(entity, Mesh).model if world.has(entity, Mesh) else None)
         moves = bool(owner) and self.space.rigid_bodies[self.bodies[owner]].is_dynamic
-        reshaped = entity not in self.colliders or changed[FORM].any()
         kind, size, centre = fit(settings, model, now[SCALE], moves)
-        shape = build_shape(kind, size, model) if reshaped else None
         turn = quat.of(now[3:7])
         pose = isometry((*vec.add(vec.of(now[:3]), quat.rotate(turn, vec.of(centre))), *turn))
         if entity not in self.colliders:
-            assert shape
+            shape = build_shape(kind, size, model)
             builder = (
                 rp.Collider.new(shape)
                 .position(pose)
@@ -173,8 +176,6 @@ class Mirror:
             builder = builder.restitution_combine_rule(rp.CoefficientCombineRule.MAX)
             self.colliders[entity] = self.space.add_collider(builder, self.bodies.get(owner))
         collider = self.space.colliders[self.colliders[entity]]
-        if shape:
-            collider.shape = shape
         if owner:
             collider.position_wrt_parent = pose
         else:
@@ -185,6 +186,13 @@ class Mirror:
         )
         collider.collision_groups = groups(settings.layer, set(range(LAYERS)) - set(settings.ignores))
         self._reweigh.add(owner)
+
+    def _wake_neighbours(self, handle: rp.ColliderHandle) -> None:
+        """What rests on a collider that moves may have to fall."""
+        for pair in self.space.narrow_phase.contact_pairs_with(handle):
+            for each in map(self.space.colliders.get, (pair.collider1, pair.collider2)):
+                if each and each.parent:
+                    self.space.wake_up(each.parent)
 
     def _share_out(self, settings: RigidBody, body: rp.RigidBody) -> None:
         """Spread the body's mass over its solid colliders by volume, and give them its surface."""

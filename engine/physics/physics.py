@@ -17,8 +17,14 @@ class Physics(Checked):
     """The resource that holds gravity."""
 
     gravity: Vec3 = (0.0, -9.81, 0.0)
-    _touching: set[tuple[int, int]] = field(default_factory=set, init=False, repr=False, compare=False)
-    _parted: list[tuple[int, int]] = field(default_factory=list, init=False, repr=False, compare=False)
+
+
+@dataclass
+class Contacts:
+    """The pairs that touch, and those that have lost a collider since the last step."""
+
+    touching: set[tuple[int, int]] = field(default_factory=set)
+    parted: list[tuple[int, int]] = field(default_factory=list)
 
 
 class _Slot:

@@ -74,17 +74,18 @@ def raycast(
     if found is None:
         return None
     handle, hit = found
+    normal = hit.normal.to_tuple() if hit.toi else vec.mul(way, -1.0)  # from inside, there is no surface
     point = np.array(vec.add(start, vec.mul(way, hit.toi)))
-    return Hit(space.colliders[handle].user_data, point, np.array(hit.normal.to_tuple()), hit.toi)
+    return Hit(space.colliders[handle].user_data, point, np.array(normal), hit.toi)
 
 
 def sphere_cast(
     world: World,
     origin: Vector,
     direction: Vector,
-    radius: float,
     distance: float = FAR,
     *,
+    radius: float,
     layers: Sequence[int] | None = None,
     ignore: int | None = None,
 ) -> Hit | None:

@@ -3,12 +3,13 @@
 import numpy as np
 import rapier3d as rp
 
+from engine.errors import require
 from engine.maths import quat, vec
 from engine.physics.changes import describe_bodies
 from engine.physics.characters import move_characters
 from engine.physics.components import ContactBegan, ContactEnded, RigidBody
 from engine.physics.mirror import Mirror
-from engine.physics.physics import Physics
+from engine.physics.physics import Contacts, Physics
 from engine.transform.transform import Transform
 from engine.transform.world import World
 
@@ -52,7 +53,7 @@ class Simulation:
             body.reset_forces(False)
             body.reset_torques(False)
         self._read_back(world, {*was_awake, *space.active_bodies()})
-        self._report(world, state)
+        self._report(world, world.resource(Contacts))
 
     def _push(self, world: World) -> list[rp.RigidBody]:
         table, rows = world._table(RigidBody), world._rows_with(RigidBody)
@@ -60,14 +61,19 @@ class Simulation:
         pushed = []
         for i in np.flatnonzero(pushes.any(axis=(1, 2))).tolist():
             force, torque, impulse, off_centre, moment = map(tuple, pushes[i].tolist())
-            body = self.space.rigid_bodies[self.mirror.bodies[world._rows.ids.item(rows[i])]]
+            for name in _PUSHES:
+                table[name][rows[i]] = 0
+            entity = world._rows.ids.item(rows[i])
+            require(
+                np.isfinite(pushes[i]).all(),
+                f"a force or impulse on {world._store.describe(entity)} is not finite",
+            )
+            body = self.space.rigid_bodies[self.mirror.bodies[entity]]
             body.add_force(force)
             body.add_torque(torque)
             body.apply_impulse(impulse)
             body.apply_torque_impulse(vec.sub(moment, vec.cross(vec.of(body.center_of_mass), off_centre)))
             pushed.append(body)
-            for name in _PUSHES:
-                table[name][rows[i]] = 0
         return pushed
 
     def _read_back(self, world: World, awake: set[rp.RigidBodyHandle]) -> None:
@@ -104,10 +110,7 @@ class Simulation:
             )
         table["known"][moved] = describe_bodies(world, moved)
 
-    def _report(self, world: World, state: Physics) -> None:
-        for pair in state._parted:
-            world.emit(ContactEnded(*pair))
-        state._parted = []
+    def _report(self, world: World, state: Contacts) -> None:
         changes = []
         for event in self._events.drain_collision_events():
             first, second = (
@@ -122,9 +125,16 @@ class Simulation:
                         event.started,
                     )
                 )
+        began = {(a, b) for a, b, started in changes if started}
+        for pair in state.parted:
+            if pair in began:  # its collider was only made anew, as when it changes size
+                state.touching.add(pair)
+            else:
+                world.emit(ContactEnded(*pair))
+        state.parted = []
         for a, b, started in sorted(changes, key=lambda change: change[:2]):
-            if started != ((a, b) in state._touching):
-                state._touching ^= {(a, b)}
+            if started != ((a, b) in state.touching):
+                state.touching ^= {(a, b)}
                 world.emit(ContactBegan(a, b) if started else ContactEnded(a, b))
 
 

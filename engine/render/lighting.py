@@ -23,9 +23,9 @@ from engine.visuals.lights import (
 # XNA's key, fill and back lights, at strengths that keep yellow yellow and a cube's faces apart.
 _RIG_TOWARD = np.array([(0.527, 0.574, 0.628, 1), (-0.720, -0.342, -0.604, 0), (-0.455, 0.766, -0.455, 1)])
 _RIG_COLOR = to_linear([(1, 0.961, 0.808), (0.965, 0.761, 0.408), (0.323, 0.361, 0.394)]) * [
-    [0.95],
+    [0.8],
     [0.3],
-    [1.3],
+    [2.5],
 ]
 # As constants in the shader, they cost a software renderer nothing to read.
 _RIG_DEFINES = {"SUNS": 3} | {

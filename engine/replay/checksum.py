@@ -2,13 +2,15 @@
 
 import json
 import zlib
+from functools import cache
 from pathlib import Path, PurePath
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.core.registry import is_built_in, stored_name
+from engine.core.fields import REQUIRED, fields_of
+from engine.core.registry import stored_name
 from engine.errors import EngineError
 from engine.maths.vec import Array
 from engine.replay.packing import VALUES, Packer
@@ -23,7 +25,7 @@ class _Digester(Packer):
     """Packs only to be hashed: what a save would refuse counts by its type, and a file by its name."""
 
     def __init__(self) -> None:
-        super().__init__({}, Path())
+        super().__init__({}, Path(), {})
 
     def name(self, cls: type) -> str:
         return stored_name(cls)
@@ -59,8 +61,16 @@ def _crc(packed: Any) -> int:
     return zlib.crc32(json.dumps(packed).encode())
 
 
+@cache
+def _fresh(cls: Any) -> int | None:
+    """The digest of the resource that `world.resource(cls)` would make, if it could."""
+    if any(field.default is REQUIRED for field in fields_of(cls).values()):
+        return None
+    return _crc(_Digester().pack(cls()))
+
+
 def checksums(world: World) -> dict[str, str]:
-    """A built-in resource at its defaults is left out, since a frame may have made it by asking."""
+    """A resource at its defaults is left out, since a frame may have made it by asking."""
     saved, digester = take_snapshot(world, copied=False), _Digester()
     sums = {
         "entities": _crc(
@@ -88,9 +98,9 @@ def checksums(world: World) -> dict[str, str]:
     for cls, each in saved._components.items():
         sums[cls.__name__] = _crc(_Digester().pack(each))
     for cls, resource in saved._resources.items():
-        packed = _Digester().pack(resource)
-        if cls is not Environment and not (is_built_in(cls) and packed == _Digester().pack(cls())):
-            sums[f"resource {cls.__name__}"] = _crc(packed)
+        digest = _crc(_Digester().pack(resource))
+        if cls is not Environment and digest != _fresh(cls):
+            sums[f"resource {cls.__name__}"] = digest
     return {name: f"{value:08x}" for name, value in sorted(sums.items())}
 
 

@@ -1,5 +1,6 @@
 """The recent past, as snapshots now and then and the input of every tick between them."""
 
+from engine.input.bindings import Binding
 from engine.input.frame import InputFrame
 from engine.replay.snapshot import Snapshot
 
@@ -10,9 +11,11 @@ _BYTES_PER_INPUT = 700
 class History:
     """The oldest part goes when the whole is over `budget` bytes. The newest snapshot always stays."""
 
-    def __init__(self, budget: float) -> None:
+    def __init__(self, budget: float, optional: bool = False) -> None:
         self.budget = budget
-        self.inputs: dict[int, InputFrame] = {}
+        self.optional = optional
+        """Whether the game would rather lose it than stop, if a snapshot fails."""
+        self.inputs: dict[int, tuple[InputFrame, dict[str, Binding]]] = {}
         self.end = 0
         self._keyframes: dict[int, tuple[Snapshot, int]] = {}
         self._keyframe_bytes = 0
@@ -42,8 +45,9 @@ class History:
             for tick in range(oldest, self.ticks.start):
                 self.inputs.pop(tick, None)
 
-    def add_input(self, tick: int, frame: InputFrame) -> None:
-        self.inputs[tick], self.end = frame, tick + 1
+    def add_input(self, tick: int, frame: InputFrame, bindings: dict[str, Binding]) -> None:
+        before = self.inputs[tick - 1][1] if tick - 1 in self.inputs else None
+        self.inputs[tick], self.end = (frame, before if before and before == bindings else bindings), tick + 1
 
     def forget_after(self, tick: int, *, inclusive: bool = False) -> None:
         """Drop the future that a rewind left behind."""

@@ -15,9 +15,9 @@ from engine.assets.material import Material
 from engine.assets.model import ModelFile
 from engine.assets.texture import Texture
 from engine.core.component import ColumnComponent
-from engine.core.fields import REQUIRED, fields_of
+from engine.core.fields import REQUIRED, Checked, annotations, conforms, fields_of
 from engine.core.kinds import FilePath, file_path
-from engine.core.registry import stored_name
+from engine.core.registry import is_built_in, stored_name
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 from engine.replay.snapshot import HandleRef, attributes, has_fields
@@ -36,7 +36,8 @@ class Packer:
     An object met twice is written once, so sharing and cycles come back as they were.
     """
 
-    def __init__(self, classes: dict[str, type], home: Path) -> None:
+    def __init__(self, classes: dict[str, type], home: Path, fixtures: dict[str, Any]) -> None:
+        self._fixtures = {id(each): name for name, each in fixtures.items()}
         self.arrays: list[Array] = []
         self._classes, self._home = classes, home
         self._seen: dict[int, tuple[int, Any]] = {}
@@ -70,6 +71,14 @@ class Packer:
             return ["named", self.name(cls), self._named(value._asdict())]  # type: ignore[attr-defined]
         if cls is HandleRef:
             return ["handle", self.name(value.cls), value.entity]
+        if id(value) in self._fixtures:
+            return ["fixture", self._fixtures[id(value)]]
+        if (
+            isinstance(value, ColumnComponent)
+            and getattr(value, "_values", ()) is None
+            and not value._home()[0]
+        ):
+            return ["gone", self.name(cls), value._row]  # type: ignore[attr-defined]
         if id(value) in self._seen:
             return ["again", self._seen[id(value)][0]]
         self._seen[id(value)] = len(self._seen), value
@@ -123,7 +132,8 @@ class Packer:
 class Unpacker:
     """The reverse of Packer. A damaged value raises a built-in error, for the caller to report."""
 
-    def __init__(self, classes: dict[str, type], home: Path, arrays: Any) -> None:
+    def __init__(self, classes: dict[str, type], home: Path, arrays: Any, fixtures: dict[str, Any]) -> None:
+        self._fixtures = fixtures
         self._classes = classes | {stored_name(cls): cls for cls in VALUES}
         self._home, self._arrays = home, arrays
         self._seen: list[Any] = []
@@ -160,6 +170,12 @@ class Unpacker:
         if tag == "handle":
             self.handles.append(HandleRef(int(rest[1]), self._of(rest[0], ColumnComponent)))
             return self.handles[-1]
+        if tag == "gone":
+            handle = object.__new__(self._of(rest[0], ColumnComponent))
+            handle._table, handle._values, handle._row = None, None, int(rest[1])
+            return handle
+        if tag == "fixture":
+            return self._fixtures[rest[0]]
         if tag == "again":
             return self._seen[rest[0]]
         self._seen.append(None)
@@ -216,9 +232,9 @@ class Unpacker:
             values = copy.deepcopy(added) | values
         for name, value in values.items():
             if not name.startswith("__") and (hasattr(target, "__dict__") or hasattr(cls, name)):
-                vars(target).__setitem__(name, value) if hasattr(target, "__dict__") else object.__setattr__(
-                    target, name, value
-                )
+                object.__setattr__(target, name, value)
+        if is_built_in(cls):
+            _check_built_in(target)
 
     def _of(self, name: str, bases: Any) -> Any:
         if not issubclass(self.cls(name), bases):
@@ -227,3 +243,16 @@ class Unpacker:
 
     def _named(self, packed: dict[str, Any]) -> dict[str, Any]:
         return {name: self.unpack(value) for name, value in packed.items()}
+
+
+def _check_built_in(target: Any) -> None:
+    """The engine's systems trust their own components, so a file's must be as a constructor would
+    make them.
+    """
+    hints = annotations(type(target))
+    for name in (field.name for field in fields(target)):
+        if name[0] != "_" and isinstance(target, Checked):
+            setattr(target, name, getattr(target, name))
+        elif not conforms(getattr(target, name), hints[name]):
+            raise ValueError(f"{type(target).__name__}.{name} has the wrong type")
+    getattr(target, "__post_init__", lambda: None)()

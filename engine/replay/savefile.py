@@ -5,6 +5,7 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from engine.input.frame import frame_from_json, frame_to_json
 from engine.maths.vec import Array
 from engine.physics.physics import check_physics_state
 from engine.replay.packing import Packer, Unpacker
-from engine.replay.snapshot import Snapshot, StoredTable, describe_state
+from engine.replay.snapshot import Snapshot, StoredTable, describe_state, fixtures_of
 from engine.transform.transform import Transform
 from engine.transform.world import World
 
@@ -38,7 +39,7 @@ DAMAGE = (
 
 
 def write_save(file: IO[bytes], saved: Snapshot, world: World, home: Path) -> None:
-    packer = Packer(world._store.registry.stored_classes(), home)
+    packer = Packer(world._store.registry.stored_classes(), home, fixtures_of(world))
 
     def entry(cls: type, value: Any, *entity: int) -> list[Any]:
         try:
@@ -89,10 +90,12 @@ def read_save(data: bytes, where: object, world: World, home: Path) -> Snapshot:
             check_format(document["format"], FORMAT, "this saved game")
             names = [name for name in archive.namelist() if name.endswith(".npy")]
             arrays = {name[:-4]: np.lib.format.read_array(io.BytesIO(archive.read(name))) for name in names}
-        return _snapshot(document, Unpacker(world._store.registry.stored_classes(), home, arrays))
+        return _snapshot(
+            document, Unpacker(world._store.registry.stored_classes(), home, arrays, fixtures_of(world))
+        )
     except EngineError as error:
         raise EngineError(f"{where}: {error}") from None
-    except (*DAMAGE, OSError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (*DAMAGE, OSError, RuntimeError, zipfile.BadZipFile, zlib.error, TokenError) as error:
         raise EngineError(f"{where}: this saved game is damaged or cut short ({error})") from None
 
 
@@ -156,7 +159,6 @@ def _table(
         if column.pooled:
             used, stored.columns[field] = np.unique(values, return_inverse=True)
             stored.pools[field] = [cls._check(field, shared[field][index]) for index in used.tolist()]
-            hash(tuple(stored.pools[field]))
     return stored
 
 

@@ -1,12 +1,13 @@
 """All of a world's simulation state, in id order, whatever rows its entities had."""
 
 import copy
+import warnings
 from dataclasses import dataclass, is_dataclass
 from typing import Any
 
 import numpy as np
 
-from engine.errors import EngineError
+from engine.errors import EngineError, EngineWarning
 from engine.input.frame import InputFrame
 from engine.input.input import Input
 from engine.maths.vec import Array
@@ -93,10 +94,15 @@ def describe_state(world: World, cls: type, entity: int = 0) -> str:
     return f"the {cls.__name__}" + (f" of {world._store.describe(entity)}" if entity else "")
 
 
+def fixtures_of(world: World) -> dict[str, Any]:
+    """What state may refer to without owning, by name."""
+    transient = {cls.__name__: each for cls, each in world._resources.items() if not is_state(each)}
+    return {"world": world, "random": world.random, **transient}
+
+
 def _shared(world: World) -> dict[Any, Any]:
     """A deepcopy memo under which references to the world and its fixtures stay as they are."""
-    fixtures = (world, world.random, *(r for r in world._resources.values() if not is_state(r)))
-    return {id(each): each for each in fixtures}
+    return {id(each): each for each in fixtures_of(world).values()}
 
 
 def take_snapshot(world: World, *, copied: bool = True) -> Snapshot:
@@ -106,7 +112,16 @@ def take_snapshot(world: World, *, copied: bool = True) -> Snapshot:
     memo = _shared(world)
     memo["handle"] = lambda handle: HandleRef(rows.ids.item(handle._row), type(handle))
 
+    columns_held = {id(array) for table in rows.tables.values() for array in table.arrays.values()}
+
     def freeze(value: Any, cls: type, entity: int = 0) -> Any:
+        if copied and any(
+            id(held.base) in columns_held for held in attributes(value).values() if type(held) is np.ndarray
+        ):
+            what = describe_state(world, cls, entity)
+            warnings.warn(
+                f"{what} holds a live view of a column; give it a .copy()", EngineWarning, stacklevel=1
+            )
         try:
             return copy.deepcopy(value, memo) if copied else value
         except (TypeError, copy.Error, RecursionError) as error:
@@ -163,7 +178,9 @@ def restore_snapshot(world: World, saved: Snapshot) -> None:
     for cls in world._rows.tables:
         _restore_table(world, cls, saved._tables.get(cls))
     _restore_links(world, saved)
-    _restore_objects(world, saved, _shared(world) | {"records": store.records})
+    _restore_objects(
+        world, saved, _shared(world) | {"records": store.records, "handle": lambda handle: handle}
+    )
     for cls in store.versions:
         store.versions[cls] += 1
     store.context.accept()

@@ -1,13 +1,14 @@
 """Runs ticks, with whatever recording, replaying and remembering is going on around them."""
 
 import io
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from engine.core.files import PathLike, read_bytes, replacing
 from engine.core.schedule import Schedule
-from engine.errors import EngineError, require
+from engine.errors import EngineError, EngineWarning, require
 from engine.input.input import Input
 from engine.replay.checksum import checksums
 from engine.replay.history import History
@@ -27,6 +28,7 @@ class Timeline:
         self.catching_up = False
         self._world, self._schedule, self._rate = world, schedule, rate
         self._input = world.resource(Input)
+        self._structure: tuple[int, int, int] | None = None
         self._later: list[Callable[[], object]] = []
         self._stale_history = self._stale_recording = self._ticking = False
 
@@ -35,20 +37,17 @@ class Timeline:
         self._schedule.run_phase("settle", self._world, 0.0)
 
     def tick(self) -> None:
-        world, history = self._world, self.history
+        world = self._world
         require(not world._store.in_system, "a system can't step its own app")
         self._play_entries()
-        if history:
-            history.forget_after(world.tick)
-            if self._stale_history or history.wants_keyframe(world.tick):
-                history.add_keyframe(self.snapshot())
-        self._stale_history = False
+        history = self._remember()
         if self.recorder:
             self._record_state()
             self.recorder.bindings(self._input._bound)
         if self.replay:
             self._input._next_frame = self.replay.entries.popleft()[1]
             self.replay.ticks_left -= 1
+        bindings = dict(self._input._bound) if history else {}
         try:
             self._ticking = True
             self._schedule.run_tick(world, 1 / self._rate)
@@ -57,7 +56,8 @@ class Timeline:
             if self.recorder:
                 self.recorder.input(self._input._frame)
         if history:
-            history.add_input(world.tick - 1, self._input._frame)
+            history.add_input(world.tick - 1, self._input._frame, bindings)
+        self._structure = self._structure_now() if history else None
         self.run_waiting()
         if self.recorder and self.recorder.ticks % CHECK_EVERY == 0:
             self._record_check()
@@ -101,7 +101,7 @@ class Timeline:
 
         def restore() -> None:
             restore_snapshot(self._world, saved)
-            self.history = History(self.history.budget) if self.history else None
+            self.history = self.history and History(self.history.budget, self.history.optional)
             self.edited(recorded=recorded)
 
         self.soon(restore)
@@ -112,13 +112,14 @@ class Timeline:
             with replacing(path) as file:
                 write_save(file, saved, self._world, self.home)
 
-        self.soon(save)
+        if not (self.replay and self._ticking):  # a replay must not overwrite the player's later saves
+            self.soon(save)
 
     def load(self, path: PathLike) -> None:
-        if not self.replay:  # a recording holds the state that was loaded
-            self.restore(
-                read_save(read_bytes(path, MAX_SAVE_BYTES), path, self._world, self.home), from_outside=True
-            )
+        if not (self.replay and self._ticking):  # a recording holds the state that its ticks loaded
+            saved = read_save(read_bytes(path, MAX_SAVE_BYTES), path, self._world, self.home)
+            self.replay = None
+            self.restore(saved, from_outside=True)
 
     def seek(self, tick: int) -> None:
         """Go to the nearest remembered tick, by restoring an earlier one and running on from there."""
@@ -129,14 +130,16 @@ class Timeline:
             if history is None or not history.ticks:
                 return
             goal, held = min(max(tick, history.ticks.start), history.end), (devices.physical, devices.pointer)
+            bindings = self._input._bound
             restore_snapshot(self._world, history.keyframe_for(goal))
             try:
                 self.catching_up = True
                 while self._world.tick < goal:
-                    self._input._next_frame = history.inputs[self._world.tick]
+                    self._input._next_frame, then = history.inputs[self._world.tick]
+                    self._input._bound = dict(then)
                     self._schedule.run_tick(self._world, 1 / self._rate)
             finally:
-                self.catching_up = False
+                self.catching_up, self._input._bound = False, bindings
             devices.physical, devices.pointer = held  # the player's hands don't rewind
             devices.resync()
             self._stale_recording |= recorded
@@ -147,9 +150,13 @@ class Timeline:
         self.soon(seek)
 
     def record(self, path: PathLike | None, options: dict[str, Any]) -> None:
+        require(
+            not self._world._store.in_system,
+            "a recording starts and ends between ticks; use a hotkey, not a system",
+        )
         if self.recorder:
             try:
-                if self.recorder.ticks % CHECK_EVERY and not self._world._store.in_system:
+                if self.recorder.ticks % CHECK_EVERY:
                     self._record_check()
             finally:
                 self.recorder.close()
@@ -173,6 +180,32 @@ class Timeline:
         require(same, f"{recording.path} was recorded with {wanted}; replay it with the same")
         self.replay = recording
         self._play_entries()
+
+    def _structure_now(self) -> tuple[int, int, int]:
+        store = self._world._store
+        store.sync()
+        return store.last_id, len(store.records), sum(store.versions.values())
+
+    def _remember(self) -> History | None:
+        """Take a keyframe if one is due, or if entities or components have come or gone since the
+        last tick.
+        """
+        history, stale, self._stale_history = self.history, self._stale_history, False
+        if history:
+            history.forget_after(self._world.tick)
+            try:
+                if (
+                    stale
+                    or history.wants_keyframe(self._world.tick)
+                    or self._structure != self._structure_now()
+                ):
+                    history.add_keyframe(self.snapshot())
+            except EngineError as error:
+                if not history.optional:
+                    raise
+                warnings.warn(f"rewinding is off: {error}", EngineWarning, stacklevel=1)
+                self.history = None
+        return self.history
 
     def _record_state(self) -> None:
         if self._stale_recording and self.recorder:

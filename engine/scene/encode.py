@@ -6,6 +6,7 @@ import json
 import math
 import os
 import re
+import types
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,8 +37,15 @@ class Encoder:
                     hasattr(record, name),
                     "its constructor takes this, but it keeps no attribute of that name",
                 )
-                value = self.value(field.annotation, getattr(record, name))
-                if field.default is REQUIRED or value != self.default(type(record), name):
+                value = getattr(record, name)
+                if value is None and field.default is None:
+                    continue
+                value = self.value(field.annotation, value)
+                if (
+                    field.default is REQUIRED
+                    or field.default is None
+                    or value != self.default(type(record), name)
+                ):
                     table[name] = value
             except EngineError as error:
                 raise EngineError(f"{type(record).__name__}.{name}: {error}") from None
@@ -45,23 +53,29 @@ class Encoder:
 
     def default(self, cls: Any, name: str) -> Any:
         field = fields_of(cls)[name]
-        has_kind = kind_of(alternatives(field.annotation)[0]) and field.default is not None
+        if field.default is None:
+            return False
+        has_kind = kind_of(alternatives(field.annotation)[0])
         return self.value(
             field.annotation, checker(field.annotation)(field.default) if has_kind else field.default
         )
 
     def value(self, annotation: Any, value: Any) -> Any:
-        annotation = alternatives(annotation)[0]
+        options = alternatives(annotation)
+        annotation = options[0]
         kind = kind_of(annotation)
         annotation = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
         if value is None:
+            require(
+                types.NoneType in options and bool not in options,
+                "TOML has no None, and here `false` can't stand for it",
+            )
             return False
         if kind is kinds.ENTITY:
             return self.name(value)
         if is_record(type(value)):
             require(
-                annotation is not Any or kind,
-                f"annotate it as {type(value).__name__}, so that it can be read back",
+                type(value) in options, f"annotate it as {type(value).__name__}, so that it can be read back"
             )
             return self.arguments(value)
         if isinstance(value, FilePath | Path) or kind is kinds.FILE:

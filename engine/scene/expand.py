@@ -1,5 +1,6 @@
 """From a scene and its prefabs to a flat list of entities, with their fields still undecoded."""
 
+import difflib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -142,7 +143,8 @@ class Expansion:
         try:
             return self._components[match(name, self._components, "no component is named")]
         except EngineError as error:
-            hint = "" if "did you mean" in str(error) else "; load your own with --plugin or world.register"
+            is_typo = difflib.get_close_matches(name.title(), self._components, 1, 0.8)
+            hint = "" if is_typo else " (Load your own with --plugin or world.register.)"
             raise EngineError(f"{error}{hint}") from None
 
     def _prefab_path(self, source: Source, raw: Any) -> Path:

@@ -23,6 +23,10 @@ GONE, GONE_ID = "#gone", 1 << 52
 """What a saved reference to a despawned entity says, and the id that it loads as."""
 
 
+def is_unnamed(key: str) -> bool:
+    return key.startswith(UNNAMED) or f"/{UNNAMED}" in key
+
+
 @dataclass
 class Planned:
     """One entity, ready to spawn. `written` is what each component was made from."""
@@ -83,8 +87,7 @@ class Plan:
                 world.set_parent(was.entity, None)
         for name, planned in self.entities.items():
             if name not in old:
-                unnamed = name.startswith(UNNAMED) or f"/{UNNAMED}" in name
-                world.spawn(*planned.components.values(), name=None if unnamed else name)
+                world.spawn(*planned.components.values(), name=None if is_unnamed(name) else name)
                 continue
             was = old[name]
             for cls in was.written.keys() - planned.written.keys():

@@ -1,22 +1,28 @@
 """Writing a world as a scene file."""
 
+import copy
 import re
 from contextlib import suppress
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
 from engine.camera.camera import CameraBlend
+from engine.camera.shake import Shake, calmed
 from engine.core.fields import fields_of
 from engine.core.files import PathLike, replacing
 from engine.core.registry import is_built_in
 from engine.errors import EngineError, require
 from engine.input.bindings import bindings_document
 from engine.input.input import Input
+from engine.physics.physics import Contacts
 from engine.scene.decode import Decoder
 from engine.scene.encode import Encoder, toml_key, toml_value
 from engine.scene.expand import FORMAT
-from engine.scene.load import GONE, GONE_ID, UNNAMED
+from engine.scene.load import GONE, GONE_ID, UNNAMED, is_unnamed
+from engine.scene.settings import SECTIONS
 from engine.scene.source import Source
+from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.environment import Environment
 from engine.visuals.particles import Particles
@@ -36,7 +42,12 @@ def save_scene(world: World, path: PathLike) -> None:
     if target.is_file() and target.stat().st_size:
         ids = {key: entity for entity, key in keys.items()}
         decoder = Decoder(target.parent, lambda name: ids.get(name, GONE_ID))
-        text = _Update(Source(target), world, decoder, encoder).text(document)
+        source = Source(target)
+        foreign = {key.lower() for key in source.document} - {*SECTIONS, *fields_of(Environment)}
+        require(
+            not foreign, f"{path} holds {', '.join(sorted(foreign))}, so it is no scene; it was left alone"
+        )
+        text = _Update(source, world, decoder, encoder).text(document)
     else:
         text = _text(document)
     with replacing(target) as file:
@@ -46,7 +57,10 @@ def save_scene(world: World, path: PathLike) -> None:
 def _document(world: World, encoder: Encoder, keys: dict[int, str]) -> dict[str, Any]:
     known = world._store.registry.components()
     document = {"format": FORMAT, **encoder.arguments(world.resource(Environment))}
-    resources = [r for cls, r in world._resources.items() if cls not in (Input, Environment, Particles)]
+    resources = [r for cls, r in world._resources.items() if is_dataclass(r) or not is_built_in(cls)]
+    resources = [
+        resource for resource in resources if not isinstance(resource, Environment | Particles | Contacts)
+    ]
     tables = {type(resource).__name__: (resource, encoder.arguments(resource)) for resource in resources}
     sections = bindings_document(world.resource(Input)._bound)
     sections["resources"] = {
@@ -57,7 +71,13 @@ def _document(world: World, encoder: Encoder, keys: dict[int, str]) -> dict[str,
         parent = world.parent_of(entity)
         table = entities[key] = {} if parent is None else {"parent": keys[parent]}
         try:
+            require(
+                not is_unnamed(world.name_of(entity) or ""),
+                f"in a scene, a name with {UNNAMED} at its start means none",
+            )
             for component in world.components(entity):
+                if isinstance(component, Transform) and world.has(entity, Shake):
+                    component = calmed(world.get(entity, Shake), copy.copy(component))
                 cls = type(component)
                 require(known.get(cls.__name__) is cls, f"two classes are named {cls.__name__}; rename yours")
                 if cls is not CameraBlend:

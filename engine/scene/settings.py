@@ -59,7 +59,13 @@ def read_settings(world: World, source: Source, decoder: Decoder, report: Report
             for inner, value in raw.items() if name in ("actions", "axes", "resources") else ():
                 with report.at(source, (key, inner)):
                     if name == "resources":
-                        cls = classes[match(inner, classes, "no resource is named")]
+                        cls = classes[
+                            match(
+                                inner,
+                                classes,
+                                "no resource (load your own with --plugin or world.register) is named",
+                            )
+                        ]
                         values = decoder.arguments(cls, value)
                         construct(cls, values)
                         settings.resources.setdefault(cls, {}).update(values)

@@ -50,6 +50,7 @@ class Report:
 
     def __init__(self) -> None:
         self._found: dict[tuple[str, int, str], None] = {}
+        self._raised: EngineError | None = None
 
     def add(self, source: Source, keys: Keys, message: str) -> None:
         where = ".".join(keys)
@@ -67,9 +68,9 @@ class Report:
         except Mistakes as mistakes:
             for inner, message in mistakes.found:
                 self.add(source, keys + inner, message)
-        except Refusal:
-            raise
         except EngineError as error:
+            if error is self._raised:
+                raise
             self.add(source, keys, str(error))
 
     def raise_any(self) -> None:
@@ -77,8 +78,5 @@ class Report:
         if len(lines) >= MAX_REPORTED:
             lines.append(f"(stopped after {MAX_REPORTED} mistakes)")
         if lines:
-            raise Refusal("\n".join(lines))
-
-
-class Refusal(EngineError):
-    """A finished report."""
+            self._raised = EngineError("\n".join(lines))
+            raise self._raised

@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 
 from engine.assets.material import Image
+from engine.assets.texture import Texture
 from engine.core.component import ColumnComponent
-from engine.core.kinds import Color, Vec2, Vec3
+from engine.core.kinds import Color, Vec3
+from engine.errors import require
 from engine.maths import quat, vec
 from engine.maths.jit import kernel
 from engine.maths.vec import Array
@@ -38,7 +40,7 @@ class Emitter(Spatial, ColumnComponent):
 
     They leave at `velocity` (in the entity's space) plus up to `spread` m/s in any direction, from
     within `radius`. Each lives for `lifetime` seconds, less up to the share `variation`, while its
-    colour goes from `color` to `end_color` and its size from `size[0]` to `size[1]`. `drag` is the
+    colour goes from `color` to `end_color` and its size from `size` to `end_size`. `drag` is the
     rate at which it loses speed, per second. Particles live on in world space if the entity goes.
     With `once`, the entity despawns after its burst.
     """
@@ -54,7 +56,8 @@ class Emitter(Spatial, ColumnComponent):
     drag: float = 0.0
     color: Color = "white"
     end_color: Color = "#ffffff00"
-    size: Vec2 = (0.2, 0.2)
+    size: float = 0.2
+    end_size: float = 0.2
     texture: Image | None = None
     alpha: Literal["blend", "add"] = "blend"
     once: bool = False
@@ -66,8 +69,11 @@ class Particles:
     """The resource that holds every live particle. Past 200,000, no more are born until some die."""
 
     _rows: Array = field(default_factory=lambda: np.zeros((0, WIDTH)))
-    _styles: list[tuple[Image | None, str]] = field(default_factory=list)
+    _styles: list[tuple[str | Texture | None, Literal["blend", "add"]]] = field(default_factory=list)
     _dt: float = 0.0
+
+    def __post_init__(self) -> None:
+        require(self._rows.shape[1:] == (WIDTH,) and self._rows.dtype == float, "the particles are damaged")
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -89,7 +95,8 @@ def simulate_particles(world: World, dt: float) -> None:
 
 def _emit(world: World, pool: Particles, dt: float) -> None:
     table, rows = world._table(Emitter), world._rows_with(Emitter)
-    owed = table["_owed"][rows] + np.fmax(table["rate"][rows], 0).clip(max=MAX_PARTICLES / dt) * dt
+    owed = table["_owed"][rows] + table["rate"][rows] * dt
+    owed = np.fmin(np.fmax(owed, 0), MAX_PARTICLES)
     steady = np.floor(owed + 1e-9)
     table["_owed"][rows] = owed - steady
     counts = steady.astype(np.int64) + table["burst"][rows].clip(0, MAX_PARTICLES)
@@ -104,13 +111,13 @@ def _emit(world: World, pool: Particles, dt: float) -> None:
     for start, name in (
         (VELOCITY, "velocity"),
         (GRAVITY, "gravity"),
-        (SIZE, "size"),
         (COLOR, "color"),
         (END_COLOR, "end_color"),
     ):
         born[:, start : start + table[name].shape[1]] = table[name][sources]
     chance = world.random.random((len(sources), 7))
-    born[:, DRAG] = table["drag"][sources]
+    for at, name in ((DRAG, "drag"), (SIZE, "size"), (SIZE + 1, "end_size")):
+        born[:, at] = table[name][sources]
     born[:, LIFE] = np.fmax(
         table["lifetime"][sources] * (1 - table["variation"][sources] * chance[:, 6]), 1e-9
     )

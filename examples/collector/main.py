@@ -58,7 +58,6 @@ def walk(world: World, dt: float) -> None:
     character.walk(5 * way / max(1, math.hypot(*way)))
     if way.any():
         pose.rotation = maths.slerp(pose.rotation, maths.facing(way), maths.damping(0.06, dt))
-        pose.position[1] += 0.003 * character.grounded  # or the feet catch on a platform
     if keys.pressed("jump"):
         character.jump(5.5)
     if pose.position[1] < -10:  # a fall costs only the walk back
@@ -90,12 +89,13 @@ def show_score(world: World, dt: float) -> None:
     world.get(world.find("stage/score"), Text).text = f"Level {level.number}    Score: {points}    {goal}"
 
 
-def plugin(app: App) -> None:
-    def advance(world: World, dt: float) -> None:
-        level = world.resource(Level)
-        if level.next and not world.query(Gem):
-            app.load_scene(level.next, replace=True)
+def advance(world: World, dt: float) -> None:
+    level = world.resource(Level)
+    if level.next and not world.query(Gem):
+        world.resource(App).load_scene(level.next, replace=True)
 
+
+def plugin(app: App) -> None:
     app.input.bind("jump", "space", "pad a")
     app.add_system(walk)
     app.add_system(shuttle)

@@ -16,7 +16,8 @@ def sparks(world: World, place: Vec3, count: int = 10, speed: float = 1.2) -> No
             lifetime=0.4 * speed**0.5,
             gravity=(0, -2, 0),
             drag=1.5,
-            size=(0.06, 0.02),
+            size=0.06,
+            end_size=0.02,
             color="#fff0b0",
             end_color="#ff602000",
             alpha="add",
@@ -33,7 +34,8 @@ def explode(world: World, place: Vec3, color: str) -> None:
         velocity=(0, 0.25, 0),
         lifetime=1.6,
         drag=1.2,
-        size=(0.25, 0.7),
+        size=0.25,
+        end_size=0.7,
         color="#302838b0",
         end_color="#50486000",
     )
@@ -43,7 +45,8 @@ def explode(world: World, place: Vec3, color: str) -> None:
         spread=1.6,
         lifetime=0.6,
         drag=4,
-        size=(0.25, 0.55),
+        size=0.25,
+        end_size=0.55,
         color=color,
         end_color="#c0200000",
         alpha="add",
@@ -51,7 +54,8 @@ def explode(world: World, place: Vec3, color: str) -> None:
     world.spawn(Transform(place), smoke)
     world.spawn(Transform(place), fire)
     world.spawn(
-        Transform(place), Emitter(burst=1, once=True, spread=0, lifetime=0.25, size=(1.6, 0.8), alpha="add")
+        Transform(place),
+        Emitter(burst=1, once=True, spread=0, lifetime=0.25, size=1.6, end_size=0.8, alpha="add"),
     )
     play_sound(world, Sound(FILES / "explosion.wav", near=3, far=60), place)
     for _, (shake, camera) in world.query(Shake, Transform):

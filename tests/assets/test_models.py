@@ -157,7 +157,8 @@ def test_a_model_spawns_as_named_entities_even_with_shear(world):
 
 def test_an_obj_with_gaps_lines_and_a_byte_order_mark():
     Path("m.OBJ").write_bytes(
-        b"\xef\xbb\xbfv 0 0 0\r\nv 1 0 0\r\nv 0 1 0\r\no caf\xe9\r\nvt 1 0.25\r\nvn 0 0 1\r\nf 1/1/1 2/1/1 3/1/1\r\nl 1 2\r\nf 1 3 2"
+        b"\xef\xbb\xbfv 0 0 0\r\nv 1 0 0\r\nv 0 1 0\r\no caf\xe9\r\nvt 1 0.25\r\nvn 0 0 1\r\n"
+        b"f 1/1/1 2/1/1 3/1/1\r\nl 1 2\r\nf 1 3 2"
     )
     geometry = load_model("m.OBJ").parts[0][0]
     close(geometry.normals[geometry.indices[:, 0]], [(0, 0, 1), (0, 0, -1)])
@@ -170,7 +171,10 @@ def test_an_obj_with_gaps_lines_and_a_byte_order_mark():
 def test_a_model_saved_z_up_in_centimetres_stands_upright():
     path = write(
         "m.stl",
-        "solid s\nfacet normal 0 -1 0\nouter loop\nvertex 0 0 0\nvertex 50 0 0\nvertex 0 0 100\nendloop\nendfacet\nendsolid s\n",
+        (
+            "solid s\nfacet normal 0 -1 0\nouter loop\nvertex 0 0 0\nvertex 50 0 0\n"
+            "vertex 0 0 100\nendloop\nendfacet\nendsolid s\n"
+        ),
     )
     model = load_model(path, axes="right-z-up", unit=0.01)
     close(model.bounds, [(0, 0, 0), (0.5, 1, 0)], 1e-6)
@@ -192,7 +196,11 @@ def test_every_kind_loads_from_an_awkward_folder_and_textures_are_found(written)
     )
     write(
         folder / "m.ply",
-        "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\nproperty float z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n0 0 -9\n1 0 -9\n0 1 -9\n3 0 1 2\n",
+        (
+            "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\n"
+            "property float z\nelement face 1\nproperty list uchar int vertex_indices\n"
+            "end_header\n0 0 -9\n1 0 -9\n0 1 -9\n3 0 1 2\n"
+        ),
     )
     triangle_gltf(folder / "m.gltf", nodes=[{"mesh": 0, "translation": [0, 0, -9]}])
     app = stage()

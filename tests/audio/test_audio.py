@@ -43,9 +43,15 @@ def test_left_right_distance_groups_and_formats(window):
         "beyond": ("wav", 0, -101, ""),
         "quiet": ("wav", 0, -2, ', group = "voices"'),
     }
-    scene = f'resources.Audio = {{ music = "{tone("music", "ogg")}", volumes = {{ voices = 0.5, music = 0.25 }} }}\n[entities.ears]\nCamera = {{}}\n'
+    scene = (
+        f'resources.Audio = {{ music = "{tone("music", "ogg")}", volumes = {{ voices = 0.5, '
+        f"music = 0.25 }} }}\n[entities.ears]\nCamera = {{}}\n"
+    )
     for name, (suffix, x, z, extra) in sources.items():
-        scene += f'[entities.{name}]\nTransform.position = [{x}, 0, {z}]\nSound = {{ file = "{tone(name, suffix)}", loop = true{extra} }}\n'
+        scene += (
+            f"[entities.{name}]\nTransform.position = [{x}, 0, {z}]\n"
+            f'Sound = {{ file = "{tone(name, suffix)}", loop = true{extra} }}\n'
+        )
     code = f"def prepare(app):\n    play_sound(app.world, '{tone('once')}', (-4, 0, 0))"
     window.play(
         write("s.toml", scene),

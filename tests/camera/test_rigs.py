@@ -81,7 +81,7 @@ def test_no_roll_builds_up_under_a_target_that_circles_overhead(app, world):
 
 def test_look_at_a_point_straight_below(app, world):
     pose = Transform((1, 5, 1))
-    world.spawn(pose, LookAt((1, 0, 1)))
+    world.spawn(pose, LookAt(point=(1, 0, 1)))
     app.step()
     close([pose.forward, pose.right], [(0, -1, 0), (1, 0, 0)])
 

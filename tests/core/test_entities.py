@@ -1,8 +1,9 @@
 from dataclasses import dataclass
+from typing import Any
 
 import pytest
 
-from engine import App, EngineError, Mesh, Orbit, Transform, World
+from engine import App, ColumnComponent, EngineError, Mesh, Orbit, Transform, World
 from support import close, place
 
 
@@ -134,3 +135,60 @@ def test_each_system_sees_each_event_once(app, world):
     world.emit(Count(0))
     app.step(5)
     assert seen == {"before": [(0, 0), (2, 1)], "after": [(0, 0), (1, 1)]}
+
+
+def test_a_refused_spawn_or_add_changes_nothing(app, world):
+    class Bag(ColumnComponent):
+        items: Any = ()
+
+    entity = world.spawn()
+    for call in (
+        lambda: world.spawn(Bag([1])),
+        lambda: world.add(entity, Count(), Orbit.many()),
+        lambda: world.despawn([entity]),
+        lambda: world.despawn("name"),
+    ):
+        with pytest.raises(EngineError):
+            call()
+    app.step()
+    assert (world.entities(), world.components(entity)) == ([entity], [])
+
+
+def test_mistakes_that_would_otherwise_pass_silently(app, world):
+    class Fancy(Transform):
+        pass
+
+    def generator(world, dt):
+        yield
+
+    for call in (
+        lambda: world.spawn(Fancy()),
+        lambda: app.add_system(generator),
+        lambda: app.add_system(lambda world: 0),
+        lambda: dataclass(Fancy),
+    ):
+        with pytest.raises(EngineError):
+            call()
+
+
+def test_adding_a_component_to_its_own_entity_keeps_it_live(world):
+    entity = world.spawn(pose := Transform())
+    world.add(entity, pose)
+    pose.position[0] = 3
+    close(place(world, entity), (3, 0, 0))
+
+
+@pytest.mark.parametrize("frames", [20, 240])
+def test_events_come_once_to_frame_systems_and_when_a_system_leaves(app, world, frames):
+    seen = {"late": [], "frame": []}
+
+    @app.system
+    def once(world, dt):
+        app.remove_system(once)
+
+    app.add_system(lambda world, dt: world.emit(Count(world.tick)))
+    app.add_system(lambda world, dt: seen["late"].extend(e.value for e in world.events(Count)))
+    app.add_system(lambda world, dt: seen["frame"].extend(e.value for e in world.events(Count)), "frame")
+    for _ in range(frames):
+        app.advance(1 / frames)
+    assert seen["late"] == seen["frame"] == list(range(60))

@@ -1,4 +1,6 @@
-"""A game that uses every kind of state. `python busy.py SAVE TICKS` goes on from a save and prints its checksum."""
+"""A game that uses every kind of state. `python busy.py SAVE TICKS` goes on from a save and prints
+its checksum.
+"""
 
 import enum
 import sys

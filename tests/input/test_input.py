@@ -100,7 +100,8 @@ def test_unknown_names_get_the_nearest(app):
 
 def test_bindings_round_trip_through_a_file_as_people_save_it(app):
     Path("keys.toml").write_bytes(
-        b'\xef\xbb\xbf[Actions]\r\nFire = "SPACE"\r\n[axes]\r\nmove = { Positive = ["Up"], negative = "down" }\r\n'
+        b'\xef\xbb\xbf[Actions]\r\nFire = "SPACE"\r\n[axes]\r\nmove = { Positive = ["Up"], '
+        b'negative = "down" }\r\n'
     )
     app.input.load_bindings("keys.toml")
     app.input.save_bindings("again.toml")
@@ -125,7 +126,10 @@ def test_script_entries_overlap_and_end_before_their_last_tick(app):
     app.input.play_script(
         write(
             "s.toml",
-            'hold = [{ ticks = [1, 3], keys = ["W"], mouse = [1, 0] }, { ticks = [2, 4], keys = ["w"], mouse = [2, 5] }]',
+            (
+                'hold = [{ ticks = [1, 3], keys = ["W"], mouse = [1, 0] }, { ticks = [2, 4], '
+                'keys = ["w"], mouse = [2, 5] }]'
+            ),
         )
     )
     log = log_of(app, lambda keys: (states(keys), *keys.mouse_motion))
@@ -147,3 +151,20 @@ def test_script_entries_overlap_and_end_before_their_last_tick(app):
 def test_bad_scripts(app, text, words):
     with pytest.raises(EngineError, match=f"s.toml.*{words}"):
         app.input.play_script(write("s.toml", text))
+
+
+def test_a_click_is_reported_where_it_was_made(app):
+    log = log_of(app, lambda keys: keys.pressed("mouse left") and keys.mouse_position)
+    app.input.move_mouse(100, 100)
+    tap(app, "mouse left")
+    app.input.move_mouse(300, 0)
+    app.step(3)
+    assert (list(filter(None, log)), app.input.mouse_position) == ([(100, 100)], (400, 100))
+
+
+def test_a_tap_reaches_a_single_step(app):
+    log = log_of(app, lambda keys: keys.pressed("space"))
+    app.clock.step()
+    tap(app, "space")
+    app.advance(0.1)
+    assert log == [True]

@@ -39,7 +39,7 @@ def test_an_orbiter_holds_its_pose_when_its_centre_goes(app, world):
 @pytest.mark.parametrize(("space", "up"), [("local", (1, 0, 0)), ("world", (0, 0, 1))])
 def test_controllable_turns_about_local_or_world_axes(app, world, space, up):
     pose = Transform((1, 2, 3), {"yaw": math.pi / 2})
-    world.spawn(pose, Controllable(turn_speed=math.pi / 2, space=space, pitch="e"))
+    world.spawn(pose, Controllable(turn_speed=math.pi / 2, space=space, pitch_axis="e"))
     app.input.press("e")
     app.step(60)
     close([pose.up, pose.position], [up, (1, 2, 3)])

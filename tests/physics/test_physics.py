@@ -42,7 +42,10 @@ def contacts(app):
 
 
 def test_rapier_and_opengl_load_only_when_used():
-    code = "import sys, engine; engine.App().step(); print([m for m in ('rapier3d', 'moderngl', 'pygame', 'slimgui') if m in sys.modules])"
+    code = (
+        "import sys, engine; engine.App().step(); print([m for m in ('rapier3d', 'moderngl', "
+        "'pygame', 'slimgui') if m in sys.modules])"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
 
@@ -182,7 +185,7 @@ def test_queries():
     world = stage().world
     near, far = world.spawn(Collider("sphere", 2, layer=1)), world.spawn(Transform((0, 0, -5)), Collider())
     sensor = world.spawn(Transform((0, 0, 3)), Collider(sensor=True))
-    hit = sphere_cast(world, (0, 0, 9), (0, 0, -1), 0.5)
+    hit = sphere_cast(world, (0, 0, 9), (0, 0, -1), radius=0.5)
     close([hit.entity, hit.distance, *hit.point, *hit.normal], (near, 7.5, 0, 0, 1, 0, 0, 1), 1e-3)
     assert (
         raycast(world, (0, 0, 9), (0, 0, -1), layers=[0]).entity
@@ -273,12 +276,43 @@ def test_a_platform_carries_a_character(app, world, velocity):
         assert character.grounded
 
 
+@pytest.mark.parametrize("velocity", [(0, 0, 0), (3, 0, -1), (0, 1, 0)])
+def test_a_character_walks_at_its_speed_on_a_platform_and_never_slips(app, world, velocity):
+    hero, character = walker(app, (0, 0, 0), (0, 6.3, 0))
+    platform = world.spawn(Transform((0, 5, 0), scale=(20, 0.5, 20)), Collider(), RigidBody("kinematic"))
+    app.step(10)
+    world.get(platform, RigidBody).velocity = velocity
+    app.step(180)
+    character.walk((0, 0, -5))
+    app.step(60)
+    close(place(world, hero) - place(world, platform), (0, 1.26, -5), 0.01)
+
+
+def test_a_character_does_not_hang_on_a_ledge(app, world):
+    hero, _ = walker(app, (0, 0, -3), (0, 3.7, 5.5))
+    world.spawn(Transform((0, 2.9, 0), scale=(10, 0.5, 10)), Collider())
+    app.step(120)
+    close(place(world, hero)[1], 1, 0.02)
+
+
+def test_a_character_slides_along_walls_and_pushes_crates(app, world):
+    hero, _ = walker(app, (2, 0, -2))
+    world.spawn(Transform((2, 2, 0), scale=(1, 4, 50)), Collider())
+    crate = world.spawn(Transform((0.9, 0.5, -4)), Collider(), RigidBody(mass=0.2))
+    app.step(180)
+    close(place(world, hero)[:2], (1, 1), 0.03)
+    assert place(world, hero)[2] < -4.5 and place(world, crate)[2] < -5
+
+
 def test_physics_from_a_scene_file_drawn_for_debugging():
     app = stage()
     app.load_scene(
         write(
             "s.toml",
-            '[entities.ball]\nCollider = { shape = "sphere", ignores = [2] }\nRigidBody.velocity = [0, 4.9, 0]',
+            (
+                '[entities.ball]\nCollider = { shape = "sphere", ignores = [2] }\n'
+                "RigidBody.velocity = [0, 4.9, 0]"
+            ),
         )
     )
     app.add_system(draw_colliders, "frame")
@@ -294,3 +328,33 @@ def test_bad_bodies_are_named(app, world):
     world.add(bad, Collider(), RigidBody(mass=0))
     with pytest.raises(EngineError, match=r"'blob'.*mass"):
         app.step()
+
+
+def test_edits_reach_sleeping_and_spinning_bodies(app, world):
+    table = world.spawn(Transform(scale=4), Collider())
+    box = world.spawn(Transform((0, 2.5, 0)), Collider(), RigidBody())
+    world.spawn(Transform((50, 0, 0)), Collider(), top := RigidBody(angular_velocity=(0, 5, 0)))
+    app.step(300)
+    world.get(table, Transform).scale, top.lock_rotation = 2, True
+    app.step(90)
+    close([place(world, box), top.angular_velocity], [(0, 1.5, 0), (0, 0, 0)], 0.02)
+    top.apply_force((math.nan, 0, 0))
+    with pytest.raises(EngineError, match="not finite"):
+        app.step()
+
+
+def test_a_moving_wall_pushes_a_character(app, world):
+    hero, _ = walker(app, (0, 0, 0))
+    world.spawn(
+        Transform((-2, 2, 0), scale=(1, 4, 9)), Collider(), RigidBody("kinematic", velocity=(2, 0, 0))
+    )
+    app.step(120)
+    close(place(world, hero), (3, 1, 0), 0.08)
+
+
+def test_a_growing_sensor_reports_one_contact(app, world):
+    sensor, log = world.spawn(Collider("sphere", sensor=True)), contacts(app)
+    rock = world.spawn(Transform((3, 0, 0)), Collider())
+    app.add_system(lambda world, dt: setattr(world.get(sensor, Transform), "scale", 1 + world.tick / 5))
+    app.step(60)
+    assert log == [("Began", sensor, rock)]

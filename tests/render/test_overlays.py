@@ -68,7 +68,7 @@ def test_particles_keep_their_rate_life_and_path_without_entities(app, world):
 def test_a_burst_outlives_its_emitter_and_changes_colour():
     app = stage()
     app.world.spawn(
-        Emitter(burst=1, once=True, spread=0, variation=0, size=(3, 3), color="red", end_color="blue")
+        Emitter(burst=1, once=True, spread=0, variation=0, size=3, end_size=3, color="red", end_color="blue")
     )
     app.step(31)
     assert len(app.world) == 1

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import busy
-from engine import EngineError, Input, Transform
+from engine import App, Controllable, EngineError, Input, Transform
 
 
 def play_by_hand(app, frames=90):
@@ -103,3 +103,32 @@ def test_a_game_can_rewind_as_a_mechanic(app, world):
     app.input.press("r")
     app.step(10)
     assert (app.tick, pose.position[0]) == (30, 30)
+
+
+def test_a_replay_writes_no_saves_and_ignores_what_frames_only_read():
+    def build():
+        app = App()
+        app.add_system(lambda world, dt: world.tick == 5 and app.save_game("slot.save"))
+        app.add_system(lambda world, dt: world.resource(busy.Tally), "frame")
+        return app
+
+    with build() as app:
+        app.record("run.rec")
+        play_by_hand(app)
+    Path("slot.save").write_text("a later save")
+    again = build()
+    again.step(again.replay("run.rec"))
+    assert (again.checksum(), Path("slot.save").read_text()) == (app.checksum(), "a later save")
+
+
+def test_rewinding_knows_of_rebinding_and_of_spawns_between_frames(app, world):
+    world.spawn(pose := Transform(), Controllable())
+    app.keep_history()
+    app.input.press("w")
+    for frame in range(25):
+        app.advance(1 / 60)
+        if frame == 9:
+            newcomer = world.spawn()
+    app.input.bind_axis("move", "i", "k")
+    app.rewind(5)
+    assert (round(pose.position[2], 9), world.exists(newcomer)) == (-2, True)

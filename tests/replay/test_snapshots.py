@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import busy
-from engine import App, ColumnComponent, EngineError, Particles, Transform
+from engine import App, ColumnComponent, EngineError, EngineWarning, Particles, Transform
 from support import ROOT
 
 
@@ -131,7 +131,10 @@ def test_a_kill_during_a_save_leaves_the_old_one_whole():
     app = busy.build()
     app.step(10)
     app.save_game("game.save")
-    code = "import busy, os, time; os.fsync = lambda _: time.sleep(99); app = busy.build(); app.step(50); app.save_game('game.save')"
+    code = (
+        "import busy, os, time; os.fsync = lambda _: time.sleep(99); app = busy.build(); "
+        "app.step(50); app.save_game('game.save')"
+    )
     with subprocess.Popen(
         [sys.executable, "-c", f"import sys; sys.path.append({str(ROOT / 'tests/helpers')!r}); {code}"]
     ) as process:
@@ -144,3 +147,22 @@ def test_a_kill_during_a_save_leaves_the_old_one_whole():
     again.load_game("game.save")
     assert process.returncode == -9
     assert state(again) == state(app)
+
+
+def test_references_to_the_generator_and_to_despawned_handles_are_kept(app, world):
+    target = world.spawn(pose := Transform())
+    holder = world.spawn(busy.Tally(dead=[world.random, pose]))
+    world.despawn(target)
+    app.save_game("game.save")
+    app.load_game("game.save")
+    generator, handle = world.get(holder, busy.Tally).dead
+    assert generator is world.random
+    with pytest.raises(EngineError, match="gone"):
+        handle.move((1, 0, 0))
+
+
+def test_holding_a_live_view_gets_a_warning(app, world):
+    world.spawn(pose := Transform())
+    world.spawn(busy.Died(pose.position))
+    with pytest.warns(EngineWarning, match=r"Died of entity 2.*copy"):
+        app.snapshot()

@@ -130,7 +130,7 @@ def test_the_users_own_components_and_resources(app, world):
             """
         resources.Physics.gravity = [0, -1.6, 0]
         [entities.guard]
-        Patrol = { stops = [{ at = [1, 2, 3], wait = 2 }], mood = "angry", chases = "guard", notes = { a = 1 } }
+        Patrol = { stops = [{ at = [1, 2, 3], wait = 2 }], mood = "angry", chases = "guard", notes.a = 1 }
         Spin = { rate = "180deg" }
         Old = { level = 3 }
     """,
@@ -167,7 +167,10 @@ def test_every_mistake_is_reported_at_once_with_its_place(app, world):
         "s.toml:3: entity 'a', Mesh.modle: Mesh has no field 'modle'; did you mean 'model'?",
         "s.toml:4: entity 'a', Orbitt: no component is named 'Orbitt'; did you mean 'Orbit'?",
         "s.toml:5: entity 'a', parent: no entity is named 'bb'; did you mean 'b'?",
-        "s.toml:8: entity 'b', Camera.far: expected a finite number, or an angle such as \"45deg\", not 'far'",
+        (
+            "s.toml:8: entity 'b', Camera.far: expected a finite number, "
+            "or an angle such as \"45deg\", not 'far'"
+        ),
         "s.toml:9: entity 'taken': the world has an entity named 'taken' already",
         "s.toml:10: entity 'taken', Boom: Boom needs target",
     ]
@@ -247,6 +250,7 @@ def test_a_system_can_change_level(app, world):
         lambda world, dt: world.tick == 1 and app.load_scene(write("b.toml", "[entities.ship]"), replace=True)
     )
     app.step(3)
+    assert world.resource(App) is app
     assert world.entities() == [world.find("ship")]
     assert world.resource(Environment) == Environment()
 

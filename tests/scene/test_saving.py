@@ -155,3 +155,25 @@ def test_a_failed_save_loses_nothing(app, world, monkeypatch):
     with pytest.raises(EngineError, match="can't write"):
         app.save_scene(path)
     assert (path.read_text(), os.listdir()) == ("# precious\n", ["s.toml"])
+
+
+def test_what_could_not_be_read_back_is_refused(app, world):
+    @dataclass
+    class Odd:
+        flag: bool | None = True
+        note: Note | None = None
+
+    for component, name in ((Odd(None), None), (Odd(note=type("Sub", (Note,), {})()), None), (Odd(), "#1")):
+        entity = world.spawn(component, name=name)
+        with pytest.raises(EngineError, match="can't save"):
+            app.save_scene("s.toml")
+        world.despawn(entity)
+    with pytest.raises(EngineError, match="no scene"):
+        app.save_scene(write("pyproject.toml", "[project]"))
+
+
+def test_a_shake_is_not_baked_in(app, world):
+    world.spawn(Transform((1, 2, 3)), engine.Shake(1))
+    app.step(3)
+    app.save_scene("s.toml")
+    assert "Transform = { position = [1.0, 2.0, 3.0] }" in Path("s.toml").read_text()

@@ -11,7 +11,7 @@ from support import at, close, ecliptic, write
 CUBE = """
 def report(app):
     cube = app.world.get(app.world.find("cube"), Transform)
-    return {"z": cube.position[2], "yaw": cube.yaw, "move": app.input.axis("move"), "size": camera_view(app.world).rect[2:]}
+    return {"z": cube.position[2], "move": app.input.axis("move"), "size": camera_view(app.world).rect[2:]}
 """
 SKY = (100, 149, 237)
 
@@ -124,7 +124,10 @@ def test_a_hidpi_drawable_is_filled_and_picking_lines_up(window):
     """Xvfb has no HiDPI, so the window reports half its size, and mouse positions to match."""
     write(
         "s.toml",
-        'background = "blue"\n[entities.c]\nCamera = {}\n[entities.box]\nTransform.position = [1, 1, -5]\nMesh = { color = "red", material.unlit = true }',
+        (
+            'background = "blue"\n[entities.c]\nCamera = {}\n[entities.box]\n'
+            'Transform.position = [1, 1, -5]\nMesh = { color = "red", material.unlit = true }'
+        ),
     )
     window.play(
         "s.toml",
@@ -177,7 +180,11 @@ def test_editing_a_scene_under_a_running_window(window):
     def scene(color):
         write(
             "s.toml",
-            f'background = "black"\n[entities.c]\nCamera = {{}}\nOrbit.axis = [0, 0, 1]\n[entities.box]\nTransform.position = [0, 0, -5]\nMesh = {{ color = "{color}", material.unlit = true }}',
+            (
+                f'background = "black"\n[entities.c]\nCamera = {{}}\nOrbit.axis = [0, 0, 1]\n'
+                f'[entities.box]\nTransform.position = [0, 0, -5]\nMesh = {{ color = "{color}", '
+                f"material.unlit = true }}"
+            ),
         )
 
     def middle():
@@ -210,7 +217,11 @@ def test_textures_models_and_shaders_reload(window):
     write("f.glsl", "void surface(inout Surface s) {}")
     write(
         "s.toml",
-        'background = "black"\n[entities.c]\nCamera = {}\n[entities.m]\nMesh = { model = "m.obj", material = { texture = "t.png", shader = "f.glsl", unlit = true } }',
+        (
+            'background = "black"\n[entities.c]\nCamera = {}\n[entities.m]\n'
+            'Mesh = { model = "m.obj", material = { texture = "t.png", shader = "f.glsl", '
+            "unlit = true } }"
+        ),
     )
     window.play("s.toml")
     shows([255, 0, 0])
@@ -253,3 +264,17 @@ def test_no_display_and_old_opengl_give_the_remedy(window):
     ):
         assert "needs OpenGL 3.3" in done.stderr
         assert "Traceback" not in done.stderr
+
+
+def test_a_game_can_bind_escape_and_take_a_screenshot_before_an_egl_window(window):
+    code = """
+def prepare(app):
+    app.input.bind("menu", "escape")
+    app.screenshot((8, 8))
+def report(app):
+    return {"menu": app.input.held("menu")}
+"""
+    window.play("matrices", code=code, SDL_VIDEO_X11_FORCE_EGL="1")
+    window.xdo("keydown", "Escape")
+    window.until(lambda state: state["menu"])
+    close(at(window.picture(), (5, 5)), SKY)
