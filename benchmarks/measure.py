@@ -71,14 +71,24 @@ def memory(module, count):
 
 def smoothness(module, count):
     side = module.Side("churn", count)
-    timed(side.iterate, 0, 200)
-    marks = []
-    gc.callbacks.append(lambda phase, info: marks.append(time.perf_counter()))
-    before, times = resident(), timed(side.iterate, 0, 10_000)
+    timed(side.iterate, 0, 500)  # until every entity has been replaced a few times
+    pause = {"longest": 0.0}
+
+    def watch(phase, info):
+        pause[phase] = time.perf_counter()
+        if phase == "stop":
+            pause["longest"] = max(pause["longest"], pause["stop"] - pause["start"])
+
+    gc.callbacks.append(watch)
+    times, sizes = [], []
+    for _ in range(10):
+        times += timed(side.iterate, 0, 1000)
+        sizes.append(resident())
     percentiles = dict(zip(("ms", "p99", "worst"), np.percentile(times, (50, 99, 100)).tolist(), strict=True))
     return percentiles | {
-        "worst_gc": np.diff(marks)[::2].max(initial=0) * 1000,
-        "growth_mb": (resident() - before) / 1e6,
+        "worst_gc": pause["longest"] * 1000,
+        "first_mb": sizes[0] / 1e6,
+        "last_mb": sizes[-1] / 1e6,
     }
 
 

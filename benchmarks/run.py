@@ -142,7 +142,8 @@ ALONE = {
             "p99": "99th percentile",
             "worst": "worst",
             "worst_gc": "longest garbage collection",
-            "growth_mb": "memory growth, MB",
+            "first_mb": "MB after 1,000 ticks",
+            "last_mb": "after 10,000",
         },
     ),
     "sample": (

@@ -94,7 +94,9 @@ class ColumnComponent(metaclass=_Meta):
     if not TYPE_CHECKING:  # type checkers make up the constructor from the fields
 
         def __init__(self, *args, **values):
-            if args or self.__required__:
+            if len(args) == 1 and not (values or self.__required__) and self.__order__:
+                values = {self.__order__[0]: args[0]}  # the usual case, at a third of the cost
+            elif args or self.__required__:
                 values = self._by_name(args, values)
             for name, value in values.items():
                 values[name] = self._check(name, value)

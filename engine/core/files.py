@@ -1,6 +1,8 @@
 """Reading and writing users' files, with errors that name them."""
 
+import io
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,18 +27,21 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 def read_text(path: PathLike) -> str:
     try:
-        return read_bytes(path, MAX_TEXT_BYTES).decode("utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path, MAX_TEXT_BYTES)), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise EngineError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
 
 
 def parse_toml(text: str, path: PathLike) -> dict[str, Any]:
+    if not text.strip():  # as when an editor is halfway through saving it
+        raise EngineError(f"{path}: the file is empty")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        hint = ""
+        line = re.search(r"at line (\d+)", str(error))
+        hint = ": " + repr(text.split("\n")[int(line[1]) - 1][:70]) if line else ""
         if "\\" in text and any(word in str(error) for word in ("Unescaped", "hex value", "Escaped")):
-            hint = "; write a path with forward slashes, or in 'single quotes'"
+            hint += "; write a path with forward slashes, or in 'single quotes'"
         raise EngineError(f"{path}: this is not valid TOML: {error}{hint}") from None
 
 

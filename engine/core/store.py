@@ -188,12 +188,15 @@ class Store:
                 found += sorted(self.children[member])
         return found
 
-    def destroy(self, entity: int) -> None:
-        """Despawn an entity and its descendants now."""
-        if entity in self.rows.of:
-            for member in self.family(entity) if entity in self.children else (entity,):
-                self.forget(member)
-            self.context.accept()
+    def destroy(self, *entities: int) -> None:
+        """Despawn entities and their descendants now."""
+        for entity in entities:
+            if entity in self.children:
+                for member in self.family(entity):
+                    self.forget(member)
+            elif entity in self.rows.of:
+                self.forget(entity)
+        self.context.accept()
 
     def forget(self, entity: int) -> None:
         """Despawn one entity, leaving its children for the caller to despawn or move."""
@@ -218,8 +221,7 @@ class Store:
             self.rows.repay()
         if self.despawning or self.context.doomed:
             doomed, self.despawning = sorted(self.despawning | self.context.doomed), set()
-            for entity in doomed:
-                self.destroy(entity)
+            self.destroy(*doomed)
             self.context.doomed.clear()
 
     def _reconcile(self) -> None:

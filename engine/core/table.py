@@ -95,7 +95,7 @@ class Table:
         """By row, as far as the highest that this table has used."""
         self.count = 0
         self._nonzero_defaults = {
-            name: value
+            name: np.array(value, self.columns[name].dtype) if self.columns[name].shape else value
             for name, value in cls.__defaults__.items()
             if name not in self.pools and np.any(value)
         }

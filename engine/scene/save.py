@@ -111,14 +111,14 @@ class _Update:
     def text(self, document: dict[str, Any]) -> str:
         import tomlkit
 
-        before = self._source.text.replace("\r\n", "\n")
+        before = self._source.text
         edited = tomlkit.parse(before)
         self._merge(edited, self._source.document, document, ())
         text = tomlkit.dumps(edited)
         kept = set(_comments(text))
         orphans = [comment for comment in _comments(before) if comment not in kept]
         text += "".join(f"\n{comment}" for comment in orphans) + "\n" * bool(orphans)
-        return text.replace("\n", "\r\n") if "\r\n" in self._source.text else text
+        return text.replace("\n", "\r\n") if b"\r\n" in self._source.path.read_bytes() else text
 
     def _merge(self, item: Any, old: dict[str, Any], new: dict[str, Any], keys: tuple[str, ...]) -> None:
         import tomlkit

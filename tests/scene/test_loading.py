@@ -185,6 +185,8 @@ def test_every_mistake_is_reported_at_once_with_its_place(app, world):
         ('[entities.a]\nMesh.model = "models\\ship.glb"', "forward slashes"),
         ('[entities.a]\n"os.system" = { command = "touch x" }', "no component is named"),
         ("[entities.a]\nTransform.position = [nan, 0, 0]", "finite"),
+        ("", "is empty"),
+        ("format =\xa01", "\\xa0"),
         ("format = 2", "newer Ecliptic"),
     ],
 )
@@ -197,7 +199,8 @@ def test_limits(app):
         write(f"deep{level}.toml", f'[entities.a]\nprefab = "deep{level + 1}.toml"')
         write(
             f"wide{level}.toml",
-            "".join(f'[entities.e{i}]\nprefab = "wide{level + 1}.toml"\n' for i in range(50 * (level < 9))),
+            "format = 1\n"
+            + "".join(f'[entities.e{i}]\nprefab = "wide{level + 1}.toml"\n' for i in range(50 * (level < 9))),
         )
     assert "limit of 16" in mistakes(app, '[entities.a]\nprefab = "deep0.toml"')[0]
     assert "1,000,000 entities" in mistakes(app, '[entities.a]\nprefab = "wide0.toml"')[0]

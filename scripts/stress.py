@@ -1,0 +1,40 @@
+"""Runs each sample under random input, drawing now and then: `stress.py [TICKS] [SAMPLE ...]`."""
+
+import random
+import sys
+import time
+from importlib.metadata import entry_points
+
+from engine import App
+from engine.input.controls import CONTROLS
+
+GAME_KEYS = [
+    *"wasdqezcrmhtgolkpi13=-",
+    "space",
+    "return",
+    "up",
+    "down",
+    "left",
+    "right",
+    "left shift",
+    "mouse left",
+]
+
+
+def stress(point, ticks):
+    app, chance, started = App(quality="low"), random.Random(0), time.perf_counter()
+    point.load()(app)
+    for tick in range(0, ticks, 5):
+        key = chance.choice(GAME_KEYS if chance.random() < 0.8 else list(CONTROLS))
+        app.input.press(key, chance.choice([0, 0, 1, chance.random()]))
+        app.input.move_mouse(chance.gauss(0, 30), chance.gauss(0, 30), chance.choice([0] * 20 + [1, -1]))
+        app.advance(5 / 60)
+        if tick % 2000 == 0:
+            app.screenshot((160, 90))
+    print(f"{point.name}: {app.tick} ticks, {len(app.world)} entities, {time.perf_counter() - started:.0f} s")
+
+
+if __name__ == "__main__":
+    for each in entry_points(group="ecliptic.samples"):
+        if each.name in sys.argv[2:] or not sys.argv[2:]:
+            stress(each, int(sys.argv[1]) if sys.argv[1:] else 100_000)
