@@ -96,6 +96,8 @@ def write_glb(path, parts, scale=1.0):
             material["pbrMetallicRoughness"]["baseColorTexture"] = {
                 "index": add("textures", {"source": source})
             }
+            if "emissiveFactor" in material:
+                material["emissiveTexture"] = material["pbrMetallicRoughness"]["baseColorTexture"]
             arrays["TEXCOORD_0"] = [p.uvs for p in pieces]
         attributes = {key: accessor(np.concatenate(each).astype("<f4")) for key, each in arrays.items()}
         primitive = {
@@ -126,8 +128,8 @@ def aircraft():
     wings = pair(wing((0.1, 0, -0.35, 0.55, 0.05), (0.95, 0.06, 0.25, 0.5, 0.015)))
     fins = pair(wing((0.12, 0.05, 0.3, 0.75, 0.025), (0.32, 0.42, 0.65, 0.85, 0.01), upright=True))
     return {
-        "body": (paint((1, 1, 1), picture=livery), [body, *wings]),
-        "fins": (paint((0.85, 0.1, 0.03)), fins),
+        "body": (paint((1, 1, 1), glow=0.45, picture=livery), [body, *wings]),
+        "fins": (paint((0.85, 0.1, 0.03), glow=0.4), fins),
         "canopy": (
             paint((0.02, 0.06, 0.15), 0.5, 0.2),
             [hull((-0.55, 0.02, 0.01, 0.07), (-0.25, 0.08, 0.08, 0.12), (0.15, 0.04, 0.03, 0.12))],

@@ -1,7 +1,9 @@
 """Runs each sample under random input, drawing now and then: `stress.py [TICKS] [SAMPLE ...]`."""
 
+import os
 import random
 import sys
+import tempfile
 import time
 from importlib.metadata import entry_points
 
@@ -35,6 +37,8 @@ def stress(point, ticks):
 
 
 if __name__ == "__main__":
+    home = tempfile.TemporaryDirectory()
+    os.environ["XDG_DATA_HOME"] = home.name  # leave the real best score alone
     for each in entry_points(group="ecliptic.samples"):
         if each.name in sys.argv[2:] or not sys.argv[2:]:
             stress(each, int(sys.argv[1]) if sys.argv[1:] else 100_000)

@@ -92,7 +92,7 @@ void main() {
     // The output is premultiplied, so one blend function serves every mode.
 #if defined(ALPHA_ADD)
     vec2 cover = vec2(s.color.a * (1.0 - haze), 0.0);
-    glow += 0.5 * min(color, 1.0);
+    glow += 0.2 * min(color, 1.0);
 #else
 #ifdef FOG
     color = mix(min(color, 1.0), fog_color.rgb, haze);

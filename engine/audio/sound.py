@@ -65,4 +65,5 @@ def play_sound(world: World, sound: Sound | File, position: Vector | None = None
     place = None if position is None else vec.of(position, "position")
     sound = sound if isinstance(sound, Sound) else Sound(sound)
     require(locate(sound.file).is_file(), f"{sound.file}: there is no such sound file")
-    world.resource(Audio)._waiting.append((sound, place))
+    if not world._repeating:
+        world.resource(Audio)._waiting.append((sound, place))

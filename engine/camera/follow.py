@@ -20,6 +20,7 @@ class Follow(Rig):
     The gap to where it should be halves every `half_life` seconds, and the gap to the target's
     rotation every `turn_half_life`. It aims after smoothing, so the target stays centred; an `aim`
     of None leaves the rotation to another rig. Without `turn_with_target`, the axes are the world's.
+    `level` above 0 keeps the horizon flatter while the target banks; it still follows a loop.
     The camera stays `clearance` from colliders; 0 lets it through.
     """
 
@@ -30,6 +31,7 @@ class Follow(Rig):
     turn_half_life: float = 0.0
     aim: Vec3 | None = (0.0, 0.0, 0.0)
     turn_with_target: bool = True
+    level: float = 0.0
     clearance: float = 0.2
     _position: V3 = field(default=vec.ZERO, init=False, repr=False, compare=False)
     _heading: Q4 = field(default=quat.IDENTITY, init=False, repr=False, compare=False)
@@ -46,6 +48,11 @@ def follow_targets(world: World, dt: float) -> None:
         if not (dt or snap):
             continue
         heading = affine.rotation(target) if rig.turn_with_target else quat.IDENTITY
+        if rig.level:
+            x, y, z = quat.rotate(heading, vec.Y)
+            heading = quat.looking(
+                quat.rotate(heading, vec.FORWARD), (x, y + rig.level * max(y, 0) ** 2, z), heading
+            )
         if not snap:
             heading = quat.unit(quat.slerp(rig._heading, heading, damping(rig.turn_half_life, dt)))
         wanted = vec.add(target[3], quat.rotate(heading, rig.offset))

@@ -37,6 +37,7 @@ class BaseWorld:
         self._queries: dict[tuple[type, ...], tuple[int, list[Any]]] = {}
         self._selections: dict[tuple[type, ...], tuple[int, Array | slice, Array]] = {}
         self._seed = int(seed)
+        self._repeating = False  # whether a rewind is running ticks for a second time
         self.random = np.random.default_rng(seed)
         """The seeded numpy generator: the only source of chance that replays."""
         self.tick = 0

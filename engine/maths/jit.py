@@ -36,6 +36,8 @@ def kernel(function: F) -> F:
     users, config.CACHE_DIR = config.CACHE_DIR, _CACHE
     try:
         return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    except RuntimeError:  # there is nowhere to write, so each launch compiles
+        return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
     finally:
         config.CACHE_DIR = users
 

@@ -41,13 +41,13 @@ def control(world: World, dt: float) -> None:
     if not table.count:
         return
     rows, axis = world._rows_with(Controllable), world.resource(Input).axis
-    names = np.stack([table[field][rows] for field in _AXES], axis=1)
-    amounts = np.zeros(names.shape)
+    amounts, driven = np.zeros((len(rows), len(_AXES))), False
     for k, field in enumerate(_AXES):
-        for index in set(names[:, k].tolist()):
+        names = table[field][rows]
+        for index in set(names.tolist()):
             if value := axis(table.pools[field].values[index]):
-                amounts[names[:, k] == index, k] = value
-    if amounts.any():
+                amounts[names == index, k], driven = value, True
+    if driven:
         in_world = np.array([space == "world" for space in table.pools["space"].values])[table["space"][rows]]
         _drive(rows, amounts * dt, in_world, table["speed"], table["turn_speed"], poses_of(world._transforms))
 

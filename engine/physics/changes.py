@@ -17,7 +17,7 @@ from engine.visuals.mesh import Mesh
 
 POSE = slice(0, 7)
 VELOCITIES, JUMPS, SETTINGS = slice(7, 13), 13, slice(14, 22)
-SCALE, OWNER, FORM, RULES = slice(7, 10), 10, slice(7, 21), slice(21, 24)
+SCALE, OWNER, FORM = slice(7, 10), 10, slice(7, 21)
 KINDS = ("dynamic", "kinematic", "fixed")
 
 

@@ -25,7 +25,6 @@ class Timeline:
         self.history: History | None = None
         self.recorder: Recorder | None = None
         self.replay: Recording | None = None
-        self.catching_up = False
         self._world, self._schedule, self._rate = world, schedule, rate
         self._input = world.resource(Input)
         self._structure: tuple[int, int, int] | None = None
@@ -67,7 +66,7 @@ class Timeline:
         """Do something that needs a world at rest: now, or when the running tick or frame has ended."""
         if not self._world._store.in_system:
             action()
-        elif not self.catching_up:
+        elif not self._world._repeating:
             self._later.append(action)
 
     def run_waiting(self) -> None:
@@ -133,13 +132,13 @@ class Timeline:
             bindings = self._input._bound
             restore_snapshot(self._world, history.keyframe_for(goal))
             try:
-                self.catching_up = True
+                self._world._repeating = True
                 while self._world.tick < goal:
                     self._input._next_frame, then = history.inputs[self._world.tick]
                     self._input._bound = dict(then)
                     self._schedule.run_tick(self._world, 1 / self._rate)
             finally:
-                self.catching_up, self._input._bound = False, bindings
+                self._world._repeating, self._input._bound = False, bindings
             devices.physical, devices.pointer = held  # the player's hands don't rewind
             devices.resync()
             self._stale_recording |= recorded

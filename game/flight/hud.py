@@ -76,7 +76,7 @@ class Hud:
         """A sight where the shots go, and an arrow toward the nearest target."""
         gizmos, view = Gizmos(world), camera_view(world)
         gizmos.hud(
-            Picture(FILES / "sight.png", (34, 34), "#ffffffc0", follow=world.find("sight"), offset=(0, 17))
+            Picture(FILES / "sight.png", (40, 40), "#70ffe0", follow=world.find("sight"), offset=(0, 20))
         )
         here = world.get(world.find("aircraft"), Transform).position
         distances = {e: math.dist(pose.position, here) for e, (_, pose) in world.query(Target, Transform)}

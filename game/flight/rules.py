@@ -86,7 +86,7 @@ def settle_contacts(world: World, game: Game, player: int) -> int:
             if world.has(entity, Bullet):
                 sparks(world, place)
             elif world.has(entity, Target) and (other == player or world.has(other, Bullet)):
-                explode(world, place, "#ff70b0")
+                explode(world, place, "#ff2468")
                 game.score += POINTS * game.round
             else:
                 if entity == player and craft.down_for <= 0 and not world.has(other, Target):

@@ -144,3 +144,12 @@ def test_a_users_rig_stacks_under_look_at(app, world):
     app.add_system(lambda world, dt: setattr(pose, "position", (5, 0, 0)), "camera")
     app.step()
     close(pose.forward, (-1, 0, 0))
+
+
+@pytest.mark.parametrize(("roll", "wanted"), [(math.pi / 3, math.atan2(0.75**0.5, 1.5)), (3, 3)])
+def test_a_levelled_chase_camera_banks_less_but_still_turns_over(app, world, roll, wanted):
+    world.spawn(
+        pose := Transform(), Follow(world.spawn(Transform(rotation={"roll": roll})), (0, 0, 5), level=4)
+    )
+    app.step()
+    close(pose.roll, wanted)

@@ -88,10 +88,11 @@ def test_forces_impulses_and_mass(app, world):
     world.spawn(Transform((10, 0, 0)), Collider(), struck)
     struck.apply_impulse((0, 0, -3), at=(10.5, 0, 0))
     app.add_system(lambda world, dt: world.tick < 60 and pushed.apply_force((0, 4, 0)))
+    app.add_system(lambda world, dt: world.tick < 60 and struck.apply_torque((0, 1, 0)))
     app.step(90)
     close(
         [pushed.velocity, struck.velocity, struck.angular_velocity],
-        [(0, 2, 0), (0, 0, -0.5), (0, 1.5, 0)],
+        [(0, 2, 0), (0, 0, -0.5), (0, 2.5, 0)],
         1e-3,
     )
 
