@@ -1,11 +1,9 @@
 """One measurement in a process of its own: `measure.py SIDE WORKLOAD COUNT`. It prints a line of JSON."""
 
-import cProfile
 import gc
 import importlib
 import json
 import os
-import pstats
 import sys
 import tempfile
 import time
@@ -30,21 +28,21 @@ def resident():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
-def outside_the_driver(draw, frames=30):
-    """Milliseconds a frame, less the time inside moderngl's C calls. The profiler only adds to it."""
-    with cProfile.Profile() as profile:
-        for _ in range(frames):
-            draw()
-    entries = pstats.Stats(profile).stats.items()
-    return (
-        sum(
-            entry[2]
-            for (_, _, name), entry in entries
-            if "mgl." not in name and "glcontext" not in name and "egl." not in name
-        )
-        / frames
-        * 1000
-    )
+def outside_the_driver(draw):
+    """Milliseconds a frame, less the time inside moderngl's C calls. Watching for those only adds to it."""
+    inside = []
+
+    def watch(frame, event, function):
+        if event.startswith("c_") and type(getattr(function, "__self__", None)).__module__ == "mgl":
+            inside[-1] += time.perf_counter() * (-1000 if event == "c_call" else 1000)
+
+    def watched():
+        inside.append(0.0)
+        sys.setprofile(watch)
+        draw()
+        sys.setprofile(None)
+
+    return float(np.median(np.subtract(timed(watched, 0, 20), inside[2:])))
 
 
 def compare(module, workload, count):
@@ -139,6 +137,8 @@ def sample(module, name):
 
 
 def main(side, workload, count):
+    if workload == "static":  # on one thread, time passed is work done
+        os.environ["NUMBA_NUM_THREADS"] = "1"
     module = importlib.import_module(f"with_{side}")
     if workload == "launch":
         module.Side("static", 100).iterate()

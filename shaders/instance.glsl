@@ -18,14 +18,6 @@ vec3 place_vertex() {
 #ifdef USER_VERTEX
     local.xyz = displace(in_position, in_normal, in_uv);
 #endif
-#ifdef NEAR_FACES
-    // The mesh is three faces of a cube, mirrored onto the three sides that the camera is on.
-    vec3 x = vec3(to_x.x, to_y.x, to_z.x), y = vec3(to_x.y, to_y.y, to_z.y), z = vec3(to_x.z, to_y.z, to_z.z);
-    float volume = dot(x, cross(y, z));
-    vec3 eye = -vec3(to_x.w, to_y.w, to_z.w) * mat3(cross(y, z), cross(z, x), cross(x, y));
-    bool outside = any(greaterThan(abs(eye), vec3(0.5 * abs(volume))));
-    local.xyz *= (step(0.0, eye * sign(volume)) * 2.0 - 1.0) * float(outside);
-#endif
 #ifdef BILLBOARD
     return vec3(to_x.w, to_y.w, to_z.w)
         + camera_right.xyz * local.x * length(vec3(to_x.x, to_y.x, to_z.x))

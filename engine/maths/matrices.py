@@ -1,14 +1,17 @@
 """4x4 matrices for row vectors: translation is the last row, and `a @ b` applies `a` first."""
 
 import math
+import warnings
 from typing import Literal, TypeAlias
 
 import numpy as np
-from pyrr import matrix44
 
 from engine.errors import require, require_choice
 from engine.maths import affine, quat, vec
 from engine.maths.vec import Array, Vector
+
+with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # from a docstring of pyrr's
+    from pyrr import matrix44
 
 Handedness: TypeAlias = Literal["right", "left"]
 DepthRange: TypeAlias = Literal["opengl", "direct3d"]

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import moderngl
 import numpy as np
 
 from engine.maths.vec import Array
+from engine.render.crowds import thin_out
 from engine.render.culling import LINEAR, LODS, MATERIAL, Volume, cull, pack, pack_particles, part_of
+from engine.render.gpu import refill
 from engine.render.looks import Look, Looks
 from engine.transform.world import World
 from engine.visuals.mesh import MAX_LODS, Mesh, Sprite
@@ -22,36 +25,53 @@ class Draw(NamedTuple):
 
 
 class DrawList:
-    """Instance data, and the draws over it. Its arrays are reused from one view to the next."""
+    """Instance data, and the draws over it. If neither the world nor the volume has changed, it is reused."""
 
-    def __init__(self) -> None:
+    def __init__(self, context: moderngl.Context) -> None:
+        self.buffer = context.buffer(reserve=4, dynamic=True)
         self._rows = self._keys = np.empty(0, np.int64)
         self._data = np.empty((64, 16), np.float32)
         self._used = self.drawn = self.culled = 0
+        self._made_for: object = None
         self.solid: list[Draw] = []
         self.see_through: list[Draw] = []
 
-    @property
-    def instances(self) -> Array:
-        return self._data[: self._used]
-
     def gather_casters(self, world: World, volume: Volume) -> None:
-        self._used = 0
-        draws = self._meshes(world, volume, "shadows")
-        self.solid = [d for d in draws if d.look.alpha in ("opaque", "mask") and not d.look.material.unlit]
+        if self._starts_afresh(world, volume):
+            draws = self._meshes(world, volume, "shadows")
+            self.solid = [
+                d for d in draws if d.look.alpha in ("opaque", "mask") and not d.look.material.unlit
+            ]
+            self._upload(world, volume)
 
     def gather(self, world: World, volume: Volume, back: Array) -> None:
         """Solid things by kind; then blended ones from far to near along `back`; then additive ones."""
-        self._used = self.drawn = self.culled = 0
+        if not self._starts_afresh(world, volume):
+            return
         draws = [
             *self._meshes(world, volume, "visible"),
             *self._sprites(world, volume),
             *self._particles(world, volume),
         ]
         self.solid = [draw for draw in draws if draw.look.alpha in ("opaque", "mask")]
+        if not volume.zoom[1]:  # in a parallel view, far things are too coarse to find normals from
+            self.solid = [
+                d._replace(look=thin_out(d.look, self._data[d.start : d.start + d.count])) for d in self.solid
+            ]
         self.solid.sort(key=self._size)  # a ground or a backdrop goes last, when most of it is hidden
         self.see_through = self._far_to_near([draw for draw in draws if draw.look.alpha == "blend"], back)
         self.see_through += [draw for draw in draws if draw.look.alpha == "add"]
+        self._upload(world, volume)
+
+    def _starts_afresh(self, world: World, volume: Volume) -> bool:
+        if self._made_for == _occasion(world, volume):
+            return False
+        self._made_for, self._used, self.drawn, self.culled = None, 0, 0, 0
+        return True
+
+    def _upload(self, world: World, volume: Volume) -> None:
+        refill(self.buffer, self._data[: self._used])
+        self._made_for = _occasion(world, volume)
 
     def _size(self, draw: Draw) -> float:
         return float(np.abs(self._data[draw.start, 0:12:4]).max() * draw.look.geometry._extent)
@@ -157,6 +177,10 @@ class DrawList:
             self._data, old = np.empty((2 * self._used, 16), np.float32), self._data
             self._data[:start] = old[:start]
         return start
+
+
+def _occasion(world: World, volume: Volume) -> object:
+    return world._service(Looks).moment, volume.eye, volume.planes.tobytes(), volume.zoom
 
 
 def _run_starts(values: Array) -> Array:

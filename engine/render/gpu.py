@@ -62,6 +62,7 @@ class Gpu:
         self.software = is_software(context)
         self.programs = Programs(context)
         self.instances = context.buffer(reserve=INSTANCE_BYTES, dynamic=True)
+        """For lines and the HUD, which are made anew each frame."""
         self.draw_calls = 0
         self._meshes: WeakKeyDictionary[Geometry, dict[bool, GpuMesh]] = WeakKeyDictionary()
         self._textures: WeakKeyDictionary[Texture, dict[bool, moderngl.Texture]] = WeakKeyDictionary()

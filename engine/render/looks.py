@@ -14,6 +14,7 @@ from engine.maths.vec import Array
 from engine.render.culling import LEVEL, LODS, MATERIAL, MIRRORED, MODEL, TRANSLUCENT, part_of
 from engine.transform.world import World
 from engine.visuals.mesh import MAX_LODS, Mesh, Sprite
+from engine.visuals.particles import Particles
 
 
 class Look(NamedTuple):
@@ -24,6 +25,7 @@ class Look(NamedTuple):
     alpha: str
     mirrored: bool = False
     billboard: bool = False
+    welded: bool = False
 
 
 @cache
@@ -51,12 +53,30 @@ class Looks:
     def __init__(self) -> None:
         self._spawns = -1
         self._seen: Any = None
+        self._columns: list[Array] = []
+        self.moment = object()
+        """The same object for as long as nothing that is drawn has changed."""
         self._meshes: dict[int, list[Look]] = {}
         self._sprites: dict[tuple[Any, str], Look] = {}
         self.spheres: Array = np.zeros(0)
         self.limits: Array = np.zeros(0)
 
-    def update(self, world: World) -> None:
+    def update(self, world: World, moved: bool) -> None:
+        seen, tables = self._seen, [world._table(Mesh), world._table(Sprite)]
+        self._resolve(world)
+        columns = [
+            array[: world._rows.end] for table in tables if table.count for array in table.arrays.values()
+        ]
+        if moved or world._resources.get(Particles) or seen is not self._seen:
+            self.moment, self._columns = object(), []
+        elif (
+            len(columns) != len(self._columns)
+            or not all(map(np.array_equal, columns, self._columns))
+            or not columns
+        ):
+            self.moment, self._columns = object(), [column.copy() for column in columns]
+
+    def _resolve(self, world: World) -> None:
         meshes, sprites = world._table(Mesh), world._table(Sprite)
         pools = [pool.values for table in (meshes, sprites) for pool in table.pools.values()]
         spawns = world._store.versions[Mesh] + world._store.versions[Sprite]

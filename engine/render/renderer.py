@@ -55,9 +55,10 @@ class Renderer:
     def __init__(self, context: moderngl.Context) -> None:
         self.gpu = Gpu(context)
         self.software = self.gpu.software
-        self._list = DrawList()
+        self._lists: list[list[DrawList]] = []
+        """For each view, one for the camera and one for each shadow cascade."""
         self._shadows, self._sky, self._bloom = (
-            ShadowPass(self.gpu, self._list),
+            ShadowPass(self.gpu),
             SkyPass(self.gpu),
             BloomPass(self.gpu),
         )
@@ -85,15 +86,17 @@ class Renderer:
 
     def _draw_scene(self, job: Job) -> Target:
         environment = job.world.resource(Environment)
-        interpolate_poses(job.world)
-        job.world._service(Looks).update(job.world)
+        job.world._service(Looks).update(job.world, moved=interpolate_poses(job.world))
         target = self._target_for(job, glows=job.quality.bloom and environment.bloom > 0)
         views = _views(job)
         self.gpu.draw_calls = job.stats.drawn = job.stats.culled = 0
         if views[0].rect[2:] != job.size:
             target.clear((0.0, 0.0, 0.0), (0, 0, *job.size))
-        for view in views:
-            self._draw_view(job, view, target)
+        shape = [1 + job.quality.shadow_cascades] * len(views)
+        if list(map(len, self._lists)) != shape:
+            self._lists = [[DrawList(self.gpu.context) for _ in range(count)] for count in shape]
+        for view, lists in zip(views, self._lists, strict=True):
+            self._draw_view(job, view, target, lists)
         target.resolve()
         self._bloom.draw(target, environment.bloom)
         self._run_passes(job, "post", views[0], target, target.picture)
@@ -115,8 +118,8 @@ class Renderer:
             self._target = Target(context, *settings)
         return self._target
 
-    def _draw_view(self, job: Job, view: View, target: Target) -> None:
-        gpu, world, context, drawn = self.gpu, job.world, self.gpu.context, self._list
+    def _draw_view(self, job: Job, view: View, target: Target, lists: list[DrawList]) -> None:
+        gpu, world, context, drawn = self.gpu, job.world, self.gpu.context, lists[0]
         background = world.resource(Environment).background
         block = ViewBlock(view, job.time)
         block.defines |= {"BLOOM": 1} if target.glow else {}
@@ -124,23 +127,22 @@ class Renderer:
         self._block.bind_to_uniform_block(0)
         refill(self._block, block.values)  # a user's vertex shader needs the time in the shadow pass too
         context.depth_func = "<="
-        self._shadows.draw(world, block, shadow_reach, job.quality)
+        self._shadows.draw(world, block, shadow_reach, job.quality, lists[1:])
         self._sky.prepare(background, block)
         refill(self._block, block.values)
         drawn.gather(world, block.volume, block.axes[2])
         job.stats.drawn, job.stats.culled = job.stats.drawn + drawn.drawn, job.stats.culled + drawn.culled
-        refill(gpu.instances, drawn.instances)
 
         left, top, width, height = map(int, view.rect)
         rect = left, job.size[1] - top - height, width, height
         target.clear(background if isinstance(background, tuple) else (0.0, 0.0, 0.0), rect)
         target.scene.viewport = target.scene_without_glow.viewport = rect
         self._bind(target.scene, moderngl.DEPTH_TEST, write_depth=True)
-        draw_surfaces(gpu, drawn.solid, block, job.quality)
+        draw_surfaces(gpu, drawn.buffer, drawn.solid, block, job.quality)
         self._bind(target.scene, moderngl.DEPTH_TEST, write_depth=False)
         self._sky.draw(background, block)
         self._bind(target.scene, moderngl.DEPTH_TEST | moderngl.BLEND, write_depth=False)
-        draw_surfaces(gpu, drawn.see_through, block, job.quality)
+        draw_surfaces(gpu, drawn.buffer, drawn.see_through, block, job.quality)
         self._run_passes(job, "scene", view, target, target.scene_without_glow)
         draw_lines(gpu, world, block, max(1.0, 2 * hud_scale(job.size)))
 

@@ -6,7 +6,7 @@ import numpy as np
 from engine.maths import affine, quat, vec
 from engine.render.culling import Volume, planes_of
 from engine.render.draw_list import DrawList
-from engine.render.gpu import Gpu, refill
+from engine.render.gpu import Gpu
 from engine.render.materials import recipe_of
 from engine.render.programs import UNITS
 from engine.render.view_block import ViewBlock
@@ -18,12 +18,13 @@ _SPLIT_POWER = 2.2
 
 
 class ShadowPass:
-    def __init__(self, gpu: Gpu, casters: DrawList) -> None:
+    def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
-        self._casters = casters
         self._target: moderngl.Framebuffer | None = None
 
-    def draw(self, world: World, block: ViewBlock, reach: float, quality: Quality) -> None:
+    def draw(
+        self, world: World, block: ViewBlock, reach: float, quality: Quality, lists: list[DrawList]
+    ) -> None:
         """Draw the cascades, and tell the block of them if anything casts a shadow."""
         view, count, size = block.view, quality.shadow_cascades, quality.shadow_size
         reach = min(reach, view.far)
@@ -37,7 +38,7 @@ class ShadowPass:
             1 if block.parallel else _SPLIT_POWER
         )
         eye, cleared = view.position @ rotation[:3, :3], False
-        for i in range(count):
+        for i, casters in enumerate(lists):
             # A sphere keeps its size as the camera turns, and its centre moves by whole texels
             # of the world, so the edges of shadows hold still.
             middle, radius = _enclose(view.projection, ends[i], ends[i + 1])
@@ -52,10 +53,10 @@ class ShadowPass:
             block.values["shadow_offset"][i] = *((1 - centre * scale) * tile + (i / count, 0, 0)), ends[i + 1]
             planes = planes_of(to_cascade)
             planes[2] = 0, 0, 0, 1  # whatever lies toward the light casts too, flattened by the depth clamp
-            self._casters.gather_casters(world, Volume(block.volume.eye, planes, (0.0, float(texel))))
-            if self._casters.solid:
+            casters.gather_casters(world, Volume(block.volume.eye, planes, (0.0, float(texel))))
+            if casters.solid:
                 self._use(count, size, i, clear=not cleared)
-                self._draw_casters(tuple(to_cascade.ravel()))
+                self._draw_casters(casters, tuple(to_cascade.ravel()))
                 cleared = True
         if cleared and self._target:
             self._target.depth_attachment.use(UNITS["shadow_map"])  # type: ignore[union-attr]
@@ -72,13 +73,12 @@ class ShadowPass:
             self._target.clear()
         self._target.viewport = cascade * size, 0, size, size
 
-    def _draw_casters(self, to_cascade: tuple[float, ...]) -> None:
+    def _draw_casters(self, casters: DrawList, to_cascade: tuple[float, ...]) -> None:
         gpu, context = self._gpu, self._gpu.context
-        refill(gpu.instances, self._casters.instances)
         context.enable_only(moderngl.DEPTH_TEST)
         context.enable_direct(GL_DEPTH_CLAMP)
         context.polygon_offset = 1.0, 4.0
-        for look, start, count in self._casters.solid:
+        for look, start, count in casters.solid:
             recipe, masked = recipe_of(look.material), look.alpha == "mask"
             defines = [*recipe.defines, ("ALPHA_MASK", 1)] if masked or look.material.vertex_shader else []
             program = gpu.programs.named("shadow", defines)
@@ -88,9 +88,9 @@ class ShadowPass:
             if defines:
                 recipe.bind_maps(gpu, 1)
             gpu.mesh(look.geometry, welded=not defines and count > 8).draw(
-                program, gpu.instances, start, count
+                program, casters.buffer, start, count
             )
-        gpu.draw_calls += len(self._casters.solid)
+        gpu.draw_calls += len(casters.solid)
         context.polygon_offset = 0.0, 0.0
         context.disable_direct(GL_DEPTH_CLAMP)
 

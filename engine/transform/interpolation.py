@@ -8,11 +8,12 @@ from engine.transform.sweep import CHANGED, SAME, Order, is_finite, next_row, sw
 from engine.transform.world import World
 
 
-def interpolate_poses(world: World) -> None:
-    """Fill the `drawn` column. Nothing in a tick reads it."""
+def interpolate_poses(world: World) -> bool:
+    """Fill the `drawn` column, which nothing in a tick reads. Returns whether any of it changed."""
     t = world._transforms
     columns = t["previous"], t["smooth"], t["resting"], t["world"], t["drawn_is_world"], t["drawn"]
-    sweep(world, _interpolate, *columns, world._alpha)
+    behind = (t["present"][: world._rows.end] & ~t["drawn_is_world"][: world._rows.end]).any()
+    return sweep(world, _interpolate, *columns, world._alpha) or bool(behind)
 
 
 @kernel

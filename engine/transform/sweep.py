@@ -25,8 +25,11 @@ Order: TypeAlias = tuple[Array, Array, Array, int]
 """`present`, each row's state, the stack, and the rows that no thread is writing (or -1 for no threads)."""
 
 
-def sweep(world: "World", kernel: Callable[..., int], *arguments: Any) -> None:
-    """Run `kernel(first, end, order, poses, *arguments)`, which returns a row that is not finite, or 0."""
+def sweep(world: "World", kernel: Callable[..., int], *arguments: Any) -> bool:
+    """Run `kernel(first, end, order, poses, *arguments)`, which returns a row that is not finite, or 0.
+
+    Returns whether it marked any row as changed.
+    """
     table, end = world._transforms, world._rows.end
     state = np.zeros(end, np.uint8)
     state[0] = SAME
@@ -42,6 +45,7 @@ def sweep(world: "World", kernel: Callable[..., int], *arguments: Any) -> None:
             f"the pose of {world._store.describe(world._rows.ids.item(row))} is not finite: "
             f"{table.handles[row]!r}; look for a division by zero where it is set"
         )
+    return bool(state.max() == CHANGED)
 
 
 @inline

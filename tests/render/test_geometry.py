@@ -175,3 +175,35 @@ def test_loading_and_unloading_leaves_the_count_of_gl_objects_flat():
         if round_ in (19, 199):
             counts.append(len(live_objects()))
     assert counts[1] <= counts[0]
+
+
+def test_a_still_scene_shows_every_kind_of_edit_at_once():
+    app = stage()
+    entity = app.world.spawn(pose := Transform(), mesh := Mesh("cube", "red", UNLIT))
+    lens = app.world.get(app.world.find("camera"), Transform)
+    edits = [
+        (lambda: None, (255, 0, 0)),
+        (lambda: mesh.color.fill(1), (255, 255, 255)),
+        (lambda: setattr(mesh, "material", Material("blue", unlit=True)), (0, 0, 255)),
+        (lambda: (pose.move((3, 0, 0)), app.step(3)), (0, 0, 0)),
+        (lambda: lens.move((3, 0, 0)), (0, 0, 255)),
+        (lambda: app.world.despawn(entity), (0, 0, 0)),
+    ]
+    for edit, color in edits:
+        edit()
+        close(at(app.screenshot(), (100, 100)), color)
+        for _ in range(3):
+            app.step(2)
+            close(at(app.screenshot(), (100, 100)), color)
+
+
+@pytest.mark.parametrize("position", [(0, 0, 5), (0.2, 0.1, 0.3), (3, -2, 4)])
+def test_a_crowd_of_cubes_looks_like_one(position):
+    pictures = []
+    for count in (1, 100):
+        app = stage(position=position, quality=Quality(samples=1, shadow_cascades=0), fov=1.6)
+        app.world.spawn_many(
+            count, Transform(rotation={"yaw": 0.5, "pitch": 2}, scale=(2, -1, 1.5)), Mesh("cube", "gold")
+        )
+        pictures.append(app.screenshot().astype(int))
+    assert (np.abs(pictures[0] - pictures[1]) > 1).mean() < 0.001
