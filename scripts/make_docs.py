@@ -177,9 +177,9 @@ def draw_pictures():
         "--input",
         "assets/flight/win.toml",
         "--ticks",
-        "420",
+        "300",
         "--size",
-        "720x404",
+        "640x360",
         "--fps",
         "15",
     ]

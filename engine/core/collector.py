@@ -1,6 +1,8 @@
 """Keeps Python's cycle collector from walking a large world, which would cost several frames."""
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 LARGE_WORLD = 20_000
 SPAWNS_BETWEEN_FREEZES = 5_000
@@ -31,3 +33,15 @@ class Collector:
         if Collector._frozen:
             Collector._frozen = False
             gc.unfreeze()
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """For building many objects that will all be kept, which the collector would walk again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

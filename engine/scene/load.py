@@ -8,6 +8,7 @@ from typing import Any
 
 from engine.assets.library import Sources
 from engine.assets.paths import locate
+from engine.core.collector import collection_paused
 from engine.core.files import PathLike
 from engine.errors import EngineError, require, suggest
 from engine.scene.decode import Decoder, construct
@@ -159,6 +160,7 @@ class LoadedScene:
         self._settings = Settings()
         self.load(world, replace)
 
+    @collection_paused()
     def load(self, world: World, replace: bool = False) -> None:
         kept = {
             name: planned.entity for name, planned in self.entities.items() if world.exists(planned.entity)
