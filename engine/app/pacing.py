@@ -1,9 +1,9 @@
 """Holding the frame rate by drawing the scene with fewer pixels."""
 
-from statistics import median
-
-SLOW, FAST = 1 / 32, 1 / 42
+SLOW, FAST = 1 / 32, 1 / 40
 STEP, WINDOW = 0.125, 12
+PATIENCE = 3
+"""Quick windows in a row before the resolution rises. Without the wait, the picture pumps."""
 
 
 class Pacer:
@@ -12,14 +12,16 @@ class Pacer:
     def __init__(self) -> None:
         self._resolution = 1.0
         self._times: list[float] = []
+        self._quick = 0
 
     def resolution(self, frame_seconds: float, tick_seconds: float, lowest: float) -> float:
         self._times.append(frame_seconds)
         if len(self._times) == WINDOW:
-            typical, self._times = median(self._times), []
-            if typical > SLOW and tick_seconds < typical / 2:  # fewer pixels can't help slow ticks
-                self._resolution -= STEP
-            elif typical < FAST:
-                self._resolution += STEP
+            slow, self._times = sorted(self._times)[-3], []  # a hitch or two is no reason to change
+            self._quick = self._quick + 1 if slow < FAST else 0
+            if slow > SLOW and tick_seconds < slow / 2:  # fewer pixels can't help slow ticks
+                self._resolution -= STEP * (2 if slow > 1.3 * SLOW else 1)
+            elif self._quick >= PATIENCE:
+                self._resolution, self._quick = self._resolution + STEP, 0
         self._resolution = min(max(self._resolution, lowest), 1.0)
         return self._resolution

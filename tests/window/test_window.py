@@ -278,3 +278,24 @@ def report(app):
     window.xdo("keydown", "Escape")
     window.until(lambda state: state["menu"])
     close(at(window.picture(), (5, 5)), SKY)
+
+
+def test_slow_frames_shrink_the_scene_and_it_still_fills_the_window(window):
+    window.play(
+        "matrices",
+        "--size",
+        "640x360",
+        "--quality",
+        "low",
+        code="""
+import time
+def prepare(app):
+    app.add_system(lambda world, dt: time.sleep(0.05), "frame")
+def report(app):
+    return {"resolution": app.stats.resolution, "size": camera_view(app.world).rect[2:]}
+""",
+    )
+    assert window.until(lambda state: state["resolution"] == 0.5)["size"] == [640, 360]
+    picture = window.picture()
+    close(at(picture, (638, 2)), SKY)
+    assert at(picture, (320, 357))[2] < 60 < at(picture, (320, 357))[0]
