@@ -37,7 +37,21 @@ def annotations(owner: Any) -> dict[str, Any]:
         hints = typing.get_type_hints(owner, include_extras=True)
     except NameError as error:
         raise EngineError(f"can't read the annotations of {owner.__qualname__}: {error}") from None
-    return {name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar}
+    return {name: _expanded(hint, {}) for name, hint in hints.items() if get_origin(hint) is not ClassVar}
+
+
+def _expanded(hint: Any, bound: dict[Any, Any]) -> Any:
+    """With each `type X = ...` alias written out. Where an alias refers to itself, that part is Any."""
+    origin = get_origin(hint) or hint
+    parts = tuple(_expanded(part, bound) for part in get_args(hint))
+    if isinstance(hint, TypeVar):
+        return bound.get(hint, hint)
+    if type(origin).__name__ == "TypeAliasType":  # Python 3.11 has the class only in typing_extensions
+        inner = bound | {origin: Any} | dict(zip(origin.__type_params__, parts, strict=False))
+        return Any if origin in bound else _expanded(origin.__value__, inner)
+    if parts == get_args(hint):
+        return hint
+    return (typing.Union if origin is types.UnionType else origin)[parts]
 
 
 @_per_class

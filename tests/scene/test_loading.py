@@ -4,9 +4,11 @@ import math
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import jsonschema
 import pytest
+from typing_extensions import TypeAliasType
 
 from engine import (
     App,
@@ -143,6 +145,28 @@ def test_the_users_own_components_and_resources(app, world):
         3,
         -1.6,
     )
+
+
+def test_type_aliases_stand_for_what_they_name(app, world):
+    item = TypeVar("item")
+    spot = TypeAliasType("spot", Vec3)  # type spot = Vec3
+    route = TypeAliasType("route", list[item], type_params=(item,))
+
+    class Home(ColumnComponent):
+        at: spot = (0, 0, 0)
+
+    @dataclass
+    class Tour:
+        stops: route[Entity]
+        end: spot | None = None
+
+    world.register(Home, Tour)
+    text = '[entities.bus]\nHome = { at = [1, 2, 3] }\nTour = { stops = ["bus"], end = ["180deg", 0, 0] }'
+    app.load_scene(write("tour.toml", text))
+    bus = world.find("bus")
+    assert world.get(bus, Tour) == Tour([bus], (math.pi, 0, 0))
+    with world.columns(Home) as (homes,):
+        assert homes.at.tolist() == [[1, 2, 3]]
 
 
 def test_every_mistake_is_reported_at_once_with_its_place(app, world):
