@@ -31,6 +31,7 @@ def _per_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
     return functools.cache(function)
 
 
+@_per_class
 def annotations(owner: Any) -> dict[str, Any]:
     """The resolved annotations of a class or a function, without class variables."""
     try:
@@ -64,7 +65,7 @@ def fields_of(cls: Any) -> dict[str, Field]:
         return {f.name: Field(f.name, hints[f.name], _default(f)) for f in dataclasses.fields(cls) if f.init}
     if not inspect.isfunction(cls.__init__):
         return {}
-    hints |= annotations(cls.__init__)
+    hints = hints | annotations(cls.__init__)  # a new dict: both of these are cached
     return {
         name: Field(name, hints.get(name, Any), parameter.default)
         for name, parameter in inspect.signature(cls).parameters.items()
