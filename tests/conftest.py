@@ -2,9 +2,11 @@ import os
 import shutil
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from engine import App
 from support import ROOT, WindowDriver
@@ -15,6 +17,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever of our modules are imported, so the examples would
+# depend on the tests that a worker ran before. It has no setting for this.
+mock.patch.object(providers, "_get_local_constants", providers.Constants).start()
 
 
 def need(present, what):
