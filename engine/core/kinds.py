@@ -26,7 +26,7 @@ class Kind:
 
 def _number(value: Any) -> float:
     try:
-        return float(value + 0.0)
+        return float(value * 1.0)  # float() alone would take text, and adding 0.0 loses the sign of -0.0
     except (TypeError, OverflowError):
         raise EngineError(f"expected a number, not {value!r}") from None
 

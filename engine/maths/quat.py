@@ -26,7 +26,7 @@ def of(value: Any) -> Q4:
                 return about(vec.direction(value["axis"]), value["angle"])
             return from_angles(**value)
         x, y, z, w = value
-        q = (x + 0.0, y + 0.0, z + 0.0, w + 0.0)
+        q = (x * 1.0, y * 1.0, z * 1.0, w * 1.0)
     except (TypeError, ValueError):
         raise EngineError(
             "a rotation is a quaternion (x, y, z, w), a table of yaw, pitch and roll, "

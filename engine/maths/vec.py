@@ -25,7 +25,7 @@ def of(value: Any, what: str = "a vector") -> V3:
     """Three floats from whatever the user gave."""
     try:
         x, y, z = value.tolist() if type(value) is np.ndarray else value
-        return (x + 0.0, y + 0.0, z + 0.0)
+        return (x * 1.0, y * 1.0, z * 1.0)
     except (TypeError, ValueError):
         raise EngineError(f"{what} must be three numbers, not {value!r}") from None
 

@@ -44,7 +44,7 @@ class Encoder:
                 if (
                     field.default is REQUIRED
                     or field.default is None
-                    or value != self.default(type(record), name)
+                    or not same(value, self.default(type(record), name))
                 ):
                     table[name] = value
             except EngineError as error:
@@ -53,8 +53,6 @@ class Encoder:
 
     def default(self, cls: Any, name: str) -> Any:
         field = fields_of(cls)[name]
-        if field.default is None:
-            return False
         has_kind = kind_of(alternatives(field.annotation)[0])
         return self.value(
             field.annotation, checker(field.annotation)(field.default) if has_kind else field.default
@@ -88,7 +86,7 @@ class Encoder:
             value = value.tolist()
         if kind and kind.name == "uniforms":
             value = dict(value)
-        if kind is kinds.SCALE and not isinstance(value, int | float) and len(set(value)) == 1:
+        if kind is kinds.SCALE and not isinstance(value, int | float) and same([*value], [value[0]] * 3):
             return value[0]
         if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
             inner = get_args(annotation)[1] if get_origin(annotation) in (dict, Mapping) else Any
@@ -101,6 +99,19 @@ class Encoder:
         ):
             return value
         raise EngineError(f"a scene file can't hold {value!r}")
+
+
+def same(one: Any, other: Any) -> bool:
+    """Whether two values of a file load alike. `==` would take false for 0, and -0.0 for 0.0."""
+    if one != other:
+        return False
+    if isinstance(one, dict):
+        return all(same(item, other[key]) for key, item in one.items())
+    if isinstance(one, list):
+        return all(map(same, one, other))
+    if isinstance(one, bool) != isinstance(other, bool):
+        return False
+    return bool(one != 0) or math.copysign(1, one) == math.copysign(1, other)
 
 
 def _color(channels: tuple[float, ...]) -> Any:

@@ -12,6 +12,7 @@ from engine.core.collector import collection_paused
 from engine.core.files import PathLike
 from engine.errors import EngineError, require, suggest
 from engine.scene.decode import Decoder, construct
+from engine.scene.encode import same
 from engine.scene.expand import Expansion, Given, Spec, full_name
 from engine.scene.settings import Settings, read_settings
 from engine.scene.source import Report, Source
@@ -98,7 +99,11 @@ class Plan:
                     store.detach(was.entity, cls)
             world.add(
                 was.entity,
-                *(c for t, c in planned.components.items() if planned.written[t] != was.written.get(t)),
+                *(
+                    c
+                    for t, c in planned.components.items()
+                    if not same(planned.written[t], was.written.get(t))
+                ),
             )
         for name, planned in self.entities.items():
             if planned.parent is not None and (name not in old or old[name].parent != planned.parent):

@@ -17,7 +17,7 @@ from engine.input.bindings import bindings_document
 from engine.input.input import Input
 from engine.physics.physics import Contacts
 from engine.scene.decode import Decoder
-from engine.scene.encode import Encoder, toml_key, toml_value
+from engine.scene.encode import Encoder, same, toml_key, toml_value
 from engine.scene.expand import FORMAT
 from engine.scene.load import GONE, GONE_ID, UNNAMED, is_unnamed
 from engine.scene.settings import SECTIONS
@@ -138,7 +138,7 @@ class _Update:
         for key, was in old.items():
             name = names.get(key if keys == ("entities",) else key.lower(), "")
             value, path = missing.pop(name, None), (*keys, name)
-            if was == value or (cls and name in fields_of(cls) and self._means(cls, name, was, value)):
+            if same(was, value) or (cls and name in fields_of(cls) and self._means(cls, name, was, value)):
                 continue
             if value is None:
                 del item[key]
@@ -162,10 +162,13 @@ class _Update:
 
     def _means(self, cls: type, name: str, was: Any, value: Any) -> bool:
         """Whether what the file says, such as "45deg", still gives the field's value."""
-        annotation = fields_of(cls)[name].annotation
+        field = fields_of(cls)[name]
         with suppress(EngineError):
-            meant = self._encoder.value(annotation, self._decoder.value(annotation, was))
-            return bool(meant == (self._encoder.default(cls, name) if value is None else value))
+            meant = self._decoder.value(field.annotation, was)
+            if value is None and field.default is None:
+                return meant is None
+            wanted = self._encoder.default(cls, name) if value is None else value
+            return same(self._encoder.value(field.annotation, meant), wanted)
         return False
 
 

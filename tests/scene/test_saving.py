@@ -1,10 +1,11 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import engine
@@ -69,32 +70,52 @@ entities = st.lists(
 )
 
 
-@settings(max_examples=60)
-@given(entities)
-def test_saving_and_loading_keeps_a_world(specs):
-    first, second, ids = App(background="teal"), App(), []
-    second.world.register(Note)
+def built(specs, **options):
+    app, ids = App(**options), []
+    app.world.register(Note)
     for number, (parts, name, parent) in enumerate(specs):
         ids.append(
-            first.world.spawn(
+            app.world.spawn(
                 *parts,
                 name=(name and f"{number}{name}") or None,
                 parent=ids[parent % len(ids)] if ids and parent is not None else None,
             )
         )
+    return app
+
+
+def contents(world):
+    return world.resource(engine.Environment), {
+        e: ([repr(c) for c in world.components(e)], world.name_of(e), world.parent_of(e))
+        for e in world.entities()
+    }
+
+
+@settings(max_examples=60)
+@given(entities)
+@example([([Transform((-0.0, 0, 0), scale=(0.0, -0.0, 0.0)), Note(limit=-0.0)], None, None)])
+def test_saving_and_loading_keeps_a_world(specs):
+    first, second = built(specs, background="teal"), built([])
     Path("s.toml").unlink(missing_ok=True)
     first.save_scene("s.toml")
     text = Path("s.toml").read_bytes()
     second.load_scene("s.toml")
-    for entity in ids:
-        one, two = (
-            ([repr(c) for c in w.components(entity)], w.name_of(entity), w.parent_of(entity))
-            for w in (first.world, second.world)
-        )
-        assert one == two
-    assert second.world.resource(engine.Environment) == first.world.resource(engine.Environment)
+    assert contents(second.world) == contents(first.world)
     second.save_scene("s.toml")
     assert Path("s.toml").read_bytes() == text
+
+
+@settings(max_examples=40)
+@given(entities, entities)
+def test_saving_over_another_world_leaves_nothing_of_it(old, new):
+    # Ids follow the file's order, which saving keeps. With no names, the two worlds' keys line up.
+    old, new = ([(parts, None, parent) for parts, _, parent in specs] for specs in (old, new))
+    first, second = built(new), built([])
+    Path("s.toml").unlink(missing_ok=True)
+    built(old, background="teal").save_scene("s.toml")
+    first.save_scene("s.toml")
+    second.load_scene("s.toml")
+    assert contents(second.world) == contents(first.world)
 
 
 def test_saving_over_a_file_keeps_comments_and_spellings(app, world):
@@ -135,6 +156,50 @@ def test_saving_over_a_file_keeps_comments_and_spellings(app, world):
     again.load_scene(path)
     assert [again.world.name_of(e) for e in again.world.entities()] == ["hero", "eye", "new one"]
     close(again.world.get(again.world.find("hero"), Transform).position, (2.5, 1, 0))
+
+
+@dataclass
+class Fuse:
+    seconds: float | None = 0.0
+    delay: float | None = None
+    lit: bool | None = None
+    extra: Any = 1
+
+
+@pytest.mark.parametrize("over", [False, True], ids=["new file", "over a file"])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (Fuse(), Fuse(seconds=None)),
+        (Fuse(seconds=None), Fuse()),
+        (Fuse(delay=0.0), Fuse()),
+        (Fuse(lit=False), Fuse()),
+        (Fuse(), Fuse(extra=True)),
+        (Fuse(extra={"on": [0]}), Fuse(extra={"on": [False]})),
+        (Fuse(delay=0.0), Fuse(delay=-0.0)),
+        (Fuse(), Fuse(seconds=-0.0)),
+        (Note(limit=0.0), Note(limit=None)),
+        (Note(limit=0.0), Note(limit=-0.0)),
+    ],
+)
+def test_values_that_python_calls_equal_are_kept_apart(before, after, over):
+    for value in (before, after) if over else (after,):
+        app = App()
+        app.world.spawn(value, name="one")
+        app.world.add_resource(value)
+        app.save_scene("s.toml")
+    again = App()
+    again.world.register(type(after))
+    again.load_scene("s.toml")
+    assert repr(again.world.get(again.world.find("one"), type(after))) == repr(after)
+    assert repr(again.world.resource(type(after))) == repr(after)
+
+
+def test_a_reversed_vector_keeps_the_sign_of_its_zeros(app, world):
+    world.get(world.spawn(Transform(), name="one"), Transform).position[:2] *= -1
+    app.save_scene("s.toml")
+    app.load_scene("s.toml", replace=True)
+    assert np.signbit(world.get(world.find("one"), Transform).position).tolist() == [True, True, False]
 
 
 def test_a_saved_sample_draws_the_same_picture(app):

@@ -205,6 +205,24 @@ def test_editing_a_scene_under_a_running_window(window):
     assert window.state()["ids"] == ids
 
 
+def test_an_edit_from_zero_to_none_is_reloaded(window):
+    def scene(limit):
+        write("s.toml", f"[entities.c]\nCamera = {{}}\nFreeLook.pitch_limit = {limit}")
+
+    scene("0")
+    window.play(
+        "s.toml",
+        code=(
+            "from engine import FreeLook\n"
+            "def report(app):\n"
+            "    return {'limit': app.world.get(app.world.find('c'), FreeLook).pitch_limit}"
+        ),
+    )
+    assert window.state()["limit"] == 0
+    scene("false")
+    window.until(lambda state: state["limit"] is None)
+
+
 def test_textures_models_and_shaders_reload(window):
     from PIL import Image
 
