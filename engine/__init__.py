@@ -1,11 +1,11 @@
 """Ecliptic: a 3D game engine built as an entity component system.
 
-Everything public is named here or in `engine.maths`.
+Everything public is named here, or in `engine.maths`, `engine.systems` or `engine.plugin`.
 """
 
 import os
 
-from engine import maths
+from engine import maths, systems
 from engine.app.app import App
 from engine.assets.geometry import Geometry
 from engine.assets.loading import load_model
@@ -25,15 +25,14 @@ from engine.camera.view import View, camera_view
 from engine.core.clock import Clock
 from engine.core.columns import Columns
 from engine.core.component import ColumnComponent
-from engine.core.kinds import Color, Entity, File, Quat, Vec2, Vec3, Vec4
 from engine.errors import EngineError, EngineWarning
 from engine.input.input import Input
 from engine.motion.controllable import Controllable
 from engine.motion.orbit import Orbit
-from engine.physics.components import Character, Collider, ContactBegan, ContactEnded, RigidBody
+from engine.physics.components import Character, Collider, ContactBegan, ContactEnded, Physics, RigidBody
 from engine.physics.debug import draw_colliders
-from engine.physics.physics import Physics
 from engine.physics.queries import Hit, overlap_sphere, raycast, sphere_cast
+from engine.reflect.kinds import Color, Entity, File, Quat, Vec2, Vec3, Vec4
 from engine.render.custom import RenderFrame
 from engine.render.stats import Stats
 from engine.replay.snapshot import Snapshot
@@ -123,5 +122,6 @@ __all__ = [
     "spawn_prefab",
     "sphere_cast",
     "switch_camera",
+    "systems",
     "world_bounds",
 ]

@@ -16,7 +16,8 @@ from unittest.mock import patch
 from PIL import Image
 
 import engine
-from engine.core.fields import REQUIRED, fields_of
+import engine.plugin
+from engine.reflect.fields import REQUIRED, fields_of
 
 ROOT = Path(__file__).parent.parent
 COMMAND = Path(sys.executable).with_name("ecliptic")
@@ -90,16 +91,16 @@ def members(cls):
 
 def public_api():
     """Each public name's heading, its text, and its members."""
-    for module in (engine, engine.maths):
-        for name in sorted(set(module.__all__) - {"maths"}, key=str.lower):
-            thing, title = getattr(module, name), f"maths.{name}" if module is engine.maths else name
+    for module in (engine, engine.maths, engine.plugin, engine.systems):
+        for name in sorted(set(module.__all__) - {"maths", "systems"}, key=str.lower):
+            thing, title = getattr(module, name), f"{module.__name__}.{name}".removeprefix("engine.")
             if name in ALIASES:
                 yield title, ALIASES[name], []
                 continue
             is_class = isinstance(thing, type)
             bare = (
                 name in RETURNED_ONLY
-                or name == "ColumnComponent"
+                or name in ("ColumnComponent", "Checked", "Host")
                 or (is_class and issubclass(thing, Exception))
             )
             yield (
@@ -112,7 +113,7 @@ def public_api():
 def api_page():
     parts = [
         (
-            "# API reference\n\nEverything that `engine` and `engine.maths` export, "
+            "# API reference\n\nEverything that `engine`, `engine.maths`, `engine.plugin` and `engine.systems` export,\n"
             "generated from their docstrings.\n"
         )
     ]

@@ -2,15 +2,17 @@
 // engine/render/view_block.py fills this block: keep the two in step.
 layout(std140) uniform ViewBlock {
     mat4 view_projection;
-    vec4 camera_right;      // w: half the view's width at 1 m
-    vec4 camera_up;         // w: half its height
-    vec4 camera_back;       // w: 1 if orthographic
-    vec4 camera_position;   // w: game time in seconds
-    vec4 lens;              // near, 1 / log2(far / near), and the viewport's size in pixels
-    vec4 sky_zenith, sky_horizon, sky_ground;  // linear; what shiny things reflect
-    vec4 ambient_up, ambient_down;
-    vec4 fog_color;
-    vec4 air;               // fog's start, 1 / its depth, exposure, number of lamps
+    vec3 camera_right;    float view_half_width;   // at 1 m
+    vec3 camera_up;       float view_half_height;
+    vec3 camera_back;     float is_orthographic;
+    vec3 camera_position; float game_time;
+    vec3 sky_zenith;      float skybox_levels;     // the sky's colours are linear; shiny things reflect them
+    vec3 sky_horizon;     float near_plane;
+    vec3 sky_ground;      float log_depth_scale;   // 1 / log2(far / near)
+    vec3 ambient_up;      float picture_exposure;
+    vec3 ambient_down;    float lamp_count;
+    vec3 fog_color;       float fog_start;
+    vec2 viewport_size;   float fog_per_metre;
     vec4 sun_toward[4];     // w: strength of its highlights
     vec4 sun_color[4];
     mat4 shadow_rotation;
@@ -25,12 +27,12 @@ layout(std140) uniform ViewBlock {
 vec4 project(vec3 position) {
     vec4 clip = view_projection * vec4(position, 1.0);
 #ifdef LOG_DEPTH
-    clip.z = 0.5 * clip.w - 1.5 * lens.x;  // clips at near only: float32 can't place far
+    clip.z = 0.5 * clip.w - 1.5 * near_plane;  // clips at near only: float32 can't place far
 #endif
     return clip;
 }
 
-float log_depth(float w) { return log2(w / lens.x) * lens.y; }
+float log_depth(float w) { return log2(w / near_plane) * log_depth_scale; }
 
 // The curve is a least-squares fit of 1.055 c^(1/2.4) - 0.055, within 0.03 of a byte, that needs no pow.
 vec3 to_srgb(vec3 c) {

@@ -9,7 +9,7 @@ layout(location = 6) in vec4 to_z;
 layout(location = 7) in vec4 in_tint;
 
 #ifdef USER_VERTEX
-#define time camera_position.w
+#define time game_time
 #include USER_VERTEX
 #endif
 
@@ -20,8 +20,8 @@ vec3 place_vertex() {
 #endif
 #ifdef BILLBOARD
     return vec3(to_x.w, to_y.w, to_z.w)
-        + camera_right.xyz * local.x * length(vec3(to_x.x, to_y.x, to_z.x))
-        + camera_up.xyz * local.y * length(vec3(to_x.y, to_y.y, to_z.y));
+        + camera_right * local.x * length(vec3(to_x.x, to_y.x, to_z.x))
+        + camera_up * local.y * length(vec3(to_x.y, to_y.y, to_z.y));
 #else
     return vec3(dot(to_x, local), dot(to_y, local), dot(to_z, local));
 #endif

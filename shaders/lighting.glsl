@@ -15,7 +15,7 @@ uniform samplerCube skybox;
 
 #ifdef CASCADES
 float sunlit(vec3 position, vec3 normal) {
-    float depth = -dot(position, camera_back.xyz);
+    float depth = -dot(position, camera_back);
     vec4 scale = shadow_scale[0], offset = shadow_offset[0];
     for (int i = 1; i < CASCADES; i++) {
         bool beyond = depth > shadow_offset[i - 1].w;
@@ -51,23 +51,23 @@ vec3 reflected(vec3 diffuse, vec3 f0, float a, vec3 n, vec3 v, vec3 l, float hig
 
 vec3 surroundings(vec3 way, float roughness) {
 #ifdef SKYBOX
-    return textureLod(skybox, way * vec3(1.0, 1.0, -1.0), sqrt(roughness) * sky_zenith.w).rgb;
+    return textureLod(skybox, way * vec3(1.0, 1.0, -1.0), sqrt(roughness) * skybox_levels).rgb;
 #else
     float blur = 0.04 + roughness * roughness;
-    vec3 above = mix(sky_horizon.rgb, sky_zenith.rgb, sqrt(clamp(way.y + 0.2 * blur, 0.0, 1.0)));
-    return mix(sky_ground.rgb, above, smoothstep(-blur, blur, way.y));
+    vec3 above = mix(sky_horizon, sky_zenith, sqrt(clamp(way.y + 0.2 * blur, 0.0, 1.0)));
+    return mix(sky_ground, above, smoothstep(-blur, blur, way.y));
 #endif
 }
 
 vec3 shade(Surface s, vec3 position, vec3 face_normal) {
 #ifdef PARALLEL
-    vec3 n = s.normal, v = camera_back.xyz;
+    vec3 n = s.normal, v = camera_back;
 #else
     vec3 n = s.normal, v = unit(-position);
 #endif
     vec3 diffuse = s.color.rgb * (1.0 - s.metallic), f0 = mix(vec3(0.04), s.color.rgb, s.metallic);
     float a = max(s.roughness * s.roughness, 0.004);
-    vec3 light = diffuse * mix(ambient_down.rgb, ambient_up.rgb, 0.5 + 0.5 * n.y);
+    vec3 light = diffuse * mix(ambient_down, ambient_up, 0.5 + 0.5 * n.y);
 #ifdef REFLECTIVE
     float edge = 1.0 - abs(dot(n, v)), gloss = 1.0 - s.roughness;
     vec3 fresnel = mix(f0, max(f0, gloss * gloss), edge * edge * edge * edge * edge);
@@ -88,7 +88,7 @@ vec3 shade(Surface s, vec3 position, vec3 face_normal) {
         light += sun * reflected(diffuse, f0, a, n, v, toward.xyz, toward.w);
     }
 #ifdef LAMPS
-    for (int i = 0; i < int(air.w); i++) {
+    for (int i = 0; i < int(lamp_count); i++) {
         vec3 toward = lamp_position[i].xyz - position, l = unit(toward);
         float squared = dot(toward, toward), reach = squared * lamp_position[i].w;
         float cone = clamp(lamp_color[i].w - dot(l, lamp_axis[i].xyz), 0.0, 1.0);

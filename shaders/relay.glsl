@@ -1,9 +1,9 @@
 // On llvmpipe, a fragment shader pays dearly for each uniform that it reads, and next to nothing for
 // a flat input. So for draws with few vertices, the vertex shader relays the uniforms (RELAY is
 // `out` there and `in` in the fragment shader), whose names are pointed at the copies.
-flat RELAY vec4 r_camera_back;
-flat RELAY vec4 r_camera_position;
-flat RELAY vec4 r_air;
+flat RELAY vec3 r_camera_back;
+flat RELAY vec4 r_camera_position_and_time;
+flat RELAY vec4 r_numbers;  // four to an input, since inputs are few
 flat RELAY vec4 r_base_color;
 flat RELAY vec4 r_finish;
 flat RELAY vec3 r_ambient_up;
@@ -23,13 +23,13 @@ flat RELAY vec4 r_shadow_scale[CASCADES], r_shadow_offset[CASCADES];
 #ifdef RELAY_SENDS
 void relay() {
     r_camera_back = camera_back;
-    r_camera_position = camera_position;
-    r_air = air;
+    r_camera_position_and_time = vec4(camera_position, game_time);
+    r_numbers = vec4(fog_start, fog_per_metre, picture_exposure, lamp_count);
     r_base_color = base_color;
     r_finish = finish;
-    r_ambient_up = ambient_up.rgb;
-    r_ambient_down = ambient_down.rgb;
-    r_fog_color = fog_color.rgb;
+    r_ambient_up = ambient_up;
+    r_ambient_down = ambient_down;
+    r_fog_color = fog_color;
     r_emissive_color = emissive_color;
     r_tiling = tiling;
 #if SUNS > 0
@@ -48,8 +48,12 @@ void relay() {
 }
 #else
 #define camera_back r_camera_back
-#define camera_position r_camera_position
-#define air r_air
+#define camera_position r_camera_position_and_time.xyz
+#define game_time r_camera_position_and_time.w
+#define fog_start r_numbers.x
+#define fog_per_metre r_numbers.y
+#define picture_exposure r_numbers.z
+#define lamp_count r_numbers.w
 #define base_color r_base_color
 #define finish r_finish
 #define ambient_up r_ambient_up

@@ -10,7 +10,7 @@ flat out vec4 v_sun;
 
 void main() {
     vec2 at = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4.0 - 1.0;
-    v_way = camera_right.xyz * camera_right.w * at.x + camera_up.xyz * camera_up.w * at.y - camera_back.xyz;
+    v_way = camera_right * view_half_width * at.x + camera_up * view_half_height * at.y - camera_back;
     v_zenith = zenith;
     v_horizon = horizon;
     v_ground = ground;

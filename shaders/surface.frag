@@ -22,7 +22,7 @@ layout(location = 1) out vec4 out_glow;
 #endif
 
 #ifdef USER_FRAGMENT
-#define time camera_position.w
+#define time game_time
 #include USER_FRAGMENT
 #endif
 
@@ -45,7 +45,7 @@ void main() {
 #endif
 #endif
     vec2 uv = wrap_uv(v_uv);
-    Surface s = Surface(v_position + camera_position.xyz, normal, uv, color_at(uv) * v_tint,
+    Surface s = Surface(v_position + camera_position, normal, uv, color_at(uv) * v_tint,
                         finish.x, finish.y, 1.0, vec3(0.0));
 #ifdef EMISSIVE
     s.emissive = emissive_color;
@@ -76,7 +76,7 @@ void main() {
 #else
     vec3 color = shade(s, v_position, normal) + s.emissive;
 #ifdef EXPOSURE
-    color *= air.z;
+    color *= picture_exposure;
 #endif
 #endif
     float peak = max(max(color.r, color.g), max(color.b, 1.0));
@@ -87,7 +87,7 @@ void main() {
 
     float haze = 0.0;
 #ifdef FOG
-    haze = clamp((length(v_position) - air.x) * air.y, 0.0, 1.0);
+    haze = clamp((length(v_position) - fog_start) * fog_per_metre, 0.0, 1.0);
 #endif
     // The output is premultiplied, so one blend function serves every mode.
 #if defined(ALPHA_ADD)
@@ -95,7 +95,7 @@ void main() {
     glow += 0.2 * min(color, 1.0);
 #else
 #ifdef FOG
-    color = mix(min(color, 1.0), fog_color.rgb, haze);
+    color = mix(min(color, 1.0), fog_color, haze);
 #endif
 #if defined(ALPHA_BLEND)
     vec2 cover = s.color.aa;

@@ -75,17 +75,6 @@ def test_code_blocks_run_and_links_lead_somewhere(page, monkeypatch):
         assert (page.parent / link).exists(), link
 
 
-def test_the_designs_two_examples_run_as_written(shared, monkeypatch):
-    first, second, _ = (text for kind, text in blocks_of(shared / "design.md") if kind == "python")
-    between = (
-        "from engine import ColumnComponent, Vec3\npoints, speeds = world.random.random((2, 100_000, 3))"
-    )
-    after = (
-        "app.step(60)\nassert abs(world.get(ids[7], Transform).position - points[7] - speeds[7]).max() < 1e-9"
-    )
-    run_blocks([("python", text) for text in (first, between, second, after)], monkeypatch)
-
-
 def test_generated_pages_are_current():
     assert (ROOT / "docs/api.md").read_text() == MAKE_DOCS["api_page"]()
     assert (ROOT / "docs/gallery.md").read_text() == MAKE_DOCS["gallery_page"]()

@@ -2,37 +2,40 @@
 
 import sys
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeAlias, TypeVar, overload
 
-from engine.app.features import install_features
+from engine.app.plugins import STANDARD_PLUGINS
+from engine.app.runtime import Runtime
 from engine.camera.view import Screen
-from engine.core.clock import Clock
-from engine.core.context import Processor
+from engine.core.clock import Clock, drop_owed_time, lap, share_of_tick, ticks_due
+from engine.core.esper_context import Processor
 from engine.core.files import PathLike
-from engine.core.kinds import Color
-from engine.core.schedule import Phase, Schedule
+from engine.core.ordering import Phase
+from engine.core.schedule import Schedule
+from engine.core.world import internals
 from engine.errors import require, require_choice
 from engine.input.controls import control
-from engine.input.input import Input
+from engine.input.input import Input, feed_of
 from engine.maths.vec import Array
+from engine.plugin import service
+from engine.reflect.kinds import Color
 from engine.render.custom import RenderPass, Stage
 from engine.render.stats import Stats
 from engine.replay.checksum import combined
 from engine.replay.history import History
 from engine.replay.recording import Recording
-from engine.replay.snapshot import Snapshot
+from engine.replay.snapshot import Snapshot, state_of
+from engine.replay.ticker import Ticker
 from engine.replay.timeline import Timeline
 from engine.scene.load import LoadedScene
 from engine.transform.world import World
 from engine.visuals.environment import Environment, Sky, Skybox
-from engine.visuals.gizmos import Sketch, Sketches
-from engine.visuals.particles import Particles
 from engine.visuals.quality import Quality, choose_quality
 
-if TYPE_CHECKING:
-    from engine.render.renderer import Job, Renderer
-
+Target: TypeAlias = Callable[..., object] | Processor | str
+Targets: TypeAlias = Target | Sequence[Target] | None
+Condition: TypeAlias = Callable[[World], object] | None
 System = TypeVar("System", bound=Callable[[World, float], object])
 
 
@@ -66,24 +69,22 @@ class App:
         """For pausing, stepping and slowing time."""
         self.world = World(seed)
         """The entities, resources and events."""
-        self.schedule = Schedule()
+        self.schedule = Schedule(self.world)
         """Print it to see every phase and system."""
         self.stats = Stats()
         """Figures about the last frame."""
         self.input = self.world.resource(Input)
         """The world's Input resource."""
-        self.input._devices.screen = _checked_size(size)
-        self.world._resources[App] = self
-        install_features(self.world, self.schedule)
+        feed_of(self.input).devices.screen = _checked_size(size)
+        self._inside = internals(self.world)
+        self._inside.resources[App] = self
+        for plugin in STANDARD_PLUGINS:
+            plugin(self)
         if background is not None:
             self.world.resource(Environment).background = background
-        self._timeline = Timeline(self.world, self.schedule, rate)
-        self._passes: list[tuple[Stage, RenderPass]] = []
-        self._hotkeys: dict[str, tuple[Callable[[], object], str]] = {}
-        self._scenes: list[LoadedScene] = []
-        self._options: dict[str, Any] = {}
-        self._renderer: Renderer | None = None
-        self._running = False
+        self._ticker = Ticker(self.world, self.schedule, rate)
+        self._timeline = Timeline(self._ticker)
+        self._runtime = Runtime(self, self._timeline)
 
     def __repr__(self) -> str:
         return f"<App {self.title!r} at tick {self.tick}>"
@@ -96,7 +97,7 @@ class App:
 
     def __exit__(self, *exception: object) -> None:
         if exception[0]:
-            self._timeline.abandon_recording()
+            self._timeline.stop_recording(checked=False)
         self.close()
 
     @property
@@ -107,23 +108,50 @@ class App:
     @overload
     def system(self, system: System, /) -> System: ...
     @overload
-    def system(self, /, *, phase: Phase) -> Callable[[System], System]: ...
-    def system(self, system: Any = None, /, *, phase: Phase = "update") -> Any:
-        """Decorate a function `(world, dt)` to run it every tick, or in another phase."""
+    def system(
+        self,
+        /,
+        *,
+        phase: Phase = "update",
+        before: Targets = None,
+        after: Targets = None,
+        when: Condition = None,
+    ) -> Callable[[System], System]: ...
+    def system(
+        self,
+        system: Any = None,
+        /,
+        *,
+        phase: Phase = "update",
+        before: Targets = None,
+        after: Targets = None,
+        when: Condition = None,
+    ) -> Any:
+        """Decorate a function `(world, dt)` to run it every tick. It takes `add_system`'s keywords."""
 
         def add(function: System) -> System:
-            self.add_system(function, phase)
+            self.add_system(function, phase, before=before, after=after, when=when)
             return function
 
         return add if system is None else add(system)
 
     def add_system(
-        self, system: Callable[[World, float], object] | Processor, phase: Phase = "update"
+        self,
+        system: Callable[[World, float], object] | Processor,
+        phase: Phase = "update",
+        *,
+        before: Targets = None,
+        after: Targets = None,
+        when: Condition = None,
     ) -> None:
-        """Run a function `(world, dt)`, or an esper.Processor's `process(dt)`, last in a phase."""
-        self.schedule.add(system, phase)
+        """Run a function `(world, dt)`, or an esper.Processor's `process(dt)`, last in a phase.
+
+        `before` and `after` take a system, its name, or a list of them; `engine.systems` has the built-in
+        ones. With `when`, it runs only while `when(world)` is true.
+        """
+        self.schedule.add(system, phase, before, after, when)
         module = sys.modules.get(getattr(system, "__module__", ""))
-        self.world._store.registry.add_module(getattr(system, "__globals__", vars(module) if module else {}))
+        self._inside.registry.add_module(getattr(system, "__globals__", vars(module) if module else {}))
 
     def remove_system(self, system: Callable[[World, float], object] | Processor) -> None:
         """Stop running a system."""
@@ -131,57 +159,52 @@ class App:
 
     def add_plugin(self, plugin: Callable[["App"], object]) -> None:
         """Install a plugin, which is a function that takes the app."""
-        self.world._store.registry.add_module(getattr(plugin, "__globals__", {}))
+        self._inside.registry.add_module(getattr(plugin, "__globals__", {}))
         plugin(self)
 
     def add_render_pass(self, render_pass: RenderPass, stage: Stage = "post") -> None:
         """Call a function with a RenderFrame in each picture: after each camera's "scene", or in "post"."""
         require_choice("stage", stage, ("scene", "post"))
-        self._passes.append((stage, render_pass))
+        self._runtime.passes.append((stage, render_pass))
 
     def hotkey(self, key: str, action: Callable[[], object], label: str = "") -> None:
         """Call `action` when a key goes down in the window, even while paused. No tick sees that key.
 
         It is for what lies outside the game's state, such as pausing. `label` shows in the F1 help.
         """
-        self._hotkeys[control(key)] = action, label
+        self._runtime.hotkeys[control(key)] = action, label
 
     def step(self, ticks: int = 1) -> None:
         """Run whole ticks at once, paused or not. Pictures then show the last tick's poses."""
         require(hasattr(ticks, "__index__") and ticks >= 0, f"ticks is a whole number from 0, not {ticks!r}")
         self._timeline.edited(recorded=False)
-        self.world._alpha, self.clock._owed = 1.0, 0
+        self._inside.alpha = 1.0
+        drop_owed_time(self.clock)
         self._run_ticks(ticks)
-        self._timeline.settle()
+        self.schedule.settle()
 
     def advance(self, seconds: float | None = None) -> None:
         """Do what a frame of `seconds` does, short of drawing. By default, the clock says how long it was."""
-        seconds = self.clock._lap() if seconds is None else seconds
-        ticks = self.clock._feed(seconds)
+        seconds = lap(self.clock) if seconds is None else seconds
+        ticks = ticks_due(self.clock, seconds)
         if self.clock.paused and not ticks:
-            self.input._devices.resync()
-        with self.world._events.frame():
+            feed_of(self.input).devices.resync()
+        with self._inside.journal.frame():
             self._run_ticks(ticks)
             if ticks or not self.clock.paused:
-                self.world._alpha = 1.0 if self.clock.paused else self.clock._alpha()
+                self._inside.alpha = 1.0 if self.clock.paused else share_of_tick(self.clock)
             self.stats.frame_seconds = seconds
             self._run_frame(seconds)
 
     def screenshot(self, size: tuple[int, int] | None = None) -> Array:
         """The picture as height x width x 3 bytes, top row first. It needs no display."""
-        from engine.render.renderer import windowless_renderer
-
-        size, screen = _checked_size(size or self.input._devices.screen), self.world._service(Screen)
+        size, screen = _checked_size(size or feed_of(self.input).devices.screen), service(self.world, Screen)
         screen.size = size
         try:
-            if not self.world._store.in_system:
-                with self.world._events.frame():
+            if not self._inside.entities.in_system:
+                with self._inside.journal.frame():
                     self._run_frame(0.0)
-            if self._renderer:
-                return self._renderer.picture(self._job(self._renderer, size))
-            renderer = windowless_renderer()
-            with renderer.gpu.context:
-                return renderer.picture(self._job(renderer, size))
+            return self._runtime.picture(size)
         finally:
             screen.size = None
 
@@ -189,17 +212,16 @@ class App:
         """Open the window and play until it is closed."""
         from engine.app.loop import play
 
-        require(not self._running, "the app is running already")
-        play(self)
+        require(not self._runtime.running, "the app is running already")
+        play(self._runtime)
 
     def quit(self) -> None:
         """Make `run` return after this frame."""
-        self._running = False
+        self._runtime.running = False
 
     def close(self) -> None:
         """Finish any recording. `with App() as app` calls it."""
         self._timeline.record(None, {})
-        self.world._store.collector.thaw()
 
     def load_scene(self, path: PathLike, *, replace: bool = False) -> None:
         """Add a scene file's entities to the world, or with `replace`, put them in place of all others.
@@ -207,11 +229,9 @@ class App:
         If anything is wrong with it, the error lists every mistake and the world stays as it was.
         """
         scene = LoadedScene(self.world, path, replace)
-        if replace:
-            self.world._resources.pop(Particles, None)
-        self._scenes = [*(() if replace else self._scenes), scene]
+        self._runtime.scenes = [*(() if replace else self._runtime.scenes), scene]
         if not self.tick:
-            self._timeline.home = scene.path.parent
+            self._ticker.saves.home = scene.path.parent
 
     def save_scene(self, path: PathLike) -> None:
         """Write the world as a scene file. An existing file keeps its comments."""
@@ -221,15 +241,16 @@ class App:
 
     def snapshot(self) -> Snapshot:
         """All simulation state, for `restore`. Take it between ticks."""
-        return self._timeline.snapshot()
+        return Snapshot(self._ticker.state())
 
     def restore(self, saved: Snapshot) -> None:
         """Go back to a snapshot. From a system, this takes effect when the tick ends."""
-        self._timeline.restore(saved)
+        require(isinstance(saved, Snapshot), f"restore takes what snapshot returned, not {saved!r}")
+        self._timeline.restore(state_of(saved))
 
     def checksum(self) -> str:
         """A fingerprint of the simulation state, for comparing two runs."""
-        return combined(self._timeline.checksums())
+        return combined(self._ticker.checksums())
 
     def save_game(self, path: PathLike) -> None:
         """Write a snapshot to a file, whole or not at all. From a system, it is of the tick's end."""
@@ -241,25 +262,27 @@ class App:
 
     def record(self, path: PathLike | None) -> None:
         """Write each tick's input, and checksums, to a file from now on. None finishes the recording."""
-        self._timeline.record(path, self._options)
+        self._timeline.record(path, self._runtime.options)
 
     def replay(self, path: PathLike) -> int:
         """Take input from a recording, and raise where the state differs from it. Returns its ticks."""
         recording = Recording(path)
         self._timeline.play(recording)
-        return recording.ticks_left
+        return recording.ticks
 
     def keep_history(self, megabytes: float = 64.0) -> None:
         """Remember as much of the recent past as fits, for `rewind`. 0 stops."""
         require(megabytes >= 0, f"megabytes can't be {megabytes!r}")
-        self._timeline.history = (self._timeline.history or History(0)) if megabytes else None
-        if self._timeline.history:
-            self._timeline.history.budget = megabytes * 1e6
+        self._timeline.rewinder.history = (
+            (self._timeline.rewinder.history or History(0)) if megabytes else None
+        )
+        if self._timeline.rewinder.history:
+            self._timeline.rewinder.history.budget = megabytes * 1e6
 
     @property
     def history(self) -> range:
         """The ticks that `rewind` can reach."""
-        return self._timeline.history.ticks if self._timeline.history else range(0)
+        return self._timeline.rewinder.history.ticks if self._timeline.rewinder.history else range(0)
 
     def rewind(self, ticks: int) -> None:
         """Go back some ticks, as far as the history allows; a negative count undoes a rewind.
@@ -267,7 +290,7 @@ class App:
         The next tick plays on from there. From a system, this takes effect when the tick ends.
         """
         require(hasattr(ticks, "__index__"), f"ticks is a whole number, not {ticks!r}")
-        self._timeline.seek(self.tick - ticks)
+        self._timeline.go_to(self.tick - ticks)
 
     def _run_ticks(self, ticks: int) -> None:
         started = time.perf_counter()
@@ -277,19 +300,13 @@ class App:
             self.stats.tick_seconds = (time.perf_counter() - started) / ticks
 
     def _run_frame(self, seconds: float) -> None:
-        self._timeline.settle()
-        sketches = self.world._service(Sketches)
-        sketches.frame = Sketch()
-        with sketches.framed():
-            self.schedule.run_phase("frame", self.world, seconds)
-        self._timeline.run_waiting()
+        self.schedule.settle()
+        self.schedule.run_frame(seconds)
+        self._ticker.run_waiting()
 
-    def _job(self, renderer: "Renderer", size: tuple[int, int]) -> "Job":
-        from engine.render.renderer import Job
 
-        quality = choose_quality(self.quality, software=renderer.software, live=renderer is self._renderer)
-        seconds = max(0.0, self.tick - 1 + self.world._alpha) * self.clock.dt
-        return Job(self.world, size, quality, seconds, self._passes, self.stats)
+def runtime_of(app: App) -> Runtime:
+    return app._runtime
 
 
 def _checked_size(size: Any) -> tuple[int, int]:

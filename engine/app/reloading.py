@@ -3,20 +3,17 @@
 import sys
 import textwrap
 import time
-from typing import TYPE_CHECKING
 
+from engine.app.runtime import Runtime
 from engine.assets.library import LIBRARY, Library
 from engine.errors import EngineError
-
-if TYPE_CHECKING:
-    from engine.app.app import App
 
 POLL_SECONDS = 0.25
 
 
 class Reloader:
-    def __init__(self, app: "App", shaders: Library) -> None:
-        self._app, self._libraries = app, (LIBRARY, shaders)
+    def __init__(self, runtime: Runtime, shaders: Library) -> None:
+        self._runtime, self._libraries = runtime, (LIBRARY, shaders)
         self._due = 0.0
         self._scene_errors: dict[object, str] = {}
         self.errors: list[str] = []
@@ -26,17 +23,17 @@ class Reloader:
             return
         self._due = time.monotonic() + POLL_SECONDS
         errors = [error for library in self._libraries for error in library.refresh()]
-        for scene in self._app._scenes:
+        for scene in self._runtime.scenes:
             if scene.sources.changed():
                 try:
-                    scene.load(self._app.world)
+                    scene.load(self._runtime.app.world)
                     self._scene_errors.pop(scene, None)
-                    self._app._timeline.edited()
+                    self._runtime.timeline.edited()
                 except EngineError as error:
                     self._scene_errors[scene] = str(error)
         errors = list(
             dict.fromkeys(
-                errors + [e for scene, e in self._scene_errors.items() if scene in self._app._scenes]
+                errors + [e for scene, e in self._scene_errors.items() if scene in self._runtime.scenes]
             )
         )
         for message in errors:

@@ -1,17 +1,26 @@
 """Triangles from numpy arrays."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.core.kinds import rgba
 from engine.errors import EngineError, require
 from engine.maths.coordinates import Axes, conversion_matrix
 from engine.maths.vec import Array
+from engine.plugin import immutable
+from engine.reflect.kinds import rgba
 
 
+class Measures(NamedTuple):
+    """What drawing needs to know of a Geometry."""
+
+    centre: Array
+    extent: float
+
+
+@immutable
 class Geometry:
     """A triangle mesh, for `Mesh(geometry)`. It never changes: make another instead.
 
@@ -44,9 +53,6 @@ class Geometry:
     def __repr__(self) -> str:
         return f"<Geometry of {len(self.positions)} vertices and {len(self.indices)} triangles>"
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Geometry":
-        return self
-
     def transformed(self, matrix: ArrayLike) -> "Geometry":
         """A copy taken through a 4x4 matrix. A mirror reverses the winding, so outside stays outside."""
         m = np.asarray(matrix, float)
@@ -69,18 +75,13 @@ class Geometry:
 
     @cached_property
     def _is_flat(self) -> bool:
-        """Whether every vertex normal is just its triangle's."""
         agreement = np.einsum("tk,tvk->tv", _unit(self._face_normals()), _unit(self.normals)[self.indices])
         return bool(agreement.min() > 0.9999)
 
     @cached_property
-    def _centre(self) -> Array:
-        centre: Array = (self.positions.min(axis=0) + self.positions.max(axis=0)) / 2
-        return centre
-
-    @cached_property
-    def _extent(self) -> float:
-        return float(np.ptp(self.positions, axis=0).max())
+    def _measures(self) -> Measures:
+        low, high = self.positions.min(axis=0), self.positions.max(axis=0)
+        return Measures((low + high) / 2, float((high - low).max()))
 
     def _face_normals(self) -> Array:
         a, b, c = self.positions.astype(float)[self.indices.T]
@@ -90,6 +91,15 @@ class Geometry:
         total = np.zeros(self.positions.shape)
         np.add.at(total, self.indices, self._face_normals()[:, None])
         return _unit(total)
+
+
+def is_flat(geometry: Geometry) -> bool:
+    """Whether every vertex normal is just its triangle's."""
+    return geometry._is_flat
+
+
+def measures_of(geometry: Geometry) -> Measures:
+    return geometry._measures
 
 
 def merge(pieces: list[Geometry]) -> Geometry:

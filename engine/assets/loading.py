@@ -13,14 +13,14 @@ from engine.assets import primitives
 from engine.assets.geometry import Geometry
 from engine.assets.library import LIBRARY, MAX_ASSET_BYTES, Sources
 from engine.assets.material import Image
-from engine.assets.model import Model, ModelFile, Node, single
+from engine.assets.model import Model, ModelFile, Node, data_of, single
 from engine.assets.paths import locate
 from engine.assets.primitives import PRIMITIVES
 from engine.assets.texture import Texture, decode_image
 from engine.core.files import read_bytes
-from engine.core.kinds import FilePath, Kind, file_path
 from engine.errors import EngineError, require, suggest
 from engine.maths.coordinates import Axes, conversion_matrix
+from engine.reflect.kinds import FilePath, Kind, file_path
 
 SUFFIXES = (".gltf", ".glb", ".fbx", ".obj", ".x", ".ply", ".stl")
 
@@ -29,7 +29,7 @@ def _model_name(value: Any) -> Any:
     if isinstance(value, str) and value.lower() in PRIMITIVES:
         return value.lower()
     if isinstance(value, Model):
-        return value._source or value.parts[0][0]
+        return data_of(value).source or value.parts[0][0]
     if isinstance(value, Geometry | ModelFile):
         return value
     if not isinstance(value, str | os.PathLike):
@@ -42,7 +42,7 @@ def _model_name(value: Any) -> Any:
     return path
 
 
-MODEL = Kind("model", _model_name, object)
+MODEL = Kind("model", _model_name, object, schema={"anyOf": [{"enum": list(PRIMITIVES)}, {"type": "string"}]})
 ModelSource: TypeAlias = Annotated[str | os.PathLike[str] | Model, MODEL] | ModelFile | Geometry
 
 
@@ -55,7 +55,7 @@ def load_model(model: ModelSource, *, axes: Axes | None = None, unit: float | No
     settings: dict[str, Any] = {k: v for k, v in {"axes": axes, "unit": unit}.items() if v is not None}
     if isinstance(source, FilePath | ModelFile):
         file = replace(source if isinstance(source, ModelFile) else ModelFile(source), **settings)
-        return _from_file(replace(file, file=os.path.abspath(file.file)), check=True)
+        return _from_file(file, check=True)
     require(not settings, "axes and unit are for model files")
     return resolve_model(source)
 
@@ -68,38 +68,40 @@ def resolve_model(source: Any) -> Model:
             vars(source)["_model"] = single(copy.copy(source), None)
         return vars(source)["_model"]  # type: ignore[no-any-return]
     if isinstance(source, ModelFile):
-        return _from_file(replace(source, file=os.path.abspath(source.file)))
-    return _primitive(source) if source in PRIMITIVES else _from_file(ModelFile(os.path.abspath(source)))
+        return _from_file(source)
+    return _primitive(source) if source in PRIMITIVES else _from_file(ModelFile(source))
 
 
 def resolve_texture(image: Image, *, check: bool = False) -> Texture:
     if isinstance(image, Texture):
         return image
-    path = os.path.abspath(image)
+    path = os.path.abspath(str(image))
 
     def read(sources: Sources) -> Texture:
         found = locate(path)
         sources.add(found)
         return decode_image(read_bytes(found, MAX_ASSET_BYTES), found)
 
-    return LIBRARY.get(("texture", path), read, check=check)
+    return LIBRARY.get(("texture", path), read, check=check, owner=image)
 
 
 @cache
 def _primitive(name: str) -> Model:
     model = single(PRIMITIVES[name](), name)
-    model._lods = primitives.stand_ins(name)
+    data_of(model).lods = primitives.stand_ins(name)
     return model
 
 
 def _from_file(file: ModelFile, *, check: bool = False) -> Model:
+    owner, file = file.file, replace(file, file=os.path.abspath(str(file.file)))
+    key = replace(file, file=str(file.file), node=None)
+    whole = LIBRARY.get(key, lambda sources: _read(key, sources), check=check, owner=owner)
     if file.node is None:
-        return LIBRARY.get(file, lambda sources: _read(file, sources), check=check)
-    whole = _from_file(replace(file, node=None), check=check)
-    require(0 <= file.node < len(whole._nodes), f"{file.file} has no node {file.node}")
-    pieces: dict[int, Model] = vars(whole).setdefault("_pieces", {})
+        return whole
+    require(0 <= file.node < len(data_of(whole).nodes), f"{file.file} has no node {file.node}")
+    pieces = data_of(whole).pieces
     if file.node not in pieces:
-        parts = whole._nodes[file.node].parts
+        parts = data_of(whole).nodes[file.node].parts
         require(parts, f"node {file.node} of {file.file} holds no triangles")
         pieces[file.node] = Model([Node("", -1, np.eye(4), parts)], file)
     return pieces[file.node]
@@ -119,6 +121,9 @@ def _read(file: ModelFile, sources: Sources) -> Model:
             to_metres = conversion_matrix(file.axes) @ np.diag([file.unit] * 3 + [1.0])
             for node in nodes:
                 node.matrix = node.matrix @ to_metres if node.parent < 0 else node.matrix
-        return Model(nodes, file.file if file == ModelFile(file.file) else file)
+        return Model(
+            nodes,
+            copy.copy(file.file) if file == ModelFile(file.file) else replace(file, file=str(file.file)),
+        )
     except EngineError as error:
         raise EngineError(f"{path}: {error}") from None

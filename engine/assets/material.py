@@ -8,9 +8,11 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 
 from engine.assets.texture import Texture
-from engine.core.fields import check_fields, fields_of
-from engine.core.kinds import Color, File, Kind, Vec2
 from engine.errors import EngineError, require
+from engine.plugin import immutable
+from engine.reflect.checks import check_fields
+from engine.reflect.fields import fields_of
+from engine.reflect.kinds import Color, File, Kind, Vec2
 
 Image: TypeAlias = File | Texture
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
@@ -24,9 +26,13 @@ def _uniforms(given: Any) -> tuple[tuple[str, Any], ...]:
     return tuple((n, tuple(v.ravel().tolist()) if v.ndim else v.item()) for n, v in sorted(values.items()))
 
 
-Uniforms: TypeAlias = Annotated[Mapping[str, Any] | tuple[Any, ...], Kind("uniforms", _uniforms, object)]
+Uniforms: TypeAlias = Annotated[
+    Mapping[str, Any] | tuple[Any, ...],
+    Kind("uniforms", _uniforms, object, schema={"type": "object"}, written=dict),
+]
 
 
+@immutable
 @dataclass(frozen=True)
 class Material:
     """glTF's metallic-roughness model. Equal materials are drawn together.
@@ -66,9 +72,6 @@ class Material:
 
     def __hash__(self) -> int:
         return self._hash
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Material":
-        return self
 
     def __repr__(self) -> str:
         own = (name for name in fields_of(Material) if getattr(self, name) != getattr(PLAIN, name))

@@ -8,15 +8,18 @@ import numpy as np
 
 from engine.assets.geometry import Geometry, merge
 from engine.assets.material import PLAIN, Material
-from engine.core.fields import check_fields
-from engine.core.kinds import File
+from engine.assets.texture import Texture
 from engine.errors import require
 from engine.maths.coordinates import Axes
 from engine.maths.vec import Array
+from engine.plugin import immutable
+from engine.reflect.checks import check_fields
+from engine.reflect.kinds import File
 
 Part = tuple[Geometry, Material]
 
 
+@immutable
 @dataclass(frozen=True)
 class ModelFile:
     """A model file with import settings, for `Mesh` and `load_model`.
@@ -35,6 +38,12 @@ class ModelFile:
         require(0 < self.unit < np.inf, f"unit is a length in metres, above 0, not {self.unit}")
 
 
+class ShowsModel:
+    """The base of the component that a model's nodes get as entities. It has a `model` and a `material`."""
+
+    __slots__ = ()
+
+
 @dataclass
 class Node:
     """`parent` is an earlier node's index, or -1."""
@@ -45,13 +54,23 @@ class Node:
     parts: list[Part] = field(default_factory=list)
 
 
+@dataclass
+class ModelData:
+    """What the engine knows of a Model besides its parts."""
+
+    nodes: list[Node]
+    source: Any
+    """The value of a `model` field that gives it; None for a Geometry's."""
+    lods: tuple[tuple[float, Any], ...] = ()
+    pieces: dict[int, "Model"] = field(default_factory=dict)
+    """The Model of each node that has been asked for."""
+
+
 class Model:
     """What `load_model` returns: in metres, +Y up, with its node transforms applied."""
 
     def __init__(self, nodes: list[Node], source: Any) -> None:
-        self._nodes = nodes
-        self._source = source
-        self._lods: tuple[tuple[float, Any], ...] = ()
+        self._data = ModelData(nodes, source)
         by_material: dict[Material, list[Geometry]] = {}
         matrices: list[Array] = []
         for node in nodes:
@@ -67,7 +86,7 @@ class Model:
         """One (geometry, material) for each material."""
 
     def __repr__(self) -> str:
-        return f"<Model {self._source!r} of {self.triangle_count} triangles>"
+        return f"<Model {self._data.source!r} of {self.triangle_count} triangles>"
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
         return self
@@ -93,6 +112,19 @@ class Model:
 
     def _points(self) -> Array:
         return np.concatenate([g.positions[np.unique(g.indices)] for g, _ in self.parts]).astype(float)
+
+
+def data_of(model: Model) -> ModelData:
+    return model._data
+
+
+def asset_bytes(asset: Model | Texture) -> int:
+    """About how much memory it takes, with the textures that are embedded in it."""
+    if isinstance(asset, Texture):
+        return asset.pixels.nbytes
+    textures = {v for _, material in asset.parts for v in vars(material).values() if isinstance(v, Texture)}
+    vertices = sum(4 * geometry.positions.nbytes + geometry.indices.nbytes for geometry, _ in asset.parts)
+    return int(2 * vertices + sum(map(asset_bytes, textures)))
 
 
 def single(geometry: Geometry, source: Any) -> Model:

@@ -2,18 +2,20 @@
 
 import io
 import warnings
-from functools import cached_property
-from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
+from engine.plugin import immutable
 
 MAX_SIDE = 16384
+_alpha_modes: WeakKeyDictionary["Texture", str] = WeakKeyDictionary()
 
 
+@immutable
 class Texture:
     """An image from an array: height x width x 3 or 4 bytes of sRGB, top row first.
 
@@ -34,15 +36,14 @@ class Texture:
     def __repr__(self) -> str:
         return f"<Texture of {self.pixels.shape[1]}x{self.pixels.shape[0]}>"
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Texture":
-        return self
 
-    @cached_property
-    def _alpha_mode(self) -> str:
-        alpha = self.pixels[..., 3]
-        if alpha.min() == 255:
-            return "opaque"
-        return "blend" if ((alpha > 0) & (alpha < 255)).any() else "mask"
+def alpha_mode(texture: Texture) -> str:
+    """How its alpha needs it drawn: "opaque", "mask" or "blend"."""
+    if texture not in _alpha_modes:
+        alpha = texture.pixels[..., 3]
+        partial = "blend" if ((alpha > 0) & (alpha < 255)).any() else "mask"
+        _alpha_modes[texture] = "opaque" if alpha.min() == 255 else partial
+    return _alpha_modes[texture]
 
 
 def decode_image(data: bytes, name: object) -> Texture:

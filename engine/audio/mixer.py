@@ -4,21 +4,24 @@ import io
 import math
 import warnings
 from dataclasses import dataclass
+from functools import partial
 
 import pygame
 
 from engine.assets.library import MAX_ASSET_BYTES, Library, Sources
 from engine.assets.paths import locate
-from engine.audio.sound import Audio, Listener, Sound
+from engine.audio.sound import Audio, Listener, Sound, gain_of, waiting_sounds
 from engine.camera.view import camera_view
 from engine.core.files import PathLike, read_bytes
 from engine.errors import EngineError, EngineWarning
 from engine.maths import affine, quat, vec
 from engine.maths.quat import Q4
 from engine.maths.vec import V3
+from engine.transform.placement import drawn_map_of
 from engine.transform.world import World
 
 CHANNELS = 32
+_BYTES_PER_SECOND = 44100 * 4
 
 
 @dataclass
@@ -48,7 +51,7 @@ class Mixer:
 
     def __init__(self) -> None:
         self._open: bool | None = None
-        self._files = Library()
+        self._files = Library(lambda clip: int(clip.get_length() * _BYTES_PER_SECOND))
         self._voices: dict[int, _Voice] = {}
         self._loose: list[_Voice] = []
         self._music: PathLike | None = None
@@ -56,12 +59,13 @@ class Mixer:
 
     def close(self) -> None:
         if self._open:
-            self._voices, self._loose, self._files = {}, [], Library()
+            self._voices, self._loose = {}, []
+            self._files.clear()
             pygame.mixer.quit()
 
     def update(self, world: World, paused: bool) -> None:
-        audio, sources = world.resource(Audio), world._query(Sound)
-        if self._open is None and (sources or audio.music or audio._waiting):
+        audio, sources = world.resource(Audio), world.query(Sound)
+        if self._open is None and (sources or audio.music or waiting_sounds(audio)):
             self._open = _open_device()
         if not self._open:
             return
@@ -69,8 +73,8 @@ class Mixer:
             self._paused = paused
             (pygame.mixer.pause if paused else pygame.mixer.unpause)()
         self._stream(audio)
-        listeners = world._query(Listener)
-        pose = world._drawn_map(listeners[0][0], world._alpha) if listeners else None
+        listeners = world.query(Listener)
+        pose = drawn_map_of(world, listeners[0][0]) if listeners else None
         view = camera_view(world)
         ears = (pose[3], affine.rotation(pose)) if pose else (vec.of(view.position), quat.of(view.rotation))
         wanted = {entity: sound for entity, (sound,) in sources if sound.playing}
@@ -80,7 +84,7 @@ class Mixer:
             if wanted.get(entity) is not voice.sound or voice.file != voice.sound.file:
                 self._hush(self._voices.pop(entity))
         for entity, sound in wanted.items():
-            place = world._drawn_map(entity, world._alpha)[3]
+            place = drawn_map_of(world, entity)[3]
             playing = self._voices.get(entity)
             if playing and sound.loop and not any(stereo(sound, place, *ears)):
                 self._hush(playing)  # a loop out of earshot gives up its channel
@@ -89,8 +93,8 @@ class Mixer:
                 self._start(playing, audio, ears, loop=sound.loop)
             playing.place = place
         self._loose = [voice for voice in self._loose if voice.channel]
-        while audio._waiting:
-            sound, at = audio._waiting.popleft()
+        while waiting_sounds(audio):
+            sound, at = waiting_sounds(audio).popleft()
             self._loose.append(_Voice(sound, None, at, sound.file))
             self._start(self._loose[-1], audio, ears, loop=False)
         for voice in (*self._voices.values(), *self._loose):
@@ -99,7 +103,7 @@ class Mixer:
     def _start(self, voice: _Voice, audio: Audio, ears: tuple[V3, Q4], *, loop: bool) -> None:
         if self._paused and loop:
             return
-        clip = self._files.get(voice.file, lambda sources: _decode(voice.file, sources))
+        clip = self._files.get(str(voice.file), partial(_decode, str(voice.file)), owner=voice.file)
         voice.channel = channel = pygame.mixer.find_channel()
         for other in (*self._voices.values(), *self._loose):
             if other is not voice and channel and other.channel and other.channel.id == channel.id:
@@ -116,7 +120,7 @@ class Mixer:
         voice.channel = None
 
     def _stream(self, audio: Audio) -> None:
-        pygame.mixer.music.set_volume(min(max(audio._gain("music"), 0.0), 1.0))
+        pygame.mixer.music.set_volume(min(max(gain_of(audio, "music"), 0.0), 1.0))
         if audio.music != self._music:
             self._music = audio.music
             pygame.mixer.music.stop()
@@ -149,7 +153,7 @@ def _decode(path: PathLike, sources: Sources) -> pygame.mixer.Sound:
 
 def _set_volume(voice: _Voice, audio: Audio, ears: tuple[V3, Q4]) -> None:
     if voice.channel:
-        gain = voice.sound.volume * audio._gain(voice.sound.group)
+        gain = voice.sound.volume * gain_of(audio, voice.sound.group)
         voice.channel.set_volume(
             *(min(max(gain * ear, 0.0), 1.0) for ear in stereo(voice.sound, voice.place, *ears))
         )

@@ -5,11 +5,12 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar
 
 from engine.assets.paths import locate
-from engine.core.fields import Checked
-from engine.core.kinds import File
 from engine.errors import require
 from engine.maths import vec
 from engine.maths.vec import V3, Vector
+from engine.plugin import is_repeating
+from engine.reflect.checks import Checked
+from engine.reflect.kinds import File
 from engine.transform.transform import Spatial
 from engine.transform.world import World
 
@@ -56,8 +57,14 @@ class Audio(Checked):
         default_factory=lambda: deque(maxlen=32), init=False, repr=False, compare=False
     )
 
-    def _gain(self, group: str) -> float:
-        return self.volumes.get("master", 1.0) * self.volumes.get(group, 1.0)
+
+def gain_of(audio: Audio, group: str) -> float:
+    return audio.volumes.get("master", 1.0) * audio.volumes.get(group, 1.0)
+
+
+def waiting_sounds(audio: Audio) -> deque[tuple[Sound, V3 | None]]:
+    """What `play_sound` has asked for, and the mixer has yet to start."""
+    return audio._waiting
 
 
 def play_sound(world: World, sound: Sound | File, position: Vector | None = None) -> None:
@@ -65,5 +72,5 @@ def play_sound(world: World, sound: Sound | File, position: Vector | None = None
     place = None if position is None else vec.of(position, "position")
     sound = sound if isinstance(sound, Sound) else Sound(sound)
     require(locate(sound.file).is_file(), f"{sound.file}: there is no such sound file")
-    if not world._repeating:
+    if not is_repeating(world):
         world.resource(Audio)._waiting.append((sound, place))

@@ -4,9 +4,10 @@ from dataclasses import KW_ONLY, dataclass, field
 
 from engine.camera.rig import MouseMode, Rig, clamp, mouse_turn, place, zoom_factor
 from engine.camera.walls import pull_in
-from engine.core.kinds import Entity, Vec2, Vec3
 from engine.input.input import Input
 from engine.maths import affine, quat, vec
+from engine.reflect.kinds import Entity, Vec2, Vec3
+from engine.transform.placement import world_map_of
 from engine.transform.transform import Transform
 from engine.transform.world import World
 
@@ -42,8 +43,8 @@ class Boom(Rig):
 
 def swing_booms(world: World, dt: float) -> None:
     """Steer each Boom and place its entity. With a `dt` of 0, only snap those that must."""
-    for entity, (boom, transform) in world._query(Boom, Transform):
-        target = world._map(boom.target)
+    for entity, (boom, transform) in world.query(Boom, Transform):
+        target = world_map_of(world, boom.target)
         if target is None:
             continue
         snap = boom._must_snap(world, boom.target)

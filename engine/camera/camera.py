@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from engine.core.fields import Checked
-from engine.core.kinds import Entity, Vec4
 from engine.errors import require
+from engine.reflect.checks import Checked
+from engine.reflect.kinds import Entity, Vec4
 from engine.transform.transform import Spatial
 from engine.transform.world import World
 
@@ -59,7 +59,7 @@ class CameraBlend:
 def shown_cameras(world: World) -> list[int]:
     """The cameras that draw, lowest first. The first is the main one."""
     chosen: dict[tuple[float, ...], tuple[int, int]] = {}
-    for entity, (camera,) in world._query(Camera):
+    for entity, (camera,) in world.query(Camera):
         if camera.active and (camera.viewport not in chosen or camera.order > chosen[camera.viewport][0]):
             chosen[camera.viewport] = camera.order, entity
     ranked = sorted(chosen.items(), key=lambda item: (item[1][0], -item[0][2] * item[0][3], item[1][1]))
@@ -78,7 +78,7 @@ def switch_camera(world: World, camera: int, seconds: float = 0.0) -> None:
         # Starting from the present mix keeps the view steady when a blend is interrupted.
         sources = world.remove(former, CameraBlend).weights(1.0) if world.has(former, CameraBlend) else []
         sources.append((former, 1 - sum(weight for _, weight in sources)))
-    for entity, (other,) in world._query(Camera):
+    for entity, (other,) in world.query(Camera):
         if other.viewport == chosen.viewport:
             other.active = entity == camera
     if seconds and sources:
@@ -87,7 +87,7 @@ def switch_camera(world: World, camera: int, seconds: float = 0.0) -> None:
 
 def blend_cameras(world: World, dt: float) -> None:
     """Advance the blends, and end those that frames have shown to the last."""
-    for entity, (blend,) in world._query(CameraBlend):
+    for entity, (blend,) in world.query(CameraBlend):
         if blend.elapsed >= blend.seconds:
             world.remove(entity, CameraBlend)
         blend.elapsed, blend.step = blend.elapsed + dt, dt

@@ -4,11 +4,12 @@ from dataclasses import KW_ONLY, dataclass, field
 
 from engine.camera.rig import Rig, place
 from engine.camera.walls import pull_in
-from engine.core.kinds import Entity, Vec3
 from engine.maths import affine, quat, vec
 from engine.maths.quat import Q4
 from engine.maths.rotations import damping
 from engine.maths.vec import V3
+from engine.reflect.kinds import Entity, Vec3
+from engine.transform.placement import world_map_of
 from engine.transform.transform import Transform
 from engine.transform.world import World
 
@@ -40,8 +41,8 @@ class Follow(Rig):
 
 def follow_targets(world: World, dt: float) -> None:
     """Move each Follow toward its place. With a `dt` of 0, only snap those that must."""
-    for entity, (rig, transform) in world._query(Follow, Transform):
-        target = world._map(rig.target)
+    for entity, (rig, transform) in world.query(Follow, Transform):
+        target = world_map_of(world, rig.target)
         if target is None:
             continue
         snap = rig._must_snap(world, rig.target)

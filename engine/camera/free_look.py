@@ -3,9 +3,9 @@
 from dataclasses import KW_ONLY, dataclass
 
 from engine.camera.rig import MouseMode, clamp, mouse_turn
-from engine.core.fields import Checked
 from engine.input.input import Input
 from engine.maths import quat, vec
+from engine.reflect.checks import Checked
 from engine.transform.transform import Spatial, Transform
 from engine.transform.world import World
 
@@ -31,7 +31,7 @@ class FreeLook(Spatial, Checked):
 
 def fly(world: World, dt: float) -> None:
     """Apply this tick's input to every FreeLook."""
-    for _, (rig, transform) in world._query(FreeLook, Transform):
+    for _, (rig, transform) in world.query(FreeLook, Transform):
         steer(rig, transform, world.resource(Input), dt)
 
 

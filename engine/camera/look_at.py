@@ -1,17 +1,13 @@
 """Facing an entity or a point. It suits a thousand turrets as well as one camera."""
 
-from typing import Any, ClassVar
-
-import numpy as np
-
 from engine.core.component import ColumnComponent
-from engine.core.kinds import Entity, Vec3
+from engine.core.world import column_table, members, rows_of
 from engine.maths import affine, quat, vec
 from engine.maths.jit import kernel
 from engine.maths.vec import Array
+from engine.reflect.kinds import Entity, Vec3
 from engine.transform.chain import Poses, jumps_of, poses_of, world_map
-from engine.transform.targets import refresh_target_rows
-from engine.transform.transform import Spatial
+from engine.transform.transform import Spatial, Transform
 from engine.transform.world import World
 
 
@@ -26,44 +22,42 @@ class LookAt(Spatial, ColumnComponent):
     up: Vec3 = (0.0, 1.0, 0.0)
     _seen: int = 0  # one more than the teleports of the entity and its target
 
-    __scratch__: ClassVar[dict[str, tuple[Any, tuple[int, ...]]]] = {"target_row": (np.int32, ())}
-
 
 def aim(world: World, dt: float) -> None:
     """Turn every LookAt. With a `dt` of 0, only snap those that must."""
-    table, t = world._table(LookAt), world._transforms
-    if table.count:
-        rows = world._rows_with(LookAt)
-        target = refresh_target_rows(world, table, "target", rows)
-        columns = table["target"], target, table["point"], table["up"], table["_seen"]
-        _aim(rows, *columns, poses_of(t), t["present"], t["_jumps"], t["smooth"], dt == 0)
+    if column_table(world, LookAt).count:
+        (table, _, rows, slots), t = members(world, LookAt), column_table(world, Transform)
+        target_rows = t.slots_of(rows_of(world, table["target"][slots]))
+        columns = table["target"], table["point"], table["up"], table["_seen"]
+        _aim(rows, slots, target_rows, *columns, poses_of(t), t["_jumps"], t["smooth"], dt == 0)
 
 
 @kernel
 def _aim(
     rows: Array,
+    slots: Array,
+    target_rows: Array,
     target: Array,
-    target_row: Array,
     point: Array,
     up: Array,
     seen: Array,
     poses: Poses,
-    placed: Array,
     jumps: Array,
     smooth: Array,
     only_snaps: bool,
 ) -> None:
     """rotation = looking(target + point - position, up), all taken into the parent's space."""
     position, rotation, _, parent = poses
-    for row in rows:
-        if target[row] and not placed[target_row[row]]:
+    for i, row in enumerate(rows):
+        slot = slots[i]
+        if target[slot] and not target_rows[i]:
             continue
-        now = 1 + jumps_of(parent, jumps, row) + jumps_of(parent, jumps, target_row[row])
-        if now != seen[row]:
-            seen[row], smooth[row] = now, False
+        now = 1 + jumps_of(parent, jumps, row) + jumps_of(parent, jumps, target_rows[i])
+        if now != seen[slot]:
+            seen[slot], smooth[row] = now, False
         elif only_snaps:
             continue
         above = world_map(poses, parent[row])
-        goal = affine.apply_back(above, vec.add(world_map(poses, target_row[row])[3], vec.load(point, row)))
-        forward, top = vec.sub(goal, vec.load(position, row)), affine.turn_back(above, vec.load(up, row))
+        goal = affine.apply_back(above, vec.add(world_map(poses, target_rows[i])[3], vec.load(point, slot)))
+        forward, top = vec.sub(goal, vec.load(position, row)), affine.turn_back(above, vec.load(up, slot))
         quat.store(rotation, row, quat.looking(forward, top, quat.load(rotation, row)))

@@ -6,12 +6,14 @@ import numpy as np
 
 from engine.assets.loading import resolve_model
 from engine.camera.view import camera_view
+from engine.core.world import column_table, members
 from engine.input.input import Input
 from engine.maths import affine, vec
 from engine.maths.jit import kernel
 from engine.maths.vec import V3, Array, Vector
 from engine.physics.queries import Hit, raycast
 from engine.transform.chain import Poses, poses_of, world_map
+from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.mesh import Mesh
 
@@ -28,23 +30,30 @@ def pick(
 
 def pick_mesh(world: World, origin: Array, direction: Array) -> Hit | None:
     """Boxes first, nearest first; then triangles, until no box can hold a nearer one."""
-    table, rows = world._table(Mesh), world._rows_with(Mesh)
-    rows = rows[table["visible"][rows]]
-    table.tidy(world._rows.end, always=True)
+    table, entities, rows, slots = members(world, Mesh)
+    entities, rows, slots = (each[table["visible"][slots]] for each in (entities, rows, slots))
+    table.prune_pools(always=True)
+    model = table["model"][slots]
     models = [resolve_model(source) for source in table.pools["model"].values]
     entries = np.empty(len(rows))
-    boxes = np.array([model.bounds for model in models])
+    boxes = np.array([each.bounds for each in models])
     _enter_boxes(
-        rows, table["model"], boxes, poses_of(world._transforms), vec.of(origin), vec.of(direction), entries
+        rows,
+        model,
+        boxes,
+        poses_of(column_table(world, Transform)),
+        vec.of(origin),
+        vec.of(direction),
+        entries,
     )
     best = None
     candidates = np.flatnonzero(np.isfinite(entries))
     for i in candidates[entries[candidates].argsort(kind="stable")]:
         if best and best.distance <= entries[i]:
             break
-        entity = world._rows.ids.item(rows[i])
+        entity = entities.item(i)
         matrix = world.world_matrix(entity)
-        for geometry, _ in models[table["model"][rows[i]]].parts:
+        for geometry, _ in models[model[i]].parts:
             corners = (geometry.positions @ matrix[:3, :3] + (matrix[3, :3] - origin))[geometry.indices]
             distance, normal = _nearest_triangle(corners, direction)
             if distance < (best.distance if best else math.inf):
@@ -74,8 +83,8 @@ def _enter_boxes(
         enter, leave = 0.0, math.inf
         for k in range(3):
             low, high = (
-                (boxes[model[row], 0, k] - 1e-9 - start[k]) / way[k],
-                (boxes[model[row], 1, k] + 1e-9 - start[k]) / way[k],
+                (boxes[model[i], 0, k] - 1e-9 - start[k]) / way[k],
+                (boxes[model[i], 1, k] + 1e-9 - start[k]) / way[k],
             )
             enter, leave = max(enter, min(low, high)), min(leave, max(low, high))
         out[i] = enter if enter <= leave else math.inf

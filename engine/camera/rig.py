@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from engine.core.fields import Checked
-from engine.input.input import Input
+from engine.input.input import Input, feed_of
 from engine.maths.quat import Q4
 from engine.maths.vec import V3
+from engine.reflect.checks import Checked
+from engine.transform.placement import teleports_of
 from engine.transform.transform import Spatial, Transform
 from engine.transform.world import World
 
@@ -22,7 +23,7 @@ class Rig(Spatial, Checked):
     _seen: tuple[int, int] | None = field(default=None, init=False, repr=False, compare=False)
 
     def _must_snap(self, world: World, target: int | None) -> bool:
-        now = (target, world._jumps(target)) if target else (0, 0)
+        now = (target, teleports_of(world, target)) if target else (0, 0)
         seen, self._seen = self._seen, now
         return seen != now
 
@@ -41,7 +42,7 @@ def place(
 def mouse_turn(state: Input, mode: MouseMode, sensitivity: float) -> tuple[float, float]:
     """Radians to the left and up that the mouse asks for in this tick."""
     if mode == "captured":
-        state._rig_captures = True
+        feed_of(state).rig_captures = True
     elif mode == "off" or not state.held("drag_to_look"):
         return 0.0, 0.0
     right, down = state.mouse_motion

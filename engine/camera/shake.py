@@ -1,11 +1,12 @@
 """Shaking a camera."""
 
+import copy
 import math
 from dataclasses import KW_ONLY, dataclass, field
 
-from engine.core.fields import Checked
 from engine.maths import quat, vec
 from engine.maths.rotations import damping
+from engine.reflect.checks import Checked
 from engine.transform.transform import Spatial, Transform
 from engine.transform.world import World
 
@@ -32,7 +33,7 @@ class Shake(Spatial, Checked):
 
 def shake(world: World, dt: float) -> None:
     """Add this tick's wobble: two sines at unrelated rates on each of six axes."""
-    for _, (rig, transform) in world._query(Shake, Transform):
+    for _, (rig, transform) in world.query(Shake, Transform):
         if rig.strength <= 0:
             continue
         rig._phase += 2 * math.pi * rig.frequency * dt
@@ -52,12 +53,17 @@ def shake(world: World, dt: float) -> None:
 
 def steady(world: World, dt: float) -> None:
     """Take the last wobble off."""
-    for _, (rig, transform) in world._query(Shake, Transform):
-        calmed(rig, transform)
+    for _, (rig, transform) in world.query(Shake, Transform):
+        _calmed(rig, transform)
         rig._calm = rig._shaken = ()
 
 
-def calmed(rig: Shake, transform: Transform) -> Transform:
+def without_wobble(world: World, entity: int, transform: Transform) -> Transform:
+    """The pose that a scene should hold."""
+    return _calmed(world.get(entity, Shake), copy.copy(transform)) if world.has(entity, Shake) else transform
+
+
+def _calmed(rig: Shake, transform: Transform) -> Transform:
     """Put back whichever parts of the pose nobody has set since they were shaken."""
     for now, shaken, calm in zip(
         (transform.position, transform.rotation), rig._shaken, rig._calm, strict=False

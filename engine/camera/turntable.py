@@ -7,9 +7,10 @@ import numpy as np
 
 from engine.camera.camera import Camera
 from engine.camera.rig import Rig, clamp, mouse_turn, place, zoom_factor
-from engine.core.kinds import Entity, Vec3
-from engine.input.input import Input
+from engine.input.input import Input, feed_of
 from engine.maths import quat, vec
+from engine.reflect.kinds import Entity, Vec3
+from engine.transform.placement import world_map_of
 from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.mesh import world_bounds
@@ -35,9 +36,9 @@ class Turntable(Rig):
 
 def turn_tables(world: World, dt: float) -> None:
     """Steer each Turntable and place its entity. With a `dt` of 0, only snap those that must."""
-    for entity, (rig, transform) in world._query(Turntable, Transform):
+    for entity, (rig, transform) in world.query(Turntable, Transform):
         state = world.resource(Input)
-        target = rig.target if world._map(rig.target) else None
+        target = rig.target if world_map_of(world, rig.target) else None
         snap = rig._must_snap(world, target) or bool(dt and target and state.pressed("reframe"))
         lens = world.get(entity, Camera) if world.has(entity, Camera) else Camera()
         if snap and target:
@@ -67,7 +68,9 @@ def _steer(rig: Turntable, lens: Camera, state: Input, dt: float) -> None:
     if lens.height:
         lens.height = min(max(lens.height * factor, 1e-6), 1e12)
     if state.held("drag_to_pan"):  # the centre stays under the pointer
-        per_pixel = (lens.height or 2 * rig.distance * math.tan(lens.fov / 2)) / state._frame.screen[1]
+        per_pixel = (lens.height or 2 * rig.distance * math.tan(lens.fov / 2)) / feed_of(state).frame.screen[
+            1
+        ]
         right, down = state.mouse_motion
         shift = (-right * per_pixel, down * per_pixel, 0.0)
         rig.center = vec.add(rig.center, quat.rotate(quat.from_angles(rig.yaw, rig.pitch), shift))

@@ -7,13 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from engine.camera.camera import Camera, CameraBlend, shown_cameras
-from engine.core.events import BETWEEN_TICKS
-from engine.core.kinds import VEC2
+from engine.core.world import internals
 from engine.errors import require
-from engine.input.input import Input
+from engine.input.input import Input, feed_of
 from engine.maths import affine, quat, vec
 from engine.maths.matrices import orthographic_matrix, perspective_matrix, view_matrix
 from engine.maths.vec import Array, Vector
+from engine.plugin import describe, service
+from engine.reflect.kinds import VEC2
+from engine.transform.placement import drawn_map_of
 from engine.transform.world import World
 
 _STAND_IN_POSITION = (0.0, 3.0, 8.0)
@@ -59,9 +61,10 @@ class View:
         points: Array = np.column_stack([x * w / p[0, 0], y * w / p[1, 1], -depth]) @ self.matrix[:3, :3].T
         return points
 
-    def _corners(self, near: float, far: float) -> Array:
-        """The eight corners of a slice of the frustum, relative to the camera."""
-        return np.concatenate([self._unproject(x, y, (near, far)) for x in (-1, 1) for y in (-1, 1)])
+
+def frustum_corners(view: View, near: float, far: float) -> Array:
+    """The eight corners of a slice of the frustum, relative to the camera."""
+    return np.concatenate([view._unproject(x, y, (near, far)) for x in (-1, 1) for y in (-1, 1)])
 
 
 class Screen:
@@ -76,12 +79,16 @@ def camera_view(world: World, camera: int | None = None, size: tuple[int, int] |
     In a tick, it has that tick's pose. Elsewhere it has the pose that the present frame shows.
     A world with no camera is seen from (0, 3, 8), looking at the origin.
     """
-    in_tick = world._events.place != BETWEEN_TICKS
+    in_tick = internals(world).in_tick
     state = world.resource(Input)
-    size = size or (state._frame.screen if in_tick else world._service(Screen).size or state._devices.screen)
+    size = size or (
+        feed_of(state).frame.screen
+        if in_tick
+        else service(world, Screen).size or feed_of(state).devices.screen
+    )
     require(min(size) > 0, f"a picture needs a width and a height, not {size}")
     camera = next(iter(shown_cameras(world)), None) if camera is None else camera
-    alpha = 1.0 if in_tick else world._alpha
+    alpha = 1.0 if in_tick else internals(world).alpha
     view = _own_view(world, camera, size, alpha)
     if camera is not None and world.has(camera, CameraBlend):
         weights = [
@@ -99,10 +106,10 @@ def _own_view(world: World, entity: int | None, size: tuple[int, int], alpha: fl
         lens, position = Camera(), _STAND_IN_POSITION
         rotation = quat.looking(vec.mul(position, -1.0), vec.Y, quat.IDENTITY)
     else:
-        lens, pose = world.get(entity, Camera), world._drawn_map(entity, alpha)
+        lens, pose = world.get(entity, Camera), drawn_map_of(world, entity, alpha)
         lens.__post_init__()
         finite = math.isfinite(sum(map(sum, pose)))
-        require(finite, f"the pose of the camera, {world._store.describe(entity)}, is not finite")
+        require(finite, f"the pose of the camera, {describe(world, entity)}, is not finite")
         position, rotation = pose[3], affine.rotation(pose)
     left, top, width, height = lens.viewport
     x, y = round(left * size[0]), round(top * size[1])

@@ -9,6 +9,7 @@ import typer
 
 from engine.camera.view import camera_view
 from engine.cli import setup
+from engine.core.world import internals
 from engine.errors import require
 from engine.transform.transform import Transform
 
@@ -43,7 +44,9 @@ def run(
     ):
         app.step(recorded if ticks is None else ticks)
         world, view = app.world, camera_view(app.world)
-        named = {name: e for e, name in sorted(world._store.names.items()) if world.has(e, Transform)}
+        named = {
+            name: e for e, name in sorted(internals(world).store.names.items()) if world.has(e, Transform)
+        }
         matrices = dict(zip(named, world.world_matrices(list(named.values())).tolist(), strict=True))
         result = {
             "tick": app.tick,

@@ -4,6 +4,7 @@ import json
 
 from engine.app.app import App
 from engine.cli import setup
+from engine.core.world import internals
 from engine.scene.schema import scene_schema
 
 
@@ -15,4 +16,4 @@ def schema(plugin: setup.Plugins = None) -> None:
 
 
 def schema_text(app: App) -> str:
-    return json.dumps(scene_schema(app.world._store.registry.components()), indent=1)
+    return json.dumps(scene_schema(internals(app.world).registry), indent=1)

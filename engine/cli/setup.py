@@ -11,7 +11,8 @@ from typing import Annotated, Any
 
 import typer
 
-from engine.app.app import App
+from engine.app.app import App, runtime_of
+from engine.core.world import internals
 from engine.errors import EngineError, require, suggest
 from engine.replay.recording import Recording
 
@@ -57,7 +58,7 @@ def load_plugins(app: App, paths: Sequence[Path]) -> None:
         sys.path.append(str(path.parent))
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
-        app.world._store.registry.add_module(vars(module))
+        internals(app.world).registry.add_module(vars(module))
         if hasattr(module, "plugin"):
             app.add_plugin(module.plugin)
 
@@ -66,7 +67,8 @@ def _has_gpu() -> bool:
     from engine.render.renderer import windowless_renderer
 
     try:
-        return not windowless_renderer().software
+        with windowless_renderer() as renderer:
+            return not renderer.software
     except EngineError:  # a window may still get a context
         return False
 
@@ -109,14 +111,14 @@ def build(
         load_plugins(app, plugins or ())
         if sample:
             gpu = {"gpu": "size" in settings and _has_gpu()} if "gpu" in takes else {}
-            app._options = sample(app, **options, **gpu) or options
+            runtime_of(app).options = sample(app, **options, **gpu) or options
         else:
             app.load_scene(scene)
         if bindings:
             app.input.load_bindings(bindings)
         app.input.play_script(script)
-        ticks = recording.ticks_left if recording else 0
+        ticks = recording.ticks if recording else 0
         if recording:
-            app._timeline.play(recording)
+            runtime_of(app).timeline.play(recording)
         app.record(record)
         yield app, ticks

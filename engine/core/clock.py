@@ -53,24 +53,36 @@ class Clock:
         self.paused = True
         self._steps += 1
 
-    def _lap(self) -> float:
-        """Seconds since the last lap."""
-        last, self._last = self._last, self._now()
-        return 0.0 if last is None else max(0, self._last - last) / SECOND
 
-    def _feed(self, seconds: float) -> int:
-        """The ticks due after a frame of `seconds`. Time beyond the cap is dropped."""
-        require(0 <= seconds < math.inf, f"a frame lasts 0 seconds or more, not {seconds!r}")
-        steps, self._steps = self._steps, 0
-        if self.paused:
-            return min(steps, MAX_TICKS_PER_FRAME)
-        exact = min(seconds * self._scale, 1e6) * SECOND + self._fraction
-        self._fraction = exact - round(exact)
-        self._owed += round(exact) * self._rate
-        ticks = (self._owed + _SLACK * self._rate) // SECOND
-        self._owed -= ticks * SECOND
-        return min(ticks, MAX_TICKS_PER_FRAME)
+def lap(clock: Clock) -> float:
+    """Seconds since the last lap."""
+    last, clock._last = clock._last, clock._now()
+    return 0.0 if last is None else max(0, clock._last - last) / SECOND
 
-    def _alpha(self) -> float:
-        """How far the present lies between the last two ticks."""
-        return max(0, self._owed) / SECOND
+
+def start_laps(clock: Clock) -> None:
+    """Make the next lap the first, which takes no time."""
+    clock._last = None
+
+
+def ticks_due(clock: Clock, seconds: float) -> int:
+    """The ticks due after a frame of `seconds`. Time beyond the cap is dropped."""
+    require(0 <= seconds < math.inf, f"a frame lasts 0 seconds or more, not {seconds!r}")
+    steps, clock._steps = clock._steps, 0
+    if clock.paused:
+        return min(steps, MAX_TICKS_PER_FRAME)
+    exact = min(seconds * clock.scale, 1e6) * SECOND + clock._fraction
+    clock._fraction = exact - round(exact)
+    clock._owed += round(exact) * clock.rate
+    ticks = (clock._owed + _SLACK * clock.rate) // SECOND
+    clock._owed -= ticks * SECOND
+    return min(ticks, MAX_TICKS_PER_FRAME)
+
+
+def share_of_tick(clock: Clock) -> float:
+    """How far the present lies between the last two ticks."""
+    return max(0, clock._owed) / SECOND
+
+
+def drop_owed_time(clock: Clock) -> None:
+    clock._owed = 0

@@ -4,11 +4,59 @@ from typing import Any
 
 import numpy as np
 
-from engine.core.loans import Loan
-from engine.core.many import Many
-from engine.core.table import Table
+from engine.core.storage.arrays import Index
+from engine.core.storage.column import Many
+from engine.core.storage.column_table import ColumnTable
+from engine.core.storage.loans import Loan
 from engine.errors import EngineError, suggest
 from engine.maths.vec import Array
+
+
+class Lending:
+    """What one block has of one table: only the fields that it has used, and views where it can."""
+
+    def __init__(self, table: ColumnTable, slots: Index, count: int) -> None:
+        self.table, self._slots, self._count = table, slots, count
+        self.arrays: dict[str, Array] = {}
+        self._loans: list[Loan] | None = []
+
+    def lend(self, name: str) -> Array:
+        table, slots = self.table, self._slots
+        if self._loans is None:
+            raise EngineError(f"the columns block has ended, so {name!r} is out of reach")
+        if name not in table.cls.__order__:
+            raise EngineError(
+                f"{table.cls.__name__} has no field {name!r}{suggest(name, table.cls.__order__)}"
+            )
+        if name in table.pools and not table.columns[name].is_enum:
+            array = table.pools[name].objects(table[name][slots])
+            array.flags.writeable = False  # assign to the field instead
+        elif isinstance(slots, slice) and name not in table.pools and not table.is_lent(name):
+            array = table[name][slots]
+        else:
+            self._loans.append(
+                table.lend(name, np.r_[slots].astype(np.int32) if isinstance(slots, slice) else slots)
+            )
+            array = self._loans[-1].edited
+        self.arrays[name] = array
+        return array
+
+    def assign(self, name: str, array: Array, value: Any) -> None:
+        batch = Many(self.table.cls, {name: value}).checked(self._count)
+        if name in self.table.pools:
+            self.table.catch_up()
+            self.table.write(self._slots, batch)
+            if not array.flags.writeable:
+                del self.arrays[name]
+        else:
+            value = batch.each[name] if batch.each else batch.shared[name]
+            array[...] = 0 if value is None else value
+
+    def end(self) -> list[Loan]:
+        """Returns the loans, for the table to take back."""
+        loans, self._loans = self._loans or [], None
+        self.arrays.clear()
+        return loans
 
 
 class Columns:
@@ -17,23 +65,13 @@ class Columns:
     Edit the arrays in place or assign to them. They are valid until the block ends.
     """
 
-    __slots__ = ("_lent", "_loans", "_rows", "_table", "entities")
+    __slots__ = ("_lending", "entities")
     entities: Array
-    _table: Table
-    _rows: Array | slice
-    _lent: dict[str, Array]
-    _loans: list[Loan] | None
+    _lending: Lending
 
-    def __init__(self, table: Table, rows: Array | slice, entities: Array) -> None:
-        start: dict[str, Any] = {
-            "_table": table,
-            "_rows": rows,
-            "entities": entities,
-            "_lent": {},
-            "_loans": [],
-        }
-        for name, value in start.items():
-            object.__setattr__(self, name, value)
+    def __init__(self, lending: Lending, entities: Array) -> None:
+        object.__setattr__(self, "_lending", lending)
+        object.__setattr__(self, "entities", entities)
 
     def __len__(self) -> int:
         return len(self.entities)
@@ -41,44 +79,10 @@ class Columns:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        if name not in self._lent:
-            self._lent[name] = self._lend(name)
-        return self._lent[name]
+        lending = self._lending
+        return lending.arrays[name] if name in lending.arrays else lending.lend(name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        array, table = self.__getattr__(name), self._table
-        if value is array:
-            return
-        shared, each = Many(table.cls, {name: value}).checked(len(self))
-        if name in table.pools:
-            values = each[name] if each else [shared[name]]
-            table[name][self._rows] = [table.pools[name].index(value) for value in values]
-            del self._lent[name]
-        else:
-            array[...] = each[name] if each else (shared[name] or 0)
-
-    def _lend(self, name: str) -> Array:
-        table, rows = self._table, self._rows
-        if self._loans is None:
-            raise EngineError(f"the columns block has ended, so {name!r} is out of reach")
-        if name not in table.cls.__order__:
-            raise EngineError(
-                f"{table.cls.__name__} has no field {name!r}{suggest(name, table.cls.__order__)}"
-            )
-        if name in table.pools:
-            values = table.pools[name].values
-            shared: Array = np.fromiter(values, object, len(values))[table[name][rows]]
-            shared.flags.writeable = False  # assign to the field instead
-            return shared
-        if isinstance(rows, slice) and table.access[name] is table.arrays[name]:
-            return table[name][rows]
-        self._loans.append(
-            table.lend(name, np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows)
-        )
-        return self._loans[-1].edited
-
-    def _close(self) -> None:
-        for loan in self._loans or ():
-            self._table.take_back(loan)
-        self._lent.clear()
-        object.__setattr__(self, "_loans", None)
+        array = self.__getattr__(name)
+        if value is not array:
+            self._lending.assign(name, array, value)

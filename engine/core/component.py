@@ -4,46 +4,56 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
-from engine.core.fields import REQUIRED, Field, annotations
-from engine.core.many import Many
-from engine.core.table import Column, Table
+from engine.core.storage.arrays import Layout
+from engine.core.storage.column import Column, Many
+from engine.core.storage.column_table import ColumnTable
 from engine.errors import EngineError, require, suggest
+from engine.reflect.fields import REQUIRED, Field, shapes_of
 
 
 def _property(name: str, column: Column) -> property:
     """The accessor of one field. On a handle with no table, the quick path raises AttributeError."""
-
-    def get_vector(self: Any) -> Any:
-        try:
-            return self._table.access[name][self._row]
-        except AttributeError:
-            value = self._values[name] = np.asarray(self._loose(name), column.dtype)
-            return value
-
-    def get_scalar(self: Any) -> Any:
-        try:
-            value = self._table.access[name].item(self._row)
-        except AttributeError:
-            return self._loose(name)
-        if column.pooled:
-            return self._table.pools[name].values[value]
-        return (value or None) if column.is_entity else value
-
     ndarray, shape = np.ndarray, column.shape
 
-    def set_any(self: Any, value: Any) -> None:
+    def get(self: Any) -> Any:
+        try:
+            return self._table.access[name][self._slot]
+        except AttributeError:
+            value = self._unattached(name)
+            if shape:  # edits in place must stick
+                value = self._values[name] = np.asarray(value, column.dtype)
+            return value
+
+    def get_coded(self: Any) -> Any:
         table = self._table
         if table is None:
-            self._loose(name)
-            self._values[name] = self._check(name, value)
-        elif type(value) is ndarray and value.base is table.access[name] and value.shape == shape:
-            table.access[name][self._row] = value  # the end of `handle.field += ...`
-        elif column.pooled:
-            table.access[name][self._row] = table.pools[name].index(self._check(name, value))
-        else:
-            table.access[name][self._row] = self._check(name, value) or 0
+            return self._unattached(name)
+        code = table.access[name][self._slot]
+        return table.pools[name].values[code] if column.pooled else code or None
 
-    return property(get_vector if column.shape else get_scalar, set_any)
+    def set_vector(self: Any, value: Any) -> None:
+        try:
+            view = self._table.access[name][self._slot]
+        except AttributeError:
+            return set_other(self, value)
+        if value is not view:  # as it is at the end of `handle.field += ...`
+            trusted = type(value) is ndarray and value.base is view.base and value.shape == shape
+            view[...] = value if trusted else self._check(name, value)
+
+    def set_other(self: Any, value: Any) -> None:
+        table = self._table
+        if table is None:
+            self._unattached(name)
+            self._values[name] = self._check(name, value)
+        elif column.pooled:
+            table.access[name][self._slot] = table.pools[name].index(self._check(name, value))
+        else:
+            value = self._check(name, value)
+            table.access[name][self._slot] = 0 if value is None else value
+
+    return property(
+        get_coded if column.pooled or column.is_entity else get, set_vector if shape else set_other
+    )
 
 
 class _Meta(type):
@@ -52,11 +62,11 @@ class _Meta(type):
     def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> "_Meta":
         made: Any = super().__new__(cls, name, bases, {"__slots__": (), **namespace})
         columns = dict(getattr(made, "__columns__", {}))
-        for key, annotation in annotations(made).items() if bases else ():
+        for key, shape in shapes_of(made).items() if bases else ():
             if key in columns and key not in namespace:
                 continue
-            require(key not in ("entities", "many", "present"), f"{name} can't have a field {key!r}")
-            columns[key] = Column(Field(key, annotation, namespace.get(key, REQUIRED)))
+            require(key not in ("entities", "many"), f"{name} can't have a field {key!r}")
+            columns[key] = Column(Field(key, shape, namespace.get(key, REQUIRED)))
             setattr(made, key, _property(key, columns[key]))
         made.__columns__ = columns
         made.__order__ = tuple(key for key in columns if key[0] != "_")
@@ -80,16 +90,19 @@ class ColumnComponent(metaclass=_Meta):
     """A component whose fields live in numpy columns, for `World.spawn_many` and `World.columns`.
 
     Declare fields as in a dataclass. float, int, bool, Vec2, Vec3, Vec4, Quat, Color and Entity
-    are stored as numbers; any other type must be hashable, and is shared between entities.
+    are stored as numbers, and so is an Enum. Any other type must be hashable, and is shared between entities.
     Reading a vector gives a live view of its row: copy it to keep the value.
     """
 
-    __slots__ = ("_row", "_table", "_values")
+    __slots__ = ("__weakref__", "_slot", "_table", "_values")
     __columns__: ClassVar[dict[str, Column]]
     __order__: ClassVar[tuple[str, ...]]
     __required__: ClassVar[set[str]]
     __defaults__: ClassVar[dict[str, Any]]
-    __scratch__: ClassVar[dict[str, tuple[Any, tuple[int, ...]]]] = {}
+    __scratch__: ClassVar[Layout] = {}
+    """Columns that systems derive, and that are no part of the state. Those of one number start at 0."""
+    __aligned__: ClassVar[bool] = False
+    """Whether its table is always aligned, so that kernels may index it by row."""
 
     if not TYPE_CHECKING:  # type checkers make up the constructor from the fields
 
@@ -105,7 +118,7 @@ class ColumnComponent(metaclass=_Meta):
 
     @classmethod
     def many(cls, **values: Any) -> Many:
-        """Components for `World.spawn_many`. A field takes one value for all, or one for each."""
+        """Components for `spawn_many` and `add_many`. A field takes one value for all, or one for each."""
         for name in cls._by_name((), values).keys() - cls.__columns__.keys():
             cls._check(name, None)
         return Many(cls, values)
@@ -129,14 +142,15 @@ class ColumnComponent(metaclass=_Meta):
         except EngineError as error:
             raise EngineError(f"{cls.__name__}.{name}: {error}") from None
 
-    def _loose(self: Any, name: str) -> Any:
-        """A field of a component that is on no entity. After a despawn, `_row` holds the id."""
+    def _unattached(self: Any, name: str) -> Any:
+        """A field of a component that is on no entity. After a despawn, `_slot` holds the id."""
         if self._values is None:
-            raise EngineError(f"this {type(self).__name__} belonged to entity {self._row}, which is gone")
+            raise EngineError(f"this {type(self).__name__} belonged to entity {self._slot}, which is gone")
         return self._values[name] if name in self._values else self.__defaults__[name]
 
-    def _home(self: Any) -> tuple[Table | None, int]:
-        return self._table, (self._row if self._table else 0)
+    def _home(self: Any) -> tuple[ColumnTable | None, int]:
+        """Its table and slot, if it is on an entity."""
+        return self._table, (self._slot if self._table else 0)
 
     def _public_values(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in self.__order__}
@@ -160,3 +174,15 @@ class ColumnComponent(metaclass=_Meta):
         except EngineError:
             values = "despawned"
         return f"{type(self).__name__}({values})"
+
+
+def place_of(handle: Any) -> tuple[ColumnTable | None, int] | None:
+    """A handle's table and slot, or no table and its despawned entity. None if it holds its own values."""
+    return (handle._table, handle._slot) if handle._values is None else None
+
+
+def despawned_handle(cls: type, entity: int) -> Any:
+    """A handle that raises when it is used, as that of a despawned entity does."""
+    handle: Any = object.__new__(cls)
+    handle._table, handle._slot, handle._values = None, entity, None
+    return handle

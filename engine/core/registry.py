@@ -1,17 +1,15 @@
-"""The classes that files may name. A file can never reach a class that isn't here."""
+"""The classes that files may name, and how each is stored. A file can never reach a class that isn't here."""
 
-import dataclasses
 import enum
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, get_args
+from dataclasses import dataclass
+from typing import Any
 
-from engine.core.fields import annotations
 from engine.errors import EngineError
-
-
-def is_built_in(cls: type) -> bool:
-    return cls.__module__.startswith("engine.")
+from engine.reflect.fields import is_built_in, shapes_of
+from engine.reflect.shapes import is_record
 
 
 def stored_name(cls: type) -> str:
@@ -19,22 +17,57 @@ def stored_name(cls: type) -> str:
     return f"engine.{cls.__name__}" if is_built_in(cls) else cls.__name__
 
 
+@dataclass(frozen=True)
+class Traits:
+    """What a feature has declared about one of its classes. `engine.plugin.declare` explains each."""
+
+    in_scenes: bool = True
+    in_checksum: bool = True
+    per_level: bool = False
+    scene_settings: bool = False
+
+
 class Registry:
     """Components for scene files, and every class that a save may hold."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_redefined: Callable[[type, type], None]) -> None:
+        self.known: dict[type, None] = {}
+        self.declared: dict[type, Traits] = {}
         self._components: dict[str, type] = {}
+        self._ever_components: set[type] = set()
         self._modules: dict[str, dict[str, Any]] = {}
-        self._known: dict[type, None] = {}
         self._unexplored: list[type] = []
+        self._latest: dict[tuple[str, str], type] = {}
+        self._superseded: set[type] = set()
+        self._on_redefined = on_redefined
 
-    def add(self, cls: type, *, component: bool = True) -> None:
-        """Register a class. In scenes, a user's component hides a built-in of the same name."""
-        if cls not in self._known:
-            self._known[cls] = None
-            self._unexplored.append(cls)
-        if component and (cls.__name__ not in self._components or not is_built_in(cls)):
-            self._components[cls.__name__] = cls
+    def add(self, cls: type, *, component: bool = True) -> type:
+        """Register a class, and return its latest definition.
+
+        In scenes, a user's component hides a built-in of the same name.
+        """
+        if cls not in self.known and cls not in self._superseded:
+            self._admit(cls)
+        cls = self.current(cls)
+        if component:
+            self._ever_components.add(cls)
+            if cls.__name__ not in self._components or not is_built_in(cls):
+                self._components[cls.__name__] = cls
+        return cls
+
+    def current(self, cls: type) -> type:
+        """The class that has taken this one's place, or else this one."""
+        return self._latest[cls.__module__, cls.__qualname__] if cls in self._superseded else cls
+
+    def has_namesake(self, cls: type) -> bool:
+        """Whether this is, or may be, one of several definitions of a class."""
+        return self._latest.get((cls.__module__, cls.__qualname__), cls) is not cls
+
+    def is_component(self, cls: type) -> bool:
+        return cls in self._ever_components
+
+    def traits(self, cls: type) -> Traits:
+        return self.declared.get(cls) or Traits()
 
     def add_module(self, namespace: dict[str, Any]) -> None:
         """Register the dataclasses, enums and column components of a module of the user's."""
@@ -46,7 +79,7 @@ class Registry:
         for name, namespace in self._modules.items():
             for value in list(namespace.values()):
                 own = isinstance(value, type) and value.__module__.split(".")[0] == name.split(".")[0]
-                if own and value not in self._known and _is_data(value):
+                if own and value not in self.known and _is_data(value):
                     self.add(value, component=not issubclass(value, enum.Enum))
         return self._components
 
@@ -55,19 +88,58 @@ class Registry:
         self.components()
         while self._unexplored:
             with suppress(EngineError):  # annotations that can't be resolved mention nothing
-                for hint in annotations(self._unexplored.pop()).values():
-                    for cls in _mentioned(hint):
+                for shape in shapes_of(self._unexplored.pop()).values():
+                    for cls in filter(_is_data, shape.classes()):
                         self.add(cls, component=False)
-        return {stored_name(cls): cls for cls in self._known}
+        return {stored_name(cls): cls for cls in self.known}
+
+    def _admit(self, cls: type) -> None:
+        origin = cls.__module__, cls.__qualname__
+        old = self._latest.get(origin)
+        if old and _is_bound(old):  # the newcomer is the earlier definition, or a namesake
+            if _may_be_redefined(cls) and _is_interactive(cls):
+                self._superseded.add(cls)
+                return
+        elif _may_be_redefined(cls):
+            self._latest[origin] = cls
+        self.known[cls] = None
+        self._unexplored.append(cls)
+        if old and self._latest[origin] is cls and (_is_bound(cls) or _is_interactive(cls)):
+            self._replace(old, cls)
+
+    def _replace(self, old: type, new: type) -> None:
+        self._superseded.add(old)
+        try:
+            self._on_redefined(old, new)
+        except EngineError:
+            self._latest[old.__module__, old.__qualname__] = old
+            self._superseded.remove(old)
+            del self.known[new]
+            raise
+        del self.known[old]
+        if old in self.declared:
+            self.declared[new] = self.declared.pop(old)
+        if self._components.get(old.__name__) is old:
+            self._components[new.__name__] = new
 
 
 def _is_data(cls: type) -> bool:
-    is_record = dataclasses.is_dataclass(cls) or hasattr(cls, "_fields") or hasattr(cls, "__columns__")
-    return is_record or issubclass(cls, enum.Enum)
+    return is_record(cls) or hasattr(cls, "__columns__") or issubclass(cls, enum.Enum)
 
 
-def _mentioned(hint: Any) -> Iterator[type]:
-    if isinstance(hint, type) and _is_data(hint):
-        yield hint
-    for argument in get_args(hint):
-        yield from _mentioned(argument)
+def _may_be_redefined(cls: type) -> bool:
+    """Classes that a function makes are distinct, whatever their names."""
+    return not (is_built_in(cls) or "<locals>" in cls.__qualname__ or cls.__module__ in ("types", "abc"))
+
+
+def _is_interactive(cls: type) -> bool:
+    """Whether it comes from a notebook or a prompt, and not from a module's file."""
+    return cls.__module__ == "__main__" or not hasattr(sys.modules.get(cls.__module__), "__file__")
+
+
+def _is_bound(cls: type) -> bool:
+    """Whether its name in its module still means this class."""
+    found: Any = sys.modules.get(cls.__module__)
+    for name in cls.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return found is cls

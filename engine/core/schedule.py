@@ -1,57 +1,31 @@
-"""Which systems run, and in what order."""
+"""Which systems run, and running them."""
 
 import inspect
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from time import perf_counter
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any
 
-from engine.core.context import Processor
-from engine.core.events import BETWEEN_TICKS
-from engine.core.world import BaseWorld
-from engine.errors import EngineError, require_choice
-
-Phase: TypeAlias = Literal[
-    "settle",
-    "remember",
-    "input",
-    "update",
-    "motion",
-    "hierarchy",
-    "physics",
-    "camera",
-    "aim",
-    "late",
-    "frame",
-]
-PHASES: tuple[Phase, ...] = get_args(Phase)
-TICK_PHASES = PHASES[:-1]
-
-
-@dataclass
-class Entry:
-    """A system in the schedule."""
-
-    system: Any
-    run: Callable[[Any, float], object]
-    name: str
-    phase: Phase
-    place: int = 0
-    """Where it stands for events: it rises through the tick, and never changes."""
-    seconds: float = 0.0
-    """How long its last run took."""
+from engine.core.esper_context import Processor
+from engine.core.journal import Pending, Reader
+from engine.core.ordering import PHASES, Entry, Phase, ordered
+from engine.core.world import BaseWorld, internals
+from engine.errors import EngineError, require, require_choice, suggest
 
 
 class Schedule:
     """Named phases, with systems in order of registration within each. Print it to see them."""
 
-    def __init__(self) -> None:
-        self._phases: dict[Phase, tuple[Entry, ...]] = dict.fromkeys(PHASES, ())
+    def __init__(self, world: BaseWorld) -> None:
+        self._world, self._inside = world, internals(world)
+        self._entries: list[Entry] = []
+        self._phases: dict[Phase, list[Entry]] = {phase: [] for phase in PHASES}
         self._added = {phase: itertools.count() for phase in PHASES}
+        self._unchecked: list[tuple[Entry, str]] = []
 
     def __iter__(self) -> Iterator[Entry]:
-        return (entry for entries in self._phases.values() for entry in entries)
+        return iter(self._entries)
 
     def __str__(self) -> str:
         return "\n".join(
@@ -59,71 +33,153 @@ class Schedule:
             for phase, entries in self._phases.items()
         )
 
-    def add(self, system: Any, phase: Phase) -> None:
+    def add(self, system: Any, phase: Phase, before: Any = None, after: Any = None, when: Any = None) -> None:
         require_choice("phase", phase, PHASES)
+        run: Callable[[Any, float], object] = system
         if isinstance(system, Processor):
-            entry = Entry(system, lambda world, dt: system.process(dt), type(system).__name__, phase)
-        elif _is_system_function(system):
-            entry = Entry(system, system, getattr(system, "__name__", type(system).__name__), phase)
-        else:
+            run = lambda world, dt: system.process(dt)  # noqa: E731
+        elif not _takes(system, None, 0.0):
             raise EngineError(
                 f"a system is a plain function (world, dt) or an esper.Processor object, not {system!r}"
             )
-        entry.place = (PHASES.index(phase) << 24) + next(self._added[phase])
-        self._phases[phase] += (entry,)
+        require(when is None or _takes(when, None), f"`when` is a function of the world, not {when!r}")
+        name = getattr(system, "__name__", type(system).__name__)
+        entry = Entry(
+            system, run, name, phase, next(self._added[phase]), _targets(before), _targets(after), when
+        )
+        self._arrange([*self._entries, entry])
+        self._unchecked += [(entry, name) for name in entry.before + entry.after if isinstance(name, str)]
+        entry.reader = self._new_reader(entry)
 
     def remove(self, system: Any) -> None:
         if not any(entry.system == system for entry in self):
             raise EngineError(f"{system!r} is not in the schedule")
-        for phase, entries in self._phases.items():
-            self._phases[phase] = tuple(entry for entry in entries if entry.system != system)
+        self._arrange([entry for entry in self if entry.system != system])
 
-    def run_tick(self, world: BaseWorld, dt: float) -> None:
-        store, events = world._store, world._events
-        store.flush()
-        if not store.rows.borrowers:
-            store.rows.recycle()
-        store.collector.tend(len(store.rows.of))
-        events.begin_tick()
+    def run_tick(self, dt: float) -> None:
+        inside, journal = self._inside, self._inside.journal
+        self._begin()
+        if not inside.store.borrowers:
+            inside.store.tidy()
+        journal.begin_tick(entry.reader for entry in self._entries)
         try:
-            for phase in TICK_PHASES:
+            inside.in_tick = True
+            for phase in PHASES[:-1]:
                 for entry in self._phases[phase]:
-                    events.place = entry.place
-                    _run(entry, world, dt)
+                    self._run(entry, dt, entry.reader)
         finally:
-            events.place = BETWEEN_TICKS
-        world.tick += 1
+            inside.in_tick = False
+            journal.tick_ended = journal.now = journal.now + 1
+        self._world.tick += 1
 
-    def run_phase(self, phase: Phase, world: BaseWorld, dt: float) -> None:
-        world._store.flush()
-        for entry in self._phases[phase]:
-            _run(entry, world, dt)
+    def settle(self) -> None:
+        """Bring the world to the state that the next tick would begin with."""
+        self._begin()
+        for entry in self._phases["settle"]:
+            self._run(entry, 0.0, None)
+
+    def run_frame(self, seconds: float) -> None:
+        self._begin()
+        try:
+            self._inside.in_frame = True
+            for entry in self._phases["frame"]:
+                self._run(entry, seconds, entry.reader)
+        finally:
+            self._inside.in_frame = False
+
+    def by_name(self) -> dict[str, Entry]:
+        """The tick systems under the names that snapshots know them by. Namesakes are numbered."""
+        seen: Counter[str] = Counter()
+        named = {}
+        for entry in self._entries[: len(self._entries) - len(self._phases["frame"])]:
+            named[f"{entry.name} {seen[entry.name] + 1}" if seen[entry.name] else entry.name] = entry
+            seen[entry.name] += 1
+        return named
+
+    def pending(self) -> Pending:
+        """What the tick systems have yet to read, for a snapshot."""
+        self._begin()
+        return self._inside.journal.pending({name: entry.reader for name, entry in self.by_name().items()})
+
+    def resume(self, pending: Pending) -> None:
+        """Go on from a snapshot. A system that it didn't know starts as one that was just added."""
+        readers = self._inside.journal.resume(pending)
+        for entry in self._phases["frame"]:
+            entry.reader.since = self._inside.journal.now
+        for name, entry in reversed(self.by_name().items()):
+            entry.reader = readers.get(name) or self._new_reader(entry)
+
+    def _arrange(self, entries: list[Entry]) -> None:
+        """The lists are new, so a phase that is running goes on as it began."""
+        if any(entry.before or entry.after for entry in entries):
+            self._entries = ordered(entries)
+        else:
+            self._entries = sorted(entries, key=lambda entry: (PHASES.index(entry.phase), entry.number))
+        phases: dict[Phase, list[Entry]] = {phase: [] for phase in PHASES}
+        for entry in self._entries:
+            phases[entry.phase].append(entry)
+        self._phases = phases
+
+    def _new_reader(self, entry: Entry) -> Reader:
+        """It reads on from where its place in the last tick would have left it."""
+        journal, later = self._inside.journal, self._entries[self._entries.index(entry) + 1 :]
+        steady = (each.reader.since for each in later if each.when is None and each.phase != "frame")
+        return Reader(next(steady, journal.tick_ended), journal.ticks)
+
+    def _begin(self) -> None:
+        while self._unchecked:
+            entry, name = self._unchecked.pop()
+            if entry in self._entries and not any(each.name == name for each in self):
+                hint = suggest(name, [each.name for each in self])
+                raise EngineError(
+                    f"{entry.name} is ordered against {name!r}, but no system has that name{hint}"
+                )
+        self._inside.entities.flush()
+        if self._inside.store.unrecorded:
+            self._inside.store.record_changes()
+
+    def _run(self, entry: Entry, dt: float, reader: Reader | None) -> None:
+        inside, world = self._inside, self._world
+        journal, store, entities = inside.journal, inside.store, inside.entities
+        inside.context.make_current()
+        started, borrowers, runs = perf_counter(), store.borrowers, False
+        journal.until = journal.now = journal.now + 1
+        try:
+            journal.reader, entities.in_system, store.borrowers = reader, True, borrowers + 1
+            if entry.when is None or entry.when(world):
+                runs = True
+                entry.run(world, dt)
+        finally:
+            journal.reader, entities.in_system, store.borrowers = None, False, borrowers
+            if runs and reader:
+                reader.note_run(journal.until, journal.ticks)
+            entities.flush()
+            if store.unrecorded:
+                store.record_changes()
+            entry.seconds = perf_counter() - started
 
 
-def _is_system_function(system: Any) -> bool:
+def _takes(function: Any, *arguments: Any) -> bool:
+    """Whether it is a plain function that can be called with so many arguments."""
     try:
-        inspect.signature(system).bind(None, 0.0)
+        inspect.signature(function).bind(*arguments)
     except (TypeError, ValueError):
         return False
     return not (
-        isinstance(system, type) or inspect.isgeneratorfunction(system) or inspect.iscoroutinefunction(system)
+        isinstance(function, type)
+        or inspect.isgeneratorfunction(function)
+        or inspect.iscoroutinefunction(function)
     )
 
 
-def _run(entry: Entry, world: BaseWorld, dt: float) -> None:
-    store = world._store
-    started = perf_counter()
-    store.in_system = True
-    store.rows.borrowers += 1
-    try:
-        entry.run(world, dt)
-    finally:
-        store.in_system = False
-        store.rows.borrowers -= 1
-        store.flush()
-        entry.seconds = perf_counter() - started
+def _targets(given: Any) -> tuple[Any, ...]:
+    targets = () if given is None else tuple(given) if isinstance(given, list | tuple | set) else (given,)
+    for target in targets:
+        fits = callable(target) or isinstance(target, str | Processor)
+        require(fits, f"`before` and `after` take a system, its name, or a list of them, not {target!r}")
+    return targets
 
 
 def run_esper_processors(world: BaseWorld, dt: float) -> None:
     """Run what was given to `esper.add_processor`."""
-    world._store.context.process(dt)
+    internals(world).context.process(dt)

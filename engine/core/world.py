@@ -1,275 +1,360 @@
 """The part of World that knows nothing of space: components, queries, resources and events."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, TypeVar, overload
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from engine.core.columns import Columns
+from engine.core.columns import Columns, Lending
 from engine.core.component import ColumnComponent
-from engine.core.events import Events
-from engine.core.fields import REQUIRED, fields_of
-from engine.core.many import Many
-from engine.core.store import Store
-from engine.core.table import Table
+from engine.core.internals import Classes, Internals
+from engine.core.journal import Happening, Topic
+from engine.core.storage.arrays import NO_IDS
+from engine.core.storage.column_table import ColumnTable
 from engine.errors import EngineError, require, suggest
 from engine.maths.vec import Array
+from engine.reflect.fields import needs_arguments
 
 A = TypeVar("A")
 B = TypeVar("B")
 C = TypeVar("C")
 D = TypeVar("D")
+Filter: TypeAlias = Sequence[type]
+Ids: TypeAlias = Iterable[int] | Array
+
+
+class Members(NamedTuple):
+    """`slots` index the table's own columns, and `rows` those of Transform."""
+
+    table: ColumnTable
+    entities: Array
+    rows: Array
+    slots: Array
 
 
 class BaseWorld:
-    """See `World`, which adds the hierarchy."""
+    """See `World`, which adds spawning and the hierarchy."""
 
     def __init__(self, seed: int = 0) -> None:
         require(
             isinstance(seed, int | np.integer) and seed >= 0, f"a seed is a whole number from 0, not {seed!r}"
         )
-        self._store = Store()
-        self._rows = self._store.rows
-        self._events = Events()
-        self._resources: dict[type, Any] = {}
-        self._services: dict[type, Any] = {}
-        self._queries: dict[tuple[type, ...], tuple[int, list[Any]]] = {}
-        self._selections: dict[tuple[type, ...], tuple[int, Array | slice, Array]] = {}
-        self._seed = int(seed)
-        self._repeating = False  # whether a rewind is running ticks for a second time
+        self._internals = inside = Internals(self, int(seed))
+        self._store, self._entities = inside.store, inside.entities
+        self._activate = inside.context.make_current
         self.random = np.random.default_rng(seed)
         """The seeded numpy generator: the only source of chance that replays."""
         self.tick = 0
         """Ticks completed so far."""
 
     def __len__(self) -> int:
-        self._store.sync()
-        return len(self._rows.of)
+        self._activate()
+        return self._store.rows.count
 
     def __bool__(self) -> bool:
         return True
 
     def __repr__(self) -> str:
-        return f"<World with {len(self._rows.of)} entities at tick {self.tick}>"
+        return f"<World with {self._store.rows.count} entities at tick {self.tick}>"
+
+    def __deepcopy__(self, memo: dict[Any, Any]) -> Self:
+        """A component may refer to its world, and a copy of it means the same one."""
+        return self
 
     def make_current(self) -> None:
         """Make esper's functions act on this world. Any other use of a world does so too."""
-        self._store.sync()
+        self._activate()
 
     def register(self, *classes: type) -> None:
         """Let scene files and saves name these classes before any entity has had one."""
         for cls in classes:
-            self._store.meet(cls)
+            self._entities.register(cls)
+
+    # Entities
 
     def exists(self, entity: int) -> bool:
         """Whether the entity is alive."""
-        self._store.sync()
-        return entity in self._rows.of and entity not in self._store.context.doomed
+        return bool(self._row_if_any(entity)) and entity not in self._entities.deleted
 
     def entities(self) -> list[int]:
         """Every entity, in id order."""
-        self._store.sync()
-        return sorted(self._rows.of)
+        self._activate()
+        rows = self._store.rows
+        return rows.ids.take(rows.directory.living()).tolist()  # type: ignore[no-any-return]
 
     def despawn(self, entity: int) -> None:
         """Remove an entity and its descendants, if it is still there.
 
         Inside a system, this takes effect when the system returns.
         """
-        store = self._store
-        if type(entity) is not int and not isinstance(entity, np.integer):
-            self._record(entity)
-        if store.in_system:
-            if entity in self._store.records:
-                store.despawning.add(entity)
+        entities = self._entities
+        if type(entity) is not int:
+            entity = int(entity) if isinstance(entity, np.integer) else entities.row_of(entity)
+        if not entities.in_system:
+            self._activate()
+            entities.destroy(entity)
+        elif 0 < entity <= self._store.rows.directory.last_id:
+            entities.despawning.singles.append(entity)
+
+    def despawn_many(self, entities: Ids) -> None:
+        """As `despawn`, for a list or an array of entities."""
+        self._activate()
+        ids = self._entities.ids(entities)
+        if self._entities.in_system:
+            self._entities.despawning.batches.append(ids[ids <= self._store.rows.directory.last_id])
         else:
-            store.sync()
-            store.destroy(entity)
+            self._entities.destroy_many(ids)
 
     def clear(self) -> None:
         """Despawn every entity. Resources stay."""
-        for entity in self.entities():
-            self.despawn(entity)
-        self._store.collector.thaw()
+        rows = self._store.rows
+        self.despawn_many(rows.ids.take(rows.directory.living()))
 
     def find(self, name: str) -> int:
         """The entity with this name. Raises if there is none."""
-        self._store.sync()
+        self._activate()
         if name not in self._store.named:
             raise EngineError(f"no entity is named {name!r}{suggest(name, self._store.named)}")
         return self._store.named[name]
 
     def name_of(self, entity: int) -> str | None:
         """The entity's name, if it was given one."""
-        self._record(entity)
+        self._row(entity)
         return self._store.names.get(entity)
+
+    # Components
 
     def get(self, entity: int, component: type[A]) -> A:
         """The entity's component of this type. Raises if it has none."""
-        record = self._record(entity, component)
-        if component not in record:
-            self._store.meet(component)
-            has = ", ".join(cls.__name__ for cls in record) or "no components"
+        self._activate()
+        try:
+            return self._store.tables[component].objects[entity]  # type: ignore[no-any-return]
+        except (KeyError, TypeError):
+            pass
+        row, table = self._entities.row_of(entity, component), self._entities.table(component)
+        if not table.slot_at[row]:
+            has = ", ".join(each.cls.__name__ for each in self._store.tables_of(row)) or "no components"
             raise EngineError(f"{self._store.describe(entity)} has no {component.__name__}; it has {has}")
-        return record[component]  # type: ignore[no-any-return]
+        return table.component(int(entity), row)  # type: ignore[no-any-return]
 
     def has(self, entity: int, component: type) -> bool:
         """Whether the entity is alive and has a component of this type."""
-        self._store.sync()
-        return component in self._store.records.get(entity, ())
+        table = self._store.tables.get(component)
+        if table is None and isinstance(component, type):
+            table = self._store.tables.get(self._entities.latest(component))
+        row = self._row_if_any(entity)
+        return table is not None and table.slot_at[row] != 0
 
     def components(self, entity: int) -> list[Any]:
         """All of the entity's components, by the names of their types."""
-        return sorted(self._record(entity).values(), key=lambda component: type(component).__name__)
+        row = self._row(entity)
+        found = [table.component(int(entity), row) for table in self._store.tables_of(row)]
+        return sorted(found, key=lambda component: type(component).__name__)
 
     def add(self, entity: int, *components: object) -> None:
         """Give the entity these components, in place of any of the same types."""
-        record = self._record(entity)
-        require(Many not in map(type, components), "Component.many(...) is for spawn_many")
-        new = [component for component in components if record.get(type(component)) is not component]
-        for component in self._store.complete(new, record).values():
-            self._store.attach(int(entity), component)
+        row, tables = self._row(entity), self._store.tables
+        new = [c for c in components if type(c) not in tables or tables[type(c)].objects.get(entity) is not c]
+        self._entities.add(int(entity), row, self._entities.complete(new, row))
+
+    def add_many(self, entities: Ids, *components: object) -> None:
+        """As `add`, for a list or an array of entities.
+
+        `Component.many(...)` gives each its own values. Any other component is copied to all.
+        """
+        self._activate()
+        self._entities.add_many(self._entities.ids(entities), components)
 
     def remove(self, entity: int, component: type[A]) -> A:
         """Take a component off the entity, and return it."""
-        self.get(entity, component)
-        for other in self._store.records[entity]:
-            if component in getattr(other, "__requires__", ()):
-                raise EngineError(
-                    f"the {other.__name__} of {self._store.describe(entity)} needs its "
-                    f"{component.__name__}; remove the {other.__name__} first"
-                )
-        return self._store.detach(entity, component)  # type: ignore[no-any-return]
+        removed, entities = self.get(entity, component), self._entities
+        row, table = entities.row_of(entity), entities.table(component)
+        if table.cls is entities.place_holder or entities.dependants(table):
+            entities.check_removal(table, np.array([row]))
+        entities.remove(int(entity), row, table)
+        return removed
 
-    @overload
-    def query(self, a: type[A], /) -> list[tuple[int, tuple[A]]]: ...
-    @overload
-    def query(self, a: type[A], b: type[B], /) -> list[tuple[int, tuple[A, B]]]: ...
-    @overload
-    def query(self, a: type[A], b: type[B], c: type[C], /) -> list[tuple[int, tuple[A, B, C]]]: ...
+    def remove_many(self, entities: Ids, *components: type) -> None:
+        """Take components of these types off those of the entities that have them."""
+        self._activate()
+        require(components, "name at least one component type")
+        self._entities.remove_many(self._entities.ids(entities), [*map(self._entities.table, components)])
+
+    # Queries
+
     @overload
     def query(
-        self, a: type[A], b: type[B], c: type[C], d: type[D], /
+        self, a: type[A], /, *, having: Filter = (), without: Filter = ()
+    ) -> list[tuple[int, tuple[A]]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], /, *, having: Filter = (), without: Filter = ()
+    ) -> list[tuple[int, tuple[A, B]]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], c: type[C], /, *, having: Filter = (), without: Filter = ()
+    ) -> list[tuple[int, tuple[A, B, C]]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], /, *, having: Filter = (), without: Filter = ()
     ) -> list[tuple[int, tuple[A, B, C, D]]]: ...
     @overload
-    def query(self, *components: type) -> list[tuple[int, tuple[Any, ...]]]: ...
-    def query(self, *components: type) -> list[Any]:
-        """`(entity, components)` for each entity that has all these types, in id order."""
-        return self._query(*components).copy()
+    def query(
+        self, *components: type, having: Filter = (), without: Filter = ()
+    ) -> list[tuple[int, tuple[Any, ...]]]: ...
+    def query(self, *components: type, having: Filter = (), without: Filter = ()) -> list[Any]:
+        """`(entity, components)` for each entity that has all these types, in id order.
 
-    def _query(self, *components: type) -> list[Any]:
-        """The cached list itself, which keeps its identity until its types come or go."""
-        version = self._version(components)
-        cached = self._queries.get(components)
-        if cached is None or cached[0] != version:
-            members, records = self._store.context.members, self._store.records
-            sets = sorted((members.get(cls, set()) for cls in components), key=len)
-            entities = sorted(set.intersection(*sets))
-            found = [[records[entity][cls] for entity in entities] for cls in components]
-            cached = version, list(zip(entities, zip(*found, strict=True), strict=True))
-            self._queries[components] = cached
-        return cached[1]
+        It must also have every type in `having`, and none in `without`.
+        """
+        self._activate()
+        require(components, "name at least one component type")
+        query = self._internals.query(as_classes(components), as_classes(having), as_classes(without))
+        return query.items.copy()
 
     @contextmanager
-    def columns(self, *components: type[ColumnComponent]) -> Iterator[tuple[Columns, ...]]:
-        """The fields of these column components as aligned arrays, for the entities with all."""
-        rows, entities = self._select(*components)
-        lent = tuple(Columns(self._rows.tables[cls], rows, entities) for cls in components)
-        self._rows.borrowers += 1
+    def columns(
+        self, *components: type[ColumnComponent], having: Filter = (), without: Filter = ()
+    ) -> Iterator[tuple[Columns, ...]]:
+        """The fields of these column components as aligned arrays, for the entities with all.
+
+        `having` and `without` filter as in `query`, and may name plain components too.
+        """
+        self._activate()
+        require(components, "name at least one component type")
+        tables, store = [column_table(self, cls) for cls in components], self._store
+        chosen = self._internals.select(components + as_classes(having), as_classes(without))
+        lendings = [Lending(table, chosen.index_in(table), len(chosen.entities)) for table in tables]
+        store.borrowers += 1
         try:
-            yield lent
+            yield tuple(Columns(lending, chosen.entities) for lending in lendings)
         finally:
-            self._rows.borrowers -= 1
-            for columns in lent:
-                columns._close()
-            if not self._rows.borrowers:
-                self._rows.repay()
+            store.borrowers -= 1
+            with ExitStack() as each:  # one loan's bad value must not strand the others
+                if store.has_outgrown and not store.borrowers:
+                    each.callback(store.repay)
+                for lending in lendings:
+                    for loan in lending.end():
+                        each.callback(lending.table.take_back, loan)
 
-    def _select(self, *components: type) -> tuple[Array | slice, Array]:
-        """The rows and ids of the entities with all these types. Adjacent rows come as a slice."""
-        version = self._version(components)
-        cached = self._selections.get(components)
-        if cached is None or cached[0] != version:
-            for cls in components:
-                if cls not in self._rows.tables:
-                    raise EngineError(f"{cls.__name__} is not a ColumnComponent; use world.query for it")
-            masks = [self._rows.tables[cls]["present"][: self._rows.end] for cls in components]
-            rows = np.flatnonzero(np.logical_and.reduce(masks))
-            entities = self._rows.ids[rows]
-            in_order = bool((entities[1:] > entities[:-1]).all())
-            if not in_order:
-                order = np.argsort(entities, kind="stable")
-                rows, entities = rows[order], entities[order]
-            entities.flags.writeable = False
-            adjacent = in_order and len(rows) and rows[-1] - rows[0] == len(rows) - 1
-            cached = version, slice(rows[0], rows[-1] + 1) if adjacent else rows, entities
-            self._selections[components] = cached
-        return cached[1:]
+    def count(self, *components: type, having: Filter = (), without: Filter = ()) -> int:
+        """How many entities `query` would give. With no type, it counts among all entities."""
+        self._activate()
+        having, without = as_classes(components) + as_classes(having), as_classes(without)
+        if len(having) == 1 and not without:
+            return self._entities.table(having[0]).count
+        return len(self._internals.select(having, without).entities)
 
-    def _rows_with(self, *components: type) -> Array:
-        """The rows of the entities with all these column components, in id order."""
-        rows, _ = self._select(*components)
-        return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+    def added(self, component: type) -> list[int]:
+        """The entities that gained one since this system last ran, and still have it, in id order.
 
-    def _table(self, component: type) -> Table:
-        self._store.meet(component)
-        return self._rows.tables[component]
+        On a system's first run, that is all that have one. Outside systems, it counts from the last
+        tick's start. Replacing a component is neither a gain nor a loss.
+        """
+        table, journal, store = self._entities.table(component), self._internals.journal, self._store
+        topic: Topic = "gained", table.cls
+        complete, gained = journal.knows_all_of(topic), self._news("gained", component)
+        if not complete:
+            own = np.concatenate([NO_IDS, *journal.between(topic, journal.until)])  # it sees those next time
+            gained = np.setdiff1d(store.members(table)[0], own)
+        return gained[table.slot_of[store.rows.directory.rows_of(gained)] != 0].tolist()  # type: ignore[no-any-return]
+
+    def removed(self, component: type) -> list[int]:
+        """The entities that lost one since this system last ran, despawned ones too, in id order."""
+        return self._news("lost", component).tolist()  # type: ignore[no-any-return]
+
+    # Resources and events
 
     def resource(self, cls: type[A]) -> A:
         """The world's one object of this type. If it has none and `cls()` works, that makes it."""
-        if cls not in self._resources:
-            if any(field.default is REQUIRED for field in fields_of(cls).values()):
+        resources = self._internals.resources
+        if cls not in resources:
+            cls = self._entities.latest(cls)
+        if cls not in resources:
+            if needs_arguments(cls):
                 raise EngineError(f"the world has no {cls.__name__}; give it one with add_resource")
             self.add_resource(cls())
-        return self._resources[cls]  # type: ignore[no-any-return]
+        return resources[cls]  # type: ignore[no-any-return]
 
     def add_resource(self, resource: A) -> A:
         """Share one object between systems, in place of any of the same type."""
         require(not isinstance(resource, type), "give add_resource an object, not its class")
-        self._store.registry.add(type(resource), component=False)
-        self._resources[type(resource)] = resource
+        resource = self._current(resource)
+        self._internals.resources[type(resource)] = resource
         return resource
-
-    def _service(self, cls: type[A]) -> A:
-        """Like a resource, but no part of the simulation's state."""
-        if cls not in self._services:
-            self._services[cls] = cls()
-        return self._services[cls]  # type: ignore[no-any-return]
 
     def emit(self, event: object) -> None:
         """Send an event. Each tick system sees it once: later ones now, the rest next tick."""
         require(not isinstance(event, type), "give emit an event, not its class")
-        self._store.registry.add(type(event), component=False)
-        self._events.send(event)
+        journal, event = self._internals.journal, self._current(event)
+        journal.write(("sent", type(event)), event)
+        if journal.for_frame is not None:
+            journal.for_frame.append(event)
 
     def events(self, cls: type[A]) -> list[A]:
         """The events of this type sent since this system last ran.
 
         A frame system gets those of its frame's ticks. Outside systems, those since the last tick began.
         """
-        self._store.registry.add(cls, component=False)
-        return self._events.read(cls)
+        inside = self._internals
+        cls = inside.registry.add(cls, component=False)
+        if inside.journal.for_frame is not None and not inside.in_tick:
+            return [event for event in inside.journal.for_frame if type(event) is cls]
+        return inside.journal.unread(("sent", cls))
 
-    def _version(self, components: tuple[type, ...]) -> int:
-        store = self._store
-        store.sync()
-        require(components, "name at least one component type")
-        total = 0
-        for cls in components:
-            if not isinstance(cls, type) or cls not in store.versions:
-                store.meet(cls)
-            total += store.versions[cls]
-        return total
+    def _current(self, value: A) -> A:
+        """An object of a class that saves may now name, in that class's latest definition."""
+        cls = self._internals.registry.add(type(value), component=False)
+        return value if cls is type(value) else self._entities.converted(value)
 
-    def _record(self, entity: int, wanted: Any = None) -> dict[type, Any]:
-        self._store.sync()
-        try:
-            return self._store.records[entity]
-        except (KeyError, TypeError):
-            if not isinstance(entity, int | np.integer):
-                hint = f"; use world.find({entity!r})" if isinstance(entity, str) else ""
-                raise EngineError(f"{entity!r} is not an entity{hint}") from None
-            fate = "was despawned" if 0 < entity <= self._store.last_id else "does not exist"
-            lack = f", so it has no {wanted.__name__}" if isinstance(wanted, type) else ""
-            raise EngineError(f"entity {entity} {fate}{lack}") from None
+    def _news(self, happening: Happening, component: type) -> Array:
+        self._activate()
+        cls = self._entities.table(component).cls
+        if self._store.unrecorded:
+            self._store.record_changes()
+        news = self._internals.journal.unread((happening, cls))
+        return np.unique(np.concatenate(news)) if news else NO_IDS
+
+    def _row(self, entity: int) -> int:
+        self._activate()
+        return self._entities.row_of(entity)
+
+    def _row_if_any(self, entity: Any) -> int:
+        self._activate()
+        if type(entity) is not int:
+            entity = int(entity) if isinstance(entity, int | np.integer) else 0
+        return self._store.rows.directory.row_of(entity)
+
+
+def as_classes(given: Any) -> Classes:
+    """A filter as a tuple. One class alone is taken as a list of one."""
+    classes = given if type(given) is tuple else tuple(given) if isinstance(given, list | set) else (given,)
+    for cls in classes:
+        if not isinstance(cls, type):
+            raise EngineError(f"expected a component's class, not {cls!r}")
+    return classes
+
+
+def internals(world: BaseWorld) -> Internals:
+    """The parts behind a world."""
+    return world._internals
+
+
+def members(world: BaseWorld, cls: type) -> Members:
+    """The entities with a column component, in id order, for a system that works on its arrays."""
+    table, chosen = column_table(world, cls), world._internals.select((cls,))
+    return Members(table, chosen.entities, chosen.rows, table.slots(chosen.rows))
+
+
+def rows_of(world: BaseWorld, entities: Array) -> Array:
+    """The rows of some entities, which hold until the tick ends. One that is gone gets 0."""
+    return world._store.rows.directory.rows_of(entities)
+
+
+def column_table(world: BaseWorld, cls: type) -> ColumnTable:
+    """The arrays of a column component."""
+    table = world._entities.table(cls)
+    if not isinstance(table, ColumnTable):
+        raise EngineError(f"{cls.__name__} is not a ColumnComponent; use world.query for it")
+    return table

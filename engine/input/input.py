@@ -5,10 +5,11 @@ from engine.core.world import BaseWorld
 from engine.errors import EngineError, require, suggest
 from engine.input.bindings import STANDARD, Binding, Controls, bindings_document, controls, parse_bindings
 from engine.input.controls import CONTROLS, control
-from engine.input.devices import Devices
-from engine.input.frame import THRESHOLD, InputFrame
+from engine.input.feed import Feed
+from engine.input.frame import THRESHOLD
 from engine.input.script import InputScript
 from engine.input.tables import keyed
+from engine.plugin import is_repeating
 
 
 class Input:
@@ -16,6 +17,7 @@ class Input:
 
     A name is an action or an axis that was bound, or a control such as "space" or "mouse left".
     Keys are places on the keyboard: "w" is the key above "s" in every layout.
+    A frame system gets the presses, releases and motion of all the ticks since the last frame.
     """
 
     __transient__ = True  # bindings are the player's settings, so a restore leaves them alone
@@ -25,13 +27,7 @@ class Input:
         """The share of a stick's travel that counts as none."""
         self.capture_mouse = False
         """Hide the pointer and keep it in the window, for endless motion."""
-        self._bound: dict[str, Binding] = {}
-        self._asked: dict[str, None] = {}
-        self._devices = Devices()
-        self._frame = InputFrame()
-        self._script: InputScript | None = None
-        self._next_frame: InputFrame | None = None
-        self._rig_captures = False
+        self._feed = Feed()
 
     def held(self, name: str) -> bool:
         """Whether it is down in this tick. The shortest tap is down for one tick."""
@@ -39,11 +35,11 @@ class Input:
 
     def pressed(self, name: str) -> bool:
         """Whether it went down in this tick."""
-        return not self._frame.pressed.isdisjoint(self._controls(name))
+        return not self._feed.shown.pressed.isdisjoint(self._controls(name))
 
     def released(self, name: str) -> bool:
         """Whether its last control came up in this tick."""
-        own, frame = self._controls(name), self._frame
+        own, frame = self._controls(name), self._feed.shown
         others = tuple(c for c in own if c not in frame.released)
         return len(others) < len(own) and self._strength(others) < THRESHOLD
 
@@ -57,25 +53,25 @@ class Input:
     @property
     def mouse_motion(self) -> tuple[float, float]:
         """Pixels moved right and down in this tick."""
-        return self._frame.motion
+        return self._feed.shown.motion
 
     @property
     def mouse_position(self) -> tuple[float, float]:
         """The pointer, in pixels from the window's top left corner."""
-        return self._frame.pointer
+        return self._feed.shown.pointer
 
     @property
     def wheel(self) -> float:
         """Notches that the wheel turned away from the player in this tick."""
-        return self._frame.wheel
+        return self._feed.shown.wheel
 
     def bind(self, action: str, *keys: str) -> None:
         """Make these keys or buttons drive an action, in place of any that did."""
-        self._bound[_name(action)] = controls(keys), None
+        self._feed.bound[_name(action)] = controls(keys), None
 
     def bind_axis(self, axis: str, positive: Controls, negative: Controls) -> None:
         """Make these controls push an axis each way, in place of any that did."""
-        self._bound[_name(axis)] = controls(positive), controls(negative)
+        self._feed.bound[_name(axis)] = controls(positive), controls(negative)
 
     def load_bindings(self, path: PathLike) -> None:
         """Rebind the actions and axes that a TOML file names. The others stay."""
@@ -86,23 +82,25 @@ class Input:
         except EngineError as error:
             raise EngineError(f"{path}: {error}") from None
         check_format(document.get("format", 1), 1, path)
-        self._bound |= bindings
+        self._feed.bound |= bindings
 
     def save_bindings(self, path: PathLike) -> None:
         """Write every binding as a file for `load_bindings`."""
         import tomlkit
 
         with replacing(path) as file:
-            file.write(tomlkit.dumps({"format": 1, **bindings_document(STANDARD | self._bound)}).encode())
+            file.write(
+                tomlkit.dumps({"format": 1, **bindings_document(STANDARD | self._feed.bound)}).encode()
+            )
 
     def play_script(self, path: PathLike | None) -> None:
         """Take input from a script in place of the devices; None goes back to them."""
-        self._script = None if path is None else InputScript(path)
+        self._feed.script = None if path is None else InputScript(path)
 
     def press(self, key: str, strength: float = 1.0) -> None:
         """Put a control down from the next tick on, as a device would."""
         require(0 <= strength <= 1, f"strength runs from 0 to 1, not {strength!r}")
-        self._devices.set(control(key), float(strength))
+        self._feed.devices.set(control(key), float(strength))
 
     def release(self, key: str) -> None:
         """Let a control up, as a device would."""
@@ -110,11 +108,11 @@ class Input:
 
     def move_mouse(self, right: float, down: float, wheel: float = 0.0) -> None:
         """Move the mouse by some pixels, and turn its wheel, as a device would."""
-        self._devices.nudge(float(right), float(down))
-        self._devices.scroll(float(wheel))
+        self._feed.devices.nudge(float(right), float(down))
+        self._feed.devices.scroll(float(wheel))
 
     def _strength(self, names: tuple[str, ...]) -> float:
-        values = self._frame.values
+        values = self._feed.shown.values
         return max([values.get(name, 0.0) for name in names], default=0.0) if values else 0.0
 
     def _controls(self, name: str) -> tuple[str, ...]:
@@ -123,18 +121,17 @@ class Input:
 
     def _binding(self, name: str) -> Binding:
         name = str(name).lower()
-        binding = self._bound.get(name) or STANDARD.get(name)
+        binding = self._feed.bound.get(name) or STANDARD.get(name)
         if binding:
-            self._asked[name] = None
+            self._feed.asked[name] = None
             return binding
         if name not in CONTROLS:
-            hint = suggest(name, [*self._bound, *STANDARD, *CONTROLS]) or "; bind it first"
+            hint = suggest(name, [*self._feed.bound, *STANDARD, *CONTROLS]) or "; bind it first"
             raise EngineError(f"no action, axis or key is named {name!r}{hint}")
         return (name,), None
 
     def _in_use(self) -> dict[str, Binding]:
-        """The game's own bindings, and the standard ones that something has read."""
-        return self._bound | {n: STANDARD[n] for n in self._asked if n in STANDARD and n not in self._bound}
+        return self._feed.bindings_in_use()
 
 
 def _name(name: str) -> str:
@@ -142,15 +139,16 @@ def _name(name: str) -> str:
     return name.lower()
 
 
+def feed_of(state: Input) -> Feed:
+    """Where an Input's answers come from."""
+    return state._feed
+
+
 def read_input(world: BaseWorld, dt: float) -> None:
     """Take this tick's snapshot: from a replay, or else a script, or else the devices."""
-    state = world.resource(Input)
-    frame, state._next_frame = state._next_frame, None
-    if frame is None and state._script:
-        frame = state._script.frame(world.tick, state._devices.screen)
-    if frame is None:
-        frame = state._devices.deal()
-    else:
-        state._devices.resume_from(frame)
-    state._frame = frame
-    state._rig_captures = False
+    feed_of(world.resource(Input)).take_frame(world.tick, for_frames=not is_repeating(world))
+
+
+def sum_up_input(world: BaseWorld, dt: float) -> None:
+    """Let the frame systems see each press once, however many ticks their frame has."""
+    feed_of(world.resource(Input)).sum_up()

@@ -3,18 +3,18 @@
 import enum
 import math
 from dataclasses import is_dataclass, replace
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 import numpy as np
 from slimgui import imgui
 
-from engine.assets.loading import load_model, resolve_texture
+from engine.assets.loading import MODEL, load_model, resolve_texture
 from engine.assets.texture import Texture
-from engine.core import kinds
-from engine.core.fields import alternatives, fields_of, kind_of
 from engine.errors import EngineError, require
 from engine.maths import quat
-from engine.replay.snapshot import attributes
+from engine.reflect import kinds
+from engine.reflect.fields import attributes, fields_of
+from engine.reflect.shapes import ANY, Shape
 
 _DRAGS: dict[int, Any] = {2: imgui.drag_float2, 3: imgui.drag_float3, 4: imgui.drag_float4}
 _UNCHANGED = object()
@@ -23,29 +23,23 @@ _UNCHANGED = object()
 def edits_of(record: Any) -> dict[str, Any]:
     """Draw an object's fields, and return those that the user has just changed."""
     try:
-        annotations = {
-            name: field.annotation for name, field in fields_of(type(record)).items() if hasattr(record, name)
+        shapes = {
+            name: field.shape for name, field in fields_of(type(record)).items() if hasattr(record, name)
         }
     except EngineError:  # annotations that can't be resolved
-        annotations = {}
-    annotations |= {name: Any for name in attributes(record) if name[0] != "_" and name not in annotations}
-    edits = {
-        name: _widget(name, annotation, getattr(record, name)) for name, annotation in annotations.items()
-    }
+        shapes = {}
+    shapes |= {name: ANY for name in attributes(record) if name[0] != "_" and name not in shapes}
+    edits = {name: _widget(name, shape, getattr(record, name)) for name, shape in shapes.items()}
     return {name: value for name, value in edits.items() if value is not _UNCHANGED}
 
 
 def apply_edits(record: Any, edits: dict[str, Any]) -> Any:
     """The edited object, or a new one if it is frozen. A value that it refuses changes nothing."""
     for name, value in edits.items():
-        options = (
-            alternatives(getattr(fields_of(type(record)).get(name), "annotation", Any))
-            if isinstance(value, str)
-            else ()
-        )
-        if options and getattr(kind_of(options[0]), "name", "") == "model":
+        field = fields_of(type(record)).get(name) if isinstance(value, str) else None
+        if field and field.shape.allows(MODEL):
             load_model(value)
-        elif Texture in options:
+        elif field and field.shape.allows(Texture):
             resolve_texture(value)
     if is_dataclass(record) and not isinstance(record, type):
         checked = replace(
@@ -59,9 +53,9 @@ def apply_edits(record: Any, edits: dict[str, Any]) -> Any:
     return record
 
 
-def _widget(name: str, annotation: Any, value: Any) -> Any:
-    first = alternatives(annotation)[0]
-    kind, changed, new = kind_of(first), False, value
+def _widget(name: str, shape: Shape, value: Any) -> Any:
+    shape = shape.option_for(value)
+    kind, changed, new = shape.kind, False, value
     if is_dataclass(value) and not isinstance(value, type):
         edits = {}
         if imgui.tree_node(name):
@@ -70,8 +64,8 @@ def _widget(name: str, annotation: Any, value: Any) -> Any:
         return apply_edits(value, edits) if edits else _UNCHANGED
     if value is None:
         imgui.label_text(name, "None")
-    elif get_origin(first) is Literal or isinstance(value, enum.Enum):
-        choices = [*(get_args(first) or value.__class__)]
+    elif shape.form == "choice" or isinstance(value, enum.Enum):
+        choices = [*(shape.choices if shape.form == "choice" else value.__class__)]
         changed, at = imgui.combo(
             name,
             choices.index(value) if value in choices else -1,

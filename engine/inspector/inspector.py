@@ -10,14 +10,16 @@ import pygame
 from engine.camera.free_look import FreeLook, steer
 from engine.camera.picking import pick_mesh
 from engine.camera.view import View, camera_view
-from engine.input.input import Input
+from engine.input.devices import Devices
+from engine.input.input import Input, feed_of
+from engine.inspector.inspected import Inspected
 from engine.maths.matrices import perspective_matrix
 from engine.render.gpu import Gpu
+from engine.replay.timeline import Timeline
 from engine.transform.transform import Transform
 from engine.window.events import Translator
 
 if TYPE_CHECKING:
-    from engine.app.app import App
     from engine.inspector.backend import Backend
     from engine.inspector.panels import Panels
 
@@ -29,9 +31,9 @@ _CLICK_SLACK = 4
 class Inspector:
     """While open, it takes the mouse. It takes the keyboard while typing, or flying its own camera."""
 
-    def __init__(self, app: "App", gpu: Gpu) -> None:
+    def __init__(self, app: Inspected, timeline: Timeline, gpu: Gpu) -> None:
         self.is_open = False
-        self._app, self._gpu = app, gpu
+        self._app, self._timeline, self._gpu = app, timeline, gpu
         self._ui: tuple[Backend, Panels] | None = None
         self._input = Input()
         self._translator = Translator(self._input)
@@ -43,11 +45,11 @@ class Inspector:
         from engine.inspector.panels import Panels
 
         self.is_open = not self.is_open
-        self._ui = self._ui or (Backend(self._gpu), Panels(self._app))
+        self._ui = self._ui or (Backend(self._gpu), Panels(self._app, self._timeline))
         self._ui[0].listen(self.is_open)
         self._ui[1].show(self.is_open)
         self._camera = None
-        self._app.input._devices.release_all()
+        feed_of(self._app.input).devices.release_all()
 
     def close(self) -> None:
         if self._ui:
@@ -65,12 +67,12 @@ class Inspector:
             return True
         if self._camera and event.type in (*_MOUSE, pygame.KEYDOWN, pygame.KEYUP, pygame.WINDOWFOCUSLOST):
             for control, value in self._translator.changes(event):
-                self._input._devices.set(control, value)
+                feed_of(self._input).devices.set(control, value)
         if event.type == pygame.MOUSEBUTTONDOWN and event.button == 1:
             self._pressed_at = event.pos
         elif event.type == pygame.MOUSEBUTTONUP and self._pressed_at:
             if math.dist(self._pressed_at, event.pos) <= _CLICK_SLACK:
-                view = self.view(self._app.input._devices.screen) or camera_view(self._app.world)
+                view = self.view(feed_of(self._app.input).devices.screen) or camera_view(self._app.world)
                 hit = pick_mesh(self._app.world, *view.screen_to_ray(event.pos))
                 panels.select(hit.entity if hit else None)
             self._pressed_at = None
@@ -87,10 +89,10 @@ class Inspector:
             self._camera = None
         elif self._camera is None:
             view = camera_view(self._app.world)
-            self._camera, self._input._devices = Transform(view.position, view.rotation), Input()._devices
-            self._app.input._devices.release_all()
+            self._camera, feed_of(self._input).devices = Transform(view.position, view.rotation), Devices()
+            feed_of(self._app.input).devices.release_all()
         else:
-            self._input._frame = self._input._devices.deal()
+            feed_of(self._input).frame = feed_of(self._input).devices.deal()
             steer(FreeLook(panels.flying_speed, boost=4), self._camera, self._input, min(seconds, 0.1))
 
     def view(self, size: tuple[int, int]) -> View | None:

@@ -3,25 +3,26 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import is_dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from slimgui import imgui
 
 from engine.assets.loading import resolve_model
 from engine.camera.camera import Camera, shown_cameras
-from engine.core.registry import is_built_in
+from engine.core.world import internals
 from engine.errors import EngineError
 from engine.inspector.editors import apply_edits, edits_of
+from engine.inspector.inspected import Inspected
 from engine.inspector.tree import Tree
 from engine.maths.vec import Array
+from engine.plugin import describe
+from engine.reflect.fields import is_built_in
 from engine.replay.history import History
+from engine.replay.timeline import Timeline
 from engine.transform.transform import Transform
-from engine.visuals.gizmos import BOX_EDGES, Gizmos, Sketches
+from engine.visuals.gizmos import BOX_EDGES, FrameGizmos
 from engine.visuals.mesh import Mesh, box_corners
-
-if TYPE_CHECKING:
-    from engine.app.app import App
 
 HISTORY_BYTES = 64e6
 LEFT, RIGHT, BOTTOM, GAP = 270, 370, 104, 8
@@ -37,20 +38,20 @@ def _panel(title: str, *rectangle: float) -> Iterator[None]:
 
 
 class Panels:
-    def __init__(self, app: "App") -> None:
+    def __init__(self, app: Inspected, timeline: Timeline) -> None:
         self.detached, self.flying_speed = False, 8.0
-        self._app, self._tree = app, Tree()
+        self._app, self._timeline, self._tree = app, timeline, Tree()
         self._selected: int | None = None
         self._frame_times = np.zeros(180, np.float32)
         self._scene_path, self._message = "inspected.toml", ""
 
     def show(self, shown: bool) -> None:
         """The past is kept while the inspector is open, unless the game keeps it anyway."""
-        timeline = self._app._timeline
-        if shown and not timeline.history:
-            timeline.history = History(HISTORY_BYTES, optional=True)
-        elif not shown and timeline.history and timeline.history.optional:
-            timeline.history = None
+        rewinder = self._timeline.rewinder
+        if shown and not rewinder.history:
+            rewinder.history = History(HISTORY_BYTES, optional=True)
+        elif not shown and rewinder.history and rewinder.history.optional:
+            rewinder.history = None
         self.detached = False
 
     def select(self, entity: int | None) -> None:
@@ -76,7 +77,9 @@ class Panels:
                     "Click something in the scene or in the tree. These are the world's resources."
                 )
                 for resource in [
-                    r for r in world._resources.values() if is_dataclass(r) or not is_built_in(type(r))
+                    r
+                    for r in internals(world).resources.values()
+                    if is_dataclass(r) or not is_built_in(type(r))
                 ]:
                     if edited := self._fields(resource):
                         world.add_resource(edited[0])
@@ -136,13 +139,14 @@ class Panels:
         imgui.text(f"tick {stats.tick_seconds * 1000:.3f} ms")
         imgui.separator()
         for entry in sorted(
-            self._app.schedule, key=lambda entry: entry.system.__module__.startswith("engine.")
+            self._app.schedule,
+            key=lambda entry: getattr(entry.system, "__module__", "").startswith("engine."),
         ):
             imgui.text(f"{entry.seconds * 1000:7.3f} ms  {entry.name}")
 
     def _entity(self, entity: int) -> None:
         world = self._app.world
-        imgui.text(world._store.describe(entity))
+        imgui.text(describe(world, entity))
         for component in sorted(world.components(entity), key=lambda each: not isinstance(each, Transform)):
             edited = self._fields(component)
             if edited and edited[0] is not component:
@@ -167,24 +171,23 @@ class Panels:
             with self._reporting():
                 if edits := edits_of(record):
                     edited, self._message = (apply_edits(record, edits),), ""
-                    self._app._timeline.edited()
+                    self._timeline.edited()
             imgui.pop_id()
         return edited
 
     def _outline(self) -> None:
         world, entity = self._app.world, self._selected
-        with world._service(Sketches).framed():
-            gizmos = Gizmos(world)
-            for camera in shown_cameras(world) if self.detached else ():
-                gizmos.frustum(camera, far=min(world.get(camera, Camera).far, 10))
-            if entity and world.has(entity, Transform):
-                matrix, size = world.drawn_matrix(entity), 1.0
-                if world.has(entity, Mesh):
-                    model = resolve_model(world.get(entity, Mesh).model)
-                    corners: Array = box_corners(model.bounds) * 1.02 @ matrix[:3, :3] + matrix[3, :3]
-                    gizmos.lines(corners[BOX_EDGES], "orange")
-                    size = model.bounding_sphere[1] * 1.4
-                gizmos.axes(matrix, size)
+        gizmos = FrameGizmos(world)
+        for camera in shown_cameras(world) if self.detached else ():
+            gizmos.frustum(camera, far=min(world.get(camera, Camera).far, 10))
+        if entity and world.has(entity, Transform):
+            matrix, size = world.drawn_matrix(entity), 1.0
+            if world.has(entity, Mesh):
+                model = resolve_model(world.get(entity, Mesh).model)
+                corners: Array = box_corners(model.bounds) * 1.02 @ matrix[:3, :3] + matrix[3, :3]
+                gizmos.lines(corners[BOX_EDGES], "orange")
+                size = model.bounding_sphere[1] * 1.4
+            gizmos.axes(matrix, size)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

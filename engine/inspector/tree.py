@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from slimgui import imgui
 
+from engine.core.world import internals
 from engine.maths.vec import Array
 from engine.transform.world import World
 
@@ -19,7 +20,7 @@ class Tree:
 
     def reveal(self, world: World, entity: int) -> None:
         self._scroll_to = entity
-        while entity := world._store.parents.get(entity, 0):
+        while entity := world.parent_of(entity) or 0:
             self._open.add(entity)
 
     def draw(self, world: World, selected: int | None) -> int | None:
@@ -29,13 +30,23 @@ class Tree:
         rows, step = self._listed(world), imgui.get_text_line_height_with_spacing()
         imgui.text(f"{len(world):,} entities" + (f", {len(rows):,} found" if self._search.strip() else ""))
         imgui.begin_child("rows")
-        height = imgui.get_window_height()
+        height, links, directory = (
+            imgui.get_window_height(),
+            internals(world).store.rows.links,
+            internals(world).store.rows.directory,
+        )
         for at in np.flatnonzero(rows[:, 0] == self._scroll_to).tolist() if self._scroll_to else ():
             imgui.set_scroll_y(max(0.0, at * step - height / 2))
         self._scroll_to, first = None, int(imgui.get_scroll_y() / step)
         for at, (entity, depth) in enumerate(rows[first : first + int(height / step) + 2].tolist(), first):
             imgui.set_cursor_pos((min(depth, 12) * 12.0, at * step))
-            mark = " " if entity not in world._store.children else "-" if entity in self._open else "+"
+            mark = (
+                " "
+                if not links.first_child[directory.row_of(entity)]
+                else "-"
+                if entity in self._open
+                else "+"
+            )
             if imgui.selectable(f"{mark}##open{entity}", size=(10, 0))[0]:
                 self._open ^= {entity}
             imgui.same_line()
@@ -49,18 +60,16 @@ class Tree:
 
     def _listed(self, world: World) -> Array:
         """(entity, depth) for each row of the list."""
-        ids, parents = world._rows.ids[: world._rows.end], world._transforms["parent"][: world._rows.end]
-        key = (
-            self._search,
-            frozenset(self._open),
-            len(world),
-            world._store.last_id,
-            sum(world._store.versions.values()),
-            int(parents.sum()),
-        )
+        store = internals(world).store
+        key = self._search, frozenset(self._open), store.structure()
         if key != self._key:
             self._key, words = key, self._search.strip().casefold()
-            top = self._found(world, words) if words else np.sort(ids[(ids != 0) & (parents == 0)])
+            living = store.rows.directory.living()
+            top = (
+                self._found(world, words)
+                if words
+                else store.rows.ids[living[store.rows.tree.parent[living] == 0]]
+            )
             self._rows = np.column_stack([top, np.zeros_like(top)])
             opened = np.flatnonzero(np.isin(top, list(self._open)))
             below = [self._below(world, entity) for entity in top[opened].tolist()]
@@ -74,17 +83,12 @@ class Tree:
         return self._rows
 
     def _found(self, world: World, words: str) -> Array:
-        store = world._store
+        store = internals(world).store
         found = {entity for entity, name in store.names.items() if words in name.casefold()}
-        found |= {int(words)} & store.records.keys() if words.isdecimal() else set()
-        found = found.union(
-            *(
-                members
-                for cls, members in store.context.members.items()
-                if cls.__name__.casefold().startswith(words)
-            )
-        )
-        return np.sort(np.fromiter(found, np.int64, len(found)))
+        found |= {int(words)} if words.isdecimal() and world.exists(int(words)) else set()
+        tables = [table for cls, table in store.tables.items() if cls.__name__.casefold().startswith(words)]
+        named = np.fromiter(found, np.int64, len(found))
+        return np.unique(np.concatenate([named, *(store.members(table)[0] for table in tables)]))
 
     def _below(self, world: World, entity: int) -> list[tuple[int, int]]:
         rows, waiting = [], [(entity, 0)]

@@ -3,12 +3,14 @@
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -19,10 +21,10 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
 def _cache_folder() -> str:
     """numba renews a cached kernel only when its own file changes, but kernels also inline the
-    helpers of `maths` and `transform`. So the text of those helpers names the folder."""
+    helpers of `maths` and `transform`. So the files of those helpers name the folder."""
     engine = Path(__file__).parent.parent
     helpers = ("maths/jit", "maths/vec", "maths/quat", "maths/affine", "transform/chain", "transform/sweep")
-    text = b"".join((engine / f"{name}.py").read_bytes() for name in helpers)
+    text = b"".join((engine / f"{name}{Path(__file__).suffix}").read_bytes() for name in helpers)
     base = numba.config.CACHE_DIR or platformdirs.user_cache_dir("ecliptic")
     return str(Path(base, f"kernels-{zlib.crc32(text):08x}"))
 
@@ -30,16 +32,28 @@ def _cache_folder() -> str:
 _CACHE = _cache_folder()
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """A cache file that was cut short, as by a power cut, counts as absent."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            self.flush()
+            return None
+
+
 def kernel(function: F) -> F:
     """Compile a loop over arrays on first use, and keep the result on disk."""
     config: Any = numba.config
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     users, config.CACHE_DIR = config.CACHE_DIR, _CACHE
     try:
-        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    except RuntimeError:  # there is nowhere to write, so each launch compiles
-        return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
+        with suppress(RuntimeError):  # there is no source file or nowhere to write, so each launch compiles
+            compiled._cache = _Cache(function)  # noqa: SLF001
     finally:
         config.CACHE_DIR = users
+    return cast(F, compiled)
 
 
 def inline(function: F) -> F:

@@ -5,12 +5,13 @@ from typing import Literal
 import numpy as np
 
 from engine.core.component import ColumnComponent
+from engine.core.world import column_table, members
 from engine.input.input import Input
 from engine.maths import affine, quat, vec
 from engine.maths.jit import kernel
 from engine.maths.vec import Array
 from engine.transform.chain import Poses, poses_of, world_map
-from engine.transform.transform import Spatial
+from engine.transform.transform import Spatial, Transform
 from engine.transform.world import World
 
 _AXES = ("forward_axis", "right_axis", "up_axis", "yaw_axis", "pitch_axis", "roll_axis")
@@ -37,19 +38,19 @@ class Controllable(Spatial, ColumnComponent):
 
 def control(world: World, dt: float) -> None:
     """Apply this tick's input to every Controllable."""
-    table = world._table(Controllable)
-    if not table.count:
+    if not column_table(world, Controllable).count:
         return
-    rows, axis = world._rows_with(Controllable), world.resource(Input).axis
+    (table, _, rows, slots), axis = members(world, Controllable), world.resource(Input).axis
     amounts, driven = np.zeros((len(rows), len(_AXES))), False
     for k, field in enumerate(_AXES):
-        names = table[field][rows]
+        names = table[field][slots]
         for index in set(names.tolist()):
             if value := axis(table.pools[field].values[index]):
                 amounts[names == index, k], driven = value, True
     if driven:
-        in_world = np.array([space == "world" for space in table.pools["space"].values])[table["space"][rows]]
-        _drive(rows, amounts * dt, in_world, table["speed"], table["turn_speed"], poses_of(world._transforms))
+        in_world = table.pools["space"].where(table["space"][slots], "world")
+        speeds = table["speed"][slots], table["turn_speed"][slots]
+        _drive(rows, amounts * dt, in_world, *speeds, poses_of(column_table(world, Transform)))
 
 
 @kernel
@@ -61,10 +62,10 @@ def _drive(
     axes = (vec.Y, vec.X, vec.Z)
     for i, row in enumerate(rows):
         q = quat.load(rotation, row)
-        step = vec.mul((amounts[i, 1], amounts[i, 2], -amounts[i, 0]), speed[row])
+        step = vec.mul((amounts[i, 1], amounts[i, 2], -amounts[i, 0]), speed[i])
         vec.store(position, row, vec.add(vec.load(position, row), quat.rotate(q, step)))
         for k in range(3):
-            angle = amounts[i, 3 + k] * turn_speed[row]
+            angle = amounts[i, 3 + k] * turn_speed[i]
             if angle and in_world[i]:
                 above = world_map(poses, parent[row])
                 handed = -1.0 if affine.determinant(above) < 0 else 1.0

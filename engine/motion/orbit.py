@@ -1,19 +1,16 @@
 """Orbiting: an entity's present offset, carried around an axis."""
 
-import math
-from typing import Any, ClassVar
-
 import numpy as np
 
 from engine.core.component import ColumnComponent
-from engine.core.kinds import Entity, Vec3
+from engine.core.world import column_table, internals, rows_of
 from engine.maths import affine, quat, vec
 from engine.maths.jit import inline, kernel, unsigned, with_width
 from engine.maths.threads import in_parallel
 from engine.maths.vec import V3, Array
+from engine.reflect.kinds import Entity, Vec3
 from engine.transform.chain import Poses, jumps_of, poses_of, world_map
-from engine.transform.targets import refresh_target_rows
-from engine.transform.transform import Spatial
+from engine.transform.transform import Spatial, Transform
 from engine.transform.world import World
 
 
@@ -32,36 +29,45 @@ class Orbit(Spatial, ColumnComponent):
     _anchor: Vec3 = (0.0, 0.0, 0.0)
     _anchor_for: Vec3 = (0.0, 0.0, 0.0)
 
-    __scratch__: ClassVar[dict[str, tuple[Any, tuple[int, ...]]]] = {"target_row": (np.int32, ())}
-
 
 def orbit(world: World, dt: float) -> None:
     """Advance every Orbit by one tick."""
-    orbits, t = world._table(Orbit), world._transforms
+    orbits, t = column_table(world, Orbit), column_table(world, Transform)
     if orbits.count:
-        columns = orbits["present"], orbits["speed"], orbits["axis"], orbits["center"]
-        in_parallel(_circle_origins, 0, world._rows.end, *columns, t["position"], t["rotation"], dt)
+        columns = orbits.row_of, orbits["speed"], orbits["axis"], orbits["center"]
+        in_parallel(_circle_origins, 0, orbits.end, *columns, t["position"], t["rotation"], dt)
         _circle_centers(world, dt)
 
 
 def anchor_orbits(world: World, dt: float) -> None:
     """Note where new centres are before anything moves, so that the offset is the one given."""
-    if world._table(Orbit).count:
+    if column_table(world, Orbit).count:
         _circle_centers(world, 0.0)
 
 
 def _circle_centers(world: World, dt: float) -> None:
-    orbits, t, ids = world._table(Orbit), world._transforms, world._rows.ids
-    centers = orbits["center"][: world._rows.end]
+    orbits, t, ids = (
+        column_table(world, Orbit),
+        column_table(world, Transform),
+        internals(world).store.rows.ids,
+    )
+    centers = orbits["center"][: orbits.end]
     if not np.count_nonzero(centers):
         return
-    rows = np.flatnonzero(centers)
-    rows = rows[orbits["present"][rows]]
+    rows = orbits.row_of[np.flatnonzero(centers)]
+    rows = rows[rows != 0]
     rows = rows[ids[rows].argsort()]
-    target = refresh_target_rows(world, orbits, "center", rows)
-    waiting = np.zeros(world._rows.end, np.bool_)
-    waiting[rows] = t["present"][target[rows]]
-    columns = orbits["speed"], orbits["axis"], target, orbits["_anchor"], orbits["_anchor_for"]
+    target, waiting = np.zeros(t.end, np.int32), np.zeros(t.end, np.bool_)
+    target[rows] = t.slots_of(rows_of(world, centers[orbits.slots(rows)]))
+    waiting[rows] = target[rows] != 0
+    columns = (
+        orbits.slot_of,
+        orbits["speed"],
+        orbits["axis"],
+        target,
+        orbits["_anchor"],
+        orbits["_anchor_for"],
+    )
     _follow(rows, waiting, np.empty_like(rows), *columns, poses_of(t), t["_jumps"], t["smooth"], ids, dt)
 
 
@@ -80,7 +86,7 @@ def _swing(position: Array, rotation: Array, row: int, offset: V3, axis: V3, ang
 def _circle_origins(
     first: int,
     end: int,
-    present: Array,
+    row_of: Array,
     speed: Array,
     axis: Array,
     center: Array,
@@ -88,27 +94,14 @@ def _circle_origins(
     rotation: Array,
     dt: float,
 ) -> None:
-    """position = turn(position).
-
-    Small steps go through a loop with no branches, which the compiler runs several rows at a time.
-    The rare large ones follow.
-    """
+    """position = turn(position)."""
     axis, position, rotation = with_width(axis, 3), with_width(position, 3), with_width(rotation, 4)
-    large = 0
-    for row in range(unsigned(first), unsigned(end)):
-        line, angle = vec.load(axis, row), speed[row] * dt
-        size = vec.dot(line, line)
-        circles = present[row] & (center[row] == 0) & (size > 0)
-        small = circles & (abs(angle) < quat.SMALL_ANGLE)
-        large += circles ^ small
-        step = quat.about_small(vec.mul(line, 1 / math.sqrt(size)), angle)
-        offset, turn = vec.load(position, row), quat.load(rotation, row)
-        moved, turned = quat.rotate(step, offset), quat.then(turn, step)
-        vec.store(position, row, moved if small else offset)
-        quat.store(rotation, row, turned if small else turn)
-    for row in range(unsigned(first), unsigned(end if large else first)):
-        if present[row] and not center[row] and not abs(speed[row] * dt) < quat.SMALL_ANGLE:
-            _swing(position, rotation, row, vec.load(position, row), vec.load(axis, row), speed[row] * dt)
+    for slot in range(unsigned(first), unsigned(end)):
+        row = unsigned(row_of[slot])
+        if row and not center[slot]:
+            line, angle = vec.load(axis, slot), speed[slot] * dt
+            if vec.dot(line, line) > 0 or not abs(angle) < quat.SMALL_ANGLE:
+                _swing(position, rotation, row, vec.load(position, row), line, angle)
 
 
 @inline
@@ -123,6 +116,7 @@ def _follow(
     rows: Array,
     waiting: Array,
     stack: Array,
+    slot_of: Array,
     speed: Array,
     axis: Array,
     target: Array,
@@ -151,22 +145,22 @@ def _follow(
                 stack[depth], waiting[first] = first, False
                 depth += 1
                 continue
-            depth -= 1
+            depth, slot = depth - 1, slot_of[row]
             centre = affine.apply_back(world_map(poses, parent[row]), world_map(poses, target[row])[3])
             now = (
                 float(ids[target[row]]),
                 float(ids[parent[row]]),
                 float(jumps_of(parent, jumps, target[row])),
             )
-            if now[0] != anchor_for[row, 0] or now[1] != anchor_for[row, 1]:
-                vec.store(anchor, row, centre)
-            elif now[2] != anchor_for[row, 2]:
+            if now[0] != anchor_for[slot, 0] or now[1] != anchor_for[slot, 1]:
+                vec.store(anchor, slot, centre)
+            elif now[2] != anchor_for[slot, 2]:
                 jumps[row] += 1
                 smooth[row] = False
             elif dt == 0.0:
                 continue
-            offset = vec.sub(vec.load(position, row), vec.load(anchor, row))
-            _swing(position, rotation, row, offset, vec.load(axis, row), speed[row] * dt)
+            offset = vec.sub(vec.load(position, row), vec.load(anchor, slot))
+            _swing(position, rotation, row, offset, vec.load(axis, slot), speed[slot] * dt)
             vec.store(position, row, vec.add(vec.load(position, row), centre))
-            vec.store(anchor, row, centre)
-            vec.store(anchor_for, row, now)
+            vec.store(anchor, slot, centre)
+            vec.store(anchor_for, slot, now)

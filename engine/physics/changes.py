@@ -5,6 +5,7 @@ Each row is described by a few numbers, which are compared with those that Rapie
 
 import numpy as np
 
+from engine.core.world import column_table, internals
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
 from engine.maths.jit import inline, kernel
@@ -12,6 +13,7 @@ from engine.maths.quat import Q4
 from engine.maths.vec import V3, Array
 from engine.physics.components import Character, Collider, RigidBody
 from engine.transform.chain import Poses, jumps_of, local_map, poses_of, world_map
+from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.mesh import Mesh
 
@@ -23,30 +25,34 @@ KINDS = ("dynamic", "kinematic", "fixed")
 
 def describe_bodies(world: World, rows: Array) -> Array:
     """World pose, velocities, teleports, then settings, which start with 1 + the place in KINDS."""
-    table, t = world._table(RigidBody), world._transforms
-    out = np.empty((len(rows), 22))
+    table, t = column_table(world, RigidBody), column_table(world, Transform)
+    out, slots = np.empty((len(rows), 22)), table.slots(rows)
     _body_poses(rows, poses_of(t), t["_jumps"], out)
-    out[:, 7:10], out[:, 10:13] = table["velocity"][rows], table["angular_velocity"][rows]
-    out[:, 14] = np.array([1 + KINDS.index(kind) for kind in table.pools["kind"].values])[table["kind"][rows]]
+    out[:, 7:10], out[:, 10:13] = table["velocity"][slots], table["angular_velocity"][slots]
+    out[:, 14] = np.array([1 + KINDS.index(kind) for kind in table.pools["kind"].values])[
+        table["kind"][slots]
+    ]
     names = "mass", "friction", "bounce", "gravity_scale", "drag", "angular_drag", "lock_rotation"
     for column, name in enumerate(names, 15):
-        out[:, column] = table[name][rows]
-    for entity, _ in world._query(Character):
-        out[rows == world._rows.of[entity], 14] = 1 + KINDS.index("kinematic")
+        out[:, column] = table[name][slots]
+    out[column_table(world, Character).slots_of(rows) != 0, 14] = 1 + KINDS.index("kinematic")
     return out
 
 
 def describe_colliders(world: World, rows: Array) -> Array:
     """Pose on its body or in the world, scale, its body's id, what makes its shape, then its rules."""
-    table, meshes = world._table(Collider), world._table(Mesh)
-    out = np.empty((len(rows), 24))
-    _collider_poses(
-        rows, poses_of(world._transforms), world._table(RigidBody)["present"], world._rows.ids, out
+    table, meshes = column_table(world, Collider), column_table(world, Mesh)
+    out, slots, mesh = np.empty((len(rows), 24)), table.slots(rows), meshes.slots_of(rows)
+    poses, ids = poses_of(column_table(world, Transform)), internals(world).store.rows.ids
+    _collider_poses(rows, poses, column_table(world, RigidBody).slot_of, ids, out)
+    out[:, 11:14], out[:, 14:17] = table["size"][slots], table["center"][slots]
+    out[:, 17], out[:, 18] = 1 + table["shape"][slots], table["model"][slots]
+    out[:, 19], out[:, 20] = meshes["model"][mesh], mesh != 0
+    out[:, 21], out[:, 22], out[:, 23] = (
+        table["sensor"][slots],
+        table["layer"][slots],
+        table["ignores"][slots],
     )
-    out[:, 11:14], out[:, 14:17] = table["size"][rows], table["center"][rows]
-    out[:, 17], out[:, 18] = 1 + table["shape"][rows], table["model"][rows]
-    out[:, 19], out[:, 20] = meshes["model"][rows], meshes["present"][rows]
-    out[:, 21], out[:, 22], out[:, 23] = table["sensor"][rows], table["layer"][rows], table["ignores"][rows]
     return out
 
 
@@ -69,7 +75,7 @@ def _body_poses(rows: Array, poses: Poses, jumps: Array, out: Array) -> None:
     for i, row in enumerate(rows):
         m = world_map(poses, row)
         _put_pose(out, i, m[3], _split(m)[0])
-        out[i, JUMPS] = jumps_of(poses[3], jumps, row)
+        out[i, JUMPS] = jumps_of(poses.parent, jumps, row)
 
 
 @kernel
@@ -79,7 +85,7 @@ def _collider_poses(rows: Array, poses: Poses, has_body: Array, ids: Array, out:
         m, owner = affine.IDENTITY, row
         while owner and not has_body[owner]:
             m = affine.then(m, local_map(poses, owner))
-            owner = poses[3][owner]
+            owner = poses.parent[owner]
         x, y, z = _split(world_map(poses, owner))[1]
         size = (np.float64(np.float32(x)), np.float64(np.float32(y)), np.float64(np.float32(z)))
         m = affine.then(m, affine.compose(vec.ZERO, quat.IDENTITY, size))

@@ -23,7 +23,7 @@ DOWN = (0.0, -1.0, 0.0)
 
 def move_characters(world: World, mirror: Mirror, gravity: float, dt: float) -> bool:
     """Returns whether there were any."""
-    characters = world._query(Character, Transform, RigidBody)
+    characters = world.query(Character, Transform, RigidBody)
     for entity, (character, transform, body) in characters:
         mover = _Mover(mirror, entity, character, body.mass, dt)
         x, y, z = character.velocity.tolist()

@@ -1,17 +1,19 @@
-"""Colliders, bodies and characters."""
+"""The components, resources and events of physics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 from engine.assets.loading import ModelSource
 from engine.core.component import ColumnComponent
-from engine.core.kinds import Entity, Kind, Scale, Vec3
+from engine.core.storage.arrays import Layout
 from engine.errors import require
 from engine.maths import vec
 from engine.maths.vec import Vector
+from engine.plugin import Checked
+from engine.reflect.kinds import Entity, Kind, Scale, Vec3
 from engine.transform.transform import Spatial, Transform
 
 LAYERS = 32
@@ -24,7 +26,9 @@ def layer_set(given: Any) -> tuple[int, ...]:
 
 
 Layer: TypeAlias = Annotated[int, Kind("integer", lambda layer: layer_set([layer])[0], np.int64)]
-Layers: TypeAlias = Annotated[Sequence[int], Kind("layers", layer_set, object)]
+Layers: TypeAlias = Annotated[
+    Sequence[int], Kind("layers", layer_set, object, schema={"type": "array", "items": {"type": "integer"}})
+]
 
 
 class Collider(Spatial, ColumnComponent):
@@ -44,7 +48,7 @@ class Collider(Spatial, ColumnComponent):
     layer: Layer = 0
     ignores: Layers = ()
 
-    __scratch__: ClassVar[dict[str, tuple[Any, tuple[int, ...]]]] = {"known": (np.float64, (24,))}
+    __scratch__: ClassVar[Layout] = {"known": (np.float64, (24,))}
 
 
 class RigidBody(Spatial, ColumnComponent):
@@ -72,7 +76,7 @@ class RigidBody(Spatial, ColumnComponent):
     _off_centre: Vec3 = (0.0, 0.0, 0.0)
     _moment: Vec3 = (0.0, 0.0, 0.0)
 
-    __scratch__: ClassVar[dict[str, tuple[Any, tuple[int, ...]]]] = {"known": (np.float64, (22,))}
+    __scratch__: ClassVar[Layout] = {"known": (np.float64, (22,))}
 
     def apply_force(self, force: Vector) -> None:
         """Push through the centre of mass during this tick, in newtons."""
@@ -136,3 +140,18 @@ class ContactBegan(Contact):
 @dataclass(frozen=True)
 class ContactEnded(Contact):
     """The event sent when they part, or when either is despawned."""
+
+
+@dataclass
+class Physics(Checked):
+    """The resource that holds gravity."""
+
+    gravity: Vec3 = (0.0, -9.81, 0.0)
+
+
+@dataclass
+class Contacts:
+    """The pairs that touch, and those that have lost a collider since the last step."""
+
+    touching: set[tuple[int, int]] = field(default_factory=set)
+    parted: list[tuple[int, int]] = field(default_factory=list)

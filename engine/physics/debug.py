@@ -1,6 +1,6 @@
 """Showing the colliders."""
 
-from engine.physics.physics import simulation_of
+from engine.physics.systems import simulation_of
 from engine.transform.world import World
 from engine.visuals.gizmos import Gizmos
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import rapier3d as rp
 
+from engine.core.world import members
 from engine.errors import EngineError, require
 from engine.maths import quat, vec
 from engine.maths.vec import Array
@@ -20,9 +21,9 @@ from engine.physics.changes import (
     describe_bodies,
     describe_colliders,
 )
-from engine.physics.components import LAYERS, Collider, RigidBody
-from engine.physics.physics import Contacts
+from engine.physics.components import LAYERS, Collider, Contacts, RigidBody
 from engine.physics.shapes import build_shape, fit
+from engine.plugin import describe
 from engine.transform.world import World
 from engine.visuals.mesh import Mesh
 
@@ -52,48 +53,53 @@ class Mirror:
         self.space = space
         self.bodies = {body.user_data: handle for handle, body in space.rigid_bodies}
         self.colliders = {collider.user_data: handle for handle, collider in space.colliders}
-        self.version = -1
+        self.comings_and_goings = False
+        """Whether a body or a collider has come or gone since the last `sync`."""
+        self._maybe_lost: set[int] = set()
         self._reweigh: set[int] = set()
 
     def adopt(self, world: World) -> None:
         """Take the components as they stand to be what Rapier has."""
-        for cls, describe in ((RigidBody, describe_bodies), (Collider, describe_colliders)):
-            rows = world._rows_with(cls)
-            world._table(cls)["known"][rows] = describe(world, rows)
+        for cls, numbers_of in ((RigidBody, describe_bodies), (Collider, describe_colliders)):
+            table, _, rows, slots = members(world, cls)
+            table["known"][slots] = numbers_of(world, rows)
+
+    def note_leaving(self, entities: Array) -> None:
+        self._maybe_lost.update(entities.tolist())
+        self.comings_and_goings = True
 
     def sync(self, world: World) -> bool:
         """Pass on every edit. Returns whether there was one."""
-        version = world._version((RigidBody, Collider))
-        edited = version != self.version and self._remove_lost(world)
-        self.version = version
-        for cls, describe, update in (
+        edited = bool(self._maybe_lost) and self._remove_lost(world)
+        self.comings_and_goings = False
+        for cls, numbers_of, update in (
             (RigidBody, describe_bodies, self._update_body),
             (Collider, describe_colliders, self._update_collider),
         ):
-            rows, known = world._rows_with(cls), world._table(cls)["known"]
-            now = describe(world, rows)
-            for i in np.flatnonzero((now != known[rows]).any(axis=1)).tolist():
-                entity, edited = world._rows.ids.item(rows[i]), True
+            table, entities, rows, slots = members(world, cls)
+            now, known = numbers_of(world, rows), table["known"]
+            for i in np.flatnonzero((now != known[slots]).any(axis=1)).tolist():
+                entity, edited = entities.item(i), True
                 try:
                     require(
                         np.abs(now[i]).max() < FLOAT32_REACH,
                         "its pose or one of its numbers is not finite, or is too large",
                     )
-                    update(world, entity, now[i], now[i] != known[rows[i]])
+                    update(world, entity, now[i], now[i] != known[slots[i]])
                 except EngineError as error:
-                    raise EngineError(
-                        f"the {cls.__name__} of {world._store.describe(entity)}: {error}"
-                    ) from None
-                known[rows[i]] = now[i]
+                    raise EngineError(f"the {cls.__name__} of {describe(world, entity)}: {error}") from None
+                known[slots[i]] = now[i]
         for entity in sorted(self._reweigh & self.bodies.keys()):
             self._share_out(world.get(entity, RigidBody), self.space.rigid_bodies[self.bodies[entity]])
         self._reweigh.clear()
         return edited
 
     def _remove_lost(self, world: World) -> bool:
-        members = world._store.context.members
-        bodies = sorted(self.bodies.keys() - members.get(RigidBody, set()))
-        lost = self.colliders.keys() - members.get(Collider, set())
+        left, self._maybe_lost = self._maybe_lost, set()
+        bodies = sorted(
+            entity for entity in left if entity in self.bodies and not world.has(entity, RigidBody)
+        )
+        lost = {entity for entity in left if entity in self.colliders and not world.has(entity, Collider)}
         for entity in bodies:
             lost |= {
                 self.space.colliders[h].user_data

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from engine.core.events import BETWEEN_TICKS
+from engine.core.world import internals
 from engine.errors import require
 from engine.maths import vec
 from engine.maths.vec import V3, Array, Vector
-from engine.physics.components import LAYERS, Collider, RigidBody, layer_set
-from engine.physics.physics import simulation_of
+from engine.physics.components import LAYERS, RigidBody, layer_set
+from engine.physics.systems import simulation_of
+from engine.transform.placement import family_of
 from engine.transform.world import World
 
 FAR = 1e9
@@ -33,9 +34,7 @@ def _space(world: World) -> Any:
     simulation = simulation_of(world)
     if simulation is None:
         return None
-    if world._events.place == BETWEEN_TICKS or simulation.mirror.version != world._version(
-        (RigidBody, Collider)
-    ):
+    if not internals(world).in_tick or simulation.mirror.comings_and_goings:
         simulation.sync(world)
     return simulation.space
 
@@ -43,7 +42,7 @@ def _space(world: World) -> Any:
 def _filter(world: World, layers: Sequence[int] | None, ignore: int | None) -> Any:
     import rapier3d as rp
 
-    skipped = set(world._store.family(ignore)) if ignore else set()
+    skipped = set(family_of(world, ignore)) if ignore else set()
     wanted = set(range(LAYERS) if layers is None else layer_set(layers))
     if layers is None and not skipped:
         return rp.QueryFilter()
@@ -125,7 +124,7 @@ def clear_distance(world: World, origin: V3, arm: V3, radius: float, target: int
         return length
     owner: int | None = target
     while owner and not world.has(owner, RigidBody):
-        owner = world._store.parents.get(owner)
+        owner = world.parent_of(owner)
     hit = _sweep(space, origin, vec.unit(arm), radius, length, _filter(world, None, owner or target), False)
     return hit.distance if hit else length
 

@@ -3,13 +3,15 @@
 import numpy as np
 import rapier3d as rp
 
+from engine.core.world import column_table, members, rows_of
 from engine.errors import require
 from engine.maths import quat, vec
 from engine.physics.changes import describe_bodies
 from engine.physics.characters import move_characters
-from engine.physics.components import ContactBegan, ContactEnded, RigidBody
+from engine.physics.components import ContactBegan, ContactEnded, Contacts, Physics, RigidBody
 from engine.physics.mirror import Mirror
-from engine.physics.physics import Contacts, Physics
+from engine.plugin import describe
+from engine.transform.chain import poses_of
 from engine.transform.transform import Transform
 from engine.transform.world import World
 
@@ -56,17 +58,17 @@ class Simulation:
         self._report(world, world.resource(Contacts))
 
     def _push(self, world: World) -> list[rp.RigidBody]:
-        table, rows = world._table(RigidBody), world._rows_with(RigidBody)
-        pushes = np.stack([table[name][rows] for name in _PUSHES], axis=1)
+        table, entities, _, slots = members(world, RigidBody)
+        pushes = np.stack([table[name][slots] for name in _PUSHES], axis=1)
         pushed = []
         for i in np.flatnonzero(pushes.any(axis=(1, 2))).tolist():
             force, torque, impulse, off_centre, moment = map(tuple, pushes[i].tolist())
             for name in _PUSHES:
-                table[name][rows[i]] = 0
-            entity = world._rows.ids.item(rows[i])
+                table[name][slots[i]] = 0
+            entity = entities.item(i)
             require(
                 np.isfinite(pushes[i]).all(),
-                f"a force or impulse on {world._store.describe(entity)} is not finite",
+                f"a force or impulse on {describe(world, entity)} is not finite",
             )
             body = self.space.rigid_bodies[self.mirror.bodies[entity]]
             body.add_force(force)
@@ -78,10 +80,10 @@ class Simulation:
 
     def _read_back(self, world: World, awake: set[rp.RigidBodyHandle]) -> None:
         """Rapier gives poses one body at a time, so only those that are awake are read."""
-        table, t, bodies = world._table(RigidBody), world._transforms, self.space.rigid_bodies
-        rows = world._rows_with(RigidBody)
+        (table, everyone, rows, _), bodies = members(world, RigidBody), self.space.rigid_bodies
+        poses = poses_of(column_table(world, Transform))
         # A body under a parent is read even asleep, since it stays put when that parent is a body that moves.
-        awake |= {self.mirror.bodies[e] for e in world._rows.ids[rows[t["parent"][rows] != 0]].tolist()}
+        awake |= {self.mirror.bodies[e] for e in everyone[poses.parent[rows] != 0].tolist()}
         moving = [body for body in map(bodies.get, awake) if body and body.is_dynamic]
         if not moving:
             return
@@ -97,10 +99,11 @@ class Simulation:
             ]
         )
         entities = np.array([body.user_data for body in moving])
-        moved = world._rows.find(entities)
-        table["velocity"][moved], table["angular_velocity"][moved] = values[:, 7:10], values[:, 10:]
-        plain = (t["parent"][moved] == 0) & (t["scale"][moved, 1:] > 0).all(axis=1)
-        t["position"][moved[plain]], t["rotation"][moved[plain]] = values[plain, :3], values[plain, 3:7]
+        moved = rows_of(world, entities)
+        slots = table.slots(moved)
+        table["velocity"][slots], table["angular_velocity"][slots] = values[:, 7:10], values[:, 10:]
+        plain = (poses.parent[moved] == 0) & (poses.scale[moved, 1:] > 0).all(axis=1)
+        poses.position[moved[plain]], poses.rotation[moved[plain]] = values[plain, :3], values[plain, 3:7]
         for i in sorted(np.flatnonzero(~plain).tolist(), key=lambda i: _depth(world, entities.item(i))):
             transform = world.get(entities.item(i), Transform)
             transform.world_position, transform.world_rotation = values[i, :3], values[i, 3:7]
@@ -108,7 +111,7 @@ class Simulation:
             transform.rotation = quat.then(
                 quat.looking((0, 0, -flips[1]), (0, flips[0], 0), quat.IDENTITY), quat.of(transform.rotation)
             )
-        table["known"][moved] = describe_bodies(world, moved)
+        table["known"][slots] = describe_bodies(world, moved)
 
     def _report(self, world: World, state: Contacts) -> None:
         changes = []
@@ -140,20 +143,19 @@ class Simulation:
 
 def _coast(world: World, dt: float) -> None:
     """Move the kinematic bodies that have a velocity."""
-    table, rows = world._table(RigidBody), world._rows_with(RigidBody)
-    kinematic = np.array([kind == "kinematic" for kind in table.pools["kind"].values])[table["kind"][rows]]
-    rows = rows[kinematic]
-    for row in rows[
-        table["velocity"][rows].any(axis=1) | table["angular_velocity"][rows].any(axis=1)
-    ].tolist():
-        transform, spin = world._transforms.handles[row], vec.of(table["angular_velocity"][row])
-        transform.move(table["velocity"][row] * dt, "world")
+    table, entities, _, slots = members(world, RigidBody)
+    kinematic = table.pools["kind"].where(table["kind"][slots], "kinematic")
+    entities, slots = entities[kinematic], slots[kinematic]
+    coasting = table["velocity"][slots].any(axis=1) | table["angular_velocity"][slots].any(axis=1)
+    for entity, slot in zip(entities[coasting].tolist(), slots[coasting].tolist(), strict=True):
+        transform, spin = world.get(entity, Transform), vec.of(table["angular_velocity"][slot])
+        transform.move(table["velocity"][slot] * dt, "world")
         if any(spin):
             transform.turn(spin, vec.length(spin) * dt, "world")
 
 
 def _depth(world: World, entity: int) -> int:
     depth = 0
-    while entity := world._store.parents.get(entity, 0):
+    while entity := world.parent_of(entity) or 0:
         depth += 1
     return depth

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from engine.assets.geometry import Geometry
+from engine.assets.geometry import Geometry, is_flat
 from engine.assets.loading import resolve_model
 from engine.maths import vec
 from engine.maths.jit import kernel, with_width
@@ -27,7 +27,7 @@ def thin_out(look: Look, instances: Array) -> Look:
         len(instances) < CROWD
         or recipe_of(material).needs_vertices
         or geometry.colors is not None
-        or not geometry._is_flat
+        or not is_flat(geometry)
     ):
         return look
     if geometry is not _CUBE or material.double_sided:

@@ -47,7 +47,8 @@ def _linear(table: Array, value: float) -> float:
 
 @kernel
 def cull(
-    flags: tuple[Array, Array, Array],
+    row_of: Array,
+    flags: tuple[Array, Array],
     looks: tuple[Array, Array, Array],
     color: Array,
     drawn: Array,
@@ -56,10 +57,10 @@ def cull(
     eye: V3,
     planes: Array,
     zoom: tuple[float, float],
-    rows: Array,
+    slots: Array,
     keys: Array,
 ) -> tuple[int, int]:
-    """List the rows with all three flags whose bounding spheres touch the volume, with their keys.
+    """List the slots with both flags whose bounding spheres touch the volume, with their keys.
 
     `spheres` has a row for each model. `limits` has the pixel sizes at which levels of detail
     change: a row for each model, then one for each `lods`. Returns how many passed and failed.
@@ -72,11 +73,11 @@ def cull(
         with_width(spheres, 4),
         with_width(planes, 4),
     )
-    for index in range(len(rows)):
-        row = unsigned(index)
-        if not (flags[0][row] and flags[1][row] and flags[2][row]):
+    for index in range(len(slots)):
+        slot = unsigned(index)
+        if not (row_of[slot] and flags[0][slot] and flags[1][slot]):
             continue
-        m, which = affine.load(drawn, row), model[row]
+        m, which = affine.load(drawn, unsigned(row_of[slot])), model[slot]
         centre = vec.sub(affine.apply(m, vec.load(spheres, which)), eye)
         # The root of the summed squares bounds any scale, with or without shear.
         radius = spheres[which, 3] * math.sqrt(
@@ -88,21 +89,22 @@ def cull(
         if nearest < -radius:
             failed += 1
             continue
-        level, steps = 0, (len(spheres) + lods[row] if lods[row] else which)
+        level, steps = 0, (len(spheres) + lods[slot] if lods[slot] else which)
         if limits[steps, 0]:
             pixels = radius * (2 / math.sqrt(3)) / (zoom[0] * vec.length(centre) + zoom[1] + 1e-300)
             while pixels < limits[steps, level]:
                 level += 1
-        key = which << MODEL[0] | material[row] << MATERIAL[0] | lods[row] << LODS[0] | level << LEVEL[0]
-        keys[passed] = key | (affine.determinant(m) < 0) << MIRRORED[0] | (color[row, 3] < 1)
-        rows[passed] = index
+        key = which << MODEL[0] | material[slot] << MATERIAL[0] | lods[slot] << LODS[0] | level << LEVEL[0]
+        keys[passed] = key | (affine.determinant(m) < 0) << MIRRORED[0] | (color[slot, 3] < 1)
+        slots[passed] = index
         passed += 1
     return passed, failed
 
 
 @kernel
 def pack(
-    rows: Array,
+    slots: Array,
+    row_of: Array,
     keys: Array,
     distinct: Array,
     cursor: Array,
@@ -112,16 +114,17 @@ def pack(
     table: Array,
     out: Array,
 ) -> None:
-    """Write each row's matrix, less the eye's position, and its linear colour, among those of its key."""
+    """Write each slot's matrix, less the eye's position, and its linear colour, among those of its key."""
     color, drawn, out = with_width(color, 4), with_width(drawn, 12), with_width(out, 16)
     group = 0
-    for i in range(len(rows)):
+    for i in range(len(slots)):
         if distinct[group] != keys[i]:
             group, high = 0, len(distinct) - 1
             while group < high:
                 middle = (group + high) >> 1
                 group, high = (middle + 1, high) if distinct[middle] < keys[i] else (group, middle)
-        row, at = unsigned(rows[i]), unsigned(cursor[group])
+        slot, at = unsigned(slots[i]), unsigned(cursor[group])
+        row = unsigned(row_of[slot])
         cursor[group] += 1
         for k in range(3):
             out[at, 4 * k], out[at, 4 * k + 1], out[at, 4 * k + 2] = (
@@ -130,8 +133,8 @@ def pack(
                 drawn[row, 6 + k],
             )
             out[at, 4 * k + 3] = drawn[row, 9 + k] - eye[k]
-            out[at, 12 + k] = _linear(table, color[row, k])
-        out[at, 15] = color[row, 3]
+            out[at, 12 + k] = _linear(table, color[slot, k])
+        out[at, 15] = color[slot, 3]
 
 
 _POSITION, _VELOCITY, _AGE, _LIFE = particles.POSITION, particles.VELOCITY, particles.AGE, particles.LIFE

@@ -6,14 +6,19 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
+from engine.assets.geometry import measures_of
+from engine.core.storage.column_table import ColumnTable
+from engine.core.world import column_table, internals
 from engine.maths.vec import Array
+from engine.plugin import service
 from engine.render.crowds import thin_out
 from engine.render.culling import LINEAR, LODS, MATERIAL, Volume, cull, pack, pack_particles, part_of
 from engine.render.gpu import refill
 from engine.render.looks import Look, Looks
+from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.mesh import MAX_LODS, Mesh, Sprite
-from engine.visuals.particles import STYLE, Particles
+from engine.visuals.particles import STYLE, particles_of
 
 _SPRITE_SPHERE = np.array([[0.0, 0.0, 0.0, 0.71]])
 
@@ -29,7 +34,7 @@ class DrawList:
 
     def __init__(self, context: moderngl.Context) -> None:
         self.buffer = context.buffer(reserve=4, dynamic=True)
-        self._rows = self._keys = np.empty(0, np.int64)
+        self._slots = self._keys = np.empty(0, np.int64)
         self._data = np.empty((64, 16), np.float32)
         self._used = self.drawn = self.culled = 0
         self._made_for: object = None
@@ -74,27 +79,27 @@ class DrawList:
         self._made_for = _occasion(world, volume)
 
     def _size(self, draw: Draw) -> float:
-        return float(np.abs(self._data[draw.start, 0:12:4]).max() * draw.look.geometry._extent)
+        return float(np.abs(self._data[draw.start, 0:12:4]).max() * measures_of(draw.look.geometry).extent)
 
     def _meshes(self, world: World, volume: Volume, flag: str) -> Iterator[Draw]:
-        table, looks = world._table(Mesh), world._service(Looks)
+        table, looks = column_table(world, Mesh), service(world, Looks)
         if table.count:
-            flags = table["present"], table["visible"], table[flag]
+            flags = table["visible"], table[flag]
             columns = table["model"], table["material"], table["lods"]
             for key, start, count in self._visible(
-                world, volume, flags, columns, table["color"], looks.spheres, looks.limits
+                world, volume, table, flags, columns, looks.spheres, looks.limits
             ):
                 yield from (Draw(look, start, count) for look in looks.of_mesh(key))
 
     def _sprites(self, world: World, volume: Volume) -> Iterator[Draw]:
-        table, looks = world._table(Sprite), world._service(Looks)
+        table, looks = column_table(world, Sprite), service(world, Looks)
         if table.count:
-            flags = table["present"], table["visible"], table["visible"]
-            columns = np.zeros(world._rows.end, np.int32), table["texture"], table["alpha"]
+            flags = table["visible"], table["visible"]
+            columns = np.zeros(table.end, np.int32), table["texture"], table["alpha"]
             textures, alphas = table.pools["texture"].values, table.pools["alpha"].values
             limits = np.zeros((1 + len(alphas), MAX_LODS + 1))
             for key, start, count in self._visible(
-                world, volume, flags, columns, table["color"], _SPRITE_SPHERE, limits
+                world, volume, table, flags, columns, _SPRITE_SPHERE, limits
             ):
                 yield Draw(
                     looks.of_sprite(textures[part_of(key, MATERIAL)], alphas[part_of(key, LODS)]),
@@ -103,33 +108,38 @@ class DrawList:
                 )
 
     def _particles(self, world: World, volume: Volume) -> Iterator[Draw]:
-        pool = world._resources.get(Particles)
-        for number, style in enumerate(pool._styles) if pool else ():
+        pool = particles_of(world)
+        for number, style in enumerate(pool.styles) if pool else ():
             assert pool
-            chosen = np.flatnonzero(pool._rows[:, STYLE] == number)
+            chosen = np.flatnonzero(pool.rows[:, STYLE] == number)
             if len(chosen):
                 start = self._reserve(len(chosen))
                 pack_particles(
-                    pool._rows, chosen, pool._dt * (1 - world._alpha), volume.eye, LINEAR, self._data[start:]
+                    pool.rows,
+                    chosen,
+                    pool.dt * (1 - internals(world).alpha),
+                    volume.eye,
+                    LINEAR,
+                    self._data[start:],
                 )
-                yield Draw(world._service(Looks).of_sprite(*style), start, len(chosen))
+                yield Draw(service(world, Looks).of_sprite(*style), start, len(chosen))
 
     def _visible(
         self,
         world: World,
         volume: Volume,
-        flags: tuple[Array, Array, Array],
+        table: ColumnTable,
+        flags: tuple[Array, Array],
         looks: tuple[Array, Array, Array],
-        color: Array,
         spheres: Array,
         limits: Array,
     ) -> Iterator[tuple[int, int, int]]:
         """Pack what the volume takes in, and give the key, start and count of each group."""
-        end, drawn = world._rows.end, world._transforms["drawn"]
-        if len(self._rows) < end:
-            self._rows, self._keys = np.empty((2, 2 * end), np.int64)
+        end, color, drawn = table.end, table["color"], column_table(world, Transform)["drawn"]
+        if len(self._slots) < end:
+            self._slots, self._keys = np.empty((2, 2 * end), np.int64)
         count, culled = cull(
-            flags, looks, color, drawn, spheres, limits, *volume, self._rows[:end], self._keys
+            table.row_of, flags, looks, color, drawn, spheres, limits, *volume, self._slots[:end], self._keys
         )
         self.drawn, self.culled = self.drawn + count, self.culled + culled
         if not count:
@@ -138,7 +148,8 @@ class DrawList:
         starts = _run_starts(ordered)
         first = self._reserve(count)
         pack(
-            self._rows[:count],
+            self._slots[:count],
+            table.row_of,
             self._keys,
             ordered[starts],
             starts + first,
@@ -160,7 +171,9 @@ class DrawList:
             return []
         source = np.concatenate([np.arange(draw.start, draw.start + draw.count) for draw in draws])
         which = np.arange(len(draws)).repeat([draw.count for draw in draws])
-        centres = np.array([(*draw.look.geometry._centre, 1.0) for draw in draws], np.float32)[which]
+        centres = np.array([(*measures_of(draw.look.geometry).centre, 1.0) for draw in draws], np.float32)[
+            which
+        ]
         depth = np.einsum("nij,nj->ni", self._data[source, :12].reshape(-1, 3, 4), centres) @ back
         order = depth.argsort(kind="stable")
         first, which = self._reserve(len(order)), which[order]
@@ -180,7 +193,7 @@ class DrawList:
 
 
 def _occasion(world: World, volume: Volume) -> object:
-    return world._service(Looks).moment, volume.eye, volume.planes.tobytes(), volume.zoom
+    return service(world, Looks).moment, volume.eye, volume.planes.tobytes(), volume.zoom
 
 
 def _run_starts(values: Array) -> Array:

@@ -10,7 +10,9 @@ from engine.assets.loading import resolve_texture
 from engine.camera.view import View
 from engine.maths import vec
 from engine.maths.vec import Array
+from engine.plugin import service
 from engine.render.gpu import Gpu, refill
+from engine.transform.placement import drawn_map_of
 from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.gizmos import Sketches
@@ -30,8 +32,8 @@ class Hud:
     def __init__(self, world: World, views: list[View], size: tuple[int, int], density: float) -> None:
         self._world, self._view, self._size, self._scale = world, views[0], size, hud_scale(size)
         self._rectangles: list[tuple[Any, Array]] = []
-        sketches = world._service(Sketches)
-        owned = [(e, item) for cls in (Picture, Bar, Text) for e, (item,) in world._query(cls)]
+        sketches = service(world, Sketches)
+        owned = [(e, item) for cls in (Picture, Bar, Text) for e, (item,) in world.query(cls)]
         for view in views[1:]:
             self._panel(view.rect, (1.0, 1.0, 1.0, 0.5), 0.5, max(1.0, 1.5 * self._scale))
         for pixel, radius, color in sketches.tick.markers + sketches.frame.markers:
@@ -48,7 +50,7 @@ class Hud:
                 self._text(item)
             elif isinstance(item, Picture):
                 self._picture(item)
-            else:
+            elif isinstance(item, Bar):
                 self._bar(item)
 
     def draw(self, gpu: Gpu) -> None:
@@ -85,7 +87,7 @@ class Hud:
         else:
             if not self._world.has(item.follow, Transform):
                 return None
-            place = self._world._drawn_map(item.follow, self._world._alpha)[3]
+            place = drawn_map_of(self._world, item.follow)[3]
             pixel = self._view.world_to_screen(vec.add(place, item.lift))
             if pixel is None or not np.abs(pixel).max() < 1e6:
                 return None

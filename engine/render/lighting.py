@@ -4,11 +4,13 @@ import warnings
 
 import numpy as np
 
+from engine.core.world import Members, column_table, members
 from engine.errors import EngineWarning
 from engine.maths.colors import to_linear
 from engine.maths.vec import Array
 from engine.render.sky import sky_colors
 from engine.render.view_block import ViewBlock
+from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.environment import Environment, Sky, Skybox
 from engine.visuals.lights import (
@@ -38,9 +40,13 @@ _LUMA = np.array([0.2126, 0.7152, 0.0722])
 
 def light_view(world: World, block: ViewBlock) -> float:
     """Fill in the lights. Returns how far the first sun's shadows reach, or 0 for none."""
-    ambient = _radiance(world, AmbientLight)[1].sum(axis=0) if world._table(AmbientLight).count else None
+    ambient = (
+        _radiance(world, AmbientLight)[1].sum(axis=0) if column_table(world, AmbientLight).count else None
+    )
     _surroundings(world.resource(Environment), ambient, block)
-    if not any(world._table(cls).count for cls in (AmbientLight, DirectionalLight, PointLight, SpotLight)):
+    if not any(
+        column_table(world, cls).count for cls in (AmbientLight, DirectionalLight, PointLight, SpotLight)
+    ):
         block.values["sun_toward"][:3], block.values["sun_color"][:3, :3] = _RIG_TOWARD, _RIG_COLOR
         block.defines |= _RIG_DEFINES
         return float(DirectionalLight.__defaults__["shadow_distance"])
@@ -48,46 +54,49 @@ def light_view(world: World, block: ViewBlock) -> float:
     return _suns(world, block)
 
 
-def _radiance(world: World, cls: type) -> tuple[Array, Array]:
-    table, rows = world._table(cls), world._rows_with(cls)
-    return rows, to_linear(table["color"][rows, :3]) * table["intensity"][rows, None]
+def _radiance(world: World, cls: type) -> tuple[Members, Array]:
+    lights = members(world, cls)
+    table, slots = lights.table, lights.slots
+    return lights, to_linear(table["color"][slots, :3]) * table["intensity"][slots, None]
 
 
 def _backs(world: World, rows: Array) -> Array:
-    back = world._transforms["drawn"][rows, 6:9]
+    back = column_table(world, Transform)["drawn"][rows, 6:9]
     unit: Array = back / np.linalg.norm(back, axis=1, keepdims=True).clip(1e-300)
     return unit
 
 
 def _suns(world: World, block: ViewBlock) -> float:
-    table = world._table(DirectionalLight)
-    rows, colors = _radiance(world, DirectionalLight)
+    (table, _, rows, slots), colors = _radiance(world, DirectionalLight)
     if len(rows) > MAX_DIRECTIONAL_LIGHTS:
         message = f"only the {MAX_DIRECTIONAL_LIGHTS} brightest directional lights are used"
         warnings.warn(message, EngineWarning, stacklevel=1)
     order = np.argsort(-colors @ _LUMA, kind="stable")[:MAX_DIRECTIONAL_LIGHTS]
-    order = order[np.argsort(~table["shadows"][rows[order]], kind="stable")]
-    rows, count = rows[order], len(order)
+    order = order[np.argsort(~table["shadows"][slots[order]], kind="stable")]
+    rows, slots, count = rows[order], slots[order], len(order)
     block.values["sun_toward"][:count] = np.column_stack([_backs(world, rows), np.ones(count)])
     block.values["sun_color"][:count, :3] = colors[order]
     block.defines["SUNS"] = count
-    return float(table["shadow_distance"][rows[0]]) if count and table["shadows"][rows[0]] else 0.0
+    return float(table["shadow_distance"][slots[0]]) if count and table["shadows"][slots[0]] else 0.0
 
 
 def _lamps(world: World, block: ViewBlock) -> None:
-    points, spots = world._table(PointLight), world._table(SpotLight)
+    points, spots = column_table(world, PointLight), column_table(world, SpotLight)
     if not (points.count or spots.count):
         return
-    (point_rows, point_colors), (spot_rows, spot_colors) = (
+    ((_, _, point_rows, point_slots), point_colors), ((_, _, spot_rows, spot_slots), spot_colors) = (
         _radiance(world, PointLight),
         _radiance(world, SpotLight),
     )
     colors = np.concatenate([point_colors, spot_colors])
-    places = world._transforms["drawn"][np.concatenate([point_rows, spot_rows]), 9:] - block.view.position
-    ranges = np.concatenate([points["range"][point_rows], spots["range"][spot_rows]]).clip(1e-6)
+    places = (
+        column_table(world, Transform)["drawn"][np.concatenate([point_rows, spot_rows]), 9:]
+        - block.view.position
+    )
+    ranges = np.concatenate([points["range"][point_slots], spots["range"][spot_slots]]).clip(1e-6)
     # The shader's cone is clamp(bias + cos(angle off the axis) * sharpness), which is 1 for a point.
-    outer = np.cos(spots["angle"][spot_rows])
-    sharpness = 1 / (np.cos(spots["angle"][spot_rows] * (1 - spots["softness"][spot_rows])) - outer).clip(
+    outer = np.cos(spots["angle"][spot_slots])
+    sharpness = 1 / (np.cos(spots["angle"][spot_slots] * (1 - spots["softness"][spot_slots])) - outer).clip(
         1e-4
     )
     biases = np.concatenate([np.ones(len(point_rows)), -outer * sharpness])
@@ -100,7 +109,7 @@ def _lamps(world: World, block: ViewBlock) -> None:
     values["lamp_position"][:count] = np.column_stack([places, ranges**-2])[chosen]
     values["lamp_color"][:count] = np.column_stack([colors, biases])[chosen]
     values["lamp_axis"][:count, :3] = axes[chosen]
-    values["air"][3] = count
+    values["lamp_count"] = count
     block.defines["LAMPS"] = 1
 
 
@@ -118,12 +127,12 @@ def _surroundings(environment: Environment, ambient: Array | None, block: ViewBl
     values["ambient_down"][:3] = below * _SOFT_AMBIENT * 0.55 if ambient is None else ambient
     for name, color in zip(("sky_zenith", "sky_horizon", "sky_ground"), mirrored, strict=True):
         values[name][:3] = color
-    values["air"][2] = environment.exposure
+    values["picture_exposure"] = environment.exposure
     if environment.exposure != 1:
         block.defines["EXPOSURE"] = 1
     if environment.tone_mapping:
         block.defines["TONE_MAPPING"] = 1
     if fog := environment.fog:
         values["fog_color"][:3] = sky[1] if fog.color is None else to_linear(fog.color[:3])
-        values["air"][:2] = fog.start, 1 / (fog.end - fog.start)
+        values["fog_start"], values["fog_per_metre"] = fog.start, 1 / (fog.end - fog.start)
         block.defines["FOG"] = 1

@@ -4,7 +4,8 @@ import moderngl
 import numpy as np
 
 from engine.camera.camera import Camera
-from engine.camera.view import camera_view
+from engine.camera.view import camera_view, frustum_corners
+from engine.plugin import service
 from engine.render.gpu import Gpu, refill
 from engine.render.view_block import ViewBlock
 from engine.transform.world import World
@@ -12,12 +13,14 @@ from engine.visuals.gizmos import BOX_EDGES, Sketches
 
 
 def draw_lines(gpu: Gpu, world: World, block: ViewBlock, width: float) -> None:
-    sketches = world._service(Sketches)
+    sketches = service(world, Sketches)
     groups = sketches.tick.lines + sketches.frame.lines
     for camera, far, color in sketches.tick.frusta + sketches.frame.frusta:
         if camera != block.view.camera and world.has(camera, Camera):
             seen = camera_view(world, camera)
-            groups.append(((seen._corners(seen.near, far or seen.far) + seen.position)[BOX_EDGES], color))
+            groups.append(
+                ((frustum_corners(seen, seen.near, far or seen.far) + seen.position)[BOX_EDGES], color)
+            )
     if not sum(len(segments) for segments, _ in groups):
         return
     ends = (np.concatenate([segments for segments, _ in groups]) - block.view.position).reshape(-1, 6)

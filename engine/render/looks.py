@@ -9,12 +9,14 @@ from engine.assets.geometry import Geometry
 from engine.assets.library import LIBRARY
 from engine.assets.loading import resolve_model, resolve_texture
 from engine.assets.material import Material
-from engine.assets.texture import Texture
+from engine.assets.model import data_of
+from engine.assets.texture import Texture, alpha_mode
+from engine.core.world import column_table, internals
 from engine.maths.vec import Array
 from engine.render.culling import LEVEL, LODS, MATERIAL, MIRRORED, MODEL, TRANSLUCENT, part_of
 from engine.transform.world import World
 from engine.visuals.mesh import MAX_LODS, Mesh, Sprite
-from engine.visuals.particles import Particles
+from engine.visuals.particles import particles_of
 
 
 class Look(NamedTuple):
@@ -44,14 +46,14 @@ def _alpha_of(material: Material, geometry: Geometry, translucent: bool) -> str:
         or (geometry.colors is not None and geometry.colors[:, 3].min() < 1)
     ):
         return "blend"
-    return resolve_texture(material.texture)._alpha_mode if material.texture else "opaque"
+    return alpha_mode(resolve_texture(material.texture)) if material.texture else "opaque"
 
 
 class Looks:
     """One world's table of looks. It is rebuilt when its models or materials come or go."""
 
     def __init__(self) -> None:
-        self._spawns = -1
+        self._spawns = (-1, -1, -1)
         self._seen: Any = None
         self._columns: list[Array] = []
         self.moment = object()
@@ -62,12 +64,10 @@ class Looks:
         self.limits: Array = np.zeros(0)
 
     def update(self, world: World, moved: bool) -> None:
-        seen, tables = self._seen, [world._table(Mesh), world._table(Sprite)]
+        seen, tables = self._seen, [column_table(world, Mesh), column_table(world, Sprite)]
         self._resolve(world)
-        columns = [
-            array[: world._rows.end] for table in tables if table.count for array in table.arrays.values()
-        ]
-        if moved or world._resources.get(Particles) or seen is not self._seen:
+        columns = [array[: table.end] for table in tables if table.count for array in table.arrays.values()]
+        if moved or particles_of(world) or seen is not self._seen:
             self.moment, self._columns = object(), []
         elif (
             len(columns) != len(self._columns)
@@ -77,18 +77,23 @@ class Looks:
             self.moment, self._columns = object(), [column.copy() for column in columns]
 
     def _resolve(self, world: World) -> None:
-        meshes, sprites = world._table(Mesh), world._table(Sprite)
+        meshes, sprites = column_table(world, Mesh), column_table(world, Sprite)
         pools = [pool.values for table in (meshes, sprites) for pool in table.pools.values()]
-        spawns = world._store.versions[Mesh] + world._store.versions[Sprite]
+        particles = particles_of(world)
+        if len(self._sprites) > 16 + 3 * len(sprites.pools["texture"].values) + len(
+            particles.styles if particles else ()
+        ):
+            self._sprites = {}  # most are of particles that have died, and hold their textures
+        spawns = internals(world).store.epoch, meshes.version, sprites.version
         if spawns != self._spawns or (LIBRARY.version, pools) != self._seen:
             self._spawns = spawns
-            meshes.tidy(world._rows.end, always=True)
-            sprites.tidy(world._rows.end, always=True)
+            meshes.prune_pools(always=True)
+            sprites.prune_pools(always=True)
         if (LIBRARY.version, pools) == self._seen:
             return
         self._models = [resolve_model(source) for source in meshes.pools["model"].values]
         self._materials = meshes.pools["material"].values
-        self._lods = [model._lods for model in self._models] + meshes.pools["lods"].values
+        self._lods = [data_of(model).lods for model in self._models] + meshes.pools["lods"].values
         self.spheres = np.array(
             [(*model.bounding_sphere[0], model.bounding_sphere[1]) for model in self._models]
         )

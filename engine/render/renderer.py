@@ -1,6 +1,8 @@
 """The order of the passes."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -8,8 +10,10 @@ import moderngl
 
 from engine.camera.camera import shown_cameras
 from engine.camera.view import View, camera_view
+from engine.core.guards import ForkGuard
 from engine.errors import require
 from engine.maths.vec import Array
+from engine.plugin import service
 from engine.render.bloom import BloomPass
 from engine.render.context import make_context
 from engine.render.custom import RenderFrame, RenderPass, Stage
@@ -86,7 +90,7 @@ class Renderer:
 
     def _draw_scene(self, job: Job) -> Target:
         environment = job.world.resource(Environment)
-        job.world._service(Looks).update(job.world, moved=interpolate_poses(job.world))
+        service(job.world, Looks).update(job.world, moved=interpolate_poses(job.world))
         target = self._target_for(job, glows=job.quality.bloom and environment.bloom > 0)
         views = _views(job)
         self.gpu.draw_calls = job.stats.drawn = job.stats.culled = 0
@@ -171,9 +175,21 @@ def _views(job: Job) -> list[View]:
     return [own] if own else [camera_view(job.world, camera, job.size) for camera in cameras]
 
 
+_WINDOWLESS, _DRAWING = ForkGuard("drawing"), threading.RLock()
+
+
+@contextmanager
+def windowless_renderer() -> Iterator[Renderer]:
+    """The one renderer for screenshots, with its context current. Threads take turns with it."""
+    _WINDOWLESS.check()
+    with _DRAWING:
+        renderer = _make_windowless()
+        with renderer.gpu.context:
+            yield renderer
+
+
 @cache
-def windowless_renderer() -> Renderer:
-    """The one renderer for screenshots. Enter its context to use it."""
+def _make_windowless() -> Renderer:
     context = make_context(windowless=True)
     with context:
         return Renderer(context)

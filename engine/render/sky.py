@@ -49,7 +49,7 @@ class SkyPass:
             self._cube, self._faces = self._upload(faces) if faces else None, faces
         if self._cube:
             self._cube.use(UNITS["skybox"])
-            block.values["sky_zenith"][3] = np.log2(self._cube.size[0])
+            block.values["skybox_levels"] = np.log2(self._cube.size[0])
             block.defines["SKYBOX"] = 1
 
     def draw(self, background: Any, block: ViewBlock) -> None:

@@ -18,10 +18,18 @@ def _vectors(names: str, *rows: int) -> list[tuple[str, str, tuple[int, ...]]]:
     return [(name, "f4", (*rows, 4)) for name in names.split()]
 
 
+def _triples(**numbers: str) -> list[tuple[str, str, tuple[int, ...]]]:
+    """Each vec3 with the float that std140 packs after it."""
+    return [field for name, number in numbers.items() for field in ((name, "f4", (3,)), (number, "f4", ()))]
+
+
 LAYOUT = np.dtype(
     _vectors("view_projection", 4)
-    + _vectors("camera_right camera_up camera_back camera_position lens")
-    + _vectors("sky_zenith sky_horizon sky_ground ambient_up ambient_down fog_color air")
+    + _triples(camera_right="view_half_width", camera_up="view_half_height", camera_back="is_orthographic")
+    + _triples(camera_position="game_time", sky_zenith="skybox_levels", sky_horizon="near_plane")
+    + _triples(sky_ground="log_depth_scale", ambient_up="picture_exposure", ambient_down="lamp_count")
+    + _triples(fog_color="fog_start")
+    + [("viewport_size", "f4", (2,)), ("fog_per_metre", "f4", ()), ("", "f4", ())]
     + _vectors("sun_toward sun_color", MAX_DIRECTIONAL_LIGHTS)
     + _vectors("shadow_rotation shadow_scale shadow_offset", 4)
     + _vectors("lamp_position lamp_color lamp_axis", MAX_LOCAL_LIGHTS)
@@ -49,11 +57,11 @@ class ViewBlock:
         slope = 0.4 if p[3, 3] else 1 / p[1, 1] * -p[2, 3]  # a parallel view still gets some sky
         values = self.values
         values["view_projection"] = self.view_projection
-        values["camera_right"] = *self.axes[0], slope * width / height
-        values["camera_up"] = *self.axes[1], slope
-        values["camera_back"] = *self.axes[2], self.parallel
-        values["camera_position"] = *view.position, time
-        values["lens"] = view.near, 1 / math.log2(view.far / view.near), width, height
+        values["camera_right"], values["camera_up"], values["camera_back"] = self.axes
+        values["view_half_width"], values["view_half_height"] = slope * width / height, slope
+        values["camera_position"], values["game_time"] = view.position, time
+        values["is_orthographic"], values["viewport_size"] = self.parallel, (width, height)
+        values["near_plane"], values["log_depth_scale"] = view.near, 1 / math.log2(view.far / view.near)
         if not p[3, 3] and view.far / view.near > LOG_DEPTH_RATIO:
             self.defines["LOG_DEPTH"] = 1
             values["view_projection"] = self.view_projection / -p[2, 3]  # so that w is the depth

@@ -2,7 +2,7 @@
 
 from engine.input.bindings import Binding
 from engine.input.frame import InputFrame
-from engine.replay.snapshot import Snapshot
+from engine.replay.snapshot import WorldState
 
 KEYFRAME_EVERY = 30
 _BYTES_PER_INPUT = 700
@@ -17,7 +17,7 @@ class History:
         """Whether the game would rather lose it than stop, if a snapshot fails."""
         self.inputs: dict[int, tuple[InputFrame, dict[str, Binding]]] = {}
         self.end = 0
-        self._keyframes: dict[int, tuple[Snapshot, int]] = {}
+        self._keyframes: dict[int, tuple[WorldState, int]] = {}
         self._keyframe_bytes = 0
 
     @property
@@ -31,12 +31,12 @@ class History:
     def wants_keyframe(self, tick: int) -> bool:
         return not self._keyframes or tick - next(reversed(self._keyframes)) >= KEYFRAME_EVERY
 
-    def keyframe_for(self, tick: int) -> Snapshot:
+    def keyframe_for(self, tick: int) -> WorldState:
         return next(self._keyframes[at][0] for at in reversed(self._keyframes) if at <= tick)
 
-    def add_keyframe(self, saved: Snapshot) -> None:
+    def add_keyframe(self, saved: WorldState) -> None:
         self.forget_after(saved.tick, inclusive=True)
-        self._keyframes[saved.tick] = saved, saved.nbytes
+        self._keyframes[saved.tick] = saved, saved.nbytes()
         self._keyframe_bytes += self._keyframes[saved.tick][1]
         self.end = saved.tick
         while self.nbytes > self.budget and len(self._keyframes) > 1:

@@ -4,27 +4,23 @@ import copy
 import enum
 import os
 from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 
-from engine.assets.geometry import Geometry
-from engine.assets.material import Material
-from engine.assets.model import ModelFile
-from engine.assets.texture import Texture
-from engine.core.component import ColumnComponent
-from engine.core.fields import REQUIRED, Checked, annotations, conforms, fields_of
-from engine.core.kinds import FilePath, file_path
-from engine.core.registry import is_built_in, stored_name
+from engine.core.component import ColumnComponent, despawned_handle, place_of
+from engine.core.registry import stored_name
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
-from engine.replay.snapshot import HandleRef, attributes, has_fields
-from engine.visuals.environment import Fog, Sky, Skybox
+from engine.reflect.checks import Checked
+from engine.reflect.fields import REQUIRED, attributes, fields_of, has_fields, is_built_in, shapes_of
+from engine.reflect.kinds import FilePath, file_path
+from engine.reflect.shapes import is_immutable
+from engine.replay.snapshot import HandleRef
 
-VALUES = (Geometry, Texture, Material, ModelFile, Sky, Skybox, Fog)
-"""Built-in values that never change. They are stored as their constructors' arguments."""
 _SEQUENCES: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _MAPPINGS: dict[str, Any] = {"dict": dict, "OrderedDict": OrderedDict, "Counter": Counter}
 _FACTORIES: dict[str, Any] = {cls.__name__: cls for cls in (int, float, list, set, dict, str)}
@@ -36,7 +32,10 @@ class Packer:
     An object met twice is written once, so sharing and cycles come back as they were.
     """
 
-    def __init__(self, classes: dict[str, type], home: Path, fixtures: dict[str, Any]) -> None:
+    def __init__(
+        self, classes: dict[str, type], home: Path, fixtures: dict[str, Any], current: Callable[[type], type]
+    ) -> None:
+        self._current = current
         self._fixtures = {id(each): name for name, each in fixtures.items()}
         self.arrays: list[Array] = []
         self._classes, self._home = classes, home
@@ -44,7 +43,7 @@ class Packer:
 
     def name(self, cls: type) -> str:
         name = stored_name(cls)
-        if cls not in VALUES and self._classes.get(name) is not cls:
+        if self._classes.get(name) is not self._current(cls):
             fix = (
                 "rename one of the two classes of that name"
                 if name in self._classes
@@ -73,23 +72,19 @@ class Packer:
             return ["handle", self.name(value.cls), value.entity]
         if id(value) in self._fixtures:
             return ["fixture", self._fixtures[id(value)]]
-        if (
-            isinstance(value, ColumnComponent)
-            and getattr(value, "_values", ()) is None
-            and not value._home()[0]
-        ):
-            return ["gone", self.name(cls), value._row]  # type: ignore[attr-defined]
+        if isinstance(value, ColumnComponent) and (place := place_of(value)) and not place[0]:
+            return ["gone", self.name(cls), place[1]]
         if id(value) in self._seen:
             return ["again", self._seen[id(value)][0]]
         self._seen[id(value)] = len(self._seen), value
-        return self._shareable(value)
+        return self.pack_shareable(value)
 
     def array(self, array: Array) -> Any:
         require(array.dtype.kind in "biufcU", f"it holds an array of {array.dtype}, which is not plain data")
         self.arrays.append(array)
         return len(self.arrays) - 1
 
-    def _shareable(self, value: Any) -> list[Any]:
+    def pack_shareable(self, value: Any) -> list[Any]:
         cls = type(value)
         if cls is np.ndarray:
             return ["array", self.array(value)]
@@ -102,7 +97,7 @@ class Packer:
             return ["mapping", kind, *([self.pack(k), self.pack(v)] for k, v in value.items())]
         if cls is np.random.Generator and isinstance(value.bit_generator, np.random.PCG64):
             return ["random", value.bit_generator.state]
-        if cls in VALUES or isinstance(value, ColumnComponent):
+        if is_immutable(cls) or isinstance(value, ColumnComponent):
             return [
                 "value",
                 self.name(cls),
@@ -134,10 +129,13 @@ class Unpacker:
 
     def __init__(self, classes: dict[str, type], home: Path, arrays: Any, fixtures: dict[str, Any]) -> None:
         self._fixtures = fixtures
-        self._classes = classes | {stored_name(cls): cls for cls in VALUES}
+        self._classes = classes
         self._home, self._arrays = home, arrays
         self._seen: list[Any] = []
         self.handles: list[HandleRef] = []
+
+    def knows(self, name: str) -> bool:
+        return name in self._classes
 
     def cls(self, name: str) -> Any:
         require(
@@ -171,9 +169,7 @@ class Unpacker:
             self.handles.append(HandleRef(int(rest[1]), self._of(rest[0], ColumnComponent)))
             return self.handles[-1]
         if tag == "gone":
-            handle = object.__new__(self._of(rest[0], ColumnComponent))
-            handle._table, handle._values, handle._row = None, None, int(rest[1])
-            return handle
+            return despawned_handle(self._of(rest[0], ColumnComponent), int(rest[1]))
         if tag == "fixture":
             return self._fixtures[rest[0]]
         if tag == "again":
@@ -204,7 +200,7 @@ class Unpacker:
                 key = self.unpack(key)
                 mapping[key] = self.unpack(value)
         elif tag == "value":
-            cls = self._of(rest[0], (*VALUES, ColumnComponent))
+            cls = self._of(rest[0], object if is_immutable(self.cls(rest[0])) else ColumnComponent)
             keep(cls(**{k: v for k, v in self._named(rest[1]).items() if k in fields_of(cls)}))
         elif tag == "object":
             self._fill(keep(object.__new__(self.cls(rest[0]))), rest[1])
@@ -249,10 +245,10 @@ def _check_built_in(target: Any) -> None:
     """The engine's systems trust their own components, so a file's must be as a constructor would
     make them.
     """
-    hints = annotations(type(target))
+    shapes = shapes_of(type(target))
     for name in (field.name for field in fields(target)):
         if name[0] != "_" and isinstance(target, Checked):
             setattr(target, name, getattr(target, name))
-        elif not conforms(getattr(target, name), hints[name]):
+        elif not shapes[name].fits(getattr(target, name)):
             raise ValueError(f"{type(target).__name__}.{name} has the wrong type")
     getattr(target, "__post_init__", lambda: None)()

@@ -17,7 +17,7 @@ CHECK_EVERY = 60
 MAX_RECORDING_BYTES = 1 << 30
 
 
-class Recorder:
+class RecordingWriter:
     """Each line reaches the operating system as it is written, so a kill loses at most the last."""
 
     def __init__(self, path: PathLike, header: dict[str, Any]) -> None:
@@ -89,8 +89,7 @@ class Recording:
             raise EngineError(f"{path}:{number}: {error}") from None
         except DAMAGE as error:
             raise EngineError(f"{path}:{number}: this recording is damaged ({error})") from None
-        self.ticks_left = sum(kind == "input" for kind, _ in self.entries)
-        self.checks_passed = 0
+        self.ticks = sum(kind == "input" for kind, _ in self.entries)
 
 
 def _is_whole(line: bytes) -> bool:

@@ -1,29 +1,26 @@
 """From the values in a scene file to constructors' arguments, led by their annotations."""
 
-import enum
 import math
 import os
 import re
-import types
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, is_dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Any
 
 import numpy as np
 
-from engine.assets.geometry import Geometry
 from engine.assets.loading import MODEL, load_model, resolve_texture
 from engine.assets.model import ModelFile
 from engine.assets.paths import locate
 from engine.assets.texture import Texture
-from engine.core import kinds
-from engine.core.fields import REQUIRED, alternatives, fields_of, kind_of
-from engine.core.kinds import FilePath, Kind
 from engine.errors import EngineError, require, suggest
+from engine.reflect import kinds
+from engine.reflect.fields import REQUIRED, fields_of
+from engine.reflect.kinds import FilePath, Kind
+from engine.reflect.shapes import Shape
 
 _ANGLE = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?:deg|°)\s*", re.IGNORECASE)
-COLLECTIONS = (list, tuple, set, frozenset, Sequence)
 
 
 class Mistakes(EngineError):
@@ -32,13 +29,6 @@ class Mistakes(EngineError):
     def __init__(self, found: list[tuple[tuple[str, ...], str]]) -> None:
         super().__init__("; ".join(message for _, message in found))
         self.found = found
-
-
-def is_record(cls: Any) -> bool:
-    """Whether a nested table may build this class."""
-    return isinstance(cls, type) and (
-        is_dataclass(cls) or hasattr(cls, "_fields") or cls in (Geometry, Texture)
-    )
 
 
 def match(name: str, choices: Any, what: str) -> str:
@@ -77,7 +67,7 @@ class Decoder:
             try:
                 name = match(key, fields, f"{cls.__name__} has no field")
                 require(name not in values, "this field is given twice")
-                values[name] = self.value(fields[name].annotation, raw)
+                values[name] = self.value(fields[name].shape, raw)
             except Mistakes as inner:
                 found += [((key, *keys), message) for keys, message in inner.found]
             except EngineError as error:
@@ -86,61 +76,56 @@ class Decoder:
             raise Mistakes(found)
         return values
 
-    def value(self, annotation: Any, raw: Any) -> Any:
-        if len(options := alternatives(annotation)) > 1:
-            return self._one_of(options, raw)
-        if kind := kind_of(annotation):
-            return self._of_kind(kind, annotation, raw)
-        origin, parts = get_origin(annotation) or annotation, get_args(annotation)
-        if origin is Annotated:
-            return self.value(parts[0], raw)
-        if origin is Literal:
-            return next(
-                c for c in parts if str(c) == match(str(raw), [str(p) for p in parts], "there is no choice")
-            )
-        if origin is str:
-            require(isinstance(raw, str), f"expected text in quotes, not {raw!r}")
-        elif origin is Path:
-            return Path(self._file(raw))
-        elif origin is np.ndarray:
-            return np.array(_numbers(raw))
-        elif isinstance(origin, enum.EnumMeta):
-            return origin[match(str(raw), origin.__members__, f"{origin.__name__} has no member")]
-        elif is_record(origin):
-            return construct(origin, self.arguments(origin, raw))
-        elif origin in COLLECTIONS:
-            require(isinstance(raw, list), f"expected a list in [brackets], not {raw!r}")
-            items = map(self.value, item_annotations(annotation, len(raw)), raw)
-            return (list if origin is Sequence else origin)(items)
-        elif origin in (dict, Mapping):
-            require(isinstance(raw, dict), f"expected a table, not {raw!r}")
-            return {key: self.value(parts[1] if parts else Any, item) for key, item in raw.items()}
-        elif isinstance(origin, type) and origin is not Any and origin is not object:
-            raise EngineError(f"a scene file can't hold a {origin.__name__}; make it a dataclass")
+    def value(self, shape: Shape, raw: Any) -> Any:
+        if raw is False and shape.false_is_none:
+            return None
+        if shape.kind:
+            return self._of_kind(shape.kind, shape, raw)
+        match shape.form:
+            case "union":
+                return self._one_of(shape, raw)
+            case "choice":
+                choices = {str(choice): choice for choice in shape.choices}
+                return choices[match(str(raw), choices, "there is no choice")]
+            case "text":
+                require(isinstance(raw, str), f"expected text in quotes, not {raw!r}")
+            case "path":
+                return Path(self._file(raw))
+            case "array":
+                return np.array(_numbers(raw))
+            case "enum":
+                return shape.cls[
+                    match(str(raw), shape.cls.__members__, f"{shape.cls.__name__} has no member")
+                ]
+            case "record":
+                return self._loaded(construct(shape.cls, self.arguments(shape.cls, raw)))
+            case "items":
+                require(isinstance(raw, list), f"expected a list in [brackets], not {raw!r}")
+                return (list if shape.cls is Sequence else shape.cls)(
+                    map(self.value, shape.items(len(raw)), raw)
+                )
+            case "mapping":
+                require(isinstance(raw, dict), f"expected a table, not {raw!r}")
+                return {key: self.value(shape.value, item) for key, item in raw.items()}
+            case "object":
+                raise EngineError(f"a scene file can't hold a {shape.cls.__name__}; make it a dataclass")
         return raw
 
-    def _one_of(self, options: tuple[Any, ...], raw: Any) -> Any:
-        if raw is False and types.NoneType in options and bool not in options:
-            return None  # TOML has no null
-        options = tuple(option for option in options if option is not types.NoneType)
-        if any(get_origin(option) is np.ndarray or option is bytes for option in options):
-            return raw  # numpy's ArrayLike
-        records = [option for option in options if is_record(option)]
+    def _one_of(self, shape: Shape, raw: Any) -> Any:
+        records = [option for option in shape.options if option.form == "record"]
         if isinstance(raw, dict) and records:
             keys = {key.lower() for key in raw}
-            return self._loaded(
-                self.value(max(records, key=lambda cls: len(keys & fields_of(cls).keys())), raw)
-            )
+            return self.value(max(records, key=lambda option: len(keys & fields_of(option.cls).keys())), raw)
         errors = []
-        for option in [option for option in options if option not in records] or records:
+        for option in [option for option in shape.options if option not in records] or records:
             try:
                 value = self.value(option, raw)
-                return self._loaded(value, image=True) if Texture in options else value
+                return self._loaded(value, image=True) if shape.allows(Texture) else value
             except EngineError as error:
                 errors.append(error)
-        raise errors[0]
+        raise errors[0] if errors else EngineError(f"expected false, for None, not {raw!r}")
 
-    def _of_kind(self, kind: Kind, annotation: Any, raw: Any) -> Any:
+    def _of_kind(self, kind: Kind, shape: Shape, raw: Any) -> Any:
         if kind is kinds.ENTITY:
             require(isinstance(raw, str), f"expected an entity's name in quotes, not {raw!r}")
             return self.find(raw)
@@ -150,8 +135,8 @@ class Decoder:
             return self._loaded(self._file(raw)) if isinstance(kind.check(raw), FilePath) else kind.check(raw)
         if kind is kinds.BOOLEAN:
             require(isinstance(raw, bool), f"expected true or false, not {raw!r}")
-        elif kind.name == "lods":
-            raw = self.value(annotation.__origin__, raw)
+        elif kind.structured:
+            raw = self.value(shape.parts[0], raw)
         elif not (kind is kinds.COLOR and isinstance(raw, str)):
             raw = _numbers(raw, fold=kind is kinds.QUAT)
         return kind.check(raw)
@@ -169,16 +154,10 @@ class Decoder:
     def _loaded(self, value: Any, *, image: bool = False) -> Any:
         """Read an asset now, so that a fault in it is this scene's mistake and not a frame's."""
         if isinstance(value, FilePath | ModelFile) and value not in self.assets:
-            self.assets[value] = resolve_texture(str(value), check=True) if image else load_model(value)
+            self.assets[value] = (
+                resolve_texture(value, check=True) if image and isinstance(value, str) else load_model(value)
+            )
         return value
-
-
-def item_annotations(annotation: Any, count: int) -> Sequence[Any]:
-    parts = get_args(annotation)
-    if get_origin(annotation) is tuple and ... not in parts:
-        require(len(parts) == count, f"expected {len(parts)} items, not {count}")
-        return parts
-    return [parts[0] if parts else Any] * count
 
 
 def _numbers(raw: Any, *, fold: bool = False) -> Any:

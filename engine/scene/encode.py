@@ -6,19 +6,19 @@ import json
 import math
 import os
 import re
-import types
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Any
 
 import numpy as np
 
-from engine.core import kinds
-from engine.core.fields import REQUIRED, alternatives, checker, fields_of, kind_of
-from engine.core.kinds import FilePath
 from engine.errors import EngineError, require
-from engine.scene.decode import is_record, item_annotations
+from engine.reflect import kinds
+from engine.reflect.checks import checker
+from engine.reflect.fields import REQUIRED, fields_of
+from engine.reflect.kinds import FilePath
+from engine.reflect.shapes import Shape, is_record
 
 
 @dataclass
@@ -27,6 +27,8 @@ class Encoder:
 
     folder: Path
     name: Callable[[int], str]
+    current: Callable[[type], type]
+    """Gives the latest definition of a class."""
 
     def arguments(self, record: Any) -> dict[str, Any]:
         """The table for an object, without the fields that have their defaults."""
@@ -40,7 +42,7 @@ class Encoder:
                 value = getattr(record, name)
                 if value is None and field.default is None:
                     continue
-                value = self.value(field.annotation, value)
+                value = self.value(field.shape, value)
                 if (
                     field.default is REQUIRED
                     or field.default is None
@@ -53,29 +55,22 @@ class Encoder:
 
     def default(self, cls: Any, name: str) -> Any:
         field = fields_of(cls)[name]
-        has_kind = kind_of(alternatives(field.annotation)[0])
-        return self.value(
-            field.annotation, checker(field.annotation)(field.default) if has_kind else field.default
-        )
+        has_kind = any(option.kind for option in field.shape.options)
+        return self.value(field.shape, checker(field.shape)(field.default) if has_kind else field.default)
 
-    def value(self, annotation: Any, value: Any) -> Any:
-        options = alternatives(annotation)
-        annotation = options[0]
-        kind = kind_of(annotation)
-        annotation = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+    def value(self, shape: Shape, value: Any) -> Any:
         if value is None:
-            require(
-                types.NoneType in options and bool not in options,
-                "TOML has no None, and here `false` can't stand for it",
-            )
+            require(shape.false_is_none, "TOML has no None, and here `false` can't stand for it")
             return False
+        if is_record(type(value)):
+            cls = self.current(type(value))
+            named = any(option.cls and self.current(option.cls) is cls for option in shape.options)
+            require(named, f"annotate it as {cls.__name__}, so that it can be read back")
+            return self.arguments(value)
+        shape = shape.option_for(value)
+        kind, shape = shape.kind, shape.parts[0] if shape.kind and shape.parts else shape
         if kind is kinds.ENTITY:
             return self.name(value)
-        if is_record(type(value)):
-            require(
-                type(value) in options, f"annotate it as {type(value).__name__}, so that it can be read back"
-            )
-            return self.arguments(value)
         if isinstance(value, FilePath | Path) or kind is kinds.FILE:
             return Path(os.path.relpath(value, self.folder)).as_posix()
         if kind is kinds.COLOR:
@@ -84,16 +79,15 @@ class Encoder:
             return value.name
         if isinstance(value, np.ndarray | np.generic):
             value = value.tolist()
-        if kind and kind.name == "uniforms":
-            value = dict(value)
+        if kind and kind.written:
+            value = kind.written(value)
         if kind is kinds.SCALE and not isinstance(value, int | float) and same([*value], [value[0]] * 3):
             return value[0]
         if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-            inner = get_args(annotation)[1] if get_origin(annotation) in (dict, Mapping) else Any
-            return {key: self.value(inner, item) for key, item in value.items()}
+            return {key: self.value(shape.value, item) for key, item in value.items()}
         if isinstance(value, list | tuple | set | frozenset):
             items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
-            return list(map(self.value, item_annotations(annotation, len(items)), items))
+            return list(map(self.value, shape.items(len(items)), items))
         if isinstance(value, str | int | datetime.date) or (
             isinstance(value, float) and math.isfinite(value)
         ):

@@ -8,8 +8,9 @@ from typing import Any
 
 from engine.assets.library import Sources
 from engine.assets.paths import locate
-from engine.core.collector import collection_paused
 from engine.core.files import PathLike
+from engine.core.guards import collection_paused
+from engine.core.world import internals
 from engine.errors import EngineError, require, suggest
 from engine.scene.decode import Decoder, construct
 from engine.scene.encode import same
@@ -47,7 +48,7 @@ class Plan:
     ) -> None:
         world.make_current()
         self.report = Report()
-        self.expansion = Expansion(world._store.registry.components(), self.report, sources)
+        self.expansion = Expansion(internals(world).registry.components(), self.report, sources)
         self.entities: dict[str, Planned] = {}
         self._world, self._kept, self._replacing = world, kept, replacing
         self._assets: dict[Any, Any] = {}
@@ -60,13 +61,17 @@ class Plan:
         return Decoder(given.source.path.parent, find, self._assets)
 
     def build(self) -> None:
-        specs, store = self.expansion.specs, self._world._store
-        fresh = iter(range(store.last_id + 1, GONE_ID))
+        specs, store = self.expansion.specs, internals(self._world).store
+        fresh = iter(range(store.rows.directory.last_id + 1, GONE_ID))
         self.entities = {name: Planned(self._kept.get(name) or next(fresh)) for name in specs}
         for name, spec in specs.items():
             planned = self.entities[name]
             holder = store.named.get(name, planned.entity)
-            if holder != planned.entity and not self._replacing and not self._world._is_leaving(holder):
+            if (
+                holder != planned.entity
+                and not self._replacing
+                and not internals(self._world).entities.is_leaving(holder)
+            ):
                 self.report.add(
                     spec.origin.source, spec.origin.keys, f"the world has an entity named {name!r} already"
                 )
@@ -82,7 +87,7 @@ class Plan:
 
     def commit(self, before: Mapping[str, Planned]) -> None:
         """Bring the world from `before` to this plan, leaving alone what the file hasn't changed."""
-        world, store = self._world, self._world._store
+        world, entities = self._world, internals(self._world).entities
         old = {name: before[name] for name in self._kept}
         for name, was in old.items():
             if name in self.entities and self.entities[name].parent != was.parent:
@@ -96,7 +101,7 @@ class Plan:
                 if cls is Transform:
                     world.add(was.entity, Transform())
                 elif world.has(was.entity, cls):
-                    store.detach(was.entity, cls)
+                    entities.remove(was.entity, entities.row_of(was.entity), entities.table(cls))
             world.add(
                 was.entity,
                 *(
@@ -131,7 +136,7 @@ class Plan:
         planned = self.entities.get(full_name(scope, name)) or self.entities.get(name)
         if planned:
             return planned.entity
-        known = {} if self._replacing else self._world._store.named
+        known = {} if self._replacing else internals(self._world).store.named
         if name in known and name not in self._kept:
             return known[name]
         if name == GONE:
@@ -178,6 +183,10 @@ class LoadedScene:
         plan.report.raise_any()
         if replace:
             world.clear()
+            inside = internals(world)
+            inside.resources = {
+                c: r for c, r in inside.resources.items() if not inside.registry.traits(c).per_level
+            }
         plan.commit(self.entities)
         settings.apply(world, self._settings, fresh=replace)
         self.entities, self._settings = plan.entities, settings
@@ -204,8 +213,8 @@ def spawn_prefab(
     form of a scene file: `{"wheel": {"Mesh": {"color": "red"}}}`.
     """
     if parent is not None:
-        world._record(parent)
-    world._store.complete(components)
+        internals(world).entities.row_of(parent)
+    internals(world).entities.complete(components)
     table = {"prefab": str(locate(path)), "overrides": json.loads(json.dumps(overrides or {}, default=list))}
     plan, key = Plan(world, Sources(), {}), name or UNNAMED
     plan.expansion.add_entity(key, Given(table, _Code(), ("entities", key), ""))

@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from engine.assets.model import Model, ModelFile
+from engine.assets.model import Model, ModelFile, ShowsModel, data_of
 from engine.maths import affine
 from engine.transform.transform import Transform
-from engine.visuals.mesh import Mesh
 
 
-def model_entities(model: Model) -> Iterator[tuple[str, str | None, dict[type, dict[str, Any]]]]:
+def model_entities(
+    model: Model,
+) -> Iterator[tuple[str, str | None, dict[type, dict[str, Any]]]]:
     """Each node's unique name, its parent's name, and the fields of its components."""
-    file = model._source if isinstance(model._source, ModelFile) else ModelFile(model._source)
+    source, shown_by = data_of(model).source, ShowsModel.__subclasses__()[0]
+    file = source if isinstance(source, ModelFile) else ModelFile(source)
     names: list[str] = []
     taken: dict[str, int] = {}
     unspent = {-1: np.eye(4)}  # a shear, which no Transform holds, goes into the vertices below it
-    for index, node in enumerate(model._nodes):
+    for index, node in enumerate(data_of(model).nodes):
         name = base = node.name or "node"
         while name in taken:
             taken[base] += 1
@@ -32,11 +34,11 @@ def model_entities(model: Model) -> Iterator[tuple[str, str | None, dict[type, d
             Transform: dict(zip(("position", "rotation", "scale"), pose or (), strict=False))
         }
         if node.parts and pose:
-            made[Mesh] = {"model": replace(file, node=index)}
+            made[shown_by] = {"model": replace(file, node=index)}
         yield name, names[node.parent] if node.parent >= 0 else None, made
         for number, (geometry, material) in enumerate(() if pose else node.parts):
             yield (
                 f"{name}/{number}",
                 name,
-                {Mesh: {"model": geometry.transformed(matrix), "material": material}},
+                {shown_by: {"model": geometry.transformed(matrix), "material": material}},
             )

@@ -1,31 +1,25 @@
 """Writing a world as a scene file."""
 
-import copy
 import re
 from contextlib import suppress
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
-from engine.camera.camera import CameraBlend
-from engine.camera.shake import Shake, calmed
-from engine.core.fields import fields_of
 from engine.core.files import PathLike, replacing
-from engine.core.registry import is_built_in
+from engine.core.world import internals
 from engine.errors import EngineError, require
 from engine.input.bindings import bindings_document
-from engine.input.input import Input
-from engine.physics.physics import Contacts
+from engine.input.input import Input, feed_of
+from engine.plugin import describe
+from engine.reflect.fields import fields_of, is_built_in
 from engine.scene.decode import Decoder
 from engine.scene.encode import Encoder, same, toml_key, toml_value
 from engine.scene.expand import FORMAT
 from engine.scene.load import GONE, GONE_ID, UNNAMED, is_unnamed
-from engine.scene.settings import SECTIONS
+from engine.scene.settings import SECTIONS, settings_classes, top_level_fields
 from engine.scene.source import Source
-from engine.transform.transform import Transform
 from engine.transform.world import World
-from engine.visuals.environment import Environment
-from engine.visuals.particles import Particles
 
 _STRING_OR_COMMENT = re.compile(
     r'''"""(?:\\.|[^\\])*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\])*"|'[^']*'|(#[^\r\n]*)''', re.DOTALL
@@ -35,15 +29,15 @@ _TABLE_DEPTH = {"entities": 2, "resources": 1, "actions": 1, "axes": 1}
 
 
 def save_scene(world: World, path: PathLike) -> None:
-    target = Path(path).absolute()
+    target, registry = Path(path).absolute(), internals(world).registry
     keys = {entity: world.name_of(entity) or f"{UNNAMED}{entity}" for entity in world.entities()}
-    encoder = Encoder(target.parent, lambda entity: keys.get(entity, GONE))
+    encoder = Encoder(target.parent, lambda entity: keys.get(entity, GONE), registry.current)
     document = _document(world, encoder, keys)
     if target.is_file() and target.stat().st_size:
         ids = {key: entity for entity, key in keys.items()}
         decoder = Decoder(target.parent, lambda name: ids.get(name, GONE_ID))
         source = Source(target)
-        foreign = {key.lower() for key in source.document} - {*SECTIONS, *fields_of(Environment)}
+        foreign = {key.lower() for key in source.document} - {*SECTIONS, *top_level_fields(registry)}
         require(
             not foreign, f"{path} holds {', '.join(sorted(foreign))}, so it is no scene; it was left alone"
         )
@@ -55,14 +49,20 @@ def save_scene(world: World, path: PathLike) -> None:
 
 
 def _document(world: World, encoder: Encoder, keys: dict[int, str]) -> dict[str, Any]:
-    known = world._store.registry.components()
-    document = {"format": FORMAT, **encoder.arguments(world.resource(Environment))}
-    resources = [r for cls, r in world._resources.items() if is_dataclass(r) or not is_built_in(cls)]
+    inside = internals(world)
+    known, traits = inside.registry.components(), inside.registry.traits
+    document: dict[str, Any] = {"format": FORMAT}
+    for cls in settings_classes(inside.registry):
+        document |= encoder.arguments(world.resource(cls))
     resources = [
-        resource for resource in resources if not isinstance(resource, Environment | Particles | Contacts)
+        resource
+        for cls, resource in inside.resources.items()
+        if (is_dataclass(cls) or not is_built_in(cls))
+        and traits(cls).in_scenes
+        and not traits(cls).scene_settings
     ]
     tables = {type(resource).__name__: (resource, encoder.arguments(resource)) for resource in resources}
-    sections = bindings_document(world.resource(Input)._bound)
+    sections = bindings_document(feed_of(world.resource(Input)).bound)
     sections["resources"] = {
         n: table for n, (r, table) in tables.items() if table or not is_built_in(type(r))
     }
@@ -76,14 +76,16 @@ def _document(world: World, encoder: Encoder, keys: dict[int, str]) -> dict[str,
                 f"in a scene, a name with {UNNAMED} at its start means none",
             )
             for component in world.components(entity):
-                if isinstance(component, Transform) and world.has(entity, Shake):
-                    component = calmed(world.get(entity, Shake), copy.copy(component))
                 cls = type(component)
-                require(known.get(cls.__name__) is cls, f"two classes are named {cls.__name__}; rename yours")
-                if cls is not CameraBlend:
+                if traits(cls).in_scenes:
+                    require(
+                        known.get(cls.__name__) is cls, f"two classes are named {cls.__name__}; rename yours"
+                    )
+                    for rewrite in inside.scene_rewrites.get(cls, ()):
+                        component = rewrite(world, entity, component)
                     table[cls.__name__] = encoder.arguments(component)
         except EngineError as error:
-            raise EngineError(f"can't save {world._store.describe(entity)}: {error}") from None
+            raise EngineError(f"can't save {describe(world, entity)}: {error}") from None
     return document | {name: section for name, section in sections.items() if section}
 
 
@@ -106,7 +108,8 @@ class _Update:
 
     def __init__(self, source: Source, world: World, decoder: Decoder, encoder: Encoder) -> None:
         self._source, self._decoder, self._encoder = source, decoder, encoder
-        self._classes = world._store.registry.components()
+        self._classes = internals(world).registry.components()
+        self._top_level = top_level_fields(internals(world).registry)
 
     def text(self, document: dict[str, Any]) -> str:
         import tomlkit
@@ -123,22 +126,14 @@ class _Update:
     def _merge(self, item: Any, old: dict[str, Any], new: dict[str, Any], keys: tuple[str, ...]) -> None:
         import tomlkit
 
-        cls = (
-            Environment
-            if not keys
-            else self._classes.get(keys[2])
-            if len(keys) == 3 and keys[0] == "entities"
-            else None
-        )
-        names = {
-            name if keys == ("entities",) else name.lower(): name
-            for name in (*new, *(fields_of(cls) if cls else ()))
-        }
+        cls = self._classes.get(keys[2]) if len(keys) == 3 and keys[0] == "entities" else None
+        owners = dict.fromkeys(fields_of(cls), cls) if cls else {} if keys else self._top_level
+        names = {name if keys == ("entities",) else name.lower(): name for name in (*new, *owners)}
         missing = dict(new)
         for key, was in old.items():
             name = names.get(key if keys == ("entities",) else key.lower(), "")
             value, path = missing.pop(name, None), (*keys, name)
-            if same(was, value) or (cls and name in fields_of(cls) and self._means(cls, name, was, value)):
+            if same(was, value) or (name in owners and self._means(owners[name], name, was, value)):
                 continue
             if value is None:
                 del item[key]
@@ -164,11 +159,11 @@ class _Update:
         """Whether what the file says, such as "45deg", still gives the field's value."""
         field = fields_of(cls)[name]
         with suppress(EngineError):
-            meant = self._decoder.value(field.annotation, was)
+            meant = self._decoder.value(field.shape, was)
             if value is None and field.default is None:
                 return meant is None
             wanted = self._encoder.default(cls, name) if value is None else value
-            return same(self._encoder.value(field.annotation, meant), wanted)
+            return same(self._encoder.value(field.shape, meant), wanted)
         return False
 
 

@@ -1,17 +1,14 @@
 """A JSON Schema for scene files, so that editors can complete and check them."""
 
-import enum
 import inspect
-import types
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Any
 
-from engine.assets.primitives import PRIMITIVES
-from engine.core.fields import alternatives, fields_of, kind_of
+from engine.core.registry import Registry
 from engine.input.controls import CONTROLS
-from engine.scene.decode import COLLECTIONS, is_record
+from engine.reflect.fields import fields_of
+from engine.reflect.shapes import Shape
 from engine.scene.expand import FORMAT
-from engine.visuals.environment import Environment
+from engine.scene.settings import top_level_fields
 
 Schema = dict[str, Any]
 
@@ -44,51 +41,51 @@ _KINDS: dict[str, Schema] = {
     "color": {"anyOf": [{"type": "string"}, _vector(3, 4)]},
     "entity": {"type": "string"},
     "file": {"type": "string"},
-    "model": {"anyOf": [{"enum": list(PRIMITIVES)}, {"type": "string"}]},
-    "uniforms": {"type": "object"},
-    "lods": {"type": "array"},
-    "layers": {"type": "array", "items": {"type": "integer"}},
     "control": {"enum": list(CONTROLS)},
     "controls": {"anyOf": [_ref("control"), {"type": "array", "items": _ref("control")}]},
 }
 
 
-def scene_schema(components: dict[str, type]) -> Schema:
+_JSON_TYPES = {"text": "string", "path": "string", "items": "array", "numbers": "array", "mapping": "object"}
+
+
+def scene_schema(registry: Registry) -> Schema:
     """No field is required, since a prefab may supply it."""
     definitions = dict(_KINDS)
 
     def record(cls: type) -> Schema:
         if cls.__name__ not in definitions:
             definitions[cls.__name__] = {}
-            table = _table({name: of(field.annotation) for name, field in fields_of(cls).items()})
+            table = _table({name: of(field.shape) for name, field in fields_of(cls).items()})
             definitions[cls.__name__] = {"description": inspect.cleandoc(cls.__doc__ or ""), **table}
         return _ref(cls.__name__)
 
-    def of(annotation: Any) -> Schema:
-        options, kind = alternatives(annotation), kind_of(annotation)
-        origin, parts = get_origin(annotation) or annotation, get_args(annotation)
-        if len(options) > 1:
-            return {"type": "array"} if bytes in options else {"anyOf": [of(option) for option in options]}
-        if kind or origin is Annotated:
-            return _ref(kind.name) if kind else of(parts[0])
-        if origin is Literal or isinstance(origin, enum.EnumMeta):
-            return {"enum": list(parts or annotation.__members__)}
-        if origin in COLLECTIONS:
-            return {"type": "array", **({"items": of(parts[0])} if len(set(parts) - {...}) == 1 else {})}
-        plain: dict[Any, Schema] = {
-            types.NoneType: {"const": False},
-            str: {"type": "string"},
-            dict: {"type": "object"},
-        }
-        return record(origin) if is_record(origin) else plain.get(dict if origin is Mapping else origin, {})
+    def of(shape: Shape) -> Schema:
+        options = [*map(of_option, shape.options), *[{"const": False}] * shape.optional]
+        return options[0] if len(options) == 1 else {"anyOf": options}
 
-    own = {name: record(cls) for name, cls in sorted(components.items())}
+    def of_option(shape: Shape) -> Schema:
+        if shape.kind:
+            definitions.setdefault(shape.kind.name, shape.kind.schema or {})
+            return _ref(shape.kind.name)
+        match shape.form:
+            case "choice":
+                return {"enum": list(shape.choices)}
+            case "enum":
+                return {"enum": list(shape.cls.__members__)}
+            case "record":
+                return record(shape.cls)
+            case "items" if len(shape.parts) == 1:
+                return {"type": "array", "items": of(shape.parts[0])}
+        return {"type": _JSON_TYPES[shape.form]} if shape.form in _JSON_TYPES else {}
+
+    own = {name: record(cls) for name, cls in sorted(registry.components().items())}
     links = {"parent": _ref("entity"), "prefab": _ref("file"), "overrides": _table({}, _ref("Entity"))}
     definitions["Entity"] = _table(links | own)
     top = _table(
         {
             "format": {"const": FORMAT},
-            **{name: of(field.annotation) for name, field in fields_of(Environment).items()},
+            **{name: of(fields_of(cls)[name].shape) for name, cls in top_level_fields(registry).items()},
             "actions": _table({}, _ref("controls")),
             "axes": _table({}, _table(dict.fromkeys(("positive", "negative"), _ref("controls")))),
             "resources": _table({}, {"type": "object"}),

@@ -1,18 +1,28 @@
-"""What a scene file holds besides entities: the environment, bindings and resources."""
+"""What a scene file holds besides entities: bindings, resources, and the settings at its top."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.core.fields import fields_of
+from engine.core.registry import Registry
+from engine.core.world import internals
 from engine.errors import require
 from engine.input.bindings import Binding, parse_bindings
-from engine.input.input import Input
+from engine.input.input import Input, feed_of
+from engine.reflect.fields import fields_of
 from engine.scene.decode import Decoder, construct, match
 from engine.scene.source import Report, Source
 from engine.transform.world import World
-from engine.visuals.environment import Environment
 
 SECTIONS = ("format", "entities", "actions", "axes", "resources")
+
+
+def settings_classes(registry: Registry) -> list[type]:
+    return [cls for cls, traits in registry.declared.items() if traits.scene_settings]
+
+
+def top_level_fields(registry: Registry) -> dict[str, type]:
+    """Each key that may stand at the top of a scene, and the resource that it is a field of."""
+    return {name: cls for cls in settings_classes(registry) for name in fields_of(cls)}
 
 
 @dataclass
@@ -26,36 +36,36 @@ class Settings:
 
         With `fresh`, so does whatever else the file doesn't give for its resources.
         """
-        bound = world.resource(Input)._bound
+        bound = feed_of(world.resource(Input)).bound
         for name in before.bindings.keys() - self.bindings.keys():
             bound.pop(name, None)
         bound |= {name: each for name, each in self.bindings.items() if before.bindings.get(name) != each}
         for cls, values in self.resources.items():
             was, made = before.resources.get(cls, {}), construct(cls, values)
-            if cls not in world._resources:
+            if cls not in internals(world).resources:
                 world.add_resource(made)
             for name in fields_of(cls):
                 if fresh or repr(was.get(name, ...)) != repr(values.get(name, ...)):
-                    object.__setattr__(world._resources[cls], name, getattr(made, name))
+                    object.__setattr__(internals(world).resources[cls], name, getattr(made, name))
 
 
 def read_settings(world: World, source: Source, decoder: Decoder, report: Report) -> Settings:
-    settings = Settings(resources={Environment: {}})
-    classes = {
-        cls.__name__: cls for cls in world._store.registry.stored_classes().values() if cls is not Input
-    }
+    registry = internals(world).registry
+    settings, top = (
+        Settings(resources={cls: {} for cls in settings_classes(registry)}),
+        top_level_fields(registry),
+    )
+    classes = {cls.__name__: cls for cls in registry.stored_classes().values() if cls is not Input}
     seen = set()
     for key, raw in source.document.items():
         with report.at(source, (key,)):
-            name = match(key, (*SECTIONS, *fields_of(Environment)), "a scene has no")
+            name = match(key, (*SECTIONS, *top), "a scene has no")
             require(name not in seen, "this is given twice, in different letter cases")
             seen.add(name)
             if name in ("actions", "axes", "resources"):
                 require(isinstance(raw, dict), f"{name} must be a table: [{name}]")
             elif name not in SECTIONS:
-                settings.resources[Environment][name] = decoder.value(
-                    fields_of(Environment)[name].annotation, raw
-                )
+                settings.resources[top[name]][name] = decoder.value(fields_of(top[name])[name].shape, raw)
             for inner, value in raw.items() if name in ("actions", "axes", "resources") else ():
                 with report.at(source, (key, inner)):
                     if name == "resources":

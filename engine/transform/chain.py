@@ -1,33 +1,42 @@
 """Questions about one entity, answered by walking up its ancestors. Always true now."""
 
-from typing import TypeAlias
+from typing import NamedTuple
 
-from engine.core.table import Table
+from engine.core.storage.column_table import ColumnTable
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
 from engine.maths.jit import inline, kernel, with_width
 from engine.maths.vec import Array
 
-Poses: TypeAlias = tuple[Array, Array, Array, Array]
-"""The position, rotation, scale and parent columns."""
+
+class Poses(NamedTuple):
+    """The Transform columns that kernels share, by row. `parent` holds rows too, with 0 for none."""
+
+    position: Array
+    rotation: Array
+    scale: Array
+    parent: Array
 
 
-def poses_of(transforms: Table) -> Poses:
+def poses_of(transforms: ColumnTable) -> Poses:
     if transforms.loans:
         transforms.catch_up()
     arrays = transforms.arrays
-    return arrays["position"], arrays["rotation"], arrays["scale"], arrays["parent"]
+    return Poses(arrays["position"], arrays["rotation"], arrays["scale"], transforms.owner.rows.tree.parent)
 
 
 @inline
 def sized(poses: Poses) -> Poses:
     """For a sweep over every row."""
-    return with_width(poses[0], 3), with_width(poses[1], 4), with_width(poses[2], 3), poses[3]
+    position, rotation, scale, parent = poses
+    return Poses(with_width(position, 3), with_width(rotation, 4), with_width(scale, 3), parent)
 
 
 @inline
 def local_map(poses: Poses, row: int) -> Affine:
-    return affine.compose(vec.load(poses[0], row), quat.load(poses[1], row), vec.load(poses[2], row))
+    return affine.compose(
+        vec.load(poses.position, row), quat.load(poses.rotation, row), vec.load(poses.scale, row)
+    )
 
 
 @inline
@@ -48,9 +57,9 @@ def blended_map(poses: Poses, previous: Array, row: int, alpha: float) -> Affine
     """The local map `alpha` of the way from the previous tick's pose to the present one."""
     was = (previous[row, 3], previous[row, 4], previous[row, 5], previous[row, 6])
     return affine.compose(
-        vec.lerp(vec.load(previous, row), vec.load(poses[0], row), alpha),
-        quat.slerp(was, quat.load(poses[1], row), alpha),
-        vec.lerp((previous[row, 7], previous[row, 8], previous[row, 9]), vec.load(poses[2], row), alpha),
+        vec.lerp(vec.load(previous, row), vec.load(poses.position, row), alpha),
+        quat.slerp(was, quat.load(poses.rotation, row), alpha),
+        vec.lerp((previous[row, 7], previous[row, 8], previous[row, 9]), vec.load(poses.scale, row), alpha),
     )
 
 
@@ -60,7 +69,7 @@ def world_map(poses: Poses, row: int) -> Affine:
     total = affine.IDENTITY
     while row:
         total = affine.then(total, local_map(poses, row))
-        row = poses[3][row]
+        row = poses.parent[row]
     return total
 
 
@@ -73,7 +82,7 @@ def drawn_map(poses: Poses, previous: Array, smooth: Array, row: int, alpha: flo
         total = affine.then(
             total, blended_map(poses, previous, row, alpha) if blend else local_map(poses, row)
         )
-        row = poses[3][row]
+        row = poses.parent[row]
     return total
 
 

@@ -4,45 +4,54 @@ Users edit poses through raw views, so a change is found by comparing with the p
 tick began with.
 """
 
-from typing import TYPE_CHECKING
-
+from engine.core.world import BaseWorld, column_table
 from engine.maths import affine, quat, vec
 from engine.maths.jit import kernel, unsigned, with_width
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
 from engine.transform.chain import Poses, has_moved, local_map, poses_of, sized
 from engine.transform.sweep import CHANGED, SAME, Order, is_finite, next_row, sweep
-
-if TYPE_CHECKING:
-    from engine.transform.world import World
+from engine.transform.transform import Transform
 
 
-def remember_poses(world: "World", dt: float) -> None:
+def remember_poses(world: BaseWorld, dt: float) -> None:
     """Keep the poses that the tick begins with, for frames to blend from."""
-    t = world._transforms
+    t = column_table(world, Transform)
     in_parallel(
-        _remember, 0, world._rows.end, poses_of(t), t["previous"], t["smooth"], t["resting"], t["present"]
+        _remember, 0, t.end, poses_of(t), t["previous"], t["smooth"], t["resting"], t["lively"], t.row_of
     )
 
 
-def update_hierarchy(world: "World", dt: float) -> None:
+def update_hierarchy(world: BaseWorld, dt: float) -> None:
     """Make every stored world matrix current."""
-    t = world._transforms
-    sweep(world, _propagate, t["previous"], t["resting"], t["drawn_is_world"], t["world"])
+    t = column_table(world, Transform)
+    sweep(world, _propagate, t["previous"], t["resting"], t["lively"], t["drawn_is_world"], t["world"])
 
 
 @kernel
 def _remember(
-    first: int, end: int, poses: Poses, previous: Array, smooth: Array, resting: Array, present: Array
+    first: int,
+    end: int,
+    poses: Poses,
+    previous: Array,
+    smooth: Array,
+    resting: Array,
+    lively: Array,
+    present: Array,
 ) -> None:
     poses, previous = sized(poses), with_width(previous, 10)
     for index in range(first, end):
         row = unsigned(index)
         if present[row]:
             smooth[row] = True
-            if not resting[row] or has_moved(poses, previous, row):
+            lively[row] = moved = has_moved(poses, previous, row)
+            if moved or not resting[row]:
                 resting[row] = False
-                pose = vec.load(poses[0], row) + quat.load(poses[1], row) + vec.load(poses[2], row)
+                pose = (
+                    vec.load(poses.position, row)
+                    + quat.load(poses.rotation, row)
+                    + vec.load(poses.scale, row)
+                )
                 for k in range(10):
                     previous[row, k] = pose[k]
 
@@ -55,19 +64,20 @@ def _propagate(
     poses: Poses,
     previous: Array,
     resting: Array,
+    lively: Array,
     drawn_is_world: Array,
     world: Array,
 ) -> int:
     """world[row] = local(row) @ world[parent]. Returns the first row that is not finite, or 0."""
     poses, previous, world = sized(poses), with_width(previous, 10), with_width(world, 12)
-    state, fault, at, depth = order[1], 0, first, 0
+    state, fault, at, depth = order.state, 0, first, 0
     while True:
-        found, at, depth = next_row(order, poses[3], first, end, at, depth)
+        found, at, depth = next_row(order, poses.parent, first, end, at, depth)
         if not found:
             return fault
         row = unsigned(found)
-        above = unsigned(poses[3][row])
-        moved = has_moved(poses, previous, row)
+        above = unsigned(poses.parent[row])
+        moved = lively[row] or has_moved(poses, previous, row)  # which spares reading `previous`
         if resting[row] and not moved and state[above] == SAME:
             state[row] = SAME
             continue

@@ -1,19 +1,20 @@
 """The matrices that a frame shows: local poses blended between two ticks, then composed."""
 
+from engine.core.world import BaseWorld, column_table, internals
 from engine.maths import affine
 from engine.maths.jit import kernel, unsigned, with_width
 from engine.maths.vec import Array
 from engine.transform.chain import Poses, blended_map, has_moved, local_map, sized
 from engine.transform.sweep import CHANGED, SAME, Order, is_finite, next_row, sweep
-from engine.transform.world import World
+from engine.transform.transform import Transform
 
 
-def interpolate_poses(world: World) -> bool:
+def interpolate_poses(world: BaseWorld) -> bool:
     """Fill the `drawn` column, which nothing in a tick reads. Returns whether any of it changed."""
-    t = world._transforms
+    t = column_table(world, Transform)
     columns = t["previous"], t["smooth"], t["resting"], t["world"], t["drawn_is_world"], t["drawn"]
-    behind = (t["present"][: world._rows.end] & ~t["drawn_is_world"][: world._rows.end]).any()
-    return sweep(world, _interpolate, *columns, world._alpha) or bool(behind)
+    behind = ((t.row_of[: t.end] != 0) & ~t["drawn_is_world"][: t.end]).any()
+    return sweep(world, _interpolate, *columns, internals(world).alpha) or bool(behind)
 
 
 @kernel
@@ -33,13 +34,13 @@ def _interpolate(
     """drawn[row] = blend(previous[row], local(row), alpha) @ drawn[parent]."""
     poses, previous = sized(poses), with_width(previous, 10)
     world, drawn = with_width(world, 12), with_width(drawn, 12)
-    state, fault, at, depth = order[1], 0, first, 0
+    state, fault, at, depth = order.state, 0, first, 0
     while True:
-        found, at, depth = next_row(order, poses[3], first, end, at, depth)
+        found, at, depth = next_row(order, poses.parent, first, end, at, depth)
         if not found:
             return fault
         row = unsigned(found)
-        above = unsigned(poses[3][row])
+        above = unsigned(poses.parent[row])
         moved = has_moved(poses, previous, row)
         if resting[row] and not moved and state[above] == SAME:
             state[row] = SAME

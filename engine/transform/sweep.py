@@ -6,44 +6,52 @@ causes a re-sort. In a large world, threads first take the rows whose parents ar
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.core.world import BaseWorld, column_table
 from engine.errors import EngineError
 from engine.maths.affine import Affine
 from engine.maths.jit import inline, unsigned
 from engine.maths.threads import in_parallel, shares
 from engine.maths.vec import Array
+from engine.plugin import describe
 from engine.transform.chain import poses_of
-
-if TYPE_CHECKING:
-    from engine.transform.world import World
+from engine.transform.transform import Transform
 
 WAITING, SAME, CHANGED = 0, 1, 2
-Order: TypeAlias = tuple[Array, Array, Array, int]
-"""`present`, each row's state, the stack, and the rows that no thread is writing (or -1 for no threads)."""
 
 
-def sweep(world: "World", kernel: Callable[..., int], *arguments: Any) -> bool:
+class Order(NamedTuple):
+    present: Array
+    state: Array
+    stack: Array
+    settled: int
+    """No thread is writing the rows before this one. It is -1 when there are no threads."""
+
+
+def sweep(world: BaseWorld, kernel: Callable[..., int], *arguments: Any) -> bool:
     """Run `kernel(first, end, order, poses, *arguments)`, which returns a row that is not finite, or 0.
 
     Returns whether it marked any row as changed.
     """
-    table, end = world._transforms, world._rows.end
+    table = column_table(world, Transform)
+    end = table.end
     state = np.zeros(end, np.uint8)
     state[0] = SAME
-    order, poses = (table["present"], state, np.empty(end, np.int32)), poses_of(table)
+    order, poses = (table.row_of, state, np.empty(end, np.int32)), poses_of(table)
     faults = []
     if shares(0, end) > 1:
         head = end // 8  # parents tend to be spawned early
-        faults.append(kernel(0, head, (*order, 0), poses, *arguments))
-        faults += in_parallel(kernel, head, end, (*order, head), poses, *arguments)
-    faults.append(kernel(0, end, (*order, -1), poses, *arguments))
+        faults.append(kernel(0, head, Order(*order, 0), poses, *arguments))
+        faults += in_parallel(kernel, head, end, Order(*order, head), poses, *arguments)
+    faults.append(kernel(0, end, Order(*order, -1), poses, *arguments))
     if row := next(filter(None, faults), 0):
+        entity = table.owner.rows.id_at[row]
         raise EngineError(
-            f"the pose of {world._store.describe(world._rows.ids.item(row))} is not finite: "
-            f"{table.handles[row]!r}; look for a division by zero where it is set"
+            f"the pose of {describe(world, entity)} is not finite: "
+            f"{table.component(entity, row)!r}; look for a division by zero where it is set"
         )
     return bool(state.max() == CHANGED)
 

@@ -5,11 +5,12 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import numpy as np
 
 from engine.core.component import ColumnComponent
-from engine.core.kinds import Quat, Scale, Vec3
+from engine.core.storage.arrays import Layout
 from engine.errors import require_choice
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
 from engine.maths.vec import V3, Array, Vector
+from engine.reflect.kinds import Quat, Scale, Vec3
 from engine.transform.chain import poses_of, world_map
 
 Space: TypeAlias = Literal["local", "parent", "world"]
@@ -33,12 +34,13 @@ class Transform(ColumnComponent):
     scale: Scale = 1.0
     _jumps: int = 0
 
-    __scratch__: ClassVar[dict[str, tuple[Any, tuple[int, ...]]]] = {
-        "parent": (np.int32, ()),  # the parent's row
+    __aligned__: ClassVar[bool] = True
+    __scratch__: ClassVar[Layout] = {
         "previous": (np.float64, (10,)),  # position, rotation and scale when the tick began
         "smooth": (np.bool_, ()),  # false from a spawn, teleport or new parent until the next tick
         "world": (np.float64, (12,)),
         "resting": (np.bool_, ()),  # `world` was composed from `previous`
+        "lively": (np.bool_, ()),  # it moved in the last tick, so it is likely to again
         "drawn": (np.float64, (12,)),
         "drawn_is_world": (np.bool_, ()),
     }
@@ -159,7 +161,7 @@ class Transform(ColumnComponent):
 
     def _parent_row(self) -> int:
         table, row = self._home()
-        return table["parent"].item(row) if table else 0
+        return table.owner.rows.links.parent[row] if table else 0
 
     def _local_map(self) -> Affine:
         return affine.compose(vec.of(self.position), quat.of(self.rotation), vec.of(self.scale))

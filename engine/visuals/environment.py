@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from engine.assets.material import Image
-from engine.core.fields import Checked, check_fields
-from engine.core.kinds import Color
 from engine.errors import require
+from engine.plugin import immutable
+from engine.reflect.checks import Checked, check_fields
+from engine.reflect.kinds import Color
 
 
+@immutable
 @dataclass(frozen=True)
 class Sky:
     """A gradient, with a sun where the main directional light comes from.
@@ -24,6 +26,7 @@ class Sky:
         check_fields(self)
 
 
+@immutable
 @dataclass(frozen=True)
 class Skybox:
     """Six square images of one size, each upright as seen from inside.
@@ -42,6 +45,7 @@ class Skybox:
         check_fields(self)
 
 
+@immutable
 @dataclass(frozen=True)
 class Fog:
     """Thickens evenly from `start` to `end` metres. With no `color`, it takes the horizon's."""

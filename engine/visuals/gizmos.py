@@ -1,18 +1,18 @@
 """Lines and notes that any system can draw for a moment."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.core.kinds import VEC2, Color, rgba
+from engine.core.world import internals
 from engine.errors import require
 from engine.maths import quat, vec
 from engine.maths.matrices import pose_matrix
 from engine.maths.vec import Array, Vector
+from engine.plugin import service
+from engine.reflect.kinds import VEC2, Color, rgba
 from engine.transform.world import World
 from engine.visuals.hud import Bar, Picture, Text
 
@@ -33,16 +33,6 @@ class Sketch:
 class Sketches:
     def __init__(self) -> None:
         self.tick, self.frame = Sketch(), Sketch()
-        self.in_frame = False
-
-    @contextmanager
-    def framed(self) -> Iterator[None]:
-        """What is drawn inside belongs to the frame."""
-        self.in_frame = True
-        try:
-            yield
-        finally:
-            self.in_frame = False
 
 
 class Gizmos:
@@ -52,11 +42,11 @@ class Gizmos:
     """
 
     def __init__(self, world: World) -> None:
-        self._sketches = world._service(Sketches)
+        self._sketches, self._inside = service(world, Sketches), internals(world)
 
     @property
     def _sketch(self) -> Sketch:
-        return self._sketches.frame if self._sketches.in_frame else self._sketches.tick
+        return self._sketches.frame if self._inside.in_frame else self._sketches.tick
 
     def lines(self, segments: ArrayLike, color: Color = "white") -> None:
         """Many lines at once, from an array of shape (N, 2, 3)."""
@@ -123,6 +113,19 @@ class Gizmos:
         self.lines(segments @ matrix[:3, :3] + matrix[3, :3], color)
 
 
+class FrameGizmos(Gizmos):
+    """For tools that draw after the frame systems have run."""
+
+    @property
+    def _sketch(self) -> Sketch:
+        return self._sketches.frame
+
+
+def clear_frame_gizmos(world: World, dt: float) -> None:
+    """Wipe what the last frame drew."""
+    service(world, Sketches).frame = Sketch()
+
+
 def clear_gizmos(world: World, dt: float) -> None:
     """Wipe what the last tick drew."""
-    world._service(Sketches).tick = Sketch()
+    service(world, Sketches).tick = Sketch()

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 from engine.assets.material import Image
-from engine.core.fields import Checked
-from engine.core.kinds import Color, Entity, File, Vec2, Vec3
+from engine.reflect.checks import Checked
+from engine.reflect.kinds import Color, Entity, File, Vec2, Vec3
 
 Anchor: TypeAlias = Literal[
     "top left", "top", "top right", "left", "center", "right", "bottom left", "bottom", "bottom right"

@@ -1,7 +1,7 @@
 """Lights. A world with none gets a three-light rig, so that nothing is black by accident."""
 
 from engine.core.component import ColumnComponent
-from engine.core.kinds import Color
+from engine.reflect.kinds import Color
 from engine.transform.transform import Spatial
 
 MAX_DIRECTIONAL_LIGHTS = 4

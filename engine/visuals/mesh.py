@@ -8,10 +8,12 @@ import numpy as np
 
 from engine.assets.loading import MODEL, ModelSource, resolve_model
 from engine.assets.material import Image, Material
+from engine.assets.model import ShowsModel
 from engine.core.component import ColumnComponent
-from engine.core.kinds import NUMBER, Color, Kind
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
+from engine.reflect.kinds import NUMBER, Color, Kind
+from engine.transform.placement import family_of
 from engine.transform.transform import Spatial
 from engine.transform.world import World
 
@@ -27,10 +29,13 @@ def _lods(given: Any) -> tuple[tuple[float, Any], ...]:
     return tuple(sorted(levels, key=lambda level: -level[0]))
 
 
-Lods: TypeAlias = Annotated[Sequence[tuple[float, ModelSource]], Kind("lods", _lods, object)]
+Lods: TypeAlias = Annotated[
+    Sequence[tuple[float, ModelSource]],
+    Kind("lods", _lods, object, schema={"type": "array"}, structured=True),
+]
 
 
-class Mesh(Spatial, ColumnComponent):
+class Mesh(Spatial, ShowsModel, ColumnComponent):
     """Draws a model: a primitive's name, a file's path, or a Geometry.
 
     `color` tints it; entities that differ only in colour are still one draw call. `material`
@@ -67,7 +72,7 @@ def world_bounds(world: World, entity: int) -> Array:
     """The lowest and highest corners, in world space, around an entity's meshes and its descendants'."""
     points = []
     origin = world.world_matrix(entity)[3, :3]
-    for member in world._store.family(entity):
+    for member in family_of(world, entity):
         if world.has(member, Mesh):
             corners = box_corners(resolve_model(world.get(member, Mesh).model).bounds)
             matrix = world.world_matrix(member)

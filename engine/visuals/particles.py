@@ -2,23 +2,25 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from engine.assets.material import Image
 from engine.assets.texture import Texture
 from engine.core.component import ColumnComponent
-from engine.core.kinds import Color, Vec3
+from engine.core.world import column_table, internals, members
 from engine.errors import require
 from engine.maths import quat, vec
 from engine.maths.jit import kernel
 from engine.maths.vec import Array
+from engine.reflect.kinds import Color, Vec3
 from engine.transform.chain import Poses, poses_of, world_map
-from engine.transform.transform import Spatial
+from engine.transform.transform import Spatial, Transform
 from engine.transform.world import World
 
 MAX_PARTICLES = 200_000
+_FEW_STYLES = 16
 # Where each quantity starts in a particle's row.
 POSITION, VELOCITY, GRAVITY, DRAG, AGE, LIFE, SIZE, COLOR, END_COLOR, STYLE, WIDTH = (
     0,
@@ -84,27 +86,52 @@ class Particles:
         return self._rows[:, POSITION : POSITION + 3].copy()
 
 
+class ParticleData(NamedTuple):
+    """What is needed to draw them: their rows, each style's texture and blending, and the last step."""
+
+    rows: Array
+    styles: list[tuple[str | Texture | None, Literal["blend", "add"]]]
+    dt: float
+
+
+def particles_of(world: World) -> ParticleData | None:
+    """The live particles, if there are any."""
+    pool = internals(world).resources.get(Particles)
+    return ParticleData(pool._rows, pool._styles, pool._dt) if pool else None
+
+
 def simulate_particles(world: World, dt: float) -> None:
     """Age and move the particles, then let the emitters add theirs."""
-    pool = world._resources.get(Particles)
+    pool = internals(world).resources.get(Particles)
     if pool:
         pool._rows = pool._rows[: _advance(pool._rows, dt)]
-    if world._table(Emitter).count:
+    if pool is not None and len(pool._styles) > _FEW_STYLES:
+        _drop_unused_styles(pool)
+    if column_table(world, Emitter).count:
         _emit(world, world.resource(Particles), dt)
 
 
+def _drop_unused_styles(pool: Particles) -> None:
+    """Each holds on to a texture."""
+    styles = pool._rows[:, STYLE].astype(np.int64)
+    used = np.bincount(styles, minlength=len(pool._styles)) > 0
+    if not used.all():
+        pool._rows[:, STYLE] = (used.cumsum() - 1)[styles]
+        pool._styles = [style for style, in_use in zip(pool._styles, used, strict=True) if in_use]
+
+
 def _emit(world: World, pool: Particles, dt: float) -> None:
-    table, rows = world._table(Emitter), world._rows_with(Emitter)
-    owed = table["_owed"][rows] + table["rate"][rows] * dt
+    table, entities, rows, slots = members(world, Emitter)
+    owed = table["_owed"][slots] + table["rate"][slots] * dt
     owed = np.fmin(np.fmax(owed, 0), MAX_PARTICLES)
     steady = np.floor(owed + 1e-9)
-    table["_owed"][rows] = owed - steady
-    counts = steady.astype(np.int64) + table["burst"][rows].clip(0, MAX_PARTICLES)
+    table["_owed"][slots] = owed - steady
+    counts = steady.astype(np.int64) + table["burst"][slots].clip(0, MAX_PARTICLES)
     counts = np.diff(np.cumsum(counts).clip(max=MAX_PARTICLES - len(pool)), prepend=0)
-    table["burst"][rows] = 0
-    for entity in world._rows.ids[rows[table["once"][rows]]].tolist():
-        world.despawn(entity)
-    sources = rows.repeat(counts)
+    table["burst"][slots] = 0
+    if (spent := table["once"][slots]).any():
+        world.despawn_many(entities[spent])
+    sources = slots.repeat(counts)
     if not len(sources):
         return
     born = np.zeros((len(sources), WIDTH))
@@ -127,18 +154,25 @@ def _emit(world: World, pool: Particles, dt: float) -> None:
         if style not in pool._styles:
             pool._styles.append(style)
         born[codes == code, STYLE] = pool._styles.index(style)
-    _launch(born, sources, chance, table["radius"], table["spread"], poses_of(world._transforms))
+    _launch(
+        born,
+        rows.repeat(counts),
+        chance,
+        table["radius"][sources],
+        table["spread"][sources],
+        poses_of(column_table(world, Transform)),
+    )
     pool._rows, pool._dt = np.concatenate([pool._rows, born]), dt
 
 
 @kernel
-def _launch(born: Array, sources: Array, chance: Array, radius: Array, spread: Array, poses: Poses) -> None:
+def _launch(born: Array, rows: Array, chance: Array, radius: Array, spread: Array, poses: Poses) -> None:
     """position = emitter + a point in a ball; velocity = turned velocity + a point in a ball."""
-    for i, row in enumerate(sources):
+    for i, row in enumerate(rows):
         m = world_map(poses, row)
         facing = quat.looking(vec.mul(m[2], -1.0), m[1], quat.IDENTITY)
         velocity = quat.rotate(facing, (born[i, VELOCITY], born[i, VELOCITY + 1], born[i, VELOCITY + 2]))
-        for start, base, reach in ((POSITION, m[3], radius[row]), (VELOCITY, velocity, spread[row])):
+        for start, base, reach in ((POSITION, m[3], radius[i]), (VELOCITY, velocity, spread[i])):
             y, angle = 2 * chance[i, start] - 1, 2 * math.pi * chance[i, start + 1]
             ring = math.sqrt(1 - y * y)
             way = (ring * math.cos(angle), y, ring * math.sin(angle))

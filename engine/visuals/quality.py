@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from engine.core.fields import check_fields
 from engine.errors import require, require_choice
+from engine.reflect.checks import check_fields
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pygame
 from pygame._sdl2 import controller
 
 from engine.input.controls import MOUSE_BUTTONS, PAD_BUTTONS, SCANCODES
-from engine.input.input import Input
+from engine.input.input import Input, feed_of
 
 _KEYS = {code: name for name, code in SCANCODES.items()}
 _AXIS_MAX = 32767
@@ -28,7 +28,7 @@ class Translator:
 
     def changes(self, event: pygame.event.Event) -> Iterator[tuple[str, float]]:
         """The controls that an event moves, with their new values. Motion goes straight to the queue."""
-        kind, devices = event.type, self._input._devices
+        kind, devices = event.type, feed_of(self._input).devices
         if kind in (pygame.KEYDOWN, pygame.KEYUP) and event.scancode in _KEYS:
             yield _KEYS[event.scancode], float(kind == pygame.KEYDOWN)
         elif kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP) and event.button in MOUSE_BUTTONS:

@@ -2,9 +2,10 @@
 
 import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from types import MappingProxyType
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -13,15 +14,21 @@ from engine.errors import EngineError, suggest
 from engine.maths import quat, vec
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kind:
-    """How values of one kind are checked, and stored in a column."""
+    """How values of one kind are checked, stored in a column, and written in a scene file."""
 
     name: str
     check: Callable[[Any], Any]
     dtype: Any = np.float64
     width: int = 0
     """Numbers in one value; 0 for a scalar."""
+    schema: dict[str, Any] | None = None
+    """Its JSON Schema, unless the scene format has one under its name."""
+    structured: bool = False
+    """Whether a scene file gives it as the type that it annotates, and not as bare numbers."""
+    written: Callable[[Any], Any] | None = None
+    """Turns a checked value back into what a scene file holds, where the two differ."""
 
 
 def _number(value: Any) -> float:
@@ -93,10 +100,19 @@ def rgba(value: Any) -> tuple[float, ...]:
 class FilePath(str):
     """Text that names a file. Scenes and saves store it relative to their own folders."""
 
-    __slots__ = ()
+    assets: Mapping[Any, object] = MappingProxyType({})
+    """What was loaded from it, which so stays in memory for as long as something names the file."""
+
+    def __deepcopy__(self, memo: dict[Any, Any]) -> "FilePath":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FilePath, (str(self),)
 
 
 def file_path(value: Any) -> FilePath:
+    if type(value) is FilePath:
+        return value
     if not isinstance(value, str | os.PathLike):
         raise EngineError(f"expected a file's path, not {value!r}")
     return FilePath(os.fspath(value).replace("\\", "/"))

@@ -1,24 +1,61 @@
-"""Field values for many entities at once."""
+"""How a column component's fields are stored, and values for many entities at once."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.core import kinds
-from engine.core.table import Column
 from engine.errors import EngineError
+from engine.reflect import kinds
+from engine.reflect.checks import checker
+from engine.reflect.fields import Field
+
+
+class Column:
+    """How one field is stored: as numbers, or as indices into a pool of shared, hashable values."""
+
+    def __init__(self, field: Field) -> None:
+        self.field, kind = field, field.shape.kind
+        self.is_entity = kind is kinds.ENTITY
+        self.is_enum = field.shape.form == "enum"
+        self.pooled = not self.is_entity and (not kind or kind.dtype is object or field.shape.optional)
+        self.dtype = np.int32 if self.pooled or not kind else kind.dtype
+        self.shape = (kind.width,) if kind and kind.width and not self.pooled else ()
+        self.kind = kind
+        self._fitting = checker(field.shape)
+        self.check = self._hashable if self.pooled else self._fitting
+
+    def _hashable(self, value: Any) -> Any:
+        value = self._fitting(value)
+        try:
+            hash(value)
+        except TypeError:
+            raise EngineError(
+                f"a column can't hold {value!r}, which is not hashable; use a dataclass"
+            ) from None
+        return value
+
+    def numbers(self, values: Any) -> Any:
+        """Values of any kind, checked one by one, as an array for a column that is not pooled."""
+        checked = [0 if value is None else value for value in map(self.check, values)]
+        return np.array(checked, self.dtype).reshape(len(checked), *self.shape)
+
+
+class Batch(NamedTuple):
+    """Checked values by field: those that all the entities share, and those given for each."""
+
+    shared: dict[str, Any]
+    each: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Many:
-    """What `Component.many(...)` returns, for `World.spawn_many`."""
+    """What `Component.many(...)` returns, for `World.spawn_many` and `World.add_many`."""
 
     cls: Any
     values: dict[str, Any]
 
-    def checked(self, count: int) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The values that all `count` entities share, and those given for each."""
+    def checked(self, count: int) -> Batch:
         shared, each = {}, {}
         for name, value in self.values.items():
             column = self.cls.__columns__[name]
@@ -29,7 +66,7 @@ class Many:
                     each[name] = _rows(column, value, count)
             except EngineError as error:
                 raise EngineError(f"{self.cls.__name__}.many({name}=...): {error}") from None
-        return shared, each
+        return Batch(shared, each)
 
 
 def _is_one(column: Column, value: Any, count: int) -> bool:
@@ -49,7 +86,7 @@ def _rows(column: Column, values: Any, count: int) -> Any:
     if column.pooled:
         return [column.check(value) for value in values]
     if not isinstance(values, np.ndarray) or values.dtype.kind not in "biuf":
-        return np.array([column.check(v) or 0 for v in values], column.dtype).reshape(count, *column.shape)
+        return column.numbers(values)
     if column.kind is kinds.SCALE and values.shape[1:] in ((), (1,)):
         values = values.reshape(count, 1).repeat(3, 1)
     if column.kind is kinds.COLOR and values.shape[1:] == (3,):

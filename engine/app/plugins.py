@@ -1,0 +1,24 @@
+"""The plugins that every App has. Within a phase, their systems run in this order."""
+
+from collections.abc import Callable
+
+from engine.assets import plugin as assets
+from engine.audio import plugin as audio
+from engine.camera import plugin as camera
+from engine.core.schedule import run_esper_processors
+from engine.input import plugin as input_
+from engine.motion import plugin as motion
+from engine.physics import plugin as physics
+from engine.plugin import Host
+from engine.transform import plugin as transform
+from engine.visuals import plugin as visuals
+
+
+def _install_esper(app: Host) -> None:
+    app.add_system(run_esper_processors)
+
+
+STANDARD_PLUGINS: tuple[Callable[[Host], None], ...] = (
+    _install_esper,
+    *(each.install for each in (transform, input_, assets, motion, physics, camera, visuals, audio)),
+)

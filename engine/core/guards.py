@@ -1,0 +1,57 @@
+"""Shelter from what can cut in on the engine: the garbage collector, Ctrl-C, and a fork."""
+
+import gc
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from engine.errors import EngineError
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """For building many objects that will all be kept, which the collector would walk again and again."""
+    was_enabled = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back until the block ends, for work that can't be left half done."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    held: list[tuple[Any, ...]] = []
+    try:
+        signal.signal(signal.SIGINT, lambda *arguments: held.append(arguments))
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if held:
+            handler(*held[0])
+
+
+class ForkGuard:
+    """For a library whose threads a forked child lacks, so that using it there would hang."""
+
+    def __init__(self, what: str) -> None:
+        self._what = what
+        self._process = 0
+
+    def check(self) -> None:
+        """Call it before each use of the library."""
+        self._process = self._process or os.getpid()
+        if self._process != os.getpid():
+            raise EngineError(
+                f"this process was forked after {self._what} began, and can't go on with it. "
+                'Start workers with multiprocessing.get_context("spawn")'
+            )

@@ -1,0 +1,1 @@
+"""Where entities and components are kept. docs/architecture.md has the reasons."""

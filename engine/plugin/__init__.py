@@ -1,0 +1,32 @@
+"""The seam that every feature plugs into, the engine's own too. docs/plugins.md shows how to use it.
+
+A plugin is a function that takes the app. A game needs none of these names.
+"""
+
+from engine.plugin.seam import (
+    Host,
+    add_state,
+    declare,
+    describe,
+    is_repeating,
+    on_add,
+    on_remove,
+    on_scene_save,
+    service,
+)
+from engine.reflect.checks import Checked
+from engine.reflect.shapes import immutable
+
+__all__ = [
+    "Checked",
+    "Host",
+    "add_state",
+    "declare",
+    "describe",
+    "immutable",
+    "is_repeating",
+    "on_add",
+    "on_remove",
+    "on_scene_save",
+    "service",
+]

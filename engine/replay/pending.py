@@ -1,0 +1,75 @@
+"""In a save: the events and changes that systems have yet to read, and how far each has read."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from engine.core.journal import Entries, Pending, Reader, Topic
+from engine.core.ordering import PHASES
+from engine.core.schedule import Schedule
+from engine.errors import EngineError
+from engine.replay.packing import Packer, Unpacker
+
+_BETWEEN_TICKS = 1 << 30
+
+
+def pack_pending(pending: Pending, packer: Packer, entry: Callable[[type, Any], Any]) -> dict[str, Any]:
+    """The keys of the document. A class that a save can't name has no entities, so its news is left out."""
+
+    def named(topic: Topic) -> list[str]:
+        with suppress(EngineError):
+            return [topic[0], packer.name(topic[1])]
+        return []
+
+    events, changes = [], []
+    for topic, entries in pending.entries.items():
+        if topic[0] == "sent":
+            events.append(entry(topic[1], entries))
+        elif name := named(topic):
+            stamps = np.repeat([stamp for stamp, _ in entries], [len(ids) for _, ids in entries])
+            changes.append(
+                [*name, packer.array(stamps), packer.array(np.concatenate([e for _, e in entries]))]
+            )
+    readers = {
+        name: [reader.since, reader.tick, reader.has_run, sorted(filter(None, map(named, reader.asked)))]
+        for name, reader in pending.readers.items()
+    }
+    journal = {"tick": [pending.tick_began, pending.tick_ended], "changes": changes, "readers": readers}
+    return {"events": events, "journal": journal}
+
+
+def unpack_pending(document: dict[str, Any], unpacker: Unpacker, schedule: Schedule) -> Pending:
+    entries: Entries = {}
+    for name, packed in document["events"]:
+        sent = [(int(stamp), event) for stamp, event in unpacker.unpack(packed)]
+        entries["sent", unpacker.cls(name)] = sorted(sent, key=lambda pair: pair[0])
+    if "journal" not in document:
+        return _by_place(entries, schedule, has_run=document["tick"] > 0)
+    journal = document["journal"]
+    for happening, name, stamps, ids in journal["changes"]:
+        if unpacker.knows(name) and happening in ("gained", "lost"):
+            stamps, ids = (
+                unpacker.array(n).astype(np.int64, casting="safe").reshape(-1) for n in (stamps, ids)
+            )
+            cuts = [*np.flatnonzero(np.diff(stamps, prepend=-1)).tolist(), len(stamps)]
+            entries[happening, unpacker.cls(name)] = [(stamps.item(a), ids[a:b]) for a, b in pairwise(cuts)]
+    readers = {
+        name: Reader(
+            int(since), int(tick), bool(ran), {(h, unpacker.cls(c)) for h, c in asked if unpacker.knows(c)}
+        )
+        for name, (since, tick, ran, asked) in journal["readers"].items()
+    }
+    began, ended = map(int, journal["tick"])
+    return Pending(entries, readers, began, ended)
+
+
+def _by_place(entries: Entries, schedule: Schedule, *, has_run: bool) -> Pending:
+    """A save with no journal stamps each event with its sender's phase, and place in that phase."""
+    readers = {
+        name: Reader((PHASES.index(entry.phase) << 24) + entry.number, 0, has_run)
+        for name, entry in schedule.by_name().items()
+    }
+    return Pending(entries, readers, 0, _BETWEEN_TICKS)

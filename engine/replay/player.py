@@ -1,0 +1,51 @@
+"""Replaying a recording, and checking it on the way."""
+
+from collections.abc import Callable
+
+from engine.errors import EngineError, require
+from engine.replay.recording import Recording
+from engine.replay.snapshot import WorldState
+from engine.replay.ticker import Ticker
+
+
+class Player:
+    def __init__(self, ticker: Ticker, recording: Recording, restore: Callable[[WorldState], None]) -> None:
+        wanted = f"App(seed={recording.seed}, rate={recording.rate})"
+        same = (recording.seed, recording.rate) == (ticker.inside.seed, ticker.rate)
+        require(same, f"{recording.path} was recorded with {wanted}; replay it with the same")
+        self._ticker, self._path, self._entries, self._restore = (
+            ticker,
+            recording.path,
+            recording.entries,
+            restore,
+        )
+        self._checks = 0
+
+    def __bool__(self) -> bool:
+        """Whether it has more to play."""
+        return bool(self._entries)
+
+    def give_input(self) -> None:
+        self._ticker.feed.next_frame = self._entries.popleft()[1]
+
+    def catch_up(self) -> None:
+        """Act on what the recording holds before its next tick."""
+        while self._entries and self._entries[0][0] != "input":
+            kind, value = self._entries.popleft()
+            if kind == "bindings":
+                self._ticker.feed.bound = value
+            elif kind == "state":
+                self._restore(self._ticker.saves.read(value, self._path))
+            else:
+                self._compare(value)
+
+    def _compare(self, recorded: dict[str, str]) -> None:
+        now, self._checks = self._ticker.checksums(), self._checks + 1
+        different = sorted(name for name in {*now, *recorded} if now.get(name) != recorded.get(name))
+        if different:
+            self._entries.clear()
+            raise EngineError(
+                f"{self._path}: the replay diverged at check {self._checks} "
+                f"(tick {self._ticker.world.tick}), in {', '.join(different)}. Either the game has changed, "
+                "or it depends on something outside its state and input"
+            )

@@ -1,0 +1,42 @@
+"""Where one entity is, for features that place things relative to it."""
+
+from engine.core.world import BaseWorld, column_table, internals
+from engine.maths.affine import Affine
+from engine.transform.chain import drawn_map, jumps_of, poses_of, world_map
+from engine.transform.transform import Transform
+
+
+def _row(world: BaseWorld, entity: int | None) -> int:
+    """The row of an entity that has a Transform, or else 0."""
+    row = internals(world).store.rows.directory.row_of(int(entity or 0))
+    return column_table(world, Transform).slot_at[row]
+
+
+def world_map_of(world: BaseWorld, entity: int | None) -> Affine | None:
+    """The world map of a target, or None if it has gone or has no pose."""
+    row = _row(world, entity)
+    return world_map(poses_of(column_table(world, Transform)), row) if row else None
+
+
+def drawn_map_of(world: BaseWorld, entity: int, alpha: float | None = None) -> Affine:
+    """The world map `alpha` of the way through the last tick; by default, as the present frame shows it."""
+    t, alpha = column_table(world, Transform), internals(world).alpha if alpha is None else alpha
+    return drawn_map(poses_of(t), t["previous"], t["smooth"], _row(world, entity), alpha)
+
+
+def teleports_of(world: BaseWorld, entity: int) -> int:
+    """A count that changes whenever the entity, or one of its ancestors, is teleported."""
+    t = column_table(world, Transform)
+    return jumps_of(t.owner.rows.tree.parent, t["_jumps"], _row(world, entity))
+
+
+def family_of(world: BaseWorld, entity: int) -> list[int]:
+    """The entity and its descendants, in id order."""
+    rows = internals(world).store.rows
+    return sorted(rows.id_at[row] for row in rows.family(rows.directory.row_of(int(entity))))
+
+
+def forget_motion(world: BaseWorld) -> None:
+    """After a restore, nothing is blended from where it was, and every matrix is composed afresh."""
+    t = column_table(world, Transform)
+    t["smooth"][: t.end] = t["resting"][: t.end] = False
