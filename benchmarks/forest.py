@@ -59,6 +59,7 @@ def forest_after(count, ticks, turning):
 
 def expected(workload, count, ticks, turning):
     """The positions that a side must end with, in order of spawning."""
+    workload = workload.partition(", ")[0]
     if workload in ("orbits", "frame", "static"):
         return forest_after(count, ticks * (workload != "static"), turning)
     positions, velocities = scatter(count)

@@ -11,21 +11,7 @@ from pathlib import Path
 
 import forest as scenes
 import numpy as np
-
-
-def timed(action, seconds=2.0, least=7):
-    """Milliseconds for each call, after two to warm up."""
-    times, deadline = [], time.perf_counter() + seconds
-    while len(times) < least + 2 or (time.perf_counter() < deadline and len(times) < 400):
-        started = time.perf_counter()
-        action()
-        times.append((time.perf_counter() - started) * 1000)
-    return times[2:]
-
-
-def resident():
-    """Bytes of memory in use. Linux only."""
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+from timing import resident, timed
 
 
 def outside_the_driver(draw):
@@ -140,6 +126,8 @@ def main(side, workload, count):
     if workload == "static":  # on one thread, time passed is work done
         os.environ["NUMBA_NUM_THREADS"] = "1"
     module = importlib.import_module(f"with_{side}")
+    if workload == "cliff":
+        return importlib.import_module("cliffs").CLIFFS[count]()
     if workload == "launch":
         module.Side("static", 100).iterate()
         return {"ms": (time.time() - float(count)) * 1000}

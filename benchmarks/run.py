@@ -24,10 +24,12 @@ HERE = Path(__file__).parent
 COMPARED = [
     ("orbits", 10_000, 50),
     ("orbits", 100_000, 100),
+    ("orbits, lived in", 100_000, 100),
     ("frame", 10_000, 4),
     ("frame", 100_000, 8),
     ("static", 100_000, None),
-    ("churn", 100_000, 5),
+    ("churn", 100_000, 15),
+    ("churn, in bulk", 100_000, 40),
     ("script", 10_000, 1 / 1.5),
     ("columns", 100_000, 50),
     ("memory", 100_000, None),
@@ -66,7 +68,7 @@ def number(value):
 
 def compare(chosen, rounds):
     rows, ratios = [], {}
-    for workload, count, target in (each for each in COMPARED if chosen(each[0])):
+    for workload, count, target in (each for each in COMPARED if chosen(each[0].partition(",")[0])):
         sides = ["ecliptic", "panda3d", *OTHERS * (workload in ("orbits", "script") and count == 10_000)]
         million = [("ecliptic", workload, 10 * count)] * ((workload, count) == ("orbits", 100_000))
         results = in_turns(
@@ -171,6 +173,30 @@ ALONE = {
 }
 
 
+# What is measured, what it is held against, the unit, and the most that their ratio may be.
+CLIFFS = {
+    "columns": ("`columns` and a tick, 100,000, lived in", "a fresh world", "ms", 2),
+    "query": ("a loop over a query of 20,000, after an unrelated spawn", "with no spawn", "ms", 1.2),
+    "emptied": ("a tick of one entity, after 300,000 came and went", "a fresh world", "ms", 1.5),
+    "growth": ("the worst tick while growing to 200,000, 1,000 a tick", "the median at that size", "ms", 3),
+    "spawn_many": ("`spawn_many` of 100,000 with three column components", "one call each", "ms", 1 / 15),
+    "despawn_many": ("`despawn_many` of the same, and the next tick", "spawning them one call each", "ms", 1 / 15),
+    "esper": ("`esper.create_entity`, then a World call, among 100,000", "among 100", "ms", 2),
+    "memory": ("memory for each of 500,000 with Mesh and Orbit", "the target", "KB", 1),
+    "rare": ("memory for RigidBody and Emitter on every 100th of 100,000", "the same on 1,000 in a row", "MB", 2),
+}
+
+
+def cliffs(rounds):
+    results = in_turns(rounds, *(("ecliptic", "cliff", name) for name in CLIFFS))
+    rows = []
+    for (what, against, unit, most), result in zip(CLIFFS.values(), results, strict=True):
+        ratio = result["measured"] / result["against"]
+        figures = f"{number(result['measured'])} {unit}", f"{number(result['against'])} {unit}, {against}"
+        rows.append([what, *figures, f"{ratio:.2g}×", f"{most:.2g}×", "yes" if ratio <= most else "**no**"])
+    return table(["in a world that is played in", "Ecliptic", "against", "ratio", "at most", "met"], rows)
+
+
 def machine():
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     names = ["numpy", "numba", "esper", "moderngl", "panda3d", *OTHERS[1:]]
@@ -197,7 +223,7 @@ def main():
     measure("ecliptic", "launch", 0)  # fills the kernel and shader caches
     compared, ratios = compare(chosen, options.rounds)
     text = "\n\n".join(
-        [machine(), compared, *(alone(name, *spec) for name, spec in ALONE.items() if chosen(name))]
+        [machine(), compared, *([cliffs(options.rounds)] if chosen("cliffs") else []), *(alone(name, *spec) for name, spec in ALONE.items() if chosen(name))]
     )
     folder = HERE.parent / ("docs" if options.write else "out")
     (folder / "images").mkdir(parents=True, exist_ok=True)

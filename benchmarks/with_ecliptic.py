@@ -4,6 +4,7 @@ import math
 from collections import deque
 
 import forest as scenes
+import numpy as np
 
 from engine import App, Camera, ColumnComponent, Mesh, Orbit, Quality, Transform, Vec3
 
@@ -14,19 +15,75 @@ class Velocity(ColumnComponent):
     linear: Vec3 = (0.0, 0.0, 0.0)
 
 
+class Glow(ColumnComponent):
+    """Marks the entities of another kind, in a lived-in world."""
+
+    strength: float = 1.0
+
+
 class Side:
     def __init__(self, workload, count):
+        workload, _, manner = workload.partition(", ")
         self.app = App(background="black", quality=Quality(samples=1, shadow_cascades=0, bloom=False))
         self.world, self.picture = self.app.world, None
         self.iterate = self.draw if workload in ("frame", "static") else self.app.step
         if workload in ("orbits", "frame", "static"):
             self.plant(scenes.forest(count), moving=workload != "static", drawn=workload != "orbits")
+            if manner == "lived in":
+                self.live_in(self.replant, scenes.forest(count).levels()[-1])
             return
         positions, velocities = scenes.scatter(count)
         extra = Mesh("cube") if workload == "churn" else Velocity.many(linear=velocities)
         self.entities = deque(self.world.spawn_many(count, Transform.many(position=positions), extra))
         self.places = deque(map(tuple, positions.tolist())) if workload == "churn" else None
-        self.app.add_system(getattr(self, workload))
+        self.app.add_system(self.bulk_churn if manner == "in bulk" else getattr(self, workload))
+        if manner == "in bulk":
+            self.entities, self.places, self.turn = np.array(self.entities), positions, 0
+        elif manner == "lived in":
+            self.entities = list(self.entities)
+            self.live_in(self.replace, slice(0, count))
+
+    def live_in(self, replace, childless):
+        """Replace a tenth at random, among as many of another kind, then 20 more in every tick."""
+        world, random, count = self.world, np.random.default_rng(1), len(self.entities)
+        self.index_of = {entity: index for index, entity in enumerate(self.entities)}
+        replaced = 0
+        while replaced < count // 10:
+            new = replace(int(random.integers(count)))
+            for _ in range(new):
+                world.spawn(Transform(), Glow())
+            replaced += new
+            if replaced % 200 < new:
+                self.rest()
+        chosen = iter(random.integers(childless.start, childless.stop, (100_000, 20)).tolist())
+        self.app.add_system(lambda world, dt: [replace(index) for index in set(next(chosen))])
+
+    def rest(self):
+        """A tick in which nothing moves, so that the rows of the dead are used again as in play."""
+        moving = [entry for entry in self.app.schedule if entry.name in ("orbit", "columns")]
+        for entry in moving:
+            self.app.remove_system(entry.system)
+        self.app.step()
+        for entry in moving:
+            self.app.add_system(entry.system, entry.phase)
+
+    def replace(self, index):
+        world, old = self.world, self.entities[index]
+        self.entities[index] = world.spawn(world.get(old, Transform), world.get(old, Velocity))
+        world.despawn(old)
+        return 1
+
+    def replant(self, index):
+        """Put a copy of a body and its satellites in their place."""
+        world, old = self.world, self.entities[index]
+        family = [(old, world.parent_of(old))]
+        for member, parent in family:
+            new = world.spawn(*world.components(member), parent=parent)
+            self.index_of[new] = self.index_of.pop(member)
+            self.entities[self.index_of[new]] = new
+            family += [(child, new) for child in world.children_of(member)]
+        world.despawn(old)
+        return len(family)
 
     def plant(self, forest, moving, drawn):
         self.entities = []
@@ -51,6 +108,12 @@ class Side:
             self.entities.append(world.spawn(Transform(position=self.places[0]), Mesh("cube")))
             self.places.rotate(-1)
 
+    def bulk_churn(self, world, dt):
+        oldest = slice(self.turn, self.turn + scenes.CHURN)
+        world.despawn_many(self.entities[oldest])
+        self.entities[oldest] = world.spawn_many(scenes.CHURN, Transform.many(position=self.places[oldest]), Mesh("cube"))
+        self.turn = oldest.stop % len(self.entities)
+
     def script(self, world, dt):
         for _, (transform, velocity) in world.query(Transform, Velocity):
             transform.position += velocity.linear * dt
@@ -60,7 +123,7 @@ class Side:
             transforms.position += velocities.linear * dt
 
     def positions(self):
-        return self.world.world_matrices(list(self.entities))[:, 3, :3]
+        return self.world.world_matrices(np.sort(self.entities) if hasattr(self, "turn") else list(self.entities))[:, 3, :3]
 
     def pixels(self):
         return self.picture

@@ -38,6 +38,7 @@ def cube():
 
 class Side:
     def __init__(self, workload, count):
+        workload = workload.partition(", ")[0]  # it has no bulk calls, and its world is always fresh
         core.loadPrcFileData("", SETTINGS)
         self.root, self.cube, self.time, self.drawn = (
             core.NodePath("root"),

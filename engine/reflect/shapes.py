@@ -177,7 +177,7 @@ def shape_of(annotation: Any, bound: Mapping[Any, Shape] = types.MappingProxyTyp
 def _union(members: tuple[Shape, ...]) -> Shape:
     optional = any(member.optional for member in members)
     options = tuple(replace(option, optional=False) for member in members for option in member.options)
-    if any(option.cls is bytes for option in options) and any(option.kind for option in options):
+    if {bytes, complex} <= {option.cls for option in options}:
         return Shape("numbers", optional=optional)
     if len(options) == 1:
         return replace(options[0], optional=optional)

@@ -21,7 +21,7 @@ def capacity_for(count: int) -> int:
     """Room that is never written takes no memory, so the steps are few and long."""
     if count <= MEDIUM:
         return SMALL if count <= SMALL else MEDIUM
-    return LARGE << max(0, (count - 1).bit_length() - 19 & ~1)
+    return LARGE << max(0, int(count - 1).bit_length() - 19 & ~1)
 
 
 def zeros(capacity: int, dtype: Any, shape: tuple[int, ...] = ()) -> Array:
