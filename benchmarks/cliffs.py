@@ -18,7 +18,9 @@ def in_turns(measured, against, rounds=40):
 
 def crowd(world, count):
     places, speeds = scenes.scatter(count)
-    return lambda: world.spawn_many(count, Transform.many(position=places), Mesh("cube"), Orbit.many(speed=speeds[:, 0]))
+    return lambda: world.spawn_many(
+        count, Transform.many(position=places), Mesh("cube"), Orbit.many(speed=speeds[:, 0])
+    )
 
 
 def columns():
@@ -66,7 +68,9 @@ def bulk(despawning):
         if despawning:
             times[-1] = once(lambda: (app.world.despawn_many(came), app.step()))  # noqa: B023
     world, (places, speeds) = App().world, scenes.scatter(100_000).tolist()
-    singly = (world.spawn(Transform(p), Mesh("cube"), Orbit(s[0])) for p, s in zip(places, speeds, strict=True))
+    singly = (
+        world.spawn(Transform(p), Mesh("cube"), Orbit(s[0])) for p, s in zip(places, speeds, strict=True)
+    )
     return {"measured": median(times), "against": once(lambda: list(singly))}
 
 
@@ -89,14 +93,12 @@ def memory():
 
 
 def rare():
-    sizes, worlds = [], [App().world for _ in range(3)]
-    for world, chosen in zip(worlds, (slice(1000), slice(None, None, 100), slice(1000)), strict=True):
+    for world in (App().world, App().world):  # the first loads whatever the engine needs
         entities = world.spawn_many(100_000, Transform())
         before = resident()
-        for entity in entities[chosen]:
+        for entity in entities[::100]:
             world.add(entity, RigidBody(), Emitter())
-        sizes.append((resident() - before) / 1e6)
-    return {"measured": sizes[1], "against": sizes[2]}
+    return {"measured": (resident() - before) / 1e6, "against": 2}
 
 
 CLIFFS = {

@@ -180,10 +180,15 @@ CLIFFS = {
     "emptied": ("a tick of one entity, after 300,000 came and went", "a fresh world", "ms", 1.5),
     "growth": ("the worst tick while growing to 200,000, 1,000 a tick", "the median at that size", "ms", 3),
     "spawn_many": ("`spawn_many` of 100,000 with three column components", "one call each", "ms", 1 / 15),
-    "despawn_many": ("`despawn_many` of the same, and the next tick", "spawning them one call each", "ms", 1 / 15),
+    "despawn_many": (
+        "`despawn_many` of the same, and the next tick",
+        "spawning them one call each",
+        "ms",
+        1 / 15,
+    ),
     "esper": ("`esper.create_entity`, then a World call, among 100,000", "among 100", "ms", 2),
     "memory": ("memory for each of 500,000 with Mesh and Orbit", "the target", "KB", 1),
-    "rare": ("memory for RigidBody and Emitter on every 100th of 100,000", "the same on 1,000 in a row", "MB", 2),
+    "rare": ("memory for RigidBody and Emitter on every 100th of 100,000", "the target", "MB", 1),
 }
 
 
@@ -223,7 +228,12 @@ def main():
     measure("ecliptic", "launch", 0)  # fills the kernel and shader caches
     compared, ratios = compare(chosen, options.rounds)
     text = "\n\n".join(
-        [machine(), compared, *([cliffs(options.rounds)] if chosen("cliffs") else []), *(alone(name, *spec) for name, spec in ALONE.items() if chosen(name))]
+        [
+            machine(),
+            compared,
+            *([cliffs(options.rounds)] if chosen("cliffs") else []),
+            *(alone(name, *spec) for name, spec in ALONE.items() if chosen(name)),
+        ]
     )
     folder = HERE.parent / ("docs" if options.write else "out")
     (folder / "images").mkdir(parents=True, exist_ok=True)

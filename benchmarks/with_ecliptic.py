@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from itertools import cycle
 
 import forest as scenes
 import numpy as np
@@ -30,7 +31,7 @@ class Side:
         if workload in ("orbits", "frame", "static"):
             self.plant(scenes.forest(count), moving=workload != "static", drawn=workload != "orbits")
             if manner == "lived in":
-                self.live_in(self.replant, scenes.forest(count).levels()[-1])
+                self.live_in(self.replant, lambda: Orbit(1.0), count // 100)
             return
         positions, velocities = scenes.scatter(count)
         extra = Mesh("cube") if workload == "churn" else Velocity.many(linear=velocities)
@@ -41,10 +42,10 @@ class Side:
             self.entities, self.places, self.turn = np.array(self.entities), positions, 0
         elif manner == "lived in":
             self.entities = list(self.entities)
-            self.live_in(self.replace, slice(0, count))
+            self.live_in(self.replace, lambda: Velocity((1.0, 0.0, 0.0)), 0)
 
-    def live_in(self, replace, childless):
-        """Replace a tenth at random, among as many of another kind, then 20 more in every tick."""
+    def live_in(self, replace, motion, roots):
+        """Replace a tenth at random, among as many of another kind. Then 20 more come and go each tick."""
         world, random, count = self.world, np.random.default_rng(1), len(self.entities)
         self.index_of = {entity: index for index, entity in enumerate(self.entities)}
         replaced = 0
@@ -55,8 +56,15 @@ class Side:
             replaced += new
             if replaced % 200 < new:
                 self.rest()
-        chosen = iter(random.integers(childless.start, childless.stop, (100_000, 20)).tolist())
-        self.app.add_system(lambda world, dt: [replace(index) for index in set(next(chosen))])
+        parents = cycle(random.choice(self.entities[:roots] or [None], 9973).tolist())
+        visitors = deque()
+
+        @self.app.system
+        def come_and_go(world, dt):
+            for _ in range(20):
+                visitors.append(world.spawn(Transform((1.0, 0.0, 0.0)), motion(), parent=next(parents)))
+                if len(visitors) > 60:
+                    world.despawn(visitors.popleft())
 
     def rest(self):
         """A tick in which nothing moves, so that the rows of the dead are used again as in play."""
@@ -111,7 +119,9 @@ class Side:
     def bulk_churn(self, world, dt):
         oldest = slice(self.turn, self.turn + scenes.CHURN)
         world.despawn_many(self.entities[oldest])
-        self.entities[oldest] = world.spawn_many(scenes.CHURN, Transform.many(position=self.places[oldest]), Mesh("cube"))
+        self.entities[oldest] = world.spawn_many(
+            scenes.CHURN, Transform.many(position=self.places[oldest]), Mesh("cube")
+        )
         self.turn = oldest.stop % len(self.entities)
 
     def script(self, world, dt):
@@ -123,7 +133,9 @@ class Side:
             transforms.position += velocities.linear * dt
 
     def positions(self):
-        return self.world.world_matrices(np.sort(self.entities) if hasattr(self, "turn") else list(self.entities))[:, 3, :3]
+        return self.world.world_matrices(
+            np.sort(self.entities) if hasattr(self, "turn") else list(self.entities)
+        )[:, 3, :3]
 
     def pixels(self):
         return self.picture

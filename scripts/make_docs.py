@@ -113,8 +113,8 @@ def public_api():
 def api_page():
     parts = [
         (
-            "# API reference\n\nEverything that `engine`, `engine.maths`, `engine.plugin` and `engine.systems` export,\n"
-            "generated from their docstrings.\n"
+            "# API reference\n\nEverything that `engine`, `engine.maths`, `engine.plugin` and "
+            "`engine.systems` export,\ngenerated from their docstrings.\n"
         )
     ]
     for heading, text, own in public_api():

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import App, RigidBody, Transform, camera_view
+from engine import App, Mesh, RigidBody, Transform, camera_view
 from game import freelook, matrices
 from game.flight import game as flight
 from support import DATA, ROOT, at, close, linear, pixel_of, place, srgb
@@ -190,7 +190,11 @@ def test_the_physics_examples_are_short():
 
 
 def test_the_examples_pass_strict_mypy(tmp_path):
-    files = [*(ROOT / "examples").glob("*.py"), ROOT / "examples/collector/main.py"]
+    files = [
+        *(ROOT / "examples").glob("*.py"),
+        ROOT / "examples/collector/main.py",
+        ROOT / "examples/rope/ecliptic_rope",
+    ]
     done = subprocess.run(
         [sys.executable, "-m", "mypy", "--cache-dir", tmp_path, *files],
         cwd=ROOT,
@@ -210,17 +214,36 @@ def test_the_tutorials_game_passes_its_own_test():
     assert done.returncode == 0, done.stdout
 
 
-@pytest.mark.parametrize("name", ["matrices", "freelook", "flight", "materials", "shadows"])
-def test_the_overall_look(name, monkeypatch):
+def posed(name, monkeypatch):
     sample = {"matrices": matrices, "freelook": freelook, "flight": flight}.get(name)
     app = App() if sample else Example(name, monkeypatch).app
     if sample:
         sample.setup(app)
     app.quality = "high"
     app.step(20)
-    picture, reference = Image.fromarray(app.screenshot(SIZE)).reduce(2), DATA / f"pictures/{name}.png"
-    if os.environ.get("ECLIPTIC_ACCEPT_PICTURES"):
-        picture.save(reference)
-    difference = np.abs(np.array(picture, int) - np.array(Image.open(reference)))
+    return app
+
+
+def check_look(app, name):
+    """The whole picture must match closely, and so must each tile, or a small thing could go missing."""
+    picture = np.array(Image.fromarray(app.screenshot(SIZE)).reduce(2), int)
+    difference = np.abs(picture - np.array(Image.open(DATA / f"pictures/{name}.png")))
     Image.fromarray(difference.astype(np.uint8)).save("difference.png")
-    assert difference.mean() < 1, f"see {os.path.abspath('difference.png')}"
+    tiles = difference.reshape(18, 10, 32, 10, 3).mean(axis=(1, 3, 4))
+    assert difference.mean() < 1 and tiles.max() < 6, f"see {os.path.abspath('difference.png')}"
+
+
+@pytest.mark.parametrize("name", ["matrices", "freelook", "flight", "materials", "shadows"])
+def test_the_overall_look(name, monkeypatch):
+    app = posed(name, monkeypatch)
+    if os.environ.get("ECLIPTIC_ACCEPT_PICTURES"):
+        Image.fromarray(app.screenshot(SIZE)).reduce(2).save(DATA / f"pictures/{name}.png")
+    check_look(app, name)
+
+
+@pytest.mark.parametrize(("name", "thing"), [("flight", "aircraft"), ("matrices", "sphere")])
+def test_the_look_is_wrong_when_one_thing_is_hidden(name, thing, monkeypatch):
+    app = posed(name, monkeypatch)
+    app.world.get(app.world.find(thing), Mesh).visible = False
+    with pytest.raises(AssertionError, match=r"difference\.png"):
+        check_look(app, name)

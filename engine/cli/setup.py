@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated, Any
 
 import typer
@@ -20,7 +21,8 @@ USER_FILES: set[Path] = set()
 
 Scene = Annotated[str, typer.Argument(metavar="SCENE", help="A sample's name, or a scene file.")]
 Plugins = Annotated[
-    list[Path] | None, typer.Option("--plugin", help="A Python file of your components and systems.")
+    list[Path] | None,
+    typer.Option("--plugin", help="A Python file, or an installed package, of components and systems."),
 ]
 Script = Annotated[Path | None, typer.Option("--input", help="An input script to take keys from.")]
 Bindings = Annotated[Path | None, typer.Option("--bindings", help="A file that rebinds actions and axes.")]
@@ -46,21 +48,36 @@ def parse_size(size: str) -> tuple[int, int]:
 
 
 def load_plugins(app: App, paths: Sequence[Path]) -> None:
-    """Import each file under a name of its own, so that a user's game.py hides nothing.
+    """Import each package, or each file under a name of its own, so that a user's game.py hides nothing.
 
     Its dataclasses and column components are registered, and its `plugin(app)` is called, if it has one.
     """
-    for path in (each.resolve() for each in paths):
-        spec = importlib.util.spec_from_file_location(f"ecliptic_plugin_{path.stem}", path)
-        if not path.is_file() or spec is None or spec.loader is None:
-            raise EngineError(f"{path}: there is no such Python file")
-        USER_FILES.add(path)
-        sys.path.append(str(path.parent))
-        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
+    for path in paths:
+        installed = str(path).replace(".", "_").isidentifier() and path.suffix != ".py" and not path.is_file()
+        module = _import_package(str(path)) if installed else _import_file(path.resolve())
         internals(app.world).registry.add_module(vars(module))
         if hasattr(module, "plugin"):
             app.add_plugin(module.plugin)
+
+
+def _import_file(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"ecliptic_plugin_{path.stem}", path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise EngineError(f"{path}: there is no such Python file")
+    USER_FILES.add(path)
+    sys.path.append(str(path.parent))
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _import_package(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        raise EngineError(f"{name}: there is no such Python file, and no such package is installed") from None
 
 
 def _has_gpu() -> bool:

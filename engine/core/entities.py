@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.core.redefinition import converted
-from engine.core.registry import Registry
+from engine.core.registry import Registry, is_data
 from engine.core.storage.arrays import Pile
 from engine.core.storage.column import Many
 from engine.core.storage.store import Store
@@ -35,6 +35,7 @@ class Entities:
         """The tables with hooks."""
         self.place_holder: type | None = None
         """The component that an entity needs in order to have a parent or children."""
+        self._unannounced: dict[Table, list[Array]] | None = None
 
     # Classes
 
@@ -59,7 +60,10 @@ class Entities:
             return self._store.tables.get(cls) or self._store.add_table(cls)
 
     def converted(self, value: Any) -> Any:
-        return converted(value, self.latest)
+        def current(cls: type) -> type:
+            return self._registry.add(cls, component=False) if is_data(cls) else self.latest(cls)
+
+        return converted(value, current)
 
     def replace_class(self, old: type, new: type) -> None:
         """Give the entities that have a component one of its new definition instead."""
@@ -207,7 +211,7 @@ class Entities:
         entity = self._store.create(components, name, above)
         for table in self.watched:
             if table in components and table.on_add:
-                self._call(table.on_add, np.array([entity]))
+                self._announce(table, np.array([entity]))
         return entity
 
     def spawn_many(self, count: int, components: dict[Table, Any], parents: Array | None) -> Array:
@@ -221,7 +225,7 @@ class Entities:
         entities = self._store.create_many(count, prepared, parents)
         for table in self.watched:
             if table in components:
-                self._call(table.on_add, entities)
+                self._announce(table, entities)
         return entities
 
     def give_places(self, entities: Array) -> None:
@@ -241,7 +245,7 @@ class Entities:
                     self._call(table.on_remove, np.array([entity]))
             self._store.attach(entity, row, components)
             for table in watched:
-                self._call(table.on_add, np.array([entity]))
+                self._announce(table, np.array([entity]))
 
     def add_many(self, entities: Array, components: Iterable[Any]) -> None:
         rows, given = self.rows_of(entities), list(components)
@@ -262,7 +266,7 @@ class Entities:
                     table.attach_many(*arguments, spawning=False)
             for table, own, _, _ in work:
                 if table.on_add:
-                    self._call(table.on_add, np.sort(own))
+                    self._announce(table, np.sort(own))
 
     def remove(self, entity: int, row: int, table: Table) -> None:
         if not table.on_remove:
@@ -331,6 +335,26 @@ class Entities:
                     self.destroy(entity)
             else:
                 self.destroy_many(waiting.take())
+
+    @contextmanager
+    def announcing_at_end(self) -> Iterator[None]:
+        """Hold the add hooks back, so that they see the whole of a scene, with its references and parents."""
+        outer, self._unannounced = self._unannounced, {}
+        try:
+            yield
+        finally:
+            held, self._unannounced = self._unannounced, outer
+            for table, batches in held.items():
+                entities = np.unique(np.concatenate(batches))
+                self._announce(
+                    table, entities[table.slot_of[self._store.rows.directory.rows_of(entities)] != 0]
+                )
+
+    def _announce(self, table: Table, entities: Array) -> None:
+        if self._unannounced is None:
+            self._call(table.on_add, entities)
+        else:
+            self._unannounced.setdefault(table, []).append(entities)
 
     def _is_watched(self, rows: Iterable[int]) -> bool:
         for table in self.watched:

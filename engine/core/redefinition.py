@@ -11,7 +11,10 @@ from engine.reflect.fields import REQUIRED, attributes, fields_of
 
 
 def converted(old: Any, current: Callable[[type], type]) -> Any:
-    """An object of the latest definition of its class, with the values of the fields that still fit."""
+    """An object of the latest definition of its class, with the values of the fields that still fit.
+
+    `current` registers a class, and gives its latest definition.
+    """
     cls: Any = current(type(old))
     if isinstance(old, enum.Enum):
         return cls.__members__.get(old.name, old)
@@ -19,8 +22,9 @@ def converted(old: Any, current: Callable[[type], type]) -> Any:
         return old
     old, values = copy.copy(old), {}
     for name, field in fields_of(cls).items():
-        if field.shape.form in ("enum", "record"):
-            current(field.shape.cls)  # it may have been defined again too
+        if hasattr(old, name) and field.shape.form in ("enum", "record"):
+            for each in (type(getattr(old, name)), field.shape.cls):  # that may have been defined again too
+                current(each)
         if hasattr(old, name) and field.shape.fits(value := converted(getattr(old, name), current)):
             values[name] = value
         elif field.default is REQUIRED:

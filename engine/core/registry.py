@@ -79,7 +79,7 @@ class Registry:
         for name, namespace in self._modules.items():
             for value in list(namespace.values()):
                 own = isinstance(value, type) and value.__module__.split(".")[0] == name.split(".")[0]
-                if own and value not in self.known and _is_data(value):
+                if own and value not in self.known and is_data(value):
                     self.add(value, component=not issubclass(value, enum.Enum))
         return self._components
 
@@ -89,7 +89,7 @@ class Registry:
         while self._unexplored:
             with suppress(EngineError):  # annotations that can't be resolved mention nothing
                 for shape in shapes_of(self._unexplored.pop()).values():
-                    for cls in filter(_is_data, shape.classes()):
+                    for cls in filter(is_data, shape.classes()):
                         self.add(cls, component=False)
         return {stored_name(cls): cls for cls in self.known}
 
@@ -123,7 +123,7 @@ class Registry:
             self._components[new.__name__] = new
 
 
-def _is_data(cls: type) -> bool:
+def is_data(cls: type) -> bool:
     return is_record(cls) or hasattr(cls, "__columns__") or issubclass(cls, enum.Enum)
 
 

@@ -23,7 +23,15 @@ def _cache_folder() -> str:
     """numba renews a cached kernel only when its own file changes, but kernels also inline the
     helpers of `maths` and `transform`. So the files of those helpers name the folder."""
     engine = Path(__file__).parent.parent
-    helpers = ("maths/jit", "maths/vec", "maths/quat", "maths/affine", "transform/chain", "transform/sweep")
+    helpers = (
+        "maths/jit",
+        "maths/vec",
+        "maths/quat",
+        "maths/affine",
+        "maths/simd",
+        "transform/chain",
+        "transform/sweep",
+    )
     text = b"".join((engine / f"{name}{Path(__file__).suffix}").read_bytes() for name in helpers)
     base = numba.config.CACHE_DIR or platformdirs.user_cache_dir("ecliptic")
     return str(Path(base, f"kernels-{zlib.crc32(text):08x}"))
@@ -71,7 +79,7 @@ def with_width(typing_context: Any, column: Any, width: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(column)(context, builder, arguments[0])
         array.shape = builder.insert_value(array.shape, arguments[1], 1)
-        return array._getvalue()
+        return array._getvalue()  # noqa: SLF001
 
     return column(column, numba.intp), build
 

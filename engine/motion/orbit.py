@@ -1,5 +1,7 @@
 """Orbiting: an entity's present offset, carried around an axis."""
 
+import math
+
 import numpy as np
 
 from engine.core.component import ColumnComponent
@@ -35,8 +37,10 @@ def orbit(world: World, dt: float) -> None:
     orbits, t = column_table(world, Orbit), column_table(world, Transform)
     if orbits.count:
         columns = orbits.row_of, orbits["speed"], orbits["axis"], orbits["center"]
-        in_parallel(_circle_origins, 0, orbits.end, *columns, t["position"], t["rotation"], dt)
-        _circle_centers(world, dt)
+        poses = t["position"], t["rotation"]
+        end = min(orbits.end, t.end) if orbits.aligned else orbits.end
+        if any(in_parallel(_circle_origins, 0, end, orbits.aligned, *columns, *poses, dt)):
+            _circle_centers(world, dt)
 
 
 def anchor_orbits(world: World, dt: float) -> None:
@@ -86,6 +90,7 @@ def _swing(position: Array, rotation: Array, row: int, offset: V3, axis: V3, ang
 def _circle_origins(
     first: int,
     end: int,
+    aligned: bool,
     row_of: Array,
     speed: Array,
     axis: Array,
@@ -93,15 +98,32 @@ def _circle_origins(
     position: Array,
     rotation: Array,
     dt: float,
-) -> None:
-    """position = turn(position)."""
+) -> int:
+    """position = turn(position). Returns how many circle an entity instead, and were left alone.
+
+    In an aligned table, small steps go through a loop with no branches, which the compiler runs
+    several rows at a time. The rest follow.
+    """
     axis, position, rotation = with_width(axis, 3), with_width(position, 3), with_width(rotation, 4)
-    for slot in range(unsigned(first), unsigned(end)):
-        row = unsigned(row_of[slot])
-        if row and not center[slot]:
-            line, angle = vec.load(axis, slot), speed[slot] * dt
-            if vec.dot(line, line) > 0 or not abs(angle) < quat.SMALL_ANGLE:
-                _swing(position, rotation, row, vec.load(position, row), line, angle)
+    left = 0 if aligned else 1
+    for row in range(unsigned(first), unsigned(end if aligned else first)):
+        line, angle = vec.load(axis, row), speed[row] * dt
+        size = vec.dot(line, line)
+        small = (row_of[row] != 0) & (center[row] == 0) & (abs(angle) < quat.SMALL_ANGLE)
+        left += (row_of[row] != 0) ^ small
+        step = quat.about_small(vec.mul(line, 1 / math.sqrt(size)), angle)
+        offset, turn = vec.load(position, row), quat.load(rotation, row)
+        moved, turned = quat.rotate(step, offset), quat.then(turn, step)
+        vec.store(position, row, moved if small & (size > 0) else offset)
+        quat.store(rotation, row, turned if small & (size > 0) else turn)
+    followers = 0
+    for slot in range(unsigned(first), unsigned(end if left else first)):
+        row, line, angle = unsigned(row_of[slot]), vec.load(axis, slot), speed[slot] * dt
+        if row and center[slot]:
+            followers += 1
+        elif row and vec.dot(line, line) > 0 and not (aligned and abs(angle) < quat.SMALL_ANGLE):
+            _swing(position, rotation, row, vec.load(position, row), line, angle)
+    return followers
 
 
 @inline

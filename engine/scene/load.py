@@ -87,6 +87,10 @@ class Plan:
 
     def commit(self, before: Mapping[str, Planned]) -> None:
         """Bring the world from `before` to this plan, leaving alone what the file hasn't changed."""
+        with internals(self._world).entities.announcing_at_end():
+            self._commit(before)
+
+    def _commit(self, before: Mapping[str, Planned]) -> None:
         world, entities = self._world, internals(self._world).entities
         old = {name: before[name] for name in self._kept}
         for name, was in old.items():

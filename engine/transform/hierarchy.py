@@ -6,12 +6,16 @@ tick began with.
 
 from engine.core.world import BaseWorld, column_table
 from engine.maths import affine, quat, vec
-from engine.maths.jit import kernel, unsigned, with_width
+from engine.maths.jit import inline, kernel, unsigned, with_width
+from engine.maths.simd import compose_four
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
 from engine.transform.chain import Poses, has_moved, local_map, poses_of, sized
-from engine.transform.sweep import CHANGED, SAME, Order, is_finite, next_row, sweep
+from engine.transform.sweep import CHANGED, SAME, Order, is_finite, is_leaf, next_row, sweep
 from engine.transform.transform import Transform
+
+_BLOCK = 256
+"""Rows are looked at so many at a time, and those that need it composed while they are in the cache."""
 
 
 def remember_poses(world: BaseWorld, dt: float) -> None:
@@ -70,22 +74,48 @@ def _propagate(
 ) -> int:
     """world[row] = local(row) @ world[parent]. Returns the first row that is not finite, or 0."""
     poses, previous, world = sized(poses), with_width(previous, 10), with_width(world, 12)
-    state, fault, at, depth = order.state, 0, first, 0
-    while True:
-        found, at, depth = next_row(order, poses.parent, first, end, at, depth)
-        if not found:
-            return fault
-        row = unsigned(found)
-        above = unsigned(poses.parent[row])
-        moved = lively[row] or has_moved(poses, previous, row)  # which spares reading `previous`
-        if resting[row] and not moved and state[above] == SAME:
-            state[row] = SAME
-            continue
-        matrix = local_map(poses, row)
-        if above:
-            matrix = affine.then(matrix, affine.load(world, above))
-        affine.store(world, row, matrix)
-        state[row], resting[row], drawn_is_world[row] = CHANGED, not moved, False
-        if not is_finite(matrix):
-            resting[row] = False
-            fault = fault or found
+    flags, fault = (order.state, resting, lively, drawn_is_world), 0
+    if not order.leaves:
+        row, at, depth = next_row(order, poses.parent, end, first, 0)
+        while row:
+            if _is_stale(unsigned(row), poses, previous, flags) and not _compose(unsigned(row), poses, world):
+                fault, resting[row] = fault or row, False
+            row, at, depth = next_row(order, poses.parent, end, at, depth)
+        return fault
+    stale, parent = order.stack[first:end], poses.parent
+    for start in range(first, end, _BLOCK):
+        count = 0
+        for row in range(unsigned(start), unsigned(min(start + _BLOCK, end))):
+            if is_leaf(order, row) and _is_stale(row, poses, previous, flags):
+                stale[unsigned(count)] = row
+                count += 1
+        for i in range(0, count, 4):
+            a, b = stale[unsigned(i)], stale[unsigned(min(i + 1, count - 1))]
+            c, d = stale[unsigned(min(i + 2, count - 1))], stale[unsigned(min(i + 3, count - 1))]
+            above = parent[unsigned(a)], parent[unsigned(b)], parent[unsigned(c)], parent[unsigned(d)]
+            if not compose_four((poses.position, poses.rotation, poses.scale, world), (a, b, c, d), above):
+                for each in (a, b, c, d):
+                    if not is_finite(affine.load(world, each)):
+                        fault, resting[each] = fault or each, False
+    return fault
+
+
+@inline
+def _is_stale(row: int, poses: Poses, previous: Array, flags: tuple[Array, Array, Array, Array]) -> bool:
+    """Whether the row's world matrix must be composed again. If so, its flags now say that it was."""
+    state, resting, lively, drawn_is_world = flags
+    moved = lively[row] or has_moved(poses, previous, row)  # the first spares reading `previous`
+    if not moved and resting[row] and state[unsigned(poses.parent[row])] == SAME:
+        state[row] = SAME
+        return False
+    state[row], resting[row], drawn_is_world[row] = CHANGED, not moved, False
+    return True
+
+
+@inline
+def _compose(row: int, poses: Poses, world: Array) -> bool:
+    matrix, above = local_map(poses, row), unsigned(poses.parent[row])
+    if above:
+        matrix = affine.then(matrix, affine.load(world, above))
+    affine.store(world, row, matrix)
+    return is_finite(matrix)

@@ -36,7 +36,7 @@ def _interpolate(
     world, drawn = with_width(world, 12), with_width(drawn, 12)
     state, fault, at, depth = order.state, 0, first, 0
     while True:
-        found, at, depth = next_row(order, poses.parent, first, end, at, depth)
+        found, at, depth = next_row(order, poses.parent, end, at, depth)
         if not found:
             return fault
         row = unsigned(found)

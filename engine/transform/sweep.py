@@ -1,7 +1,7 @@
 """Visiting every Transform once, parents first, with the rows in no particular order.
 
-A row whose parent is still to come waits on a stack, so a spawn or a change of parent never
-causes a re-sort. In a large world, threads first take the rows whose parents are already done.
+First come the rows that have children. One whose parent is still to come waits on a stack, so a spawn
+or a change of parent never causes a re-sort. Then threads share the rest, which nothing depends on.
 """
 
 import math
@@ -14,7 +14,7 @@ from engine.core.world import BaseWorld, column_table
 from engine.errors import EngineError
 from engine.maths.affine import Affine
 from engine.maths.jit import inline, unsigned
-from engine.maths.threads import in_parallel, shares
+from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
 from engine.plugin import describe
 from engine.transform.chain import poses_of
@@ -25,10 +25,11 @@ WAITING, SAME, CHANGED = 0, 1, 2
 
 class Order(NamedTuple):
     present: Array
+    first_child: Array
     state: Array
     stack: Array
-    settled: int
-    """No thread is writing the rows before this one. It is -1 when there are no threads."""
+    leaves: bool
+    """Whether this pass takes the rows with no children, or the others."""
 
 
 def sweep(world: BaseWorld, kernel: Callable[..., int], *arguments: Any) -> bool:
@@ -37,18 +38,14 @@ def sweep(world: BaseWorld, kernel: Callable[..., int], *arguments: Any) -> bool
     Returns whether it marked any row as changed.
     """
     table = column_table(world, Transform)
-    end = table.end
+    end, rows, poses = table.end, table.owner.rows, poses_of(table)
     state = np.zeros(end, np.uint8)
     state[0] = SAME
-    order, poses = (table.row_of, state, np.empty(end, np.int32)), poses_of(table)
-    faults = []
-    if shares(0, end) > 1:
-        head = end // 8  # parents tend to be spawned early
-        faults.append(kernel(0, head, Order(*order, 0), poses, *arguments))
-        faults += in_parallel(kernel, head, end, Order(*order, head), poses, *arguments)
-    faults.append(kernel(0, end, Order(*order, -1), poses, *arguments))
+    order = table.row_of, rows.tree.first_child, state, np.empty(end, np.int32)
+    faults = [kernel(0, end, Order(*order, False), poses, *arguments)]
+    faults += in_parallel(kernel, 0, end, Order(*order, True), poses, *arguments)
     if row := next(filter(None, faults), 0):
-        entity = table.owner.rows.id_at[row]
+        entity = rows.id_at[row]
         raise EngineError(
             f"the pose of {describe(world, entity)} is not finite: "
             f"{table.component(entity, row)!r}; look for a division by zero where it is set"
@@ -57,23 +54,38 @@ def sweep(world: BaseWorld, kernel: Callable[..., int], *arguments: Any) -> bool
 
 
 @inline
-def next_row(order: Order, parent: Array, first: int, end: int, at: int, depth: int) -> tuple[int, int, int]:
-    """The next row whose parent is done, or 0 at the end; then the new `at`, and `depth` of the stack."""
-    present, state, stack, settled = order
+def is_leaf(order: Order, row: int) -> bool:
+    return (order.present[row] != 0) & (order.first_child[row] == 0)  # type: ignore[no-any-return]
+
+
+@inline
+def _any_of_16(numbers: Array, first: int) -> bool:
+    bits = 0
+    for k in range(unsigned(16)):
+        bits |= numbers[first + k]
+    return bits != 0
+
+
+@inline
+def next_row(order: Order, parent: Array, end: int, at: int, depth: int) -> tuple[int, int, int]:
+    """The next row of this pass whose parent is done, or 0 at the end; then the new `at` and `depth`."""
+    if order.leaves:
+        while at < end and not is_leaf(order, unsigned(at)):
+            at += 1
+        return at if at < end else 0, at + 1, 0
     if depth:
-        return stack[unsigned(depth - 1)], at, depth - 1
+        return order.stack[unsigned(depth - 1)], at, depth - 1
     while at < end:
-        row, at = at, at + 1
-        if state[unsigned(row)] != WAITING or not present[unsigned(row)]:
+        if at % 16 == 0 and not _any_of_16(order.first_child, unsigned(at)):  # arrays hold a multiple of 16
+            at += 16
             continue
-        above = parent[unsigned(row)]
-        if settled < 0:
-            while state[unsigned(above)] == WAITING:
-                stack[unsigned(depth)] = row
+        row, at = at, at + 1
+        if order.first_child[unsigned(row)] and order.state[unsigned(row)] == WAITING:
+            above = parent[unsigned(row)]
+            while order.state[unsigned(above)] == WAITING:
+                order.stack[unsigned(depth)] = row
                 row, above, depth = above, parent[unsigned(above)], depth + 1
             return row, at, depth
-        if (above < settled or first <= above < row) and state[unsigned(above)] != WAITING:
-            return row, at, 0
     return 0, at, 0
 
 

@@ -151,6 +151,16 @@ class WindowDriver:
             self.xdo(*step)
             self.frames(3)
 
+    def type_into(self, x, y, text):
+        """Put text in one of the inspector's fields."""
+        self.click(x, y)
+        self.xdo("key", "ctrl+a")
+        self.frames(3)
+        self.xdo("type", "--delay", "60", "--", text)
+        self.frames(6)
+        self.xdo("key", "Return")
+        return self.frames(6)
+
     def picture(self):
         self.frames(3)
         return np.array(ImageGrab.grab(xdisplay=self.display).convert("RGB"))

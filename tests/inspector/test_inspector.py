@@ -28,16 +28,6 @@ def report(app):
 """
 
 
-def type_into(window, x, y, text):
-    window.click(x, y)
-    window.xdo("key", "ctrl+a")
-    window.frames(3)
-    window.xdo("type", "--delay", "60", "--", text)
-    window.frames(6)
-    window.xdo("key", "Return")
-    return window.frames(6)
-
-
 def test_select_edit_and_rewind(window):
     window.play("matrices", code=CODE)
     assert not window.state()["imgui"]
@@ -45,8 +35,8 @@ def test_select_edit_and_rewind(window):
     opened = window.until(lambda state: state["imgui"])["tick"]
     window.until(lambda state: state["tick"] > opened + 90)
     window.click(640, 580)  # the cube
-    assert type_into(window, 950, 86, "-1.5")["cube"] == [-1.5, 1, 0]  # and that "1" did not roll it
-    assert type_into(window, 1000, 407, "42")["fuel"] == [42]
+    assert window.type_into(950, 86, "-1.5")["cube"] == [-1.5, 1, 0]  # and that "1" did not roll it
+    assert window.type_into(1000, 407, "42")["fuel"] == [42]
     window.click(320, 645)  # Pause
     before = window.until(lambda state: state["paused"])
     if os.environ.get("ECLIPTIC_ACCEPT_PICTURES"):
@@ -79,9 +69,9 @@ def test_the_free_camera_takes_the_keys_and_the_search_works_in_a_large_world(wi
     )
     window.xdo("key", "F3")
     window.until(lambda state: state["imgui"])
-    type_into(window, 100, 44, "sphere")
+    window.type_into(100, 44, "sphere")
     window.click(100, 82)  # its one result
-    close(type_into(window, 1040, 86, "7")["sphere"][1], 7)
+    close(window.type_into(1040, 86, "7")["sphere"][1], 7)
     window.click(622, 645)  # free camera
     before = window.picture()[100:600, 300:880]
     window.xdo("keydown", "w")

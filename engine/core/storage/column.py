@@ -22,11 +22,16 @@ class Column:
         self.dtype = np.int32 if self.pooled or not kind else kind.dtype
         self.shape = (kind.width,) if kind and kind.width and not self.pooled else ()
         self.kind = kind
+        self._words: dict[str, str] = {}  # such as "cube", which are given again and again
         self._fitting = checker(field.shape)
         self.check = self._hashable if self.pooled else self._fitting
 
     def _hashable(self, value: Any) -> Any:
-        value = self._fitting(value)
+        if type(value) is str and value in self._words:
+            return self._words[value]
+        given, value = value, self._fitting(value)
+        if type(given) is type(value) is str and len(self._words) < 64:
+            self._words[given] = value
         try:
             hash(value)
         except TypeError:

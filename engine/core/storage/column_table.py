@@ -1,5 +1,7 @@
 """The arrays behind one type of column component."""
 
+import struct
+import sys
 import weakref
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -92,14 +94,21 @@ class ColumnTable(Table):
         self._disposable = not cls.__dictoffset__ and not any(
             vars(base).get("__slots__") for base in cls.__mro__[:-1] if "_slot" not in vars(base)
         )
+        formats = {
+            n: struct.Struct(f"{c.shape[0]}{np.dtype(c.dtype).char}")
+            for n, c in self.columns.items()
+            if c.shape
+        }
+        self._packers = {name: (each.pack_into, each.size) for name, each in formats.items()}
         self._newest = self._turnover = 0
-        self._spares: dict[str, Array] = {}
+        self._spares: dict[str, list[Array]] = {}
         self._start(SMALL)
 
     def __getitem__(self, name: str) -> Array:
         """A whole column, by slot."""
-        if self.loans:
-            self.catch_up()
+        for loan in self.loans:
+            if loan.name == name:
+                loan.push(self.arrays[name])
         return self.arrays[name]
 
     def slots(self, rows: Array) -> Array:
@@ -111,7 +120,7 @@ class ColumnTable(Table):
         slots: Array = self.slot_of.take(rows)
         return slots
 
-    def rows(self, end: int) -> Array:
+    def rows(self, among: Rows) -> Array:
         rows: Array = self.row_of[: self.end]
         return rows[rows != 0]  # type: ignore[no-any-return]
 
@@ -129,7 +138,7 @@ class ColumnTable(Table):
         return list(map(self.component, entities, rows.tolist()))
 
     def is_taken(self, component: Any) -> bool:
-        return not isinstance(component, Many) and component._values is None
+        return component._values is None
 
     def _release_handle(self, entity: int, *, despawning: bool) -> None:
         """A removed component keeps its values. That of a despawned entity keeps just the id, for errors."""
@@ -164,9 +173,15 @@ class ColumnTable(Table):
 
     def _bind(self, entity: int, slot: int, handle: Any) -> None:
         """Write a component's values over the defaults, and make it the handle of that slot."""
-        arrays, pools, objects = self.arrays, self.pools, self.objects
+        arrays, pools, packers, objects = self.arrays, self.pools, self._packers, self.objects
         for name, value in handle._values.items():
-            arrays[name][slot] = pools[name].index(value) if name in pools else 0 if value is None else value
+            if name in packers:
+                pack, size = packers[name]
+                pack(self._buffers[name], slot * size, *value)
+            else:
+                self._direct[name][slot] = (
+                    pools[name].index(value) if name in pools else 0 if value is None else value
+                )
         for loan in self.loans:
             loan.pull(arrays[loan.name], slot)
         # Most spawned handles are never used again. Kept, they would set off full garbage collections.
@@ -236,15 +251,23 @@ class ColumnTable(Table):
     # Lending
 
     def lend(self, name: str, slots: Array) -> Loan:
-        column = self[name]
+        alone, column = self._is_unseen(name), self[name]
         if self.columns[name].is_enum:
             check = lambda value: self.cls._check(name, value)  # noqa: E731
             loan: Loan = MemberLoan(name, column, slots, self.pools[name], check)
         else:
-            loan = borrow(name, column, slots, self._spares.pop(name, None))
+            loan = borrow(name, column, slots, self._spares.setdefault(name, []), alone=alone)
         self.loans.append(loan)
         self._redirect(name)
         return loan
+
+    def _is_unseen(self, name: str) -> bool:
+        """Whether no one holds a view of a column. Each view holds a reference to it."""
+        if isinstance(views := self._direct[name], _Views):
+            views.clear()
+        return (
+            not self.is_lent(name) and sys.getrefcount(self.arrays[name]) == 4
+        )  # three of ours, and the call's
 
     def is_lent(self, name: str) -> bool:
         return self.access[name] is not self._direct[name]
@@ -261,14 +284,12 @@ class ColumnTable(Table):
         try:
             for each in self.loans:
                 if each.name == loan.name:
-                    each.push(self.arrays[loan.name])
+                    each.push(self.arrays[loan.name], last=not others)
         finally:
             self.loans.remove(loan)
             self._redirect(loan.name)
         for other in others:
             other.pull(self.arrays[loan.name])
-        if loan.original.base is not None:
-            self._spares[loan.name] = loan.original.base
 
     def _redirect(self, name: str) -> None:
         self.access[name] = self._direct[name]
@@ -347,6 +368,7 @@ class ColumnTable(Table):
         self.access: dict[str, Any] = {}
         """What handles read and write, by slot: each column, or the Loan that stands in for it."""
         self._direct: dict[str, Any] = {}
+        self._buffers: dict[str, Any] = {}
         self.end, self._capacity, self._places = 1, capacity, Places()
         self.loans, self.outgrown, self.released, self._spares = [], [], Pile(), {}
         for name in self.arrays:
@@ -357,6 +379,7 @@ class ColumnTable(Table):
         if name == _ROW:
             self.row_of, self._row_at = array, array.data
         elif name in self.columns:
+            self._buffers[name] = array.data
             self._direct[name] = _Views(array) if array.ndim > 1 else array.data
             self._redirect(name)
 

@@ -1,12 +1,13 @@
 """Values that user code holds outside their column: a gathered copy, or an array since outgrown."""
 
+import sys
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from engine.core.storage.pool import Pool
-from engine.maths.jit import kernel, unsigned
+from engine.maths.jit import inline, kernel, unsigned, with_width
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
 
@@ -18,10 +19,10 @@ class Loan:
     had room, neither of which a snapshot keeps.
     """
 
-    def __init__(self, name: str, slots: Array, edited: Array, original: Array) -> None:
+    def __init__(self, name: str, slots: Array, edited: Array, original: Array | None) -> None:
         self.name, self.slots, self.edited = name, slots, edited
         self.original = original
-        """What `edited` held when it last agreed with the column."""
+        """What `edited` held when it last agreed with the column. None while only this writes to that."""
         self.fallback: Any = None
         """Where handles find the other slots."""
 
@@ -36,19 +37,22 @@ class Loan:
         array, at = (self.fallback, slot) if at < 0 else (self.edited, at)
         array[at] = value
 
-    def push(self, column: Array) -> None:
-        """Write to the column only what was edited here."""
-        if len(self.slots):
-            in_parallel(
-                _push, 0, len(self.slots), self.slots, *map(_bits, (column, self.edited, self.original))
-            )
+    def push(self, column: Array, *, last: bool = False) -> None:
+        """Write to the column only what was edited here. Unless this is the `last`, others may then write."""
+        if len(self.slots) and self.original is None:
+            in_parallel(_scatter, 0, len(self.slots), self.slots, _bits(column), _bits(self.edited))
+            self.original = None if last else self.edited.copy()
+        elif len(self.slots) and self.original is not None:
+            _push(self.slots, *map(_bits, (column, self.edited, self.original)))
 
     def pull(self, column: Array, slots: Any = None) -> None:
         """Take on what the column holds in some slots, or in all."""
         slots = self.slots if slots is None else np.atleast_1d(slots)
         places = self._places[slots[slots < len(self._places)]]
         places = places[places >= 0]
-        self.edited[places] = self.original[places] = self._lent(column[self.slots[places]])
+        self.edited[places] = self._lent(column[self.slots[places]])
+        if self.original is not None:
+            self.original[places] = self.edited[places]
 
     def _lent(self, stored: Array) -> Array:
         return stored
@@ -63,19 +67,32 @@ class Loan:
         return self._places.item(slot) if slot < len(self._places) else -1
 
 
-def borrow(name: str, column: Array, slots: Array, spare: Array | None) -> Loan:
-    """Gather some slots of a column. `spare` is the `original` of an earlier loan, for reuse."""
-    edited = np.empty((len(slots), *column.shape[1:]), column.dtype)
-    if spare is None or len(spare) < len(slots):
-        spare = np.empty((len(slots) * 9 // 8, *column.shape[1:]), column.dtype)
-    original = spare[: len(slots)]
+def borrow(name: str, column: Array, slots: Array, spares: list[Array], *, alone: bool) -> Loan:
+    """Gather some slots of a column. `spares` are the buffers of its earlier loans.
+
+    `alone` says that nothing can write to the column without the table's knowledge.
+    """
+    edited = _buffer(column, len(slots), spares)
     if len(slots):
-        in_parallel(_gather, 0, len(slots), slots, *map(_bits, (column, edited, original)))
-    return Loan(name, slots, edited, original)
+        in_parallel(_gather, 0, len(slots), slots, _bits(column), _bits(edited))
+    return Loan(name, slots, edited, None if alone else edited.copy())
+
+
+def _buffer(column: Array, count: int, spares: list[Array]) -> Array:
+    """Fresh memory costs more than filling it, so one that no view refers to is used again."""
+    for at in range(len(spares)):
+        if sys.getrefcount(spares[at]) == 2:  # the list's, and this call's
+            if not count <= len(spares[at]) <= 8 * count + 1024:
+                spares[at] = np.empty((count * 9 // 8, *column.shape[1:]), column.dtype)
+            return spares[at][:count]
+    spares[:] = [*spares[-1:], np.empty((count * 9 // 8, *column.shape[1:]), column.dtype)]
+    return spares[-1][:count]
 
 
 class MemberLoan(Loan):
     """An enum column, lent as an array of the members themselves."""
+
+    original: Array
 
     def __init__(self, name: str, column: Array, slots: Array, pool: Pool, check: Any) -> None:
         members = pool.objects(column[slots])
@@ -89,7 +106,7 @@ class MemberLoan(Loan):
     def __setitem__(self, slot: int, value: Any) -> None:
         super().__setitem__(slot, value if self._place(slot) < 0 else self._pool.values[value])
 
-    def push(self, column: Array) -> None:
+    def push(self, column: Array, *, last: bool = False) -> None:
         """A value that is no member is put back, and reported."""
         now, was = (np.frombuffer(array.tobytes(), np.intp) for array in (self.edited, self.original))
         places = np.flatnonzero(now != was)  # the bytes of an array of objects are their addresses
@@ -111,16 +128,46 @@ def _bits(array: Array) -> Array:
 
 
 @kernel
-def _gather(first: int, end: int, slots: Array, column: Array, edited: Array, original: Array) -> None:
-    for i in range(unsigned(first), unsigned(end)):
-        slot = unsigned(slots[i])
-        for j in range(unsigned(edited.shape[1])):
-            edited[i, j] = original[i, j] = column[slot, j]
+def _gather(first: int, end: int, slots: Array, column: Array, edited: Array) -> None:
+    _by_width(_copy_rows, first, end, slots, column, edited)
 
 
 @kernel
-def _push(first: int, end: int, slots: Array, column: Array, edited: Array, original: Array) -> None:
+def _scatter(first: int, end: int, slots: Array, column: Array, edited: Array) -> None:
+    _by_width(_write_edits, first, end, slots, column, edited)
+
+
+@inline
+def _by_width(loop: Any, first: int, end: int, slots: Array, column: Array, edited: Array) -> None:
+    """A copy of the loop for each usual width, which the compiler then unrolls."""
+    if column.shape[1] == 3:
+        loop(first, end, slots, with_width(column, 3), with_width(edited, 3))
+    elif column.shape[1] == 1:
+        loop(first, end, slots, with_width(column, 1), with_width(edited, 1))
+    else:
+        loop(first, end, slots, column, edited)
+
+
+@inline
+def _copy_rows(first: int, end: int, slots: Array, column: Array, edited: Array) -> None:
     for i in range(unsigned(first), unsigned(end)):
+        slot = unsigned(slots[i])
         for j in range(unsigned(edited.shape[1])):
+            edited[i, j] = column[slot, j]
+
+
+@inline
+def _write_edits(first: int, end: int, slots: Array, column: Array, edited: Array) -> None:
+    for i in range(unsigned(first), unsigned(end)):
+        slot = unsigned(slots[i])
+        for j in range(unsigned(edited.shape[1])):
+            if edited[i, j] != column[slot, j]:  # a column that was only read stays clean
+                column[slot, j] = edited[i, j]
+
+
+@kernel
+def _push(slots: Array, column: Array, edited: Array, original: Array) -> None:
+    for i in range(len(slots)):
+        for j in range(edited.shape[1]):
             if edited[i, j] != original[i, j]:
-                column[unsigned(slots[i]), j] = original[i, j] = edited[i, j]
+                column[slots[i], j] = original[i, j] = edited[i, j]

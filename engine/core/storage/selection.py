@@ -41,7 +41,7 @@ class Selection:
         if epoch != store.epoch:
             self._rebuild()
         elif own_version != self._own_version:
-            self._rebuild() if self._since < store.journal.complete_from else self._catch_up()
+            self._catch_up()
         self._version, self._own_version, self._since = store.version, own_version, store.journal.now
         self._epoch = store.epoch
 
@@ -71,6 +71,11 @@ class Selection:
         self._set(entities, rows)
 
     def _catch_up(self) -> None:
+        fewest = min((table.count for table in self._having), default=self._store.rows.count)
+        if not (fewest or len(self.entities)):
+            return
+        if self._since < self._store.journal.complete_from:
+            return self._rebuild()
         between = self._store.journal.between
         news = [
             entities
@@ -80,9 +85,9 @@ class Selection:
         ]
         if not news:
             return
-        touched = np.concatenate(news)
-        if len(touched) > _FEW + max(len(self.entities), *(table.count for table in self._having), 0):
+        if sum(map(len, news)) > 2 * fewest:
             return self._rebuild()
+        touched = np.concatenate(news)
         touched.sort()
         touched = touched[np.append(True, touched[1:] != touched[:-1])]
         rows, places = self._store.rows.directory.rows_of(touched), self.entities.searchsorted(touched)

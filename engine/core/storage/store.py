@@ -62,7 +62,7 @@ class Store:
 
     def members(self, table: Table) -> tuple[Array, Array]:
         """The entities that have a component, in id order, and their rows."""
-        rows = table.rows(self.rows.places.end)
+        rows = table.rows(self.rows)
         entities = self.rows.ids.take(rows)
         if (entities[1:] > entities[:-1]).all():
             return entities, rows

@@ -38,8 +38,8 @@ class Table(ABC):
         self.slot_at = self.slot_of.data
 
     @abstractmethod
-    def rows(self, end: int) -> Array:
-        """The rows that have one, in no particular order. All are below `end`."""
+    def rows(self, among: Rows) -> Array:
+        """The rows that have one, in no particular order."""
 
     @abstractmethod
     def component(self, entity: int, row: int) -> Any:
@@ -103,8 +103,8 @@ class ObjectTable(Table):
         super().__init__(cls, capacity)
         self._taken: set[int] = set()  # the id() of each object
 
-    def rows(self, end: int) -> Array:
-        return np.flatnonzero(self.slot_of[:end]).astype(np.int32)
+    def rows(self, among: Rows) -> Array:
+        return among.directory.rows_of(np.fromiter(self.objects, np.int64, len(self.objects)))
 
     def component(self, entity: int, row: int) -> Any:
         return self.objects[entity]

@@ -1,0 +1,196 @@
+"""Filters, bulk calls, enum columns, and worlds that grow and shrink."""
+
+import enum
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from engine import ColumnComponent, EngineError, Entity, Mesh, Orbit, Transform, Vec3
+from support import close, place, turn_y
+
+
+class Mood(enum.Enum):
+    CALM = "calm"
+    ANGRY = "angry"
+    ASLEEP = "asleep"
+
+
+class Guard(ColumnComponent):
+    mood: Mood = Mood.ANGRY
+    row: int = 0
+
+
+class Velocity(ColumnComponent):
+    linear: Vec3 = (0.0, 0.0, 0.0)
+    boost: float = 1.0
+
+
+@dataclass
+class Dead:
+    causes: list
+
+
+def test_filters_take_any_class_and_count_agrees(world):
+    a, b, c = (
+        world.spawn(Transform(), Guard()),
+        world.spawn(Transform(), Guard(), Dead([])),
+        world.spawn(Transform()),
+    )
+    assert [e for e, _ in world.query(Transform, having=[Guard], without=[Dead])] == [a]
+    with world.columns(Transform, without=[Guard]) as (transforms,):
+        assert transforms.entities.tolist() == [c]
+    assert [e for e, _ in world.query(Guard, having=Dead)] == [b]
+    assert (
+        world.count(),
+        world.count(Guard),
+        world.count(Guard, without=[Dead]),
+        world.count(without=[Dead]),
+    ) == (3, 2, 1, 2)
+    with pytest.raises(EngineError, match="component's class"):
+        world.query(Transform, without=[Dead([])])
+
+
+def test_add_many_gives_each_its_own_value_and_what_that_requires(world):
+    bare, placed = world.spawn(), world.spawn(Transform((1, 2, 3)))
+    world.add_many([placed, bare], Dead([]), Mesh("cone"), Velocity.many(linear=[(1, 0, 0), (2, 0, 0)]))
+    close([world.get(e, Velocity).linear[0] for e in (placed, bare)], (1, 2))
+    close([place(world, placed), place(world, bare)], [(1, 2, 3), (0, 0, 0)])
+    assert world.get(bare, Dead).causes is not world.get(placed, Dead).causes
+    world.remove_many([bare, placed, 99], Transform, Mesh, Guard)
+    assert [type(c) for c in world.components(bare)] == [Dead, Velocity]
+
+
+def test_a_refused_bulk_call_changes_nothing(app, world):
+    ids, gone = world.spawn_many(3, Mesh()), world.spawn()
+    world.despawn(gone)
+    before = app.checksum()
+    for call, words in [
+        (lambda: world.add_many([*ids, gone], Guard()), "entity 4 was despawned"),
+        (lambda: world.add_many([*ids, ids[0]], Guard()), "entity 1 is in the list twice"),
+        (lambda: world.add_many(ids, Guard(), Velocity.many(boost=[1, 2])), "one value, or 3"),
+        (lambda: world.remove_many(ids, Transform), "remove the Mesh first"),
+        (lambda: world.despawn_many(np.array([True, False, True])), r"entities\[mask\]"),
+        (lambda: world.despawn_many(["sun"]), "list of entities"),
+        (lambda: world.despawn_many(ids[0]), "list of entities"),
+    ]:
+        with pytest.raises(EngineError, match=words):
+            call()
+    assert app.checksum() == before
+
+
+def test_despawn_many_waits_for_its_system_and_takes_descendants(app, world):
+    parents = world.spawn_many(100, Transform())
+    children = world.spawn_many(100, parent=parents)
+
+    @app.system
+    def cull(world, dt):
+        with world.columns(Transform) as (transforms,):
+            world.despawn_many(transforms.entities[:100:2])
+        assert len(world) == 200
+
+    app.step()
+    assert world.entities() == parents[1::2] + children[1::2]
+
+
+@pytest.mark.parametrize("scattered", [False, True])
+def test_an_enum_column_is_read_compared_and_edited_in_place(app, world, scattered):
+    ids = world.spawn_many(5, Guard.many(mood=[Mood.CALM, Mood.ANGRY, Mood.CALM, Mood.ANGRY, Mood.CALM]))
+    world.despawn(ids.pop(1 if scattered else 4))
+    with world.columns(Guard) as (guards,):
+        guards.mood[guards.mood == Mood.CALM] = Mood.ASLEEP
+        assert world.get(ids[0], Guard).mood is Mood.ASLEEP
+        world.get(ids[0], Guard).mood = Mood.CALM
+        assert guards.mood[0] is Mood.CALM
+    wanted = [
+        Mood.CALM,
+        *([Mood.ASLEEP, Mood.ANGRY, Mood.ASLEEP] if scattered else [Mood.ANGRY, Mood.ASLEEP, Mood.ANGRY]),
+    ]
+    app.save_game("a.save")
+    with world.columns(Guard) as (guards,):
+        guards.mood = Mood.ASLEEP
+        assert set(guards.mood) == {Mood.ASLEEP}
+    app.load_game("a.save")
+    with pytest.raises(EngineError, match=r"Guard\.mood.*'calm'"), world.columns(Guard) as (guards,):
+        guards.mood[1] = "calm"
+    assert [guard.mood for _, (guard,) in world.query(Guard)] == wanted
+
+
+@pytest.mark.parametrize("annotation", [None | Entity, Entity | None])
+def test_an_optional_entity_is_the_same_however_it_is_spelt(app, world, annotation):
+    column = type(
+        "Chaser",
+        (ColumnComponent,),
+        {"__annotations__": {"prey": annotation}, "prey": None, "__module__": "m"},
+    )
+    plain = dataclass(type("Fan", (), {"__annotations__": {"idol": annotation}, "idol": None}))
+    hero = world.spawn(name="hero")
+    world.spawn(column(hero), plain(hero), name="orc")
+    app.save_scene("s.toml")
+    app.load_scene("s.toml", replace=True)
+    assert world.get(world.find("orc"), plain).idol == world.find("hero") != hero
+    with world.columns(column) as (chasers,):
+        assert chasers.prey.tolist() == [world.find("hero")] and chasers.prey.dtype == np.int64
+
+
+@pytest.mark.parametrize("scattered", [False, True])
+def test_a_view_taken_before_a_block_and_the_block_both_keep_their_edits(world, scattered):
+    ids = world.spawn_many(4, Velocity())
+    world.despawn(ids.pop(1 if scattered else 3))
+    view = world.get(ids[0], Velocity).linear
+    with world.columns(Velocity) as (velocities,):
+        velocities.linear[:, 1] = 2
+        velocities.boost *= -0.0
+        view[0] = 5
+    close([world.get(e, Velocity).linear for e in ids], [(5, 2, 0), (0, 2, 0), (0, 2, 0)])
+    assert all(np.signbit(world.get(e, Velocity).boost) for e in ids)
+
+
+def test_an_array_kept_from_a_block_is_not_written_by_the_next(world):
+    ids = world.spawn_many(4, Velocity.many(boost=[1, 2, 3, 4]))
+    world.despawn(ids[1])
+    with world.columns(Velocity) as (velocities,):
+        kept = velocities.boost
+    with world.columns(Velocity) as (velocities,):
+        velocities.boost[:] = 0
+    assert kept.tolist() == [1, 3, 4]
+
+
+def test_negative_zero_is_kept_through_every_door(world):
+    (each,), (shared,) = (world.spawn_many(1, Velocity.many(boost=value)) for value in ([-0.0], -0.0))
+    spawned, assigned = world.spawn(Velocity(boost=-0.0)), world.spawn(Velocity())
+    world.get(assigned, Velocity).boost = -0.0
+    assert all(np.signbit(world.get(e, Velocity).boost) for e in (each, shared, spawned, assigned))
+
+
+def test_survivors_keep_their_handles_parents_and_motion_as_the_world_shrinks_and_grows(app, world):
+    crowd = world.spawn_many(30_000, Transform(), Velocity(boost=2))
+    sun = world.spawn(pose := Transform((5, 0, 0)), name="sun")
+    moon = world.spawn(Transform((1, 0, 0)), orbit := Orbit(), parent=sun)
+    comet = world.spawn(Transform((5, 0, 2)), Orbit(center=sun))
+    last = world.get(crowd[-1], Velocity)
+    app.step(10)
+    world.despawn_many(crowd[:-1])
+    app.step(10)
+    for _ in range(20):
+        newcomers = world.spawn_many(1000, Transform(), Velocity(), Orbit(0))
+        app.step()
+    orbit.speed, pose.position[1] = 0, 7
+    app.step()
+    close(place(world, moon), np.array([1, 0, 0]) @ turn_y(40 / 60) + (5, 7, 0))
+    close(place(world, comet), np.array([0, 0, 2]) @ turn_y(41 / 60) + (5, 7, 0))
+    assert (last.boost, world.get(newcomers[-1], Velocity).boost, world.find("sun")) == (2, 1, sun)
+
+
+def test_a_new_component_starts_from_its_defaults_in_a_used_slot(app, world):
+    for count in (5, 3000):
+        ids = world.spawn_many(count, Velocity.many(linear=(1, 1, 1), boost=9))
+        with world.columns(Velocity) as (velocities,):
+            world.remove_many(ids[:2], Velocity)
+            velocities.boost += 1
+        world.despawn(ids[2])
+        world.add(ids[0], Velocity())
+        app.step()
+        world.add_many(ids[1:2], Velocity())
+        for entity in (*ids[:2], world.spawn(Velocity())):
+            assert repr(world.get(entity, Velocity)) == repr(Velocity())
