@@ -241,7 +241,7 @@ def test_the_overall_look(name, monkeypatch):
     check_look(app, name)
 
 
-@pytest.mark.parametrize(("name", "thing"), [("flight", "aircraft"), ("matrices", "sphere")])
+@pytest.mark.parametrize(("name", "thing"), [("flight", "aircraft"), ("matrices", "cube")])
 def test_the_look_is_wrong_when_one_thing_is_hidden(name, thing, monkeypatch):
     app = posed(name, monkeypatch)
     app.world.get(app.world.find(thing), Mesh).visible = False
