@@ -17,6 +17,7 @@ class Lending:
 
     def __init__(self, table: ColumnTable, slots: Index, count: int) -> None:
         self.table, self._slots, self._count = table, slots, count
+        self._packings = table.packings
         self.arrays: dict[str, Array] = {}
         self._loans: list[Loan] | None = []
 
@@ -24,6 +25,7 @@ class Lending:
         table, slots = self.table, self._slots
         if self._loans is None:
             raise EngineError(f"the columns block has ended, so {name!r} is out of reach")
+        self._check_slots()
         if name not in table.cls.__order__:
             raise EngineError(
                 f"{table.cls.__name__} has no field {name!r}{suggest(name, table.cls.__order__)}"
@@ -42,6 +44,7 @@ class Lending:
         return array
 
     def assign(self, name: str, array: Array, value: Any) -> None:
+        self._check_slots()
         batch = Many(self.table.cls, {name: value}).checked(self._count)
         if name in self.table.pools:
             self.table.catch_up()
@@ -51,6 +54,12 @@ class Lending:
         else:
             value = batch.each[name] if batch.each else batch.shared[name]
             array[...] = 0 if value is None else value
+
+    def _check_slots(self) -> None:
+        if self._packings != self.table.packings:
+            raise EngineError(
+                "a change to the world was cut short inside this columns block; start a new one"
+            )
 
     def end(self) -> list[Loan]:
         """Returns the loans, for the table to take back."""

@@ -158,9 +158,10 @@ class ColumnComponent(metaclass=_Meta):
 
     def __copy__(self) -> Self:
         """A component with the same values, on no entity."""
-        twin: Any = object.__new__(type(self))
-        twin._table, twin._values = None, self._public_values()
-        return twin  # type: ignore[no-any-return]
+        return _holding(type(self), self._public_values())  # type: ignore[no-any-return]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _holding, (type(self), self._public_values())
 
     def __deepcopy__(self, memo: dict[Any, Any]) -> Any:
         """A snapshot passes a function in `memo`, to keep a reference to a live handle as one."""
@@ -174,6 +175,12 @@ class ColumnComponent(metaclass=_Meta):
         except EngineError:
             values = "despawned"
         return f"{type(self).__name__}({values})"
+
+
+def _holding(cls: type, values: dict[str, Any]) -> Any:
+    component: Any = object.__new__(cls)
+    component._table, component._values = None, values
+    return component
 
 
 def place_of(handle: Any) -> tuple[ColumnTable | None, int] | None:

@@ -1,12 +1,13 @@
 """The rules of spawning, adding, removing and despawning, the same through every door."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 
+from engine.core.hooks import Change, Hooks
 from engine.core.redefinition import converted
 from engine.core.registry import Registry, is_data
 from engine.core.storage.arrays import Pile
@@ -31,11 +32,9 @@ class Entities:
         self.despawning = Pile()
         self.deleted: set[int] = set()
         """Those that `esper.delete_entity` has put off. Unlike the others, they no longer `exist`."""
-        self.watched: list[Table] = []
-        """The tables with hooks."""
+        self.hooks = Hooks(world, store)
         self.place_holder: type | None = None
         """The component that an entity needs in order to have a parent or children."""
-        self._unannounced: dict[Table, list[Array]] | None = None
 
     # Classes
 
@@ -81,7 +80,9 @@ class Entities:
                 table.attach(entity, row, component)
         store.forget_changes()
         table.on_add, table.on_remove = former.on_add, former.on_remove
-        self.watched = [table if each is former else each for each in self.watched]
+        self.hooks.watched = [table if each is former else each for each in self.hooks.watched]
+        for needed in map(self.table, table.requires):
+            self.add_many(entities[needed.slot_of[rows] == 0], [needed.cls()])
 
     def latest(self, cls: type) -> type:
         """The latest definition of a class, which may be this one, seen for the first time."""
@@ -203,15 +204,17 @@ class Entities:
                 raise EngineError(f"the {own} of {what} needs its {name}; remove the {own} first")
 
     def dependants(self, table: Table) -> list[Table]:
-        return [other for other in self._store.tables.values() if other.count and table.cls in other.requires]
+        needy = (other for other in self._store.tables.values() if other.count and other.requires)
+        return [other for other in needy if table.cls in map(self._registry.current, other.requires)]
 
     # Changes
 
     def spawn(self, components: dict[Table, Any], name: str | None = None, above: int = 0) -> int:
         entity = self._store.create(components, name, above)
-        for table in self.watched:
-            if table in components and table.on_add:
-                self._announce(table, np.array([entity]))
+        for table in self.hooks.watched:
+            if table in components:
+                self._announce(self._watched(components, np.array([entity])))
+                break
         return entity
 
     def spawn_many(self, count: int, components: dict[Table, Any], parents: Array | None) -> Array:
@@ -223,9 +226,7 @@ class Entities:
         if parents is not None:
             self.give_places(np.unique(parents))
         entities = self._store.create_many(count, prepared, parents)
-        for table in self.watched:
-            if table in components:
-                self._announce(table, entities)
+        self._announce(self._watched(components, entities))
         return entities
 
     def give_places(self, entities: Array) -> None:
@@ -236,19 +237,19 @@ class Entities:
             self.add_many(lacking, [table.cls()])
 
     def add(self, entity: int, row: int, components: dict[Table, Any]) -> None:
-        watched = [table for table in self.watched if table in components]
-        if not watched:
+        if not any(table in components for table in self.hooks.watched):
             return self._store.attach(entity, row, components)
+        changes = self._watched(components, np.array([entity]))
         with self._despawns_waiting():
-            for table in watched:
-                if table.slot_at[row]:
-                    self._call(table.on_remove, np.array([entity]))
-            self._store.attach(entity, row, components)
-            for table in watched:
-                self._announce(table, np.array([entity]))
+            with self.hooks.parting():
+                for change in changes:
+                    self.hooks.farewell(*change)
+                self._store.attach(entity, row, components)
+            self.hooks.announce(changes)
 
     def add_many(self, entities: Array, components: Iterable[Any]) -> None:
-        rows, given = self.rows_of(entities), list(components)
+        rows = self.rows_of(entities)
+        given = [each.copied() if isinstance(each, Many) else each for each in components]
         ordered = np.sort(entities)
         for twice in ordered[1:][ordered[1:] == ordered[:-1]][:1].tolist():
             raise EngineError(f"{self._store.describe(twice)} is in the list twice")
@@ -257,22 +258,21 @@ class Entities:
             chosen = slice(None) if number < len(given) else table.slot_of[rows] == 0
             prepared = table.prepare_many(component, len(rows[chosen]), self.duplicate)
             work += [(table, entities[chosen], rows[chosen], prepared)] * bool(len(rows[chosen]))
+        changes = [(table, np.sort(own)) for table, own, _, _ in work if table in self.hooks.watched]
         with self._despawns_waiting():
-            for table, own, own_rows, _ in work:
-                if table.on_remove:
-                    self._call(table.on_remove, np.sort(own[table.slot_of[own_rows] != 0]))
-            with self._store.changing():
-                for table, *arguments in reversed(work):  # what the others need comes first
-                    table.attach_many(*arguments, spawning=False)
-            for table, own, _, _ in work:
-                if table.on_add:
-                    self._announce(table, np.sort(own))
+            with self.hooks.parting():
+                for change in changes:
+                    self.hooks.farewell(*change)
+                with self._store.changing():
+                    for table, *arguments in reversed(work):  # what the others need comes first
+                        table.attach_many(*arguments, spawning=False)
+            self.hooks.announce(changes)
 
     def remove(self, entity: int, row: int, table: Table) -> None:
         if not table.on_remove:
             return self._store.detach(entity, row, table)
-        with self._despawns_waiting():
-            self._call(table.on_remove, np.array([entity]))
+        with self._despawns_waiting(), self.hooks.parting():
+            self.hooks.farewell(table, np.array([entity]))
             if table.slot_at[row]:
                 self._store.detach(entity, row, table)
 
@@ -282,9 +282,9 @@ class Entities:
         rows = self._store.rows.directory.rows_of(entities)
         for table in tables:
             self.check_removal(table, rows[table.slot_of[rows] != 0], tables)
-        with self._despawns_waiting():
-            for table in tables:
-                self._call(table.on_remove, entities[table.slot_of[rows] != 0])
+        with self._despawns_waiting(), self.hooks.parting():
+            while any([self.hooks.farewell(table, entities) for table in tables]):  # noqa: C419
+                pass  # a hook may have added one
             with self._store.changing():
                 for table in sorted(tables, key=lambda table: -len(table.requires)):
                     if (having := table.slot_of[rows] != 0).any():
@@ -294,43 +294,56 @@ class Entities:
         """Despawn an entity and its descendants now, if it is still there."""
         store = self._store
         row = store.rows.directory.row_of(entity)
-        if store.rows.links.first_child[row]:
-            family = store.rows.family(row, _HANDFUL + 1)
-            if len(family) <= _HANDFUL and not self._is_watched(family):
-                for member in reversed(family):
-                    store.erase(member)
-                return
-        elif not self._is_watched((row,)):
-            return store.erase(row) if row else None
-        self.destroy_many(np.array([entity]))
+        family = store.rows.family(row, _HANDFUL + 1) if store.rows.links.first_child[row] else (row,)
+        if len(family) > _HANDFUL or self._is_watched(family):
+            self.destroy_many(np.array([entity]))
+        elif row:
+            for member in reversed(family):
+                store.erase(member)
 
     def destroy_many(self, entities: Array) -> None:
-        store = self._store
-        rows = np.sort(store.rows.directory.rows_of(entities))
-        roots = rows[np.diff(rows, prepend=0) != 0]
-        if not len(roots):
-            return
-        doomed = store.rows.families(roots)
-        leaving = [(table, doomed[table.slot_of[doomed] != 0]) for table in self.watched if table.count]
-        if not any(len(rows) and table.on_remove for table, rows in leaving):
-            return store.erase_many(doomed)
-        with self._despawns_waiting():
+        with self._despawns_waiting(), self.hooks.parting():
+            doomed = self._families(entities)
             try:
-                for table, rows in leaving:
-                    self._call(table.on_remove, np.sort(store.rows.ids[rows]))
-            finally:  # the hooks may have changed the families
-                store.erase_many(store.rows.families(roots[store.rows.ids[roots] != 0]))
+                while self._bid_farewell(doomed):  # the hooks may have changed the families, or added to them
+                    doomed = self._families(entities)
+            except BaseException:
+                doomed = self._families(entities)
+                raise
+            finally:
+                if len(doomed) == 1:
+                    self._store.erase(doomed.item())
+                elif len(doomed):
+                    self._store.erase_many(doomed)
+
+    def _families(self, entities: Array) -> Array:
+        """The rows of those that exist, and of their descendants."""
+        rows = self._store.rows
+        if len(entities) == 1 and not rows.links.first_child[row := rows.directory.row_of(entities.item())]:
+            return np.array([row] if row else [], np.int32)
+        roots = np.sort(rows.directory.rows_of(entities))
+        roots = roots[np.diff(roots, prepend=0) != 0]
+        return rows.families(roots) if len(roots) else roots
+
+    def _bid_farewell(self, rows: Array) -> bool:
+        tables = [table for table in self.hooks.watched if table.count and table.on_remove]
+        entities = np.sort(self._store.rows.ids[rows]) if tables else rows
+        return any([self.hooks.farewell(table, entities) for table in tables])  # noqa: C419
 
     def flush(self) -> None:
         """Carry out what was put off while a system ran."""
         store = self._store
         if store.has_outgrown and not store.borrowers:
             store.repay()
-        while self.deleted or self.despawning.singles or self.despawning.batches:
-            waiting, self.despawning = self.despawning, Pile()
-            waiting.singles += sorted(self.deleted)
+        if self.deleted:
+            self.despawning.singles += sorted(self.deleted)
             self.deleted.clear()
-            if len(waiting) <= _HANDFUL and not any(table.count for table in self.watched):
+        self._despawn_waiting()
+
+    def _despawn_waiting(self) -> None:
+        while self.despawning.singles or self.despawning.batches:
+            waiting, self.despawning = self.despawning, Pile()
+            if len(waiting) <= _HANDFUL and not any(table.count for table in self.hooks.watched):
                 for entity in waiting.take().tolist():
                     self.destroy(entity)
             else:
@@ -339,35 +352,25 @@ class Entities:
     @contextmanager
     def announcing_at_end(self) -> Iterator[None]:
         """Hold the add hooks back, so that they see the whole of a scene, with its references and parents."""
-        outer, self._unannounced = self._unannounced, {}
+        outer = self.hooks.hold()
         try:
             yield
         finally:
-            held, self._unannounced = self._unannounced, outer
-            for table, batches in held.items():
-                entities = np.unique(np.concatenate(batches))
-                self._announce(
-                    table, entities[table.slot_of[self._store.rows.directory.rows_of(entities)] != 0]
-                )
+            with self._despawns_waiting():
+                self.hooks.release_held(outer)
 
-    def _announce(self, table: Table, entities: Array) -> None:
-        if self._unannounced is None:
-            self._call(table.on_add, entities)
-        else:
-            self._unannounced.setdefault(table, []).append(entities)
+    def _watched(self, tables: Container[Table], entities: Array) -> list[Change]:
+        return [(table, entities) for table in self.hooks.watched if table in tables]
+
+    def _announce(self, gains: list[Change]) -> None:
+        with self._despawns_waiting():
+            self.hooks.announce(gains)
 
     def _is_watched(self, rows: Iterable[int]) -> bool:
-        for table in self.watched:
+        for table in self.hooks.watched:
             if table.count and table.on_remove and any(map(table.slot_at.__getitem__, rows)):
                 return True
         return False
-
-    def _call(self, hooks: list[Any], entities: Array) -> None:
-        if hooks and len(entities):
-            entities.flags.writeable = False
-            with self._despawns_waiting():
-                for hook in hooks:
-                    hook(self._world, entities)
 
     @contextmanager
     def _despawns_waiting(self) -> Iterator[None]:
@@ -377,5 +380,5 @@ class Entities:
             yield
         finally:
             self.in_system = was
-        if self.despawning and not was:
-            self.flush()
+        if not was:
+            self._despawn_waiting()

@@ -10,6 +10,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Iterator, MutableMapping
+from functools import cache
 from typing import Any
 
 import esper
@@ -53,6 +54,16 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_unlock_in_child)
 
 
+@cache
+def _alias_class(alias: Any) -> type:
+    return type(getattr(alias, "__name__", str(alias)), (), {"__qualname__": "<locals>.alias"})
+
+
+def _as_class(key: Any) -> type:
+    """esper takes anything hashable as a component's type, such as a NewType."""
+    return key if isinstance(key, type) else _alias_class(key)
+
+
 class _List(list[Any]):
     """Unlike a list, it can be referred to weakly."""
 
@@ -73,8 +84,8 @@ class Context:
             counter,
             _Memberships(store),
             _Database(store, entities, counter),
-            _Answers(lambda cls: query((cls,)), single=True),
-            _Answers(query, single=False),
+            _Answers(lambda cls: query((_as_class(cls),)), single=True),
+            _Answers(lambda classes: query(tuple(map(_as_class, classes))), single=False),
             self._processors,
             _Dict(),
         )
@@ -122,7 +133,7 @@ class _Memberships:
         return self
 
     def get(self, cls: type) -> "_Memberships | None":
-        table = self._store.tables.get(cls)
+        table = self._store.tables.get(_as_class(cls))
         return self if table and table.count else None
 
     def add(self, entity: int) -> None: ...
@@ -163,14 +174,17 @@ class _Database:
         yield from rows.ids[rows.directory.living()].tolist()
 
     def __getitem__(self, entity: int) -> MutableMapping[type, Any]:
-        if entity in self:
-            return _Record(self._store, self._entities, int(entity))
+        if record := self.get(entity):
+            return record
         if entity in self._entities.deleted:  # it went with its parent, or was deleted twice
             return {}
         raise KeyError(entity)
 
     def get(self, entity: int) -> MutableMapping[type, Any] | None:
-        return _Record(self._store, self._entities, int(entity)) if entity in self else None
+        if type(entity) is not int:
+            entity = int(entity) if isinstance(entity, int | np.integer) else 0
+        row = self._store.rows.directory.row_of(entity)
+        return _Record(self._store, self._entities, entity, row) if row else None
 
     def __setitem__(self, entity: int, components: dict[type, Any]) -> None:
         self._entities.spawn(_completed(self._entities, components, 0))
@@ -189,9 +203,10 @@ class _Database:
 class _Record(MutableMapping[type, Any]):
     """One entity's components."""
 
-    def __init__(self, store: Store, entities: Entities, entity: int) -> None:
-        self._store, self._entities, self._entity = store, entities, entity
-        self._row = store.rows.directory.row_of(entity)
+    __slots__ = ("_entities", "_entity", "_row", "_store")
+
+    def __init__(self, store: Store, entities: Entities, entity: int, row: int) -> None:
+        self._store, self._entities, self._entity, self._row = store, entities, entity, row
 
     def __iter__(self) -> Iterator[type]:
         return (table.cls for table in self._store.tables_of(self._row))
@@ -202,8 +217,16 @@ class _Record(MutableMapping[type, Any]):
     def __bool__(self) -> bool:
         return True
 
+    def _table(self, key: Any) -> Table | None:
+        tables = self._store.tables
+        return tables.get(key) or tables.get(self._entities.latest(_as_class(key)))
+
+    def __contains__(self, cls: object) -> bool:
+        table = self._table(cls)
+        return table is not None and table.slot_at[self._row] != 0
+
     def __getitem__(self, cls: type) -> Any:
-        table = self._store.tables.get(cls)
+        table = self._table(cls)
         if table is None or not table.slot_at[self._row]:
             raise KeyError(cls)
         return table.component(self._entity, self._row)
@@ -216,12 +239,8 @@ class _Record(MutableMapping[type, Any]):
 
     def __delitem__(self, cls: type) -> None:
         """esper refuses nothing, so a component that others need gives way to a default one."""
-        entities, table, row, links = (
-            self._entities,
-            self._store.tables[cls],
-            self._row,
-            self._store.rows.links,
-        )
+        entities, row, links = self._entities, self._row, self._store.rows.links
+        table = entities.table(_as_class(cls))
         linked = cls is entities.place_holder and (links.parent[row] or links.first_child[row])
         if linked or any(other.slot_at[row] for other in entities.dependants(table)):
             entities.add(self._entity, row, {table: cls()})
@@ -231,7 +250,9 @@ class _Record(MutableMapping[type, Any]):
 
 def _completed(entities: Entities, components: dict[type, Any], row: int) -> dict[Table, Any]:
     """As in esper, a plain object may be on several entities, and under another type than its own."""
-    plain = {entities.table(cls): c for cls, c in components.items() if not hasattr(cls, "__columns__")}
+    plain = {
+        entities.table(_as_class(cls)): c for cls, c in components.items() if not hasattr(cls, "__columns__")
+    }
     columns = [(cls, c) for cls, c in components.items() if hasattr(cls, "__columns__")]
     for cls, component in columns:
         require(type(component) is cls, f"a {type(component).__name__} can't stand in for a {cls.__name__}")

@@ -78,4 +78,6 @@ class Internals:
         self.entities.replace_class(old, new)
         if self.resources.pop(old, None) is not None:
             self.resources[new] = resource
+        if old in self.scene_rewrites:
+            self.scene_rewrites[new] = self.scene_rewrites.pop(old)
         self.journal.rename(old, new, self.entities.converted)

@@ -30,9 +30,11 @@ class Reader:
     """The topics that are kept for it however long it is skipped."""
     asking: set[Topic] = field(default_factory=set)
     """Those that it asked for too late, and that count as asked once it has run."""
+    skipped: bool = False
+    """Whether its `when` has held it back since it last ran."""
 
     def note_run(self, stamp: int, tick: int) -> None:
-        self.since, self.tick, self.has_run = stamp, tick, True
+        self.since, self.tick, self.has_run, self.skipped = stamp, tick, True, False
         if self.asking:
             self.asked, self.asking = self.asked | self.asking, set()
 
@@ -61,6 +63,8 @@ class Journal:
         """That of the running system."""
         self.until = 0
         """The stamp at which it began. What it does itself, it reads next time."""
+        self.readers: list[Reader] = []
+        """Those of the last tick."""
         self.for_frame: list[Any] | None = None
         """While a frame runs, all the events that it has sent so far."""
 
@@ -90,7 +94,8 @@ class Journal:
         reader.asked.add(topic)
         return self.between(topic, reader.since, self.until)
 
-    def begin_tick(self, readers: Iterable[Reader]) -> None:
+    def begin_tick(self, readers: list[Reader]) -> None:
+        self.readers = readers
         self.now, self.ticks = self.now + 1, self.ticks + 1
         self._tick_before_began, self.tick_began = self.tick_began, self.now
         if not self.entries:
@@ -144,6 +149,8 @@ class Journal:
 
     def rename(self, old: type, new: type, convert: Callable[[Any], Any]) -> None:
         """Move the entries of a class to its new definition."""
+        for reader in self.readers:
+            reader.asked = {(happening, new if cls is old else cls) for happening, cls in reader.asked}
         for happening, _ in [topic for topic in self.entries if topic[1] is old]:
             entries = self.entries.pop((happening, old))
             self.entries[happening, new] = [

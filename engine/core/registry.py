@@ -97,14 +97,14 @@ class Registry:
         origin = cls.__module__, cls.__qualname__
         old = self._latest.get(origin)
         if old and _is_bound(old):  # the newcomer is the earlier definition, or a namesake
-            if _may_be_redefined(cls) and _is_interactive(cls):
+            if _may_be_redefined(cls) and _is_interactive(cls) and not _has_own_name(cls):
                 self._superseded.add(cls)
                 return
         elif _may_be_redefined(cls):
             self._latest[origin] = cls
         self.known[cls] = None
         self._unexplored.append(cls)
-        if old and self._latest[origin] is cls and (_is_bound(cls) or _is_interactive(cls)):
+        if old and self._latest[origin] is cls and (_is_bound(cls) or _was_bound(cls)):
             self._replace(old, cls)
 
     def _replace(self, old: type, new: type) -> None:
@@ -139,7 +139,21 @@ def _is_interactive(cls: type) -> bool:
 
 def _is_bound(cls: type) -> bool:
     """Whether its name in its module still means this class."""
+    return _named_as(cls) is cls
+
+
+def _was_bound(cls: type) -> bool:
+    """Whether it seems to be a notebook's definition that a later one has pushed aside."""
+    return _is_interactive(cls) and isinstance(_named_as(cls), type) and not _has_own_name(cls)
+
+
+def _has_own_name(cls: type) -> bool:
+    """Whether its module keeps it under some name. `type()` and `namedtuple()` make such namesakes."""
+    return any(value is cls for value in getattr(sys.modules.get(cls.__module__), "__dict__", {}).values())
+
+
+def _named_as(cls: type) -> Any:
     found: Any = sys.modules.get(cls.__module__)
     for name in cls.__qualname__.split("."):
         found = getattr(found, name, None)
-    return found is cls
+    return found

@@ -61,7 +61,7 @@ class Schedule:
         self._begin()
         if not inside.store.borrowers:
             inside.store.tidy()
-        journal.begin_tick(entry.reader for entry in self._entries)
+        journal.begin_tick([entry.reader for entry in self._entries])
         try:
             inside.in_tick = True
             for phase in PHASES[:-1]:
@@ -128,12 +128,13 @@ class Schedule:
 
     def _begin(self) -> None:
         while self._unchecked:
-            entry, name = self._unchecked.pop()
+            entry, name = self._unchecked[-1]
             if entry in self._entries and not any(each.name == name for each in self):
                 hint = suggest(name, [each.name for each in self])
                 raise EngineError(
                     f"{entry.name} is ordered against {name!r}, but no system has that name{hint}"
                 )
+            self._unchecked.pop()
         self._inside.entities.flush()
         if self._inside.store.unrecorded:
             self._inside.store.record_changes()
@@ -153,6 +154,8 @@ class Schedule:
             journal.reader, entities.in_system, store.borrowers = None, False, borrowers
             if runs and reader:
                 reader.note_run(journal.until, journal.ticks)
+            elif reader:
+                reader.skipped = True
             entities.flush()
             if store.unrecorded:
                 store.record_changes()

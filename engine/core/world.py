@@ -299,7 +299,10 @@ class BaseWorld:
         """
         inside = self._internals
         cls = inside.registry.add(cls, component=False)
-        if inside.journal.for_frame is not None and not inside.in_tick:
+        skipped = inside.journal.reader is not None and inside.journal.reader.skipped
+        if inside.journal.for_frame is not None and not inside.in_tick and not skipped:
+            if inside.journal.reader:
+                inside.journal.reader.asked.add(("sent", cls))
             return [event for event in inside.journal.for_frame if type(event) is cls]
         return inside.journal.unread(("sent", cls))
 

@@ -68,8 +68,8 @@ def on_remove(world: W, component: type, hook: Callable[[W, Array], object]) -> 
 def _watched(world: BaseWorld, component: type) -> Table:
     entities = internals(world).entities
     table = entities.table(component)
-    if table not in entities.watched:
-        entities.watched.append(table)
+    if table not in entities.hooks.watched:
+        entities.hooks.watched.append(table)
     return table
 
 

@@ -14,6 +14,7 @@ from engine.core.storage.column_table import ColumnTable
 from engine.core.storage.store import Store
 from engine.core.storage.table import Table
 from engine.core.world import internals
+from engine.errors import EngineError
 from engine.input.input import Input, feed_of
 from engine.maths.vec import Array
 from engine.reflect.fields import attributes, has_fields
@@ -52,6 +53,12 @@ def _in_latest_classes(world: World, saved: WorldState) -> WorldState:
     """Makes the tables that it needs. A class may have been defined again since the snapshot."""
     entities = internals(world).entities
     tables, components = {}, {}
+    for cls in (*saved.tables, *saved.components):
+        if hasattr(cls, "__columns__") != hasattr(entities.table(cls).cls, "__columns__"):
+            raise EngineError(
+                f"since this snapshot, {cls.__name__} has become a ColumnComponent or stopped being one; "
+                "take a new snapshot"
+            )
     for cls, stored in saved.tables.items():
         latest = entities.table(cls).cls
         tables[latest] = stored if latest is cls else fitted(latest, stored, entities.converted, strict=False)

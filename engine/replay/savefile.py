@@ -182,6 +182,7 @@ def _check(saved: WorldState, unpacker: Unpacker) -> None:
         ids = saved.tables[cls].entities if cls in saved.tables else list(saved.components.get(cls, ()))
         return np.asarray(ids, np.int64)
 
+    latest = {(cls.__module__, cls.__qualname__): cls for cls in (*saved.tables, *saved.components)}
     ids, linked = saved.entities, saved.parents != 0
     sound = (
         ascending(ids)
@@ -193,7 +194,7 @@ def _check(saved: WorldState, unpacker: Unpacker) -> None:
         and known([*ids[linked], *saved.parents[linked]], having(Transform))
         and all(known(having(cls)) for cls in (*saved.tables, *saved.components))
         and all(
-            known(having(c), having(n))
+            known(having(c), having(n if len(having(n)) else latest.get((n.__module__, n.__qualname__), n)))
             for c in (*saved.tables, *saved.components)
             for n in getattr(c, "__requires__", ())
         )

@@ -1,6 +1,7 @@
 """Filters, bulk calls, enum columns, and worlds that grow and shrink."""
 
 import enum
+import pickle
 from dataclasses import dataclass
 
 import numpy as np
@@ -194,3 +195,66 @@ def test_a_new_component_starts_from_its_defaults_in_a_used_slot(app, world):
         world.add_many(ids[1:2], Velocity())
         for entity in (*ids[:2], world.spawn(Velocity())):
             assert repr(world.get(entity, Velocity)) == repr(Velocity())
+
+
+def test_counting_among_all_entities_keeps_up(world):
+    counts = []
+    for change in (world.spawn, world.spawn, lambda: world.spawn(Dead([])), lambda: world.despawn(1)):
+        change()
+        counts.append((world.count(), world.count(without=[Dead])))
+    assert counts == [(1, 1), (2, 2), (3, 2), (2, 1)]
+
+
+def test_add_many_may_be_given_a_view_of_what_it_replaces(world):
+    world.spawn_many(3, Transform((1, 2, 3)), Velocity((4, 5, 6)))
+    with world.columns(Transform, Velocity) as (t, v):
+        world.add_many(t.entities, Transform.many(position=v.linear), Velocity.many(linear=t.position))
+    close([place(world, 2), world.get(2, Velocity).linear], [(4, 5, 6), (1, 2, 3)])
+
+
+@pytest.mark.parametrize("count", [10, 5000])
+@pytest.mark.parametrize("bulk", [False, True])
+def test_a_component_taken_and_given_back_in_a_block_is_still_in_it(app, world, count, bulk):
+    world.spawn_many(count, Velocity())
+    with world.columns(Velocity) as (v,):
+        v.linear += 5
+        world.remove_many([1], Velocity) if bulk else world.remove(1, Velocity)
+        world.add_many([1], Velocity((7, 7, 7))) if bulk else world.add(1, Velocity((7, 7, 7)))
+        v.linear += 1
+    app.step()
+    new = world.spawn(Velocity())
+    assert [world.get(e, Velocity).linear[0] for e in (1, 2, new)] == [8, 6, 0]
+
+
+def test_a_bad_member_is_reported_when_the_block_ends_and_spoils_no_other_edit(world):
+    ids = world.spawn_many(3000, Guard(), Velocity())
+    world.despawn(2)
+    with pytest.raises(EngineError, match="Mood"), world.columns(Guard, Velocity) as (guards, v):
+        world.despawn_many(ids[10:])
+        guards.mood[1] = "furious"
+        world.add(1, Guard())
+        v.linear += 1
+    assert (world.get(3, Guard).mood, world.get(3, Velocity).linear[0]) == (Guard().mood, 1)
+
+
+@pytest.mark.parametrize("bases", [(str, enum.Enum), (int, enum.Enum)])
+def test_enums_that_are_also_texts_or_numbers(world, bases):
+    class Phase(*bases):
+        FIRST, SECOND = ("first", "second") if str in bases else (5, 6)
+
+    class Unit(ColumnComponent):
+        phase: Phase = Phase.FIRST
+
+    world.spawn_many(2, Unit.many(phase=[Phase.FIRST, Phase.SECOND]))
+    with world.columns(Unit) as (units,):
+        assert (units.phase != Phase.FIRST).tolist() == [False, True]
+        units.phase[units.phase == Phase.FIRST] = Phase.SECOND
+    assert world.get(1, Unit).phase is Phase.SECOND
+    with world.columns(Unit) as (units,):
+        units.phase = np.where(units.entities == 2, Phase.FIRST.value, Phase.SECOND.value)
+    assert world.get(2, Unit).phase is Phase.FIRST
+
+
+def test_a_handle_can_be_pickled(world):
+    copy = pickle.loads(pickle.dumps(world.get(world.spawn(Transform((1, 2, 3))), Transform)))
+    close(copy.position, (1, 2, 3))

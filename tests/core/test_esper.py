@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import NewType
 
 import esper
 import numpy as np
@@ -62,3 +63,11 @@ def test_clearing_espers_database_reuses_no_id(world):
     esper.clear_database()
     assert len(world) == 0
     assert world.spawn(name="old") > old
+
+
+def test_anything_hashable_may_be_an_alias(world):
+    entity = esper.create_entity()
+    for alias in (NewType("Lives", int), list[int], "pos"):
+        esper.add_component(entity, 5, alias)
+        assert esper.get_component(alias) == [(entity, 5)]
+        assert esper.remove_component(entity, alias) == 5 and not esper.has_component(entity, alias)

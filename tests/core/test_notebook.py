@@ -75,3 +75,56 @@ def test_classes_that_a_function_makes_stay_apart(world, cell):
     book = cell("def tag():\n class Tag: ...\n return Tag\nA, B = tag(), tag()")
     entity = world.spawn(book.A())
     assert (world.has(entity, book.B), world.query(book.B), world.has(entity, book.A)) == (False, [], True)
+
+
+def test_running_an_unchanged_cell_again_changes_nothing(world, cell):
+    text = """
+        @dataclass
+        class Item:
+            n: int = 0
+        @dataclass
+        class Bag:
+            items: list[Item]
+            named: dict[str, Item]
+            most: int = 10
+            def __post_init__(self):
+                self.left = self.most
+        class Spot:
+            def __init__(self, x, y):
+                self.at = x, y
+        class Cold(ColumnComponent):
+            _since: int = 0
+    """
+    book = cell(text)
+    entity = world.spawn(book.Bag([book.Item(1)], {"a": book.Item(2)}, 9.5), book.Spot(1, 2), book.Cold())
+    world.get(entity, book.Bag).left, world.get(entity, book.Cold)._since = 3, 5
+    book = cell(text)
+    bag = world.get(entity, book.Bag)
+    assert (bag.items, bag.named, bag.most, bag.left) == ([book.Item(1)], {"a": book.Item(2)}, 9.5, 3)
+    assert (world.get(entity, book.Spot).at, world.get(entity, book.Cold)._since) == ((1, 2), 5)
+
+
+def test_requirements_follow_a_new_definition(app, world, cell):
+    book = cell("@dataclass\nclass Fuel:\n left: int = 0\n@dataclass\nclass Engine:\n __requires__ = (Fuel,)")
+    entity = world.spawn(book.Engine())
+    book = cell("@dataclass\nclass Fuel:\n __requires__ = (Transform,)\n left: int = 0")
+    assert world.count(book.Fuel, book.Transform) == 1
+    app.save_game("a.save")
+    app.load_game("a.save")
+    with pytest.raises(EngineError, match="needs its Fuel"):
+        world.remove(entity, book.Fuel)
+
+
+def test_namesakes_that_a_call_makes_stay_apart(world, cell):
+    book = cell("from collections import namedtuple\nA, B = (namedtuple('Pair', 'x y') for _ in 'ab')")
+    world.spawn(book.A(1, 2), book.B(3, 4))
+    assert (world.get(1, book.A), world.get(1, book.B)) == ((1, 2), (3, 4))
+
+
+def test_a_snapshot_from_before_a_class_changed_its_storage_is_refused(app, world, cell):
+    world.spawn(cell("@dataclass\nclass Ammo:\n n: int = 0").Ammo(3))
+    saved, ammo = app.snapshot(), cell("class Ammo(ColumnComponent):\n n: int = 0").Ammo
+    assert world.get(1, ammo).n == 3
+    with pytest.raises(EngineError, match="Ammo has become a ColumnComponent"):
+        app.restore(saved)
+    assert world.get(1, ammo).n == 3

@@ -152,3 +152,19 @@ def test_news_that_is_pending_at_a_save_is_heard_once_by_a_changed_game():
     second.load_game("a.save")
     second.step(2)
     assert heard == [([1], [], []), ([], [], []), ([2], [1], [Ping(1)]), ([], [], [])]
+
+
+def test_a_frame_system_that_is_skipped_misses_no_event(app, world):
+    heard = []
+    app.add_system(lambda world, dt: world.emit(Ping(world.tick)))
+    app.add_system(lambda world, dt: heard.extend(world.events(Ping)), "frame", when=lambda w: w.tick % 4 < 2)
+    for _ in range(9):
+        app.advance(1 / 60 + 1e-9)
+    assert heard == [Ping(tick) for tick in range(9)]
+
+
+def test_a_misspelt_name_is_refused_until_it_is_mended(app):
+    app.add_system(lambda world, dt: None, before="orbitt")
+    for _ in range(2):
+        with pytest.raises(EngineError, match="did you mean 'orbit'"):
+            app.step()

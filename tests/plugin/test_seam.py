@@ -181,3 +181,52 @@ def test_a_system_can_tell_that_a_rewind_repeats_it(app, world):
     app.step(3)
     app.rewind(1)
     assert log == [(0, False), (1, False), (2, False), (0, True), (1, True)]
+
+
+@pytest.mark.parametrize("door", ["despawn", "despawn_many", "remove_many", "esper"])
+@pytest.mark.parametrize("meddling", ["add on add", "add on remove", "remove on remove", "despawn"])
+def test_hooks_that_meddle_still_hear_each_gain_and_loss_once(world, door, meddling):
+    class A: ...
+
+    class B: ...
+
+    heard, bystander = [], world.spawn()
+
+    def listen(cls, other):
+        def gained(world, entities):
+            heard.extend((cls, entity, 1) for entity in entities.tolist() if world.get(entity, cls))
+            if meddling == "add on add" and cls is A:
+                world.add_many(entities, B())
+
+        def lost(world, entities):
+            heard.extend((cls, entity, -1) for entity in entities.tolist() if world.get(entity, cls))
+            if meddling == "add on remove" and cls is B:
+                world.add_many(entities, A())
+            elif meddling == "remove on remove":
+                world.remove_many(entities, other)
+            elif meddling == "despawn":
+                world.despawn(bystander)
+
+        on_add(world, cls, gained)
+        on_remove(world, cls, lost)
+
+    listen(A, B)
+    listen(B, A)
+    ids = [world.spawn(B()) if meddling == "add on remove" else world.spawn(A(), B()) for _ in range(2)]
+    if door in ("despawn", "esper"):
+        for entity in ids:
+            (world.despawn if door == "despawn" else esper.delete_entity)(entity)
+        esper.clear_dead_entities()
+    else:
+        world.despawn_many(ids) if door == "despawn_many" else world.remove_many(ids, A, B, A)
+    for cls in (A, B):
+        for entity in ids:
+            assert [change for *about, change in heard if about == [cls, entity]] == [1, -1]
+    assert world.exists(bystander) == (meddling != "despawn")
+
+
+def test_a_despawn_in_one_hook_waits_for_the_others(world):
+    seen = []
+    on_add(world, Label, lambda world, entities: world.despawn_many(entities))
+    on_add(world, Heat, lambda world, entities: seen.append(world.has(entities[0], Heat)))
+    assert (world.exists(world.spawn(Label(), Heat())), seen) == (False, [True])

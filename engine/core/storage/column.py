@@ -1,5 +1,6 @@
 """How a column component's fields are stored, and values for many entities at once."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -29,6 +30,11 @@ class Column:
     def _hashable(self, value: Any) -> Any:
         if type(value) is str and value in self._words:
             return self._words[value]
+        if self.is_enum and isinstance(
+            value, np.generic | int | str
+        ):  # numpy unwraps an IntEnum or a StrEnum
+            with suppress(ValueError):
+                value = member if (member := self.field.shape.cls(value)) == value else value
         given, value = value, self._fitting(value)
         if type(given) is type(value) is str and len(self._words) < 64:
             self._words[given] = value
@@ -72,6 +78,13 @@ class Many:
             except EngineError as error:
                 raise EngineError(f"{self.cls.__name__}.many({name}=...): {error}") from None
         return Batch(shared, each)
+
+    def copied(self) -> "Many":
+        """With no views, which may be of the very columns that are about to be written."""
+        views = {
+            k: v.copy() for k, v in self.values.items() if isinstance(v, np.ndarray) and v.base is not None
+        }
+        return Many(self.cls, self.values | views)
 
 
 def _is_one(column: Column, value: Any, count: int) -> bool:

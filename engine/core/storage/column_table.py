@@ -101,6 +101,8 @@ class ColumnTable(Table):
         }
         self._packers = {name: (each.pack_into, each.size) for name, each in formats.items()}
         self._newest = self._turnover = 0
+        self.packings = 0
+        """It rises whenever the slots are dealt out afresh."""
         self._spares: dict[str, list[Array]] = {}
         self._start(SMALL)
 
@@ -151,7 +153,7 @@ class ColumnTable(Table):
     # Coming and going
 
     def place(self, entity: int, row: int, component: Any) -> None:
-        slot = row if self.aligned else self._places.take()
+        slot = row if self.aligned else self._vacated.pop(entity, 0) or self._places.take()
         if slot >= self.end:
             self._prepare(slot + 1)
         self._bind(entity, slot, component)
@@ -169,6 +171,8 @@ class ColumnTable(Table):
             return
         if self.aligned and self.released and row < self.end:
             self._reset(row)
+        elif entity in self._vacated:
+            self._reset(self._vacated[entity])
         self.place(entity, row, component)
 
     def _bind(self, entity: int, slot: int, handle: Any) -> None:
@@ -200,13 +204,16 @@ class ColumnTable(Table):
         had = slots != 0
         if not self.aligned and self._places.end == 1 and self.suits_alignment(len(rows), rows.max()):
             self.aligned = True
-        slots[~had] = rows[~had] if self.aligned else self._places.take_many(len(rows) - had.sum())
+        if self._vacated:
+            slots[~had] = [self._vacated.pop(entity, 0) for entity in entities[~had].tolist()]
+        new = slots == 0
+        slots[new] = rows[new] if self.aligned else self._places.take_many(int(new.sum()))
         self._prepare(slots.max() + 1)
         index = compact(slots)
         if not spawning:
             for entity in self._held_among(entities[had]):
                 self._release_handle(entity, despawning=False)
-            if had.any() or (self.aligned and self.released):
+            if had.any() or self.released:
                 self._reset(index)
         self.write(index, prepared)
         self.row_of[index] = rows
@@ -229,6 +236,8 @@ class ColumnTable(Table):
         self.slot_at[row] = self._row_at[slot] = 0
         self.count -= 1
         self.released.singles.append(slot)
+        if not (despawning or self.aligned):
+            self._vacated[entity] = slot
         self.lost.singles.append(entity)
 
     def detach_many(self, entities: Array, rows: Array, *, despawning: bool) -> None:
@@ -239,11 +248,12 @@ class ColumnTable(Table):
         self.row_of[slots] = 0
         self.count -= len(rows)
         self.released.batches.append(slots)
+        if not (despawning or self.aligned):
+            self._vacated.update(zip(entities.tolist(), slots.tolist(), strict=True))
         self.lost.batches.append(entities)
 
     def _reset(self, slots: Index | int) -> None:
         """Put the defaults back. Wide scratch columns are left, since flags say when those hold."""
-        self.catch_up()
         for name, array in self.arrays.items():
             if name in self.columns or (array.ndim == 1 and name != _ROW):
                 array[slots] = self._defaults.get(name, 0)
@@ -281,15 +291,15 @@ class ColumnTable(Table):
         if loan not in self.loans:  # the table was repacked after an interruption
             return
         others = [other for other in self.loans if other.name == loan.name and other is not loan]
-        try:
-            for each in self.loans:
-                if each.name == loan.name:
-                    each.push(self.arrays[loan.name], last=not others)
-        finally:
-            self.loans.remove(loan)
-            self._redirect(loan.name)
+        for each in self.loans:
+            if each.name == loan.name:
+                each.push(self.arrays[loan.name], last=not others)
+        self.loans.remove(loan)
+        self._redirect(loan.name)
         for other in others:
             other.pull(self.arrays[loan.name])
+        if loan.fault:
+            raise loan.fault
 
     def _redirect(self, name: str) -> None:
         self.access[name] = self._direct[name]
@@ -312,10 +322,12 @@ class ColumnTable(Table):
         """Make the vacated slots free. Nothing may hold a view of them."""
         if self.released:
             slots = self.released.take()
-            self._reset(slots[self.row_of[slots] == 0])
+            free = slots[self.row_of[slots] == 0]
+            self._reset(free)
             self._turnover += len(slots)
             if not self.aligned:
-                self._places.give_back(slots)
+                self._places.give_back(np.unique(free))
+                self._vacated = {}
         if self.pools:
             self.prune_pools(always=2 * self._turnover > self.count)
 
@@ -371,6 +383,9 @@ class ColumnTable(Table):
         self._buffers: dict[str, Any] = {}
         self.end, self._capacity, self._places = 1, capacity, Places()
         self.loans, self.outgrown, self.released, self._spares = [], [], Pile(), {}
+        self._vacated: dict[int, int] = {}
+        """By entity. One that gets the component back gets its slot back, as in an aligned table."""
+        self.packings += 1
         for name in self.arrays:
             self._look(name)
 

@@ -1,5 +1,6 @@
 """Values that user code holds outside their column: a gathered copy, or an array since outgrown."""
 
+import enum
 import sys
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.core.storage.pool import Pool
+from engine.errors import EngineError
 from engine.maths.jit import inline, kernel, unsigned, with_width
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
@@ -25,6 +27,8 @@ class Loan:
         """What `edited` held when it last agreed with the column. None while only this writes to that."""
         self.fallback: Any = None
         """Where handles find the other slots."""
+        self.fault: EngineError | None = None
+        """What was wrong with an edit, to be raised when the loan ends."""
 
     def __getitem__(self, slot: int) -> Any:
         at = self._place(slot)
@@ -89,6 +93,18 @@ def _buffer(column: Array, count: int, spares: list[Array]) -> Array:
     return spares[-1][:count]
 
 
+class _Members(np.ndarray[Any, Any]):
+    """Before a comparison, numpy would turn a member of a `(str, Enum)` into some other text."""
+
+    __hash__: Any = None
+
+    def __eq__(self, other: object) -> Any:
+        return np.asarray(self) == (np.array([other], object) if isinstance(other, enum.Enum) else other)
+
+    def __ne__(self, other: object) -> Any:
+        return ~(self == other)
+
+
 class MemberLoan(Loan):
     """An enum column, lent as an array of the members themselves."""
 
@@ -96,7 +112,7 @@ class MemberLoan(Loan):
 
     def __init__(self, name: str, column: Array, slots: Array, pool: Pool, check: Any) -> None:
         members = pool.objects(column[slots])
-        super().__init__(name, slots, members, members.copy())
+        super().__init__(name, slots, members.view(_Members), members.copy())
         self._pool, self._check = pool, check
 
     def __getitem__(self, slot: int) -> Any:
@@ -112,11 +128,11 @@ class MemberLoan(Loan):
         places = np.flatnonzero(now != was)  # the bytes of an array of objects are their addresses
         _, first, which = np.unique(now[places], return_index=True, return_inverse=True)
         try:
-            column[self.slots[places]] = self._pool.indices(map(self._check, self.edited[places[first]]))[
-                which
-            ]
-        finally:
-            self.edited[places] = self.original[places] = self._lent(column[self.slots[places]])
+            members = self._pool.indices(map(self._check, self.edited[places[first]]))
+            column[self.slots[places]] = members[which]
+        except EngineError as error:
+            self.fault = self.fault or error
+        self.edited[places] = self.original[places] = self._lent(column[self.slots[places]])
 
     def _lent(self, stored: Array) -> Array:
         return self._pool.objects(stored)

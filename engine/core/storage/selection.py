@@ -37,6 +37,8 @@ class Selection:
         if self._version == store.version and self._epoch == store.epoch:
             return
         own_version = sum([table.version for table in self._tables])
+        if not self._having:  # no table hears of every spawn
+            own_version += 2 * store.rows.directory.last_id - store.rows.count
         epoch, self._epoch = self._epoch, -1  # if this is cut short, the next call starts afresh
         if epoch != store.epoch:
             self._rebuild()
@@ -71,10 +73,10 @@ class Selection:
         self._set(entities, rows)
 
     def _catch_up(self) -> None:
-        fewest = min((table.count for table in self._having), default=self._store.rows.count)
+        fewest = min((table.count for table in self._having), default=1)
         if not (fewest or len(self.entities)):
             return
-        if self._since < self._store.journal.complete_from:
+        if not self._having or self._since < self._store.journal.complete_from:
             return self._rebuild()
         between = self._store.journal.between
         news = [
