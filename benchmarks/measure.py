@@ -128,6 +128,8 @@ def main(side, workload, count):
     module = importlib.import_module(f"with_{side}")
     if workload == "cliff":
         return importlib.import_module("cliffs").CLIFFS[count]()
+    if workload == "compiled":
+        return importlib.import_module("compiled").COMPILED[count]()
     if workload == "launch":
         module.Side("static", 100).iterate()
         return {"ms": (time.time() - float(count)) * 1000}

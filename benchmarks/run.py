@@ -22,6 +22,7 @@ from plot import draw_plot
 HERE = Path(__file__).parent
 # Workload, entities, and the least multiple of Panda3D's speed that is the target.
 COMPARED = [
+    ("script, through each", 100_000, 100),
     ("orbits", 10_000, 50),
     ("orbits", 100_000, 100),
     ("orbits, lived in", 100_000, 100),
@@ -192,14 +193,23 @@ CLIFFS = {
 }
 
 
-def cliffs(rounds):
-    results = in_turns(rounds, *(("ecliptic", "cliff", name) for name in CLIFFS))
+COMPILED = {
+    "fall": ("`fall`, 100,000, lived in: the system's own time", "plain C", "ms", 2),
+    "flock": ("`flock`, 100,000: the system's own time, index included", "plain C on a sorted grid", "ms", 1),
+    "million": ("`flock`, 1,000,000", "at 100,000", "ms", 13),
+    "launch": ("launch with ten cached systems", "with none", "ms", 1.2),
+    "compiling": ("compiling one system", "the target", "ms", 1),
+}
+
+
+def held_against(title, workload, cases, rounds):
+    results = in_turns(rounds, *(("ecliptic", workload, name) for name in cases))
     rows = []
-    for (what, against, unit, most), result in zip(CLIFFS.values(), results, strict=True):
+    for (what, against, unit, most), result in zip(cases.values(), results, strict=True):
         ratio = result["measured"] / result["against"]
         figures = f"{number(result['measured'])} {unit}", f"{number(result['against'])} {unit}, {against}"
         rows.append([what, *figures, f"{ratio:.2g}×", f"{most:.2g}×", "yes" if ratio <= most else "**no**"])
-    return table(["in a world that is played in", "Ecliptic", "against", "ratio", "at most", "met"], rows)
+    return table([title, "Ecliptic", "against", "ratio", "at most", "met"], rows)
 
 
 def machine():
@@ -230,8 +240,9 @@ def main():
     text = "\n\n".join(
         [
             machine(),
+            *([held_against("your own systems", "compiled", COMPILED, options.rounds)] if chosen("compiled") else []),
             compared,
-            *([cliffs(options.rounds)] if chosen("cliffs") else []),
+            *([held_against("in a world that is played in", "cliff", CLIFFS, options.rounds)] if chosen("cliffs") else []),
             *(alone(name, *spec) for name, spec in ALONE.items() if chosen(name)),
         ]
     )

@@ -22,12 +22,18 @@ class Glow(ColumnComponent):
     strength: float = 1.0
 
 
+def drift(transform: Transform, velocity: Velocity, dt: float):
+    transform.position += velocity.linear * dt
+
+
 class Side:
     def __init__(self, workload, count):
         workload, _, manner = workload.partition(", ")
         self.app = App(background="black", quality=Quality(samples=1, shadow_cascades=0, bloom=False))
         self.world, self.picture = self.app.world, None
         self.iterate = self.draw if workload in ("frame", "static") else self.app.step
+        if workload == "none":
+            return
         if workload in ("orbits", "frame", "static"):
             self.plant(scenes.forest(count), moving=workload != "static", drawn=workload != "orbits")
             if manner == "lived in":
@@ -37,7 +43,10 @@ class Side:
         extra = Mesh("cube") if workload == "churn" else Velocity.many(linear=velocities)
         self.entities = deque(self.world.spawn_many(count, Transform.many(position=positions), extra))
         self.places = deque(map(tuple, positions.tolist())) if workload == "churn" else None
-        self.app.add_system(self.bulk_churn if manner == "in bulk" else getattr(self, workload))
+        if manner == "through each":
+            self.app.each(drift)
+        else:
+            self.app.add_system(self.bulk_churn if manner == "in bulk" else getattr(self, workload))
         if manner == "in bulk":
             self.entities, self.places, self.turn = np.array(self.entities), positions, 0
         elif manner == "lived in":
@@ -77,7 +86,7 @@ class Side:
 
     def replace(self, index):
         world, old = self.world, self.entities[index]
-        self.entities[index] = world.spawn(world.get(old, Transform), world.get(old, Velocity))
+        self.entities[index] = world.spawn(*world.components(old))
         world.despawn(old)
         return 1
 

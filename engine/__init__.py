@@ -22,6 +22,9 @@ from engine.camera.picking import pick
 from engine.camera.shake import Shake
 from engine.camera.turntable import Turntable
 from engine.camera.view import View, camera_view
+from engine.compiled.commands import Commands
+from engine.compiled.others import Others
+from engine.compiled.random import Random
 from engine.core.clock import Clock
 from engine.core.columns import Columns
 from engine.core.component import ColumnComponent
@@ -62,6 +65,7 @@ __all__ = [
     "Color",
     "ColumnComponent",
     "Columns",
+    "Commands",
     "ContactBegan",
     "ContactEnded",
     "Controllable",
@@ -86,12 +90,14 @@ __all__ = [
     "Model",
     "ModelFile",
     "Orbit",
+    "Others",
     "Particles",
     "Physics",
     "Picture",
     "PointLight",
     "Quality",
     "Quat",
+    "Random",
     "RenderFrame",
     "RigidBody",
     "Shake",

@@ -8,12 +8,13 @@ from typing import Any, Self, TypeAlias, TypeVar, overload
 from engine.app.plugins import STANDARD_PLUGINS
 from engine.app.runtime import Runtime
 from engine.camera.view import Screen
+from engine.compiled.system import Each
 from engine.core.clock import Clock, drop_owed_time, lap, share_of_tick, ticks_due
 from engine.core.esper_context import Processor
 from engine.core.files import PathLike
 from engine.core.ordering import Phase
 from engine.core.schedule import Schedule
-from engine.core.world import internals
+from engine.core.world import Filter, internals
 from engine.errors import require, require_choice
 from engine.input.controls import control
 from engine.input.input import Input, feed_of
@@ -37,6 +38,7 @@ Target: TypeAlias = Callable[..., object] | Processor | str
 Targets: TypeAlias = Target | Sequence[Target] | None
 Condition: TypeAlias = Callable[[World], object] | None
 System = TypeVar("System", bound=Callable[[World, float], object])
+Rule = TypeVar("Rule", bound=Callable[..., object])
 
 
 class App:
@@ -153,7 +155,64 @@ class App:
         module = sys.modules.get(getattr(system, "__module__", ""))
         self._inside.registry.add_module(getattr(system, "__globals__", vars(module) if module else {}))
 
-    def remove_system(self, system: Callable[[World, float], object] | Processor) -> None:
+    @overload
+    def each(
+        self,
+        function: Rule,
+        /,
+        phase: Phase = "update",
+        *,
+        before: Targets = None,
+        after: Targets = None,
+        when: Condition = None,
+        having: Filter = (),
+        without: Filter = (),
+        compiled: bool = True,
+    ) -> Rule: ...
+    @overload
+    def each(
+        self,
+        /,
+        *,
+        phase: Phase = "update",
+        before: Targets = None,
+        after: Targets = None,
+        when: Condition = None,
+        having: Filter = (),
+        without: Filter = (),
+        compiled: bool = True,
+    ) -> Callable[[Rule], Rule]: ...
+    def each(
+        self,
+        function: Any = None,
+        /,
+        phase: Phase = "update",
+        *,
+        before: Targets = None,
+        after: Targets = None,
+        when: Condition = None,
+        having: Filter = (),
+        without: Filter = (),
+        compiled: bool = True,
+    ) -> Any:
+        """Compile a function of one entity, and run it every tick for each that has its components.
+
+        Its parameters' annotations say what they get. It takes `add_system`'s keywords and a query's
+        filters. With `compiled=False` it runs as plain Python, for a debugger or for plain components.
+        """
+
+        def add(function: Rule) -> Rule:
+            system = Each(function, having, without, compiled)
+            earlier = [entry for entry in self.schedule if system.redefines(entry.system)]
+            system.join(self.world, self.schedule)
+            self.add_system(system, phase, before=before, after=after, when=when)
+            if earlier:
+                self.schedule.exchange(earlier, [entry for entry in self.schedule if entry.system is system])
+            return function
+
+        return add if function is None else add(function)
+
+    def remove_system(self, system: Callable[..., object] | Processor) -> None:
         """Stop running a system."""
         self.schedule.remove(system)
 

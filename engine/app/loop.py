@@ -1,7 +1,8 @@
 """The loop of a window: events, due ticks, audio, picture."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
 
 import pygame
 
@@ -9,6 +10,7 @@ from engine.app.help import help_text
 from engine.app.pacing import Pacer
 from engine.app.reloading import Reloader
 from engine.app.runtime import Runtime
+from engine.app.warming import warm_up
 from engine.audio.mixer import Mixer
 from engine.core.clock import start_laps
 from engine.input.input import feed_of
@@ -30,7 +32,7 @@ HINT_SECONDS = 6.0
 def play(runtime: Runtime) -> None:
     """However it ends, the window closes and lets go of the mouse."""
     app = runtime.app
-    with ExitStack() as cleanup:
+    with suppress(_Closed), ExitStack() as cleanup:
         window = Window(app.title, feed_of(app.input).devices.screen)
         cleanup.callback(window.close)
         renderer = runtime.renderer = Renderer(make_context(windowless=False))
@@ -39,11 +41,29 @@ def play(runtime: Runtime) -> None:
         for part in (loop.translator, loop.mixer, loop.inspector):
             cleanup.callback(part.close)
         runtime.running = feed_of(app.input).devices.live = True
+        warm_up(app.world, app.schedule, partial(_show_progress, window, renderer))
         start_laps(app.clock)
         limiter = pygame.time.Clock()
         while runtime.running:
             loop.frame()
             limiter.tick(MAX_FRAME_RATE)
+
+
+def _show_progress(window: Window, renderer: Renderer, share: float) -> None:
+    """Cleared rectangles need no shader. Events wait for the first frame, but closing is heard at once."""
+    if pygame.event.peek((pygame.QUIT, pygame.WINDOWCLOSE)):
+        raise _Closed
+    (width, height), screen = window.drawable_size, renderer.gpu.context.screen
+    left, bottom, thickness = width // 4, height // 2, max(3, height // 120)
+    screen.use()
+    screen.clear(0.06, 0.08, 0.11, viewport=(0, 0, width, height))
+    screen.clear(0.16, 0.2, 0.27, viewport=(left, bottom, width // 2, thickness))
+    screen.clear(1.0, 0.8, 0.3, viewport=(left, bottom, max(thickness, int(share * width / 2)), thickness))
+    window.flip()
+
+
+class _Closed(Exception):
+    """The player closed the window before the first frame."""
 
 
 def _detach(runtime: Runtime) -> None:
@@ -83,7 +103,11 @@ class _Loop:
             feed_of(app.input).devices.screen = window.size
         self._reloader.poll()
         before = app.tick
-        app.advance()
+        try:
+            app.advance()
+        except Exception as error:
+            if not (self._runtime.code and self._runtime.code.recover(error)):
+                raise
         self._age += min(app.stats.frame_seconds, 0.1)
         window.capture_mouse(
             (app.input.capture_mouse or feed_of(app.input).rig_captures)

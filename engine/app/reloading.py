@@ -23,6 +23,9 @@ class Reloader:
             return
         self._due = time.monotonic() + POLL_SECONDS
         errors = [error for library in self._libraries for error in library.refresh()]
+        if code := self._runtime.code:
+            code.poll()
+            errors += [code.error] * bool(code.error)
         for scene in self._runtime.scenes:
             if scene.sources.changed():
                 try:

@@ -26,6 +26,15 @@ class Played(Inspected, Protocol):
     def quit(self) -> None: ...
 
 
+class Code(Protocol):
+    """A game's files of Python, which may be edited while it runs."""
+
+    error: str
+
+    def poll(self) -> None: ...
+    def recover(self, error: Exception) -> bool: ...
+
+
 @dataclass
 class Runtime:
     app: Played
@@ -38,6 +47,7 @@ class Runtime:
     renderer: "Renderer | None" = None
     """The window's, while one is open."""
     running: bool = False
+    code: Code | None = None
 
     def picture(self, size: tuple[int, int]) -> Array:
         from engine.render.renderer import windowless_renderer

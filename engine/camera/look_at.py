@@ -3,8 +3,8 @@
 from engine.core.component import ColumnComponent
 from engine.core.world import column_table, members, rows_of
 from engine.maths import affine, quat, vec
-from engine.maths.jit import kernel
-from engine.maths.vec import Array
+from engine.maths.arrays import Flags, FloatRows, Ints, Longs
+from engine.maths.jit import kernel_for
 from engine.reflect.kinds import Entity, Vec3
 from engine.transform.chain import Poses, jumps_of, poses_of, world_map
 from engine.transform.transform import Spatial, Transform
@@ -32,18 +32,18 @@ def aim(world: World, dt: float) -> None:
         _aim(rows, slots, target_rows, *columns, poses_of(t), t["_jumps"], t["smooth"], dt == 0)
 
 
-@kernel
+@kernel_for("LookAt")
 def _aim(
-    rows: Array,
-    slots: Array,
-    target_rows: Array,
-    target: Array,
-    point: Array,
-    up: Array,
-    seen: Array,
+    rows: Ints,
+    slots: Ints,
+    target_rows: Ints,
+    target: Longs,
+    point: FloatRows,
+    up: FloatRows,
+    seen: Longs,
     poses: Poses,
-    jumps: Array,
-    smooth: Array,
+    jumps: Longs,
+    smooth: Flags,
     only_snaps: bool,
 ) -> None:
     """rotation = looking(target + point - position, up), all taken into the parent's space."""

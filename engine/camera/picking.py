@@ -9,7 +9,8 @@ from engine.camera.view import camera_view
 from engine.core.world import column_table, members
 from engine.input.input import Input
 from engine.maths import affine, vec
-from engine.maths.jit import kernel
+from engine.maths.arrays import FloatRows, Floats, Ints
+from engine.maths.jit import kernel_for
 from engine.maths.vec import V3, Array, Vector
 from engine.physics.queries import Hit, raycast
 from engine.transform.chain import Poses, poses_of, world_map
@@ -36,7 +37,7 @@ def pick_mesh(world: World, origin: Array, direction: Array) -> Hit | None:
     model = table["model"][slots]
     models = [resolve_model(source) for source in table.pools["model"].values]
     entries = np.empty(len(rows))
-    boxes = np.array([each.bounds for each in models])
+    boxes = np.array([each.bounds for each in models]).reshape(-1, 6)
     _enter_boxes(
         rows,
         model,
@@ -72,9 +73,9 @@ def _nearest_triangle(corners: Array, direction: Array) -> tuple[float, Array]:
         return float(distances[i]), normals[i] / np.linalg.norm(normals[i]) * -np.sign(normals[i] @ direction)
 
 
-@kernel
+@kernel_for("pick")
 def _enter_boxes(
-    rows: Array, model: Array, boxes: Array, poses: Poses, origin: V3, direction: V3, out: Array
+    rows: Ints, model: Ints, boxes: FloatRows, poses: Poses, origin: V3, direction: V3, out: Floats
 ) -> None:
     """out = the distance at which the ray enters each row's box, or infinity."""
     for i, row in enumerate(rows):
@@ -83,8 +84,8 @@ def _enter_boxes(
         enter, leave = 0.0, math.inf
         for k in range(3):
             low, high = (
-                (boxes[model[i], 0, k] - 1e-9 - start[k]) / way[k],
-                (boxes[model[i], 1, k] + 1e-9 - start[k]) / way[k],
+                (boxes[model[i], k] - 1e-9 - start[k]) / way[k],
+                (boxes[model[i], 3 + k] + 1e-9 - start[k]) / way[k],
             )
             enter, leave = max(enter, min(low, high)), min(leave, max(low, high))
         out[i] = enter if enter <= leave else math.inf

@@ -11,10 +11,10 @@ from engine.cli.check import check
 from engine.cli.list import list_samples
 from engine.cli.new import new
 from engine.cli.play import play
+from engine.cli.plugins import USER_FILES
 from engine.cli.render import render
 from engine.cli.run import run
 from engine.cli.schema import schema
-from engine.cli.setup import USER_FILES
 from engine.cli.view import view
 from engine.errors import EngineError
 

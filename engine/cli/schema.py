@@ -4,6 +4,7 @@ import json
 
 from engine.app.app import App
 from engine.cli import setup
+from engine.cli.plugins import Plugins
 from engine.core.world import internals
 from engine.scene.schema import scene_schema
 
@@ -11,7 +12,7 @@ from engine.scene.schema import scene_schema
 def schema(plugin: setup.Plugins = None) -> None:
     """Print a JSON Schema of scene files, for editors, with your plugins' components too."""
     with App() as app:
-        setup.load_plugins(app, plugin or ())
+        Plugins(app, plugin or ())
         print(schema_text(app))
 
 

@@ -1,23 +1,18 @@
 """The options that commands share, and building an App from them."""
 
-import importlib.util
 import inspect
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from types import ModuleType
 from typing import Annotated, Any
 
 import typer
 
 from engine.app.app import App, runtime_of
-from engine.core.world import internals
+from engine.cli import plugins as loading
 from engine.errors import EngineError, require, suggest
 from engine.replay.recording import Recording
-
-USER_FILES: set[Path] = set()
 
 Scene = Annotated[str, typer.Argument(metavar="SCENE", help="A sample's name, or a scene file.")]
 Plugins = Annotated[
@@ -31,7 +26,9 @@ Replay = Annotated[Path | None, typer.Option("--replay", help="Replay a recordin
 Seed = Annotated[int, typer.Option(min=0, help="The seed of the world's random generator.")]
 Size = Annotated[str, typer.Option(metavar="WIDTHxHEIGHT", help="The picture's size in pixels.")]
 QualityName = Annotated[str, typer.Option("--quality", help="auto, low, medium or high.")]
-Count = Annotated[int | None, typer.Option(min=1, max=10_000_000, help="For swarm: how many entities.")]
+Count = Annotated[
+    int | None, typer.Option(min=1, max=10_000_000, help="For swarm and flock: how many entities.")
+]
 FloorPlan = Annotated[str | None, typer.Option("--plan", help='For flight: a floor-plan file, or "big".')]
 Ticks = Annotated[int | None, typer.Option(min=0, help="How many ticks to run; by default, all of a replay.")]
 
@@ -45,39 +42,6 @@ def parse_size(size: str) -> tuple[int, int]:
     fits = width.isdecimal() and height.isdecimal() and 0 < int(width) <= 16384 and 0 < int(height) <= 16384
     require(fits, f"--size is like 1280x720, up to 16384 a side, not {size!r}")
     return int(width), int(height)
-
-
-def load_plugins(app: App, paths: Sequence[Path]) -> None:
-    """Import each package, or each file under a name of its own, so that a user's game.py hides nothing.
-
-    Its dataclasses and column components are registered, and its `plugin(app)` is called, if it has one.
-    """
-    for path in paths:
-        installed = str(path).replace(".", "_").isidentifier() and path.suffix != ".py" and not path.is_file()
-        module = _import_package(str(path)) if installed else _import_file(path.resolve())
-        internals(app.world).registry.add_module(vars(module))
-        if hasattr(module, "plugin"):
-            app.add_plugin(module.plugin)
-
-
-def _import_file(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"ecliptic_plugin_{path.stem}", path)
-    if not path.is_file() or spec is None or spec.loader is None:
-        raise EngineError(f"{path}: there is no such Python file")
-    USER_FILES.add(path)
-    sys.path.append(str(path.parent))
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-def _import_package(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if not f"{name}.".startswith(f"{error.name}."):
-            raise
-        raise EngineError(f"{name}: there is no such Python file, and no such package is installed") from None
 
 
 def _has_gpu() -> bool:
@@ -125,7 +89,7 @@ def build(
     for name in options.keys() - takes:
         raise EngineError(f"{scene} takes no --{name}")
     with App(f"Ecliptic: {Path(scene).stem}", **settings) as app:
-        load_plugins(app, plugins or ())
+        runtime_of(app).code = loading.Plugins(app, plugins or ())
         if sample:
             gpu = {"gpu": "size" in settings and _has_gpu()} if "gpu" in takes else {}
             runtime_of(app).options = sample(app, **options, **gpu) or options

@@ -35,7 +35,7 @@ class Registry:
         self.declared: dict[type, Traits] = {}
         self._components: dict[str, type] = {}
         self._ever_components: set[type] = set()
-        self._modules: dict[str, dict[str, Any]] = {}
+        self.modules: dict[str, dict[str, Any]] = {}
         self._unexplored: list[type] = []
         self._latest: dict[tuple[str, str], type] = {}
         self._superseded: set[type] = set()
@@ -72,11 +72,11 @@ class Registry:
     def add_module(self, namespace: dict[str, Any]) -> None:
         """Register the dataclasses, enums and column components of a module of the user's."""
         if not str(namespace.get("__name__", "engine.")).startswith("engine."):
-            self._modules[namespace["__name__"]] = namespace
+            self.modules[namespace["__name__"]] = namespace
 
     def components(self) -> dict[str, type]:
         """The classes that a scene may name. Modules are read now, since they may have grown."""
-        for name, namespace in self._modules.items():
+        for name, namespace in self.modules.items():
             for value in list(namespace.values()):
                 own = isinstance(value, type) and value.__module__.split(".")[0] == name.split(".")[0]
                 if own and value not in self.known and is_data(value):

@@ -4,6 +4,7 @@ import inspect
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
@@ -55,6 +56,30 @@ class Schedule:
         if not any(entry.system == system for entry in self):
             raise EngineError(f"{system!r} is not in the schedule")
         self._arrange([entry for entry in self if entry.system != system])
+
+    def exchange(self, old: list[Entry], new: list[Entry]) -> list[Entry]:
+        """Put some systems in place of others. Each takes the turn and the unread events of its namesake.
+
+        Returns the entries that they now have.
+        """
+        waiting, heirs, kept = list(old), [], [entry for entry in self if entry not in (*old, *new)]
+        for entry in new:
+            former = next((e for e in waiting if (e.name, e.phase) == (entry.name, entry.phase)), None)
+            heirs.append(replace(entry, number=former.number if former else next(self._added[entry.phase])))
+            heirs[-1].reader = (
+                former.reader
+                if former
+                else Reader(self._inside.journal.tick_ended, self._inside.journal.ticks)
+            )
+            if former:
+                waiting.remove(former)
+                for other in kept:
+                    other.before, other.after = (
+                        tuple(entry.system if former.system == each else each for each in targets)
+                        for targets in (other.before, other.after)
+                    )
+        self._arrange([*kept, *heirs])
+        return heirs
 
     def run_tick(self, dt: float) -> None:
         inside, journal = self._inside, self._inside.journal

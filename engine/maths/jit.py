@@ -1,4 +1,4 @@
-"""The two decorators behind every compiled loop."""
+"""The decorators behind every compiled loop."""
 
 import sys
 import zlib
@@ -13,13 +13,23 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 
+from engine.maths.signatures import signatures_of
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels never allocate, so they go without numba's reference counting (`_nrt`).
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
 
-def _cache_folder() -> str:
+KERNELS: dict[Any, tuple[str, ...]] = {}
+"""Each kernel that has been imported, with the public names that lead to it, if only some do."""
+
+
+def cache_folder() -> Path:
+    return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("ecliptic"))
+
+
+def _kernel_folder() -> str:
     """numba renews a cached kernel only when its own file changes, but kernels also inline the
     helpers of `maths` and `transform`. So the files of those helpers name the folder."""
     engine = Path(__file__).parent.parent
@@ -29,15 +39,15 @@ def _cache_folder() -> str:
         "maths/quat",
         "maths/affine",
         "maths/simd",
+        "maths/point_tree",
         "transform/chain",
         "transform/sweep",
     )
     text = b"".join((engine / f"{name}{Path(__file__).suffix}").read_bytes() for name in helpers)
-    base = numba.config.CACHE_DIR or platformdirs.user_cache_dir("ecliptic")
-    return str(Path(base, f"kernels-{zlib.crc32(text):08x}"))
+    return str(cache_folder() / f"kernels-{zlib.crc32(text):08x}")
 
 
-_CACHE = _cache_folder()
+_CACHE = _kernel_folder()
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -51,8 +61,11 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             return None
 
 
-def kernel(function: F) -> F:
-    """Compile a loop over arrays on first use, and keep the result on disk."""
+def kernel(function: F, names: tuple[str, ...] = ()) -> F:
+    """Compile a loop over arrays when it is first needed, and keep the result on disk.
+
+    Annotate its arrays from `maths.arrays`, so that a window can compile it before the first frame.
+    """
     config: Any = numba.config
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     users, config.CACHE_DIR = config.CACHE_DIR, _CACHE
@@ -61,7 +74,33 @@ def kernel(function: F) -> F:
             compiled._cache = _Cache(function)  # noqa: SLF001
     finally:
         config.CACHE_DIR = users
+    KERNELS[compiled] = names
     return cast(F, compiled)
+
+
+def kernel_for(*names: str) -> Callable[[F], F]:
+    """As `kernel`, for one that no game needs unless its world or its code has one of these names."""
+    return lambda function: kernel(function, names)
+
+
+def prepare(compiled: Any) -> None:
+    """Compile a kernel now, or load it from the cache."""
+    for signature in signatures_of(compiled.py_func):
+        compiled.compile(signature)
+
+
+def is_cached(compiled: Any) -> bool:
+    """Whether it is loaded, or has been compiled on this machine."""
+    with suppress(Exception):  # as in `_Cache`
+        return bool(compiled.overloads or compiled._cache._cache_file._load_index())  # noqa: SLF001
+    return False
+
+
+def address_of(compiled: Any) -> int:
+    """Of a kernel that takes numbers and pointers, as a C function."""
+    prepare(compiled)
+    (result,) = compiled.overloads.values()
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name))
 
 
 def inline(function: F) -> F:

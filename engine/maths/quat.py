@@ -18,6 +18,14 @@ SMALL_ANGLE = 0.1
 
 def of(value: Any) -> Q4:
     """A unit quaternion from four numbers, from yaw, pitch and roll, or from axis and angle."""
+    q = four_numbers(value)
+    size = dot(q, q)
+    if size == 0:
+        raise EngineError("a rotation can't be all zeros; no rotation is (0, 0, 0, 1)")
+    return q if abs(size - 1) < 1e-12 else unit(q)  # one that is already unit keeps its bits
+
+
+def four_numbers(value: Any) -> Q4:
     try:
         if type(value) is np.ndarray:
             value = value.tolist()
@@ -26,16 +34,12 @@ def of(value: Any) -> Q4:
                 return about(vec.direction(value["axis"]), value["angle"])
             return from_angles(**value)
         x, y, z, w = value
-        q = (x * 1.0, y * 1.0, z * 1.0, w * 1.0)
+        return (x * 1.0, y * 1.0, z * 1.0, w * 1.0)
     except (TypeError, ValueError):
         raise EngineError(
             "a rotation is a quaternion (x, y, z, w), a table of yaw, pitch and roll, "
             f"or a table of axis and angle, not {value!r}"
         ) from None
-    size = dot(q, q)
-    if size == 0:
-        raise EngineError("a rotation can't be all zeros; no rotation is (0, 0, 0, 1)")
-    return q if abs(size - 1) < 1e-12 else unit(q)  # one that is already unit keeps its bits
 
 
 def from_angles(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> Q4:

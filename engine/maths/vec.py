@@ -38,6 +38,12 @@ def direction(value: Any, what: str = "an axis") -> V3:
     return unit(v)
 
 
+def read_only(values: Any) -> Array:
+    array = np.array(values)
+    array.flags.writeable = False
+    return array
+
+
 @inline
 def load(column: Array, row: int) -> V3:
     return (column[row, 0], column[row, 1], column[row, 2])

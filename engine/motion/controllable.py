@@ -2,19 +2,10 @@
 
 from typing import Literal
 
-import numpy as np
-
 from engine.core.component import ColumnComponent
-from engine.core.world import column_table, members
 from engine.input.input import Input
 from engine.maths import affine, quat, vec
-from engine.maths.jit import kernel
-from engine.maths.vec import Array
-from engine.transform.chain import Poses, poses_of, world_map
-from engine.transform.transform import Spatial, Transform
-from engine.transform.world import World
-
-_AXES = ("forward_axis", "right_axis", "up_axis", "yaw_axis", "pitch_axis", "roll_axis")
+from engine.transform.transform import Spatial, Transform, parent_map
 
 
 class Controllable(Spatial, ColumnComponent):
@@ -36,42 +27,20 @@ class Controllable(Spatial, ColumnComponent):
     roll_axis: str = ""
 
 
-def control(world: World, dt: float) -> None:
-    """Apply this tick's input to every Controllable."""
-    if not column_table(world, Controllable).count:
+def control(transform: Transform, own: Controllable, keys: Input, dt: float) -> None:
+    """Apply this tick's input to a Controllable."""
+    step = keys.axis(own.right_axis) * dt, keys.axis(own.up_axis) * dt, -(keys.axis(own.forward_axis) * dt)
+    turns = keys.axis(own.yaw_axis), keys.axis(own.pitch_axis), keys.axis(own.roll_axis)
+    if not any(step + turns):
         return
-    (table, _, rows, slots), axis = members(world, Controllable), world.resource(Input).axis
-    amounts, driven = np.zeros((len(rows), len(_AXES))), False
-    for k, field in enumerate(_AXES):
-        names = table[field][slots]
-        for index in set(names.tolist()):
-            if value := axis(table.pools[field].values[index]):
-                amounts[names == index, k], driven = value, True
-    if driven:
-        in_world = table.pools["space"].where(table["space"][slots], "world")
-        speeds = table["speed"][slots], table["turn_speed"][slots]
-        _drive(rows, amounts * dt, in_world, *speeds, poses_of(column_table(world, Transform)))
-
-
-@kernel
-def _drive(
-    rows: Array, amounts: Array, in_world: Array, speed: Array, turn_speed: Array, poses: Poses
-) -> None:
-    """position += rotation * (right, up, -forward) * speed; then three turns, about Y, X and Z."""
-    position, rotation, _, parent = poses
-    axes = (vec.Y, vec.X, vec.Z)
-    for i, row in enumerate(rows):
-        q = quat.load(rotation, row)
-        step = vec.mul((amounts[i, 1], amounts[i, 2], -amounts[i, 0]), speed[i])
-        vec.store(position, row, vec.add(vec.load(position, row), quat.rotate(q, step)))
-        for k in range(3):
-            angle = amounts[i, 3 + k] * turn_speed[i]
-            if angle and in_world[i]:
-                above = world_map(poses, parent[row])
-                handed = -1.0 if affine.determinant(above) < 0 else 1.0
-                q = quat.unit(
-                    quat.then(q, quat.about(vec.unit(affine.turn_back(above, axes[k])), angle * handed))
-                )
-            elif angle:
-                q = quat.unit(quat.then(quat.about(axes[k], angle), q))
-        quat.store(rotation, row, q)
+    q = quat.four_numbers(transform.rotation)
+    transform.position += quat.rotate(q, vec.mul(step, own.speed))
+    for axis, amount in zip((vec.Y, vec.X, vec.Z), turns, strict=True):
+        angle = amount * dt * own.turn_speed
+        if angle and own.space == "world":
+            above = parent_map(transform)
+            handed = -1.0 if affine.determinant(above) < 0 else 1.0
+            q = quat.unit(quat.then(q, quat.about(vec.unit(affine.turn_back(above, axis)), angle * handed)))
+        elif angle:
+            q = quat.unit(quat.then(quat.about(axis, angle), q))
+    transform.rotation[:] = q

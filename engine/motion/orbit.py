@@ -7,7 +7,8 @@ import numpy as np
 from engine.core.component import ColumnComponent
 from engine.core.world import column_table, internals, rows_of
 from engine.maths import affine, quat, vec
-from engine.maths.jit import inline, kernel, unsigned, with_width
+from engine.maths.arrays import Flags, FloatRows, Floats, Ints, Longs
+from engine.maths.jit import inline, kernel_for, unsigned, with_width
 from engine.maths.threads import in_parallel
 from engine.maths.vec import V3, Array
 from engine.reflect.kinds import Entity, Vec3
@@ -86,17 +87,17 @@ def _swing(position: Array, rotation: Array, row: int, offset: V3, axis: V3, ang
     quat.store(rotation, row, quat.then(quat.load(rotation, row), step))
 
 
-@kernel
+@kernel_for("Orbit")
 def _circle_origins(
     first: int,
     end: int,
     aligned: bool,
-    row_of: Array,
-    speed: Array,
-    axis: Array,
-    center: Array,
-    position: Array,
-    rotation: Array,
+    row_of: Ints,
+    speed: Floats,
+    axis: FloatRows,
+    center: Longs,
+    position: FloatRows,
+    rotation: FloatRows,
     dt: float,
 ) -> int:
     """position = turn(position). Returns how many circle an entity instead, and were left alone.
@@ -133,21 +134,21 @@ def _first_waiting(parent: Array, waiting: Array, row: int) -> int:
     return row
 
 
-@kernel
+@kernel_for("Orbit")
 def _follow(
-    rows: Array,
-    waiting: Array,
-    stack: Array,
-    slot_of: Array,
-    speed: Array,
-    axis: Array,
-    target: Array,
-    anchor: Array,
-    anchor_for: Array,
+    rows: Ints,
+    waiting: Flags,
+    stack: Ints,
+    slot_of: Ints,
+    speed: Floats,
+    axis: FloatRows,
+    target: Ints,
+    anchor: FloatRows,
+    anchor_for: FloatRows,
     poses: Poses,
-    jumps: Array,
-    smooth: Array,
-    ids: Array,
+    jumps: Longs,
+    smooth: Flags,
+    ids: Longs,
     dt: float,
 ) -> None:
     """position = centre + turn(position - where the centre was), in the parent's space.

@@ -8,5 +8,5 @@ from engine.plugin import Host, declare
 def install(app: Host) -> None:
     declare(app.world, Orbit, Controllable)
     app.add_system(anchor_orbits, "settle")
-    app.add_system(control, "motion")
+    app.each(control, "motion")
     app.add_system(orbit, "motion")

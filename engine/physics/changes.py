@@ -8,7 +8,8 @@ import numpy as np
 from engine.core.world import column_table, internals
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
-from engine.maths.jit import inline, kernel
+from engine.maths.arrays import FloatRows, Ints, Longs
+from engine.maths.jit import inline, kernel_for
 from engine.maths.quat import Q4
 from engine.maths.vec import V3, Array
 from engine.physics.components import Character, Collider, RigidBody
@@ -70,16 +71,16 @@ def _put_pose(out: Array, i: int, position: V3, turn: Q4) -> None:
     out[i, 3], out[i, 4], out[i, 5], out[i, 6] = turn
 
 
-@kernel
-def _body_poses(rows: Array, poses: Poses, jumps: Array, out: Array) -> None:
+@kernel_for("Collider", "RigidBody", "Character")
+def _body_poses(rows: Ints, poses: Poses, jumps: Longs, out: FloatRows) -> None:
     for i, row in enumerate(rows):
         m = world_map(poses, row)
         _put_pose(out, i, m[3], _split(m)[0])
         out[i, JUMPS] = jumps_of(poses.parent, jumps, row)
 
 
-@kernel
-def _collider_poses(rows: Array, poses: Poses, has_body: Array, ids: Array, out: Array) -> None:
+@kernel_for("Collider", "RigidBody", "Character")
+def _collider_poses(rows: Ints, poses: Poses, has_body: Ints, ids: Longs, out: FloatRows) -> None:
     """Scales are rounded to float32, so that the rounding errors of a turning body are no change."""
     for i, row in enumerate(rows):
         m, owner = affine.IDENTITY, row

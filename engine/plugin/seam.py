@@ -16,7 +16,7 @@ W = TypeVar("W", bound=BaseWorld)
 
 
 class Host(Protocol):
-    """What a plugin needs of the App: its `world` and its `add_system`."""
+    """What a plugin needs of the App: its `world`, `add_system` and `each`."""
 
     @property
     def world(self) -> Any:
@@ -26,6 +26,9 @@ class Host(Protocol):
         self, system: Any, phase: Phase = "update", *, before: Any = None, after: Any = None, when: Any = None
     ) -> None:
         """See `App.add_system`."""
+
+    def each(self, function: Any, /, phase: Phase = "update") -> Any:
+        """See `App.each`."""
 
 
 def declare(

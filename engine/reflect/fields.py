@@ -28,14 +28,16 @@ def per_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
     return functools.cache(function)
 
 
-@per_class
-def shapes_of(owner: Any) -> dict[str, Shape]:
+def read_shapes(owner: Any) -> dict[str, Shape]:
     """The shape of each annotated name of a class or a function, without class variables."""
     try:
         hints = typing.get_type_hints(owner, include_extras=True)
     except NameError as error:
         raise EngineError(f"can't read the annotations of {owner.__qualname__}: {error}") from None
     return {name: shape_of(hint) for name, hint in hints.items() if get_origin(hint) is not ClassVar}
+
+
+shapes_of = per_class(read_shapes)
 
 
 @per_class
@@ -46,9 +48,10 @@ def fields_of(cls: Any) -> dict[str, Field]:
     shapes = shapes_of(cls)
     if dataclasses.is_dataclass(cls):
         return {f.name: Field(f.name, shapes[f.name], _default(f)) for f in dataclasses.fields(cls) if f.init}
-    if not inspect.isfunction(cls.__init__):
+    if inspect.isfunction(cls.__init__):
+        shapes = shapes | shapes_of(cls.__init__)  # a new dict: both of these are cached
+    elif not hasattr(cls, "_fields"):
         return {}
-    shapes = shapes | shapes_of(cls.__init__)  # a new dict: both of these are cached
     return {
         name: Field(name, shapes.get(name, ANY), parameter.default)
         for name, parameter in inspect.signature(cls).parameters.items()
@@ -79,5 +82,6 @@ def attributes(value: Any) -> dict[str, Any]:
     return state or {}  # type: ignore[return-value]
 
 
-def is_built_in(cls: type) -> bool:
-    return cls.__module__.startswith("engine.")
+def is_built_in(defined: Any) -> bool:
+    """Whether a class or a function is the engine's own."""
+    return str(defined.__module__).startswith("engine.")

@@ -67,8 +67,8 @@ def _scale(value: Any) -> vec.V3:
 
 
 def _entity(value: Any) -> int | None:
-    if value is None or (isinstance(value, int | np.integer) and 0 < value < 1 << 63):
-        return None if value is None else int(value)
+    if value is None or (isinstance(value, int | np.integer) and 0 <= value < 1 << 63):
+        return int(value) if value else None  # `nearest` and `columns` give 0 for none
     raise EngineError(f"expected an entity, as returned by spawn or find, not {value!r}")
 
 

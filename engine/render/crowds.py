@@ -6,6 +6,7 @@ from dataclasses import replace
 from engine.assets.geometry import Geometry, is_flat
 from engine.assets.loading import resolve_model
 from engine.maths import vec
+from engine.maths.arrays import SingleRows
 from engine.maths.jit import kernel, with_width
 from engine.maths.vec import Array
 from engine.render.looks import Look
@@ -37,7 +38,7 @@ def thin_out(look: Look, instances: Array) -> Look:
 
 
 @kernel
-def _face_the_camera(instances: Array) -> None:
+def _face_the_camera(instances: SingleRows) -> None:
     """Negate each axis that points away from the camera, at the origin. From inside, show nothing."""
     rows = with_width(instances, 16)
     for i in range(len(rows)):

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.maths import affine, vec
+from engine.maths.arrays import Flags, FloatRows, Ints, Longs, SingleRows, Singles
 from engine.maths.colors import to_linear
-from engine.maths.jit import inline, kernel, unsigned, with_width
+from engine.maths.jit import inline, kernel, kernel_for, unsigned, with_width
 from engine.maths.vec import V3, Array
 from engine.visuals import particles
 
@@ -31,7 +32,7 @@ def planes_of(view_projection: Array) -> Array:
     columns = view_projection.T
     planes = np.concatenate([columns[3] + columns[:3], columns[3] - columns[:3]])
     unit: Array = planes / np.linalg.norm(planes[:, :3], axis=1, keepdims=True).clip(1e-300)
-    return unit
+    return np.ascontiguousarray(unit)
 
 
 def part_of(key: int, part: tuple[int, int]) -> int:
@@ -47,18 +48,18 @@ def _linear(table: Array, value: float) -> float:
 
 @kernel
 def cull(
-    row_of: Array,
-    flags: tuple[Array, Array],
-    looks: tuple[Array, Array, Array],
-    color: Array,
-    drawn: Array,
-    spheres: Array,
-    limits: Array,
+    row_of: Ints,
+    flags: tuple[Flags, Flags],
+    looks: tuple[Ints, Ints, Ints],
+    color: SingleRows,
+    drawn: FloatRows,
+    spheres: FloatRows,
+    limits: FloatRows,
     eye: V3,
-    planes: Array,
+    planes: FloatRows,
     zoom: tuple[float, float],
-    slots: Array,
-    keys: Array,
+    slots: Longs,
+    keys: Longs,
 ) -> tuple[int, int]:
     """List the slots with both flags whose bounding spheres touch the volume, with their keys.
 
@@ -103,16 +104,16 @@ def cull(
 
 @kernel
 def pack(
-    slots: Array,
-    row_of: Array,
-    keys: Array,
-    distinct: Array,
-    cursor: Array,
-    color: Array,
-    drawn: Array,
+    slots: Longs,
+    row_of: Ints,
+    keys: Longs,
+    distinct: Longs,
+    cursor: Longs,
+    color: SingleRows,
+    drawn: FloatRows,
     eye: V3,
-    table: Array,
-    out: Array,
+    table: Singles,
+    out: SingleRows,
 ) -> None:
     """Write each slot's matrix, less the eye's position, and its linear colour, among those of its key."""
     color, drawn, out = with_width(color, 4), with_width(drawn, 12), with_width(out, 16)
@@ -141,8 +142,10 @@ _POSITION, _VELOCITY, _AGE, _LIFE = particles.POSITION, particles.VELOCITY, part
 _SIZE, _COLOR, _END_COLOR = particles.SIZE, particles.COLOR, particles.END_COLOR
 
 
-@kernel
-def pack_particles(pool: Array, chosen: Array, lag: float, eye: V3, table: Array, out: Array) -> None:
+@kernel_for("Emitter", "Particles")
+def pack_particles(
+    pool: FloatRows, chosen: Longs, lag: float, eye: V3, table: Singles, out: SingleRows
+) -> None:
     """As `pack`, for particles as they were `lag` seconds before the last tick ended."""
     for at, i in enumerate(chosen):
         back = min(lag, pool[i, _AGE])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from engine.core.storage.column_table import ColumnTable
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
+from engine.maths.arrays import Flags, FloatRows, Ints, Longs
 from engine.maths.jit import inline, kernel, with_width
 from engine.maths.vec import Array
 
@@ -12,10 +13,10 @@ from engine.maths.vec import Array
 class Poses(NamedTuple):
     """The Transform columns that kernels share, by row. `parent` holds rows too, with 0 for none."""
 
-    position: Array
-    rotation: Array
-    scale: Array
-    parent: Array
+    position: FloatRows
+    rotation: FloatRows
+    scale: FloatRows
+    parent: Ints
 
 
 def poses_of(transforms: ColumnTable) -> Poses:
@@ -74,7 +75,7 @@ def world_map(poses: Poses, row: int) -> Affine:
 
 
 @kernel
-def drawn_map(poses: Poses, previous: Array, smooth: Array, row: int, alpha: float) -> Affine:
+def drawn_map(poses: Poses, previous: FloatRows, smooth: Flags, row: int, alpha: float) -> Affine:
     """As `world_map`, for the poses that a frame shows."""
     total = affine.IDENTITY
     while row:
@@ -87,7 +88,7 @@ def drawn_map(poses: Poses, previous: Array, smooth: Array, row: int, alpha: flo
 
 
 @kernel
-def jumps_of(parent: Array, jumps: Array, row: int) -> int:
+def jumps_of(parent: Ints, jumps: Longs, row: int) -> int:
     """A count that changes whenever the row, or one of its ancestors, is teleported."""
     total = 0
     while row:

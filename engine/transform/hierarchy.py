@@ -6,6 +6,7 @@ tick began with.
 
 from engine.core.world import BaseWorld, column_table
 from engine.maths import affine, quat, vec
+from engine.maths.arrays import Flags, FloatRows, Ints
 from engine.maths.jit import inline, kernel, unsigned, with_width
 from engine.maths.simd import compose_four
 from engine.maths.threads import in_parallel
@@ -37,11 +38,11 @@ def _remember(
     first: int,
     end: int,
     poses: Poses,
-    previous: Array,
-    smooth: Array,
-    resting: Array,
-    lively: Array,
-    present: Array,
+    previous: FloatRows,
+    smooth: Flags,
+    resting: Flags,
+    lively: Flags,
+    present: Ints,
 ) -> None:
     poses, previous = sized(poses), with_width(previous, 10)
     for index in range(first, end):
@@ -66,11 +67,11 @@ def _propagate(
     end: int,
     order: Order,
     poses: Poses,
-    previous: Array,
-    resting: Array,
-    lively: Array,
-    drawn_is_world: Array,
-    world: Array,
+    previous: FloatRows,
+    resting: Flags,
+    lively: Flags,
+    drawn_is_world: Flags,
+    world: FloatRows,
 ) -> int:
     """world[row] = local(row) @ world[parent]. Returns the first row that is not finite, or 0."""
     poses, previous, world = sized(poses), with_width(previous, 10), with_width(world, 12)

@@ -2,8 +2,8 @@
 
 from engine.core.world import BaseWorld, column_table, internals
 from engine.maths import affine
+from engine.maths.arrays import Flags, FloatRows
 from engine.maths.jit import kernel, unsigned, with_width
-from engine.maths.vec import Array
 from engine.transform.chain import Poses, blended_map, has_moved, local_map, sized
 from engine.transform.sweep import CHANGED, SAME, Order, is_finite, next_row, sweep
 from engine.transform.transform import Transform
@@ -23,12 +23,12 @@ def _interpolate(
     end: int,
     order: Order,
     poses: Poses,
-    previous: Array,
-    smooth: Array,
-    resting: Array,
-    world: Array,
-    drawn_is_world: Array,
-    drawn: Array,
+    previous: FloatRows,
+    smooth: Flags,
+    resting: Flags,
+    world: FloatRows,
+    drawn_is_world: Flags,
+    drawn: FloatRows,
     alpha: float,
 ) -> int:
     """drawn[row] = blend(previous[row], local(row), alpha) @ drawn[parent]."""

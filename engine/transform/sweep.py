@@ -13,6 +13,7 @@ import numpy as np
 from engine.core.world import BaseWorld, column_table
 from engine.errors import EngineError
 from engine.maths.affine import Affine
+from engine.maths.arrays import Bytes, Ints
 from engine.maths.jit import inline, unsigned
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
@@ -24,10 +25,10 @@ WAITING, SAME, CHANGED = 0, 1, 2
 
 
 class Order(NamedTuple):
-    present: Array
-    first_child: Array
-    state: Array
-    stack: Array
+    present: Ints
+    first_child: Ints
+    state: Bytes
+    stack: Ints
     leaves: bool
     """Whether this pass takes the rows with no children, or the others."""
 

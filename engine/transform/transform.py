@@ -1,6 +1,6 @@
 """The Transform component."""
 
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
@@ -14,12 +14,6 @@ from engine.reflect.kinds import Quat, Scale, Vec3
 from engine.transform.chain import poses_of, world_map
 
 Space: TypeAlias = Literal["local", "parent", "world"]
-
-
-def _read_only(values: Any) -> Array:
-    array = np.array(values)
-    array.flags.writeable = False
-    return array
 
 
 class Transform(ColumnComponent):
@@ -90,26 +84,26 @@ class Transform(ColumnComponent):
     @property
     def matrix(self) -> Array:
         """The 4x4 matrix from the entity's space to its parent's."""
-        return _read_only(affine.to_matrix(self._local_map()))
+        return vec.read_only(affine.to_matrix(self._local_map()))
 
     @property
     def world_position(self) -> Array:
         """The position in world space. Assign to it to move there."""
-        return _read_only(self._world_map()[3])
+        return vec.read_only(own_map(self)[3])
 
     @world_position.setter
     def world_position(self, point: Vector) -> None:
-        self.position = affine.apply_back(self._parent_map(), vec.of(point, "world_position"))
+        self.position = affine.apply_back(parent_map(self), vec.of(point, "world_position"))
 
     @property
     def world_rotation(self) -> Array:
         """The rotation in world space. Assign to it to face that way."""
-        return _read_only(affine.rotation(self._world_map()))
+        return vec.read_only(affine.rotation(own_map(self)))
 
     @world_rotation.setter
     def world_rotation(self, rotation: Vector) -> None:
         q = quat.of(rotation)
-        if self._parent_row():
+        if parent_row(self):
             self._face(quat.rotate(q, vec.FORWARD), quat.rotate(q, vec.Y))
         else:
             self.rotation = q
@@ -121,35 +115,35 @@ class Transform(ColumnComponent):
     def turn(self, axis: Vector, angle: float, space: Space = "local") -> None:
         """Turn by `angle` radians about `axis`, through the entity's own centre."""
         line = vec.unit(self._in_parent_space(vec.direction(axis), space))
-        if space == "world" and affine.determinant(self._parent_map()) < 0:
+        if space == "world" and affine.determinant(parent_map(self)) < 0:
             angle = -angle
         self.rotation = quat.then(quat.of(self.rotation), quat.about(line, angle))
 
     def turn_around(self, point: Vector, axis: Vector, angle: float) -> None:
         """Swing about a line through `point`, turning too. Both are in world space."""
         pivot = vec.of(point, "point")
-        arm = quat.rotate(quat.about(vec.direction(axis), angle), vec.sub(self._world_map()[3], pivot))
+        arm = quat.rotate(quat.about(vec.direction(axis), angle), vec.sub(own_map(self)[3], pivot))
         self.world_position = vec.add(pivot, arm)
         self.turn(axis, angle, "world")
 
     def look_at(self, point: Vector, up: Vector = vec.Y) -> None:
         """Face a point in world space. Looking at one's own position changes nothing."""
-        self._face(vec.sub(vec.of(point, "point"), self._world_map()[3]), vec.of(up, "up"))
+        self._face(vec.sub(vec.of(point, "point"), own_map(self)[3]), vec.of(up, "up"))
 
     def to_world(self, point: Vector) -> Array:
         """A point in the entity's own space, in world space."""
-        return np.array(affine.apply(self._world_map(), vec.of(point, "point")))
+        return np.array(affine.apply(own_map(self), vec.of(point, "point")))
 
     def to_local(self, point: Vector) -> Array:
         """A point in world space, in the entity's own space."""
-        return np.array(affine.apply_back(self._world_map(), vec.of(point, "point")))
+        return np.array(affine.apply_back(own_map(self), vec.of(point, "point")))
 
     def _direction(self, axis: V3) -> Array:
         return np.array(quat.rotate(quat.of(self.rotation), axis))
 
     def _face(self, forward: V3, up: V3) -> None:
-        if self._parent_row():
-            parent = self._parent_map()
+        if parent_row(self):
+            parent = parent_map(self)
             forward, up = affine.turn_back(parent, forward), affine.turn_back(parent, up)
         self.rotation = quat.looking(forward, up, quat.of(self.rotation))
 
@@ -157,22 +151,26 @@ class Transform(ColumnComponent):
         require_choice("space", space, ("local", "parent", "world"))
         if space == "local":
             return quat.rotate(quat.of(self.rotation), vector)
-        return affine.turn_back(self._parent_map(), vector) if space == "world" else vector
-
-    def _parent_row(self) -> int:
-        table, row = self._home()
-        return table.owner.rows.links.parent[row] if table else 0
+        return affine.turn_back(parent_map(self), vector) if space == "world" else vector
 
     def _local_map(self) -> Affine:
         return affine.compose(vec.of(self.position), quat.of(self.rotation), vec.of(self.scale))
 
-    def _parent_map(self) -> Affine:
-        table, row = self._home()[0], self._parent_row()
-        return world_map(poses_of(table), row) if table and row else affine.IDENTITY
 
-    def _world_map(self) -> Affine:
-        table, row = self._home()
-        return world_map(poses_of(table), row) if table else self._local_map()
+def parent_row(transform: Transform) -> int:
+    """These three are all that a Transform knows of the hierarchy, so a compiled system replaces them."""
+    table, row = transform._home()
+    return table.owner.rows.links.parent[row] if table else 0
+
+
+def parent_map(transform: Transform) -> Affine:
+    table, row = transform._home()[0], parent_row(transform)
+    return world_map(poses_of(table), row) if table and row else affine.IDENTITY
+
+
+def own_map(transform: Transform) -> Affine:
+    table, row = transform._home()
+    return world_map(poses_of(table), row) if table else transform._local_map()
 
 
 class Spatial:

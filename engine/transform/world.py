@@ -10,7 +10,7 @@ from engine.maths import affine, quat, vec
 from engine.maths.vec import Array, Vector
 from engine.transform.hierarchy import update_hierarchy
 from engine.transform.placement import drawn_map_of, world_map_of
-from engine.transform.transform import Transform
+from engine.transform.transform import Transform, own_map
 
 
 class World(BaseWorld):
@@ -92,7 +92,7 @@ class World(BaseWorld):
 
     def world_matrix(self, entity: int) -> Array:
         """The entity's 4x4 matrix in world space, true now."""
-        return affine.to_matrix(self.get(entity, Transform)._world_map())
+        return affine.to_matrix(own_map(self.get(entity, Transform)))
 
     def world_matrices(self, entities: Sequence[int] | Array) -> Array:
         """The world matrices of many entities, as an array of shape (N, 4, 4)."""

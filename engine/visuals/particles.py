@@ -12,7 +12,8 @@ from engine.core.component import ColumnComponent
 from engine.core.world import column_table, internals, members
 from engine.errors import require
 from engine.maths import quat, vec
-from engine.maths.jit import kernel
+from engine.maths.arrays import FloatRows, Floats, Ints
+from engine.maths.jit import kernel_for
 from engine.maths.vec import Array
 from engine.reflect.kinds import Color, Vec3
 from engine.transform.chain import Poses, poses_of, world_map
@@ -165,8 +166,10 @@ def _emit(world: World, pool: Particles, dt: float) -> None:
     pool._rows, pool._dt = np.concatenate([pool._rows, born]), dt
 
 
-@kernel
-def _launch(born: Array, rows: Array, chance: Array, radius: Array, spread: Array, poses: Poses) -> None:
+@kernel_for("Emitter", "Particles")
+def _launch(
+    born: FloatRows, rows: Ints, chance: FloatRows, radius: Floats, spread: Floats, poses: Poses
+) -> None:
     """position = emitter + a point in a ball; velocity = turned velocity + a point in a ball."""
     for i, row in enumerate(rows):
         m = world_map(poses, row)
@@ -180,8 +183,8 @@ def _launch(born: Array, rows: Array, chance: Array, radius: Array, spread: Arra
             born[i, start], born[i, start + 1], born[i, start + 2] = point
 
 
-@kernel
-def _advance(rows: Array, dt: float) -> int:
+@kernel_for("Emitter", "Particles")
+def _advance(rows: FloatRows, dt: float) -> int:
     """v = (v + gravity dt) / (1 + drag dt); p += v dt. Packs the living to the front, and counts them."""
     alive = 0
     for i in range(len(rows)):

@@ -4,6 +4,7 @@ import struct
 import sys
 import weakref
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -67,6 +68,8 @@ class ColumnTable(Table):
     """One past the highest slot in use, or a little more."""
     row_of: Array
     """Each slot's row, or 0 for a free slot."""
+    _vacated: dict[int, int]
+    """Slots by entity. One that gets the component back gets its slot back, as in an aligned table."""
 
     def __init__(self, cls: Any, capacity: int, owner: Owner) -> None:
         super().__init__(cls, capacity)
@@ -112,6 +115,10 @@ class ColumnTable(Table):
             if loan.name == name:
                 loan.push(self.arrays[name])
         return self.arrays[name]
+
+    def checked(self, name: str, value: Any) -> Any:
+        """A value for a field, tidied as a handle would."""
+        return self.cls._check(name, value)
 
     def slots(self, rows: Array) -> Array:
         """The slots of rows that all have one."""
@@ -263,8 +270,7 @@ class ColumnTable(Table):
     def lend(self, name: str, slots: Array) -> Loan:
         alone, column = self._is_unseen(name), self[name]
         if self.columns[name].is_enum:
-            check = lambda value: self.cls._check(name, value)  # noqa: E731
-            loan: Loan = MemberLoan(name, column, slots, self.pools[name], check)
+            loan: Loan = MemberLoan(name, column, slots, self.pools[name], partial(self.checked, name))
         else:
             loan = borrow(name, column, slots, self._spares.setdefault(name, []), alone=alone)
         self.loans.append(loan)
@@ -383,8 +389,7 @@ class ColumnTable(Table):
         self._buffers: dict[str, Any] = {}
         self.end, self._capacity, self._places = 1, capacity, Places()
         self.loans, self.outgrown, self.released, self._spares = [], [], Pile(), {}
-        self._vacated: dict[int, int] = {}
-        """By entity. One that gets the component back gets its slot back, as in an aligned table."""
+        self._vacated = {}
         self.packings += 1
         for name in self.arrays:
             self._look(name)

@@ -9,7 +9,8 @@ import numpy as np
 
 from engine.core.storage.pool import Pool
 from engine.errors import EngineError
-from engine.maths.jit import inline, kernel, unsigned, with_width
+from engine.maths.arrays import BitRows, Ints
+from engine.maths.jit import inline, kernel, kernel_for, unsigned, with_width
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
 
@@ -96,8 +97,6 @@ def _buffer(column: Array, count: int, spares: list[Array]) -> Array:
 class _Members(np.ndarray[Any, Any]):
     """Before a comparison, numpy would turn a member of a `(str, Enum)` into some other text."""
 
-    __hash__: Any = None
-
     def __eq__(self, other: object) -> Any:
         return np.asarray(self) == (np.array([other], object) if isinstance(other, enum.Enum) else other)
 
@@ -143,13 +142,13 @@ def _bits(array: Array) -> Array:
     return array.view(f"u{array.itemsize}").reshape(len(array), -1)
 
 
-@kernel
-def _gather(first: int, end: int, slots: Array, column: Array, edited: Array) -> None:
+@kernel_for("columns")
+def _gather(first: int, end: int, slots: Ints, column: BitRows, edited: BitRows) -> None:
     _by_width(_copy_rows, first, end, slots, column, edited)
 
 
-@kernel
-def _scatter(first: int, end: int, slots: Array, column: Array, edited: Array) -> None:
+@kernel_for("columns")
+def _scatter(first: int, end: int, slots: Ints, column: BitRows, edited: BitRows) -> None:
     _by_width(_write_edits, first, end, slots, column, edited)
 
 
@@ -182,7 +181,7 @@ def _write_edits(first: int, end: int, slots: Array, column: Array, edited: Arra
 
 
 @kernel
-def _push(slots: Array, column: Array, edited: Array, original: Array) -> None:
+def _push(slots: Ints, column: BitRows, edited: BitRows, original: BitRows) -> None:
     for i in range(len(slots)):
         for j in range(edited.shape[1]):
             if edited[i, j] != original[i, j]:

@@ -26,6 +26,10 @@ class Pool:
             self._indices[value] = index
         return index
 
+    def find(self, value: Any) -> int:
+        """A value's index, or -1 if it is not here."""
+        return self._indices.get(value, -1)
+
     def indices(self, values: Iterable[Any]) -> Array:
         return np.fromiter(map(self.index, values), np.int32)
 
@@ -36,7 +40,7 @@ class Pool:
 
     def where(self, indices: Array, value: Any) -> Array:
         """Which of these indices stand for `value`."""
-        found: Array = indices == self._indices.get(value, -1)
+        found: Array = indices == self.find(value)
         return found
 
     @property

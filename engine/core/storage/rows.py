@@ -1,6 +1,7 @@
 """One row for each entity: its id, and its place in the hierarchy."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -94,4 +95,5 @@ class Rows:
     def _look(self) -> None:
         """Python reads one number from a memoryview in half the time that an array takes."""
         self.id_at = self.ids.data
-        self.links = Tree(*(array.data for array in self.tree))
+        views: list[Any] = [array.data for array in self.tree]
+        self.links = Tree(*views)

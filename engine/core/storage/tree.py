@@ -3,19 +3,19 @@
 The functions for one row run as Python on memoryviews, and compiled inside those for many.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from engine.maths.arrays import Flags, Ints
 from engine.maths.jit import inline, kernel
-from engine.maths.vec import Array
 
 
 class Tree(NamedTuple):
     """Rows by row, with 0 for none. `parent` is the fact, and the other three are an index of it."""
 
-    parent: Any
-    first_child: Any
-    next_sibling: Any
-    previous_sibling: Any
+    parent: Ints
+    first_child: Ints
+    next_sibling: Ints
+    previous_sibling: Ints
 
 
 @inline
@@ -52,7 +52,7 @@ def next_below(tree: Tree, row: int, root: int) -> int:
 
 
 @kernel
-def relink_many(tree: Tree, rows: Array, parents: Array) -> None:
+def relink_many(tree: Tree, rows: Ints, parents: Ints) -> None:
     """Put each row under its new parent, or under none."""
     for i in range(len(rows)):
         if tree.parent[rows[i]]:
@@ -62,7 +62,7 @@ def relink_many(tree: Tree, rows: Array, parents: Array) -> None:
 
 
 @kernel
-def list_families(tree: Tree, roots: Array, listed: Array, out: Array) -> int:
+def list_families(tree: Tree, roots: Ints, listed: Flags, out: Ints) -> int:
     """Write the roots and their descendants to `out`, each once, and count them. `listed` starts false."""
     count = 0
     for root in roots:

@@ -1,0 +1,137 @@
+"""Systems of a user's own, through `App.each`, beside plain C. Each checks that both did the same work."""
+
+import ctypes
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+import forest as scenes
+import numpy as np
+from timing import once
+from with_ecliptic import Side
+
+from engine import App, ColumnComponent, Others, Transform, Vec3
+
+HERE = Path(__file__).parent
+
+
+class Ball(ColumnComponent):
+    velocity: Vec3 = (0.0, 0.0, 0.0)
+    bounce: float = 0.8
+
+
+class Bird(ColumnComponent):
+    pull: Vec3 = (0.0, 0.0, 0.0)
+
+
+def drop(transform: Transform, ball: Ball, dt: float):
+    ball.velocity[1] -= 9.81 * dt
+    transform.position += ball.velocity * dt
+    if transform.position[1] < 0:
+        transform.position[1] = 0.0
+        ball.velocity[1] *= -ball.bounce
+
+
+def gather(transform: Transform, bird: Bird, birds: Others[Bird]):
+    pull = np.zeros(3)
+    for _, position, _ in birds.within(transform.position, 2.0):
+        pull += position - transform.position
+    bird.pull = pull
+
+
+def in_c(name, *arguments):
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["gcc", "-O2", "-shared", "-fPIC", HERE / "plain.c", "-o", f"{folder}/plain.so"], check=True)
+        function = ctypes.CDLL(f"{folder}/plain.so")[name]
+    kinds = {int: ctypes.c_long, float: ctypes.c_double, np.ndarray: lambda a: ctypes.c_void_p(a.ctypes.data)}
+    given = [kinds[type(each)](each) for each in arguments]
+    return lambda: function(*given)
+
+
+def own_time(app, rule):
+    """A tick, and the milliseconds that one system took of it."""
+    app.step()
+    return next(entry.seconds for entry in app.schedule if entry.system == rule) * 1000
+
+
+def medians(pairs):
+    return dict(zip(("measured", "against"), map(median, zip(*pairs[2:], strict=True)), strict=True))
+
+
+def fall():
+    side = Side("none", 0)
+    app, world, (places, speeds) = side.app, side.world, scenes.scatter(100_000)
+    side.entities = world.spawn_many(100_000, Transform.many(position=places), Ball.many(velocity=speeds))
+    side.live_in(side.replace, Ball, 0)
+    app.each(drop)
+    bounce = np.full(100_000, 0.8)
+    plain = in_c("fall", 100_000, places, speeds, bounce, scenes.DT)
+    times = [(own_time(app, drop), once(plain)) for _ in range(300)]
+    assert np.array_equal(world.world_matrices(side.entities)[:, 3, :3], places)
+    return medians(times)
+
+
+def birds(count):
+    """They are stirred in every tick, so that the index is always built afresh."""
+    app, places = App(), np.random.default_rng(0).uniform(0, (count * 3.35) ** (1 / 3), (count, 3))
+    app.world.spawn_many(count, Transform.many(position=places), Bird())
+
+    @app.each
+    def stir(transform: Transform):
+        transform.position[0] += transform.position[1] * 1e-4
+
+    app.each(gather)
+    return app
+
+
+def flock():
+    app, places, pulls = birds(100_000), np.empty((100_000, 3)), np.empty((100_000, 3))
+    plain, times = in_c("flock", 100_000, places, pulls, 2.0), []
+    for _ in range(30):
+        ours = own_time(app, gather)
+        with app.world.columns(Transform, Bird) as (transforms, flying):
+            places[:] = transforms.position
+            times.append((ours, once(plain)))
+            assert np.allclose(flying.pull, pulls)
+    return medians(times)
+
+
+def million():
+    large, small = birds(1_000_000), birds(100_000)
+    return medians([(own_time(large, gather), median(own_time(small, gather) for _ in range(3))) for _ in range(9)])
+
+
+def launched(systems, salt=0):
+    """From starting Python to the first frame of a hundred cubes, with so many distinct systems."""
+    program = f"""
+from with_ecliptic import Side
+from compiled import Ball, Transform
+side = Side("static", 100)
+side.world.add_many(side.entities, Ball())
+for k in range({salt}, {salt + systems}):
+    exec(f'''
+@side.app.each
+def rule{{k}}(transform: Transform, ball: Ball, dt: float):
+    ball.velocity[1] -= {{k + 2}} * dt
+    transform.position += ball.velocity * dt
+    if transform.position[1] < 0:
+        ball.velocity[1] = abs(ball.velocity[1]) * ball.bounce
+''')
+side.iterate()
+import os; os._exit(0)
+"""
+    return once(lambda: subprocess.run([sys.executable, "-c", program], cwd=HERE, check=True))
+
+
+def launch():
+    return medians([(launched(10), launched(0)) for _ in range(9)])
+
+
+def compiling():
+    salts = np.random.default_rng().integers(1 << 50, size=5).tolist()
+    return {"measured": median(launched(1, salt) - launched(0) for salt in salts), "against": 1000}
+
+
+COMPILED = {"fall": fall, "flock": flock, "million": million, "launch": launch, "compiling": compiling}

@@ -1,0 +1,1 @@
+"""`App.each`: a function of one entity, compiled into a sweep over all. docs/compiled.md is its manual."""

@@ -1,0 +1,94 @@
+"""What compiled code is given each time that it runs, and what must still hold for it to be right."""
+
+import struct
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from engine.compiler.code import Reg
+
+
+@dataclass(eq=False)
+class Source:
+    """A Python object that is fetched again before each run, such as a global or a resource's field."""
+
+    name: str
+    parent: "Source | None"
+    step: Callable[[Any], Any]
+    """It gets the parent's object, or else the run's root."""
+    sample: Any
+    """The object, while the code is being written."""
+    look: Callable[[Any], Any] = type
+    """What the code takes for granted about it."""
+    seen: Any = None
+
+
+@dataclass
+class _Word:
+    reg: Reg
+    source: Source | None
+    read: Callable[[Any], Any]
+    early: bool
+
+
+class Inputs:
+    def __init__(self, root: Any) -> None:
+        self._root = root
+        self._sources: dict[Hashable, Source] = {}
+        self._words: dict[Hashable, _Word] = {}
+
+    @property
+    def parameters(self) -> list[Reg]:
+        return [word.reg for word in self._words.values()]
+
+    def source(self, name: str, parent: Source | None, key: Hashable, step: Callable[[Any], Any]) -> Source:
+        if (parent, key) not in self._sources:
+            self._sources[parent, key] = Source(
+                name, parent, step, step(parent.sample if parent else self._root)
+            )
+        return self._sources[parent, key]
+
+    def word(
+        self,
+        key: Hashable,
+        kind: str,
+        read: Callable[[Any], Any],
+        source: Source | None = None,
+        *,
+        early: bool = False,
+    ) -> Reg:
+        """A number, or for "ptr" an array, that `read` gets from a source's object or from the root."""
+        if (source, key) not in self._words:
+            self._words[source, key] = _Word(Reg(kind, f"%in{len(self._words)}"), source, read, early)
+        return self._words[source, key].reg
+
+    def close(self) -> None:
+        """Note what was taken for granted, and let go of the objects."""
+        for source in self._sources.values():
+            source.seen, source.sample = source.look(source.sample), None
+        self._root = None
+        self._format = struct.Struct("".join("d" if reg.type == "double" else "q" for reg in self.parameters))
+
+    def fetch(self, root: Any, *, checked: bool) -> dict[Source | None, Any] | None:
+        """Each source's object, or None if the code no longer suits them."""
+        found: dict[Source | None, Any] = {None: root}
+        try:
+            for source in self._sources.values():
+                found[source] = value = source.step(found[source.parent])
+                if checked and source.look(value) != source.seen:
+                    return None
+        except Exception:  # compiling again meets the same fault, and can say on which line
+            if not checked:
+                raise
+            return None
+        return found
+
+    def pack(self, found: dict[Source | None, Any]) -> tuple[bytes, list[Any]]:
+        """The parameters as 64-bit words, and the arrays that must outlive the run."""
+        words = self._words.values()
+        for word in words:
+            if word.early:
+                word.read(found[word.source])
+        values = [word.read(found[word.source]) for word in words]
+        numbers = (v.ctypes.data if w.reg.type == "ptr" else v for w, v in zip(words, values, strict=True))
+        return self._format.pack(*numbers), values

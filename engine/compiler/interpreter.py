@@ -1,0 +1,282 @@
+"""The meaning of each step of a function, and of calls and attributes."""
+
+import enum
+import inspect
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from engine.compiler import loops, operators, vectors
+from engine.compiler.flow import Step, Unreadable, flow_of
+from engine.compiler.frame import Frame, NextItem
+from engine.compiler.joins import for_each_option, present
+from engine.compiler.library import REPLACEMENTS, VECTOR_METHODS, why_not
+from engine.compiler.notes import Place
+from engine.compiler.outside import constant_attribute, fetch, is_fixed
+from engine.compiler.translation import Translation
+from engine.compiler.values import (
+    NONE,
+    UNCOMPILED,
+    UNSET,
+    Choice,
+    Const,
+    Later,
+    Loop,
+    Maybe,
+    Method,
+    Number,
+    Refusal,
+    Table,
+    Tuple,
+    Value,
+    Vector,
+    lift,
+)
+from engine.errors import EngineError, suggest
+from engine.reflect.fields import REQUIRED, fields_of
+from engine.reflect.shapes import is_record
+
+
+class Interpreter(Translation):
+    """`replacements` stand in for functions that can't be compiled. Each takes this first."""
+
+    def __init__(self, root: Any, place: Place, replacements: Mapping[Any, Callable[..., Value]]) -> None:
+        super().__init__(root, place)
+        self._replacements = {**REPLACEMENTS, **replacements}
+        self._calling: list[Any] = []
+
+    def call(self, function: Value, /, *arguments: Value, **keywords: Value) -> Value:
+        if isinstance(function, Maybe | Choice):
+            return for_each_option(self, function, lambda each: self.call(each, *arguments, **keywords))
+        if isinstance(function, Method):
+            if function.writes_code:
+                return self._write(
+                    function.function, function.function, (function.owner, *arguments), keywords
+                )
+            return self.call(Const(function.function), function.owner, *arguments, **keywords)
+        if not isinstance(function, Const) or not callable(function.value):
+            raise Refusal(f"{function} can't be called; leave out the ()")
+        called = getattr(function.value, "py_func", function.value)  # one that numba would compile
+        if isinstance(called, Hashable) and called in self._replacements:
+            return self._write(called, self._replacements[called], arguments, keywords)
+        if inspect.ismethod(called) and isinstance(called.__self__, type):
+            return self.call(Method(called.__func__, Const(called.__self__)), *arguments, **keywords)
+        if reason := why_not(called):
+            raise Refusal(reason)
+        if isinstance(called, type):
+            return self._construct(called, arguments, keywords)
+        return self._inline(called, arguments, keywords)
+
+    def attribute(self, owner: Value, name: str) -> Value:
+        match owner:
+            case Maybe() | Choice() | Const(None):
+                return for_each_option(self, owner, lambda each: self.attribute(each, name))
+            case Const(constant):
+                return constant_attribute(self, constant, name)
+            case Vector() if name in VECTOR_METHODS:
+                return Method(VECTOR_METHODS[name], owner, writes_code=True)
+            case Vector(size=size) if name in ("size", "shape"):
+                return lift(size if name == "size" else (size,))
+            case Vector():
+                hint = f"; write [{'xyzw'.index(name)}]" if name in tuple("xyzw") else ""
+                maths = "; use engine.maths, as in maths.length(v) and maths.normalize(v)"
+                raise Refusal(f"a vector has no attribute {name!r}{hint or maths}")
+            case Tuple(items, cls) if name in getattr(cls, "_fields", ()):
+                return items[cls._fields.index(name)]  # type: ignore[attr-defined]
+            case Tuple() | Table():
+                raise Refusal(
+                    f"{owner} has no .{name} in a compiled system, where it is fixed once made; "
+                    f"keep a count or a sum as you go, or {UNCOMPILED}"
+                )
+            case Number(_, cls) if cls is int:
+                raise Refusal(
+                    f"an entity or a whole number has no attribute {name!r}; "
+                    "to reach another entity, take `others: Others[TheComponent]` and use others[entity]"
+                )
+            case Later(cls) if is_record(cls):
+                return self._field(owner, name)
+        return owner.attribute(self, name)
+
+    def portable(self, value: Value) -> Value:
+        match value:
+            case Const() | Number() | Choice():
+                return value
+            case Vector():
+                return Tuple(tuple(vectors.read(self, value)), np.ndarray)
+            case Tuple(items) | Table(_, items):
+                return replace(value, items=tuple(map(self.portable, items)))
+            case Later(_, arguments):
+                return replace(value, arguments=tuple(map(self.portable, arguments)))
+            case Maybe(_, inner):
+                return replace(value, inner=self.portable(inner))
+        return value.portable(self)
+
+    def _write(
+        self, called: Any, write: Callable[..., Value], arguments: Sequence[Value], keywords: dict[str, Value]
+    ) -> Value:
+        try:
+            return write(self, *arguments, **keywords)
+        except TypeError as fault:
+            if fault.__traceback__ and fault.__traceback__.tb_next:
+                raise
+            given = [*map(str, arguments), *(f"{name}=" for name in keywords)]
+            raise Refusal(
+                f"{called.__name__.strip('_')} can't take ({', '.join(given)}) in a compiled system; "
+                "check its arguments"
+            ) from None
+
+    def _construct(self, cls: type, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        if issubclass(cls, enum.Enum) and len(arguments) == 1:
+            members = Table(tuple(each.value for each in cls), tuple(map(Const, cls)))
+            return operators.item(self, members, arguments[0])
+        if not issubclass(cls, BaseException):
+            names = fields_of(cls)
+            for name in keywords.keys() - names.keys():
+                raise Refusal(f"{cls.__name__} has no field {name!r}{suggest(name, names)}")
+            given = [*list(names)[: len(arguments)], *keywords]
+            missing = [name for name in names if name not in given and names[name].default is REQUIRED]
+            if missing or len(set(given)) != len(arguments) + len(keywords):
+                raise Refusal(f"{cls.__name__} takes ({', '.join(names)}), each once")
+        return Later(cls, (*arguments, *keywords.values()), tuple(keywords))
+
+    def _field(self, made: Later, name: str) -> Value:
+        cls, fields = made.function, fields_of(made.function)
+        order = [*list(fields)[: len(made.arguments) - len(made.keywords)], *made.keywords]
+        if name in fields and not hasattr(cls, "__post_init__"):
+            if name in order:
+                return made.arguments[order.index(name)]
+            return fetch(self, name, None, (cls, name), lambda _: fields[name].default)
+        member = inspect.getattr_static(cls, name, None)
+        if isinstance(member, property):
+            return self.call(Const(member.fget), made)
+        if inspect.isfunction(member):
+            return Method(member, made)
+        raise Refusal(f"can't read {name!r} of {made} that was made here{suggest(name, fields)}")
+
+    def _inline(self, function: Any, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        if function in self._calling:
+            raise Refusal(f"{function.__name__} calls itself, which a compiled system can't; write a loop")
+        code, fixed, place = function.__code__, is_fixed(function.__module__), self.place
+        if (
+            keywords
+            or len(arguments) != code.co_argcount
+            or code.co_kwonlyargcount
+            or code.co_flags & inspect.CO_VARARGS
+        ):
+            arguments = self._bound(function, arguments, keywords)
+        if not fixed:
+            version = self.inputs.source("", None, (function, "code"), lambda _: function.__code__)
+            version.look = lambda same: same
+        try:
+            flow = flow_of(function)
+        except Unreadable as refusal:
+            if fixed:
+                raise Refusal(
+                    f"{function.__qualname__} can't be called in a compiled system; {UNCOMPILED}"
+                ) from None
+            self.place = Place(code.co_filename, refusal.line)
+            raise
+        self._calling.append(function)
+        try:
+            result = Frame(
+                self, flow, None if fixed else code.co_filename, partial(self._step, function, arguments)
+            ).run()
+        finally:
+            self._calling.pop()
+        self.place = place
+        return result
+
+    def _bound(self, function: Any, arguments: Sequence[Value], keywords: dict[str, Value]) -> list[Value]:
+        signature = inspect.signature(function, follow_wrapped=False)
+        try:
+            given = signature.bind(*arguments, **keywords).arguments
+        except TypeError as fault:
+            raise Refusal(f"{function.__name__}({', '.join(signature.parameters)}): {fault}") from None
+        values: list[Value] = []
+        for name, parameter in signature.parameters.items():
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                values.append(Tuple(given.get(name, ())))
+            elif name in given or is_fixed(function.__module__):
+                values.append(given.get(name) or lift(parameter.default))
+            else:
+                values.append(fetch(self, name, None, (function, name), lambda _, p=parameter: p.default))  # type: ignore[misc]
+        return values
+
+    def _step(self, function: Any, arguments: Sequence[Value], step: Step, given: list[Value]) -> Value:
+        detail = step.detail
+        match step.op:
+            case "copy":
+                return given[0]
+            case "constant":
+                return lift(detail)
+            case "argument":
+                return arguments[detail]  # type: ignore[no-any-return]
+            case "binary" | "in_place" | "unary":
+                return getattr(operators, step.op)(self, detail, *given)  # type: ignore[no-any-return]
+            case "item" | "set_item":
+                return getattr(operators, step.op)(self, *given) or NONE
+            case "nth":
+                return operators.item(self, given[0], lift(detail))
+            case "attribute":
+                return self.attribute(given[0], detail)
+            case "assign":
+                owner = present(self, given[0])
+                if isinstance(owner, Vector):
+                    self.attribute(owner, detail)
+                owner.assign(self, detail, given[1])
+                return NONE
+            case "call":
+                (names, spreads), end = detail, len(given) - len(detail[0])
+                plain = [
+                    *given[1 : end - spreads],
+                    *(operators.elements(self, given[end - 1]) if spreads else ()),
+                ]
+                return self.call(given[0], *plain, **dict(zip(names, given[end:], strict=True)))
+            case "named":
+                return self._global(function, detail)
+            case "closed_over":
+                name, cell = function.__code__.co_freevars[detail], function.__closure__[detail]
+                return fetch(self, name, None, id(cell), lambda _: cell.cell_contents)
+            case "collect":
+                return Tuple(tuple(given), detail)
+            case "table":
+                keys = [each.value for each in given[::2] if isinstance(each, Const)]
+                if 2 * len(keys) == len(given):
+                    return Table(tuple(keys), tuple(given[1::2]))
+            case "unpack":
+                items = operators.elements(self, given[0])
+                if len(items) != detail:
+                    raise Refusal(
+                        f"this gives {len(items)} values, for {detail} names; write a name for each"
+                    )
+                return Tuple(tuple(items))
+            case "iterate":
+                return loops.iterate(self, given[0])
+            case "advance" if isinstance(given[0], Loop):
+                more, get = given[0].advance()
+                return Tuple((NextItem(get), more))
+            case "raise":
+                self.fail(given[0])
+            case "unset":
+                return UNSET
+        raise Refusal(
+            f"a compiled system can't hold this kind of statement; write it more plainly, or {UNCOMPILED}"
+        )
+
+    def _global(self, function: Any, name: str) -> Value:
+        own, built_in = function.__globals__, function.__builtins__
+
+        def look_up(_: Any) -> Any:
+            if name not in own and name not in built_in:
+                hint = suggest(name, [*function.__code__.co_varnames, *own]) or "; define or import it"
+                raise EngineError(f"{name!r} is not defined{hint}")
+            return own[name] if name in own else built_in[name]
+
+        return (
+            lift(look_up(None))
+            if is_fixed(function.__module__)
+            else fetch(self, name, None, (id(own), name), look_up)
+        )

@@ -1,0 +1,233 @@
+"""Where paths through the code meet, and a variable may come with a different value along each."""
+
+import operator
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.compiler import numbers, vectors
+from engine.compiler.code import FALSE, TRUE, Reg, whole
+from engine.compiler.translation import NOWHERE, Translation, error
+from engine.compiler.values import (
+    NONE,
+    UNSET,
+    Choice,
+    Const,
+    DeadEnd,
+    Later,
+    Maybe,
+    Number,
+    Refusal,
+    Tuple,
+    Value,
+    Vector,
+    form,
+    is_number,
+    lift,
+    mapped,
+    parts,
+)
+
+
+class Edge(NamedTuple):
+    """A block that has yet to jump, and the variables at its end."""
+
+    block: str
+    variables: dict[str, Value]
+
+
+def unify(a: Value, b: Value) -> Value:
+    """A value of a form that can hold either. Its registers mean nothing."""
+    if a is b or form(a) == form(b):
+        return a
+    for absent in (UNSET, NONE):
+        inners = [_when_present(each, absent) for each in (a, b)]
+        if inners != [a, b]:
+            is_entity = any(isinstance(each, Maybe) and each.is_entity for each in (a, b))
+            return Maybe(TRUE, reduce(unify, filter(None, inners)), absent, is_entity)
+    if _options(a) and _options(b):
+        return Choice(whole(0), tuple({form(each): each for each in _options(a) + _options(b)}.values()))
+    match loosened(a), loosened(b):
+        case Number(_, first), Number(_, second):
+            cls = first if first is second else _either_number(first, second)
+            return Number(Reg(numbers.held_as(cls), ""), cls)
+        case Tuple(first, cls), Tuple(second, other) if len(first) == len(second):
+            return Tuple(tuple(map(unify, first, second)), cls if cls is other else tuple)
+        case Vector() as first, Vector() as second if first.size == second.size:
+            cls = vectors.element_class(first.cls, second.cls)
+            return replace(first, cls=cls, locked=first.locked or second.locked)
+        case (Vector() as vector, Tuple(items)) | (Tuple(items), Vector() as vector):
+            classes = [item.cls for item in items if isinstance(item, Number)]
+            if len(items) == len(classes) == vector.size:
+                return replace(vector, cls=vectors.element_class(vector.cls, *classes))
+        case Later() as first, Later() as second if form(replace(first, arguments=())) == form(
+            replace(second, arguments=())
+        ) and len(first.arguments) == len(second.arguments):
+            return replace(first, arguments=tuple(map(unify, first.arguments, second.arguments)))
+    raise Refusal(f"is {a} on one path and {b} on another")
+
+
+def loosened(value: Value) -> Value:
+    """With its constant numbers as ordinary ones."""
+    if isinstance(value, Const) and is_number(value.value):
+        return numbers.constant(value.value)
+    return replace(value, items=tuple(map(loosened, value.items))) if isinstance(value, Tuple) else value
+
+
+def convert(c: Translation, value: Value, to: Value) -> Value:
+    """A value in the form that `unify` gave."""
+    if value is to or form(value) == form(to):
+        return value
+    match to, value:
+        case Maybe(), _:
+            inner = _when_present(value, to.absent)
+            if inner is None:
+                return mapped(to, Reg, _blank)  # type: ignore[no-any-return]
+            present = value.present if isinstance(value, Maybe) and inner is not value else TRUE
+            return replace(to, present=present, inner=convert(c, inner, to.inner))
+        case Choice(_, options), _:
+            known = [form(each) for each in options]
+            places = [whole(known.index(form(each))) for each in _options(value)]
+            return Choice(
+                look_up(c, value.index, places) if isinstance(value, Choice) else places[0], options
+            )
+        case Number(_, cls), _:
+            return numbers.convert(c, as_number(c, value), cls)
+        case Tuple(items, cls), Tuple(own):
+            return Tuple(tuple(convert(c, *pair) for pair in zip(own, items, strict=True)), cls)
+        case Later(_, items), Later(_, own):
+            return replace(to, arguments=tuple(convert(c, *pair) for pair in zip(own, items, strict=True)))
+        case Vector(cls=cls), Vector() | Tuple():
+            if not isinstance(value, Vector) or value.cls is not cls:
+                given = value.items if isinstance(value, Tuple) else vectors.read(c, value)
+                value = vectors.make(c, [as_number(c, item) for item in given], cls)
+            return replace(value, locked=to.locked)
+    raise AssertionError(f"{value} was unified as {to}")
+
+
+def unify_variable(name: str, values: Sequence[Value]) -> Value:
+    try:
+        return reduce(unify, values)
+    except Refusal as refusal:
+        known = "this value" if name.startswith("$") else name.partition(".")[0]
+        raise Refusal(
+            f"{known} {refusal}; in a compiled system it must be one kind of thing, "
+            "so start it as that, as in np.zeros(3) for a vector"
+        ) from None
+
+
+def join(c: Translation, edges: Sequence[Edge]) -> dict[str, Value]:
+    """Go on in a block that these edges lead to. Returns the variables there."""
+    if len(edges) == 1:
+        c.here = edges[0].block
+        return edges[0].variables
+    label, joined = c.block(), {}
+    ends = [edge.block for edge in edges]
+    incoming: dict[str, list[Value]] = {}
+    for name in {name: None for edge in edges for name in edge.variables}:
+        values = [edge.variables.get(name, UNSET) for edge in edges]
+        if all(value is values[0] for value in values):
+            joined[name] = values[0]
+            continue
+        to, incoming[name] = unify_variable(name, values), []
+        for k, value in enumerate(values):
+            c.here = ends[k]
+            incoming[name].append(convert(c, value, to))
+            ends[k] = c.here
+    for name, values in incoming.items():
+        merged = (
+            regs[0] if len(set(regs)) == 1 else c.phi(label, list(zip(regs, ends, strict=True)))
+            for regs in zip(*map(parts, values), strict=True)
+        )
+        joined[name] = mapped(values[0], Reg, lambda _: next(merged))  # noqa: B023
+    for c.here in ends:
+        c.jump(label)
+    c.here = label
+    return joined
+
+
+def cases(c: Translation, index: Reg, branches: Sequence[Callable[[], Value]]) -> Value:
+    """The value of the branch that `index` names, which is in range."""
+    labels = [c.block() for _ in branches]
+    targets = " ".join(f"{index.type} {k}, label %{label}" for k, label in enumerate(labels) if k)
+    c.do(f"switch {index}, label %{labels[0]} [{targets}]")
+    edges = []
+    for c.here, branch in zip(labels, branches, strict=True):
+        with suppress(DeadEnd):
+            result = branch()
+            edges.append(Edge(c.here, {"$": result}))
+    if not edges:
+        raise DeadEnd
+    return join(c, edges)["$"]
+
+
+def for_each_option(c: Translation, value: Value, action: Callable[[Value], Value]) -> Value:
+    """`action` of a value that is neither None nor a Choice. None raises at run time."""
+    value = present(c, value)
+    if isinstance(value, Choice):
+        return cases(c, value.index, [lambda each=each: action(lift(each)) for each in value.options])
+    return action(value)
+
+
+def select(c: Translation, condition: Reg, a: Value, b: Value) -> Value:
+    to = unify_variable("$", [a, b])
+    a, others = convert(c, a, to), parts(convert(c, b, to))
+    return mapped(a, Reg, lambda reg: c.select(condition, reg, next(others)))  # type: ignore[no-any-return]
+
+
+def look_up(c: Translation, index: Reg, table: Sequence[Reg]) -> Reg:
+    found = table[0]
+    for k, reg in enumerate(table[1:], 1):
+        found = c.select(c.op("icmp eq", index, k), reg, found)
+    return found
+
+
+def present(c: Translation, value: Value) -> Value:
+    """The value, where None would be a mistake."""
+    fault = error(TypeError, "this is None, where a value is needed; check it first")
+    if value is NONE:
+        c.fail(fault)
+    if isinstance(value, Maybe):
+        c.fail_if(c.negated(value.present), fault)
+        return value.inner
+    return value
+
+
+def as_number(c: Translation, value: Value) -> Number:
+    if isinstance(value, Number):
+        return value
+    number = for_each_option(c, value, loosened)
+    if not isinstance(number, Number):
+        hint = "; take one of its numbers, or maths.length of it" * isinstance(value, Vector)
+        raise Refusal(f"expected a number, not {value}".rstrip(",") + hint)
+    return number
+
+
+def _when_present(value: Value, absent: Const) -> Value | None:
+    if isinstance(value, Maybe) and value.absent is absent:
+        return value.inner
+    return None if value is absent else value
+
+
+def _options(value: Value) -> tuple[Any, ...]:
+    if isinstance(value, Const) and (not is_number(value.value) or hasattr(value.value, "name")):
+        return (value.value,)
+    return value.options if isinstance(value, Choice) else ()
+
+
+def _either_number(a: type, b: type) -> type:
+    """Wide enough to lose nothing of either."""
+    kinds = {numbers.kind_of(a), numbers.kind_of(b)}
+    if kinds == {"b"}:
+        return bool
+    if "f" not in kinds:
+        return int
+    return float if numbers.result_of(operator.add, a, b) is float else np.float64
+
+
+def _blank(reg: Reg) -> Reg:
+    return {"ptr": NOWHERE, "i1": FALSE}.get(reg.type) or Reg(reg.type, "zeroinitializer")

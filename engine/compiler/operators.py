@@ -1,0 +1,307 @@
+"""Python's operators and subscripts, on every kind of value."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from engine.compiler import numbers, vectors
+from engine.compiler.code import FALSE, TRUE, Reg, whole
+from engine.compiler.joins import as_number, cases, for_each_option, look_up, loosened, present
+from engine.compiler.translation import Translation, error
+from engine.compiler.values import (
+    NONE,
+    UNCOMPILED,
+    Choice,
+    Const,
+    Later,
+    Maybe,
+    Method,
+    Number,
+    Refusal,
+    Table,
+    Tuple,
+    Value,
+    Vector,
+    lift,
+)
+
+_EQUALITY = (operator.eq, operator.ne, operator.is_, operator.is_not)
+_SIGNS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+
+
+def truth(c: Translation, value: Value) -> Reg:
+    match value:
+        case Const(constant):
+            return TRUE if constant else FALSE
+        case Number():
+            return numbers.convert(c, value, bool).reg
+        case Maybe(is_present, inner):
+            return c.select(is_present, truth(c, inner), FALSE)
+        case Choice(index, options):
+            return look_up(c, index, [TRUE if each else FALSE for each in options])
+        case Tuple(items) | Table(_, items):
+            return TRUE if items else FALSE
+        case Vector():
+            raise Refusal(
+                "a vector is neither true nor false; test one of its numbers, maths.length of it, "
+                "or .any() or .all() of a comparison"
+            )
+        case Method():
+            raise Refusal(f"{value} is always true")
+    return truth(c, value.attribute(c, "__bool__"))
+
+
+def flag(reg: Reg) -> Value:
+    return Const(reg == TRUE) if reg in (TRUE, FALSE) else Number(reg, bool)
+
+
+def elements(c: Translation, value: Value) -> Sequence[Value]:
+    """The items of something whose length is known now."""
+    value = present(c, value)
+    if isinstance(value, Vector):
+        return vectors.read(c, value)
+    if isinstance(value, Tuple):
+        return value.items
+    raise Refusal(f"expected a vector or a tuple, not {value}".rstrip(","))
+
+
+def floats(c: Translation, value: Value, *sizes: int) -> list[Number]:
+    """The numbers of a vector or a tuple, as Python's floats."""
+    items = elements(c, value)
+    if sizes and len(items) not in sizes:
+        raise Refusal(f"expected {' or '.join(map(str, sizes))} numbers, not {value}")
+    return [numbers.convert(c, as_number(c, item), float) for item in items]
+
+
+def elementwise(c: Translation, action: Callable[..., Number], *given: Value) -> Value:
+    """`action` of numbers, or of each place in vectors, as numpy would."""
+    columns = [_broadcast(c, each) for each in given]
+    sizes = {len(column) for column in columns} - {1}
+    if len(sizes) > 1:
+        raise Refusal(f"can't combine {' with '.join(map(str, given))}, since their lengths differ")
+    results = [action(*(each[k % len(each)] for each in columns)) for k in range(max(sizes, default=1))]
+    if any(isinstance(each.inner if isinstance(each, Maybe) else each, Vector | Tuple) for each in given):
+        return vectors.make(c, results)
+    return results[0]
+
+
+def _broadcast(c: Translation, value: Value) -> list[Number]:
+    value = present(c, value)
+    if not isinstance(value, Vector | Tuple):
+        return [as_number(c, value)]
+    items = [as_number(c, item) for item in elements(c, value)]
+    if not items:
+        raise Refusal(f"expected numbers, not {value}")
+    cls = vectors.element_class(*(item.cls for item in items))
+    return [numbers.convert(c, item, cls) for item in items]
+
+
+def folded(c: Translation, function: Callable[..., Any], *given: Const) -> Value:
+    """Do it now. If it raises, so will the code, should it come here."""
+    try:
+        return lift(function(*(each.value for each in given)))
+    except (ArithmeticError, LookupError, ValueError):
+        c.fail(Later(function, given))
+    except TypeError as fault:
+        raise Refusal(str(fault)) from None
+
+
+def unary(c: Translation, function: Callable[..., Any], value: Value) -> Value:
+    if function is operator.not_:
+        return flag(c.negated(truth(c, value)))
+    if isinstance(value, Const) and value is not NONE:
+        return folded(c, function, value)
+    if isinstance(value, Tuple):
+        raise _not_a_vector(value)
+    return elementwise(c, partial(numbers.unary, c, function), value)
+
+
+def binary(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> Value:
+    if type(a) is type(b) is Number and function not in _EQUALITY[2:] and function is not operator.matmul:
+        return numbers.binary(c, function, a, b)
+    if function is operator.contains:
+        return for_each_option(c, a, lambda each: _contains(c, each, b))
+    if function in _EQUALITY:
+        return _equality(c, function, a, b)
+    if isinstance(a, Maybe | Choice) or a is NONE:
+        return for_each_option(c, a, lambda each: binary(c, function, each, b))
+    if isinstance(b, Maybe | Choice) or b is NONE:
+        return for_each_option(c, b, lambda each: binary(c, function, a, each))
+    if isinstance(a, Const) and isinstance(b, Const):
+        return folded(c, function, a, b)
+    if _is_text(a) and function in (operator.add, operator.mod):
+        return Later(function, (a, b))
+    if function is operator.matmul:
+        return c.run(np.dot, a, b)
+    if isinstance(a, Vector) or isinstance(b, Vector):
+        return elementwise(c, partial(numbers.binary, c, function), a, b)
+    if isinstance(a, Tuple) and isinstance(b, Tuple) and function is operator.add and a.cls is not np.ndarray:
+        return replace(a, items=a.items + b.items)
+    if isinstance(a, Tuple) or isinstance(b, Tuple):
+        raise _not_a_vector(a if isinstance(a, Tuple) else b)
+    x, y = loosened(a), loosened(b)
+    if isinstance(x, Number) and isinstance(y, Number):
+        return numbers.binary(c, function, x, y)
+    raise Refusal(f"{a} and {b} don't work with {_SIGNS.get(function.__name__, function.__name__)}")
+
+
+def in_place(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> Value:
+    """`a += b` and the like, which change a vector where it is."""
+    a = present(c, a)
+    if isinstance(a, Tuple) and a.cls is list:
+        raise _fixed(a)
+    result = binary(c, function, a, b)
+    if not isinstance(a, Vector):
+        return result
+    if not isinstance(result, Vector) or result.size != a.size:
+        raise Refusal(f"{result} doesn't fit in {a}")
+    if not np.can_cast(result.cls, a.cls, "same_kind"):
+        raise Refusal(
+            "this vector holds whole numbers; start it with floats, as in np.array((0.0, 0.0, 0.0))"
+        )
+    vectors.write(c, a, vectors.read(c, result))
+    return a
+
+
+def _equality(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> Value:
+    if function in _EQUALITY[:2] and (isinstance(a, Vector) or isinstance(b, Vector)) and NONE not in (a, b):
+        return elementwise(c, partial(numbers.binary, c, function), a, b)
+    same = _same(c, operator.eq if function in _EQUALITY[:2] else operator.is_, a, b)
+    return flag(same if function in (operator.eq, operator.is_) else c.negated(same))
+
+
+def _same(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Value) -> Reg:
+    match a, b:
+        case Const(first), Const(second):
+            return TRUE if test(first, second) else FALSE
+        case (Maybe() as maybe, other) | (other, Maybe() as maybe):
+            if maybe.is_entity and isinstance(other, Const) and other.value == 0:
+                raise Refusal("a field that names no entity is None, and never 0; write `if not` before it")
+            if other is NONE:
+                return c.negated(maybe.present)
+            return c.select(maybe.present, _same(c, test, maybe.inner, other), _same(c, test, NONE, other))
+        case (Choice(index, options), other) | (other, Choice(index, options)):
+            return look_up(c, index, [_same(c, test, lift(each), other) for each in options])
+        case (Const() | Number() | Tuple() | Vector(), Const() | Number() | Tuple() | Vector()):
+            return _same_data(c, test, loosened(a), loosened(b))
+    return truth(c, b.equals(c, a) if isinstance(a, Const | Number) else a.equals(c, b))
+
+
+def _same_data(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Value) -> Reg:
+    if isinstance(a, Const) or isinstance(b, Const):
+        return FALSE
+    if isinstance(a, Number) and isinstance(b, Number) and (test is operator.eq or a.cls is b.cls is bool):
+        return numbers.binary(c, operator.eq, a, b).reg
+    if test is operator.is_:
+        raise Refusal("use == for numbers and entities; `is` is for None and the members of an enum")
+    if isinstance(a, Vector) or isinstance(b, Vector):
+        return truth(c, a if isinstance(a, Vector) else b)
+    if isinstance(a, Tuple) and isinstance(b, Tuple) and len(a.items) == len(b.items):
+        return reduce(partial(c.op, "and"), map(partial(_same, c, test), a.items, b.items), TRUE)
+    return FALSE
+
+
+def _contains(c: Translation, container: Value, value: Value) -> Value:
+    if isinstance(container, Table):
+        container = lift(container.keys)
+    if isinstance(container, Const) and isinstance(container.value, str) and isinstance(value, Const):
+        return folded(c, operator.contains, container, value)
+    if not isinstance(container, Tuple | Vector):
+        return container.contains(c, value)
+    matches = [reg for each in elements(c, container) if (reg := _same(c, operator.eq, value, each)) != FALSE]
+    return flag(TRUE if TRUE in matches else reduce(partial(c.op, "or"), matches) if matches else FALSE)
+
+
+def position_in(c: Translation, index: Value, length: Value) -> Reg:
+    """An index that counts from the start, and has been checked."""
+    number, size = as_number(c, index), as_number(c, length).reg
+    if numbers.kind_of(number.cls) == "f":
+        raise Refusal("an index must be a whole number, and this is a float; put int() around it")
+    fault = error(IndexError, "index {} is out of range for {} items", number, length)
+    if isinstance(index, Const) and isinstance(length, Const):
+        c.fail_if(FALSE if -length.value <= index.value < length.value else TRUE, fault)
+        return whole(index.value % length.value)
+    at = numbers.convert(c, number, int).reg
+    at = c.select(c.op("icmp slt", at, 0), c.op("add", at, size), at)
+    c.fail_if(c.op("icmp uge", at, size), fault)
+    return at
+
+
+def item(c: Translation, container: Value, index: Value) -> Value:
+    if isinstance(container, Maybe | Choice) or container is NONE:
+        return for_each_option(c, container, lambda each: item(c, each, index))
+    span = index.value if isinstance(index, Const) and isinstance(index.value, slice) else None
+    match container:
+        case Vector() if span:
+            return _sliced(c, container, span)
+        case Vector(pointer, _, size, cls):
+            return numbers.load(c, cls, pointer, position_in(c, index, Const(size)))
+        case Tuple(items, cls) if cls is np.ndarray and isinstance(index, Tuple) and len(index.items) == 2:
+            row = item(c, container, index.items[0])
+            if isinstance(row, Tuple):
+                raise Refusal("take one row of a matrix at a time, as in matrix[3, :3]")
+            return item(c, row, index.items[1])
+        case Tuple(items) if span:
+            return Tuple(items[span], np.ndarray if container.cls is np.ndarray else tuple)
+        case Tuple(items):
+            at = position_in(c, index, Const(len(items)))
+            if at.text.isdecimal():
+                return items[int(at.text)]
+            c.fail_if(FALSE if items else TRUE, error(IndexError, "there are no items to index"))
+            return cases(c, at, [lambda each=each: each for each in items])
+        case Table(keys, items):
+            hits = [_same(c, operator.eq, index, lift(key)) for key in keys]
+            at = reduce(lambda found, k: c.select(hits[k], whole(k + 1), found), range(len(keys)), whole(0))
+            missing = partial(c.fail, Later(KeyError, (index,)))
+            if TRUE in hits:
+                return items[hits.index(TRUE)]
+            return cases(c, at, [missing, *(lambda each=each: each for each in items)])
+    return container.item(c, index)
+
+
+def set_item(c: Translation, container: Value, index: Value, value: Value) -> None:
+    container = present(c, container)
+    if not isinstance(container, Vector):
+        if isinstance(container, Tuple | Table):
+            raise _fixed(container)
+        raise Refusal(f"can't change {container}; a compiled system changes only its own components")
+    vectors.check_writable(container)
+    if isinstance(index, Const) and isinstance(index.value, slice):
+        part, items = _sliced(c, container, index.value), _broadcast(c, value)
+        if len(items) not in (1, part.size):
+            raise Refusal(f"{value} doesn't fit in {part}")
+        vectors.write(c, part, (items * part.size)[: part.size])
+    else:
+        number, at = as_number(c, value), position_in(c, index, Const(container.size))
+        numbers.store(c, number, container.cls, container.pointer, at)
+
+
+def _sliced(c: Translation, vector: Vector, span: slice) -> Vector:
+    chosen = range(vector.size)[span]
+    if chosen.step != 1:
+        copy = vectors.make(c, vectors.read(c, vector)[span])
+        return replace(copy, locked="a slice with a step can't be changed; set its numbers one by one")
+    if not chosen:
+        raise Refusal(f"this slice of {vector} is empty")
+    pointer = c.offset(numbers.stored_as(vector.cls), vector.pointer, chosen.start)
+    return replace(vector, pointer=pointer, size=len(chosen))
+
+
+def _is_text(value: Value) -> bool:
+    if isinstance(value, Later):
+        return value.function in (str, repr, format, operator.add, operator.mod)
+    return isinstance(value, Const) and isinstance(value.value, str)
+
+
+def _not_a_vector(value: Value) -> Refusal:
+    return Refusal(f"{value} is not a vector, so it has no arithmetic; put np.array() around it")
+
+
+def _fixed(value: Value) -> Refusal:
+    return Refusal(
+        f"{value} can't be changed in a compiled system; use a vector, such as np.zeros(3), or {UNCOMPILED}"
+    )

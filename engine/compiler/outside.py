@@ -1,0 +1,277 @@
+"""Python's objects as compiled code sees them: globals, and whatever can be reached from one.
+
+Numbers, arrays and enum members are passed in on each run, so they may change freely. Anything else
+is built into the code, and a change to it makes the code stale.
+"""
+
+import enum
+import inspect
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from operator import itemgetter
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from engine.compiler import numbers
+from engine.compiler.code import Reg, whole
+from engine.compiler.inputs import Source
+from engine.compiler.joins import as_number
+from engine.compiler.loops import by_index
+from engine.compiler.operators import item, position_in
+from engine.compiler.translation import Translation
+from engine.compiler.values import (
+    Choice,
+    Const,
+    Later,
+    Loop,
+    Method,
+    Number,
+    Refusal,
+    Table,
+    Tuple,
+    Value,
+    Vector,
+    is_number,
+    lift,
+)
+from engine.errors import EngineError, suggest
+
+_FEW = 16
+"""A tuple of more items than this must hold numbers, or rows of them."""
+
+
+def is_fixed(module: str | None) -> bool:
+    """Whether what a module holds is taken never to change."""
+    return str(module).partition(".")[0] in ("engine", "math", "numpy", "builtins", "operator")
+
+
+def read_only(name: str) -> str:
+    return f"{name} is read-only in a compiled system; work on a .copy(), or change it in a plain system"
+
+
+def fetch(
+    c: Translation, name: str, parent: Source | None, key: Hashable, step: Callable[[Any], Any]
+) -> Value:
+    """What `step` gets from its parent's object, before each run."""
+    try:
+        source = c.inputs.source(name, parent, key, step)
+    except (EngineError, LookupError, ArithmeticError, ValueError, TypeError) as fault:
+        raise Refusal(
+            str(fault) if isinstance(fault, EngineError) else f"reading {name} raised {fault!r}"
+        ) from None
+    return _value_of(c, source)
+
+
+def _value_of(c: Translation, source: Source) -> Value:
+    found, name = source.sample, source.name
+    if isinstance(found, enum.Enum) and not isinstance(found, enum.Flag):
+        members = tuple(type(found))
+        return Choice(c.inputs.word("index", "i64", members.index, source), members)
+    if is_number(found) and not isinstance(found, enum.Enum):
+        cls = numbers.class_of(found)
+        plain = float if numbers.kind_of(cls) == "f" else int
+        word = c.inputs.word(
+            "number", numbers.held_as(plain), float if plain is float else _whole(name), source
+        )
+        return numbers.convert(c, Number(word, plain), cls)
+    if isinstance(found, np.ndarray):
+        return _array(c, source, None)
+    if isinstance(found, list | tuple | set | frozenset):
+        return _collection(c, source)
+    if isinstance(found, Mapping) and len(found) <= 4 * _FEW:
+        source.look = lambda table: tuple(table)
+        items = (fetch(c, f"{name}[{key!r}]", source, ("item", key), itemgetter(key)) for key in found)
+        return Table(tuple(found), tuple(items))
+    if found is None or callable(found) or isinstance(found, str | ModuleType | enum.Enum | slice):
+        source.look = lambda same: same
+        return lift(found)
+    return Object(source)
+
+
+def _whole(name: str) -> Callable[[Any], int]:
+    def read(number: Any) -> int:
+        if not -(1 << 63) <= int(number) < 1 << 63:
+            raise OverflowError(f"{name} is past 64 bits, which is the most in a compiled system")
+        return int(number)
+
+    return read
+
+
+def _collection(c: Translation, source: Source) -> Value:
+    found, name = source.sample, source.name
+    if (type(found) is list or len(found) > _FEW) and _is_numeric(found):
+        source.look = bool
+        table = c.inputs.source(name, source, "array", np.array)
+        return _array(c, table, type(table.sample.flat[0].item()))
+    if len(found) > 4 * _FEW:
+        raise Refusal(f"{name} is too long for a compiled system; make it a numpy array of numbers")
+    source.look = lambda items: (type(items), len(items))
+    items = (fetch(c, f"{name}[{k}]", source, k, lambda each, k=k: [*each][k]) for k in range(len(found)))  # type: ignore[misc]
+    return Tuple(tuple(items), type(found))
+
+
+def _is_numeric(items: Any) -> bool:
+    try:
+        table = np.array(items)
+    except ValueError:  # its rows differ in length
+        return False
+    return table.size > 0 and table.dtype.kind in "biuf" and not isinstance(items[0], enum.Enum)
+
+
+def _array(c: Translation, source: Source, scalars: type | None) -> Value:
+    """Only the length of short rows is built into the code."""
+    found = source.sample
+    if (
+        found.dtype.kind not in "biuf"
+        or found.dtype.name in ("uint64", "float16", "float128")
+        or not found.dtype.isnative
+    ):
+        raise Refusal(f"{source.name} holds {found.dtype}; a compiled system reads arrays of plain numbers")
+    if not found.ndim:
+        return fetch(c, source.name, source, "only", lambda array: array[()])
+    source.look = lambda array: (type(array), array.dtype, array.ndim, min(array.shape[-1], 5))
+    pointer = c.inputs.word("data", "ptr", _contiguous, source)
+    shape: list[Value] = [
+        Number(c.inputs.word(k, "i64", lambda array, k=k: array.shape[k], source), int)  # type: ignore[misc]
+        for k in range(found.ndim)
+    ]
+    if 0 < found.shape[-1] < 5:
+        shape[-1] = Const(found.shape[-1])
+    return Grid(pointer, tuple(shape), found.dtype.type, scalars, source.name).settled()
+
+
+def _contiguous(array: Any) -> Any:
+    """A vector is copied, since it may be a view of a column that the system is about to write."""
+    return array.copy() if array.size <= _FEW else np.ascontiguousarray(array)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid(Value):
+    """A numpy array of any size."""
+
+    pointer: Reg
+    shape: tuple[Value, ...]
+    cls: type
+    scalars: type | None
+    """What its numbers read as, if it stands for a list."""
+    name: str
+
+    def __str__(self) -> str:
+        return f"the array {self.name}"
+
+    def settled(self) -> Value:
+        size = self.shape[0]
+        if len(self.shape) == 1 and isinstance(size, Const) and not self.scalars:
+            return Vector(self.pointer, whole(0), size.value, self.cls, read_only(self.name))
+        return self
+
+    def attribute(self, c: Translation, name: str) -> Value:
+        if name == "size":
+            return Number(self._count(c, self.shape), int)
+        if name not in ("shape", "ndim"):
+            raise Refusal(
+                f"{self} has only indices, len(), shape and size here; do the rest in a plain system"
+            )
+        return Tuple(self.shape) if name == "shape" else Const(len(self.shape))
+
+    def length(self, c: Translation) -> Value:
+        return self.shape[0]
+
+    def iterate(self, c: Translation) -> Loop:
+        return by_index(c, self)
+
+    def contains(self, c: Translation, value: Value) -> Value:
+        return c.run(_is_among, value, self)
+
+    def item(self, c: Translation, index: Value) -> Value:
+        if isinstance(index, Tuple):
+            found: Value = self
+            for each in index.items:
+                found = item(c, found, each)
+            return found
+        at = c.op("mul", position_in(c, index, self.shape[0]), self._count(c, self.shape[1:]))
+        if len(self.shape) == 1:
+            return numbers.convert(c, numbers.load(c, self.cls, self.pointer, at), self.scalars or self.cls)
+        row = c.offset(numbers.stored_as(self.cls), self.pointer, at)
+        return Grid(
+            row, self.shape[1:], self.cls, None if len(self.shape) == 2 else self.scalars, self.name
+        ).settled()
+
+    @staticmethod
+    def _count(c: Translation, shape: tuple[Value, ...]) -> Reg:
+        count = whole(1)
+        for size in shape:
+            count = c.op("mul", count, as_number(c, size).reg)
+        return count
+
+
+def _is_among(value: Any, items: Any) -> bool:
+    for each in items:  # noqa: SIM110
+        if each == value:
+            return True
+    return False
+
+
+@dataclass(frozen=True, eq=False)
+class Object(Value):
+    """Any other object. Its attributes and properties are read before each run."""
+
+    source: Source
+
+    def __str__(self) -> str:
+        return self.source.name
+
+    def attribute(self, c: Translation, name: str) -> Value:
+        if name == "__bool__":
+            return fetch(c, self.source.name, self.source, name, bool)
+        return attribute_of(c, self.source, self, name)
+
+    def assign(self, c: Translation, name: str, value: Value) -> None:
+        raise Refusal(
+            f"{self} is read-only in a compiled system, since entities run side by side; "
+            "emit an event with Commands, and change it in a plain system"
+        )
+
+    def equals(self, c: Translation, value: Value) -> Value:
+        if not isinstance(value, Const):
+            return super().equals(c, value)
+        return fetch(c, self.source.name, self.source, ("==", value.value), lambda own: own == value.value)
+
+    def portable(self, c: Translation) -> Value:
+        return Const(self.source.sample)
+
+
+def attribute_of(c: Translation, source: Source, owner: Value, name: str) -> Value:
+    found = source.sample
+    member = inspect.getattr_static(found.__class__, name, None)
+    if inspect.isfunction(member):
+        return Method(member, owner)
+    if member is None and not hasattr(found, name):
+        known = [each for each in dir(found) if each[0] != "_"]
+        raise Refusal(f"{source.name} has no attribute {name!r}{suggest(name, known)}")
+    return fetch(c, f"{source.name}.{name}", source, name, lambda each: getattr(each, name))
+
+
+def constant_attribute(c: Translation, owner: Any, name: str) -> Value:
+    """Of a module, a class, an enum's member or a text."""
+    if not hasattr(owner, name):
+        known = [each for each in getattr(owner, "__all__", None) or dir(owner) if each[0] != "_"]
+        raise Refusal(f"{Const(owner)} has no attribute {name!r}{suggest(name, known)}")
+    found = getattr(owner, name)
+    if inspect.ismethod(found):
+        return Method(found.__func__, lift(found.__self__))
+    if isinstance(owner, str) and name == "format":
+        return Method(
+            lambda c, text, *given: Later(str.format, (text, *given)), Const(owner), writes_code=True
+        )
+    module = owner.__name__ if isinstance(owner, ModuleType) else getattr(owner, "__module__", "builtins")
+    if isinstance(owner, enum.Enum | enum.EnumType) or is_fixed(module):
+        if not isinstance(found, np.ndarray | list | dict):
+            return lift(found)
+    elif hasattr(owner, "__columns__") and name in owner.__columns__:
+        raise Refusal(
+            f"{owner.__name__} is the class; read {name} from a parameter annotated {owner.__name__}"
+        )
+    return fetch(c, f"{Const(owner)}.{name}", None, (id(owner), name), lambda _: getattr(owner, name))

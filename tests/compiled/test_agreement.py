@@ -1,0 +1,140 @@
+"""Compiled and uncompiled runs give the same bits."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rules
+from engine import Transform, maths
+from rules import Ball, Burst, Hop
+from support import close, ecliptic, write
+
+
+def played(function, seed, compiled, count=40):
+    app, events = rules.populated(seed, count), []
+    app.each(function, compiled=compiled)
+    app.add_system(lambda world, dt: events.extend(map(repr, world.events(Burst) + world.events(Hop))))
+    before = app.checksum()
+    app.step(4)
+    assert app.checksum() != before
+    return [repr(app.world.components(each)) for each in app.world.entities()], events
+
+
+@pytest.mark.parametrize("function", rules.ALL)
+@settings(max_examples=3)
+@given(seed=st.integers(0, 1000))
+def test_both_ways_agree(function, seed):
+    assert played(function, seed, True) == played(function, seed, False)
+
+
+NUMBERS = st.sampled_from(
+    ["a", "b", "n", "v[0]", "v[n % 3]", "ball.bounce", "ball.hits", "2", "-3", "0.5", "0"]
+)
+FLOATS = st.recursive(
+    NUMBERS,
+    lambda inner: st.one_of(
+        st.builds("({} {} {})".format, inner, st.sampled_from("+-*"), inner),
+        st.builds("({} {} (1.5 + abs({})))".format, inner, st.sampled_from(["/", "//", "%"]), inner),
+        st.builds(
+            "({} if {} {} {} else {})".format, inner, inner, st.sampled_from(["<", "==", ">="]), inner, inner
+        ),
+        st.builds("{}({}, {})".format, st.sampled_from(["min", "max", "math.copysign"]), inner, inner),
+        st.builds("{}({})".format, st.sampled_from(["-", "abs", "float", "math.floor", "round"]), inner),
+        st.builds("maths.dot(v, w * {})".format, inner),
+    ),
+    max_leaves=5,
+)
+VECTORS = st.one_of(
+    st.sampled_from(["v", "w", "ball.velocity", "transform.position", "w.copy()", "maths.cross(v, w)", "-v"]),
+    st.builds(
+        "({} {} {})".format, st.sampled_from(["v", "w", "ball.velocity"]), st.sampled_from("+-*"), FLOATS
+    ),
+    st.builds("np.array((float({}), 1.0, a))".format, FLOATS),
+)
+SIMPLE = st.one_of(
+    st.builds(
+        "{} {} ({}) % 9.5".format,
+        st.sampled_from(["a", "b", "v[1]", "w[n % 3]", "ball.bounce"]),
+        st.sampled_from(["=", "+=", "-="]),
+        FLOATS,
+    ),
+    st.builds(
+        "{} {} {}".format,
+        st.sampled_from(["v", "w", "ball.velocity", "transform.position"]),
+        st.sampled_from(["=", "+=", "-="]),
+        VECTORS,
+    ),
+    st.sampled_from(["v, w = w, v", "n += 1", "v %= 3.0", "w %= 3.0"]),
+)
+
+
+def block(header, lines):
+    return "\n".join([header, *("    " + line for each in lines for line in each.splitlines())])
+
+
+STATEMENTS = st.recursive(
+    SIMPLE,
+    lambda inner: st.builds(
+        block,
+        st.builds("if {} > {}:".format, FLOATS, FLOATS)
+        | st.sampled_from(["for _ in range(n % 3):", "for a in (0.5, b):"]),
+        st.lists(inner, min_size=1, max_size=3),
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=40)
+@given(st.lists(STATEMENTS, min_size=2, max_size=6))
+def test_made_up_functions_agree(statements):
+    start = "a, b, n, v, w = ball.bounce, 1.5, ball.hits, ball.velocity, transform.position * 2"
+    end = "ball.spot, ball.velocity, transform.position = (a, b + n), (v + w) % 5, transform.position % 5"
+    names = {"Ball": Ball, "Transform": Transform, "np": np, "math": math, "maths": maths}
+    exec(block("def made(transform: Transform, ball: Ball):", [start, *statements, end]), names)
+    assert played(names["made"], 1, True, 12) == played(names["made"], 1, False, 12)
+
+
+def test_a_fall_matches_its_formula(app, world):
+    ball = world.spawn(Transform((0, 100, 0)), Ball((2, 0, 0)))
+    app.each(rules.fall)
+    app.step(60)
+    close(world.get(ball, Transform).position, (2, 100 - 9.81 * 61 / 120, 0))
+
+
+def test_angles_agree_but_for_the_last_bits():
+    def steer(transform: Transform, ball: Ball):
+        transform.yaw += math.sin(ball.bounce)
+        ball.spot = transform.pitch, transform.roll + math.hypot(ball.bounce, 2)
+
+    spots = []
+    for compiled in (True, False):
+        app = rules.populated()
+        app.each(steer, compiled=compiled)
+        app.step(3)
+        spots.append([ball.spot for _, (ball,) in app.world.query(Ball)])
+    close(*spots, 1e-12)
+
+
+def test_the_thread_count_changes_nothing(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", rules.__file__.removesuffix("rules.py"))
+    write("empty.toml", "[entities]")
+    write(
+        "many.py",
+        """
+from rules import *
+def plugin(app):
+    places = app.world.random.uniform(0, 70, (45_000, 3))
+    app.world.spawn_many(45_000, Transform.many(position=places), Ball())
+    app.world.add_resource(Rules())
+    for rule in (chance, fall, neighbours, orders):
+        app.each(rule)
+""",
+    )
+    runs = [
+        ecliptic("run", "empty.toml", "--plugin", "many.py", "--ticks", "2", NUMBA_NUM_THREADS=n)
+        for n in "15"
+    ]
+    assert len({next(line for line in run.stdout.splitlines() if "checksum" in line) for run in runs}) == 1
