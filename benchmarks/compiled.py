@@ -43,7 +43,9 @@ def gather(transform: Transform, bird: Bird, birds: Others[Bird]):
 
 def in_c(name, *arguments):
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["gcc", "-O2", "-shared", "-fPIC", HERE / "plain.c", "-o", f"{folder}/plain.so"], check=True)
+        subprocess.run(
+            ["gcc", "-O2", "-shared", "-fPIC", HERE / "plain.c", "-o", f"{folder}/plain.so"], check=True
+        )
         function = ctypes.CDLL(f"{folder}/plain.so")[name]
     kinds = {int: ctypes.c_long, float: ctypes.c_double, np.ndarray: lambda a: ctypes.c_void_p(a.ctypes.data)}
     given = [kinds[type(each)](each) for each in arguments]
@@ -100,7 +102,9 @@ def flock():
 
 def million():
     large, small = birds(1_000_000), birds(100_000)
-    return medians([(own_time(large, gather), median(own_time(small, gather) for _ in range(3))) for _ in range(9)])
+    return medians(
+        [(own_time(large, gather), median(own_time(small, gather) for _ in range(3))) for _ in range(9)]
+    )
 
 
 def launched(systems, salt=0):

@@ -240,9 +240,17 @@ def main():
     text = "\n\n".join(
         [
             machine(),
-            *([held_against("your own systems", "compiled", COMPILED, options.rounds)] if chosen("compiled") else []),
+            *(
+                [held_against("your own systems", "compiled", COMPILED, options.rounds)]
+                if chosen("compiled")
+                else []
+            ),
             compared,
-            *([held_against("in a world that is played in", "cliff", CLIFFS, options.rounds)] if chosen("cliffs") else []),
+            *(
+                [held_against("in a world that is played in", "cliff", CLIFFS, options.rounds)]
+                if chosen("cliffs")
+                else []
+            ),
             *(alone(name, *spec) for name, spec in ALONE.items() if chosen(name)),
         ]
     )

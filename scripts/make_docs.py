@@ -165,7 +165,11 @@ def draw_pictures():
 
     for point in entry_points(group="ecliptic.samples"):
         point.load()(app := engine.App())
-        scripts = {"matrices": ("matrices-demo.toml", 170), "flight": ("flight/win.toml", 75)}
+        scripts = {
+            "matrices": ("matrices-demo.toml", 170),
+            "flight": ("flight/win.toml", 75),
+            "flock": (None, 150),
+        }
         script, ticks = scripts.get(point.name, (None, 30))
         app.input.play_script(script and ROOT / "assets" / script)
         keep(point.name, app, ticks)

@@ -159,7 +159,7 @@ def third_person(e):
     close(place(e.world, e.world.find("hero"))[1], 2.5, 0.03)
 
 
-def numba_system(e):
+def ripples(e):
     e.step(31)
     x, y, z = place(e.world, 5000)
     close(y, 3 * math.sin(0.25 * math.hypot(x, z) - 1))

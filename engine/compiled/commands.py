@@ -39,12 +39,21 @@ class Commands:
 
 
 def carry_out(commands: Commands, world: BaseWorld) -> None:
+    if commands._changes:
+        _change(commands._changes, world)
+    for event in commands._events:
+        world.emit(event)
+    if commands._doomed:
+        world.despawn_many(commands._doomed)
+
+
+def _change(asked: list[tuple[int, bool, Any]], world: BaseWorld) -> None:
     """Each entity's first change goes in the first bulk call, its second in the next, and so on."""
     entities = internals(world).entities
-    entities.rows_of(np.array([entity for entity, adds, _ in commands._changes if adds], np.int64))
+    entities.rows_of(np.array([entity for entity, adds, _ in asked if adds], np.int64))
     rounds: dict[tuple[int, bool, type | None], list[Any]] = defaultdict(list)
     turns: Counter[int] = Counter()
-    for entity, adds, tag in commands._changes:
+    for entity, adds, tag in asked:
         named = isinstance(tag, type)
         rounds[turns[entity], adds, tag if named else None].append(entity if named else (entity, tag))
         turns[entity] += 1
@@ -59,10 +68,6 @@ def carry_out(commands: Commands, world: BaseWorld) -> None:
                 world.add_many(lacking, cls())
         else:
             world.remove_many(changes, cls)
-    for event in commands._events:
-        world.emit(event)
-    if commands._doomed:
-        world.despawn_many(commands._doomed)
 
 
 def _id(entity: Any) -> int:

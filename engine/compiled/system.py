@@ -24,7 +24,7 @@ class Each:
         self._parameters = parameters_of(function)
         self.function, self._compiled = function, compiled
         self.__name__, self.__globals__ = function.__name__, function.__globals__
-        self._name = function.__name__
+        self._name, self._built_in = function.__name__, is_built_in(function)
         self._having, self._without = as_classes(having), as_classes(without)
         own = [each.cls for each in self._parameters if each.role == "component"]
         for cls in {*own, *self._having} & {*self._without}:
@@ -92,7 +92,7 @@ class Each:
         own = [each.cls for each in self._parameters if each.role == "component"]
         having = [*map(entities.table, (*own, *self._having))]
         idle = not all(table.count for table in having)
-        if idle and (self._sweep or not self._compiled or is_built_in(self.function)):
+        if idle and (self._sweep or not self._compiled or self._built_in):
             return None
         try:
             parameters = [self._settled(world, each) for each in self._parameters]

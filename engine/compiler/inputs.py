@@ -84,11 +84,11 @@ class Inputs:
         return found
 
     def pack(self, found: dict[Source | None, Any]) -> tuple[bytes, list[Any]]:
-        """The parameters as 64-bit words, and the arrays that must outlive the run."""
+        """The parameters as 64-bit words, and the arrays that must outlive the run. Each goes as its id()."""
         words = self._words.values()
         for word in words:
             if word.early:
                 word.read(found[word.source])
         values = [word.read(found[word.source]) for word in words]
-        numbers = (v.ctypes.data if w.reg.type == "ptr" else v for w, v in zip(words, values, strict=True))
+        numbers = (id(v) if w.reg.type == "ptr" else v for w, v in zip(words, values, strict=True))
         return self._format.pack(*numbers), values

@@ -80,15 +80,20 @@ class Translation(Code, ABC):
                 f"define internal void @body(i64 %first, i64 %end, ptr noalias %notes{own}) nounwind {{",
                 self.body(),
                 "}\ndefine void @sweep(i64 %first, i64 %end, ptr %notes, ptr %words) nounwind {",
-                *(
-                    f"%at{k} = getelementptr i64, ptr %words, i64 {k}\n"
-                    f"{reg.text} = load {reg.type}, ptr %at{k}"
-                    for k, reg in enumerate(inputs)
-                ),
+                *map(_unpacked, range(len(inputs)), inputs),
                 f"call void @body(i64 %first, i64 %end, ptr %notes{''.join(f', {reg}' for reg in inputs)})",
                 'ret void\n}\n!0 = !{!"branch_weights", i32 1, i32 100000}',
             ]
         )
+
+
+def _unpacked(k: int, reg: Reg) -> str:
+    """A numpy array's first field, after those of every object, points to its data."""
+    word = f"%at{k} = getelementptr i64, ptr %words, i64 {k}\n"
+    if reg.type != "ptr":
+        return f"{word}{reg.text} = load {reg.type}, ptr %at{k}"
+    field = f"%field{k} = getelementptr i8, ptr %array{k}, i64 {object.__basicsize__}"
+    return f"{word}%array{k} = load ptr, ptr %at{k}\n{field}\n{reg.text} = load ptr, ptr %field{k}"
 
 
 def error(cls: type[Exception], message: str, *values: Value) -> Later:

@@ -4,8 +4,8 @@ import math
 import numpy as np
 import pytest
 
-from engine import App, Orbit, camera_view
-from game import freelook, matrices, pipeline, swarm, target
+from engine import App, Orbit, Transform, camera_view, maths
+from game import flock, freelook, matrices, pipeline, swarm, target
 from support import DATA, at, close, pixel_of, place
 
 SAMPLES = {"matrices": matrices, "freelook": freelook, "target": target}
@@ -103,3 +103,25 @@ def test_swarm_has_the_count_asked_for_in_a_few_draw_calls(app, world, count):
     assert app.screenshot((320, 180)).max() > 100
     assert app.stats.draw_calls < 30
     assert count < 3000 or world.has(world.parent_of(world.parent_of(world.entities()[-1])), Orbit)
+
+
+def test_the_flock_aligns_keeps_apart_and_parts_before_the_hawk(app, world):
+    flock.setup(app, 1500)
+    hawk = world.get(world.find("hawk"), Transform)
+    with world.columns(flock.Bird) as (birds,):
+        birds.velocity = world.random.normal(0, 7, (1500, 3))
+    app.step(240)
+    with world.columns(Transform, flock.Bird) as (poses, birds):
+        places, headings = poses.position.copy(), maths.normalize(birds.velocity)
+    apart = maths.distance(places[:, None], places) + 1e9 * np.eye(1500)
+    assert maths.dot(headings, headings[apart.argmin(axis=1)]).mean() > 0.95
+    assert 0.4 < np.median(apart.min(axis=1)) < 3
+    middle = (apart < 6).sum(axis=1).argmax()
+    hawk.position, hawk.rotation = places[middle], maths.facing(headings[middle])
+    app.step(45)
+    with world.columns(Transform, flock.Bird) as (poses, birds):
+        assert (maths.distance(poses.position, hawk.position) < 6).sum() < (apart[middle] < 6).sum() / 10
+    yaw = hawk.yaw
+    app.input.press("a")
+    app.step(30)
+    assert math.sin(hawk.yaw - yaw) > 0.1

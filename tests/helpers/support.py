@@ -102,7 +102,7 @@ class WindowDriver:
         self.display, self.folder, self.process = display, folder, None
         self.environment = {"DISPLAY": display, "SDL_VIDEODRIVER": "x11", "SDL_AUDIODRIVER": "dummy"}
 
-    def play(self, scene, *options, code="", **environment):
+    def start(self, scene, *options, code="", **environment):
         """`code` may define prepare(app), and report(app), which returns a dict."""
         plugin = write(self.folder / "reporter.py", "from engine import *\n" + dedent(code) + _REPORTER)
         (self.folder / "status.json").unlink(missing_ok=True)
@@ -113,6 +113,9 @@ class WindowDriver:
                 cwd=self.folder,
                 stderr=errors,
             )
+
+    def play(self, *arguments, **keywords):
+        self.start(*arguments, **keywords)
         self.until(lambda state: state["frames"] > 2, 240)
         self.id = self.xdo("search", "--onlyvisible", "--class", "ecliptic").split()[0]
         self.xdo("windowmove", self.id, 0, 0, "windowfocus", "--sync", self.id)
