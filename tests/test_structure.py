@@ -8,7 +8,7 @@ from support import ROOT
 
 LIBRARIES = {
     "core/esper_context.py": {"_context_map", "_entity_count"},
-    "maths/jit.py": {"_cache", "_getvalue"},
+    "maths/jit.py": {"_cache", "_cache_file", "_load_index", "_getvalue"},
 }
 NAMED_TUPLES = {"_asdict", "_field_defaults", "_fields", "_replace"}
 

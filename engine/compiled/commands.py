@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.core.world import BaseWorld, internals, rows_of
 from engine.errors import EngineError, require
-from engine.reflect.fields import attributes
+from engine.reflect.fields import attributes, per_class, shapes_of
 
 
 class Commands:
@@ -26,7 +26,7 @@ class Commands:
     def emit(self, event: object) -> None:
         """Send an event, which is a dataclass of numbers, vectors and entities."""
         require(not isinstance(event, type), "give emit an event, not its class")
-        self._events.append(_with_own_vectors(event))
+        self._events.append(_settled(event))
 
     def add(self, entity: int, tag: object) -> None:
         """Give an entity a component. Given a class, an entity that has one already keeps it."""
@@ -76,13 +76,23 @@ def _id(entity: Any) -> int:
     return int(entity or 0)
 
 
-def _with_own_vectors(event: Any) -> Any:
-    """A field's vector is a live view, and an event must keep the value that it was sent with."""
+def _settled(event: Any) -> Any:
+    """With its own copy of each live view, and floats where its class says so."""
     fields = event._asdict() if hasattr(event, "_asdict") else attributes(event)
-    views = {k: v.copy() for k, v in fields.items() if isinstance(v, np.ndarray) and v.base is not None}
-    if views and hasattr(event, "_replace"):
-        return event._replace(**views)
-    event = copy.copy(event) if views else event
-    for name, vector in views.items():
-        object.__setattr__(event, name, vector)
+    new: dict[str, Any] = {
+        k: v.copy() for k, v in fields.items() if isinstance(v, np.ndarray) and v.base is not None
+    }
+    new |= {
+        k: float(fields[k]) for k in _float_fields(type(event)) if isinstance(fields.get(k), int | np.number)
+    }
+    if new and hasattr(event, "_replace"):
+        return event._replace(**new)
+    event = copy.copy(event) if new else event
+    for name, value in new.items():
+        object.__setattr__(event, name, value)
     return event
+
+
+@per_class
+def _float_fields(cls: type) -> list[str]:
+    return [name for name, shape in shapes_of(cls).items() if shape.cls is float]

@@ -9,8 +9,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from numba.core import ir
-from numba.core.compiler import run_frontend
+from numba.core import bytecode, interpreter, ir, postproc
 
 from engine.compiler.values import UNCOMPILED, Refusal
 
@@ -68,6 +67,11 @@ class Unreadable(Refusal):
         self.line = line
 
 
+class _Reader(interpreter.Interpreter):  # type: ignore[misc]
+    def _remove_unused_temporaries(self) -> None:
+        """numba's own drops one that is still in use after a `:=`."""
+
+
 _flows: WeakKeyDictionary[Callable[..., Any], tuple[CodeType, Flow]] = WeakKeyDictionary()
 
 
@@ -89,12 +93,14 @@ def _read(function: Any) -> Flow:
     if code.co_flags & inspect.CO_VARKEYWORDS:
         raise Unreadable(f"{_INSIDE} call a function with **keywords; name each one", code.co_firstlineno)
     try:
-        read = run_frontend(function)
+        identity = bytecode.FunctionIdentity.from_function(function)
+        read = _Reader(identity).interpret(bytecode.ByteCode(identity))
+        postproc.PostProcessor(read).run()
     except Exception as fault:  # its errors for what it doesn't know are of many classes
         found = re.search(r"\((\d+)\)$", str(fault).strip())
         remedy = f"{_INSIDE} hold this kind of statement; write it more plainly, or {UNCOMPILED}"
         if "FORMAT" in str(fault).upper():
-            remedy = f"{_INSIDE} use : or ! in an f-string; leave it out, or write '%.2f' % value"
+            remedy = f"{_INSIDE} use : or ! in an f-string; write '{{:.2f}}'.format(value)"
         raise Unreadable(remedy, int(found[1]) if found else code.co_firstlineno) from None
     graph, live = read.variable_lifetime.cfg, read.variable_lifetime.livemap
     order, loops = _in_order(read.blocks), graph.loops()

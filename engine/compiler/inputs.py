@@ -62,6 +62,9 @@ class Inputs:
             self._words[source, key] = _Word(Reg(kind, f"%in{len(self._words)}"), source, read, early)
         return self._words[source, key].reg
 
+    def source_of(self, reg: Reg) -> Source | None:
+        return next((word.source for word in self._words.values() if word.reg == reg), None)
+
     def close(self) -> None:
         """Note what was taken for granted, and let go of the objects."""
         for source in self._sources.values():

@@ -13,7 +13,7 @@ from engine.compiler import loops, operators, vectors
 from engine.compiler.flow import Step, Unreadable, flow_of
 from engine.compiler.frame import Frame, NextItem
 from engine.compiler.joins import for_each_option, present
-from engine.compiler.library import REPLACEMENTS, VECTOR_METHODS, why_not
+from engine.compiler.library import REPLACEMENTS, TABLE_METHODS, VECTOR_METHODS, why_not
 from engine.compiler.notes import Place
 from engine.compiler.outside import constant_attribute, fetch, is_fixed
 from engine.compiler.translation import Translation
@@ -60,6 +60,7 @@ class Interpreter(Translation):
         if not isinstance(function, Const) or not callable(function.value):
             raise Refusal(f"{function} can't be called; leave out the ()")
         called = getattr(function.value, "py_func", function.value)  # one that numba would compile
+        called = called.__wrapped__ if hasattr(called, "cache_info") else called
         if isinstance(called, Hashable) and called in self._replacements:
             return self._write(called, self._replacements[called], arguments, keywords)
         if inspect.ismethod(called) and isinstance(called.__self__, type):
@@ -86,6 +87,8 @@ class Interpreter(Translation):
                 raise Refusal(f"a vector has no attribute {name!r}{hint or maths}")
             case Tuple(items, cls) if name in getattr(cls, "_fields", ()):
                 return items[cls._fields.index(name)]  # type: ignore[attr-defined]
+            case Table() if name in TABLE_METHODS:
+                return Method(TABLE_METHODS[name], owner, writes_code=True)
             case Tuple() | Table():
                 raise Refusal(
                     f"{owner} has no .{name} in a compiled system, where it is fixed once made; "
@@ -194,7 +197,9 @@ class Interpreter(Translation):
         try:
             given = signature.bind(*arguments, **keywords).arguments
         except TypeError as fault:
-            raise Refusal(f"{function.__name__}({', '.join(signature.parameters)}): {fault}") from None
+            raise Refusal(
+                f"{function.__name__}({', '.join(n for n in signature.parameters if n != 'self')}): {fault}"
+            ) from None
         values: list[Value] = []
         for name, parameter in signature.parameters.items():
             if parameter.kind is parameter.VAR_POSITIONAL:

@@ -20,6 +20,7 @@ from engine.compiler.values import (
     DeadEnd,
     Later,
     Maybe,
+    Method,
     Number,
     Refusal,
     Tuple,
@@ -64,6 +65,8 @@ def unify(a: Value, b: Value) -> Value:
             classes = [item.cls for item in items if isinstance(item, Number)]
             if len(items) == len(classes) == vector.size:
                 return replace(vector, cls=vectors.element_class(vector.cls, *classes))
+        case Method(function) as first, Method(other) as second if function is other:
+            return replace(first, owner=unify(first.owner, second.owner))
         case Later() as first, Later() as second if form(replace(first, arguments=())) == form(
             replace(second, arguments=())
         ) and len(first.arguments) == len(second.arguments):
@@ -99,6 +102,8 @@ def convert(c: Translation, value: Value, to: Value) -> Value:
             return numbers.convert(c, as_number(c, value), cls)
         case Tuple(items, cls), Tuple(own):
             return Tuple(tuple(convert(c, *pair) for pair in zip(own, items, strict=True)), cls)
+        case Method(_, owner), Method(_, own):
+            return replace(to, owner=convert(c, own, owner))
         case Later(_, items), Later(_, own):
             return replace(to, arguments=tuple(convert(c, *pair) for pair in zip(own, items, strict=True)))
         case Vector(cls=cls), Vector() | Tuple():

@@ -1,6 +1,5 @@
 """The functions of Python, `math`, numpy and `engine.maths` that compiled code may call."""
 
-import enum
 import inspect
 import math
 import operator
@@ -16,7 +15,7 @@ from engine import errors, maths
 from engine.compiler import loops, numbers, vectors
 from engine.compiler.code import Reg, real
 from engine.compiler.joins import as_number, for_each_option, present, select
-from engine.compiler.operators import binary, elements, elementwise, flag, floats, truth, unary
+from engine.compiler.operators import binary, elements, elementwise, flag, floats, folded, truth, unary
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
@@ -29,10 +28,10 @@ from engine.compiler.values import (
     Tuple,
     Value,
     Vector,
+    lift,
 )
 from engine.errors import EngineError
 from engine.maths import quat, rotations, vec
-from engine.reflect.shapes import is_record
 
 _EXACT = {
     "sqrt": "sqrt",
@@ -48,6 +47,7 @@ _C_LIBRARY = (
     "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh "
     "exp exp2 expm1 log2 log10 log1p cbrt fmod"
 )
+_STANDARD = sys.stdlib_module_names - {"__main__"}
 _PLAIN = "do this in a plain system, and pass the result in a resource"
 _CHANCE = (
     "its numbers would not repeat in a replay; take a parameter `random: Random`, and use random.uniform()"
@@ -65,19 +65,12 @@ def why_not(function: Any) -> str:
         return f"a compiled system can't call {name}: {_CHANCE}"
     if top in ("time", "datetime"):
         return f"a compiled system can't call {name}: use the parameters `dt: float` and `tick: int`"
+    if top == "typing":
+        return "Vec3 and its like only annotate fields; make a vector with np.array((x, y, z))"
     if isinstance(function, type):
-        usable = (
-            is_record(function)
-            or hasattr(function, "__columns__")
-            or issubclass(function, BaseException | enum.Enum)
-        )
-        if usable:
+        if issubclass(function, BaseException) or (top != "numpy" and top not in _STANDARD):
             return ""
-        if top != "builtins":
-            return f"a compiled system can't make a {name}; it can make a dataclass, as an event for Commands"
-    elif (
-        inspect.isfunction(function) and top != "numpy" and top not in sys.stdlib_module_names - {"__main__"}
-    ):
+    elif inspect.isfunction(function) and top != "numpy" and top not in _STANDARD:
         return ""
     if top == "numpy":
         return f"a compiled system has no np.{name}; use math or engine.maths, or {_PLAIN}"
@@ -333,6 +326,29 @@ def _require_choice(c: Translation, what: Const, value: Value, choices: Tuple) -
     return for_each_option(c, value, check)
 
 
+def _either(c: Translation, test: Number, a: Number, b: Number) -> Number:
+    cls = vectors.element_class(a.cls, b.cls)
+    return Number(
+        c.select(truth(c, test), numbers.convert(c, a, cls).reg, numbers.convert(c, b, cls).reg), cls
+    )
+
+
+def _scaled(c: Translation, factor: float, number: Number) -> Number:
+    return numbers.binary(c, operator.mul, number, numbers.constant(np.float64(factor)))
+
+
+def _first_lowest(vector: Any) -> int:
+    best = 0
+    for k in range(1, len(vector)):
+        if vector[k] < vector[best]:
+            best = k
+    return best
+
+
+def _get(table: Any, key: Any, default: Any) -> Any:
+    return table[key] if key in table else default  # noqa: SIM401
+
+
 def _as_numpy(write: Callable[..., Value]) -> Callable[..., Value]:
     return lambda c, *given: numbers.convert(c, as_number(c, write(c, *given)), np.float64)
 
@@ -349,12 +365,23 @@ VECTOR_METHODS: dict[str, Callable[..., Value]] = {
     "all": _whether("and"),
     "dot": _as_numpy(_dot),
     "clip": _clip,
+    "mean": lambda c, v: binary(c, operator.truediv, _sum(c, v), Const(len(elements(c, v)))),
+    "argmin": lambda c, vector: c.run(_first_lowest, vector),
+    "argmax": lambda c, vector: c.run(_first_lowest, unary(c, operator.neg, _array(c, vector))),
+    "astype": lambda c, vector, dtype: _array(c, vector, dtype),
+}
+
+TABLE_METHODS: dict[str, Callable[..., Value]] = {
+    "get": lambda c, table, key, default=NONE: c.run(_get, table, key, default),
+    "keys": lambda c, table: lift(table.keys),
+    "values": lambda c, table: Tuple(table.items),
+    "items": lambda c, t: Tuple(tuple(map(Tuple, zip(map(lift, t.keys), t.items, strict=True)))),
 }
 
 REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     bool: lambda c, value, /: flag(truth(c, value)),
     int: _rounding("trunc"),
-    float: _float,
+    float: lambda c, x, /: folded(c, float, x) if isinstance(x, Const) else _float(c, x),
     round: _round,
     abs: lambda c, value, /: unary(c, abs, value),
     min: _extreme(operator.lt),
@@ -365,6 +392,7 @@ REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     pow: lambda c, a, b, /: binary(c, operator.pow, a, b),
     divmod: lambda c, a, b, /: Tuple((binary(c, operator.floordiv, a, b), binary(c, operator.mod, a, b))),
     len: loops.length,
+    reversed: loops.make_reversed,
     range: loops.make_range,
     zip: loops.make_zip,
     enumerate: loops.make_enumerate,
@@ -397,6 +425,9 @@ REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     np.float64: _as_numpy(_float),
     np.abs: lambda c, value, /: elementwise(c, partial(numbers.unary, c, abs), value),
     np.sign: lambda c, value, /: elementwise(c, partial(_sign, c), value),
+    np.where: lambda c, test, a, b, /: elementwise(c, partial(_either, c), test, a, b),
+    np.radians: lambda c, x, /: elementwise(c, partial(_scaled, c, math.pi / 180), x),
+    np.degrees: lambda c, x, /: elementwise(c, partial(_scaled, c, 180 / math.pi), x),
     np.minimum: _least,
     np.maximum: _most,
     np.clip: _clip,
@@ -407,7 +438,8 @@ REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     np.ones: lambda c, size, /, dtype=None: _full(c, size, Const(1.0), dtype),
     np.zeros_like: lambda c, v, /: _full(c, loops.length(c, v), Const(0), Const(getattr(v, "cls", float))),
     **{
-        getattr(np, name): VECTOR_METHODS[name] for name in ("copy", "sum", "min", "max", "any", "all", "dot")
+        getattr(np, name): VECTOR_METHODS[name]
+        for name in ("copy", "sum", "min", "max", "any", "all", "dot", "mean", "argmin", "argmax")
     },
     np.cross: _cross,
     np.linalg.norm: _as_numpy(_length),

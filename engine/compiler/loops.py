@@ -8,7 +8,7 @@ from typing import Any
 from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
 from engine.compiler.joins import as_number, present
-from engine.compiler.operators import binary, flag, item, truth
+from engine.compiler.operators import binary, elements, flag, item, truth
 from engine.compiler.translation import Translation, error
 from engine.compiler.values import Const, Loop, Number, Refusal, Tuple, Value, Vector, lift
 
@@ -77,6 +77,17 @@ def make_zip(c: Translation, *values: Value, strict: Value | None = None) -> Val
             unequal = binary(c, operator.and_, flag(truth(c, strict)), differ)
             c.fail_if(truth(c, unequal), error(ValueError, "zip's arguments differ in length"))
     return Zip(tuple(iterate(c, each) for each in values))
+
+
+def make_reversed(c: Translation, value: Value, /) -> Value:
+    if not isinstance(value, Range):
+        return Tuple(tuple(elements(c, value))[::-1])
+    start, stop, step = (Number(reg, int) for reg in (value.start, value.stop, value.step))
+    return c.run(_backward, start, stop, step)
+
+
+def _backward(start: int, stop: int, step: int) -> range:
+    return range(start + (-((start - stop) // step) - 1) * step, start - step, -step)
 
 
 def make_enumerate(c: Translation, value: Value, start: Value | None = None) -> Value:

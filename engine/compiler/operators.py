@@ -66,7 +66,7 @@ def elements(c: Translation, value: Value) -> Sequence[Value]:
         return vectors.read(c, value)
     if isinstance(value, Tuple):
         return value.items
-    raise Refusal(f"expected a vector or a tuple, not {value}".rstrip(","))
+    return value.elements(c)
 
 
 def floats(c: Translation, value: Value, *sizes: int) -> list[Number]:
@@ -136,7 +136,7 @@ def binary(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> 
     if _is_text(a) and function in (operator.add, operator.mod):
         return Later(function, (a, b))
     if function is operator.matmul:
-        return c.run(np.dot, a, b)
+        return _product(c, elements(c, a), elements(c, b))
     if isinstance(a, Vector) or isinstance(b, Vector):
         return elementwise(c, partial(numbers.binary, c, function), a, b)
     if isinstance(a, Tuple) and isinstance(b, Tuple) and function is operator.add and a.cls is not np.ndarray:
@@ -147,6 +147,15 @@ def binary(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> 
     if isinstance(x, Number) and isinstance(y, Number):
         return numbers.binary(c, function, x, y)
     raise Refusal(f"{a} and {b} don't work with {_SIGNS.get(function.__name__, function.__name__)}")
+
+
+def _product(c: Translation, a: Sequence[Value], b: Sequence[Value]) -> Value:
+    """`a @ b`, where either may be the rows of a matrix."""
+    if not isinstance(loosened(a[0]), Number):
+        return c.run(np.array, Tuple(tuple(_product(c, elements(c, row), b) for row in a)))
+    if len(a) != len(b):
+        raise Refusal(f"@ can't take lengths of {len(a)} and {len(b)}")
+    return reduce(partial(binary, c, operator.add), map(partial(binary, c, operator.mul), a, b))
 
 
 def in_place(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> Value:
@@ -238,6 +247,12 @@ def item(c: Translation, container: Value, index: Value) -> Value:
     match container:
         case Vector() if span:
             return _sliced(c, container, span)
+        case Vector() if isinstance(index, Tuple) and index.cls is list:
+            return vectors.make(c, [as_number(c, item(c, container, each)) for each in index.items])
+        case Const(members) if hasattr(members, "__members__"):
+            return item(
+                c, Table(tuple(members.__members__), tuple(map(Const, members.__members__.values()))), index
+            )
         case Vector(pointer, _, size, cls):
             return numbers.load(c, cls, pointer, position_in(c, index, Const(size)))
         case Tuple(items, cls) if cls is np.ndarray and isinstance(index, Tuple) and len(index.items) == 2:
@@ -275,6 +290,12 @@ def set_item(c: Translation, container: Value, index: Value, value: Value) -> No
         if len(items) not in (1, part.size):
             raise Refusal(f"{value} doesn't fit in {part}")
         vectors.write(c, part, (items * part.size)[: part.size])
+    elif isinstance(index, Vector) and index.cls is np.bool_ and index.size == container.size:
+        new = numbers.convert(c, as_number(c, value), container.cls)
+        pairs = zip(vectors.read(c, index), vectors.read(c, container), strict=True)
+        vectors.write(
+            c, container, [Number(c.select(on.reg, new.reg, old.reg), old.cls) for on, old in pairs]
+        )
     else:
         number, at = as_number(c, value), position_in(c, index, Const(container.size))
         numbers.store(c, number, container.cls, container.pointer, at)

@@ -35,6 +35,7 @@ from engine.compiler.values import (
     Vector,
     is_number,
     lift,
+    parts,
 )
 from engine.errors import EngineError, suggest
 
@@ -82,7 +83,7 @@ def _value_of(c: Translation, source: Source) -> Value:
         return _collection(c, source)
     if isinstance(found, Mapping) and len(found) <= 4 * _FEW:
         source.look = lambda table: tuple(table)
-        items = (fetch(c, f"{name}[{key!r}]", source, ("item", key), itemgetter(key)) for key in found)
+        items = (fetch(c, f"{name}[...]", source, ("item", key), itemgetter(key)) for key in found)
         return Table(tuple(found), tuple(items))
     if found is None or callable(found) or isinstance(found, str | ModuleType | enum.Enum | slice):
         source.look = lambda same: same
@@ -108,11 +109,13 @@ def _collection(c: Translation, source: Source) -> Value:
     if len(found) > 4 * _FEW:
         raise Refusal(f"{name} is too long for a compiled system; make it a numpy array of numbers")
     source.look = lambda items: (type(items), len(items))
-    items = (fetch(c, f"{name}[{k}]", source, k, lambda each, k=k: [*each][k]) for k in range(len(found)))  # type: ignore[misc]
+    items = (fetch(c, f"{name}[...]", source, k, lambda each, k=k: [*each][k]) for k in range(len(found)))  # type: ignore[misc]
     return Tuple(tuple(items), type(found))
 
 
 def _is_numeric(items: Any) -> bool:
+    if len(items) <= 4 * _FEW and any(hasattr(each, "_fields") for each in items):
+        return False
     try:
         table = np.array(items)
     except ValueError:  # its rows differ in length
@@ -137,7 +140,7 @@ def _array(c: Translation, source: Source, scalars: type | None) -> Value:
         Number(c.inputs.word(k, "i64", lambda array, k=k: array.shape[k], source), int)  # type: ignore[misc]
         for k in range(found.ndim)
     ]
-    if 0 < found.shape[-1] < 5:
+    if 0 < found.shape[-1] < 5 and not (scalars and found.ndim == 1):
         shape[-1] = Const(found.shape[-1])
     return Grid(pointer, tuple(shape), found.dtype.type, scalars, source.name).settled()
 
@@ -182,10 +185,21 @@ class Grid(Value):
     def iterate(self, c: Translation) -> Loop:
         return by_index(c, self)
 
+    def elements(self, c: Translation) -> list[Value]:
+        """A short one can be used whole. Its length is then built into the code."""
+        size = self.shape[0]
+        source = c.inputs.source_of(size.reg) if isinstance(size, Number) else None
+        if source is None or len(source.sample) > _FEW or source.sample.ndim != len(self.shape):
+            return super().elements(c)
+        c.inputs.source("", source, "length", len).look = int
+        return [self.item(c, Const(k)) for k in range(len(source.sample))]
+
     def contains(self, c: Translation, value: Value) -> Value:
         return c.run(_is_among, value, self)
 
     def item(self, c: Translation, index: Value) -> Value:
+        if any(isinstance(each.value, slice) for each in parts(index, Const)):
+            raise Refusal(f"{self} can't be sliced in a compiled system; loop over the indices")
         if isinstance(index, Tuple):
             found: Value = self
             for each in index.items:

@@ -38,6 +38,9 @@ class Value:
     def item(self, c: Any, index: "Value") -> "Value":
         self._refuse("can't be indexed")
 
+    def elements(self, c: Any) -> list["Value"]:
+        raise Refusal(f"expected a vector or a tuple, not {self}".rstrip(","))
+
     def length(self, c: Any) -> "Value":
         self._refuse("has no length")
 
@@ -72,6 +75,12 @@ class Loop(Value):
 
     def iterate(self, c: Any) -> "Loop":
         return self
+
+    def attribute(self, c: Any, name: str) -> Value:
+        self.length(c)
+
+    def length(self, c: Any) -> NoReturn:
+        self._refuse("can only be looped over; count or test its items in a for loop")
 
 
 @dataclass(frozen=True, eq=False)

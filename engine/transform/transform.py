@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.core.component import ColumnComponent
 from engine.core.storage.arrays import Layout
+from engine.core.storage.column_table import ColumnTable
 from engine.errors import require_choice
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
@@ -153,23 +154,26 @@ class Transform(ColumnComponent):
             return quat.rotate(quat.of(self.rotation), vector)
         return affine.turn_back(parent_map(self), vector) if space == "world" else vector
 
+    def _place(self) -> tuple[ColumnTable | None, int]:
+        return self._home()
+
     def _local_map(self) -> Affine:
         return affine.compose(vec.of(self.position), quat.of(self.rotation), vec.of(self.scale))
 
 
 def parent_row(transform: Transform) -> int:
     """These three are all that a Transform knows of the hierarchy, so a compiled system replaces them."""
-    table, row = transform._home()
+    table, row = transform._place()
     return table.owner.rows.links.parent[row] if table else 0
 
 
 def parent_map(transform: Transform) -> Affine:
-    table, row = transform._home()[0], parent_row(transform)
+    table, row = transform._place()[0], parent_row(transform)
     return world_map(poses_of(table), row) if table and row else affine.IDENTITY
 
 
 def own_map(transform: Transform) -> Affine:
-    table, row = transform._home()
+    table, row = transform._place()
     return world_map(poses_of(table), row) if table else transform._local_map()
 
 

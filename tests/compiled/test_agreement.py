@@ -1,6 +1,7 @@
 """Compiled and uncompiled runs give the same bits."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ def played(function, seed, compiled, count=40):
     before = app.checksum()
     app.step(4)
     assert app.checksum() != before
-    return [repr(app.world.components(each)) for each in app.world.entities()], events
+    return [re.sub("0x\\w+", "", repr(app.world.components(each))) for each in app.world.entities()], events
 
 
 @pytest.mark.parametrize("function", rules.ALL)

@@ -16,7 +16,7 @@ import numpy as np
 from engine import *
 from rules import Ball, Burst, Mood, Rules, Tag
 SCORE, TABLE, NAMES = 0, np.zeros(10), []
-class Cannon: pass
+class Spare: pass
 def deep(n): return deep(n - 1) if n > 0 else 0
 def plugin(app):
     @app.each
@@ -77,7 +77,9 @@ def attempt(app, body="pass", parameters=USUAL):
         ("commands.despawn(ball)", "`entity: Entity`"),
         ("commands.emit(Burst)", "not its class"),
         ("commands.emit(Burst(entity, sise=2))", "did you mean 'size'"),
-        ("commands.emit(Cannon())", "can make a dataclass"),
+        ("ball.velocity = Vec3(1, 2, 3)", r"np.array\(\(x, y, z"),
+        ("ball.hits = len(balls.within((0, 0, 0), 1))", "in a for loop"),
+        ("ball.bounce = rules.heights[:2, 0].sum()", "loop over the indices"),
         ("if ball.friend == 0: pass", "None, and never 0"),
         ("for k in range(ball.bounce): pass", "range takes whole numbers"),
         ("try: ball.hits = 1 // ball.hits\nexcept Exception: pass", "can't use `try`"),

@@ -30,6 +30,9 @@ class Mood(enum.Enum):
     ANGRY = "angry"
     ASLEEP = "asleep"
 
+    def next(self):
+        return Mood.ANGRY if self is Mood.CALM else Mood["CALM"]
+
 
 class Ball(ColumnComponent):
     velocity: Vec3 = (0.0, 0.0, 0.0)
@@ -231,7 +234,39 @@ def orders(entity: Entity, transform: Transform, ball: Ball, commands: Commands,
         commands.emit(Hop(entity, ball.mood))
 
 
+class Marked: ...
+
+
+WAVES, ROUTES, TURN = (
+    [Hop(1, 2), Hop(3, 4)],
+    [[1, 2], [3, 4, 5]],
+    np.array([(0.0, 1, 0), (2, 0, 0), (0, 0, -1)]),
+)
+
+
+def idioms(entity: Entity, ball: Ball, commands: Commands):
+    best = float("inf")
+    if (double := ball.bounce * 2) > 1:
+        best = double
+    for k in reversed(range(1, entity % 9, 2)):
+        ball.hits = (ball.hits * 3 + k) % 1000
+    route = ROUTES[entity % 2]
+    ball.hits += WAVES[entity % 2].who + route[len(route) - 1] + ball.velocity.argmax() + sum(ROUTES[1])
+    ball.mood = ball.mood.next()
+    ball.spot = ball.velocity[[0, 2]] + {"a": 1.0}.get(ball.word, 0.5) + (ball.velocity // 2).astype(int)[:2]
+    for mood, pace in PACE.items():
+        ball.spot[0] += pace * (mood is ball.mood)
+    ball.velocity = (
+        np.where(ball.velocity > 0, TURN @ ball.velocity, np.radians(ball.velocity @ TURN))
+        + ball.velocity.mean()
+    )
+    ball.velocity[ball.velocity > 2] = min(best, 0.25)
+    commands.emit(Burst(entity, ball.velocity, max(0, ball.bounce - 0.5)))
+    commands.add(entity, Marked())
+
+
 ALL = [
+    idioms,
     fall,
     arithmetic,
     views_and_copies,
