@@ -28,6 +28,7 @@ from engine.compiled.random import Random
 from engine.core.clock import Clock
 from engine.core.columns import Columns
 from engine.core.component import ColumnComponent
+from engine.core.transient import Transient
 from engine.errors import EngineError, EngineWarning
 from engine.input.input import Input
 from engine.motion.controllable import Controllable
@@ -38,6 +39,9 @@ from engine.physics.queries import Hit, overlap_sphere, raycast, sphere_cast
 from engine.reflect.kinds import Color, Entity, File, Quat, Vec2, Vec3, Vec4
 from engine.render.custom import RenderFrame
 from engine.render.stats import Stats
+from engine.replay.saves.migration import Migration
+from engine.replay.saves.trimming import GameLoaded
+from engine.replay.slots import SavedGame, Saves
 from engine.replay.snapshot import Snapshot
 from engine.scene.load import spawn_prefab
 from engine.transform.transform import Transform
@@ -79,6 +83,7 @@ __all__ = [
     "Fog",
     "Follow",
     "FreeLook",
+    "GameLoaded",
     "Geometry",
     "Gizmos",
     "Hit",
@@ -87,6 +92,7 @@ __all__ = [
     "LookAt",
     "Material",
     "Mesh",
+    "Migration",
     "Model",
     "ModelFile",
     "Orbit",
@@ -100,6 +106,8 @@ __all__ = [
     "Random",
     "RenderFrame",
     "RigidBody",
+    "SavedGame",
+    "Saves",
     "Shake",
     "Sky",
     "Skybox",
@@ -111,6 +119,7 @@ __all__ = [
     "Text",
     "Texture",
     "Transform",
+    "Transient",
     "Turntable",
     "Vec2",
     "Vec3",

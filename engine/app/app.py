@@ -7,6 +7,7 @@ from typing import Any, Self, TypeAlias, TypeVar, overload
 
 from engine.app.plugins import STANDARD_PLUGINS
 from engine.app.runtime import Runtime
+from engine.assets.paths import locate
 from engine.camera.view import Screen
 from engine.compiled.system import Each
 from engine.core.clock import Clock, drop_owed_time, lap, share_of_tick, ticks_due
@@ -26,10 +27,11 @@ from engine.render.stats import Stats
 from engine.replay.checksum import combined
 from engine.replay.history import History
 from engine.replay.recording import Recording
+from engine.replay.slots import Saves
 from engine.replay.snapshot import Snapshot, state_of
 from engine.replay.ticker import Ticker
 from engine.replay.timeline import Timeline
-from engine.scene.load import LoadedScene
+from engine.scene.load import load_scene
 from engine.transform.world import World
 from engine.visuals.environment import Environment, Sky, Skybox
 from engine.visuals.quality import Quality, choose_quality
@@ -45,7 +47,7 @@ class App:
     """A World, the schedule of its systems, and the clock that runs them.
 
     `rate` is ticks a second. `quality` is "auto", "low", "medium", "high" or a Quality.
-    `now` gives the time in nanoseconds, for a clock of your own.
+    `now` gives the time in nanoseconds, for a clock of your own. `version` is the game's, for its saves.
     A system reaches its app with `world.resource(App)`.
     """
 
@@ -61,7 +63,9 @@ class App:
         quality: str | Quality = "auto",
         background: Color | Sky | Skybox | None = None,
         now: Callable[[], int] = time.perf_counter_ns,
+        version: int = 1,
     ) -> None:
+        require(type(version) is int and version > 0, f"a version is a whole number from 1, not {version!r}")
         choose_quality(quality, software=False, live=False)
         self.title = title
         """The window's title when it opens."""
@@ -87,6 +91,9 @@ class App:
         self._ticker = Ticker(self.world, self.schedule, rate)
         self._timeline = Timeline(self._ticker)
         self._runtime = Runtime(self, self._timeline)
+        self._ticker.saves.version = version
+        self.saves = Saves(self._timeline, title, self._runtime.picture)
+        """The player's saved games, and the migrations of older ones."""
 
     def __repr__(self) -> str:
         return f"<App {self.title!r} at tick {self.tick}>"
@@ -287,20 +294,21 @@ class App:
 
         If anything is wrong with it, the error lists every mistake and the world stays as it was.
         """
-        scene = LoadedScene(self.world, path, replace)
-        self._runtime.scenes = [*(() if replace else self._runtime.scenes), scene]
+        file, saves = locate(path), self._ticker.saves
+        load_scene(self.world, file, replace=replace)
+        saves.scenes.setdefault(file.name, file.parent)
         if not self.tick:
-            self._ticker.saves.home = scene.path.parent
+            saves.home = file.parent
 
     def save_scene(self, path: PathLike) -> None:
-        """Write the world as a scene file. An existing file keeps its comments."""
+        """Write the world as a scene file. In an existing file, only the lines that no longer hold change."""
         from engine.scene.save import save_scene
 
         save_scene(self.world, path)
 
     def snapshot(self) -> Snapshot:
         """All simulation state, for `restore`. Take it between ticks."""
-        return Snapshot(self._ticker.state())
+        return Snapshot(self._ticker.snapshot())
 
     def restore(self, saved: Snapshot) -> None:
         """Go back to a snapshot. From a system, this takes effect when the tick ends."""

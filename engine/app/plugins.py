@@ -5,20 +5,29 @@ from collections.abc import Callable
 from engine.assets import plugin as assets
 from engine.audio import plugin as audio
 from engine.camera import plugin as camera
+from engine.compiled import random
 from engine.core.schedule import run_esper_processors
+from engine.core.transient import Transient
 from engine.input import plugin as input_
 from engine.motion import plugin as motion
 from engine.physics import plugin as physics
-from engine.plugin import Host
+from engine.plugin import Host, declare
+from engine.replay.saves.trimming import GameLoaded
+from engine.scene import origins as scene
 from engine.transform import plugin as transform
 from engine.visuals import plugin as visuals
 
 
-def _install_esper(app: Host) -> None:
+def _install_core(app: Host) -> None:
+    declare(app.world, Transient)
+    declare(app.world, GameLoaded, component=False, in_checksum=False)
     app.add_system(run_esper_processors)
 
 
 STANDARD_PLUGINS: tuple[Callable[[Host], None], ...] = (
-    _install_esper,
-    *(each.install for each in (transform, input_, assets, motion, physics, camera, visuals, audio)),
+    _install_core,
+    *(
+        each.install
+        for each in (random, scene, transform, input_, assets, motion, physics, camera, visuals, audio)
+    ),
 )

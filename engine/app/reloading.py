@@ -6,7 +6,7 @@ import time
 
 from engine.app.runtime import Runtime
 from engine.assets.library import LIBRARY, Library
-from engine.errors import EngineError
+from engine.scene.reload import reload_scenes
 
 POLL_SECONDS = 0.25
 
@@ -15,7 +15,6 @@ class Reloader:
     def __init__(self, runtime: Runtime, shaders: Library) -> None:
         self._runtime, self._libraries = runtime, (LIBRARY, shaders)
         self._due = 0.0
-        self._scene_errors: dict[object, str] = {}
         self.errors: list[str] = []
 
     def poll(self) -> None:
@@ -26,19 +25,10 @@ class Reloader:
         if code := self._runtime.code:
             code.poll()
             errors += [code.error] * bool(code.error)
-        for scene in self._runtime.scenes:
-            if scene.sources.changed():
-                try:
-                    scene.load(self._runtime.app.world)
-                    self._scene_errors.pop(scene, None)
-                    self._runtime.timeline.edited()
-                except EngineError as error:
-                    self._scene_errors[scene] = str(error)
-        errors = list(
-            dict.fromkeys(
-                errors + [e for scene, e in self._scene_errors.items() if scene in self._runtime.scenes]
-            )
-        )
+        changed, scene_errors = reload_scenes(self._runtime.app.world)
+        if changed:
+            self._runtime.timeline.edited()
+        errors = list(dict.fromkeys(errors + scene_errors))
         for message in errors:
             if message not in self.errors:
                 print(message, file=sys.stderr)

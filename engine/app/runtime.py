@@ -9,7 +9,6 @@ from engine.inspector.inspected import Inspected
 from engine.maths.vec import Array
 from engine.render.custom import RenderPass, Stage
 from engine.replay.timeline import Timeline
-from engine.scene.load import LoadedScene
 from engine.visuals.quality import Quality, choose_quality
 
 if TYPE_CHECKING:
@@ -41,7 +40,6 @@ class Runtime:
     timeline: Timeline
     passes: list[tuple[Stage, RenderPass]] = field(default_factory=list)
     hotkeys: dict[str, tuple[Callable[[], object], str]] = field(default_factory=dict)
-    scenes: list[LoadedScene] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
     """A sample's options, for a recording to keep."""
     renderer: "Renderer | None" = None

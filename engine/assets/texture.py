@@ -46,7 +46,7 @@ def alpha_mode(texture: Texture) -> str:
     return _alpha_modes[texture]
 
 
-def decode_image(data: bytes, name: object) -> Texture:
+def decode_image(data: bytes, name: object, most: int = MAX_SIDE) -> Texture:
     from PIL import Image
 
     try:
@@ -54,7 +54,7 @@ def decode_image(data: bytes, name: object) -> Texture:
             image: Image.Image = Image.open(
                 io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "WEBP", "GIF", "TGA")
             )
-        require(max(image.size) <= MAX_SIDE, f"{name}: a texture is at most {MAX_SIDE} pixels a side")
+        require(max(image.size) <= most, f"{name}: a texture is at most {most} pixels a side")
         if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         return Texture(np.asarray(image.convert("RGBA")))

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.core.world import BaseWorld, internals
 from engine.maths.vec import Array
-from engine.plugin import add_state, service
+from engine.plugin import Host, add_state, service
 
 GAMMA = 0x9E3779B97F4A7C15
 MIXING = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
@@ -66,16 +66,22 @@ class _Seed:
     value: int | None = None
 
 
-def keep_seed(world: BaseWorld) -> None:
-    """Make the seed part of the state, so that a save goes on the same way in an App with another."""
-    seed = service(world, _Seed)
+def install(app: Host) -> None:
+    """Once a system uses Random, the seed is state, so that a save goes on the same way in an App with another."""
+    seed = service(app.world, _Seed)
 
     def restore(world: BaseWorld, saved: Any) -> None:
         seed.value = seed.value if saved is None else int(saved)
 
-    if seed.value is None:
-        seed.value = internals(world).seed
-        add_state(world, "seed", save=lambda world: str(seed.value), restore=restore, check=int)
+    def save(world: BaseWorld) -> str | None:
+        return None if seed.value is None else str(seed.value)
+
+    add_state(app.world, "seed", save=save, restore=restore, check=int)
+
+
+def keep_seed(world: BaseWorld) -> None:
+    seed = service(world, _Seed)
+    seed.value = internals(world).seed if seed.value is None else seed.value
 
 
 def key_for(world: BaseWorld, system: str) -> int:

@@ -16,6 +16,7 @@ from engine.core.storage.store import Store
 from engine.core.storage.table import Table
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
+from engine.reflect.copying import Copier
 from engine.reflect.fields import is_built_in
 
 _HANDFUL = 24
@@ -159,7 +160,7 @@ class Entities:
         with suppress(
             TypeError
         ):  # it holds something that has no copy, such as a lock, which they then share
-            return copy.deepcopy(component, memo)
+            return Copier(memo).copy(component)
         return copy.copy(component)
 
     def _first_sight(self, component: Any, bulk: bool) -> tuple[Table, Any]:

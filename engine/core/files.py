@@ -1,11 +1,12 @@
 """Reading and writing users' files, with errors that name them."""
 
+import glob
 import io
 import os
 import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -69,7 +70,25 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)
+            _remove_stale_drafts(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise EngineError(f"{path}: can't write it: {error.strerror or error}") from None
+
+
+def _remove_stale_drafts(target: Path) -> None:
+    """Those of processes that died while writing. Windows itself refuses to remove one that is open."""
+    for draft in target.parent.glob(f".{glob.escape(target.name)}.*.tmp"):
+        process = draft.name[len(target.name) + 2 : -len(".tmp")]
+        with suppress(OSError, OverflowError):
+            if process.isdecimal() and (os.name == "nt" or not _is_running(int(process))):
+                draft.unlink()
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except ProcessLookupError:
+        return False
+    return True

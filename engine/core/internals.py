@@ -22,7 +22,8 @@ class CustomState:
     save: Callable[[Any], Any]
     restore: Callable[[Any, Any], object]
     check: Callable[[Any], object] | None
-    in_checksum: bool
+    fingerprint: Callable[[Any], Any]
+    without: Callable[[Any, Any, Any], Any]
 
 
 class Internals:

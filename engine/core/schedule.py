@@ -113,12 +113,17 @@ class Schedule:
             self._inside.in_frame = False
 
     def by_name(self) -> dict[str, Entry]:
-        """The tick systems under the names that snapshots know them by. Namesakes are numbered."""
+        """The tick systems under the names that snapshots know them by. Namesakes are numbered.
+
+        A lambda goes by the names that it uses, so that adding another doesn't change which is which.
+        """
         seen: Counter[str] = Counter()
         named = {}
         for entry in self._entries[: len(self._entries) - len(self._phases["frame"])]:
-            named[f"{entry.name} {seen[entry.name] + 1}" if seen[entry.name] else entry.name] = entry
-            seen[entry.name] += 1
+            code = getattr(entry.system, "__code__", None) if entry.name == "<lambda>" else None
+            name = " ".join([entry.name, *code.co_names, *code.co_freevars]) if code else entry.name
+            named[f"{name} {seen[name] + 1}" if seen[name] else name] = entry
+            seen[name] += 1
         return named
 
     def pending(self) -> Pending:

@@ -58,11 +58,17 @@ class Mirror:
         self._maybe_lost: set[int] = set()
         self._reweigh: set[int] = set()
 
-    def adopt(self, world: World) -> None:
-        """Take the components as they stand to be what Rapier has."""
-        for cls, numbers_of in ((RigidBody, describe_bodies), (Collider, describe_colliders)):
-            table, _, rows, slots = members(world, cls)
+    def adopt(self, world: World) -> bool:
+        """Take the components as they stand to be what Rapier has, unless it has other entities."""
+        for cls, numbers_of, own in (
+            (RigidBody, describe_bodies, self.bodies),
+            (Collider, describe_colliders, self.colliders),
+        ):
+            table, entities, rows, slots = members(world, cls)
+            if sorted(own) != entities.tolist():
+                return False
             table["known"][slots] = numbers_of(world, rows)
+        return True
 
     def note_leaving(self, entities: Array) -> None:
         self._maybe_lost.update(entities.tolist())

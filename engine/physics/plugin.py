@@ -28,8 +28,8 @@ def install(app: Host) -> None:
         "physics",
         save=systems.save_physics,
         restore=systems.restore_physics,
-        check=systems.check_physics,
-        in_checksum=False,  # the components hold what it has moved
+        without=systems.physics_without,
+        in_checksum=systems.hidden_motion,
     )
     app.add_system(systems.sync_physics, "settle")
     app.add_system(systems.step_physics, "physics")

@@ -6,6 +6,7 @@ import rapier3d as rp
 from engine.core.world import column_table, members, rows_of
 from engine.errors import require
 from engine.maths import quat, vec
+from engine.maths.vec import Array
 from engine.physics.changes import describe_bodies
 from engine.physics.characters import move_characters
 from engine.physics.components import ContactBegan, ContactEnded, Contacts, Physics, RigidBody
@@ -16,13 +17,17 @@ from engine.transform.transform import Transform
 from engine.transform.world import World
 
 TOP_SPEED = 10_000.0
+_VERSION = ".".join(rp.__version__.split(".")[:2])
 _PUSHES = ("_force", "_torque", "_impulse", "_off_centre", "_moment")
 
 
 class Simulation:
-    def __init__(self, state: bytes) -> None:
+    def __init__(self, state: tuple[str, bytes] | None) -> None:
+        version, snapshot = state or (_VERSION, b"")
+        if version != _VERSION:
+            raise ValueError(f"its physics is from Rapier {version}")
         try:
-            self.space = rp.PhysicsWorld.restore(state) if state else rp.PhysicsWorld((0.0, -9.81, 0.0))
+            self.space = rp.PhysicsWorld.restore(snapshot) if state else rp.PhysicsWorld((0.0, -9.81, 0.0))
         except Exception as error:  # Rapier has its own error classes
             raise ValueError(f"its physics can't be read: {error}") from None
         self.space.set_num_threads(1)
@@ -32,7 +37,21 @@ class Simulation:
         self._events = rp.ChannelEventCollector()
         self.space.event_handler = self._events  # type: ignore[assignment]
         self.mirror = Mirror(self.space)
-        self.adopt = self.mirror.adopt
+
+    def snapshot(self) -> tuple[str, bytes]:
+        return _VERSION, self.space.snapshot()
+
+    def hidden_motion(self) -> list[Array] | None:
+        """What Rapier carries into the next step and no component shows: sleep, and the contacts' impulses."""
+        space = self.space
+        bodies = [(body.user_data, body.is_sleeping) for _, body in space.rigid_bodies if body.is_dynamic]
+        contacts = [
+            (*sorted(each.user_data for each in colliders), impulse)
+            for pair in space.narrow_phase.contact_pairs()
+            if (impulse := pair.total_impulse_magnitude())
+            and all(colliders := [space.colliders.get(pair.collider1), space.colliders.get(pair.collider2)])
+        ]
+        return [np.array(sorted(each), float) for each in (bodies, contacts)] if bodies else None
 
     def sync(self, world: World) -> None:
         if self.mirror.sync(world):

@@ -1,11 +1,12 @@
 """The systems, hooks and stored state of physics. Rapier is loaded when they first have work."""
 
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from engine.core.guards import ForkGuard
-from engine.core.world import column_table, members, rows_of
+from engine.core.world import column_table, internals, members, rows_of
 from engine.maths.vec import Array
-from engine.physics.components import Collider, Physics, RigidBody
+from engine.physics.components import Collider, Contacts, Physics, RigidBody
 from engine.plugin import service
 from engine.transform.world import World
 
@@ -19,7 +20,7 @@ class _Slot:
     simulation: "Simulation | None" = None
 
 
-def _simulation(state: bytes) -> "Simulation":
+def _simulation(state: tuple[str, bytes] | None) -> "Simulation":
     from engine.physics.simulation import Simulation
 
     _RAPIER.check()
@@ -32,7 +33,7 @@ def simulation_of(world: World) -> "Simulation | None":
     if slot.simulation:
         _RAPIER.check()
     elif column_table(world, Collider).count or column_table(world, RigidBody).count:
-        slot.simulation = _simulation(b"")
+        slot.simulation = _simulation(None)
         slot.simulation.mirror.comings_and_goings = True
     return slot.simulation
 
@@ -62,21 +63,36 @@ def note_departures(world: World, entities: Array) -> None:
         simulation.mirror.note_leaving(entities)
 
 
-def save_physics(world: World) -> bytes:
+def save_physics(world: World) -> tuple[str, bytes] | None:
+    """Rapier's version and its snapshot. They let a game go on bit for bit, but the components are enough."""
     simulation = service(world, _Slot).simulation
-    return simulation.space.snapshot() if simulation else b""
+    return simulation.snapshot() if simulation else None
 
 
-def check_physics(state: bytes) -> None:
-    if bytes(memoryview(state)):
-        _simulation(state)
+def physics_without(world: World, state: Any, entities: Array) -> Any:
+    """Rapier's snapshot can't do without some of its colliders, and theirs may be most of its size."""
+    rows = rows_of(world, entities)
+    return (
+        None if any(column_table(world, cls).slots_of(rows).any() for cls in (Collider, RigidBody)) else state
+    )
 
 
-def restore_physics(world: World, state: bytes | None) -> None:
+def hidden_motion(world: World) -> Any:
+    simulation = service(world, _Slot).simulation
+    return simulation and simulation.hidden_motion()
+
+
+def restore_physics(world: World, state: Any) -> None:
     slot = service(world, _Slot)
-    slot.simulation = _simulation(state) if state else None
-    if slot.simulation:
-        slot.simulation.adopt(world)
-    else:
+    slot.simulation = None
+    with suppress(ValueError, TypeError):
+        if state is not None and len(state):
+            simulation = _simulation(("0.36", state) if type(state) is bytes else state)  # bare in format 1
+            if simulation.mirror.adopt(world):
+                slot.simulation = simulation
+    if slot.simulation is None:
         for cls in (Collider, RigidBody):
             note_arrivals(cls, world, members(world, cls).entities)
+        if contacts := internals(world).resources.get(Contacts):  # those that still touch won't begin again
+            contacts.parted += sorted(contacts.touching)
+            contacts.touching.clear()

@@ -91,18 +91,22 @@ def add_state(
     save: Callable[[W], Any],
     restore: Callable[[W, Any], object],
     check: Callable[[Any], object] | None = None,
-    in_checksum: bool = True,
+    without: Callable[[W, Any, Array], Any] | None = None,
+    in_checksum: bool | Callable[[W], Any] = True,
 ) -> None:
     """Put state that is no component or resource, such as a solver's, into snapshots and saves under `name`.
 
     `save(world)` returns it as data that a component could hold, or None while there is none. The engine
     copies that. `restore(world, data)` runs once the components and resources are back, and gets None
     if there was none. `check(data)` may raise to refuse a file before the world is touched.
+    `without(world, data, entities)` gives the data for a save that leaves those Transient entities out.
+    `in_checksum` may be a function of the world, which gives something smaller to check than the data.
     """
     states = internals(world).states
     require(isinstance(name, str) and name, f"state needs a name, not {name!r}")
     require(name not in states, f"there is state named {name!r} already; was its plugin added twice?")
-    states[name] = CustomState(save, restore, check, in_checksum)
+    fingerprint = in_checksum if callable(in_checksum) else save if in_checksum else lambda world: None
+    states[name] = CustomState(save, restore, check, fingerprint, without or (lambda world, data, ids: data))
 
 
 def on_scene_save(world: W, component: type[A], rewrite: Callable[[W, int, A], A]) -> None:

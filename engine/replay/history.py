@@ -1,5 +1,7 @@
 """The recent past, as snapshots now and then and the input of every tick between them."""
 
+from collections.abc import Callable
+
 from engine.input.bindings import Binding
 from engine.input.frame import InputFrame
 from engine.replay.snapshot import WorldState
@@ -9,7 +11,10 @@ _BYTES_PER_INPUT = 700
 
 
 class History:
-    """The oldest part goes when the whole is over `budget` bytes. The newest snapshot always stays."""
+    """The oldest part goes when the whole is over `budget` bytes.
+
+    The newest snapshot always stays. If that alone is over the budget, the others may add a fifth of it.
+    """
 
     def __init__(self, budget: float, optional: bool = False) -> None:
         self.budget = budget
@@ -18,11 +23,12 @@ class History:
         self.inputs: dict[int, tuple[InputFrame, dict[str, Binding]]] = {}
         self.end = 0
         self._keyframes: dict[int, tuple[WorldState, int]] = {}
-        self._keyframe_bytes = 0
+        """Each with the bytes that it holds beyond what the next one does. The newest has 0."""
+        self._older_bytes = 0
 
     @property
-    def nbytes(self) -> int:
-        return self._keyframe_bytes + _BYTES_PER_INPUT * len(self.inputs)
+    def newest(self) -> WorldState | None:
+        return self._keyframes[next(reversed(self._keyframes))][0] if self._keyframes else None
 
     @property
     def ticks(self) -> range:
@@ -34,16 +40,22 @@ class History:
     def keyframe_for(self, tick: int) -> WorldState:
         return next(self._keyframes[at][0] for at in reversed(self._keyframes) if at <= tick)
 
-    def add_keyframe(self, saved: WorldState) -> None:
-        self.forget_after(saved.tick, inclusive=True)
-        self._keyframes[saved.tick] = saved, saved.nbytes()
-        self._keyframe_bytes += self._keyframes[saved.tick][1]
-        self.end = saved.tick
-        while self.nbytes > self.budget and len(self._keyframes) > 1:
+    def add_keyframe(self, take: Callable[[WorldState | None], WorldState], tick: int) -> None:
+        """`take` gives the state at `tick`, sharing what it can with an earlier one."""
+        self.forget_after(tick)
+        replaced = self.newest if tick in self._keyframes else None
+        self.forget_after(tick, inclusive=True)
+        before = self.newest
+        saved = take(before or replaced)
+        if before:
+            self._charge(before, before.weight.beyond(saved.weight))
+        self._keyframes[tick], self.end = (saved, 0), tick
+        room = self.budget - saved.weight.total if saved.weight.total < self.budget else self.budget / 5
+        while self._older_bytes + _BYTES_PER_INPUT * len(self.inputs) > room and len(self._keyframes) > 1:
             oldest = self.ticks.start
-            self._keyframe_bytes -= self._keyframes.pop(oldest)[1]
-            for tick in range(oldest, self.ticks.start):
-                self.inputs.pop(tick, None)
+            self._older_bytes -= self._keyframes.pop(oldest)[1]
+            for gone in range(oldest, self.ticks.start):
+                self.inputs.pop(gone, None)
 
     def add_input(self, tick: int, frame: InputFrame, bindings: dict[str, Binding]) -> None:
         before = self.inputs[tick - 1][1] if tick - 1 in self.inputs else None
@@ -52,7 +64,13 @@ class History:
     def forget_after(self, tick: int, *, inclusive: bool = False) -> None:
         """Drop the future that a rewind left behind."""
         while self._keyframes and next(reversed(self._keyframes)) > tick - inclusive:
-            self._keyframe_bytes -= self._keyframes.popitem()[1][1]
+            self._keyframes.popitem()
+            if self.newest:
+                self._charge(self.newest, 0)
         for later in range(tick, self.end):
             self.inputs.pop(later, None)
         self.end = min(self.end, tick)
+
+    def _charge(self, saved: WorldState, size: int) -> None:
+        self._older_bytes += size - self._keyframes[saved.tick][1]
+        self._keyframes[saved.tick] = saved, size

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from engine.errors import EngineError, require
 from engine.replay.recording import Recording
-from engine.replay.snapshot import WorldState
+from engine.replay.saves.savefile import Loaded
 from engine.replay.ticker import Ticker
 
 
 class Player:
-    def __init__(self, ticker: Ticker, recording: Recording, restore: Callable[[WorldState], None]) -> None:
+    def __init__(self, ticker: Ticker, recording: Recording, restore: Callable[[Loaded], None]) -> None:
         wanted = f"App(seed={recording.seed}, rate={recording.rate})"
         same = (recording.seed, recording.rate) == (ticker.inside.seed, ticker.rate)
         require(same, f"{recording.path} was recorded with {wanted}; replay it with the same")
@@ -19,7 +19,7 @@ class Player:
             recording.entries,
             restore,
         )
-        self._checks = 0
+        self._checks, self._first_format = 0, recording.format == 1
 
     def __bool__(self) -> bool:
         """Whether it has more to play."""
@@ -40,7 +40,7 @@ class Player:
                 self._compare(value)
 
     def _compare(self, recorded: dict[str, str]) -> None:
-        now, self._checks = self._ticker.checksums(), self._checks + 1
+        now, self._checks = self._ticker.checksums(first_format=self._first_format), self._checks + 1
         different = sorted(name for name in {*now, *recorded} if now.get(name) != recorded.get(name))
         if different:
             self._entries.clear()

@@ -43,6 +43,6 @@ class Recorder:
     def _write_state(self) -> None:
         if self.stale:
             buffer = io.BytesIO()
-            self._ticker.saves.write(buffer, self._ticker.state())
+            self._ticker.saves.write(buffer, self._ticker.state_to_write())
             self._file.state(buffer.getvalue())
             self.stale = False

@@ -10,9 +10,9 @@ from engine.core.files import PathLike, check_format, read_bytes
 from engine.errors import EngineError, require
 from engine.input.bindings import Binding, bindings_document, parse_bindings
 from engine.input.frame import InputFrame, frame_from_json, frame_to_json
-from engine.replay.savefile import DAMAGE
+from engine.replay.saves.archive import DAMAGE
 
-FORMAT = 1
+FORMAT = 2
 CHECK_EVERY = 60
 MAX_RECORDING_BYTES = 1 << 30
 
@@ -76,6 +76,7 @@ class Recording:
         try:
             header = json.loads(first)
             check_format(header["format"], FORMAT, "this recording")
+            self.format: int = header["format"]
             self.seed, self.rate, self.options = (
                 int(header["seed"]),
                 int(header["rate"]),

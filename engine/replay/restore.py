@@ -1,12 +1,11 @@
 """Putting a world back as a snapshot has it."""
 
-import copy
 from dataclasses import is_dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from engine.core.guards import uninterrupted
+from engine.core.guards import collection_paused, uninterrupted
 from engine.core.schedule import Schedule
 from engine.core.storage.arrays import NO_IDS, NONE, compact
 from engine.core.storage.column import Batch
@@ -17,36 +16,36 @@ from engine.core.world import internals
 from engine.errors import EngineError
 from engine.input.input import Input, feed_of
 from engine.maths.vec import Array
+from engine.reflect.copying import Copier
 from engine.reflect.fields import attributes, has_fields
-from engine.replay.layouts import fitted
+from engine.replay.saves.layouts import fitted
 from engine.replay.snapshot import StoredTable, WorldState, is_state, shared_memo
 from engine.transform.placement import forget_motion
 from engine.transform.world import World
 
 
+@collection_paused()
 def restore_state(world: World, schedule: Schedule, saved: WorldState) -> None:
     """Objects that are still there are updated in place, so references that the game holds stay good."""
     inside = internals(world)
     inside.entities.flush()
-    saved = _in_latest_classes(world, saved)
+    saved = _in_latest_classes(world, saved.unpieced())
     with uninterrupted(), inside.store.changing():
         inside.store.become(saved.entities, saved.parents, saved.last_id, saved.names)
         for table in inside.store.column_tables:
             _restore_columns(inside.store, table, saved.tables.get(table.cls))
-        memo = shared_memo(world, restoring=world, handle=lambda handle: handle)
-        _restore_objects(world, saved, memo)
+        copier = Copier(shared_memo(world, restoring=world, handle=lambda handle: handle))
+        _restore_objects(world, saved, copier)
         inside.store.forget_changes()
         forget_motion(world)
-        entries = {
-            t: copy.deepcopy(v, memo) if t[0] == "sent" else v for t, v in saved.pending.entries.items()
-        }
+        entries = {t: copier.copy(v) if t[0] == "sent" else v for t, v in saved.pending.entries.items()}
         schedule.resume(replace(saved.pending, entries=entries))
         world.tick, world.random.bit_generator.state = saved.tick, saved.random
         feed = feed_of(world.resource(Input))
         feed.frame = saved.input
         feed.devices.resume_from(saved.input, saved.waiting)
         for name, state in inside.states.items():
-            state.restore(world, copy.deepcopy(saved.custom.get(name), memo))
+            state.restore(world, copier.copy(saved.custom.get(name)))
 
 
 def _in_latest_classes(world: World, saved: WorldState) -> WorldState:
@@ -61,7 +60,7 @@ def _in_latest_classes(world: World, saved: WorldState) -> WorldState:
             )
     for cls, stored in saved.tables.items():
         latest = entities.table(cls).cls
-        tables[latest] = stored if latest is cls else fitted(latest, stored, entities.converted, strict=False)
+        tables[latest] = stored if latest is cls else fitted(latest, stored, entities.converted)
     for cls, each in saved.components.items():
         latest = entities.table(cls).cls
         components[latest] = each if latest is cls else {e: entities.converted(c) for e, c in each.items()}
@@ -92,7 +91,7 @@ def _restore_columns(store: Store, table: ColumnTable, stored: StoredTable | Non
         table[name][slots] = pool.indices(stored.pools[name])[values] if pool else values
 
 
-def _restore_objects(world: World, saved: WorldState, memo: dict[Any, Any]) -> None:
+def _restore_objects(world: World, saved: WorldState, copier: Copier) -> None:
     inside = internals(world)
     store = inside.store
     pairs = [
@@ -101,7 +100,7 @@ def _restore_objects(world: World, saved: WorldState, memo: dict[Any, Any]) -> N
         for e, old in each.items()
     ]
     _update_in_place(
-        [*pairs, *((old, inside.resources.get(cls)) for cls, old in saved.resources.items())], memo
+        [*pairs, *((old, inside.resources.get(cls)) for cls, old in saved.resources.items())], copier
     )
     for cls, table in store.tables.items():
         if not isinstance(table, ColumnTable):
@@ -109,14 +108,12 @@ def _restore_objects(world: World, saved: WorldState, memo: dict[Any, Any]) -> N
             entities = np.fromiter(each, np.int64, len(each))
             rows = _keep_only(store, table, entities)
             if each:
-                table.attach_many(
-                    entities, rows, [copy.deepcopy(c, memo) for c in each.values()], spawning=False
-                )
+                table.attach_many(entities, rows, [copier.copy(c) for c in each.values()], spawning=False)
     transient = {cls: resource for cls, resource in inside.resources.items() if not is_state(resource)}
-    inside.resources = transient | {cls: copy.deepcopy(old, memo) for cls, old in saved.resources.items()}
+    inside.resources = transient | {cls: copier.copy(old) for cls, old in saved.resources.items()}
 
 
-def _update_in_place(pairs: list[tuple[Any, Any]], memo: dict[Any, Any]) -> None:
+def _update_in_place(pairs: list[tuple[Any, Any]], copier: Copier) -> None:
     """Each live object takes back one saved object, so sharing between entities comes out as it was saved."""
     reused: dict[int, tuple[Any, Any]] = {}
     for old, live in pairs:
@@ -125,12 +122,12 @@ def _update_in_place(pairs: list[tuple[Any, Any]], memo: dict[Any, Any]) -> None
             type(live) is type(old)
             and has_fields(type(old))
             and not frozen
-            and id(old) not in memo
+            and id(old) not in copier.memo
             and id(live) not in reused
         ):
-            memo[id(old)], reused[id(live)] = live, (old, live)
+            copier.memo[id(old)], reused[id(live)] = live, (old, live)
     for old, live in reused.values():
-        state = {name: copy.deepcopy(value, memo) for name, value in attributes(old).items()}
+        state = {name: copier.copy(value) for name, value in attributes(old).items()}
         for name in attributes(live).keys() - state.keys():
             object.__delattr__(live, name)
         for name, value in state.items():

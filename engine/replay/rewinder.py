@@ -28,7 +28,7 @@ class Rewinder:
                     or history.wants_keyframe(tick)
                     or self._structure != self._ticker.inside.store.structure()
                 ):
-                    history.add_keyframe(self._ticker.state())
+                    history.add_keyframe(self._ticker.snapshot, tick)
             except EngineError as error:
                 if not history.optional:
                     raise

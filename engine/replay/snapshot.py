@@ -2,15 +2,17 @@
 
 import copy
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from engine.core.component import place_of
+from engine.core.guards import collection_paused
 from engine.core.journal import Pending
 from engine.core.schedule import Schedule
-from engine.core.storage.arrays import compact, gather
+from engine.core.storage.arrays import compact
 from engine.core.storage.column_table import ColumnTable
 from engine.core.world import internals
 from engine.errors import EngineError, EngineWarning
@@ -18,10 +20,13 @@ from engine.input.frame import InputFrame
 from engine.input.input import Input, feed_of
 from engine.maths.vec import Array
 from engine.plugin import describe
+from engine.reflect.copying import Copier
 from engine.reflect.fields import attributes
+from engine.replay.pieces import whole
+from engine.replay.sharing import Freezer, HandleRef, Weight
 from engine.transform.world import World
 
-_BYTES_PER_OBJECT = 400
+_BYTES_PER_NAME = 160
 
 
 @dataclass
@@ -31,17 +36,6 @@ class StoredTable:
     entities: Array
     columns: dict[str, Array]
     pools: dict[str, list[Any]]
-
-
-@dataclass(frozen=True)
-class HandleRef:
-    """Stands for a column component that a plain one refers to."""
-
-    entity: int
-    cls: type
-
-    def __deepcopy__(self, memo: dict[Any, Any]) -> Any:
-        return memo["restoring"].get(self.entity, self.cls) if "restoring" in memo else self
 
 
 @dataclass(eq=False, repr=False)
@@ -61,30 +55,24 @@ class WorldState:
     """Input that a program has fed in, and no tick has had."""
     custom: dict[str, Any]
     """What each feature's own `save` gave, by name."""
+    weight: Weight = field(default_factory=Weight)
 
-    def nbytes(self) -> int:
-        objects = [*self.resources.values(), *(c for each in self.components.values() for c in each.values())]
-        news = [value for entries in self.pending.entries.values() for _, value in entries]
-        held = [value for each in objects for value in attributes(each).values()]
-        arrays = [a for table in self.tables.values() for a in (table.entities, *table.columns.values())]
-        arrays += [self.entities, self.parents, *(v for v in held + news if isinstance(v, np.ndarray))]
-        items = sum(len(value) for value in held if isinstance(value, list | dict | set))
-        python = _BYTES_PER_OBJECT * (8 + len(objects)) + 64 * (items + len(self.names) + len(news))
-        return sum(array.nbytes for array in arrays) + python + _size(list(self.custom.values()))
+    def with_arrays(
+        self, change: Callable[[Any, Any], Any], other: "WorldState | None" = None
+    ) -> "WorldState":
+        """With `change(array, other's)` in place of each of the tables' arrays, and of the hierarchy's."""
+        tables = {}
+        for cls, table in self.tables.items():
+            its = other.tables.get(cls) if other else None
+            columns = {n: change(each, its and its.columns.get(n)) for n, each in table.columns.items()}
+            tables[cls] = StoredTable(change(table.entities, its and its.entities), columns, table.pools)
+        entities = change(self.entities, other and other.entities)
+        return replace(
+            self, entities=entities, parents=change(self.parents, other and other.parents), tables=tables
+        )
 
-
-def _size(data: Any) -> int:
-    total, waiting, seen = 0, [data], set()
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, bytes | np.ndarray):
-            total += value.nbytes if isinstance(value, np.ndarray) else len(value)
-        elif id(value) not in seen:
-            seen.add(id(value))
-            inner = value if isinstance(value, dict) else attributes(value)
-            waiting += value if isinstance(value, list | tuple | set) else inner.values()
-            total += 64
-    return total
+    def unpieced(self) -> "WorldState":
+        return self.with_arrays(lambda array, _: whole(array))
 
 
 class Snapshot:
@@ -96,12 +84,12 @@ class Snapshot:
         self.tick, self._state = state.tick, state
 
     def __repr__(self) -> str:
-        return f"<Snapshot of {len(self._state.entities)} entities at tick {self.tick}>"
+        return f"<Snapshot of {self._state.entities.shape[0]} entities at tick {self.tick}>"
 
     @property
     def nbytes(self) -> int:
-        """Its size in memory: exact for arrays, and an estimate for Python objects."""
-        return self._state.nbytes()
+        """Its size in memory, with what it shares with other snapshots. Python objects are estimated."""
+        return self._state.weight.total
 
 
 def state_of(snapshot: Snapshot) -> WorldState:
@@ -130,59 +118,94 @@ def shared_memo(world: World, **more: Any) -> dict[Any, Any]:
     return memo | more
 
 
-def take_state(world: World, schedule: Schedule, *, for_checksum: bool = False) -> WorldState:
-    """`for_checksum`, it shares the world's Python objects, and is good only until they change."""
-    inside, pending, feed = internals(world), schedule.pending(), feed_of(world.resource(Input))
-    store, memo = inside.store, shared_memo(world, handle=_reference)
-    columns_held = {id(array) for table in store.column_tables for array in table.arrays.values()}
+def present_state(world: World, schedule: Schedule, save: Callable[[Any], Any]) -> WorldState:
+    """It shares the world's arrays and objects, and is good only until they change.
 
-    def freeze(value: Any, what: type | str, entity: int = 0) -> Any:
-        if for_checksum:
-            return value
-        if any(id(v.base) in columns_held for v in attributes(value).values() if type(v) is np.ndarray):
+    `save` gives the data of each feature's CustomState.
+    """
+    inside, feed = internals(world), feed_of(world.resource(Input))
+    pending, store, tables, components = schedule.pending(), inside.store, {}, {}
+    for cls, table in store.tables.items():
+        if table.count and isinstance(table, ColumnTable):
+            chosen = inside.select((cls,))
+            columns = {name: _part(table[name], chosen.index_in(table)) for name in table.columns}
+            pools = {name: pool.values.copy() for name, pool in table.pools.items()}
+            tables[cls] = StoredTable(chosen.entities, columns, pools)
+        elif table.count:
+            components[cls] = table.objects
+    rows, living = store.rows, compact(store.rows.directory.living())
+    return WorldState(
+        world.tick,
+        rows.directory.last_id,
+        _part(rows.ids, living),
+        rows.ids.take(rows.tree.parent[living]),
+        store.names,
+        tables,
+        components,
+        {cls: each for cls, each in inside.resources.items() if is_state(each)},
+        pending,
+        dict(world.random.bit_generator.state),
+        feed.frame,
+        feed.devices.waiting(),
+        {name: data for name, each in inside.states.items() if (data := save(each)) is not None},
+    )
+
+
+@collection_paused()
+def frozen(world: World, now: WorldState, earlier: WorldState | None) -> WorldState:
+    """A copy of the present state to keep. It shares with `earlier` whatever is the same in both."""
+    freezer = Freezer(shared_memo(world, handle=_reference), earlier.weight if earlier else Weight())
+    saved = _with_objects_copied(world, now, freezer, earlier).with_arrays(freezer.copy_array, earlier)
+    for table in saved.tables.values():
+        freezer.borrow(value for pool in table.pools.values() for value in pool)
+    same_names = earlier is not None and earlier.names == now.names
+    freezer.count(_BYTES_PER_NAME * len(now.names), shared=same_names)
+    news = [ids for topic, each in now.pending.entries.items() if topic[0] != "sent" for _, ids in each]
+    freezer.count(sum(ids.nbytes + 200 for ids in news) + 600 * (len(now.pending.readers) + len(now.tables)))
+    return replace(
+        saved, names=earlier.names if earlier and same_names else dict(now.names), weight=freezer.weight
+    )
+
+
+@collection_paused()
+def detached(world: World, now: WorldState) -> WorldState:
+    """The present state with copies of its objects, which leave out what their classes say not to copy."""
+    return _with_objects_copied(world, now, Copier(shared_memo(world, handle=_reference)), None)
+
+
+def _with_objects_copied(world: World, now: WorldState, copier: Copier, old: WorldState | None) -> WorldState:
+    columns = {id(array) for table in internals(world).store.column_tables for array in table.arrays.values()}
+
+    def copied(value: Any, was: Any, what: type | str, entity: int = 0) -> Any:
+        if any(id(v.base) in columns for v in attributes(value).values() if type(v) is np.ndarray):
             message = (
                 f"{describe_state(world, what, entity)} holds a live view of a column; give it a .copy()"
             )
             warnings.warn(message, EngineWarning, stacklevel=1)
         try:
-            return copy.deepcopy(value, memo)
+            return copier.copy(value, was)
         except (TypeError, copy.Error, RecursionError) as error:
             what = describe_state(world, what, entity)
             raise EngineError(f"can't take a snapshot of {what}: {error}; keep only data in it") from None
 
-    tables, components = {}, {}
-    for cls, table in store.tables.items():
-        if table.count and isinstance(table, ColumnTable):
-            chosen = inside.select((cls,))
-            columns = {name: gather(table[name], chosen.index_in(table)) for name in table.columns}
-            pools = {name: pool.values.copy() for name, pool in table.pools.items()}
-            tables[cls] = StoredTable(chosen.entities, columns, pools)
-        elif table.count:
-            components[cls] = {e: freeze(table.objects[e], cls, e) for e in sorted(table.objects)}
-    resources = {cls: freeze(each, cls) for cls, each in inside.resources.items() if is_state(each)}
-    entries = {
-        topic: freeze(each, topic[1]) if topic[0] == "sent" else each
-        for topic, each in pending.entries.items()
+    def table(cls: type, live: dict[int, Any]) -> dict[int, Any]:
+        was = old.components.get(cls, {}) if old else {}
+        if isinstance(copier, Freezer):
+            return copier.copy_components(cls, live, was, copied)
+        return {entity: copied(live[entity], None, cls, entity) for entity in sorted(live)}
+
+    components = {cls: table(cls, live) for cls, live in now.components.items()}
+    resources = {
+        cls: copied(each, old and old.resources.get(cls), cls) for cls, each in now.resources.items()
     }
-    custom = {
-        n: each.save(world) for n, each in inside.states.items() if each.in_checksum or not for_checksum
-    }
-    rows, living = store.rows, compact(store.rows.directory.living())
-    return WorldState(
-        world.tick,
-        rows.directory.last_id,
-        gather(rows.ids, living),
-        rows.ids.take(rows.tree.parent[living]),
-        dict(store.names),
-        tables,
-        components,
-        resources,
-        replace(pending, entries=entries),
-        dict(world.random.bit_generator.state),
-        feed.frame,
-        feed.devices.waiting(),
-        {name: freeze(data, name) for name, data in custom.items() if data is not None},
-    )
+    entries = {t: copied(v, None, t[1]) if t[0] == "sent" else v for t, v in now.pending.entries.items()}
+    custom = {name: copied(data, old and old.custom.get(name), name) for name, data in now.custom.items()}
+    pending = replace(now.pending, entries=entries)
+    return replace(now, components=components, resources=resources, pending=pending, custom=custom)
+
+
+def _part(array: Array, index: Any) -> Array:
+    return array[index] if isinstance(index, slice) else array.take(index, 0)  # type: ignore[no-any-return]
 
 
 def _reference(handle: Any) -> HandleRef:

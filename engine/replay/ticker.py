@@ -2,15 +2,21 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from weakref import ref
 
+import numpy as np
+
+from engine.core.files import PathLike, replacing
 from engine.core.schedule import Schedule
+from engine.core.transient import transient_entities
 from engine.core.world import internals
 from engine.errors import require
 from engine.input.input import Input, feed_of
 from engine.replay.checksum import checksums
 from engine.replay.restore import restore_state
-from engine.replay.savefile import SaveFormat
-from engine.replay.snapshot import WorldState, take_state
+from engine.replay.saves.savefile import Loaded, SaveFormat
+from engine.replay.saves.trimming import trimmed
+from engine.replay.snapshot import WorldState, detached, frozen, present_state
 from engine.transform.world import World
 
 
@@ -20,7 +26,8 @@ class Ticker:
     def __init__(self, world: World, schedule: Schedule, rate: int) -> None:
         self.world, self.schedule, self.rate = world, schedule, rate
         self.inside, self.feed = internals(world), feed_of(world.resource(Input))
-        self.saves = SaveFormat(world, schedule, Path.cwd())
+        self.saves = SaveFormat(world, schedule)
+        self._latest: Callable[[], WorldState | None] = lambda: None
         self._waiting: list[Callable[[], object]] = []
 
     def tick(self) -> None:
@@ -40,15 +47,38 @@ class Ticker:
         while self._waiting:
             self._waiting.pop(0)()
 
-    def state(self) -> WorldState:
-        self.require_rest("a snapshot is of the state between ticks; in a system, use save_game or rewind")
-        self.schedule.settle()
-        return take_state(self.world, self.schedule)
+    def snapshot(self, earlier: WorldState | None = None) -> WorldState:
+        """It shares what it can with `earlier`, or else with the last one, if that is still kept."""
+        saved = frozen(self.world, self._present(), earlier or self._latest())
+        self._latest = ref(saved)
+        return saved
 
-    def checksums(self) -> dict[str, str]:
+    def state_to_write(self) -> WorldState:
+        """It is good only until the world changes."""
+        return detached(self.world, self._present())
+
+    def save_game(self, path: PathLike, extras: dict[str, bytes]) -> None:
+        now = self._present()
+        left_out = transient_entities(self.world)
+        saved = detached(self.world, trimmed(self.world, now, left_out))
+        with replacing(path) as file:
+            self.saves.write(file, saved, Path(path), left_out, extras)
+
+    def checksums(self, *, first_format: bool = False) -> dict[str, str]:
         self.require_rest("a checksum is of the state between ticks, so a system can't take one")
         self.schedule.settle()
-        return checksums(self.world, take_state(self.world, self.schedule, for_checksum=True))
+        now = present_state(self.world, self.schedule, lambda state: state.fingerprint(self.world))
+        return checksums(self.world, now, first_format=first_format)
 
     def restore(self, saved: WorldState) -> None:
         restore_state(self.world, self.schedule, saved)
+
+    def load(self, loaded: Loaded) -> None:
+        self.restore(loaded.state)
+        for entities, cls in loaded.unmet:
+            self.world.add_many(np.setdiff1d(entities, self.inside.select((cls,)).entities), cls())
+
+    def _present(self) -> WorldState:
+        self.require_rest("a snapshot is of the state between ticks; in a system, use save_game or rewind")
+        self.schedule.settle()
+        return present_state(self.world, self.schedule, lambda state: state.save(self.world))

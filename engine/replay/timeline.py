@@ -1,14 +1,17 @@
 """Keeps the recorder, the player and the rewinder in step, through ticks and jumps in time."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from engine.core.files import PathLike, read_bytes, replacing
+from engine.core.files import PathLike, read_bytes
 from engine.errors import require
 from engine.replay.player import Player
 from engine.replay.recorder import Recorder
 from engine.replay.recording import Recording
 from engine.replay.rewinder import Rewinder
-from engine.replay.savefile import MAX_SAVE_BYTES
+from engine.replay.saves.archive import MAX_SAVE_BYTES
+from engine.replay.saves.trimming import GameLoaded
 from engine.replay.snapshot import WorldState
 from engine.replay.ticker import Ticker
 
@@ -45,32 +48,24 @@ class Timeline:
         if recorded and self._recorder:
             self._recorder.stale = True
 
-    def restore(self, saved: WorldState, *, from_outside: bool = False) -> None:
-        recorded = (
-            from_outside or not self.ticker.inside.in_tick
-        )  # a replay repeats what a tick did by itself
+    def restore(self, saved: WorldState) -> None:
+        # A replay repeats what a tick did by itself.
+        self._jump(lambda: self.ticker.restore(saved), recorded=not self.ticker.inside.in_tick)
 
-        def restore() -> None:
-            self.ticker.restore(saved)
-            self.rewinder.forget()
-            self.edited(recorded=recorded)
-
-        self.ticker.when_at_rest(restore)
-
-    def save(self, path: PathLike) -> None:
-        def save() -> None:
-            saved = self.ticker.state()
-            with replacing(path) as file:
-                self.ticker.saves.write(file, saved)
-
-        if not self._in_replayed_tick:  # a replay must not overwrite the player's later saves
-            self.ticker.when_at_rest(save)
+    def save(self, path: PathLike, extras: Callable[[], dict[str, bytes]] = dict) -> None:
+        """`extras` gives more members for the zip."""
+        if not self.in_replayed_tick:  # a replay must not overwrite the player's later saves
+            self.ticker.when_at_rest(lambda: self.ticker.save_game(path, extras()))
 
     def load(self, path: PathLike) -> None:
-        if not self._in_replayed_tick:  # a recording holds the state that its ticks loaded
-            saved = self.ticker.saves.read(read_bytes(path, MAX_SAVE_BYTES), path)
+        def load() -> None:
+            self.ticker.load(loaded)
+            self.ticker.world.emit(GameLoaded(loaded.version))
+
+        if not self.in_replayed_tick:  # a recording holds the state that its ticks loaded
+            loaded = self.ticker.saves.read(read_bytes(path, MAX_SAVE_BYTES), path, Path(path))
             self._player = None
-            self.restore(saved, from_outside=True)
+            self._jump(load)
 
     def go_to(self, tick: int) -> None:
         """Rewind to the nearest remembered tick."""
@@ -98,12 +93,22 @@ class Timeline:
             recorder.close(checked=checked)
 
     def play(self, recording: Recording) -> None:
-        self._player = Player(self.ticker, recording, lambda saved: self.restore(saved, from_outside=True))
+        self._player = Player(
+            self.ticker, recording, lambda loaded: self._jump(lambda: self.ticker.load(loaded))
+        )
         self._play_on()
 
     @property
-    def _in_replayed_tick(self) -> bool:
+    def in_replayed_tick(self) -> bool:
         return self._player is not None and self.ticker.inside.in_tick
+
+    def _jump(self, change: Callable[[], None], *, recorded: bool = True) -> None:
+        def jump() -> None:
+            change()
+            self.rewinder.forget()
+            self.edited(recorded=recorded)
+
+        self.ticker.when_at_rest(jump)
 
     def _play_on(self) -> None:
         try:

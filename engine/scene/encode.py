@@ -1,13 +1,11 @@
 """From components to the values and text of a scene file: the reverse of `decode`."""
 
+import dataclasses
 import datetime
 import enum
-import json
 import math
 import os
-import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +17,10 @@ from engine.reflect.checks import checker
 from engine.reflect.fields import REQUIRED, fields_of
 from engine.reflect.kinds import FilePath
 from engine.reflect.shapes import Shape, is_record
+from engine.scene.toml import same
 
 
-@dataclass
+@dataclasses.dataclass
 class Encoder:
     """`folder` is where relative paths start, and `name` gives an entity's name in the file."""
 
@@ -29,34 +28,46 @@ class Encoder:
     name: Callable[[int], str]
     current: Callable[[type], type]
     """Gives the latest definition of a class."""
+    _defaults: dict[tuple[type, str], Any] = dataclasses.field(default_factory=dict)
 
     def arguments(self, record: Any) -> dict[str, Any]:
         """The table for an object, without the fields that have their defaults."""
-        table = {}
-        for name, field in fields_of(type(record)).items():
-            try:
-                require(
-                    hasattr(record, name),
-                    "its constructor takes this, but it keeps no attribute of that name",
+        cls = type(record)
+        for name in fields_of(cls):
+            if not hasattr(record, name):
+                raise EngineError(
+                    f"{cls.__name__}.{name}: its constructor takes this, but it keeps no attribute of that name"
                 )
-                value = getattr(record, name)
-                if value is None and field.default is None:
-                    continue
-                value = self.value(field.shape, value)
-                if (
-                    field.default is REQUIRED
-                    or field.default is None
-                    or not same(value, self.default(type(record), name))
-                ):
-                    table[name] = value
-            except EngineError as error:
-                raise EngineError(f"{type(record).__name__}.{name}: {error}") from None
+        return self.table(cls, {name: getattr(record, name) for name in fields_of(cls)})
+
+    def table(self, cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
+        """As `arguments`, for some of the fields of a class."""
+        table, fields = {}, fields_of(cls)
+        for name, value in values.items():
+            default = fields[name].default
+            if value is not None or default is not None:
+                written = self.field(cls, name, value)
+                if default is REQUIRED or default is None or not same(written, self._default(cls, name)):
+                    table[name] = written
         return table
 
-    def default(self, cls: Any, name: str) -> Any:
-        field = fields_of(cls)[name]
-        has_kind = any(option.kind for option in field.shape.options)
-        return self.value(field.shape, checker(field.shape)(field.default) if has_kind else field.default)
+    def field(self, cls: Any, name: str, value: Any) -> Any:
+        shape = fields_of(cls)[name].shape
+        try:
+            if shape.kind is kinds.COLOR and not shape.optional and hasattr(cls, "__columns__"):
+                return _color(kinds.rgba(value), single=True)
+            return self.value(shape, value)
+        except EngineError as error:
+            raise EngineError(f"{cls.__name__}.{name}: {error}") from None
+
+    def _default(self, cls: type, name: str) -> Any:
+        if (cls, name) not in self._defaults:
+            shape, default = fields_of(cls)[name].shape, fields_of(cls)[name].default
+            has_kind = any(option.kind for option in shape.options)
+            self._defaults[cls, name] = self.field(
+                cls, name, checker(shape)(default) if has_kind else default
+            )
+        return self._defaults[cls, name]
 
     def value(self, shape: Shape, value: Any) -> Any:
         if value is None:
@@ -74,7 +85,7 @@ class Encoder:
         if isinstance(value, FilePath | Path) or kind is kinds.FILE:
             return Path(os.path.relpath(value, self.folder)).as_posix()
         if kind is kinds.COLOR:
-            return _color(kinds.rgba(value))
+            return _color(kinds.rgba(value), single=False)
         if isinstance(value, enum.Enum):
             return value.name
         if isinstance(value, np.ndarray | np.generic):
@@ -95,42 +106,10 @@ class Encoder:
         raise EngineError(f"a scene file can't hold {value!r}")
 
 
-def same(one: Any, other: Any) -> bool:
-    """Whether two values of a file load alike. `==` would take false for 0, and -0.0 for 0.0."""
-    if one != other:
-        return False
-    if isinstance(one, dict):
-        return all(same(item, other[key]) for key, item in one.items())
-    if isinstance(one, list):
-        return all(map(same, one, other))
-    if isinstance(one, bool) != isinstance(other, bool):
-        return False
-    return bool(one != 0) or math.copysign(1, one) == math.copysign(1, other)
-
-
-def _color(channels: tuple[float, ...]) -> Any:
-    """As "#rrggbb" if that loses nothing."""
-    channels = channels[:3] if channels[3] == 1 else channels
-    exact = np.round(np.array(channels) * 255) / 255
-    if channels in (tuple(exact), tuple(exact.astype(np.float32).tolist())):
-        return "#" + "".join(f"{round(channel * 255):02x}" for channel in channels)
-    return list(channels)
-
-
-def toml_key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml_value(key)
-
-
-def toml_value(value: Any) -> str:
-    """One line of TOML. tomlkit could write it, but takes a hundred times as long over a large scene."""
-    if isinstance(value, dict):
-        return (
-            f"{{ {', '.join(f'{toml_key(k)} = {toml_value(v)}' for k, v in value.items())} }}"
-            if value
-            else "{}"
-        )
-    if isinstance(value, list):
-        return f"[{', '.join(map(toml_value, value))}]"
-    if isinstance(value, datetime.date):
-        return value.isoformat()
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+def _color(channels: Any, *, single: bool) -> Any:
+    """As "#rrggbb" if that loses nothing. With `single`, it need only give the same float32."""
+    channels = np.array(channels[:3] if channels[3] == 1 else channels, np.float32 if single else float)
+    exact = np.round(channels.astype(float) * 255) / 255
+    if (channels == exact).all() or (channels == exact.astype(np.float32)).all():
+        return "#" + "".join(f"{round(channel * 255):02x}" for channel in exact)
+    return [float(str(channel)) for channel in channels]

@@ -1,21 +1,20 @@
 """From a scene and its prefabs to a flat list of entities, with their fields still undecoded."""
 
 import difflib
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.assets.library import Sources
 from engine.assets.loading import SUFFIXES, load_model
 from engine.assets.model import data_of
 from engine.assets.paths import locate
-from engine.core.files import check_format
 from engine.errors import EngineError, require, suggest
 from engine.scene.decode import match
 from engine.scene.models import model_entities
-from engine.scene.source import Keys, Report, Source
+from engine.scene.source import Files, Report, Source
+from engine.scene.toml import Keys
 
-FORMAT = 1
 MAX_NESTING = 16
 MAX_ENTITIES = 1_000_000
 ROOT = "root"
@@ -43,11 +42,6 @@ class Spec:
     """Fields that came from a model file."""
 
 
-def section(source: Source, name: str) -> tuple[str, Any]:
-    """A top-level key as it was typed, and its value."""
-    return next(((key, value) for key, value in source.document.items() if key.lower() == name), (name, {}))
-
-
 def full_name(scope: str, name: str) -> str:
     if not scope:
         return name
@@ -55,21 +49,35 @@ def full_name(scope: str, name: str) -> str:
 
 
 class Expansion:
-    def __init__(self, components: dict[str, type], report: Report, sources: Sources) -> None:
+    def __init__(self, components: dict[str, type], report: Report, files: Files) -> None:
         self.specs: dict[str, Spec] = {}
-        self._components, self._report, self._sources = components, report, sources
-        self._files: dict[Path, Source] = {}
+        self.removed: set[str] = set()
+        """The entities of prefabs that an override leaves out."""
+        self.placed: dict[str, Path] = {}
+        """The prefab of each entity that places one, apart from those inside prefabs."""
+        self._components, self._report, self.open = components, report, files.open
         self._sizes: dict[Path, tuple[int, int]] = {}
         self._prefabs: dict[tuple[Path, str], Path] = {}
 
-    def open(self, path: Path) -> Source:
-        if path not in self._files:
-            self._sources.add(path)
-            source = Source(path)
-            version = section(source, "format")[1]
-            check_format(FORMAT if version == {} else version, FORMAT, path)
-            self._files[path] = source
-        return self._files[path]
+    def resolved(self, given: Given) -> str:
+        """A name means the prefab's own entity, or else the scene's."""
+        own = full_name(given.scope, given.raw)
+        return own if own in self.specs or own in self.removed else given.raw  # type: ignore[no-any-return]
+
+    def parent_of(self, spec: Spec) -> str | None:
+        return spec.default_parent if spec.parent is None else spec.parent.raw and self.resolved(spec.parent)
+
+    def finish(self) -> None:
+        """What is under a removed entity goes with it."""
+        children = defaultdict(list)
+        for name, spec in self.specs.items() if self.removed else ():
+            children[self.parent_of(spec)].append(name)
+        doomed = [*self.removed - self.specs.keys()]
+        while doomed:
+            for child in children.pop(doomed.pop(), ()):
+                del self.specs[child]
+                self.removed.add(child)
+                doomed.append(child)
 
     def add_scene(self, source: Source) -> None:
         self._measure(source.path, ())
@@ -78,14 +86,18 @@ class Expansion:
     def add_entity(self, name: str, given: Given) -> None:
         """Add one entity's table, with the prefab that it places."""
         table = given.raw
-        require(isinstance(table, dict), f"an entity is a table: write [entities.{given.keys[-1]}]")
+        if not isinstance(table, dict):
+            raise EngineError(f"an entity is a table: write [entities.{given.keys[-1]}]")
         if name != given.scope:
-            require(name and name not in self.specs, f"the name {name!r} is empty or taken")
+            if not name or name in self.specs:
+                raise EngineError(f"the name {name!r} is empty or taken")
             self.specs[name] = Spec(given, default_parent=given.scope or None)
         keys = {key.lower(): key for key in table}
         if "prefab" in keys:
             with self._report.at(given.source, (*given.keys, keys["prefab"])):
-                self._place(self._prefab_path(given.source, table[keys["prefab"]]), name, given)
+                path = self._prefab_path(given.source, table[keys["prefab"]])
+                self._place(path, name, given)
+                self.placed |= {} if given.scope else {name: path}
         self._apply(self.specs[name], given, skip=("prefab", "overrides"))
         if "overrides" in keys:
             where = (*given.keys, keys["overrides"])
@@ -93,12 +105,14 @@ class Expansion:
                 self._override(name, given._replace(raw=table[keys["overrides"]], keys=where))
 
     def _add_file(self, source: Source, scope: str) -> None:
-        key, entities = section(source, "entities")
+        key, entities = source.section("entities")
         with self._report.at(source, (key,)):
             require(isinstance(entities, dict), "entities must be tables: write [entities.NAME]")
             for name, table in entities.items():
-                with self._report.at(source, (key, name)):
+                try:
                     self.add_entity(full_name(scope, name), Given(table, source, (key, name), scope))
+                except EngineError as error:
+                    self._report.note(source, (key, name), error)
 
     def _place(self, path: Path, name: str, given: Given) -> None:
         if path.suffix.lower() not in SUFFIXES:
@@ -120,7 +134,11 @@ class Expansion:
                         each.removeprefix(f"{name}/") for each in self.specs if each.startswith(f"{name}/")
                     ]
                     raise EngineError(f"the prefab has no entity {child!r}{suggest(child, own)}")
-                require(isinstance(table, dict), "expected a table of components")
+                if table is False and child != ROOT:
+                    del self.specs[full_name(name, child)]
+                    self.removed.add(full_name(name, child))
+                    continue
+                require(isinstance(table, dict), "expected a table of components, or false to leave it out")
                 self._apply(
                     self.specs[full_name(name, child)], given._replace(raw=table, keys=(*given.keys, child))
                 )
@@ -133,9 +151,15 @@ class Expansion:
                 require(key.lower() not in seen, "this is given twice, in different letter cases")
                 seen.add(key.lower())
                 if key.lower() == "parent" and key not in self._components:
-                    require(isinstance(raw, str), f"expected an entity's name in quotes, not {raw!r}")
+                    if not (isinstance(raw, str) or raw is False):
+                        raise EngineError(f"expected an entity's name in quotes, not {raw!r}")
                     spec.parent = inner
-                elif key.lower() not in skip:
+                elif key.lower() in skip:
+                    continue
+                elif raw is False:
+                    spec.layers.pop(self._component(key), None)
+                    spec.made.pop(self._component(key), None)
+                else:
                     spec.layers.setdefault(self._component(key), []).append(inner)
             except EngineError as error:
                 self._report.add(given.source, inner.keys, str(error))
@@ -151,7 +175,7 @@ class Expansion:
     def _prefab_path(self, source: Source, raw: Any) -> Path:
         require(isinstance(raw, str), f"expected a file's path in quotes, not {raw!r}")
         if (source.path, raw) not in self._prefabs:
-            self._prefabs[source.path, raw] = locate(raw, source.path.parent)
+            self._prefabs[source.path, raw] = locate(raw, source.folder)
         return self._prefabs[source.path, raw]
 
     def _measure(self, path: Path, inside: tuple[Path, ...]) -> tuple[int, int]:
@@ -161,7 +185,7 @@ class Expansion:
         if path in self._sizes:
             return self._sizes[path]
         source, count, depth = self.open(path), 0, 0
-        key, entities = section(source, "entities")
+        key, entities = source.section("entities")
         for name, table in entities.items() if isinstance(entities, dict) else ():
             count += 1
             for field_key, raw in table.items() if isinstance(table, dict) else ():
@@ -171,7 +195,7 @@ class Expansion:
                         size = self._measure_prefab(source, (key, name, field_key), raw, (*inside, path))
                     count, depth = count + size[0], max(depth, size[1] + 1)
             if count > MAX_ENTITIES or depth > MAX_NESTING:
-                self._refuse(source, (key, name), _TOO_MANY if count > MAX_ENTITIES else _TOO_DEEP)
+                self._report.refuse(source, (key, name), _TOO_MANY if count > MAX_ENTITIES else _TOO_DEEP)
         self._sizes[path] = count, depth
         return count, depth
 
@@ -181,14 +205,10 @@ class Expansion:
         path = self._prefab_path(source, raw)
         if path in inside:
             loop = " -> ".join(each.name for each in (*inside[inside.index(path) :], path))
-            self._refuse(source, keys, f"these prefabs form a cycle: {loop}")
+            self._report.refuse(source, keys, f"these prefabs form a cycle: {loop}")
         if len(inside) > MAX_NESTING:
-            self._refuse(source, keys, _TOO_DEEP)
+            self._report.refuse(source, keys, _TOO_DEEP)
         return self._measure(path, inside)
-
-    def _refuse(self, source: Source, keys: Keys, message: str) -> None:
-        self._report.add(source, keys, message)
-        self._report.raise_any()
 
 
 _TOO_MANY = f"the scene expands to more than the limit of {MAX_ENTITIES:,} entities"

@@ -1,171 +1,162 @@
-"""Writing a world as a scene file."""
+"""Writing the world as a scene file, by changing only those lines of it that no longer hold."""
 
-import re
+import io
+import os
 from contextlib import suppress
-from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
-from engine.core.files import PathLike, replacing
+from engine.core.files import MAX_TEXT_BYTES, PathLike, read_bytes, read_text, replacing
+from engine.core.guards import collection_paused
 from engine.core.world import internals
 from engine.errors import EngineError, require
 from engine.input.bindings import bindings_document
 from engine.input.input import Input, feed_of
-from engine.plugin import describe
+from engine.plugin import service
 from engine.reflect.fields import fields_of, is_built_in
-from engine.scene.decode import Decoder
-from engine.scene.encode import Encoder, same, toml_key, toml_value
-from engine.scene.expand import FORMAT
-from engine.scene.load import GONE, GONE_ID, UNNAMED, is_unnamed
-from engine.scene.settings import SECTIONS, settings_classes, top_level_fields
-from engine.scene.source import Source
+from engine.scene.amend import Amender, Table, key_in
+from engine.scene.decode import construct
+from engine.scene.encode import Encoder
+from engine.scene.entities import EntityTables
+from engine.scene.origins import Baseline, Origins
+from engine.scene.plan import GONE, Plan
+from engine.scene.rewrite import rewritten
+from engine.scene.roster import Roster
+from engine.scene.settings import SECTIONS, Settings, resource_classes, scene_resources, top_level_fields
+from engine.scene.source import FORMAT, Files, Source
+from engine.scene.toml import same
 from engine.transform.world import World
 
-_STRING_OR_COMMENT = re.compile(
-    r'''"""(?:\\.|[^\\])*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\])*"|'[^']*'|(#[^\r\n]*)''', re.DOTALL
-)
-_TABLE_DEPTH = {"entities": 2, "resources": 1, "actions": 1, "axes": 1}
-"""How many levels under each top-level key are [tables]; what is deeper is written inline."""
 
-
+@collection_paused()
 def save_scene(world: World, path: PathLike) -> None:
-    target, registry = Path(path).absolute(), internals(world).registry
-    keys = {entity: world.name_of(entity) or f"{UNNAMED}{entity}" for entity in world.entities()}
-    encoder = Encoder(target.parent, lambda entity: keys.get(entity, GONE), registry.current)
-    document = _document(world, encoder, keys)
-    if target.is_file() and target.stat().st_size:
-        ids = {key: entity for entity, key in keys.items()}
-        decoder = Decoder(target.parent, lambda name: ids.get(name, GONE_ID))
-        source = Source(target)
-        foreign = {key.lower() for key in source.document} - {*SECTIONS, *top_level_fields(registry)}
-        require(
-            not foreign, f"{path} holds {', '.join(sorted(foreign))}, so it is no scene; it was left alone"
-        )
-        text = _Update(source, world, decoder, encoder).text(document)
-    else:
-        text = _text(document)
-    with replacing(target) as file:
-        file.write(text.encode())
-
-
-def _document(world: World, encoder: Encoder, keys: dict[int, str]) -> dict[str, Any]:
-    inside = internals(world)
-    known, traits = inside.registry.components(), inside.registry.traits
-    document: dict[str, Any] = {"format": FORMAT}
-    for cls in settings_classes(inside.registry):
-        document |= encoder.arguments(world.resource(cls))
-    resources = [
-        resource
-        for cls, resource in inside.resources.items()
-        if (is_dataclass(cls) or not is_built_in(cls))
-        and traits(cls).in_scenes
-        and not traits(cls).scene_settings
+    target, origins = Path(os.path.abspath(path)), service(world, Origins)
+    own = [
+        each for each in origins.scenes() if os.path.realpath(str(each[0].file)) == os.path.realpath(target)
     ]
-    tables = {type(resource).__name__: (resource, encoder.arguments(resource)) for resource in resources}
-    sections = bindings_document(feed_of(world.resource(Input)).bound)
-    sections["resources"] = {
-        n: table for n, (r, table) in tables.items() if table or not is_built_in(type(r))
+    origin, baseline = own[-1] if own else (None, None)
+    target = Path(str(origin.file)) if origin else target
+    roster = Roster(world, target, origin)
+    loaded, source, before = _as_it_is(world, target, roster)
+    names = {
+        p.entity: key
+        for plan in (roster.base, loaded)
+        for key, p in plan.entities.items()
+        if not world.exists(p.entity)
     }
-    entities = sections["entities"] = {}
-    for entity, key in keys.items():
-        parent = world.parent_of(entity)
-        table = entities[key] = {} if parent is None else {"parent": keys[parent]}
-        try:
-            require(
-                not is_unnamed(world.name_of(entity) or ""),
-                f"in a scene, a name with {UNNAMED} at its start means none",
-            )
-            for component in world.components(entity):
-                cls = type(component)
-                if traits(cls).in_scenes:
-                    require(
-                        known.get(cls.__name__) is cls, f"two classes are named {cls.__name__}; rename yours"
-                    )
-                    for rewrite in inside.scene_rewrites.get(cls, ()):
-                        component = rewrite(world, entity, component)
-                    table[cls.__name__] = encoder.arguments(component)
-        except EngineError as error:
-            raise EngineError(f"can't save {describe(world, entity)}: {error}") from None
-    return document | {name: section for name, section in sections.items() if section}
+    kept = {e: k for e, k in roster.keys.items() if e not in roster.hidden or roster.is_hidden_by(loaded, e)}
+    names |= {e: f"{GONE} {key}" for e, key in roster.keys.items()} | kept
+    encoder = Encoder(
+        target.parent, lambda entity: names.get(entity, GONE), internals(world).registry.current
+    )
+    amender = Amender(encoder, loaded.decoder(source))
+
+    document = dict(source.document) or {"format": FORMAT}
+    _amend_bindings(document, world, loaded.settings, baseline)
+    _amend_resources(document, world, loaded.settings, baseline, amender)
+    key, old = source.section("entities")
+    _put(
+        document,
+        key,
+        EntityTables(world, roster, loaded, amender).amended(old if isinstance(old, dict) else {}),
+    )
+    text = rewritten(before, source.document, document or {"format": FORMAT})
+    written = _read_back(world, target, text, roster)
+    if text != before:
+        with replacing(target) as file:
+            file.write(text.encode())
+    if origin:
+        written.files.watched.add(target)
+        origins.add(world, target, written, replacing=origin)
 
 
-def _text(document: dict[str, Any]) -> str:
-    def lines(table: dict[str, Any]) -> str:
-        return "".join(f"{toml_key(key)} = {toml_value(value)}\n" for key, value in table.items())
-
-    parts = [lines({key: value for key, value in document.items() if key not in _TABLE_DEPTH})]
-    parts += [
-        f"[{key}]\n{lines(document[key])}" for key in ("actions", "axes", "resources") if key in document
-    ]
-    parts += [
-        f"[entities.{toml_key(key)}]\n{lines(table)}" for key, table in document.get("entities", {}).items()
-    ]
-    return "\n".join(parts)
+def _as_it_is(world: World, target: Path, roster: Roster) -> tuple[Plan, Source, str]:
+    """What the file gives now, as far as it can be read, and its text with its own line ends."""
+    plan = Plan(world, Files(roster.texts), roster.ids(), roster.ids(), lenient=True)
+    if not (target.is_file() and read_text(target).strip()):
+        return plan, Source(target, "", {}), ""
+    source = plan.files.open(target)
+    known = {*SECTIONS, *top_level_fields(internals(world).registry)}
+    foreign = ", ".join(sorted({key.lower() for key in source.document} - known))
+    require(not foreign, f"{target} holds {foreign}, so it is no scene; it was left alone")
+    return plan.add_scene(target), source, read_bytes(target, MAX_TEXT_BYTES).decode()
 
 
-class _Update:
-    """Edits an existing file as little as it can, so its comments and spellings stay."""
-
-    def __init__(self, source: Source, world: World, decoder: Decoder, encoder: Encoder) -> None:
-        self._source, self._decoder, self._encoder = source, decoder, encoder
-        self._classes = internals(world).registry.components()
-        self._top_level = top_level_fields(internals(world).registry)
-
-    def text(self, document: dict[str, Any]) -> str:
-        import tomlkit
-
-        before = self._source.text
-        edited = tomlkit.parse(before)
-        self._merge(edited, self._source.document, document, ())
-        text = tomlkit.dumps(edited)
-        kept = set(_comments(text))
-        orphans = [comment for comment in _comments(before) if comment not in kept]
-        text += "".join(f"\n{comment}" for comment in orphans) + "\n" * bool(orphans)
-        return text.replace("\n", "\r\n") if b"\r\n" in self._source.path.read_bytes() else text
-
-    def _merge(self, item: Any, old: dict[str, Any], new: dict[str, Any], keys: tuple[str, ...]) -> None:
-        import tomlkit
-
-        cls = self._classes.get(keys[2]) if len(keys) == 3 and keys[0] == "entities" else None
-        owners = dict.fromkeys(fields_of(cls), cls) if cls else {} if keys else self._top_level
-        names = {name if keys == ("entities",) else name.lower(): name for name in (*new, *owners)}
-        missing = dict(new)
-        for key, was in old.items():
-            name = names.get(key if keys == ("entities",) else key.lower(), "")
-            value, path = missing.pop(name, None), (*keys, name)
-            if same(was, value) or (name in owners and self._means(owners[name], name, was, value)):
-                continue
-            if value is None:
-                del item[key]
-            elif (
-                isinstance(was, dict)
-                and path[0] in _TABLE_DEPTH
-                and len(path) <= 3
-                and isinstance(value, dict)
-            ):
-                self._merge(item[key], was, value, path)
-            else:
-                item[key] = tomlkit.value(toml_value(value))
-        for name, value in missing.items():
-            path = (*keys, name)
-            if len(path) <= _TABLE_DEPTH.get(path[0], 0) and not isinstance(item, tomlkit.items.InlineTable):
-                table = tomlkit.table(is_super_table=path == ("entities",))
-                self._merge(table, {}, value, path)
-                item[name] = table
-            else:
-                item[name] = tomlkit.value(toml_value(value))
-
-    def _means(self, cls: type, name: str, was: Any, value: Any) -> bool:
-        """Whether what the file says, such as "45deg", still gives the field's value."""
-        field = fields_of(cls)[name]
-        with suppress(EngineError):
-            meant = self._decoder.value(field.shape, was)
-            if value is None and field.default is None:
-                return meant is None
-            wanted = self._encoder.default(cls, name) if value is None else value
-            return same(self._encoder.value(field.shape, meant), wanted)
-        return False
+def _read_back(world: World, target: Path, text: str, roster: Roster) -> Plan:
+    try:
+        size = len(text.encode())
+        require(size <= MAX_TEXT_BYTES, f"it is over the limit of {MAX_TEXT_BYTES >> 20} MiB")
+        plain = io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
+        plan = Plan(world, Files({target: plain}), roster.ids(), {}).add_scene(target)
+        plan.report.raise_any()
+    except (EngineError, UnicodeEncodeError) as error:
+        raise EngineError(f"can't save {target}, since it could not be loaded again: {error}") from None
+    return plan
 
 
-def _comments(text: str) -> list[str]:
-    return [comment for comment in _STRING_OR_COMMENT.findall(text) if comment]
+def _put(document: Table, key: str, table: Table) -> None:
+    """An empty table is written only where the author had one."""
+    if table or document.get(key) == {}:
+        document[key] = table
+    else:
+        document.pop(key, None)
+
+
+def _amend_bindings(document: Table, world: World, loaded: Settings, baseline: Baseline | None) -> None:
+    """Those that the game's code made before it loaded the file stay out of it."""
+    bound, codes = feed_of(world.resource(Input)).bound, baseline.bindings if baseline else {}
+    for section, wanted in bindings_document(bound).items():
+        heading, new = key_in(document, section), {}
+        old = document[heading] if isinstance(document.get(heading), dict) else {}
+        for name, value in wanted.items():
+            key = key_in(old, name)
+            if key in old or name in loaded.bindings or codes.get(name) != bound[name]:
+                new[key] = old[key] if key in old and loaded.bindings.get(name) == bound[name] else value
+        _put(document, heading, new)
+
+
+def _amend_resources(
+    document: Table, world: World, loaded: Settings, baseline: Baseline | None, amender: Amender
+) -> None:
+    """So do the values that its code had given resources."""
+    registry, heading = internals(world).registry, key_in(document, "resources")
+    old = document[heading] if isinstance(document.get(heading), dict) else {}
+    classes, tables = resource_classes(registry), {}
+    for key, raw in old.items():
+        cls = classes.get(key_in(classes, key))
+        tables |= {key: raw} if baseline and cls and cls not in scene_resources(world) else {}
+    for cls, resource in scene_resources(world).items():
+        given, at_top = loaded.resources.get(cls), registry.traits(cls).scene_settings
+        had = baseline.resources.get(cls, {}) if baseline else {}
+        if (
+            given is None
+            and had
+            and all(_is_as_it_was(getattr(resource, n, None), v) for n, v in had.items())
+        ):
+            continue
+        inherited: Table = {}
+        for name in had.keys() - (given or {}).keys():
+            with suppress(EngineError):
+                inherited |= amender.encoder.table(cls, {name: had[name]})
+        made = construct(cls, given) if given else None
+        gives = inherited | amender.encoder.table(cls, {name: getattr(made, name) for name in given or ()})
+        key = key_in(old, cls.__name__)
+        if at_top:
+            tables |= {key: old[key]} if key in old else {}
+            raw = {k: document.pop(k) for k in [*document] if key_in(fields_of(cls), k) in fields_of(cls)}
+            inner = old[key] if isinstance(old.get(key), dict) else {}
+            new = amender.fields(raw | inner, resource, gives, inherited)
+            document |= {k: v for k, v in new.items() if k in raw or k not in inner}
+            tables |= {key: {k: v for k, v in new.items() if k in inner}} if key in old else {}
+            continue
+        new = amender.fields(old[key] if given is not None else {}, resource, gives, inherited)
+        if new or key in old or not (baseline or is_built_in(cls)):
+            tables[key] = new
+    _put(document, heading, tables)
+
+
+def _is_as_it_was(value: Any, was: Any) -> bool:
+    if type(value) in (list, dict, set) and type(value) is type(was):
+        with suppress(ValueError):  # arrays in it don't compare
+            return same(value, was)
+    return value is was

@@ -7,8 +7,8 @@ from engine.core.registry import Registry
 from engine.input.controls import CONTROLS
 from engine.reflect.fields import fields_of
 from engine.reflect.shapes import Shape
-from engine.scene.expand import FORMAT
 from engine.scene.settings import top_level_fields
+from engine.scene.source import FORMAT
 
 Schema = dict[str, Any]
 
@@ -79,8 +79,12 @@ def scene_schema(registry: Registry) -> Schema:
                 return {"type": "array", "items": of(shape.parts[0])}
         return {"type": _JSON_TYPES[shape.form]} if shape.form in _JSON_TYPES else {}
 
-    own = {name: record(cls) for name, cls in sorted(registry.components().items())}
-    links = {"parent": _ref("entity"), "prefab": _ref("file"), "overrides": _table({}, _ref("Entity"))}
+    def or_false(schema: Schema) -> Schema:
+        return {"anyOf": [schema, {"const": False}]}
+
+    own = {name: or_false(record(cls)) for name, cls in sorted(registry.components().items())}
+    overrides = _table({}, or_false(_ref("Entity")))
+    links = {"parent": or_false(_ref("entity")), "prefab": _ref("file"), "overrides": overrides}
     definitions["Entity"] = _table(links | own)
     top = _table(
         {

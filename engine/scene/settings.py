@@ -1,6 +1,6 @@
 """What a scene file holds besides entities: bindings, resources, and the settings at its top."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
 from engine.core.registry import Registry
@@ -8,7 +8,7 @@ from engine.core.world import internals
 from engine.errors import require
 from engine.input.bindings import Binding, parse_bindings
 from engine.input.input import Input, feed_of
-from engine.reflect.fields import fields_of
+from engine.reflect.fields import fields_of, is_built_in
 from engine.scene.decode import Decoder, construct, match
 from engine.scene.source import Report, Source
 from engine.transform.world import World
@@ -23,6 +23,20 @@ def settings_classes(registry: Registry) -> list[type]:
 def top_level_fields(registry: Registry) -> dict[str, type]:
     """Each key that may stand at the top of a scene, and the resource that it is a field of."""
     return {name: cls for cls in settings_classes(registry) for name in fields_of(cls)}
+
+
+def scene_resources(world: World) -> dict[type, Any]:
+    """The world's resources that a scene file may hold."""
+    inside = internals(world)
+    return {
+        cls: resource
+        for cls, resource in inside.resources.items()
+        if (is_dataclass(cls) or not is_built_in(cls)) and inside.registry.traits(cls).in_scenes
+    }
+
+
+def resource_classes(registry: Registry) -> dict[str, type]:
+    return {cls.__name__: cls for cls in registry.stored_classes().values() if cls is not Input}
 
 
 @dataclass
@@ -55,7 +69,7 @@ def read_settings(world: World, source: Source, decoder: Decoder, report: Report
         Settings(resources={cls: {} for cls in settings_classes(registry)}),
         top_level_fields(registry),
     )
-    classes = {cls.__name__: cls for cls in registry.stored_classes().values() if cls is not Input}
+    classes = resource_classes(registry)
     seen = set()
     for key, raw in source.document.items():
         with report.at(source, (key,)):

@@ -1,29 +1,30 @@
-"""One scene file, and the report of everything wrong with a load."""
+"""Scene files as they are read, and the report of everything wrong with a load."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from engine.core.files import parse_toml, read_text
+from engine.assets.library import Sources
+from engine.core.files import check_format, parse_toml, read_text
 from engine.errors import EngineError
 from engine.scene.decode import Mistakes
+from engine.scene.toml import Keys
 
-Keys = tuple[str, ...]
+FORMAT = 1
 MAX_REPORTED = 100
-_KEY = r"""[\w-]+|"(?:[^"\\]|\\.)*"|'[^']*'"""
-_STATEMENT = re.compile(rf"\s*(\[?)\s*((?:{_KEY})(?:\s*\.\s*(?:{_KEY}))*)\s*([\]=])")
 
 
 class Source:
     """A parsed file that can say on which line a key stands."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.text = read_text(path)
-        self.document: dict[str, Any] = parse_toml(self.text, path)
+    def __init__(self, path: Path, text: str, document: dict[str, Any]) -> None:
+        self.path, self.folder, self.text, self.document = path, path.parent, text, document
+
+    def section(self, name: str) -> tuple[str, Any]:
+        """A top-level key as it was typed, and its value."""
+        return next(((key, value) for key, value in self.document.items() if key.lower() == name), (name, {}))
 
     def line_of(self, keys: Keys) -> int:
         while keys and keys not in self._lines:
@@ -32,27 +33,48 @@ class Source:
 
     @cached_property
     def _lines(self) -> dict[Keys, int]:
+        from engine.scene.rewrite import statements
+
         lines: dict[Keys, int] = {}
-        table: Keys = ()
-        for number, line in enumerate(self.text.split("\n"), 1):
-            found = _STATEMENT.match(line)
-            if found and bool(found[1]) == (found[3] == "]"):
-                keys = tuple(key.strip("\"'") for key in re.findall(_KEY, found[2]))
-                table, keys = (keys, keys) if found[1] else (table, table + keys)
-                for length in range(1, len(keys)):
-                    lines.setdefault(keys[:length], number)
-                lines[keys] = number
+        number, counted = 1, 0
+        for statement in statements(self.text):
+            number, counted = number + self.text.count("\n", counted, statement.start), statement.start
+            for length in range(1, len(statement.path)):
+                lines.setdefault(statement.path[:length], number)
+            lines[statement.path] = number
         return lines
 
 
-class Report:
-    """Collects mistakes, so that one load names them all."""
+class Files:
+    """The files of one load, each read once. Those in `texts` are taken to hold that, whatever the disk has."""
 
-    def __init__(self) -> None:
+    def __init__(self, texts: Mapping[Path, str] | None = None, watched: Sources | None = None) -> None:
+        self.opened: dict[Path, Source] = {}
+        self.watched = watched or Sources()
+        self._texts = texts or {}
+
+    def open(self, path: Path) -> Source:
+        if path not in self.opened:
+            self.watched.add(path)
+            text = self._texts[path] if path in self._texts else read_text(path)
+            source = Source(path, text, parse_toml(text, path))
+            version = source.section("format")[1]
+            check_format(FORMAT if version == {} else version, FORMAT, path)
+            self.opened[path] = source
+        return self.opened[path]
+
+
+class Report:
+    """Collects mistakes, so that one load names them all. A `lenient` one ignores them."""
+
+    def __init__(self, *, lenient: bool = False) -> None:
         self._found: dict[tuple[str, int, str], None] = {}
         self._raised: EngineError | None = None
+        self._lenient = lenient
 
     def add(self, source: Source, keys: Keys, message: str) -> None:
+        if self._lenient:
+            return
         where = ".".join(keys)
         if len(keys) > 1 and keys[0].lower() == "entities":
             where = f"entity {keys[1]!r}" + (f", {'.'.join(keys[2:])}" if keys[2:] else "")
@@ -60,18 +82,25 @@ class Report:
         if len(self._found) >= MAX_REPORTED:
             self.raise_any()
 
+    def note(self, source: Source, keys: Keys, error: EngineError) -> None:
+        if error is self._raised:
+            raise error
+        for inner, message in error.found if isinstance(error, Mistakes) else [((), str(error))]:
+            self.add(source, keys + inner, message)
+
     @contextmanager
     def at(self, source: Source, keys: Keys) -> Iterator[None]:
         """Note what goes wrong inside, and carry on."""
         try:
             yield
-        except Mistakes as mistakes:
-            for inner, message in mistakes.found:
-                self.add(source, keys + inner, message)
         except EngineError as error:
-            if error is self._raised:
-                raise
-            self.add(source, keys, str(error))
+            self.note(source, keys, error)
+
+    def refuse(self, source: Source, keys: Keys, message: str) -> None:
+        """For a mistake past which nothing can be read."""
+        self._lenient = False
+        self.add(source, keys, message)
+        self.raise_any()
 
     def raise_any(self) -> None:
         lines = [f"{path}:{line}: {message}" for path, line, message in sorted(self._found)]

@@ -102,6 +102,10 @@ def restore(world: World, chains: dict[int, Chain] | None) -> None:
     service(world, Solver).chains = chains or {}
 
 
+def without(world: World, chains: dict[int, Chain], left_out: NDArray[np.int64]) -> dict[int, Chain]:
+    return {entity: chain for entity, chain in chains.items() if entity not in left_out}
+
+
 def check(chains: dict[int, Chain]) -> None:
     if not all(chain.shape[::2] == (2, 3) and chain.ndim == 3 for chain in chains.values()):
         raise ValueError("a rope has the wrong shape")
@@ -112,6 +116,6 @@ def plugin(app: App) -> None:
     declare(app.world, Rope)
     on_add(app.world, Rope, hang)
     on_remove(app.world, Rope, drop)
-    add_state(app.world, "rope", save=save, restore=restore, check=check)
+    add_state(app.world, "rope", save=save, restore=restore, check=check, without=without)
     app.add_system(swing_ropes, "physics", before=systems.step_physics)
     app.add_system(draw_ropes, "frame")

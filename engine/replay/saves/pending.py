@@ -11,7 +11,8 @@ from engine.core.journal import Entries, Pending, Reader, Topic
 from engine.core.ordering import PHASES
 from engine.core.schedule import Schedule
 from engine.errors import EngineError
-from engine.replay.packing import Packer, Unpacker
+from engine.replay.saves.packing import Packer
+from engine.replay.saves.unpacking import Unpacker
 
 _BETWEEN_TICKS = 1 << 30
 
@@ -43,22 +44,22 @@ def pack_pending(pending: Pending, packer: Packer, entry: Callable[[type, Any], 
 
 def unpack_pending(document: dict[str, Any], unpacker: Unpacker, schedule: Schedule) -> Pending:
     entries: Entries = {}
+    fitter = unpacker.fitter
     for name, packed in document["events"]:
         sent = [(int(stamp), event) for stamp, event in unpacker.unpack(packed)]
-        entries["sent", unpacker.cls(name)] = sorted(sent, key=lambda pair: pair[0])
+        if cls := fitter.cls(name):
+            entries["sent", cls] = sorted(entries.get(("sent", cls), []) + sent, key=lambda pair: pair[0])
     if "journal" not in document:
         return _by_place(entries, schedule, has_run=document["tick"] > 0)
     journal = document["journal"]
     for happening, name, stamps, ids in journal["changes"]:
-        if unpacker.knows(name) and happening in ("gained", "lost"):
-            stamps, ids = (
-                unpacker.array(n).astype(np.int64, casting="safe").reshape(-1) for n in (stamps, ids)
-            )
+        if fitter.knows(name) and happening in ("gained", "lost"):
+            stamps, ids = unpacker.ids(stamps).reshape(-1), unpacker.ids(ids).reshape(-1)
             cuts = [*np.flatnonzero(np.diff(stamps, prepend=-1)).tolist(), len(stamps)]
-            entries[happening, unpacker.cls(name)] = [(stamps.item(a), ids[a:b]) for a, b in pairwise(cuts)]
+            entries[happening, fitter.cls(name)] = [(stamps.item(a), ids[a:b]) for a, b in pairwise(cuts)]
     readers = {
         name: Reader(
-            int(since), int(tick), bool(ran), {(h, unpacker.cls(c)) for h, c in asked if unpacker.knows(c)}
+            int(since), int(tick), bool(ran), {(h, fitter.cls(c)) for h, c in asked if fitter.knows(c)}
         )
         for name, (since, tick, ran, asked) in journal["readers"].items()
     }

@@ -8,12 +8,17 @@ import numpy as np
 from engine.core.storage.column import Column
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
-from engine.reflect.fields import REQUIRED
+from engine.reflect.fields import REQUIRED, is_built_in
 from engine.replay.snapshot import StoredTable
 
 
-def fitted(cls: Any, stored: StoredTable, convert: Callable[[Any], Any], *, strict: bool) -> StoredTable:
-    """A new field gets its default. So does one whose values no longer fit, unless that is `strict`."""
+def fitted(
+    cls: Any, stored: StoredTable, convert: Callable[[Any], Any], *, strict: bool = False
+) -> StoredTable:
+    """A new field gets its default. So does one whose values no longer fit, unless that is `strict`.
+
+    A built-in's private columns are never strict: they only let a game go on bit for bit.
+    """
     made, count = StoredTable(stored.entities, {}, {}), len(stored.entities)
     column: Column
     for name, column in cls.__columns__.items():
@@ -21,7 +26,8 @@ def fitted(cls: Any, stored: StoredTable, convert: Callable[[Any], Any], *, stri
         if name in stored.columns:
             found = _refitted(column, stored.columns[name], stored.pools.get(name), convert)
             fits = found and found[0].shape == (count, *column.shape)
-            require(fits or not strict, f"{cls.__name__}.{name} has another type than when it was saved")
+            optional = not strict or (name[0] == "_" and is_built_in(cls))
+            require(fits or optional, f"{cls.__name__}.{name} has another type than when it was saved")
         if not found or found[0].shape != (count, *column.shape):
             lacking = column.field.default is REQUIRED
             require(not lacking, f"{cls.__name__} has gained the field {name}; give it a default")

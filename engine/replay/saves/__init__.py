@@ -1,0 +1,1 @@
+"""Saved games: writing them, and fitting them to a game that has changed since."""
