@@ -130,6 +130,8 @@ def main(side, workload, count):
         return importlib.import_module("cliffs").CLIFFS[count]()
     if workload == "compiled":
         return importlib.import_module("compiled").COMPILED[count]()
+    if workload == "history":
+        return importlib.import_module("history").history(count)
     if workload == "launch":
         module.Side("static", 100).iterate()
         return {"ms": (time.time() - float(count)) * 1000}

@@ -170,6 +170,15 @@ ALONE = {
             "file_mb": "file, MB",
         },
     ),
+    "history": (
+        ["columns", "plain", "physics", "terrain"],
+        {
+            "mb": "most memory gained, MB, on a budget of 8",
+            "ticks": "ticks kept",
+            "ms": "a tick, ms",
+            "snapshot": "one with a snapshot",
+        },
+    ),
     "loading": ([1000, 10_000], {"ms": "load a scene file, ms"}, 3),
 }
 

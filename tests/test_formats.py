@@ -69,7 +69,9 @@ READERS = {
     "script-1.toml": loaded(lambda app, path: app.input.play_script(path)),
     "bindings-1.toml": loaded(lambda app, path: app.input.load_bindings(path)),
     "save-1.save": loaded(App.load_game, busy.build),
+    "save-2.save": loaded(App.load_game, busy.build),
     "recording-1.rec": replay,
+    "recording-2.rec": replay,
 }
 
 
@@ -85,14 +87,16 @@ def test_script_1_and_bindings_1():
     assert (app.input.held("jump"), app.input.axis("move"), app.input.mouse_motion) == (True, -1, (6, -2))
 
 
-def test_save_1():
-    app = READERS["save-1.save"](FORMATS / "save-1.save")
+@pytest.mark.parametrize("name", ["save-1.save", "save-2.save"])
+def test_saves(name):
+    app = READERS[name](FORMATS / name)
     close(place(app.world, app.world.find("hero")), (0, 0.5, 3 - 2 * 62 / 60))
     assert app.tick == 62 and len(app.world.query(RigidBody)) > 3 and app.world.resource(busy.Tally).dead
 
 
-def test_recording_1():
-    app = replay(FORMATS / "recording-1.rec")
+@pytest.mark.parametrize("name", ["recording-1.rec", "recording-2.rec"])
+def test_recordings(name):
+    app = replay(FORMATS / name)
     close(place(app.world, app.world.find("cube")), (0, 1, -7))
 
 
@@ -112,7 +116,9 @@ def mutated(data, chance):
 def mutated_save(data, chance):
     """The zip's own checks would catch most damage, so change what is inside it."""
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(out := io.BytesIO(), "w") as new:
-        physics = f"{json.loads(old.read('state.json'))['physics'][1]}.npy"  # Rapier's own, and opaque
+        state = json.loads(old.read("state.json"))
+        packed = state["physics"] if state["format"] == 1 else dict(state["states"])["physics"][2]
+        physics = f"{packed[1]}.npy"  # Rapier's own, and opaque
         victim = (
             "state.json"
             if chance.random() < 0.75

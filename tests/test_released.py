@@ -8,7 +8,7 @@ import pytest
 
 import kept
 from engine import App, Environment, Fog
-from support import DATA, ROOT, close
+from support import DATA, ROOT, close, python
 
 RELEASES = sorted(path for path in (DATA / "formats").iterdir() if path.is_dir())
 
@@ -52,10 +52,10 @@ def test_a_save_keeps_its_enums_references_and_pending_events(path):
 
 @files("*.rec")
 def test_a_recording_passes_all_its_checks(path):
-    app = kept.GAMES[path.stem]()
-    ticks = app.replay(path)
-    app.step(ticks)
-    assert ticks >= 135
+    code = (
+        f"import kept; app = kept.GAMES[{path.stem!r}](); app.step(n := app.replay({str(path)!r})); print(n)"
+    )
+    assert int(python(code, PYTHONPATH=str(ROOT / "tests/helpers"), **kept.NO_AVX512)) >= 135
 
 
 @files("*.toml")

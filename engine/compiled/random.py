@@ -67,7 +67,7 @@ class _Seed:
 
 
 def install(app: Host) -> None:
-    """Once a system uses Random, the seed is state, so that a save goes on the same way in an App with another."""
+    """Once a system uses Random, the seed is state, so that a save goes on alike in an App with another."""
     seed = service(app.world, _Seed)
 
     def restore(world: BaseWorld, saved: Any) -> None:

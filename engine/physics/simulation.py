@@ -42,14 +42,15 @@ class Simulation:
         return _VERSION, self.space.snapshot()
 
     def hidden_motion(self) -> list[Array] | None:
-        """What Rapier carries into the next step and no component shows: sleep, and the contacts' impulses."""
+        """What Rapier carries into the next step and no component shows: sleep, and contacts' impulses."""
         space = self.space
         bodies = [(body.user_data, body.is_sleeping) for _, body in space.rigid_bodies if body.is_dynamic]
         contacts = [
-            (*sorted(each.user_data for each in colliders), impulse)
+            (*sorted((first.user_data, second.user_data)), impulse)
             for pair in space.narrow_phase.contact_pairs()
             if (impulse := pair.total_impulse_magnitude())
-            and all(colliders := [space.colliders.get(pair.collider1), space.colliders.get(pair.collider2)])
+            and (first := space.colliders.get(pair.collider1))
+            and (second := space.colliders.get(pair.collider2))
         ]
         return [np.array(sorted(each), float) for each in (bodies, contacts)] if bodies else None
 

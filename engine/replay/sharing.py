@@ -63,7 +63,7 @@ class Freezer(Copier):
         earlier: dict[int, Any],
         copy: Callable[[Any, Any, type, int], Any],
     ) -> dict[int, Any]:
-        """Those that hold only numbers and text go a short way. `copy` gets the others, as `self.copy` would."""
+        """Those that hold only numbers and text go a short way. `copy` stands in for `self.copy`."""
         made, memo, reused, is_flat = {}, self.memo, self._reused, self.atoms.issuperset
         plain, fresh, kept = form_of(cls) is PLAIN, [], []
         for entity in sorted(live):

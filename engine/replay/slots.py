@@ -106,7 +106,7 @@ class Saves:
         saves = self._timeline.ticker.saves
         require(
             type(version) is int and 1 < version <= saves.version,
-            f"a migration is to a version from 2 up to the App's own, which is {saves.version}, not {version!r:.40}",
+            f"a migration is to a version from 2 up to the App's, {saves.version}, not {version!r:.40}",
         )
 
         def add(describe: F) -> F:

@@ -205,7 +205,7 @@ def _with_objects_copied(world: World, now: WorldState, copier: Copier, old: Wor
 
 
 def _part(array: Array, index: Any) -> Array:
-    return array[index] if isinstance(index, slice) else array.take(index, 0)  # type: ignore[no-any-return]
+    return array[index] if isinstance(index, slice) else array.take(index, 0)
 
 
 def _reference(handle: Any) -> HandleRef:

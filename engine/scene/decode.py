@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +42,14 @@ def match(name: str, choices: Any, what: str) -> str:
     raise EngineError(f"{what} {name!r}{suggest(name, choices)}")
 
 
+@lru_cache(maxsize=256)
+def _required(cls: type) -> list[str]:
+    return [name for name, field in fields_of(cls).items() if field.default is REQUIRED]
+
+
 def construct(cls: Any, values: dict[str, Any]) -> Any:
-    missing = [name for name, f in fields_of(cls).items() if f.default is REQUIRED and name not in values]
-    require(not missing, f"{cls.__name__} needs {' and '.join(missing)}")
+    if missing := [name for name in _required(cls) if name not in values]:
+        raise EngineError(f"{cls.__name__} needs {' and '.join(missing)}")
     try:
         return cls(**values)
     except (TypeError, ValueError) as error:
@@ -61,12 +67,14 @@ class Decoder:
 
     def arguments(self, cls: Any, table: Any) -> dict[str, Any]:
         """The arguments that a table gives a class. Raises all its mistakes at once."""
-        require(isinstance(table, dict), f"expected a table of fields, such as {{}}, not {table!r}")
+        if not isinstance(table, dict):
+            raise EngineError(f"expected a table of fields, such as {{}}, not {table!r}")
         fields, values, found = fields_of(cls), {}, []
         for key, raw in table.items():
             try:
-                name = match(key, fields, f"{cls.__name__} has no field")
-                require(name not in values, "this field is given twice")
+                name = key if key in fields else match(key, fields, f"{cls.__name__} has no field")
+                if name in values:
+                    raise EngineError("this field is given twice")
                 values[name] = self.value(fields[name].shape, raw)
             except Mistakes as inner:
                 found += [((key, *keys), message) for keys, message in inner.found]
@@ -163,7 +171,7 @@ class Decoder:
 def _numbers(raw: Any, *, fold: bool = False) -> Any:
     """Numbers in any nesting, with "45deg" turned into radians."""
     if isinstance(raw, list):
-        return [_numbers(item) for item in raw]
+        return [item if type(item) is float and abs(item) < 1e300 else _numbers(item) for item in raw]
     if isinstance(raw, dict):
         if fold:
             raw = {

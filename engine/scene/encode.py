@@ -36,7 +36,8 @@ class Encoder:
         for name in fields_of(cls):
             if not hasattr(record, name):
                 raise EngineError(
-                    f"{cls.__name__}.{name}: its constructor takes this, but it keeps no attribute of that name"
+                    f"{cls.__name__}.{name}: its constructor takes this, "
+                    "but it keeps no attribute of that name"
                 )
         return self.table(cls, {name: getattr(record, name) for name in fields_of(cls)})
 

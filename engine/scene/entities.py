@@ -28,7 +28,8 @@ class EntityTables:
         self._parents = {world.parent_of(entity) for entity in roster.keys if entity not in roster.hidden}
 
     def amended(self, old: Table) -> Table:
-        roster, new = self._roster, {}
+        roster = self._roster
+        new: Table = {}
         for entity, key in roster.keys.items():
             if entity in roster.parts:
                 continue
@@ -46,7 +47,7 @@ class EntityTables:
         roster, is_new = self._roster, raw is None
         raw = raw or {"prefab": self._amender.encoder.value(Shape("path", Path), instance.prefab)}
         heading = key_in(raw, "overrides")
-        was = raw.get(heading) if isinstance(raw.get(heading), dict) else {}
+        was = raw[heading] if isinstance(raw.get(heading), dict) else {}
         overrides = {key: table for key, table in was.items() if key == ROOT or self._is_part(root, key)}
         for part, entity in instance.parts.items():
             table = was.get(part) if isinstance(was.get(part), dict) else None
@@ -114,7 +115,7 @@ class EntityTables:
             if key.lower() not in _LINKS and key_in(self._classes, key) not in self._classes
         ]:
             del new[key]
-        for cls in {**given, **typed}:
+        for cls in dict.fromkeys([*given, *typed]):
             if cls and cls not in have and traits(cls).in_scenes:
                 key = typed.get(cls, cls.__name__)
                 if cls in given:

@@ -30,7 +30,7 @@ class Given(NamedTuple):
     scope: str
 
 
-@dataclass
+@dataclass(slots=True)
 class Spec:
     """One entity. Each component has layers of fields; a later layer overrides an earlier one."""
 
@@ -62,7 +62,7 @@ class Expansion:
     def resolved(self, given: Given) -> str:
         """A name means the prefab's own entity, or else the scene's."""
         own = full_name(given.scope, given.raw)
-        return own if own in self.specs or own in self.removed else given.raw  # type: ignore[no-any-return]
+        return own if own in self.specs or own in self.removed else given.raw
 
     def parent_of(self, spec: Spec) -> str | None:
         return spec.default_parent if spec.parent is None else spec.parent.raw and self.resolved(spec.parent)
@@ -92,7 +92,7 @@ class Expansion:
             if not name or name in self.specs:
                 raise EngineError(f"the name {name!r} is empty or taken")
             self.specs[name] = Spec(given, default_parent=given.scope or None)
-        keys = {key.lower(): key for key in table}
+        keys = dict(zip(map(str.lower, table), table, strict=True))
         if "prefab" in keys:
             with self._report.at(given.source, (*given.keys, keys["prefab"])):
                 path = self._prefab_path(given.source, table[keys["prefab"]])
@@ -144,23 +144,25 @@ class Expansion:
                 )
 
     def _apply(self, spec: Spec, given: Given, skip: tuple[str, ...] = ()) -> None:
-        seen = set()
-        for key, raw in given.raw.items():
-            inner = Given(raw, given.source, (*given.keys, key), given.scope)
+        table, source, keys, scope = given
+        seen, classes = set(), self._components
+        for key, raw in table.items():
+            inner, word = Given(raw, source, (*keys, key), scope), key.lower()
             try:
-                require(key.lower() not in seen, "this is given twice, in different letter cases")
-                seen.add(key.lower())
-                if key.lower() == "parent" and key not in self._components:
+                if word in seen:
+                    raise EngineError("this is given twice, in different letter cases")
+                seen.add(word)
+                if word == "parent" and key not in classes:
                     if not (isinstance(raw, str) or raw is False):
                         raise EngineError(f"expected an entity's name in quotes, not {raw!r}")
                     spec.parent = inner
-                elif key.lower() in skip:
+                elif word in skip:
                     continue
                 elif raw is False:
                     spec.layers.pop(self._component(key), None)
                     spec.made.pop(self._component(key), None)
                 else:
-                    spec.layers.setdefault(self._component(key), []).append(inner)
+                    spec.layers.setdefault(classes.get(key) or self._component(key), []).append(inner)
             except EngineError as error:
                 self._report.add(given.source, inner.keys, str(error))
 

@@ -84,7 +84,7 @@ def check_names(world: World, plan: Plan) -> None:
 
 
 def spawn_planned(world: World, plan: Plan, names: list[str]) -> None:
-    """These must be all of the plan's new entities, in its order, so that they get the ids that it gave them."""
+    """These must be all of the plan's new entities, in its order, to get the ids that it gave them."""
     later = []
     for name in names:
         planned = plan.entities[name]

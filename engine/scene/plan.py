@@ -1,7 +1,9 @@
 """The components of a scene, built and checked before the world is touched."""
 
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -67,13 +69,15 @@ class Plan:
         return self
 
     def decoder(self, source: Source, scope: str = "") -> Decoder:
-        def find(name: str) -> int:
-            self._found.append(self._find(name, scope))
-            return self._found[-1]
-
         if (source, scope) not in self._decoders:
+            # With no cycle in it, a plan is freed at once, and the garbage collector never walks it.
+            find = partial(Plan._mention, weakref.proxy(self), scope)
             self._decoders[source, scope] = Decoder(source.folder, find, self._assets)
         return self._decoders[source, scope]
+
+    def _mention(self, scope: str, name: str) -> int:
+        self._found.append(self._find(name, scope))
+        return self._found[-1]
 
     def build(self) -> None:
         self.expansion.finish()
@@ -86,7 +90,7 @@ class Plan:
                 planned.parent = self._parent(spec.parent)
             elif spec.default_parent:
                 planned.parent = self.entities[spec.default_parent].entity
-            for cls in {**spec.made, **spec.layers}:
+            for cls in spec.made | spec.layers if spec.made else spec.layers:
                 self._build_component(cls, spec, planned)
         self._check_cycles()
 
@@ -101,7 +105,7 @@ class Plan:
         return None
 
     def _build_component(self, cls: type, spec: Spec, planned: Planned) -> None:
-        values, where, whole = dict(spec.made.get(cls, ())), spec.origin, True
+        values, where, whole = {**spec.made.get(cls, {})}, spec.origin, True
         for where in spec.layers.get(cls, ()):
             try:
                 values |= self.decoder(where.source, where.scope).arguments(cls, where.raw)
@@ -129,6 +133,8 @@ class Plan:
         raise EngineError(f"no entity is named {name!r}{suggest(name, own[:20_000])}")
 
     def _check_cycles(self) -> None:
+        if all((planned.parent or 0) < planned.entity for planned in self.entities.values()):
+            return
         names = {planned.entity: name for name, planned in self.entities.items()}
         walked: dict[str, str] = {}
         for start in self.entities:

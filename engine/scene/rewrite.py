@@ -5,9 +5,10 @@ most of a minute over a large scene.
 """
 
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+import rtoml
 
 from engine.scene.toml import Keys, same, toml_key, toml_value
 
@@ -219,7 +220,7 @@ def _dotted(path: Keys) -> str:
 
 def _keys(text: str) -> Keys:
     return tuple(
-        tomllib.loads(f"k = {k}")["k"] if "\\" in k else k[1:-1] if k[0] in "\"'" else k
+        rtoml.loads(f"k = {k}")["k"] if "\\" in k else k[1:-1] if k[0] in "\"'" else k
         for k in _KEY.findall(text)
     )
 

@@ -17,7 +17,7 @@ from engine.transform.world import World
 
 @dataclass
 class Instance:
-    """A prefab as it was placed. `parts` has the entities that it made, dead ones too, by their keys in it."""
+    """A prefab as it was placed. `parts` has the entities that it made, dead ones too, by key."""
 
     prefab: Path
     parts: dict[str, int] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Roster:
         return {key: entity for entity, key in self.keys.items()}
 
     def is_hidden_by(self, plan: Plan, entity: int) -> bool:
-        """Whether it is left out only because the plan's own files say Transient, so that they may go on saying it."""
+        """Whether the plan's own files make it Transient, in which case they may go on holding it."""
         above: int | None = entity if entity in self.hidden else None
         while above and (planned := plan.entities.get(self.keys[above])):
             if Transient in planned.components:
@@ -76,17 +76,19 @@ class Roster:
             name = world.name_of(entity)
             if name and is_unnamed(name) and entity not in self.hidden:
                 raise EngineError(
-                    f"can't save {describe(world, entity)}: in a scene, a name with {UNNAMED} at its start means none"
+                    f"can't save {describe(world, entity)}: in a scene, "
+                    f"a name with {UNNAMED} at its start means none"
                 )
-            key = name or former.get(entity)
-            if key is None:
+            key = name or former.get(entity, "")
+            if not key:
                 key = f"{UNNAMED}{entity}"
                 while key in taken:
                     key += "+"
             self.keys[entity] = key
 
     def _find_parts(self) -> None:
-        specs, known, world = self.base.expansion.specs, {}, self._world
+        specs, world = self.base.expansion.specs, self._world
+        known: dict[int, tuple[Origin, str]] = {}
         for origin in reversed(self._origins):
             known |= {origin.entities[key]: (origin, key) for key in origin.prefabs if key in origin.entities}
         for root, instance in [*self.instances.items()]:

@@ -45,7 +45,7 @@ def save_scene(world: World, path: PathLike) -> None:
         if not world.exists(p.entity)
     }
     kept = {e: k for e, k in roster.keys.items() if e not in roster.hidden or roster.is_hidden_by(loaded, e)}
-    names |= {e: f"{GONE} {key}" for e, key in roster.keys.items()} | kept
+    names |= dict.fromkeys(roster.keys, GONE) | kept
     encoder = Encoder(
         target.parent, lambda entity: names.get(entity, GONE), internals(world).registry.current
     )
@@ -121,7 +121,8 @@ def _amend_resources(
     """So do the values that its code had given resources."""
     registry, heading = internals(world).registry, key_in(document, "resources")
     old = document[heading] if isinstance(document.get(heading), dict) else {}
-    classes, tables = resource_classes(registry), {}
+    classes = resource_classes(registry)
+    tables: Table = {}
     for key, raw in old.items():
         cls = classes.get(key_in(classes, key))
         tables |= {key: raw} if baseline and cls and cls not in scene_resources(world) else {}

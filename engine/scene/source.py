@@ -46,7 +46,7 @@ class Source:
 
 
 class Files:
-    """The files of one load, each read once. Those in `texts` are taken to hold that, whatever the disk has."""
+    """The files of one load, each read once. `texts` stands in for the disk."""
 
     def __init__(self, texts: Mapping[Path, str] | None = None, watched: Sources | None = None) -> None:
         self.opened: dict[Path, Source] = {}

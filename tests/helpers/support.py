@@ -42,6 +42,14 @@ def ecliptic(*arguments, status=0, **environment):
     return done
 
 
+def python(code, **environment):
+    """What a program prints in a process of its own. `code` may be a file."""
+    command = [sys.executable, *([code] if isinstance(code, Path) else ["-c", dedent(code)])]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
 def place(world, entity):
     return world.world_matrix(entity)[3, :3]
 

@@ -86,7 +86,7 @@ def test_bad_saves_leave_the_world_alone():
     app.save_game("good")
     data, wanted = Path("good").read_bytes(), state(app)
     with zipfile.ZipFile("newer", "w") as newer:
-        newer.writestr("state.json", json.dumps({"ecliptic": "save", "format": 2}))
+        newer.writestr("state.json", json.dumps({"ecliptic": "save", "format": 99}))
     Path("cut").write_bytes(data[:-99])
     Path("flipped").write_bytes(data[:200] + bytes([data[200] ^ 1]) + data[201:])
     Path("foreign").write_bytes(b"\x80\x04cos\nsystem\n")

@@ -27,7 +27,9 @@ class Fitter:
 
     def route(self, name: str) -> Route:
         if name not in self._routes:
-            self._routes[name] = Route(self._migration, name)
+            # Format 1 took a ColumnComponent that was made by a call of `type` for one of the engine's.
+            own = name if self._outlines or name in self._classes else name.removeprefix("engine.")
+            self._routes[name] = Route(self._migration, own)
         return self._routes[name]
 
     def knows(self, name: str) -> bool:
@@ -86,8 +88,8 @@ class Fitter:
         gained = [key for key in now if key not in values and (key not in was or key in before)]
         if lost and gained:
             raise EngineError(
-                f"since it was saved, {own} has lost the field {', '.join(lost)} and gained {', '.join(gained)}; "
-                f"{_REMEDY} to rename or drop {own}.{lost[0]}"
+                f"since it was saved, {own} has lost the field {', '.join(lost)} "
+                f"and gained {', '.join(gained)}; {_REMEDY} to rename or drop {own}.{lost[0]}"
             )
         for key in lost:
             self.losses[f"{own} no longer has the field {key}, so its saved value is dropped"] = None
@@ -116,7 +118,7 @@ def _made(cls: Any, values: Values, blank: Any) -> Any:
                 object.__setattr__(blank, key, value)
         return blank
     if issubclass(cls, tuple):
-        return tuple.__new__(cls, [values[key] for key in cls._fields])  # type: ignore[attr-defined]
+        return tuple.__new__(cls, [values[key] for key in cls._fields])
     try:
         return cls(**values)
     except EngineError:
@@ -169,7 +171,7 @@ def _defaults(cls: Any, values: Values, gained: list[str]) -> Values:
 
 
 def _built_in(cls: Any, values: Values, blank: Any) -> Any:
-    """Private fields only let a game go on bit for bit. If they don't suit this release, they start afresh."""
+    """Private fields only let a game go on bit for bit. If they no longer suit, they start afresh."""
     known = {key: value for key, value in values.items() if key in held_by(cls)}
     try:
         return _trusted(cls, known, blank)
@@ -178,7 +180,7 @@ def _built_in(cls: Any, values: Values, blank: Any) -> Any:
 
 
 def _trusted(cls: Any, values: Values, blank: Any) -> Any:
-    """The engine's systems trust their own components, so a file's must be as a constructor would make them."""
+    """The engine's systems trust their own components, so a file's must be as a constructor makes them."""
     if blank is None:
         return _made(cls, values, None)
     gained = [field.name for field in fields(cls) if field.name not in values]

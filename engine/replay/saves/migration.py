@@ -18,20 +18,20 @@ class _Step(NamedTuple):
 
 
 class Migration:
-    """The changes from one version of a game to the next. Each uses the names that the ones before it left."""
+    """The changes from one version of a game to the next. Each uses the names that earlier ones left."""
 
     def __init__(self) -> None:
         self._steps: list[_Step] = []
 
     def rename(self, old: str, new: str) -> None:
-        """Rename a class, as in `("Purse", "Wallet")`, or a field or an enum's member: `("Purse.gold", "coins")`."""
+        """Rename a class, `("Purse", "Wallet")`, or a field or enum member, `("Purse.gold", "coins")`."""
         cls, field = _parts(old)
         new = new.removeprefix(f"{cls}.") if field and isinstance(new, str) else new
         require(isinstance(new, str) and new.isidentifier(), f"{old} can't be renamed to {new!r}")
         self._steps.append(_Step(cls, field, new))
 
     def drop(self, name: str) -> None:
-        """Forget a class, a `"Class.field"` or a plugin's state. A field that held such an object gets None."""
+        """Forget a class, a `"Class.field"` or a plugin's state. A field that held one gets None."""
         self._steps.append(_Step(*_parts(name), None))
 
     def change(self, name: str, edit: Callable[[dict[str, Any]], object]) -> None:

@@ -169,6 +169,7 @@ def _ordered(values: Any) -> Any:
 
 def _sort_key(value: Any) -> str:
     """The repr of an object that is equal only to itself may hold its address, or a whole graph."""
-    if type(value).__hash__ is object.__hash__ and (state := attributes(value)):
+    cls: Any = type(value)
+    if cls.__hash__ is object.__hash__ and (state := attributes(value)):
         return repr([each for each in state.values() if type(each) in JSON_ATOMS or type(each) is tuple])
     return repr(value)

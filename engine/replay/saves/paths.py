@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 Landmarks = dict[str, str]
-"""By name, folders that move with the game: those of its code and its scenes, the save's, and the current one."""
+"""Folders that move with the game, by name: its code's, its scenes', the save's, and the current one."""
 CODE = "code "
 
 
@@ -19,12 +19,12 @@ class Finder:
         self._found: dict[str, str] = {}
 
     def __call__(self, stored: Any) -> str:
-        if isinstance(
-            stored, list
-        ):  # format 1: whether it counts from the first scene's folder, and its text
+        if isinstance(stored, list):  # format 1: whether it counts from `home`, and its text
             inside, text = stored
-            places = (
-                [Path(folder, text) for folder in (self._home, *self._now.values())] if inside else [text]
+            places: list[Any] = (
+                [Path(folder, text) for folder in (str(self._home), *self._now.values())]
+                if inside
+                else [text]
             )
             return str(next(filter(os.path.exists, places), places[0]))
         if stored not in self._found:

@@ -140,7 +140,7 @@ class SaveFormat:
     def _since(self, version: int) -> Migration:
         require(
             version <= self.version,
-            f"it is from version {version} of the game, and this is version {self.version}; upgrade to open it",
+            f"it is from version {version} of the game, and this is {self.version}; upgrade to open it",
         )
         migration = Migration()
         for to, describe in sorted(self.migrations, key=lambda pair: pair[0]):

@@ -21,7 +21,7 @@ from engine.replay.sharing import HandleRef
 
 
 class Unpacker:
-    """A damaged value raises a built-in error, for the caller to report. `find` gives a path's place today."""
+    """A damaged value raises a built-in error, for the caller to report. `find` says where a path is now."""
 
     def __init__(
         self,
@@ -112,7 +112,7 @@ class Unpacker:
         self._seen.append(None)
         return len(self._seen) - 1
 
-    def _filled(self, blank: Any, fill: Callable[[Any, Any], None], items: list[Any]) -> Any:
+    def _filled(self, blank: Any, fill: Callable[[Any, Any], Any], items: list[Any]) -> Any:
         self._seen.append(blank)
         return _with(items, lambda values: fill(blank, values) or blank)
 
