@@ -31,7 +31,8 @@ def clouds(draw):
         draw(st.sampled_from([1, 2, 8, 9, 65, 600, 1300])),
     )
     points = random.uniform(-6, 6, (count, 3))
-    for change in draw(st.sets(st.sampled_from(["lattice", "clump", "coincident", "stray", "flat", "far"]))):
+    changes = st.sampled_from(["lattice", "clump", "coincident", "stray", "flat", "far"])
+    for change in draw(st.lists(changes, unique=True)):
         some = random.random(count) < 0.5
         points[some] *= {"clump": 1e-5, "coincident": 0, "flat": (1, 0, 1)}.get(change, 1)
         points = np.round(points) if change == "lattice" else points + 1e6 * (change == "far")
@@ -39,9 +40,10 @@ def clouds(draw):
     return points, random.choice([0, 1e-5, 1, math.sqrt(2), 3, 1e8, math.inf], count)
 
 
-def distances(points, targets):
+def squares(points, targets):
+    """These tell apart some distances whose roots round to the same number."""
     gaps = points[:, None] - targets[None]
-    return np.sqrt(gaps[..., 0] ** 2 + gaps[..., 1] ** 2 + gaps[..., 2] ** 2)
+    return gaps[..., 0] ** 2 + gaps[..., 1] ** 2 + gaps[..., 2] ** 2
 
 
 @settings(max_examples=40)
@@ -52,8 +54,8 @@ def test_a_compiled_search_equals_brute_force(cloud):
     ids = np.array(app.world.spawn_many(len(points), Transform.many(position=points), Eye.many(sight=radii)))
     app.each(look)
     app.step()
-    apart = distances(points, points)
-    near = (apart <= radii[:, None]) & ~np.eye(len(points), dtype=bool)
+    apart = squares(points, points)
+    near = (np.sqrt(apart) <= radii[:, None]) & ~np.eye(len(points), dtype=bool)
     with app.world.columns(Eye) as (eyes,):
         assert eyes.count.tolist() == near.sum(1).tolist()
         assert eyes.total.tolist() == (near @ ids**2).tolist()
@@ -65,12 +67,13 @@ def test_a_compiled_search_equals_brute_force(cloud):
 def test_the_array_searches_equal_brute_force(cloud):
     points, radii = cloud
     assert np.array_equal(
-        maths.pairs_within(points, radii[0]), np.argwhere(np.triu(distances(points, points) <= radii[0], 1))
+        maths.pairs_within(points, radii[0]),
+        np.argwhere(np.triu(np.sqrt(squares(points, points)) <= radii[0], 1)),
     )
     askers = np.round(points[::-1] * 2) / 2
-    apart = distances(askers, points)
+    apart = squares(askers, points)
     assert np.array_equal(
-        maths.nearest(askers, points, radii), np.where(apart.min(1) <= radii, apart.argmin(1), -1)
+        maths.nearest(askers, points, radii), np.where(np.sqrt(apart.min(1)) <= radii, apart.argmin(1), -1)
     )
 
 

@@ -154,7 +154,9 @@ def write_files(folder):
         path.write_bytes(moved(path.read_bytes()))
     for path in folder.glob("*.rec"):
         states = rb'(?<=^{"state":")[^"]+'
-        path.write_bytes(re.sub(states, lambda m: b64encode(moved(b64decode(m[0]))), path.read_bytes(), flags=re.M))
+        path.write_bytes(
+            re.sub(states, lambda m: b64encode(moved(b64decode(m[0]))), path.read_bytes(), flags=re.M)
+        )
     one_of_each().save_scene(folder / "one-of-each.toml")
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -120,6 +121,7 @@ class WindowDriver:
                 env=os.environ | self.environment | environment,
                 cwd=self.folder,
                 stderr=errors,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's `&` ignores it
             )
 
     def play(self, *arguments, **keywords):
