@@ -1,6 +1,6 @@
 """Column components: ordinary objects that are thin handles on rows of numpy columns."""
 
-import sys
+import inspect
 from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -62,7 +62,9 @@ class _Meta(type):
 
     def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> "_Meta":
         # A class that a call of `type` makes is the caller's. Python would take it for this module's.
-        module = sys._getframe(1).f_globals.get("__name__", "")
+        caller: Any = inspect.currentframe()
+        module = caller.f_back.f_globals.get("__name__", "")
+        del caller
         made: Any = super().__new__(cls, name, bases, {"__slots__": (), "__module__": module, **namespace})
         columns = dict(getattr(made, "__columns__", {}))
         for key, shape in shapes_of(made).items() if bases else ():
