@@ -17,6 +17,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+from foxes import FOX
 from plot import draw_plot
 
 HERE = Path(__file__).parent
@@ -221,6 +222,17 @@ def held_against(title, workload, cases, rounds):
     return table([title, "Ecliptic", "against", "ratio", "at most", "met"], rows)
 
 
+def animation(rounds):
+    rows = []
+    for case, what, target in (("pose", "advance and pose every joint", 15), ("frame", "with the frame", 1.25)):
+        ours, peer = in_turns(rounds, ("ecliptic", "foxes", case), ("panda3d", "foxes", case))
+        assert case == "pose" or 0.8 < ours["coverage"] / peer["coverage"] < 1.25, "the pictures differ"
+        cells = [f"{number(r['ms'])} ms" + f", draw calls: {r.get('draws')}" * ("draws" in r) for r in (ours, peer)]
+        ratio = peer["ms"] / ours["ms"]
+        rows.append([what, *cells, f"{number(ratio)}×", f"{target}×", "yes" if ratio >= target else "**no**"])
+    return table(["1,000 running foxes", "Ecliptic", "Panda3D", "Panda3D ÷ Ecliptic", "target", "met"], rows)
+
+
 def machine():
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     names = ["numpy", "numba", "esper", "moderngl", "panda3d", *OTHERS[1:]]
@@ -255,6 +267,7 @@ def main():
                 else []
             ),
             compared,
+            *([animation(options.rounds)] if chosen("animation") and FOX.exists() else []),
             *(
                 [held_against("in a world that is played in", "cliff", CLIFFS, options.rounds)]
                 if chosen("cliffs")

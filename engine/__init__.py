@@ -6,6 +6,10 @@ Everything public is named here, or in `engine.maths`, `engine.systems` or `engi
 import os
 
 from engine import maths, systems
+from engine.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker
+from engine.animation.queries import node_matrix
+from engine.animation.sockets import Socket
+from engine.animation.turning import JointTurn
 from engine.app.app import App
 from engine.assets.geometry import Geometry
 from engine.assets.loading import load_model
@@ -59,6 +63,7 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # pygame is imported l
 __all__ = [
     "AmbientLight",
     "App",
+"AnimationLayer","Animator","ClipEnded","ClipMarker","JointTurn","Socket","node_matrix",
     "Audio",
     "Bar",
     "Boom",

@@ -1,5 +1,6 @@
 """The built-in systems, in the order in which they run, for `before` and `after`."""
 
+from engine.animation.plugin import animate
 from engine.camera.boom import swing_booms
 from engine.camera.camera import blend_cameras
 from engine.camera.follow import follow_targets
@@ -21,6 +22,7 @@ __all__ = [  # noqa: RUF022
     "run_esper_processors",
     "control",
     "orbit",
+    "animate",
     "update_hierarchy",
     "step_physics",
     "simulate_particles",

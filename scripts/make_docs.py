@@ -169,6 +169,7 @@ def draw_pictures():
             "matrices": ("matrices-demo.toml", 170),
             "flight": ("flight/win.toml", 75),
             "flock": (None, 150),
+            "crowd": (None, 240),
         }
         script, ticks = scripts.get(point.name, (None, 30))
         app.input.play_script(script and ROOT / "assets" / script)

@@ -1,11 +1,9 @@
 """Builds the samples' and the tutorial's models as GLB files. Run it from the repository's root."""
 
 import io
-import json
-import struct
-from pathlib import Path
 
 import numpy as np
+from glb import Glb
 from PIL import Image, ImageDraw
 
 from engine import Geometry, load_model
@@ -62,28 +60,8 @@ def paint(rgb, metallic=0.0, roughness=0.6, glow=0.0, picture=None):
 
 def write_glb(path, parts, scale=1.0):
     """`parts` maps a node's name to its paint and its pieces."""
-    doc = {
-        key: [] for key in ("bufferViews", "accessors", "materials", "meshes", "nodes", "images", "textures")
-    }
-    blob = bytearray()
-
-    def add(key, entry):
-        doc[key].append(entry)
-        return len(doc[key]) - 1
-
-    def view(data):
-        blob.extend(bytes(-len(blob) % 4) + data)
-        return add("bufferViews", {"buffer": 0, "byteOffset": len(blob) - len(data), "byteLength": len(data)})
-
-    def accessor(array):
-        kind = (
-            {"componentType": 5125, "type": "SCALAR"}
-            if array.ndim == 1
-            else {"componentType": 5126, "type": f"VEC{array.shape[1]}"}
-        )
-        limits = {"min": array.min(0).tolist(), "max": array.max(0).tolist()} if array.ndim > 1 else {}
-        return add("accessors", {"bufferView": view(array.tobytes()), "count": len(array), **kind, **limits})
-
+    glb = Glb()
+    add, view, accessor = glb.add, glb.view, glb.accessor
     for name, ((material, picture), pieces) in parts.items():
         starts = np.cumsum([0] + [len(piece.positions) for piece in pieces])
         indices = np.concatenate(
@@ -106,14 +84,7 @@ def write_glb(path, parts, scale=1.0):
             "material": add("materials", material),
         }
         add("nodes", {"name": name, "mesh": add("meshes", {"primitives": [primitive]})})
-    blob.extend(bytes(-len(blob) % 4))
-    doc = {key: value for key, value in doc.items() if value}
-    doc |= {"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": list(range(len(parts)))}]}
-    doc |= {"buffers": [{"byteLength": len(blob)}], "extensionsUsed": ["KHR_materials_emissive_strength"]}
-    text = json.dumps(doc).encode()
-    text += b" " * (-len(text) % 4)
-    body = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(blob), b"BIN\0") + blob
-    Path(path).write_bytes(struct.pack("<4s2I", b"glTF", 2, 12 + len(body)) + body)
+    glb.write(path, range(len(parts)), extensionsUsed=["KHR_materials_emissive_strength"])
 
 
 def aircraft():

@@ -8,15 +8,25 @@ layout(location = 5) in vec4 to_y;
 layout(location = 6) in vec4 to_z;
 layout(location = 7) in vec4 in_tint;
 
+#ifdef INFLUENCES
+#include "skin.glsl"
+#endif
 #ifdef USER_VERTEX
 #define time game_time
 #include USER_VERTEX
 #endif
 
-vec3 place_vertex() {
+// Also gives the normal, in the model's space.
+vec3 place_vertex(out vec3 normal) {
     vec4 local = vec4(in_position, 1.0);
+    normal = in_normal;
+#ifdef INFLUENCES
+    vec3 posed = in_position;
+    skin(posed, normal);
+    local.xyz = posed;
+#endif
 #ifdef USER_VERTEX
-    local.xyz = displace(in_position, in_normal, in_uv);
+    local.xyz = displace(local.xyz, normal, in_uv);
 #endif
 #ifdef BILLBOARD
     return vec3(to_x.w, to_y.w, to_z.w)

@@ -7,5 +7,6 @@ out vec2 v_uv;
 
 void main() {
     v_uv = in_uv;
-    gl_Position = to_cascade * vec4(place_vertex(), 1.0);
+    vec3 normal;
+    gl_Position = to_cascade * vec4(place_vertex(normal), 1.0);
 }

@@ -15,11 +15,12 @@ out vec4 v_color;
 flat out vec4 v_tint;
 
 void main() {
-    v_position = place_vertex();
+    vec3 normal;
+    v_position = place_vertex(normal);
     // The cofactor matrix keeps normals right under any scale, and needs no division.
-    v_normal = vec3(dot(cross(to_y.xyz, to_z.xyz), in_normal),
-                    dot(cross(to_z.xyz, to_x.xyz), in_normal),
-                    dot(cross(to_x.xyz, to_y.xyz), in_normal));
+    v_normal = vec3(dot(cross(to_y.xyz, to_z.xyz), normal),
+                    dot(cross(to_z.xyz, to_x.xyz), normal),
+                    dot(cross(to_x.xyz, to_y.xyz), normal));
     v_uv = in_uv;
     v_color = in_color;
     v_tint = in_tint;

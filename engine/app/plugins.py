@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from engine.animation import plugin as animation
 from engine.assets import plugin as assets
 from engine.audio import plugin as audio
 from engine.camera import plugin as camera
@@ -28,6 +29,6 @@ STANDARD_PLUGINS: tuple[Callable[[Host], None], ...] = (
     _install_core,
     *(
         each.install
-        for each in (random, scene, transform, input_, assets, motion, physics, camera, visuals, audio)
+        for each in (random, scene, transform, input_, assets, motion, animation, physics, camera, visuals, audio)
     ),
 )

@@ -13,7 +13,8 @@ from engine.assets import primitives
 from engine.assets.geometry import Geometry
 from engine.assets.library import LIBRARY, MAX_ASSET_BYTES, Sources
 from engine.assets.material import Image
-from engine.assets.model import Model, ModelFile, Node, data_of, single
+from engine.assets.model import Model, ModelFile, data_of, single
+from engine.assets.nodes import Node, pose_at_rest
 from engine.assets.paths import locate
 from engine.assets.primitives import PRIMITIVES
 from engine.assets.texture import Texture, decode_image
@@ -22,7 +23,7 @@ from engine.errors import EngineError, require, suggest
 from engine.maths.coordinates import Axes, conversion_matrix
 from engine.reflect.kinds import FilePath, Kind, file_path
 
-SUFFIXES = (".gltf", ".glb", ".fbx", ".obj", ".x", ".ply", ".stl")
+SUFFIXES = (".gltf", ".glb", ".fbx", ".dae", ".obj", ".x", ".ply", ".stl")
 
 
 def _model_name(value: Any) -> Any:
@@ -99,30 +100,31 @@ def _from_file(file: ModelFile, *, check: bool = False) -> Model:
     if file.node is None:
         return whole
     require(0 <= file.node < len(data_of(whole).nodes), f"{file.file} has no node {file.node}")
-    pieces = data_of(whole).pieces
+    pieces = data_of(whole).of_nodes
     if file.node not in pieces:
-        parts = data_of(whole).nodes[file.node].parts
-        require(parts, f"node {file.node} of {file.file} holds no triangles")
-        pieces[file.node] = Model([Node("", -1, np.eye(4), parts)], file)
+        node = data_of(whole).nodes[file.node]
+        require(node.parts, f"node {file.node} of {file.file} holds no triangles")
+        pieces[file.node] = Model([Node("", -1, np.eye(4), node.parts, node.copies)], file)
     return pieces[file.node]
 
 
 def _read(file: ModelFile, sources: Sources) -> Model:
-    from engine.assets.assimp import read_with_assimp
-    from engine.assets.gltf import read_gltf
+    from engine.assets.formats.assimp import read_with_assimp
+    from engine.assets.formats.gltf import read_gltf
 
     path = locate(_model_name(file.file))
     sources.add(path)
     data = read_bytes(path, MAX_ASSET_BYTES)
     try:
         reader = read_gltf if path.suffix.lower() in (".gltf", ".glb") else read_with_assimp
-        nodes = reader(data, path, sources)
+        contents = reader(data, path, sources)
         if file != ModelFile(file.file):
-            to_metres = conversion_matrix(file.axes) @ np.diag([file.unit] * 3 + [1.0])
-            for node in nodes:
-                node.matrix = node.matrix @ to_metres if node.parent < 0 else node.matrix
+            contents.basis = conversion_matrix(file.axes) @ np.diag([file.unit] * 3 + [1.0])
+            for node in contents.nodes:
+                node.matrix = node.matrix @ contents.basis if node.parent < 0 else node.matrix
+        pose_at_rest(contents.nodes)
         return Model(
-            nodes,
+            contents,
             copy.copy(file.file) if file == ModelFile(file.file) else replace(file, file=str(file.file)),
         )
     except EngineError as error:

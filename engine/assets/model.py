@@ -1,22 +1,27 @@
 """A model: geometry with materials, in a tree of named nodes."""
 
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.assets.geometry import Geometry, merge
 from engine.assets.material import PLAIN, Material
+from engine.assets.nodes import Contents, Node, Part, rest_matrices
 from engine.assets.texture import Texture
-from engine.errors import require
+from engine.errors import EngineWarning, require
 from engine.maths.coordinates import Axes
 from engine.maths.vec import Array
 from engine.plugin import immutable
 from engine.reflect.checks import check_fields
 from engine.reflect.kinds import File
 
-Part = tuple[Geometry, Material]
+MERGED_UP_TO = 100_000
+"""The vertices that the copies of one geometry may add up to. Past that, they are drawn by instancing."""
 
 
 @immutable
@@ -44,46 +49,39 @@ class ShowsModel:
     __slots__ = ()
 
 
-@dataclass
-class Node:
-    """`parent` is an earlier node's index, or -1."""
+class Piece(NamedTuple):
+    """One draw call's worth of a model. With `places`, it shows once for each of those matrices."""
 
-    name: str
-    parent: int
-    matrix: Array
-    parts: list[Part] = field(default_factory=list)
+    geometry: Geometry
+    material: Material
+    places: Array | None = None
 
 
 @dataclass
 class ModelData:
     """What the engine knows of a Model besides its parts."""
 
-    nodes: list[Node]
+    contents: Contents
     source: Any
     """The value of a `model` field that gives it; None for a Geometry's."""
+    pieces: list[Piece]
     lods: tuple[tuple[float, Any], ...] = ()
-    pieces: dict[int, "Model"] = field(default_factory=dict)
+    of_nodes: dict[int, "Model"] = field(default_factory=dict)
     """The Model of each node that has been asked for."""
+    derived: dict[Any, Any] = field(default_factory=dict)
+    """What features have made of it, which goes when it does."""
+
+    @property
+    def nodes(self) -> list[Node]:
+        return self.contents.nodes
 
 
 class Model:
-    """What `load_model` returns: in metres, +Y up, with its node transforms applied."""
+    """What `load_model` returns: in metres, +Y up, in the file's default pose."""
 
-    def __init__(self, nodes: list[Node], source: Any) -> None:
-        self._data = ModelData(nodes, source)
-        by_material: dict[Material, list[Geometry]] = {}
-        matrices: list[Array] = []
-        for node in nodes:
-            matrices.append(node.matrix @ matrices[node.parent] if node.parent >= 0 else node.matrix)
-            moved = not np.array_equal(matrices[-1], np.eye(4))
-            for geometry, material in node.parts:
-                by_material.setdefault(material, []).append(
-                    geometry.transformed(matrices[-1]) if moved else geometry
-                )
-        require(by_material, "it holds no triangles")
-        merged = tuple((merge(pieces), material) for material, pieces in by_material.items())
-        self.parts: tuple[Part, ...] = merged
-        """One (geometry, material) for each material."""
+    def __init__(self, nodes: list[Node] | Contents, source: Any) -> None:
+        contents = nodes if isinstance(nodes, Contents) else Contents(nodes)
+        self._data = ModelData(contents, source, _pieces(contents.nodes))
 
     def __repr__(self) -> str:
         return f"<Model {self._data.source!r} of {self.triangle_count} triangles>"
@@ -91,27 +89,75 @@ class Model:
     def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
         return self
 
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        """One (geometry, material) for each material."""
+        return tuple((geometry, material) for geometry, material, _ in _merged(self._data.pieces))
+
+    @property
+    def clips(self) -> dict[str, float]:
+        """The length of each clip, in seconds."""
+        if unread := self._data.contents.unread:
+            warnings.warn(f"{self._data.source}: {unread}", EngineWarning, stacklevel=2)
+        return {name: clip.seconds for name, clip in self._data.contents.clips.items()}
+
     @property
     def triangle_count(self) -> int:
         """Triangles in all parts."""
-        return sum(len(geometry.indices) for geometry, _ in self.parts)
+        return sum(len(g.indices) * (1 if at is None else len(at)) for g, _, at in self._data.pieces)
 
     @cached_property
     def bounds(self) -> Array:
         """The lowest and highest corners of the bounding box, as a (2, 3) array."""
-        points = self._points()
-        corners = np.array([points.min(axis=0), points.max(axis=0)])
+        ends = [(p.min(1) + at.min(0), p.max(1) + at.max(0)) for p, at in self._clouds()] or np.zeros((1, 2, 3))
+        corners = np.array([np.min(ends, axis=(0, 1)), np.max(ends, axis=(0, 1))])
         corners.flags.writeable = False
         return corners
 
     @cached_property
     def bounding_sphere(self) -> tuple[Array, float]:
-        """The centre of the bounding box, and the distance from it to the farthest vertex."""
-        centre = self.bounds.mean(axis=0)
-        return centre, float(np.linalg.norm(self._points() - centre, axis=1).max())
+        """The centre of the bounding box, and a distance from it that takes in every vertex."""
+        centre, radius = self.bounds.mean(axis=0), 0.0
+        for points, origins in self._clouds():
+            middle = centre - origins[0] if len(origins) == 1 else points.mean(axis=1)
+            own = np.linalg.norm(points - middle[:, None], axis=0).max()
+            radius = max(radius, float(own + np.linalg.norm(origins + middle - centre, axis=1).max()))
+        return centre, radius
 
-    def _points(self) -> Array:
-        return np.concatenate([g.positions[np.unique(g.indices)] for g, _ in self.parts]).astype(float)
+    def _clouds(self) -> Iterator[tuple[Array, Array]]:
+        """Vertices as three rows, and the places that they are moved to."""
+        for geometry, _, places in self._data.pieces:
+            points = np.ascontiguousarray(geometry.positions[np.unique(geometry.indices)].T, float)
+            by_turn = defaultdict(list)
+            for matrix in [np.eye(4)] if places is None else places:
+                by_turn[matrix[:3, :3].tobytes()].append(matrix)
+            for alike in by_turn.values():
+                yield alike[0][:3, :3].T @ points, np.array(alike)[:, 3, :3]
+
+
+def _pieces(nodes: list[Node]) -> list[Piece]:
+    placed: dict[Part, list[Array]] = defaultdict(list)
+    for node, matrix in zip(nodes, rest_matrices(nodes), strict=True):
+        for part in node.parts:
+            placed[part].append(matrix[None] if node.copies is None else node.copies @ matrix)
+    few, many = [], []
+    for (geometry, material), each in placed.items():
+        places = np.concatenate(each)
+        require(np.isfinite(places).all(), "a node's matrix is not finite")
+        if (len(places) - 1) * max(len(geometry.positions), 100) <= MERGED_UP_TO:
+            few.append(Piece(geometry, material, places))
+            continue
+        mirrored = np.linalg.det(places) < 0
+        many += [Piece(geometry, material, places[side]) for side in (~mirrored, mirrored) if side.any()]
+    return _merged(few) + many
+
+
+def _merged(pieces: list[Piece]) -> list[Piece]:
+    by_material = defaultdict(list)
+    for geometry, material, places in pieces:
+        for matrix in [np.eye(4)] if places is None else places:
+            by_material[material].append(geometry if (matrix == np.eye(4)).all() else geometry.transformed(matrix))
+    return [Piece(merge(each), material) for material, each in by_material.items()]
 
 
 def data_of(model: Model) -> ModelData:
@@ -122,9 +168,11 @@ def asset_bytes(asset: Model | Texture) -> int:
     """About how much memory it takes, with the textures that are embedded in it."""
     if isinstance(asset, Texture):
         return asset.pixels.nbytes
-    textures = {v for _, material in asset.parts for v in vars(material).values() if isinstance(v, Texture)}
-    vertices = sum(4 * geometry.positions.nbytes + geometry.indices.nbytes for geometry, _ in asset.parts)
-    return int(2 * vertices + sum(map(asset_bytes, textures)))
+    pieces, clips = data_of(asset).pieces, data_of(asset).contents.clips.values()
+    textures = {v for each in pieces for v in vars(each.material).values() if isinstance(v, Texture)}
+    vertices = sum(4 * each.geometry.positions.nbytes + each.geometry.indices.nbytes for each in pieces)
+    keys = sum(channel.values.nbytes for clip in clips for channel in clip.channels)
+    return int(2 * (vertices + keys) + sum(map(asset_bytes, textures)))
 
 
 def single(geometry: Geometry, source: Any) -> Model:

@@ -31,9 +31,9 @@ def locate_beside(path: str, folder: Path) -> Path | None:
     return next(filter(os.path.isfile, candidates), None)
 
 
-def find_texture(path: str, model: Path, remedy: str = "put it beside the model") -> Path | None:
+def find_texture(path: str, model: Path) -> Path | None:
     """A model's texture file. A missing one gets a warning, and the model is drawn without it."""
     found = locate_beside(path, model.parent)
     if found is None:
-        warnings.warn(f"{model}: its texture {path!r} is missing; {remedy}", EngineWarning, stacklevel=1)
+        warnings.warn(f"{model}: its texture {path!r} is missing; put it beside the model", EngineWarning, stacklevel=1)
     return found

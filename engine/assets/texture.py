@@ -1,7 +1,6 @@
 """Images as arrays."""
 
 import io
-import warnings
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,7 +22,7 @@ class Texture:
     """
 
     def __init__(self, pixels: ArrayLike) -> None:
-        array = np.array(pixels)
+        array = np.asarray(pixels)
         shaped = array.ndim == 3 and array.shape[2] in (3, 4) and array.size
         require(shaped, f"pixels must have the shape (height, width, 3 or 4), not {array.shape}")
         require(max(array.shape) <= MAX_SIDE, f"a texture is at most {MAX_SIDE} pixels a side")
@@ -49,14 +48,15 @@ def alpha_mode(texture: Texture) -> str:
 def decode_image(data: bytes, name: object, most: int = MAX_SIDE) -> Texture:
     from PIL import Image
 
+    usual = Image.MAX_IMAGE_PIXELS
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image: Image.Image = Image.open(
-                io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "WEBP", "GIF", "TGA")
-            )
+        Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower than ours
+        image: Image.Image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "WEBP", "GIF", "TGA"))
         require(max(image.size) <= most, f"{name}: a texture is at most {most} pixels a side")
         if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         return Texture(np.asarray(image.convert("RGBA")))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         raise EngineError(f"{name}: this is not a whole PNG, JPEG, TGA, BMP, WebP or GIF image") from None
+    finally:
+        Image.MAX_IMAGE_PIXELS = usual

@@ -3,7 +3,7 @@
 from engine.core.component import ColumnComponent
 from engine.core.world import column_table, members, rows_of
 from engine.maths import affine, quat, vec
-from engine.maths.arrays import Flags, FloatRows, Ints, Longs
+from engine.maths.arrays import Bytes, Flags, FloatRows, Ints, Longs
 from engine.maths.jit import kernel_for
 from engine.reflect.kinds import Entity, Vec3
 from engine.transform.chain import Poses, jumps_of, poses_of, world_map
@@ -43,7 +43,7 @@ def _aim(
     seen: Longs,
     poses: Poses,
     jumps: Longs,
-    smooth: Flags,
+    smooth: Bytes,
     only_snaps: bool,
 ) -> None:
     """rotation = looking(target + point - position, up), all taken into the parent's space."""

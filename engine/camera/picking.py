@@ -16,7 +16,10 @@ from engine.physics.queries import Hit, raycast
 from engine.transform.chain import Poses, poses_of, world_map
 from engine.transform.transform import Transform
 from engine.transform.world import World
-from engine.visuals.mesh import Mesh
+from engine.visuals.mesh import Deformers, Mesh, deformed
+from engine.plugin import service
+from engine.assets.geometry import Geometry
+from engine.assets.model import Model, data_of
 
 
 def pick(
@@ -37,11 +40,14 @@ def pick_mesh(world: World, origin: Array, direction: Array) -> Hit | None:
     model = table["model"][slots]
     models = [resolve_model(source) for source in table.pools["model"].values]
     entries = np.empty(len(rows))
-    boxes = np.array([each.bounds for each in models]).reshape(-1, 6)
+    boxes, box = [each.bounds.ravel() for each in models], model.copy()
+    for own, reach in (group for each in service(world, Deformers) for group in each.reaches(world)):
+        box[np.isin(rows, own)] = len(boxes)
+        boxes.append(np.repeat([-reach, reach], 3))
     _enter_boxes(
         rows,
-        model,
-        boxes,
+        box,
+        np.array(boxes),
         poses_of(column_table(world, Transform)),
         vec.of(origin),
         vec.of(direction),
@@ -54,12 +60,20 @@ def pick_mesh(world: World, origin: Array, direction: Array) -> Hit | None:
             break
         entity = entities.item(i)
         matrix = world.world_matrix(entity)
-        for geometry, _ in models[model[i]].parts:
-            corners = (geometry.positions @ matrix[:3, :3] + (matrix[3, :3] - origin))[geometry.indices]
+        for geometry, place in _shapes(world, entity, models[model[i]]):
+            m = place @ matrix
+            corners = (geometry.positions @ m[:3, :3] + (m[3, :3] - origin))[geometry.indices]
             distance, normal = _nearest_triangle(corners, direction)
             if distance < (best.distance if best else math.inf):
                 best = Hit(entity, origin + direction * distance, normal, distance)
     return best
+
+
+def _shapes(world: World, entity: int, model: Model) -> list[tuple[Geometry, Array]]:
+    if geometries := deformed(world, entity):
+        return [(geometry, np.eye(4)) for geometry in geometries]
+    pieces = data_of(model).pieces
+    return [(geometry, m) for geometry, _, places in pieces for m in ([np.eye(4)] if places is None else places)]
 
 
 def _nearest_triangle(corners: Array, direction: Array) -> tuple[float, Array]:

@@ -63,6 +63,8 @@ class Interpreter(Translation):
         called = called.__wrapped__ if hasattr(called, "cache_info") else called
         if isinstance(called, Hashable) and called in self._replacements:
             return self._write(called, self._replacements[called], arguments, keywords)
+        if getattr(called, "__python_only__", False):  # an early check, which a system makes again later
+            return Const(None)
         if inspect.ismethod(called) and isinstance(called.__self__, type):
             return self.call(Method(called.__func__, Const(called.__self__)), *arguments, **keywords)
         if reason := why_not(called):

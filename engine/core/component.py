@@ -193,6 +193,13 @@ def place_of(handle: Any) -> tuple[ColumnTable | None, int] | None:
     return (handle._table, handle._slot) if handle._values is None else None
 
 
+def sibling_of(handle: Any, cls: type) -> Any:
+    """The component of another type on a handle's entity, or None."""
+    table, slot = handle._home()
+    other, row = (table.owner.tables.get(cls), table.row_of.item(slot)) if table else (None, 0)
+    return other.component(table.owner.rows.id_at[row], row) if other and other.slot_at[row] else None
+
+
 def despawned_handle(cls: type, entity: int) -> Any:
     """A handle that raises when it is used, as that of a despawned entity does."""
     handle: Any = object.__new__(cls)

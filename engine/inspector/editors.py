@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from slimgui import imgui
 
+from engine.animation.animator import Playback
+from engine.inspector.clips import clip_edits
 from engine.assets.loading import MODEL, load_model, resolve_texture
 from engine.assets.texture import Texture
 from engine.errors import EngineError, require
@@ -29,8 +31,10 @@ def edits_of(record: Any) -> dict[str, Any]:
     except EngineError:  # annotations that can't be resolved
         shapes = {}
     shapes |= {name: ANY for name in attributes(record) if name[0] != "_" and name not in shapes}
-    edits = {name: _widget(name, shape, getattr(record, name)) for name, shape in shapes.items()}
-    return {name: value for name, value in edits.items() if value is not _UNCHANGED}
+    own, skipped = (clip_edits(record), ("clip", "time")) if isinstance(record, Playback) else ({}, ())
+    shown = {name: shape for name, shape in shapes.items() if name[0] != "_" and name not in skipped}
+    edits = {name: _widget(name, shape, getattr(record, name)) for name, shape in shown.items()}
+    return own | {name: value for name, value in edits.items() if value is not _UNCHANGED}
 
 
 def apply_edits(record: Any, edits: dict[str, Any]) -> Any:

@@ -22,7 +22,7 @@ from engine.replay.history import History
 from engine.replay.timeline import Timeline
 from engine.transform.transform import Transform
 from engine.visuals.gizmos import BOX_EDGES, FrameGizmos
-from engine.visuals.mesh import Mesh, box_corners
+from engine.visuals.mesh import Mesh, box_corners, outline_of
 
 HISTORY_BYTES = 64e6
 LEFT, RIGHT, BOTTOM, GAP = 270, 370, 104, 8
@@ -184,7 +184,9 @@ class Panels:
             matrix, size = world.drawn_matrix(entity), 1.0
             if world.has(entity, Mesh):
                 model = resolve_model(world.get(entity, Mesh).model)
-                corners: Array = box_corners(model.bounds) * 1.02 @ matrix[:3, :3] + matrix[3, :3]
+                points = outline_of(world, entity)
+                box = box_corners(np.array([points.min(axis=0), points.max(axis=0)]))
+                corners: Array = box * 1.02 @ matrix[:3, :3] + matrix[3, :3]
                 gizmos.lines(corners[BOX_EDGES], "orange")
                 size = model.bounding_sphere[1] * 1.4
             gizmos.axes(matrix, size)

@@ -1,5 +1,6 @@
 """Affine maps as four rows of three (the three axes, then the origin), usable inside kernels."""
 
+import math
 from typing import TypeAlias
 
 import numpy as np
@@ -95,6 +96,13 @@ def then(first: Affine, second: Affine) -> Affine:
 @inline
 def determinant(m: Affine) -> float:
     return vec.dot(m[0], vec.cross(m[1], m[2]))
+
+
+@inline
+def nearest_pose(m: Affine) -> tuple[V3, Q4, V3]:
+    """As `decompose`, but any shear is dropped. A mirror goes into the scale of X."""
+    scale = math.copysign(vec.length(m[0]), determinant(m) + 0.0), vec.length(m[1]), vec.length(m[2])
+    return m[3], quat.looking(vec.mul(m[2], -1.0), m[1], quat.IDENTITY), scale
 
 
 @inline

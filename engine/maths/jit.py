@@ -31,7 +31,7 @@ def cache_folder() -> Path:
 
 def _kernel_folder() -> str:
     """numba renews a cached kernel only when its own file changes, but kernels also inline the
-    helpers of `maths` and `transform`. So the files of those helpers name the folder."""
+    helpers of other files. So the files of those helpers name the folder."""
     engine = Path(__file__).parent.parent
     helpers = (
         "maths/jit",
@@ -42,6 +42,8 @@ def _kernel_folder() -> str:
         "maths/point_tree",
         "transform/chain",
         "transform/sweep",
+        "animation/keys",
+        "animation/tracks",
     )
     text = b"".join((engine / f"{name}{Path(__file__).suffix}").read_bytes() for name in helpers)
     return str(cache_folder() / f"kernels-{zlib.crc32(text):08x}")

@@ -7,7 +7,7 @@ import numpy as np
 from engine.core.component import ColumnComponent
 from engine.core.world import column_table, internals, rows_of
 from engine.maths import affine, quat, vec
-from engine.maths.arrays import Flags, FloatRows, Floats, Ints, Longs
+from engine.maths.arrays import Bytes, Flags, FloatRows, Floats, Ints, Longs
 from engine.maths.jit import inline, kernel_for, unsigned, with_width
 from engine.maths.threads import in_parallel
 from engine.maths.vec import V3, Array
@@ -147,7 +147,7 @@ def _follow(
     anchor_for: FloatRows,
     poses: Poses,
     jumps: Longs,
-    smooth: Flags,
+    smooth: Bytes,
     ids: Longs,
     dt: float,
 ) -> None:

@@ -8,7 +8,7 @@ import rapier3d as rp
 from engine.assets.geometry import merge
 from engine.assets.loading import resolve_model
 from engine.assets.primitives import sphere
-from engine.errors import EngineError
+from engine.errors import EngineError, require
 from engine.maths.vec import Array
 from engine.physics.components import Collider
 
@@ -49,7 +49,9 @@ def build_shape(shape: str, signed: Array, model: Any) -> rp.SharedShape:
         return rp.SharedShape.convex_hull((sphere(16).positions * 2 * half).astype(np.float32))
     if model is None:
         raise EngineError(f'a "{shape}" collider needs a model: give it one, or give the entity a Mesh')
-    geometry = merge([part for part, _ in resolve_model(model).parts])
+    parts = resolve_model(model).parts
+    require(parts, "its model holds no triangles")
+    geometry = merge([part for part, _ in parts])
     points = np.ascontiguousarray(geometry.positions * np.copysign(2 * half, signed), np.float32)
     if shape == "mesh":
         indices = np.ascontiguousarray(geometry.indices[:, :: -1 if np.prod(signed) < 0 else 1], np.uint32)

@@ -118,6 +118,11 @@ def file_path(value: Any) -> FilePath:
     return FilePath(os.fspath(value).replace("\\", "/"))
 
 
+def numbers_kind(width: int) -> Kind:
+    """For a private field that holds so many floats."""
+    return Kind(f"{width} numbers", _numbers(width), width=width, schema={"type": "array"})
+
+
 NUMBER = Kind("number", _number)
 INTEGER = Kind("integer", _integer, np.int64)
 BOOLEAN = Kind("boolean", _boolean, np.bool_)

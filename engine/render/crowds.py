@@ -26,6 +26,7 @@ def thin_out(look: Look, instances: Array) -> Look:
     geometry, material = look.geometry, look.material
     if (
         len(instances) < CROWD
+        or look.skin
         or recipe_of(material).needs_vertices
         or geometry.colors is not None
         or not is_flat(geometry)

@@ -63,15 +63,16 @@ def cull(
 ) -> tuple[int, int]:
     """List the slots with both flags whose bounding spheres touch the volume, with their keys.
 
-    `spheres` has a row for each model. `limits` has the pixel sizes at which levels of detail
-    change: a row for each model, then one for each `lods`. Returns how many passed and failed.
+    `spheres` has a row for each model: a centre, a radius, and its radius at rest. `limits` has the pixel
+    sizes at which levels of detail change: a row for each model, then one for each `lods`.
+    Returns how many passed and failed.
     """
     model, material, lods = looks
     passed = failed = 0
     color, drawn, spheres, planes = (
         with_width(color, 4),
         with_width(drawn, 12),
-        with_width(spheres, 4),
+        with_width(spheres, 5),
         with_width(planes, 4),
     )
     for index in range(len(slots)):
@@ -81,9 +82,8 @@ def cull(
         m, which = affine.load(drawn, unsigned(row_of[slot])), model[slot]
         centre = vec.sub(affine.apply(m, vec.load(spheres, which)), eye)
         # The root of the summed squares bounds any scale, with or without shear.
-        radius = spheres[which, 3] * math.sqrt(
-            vec.dot(m[0], m[0]) + vec.dot(m[1], m[1]) + vec.dot(m[2], m[2])
-        )
+        size = math.sqrt(vec.dot(m[0], m[0]) + vec.dot(m[1], m[1]) + vec.dot(m[2], m[2]))
+        radius = spheres[which, 3] * size
         nearest = 0.0
         for k in range(6):
             nearest = min(nearest, vec.dot(vec.load(planes, k), centre) + planes[k, 3])
@@ -92,7 +92,7 @@ def cull(
             continue
         level, steps = 0, (len(spheres) + lods[slot] if lods[slot] else which)
         if limits[steps, 0]:
-            pixels = radius * (2 / math.sqrt(3)) / (zoom[0] * vec.length(centre) + zoom[1] + 1e-300)
+            pixels = spheres[which, 4] * size * (2 / math.sqrt(3)) / (zoom[0] * vec.length(centre) + zoom[1] + 1e-300)
             while pixels < limits[steps, level]:
                 level += 1
         key = which << MODEL[0] | material[slot] << MATERIAL[0] | lods[slot] << LODS[0] | level << LEVEL[0]
@@ -114,6 +114,7 @@ def pack(
     eye: V3,
     table: Singles,
     out: SingleRows,
+    rows: Ints,
 ) -> None:
     """Write each slot's matrix, less the eye's position, and its linear colour, among those of its key."""
     color, drawn, out = with_width(color, 4), with_width(drawn, 12), with_width(out, 16)
@@ -127,6 +128,7 @@ def pack(
         slot, at = unsigned(slots[i]), unsigned(cursor[group])
         row = unsigned(row_of[slot])
         cursor[group] += 1
+        rows[at] = row
         for k in range(3):
             out[at, 4 * k], out[at, 4 * k + 1], out[at, 4 * k + 2] = (
                 drawn[row, k],

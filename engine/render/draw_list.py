@@ -13,14 +13,20 @@ from engine.maths.vec import Array
 from engine.plugin import service
 from engine.render.crowds import thin_out
 from engine.render.culling import LINEAR, LODS, MATERIAL, Volume, cull, pack, pack_particles, part_of
-from engine.render.gpu import refill
+from engine.render.gpu import Gpu, GpuMesh, refill
+from engine.render.programs import Program
+from engine.render.skins import Shelf, gpu_skin
+from engine.animation.cast import Troupe
+from engine.animation.posing import pose
+from engine.animation.rig import Rig
+from engine.core.storage.arrays import enlarged
 from engine.render.looks import Look, Looks
 from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.mesh import MAX_LODS, Mesh, Sprite
 from engine.visuals.particles import STYLE, particles_of
 
-_SPRITE_SPHERE = np.array([[0.0, 0.0, 0.0, 0.71]])
+_SPRITE_SPHERE = np.array([[0.0, 0.0, 0.0, 0.71, 0.71]])
 
 
 class Draw(NamedTuple):
@@ -36,6 +42,12 @@ class DrawList:
         self.buffer = context.buffer(reserve=4, dynamic=True)
         self._slots = self._keys = np.empty(0, np.int64)
         self._data = np.empty((64, 16), np.float32)
+        self._rows = np.empty(64, np.int32)
+        """Each instance's entity's."""
+        self._poses = np.zeros((64, 2), np.int32)
+        """Where on the shelf each skinned instance's bones and morph weights begin."""
+        self._shelf, self._pose_buffer = Shelf(context), context.buffer(reserve=8, dynamic=True)
+        self._is_posed = False
         self._used = self.drawn = self.culled = 0
         self._made_for: object = None
         self.solid: list[Draw] = []
@@ -68,14 +80,31 @@ class DrawList:
         self.see_through += [draw for draw in draws if draw.look.alpha == "add"]
         self._upload(world, volume)
 
+    def shape_of(self, gpu: Gpu, look: Look) -> tuple[GpuMesh, list[tuple[str, object]]]:
+        """The vertices to draw a look with, and what its shader must know of them."""
+        if not look.skin:
+            return gpu.mesh(look.geometry, look.welded), [("FACETED", 1)] * look.welded
+        skin = gpu_skin(gpu, look.skin, needs_normals=bool(look.material.vertex_shader))
+        self._shelf.use("pose_shelf")
+        skin.offsets.use("morph_shelf")
+        return skin.mesh, skin.defines
+
+    def render(self, mesh: GpuMesh, program: Program, draw: Draw) -> None:
+        mesh.draw(program, self.buffer, draw.start, draw.count, self._pose_buffer if draw.look.skin else None)
+
     def _starts_afresh(self, world: World, volume: Volume) -> bool:
         if self._made_for == _occasion(world, volume):
             return False
         self._made_for, self._used, self.drawn, self.culled = None, 0, 0, 0
+        self._is_posed = False
+        self._shelf.clear()
         return True
 
     def _upload(self, world: World, volume: Volume) -> None:
         refill(self.buffer, self._data[: self._used])
+        if self._is_posed:
+            refill(self._pose_buffer, self._poses[: self._used])
+            self._shelf.upload()
         self._made_for = _occasion(world, volume)
 
     def _size(self, draw: Draw) -> float:
@@ -85,11 +114,29 @@ class DrawList:
         table, looks = column_table(world, Mesh), service(world, Looks)
         if table.count:
             flags = table["visible"], table[flag]
-            columns = table["model"], table["material"], table["lods"]
+            columns = looks.models, table["material"], table["lods"]
             for key, start, count in self._visible(
                 world, volume, table, flags, columns, looks.spheres, looks.limits
             ):
-                yield from (Draw(look, start, count) for look in looks.of_mesh(key))
+                if rig := looks.rig_of(key):
+                    self._pose(world, rig, slice(start, start + count))
+                yield from (self._placed(Draw(look, start, count)) for look in looks.of_mesh(key))
+
+    def _pose(self, world: World, rig: Rig, run: slice) -> None:
+        rows = self._rows[run]
+        posed = pose(world, Troupe(rig, rows, rows), rig.body.bones, internals(world).alpha)
+        bones = self._shelf.add(posed.rows) + np.arange(len(rows)) * (posed.rows.shape[1] // 4)
+        self._poses[run], self._is_posed = bones[:, None] + (0, 3 * posed.bones), True
+
+    def _placed(self, draw: Draw) -> Draw:
+        """A piece that its model shows in several places has an instance for each, for each entity."""
+        if (places := draw.look.places) is None:
+            return draw
+        first, own = self._reserve(draw.count * len(places)), self._data[draw.start : draw.start + draw.count]
+        made = self._data[first : self._used].reshape(draw.count, len(places), 4, 4)
+        made[:, :, :3] = np.einsum("nkj,pij->npki", own[:, :12].reshape(-1, 3, 4), places)
+        made[:, :, 3] = own[:, None, 12:]
+        return Draw(draw.look, first, self._used - first)
 
     def _sprites(self, world: World, volume: Volume) -> Iterator[Draw]:
         table, looks = column_table(world, Sprite), service(world, Looks)
@@ -158,6 +205,7 @@ class DrawList:
             volume.eye,
             LINEAR,
             self._data,
+            self._rows,
         )
         return zip(
             ordered[starts].tolist(),
@@ -178,6 +226,8 @@ class DrawList:
         order = depth.argsort(kind="stable")
         first, which = self._reserve(len(order)), which[order]
         self._data[first : self._used] = self._data[source[order]]
+        if self._is_posed:
+            self._poses[first : self._used] = self._poses[source[order]]
         starts = _run_starts(which)
         runs = zip(
             which[starts].tolist(), starts.tolist(), np.diff(starts, append=len(order)).tolist(), strict=True
@@ -187,8 +237,9 @@ class DrawList:
     def _reserve(self, count: int) -> int:
         start, self._used = self._used, self._used + count
         if self._used > len(self._data):
-            self._data, old = np.empty((2 * self._used, 16), np.float32), self._data
-            self._data[:start] = old[:start]
+            self._data, self._rows, self._poses = (
+                enlarged(each, 2 * self._used, start) for each in (self._data, self._rows, self._poses)
+            )
         return start
 
 

@@ -1,5 +1,7 @@
 """Geometry and textures on the GPU. Each copy goes when its original does."""
 
+from collections.abc import Mapping
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import moderngl
@@ -15,12 +17,13 @@ from engine.render.programs import Program, Programs
 
 GL_SRGB8_ALPHA8 = 0x8C43
 INSTANCE_BYTES = 64
+_SKIN = {"bones": 8, "weights": 9, "morphs": 10, "pose": 11}
 
 
 class GpuMesh:
     """Vertex buffers at the fixed locations of shaders/instance.glsl."""
 
-    def __init__(self, context: moderngl.Context, geometry: Geometry, welded: bool) -> None:
+    def __init__(self, context: moderngl.Context, geometry: Geometry, welded: bool, extra: Mapping[str, Array] = {}) -> None:
         colors = None if geometry.colors is None else to_linear(geometry.colors)
         attributes = [geometry.positions, geometry.normals, geometry.uvs, colors]
         indices = geometry.indices
@@ -29,13 +32,13 @@ class GpuMesh:
             attributes, indices = [positions], where.ravel()[indices]
         self._buffers = [
             (location, context.buffer(np.ascontiguousarray(values, "f4")), f"{values.shape[1]}f")
-            for location, values in enumerate(attributes)
+            for location, values in (*enumerate(attributes), *((_SKIN[name], v) for name, v in extra.items()))
             if values is not None
         ]
         self._indices = context.buffer(np.ascontiguousarray(indices, "i4"))
         self._arrays: WeakKeyDictionary[Program, moderngl.VertexArray] = WeakKeyDictionary()
 
-    def draw(self, program: Program, instances: moderngl.Buffer, start: int, count: int) -> None:
+    def draw(self, program: Program, instances: moderngl.Buffer, start: int, count: int, poses: moderngl.Buffer | None = None) -> None:
         array = self._arrays.get(program)
         if array is None:
             array = self._arrays[program] = instances.ctx.vertex_array(program.gl, [], self._indices)
@@ -51,6 +54,8 @@ class GpuMesh:
                 stride=INSTANCE_BYTES,
                 divisor=1,
             )
+        if poses:
+            array.bind(_SKIN["pose"], "i", poses, "2i", offset=8 * start, stride=8, divisor=1)
         array.render(vertices=self._indices.size // 4, instances=count)
 
 
@@ -66,6 +71,8 @@ class Gpu:
         self.draw_calls = 0
         self._meshes: WeakKeyDictionary[Geometry, dict[bool, GpuMesh]] = WeakKeyDictionary()
         self._textures: WeakKeyDictionary[Texture, dict[bool, moderngl.Texture]] = WeakKeyDictionary()
+        self.made_from: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+        """Other copies, each under its original."""
         self._samplers: dict[tuple[object, ...], moderngl.Sampler] = {}
 
     def mesh(self, geometry: Geometry, welded: bool = False) -> GpuMesh:

@@ -5,13 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.animation.animator import Animator
+from engine.animation.cast import troupes
+from engine.animation.queries import reach_of
+from engine.animation.rig import Rig, rig_of, stand_in_rig
+from engine.assets.skinning import Skin
 from engine.assets.geometry import Geometry
 from engine.assets.library import LIBRARY
 from engine.assets.loading import resolve_model, resolve_texture
 from engine.assets.material import Material
 from engine.assets.model import data_of
 from engine.assets.texture import Texture, alpha_mode
-from engine.core.world import column_table, internals
+from engine.core.world import column_table, internals, members
 from engine.maths.vec import Array
 from engine.render.culling import LEVEL, LODS, MATERIAL, MIRRORED, MODEL, TRANSLUCENT, part_of
 from engine.transform.world import World
@@ -28,6 +33,9 @@ class Look(NamedTuple):
     mirrored: bool = False
     billboard: bool = False
     welded: bool = False
+    skin: Skin | None = None
+    places: Array | None = None
+    """As in a Piece."""
 
 
 @cache
@@ -62,12 +70,16 @@ class Looks:
         self._sprites: dict[tuple[Any, str], Look] = {}
         self.spheres: Array = np.zeros(0)
         self.limits: Array = np.zeros(0)
+        self.models: Array = np.zeros(0)
+        """Each Mesh's model. An animated one counts as a model of its own, after those in the pool."""
+        self._animated: list[tuple[int, tuple[Any, ...], float]] = []
+        """The model, the files of clips, and the reach of each of those."""
 
     def update(self, world: World, moved: bool) -> None:
         seen, tables = self._seen, [column_table(world, Mesh), column_table(world, Sprite)]
         self._resolve(world)
         columns = [array[: table.end] for table in tables if table.count for array in table.arrays.values()]
-        if moved or particles_of(world) or seen is not self._seen:
+        if moved or particles_of(world) or self._animated or seen is not self._seen:
             self.moment, self._columns = object(), []
         elif (
             len(columns) != len(self._columns)
@@ -89,32 +101,62 @@ class Looks:
             self._spawns = spawns
             meshes.prune_pools(always=True)
             sprites.prune_pools(always=True)
-        if (LIBRARY.version, pools) == self._seen:
+        animated = self._cast(world)
+        if (LIBRARY.version, pools) == self._seen and animated == self._animated:
             return
-        self._models = [resolve_model(source) for source in meshes.pools["model"].values]
+        self._animated = animated
+        sources = meshes.pools["model"].values
+        self._sources = sources + [sources[model] for model, _, _ in animated]
+        self._models = [*map(resolve_model, self._sources)]
         self._materials = meshes.pools["material"].values
         self._lods = [data_of(model).lods for model in self._models] + meshes.pools["lods"].values
-        self.spheres = np.array(
-            [(*model.bounding_sphere[0], model.bounding_sphere[1]) for model in self._models]
-        )
+        self.spheres = np.array([(*c, r, r) for c, r in (model.bounding_sphere for model in self._models)])
+        for sphere, (_, _, reach) in zip(self.spheres[len(sources) :], animated, strict=True):
+            sphere[:4] = 0, 0, 0, reach
         self.limits = np.zeros((len(self._lods), MAX_LODS + 1))
         for row, levels in zip(self.limits, self._lods, strict=True):
             row[: len(levels)] = [pixels for pixels, _ in levels]
         self._meshes, self._sprites = {}, {}
         self._seen = LIBRARY.version, [values.copy() for values in pools]
 
+    def _cast(self, world: World) -> list[tuple[int, tuple[Any, ...], float]]:
+        meshes, animators, animated = column_table(world, Mesh), column_table(world, Animator), []
+        self.models = meshes["model"][: meshes.end].copy() if animators.count else meshes["model"]
+        for troupe in troupes(world, members(world, Animator).rows) if animators.count else ():
+            slots, files = meshes.slots(troupe.rows), animators["clips"][animators.slot_at[troupe.rows[0]]]
+            animated.append((self.models.item(slots[0]), animators.pools["clips"].values[files], reach_of(world, troupe)))
+            self.models[slots] = len(meshes.pools["model"].values) + len(animated) - 1
+        return animated
+
+    def rig_of(self, key: int) -> Rig | None:
+        """A stand-in plays the clips of the model that it stands in for, by joint name, if it has a skin."""
+        which = part_of(key, MODEL)
+        if which < len(self._models) - len(self._animated):
+            return None
+        source, files = self._sources[which], self._animated[which - len(self._models)][1]
+        if not part_of(key, LEVEL):
+            return rig_of(source, files)
+        return stand_in_rig(self._stand_in(key), source, files)
+
+    def _stand_in(self, key: int) -> Any:
+        lods = part_of(key, LODS)
+        return self._lods[len(self._models) + lods if lods else part_of(key, MODEL)][part_of(key, LEVEL) - 1][1]
+
     def of_mesh(self, key: int) -> list[Look]:
         if key not in self._meshes:
-            which, lods, level = part_of(key, MODEL), part_of(key, LODS), part_of(key, LEVEL)
-            model = self._models[which]
-            if level:
-                model = resolve_model(self._lods[len(self._models) + lods if lods else which][level - 1][1])
+            model = resolve_model(self._stand_in(key)) if part_of(key, LEVEL) else self._models[part_of(key, MODEL)]
             override = self._materials[part_of(key, MATERIAL)]
             mirrored, translucent = bool(part_of(key, MIRRORED)), bool(part_of(key, TRANSLUCENT))
-            self._meshes[key] = [
-                Look(geometry, override or own, _alpha_of(override or own, geometry, translucent), mirrored)
-                for geometry, own in model.parts
-            ]
+
+            def look(geometry: Geometry, own: Material, places: Array | None = None, skin: Skin | None = None) -> Look:
+                alpha = _alpha_of(override or own, geometry, translucent)
+                flipped = mirrored != (places is not None and np.linalg.det(places[0]) < 0)
+                return Look(geometry, override or own, alpha, bool(flipped), skin=skin, places=places)
+
+            if rig := self.rig_of(key):
+                self._meshes[key] = [look(each.geometry, each.material, skin=each) for each in rig.body.skins]
+            else:
+                self._meshes[key] = [look(*piece) for piece in data_of(model).pieces]
         return self._meshes[key]
 
     def of_sprite(self, texture: Any, alpha: str) -> Look:

@@ -25,6 +25,8 @@ _UNITS = (
     "emissive_map",
     "shadow_map",
     "skybox",
+    "pose_shelf",
+    "morph_shelf",
 )
 UNITS = {name: unit for unit, name in enumerate(_UNITS)}
 

@@ -142,11 +142,11 @@ class Renderer:
         target.clear(background if isinstance(background, tuple) else (0.0, 0.0, 0.0), rect)
         target.scene.viewport = target.scene_without_glow.viewport = rect
         self._bind(target.scene, moderngl.DEPTH_TEST, write_depth=True)
-        draw_surfaces(gpu, drawn.buffer, drawn.solid, block, job.quality)
+        draw_surfaces(gpu, drawn, drawn.solid, block, job.quality)
         self._bind(target.scene, moderngl.DEPTH_TEST, write_depth=False)
         self._sky.draw(background, block)
         self._bind(target.scene, moderngl.DEPTH_TEST | moderngl.BLEND, write_depth=False)
-        draw_surfaces(gpu, drawn.buffer, drawn.see_through, block, job.quality)
+        draw_surfaces(gpu, drawn, drawn.see_through, block, job.quality)
         self._run_passes(job, "scene", view, target, target.scene_without_glow)
         draw_lines(gpu, world, block, max(1.0, 2 * hud_scale(job.size)))
 

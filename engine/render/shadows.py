@@ -78,18 +78,18 @@ class ShadowPass:
         context.enable_only(moderngl.DEPTH_TEST)
         context.enable_direct(GL_DEPTH_CLAMP)
         context.polygon_offset = 1.0, 4.0
-        for look, start, count in casters.solid:
+        for draw in casters.solid:
+            look = draw.look
             recipe, masked = recipe_of(look.material), look.alpha == "mask"
             defines = [*recipe.defines, ("ALPHA_MASK", 1)] if masked or look.material.vertex_shader else []
-            program = gpu.programs.named("shadow", defines)
+            mesh, own = casters.shape_of(gpu, look._replace(welded=not defines and draw.count > 8))
+            program = gpu.programs.named("shadow", defines + [each for each in own if each[0] != "FACETED"])
             program.set(
                 recipe.uniforms | {"to_cascade": to_cascade} | ({} if masked else {"alpha_cutoff": -1})
             )
             if defines:
                 recipe.bind_maps(gpu, 1)
-            gpu.mesh(look.geometry, welded=not defines and count > 8).draw(
-                program, casters.buffer, start, count
-            )
+            casters.render(mesh, program, draw)
         gpu.draw_calls += len(casters.solid)
         context.polygon_offset = 0.0, 0.0
         context.disable_direct(GL_DEPTH_CLAMP)

@@ -2,7 +2,7 @@
 
 import moderngl
 
-from engine.render.draw_list import Draw
+from engine.render.draw_list import Draw, DrawList
 from engine.render.gpu import Gpu
 from engine.render.materials import recipe_of
 from engine.render.view_block import ViewBlock
@@ -13,14 +13,14 @@ RELAY_UP_TO = 12_000
 
 
 def draw_surfaces(
-    gpu: Gpu, instances: moderngl.Buffer, draws: list[Draw], block: ViewBlock, quality: Quality
+    gpu: Gpu, drawn: DrawList, draws: list[Draw], block: ViewBlock, quality: Quality
 ) -> None:
     context = gpu.context
     lit, unlit = list(block.defines.items()), [("SUNS", 0), *block.only("LOG_DEPTH", "FOG", "BLOOM")]
-    for (geometry, material, alpha, mirrored, billboard, welded), start, count in draws:
-        recipe = recipe_of(material)
+    for draw in draws:
+        (geometry, material, alpha, mirrored, billboard, *_), _, count = draw
+        recipe, (mesh, own) = recipe_of(material), drawn.shape_of(gpu, draw.look)
         switches = (
-            ("FACETED", welded),
             ("VERTEX_COLORS", geometry.colors is not None),
             ("RELAYED", gpu.software and count * len(geometry.positions) <= RELAY_UP_TO),
             ("BILLBOARD", billboard),
@@ -29,6 +29,7 @@ def draw_surfaces(
         defines = [
             *(unlit if material.unlit else lit),
             *recipe.defines,
+            *own,
             *((name, 1) for name, on in switches if on),
         ]
         program = gpu.programs.named("surface", defines)
@@ -36,7 +37,7 @@ def draw_surfaces(
         recipe.bind_maps(gpu, quality.anisotropy)
         context.front_face = "cw" if mirrored else "ccw"
         (context.disable if material.double_sided else context.enable)(moderngl.CULL_FACE)
-        gpu.mesh(geometry, welded).draw(program, instances, start, count)
+        drawn.render(mesh, program, draw)
     gpu.draw_calls += len(draws)
     context.disable(moderngl.CULL_FACE)
     context.clear_samplers(0, 5)

@@ -6,7 +6,7 @@ tick began with.
 
 from engine.core.world import BaseWorld, column_table
 from engine.maths import affine, quat, vec
-from engine.maths.arrays import Flags, FloatRows, Ints
+from engine.maths.arrays import Bytes, Flags, FloatRows, Ints
 from engine.maths.jit import inline, kernel, unsigned, with_width
 from engine.maths.simd import compose_four
 from engine.maths.threads import in_parallel
@@ -39,7 +39,7 @@ def _remember(
     end: int,
     poses: Poses,
     previous: FloatRows,
-    smooth: Flags,
+    smooth: Bytes,
     resting: Flags,
     lively: Flags,
     present: Ints,

@@ -2,9 +2,9 @@
 
 from engine.core.world import BaseWorld, column_table, internals
 from engine.maths import affine
-from engine.maths.arrays import Flags, FloatRows
+from engine.maths.arrays import Bytes, Flags, FloatRows
 from engine.maths.jit import kernel, unsigned, with_width
-from engine.transform.chain import Poses, blended_map, has_moved, local_map, sized
+from engine.transform.chain import PINNED, Poses, blended_map, has_moved, local_map, sized
 from engine.transform.sweep import CHANGED, SAME, Order, is_finite, next_row, sweep
 from engine.transform.transform import Transform
 
@@ -24,7 +24,7 @@ def _interpolate(
     order: Order,
     poses: Poses,
     previous: FloatRows,
-    smooth: Flags,
+    smooth: Bytes,
     resting: Flags,
     world: FloatRows,
     drawn_is_world: Flags,
@@ -49,7 +49,7 @@ def _interpolate(
                 drawn_is_world[row] = True
             continue
         blend = moved and smooth[row] and alpha < 1.0
-        matrix = blended_map(poses, previous, row, alpha) if blend else local_map(poses, row)
+        matrix = blended_map(poses, previous, row, alpha * (smooth[row] != PINNED)) if blend else local_map(poses, row)
         if above:
             matrix = affine.then(matrix, affine.load(drawn, above))
         affine.store(drawn, row, matrix)

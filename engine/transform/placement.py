@@ -2,7 +2,8 @@
 
 from engine.core.world import BaseWorld, column_table, internals
 from engine.maths.affine import Affine
-from engine.transform.chain import drawn_map, jumps_of, poses_of, world_map
+from engine.maths.vec import Array
+from engine.transform.chain import PINNED, drawn_map, jumps_of, poses_of, world_map
 from engine.transform.transform import Transform
 
 
@@ -22,6 +23,12 @@ def drawn_map_of(world: BaseWorld, entity: int, alpha: float | None = None) -> A
     """The world map `alpha` of the way through the last tick; by default, as the present frame shows it."""
     t, alpha = column_table(world, Transform), internals(world).alpha if alpha is None else alpha
     return drawn_map(poses_of(t), t["previous"], t["smooth"], _row(world, entity), alpha)
+
+
+def pin_drawn_poses(world: BaseWorld, rows: Array, poses: Array) -> None:
+    """Have this frame show these local poses, of ten numbers each, where it would blend two ticks'."""
+    t = column_table(world, Transform)
+    t["previous"][rows], t["smooth"][rows], t["resting"][rows] = poses, PINNED, False
 
 
 def teleports_of(world: BaseWorld, entity: int) -> int:

@@ -32,7 +32,7 @@ class Transform(ColumnComponent):
     __aligned__: ClassVar[bool] = True
     __scratch__: ClassVar[Layout] = {
         "previous": (np.float64, (10,)),  # position, rotation and scale when the tick began
-        "smooth": (np.bool_, ()),  # false from a spawn, teleport or new parent until the next tick
+        "smooth": (np.uint8, ()),  # 0 from a spawn, teleport or new parent until the next tick; or PINNED
         "world": (np.float64, (12,)),
         "resting": (np.bool_, ()),  # `world` was composed from `previous`
         "lively": (np.bool_, ()),  # it moved in the last tick, so it is likely to again

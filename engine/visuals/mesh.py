@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
+from engine.assets.geometry import Geometry
+from engine.plugin import service
 from engine.assets.loading import MODEL, ModelSource, resolve_model
 from engine.assets.material import Image, Material
 from engine.assets.model import ShowsModel
@@ -68,14 +70,42 @@ def box_corners(bounds: Array) -> Array:
     return np.array(list(product(*bounds.T)))
 
 
+class Deformer(Protocol):
+    """A feature that gives some entities' meshes another shape."""
+
+    def geometries(self, world: World, entity: int) -> list[Geometry] | None:
+        """The entity's as they are now, in its own space; None if it is not one of those."""
+
+    def reaches(self, world: World) -> list[tuple[Array, float]]:
+        """Their rows, in groups, each with a distance from the origin that no vertex passes."""
+
+
+class Deformers(list[Deformer]):
+    """A service."""
+
+
+def deformed(world: World, entity: int) -> list[Geometry] | None:
+    found = (each.geometries(world, entity) for each in service(world, Deformers))
+    return next((geometries for geometries in found if geometries is not None), None)
+
+
+def outline_of(world: World, entity: int) -> Array:
+    """Points in the entity's own space, whose hull takes in its Mesh."""
+    if geometries := deformed(world, entity):
+        return np.vstack([each.positions[np.unique(each.indices)] for each in geometries])
+    return box_corners(resolve_model(world.get(entity, Mesh).model).bounds)
+
+
 def world_bounds(world: World, entity: int) -> Array:
-    """The lowest and highest corners, in world space, around an entity's meshes and its descendants'."""
+    """The lowest and highest corners, in world space, around an entity's meshes and its descendants'.
+
+    An animated mesh counts as it is posed.
+    """
     points = []
     origin = world.world_matrix(entity)[3, :3]
     for member in family_of(world, entity):
         if world.has(member, Mesh):
-            corners = box_corners(resolve_model(world.get(member, Mesh).model).bounds)
             matrix = world.world_matrix(member)
-            points.append(corners @ matrix[:3, :3] + matrix[3, :3])
+            points.append(outline_of(world, member) @ matrix[:3, :3] + matrix[3, :3])
     every = np.vstack(points or [origin])
     return np.array([every.min(axis=0), every.max(axis=0)])

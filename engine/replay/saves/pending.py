@@ -1,5 +1,6 @@
 """In a save: the events and changes that systems have yet to read, and how far each has read."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
@@ -15,6 +16,8 @@ from engine.replay.saves.packing import Packer
 from engine.replay.saves.unpacking import Unpacker
 
 _BETWEEN_TICKS = 1 << 30
+_BUILT_IN_AT_FIRST = {"settle": 3, "remember": 3, "input": 1, "update": 1, "motion": 2, "hierarchy": 1} | {"physics": 2, "camera": 4, "aim": 3, "late": 0}
+"""The phases of format 1, with how many systems each had before a game added its own."""
 
 
 def pack_pending(pending: Pending, packer: Packer, entry: Callable[[type, Any], Any]) -> dict[str, Any]:
@@ -69,8 +72,10 @@ def unpack_pending(document: dict[str, Any], unpacker: Unpacker, schedule: Sched
 
 def _by_place(entries: Entries, schedule: Schedule, *, has_run: bool) -> Pending:
     """A save with no journal stamps each event with its sender's phase, and place in that phase."""
-    readers = {
-        name: Reader((PHASES.index(entry.phase) << 24) + entry.number, 0, has_run)
-        for name, entry in schedule.by_name().items()
-    }
+    readers, seen = {}, Counter[str]()
+    for name, entry in sorted(schedule.by_name().items(), key=lambda pair: pair[1].number):
+        own = not getattr(entry.system, "__module__", "").startswith("engine.")
+        place = _BUILT_IN_AT_FIRST[entry.phase] + seen[entry.phase] if own else 0
+        readers[name] = Reader(([*_BUILT_IN_AT_FIRST].index(entry.phase) << 24) + place, 0, has_run)
+        seen[entry.phase] += own
     return Pending(entries, readers, 0, _BETWEEN_TICKS)

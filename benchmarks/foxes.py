@@ -1,0 +1,106 @@
+"""1,000 of the glTF sample Fox, running in different phases. The model is not ours, so it is read from outside."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from timing import timed
+
+FOX = Path(os.environ.get("FOX", Path(__file__).parents[2] / "shared/models/gltf/Fox.gltf"))
+COUNT, SCALE, SECONDS, SIZE, EYE = 1000, 0.012, 1.158, (1280, 720), (0, 34, 52)
+PLACES = [(i % 40 * 1.3 - 26, 0, i // 40 * 2.0 - 20) for i in range(COUNT)]
+PHASES = np.random.default_rng(0).uniform(0, SECONDS, COUNT)
+
+
+def ecliptic(drawn):
+    from engine import Animator, App, Camera, DirectionalLight, LookAt, Mesh, Quality, Transform
+    from engine.animation.cast import troupes
+    from engine.animation.posing import pose
+    from engine.core.world import members
+
+    app = App(background="black", quality=Quality(samples=1, shadow_cascades=0, bloom=False, anisotropy=1))
+    world = app.world
+    world.spawn_many(COUNT, Transform.many(position=PLACES, scale=SCALE), Mesh(FOX), Animator.many(clip="Run", time=PHASES))
+    world.spawn(Transform(EYE), Camera(), LookAt(world.spawn(Transform())))
+    world.spawn(Transform(rotation={"yaw": 0.5, "pitch": -0.9}), DirectionalLight())
+
+    def iterate():
+        app.advance(1 / 60)
+        if drawn:
+            return app.screenshot(SIZE)
+        (all_of_them,) = troupes(world, members(world, Animator).rows)  # as the renderer poses them
+        return pose(world, all_of_them, all_of_them.rig.body.bones, 0.5).rows
+
+    return iterate, lambda: app.stats.draw_calls
+
+
+def panda3d(drawn):
+    from panda3d import core
+    from with_panda3d import SETTINGS
+
+    skinning = "hardware-animated-vertices true\nbasic-shaders-only false"
+    core.loadPrcFileData("", SETTINGS.replace("y-up-right", "z-up-right") + skinning)
+    from direct.actor.Actor import Actor
+    from direct.showbase.ShowBase import ShowBase
+
+    base = ShowBase()
+    base.setBackgroundColor(0, 0, 0)
+    base.camera.setPos(EYE[0], -EYE[2], EYE[1])
+    base.camera.lookAt(0, 0, 0)
+    base.camLens.setMinFov(45)
+    first, actors = Actor(core.Filename.fromOsSpecific(str(FOX.resolve()))), []
+    shader = core.ShaderAttrib.make(core.Shader.make(core.Shader.SL_GLSL, SKINNING, SHADING))
+    base.render.setAttrib(shader.setFlag(core.ShaderAttrib.F_hardware_skinning, True))
+    clock = core.ClockObject.getGlobalClock()
+    clock.setMode(clock.MNonRealTime)
+    clock.setDt(1 / 60)
+    for (x, _, z), phase in zip(PLACES, PHASES, strict=True):
+        actors.append(actor := Actor(other=first))
+        actor.reparentTo(base.render)
+        actor.setPosHprScale((x, -z, 0), (0, 0, 0), (SCALE,) * 3)
+        actor.setBlend(frameBlend=True)
+        actor.pose("Run", phase * actor.getFrameRate("Run"))
+        actor.loop("Run", restart=False)
+    bundles = [actor.getPartBundle("modelRoot") for actor in actors]
+
+    def iterate():
+        if drawn:
+            base.graphicsEngine.renderFrame()
+            return np.frombuffer(base.win.getScreenshot().getRamImageAs("RGB"), np.uint8).reshape(-1, SIZE[0], 3)
+        clock.tick()
+        assert all([bundle.update() for bundle in bundles]) or clock.getFrameCount() < 3
+        return clock.getFrameCount()
+
+    return iterate, lambda: len(actors)
+
+
+SKINNING = """#version 330
+uniform mat4 p3d_ModelViewProjectionMatrix, p3d_TransformTable[24];
+in vec4 p3d_Vertex, transform_weight;
+in vec3 p3d_Normal;
+in vec2 p3d_MultiTexCoord0;
+in uvec4 transform_index;
+out vec2 uv;
+out vec3 normal;
+void main() {
+    mat4 m = mat4(0);
+    for (int k = 0; k < 4; k++) m += p3d_TransformTable[transform_index[k]] * transform_weight[k];
+    gl_Position = p3d_ModelViewProjectionMatrix * (m * p3d_Vertex);
+    uv = p3d_MultiTexCoord0;
+    normal = mat3(m) * p3d_Normal;
+}"""
+SHADING = """#version 330
+uniform sampler2D p3d_Texture0;
+in vec2 uv;
+in vec3 normal;
+out vec4 color;
+void main() { color = texture(p3d_Texture0, uv) * (0.3 + 0.7 * max(normalize(normal).z, 0.0)); }"""
+
+
+def foxes(side, case):
+    iterate, draw_calls = globals()[side](case == "frame")
+    result = {"ms": float(np.median(timed(iterate)))}
+    assert not np.array_equal(np.copy(iterate()), iterate()), "they stand still"
+    if case == "frame":
+        result |= {"coverage": float((iterate().max(axis=2) > 0).mean()), "draws": draw_calls()}
+    return result

@@ -1,0 +1,1 @@
+"""Clips, played on a model's nodes and morph targets."""

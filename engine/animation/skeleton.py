@@ -1,0 +1,111 @@
+"""A model's nodes as they are posed, and another model's clips made to fit them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from engine.animation.keys import sampled
+from engine.assets.nodes import Channel, Clip, Contents, rest_matrices
+from engine.maths import affine, quat, vec
+from engine.maths.vec import Array
+
+PATHS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
+_PIVOT = "_$AssimpFbx$_"
+
+
+class Skeleton:
+    """Assimp spreads an FBX joint over a chain of pivot nodes, which differs from file to file. Here each
+    chain is folded into its joint, so that clips blend, and carry over to other files, joint by joint."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.nodes, self.basis = contents.nodes, contents.basis
+        self.parent = np.array([node.parent for node in self.nodes], np.int32)
+        self.rest = rest_matrices(self.nodes)
+        self.local = np.array([node.matrix for node in self.nodes]).reshape(-1, 4, 4)
+        self.local[self.parent < 0] @= np.linalg.inv(self.basis)
+        self._unfolded = self.local.copy()
+        self._chains = {i: chain for i in range(len(self.nodes)) if len(chain := [*self._chain(i)]) > 1}
+        for joint, chain in self._chains.items():
+            self.local[chain], self.local[joint] = np.eye(4), reduce(np.matmul, self._unfolded[chain])
+        self.poses = np.array(
+            [pose_of(m) if n.pose is None else n.pose for n, m in zip(self.nodes, self.local, strict=True)]
+        ).reshape(-1, 10)
+        self.clips = {name: self._folded(clip) for name, clip in contents.clips.items()}
+        bones = {bone for node in self.nodes if node.bones for bone in node.bones.nodes.tolist()}
+        order = sorted(range(len(self.nodes)), key=lambda i: (i in bones, not self.nodes[i].parts, -i))
+        self.named = {self.nodes[i].name: i for i in order if self.nodes[i].name}
+        """Where a name occurs twice, it means the joint and not the mesh."""
+
+    def above(self, node: int) -> Array:
+        """From the space that a node's pose is in, to the model's, at rest."""
+        parent = self.parent[self._chains.get(node, [node])[-1]]
+        return self.rest[parent] if parent >= 0 else self.basis
+
+    def borrow(self, other: "Skeleton") -> dict[str, Clip]:
+        """The other's clips, for the joints whose names match. "mixamorig1:Hips" matches "mixamorig:Hips"."""
+        named = {name.rpartition(":")[2]: node for name, node in self.named.items()} | self.named
+        found = {i: named.get(n.name, named.get(n.name.rpartition(":")[2])) for i, n in enumerate(other.nodes)}
+        ours = {theirs: own for theirs, own in found.items() if own is not None}
+        clips = {}
+        for name, (seconds, channels) in other.clips.items():
+            driven = {each.node for each in channels}
+            fitted = (self._fit(each, other, ours[each.node], driven) for each in channels if each.node in ours)
+            clips[name] = Clip(seconds, [each for each in fitted if each])
+        return clips
+
+    def _fit(self, channel: Channel, other: "Skeleton", node: int, driven: set[int]) -> Channel | None:
+        """Units may differ, and so may the axes above the topmost joint. Bones keep their own lengths."""
+        theirs, values = channel.node, channel.values
+        is_top = not driven.intersection(_ancestors(other.parent, theirs))
+        change = (other.above(theirs) @ np.linalg.pinv(self.above(node)))[:3, :3]
+        if channel.path == "translation":
+            if not is_top and np.allclose(values[:, values.shape[1] // 2], other.poses[theirs, :3], 1e-4, 1e-7):
+                return None
+            values = values @ change if is_top else values * np.cbrt(abs(np.linalg.det(change)))
+        elif channel.path == "rotation" and is_top:
+            turn = affine.rotation((*affine.of(change[[0, 1, 2, 2]])[:3], vec.ZERO))
+            values = np.stack(quat.then(tuple(np.moveaxis(values, 2, 0)), turn), axis=2)
+        elif channel.path == "scale":
+            values = values * self.poses[node, 7:] / np.where(size := other.poses[theirs, 7:], size, 1)
+        elif channel.path == "weights" and values.shape[2] != len(self.nodes[node].morphs):
+            return None
+        return replace(channel, node=node, values=values)
+
+    def _chain(self, joint: int) -> Iterator[int]:
+        yield joint
+        for node in _ancestors(self.parent, joint) if _PIVOT not in self.nodes[joint].name else ():
+            if not self.nodes[node].name.startswith(self.nodes[joint].name + _PIVOT):
+                return
+            yield node
+
+    def _folded(self, clip: Clip) -> Clip:
+        channels = list(clip.channels)
+        for joint, chain in self._chains.items():
+            if own := [each for each in channels if each.node in chain]:
+                channels = [each for each in channels if each.node not in chain]
+                times = np.unique(np.concatenate([each.times for each in own]))
+                matrices = reduce(np.matmul, (self._moving(node, own, times) for node in chain))
+                poses = np.array([*map(pose_of, matrices)])
+                channels += [Channel(joint, path, times, poses[:, at]) for path, at in PATHS.items()]  # type: ignore[arg-type]
+        return Clip(clip.seconds, channels)
+
+    def _moving(self, node: int, channels: list[Channel], times: Array) -> Array:
+        poses = np.tile(pose_of(self._unfolded[node]), (len(times), 1))
+        own = [each for each in channels if each.node == node]
+        for channel in own:
+            poses[:, PATHS[channel.path]] = sampled(channel, times)
+        if not own:
+            return self._unfolded[node][None]
+        return np.array([affine.to_matrix(affine.compose(p[:3], p[3:7], p[7:])) for p in poses.tolist()])
+
+
+def pose_of(matrix: Array) -> Array:
+    position, rotation, scale = affine.nearest_pose(affine.of(matrix))
+    return np.array(position + rotation + scale)
+
+
+def _ancestors(parent: Array, node: int) -> Iterator[int]:
+    while (node := parent.item(node)) >= 0:
+        yield node

@@ -1,0 +1,63 @@
+"""Turning one joint on top of the clip."""
+
+import math
+from typing import ClassVar
+
+from engine.animation.animator import Animator
+from engine.core.component import ColumnComponent
+from engine.maths import affine, quat, vec
+from engine.maths.arrays import FloatRows, Floats, Ints
+from engine.maths.jit import kernel_for
+from engine.reflect.kinds import Entity, Quat, Vec3, Vec4
+from engine.transform.chain import Poses, world_map
+from engine.transform.transform import Transform
+from engine.visuals.mesh import Mesh
+
+
+class JointTurn(ColumnComponent):
+    """Turns a joint, and all below it, by `rotation` on top of the clip. That is about the model's axes.
+
+    With a `target`, the rotation is steered so that `forward`, which is where the model faces, points at
+    that entity: by at most `limit` radians, and half of the way in each `half_life`. When the target goes,
+    the joint turns back.
+    """
+
+    __requires__: ClassVar[tuple[type, ...]] = (Transform, Mesh, Animator)
+
+    joint: str
+    rotation: Quat = (0.0, 0.0, 0.0, 1.0)
+    target: Entity | None = None
+    forward: Vec3 = (0.0, 0.0, 1.0)
+    limit: float = 1.2
+    half_life: float = 0.08
+    _steered: bool = False
+    # The rotations that the last two ticks ended with, or zeros.
+    _last: Vec4 = (0.0, 0.0, 0.0, 0.0)
+    _before: Vec4 = (0.0, 0.0, 0.0, 0.0)
+
+
+@kernel_for("JointTurn")
+def steer(
+    rows: Ints,
+    slots: Ints,
+    targets: Ints,
+    origins: FloatRows,
+    forward: FloatRows,
+    limit: Floats,
+    half_life: Floats,
+    poses: Poses,
+    dt: float,
+    rotation: FloatRows,
+) -> None:
+    """goal = the yaw and pitch from `forward` to the target, cut to the limit. `origins` are the joints'."""
+    for i, slot in enumerate(slots):
+        goal = quat.IDENTITY
+        if targets[i]:
+            there = affine.apply_back(world_map(poses, rows[i]), world_map(poses, targets[i])[3])
+            ahead = quat.looking(vec.load(forward, slot), vec.Y, quat.IDENTITY)
+            goal = quat.then(quat.inverse(ahead), quat.looking(vec.sub(there, vec.load(origins, i)), vec.Y, ahead))
+            angle = 2.0 * math.acos(min(abs(goal[3]), 1.0))
+            if angle > max(limit[slot], 0.0):
+                goal = quat.unit(quat.slerp(quat.IDENTITY, goal, max(limit[slot], 0.0) / angle))
+        share = 1.0 - 0.5 ** (dt / half_life[slot]) if half_life[slot] > 0.0 else 1.0
+        quat.store(rotation, slot, quat.unit(quat.slerp(quat.load(rotation, slot), goal, share)))
