@@ -1,6 +1,9 @@
-"""1,000 of the glTF sample Fox, running in different phases. The model is not ours, so it is read from outside."""
+"""1,000 of the glTF sample Fox, running in different phases. It is not ours, so it is read from outside."""
 
+import json
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +23,9 @@ def ecliptic(drawn):
 
     app = App(background="black", quality=Quality(samples=1, shadow_cascades=0, bloom=False, anisotropy=1))
     world = app.world
-    world.spawn_many(COUNT, Transform.many(position=PLACES, scale=SCALE), Mesh(FOX), Animator.many(clip="Run", time=PHASES))
+    world.spawn_many(
+        COUNT, Transform.many(position=PLACES, scale=SCALE), Mesh(FOX), Animator.many(clip="Run", time=PHASES)
+    )
     world.spawn(Transform(EYE), Camera(), LookAt(world.spawn(Transform())))
     world.spawn(Transform(rotation={"yaw": 0.5, "pitch": -0.9}), DirectionalLight())
 
@@ -35,6 +40,7 @@ def ecliptic(drawn):
 
 
 def panda3d(drawn):
+    import gltf
     from panda3d import core
     from with_panda3d import SETTINGS
 
@@ -48,7 +54,15 @@ def panda3d(drawn):
     base.camera.setPos(EYE[0], -EYE[2], EYE[1])
     base.camera.lookAt(0, 0, 0)
     base.camLens.setMinFov(45)
-    first, actors = Actor(core.Filename.fromOsSpecific(str(FOX.resolve()))), []
+    document, actors = json.loads(FOX.read_text()), []
+    for view in document["bufferViews"][
+        3:
+    ]:  # its loader takes no stride on keys, where Fox has no gaps anyway
+        view.pop("byteStride", None)
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(FOX.parent, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        Path(folder, FOX.name).write_text(json.dumps(document))
+        first = Actor(core.NodePath(gltf.load_model(str(Path(folder, FOX.name)))))
     shader = core.ShaderAttrib.make(core.Shader.make(core.Shader.SL_GLSL, SKINNING, SHADING))
     base.render.setAttrib(shader.setFlag(core.ShaderAttrib.F_hardware_skinning, True))
     clock = core.ClockObject.getGlobalClock()
@@ -66,9 +80,11 @@ def panda3d(drawn):
     def iterate():
         if drawn:
             base.graphicsEngine.renderFrame()
-            return np.frombuffer(base.win.getScreenshot().getRamImageAs("RGB"), np.uint8).reshape(-1, SIZE[0], 3)
+            return np.frombuffer(base.win.getScreenshot().getRamImageAs("RGB"), np.uint8).reshape(
+                -1, SIZE[0], 3
+            )
         clock.tick()
-        assert all([bundle.update() for bundle in bundles]) or clock.getFrameCount() < 3
+        assert sum(bundle.update() for bundle in bundles) > 0.9 * COUNT  # at the seam, two frames are alike
         return clock.getFrameCount()
 
     return iterate, lambda: len(actors)

@@ -224,10 +224,15 @@ def held_against(title, workload, cases, rounds):
 
 def animation(rounds):
     rows = []
-    for case, what, target in (("pose", "advance and pose every joint", 15), ("frame", "with the frame", 1.25)):
+    for case, what, target in (
+        ("pose", "advance and pose every joint", 15),
+        ("frame", "with the frame", 1.25),
+    ):
         ours, peer = in_turns(rounds, ("ecliptic", "foxes", case), ("panda3d", "foxes", case))
         assert case == "pose" or 0.8 < ours["coverage"] / peer["coverage"] < 1.25, "the pictures differ"
-        cells = [f"{number(r['ms'])} ms" + f", draw calls: {r.get('draws')}" * ("draws" in r) for r in (ours, peer)]
+        cells = [
+            f"{number(r['ms'])} ms" + f", draw calls: {r.get('draws')}" * ("draws" in r) for r in (ours, peer)
+        ]
         ratio = peer["ms"] / ours["ms"]
         rows.append([what, *cells, f"{number(ratio)}×", f"{target}×", "yes" if ratio >= target else "**no**"])
     return table(["1,000 running foxes", "Ecliptic", "Panda3D", "Panda3D ÷ Ecliptic", "target", "met"], rows)

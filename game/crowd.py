@@ -5,8 +5,21 @@ import math
 import numpy as np
 
 from engine import (
-    AnimationLayer, Animator, App, Boom, Character, ColumnComponent, Input, JointTurn, Mesh, Others, Random,
-    Transform, Vec3, World, maths,
+    AnimationLayer,
+    Animator,
+    App,
+    Boom,
+    Character,
+    ColumnComponent,
+    Input,
+    JointTurn,
+    Mesh,
+    Others,
+    Random,
+    Transform,
+    Vec3,
+    World,
+    maths,
 )
 from game import ASSETS
 
@@ -25,7 +38,12 @@ class Stroller(ColumnComponent):
 
 
 def stroll(
-    transform: Transform, own: Stroller, others: Others[Stroller], heroes: Others[Character], random: Random, dt: float
+    transform: Transform,
+    own: Stroller,
+    others: Others[Stroller],
+    heroes: Others[Character],
+    random: Random,
+    dt: float,
 ) -> None:
     """Each stands, walks or runs for a while, and gives way to the rest."""
     here = transform.position
@@ -45,7 +63,7 @@ def stroll(
 
 
 def stride(transform: Transform, own: Stroller, animator: Animator, dt: float) -> None:
-    """The clip and its speed follow the speed over the ground. The gaps keep it from changing back and forth."""
+    """The clip and its speed follow the speed over the ground. The gaps keep it from flickering."""
     speed = maths.length(own.velocity)
     if speed < 0.25:
         animator.play("Idle", fade=0.3)
@@ -55,7 +73,9 @@ def stride(transform: Transform, own: Stroller, animator: Animator, dt: float) -
         animator.play("Walk", fade=0.25)
     animator.speed = 1 if animator.clip == "Idle" else speed / (RUN if animator.clip == "Run" else WALK)
     if speed > 0.3:
-        transform.rotation = maths.slerp(transform.rotation, maths.facing(own.velocity), maths.damping(0.1, dt))
+        transform.rotation = maths.slerp(
+            transform.rotation, maths.facing(own.velocity), maths.damping(0.1, dt)
+        )
 
 
 def steer(world: World, dt: float) -> None:
@@ -100,7 +120,11 @@ def setup(app: App, count: int = 2000) -> dict[str, int]:
             rotation=maths.axis_angle((0, 1, 0), random.uniform(0, math.tau, count)),
             scale=random.uniform(0.88, 1.06, count),
         ),
-        Mesh.many(model=ASSETS / "figure.glb", color=random.choice(CLOTHES, count).tolist(), lods=((70, ASSETS / "figure_far.glb"),)),
+        Mesh.many(
+            model=ASSETS / "figure.glb",
+            color=random.choice(CLOTHES, count).tolist(),
+            lods=((70, ASSETS / "figure_far.glb"),),
+        ),
         Animator.many(clip="Idle", time=random.uniform(0, 5, count)),
         JointTurn("head", forward=(0, 0, -1), limit=1.0, half_life=0.15),
         Stroller.many(reach=reach, patience=random.uniform(0, 1, count)),

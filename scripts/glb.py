@@ -33,5 +33,7 @@ class Glb:
         doc = {**self._doc, "asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": list(roots)}]}
         text = json.dumps(doc | {"buffers": [{"byteLength": len(blob)}], **more}).encode()
         text += b" " * (-len(text) % 4)
-        body = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(blob), b"BIN\0") + blob
+        body = (
+            struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(blob), b"BIN\0") + blob
+        )
         Path(path).write_bytes(struct.pack("<4s2I", b"glTF", 2, 12 + len(body)) + body)

@@ -152,10 +152,13 @@ def gallery_page():
     )
 
 
-def draw_pictures():
+def draw_pictures(only):
+    """All of them, or only those named."""
     folder = ROOT / "docs/images"
 
     def keep(name, app, ticks):
+        if only and name not in only:
+            return
         app.quality = "high"
         app.step(ticks)
         app.screenshot()
@@ -189,7 +192,8 @@ def draw_pictures():
         "--fps",
         "15",
     ]
-    subprocess.run([COMMAND, *clip, "-o", folder / "flight.webp"], check=True)
+    if not only:
+        subprocess.run([COMMAND, *clip, "-o", folder / "flight.webp"], check=True)
 
 
 if __name__ == "__main__":
@@ -197,4 +201,4 @@ if __name__ == "__main__":
     (ROOT / "docs/gallery.md").write_text(gallery_page())
     (ROOT / "docs/scene.schema.json").write_bytes(subprocess.check_output([COMMAND, "schema"]))
     if "--pictures" in sys.argv:
-        draw_pictures()
+        draw_pictures(sys.argv[sys.argv.index("--pictures") + 1 :])

@@ -37,12 +37,17 @@ def tubes(near):
     head = [(0, 1.8, 0, 0.1, 0.11, DARK, "head"), (0, 1.7, 0, 0.17, 0.18, FACE, "head")]
     head += [(0, 1.55, -0.01, 0.155, 0.17, FACE, "head")] * near + [(0, 1.45, -0.01, 0.09, 0.1, FACE, "head")]
     trunk = [(0, 1.47, 0, 0.13, 0.09, SHIRT, "chest")] * near + [(0, 1.39, 0, 0.26, 0.15, SHIRT, "chest")]
-    trunk += [(0, 1.1, 0, 0.19, 0.135, SHIRT, "chest hips")] * near + [(0, 0.86, 0, 0.22, 0.15, TROUSERS, "hips")]
+    trunk += [(0, 1.1, 0, 0.19, 0.135, SHIRT, "chest hips")] * near + [
+        (0, 0.86, 0, 0.22, 0.15, TROUSERS, "hips")
+    ]
     yield from ((6 if near else 4, head), (6 if near else 4, trunk))
     for side, sign in SIDES.items():
         arm = [(0.26, 1.44, 0, 0.075, 0.085, SHIRT, "arm"), (0.29, 1.12, 0, 0.07, 0.075, FACE, "arm forearm")]
         arm += [(0.3, 0.8, 0, 0.05, 0.06, FACE, "forearm")]
-        leg = [(0.1, 0.9, 0, 0.115, 0.14, TROUSERS, "thigh"), (0.11, 0.48, 0, 0.09, 0.1, TROUSERS, "thigh shin")]
+        leg = [
+            (0.1, 0.9, 0, 0.115, 0.14, TROUSERS, "thigh"),
+            (0.11, 0.48, 0, 0.09, 0.1, TROUSERS, "thigh shin"),
+        ]
         leg += [(0.11, 0.11, 0, 0.07, 0.075, SHIRT, "shin foot")] * near
         leg += [(0.11, 0, -0.06 * near, 0.085, 0.19 if near else 0.1, DARK, "foot")]
         for rings in (arm, leg):
@@ -57,7 +62,16 @@ def triangles(near):
     for sides, rings in tubes(near):
         angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
         loops = [
-            [(x + w * np.sin(a), y, z - d * np.cos(a), NAMES.index(js.split()[0]), NAMES.index(js.split()[-1])) for a in angles]
+            [
+                (
+                    x + w * np.sin(a),
+                    y,
+                    z - d * np.cos(a),
+                    NAMES.index(js.split()[0]),
+                    NAMES.index(js.split()[-1]),
+                )
+                for a in angles
+            ]
             for x, y, z, w, d, _, js in rings
         ]
         bands = [
@@ -106,14 +120,21 @@ def jump(t):
     for side, sign in SIDES.items():
         turns[f"thigh.{side}"] = 0, curve(t, 0.3, 0.4 + 0.6 * sign, 0.7 + 0.4 * sign, 0.3 + 0.2 * sign), 0
         turns[f"shin.{side}"] = 0, curve(t, -0.5, -0.9, -1.4, -0.5), 0
-        turns[f"arm.{side}"] = 0, curve(t, -0.5, 1.4 - 0.8 * sign, 0.8, 0.3), sign * curve(t, 0.1, 0.4, 0.9, 1)
+        turns[f"arm.{side}"] = (
+            0,
+            curve(t, -0.5, 1.4 - 0.8 * sign, 0.8, 0.3),
+            sign * curve(t, 0.1, 0.4, 0.9, 1),
+        )
         turns[f"forearm.{side}"] = 0, 0.6, 0
     return turns, 0
 
 
 def wave(t):
     raised = curve(t, 0, 1, 1, 1, 1, 0)
-    return {"arm.r": (0, 0, 2.3 * raised), "forearm.r": (0, 0, raised * (0.5 + 0.5 * np.sin(8 * np.pi * t)))}, 0
+    return {
+        "arm.r": (0, 0, 2.3 * raised),
+        "forearm.r": (0, 0, raised * (0.5 + 0.5 * np.sin(8 * np.pi * t))),
+    }, 0
 
 
 def strike(t):
@@ -159,7 +180,9 @@ def write_figure(path, near):
     attributes = {
         "POSITION": floats(rows[:, :3]),
         "COLOR_0": floats(rows[:, 3:6]),
-        "JOINTS_0": glb.accessor(np.pad(rows[:, 6:] * np.c_[shared | True, shared], ((0, 0), (0, 2))).astype("u1")),
+        "JOINTS_0": glb.accessor(
+            np.pad(rows[:, 6:] * np.c_[shared | True, shared], ((0, 0), (0, 2))).astype("u1")
+        ),
         "WEIGHTS_0": floats(np.where(shared[:, None], (0.5, 0.5, 0, 0), (1, 0, 0, 0))),
     }
     material = glb.add("materials", {"pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 1}})
@@ -173,7 +196,9 @@ def write_figure(path, near):
         if any(rises):
             keyed["hips", "translation"] = np.outer(rises, (0, 1, 0)) + JOINTS["hips"][1]
         times = floats(phases * seconds)
-        channels = [{"sampler": i, "target": {"node": NAMES.index(j), "path": p}} for i, (j, p) in enumerate(keyed)]
+        channels = [
+            {"sampler": i, "target": {"node": NAMES.index(j), "path": p}} for i, (j, p) in enumerate(keyed)
+        ]
         samplers = [{"input": times, "output": floats(values)} for values in keyed.values()]
         glb.add("animations", {"name": name, "channels": channels, "samplers": samplers})
     glb.write(path, [0, body])

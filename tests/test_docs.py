@@ -68,6 +68,7 @@ def test_code_blocks_run_and_links_lead_somewhere(page, monkeypatch):
     for name in ("robot.glb", "ding.wav"):
         shutil.copy(ROOT / "examples/collector" / name, name)
     shutil.copy(ROOT / "assets/flight/shot.wav", "shot.wav")
+    shutil.copy(ROOT / "assets/figure.glb", "figure.glb")
     run_blocks(blocks_of(page), monkeypatch)
     for link in re.findall(
         r"\]\((?!http)([^)#]+)", re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.S)

@@ -42,7 +42,13 @@ def _files(given: Any) -> tuple[Any, ...]:
 
 Morphs: TypeAlias = Annotated[
     Mapping[str, float] | tuple[Any, ...],
-    Kind("weights", lambda given: tuple(sorted(_by_name(given))), object, schema={"type": "object"}, written=dict),
+    Kind(
+        "weights",
+        lambda given: tuple(sorted(_by_name(given))),
+        object,
+        schema={"type": "object"},
+        written=dict,
+    ),
 ]
 Marks: TypeAlias = Annotated[
     Sequence[tuple[str, float, str]], Kind("marks", _marks, object, schema={"type": "array"}, structured=True)

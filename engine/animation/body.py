@@ -31,7 +31,9 @@ def body_of(nodes: list[Node], rest: Array) -> Body:
                 renumbered[bone] = numbers.setdefault(key, len(numbers))
             g, offsets = skin.geometry, skin.offsets._replace(target=skin.offsets.target + morphs)
             g = Geometry(g.positions, g.indices[:, ::-1], g.normals, g.uvs, g.colors) if mirrored else g
-            by_material[skin.material].append(Skin(g, skin.material, renumbered[skin.bones], skin.weights, offsets))
+            by_material[skin.material].append(
+                Skin(g, skin.material, renumbered[skin.bones], skin.weights, offsets)
+            )
         morphs += len(node.morphs)
     binds = np.frombuffer(b"".join(bind for _, bind in numbers), float).reshape(-1, 4, 4)
     bones = Bones(np.array([node for node, _ in numbers], np.int32), binds)

@@ -33,7 +33,10 @@ def troupes(world: World, rows: Array) -> Iterator[Troupe]:
     meshes, animators = column_table(world, Mesh), column_table(world, Animator)
     models, files = meshes["model"][meshes.slots_of(rows)], animators["clips"][animators.slots_of(rows)]
     for among in alike(models * np.int64(len(animators.pools["clips"].values)) + files):
-        model, clips = meshes.pools["model"].values[models[among[0]]], animators.pools["clips"].values[files[among[0]]]
+        model, clips = (
+            meshes.pools["model"].values[models[among[0]]],
+            animators.pools["clips"].values[files[among[0]]],
+        )
         with blaming(world, rows[among[0]]):
             rig = rig_of(model, clips)
         yield Troupe(rig, rows[among], among)
@@ -69,7 +72,7 @@ def entity_at(world: World, row: int) -> int:
 def playing_of(table: ColumnTable) -> Playing:
     columns = (table[name if name in table.columns else f"_{name}"] for name in Playing._fields[:-3])
     clips, left, mixes = (tuple(table.pools[name].values) for name in ("clip", "_left", "_mix"))
-    return Playing(*columns, _keys(clips), _keys(left), _mix_keys(mixes))
+    return Playing._make([*columns, _keys(clips), _keys(left), _mix_keys(mixes)])
 
 
 def refuse(world: World, rig: Rig, row: int) -> None:

@@ -49,7 +49,8 @@ NO_CLIP = key_of("")
 def pack_keys(clips: Mapping[str, tuple[float, Sequence[tuple[int, Channel]]]], travel_lane: int) -> Keys:
     """From each clip's length, and its channels with their first lanes."""
     names = sorted(clips, key=key_of)
-    first, travel, rows, values = [0], [], [], [np.zeros(0)]
+    first, travel, values = [0], [], [np.zeros(0)]
+    rows: list[tuple[int, ...]] = []
     starts: dict[bytes, int] = {}
     time_count = value_count = 0
     for name in names:

@@ -9,7 +9,22 @@ from engine.animation.animator import AnimationLayer, Animator, ClipEnded, ClipM
 from engine.animation.cast import Troupe, blaming, per_value, playing_of, refuse, troupes
 from engine.animation.keys import Keys, sample
 from engine.animation.tracks import (
-    DECAY, KEY, LANES, LOOP, MIXED, SHARE, SPEED, STEP, TIME, TRACKS, WAS, WEIGHT, Playing, clip_of, fitted, settle,
+    DECAY,
+    KEY,
+    LANES,
+    LOOP,
+    MIXED,
+    SHARE,
+    SPEED,
+    STEP,
+    TIME,
+    TRACKS,
+    WAS,
+    WEIGHT,
+    Playing,
+    clip_of,
+    fitted,
+    settle,
 )
 from engine.core.storage.column_table import ColumnTable
 from engine.core.world import column_table, internals, members
@@ -43,7 +58,9 @@ def advance_clips(world: World, cls: type[Playback], dt: float) -> None:
             refuse(world, rig, troupe.rows[fault])
         ids = entities[troupe.among]
         events += _markers(world, troupe, ids, animators, above, report)
-        ended = zip(*(each[report[:, _ENDED] != 0].tolist() for each in (ids, playing.clip[own])), strict=True)
+        ended = zip(
+            *(each[report[:, _ENDED] != 0].tolist() for each in (ids, playing.clip[own])), strict=True
+        )
         events += [ClipEnded(entity, table.pools["clip"].values[code]) for entity, code in ended if code]
         if travels.any():
             _travel(world, troupe.rows[travels], report[travels, _TRAVEL:].copy(), dt)
@@ -76,7 +93,9 @@ def _crossings(mark: float, seconds: float, report: Array) -> Iterator[tuple[flo
         yield from ((0.0, i) for i in np.flatnonzero(report[:, _ENDED]).tolist())
         return
     back = report[:, _TO] < report[:, _FROM]
-    start, end, at = (np.where(back, 1 - t / seconds, t / seconds) for t in (report[:, _FROM], report[:, _TO], mark))
+    start, end, at = (
+        np.where(back, 1 - t / seconds, t / seconds) for t in (report[:, _FROM], report[:, _TO], mark)
+    )
     near = np.where(at > 0, _CLOSE, -_CLOSE)
     first, last = np.floor(start - at + near).clip(-1) + 1, np.floor(end - at + near)
     last = np.minimum(last, np.where(report[:, _LOOPS] != 0, first + MOST_LAPS - 1, 0))
@@ -131,7 +150,12 @@ def _advance(
             end = end if loops else _held(end, keys.seconds[clip], tracks[k, SPEED])
             if k == 0 or (k < MIXED and tracks[k, SHARE] > tracks[heaviest, SHARE]):
                 heaviest = k
-                report[i, _CLIP], report[i, _FROM], report[i, _TO], report[i, _LOOPS] = clip, start, end, loops
+                report[i, _CLIP], report[i, _FROM], report[i, _TO], report[i, _LOOPS] = (
+                    clip,
+                    start,
+                    end,
+                    loops,
+                )
             if travels[i] and keys.travel[clip] >= 0 and keys.seconds[clip] > 0.0:
                 step = _travelled(keys, clip, start, end, point, travel_lane)
                 travel = vec.add(travel, vec.mul(step, 0.5 * (tracks[k, WEIGHT] + tracks[k, WAS])))
@@ -146,7 +170,7 @@ def _advance(
         p.time[slot], p.time_seen[slot], p.finished[slot], p.request[slot] = time, time, finished, 0
         p.mixed[slot] &= p.mix_keys[p.mix[slot], 0] == tracks[0, KEY]
         for k in range(TRACKS):
-            for lane in range(LANES):
+            for lane in range(LANES if tracks[k, KEY] or p.tracks[slot, k * LANES] else 0):
                 p.tracks[slot, k * LANES + lane] = tracks[k, lane] if tracks[k, KEY] else 0.0
     return -1
 

@@ -9,7 +9,20 @@ from engine.animation.animator import AnimationLayer, Animator
 from engine.animation.cast import Troupe, blaming, per_value, playing_of, refuse
 from engine.animation.keys import NODE, Keys, sample
 from engine.animation.rig import Frame, maps_of
-from engine.animation.tracks import KEY, LANES, LOOP, STEP, TIME, TRACKS, WAS, WEIGHT, Playing, clip_of, fitted, settle
+from engine.animation.tracks import (
+    KEY,
+    LANES,
+    LOOP,
+    STEP,
+    TIME,
+    TRACKS,
+    WAS,
+    WEIGHT,
+    Playing,
+    clip_of,
+    fitted,
+    settle,
+)
 from engine.animation.turning import JointTurn
 from engine.assets.skinning import Bones
 from engine.core.storage.column_table import ColumnTable
@@ -66,7 +79,9 @@ def pose(world: World, troupe: Troupe, bones: Bones, alpha: float = 1.0, *, turn
 
     def run(first: int, end: int) -> int:
         scratch = np.empty((TRACKS, LANES)), np.empty((3, len(frame.rest))), np.empty_like(frame.fixed)
-        return _pose(first, end, *given, frame, rig.keys, *wanted, alpha, *scratch, np.empty_like(frame.driven), out)
+        return _pose(
+            first, end, *given, frame, rig.keys, *wanted, alpha, *scratch, np.empty_like(frame.driven), out
+        )
 
     if (fault := max(in_parallel(run, 0, count, weight=2 * len(frame.parent)))) >= 0:
         refuse(world, rig, troupe.rows[fault])
@@ -114,7 +129,9 @@ def _cast(world: World, troupe: Troupe, alpha: float, turned: bool) -> _Cast:
 
 
 @kernel_for("JointTurn")
-def _turn_at(slots: Ints, rotation: FloatRows, last: FloatRows, before: FloatRows, alpha: float, out: FloatRows) -> None:
+def _turn_at(
+    slots: Ints, rotation: FloatRows, last: FloatRows, before: FloatRows, alpha: float, out: FloatRows
+) -> None:
     for i, slot in enumerate(slots):
         now, was = quat.load(rotation, slot), quat.load(before, slot)
         smooth = alpha < 1.0 and now == quat.load(last, slot) and quat.dot(was, was) > 0.0
@@ -151,7 +168,14 @@ def _pose(
                 return i
             _mix(tracks, keys, alpha, nodes, values if level else frame.rest, poses[level], poses[_ONE])
         if cast.layer[i]:
-            _cover(frame, cast.layer_node[i], min(max(cast.layer_weight[i], 0.0), 1.0), poses[_LAYER], values, covered)
+            _cover(
+                frame,
+                cast.layer_node[i],
+                min(max(cast.layer_weight[i], 0.0), 1.0),
+                poses[_LAYER],
+                values,
+                covered,
+            )
         _compose(frame, values, cast.in_place[i], cast.turned_node[i], quat.load(cast.turn, i), maps)
         row = out[i]
         for bone in range(unsigned(len(bone_nodes))):
@@ -181,7 +205,9 @@ def _mix(tracks: Array, keys: Keys, alpha: float, nodes: int, default: Array, ou
         if not tracks[k, KEY] or not (weight > 0.0 or k == 0):
             continue
         clip, into = clip_of(keys, tracks[k, KEY]), one if total > 0.0 else out
-        time = fitted(tracks[k, TIME] - tracks[k, STEP] * (1.0 - alpha), keys.seconds[clip], tracks[k, LOOP] != 0)
+        time = fitted(
+            tracks[k, TIME] - tracks[k, STEP] * (1.0 - alpha), keys.seconds[clip], tracks[k, LOOP] != 0
+        )
         _copy(default, into)
         sample(keys, keys.first[clip], keys.first[clip + 1], time, into, 0)
         if total > 0.0:
@@ -218,6 +244,11 @@ def _cover(frame: Frame, root: int, weight: float, layer: Array, values: Array, 
 
 
 @inline
+def _over(scale: float) -> float:
+    return 1.0 / scale if scale else 1.0
+
+
+@inline
 def _compose(frame: Frame, values: Array, in_place: bool, turned: int, turn: quat.Q4, maps: Array) -> None:
     x, y, z, origin = affine.load(frame.basis, 0)
     top = x, y, z, vec.sub(origin, (values[-3], values[-2], values[-1])) if in_place else origin
@@ -228,6 +259,10 @@ def _compose(frame: Frame, values: Array, in_place: bool, turned: int, turn: qua
             m = affine.compose((v[0], v[1], v[2]), (v[3], v[4], v[5], v[6]), (v[7], v[8], v[9]))
         else:
             m = affine.load(fixed, node)
+        if frame.undone[node] >= 0:
+            v = values[NODE * frame.undone[node] + 7 :]
+            x, y, z = vec.mul(vec.X, _over(v[0])), vec.mul(vec.Y, _over(v[1])), vec.mul(vec.Z, _over(v[2]))
+            m = affine.then(m, (x, y, z, vec.ZERO))[:3] + (m[3],)
         parent = frame.parent[node]
         m = affine.then(m, affine.load(maps, unsigned(parent)) if parent >= 0 else top)
         if int(node) == turned:

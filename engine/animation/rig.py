@@ -22,6 +22,7 @@ class Frame(NamedTuple):
     """The nodes, parents first. One that no clip drives keeps its `fixed` map."""
 
     parent: Ints
+    undone: Ints
     driven: Flags
     fixed: FloatRows
     basis: FloatRows
@@ -49,7 +50,15 @@ class Rig:
         driven = np.zeros(len(nodes), bool)
         driven[[each.node for clip in self.clips.values() for each in clip.channels]] = True
         morph_node = np.arange(len(nodes), dtype=np.int32).repeat([len(node.morphs) for node in nodes])
-        self.frame = Frame(skeleton.parent, driven, maps_of(skeleton.local), maps_of(skeleton.basis), rest, morph_node)
+        self.frame = Frame(
+            skeleton.parent,
+            skeleton.undone,
+            driven,
+            maps_of(skeleton.local),
+            maps_of(skeleton.basis),
+            rest,
+            morph_node,
+        )
         lanes = {name: (clip.seconds, [*self._lanes(clip)]) for name, clip in self.clips.items()}
         self.keys = pack_keys(lanes, len(rest) - 3)
         self.names = sorted(self.clips, key=key_of)
@@ -59,14 +68,18 @@ class Rig:
         if not isinstance(clip, str) or clip not in self.clips:
             known = [name for name in self.clips if name]
             hint = suggest(clip, known) if known else "; it has none"
-            raise EngineError(f"{self.name} has no clip {clip!r}{f': {self._unread}' if self._unread else hint}")
+            raise EngineError(
+                f"{self.name} has no clip {clip!r}{f': {self._unread}' if self._unread else hint}"
+            )
         return self.clips[clip].seconds
 
     def node(self, name: str | int) -> int:
         """By name, or by its index in the file."""
         named: dict[Any, int] = self.skeleton.named
         if not isinstance(name, str):
-            named = {i if node.number is None else node.number: i for i, node in enumerate(self.skeleton.nodes)}
+            named = {
+                i if node.number is None else node.number: i for i, node in enumerate(self.skeleton.nodes)
+            }
         if name not in named and not self._lenient:
             raise EngineError(f"{self.name} has no node {name!r}{suggest(name, self.skeleton.named)}")
         return named.get(name, len(self.skeleton.nodes))
@@ -111,6 +124,8 @@ class Rig:
                 elif channel.path == "weights":
                     weight = max(weight, most.max())
         unit = np.linalg.norm(skeleton.basis[:3, :3], 2)
+        own = np.append(scales, 1.0)
+        scales /= np.clip(own[skeleton.undone], 1e-9, 1)
         for node, parent in enumerate(skeleton.parent.tolist()):
             start, scale = (offsets[parent], scales[parent]) if parent >= 0 else (0.0, unit)
             offsets[node], scales[node] = start + offsets[node] * scale, scales[node] * scale
@@ -134,7 +149,9 @@ class Rig:
         """A file's longest clip is also known by the file's name, since Mixamo names all alike."""
         clips, file = self.skeleton.borrow(Skeleton(data_of(lender).contents)), _file_of(lender)
         moving = [clip for clip in clips.values() if clip.channels]
-        require(moving or self._unread, f"{file.name} has no clip for a joint with a name that {self.name} has")
+        require(
+            moving or self._unread, f"{file.name} has no clip for a joint with a name that {self.name} has"
+        )
         if moving:
             clips = {file.stem: max(moving, key=lambda clip: clip.seconds)} | clips
         self.clips = self.clips | clips | self.clips
@@ -165,7 +182,7 @@ class Rig:
         total = carried.sum()
         for node, parent in reversed([*enumerate(self.skeleton.parent.tolist())]):
             carried[parent] += carried[node]
-        return np.flatnonzero(carried[:-1] == total).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(carried[:-1] == total).tolist()
 
 
 def rig_of(model: Any, clips: Sequence[Any] = (), *, lenient: bool = False) -> Rig:
@@ -183,7 +200,9 @@ def stand_in_rig(stand_in: Any, model: Any, clips: Sequence[Any]) -> Rig | None:
     driven = {node.name for node, moves in zip(full.skeleton.nodes, full.frame.driven, strict=True) if moves}
     if not driven.intersection(node.name for node in data_of(own).nodes if node.name):
         return None
-    return rig_of(stand_in, [*[model] * bool(data_of(resolve_model(model)).contents.clips), *clips], lenient=True)
+    return rig_of(
+        stand_in, [*[model] * bool(data_of(resolve_model(model)).contents.clips), *clips], lenient=True
+    )
 
 
 def maps_of(matrices: Array) -> Array:

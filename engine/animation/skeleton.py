@@ -7,12 +7,11 @@ from functools import reduce
 import numpy as np
 
 from engine.animation.keys import sampled
-from engine.assets.nodes import Channel, Clip, Contents, rest_matrices
+from engine.assets.nodes import PIVOT, Channel, Clip, Contents, rest_matrices
 from engine.maths import affine, quat, vec
 from engine.maths.vec import Array
 
 PATHS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
-_PIVOT = "_$AssimpFbx$_"
 
 
 class Skeleton:
@@ -25,10 +24,18 @@ class Skeleton:
         self.rest = rest_matrices(self.nodes)
         self.local = np.array([node.matrix for node in self.nodes]).reshape(-1, 4, 4)
         self.local[self.parent < 0] @= np.linalg.inv(self.basis)
+        for node, matrix in zip(self.nodes, self.local, strict=True):
+            matrix[:3, :3] *= 1 if node.undone_scale is None else node.undone_scale
         self._unfolded = self.local.copy()
         self._chains = {i: chain for i in range(len(self.nodes)) if len(chain := [*self._chain(i)]) > 1}
         for joint, chain in self._chains.items():
             self.local[chain], self.local[joint] = np.eye(4), reduce(np.matmul, self._unfolded[chain])
+        self.undone = np.full(len(self.nodes), -1, np.int32)
+        """The node whose scale each doesn't inherit, or -1."""
+        for joint, node in enumerate(self.nodes):
+            top = self.nodes[self._chains.get(joint, [joint])[-1]]
+            if PIVOT not in node.name and top.undone_scale is not None:
+                self.undone[joint] = top.parent
         self.poses = np.array(
             [pose_of(m) if n.pose is None else n.pose for n, m in zip(self.nodes, self.local, strict=True)]
         ).reshape(-1, 10)
@@ -46,12 +53,16 @@ class Skeleton:
     def borrow(self, other: "Skeleton") -> dict[str, Clip]:
         """The other's clips, for the joints whose names match. "mixamorig1:Hips" matches "mixamorig:Hips"."""
         named = {name.rpartition(":")[2]: node for name, node in self.named.items()} | self.named
-        found = {i: named.get(n.name, named.get(n.name.rpartition(":")[2])) for i, n in enumerate(other.nodes)}
+        found = {
+            i: named.get(n.name, named.get(n.name.rpartition(":")[2])) for i, n in enumerate(other.nodes)
+        }
         ours = {theirs: own for theirs, own in found.items() if own is not None}
         clips = {}
         for name, (seconds, channels) in other.clips.items():
             driven = {each.node for each in channels}
-            fitted = (self._fit(each, other, ours[each.node], driven) for each in channels if each.node in ours)
+            fitted = (
+                self._fit(each, other, ours[each.node], driven) for each in channels if each.node in ours
+            )
             clips[name] = Clip(seconds, [each for each in fitted if each])
         return clips
 
@@ -61,7 +72,9 @@ class Skeleton:
         is_top = not driven.intersection(_ancestors(other.parent, theirs))
         change = (other.above(theirs) @ np.linalg.pinv(self.above(node)))[:3, :3]
         if channel.path == "translation":
-            if not is_top and np.allclose(values[:, values.shape[1] // 2], other.poses[theirs, :3], 1e-4, 1e-7):
+            if not is_top and np.allclose(
+                values[:, values.shape[1] // 2], other.poses[theirs, :3], 1e-4, 1e-7
+            ):
                 return None
             values = values @ change if is_top else values * np.cbrt(abs(np.linalg.det(change)))
         elif channel.path == "rotation" and is_top:
@@ -75,8 +88,8 @@ class Skeleton:
 
     def _chain(self, joint: int) -> Iterator[int]:
         yield joint
-        for node in _ancestors(self.parent, joint) if _PIVOT not in self.nodes[joint].name else ():
-            if not self.nodes[node].name.startswith(self.nodes[joint].name + _PIVOT):
+        for node in _ancestors(self.parent, joint) if PIVOT not in self.nodes[joint].name else ():
+            if not self.nodes[node].name.startswith(self.nodes[joint].name + PIVOT):
                 return
             yield node
 
@@ -97,7 +110,7 @@ class Skeleton:
         for channel in own:
             poses[:, PATHS[channel.path]] = sampled(channel, times)
         if not own:
-            return self._unfolded[node][None]
+            return self._unfolded[node : node + 1]
         return np.array([affine.to_matrix(affine.compose(p[:3], p[3:7], p[7:])) for p in poses.tolist()])
 
 

@@ -163,7 +163,11 @@ def _carried(v: Array, joint: affine.Affine) -> tuple[vec.V3, quat.Q4, vec.V3]:
 
 
 @inline
-def _offset_from(own: affine.Affine, joint: affine.Affine) -> tuple[float, ...]:
-    x, y, z = affine.turn_back(joint, own[0]), affine.turn_back(joint, own[1]), affine.turn_back(joint, own[2])
+def _offset_from(own: affine.Affine, joint: affine.Affine) -> Any:
+    x, y, z = (
+        affine.turn_back(joint, own[0]),
+        affine.turn_back(joint, own[1]),
+        affine.turn_back(joint, own[2]),
+    )
     position, rotation, scale = affine.nearest_pose((x, y, z, affine.apply_back(joint, own[3])))
     return position + rotation + scale

@@ -1,4 +1,4 @@
-"""What a Playback's fields come to: up to eight clips, each at a time and with a weight.
+"""What a Playback's fields come to: up to ten clips, each at a time and with a weight.
 
 The first four tracks lead: they are the clip that plays, or those of a blend. The others are fading out,
 and the leaders share the weight that those leave. `play` and `blend` only note a request. `settle` carries
@@ -13,7 +13,7 @@ from engine.maths.arrays import Flags, FloatRows, Floats, Ints, Longs
 from engine.maths.jit import inline
 from engine.maths.vec import Array
 
-MIXED, TRACKS, LANES = 4, 8, 9
+MIXED, TRACKS, LANES = 4, 10, 9
 KEY, TIME, WEIGHT, SPEED, LOOP, SHARE, DECAY, STEP, WAS = range(LANES)
 """A track's clip (0 for none), time, weight, speed and whether it loops; a leader's share of the blend; the
 weight that another loses each second; how far the last tick moved its time, and its weight before that."""
@@ -64,14 +64,15 @@ def fitted(time: float, seconds: float, loop: bool) -> float:
 @inline
 def seconds_of(keys: Keys, key: float) -> float:
     clip = find_clip(keys, key)
-    return keys.seconds[clip] if clip >= 0 else -1.0  # type: ignore[no-any-return]
+    return keys.seconds[clip] if clip >= 0 else -1.0
 
 
 @inline
 def settle(p: Playing, slot: int, keys: Keys, tracks: Array, ticking: bool) -> Lead:
     """Fill `tracks` with the stored ones, brought into line with the fields."""
     for k in range(TRACKS):
-        for lane in range(LANES):
+        tracks[k, KEY] = 0.0
+        for lane in range(LANES if k < MIXED or p.tracks[slot, k * LANES] else 0):
             tracks[k, lane] = p.tracks[slot, k * LANES + lane]
         tracks[k, WAS] = tracks[k, WEIGHT] if ticking else tracks[k, WAS]
     first, mix, request, time = p.clip_keys[p.clip[slot]], p.mix[slot], p.request[slot], p.time[slot]
@@ -146,7 +147,7 @@ def _retire(tracks: Array, fade: float, keeps_fading: bool) -> None:
 
 @inline
 def _weight(tracks: Array, k: int) -> float:
-    return tracks[k, WEIGHT] if tracks[k, KEY] else -1.0  # type: ignore[no-any-return]
+    return tracks[k, WEIGHT] if tracks[k, KEY] else -1.0
 
 
 @inline

@@ -55,7 +55,9 @@ def steer(
         if targets[i]:
             there = affine.apply_back(world_map(poses, rows[i]), world_map(poses, targets[i])[3])
             ahead = quat.looking(vec.load(forward, slot), vec.Y, quat.IDENTITY)
-            goal = quat.then(quat.inverse(ahead), quat.looking(vec.sub(there, vec.load(origins, i)), vec.Y, ahead))
+            goal = quat.then(
+                quat.inverse(ahead), quat.looking(vec.sub(there, vec.load(origins, i)), vec.Y, ahead)
+            )
             angle = 2.0 * math.acos(min(abs(goal[3]), 1.0))
             if angle > max(limit[slot], 0.0):
                 goal = quat.unit(quat.slerp(quat.IDENTITY, goal, max(limit[slot], 0.0) / angle))

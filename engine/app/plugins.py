@@ -29,6 +29,18 @@ STANDARD_PLUGINS: tuple[Callable[[Host], None], ...] = (
     _install_core,
     *(
         each.install
-        for each in (random, scene, transform, input_, assets, motion, animation, physics, camera, visuals, audio)
+        for each in (
+            random,
+            scene,
+            transform,
+            input_,
+            assets,
+            motion,
+            animation,
+            physics,
+            camera,
+            visuals,
+            audio,
+        )
     ),
 )

@@ -109,7 +109,9 @@ class Model:
     @cached_property
     def bounds(self) -> Array:
         """The lowest and highest corners of the bounding box, as a (2, 3) array."""
-        ends = [(p.min(1) + at.min(0), p.max(1) + at.max(0)) for p, at in self._clouds()] or np.zeros((1, 2, 3))
+        ends = [(p.min(1) + at.min(0), p.max(1) + at.max(0)) for p, at in self._clouds()] or np.zeros(
+            (1, 2, 3)
+        )
         corners = np.array([np.min(ends, axis=(0, 1)), np.max(ends, axis=(0, 1))])
         corners.flags.writeable = False
         return corners
@@ -156,7 +158,9 @@ def _merged(pieces: list[Piece]) -> list[Piece]:
     by_material = defaultdict(list)
     for geometry, material, places in pieces:
         for matrix in [np.eye(4)] if places is None else places:
-            by_material[material].append(geometry if (matrix == np.eye(4)).all() else geometry.transformed(matrix))
+            by_material[material].append(
+                geometry if (matrix == np.eye(4)).all() else geometry.transformed(matrix)
+            )
     return [Piece(merge(each), material) for material, each in by_material.items()]
 
 

@@ -13,6 +13,10 @@ from engine.errors import require
 from engine.maths.vec import Array
 
 Part = tuple[Geometry, Material]
+PROP = "ecliptic-prop"
+"""The name of a node with a triangle that is added for Assimp's sake, and taken out again."""
+PIVOT = "_$AssimpFbx$_"
+"""In the name of a node that Assimp adds above an FBX node, for one step of its transform."""
 
 
 @dataclass
@@ -35,6 +39,8 @@ class Node:
     bones: Bones | None = None
     morphs: dict[str, float] = field(default_factory=dict)
     """The default weight of each morph target."""
+    undone_scale: Array | None = None
+    """Its parent's scale, if it doesn't inherit that, as Maya's joints don't. `matrix` is divided by it."""
 
 
 @dataclass
@@ -83,7 +89,7 @@ def rest_matrices(nodes: list[Node]) -> Array:
 
 
 def pose_at_rest(nodes: list[Node]) -> None:
-    """Give the nodes that have skins their parts. Bones alone place a skin, so its node's matrix is undone."""
+    """Give the nodes with skins their parts. Bones alone place a skin, so its node's matrix is undone."""
     rest = rest_matrices(nodes)
     for node, matrix in zip(nodes, rest, strict=True):
         morphs, bones = np.array([*node.morphs.values()], float), np.zeros((0, 4, 4))

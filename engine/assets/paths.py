@@ -35,5 +35,7 @@ def find_texture(path: str, model: Path) -> Path | None:
     """A model's texture file. A missing one gets a warning, and the model is drawn without it."""
     found = locate_beside(path, model.parent)
     if found is None:
-        warnings.warn(f"{model}: its texture {path!r} is missing; put it beside the model", EngineWarning, stacklevel=1)
+        warnings.warn(
+            f"{model}: its texture {path!r} is missing; put it beside the model", EngineWarning, stacklevel=1
+        )
     return found

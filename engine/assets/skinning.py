@@ -1,7 +1,7 @@
 """Vertices that follow bones and morph targets."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,11 +49,15 @@ class Skin:
         np.add.at(both, vertex, delta * morphs[target, None])
         positions, normals = both[:, :3], both[:, 3:]
         if self.bones is not None and self.weights is not None:
-            mixed = sum(bones[self.bones[:, k], :, :3] * self.weights[:, k, None, None] for k in range(INFLUENCES))
+            mixed: Any = sum(
+                bones[self.bones[:, k], :, :3] * self.weights[:, k, None, None] for k in range(INFLUENCES)
+            )
             x, y, z, origin = np.moveaxis(mixed, 1, 0)
             positions = positions[:, :1] * x + positions[:, 1:2] * y + positions[:, 2:] * z + origin
             across = np.cross(y, z)
-            normals = normals[:, :1] * across + normals[:, 1:2] * np.cross(z, x) + normals[:, 2:] * np.cross(x, y)
+            normals = (
+                normals[:, :1] * across + normals[:, 1:2] * np.cross(z, x) + normals[:, 2:] * np.cross(x, y)
+            )
             normals *= np.copysign(1, (x * across).sum(axis=1, keepdims=True))
         normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
         return Geometry(positions, own.indices, normals, own.uvs, own.colors)
@@ -74,7 +78,10 @@ def strongest(bones: Array, weights: Array) -> tuple[Array, Array]:
     padding = (0, 0), (0, max(0, INFLUENCES - bones.shape[1]))
     bones, weights = np.pad(bones, padding), np.pad(weights.astype(np.float32).clip(0), padding)
     order = np.argsort(-weights, axis=1, kind="stable")[:, :INFLUENCES]
-    bones, weights = np.take_along_axis(bones, order, 1).astype(np.int32), np.take_along_axis(weights, order, 1)
+    bones, weights = (
+        np.take_along_axis(bones, order, 1).astype(np.int32),
+        np.take_along_axis(weights, order, 1),
+    )
     weights[weights[:, 0] == 0, 0] = 1
     return np.where(weights > 0, bones, bones[:, :1]), weights / weights.sum(axis=1, keepdims=True)
 
@@ -93,7 +100,10 @@ def offsets_of(targets: list[Array]) -> Offsets:
 def joined(skins: list[Skin]) -> Skin:
     """One from several of a material, which all have bones."""
     starts = np.cumsum([0] + [len(each.geometry.positions) for each in skins])
-    offsets = [each.offsets._replace(vertex=each.offsets.vertex + at) for each, at in zip(skins, starts, strict=False)]
+    offsets = [
+        each.offsets._replace(vertex=each.offsets.vertex + at)
+        for each, at in zip(skins, starts, strict=False)
+    ]
     return Skin(
         merge([each.geometry for each in skins]),
         skins[0].material,

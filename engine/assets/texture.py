@@ -51,7 +51,9 @@ def decode_image(data: bytes, name: object, most: int = MAX_SIDE) -> Texture:
     usual = Image.MAX_IMAGE_PIXELS
     try:
         Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower than ours
-        image: Image.Image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "WEBP", "GIF", "TGA"))
+        image: Image.Image = Image.open(
+            io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "WEBP", "GIF", "TGA")
+        )
         require(max(image.size) <= most, f"{name}: a texture is at most {most} pixels a side")
         if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))

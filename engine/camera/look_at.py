@@ -3,7 +3,7 @@
 from engine.core.component import ColumnComponent
 from engine.core.world import column_table, members, rows_of
 from engine.maths import affine, quat, vec
-from engine.maths.arrays import Bytes, Flags, FloatRows, Ints, Longs
+from engine.maths.arrays import Bytes, FloatRows, Ints, Longs
 from engine.maths.jit import kernel_for
 from engine.reflect.kinds import Entity, Vec3
 from engine.transform.chain import Poses, jumps_of, poses_of, world_map

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
+from engine.assets.geometry import Geometry
 from engine.assets.loading import resolve_model
+from engine.assets.model import Model, data_of
 from engine.camera.view import camera_view
 from engine.core.world import column_table, members
 from engine.input.input import Input
@@ -13,13 +15,11 @@ from engine.maths.arrays import FloatRows, Floats, Ints
 from engine.maths.jit import kernel_for
 from engine.maths.vec import V3, Array, Vector
 from engine.physics.queries import Hit, raycast
+from engine.plugin import service
 from engine.transform.chain import Poses, poses_of, world_map
 from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.mesh import Deformers, Mesh, deformed
-from engine.plugin import service
-from engine.assets.geometry import Geometry
-from engine.assets.model import Model, data_of
 
 
 def pick(
@@ -73,7 +73,9 @@ def _shapes(world: World, entity: int, model: Model) -> list[tuple[Geometry, Arr
     if geometries := deformed(world, entity):
         return [(geometry, np.eye(4)) for geometry in geometries]
     pieces = data_of(model).pieces
-    return [(geometry, m) for geometry, _, places in pieces for m in ([np.eye(4)] if places is None else places)]
+    return [
+        (geometry, m) for geometry, _, places in pieces for m in ([np.eye(4)] if places is None else places)
+    ]
 
 
 def _nearest_triangle(corners: Array, direction: Array) -> tuple[float, Array]:

@@ -60,11 +60,16 @@ def view(
 
 
 def _offer_clips(app: App, shown: int, clips: dict[str, float], first: str | None) -> None:
-    names, lines = ["", *clips], ["default pose", *(f"{name}\t{seconds:.2f} s" for name, seconds in clips.items())]
+    names, lines = (
+        ["", *clips],
+        ["default pose", *(f"{name}\t{seconds:.2f} s" for name, seconds in clips.items())],
+    )
     app.world.add(shown, animator := Animator())
     animator.play(names[1] if first is None else first)
     print("\n".join(lines[1:]))
-    app.world.add(app.world.spawn(), menu := Text("", 16, background="#10141c90", tab=-80, anchor="top right"))
+    app.world.add(
+        app.world.spawn(), menu := Text("", 16, background="#10141c90", tab=-80, anchor="top right")
+    )
 
     def choose(step: int) -> None:
         at = (names.index(animator.clip) + step) % len(names)

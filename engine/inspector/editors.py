@@ -9,10 +9,10 @@ import numpy as np
 from slimgui import imgui
 
 from engine.animation.animator import Playback
-from engine.inspector.clips import clip_edits
 from engine.assets.loading import MODEL, load_model, resolve_texture
 from engine.assets.texture import Texture
 from engine.errors import EngineError, require
+from engine.inspector.clips import clip_edits
 from engine.maths import quat
 from engine.reflect import kinds
 from engine.reflect.fields import attributes, fields_of

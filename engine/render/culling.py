@@ -92,7 +92,12 @@ def cull(
             continue
         level, steps = 0, (len(spheres) + lods[slot] if lods[slot] else which)
         if limits[steps, 0]:
-            pixels = spheres[which, 4] * size * (2 / math.sqrt(3)) / (zoom[0] * vec.length(centre) + zoom[1] + 1e-300)
+            pixels = (
+                spheres[which, 4]
+                * size
+                * (2 / math.sqrt(3))
+                / (zoom[0] * vec.length(centre) + zoom[1] + 1e-300)
+            )
             while pixels < limits[steps, level]:
                 level += 1
         key = which << MODEL[0] | material[slot] << MATERIAL[0] | lods[slot] << LODS[0] | level << LEVEL[0]

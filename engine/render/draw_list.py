@@ -6,7 +6,11 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
+from engine.animation.cast import Troupe
+from engine.animation.posing import pose
+from engine.animation.rig import Rig
 from engine.assets.geometry import measures_of
+from engine.core.storage.arrays import enlarged
 from engine.core.storage.column_table import ColumnTable
 from engine.core.world import column_table, internals
 from engine.maths.vec import Array
@@ -14,13 +18,9 @@ from engine.plugin import service
 from engine.render.crowds import thin_out
 from engine.render.culling import LINEAR, LODS, MATERIAL, Volume, cull, pack, pack_particles, part_of
 from engine.render.gpu import Gpu, GpuMesh, refill
+from engine.render.looks import Look, Looks
 from engine.render.programs import Program
 from engine.render.skins import Shelf, gpu_skin
-from engine.animation.cast import Troupe
-from engine.animation.posing import pose
-from engine.animation.rig import Rig
-from engine.core.storage.arrays import enlarged
-from engine.render.looks import Look, Looks
 from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.mesh import MAX_LODS, Mesh, Sprite

@@ -23,7 +23,9 @@ _SKIN = {"bones": 8, "weights": 9, "morphs": 10, "pose": 11}
 class GpuMesh:
     """Vertex buffers at the fixed locations of shaders/instance.glsl."""
 
-    def __init__(self, context: moderngl.Context, geometry: Geometry, welded: bool, extra: Mapping[str, Array] = {}) -> None:
+    def __init__(
+        self, context: moderngl.Context, geometry: Geometry, welded: bool, extra: Mapping[str, Array] = {}
+    ) -> None:
         colors = None if geometry.colors is None else to_linear(geometry.colors)
         attributes = [geometry.positions, geometry.normals, geometry.uvs, colors]
         indices = geometry.indices
@@ -38,7 +40,14 @@ class GpuMesh:
         self._indices = context.buffer(np.ascontiguousarray(indices, "i4"))
         self._arrays: WeakKeyDictionary[Program, moderngl.VertexArray] = WeakKeyDictionary()
 
-    def draw(self, program: Program, instances: moderngl.Buffer, start: int, count: int, poses: moderngl.Buffer | None = None) -> None:
+    def draw(
+        self,
+        program: Program,
+        instances: moderngl.Buffer,
+        start: int,
+        count: int,
+        poses: moderngl.Buffer | None = None,
+    ) -> None:
         array = self._arrays.get(program)
         if array is None:
             array = self._arrays[program] = instances.ctx.vertex_array(program.gl, [], self._indices)

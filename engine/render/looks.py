@@ -9,12 +9,12 @@ from engine.animation.animator import Animator
 from engine.animation.cast import troupes
 from engine.animation.queries import reach_of
 from engine.animation.rig import Rig, rig_of, stand_in_rig
-from engine.assets.skinning import Skin
 from engine.assets.geometry import Geometry
 from engine.assets.library import LIBRARY
 from engine.assets.loading import resolve_model, resolve_texture
 from engine.assets.material import Material
 from engine.assets.model import data_of
+from engine.assets.skinning import Skin
 from engine.assets.texture import Texture, alpha_mode
 from engine.core.world import column_table, internals, members
 from engine.maths.vec import Array
@@ -124,7 +124,9 @@ class Looks:
         self.models = meshes["model"][: meshes.end].copy() if animators.count else meshes["model"]
         for troupe in troupes(world, members(world, Animator).rows) if animators.count else ():
             slots, files = meshes.slots(troupe.rows), animators["clips"][animators.slot_at[troupe.rows[0]]]
-            animated.append((self.models.item(slots[0]), animators.pools["clips"].values[files], reach_of(world, troupe)))
+            animated.append(
+                (self.models.item(slots[0]), animators.pools["clips"].values[files], reach_of(world, troupe))
+            )
             self.models[slots] = len(meshes.pools["model"].values) + len(animated) - 1
         return animated
 
@@ -140,15 +142,23 @@ class Looks:
 
     def _stand_in(self, key: int) -> Any:
         lods = part_of(key, LODS)
-        return self._lods[len(self._models) + lods if lods else part_of(key, MODEL)][part_of(key, LEVEL) - 1][1]
+        return self._lods[len(self._models) + lods if lods else part_of(key, MODEL)][part_of(key, LEVEL) - 1][
+            1
+        ]
 
     def of_mesh(self, key: int) -> list[Look]:
         if key not in self._meshes:
-            model = resolve_model(self._stand_in(key)) if part_of(key, LEVEL) else self._models[part_of(key, MODEL)]
+            model = (
+                resolve_model(self._stand_in(key))
+                if part_of(key, LEVEL)
+                else self._models[part_of(key, MODEL)]
+            )
             override = self._materials[part_of(key, MATERIAL)]
             mirrored, translucent = bool(part_of(key, MIRRORED)), bool(part_of(key, TRANSLUCENT))
 
-            def look(geometry: Geometry, own: Material, places: Array | None = None, skin: Skin | None = None) -> Look:
+            def look(
+                geometry: Geometry, own: Material, places: Array | None = None, skin: Skin | None = None
+            ) -> Look:
                 alpha = _alpha_of(override or own, geometry, translucent)
                 flipped = mirrored != (places is not None and np.linalg.det(places[0]) < 0)
                 return Look(geometry, override or own, alpha, bool(flipped), skin=skin, places=places)

@@ -40,7 +40,9 @@ class Shelf:
             most = self._context.info["GL_MAX_TEXTURE_SIZE"]
             require(rows <= most, f"this GPU can pose at most {most * WIDTH // 3:,} joints in one picture")
             if not self._texture or self._texture.height < rows:
-                self._texture = self._context.texture((WIDTH, min(most, len(self._values) // WIDTH)), 4, dtype="f4")
+                self._texture = self._context.texture(
+                    (WIDTH, min(most, len(self._values) // WIDTH)), 4, dtype="f4"
+                )
                 self._texture.filter = moderngl.NEAREST, moderngl.NEAREST
             self._texture.write(self._values[: rows * WIDTH], (0, 0, WIDTH, rows))
 
@@ -63,10 +65,14 @@ class GpuSkin:
         extra = {"bones": skin.bones, "weights": skin.weights} | ({"morphs": spans} if len(vertex) else {})
         drawn = [g.positions, None if faceted else g.normals, g.uvs, g.colors, *extra.values()]
         rows = np.hstack([each for each in drawn if each is not None], dtype=np.float32) + np.float32(0)
-        _, first, where = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+        _, first, where = np.unique(
+            rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True
+        )
         kept = np.sort(first)  # in their old order, which suits the vertex cache
         uvs, colors = (None if each is None else each[kept] for each in (g.uvs, g.colors))
-        welded = Geometry(g.positions[kept], kept.searchsorted(first[where])[g.indices], g.normals[kept], uvs, colors)
+        welded = Geometry(
+            g.positions[kept], kept.searchsorted(first[where])[g.indices], g.normals[kept], uvs, colors
+        )
         self.mesh = GpuMesh(context, welded, False, {name: each[kept] for name, each in extra.items()})
         self.defines: list[tuple[str, object]] = [("INFLUENCES", int((skin.weights > 0).sum(axis=1).max()))]
         self.defines += [("MORPHS", 1)] * bool(len(vertex)) + [("FACETED", 1)] * faceted

@@ -12,9 +12,7 @@ RELAY_UP_TO = 12_000
 """Vertices in a draw up to which shaders/relay.glsl pays on a software renderer."""
 
 
-def draw_surfaces(
-    gpu: Gpu, drawn: DrawList, draws: list[Draw], block: ViewBlock, quality: Quality
-) -> None:
+def draw_surfaces(gpu: Gpu, drawn: DrawList, draws: list[Draw], block: ViewBlock, quality: Quality) -> None:
     context = gpu.context
     lit, unlit = list(block.defines.items()), [("SUNS", 0), *block.only("LOG_DEPTH", "FOG", "BLOOM")]
     for draw in draws:

@@ -5,10 +5,9 @@ from typing import NamedTuple
 from engine.core.storage.column_table import ColumnTable
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
-from engine.maths.arrays import Bytes, Flags, FloatRows, Ints, Longs
+from engine.maths.arrays import Bytes, FloatRows, Ints, Longs
 from engine.maths.jit import inline, kernel, with_width
 from engine.maths.vec import Array
-
 
 PINNED = 2
 """In `smooth`: frames show the row's `previous` as it is."""
@@ -85,7 +84,10 @@ def drawn_map(poses: Poses, previous: FloatRows, smooth: Bytes, row: int, alpha:
     while row:
         blend = smooth[row] and alpha < 1.0
         total = affine.then(
-            total, blended_map(poses, previous, row, alpha * (smooth[row] != PINNED)) if blend else local_map(poses, row)
+            total,
+            blended_map(poses, previous, row, alpha * (smooth[row] != PINNED))
+            if blend
+            else local_map(poses, row),
         )
         row = poses.parent[row]
     return total

@@ -49,7 +49,11 @@ def _interpolate(
                 drawn_is_world[row] = True
             continue
         blend = moved and smooth[row] and alpha < 1.0
-        matrix = blended_map(poses, previous, row, alpha * (smooth[row] != PINNED)) if blend else local_map(poses, row)
+        matrix = (
+            blended_map(poses, previous, row, alpha * (smooth[row] != PINNED))
+            if blend
+            else local_map(poses, row)
+        )
         if above:
             matrix = affine.then(matrix, affine.load(drawn, above))
         affine.store(drawn, row, matrix)

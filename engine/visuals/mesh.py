@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal, Protocol, TypeAlias
 import numpy as np
 
 from engine.assets.geometry import Geometry
-from engine.plugin import service
 from engine.assets.loading import MODEL, ModelSource, resolve_model
 from engine.assets.material import Image, Material
 from engine.assets.model import ShowsModel
 from engine.core.component import ColumnComponent
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
+from engine.plugin import service
 from engine.reflect.kinds import NUMBER, Color, Kind
 from engine.transform.placement import family_of
 from engine.transform.transform import Spatial

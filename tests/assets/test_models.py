@@ -10,10 +10,10 @@ from PIL import Image
 
 from engine import (
     EngineError,
-    EngineWarning,
     Geometry,
     Material,
     Mesh,
+    Texture,
     Transform,
     load_model,
     spawn_prefab,
@@ -46,7 +46,6 @@ def triangle_gltf(name, **extra):
     return gltf(name, TRIANGLE.tobytes(), [{"bufferView": 0}], [{}], {"POSITION": 0}, **extra)
 
 
-@pytest.mark.filterwarnings("ignore:.*embedded in FBX")
 def test_public_models_have_their_triangles_and_bounds_whole_and_as_entities(shared, world):
     for name, facts in expected(shared).items():
         if facts.get("fbx_version") == 6100:
@@ -67,9 +66,11 @@ def test_public_models_have_their_triangles_and_bounds_whole_and_as_entities(sha
         assert (low <= bounds[0] + 1e-3).all() and (high >= bounds[1] - 1e-3).all(), name
 
 
-def test_an_embedded_fbx_texture_is_named_with_the_remedy(shared):
-    with pytest.warns(EngineWarning, match="embedded in FBX; export as GLB"):
-        load_model(shutil.copy(shared / "models/fbx/blender_293_embedded_textures_7400_binary.fbx", "a.fbx"))
+def test_an_embedded_fbx_texture_loads(shared):
+    model = load_model(
+        shutil.copy(shared / "models/fbx/blender_293_embedded_textures_7400_binary.fbx", "a.fbx")
+    )
+    assert isinstance(model.parts[0][1].texture, Texture)
 
 
 def test_public_models_cut_short_never_crash(shared):
@@ -134,7 +135,7 @@ def test_gltf_materials_arrive_in_srgb():
 @pytest.mark.parametrize(
     ("extra", "words"),
     [
-        ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "KHR_draco.*export it without"),
+        ({"extensionsRequired": ["KHR_texture_basisu"]}, "KHR_texture_basisu.*export it without"),
         ({"nodes": [{"children": [0]}], "scenes": [{"nodes": [0]}]}, "tree"),
     ],
 )

@@ -4,8 +4,8 @@ import math
 import numpy as np
 import pytest
 
-from engine import App, Orbit, Transform, camera_view, maths
-from game import flock, freelook, matrices, pipeline, swarm, target
+from engine import Animator, App, Orbit, Transform, camera_view, maths
+from game import crowd, flock, freelook, matrices, pipeline, swarm, target
 from support import DATA, at, close, pixel_of, place
 
 SAMPLES = {"matrices": matrices, "freelook": freelook, "target": target}
@@ -125,3 +125,15 @@ def test_the_flock_aligns_keeps_apart_and_parts_before_the_hawk(app, world):
     app.input.press("a")
     app.step(30)
     assert math.sin(hawk.yaw - yaw) > 0.1
+
+
+def test_the_crowds_hero_idles_walks_runs_and_jumps_and_the_rest_give_way(app, world):
+    crowd.setup(app, 100)
+    animator = world.get(world.find("figure"), Animator)
+    for key, clip in ((None, "Idle"), ("w", "Walk"), ("left shift", "Run"), ("space", "Jump")):
+        app.input.press(key) if key else None
+        app.step(20 if key == "space" else 70)
+        assert animator.clip == clip
+    with world.columns(Transform, Animator, having=[crowd.Stroller]) as (poses, animators):
+        gaps = np.linalg.norm((poses.position - place(world, world.find("hero")))[:, ::2], axis=1)
+        assert gaps.min() > 0.3 and len(np.unique(animators.time)) > 30

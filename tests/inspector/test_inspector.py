@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from support import close
+from support import ROOT, close, write
 
 CODE = """
 import sys
@@ -78,3 +78,23 @@ def test_the_free_camera_takes_the_keys_and_the_search_works_in_a_large_world(wi
     state = window.frames(25)
     assert (state["held"], state["cube"]) == ([], [0, 1, 0])
     assert (window.picture()[100:600, 300:880] != before).any(axis=2).mean() > 0.1
+
+
+def test_a_clip_is_scrubbed(window):
+    scene = write(
+        "s.toml",
+        f"""
+        [entities.camera]
+        Transform.position = [0, 1, 4]
+        Camera = {{}}
+        [entities.figure]
+        Mesh.model = "{(ROOT / "assets/figure.glb").as_posix()}"
+        Animator = {{ clip = "Fall", speed = 0 }}
+        """,
+    )
+    window.play(scene, code="def report(app): return {'time': app.world.query(Animator)[0][1][0].time}")
+    window.xdo("key", "F3")
+    window.frames(10)
+    window.click(640, 330)
+    window.click(1130, 203)
+    assert 0.7 < window.state()["time"] <= 0.8

@@ -17,11 +17,11 @@ from engine.assets.formats.assimp_rigs import READS_RIGS, attach_bones, read_cli
 from engine.assets.formats.collada import tidy_collada
 from engine.assets.formats.fbx import Fbx, image_key
 from engine.assets.formats.obj import tidy_obj
-from engine.assets.formats.ply import check_ply
+from engine.assets.formats.ply import tidy_ply
 from engine.assets.geometry import Geometry, creased_normals
 from engine.assets.library import Sources
 from engine.assets.material import Image, Material
-from engine.assets.nodes import Contents, Node
+from engine.assets.nodes import PROP, Contents, Node
 from engine.assets.paths import find_texture
 from engine.assets.texture import decode_image
 from engine.errors import EngineError, require
@@ -68,9 +68,13 @@ def read_with_assimp(data: bytes, path: Path, sources: Sources) -> Contents:
     nodes: list[Node] = []
     waiting = [(scene.root_node, -1)]
     for node, parent in waiting:
-        waiting += [(child, len(nodes)) for child in node.children]
+        waiting += [(child, len(nodes)) for child in node.children if child.name != PROP]
         name = "" if parent < 0 and suffix != ".x" else node.name
-        nodes.append(Node(name, parent, np.array(node.transformation).T, [parts[i] for i in node.mesh_indices]))
+        nodes.append(
+            Node(name, parent, np.array(node.transformation).T, [parts[i] for i in node.mesh_indices])
+        )
+    if fbx:
+        fbx.undo_scales(nodes)
     if not READS_RIGS:
         moves = fbx.moves if fbx else b"<skin" in data or b"<channel" in data or b"SkinWeights" in data
         return Contents(nodes, unread=_UNREAD * moves)
@@ -82,8 +86,8 @@ def read_with_assimp(data: bytes, path: Path, sources: Sources) -> Contents:
 
 def _tidy(data: bytes, suffix: str) -> bytes:
     if suffix == ".ply":
-        check_ply(data := data.lstrip())
-    elif suffix == ".stl" and data.isascii():
+        return tidy_ply(data.lstrip())
+    if suffix == ".stl" and data.isascii():
         require(b"endsolid" in data[-4096:].lower(), "the file is cut short: it has no endsolid")
         require(data := _EMPTY_SOLID.sub(b"", data).strip(), "it holds no triangles")
     return tidy_collada(data) if suffix == ".dae" else data
@@ -93,7 +97,9 @@ def _import(file: Path, name: str) -> Any:
     try:
         return assimp_py.import_file(str(file), _FLAGS)
     except UnicodeDecodeError:
-        raise EngineError("a name in it is not UTF-8; rename its objects and materials, or export as GLB") from None
+        raise EngineError(
+            "a name in it is not UTF-8; rename its objects and materials, or export as GLB"
+        ) from None
     except ValueError:
         raise EngineError("it holds lines or points, or is cut short; export faces only") from None
     except (RuntimeError, MemoryError) as error:

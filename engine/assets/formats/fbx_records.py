@@ -52,7 +52,9 @@ class Record:
             dtype, count, deflated, data = self.packed
             size = count * np.dtype(dtype).itemsize
             require(size <= MAX_ASSET_BYTES, "an array in it is over the limit of 1 GiB")
-            self.packed = np.frombuffer(zlib.decompressobj().decompress(data, size or 1) if deflated else data, dtype, count)
+            self.packed = np.frombuffer(
+                zlib.decompressobj().decompress(data, size or 1) if deflated else data, dtype, count
+            )
         return np.zeros(0, np.int64) if self.packed is None else self.packed
 
 
@@ -96,7 +98,12 @@ def _read_value(data: bytes, at: int, record: Record) -> int:
         return int(at + 12 + size)
     (size,) = struct.unpack_from("<I", data, at)
     raw = data[at + 4 : at + 4 + size]
-    record.values.append({"R": raw, "S": "::".join(raw[: size * (code == "S")].decode("utf-8", "replace").split("\0\1")[::-1])}[code])
+    record.values.append(
+        {
+            "R": raw,
+            "S": "::".join(raw[: size * (code == "S")].decode("utf-8", "replace").split("\0\1")[::-1]),
+        }[code]
+    )
     return int(at + 4 + size)
 
 

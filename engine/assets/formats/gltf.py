@@ -81,7 +81,9 @@ class _Reader:
         nodes = self._walk(shown, [])
         count, skins = len(nodes), self._doc.get("skins", [])
         if {joint for skin in skins for joint in skin["joints"]} - self._places.keys():
-            self._walk([top for top in tops if top not in self._places], nodes)  # a skeleton outside the scene
+            self._walk(
+                [top for top in tops if top not in self._places], nodes
+            )  # a skeleton outside the scene
         for node in nodes[:count]:
             if "mesh" in entries[node.number]:
                 self._dress(node, entries[node.number])
@@ -111,7 +113,9 @@ class _Reader:
             extras = mesh.get("extras")
             names = extras.get("targetNames", []) if isinstance(extras, dict) else []
             weights = [*map(float, entry.get("weights", mesh.get("weights", ()))), *[0.0] * count]
-            node.morphs = dict(zip(distinct([*names, *[""] * count][:count], "morph_"), weights, strict=False))
+            node.morphs = dict(
+                zip(distinct([*names, *[""] * count][:count], "morph_"), weights, strict=False)
+            )
         if used := [skin.bones.max() for skin in skins if skin.bones is not None]:
             node.bones = self._bones(entry["skin"])
             require(max(used) < len(node.bones.nodes), "a vertex has a joint that its skin lacks")
@@ -172,7 +176,10 @@ class _Reader:
         targets = [self._target(each, len(positions)) for each in shape.get("targets", ())]
         skin = Skin(geometry, material, offsets=offsets_of(targets))
         if joints:
-            both = (np.hstack([arrays[n] for n in names]).reshape(len(positions), -1) for names in (joints, weights))
+            both = (
+                np.hstack([arrays[n] for n in names]).reshape(len(positions), -1)
+                for names in (joints, weights)
+            )
             skin.bones, skin.weights = strongest(*both)
         return skin.taken(geometry.faceted(), geometry.indices.ravel()) if normals is None else skin
 

@@ -58,7 +58,9 @@ class GltfData:
                 found[name] = _normalized(values, self.doc["accessors"][given[name]])
         elif "indices" in shape:
             found["indices"] = self.accessor(shape["indices"])
-        return found | {name: self.accessor(given[name]) for name in names if name in given and name not in found}
+        return found | {
+            name: self.accessor(given[name]) for name in names if name in given and name not in found
+        }
 
     def _requires(self, extension: str) -> bool:
         """Where it is only used, the file has plain data too."""
@@ -88,13 +90,19 @@ class GltfData:
         if not name:
             return data
         count, size = view["count"], view["byteStride"]
-        require(0 <= count * size <= min(MAX_ASSET_BYTES, 1024 * len(data)), "a compressed buffer is cut short")
-        plain = _decoder("meshopt", name).decode_gltf_buffer(bytes(data), count, size, view["mode"], view.get("filter"))
+        require(
+            0 <= count * size <= min(MAX_ASSET_BYTES, 1024 * len(data)), "a compressed buffer is cut short"
+        )
+        plain = _decoder("meshopt", name).decode_gltf_buffer(
+            bytes(data), count, size, view["mode"], view.get("filter")
+        )
         return memoryview(plain.tobytes())
 
     def _array(self, source: Any, component: int, count: int, width: int) -> Array:
         dtype = np.dtype(_DTYPES[component])
-        require(0 <= count <= _MAX_ELEMENTS, f"an accessor has {count} elements; the limit is {_MAX_ELEMENTS}")
+        require(
+            0 <= count <= _MAX_ELEMENTS, f"an accessor has {count} elements; the limit is {_MAX_ELEMENTS}"
+        )
         if "bufferView" not in source:  # all zeros, which is sound only beside as many real vertices
             require(count <= 16 * self._bytes_read, f"an accessor states {count} elements, and holds none")
             return np.zeros((count, width), dtype)
@@ -113,5 +121,5 @@ def _decoder(module: str, extension: str) -> Any:
         return importlib.import_module(module)
     except ImportError:
         raise EngineError(
-            f"it requires {extension}; install Ecliptic with the extra [compression], or export it without that"
+            f"it requires {extension}; install Ecliptic's extra [compression], or export it without that"
         ) from None

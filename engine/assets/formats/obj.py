@@ -20,7 +20,7 @@ _LARGE_FACE = re.compile(r"^[ \t]*f((?:[ \t]+[-\d/]+){5,})", re.MULTILINE)
 
 
 def tidy_obj(data: bytes, path: Path, sources: Sources, folder: Path) -> Path:
-    """Write a copy into `folder` with no lines, points or large polygons, UTF-8 names, and its materials found."""
+    """Write a copy into `folder`: no lines, points or large polygons, UTF-8 names, its materials found."""
     text = data.decode("utf-8-sig", "replace")
     require(text.endswith(("\n", "\r")) or _ends_well(text), "the file is cut short: it stops in mid-line")
     text, materials = _triangulated(re.sub(r"\\\r?\n", " ", text)), []
@@ -46,7 +46,10 @@ def _triangulated(text: str) -> str:
     if not _LARGE_FACE.search(text):
         return text
     vertices = [*_VERTEX.finditer(text)]
-    places, points = [each.start() for each in vertices], np.array([each.groups() for each in vertices], float)
+    places, points = (
+        [each.start() for each in vertices],
+        np.array([each.groups() for each in vertices], float),
+    )
 
     def cut(face: re.Match[str]) -> str:
         corners = np.array(face[1].split())

@@ -13,13 +13,15 @@ def triangles_of(points: Array) -> Array:
     normal = np.cross(points, np.roll(points, -1, axis=0)).sum(axis=0)
     axis = int(np.abs(normal).argmax())
     flat = np.ascontiguousarray(points[:, [(axis + 1) % 3, (axis + 2) % 3]])
-    found = mapbox_earcut.triangulate_float64(flat, np.array([len(flat)], np.uint32)).astype(int).reshape(-1, 3)
+    found = (
+        mapbox_earcut.triangulate_float64(flat, np.array([len(flat)], np.uint32)).astype(int).reshape(-1, 3)
+    )
     found = np.sort(found, axis=1)  # corners in the polygon's own order keep its winding
     return np.vstack([found, *_skipped(found, len(points))]) if len(found) else np.array([[0, 1, 2]])
 
 
 def _skipped(triangles: Array, count: int) -> list[tuple[int, int, int]]:
-    """Earcut passes over corners on a straight edge. Slivers join them in, or a neighbour would show cracks."""
+    """Earcut passes over corners on a straight edge. Slivers join them in, or cracks would show."""
     used = np.unique(triangles).tolist()
     return [
         (start, corner % count, (corner + 1) % count)

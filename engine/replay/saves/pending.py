@@ -9,14 +9,18 @@ from typing import Any
 import numpy as np
 
 from engine.core.journal import Entries, Pending, Reader, Topic
-from engine.core.ordering import PHASES
 from engine.core.schedule import Schedule
 from engine.errors import EngineError
 from engine.replay.saves.packing import Packer
 from engine.replay.saves.unpacking import Unpacker
 
 _BETWEEN_TICKS = 1 << 30
-_BUILT_IN_AT_FIRST = {"settle": 3, "remember": 3, "input": 1, "update": 1, "motion": 2, "hierarchy": 1} | {"physics": 2, "camera": 4, "aim": 3, "late": 0}
+_BUILT_IN_AT_FIRST = {"settle": 3, "remember": 3, "input": 1, "update": 1, "motion": 2, "hierarchy": 1} | {
+    "physics": 2,
+    "camera": 4,
+    "aim": 3,
+    "late": 0,
+}
 """The phases of format 1, with how many systems each had before a game added its own."""
 
 
