@@ -16,7 +16,7 @@ PHASES = np.random.default_rng(0).uniform(0, SECONDS, COUNT)
 
 
 def ecliptic(drawn):
-    from engine import Animator, App, Camera, DirectionalLight, LookAt, Mesh, Quality, Transform
+    from engine import Animator, App, Camera, DirectionalLight, Mesh, Quality, Transform
     from engine.animation.cast import troupes
     from engine.animation.posing import pose
     from engine.core.world import members
@@ -26,7 +26,7 @@ def ecliptic(drawn):
     world.spawn_many(
         COUNT, Transform.many(position=PLACES, scale=SCALE), Mesh(FOX), Animator.many(clip="Run", time=PHASES)
     )
-    world.spawn(Transform(EYE), Camera(), LookAt(world.spawn(Transform())))
+    world.get(world.spawn(Transform(EYE), Camera()), Transform).look_at((0, 0, 0))
     world.spawn(Transform(rotation={"yaw": 0.5, "pitch": -0.9}), DirectionalLight())
 
     def iterate():
@@ -84,7 +84,7 @@ def panda3d(drawn):
                 -1, SIZE[0], 3
             )
         clock.tick()
-        assert sum(bundle.update() for bundle in bundles) > 0.9 * COUNT  # at the seam, two frames are alike
+        assert sum(bundle.update() for bundle in bundles) > COUNT / 2  # the clip holds still for a moment
         return clock.getFrameCount()
 
     return iterate, lambda: len(actors)

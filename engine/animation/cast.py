@@ -72,7 +72,7 @@ def entity_at(world: World, row: int) -> int:
 def playing_of(table: ColumnTable) -> Playing:
     columns = (table[name if name in table.columns else f"_{name}"] for name in Playing._fields[:-3])
     clips, left, mixes = (tuple(table.pools[name].values) for name in ("clip", "_left", "_mix"))
-    return Playing._make([*columns, _keys(clips), _keys(left), _mix_keys(mixes)])
+    return Playing(*[*columns, _keys(clips), _keys(left), _mix_keys(mixes)])
 
 
 def refuse(world: World, rig: Rig, row: int) -> None:

@@ -135,22 +135,30 @@ def sample(keys: Keys, first: int, end: int, time: float, out: Array, shift: int
                 ends = values[at + k] * s * s * (1 + 2 * t) + values[to + k] * t * t * (1 + 2 * s)
                 out[lane + k] = ends + gap * t * s * (values[at + width + k] * s - values[to - width + k] * t)
             continue
-        to, own, other = at + width * onward, 1.0, 0.0
-        if how == LINEAR:
-            own, other = _arc(values, at, to, t) if channels[channel, TURNS] else (1.0 - t, t)
+        to, share = at + width * onward, t if how == LINEAR else 0.0
+        if channels[channel, TURNS]:
+            a, b = _four(values, unsigned(at)), _four(values, unsigned(to))
+            own, other = _arc(quat.dot(a, b), share)
+            for k in range(4):
+                out[unsigned(lane + k)] = a[k] * own + b[k] * other
+            continue
         for k in range(width):
-            out[unsigned(lane + k)] = values[unsigned(at + k)] * own + values[unsigned(to + k)] * other
+            out[unsigned(lane + k)] = (
+                values[unsigned(at + k)] * (1.0 - share) + values[unsigned(to + k)] * share
+            )
 
 
 @inline
-def _arc(values: Array, a: int, b: int, t: float) -> tuple[float, float]:
+def _four(values: Array, at: int) -> quat.Q4:
+    return values[at], values[at + unsigned(1)], values[at + unsigned(2)], values[at + unsigned(3)]
+
+
+@inline
+def _arc(cos: float, t: float) -> tuple[float, float]:
     """The weights of two quaternions that give slerp's direction. Under 36°, a series needs no sines."""
-    cos = 0.0
-    for k in range(4):
-        cos += values[unsigned(a + k)] * values[unsigned(b + k)]
     if cos > 0.95:
-        sixth = (1.0 - cos) * (7.0 - cos) / 18.0  # of the square of the angle
-        return (1.0 - t) * (1.0 - sixth * (1.0 - t) ** 2), t * (1.0 - sixth * t * t)
+        sixth = (1.0 - cos) * (7.0 - cos) * (1 / 18)  # of the square of the angle
+        return (1.0 - t) * (1.0 - sixth * (1.0 - t) * (1.0 - t)), t * (1.0 - sixth * t * t)
     angle = math.acos(cos)
     return math.sin((1.0 - t) * angle), math.sin(t * angle)
 

@@ -83,7 +83,7 @@ def pose(world: World, troupe: Troupe, bones: Bones, alpha: float = 1.0, *, turn
             first, end, *given, frame, rig.keys, *wanted, alpha, *scratch, np.empty_like(frame.driven), out
         )
 
-    if (fault := max(in_parallel(run, 0, count, weight=2 * len(frame.parent)))) >= 0:
+    if (fault := max(in_parallel(run, 0, count, weight=3 * len(frame.parent)))) >= 0:
         refuse(world, rig, troupe.rows[fault])
     return Posed(out, len(bones.nodes))
 
@@ -255,8 +255,10 @@ def _compose(frame: Frame, values: Array, in_place: bool, turned: int, turn: qua
     fixed = with_width(frame.fixed, 12)
     for node in range(unsigned(len(frame.parent))):
         if frame.driven[node]:
-            v = values[unsigned(NODE) * node :]
-            m = affine.compose((v[0], v[1], v[2]), (v[3], v[4], v[5], v[6]), (v[7], v[8], v[9]))
+            at, v = unsigned(NODE) * node, values
+            p = (v[at], v[at + unsigned(1)], v[at + unsigned(2)])
+            q = (v[at + unsigned(3)], v[at + unsigned(4)], v[at + unsigned(5)], v[at + unsigned(6)])
+            m = affine.compose(p, q, (v[at + unsigned(7)], v[at + unsigned(8)], v[at + unsigned(9)]))
         else:
             m = affine.load(fixed, node)
         if frame.undone[node] >= 0:

@@ -3,7 +3,7 @@
 import copy
 import os
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
@@ -70,7 +70,15 @@ def resolve_model(source: Any) -> Model:
         return vars(source)["_model"]  # type: ignore[no-any-return]
     if isinstance(source, ModelFile):
         return _from_file(source)
-    return _primitive(source) if source in PRIMITIVES else _from_file(ModelFile(source))
+    if source in PRIMITIVES:
+        return _primitive(source)
+    key = _plain_key(os.path.abspath(source))
+    return LIBRARY.get(key, lambda sources: _read(key, sources), owner=source)
+
+
+@lru_cache(maxsize=256)
+def _plain_key(path: str) -> ModelFile:
+    return ModelFile(path)
 
 
 def resolve_texture(image: Image, *, check: bool = False) -> Texture:

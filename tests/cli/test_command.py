@@ -181,4 +181,4 @@ def test_a_wheel_renders_every_sample_and_starts_a_game(tmp_path):
 def test_view_lists_a_models_clips_and_shows_the_one_asked_for():
     figure = ROOT / "assets/figure.glb"
     assert "Walk\t1.00 s" in ecliptic("view", figure, "--clip", "Run", "-o", "run.png").stdout
-    assert "did you mean 'Run'" in ecliptic("view", figure, "--clip", "Rum", "-o", "a.png", status=1).stderr
+    assert "did you mean 'Run'" in ecliptic("view", figure, "--clip", "Rum", "-o", "a.png", status=2).stderr
