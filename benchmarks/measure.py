@@ -11,24 +11,7 @@ from pathlib import Path
 
 import forest as scenes
 import numpy as np
-from timing import resident, timed
-
-
-def outside_the_driver(draw):
-    """Milliseconds a frame, less the time inside moderngl's C calls. Watching for those only adds to it."""
-    inside = []
-
-    def watch(frame, event, function):
-        if event.startswith("c_") and type(getattr(function, "__self__", None)).__module__ == "mgl":
-            inside[-1] += time.perf_counter() * (-1000 if event == "c_call" else 1000)
-
-    def watched():
-        inside.append(0.0)
-        sys.setprofile(watch)
-        draw()
-        sys.setprofile(None)
-
-    return float(np.median(np.subtract(timed(watched, 0, 20), inside[2:])))
+from timing import outside_the_driver, resident, timed
 
 
 def compare(module, workload, count):
@@ -132,8 +115,8 @@ def main(side, workload, count):
         return importlib.import_module("cliffs").CLIFFS[count]()
     if workload == "compiled":
         return importlib.import_module("compiled").COMPILED[count]()
-    if workload == "history":
-        return importlib.import_module("history").history(count)
+    if workload in ("history", "shell"):
+        return getattr(importlib.import_module(workload), workload)(count)
     if workload == "launch":
         module.Side("static", 100).iterate()
         return {"ms": (time.time() - float(count)) * 1000}

@@ -180,6 +180,7 @@ ALONE = {
             "snapshot": "one with a snapshot",
         },
     ),
+    "shell": (["labels", "bars", "sizes", "sounds"], {"ms": "a frame outside the driver, ms"}, 3),
     "loading": ([1000, 10_000], {"ms": "load a scene file, ms"}, 3),
 }
 

@@ -1,8 +1,11 @@
 """Reading the clock and the memory in use."""
 
 import os
+import sys
 import time
 from pathlib import Path
+
+import numpy as np
 
 
 def timed(action, seconds=2.0, least=7):
@@ -22,3 +25,20 @@ def once(action):
 def resident():
     """Bytes of memory in use. Linux only."""
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def outside_the_driver(draw):
+    """Milliseconds a frame, less the time inside moderngl's C calls. Watching for those only adds to it."""
+    inside = []
+
+    def watch(frame, event, function):
+        if event.startswith("c_") and type(getattr(function, "__self__", None)).__module__ == "mgl":
+            inside[-1] += time.perf_counter() * (-1000 if event == "c_call" else 1000)
+
+    def watched():
+        inside.append(0.0)
+        sys.setprofile(watch)
+        draw()
+        sys.setprofile(None)
+
+    return float(np.median(np.subtract(timed(watched, 0, 20), inside[2:])))

@@ -34,7 +34,11 @@ from engine.core.columns import Columns
 from engine.core.component import ColumnComponent
 from engine.core.transient import Transient
 from engine.errors import EngineError, EngineWarning
+from engine.flow.fading import fade_to
+from engine.flow.states import OnlyIn
+from engine.flow.tweens import tween
 from engine.input.input import Input
+from engine.input.reading import PlayerInput
 from engine.motion.controllable import Controllable
 from engine.motion.orbit import Orbit
 from engine.physics.components import Character, Collider, ContactBegan, ContactEnded, Physics, RigidBody
@@ -50,6 +54,10 @@ from engine.replay.snapshot import Snapshot
 from engine.scene.load import spawn_prefab
 from engine.transform.transform import Transform
 from engine.transform.world import World
+from engine.ui.ready import Screens
+from engine.ui.settings import Settings
+from engine.ui.theme import Theme
+from engine.ui.widgets import Ui
 from engine.visuals.environment import Environment, Fog, Sky, Skybox
 from engine.visuals.gizmos import Gizmos
 from engine.visuals.hud import Bar, Picture, Text
@@ -57,6 +65,7 @@ from engine.visuals.lights import AmbientLight, DirectionalLight, PointLight, Sp
 from engine.visuals.mesh import Mesh, Sprite, world_bounds
 from engine.visuals.particles import Emitter, Particles
 from engine.visuals.quality import Quality
+from engine.window.display import Display
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # pygame is imported later, if at all
 
@@ -82,6 +91,7 @@ __all__ = [
     "ContactEnded",
     "Controllable",
     "DirectionalLight",
+    "Display",
     "Emitter",
     "EngineError",
     "EngineWarning",
@@ -104,11 +114,13 @@ __all__ = [
     "Migration",
     "Model",
     "ModelFile",
+    "OnlyIn",
     "Orbit",
     "Others",
     "Particles",
     "Physics",
     "Picture",
+    "PlayerInput",
     "PointLight",
     "Quality",
     "Quat",
@@ -117,6 +129,8 @@ __all__ = [
     "RigidBody",
     "SavedGame",
     "Saves",
+    "Screens",
+    "Settings",
     "Shake",
     "Sky",
     "Skybox",
@@ -128,9 +142,11 @@ __all__ = [
     "Stats",
     "Text",
     "Texture",
+    "Theme",
     "Transform",
     "Transient",
     "Turntable",
+    "Ui",
     "Vec2",
     "Vec3",
     "Vec4",
@@ -138,6 +154,7 @@ __all__ = [
     "World",
     "camera_view",
     "draw_colliders",
+    "fade_to",
     "load_model",
     "maths",
     "node_matrix",
@@ -149,5 +166,6 @@ __all__ = [
     "sphere_cast",
     "switch_camera",
     "systems",
+    "tween",
     "world_bounds",
 ]

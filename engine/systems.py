@@ -9,6 +9,7 @@ from engine.camera.look_at import aim
 from engine.camera.shake import shake
 from engine.camera.turntable import turn_tables
 from engine.core.schedule import run_esper_processors
+from engine.flow.tweens import advance_tweens
 from engine.input.input import read_input
 from engine.motion.controllable import control
 from engine.motion.orbit import orbit
@@ -20,6 +21,7 @@ __all__ = [  # noqa: RUF022
     "remember_poses",
     "read_input",
     "run_esper_processors",
+    "advance_tweens",
     "control",
     "orbit",
     "animate",

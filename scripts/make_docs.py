@@ -34,6 +34,11 @@ ALIASES = {
 RETURNED_ONLY = {
     "Clock",
     "Columns",
+    "Display",
+    "PlayerInput",
+    "Screens",
+    "Settings",
+    "Ui",
     "Hit",
     "Model",
     "Particles",
@@ -177,6 +182,9 @@ def draw_pictures(only):
         script, ticks = scripts.get(point.name, (None, 30))
         app.input.play_script(script and ROOT / "assets" / script)
         keep(point.name, app, ticks)
+        if point.name == "flight":
+            app.screens.open("settings")
+            keep("settings", app, 0)
     for path in examples():
         with patch.object(engine.App, "run", lambda app, name=path.stem: keep(name, app, 75)):
             runpy.run_path(str(path))

@@ -70,10 +70,10 @@ def music():
     return track + 0.25 * np.roll(track, round(0.75 * beat * RATE))
 
 
-def write(path, signal):
+def write(path, signal, level=1.0):
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, RATE, 0, "NONE", ""))
-        file.writeframes((signal / np.abs(signal).max() * 28000).astype("<i2").tobytes())
+        file.writeframes((signal / np.abs(signal).max() * 28000 * level).astype("<i2").tobytes())
 
 
 def main():
@@ -90,6 +90,8 @@ def main():
         mix(1.6, *((0.12 * i, tone(note, 1, 4)) for i, note in enumerate((69, 73, 76, 81, 85)))),
     )
     write("examples/collector/ding.wav", mix(0.6, (0, tone(88, 0.1, 8, 2)), (0.07, tone(93, 0.5, 9, 2))))
+    write("assets/move.wav", tone(84, 0.06, 60, 1), 0.15)
+    write("assets/press.wav", mix(0.2, (0, tone(79, 0.08, 30, 2)), (0.05, tone(86, 0.14, 25, 2))), 0.3)
     write(folder / "music.wav", music())
     encode = [imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-v", "error", "-i", folder / "music.wav", "-q:a", "3"]
     subprocess.run([*encode, folder / "music.ogg"], check=True)

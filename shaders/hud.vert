@@ -3,13 +3,17 @@
 in vec4 box;     // left, top, width, height
 in vec4 source;  // the same, in texels
 in vec4 color;
-in vec3 shape;   // angle, corner radius, and the outline's width or 0 to fill
+in vec4 shape;   // angle, corner radius, the outline's width or 0 to fill, and whether it is a glyph
+in vec4 clip;    // the box that it is cut to
 uniform vec2 size;
 out vec2 v_texel, v_local;
 flat out vec4 v_color, v_shape;
+flat out float v_is_glyph;
 
 void main() {
     vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1);
+    corner = (clamp(box.xy + corner * box.zw, clip.xy, clip.xy + clip.zw) - box.xy) / (box.zw + 1e-20);
+    v_is_glyph = shape.w;
     v_texel = source.xy + corner * source.zw;
     v_local = (corner - 0.5) * box.zw;
     v_color = color;

@@ -30,6 +30,7 @@ def need(present, what):
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user-data"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "user-config"))
     monkeypatch.chdir(tmp_path)
 
 
@@ -48,6 +49,13 @@ def world(app):
 def shared():
     need((ROOT.parent / "shared/models").is_dir(), "../shared")
     return ROOT.parent / "shared"
+
+
+@pytest.fixture
+def dejavu():
+    path = "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"
+    need(os.path.exists(path), "DejaVu Sans")
+    return path
 
 
 @pytest.fixture

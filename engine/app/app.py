@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeAlias, TypeVar, overload
 
+import numpy as np
+
 from engine.app.plugins import STANDARD_PLUGINS
 from engine.app.runtime import Runtime
 from engine.assets.paths import locate
@@ -14,9 +16,11 @@ from engine.core.clock import Clock, drop_owed_time, lap, share_of_tick, ticks_d
 from engine.core.esper_context import Processor
 from engine.core.files import PathLike
 from engine.core.ordering import Phase
-from engine.core.schedule import Schedule
+from engine.core.schedule import Schedule, condition_of
 from engine.core.world import Filter, internals
 from engine.errors import require, require_choice
+from engine.flow.states import Transitions
+from engine.input.bindings import Controls, controls
 from engine.input.controls import control
 from engine.input.input import Input, feed_of
 from engine.maths.vec import Array
@@ -33,13 +37,20 @@ from engine.replay.ticker import Ticker
 from engine.replay.timeline import Timeline
 from engine.scene.load import load_scene
 from engine.transform.world import World
+from engine.ui.ready import Screens
+from engine.ui.routing import Page
+from engine.ui.screens import add_screen, run_screens
+from engine.ui.settings import Settings, apply_settings, save_settings
+from engine.ui.widgets import Ui
 from engine.visuals.environment import Environment, Sky, Skybox
 from engine.visuals.quality import Quality, choose_quality
+from engine.window.display import Display, checked_size
 
 Target: TypeAlias = Callable[..., object] | Processor | str
 Targets: TypeAlias = Target | Sequence[Target] | None
-Condition: TypeAlias = Callable[[World], object] | None
+Condition: TypeAlias = Callable[[World], object] | str | Sequence[str] | None
 System = TypeVar("System", bound=Callable[[World, float], object])
+Menu = TypeVar("Menu", bound=Callable[[Ui, World], object])
 Rule = TypeVar("Rule", bound=Callable[..., object])
 
 
@@ -67,8 +78,6 @@ class App:
     ) -> None:
         require(type(version) is int and version > 0, f"a version is a whole number from 1, not {version!r}")
         choose_quality(quality, software=False, live=False)
-        self.title = title
-        """The window's title when it opens."""
         self.quality = quality
         """It may be changed at any time."""
         self.clock = Clock(rate, now)
@@ -81,8 +90,11 @@ class App:
         """Figures about the last frame."""
         self.input = self.world.resource(Input)
         """The world's Input resource."""
-        feed_of(self.input).devices.screen = _checked_size(size)
+        feed_of(self.input).devices.screen = checked_size(size)
+        self.window = Display(feed_of(self.input).devices, title)
+        """Full screen, size, vsync, frame cap, title, icon and cursor."""
         self._inside = internals(self.world)
+        self._inside.rate = rate
         self._inside.resources[App] = self
         for plugin in STANDARD_PLUGINS:
             plugin(self)
@@ -94,6 +106,10 @@ class App:
         self._ticker.saves.version = version
         self.saves = Saves(self._timeline, title, self._runtime.picture)
         """The player's saved games, and the migrations of older ones."""
+        self.settings = Settings(self, title)
+        """What the player has chosen, kept between runs."""
+        self.screens = Screens(self, self._timeline, self.settings)
+        """The menus that are open, their theme, and the ready-made ones."""
 
     def __repr__(self) -> str:
         return f"<App {self.title!r} at tick {self.tick}>"
@@ -108,6 +124,15 @@ class App:
         if exception[0]:
             self._timeline.stop_recording(checked=False)
         self.close()
+
+    @property
+    def title(self) -> str:
+        """The window's."""
+        return self.window.title
+
+    @title.setter
+    def title(self, title: str) -> None:
+        self.window.title = title
 
     @property
     def tick(self) -> int:
@@ -156,7 +181,7 @@ class App:
         """Run a function `(world, dt)`, or an esper.Processor's `process(dt)`, last in a phase.
 
         `before` and `after` take a system, its name, or a list of them; `engine.systems` has the built-in
-        ones. With `when`, it runs only while `when(world)` is true.
+        ones. With `when`, it runs only in that state or those states, or while `when(world)` is true.
         """
         self.schedule.add(system, phase, before, after, when)
         module = sys.modules.get(getattr(system, "__module__", ""))
@@ -219,6 +244,69 @@ class App:
 
         return add if function is None else add(function)
 
+    def on_enter(self, state: str, hook: Callable[[World], object]) -> None:
+        """Call a function of the world whenever this state begins."""
+        service(self.world, Transitions).add("enter", state, hook)
+        self._inside.registry.add_module(getattr(hook, "__globals__", {}))
+
+    def on_exit(self, state: str, hook: Callable[[World], object]) -> None:
+        """Call a function of the world whenever this state ends, before its OnlyIn entities go."""
+        service(self.world, Transitions).add("exit", state, hook)
+
+    @overload
+    def screen(self, function: Menu, /) -> Menu: ...
+    @overload
+    def screen(
+        self,
+        function: None = None,
+        /,
+        *,
+        pauses: bool = False,
+        keys: Controls = (),
+        first: bool = False,
+        closable: bool | None = None,
+        panel: bool = True,
+        when: Condition = None,
+    ) -> Callable[[Menu], Menu]: ...
+    def screen(
+        self,
+        function: Any = None,
+        /,
+        *,
+        pauses: bool = False,
+        keys: Controls = (),
+        first: bool = False,
+        closable: bool | None = None,
+        panel: bool = True,
+        when: Condition = None,
+    ) -> Any:
+        """Decorate a function `(ui, world)`, called in each frame while the screen of its name is on top.
+
+        `keys` open and close it, while `when` holds. A `first` one is open when the window opens. Escape
+        and the pad's B close one that is `closable`, as all but a first one are by default.
+        """
+
+        def add(menu: Menu) -> Menu:
+            may_close = not first if closable is None else closable
+            page = Page(menu, pauses, controls(keys), may_close, panel, condition_of(when))
+            add_screen(self.screens, getattr(menu, "__name__", "screen"), page, first=first)
+            return menu
+
+        return add if function is None else add(function)
+
+    @overload
+    def hud(self, function: Menu, /) -> Menu: ...
+    @overload
+    def hud(self, /, *, when: Condition = None) -> Callable[[Menu], Menu]: ...
+    def hud(self, function: Any = None, /, *, when: Condition = None) -> Any:
+        """Decorate a function `(ui, world)` whose widgets always show, and take only the mouse."""
+
+        def add(menu: Menu) -> Menu:
+            add_screen(self.screens, "", Page(menu, panel=False, when=condition_of(when)))
+            return menu
+
+        return add if function is None else add(function)
+
     def remove_system(self, system: Callable[..., object] | Processor) -> None:
         """Stop running a system."""
         self.schedule.remove(system)
@@ -247,14 +335,17 @@ class App:
         self._inside.alpha = 1.0
         drop_owed_time(self.clock)
         self._run_ticks(ticks)
+        feed_of(self.input).devices.lately.clear()
         self.schedule.settle()
 
     def advance(self, seconds: float | None = None) -> None:
         """Do what a frame of `seconds` does, short of drawing. By default, the clock says how long it was."""
         seconds = lap(self.clock) if seconds is None else seconds
-        ticks = ticks_due(self.clock, seconds)
-        if self.clock.paused and not ticks:
-            feed_of(self.input).devices.resync()
+        apply_settings(self.settings, self._runtime.spared)
+        ticks, feed = ticks_due(self.clock, seconds), feed_of(self.input)
+        feed.is_idle = self.clock.paused and not ticks
+        if feed.is_idle:
+            feed.devices.resync()
         with self._inside.journal.frame():
             self._run_ticks(ticks)
             if ticks or not self.clock.paused:
@@ -262,9 +353,17 @@ class App:
             self.stats.frame_seconds = seconds
             self._run_frame(seconds)
 
+    def listen(self, seconds: float) -> Array:
+        """Play on for so long, and return what is heard: pairs of samples from -1 to 1, 44,100 a second.
+
+        It needs no sound device.
+        """
+        require(0 <= seconds <= 3600, f"seconds runs from 0 to 3600, not {seconds!r}")
+        return self._runtime.listen(seconds, self.advance) / np.float32(32768)
+
     def screenshot(self, size: tuple[int, int] | None = None) -> Array:
         """The picture as height x width x 3 bytes, top row first. It needs no display."""
-        size, screen = _checked_size(size or feed_of(self.input).devices.screen), service(self.world, Screen)
+        size, screen = checked_size(size or feed_of(self.input).devices.screen), service(self.world, Screen)
         screen.size = size
         try:
             if not self._inside.entities.in_system:
@@ -288,6 +387,7 @@ class App:
     def close(self) -> None:
         """Finish any recording. `with App() as app` calls it."""
         self._timeline.record(None, {})
+        save_settings(self.settings)
 
     def load_scene(self, path: PathLike, *, replace: bool = False) -> None:
         """Add a scene file's entities to the world, or with `replace`, put them in place of all others.
@@ -370,17 +470,8 @@ class App:
         self.schedule.settle()
         self.schedule.run_frame(seconds)
         self._ticker.run_waiting()
+        run_screens(self.screens, seconds)
 
 
 def runtime_of(app: App) -> Runtime:
     return app._runtime
-
-
-def _checked_size(size: Any) -> tuple[int, int]:
-    fits = (
-        isinstance(size, tuple | list)
-        and len(size) == 2
-        and all(hasattr(n, "__index__") and n > 0 for n in size)
-    )
-    require(fits, f"a size is (width, height) in whole pixels, not {size!r}")
-    return int(size[0]), int(size[1])

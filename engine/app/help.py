@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from engine.input.bindings import Binding
+from engine.input.controls import label_of
 
 
 def help_text(
@@ -11,10 +12,7 @@ def help_text(
     """A line for each action and axis, with its keys as the player's layout labels them."""
 
     def listed(controls: Iterable[str], pad: bool) -> str:
-        own = (printed_on(c).removeprefix("pad ") for c in controls if c.startswith("pad ") == pad)
-        return ", ".join(
-            name.upper() if len(name) < 3 or name[1:].isdigit() else name.capitalize() for name in own
-        )
+        return ", ".join(label_of(printed_on(c)) for c in controls if c.startswith("pad ") == pad)
 
     def cell(sides: list[tuple[str, ...]], pad: bool) -> str:
         names = [text for text in (listed(side, pad) for side in sides) if text]

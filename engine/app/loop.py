@@ -12,41 +12,49 @@ from engine.app.reloading import Reloader
 from engine.app.runtime import Runtime
 from engine.app.warming import warm_up
 from engine.audio.mixer import Mixer
+from engine.audio.outputs import Device
 from engine.core.clock import start_laps
 from engine.input.input import feed_of
 from engine.inspector.inspector import Inspector
 from engine.plugin import service
 from engine.render.context import make_context
 from engine.render.renderer import Renderer
+from engine.ui.screens import is_typing, keys_of, open_first, router_of
+from engine.ui.settings import apply_settings, noting_changes, save_settings
 from engine.visuals.gizmos import Sketches
 from engine.visuals.hud import Text
 from engine.window.events import Translator
+from engine.window.library import SDL
 from engine.window.sdl import printed_on
 from engine.window.window import Window
 
-MAX_FRAME_RATE = 360
-"""Where there is no vsync, the loop sleeps rather than go faster than this."""
 HINT_SECONDS = 6.0
+_COMMAND = pygame.KMOD_CTRL | pygame.KMOD_GUI
 
 
 def play(runtime: Runtime) -> None:
     """However it ends, the window closes and lets go of the mouse."""
     app = runtime.app
     with suppress(_Closed), ExitStack() as cleanup:
-        window = Window(app.title, feed_of(app.input).devices.screen)
+        apply_settings(app.settings, runtime.spared)
+        cleanup.callback(save_settings, app.settings)
+        window = Window(app.window)
         cleanup.callback(window.close)
         renderer = runtime.renderer = Renderer(make_context(windowless=False))
         cleanup.callback(_detach, runtime)
         loop = _Loop(runtime, window, renderer)
-        for part in (loop.translator, loop.mixer, loop.inspector):
+        for part in (loop.translator, loop.mixer.output, loop.inspector):
             cleanup.callback(part.close)
         runtime.running = feed_of(app.input).devices.live = True
         warm_up(app.world, app.schedule, partial(_show_progress, window, renderer))
         start_laps(app.clock)
+        feed_of(app.input).printed_on = printed_on
+        if not (feed_of(app.input).script or runtime.timeline.is_replaying):
+            open_first(app.screens)
         limiter = pygame.time.Clock()
         while runtime.running:
             loop.frame()
-            limiter.tick(MAX_FRAME_RATE)
+            limiter.tick(max(app.window.frame_cap, 0))
 
 
 def _show_progress(window: Window, renderer: Renderer, share: float) -> None:
@@ -72,6 +80,7 @@ def _detach(runtime: Runtime) -> None:
     runtime.renderer.gpu.context.release()
     runtime.renderer, runtime.running, feed_of(app.input).devices.live = None, False, False
     feed_of(app.input).devices.release_all()
+    feed_of(app.input).devices.density, feed_of(app.input).printed_on = 1.0, str
 
 
 class _Loop:
@@ -80,27 +89,31 @@ class _Loop:
         self._app, self._window, self._renderer = app, window, renderer
         self.translator, self.mixer, self.inspector = (
             Translator(app.input),
-            Mixer(),
+            Mixer(Device(SDL)),
             Inspector(app, runtime.timeline, renderer.gpu),
         )
         self._reloader = Reloader(runtime, renderer.gpu.programs.library)
         self._pacer = Pacer()
-        self._helping, self._age = False, 0.0
+        self._helping, self._is_closing, self._age = False, False, 0.0
         self._standard = {
             "f1": (self._toggle_help, "this help"),
             "f3": (self.inspector.toggle, "inspector"),
-            "f11": (window.toggle_full_screen, "full screen"),
-            "escape": (app.quit, "quit"),
-            "pad back": (app.quit, "quit"),
+            "f11": (self._toggle_full_screen, "full screen"),
+            "escape": (self._ask_to_close, "quit"),
+            "pad back": (self._ask_to_close, "quit"),
         }
 
     def frame(self) -> None:
         app, window = self._app, self._window
         self._take_events()
+        window.update()
+        with noting_changes(app.settings, lambda: True):
+            window.note_size()
         size = window.drawable_size
         visible = min(*size, *window.size) > 0
         if visible:
             feed_of(app.input).devices.screen = window.size
+            feed_of(app.input).devices.density = size[0] / window.size[0]
         self._reloader.poll()
         before = app.tick
         try:
@@ -111,9 +124,11 @@ class _Loop:
         self._age += min(app.stats.frame_seconds, 0.1)
         window.capture_mouse(
             (app.input.capture_mouse or feed_of(app.input).rig_captures)
-            and not (self.inspector.is_open or app.clock.paused)
+            and not (self.inspector.is_open or app.clock.paused or app.screens.current)
         )
-        self.mixer.update(app.world, app.clock.paused)
+        window.expect_text(is_typing(app.screens))
+        self.translator.rumble()
+        self.mixer.update(app.world, app.stats.frame_seconds, app.clock.paused)
         if visible:
             self.inspector.update(window.size, size)
             self._add_notes()
@@ -128,17 +143,37 @@ class _Loop:
             window.flip()
 
     def _take_events(self) -> None:
-        hotkeys = self._hotkeys()
+        hotkeys, devices, router = (
+            self._hotkeys(),
+            feed_of(self._app.input).devices,
+            router_of(self._app.screens),
+        )
         for event in pygame.event.get():
-            if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
-                self._app.quit()
+            if event.type == pygame.WINDOWCLOSE or (event.type == pygame.QUIT and not self._is_closing):
+                self._ask_to_close()
+            self._is_closing = event.type == pygame.WINDOWCLOSE  # SDL sends both for one click
             if self.inspector.takes(event):
                 continue
+            if event.type == pygame.WINDOWFOCUSLOST:
+                router.let_go_of_all()
+            elif event.type == pygame.TEXTINPUT:
+                router.type(event.text)
+            elif event.type == pygame.KEYDOWN and event.key == pygame.K_v and event.mod & _COMMAND:
+                router.type(pygame.scrap.get_text())
             for control, value in self.translator.changes(event):
+                if devices.takes(control, value) and value:
+                    continue
                 if control not in hotkeys:
-                    feed_of(self._app.input).devices.set(control, value)
+                    devices.set(control, value)
                 elif value:
                     hotkeys[control][0]()
+
+    def _ask_to_close(self) -> None:
+        (self._app.window.on_close or self._app.quit)()
+
+    def _toggle_full_screen(self) -> None:
+        with noting_changes(self._app.settings, lambda: False):
+            self._app.window.full_screen = not self._app.window.full_screen
 
     def _hotkeys(self) -> dict[str, tuple[Callable[[], object], str]]:
         """The game's own, and the standard ones whose keys it has no other use for."""
@@ -150,10 +185,12 @@ class _Loop:
         self._helping, self._age = not self._helping, HINT_SECONDS
 
     def _add_notes(self) -> None:
-        notes = service(self._app.world, Sketches).frame.hud
+        notes = service(self._app.world, Sketches).frame.notes
         if self._helping:
-            hotkeys = [(key, label) for key, (_, label) in self._hotkeys().items()]
-            text = help_text(feed_of(self._app.input).bindings_in_use(), hotkeys, printed_on)
+            hotkeys = {key: label for key, (_, label) in self._hotkeys().items()} | dict(
+                keys_of(self._app.screens)
+            )
+            text = help_text(self._app.input.bindings, hotkeys.items(), printed_on)
             notes.append(Text(text, 17, background="#10141ce8", tab=250, anchor="center"))
         elif self._age < HINT_SECONDS:
             notes.append(Text("F1  controls", 15, background="#10141c90", anchor="bottom right"))

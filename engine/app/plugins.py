@@ -9,6 +9,7 @@ from engine.camera import plugin as camera
 from engine.compiled import random
 from engine.core.schedule import run_esper_processors
 from engine.core.transient import Transient
+from engine.flow import plugin as flow
 from engine.input import plugin as input_
 from engine.motion import plugin as motion
 from engine.physics import plugin as physics
@@ -31,6 +32,7 @@ STANDARD_PLUGINS: tuple[Callable[[Host], None], ...] = (
         each.install
         for each in (
             random,
+            flow,
             scene,
             transform,
             input_,

@@ -4,25 +4,30 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
+
 from engine.core.world import internals
 from engine.inspector.inspected import Inspected
 from engine.maths.vec import Array
 from engine.render.custom import RenderPass, Stage
 from engine.replay.timeline import Timeline
-from engine.visuals.quality import Quality, choose_quality
+from engine.ui.played import Played as Menus
+from engine.ui.ready import Screens
+from engine.ui.settings import Settings
+from engine.visuals.quality import choose_quality
 
 if TYPE_CHECKING:
+    from engine.audio.mixer import Mixer
     from engine.render.renderer import Job, Renderer
 
 
-class Played(Inspected, Protocol):
+class Played(Inspected, Menus, Protocol):
     """The part of App that the loop uses."""
 
-    title: str
-    quality: str | Quality
+    screens: Screens
+    settings: Settings
 
     def advance(self) -> None: ...
-    def quit(self) -> None: ...
 
 
 class Code(Protocol):
@@ -46,6 +51,26 @@ class Runtime:
     """The window's, while one is open."""
     running: bool = False
     code: Code | None = None
+    spared: tuple[str, ...] = ()
+    """The player's settings that a command's options stand in for."""
+    mixer: "Mixer | None" = None
+    """The one with no device."""
+    _last_piece: float = 0.0
+
+    def listen(self, seconds: float, advance: Callable[[float], object]) -> Array:
+        """Pairs of 16-bit samples. `advance` is given the time of each piece once that has been mixed."""
+        from engine.audio.mixer import Mixer
+        from engine.audio.outputs import Output
+        from engine.audio.voices import RATE
+
+        app, mixer = self.app, self.mixer or Mixer(Output())
+        self.mixer, left, pieces = mixer, round(seconds * RATE), [np.zeros((0, 2), np.int16)]
+        while frames := min(left, RATE // 60):
+            mixer.update(app.world, self._last_piece, app.clock.paused)
+            pieces.append(mixer.output.take(frames))
+            self._last_piece, left = frames / RATE, left - frames
+            advance(frames / RATE)
+        return np.concatenate(pieces)
 
     def picture(self, size: tuple[int, int]) -> Array:
         from engine.render.renderer import windowless_renderer

@@ -1,159 +1,196 @@
-"""Playing the world's sounds, frame by frame."""
+"""Playing the world's sounds, frame by frame. Any number may play; the most audible get the voices."""
 
-import io
 import math
-import warnings
 from dataclasses import dataclass
-from functools import partial
+from itertools import chain
+from operator import attrgetter, is_
+from typing import Any
 
-import pygame
+import numpy as np
 
-from engine.assets.library import MAX_ASSET_BYTES, Library, Sources
-from engine.assets.paths import locate
-from engine.audio.sound import Audio, Listener, Sound, gain_of, waiting_sounds
-from engine.camera.view import camera_view
-from engine.core.files import PathLike, read_bytes
-from engine.errors import EngineError, EngineWarning
-from engine.maths import affine, quat, vec
-from engine.maths.quat import Q4
-from engine.maths.vec import V3
-from engine.transform.placement import drawn_map_of
+from engine.audio import voices as lane
+from engine.audio.files import Stream, samples_of
+from engine.audio.hearing import doppler, ears_of, stereo, velocities
+from engine.audio.outputs import Output
+from engine.audio.sound import Audio, Sound, gain_of, waiting_sounds
+from engine.core.world import internals, rows_of
+from engine.maths.vec import Array
+from engine.transform.placement import drawn_positions
 from engine.transform.world import World
 
-CHANNELS = 32
-_BYTES_PER_SECOND = 44100 * 4
+VOICES = 64
+_STATE, _NUMBERS = attrgetter("playing", "file"), attrgetter("volume", "near", "far")
+_NOWHERE = (math.nan,) * 3
 
 
-@dataclass
-class _Voice:
+@dataclass(eq=False, slots=True)
+class _Playing:
+    """A sound that has started. Without a slot it makes no noise, but its time goes on."""
+
     sound: Sound
-    channel: pygame.mixer.Channel | None
-    """None once it has ended."""
-    place: V3 | None
-    file: PathLike
-
-
-def stereo(sound: Sound, place: V3 | None, ears: V3, facing: Q4) -> tuple[float, float]:
-    """The gain of each ear. Panning keeps the power constant, and eases to the centre within `near`."""
-    if place is None:
-        return 1.0, 1.0
-    offset = quat.rotate(quat.inverse(facing), vec.sub(place, ears))
-    distance = max(vec.length(offset), sound.near)
-    gain = (
-        sound.near / distance * min(max((sound.far - distance) / (0.2 * (sound.far - sound.near)), 0.0), 1.0)
-    )
-    angle = (1 + 0.85 * offset[0] / distance) * math.pi / 4
-    return gain * math.cos(angle), gain * math.sin(angle)
+    file: Any
+    entity: int = 0
+    place: Any = _NOWHERE
+    began: float = 0.0
+    stopped: float = math.inf
+    slot: int | None = None
+    pauses: bool = True
+    stream: Stream | None = None
 
 
 class Mixer:
-    """Opens the device when there is first something to hear. With none, it warns once and stays silent."""
+    """Opens its output when there is first something to hear."""
 
-    def __init__(self) -> None:
+    def __init__(self, output: Output) -> None:
+        self.output = output
         self._open: bool | None = None
-        self._files = Library(lambda clip: int(clip.get_length() * _BYTES_PER_SECOND))
-        self._voices: dict[int, _Voice] = {}
-        self._loose: list[_Voice] = []
-        self._music: PathLike | None = None
-        self._paused = False
+        self._seen: tuple[list[Sound], list[Any]] = [], []
+        self._own: dict[int, _Playing] = {}
+        """The last that each entity started, whether or not it has ended."""
+        self._playing: list[_Playing] = []
+        self._music: _Playing | None = None
+        self._slots: dict[int, tuple[_Playing | None, Array]] = {}
+        """Each slot in use, with its samples. One with no owner is dying away."""
+        self._clocks = np.zeros(2)
+        """Seconds so far: all, and those that were not paused."""
 
-    def close(self) -> None:
-        if self._open:
-            self._voices, self._loose = {}, []
-            self._files.clear()
-            pygame.mixer.quit()
-
-    def update(self, world: World, paused: bool) -> None:
-        audio, sources = world.resource(Audio), world.query(Sound)
-        if self._open is None and (sources or audio.music or waiting_sounds(audio)):
-            self._open = _open_device()
+    def update(self, world: World, seconds: float, paused: bool) -> None:
+        """`seconds` have passed since the last call."""
+        audio = world.resource(Audio)
+        if self._open is None and (world.count(Sound) or audio.music or waiting_sounds(audio)):
+            self._open = self.output.open()
         if not self._open:
-            return
-        if paused != self._paused:
-            self._paused = paused
-            (pygame.mixer.pause if paused else pygame.mixer.unpause)()
-        self._stream(audio)
-        listeners = world.query(Listener)
-        pose = drawn_map_of(world, listeners[0][0]) if listeners else None
-        view = camera_view(world)
-        ears = (pose[3], affine.rotation(pose)) if pose else (vec.of(view.position), quat.of(view.rotation))
-        wanted = {entity: sound for entity, (sound,) in sources if sound.playing}
-        for voice in (*self._voices.values(), *self._loose):
-            voice.channel = voice.channel if voice.channel and voice.channel.get_busy() else None
-        for entity, voice in list(self._voices.items()):
-            if wanted.get(entity) is not voice.sound or voice.file != voice.sound.file:
-                self._hush(self._voices.pop(entity))
-        for entity, sound in wanted.items():
-            place = drawn_map_of(world, entity)[3]
-            playing = self._voices.get(entity)
-            if playing and sound.loop and not any(stereo(sound, place, *ears)):
-                self._hush(playing)  # a loop out of earshot gives up its channel
-            elif playing is None or (sound.loop and playing.channel is None):
-                playing = self._voices[entity] = _Voice(sound, None, place, sound.file)
-                self._start(playing, audio, ears, loop=sound.loop)
-            playing.place = place
-        self._loose = [voice for voice in self._loose if voice.channel]
+            return waiting_sounds(audio).clear()
+        self._clocks += seconds, seconds * (not paused)
+        self._follow_entities(world)
+        self._follow_music(audio)
         while waiting_sounds(audio):
             sound, at = waiting_sounds(audio).popleft()
-            self._loose.append(_Voice(sound, None, at, sound.file))
-            self._start(self._loose[-1], audio, ears, loop=False)
-        for voice in (*self._voices.values(), *self._loose):
-            _set_volume(voice, audio, ears)
+            pauses = not paused and sound.group != "interface"
+            self._start(_Playing(sound, sound.file, 0, at or _NOWHERE, pauses=pauses))
+        if self._playing or self._slots:
+            self._voice(world, audio, paused)
 
-    def _start(self, voice: _Voice, audio: Audio, ears: tuple[V3, Q4], *, loop: bool) -> None:
-        if self._paused and loop:
+    def _now(self, each: _Playing) -> float:
+        return self._clocks.item(int(each.pauses))
+
+    def _start(self, each: _Playing) -> _Playing:
+        each.began = self._now(each)
+        self._playing.append(each)
+        return each
+
+    def _follow_entities(self, world: World) -> None:
+        objects = internals(world).entities.table(Sound).objects
+        sounds, (before, states) = [*objects.values()], self._seen
+        self._seen = sounds, [*map(_STATE, sounds)]
+        if self._seen[1] == states and all(map(is_, sounds, before)):
             return
-        clip = self._files.get(str(voice.file), partial(_decode, str(voice.file)), owner=voice.file)
-        voice.channel = channel = pygame.mixer.find_channel()
-        for other in (*self._voices.values(), *self._loose):
-            if other is not voice and channel and other.channel and other.channel.id == channel.id:
-                other.channel = None
-        if channel:
-            clip.set_volume(0)  # playing resets a channel's panning, so stay mute until it is set again
-            channel.play(clip, -1 if loop else 0)
-            _set_volume(voice, audio, ears)
-            clip.set_volume(1)
+        for entity, each in list(self._own.items()):
+            if objects.get(entity) is not each.sound or _STATE(each.sound) != (True, each.file):
+                each.stopped, each.entity = self._now(each), entity * (entity in objects)
+                del self._own[entity]
+        for entity in sorted(objects.keys() - self._own.keys()):
+            if objects[entity].playing:
+                self._own[entity] = self._start(_Playing(objects[entity], objects[entity].file, entity))
 
-    def _hush(self, voice: _Voice) -> None:
-        if voice.channel:
-            voice.channel.stop()
-        voice.channel = None
-
-    def _stream(self, audio: Audio) -> None:
-        pygame.mixer.music.set_volume(min(max(gain_of(audio, "music"), 0.0), 1.0))
-        if audio.music != self._music:
-            self._music = audio.music
-            pygame.mixer.music.stop()
+    def _follow_music(self, audio: Audio) -> None:
+        old = self._music
+        if audio.music != (old and old.file):
+            self._music = None
+            if old:
+                old.stopped, old.sound.fade = self._now(old), audio.fade
             if audio.music:
-                try:
-                    pygame.mixer.music.load(locate(audio.music))
-                except (pygame.error, OSError) as error:
-                    raise EngineError(f"{audio.music}: can't play it as WAV, OGG or MP3 ({error})") from None
-                pygame.mixer.music.play(-1)
+                sound = Sound(audio.music, loop=True, group="music", fade=audio.fade if old else 0.0)
+                self._music = self._start(
+                    _Playing(sound, audio.music, pauses=False, stream=Stream(audio.music))
+                )
 
+    def _voice(self, world: World, audio: Audio, paused: bool) -> None:
+        playing, ears = self._playing, ears_of(world)
+        rows = rows_of(world, np.array([each.entity for each in playing], np.int64))
+        places = drawn_positions(world, rows)
+        for i in np.flatnonzero(rows == 0).tolist():
+            places[i] = playing[i].place
+        numbers = chain.from_iterable([_NUMBERS(each.sound) for each in playing])
+        volume, near, far = np.fromiter(numbers, float, 3 * len(playing)).reshape(-1, 3).T
+        gains = stereo(ears, places, near, far) * np.nan_to_num(volume).clip(0, 100)[:, None]
+        heard = np.flatnonzero(gains.any(axis=1))
+        near_by = [playing[i] for i in heard.tolist()]
+        groups = {group: max(gain_of(audio, group), 0.0) for group in {each.sound.group for each in near_by}}
+        gains = gains[heard] * np.array([groups[e.sound.group] * self._level(e) for e in near_by])[:, None]
+        loudness = gains.sum(axis=1) * [1e6 if e.stream else 1.0 if e.slot is None else 1.25 for e in near_by]
+        chosen = [
+            i
+            for i in np.argsort(-loudness, kind="stable")[:VOICES].tolist()
+            if loudness[i] or near_by[i].sound.fade
+        ]
+        among, voiced = heard[chosen], [near_by[i] for i in chosen]
+        pitch, bend = np.array([(e.sound.pitch, e.sound.doppler) for e in voiced]).reshape(-1, 2).T
+        steps = np.nan_to_num(pitch * doppler(ears, places[among], velocities(world, rows[among]), bend))
+        goals = np.column_stack([steps.clip(1 / 64, 64), gains[chosen]])
+        goals[[paused and each.pauses for each in voiced], 1:] = 0
+        for each, place in zip(voiced, places[among].tolist(), strict=True):
+            each.place = place
+        samples = {each: self._samples(each) for each in voiced if each.slot is None}
+        with self.output.locked():
+            ended = self._free_slots(set(voiced))
+            for each, goal in zip(voiced, goals, strict=True):
+                if each.slot is not None:
+                    self.output.voices[each.slot, lane.GOAL_STEP :] = goal
+                elif each not in ended and not self._take_slot(each, samples[each], goal):
+                    ended.add(each)
+        for each in voiced:
+            if each.stream and each.slot is not None:
+                each.stream.refill(self.output.voices[each.slot, lane.POSITION])
+        doubtful = [
+            e for e in playing if e.stopped < math.inf or not (e.sound.loop and (e.entity or e.stream))
+        ]
+        ended.update(filter(self._is_over, doubtful))
+        self._playing = [each for each in playing if each not in ended] if ended else playing
 
-def _open_device() -> bool:
-    try:
-        pygame.mixer.init(44100, -16, 2, 512, allowedchanges=0)
-    except pygame.error as error:
-        warnings.warn(
-            f"there is no audio device ({error}), so the game is silent", EngineWarning, stacklevel=1
-        )
-        return False
-    pygame.mixer.set_num_channels(CHANNELS)
-    return True
+    def _level(self, each: _Playing) -> float:
+        """A fade follows a quarter of a sine, so that a cross-fade keeps its power."""
+        fade, now = each.sound.fade, self._now(each)
+        if not fade:
+            return float(now < each.stopped)
+        share = min((min(now, each.stopped) - each.began) / fade, 1) - max(now - each.stopped, 0) / fade
+        return math.sin(max(share, 0) * math.pi / 2)
 
+    def _is_over(self, each: _Playing) -> bool:
+        if each.stopped < math.inf:
+            return self._now(each) >= each.stopped + each.sound.fade
+        return each.slot is None and self._frames_in(each) >= len(self._samples(each))
 
-def _decode(path: PathLike, sources: Sources) -> pygame.mixer.Sound:
-    try:
-        return pygame.mixer.Sound(file=io.BytesIO(read_bytes(locate(path), MAX_ASSET_BYTES)))
-    except pygame.error as error:
-        raise EngineError(f"{path}: can't play it as WAV, OGG or MP3 ({error})") from None
+    def _frames_in(self, each: _Playing) -> float:
+        return (self._now(each) - each.began) * max(each.sound.pitch, 1 / 64) * lane.RATE
 
+    def _samples(self, each: _Playing) -> Array:
+        return each.stream.ring if each.stream else samples_of(each.file)
 
-def _set_volume(voice: _Voice, audio: Audio, ears: tuple[V3, Q4]) -> None:
-    if voice.channel:
-        gain = voice.sound.volume * gain_of(audio, voice.sound.group)
-        voice.channel.set_volume(
-            *(min(max(gain * ear, 0.0), 1.0) for ear in stereo(voice.sound, voice.place, *ears))
-        )
+    def _free_slots(self, wanted: set[_Playing]) -> set[_Playing]:
+        """Returns the sounds that have played to their ends."""
+        table, ended = self.output.voices, set()
+        for slot, (owner, samples) in list(self._slots.items()):
+            is_done = not table[slot, lane.FRAMES]
+            if owner and (is_done or owner not in wanted):
+                ended |= {owner} if is_done else set()
+                owner.slot, table[slot, lane.GOAL_LEFT :], self._slots[slot] = None, 0, (None, samples)
+            elif not owner and (
+                is_done or table[slot, lane.LEFT] + table[slot, lane.RIGHT] < 10 * lane.SILENT
+            ):
+                table[slot] = 0
+                del self._slots[slot]
+        return ended
+
+    def _take_slot(self, each: _Playing, samples: Array, goal: Array) -> bool:
+        """One that starts keeps its attack, and one that comes back in mid-course glides in."""
+        loops, position = each.sound.loop and bool(each.entity or each.stream), self._frames_in(each)
+        if not len(samples) or (position >= len(samples) and not loops):
+            return False
+        each.slot = next((slot for slot in range(lane.SLOTS) if slot not in self._slots), None)
+        if each.slot is not None:
+            start = 0 if each.stream else position % len(samples)
+            now = goal * (1, 0, 0) if position else goal
+            self.output.voices[each.slot] = samples.ctypes.data, len(samples), loops, start, *now, *goal
+            self._slots[each.slot] = each, samples
+        return True

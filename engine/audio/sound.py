@@ -17,10 +17,12 @@ from engine.transform.world import World
 
 @dataclass
 class Sound(Spatial, Checked):
-    """A WAV, OGG or MP3 file that plays from the entity: once, or with `loop` until it is stopped.
+    """A WAV, OGG, MP3 or FLAC file that plays from the entity: once, or with `loop` until it is stopped.
 
     It starts when it is added, and again whenever `playing` turns true. It has its full volume
     within `near` metres of the listener, falls as 1 / distance beyond, and is silent past `far`.
+    A `pitch` of 2 is an octave up, and twice as fast. It fades in and out over `fade` seconds.
+    `doppler` scales how much its speed, and the listener's, bend the pitch.
     """
 
     file: File
@@ -31,9 +33,15 @@ class Sound(Spatial, Checked):
     group: str = "effects"
     near: float = 2.0
     far: float = 100.0
+    pitch: float = 1.0
+    fade: float = 0.0
+    doppler: float = 1.0
+
+    __later__: ClassVar[tuple[str, ...]] = ("pitch", "fade", "doppler")
 
     def __post_init__(self) -> None:
         require(0 < self.near < self.far, f"a Sound needs 0 < near < far, not {self.near} and {self.far}")
+        require(self.pitch > 0 and self.fade >= 0, "a Sound's pitch is above 0, and its fade is 0 or more")
 
 
 @dataclass
@@ -41,10 +49,16 @@ class Listener(Spatial):
     """Puts the ears on this entity. Without one, they are on the main camera."""
 
 
+class _Volumes(dict[str, float]):
+    def __missing__(self, group: str) -> float:
+        return 1.0
+
+
 @dataclass
 class Audio(Checked):
     """The resource with the music, which streams and loops, and the volumes from 0 to 1.
 
+    New music cross-fades with the old over `fade` seconds.
     `volumes` has "master", "music", and any group that a Sound names; one that is missing is 1.
     These are the player's settings, so snapshots and saves leave them alone.
     """
@@ -52,9 +66,10 @@ class Audio(Checked):
     __transient__: ClassVar[bool] = True
 
     music: File | None = None
-    volumes: dict[str, float] = field(default_factory=dict)
+    volumes: dict[str, float] = field(default_factory=_Volumes)
+    fade: float = 1.5
     _waiting: deque[tuple[Sound, V3 | None]] = field(
-        default_factory=lambda: deque(maxlen=32), init=False, repr=False, compare=False
+        default_factory=lambda: deque(maxlen=256), init=False, repr=False, compare=False
     )
 
 

@@ -1,5 +1,6 @@
 """Writing stills and clips."""
 
+import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -9,6 +10,7 @@ from PIL import Image
 from rich.console import Console
 from rich.progress import track
 
+from engine.audio.voices import RATE
 from engine.core.files import replacing
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
@@ -33,11 +35,12 @@ def write_still(path: Path, pixels: Array) -> None:
         Image.fromarray(pixels).save(file, _STILLS[path.suffix.lower()], quality=92)
 
 
-def write_clip(path: Path, frames: Iterable[Array], count: int, fps: int) -> None:
+def write_clip(path: Path, frames: Iterable[Array], count: int, fps: int, heard: list[Array] | None) -> None:
+    """`heard` has an MP4's sound, once all the frames have been taken."""
     shown = iter(track(frames, "Rendering", count, console=Console(stderr=True)))
     with replacing(path) as file:
         if path.suffix.lower() == ".mp4":
-            file.write(_mp4(shown, fps))
+            file.write(_mp4(shown, fps, [] if heard is None else heard))
             return
         unit = 10 if path.suffix.lower() == ".gif" else 1  # a GIF counts in hundredths of a second
         ends = [round(frame * 1000 / fps / unit) * unit for frame in range(count + 1)]
@@ -54,7 +57,7 @@ def write_clip(path: Path, frames: Iterable[Array], count: int, fps: int) -> Non
         )
 
 
-def _mp4(frames: Iterator[Array], fps: int) -> bytes:
+def _mp4(frames: Iterator[Array], fps: int, heard: list[Array]) -> bytes:
     try:
         import imageio_ffmpeg
     except ImportError:
@@ -70,4 +73,9 @@ def _mp4(frames: Iterator[Array], fps: int) -> bytes:
         for frame in frames:
             writer.send(frame)
         writer.close()
-        return path.read_bytes()
+        if not any(piece.any() for piece in heard):
+            return path.read_bytes()
+        both, sound = path.with_stem("both"), ["-f", "s16le", "-ar", str(RATE), "-ac", "2", "-i", "-"]
+        command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-i", path, *sound, "-c:v", "copy", both]
+        subprocess.run(command, input=b"".join(piece.tobytes() for piece in heard), check=True)
+        return both.read_bytes()

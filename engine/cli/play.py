@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from engine.app.app import runtime_of
 from engine.cli import setup
 
 
@@ -34,6 +35,9 @@ def play(
         quality=quality,
         options={"count": count, "plan": plan},
     ) as (app, _):
+        runtime_of(app).spared = ("size", "full_screen") * (size != "1280x720") + ("quality",) * (
+            quality != "auto"
+        )
         if history:
             app.keep_history(history)
         app.run()

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from engine.app.app import App
+from engine.app.app import App, runtime_of
+from engine.audio.voices import RATE
 from engine.cli import setup
 from engine.errors import require
 from engine.maths.vec import Array
@@ -55,17 +56,23 @@ def render(
             require(
                 fits, "that clip is too large to hold in memory; use a smaller --size, fewer --ticks, or .mp4"
             )
-            pictures.write_clip(output, _frames(app, ticks, frames), frames, fps)
+            heard: list[Array] | None = [] if output.suffix.lower() == ".mp4" else None
+            pictures.write_clip(output, _frames(app, ticks, frames, fps, heard), frames, fps, heard)
         else:
             app.step(ticks)
             pictures.write_still(output, app.screenshot())
     print(f"wrote {output}")
 
 
-def _frames(app: App, ticks: int, frames: int) -> Iterator[Array]:
+def _frames(app: App, ticks: int, frames: int, fps: int, heard: list[Array] | None) -> Iterator[Array]:
+    """It adds each frame's sound to `heard`."""
     done = 0
     for frame in range(1, frames + 1):
         due = ticks * frame // frames
         app.step(due - done)
         done = due
+        if heard is not None:
+            heard.append(
+                runtime_of(app).listen((RATE * frame // fps - RATE * (frame - 1) // fps) / RATE, float)
+            )
         yield app.screenshot()

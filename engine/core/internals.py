@@ -38,6 +38,10 @@ class Internals:
         self.services: dict[type, Any] = {}
         self.states: dict[str, CustomState] = {}
         self.scene_rewrites: dict[type, list[Callable[[Any, int, Any], Any]]] = {}
+        self.rate = 60
+        """Ticks a second."""
+        self.on_edit: Callable[[], object] = bool
+        """Called when the state is changed between ticks in a way that a replay would not repeat."""
         self.in_tick = False
         self.in_frame = False
         """Whether the frame systems are running."""

@@ -18,6 +18,7 @@ Phase: TypeAlias = Literal[
     "camera",
     "aim",
     "late",
+    "end",
     "frame",
 ]
 PHASES: tuple[Phase, ...] = get_args(Phase)

@@ -43,7 +43,7 @@ class Schedule:
             raise EngineError(
                 f"a system is a plain function (world, dt) or an esper.Processor object, not {system!r}"
             )
-        require(when is None or _takes(when, None), f"`when` is a function of the world, not {when!r}")
+        when = condition_of(when)
         name = getattr(system, "__name__", type(system).__name__)
         entry = Entry(
             system, run, name, phase, next(self._added[phase]), _targets(before), _targets(after), when
@@ -190,6 +190,16 @@ class Schedule:
             if store.unrecorded:
                 store.record_changes()
             entry.seconds = perf_counter() - started
+
+
+def condition_of(when: Any) -> Any:
+    """A function of the world, or None."""
+    states = (when,) if isinstance(when, str) else tuple(when) if isinstance(when, list | tuple) else None
+    if states and all(isinstance(each, str) for each in states):
+        when = lambda world: world.state in states  # noqa: E731
+    fits = when is None or _takes(when, None)
+    require(fits, f"`when` is a state, a list of states, or a function of the world, not {when!r}")
+    return when
 
 
 def _takes(function: Any, *arguments: Any) -> bool:

@@ -1,5 +1,7 @@
 """The part of World that knows nothing of space: components, queries, resources and events."""
 
+import math
+from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, overload
@@ -8,6 +10,7 @@ import numpy as np
 
 from engine.core.columns import Columns, Lending
 from engine.core.component import ColumnComponent
+from engine.core.course import GameState, Timers
 from engine.core.internals import Classes, Internals
 from engine.core.journal import Happening, Topic
 from engine.core.storage.arrays import NO_IDS
@@ -284,10 +287,36 @@ class BaseWorld:
         self._internals.resources[type(resource)] = resource
         return resource
 
-    def emit(self, event: object) -> None:
-        """Send an event. Each tick system sees it once: later ones now, the rest next tick."""
+    @property
+    def state(self) -> str:
+        """The game's state, such as "title" or "playing"; "" at first. It changes when the tick ends."""
+        own = self._internals.resources.get(GameState)
+        return own.name if own else ""
+
+    @state.setter
+    def state(self, name: str) -> None:
+        require(isinstance(name, str), f"a state is a name, not {name!r}")
+        own = self.resource(GameState)
+        own.wanted = None if name == own.name else name
+        if own.wanted is not None and not self._internals.in_tick and self.tick:
+            self._internals.on_edit()
+
+    def cancel(self, cls: type) -> None:
+        """Drop the events of this type that `emit` is holding for later."""
+        timers, cls = self.resource(Timers), self._entities.latest(cls)
+        timers.waiting = [each for each in timers.waiting if self._entities.latest(type(each[1])) is not cls]
+
+    def emit(self, event: object, after: float = 0.0) -> None:
+        """Send an event. Each tick system sees it once: later ones now, the rest next tick.
+
+        With `after`, it is sent at the start of the tick that is so many seconds of game time away.
+        """
         require(not isinstance(event, type), "give emit an event, not its class")
         journal, event = self._internals.journal, self._current(event)
+        if after:
+            require(0 < after < 1e12, f"after is a number of seconds from 0, not {after!r}")
+            due = self.tick + max(1, math.ceil(after * self._internals.rate - 1e-6))
+            return insort(self.resource(Timers).waiting, (due, event), key=lambda timer: timer[0])
         journal.write(("sent", type(event)), event)
         if journal.for_frame is not None:
             journal.for_frame.append(event)

@@ -40,6 +40,12 @@ CONTROLS = dict.fromkeys(
 )
 
 
+def label_of(name: str) -> str:
+    """A control as a player is shown it."""
+    name = name.removeprefix("pad ")
+    return name.upper() if len(name) < 2 or name[1:].isdigit() else name.capitalize()
+
+
 def control(name: object) -> str:
     """The control that `name` means, in any letter case."""
     folded = " ".join(str(name).lower().split())

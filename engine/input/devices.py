@@ -1,10 +1,11 @@
 """Device events, queued as they come and dealt out to ticks."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from engine.input.frame import THRESHOLD, InputFrame
+from engine.input.players import PRESENT, plain
 
 
 class Devices:
@@ -13,16 +14,32 @@ class Devices:
     def __init__(self) -> None:
         self.pointer = (0.0, 0.0)
         self.screen = (1280, 720)
+        self.density = 1.0
+        """Real pixels for each of the window's."""
         self.physical: dict[str, float] = {}
         """What is down right now, ahead of the ticks."""
         self.live = False
         """Whether real devices are behind `physical`, so that a restore can't change it."""
+        self.taker: Callable[[str, Any], bool] | None = None
+        """Is offered each change of a control, and each "wheel". What it takes, the game doesn't get."""
+        self.lately: deque[tuple[str, Any]] = deque(maxlen=256)
+        """What has come since the last frame, for one that has no ticks."""
         self._queue: deque[tuple[str, Any]] = deque()
         self._down: dict[str, float] = {}
         self._dealt_pointer = self.pointer
 
+    def takes(self, control: str, value: float) -> bool:
+        return bool(self.taker and self.taker(plain(control), value))
+
+    def offer(self, control: str, value: float) -> None:
+        """As `set`, unless a menu takes it. Letting go always counts."""
+        if not (self.takes(control, value) and value):
+            self.set(control, value)
+
     def set(self, control: str, value: float) -> None:
-        if self.physical.get(control, 0.0) != value:
+        if (was := self.physical.get(control, 0.0)) != value:
+            if (was >= THRESHOLD) != (value >= THRESHOLD):
+                self.lately.append((control, value))
             self._queue.append((control, value))
             self.physical[control] = value
             if not value:
@@ -30,6 +47,7 @@ class Devices:
 
     def move(self, dx: float, dy: float) -> None:
         """Call it once `pointer` is where the motion ended."""
+        self.lately.append(("motion", (dx, dy)))
         self._queue.extend([("motion", (dx, dy)), ("pointer", self.pointer)])
 
     def nudge(self, dx: float, dy: float) -> None:
@@ -38,11 +56,23 @@ class Devices:
         self.move(dx, dy)
 
     def scroll(self, clicks: float) -> None:
-        self._queue.append(("wheel", clicks))
+        if not (clicks and self.takes("wheel", clicks)):
+            self.lately.append(("wheel", clicks))
+            self._queue.append(("wheel", clicks))
 
     def release_all(self) -> None:
-        for control in list(self.physical):
+        for control in [each for each in self.physical if plain(each) != PRESENT]:
             self.set(control, 0.0)
+
+    def idle_frame(self) -> InputFrame:
+        """What the devices did since the last frame, whether or not a tick has seen it."""
+        changes = [(name, value) for name, value in self.lately if name not in ("motion", "wheel")]
+        pressed = frozenset(name for name, value in changes if value >= THRESHOLD)
+        released = frozenset(name for name, value in changes if value < THRESHOLD)
+        dx, dy = (sum(v[axis] for name, v in self.lately if name == "motion") + 0.0 for axis in (0, 1))
+        wheel = sum(value for name, value in self.lately if name == "wheel") + 0.0
+        values = dict.fromkeys(pressed, 1.0) | self.physical
+        return InputFrame(values, pressed, released, (dx, dy), wheel, self.pointer, self.screen)
 
     def resync(self) -> None:
         """Forget what happened while no tick ran, except for what is down now."""
@@ -67,8 +97,10 @@ class Devices:
         for control, value in () if self.live else waiting:
             if control == "motion":
                 self.nudge(*value)
+            elif control == "wheel":
+                self._queue.append((control, value))
             else:
-                self.scroll(value) if control == "wheel" else self.set(control, value)
+                self.set(control, value)
 
     def deal(self) -> InputFrame:
         """The next tick's share of the queue."""

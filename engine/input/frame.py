@@ -6,6 +6,12 @@ from typing import Any
 
 THRESHOLD = 0.5
 """How far a stick or trigger must go to count as held."""
+HUD_MARGIN = 16
+
+
+def hud_scale(size: tuple[int, int]) -> float:
+    """Pixels of a picture for each unit of the HUD."""
+    return min(size[0] / 1280, size[1] / 720)
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,8 @@ class InputFrame:
     wheel: float = 0.0
     pointer: tuple[float, float] = (0.0, 0.0)
     screen: tuple[int, int] = (1280, 720)
+    messages: tuple[Any, ...] = ()
+    """The events that menus have sent. `frame_to_json` leaves them out."""
 
     def still_down(self) -> dict[str, float]:
         """What is down when the tick ends: not the taps."""
@@ -28,7 +36,11 @@ class InputFrame:
 
 def frame_to_json(frame: InputFrame) -> dict[str, Any]:
     """Only the fields that differ from an empty frame's."""
-    fields = {name: value for name, value in vars(frame).items() if value != getattr(_EMPTY, name)}
+    fields = {
+        name: value
+        for name, value in vars(frame).items()
+        if name != "messages" and value != getattr(_EMPTY, name)
+    }
     return {name: sorted(value) if isinstance(value, frozenset) else value for name, value in fields.items()}
 
 

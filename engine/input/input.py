@@ -1,54 +1,74 @@
 """The Input resource, and the system that gives each tick its snapshot."""
 
+import copy
+from typing import Literal
+
 from engine.core.files import PathLike, check_format, parse_toml, read_text, replacing
 from engine.core.world import BaseWorld
-from engine.errors import EngineError, require, suggest
-from engine.input.bindings import STANDARD, Binding, Controls, bindings_document, controls, parse_bindings
-from engine.input.controls import CONTROLS, control
+from engine.errors import EngineError, require, require_choice
+from engine.input.bindings import STANDARD, bindings_document, parse_bindings
+from engine.input.controls import control
 from engine.input.feed import Feed
-from engine.input.frame import THRESHOLD
+from engine.input.frame import HUD_MARGIN, hud_scale
+from engine.input.players import PLAYERS, checked, own
+from engine.input.reading import PlayerInput
 from engine.input.script import InputScript
 from engine.input.tables import keyed
+from engine.maths.vec import Vector
 from engine.plugin import is_repeating
+from engine.reflect.kinds import VEC2
 
 
-class Input:
+class Input(PlayerInput):
     """What the player is doing in this tick. Systems get it with `world.resource(Input)`.
 
-    A name is an action or an axis that was bound, or a control such as "space" or "mouse left".
+    It reads as player 0 does, and what is bound here is for every player.
     Keys are places on the keyboard: "w" is the key above "s" in every layout.
-    A frame system gets the presses, releases and motion of all the ticks since the last frame.
+    A frame system gets the presses, releases and motion since the last frame, paused or not.
     """
-
-    __transient__ = True  # bindings are the player's settings, so a restore leaves them alone
 
     def __init__(self) -> None:
         self.dead_zone = 0.15
         """The share of a stick's travel that counts as none."""
         self.capture_mouse = False
         """Hide the pointer and keep it in the window, for endless motion."""
-        self._feed = Feed()
+        self.sensitivity = 1.0
+        """What the real mouse's motion is multiplied by."""
+        super().__init__(Feed(), 0, "")
+        self._players = [PlayerInput(self._feed, number, f"{number}:") for number in range(PLAYERS)]
 
-    def held(self, name: str) -> bool:
-        """Whether it is down in this tick. The shortest tap is down for one tick."""
-        return self._strength(self._controls(name)) >= THRESHOLD
+    def player(self, number: int) -> PlayerInput:
+        """One of up to four players, counted from 0."""
+        return self._players[checked(number)]
 
-    def pressed(self, name: str) -> bool:
-        """Whether it went down in this tick."""
-        return not self._feed.shown.pressed.isdisjoint(self._controls(name))
+    def assign(self, player: int, *devices: Literal["keyboard", "pad"]) -> None:
+        """Give a player the keyboard, which several may share, or a pad of their own, or both, or nothing.
 
-    def released(self, name: str) -> bool:
-        """Whether its last control came up in this tick."""
-        own, frame = self._controls(name), self._feed.shown
-        others = tuple(c for c in own if c not in frame.released)
-        return len(others) < len(own) and self._strength(others) < THRESHOLD
+        Pads go to the players who lack one, the lowest first, as they are plugged in.
+        """
+        for each in devices:
+            require_choice("a device", each, ("keyboard", "pad"))
+        self._feed.seats.wanted[checked(player)] = devices
+        self._feed.devices.release_all()
+        self._feed.seat()
 
-    def axis(self, name: str) -> float:
-        """From -1 to 1 for an axis, and from 0 to 1 for anything else. The name "" gives 0."""
-        if not name:
-            return 0.0
-        positive, negative = self._binding(name)
-        return self._strength(positive) - self._strength(negative or ())
+    def send(self, event: object) -> None:
+        """Send an event to the next tick. It counts as input, so recordings and rewinds repeat it."""
+        require(not isinstance(event, type), "give send an event, not its class")
+        self._feed.outbox.append(copy.deepcopy(event))
+
+    def to_hud(self, pixel: Vector) -> tuple[float, float]:
+        """A place such as `mouse_position`, as the `offset` that puts a top left HUD item's corner there."""
+        (x, y), scale = VEC2.check(pixel), hud_scale(self._screen())
+        return x / scale - HUD_MARGIN, y / scale - HUD_MARGIN
+
+    def from_hud(self, offset: Vector) -> tuple[float, float]:
+        """The reverse of `to_hud`."""
+        (x, y), scale = VEC2.check(offset), hud_scale(self._screen())
+        return (x + HUD_MARGIN) * scale, (y + HUD_MARGIN) * scale
+
+    def _screen(self) -> tuple[int, int]:
+        return self._feed.frame.screen if self._feed.in_tick() else self._feed.devices.screen
 
     @property
     def mouse_motion(self) -> tuple[float, float]:
@@ -65,14 +85,6 @@ class Input:
         """Notches that the wheel turned away from the player in this tick."""
         return self._feed.shown.wheel
 
-    def bind(self, action: str, *keys: str) -> None:
-        """Make these keys or buttons drive an action, in place of any that did."""
-        self._feed.bound[_name(action)] = controls(keys), None
-
-    def bind_axis(self, axis: str, positive: Controls, negative: Controls) -> None:
-        """Make these controls push an axis each way, in place of any that did."""
-        self._feed.bound[_name(axis)] = controls(positive), controls(negative)
-
     def load_bindings(self, path: PathLike) -> None:
         """Rebind the actions and axes that a TOML file names. The others stay."""
         document = parse_toml(read_text(path), path)
@@ -82,7 +94,7 @@ class Input:
         except EngineError as error:
             raise EngineError(f"{path}: {error}") from None
         check_format(document.get("format", 1), 1, path)
-        self._feed.bound |= bindings
+        self._feed.bind(bindings)
 
     def save_bindings(self, path: PathLike) -> None:
         """Write every binding as a file for `load_bindings`."""
@@ -97,46 +109,19 @@ class Input:
         """Take input from a script in place of the devices; None goes back to them."""
         self._feed.script = None if path is None else InputScript(path)
 
-    def press(self, key: str, strength: float = 1.0) -> None:
+    def press(self, key: str, strength: float = 1.0, player: int = 0) -> None:
         """Put a control down from the next tick on, as a device would."""
         require(0 <= strength <= 1, f"strength runs from 0 to 1, not {strength!r}")
-        self._feed.devices.set(control(key), float(strength))
+        self._feed.devices.offer(own(checked(player), control(key)), float(strength))
 
-    def release(self, key: str) -> None:
+    def release(self, key: str, player: int = 0) -> None:
         """Let a control up, as a device would."""
-        self.press(key, 0.0)
+        self.press(key, 0.0, player)
 
     def move_mouse(self, right: float, down: float, wheel: float = 0.0) -> None:
         """Move the mouse by some pixels, and turn its wheel, as a device would."""
         self._feed.devices.nudge(float(right), float(down))
         self._feed.devices.scroll(float(wheel))
-
-    def _strength(self, names: tuple[str, ...]) -> float:
-        values = self._feed.shown.values
-        return max([values.get(name, 0.0) for name in names], default=0.0) if values else 0.0
-
-    def _controls(self, name: str) -> tuple[str, ...]:
-        positive, negative = self._binding(name)
-        return positive + (negative or ())
-
-    def _binding(self, name: str) -> Binding:
-        name = str(name).lower()
-        binding = self._feed.bound.get(name) or STANDARD.get(name)
-        if binding:
-            self._feed.asked[name] = None
-            return binding
-        if name not in CONTROLS:
-            hint = suggest(name, [*self._feed.bound, *STANDARD, *CONTROLS]) or "; bind it first"
-            raise EngineError(f"no action, axis or key is named {name!r}{hint}")
-        return (name,), None
-
-    def _in_use(self) -> dict[str, Binding]:
-        return self._feed.bindings_in_use()
-
-
-def _name(name: str) -> str:
-    require(isinstance(name, str) and name, f"an action or axis needs a name, not {name!r}")
-    return name.lower()
 
 
 def feed_of(state: Input) -> Feed:
@@ -146,7 +131,10 @@ def feed_of(state: Input) -> Feed:
 
 def read_input(world: BaseWorld, dt: float) -> None:
     """Take this tick's snapshot: from a replay, or else a script, or else the devices."""
-    feed_of(world.resource(Input)).take_frame(world.tick, for_frames=not is_repeating(world))
+    feed = feed_of(world.resource(Input))
+    feed.take_frame(world.tick, for_frames=not is_repeating(world))
+    for message in feed.frame.messages:
+        world.emit(copy.deepcopy(message))
 
 
 def sum_up_input(world: BaseWorld, dt: float) -> None:

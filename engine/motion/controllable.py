@@ -1,6 +1,6 @@
 """Driving an entity with input axes."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from engine.core.component import ColumnComponent
 from engine.input.input import Input
@@ -25,10 +25,14 @@ class Controllable(Spatial, ColumnComponent):
     yaw_axis: str = "turn"
     pitch_axis: str = ""
     roll_axis: str = ""
+    player: int = 0
+
+    __later__: ClassVar[tuple[str, ...]] = ("player",)
 
 
-def control(transform: Transform, own: Controllable, keys: Input, dt: float) -> None:
+def control(transform: Transform, own: Controllable, devices: Input, dt: float) -> None:
     """Apply this tick's input to a Controllable."""
+    keys = devices.player(own.player)
     step = keys.axis(own.right_axis) * dt, keys.axis(own.up_axis) * dt, -(keys.axis(own.forward_axis) * dt)
     turns = keys.axis(own.yaw_axis), keys.axis(own.pitch_axis), keys.axis(own.roll_axis)
     if not any(step + turns):

@@ -1,138 +1,143 @@
-"""The HUD pass: text, pictures and bars over the finished picture."""
+"""Text, pictures and bars as rectangles. Each kind is laid out as arrays, and then all are put in order."""
 
-from itertools import groupby
-from typing import Any
+from collections.abc import Sequence
+from itertools import chain
+from operator import attrgetter
+from typing import Any, NamedTuple
 
-import moderngl
 import numpy as np
 
 from engine.assets.loading import resolve_texture
 from engine.camera.view import View
-from engine.maths import vec
+from engine.core.world import column_table, internals, rows_of
+from engine.input.frame import HUD_MARGIN, hud_scale
 from engine.maths.vec import Array
-from engine.plugin import service
-from engine.render.gpu import Gpu, refill
-from engine.transform.placement import drawn_map_of
 from engine.transform.transform import Transform
 from engine.transform.world import World
-from engine.visuals.gizmos import Sketches
-from engine.visuals.hud import ANCHORS, Bar, Picture, Placed, Text
+from engine.visuals.canvas import ANGLE, BOX, COLOR, IS_GLYPH, RADIUS, SOURCE, Canvas, blank_rows
+from engine.visuals.hud import ALIGNS, ANCHORS, Bar, Picture, Text
 
-_MARGIN = 16
+Item = Text | Picture | Bar
+_KINDS = Picture, Bar, Text
+_ANCHOR_NUMBERS, _ANCHOR_SHARES = {name: i for i, name in enumerate(ANCHORS)}, np.array([*ANCHORS.values()])
 
 
-def hud_scale(size: tuple[int, int]) -> float:
-    """Real pixels for each pixel of the layout."""
-    return min(size[0] / 1280, size[1] / 720)
+class _Rows(NamedTuple):
+    rows: Array
+    owners: Array
+    """The item that each is of."""
+
+
+def _column(items: Sequence[Any], name: str, width: int = 0) -> Array:
+    values = map(attrgetter(name), items)
+    flat = np.fromiter(chain.from_iterable(values) if width else values, float, len(items) * (width or 1))
+    return flat.reshape(-1, width) if width else flat
 
 
 class Hud:
-    """One frame's rectangles, in order, each with its image if it has one."""
+    """Lays items out in `rect` of the canvas. Those that follow an entity go where `view` shows it."""
 
-    def __init__(self, world: World, views: list[View], size: tuple[int, int], density: float) -> None:
-        self._world, self._view, self._size, self._scale = world, views[0], size, hud_scale(size)
-        self._rectangles: list[tuple[Any, Array]] = []
-        sketches = service(world, Sketches)
-        owned = [(e, item) for cls in (Picture, Bar, Text) for e, (item,) in world.query(cls)]
-        for view in views[1:]:
-            self._panel(view.rect, (1.0, 1.0, 1.0, 0.5), 0.5, max(1.0, 1.5 * self._scale))
-        for pixel, radius, color in sketches.tick.markers + sketches.frame.markers:
-            x, y, r = pixel[0] * density, pixel[1] * density, radius * self._scale
-            self._panel((x - r, y - r, 2 * r, 2 * r), color, r, max(1.0, 2.5 * self._scale))
-        for item in (
-            [item for _, item in sorted(owned, key=lambda pair: pair[0])]
-            + sketches.tick.hud
-            + sketches.frame.hud
-        ):
-            if not item.visible:
-                continue
-            if isinstance(item, Text):
-                self._text(item)
-            elif isinstance(item, Picture):
-                self._picture(item)
-            elif isinstance(item, Bar):
-                self._bar(item)
+    def __init__(self, canvas: Canvas, world: World, view: View, rect: tuple[float, ...]) -> None:
+        self._canvas, self._world, self._view = canvas, world, view
+        self._origin, self._size = np.array(rect[:2]), np.array(rect[2:])
+        self._scale = hud_scale(canvas.size)
 
-    def draw(self, gpu: Gpu) -> None:
-        for source, group in groupby(self._rectangles, key=lambda pair: pair[0]):
-            rows = np.concatenate([rectangles for _, rectangles in group], dtype=np.float32)
-            refill(gpu.instances, rows)
-            program = gpu.programs.named("hud", [("TEXTURE", 1)] if source else [])
-            program.set({"size": self._size})
-            if source:
-                gpu.texture(getattr(source, "atlas", source), srgb=False).use(0)
-            content = [
-                (
-                    gpu.instances,
-                    "4f 4f 4f 3f/i" if source else "4f 16x 4f 3f/i",
-                    "box",
-                    *["source"] * bool(source),
-                    "color",
-                    "shape",
-                )
-            ]
-            gpu.context.vertex_array(program.gl, content).render(
-                moderngl.TRIANGLE_STRIP, 4, instances=len(rows)
-            )
-            gpu.draw_calls += 1
-
-    def _corner(self, item: Placed, width: float, height: float) -> tuple[int, int] | None:
-        """Where the item's top left goes, or None if what it follows is out of sight."""
-        if item.follow is None:
-            margin, (ax, ay) = _MARGIN * self._scale, ANCHORS[item.anchor]
-            x, y = (
-                margin + ax * (self._size[0] - width - 2 * margin),
-                margin + ay * (self._size[1] - height - 2 * margin),
-            )
-        else:
-            if not self._world.has(item.follow, Transform):
-                return None
-            place = drawn_map_of(self._world, item.follow)[3]
-            pixel = self._view.world_to_screen(vec.add(place, item.lift))
-            if pixel is None or not np.abs(pixel).max() < 1e6:
-                return None
-            x, y = pixel[0] - width / 2, pixel[1] - height
-        return round(x + item.offset[0] * self._scale), round(y + item.offset[1] * self._scale)
-
-    def _panel(
-        self, box: tuple[float, ...], color: tuple[float, ...], radius: float, outline: float = 0.0
-    ) -> None:
-        self._rectangles.append((None, np.array([(*box, 0, 0, 0, 0, *color, 0, radius, outline)])))
-
-    def _text(self, item: Text) -> None:
-        from engine.render.glyphs import typeface
-
-        pixels = min(max(round(item.size * self._scale), 4), 512)
-        face = typeface(str(item.font or ""), pixels)
-        glyphs, width, height = face.lay_out(item.text, item.tab * self._scale)
-        pad = round(pixels * 0.5) if item.background else 0
-        corner = self._corner(item, width + 2 * pad, height + pad)
-        if corner is None or not len(glyphs):
+    def add(self, loose: Sequence[Item], *, owned: bool = False) -> None:
+        """With `owned`, the world's components go under the `loose` items."""
+        parts, ranks = [], []
+        textures: list[Any] = [None]
+        for number, cls in enumerate(_KINDS):
+            objects = internals(self._world).entities.table(cls).objects if owned else {}
+            extra = {(1 << 60) + i: item for i, item in enumerate(loose) if isinstance(item, cls)}
+            items = objects | extra if extra else objects
+            shown = {key: item for key, item in items.items() if item.visible}
+            if shown:
+                chosen: list[Any] = [*shown.values()]
+                lay_out: Any = self._pictures if cls is Picture else self._bars if cls is Bar else self._texts
+                if cls is Picture:
+                    textures += [resolve_texture(item.texture) for item in chosen]
+                rows, owners = lay_out(chosen)
+                parts.append((rows, owners + 1 if cls is Picture else 0 * owners))
+                ranks.append(np.fromiter(shown, np.int64, len(shown))[owners] * 3 + number)
+        if not parts:
             return
-        rows = np.zeros((len(glyphs), 15), np.float32)
-        rows[:, :8], rows[:, 8:12] = glyphs, item.color
-        rows[:, :2] += (corner[0] + pad, corner[1] + pad // 2)
-        if item.background:
-            self._panel((*corner, width + 2 * pad, height + pad), item.background, min(pad, 10 * self._scale))
-        elif max(item.color[:3]) > 0.5:  # a shadow keeps light text readable on a light scene
-            shadow = rows.copy()
-            shadow[:, :2] += max(1, round(pixels / 20))
-            shadow[:, 8:12] = 0, 0, 0, 0.55 * item.color[3]
-            self._rectangles.append((face, shadow))
-        self._rectangles.append((face, rows))
+        order = np.concatenate(ranks).argsort(kind="stable")
+        rows, which = (np.concatenate(each).take(order, 0) for each in zip(*parts, strict=True))
+        starts = np.flatnonzero(np.diff(which, prepend=-1))
+        for texture, run in zip(which[starts].tolist(), np.split(rows, starts[1:]), strict=False):
+            self._canvas.add(run, textures[texture])
 
-    def _picture(self, item: Picture) -> None:
-        texture = resolve_texture(item.texture)
-        texels = texture.pixels.shape[1::-1]
-        width, height = (side * self._scale for side in item.size or texels)
-        if corner := self._corner(item, width, height):
-            self._rectangles.append(
-                (texture, np.array([(*corner, width, height, 0, 0, *texels, *item.color, item.angle, 0, 0)]))
-            )
+    def _corners(self, items: Sequence[Item], sizes: Array) -> Array:
+        """Where each one's top left goes: NaN if what it follows is out of sight."""
+        shares = _ANCHOR_SHARES[[_ANCHOR_NUMBERS[item.anchor] for item in items]]
+        margin = HUD_MARGIN * self._scale
+        corners = self._origin + margin + shares * (self._size - sizes - 2 * margin)
+        followed = np.array([item.follow or 0 for item in items], np.int64)
+        if (follows := followed != 0).any():
+            t, view = column_table(self._world, Transform), self._view
+            rows = t.slots_of(rows_of(self._world, followed))
+            seen = (t["drawn"][rows, 9:] + _column(items, "lift", 3) - view.position) @ view.matrix[:3, :3]
+            clip = seen @ view.projection[:3] + view.projection[3]
+            with np.errstate(all="ignore"):
+                pixels = view.rect[:2] + (clip[:, :2] / clip[:, 3:] * (1, -1) + 1) / 2 * view.rect[2:]
+                pixels[(rows == 0) | (seen[:, 2] >= 0) | ~(np.abs(pixels).max(axis=1) < 1e6)] = np.nan
+            corners[follows] = (pixels - sizes * (0.5, 1))[follows]
+        placed: Array = (corners + _column(items, "offset", 2) * self._scale).round()
+        return placed
 
-    def _bar(self, item: Bar) -> None:
-        width, height = (side * self._scale for side in item.size)
-        if corner := self._corner(item, width, height):
-            filled = width * min(max(item.value, 0), 1)
-            self._panel((*corner, width, height), item.background, height / 4)
-            self._panel((*corner, filled, height), item.color, min(height / 4, filled / 2))
+    def _pictures(self, items: list[Picture]) -> _Rows:
+        texels = np.array([resolve_texture(item.texture).pixels.shape[1::-1] for item in items])
+        sizes = np.array([item.size or own for item, own in zip(items, texels, strict=True)]) * self._scale
+        rows = blank_rows(len(items))
+        rows[:, BOX], rows[:, SOURCE] = (
+            np.hstack([self._corners(items, sizes), sizes]),
+            np.hstack([0 * texels, texels]),
+        )
+        rows[:, COLOR], rows[:, ANGLE] = _column(items, "color", 4), _column(items, "angle")
+        return _in_sight(rows, np.arange(len(items)))
+
+    def _bars(self, items: list[Bar]) -> _Rows:
+        sizes, rows = _column(items, "size", 2) * self._scale, blank_rows(2 * len(items))
+        under, over = rows[0::2], rows[1::2]
+        under[:, BOX] = over[:, BOX] = np.hstack([self._corners(items, sizes), sizes])
+        over[:, 2] *= _column(items, "value").clip(0, 1)
+        under[:, COLOR], over[:, COLOR] = _column(items, "background", 4), _column(items, "color", 4)
+        under[:, RADIUS], over[:, RADIUS] = sizes[:, 1] / 4, np.minimum(sizes[:, 1] / 4, over[:, 2] / 2)
+        return _in_sight(rows, np.arange(len(items)).repeat(2))
+
+    def _texts(self, items: list[Text]) -> _Rows:
+        scale, keys = self._scale, [(item.font, item.size) for item in items]
+        faces = {key: self._canvas.face(key[0], key[1] * scale) for key in set(keys)}
+        laid = [
+            faces[key].lay_out(item.text, item.tab * scale, (item.width or 0) * scale, ALIGNS[item.align])
+            for key, item in zip(keys, items, strict=True)
+        ]
+        glyphs, widths, heights = zip(*laid, strict=True)
+        pixels, colors = (_column(items, "size") * scale).round().clip(4, 512), _column(items, "color", 4)
+        counts, backed = (
+            np.array([*map(len, glyphs)]),
+            np.array([item.background is not None for item in items]),
+        )
+        pad = (pixels * 0.5).round() * backed
+        sizes = np.column_stack([widths + 2 * pad, heights + pad])
+        corners, owners = self._corners(items, sizes), np.arange(len(items)).repeat(counts)
+        letters = blank_rows(len(owners))
+        letters[:, :8], letters[:, COLOR], letters[:, IS_GLYPH] = np.concatenate(glyphs), colors[owners], 1
+        letters[:, :2] += (corners + np.column_stack([pad, pad // 2]))[owners]
+        # A shadow keeps light text readable on a light scene.
+        shaded = (~backed & (colors[:, :3].max(axis=1) > 0.5))[owners]
+        shadows = letters[shaded]
+        shadows[:, :2] += (pixels / 20).round().clip(1)[owners[shaded], None]
+        shadows[:, COLOR] *= np.array((0, 0, 0, 0.55), np.float32)
+        among = np.flatnonzero(backed & (counts > 0))
+        panels = blank_rows(len(among))
+        panels[:, BOX], panels[:, RADIUS] = np.hstack([corners, sizes])[among], pad[among].clip(0, 10 * scale)
+        panels[:, COLOR] = _column([items[i] for i in among.tolist()], "background", 4)
+        return _in_sight(
+            np.concatenate([panels, shadows, letters]), np.concatenate([among, owners[shaded], owners])
+        )
+
+
+def _in_sight(rows: Array, owners: Array) -> _Rows:
+    kept = ~np.isnan(rows[:, 0])
+    return _Rows(rows, owners) if kept.all() else _Rows(rows[kept], owners[kept])

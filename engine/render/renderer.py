@@ -12,6 +12,7 @@ from engine.camera.camera import shown_cameras
 from engine.camera.view import View, camera_view
 from engine.core.guards import ForkGuard
 from engine.errors import require
+from engine.input.frame import hud_scale
 from engine.maths.vec import Array
 from engine.plugin import service
 from engine.render.bloom import BloomPass
@@ -19,10 +20,10 @@ from engine.render.context import make_context
 from engine.render.custom import RenderFrame, RenderPass, Stage
 from engine.render.draw_list import DrawList
 from engine.render.gpu import Gpu, refill
-from engine.render.hud import Hud, hud_scale
 from engine.render.lighting import light_view
 from engine.render.lines import draw_lines
 from engine.render.looks import Looks
+from engine.render.overlays import draw_overlays
 from engine.render.shadows import ShadowPass
 from engine.render.sky import SkyPass
 from engine.render.stats import Stats
@@ -108,7 +109,7 @@ class Renderer:
 
     def _finish(self, job: Job) -> None:
         gpu, stats = self.gpu, job.stats
-        Hud(job.world, _views(job), job.size, job.density).draw(gpu)
+        draw_overlays(gpu, job.world, _views(job), job.size, job.density)
         stats.draw_calls, stats.resolution = gpu.draw_calls, job.resolution
         stats.renderer, stats.software = gpu.context.info["GL_RENDERER"], gpu.software
         gpu.context.gc()

@@ -19,7 +19,7 @@ from engine.reflect.fields import needs_arguments, per_class
 from engine.reflect.shapes import is_immutable
 from engine.reflect.walking import walk
 from engine.replay.saves.packing import Packer
-from engine.replay.snapshot import WorldState
+from engine.replay.snapshot import StoredTable, WorldState
 from engine.transform.world import World
 
 _digests: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
@@ -55,6 +55,10 @@ class _Digester(Packer):
     def member(self, value: enum.Enum) -> Any:
         return self.tagged(["enum", self.name(type(value))], [value.value])
 
+    def _record(self, tag: str, cls: type, values: dict[str, Any]) -> Any:
+        unset = [name for name in _later(cls) if name in values and _is_same(values[name], _later(cls)[name])]
+        return super()._record(tag, cls, {name: each for name, each in values.items() if name not in unset})
+
     def step(self, value: Any) -> Any:
         if is_immutable(type(value)):
             if value not in _digests:
@@ -67,6 +71,29 @@ class _Digester(Packer):
             return super().step(value)
         except EngineError:
             return type(value).__name__
+
+
+@per_class
+def _later(cls: type) -> dict[str, Any]:
+    """The defaults of the fields in `__later__`. A released class gained those after recordings were made,
+    so they count only once they are used."""
+    defaults = getattr(cls, "__defaults__", None) or {
+        name: getattr(cls, name) for name in getattr(cls, "__later__", ())
+    }
+    return {name: defaults[name] for name in getattr(cls, "__later__", ())}
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    return value is default or bool(np.array_equal(value, default))
+
+
+def _is_unused(cls: type, name: str, table: StoredTable) -> bool:
+    if name not in _later(cls):
+        return False
+    column, default = table.columns[name], _later(cls)[name]
+    if name in table.pools:
+        return all(table.pools[name][code] == default for code in np.unique(column).tolist())
+    return bool((column == np.array(default or 0, column.dtype)).all())
 
 
 def _crc(packed: Any) -> int:
@@ -129,7 +156,11 @@ def checksums(world: World, saved: WorldState, *, first_format: bool = False) ->
     for cls, table in saved.tables.items():
         if traits(cls).in_checksum:
             pools = {name: np.array([*map(digest, pool)], np.int64) for name, pool in table.pools.items()}
-            columns = [pools[name][each] if name in pools else each for name, each in table.columns.items()]
+            columns = [
+                pools[name][each] if name in pools else each
+                for name, each in table.columns.items()
+                if not _is_unused(cls, name, table)
+            ]
             sums[name_of(cls)].append(_crc([*map(digester.array, (table.entities, *columns))]))
     for cls, each in saved.components.items():
         if traits(cls).in_checksum:

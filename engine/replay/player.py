@@ -1,6 +1,8 @@
 """Replaying a recording, and checking it on the way."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 from engine.errors import EngineError, require
 from engine.replay.recording import Recording
@@ -19,6 +21,7 @@ class Player:
             recording.entries,
             restore,
         )
+        self._messages: tuple[Any, ...] = ()
         self._checks, self._first_format = 0, recording.format == 1
 
     def __bool__(self) -> bool:
@@ -26,14 +29,17 @@ class Player:
         return bool(self._entries)
 
     def give_input(self) -> None:
-        self._ticker.feed.next_frame = self._entries.popleft()[1]
+        frame, messages, self._messages = self._entries.popleft()[1], self._messages, ()
+        self._ticker.feed.next_frame = replace(frame, messages=messages)
 
     def catch_up(self) -> None:
         """Act on what the recording holds before its next tick."""
         while self._entries and self._entries[0][0] != "input":
             kind, value = self._entries.popleft()
             if kind == "bindings":
-                self._ticker.feed.bound = value
+                self._ticker.feed.bound, self._ticker.feed.given = value, dict(value)
+            elif kind == "messages":
+                self._messages = self._ticker.saves.read_values(value, self._path)
             elif kind == "state":
                 self._restore(self._ticker.saves.read(value, self._path))
             else:

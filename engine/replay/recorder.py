@@ -22,7 +22,10 @@ class Recorder:
         self._file.bindings(self._ticker.feed.bound)
 
     def note_input(self) -> None:
-        self._file.input(self._ticker.feed.frame)
+        frame = self._ticker.feed.frame
+        if frame.messages:
+            self._file.messages(self._ticker.saves.written_values(frame.messages))
+        self._file.input(frame)
 
     def after_tick(self) -> None:
         if self._file.ticks % CHECK_EVERY == 0:

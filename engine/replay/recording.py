@@ -43,6 +43,10 @@ class RecordingWriter:
     def state(self, save: bytes) -> None:
         self._write({"state": base64.b64encode(save).decode()})
 
+    def messages(self, packed: bytes) -> None:
+        """Those of the input that comes next."""
+        self._write({"messages": base64.b64encode(packed).decode()})
+
     def check(self, sums: dict[str, str]) -> None:
         self._write({"check": sums})
 
@@ -60,6 +64,7 @@ _READERS: dict[str, Any] = {
     "input": frame_from_json,
     "bindings": parse_bindings,
     "state": base64.b64decode,
+    "messages": base64.b64decode,
     "check": dict,
 }
 

@@ -41,9 +41,7 @@ def restore_state(world: World, schedule: Schedule, saved: WorldState) -> None:
         entries = {t: copier.copy(v) if t[0] == "sent" else v for t, v in saved.pending.entries.items()}
         schedule.resume(replace(saved.pending, entries=entries))
         world.tick, world.random.bit_generator.state = saved.tick, saved.random
-        feed = feed_of(world.resource(Input))
-        feed.frame = saved.input
-        feed.devices.resume_from(saved.input, saved.waiting)
+        feed_of(world.resource(Input)).resume_from(saved.input, saved.waiting)
         for name, state in inside.states.items():
             state.restore(world, copier.copy(saved.custom.get(name)))
 

@@ -132,9 +132,13 @@ class Saves:
         ]
 
 
+def folder_name(title: str) -> str:
+    return _UNSAFE.sub("_", title) or "_"
+
+
 def data_folder(title: str) -> Path:
     """Where this user's files for a game go."""
-    return Path(platformdirs.user_data_dir(_UNSAFE.sub("_", title) or "_", appauthor=False))
+    return Path(platformdirs.user_data_dir(folder_name(title), appauthor=False))
 
 
 def _jpeg(pixels: Array) -> bytes:

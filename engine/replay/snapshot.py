@@ -146,7 +146,7 @@ def present_state(world: World, schedule: Schedule, save: Callable[[Any], Any]) 
         pending,
         dict(world.random.bit_generator.state),
         feed.frame,
-        feed.devices.waiting(),
+        feed.waiting(),
         {name: data for name, each in inside.states.items() if (data := save(each)) is not None},
     )
 

@@ -1,6 +1,7 @@
 """Keeps the recorder, the player and the rewinder in step, through ticks and jumps in time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ class Timeline:
         self.rewinder = Rewinder(ticker)
         self._recorder: Recorder | None = None
         self._player: Player | None = None
+        ticker.inside.on_edit = self.edited
 
     def tick(self) -> None:
         self.ticker.require_rest("a system can't step its own app")
@@ -47,6 +49,17 @@ class Timeline:
         self.rewinder.stale = True
         if recorded and self._recorder:
             self._recorder.stale = True
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """For code outside ticks that may or may not change the state, as a menu's does."""
+        before = self.ticker.checksums() if self._recorder else None
+        yield
+        self.edited(recorded=before is not None and before != self.ticker.checksums())
+
+    @property
+    def is_replaying(self) -> bool:
+        return self._player is not None
 
     def restore(self, saved: WorldState) -> None:
         # A replay repeats what a tick did by itself.

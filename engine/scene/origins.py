@@ -93,7 +93,7 @@ def baseline_now(world: World, texts: dict[Path, str], watched: Sources) -> Base
             resources[cls] = {
                 n: copy.copy(v) if type(v) in (list, dict, set) else v for n, v in values.items()
             }
-    return Baseline(texts, watched, resources, dict(feed_of(world.resource(Input)).bound))
+    return Baseline(texts, watched, resources, dict(feed_of(world.resource(Input)).given))
 
 
 def install(app: Host) -> None:

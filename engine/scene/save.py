@@ -104,7 +104,7 @@ def _put(document: Table, key: str, table: Table) -> None:
 
 def _amend_bindings(document: Table, world: World, loaded: Settings, baseline: Baseline | None) -> None:
     """Those that the game's code made before it loaded the file stay out of it."""
-    bound, codes = feed_of(world.resource(Input)).bound, baseline.bindings if baseline else {}
+    bound, codes = feed_of(world.resource(Input)).given, baseline.bindings if baseline else {}
     for section, wanted in bindings_document(bound).items():
         heading, new = key_in(document, section), {}
         old = document[heading] if isinstance(document.get(heading), dict) else {}

@@ -50,10 +50,10 @@ class Settings:
 
         With `fresh`, so does whatever else the file doesn't give for its resources.
         """
-        bound = feed_of(world.resource(Input)).bound
+        feed = feed_of(world.resource(Input))
         for name in before.bindings.keys() - self.bindings.keys():
-            bound.pop(name, None)
-        bound |= {name: each for name, each in self.bindings.items() if before.bindings.get(name) != each}
+            feed.unbind(name)
+        feed.bind({name: each for name, each in self.bindings.items() if before.bindings.get(name) != each})
         for cls, values in self.resources.items():
             was, made = before.resources.get(cls, {}), construct(cls, values)
             if cls not in internals(world).resources:

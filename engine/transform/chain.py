@@ -6,7 +6,7 @@ from engine.core.storage.column_table import ColumnTable
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
 from engine.maths.arrays import Bytes, FloatRows, Ints, Longs
-from engine.maths.jit import inline, kernel, with_width
+from engine.maths.jit import inline, kernel, kernel_for, with_width
 from engine.maths.vec import Array
 
 PINNED = 2
@@ -91,6 +91,14 @@ def drawn_map(poses: Poses, previous: FloatRows, smooth: Bytes, row: int, alpha:
         )
         row = poses.parent[row]
     return total
+
+
+@kernel_for("Sound", "Audio", "play_sound")
+def drawn_origins(
+    poses: Poses, previous: FloatRows, smooth: Bytes, rows: Ints, alpha: float, out: FloatRows
+) -> None:
+    for i, row in enumerate(rows):
+        vec.store(out, i, drawn_map(poses, previous, smooth, int(row), alpha)[3])
 
 
 @kernel

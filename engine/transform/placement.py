@@ -1,9 +1,11 @@
 """Where one entity is, for features that place things relative to it."""
 
+import numpy as np
+
 from engine.core.world import BaseWorld, column_table, internals
 from engine.maths.affine import Affine
 from engine.maths.vec import Array
-from engine.transform.chain import PINNED, drawn_map, jumps_of, poses_of, world_map
+from engine.transform.chain import PINNED, drawn_map, drawn_origins, jumps_of, poses_of, world_map
 from engine.transform.transform import Transform
 
 
@@ -23,6 +25,15 @@ def drawn_map_of(world: BaseWorld, entity: int, alpha: float | None = None) -> A
     """The world map `alpha` of the way through the last tick; by default, as the present frame shows it."""
     t, alpha = column_table(world, Transform), internals(world).alpha if alpha is None else alpha
     return drawn_map(poses_of(t), t["previous"], t["smooth"], _row(world, entity), alpha)
+
+
+def drawn_positions(world: BaseWorld, rows: Array, alpha: float | None = None) -> Array:
+    """As `drawn_map_of`, for the origins of many rows. Row 0 is at the world's."""
+    t, out = column_table(world, Transform), np.empty((len(rows), 3))
+    drawn_origins(
+        poses_of(t), t["previous"], t["smooth"], rows, internals(world).alpha if alpha is None else alpha, out
+    )
+    return out
 
 
 def pin_drawn_poses(world: BaseWorld, rows: Array, poses: Array) -> None:

@@ -14,6 +14,7 @@ from engine.maths.vec import Array, Vector
 from engine.plugin import service
 from engine.reflect.kinds import VEC2, Color, rgba
 from engine.transform.world import World
+from engine.visuals.canvas import Canvas
 from engine.visuals.hud import Bar, Picture, Text
 
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -28,6 +29,11 @@ class Sketch:
     frusta: list[tuple[int, float | None, tuple[float, ...]]] = field(default_factory=list)
     markers: list[tuple[tuple[float, ...], float, tuple[float, ...]]] = field(default_factory=list)
     hud: list[Text | Picture | Bar] = field(default_factory=list)
+    # The rest go over the HUD, in this order.
+    widgets: Canvas | None = None
+    veil: tuple[float, ...] | None = None
+    screen: Canvas | None = None
+    notes: list[Text] = field(default_factory=list)
 
 
 class Sketches:

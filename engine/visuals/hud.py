@@ -5,7 +5,7 @@ window size, and is drawn at full resolution on a HiDPI screen.
 """
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import ClassVar, Literal, TypeAlias, get_args
 
 from engine.assets.material import Image
 from engine.reflect.checks import Checked
@@ -15,6 +15,8 @@ Anchor: TypeAlias = Literal[
     "top left", "top", "top right", "left", "center", "right", "bottom left", "bottom", "bottom right"
 ]
 ANCHORS = {name: (i % 3 / 2, i // 3 / 2) for i, name in enumerate(get_args(Anchor))}
+Align: TypeAlias = Literal["left", "center", "right"]
+ALIGNS = {"left": 0.0, "center": 0.5, "right": 1.0, None: None}
 
 
 @dataclass(kw_only=True)
@@ -39,6 +41,7 @@ class Text(Placed):
 
     With `tab` above 0, tabs stop every so many pixels. Below 0, it makes a table of numbers:
     after the first, columns are that wide and line up on the right.
+    Lines wrap at `width`. With no `align`, each starts on the side that its script does.
     """
 
     text: str = ""
@@ -47,6 +50,10 @@ class Text(Placed):
     background: Color | None = None
     font: File | None = None
     tab: float = 120.0
+    width: float | None = None
+    align: Align | None = None
+
+    __later__: ClassVar[tuple[str, ...]] = ("width", "align")
 
 
 @dataclass

@@ -2,63 +2,95 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pygame
-from pygame._sdl2 import controller
+from pygame._sdl2 import controller, sdl2
 
-from engine.input.controls import MOUSE_BUTTONS, PAD_BUTTONS, SCANCODES
+from engine.input.controls import MOUSE_BUTTONS, PAD_ANALOG, PAD_BUTTONS, SCANCODES
 from engine.input.input import Input, feed_of
+from engine.input.players import PRESENT, own, plain
 
-_KEYS = {code: name for name, code in SCANCODES.items()}
+_APPLICATION = 101
+"""The scancode that a PC keyboard's Menu key really sends."""
+_KEYS = {code: name for name, code in SCANCODES.items()} | {_APPLICATION: "menu"}
 _AXIS_MAX = 32767
 
 
 class Translator:
-    """Follows the keyboard, the mouse and every gamepad. All gamepads act as one."""
+    """Follows the keyboard, the mouse and every gamepad."""
 
     def __init__(self, state: Input) -> None:
         controller.init()
-        self._input = state
+        self._input, self._feed = state, feed_of(state)
         self._pads: dict[int, controller.Controller] = {}
-        self._axes = [0.0] * 6
+        self._axes: dict[int, list[float]] = {}
 
     def close(self) -> None:
         self._pads.clear()
+        self._feed.seats.pads.clear()
         controller.quit()
+
+    def rumble(self) -> None:
+        while self._feed.rumbles:
+            player, strength, seconds = self._feed.rumbles.popleft()
+            for number, pad in self._pads.items():
+                if player in self._feed.seats.of_pad(number):
+                    pad.rumble(strength, strength, min(max(round(seconds * 1000), 1), 60_000))
 
     def changes(self, event: pygame.event.Event) -> Iterator[tuple[str, float]]:
         """The controls that an event moves, with their new values. Motion goes straight to the queue."""
-        kind, devices = event.type, feed_of(self._input).devices
+        seats = self._feed.seats
+        if event.type == pygame.WINDOWFOCUSLOST:
+            self._axes.clear()
+            yield from [(name, 0.0) for name in self._feed.devices.physical if plain(name) != PRESENT]
+        elif event.type == pygame.CONTROLLERDEVICEADDED:
+            self._plug_in(event.device_index)
+        else:
+            players = seats.of_pad(event.instance_id) if hasattr(event, "instance_id") else seats.keyboard()
+            yield from (
+                (own(player, name), value) for name, value in self._moves(event) for player in players
+            )
+
+    def _moves(self, event: pygame.event.Event) -> Iterator[tuple[str, float]]:
+        kind, devices = event.type, self._feed.devices
         if kind in (pygame.KEYDOWN, pygame.KEYUP) and event.scancode in _KEYS:
             yield _KEYS[event.scancode], float(kind == pygame.KEYDOWN)
         elif kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP) and event.button in MOUSE_BUTTONS:
             yield MOUSE_BUTTONS[event.button], float(kind == pygame.MOUSEBUTTONDOWN)
         elif kind == pygame.MOUSEMOTION:
             devices.pointer = (float(event.pos[0]), float(event.pos[1]))
-            devices.move(*event.rel)
+            devices.move(event.rel[0] * self._input.sensitivity, event.rel[1] * self._input.sensitivity)
         elif kind == pygame.MOUSEWHEEL:
             devices.scroll(event.precise_y)
         elif kind in (pygame.CONTROLLERBUTTONDOWN, pygame.CONTROLLERBUTTONUP) and event.button < len(
             PAD_BUTTONS
         ):
             yield PAD_BUTTONS[event.button], float(kind == pygame.CONTROLLERBUTTONDOWN)
-        elif kind == pygame.CONTROLLERAXISMOTION and event.axis < len(self._axes):
-            self._axes[event.axis] = max(event.value / _AXIS_MAX, -1.0)
-            yield from self._analog(event.axis)
-        elif kind == pygame.CONTROLLERDEVICEADDED and controller.is_controller(event.device_index):
-            pad = controller.Controller(event.device_index)
-            self._pads[pad.as_joystick().get_instance_id()] = pad
-        elif kind in (pygame.CONTROLLERDEVICEREMOVED, pygame.WINDOWFOCUSLOST):
-            unplugged = kind == pygame.CONTROLLERDEVICEREMOVED
-            self._pads.pop(event.instance_id if unplugged else -1, None)
-            self._axes = [0.0] * 6
-            yield from [(name, 0.0) for name in devices.physical if name.startswith("pad ") or not unplugged]
+        elif kind == pygame.CONTROLLERAXISMOTION and event.axis < 6:
+            axes = self._axes.setdefault(event.instance_id, [0.0] * 6)
+            axes[event.axis] = max(event.value / _AXIS_MAX, -1.0)
+            yield from self._analog(axes, event.axis)
+        elif kind == pygame.CONTROLLERDEVICEREMOVED:
+            yield from ((name, 0.0) for name in (*PAD_BUTTONS, *PAD_ANALOG))
+            for each in (self._pads, self._axes, self._feed.seats.pads):
+                each.pop(event.instance_id, None)
+            self._feed.seat()
 
-    def _analog(self, axis: int) -> Iterator[tuple[str, float]]:
+    def _plug_in(self, index: int) -> None:
+        with suppress(pygame.error, sdl2.error, IndexError):  # it has gone already, or may not be opened
+            if controller.is_controller(index):
+                pad = controller.Controller(index)
+                number = pad.as_joystick().get_instance_id()
+                self._pads[number] = pad
+                self._feed.seats.pads.setdefault(number, None)
+                self._feed.seat()
+
+    def _analog(self, axes: list[float], axis: int) -> Iterator[tuple[str, float]]:
         """The dead zone is round, and what lies outside it is stretched to start from zero."""
         is_trigger = axis >= 4
         side = "right" if axis in (2, 3, 5) else "left"
-        x, y = (self._axes[axis], 0.0) if is_trigger else self._axes[axis & 2 : (axis & 2) + 2]
+        x, y = (axes[axis], 0.0) if is_trigger else axes[axis & 2 : (axis & 2) + 2]
         size, dead = math.hypot(x, y), self._input.dead_zone
         gain = (min(size, 1) - dead) / (1 - dead) / size if min(size, 1) > dead else 0.0
         ways = (

@@ -1,12 +1,16 @@
 """The operating system's window, with its OpenGL context."""
 
 import os
+from contextlib import suppress
+from typing import Any
 
 import pygame
 
+from engine.assets.loading import resolve_texture
 from engine.errors import EngineError
 from engine.render.context import REMEDY
 from engine.window import sdl
+from engine.window.display import Display
 
 _ATTRIBUTES = {
     pygame.GL_CONTEXT_MAJOR_VERSION: 3,
@@ -15,6 +19,12 @@ _ATTRIBUTES = {
     pygame.GL_CONTEXT_FLAGS: pygame.GL_CONTEXT_FORWARD_COMPATIBLE_FLAG,  # macOS gives 3.3 only with it
     pygame.GL_DEPTH_SIZE: 0,
 }
+_CURSORS = {
+    "arrow": pygame.SYSTEM_CURSOR_ARROW,
+    "hand": pygame.SYSTEM_CURSOR_HAND,
+    "crosshair": pygame.SYSTEM_CURSOR_CROSSHAIR,
+    "text": pygame.SYSTEM_CURSOR_IBEAM,
+}
 _NO_DISPLAY = (
     "there is no display to open a window on. Use `ecliptic render` or app.screenshot for a picture, "
     "or run under a virtual display with xvfb-run"
@@ -22,7 +32,8 @@ _NO_DISPLAY = (
 
 
 class Window:
-    def __init__(self, title: str, size: tuple[int, int]) -> None:
+    def __init__(self, wanted: Display) -> None:
+        os.environ.setdefault("SDL_WINDOWS_DPI_SCALING", "1")  # or Windows would stretch a blurred picture
         os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
         try:
             pygame.display.init()
@@ -33,16 +44,21 @@ class Window:
                 raise EngineError(_NO_DISPLAY)
             for attribute, value in _ATTRIBUTES.items():
                 pygame.display.gl_set_attribute(attribute, value)
-            self._window = pygame.Window(title, size, opengl=True, resizable=True, allow_high_dpi=True)
+            wanted._desktop = pygame.display.get_desktop_sizes()[0]
+            self._window = pygame.Window(
+                wanted.title, wanted.size, opengl=True, resizable=True, allow_high_dpi=True
+            )
         except (pygame.error, EngineError) as error:
             pygame.display.quit()
             message = (
                 str(error) if isinstance(error, EngineError) else f"can't open a window ({error}). {REMEDY}"
             )
             raise EngineError(message) from None
-        sdl.ask_for_vsync()
         pygame.key.stop_text_input()
-        self._full_screen = self._captured = False
+        self._wanted, self._captured, self._typing = wanted, False, False
+        self._shown: dict[str, Any] = {"size": wanted.size, "full_screen": False, "icon": None}
+        self._seen_size = self.size
+        self.update()
 
     @property
     def size(self) -> tuple[int, int]:
@@ -56,12 +72,36 @@ class Window:
     def flip(self) -> None:
         self._window.flip()
 
-    def toggle_full_screen(self) -> None:
-        self._full_screen = not self._full_screen
-        if self._full_screen:
-            self._window.set_fullscreen(desktop=True)
-        else:
-            self._window.set_windowed()
+    def update(self) -> None:
+        """Follow the Display where the game has changed it."""
+        wanted, window = self._wanted, self._window
+        if self._changed("full_screen", wanted.full_screen):
+            window.set_fullscreen(desktop=True) if wanted.full_screen else window.set_windowed()
+        if not wanted.full_screen and self._changed("size", wanted.size):
+            window.size = wanted.size
+        if self._changed("title", wanted.title):
+            window.title = wanted.title
+        if self._changed("vsync", wanted.vsync):
+            sdl.set_vsync(wanted.vsync)
+        if self._changed("icon", wanted.icon) and wanted.icon:
+            window.set_icon(_surface(wanted.icon))
+        if self._changed("cursor", (wanted.cursor, wanted.hotspot)):
+            _set_cursor(wanted.cursor, wanted.hotspot)
+
+    def note_size(self) -> None:
+        """Tell the Display of the player's resizing."""
+        was, self._seen_size = self._seen_size, self.size
+        if was != self.size and min(self.size) > 0 and not self._shown["full_screen"]:
+            self._wanted.size = self._shown["size"] = self.size
+
+    def expect_text(self, typing: bool) -> None:
+        if typing != self._typing:
+            self._typing = typing
+            (pygame.key.start_text_input if typing else pygame.key.stop_text_input)()
+
+    def _changed(self, name: str, value: Any) -> bool:
+        was, self._shown[name] = self._shown.get(name, ...), value
+        return bool(was != value)
 
     def capture_mouse(self, captured: bool) -> None:
         if captured != self._captured:
@@ -72,3 +112,19 @@ class Window:
         self.capture_mouse(False)
         self._window.destroy()
         pygame.display.quit()
+
+
+def _surface(image: Any) -> pygame.Surface:
+    pixels = resolve_texture(image).pixels
+    return pygame.image.frombytes(pixels.tobytes(), pixels.shape[1::-1], "RGBA")
+
+
+def _set_cursor(cursor: Any, hotspot: tuple[float, float]) -> None:
+    sdl.show_cursor(cursor != "none")
+    with suppress(pygame.error):  # a system that has no such cursor keeps its own
+        if cursor in _CURSORS:
+            pygame.mouse.set_cursor(_CURSORS[cursor])
+        elif cursor != "none":
+            surface = _surface(cursor)
+            x, y = (min(max(int(at), 0), side - 1) for at, side in zip(hotspot, surface.size, strict=True))
+            pygame.mouse.set_cursor((x, y), surface)

@@ -29,7 +29,8 @@ def fly(world: World, dt: float) -> None:
     keys, game, entity = world.resource(Input), world.resource(Game), world.find("aircraft")
     craft, pose = world.get(entity, Aircraft), world.get(entity, Transform)
     flying = game.status == "flying" and craft.down_for <= 0
-    world.get(entity, Sound).volume = flying * (0.2 + 0.25 * craft.speed / FASTEST)
+    note = world.get(entity, Sound)
+    note.volume, note.pitch = flying * (0.2 + 0.25 * craft.speed / FASTEST), (craft.speed / CRUISE) ** 0.6
     world.get(world.find("exhaust"), Emitter).rate = flying * 60
     game.mouse_steers ^= keys.pressed("steer_by_mouse")
     keys.capture_mouse = game.mouse_steers and game.status == "flying"

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from engine import App, Collider, Mesh, load_model
+from engine import App, Collider, Mesh, Theme, load_model
+from game import ASSETS
 from game.flight.city import HEIGHTS, build_city, choose_kinds
 from game.flight.flying import age_bullets, fly
-from game.flight.hud import Hud
+from game.flight.hud import PINK, Hud
 from game.flight.plan import read_plan, start_of
 from game.flight.rules import bob_targets, judge, start_round
 from game.flight.state import FILES, City, Game
@@ -29,8 +30,10 @@ def setup(app: App, plan: str | None = None) -> None:
     hull.center, hull.size = centre, 2 * radius
     start_round(world, Game())
 
-    def pause() -> None:
-        app.clock.paused = not app.clock.paused
-
-    for key in ("p", "pad start"):
-        app.hotkey(key, pause, "pause")
+    app.screens.theme = Theme(
+        accent=PINK, on_accent="#24091a", panel="#181230f0", widget="#2e2654", backdrop="#0c082080"
+    )
+    app.screens.theme.move_sound, app.screens.theme.press_sound = ASSETS / "move.wav", ASSETS / "press.wav"
+    app.screens.add_title("FLIGHT", "Shoot down the pink targets before the time runs out")
+    app.screens.add_pause(keys=["escape", "p", "pad start"])
+    app.screens.add_settings()

@@ -14,7 +14,7 @@ PINK, PANEL = "#ff7ab8", "#14102ac0"
 
 class Hud:
     def __init__(self, app: App) -> None:
-        self._clock = app.clock
+        self._screens = app.screens
         self._file = platformdirs.user_data_path("ecliptic") / "flight-best.txt"
         self._best = 0
         with suppress(OSError, ValueError):
@@ -25,6 +25,8 @@ class Hud:
         craft = world.get(world.find("aircraft"), Aircraft)
         if dt and game.status != "flying" and game.score > self._best:  # a rendered picture has no dt
             self._keep_best(game.score)
+        if self._screens.current:
+            return
         minutes, seconds = divmod(math.ceil(game.seconds_left), 60)
         show(Text(f"score {game.score:,}   best {max(self._best, game.score):,}", 22, background=PANEL))
         show(
@@ -49,7 +51,7 @@ class Hud:
         show(Bar(craft.speed / FASTEST, (190, 10), "#70e0ff", anchor="bottom left"))
         for life in range(game.lives):
             show(Picture(FILES / "life.png", (30, 30), anchor="bottom left", offset=(34 * life, -48)))
-        if self._clock.paused or game.status != "flying":
+        if game.status != "flying":
             title, keys = self._banner(game)
             show(Text(title, 54, background=PANEL, anchor="center", offset=(0, -60)))
             show(Text(keys, 22, background=PANEL, anchor="center", offset=(0, 20)))
@@ -66,8 +68,6 @@ class Hud:
             )
 
     def _banner(self, game: Game) -> tuple[str, str]:
-        if self._clock.paused:
-            return "Paused", "P plays on.  F1 shows the controls."
         if game.status == "won":
             return "You win!", f"Enter starts round {game.round + 1}.  R starts over."
         return "Out of time" if game.lives else "Game over", "Enter tries again."

@@ -157,6 +157,7 @@ def test_a_game_played_with_real_keys_replays_to_the_same_checksum(window, endin
     )
     window.play("flight", "--record", "run.rec", "--size", "320x180", code=code)
     for step in (
+        "key Return",
         "keydown space",
         "keydown w",
         "keyup w",
@@ -173,7 +174,10 @@ def test_a_game_played_with_real_keys_replays_to_the_same_checksum(window, endin
     window.until(lambda state: state["tick"] > 200)
     window.xdo("key", "F5")
     window.frames(4)
-    window.quit() if ending == "escape" else window.kill()
+    if ending == "escape":
+        window.xdo("key", "--delay", "300", "Escape", "Up", "Return")  # Quit, on the pause screen
+        assert window.process.wait(60) == 0
+    window.kill()
     live = Path("sum.txt").read_text()
     assert '"space"' in Path("run.rec").read_text()
     assert live in ecliptic("run", "flight", "--replay", "run.rec").stdout

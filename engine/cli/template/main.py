@@ -28,6 +28,9 @@ def collect_coins(world: World, dt: float) -> None:
 def plugin(app: App) -> None:
     """Also called by: ecliptic play scene.toml --plugin main.py"""
     app.add_system(collect_coins)
+    app.screens.add_title("My game", "Drive into the coins")
+    app.screens.add_pause()  # Esc opens it
+    app.screens.add_settings()
 
 
 def build() -> App:

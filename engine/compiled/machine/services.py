@@ -1,20 +1,27 @@
 """Random, Commands and Input, in compiled code."""
 
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from engine.compiled import random
 from engine.compiled.commands import Commands
 from engine.compiled.machine.rows import entity_number
 from engine.compiled.machine.shared import Shared
+from engine.compiler import numbers
 from engine.compiler.code import Reg
-from engine.compiler.joins import for_each_option
+from engine.compiler.joins import as_number, cases, for_each_option
 from engine.compiler.outside import Object, fetch
-from engine.compiler.translation import Translation
+from engine.compiler.translation import Translation, error
 from engine.compiler.values import NONE, Const, Later, Method, Number, Refusal, Table, Tuple, Value
-from engine.input.input import Input
+from engine.errors import EngineError
+from engine.input.input import Input, feed_of
+from engine.input.players import PLAYERS
 
 
 def _public(cls: type, name: str, hint: str) -> Callable[..., Any]:
@@ -91,24 +98,80 @@ class Orders(Value):
 def _asked_beforehand(method: Callable[..., Any], cls: type) -> Callable[..., Value]:
     """Input's answers are the same for every entity, so Python gets them before the run."""
 
-    def write(c: Translation, keys: Object, name: Value) -> Value:
+    def write(c: Translation, keys: Object, name: Value, player: int = 0) -> Value:
+        def answer(state: Any, text: str) -> Any:
+            return method(state.player(player) if player else state, text)
+
         def ask(option: Value) -> Value:
             if isinstance(option, Shared):
                 state = keys.source.sample
-                return option.measured(c, method, lambda text: method(state, text), cls)
+                return option.measured(c, (method, player), lambda text: answer(state, text), cls)
             if not isinstance(option, Const):
                 raise Refusal(f"{method.__name__} takes a name, not {option}")
-            return fetch(
-                c, str(option), keys.source, (method, option.value), lambda own: method(own, option.value)
-            )
+            key = method, player, option.value
+            return fetch(c, str(option), keys.source, key, lambda own: answer(own, option.value))
 
         return for_each_option(c, name, ask)
 
     return write
 
 
+_ANSWERS = {"held": bool, "pressed": bool, "released": bool, "axis": float}
+
+
+@dataclass(frozen=True, eq=False)
+class Seat(Value):
+    """What `Input.player` gives."""
+
+    keys: Object
+    number: Reg
+
+    def __str__(self) -> str:
+        return "a player's input"
+
+    def attribute(self, c: Translation, name: str) -> Value:
+        if name not in _ANSWERS:
+            raise Refusal(f"in a compiled system, a player's input has only {', '.join(_ANSWERS)}")
+        method, cls, state = getattr(Input, name), _ANSWERS[name], self.keys.source.sample
+
+        def for_all(pool: Any) -> Any:
+            """Most ticks have no input but player 0's, and so cost no more for there being four."""
+            answers = np.zeros((len(pool.values), PLAYERS))
+            several = any(control[1:2] == ":" for control in feed_of(state).shown.values)
+            for code, text in enumerate(pool.values):
+                try:
+                    for player in range(PLAYERS if several or name == "released" else 1):
+                        answers[code, player] = method(state.player(player), text)
+                except EngineError:
+                    answers[code] = math.nan
+            return answers
+
+        def write(c: Translation, _: Value, given: Value) -> Value:
+            if not isinstance(given, Shared):
+                ask = _asked_beforehand(method, cls)
+                return cases(c, self.number, [partial(ask, c, self.keys, given, k) for k in range(PLAYERS)])
+            pool = given.table.pools[given.field]
+            table = c.inputs.word((pool, method, Seat), "ptr", lambda _: for_all(pool))
+            found = numbers.load(c, float, table, c.op("add", c.op("mul", given.code, PLAYERS), self.number))
+            fault = Later(
+                lambda code: ValueError(method(state, pool.values[code])), (Number(given.code, int),)
+            )
+            c.fail_if(c.op("fcmp uno", found.reg, found.reg), fault)
+            return numbers.convert(c, found, cls)
+
+        write.__name__ = name
+        return Method(write, self, writes_code=True)
+
+
+def _player(c: Translation, keys: Object, number: Value) -> Value:
+    own = numbers.convert(c, as_number(c, number), int)
+    message = f"players count from 0 to {PLAYERS - 1}, not {{}}"
+    c.fail_if(c.op("icmp uge", own.reg, PLAYERS), error(EngineError, message, own))
+    return Seat(keys, own.reg)
+
+
 REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     random.draw: _draw,
-    **{each: _asked_beforehand(each, bool) for each in (Input.held, Input.pressed, Input.released)},
-    Input.axis: _asked_beforehand(Input.axis, float),
+    Input.player: _player,
+    **{getattr(Input, name): _asked_beforehand(getattr(Input, name), cls) for name, cls in _ANSWERS.items()},
 }

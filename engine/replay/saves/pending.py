@@ -79,7 +79,9 @@ def _by_place(entries: Entries, schedule: Schedule, *, has_run: bool) -> Pending
     readers, seen = {}, Counter[str]()
     for name, entry in sorted(schedule.by_name().items(), key=lambda pair: pair[1].number):
         own = not getattr(entry.system, "__module__", "").startswith("engine.")
-        place = _BUILT_IN_AT_FIRST[entry.phase] + seen[entry.phase] if own else 0
-        readers[name] = Reader(([*_BUILT_IN_AT_FIRST].index(entry.phase) << 24) + place, 0, has_run)
+        place = _BUILT_IN_AT_FIRST.get(entry.phase, 0) + seen[entry.phase] if own else 0
+        readers[name] = Reader(
+            ([*_BUILT_IN_AT_FIRST, entry.phase].index(entry.phase) << 24) + place, 0, has_run
+        )
         seen[entry.phase] += own
     return Pending(entries, readers, 0, _BETWEEN_TICKS)

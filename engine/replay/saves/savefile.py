@@ -23,7 +23,7 @@ from engine.maths.vec import Array
 from engine.reflect.fields import is_built_in
 from engine.reflect.kinds import VEC2
 from engine.reflect.outlines import outline_of
-from engine.replay.saves.archive import opened, write_archive
+from engine.replay.saves.archive import Archive, opened, write_archive
 from engine.replay.saves.fitting import Fitter
 from engine.replay.saves.migration import Migration
 from engine.replay.saves.packing import Packer
@@ -70,10 +70,7 @@ class SaveFormat:
         left_out: Array = NO_IDS,
         extras: dict[str, bytes] | None = None,
     ) -> None:
-        world, registry = self.world, internals(self.world).registry
-        packer = Packer(
-            registry.stored_classes(), fixtures_of(world), registry.current, set(left_out.tolist())
-        )
+        world, packer = self.world, self._packer(set(left_out.tolist()))
 
         def entry(what: type | str, value: Any, *entity: int) -> list[Any]:
             try:
@@ -102,17 +99,47 @@ class SaveFormat:
             **pack_pending(saved.pending, packer, entry),
             "random": saved.random,
             "input": frame_to_json(saved.input),
-            "waiting": saved.waiting,
             "states": [entry(*pair) for pair in saved.custom.items()],
-            "branches": packer.branches,
+            "waiting": [(n, packer.pack(each) if n == "message" else each) for n, each in saved.waiting],
         }
+        self._finish(file, document, packer, extras or {})
+
+    def written_values(self, values: tuple[Any, ...]) -> bytes:
+        """Some objects alone, in the same form."""
+        packer, file = self._packer(set()), io.BytesIO()
+        try:
+            document = {"ecliptic": "save", "version": self.version, "values": packer.pack(values)}
+        except EngineError as error:
+            raise EngineError(f"can't record the message {values[0]!r:.60}: {error}") from None
+        self._finish(file, document | {"landmarks": self._landmarks(None)}, packer, {})
+        return file.getvalue()
+
+    def read_values(self, data: bytes, where: object) -> tuple[Any, ...]:
+        with opened(io.BytesIO(data), where) as archive:
+            document = archive.document()
+            return tuple(self._unpacker(document, archive, None).unpack(document["values"]))
+
+    def _packer(self, left_out: set[int]) -> Packer:
+        registry = internals(self.world).registry
+        return Packer(registry.stored_classes(), fixtures_of(self.world), registry.current, left_out)
+
+    def _unpacker(self, document: dict[str, Any], archive: Archive, path: Path | None) -> Unpacker:
+        classes = internals(self.world).registry.stored_classes()
+        fitter = Fitter(classes, document["classes"], self._since(int(document["version"])))
+        find = Finder(document["landmarks"], self._landmarks(path), self.home)
+        return Unpacker(fitter, find, archive.arrays(), document["branches"], fixtures_of(self.world))
+
+    def _finish(
+        self, file: IO[bytes], document: dict[str, Any], packer: Packer, extras: dict[str, bytes]
+    ) -> None:
+        document["branches"] = packer.branches
         own = {
             cls: name
             for cls, name in packer.names.items()
             if not (is_built_in(cls) or issubclass(cls, enum.Enum))
         }
         document["classes"] = {name: outline_of(cls) for cls, name in own.items()}
-        write_archive(file, document, packer.arrays, extras or {})
+        write_archive(file, document, packer.arrays, extras)
 
     @collection_paused()
     def read(self, data: bytes, where: object, path: Path | None = None) -> Loaded:
@@ -123,19 +150,14 @@ class SaveFormat:
             if document["format"] == 1:
                 states = [("physics", document["physics"])]
                 document |= {"version": 1, "landmarks": {}, "classes": {}, "branches": [], "states": states}
-            version = int(document["version"])
-            fitter = Fitter(
-                internals(self.world).registry.stored_classes(), document["classes"], self._since(version)
-            )
-            find = Finder(document["landmarks"], self._landmarks(path), self.home)
-            unpacker = Unpacker(fitter, find, archive.arrays(), document["branches"], fixtures_of(self.world))
+            unpacker = self._unpacker(document, archive, path)
             saved = self._state(document, unpacker)
             check_sound(saved, unpacker.handles)
             self._check_states(saved)
             unmet = unmet_requirements(self.world, saved)
-        for loss in fitter.losses:
+        for loss in unpacker.fitter.losses:
             warnings.warn(f"{where}: {loss}", EngineWarning, stacklevel=1)
-        return Loaded(saved, version, unmet)
+        return Loaded(saved, int(document["version"]), unmet)
 
     def _since(self, version: int) -> Migration:
         require(
@@ -180,6 +202,7 @@ class SaveFormat:
         resources = {fitter.cls(name): unpacker.unpack(packed) for name, packed in document["resources"]}
         pending = unpack_pending(document, unpacker, self.schedule)
         custom = {fitter.route(name).name: unpacker.unpack(packed) for name, packed in document["states"]}
+        readers: dict[str, Any] = {"motion": VEC2.check, "message": unpacker.unpack}
         np.random.PCG64(0).state = document["random"]
         return WorldState(
             int(document["tick"]),
@@ -193,7 +216,7 @@ class SaveFormat:
             pending,
             document["random"],
             frame_from_json(document["input"]),
-            [(str(c), VEC2.check(v) if c == "motion" else float(v)) for c, v in document["waiting"]],
+            [(str(c), readers.get(c, float)(v)) for c, v in document["waiting"]],
             {name: data for name, data in custom.items() if name},
         )
 

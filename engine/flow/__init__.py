@@ -1,0 +1,1 @@
+"""States, timers, fades and tweens. All are data, so they save and rewind."""

@@ -1,0 +1,58 @@
+"""Changing the game's state, and sending the events whose time has come."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from engine.core.course import GameState, Timers
+from engine.core.world import internals
+from engine.errors import EngineError, require
+from engine.plugin import service
+from engine.reflect.checks import Checked
+from engine.transform.world import World
+
+_MOST_CHANGES = 100
+
+
+@dataclass
+class OnlyIn(Checked):
+    """The entity is despawned when this state ends."""
+
+    state: str
+
+
+class Transitions:
+    def __init__(self) -> None:
+        self.hooks: dict[tuple[str, str], list[Callable[[World], object]]] = defaultdict(list)
+
+    def add(self, way: str, state: str, hook: Callable[[World], object]) -> None:
+        require(isinstance(state, str) and callable(hook), f"on_{way} takes a state's name and a function")
+        self.hooks[way, state].append(hook)
+
+
+def change_state(world: World, dt: float) -> None:
+    """Leave the old state, despawn what was only in it, and enter the new one."""
+    inside, changes = internals(world), 0
+    own = inside.resources.get(GameState)
+    while own and own.wanted is not None:
+        new, own.wanted, changes = own.wanted, None, changes + 1
+        if changes > _MOST_CHANGES:
+            raise EngineError(f"the states {own.name!r} and {new!r} keep entering each other")
+        _call(world, "exit", own.name)
+        world.despawn_many([entity for entity, (only,) in world.query(OnlyIn) if only.state == own.name])
+        inside.entities.flush()  # so that the new state may use their names
+        own.name = new
+        _call(world, "enter", new)
+        inside.entities.flush()
+
+
+def _call(world: World, way: str, state: str) -> None:
+    for hook in service(world, Transitions).hooks.get((way, state), ()):
+        hook(world)
+
+
+def ring_timers(world: World, dt: float) -> None:
+    """Send the events that are due in this tick."""
+    timers = internals(world).resources.get(Timers)
+    while timers and timers.waiting and timers.waiting[0][0] <= world.tick:
+        world.emit(timers.waiting.pop(0)[1])

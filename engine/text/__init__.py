@@ -1,0 +1,1 @@
+"""Text as rectangles over one atlas of glyphs, so that changing it rasterises nothing."""

@@ -1,0 +1,1 @@
+"""Menus: screens of widgets, the ready-made ones, and the player's settings."""
