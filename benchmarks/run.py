@@ -181,6 +181,7 @@ ALONE = {
         },
     ),
     "shell": (["labels", "bars", "sizes", "sounds"], {"ms": "a frame outside the driver, ms"}, 3),
+    "drawing": (["materials", "particles"], {"ms": "a frame outside the driver, ms"}, 3),
     "loading": ([1000, 10_000], {"ms": "load a scene file, ms"}, 3),
 }
 
@@ -211,6 +212,9 @@ COMPILED = {
     "launch": ("launch with ten cached systems", "with none", "ms", 1.2),
     "compiling": ("compiling one system", "the target", "ms", 1),
 }
+
+
+LAMPS = {"lamps": ("256 that each reach a twentieth of a room", "16 that reach all of it", "ms", 2)}
 
 
 def held_against(title, workload, cases, rounds):
@@ -277,6 +281,11 @@ def main():
             *(
                 [held_against("in a world that is played in", "cliff", CLIFFS, options.rounds)]
                 if chosen("cliffs")
+                else []
+            ),
+            *(
+                [held_against("a frame with lamps", "drawing", LAMPS, options.rounds)]
+                if chosen("drawing")
                 else []
             ),
             *(alone(name, *spec) for name, spec in ALONE.items() if chosen(name)),

@@ -15,7 +15,7 @@ from engine.assets.geometry import Geometry
 from engine.assets.loading import load_model
 from engine.assets.material import Material
 from engine.assets.model import Model, ModelFile
-from engine.assets.texture import Texture
+from engine.assets.texture import RenderTexture, Texture
 from engine.audio.sound import Audio, Listener, Sound, play_sound
 from engine.camera.boom import Boom
 from engine.camera.camera import Camera, switch_camera
@@ -46,6 +46,7 @@ from engine.physics.debug import draw_colliders
 from engine.physics.queries import Hit, overlap_sphere, raycast, sphere_cast
 from engine.reflect.kinds import Color, Entity, File, Quat, Vec2, Vec3, Vec4
 from engine.render.custom import RenderFrame
+from engine.render.sources.draws import Draws
 from engine.render.stats import Stats
 from engine.replay.saves.migration import Migration
 from engine.replay.saves.trimming import GameLoaded
@@ -58,13 +59,14 @@ from engine.ui.ready import Screens
 from engine.ui.settings import Settings
 from engine.ui.theme import Theme
 from engine.ui.widgets import Ui
-from engine.visuals.environment import Environment, Fog, Sky, Skybox
+from engine.visuals.environment import Environment, Fog, Panorama, Sky, Skybox
 from engine.visuals.gizmos import Gizmos
 from engine.visuals.hud import Bar, Picture, Text
 from engine.visuals.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
-from engine.visuals.mesh import Mesh, Sprite, world_bounds
+from engine.visuals.mesh import Decal, Mesh, ShaderValues, Sprite, world_bounds
 from engine.visuals.particles import Emitter, Particles
 from engine.visuals.quality import Quality
+from engine.visuals.trails import Trail
 from engine.window.display import Display
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # pygame is imported later, if at all
@@ -90,8 +92,10 @@ __all__ = [
     "ContactBegan",
     "ContactEnded",
     "Controllable",
+    "Decal",
     "DirectionalLight",
     "Display",
+    "Draws",
     "Emitter",
     "EngineError",
     "EngineWarning",
@@ -117,6 +121,7 @@ __all__ = [
     "OnlyIn",
     "Orbit",
     "Others",
+    "Panorama",
     "Particles",
     "Physics",
     "Picture",
@@ -126,11 +131,13 @@ __all__ = [
     "Quat",
     "Random",
     "RenderFrame",
+    "RenderTexture",
     "RigidBody",
     "SavedGame",
     "Saves",
     "Screens",
     "Settings",
+    "ShaderValues",
     "Shake",
     "Sky",
     "Skybox",
@@ -143,6 +150,7 @@ __all__ = [
     "Text",
     "Texture",
     "Theme",
+    "Trail",
     "Transform",
     "Transient",
     "Turntable",

@@ -35,6 +35,7 @@ RETURNED_ONLY = {
     "Clock",
     "Columns",
     "Display",
+    "Draws",
     "PlayerInput",
     "Screens",
     "Settings",

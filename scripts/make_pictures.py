@@ -121,5 +121,28 @@ def main():
     (ASSETS / "flight/big.txt").write_text(big_city())
 
 
+def studio(path):
+    """A room with three soft boxes and a chequered floor, as a Radiance picture with plain rows."""
+    down, around = np.meshgrid(
+        np.arange(0.5, 128) * np.pi / 128, np.arange(-127.5, 128) * np.pi / 128, indexing="ij"
+    )
+    up = np.cos(down)[..., None]
+    x, z = (np.tan(down) * each(around) for each in (np.sin, np.cos))
+    tiles = np.tanh(6 * np.sin(2.5 * x) * np.sin(2.5 * z))[..., None] * (-up - 0.35).clip(0)
+    light = np.array((0.13, 0.15, 0.19)) * (1 + 0.8 * up) + (up < 0) * -up * (0.2, 0.16, 0.11) + 0.13 * tiles
+    for yaw, high, wide, tall, color in (
+        (-2.3, 0.95, 0.4, 0.25, (14, 13, 11)),
+        (2.0, 1.3, 0.12, 0.4, (4, 6, 9)),
+        (0.6, 0.5, 0.7, 0.12, (5, 4, 3)),
+    ):
+        inside = np.minimum(wide - np.abs(around - yaw), tall - np.abs(down - high))
+        light += (inside * 30).clip(0, 1)[..., None] * color
+    exponent = np.frexp(light.max(axis=2, keepdims=True))[1]
+    texels = np.dstack([np.ldexp(light, 8 - exponent), exponent + 128]).astype(np.uint8)
+    with open(path, "wb") as file:
+        file.write(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 128 +X 256\n" + texels.tobytes())
+
+
 if __name__ == "__main__":
+    studio("assets/studio.hdr")
     main()

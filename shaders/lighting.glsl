@@ -1,17 +1,7 @@
 // Metallic-roughness shading. A light of intensity 1 shows a matte surface in its own colour.
-struct Surface {
-    vec3 position;  // in world space
-    vec3 normal;
-    vec2 uv;
-    vec4 color;     // linear
-    float metallic;
-    float roughness;
-    float occlusion;
-    vec3 emissive;
-};
-
 uniform sampler2DShadow shadow_map;
 uniform samplerCube skybox;
+uniform sampler2D sky_light_map, occlusion_picture;
 
 #ifdef CASCADES
 float sunlit(vec3 position, vec3 normal) {
@@ -49,8 +39,12 @@ vec3 reflected(vec3 diffuse, vec3 f0, float a, vec3 n, vec3 v, vec3 l, float hig
 #endif
 }
 
+#include "lamps.glsl"
+
 vec3 surroundings(vec3 way, float roughness) {
-#ifdef SKYBOX
+#ifdef SKY_LIGHT
+    return textureLod(sky_light_map, on_globe(way), roughness * SKY_LIGHT).rgb * sky_light + ambient_up;
+#elif defined(SKYBOX)
     return textureLod(skybox, way * vec3(1.0, 1.0, -1.0), sqrt(roughness) * skybox_levels).rgb;
 #else
     float blur = 0.04 + roughness * roughness;
@@ -67,13 +61,26 @@ vec3 shade(Surface s, vec3 position, vec3 face_normal) {
 #endif
     vec3 diffuse = s.color.rgb * (1.0 - s.metallic), f0 = mix(vec3(0.04), s.color.rgb, s.metallic);
     float a = max(s.roughness * s.roughness, 0.004);
+#ifdef SKY_LIGHT
+    vec3 light = diffuse * surroundings(n, 1.0);
+#else
     vec3 light = diffuse * mix(ambient_down, ambient_up, 0.5 + 0.5 * n.y);
-#ifdef REFLECTIVE
+#endif
+#if defined(REFLECTIVE) || (defined(SKY_LIGHT) && !defined(MATTE))
     float edge = 1.0 - abs(dot(n, v)), gloss = 1.0 - s.roughness;
     vec3 fresnel = mix(f0, max(f0, gloss * gloss), edge * edge * edge * edge * edge);
+#ifdef SKY_LIGHT
+    light *= 1.0 - fresnel;  // what is mirrored is not scattered too, and a rough lobe leans toward the normal
+    light += fresnel * surroundings(unit(mix(reflect(-v, n), n, a * a)), s.roughness);
+#else
     light += fresnel * surroundings(reflect(-v, n), s.roughness);
 #endif
-    light *= s.occlusion;
+#endif
+    float openness = 1.0;
+#ifdef OCCLUSION
+    openness = textureLod(occlusion_picture, (gl_FragCoord.xy - viewport_corner) / viewport_size, 0.0).r;
+#endif
+    light *= s.occlusion * openness;
     for (int i = 0; i < SUNS; i++) {
 #ifdef RIG_TOWARD
         vec4 toward = RIG_TOWARD[i];
@@ -88,20 +95,8 @@ vec3 shade(Surface s, vec3 position, vec3 face_normal) {
         light += sun * reflected(diffuse, f0, a, n, v, toward.xyz, toward.w);
     }
 #ifdef LAMPS
-    for (int i = 0; i < int(lamp_count); i++) {
-        vec3 toward = lamp_position[i].xyz - position, l = unit(toward);
-        float squared = dot(toward, toward), reach = squared * lamp_position[i].w;
-        float cone = clamp(lamp_color[i].w - dot(l, lamp_axis[i].xyz), 0.0, 1.0);
-        float strength = max(1.0 - reach * reach, 0.0) * cone * cone / max(squared, 0.01);
-        light += lamp_color[i].rgb * strength * reflected(diffuse, f0, a, n, v, l, 1.0);
-    }
+    // Half of the corners' shade falls on lamplight, in place of the light that would bounce about a room.
+    light += lamplight(position, face_normal, diffuse, f0, a, n, v) * (0.5 + 0.5 * openness);
 #endif
     return light;
-}
-
-// Leaves colours below 0.7 alone, and bends brighter ones toward white without clipping.
-vec3 tone_map(vec3 c) {
-    float peak = max(max(c.r, c.g), max(c.b, 1e-6)), over = max(peak - 0.7, 0.0);
-    float shown = peak - over + 0.3 * over / (over + 0.3);
-    return mix(c * shown / peak, vec3(shown), over * over / (over * over + 16.0));
 }

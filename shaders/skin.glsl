@@ -1,26 +1,19 @@
 // Morph targets, then bones. Each instance's pose is a run of texels: three for each bone's matrix, and
 // then the morph weights. engine/render/skins.py fills both textures.
-layout(location = 8) in vec4 in_bones;
-layout(location = 9) in vec4 in_weights;
-layout(location = 10) in vec2 in_morphs;  // the first of this vertex's offsets, and how many
-layout(location = 11) in ivec2 in_pose;   // where the instance's bones and morph weights begin
-
 uniform sampler2D pose_shelf, morph_shelf;
-
-vec4 item(sampler2D shelf, int i) { return texelFetch(shelf, ivec2(i & 2047, i >> 11), 0); }
 
 void skin(inout vec3 position, inout vec3 normal) {
 #ifdef MORPHS
     for (int i = int(in_morphs.x); i < int(in_morphs.x) + int(in_morphs.y); i++) {
         vec4 offset = item(morph_shelf, 2 * i);
-        float weight = item(pose_shelf, in_pose.y + (int(offset.w) >> 2))[int(offset.w) & 3];
+        float weight = item(pose_shelf, int(in_marks.y) + (int(offset.w) >> 2))[int(offset.w) & 3];
         position += offset.xyz * weight;
         normal += item(morph_shelf, 2 * i + 1).xyz * weight;
     }
 #endif
     vec4 x = vec4(0.0), y = vec4(0.0), z = vec4(0.0);
     for (int k = 0; k < INFLUENCES; k++) {
-        int at = in_pose.x + 3 * int(in_bones[k]);
+        int at = int(in_marks.x) + 3 * int(in_bones[k]);
         x += item(pose_shelf, at) * in_weights[k];
         y += item(pose_shelf, at + 1) * in_weights[k];
         z += item(pose_shelf, at + 2) * in_weights[k];

@@ -5,6 +5,7 @@ in vec3 v_way;
 flat in vec3 v_zenith, v_horizon, v_ground, v_tint;
 flat in vec4 v_sun;
 uniform samplerCube skybox;
+uniform sampler2D panorama;
 
 layout(location = 0) out vec4 out_color;
 #ifdef BLOOM
@@ -14,7 +15,14 @@ layout(location = 1) out vec4 out_glow;
 void main() {
     vec3 way = unit(v_way);
     float disc = 0.0;
-#ifdef SKYBOX
+#if defined(PANORAMA)
+    vec3 light = textureLod(panorama, on_globe(way), 0.0).rgb * sky_turn.z * picture_exposure;
+#if defined(TONE_MAPPING) || defined(FILMIC)
+    vec3 color = to_srgb(tone_map(light));
+#else
+    vec3 color = to_srgb(light);
+#endif
+#elif defined(SKYBOX)
     vec3 color = to_srgb(texture(skybox, way * vec3(1.0, 1.0, -1.0)).rgb);
 #else
     float low = 1.0 - abs(way.y), low2 = low * low;
@@ -27,7 +35,9 @@ void main() {
 #endif
 #endif
     out_color = vec4(color, 1.0);
-#ifdef BLOOM
+#if defined(BLOOM) && defined(PANORAMA)
+    out_glow = vec4(glow_of(light * 0.25), 1.0);
+#elif defined(BLOOM)
     out_glow = vec4(color * disc * 3.0, 1.0);
 #endif
 }

@@ -10,7 +10,7 @@ flat out vec4 v_sun;
 
 void main() {
     vec2 at = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4.0 - 1.0;
-    v_way = camera_right * view_half_width * at.x + camera_up * view_half_height * at.y - camera_back;
+    v_way = mat3(camera_right, camera_up, camera_back) * vec3(vec2(view_half_width, view_half_height) * at + view_shift, -1.0);
     v_zenith = zenith;
     v_horizon = horizon;
     v_ground = ground;

@@ -8,11 +8,10 @@
 #include "relay.glsl"
 #endif
 
-out vec3 v_position;
-out vec3 v_normal;
-out vec2 v_uv;
-out vec4 v_color;
-flat out vec4 v_tint;
+#define PASSED out
+#include "varyings.glsl"
+
+uniform mat4 to_light;
 
 void main() {
     vec3 normal;
@@ -21,11 +20,33 @@ void main() {
     v_normal = vec3(dot(cross(to_y.xyz, to_z.xyz), normal),
                     dot(cross(to_z.xyz, to_x.xyz), normal),
                     dot(cross(to_x.xyz, to_y.xyz), normal));
+#ifdef WINDOWED
+    v_uv = in_uv * in_window.xy + in_window.zw;
+#else
     v_uv = in_uv;
+#endif
     v_color = in_color;
     v_tint = in_tint;
+#ifdef VALUES
+    v_values = in_values;
+#endif
+#ifdef VARIED
+    v_finish = in_finish.xyz;
+    v_glow = in_glow.rgb;
+#endif
+#ifdef ENTITIES
+    v_entity = in_marks.zw;
+#endif
+#ifdef ALPHA_DECAL
+    v_to_decal = inverse(transpose(mat3(to_x.xyz, to_y.xyz, to_z.xyz)));
+    v_decal_origin = vec3(to_x.w, to_y.w, to_z.w);
+#endif
 #ifdef RELAYED
     relay();
 #endif
+#ifdef CASTING
+    gl_Position = to_light * vec4(v_position, 1.0);
+#else
     gl_Position = project(v_position);
+#endif
 }

@@ -1,16 +1,18 @@
 """The App."""
 
+import io
 import sys
 import time
-from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeAlias, TypeVar, overload
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
 
 from engine.app.plugins import STANDARD_PLUGINS
 from engine.app.runtime import Runtime
 from engine.assets.paths import locate
-from engine.camera.view import Screen
+from engine.camera.view import Screen, whole_view
 from engine.compiled.system import Each
 from engine.core.clock import Clock, drop_owed_time, lap, share_of_tick, ticks_due
 from engine.core.esper_context import Processor
@@ -42,7 +44,7 @@ from engine.ui.routing import Page
 from engine.ui.screens import add_screen, run_screens
 from engine.ui.settings import Settings, apply_settings, save_settings
 from engine.ui.widgets import Ui
-from engine.visuals.environment import Environment, Sky, Skybox
+from engine.visuals.environment import Environment, Panorama, Sky, Skybox
 from engine.visuals.quality import Quality, choose_quality
 from engine.window.display import Display, checked_size
 
@@ -72,7 +74,7 @@ class App:
         rate: int = 60,
         seed: int = 0,
         quality: str | Quality = "auto",
-        background: Color | Sky | Skybox | None = None,
+        background: Color | Sky | Skybox | Panorama | None = None,
         now: Callable[[], int] = time.perf_counter_ns,
         version: int = 1,
     ) -> None:
@@ -363,13 +365,45 @@ class App:
 
     def screenshot(self, size: tuple[int, int] | None = None) -> Array:
         """The picture as height x width x 3 bytes, top row first. It needs no display."""
-        size, screen = checked_size(size or feed_of(self.input).devices.screen), service(self.world, Screen)
-        screen.size = size
+        with self._posing(size) as own:
+            return self._runtime.picture(own)
+
+    def capture(
+        self,
+        camera: int | None = None,
+        size: tuple[int, int] | None = None,
+        channels: Sequence[Literal["color", "depth", "entity"]] = ("color", "depth", "entity"),
+    ) -> dict[str, Array]:
+        """What any camera sees, by default the main one, with no HUD: arrays with the top row first.
+
+        `depth` is float32 metres along its forward, or infinity. `entity` is the id that shows, or 0.
+        """
+        channels = (channels,) if isinstance(channels, str) else tuple(channels)  # type: ignore[assignment]
+        for name in channels:
+            require_choice("a channel", name, ("color", "depth", "entity"))
+        with self._posing(size) as own:
+            return self._runtime.capture(whole_view(self.world, camera, own), channels)
+
+    def _repr_png_(self) -> bytes:
+        """A notebook shows this."""
+        from PIL import Image
+
+        width, height = feed_of(self.input).devices.screen
+        Image.fromarray(self.screenshot((640, max(1, 640 * height // width)))).save(
+            file := io.BytesIO(), "PNG"
+        )
+        return file.getvalue()
+
+    @contextmanager
+    def _posing(self, size: tuple[int, int] | None) -> Iterator[tuple[int, int]]:
+        """Run the frame systems for a picture of this size, by default the window's."""
+        screen = service(self.world, Screen)
+        size = screen.size = checked_size(size or feed_of(self.input).devices.screen)
         try:
             if not self._inside.entities.in_system:
                 with self._inside.journal.frame():
                     self._run_frame(0.0)
-            return self._runtime.picture(size)
+            yield size
         finally:
             screen.size = None
 

@@ -1,5 +1,6 @@
 """The loop of a window: events, due ticks, audio, picture."""
 
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -10,7 +11,7 @@ from engine.app.help import help_text
 from engine.app.pacing import Pacer
 from engine.app.reloading import Reloader
 from engine.app.runtime import Runtime
-from engine.app.warming import warm_up
+from engine.app.warming import names_in_use, warm_up
 from engine.audio.mixer import Mixer
 from engine.audio.outputs import Device
 from engine.core.clock import start_laps
@@ -18,7 +19,7 @@ from engine.input.input import feed_of
 from engine.inspector.inspector import Inspector
 from engine.plugin import service
 from engine.render.context import make_context
-from engine.render.renderer import Renderer
+from engine.render.renderer import IN_WINDOWS, Renderer
 from engine.ui.screens import is_typing, keys_of, open_first, router_of
 from engine.ui.settings import apply_settings, noting_changes, save_settings
 from engine.visuals.gizmos import Sketches
@@ -41,6 +42,7 @@ def play(runtime: Runtime) -> None:
         window = Window(app.window)
         cleanup.callback(window.close)
         renderer = runtime.renderer = Renderer(make_context(windowless=False))
+        IN_WINDOWS[threading.get_ident()] = renderer
         cleanup.callback(_detach, runtime)
         loop = _Loop(runtime, window, renderer)
         for part in (loop.translator, loop.mixer.output, loop.inspector):
@@ -77,6 +79,7 @@ class _Closed(Exception):
 def _detach(runtime: Runtime) -> None:
     app = runtime.app
     assert runtime.renderer
+    del IN_WINDOWS[threading.get_ident()]
     runtime.renderer.gpu.context.release()
     runtime.renderer, runtime.running, feed_of(app.input).devices.live = None, False, False
     feed_of(app.input).devices.release_all()
@@ -94,6 +97,7 @@ class _Loop:
         )
         self._reloader = Reloader(runtime, renderer.gpu.programs.library)
         self._pacer = Pacer()
+        self._expects_lamps = not names_in_use(app.world).isdisjoint({"PointLight", "SpotLight"})
         self._helping, self._is_closing, self._age = False, False, 0.0
         self._standard = {
             "f1": (self._toggle_help, "this help"),
@@ -138,6 +142,8 @@ class _Loop:
             job.resolution = self._pacer.resolution(
                 app.stats.frame_seconds, ticking, job.quality.lowest_resolution
             )
+            self._runtime.slow += self._pacer.is_stuck()
+            job.expects_lamps = self._expects_lamps
             self._renderer.show(job)
             self.inspector.draw(size)
             window.flip()

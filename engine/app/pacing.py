@@ -12,13 +12,22 @@ class Pacer:
     def __init__(self) -> None:
         self._resolution = 1.0
         self._times: list[float] = []
-        self._quick = 0
+        self._quick = self._stuck = 0
+
+    def is_stuck(self) -> bool:
+        """Whether frames have stayed slow at the lowest resolution, since this last said so."""
+        stuck = self._stuck >= PATIENCE
+        self._stuck *= not stuck
+        return stuck
 
     def resolution(self, frame_seconds: float, tick_seconds: float, lowest: float) -> float:
         self._times.append(frame_seconds)
         if len(self._times) == WINDOW:
             slow, self._times = sorted(self._times)[-3], []  # a hitch or two is no reason to change
             self._quick = self._quick + 1 if slow < FAST else 0
+            self._stuck = (self._stuck + 1) * (
+                slow > SLOW and tick_seconds < slow / 2 and self._resolution <= lowest
+            )
             if slow > SLOW and tick_seconds < slow / 2:  # fewer pixels can't help slow ticks
                 self._resolution -= STEP * (2 if slow > 1.3 * SLOW else 1)
             elif self._quick >= PATIENCE:

@@ -14,6 +14,7 @@ from engine.input import plugin as input_
 from engine.motion import plugin as motion
 from engine.physics import plugin as physics
 from engine.plugin import Host, declare
+from engine.render import plugin as render
 from engine.replay.saves.trimming import GameLoaded
 from engine.scene import origins as scene
 from engine.transform import plugin as transform
@@ -43,6 +44,7 @@ STANDARD_PLUGINS: tuple[Callable[[Host], None], ...] = (
             camera,
             visuals,
             audio,
+            render,
         )
     ),
 )

@@ -1,11 +1,12 @@
 """What the App shares with the window's loop and the command, and hides from games."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from engine.camera.view import View
 from engine.core.world import internals
 from engine.inspector.inspected import Inspected
 from engine.maths.vec import Array
@@ -18,7 +19,8 @@ from engine.visuals.quality import choose_quality
 
 if TYPE_CHECKING:
     from engine.audio.mixer import Mixer
-    from engine.render.renderer import Job, Renderer
+    from engine.render.renderer import Renderer
+    from engine.render.shot import Job
 
 
 class Played(Inspected, Menus, Protocol):
@@ -51,6 +53,8 @@ class Runtime:
     """The window's, while one is open."""
     running: bool = False
     code: Code | None = None
+    slow: int = 0
+    """How many times the window's frames have been too slow for the quality that "auto" chose."""
     spared: tuple[str, ...] = ()
     """The player's settings that a command's options stand in for."""
     mixer: "Mixer | None" = None
@@ -73,17 +77,23 @@ class Runtime:
         return np.concatenate(pieces)
 
     def picture(self, size: tuple[int, int]) -> Array:
-        from engine.render.renderer import windowless_renderer
+        from engine.render.renderer import any_renderer
 
-        if self.renderer:
-            return self.renderer.picture(self.job(self.renderer, size))
-        with windowless_renderer() as renderer:
+        with any_renderer() as renderer:
             return renderer.picture(self.job(renderer, size))
 
-    def job(self, renderer: "Renderer", size: tuple[int, int]) -> "Job":
-        from engine.render.renderer import Job
+    def capture(self, view: View, channels: Sequence[str]) -> dict[str, Array]:
+        from engine.render.renderer import any_renderer
 
-        app = self.app
-        quality = choose_quality(app.quality, software=renderer.software, live=renderer is self.renderer)
+        with any_renderer() as renderer:
+            return renderer.capture(
+                self.job(renderer, (int(view.rect[2]), int(view.rect[3]))), view, channels
+            )
+
+    def job(self, renderer: "Renderer", size: tuple[int, int]) -> "Job":
+        from engine.render.shot import Job
+
+        app, live = self.app, renderer is self.renderer
+        quality = choose_quality(app.quality, software=renderer.software, live=live, slow=self.slow)
         seconds = max(0.0, app.tick - 1 + internals(app.world).alpha) * app.clock.dt
         return Job(app.world, size, quality, seconds, self.passes, app.stats)

@@ -27,7 +27,7 @@ _ENGINE = Path(__file__).parent.parent
 
 def warm_up(world: BaseWorld, schedule: Schedule, show: Callable[[float], object]) -> None:
     """Compile what this game needs, calling `show` with the share that is done. The rest go to a process."""
-    names = _names_in_use(world)
+    names = names_in_use(world)
     needed = [each for each, users in KERNELS.items() if not users or names.intersection(users)]
     cold = [each for each in needed if not is_cached(each)]
     helper = _start_helper(cold) if cold or not all(map(is_cached, KERNELS)) else None
@@ -67,7 +67,7 @@ def _prepare_system(system: Each, world: BaseWorld) -> None:
         system.prepare(world)
 
 
-def _names_in_use(world: BaseWorld) -> set[str]:
+def names_in_use(world: BaseWorld) -> set[str]:
     """The world's components, and every name in the game's own modules and their functions."""
     inside = internals(world)
     names = {cls.__name__ for cls, table in inside.store.tables.items() if table.count}

@@ -27,7 +27,7 @@ class Geometry:
     `positions` is (N, 3). `indices` is (M, 3), counter-clockwise seen from outside; without it,
     each three positions are a triangle. Missing `normals` are averaged from the triangles that
     share each vertex. `uvs` count from a texture's top left. `colors` are sRGB, one a vertex.
-    Each is kept as a read-only array of the same name.
+    With no triangles, it draws nothing. Each is kept as a read-only array of the same name.
     """
 
     def __init__(
@@ -47,7 +47,7 @@ class Geometry:
         self.uvs = None if uvs is None else _attribute("uvs", uvs, 2, count)
         self.colors = None if colors is None else _attribute("colors", _colors(colors), 4, count)
         require(
-            self.colors is None or 0 <= self.colors.min() <= self.colors.max() <= 1, "colors run from 0 to 1"
+            self.colors is None or ((self.colors >= 0) & (self.colors <= 1)).all(), "colors run from 0 to 1"
         )
 
     def __repr__(self) -> str:
@@ -145,7 +145,8 @@ def _attribute(name: str, values: Any, width: int, count: int | None = None) -> 
             array = np.array(values, np.float32)
     except (TypeError, ValueError):
         raise EngineError(f"{name} must be an array of numbers") from None
-    if array.shape[1:] != (width,) or len(array) != (count or len(array)) or not len(array):
+    array = array if array.size else array.reshape(0, width)
+    if array.shape[1:] != (width,) or len(array) != (len(array) if count is None else count):
         raise EngineError(f"{name} must have the shape ({count or 'N'}, {width}), not {array.shape}")
     require(np.isfinite(array).all(), f"{name} holds a number that is not finite")
     array.flags.writeable = False
@@ -160,7 +161,9 @@ def _colors(colors: Any) -> Any:
 
 def _triangles(indices: Any, count: int) -> Array:
     array = np.asarray(indices)
-    whole = array.size and array.size % 3 == 0 and array.shape[1:] in ((), (3,))
+    if not array.size:
+        return np.zeros((0, 3), np.int32)
+    whole = array.size % 3 == 0 and array.shape[1:] in ((), (3,))
     require(whole, f"triangles need three vertices each, but there are {array.shape}")
     require(array.dtype.kind in "iu", "indices must be whole numbers")
     require(array.min() >= 0 and array.max() < count, f"indices must run from 0 to {count - 1}")

@@ -30,7 +30,7 @@ def _model_name(value: Any) -> Any:
     if isinstance(value, str) and value.lower() in PRIMITIVES:
         return value.lower()
     if isinstance(value, Model):
-        return data_of(value).source or value.parts[0][0]
+        return data_of(value).source or data_of(value).nodes[0].parts[0][0]
     if isinstance(value, Geometry | ModelFile):
         return value
     if not isinstance(value, str | os.PathLike):

@@ -1,5 +1,6 @@
 """How a surface looks."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
@@ -7,23 +8,31 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 
-from engine.assets.texture import Texture
+from engine.assets.texture import RenderTexture, Texture
 from engine.errors import EngineError, require
 from engine.plugin import immutable
 from engine.reflect.checks import check_fields
 from engine.reflect.fields import fields_of
-from engine.reflect.kinds import Color, File, Kind, Vec2
+from engine.reflect.kinds import Color, File, Kind, Vec2, file_path
 
-Image: TypeAlias = File | Texture
+Image: TypeAlias = File | Texture | RenderTexture
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
 
 
 def _uniforms(given: Any) -> tuple[tuple[str, Any], ...]:
     try:
-        values = {str(name): np.asarray(value) + 0 for name, value in dict(given).items()}
+        return tuple(sorted((str(name), _uniform(value)) for name, value in dict(given).items()))
     except (TypeError, ValueError):
-        raise EngineError(f"expected a table of numbers and vectors by name, not {given!r}") from None
-    return tuple((n, tuple(v.ravel().tolist()) if v.ndim else v.item()) for n, v in sorted(values.items()))
+        raise EngineError(
+            f"expected a table of numbers, vectors and textures by name, not {given!r}"
+        ) from None
+
+
+def _uniform(value: Any) -> Any:
+    if isinstance(value, Texture | str | os.PathLike):
+        return value if isinstance(value, Texture) else file_path(value)
+    array = np.asarray(value) + 0
+    return tuple(array.ravel().tolist()) if array.ndim else array.item()
 
 
 Uniforms: TypeAlias = Annotated[
@@ -63,6 +72,9 @@ class Material:
     shader: File | None = None
     vertex_shader: File | None = None
     uniforms: Uniforms = ()
+    triplanar: bool = False
+
+    __later__ = ("triplanar",)
 
     def __post_init__(self) -> None:
         check_fields(self)

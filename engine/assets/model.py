@@ -140,7 +140,7 @@ class Model:
 def _pieces(nodes: list[Node]) -> list[Piece]:
     placed: dict[Part, list[Array]] = defaultdict(list)
     for node, matrix in zip(nodes, rest_matrices(nodes), strict=True):
-        for part in node.parts:
+        for part in [part for part in node.parts if len(part[0].indices)]:
             placed[part].append(matrix[None] if node.copies is None else node.copies @ matrix)
     few, many = [], []
     for (geometry, material), each in placed.items():
@@ -168,8 +168,10 @@ def data_of(model: Model) -> ModelData:
     return model._data
 
 
-def asset_bytes(asset: Model | Texture) -> int:
+def asset_bytes(asset: Model | Texture | Array) -> int:
     """About how much memory it takes, with the textures that are embedded in it."""
+    if isinstance(asset, np.ndarray):
+        return asset.nbytes
     if isinstance(asset, Texture):
         return asset.pixels.nbytes
     pieces, clips = data_of(asset).pieces, data_of(asset).contents.clips.values()

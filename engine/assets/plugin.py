@@ -3,9 +3,9 @@
 from engine.assets.geometry import Geometry
 from engine.assets.material import Material
 from engine.assets.model import ModelFile
-from engine.assets.texture import Texture
+from engine.assets.texture import RenderTexture, Texture
 from engine.plugin import Host, declare
 
 
 def install(app: Host) -> None:
-    declare(app.world, Geometry, Texture, Material, ModelFile, component=False)
+    declare(app.world, Geometry, Texture, RenderTexture, Material, ModelFile, component=False)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 from engine.plugin import immutable
+from engine.reflect.kinds import VEC2, Vec2
 
 MAX_SIDE = 16384
 _alpha_modes: WeakKeyDictionary["Texture", str] = WeakKeyDictionary()
@@ -18,10 +19,24 @@ _alpha_modes: WeakKeyDictionary["Texture", str] = WeakKeyDictionary()
 class Texture:
     """An image from an array: height x width x 3 or 4 bytes of sRGB, top row first.
 
-    They are kept, with alpha, as the read-only array `pixels`.
+    They are kept, with alpha, as the read-only array `pixels`. Without `mipmaps`, it is sharper and may
+    shimmer when small. One that is `changing` can be updated in place. Its pixels are then no part of the
+    game's state: a rewind leaves them, and a checksum ignores them.
     """
 
-    def __init__(self, pixels: ArrayLike) -> None:
+    mipmaps, changing = True, False
+    __later__ = ("mipmaps", "changing")
+
+    def __init__(self, pixels: ArrayLike, *, mipmaps: bool = True, changing: bool = False) -> None:
+        self.mipmaps, self.changing = mipmaps, changing
+        self._take(pixels)
+
+    def update(self, pixels: ArrayLike) -> None:
+        """Show other pixels wherever it is used."""
+        require(self.changing, "to update a Texture, make it with changing=True")
+        self._take(pixels)
+
+    def _take(self, pixels: ArrayLike) -> None:
         array = np.asarray(pixels)
         shaped = array.ndim == 3 and array.shape[2] in (3, 4) and array.size
         require(shaped, f"pixels must have the shape (height, width, 3 or 4), not {array.shape}")
@@ -31,9 +46,30 @@ class Texture:
         self.pixels: Array = np.full((*array.shape[:2], 4), 255, np.uint8)
         self.pixels[..., : array.shape[2]] = array
         self.pixels.flags.writeable = False
+        _alpha_modes.pop(self, None)
 
     def __repr__(self) -> str:
         return f"<Texture of {self.pixels.shape[1]}x{self.pixels.shape[0]}>"
+
+
+@immutable
+class RenderTexture(Texture):
+    """What a Camera with this `target` sees. Two of one `name` and size are the same, as scenes need."""
+
+    def __init__(self, size: Vec2, name: str = "") -> None:
+        width, height = self.size = tuple(map(int, VEC2.check(size)))
+        require(0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE, f"a size is 1 to {MAX_SIDE} pixels a side")
+        self.name, self.pixels = name, np.broadcast_to(np.array((0, 0, 0, 255), np.uint8), (height, width, 4))
+
+    def __repr__(self) -> str:
+        return f"RenderTexture({self.size}, {self.name!r})"
+
+    def __eq__(self, other: object) -> bool:
+        is_named = isinstance(other, RenderTexture) and bool(self.name)
+        return other is self or (is_named and repr(self) == repr(other))
+
+    def __hash__(self) -> int:
+        return hash((self.size, self.name))
 
 
 def alpha_mode(texture: Texture) -> str:

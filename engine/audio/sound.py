@@ -37,7 +37,7 @@ class Sound(Spatial, Checked):
     fade: float = 0.0
     doppler: float = 1.0
 
-    __later__: ClassVar[tuple[str, ...]] = ("pitch", "fade", "doppler")
+    __unchecked__: ClassVar[tuple[str, ...]] = ("pitch", "fade", "doppler")  # no tick depends on them
 
     def __post_init__(self) -> None:
         require(0 < self.near < self.far, f"a Sound needs 0 < near < far, not {self.near} and {self.far}")

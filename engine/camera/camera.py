@@ -1,8 +1,13 @@
 """The Camera component, and switching between cameras."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
+import numpy as np
+
+from engine.assets.texture import RenderTexture
 from engine.errors import require
 from engine.reflect.checks import Checked
 from engine.reflect.kinds import Entity, Vec4
@@ -18,6 +23,10 @@ class Camera(Spatial, Checked):
     many metres tall. `viewport` is (left, top, width, height) as shares of the picture. Higher
     `order` draws on top. Of active cameras with the same viewport, only one shows: the highest
     in order, and then the first spawned.
+
+    It sees the meshes and sprites on these `layers`, or all. An `overlay` draws over the others, with no sky.
+    With a `target`, it draws into that texture. With `mirror` too, it draws what the main camera would see
+    in a mirror that is the entity's quad, facing +Z.
     """
 
     fov: float = math.pi / 4
@@ -27,6 +36,12 @@ class Camera(Spatial, Checked):
     viewport: Vec4 = (0.0, 0.0, 1.0, 1.0)
     order: int = 0
     active: bool = True
+    layers: Sequence[int] | None = None
+    overlay: bool = False
+    target: RenderTexture | None = None
+    mirror: bool = False
+
+    __later__: ClassVar[tuple[str, ...]] = ("layers", "overlay", "target", "mirror")
 
     def __post_init__(self) -> None:
         require(0 < self.fov < math.pi, f"Camera.fov is in radians, between 0 and pi, not {self.fov}")
@@ -35,6 +50,8 @@ class Camera(Spatial, Checked):
             f"a Camera needs 0 < near < far, not {self.near} and {self.far}",
         )
         require(self.height is None or self.height > 0, f"Camera.height must be above 0, not {self.height}")
+        require(self.target or not self.mirror, "a Camera that is a mirror needs a target")
+        require(np.asarray([0, *(self.layers or ())]).dtype.kind == "i", "Camera.layers are whole numbers")
         left, top, width, height = self.viewport
         inside = (
             min(left, top) >= 0 and min(width, height) > 0 and max(left + width, top + height) <= 1 + 1e-9
@@ -56,14 +73,35 @@ class CameraBlend:
         return [(entity, weight * (1 - t * t * (3 - 2 * t))) for entity, weight in self.sources]
 
 
+def _competes(camera: Camera) -> bool:
+    return not (camera.overlay or camera.target)
+
+
+def other_cameras(world: World, *, targets: bool) -> list[int]:
+    """The overlays that draw, or else those with targets, lowest first."""
+    own = [
+        (c.order, e)
+        for e, (c,) in world.query(Camera)
+        if c.active and not _competes(c) and bool(c.target) == targets
+    ]
+    return [entity for _, entity in sorted(own)]
+
+
 def shown_cameras(world: World) -> list[int]:
-    """The cameras that draw, lowest first. The first is the main one."""
+    """The cameras that fill the viewports, lowest first. The first is the main one."""
     chosen: dict[tuple[float, ...], tuple[int, int]] = {}
     for entity, (camera,) in world.query(Camera):
-        if camera.active and (camera.viewport not in chosen or camera.order > chosen[camera.viewport][0]):
+        is_best = camera.viewport not in chosen or camera.order > chosen[camera.viewport][0]
+        if camera.active and is_best and _competes(camera):
             chosen[camera.viewport] = camera.order, entity
     ranked = sorted(chosen.items(), key=lambda item: (item[1][0], -item[0][2] * item[0][3], item[1][1]))
     return [entity for _, (_, entity) in ranked]
+
+
+def with_named_target(world: World, entity: int, camera: Camera) -> Camera:
+    """A scene file links a camera to the materials that show it by name."""
+    require(not camera.target or camera.target.name, "to save a RenderTexture in a scene, give it a name")
+    return camera
 
 
 def switch_camera(world: World, camera: int, seconds: float = 0.0) -> None:
@@ -79,7 +117,7 @@ def switch_camera(world: World, camera: int, seconds: float = 0.0) -> None:
         sources = world.remove(former, CameraBlend).weights(1.0) if world.has(former, CameraBlend) else []
         sources.append((former, 1 - sum(weight for _, weight in sources)))
     for entity, (other,) in world.query(Camera):
-        if other.viewport == chosen.viewport:
+        if other.viewport == chosen.viewport and _competes(other):
             other.active = entity == camera
     if seconds and sources:
         world.add(camera, CameraBlend([source for source in sources if source[1] > 1e-6], seconds))

@@ -1,12 +1,15 @@
 """What is under the pointer."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from engine.assets.geometry import Geometry
 from engine.assets.loading import resolve_model
 from engine.assets.model import Model, data_of
+from engine.camera.camera import Camera, shown_cameras
 from engine.camera.view import camera_view
 from engine.core.world import column_table, members
 from engine.input.input import Input
@@ -16,6 +19,7 @@ from engine.maths.jit import kernel_for
 from engine.maths.vec import V3, Array, Vector
 from engine.physics.queries import Hit, raycast
 from engine.plugin import service
+from engine.reflect.kinds import VEC2
 from engine.transform.chain import Poses, poses_of, world_map
 from engine.transform.transform import Transform
 from engine.transform.world import World
@@ -25,17 +29,29 @@ from engine.visuals.mesh import Deformers, Mesh, deformed
 def pick(
     world: World, pixel: Vector | None = None, *, camera: int | None = None, meshes: bool = False
 ) -> Hit | None:
-    """The nearest collider at a pixel, by default the pointer's; with `meshes`, the nearest visible Mesh."""
-    ray = camera_view(world, camera).screen_to_ray(
-        world.resource(Input).mouse_position if pixel is None else pixel
-    )
-    return pick_mesh(world, *ray) if meshes else raycast(world, *ray)
+    """The nearest collider at a pixel, by default the pointer's; with `meshes`, the nearest visible Mesh.
+
+    It looks through `camera`, or else through the one that draws that pixel.
+    """
+    x, y = at = VEC2.check(world.resource(Input).mouse_position if pixel is None else pixel)
+    views = [camera_view(world, each) for each in ([camera] if camera else shown_cameras(world)[::-1])]
+    holding = (v for v in views if 0 <= x - v.rect[0] < v.rect[2] and 0 <= y - v.rect[1] < v.rect[3])
+    view = next(holding, None) or camera_view(world, camera)
+    origin, direction = view.screen_to_ray(at)
+    cut = view.near / -float(direction @ view.matrix[:3, 2])  # what is nearer than that is not drawn
+    layers = world.get(view.camera, Camera).layers if view.camera else None
+    start = origin + direction * cut
+    hit = pick_mesh(world, start, direction, layers) if meshes else raycast(world, start, direction)
+    return hit and replace(hit, distance=hit.distance + cut)
 
 
-def pick_mesh(world: World, origin: Array, direction: Array) -> Hit | None:
+def pick_mesh(
+    world: World, origin: Array, direction: Array, layers: Sequence[int] | None = None
+) -> Hit | None:
     """Boxes first, nearest first; then triangles, until no box can hold a nearer one."""
     table, entities, rows, slots = members(world, Mesh)
-    entities, rows, slots = (each[table["visible"][slots]] for each in (entities, rows, slots))
+    seen = table["visible"][slots] & (layers is None or np.isin(table["layer"][slots], layers))
+    entities, rows, slots = (each[seen] for each in (entities, rows, slots))
     table.prune_pools(always=True)
     model = table["model"][slots]
     models = [resolve_model(source) for source in table.pools["model"].values]

@@ -1,7 +1,7 @@
 """Installing cameras and their rigs."""
 
 from engine.camera.boom import Boom, swing_booms
-from engine.camera.camera import Camera, CameraBlend, blend_cameras
+from engine.camera.camera import Camera, CameraBlend, blend_cameras, with_named_target
 from engine.camera.follow import Follow, follow_targets
 from engine.camera.free_look import FreeLook, fly
 from engine.camera.look_at import LookAt, aim
@@ -15,6 +15,7 @@ from engine.transform.world import World
 def install(app: Host) -> None:
     declare(app.world, Camera, Boom, Follow, FreeLook, Turntable, LookAt, Shake)
     declare(app.world, CameraBlend, component=False, in_scenes=False)
+    on_scene_save(app.world, Camera, with_named_target)
     on_scene_save(app.world, Transform, without_wobble)
     app.add_system(snap_rigs, "settle")
     app.add_system(steady, "remember")

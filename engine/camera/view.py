@@ -58,7 +58,12 @@ class View:
         """The points at these depths that show at normalised (x, y), relative to the camera."""
         p, depth = self.projection, np.array(depths)
         w = p[3, 3] - p[2, 3] * depth
-        points: Array = np.column_stack([x * w / p[0, 0], y * w / p[1, 1], -depth]) @ self.matrix[:3, :3].T
+        points: Array = (
+            np.column_stack(
+                [(x * w + p[2, 0] * depth) / p[0, 0], (y * w + p[2, 1] * depth) / p[1, 1], -depth]
+            )
+            @ self.matrix[:3, :3].T
+        )
         return points
 
 
@@ -99,6 +104,31 @@ def camera_view(world: World, camera: int | None = None, size: tuple[int, int] |
             total += weight
             view = _mix(view, _own_view(world, source, size, alpha), weight / total)
     return view
+
+
+def whole_view(world: World, camera: int | None, size: tuple[int, int]) -> View:
+    """As if the camera's viewport were the whole picture."""
+    view = camera_view(world, camera, size)
+    projection = view.projection.copy()
+    projection[0, 0] = projection[1, 1] * size[1] / size[0]
+    return replace(view, projection=projection, rect=(0, 0, *size))
+
+
+def mirrored_view(world: World, mirror: int, seen_from: View, size: tuple[int, int]) -> View | None:
+    """From the viewer's reflection, through the mirror as through a window. None from behind the mirror."""
+    pose = drawn_map_of(world, mirror)
+    right, up, out = (np.array(quat.rotate(affine.rotation(pose), axis)) for axis in (vec.X, vec.Y, vec.Z))
+    offset = seen_from.position - pose[3]
+    if seen_from.projection[2, 3] == 0:  # a parallel view is from very far away
+        offset = seen_from.matrix[:3, 2] * 1e3 * vec.length(pose[0])
+    near, halves = float(offset @ out), np.array([vec.length(pose[0]), vec.length(pose[1])]) / 2
+    if near < 1e-3 or not halves.all():
+        return None
+    far = near + world.get(mirror, Camera).far
+    projection = perspective_matrix(math.pi / 2, 1.0, near, far)
+    projection[(0, 1), (0, 1)], projection[2, :2] = near / halves, (offset @ right, -offset @ up) / halves
+    rotation = np.array(quat.looking(vec.of(out), vec.of(up), quat.IDENTITY))
+    return View(mirror, pose[3] + offset - 2 * near * out, rotation, projection, near, far, (0, 0, *size))
 
 
 def _own_view(world: World, entity: int | None, size: tuple[int, int], alpha: float) -> View:

@@ -45,10 +45,10 @@ def parse_size(size: str) -> tuple[int, int]:
 
 
 def _has_gpu() -> bool:
-    from engine.render.renderer import windowless_renderer
+    from engine.render.renderer import any_renderer
 
     try:
-        with windowless_renderer() as renderer:
+        with any_renderer() as renderer:
             return not renderer.software
     except EngineError:  # a window may still get a context
         return False

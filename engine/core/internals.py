@@ -38,6 +38,8 @@ class Internals:
         self.services: dict[type, Any] = {}
         self.states: dict[str, CustomState] = {}
         self.scene_rewrites: dict[type, list[Callable[[Any, int, Any], Any]]] = {}
+        self.draw_sources: list[tuple[Callable[[Any], object], bool]] = []
+        """Each with whether it is steady."""
         self.rate = 60
         """Ticks a second."""
         self.on_edit: Callable[[], object] = bool

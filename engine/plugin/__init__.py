@@ -5,6 +5,7 @@ A plugin is a function that takes the app. A game needs none of these names.
 
 from engine.plugin.seam import (
     Host,
+    add_draws,
     add_state,
     declare,
     describe,
@@ -20,6 +21,7 @@ from engine.reflect.shapes import immutable
 __all__ = [
     "Checked",
     "Host",
+    "add_draws",
     "add_state",
     "declare",
     "describe",

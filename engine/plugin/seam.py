@@ -114,6 +114,14 @@ def on_scene_save(world: W, component: type[A], rewrite: Callable[[W, int, A], A
     internals(world).scene_rewrites.setdefault(component, []).append(rewrite)
 
 
+def add_draws(world: BaseWorld, source: Callable[[Any], object], *, steady: bool = False) -> None:
+    """Call `source(draws)` with a Draws whenever a camera or a shadow needs to know what there is to draw.
+
+    A `steady` one is asked only if the view, a pose or a built-in component has changed since last time.
+    """
+    internals(world).draw_sources.append((source, steady))
+
+
 def is_repeating(world: BaseWorld) -> bool:
     """Whether a rewind is running this tick for a second time, so that it should make no sound or file."""
     return internals(world).repeating

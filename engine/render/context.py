@@ -11,14 +11,14 @@ REMEDY = (
     "Ecliptic needs OpenGL 3.3. Update the graphics driver; on Debian or Ubuntu, "
     "`apt install libegl1 libgl1 libgl1-mesa-dri` gives a software one"
 )
+_DEVICES = 8
 
 
 def make_context(*, windowless: bool) -> moderngl.Context:
     """A context of its own, or the one of the window that was just opened."""
-    options: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
     try:
         if windowless:
-            context = moderngl.create_context(330, standalone=True, **options)
+            context = _on_best_device() if sys.platform == "linux" else moderngl.create_context(330, True)
         else:  # create_context would look only for GLX here, and SDL may have used EGL
             moderngl.init_context()
             context = moderngl.get_context()
@@ -27,6 +27,24 @@ def make_context(*, windowless: bool) -> moderngl.Context:
     require(context.version_code >= 330, f"OpenGL here is {context.version_code / 100:.1f}. {REMEDY}")
     context.gc_mode = "context_gc"  # what Python drops is deleted by `gc`, with the context current
     return context
+
+
+def _on_best_device() -> moderngl.Context:
+    """EGL may list devices that can't be used, such as another user's, and a software one first."""
+    fallback, errors = None, []
+    for index in range(_DEVICES):
+        try:
+            options: dict[str, Any] = {"backend": "egl", "device_index": index}
+            context = moderngl.create_context(330, standalone=True, **options)
+        except Exception as error:
+            errors.append(error)
+            continue
+        if not is_software(context):
+            return context
+        fallback = fallback or context
+    if fallback is None:
+        raise errors[0]
+    return fallback
 
 
 def is_software(context: moderngl.Context) -> bool:

@@ -1,9 +1,12 @@
 """What a user's own render pass is given."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from engine.assets.loading import resolve_texture
+from engine.assets.texture import Texture
 from engine.camera.view import View
 from engine.core.files import PathLike
 from engine.errors import require
@@ -31,6 +34,12 @@ class RenderFrame:
     _gpu: "Gpu"
     _target: "Target"
     _stage: Stage
+    _depth: Callable[[], "moderngl.Texture"]
+
+    @property
+    def depth(self) -> "moderngl.Texture":
+        """The solid things' metres along the camera's forward, for each pixel; 1e30 where there is none."""
+        return self._depth()
 
     @property
     def context(self) -> "moderngl.Context":
@@ -42,15 +51,27 @@ class RenderFrame:
         return self._gpu.programs.from_files(vertex, fragment).gl
 
     def post_process(self, fragment: PathLike, **uniforms: Any) -> None:
-        """Redraw the picture through a fragment shader with `in vec2 uv` and `sampler2D picture`."""
+        """Redraw the picture through a fragment shader with `in vec2 uv` and `sampler2D picture`.
+
+        It may declare `sampler2D depth` too, and a uniform may be a Texture or a picture's path.
+        """
         from engine.render.programs import built_in
 
         require(self._stage == "post", 'post_process is for passes added with stage="post"')
+        program = self._gpu.programs.from_files(built_in("fullscreen.vert"), fragment)
+        images = {n: v for n, v in uniforms.items() if isinstance(v, Texture | str | os.PathLike)}
+        textures = {
+            name: self._gpu.texture(resolve_texture(each), srgb=False) for name, each in images.items()
+        }
+        textures |= {"depth": self.depth} if "depth" in program.uniforms.keys() - uniforms.keys() else {}
+        for unit, (name, texture) in enumerate(textures.items(), 1):
+            texture.use(unit)
+            uniforms[name] = unit
         self.context.copy_framebuffer(self._target.spare, self._target.picture)
         self._target.spare.color_attachments[0].use(0)  # type: ignore[union-attr]
         self._target.picture.use()
         self.context.enable_only(self.context.NOTHING)
-        self._gpu.programs.from_files(built_in("fullscreen.vert"), fragment).cover(**uniforms)
+        program.cover(**uniforms)
 
 
 RenderPass: TypeAlias = Callable[[RenderFrame], object]

@@ -1,6 +1,6 @@
 """Geometry and textures on the GPU. Each copy goes when its original does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -8,63 +8,60 @@ import moderngl
 import numpy as np
 
 from engine.assets.geometry import Geometry
-from engine.assets.texture import Texture
+from engine.assets.loading import resolve_texture
+from engine.assets.texture import RenderTexture, Texture, alpha_mode
 from engine.errors import require
 from engine.maths.colors import to_linear
 from engine.maths.vec import Array
 from engine.render.context import is_software
-from engine.render.programs import Program, Programs
+from engine.render.cutouts import coverage_mipmaps, without_fringe
+from engine.render.instances import EXTRA, LOCATIONS, PLACED
+from engine.render.programs import UNITS, Program, Programs
+from engine.render.recipes import MAPS, Recipe
 
 GL_SRGB8_ALPHA8 = 0x8C43
-INSTANCE_BYTES = 64
-_SKIN = {"bones": 8, "weights": 9, "morphs": 10, "pose": 11}
 
 
 class GpuMesh:
-    """Vertex buffers at the fixed locations of shaders/instance.glsl."""
+    """Vertex buffers at the locations that `instances.py` gives them."""
 
     def __init__(
-        self, context: moderngl.Context, geometry: Geometry, welded: bool, extra: Mapping[str, Array] = {}
+        self, context: moderngl.Context, geometry: Geometry, welded: bool, more: Mapping[str, Array] = {}
     ) -> None:
         colors = None if geometry.colors is None else to_linear(geometry.colors)
-        attributes = [geometry.positions, geometry.normals, geometry.uvs, colors]
+        attributes = {"in_position": geometry.positions, "in_normal": geometry.normals, "in_uv": geometry.uvs}
+        attributes |= {"in_color": colors, **more}
         indices = geometry.indices
         if welded:  # positions alone, so a cube has 8 vertices and not 24
             positions, where = np.unique(geometry.positions, axis=0, return_inverse=True)
-            attributes, indices = [positions], where.ravel()[indices]
+            attributes, indices = {"in_position": positions}, where.ravel()[indices]
         self._buffers = [
-            (location, context.buffer(np.ascontiguousarray(values, "f4")), f"{values.shape[1]}f")
-            for location, values in (*enumerate(attributes), *((_SKIN[name], v) for name, v in extra.items()))
+            (LOCATIONS[name], context.buffer(np.ascontiguousarray(values, "f4")), f"{values.shape[1]}f")
+            for name, values in attributes.items()
             if values is not None
         ]
         self._indices = context.buffer(np.ascontiguousarray(indices, "i4"))
         self._arrays: WeakKeyDictionary[Program, moderngl.VertexArray] = WeakKeyDictionary()
 
-    def draw(
-        self,
-        program: Program,
-        instances: moderngl.Buffer,
-        start: int,
-        count: int,
-        poses: moderngl.Buffer | None = None,
-    ) -> None:
+    def draw(self, program: Program, buffers: Sequence[moderngl.Buffer], start: int, count: int) -> None:
+        """`buffers` hold the instances' placed rows, and their extra ones if the program reads those."""
         array = self._arrays.get(program)
         if array is None:
-            array = self._arrays[program] = instances.ctx.vertex_array(program.gl, [], self._indices)
+            array = self._arrays[program] = buffers[0].ctx.vertex_array(program.gl, [], self._indices)
             for location, buffer, layout in self._buffers:
                 array.bind(location, "f", buffer, layout)
-        for k in range(4):  # OpenGL 3.3 has no base instance, so the offset goes into the binding
-            array.bind(
-                4 + k,
-                "f",
-                instances,
-                "4f",
-                offset=start * INSTANCE_BYTES + 16 * k,
-                stride=INSTANCE_BYTES,
-                divisor=1,
-            )
-        if poses:
-            array.bind(_SKIN["pose"], "i", poses, "2i", offset=8 * start, stride=8, divisor=1)
+        for buffer, names in zip(buffers, (PLACED, EXTRA), strict=False):
+            stride = 16 * len(names)
+            for k, name in enumerate(names):  # OpenGL 3.3 has no base instance, so the offset goes here
+                array.bind(
+                    LOCATIONS[name],
+                    "f",
+                    buffer,
+                    "4f",
+                    offset=start * stride + 16 * k,
+                    stride=stride,
+                    divisor=1,
+                )
         array.render(vertices=self._indices.size // 4, instances=count)
 
 
@@ -75,11 +72,13 @@ class Gpu:
         self.context = context
         self.software = is_software(context)
         self.programs = Programs(context)
-        self.instances = context.buffer(reserve=INSTANCE_BYTES, dynamic=True)
+        self.instances = context.buffer(reserve=4, dynamic=True)
         """For lines and the HUD, which are made anew each frame."""
         self.draw_calls = 0
         self._meshes: WeakKeyDictionary[Geometry, dict[bool, GpuMesh]] = WeakKeyDictionary()
-        self._textures: WeakKeyDictionary[Texture, dict[bool, moderngl.Texture]] = WeakKeyDictionary()
+        self._textures: WeakKeyDictionary[Texture, dict[Any, tuple[moderngl.Texture, Array]]] = (
+            WeakKeyDictionary()
+        )
         self.made_from: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
         """Other copies, each under its original."""
         self._samplers: dict[tuple[object, ...], moderngl.Sampler] = {}
@@ -90,21 +89,54 @@ class Gpu:
             copies[welded] = GpuMesh(self.context, geometry, welded)
         return copies[welded]
 
-    def texture(self, texture: Texture, srgb: bool) -> moderngl.Texture:
-        copies = self._textures.setdefault(texture, {})
-        if srgb not in copies:
-            size, most = texture.pixels.shape[1::-1], self.context.info["GL_MAX_TEXTURE_SIZE"]
-            require(
-                max(size) <= most,
-                f"a texture is {size[0]}x{size[1]}, but this GPU takes {most} pixels a side",
-            )
-            copy = self.context.texture(
-                size, 4, texture.pixels, internal_format=GL_SRGB8_ALPHA8 if srgb else None
-            )
-            copy.build_mipmaps()
+    def texture(self, texture: Texture, srgb: bool, cutoff: float | None = None) -> moderngl.Texture:
+        """`cutoff` is None if its alpha is ignored, 0 if that blends, and otherwise a mask's."""
+        copies, pixels, is_drawn = (
+            self._textures.setdefault(texture, {}),
+            texture.pixels,
+            isinstance(texture, RenderTexture),
+        )
+        key = srgb, None if is_drawn or texture.changing or alpha_mode(texture) == "opaque" else cutoff
+        copy, source = copies.get(key, (None, None))
+        if copy is not None and (source is pixels or is_drawn):
+            return copy
+        size, most = pixels.shape[1::-1], self.context.info["GL_MAX_TEXTURE_SIZE"]
+        require(
+            max(size) <= most, f"a texture is {size[0]}x{size[1]}, but this GPU takes {most} pixels a side"
+        )
+        if copy is None or copy.size != size:
+            copy = self.context.texture(size, 4, internal_format=GL_SRGB8_ALPHA8 if srgb else None)
             copy.repeat_x = copy.repeat_y = False
-            copies[srgb] = copy
-        return copies[srgb]
+        copy.write(np.ascontiguousarray(pixels if key[1] is None else without_fringe(pixels)))
+        copy.build_mipmaps(max_level=1000 if texture.mipmaps else 0)
+        for level, alpha in enumerate(
+            coverage_mipmaps(pixels[..., 3], key[1]) if key[1] and texture.mipmaps else (), 1
+        ):
+            smaller = np.frombuffer(copy.read(level), np.uint8).reshape(*alpha.shape, 4)
+            copy.write(np.dstack([smaller[..., :3], alpha]), level=level)
+        copies[key] = copy, pixels
+        return copy
+
+    def bind_maps(self, recipe: Recipe, program: Program, anisotropy: int, cutoff: float | None) -> None:
+        sampler = self.sampler(
+            recipe.smooth, recipe.wraps[0] == "repeat", recipe.wraps[1] == "repeat", anisotropy
+        )
+        for name, image in recipe.maps.items():
+            unit = UNITS.get(name, UNITS["texture_map"])
+            self.texture(resolve_texture(image), MAPS[name], cutoff if name == "texture" else None).use(unit)
+            sampler.use(unit)
+        for unit, (name, image) in enumerate(recipe.samplers.items(), len(UNITS)):
+            self.texture(resolve_texture(image), srgb=False).use(unit)
+            sampler.use(unit)
+            program.set({name: unit})
+
+    def state(self, framebuffer: moderngl.Framebuffer, flags: int, *, write_depth: bool) -> None:
+        """Draw into a framebuffer with only these flags on, whatever came before."""
+        framebuffer.depth_mask = write_depth
+        framebuffer.use()
+        self.context.enable_only(flags)
+        self.context.front_face, self.context.depth_func = "ccw", "<="
+        self.context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
 
     def sampler(self, smooth: bool, repeat_x: bool, repeat_y: bool, anisotropy: int) -> moderngl.Sampler:
         key = (smooth, repeat_x, repeat_y, anisotropy)

@@ -13,6 +13,7 @@ from engine.assets.library import Library, Sources
 from engine.assets.paths import locate
 from engine.core.files import PathLike, read_text
 from engine.errors import EngineError
+from engine.render.instances import GLSL
 
 Defines = Iterable[tuple[str, object]]
 _INCLUDE = re.compile(r'\s*#include\s+(?:"([^"]+)"|(\w+))')
@@ -27,6 +28,12 @@ _UNITS = (
     "skybox",
     "pose_shelf",
     "morph_shelf",
+    "lamp_shelf",
+    "lamp_shadow_map",
+    "sky_light_map",
+    "panorama",
+    "occlusion_picture",
+    "scene_depth",
 )
 UNITS = {name: unit for unit, name in enumerate(_UNITS)}
 
@@ -67,7 +74,7 @@ class Programs:
 
     def named(self, name: str, defines: Defines = (), vertex: str | None = None) -> Program:
         """The shader pair of a built-in pass."""
-        key = (name, frozenset(defines))
+        key = (name, frozenset(defines), vertex)
         return self.library.get(
             key,
             lambda sources: self._link(
@@ -115,6 +122,8 @@ def _expand(
         include = _INCLUDE.match(text)
         if not include:
             lines.append((text, place))
+        elif include[2] == "INPUTS":
+            lines += [(line, place) for line in GLSL.splitlines()]
         elif name := include[1] or defines.get(include[2]):
             lines += _expand(locate(str(name), path.parent), defines, sources, (*inside, path))
         if text.startswith("#version"):

@@ -13,7 +13,7 @@ from engine.render.gpu import Gpu, GpuMesh
 from engine.render.programs import UNITS
 
 WIDTH = 2048
-"""Of the textures that shaders/skin.glsl reads as lists, in texels."""
+"""Of the textures that shaders read as lists, in texels."""
 
 
 class Shelf:
@@ -24,18 +24,19 @@ class Shelf:
         self._values, self._used = np.empty((WIDTH, 4), np.float32), 0
         self._texture: moderngl.Texture | None = None
 
-    def clear(self) -> None:
+    def fill(self, parts: list[Array]) -> None:
         self._used = 0
+        for part in parts:
+            self._add(part)
+        self._upload()
 
-    def add(self, values: Array) -> int:
-        """Returns the place of the first."""
+    def _add(self, values: Array) -> None:
         start, self._used = self._used, self._used + values.size // 4
         if self._used > len(self._values):
             self._values = np.resize(self._values, (-(-self._used * 3 // (2 * WIDTH)) * WIDTH, 4))
         self._values[start : self._used] = values.reshape(-1, 4)
-        return start
 
-    def upload(self) -> None:
+    def _upload(self) -> None:
         if rows := -(-self._used // WIDTH):
             most = self._context.info["GL_MAX_TEXTURE_SIZE"]
             require(rows <= most, f"this GPU can pose at most {most * WIDTH // 3:,} joints in one picture")
@@ -62,7 +63,9 @@ class GpuSkin:
         assert skin.bones is not None and skin.weights is not None
         counts = np.bincount(vertex, minlength=len(g.positions))
         spans = np.column_stack([(counts.cumsum() - counts) * (counts > 0), counts])
-        extra = {"bones": skin.bones, "weights": skin.weights} | ({"morphs": spans} if len(vertex) else {})
+        extra = {"in_bones": skin.bones, "in_weights": skin.weights} | (
+            {"in_morphs": spans} if len(vertex) else {}
+        )
         drawn = [g.positions, None if faceted else g.normals, g.uvs, g.colors, *extra.values()]
         rows = np.hstack([each for each in drawn if each is not None], dtype=np.float32) + np.float32(0)
         _, first, where = np.unique(
@@ -77,8 +80,7 @@ class GpuSkin:
         self.defines: list[tuple[str, object]] = [("INFLUENCES", int((skin.weights > 0).sum(axis=1).max()))]
         self.defines += [("MORPHS", 1)] * bool(len(vertex)) + [("FACETED", 1)] * faceted
         self.offsets = Shelf(context)
-        self.offsets.add(np.column_stack([delta[:, :3], target, delta[:, 3:], target]))
-        self.offsets.upload()
+        self.offsets.fill([np.column_stack([delta[:, :3], target, delta[:, 3:], target])])
 
 
 def gpu_skin(gpu: Gpu, skin: Skin, needs_normals: bool) -> GpuSkin:

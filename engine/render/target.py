@@ -16,11 +16,17 @@ def picture_buffer(
     return context.framebuffer(texture)
 
 
+def depth_buffer(context: moderngl.Context, size: tuple[int, int], channels: int) -> moderngl.Framebuffer:
+    texture = context.texture(size, channels, dtype="f4")
+    texture.filter, texture.repeat_x, texture.repeat_y = (moderngl.NEAREST, moderngl.NEAREST), False, False
+    return context.framebuffer(texture, context.depth_renderbuffer(size))
+
+
 class Target:
     """Colours are stored as sRGB bytes, so plain ones come out exactly. Glow has its own attachment."""
 
     def __init__(self, context: moderngl.Context, size: tuple[int, int], samples: int, glows: bool) -> None:
-        self.settings = size, samples, glows
+        self.size = size
         self._context = context
         self.picture = picture_buffer(context, size)
         self.glow = picture_buffer(context, size, "f2") if glows else None
@@ -33,20 +39,29 @@ class Target:
         depth = context.depth_renderbuffer(size, samples=samples if samples > 1 else 0)
         self.scene = context.framebuffer(colors, depth)
         self.scene_without_glow = context.framebuffer(colors[0], depth) if glows else self.scene
+        self._depth_alone = context.framebuffer(depth_attachment=depth)
         self._glow_alone = context.framebuffer(colors[1]) if glows else None
 
     @cached_property
     def spare(self) -> moderngl.Framebuffer:
         """For a post-processing pass to read from."""
-        return picture_buffer(self._context, self.settings[0])
+        return picture_buffer(self._context, self.size)
+
+    @cached_property
+    def depth(self) -> moderngl.Framebuffer:
+        """Metres along each camera's forward."""
+        return depth_buffer(self._context, self.size, 1)
 
     @cached_property
     def _pixels(self) -> Array:
-        return np.empty((*self.settings[0][::-1], 3), np.uint8)
+        return np.empty((*self.size[::-1], 3), np.uint8)
+
+    def clear_depth(self, rect: tuple[int, int, int, int]) -> None:
+        self._depth_alone.clear(viewport=rect)
 
     def clear(self, color: tuple[float, ...], rect: tuple[int, int, int, int]) -> None:
         self.scene_without_glow.depth_mask = True
-        viewport = None if rect[2:] == self.settings[0] else rect
+        viewport = None if rect[2:] == self.size else rect
         self.scene_without_glow.clear(color[0], color[1], color[2], 1.0, viewport=viewport)
         if self._glow_alone:
             self._glow_alone.clear(viewport=rect)

@@ -7,9 +7,11 @@ import numpy as np
 
 from engine.camera.view import View
 from engine.maths.vec import Array
-from engine.render.culling import Volume, planes_of
-from engine.visuals.lights import MAX_DIRECTIONAL_LIGHTS, MAX_LOCAL_LIGHTS
+from engine.render.sources.culling import Volume, planes_of
+from engine.visuals.lights import MAX_DIRECTIONAL_LIGHTS
 
+FEW_LAMPS = 16
+"""Up to so many are in the block, and every pixel tries them all."""
 LOG_DEPTH_RATIO = 20_000
 """Past this far / near, 24 bits of ordinary depth can't tell apart faces 0.1% of their distance apart."""
 
@@ -29,10 +31,12 @@ LAYOUT = np.dtype(
     + _triples(camera_position="game_time", sky_zenith="skybox_levels", sky_horizon="near_plane")
     + _triples(sky_ground="log_depth_scale", ambient_up="picture_exposure", ambient_down="lamp_count")
     + _triples(fog_color="fog_start")
-    + [("viewport_size", "f4", (2,)), ("fog_per_metre", "f4", ()), ("", "f4", ())]
+    + [("viewport_size", "f4", (2,)), ("fog_per_metre", "f4", ()), ("sky_light", "f4", ())]
+    + [("view_shift", "f4", (2,)), ("viewport_corner", "f4", (2,))]
+    + _vectors("cluster_scale sky_turn")
     + _vectors("sun_toward sun_color", MAX_DIRECTIONAL_LIGHTS)
     + _vectors("shadow_rotation shadow_scale shadow_offset", 4)
-    + _vectors("lamp_position lamp_color lamp_axis", MAX_LOCAL_LIGHTS)
+    + _vectors("lamp_position lamp_color lamp_axis", FEW_LAMPS)
 )
 
 
@@ -58,7 +62,9 @@ class ViewBlock:
         values = self.values
         values["view_projection"] = self.view_projection
         values["camera_right"], values["camera_up"], values["camera_back"] = self.axes
-        values["view_half_width"], values["view_half_height"] = slope * width / height, slope
+        values["view_half_width"], values["view_half_height"] = slope * p[1, 1] / p[0, 0], slope
+        values["view_shift"] = p[2, :2] / p[(0, 1), (0, 1)]
+        values["cluster_scale"][3] = 1 / p[1, 1] / slope  # from a slope to metres, in a parallel view
         values["camera_position"], values["game_time"] = view.position, time
         values["is_orthographic"], values["viewport_size"] = self.parallel, (width, height)
         values["near_plane"], values["log_depth_scale"] = view.near, 1 / math.log2(view.far / view.near)

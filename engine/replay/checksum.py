@@ -56,7 +56,10 @@ class _Digester(Packer):
         return self.tagged(["enum", self.name(type(value))], [value.value])
 
     def _record(self, tag: str, cls: type, values: dict[str, Any]) -> Any:
+        if values.get("changing") and is_immutable(cls):  # a texture that frames draw on
+            values = {}
         unset = [name for name in _later(cls) if name in values and _is_same(values[name], _later(cls)[name])]
+        unset += getattr(cls, "__unchecked__", ())
         return super()._record(tag, cls, {name: each for name, each in values.items() if name not in unset})
 
     def step(self, value: Any) -> Any:

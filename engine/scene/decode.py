@@ -143,6 +143,12 @@ class Decoder:
             return self._loaded(self._file(raw)) if isinstance(kind.check(raw), FilePath) else kind.check(raw)
         if kind is kinds.BOOLEAN:
             require(isinstance(raw, bool), f"expected true or false, not {raw!r}")
+        elif kind.name == "uniforms" and isinstance(raw, dict):
+            files = {k: v for k, v in raw.items() if isinstance(v, str) and Path(v).suffix[1:].isalpha()}
+            raw = {
+                k: self._loaded(self._file(v), image=True) if k in files else _numbers(v)
+                for k, v in raw.items()
+            }
         elif kind.structured:
             raw = self.value(shape.parts[0], raw)
         elif not (kind is kinds.COLOR and isinstance(raw, str)):

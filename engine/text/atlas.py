@@ -15,12 +15,14 @@ class Atlas:
         self.changes: list[tuple[int, int]] = []
         """The rows that each glyph covers, in the order in which they came."""
         self.faces: dict[tuple[str, int], Any] = {}
+        self.texts: dict[float, dict[Any, Any]] = {}
+        """The HUD's layouts, for each scale."""
         self._shelves: dict[int, tuple[int, int]] = {}
         self._bottom = 0
 
     @property
     def is_full(self) -> bool:
-        return self._bottom > _FULL or len(self.faces) > 600
+        return self._bottom > _FULL or len(self.faces) > 600 or len(self.texts) > 60
 
     def add(self, alpha: Array) -> tuple[int, int, int, int]:
         """Where it went: left, top, width and height. With no room, it is empty."""

@@ -197,7 +197,7 @@ class Focus:
             n for own in lists if own is not home for n in own.walk() if not contains(own.box, middle(n))
         }
         ahead, behind, (x, y) = [], [], middle(node)
-        for other in [each for each in self.controls if each is not node and each not in hidden]:
+        for other in [each for each in self.controls if each is not node]:
             u, v = middle(other)
             along = (u - x) * dx + (v - y) * dy
             aside = (
@@ -213,8 +213,8 @@ class Focus:
             if dx and aside:
                 continue
             if along > (1 if leaves else min(node.w, other.w) / 2 if dx else min(node.h, other.h) / 2):
-                ahead.append((round(cost, 3), other.number or 0))
-            elif along < -1:
+                ahead += [(round(cost, 3), other.number or 0)] * (other not in hidden)
+            elif along < -1 and not (dx and other in hidden):
                 behind.append((round(cost, 3), other.number or 0))
         return self.controls[min(ahead or behind)[1]] if ahead or behind else node
 

@@ -6,7 +6,7 @@ from engine.assets.material import Image
 from engine.errors import require
 from engine.plugin import immutable
 from engine.reflect.checks import Checked, check_fields
-from engine.reflect.kinds import Color
+from engine.reflect.kinds import Color, File
 
 
 @immutable
@@ -47,6 +47,22 @@ class Skybox:
 
 @immutable
 @dataclass(frozen=True)
+class Panorama:
+    """One picture of all directions, twice as wide as it is tall, with -Z in its middle.
+
+    It may be an .hdr, and it lights the scene too. `yaw` turns it to the left, in radians.
+    """
+
+    file: File
+    intensity: float = 1.0
+    yaw: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
+@immutable
+@dataclass(frozen=True)
 class Fog:
     """Thickens evenly from `start` to `end` metres. With no `color`, it takes the horizon's."""
 
@@ -65,10 +81,16 @@ class Environment(Checked):
 
     `tone_mapping` rolls off highlights on lit surfaces, after multiplying them by `exposure`.
     `bloom` is the strength of the glow around whatever is brighter than white.
+    `filmic` is a tone curve with more contrast, and room for much brighter light.
+    With `sky_light`, the background lights the scene at that strength, and is reflected; a Panorama's is 1.
+    `occlusion` shades corners and creases, within that many metres.
     """
 
-    background: Color | Sky | Skybox = Sky()
+    background: Color | Sky | Skybox | Panorama = Sky()
     fog: Fog | None = None
     tone_mapping: bool = False
     exposure: float = 1.0
     bloom: float = 0.0
+    filmic: bool = False
+    sky_light: float | None = None
+    occlusion: float = 0.0

@@ -25,6 +25,7 @@ class Placed(Checked):
 
     It sits inside the screen's `anchor`, moved by `offset` (right, down). With `follow`, it stands
     on that entity's position plus `lift` instead, and hides while that is behind the camera.
+    With a `camera`, it shows only in that one's viewport, which is then the screen that it sits in.
     Later entities are drawn over earlier ones.
     """
 
@@ -33,6 +34,9 @@ class Placed(Checked):
     follow: Entity | None = None
     lift: Vec3 = (0.0, 0.0, 0.0)
     visible: bool = True
+    camera: Entity | None = None
+
+    __later__: ClassVar[tuple[str, ...]] = ("camera",)
 
 
 @dataclass
@@ -53,7 +57,7 @@ class Text(Placed):
     width: float | None = None
     align: Align | None = None
 
-    __later__: ClassVar[tuple[str, ...]] = ("width", "align")
+    __later__: ClassVar[tuple[str, ...]] = ("camera", "width", "align")
 
 
 @dataclass

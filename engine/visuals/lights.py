@@ -1,11 +1,13 @@
 """Lights. A world with none gets a three-light rig, so that nothing is black by accident."""
 
+from typing import ClassVar
+
 from engine.core.component import ColumnComponent
 from engine.reflect.kinds import Color
 from engine.transform.transform import Spatial
 
 MAX_DIRECTIONAL_LIGHTS = 4
-MAX_LOCAL_LIGHTS = 16
+MAX_SHADOWED_LAMPS = 16
 
 
 class AmbientLight(ColumnComponent):
@@ -31,13 +33,16 @@ class DirectionalLight(Spatial, ColumnComponent):
 class PointLight(Spatial, ColumnComponent):
     """Light in all directions: `intensity` at 1 m, falling with the square of the distance.
 
-    It fades to nothing at `range`. Of the point and spot lights that reach the view, the 16
-    that are brightest at the camera are used.
+    It fades to nothing at `range`, so a short one is cheaper. With `shadows`, all but its own entity's
+    Mesh cast them. In one picture, the 16 such lamps that are brightest at the camera do.
     """
 
     color: Color = "white"
     intensity: float = 10.0
     range: float = 20.0
+    shadows: bool = False
+
+    __later__: ClassVar[tuple[str, ...]] = ("shadows",)
 
 
 class SpotLight(Spatial, ColumnComponent):
@@ -51,3 +56,6 @@ class SpotLight(Spatial, ColumnComponent):
     range: float = 30.0
     angle: float = 0.5
     softness: float = 0.25
+    shadows: bool = False
+
+    __later__: ClassVar[tuple[str, ...]] = ("shadows",)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import Annotated, Any, Literal, Protocol, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Protocol, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from engine.core.component import ColumnComponent
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 from engine.plugin import service
-from engine.reflect.kinds import NUMBER, Color, Kind
+from engine.reflect.kinds import NUMBER, Color, Kind, Vec2, Vec4
 from engine.transform.placement import family_of
 from engine.transform.transform import Spatial
 from engine.transform.world import World
@@ -42,7 +42,7 @@ class Mesh(Spatial, ShowsModel, ColumnComponent):
 
     `color` tints it; entities that differ only in colour are still one draw call. `material`
     replaces the model's own. `lods` holds pairs of (pixels, model): that model stands in once the
-    entity is smaller than so many pixels across.
+    entity is smaller than so many pixels across. A Camera may see only some `layer`s.
     """
 
     model: ModelSource = "cube"
@@ -51,17 +51,45 @@ class Mesh(Spatial, ShowsModel, ColumnComponent):
     visible: bool = True
     shadows: bool = True
     lods: Lods = ()
+    layer: int = 0
+
+    __later__: ClassVar[tuple[str, ...]] = ("layer",)
+
+
+class ShaderValues(ColumnComponent):
+    """Four numbers that the shaders of the entity's Mesh read as `values`. They cost no draw call."""
+
+    values: Vec4 = (0.0, 0.0, 0.0, 0.0)
 
 
 class Sprite(Spatial, ColumnComponent):
     """An unlit picture that faces the camera, 1 m square before the entity's X and Y scale.
 
-    With no texture, it is a soft round spot.
+    With no texture, it is a soft round spot. `roll` turns it counter-clockwise on the screen.
+    A `sheet` of so many columns and rows shows its `frame`, counted in reading order from 0.
     """
 
     texture: Image | None = None
     color: Color = "white"
     alpha: Literal["blend", "mask", "add"] = "blend"
+    visible: bool = True
+    roll: float = 0.0
+    sheet: Vec2 = (1.0, 1.0)
+    frame: float = 0.0
+    layer: int = 0
+
+    __later__: ClassVar[tuple[str, ...]] = ("roll", "sheet", "frame", "layer")
+
+
+class Decal(Spatial, ColumnComponent):
+    """Paints a picture on the solid surfaces inside a 1 m cube, before scale, along the entity's forward.
+
+    It is lit as `material` says. With no texture in either, it is a soft round spot.
+    """
+
+    texture: Image | None = None
+    color: Color = "white"
+    material: Material | None = None
     visible: bool = True
 
 

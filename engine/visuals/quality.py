@@ -22,6 +22,7 @@ class Quality:
     bloom: bool = True
     anisotropy: int = 8
     lowest_resolution: float = 1.0
+    occlusion: bool = True
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -34,17 +35,22 @@ class Quality:
 
 
 PRESETS = {
-    "low": Quality(1, 2, 640, 1, bloom=False, anisotropy=1, lowest_resolution=0.5),
+    "low": Quality(1, 2, 640, 1, bloom=False, anisotropy=1, lowest_resolution=0.5, occlusion=False),
     "medium": Quality(4, 3, 1024, 2, anisotropy=1),
     "high": Quality(),
 }
 
 
-def choose_quality(setting: str | Quality, *, software: bool, live: bool) -> Quality:
-    """ "auto" is high on a GPU. On a software renderer it is low in a window, and medium for stills."""
+def choose_quality(setting: str | Quality, *, software: bool, live: bool, slow: int = 0) -> Quality:
+    """ "auto" is high on a GPU, less a step for each time that it was `slow`.
+
+    On a software renderer it is low in a window, and medium for stills.
+    """
     if isinstance(setting, Quality):
         return setting
     require_choice("quality", setting, ("auto", *PRESETS))
     if setting == "auto":
-        setting = ("low" if live else "medium") if software else "high"
+        setting = (
+            ("low" if live else "medium") if software else ("high", "medium", "low")[min(slow, 2) * live]
+        )
     return PRESETS[setting]

@@ -36,7 +36,7 @@ def test_select_edit_and_rewind(window):
     window.until(lambda state: state["tick"] > opened + 90)
     window.click(640, 580)  # the cube
     assert window.type_into(950, 86, "-1.5")["cube"] == [-1.5, 1, 0]  # and that "1" did not roll it
-    assert window.type_into(1000, 407, "42")["fuel"] == [42]
+    assert window.type_into(1000, 430, "42")["fuel"] == [42]
     window.click(320, 645)  # Pause
     before = window.until(lambda state: state["paused"])
     if os.environ.get("ECLIPTIC_ACCEPT_PICTURES"):

@@ -131,9 +131,9 @@ def test_mipmaps_average_in_linear_light():
 
 
 def test_past_the_limits_the_brightest_lights_win():
-    dim = [(Transform((0, 0, 1)), PointLight("red", 0.01)) for _ in range(30)]
+    dim = [(Transform((0, 0, 1)), PointLight("red", 0.01)) for _ in range(80)]
     app = wall(MATTE, *dim, (Transform((0, 0, 1)), PointLight("lime", 0.5)), AmbientLight(intensity=0))
-    close(at(app.screenshot(), MIDDLE), srgb(np.array((0.15, 0.5, 0))), 1)
+    close(at(app.screenshot(), MIDDLE), srgb(np.array((0.63, 0.5, 0))), 1)
     app = wall(
         MATTE,
         *[DirectionalLight(intensity=i / 20, shadows=False) for i in range(1, 6)],

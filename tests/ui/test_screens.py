@@ -109,7 +109,7 @@ def test_the_mouse_points_clicks_and_drags(app):
     app.input.press("mouse left")
     point(app, 0, 0)
     app.input.release("mouse left")
-    tap(app, "escape")
+    tap(app, "escape", "w")
     assert (state["bought"], state["level"]) == (["tower"], 0)
 
 

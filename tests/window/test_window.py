@@ -55,7 +55,7 @@ def test_azerty_uses_the_physical_key_and_labels_follow(window):
 from engine.app.help import help_text
 from engine.window.sdl import printed_on
 def prepare(app):
-    app.hotkey("f2", lambda: open("help.txt", "w").write(help_text(app.input._in_use(), [], printed_on)))
+    app.hotkey("f2", lambda: open("help.txt", "w").write(help_text(app.input.bindings, [], printed_on)))
 """,
     )
     window.xdo("keydown", "25", "key", "F2")  # X11's code for the key that is W in the US, and Z in France
@@ -317,3 +317,28 @@ def report(app):
     picture = window.picture()
     close(at(picture, (638, 2)), SKY)
     assert at(picture, (320, 357))[2] < 60 < at(picture, (320, 357))[0]
+
+
+def test_another_apps_screenshot_spares_an_egl_window_and_a_first_lamp_compiles_nothing(window):
+    code = """
+from engine.render.programs import Programs
+links, link, notes = [], Programs._link, []
+Programs._link = lambda *arguments: links.append(1) or link(*arguments)
+def prepare(app):
+    app.hotkey("f5", lambda: notes.append(App(background="red").screenshot((8, 8))[0, 0].tolist()))
+    app.hotkey("f6", lambda: app.world.spawn(Transform((0, 0, -2)), PointLight("lime")))
+def report(app):
+    return {"links": len(links), "notes": notes}
+"""
+    write(
+        "s.toml",
+        'background = "blue"\n[entities.c]\nCamera = {}\n[entities.box]\nTransform.position = [0, 0, -5]\nMesh = {}',
+    )
+    window.play("s.toml", "--size", "320x180", code=code, SDL_VIDEO_X11_FORCE_EGL="1")
+    links = window.frames(5)["links"]
+    window.xdo("key", "F6")
+    assert window.frames(5)["links"] == links
+    window.xdo("key", "F5")
+    window.until(lambda state: state["notes"] == [[255, 0, 0]])
+    picture = window.picture()
+    assert at(picture, (5, 5)).tolist() == [0, 0, 255] and at(picture, (160, 90))[1] > 240

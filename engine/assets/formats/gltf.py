@@ -12,7 +12,7 @@ import numpy as np
 from engine.assets.formats.gltf_data import DRACO, MESHOPT, GltfData
 from engine.assets.geometry import Geometry
 from engine.assets.library import Sources
-from engine.assets.material import PLAIN, Image, Material
+from engine.assets.material import Image, Material
 from engine.assets.nodes import Channel, Clip, Contents, Node, distinct
 from engine.assets.paths import find_texture
 from engine.assets.skinning import Bones, Skin, offsets_of, strongest
@@ -36,6 +36,7 @@ _SUPPORTED = {
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _TRIANGLES, _STRIP, _FAN, _NEAREST = 4, 5, 6, 9728
 _INTERPOLATIONS: dict[str, Any] = {"STEP": "step", "LINEAR": "linear", "CUBICSPLINE": "cubic"}
+_DEFAULT = Material(metallic=1, roughness=1)
 _REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
@@ -155,7 +156,7 @@ class _Reader:
         ]
 
     def _part(self, shape: Any, skinned: bool) -> Skin:
-        material, mapping = self._material(shape["material"]) if "material" in shape else (PLAIN, {})
+        material, mapping = self._material(shape["material"]) if "material" in shape else (_DEFAULT, {})
         moved = mapping.get("extensions", {}).get("KHR_texture_transform", {})
         uv_set = f"TEXCOORD_{moved.get('texCoord', mapping.get('texCoord', 0))}"
         joints = [name for name in shape["attributes"] if name.startswith("JOINTS_") and skinned]
@@ -229,6 +230,9 @@ class _Reader:
             "wrap": _WRAPS[sampler.get("wrapS", 10497)],
             "wrap_v": _WRAPS[sampler.get("wrapT", 10497)],
         }
+        if settings["unlit"]:  # its emissive is only for readers that lack the extension
+            settings["emissive"] = "black"
+            textures.pop("emissive_map", None)
         for name, texture in textures.items():
             source = texture.get("extensions", {}).get("EXT_texture_webp", texture).get("source")
             settings[name] = None if source is None else self._image(source)

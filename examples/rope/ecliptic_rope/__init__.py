@@ -1,13 +1,12 @@
 """Ropes: a component, a solver with state of its own, and the plugin that installs them."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine import App, Color, EngineError, Entity, Gizmos, Physics, Transform, World, systems
-from engine.plugin import Checked, add_state, declare, describe, on_add, on_remove, service
+from engine import App, Color, Draws, EngineError, Entity, Physics, Transform, World, maths, systems
+from engine.plugin import Checked, add_draws, add_state, declare, describe, on_add, on_remove, service
 
 __all__ = ["Rope", "plugin", "points_of"]
 
@@ -28,6 +27,7 @@ class Rope(Checked):
     weight: float = 8.0
     drag: float = 0.15
     color: Color = "#e8c98a"
+    thickness: float = 0.06
 
 
 class Solver:
@@ -85,13 +85,18 @@ def swing_ropes(world: World, dt: float) -> None:
             load.world_position = new[-1]
 
 
-def draw_ropes(world: World, dt: float) -> None:
-    """The last point is the load as this frame shows it, between two ticks, so that the two never part."""
+def draw_ropes(draws: Draws) -> None:
+    """A cylinder for each link. The last point is the load as this frame shows it, so the two never part."""
+    world = draws.world
     for entity, (rope,) in world.query(Rope):
         points = points_of(world, entity)
         if rope.load and load_of(world, rope):
             points += np.linspace(0, world.drawn_matrix(rope.load)[3, :3] - points[-1], len(points))
-        Gizmos(world).lines(list(pairwise(points)), rope.color)
+        along, links = np.diff(points, axis=0), np.tile(np.eye(4), (len(points) - 1, 1, 1))
+        side = maths.normalize(np.cross(along, (0.3, 0.1, 0.9))) * rope.thickness
+        links[:, 0, :3], links[:, 1, :3] = side, along * 1.05
+        links[:, 2, :3], links[:, 3, :3] = np.cross(side, maths.normalize(along)), points[:-1] + along / 2
+        draws.mesh("cylinder", links, rope.color, entity=entity)
 
 
 def save(world: World) -> dict[int, Chain] | None:
@@ -118,4 +123,4 @@ def plugin(app: App) -> None:
     on_remove(app.world, Rope, drop)
     add_state(app.world, "rope", save=save, restore=restore, check=check, without=without)
     app.add_system(swing_ropes, "physics", before=systems.step_physics)
-    app.add_system(draw_ropes, "frame")
+    add_draws(app.world, draw_ropes)

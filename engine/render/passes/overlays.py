@@ -9,7 +9,7 @@ from engine.camera.view import View
 from engine.input.frame import hud_scale
 from engine.plugin import service
 from engine.render.gpu import Gpu, refill
-from engine.render.hud import Hud
+from engine.render.passes.hud import Hud
 from engine.text.atlas import Atlas
 from engine.transform.world import World
 from engine.visuals.canvas import IS_GLYPH, Canvas
@@ -35,14 +35,14 @@ def _canvases(
     for pixel, radius, color in tick.markers + frame.markers:
         x, y, r = pixel[0] * density, pixel[1] * density, radius * scale
         canvas.shape((x - r, y - r, 2 * r, 2 * r), color, r, max(1.0, 2.5 * scale))
-    Hud(canvas, world, views[0], (0, 0, *size)).add(tick.hud + frame.hud, owned=True)
+    Hud(canvas, world, views).add(tick.hud + frame.hud, owned=True)
     yield from (canvas, frame.widgets)
     if frame.veil:
         (canvas := Canvas(size)).cover(frame.veil)
         yield canvas
     yield frame.screen
     if frame.notes:
-        Hud(canvas := Canvas(size), world, views[0], (0, 0, *size)).add(frame.notes)
+        Hud(canvas := Canvas(size), world, views).add(frame.notes)
         yield canvas
 
 
@@ -56,7 +56,7 @@ def _draw(gpu: Gpu, canvas: Canvas) -> None:
         program = gpu.programs.named("hud", [(kind, 1)])
         program.set({"size": canvas.size})
         if kind != "SHAPES":
-            (gpu.texture(texture, srgb=False) if texture else _atlas_on(gpu, canvas.atlas)).use(0)
+            (gpu.texture(texture, False, 0.0) if texture else _atlas_on(gpu, canvas.atlas)).use(0)
         layout = " ".join("4f" if program.gl.get(name, None) else "16x" for name in _ATTRIBUTES)
         content = gpu.instances, f"{layout}/i", *(name for name in _ATTRIBUTES if program.gl.get(name, None))
         gpu.context.vertex_array(program.gl, [content]).render(

@@ -10,6 +10,7 @@ from engine.maths.arrays import Flags, FloatRows, Ints, Longs, SingleRows, Singl
 from engine.maths.colors import to_linear
 from engine.maths.jit import inline, kernel, kernel_for, unsigned, with_width
 from engine.maths.vec import V3, Array
+from engine.render.instances import PLACED_WIDTH, TINT
 from engine.visuals import particles
 
 # A key packs all that decides an instance's draw call, as (shift, mask) for each part.
@@ -122,7 +123,7 @@ def pack(
     rows: Ints,
 ) -> None:
     """Write each slot's matrix, less the eye's position, and its linear colour, among those of its key."""
-    color, drawn, out = with_width(color, 4), with_width(drawn, 12), with_width(out, 16)
+    color, drawn, out = with_width(color, 4), with_width(drawn, 12), with_width(out, PLACED_WIDTH)
     group = 0
     for i in range(len(slots)):
         if distinct[group] != keys[i]:
@@ -141,8 +142,8 @@ def pack(
                 drawn[row, 6 + k],
             )
             out[at, 4 * k + 3] = drawn[row, 9 + k] - eye[k]
-            out[at, 12 + k] = _linear(table, color[slot, k])
-        out[at, 15] = color[slot, 3]
+            out[at, TINT + k] = _linear(table, color[slot, k])
+        out[at, TINT + 3] = color[slot, 3]
 
 
 _POSITION, _VELOCITY, _AGE, _LIFE = particles.POSITION, particles.VELOCITY, particles.AGE, particles.LIFE
@@ -164,4 +165,4 @@ def pack_particles(
             out[at, 4 * k + 3] = pool[i, _POSITION + k] - pool[i, _VELOCITY + k] * back - eye[k]
         for k in range(4):
             value = pool[i, _COLOR + k] + (pool[i, _END_COLOR + k] - pool[i, _COLOR + k]) * t
-            out[at, 12 + k] = _linear(table, value) if k < 3 else value
+            out[at, TINT + k] = _linear(table, value) if k < 3 else value

@@ -9,8 +9,9 @@ from engine.maths import vec
 from engine.maths.arrays import SingleRows
 from engine.maths.jit import kernel, with_width
 from engine.maths.vec import Array
-from engine.render.looks import Look
-from engine.render.materials import recipe_of
+from engine.render.instances import PLACED_WIDTH
+from engine.render.recipes import recipe_of
+from engine.render.sources.look import Look
 
 CROWD = 64
 _CUBE = resolve_model("cube").parts[0][0]
@@ -27,6 +28,7 @@ def thin_out(look: Look, instances: Array) -> Look:
     if (
         len(instances) < CROWD
         or look.skin
+        or look.billboard
         or recipe_of(material).needs_vertices
         or geometry.colors is not None
         or not is_flat(geometry)
@@ -41,7 +43,7 @@ def thin_out(look: Look, instances: Array) -> Look:
 @kernel
 def _face_the_camera(instances: SingleRows) -> None:
     """Negate each axis that points away from the camera, at the origin. From inside, show nothing."""
-    rows = with_width(instances, 16)
+    rows = with_width(instances, PLACED_WIDTH)
     for i in range(len(rows)):
         x, y, z = (
             (rows[i, 0], rows[i, 4], rows[i, 8]),

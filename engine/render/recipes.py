@@ -1,30 +1,31 @@
 """A Material as a shader variant, uniform values and textures."""
 
+import copy
 import os
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from engine.assets.loading import resolve_texture
 from engine.assets.material import Material
+from engine.assets.texture import Texture
 from engine.maths.colors import to_linear
-from engine.render.gpu import Gpu
-from engine.render.programs import UNITS
 
-# Each map's field, and whether it holds a colour.
-_MAPS = {
+MAPS = {
     "texture": True,
     "metallic_roughness_map": False,
     "normal_map": False,
     "occlusion_map": False,
     "emissive_map": True,
 }
+"""Each map's field, and whether it holds a colour."""
 
 
 class Recipe:
     """What never changes about drawing one material."""
 
     def __init__(self, m: Material) -> None:
-        self.maps = {name: getattr(m, name) for name in _MAPS if getattr(m, name) is not None}
+        self.maps = {name: getattr(m, name) for name in MAPS if getattr(m, name) is not None}
         self.wraps = m.wrap, m.wrap_v or m.wrap
         self.smooth = m.filter == "linear"
         matte = m.roughness == 1 and not m.metallic and not m.metallic_roughness_map
@@ -37,6 +38,7 @@ class Recipe:
             # A rough non-metal mirrors under 4% of its surroundings, as a haze that only dulls it.
             "REFLECTIVE": not matte
             and (m.metallic or m.roughness < 0.5 or m.metallic_roughness_map or m.shader),
+            "TRIPLANAR": m.triplanar,
             "MIRROR_U": self.wraps[0] == "mirror",
             "MIRROR_V": self.wraps[1] == "mirror",
             **{name.upper(): True for name in self.maps},
@@ -47,21 +49,41 @@ class Recipe:
         self.needs_vertices = bool(self.maps or m.shader or m.vertex_shader)
         """Whether it reads more of a vertex than its position."""
         self.finish = m.metallic, m.roughness, m.normal_strength
+        self.samplers = {name: value for name, value in m.uniforms if isinstance(value, str | Texture)}
         self.uniforms: dict[str, Any] = {
             "base_color": tuple(to_linear(m.color)),
             "emissive_color": tuple(to_linear(m.emissive[:3]) * m.emissive_strength),
             "tiling": m.tiling,
             "alpha_cutoff": m.alpha_cutoff,
-            **dict(m.uniforms),
+            **{name: value for name, value in m.uniforms if name not in self.samplers},
         }
+        self.numbers: tuple[float, ...] = (
+            *to_linear(m.color).tolist(),
+            *self.finish,
+            0,
+            *to_linear(m.emissive[:3]) * m.emissive_strength,
+            0,
+            *m.tiling,
+            0,
+            0,
+        )
+        """What an instance carries in place of uniforms: a tint, `in_finish`, `in_glow`, `in_window`."""
+        self._plain: dict[str, Any] = {
+            "color": (1, 1, 1, 1 if m.color[3] == 1 else 0.999),
+            "emissive_strength": 1,
+            "normal_strength": 1,
+        }
+        self._plain |= {
+            "emissive": (1, 1, 1) if switches["EMISSIVE"] else (0, 0, 0),
+            "tiling": m.tiling if m.triplanar else (1, 1),
+        }
+        self._plain |= {"metallic": float(bool(switches["REFLECTIVE"])), "roughness": 1 if matte else 0.5}
+        self._copy = copy.copy(m)  # the original must be free to go
 
-    def bind_maps(self, gpu: Gpu, anisotropy: int) -> None:
-        for name, image in self.maps.items():
-            unit = UNITS.get(name, UNITS["texture_map"])
-            gpu.texture(resolve_texture(image), _MAPS[name]).use(unit)
-            gpu.sampler(self.smooth, self.wraps[0] == "repeat", self.wraps[1] == "repeat", anisotropy).use(
-                unit
-            )
+    @cached_property
+    def family(self) -> Material:
+        """One material for all that differ from this in numbers alone, and have the same shader."""
+        return replace(self._copy, **self._plain)
 
 
 _recipes: WeakKeyDictionary[Material, Recipe] = WeakKeyDictionary()

@@ -14,10 +14,11 @@ from engine.input.frame import HUD_MARGIN, hud_scale
 from engine.maths.vec import Array
 from engine.transform.transform import Transform
 from engine.transform.world import World
-from engine.visuals.canvas import ANGLE, BOX, COLOR, IS_GLYPH, RADIUS, SOURCE, Canvas, blank_rows
+from engine.visuals.canvas import ANGLE, BOX, CLIP, COLOR, IS_GLYPH, RADIUS, SOURCE, Canvas, blank_rows
 from engine.visuals.hud import ALIGNS, ANCHORS, Bar, Picture, Text
 
 Item = Text | Picture | Bar
+_LAID_OUT_BY = attrgetter("font", "size", "text", "tab", "width", "align")
 _KINDS = Picture, Bar, Text
 _ANCHOR_NUMBERS, _ANCHOR_SHARES = {name: i for i, name in enumerate(ANCHORS)}, np.array([*ANCHORS.values()])
 
@@ -35,28 +36,40 @@ def _column(items: Sequence[Any], name: str, width: int = 0) -> Array:
 
 
 class Hud:
-    """Lays items out in `rect` of the canvas. Those that follow an entity go where `view` shows it."""
+    """An item that follows an entity shows in each view that sees that entity, cut to the view."""
 
-    def __init__(self, canvas: Canvas, world: World, view: View, rect: tuple[float, ...]) -> None:
-        self._canvas, self._world, self._view = canvas, world, view
-        self._origin, self._size = np.array(rect[:2]), np.array(rect[2:])
+    def __init__(self, canvas: Canvas, world: World, views: list[View]) -> None:
+        self._canvas, self._world, self._views, self._view = canvas, world, views, views[0]
         self._scale = hud_scale(canvas.size)
 
     def add(self, loose: Sequence[Item], *, owned: bool = False) -> None:
         """With `owned`, the world's components go under the `loose` items."""
-        parts, ranks = [], []
+        for view in self._views:
+            self._view = view
+            self._add(loose, owned)
+
+    def _add(self, loose: Sequence[Item], owned: bool) -> None:
+        camera, is_last, parts, ranks = self._view.camera, self._view is self._views[-1], [], []
         textures: list[Any] = [None]
         for number, cls in enumerate(_KINDS):
             objects = internals(self._world).entities.table(cls).objects if owned else {}
             extra = {(1 << 60) + i: item for i, item in enumerate(loose) if isinstance(item, cls)}
             items = objects | extra if extra else objects
-            shown = {key: item for key, item in items.items() if item.visible}
+            shown = {
+                key: item
+                for key, item in items.items()
+                if item.visible and (item.camera == camera if item.camera else is_last or item.follow)
+            }
             if shown:
                 chosen: list[Any] = [*shown.values()]
                 lay_out: Any = self._pictures if cls is Picture else self._bars if cls is Bar else self._texts
                 if cls is Picture:
                     textures += [resolve_texture(item.texture) for item in chosen]
                 rows, owners = lay_out(chosen)
+                if len(self._views) > 1 or self._view.rect[2:] != self._canvas.size:
+                    rows[np.array([bool(item.camera or item.follow) for item in chosen])[owners], CLIP] = (
+                        self._view.rect
+                    )
                 parts.append((rows, owners + 1 if cls is Picture else 0 * owners))
                 ranks.append(np.fromiter(shown, np.int64, len(shown))[owners] * 3 + number)
         if not parts:
@@ -71,7 +84,13 @@ class Hud:
         """Where each one's top left goes: NaN if what it follows is out of sight."""
         shares = _ANCHOR_SHARES[[_ANCHOR_NUMBERS[item.anchor] for item in items]]
         margin = HUD_MARGIN * self._scale
-        corners = self._origin + margin + shares * (self._size - sizes - 2 * margin)
+        rects = np.array([(0, 0, *self._canvas.size), self._view.rect])
+        rects = (
+            rects[[int(item.camera is not None) for item in items]]
+            if (rects[0] != rects[1]).any()
+            else rects[:1]
+        )
+        corners = rects[:, :2] + margin + shares * (rects[:, 2:] - sizes - 2 * margin)
         followed = np.array([item.follow or 0 for item in items], np.int64)
         if (follows := followed != 0).any():
             t, view = column_table(self._world, Transform), self._view
@@ -106,12 +125,16 @@ class Hud:
         return _in_sight(rows, np.arange(len(items)).repeat(2))
 
     def _texts(self, items: list[Text]) -> _Rows:
-        scale, keys = self._scale, [(item.font, item.size) for item in items]
-        faces = {key: self._canvas.face(key[0], key[1] * scale) for key in set(keys)}
-        laid = [
-            faces[key].lay_out(item.text, item.tab * scale, (item.width or 0) * scale, ALIGNS[item.align])
-            for key, item in zip(keys, items, strict=True)
-        ]
+        canvas, scale = self._canvas, self._scale
+        known, keys = canvas.atlas.texts.setdefault(scale, {}), [*map(_LAID_OUT_BY, items)]
+        if len(known) > 8192 + 2 * len(keys):
+            known.clear()
+        for key in set(keys).difference(known):
+            font, size, text, tab, width, align = key
+            known[key] = canvas.face(font, size * scale).lay_out(
+                text, tab * scale, (width or 0) * scale, ALIGNS[align]
+            )
+        laid = map(known.__getitem__, keys)
         glyphs, widths, heights = zip(*laid, strict=True)
         pixels, colors = (_column(items, "size") * scale).round().clip(4, 512), _column(items, "color", 4)
         counts, backed = (

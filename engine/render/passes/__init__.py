@@ -1,0 +1,1 @@
+"""The steps that draw a picture. `renderer.py` lists them in order."""

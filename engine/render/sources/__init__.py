@@ -1,0 +1,1 @@
+"""The list of what to draw, and the built-in sources that fill it. They make no OpenGL call."""
