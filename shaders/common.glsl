@@ -14,7 +14,7 @@ layout(std140) uniform ViewBlock {
     vec3 fog_color;       float fog_start;
     vec2 viewport_size;   float fog_per_metre;  float sky_light;
     vec2 view_shift;      vec2 viewport_corner;    // the slopes of a mirror's view's middle; pixels
-    vec4 cluster_scale;     // from log2(depth) to a cell; w: metres for each slope of a parallel view
+    vec2 cell_scale;      float shadows_begin;  float parallel_size;  // log2(depth) to a cell; metres a slope
     vec4 sky_turn;          // a panorama's cosine, sine and intensity
     vec4 sun_toward[4];     // w: strength of its highlights
     vec4 sun_color[4];
@@ -52,7 +52,7 @@ vec4 item(sampler2D shelf, int i) { return texelFetch(shelf, ivec2(i & 2047, i >
 // The point that shows at a place in the viewport, from 0 to 1, along the camera's right, up and back.
 vec3 seen_at(vec2 place, float depth) {
     vec2 slope = (2.0 * place - 1.0) * vec2(view_half_width, view_half_height) + view_shift;
-    return vec3(slope * mix(depth, cluster_scale.w, is_orthographic), -depth);
+    return vec3(slope * mix(depth, parallel_size, is_orthographic), -depth);
 }
 
 // Where a direction is on a picture of latitudes and longitudes.

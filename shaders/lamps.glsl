@@ -24,7 +24,7 @@ float lamplit(vec3 way, vec3 normal, float per_metre, float row) {
 vec3 lamplight(vec3 position, vec3 face_normal, vec3 diffuse, vec3 f0, float a, vec3 n, vec3 v) {
     vec3 light = vec3(0.0);
 #ifdef CELLS
-    float slab = log2(max(-dot(position, camera_back), 1e-6)) * cluster_scale.x + cluster_scale.y;
+    float slab = log2(max(-dot(position, camera_back), 1e-6)) * cell_scale.x + cell_scale.y;
     vec2 place = (gl_FragCoord.xy - viewport_corner) / viewport_size;
     ivec3 cell = clamp(ivec3(vec3(place * vec2(CELLS.xy), slab)), ivec3(0), CELLS - 1);
     ivec2 listed = ivec2(item(lamp_shelf, (cell.z * CELLS.y + cell.y) * CELLS.x + cell.x).xy);

@@ -19,7 +19,12 @@ float sunlit(vec3 position, vec3 normal) {
     for (int x = 0; x < SOFTNESS; x++)
         for (int y = 0; y < SOFTNESS; y++)
             lit += texture(shadow_map, at + vec3((vec2(x, y) - 0.5 * (SOFTNESS - 1)) * scale.xy * scale.w, 0.0));
-    float fade = clamp(depth / shadow_offset[CASCADES - 1].w * 6.0 - 5.0, 0.0, 1.0);
+    float end = shadow_offset[CASCADES - 1].w;
+#ifdef PARALLEL
+    depth -= shadows_begin;
+    end -= shadows_begin;
+#endif
+    float fade = clamp(depth / end * 6.0 - 5.0, 0.0, 1.0);
     return mix(lit / (SOFTNESS * SOFTNESS), 1.0, fade);
 }
 #endif

@@ -31,7 +31,7 @@ void main() {
     vec3 middle = point(inner);
     vec3 normal = unit(cross(nearer(point(inner + ivec2(1, 0)) - middle, middle - point(inner - ivec2(1, 0))),
                              nearer(point(inner + ivec2(0, 1)) - middle, middle - point(inner - ivec2(0, 1)))));
-    float metres = 2.0 * view_half_height * mix(-here.z, cluster_scale.w, is_orthographic) / float(size.y);
+    float metres = 2.0 * view_half_height * mix(-here.z, parallel_size, is_orthographic) / float(size.y);
     float reach = min(radius / metres, 0.25 * float(size.y)), hidden = 0.0;
     float pattern = float((at.x & 3) * 5 + (at.y & 3) * 12 & 15) / 16.0;
     for (int i = 0; i < 10; i++) {

@@ -49,13 +49,14 @@ class Recipe:
         self.needs_vertices = bool(self.maps or m.shader or m.vertex_shader)
         """Whether it reads more of a vertex than its position."""
         self.finish = m.metallic, m.roughness, m.normal_strength
-        self.samplers = {name: value for name, value in m.uniforms if isinstance(value, str | Texture)}
+        given: dict[str, Any] = dict(m.uniforms)
+        self.samplers = {name: value for name, value in given.items() if isinstance(value, str | Texture)}
         self.uniforms: dict[str, Any] = {
             "base_color": tuple(to_linear(m.color)),
             "emissive_color": tuple(to_linear(m.emissive[:3]) * m.emissive_strength),
             "tiling": m.tiling,
             "alpha_cutoff": m.alpha_cutoff,
-            **{name: value for name, value in m.uniforms if name not in self.samplers},
+            **{name: value for name, value in given.items() if name not in self.samplers},
         }
         self.numbers: tuple[float, ...] = (
             *to_linear(m.color).tolist(),

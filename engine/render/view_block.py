@@ -33,7 +33,8 @@ LAYOUT = np.dtype(
     + _triples(fog_color="fog_start")
     + [("viewport_size", "f4", (2,)), ("fog_per_metre", "f4", ()), ("sky_light", "f4", ())]
     + [("view_shift", "f4", (2,)), ("viewport_corner", "f4", (2,))]
-    + _vectors("cluster_scale sky_turn")
+    + [("cell_scale", "f4", (2,)), ("shadows_begin", "f4", ()), ("parallel_size", "f4", ())]
+    + _vectors("sky_turn")
     + _vectors("sun_toward sun_color", MAX_DIRECTIONAL_LIGHTS)
     + _vectors("shadow_rotation shadow_scale shadow_offset", 4)
     + _vectors("lamp_position lamp_color lamp_axis", FEW_LAMPS)
@@ -64,7 +65,7 @@ class ViewBlock:
         values["camera_right"], values["camera_up"], values["camera_back"] = self.axes
         values["view_half_width"], values["view_half_height"] = slope * p[1, 1] / p[0, 0], slope
         values["view_shift"] = p[2, :2] / p[(0, 1), (0, 1)]
-        values["cluster_scale"][3] = 1 / p[1, 1] / slope  # from a slope to metres, in a parallel view
+        values["parallel_size"] = 1 / p[1, 1] / slope  # from a slope to metres, in a parallel view
         values["camera_position"], values["game_time"] = view.position, time
         values["is_orthographic"], values["viewport_size"] = self.parallel, (width, height)
         values["near_plane"], values["log_depth_scale"] = view.near, 1 / math.log2(view.far / view.near)

@@ -1,5 +1,6 @@
 """Lamps and their shadows, light from the sky, shade in corners, and the tone curve."""
 
+import copy
 import math
 from pathlib import Path
 
@@ -62,7 +63,7 @@ def test_hundreds_of_lamps_each_light_their_own_patch(height):
 @pytest.mark.parametrize("others", [0, 20])
 def test_a_wall_stops_a_lamp_in_every_direction_and_its_own_mesh_does_not(light, others):
     app = floor()
-    lamp = app.world.spawn(Transform((0, 2, 0), DOWN, 0.3), Mesh("sphere"), light)
+    lamp = app.world.spawn(Transform((0, 2, 0), DOWN, 0.3), Mesh("sphere"), copy.copy(light))
     app.world.spawn_many(others, Transform((0, 5, 0)), PointLight(intensity=1e-6))
     wall = app.world.spawn(Transform(scale=(1, 1.4, 1)), Mesh("cube", material=MATTE))
     for angle in np.arange(8) * math.pi / 4:

@@ -199,12 +199,14 @@ def test_a_shader_reads_a_texture_and_each_instances_values_also_from_a_scene():
     Image.new("RGB", (1, 1), (0, 0, 128)).save(write("level/ramp.png", ""))
     write(
         "level/own.glsl",
-        "uniform sampler2D ramp;\nvoid surface(inout Surface s) { s.color.rgb = values.rgb + texture(ramp, s.uv).rgb; }",
+        "uniform sampler2D ramp;\n"
+        "void surface(inout Surface s) { s.color.rgb = values.rgb + texture(ramp, s.uv).rgb; }",
     )
     write(
         "level/lift.glsl", "vec3 displace(vec3 p, vec3 n, vec2 uv) { return p + vec3(0.0, values.w, 0.0); }"
     )
-    mesh = 'Mesh.material = { unlit = true, shader = "own.glsl", vertex_shader = "lift.glsl", uniforms.ramp = "ramp.png" }\n'
+    mesh = 'Mesh.material = { unlit = true, shader = "own.glsl", '
+    mesh += 'vertex_shader = "lift.glsl", uniforms.ramp = "ramp.png" }\n'
     app = stage(height=4)
     app.load_scene(write("level/s.toml", f"[entities.a]\n{mesh}[entities.b]\n{mesh}"))
     app.world.add(app.world.find("b"), ShaderValues((1, 0, 0, 1)))
@@ -213,7 +215,8 @@ def test_a_shader_reads_a_texture_and_each_instances_values_also_from_a_scene():
 
 
 def test_a_pass_reads_the_scenes_depth():
-    code = "#version 330 core\nin vec2 uv;\nuniform sampler2D depth;\nout vec4 color;\nvoid main() { color = vec4(texture(depth, uv).rrr / 10.0, 1.0); }"
+    code = "#version 330 core\nin vec2 uv;\nuniform sampler2D depth;\nout vec4 color;\n"
+    code += "void main() { color = vec4(texture(depth, uv).rrr / 10.0, 1.0); }"
     app, shader = stage(), write("depth.frag", code)
     app.world.spawn(Transform((0, 1, 0)), Mesh())
     app.add_render_pass(lambda frame: frame.post_process(shader))
@@ -236,10 +239,10 @@ def test_a_source_of_draws_gives_what_meshes_would():
     poses = [Transform((x, 1, 0), {"yaw": x}, (x or 1, 1, 1)) for x in (-2, 0, 1.5, 300)]
     as_meshes, as_draws = sunlit_ground(), sunlit_ground()
     for pose in poses:
-        as_meshes.world.spawn(pose, Mesh("cone", "tan"))
+        as_meshes.world.spawn(pose, Mesh("cube", "tan"))
     owner = as_draws.world.spawn()
     add_draws(
-        as_draws.world, lambda draws: draws.mesh("cone", [pose.matrix for pose in poses], "tan", entity=owner)
+        as_draws.world, lambda draws: draws.mesh("cube", [pose.matrix for pose in poses], "tan", entity=owner)
     )
     for _ in range(2):
         close(as_draws.screenshot(), as_meshes.screenshot(), 1)

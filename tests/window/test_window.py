@@ -332,7 +332,8 @@ def report(app):
 """
     write(
         "s.toml",
-        'background = "blue"\n[entities.c]\nCamera = {}\n[entities.box]\nTransform.position = [0, 0, -5]\nMesh = {}',
+        'background = "blue"\nentities.c.Camera = {}\n'
+        "[entities.box]\nTransform.position = [0, 0, -5]\nMesh = {}",
     )
     window.play("s.toml", "--size", "320x180", code=code, SDL_VIDEO_X11_FORCE_EGL="1")
     links = window.frames(5)["links"]

@@ -75,7 +75,7 @@ def _sort_into_cells(shot: Shot, lamps: Array, ranges: Array, texels: int) -> No
     first = max(view.near, float((spheres[:, 2] - ranges).min()), float((spheres[:, 2] + ranges).max()) / 60)
     scale = DEEP / math.log2(max(min(view.far, (spheres[:, 2] + ranges).max()) / first, 1.01))
     depths = np.append(0, first * 2 ** (np.arange(1, DEEP + 1) / scale))
-    widths = values["cluster_scale"][3] + 0 * depths if block.parallel else depths
+    widths = values["parallel_size"] + 0 * depths if block.parallel else depths
     edges = np.zeros((3, max(ACROSS, UP, DEEP) + 1))
     for row, count, half, shift in zip(
         edges, (ACROSS, UP), ("view_half_width", "view_half_height"), values["view_shift"], strict=False
@@ -91,7 +91,7 @@ def _sort_into_cells(shot: Shot, lamps: Array, ranges: Array, texels: int) -> No
     shelf = shot.keep("lamps", lambda: Shelf(shot.gpu.context))
     shelf.fill([cells, lists])
     shelf.use("lamp_shelf")
-    values["cluster_scale"][:2] = scale, -scale * math.log2(first)
+    values["cell_scale"] = scale, -scale * math.log2(first)
     block.defines |= {"LAMPS": 1, "LAMP_TEXELS": texels, "CELLS": f"ivec3({ACROSS}, {UP}, {DEEP})"}
 
 

@@ -49,7 +49,7 @@ def draw_cascades(shot: Shot) -> None:
     toward = vec.of(block.values["sun_toward"][0, :3])
     facing = quat.looking(vec.mul(toward, -1.0), vec.Y, quat.IDENTITY)
     rotation = affine.to_matrix(affine.compose(vec.ZERO, facing, (1.0, 1.0, 1.0))).T
-    block.values["shadow_rotation"] = rotation
+    block.values["shadow_rotation"], block.values["shadows_begin"] = rotation, begins
     ends = begins + (reach - begins) * np.linspace(0, 1, count + 1) ** (1 if block.parallel else _SPLIT_POWER)
     eye, into = view.position @ rotation[:3, :3], None
     for i in range(count):

@@ -53,7 +53,7 @@ class Draws:
         entity: int | None = None,
         layer: int = 0,
     ) -> None:
-        """A model at each of some 4x4 world matrices, as if each were a Mesh. It is culled, lit and shadowed.
+        """A model at each of some 4x4 world matrices, culled, lit and shadowed as a Mesh is, with no `lods`.
 
         `colors` and the ShaderValues in `values` are one for all, or rows of four.
         A capture reports `entity`.
