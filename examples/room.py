@@ -22,6 +22,7 @@ from engine import (
     Texture,
     Trail,
     Transform,
+    Vec3,
 )
 from game import ASSETS
 
@@ -31,7 +32,7 @@ world.add_resource(Environment("black", filmic=True, occlusion=0.6, bloom=0.5))
 world.spawn(AmbientLight("#ffe8d8", 0.1))
 
 
-def tiles(rows, stagger, color, joint):
+def tiles(rows: int, stagger: int, color: tuple[int, ...], joint: int) -> Texture:
     y, x = np.mgrid[:128, :128]
     row, column = y * rows // 128, (x + stagger * (y * rows // 128 % 2)) % 128
     shade = world.random.uniform(0.82, 1, (rows, 2))[row, column // 64, None] * color
@@ -62,7 +63,7 @@ world.spawn(
 world.spawn(Transform((-0.9, 0, 0.6), {"pitch": -math.pi / 2}, (1.8, 1.2, 0.3)), Decal(color="#700c10"))
 
 
-def lamp(place, color, intensity, *more, parent=None):
+def lamp(place: Vec3, color: str, intensity: float, *more: object, parent: int | None = None) -> None:
     glow = Material("black", emissive=color, emissive_strength=6)
     light = PointLight(color, intensity, range=6, shadows=True)
     world.spawn(Transform(place, scale=0.14), Mesh("sphere", material=glow), light, *more, parent=parent)

@@ -54,6 +54,23 @@ def texture_maps(e):
     assert e.at(0.17, 0, 1)[0] > e.at(-0.17, 0, 1)[0] + 30  # a stud's right side faces the light
 
 
+def metal_and_roughness(e):
+    def ball(row, column):
+        x, y = 1.15 * (column - 3), 1.15 * (1.5 - row)
+        return np.array([e.at(x + a, y + b, 0.3) for a in (-0.25, 0, 0.25) for b in (-0.25, 0, 0.25)])
+
+    assert np.median(ball(3, 0)) < 0.8 * np.median(ball(3, 6))  # a rough ball spreads the lamps over itself
+    assert (np.median(ball(0, 6), 0).argmax(), np.median(ball(1, 6), 0).argmax()) == (0, 2)
+
+
+def room(e):
+    red, green, blue = e.at(1.7, 1.7, -4.86)
+    assert green > max(red, blue)  # the monitor
+    red, green, blue = e.at(-0.9, 0, 0.6)
+    assert red > 2 * max(green, blue)  # the stain
+    assert e.at(0.6, 0, -1).sum() < 0.8 * e.at(0.6, 0, 0.4).sum()  # the table's shadow
+
+
 def transparency(e):
     wanted, alpha = np.array((0x30, 0x38, 0x48)), 128 / 255
     close(e.at(-2.5, 0, 0), wanted)

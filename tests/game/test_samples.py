@@ -60,7 +60,8 @@ def test_the_cubes_and_the_sphere_are_drawn_where_the_matrices_say(app, world):
     assert colors[2][2] > 130 and max(colors[2][:2]) < 70
     close(picture[0, 0], (100, 149, 237))
     x, y = pixel_of(place(world, world.find("sphere")), view, (640, 360))
-    rows, columns = np.nonzero((picture[..., 2] > 90) & (picture[..., 1] < 70))
+    ids = app.capture(size=(640, 360), channels=["entity"])["entity"]
+    rows, columns = np.nonzero(ids == world.find("sphere"))
     close((columns.mean() + 0.5, rows.mean() + 0.5), (x, y), 1)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from engine import load_model
 from support import ROOT, close, write
 
 CODE = """
@@ -97,4 +98,4 @@ def test_a_clip_is_scrubbed(window):
     window.frames(10)
     window.click(640, 330)
     window.click(1130, 203)
-    assert 0.7 < window.state()["time"] <= 0.8
+    assert 0.7 < window.state()["time"] <= load_model(ROOT / "assets/figure.glb").clips["Fall"]
