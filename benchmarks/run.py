@@ -182,6 +182,7 @@ ALONE = {
     ),
     "shell": (["labels", "bars", "sizes", "sounds"], {"ms": "a frame outside the driver, ms"}, 3),
     "drawing": (["materials", "particles"], {"ms": "a frame outside the driver, ms"}, 3),
+    "physics": (["sleeping", "ray", "characters"], {"ms": "a tick, or the ray, ms"}, 3),
     "loading": ([1000, 10_000], {"ms": "load a scene file, ms"}, 3),
 }
 
@@ -215,6 +216,18 @@ COMPILED = {
 
 
 LAMPS = {"lamps": ("256 that each reach a twentieth of a room", "16 that reach all of it", "ms", 2)}
+
+
+PHYSICS = {
+    "still": (
+        "50,000 still colliders and one body, outside Rapier's step",
+        "those entities with none",
+        "ms",
+        1.5,
+    ),
+    "1000": ("a tick of 1,000 awake bodies", "Rapier stepping and reading poses", "ms", 1.3),
+    "10000": ("10,000", "the same", "ms", 1.3),
+}
 
 
 def held_against(title, workload, cases, rounds):
@@ -288,6 +301,7 @@ def main():
                 if chosen("drawing")
                 else []
             ),
+            *([held_against("physics", "physics", PHYSICS, options.rounds)] if chosen("physics") else []),
             *(alone(name, *spec) for name, spec in ALONE.items() if chosen(name)),
         ]
     )

@@ -29,6 +29,7 @@ from engine.camera.view import View, camera_view
 from engine.compiled.commands import Commands
 from engine.compiled.others import Others
 from engine.compiled.random import Random
+from engine.controllers.people import FirstPerson, ThirdPerson
 from engine.core.clock import Clock
 from engine.core.columns import Columns
 from engine.core.component import ColumnComponent
@@ -43,7 +44,19 @@ from engine.motion.controllable import Controllable
 from engine.motion.orbit import Orbit
 from engine.physics.components import Character, Collider, ContactBegan, ContactEnded, Physics, RigidBody
 from engine.physics.debug import draw_colliders
-from engine.physics.queries import Hit, overlap_sphere, raycast, sphere_cast
+from engine.physics.joint import Joint, JointBroke
+from engine.physics.queries import (
+    Hit,
+    Hits,
+    box_cast,
+    capsule_cast,
+    overlap_box,
+    overlap_sphere,
+    raycast,
+    raycast_many,
+    sphere_cast,
+)
+from engine.physics.vehicle import Vehicle, Wheel
 from engine.reflect.kinds import Color, Entity, File, Quat, Vec2, Vec3, Vec4
 from engine.render.custom import RenderFrame
 from engine.render.sources.draws import Draws
@@ -53,6 +66,8 @@ from engine.replay.saves.trimming import GameLoaded
 from engine.replay.slots import SavedGame, Saves
 from engine.replay.snapshot import Snapshot
 from engine.scene.load import spawn_prefab
+from engine.terrain.relief import terrain_height
+from engine.terrain.terrain import Terrain, TerrainPaint
 from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.ui.ready import Screens
@@ -102,6 +117,7 @@ __all__ = [
     "Entity",
     "Environment",
     "File",
+    "FirstPerson",
     "Fog",
     "Follow",
     "FreeLook",
@@ -109,7 +125,10 @@ __all__ = [
     "Geometry",
     "Gizmos",
     "Hit",
+    "Hits",
     "Input",
+    "Joint",
+    "JointBroke",
     "JointTurn",
     "Listener",
     "LookAt",
@@ -147,9 +166,12 @@ __all__ = [
     "SpotLight",
     "Sprite",
     "Stats",
+    "Terrain",
+    "TerrainPaint",
     "Text",
     "Texture",
     "Theme",
+    "ThirdPerson",
     "Trail",
     "Transform",
     "Transient",
@@ -158,22 +180,29 @@ __all__ = [
     "Vec2",
     "Vec3",
     "Vec4",
+    "Vehicle",
     "View",
+    "Wheel",
     "World",
+    "box_cast",
     "camera_view",
+    "capsule_cast",
     "draw_colliders",
     "fade_to",
     "load_model",
     "maths",
     "node_matrix",
+    "overlap_box",
     "overlap_sphere",
     "pick",
     "play_sound",
     "raycast",
+    "raycast_many",
     "spawn_prefab",
     "sphere_cast",
     "switch_camera",
     "systems",
+    "terrain_height",
     "tween",
     "world_bounds",
 ]

@@ -8,6 +8,7 @@ from engine.camera.free_look import fly
 from engine.camera.look_at import aim
 from engine.camera.shake import shake
 from engine.camera.turntable import turn_tables
+from engine.controllers.people import control_people
 from engine.core.schedule import run_esper_processors
 from engine.flow.tweens import advance_tweens
 from engine.input.input import read_input
@@ -24,6 +25,7 @@ __all__ = [  # noqa: RUF022
     "advance_tweens",
     "control",
     "orbit",
+    "control_people",
     "animate",
     "update_hierarchy",
     "step_physics",

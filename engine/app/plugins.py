@@ -7,6 +7,7 @@ from engine.assets import plugin as assets
 from engine.audio import plugin as audio
 from engine.camera import plugin as camera
 from engine.compiled import random
+from engine.controllers import plugin as controllers
 from engine.core.schedule import run_esper_processors
 from engine.core.transient import Transient
 from engine.flow import plugin as flow
@@ -17,6 +18,7 @@ from engine.plugin import Host, declare
 from engine.render import plugin as render
 from engine.replay.saves.trimming import GameLoaded
 from engine.scene import origins as scene
+from engine.terrain import plugin as terrain
 from engine.transform import plugin as transform
 from engine.visuals import plugin as visuals
 
@@ -39,7 +41,9 @@ STANDARD_PLUGINS: tuple[Callable[[Host], None], ...] = (
             input_,
             assets,
             motion,
+            controllers,
             animation,
+            terrain,
             physics,
             camera,
             visuals,

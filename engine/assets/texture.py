@@ -1,6 +1,9 @@
 """Images as arrays."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -81,20 +84,25 @@ def alpha_mode(texture: Texture) -> str:
     return _alpha_modes[texture]
 
 
-def decode_image(data: bytes, name: object, most: int = MAX_SIDE) -> Texture:
+@contextmanager
+def open_image(data: bytes, name: object, most: int) -> Iterator[Any]:
+    """Pillow's image, for a block that reads it."""
     from PIL import Image
 
     usual = Image.MAX_IMAGE_PIXELS
     try:
         Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower than ours
-        image: Image.Image = Image.open(
-            io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "WEBP", "GIF", "TGA")
-        )
+        image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "WEBP", "GIF", "TGA"))
         require(max(image.size) <= most, f"{name}: a texture is at most {most} pixels a side")
-        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        return Texture(np.asarray(image.convert("RGBA")))
+        yield image
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         raise EngineError(f"{name}: this is not a whole PNG, JPEG, TGA, BMP, WebP or GIF image") from None
     finally:
         Image.MAX_IMAGE_PIXELS = usual
+
+
+def decode_image(data: bytes, name: object, most: int = MAX_SIDE) -> Texture:
+    with open_image(data, name, most) as image:
+        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
+            return Texture((np.asarray(image) >> 8).astype(np.uint8)[..., None].repeat(3, 2))
+        return Texture(np.asarray(image.convert("RGBA")))

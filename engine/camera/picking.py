@@ -17,7 +17,7 @@ from engine.maths import affine, vec
 from engine.maths.arrays import FloatRows, Floats, Ints
 from engine.maths.jit import kernel_for
 from engine.maths.vec import V3, Array, Vector
-from engine.physics.queries import Hit, raycast
+from engine.physics.queries import Hit, first_seen
 from engine.plugin import service
 from engine.reflect.kinds import VEC2
 from engine.transform.chain import Poses, poses_of, world_map
@@ -41,7 +41,11 @@ def pick(
     cut = view.near / -float(direction @ view.matrix[:3, 2])  # what is nearer than that is not drawn
     layers = world.get(view.camera, Camera).layers if view.camera else None
     start = origin + direction * cut
-    hit = pick_mesh(world, start, direction, layers) if meshes else raycast(world, start, direction)
+    hit = (
+        pick_mesh(world, start, direction, layers)
+        if meshes
+        else first_seen(world, vec.of(start), vec.of(direction))
+    )
     return hit and replace(hit, distance=hit.distance + cut)
 
 

@@ -20,6 +20,8 @@ STANDARD: dict[str, Binding] = {
     "look_up": (("up", "pad right stick up"), ("down", "pad right stick down")),
     "zoom": (("=", "pad up"), ("-", "pad down")),
     "boost": (("left shift", "pad left trigger"), None),
+    "jump": (("space", "pad a"), None),
+    "crouch": (("c", "left ctrl", "pad b"), None),
     "drag_to_look": (("mouse left",), None),
     "drag_to_pan": (("mouse right", "mouse middle"), None),
     "reframe": (("f",), None),

@@ -29,18 +29,19 @@ Layer: TypeAlias = Annotated[int, Kind("integer", lambda layer: layer_set([layer
 Layers: TypeAlias = Annotated[
     Sequence[int], Kind("layers", layer_set, object, schema={"type": "array", "items": {"type": "integer"}})
 ]
+Axes: TypeAlias = Literal["", "x", "y", "z", "xy", "xz", "yz", "xyz"]
 
 
 class Collider(Spatial, ColumnComponent):
     """A solid shape, or with `sensor` one that only reports what enters it.
 
-    "box", "sphere" and "capsule" fill a box of `size`. "hull" and "mesh" wrap `model`, or else the
-    entity's Mesh. "fit" picks whichever suits that model. All scale with the entity.
+    "box", "sphere", "capsule", "cylinder" and "cone" fill a box of `size`. "hull" and "mesh" wrap `model`,
+    or else the entity's Mesh. "fit" picks whichever suits that model, or a Terrain. All scale with it.
     It belongs to the nearest RigidBody on the entity or above it; with none, it is part of the scenery.
     Two colliders meet unless either `ignores` the other's `layer`.
     """
 
-    shape: Literal["fit", "box", "sphere", "capsule", "hull", "mesh"] = "fit"
+    shape: Literal["fit", "box", "sphere", "capsule", "hull", "mesh", "cylinder", "cone"] = "fit"
     size: Scale = 1.0
     center: Vec3 = (0.0, 0.0, 0.0)
     model: ModelSource | None = None
@@ -48,7 +49,11 @@ class Collider(Spatial, ColumnComponent):
     layer: Layer = 0
     ignores: Layers = ()
 
-    __scratch__: ClassVar[Layout] = {"known": (np.float64, (24,))}
+    __scratch__: ClassVar[Layout] = {
+        "known": (np.float64, (27,)),  # what Rapier last heard
+        "box": (np.float64, (10,)),  # for scenery, the centre, rotation and half size of a box around it
+        "tile": (np.bool_, ()),  # it lies flush with other scenery
+    }
 
 
 class RigidBody(Spatial, ColumnComponent):
@@ -57,6 +62,7 @@ class RigidBody(Spatial, ColumnComponent):
     A "dynamic" body falls and is pushed. A "kinematic" one goes where its Transform and `velocity`
     say, and pushes or carries others. A "fixed" one only lends its friction and bounce to scenery.
     Velocities are in world space. A contact has the mean of two frictions and the greater bounce.
+    `no_move` and `no_turn` name the world's axes that it can't move along or turn about.
     """
 
     kind: Literal["dynamic", "kinematic", "fixed"] = "dynamic"
@@ -69,18 +75,33 @@ class RigidBody(Spatial, ColumnComponent):
     drag: float = 0.0
     angular_drag: float = 0.05
     lock_rotation: bool = False
+    no_move: Axes = ""
+    no_turn: Axes = ""
     _force: Vec3 = (0.0, 0.0, 0.0)
     _torque: Vec3 = (0.0, 0.0, 0.0)
     _impulse: Vec3 = (0.0, 0.0, 0.0)
     # The part of the impulse given at points, and its moment about the world's origin.
     _off_centre: Vec3 = (0.0, 0.0, 0.0)
     _moment: Vec3 = (0.0, 0.0, 0.0)
+    # The same for the force.
+    _force_off_centre: Vec3 = (0.0, 0.0, 0.0)
+    _force_moment: Vec3 = (0.0, 0.0, 0.0)
 
-    __scratch__: ClassVar[Layout] = {"known": (np.float64, (22,))}
+    __later__: ClassVar[tuple[str, ...]] = ("no_move", "no_turn", "_force_off_centre", "_force_moment")
+    __scratch__: ClassVar[Layout] = {
+        "known": (np.float64, (24,)),  # what Rapier last heard
+        "sweep": (np.float64, (3,)),  # a kinematic one's velocity in this step
+        "reach": (np.float64, ()),  # from its origin to the farthest of its solid colliders
+        "core": (np.float64, ()),  # half of the least thickness among those
+    }
 
-    def apply_force(self, force: Vector) -> None:
-        """Push through the centre of mass during this tick, in newtons."""
-        self._force += vec.of(force, "force")
+    def apply_force(self, force: Vector, at: Vector | None = None) -> None:
+        """Push during this tick, in newtons: through the centre of mass, or `at` a point in world space."""
+        push = vec.of(force, "force")
+        if at is not None:
+            self._force_moment += vec.cross(vec.of(at, "at"), push)
+            self._force_off_centre += push
+        self._force += push
 
     def apply_torque(self, torque: Vector) -> None:
         """Twist during this tick, in newton metres about the world's axes."""
@@ -100,6 +121,7 @@ class Character(ColumnComponent):
 
     Gravity changes the velocity's Y: set it to jump. `grounded` says whether it stands on something.
     Its shape is the entity's Collider, and its RigidBody is kinematic whatever its `kind` says.
+    It strikes the bodies in its way with that RigidBody's mass, and at most `strength` newtons.
     """
 
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Collider, RigidBody)
@@ -108,6 +130,10 @@ class Character(ColumnComponent):
     max_slope: float = 0.8
     step_height: float = 0.35
     grounded: bool = False
+    strength: float = 1e9
+    _carried: Vec3 = (0.0, 0.0, 0.0)  # in the air, the level velocity of the platform that it left
+
+    __later__: ClassVar[tuple[str, ...]] = ("strength", "_carried")
 
     def walk(self, velocity: Vector) -> None:
         """Set the level part of the velocity, and leave the fall alone."""
@@ -134,7 +160,18 @@ class Contact:
 
 @dataclass(frozen=True)
 class ContactBegan(Contact):
-    """The event sent when two colliders start to touch, or one enters a sensor."""
+    """The event sent when two colliders start to touch, or one enters a sensor.
+
+    They met at `point`, closing at `speed` along `normal`, which points from `a` to `b`. `impulse` is the
+    blow in that tick, in newton seconds. A sensor gives only the place of what entered.
+    """
+
+    point: Vec3 = field(default=vec.ZERO, compare=False)
+    normal: Vec3 = field(default=vec.ZERO, compare=False)
+    speed: float = field(default=0.0, compare=False)
+    impulse: float = field(default=0.0, compare=False)
+
+    __unchecked__ = ("point", "normal", "speed", "impulse")
 
 
 @dataclass(frozen=True)

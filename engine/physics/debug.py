@@ -6,12 +6,14 @@ from engine.visuals.gizmos import Gizmos
 
 
 def draw_colliders(world: World, dt: float = 0.0) -> None:
-    """Outline every collider as Rapier has it. Add it as a system with `phase="frame"`."""
+    """Outline every collider and joint as Rapier has it. Add it as a system with `phase="frame"`."""
     if simulation := simulation_of(world):
         import rapier3d as rp
 
         space = simulation.space
-        lines, _, _ = rp.DebugRenderPipeline(rp.DebugRenderMode.COLLIDER_SHAPES).render_to_arrays(
+        lines, _, _ = rp.DebugRenderPipeline(
+            rp.DebugRenderMode.COLLIDER_SHAPES | rp.DebugRenderMode.JOINTS
+        ).render_to_arrays(
             space.rigid_bodies,
             space.colliders,
             space.impulse_joints,

@@ -12,17 +12,24 @@ from engine.physics.components import (
     Physics,
     RigidBody,
 )
-from engine.plugin import Host, add_state, declare, on_add, on_remove
+from engine.physics.joint import Joint, JointBroke
+from engine.physics.vehicle import Vehicle, Wheel, as_mounted
+from engine.plugin import Host, add_state, declare, on_add, on_remove, on_scene_save
+from engine.transform.transform import Transform
 
 
 def install(app: Host) -> None:
     world = app.world
-    declare(world, Collider, RigidBody, Character)
-    declare(world, Physics, ContactBegan, ContactEnded, component=False)
+    declare(world, Collider, RigidBody, Character, Joint, Vehicle, Wheel)
+    declare(world, Physics, ContactBegan, ContactEnded, JointBroke, component=False)
     declare(world, Contacts, component=False, in_scenes=False)
     for cls in (Collider, RigidBody):
         on_add(world, cls, partial(systems.note_arrivals, cls))
         on_remove(world, cls, systems.note_departures)
+    on_add(world, Joint, partial(systems.note_arrivals, Joint))
+    on_add(world, Character, systems.note_change)
+    on_remove(world, Character, systems.note_change)
+    on_scene_save(world, Transform, as_mounted)
     add_state(
         world,
         "physics",
@@ -32,4 +39,5 @@ def install(app: Host) -> None:
         in_checksum=systems.hidden_motion,
     )
     app.add_system(systems.sync_physics, "settle")
+    app.add_system(systems.catch_up_physics, "remember")
     app.add_system(systems.step_physics, "physics")

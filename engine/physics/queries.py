@@ -1,21 +1,26 @@
-"""Asking what is along a ray or within a ball. Sensors count only in `overlap_sphere`."""
+"""Asking what is along a ray or within a shape. Sensors count only in the overlaps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.core.world import internals
-from engine.errors import require
-from engine.maths import vec
+from engine.errors import EngineError, require
+from engine.maths import quat, vec
 from engine.maths.vec import V3, Array, Vector
 from engine.physics.components import LAYERS, RigidBody, layer_set
 from engine.physics.systems import simulation_of
+from engine.reflect.kinds import SCALE, Quat, Scale
 from engine.transform.placement import family_of
 from engine.transform.world import World
 
 FAR = 1e9
+Solid = tuple[str, *tuple[float, ...]]
+"""The name of one of Rapier's shapes, and its arguments."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,21 +33,32 @@ class Hit:
     distance: float
 
 
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """A Hit for each ray, as arrays. A miss has the entity 0, an infinite distance, and zeros."""
+
+    entity: Array
+    point: Array
+    normal: Array
+    distance: Array
+
+
 def _space(world: World) -> Any:
     """In a tick, queries see spawns at once, and edits to poses after the next physics step."""
     world.make_current()
     simulation = simulation_of(world)
     if simulation is None:
         return None
-    if not internals(world).in_tick or simulation.mirror.comings_and_goings:
+    if not internals(world).in_tick or simulation.behind:
         simulation.sync(world)
+    simulation.mirror.queries()
     return simulation.space
 
 
-def _filter(world: World, layers: Sequence[int] | None, ignore: int | None) -> Any:
+def _filter(world: World, layers: Sequence[int] | None, ignore: int | None, also: Sequence[int] = ()) -> Any:
     import rapier3d as rp
 
-    skipped = set(family_of(world, ignore)) if ignore else set()
+    skipped = {*(family_of(world, ignore) if ignore else ()), *also}
     wanted = set(range(LAYERS) if layers is None else layer_set(layers))
     if layers is None and not skipped:
         return rp.QueryFilter()
@@ -64,11 +80,64 @@ def raycast(
 ) -> Hit | None:
     """The first solid collider along a ray, on one of `layers`, other than `ignore` and its descendants."""
     start, way = vec.of(origin, "origin"), vec.direction(direction, "direction")
-    if not (space := _space(world)):
-        return None
+    space = _space(world)
+    return _ray(space, start, way, distance, _filter(world, layers, ignore)) if space else None
+
+
+def first_seen(world: World, origin: V3, way: V3) -> Hit | None:
+    """As `raycast`, past the colliders that the origin is inside, which an eye there doesn't see."""
+    space, around = _space(world), list[int]()
+    while space and (hit := _ray(space, origin, way, FAR, _filter(world, None, None, around))):
+        if hit.distance:
+            return hit
+        around.append(hit.entity)
+    return None
+
+
+def raycast_many(
+    world: World,
+    origins: ArrayLike,
+    directions: ArrayLike,
+    distance: ArrayLike = FAR,
+    *,
+    layers: Sequence[int] | None = None,
+    ignore: int | None = None,
+) -> Hits:
+    """As `raycast`, for many rays. Each of the first three is one for all, or one for each ray."""
+    try:
+        starts, ways, limits = np.broadcast_arrays(
+            np.atleast_2d(np.asarray(origins, float)),
+            np.asarray(directions, float),
+            np.asarray(distance, float)[..., None],
+        )
+        require(starts.shape[1:] == (3,) and np.shape(origins)[-1:] == np.shape(directions)[-1:], "")
+    except (ValueError, TypeError, EngineError):
+        raise EngineError(
+            "origins and directions need the shape (N, 3) or (3,), and distance (N,) or none"
+        ) from None
+    lengths = np.linalg.norm(ways, axis=1, keepdims=True)
+    require(
+        np.isfinite(starts + lengths).all() and lengths.all(), "rays must be finite, and have a direction"
+    )
+    ways, found = ways / lengths, np.tile((0.0, np.inf, 0.0, 0.0, 0.0), (len(starts), 1))
+    if space := _space(world):
+        import rapier3d as rp
+
+        cast, colliders = space.query_pipeline.cast_ray_and_get_normal, space.colliders
+        rays = map(rp.Ray, map(tuple, starts.tolist()), map(tuple, ways.tolist()))
+        solid = repeat(_filter(world, layers, ignore).exclude_sensors())
+        for i, hit in enumerate(map(cast, rays, limits[:, 0].clip(max=FAR).tolist(), repeat(True), solid)):
+            if hit:
+                found[i] = colliders[hit[0]].user_data, hit[1].toi, *hit[1].normal.to_tuple()
+    struck, reach = found[:, :1] != 0, found[:, 1:2]
+    points = (starts + ways * np.where(struck, reach, 0)) * struck
+    return Hits(found[:, 0].astype(np.int64), points, np.where(reach == 0, -ways, found[:, 2:]), found[:, 1])
+
+
+def _ray(space: Any, start: V3, way: V3, distance: float, rules: Any) -> Hit | None:
     import rapier3d as rp
 
-    solid = _filter(world, layers, ignore).exclude_sensors()
+    solid = rules.exclude_sensors()
     found = space.query_pipeline.cast_ray_and_get_normal(rp.Ray(start, way), min(distance, FAR), True, solid)
     if found is None:
         return None
@@ -90,11 +159,40 @@ def sphere_cast(
 ) -> Hit | None:
     """As `raycast`, for a moving ball. The hit's distance is how far the ball's centre got."""
     require(radius > 0, f"radius must be above 0, not {radius}")
-    start, way = vec.of(origin, "origin"), vec.direction(direction, "direction")
-    space = _space(world)
-    return (
-        _sweep(space, start, way, radius, distance, _filter(world, layers, ignore), True) if space else None
-    )
+    return _cast(world, origin, direction, distance, ("ball", radius), quat.IDENTITY, layers, ignore)
+
+
+def box_cast(
+    world: World,
+    origin: Vector,
+    direction: Vector,
+    distance: float = FAR,
+    *,
+    size: Scale,
+    rotation: Quat = quat.IDENTITY,
+    layers: Sequence[int] | None = None,
+    ignore: int | None = None,
+) -> Hit | None:
+    """As `sphere_cast`, for a box."""
+    return _cast(world, origin, direction, distance, _box(size), rotation, layers, ignore)
+
+
+def capsule_cast(
+    world: World,
+    origin: Vector,
+    direction: Vector,
+    distance: float = FAR,
+    *,
+    radius: float,
+    height: float,
+    rotation: Quat = quat.IDENTITY,
+    layers: Sequence[int] | None = None,
+    ignore: int | None = None,
+) -> Hit | None:
+    """As `sphere_cast`, for a capsule that stands `height` tall from end to end."""
+    require(0 < 2 * radius <= height, f"a capsule of radius {radius} can't be {height} tall")
+    capsule = "capsule_y", height / 2 - radius, radius
+    return _cast(world, origin, direction, distance, capsule, rotation, layers, ignore)
 
 
 def overlap_sphere(
@@ -107,14 +205,20 @@ def overlap_sphere(
 ) -> list[int]:
     """The entities whose colliders or sensors touch a ball, in id order."""
     require(radius > 0, f"radius must be above 0, not {radius}")
-    place = vec.of(center, "center")
-    found: list[Any] = []
-    if space := _space(world):
-        import rapier3d as rp
+    return _overlap(world, center, ("ball", radius), quat.IDENTITY, layers, ignore)
 
-        ball = rp.Isometry3(place), rp.SharedShape.ball(radius)
-        space.query_pipeline.intersect_shape(*ball, found.append, _filter(world, layers, ignore))
-    return sorted(space.colliders[handle].user_data for handle in found)
+
+def overlap_box(
+    world: World,
+    center: Vector,
+    size: Scale,
+    rotation: Quat = quat.IDENTITY,
+    *,
+    layers: Sequence[int] | None = None,
+    ignore: int | None = None,
+) -> list[int]:
+    """As `overlap_sphere`, for a box."""
+    return _overlap(world, center, _box(size), rotation, layers, ignore)
 
 
 def clear_distance(world: World, origin: V3, arm: V3, radius: float, target: int) -> float:
@@ -125,25 +229,65 @@ def clear_distance(world: World, origin: V3, arm: V3, radius: float, target: int
     owner: int | None = target
     while owner and not world.has(owner, RigidBody):
         owner = world.parent_of(owner)
-    hit = _sweep(space, origin, vec.unit(arm), radius, length, _filter(world, None, owner or target), False)
+    rules = _filter(world, None, owner or target)
+    hit = _sweep(space, _posed(origin, ("ball", radius), quat.IDENTITY), vec.unit(arm), length, rules, False)
     return hit.distance if hit else length
 
 
+def _box(size: Scale) -> Solid:
+    sides = SCALE.check(size)
+    require(min(sides) > 0, f"size must be above 0, not {size}")
+    return "cuboid", *vec.mul(sides, 0.5)
+
+
+def _posed(place: V3, solid: Solid, rotation: Quat) -> tuple[Any, Any]:
+    import rapier3d as rp
+
+    return rp.Isometry3(place, quat.of(rotation)), getattr(rp.SharedShape, solid[0])(*solid[1:])
+
+
+def _overlap(
+    world: World,
+    center: Vector,
+    solid: Solid,
+    rotation: Quat,
+    layers: Sequence[int] | None,
+    ignore: int | None,
+) -> list[int]:
+    place, found = vec.of(center, "center"), list[Any]()
+    if space := _space(world):
+        rules = _filter(world, layers, ignore)
+        space.query_pipeline.intersect_shape(*_posed(place, solid, rotation), found.append, rules)
+    return sorted(space.colliders[handle].user_data for handle in found)
+
+
+def _cast(
+    world: World,
+    origin: Vector,
+    direction: Vector,
+    distance: float,
+    solid: Solid,
+    rotation: Quat,
+    layers: Sequence[int] | None,
+    ignore: int | None,
+) -> Hit | None:
+    start, way = vec.of(origin, "origin"), vec.direction(direction, "direction")
+    if not (space := _space(world)):
+        return None
+    return _sweep(space, _posed(start, solid, rotation), way, distance, _filter(world, layers, ignore), True)
+
+
 def _sweep(
-    space: Any, start: V3, way: V3, radius: float, distance: float, rules: Any, stuck_counts: bool
+    space: Any, posed: tuple[Any, Any], way: V3, distance: float, rules: Any, stuck_counts: bool
 ) -> Hit | None:
     import rapier3d as rp
 
     options = rp.ShapeCastOptions(min(distance, FAR), stop_at_penetration=stuck_counts)
-    found = space.query_pipeline.cast_shape(
-        rp.Isometry3(start), way, rp.SharedShape.ball(radius), options, rules.exclude_sensors()
-    )
+    found = space.query_pipeline.cast_shape(posed[0], way, posed[1], options, rules.exclude_sensors())
     if found is None:
         return None
     handle, hit = found
-    return Hit(
-        space.colliders[handle].user_data,
-        np.array(vec.of(hit.witness1)),
-        np.array(hit.normal1.to_tuple()),
-        hit.time_of_impact,
-    )
+    point, normal = hit.witness1.to_tuple(), hit.normal1.to_tuple()
+    if not 0.99 < vec.length(normal) < 1.01:  # from deep inside, there is no surface
+        point, normal = posed[0].translation.to_tuple(), vec.mul(way, -1.0)
+    return Hit(space.colliders[handle].user_data, np.array(point), np.array(normal), hit.time_of_impact)

@@ -7,11 +7,13 @@ from engine.core.guards import ForkGuard
 from engine.core.world import column_table, internals, members, rows_of
 from engine.maths.vec import Array
 from engine.physics.components import Collider, Contacts, Physics, RigidBody
+from engine.physics.joint import Joint
 from engine.plugin import service
+from engine.transform.transform import Transform
 from engine.transform.world import World
 
 if TYPE_CHECKING:
-    from engine.physics.simulation import Simulation
+    from engine.physics.solver.simulation import Simulation
 
 _RAPIER = ForkGuard("physics")
 
@@ -21,7 +23,7 @@ class _Slot:
 
 
 def _simulation(state: tuple[str, bytes] | None) -> "Simulation":
-    from engine.physics.simulation import Simulation
+    from engine.physics.solver.simulation import Simulation
 
     _RAPIER.check()
     return Simulation(state)
@@ -34,12 +36,19 @@ def simulation_of(world: World) -> "Simulation | None":
         _RAPIER.check()
     elif column_table(world, Collider).count or column_table(world, RigidBody).count:
         slot.simulation = _simulation(None)
-        slot.simulation.mirror.comings_and_goings = True
     return slot.simulation
 
 
 def sync_physics(world: World, dt: float) -> None:
     """Tell Rapier of edits made since the last step, so that queries and snapshots see them."""
+    if simulation := simulation_of(world):
+        simulation.behind = True
+        if not internals(world).in_tick:
+            simulation.sync(world)
+
+
+def catch_up_physics(world: World, dt: float) -> None:
+    """In a tick, that waits until here, when the poses have been looked at anyway."""
     if simulation := simulation_of(world):
         simulation.sync(world)
 
@@ -51,16 +60,22 @@ def step_physics(world: World, dt: float) -> None:
 
 
 def note_arrivals(cls: type, world: World, entities: Array) -> None:
-    """Rapier knows nothing of these bodies or colliders, whatever their slots held before."""
+    """Rapier knows nothing of these, whatever their slots held before."""
     table = column_table(world, cls)
     table["known"][table.slots(rows_of(world, entities))] = 0
-    if simulation := service(world, _Slot).simulation:
-        simulation.mirror.comings_and_goings = True
+    note_change(world, entities)
 
 
 def note_departures(world: World, entities: Array) -> None:
+    note_change(world, entities)
     if simulation := service(world, _Slot).simulation:
         simulation.mirror.note_leaving(entities)
+
+
+def note_change(world: World, entities: Array) -> None:
+    column_table(world, Transform)["stirred"][rows_of(world, entities)] = True
+    if simulation := service(world, _Slot).simulation:
+        simulation.behind = True
 
 
 def save_physics(world: World) -> tuple[str, bytes] | None:
@@ -73,7 +88,9 @@ def physics_without(world: World, state: Any, entities: Array) -> Any:
     """Rapier's snapshot can't do without some of its colliders, and theirs may be most of its size."""
     rows = rows_of(world, entities)
     return (
-        None if any(column_table(world, cls).slots_of(rows).any() for cls in (Collider, RigidBody)) else state
+        None
+        if any(column_table(world, cls).slots_of(rows).any() for cls in (Collider, RigidBody, Joint))
+        else state
     )
 
 
@@ -88,10 +105,10 @@ def restore_physics(world: World, state: Any) -> None:
     with suppress(ValueError, TypeError):
         if state is not None and len(state):
             simulation = _simulation(("0.36", state) if type(state) is bytes else state)  # bare in format 1
-            if simulation.mirror.adopt(world):
+            if simulation.adopt(world):
                 slot.simulation = simulation
     if slot.simulation is None:
-        for cls in (Collider, RigidBody):
+        for cls in (Collider, RigidBody, Joint):
             note_arrivals(cls, world, members(world, cls).entities)
         if contacts := internals(world).resources.get(Contacts):  # those that still touch won't begin again
             contacts.parted += sorted(contacts.touching)

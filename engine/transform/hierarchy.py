@@ -4,13 +4,17 @@ Users edit poses through raw views, so a change is found by comparing with the p
 tick began with.
 """
 
-from engine.core.world import BaseWorld, column_table
+import numpy as np
+
+from engine.core.storage.tree import Tree
+from engine.core.world import BaseWorld, column_table, internals
 from engine.maths import affine, quat, vec
 from engine.maths.arrays import Bytes, Flags, FloatRows, Ints
-from engine.maths.jit import inline, kernel, unsigned, with_width
+from engine.maths.jit import inline, kernel, kernel_for, unsigned, with_width
 from engine.maths.simd import compose_four
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
+from engine.plugin import service
 from engine.transform.chain import Poses, has_moved, local_map, poses_of, sized
 from engine.transform.sweep import CHANGED, SAME, Order, is_finite, is_leaf, next_row, sweep
 from engine.transform.transform import Transform
@@ -19,18 +23,61 @@ _BLOCK = 256
 """Rows are looked at so many at a time, and those that need it composed while they are in the cache."""
 
 
+class _Swept:
+    at = -2
+    """The journal's time when a tick system last looked at every pose."""
+
+
 def remember_poses(world: BaseWorld, dt: float) -> None:
     """Keep the poses that the tick begins with, for frames to blend from."""
     t = column_table(world, Transform)
-    in_parallel(
-        _remember, 0, t.end, poses_of(t), t["previous"], t["smooth"], t["resting"], t["lively"], t.row_of
-    )
+    flags = t["smooth"], t["resting"], t["lively"], t["stirred"]
+    in_parallel(_remember, 0, t.end, poses_of(t), t["previous"], *flags, t.row_of)
+    service(world, _Swept).at = internals(world).journal.now
 
 
 def update_hierarchy(world: BaseWorld, dt: float) -> None:
     """Make every stored world matrix current."""
     t = column_table(world, Transform)
-    sweep(world, _propagate, t["previous"], t["resting"], t["lively"], t["drawn_is_world"], t["world"])
+    flags = t["resting"], t["lively"], t["drawn_is_world"], t["stirred"]
+    sweep(world, _propagate, t["previous"], *flags, t["world"])
+    service(world, _Swept).at = internals(world).journal.now if dt else -2
+
+
+def find_stirred(world: BaseWorld) -> None:
+    """Have "stirred" cover every edit so far. Right after one of the two systems above, that is free."""
+    inside = internals(world)
+    if not inside.in_tick or inside.journal.now != service(world, _Swept).at + 1:
+        update_hierarchy(world, 0.0)
+    service(world, _Swept).at = -2
+
+
+def stirred_rows(world: BaseWorld) -> Array:
+    """The rows that are flagged "stirred", and their descendants. The one reader clears the flags."""
+    t = column_table(world, Transform)
+    flags = t["stirred"][: t.end]
+    rows = np.flatnonzero(flags).astype(np.int32)
+    if len(rows) and _spread(rows, t.owner.rows.tree, flags):
+        rows = np.flatnonzero(flags).astype(np.int32)
+    return rows
+
+
+@kernel_for("Collider", "RigidBody", "Character")
+def _spread(rows: Ints, tree: Tree, flags: Flags) -> bool:
+    """Flag the descendants of the rows. Returns whether any was not flagged yet."""
+    grown = False
+    for top in rows:
+        row = tree.first_child[top]
+        while row:
+            is_new, flags[row] = not flags[row], True
+            grown |= is_new
+            if is_new and tree.first_child[row]:
+                row = tree.first_child[row]
+                continue
+            while row != top and not tree.next_sibling[row]:
+                row = tree.parent[row]
+            row = 0 if row == top else tree.next_sibling[row]
+    return grown
 
 
 @kernel
@@ -42,6 +89,7 @@ def _remember(
     smooth: Bytes,
     resting: Flags,
     lively: Flags,
+    stirred: Flags,
     present: Ints,
 ) -> None:
     poses, previous = sized(poses), with_width(previous, 10)
@@ -51,7 +99,7 @@ def _remember(
             smooth[row] = True
             lively[row] = moved = has_moved(poses, previous, row)
             if moved or not resting[row]:
-                resting[row] = False
+                resting[row], stirred[row] = False, True
                 pose = (
                     vec.load(poses.position, row)
                     + quat.load(poses.rotation, row)
@@ -71,11 +119,12 @@ def _propagate(
     resting: Flags,
     lively: Flags,
     drawn_is_world: Flags,
+    stirred: Flags,
     world: FloatRows,
 ) -> int:
     """world[row] = local(row) @ world[parent]. Returns the first row that is not finite, or 0."""
     poses, previous, world = sized(poses), with_width(previous, 10), with_width(world, 12)
-    flags, fault = (order.state, resting, lively, drawn_is_world), 0
+    flags, fault = (order.state, resting, lively, drawn_is_world, stirred), 0
     if not order.leaves:
         row, at, depth = next_row(order, poses.parent, end, first, 0)
         while row:
@@ -102,14 +151,14 @@ def _propagate(
 
 
 @inline
-def _is_stale(row: int, poses: Poses, previous: Array, flags: tuple[Array, Array, Array, Array]) -> bool:
+def _is_stale(row: int, poses: Poses, previous: Array, flags: tuple[Array, ...]) -> bool:
     """Whether the row's world matrix must be composed again. If so, its flags now say that it was."""
-    state, resting, lively, drawn_is_world = flags
+    state, resting, lively, drawn_is_world, stirred = flags
     moved = lively[row] or has_moved(poses, previous, row)  # the first spares reading `previous`
     if not moved and resting[row] and state[unsigned(poses.parent[row])] == SAME:
         state[row] = SAME
         return False
-    state[row], resting[row], drawn_is_world[row] = CHANGED, not moved, False
+    state[row], resting[row], drawn_is_world[row], stirred[row] = CHANGED, not moved, False, True
     return True
 
 

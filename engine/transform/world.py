@@ -119,7 +119,8 @@ class World(BaseWorld):
         turn = transform.rotation if rotation is None else quat.of(rotation)
         transform.position, transform.rotation = place, turn
         transform._jumps += 1
-        self._transforms["smooth"][self._row(entity)] = False
+        row = self._row(entity)
+        self._transforms["smooth"][row], self._transforms["stirred"][row] = False, True
 
     def _pose_under(self, child: int, parent: int | None) -> tuple[vec.V3, quat.Q4, vec.V3]:
         own, above = (

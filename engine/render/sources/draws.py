@@ -107,6 +107,12 @@ def list_of(draws: Draws) -> DrawList:
     return draws._list
 
 
+def add_pieces(draws: Draws, looks: list[Look], matrix: Array, entity: int) -> None:
+    """For a built-in source that has culled the pieces of one thing itself. `matrix` counts from the eye."""
+    row = rows_of(draws.world, np.array([entity]))
+    draws._pending.append(partial(draws._add, looks, matrix[None], np.ones((1, 4)), np.zeros((1, 4)), row))
+
+
 def gather(draws: Draws, world: World, request: Request) -> bool:
     """Returns false if nothing has changed but lines, so that the list stands as it was."""
     own, sources = draws._list, internals(world).draw_sources

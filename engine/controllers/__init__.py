@@ -1,0 +1,1 @@
+"""Ready-made players: a Character, a camera and the controls, in one component."""

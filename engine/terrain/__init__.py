@@ -1,0 +1,1 @@
+"""Ground from a grid of heights. Physics makes it solid, and the renderer draws its chunks."""
