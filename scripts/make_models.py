@@ -182,7 +182,69 @@ def robot():
     }
 
 
+def block(*sections):
+    """Sections of (z, half width below, half width above, bottom, top)."""
+    return loft([[(a, low, z), (b, top, z), (-b, top, z), (-a, low, z)] for z, a, b, low, top in sections])
+
+
+def car():
+    """About its centre of mass, facing -Z. Its wheels go at (±0.86, -0.2, ±1.25)."""
+    body = block(
+        (-2.0, 0.7, 0.62, -0.12, 0.16),
+        (-1.7, 0.8, 0.76, -0.22, 0.3),
+        (-0.75, 0.82, 0.8, -0.22, 0.42),
+        (1.7, 0.82, 0.8, -0.22, 0.46),
+        (1.92, 0.76, 0.74, -0.08, 0.42),
+    )
+    glass = block(
+        (-0.85, 0.74, 0.72, 0.36, 0.4), (-0.2, 0.76, 0.62, 0.4, 0.88), (1.1, 0.76, 0.62, 0.4, 0.88), (1.7, 0.74, 0.7, 0.4, 0.46)
+    )  # fmt: skip
+    arches = pair(*(shape("cube", (0.87, 0.26, z), (0.3, 0.1, 0.95)) for z in (-1.25, 1.25)))
+    trim = [
+        shape("cube", (0, 0.9, 0.45), (1.26, 0.06, 1.36)),
+        shape("cube", (0, 0.84, 1.8), (1.6, 0.05, 0.36), pitch=-0.15),
+        shape("cube", (0, 0.365, -1.22), (0.4, 0.012, 0.96), pitch=-0.126),
+    ]
+    dark = [
+        *pair(shape("cube", (0.55, 0.63, 1.78), (0.06, 0.42, 0.2))),
+        *(shape("cube", (0, -0.12, z), (1.56, 0.18, 0.16)) for z in (-1.98, 1.92)),
+    ]
+    return {
+        "body": (paint((0.8, 0.05, 0.02), roughness=0.35), [body, *arches]),
+        "glass": (paint((0.02, 0.04, 0.08), 0.3, 0.15), [glass]),
+        "trim": (paint((0.9, 0.9, 0.86)), trim),
+        "bumpers": (paint((0.03, 0.03, 0.035)), dark),
+        "lamps": (paint((1, 0.9, 0.6), glow=2), pair(shape("sphere", (0.45, 0.08, -1.98), (0.26, 0.2, 0.1)))),
+        "tail": (paint((1, 0.25, 0.02), glow=1), pair(shape("cube", (0.55, 0.27, 1.92), (0.34, 0.12, 0.04)))),
+    }
+
+
+def wheel():
+    """0.8 m across, with its axle along X."""
+    spokes = [shape("cube", (0, 0, 0), (0.35, 0.52, 0.09), pitch=i * np.pi / 3) for i in range(3)]
+    return {
+        "tyre": (paint((0.02, 0.02, 0.02), 0, 0.9), [shape("cylinder", (0, 0, 0), (0.8, 0.32, 0.8), roll=np.pi / 2)]),
+        "spokes": (paint((0.9, 0.75, 0.3), roughness=0.4), spokes),
+    }
+
+
+def pine():
+    """1 m tall, on its foot."""
+    angles = np.arange(7) * np.pi * 2 / 7
+
+    def cone(radius, low, top):
+        return loft([[(r * np.cos(a), y, r * np.sin(a)) for a in angles] for r, y in ((radius, low), (0, top))])
+
+    tiers = [cone(0.25 - 0.055 * i, 0.17 + 0.22 * i, 0.6 + 0.2 * i) for i in range(3)]
+    return {
+        "needles": (paint((0.04, 0.17, 0.06), roughness=1), tiers),
+        "trunk": (paint((0.14, 0.08, 0.04), roughness=1), [cone(0.045, -0.1, 0.7)]),
+    }
+
+
 if __name__ == "__main__":
+    for build in (car, wheel, pine):
+        write_glb(f"assets/rally/{build.__name__}.glb", build())
     write_glb("assets/flight/aircraft.glb", aircraft(), 0.135)
     write_glb("assets/spaceship.glb", spaceship())
     write_glb("assets/rock.glb", rock())

@@ -96,6 +96,10 @@ def main():
     encode = [imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-v", "error", "-i", folder / "music.wav", "-q:a", "3"]
     subprocess.run([*encode, folder / "music.ogg"], check=True)
     (folder / "music.wav").unlink()
+    firing = sum(np.sin(2 * np.pi * 24 * k * t + k * k) / k**0.8 * (1, 0.45)[k % 2] for k in range(2, 26))
+    write("assets/rally/engine.wav", muffled(firing * (1 + 0.6 * hiss(2, 200, 0)), 700))
+    write("assets/rally/gravel.wav", hiss(2, 1500, 0) * (1 + hiss(2, 30, 0)))
+    write("assets/rally/knock.wav", sweep(0.3, 320, 110, 40, 22) + 0.8 * hiss(0.3, 1500, 35))
 
 
 if __name__ == "__main__":

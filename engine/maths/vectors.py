@@ -50,7 +50,8 @@ def cross(a: Vector, b: Vector) -> Array:
 def lerp(a: Any, b: Any, t: Any) -> Any:
     """`t` of the way from `a` to `b`, which are numbers or vectors. An array may have a `t` for each row."""
     start, end, share = (_floats(each) for each in (a, b, t))
-    rows = share.ndim > 0 and (start.ndim or end.ndim)
+    are_vectors = any(each.ndim > 1 or each.size in (2, 3, 4) for each in (start, end))
+    rows = share.ndim > 0 and are_vectors
     try:
         found = start + (end - start) * (share[..., None] if rows else share)
     except ValueError:

@@ -18,6 +18,7 @@ def test_vectors_match_numpy():
     close(maths.normalize((0, 0)), (0, 0))
     close(maths.lerp((0, 2, 4), (4, 2, 0), 0.25), (1, 2, 3))
     assert maths.lerp(2, 4, 0.5) == 3
+    assert maths.lerp(0, np.arange(5), np.arange(5) / 2).tolist() == [0, 0.5, 2, 4.5, 8]
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ class _Mover:
 
     def __init__(self, mirror: Mirror, dt: float) -> None:
         self._mirror, self._space, self._queries, self._dt = mirror, mirror.space, mirror.queries(), dt
-        self._colliders = mirror.space.colliders
+        self._colliders, self._highest = mirror.space.colliders, -math.inf
         self._controller = rp.KinematicCharacterController(
             offset=rp.CharacterLength.absolute(SKIN / 2), autostep=None, snap_to_ground=None
         )
@@ -122,7 +122,7 @@ class _Mover:
         ceiling = None if self._is_open else self._cast(vec.ZERO, vec.Y, reach)
         for lift in (ceiling[1].time_of_impact if ceiling else reach, 0.0 if ceiling else 2 * SKIN):
             goes_straight = self._is_open and vec.dot(step, step) > 1e-12
-            x, y, z = (step[0], lift, step[2]) if goes_straight else self._slide((0.0, lift, 0.0), step)[0]
+            x, y, z = (step[0], lift, step[2]) if goes_straight else self._stride(lift, step)
             floor = self._cast((x, y, z), DOWN, y + reach)
             if floor is None:
                 return (x, rise, z), False
@@ -131,6 +131,16 @@ class _Mover:
             if stands or y <= 0:
                 return (x, y + rise, z), stands
         return (0.0, rise, 0.0), True
+
+    def _stride(self, lift: float, step: V3) -> V3:
+        """Slide when lifted, unless that meets a lintel which it can pass under."""
+        self._highest = -math.inf
+        high, normals = self._slide((0.0, lift, 0.0), step)
+        if normals and self._highest > self._shape.compute_aabb(self._start).maxs.y:
+            low = self._slide((0.0, _NUDGE, 0.0), step, pushes=False)[0]
+            if vec.dot(vec.sub(low, high), step) > 0.1 * vec.dot(step, step):
+                return low
+        return high
 
     def fly(self, step: V3) -> tuple[V3, bool, bool]:
         """Where it ends, whether it has landed, and whether its fall or its jump is over."""
@@ -151,7 +161,7 @@ class _Mover:
         options = rp.ShapeCastOptions(distance, SKIN, False)
         return self._queries.cast_shape(self._pose(place), way, self._shape, options, self._solid)
 
-    def _slide(self, place: V3, step: V3) -> tuple[V3, list[V3]]:
+    def _slide(self, place: V3, step: V3, pushes: bool = True) -> tuple[V3, list[V3]]:
         """Move along walls, pushing dynamic bodies. Returns the end, and the normals that it met."""
         normals: list[V3] = []
         wanted = step
@@ -162,7 +172,9 @@ class _Mover:
                 return vec.add(place, step), normals
             normal, gone = found[1].normal1.to_tuple(), found[1].time_of_impact
             normals.append(normal)
-            self._push(found[0], normal, wanted)
+            self._highest = max(self._highest, found[1].witness1.y)
+            if pushes:
+                self._push(found[0], normal, wanted)
             step = vec.mul(way, distance - gone)
             is_floor = normal[1] >= self._level
             if not is_floor and (

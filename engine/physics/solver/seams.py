@@ -147,6 +147,15 @@ def _has_face(boxes: Array, slot: int, normal: V3, height: float) -> bool:
     return False
 
 
+@inline
+def _holds(boxes: Array, slot: int, point: V3) -> bool:
+    gap, size = vec.sub(point, vec.load(boxes, slot)), boxes[slot, 7] + boxes[slot, 8] + boxes[slot, 9] + FLUSH
+    inside = vec.dot(gap, gap) < size * size
+    for k in range(3 if inside else 0):
+        inside &= abs(vec.dot(gap, _axis(boxes, slot, k))) < boxes[slot, 7 + k] + FLUSH
+    return inside
+
+
 @kernel
 def _are_flush(slots: Ints, boxes: FloatRows, out: Flags) -> None:
     for i in range(len(out)):
@@ -159,22 +168,21 @@ def _are_flush(slots: Ints, boxes: FloatRows, out: Flags) -> None:
 
 @kernel
 def _tile_normal(boxes: FloatRows, tiles: Flags, row_of: Ints, slot: int, point: V3, normal: V3) -> V3:
-    """That of a face of the tile, if `normal` leans from it into another tile that goes on with that face."""
+    """That of a bare face of the tile, if `normal` leans from it into a tile that goes on with that face."""
     best, smooth = -0.1, normal
     for face in range(6):
         own = vec.mul(_axis(boxes, slot, face // 2), 1.0 - face % 2 * 2)
         height, along = vec.dot(vec.load(boxes, slot), own) + boxes[slot, 7 + face // 2], vec.dot(own, normal)
         if not (best < along < 0.99999 and height - vec.dot(point, own) < (_SUNK if along < 0.1 else FLUSH)):
             continue
-        probe = vec.add(point, vec.mul(vec.unit(vec.sub(normal, vec.mul(own, along))), 2 * FLUSH))
-        for other in range(len(tiles) if _has_face(boxes, slot, own, height) else 0):
-            gap = vec.sub(probe, vec.load(boxes, other))
-            size = boxes[other, 7] + boxes[other, 8] + boxes[other, 9] + FLUSH
-            if vec.dot(gap, gap) < size * size and tiles[other] and row_of[other] and other != slot:
-                inside = _has_face(boxes, other, own, height)
-                for k in range(3):
-                    inside &= abs(vec.dot(gap, _axis(boxes, other, k))) < boxes[other, 7 + k] + FLUSH
-                if inside:
-                    best, smooth = along, own
-                    break
+        if _has_face(boxes, slot, own, height):
+            beside = vec.add(point, vec.mul(vec.unit(vec.sub(normal, vec.mul(own, along))), 2 * FLUSH))
+            over = vec.add(point, vec.mul(own, height - vec.dot(point, own) + 2 * FLUSH))
+            goes_on = is_hidden = False
+            for other in range(len(tiles)):
+                if tiles[other] and row_of[other] and other != slot:
+                    goes_on |= _holds(boxes, other, beside) and _has_face(boxes, other, own, height)
+                    is_hidden |= _holds(boxes, other, over)
+            if goes_on and not is_hidden:
+                best, smooth = along, own
     return smooth

@@ -88,10 +88,23 @@ class _Drive:
         self._controller.update_vehicle(
             dt, mirror.space.rigid_bodies, mirror.space.colliders, mirror.queries(), rules
         )
-        body.add_force((body.linvel - expected) * (body.mass / dt), False)
+        body.add_force((body.linvel - self._creep() - expected) * (body.mass / dt), False)
         body.linvel = before
         for (wheel, transform), made in zip(self._wheels, self._controller.wheels(), strict=True):
             self._follow(wheel, transform, made)
+
+    def _creep(self) -> V3:
+        """Rapier's brakes take off only a share of the speed. This is the rest, if the tyres can hold it."""
+        car, rays = self._car, [made.raycast_info for made in self._controller.wheels()]
+        grounds = [self._mirror.space.colliders[ray.ground_object] for ray in rays if ray.ground_object]
+        owners = [self._mirror.views[ground.parent.index] for ground in grounds if ground.parent]
+        if len(grounds) < 3 or not all(owner.is_fixed for owner in owners):
+            return vec.ZERO
+        up = vec.unit(sum((ray.contact_normal_ws for ray in rays if ray.ground_object), rp.Vec3(0, 0, 0)).to_tuple())
+        velocity = self._body.linvel.to_tuple()
+        creep = vec.sub(velocity, vec.mul(up, vec.dot(velocity, up)))
+        hold = min(car.braking, car.grip * vec.length(self._gravity)) * min(max(car.brake, car.handbrake), 1)
+        return creep if vec.length(creep) < hold * self._dt else vec.ZERO
 
     def _steer(self) -> None:
         """At speed, full lock is the tightest turn that the tyres can nearly hold."""

@@ -1,0 +1,184 @@
+import math
+
+import numpy as np
+import pytest
+
+from engine import Collider, EngineError, Joint, JointBroke, Physics, RigidBody, Transform
+from support import close, place, write
+
+G = 9.81
+
+
+def bob(world, at, size=0.1, **body):
+    return world.spawn(Transform(at), Collider("sphere", size), RigidBody(angular_drag=0, **body))
+
+
+def period(app, value, ticks=900):
+    """The mean time between rising crossings of the mean."""
+    values = np.array([(app.step(), value())[1] for _ in range(ticks)])
+    values -= (values.max() + values.min()) / 2
+    (before,) = np.nonzero((values[:-1] < 0) & (values[1:] >= 0))
+    times = before + values[before] / (values[before] - values[before + 1])
+    assert len(times) > 2
+    return np.diff(times).mean() / 60
+
+
+def door(world, **joint):
+    """A metre wide, reaching along +X from a hinge at the origin."""
+    world.resource(Physics).gravity = (0, 0, 0)
+    leaf = world.spawn(Transform((0.5, 0, 0)), Collider("box", (1, 2, 0.1)), RigidBody(mass=12))
+    return leaf, world.spawn(Transform(), Joint("hinge", leaf, **joint))
+
+
+@pytest.mark.parametrize("kind", ["hinge", "ball", "rope"])
+@pytest.mark.parametrize("length", [0.5, 2.0])
+def test_a_pendulum_has_its_period(app, world, kind, length):
+    weight = bob(world, (length * math.sin(0.15), -length * math.cos(0.15), 0), 0.04)
+    world.spawn(Transform(), Joint(kind, weight, axis=(0, 0, 1)))
+    expected = math.tau * math.sqrt(length / G) * (1 + 0.15**2 / 16)
+    assert period(app, lambda: place(world, weight)[0], 600) == pytest.approx(expected, rel=0.01)
+    close(np.linalg.norm(place(world, weight)), length, 0.005)
+
+
+@pytest.mark.parametrize(("mass", "stiffness"), [(1, None), (4, 50), (20, 900)])
+def test_a_spring_has_its_frequency_and_its_sag(app, world, mass, stiffness):
+    weight, k = bob(world, (0, -3, 0), mass=mass), stiffness or 100
+    spring = world.spawn(Transform(), Joint("spring", weight, stiffness=stiffness))
+    expected = math.tau * math.sqrt(mass / k)
+    assert period(app, lambda: place(world, weight)[1], int(270 * expected)) == pytest.approx(expected, rel=0.01)
+    world.get(spring, Joint).damping = 2 * math.sqrt(k * mass)
+    app.step(200)
+    close(place(world, weight), (0, -3 - mass * G / k, 0), 0.01)
+
+
+def test_a_rope_is_slack_until_it_reaches_its_length(app, world):
+    weight = bob(world, (0, -1, 0))
+    world.spawn(Transform(), Joint("rope", weight, length=3))
+    app.step(30)
+    close(place(world, weight)[1], -1 - G / 8, 0.03)
+    app.step(120)
+    close(place(world, weight), (0, -3, 0), 0.01)
+
+
+@pytest.mark.parametrize(("speed", "end"), [(2, 1.5), (-2, -0.25)])
+def test_a_motor_turns_a_hinge_counter_clockwise_to_its_limits(app, world, speed, end):
+    leaf, _ = door(world, limits=(-0.25, 1.5), motor_speed=speed, motor_force=200)
+    app.step(5)
+    close(world.get(leaf, RigidBody).angular_velocity, (0, speed, 0), 0.02)
+    app.step(90)
+    close(world.get(leaf, Transform).yaw, end, 0.02)
+    close(place(world, leaf), (0.5 * math.cos(end), 0, -0.5 * math.sin(end)), 0.02)
+
+
+def test_a_weak_motor_gives_its_torque(app, world):
+    leaf, _ = door(world, motor_speed=50, motor_force=2)
+    app.step(60)
+    inertia = 12 * (1 / 3 + 0.1**2 / 12)
+    assert world.get(leaf, RigidBody).angular_velocity[1] == pytest.approx(2 / inertia, rel=0.05)
+
+
+def test_a_sprung_door_goes_to_its_target_even_from_sleep(app, world):
+    leaf, hinge = door(world, stiffness=100, damping=40)
+    app.step(300)
+    world.get(hinge, Joint).target = 1.0
+    app.step(200)
+    close(world.get(leaf, Transform).yaw, 1.0, 0.02)
+
+
+def test_a_door_passes_through_its_frame_and_nothing_else(app, world):
+    world.resource(Physics).gravity = (0, 0, 0)
+    frame = world.spawn(Transform(), Collider("box", (0.6, 2, 0.6)))
+    world.spawn(Transform((-0.55, 0, -0.7)), Collider("box", (1, 2, 0.4)))
+    leaf = world.spawn(Transform((0.5, 0, 0)), Collider("box", (1, 2, 0.1)), RigidBody())
+    world.spawn(Transform(), Joint("hinge", frame, leaf, motor_speed=2, motor_force=5))
+    app.step(180)
+    close(world.get(leaf, Transform).yaw, math.pi / 2, 0.05)
+
+
+def test_a_slider_runs_along_the_axis_of_its_own_entity(app, world):
+    weight = bob(world, (0, 0, 0))
+    world.spawn(Transform(rotation={"roll": 0.5}), Joint("slider", weight, axis=(1, 0, 0), limits=(-2, 1)))
+    along = np.array((math.cos(0.5), math.sin(0.5), 0))
+    app.step(30)
+    close(place(world, weight), -along * G * math.sin(0.5) / 8, 0.02)
+    app.step(90)
+    close(place(world, weight), -2 * along, 0.01)
+
+
+def test_a_ball_joint_keeps_to_its_cone(app, world):
+    weight = bob(world, (0, 1, 0), 0.5, velocity=(0.6, 0, 0.8), drag=2)
+    world.spawn(Transform(), Joint("ball", weight, limits=(0, 0.5)))
+    app.step(300)
+    close(math.acos(place(world, weight)[1]), 0.5, 0.03)
+
+
+def test_a_fixed_joint_shares_momentum_and_a_despawn_ends_it(app, world):
+    world.resource(Physics).gravity = (0, 0, 0)
+    first, second = bob(world, (0, 0, 0), 1, mass=3, velocity=(4, 0, 0)), bob(world, (2, 0, 0), 1)
+    weld = world.spawn(Transform((1, 0, 0)), Joint("fixed", first, second))
+    app.step(30)
+    close(world.get(second, RigidBody).velocity, (3, 0, 0), 0.01)
+    close(place(world, second) - place(world, first), (2, 0, 0), 0.01)
+    world.despawn(weld)
+    world.get(second, RigidBody).velocity = (0, 1, 0)
+    world.spawn(Transform(), Joint("rope", first, bob(world, (0, 5, 0))))
+    world.despawn(first)
+    app.step(30)
+    close(world.get(second, RigidBody).velocity, (0, 1, 0), 0.01)
+
+
+@pytest.mark.parametrize("kind", ["fixed", "hinge", "ball", "slider", "spring", "rope"])
+@pytest.mark.parametrize(("share", "breaks"), [(0.85, True), (1.15, False)])
+def test_a_joint_breaks_under_more_than_its_force(app, world, kind, share, breaks):
+    weight, heard = bob(world, (0, -1, 0), 0.5, mass=10), []
+    soft = {"stiffness": 1000, "damping": 300} if kind == "spring" else {}
+    joint = world.spawn(Transform(), Joint(kind, weight, axis=(1, 0, 0), break_force=share * 10 * G, **soft))
+    app.add_system(lambda world, dt: heard.extend(world.events(JointBroke)))
+    app.step(120)
+    assert [event.joint for event in heard] == [joint] * breaks
+    assert world.get(joint, Joint).broken == breaks == (place(world, weight)[1] < -3)
+    assert all(share * 10 * G < event.force < 1.15 * 10 * G for event in heard)
+
+
+def test_a_chain_holds_a_heavy_load(app, world):
+    last = None
+    for i in range(10):
+        link = bob(world, (0, -i - 1, 0), 0.5, mass=1 + 19 * (i == 9))
+        world.spawn(Transform((0, -i - 0.5, 0)), Joint("ball", link, last))
+        last = link
+    app.step(240)
+    close(place(world, last), (0, -10, 0), 0.05)
+
+
+def test_joints_from_a_scene_file_and_back(app, world):
+    text = """
+        [entities.leaf]
+        Transform = { position = [0.5, 0, 0] }
+        Collider = { shape = "box", size = [1, 2, 0.1] }
+        RigidBody = {}
+
+        [entities.hinge]
+        Joint = { kind = "hinge", a = "leaf", limits = [0, 1], motor_speed = 2 }
+        """
+    app.load_scene(write("door.toml", text))
+    app.step(60)
+    close(world.get(world.find("leaf"), Transform).yaw, 1, 0.03)
+    app.save_scene("again.toml")
+    app.load_scene("again.toml", replace=True)
+    assert world.get(world.find("hinge"), Joint).a == world.find("leaf")
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [({"limits": (2, 1)}, "low to high"), ({"damping": -1}, "negative"), ({"target": 1e30}, "too large")],
+)
+def test_a_bad_joint_is_named(app, world, fields, words):
+    world.spawn(Joint("hinge", bob(world, (1, 0, 0)), **fields), name="pivot")
+    with pytest.raises(EngineError, match=f"pivot.*{words}"):
+        app.step()
+
+
+def test_a_joint_needs_a_body(app, world):
+    world.spawn(Joint("fixed", world.spawn(Collider())), name="weld")
+    with pytest.raises(EngineError, match=r"weld.*RigidBody"):
+        app.step()

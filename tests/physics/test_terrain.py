@@ -1,0 +1,132 @@
+import math
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine import (
+    AmbientLight,
+    App,
+    Collider,
+    EngineError,
+    RigidBody,
+    Terrain,
+    TerrainPaint,
+    Texture,
+    Transform,
+    raycast,
+    raycast_many,
+    terrain_height,
+)
+from support import close, place, stage, write
+from yard import hills
+
+DOWN = {"pitch": -math.pi / 2}
+
+
+def test_heights_run_z_then_x_around_the_entity(world):
+    ground = world.spawn(Transform((100, 10, 0)), Terrain([[0, 1, 2], [4, 5, 6]], (20, 8)), Collider())
+    points = [(90, -4), (110, -4), (90, 4), (105, 0), (500, 500)]
+    close(terrain_height(world, ground, points), (10, 12, 14, 13.5, 16), 1e-6)
+    assert terrain_height(world, ground, (95, 77, 2)) == pytest.approx(13.5)
+    close(raycast(world, (95, 50, 2), (0, -1, 0)).point, (95, 13.5, 2), 1e-4)
+
+
+@pytest.mark.parametrize("scale", [1, (2, 3, 0.5)])
+def test_the_height_the_collider_and_the_picture_agree(scale):
+    app, random = stage(position=(0, 50, 0), rotation=DOWN, height=8), np.random.default_rng(0)
+    pose = Transform((1, 2, 0), {"yaw": 0.7}, scale)
+    ground = app.world.spawn(pose, Terrain(random.uniform(0, 2, (21, 34)), (40, 40)), Collider())
+    z, x = (np.mgrid[:40, :40] + 0.5) / 5 - 4
+    points = np.dstack([x, 0 * x + 50, z])
+    heights = terrain_height(app.world, ground, points)
+    close(raycast_many(app.world, points.reshape(-1, 3), (0, -1, 0)).point[:, 1], heights.ravel(), 1e-3)
+    seen = app.capture(size=(40, 40), channels=("depth", "entity"))
+    assert (seen["entity"] == ground).all()
+    close(50 - seen["depth"], heights, 0.05)
+
+
+@pytest.mark.parametrize(("kind", "top"), [(np.uint8, 255), (np.uint16, 65535)])
+def test_a_greyscale_picture_in_a_scene(app, world, kind, top):
+    Image.fromarray(np.array([[0, top], [1, 100]], kind)).save("Land.png")
+    text = '''
+        [entities.land]
+        Collider = {}
+        [entities.land.Terrain]
+        heights = "land.png"
+        size = [2, 2]
+        height = 30
+        paints = [{ color = "green" }, { color = "grey", steeper_than = 0.5 }]
+        '''
+    app.load_scene(write("land.toml", text))
+    heights = terrain_height(world, world.find("land"), [(-1, -1), (1, -1), (-1, 1)])
+    close(heights, (0, 30, 30 / top), 1e-6)
+
+
+def test_an_array_survives_a_saved_scene(app, world):
+    world.spawn(Terrain(hills(5), (9, 7), paints=[TerrainPaint("red", higher_than=2)]), name="land")
+    app.save_scene("land.toml")
+    with App() as again:
+        again.load_scene("land.toml")
+        land = again.world.get(again.world.find("land"), Terrain)
+        close(land.heights, hills(5), 1e-6)
+        assert (land.size, land.paints[0].higher_than) == ((9, 7), 2)
+
+
+@pytest.mark.parametrize("speed", [3, 25])
+def test_a_ball_rolls_over_flat_cells_as_over_a_slab(app, world, speed):
+    world.spawn(Terrain(np.zeros((129, 129)), (128, 128)), Collider())
+    spin = np.array((0.6, 0, -0.8)) * speed / 0.25
+    body = RigidBody(velocity=(0.8 * speed, 0, 0.6 * speed), angular_velocity=spin, angular_drag=0)
+    ball = world.spawn(Transform((-30.2, 0.25, -30.3)), Collider("sphere", 0.5), body)
+    assert max((app.step(), place(world, ball)[1])[1] for _ in range(150)) < 0.26
+    assert np.linalg.norm(world.get(ball, RigidBody).velocity) > 0.95 * speed
+
+
+def test_new_heights_wake_what_rests_on_them_and_rewind(app, world):
+    ground = world.spawn(Terrain(np.zeros((9, 9))), Collider())
+    box = world.spawn(Transform((1, 0.5, 2)), Collider(), RigidBody())
+    app.step(200)
+    moment = app.snapshot()
+    with pytest.raises(ValueError, match="read-only"):
+        world.get(ground, Terrain).heights[0, 0] = 1
+    world.get(ground, Terrain).heights = np.full((5, 5), -3)
+    app.step(120)
+    close(place(world, box)[1], -2.5, 0.02)
+    app.restore(moment)
+    app.step(60)
+    close((place(world, box)[1], terrain_height(world, ground, (0, 0))), (0.5, 0), 0.02)
+
+
+def test_far_chunks_are_coarse_and_leave_no_cracks():
+    app = stage("magenta", (0, 40, 200), {"pitch": -0.55}, far=3000)
+    heights = 6 * hills(1025, 1000) + np.random.default_rng(1).uniform(0, 0.15, (1025, 1025))
+    app.world.spawn(Terrain(heights, (1000, 1000), shadows=False))
+    assert app.capture(size=(960, 540), channels=("entity",))["entity"].all()
+    app.screenshot((320, 180))
+    assert 10 < app.stats.draw_calls < (1024 / 32) ** 2 / 6  # a chunk is 32 cells wide
+
+
+def test_paints_go_by_slope_height_and_mask():
+    app = stage(position=(0, 50, 0), rotation=DOWN, height=40)
+    app.world.spawn(AmbientLight(intensity=1))
+    mask = Texture(np.repeat([[[0, 0, 0]], [[0, 0, 0]], [[0, 0, 0]], [[0, 255, 0]]], 8, axis=0))
+    paints = [
+        TerrainPaint("red"),
+        TerrainPaint("lime", higher_than=5),
+        TerrainPaint("blue", steeper_than=0.5),
+        TerrainPaint("white", channel="green"),
+    ]
+    ramp = np.tile(np.clip(np.arange(41) - 15, 0, 10), (41, 1))
+    app.world.spawn(Terrain(ramp, (40, 40), paints=paints, mask=mask))
+    picture = app.screenshot((40, 40))
+    assert (picture[[10, 10, 10, 36], [5, 35, 20, 5]] > 100).tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]]
+
+
+@pytest.mark.parametrize(
+    ("heights", "words"),
+    [([1, 2], "grid"), ([[1, 2], [3]], "one length"), ([[0, 0], [0, math.nan]], "finite"), (np.zeros((2, 5000)), "4097")],
+)
+def test_bad_heights_are_refused(heights, words):
+    with pytest.raises(EngineError, match=words):
+        Terrain(heights)

@@ -1,0 +1,141 @@
+import math
+
+import numpy as np
+import pytest
+
+from engine import App, Collider, EngineError, Joint, RigidBody, Transform, Vehicle, Wheel
+from support import close, place
+from yard import car
+
+G = 9.81
+
+
+@pytest.fixture
+def road(world):
+    return world.spawn(Transform((0, -0.5, 0)), Collider("box", (2000, 1, 2000)))
+
+
+def settled(app, **fields):
+    entity = car(app.world, **fields)
+    app.step(30)
+    return entity, app.world.get(entity, Vehicle), app.world.get(entity, RigidBody)
+
+
+@pytest.mark.parametrize("mass", [50, 4000])
+def test_it_stands_as_it_was_built_whatever_its_mass(app, world, road, mass):
+    entity, *_ = settled(app, mass=mass)
+    app.step(200)
+    close(place(world, entity), (0, 0.7, 0), 0.01)
+    for wheel, (own,) in world.query(Wheel):
+        assert own.grounded
+        close(place(world, wheel)[1], own.radius, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("speed", "fields", "rate"), [(20, {}, 9), (30, {"braking": 4}, 4), (20, {"grip": 0.5}, 0.5 * G)]
+)
+def test_the_braking_distance(app, world, road, speed, fields, rate):
+    entity, vehicle, body = settled(app, **fields)
+    body.velocity, vehicle.brake = (0, 0, -speed), 1
+    app.step(600)
+    assert -place(world, entity)[2] == pytest.approx(speed**2 / (2 * rate), rel=0.03)
+    close(body.velocity, 0, 0.01)
+
+
+def test_throttle_follows_its_curve_and_reverses_through_a_stop(app, world, road):
+    _, vehicle, body = settled(app, acceleration=6, top_speed=30)
+    vehicle.throttle = 1
+    app.step(240)
+    close(body.velocity, (0, 0, -30 * math.tanh(6 * 4 / 30)), 0.3)
+    close(vehicle.speed, -body.velocity[2], 0.2)
+    vehicle.throttle = -1
+    app.step(600)
+    assert -11 < vehicle.speed < -9
+
+
+def test_it_steers_left_around_the_circle_of_its_wheelbase(app, world, road):
+    entity, vehicle, body = settled(app, max_steer=0.2, top_speed=4)
+    vehicle.throttle = vehicle.steering = 1
+    app.step(150)
+    assert place(world, entity)[0] < -1
+    assert vehicle.speed / body.angular_velocity[1] == pytest.approx(2.6 / math.tan(0.2), rel=0.1)
+    for _, (wheel, pose) in world.query(Wheel, Transform):
+        axle = pose.right
+        close(math.atan2(-axle[2], axle[0]), 0.2 * wheel.steers, 0.01)
+
+
+@pytest.mark.parametrize("grip", [0.4, 1.2])
+def test_at_full_lock_and_speed_it_stays_upright_within_its_grip(app, world, road, grip):
+    entity, vehicle, body = settled(app, grip=grip)
+    body.velocity, vehicle.steering, pulls = (0, 0, -30), 1, []
+    for _ in range(120):
+        before = body.velocity.copy()
+        app.step()
+        pulls.append(np.linalg.norm(body.velocity - before) * 60)
+        assert world.get(entity, Transform).up[1] > 0.95
+    assert 0.6 * grip * G < np.median(pulls) < 1.1 * grip * G
+
+
+def test_wheels_roll_forward_without_slipping(app, world, road):
+    _, _, body = settled(app)
+    body.velocity = (0, 0, -2)
+    app.step(10)
+    close([pose.pitch for _, (_, pose) in world.query(Wheel, Transform)], -2 / 6 / 0.35, 0.02)
+
+
+def test_the_suspension_bounces_at_its_frequency(app, world, road):
+    entity, _, body = settled(app, suspension=2, damping=0.02)
+    body.velocity = (0, -0.5, 0)
+    heights = np.array([(app.step(), place(world, entity)[1])[1] for _ in range(100)])
+    (lows,) = np.nonzero((heights[1:-1] < heights[:-2]) & (heights[1:-1] < heights[2:]))
+    close(np.diff(lows), 30, 1)
+
+
+@pytest.mark.parametrize("yaw", [0, math.pi / 2])
+def test_the_handbrake_parks_it_on_a_slope(app, world, yaw):
+    hill = world.spawn(Transform(rotation={"pitch": 0.25}))
+    world.spawn(Transform((0, -0.5, 0)), Collider("box", (99, 1, 99)), parent=hill)
+    entity = car(world, handbrake=1)
+    world.set_parent(entity, hill)
+    world.get(entity, Transform).yaw = yaw
+    app.step(120)
+    before = place(world, entity)
+    app.step(600)
+    close(place(world, entity), before, 0.02)
+
+
+def test_a_parked_car_falls_when_its_road_goes(app, world, road):
+    entity, *_ = settled(app, handbrake=1)
+    app.step(400)
+    world.despawn(road)
+    app.step(60)
+    assert place(world, entity)[1] < -3
+
+
+def test_its_weight_tips_a_seesaw(app, world):
+    plank = world.spawn(Transform((0, -0.1, 3)), Collider("box", (4, 0.2, 12)), RigidBody(mass=300))
+    world.spawn(Transform((0, -0.1, 3)), Joint("hinge", plank, axis=(1, 0, 0), limits=(-0.1, 0.1)))
+    car(world, brake=1)
+    app.step(120)
+    close(world.get(plank, Transform).pitch, -0.1, 0.02)
+
+
+def test_a_scene_saved_while_driving_has_the_wheels_as_mounted(app, world, road):
+    _, vehicle, _ = settled(app)
+    vehicle.throttle = vehicle.steering = 1
+    app.step(50)
+    app.save_scene("car.toml")
+    with App() as again:
+        again.load_scene("car.toml")
+        poses = [pose for _, (_, pose) in again.world.query(Wheel, Transform)]
+        close([(pose.position[1], pose.yaw, pose.pitch) for pose in poses], [(-0.35, 0, 0)] * 4)
+
+
+def test_mistakes_are_named(app, world):
+    bare = world.spawn(Vehicle(), name="cart")
+    with pytest.raises(EngineError, match=r"cart.*Wheel"):
+        app.step()
+    world.despawn(bare)
+    car(world, throttle=1, grip=0)
+    with pytest.raises(EngineError, match="0 or not finite"):
+        app.step()
