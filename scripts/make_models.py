@@ -197,8 +197,11 @@ def car():
         (1.92, 0.76, 0.74, -0.08, 0.42),
     )
     glass = block(
-        (-0.85, 0.74, 0.72, 0.36, 0.4), (-0.2, 0.76, 0.62, 0.4, 0.88), (1.1, 0.76, 0.62, 0.4, 0.88), (1.7, 0.74, 0.7, 0.4, 0.46)
-    )  # fmt: skip
+        (-0.85, 0.74, 0.72, 0.36, 0.4),
+        (-0.2, 0.76, 0.62, 0.4, 0.88),
+        (1.1, 0.76, 0.62, 0.4, 0.88),
+        (1.7, 0.74, 0.7, 0.4, 0.46),
+    )
     arches = pair(*(shape("cube", (0.87, 0.26, z), (0.3, 0.1, 0.95)) for z in (-1.25, 1.25)))
     trim = [
         shape("cube", (0, 0.9, 0.45), (1.26, 0.06, 1.36)),
@@ -223,7 +226,10 @@ def wheel():
     """0.8 m across, with its axle along X."""
     spokes = [shape("cube", (0, 0, 0), (0.35, 0.52, 0.09), pitch=i * np.pi / 3) for i in range(3)]
     return {
-        "tyre": (paint((0.02, 0.02, 0.02), 0, 0.9), [shape("cylinder", (0, 0, 0), (0.8, 0.32, 0.8), roll=np.pi / 2)]),
+        "tyre": (
+            paint((0.02, 0.02, 0.02), 0, 0.9),
+            [shape("cylinder", (0, 0, 0), (0.8, 0.32, 0.8), roll=np.pi / 2)],
+        ),
         "spokes": (paint((0.9, 0.75, 0.3), roughness=0.4), spokes),
     }
 
@@ -233,7 +239,9 @@ def pine():
     angles = np.arange(7) * np.pi * 2 / 7
 
     def cone(radius, low, top):
-        return loft([[(r * np.cos(a), y, r * np.sin(a)) for a in angles] for r, y in ((radius, low), (0, top))])
+        return loft(
+            [[(r * np.cos(a), y, r * np.sin(a)) for a in angles] for r, y in ((radius, low), (0, top))]
+        )
 
     tiers = [cone(0.25 - 0.055 * i, 0.17 + 0.22 * i, 0.6 + 0.2 * i) for i in range(3)]
     return {

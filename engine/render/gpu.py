@@ -118,6 +118,10 @@ class Gpu:
         return copy
 
     def bind_maps(self, recipe: Recipe, program: Program, anisotropy: int, cutoff: float | None) -> None:
+        if (
+            self.software and recipe.samplers
+        ):  # where a shader's own coordinates leap, llvmpipe's takes minutes
+            anisotropy = 1
         sampler = self.sampler(
             recipe.smooth, recipe.wraps[0] == "repeat", recipe.wraps[1] == "repeat", anisotropy
         )

@@ -29,7 +29,7 @@ def fit_wheels(world: World) -> None:
         for z in (-1.25, 1.25):
             wheel = Wheel(0.4, steers=z < 0)
             world.spawn(Transform((x, -0.2, z)), Mesh(FILES / "wheel.glb"), wheel, parent=world.find("car"))
-        dust = Emitter(lifetime=0.9, velocity=(0, 1, 0), drag=1, size=0.35, end_size=1.7)
+        dust = Emitter(lifetime=0.7, velocity=(0, 1.5, -9), drag=2, size=0.5, end_size=2.2)
         dust.color, dust.end_color = "#e0c8a050", "#e8d8b800"
         world.spawn(Transform((x, -0.45, 1.6)), dust, parent=world.find("car"))
 
@@ -53,7 +53,8 @@ def drive(world: World, dt: float) -> None:
     car.brake = 0 if car.throttle else 1 if abs(car.speed) < 1 else 0.12
     is_lost = maths.distance(pose.position, ROAD[race.mark]) > 45
     is_stuck = is_lost or pose.up[1] < 0.3 or pose.position[1] < WATER + 3
-    race.stuck_for = race.stuck_for + dt if is_stuck else 0
+    is_blocked = car.throttle and abs(car.speed) < 0.5
+    race.stuck_for = race.stuck_for + dt if is_stuck else race.stuck_for + dt / 2 if is_blocked else 0
     if keys.pressed("back_to_the_road") or race.stuck_for > 1.5:
         put_on_road(world)
 
@@ -71,7 +72,7 @@ def show_speed(world: World, dt: float) -> None:
     slip, touching = max(wheel.slip for wheel in wheels), any(wheel.grounded for wheel in wheels)
     for child in world.children_of(entity):
         if world.has(child, Emitter):
-            world.get(child, Emitter).rate = touching * min(0.7 * speed + 12 * slip, 60)
+            world.get(child, Emitter).rate = touching * min(1.2 * speed + 12 * slip, 60)
     world.get(world.find("gravel"), Sound).volume = touching * min(0.005 * speed + 0.06 * slip, 0.5)
     note = world.get(entity, Sound)
     pitch = 0.9 + 0.022 * speed + 0.9 * (speed % GEAR) / GEAR + 0.15 * abs(car.throttle) * (4 - 3 * touching)

@@ -19,9 +19,12 @@ def show_times(world: World, dt: float) -> None:
     race, show, car = world.resource(Race), Gizmos(world).hud, world.get(world.find("car"), Vehicle)
     seconds, times = race.ticks / world.resource(App).clock.rate, race.times
     show(Text(clock(seconds), 36, background=PANEL, anchor="top"))
-    lines = [f"lap\t{len(times) + 1}", *([f"last\t{clock(times[-1])}", f"best\t{clock(min(times))}"] if times else [])]
+    lines = [
+        f"lap\t{len(times) + 1}",
+        *([f"last\t{clock(times[-1])}", f"best\t{clock(min(times))}"] if times else []),
+    ]
     show(Text("\n".join(lines), 20, background=PANEL, tab=56))
-    show(Text(f"{abs(car.speed) * 3.6:.0f} km/h", 30, background=PANEL, anchor="bottom right"))
+    show(Text(f"{abs(car.speed) * 3.6:.0f} km/h", 30, background=PANEL, anchor="top right"))
     if times and seconds < 3:
         gain = times[-1] - min(times[:-1], default=times[-1])
         words = f"Best lap  {clock(times[-1])}" if gain <= 0 else f"+{gain:.2f}"

@@ -13,6 +13,8 @@ FILES = ASSETS / "rally"
 SIZE, SAMPLES, WATER = 420, 337, -9.0
 HALF_WIDTH, HALF_SPAN = 5.5, 10.5
 """Of the road, and of the bridge."""
+LAND = 1
+"""Its collision layer. The ends of the bridge lie in the ground."""
 MARKS = 720
 GATE, CRATES, BRIDGE = 95, 215, 400
 """Marks are places along the road, about a metre apart."""
@@ -36,8 +38,8 @@ def _road() -> Array:
     return road.round(3)  # so that the last bit of a sine can't change a replay
 
 
-def _ramp(values: Array, low: float, high: float) -> Array:
-    share = ((values - low) / (high - low)).clip(0, 1)
+def _ramp(values: NDArray[np.number], low: float, high: float) -> Array:
+    share: Array = ((values - low) / (high - low)).clip(0, 1)
     return share * share * (3 - 2 * share)
 
 
@@ -96,7 +98,9 @@ def _paints(random: np.random.Generator) -> tuple[list[TerrainPaint], Texture]:
 def build_land(world: World) -> None:
     random = np.random.default_rng(4)
     paints, mask = _paints(random)
-    land = world.spawn(Terrain(_heights(), (SIZE, SIZE), paints=paints, mask=mask), Collider(), name="land")
+    land = world.spawn(
+        Terrain(_heights(), (SIZE, SIZE), paints=paints, mask=mask), Collider(layer=LAND), name="land"
+    )
 
     spots = random.uniform(-190, 190, (1500, 3))
     spots[:, 1] = terrain_height(world, land, spots)

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from engine import Collider, Joint, Material, Mesh, RigidBody, Texture, Transform, Vec3, World, maths
-from game.rally.land import BRIDGE, CRATES, GATE, HALF_SPAN, HALF_WIDTH, pose_at
+from game.rally.land import BRIDGE, CRATES, GATE, HALF_SPAN, HALF_WIDTH, LAND, pose_at
 
 WOOD, DARK_WOOD, ROPE = "#b98a52", "#6a4a2c", "#e0cc98"
 PLANKS, SAG, DECK = 14, 0.55, 7.0
@@ -33,7 +34,9 @@ def build_start(world: World) -> None:
     line, reach = world.spawn(pose_at(0)), HALF_WIDTH + 1.5
     squares = np.dstack([20 + 235 * (np.indices((2, 24)).sum(axis=0) % 2)] * 3).astype(np.uint8)
     checked = Material(texture=Texture(squares), filter="nearest", double_sided=True)
-    world.spawn(Transform((0, 5.4, 0), scale=(2 * reach, 1.2, 1)), Mesh("quad", material=checked), parent=line)
+    world.spawn(
+        Transform((0, 5.4, 0), scale=(2 * reach, 1.2, 1)), Mesh("quad", material=checked), parent=line
+    )
     for side in (-1, 1):
         box(world, line, (side * reach, 3, 0), (0.4, 6.4, 0.4), "#f04828", Collider())
 
@@ -45,7 +48,10 @@ def build_gate(world: World) -> None:
         post = box(world, gate, (side * 6.8, 1, 0), (0.4, 2.6, 0.4), DARK_WOOD, Collider())
         box(world, gate, (side * 10, 0.8, 0), (0.25, 2, 0.25), DARK_WOOD, Collider())
         leaf = world.spawn(
-            Transform((side * 3.3, 0.95, 0)), Collider("box", (6.5, 1.4, 0.15)), RigidBody(mass=25), parent=gate
+            Transform((side * 3.3, 0.95, 0)),
+            Collider("box", (6.5, 1.4, 0.15)),
+            RigidBody(mass=25),
+            parent=gate,
         )
         for y in (-0.5, 0, 0.5):
             box(world, leaf, (0, y, 0), (6.5, 0.2, 0.08), "#f4f0e4")
@@ -62,9 +68,9 @@ def build_crates(world: World) -> None:
     boards = Texture(np.dstack([np.where(framed, 255, 200 - 35 * (y % 4 == 1))] * 3).astype(np.uint8))
     look = Mesh("cube", "#e0a45c", Material(texture=boards, filter="nearest", roughness=0.9))
     pile = world.spawn(pose_at(CRATES))
-    for row in range(4):
-        for column in range(6 - row):
-            home = 1.05 * (column - (5 - row) / 2), 0.5 + row, 0
+    for row in range(3):
+        for column in range(7 - row):
+            home = 1.05 * (column - (6 - row) / 2), 0.5 + row, 0
             world.spawn(Transform(home), look, Collider(), RigidBody(mass=7), Crate(home), parent=pile)
 
 
@@ -73,12 +79,12 @@ def build_bridge(world: World) -> None:
     bridge, last = world.spawn(pose_at(BRIDGE)), None
     along = np.linspace(1, -1, PLANKS + 1)
     knots = np.column_stack([0 * along, -0.08 - SAG * (1 - along**2), HALF_SPAN * along])
-    for start, end in zip(knots, knots[1:], strict=False):
+    for start, end in pairwise(knots):
         length = math.dist(start, end)
         plank = world.spawn(
             Transform((start + end) / 2, maths.facing(end - start)),
-            Collider("box", (DECK, 0.2, length)),
-            RigidBody(mass=160, drag=0.6),
+            Collider("box", (DECK, 0.2, length), ignores=[LAND]),
+            RigidBody(mass=160, drag=3),
             parent=bridge,
         )
         world.spawn(Transform(start), Joint("hinge", plank, last, axis=(1, 0, 0)), parent=bridge)

@@ -36,8 +36,14 @@ def test_bullets_stop_at_a_moving_plate(app, world, space, kind, velocity, shape
     pairs = []
     for i in range(8):
         plate = RigidBody(kind, mass=1000, velocity=velocity)
-        shot = Transform((-10 - i / 3, 10 * i, 0)), Collider(shape, 0.1), RigidBody(mass=0.01, velocity=(200, 0, 0))
-        pairs.append((world.spawn(Transform((0, 10 * i, 0)), Collider("box", (0.1, 4, 4)), plate), world.spawn(*shot)))
+        shot = (
+            Transform((-10 - i / 3, 10 * i, 0)),
+            Collider(shape, 0.1),
+            RigidBody(mass=0.01, velocity=(200, 0, 0)),
+        )
+        pairs.append(
+            (world.spawn(Transform((0, 10 * i, 0)), Collider("box", (0.1, 4, 4)), plate), world.spawn(*shot))
+        )
     app.step(12)
     assert all(place(world, bullet)[0] < place(world, plate)[0] for plate, bullet in pairs)
 
@@ -45,7 +51,9 @@ def test_bullets_stop_at_a_moving_plate(app, world, space, kind, velocity, shape
 @pytest.mark.parametrize("kind", ["dynamic", "kinematic"])
 def test_a_fast_bat_hits_a_ball_at_rest(app, world, space, kind):
     ball = world.spawn(Collider("sphere", 0.08), RigidBody(mass=0.05))
-    world.spawn(Transform((-5.3, 0, 0)), Collider("box", (0.05, 1, 1)), RigidBody(kind, mass=50, velocity=(60, 0, 0)))
+    world.spawn(
+        Transform((-5.3, 0, 0)), Collider("box", (0.05, 1, 1)), RigidBody(kind, mass=50, velocity=(60, 0, 0))
+    )
     app.step(10)
     assert world.get(ball, RigidBody).velocity[0] > 55
 
@@ -77,14 +85,21 @@ def test_a_jump_on_a_steady_platform_is_as_on_the_ground(app, world, velocity):
 @pytest.mark.parametrize("model", ["sphere", "capsule", "cylinder", "cone", "cube"])
 def test_a_sheared_and_stretched_collider_is_where_its_mesh_is(app, world, model):
     parent = world.spawn(Transform(scale=(3, 1, 2)))
-    world.spawn(Transform(rotation={"roll": 0.6, "yaw": 0.4}, scale=(1, 0.7, 1.3)), Mesh(model), Collider(), parent=parent)
+    world.spawn(
+        Transform(rotation={"roll": 0.6, "yaw": 0.4}, scale=(1, 0.7, 1.3)),
+        Mesh(model),
+        Collider(),
+        parent=parent,
+    )
     world.spawn(Transform((0, 0, 9)), Camera(height=4))
     drawn = app.capture(size=(30, 30), channels=("depth",))["depth"].ravel()
     y, x = (np.mgrid[:30, :30].reshape(2, -1) - 14.5) * 4 / 30
     felt = raycast_many(world, np.column_stack([x, -y, 0 * x + 9]), (0, 0, -1)).distance
     both = np.isfinite(drawn + felt)
     assert both.sum() > 40 and (np.isfinite(drawn) != np.isfinite(felt)).sum() < both.sum() / 10
-    assert np.median(abs(drawn[both] - felt[both])) < (0.08 if model == "sphere" else 0.02)  # 16 sides, 4 m wide
+    assert np.median(abs(drawn[both] - felt[both])) < (
+        0.08 if model == "sphere" else 0.02
+    )  # 16 sides, 4 m wide
 
 
 @pytest.mark.parametrize(("shape", "tops"), [("cylinder", (2, 2)), ("cone", (2, 0))])
@@ -107,7 +122,9 @@ def test_a_force_at_a_point_also_turns_from_a_compiled_system(app, world, space)
 
 
 def test_single_axes_lock(app, world):
-    body = RigidBody(no_move="y", no_turn="xz", velocity=(1, 1, 1), angular_velocity=(1, 1, 1), angular_drag=0)
+    body = RigidBody(
+        no_move="y", no_turn="xz", velocity=(1, 1, 1), angular_velocity=(1, 1, 1), angular_drag=0
+    )
     box = world.spawn(Collider(), body)
     app.step(30)
     world.get(box, RigidBody).apply_impulse((0, 5, 0), at=place(world, box) + (1, 0, 1))
@@ -148,13 +165,21 @@ def test_boxes_and_capsules_as_queries(world):
 def test_many_rays_are_the_same_as_each(world):
     random = np.random.default_rng(0)
     world.spawn_many(40, Transform.many(position=random.uniform(-4, 4, (40, 3))), Collider())
-    origins, ways, limits = random.uniform(-4, 4, (99, 3)), random.normal(size=(99, 3)), random.uniform(0, 9, 99)
+    origins, ways, limits = (
+        random.uniform(-4, 4, (99, 3)),
+        random.normal(size=(99, 3)),
+        random.uniform(0, 9, 99),
+    )
     hits = raycast_many(world, origins, ways, limits)
     assert 10 < np.count_nonzero(hits.entity) < 90
     for i, hit in enumerate(map(raycast, [world] * 99, origins, ways, limits)):
         assert hits.entity[i] == (hit.entity if hit else 0)
         if hit:
-            close((*hits.point[i], *hits.normal[i], hits.distance[i]), (*hit.point, *hit.normal, hit.distance), 1e-5)
+            close(
+                (*hits.point[i], *hits.normal[i], hits.distance[i]),
+                (*hit.point, *hit.normal, hit.distance),
+                1e-5,
+            )
     with pytest.raises(EngineError, match="shape"):
         raycast_many(world, origins, ways[:5])
 

@@ -52,7 +52,11 @@ def test_the_mouse_turns_the_body_and_tilts_the_eyes(app, world, floor):
     app.input.move_mouse(200, -100)
     app.input.press("w")
     app.step(60)
-    close(camera_view(world).matrix[:3, 2], np.multiply((-math.sin(1), -math.tan(0.5), math.cos(1)), math.cos(0.5)), 1e-3)
+    close(
+        camera_view(world).matrix[:3, 2],
+        np.multiply((-math.sin(1), -math.tan(0.5), math.cos(1)), math.cos(0.5)),
+        1e-3,
+    )
     x, y, z = place(world, hero)
     close((math.atan2(x, -z), y), (1, 0.01), 0.01)
 
@@ -63,7 +67,9 @@ def test_a_third_person_faces_its_way_while_the_camera_stays_behind(app, world, 
     app.step(60)
     close(world.get(hero, Transform).forward, (1, 0, 0), 0.01)
     close(place(world, hero)[1], 1.01, 0.01)
-    close(camera_view(world).position - place(world, hero), (0, 0.7 + 5 * math.sin(0.3), 5 * math.cos(0.3)), 0.1)
+    close(
+        camera_view(world).position - place(world, hero), (0, 0.7 + 5 * math.sin(0.3), 5 * math.cos(0.3)), 0.1
+    )
 
 
 def test_a_jump_reaches_its_height_once(app, world, floor):
@@ -127,15 +133,15 @@ def test_stairs_at_full_speed_with_a_steady_eye(app, world, floor):
     app.input.press("w")
     eyes = [(app.step(), camera_view(world).position[1])[1] for _ in range(150)]
     close(place(world, hero), (0, 2.17, -7.3), 0.15)
-    assert body.grounded and -0.001 < np.diff(eyes).min() and np.diff(eyes).max() < 0.18 / 2
+    assert body.grounded and np.diff(eyes).min() > -0.001 and np.diff(eyes).max() < 0.18 / 2
 
 
 def test_one_line_of_a_scene_for_each_player(app, world, floor):
-    text = '''
+    text = """
         [entities]
         one = { FirstPerson = {} }
         two = { Transform = { position = [3, 0, 0] }, ThirdPerson = { player = 1 } }
-        '''
+        """
     app.load_scene(write("two.toml", text))
     app.input.press("pad left stick up", player=1)
     app.step(60)

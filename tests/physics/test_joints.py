@@ -45,7 +45,9 @@ def test_a_spring_has_its_frequency_and_its_sag(app, world, mass, stiffness):
     weight, k = bob(world, (0, -3, 0), mass=mass), stiffness or 100
     spring = world.spawn(Transform(), Joint("spring", weight, stiffness=stiffness))
     expected = math.tau * math.sqrt(mass / k)
-    assert period(app, lambda: place(world, weight)[1], int(270 * expected)) == pytest.approx(expected, rel=0.01)
+    assert period(app, lambda: place(world, weight)[1], int(270 * expected)) == pytest.approx(
+        expected, rel=0.01
+    )
     world.get(spring, Joint).damping = 2 * math.sqrt(k * mass)
     app.step(200)
     close(place(world, weight), (0, -3 - mass * G / k, 0), 0.01)

@@ -28,7 +28,9 @@ def test_also_through_a_file_in_a_new_process():
     app = played(40)
     app.save_game("yard.save")
     app.step(200)
-    code = "import engine; app = engine.App(); app.load_game('yard.save'); app.step(200); print(app.checksum())"
+    code = (
+        "import engine; app = engine.App(); app.load_game('yard.save'); app.step(200); print(app.checksum())"
+    )
     assert python(code, PYTHONPATH=str(ROOT)).strip() == app.checksum()
 
 

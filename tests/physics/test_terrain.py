@@ -49,7 +49,7 @@ def test_the_height_the_collider_and_the_picture_agree(scale):
 @pytest.mark.parametrize(("kind", "top"), [(np.uint8, 255), (np.uint16, 65535)])
 def test_a_greyscale_picture_in_a_scene(app, world, kind, top):
     Image.fromarray(np.array([[0, top], [1, 100]], kind)).save("Land.png")
-    text = '''
+    text = """
         [entities.land]
         Collider = {}
         [entities.land.Terrain]
@@ -57,7 +57,7 @@ def test_a_greyscale_picture_in_a_scene(app, world, kind, top):
         size = [2, 2]
         height = 30
         paints = [{ color = "green" }, { color = "grey", steeper_than = 0.5 }]
-        '''
+        """
     app.load_scene(write("land.toml", text))
     heights = terrain_height(world, world.find("land"), [(-1, -1), (1, -1), (-1, 1)])
     close(heights, (0, 30, 30 / top), 1e-6)
@@ -120,12 +120,22 @@ def test_paints_go_by_slope_height_and_mask():
     ramp = np.tile(np.clip(np.arange(41) - 15, 0, 10), (41, 1))
     app.world.spawn(Terrain(ramp, (40, 40), paints=paints, mask=mask))
     picture = app.screenshot((40, 40))
-    assert (picture[[10, 10, 10, 36], [5, 35, 20, 5]] > 100).tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]]
+    assert (picture[[10, 10, 10, 36], [5, 35, 20, 5]] > 100).tolist() == [
+        [1, 0, 0],
+        [0, 1, 0],
+        [0, 0, 1],
+        [1, 1, 1],
+    ]
 
 
 @pytest.mark.parametrize(
     ("heights", "words"),
-    [([1, 2], "grid"), ([[1, 2], [3]], "one length"), ([[0, 0], [0, math.nan]], "finite"), (np.zeros((2, 5000)), "4097")],
+    [
+        ([1, 2], "grid"),
+        ([[1, 2], [3]], "one length"),
+        ([[0, 0], [0, math.nan]], "finite"),
+        (np.zeros((2, 5000)), "4097"),
+    ],
 )
 def test_bad_heights_are_refused(heights, words):
     with pytest.raises(EngineError, match=words):

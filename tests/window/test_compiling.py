@@ -24,7 +24,17 @@ def report(app):
 
 def test_with_an_empty_cache_no_frame_of_any_sample_waits_for_the_compiler(window, tmp_path):
     """Loading from the cache counts too, so the samples can share one."""
-    for sample in ("pipeline", "target", "matrices", "freelook", "swarm", "flock", "crowd", "flight"):
+    for sample in (
+        "pipeline",
+        "target",
+        "matrices",
+        "freelook",
+        "swarm",
+        "flock",
+        "crowd",
+        "flight",
+        "rally",
+    ):
         options = {"flight": ["--input", ROOT / "assets/flight/win.toml"], "swarm": ["--count", 3000]}.get(
             sample, []
         )

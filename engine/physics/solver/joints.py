@@ -18,6 +18,8 @@ from engine.transform.transform import Transform
 from engine.transform.world import World
 
 SPRING_STIFFNESS = 100.0
+_MORE_PASSES = 8
+"""Of the solver, for jointed bodies. Without them, a chain stretches like rubber."""
 _LOCKS = {
     "fixed": rp.JointAxesMask.LOCKED_FIXED_AXES,
     "hinge": rp.JointAxesMask.LOCKED_REVOLUTE_AXES,
@@ -103,6 +105,8 @@ class Joints:
                 self._mirror.body(body).wake_up()
         else:
             self.handles[entity] = self._set.insert(self._handle(first), self._handle(second), data, True)
+            for body in filter(None, (first, second)):
+                self._mirror.body(body).additional_pgs_iterations = _MORE_PASSES
         return self._keep_apart(world, entity, now)
 
     def _handle(self, body: int) -> rp.RigidBodyHandle:

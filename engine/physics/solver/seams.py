@@ -149,8 +149,11 @@ def _has_face(boxes: Array, slot: int, normal: V3, height: float) -> bool:
 
 @inline
 def _holds(boxes: Array, slot: int, point: V3) -> bool:
-    gap, size = vec.sub(point, vec.load(boxes, slot)), boxes[slot, 7] + boxes[slot, 8] + boxes[slot, 9] + FLUSH
-    inside = vec.dot(gap, gap) < size * size
+    gap, size = (
+        vec.sub(point, vec.load(boxes, slot)),
+        boxes[slot, 7] + boxes[slot, 8] + boxes[slot, 9] + FLUSH,
+    )
+    inside: bool = vec.dot(gap, gap) < size * size
     for k in range(3 if inside else 0):
         inside &= abs(vec.dot(gap, _axis(boxes, slot, k))) < boxes[slot, 7 + k] + FLUSH
     return inside

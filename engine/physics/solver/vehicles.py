@@ -100,7 +100,9 @@ class _Drive:
         owners = [self._mirror.views[ground.parent.index] for ground in grounds if ground.parent]
         if len(grounds) < 3 or not all(owner.is_fixed for owner in owners):
             return vec.ZERO
-        up = vec.unit(sum((ray.contact_normal_ws for ray in rays if ray.ground_object), rp.Vec3(0, 0, 0)).to_tuple())
+        up = vec.unit(
+            sum((ray.contact_normal_ws for ray in rays if ray.ground_object), rp.Vec3(0, 0, 0)).to_tuple()
+        )
         velocity = self._body.linvel.to_tuple()
         creep = vec.sub(velocity, vec.mul(up, vec.dot(velocity, up)))
         hold = min(car.braking, car.grip * vec.length(self._gravity)) * min(max(car.brake, car.handbrake), 1)
