@@ -41,6 +41,7 @@ RETURNED_ONLY = {
     "Settings",
     "Ui",
     "Hit",
+    "Hits",
     "Model",
     "Particles",
     "RenderFrame",
@@ -179,6 +180,7 @@ def draw_pictures(only):
             "flight": ("flight/win.toml", 75),
             "flock": (None, 150),
             "crowd": (None, 240),
+            "rally": ("rally/start.toml", 130),
         }
         script, ticks = scripts.get(point.name, (None, 30))
         app.input.play_script(script and ROOT / "assets" / script)
