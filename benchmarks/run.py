@@ -218,6 +218,17 @@ COMPILED = {
 LAMPS = {"lamps": ("256 that each reach a twentieth of a room", "16 that reach all of it", "ms", 2)}
 
 
+NAVIGATION = {
+    "tick": ("a tick of 5,000 Agents crossing a town", "`flock` of 5,000 in plain C", "ms", 5),
+    "new_goals": (
+        "the worst tick after all get a new goal, shared or each its own",
+        "the median before",
+        "ms",
+        3,
+    ),
+    "bake": ("baking 200 m square with 1,000 obstacles", "the target", "ms", 1),
+    "placing": ("placing one more", "the whole bake", "ms", 1 / 50),
+}
 PHYSICS = {
     "still": (
         "50,000 still colliders and one body, outside Rapier's step",
@@ -302,6 +313,11 @@ def main():
                 else []
             ),
             *([held_against("physics", "physics", PHYSICS, options.rounds)] if chosen("physics") else []),
+            *(
+                [held_against("navigation", "navigation", NAVIGATION, options.rounds)]
+                if chosen("navigation")
+                else []
+            ),
             *(alone(name, *spec) for name, spec in ALONE.items() if chosen(name)),
         ]
     )

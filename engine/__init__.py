@@ -42,6 +42,10 @@ from engine.input.input import Input
 from engine.input.reading import PlayerInput
 from engine.motion.controllable import Controllable
 from engine.motion.orbit import Orbit
+from engine.navigation.baking import bake_navigation
+from engine.navigation.components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
+from engine.navigation.debug import draw_navigation
+from engine.navigation.queries import find_path, is_walk_clear, nearest_walkable, random_walkable
 from engine.physics.components import Character, Collider, ContactBegan, ContactEnded, Physics, RigidBody
 from engine.physics.debug import draw_colliders
 from engine.physics.joint import Joint, JointBroke
@@ -87,6 +91,17 @@ from engine.window.display import Display
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # pygame is imported later, if at all
 
 __all__ = [
+    "bake_navigation",
+    "Agent",
+    "Navigation",
+    "NavigationArea",
+    "NavigationLink",
+    "Obstacle",
+    "draw_navigation",
+    "find_path",
+    "is_walk_clear",
+    "nearest_walkable",
+    "random_walkable",
     "AmbientLight",
     "AnimationLayer",
     "Animator",

@@ -14,6 +14,7 @@ from engine.flow.tweens import advance_tweens
 from engine.input.input import read_input
 from engine.motion.controllable import control
 from engine.motion.orbit import orbit
+from engine.navigation.plugin import move_agents
 from engine.physics.systems import step_physics
 from engine.transform.hierarchy import remember_poses, update_hierarchy
 from engine.visuals.particles import simulate_particles
@@ -26,6 +27,7 @@ __all__ = [  # noqa: RUF022
     "control",
     "orbit",
     "control_people",
+    "move_agents",
     "animate",
     "update_hierarchy",
     "step_physics",

@@ -1,10 +1,11 @@
-"""The `crowd` sample: one figure of yours among two thousand, each in its own pose."""
+"""The `crowd` sample: one figure of yours among two thousand, who find their way about a town."""
 
 import math
 
 import numpy as np
 
 from engine import (
+    Agent,
     AnimationLayer,
     Animator,
     App,
@@ -17,11 +18,15 @@ from engine import (
     Others,
     Random,
     Transform,
-    Vec3,
     World,
+    bake_navigation,
     maths,
+    nearest_walkable,
+    pick,
+    random_walkable,
 )
 from game import ASSETS
+from game.town import build_town
 
 WALK, RUN = 1.5, 4.5
 """The speeds at which the clips' feet don't slide."""
@@ -30,41 +35,37 @@ CLOTHES = ["#e8704c", "#f0b840", "#58b0d8", "#78c078", "#b888d8", "#f090a8", "#6
 
 
 class Stroller(ColumnComponent):
-    goal: Vec3 = (0.0, 0.0, 0.0)
-    velocity: Vec3 = (0.0, 0.0, 0.0)
-    pace: float = 0.0
     patience: float = 0.0
-    reach: float = 40.0
+    is_called: bool = False
 
 
-def stroll(
-    transform: Transform,
-    own: Stroller,
-    others: Others[Stroller],
-    heroes: Others[Character],
-    random: Random,
-    dt: float,
-) -> None:
-    """Each stands, walks or runs for a while, and gives way to the rest."""
-    here = transform.position
-    own.patience -= dt
-    if own.patience < 0 or (own.pace and maths.distance(here, own.goal) < 1):
-        whim = random.uniform()
-        own.goal, own.patience = random.direction() * LEVEL * own.reach, random.uniform(3, 14)
-        own.pace = 0 if whim < 0.3 else random.uniform(1.1, 1.7) if whim < 0.92 else RUN
-    wanted = maths.normalize(own.goal - here) * own.pace
-    for _, there, _ in others.within(here, 1.1):
-        wanted += maths.normalize(here - there) * (1.1 - maths.distance(here, there)) * 4
-    for _, there, hero in heroes.within(here, 2.6):
-        away = (here - there - hero.velocity * 0.2) * LEVEL
-        wanted += maths.normalize(away) * max(0, 1.9 - maths.length(away)) * 5
-    own.velocity = maths.lerp(own.velocity, wanted, maths.damping(0.15, dt))
-    transform.position += own.velocity * dt
+def stroll(transform: Transform, own: Stroller, agent: Agent, random: Random, dt: float) -> None:
+    """Each stands, walks or runs for a while. One that was called stays a little, and then wanders off."""
+    if agent.arrived or agent.blocked or not own.is_called:
+        own.patience -= dt
+    if own.patience < 0:
+        whim, own.patience, own.is_called = random.uniform(), random.uniform(5, 16), False
+        agent.destination = transform.position + random.direction() * LEVEL * 16
+        agent.speed = random.uniform(1.1, 1.7) if whim < 0.92 else RUN
+        if whim < 0.25:
+            agent.stop()
 
 
-def stride(transform: Transform, own: Stroller, animator: Animator, dt: float) -> None:
+def call_everyone(world: World, dt: float) -> None:
+    hit = pick(world) if world.resource(Input).pressed("call") else None
+    if hit and (spot := nearest_walkable(world, hit.point)) is not None:
+        world.teleport(world.find("flag"), spot)
+        with world.columns(Agent, Stroller) as (agents, strollers):
+            agents.destination[:], agents.speed[:] = spot, world.random.uniform(3.6, RUN, len(agents.speed))
+            strollers.is_called[:], strollers.patience[:] = (
+                True,
+                world.random.uniform(25, 50, len(agents.speed)),
+            )
+
+
+def stride(agent: Agent, animator: Animator) -> None:
     """The clip and its speed follow the speed over the ground. The gaps keep it from flickering."""
-    speed = maths.length(own.velocity)
+    speed = maths.length(agent.velocity * LEVEL)
     if speed < 0.25:
         animator.play("Idle", fade=0.3)
     elif speed > 3:
@@ -72,10 +73,6 @@ def stride(transform: Transform, own: Stroller, animator: Animator, dt: float) -
     elif 0.45 < speed < 2.5:
         animator.play("Walk", fade=0.25)
     animator.speed = 1 if animator.clip == "Idle" else speed / (RUN if animator.clip == "Run" else WALK)
-    if speed > 0.3:
-        transform.rotation = maths.slerp(
-            transform.rotation, maths.facing(own.velocity), maths.damping(0.1, dt)
-        )
 
 
 def steer(world: World, dt: float) -> None:
@@ -87,6 +84,8 @@ def steer(world: World, dt: float) -> None:
     body.walk(maths.lerp(body.velocity, wanted, maths.damping(0.1, dt)))
     if way.any():
         pose.rotation = maths.slerp(pose.rotation, maths.facing(way), maths.damping(0.06, dt))
+    if pose.position[1] < -4:
+        world.teleport(hero, (0, 0.92, 0))
     if keys.pressed("jump"):
         body.jump(4.5)
     if keys.pressed("wave"):
@@ -109,14 +108,15 @@ def notice(transform: Transform, turn: JointTurn, heroes: Others[Character]) -> 
 
 
 def setup(app: App, count: int = 2000) -> dict[str, int]:
-    """Walk, run and jump through a crowd."""
+    """Walk through a crowded town, and click to send everyone somewhere."""
     app.load_scene(ASSETS / "crowd.toml")
-    world, random, reach = app.world, app.world.random, max(8, math.sqrt(count))
-    angles, distances = random.uniform(0, math.tau, count), np.sqrt(random.uniform(4, reach**2, count))
+    world, random = app.world, app.world.random
+    build_town(world)
+    bake_navigation(world, radius=0.4)
     world.spawn_many(
         count,
         Transform.many(
-            position=np.column_stack([np.cos(angles), 0 * angles, np.sin(angles)]) * distances[:, None],
+            position=[random_walkable(world, (0, 0, 0), 8 + math.sqrt(count)) for _ in range(count)],
             rotation=maths.axis_angle((0, 1, 0), random.uniform(0, math.tau, count)),
             scale=random.uniform(0.88, 1.06, count),
         ),
@@ -127,9 +127,11 @@ def setup(app: App, count: int = 2000) -> dict[str, int]:
         ),
         Animator.many(clip="Idle", time=random.uniform(0, 5, count)),
         JointTurn("head", forward=(0, 0, -1), limit=1.0, half_life=0.15),
-        Stroller.many(reach=reach, patience=random.uniform(0, 1, count)),
+        Agent(radius=0.3, acceleration=12, turn_speed=7),
+        Stroller.many(patience=random.uniform(0, 3, count)),
     )
     app.add_system(steer)
+    app.add_system(call_everyone)
     for rule in (stroll, stride, notice):
         app.each(rule)
     return {"count": count}

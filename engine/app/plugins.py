@@ -13,6 +13,7 @@ from engine.core.transient import Transient
 from engine.flow import plugin as flow
 from engine.input import plugin as input_
 from engine.motion import plugin as motion
+from engine.navigation import plugin as navigation
 from engine.physics import plugin as physics
 from engine.plugin import Host, declare
 from engine.render import plugin as render
@@ -42,6 +43,7 @@ STANDARD_PLUGINS: tuple[Callable[[Host], None], ...] = (
             assets,
             motion,
             controllers,
+            navigation,
             animation,
             terrain,
             physics,

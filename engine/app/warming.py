@@ -20,7 +20,7 @@ from engine.compiled.system import Each
 from engine.core.schedule import Schedule
 from engine.core.world import BaseWorld, internals
 from engine.errors import EngineError
-from engine.maths.jit import KERNELS, is_cached, prepare
+from engine.maths.jit import DEFERRED, KERNELS, is_cached, prepare
 
 _ENGINE = Path(__file__).parent.parent
 
@@ -28,6 +28,8 @@ _ENGINE = Path(__file__).parent.parent
 def warm_up(world: BaseWorld, schedule: Schedule, show: Callable[[float], object]) -> None:
     """Compile what this game needs, calling `show` with the share that is done. The rest go to a process."""
     names = names_in_use(world)
+    for module in (module for module, users in DEFERRED.items() if names.intersection(users)):
+        importlib.import_module(module)
     needed = [each for each, users in KERNELS.items() if not users or names.intersection(users)]
     cold = [each for each in needed if not is_cached(each)]
     helper = _start_helper(cold) if cold or not all(map(is_cached, KERNELS)) else None

@@ -21,6 +21,9 @@ from engine.reflect.fields import is_built_in
 from engine.replay.history import History
 from engine.replay.timeline import Timeline
 from engine.transform.transform import Transform
+from engine.core.world import internals
+from engine.navigation.components import Navigation
+from engine.navigation.debug import show_navigation
 from engine.visuals.gizmos import BOX_EDGES, FrameGizmos
 from engine.visuals.mesh import Mesh, box_corners, outline_of
 
@@ -42,6 +45,7 @@ class Panels:
         self.detached, self.flying_speed = False, 8.0
         self._app, self._timeline, self._tree = app, timeline, Tree()
         self._selected: int | None = None
+        self._shows_paths = True
         self._frame_times = np.zeros(180, np.float32)
         self._scene_path, self._message = "inspected.toml", ""
 
@@ -102,6 +106,9 @@ class Panels:
         )
         imgui.same_line()
         self.detached = imgui.checkbox("free camera", self.detached)[1]
+        if Navigation in internals(app.world).resources:
+            imgui.same_line()
+            self._shows_paths = imgui.checkbox("paths", self._shows_paths)[1]
         if self.detached:
             imgui.same_line()
             imgui.set_next_item_width(-1)
@@ -178,6 +185,9 @@ class Panels:
     def _outline(self) -> None:
         world, entity = self._app.world, self._selected
         gizmos = FrameGizmos(world)
+        if self._shows_paths:
+            with self._reporting():
+                show_navigation(world, gizmos)
         for camera in shown_cameras(world) if self.detached else ():
             gizmos.frustum(camera, far=min(world.get(camera, Camera).far, 10))
         if entity and world.has(entity, Transform):

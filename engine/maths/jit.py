@@ -23,6 +23,8 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
 KERNELS: dict[Any, tuple[str, ...]] = {}
 """Each kernel that has been imported, with the public names that lead to it, if only some do."""
+DEFERRED: dict[str, tuple[str, ...]] = {}
+"""Modules with kernels that are imported only when first needed, with the names that lead to each."""
 
 
 def cache_folder() -> Path:
@@ -44,6 +46,11 @@ def _kernel_folder() -> str:
         "transform/sweep",
         "animation/keys",
         "animation/tracks",
+        "navigation/components",
+        "navigation/ground",
+        "navigation/floors",
+        "navigation/search",
+        "navigation/planning",
     )
     text = b"".join((engine / f"{name}{Path(__file__).suffix}").read_bytes() for name in helpers)
     return str(cache_folder() / f"kernels-{zlib.crc32(text):08x}")

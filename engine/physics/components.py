@@ -17,6 +17,8 @@ from engine.reflect.kinds import Entity, Kind, Scale, Vec3
 from engine.transform.transform import Spatial, Transform
 
 LAYERS = 32
+USERS = "Collider", "RigidBody", "Character", "Vehicle", "FirstPerson", "ThirdPerson"
+"""The public names that bring physics in."""
 
 
 def layer_set(given: Any) -> tuple[int, ...]:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.core.world import internals
+from engine.core.world import column_table, internals, members
 from engine.errors import EngineError, require
 from engine.maths import quat, vec
 from engine.maths.vec import V3, Array, Vector
-from engine.physics.components import LAYERS, RigidBody, layer_set
+from engine.physics.capsules import capsules_in, strike, touching
+from engine.physics.components import LAYERS, Collider, RigidBody, layer_set
 from engine.physics.systems import simulation_of
 from engine.reflect.kinds import SCALE, Quat, Scale
 from engine.transform.placement import family_of
@@ -81,17 +82,35 @@ def raycast(
     """The first solid collider along a ray, on one of `layers`, other than `ignore` and its descendants."""
     start, way = vec.of(origin, "origin"), vec.direction(direction, "direction")
     space = _space(world)
-    return _ray(space, start, way, distance, _filter(world, layers, ignore)) if space else None
+    hit = _ray(space, start, way, distance, _filter(world, layers, ignore)) if space else None
+    return _or_capsule(hit, _capsules(world, layers, ignore), start, way, distance, 0.0)
+
+
+def _capsules(world: World, layers: Sequence[int] | None, ignore: int | None) -> tuple[Array, Array]:
+    return capsules_in(world, layers, lambda: family_of(world, ignore) if ignore else ())
+
+
+def _or_capsule(
+    hit: Hit | None, capsules: tuple[Array, Array], start: V3, way: V3, distance: float, ball: float
+) -> Hit | None:
+    if not len(capsules[0]):
+        return hit
+    found = np.array([(0.0, hit.distance if hit else np.inf, 0.0, 0.0, 0.0)])
+    strike(*capsules, np.array([start]), np.array([way]), float(ball), np.array([distance], float), found)
+    entity, reach, *normal = found[0].tolist()
+    point = np.add(start, np.multiply(way, reach if entity else 0)) - np.multiply(normal, ball)
+    return Hit(int(entity), point, np.array(normal), reach) if entity else hit
 
 
 def first_seen(world: World, origin: V3, way: V3) -> Hit | None:
     """As `raycast`, past the colliders that the origin is inside, which an eye there doesn't see."""
-    space, around = _space(world), list[int]()
-    while space and (hit := _ray(space, origin, way, FAR, _filter(world, None, None, around))):
-        if hit.distance:
-            return hit
+    space, around, (entities, shapes) = _space(world), list[int](), _capsules(world, None, None)
+    while (
+        hit := space and _ray(space, origin, way, FAR, _filter(world, None, None, around))
+    ) and not hit.distance:
         around.append(hit.entity)
-    return None
+    outside = ~touching(shapes, origin, 0.0)
+    return _or_capsule(hit, (entities[outside], shapes[outside]), origin, way, FAR, 0.0)
 
 
 def raycast_many(
@@ -129,6 +148,8 @@ def raycast_many(
         for i, hit in enumerate(map(cast, rays, limits[:, 0].clip(max=FAR).tolist(), repeat(True), solid)):
             if hit:
                 found[i] = colliders[hit[0]].user_data, hit[1].toi, *hit[1].normal.to_tuple()
+    if len((capsules := _capsules(world, layers, ignore))[0]):
+        strike(*capsules, starts.copy(), ways, 0.0, limits[:, 0].copy(), found)
     struck, reach = found[:, :1] != 0, found[:, 1:2]
     points = (starts + ways * np.where(struck, reach, 0)) * struck
     return Hits(found[:, 0].astype(np.int64), points, np.where(reach == 0, -ways, found[:, 2:]), found[:, 1])
@@ -159,7 +180,9 @@ def sphere_cast(
 ) -> Hit | None:
     """As `raycast`, for a moving ball. The hit's distance is how far the ball's centre got."""
     require(radius > 0, f"radius must be above 0, not {radius}")
-    return _cast(world, origin, direction, distance, ("ball", radius), quat.IDENTITY, layers, ignore)
+    hit = _cast(world, origin, direction, distance, ("ball", radius), quat.IDENTITY, layers, ignore)
+    ray = vec.of(origin), vec.direction(direction)
+    return _or_capsule(hit, _capsules(world, layers, ignore), *ray, distance, radius)
 
 
 def box_cast(
@@ -205,7 +228,9 @@ def overlap_sphere(
 ) -> list[int]:
     """The entities whose colliders or sensors touch a ball, in id order."""
     require(radius > 0, f"radius must be above 0, not {radius}")
-    return _overlap(world, center, ("ball", radius), quat.IDENTITY, layers, ignore)
+    found = _overlap(world, center, ("ball", radius), quat.IDENTITY, layers, ignore)
+    entities, shapes = _capsules(world, layers, ignore)
+    return sorted(found + entities[touching(shapes, vec.of(center), radius)].tolist())
 
 
 def overlap_box(
@@ -232,6 +257,25 @@ def clear_distance(world: World, origin: V3, arm: V3, radius: float, target: int
     rules = _filter(world, None, owner or target)
     hit = _sweep(space, _posed(origin, ("ball", radius), quat.IDENTITY), vec.unit(arm), length, rules, False)
     return hit.distance if hit else length
+
+
+def scenery_triangles(
+    world: World, layers: Sequence[int] | None, unless: Sequence[type]
+) -> tuple[Array, Array, Array]:
+    """Points, triangles, and whether each has an inside. What is on or under one of `unless` is left out."""
+    if not (simulation := simulation_of(world)):
+        return np.zeros((0, 3)), np.zeros((0, 3), int), np.zeros(0, bool)
+    from engine.physics.solver.triangles import triangles_of
+
+    simulation.sync(world)
+    _, entities, rows, _ = members(world, Collider)
+    counts, parent = np.ones(len(rows), bool), internals(world).store.rows.tree.parent
+    while rows.any():
+        for cls in unless:
+            counts &= column_table(world, cls).slots_of(rows) == 0
+        rows = parent[rows]
+    wanted = set(range(LAYERS) if layers is None else layer_set(layers))
+    return triangles_of(simulation.mirror, entities[counts].tolist(), wanted)
 
 
 def _box(size: Scale) -> Solid:

@@ -128,6 +128,17 @@ def test_the_flock_aligns_keeps_apart_and_parts_before_the_hawk(app, world):
     assert math.sin(hawk.yaw - yaw) > 0.1
 
 
+def test_a_click_sends_the_crowd_over_the_bridge_and_up_the_stairs(app, world):
+    crowd.setup(app, 60)
+    app.step(30)
+    app.input.move_mouse(to=camera_view(world).world_to_screen((9, 3, -39.5))[:2])
+    app.input.press("mouse left")
+    app.step(1500)
+    with world.columns(Transform, having=[crowd.Stroller]) as (poses,):
+        close(poses.position[:, 1], 3, 0.01)
+        close(poses.position.mean(axis=0), (9, 3, -41), 2)
+
+
 def test_the_crowds_hero_idles_walks_runs_and_jumps_and_the_rest_give_way(app, world):
     crowd.setup(app, 100)
     animator = world.get(world.find("figure"), Animator)

@@ -335,7 +335,8 @@ def report(app):
         'background = "blue"\nentities.c.Camera = {}\n'
         "[entities.box]\nTransform.position = [0, 0, -5]\nMesh = {}",
     )
-    window.play("s.toml", "--size", "320x180", code=code, SDL_VIDEO_X11_FORCE_EGL="1")
+    steady = "--quality", "medium"  # at low quality, a slow frame would bring in the program that scales
+    window.play("s.toml", "--size", "320x180", *steady, code=code, SDL_VIDEO_X11_FORCE_EGL="1")
     links = window.frames(5)["links"]
     window.xdo("key", "F6")
     assert window.frames(5)["links"] == links

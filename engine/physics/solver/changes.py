@@ -17,13 +17,13 @@ from engine.maths.arrays import Flags, FloatRows, Floats, Ints, Longs
 from engine.maths.jit import inline, kernel_for, unsigned, with_width
 from engine.maths.quat import Q4
 from engine.maths.vec import V3, Array
-from engine.physics.components import Character, Collider, RigidBody
+from engine.physics.components import USERS, Character, Collider, RigidBody
 from engine.transform.chain import Poses, jumps_of, local_map, poses_of, world_map
 from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.mesh import Mesh
 
-kernel = kernel_for("Collider", "RigidBody", "Character", "Vehicle", "FirstPerson", "ThirdPerson")
+kernel = kernel_for(*USERS)
 
 POSE = slice(0, 7)
 BODY_WIDTH, VELOCITIES, JUMPS, KIND, SETTINGS = 24, slice(7, 13), 13, 14, slice(14, 24)

@@ -1,0 +1,1 @@
+"""Finding ways over the scenery, and agents that follow them."""

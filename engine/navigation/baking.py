@@ -1,0 +1,148 @@
+"""Keeping a world's surface true to its bake, obstacles, areas and links."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from engine.core.world import column_table, internals, members
+from engine.errors import EngineError, require
+from engine.maths.vec import Array
+from engine.navigation.components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
+from engine.navigation.floors import SHEET, SOLID
+from engine.navigation.planning import JOB
+from engine.navigation.search import Search, room_to_search
+from engine.navigation.surface import Bake, Extras, Surface
+from engine.physics.components import layer_set
+from engine.physics.queries import scenery_triangles
+from engine.plugin import describe, service
+from engine.transform.world import World
+
+_GRAIN = 1024
+"""Extras are rounded to this part of a metre, so that one that trembles changes nothing."""
+
+
+class Navigator:
+    """A service. Only `bake`, `job` and `seen` are state."""
+
+    def __init__(self) -> None:
+        self.bake: Bake | None = None
+        self.job = np.zeros(1, JOB)
+        """The search that agents are waiting for."""
+        self.seen = 0
+        """The stamp of the surface that agents last walked on."""
+        self.searched = 0
+        """The revision of the surface on which that search's labels were made, if they are here."""
+        self.surface: Surface | None = None
+        self._searches: dict[str, Search] = {}
+
+    def search(self, user: str, surface: Surface) -> Search:
+        ground, kept = surface.ground, self._searches.get(user)
+        if (
+            not kept
+            or len(kept.labels) < surface.size
+            or len(kept.heap) <= len(ground.portals) + len(surface.links)
+        ):
+            self._searches[user], self.searched = room_to_search(ground, surface.links), 0
+        return self._searches[user]
+
+
+def bake_navigation(
+    world: World,
+    radius: float = 0.4,
+    height: float = 1.8,
+    step_height: float = 0.35,
+    max_slope: float = 0.8,
+    *,
+    cell: float | None = None,
+    layers: Sequence[int] | None = None,
+) -> None:
+    """Find where agents can walk, on the scenery's colliders as they now stand. See Navigation."""
+    chosen = None if layers is None else layer_set(layers)
+    settings = Navigation(radius, height, step_height, max_slope, cell=cell, layers=chosen)
+    _bake(world, settings)
+    world.add_resource(settings)
+
+
+def _bake(world: World, own: Navigation) -> None:
+    replace(own)  # which checks it again
+    points, triangles, is_solid = scenery_triangles(world, own.layers, (Agent, Obstacle))
+    require(len(triangles), "there is nothing to walk on: give the ground a Collider before baking")
+    kinds = np.where(is_solid, SOLID, SHEET).astype(np.int8)
+    bake = Bake(points, triangles, kinds, own.radius, own.height, own.step_height, own.max_slope, own.cell)
+    navigator = service(world, Navigator)
+    navigator.surface, navigator.bake, own._bake = Surface(bake, _extras(world)), bake, bake.stamp
+
+
+def bake_if_asked(world: World, dt: float) -> None:
+    """Bake for a Navigation resource that is new, or has new numbers."""
+    own, bake = internals(world).resources.get(Navigation), service(world, Navigator).bake
+    if own and not (bake and bake.suits(own)):
+        _bake(world, own)
+
+
+def surface_of(world: World) -> Surface:
+    if Navigation not in internals(world).resources:
+        raise EngineError(
+            "nothing has been baked: call bake_navigation, or give the scene a Navigation resource"
+        )
+    bake_if_asked(world, 0.0)
+    navigator, extras = service(world, Navigator), _extras(world)
+    surface, navigator.surface = navigator.surface, None  # until it is whole again
+    assert navigator.bake
+    if surface and surface.bake.stamp == navigator.bake.stamp:
+        surface.update(extras)
+    else:
+        surface = Surface(navigator.bake, extras)
+    navigator.surface = surface
+    return surface
+
+
+def _extras(world: World) -> Extras:
+    found = [np.zeros((0, width)) for width in (12, 13, 9)]
+    for i, cls in enumerate((Obstacle, NavigationArea, NavigationLink)):
+        if column_table(world, cls).count:
+            found[i] = _describe(world, cls)
+    return Extras(*found)
+
+
+def _describe(world: World, cls: type) -> Array:
+    table, entities, _, slots = members(world, cls)
+    if cls is not NavigationArea:
+        entities, slots = entities[table["active"][slots]], slots[table["active"][slots]]
+    m = world.world_matrices(entities)[:, :, :3]
+    point = (table["end" if cls is NavigationLink else "center"][slots, :, None] * m[:, :3]).sum(axis=1) + m[
+        :, 3
+    ]
+    if cls is NavigationLink:
+        parts = [m[:, 3], point, *(table[name][slots] for name in ("arc", "cost", "both_ways"))]
+    else:
+        parts = [(m[:, :3] * table["size"][slots, :, None]).reshape(-1, 9), point]
+        parts += [table["cost"][slots]] if cls is NavigationArea else []
+    numbers = np.column_stack(parts)
+    is_bad = ~(abs(numbers) < 1e9).all(axis=1) | (cls is not Obstacle and table["cost"][slots] < 1)
+    for entity in entities[is_bad].tolist():
+        raise EngineError(
+            f"the {cls.__name__} of {describe(world, entity)} needs finite numbers, and any cost is 1 or more"
+        )
+    return np.rint(numbers * _GRAIN) / _GRAIN + 0.0
+
+
+def save_navigation(world: World) -> Any:
+    navigator = service(world, Navigator)
+    if not (navigator.bake and Navigation in internals(world).resources):
+        return None
+    return {"bake": navigator.bake, "job": navigator.job.view(np.float64).tolist(), "seen": navigator.seen}
+
+
+def navigation_in_brief(world: World) -> Any:
+    """The resource holds the bake's stamp."""
+    saved = save_navigation(world)
+    return saved and [saved["job"], saved["seen"]]
+
+
+def restore_navigation(world: World, saved: Any) -> None:
+    navigator = service(world, Navigator)
+    navigator.bake, navigator.seen = (saved["bake"], saved["seen"]) if saved else (None, 0)
+    navigator.job.view(np.float64)[:], navigator.searched = saved["job"] if saved else 0.0, 0

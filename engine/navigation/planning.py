@@ -1,0 +1,199 @@
+"""Noting which agents need a route, and giving as many as a tick's share of searching allows."""
+
+import math
+from typing import Annotated, Any, NamedTuple, TypeAlias
+
+from numpy.typing import NDArray
+
+from engine.maths import vec
+from engine.maths.arrays import Flags, FloatRows, Floats, Ints, Longs
+from engine.maths.jit import inline
+from engine.maths.vec import V3
+from engine.navigation.components import CORNERS
+from engine.navigation.ground import (
+    Ground,
+    Links,
+    flat_distance,
+    height_at,
+    holds,
+    kernel,
+    nearest,
+    put,
+    record,
+    sees,
+    triple,
+)
+from engine.navigation.search import LONGEST_LEG, Search, advance, begin, has_reached, trace
+
+IDLE, GOING, GOING_ON, THERE = range(4)
+"""An agent's stage. GOING_ON holds only the start of its route."""
+STEPS = 600
+"""Of searching, in a tick."""
+_A_ROUTE, _A_DETOUR = 3, 200
+"""The steps that count for writing a route, and for finding the nearest place that can be reached."""
+_FAR = 3.0
+"""A wish that has moved this far is another wish, and the old route is no use."""
+JOB = record(is_on="f8", goal=("f8", 3), focus=("f8", 3), steps="f8")
+"""All that is stored of a search. Its labels can be made again by taking so many steps."""
+Job: TypeAlias = Annotated[NDArray[Any], (JOB, 1)]
+WALKER = record(place=("f8", 3), wish=("f8", 3), bulk="f8", slot="i4", patch="i4", row="i4", turn="i4")
+"""An agent in this tick. `bulk` is the radius of its target, and `turn` says in which ticks it looks ahead."""
+Walkers: TypeAlias = Annotated[NDArray[Any], (WALKER, 1)]
+
+
+class Agents(NamedTuple):
+    """The Agent columns, by slot."""
+
+    speed: Floats
+    radius: Floats
+    height: Floats
+    destination: FloatRows
+    reach: Floats
+    acceleration: Floats
+    turn_speed: Floats
+    velocity: FloatRows
+    arrived: Flags
+    blocked: Flags
+    on_link: Flags
+    patch: Ints
+    asked: FloatRows
+    goal: FloatRows
+    stage: Longs
+    waiting: Longs
+    route: FloatRows
+    corners: Longs
+    next: Longs
+    best: Floats
+    stalled: Floats
+    leapt: Floats
+
+
+@inline
+def _is_same(a: V3, b: V3, seen_from: V3, ground: Ground) -> bool:
+    """Whether a route to one serves for the other, for now. No wall fits between them."""
+    slack = min(0.1 * flat_distance(a, seen_from) + 0.01, 2 * ground.grid.radius)
+    return flat_distance(a, b) <= slack and abs(a[1] - b[1]) < ground.grid.height / 2
+
+
+@inline
+def ask(own: Agents, slot: int, tick: int) -> None:
+    own.waiting[slot] = own.waiting[slot] or tick + 1
+
+
+@kernel
+def note_wishes(
+    walkers: Walkers, own: Agents, ground: Ground, has_changed: bool, tick: int, queue: Longs
+) -> int:
+    """Put each agent on the surface, and list those that wait for a route. Returns how many do."""
+    count = 0
+    for i in range(len(walkers)):
+        walker = walkers[i]
+        s, place, wish = walker.slot, triple(walker.place), triple(walker.wish)
+        if own.on_link[s]:
+            continue
+        number = own.patch[s] if own.patch[s] < len(ground.patches) else 0
+        patch = ground.patches[number]
+        is_on = patch.island >= 0 and holds(patch, place[0], place[2])
+        if not (
+            is_on and abs(height_at(ground, number, place[0], place[2]) - place[1]) < ground.grid.height / 5
+        ):
+            number, found = nearest(ground, place, math.inf, -1)
+            if number >= 0 and (
+                flat_distance(found, place) > 1e-4 or abs(found[1] - place[1]) >= ground.grid.height / 5
+            ):
+                place = found
+            put(walker.place, (place[0], place[1], place[2]))
+        walker.patch = number
+        if number < 0 or not abs(wish[0]) + abs(wish[1]) + abs(wish[2]) < 1e12:
+            own.stage[s] = own.waiting[s] = own.corners[s] = own.arrived[s] = own.blocked[s] = 0
+            continue
+        is_new = own.stage[s] == IDLE or vec.length(vec.sub(wish, vec.load(own.asked, s))) > _FAR
+        is_stale = has_changed and (own.stage[s] != THERE or own.blocked[s])
+        if (
+            is_new
+            or is_stale
+            or not (own.waiting[s] or _is_same(wish, vec.load(own.asked, s), place, ground))
+        ):
+            vec.store(own.asked, s, wish)
+            vec.store(own.goal, s, wish)
+            own.corners[s] *= not is_new
+            own.stage[s], own.arrived[s], own.blocked[s] = GOING, False, False
+            ask(own, s, tick)
+        if own.waiting[s]:
+            queue[count], count = i, count + 1
+    return count
+
+
+@inline
+def _give(own: Agents, s: int, found: FloatRows, count: int) -> None:
+    for k in range(4 * min(count, CORNERS)):
+        own.route[s, k] = found[k // 4, k % 4]
+    own.corners[s], own.next[s], own.waiting[s], own.best[s] = min(count, CORNERS), 0, 0, math.inf
+    own.stage[s] = GOING_ON if count > CORNERS else GOING if count else THERE
+
+
+@kernel
+def give_routes(
+    walkers: Walkers,
+    queue: Longs,
+    own: Agents,
+    ground: Ground,
+    links: Links,
+    has_one_way: bool,
+    snap: float,
+    search: Search,
+    jobs: Job,
+    is_begun: bool,
+    found: FloatRows,
+) -> None:
+    """Search for whoever has waited longest, and serve all who share that goal."""
+    job, left = jobs[0], STEPS
+    while left > 0:
+        if not job.is_on:
+            first, since = -1, 1 << 62
+            for i in queue:
+                if 0 < own.waiting[walkers[i].slot] < since:
+                    first, since = i, own.waiting[walkers[i].slot]
+            if first < 0:
+                return
+            put(job.goal, vec.load(own.goal, walkers[first].slot))
+            put(job.focus, triple(walkers[first].place))
+            job.is_on, job.steps, is_begun, left = 1.0, 0.0, False, left - 1 - len(queue) // 100
+        asked = triple(job.goal)
+        last, goal = nearest(ground, asked, snap, -1)
+        if last >= 0 and not is_begun:
+            begin(search, last, goal, triple(job.focus))
+            advance(ground, links, search, -1, int(job.steps))
+        island, detour = -1, goal
+        for i in queue:
+            s, patch, place = walkers[i].slot, walkers[i].patch + 0, triple(walkers[i].place)
+            if not (own.waiting[s] and _is_same(vec.load(own.goal, s), asked, place, ground)):
+                continue
+            if left <= 0:
+                return
+            count, left, home = 0, left - _A_ROUTE, ground.patches[patch].island + 0
+            if (
+                last >= 0
+                and flat_distance(place, goal) < LONGEST_LEG
+                and ground.patches[patch].cost == 1
+                and sees(ground, patch, place, goal, True)
+            ):
+                vec.store(found, 0, goal)
+                found[0, 3], count = 0.0, 1
+            elif last >= 0 and (has_one_way or home == ground.patches[last].island):
+                steps = advance(ground, links, search, patch, left + _A_ROUTE)
+                left, job.steps = left - steps, job.steps + steps
+                if has_reached(search, patch):
+                    count = trace(ground, search, patch, place, found)
+                elif search.progress[0].waiting:
+                    return
+            if count or own.blocked[s]:
+                if not own.blocked[s]:
+                    vec.store(own.asked, s, asked)
+                _give(own, s, found, count)
+            else:
+                if island != home:
+                    island, detour, left = home, nearest(ground, asked, math.inf, home)[1], left - _A_DETOUR
+                vec.store(own.goal, s, detour)
+                own.blocked[s] = True
+        job.is_on = 0.0
