@@ -16,14 +16,13 @@ from engine.inspector.editors import apply_edits, edits_of
 from engine.inspector.inspected import Inspected
 from engine.inspector.tree import Tree
 from engine.maths.vec import Array
+from engine.navigation.components import Navigation
+from engine.navigation.debug import show_navigation
 from engine.plugin import describe
 from engine.reflect.fields import is_built_in
 from engine.replay.history import History
 from engine.replay.timeline import Timeline
 from engine.transform.transform import Transform
-from engine.core.world import internals
-from engine.navigation.components import Navigation
-from engine.navigation.debug import show_navigation
 from engine.visuals.gizmos import BOX_EDGES, FrameGizmos
 from engine.visuals.mesh import Mesh, box_corners, outline_of
 

@@ -47,10 +47,12 @@ def _kernel_folder() -> str:
         "animation/keys",
         "animation/tracks",
         "navigation/components",
-        "navigation/ground",
-        "navigation/floors",
-        "navigation/search",
-        "navigation/planning",
+        "navigation/solver/ground",
+        "navigation/solver/floors",
+        "navigation/solver/search",
+        "navigation/solver/planning",
+        "navigation/solver/bodies",
+        "navigation/solver/guiding",
     )
     text = b"".join((engine / f"{name}{Path(__file__).suffix}").read_bytes() for name in helpers)
     return str(cache_folder() / f"kernels-{zlib.crc32(text):08x}")

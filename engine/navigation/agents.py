@@ -8,8 +8,11 @@ from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
 from engine.navigation.baking import Navigator, surface_of
 from engine.navigation.components import CORNERS, Agent, Navigation
-from engine.navigation.planning import WALKER, Agents, give_routes, note_wishes
-from engine.navigation.steering import BODY, gather, guide, move, place_walkers, sort_bodies
+from engine.navigation.solver.avoiding import move
+from engine.navigation.solver.bodies import BODY, sort_bodies
+from engine.navigation.solver.guiding import guide
+from engine.navigation.solver.planning import JOB, REQUEST, WALKER, Agents, give_routes, note_wishes
+from engine.navigation.solver.posing import gather, place_walkers
 from engine.physics.components import Character, Collider
 from engine.plugin import describe, service
 from engine.transform.chain import poses_of
@@ -29,7 +32,7 @@ def walk_agents(world: World, dt: float) -> None:
         poses_of(column_table(world, Transform)),
     )
     own = Agents(*(table[name if name in table.arrays else f"_{name}"] for name in Agents._fields))
-    walkers, queue, ground = np.empty(len(rows), WALKER), np.empty(len(rows), np.int64), surface.ground
+    walkers, queue, ground = np.empty(len(rows), WALKER), np.empty(len(rows), REQUEST), surface.ground
     if (bad := gather(rows, slots, entities, own, poses, walkers)) >= 0:
         name = describe(world, entities.item(bad))
         raise EngineError(f"the Agent of {name} has a number that is negative or not finite")
@@ -39,10 +42,10 @@ def walk_agents(world: World, dt: float) -> None:
     queue = queue[: note_wishes(walkers, own, ground, navigator.seen != surface.stamp, world.tick, queue)]
     navigator.seen = surface.stamp
     if len(queue):
-        search, found = navigator.search("agents", surface), np.empty((CORNERS, 5))
+        search, found = surface.search("agents"), np.empty((CORNERS, 5))
         is_begun, navigator.searched = navigator.searched == surface.revision, surface.revision
         rules = surface.links, surface.has_one_way, surface.snap
-        give_routes(walkers, queue, own, ground, *rules, search, navigator.job, is_begun, found)
+        give_routes(walkers, queue, own, ground, *rules, search, navigator.job.view(JOB), is_begun, found)
     else:
         navigator.job[:] = 0
 

@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from engine.core.world import column_table, internals, members
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
+from engine.navigation.bake import Bake, Extras
 from engine.navigation.components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
-from engine.navigation.floors import SHEET, SOLID
-from engine.navigation.planning import JOB
-from engine.navigation.search import Search, room_to_search
-from engine.navigation.surface import Bake, Extras, Surface
 from engine.physics.components import layer_set
 from engine.physics.queries import scenery_triangles
 from engine.plugin import describe, service
 from engine.transform.world import World
+
+if TYPE_CHECKING:
+    from engine.navigation.solver.surface import Surface
 
 _GRAIN = 1024
 """Extras are rounded to this part of a metre, so that one that trembles changes nothing."""
@@ -28,24 +28,13 @@ class Navigator:
 
     def __init__(self) -> None:
         self.bake: Bake | None = None
-        self.job = np.zeros(1, JOB)
-        """The search that agents are waiting for."""
+        self.job = np.zeros(9)
+        """The search that agents are waiting for, as the numbers of a JOB."""
         self.seen = 0
         """The stamp of the surface that agents last walked on."""
         self.searched = 0
         """The revision of the surface on which that search's labels were made, if they are here."""
         self.surface: Surface | None = None
-        self._searches: dict[str, Search] = {}
-
-    def search(self, user: str, surface: Surface) -> Search:
-        ground, kept = surface.ground, self._searches.get(user)
-        if (
-            not kept
-            or len(kept.labels) < surface.size
-            or len(kept.heap) <= len(ground.portals) + len(surface.links)
-        ):
-            self._searches[user], self.searched = room_to_search(ground, surface.links), 0
-        return self._searches[user]
 
 
 def bake_navigation(
@@ -69,10 +58,15 @@ def _bake(world: World, own: Navigation) -> None:
     replace(own)  # which checks it again
     points, triangles, is_solid = scenery_triangles(world, own.layers, (Agent, Obstacle))
     require(len(triangles), "there is nothing to walk on: give the ground a Collider before baking")
-    kinds = np.where(is_solid, SOLID, SHEET).astype(np.int8)
-    bake = Bake(points, triangles, kinds, own.radius, own.height, own.step_height, own.max_slope, own.cell)
+    bake = Bake(points, triangles, is_solid, own.radius, own.height, own.step_height, own.max_slope, own.cell)
     navigator = service(world, Navigator)
-    navigator.surface, navigator.bake, own._bake = Surface(bake, _extras(world)), bake, bake.stamp
+    navigator.surface, navigator.bake, own._bake = _surface(bake, _extras(world)), bake, bake.stamp
+
+
+def _surface(bake: Bake, extras: Extras) -> "Surface":
+    from engine.navigation.solver.surface import Surface
+
+    return Surface(bake, extras)
 
 
 def bake_if_asked(world: World, dt: float) -> None:
@@ -82,7 +76,7 @@ def bake_if_asked(world: World, dt: float) -> None:
         _bake(world, own)
 
 
-def surface_of(world: World) -> Surface:
+def surface_of(world: World) -> "Surface":
     if Navigation not in internals(world).resources:
         raise EngineError(
             "nothing has been baked: call bake_navigation, or give the scene a Navigation resource"
@@ -94,7 +88,7 @@ def surface_of(world: World) -> Surface:
     if surface and surface.bake.stamp == navigator.bake.stamp:
         surface.update(extras)
     else:
-        surface = Surface(navigator.bake, extras)
+        surface = _surface(navigator.bake, extras)
     navigator.surface = surface
     return surface
 
@@ -126,14 +120,14 @@ def _describe(world: World, cls: type) -> Array:
         raise EngineError(
             f"the {cls.__name__} of {describe(world, entity)} needs finite numbers, and any cost is 1 or more"
         )
-    return np.rint(numbers * _GRAIN) / _GRAIN + 0.0
+    return np.rint(numbers * _GRAIN) / _GRAIN + 0.0  # type: ignore[no-any-return]
 
 
 def save_navigation(world: World) -> Any:
     navigator = service(world, Navigator)
     if not (navigator.bake and Navigation in internals(world).resources):
         return None
-    return {"bake": navigator.bake, "job": navigator.job.view(np.float64).tolist(), "seen": navigator.seen}
+    return {"bake": navigator.bake, "job": navigator.job.tolist(), "seen": navigator.seen}
 
 
 def navigation_in_brief(world: World) -> Any:
@@ -145,4 +139,4 @@ def navigation_in_brief(world: World) -> Any:
 def restore_navigation(world: World, saved: Any) -> None:
     navigator = service(world, Navigator)
     navigator.bake, navigator.seen = (saved["bake"], saved["seen"]) if saved else (None, 0)
-    navigator.job.view(np.float64)[:], navigator.searched = saved["job"] if saved else 0.0, 0
+    navigator.job[:], navigator.searched = saved["job"] if saved else 0.0, 0

@@ -15,6 +15,8 @@ from engine.plugin import Checked
 from engine.reflect.kinds import VEC3, Entity, Scale, Vec3, numbers_kind
 from engine.transform.transform import Spatial
 
+USERS = "Agent", "Navigation", "bake_navigation"
+"""The public names that bring navigation in."""
 NOWHERE = (math.inf,) * 3
 CORNERS = 12
 """How many of its route an Agent holds. It asks for more before they run out."""
@@ -31,10 +33,11 @@ Place: TypeAlias = Annotated[
 
 @dataclass
 class Navigation(Checked):
-    """The resource that says whom the walkable surface is for. With it, a scene bakes when it is first played.
+    """The resource that says whom the walkable surface is for. A scene that has it is baked on loading.
 
     `cell` is the width in metres to which the surface is exact: by default a quarter of `radius`,
-    less in a small level and more in a very large one. `layers` are those of the colliders that count, by default all.
+    less in a small level and more in a very large one. `layers` are those of the colliders that count, by
+    default all.
     """
 
     radius: float = 0.4
@@ -45,6 +48,8 @@ class Navigation(Checked):
     cell: float | None = None
     layers: tuple[int, ...] | None = None
     _bake: int = field(default=0, init=False, repr=False, compare=False)  # which bake was made for it
+
+    __always_saved__ = True  # in a scene, even with every number at its default
 
     def __post_init__(self) -> None:
         require(0 < self.radius < 1e3, f"radius must be above 0, not {self.radius}")

@@ -1,19 +1,23 @@
 """Installing navigation."""
 
 from engine.core.world import column_table, members
+from engine.maths.jit import DEFERRED
 from engine.navigation import baking
-from engine.navigation.agents import walk_agents
-from engine.navigation.components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
-from engine.navigation.surface import Bake
+from engine.navigation.bake import Bake
+from engine.navigation.components import USERS, Agent, Navigation, NavigationArea, NavigationLink, Obstacle
 from engine.physics.capsules import Capsules, CapsuleSources
 from engine.physics.components import Collider
 from engine.plugin import Host, add_state, declare, service
 from engine.transform.world import World
 
+DEFERRED |= {f"engine.navigation.{name}": USERS for name in ("agents", "solver.asking", "solver.outline")}
+
 
 def move_agents(world: World, dt: float) -> None:
     """Find routes for the Agents that need one, and move them all by one tick."""
     if column_table(world, Agent).count:
+        from engine.navigation.agents import walk_agents
+
         walk_agents(world, dt)
 
 

@@ -36,7 +36,7 @@ class CapsuleSources(list[Callable[[World], Capsules | None]]):
 def capsules_in(
     world: World, layers: Sequence[int] | None, skipped: Callable[[], Collection[int]]
 ) -> tuple[Array, Array]:
-    """Their entities; and for each, the centre of its lower end, its radius, and how far the upper is above."""
+    """Their entities; and for each, its lower end's centre, its radius, and how far the upper is above."""
     entities, shapes = np.zeros(0, np.int64), np.zeros((0, 5))
     for own in filter(None, (source(world) for source in service(world, CapsuleSources))):
         counts, made = ~np.isin(own.entities, [*skipped()]), np.empty((len(own.rows), 5))

@@ -151,7 +151,7 @@ def _amend_resources(
             tables |= {key: {k: v for k, v in new.items() if k in inner}} if key in old else {}
             continue
         new = amender.fields(old[key] if given is not None else {}, resource, gives, inherited)
-        if new or key in old or not (baseline or is_built_in(cls)):
+        if new or key in old or getattr(cls, "__always_saved__", False) or not (baseline or is_built_in(cls)):
             tables[key] = new
     _put(document, heading, tables)
 

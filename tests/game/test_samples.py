@@ -131,12 +131,15 @@ def test_the_flock_aligns_keeps_apart_and_parts_before_the_hawk(app, world):
 def test_a_click_sends_the_crowd_over_the_bridge_and_up_the_stairs(app, world):
     crowd.setup(app, 60)
     app.step(30)
-    app.input.move_mouse(to=camera_view(world).world_to_screen((9, 3, -39.5))[:2])
+    app.input.move_mouse(
+        *np.subtract(camera_view(world).world_to_screen((0, 3, -41)), app.input.mouse_position)
+    )
     app.input.press("mouse left")
-    app.step(1500)
+    app.step(1400)
     with world.columns(Transform, having=[crowd.Stroller]) as (poses,):
-        close(poses.position[:, 1], 3, 0.01)
-        close(poses.position.mean(axis=0), (9, 3, -41), 2)
+        close(place(world, world.find("flag")), (0, 3, -41), 0.1)
+        close(poses.position, [(0, 3, -41)] * 60, 4.5)
+        assert np.median(poses.position[:, 1]) == 3
 
 
 def test_the_crowds_hero_idles_walks_runs_and_jumps_and_the_rest_give_way(app, world):

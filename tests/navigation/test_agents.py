@@ -103,7 +103,7 @@ def test_two_hundred_go_through_a_door_from_both_sides(app, world, shared):
     goals = np.sign(starts) * (-14.0, 0, 0) if shared else starts * (-1, 1, 1)
     world.spawn_many(200, Transform.many(position=starts), Agent.many(destination=goals))
     places = play(app, 75 * 60)
-    assert maths.distance(places[-1], goals).max() < (7 if shared else 2)
+    assert maths.distance(places[-1], goals).max() < (8 if shared else 2)  # a huddle of 100 is 8 m wide
     from_wall = np.hypot((abs(places[..., 0]) - 0.2).clip(0), (1 - abs(places[..., 2])).clip(0))
     assert from_wall.min() > 0.398 and np.percentile([*map(nearest_others, places[::30])], 1) > 0.4
 
@@ -193,8 +193,8 @@ def test_a_route_longer_than_an_agent_holds(app, world):
     for i in range(14):
         box(world, (2 * i - 13, 1, 32 * (-1) ** i), (0.4, 2, 66))
     bake_navigation(world)
-    world.spawn(Transform((-16, 0, 0)), Agent(speed=6, destination=(16, 0, 0)))
-    places = play(app, 1000)[:, 0]
+    world.spawn(Transform((-16, 0, 0)), Agent(destination=(16, 0, 0)))
+    places = play(app, 1500)[:, 0]
     assert length(places) < 1.1 * length(find_path(world, (-16, 0, 0), (16, 0, 0)))
 
 
@@ -259,6 +259,17 @@ def test_it_rewinds_and_saves_in_the_middle_of_a_search(app, world, ticks):
         assert other.checksum() == sums[-1]
 
 
+def test_a_save_made_on_the_stairs_goes_on_the_same(app, world):
+    house(world)
+    bake_navigation(world)
+    world.spawn_many(20, Transform.many(position=ranks(20, 10)), Agent(destination=(0, 3, 0)))
+    app.step(130)
+    app.save_game("stairs.save")
+    with App() as other:
+        other.load_game("stairs.save")
+        assert [(each.step(30), each.checksum())[1] for each in (app, other)].count(app.checksum()) == 2
+
+
 def test_a_compiled_system_sends_them_and_stops_them(app, world):
     busy_town(app)
     app.each(wander)
@@ -299,7 +310,8 @@ def test_agents_in_a_scene_file_and_back(app, world):
     app.step(200)
     app.save_scene("again.toml")
     app.load_scene("again.toml", replace=True)
-    close(play(app, 60)[-1], [(4, 0, 0), (3.15, 0, 0)], 0.2)
+    guard, dog = play(app, 60)[-1]
+    close((*guard, math.dist(guard, dog)), (4, 0, 0, 0.82), 0.11)
     assert np.isinf(world.get(world.find("dog"), Agent).destination).all()
 
 

@@ -59,4 +59,4 @@ def _is_closed(points: Array, triangles: Array) -> bool:
         np.sort(a * len(points) + b, axis=None)
         for a, b in ((corners, np.roll(corners, 1, 1)), (np.roll(corners, 1, 1), corners))
     ]
-    return np.array_equal(*edges) and np.linalg.det(points[triangles]).sum() > 1e-9
+    return np.array_equal(edges[0], edges[1]) and np.linalg.det(points[triangles]).sum() > 1e-9

@@ -14,8 +14,9 @@ from engine.maths import vec
 from engine.maths.arrays import IntRows, Singles
 from engine.maths.jit import inline, kernel_for
 from engine.maths.vec import V3
+from engine.navigation.components import USERS
 
-kernel = kernel_for("Agent", "Navigation", "bake_navigation")
+kernel = kernel_for(*USERS)
 
 
 def record(**fields: Any) -> np.dtype[Any]:
@@ -37,8 +38,9 @@ PATCH = record(
     link="i4",
     sides=("i4", 5),
 )
-"""`heights` is where its cells' start, or -1 if all are `y`. Its portals toward +X, -X, +Z and -Z run from each
-of `sides` to the next. All patches of an `island` lead to each other; that is -1 for one that was replaced."""
+"""`heights` is where its cells' start, or -1 if all are `y`. Its portals toward +X, -X, +Z and -Z run from
+each of `sides` to the next. All patches of an `island` lead to each other; that is -1 for one that was
+replaced."""
 PORTAL = record(low="f8", high="f8", at="f8", to="i4", along_x="i4")
 LINK = record(start=("f8", 3), end=("f8", 3), arc="f8", cost="f8", source="i4", sink="i4", next="i4")
 """One way. A patch's `link` is the first that ends in it, and `next` is the one after, or -1."""
@@ -73,6 +75,12 @@ class Ground(NamedTuple):
 
 
 @inline
+def wide(number: int) -> Any:
+    """As a kernel's `int`. One that was called with a narrower number would be compiled again."""
+    return np.int64(number)
+
+
+@inline
 def flat_distance(a: V3, b: V3) -> float:
     return math.sqrt((a[0] - b[0]) ** 2 + (a[2] - b[2]) ** 2)
 
@@ -98,10 +106,10 @@ def inside(patch: Any, x: float, z: float) -> tuple[float, float]:
 
 
 @kernel
-def _blend(heights: Singles, start: int, wide: int, deep: int, u: float, v: float) -> float:
-    u, v = min(max(u - 0.5, 0.0), wide - 1.0), min(max(v - 0.5, 0.0), deep - 1.0)
+def _blend(heights: Singles, start: int, across: int, deep: int, u: float, v: float) -> float:
+    u, v = min(max(u - 0.5, 0.0), across - 1.0), min(max(v - 0.5, 0.0), deep - 1.0)
     i, j = int(u), int(v)
-    at, right, down = start + j * wide + i, int(i + 1 < wide), wide * (j + 1 < deep)
+    at, right, down = start + j * across + i, int(i + 1 < across), across * (j + 1 < deep)
     near = heights[at] + (heights[at + right] - heights[at]) * (u - i)
     far = heights[at + down] + (heights[at + down + right] - heights[at + down]) * (u - i)
     return near + (far - near) * (v - j)  # type: ignore[no-any-return]
@@ -112,9 +120,9 @@ def height_at(ground: Ground, number: int, x: float, z: float) -> float:
     patch, cell = ground.patches[number], ground.grid.cell
     if patch.heights < 0:
         return patch.y  # type: ignore[no-any-return]
-    wide, deep = int((patch.x1 - patch.x0) / cell + 0.5), int((patch.z1 - patch.z0) / cell + 0.5)
+    across, deep = int((patch.x1 - patch.x0) / cell + 0.5), int((patch.z1 - patch.z0) / cell + 0.5)
     return _blend(
-        ground.heights, np.int64(patch.heights), wide, deep, (x - patch.x0) / cell, (z - patch.z0) / cell
+        ground.heights, wide(patch.heights), across, deep, (x - patch.x0) / cell, (z - patch.z0) / cell
     )
 
 
@@ -124,6 +132,18 @@ def tile_of(grid: Grid, x: float, z: float) -> tuple[int, int]:
     i = min(max(x / (SIDE * grid.cell) - grid.first_x, -1.0), grid.count_x)
     j = min(max(z / (SIDE * grid.cell) - grid.first_z, -1.0), grid.count_z)
     return math.floor(i), math.floor(j)
+
+
+@inline
+def patch_at(ground: Ground, point: V3, slack: float) -> int:
+    """The one that is within `slack` above or below a point, or -1."""
+    grid, (x, y, z) = ground.grid, point
+    i, j = tile_of(grid, x, z)
+    if 0 <= i < grid.count_x and 0 <= j < grid.count_z:
+        for number in range(ground.tiles[j * grid.count_x + i, 0], ground.tiles[j * grid.count_x + i, 1]):
+            if holds(ground.patches[number], x, z) and abs(height_at(ground, number, x, z) - y) <= slack:
+                return number
+    return -1
 
 
 @inline
@@ -151,7 +171,7 @@ def nearest(ground: Ground, point: V3, within: float, island: int) -> tuple[int,
             for column in range(i - ring, i + ring + 1, 1 if abs(row - j) == ring else 2 * ring):
                 if 0 <= column < grid.count_x:
                     tile = row * grid.count_x + column
-                    for number in range(np.int64(ground.tiles[tile, 0]), np.int64(ground.tiles[tile, 1])):
+                    for number in range(wide(ground.tiles[tile, 0]), wide(ground.tiles[tile, 1])):
                         if island < 0 or ground.patches[number].island == island:
                             best = _nearer(ground, number, point, best)
     return best[1], best[2]
@@ -162,7 +182,7 @@ def _beyond(ground: Ground, patch: Any, side: int, place: float, slack: float) -
     for k in range(patch.sides[side], patch.sides[side + 1]):
         portal = ground.portals[k]
         if portal.low - slack <= place < portal.high + slack:
-            return np.int64(portal.to)  # type: ignore[return-value]
+            return wide(portal.to)  # type: ignore[no-any-return]
     return -1
 
 

@@ -5,88 +5,55 @@ It follows from those alone, so snapshots and saves need not hold it. A change b
 
 import itertools
 import math
-import zlib
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from engine.assets import primitives
 from engine.errors import require
 from engine.maths.vec import V3, Array
-from engine.navigation.components import Navigation
-from engine.navigation.floors import BARRIER, CROSSING, FLOOR, SHEET, TRIANGLE, Columns
-from engine.navigation.ground import LINK, PATCH, PORTAL, SIDE, Grid, Ground, nearest
-from engine.navigation.patching import (
+from engine.navigation.bake import Bake, Extras, digest
+from engine.navigation.solver.floors import BARRIER, CROSSING, FLOOR, SHEET, SOLID, TRIANGLE, Columns
+from engine.navigation.solver.ground import LINK, PATCH, PORTAL, SIDE, Grid, Ground, nearest
+from engine.navigation.solver.patching import (
     AREA,
     HEIGHTS,
     PATCHES,
-    PORTALS,
     bake_tiles,
     find_islands,
     join_tiles,
     margin,
 )
-from engine.plugin import immutable
+from engine.navigation.solver.search import Search, room_to_search
 
 MAX_TILES, MAX_FINE_TILES = 500_000, 20_000
 _FEW_TILES, _EASY_TILES = 250, 3000
 """The most tiles that need every column looked at: with the finest cells, and before cells double again."""
+_CUBE = primitives.cube()
 _revisions = itertools.count(1)
 _FURTHER = 2.0
 """A place snaps to the surface from this much more than the radius."""
-
-
-@immutable
-@dataclass(frozen=True, eq=False)
-class Bake:
-    """The scenery as it stood, and the numbers that it was baked for."""
-
-    points: np.ndarray
-    triangles: np.ndarray
-    kinds: np.ndarray
-    radius: float
-    height: float
-    step_height: float
-    max_slope: float
-    cell: float | None
-
-    @cached_property
-    def stamp(self) -> int:
-        numbers = np.array([self.radius, self.height, self.step_height, self.max_slope, self.cell or 0])
-        return 1 + digest(self.points, self.triangles, self.kinds, numbers)
-
-    def suits(self, own: Navigation) -> bool:
-        names = "radius", "height", "step_height", "max_slope", "cell"
-        return own._bake == self.stamp and all(getattr(self, name) == getattr(own, name) for name in names)
-
-
-class Extras(NamedTuple):
-    """A box is the twelve numbers of the map from a unit cube."""
-
-    obstacles: Array
-    areas: Array
-    """Each box, then its cost."""
-    links: Array
-    """Start, end, arc, cost, and whether it goes both ways."""
-
-
-def digest(*arrays: Array) -> int:
-    return zlib.crc32(b"|".join(array.tobytes() for array in arrays))
 
 
 class Surface:
     def __init__(self, bake: Bake, extras: Extras) -> None:
         self.bake, self.extras = bake, extras
         self.snap = bake.radius + _FURTHER
-        self._scenery = _triangles(bake.points[bake.triangles], bake.kinds)
+        self._scenery = _triangles(bake.points[bake.triangles], np.where(bake.solid, SOLID, SHEET))
         self._grid = grid = _fitting_grid(bake, self._scenery)
         self._tiles, self._listed = _listing(grid, *_bounds(self._scenery))
+        self._searches: dict[str, Search] = {}
         self._start_afresh()
 
     def nearest(self, point: V3, within: float | None = None) -> tuple[int, V3]:
         return nearest(self.ground, point, self.snap if within is None else within, -1)
+
+    def search(self, user: str) -> Search:
+        """Room for one search. It is the same until the surface changes."""
+        kept, edges = self._searches.get(user), len(self.ground.portals) + len(self.links)
+        if not kept or len(kept.labels) < self.size or len(kept.heap) <= edges:
+            self._searches[user] = room_to_search(self.ground, self.links)
+        return self._searches[user]
 
     def living(self) -> Array:
         """The patches in use, in an order that doesn't depend on what has come and gone."""
@@ -147,7 +114,7 @@ class Surface:
         if len(old) < needed:
             new = np.zeros(2 * needed, old.dtype)
             new[: len(old)] = old
-            self.ground = self.ground._replace(**{name: new})
+            self.ground = self.ground._replace(**{name: new})  # type: ignore[arg-type]
         return bool(len(old) < needed)
 
     def _compact(self) -> None:
@@ -255,7 +222,7 @@ def _box_bounds(boxes: Array) -> tuple[Array, Array]:
 
 
 def _barriers(boxes: Array) -> Array:
-    cube, axes = primitives.cube(), boxes[:, :9].reshape(-1, 3, 3)
+    cube, axes = _CUBE, boxes[:, :9].reshape(-1, 3, 3)
     axes = axes * np.where(np.linalg.det(axes) < 0, -1, 1)[:, None, None]  # a mirror would turn it inside out
     corners = (cube.positions[cube.indices].reshape(1, -1, 3, 1) * axes[:, None]).sum(axis=2) + boxes[
         :, None, 9:

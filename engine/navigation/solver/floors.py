@@ -13,7 +13,7 @@ from engine.maths import vec
 from engine.maths.arrays import FloatRows, Ints
 from engine.maths.jit import inline
 from engine.maths.vec import V3, Array
-from engine.navigation.ground import Grid, kernel, record, triple
+from engine.navigation.solver.ground import Grid, kernel, record, triple
 
 SHEET, SOLID, BARRIER = range(3)
 """Of a triangle: it has two sides; it has an inside; it has an inside and no floor."""

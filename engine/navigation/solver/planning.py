@@ -10,7 +10,7 @@ from engine.maths.arrays import Flags, FloatRows, Floats, Ints, Longs
 from engine.maths.jit import inline
 from engine.maths.vec import V3
 from engine.navigation.components import CORNERS
-from engine.navigation.ground import (
+from engine.navigation.solver.ground import (
     Ground,
     Links,
     flat_distance,
@@ -18,26 +18,31 @@ from engine.navigation.ground import (
     holds,
     kernel,
     nearest,
+    patch_at,
     put,
     record,
     sees,
     triple,
 )
-from engine.navigation.search import LONGEST_LEG, Search, advance, begin, has_reached, trace
+from engine.navigation.solver.search import LONGEST_LEG, Search, advance, begin, has_reached, trace
 
 IDLE, GOING, GOING_ON, THERE = range(4)
 """An agent's stage. GOING_ON holds only the start of its route."""
-STEPS = 600
+STEPS = 2000
 """Of searching, in a tick."""
 _A_ROUTE, _A_DETOUR = 3, 200
 """The steps that count for writing a route, and for finding the nearest place that can be reached."""
 _FAR = 3.0
 """A wish that has moved this far is another wish, and the old route is no use."""
-JOB = record(is_on="f8", goal=("f8", 3), focus=("f8", 3), steps="f8")
+JOB = record(is_on="f8", goal=("f8", 3), focus=("f8", 3), haste="f8", steps="f8")
 """All that is stored of a search. Its labels can be made again by taking so many steps."""
 Job: TypeAlias = Annotated[NDArray[Any], (JOB, 1)]
+REQUEST = record(x="f8", since="i8", walker="i8")
+"""Of an agent that waits: its goal's X, to sift by, and its `waiting`."""
+Requests: TypeAlias = Annotated[NDArray[Any], (REQUEST, 1)]
 WALKER = record(place=("f8", 3), wish=("f8", 3), bulk="f8", slot="i4", patch="i4", row="i4", turn="i4")
-"""An agent in this tick. `bulk` is the radius of its target, and `turn` says in which ticks it looks ahead."""
+"""An agent in this tick. `bulk` is the radius of its target, and `turn` says in which ticks it looks
+ahead."""
 Walkers: TypeAlias = Annotated[NDArray[Any], (WALKER, 1)]
 
 
@@ -80,9 +85,19 @@ def ask(own: Agents, slot: int, tick: int) -> None:
     own.waiting[slot] = own.waiting[slot] or tick + 1
 
 
+@inline
+def _footing(ground: Ground, guess: int, place: V3) -> tuple[int, V3]:
+    """Its patch, and its place, which stays as it is if it is on the surface or easing over a step."""
+    slack, guess = ground.grid.height / 5, guess * (guess < len(ground.patches))
+    is_over = ground.patches[guess].island >= 0 and holds(ground.patches[guess], place[0], place[2])
+    if not (is_over and abs(height_at(ground, guess, place[0], place[2]) - place[1]) <= slack):
+        guess = patch_at(ground, place, slack)
+    return (guess, place) if guess >= 0 else nearest(ground, place, math.inf, -1)
+
+
 @kernel
 def note_wishes(
-    walkers: Walkers, own: Agents, ground: Ground, has_changed: bool, tick: int, queue: Longs
+    walkers: Walkers, own: Agents, ground: Ground, has_changed: bool, tick: int, queue: Requests
 ) -> int:
     """Put each agent on the surface, and list those that wait for a route. Returns how many do."""
     count = 0
@@ -91,18 +106,8 @@ def note_wishes(
         s, place, wish = walker.slot, triple(walker.place), triple(walker.wish)
         if own.on_link[s]:
             continue
-        number = own.patch[s] if own.patch[s] < len(ground.patches) else 0
-        patch = ground.patches[number]
-        is_on = patch.island >= 0 and holds(patch, place[0], place[2])
-        if not (
-            is_on and abs(height_at(ground, number, place[0], place[2]) - place[1]) < ground.grid.height / 5
-        ):
-            number, found = nearest(ground, place, math.inf, -1)
-            if number >= 0 and (
-                flat_distance(found, place) > 1e-4 or abs(found[1] - place[1]) >= ground.grid.height / 5
-            ):
-                place = found
-            put(walker.place, (place[0], place[1], place[2]))
+        number, place = _footing(ground, own.patch[s], place)
+        put(walker.place, place)
         walker.patch = number
         if number < 0 or not abs(wish[0]) + abs(wish[1]) + abs(wish[2]) < 1e12:
             own.stage[s] = own.waiting[s] = own.corners[s] = own.arrived[s] = own.blocked[s] = 0
@@ -120,7 +125,8 @@ def note_wishes(
             own.stage[s], own.arrived[s], own.blocked[s] = GOING, False, False
             ask(own, s, tick)
         if own.waiting[s]:
-            queue[count], count = i, count + 1
+            queue[count].x, queue[count].since, queue[count].walker = own.goal[s, 0], own.waiting[s], i
+            count += 1
     return count
 
 
@@ -132,10 +138,32 @@ def _give(own: Agents, s: int, found: FloatRows, count: int) -> None:
     own.stage[s] = GOING_ON if count > CORNERS else GOING if count else THERE
 
 
+@inline
+def _take_up(job: Any, walkers: Walkers, queue: Requests, own: Agents) -> bool:
+    """Make a job for whoever has waited longest. It is hasty if it serves a few while many others wait."""
+    first, since, sharing = -1, 1 << 62, 0
+    for k in range(len(queue)):
+        if 0 < queue[k].since < since:
+            first, since = k, queue[k].since
+    if first < 0:
+        return False
+    for k in range(len(queue)):
+        sharing += queue[k].x == queue[first].x
+    walker = walkers[queue[first].walker]
+    put(job.goal, vec.load(own.goal, walker.slot))
+    put(job.focus, triple(walker.place))
+    job.is_on, job.steps, job.haste = (
+        1.0,
+        0.0,
+        1 + min((len(queue) - sharing) / sharing / 100, 1.0) * (sharing < 30),
+    )
+    return True
+
+
 @kernel
 def give_routes(
     walkers: Walkers,
-    queue: Longs,
+    queue: Requests,
     own: Agents,
     ground: Ground,
     links: Links,
@@ -150,24 +178,21 @@ def give_routes(
     job, left = jobs[0], STEPS
     while left > 0:
         if not job.is_on:
-            first, since = -1, 1 << 62
-            for i in queue:
-                if 0 < own.waiting[walkers[i].slot] < since:
-                    first, since = i, own.waiting[walkers[i].slot]
-            if first < 0:
+            if not _take_up(job, walkers, queue, own):
                 return
-            put(job.goal, vec.load(own.goal, walkers[first].slot))
-            put(job.focus, triple(walkers[first].place))
-            job.is_on, job.steps, is_begun, left = 1.0, 0.0, False, left - 1 - len(queue) // 100
+            is_begun, left = False, left - 1 - len(queue) // 100
         asked = triple(job.goal)
         last, goal = nearest(ground, asked, snap, -1)
         if last >= 0 and not is_begun:
-            begin(search, last, goal, triple(job.focus))
+            begin(search, last, goal, triple(job.focus), job.haste)
             advance(ground, links, search, -1, int(job.steps))
         island, detour = -1, goal
-        for i in queue:
-            s, patch, place = walkers[i].slot, walkers[i].patch + 0, triple(walkers[i].place)
-            if not (own.waiting[s] and _is_same(vec.load(own.goal, s), asked, place, ground)):
+        for k in range(len(queue)):
+            if not queue[k].since or abs(queue[k].x - asked[0]) > 2 * ground.grid.radius:
+                continue
+            walker = walkers[queue[k].walker]
+            s, patch, place = walker.slot, walker.patch + 0, triple(walker.place)
+            if not _is_same(vec.load(own.goal, s), asked, place, ground):
                 continue
             if left <= 0:
                 return
@@ -191,9 +216,10 @@ def give_routes(
                 if not own.blocked[s]:
                     vec.store(own.asked, s, asked)
                 _give(own, s, found, count)
+                queue[k].since = 0
             else:
                 if island != home:
                     island, detour, left = home, nearest(ground, asked, math.inf, home)[1], left - _A_DETOUR
                 vec.store(own.goal, s, detour)
-                own.blocked[s] = True
+                own.blocked[s], queue[k].x = True, detour[0]
         job.is_on = 0.0

@@ -9,7 +9,7 @@ from engine.maths import affine, vec
 from engine.maths.arrays import Ints, Longs
 from engine.maths.jit import inline
 from engine.maths.vec import Array
-from engine.navigation.floors import (
+from engine.navigation.solver.floors import (
     SHEET,
     Columns,
     Triangles,
@@ -19,15 +19,14 @@ from engine.navigation.floors import (
     cross_columns,
     find_floors,
 )
-from engine.navigation.ground import (
+from engine.navigation.solver.ground import (
     SIDE,
     Ground,
     Links,
     height_at,
-    holds,
     kernel,
+    patch_at,
     record,
-    tile_of,
 )
 
 AREA = record(axes=("f8", (4, 3)), low=("f8", 3), high=("f8", 3), cost="f8")
@@ -146,20 +145,6 @@ def _gather(
                 used[PATCHES], used[HEIGHTS] = used[PATCHES] + 1, used[HEIGHTS] if is_flat else count
 
 
-@inline
-def _patch_at(ground: Ground, x: float, y: float, z: float) -> int:
-    grid = ground.grid
-    i, j = tile_of(grid, x, z)
-    if 0 <= i < grid.count_x and 0 <= j < grid.count_z:
-        for number in range(ground.tiles[j * grid.count_x + i, 0], ground.tiles[j * grid.count_x + i, 1]):
-            if (
-                holds(ground.patches[number], x, z)
-                and abs(height_at(ground, number, x, z) - y) <= grid.climb + _FLAT
-            ):
-                return number
-    return -1
-
-
 @kernel
 def join_tiles(tiles: Longs, ground: Ground, used: Longs) -> int:
     """Give the patches of these tiles new portals. Returns how many tiles there was room for."""
@@ -176,7 +161,8 @@ def join_tiles(tiles: Longs, ground: Ground, used: Longs) -> int:
                 while k < end:
                     along, after = (k + 0.5) * cell, k + 1
                     x, z, dx, dz = (at, along, out, 0.0) if side < 2 else (along, at, 0.0, out)
-                    other = _patch_at(ground, x + dx, height_at(ground, number, x - dx, z - dz), z + dz)
+                    point = x + dx, height_at(ground, number, x - dx, z - dz), z + dz
+                    other = patch_at(ground, point, ground.grid.climb + _FLAT)
                     if other >= 0:
                         beyond = ground.patches[other]
                         if patch.heights < 0 and beyond.heights < 0:

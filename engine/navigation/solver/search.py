@@ -14,7 +14,7 @@ from engine.maths import vec
 from engine.maths.arrays import FloatRows
 from engine.maths.jit import inline
 from engine.maths.vec import V3, Array
-from engine.navigation.ground import (
+from engine.navigation.solver.ground import (
     Ground,
     Links,
     flat_distance,
@@ -25,17 +25,19 @@ from engine.navigation.ground import (
     record,
     sees,
     triple,
+    wide,
 )
 
 LONGEST_LEG = 30.0
 """Sight is not tested farther than this."""
 _INSET = 1e-3
 LABEL = record(entry=("f8", 3), rank="f8", search="i8", root="i4", portal="i4", is_final="?")
-"""The way comes in at `entry`, by `portal`, straight from the corner `root`. With no portal, all of it sees that."""
+"""The way comes in at `entry`, by `portal`, straight from the corner `root`. With no portal, all of it sees
+that."""
 CORNER = record(point=("f8", 3), cost="f8", leap="f8", next="i4", patch="i4")
 """Each patch has three. `leap` is 0, or 1 more than the arc of the link to the `next`."""
 WAITING = record(rank="f8", patch="i8")
-PROGRESS = record(focus=("f8", 3), search="i8", waiting="i8", steps="i8")
+PROGRESS = record(focus=("f8", 3), haste="f8", search="i8", waiting="i8", steps="i8")
 Labels: TypeAlias = Annotated[NDArray[Any], (LABEL, 1)]
 Corners: TypeAlias = Annotated[NDArray[Any], (CORNER, 1)]
 Heap: TypeAlias = Annotated[NDArray[Any], (WAITING, 1)]
@@ -138,10 +140,14 @@ def _bend(ground: Ground, search: Search, number: int, point: V3) -> tuple[bool,
 
 
 @kernel
-def begin(search: Search, number: int, goal: V3, focus: V3) -> None:
-    """Start from a goal in patch `number`. The search leans toward `focus`."""
+def begin(search: Search, number: int, goal: V3, focus: V3, haste: float) -> None:
+    """Start from a goal in patch `number`. The search leans toward `focus`.
+
+    With a `haste` above 1 it leans harder, and ends sooner with a way that may be a little longer.
+    """
     progress = search.progress[0]
     put(progress.focus, focus)
+    progress.haste = haste
     progress.search, progress.waiting, progress.steps = progress.search + 1, 0, 0
     _label(search, number, goal, 0.0, _mark(search, 3 * number, goal, number, 0.0, -1, 0.0), -1)
 
@@ -156,10 +162,10 @@ def _offer(
     ground: Ground, search: Search, own: int, other: int, point: V3, portal: int, links: Links, link: int
 ) -> None:
     """Label `other` as entered from a point of `own`, by a portal or else by a link, if that is better."""
-    after, price = np.int64(search.labels[own].root), ground.patches[own].cost
+    after, price = wide(search.labels[own].root), ground.patches[own].cost
     root, entry = search.corners[after], point if link < 0 else triple(links[link].start)
     leap = 0.0 if link < 0 else vec.length(vec.sub(entry, point)) * links[link].cost
-    rest = leap + flat_distance(entry, triple(search.progress[0].focus))
+    rest = leap + flat_distance(entry, triple(search.progress[0].focus)) * search.progress[0].haste
     bends, bend = _bend(ground, search, own, point)
     before = root.cost + vec.length(vec.sub(bend, triple(root.point))) * price
     cost = before + vec.length(vec.sub(point, bend)) * price
@@ -183,35 +189,36 @@ def advance(ground: Ground, links: Links, search: Search, wanted: int, most: int
         label, patch = search.labels[own], ground.patches[own]
         if label.is_final:
             continue
-        label.is_final, steps, link = True, steps + 1, np.int64(patch.link)
+        label.is_final, steps, link = True, steps + 1, wide(patch.link)
         root, cost = triple(search.corners[label.root].point), search.corners[label.root].cost
-        for k in range(np.int64(patch.sides[0]), np.int64(patch.sides[4])):
+        for k in range(wide(patch.sides[0]), wide(patch.sides[4])):
             portal = ground.portals[k]
             best = _rank_of(search, portal.to)
             if best > 0:
                 x, z = _through(portal, root, focus)
                 point = on_ground(ground, own, x, z)
-                if cost + vec.length(vec.sub(point, root)) * patch.cost + flat_distance(point, focus) < best:
-                    _offer(ground, search, own, np.int64(portal.to), point, k, links, np.int64(-1))
+                rest = flat_distance(point, focus) * progress.haste
+                if cost + vec.length(vec.sub(point, root)) * patch.cost + rest < best:
+                    _offer(ground, search, own, wide(portal.to), point, k, links, wide(-1))
         while link >= 0:
             _offer(
                 ground,
                 search,
                 own,
-                np.int64(links[link].source),
+                wide(links[link].source),
                 triple(links[link].end),
-                np.int64(-1),
+                wide(-1),
                 links,
                 link,
             )
-            link = np.int64(links[link].next)
+            link = wide(links[link].next)
     progress.steps += steps
     return steps
 
 
 @kernel
 def trace(ground: Ground, search: Search, number: int, start: V3, out: FloatRows) -> int:
-    """The corners after a point in a patch that was reached. Returns how many there are, even if more than fit.
+    """The corners after a point in a patch that was reached. It counts those that don't fit too.
 
     Each is a point; then 0, or 1 more than the arc of the link that leads to it; then its patch.
     """
