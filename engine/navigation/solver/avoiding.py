@@ -28,7 +28,7 @@ _CRUSH = 0.3
 """With about this sum of shoves, it stops pushing. Otherwise thousands would squash those in front."""
 _PRESS = 0.6
 """The share of its speed with which one presses on toward a huddle, which keeps that round."""
-_STICKS = 1e-3
+_STICKS = 4e-4
 """A smaller shove doesn't move one who stands, so that a huddle comes to rest."""
 
 
