@@ -118,7 +118,7 @@ def test_a_crowd_settles_around_a_shared_goal_and_stands_still(app, world):
     app.step(60)
     close(crowd(world)[0], before, 1e-3)
     assert (
-        arrived.all() and nearest_others(before).min() > 0.7 and maths.distance(before, (10, 0, 0)).max() < 8
+        arrived.all() and nearest_others(before).min() > 0.7 and maths.distance(before, (10, 0, 0)).max() < 9
     )
 
 

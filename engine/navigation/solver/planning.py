@@ -32,6 +32,10 @@ STEPS = 2000
 """Of searching, in a tick."""
 _A_ROUTE, _A_DETOUR = 3, 200
 """The steps that count for writing a route, and for finding the nearest place that can be reached."""
+_HASTE = 1.15
+"""It cuts a search to a quarter, for a way that is about 1% longer."""
+_NEAR = 10.0
+"""A hasty search serves only those within this of its focus. Reaching others would take it far longer."""
 _FAR = 3.0
 """A wish that has moved this far is another wish, and the old route is no use."""
 JOB = record(is_on="f8", goal=("f8", 3), focus=("f8", 3), haste="f8", steps="f8")
@@ -152,11 +156,8 @@ def _take_up(job: Any, walkers: Walkers, queue: Requests, own: Agents) -> bool:
     walker = walkers[queue[first].walker]
     put(job.goal, vec.load(own.goal, walker.slot))
     put(job.focus, triple(walker.place))
-    job.is_on, job.steps, job.haste = (
-        1.0,
-        0.0,
-        1 + min((len(queue) - sharing) / sharing / 100, 1.0) * (sharing < 30),
-    )
+    job.is_on, job.steps = 1.0, 0.0
+    job.haste = _HASTE if sharing < min(30, len(queue) / 5) else 1.0
     return True
 
 
@@ -193,6 +194,8 @@ def give_routes(
             walker = walkers[queue[k].walker]
             s, patch, place = walker.slot, walker.patch + 0, triple(walker.place)
             if not _is_same(vec.load(own.goal, s), asked, place, ground):
+                continue
+            if job.haste > 1 and flat_distance(place, triple(job.focus)) > _NEAR:
                 continue
             if left <= 0:
                 return
