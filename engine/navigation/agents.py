@@ -33,7 +33,7 @@ def walk_agents(world: World, dt: float) -> None:
     )
     own = Agents(*(table[name if name in table.arrays else f"_{name}"] for name in Agents._fields))
     walkers, queue, ground = np.empty(len(rows), WALKER), np.empty(len(rows), REQUEST), surface.ground
-    if (bad := gather(rows, slots, entities, own, poses, walkers)) >= 0:
+    if (bad := gather(rows, slots, entities.copy(), own, poses, walkers)) >= 0:  # `entities` is read-only
         name = describe(world, entities.item(bad))
         raise EngineError(f"the Agent of {name} has a number that is negative or not finite")
     others, their_bodies = _characters(world)
