@@ -61,7 +61,7 @@ from engine.physics.queries import (
     sphere_cast,
 )
 from engine.physics.vehicle import Vehicle, Wheel
-from engine.reflect.kinds import Color, Entity, File, Quat, Vec2, Vec3, Vec4
+from engine.reflect.kinds import Angle, Color, Entity, File, Quat, Vec2, Vec3, Vec4
 from engine.render.custom import RenderFrame
 from engine.render.sources.draws import Draws
 from engine.render.stats import Stats
@@ -93,6 +93,7 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # pygame is imported l
 __all__ = [
     "Agent",
     "AmbientLight",
+    "Angle",
     "AnimationLayer",
     "Animator",
     "App",

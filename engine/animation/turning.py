@@ -8,7 +8,7 @@ from engine.core.component import ColumnComponent
 from engine.maths import affine, quat, vec
 from engine.maths.arrays import FloatRows, Floats, Ints
 from engine.maths.jit import kernel_for
-from engine.reflect.kinds import Entity, Quat, Vec3, Vec4
+from engine.reflect.kinds import Angle, Entity, Quat, Vec3, Vec4
 from engine.transform.chain import Poses, world_map
 from engine.transform.transform import Transform
 from engine.visuals.mesh import Mesh
@@ -28,7 +28,7 @@ class JointTurn(ColumnComponent):
     rotation: Quat = (0.0, 0.0, 0.0, 1.0)
     target: Entity | None = None
     forward: Vec3 = (0.0, 0.0, 1.0)
-    limit: float = 1.2
+    limit: Angle = 1.2
     half_life: float = 0.08
     _steered: bool = False
     # The rotations that the last two ticks ended with, or zeros.

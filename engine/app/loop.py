@@ -1,8 +1,8 @@
 """The loop of a window: events, due ticks, audio, picture."""
 
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
 import pygame
@@ -24,6 +24,7 @@ from engine.ui.screens import is_typing, keys_of, open_first, router_of
 from engine.ui.settings import apply_settings, noting_changes, save_settings
 from engine.visuals.gizmos import Sketches
 from engine.visuals.hud import Text
+from engine.window.display import Display
 from engine.window.events import Translator
 from engine.window.library import SDL
 from engine.window.sdl import printed_on
@@ -34,15 +35,28 @@ _COMMAND = pygame.KMOD_CTRL | pygame.KMOD_GUI
 
 
 def play(runtime: Runtime) -> None:
-    """However it ends, the window closes and lets go of the mouse."""
+    apply_settings(runtime.app.settings, runtime.spared)
+    with opened(runtime.app.window) as (window, renderer):
+        play_in(runtime, window, renderer)
+
+
+@contextmanager
+def opened(display: Display) -> Iterator[tuple[Window, Renderer]]:
+    """However the block ends, the window closes and lets go of the mouse."""
+    with closing(Window(display)) as window:
+        renderer = IN_WINDOWS[threading.get_ident()] = Renderer(make_context(windowless=False))
+        try:
+            yield window, renderer
+        finally:
+            del IN_WINDOWS[threading.get_ident()]
+            renderer.gpu.context.release()
+
+
+def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
     app = runtime.app
     with suppress(_Closed), ExitStack() as cleanup:
-        apply_settings(app.settings, runtime.spared)
         cleanup.callback(save_settings, app.settings)
-        window = Window(app.window)
-        cleanup.callback(window.close)
-        renderer = runtime.renderer = Renderer(make_context(windowless=False))
-        IN_WINDOWS[threading.get_ident()] = renderer
+        runtime.renderer = renderer
         cleanup.callback(_detach, runtime)
         loop = _Loop(runtime, window, renderer)
         for part in (loop.translator, loop.mixer.output, loop.inspector):
@@ -65,6 +79,7 @@ def _show_progress(window: Window, renderer: Renderer, share: float) -> None:
         raise _Closed
     (width, height), screen = window.drawable_size, renderer.gpu.context.screen
     left, bottom, thickness = width // 4, height // 2, max(3, height // 120)
+    screen.scissor = 0, 0, width, height
     screen.use()
     screen.clear(0.06, 0.08, 0.11, viewport=(0, 0, width, height))
     screen.clear(0.16, 0.2, 0.27, viewport=(left, bottom, width // 2, thickness))
@@ -78,9 +93,6 @@ class _Closed(Exception):
 
 def _detach(runtime: Runtime) -> None:
     app = runtime.app
-    assert runtime.renderer
-    del IN_WINDOWS[threading.get_ident()]
-    runtime.renderer.gpu.context.release()
     runtime.renderer, runtime.running, feed_of(app.input).devices.live = None, False, False
     feed_of(app.input).devices.release_all()
     feed_of(app.input).devices.density, feed_of(app.input).printed_on = 1.0, str
@@ -198,7 +210,8 @@ class _Loop:
             )
             text = help_text(self._app.input.bindings, hotkeys.items(), printed_on)
             notes.append(Text(text, 17, background="#10141ce8", tab=250, anchor="center"))
-        elif self._age < HINT_SECONDS:
-            notes.append(Text("F1  controls", 15, background="#10141c90", anchor="bottom right"))
+        elif self._age < HINT_SECONDS or self._runtime.hint:
+            hint = self._runtime.hint or "F1  controls"
+            notes.append(Text(hint, 15, background="#10141c90", anchor="bottom right"))
         if self._reloader.errors:
             notes.append(Text(self._reloader.notice(), 17, background="#a01818f0", anchor="top"))

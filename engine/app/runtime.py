@@ -57,6 +57,8 @@ class Runtime:
     """How many times the window's frames have been too slow for the quality that "auto" chose."""
     spared: tuple[str, ...] = ()
     """The player's settings that a command's options stand in for."""
+    hint: str = ""
+    """What stays in the window's corner, in place of the passing hint about F1."""
     mixer: "Mixer | None" = None
     """The one with no device."""
     _last_piece: float = 0.0

@@ -6,7 +6,7 @@ from engine.camera.rig import MouseMode, Rig, clamp, mouse_turn, place, zoom_fac
 from engine.camera.walls import pull_in
 from engine.input.input import Input
 from engine.maths import affine, quat, vec
-from engine.reflect.kinds import Entity, Vec2, Vec3
+from engine.reflect.kinds import Angle, Entity, Vec2, Vec3
 from engine.transform.placement import world_map_of
 from engine.transform.transform import Transform
 from engine.transform.world import World
@@ -26,9 +26,9 @@ class Boom(Rig):
     mount: Vec3 = (0.0, 0.0, 0.0)
     length: float = 4.0
     _: KW_ONLY
-    yaw: float = 0.0
-    pitch: float = 0.0
-    pitch_limit: float = 1.4
+    yaw: Angle = 0.0
+    pitch: Angle = 0.0
+    pitch_limit: Angle = 1.4
     shoulder: float = 0.0
     zoom: Vec2 | None = None
     turn_with_target: bool = True

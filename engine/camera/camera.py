@@ -10,7 +10,7 @@ import numpy as np
 from engine.assets.texture import RenderTexture
 from engine.errors import require
 from engine.reflect.checks import Checked
-from engine.reflect.kinds import Entity, Vec4
+from engine.reflect.kinds import Angle, Entity, Vec4
 from engine.transform.transform import Spatial
 from engine.transform.world import World
 
@@ -29,7 +29,7 @@ class Camera(Spatial, Checked):
     in a mirror that is the entity's quad, facing +Z.
     """
 
-    fov: float = math.pi / 4
+    fov: Angle = math.pi / 4
     near: float = 0.1
     far: float = 1000.0
     height: float | None = None

@@ -6,6 +6,7 @@ from engine.camera.rig import MouseMode, clamp, mouse_turn
 from engine.input.input import Input
 from engine.maths import quat, vec
 from engine.reflect.checks import Checked
+from engine.reflect.kinds import Angle
 from engine.transform.transform import Spatial, Transform
 from engine.transform.world import World
 
@@ -25,7 +26,7 @@ class FreeLook(Spatial, Checked):
     mouse: MouseMode = "drag"
     sensitivity: float = 0.005
     turn_speed: float = 1.5
-    pitch_limit: float | None = 1.56
+    pitch_limit: Angle | None = 1.56
     roll_axis: str = ""
 
 

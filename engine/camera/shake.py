@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from engine.maths import quat, vec
 from engine.maths.rotations import damping
 from engine.reflect.checks import Checked
+from engine.reflect.kinds import Angle
 from engine.transform.transform import Spatial, Transform
 from engine.transform.world import World
 
@@ -22,7 +23,7 @@ class Shake(Spatial, Checked):
 
     strength: float = 0.0
     _: KW_ONLY
-    angle: float = 0.04
+    angle: Angle = 0.04
     distance: float = 0.05
     frequency: float = 11.0
     half_life: float = 0.15

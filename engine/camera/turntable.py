@@ -9,7 +9,7 @@ from engine.camera.camera import Camera
 from engine.camera.rig import Rig, clamp, mouse_turn, place, zoom_factor
 from engine.input.input import Input, feed_of
 from engine.maths import quat, vec
-from engine.reflect.kinds import Entity, Vec3
+from engine.reflect.kinds import Angle, Entity, Vec3
 from engine.transform.placement import world_map_of
 from engine.transform.transform import Transform
 from engine.transform.world import World
@@ -28,8 +28,8 @@ class Turntable(Rig):
     _: KW_ONLY
     center: Vec3 = (0.0, 0.0, 0.0)
     distance: float = 8.0
-    yaw: float = 0.6
-    pitch: float = -0.35
+    yaw: Angle = 0.6
+    pitch: Angle = -0.35
     spin: float = 0.0
     sensitivity: float = 0.006
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import typer
 
 from engine.cli.check import check
+from engine.cli.edit import edit
 from engine.cli.list import list_samples
 from engine.cli.new import new
 from engine.cli.play import play
@@ -25,7 +26,7 @@ commands = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (play, run, render, list_samples, check, view, new, schema):
+for command in (play, edit, run, render, list_samples, check, view, new, schema):
     commands.command(command.__name__.removesuffix("_samples"))(command)
 
 

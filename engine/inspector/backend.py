@@ -3,11 +3,13 @@
 import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
+from string import ascii_lowercase, digits
 
 import moderngl
 import pygame
 from slimgui import imgui
 
+from engine.maths.vec import Array
 from engine.render.gpu import Gpu
 
 _KEYS = {
@@ -19,13 +21,17 @@ _KEYS = {
         getattr(pygame, f"K_{name}"): getattr(imgui.Key, f"KEY_{name}_ARROW")
         for name in ("LEFT", "RIGHT", "UP", "DOWN")
     },
-    **{ord(letter): getattr(imgui.Key, f"KEY_{letter.upper()}") for letter in "acvxz"},
+    **{ord(each): getattr(imgui.Key, f"KEY_{each.upper()}") for each in ascii_lowercase + digits},
+    **{getattr(pygame, f"K_F{n}"): getattr(imgui.Key, f"KEY_F{n}") for n in range(1, 13)},
+    **{getattr(pygame, f"K_KP{n}"): getattr(imgui.Key, f"KEY_{n}") for n in range(10)},
+    pygame.K_PAGEDOWN: imgui.Key.KEY_PAGE_DOWN,
     pygame.K_RETURN: imgui.Key.KEY_ENTER,
     pygame.K_KP_ENTER: imgui.Key.KEY_ENTER,
 }
 _MODIFIERS = {
     pygame.KMOD_CTRL: imgui.Key.MOD_CTRL,
     pygame.KMOD_SHIFT: imgui.Key.MOD_SHIFT,
+    pygame.KMOD_ALT: imgui.Key.MOD_ALT,
     pygame.KMOD_GUI: imgui.Key.MOD_SUPER,
 }
 _BUTTONS = {1: 0, 3: 1, 2: 2}
@@ -35,12 +41,19 @@ class Backend:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
         self._context = imgui.create_context()
+        imgui.set_current_context(self._context)
         self._io = imgui.get_io()
         self._io.ini_filename = None
         self._io.config_drag_click_to_input_text = True
         self._io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_TEXTURES
         imgui.get_style().window_rounding, imgui.get_style().frame_rounding = 5, 3
         self._textures: dict[int, moderngl.Texture] = {}
+
+    def add_picture(self, pixels: Array) -> int:
+        """The number by which ImGui can show an RGB picture."""
+        number = max(self._textures, default=0) + 1
+        self._textures[number] = self._gpu.context.texture(pixels.shape[1::-1], 3, pixels.tobytes())
+        return number
 
     @property
     def typing(self) -> bool:
@@ -52,9 +65,12 @@ class Backend:
         return self._io.want_capture_mouse
 
     def close(self) -> None:
+        imgui.set_current_context(self._context)
         imgui.destroy_context(self._context)
 
     def listen(self, on: bool) -> None:
+        imgui.set_current_context(self._context)
+        self._io.clear_input_keys()
         (pygame.key.start_text_input if on else pygame.key.stop_text_input)()
         self._io.add_focus_event(on)
 
@@ -94,6 +110,8 @@ class Backend:
         data.scale_clip_rects(data.framebuffer_scale)
         program, target = self._gpu.programs.named("inspector"), context.screen
         program.set({"size": self._io.display_size})
+        target.viewport = target.scissor = 0, 0, *size
+        self._gpu.state(target, moderngl.BLEND, write_depth=False)
         for batch in data.commands_lists:
             if not batch.idx_buffer_size:
                 continue

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import is_dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from engine.assets.loading import resolve_model
 from engine.camera.camera import Camera, shown_cameras
 from engine.core.world import internals
 from engine.errors import EngineError
-from engine.inspector.editors import apply_edits, edits_of
+from engine.inspector.editors import Form, apply_edits
 from engine.inspector.inspected import Inspected
+from engine.inspector.offers import Offers
 from engine.inspector.tree import Tree
 from engine.maths.vec import Array
 from engine.navigation.components import Navigation
@@ -31,10 +33,10 @@ LEFT, RIGHT, BOTTOM, GAP = 270, 370, 104, 8
 
 
 @contextmanager
-def _panel(title: str, *rectangle: float) -> Iterator[None]:
+def panel(title: str, *rectangle: float, flags: imgui.WindowFlags = imgui.WindowFlags.NONE) -> Iterator[None]:
     imgui.set_next_window_pos(rectangle[:2])  # type: ignore[arg-type]
     imgui.set_next_window_size(rectangle[2:])  # type: ignore[arg-type]
-    imgui.begin(title, flags=imgui.WindowFlags.NO_RESIZE | imgui.WindowFlags.NO_MOVE)
+    imgui.begin(title, flags=flags | imgui.WindowFlags.NO_RESIZE | imgui.WindowFlags.NO_MOVE)
     yield
     imgui.end()
 
@@ -47,6 +49,10 @@ class Panels:
         self._shows_paths = True
         self._frame_times = np.zeros(180, np.float32)
         self._scene_path, self._message = "inspected.toml", ""
+        offers = Offers(
+            app.world, timeline.ticker.saves.home or Path.cwd(), lambda: internals(app.world).store.named
+        )
+        self._form = Form(offers, lambda error: setattr(self, "_message", str(error)), whole=True)
 
     def show(self, shown: bool) -> None:
         """The past is kept while the inspector is open, unless the game keeps it anyway."""
@@ -65,13 +71,13 @@ class Panels:
     def draw(self, size: tuple[int, int]) -> None:
         world, (width, height) = self._app.world, size
         split = round(height * 0.52)
-        with _panel("Time", LEFT + 2 * GAP, height - BOTTOM - GAP, width - LEFT - RIGHT - 4 * GAP, BOTTOM):
+        with panel("Time", LEFT + 2 * GAP, height - BOTTOM - GAP, width - LEFT - RIGHT - 4 * GAP, BOTTOM):
             self._time()
-        with _panel("Entities", GAP, GAP, LEFT, split - GAP):
-            self._selected = self._tree.draw(world, self._selected)
-        with _panel("Performance", GAP, split + GAP, LEFT, height - split - 2 * GAP):
+        with panel("Entities", GAP, GAP, LEFT, split - GAP):
+            self._selected = self._tree.draw(world, {self._selected}) or self._selected
+        with panel("Performance", GAP, split + GAP, LEFT, height - split - 2 * GAP):
             self._performance()
-        with _panel("Selection", width - RIGHT - GAP, GAP, RIGHT, height - 2 * GAP):
+        with panel("Selection", width - RIGHT - GAP, GAP, RIGHT, height - 2 * GAP):
             imgui.push_item_width(-115)
             if self._selected and world.exists(self._selected):
                 self._entity(self._selected)
@@ -175,7 +181,7 @@ class Panels:
         if imgui.collapsing_header(name, flags=imgui.TreeNodeFlags.DEFAULT_OPEN)[0]:
             imgui.push_id(name)
             with self._reporting():
-                if edits := edits_of(record):
+                if edits := self._form.edits_of(record):
                     edited, self._message = (apply_edits(record, edits),), ""
                     self._timeline.edited()
             imgui.pop_id()

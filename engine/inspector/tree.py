@@ -1,5 +1,6 @@
 """The entity tree. Only the rows on screen cost anything, so it suits any size of world."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,9 @@ class Tree:
         while entity := world.parent_of(entity) or 0:
             self._open.add(entity)
 
-    def draw(self, world: World, selected: int | None) -> int | None:
-        """Returns the entity that is selected afterwards."""
+    def draw(self, world: World, selected: Container[int | None]) -> int | None:
+        """Returns the entity that has just been clicked, if any."""
+        clicked = None
         imgui.set_next_item_width(-1)
         self._search = imgui.input_text_with_hint("##search", "name, id or component", self._search)[1]
         rows, step = self._listed(world), imgui.get_text_line_height_with_spacing()
@@ -50,13 +52,24 @@ class Tree:
             if imgui.selectable(f"{mark}##open{entity}", size=(10, 0))[0]:
                 self._open ^= {entity}
             imgui.same_line()
-            label = world.name_of(entity) or " ".join(type(c).__name__ for c in world.components(entity))
-            if imgui.selectable(f"{entity} {label}###{entity}", entity == selected)[0]:
-                selected = entity
+            clicked = entity if self.row(world, entity, entity in selected) else clicked
         imgui.set_cursor_pos((0, len(rows) * step))
         imgui.dummy((0, 0))
         imgui.end_child()
-        return selected
+        return clicked
+
+    def row(self, world: World, entity: int, is_selected: bool) -> bool:
+        label = world.name_of(entity) or " ".join(type(c).__name__ for c in world.components(entity))
+        return imgui.selectable(f"{entity} {label}###{entity}", is_selected)[0]
+
+    def ordered(self, entities: Array) -> Array:
+        """Those of one parent, as they are listed."""
+        return entities
+
+    def between(self, one: int, other: int) -> list[int]:
+        """The rows from one entity's to another's."""
+        at = np.flatnonzero(np.isin(self._rows[:, 0], (one, other)))
+        return self._rows[at[0] : at[-1] + 1, 0].tolist() if len(at) else []
 
     def _listed(self, world: World) -> Array:
         """(entity, depth) for each row of the list."""
@@ -65,7 +78,7 @@ class Tree:
         if key != self._key:
             self._key, words = key, self._search.strip().casefold()
             living = store.rows.directory.living()
-            top = (
+            top = self.ordered(
                 self._found(world, words)
                 if words
                 else store.rows.ids[living[store.rows.tree.parent[living] == 0]]
@@ -95,5 +108,6 @@ class Tree:
         while waiting:
             rows.append(waiting.pop())
             if rows[-1][0] in self._open:
-                waiting += [(child, rows[-1][1] + 1) for child in reversed(world.children_of(rows[-1][0]))]
+                children = self.ordered(np.array(world.children_of(rows[-1][0]), np.int64)).tolist()
+                waiting += [(child, rows[-1][1] + 1) for child in reversed(children)]
         return rows[1:]

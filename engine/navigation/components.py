@@ -12,7 +12,7 @@ from engine.errors import require
 from engine.maths import vec
 from engine.physics.components import Layer
 from engine.plugin import Checked
-from engine.reflect.kinds import VEC3, Entity, Scale, Vec3, numbers_kind
+from engine.reflect.kinds import VEC3, Angle, Entity, Scale, Vec3, numbers_kind
 from engine.transform.transform import Spatial
 
 USERS = "Agent", "Navigation", "bake_navigation"
@@ -43,7 +43,7 @@ class Navigation(Checked):
     radius: float = 0.4
     height: float = 1.8
     step_height: float = 0.35
-    max_slope: float = 0.8
+    max_slope: Angle = 0.8
     _: KW_ONLY
     cell: float | None = None
     layers: tuple[int, ...] | None = None

@@ -13,7 +13,7 @@ from engine.errors import require
 from engine.maths import vec
 from engine.maths.vec import Vector
 from engine.plugin import Checked
-from engine.reflect.kinds import Entity, Kind, Scale, Vec3
+from engine.reflect.kinds import Angle, Entity, Kind, Scale, Vec3
 from engine.transform.transform import Spatial, Transform
 
 LAYERS = 32
@@ -129,7 +129,7 @@ class Character(ColumnComponent):
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Collider, RigidBody)
 
     velocity: Vec3 = (0.0, 0.0, 0.0)
-    max_slope: float = 0.8
+    max_slope: Angle = 0.8
     step_height: float = 0.35
     grounded: bool = False
     strength: float = 1e9

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from engine.core.component import ColumnComponent
 from engine.physics.components import Collider, RigidBody
-from engine.reflect.kinds import Quat, Vec3
+from engine.reflect.kinds import Angle, Quat, Vec3
 from engine.transform.transform import Spatial, Transform
 from engine.transform.world import World
 
@@ -24,7 +24,7 @@ class Vehicle(ColumnComponent):
     top_speed: float = 40.0
     braking: float = 9.0
     grip: float = 1.2
-    max_steer: float = 0.6
+    max_steer: Angle = 0.6
     suspension: float = 1.5
     damping: float = 0.45
     travel: float = 0.25

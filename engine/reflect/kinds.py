@@ -118,6 +118,14 @@ def file_path(value: Any) -> FilePath:
     return FilePath(os.fspath(value).replace("\\", "/"))
 
 
+def relative_path(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> str:
+    """`path` from `folder`, with forward slashes. On Windows, one on another drive stays whole."""
+    try:
+        return os.path.relpath(path, folder).replace(os.sep, "/")
+    except ValueError:
+        return os.path.abspath(path).replace(os.sep, "/")
+
+
 def numbers_kind(width: int) -> Kind:
     """For a private field that holds so many floats."""
     return Kind(f"{width} numbers", _numbers(width), width=width, schema={"type": "array"})
@@ -143,5 +151,7 @@ Vec4: TypeAlias = Annotated[Any, VEC4]
 Scale: TypeAlias = Annotated[Any, SCALE]
 Quat: TypeAlias = Annotated[Any, QUAT]
 Color: TypeAlias = Annotated[Any, COLOR]
+RADIANS = "radians"
+Angle: TypeAlias = Annotated[float, RADIANS]
 Entity: TypeAlias = Annotated[int, ENTITY]
 File: TypeAlias = Annotated[str | os.PathLike[str], FILE]

@@ -80,6 +80,8 @@ class Shape:
     """Whether None is allowed too. It is never one of a union's `parts`."""
     fixed: bool = False
     """Whether it is a tuple with one of `parts` for each place."""
+    is_angle: bool = False
+    """Whether it is a number of radians, which editors show in degrees."""
 
     @property
     def options(self) -> tuple["Shape", ...]:
@@ -156,6 +158,8 @@ def shape_of(annotation: Any, bound: Mapping[Any, Shape] = types.MappingProxyTyp
     if origin is Annotated:
         inner = shape_of(arguments[0], bound)
         kind = next((note for note in arguments[1:] if isinstance(note, Kind)), None)
+        if any(note is kinds.RADIANS for note in arguments[1:]):
+            return replace(inner, is_angle=True)
         return Shape("kind", kind=kind, parts=(inner,)) if kind else inner
     parts = tuple(shape_of(argument, bound) for argument in arguments if argument is not ...)
     if type(origin).__name__ == "TypeAliasType":  # Python 3.11 has the class only in typing_extensions

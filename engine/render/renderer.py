@@ -74,8 +74,8 @@ class Renderer:
         size = max(1, round(job.size[0] * job.resolution)), max(1, round(job.size[1] * job.resolution))
         scaled, screen = replace(job, size=size), self.gpu.context.screen
         target = self._draw_scene(scaled, self._stores["show"], _views(scaled))[0].target
-        screen.viewport = screen.scissor = (0, 0, *job.size)
-        self._copy(target, screen, [("STRETCHED", 1)] * (size != job.size))
+        screen.viewport = screen.scissor = (*job.corner, *job.size)
+        self._copy(target, screen, [("STRETCHED", 1)] * (size != job.size or any(job.corner)))
         self.gpu.context.enable(moderngl.BLEND)
         self._finish(job)
 

@@ -36,6 +36,8 @@ class Job:
     """The share of the picture's width at which a window's scene is drawn."""
     view: Callable[[tuple[int, int]], View | None] = lambda size: None
     """Gives a view of that size to show in place of the world's cameras."""
+    corner: tuple[int, int] = (0, 0)
+    """Where in the window the picture goes, from the bottom left."""
     expects_lamps: bool = False
     """Whether to use shaders that a first lamp won't change."""
 

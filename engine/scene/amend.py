@@ -43,12 +43,10 @@ class Amender:
                 continue
             if value is None:
                 value = self.encoder.field(cls, name, getattr(record, name))
-            new[key] = (
-                self._respelled(field.shape, raw[key], loaded.get(name), value) if key in raw else value
-            )
+            new[key] = self.respelled(field.shape, raw[key], loaded.get(name), value) if key in raw else value
         return new
 
-    def _respelled(self, shape: Shape, raw: Any, loaded: Any, wanted: Any) -> Any:
+    def respelled(self, shape: Shape, raw: Any, loaded: Any, wanted: Any) -> Any:
         """`wanted`, with those of its parts that haven't changed as they were typed."""
         mixed = _mixed(raw, self._read(shape, raw) if loaded is None else loaded, wanted)
         return mixed if mixed is wanted or same(self._read(shape, mixed), wanted) else wanted

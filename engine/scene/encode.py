@@ -4,7 +4,6 @@ import dataclasses
 import datetime
 import enum
 import math
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -84,7 +83,7 @@ class Encoder:
         if kind is kinds.ENTITY:
             return self.name(value)
         if isinstance(value, FilePath | Path) or kind is kinds.FILE:
-            return Path(os.path.relpath(value, self.folder)).as_posix()
+            return kinds.relative_path(value, self.folder)
         if kind is kinds.COLOR:
             return _color(kinds.rgba(value), single=False)
         if isinstance(value, enum.Enum):

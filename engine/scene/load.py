@@ -19,9 +19,11 @@ from engine.transform.world import World
 
 
 @collection_paused()
-def load_scene(world: World, path: Path, *, replace: bool) -> None:
+def load_scene(world: World, path: Path, *, replace: bool, text: str | None = None) -> None:
+    """`text` stands in for the file's own."""
     inside, origins = internals(world), service(world, Origins)
-    plan = Plan(world, Files(), {}, {} if replace else inside.store.named).add_scene(path)
+    files = Files({} if text is None else {path: text})
+    plan = Plan(world, files, {}, {} if replace else inside.store.named).add_scene(path)
     if not replace:
         check_names(world, plan)
     plan.report.raise_any()

@@ -25,6 +25,16 @@ def is_unnamed(key: str) -> bool:
     return key.startswith(UNNAMED) or f"/{UNNAMED}" in key
 
 
+def _not_overridden(raw: Any, later: list[Given]) -> Any:
+    """What an instance overrides isn't read, so a prefab may name an entity that only some scenes have."""
+    given = {key.lower() for layer in later if isinstance(layer.raw, dict) for key in layer.raw}
+    return (
+        {key: value for key, value in raw.items() if key.lower() not in given}
+        if isinstance(raw, dict)
+        else raw
+    )
+
+
 @dataclass(slots=True)
 class Planned:
     """One entity, ready to spawn."""
@@ -48,9 +58,10 @@ class Plan:
         outside: Mapping[str, int],
         *,
         lenient: bool = False,
+        report: Report | None = None,
     ) -> None:
         world.make_current()
-        self.files, self.report = files, Report(lenient=lenient)
+        self.files, self.report = files, report or Report(lenient=lenient)
         self.expansion = Expansion(internals(world).registry.components(), self.report, files)
         self.entities: dict[str, Planned] = {}
         self.settings = Settings()
@@ -85,7 +96,7 @@ class Plan:
         fresh = iter(range(store.rows.directory.last_id + 1, GONE_ID))
         self.entities = {name: Planned(self.kept.get(name) or next(fresh)) for name in specs}
         for name, spec in specs.items():
-            planned = self.entities[name]
+            planned, self.report.subject = self.entities[name], name
             if spec.parent is not None:
                 planned.parent = self._parent(spec.parent)
             elif spec.default_parent:
@@ -106,9 +117,11 @@ class Plan:
 
     def _build_component(self, cls: type, spec: Spec, planned: Planned) -> None:
         values, where, whole = {**spec.made.get(cls, {})}, spec.origin, True
-        for where in spec.layers.get(cls, ()):
+        layers = spec.layers.get(cls, [])
+        for later, where in enumerate(layers, 1):
             try:
-                values |= self.decoder(where.source, where.scope).arguments(cls, where.raw)
+                raw = _not_overridden(where.raw, layers[later:]) if later < len(layers) else where.raw
+                values |= self.decoder(where.source, where.scope).arguments(cls, raw)
             except EngineError as error:
                 self.report.note(where.source, where.keys, error)
                 whole = False

@@ -73,7 +73,9 @@ def _commit(world: World, before: Plan, plan: Plan, kept: dict[str, int]) -> Non
             or max(plan.mentions.get((entity, cls), [0])) > last_id
         ]
         world.add(entity, *edited)
-        _remove(world, entity, [cls for cls in {**was.made, **was.layers} if _written(spec, cls) is None])
+        remove_components(
+            world, entity, [cls for cls in {**was.made, **was.layers} if _written(spec, cls) is None]
+        )
     for key in moved:
         world.set_parent(kept[key], plan.entities[key].parent)
     world.despawn_many([kept[key] for key in before.entities if key in kept and key not in plan.entities])
@@ -87,7 +89,7 @@ def _written(spec: Spec, cls: type) -> list[Any] | None:
     return [repr(spec.made.get(cls)), *layers]
 
 
-def _remove(world: World, entity: int, classes: list[type]) -> None:
+def remove_components(world: World, entity: int, classes: list[type]) -> None:
     """A component that another needs goes back to its defaults, as it would be after a fresh load."""
     entities = internals(world).entities
     going = [entities.table(cls) for cls in classes if world.has(entity, cls)]

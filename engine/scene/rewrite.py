@@ -6,6 +6,7 @@ most of a minute over a large scene.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import rtoml
@@ -63,6 +64,17 @@ def statements(text: str) -> Iterator[Statement]:
 def rewritten(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
     """`text` holds `old`. Every comment stays, even where its line goes."""
     return _Rewrite(text, old, new).text()
+
+
+def renamed(text: str, names: dict[str, str]) -> str:
+    """With the keys of these entities changed where they stand, so that each keeps its place and comments."""
+    edits = []
+    for line in statements(text):
+        skipped = len(line.section) if line.value else 0
+        if skipped < 2 <= len(line.path) and _is_entities(line.path[:1]) and line.path[1] in names:
+            key = next(islice(_KEY.finditer(text, line.start, line.end), 1 - skipped, None))
+            edits.append((*key.span(), toml_key(names[line.path[1]])))
+    return _edited(text, 0, len(text), edits)
 
 
 class _Rewrite:

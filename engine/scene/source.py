@@ -71,6 +71,8 @@ class Report:
         self._found: dict[tuple[str, int, str], None] = {}
         self._raised: EngineError | None = None
         self._lenient = lenient
+        self.subject = ""
+        """The entity that is being built, which may be far from the file that has the mistake."""
 
     def add(self, source: Source, keys: Keys, message: str) -> None:
         if self._lenient:

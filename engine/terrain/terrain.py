@@ -12,7 +12,7 @@ from engine.errors import EngineError, require
 from engine.maths.vec import Array
 from engine.plugin import Checked, immutable
 from engine.reflect.checks import check_fields
-from engine.reflect.kinds import Color, File, Vec2
+from engine.reflect.kinds import Angle, Color, File, Vec2
 from engine.transform.transform import Spatial
 
 MAX_SAMPLES, MAX_PAINTS = 4097, 4
@@ -31,7 +31,7 @@ class TerrainPaint:
     _: KW_ONLY
     texture: Image | None = None
     tile: float = 8.0
-    steeper_than: float | None = None
+    steeper_than: Angle | None = None
     higher_than: float | None = None
     channel: Literal["red", "green", "blue", "alpha"] | None = None
 

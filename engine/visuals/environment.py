@@ -6,7 +6,7 @@ from engine.assets.material import Image
 from engine.errors import require
 from engine.plugin import immutable
 from engine.reflect.checks import Checked, check_fields
-from engine.reflect.kinds import Color, File
+from engine.reflect.kinds import Angle, Color, File
 
 
 @immutable
@@ -20,7 +20,7 @@ class Sky:
     zenith: Color = "#3f7ad0"
     horizon: Color = "#cfe2f3"
     ground: Color = "#7b8794"
-    sun_size: float = 0.025
+    sun_size: Angle = 0.025
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -55,7 +55,7 @@ class Panorama:
 
     file: File
     intensity: float = 1.0
-    yaw: float = 0.0
+    yaw: Angle = 0.0
 
     def __post_init__(self) -> None:
         check_fields(self)

@@ -9,7 +9,7 @@ from typing import ClassVar, Literal, TypeAlias, get_args
 
 from engine.assets.material import Image
 from engine.reflect.checks import Checked
-from engine.reflect.kinds import Color, Entity, File, Vec2, Vec3
+from engine.reflect.kinds import Angle, Color, Entity, File, Vec2, Vec3
 
 Anchor: TypeAlias = Literal[
     "top left", "top", "top right", "left", "center", "right", "bottom left", "bottom", "bottom right"
@@ -67,7 +67,7 @@ class Picture(Placed):
     texture: Image
     size: Vec2 | None = None
     color: Color = "white"
-    angle: float = 0.0
+    angle: Angle = 0.0
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from engine.core.component import ColumnComponent
-from engine.reflect.kinds import Color
+from engine.reflect.kinds import Angle, Color
 from engine.transform.transform import Spatial
 
 MAX_DIRECTIONAL_LIGHTS = 4
@@ -54,7 +54,7 @@ class SpotLight(Spatial, ColumnComponent):
     color: Color = "white"
     intensity: float = 20.0
     range: float = 30.0
-    angle: float = 0.5
+    angle: Angle = 0.5
     softness: float = 0.25
     shadows: bool = False
 

@@ -14,7 +14,7 @@ from engine.core.component import ColumnComponent
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 from engine.plugin import service
-from engine.reflect.kinds import NUMBER, Color, Kind, Vec2, Vec4
+from engine.reflect.kinds import NUMBER, Angle, Color, Kind, Vec2, Vec4
 from engine.transform.placement import family_of
 from engine.transform.transform import Spatial
 from engine.transform.world import World
@@ -73,7 +73,7 @@ class Sprite(Spatial, ColumnComponent):
     color: Color = "white"
     alpha: Literal["blend", "mask", "add"] = "blend"
     visible: bool = True
-    roll: float = 0.0
+    roll: Angle = 0.0
     sheet: Vec2 = (1.0, 1.0)
     frame: float = 0.0
     layer: int = 0

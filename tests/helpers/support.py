@@ -91,7 +91,7 @@ def stage(background="black", position=(0, 0, 5), rotation=(0, 0, 0, 1), quality
 _REPORTER = """
 import json as _json, os as _os
 def _reporter(app):
-    frames = [0]
+    frames = vars(_os).setdefault("frames", [0])  # the editor imports this again for each play
     def send(world, dt):
         frames[0] += 1
         state = {"frames": frames[0], "tick": app.tick, **globals().get("report", lambda app: {})(app)}
@@ -102,6 +102,7 @@ def _reporter(app):
     globals().get("prepare", lambda app: None)(app)
 plugin = _reporter
 """
+_FOR_THE_EDITOR = 'app.add_system(send, "frame")', "app.add_render_pass(lambda frame: send(app.world, 0))"
 
 
 class WindowDriver:
@@ -111,13 +112,14 @@ class WindowDriver:
         self.display, self.folder, self.process = display, folder, None
         self.environment = {"DISPLAY": display, "SDL_VIDEODRIVER": "x11", "SDL_AUDIODRIVER": "dummy"}
 
-    def start(self, scene, *options, code="", **environment):
+    def start(self, scene, *options, code="", command="play", **environment):
         """`code` may define prepare(app), and report(app), which returns a dict."""
-        plugin = write(self.folder / "reporter.py", "from engine import *\n" + dedent(code) + _REPORTER)
+        reporter = _REPORTER if command == "play" else _REPORTER.replace(*_FOR_THE_EDITOR)
+        plugin = write(self.folder / "reporter.py", "from engine import *\n" + dedent(code) + reporter)
         (self.folder / "status.json").unlink(missing_ok=True)
         with open(self.folder / "stderr.txt", "w") as errors:
             self.process = subprocess.Popen(
-                [COMMAND, "play", str(scene), "--plugin", plugin, *map(str, options)],
+                [COMMAND, command, str(scene), "--plugin", plugin, *map(str, options)],
                 env=os.environ | self.environment | environment,
                 cwd=self.folder,
                 stderr=errors,
@@ -163,6 +165,25 @@ class WindowDriver:
         for step in (("mousemove", round(x), round(y)), ("mousedown", 1), ("mouseup", 1)):
             self.xdo(*step)
             self.frames(3)
+
+    def drag(self, start, end, button=1):
+        middle = np.add(start, end) // 2
+        for step in (
+            ("mousemove", *start),
+            ("mousedown", button),
+            ("mousemove", *middle),
+            ("mousemove", *end),
+        ):
+            self.xdo(*step)
+            self.frames(3)
+        self.xdo("mouseup", button)
+        return self.frames(3)
+
+    def keys(self, *keys):
+        for key in keys:
+            self.xdo("key", key)
+            self.frames(5)
+        return self.state()
 
     def type_into(self, x, y, text):
         """Put text in one of the inspector's fields."""

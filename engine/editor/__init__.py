@@ -1,0 +1,1 @@
+"""`ecliptic edit`. The scene's document is the truth, and a world that is never ticked shows it."""

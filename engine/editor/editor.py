@@ -1,0 +1,175 @@
+"""The editor's window: its loop, the files that it follows, and playing in place."""
+
+import sys
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import pygame
+from slimgui import imgui
+
+from engine.app.app import App, runtime_of
+from engine.app.loop import opened, play_in
+from engine.assets.library import LIBRARY, Sources
+from engine.editor.desk import Desk
+from engine.editor.document import Document
+from engine.editor.edits import Edits
+from engine.errors import EngineError
+from engine.inspector.backend import Backend
+from engine.render.renderer import Renderer
+from engine.scene.load import load_scene
+from engine.visuals.environment import Environment
+from engine.window.display import Display
+from engine.window.window import Window
+
+POLL_SECONDS, FRAMES_A_SECOND, RESTING_AFTER = 0.25, 120, 2.0
+
+
+def edit(path: Path, make_app: Callable[[], App], code: Sequence[Path]) -> None:
+    """`make_app` gives an app with the user's plugins, and is called again when `code` changes."""
+    document, app = Document(path), make_app()
+    display = app.window
+    with opened(display) as (window, renderer), closing(Backend(renderer.gpu)) as backend:
+        try:
+            _Editor(Edits(document, app.world), app, make_app, code, display, window, renderer, backend).run()
+        finally:
+            document.keep_draft()
+
+
+class _Editor:
+    def __init__(
+        self,
+        edits: Edits,
+        app: App,
+        make_app: Callable[[], App],
+        code: Sequence[Path],
+        display: Display,
+        window: Window,
+        renderer: Renderer,
+        backend: Backend,
+    ) -> None:
+        self._edits, self._app, self._make_app, self._code = edits, app, make_app, Sources()
+        self._display, self._window, self._renderer, self._backend = display, window, renderer, backend
+        self._desk = Desk(edits, backend, self._play)
+        self._poll_at = self._draft_at = 0.0
+        self._stirred_at = time.monotonic()
+        for path in code:
+            self._code.add(path)
+        style = imgui.get_style()
+        style.window_rounding, style.window_border_size, style.window_min_size = 0, 0, (8, 8)
+        style.colors[imgui.Col.WINDOW_BG] = 0.1, 0.11, 0.13, 1.0
+
+    def run(self) -> None:
+        desk, limiter = self._desk, pygame.time.Clock()
+        self._backend.listen(True)
+        desk.later(self._recover)
+        desk.act()
+        desk.viewport.frame()
+        while not desk.is_done:
+            is_resting = time.monotonic() > self._stirred_at + RESTING_AFTER and not desk.viewport.is_busy
+            self._frame(limiter.tick(20 if is_resting else FRAMES_A_SECOND) / 1000)
+
+    def _recover(self) -> None:
+        if self._edits.document.recover():
+            self._edits.catch_up()
+            self._desk.say("Unsaved work has been brought back. Ctrl+S keeps it, and Ctrl+Z drops it.")
+
+    def _frame(self, seconds: float) -> None:
+        desk, window, document = self._desk, self._window, self._edits.document
+        for event in pygame.event.get():
+            self._take(event)
+        self._display.title = f"{document.path.name}{'*' * document.is_unsaved} - Ecliptic editor"
+        window.update()
+        size = window.drawable_size
+        if min(*size, *window.size) > 0:
+            with self._backend.frame(window.size, size, seconds):
+                desk.draw(window.size, seconds)
+            self._draw(size)
+        if not (desk.viewport.is_busy or self._edits.gesture) and time.monotonic() > self._poll_at:
+            desk.later(self._poll)
+        desk.later(desk.browser.make_a_picture)
+        desk.act()
+
+    def _take(self, event: pygame.event.Event) -> None:
+        self._stirred_at, held = time.monotonic(), self._desk.viewport.held
+        self._backend.feed(event)
+        if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
+            self._desk.ask_to_close()
+        elif event.type in (pygame.KEYDOWN, pygame.KEYUP):
+            (held.add if event.type == pygame.KEYDOWN else held.discard)(event.scancode)
+
+    def _draw(self, size: tuple[int, int]) -> None:
+        runtime, port, density = runtime_of(self._app), self._desk.viewport, size[0] / self._window.size[0]
+        left, top, width, height = (round(each * density) for each in port.rect)
+        runtime.renderer = self._renderer
+        job = runtime.job(self._renderer, (width, height))
+        job.corner, job.density = (left, size[1] - top - height), density
+        job.view = lambda own: port.eye.view((0, 0, *own))
+        air = self._app.world.resource(Environment)
+        fog, air.fog = air.fog, air.fog if port.shows_fog else None
+        try:
+            self._renderer.show(job)
+        except EngineError as error:  # such as a shader that doesn't compile
+            self._desk.refuse(error)
+        air.fog = fog
+        self._backend.draw(size)
+        self._window.flip()
+
+    def _poll(self) -> None:
+        edits, started = self._edits, time.monotonic()
+        self._poll_at = started + POLL_SECONDS
+        if started > self._draft_at:  # a large scene's is written less often
+            edits.document.keep_draft()
+            self._draft_at = started + 10 * (time.monotonic() - started)
+        for library in (LIBRARY, self._renderer.gpu.programs.library):
+            library.refresh()
+        if self._code.changed() and (app := self._attempt(self._make_app)):
+            self._app = app
+            edits.show_in(app.world)
+            self._desk.renew()
+        if edits.stage.files.watched.changed():
+            edits.stage.reread(edits.document.now)
+            edits.select(edits.selection)
+        before = edits.document.now
+        edits.document.poll()
+        if edits.document.now is not before:
+            edits.catch_up()
+            self._desk.say(f"{edits.document.path.name} changed on disk, and has been loaded again.")
+
+    def _play(self) -> None:
+        """The game gets an app of its own, so nothing that it does can reach the scene being edited."""
+        self._edits.document.keep_draft()
+        self._desk.say("")
+        self._backend.listen(False)
+        self._attempt(self._run_game)
+        self._window.capture_mouse(False)
+        self._window.expect_text(False)
+        self._desk.viewport.held.clear()
+        self._backend.listen(True)
+        self._edits.world.make_current()
+
+    def _run_game(self) -> None:
+        document = self._edits.document
+        with self._make_app() as game:
+            load_scene(
+                game.world, document.path, replace=False, text=document.now.text().removeprefix("\ufeff")
+            )
+            runtime = runtime_of(game)
+            runtime.hint, runtime.timeline.ticker.saves.home = "Playing. F5 stops.", document.path.parent
+            for key in ("f5", "f8"):
+                game.hotkey(key, game.quit, "back to the editor")
+            self._display.title = f"{document.path.name} - playing"
+            play_in(runtime, self._window, self._renderer)
+
+    def _attempt(self, action: Callable[[], App | None]) -> App | None:
+        """Run the user's code, which may raise anything, or exit."""
+        try:
+            return action()
+        except (Exception, SystemExit) as error:
+            traceback.print_exc(file=sys.stderr)
+            self._desk.refuse(
+                error if isinstance(error, EngineError) else f"{error!r}: the console has its traceback"
+            )
+            return None
