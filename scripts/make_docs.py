@@ -27,6 +27,7 @@ ALIASES = {
     "Vec4": "A field of four numbers.",
     "Quat": "A field that holds a rotation, as (x, y, z, w).",
     "Color": 'A field that holds a colour: a CSS name, "#rrggbb", or numbers from 0 to 1.',
+    "Angle": "A field that holds radians. It is a float, which the editor shows in degrees.",
     "Entity": "A field that holds an entity. It is an int, and a name in scene files.",
     "File": "A field that holds a path. In scene files it starts from the file.",
     "Axes": 'One of "right-y-up", "left-y-up", "right-z-up" and "left-z-up".',

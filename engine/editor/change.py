@@ -114,6 +114,8 @@ class Change:
             raw = ABSENT
         if raw is not was and not same(raw, was):
             self.put(key, (cls.__name__, name), raw, keep_table=inherited is None)
+            if cls is Transform and was is ABSENT and isinstance(table := self.get(key, "Transform"), dict):
+                self.put(key, ("Transform",), {each: table[each] for each in POSE if each in table} | table)
 
     def spelt(self, cls: type, name: str, value: Any, was: Any) -> Any:
         """Whatever part of it hasn't changed stays as it was typed."""

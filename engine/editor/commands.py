@@ -38,6 +38,8 @@ def show_menus(menus: Menus, later: Later) -> None:
             for command in commands:
                 if imgui.menu_item(command.label, command.keys, command.is_on())[0]:
                     later(command.action)
+            if imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
+                imgui.close_current_popup()
             imgui.end_menu()
 
 

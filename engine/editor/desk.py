@@ -23,7 +23,7 @@ from engine.errors import EngineError
 from engine.inspector.backend import Backend
 from engine.inspector.panels import panel
 
-LEFT, RIGHT, MENU, TOOLS, FILES, STATUS = 220, 330, 19, 31, 132, 24
+LEFT, RIGHT, MENU, TOOLS, FILES, STATUS = 200, 350, 19, 31, 132, 24
 _FLAGS = imgui.WindowFlags
 _FIXED = _FLAGS.NO_COLLAPSE | _FLAGS.NO_BRING_TO_FRONT_ON_FOCUS
 _BARE = _FIXED | _FLAGS.NO_TITLE_BAR | _FLAGS.NO_SCROLLBAR | _FLAGS.NO_SCROLL_WITH_MOUSE
@@ -34,7 +34,16 @@ _SIDES = {"Front": ("1", 0.0, 0.0), "Right": ("3", math.pi / 2, 0.0), "Top": ("7
 class Desk:
     """Actions wait until the panels have been drawn, so that none draws from a scene that is half changed."""
 
-    def __init__(self, edits: Edits, backend: Backend, play: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        edits: Edits,
+        backend: Backend,
+        play: Callable[[], object],
+        open_prefab: Callable[[Path], object],
+        above: str,
+    ) -> None:
+        """`above` names the scene from which this one was opened as a prefab."""
+        self._open_prefab, self._above = open_prefab, above
         self.viewport, self.is_done, self.message, self._is_error = Viewport(edits), False, "", False
         self._edits, self._backend, self._play = edits, backend, play
         self._waiting: list[Callable[[], object]] = []
@@ -46,7 +55,7 @@ class Desk:
     def renew(self) -> None:
         """For a new world."""
         self._outline = Outline(self._edits, self.later, self.viewport.frame)
-        self._properties = Properties(self._edits, self.later, self.refuse)
+        self._properties = Properties(self._edits, self.later, self.refuse, self._open_prefab)
 
     def later(self, action: Callable[[], object]) -> None:
         self._waiting.append(action)
@@ -94,7 +103,7 @@ class Desk:
             "File": [
                 Command("Save", self._save, "Ctrl+S"),
                 Command("Play", self._play, "F5, Ctrl+P"),
-                Command("Quit", self.ask_to_close, "Ctrl+Q"),
+                Command(f"Back to {self._above}" if self._above else "Quit", self.ask_to_close, "Ctrl+Q"),
             ],
             "Edit": [
                 Command("Undo", edits.undo, "Ctrl+Z"),
@@ -191,6 +200,12 @@ class Desk:
             imgui.set_next_item_width(60)
             changed, step = imgui.drag_float(f"##{field}", getattr(snap, field), 0.01, 0.001, 1000, style)
             setattr(snap, field, round(step, 4) if changed else getattr(snap, field))
+        imgui.same_line(spacing=32)
+        if imgui.button("Save*" if self._edits.document.is_unsaved else "Save", (70, 0)):
+            self.later(self._save)
+        imgui.same_line()
+        if self._above and imgui.button(f"Back to {self._above}"):
+            self.ask_to_close()
 
     def _scene(self, seconds: float) -> None:
         left, top, width, height = self.viewport.rect
@@ -255,7 +270,7 @@ class Desk:
                 "Don't save": lambda: (document.discard_draft(), setattr(self, "is_done", True)),  # type: ignore[func-returns-value]
                 "Cancel": bool,
             }
-        imgui.text(f"{document.path.name} has changed on disk, and you have unsaved changes too.")
+        imgui.text(f"{document.path.name} on disk is no longer the file that you were editing.")
         imgui.text_disabled("After loading it, Ctrl+Z brings yours back.")
         return {
             "Load the file": lambda: (document.reload(), edits.catch_up()),  # type: ignore[func-returns-value]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.core.files import parse_toml
 from engine.core.world import internals
 from engine.editor.change import ABSENT, Change, value_at, with_value
 from engine.editor.document import Document
@@ -169,6 +170,12 @@ class Edits:
         with self.step("Revert") as change:
             for keys in places:
                 change.entities[owner] = with_value(change.entities[owner], keys, ABSENT)
+
+    def retype(self, owner: str, key: str, text: str) -> None:
+        """Give a key of an entity's table this TOML, or with none, take it out."""
+        value = parse_toml(f"value = {text}", key)["value"] if text.strip() else ABSENT
+        with self.step(f"Set {key}") as change:
+            change.put(owner, (key,), value)
 
     def set_resource(self, cls: type, values: Mapping[str, Any] | None) -> None:
         """None takes it out of the scene."""

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from slimgui import imgui
 
+from engine.assets.paths import locate
 from engine.core.world import internals
 from engine.editor.change import ABSENT, value_at
 from engine.editor.copies import overrides_of
@@ -21,15 +23,21 @@ _RESOURCES = ("Audio", "Navigation", "Physics")
 
 
 class Properties:
-    def __init__(self, edits: Edits, later: Later, refuse: Callable[[Exception], object]) -> None:
+    def __init__(
+        self,
+        edits: Edits,
+        later: Later,
+        refuse: Callable[[Exception], object],
+        open_prefab: Callable[[Path], object],
+    ) -> None:
         self._edits, self._later, self._form = edits, later, Form(edits.offers, refuse, whole=False)
-        self._typed, self._is_adding = "", False
+        self._open_prefab, self._is_adding = open_prefab, False
 
     def start_adding(self) -> None:
         self._is_adding = True
 
     def show(self) -> None:
-        imgui.push_item_width(-120)
+        imgui.push_item_width(-150)
         self._entity(self._edits.selection[-1]) if self._edits.selection else self._resources()
         imgui.pop_item_width()
 
@@ -37,18 +45,12 @@ class Properties:
         edits, stage = self._edits, self._edits.stage
         owner, spec, traits = stage.owners[key], stage.specs[key], internals(edits.world).registry.traits
         imgui.push_id(key)
-        changed, typed = imgui.input_text("name", key, imgui.InputTextFlags.AUTO_SELECT_ALL)
-        self._typed = typed if changed else self._typed
-        if imgui.is_item_deactivated_after_edit():
-            self._later(partial(edits.rename, key, self._typed))
-        if edits.selection[1:]:
-            imgui.text_disabled(f"and {len(edits.selection) - 1:,} more, which edits reach too")
+        others = f" (+{len(edits.selection) - 1:,} more)" * (len(edits.selection) > 1)
+        if (name := self._form.text(f"name{others}###name", key)) is not UNCHANGED:
+            self._later(partial(edits.rename, key, name))
         classes = internals(edits.world).registry.components()
         if chosen := self._adder("Add component", {n: c for n, c in classes.items() if traits(c).in_scenes}):
             self._later(lambda: edits.add_component(chosen, edits.offers.first_values(chosen)))
-        self._problems(owner)
-        if stage.is_instance(owner):
-            self._overrides(owner)
         order = [Transform, *spec.made, *spec.layers]
         for own in sorted(
             edits.world.components(stage.ids[key]), key=lambda c: [*order, type(c)].index(type(c))
@@ -59,7 +61,19 @@ class Properties:
                 self._later(partial(edits.set_fields, cls, changes))
             if not is_kept:
                 self._later(partial(edits.remove_component, cls))
+        if owner in stage.problems:
+            self._problems(owner)
+            self._as_text(owner)
+        if stage.is_instance(owner):
+            self._overrides(owner)
         imgui.pop_id()
+
+    def _as_text(self, owner: str) -> None:
+        """What can't be shown as a component can still be corrected."""
+        for key, raw in self._edits.document.now.entities[owner].items():
+            is_wrong = any(each.startswith(f"{owner}.{key}") for each in self._edits.stage.problems[owner])
+            if is_wrong and (typed := self._form.text(f"{key}##text", toml_value(raw))) is not UNCHANGED:
+                self._later(partial(self._edits.retype, owner, key, typed))
 
     def _resources(self) -> None:
         edits, registry = self._edits, internals(self._edits.world).registry
@@ -84,12 +98,9 @@ class Properties:
 
     def _section(self, record: Any, *, is_written: bool) -> tuple[dict[str, Any], bool]:
         """The fields that have been changed, and whether it is still wanted."""
-        name, is_settled = type(record).__name__, not is_written and not isinstance(record, Transform)
-        flags = (
-            imgui.TreeNodeFlags.NONE
-            if is_settled and self._edits.selection
-            else imgui.TreeNodeFlags.DEFAULT_OPEN
-        )
+        name, traits = type(record).__name__, internals(self._edits.world).registry.traits(type(record))
+        starts_open = is_written or traits.scene_settings or isinstance(record, Transform)
+        flags = imgui.TreeNodeFlags.DEFAULT_OPEN if starts_open else imgui.TreeNodeFlags.NONE
         is_open, is_kept = imgui.collapsing_header(name, is_written or None, flags)
         imgui.push_id(name)
         changes = self._form.edits_of(record) if is_open else {}
@@ -112,13 +123,17 @@ class Properties:
     def _problems(self, owner: str) -> None:
         imgui.push_style_color(imgui.Col.TEXT, WRONG)
         for problem in self._edits.stage.problems.get(owner, ())[:6]:
-            imgui.text_wrapped(f"{problem} It stays in the file as it is.")
+            imgui.text_wrapped(problem)
         imgui.pop_style_color()
 
     def _overrides(self, owner: str) -> None:
         table = self._edits.document.now.entities[owner]
         overrides = [*overrides_of(table)]
-        imgui.text_colored(INSTANCE, f"{owner} is an instance of {value_at(table, ('prefab',))}")
+        file = str(value_at(table, ("prefab",)))
+        imgui.separator()
+        imgui.text_colored(INSTANCE, f"{owner} is an instance of {file}")
+        if file.lower().endswith(".toml") and imgui.button("Edit the prefab"):
+            self._later(partial(self._open_prefab, locate(file, self._edits.offers.folder)))
         for keys, value in overrides[:40]:
             if imgui.small_button(f"Revert##{keys}"):
                 self._later(partial(self._edits.revert, owner, keys))

@@ -17,6 +17,7 @@ from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.mesh import Mesh, box_corners, world_bounds
 
+DOWN = np.array((0.0, -1.0, 0.0))
 _STEPS = np.append(0, np.geomspace(0.05, 2e4, 1500))
 
 
@@ -53,7 +54,11 @@ def _terrain_hit(world: World, entity: int, origin: Array, direction: Array) -> 
 def spot_at(world: World, origin: Array, direction: Array, distance: float) -> Array:
     """On whatever is there, or else on the grid, or else in the air at about that distance."""
     if hit := first_hit(world, origin, direction):
-        return hit[1]
+        face = pick_mesh(world, origin, direction) if world.has(hit[0], Mesh) else None
+        if not face or face.normal[1] > 0.5:
+            return hit[1]
+        clear = hit[1] + face.normal * 0.6  # of the wall, at whose foot it goes
+        return below[1] if (below := first_hit(world, clear, DOWN)) else clear * (1, clear[1] < 0, 1)
     reaches_grid = origin[1] * direction[1] < 0 and -origin[1] / direction[1] < 10 * distance
     return np.asarray(origin + direction * (-origin[1] / direction[1] if reaches_grid else distance))
 
@@ -90,9 +95,7 @@ def drop_to_floor(edits: Edits) -> None:
                 middle + reach * (x, 0, z) + (0, 1e-3, 0)
                 for x, z in ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))
             ]
-            hits = [
-                hit[1][1] for start in starts if (hit := first_hit(world, start, np.array((0.0, -1.0, 0.0))))
-            ]
+            hits = [hit[1][1] for start in starts if (hit := first_hit(world, start, DOWN))]
             before = pose.position.copy()
             pose.world_position = pose.world_position + (0, max(hits, default=0.0) - low[1], 0)
             poses[key], pose.position = (pose.position.round(4), pose.rotation, pose.scale), before

@@ -4,6 +4,7 @@ import copy
 import enum
 import math
 import os
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import is_dataclass, replace
@@ -65,7 +66,7 @@ class Form:
             is_file = shape.allows(MODEL) or shape.allows(kinds.FILE) or shape.allows(Path)
             if is_file and isinstance(value, str | Path | None):
                 return self._file(name, shape, value)
-            if shape.optional and shape.options and shape.form != "choice":
+            if shape.optional and shape.options and None not in shape.choices:
                 return self._optional(name, shape, value)
             return self._one_of(name, shape, value)
         except (EngineError, ValueError, TypeError) as error:  # a user's class may refuse in any way
@@ -98,15 +99,31 @@ class Form:
                 edits = self.edits_of(value)
                 imgui.tree_pop()
             return apply_edits(value if self._whole else copy.copy(value), edits) if edits else UNCHANGED
-        if isinstance(value, str) and own.form != "choice" and own.kind is not kinds.COLOR:
-            return self._text(name, value)
+        if own.kind is kinds.COLOR:
+            return self._color(name, kinds.rgba(value))
+        if isinstance(value, str) and own.form != "choice":
+            return self.text(name, value)
         if found := _numbers(name, own, value):
             return found[1] if found[0] else UNCHANGED
         return self._as_toml(name, own, value)
 
-    def _text(self, name: str, value: str) -> Any:
+    def _color(self, name: str, channels: Any) -> Any:
+        """A swatch that opens a picker, and a field for "#rrggbb" or a name."""
+        flags, width = (
+            imgui.ColorEditFlags.NO_INPUTS | imgui.ColorEditFlags.ALPHA_BAR,
+            imgui.calc_item_width(),
+        )
+        picked, new = imgui.color_edit4("##swatch", channels, flags)
+        imgui.same_line(spacing=4)
+        imgui.set_next_item_width(width - imgui.get_frame_height() - 4)
+        digits = "".join(f"{round(each * 255):02x}" for each in channels[: 3 if channels[3] == 1 else 4])
+        if (typed := self.text(name, f"#{digits}")) is not UNCHANGED:
+            return kinds.rgba(f"#{typed}" if re.fullmatch(r"[0-9a-fA-F]{6,8}", typed) else typed)
+        return tuple(round(min(max(each, 0), 1) * 255) / 255 for each in new) if picked else UNCHANGED
+
+    def text(self, name: str, value: str) -> Any:
         """It counts once the field is left."""
-        changed, typed = imgui.input_text(name, value)
+        changed, typed = imgui.input_text(name, value, imgui.InputTextFlags.AUTO_SELECT_ALL)
         self._typed = typed if changed else self._typed
         return self._typed if imgui.is_item_deactivated_after_edit() else UNCHANGED
 
@@ -118,7 +135,7 @@ class Form:
         except EngineError:
             imgui.label_text(name, repr(value)[:60])
             return UNCHANGED
-        if (typed := self._text(name, text)) is UNCHANGED:
+        if (typed := self.text(name, text)) is UNCHANGED:
             return UNCHANGED
         return self._offers.decoder.value(shape, parse_toml(f"value = {typed}", name)["value"])
 
@@ -157,6 +174,7 @@ class Form:
         clicked = [value for at, (label, value) in enumerate(found) if imgui.selectable(f"{label}##{at}")[0]]
         if found and words and imgui.is_key_pressed(imgui.Key.KEY_ENTER):
             clicked = [found[0][1]]
+        if clicked or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
             imgui.close_current_popup()
         return clicked[0] if clicked else UNCHANGED
 
@@ -188,10 +206,6 @@ def _numbers(name: str, shape: Shape, value: Any) -> tuple[bool, Any] | None:
         labels = [str(getattr(each, "name", each)) or "(none)" for each in choices]
         changed, at = imgui.combo(name, choices.index(value) if value in choices else -1, labels)
         return changed, choices[at]
-    if shape.kind is kinds.COLOR:
-        flags = imgui.ColorEditFlags.DISPLAY_HEX | imgui.ColorEditFlags.ALPHA_BAR
-        changed, channels = imgui.color_edit4(name, kinds.rgba(value), flags)  # type: ignore[arg-type]
-        return changed, tuple(round(min(max(each, 0), 1) * 255) / 255 for each in channels)
     if shape.kind is kinds.QUAT:
         angles = [round(math.degrees(angle), 9) + 0.0 for angle in quat.to_angles(quat.of(value))]
         changed, new = _dragged("yaw pitch roll", angles, 0.5, "%.1f°")

@@ -27,6 +27,7 @@ _FAMILIES: tuple[tuple[str, ...], ...] = (
     (".glsl", ".frag"),
     (".ttf", ".otf"),
 )
+_LIKE = {"Sound": "a.wav", "Panorama": "a.png", "Terrain": "a.png"}
 _SKIPPED = ("__pycache__", "venv", "node_modules", "dist", "build")
 MOST_FOLDERS, LISTED_FOR_SECONDS = 200, 2.0
 _FIRST = {
@@ -80,13 +81,13 @@ class Offers:
         ]
         return self.files(each for family in alike for each in family)
 
-    def first_value(self, shape: Shape) -> Any:
+    def first_value(self, shape: Shape, like: str | None = None) -> Any:
         """Something to start from, for a field that has no default."""
         own = shape.options[0]
         if own.kind in _FIRST:
             return 0.0 if own.is_angle else _FIRST[own.kind]
         if own.kind is kinds.FILE or own.form == "path":
-            if files := self.files_for(shape, None):
+            if files := self.files_for(shape, like):
                 return kinds.file_path(files[0])
             raise EngineError(f"this needs a file, and there is none to suit it in {self.folder}")
         if own.kind and own.kind.width:
@@ -101,4 +102,5 @@ class Offers:
         return {} if own.form == "mapping" else () if own.kind else ""
 
     def first_values(self, cls: type) -> dict[str, Any]:
-        return {n: self.first_value(f.shape) for n, f in fields_of(cls).items() if f.default is REQUIRED}
+        like = _LIKE.get(cls.__name__)
+        return {n: self.first_value(f.shape, like) for n, f in fields_of(cls).items() if f.default is REQUIRED}

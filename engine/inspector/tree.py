@@ -30,7 +30,7 @@ class Tree:
         imgui.set_next_item_width(-1)
         self._search = imgui.input_text_with_hint("##search", "name, id or component", self._search)[1]
         rows, step = self._listed(world), imgui.get_text_line_height_with_spacing()
-        imgui.text(f"{len(world):,} entities" + (f", {len(rows):,} found" if self._search.strip() else ""))
+        imgui.text(f"{len(world):,} in all" + (f", {len(rows):,} found" if self._search.strip() else ""))
         imgui.begin_child("rows")
         height, links, directory = (
             imgui.get_window_height(),

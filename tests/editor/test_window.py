@@ -14,14 +14,17 @@ from dataclasses import dataclass
 class Prize:
     points: int = 1
 def prepare(app):
-    app.add_system(lambda world, dt: [pose.turn((0, 1, 0), dt) for _, (_, pose) in world.query(Prize, Transform)])
+    @app.system
+    def spin(world, dt):
+        for _, (_, pose) in world.query(Prize, Transform):
+            pose.turn((0, 1, 0), dt)
 def report(app):
     world = app.world
     placed = {world.name_of(e): world.world_matrix(e).round(4).tolist() for e, _ in world.query(Transform)}
     return {"placed": {name: matrix for name, matrix in placed.items() if name}}
 """
 CREATE = {"Floor": 0, "Cube": 1, "Point light": 9, "First-person player": 12}
-MIDDLE = 585, 307
+MIDDLE = 565, 307
 
 
 def create(window, label):
@@ -43,11 +46,11 @@ def test_a_level_is_built_from_nothing_and_played(window):
     write("level.toml", "")
     window.play("level.toml", command="edit", code=CODE)
     create(window, "Floor")
-    window.drag((265, 630), (420, 300))  # the prefab
-    window.drag((360, 630), (760, 280))  # the model
+    window.drag((245, 630), (420, 300))  # the prefab
+    window.drag((340, 630), (760, 280))  # the model
     window.keys("ctrl+shift+a", "p", "r", "i", "Return")
     create(window, "Point light")
-    window.keys("F2", "l", "a", "m", "p", "Return")
+    window.xdo("key", "--delay", 1, "F2", *"lamp", "Return")  # all within one frame
     create(window, "First-person player")
     window.drag((MIDDLE[0] + 70, MIDDLE[1]), (MIDDLE[0] + 150, MIDDLE[1]))  # its red arrow
     x, y, z = start = position(window, "player")
@@ -91,7 +94,7 @@ def test_selecting_undoing_and_keeping_unsaved_work(window):
     window.xdo("keydown", "shift")
     window.click(*MIDDLE)  # less the second
     window.xdo("keyup", "shift")
-    window.drag((990, 155), (1090, 155))  # its x, in several moves
+    window.drag((970, 155), (1070, 155))  # its x, in several moves
     assert position(window, "a")[0] > -2
     assert position(window, "b")[0] == 0
     window.keys("ctrl+z")
