@@ -143,6 +143,37 @@ def studio(path):
         file.write(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 128 +X 256\n" + texels.tobytes())
 
 
+def siege(folder):
+    """Three courses of stone for each metre, and the game's icon."""
+    dice, image = np.random.default_rng(3), Image.new("RGB", (192, 192), "#55524e")
+    draw = ImageDraw.Draw(image)
+    for row, offset in enumerate((0, 48, 20)):
+        for left in (offset, offset + 96):
+            color = shade("#b8b0a4", dice.uniform(0.72, 1.05))
+            for x in (left, left - 192):
+                draw.rounded_rectangle((x + 2, row * 64 + 2, x + 93, row * 64 + 61), 6, color)
+    grain = dice.uniform(0.92, 1.05, (48, 48, 1)).repeat(4, 0).repeat(4, 1)
+    Image.fromarray((np.array(image) * grain).clip(0, 255).astype("u1")).save(folder / "stone.png")
+    icon = Image.new("RGBA", (512, 512))
+    draw = ImageDraw.Draw(icon)
+    draw.rounded_rectangle((0, 0, 511, 511), 96, "#1a2140")
+    for color, size in (("#ff6a20", 1), ("#ffd060", 0.55)):
+        draw.ellipse((256 - 78 * size, 260 - 150 * size, 256 + 78 * size, 260), color)
+        draw.polygon(
+            [
+                (256 - 70 * size, 260 - 110 * size),
+                (276, 260 - 230 * size),
+                (256 + 74 * size, 260 - 100 * size),
+            ],
+            color,
+        )
+    for box in ((136, 280, 376, 470), (116, 230, 180, 310), (224, 240, 288, 310), (332, 230, 396, 310)):
+        draw.rectangle(box, "#b8b0a4")
+    draw.rounded_rectangle((216, 360, 296, 520), 40, "#1a2140", corners=(True, True, False, False))
+    icon.resize((256, 256), Image.Resampling.LANCZOS).save(folder / "icon.png")
+
+
 if __name__ == "__main__":
     studio("assets/studio.hdr")
     main()
+    siege(ASSETS / "siege")

@@ -1,0 +1,1 @@
+"""`siege`: defend a keep for one night."""
