@@ -24,9 +24,12 @@ SET_UP = {
     "python -m pytest",
     "pytest",
     "python main.py",
+    "ecliptic edit level.toml --plugin main.py",
+    "ecliptic build mygame -o dist",
+    "ecliptic build mygame -o dist --for windows",
 }
 """Lines that install, or start tests or a game whose code the page has run already.
-scripts/check_installs runs the first kind.
+scripts/check_installs runs the first kind. The editor and the builds have tests of their own.
 """
 MAKE_DOCS = runpy.run_path(str(ROOT / "scripts/make_docs.py"))
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
 import numpy as np
 
 from engine.app.plugins import STANDARD_PLUGINS
-from engine.app.runtime import Runtime
+from engine.app.runtime import LAUNCH, Runtime
 from engine.assets.paths import locate
 from engine.camera.view import Screen, whole_view
 from engine.compiled.system import Each
@@ -84,7 +84,7 @@ class App:
         """It may be changed at any time."""
         self.clock = Clock(rate, now)
         """For pausing, stepping and slowing time."""
-        self.world = World(seed)
+        self.world = World(seed if LAUNCH.seed is None else LAUNCH.seed)
         """The entities, resources and events."""
         self.schedule = Schedule(self.world)
         """Print it to see every phase and system."""
@@ -256,7 +256,18 @@ class App:
         service(self.world, Transitions).add("exit", state, hook)
 
     @overload
-    def screen(self, function: Menu, /) -> Menu: ...
+    def screen(
+        self,
+        function: Menu,
+        /,
+        *,
+        pauses: bool = False,
+        keys: Controls = (),
+        first: bool = False,
+        closable: bool | None = None,
+        panel: bool = True,
+        when: Condition = None,
+    ) -> Menu: ...
     @overload
     def screen(
         self,
@@ -297,7 +308,7 @@ class App:
         return add if function is None else add(function)
 
     @overload
-    def hud(self, function: Menu, /) -> Menu: ...
+    def hud(self, function: Menu, /, *, when: Condition = None) -> Menu: ...
     @overload
     def hud(self, /, *, when: Condition = None) -> Callable[[Menu], Menu]: ...
     def hud(self, function: Any = None, /, *, when: Condition = None) -> Any:
@@ -409,10 +420,8 @@ class App:
 
     def run(self) -> None:
         """Open the window and play until it is closed."""
-        from engine.app.loop import play
-
         require(not self._runtime.running, "the app is running already")
-        play(self._runtime)
+        (LAUNCH.run or open_window)(self)
 
     def quit(self) -> None:
         """Make `run` return after this frame."""
@@ -505,6 +514,12 @@ class App:
         self.schedule.run_frame(seconds)
         self._ticker.run_waiting()
         run_screens(self.screens, seconds)
+
+
+def open_window(app: App) -> None:
+    from engine.app.loop import play
+
+    play(app._runtime)
 
 
 def runtime_of(app: App) -> Runtime:

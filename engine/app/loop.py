@@ -10,7 +10,7 @@ import pygame
 from engine.app.help import help_text
 from engine.app.pacing import Pacer
 from engine.app.reloading import Reloader
-from engine.app.runtime import Runtime
+from engine.app.runtime import LAUNCH, Runtime
 from engine.app.warming import names_in_use, warm_up
 from engine.audio.mixer import Mixer
 from engine.audio.outputs import Device
@@ -118,6 +118,8 @@ class _Loop:
             "escape": (self._ask_to_close, "quit"),
             "pad back": (self._ask_to_close, "quit"),
         }
+        if LAUNCH.is_built:
+            del self._standard["f3"]
 
     def frame(self) -> None:
         app, window = self._app, self._window
@@ -130,7 +132,8 @@ class _Loop:
         if visible:
             feed_of(app.input).devices.screen = window.size
             feed_of(app.input).devices.density = size[0] / window.size[0]
-        self._reloader.poll()
+        if not LAUNCH.is_built:
+            self._reloader.poll()
         before = app.tick
         try:
             app.advance()

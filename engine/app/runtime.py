@@ -42,6 +42,21 @@ class Code(Protocol):
 
 
 @dataclass
+class Launch:
+    """How the process was started. A built game's launcher changes it before the game's code runs."""
+
+    is_built: bool = False
+    """Whether the inspector and hot reload are off."""
+    run: Callable[[Any], object] | None = None
+    """What `App.run` does with the app, in place of opening its window."""
+    seed: int | None = None
+    """That of a recording which is about to be replayed."""
+
+
+LAUNCH = Launch()
+
+
+@dataclass
 class Runtime:
     app: Played
     timeline: Timeline

@@ -41,12 +41,13 @@ def warm_up(world: BaseWorld, schedule: Schedule, show: Callable[[float], object
         job()
 
 
-def compile_everything(first: Iterable[str] = ()) -> None:
+def compile_everything(first: Iterable[str] = (), share: slice = slice(None)) -> None:
     for module in pkgutil.walk_packages([str(_ENGINE)], "engine."):
-        if not module.name.startswith("engine.cli"):
-            importlib.import_module(module.name)
+        if module.name.split(".")[1] not in ("cli", "build", "editor", "inspector"):
+            with suppress(ModuleNotFoundError):  # of a library that a built game does without
+                importlib.import_module(module.name)
     named = {_name_of(each): each for each in KERNELS}
-    for name in (*first, *named):
+    for name in (*first, *named)[share]:
         prepare(named[name])
 
 

@@ -4,6 +4,7 @@ import copy
 import os
 from dataclasses import replace
 from functools import cache, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
@@ -23,7 +24,9 @@ from engine.errors import EngineError, require, suggest
 from engine.maths.coordinates import Axes, conversion_matrix
 from engine.reflect.kinds import FilePath, Kind, file_path
 
-SUFFIXES = (".gltf", ".glb", ".fbx", ".dae", ".obj", ".x", ".ply", ".stl")
+GLTF = (".gltf", ".glb")
+SUFFIXES = (*GLTF, ".fbx", ".dae", ".obj", ".x", ".ply", ".stl")
+NO_ASSIMP = "this format needs assimp-py, which has no wheels past Python 3.14; export the model as .glb"
 
 
 def _model_name(value: Any) -> Any:
@@ -116,16 +119,23 @@ def _from_file(file: ModelFile, *, check: bool = False) -> Model:
     return pieces[file.node]
 
 
-def _read(file: ModelFile, sources: Sources) -> Model:
-    from engine.assets.formats.assimp import read_with_assimp
-    from engine.assets.formats.gltf import read_gltf
+def _reader_of(suffix: str) -> Any:
+    if suffix in GLTF:
+        from engine.assets.formats.gltf import read_gltf
 
+        return read_gltf
+    require(find_spec("assimp_py"), NO_ASSIMP)
+    from engine.assets.formats.assimp import read_with_assimp
+
+    return read_with_assimp
+
+
+def _read(file: ModelFile, sources: Sources) -> Model:
     path = locate(_model_name(file.file))
     sources.add(path)
     data = read_bytes(path, MAX_ASSET_BYTES)
     try:
-        reader = read_gltf if path.suffix.lower() in (".gltf", ".glb") else read_with_assimp
-        contents = reader(data, path, sources)
+        contents = _reader_of(path.suffix.lower())(data, path, sources)
         if file != ModelFile(file.file):
             contents.basis = conversion_matrix(file.axes) @ np.diag([file.unit] * 3 + [1.0])
             for node in contents.nodes:

@@ -1,5 +1,6 @@
 """The entry point, and how errors reach the user."""
 
+import io
 import sys
 import traceback
 import warnings
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import typer
 
+from engine.cli.build import build
 from engine.cli.check import check
 from engine.cli.edit import edit
 from engine.cli.list import list_samples
@@ -26,12 +28,14 @@ commands = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (play, edit, run, render, list_samples, check, view, new, schema):
+for command in (play, edit, run, render, list_samples, check, view, new, build, schema):
     commands.command(command.__name__.removesuffix("_samples"))(command)
 
 
 def main() -> None:
     """A user's mistake gets a short message and status 2. A fault in their own code keeps its traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows takes only cp1252
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         commands()

@@ -1,6 +1,7 @@
 """ecliptic new"""
 
 import os
+import re
 from importlib import resources
 from pathlib import Path
 from typing import Annotated
@@ -11,12 +12,16 @@ from engine.app.app import App
 from engine.cli.schema import schema_text
 from engine.errors import EngineError, require
 
-FILES = ("main.py", "scene.toml", "test_main.py", "README.md")
+FILES = ("main.py", "scene.toml", "test_main.py", "README.md", "pyproject.toml")
 
 
 def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put it.")]) -> None:
     """Write a small working game to start from. It never overwrites anything."""
     texts = {name: (resources.files("engine.cli") / "template" / name).read_text("utf-8") for name in FILES}
+    name = re.sub(r"[^A-Za-z0-9]+", "-", folder.resolve().name).strip("-")
+    texts["pyproject.toml"] = texts["pyproject.toml"].replace(
+        "mygame", name if name not in ("", "game") else "mygame"
+    )
     with App() as app:
         texts["scene.schema.json"] = schema_text(app)
     taken = [name for name in texts if os.path.lexists(folder / name)]

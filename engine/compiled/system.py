@@ -74,6 +74,10 @@ class Each:
             return False
         return new.co_filename != old.co_filename or new.co_firstlineno == old.co_firstlineno
 
+    @property
+    def is_ready(self) -> bool:
+        return bool(self._sweep) or not self._compiled
+
     def prepare(self, world: BaseWorld) -> None:
         """Compile it now, if it has not been."""
         if self._compiled and not self._sweep and (run := self._run(world, 0.0)):

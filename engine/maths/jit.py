@@ -71,6 +71,10 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             self.flush()
             return None
 
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):  # as in a built game's folder, which may be read-only
+            super().save_overload(signature, result)
+
 
 def kernel(function: F, names: tuple[str, ...] = ()) -> F:
     """Compile a loop over arrays when it is first needed, and keep the result on disk.

@@ -53,9 +53,14 @@ class Timeline:
     @contextmanager
     def watching(self) -> Iterator[None]:
         """For code outside ticks that may or may not change the state, as a menu's does."""
-        before = self.ticker.checksums() if self._recorder else None
+        recorder = self._recorder
+        before = recorder and recorder.fingerprint()
         yield
-        self.edited(recorded=before is not None and before != self.ticker.checksums())
+        self.edited(recorded=recorder is not None and before != recorder.fingerprint())
+
+    @property
+    def is_recording(self) -> bool:
+        return self._recorder is not None
 
     @property
     def is_replaying(self) -> bool:
@@ -93,11 +98,11 @@ class Timeline:
             self._player = None
         self.ticker.when_at_rest(go)
 
-    def record(self, path: PathLike | None, options: dict[str, Any]) -> None:
+    def record(self, path: PathLike | None, options: dict[str, Any], kind: type[Recorder] = Recorder) -> None:
         self.ticker.require_rest("a recording starts and ends between ticks; use a hotkey, not a system")
         self.stop_recording(checked=True)
         if path is not None:
-            self._recorder = Recorder(self.ticker, path, options)
+            self._recorder = kind(self.ticker, path, options)
             self._recorder.write_check()
 
     def stop_recording(self, *, checked: bool) -> None:

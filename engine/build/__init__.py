@@ -1,0 +1,1 @@
+"""`ecliptic build`: a game, a Python and their libraries in one folder."""

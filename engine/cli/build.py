@@ -1,0 +1,59 @@
+"""ecliptic build"""
+
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.cli import setup
+from engine.errors import require, require_choice, suggest
+
+
+def build(
+    game: Annotated[str, typer.Argument(metavar="GAME", help="A folder with a main.py, or a sample's name.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to put it.")],
+    system: Annotated[
+        str | None, typer.Option("--for", help="linux or windows; by default, this one.")
+    ] = None,
+) -> None:
+    """Make a folder and a zip that run with no Python installed."""
+    system = (system or ("windows" if sys.platform == "win32" else "linux")).lower()
+    require_choice("--for", system, ("linux", "windows"))
+    has_tools = all(map(find_spec, ("distlib", "packaging", "rattler", "uv")))
+    require(has_tools, 'building needs the `build` extra: in Ecliptic\'s folder, pip install ".[build]"')
+    from rich.console import Console
+
+    from engine.build.game import from_folder, from_sample
+    from engine.build.steps import STEPS, build_game
+    from engine.build.system import System
+
+    output, known, console, steps = (
+        output.resolve(),
+        setup.samples(),
+        Console(stderr=True, highlight=False),
+        [],
+    )
+    is_sample = game.lower() in known and not Path(game, "main.py").exists()
+    require(
+        is_sample or Path(game).is_dir(), f"there is no folder or sample named {game!r}{suggest(game, known)}"
+    )
+    made = from_sample(known[game.lower()]) if is_sample else from_folder(Path(game).resolve(), output)
+    with console.status("", spinner="line") as status:
+
+        def begin(step: str) -> Callable[[str], object]:
+            steps.append(step)
+            console.print(f"{len(steps)}/{STEPS} {step}")
+            status.update("")
+            return status.update
+
+        notes = build_game(made, System(system), output, begin)
+    archive = output / f"{made.name}-{system}.zip"
+    print(
+        *notes,
+        f"Built {output / made.name}",
+        f"and {archive}, {archive.stat().st_size / 1e6:.0f} MB",
+        sep="\n",
+    )

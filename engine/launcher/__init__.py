@@ -1,0 +1,1 @@
+"""What runs a built game: its options, its crashes, and its rehearsal at build time."""
