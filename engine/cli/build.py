@@ -1,12 +1,13 @@
 """ecliptic build"""
 
 import sys
-from collections.abc import Callable
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
 
 from engine.cli import setup
 from engine.errors import require, require_choice, suggest
@@ -24,32 +25,19 @@ def build(
     require_choice("--for", system, ("linux", "windows"))
     has_tools = all(map(find_spec, ("distlib", "packaging", "rattler", "uv")))
     require(has_tools, 'building needs the `build` extra: in Ecliptic\'s folder, pip install ".[build]"')
-    from rich.console import Console
-
     from engine.build.game import from_folder, from_sample
     from engine.build.steps import STEPS, build_game
     from engine.build.system import System
 
-    output, known, console, steps = (
-        output.resolve(),
-        setup.samples(),
-        Console(stderr=True, highlight=False),
-        [],
-    )
+    output, known, steps = output.resolve(), setup.samples(), count(1)
     is_sample = game.lower() in known and not Path(game, "main.py").exists()
     require(
         is_sample or Path(game).is_dir(), f"there is no folder or sample named {game!r}{suggest(game, known)}"
     )
-    made = from_sample(known[game.lower()]) if is_sample else from_folder(Path(game).resolve(), output)
-    with console.status("", spinner="line") as status:
-
-        def begin(step: str) -> Callable[[str], object]:
-            steps.append(step)
-            console.print(f"{len(steps)}/{STEPS} {step}")
-            status.update("")
-            return status.update
-
-        notes = build_game(made, System(system), output, begin)
+    made = from_sample(known[game.lower()], [*known]) if is_sample else from_folder(Path(game).resolve(), output)
+    console = Console(stderr=True, highlight=False)
+    with console.status("", spinner="line"):
+        notes = build_game(made, System(system), output, lambda step: console.print(f"{next(steps)}/{STEPS} {step}"))
     archive = output / f"{made.name}-{system}.zip"
     print(
         *notes,

@@ -1,0 +1,126 @@
+"""What goes into a build: a game's files, and what its pyproject.toml says of it."""
+
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from importlib import resources
+from importlib.metadata import EntryPoint
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from engine.assets.paths import locate
+from engine.core.files import parse_toml, read_text
+from engine.errors import EngineError, require, require_choice
+
+MARK = "runtime/game.json"
+"""The file by which a folder is known to be a build."""
+NEVER = (".*", "__pycache__", "*.egg-info", "*.schema.json", "test_*.py", "conftest.py", "/tests")
+_MAIN = """\
+from engine import App
+from {module} import {function}
+
+app = App({title!r})
+{function}(app)
+app.run()
+"""
+
+
+@dataclass
+class Game:
+    name: str
+    files: dict[str, Path | str]
+    """Each path in the built game, with its file or its text."""
+    version: str = "0.1.0"
+    icon: Path | None = None
+    dependencies: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    folder: Path = Path()
+
+    def texts(self, *suffixes: str) -> Iterator[tuple[str, str]]:
+        for name, source in self.files.items():
+            if name.lower().endswith(suffixes):
+                yield name, source if isinstance(source, str) else source.read_text("utf-8-sig", "replace")
+
+
+def from_folder(folder: Path, output: Path) -> Game:
+    require((folder / "main.py").is_file(), f"{folder} has no main.py, which is what a built game runs")
+    require(output != folder, "-o needs a folder of its own, such as dist")
+    path = locate("pyproject.toml", folder)
+    table = parse_toml(read_text(path), path) if path.exists() else {}
+
+    def setting(key: str, default: Any) -> Any:
+        value: Any = table
+        for part in key.split("."):
+            require(isinstance(value, dict), f"{path}: {key} needs a table around it")
+            if (value := value.get(part)) is None:
+                return default
+        fits = type(value) is type(default) and (type(value) is not list or {*map(type, value)} <= {str})
+        kind = {str: "text in quotes", list: "a list of texts in quotes", dict: "a table"}[type(default)]
+        require(fits, f"{path}: {key} must be {kind}")
+        return value
+
+    for key in setting("tool.ecliptic", {}):
+        require_choice(f"{path}: a key of [tool.ecliptic]", key, ("icon", "exclude"))
+    for name in {"Project", "PROJECT", "Tool", "TOOL"} & table.keys() | {"Ecliptic"} & setting("tool", {}).keys():
+        raise EngineError(f"{path}: write {name} in small letters")
+    name, icon = setting("project.name", folder.name), setting("tool.ecliptic.icon", "")
+    require(
+        re.fullmatch(r"\w([\w .-]*\w)?", name) and name.lower() not in ("game", "runtime", "licences"),
+        f"{path}: {name!r} can't name the program; give [project] another name, of letters, digits and dashes",
+    )
+    require(not icon or locate(icon, folder).is_file(), f"{path}: the icon {icon!r} is missing")
+    exclude = setting("tool.ecliptic.exclude", [])
+    files = _walk(folder, [*NEVER, "/pyproject.toml", *exclude], output)
+    require("main.py" in files, f"{path}: exclude leaves out main.py")
+    version, dependencies = setting("project.version", "0.1.0"), setting("project.dependencies", [])
+    return Game(name, files, version, locate(icon, folder) if icon else None, dependencies, exclude, folder)
+
+
+def from_sample(sample: EntryPoint, others: list[str]) -> Game:
+    """Its package, without the modules and folders that are named for other samples."""
+    sample.load()
+    top, title = sample.module.partition(".")[0], sample.name.title()
+    files: dict[str, Path | str] = {
+        "main.py": _MAIN.format(module=sample.module, function=sample.attr, title=title)
+    }
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] != top:
+            continue
+        if hasattr(module, "__path__"):
+            found = _walk(Path(str(resources.files(module))), [*NEVER, "*.py"], Path())
+            files |= {f"{name.replace('.', '/')}/{each}": file for each, file in found.items()}
+        if source := getattr(module, "__file__", None):
+            inner = "/__init__" * hasattr(module, "__path__")
+            files[f"{name.replace('.', '/')}{inner}.py"] = Path(source)
+    game = Game(sample.name, files)
+    code = "".join(text for _, text in game.texts(".py"))
+    unused = {other for other in others if other != sample.name and f'"{other}/' not in code}
+    game.files = {name: file for name, file in files.items() if unused.isdisjoint(name.split("/"))}
+    icons = (Path(file) for name, file in files.items() if name.endswith(f"/{sample.name}/icon.png"))
+    game.icon = next(icons, None)
+    return game
+
+
+def is_excluded(name: str, patterns: list[str]) -> bool:
+    """As in .gitignore, a pattern with a slash starts from the game's folder. Letter case doesn't count."""
+    path = PurePosixPath(name.casefold())
+    rules = (each.casefold().replace("\\", "/").rstrip("/") for each in patterns)
+    return any(
+        fnmatchcase(str(path), rule.removeprefix("./").lstrip("/")) if "/" in rule else fnmatchcase(path.name, rule)
+        for rule in rules
+    )
+
+
+def _walk(folder: Path, patterns: list[str], output: Path, prefix: str = "") -> dict[str, Path | str]:
+    files: dict[str, Path | str] = {}
+    for path in sorted(folder.iterdir()):
+        if is_excluded(name := prefix + path.name, patterns) or path == output:
+            continue
+        if path.is_file():
+            files[name] = path
+        elif path.is_dir() and not ((path / "pyvenv.cfg").exists() or any(path.glob(f"*/{MARK}"))):
+            require(not folder.resolve().is_relative_to(path.resolve()), f"{path} links to a folder above it")
+            files |= _walk(path, patterns, output, f"{name}/")
+    return files
