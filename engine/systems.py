@@ -1,4 +1,4 @@
-"""The built-in systems, in the order in which they run, for `before` and `after`."""
+"""The built-in systems, in the order in which they run, for `before` and `after`. Don't call them."""
 
 from engine.animation.plugin import animate
 from engine.camera.boom import swing_booms

@@ -11,7 +11,7 @@ install_system_packages() {
     echo "Installing the missing system packages: ${missing[*]}" >&2
     [ "$(id -u)" = 0 ] || as_root=(sudo)
     "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
 # make_environment [EXTRAS]: make .venv and install Ecliptic in it, unless that has been done.
@@ -33,3 +33,5 @@ make_environment() {
 }
 
 MESA=(libegl1 libgl1 libgl1-mesa-dri libglx-mesa0)
+DESKTOP=(xvfb xauth xdotool x11-xkb-utils libxcursor1 libxi6 libxrandr2 libxss1 fonts-dejavu-core)
+WINE=(wine wine64 binutils)

@@ -35,6 +35,11 @@ ALIASES = {
 RETURNED_ONLY = {
     "Clock",
     "Columns",
+    "Commands",
+    "Migration",
+    "Others",
+    "Random",
+    "Saves",
     "Display",
     "Draws",
     "PlayerInput",
@@ -108,6 +113,7 @@ def public_api():
             is_class = isinstance(thing, type)
             bare = (
                 name in RETURNED_ONLY
+                or module is engine.systems  # they are for `before` and `after`, and not to be called
                 or name in ("ColumnComponent", "Checked", "Host")
                 or (is_class and issubclass(thing, Exception))
             )

@@ -117,22 +117,22 @@ class Playback(ColumnComponent):
 class Animator(Playback):
     """Plays a clip of the entity's Mesh: "" is the default pose. Without `loop`, it holds its last frame.
 
-    `clips` lists more model files, whose clips are matched to this model by joint name.
-    `morphs` sets morph weights by name, over the clip's. For each (clip, seconds, name) in `marks`, a
+    `clip_files` lists more model files, whose clips are matched to this model by joint name.
+    `morphs` sets morph weights by name, over the clip's. For each (clip, seconds, name) in `markers`, a
     ClipMarker is sent. With `root_motion`, the clip's travel over the ground moves the entity.
     """
 
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Mesh)
 
-    clips: Files = ()
+    clip_files: Files = ()
     morphs: Morphs = ()
-    marks: Marks = ()
+    markers: Marks = ()
     root_motion: bool = False
 
     def morph(self, name: str, weight: float | None) -> None:
         """Set one morph target's weight. None gives it back to the clip."""
         if (mesh := sibling_of(self, Mesh)) and weight is not None:
-            rig_of(mesh.model, self.clips).morph_lanes(name)
+            rig_of(mesh.model, self.clip_files).morph_lanes(name)
         weights = dict(self.morphs) | {name: weight}
         self.morphs = {each: value for each, value in weights.items() if value is not None}
 
@@ -153,7 +153,7 @@ class AnimationLayer(Playback):
 def _check_clips(playback: Playback, *names: str) -> None:
     mesh, animator = sibling_of(playback, Mesh), sibling_of(playback, Animator)
     for name in names if mesh and animator else ():
-        rig_of(mesh.model, animator.clips).seconds(name)
+        rig_of(mesh.model, animator.clip_files).seconds(name)
 
 
 _check_clips.__python_only__ = True  # type: ignore[attr-defined]
@@ -169,7 +169,7 @@ class ClipEnded:
 
 @dataclass(frozen=True)
 class ClipMarker:
-    """The event sent each time that play passes one of an Animator's `marks`."""
+    """The event sent each time that play passes one of an Animator's `markers`."""
 
     entity: Entity
     clip: str

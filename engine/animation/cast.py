@@ -31,11 +31,11 @@ class Troupe(NamedTuple):
 def troupes(world: World, rows: Array) -> Iterator[Troupe]:
     """For rows that each have a Mesh, with an Animator or without."""
     meshes, animators = column_table(world, Mesh), column_table(world, Animator)
-    models, files = meshes["model"][meshes.slots_of(rows)], animators["clips"][animators.slots_of(rows)]
-    for among in alike(models * np.int64(len(animators.pools["clips"].values)) + files):
+    models, files = meshes["model"][meshes.slots_of(rows)], animators["clip_files"][animators.slots_of(rows)]
+    for among in alike(models * np.int64(len(animators.pools["clip_files"].values)) + files):
         model, clips = (
             meshes.pools["model"].values[models[among[0]]],
-            animators.pools["clips"].values[files[among[0]]],
+            animators.pools["clip_files"].values[files[among[0]]],
         )
         with blaming(world, rows[among[0]]):
             rig = rig_of(model, clips)

@@ -77,7 +77,7 @@ def _markers(
 ) -> list[ClipMarker]:
     """In the order in which each entity passed them."""
     passed = []
-    for marks, among in per_value(animators, "marks", slots):
+    for marks, among in per_value(animators, "markers", slots):
         for clip, time, name in marks:
             with blaming(world, troupe.rows[among[0]]):
                 seconds = troupe.rig.seconds(clip)

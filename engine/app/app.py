@@ -41,7 +41,7 @@ from engine.scene.load import load_scene
 from engine.transform.world import World
 from engine.ui.ready import Screens
 from engine.ui.routing import Page
-from engine.ui.screens import add_screen, run_screens
+from engine.ui.screens import add_screen, follow_state, run_screens
 from engine.ui.settings import Settings, apply_settings, save_settings
 from engine.ui.widgets import Ui
 from engine.visuals.environment import Environment, Panorama, Sky, Skybox
@@ -267,6 +267,7 @@ class App:
         closable: bool | None = None,
         panel: bool = True,
         when: Condition = None,
+        during: str | None = None,
     ) -> Menu: ...
     @overload
     def screen(
@@ -280,6 +281,7 @@ class App:
         closable: bool | None = None,
         panel: bool = True,
         when: Condition = None,
+        during: str | None = None,
     ) -> Callable[[Menu], Menu]: ...
     def screen(
         self,
@@ -292,16 +294,18 @@ class App:
         closable: bool | None = None,
         panel: bool = True,
         when: Condition = None,
+        during: str | None = None,
     ) -> Any:
         """Decorate a function `(ui, world)`, called in each frame while the screen of its name is on top.
 
-        `keys` open and close it, while `when` holds. A `first` one is open when the window opens. Escape
-        and the pad's B close one that is `closable`, as all but a first one are by default.
+        `keys` open and close it, while `when` holds. A `first` one is open when the window opens. One with
+        `during` opens and closes with that state. Escape and the pad's B close one that is `closable`, as
+        all others are by default.
         """
 
         def add(menu: Menu) -> Menu:
-            may_close = not first if closable is None else closable
-            page = Page(menu, pauses, controls(keys), may_close, panel, condition_of(when))
+            may_close = not first and during is None if closable is None else closable
+            page = Page(menu, pauses, controls(keys), may_close, panel, condition_of(when), during)
             add_screen(self.screens, getattr(menu, "__name__", "screen"), page, first=first)
             return menu
 
@@ -360,7 +364,7 @@ class App:
         if feed.is_idle:
             feed.devices.resync()
         with self._inside.journal.frame():
-            self._run_ticks(ticks)
+            self._run_ticks(ticks, until_paused=not self.clock.paused)
             if ticks or not self.clock.paused:
                 self._inside.alpha = 1.0 if self.clock.paused else share_of_tick(self.clock)
             self.stats.frame_seconds = seconds
@@ -502,17 +506,20 @@ class App:
         require(hasattr(ticks, "__index__"), f"ticks is a whole number, not {ticks!r}")
         self._timeline.go_to(self.tick - ticks)
 
-    def _run_ticks(self, ticks: int) -> None:
-        started = time.perf_counter()
-        for _ in range(ticks):
+    def _run_ticks(self, ticks: int, *, until_paused: bool = False) -> None:
+        started, done = time.perf_counter(), 0
+        while done < ticks and not (until_paused and self.clock.paused):
             self._timeline.tick()
-        if ticks:
-            self.stats.tick_seconds = (time.perf_counter() - started) / ticks
+            follow_state(self.screens)
+            done += 1
+        if done:
+            self.stats.tick_seconds = (time.perf_counter() - started) / done
 
     def _run_frame(self, seconds: float) -> None:
         self.schedule.settle()
         self.schedule.run_frame(seconds)
         self._ticker.run_waiting()
+        follow_state(self.screens)
         run_screens(self.screens, seconds)
 
 

@@ -64,6 +64,10 @@ class RenderTexture(Texture):
         require(0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE, f"a size is 1 to {MAX_SIDE} pixels a side")
         self.name, self.pixels = name, np.broadcast_to(np.array((0, 0, 0, 255), np.uint8), (height, width, 4))
 
+    def update(self, pixels: ArrayLike) -> None:
+        """Refused, since only its Camera draws it."""
+        raise EngineError("a RenderTexture is drawn by its Camera; to set pixels, use a Texture")
+
     def __repr__(self) -> str:
         return f"RenderTexture({self.size}, {self.name!r})"
 

@@ -91,7 +91,8 @@ class Mixer:
                 del self._own[entity]
         for entity in sorted(objects.keys() - self._own.keys()):
             if objects[entity].playing:
-                self._own[entity] = self._start(_Playing(objects[entity], objects[entity].file, entity))
+                sound = objects[entity]
+                self._own[entity] = self._start(_Playing(sound, sound.file, entity, pauses=sound.group != "interface"))
 
     def _follow_music(self, audio: Audio) -> None:
         old = self._music

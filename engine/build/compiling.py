@@ -11,14 +11,16 @@ from engine.build.system import System
 from engine.launcher.rehearsal import NOTE
 
 START = "ecliptic_start.py"
+_COMPILE = """
+import compileall, pathlib, py_compile, sys
+root, mode = pathlib.Path(sys.prefix).parents[1], py_compile.PycInvalidationMode.UNCHECKED_HASH
+compileall.compile_dir(root, quiet=2, force=True, stripdir=str(root), invalidation_mode=mode)
+"""
 
 
 def compile_modules(system: System, runtime: Path) -> None:
     """Their bytecode is never checked against the files' times, which unzipping changes."""
-    code = "import compileall, py_compile, sys, pathlib; root = pathlib.Path(sys.executable).resolve()"
-    code += f".parents[{2 if system.is_windows else 3}]; compileall.compile_dir(root, quiet=2, force=True, workers=1,"
-    code += " stripdir=str(root), invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)"
-    system.python(runtime, "-W", "ignore", "-c", code)
+    system.python(runtime, "-W", "ignore", "-c", _COMPILE)
 
 
 def compile_kernels(system: System, runtime: Path) -> None:

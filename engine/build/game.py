@@ -57,18 +57,20 @@ def from_folder(folder: Path, output: Path) -> Game:
             if (value := value.get(part)) is None:
                 return default
         fits = type(value) is type(default) and (type(value) is not list or {*map(type, value)} <= {str})
-        kind = {str: "text in quotes", list: "a list of texts in quotes", dict: "a table"}[type(default)]
-        require(fits, f"{path}: {key} must be {kind}")
+        kinds = {"str": "text in quotes", "list": "a list of texts in quotes", "dict": "a table"}
+        require(fits, f"{path}: {key} must be {kinds[type(default).__name__]}")
         return value
 
     for key in setting("tool.ecliptic", {}):
         require_choice(f"{path}: a key of [tool.ecliptic]", key, ("icon", "exclude"))
-    for name in {"Project", "PROJECT", "Tool", "TOOL"} & table.keys() | {"Ecliptic"} & setting("tool", {}).keys():
+    for name in {"Project", "PROJECT", "Tool", "TOOL"} & table.keys() | {"Ecliptic"} & setting(
+        "tool", {}
+    ).keys():
         raise EngineError(f"{path}: write {name} in small letters")
     name, icon = setting("project.name", folder.name), setting("tool.ecliptic.icon", "")
     require(
         re.fullmatch(r"\w([\w .-]*\w)?", name) and name.lower() not in ("game", "runtime", "licences"),
-        f"{path}: {name!r} can't name the program; give [project] another name, of letters, digits and dashes",
+        f"{path}: {name!r} can't name the program; give [project] a name of letters, digits and dashes",
     )
     require(not icon or locate(icon, folder).is_file(), f"{path}: the icon {icon!r} is missing")
     exclude = setting("tool.ecliptic.exclude", [])
@@ -108,7 +110,9 @@ def is_excluded(name: str, patterns: list[str]) -> bool:
     path = PurePosixPath(name.casefold())
     rules = (each.casefold().replace("\\", "/").rstrip("/") for each in patterns)
     return any(
-        fnmatchcase(str(path), rule.removeprefix("./").lstrip("/")) if "/" in rule else fnmatchcase(path.name, rule)
+        fnmatchcase(str(path), rule.removeprefix("./").lstrip("/"))
+        if "/" in rule
+        else fnmatchcase(path.name, rule)
         for rule in rules
     )
 

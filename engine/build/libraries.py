@@ -19,8 +19,9 @@ from engine.errors import EngineError
 
 _FOR_TOOLS = {"rich", "slimgui", "typer"}
 _SPARE = """
-    bin include .lock **/__pycache__ numpy/**/tests numba/**/tests llvmlite/tests numpy/**/*.pyi numpy/**/*.a numpy/**/*.lib
-    numpy/_core/include pygame/docs pygame/examples pygame/tests *.dist-info/direct_url.json
+    bin include .lock **/__pycache__ numpy/**/tests numba/**/tests llvmlite/tests
+    numpy/**/*.pyi numpy/**/*.a numpy/**/*.lib numpy/_core/include
+    pygame/docs pygame/examples pygame/tests *.dist-info/direct_url.json
 """
 _LICENCE = re.compile(r"licen[cs]e|copying|notice|authors|lgpl", re.IGNORECASE)
 
@@ -32,7 +33,9 @@ def needs_of(game: Game) -> list[str]:
     except InvalidRequirement as error:
         raise EngineError(f"pyproject.toml: one of the dependencies is misspelt: {error}") from None
     words = {word for _, text in game.texts(".py", ".toml") for word in re.findall(r"\w+", text)}
-    homes = {name: str(getattr(getattr(engine, name), "__module__", "")) for name in words & {*engine.__all__}}
+    homes = {
+        name: str(getattr(getattr(engine, name), "__module__", "")) for name in words & {*engine.__all__}
+    }
     solid = ("engine.physics", "engine.controllers", "engine.terrain", "engine.navigation")
     suffixes = {Path(name).suffix.lower() for name in game.files}
     used = {
@@ -44,7 +47,11 @@ def needs_of(game: Game) -> list[str]:
     is_compressed = any(b"_draco_mesh_" in data or b"_meshopt_" in data for data in models)
     extra = {"extra": "compression" if is_compressed else ""}
     engines = [Requirement(each) for each in metadata.requires("ecliptic") or ()]
-    wanted = [each for each in engines if each.name not in spare and (not each.marker or each.marker.evaluate(extra))]
+    wanted = [
+        each
+        for each in engines
+        if each.name not in spare and (not each.marker or each.marker.evaluate(extra))
+    ]
     return [*(f"{each.name}{each.specifier}" for each in wanted), *own]
 
 
@@ -56,7 +63,10 @@ def add_libraries(game: Game, needs: list[str], system: System, target: Path, li
         overrides.write_text("ecliptic; sys_platform == 'none'\n")  # it is copied, since no index has it
         run(
             *(uv.find_uv_bin(), "pip", "install", "--quiet", "--directory", game.folder, "--target", target),
-            *("--python-platform", "x86_64-pc-windows-msvc" if system.is_windows else "x86_64-manylinux_2_28"),
+            *(
+                "--python-platform",
+                "x86_64-pc-windows-msvc" if system.is_windows else "x86_64-manylinux_2_28",
+            ),
             *("--python", sys.executable, "--python-version", VERSION, "--link-mode", "copy"),
             *("--constraints", pins.as_uri(), "--overrides", overrides.as_uri(), "--", *needs),
         )
@@ -76,10 +86,23 @@ def add_libraries(game: Game, needs: list[str], system: System, target: Path, li
 def keep_licence(library: metadata.Distribution, licences: Path) -> None:
     folder = licences / f"{library.name}-{library.version}"
     folder.mkdir(parents=True, exist_ok=True)
-    keys = ("Name", "Version", "Author", "Author-email", "Home-page", "Project-URL", "License-Expression", "License")
+    keys = (
+        "Name",
+        "Version",
+        "Author",
+        "Author-email",
+        "Home-page",
+        "Project-URL",
+        "License-Expression",
+        "License",
+    )
     lines = [f"{key}: {value}" for key in keys for value in library.metadata.get_all(key) or ()]
     lines += [each for each in library.metadata.get_all("Classifier") or () if each.startswith("License")]
     (folder / "about.txt").write_text("\n".join(lines) + "\n", "utf-8")
     for file in library.files or ():
-        if _LICENCE.search(str(file)) and file.suffix not in (".py", ".pyc") and Path(file.locate()).is_file():
+        if (
+            _LICENCE.search(str(file))
+            and file.suffix not in (".py", ".pyc")
+            and Path(file.locate()).is_file()
+        ):
             shutil.copyfile(file.locate(), folder / "-".join(file.parts[1:] or file.parts))

@@ -11,8 +11,8 @@ from engine.build.game import Game, is_excluded
 from engine.core.files import parse_toml
 from engine.errors import EngineError, require
 
-ASSETS = (*SUFFIXES, ".png", ".jpg", ".jpeg", ".webp", ".hdr", ".wav", ".ogg", ".mp3", ".flac", ".ttf", ".otf")
-ASSETS += (".toml", ".glsl", ".vert", ".frag")
+ASSETS = {*SUFFIXES, ".png", ".jpg", ".jpeg", ".webp", ".hdr", ".wav", ".ogg", ".mp3", ".flac"}
+ASSETS |= {".ttf", ".otf", ".toml", ".glsl", ".vert", ".frag"}
 
 
 def check_assets(game: Game) -> None:
@@ -32,7 +32,9 @@ def check_assets(game: Game) -> None:
                     faults.append(f"{scene}:{text.count(chr(10), 0, max(text.find(name), 0)) + 1}: {name!r}")
     require(
         not faults,
-        "\n  ".join(["these files are missing, excluded, or outside the game's folder:", *dict.fromkeys(faults)])
+        "\n  ".join(
+            ["these files are missing, excluded, or outside the game's folder:", *dict.fromkeys(faults)]
+        )
         + "\nIf the game itself writes one, list its name under `exclude` in pyproject.toml.",
     )
 

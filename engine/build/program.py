@@ -32,7 +32,8 @@ calls.BeginUpdateResourceW.restype = number
 update = number(calls.BeginUpdateResourceW(str(folder / "program.exe"), True))
 for file in folder.glob("*.bin"):
     kind, name = map(int, file.stem.split("-"))
-    assert calls.UpdateResourceW(update, number(kind), number(name), 1033, data := file.read_bytes(), len(data))
+    data = file.read_bytes()
+    assert calls.UpdateResourceW(update, number(kind), number(name), 1033, data, len(data))
 assert calls.EndUpdateResourceW(update, False)
 """
 _ICON, _ICON_GROUP, _VERSION = 3, 14, 16
@@ -75,7 +76,9 @@ def _icons(icon: Image.Image) -> dict[tuple[int, int], bytes]:
 def _version(game: Game) -> bytes:
     """A VS_VERSIONINFO, which Explorer shows among the file's properties."""
     a, b, c, d = [min(int(part), 0xFFFF) for part in [*re.findall(r"[0-9]+", game.version), *"0000"][:4]]
-    fixed = struct.pack("<13I", 0xFEEF04BD, 1 << 16, *(a << 16 | b, c << 16 | d) * 2, 0x3F, 0, 0x40004, 1, 0, 0, 0)
+    fixed = struct.pack(
+        "<13I", 0xFEEF04BD, 1 << 16, *(a << 16 | b, c << 16 | d) * 2, 0x3F, 0, 0x40004, 1, 0, 0, 0
+    )
     texts = dict.fromkeys(("FileDescription", "ProductName"), game.name)
     texts |= dict.fromkeys(("FileVersion", "ProductVersion"), game.version)
     strings = _block("StringFileInfo", "", _block("040904B0", "", *(_block(*each) for each in texts.items())))

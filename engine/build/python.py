@@ -11,15 +11,25 @@ import rattler
 from engine.build.system import VERSION, System
 from engine.errors import EngineError
 
-_SPARE_PACKAGES = ("tk", "ncurses", "readline", "ld_impl", "libnsl", "libxcrypt", "libpython", "tzdata", "vcomp")
+_SPARE_PACKAGES = (
+    "tk",
+    "ncurses",
+    "readline",
+    "ld_impl",
+    "libnsl",
+    "libxcrypt",
+    "libpython",
+    "tzdata",
+    "vcomp",
+)
 _THE_PLAYERS_OWN = ("libgcc", "libgomp", "libstdcxx", "_openmp")
 """The graphics driver is built against these, so ours must not stand in for them."""
 _SPARE_FILES = """
-    conda-meta include share man etc x86_64* compiler_compat libs Scripts Tools Library/include Library/lib
-    Library/share Library/cmake Library/bin/*.exe Library/bin/api-ms-* Library/bin/ucrtbase.dll api-ms-* **/*.pdb **/*.a
-    **/__pycache__ lib/pkgconfig lib/cmake lib/libpython* lib/python*/config-* **/site-packages/* **/test **/idlelib
-    **/tkinter **/turtledemo **/ensurepip **/lib2to3 **/pydoc_data **/venv **/_tkinter* **/_test* **/_curses*
-    **/readline.* **/nis.* **/_crypt.*
+    conda-meta include share man etc x86_64* compiler_compat libs Scripts Tools api-ms-*
+    Library/include Library/lib Library/share Library/cmake Library/bin/*.exe Library/bin/api-ms-*
+    lib/pkgconfig lib/cmake lib/libpython* lib/python*/config-* **/*.pdb **/*.a **/__pycache__
+    **/site-packages/* **/test **/idlelib **/tkinter **/turtledemo **/ensurepip **/lib2to3 **/pydoc_data
+    **/venv **/_tkinter* **/_test* **/_curses* **/readline.* **/nis.* **/_crypt.* Library/bin/ucrtbase.dll
 """
 
 
@@ -39,20 +49,30 @@ def _fetch(system: System, work: Path) -> None:
     subdir = rattler.Subdir("win-64" if system.is_windows else "linux-64")
     needs = {"__win": "10"} if system.is_windows else {"__glibc": "2.28", "__linux": "4", "__unix": "0"}
     oldest = [
-        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
+        )
         for name, version in needs.items()
     ]
 
     async def install() -> None:
         platforms = [subdir, rattler.Subdir("noarch")]
-        found = await rattler.solve(["conda-forge"], [f"python={VERSION}"], None, platforms, virtual_packages=oldest)
-        wanted = [each for each in found if not each.name.normalized.startswith(_SPARE_PACKAGES + _THE_PLAYERS_OWN)]
-        await rattler.install(wanted, work / "ready/python", work / "packages", platform=subdir, show_progress=False)
+        found = await rattler.solve(
+            ["conda-forge"], [f"python={VERSION}"], None, platforms, virtual_packages=oldest
+        )
+        wanted = [
+            each for each in found if not each.name.normalized.startswith(_SPARE_PACKAGES + _THE_PLAYERS_OWN)
+        ]
+        await rattler.install(
+            wanted, work / "ready/python", work / "packages", platform=subdir, show_progress=False
+        )
 
     try:
         asyncio.run(install())
     except Exception as error:  # rattler's errors have no common base
-        raise EngineError(f"can't fetch Python {VERSION} for {system.name} from conda-forge: {error}") from None
+        raise EngineError(
+            f"can't fetch Python {VERSION} for {system.name} from conda-forge: {error}"
+        ) from None
     for texts in work.glob("packages/*/info/licenses"):
         about = json.loads(texts.with_name("index.json").read_bytes())
         shutil.copytree(texts, work / f"ready/licences/{about['name']}-{about['version']}")

@@ -69,7 +69,9 @@ class System:
         if not library.exists():
             with TemporaryDirectory() as folder:
                 exports = Path(folder, "exports.def")
-                exports.write_text(f"LIBRARY {library.name}\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+                exports.write_text(
+                    f"LIBRARY {library.name}\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
+                )
                 run("ld", "-m", "i386pep", "--shared", "-e", "0", "-o", library, exports)
         return variables
 
@@ -83,5 +85,8 @@ def run(*command: str | Path, **environment: str) -> str:
         encoding="utf-8",
         errors="replace",
     )
-    require(not done.returncode, f"the build stopped, since {Path(command[0]).name} failed:\n{done.stderr[-4000:]}")
+    require(
+        not done.returncode,
+        f"the build stopped, since {Path(command[0]).name} failed:\n{done.stderr[-4000:]}",
+    )
     return done.stdout

@@ -34,10 +34,14 @@ def build(
     require(
         is_sample or Path(game).is_dir(), f"there is no folder or sample named {game!r}{suggest(game, known)}"
     )
-    made = from_sample(known[game.lower()], [*known]) if is_sample else from_folder(Path(game).resolve(), output)
+    made = (
+        from_sample(known[game.lower()], [*known]) if is_sample else from_folder(Path(game).resolve(), output)
+    )
     console = Console(stderr=True, highlight=False)
     with console.status("", spinner="line"):
-        notes = build_game(made, System(system), output, lambda step: console.print(f"{next(steps)}/{STEPS} {step}"))
+        notes = build_game(
+            made, System(system), output, lambda step: console.print(f"{next(steps)}/{STEPS} {step}")
+        )
     archive = output / f"{made.name}-{system}.zip"
     print(
         *notes,

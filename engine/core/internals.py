@@ -42,6 +42,8 @@ class Internals:
         """Each with whether it is steady."""
         self.rate = 60
         """Ticks a second."""
+        self.on_reset: Callable[[type], object] = bool
+        """Called with the class of a resource that has been replaced, or set afresh by a scene."""
         self.on_edit: Callable[[], object] = bool
         """Called when the state is changed between ticks in a way that a replay would not repeat."""
         self.in_tick = False

@@ -61,6 +61,8 @@ class Journal:
         self.tick_began = self.tick_ended = self._tick_before_began = 0
         self.reader: Reader | None = None
         """That of the running system."""
+        self.only_in_state = False
+        """Whether it runs only in some states, so that the events of others are not kept for it."""
         self.until = 0
         """The stamp at which it began. What it does itself, it reads next time."""
         self.readers: list[Reader] = []
@@ -88,6 +90,8 @@ class Journal:
         reader = self.reader
         if reader is None:
             return self.between(topic, self.tick_began)
+        if self.only_in_state and topic[0] == "sent":
+            return self.between(topic, max(reader.since, self._tick_before_began), self.until)
         if topic not in reader.asked and not self._is_awake(reader):
             reader.asking.add(topic)
             return self.between(topic, self._tick_before_began, self.until)

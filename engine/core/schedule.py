@@ -177,6 +177,7 @@ class Schedule:
         journal.until = journal.now = journal.now + 1
         try:
             journal.reader, entities.in_system, store.borrowers = reader, True, borrowers + 1
+            journal.only_in_state = isinstance(entry.when, _InStates)
             if entry.when is None or entry.when(world):
                 runs = True
                 entry.run(world, dt)
@@ -192,11 +193,16 @@ class Schedule:
             entry.seconds = perf_counter() - started
 
 
+class _InStates(tuple[str, ...]):
+    def __call__(self, world: BaseWorld) -> bool:
+        return world.state in self
+
+
 def condition_of(when: Any) -> Any:
     """A function of the world, or None."""
     states = (when,) if isinstance(when, str) else tuple(when) if isinstance(when, list | tuple) else None
     if states and all(isinstance(each, str) for each in states):
-        when = lambda world: world.state in states  # noqa: E731
+        return _InStates(states)
     fits = when is None or _takes(when, None)
     require(fits, f"`when` is a state, a list of states, or a function of the world, not {when!r}")
     return when

@@ -284,6 +284,8 @@ class BaseWorld:
         """Share one object between systems, in place of any of the same type."""
         require(not isinstance(resource, type), "give add_resource an object, not its class")
         resource = self._current(resource)
+        if self._internals.resources.get(type(resource), resource) is not resource:
+            self._internals.on_reset(type(resource))
         self._internals.resources[type(resource)] = resource
         return resource
 

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,9 @@ class Tweens:
     """By the stored name of the class, and the field. Each tick joins a list into one array."""
     events: dict[int, Any] = field(default_factory=dict)
     count: int = 0
+
+    def __migrate__(self, today: Callable[[str, str], tuple[str, str] | None]) -> None:
+        self.rows = {key: rows for was, rows in self.rows.items() if (key := today(*was))}
 
 
 def tween(
@@ -78,6 +81,13 @@ def tween(
         )
         rows[:, ENTITY] = ids
         own.rows.setdefault((stored_name(type(owners[0])), name), []).append(rows.astype(float))
+
+
+def end_tweens(world: World, resource: type) -> None:
+    own = internals(world).resources.get(Tweens)
+    for (stored, _), batches in own.rows.items() if own else ():
+        if stored == stored_name(resource):
+            batches[:] = [rows[rows[:, ENTITY] != 0] for rows in batches]
 
 
 def _goal(owner: Any, name: str, value: Any) -> Array:

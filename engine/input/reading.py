@@ -78,7 +78,7 @@ class PlayerInput:
         return own(self._number, PRESENT) in self._feed.shown.pressed
 
     @property
-    def left(self) -> bool:
+    def departed(self) -> bool:
         """Whether this player lost their last device in this tick."""
         return own(self._number, PRESENT) in self._feed.shown.released
 

@@ -12,7 +12,7 @@ from engine.visuals.mesh import Mesh
 
 def clip_edits(playback: Playback) -> dict[str, Any]:
     """Draw the widgets of `clip` and `time`, and return what the user has just changed."""
-    clips = rig_of(sibling_of(playback, Mesh).model, sibling_of(playback, Animator).clips).clips
+    clips = rig_of(sibling_of(playback, Mesh).model, sibling_of(playback, Animator).clip_files).clips
     names, clip = [*clips], clips.get(playback.clip)
     chosen, at = imgui.combo(
         "clip", names.index(playback.clip) if clip else -1, [n or "(none)" for n in names]

@@ -103,4 +103,6 @@ class Offers:
 
     def first_values(self, cls: type) -> dict[str, Any]:
         like = _LIKE.get(cls.__name__)
-        return {n: self.first_value(f.shape, like) for n, f in fields_of(cls).items() if f.default is REQUIRED}
+        return {
+            n: self.first_value(f.shape, like) for n, f in fields_of(cls).items() if f.default is REQUIRED
+        }

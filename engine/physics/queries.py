@@ -196,7 +196,7 @@ def box_cast(
     layers: Sequence[int] | None = None,
     ignore: int | None = None,
 ) -> Hit | None:
-    """As `sphere_cast`, for a box."""
+    """As `sphere_cast`, for a box. It misses Agents that have no Collider."""
     return _cast(world, origin, direction, distance, _box(size), rotation, layers, ignore)
 
 
@@ -212,7 +212,7 @@ def capsule_cast(
     layers: Sequence[int] | None = None,
     ignore: int | None = None,
 ) -> Hit | None:
-    """As `sphere_cast`, for a capsule that stands `height` tall from end to end."""
+    """As `sphere_cast`, for a capsule that stands `height` tall. It misses Agents with no Collider."""
     require(0 < 2 * radius <= height, f"a capsule of radius {radius} can't be {height} tall")
     capsule = "capsule_y", height / 2 - radius, radius
     return _cast(world, origin, direction, distance, capsule, rotation, layers, ignore)
@@ -242,7 +242,7 @@ def overlap_box(
     layers: Sequence[int] | None = None,
     ignore: int | None = None,
 ) -> list[int]:
-    """As `overlap_sphere`, for a box."""
+    """As `overlap_sphere`, for a box. It misses Agents that have no Collider."""
     return _overlap(world, center, _box(size), rotation, layers, ignore)
 
 

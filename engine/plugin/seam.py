@@ -27,7 +27,18 @@ class Host(Protocol):
     ) -> None:
         """See `App.add_system`."""
 
-    def each(self, function: Any, /, phase: Phase = "update") -> Any:
+    def each(
+        self,
+        function: Any,
+        /,
+        phase: Phase = "update",
+        *,
+        before: Any = None,
+        after: Any = None,
+        when: Any = None,
+        having: Any = (),
+        without: Any = (),
+    ) -> Any:
         """See `App.each`."""
 
 

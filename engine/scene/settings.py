@@ -58,6 +58,8 @@ class Settings:
             was, made = before.resources.get(cls, {}), construct(cls, values)
             if cls not in internals(world).resources:
                 world.add_resource(made)
+            elif fresh:
+                internals(world).on_reset(cls)
             for name in fields_of(cls):
                 if fresh or repr(was.get(name, ...)) != repr(values.get(name, ...)):
                     object.__setattr__(internals(world).resources[cls], name, getattr(made, name))

@@ -28,6 +28,7 @@ class Page:
     closable: bool = True
     panel: bool = True
     when: Callable[[Any], object] | None = None
+    during: str | None = None
 
 
 @dataclass(eq=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
+from itertools import takewhile
 from typing import Any
 
 from engine.audio.sound import Sound, play_sound
@@ -35,6 +36,8 @@ class ScreenStack:
         self._stack: list[Shown] = []
         self._huds: list[Shown] = []
         self._first: str | None = None
+        self._state: str | None = None
+        """The game's, when the screens last followed it."""
         self._router = Router(self._devices, self._targets, self._open_by_key)
         self._was_paused: bool | None = None
         self._pointer, self._running = self._devices.pointer, False
@@ -169,6 +172,7 @@ def add_screen(screens: ScreenStack, name: str, page: Page, *, first: bool = Fal
     screens._devices.taker, screens._first = screens._router.take, name if first else screens._first
     if name:
         screens._pages[name] = page
+        screens._state = screens._state if page.during is None else None
         for shown in screens._stack:
             shown.page = page if shown.name == name else shown.page
     else:
@@ -178,6 +182,19 @@ def add_screen(screens: ScreenStack, name: str, page: Page, *, first: bool = Fal
 def run_screens(screens: ScreenStack, seconds: float) -> None:
     if (screens._stack or screens._huds) and not screens._running:
         screens._frame(seconds)
+
+
+def follow_state(screens: ScreenStack) -> None:
+    """A replay has no one to close them, so they wait for its end."""
+    state = screens._app.world.state
+    if state != screens._state and not screens._timeline.is_replaying:
+        screens._state, stack = state, screens._stack
+        kept = [*takewhile(lambda shown: shown.page.during in (None, state), stack)]
+        if kept != stack:
+            screens._change(kept)
+        for name, page in screens._pages.items():
+            if page.during == state:
+                screens.open(name)
 
 
 def open_first(screens: ScreenStack) -> None:

@@ -61,6 +61,12 @@ class Settings:
         types = (int, float) if type(default) is float else (type(default),)
         return value if default is None or type(value) in types else default
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._read()["game"]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self._read()["game"]])
+
     def __getitem__(self, name: str) -> Any:
         return self._read()["game"][name]
 

@@ -49,7 +49,7 @@ class Ui:
         self._add(Node("picture", width=width, height=height, color=rgba(color), picture=texture))
 
     def bar(
-        self, value: float, text: str = "", *, color: Color | None = None, width: float | None = None
+        self, value: float, *, text: str = "", color: Color | None = None, width: float | None = None
     ) -> None:
         """A gauge, filled as `value` goes from 0 to 1."""
         self._add(

@@ -1,4 +1,4 @@
-"""How each attacker behaves. These are compiled, and a thousand of them take under a millisecond."""
+"""How each attacker behaves. All of these are compiled."""
 
 import numpy as np
 

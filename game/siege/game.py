@@ -41,7 +41,7 @@ def dawn(world: World) -> None:
 
 def draw_the_curtain(world: World, dt: float) -> None:
     if world.events(Curtain):
-        world.resource(App).screens.open("ending")
+        world.state = "over"
 
 
 def plugin(app: App) -> None:
@@ -62,7 +62,7 @@ def plugin(app: App) -> None:
     app.on_enter("playing", begin)
     app.on_enter("won", dawn)
     app.on_enter("lost", lambda world: world.emit(Curtain(), after=1.5))
-    app.screen(hud.ending, pauses=True, closable=False)
+    app.screen(hud.ending, pauses=True, during="over")
     app.screens.theme = Theme(move_sound=ASSETS / "move.wav", press_sound=ASSETS / "press.wav")
     app.screens.add_pause()
     app.screens.add_settings()

@@ -62,7 +62,8 @@ def show_hud(world: World, dt: float) -> None:
 
 
 def ending(ui: Ui, world: World) -> None:
-    app, night, has_won = world.resource(App), world.resource(Night), world.state == "won"
+    app, night = world.resource(App), world.resource(Night)
+    has_won = night.ending == "Dawn"
     ui.label(night.ending, 64, color=GOLD if has_won else RED)
     ui.label(
         "The beacon still burns, and the host is gone."

@@ -33,11 +33,8 @@ def work_gates(world: World, dt: float) -> None:
     player = world.get(world.find("player"), Transform).position
     for entity, (gate, ward, pose) in world.query(Gate, Ward, Transform):
         if ward.health <= 0 and not gate.is_broken:
-            gate.is_broken, world.get(entity, Obstacle).active, world.resource(Plan).is_breached = (
-                True,
-                False,
-                True,
-            )
+            gate.is_broken = world.resource(Plan).is_breached = True
+            world.get(entity, Obstacle).active = False
             play_sound(world, Sound(FILES / "crack.wav", near=25), pose.world_position)
             world.spawn(Transform(pose.world_position + (0, 1.5, 0)), _splinters())
             announce(world, f"The {side_of(world, entity)} gate has fallen!")
@@ -65,11 +62,8 @@ def mend(world: World) -> None:
 
 
 def keep_watch(world: World, dt: float) -> None:
-    beacon, player, flame = (
-        world.get(world.find("beacon"), Ward),
-        world.get(world.find("player"), Ward),
-        world.find("beacon/flame"),
-    )
+    beacon, player = (world.get(world.find(name), Ward) for name in ("beacon", "player"))
+    flame = world.find("beacon/flame")
     share = beacon.health / beacon.most
     world.get(flame, PointLight).intensity = share**0.5 * world.random.uniform(100, 115)
     world.get(flame, Emitter).rate = 70 * share**0.5

@@ -29,11 +29,8 @@ GLOWING = Material(unlit=True)
 
 
 def use_arms(world: World, dt: float) -> None:
-    arms, keys, eyes = (
-        world.resource(Arms),
-        world.resource(Input),
-        world.get(world.find("player/eyes"), Transform),
-    )
+    arms, keys = world.resource(Arms), world.resource(Input)
+    eyes = world.get(world.find("player/eyes"), Transform)
     arms.reloading, arms.refilling = max(arms.reloading - dt, -dt), max(arms.refilling - dt, 0)
 
     def launch(speed: float, way: tuple[float, float, float], size: object, shot: Shot, trail: Trail) -> None:

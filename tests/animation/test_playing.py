@@ -166,7 +166,7 @@ def test_a_blend_is_at_one_time_or_in_one_phase(app, world):
 )
 def test_a_mark_is_sent_once_each_time_it_is_passed(app, world, playing, ticks, expected):
     marks = [("Slide", 1, "end"), ("Slide", 0, "start"), ("Slide", 0.5, "half"), ("Bend", 0.2, "other")]
-    entity, _ = figure(world, clip="Slide", marks=marks, **playing)
+    entity, _ = figure(world, clip="Slide", markers=marks, **playing)
     markers, ends = heard(app, ClipMarker), heard(app, ClipEnded)
     app.step(ticks)
     assert markers == [(t, ClipMarker(entity, "Slide", n)) for t, n in expected]
@@ -207,12 +207,12 @@ def test_root_motion_moves_the_entity_or_walks_its_character(app, world):
 
 def test_clips_come_from_a_file_with_the_same_joints_in_any_unit(world):
     bare, lender = arm("bare.gltf", clips=False, prefix="a:"), arm("Moves.gltf", prefix="b:", unit=0.01)
-    entity = world.spawn(Mesh(bare), Animator("Slide", time=0.5, clips=[lender]))
+    entity = world.spawn(Mesh(bare), Animator("Slide", time=0.5, clip_files=[lender]))
     close(joint(world, entity, "a:hand"), (4, 2, 0), 1e-5)
     world.get(entity, Animator).clip = "Moves"  # the longest, Lean
     close(joint(world, entity, "a:elbow"), np.subtract(bent(-15), (0, 1, 0)), 1e-6)
     with pytest.raises(EngineError, match="no clip for a joint"):
-        world_bounds(world, world.spawn(Mesh("cube"), Animator(clips=[lender])))
+        world_bounds(world, world.spawn(Mesh("cube"), Animator(clip_files=[lender])))
 
 
 def test_each_entity_has_its_own_pose_and_morph_weights(world):
@@ -285,7 +285,12 @@ def test_it_saves_rewinds_and_goes_into_scenes(app, world):
         JointTurn("hand", target=world.spawn(Transform((1, 0, 2)), name="t")),
     )
     entity, animator = figure(
-        world, *more, clip="Slide", marks=[("Hop", 0.5, "top")], morphs={"Long": 0.5}, clips=[arm("b.gltf")]
+        world,
+        *more,
+        clip="Slide",
+        markers=[("Hop", 0.5, "top")],
+        morphs={"Long": 0.5},
+        clip_files=[arm("b.gltf")],
     )
     sword = world.spawn(Transform((0, 0.5, 0)), Socket("hand"), parent=entity, name="sword")
     app.step(10)
@@ -309,7 +314,11 @@ def test_it_saves_rewinds_and_goes_into_scenes(app, world):
     other.step(0)
     close(place(other.world, other.world.find("sword")), place(world, sword), 1e-6)
     loaded = other.world.query(Animator)[0][1][0]
-    assert (loaded.marks, loaded.morphs, len(loaded.clips)) == ((("Hop", 0.5, "top"),), (("Long", 0.5),), 1)
+    assert (loaded.markers, loaded.morphs, len(loaded.clip_files)) == (
+        (("Hop", 0.5, "top"),),
+        (("Long", 0.5),),
+        1,
+    )
 
 
 def test_mistakes_are_named_and_change_nothing(app, world):
@@ -323,7 +332,7 @@ def test_mistakes_are_named_and_change_nothing(app, world):
         (lambda: animator.blend({"Bend": 1, "Len": 1}), "Lean"),
         (lambda: animator.morph("Lung", 1), "Long"),
         (lambda: node_matrix(world, entity, "elbo"), "entity 1.*arm.gltf.*elbow"),
-        (lambda: Animator(marks=[("Bend", "soon")]), "clip, seconds, name"),
+        (lambda: Animator(markers=[("Bend", "soon")]), "clip, seconds, name"),
     ):
         with pytest.raises(EngineError, match=words):
             mistake()

@@ -64,7 +64,7 @@ def test_fbx_clips_play_from_another_file_or_say_which_python_they_need(shared, 
     path = shared / "animation/fbx/maya_kenney_character_7700_binary.fbx"
     if READS_FBX_RIGS:
         own, borrowed = (
-            world.spawn(Mesh(path), Animator(c, time=0.3, clips=[path])) for c in ("Take 001", path.stem)
+            world.spawn(Mesh(path), Animator(c, time=0.3, clip_files=[path])) for c in ("Take 001", path.stem)
         )
         close(world_bounds(world, borrowed), world_bounds(world, own), 1e-4)
         slime = shared / "models/more/maya_slime_7500_binary.fbx"  # its joints don't inherit scale

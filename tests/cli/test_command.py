@@ -12,7 +12,18 @@ from PIL import Image
 
 from support import DATA, ROOT, close, ecliptic, write
 
-SAMPLES = ["crowd", "flight", "flock", "freelook", "matrices", "pipeline", "rally", "swarm", "target"]
+SAMPLES = [
+    "crowd",
+    "flight",
+    "flock",
+    "freelook",
+    "matrices",
+    "pipeline",
+    "rally",
+    "siege",
+    "swarm",
+    "target",
+]
 PLUGIN = """
 from dataclasses import dataclass
 from engine import Transform

@@ -17,7 +17,7 @@ from engine import (
     fade_to,
     tween,
 )
-from support import close, stage
+from support import close, stage, write
 
 
 @dataclass
@@ -180,3 +180,26 @@ def test_a_fade_covers_the_change_of_state():
         app.step(15)
         seen.append((app.screenshot()[0, 0, 0], app.world.state == "two"))
     close(seen, [(127.5, 0), (0, 1), (127.5, 1), (255, 1)], 0.6)
+
+
+def test_a_system_of_one_state_gets_no_stale_events_from_another(app, world):
+    heard = []
+    app.add_system(lambda world, dt: heard.extend(world.events(Ring)), when="playing")
+    app.on_enter("playing", lambda world: world.emit(Ring(world.tick)))
+    for state in ("playing", "title", "playing"):
+        world.state = state
+        app.step(5)
+        world.emit(Ring(-1), after=2 / 60) if state == "playing" else None
+    assert heard == [Ring(0), Ring(10)]
+
+
+@pytest.mark.parametrize("way", ["scene", "resource"])
+def test_a_tween_ends_when_its_resource_is_replaced(app, world, way):
+    tween(world, None, Environment, exposure=0.1, seconds=1)
+    app.step(10)
+    if way == "scene":
+        app.load_scene(write("next.toml", "format = 1"), replace=True)
+    else:
+        world.add_resource(Environment())
+    app.step(60)
+    assert world.resource(Environment).exposure == 1

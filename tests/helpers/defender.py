@@ -7,7 +7,7 @@ import numpy as np
 from engine import FirstPerson, Transform, find_path
 from game.siege.state import Attacker, Night
 
-POSTS = np.array([(0, 4, -16.6), (16.6, 4, 0), (0, 4, 16.6), (-16.6, 4, 0)])
+POSTS = np.array([(0, 4, -17.4), (17.4, 4, 0), (0, 4, 17.4), (-17.4, 4, 0)])
 LIKED = ("Twin", "Windlass", "Apprentice", "Big", "Bodkins", "Iron", "Pitch")
 
 
@@ -27,19 +27,27 @@ def defend(app, *, throws=True):
         sides = np.argmax(places[:, ::2] @ POSTS[:, ::2].T, axis=1)
         side = np.bincount(sides, threat, 4).argmax()
         is_inside = (out < 14.4).sum() > 0
-        post = POSTS[side] * ((0.9, 1, 0.9) if is_inside else 1)
-        seen = (out < 17) if is_inside else (sides == side) if np.linalg.norm(post - body.position) < 12 else out < 17
+        post = POSTS[side] * ((0.85, 1, 0.85) if is_inside else 1)
+        seen = (
+            (out < 17)
+            if is_inside
+            else (sides == side)
+            if np.linalg.norm(post - body.position) < 12
+            else out < 17
+        )
         near = np.linalg.norm(places - body.position, axis=1)
         seen |= (near < 5) & (abs(places[:, 1] - body.position[1]) < 1)
-        seen &= (out > 18.6) | (out < 17.5)
         if seen.any():
             gap = near[seen].min()
             aim = places[seen][near[seen].argmin()] + (0, 1.1, 0)
             held |= {"mouse left"} if gap < 35 else set()
             held |= {"mouse right"} if throws and gap < 16 and seen.sum() > 4 else set()
         path = find_path(world, body.position, post)
-        if path is not None and np.linalg.norm(post - body.position) > 0.8:
-            way = next((p for p in path if np.linalg.norm((p - body.position)[::2]) > 0.5), post) - body.position
+        if path is not None and np.linalg.norm(post - body.position) > 0.2:
+            way = (
+                next((p for p in path if np.linalg.norm((p - body.position)[::2]) > 0.5), post)
+                - body.position
+            )
             ahead, right = way @ body.forward, way @ body.right
             held |= {"left shift"} if np.linalg.norm(post - body.position) > 4 else set()
             held |= {"w" if ahead > 0 else "s"} if abs(ahead) > 0.4 * abs(right) else set()

@@ -31,13 +31,13 @@ def write(name, text):
     return path
 
 
-def ecliptic(*arguments, status=0, **environment):
+def ecliptic(*arguments, status=0, timeout=300, **environment):
     done = subprocess.run(
         [COMMAND, *map(str, arguments)],
         capture_output=True,
         text=True,
         env=os.environ | environment,
-        timeout=300,
+        timeout=timeout,
     )
     assert done.returncode == status, done.stderr
     return done

@@ -28,6 +28,7 @@ from engine import (
     RigidBody,
     Transform,
     load_model,
+    tween,
 )
 from support import close, python, write
 
@@ -291,3 +292,24 @@ def test_a_slot_follows_the_game_to_a_new_folder(level):
     assert (
         Path(python(Path("new place/main.py").absolute()).strip()) == Path("new place/art/ore.obj").absolute()
     )
+
+
+@pytest.mark.parametrize("base", ["dataclass", "column"])
+def test_a_running_tween_follows_its_field_through_a_migration(base):
+    purse = define("Purse", base, {"gold": (float, 0.0), "lint": (float, 0.0)})
+    wallet = define("Wallet", base, {"coins": (float, 0.0)})
+    app = App()
+    tween(app.world, app.world.spawn(purse(), name="hero"), purse, gold=60, lint=5, seconds=1)
+    app.step(10)
+    app.save_game("slot.save")
+    app = patched(wallet, version=2)
+
+    @app.saves.migration(2)
+    def second(save):
+        save.rename("Purse.gold", "coins")
+        save.drop("Purse.lint")
+        save.rename("Purse", "Wallet")
+
+    found = hero(app, wallet)
+    app.step(20)
+    close(found.coins, 30)

@@ -304,3 +304,28 @@ def test_right_to_left_text_is_ordered_and_joined(dejavu):
         runs(inked(f"m {narrow} {wide}", font=font))[-1] < 8 < runs(inked(f"m {narrow} {wide}", font=font))[0]
     )
     assert len(runs(inked("\u0633\u0644\u0645", font=font))) == 1
+
+
+def test_a_screen_opens_and_closes_with_its_state_and_stops_the_frames_ticks(app, world):
+    @app.screen(during="lost", pauses=True)
+    def game_over(ui, world):
+        ui.button("Again")
+
+    @app.system
+    def lose(world, dt):
+        world.state = "lost" if world.tick >= 1 else ""
+
+    before = app.snapshot()
+    app.advance(0.12)
+    tap(app, "escape")
+    assert (app.tick, app.screens.current) == (2, "game_over")
+    after = app.snapshot()
+    for snapshot, screen in ((before, None), (after, "game_over")):
+        app.restore(snapshot)
+        app.advance(0)
+        assert (app.screens.current, app.clock.paused) == (screen, bool(screen))
+
+
+def test_settings_say_which_of_the_games_own_they_hold(app):
+    app.settings["hard"] = True
+    assert ("hard" in app.settings, "easy" in app.settings, [*app.settings]) == (True, False, ["hard"])

@@ -34,6 +34,7 @@ def test_with_an_empty_cache_no_frame_of_any_sample_waits_for_the_compiler(windo
         "crowd",
         "flight",
         "rally",
+        "siege",
     ):
         options = {"flight": ["--input", ROOT / "assets/flight/win.toml"], "swarm": ["--count", 3000]}.get(
             sample, []
@@ -41,8 +42,9 @@ def test_with_an_empty_cache_no_frame_of_any_sample_waits_for_the_compiler(windo
         window.play(
             sample, "--size", "320x180", *options, code=WATCH, NUMBA_CACHE_DIR=str(tmp_path / "cache")
         )
+        window.keys(*["Return"] * (sample == "siege"))
         window.xdo("keydown", "w", "keydown", "a", "keydown", "space", "keydown", "c")
-        goal = window.state()["tick"] + (300 if sample == "flight" else 40)
+        goal = window.state()["tick"] + {"flight": 300, "siege": 480}.get(sample, 40)
         assert window.until(lambda state, goal=goal: state["tick"] > goal)["late"] == [], sample
         window.xdo("keyup", "w", "keyup", "a", "keyup", "space", "keyup", "c")
         window.kill()

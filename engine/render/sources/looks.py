@@ -102,7 +102,7 @@ class Looks:
         meshes, animators, animated = column_table(world, Mesh), column_table(world, Animator), []
         self.models = meshes["model"][: meshes.end].copy() if animators.count else meshes["model"]
         for troupe in troupes(world, members(world, Animator).rows) if animators.count else ():
-            slots, files = meshes.slots(troupe.rows), animators["clips"][animators.slot_at[troupe.rows[0]]]
+            slots, files = meshes.slots(troupe.rows), animators["clip_files"][animators.slot_at[troupe.rows[0]]]
             animated.append(
                 (self.models.item(slots[0]), animators.pools["clips"].values[files], reach_of(world, troupe))
             )

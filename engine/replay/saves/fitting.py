@@ -69,10 +69,21 @@ class Fitter:
         """An object from its saved fields. `blank` is what `blank_of` gave for it."""
         cls = self.cls(name)
         if is_built_in(cls):
-            return _built_in(cls, values, blank)
+            made = _built_in(cls, values, blank)
+            if hasattr(made, "__migrate__"):  # it holds the names of fields
+                made.__migrate__(self._field_today)
+            return made
         if self.route(name).steps or self._outlines.get(name) != outline_of(cls):
             values = self._fitted(name, cls, values)
         return _made(cls, values, blank)
+
+    def _field_today(self, name: str, key: str) -> tuple[str, str] | None:
+        route = self.route(name)
+        cls = self._classes.get(route.name or "")
+        for today in route.renamed({key: None}) if cls and route.name else ():
+            if hasattr(cls, today) or today in outline_of(cls) or key not in self._outlines.get(name, ()):
+                return str(route.name), today
+        return None
 
     def _fitted(self, name: str, cls: Any, saved: Values) -> Values:
         route, now, own = self.route(name), outline_of(cls), cls.__name__

@@ -1,0 +1,39 @@
+"""Installs the checkout for Windows' Python in .venv/windows, and runs pytest there."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from engine.build.python import add_python
+from engine.build.system import VERSION, System, run
+
+HOME = Path(".venv/windows").resolve()
+FOLDERS = (
+    "animation assets audio camera compiled core flow input maths motion navigation physics replay scene"
+)
+FOLDERS += " transform ui"
+
+system = System("windows")
+if not HOME.exists():
+    add_python(system, HOME, HOME / "licences")
+packages = HOME / "python/Lib/site-packages"
+run(
+    *("uv", "pip", "install", "--python", sys.executable, "--python-version", VERSION, "--target", packages),
+    *("--python-platform", "x86_64-pc-windows-msvc", "--constraints", "constraints.txt"),
+    *(
+        "--reinstall-package",
+        "ecliptic",
+        ".[compression]",
+        "hypothesis",
+        "jsonschema",
+        "pytest",
+        "pytest-xdist",
+    ),
+)
+tests = sys.argv[1:] or ["--numprocesses", "2", *(f"tests/{each}" for each in FOLDERS.split())]
+command = ["wine", HOME / "python/python.exe", "-P", "-m", "pytest", "-p", "no:cacheprovider", *tests]
+pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+with subprocess.Popen(command, env=os.environ | system.wine, text=True, errors="replace", **pipes) as wine:
+    sys.stdout.writelines(wine.stdout)
+sys.exit(wine.returncode)

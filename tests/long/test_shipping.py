@@ -1,0 +1,132 @@
+"""Building games, and running them as a player's machine would."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageGrab
+
+from engine.build.system import System
+from support import COMMAND, ecliptic, python, write
+
+pytestmark = pytest.mark.long
+PLACE = "Mes jeux d'été"
+FRAGILE = """
+from fuse import burn
+from engine import *
+
+def sink(transform: Transform, mesh: Mesh, dt: float):
+    transform.position[1] -= dt
+
+def tread(world, dt):
+    if world.resource(Input).pressed("x"):
+        burn(world.tick)
+
+app = App("Fragile", size=(640, 480), background="red")
+app.each(sink, when="later")
+app.on_enter("later", lambda world: world.spawn(Mesh(), Collider(), RigidBody()))
+app.add_system(tread)
+app.add_system(lambda world, dt: setattr(world, "state", "later"), when=lambda world: world.tick == 70)
+app.run()
+"""
+
+
+def ship(folder, name, system="linux"):
+    """Build it, and unzip it somewhere else, read-only."""
+    subprocess.run([COMMAND, "build", folder, "-o", "dist", "--for", system], check=True, timeout=1800)
+    archive = Path(f"dist/{name}-{system}.zip")
+    subprocess.run(["unzip", "-qDD", archive, "-d", PLACE], check=True)
+    subprocess.run(["chmod", "-R", "a-w", PLACE], check=True)
+    return Path(PLACE, name).absolute(), archive.stat().st_size / 1e6
+
+
+def tree(folder):
+    """Root can write anywhere, so a game that compiled something would leave it here."""
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+
+
+def run(*command, status=0, **environment):
+    Path("home").mkdir(exist_ok=True)
+    environment = {"HOME": str(Path("home").absolute())} | environment
+    done = subprocess.run(command, env=environment, input="", capture_output=True, text=True, timeout=900)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return found
+
+
+def test_the_template_runs_from_anywhere_on_any_processor_and_compiles_nothing():
+    ecliptic("new", "mine")
+    expected = python(
+        "import main; app = main.build(); app.step(60); print(app.checksum())", PYTHONPATH="mine"
+    )
+    game, megabytes = ship("mine", "mine")
+    before, runtime = tree(game), game / "runtime"
+    done = run(game / "mine", "--check")
+    assert (done.stdout, done.stderr) == (f"tick 60, checksum {expected}", "")
+    start = runtime / "python/bin/python", "-I", "-B", runtime / "ecliptic_start.py"
+    assert run("/usr/bin/qemu-x86_64", "-cpu", "Nehalem", *start, "--check").stdout == done.stdout
+    assert run(game / "mine", "--version").stdout == "mine 0.1.0\n"
+    assert tree(game) == before
+    assert megabytes <= 130
+    assert sorted(os.listdir(game / "game")) == ["main.py", "scene.toml"]
+    libraries = {path.name.rpartition("-")[0].lower().replace("-", "_") for path in game.glob("licences/*")}
+    assert libraries >= {"python", "ecliptic", "numpy", "llvmlite", "pygame_ce", "openssl"}
+    assert libraries.isdisjoint({"rapier3d", "assimp_py", "slimgui", "typer"})
+
+
+def test_a_crash_leaves_a_log_a_message_and_a_recording_that_repeats_it(window):
+    write("fuse/fuse.py", "def burn(tick):\n    raise ValueError(f'burnt at {tick}.')")
+    write("fuse/pyproject.toml", '[project]\nname = "fuse"\nversion = "1"\ndependencies = ["ecliptic"]')
+    write("source/main.py", FRAGILE)
+    needs = json.dumps(["ecliptic", f"fuse @ {Path('fuse').absolute().as_uri()}"])
+    write("source/pyproject.toml", f'[project]\nname = "fragile"\nversion = "2.5"\ndependencies = {needs}')
+    game, _ = ship("source", "fragile")
+    before, environment = tree(game), window.environment | {"HOME": str(Path("home").absolute())}
+
+    def redness():
+        picture = np.array(ImageGrab.grab(xdisplay=window.display).convert("RGB"))
+        return (abs(picture - np.array((255, 0, 0))).max(axis=2) < 9).sum() / (640 * 480)
+
+    window.process = subprocess.Popen([game / "fragile"], env=environment, stderr=subprocess.PIPE, text=True)
+    until(lambda: redness() > 0.9)
+    window.xdo("search", "--onlyvisible", "--name", "Fragile", "windowfocus", "--sync", "key", "F3")
+    time.sleep(4)
+    assert redness() > 0.9  # with no inspector over it
+    window.xdo("key", "x")
+    window.xdo("search", "--sync", "--onlyvisible", "--name", "^fragile$")
+    (log,) = until(lambda: [*Path("home").rglob("*.log")])
+    said = [window.process.stderr.readline()]
+    while "Please send" not in said[-1]:
+        said.append(window.process.stderr.readline())
+        assert said[-1], said
+    assert f"{log.parent.absolute()}\n" in said
+    first, *_, last = log.read_text().splitlines()
+    assert first.startswith("fragile 2.5, on Linux") and last.startswith("ValueError: burnt at")
+    again = run(game / "fragile", "--check", "--replay", log.with_suffix(".rec"), status=1)
+    assert last in again.stderr
+    assert tree(game) == before
+
+
+def test_a_build_for_windows_runs_under_wine(window):
+    ecliptic("new", "mine")
+    Image.new("RGB", (300, 200), "gold").save("mine/icon.png")
+    write("mine/pyproject.toml", Path("mine/pyproject.toml").read_text().replace("# icon", "icon"))
+    game, megabytes = ship("mine", "mine", "windows")
+    before, environment = tree(game), os.environ | System("windows").wine | {"DISPLAY": window.display}
+    done = run("wine", game / "mine.exe", "--check", **environment | {"LC_ALL": "C.UTF-8"})
+    assert done.stdout.startswith("tick 60, checksum ")
+    assert tree(game) == before
+    assert megabytes <= 130
+    program = (game / "mine.exe").read_bytes()
+    assert program.count(b"\x89PNG") == 4 and "0.1.0".encode("utf-16-le") in program
