@@ -42,9 +42,9 @@ OTHERS = ["esper"] + ["ursina"] * bool(importlib.util.find_spec("ursina"))
 
 def measure(side, workload, count):
     argument = time.time() if workload == "launch" else count
-    done = subprocess.run(
-        [sys.executable, HERE / "measure.py", side, workload, str(argument)], capture_output=True, text=True
-    )
+    display = ["xvfb-run", "-a", "-s", "-screen 0 1400x900x24"] * (workload == "editing")
+    command = [*display, sys.executable, HERE / "measure.py", side, workload, str(argument)]
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{side} failed at {workload}:\n{done.stderr}")
     print(side, workload, count, done.stdout.splitlines()[-1], file=sys.stderr)
@@ -239,6 +239,17 @@ PHYSICS = {
     "1000": ("a tick of 1,000 awake bodies", "Rapier stepping and reading poses", "ms", 1.3),
     "10000": ("10,000", "the same", "ms", 1.3),
 }
+EDITING = {
+    "1": ("a frame of dragging one entity among 10,000", "drawing it", "ms", 1.5),
+    "100": ("dragging 100 of them", "the same", "ms", 1.5),
+}
+HELD_AGAINST = {
+    "cliffs": ("in a world that is played in", "cliff", CLIFFS),
+    "drawing": ("a frame with lamps", "drawing", LAMPS),
+    "physics": ("physics", "physics", PHYSICS),
+    "navigation": ("navigation", "navigation", NAVIGATION),
+    "editing": ("the editor", "editing", EDITING),
+}
 
 
 def held_against(title, workload, cases, rounds):
@@ -302,22 +313,7 @@ def main():
             ),
             compared,
             *([animation(options.rounds)] if chosen("animation") and FOX.exists() else []),
-            *(
-                [held_against("in a world that is played in", "cliff", CLIFFS, options.rounds)]
-                if chosen("cliffs")
-                else []
-            ),
-            *(
-                [held_against("a frame with lamps", "drawing", LAMPS, options.rounds)]
-                if chosen("drawing")
-                else []
-            ),
-            *([held_against("physics", "physics", PHYSICS, options.rounds)] if chosen("physics") else []),
-            *(
-                [held_against("navigation", "navigation", NAVIGATION, options.rounds)]
-                if chosen("navigation")
-                else []
-            ),
+            *(held_against(*spec, options.rounds) for name, spec in HELD_AGAINST.items() if chosen(name)),
             *(alone(name, *spec) for name, spec in ALONE.items() if chosen(name)),
         ]
     )

@@ -144,7 +144,7 @@ def studio(path):
 
 
 def siege(folder):
-    """Three courses of stone for each metre, and the game's icon."""
+    """Three courses of stone for each metre, turf, and the game's icon."""
     dice, image = np.random.default_rng(3), Image.new("RGB", (192, 192), "#55524e")
     draw = ImageDraw.Draw(image)
     for row, offset in enumerate((0, 48, 20)):
@@ -154,6 +154,10 @@ def siege(folder):
                 draw.rounded_rectangle((x + 2, row * 64 + 2, x + 93, row * 64 + 61), 6, color)
     grain = dice.uniform(0.92, 1.05, (48, 48, 1)).repeat(4, 0).repeat(4, 1)
     Image.fromarray((np.array(image) * grain).clip(0, 255).astype("u1")).save(folder / "stone.png")
+    waves = np.hypot(*np.meshgrid(*[np.fft.fftfreq(256)] * 2)) + 0.01
+    patches = np.fft.ifft2(np.fft.fft2(dice.normal(size=(256, 256))) / waves).real[..., None]
+    turf = (84, 102, 64) + patches / patches.std() * (11, 9, 6)
+    Image.fromarray(turf.clip(0, 255).astype("u1")).save(folder / "turf.png")
     icon = Image.new("RGBA", (512, 512))
     draw = ImageDraw.Draw(icon)
     draw.rounded_rectangle((0, 0, 511, 511), 96, "#1a2140")

@@ -1,8 +1,11 @@
 """Installs the checkout for Windows' Python in .venv/windows, and runs pytest there."""
 
+import io
 import os
 import subprocess
 import sys
+import zipfile
+from importlib import resources
 from pathlib import Path
 
 from engine.build.python import add_python
@@ -24,16 +27,21 @@ run(
     *(
         "--reinstall-package",
         "ecliptic",
-        ".[compression]",
+        ".[compression,video]",
         "hypothesis",
         "jsonschema",
         "pytest",
         "pytest-xdist",
     ),
 )
+with zipfile.ZipFile(script := io.BytesIO(), "w") as file:  # uv makes no program for another system
+    file.writestr("__main__.py", "from engine.cli.main import main; main()")
+launcher = (resources.files("distlib") / "t64.exe").read_bytes() + b"#!<launcher_dir>\\python.exe\n"
+(HOME / "python/ecliptic.exe").write_bytes(launcher + script.getvalue())
+variables = os.environ | system.wine | {"NUMBA_CACHE_DIR": f"Z:{HOME / 'cache'}"}
 tests = sys.argv[1:] or ["--numprocesses", "2", *(f"tests/{each}" for each in FOLDERS.split())]
 command = ["wine", HOME / "python/python.exe", "-P", "-m", "pytest", "-p", "no:cacheprovider", *tests]
 pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-with subprocess.Popen(command, env=os.environ | system.wine, text=True, errors="replace", **pipes) as wine:
+with subprocess.Popen(command, env=variables, text=True, errors="replace", **pipes) as wine:
     sys.stdout.writelines(wine.stdout)
 sys.exit(wine.returncode)

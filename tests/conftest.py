@@ -22,6 +22,10 @@ settings.load_profile("seeded")
 mock.patch.object(providers, "_get_local_constants", providers.Constants).start()
 
 
+def pytest_collection_modifyitems(items):
+    items[:] = [each for each in items if os.name == "posix" or not each.get_closest_marker("posix")]
+
+
 def need(present, what):
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not here")
@@ -31,6 +35,7 @@ def need(present, what):
 def own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user-data"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "user-config"))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(tmp_path / "user-data"))
     monkeypatch.chdir(tmp_path)
 
 
@@ -53,7 +58,7 @@ def shared():
 
 @pytest.fixture
 def dejavu():
-    path = "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"
+    path = f"{ROOT.anchor}usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"
     need(os.path.exists(path), "DejaVu Sans")
     return path
 

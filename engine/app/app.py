@@ -106,7 +106,7 @@ class App:
         self._timeline = Timeline(self._ticker)
         self._runtime = Runtime(self, self._timeline)
         self._ticker.saves.version = version
-        self.saves = Saves(self._timeline, title, self._runtime.picture)
+        self.saves = Saves(self._timeline, title, self._thumbnail)
         """The player's saved games, and the migrations of older ones."""
         self.settings = Settings(self, title)
         """What the player has chosen, kept between runs."""
@@ -505,6 +505,10 @@ class App:
         """
         require(hasattr(ticks, "__index__"), f"ticks is a whole number, not {ticks!r}")
         self._timeline.go_to(self.tick - ticks)
+
+    def _thumbnail(self, size: tuple[int, int]) -> Array:
+        self.schedule.settle()  # so that a level which has just been loaded has its cameras in place
+        return self._runtime.picture(size)
 
     def _run_ticks(self, ticks: int, *, until_paused: bool = False) -> None:
         started, done = time.perf_counter(), 0

@@ -20,7 +20,7 @@ from engine.inspector.inspector import Inspector
 from engine.plugin import service
 from engine.render.context import make_context
 from engine.render.renderer import IN_WINDOWS, Renderer
-from engine.ui.screens import is_typing, keys_of, open_first, router_of
+from engine.ui.screens import is_typing, keys_of, open_first, router_of, skip_first
 from engine.ui.settings import apply_settings, noting_changes, save_settings
 from engine.visuals.gizmos import Sketches
 from engine.visuals.hud import Text
@@ -67,6 +67,8 @@ def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
         feed_of(app.input).printed_on = printed_on
         if not (feed_of(app.input).script or runtime.timeline.is_replaying):
             open_first(app.screens)
+        else:
+            skip_first(app.screens)
         limiter = pygame.time.Clock()
         while runtime.running:
             loop.frame()

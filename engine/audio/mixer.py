@@ -92,7 +92,9 @@ class Mixer:
         for entity in sorted(objects.keys() - self._own.keys()):
             if objects[entity].playing:
                 sound = objects[entity]
-                self._own[entity] = self._start(_Playing(sound, sound.file, entity, pauses=sound.group != "interface"))
+                self._own[entity] = self._start(
+                    _Playing(sound, sound.file, entity, pauses=sound.group != "interface")
+                )
 
     def _follow_music(self, audio: Audio) -> None:
         old = self._music

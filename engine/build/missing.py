@@ -19,7 +19,7 @@ def check_assets(game: Game) -> None:
     shipped = {name.casefold() for name in game.files}
     faults = []
     for script, text in game.texts(".py"):
-        for line, name in _named_in_code(script, text):
+        for line, name in sorted(_named_in_code(script, text)):
             tail = "/" + _tidy(name).lstrip("./")  # the code may join it to any folder
             is_written = is_excluded(name, game.exclude) and not (game.folder / name).exists()
             if not (is_written or any(f"/{each}".endswith(tail) for each in shipped)):

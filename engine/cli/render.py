@@ -11,6 +11,7 @@ from engine.audio.voices import RATE
 from engine.cli import setup
 from engine.errors import require
 from engine.maths.vec import Array
+from engine.ui.screens import skip_first
 
 CLIP_SECONDS = 3
 
@@ -47,6 +48,7 @@ def render(
         quality=quality,
         options={"count": count, "plan": plan},
     ) as (app, recorded):
+        skip_first(app.screens)
         if ticks is None:
             ticks = recorded if replay else CLIP_SECONDS * app.clock.rate * is_clip
         if is_clip:

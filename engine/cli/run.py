@@ -12,6 +12,7 @@ from engine.cli import setup
 from engine.core.world import internals
 from engine.errors import require
 from engine.transform.transform import Transform
+from engine.ui.screens import skip_first
 
 
 def run(
@@ -42,6 +43,7 @@ def run(
             options={"count": count, "plan": plan},
         ) as (app, recorded),
     ):
+        skip_first(app.screens)
         app.step(recorded if ticks is None else ticks)
         world, view = app.world, camera_view(app.world)
         named = {

@@ -39,7 +39,7 @@ class Schedule:
         run: Callable[[Any, float], object] = system
         if isinstance(system, Processor):
             run = lambda world, dt: system.process(dt)  # noqa: E731
-        elif not _takes(system, None, 0.0):
+        elif not takes(system, None, 0.0):
             raise EngineError(
                 f"a system is a plain function (world, dt) or an esper.Processor object, not {system!r}"
             )
@@ -203,12 +203,12 @@ def condition_of(when: Any) -> Any:
     states = (when,) if isinstance(when, str) else tuple(when) if isinstance(when, list | tuple) else None
     if states and all(isinstance(each, str) for each in states):
         return _InStates(states)
-    fits = when is None or _takes(when, None)
+    fits = when is None or takes(when, None)
     require(fits, f"`when` is a state, a list of states, or a function of the world, not {when!r}")
     return when
 
 
-def _takes(function: Any, *arguments: Any) -> bool:
+def takes(function: Any, *arguments: Any) -> bool:
     """Whether it is a plain function that can be called with so many arguments."""
     try:
         inspect.signature(function).bind(*arguments)

@@ -13,6 +13,7 @@ from engine.errors import EngineError
 from engine.launcher.crashes import Watch
 from engine.launcher.rehearsal import TICKS, rehearse
 from engine.replay.recording import Recording
+from engine.ui.screens import skip_first
 
 
 class _Finished(BaseException):
@@ -41,6 +42,7 @@ def main(root: Path) -> int:
         if options.rehearse:
             rehearse(app)
         elif options.check:
+            skip_first(app.screens)
             app.step(recording.ticks if recording else TICKS)
             app.screenshot()
             print(f"tick {app.tick}, checksum {app.checksum()}")

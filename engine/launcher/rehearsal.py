@@ -7,6 +7,7 @@ from engine.compiled.run import Unready
 from engine.compiled.system import Each
 from engine.flow.states import Transitions
 from engine.plugin import service
+from engine.ui.screens import skip_first
 
 TICKS, NOTE = 60, "note: "
 
@@ -15,6 +16,7 @@ def rehearse(app: App) -> None:
     """A fault in its first ticks is the game's. One in a state that is entered out of turn may not be."""
     waiting = [entry.system for entry in app.schedule if isinstance(entry.system, Each)]
     _prepare(app, waiting)
+    skip_first(app.screens)
     app.step(TICKS)
     for state in dict.fromkeys(state for _, state in service(app.world, Transitions).hooks):
         _prepare(app, waiting)

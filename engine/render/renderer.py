@@ -1,5 +1,7 @@
 """The order of the passes."""
 
+import ctypes
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -184,5 +186,7 @@ def any_renderer() -> Iterator[Renderer]:
 @cache
 def _make_windowless() -> Renderer:
     context = make_context(windowless=True)
+    if sys.platform == "win32":  # it is left current on this thread, where no other could take it
+        ctypes.windll.opengl32.wglMakeCurrent(None, None)
     with context:
         return Renderer(context)

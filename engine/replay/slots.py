@@ -149,7 +149,9 @@ def _jpeg(pixels: Array) -> bytes:
 
 
 def _described(path: Path) -> SavedGame:
-    changed = datetime.fromtimestamp(path.stat().st_mtime).astimezone()
+    changed = datetime.fromtimestamp(
+        max(path.stat().st_mtime, 1e6)
+    ).astimezone()  # Windows refuses 1970's start
     try:
         with path.open("rb") as file, opened(file, path) as archive:
             if _ABOUT not in archive.names:

@@ -1,9 +1,13 @@
 """The ready-made screens."""
 
 from collections.abc import Callable, Sequence
+from textwrap import shorten
+from typing import Any
 
 from engine.audio.sound import Audio
-from engine.errors import EngineError
+from engine.core.course import GameState
+from engine.core.schedule import takes
+from engine.errors import EngineError, require
 from engine.input.bindings import Controls, controls
 from engine.replay.slots import SavedGame
 from engine.transform.world import World
@@ -17,11 +21,27 @@ _SIZES = ((640, 360), (960, 540), (1280, 720), (1600, 900), (1920, 1080), (2560,
 _CAPS = (30, 60, 120, 144, 240, 360)
 
 
+def _line(summary: Any) -> str:
+    if isinstance(summary, dict):
+        summary = [f"{key}: {value}" for key, value in summary.items()]
+    text = (
+        ", ".join(map(str, summary)) if isinstance(summary, list) else "" if summary is None else str(summary)
+    )
+    return text if isinstance(summary, str) else shorten(text, 48)
+
+
 class Screens(ScreenStack):
     """`app.screens`. Each `add_` method makes a screen of that name, with buttons for the others."""
 
     def add_title(self, text: str, subtitle: str = "", *, state: str | None = None) -> None:
-        """The first screen that a window shows. Play closes it, and enters `state` if one is given."""
+        """The first screen that a window shows. Play closes it, and enters `state`, if given, afresh."""
+
+        def start() -> None:
+            self.close_all()
+            world = self._app.world
+            if state is not None and (state != world.state or world.tick):
+                world.state = state
+                world.resource(GameState).wanted = state
 
         def title(ui: Ui, world: World) -> None:
             ui.label(text, 84)
@@ -32,11 +52,12 @@ class Screens(ScreenStack):
                 if self._saved() and ui.button("Continue"):
                     self._load(self._saved()[0].name)
                 if ui.button("New game" if self._saved() else "Play"):
-                    self.close_all()
-                    world.state = world.state if state is None else state
+                    start()
                 self._doors(ui, "load", "settings")
 
-        add_screen(self, "title", Page(title, pauses=True, closable=False, panel=False), first=True)
+        add_screen(
+            self, "title", Page(title, pauses=True, closable=False, panel=False, skip=start), first=True
+        )
 
     def add_pause(self, keys: Controls = ("escape", "pad start")) -> None:
         """These keys open and close it."""
@@ -88,6 +109,7 @@ class Screens(ScreenStack):
 
     def add_saves(self, slots: int = 3, summary: Callable[[World], str] | None = None) -> None:
         """The screens "save" and "load". `summary` gives a line to show for a slot, such as "Level 3"."""
+        require(summary is None or takes(summary, None), "`summary` is a function of the world")
 
         def save(ui: Ui, world: World) -> None:
             saved = {each.name.casefold(): each for each in self._saved()}
@@ -131,11 +153,7 @@ class Screens(ScreenStack):
                 with ui.row():
                     if saved and saved.thumbnail:
                         ui.picture(saved.thumbnail, (160, 90))
-                    lines = [
-                        name,
-                        about,
-                        *([saved.summary] if saved and isinstance(saved.summary, str) else []),
-                    ]
+                    lines = filter(None, (name, about, _line(saved and saved.summary)))
                     chosen = name if ui.button("\n".join(lines), size=19) else chosen
         ui.label(self._notice or ("" if slots else "There are no saved games."), 18, color=self.theme.accent)
         if ui.button("Back"):

@@ -29,6 +29,8 @@ class Page:
     panel: bool = True
     when: Callable[[Any], object] | None = None
     during: str | None = None
+    skip: Callable[[], object] | None = None
+    """For a first screen, what stands in for the player where it isn't shown."""
 
 
 @dataclass(eq=False)

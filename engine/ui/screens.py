@@ -202,6 +202,13 @@ def open_first(screens: ScreenStack) -> None:
         screens.open(screens._first)
 
 
+def skip_first(screens: ScreenStack) -> None:
+    skip = screens._pages[screens._first].skip if screens._first else None
+    if skip and not (screens._timeline.is_replaying or screens._app.world.tick):
+        with screens._timeline.watching():
+            skip()
+
+
 def router_of(screens: ScreenStack) -> Router:
     return screens._router
 

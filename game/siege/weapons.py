@@ -50,7 +50,7 @@ def use_arms(world: World, dt: float) -> None:
                 way,
                 (0.03, 0.03, 0.6),
                 Shot(pierce=arms.pierce),
-                Trail(0.12, 0.05, color="#ffe8b0"),
+                Trail(0.1, 0.02, color="#ffe8b0"),
             )
         play_sound(world, Sound(FILES / "twang.wav", volume=0.5, pitch=world.random.uniform(0.9, 1.1)))
         world.get(world.find("player/bow"), Transform).position[2] = -0.42
@@ -92,7 +92,9 @@ def strike_scenery(world: World, dt: float) -> None:
         return
     with world.columns(Transform, Shot) as (poses, shots):
         hits = raycast_many(world, poses.position, shots.velocity, BOLT_SPEED * dt, layers=[SCENERY])
-        stopped = hits.entity != 0
+        feet = world.get(world.find("player"), Transform).position
+        is_parapet = (hits.point[:, 1] > 3) & (maths.distance(hits.point, feet) < 1.5)  # which one leans over
+        stopped = (hits.entity != 0) & ~is_parapet
         for point in (hits.point + 0.3 * hits.normal)[stopped & shots.is_pot]:
             world.emit(Blast(point, world.resource(Arms).blast))
         world.despawn_many(shots.entities[stopped])

@@ -57,6 +57,7 @@ def test_apps_on_two_threads_end_as_they_would_alone():
     assert together == alone
 
 
+@pytest.mark.posix
 def test_a_forked_child_ticks_and_is_told_what_it_cannot_do():
     said = python("""
     import os, signal

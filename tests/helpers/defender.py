@@ -26,7 +26,7 @@ def defend(app, *, throws=True):
         threat = np.exp(-out / 8)
         sides = np.argmax(places[:, ::2] @ POSTS[:, ::2].T, axis=1)
         side = np.bincount(sides, threat, 4).argmax()
-        is_inside = (out < 14.4).sum() > 0
+        is_inside = (out < 14.4).sum() > 0.03 * len(out)
         post = POSTS[side] * ((0.85, 1, 0.85) if is_inside else 1)
         seen = (
             (out < 17)
@@ -36,6 +36,8 @@ def defend(app, *, throws=True):
             else out < 17
         )
         near = np.linalg.norm(places - body.position, axis=1)
+        if is_inside and (out < 3).any():  # from where the beacon hides no one
+            post = POSTS[sides[out.argmin()]] * (0.85, 1, 0.85)
         seen |= (near < 5) & (abs(places[:, 1] - body.position[1]) < 1)
         if seen.any():
             gap = near[seen].min()

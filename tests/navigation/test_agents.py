@@ -188,6 +188,17 @@ def test_they_jump_a_link_in_its_arc_and_only_its_way(app, world):
     assert agent.blocked and crowd(world)[0][:, 0].min() > 1.89
 
 
+def test_a_throng_does_not_jam_at_the_start_of_a_link(app, world):
+    for x in (-9, 9):
+        box(world, (x, -0.5, 0), (15, 1, 15))
+    world.spawn(Transform((-3, 0, 0)), NavigationLink((6, 0, 0), both_ways=False, arc=1.5))
+    bake_navigation(world)
+    starts = [(-14 + x, 0, z - 5) for x in range(8) for z in range(10)]
+    world.spawn_many(80, Transform.many(position=starts), Agent(destination=(12, 0, 0)))
+    app.step(1500)
+    assert crowd(world)[0][:, 0].min() > 0
+
+
 def test_a_route_longer_than_an_agent_holds(app, world):
     floor(world, 70)
     for i in range(14):

@@ -78,7 +78,7 @@ def test_a_member_is_never_unpacked_past_its_stated_size(app):
     assert peak < 10 << 20
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it needs a limit on file sizes")
+@pytest.mark.posix
 def test_the_next_save_clears_away_the_draft_of_one_that_was_cut_off(app):
     code = (
         "import engine, resource, signal; app = engine.App(); signal.signal(signal.SIGXFSZ, signal.SIG_DFL);"

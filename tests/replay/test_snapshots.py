@@ -145,7 +145,7 @@ def test_a_kill_during_a_save_leaves_the_old_one_whole():
         process.kill()
     again = busy.build()
     again.load_game("game.save")
-    assert process.returncode == -9
+    assert process.returncode == (1 if sys.platform == "win32" else -9)
     assert state(again) == state(app)
 
 

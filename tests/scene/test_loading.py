@@ -1,6 +1,7 @@
 import enum
 import json
 import math
+import os
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -88,7 +89,7 @@ def mistakes(app, text, name="s.toml"):
     with pytest.raises(EngineError) as caught:
         app.load_scene(write(name, text))
     assert app.checksum() == before
-    return str(caught.value).replace(f"{Path.cwd()}/", "").splitlines()
+    return str(caught.value).replace(f"{Path.cwd()}{os.sep}", "").splitlines()
 
 
 def test_entities_refer_to_each_other_in_any_order(app, world):

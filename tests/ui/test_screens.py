@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from engine import App, Audio, EngineError, EngineWarning, Mesh, Text, Texture, Theme, Vec3
-from support import stage, write
+from support import ecliptic, stage, write
 
 
 @dataclass
@@ -329,3 +329,27 @@ def test_a_screen_opens_and_closes_with_its_state_and_stops_the_frames_ticks(app
 def test_settings_say_which_of_the_games_own_they_hold(app):
     app.settings["hard"] = True
     assert ("hard" in app.settings, "easy" in app.settings, [*app.settings]) == (True, False, ["hard"])
+
+
+def test_new_game_on_a_reopened_title_enters_its_state_afresh(app, world):
+    entered = []
+    app.on_enter("playing", lambda world: entered.append(world.tick))
+    app.screens.add_title("Golf", state="playing")
+    for _ in range(2):
+        app.screens.open("title")
+        tap(app, "return")
+        app.step(5)
+    assert len(entered) == 2
+
+
+def test_the_command_presses_play_on_a_title_and_its_recording_replays():
+    code = """
+        from engine import Transform
+        def plugin(app):
+            app.screens.add_title("Golf", state="playing")
+            app.on_enter("playing", lambda world: world.spawn(Transform(), name="ball"))
+    """
+    game = "run", write("s.toml", "format = 1"), "--plugin", write("golf.py", code)
+    printed = ecliptic(*game, "--ticks", 3, "--record", "a.rec").stdout
+    assert "ball" in printed
+    assert ecliptic(*game, "--replay", "a.rec").stdout == printed

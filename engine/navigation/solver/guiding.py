@@ -20,6 +20,8 @@ from engine.navigation.solver.planning import GOING, GOING_ON, THERE, Agents, Wa
 
 LOOKS = 16
 """An agent looks along its route once in so many ticks, unless it is at a corner."""
+_THRONG = 4.0
+"""One that others keep from the start of a link takes it from so many radii away."""
 _RELIEF = 0.9
 """Each bit of progress leaves this share of the time that an agent has been stalled."""
 _NUDGE = 1.5
@@ -51,7 +53,7 @@ def _look(own: Agents, walker: Any, ground: Ground, tick: int, dt: float) -> int
     k, last, looks = own.next[s], own.corners[s] - 1, (tick + walker.turn) % LOOKS == 0
     left, stride = flat_distance(place, _corner(own, s, k)), own.speed[s] * dt
     if k < last and own.route[s, 4 * k + 7]:
-        if left < own.radius[s] / 2:
+        if left < own.radius[s] * (_THRONG if own.stalled[s] > PATIENCE / 2 else 0.5):
             own.on_link[s], own.leapt[s], own.waiting[s] = True, 0.0, 0
             own.route[s, 4 * k], own.route[s, 4 * k + 1], own.route[s, 4 * k + 2] = place
             return k + 1  # type: ignore[no-any-return]

@@ -102,9 +102,16 @@ class Looks:
         meshes, animators, animated = column_table(world, Mesh), column_table(world, Animator), []
         self.models = meshes["model"][: meshes.end].copy() if animators.count else meshes["model"]
         for troupe in troupes(world, members(world, Animator).rows) if animators.count else ():
-            slots, files = meshes.slots(troupe.rows), animators["clip_files"][animators.slot_at[troupe.rows[0]]]
+            slots, files = (
+                meshes.slots(troupe.rows),
+                animators["clip_files"][animators.slot_at[troupe.rows[0]]],
+            )
             animated.append(
-                (self.models.item(slots[0]), animators.pools["clips"].values[files], reach_of(world, troupe))
+                (
+                    self.models.item(slots[0]),
+                    animators.pools["clip_files"].values[files],
+                    reach_of(world, troupe),
+                )
             )
             self.models[slots] = len(meshes.pools["model"].values) + len(animated) - 1
         return animated

@@ -1,0 +1,50 @@
+"""Dragging by a handle in the editor's real window, with the mouse's events posted to it."""
+
+import tempfile
+from pathlib import Path
+from statistics import median
+from unittest.mock import patch
+
+import pygame
+from timing import once
+
+from engine import App
+from engine.editor import editor
+
+
+def editing(case):
+    """`case` is how many of the 10,000 cubes are selected."""
+    result, draws, draw = {}, [], editor._Editor._draw
+
+    def run(self):
+        port = self._desk.viewport
+
+        def frame(kind=None, **event):
+            if kind:
+                pygame.event.post(pygame.event.Event(kind, event))
+            return once(lambda: self._frame(1 / 60))
+
+        self._backend.listen(True)
+        self._edits.select(f"cube{n}" for n in range(int(case)))
+        frame()
+        port.frame()
+        port.eye.distance = 400  # from where all are in view
+        frame()
+        x, y = port.rect[0] + port.rect[2] / 2 + 60, port.rect[1] + port.rect[3] / 2
+        frame(pygame.MOUSEMOTION, pos=(x, y), rel=(0, 0))
+        frame(pygame.MOUSEBUTTONDOWN, pos=(x, y), button=1)
+        times = [frame(pygame.MOUSEMOTION, pos=(x + step, y), rel=(1, 0)) for step in range(1, 61)]
+        assert port.drag.has_moved
+        result.update(measured=median(times), against=median(draws[-60:]))
+
+    with tempfile.TemporaryDirectory() as folder:
+        cubes = (
+            f"[entities.cube{n}]\nTransform.position = [{n % 100 * 2}, 0, {n // 100 * 2}]\nMesh = {{}}\n"
+            for n in range(10_000)
+        )
+        (path := Path(folder, "cubes.toml")).write_text("".join(cubes))
+        with patch.multiple(
+            editor._Editor, run=run, _draw=lambda *given: draws.append(once(lambda: draw(*given)))
+        ):
+            editor.edit(path, App, ())
+    return result
