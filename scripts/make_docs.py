@@ -18,6 +18,8 @@ from PIL import Image
 import engine
 import engine.plugin
 from engine.reflect.fields import REQUIRED, fields_of
+from game.siege import game as siege
+from game.siege.state import Arms, Night
 
 ROOT = Path(__file__).parent.parent
 COMMAND = Path(sys.executable).with_name("ecliptic")
@@ -198,20 +200,28 @@ def draw_pictures(only):
     for path in examples():
         with patch.object(engine.App, "run", lambda app, name=path.stem: keep(name, app, 75)):
             runpy.run_path(str(path))
-    clip = [
-        "render",
-        "flight",
-        "--input",
-        "assets/flight/win.toml",
-        "--ticks",
-        "300",
-        "--size",
-        "640x360",
-        "--fps",
-        "15",
-    ]
-    if not only:
-        subprocess.run([COMMAND, *clip, "-o", folder / "flight.webp"], check=True)
+    if not only or "siege" in only:
+        draw_the_last_wave(folder)
+
+
+def draw_the_last_wave(folder):
+    """The README's clip, and the gallery's picture of `siege`."""
+    siege.setup(app := engine.App(quality="high", size=(1280, 720)))
+    world, frames = app.world, []
+    world.add_resource(Night(wave=7, seconds=0))
+    world.add_resource(Arms(shots_a_second=6, bolts=2, pierce=3, pot_seconds=1.7))
+    body = world.get(world.find("player"), engine.Transform)
+    body.position, body.yaw = (9.5, 4, -16.9), 0.2
+    app.step(530)
+    app.input.move_mouse(0, 80)
+    app.input.press("mouse left")
+    app.input.press("mouse right")
+    for frame in range(90):
+        app.input.move_mouse(-round(7 * (frame / 90) ** 0.5), frame % 2)
+        app.step(4)
+        frames.append(Image.fromarray(app.screenshot()).resize((720, 405), Image.Resampling.LANCZOS))
+    frames[0].save(folder / "siege.webp", save_all=True, append_images=frames[1:], duration=67, quality=60)
+    frames[60].resize((480, 270), Image.Resampling.LANCZOS).save(folder / "siege.jpg", quality=85)
 
 
 if __name__ == "__main__":

@@ -40,6 +40,7 @@ launcher = (resources.files("distlib") / "t64.exe").read_bytes() + b"#!<launcher
 (HOME / "python/ecliptic.exe").write_bytes(launcher + script.getvalue())
 variables = os.environ | system.wine | {"NUMBA_CACHE_DIR": f"Z:{HOME / 'cache'}"}
 tests = sys.argv[1:] or ["--numprocesses", "2", *(f"tests/{each}" for each in FOLDERS.split())]
+tests += ["--deselect", "tests/audio/test_mix.py::test_an_mp4_has_its_sound"]  # Wine never closes its pipe
 command = ["wine", HOME / "python/python.exe", "-P", "-m", "pytest", "-p", "no:cacheprovider", *tests]
 pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
 with subprocess.Popen(command, env=variables, text=True, errors="replace", **pipes) as wine:

@@ -23,7 +23,8 @@ mock.patch.object(providers, "_get_local_constants", providers.Constants).start(
 
 
 def pytest_collection_modifyitems(items):
-    items[:] = [each for each in items if os.name == "posix" or not each.get_closest_marker("posix")]
+    if os.name != "posix":
+        items[:] = [e for e in items if not (e.get_closest_marker("posix") or "window" in e.fixturenames)]
 
 
 def need(present, what):

@@ -51,17 +51,9 @@ WAVES = (
     Wave(90, ("west", "north"), (0, 0.04, 0.04), 28, "Brutes break gates quickly, and burn well."),
     Wave(150, ("east", "south"), (0.12, 0.02, 0.04), 32, "The green ones have ladders."),
     Wave(260, ("south", "west", "north"), (0.08, 0.02, 0.04), 36, "Fire leaps from one to the next."),
-    Wave(
-        420, ("north", "east", "west"), (0.08, 0.02, 0.03), 40, "When a gate falls, all make for the breach."
-    ),
+    Wave(420, ("north", "east", "west"), (0.08, 0.02, 0.03), 40, "If a gate falls, all make for it."),
     Wave(650, ("south", "east", "north", "west"), (0.05, 0.02, 0.03), 40, "They come from every side."),
-    Wave(
-        1000,
-        ("north", "east", "south", "west"),
-        (0.04, 0.02, 0.03),
-        9,
-        "All that they have. Hold until dawn!",
-    ),
+    Wave(1000, ("north", "east", "south", "west"), (0.04, 0.05, 0.02), 6, "Their last. Hold until dawn!"),
 )
 BREAK_SECONDS = 14.0
 

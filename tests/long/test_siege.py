@@ -23,7 +23,7 @@ def test_a_defender_holds_until_dawn_and_the_recording_replays(app, world):
     night = world.resource(Night)
     assert (night.ending, app.screens.current) == ("Dawn", "ending")
     assert night.slain == sum(wave.attackers for wave in WAVES)
-    assert most > 900 and app.tick > 8 * MINUTE
+    assert most > 900 and app.tick > 7 * MINUTE
     assert app.checksum() in ecliptic("run", "siege", "--replay", "won.rec", timeout=1800).stdout
 
 
