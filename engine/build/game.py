@@ -97,8 +97,8 @@ def from_sample(sample: EntryPoint, others: list[str]) -> Game:
             inner = "/__init__" * hasattr(module, "__path__")
             files[f"{name.replace('.', '/')}{inner}.py"] = Path(source)
     game = Game(sample.name, files)
-    code = "".join(text for _, text in game.texts(".py"))
-    unused = {other for other in others if other != sample.name and f'"{other}/' not in code}
+    own = "".join(text for name, text in game.texts(".py", ".toml") if sample.name in name)
+    unused = {other for other in others if other != sample.name and f"{other}/" not in own}
     game.files = {name: file for name, file in files.items() if unused.isdisjoint(name.split("/"))}
     icons = (Path(file) for name, file in files.items() if name.endswith(f"/{sample.name}/icon.png"))
     game.icon = next(icons, None)

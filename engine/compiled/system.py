@@ -78,9 +78,9 @@ class Each:
     def is_ready(self) -> bool:
         return bool(self._sweep) or not self._compiled
 
-    def prepare(self, world: BaseWorld) -> None:
-        """Compile it now, if it has not been."""
-        if self._compiled and not self._sweep and (run := self._run(world, 0.0)):
+    def prepare(self, world: BaseWorld, *, always: bool = False) -> None:
+        """Compile it now, if it has not been. Without `always`, a built-in one waits for its entities."""
+        if self._compiled and not self._sweep and (run := self._run(world, 0.0, always)):
             self._compile(run)
 
     def _compile(self, run: Run) -> "Sweep":
@@ -90,13 +90,13 @@ class Each:
         self._sweep = Sweep(run)
         return self._sweep
 
-    def _run(self, world: BaseWorld, dt: float) -> Run | None:
+    def _run(self, world: BaseWorld, dt: float, always: bool = False) -> Run | None:
         """None if it has nothing to do. A user's is still compiled once, to show its mistakes early."""
         entities = internals(world).entities
         own = [each.cls for each in self._parameters if each.role == "component"]
         having = [*map(entities.table, (*own, *self._having))]
         idle = not all(table.count for table in having)
-        if idle and (self._sweep or not self._compiled or self._built_in):
+        if idle and (self._sweep or not self._compiled or (self._built_in and not always)):
             return None
         try:
             parameters = [self._settled(world, each) for each in self._parameters]

@@ -32,6 +32,8 @@ def main(root: Path) -> int:
     )
     parser.add_argument("--rehearse", action="store_true", help=argparse.SUPPRESS)
     options, others = parser.parse_known_args()
+    for system in ("X11", "WAYLAND"):  # by which a desktop groups windows
+        os.environ.setdefault(f"SDL_VIDEO_{system}_WMCLASS", about["name"])
     watch = Watch(about["name"], about["version"])
 
     def run(app: App) -> None:

@@ -34,4 +34,4 @@ def rehearse(app: App) -> None:
 def _prepare(app: App, systems: list[Each]) -> None:
     for system in systems:
         with suppress(Unready):
-            system.prepare(app.world)
+            system.prepare(app.world, always=True)

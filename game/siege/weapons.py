@@ -60,7 +60,7 @@ def use_arms(world: World, dt: float) -> None:
     if (keys.held("throw") or keys.pressed("throw")) and not arms.refilling:
         arms.refilling = arms.pot_seconds
         launch(
-            POT_SPEED, (0, 0.12, -1), 0.28, Shot(is_pot=True), Trail(0.4, 0.3, color="#ff9030", alpha="add")
+            POT_SPEED, (0, 0.12, -1), 0.2, Shot(is_pot=True), Trail(0.4, 0.06, color="#ff9030", alpha="add")
         )
 
 

@@ -28,7 +28,7 @@ def tread(world, dt):
 
 app = App("Fragile", size=(640, 480), background="red")
 app.each(sink, when="later")
-app.on_enter("later", lambda world: world.spawn(Mesh(), Collider(), RigidBody()))
+app.on_enter("later", lambda world: world.spawn(Mesh(), Collider(), RigidBody(), Controllable()))
 app.add_system(tread)
 app.add_system(lambda world, dt: setattr(world, "state", "later"), when=lambda world: world.tick == 70)
 app.run()
@@ -79,7 +79,7 @@ def test_the_template_runs_from_anywhere_on_any_processor_and_compiles_nothing()
     assert run(game / "mine", "--version").stdout == "mine 0.1.0\n"
     assert tree(game) == before
     assert megabytes <= 130
-    assert sorted(os.listdir(game / "game")) == ["main.py", "scene.toml"]
+    assert sorted(os.listdir(game / "game")) == ["__pycache__", "main.py", "scene.toml"]
     libraries = {path.name.rpartition("-")[0].lower().replace("-", "_") for path in game.glob("licences/*")}
     assert libraries >= {"python", "ecliptic", "numpy", "llvmlite", "pygame_ce", "openssl"}
     assert libraries.isdisjoint({"rapier3d", "assimp_py", "slimgui", "typer"})
@@ -100,17 +100,17 @@ def test_a_crash_leaves_a_log_a_message_and_a_recording_that_repeats_it(window):
 
     window.process = subprocess.Popen([game / "fragile"], env=environment, stderr=subprocess.PIPE, text=True)
     until(lambda: redness() > 0.9)
-    window.xdo("search", "--onlyvisible", "--name", "Fragile", "windowfocus", "--sync", "key", "F3")
+    window.xdo("search", "--onlyvisible", "--class", "fragile", "windowfocus", "--sync", "key", "F3")
     time.sleep(4)
     assert redness() > 0.9  # with no inspector over it
     window.xdo("key", "x")
-    window.xdo("search", "--sync", "--onlyvisible", "--name", "^fragile$")
     (log,) = until(lambda: [*Path("home").rglob("*.log")])
     said = [window.process.stderr.readline()]
     while "Please send" not in said[-1]:
         said.append(window.process.stderr.readline())
         assert said[-1], said
     assert f"{log.parent.absolute()}\n" in said
+    until(lambda: not redness() and ImageGrab.grab(xdisplay=window.display).getbbox())  # the message's box
     first, *_, last = log.read_text().splitlines()
     assert first.startswith("fragile 2.5, on Linux") and last.startswith("ValueError: burnt at")
     again = run(game / "fragile", "--check", "--replay", log.with_suffix(".rec"), status=1)
