@@ -9,6 +9,7 @@ from importlib import resources
 from importlib.metadata import EntryPoint
 from pathlib import Path, PurePosixPath
 from typing import Any
+from unicodedata import normalize
 
 from engine.assets.paths import locate
 from engine.core.files import parse_toml, read_text
@@ -67,7 +68,7 @@ def from_folder(folder: Path, output: Path) -> Game:
         "tool", {}
     ).keys():
         raise EngineError(f"{path}: write {name} in small letters")
-    name, icon = setting("project.name", folder.name), setting("tool.ecliptic.icon", "")
+    name, icon = normalize("NFC", setting("project.name", folder.name)), setting("tool.ecliptic.icon", "")
     require(
         re.fullmatch(r"\w([\w .-]*\w)?", name) and name.lower() not in ("game", "runtime", "licences"),
         f"{path}: {name!r} can't name the program; give [project] a name of letters, digits and dashes",
