@@ -100,7 +100,7 @@ def members(cls):
         if cls.__name__ in RETURNED_ONLY:
             documented = re.findall(r'^ +(\w+):[^\n]*\n +"""', source, re.M)
             yield from (
-                (n, "") for n in vars(owner).get("__annotations__", ()) if n[0] != "_" and n not in documented
+                (n, "") for n in inspect.get_annotations(owner) if n[0] != "_" and n not in documented
             )
 
 

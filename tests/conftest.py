@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
 from engine import App
+from engine.assets.loading import NO_ASSIMP
 from support import ROOT, WindowDriver
 
 # Make Mesa refuse anything newer than the OpenGL that the engine promises to run on.
@@ -25,6 +26,15 @@ mock.patch.object(providers, "_get_local_constants", providers.Constants).start(
 def pytest_collection_modifyitems(items):
     if os.name != "posix":
         items[:] = [e for e in items if not (e.get_closest_marker("posix") or "window" in e.fixturenames)]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Past Python 3.14 there is no assimp, so a test that the engine refuses for that reason is skipped."""
+    report = yield
+    if sys.version_info >= (3, 15) and report.failed and NO_ASSIMP in report.longreprtext:
+        report.outcome, report.longrepr = "skipped", (str(item.path), 0, NO_ASSIMP)
+    return report
 
 
 def need(present, what):

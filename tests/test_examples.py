@@ -206,6 +206,7 @@ def test_the_physics_examples_are_short():
     )
 
 
+@pytest.mark.long
 def test_the_examples_pass_strict_mypy(tmp_path):
     files = [
         *(ROOT / "examples").glob("*.py"),

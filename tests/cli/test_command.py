@@ -142,9 +142,7 @@ def test_a_wheel_renders_every_sample_and_starts_a_game(tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    shutil.copytree(
-        ROOT, "source", ignore=shutil.ignore_patterns(".*", "*.egg-info", "build", "out", "docs", "tests")
-    )
+    shutil.copytree(ROOT, "source", ignore=shutil.ignore_patterns(".*", "*.egg-info", "out", "docs", "tests"))
     uv, python = [sys.executable, "-m", "uv"], tmp_path / "env/bin/python"
     run(*uv, "build", "--wheel", "--out-dir", "dist", "source")
     shutil.rmtree("source")

@@ -233,6 +233,7 @@ def test_the_engine_runs_from_bytecode_alone():
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[: len(data) // 2]])
 def test_a_damaged_kernel_cache_is_compiled_again(damage):
     scene, cache = write("s.toml", "[entities.moon]\nTransform = {}"), os.path.abspath("cache")

@@ -22,6 +22,7 @@ def report(app):
 """
 
 
+@pytest.mark.long
 def test_with_an_empty_cache_no_frame_of_any_sample_waits_for_the_compiler(window, tmp_path):
     """Loading from the cache counts too, so the samples can share one."""
     for sample in (
