@@ -125,6 +125,7 @@ def test_new_never_overwrites():
     assert (os.listdir("mine"), Path("mine/main.py").read_text()) == (["main.py"], "precious")
 
 
+@pytest.mark.long
 def test_the_first_launch_says_that_it_is_compiling(tmp_path):
     write("s.toml", "[entities.a]")
     said = [
@@ -134,6 +135,7 @@ def test_the_first_launch_says_that_it_is_compiling(tmp_path):
     assert said == [True, False]
 
 
+@pytest.mark.long
 def test_a_wheel_renders_every_sample_and_starts_a_game(tmp_path):
     """The wheel's own files go in a new environment, which borrows the libraries of this one."""
 

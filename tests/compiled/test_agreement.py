@@ -119,6 +119,7 @@ def test_angles_agree_but_for_the_last_bits():
     close(*spots, 1e-12)
 
 
+@pytest.mark.long
 def test_the_thread_count_changes_nothing(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", rules.__file__.removesuffix("rules.py"))
     write("empty.toml", "[entities]")

@@ -150,6 +150,7 @@ def test_a_players_own_plan_as_notepad_saves_it():
 
 
 @pytest.mark.parametrize("ending", ["escape", "kill"])
+@pytest.mark.long
 def test_a_game_played_with_real_keys_replays_to_the_same_checksum(window, ending):
     code = (
         "def prepare(app):\n    app.hotkey('f5', lambda: (open('sum.txt', "

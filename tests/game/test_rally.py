@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from driver import keys_for
 from engine import Joint, Mesh, Transform, Vehicle
@@ -22,6 +23,7 @@ def drive(app, until):
     return race
 
 
+@pytest.mark.long
 def test_a_lap_opens_the_gate_scatters_crates_crosses_the_bridge_and_leaves_a_ghost(app, world):
     game.setup(app)
     drive(app, lambda race: race.mark >= GATE + 3)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import pytest
 from PIL import Image
 
 from engine import load_model
@@ -57,6 +58,7 @@ def test_select_edit_and_rewind(window):
     window.quit()
 
 
+@pytest.mark.long
 def test_the_free_camera_takes_the_keys_and_the_search_works_in_a_large_world(window):
     window.play(
         "matrices",

@@ -51,6 +51,7 @@ def test_with_an_empty_cache_no_frame_of_any_sample_waits_for_the_compiler(windo
         window.kill()
 
 
+@pytest.mark.long
 def test_a_cold_launch_shows_a_growing_bar_and_can_be_closed(window, tmp_path):
     window.start("pipeline", "--size", "640x360", NUMBA_CACHE_DIR=str(tmp_path / "cache"))
     widths, deadline = {0}, time.monotonic() + 120

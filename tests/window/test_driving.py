@@ -1,5 +1,7 @@
 """A car and a staircase, with real keys."""
 
+import pytest
+
 from support import write
 
 STAIRS = """
@@ -29,6 +31,7 @@ def test_walking_up_a_staircase(window):
     assert abs(window.until(lambda state: state["at"][2] < -4)["at"][1] - 2) < 0.03
 
 
+@pytest.mark.long
 def test_driving_off_the_line(window):
     code = 'def report(app): return {"speed": app.world.get(app.world.find("car"), Vehicle).speed}'
     window.play("rally", "--size", "320x180", code=code)

@@ -53,6 +53,7 @@ def keys(window, names):
 
 
 @pytest.mark.parametrize("device", ["keys", "pad"])
+@pytest.mark.long
 def test_flight_keeps_a_new_key_the_volume_and_the_size(window, device):
     window.play("flight", "--quality", "low", code=PADS)
     assert (window.state()["screen"], window.state()["tick"]) == ("title", 0)

@@ -10,7 +10,7 @@ import rapier3d as rp
 from engine.core.world import column_table, rows_of
 from engine.maths import quat, vec
 from engine.maths.arrays import Flags, FloatRows, Ints
-from engine.maths.jit import inline
+from engine.maths.jit import inline, prepare
 from engine.maths.vec import V3, Array
 from engine.physics.components import Collider
 from engine.physics.solver.changes import kernel
@@ -57,6 +57,8 @@ class Seams:
         table["box"][slots], table["tile"][slots] = np.nan, False
         slots = table.slot_of[rows_of(world, np.array(entities, np.int64))]
         table["box"][slots], table["tile"][slots] = np.reshape(boxes, (-1, 10)), tiles
+        if entities:  # compiling inside `mend` would keep its contact alive, to be freed on the wrong thread
+            prepare(_tile_normal)
         return entities
 
     def find(self, world: World) -> None:
