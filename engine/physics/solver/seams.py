@@ -4,6 +4,8 @@ A body that nears the edge of a tile gets a contact with that edge, whose normal
 another tile hides the edge, the contact is given the normal of the face that the two share.
 """
 
+from functools import cache
+
 import numpy as np
 import rapier3d as rp
 
@@ -57,8 +59,8 @@ class Seams:
         table["box"][slots], table["tile"][slots] = np.nan, False
         slots = table.slot_of[rows_of(world, np.array(entities, np.int64))]
         table["box"][slots], table["tile"][slots] = np.reshape(boxes, (-1, 10)), tiles
-        if entities:  # compiling inside `mend` would keep its contact alive, to be freed on the wrong thread
-            prepare(_tile_normal)
+        if entities:
+            _compile_for_hook()
         return entities
 
     def find(self, world: World) -> None:
@@ -104,6 +106,12 @@ class Seams:
             smooth = _tile_normal(table["box"], tiles, table.row_of, slot, middle, normal)
         if vec.dot(smooth, normal) < 0.99999:
             _turn(contact, visitor.shape, normal, smooth, is_first)
+
+
+@cache
+def _compile_for_hook() -> None:
+    """Compiling inside `mend` would keep its contact alive, to be freed on another thread than Rapier's."""
+    prepare(_tile_normal)
 
 
 def _turn(
