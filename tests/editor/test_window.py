@@ -118,3 +118,13 @@ def test_selecting_undoing_and_keeping_unsaved_work(window):
     window.xdo("key", "Return")  # Save
     assert window.process.wait(60) == 0, window.errors
     assert "entities" not in Path("level.toml").read_text()
+
+
+def test_a_colour_is_typed_by_name_and_a_broken_component_is_corrected_as_text(window):
+    write("level.toml", "[entities.box]\nMesh = {}\nOrbit = { radius = 2 }\n")
+    window.play("level.toml", command="edit", code=CODE)
+    window.keys("ctrl+a")
+    window.type_into(1040, 271, "Tomato")
+    window.type_into(1040, 439, "{ axis = [1, 0, 0] }")
+    window.keys("ctrl+s")
+    assert entities() == {"box": {"Mesh": {"color": "#ff6347"}, "Orbit": {"axis": [1, 0, 0]}}}
