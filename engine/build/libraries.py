@@ -13,6 +13,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 import engine
 from engine.assets.loading import GLTF, SUFFIXES
 from engine.build.game import Game
+from engine.build.licences import keep_licence
 from engine.build.python import remove
 from engine.build.system import VERSION, System, run
 from engine.errors import EngineError
@@ -23,7 +24,6 @@ _SPARE = """
     numpy/**/*.pyi numpy/**/*.a numpy/**/*.lib numpy/_core/include
     pygame/docs pygame/examples pygame/tests *.dist-info/direct_url.json
 """
-_LICENCE = re.compile(r"licen[cs]e|copying|notice|authors|lgpl", re.IGNORECASE)
 
 
 def needs_of(game: Game) -> list[str]:
@@ -71,7 +71,7 @@ def add_libraries(game: Game, needs: list[str], system: System, target: Path, li
             *("--constraints", pins.as_uri(), "--overrides", overrides.as_uri(), "--", *needs),
         )
     for library in (*metadata.distributions(path=[str(target)]), metadata.distribution("ecliptic")):
-        keep_licence(library, licences)
+        keep_licence(library, system, licences)
     remove(target, _SPARE)
     ignore = shutil.ignore_patterns("__pycache__", "build", "cli", "editor")
     for package in ("engine", "engine.shaders"):
@@ -81,28 +81,3 @@ def add_libraries(game: Game, needs: list[str], system: System, target: Path, li
         python = target.parent / "python"
         own = (*python.glob("lib/*/lib-dynload/*.so"), python / "bin/python", *target.glob("llvmlite/*/*.so"))
         run("strip", "--strip-unneeded", *own, *target.glob("numba/**/*.so"))
-
-
-def keep_licence(library: metadata.Distribution, licences: Path) -> None:
-    folder = licences / f"{library.name}-{library.version}"
-    folder.mkdir(parents=True, exist_ok=True)
-    keys = (
-        "Name",
-        "Version",
-        "Author",
-        "Author-email",
-        "Home-page",
-        "Project-URL",
-        "License-Expression",
-        "License",
-    )
-    lines = [f"{key}: {value}" for key in keys for value in library.metadata.get_all(key) or ()]
-    lines += [each for each in library.metadata.get_all("Classifier") or () if each.startswith("License")]
-    (folder / "about.txt").write_text("\n".join(lines) + "\n", "utf-8")
-    for file in library.files or ():
-        if (
-            _LICENCE.search(str(file))
-            and file.suffix not in (".py", ".pyc")
-            and Path(file.locate()).is_file()
-        ):
-            shutil.copyfile(file.locate(), folder / "-".join(file.parts[1:] or file.parts))

@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 
 from engine.build.compiling import START, compile_kernels, compile_modules, rehearse
 from engine.build.game import MARK, Game
-from engine.build.libraries import add_libraries, keep_licence, needs_of
+from engine.build.libraries import add_libraries, needs_of
+from engine.build.licences import keep_licence
 from engine.build.missing import check_assets
 from engine.build.program import add_program, read_icon
 from engine.build.python import add_python
@@ -42,7 +43,7 @@ def build_game(game: Game, system: System, output: Path, begin: Callable[[str], 
             if icon:
                 icon.save(runtime / "icon.png")
             if system.is_windows:
-                keep_licence(metadata.distribution("distlib"), licences)
+                keep_licence(metadata.distribution("distlib"), system, licences)
             add_program(game, icon, system, root)
             begin("Compiling the modules")
             compile_modules(system, runtime)

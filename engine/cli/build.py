@@ -23,7 +23,7 @@ def build(
     """Make a folder and a zip that run with no Python installed."""
     system = (system or ("windows" if sys.platform == "win32" else "linux")).lower()
     require_choice("--for", system, ("linux", "windows"))
-    has_tools = all(map(find_spec, ("distlib", "packaging", "rattler", "uv")))
+    has_tools = all(map(find_spec, ("distlib", "packaging", "rattler", "unearth", "uv")))
     require(has_tools, 'building needs the `build` extra: in Ecliptic\'s folder, pip install ".[build]"')
     from engine.build.game import from_folder, from_sample
     from engine.build.steps import STEPS, build_game

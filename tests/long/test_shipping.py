@@ -82,6 +82,8 @@ def test_the_template_runs_from_anywhere_on_any_processor_and_compiles_nothing()
     assert sorted(os.listdir(game / "game")) == ["__pycache__", "main.py", "scene.toml"]
     libraries = {path.name.rpartition("-")[0].lower().replace("-", "_") for path in game.glob("licences/*")}
     assert libraries >= {"python", "ecliptic", "numpy", "llvmlite", "pygame_ce", "openssl"}
+    (sdl,) = game.glob("licences/pygame*/inside/*sdl2.txt")
+    assert "Sam Lantinga" in sdl.read_text()
     assert libraries.isdisjoint({"rapier3d", "assimp_py", "slimgui", "typer"})
 
 
