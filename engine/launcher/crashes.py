@@ -73,11 +73,10 @@ class Watch:
             path.unlink(missing_ok=True)
 
     def _tell(self, error: Exception, *, is_logged: bool) -> None:
-        import pygame
+        from engine.launcher import notice
 
         kept = "A log and a recording that replays it are" if self._recording.exists() else "A log is"
         message = f"{self._name} has stopped: {traceback.format_exception_only(error)[-1].strip():.400}"
         message += f"\n\n{kept} in\n{self._log.parent}\nPlease send that to the game's makers." * is_logged
         print(message, file=sys.stderr)
-        with suppress(pygame.error):  # there is no display
-            pygame.display.message_box(self._name, message, "error")
+        notice.show(self._name, message)

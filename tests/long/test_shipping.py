@@ -113,6 +113,10 @@ def test_a_crash_leaves_a_log_a_message_and_a_recording_that_repeats_it(window):
         assert said[-1], said
     assert f"{log.parent.absolute()}\n" in said
     until(lambda: not redness() and ImageGrab.grab(xdisplay=window.display).getbbox())  # the message's box
+    assert window.process.poll() is None
+    window.xdo("search", "--onlyvisible", "--class", "fragile", "windowfocus", "--sync")
+    window.xdo("key", "Return")
+    assert window.process.wait(120) == 1
     first, *_, last = log.read_text().splitlines()
     assert first.startswith("fragile 2.5, on Linux") and last.startswith("ValueError: burnt at")
     again = run(game / "fragile", "--check", "--replay", log.with_suffix(".rec"), status=1)

@@ -1,0 +1,45 @@
+"""A message in a window of its own, which waits to be read."""
+
+import sys
+from contextlib import suppress
+
+import pygame
+
+WIDTH, MARGIN = 720, 24
+_CLOSING_KEYS = (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_ESCAPE)
+
+
+def show(title: str, message: str) -> None:
+    """On Linux we draw it: SDL's box needs X's bitmap fonts or zenity, which some desktops lack."""
+    with suppress(pygame.error):  # there is no display
+        if sys.platform == "linux":
+            _draw_until_closed(title, message)
+        else:
+            pygame.display.message_box(title, message, "error")
+
+
+def _draw_until_closed(title: str, message: str) -> None:
+    pygame.display.init()
+    if pygame.display.get_driver() in ("dummy", "offscreen"):  # nobody could close it
+        return
+    page = _page(f"{message}\n\nPress Enter to close this.")
+    pygame.display.set_caption(title)
+    screen = pygame.display.set_mode(page.size)
+    while True:
+        screen.blit(page)
+        pygame.display.flip()
+        event = pygame.event.wait()
+        if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key in _CLOSING_KEYS):
+            return
+
+
+def _page(message: str) -> pygame.Surface:
+    pygame.font.init()
+    font = pygame.font.Font(None, 24)
+    font.set_linesize(24)
+    printable = "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in message)
+    words = font.render(printable, True, "gray92", wraplength=WIDTH - 2 * MARGIN)
+    page = pygame.Surface((WIDTH, words.height + 2 * MARGIN))
+    page.fill("gray16")
+    page.blit(words, (MARGIN, MARGIN))
+    return page
