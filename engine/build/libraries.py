@@ -71,7 +71,7 @@ def add_libraries(game: Game, needs: list[str], system: System, target: Path, li
             *("--constraints", pins.as_uri(), "--overrides", overrides.as_uri(), "--", *needs),
         )
     for library in (*metadata.distributions(path=[str(target)]), metadata.distribution("ecliptic")):
-        keep_licence(library, system, licences)
+        keep_licence(library, licences)
     remove(target, _SPARE)
     ignore = shutil.ignore_patterns("__pycache__", "build", "cli", "editor")
     for package in ("engine", "engine.shaders"):

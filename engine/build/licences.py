@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 
 from unearth import PackageFinder
 
-from engine.build.system import System
 from engine.errors import EngineError
+from engine.maths.jit import cache_folder
 
 _LICENCE = re.compile(r"licen[cs]e|copying|notice|authors|lgpl", re.IGNORECASE)
 
 
-def keep_licence(library: metadata.Distribution, system: System, licences: Path) -> None:
+def keep_licence(library: metadata.Distribution, licences: Path) -> None:
     folder = licences / f"{library.name}-{library.version}"
     folder.mkdir(parents=True, exist_ok=True)
     keys = (
@@ -38,15 +38,16 @@ def keep_licence(library: metadata.Distribution, system: System, licences: Path)
         ):
             shutil.copyfile(file.locate(), folder / "-".join(file.parts[1:] or file.parts))
     if library.name == "pygame-ce":
-        shutil.copytree(_inside_pygame(library.version, system.cache), folder / "inside")
+        shutil.copytree(_inside_pygame(library.version), folder / "inside")
 
 
-def _inside_pygame(version: str, cache: Path) -> Path:
+def _inside_pygame(version: str) -> Path:
     """Its wheel holds SDL and the codecs, but only its source release has their licences."""
-    kept = cache / f"pygame-ce-{version}-licences"
+    kept = cache_folder() / "builds" / f"pygame-ce-{version}-licences"
     if not kept.exists():
         finder = PackageFinder(no_binary=["pygame-ce"], ignore_compatibility=True)
-        with TemporaryDirectory(dir=cache) as work:
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=kept.parent) as work:
             try:
                 release = finder.find_best_match(f"pygame-ce=={version}", allow_yanked=True).best
                 if release is None:

@@ -43,7 +43,7 @@ def build_game(game: Game, system: System, output: Path, begin: Callable[[str], 
             if icon:
                 icon.save(runtime / "icon.png")
             if system.is_windows:
-                keep_licence(metadata.distribution("distlib"), system, licences)
+                keep_licence(metadata.distribution("distlib"), licences)
             add_program(game, icon, system, root)
             begin("Compiling the modules")
             compile_modules(system, runtime)
