@@ -33,5 +33,5 @@ make_environment() {
 }
 
 MESA=(libegl1 libgl1 libgl1-mesa-dri libglx-mesa0)
-DESKTOP=(xvfb xauth xdotool x11-xkb-utils libxcursor1 libxi6 libxrandr2 libxss1 fonts-dejavu-core)
+DESKTOP=(xvfb xauth xdotool x11-xkb-utils libxcursor1 libxi6 libxrandr2 libxss1 fonts-dejavu-core glslang-tools)
 WINE=(wine wine64 binutils)

@@ -4,10 +4,12 @@ import subprocess
 import sys
 from unittest import mock
 
+import moderngl
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+import glsl
 from engine import App
 from engine.assets.loading import NO_ASSIMP
 from support import ROOT, WindowDriver
@@ -21,6 +23,8 @@ settings.load_profile("seeded")
 # Hypothesis also draws the constants of whichever of our modules are imported, so the examples would
 # depend on the tests that a worker ran before. It has no setting for this.
 mock.patch.object(providers, "_get_local_constants", providers.Constants).start()
+if os.environ.get("ECLIPTIC_GLSLANG"):
+    mock.patch.object(moderngl.Context, "program", glsl.link_and_check).start()
 
 
 def pytest_collection_modifyitems(items):
@@ -72,6 +76,13 @@ def dejavu():
     path = f"{ROOT.anchor}usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"
     need(os.path.exists(path), "DejaVu Sans")
     return path
+
+
+@pytest.fixture
+def glslang(monkeypatch):
+    """Checks each shader that the test compiles."""
+    need(shutil.which("glslangValidator"), "glslang")
+    monkeypatch.setattr(moderngl.Context, "program", glsl.link_and_check)
 
 
 @pytest.fixture

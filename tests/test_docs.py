@@ -15,7 +15,12 @@ from engine import App
 from engine.cli.main import commands
 from support import DATA, ROOT, write
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "CHANGELOG.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 SET_UP = {
     "scripts/play",
     "scripts/test",
@@ -25,11 +30,12 @@ SET_UP = {
     "pytest",
     "python main.py",
     "ecliptic edit level.toml --plugin main.py",
+    "ecliptic doctor",
     "ecliptic build mygame -o dist",
     "ecliptic build mygame -o dist --for windows",
 }
 """Lines that install, or start tests or a game whose code the page has run already.
-scripts/check_installs runs the first kind. The editor and the builds have tests of their own.
+scripts/check_installs runs the first kind. The editor, the doctor and builds have tests of their own.
 """
 MAKE_DOCS = runpy.run_path(str(ROOT / "scripts/make_docs.py"))
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
 
+from engine.app.identity import identity_of
 from engine.app.plugins import STANDARD_PLUGINS
 from engine.app.runtime import LAUNCH, Runtime
 from engine.assets.paths import locate
@@ -46,7 +47,7 @@ from engine.ui.settings import Settings, apply_settings, save_settings
 from engine.ui.widgets import Ui
 from engine.visuals.environment import Environment, Panorama, Sky, Skybox
 from engine.visuals.quality import Quality, choose_quality
-from engine.window.display import Display, checked_size
+from engine.window.display import WINDOW_FIELDS, Display, checked_size
 
 Target: TypeAlias = Callable[..., object] | Processor | str
 Targets: TypeAlias = Target | Sequence[Target] | None
@@ -61,6 +62,7 @@ class App:
 
     `rate` is ticks a second. `quality` is "auto", "low", "medium", "high" or a Quality.
     `now` gives the time in nanoseconds, for a clock of your own. `version` is the game's, for its saves.
+    `identity` names the folders of the player's saves and settings; by default, the title does.
     A system reaches its app with `world.resource(App)`.
     """
 
@@ -77,8 +79,10 @@ class App:
         background: Color | Sky | Skybox | Panorama | None = None,
         now: Callable[[], int] = time.perf_counter_ns,
         version: int = 1,
+        identity: str | None = None,
     ) -> None:
         require(type(version) is int and version > 0, f"a version is a whole number from 1, not {version!r}")
+        folders = identity_of(title, identity)
         choose_quality(quality, software=False, live=False)
         self.quality = quality
         """It may be changed at any time."""
@@ -104,14 +108,18 @@ class App:
             self.world.resource(Environment).background = background
         self._ticker = Ticker(self.world, self.schedule, rate)
         self._timeline = Timeline(self._ticker)
-        self._runtime = Runtime(self, self._timeline)
+        self._runtime = Runtime(self, self._timeline, self._advance)
         self._ticker.saves.version = version
-        self.saves = Saves(self._timeline, title, self._thumbnail)
+        self.saves = Saves(self._timeline, folders, self._thumbnail)
         """The player's saved games, and the migrations of older ones."""
-        self.settings = Settings(self, title)
+        self.settings = Settings(self, folders)
         """What the player has chosen, kept between runs."""
         self.screens = Screens(self, self._timeline, self.settings)
         """The menus that are open, their theme, and the ready-made ones."""
+        effects = self._inside.effects
+        effects.protect(lambda: self, "quality")
+        effects.protect(lambda: self.clock, "paused", "scale")
+        effects.protect(lambda: self.window, *WINDOW_FIELDS)
 
     def __repr__(self) -> str:
         return f"<App {self.title!r} at tick {self.tick}>"
@@ -186,6 +194,7 @@ class App:
         ones. With `when`, it runs only in that state or those states, or while `when(world)` is true.
         """
         self.schedule.add(system, phase, before, after, when)
+        self._note_states(when)
         module = sys.modules.get(getattr(system, "__module__", ""))
         self._inside.registry.add_module(getattr(system, "__globals__", vars(module) if module else {}))
 
@@ -306,6 +315,8 @@ class App:
         def add(menu: Menu) -> Menu:
             may_close = not first and during is None if closable is None else closable
             page = Page(menu, pauses, controls(keys), may_close, panel, condition_of(when), during)
+            self._note_states(when)
+            self._note_states(during)
             add_screen(self.screens, getattr(menu, "__name__", "screen"), page, first=first)
             return menu
 
@@ -319,13 +330,14 @@ class App:
         """Decorate a function `(ui, world)` whose widgets always show, and take only the mouse."""
 
         def add(menu: Menu) -> Menu:
+            self._note_states(when)
             add_screen(self.screens, "", Page(menu, panel=False, when=condition_of(when)))
             return menu
 
         return add if function is None else add(function)
 
-    def remove_system(self, system: Callable[..., object] | Processor) -> None:
-        """Stop running a system."""
+    def remove_system(self, system: Target) -> None:
+        """Stop running a system. It may be given by its name."""
         self.schedule.remove(system)
 
     def add_plugin(self, plugin: Callable[["App"], object]) -> None:
@@ -357,6 +369,10 @@ class App:
 
     def advance(self, seconds: float | None = None) -> None:
         """Do what a frame of `seconds` does, short of drawing. By default, the clock says how long it was."""
+        self._timeline.edited(recorded=False)  # the program may have changed anything since the last frame
+        self._advance(seconds)
+
+    def _advance(self, seconds: float | None = None) -> None:
         seconds = lap(self.clock) if seconds is None else seconds
         apply_settings(self.settings, self._runtime.spared)
         ticks, feed = ticks_due(self.clock, seconds), feed_of(self.input)
@@ -376,7 +392,8 @@ class App:
         It needs no sound device.
         """
         require(0 <= seconds <= 3600, f"seconds runs from 0 to 3600, not {seconds!r}")
-        return self._runtime.listen(seconds, self.advance) / np.float32(32768)
+        self._timeline.edited(recorded=False)
+        return self._runtime.listen(seconds, self._advance) / np.float32(32768)
 
     def screenshot(self, size: tuple[int, int] | None = None) -> Array:
         """The picture as height x width x 3 bytes, top row first. It needs no display."""
@@ -429,7 +446,8 @@ class App:
 
     def quit(self) -> None:
         """Make `run` return after this frame."""
-        self._runtime.running = False
+        if not self._inside.effects.is_repeating:
+            self._runtime.running = False
 
     def close(self) -> None:
         """Finish any recording. `with App() as app` calls it."""
@@ -451,7 +469,7 @@ class App:
         """Write the world as a scene file. In an existing file, only the lines that no longer hold change."""
         from engine.scene.save import save_scene
 
-        save_scene(self.world, path)
+        self._inside.effects.lasting(lambda: save_scene(self.world, path))
 
     def snapshot(self) -> Snapshot:
         """All simulation state, for `restore`. Take it between ticks."""
@@ -505,6 +523,12 @@ class App:
         """
         require(hasattr(ticks, "__index__"), f"ticks is a whole number, not {ticks!r}")
         self._timeline.go_to(self.tick - ticks)
+
+    def _note_states(self, when: Condition) -> None:
+        if isinstance(when, str):
+            when = [when]
+        if isinstance(when, list | tuple):
+            service(self.world, Transitions).named.update(when)
 
     def _thumbnail(self, size: tuple[int, int]) -> Array:
         self.schedule.settle()  # so that a level which has just been loaded has its cameras in place

@@ -20,18 +20,21 @@ from engine.inspector.inspector import Inspector
 from engine.plugin import service
 from engine.render.context import make_context
 from engine.render.renderer import IN_WINDOWS, Renderer
-from engine.ui.screens import is_typing, keys_of, open_first, router_of, skip_first
+from engine.ui.screens import keys_of, open_first, router_of, skip_first, typed_field
 from engine.ui.settings import apply_settings, noting_changes, save_settings
 from engine.visuals.gizmos import Sketches
 from engine.visuals.hud import Text
 from engine.window.display import Display
 from engine.window.events import Translator
 from engine.window.library import SDL
+from engine.window.limiter import Limiter
 from engine.window.sdl import printed_on
+from engine.window.shortcuts import is_command, shortcut_key
 from engine.window.window import Window
 
 HINT_SECONDS = 6.0
-_COMMAND = pygame.KMOD_CTRL | pygame.KMOD_GUI
+HIDDEN_FRAMES_A_SECOND = 60
+"""A hidden window plays on and keeps its sound going, with no display to wait for."""
 
 
 def play(runtime: Runtime) -> None:
@@ -61,7 +64,8 @@ def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
         loop = _Loop(runtime, window, renderer)
         for part in (loop.translator, loop.mixer.output, loop.inspector):
             cleanup.callback(part.close)
-        runtime.running = feed_of(app.input).devices.live = True
+        runtime.running = True
+        feed_of(app.input).go_live()
         warm_up(app.world, app.schedule, partial(_show_progress, window, renderer))
         start_laps(app.clock)
         feed_of(app.input).printed_on = printed_on
@@ -69,10 +73,10 @@ def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
             open_first(app.screens)
         else:
             skip_first(app.screens)
-        limiter = pygame.time.Clock()
+        limiter = Limiter()
         while runtime.running:
             loop.frame()
-            limiter.tick(max(app.window.frame_cap, 0))
+            limiter.wait(app.window.frame_cap if window.is_visible else HIDDEN_FRAMES_A_SECOND)
 
 
 def _show_progress(window: Window, renderer: Renderer, share: float) -> None:
@@ -113,6 +117,7 @@ class _Loop:
         self._pacer = Pacer()
         self._expects_lamps = not names_in_use(app.world).isdisjoint({"PointLight", "SpotLight"})
         self._helping, self._is_closing, self._age = False, False, 0.0
+        self._in_command = False
         self._standard = {
             "f1": (self._toggle_help, "this help"),
             "f3": (self.inspector.toggle, "inspector"),
@@ -130,7 +135,7 @@ class _Loop:
         with noting_changes(app.settings, lambda: True):
             window.note_size()
         size = window.drawable_size
-        visible = min(*size, *window.size) > 0
+        visible = window.is_visible
         if visible:
             feed_of(app.input).devices.screen = window.size
             feed_of(app.input).devices.density = size[0] / window.size[0]
@@ -138,7 +143,7 @@ class _Loop:
             self._reloader.poll()
         before = app.tick
         try:
-            app.advance()
+            self._runtime.run_frame(None)
         except Exception as error:
             if not (self._runtime.code and self._runtime.code.recover(error)):
                 raise
@@ -147,7 +152,7 @@ class _Loop:
             (app.input.capture_mouse or feed_of(app.input).rig_captures)
             and not (self.inspector.is_open or app.clock.paused or app.screens.current)
         )
-        window.expect_text(is_typing(app.screens))
+        window.expect_text(typed_field(app.screens))
         self.translator.rumble()
         self.mixer.update(app.world, app.stats.frame_seconds, app.clock.paused)
         if visible:
@@ -155,11 +160,15 @@ class _Loop:
             self._add_notes()
             job = self._runtime.job(self._renderer, size)
             job.density, job.view = size[0] / window.size[0], self.inspector.view
-            ticking = app.stats.tick_seconds * (app.tick - before)
-            job.resolution = self._pacer.resolution(
-                app.stats.frame_seconds, ticking, job.quality.lowest_resolution
+            self._pacer.note_frame(
+                app.stats.frame_seconds,
+                in_ticks=app.stats.tick_seconds * (app.tick - before),
+                shortest=window.shortest_frame,
+                lowest_resolution=job.quality.lowest_resolution,
+                is_auto=app.quality == "auto" and not self._renderer.software,
             )
-            self._runtime.slow += self._pacer.is_stuck()
+            job.resolution = self._pacer.resolution
+            self._runtime.steps_down = self._pacer.steps_down
             job.expects_lamps = self._expects_lamps
             self._renderer.show(job)
             self.inspector.draw(size)
@@ -177,11 +186,16 @@ class _Loop:
             self._is_closing = event.type == pygame.WINDOWCLOSE  # SDL sends both for one click
             if self.inspector.takes(event):
                 continue
+            if event.type in (pygame.KEYDOWN, pygame.KEYUP):
+                # X11 sends a shortcut's letter as text too, unless it is a Latin one.
+                self._in_command = is_command(event)
             if event.type == pygame.WINDOWFOCUSLOST:
                 router.let_go_of_all()
-            elif event.type == pygame.TEXTINPUT:
+            elif event.type == pygame.TEXTINPUT and not self._in_command:
                 router.type(event.text)
-            elif event.type == pygame.KEYDOWN and event.key == pygame.K_v and event.mod & _COMMAND:
+            elif event.type == pygame.TEXTEDITING:
+                router.compose(event.text)
+            elif is_command(event) and shortcut_key(event) == pygame.K_v:
                 router.type(pygame.scrap.get_text())
             for control, value in self.translator.changes(event):
                 if devices.takes(control, value) and value:
@@ -189,10 +203,15 @@ class _Loop:
                 if control not in hotkeys:
                     devices.set(control, value)
                 elif value:
-                    hotkeys[control][0]()
+                    self._call(hotkeys[control][0])
+
+    def _call(self, action: Callable[[], object]) -> None:
+        """The game's own code may edit the world, which the history and a recording must then hold."""
+        with self._runtime.timeline.watching():
+            action()
 
     def _ask_to_close(self) -> None:
-        (self._app.window.on_close or self._app.quit)()
+        self._call(self._app.window.on_close or self._app.quit)
 
     def _toggle_full_screen(self) -> None:
         with noting_changes(self._app.settings, lambda: False):

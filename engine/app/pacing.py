@@ -1,36 +1,84 @@
-"""Holding the frame rate by drawing the scene with fewer pixels."""
+"""Holding the frame rate by drawing with fewer pixels, or at a lower quality."""
 
-SLOW, FAST = 1 / 32, 1 / 40
-STEP, WINDOW = 0.125, 12
-PATIENCE = 3
-"""Quick windows in a row before the resolution rises. Without the wait, the picture pumps."""
+from engine.visuals.quality import MOST_STEPS_DOWN
+
+SLOW_SECONDS = 1 / 32
+QUICK_SECONDS = 1 / 40
+RESOLUTION_STEP = 0.125
+FRAMES_A_SAMPLE = 12
+SLOW_SAMPLES_TO_LOWER_QUALITY = 3
+QUICK_SAMPLES_TO_RAISE_RESOLUTION = 3
+QUICK_SAMPLES_TO_RAISE_QUALITY = 25
+SAMPLES_TO_PROVE_A_RAISE = 20
+MOST_BACKOFF = 64
 
 
 class Pacer:
-    """Lowers the resolution while frames are slow, and raises it again when they are quick."""
+    """Lowers the resolution and the quality while frames are slow, and raises them when they are quick.
+
+    A raise that has to be undone at once makes the wait for the next one longer, or the picture would pump.
+    """
 
     def __init__(self) -> None:
-        self._resolution = 1.0
+        self.resolution = 1.0
+        """The share of the window's width at which to draw the scene."""
+        self.steps_down = 0
+        """How many steps below its best "auto" should be."""
         self._times: list[float] = []
-        self._quick = self._stuck = 0
+        self._quick_samples = 0
+        self._slow_samples = 0
+        self._samples_since_raise: int | None = None
+        self._backoff = 1
 
-    def is_stuck(self) -> bool:
-        """Whether frames have stayed slow at the lowest resolution, since this last said so."""
-        stuck = self._stuck >= PATIENCE
-        self._stuck *= not stuck
-        return stuck
+    def note_frame(
+        self, seconds: float, *, in_ticks: float, shortest: float, lowest_resolution: float, is_auto: bool
+    ) -> None:
+        """`shortest` is the time that the frame limit and the display's refresh allow a frame."""
+        self.resolution = max(self.resolution, lowest_resolution)
+        self._times.append(seconds)
+        if len(self._times) < FRAMES_A_SAMPLE:
+            return
+        sample = sorted(self._times)[-3]  # a hitch or two is no reason to change
+        self._times = []
+        slow = max(SLOW_SECONDS, 1.2 * shortest)
+        is_slow = sample > slow and in_ticks < sample / 2  # fewer pixels can't help slow ticks
+        is_quick = sample < max(QUICK_SECONDS, 1.1 * shortest)
+        self._quick_samples = self._quick_samples + 1 if is_quick else 0
+        self._judge_last_raise(is_slow)
+        if is_slow:
+            self._lower(2 if sample > 1.3 * slow else 1, lowest_resolution, is_auto)
+        else:
+            self._slow_samples = 0
+            self._raise()
 
-    def resolution(self, frame_seconds: float, tick_seconds: float, lowest: float) -> float:
-        self._times.append(frame_seconds)
-        if len(self._times) == WINDOW:
-            slow, self._times = sorted(self._times)[-3], []  # a hitch or two is no reason to change
-            self._quick = self._quick + 1 if slow < FAST else 0
-            self._stuck = (self._stuck + 1) * (
-                slow > SLOW and tick_seconds < slow / 2 and self._resolution <= lowest
-            )
-            if slow > SLOW and tick_seconds < slow / 2:  # fewer pixels can't help slow ticks
-                self._resolution -= STEP * (2 if slow > 1.3 * SLOW else 1)
-            elif self._quick >= PATIENCE:
-                self._resolution, self._quick = self._resolution + STEP, 0
-        self._resolution = min(max(self._resolution, lowest), 1.0)
-        return self._resolution
+    def _lower(self, steps: int, lowest_resolution: float, is_auto: bool) -> None:
+        if self.resolution > lowest_resolution:
+            self.resolution = max(self.resolution - steps * RESOLUTION_STEP, lowest_resolution)
+            return
+        self._slow_samples += 1
+        if is_auto and self._slow_samples >= SLOW_SAMPLES_TO_LOWER_QUALITY:
+            self.steps_down = min(self.steps_down + 1, MOST_STEPS_DOWN)
+            self._slow_samples = 0
+
+    def _raise(self) -> None:
+        if self.resolution < 1:
+            if self._quick_samples < QUICK_SAMPLES_TO_RAISE_RESOLUTION * self._backoff:
+                return
+            self.resolution = min(self.resolution + RESOLUTION_STEP, 1.0)
+        elif self.steps_down and self._quick_samples >= QUICK_SAMPLES_TO_RAISE_QUALITY * self._backoff:
+            self.steps_down -= 1
+        else:
+            return
+        self._quick_samples = 0
+        self._samples_since_raise = 0
+
+    def _judge_last_raise(self, is_slow: bool) -> None:
+        if self._samples_since_raise is None:
+            return
+        self._samples_since_raise += 1
+        if is_slow:
+            self._backoff = min(2 * self._backoff, MOST_BACKOFF)
+            self._samples_since_raise = None
+        elif self._samples_since_raise >= SAMPLES_TO_PROVE_A_RAISE:
+            self._backoff = 1
+            self._samples_since_raise = None

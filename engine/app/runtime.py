@@ -29,8 +29,6 @@ class Played(Inspected, Menus, Protocol):
     screens: Screens
     settings: Settings
 
-    def advance(self) -> None: ...
-
 
 class Code(Protocol):
     """A game's files of Python, which may be edited while it runs."""
@@ -47,6 +45,8 @@ class Launch:
 
     is_built: bool = False
     """Whether the inspector and hot reload are off."""
+    name: str = ""
+    """A built game's."""
     run: Callable[[Any], object] | None = None
     """What `App.run` does with the app, in place of opening its window."""
     seed: int | None = None
@@ -60,6 +60,8 @@ LAUNCH = Launch()
 class Runtime:
     app: Played
     timeline: Timeline
+    run_frame: Callable[[float | None], None]
+    """As `App.advance`, for a loop that notes for itself when the world is edited between frames."""
     passes: list[tuple[Stage, RenderPass]] = field(default_factory=list)
     hotkeys: dict[str, tuple[Callable[[], object], str]] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
@@ -68,8 +70,8 @@ class Runtime:
     """The window's, while one is open."""
     running: bool = False
     code: Code | None = None
-    slow: int = 0
-    """How many times the window's frames have been too slow for the quality that "auto" chose."""
+    steps_down: int = 0
+    """How far "auto" has lowered the quality, because the window's frames were slow."""
     spared: tuple[str, ...] = ()
     """The player's settings that a command's options stand in for."""
     hint: str = ""
@@ -111,6 +113,8 @@ class Runtime:
         from engine.render.shot import Job
 
         app, live = self.app, renderer is self.renderer
-        quality = choose_quality(app.quality, software=renderer.software, live=live, slow=self.slow)
+        quality = choose_quality(
+            app.quality, software=renderer.software, live=live, steps_down=self.steps_down
+        )
         seconds = max(0.0, app.tick - 1 + internals(app.world).alpha) * app.clock.dt
         return Job(app.world, size, quality, seconds, self.passes, app.stats)

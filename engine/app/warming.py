@@ -43,7 +43,7 @@ def warm_up(world: BaseWorld, schedule: Schedule, show: Callable[[float], object
 
 def compile_everything(first: Iterable[str] = (), share: slice = slice(None)) -> None:
     for module in pkgutil.walk_packages([str(_ENGINE)], "engine."):
-        if module.name.split(".")[1] not in ("cli", "build", "editor", "inspector"):
+        if module.name.split(".")[1] not in ("cli", "build", "doctor", "editor", "inspector"):
             with suppress(ModuleNotFoundError):  # of a library that a built game does without
                 importlib.import_module(module.name)
     named = {_name_of(each): each for each in KERNELS}

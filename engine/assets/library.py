@@ -1,6 +1,5 @@
 """Each file is loaded once, and again when it changes."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -8,38 +7,13 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from engine.assets.model import asset_bytes
-from engine.core.files import PathLike
+from engine.core.watching import Sources
 from engine.errors import EngineError
 from engine.reflect.kinds import FilePath
 
 T = TypeVar("T")
-Stamp = tuple[int, int] | None
 MAX_ASSET_BYTES = 1 << 30
 SPARE_BYTES = 128 << 20
-
-
-def stamp(path: PathLike) -> Stamp:
-    """Something that changes when the file does."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_size
-
-
-class Sources:
-    """The files that something was made from."""
-
-    def __init__(self) -> None:
-        self._stamps: dict[str, Stamp] = {}
-
-    def add(self, path: PathLike) -> None:
-        self._stamps[os.path.abspath(path)] = stamp(path)
-
-    def changed(self) -> bool:
-        """Whether any has changed since it was added, or since this was last asked."""
-        before, self._stamps = self._stamps, {path: stamp(path) for path in self._stamps}
-        return before != self._stamps
 
 
 @dataclass(eq=False)

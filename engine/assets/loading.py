@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.assets import primitives
 from engine.assets.geometry import Geometry
-from engine.assets.library import LIBRARY, MAX_ASSET_BYTES, Sources
+from engine.assets.library import LIBRARY, MAX_ASSET_BYTES
 from engine.assets.material import Image
 from engine.assets.model import Model, ModelFile, data_of, single
 from engine.assets.nodes import Node, pose_at_rest
@@ -20,6 +20,7 @@ from engine.assets.paths import locate
 from engine.assets.primitives import PRIMITIVES
 from engine.assets.texture import Texture, decode_image
 from engine.core.files import read_bytes
+from engine.core.watching import Sources
 from engine.errors import EngineError, require, suggest
 from engine.maths.coordinates import Axes, conversion_matrix
 from engine.reflect.kinds import FilePath, Kind, file_path
@@ -119,6 +120,15 @@ def _from_file(file: ModelFile, *, check: bool = False) -> Model:
     return pieces[file.node]
 
 
+def files_of_model(path: Path) -> list[str]:
+    """The model file, and every other that drawing it would read."""
+    sources = Sources()
+    model = _read(ModelFile(path), sources)
+    materials = {piece.material for piece in data_of(model).pieces}
+    textures = {value for each in materials for value in vars(each).values() if isinstance(value, FilePath)}
+    return [*sources.paths, *sorted(textures)]
+
+
 def _reader_of(suffix: str) -> Any:
     if suffix in GLTF:
         from engine.assets.formats.gltf import read_gltf
@@ -140,7 +150,7 @@ def _read(file: ModelFile, sources: Sources) -> Model:
             contents.basis = conversion_matrix(file.axes) @ np.diag([file.unit] * 3 + [1.0])
             for node in contents.nodes:
                 node.matrix = node.matrix @ contents.basis if node.parent < 0 else node.matrix
-        pose_at_rest(contents.nodes)
+        pose_at_rest(contents.nodes, contents.basis)
         return Model(
             contents,
             copy.copy(file.file) if file == ModelFile(file.file) else replace(file, file=str(file.file)),

@@ -88,8 +88,15 @@ def rest_matrices(nodes: list[Node]) -> Array:
     return matrices
 
 
-def pose_at_rest(nodes: list[Node]) -> None:
+def pose_at_rest(nodes: list[Node], basis: Array) -> None:
     """Give the nodes with skins their parts. Bones alone place a skin, so its node's matrix is undone."""
+    parents = {node.parent for node in nodes}
+    for index, (node, matrix) in enumerate(zip(nodes, rest_matrices(nodes), strict=True)):
+        # A flat matrix can't be undone. It places nothing else, so the node can do without it.
+        if node.bones and index not in parents and np.linalg.matrix_rank(np.nan_to_num(matrix[:3, :3])) < 3:
+            node.parent = -1
+            node.matrix = basis
+            node.pose = None
     rest = rest_matrices(nodes)
     for node, matrix in zip(nodes, rest, strict=True):
         morphs, bones = np.array([*node.morphs.values()], float), np.zeros((0, 4, 4))

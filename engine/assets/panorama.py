@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.assets.library import LIBRARY, MAX_ASSET_BYTES, Sources
+from engine.assets.library import LIBRARY, MAX_ASSET_BYTES
 from engine.assets.loading import resolve_texture
 from engine.assets.material import Image
 from engine.assets.paths import locate
 from engine.assets.texture import MAX_SIDE, Texture
 from engine.core.files import read_bytes
+from engine.core.watching import Sources
 from engine.errors import EngineError, require
 from engine.maths.arrays import Bytes
 from engine.maths.colors import to_linear

@@ -8,10 +8,11 @@ from typing import Any
 import miniaudio
 import numpy as np
 
-from engine.assets.library import MAX_ASSET_BYTES, Library, Sources
+from engine.assets.library import MAX_ASSET_BYTES, Library
 from engine.assets.paths import locate
 from engine.audio.voices import RATE
 from engine.core.files import PathLike, read_bytes
+from engine.core.watching import Sources
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 

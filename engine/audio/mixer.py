@@ -43,7 +43,7 @@ class Mixer:
 
     def __init__(self, output: Output) -> None:
         self.output = output
-        self._open: bool | None = None
+        self._is_needed = False
         self._seen: tuple[list[Sound], list[Any]] = [], []
         self._own: dict[int, _Playing] = {}
         """The last that each entity started, whether or not it has ended."""
@@ -57,11 +57,13 @@ class Mixer:
     def update(self, world: World, seconds: float, paused: bool) -> None:
         """`seconds` have passed since the last call."""
         audio = world.resource(Audio)
-        if self._open is None and (world.count(Sound) or audio.music or waiting_sounds(audio)):
-            self._open = self.output.open()
-        if not self._open:
-            return waiting_sounds(audio).clear()
+        self._is_needed = self._is_needed or bool(world.count(Sound) or audio.music or waiting_sounds(audio))
+        if not self._is_needed:
+            return
         self._clocks += seconds, seconds * (not paused)
+        if not self.output.open():
+            self._fall_silent(world, audio)
+            return
         self._follow_entities(world)
         self._follow_music(audio)
         while waiting_sounds(audio):
@@ -70,6 +72,17 @@ class Mixer:
             self._start(_Playing(sound, sound.file, 0, at or _NOWHERE, pauses=pauses))
         if self._playing or self._slots:
             self._voice(world, audio, paused)
+
+    def _fall_silent(self, world: World, audio: Audio) -> None:
+        """With no device, sounds on entities keep their time, and music starts again when one comes."""
+        waiting_sounds(audio).clear()
+        self._follow_entities(world)
+        for each in self._playing:
+            each.slot = None
+        self._playing = [each for each in self._playing if each.entity and each.stopped == math.inf]
+        self._music = None
+        self.output.voices[:] = 0
+        self._slots = {}
 
     def _now(self, each: _Playing) -> float:
         return self._clocks.item(int(each.pauses))

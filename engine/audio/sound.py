@@ -5,10 +5,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar
 
 from engine.assets.paths import locate
+from engine.core.world import internals
 from engine.errors import require
 from engine.maths import vec
 from engine.maths.vec import V3, Vector
-from engine.plugin import is_repeating
 from engine.reflect.checks import Checked
 from engine.reflect.kinds import File
 from engine.transform.transform import Spatial
@@ -87,5 +87,4 @@ def play_sound(world: World, sound: Sound | File, position: Vector | None = None
     place = None if position is None else vec.of(position, "position")
     sound = sound if isinstance(sound, Sound) else Sound(sound)
     require(locate(sound.file).is_file(), f"{sound.file}: there is no such sound file")
-    if not is_repeating(world):
-        world.resource(Audio)._waiting.append((sound, place))
+    internals(world).effects.passing(lambda: world.resource(Audio)._waiting.append((sound, place)))

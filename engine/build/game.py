@@ -4,20 +4,18 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from importlib import resources
 from importlib.metadata import EntryPoint
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 from engine.assets.paths import locate
+from engine.build.ignoring import GitIgnores, Patterns
+from engine.build.selection import Selection
 from engine.core.files import parse_toml, read_text
 from engine.errors import EngineError, require, require_choice
 
-MARK = "runtime/game.json"
-"""The file by which a folder is known to be a build."""
-NEVER = (".*", "__pycache__", "*.egg-info", "*.schema.json", "test_*.py", "conftest.py", "/tests")
 _MAIN = """\
 from engine import App
 from {module} import {function}
@@ -36,13 +34,20 @@ class Game:
     version: str = "0.1.0"
     icon: Path | None = None
     dependencies: list[str] = field(default_factory=list)
-    exclude: list[str] = field(default_factory=list)
-    folder: Path = Path()
+    exclude: Patterns = field(default_factory=lambda: Patterns([]))
+    folder: Path | None = None
+    """None for a sample."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The other files in its folder, each with the reason."""
+
+    def read(self, name: str) -> bytes:
+        source = self.files[name]
+        return source.encode() if isinstance(source, str) else source.read_bytes()
 
     def texts(self, *suffixes: str) -> Iterator[tuple[str, str]]:
-        for name, source in self.files.items():
+        for name in self.files:
             if name.lower().endswith(suffixes):
-                yield name, source if isinstance(source, str) else source.read_text("utf-8-sig", "replace")
+                yield name, self.read(name).decode("utf-8-sig", "replace")
 
 
 def from_folder(folder: Path, output: Path) -> Game:
@@ -63,7 +68,7 @@ def from_folder(folder: Path, output: Path) -> Game:
         return value
 
     for key in setting("tool.ecliptic", {}):
-        require_choice(f"{path}: a key of [tool.ecliptic]", key, ("icon", "exclude"))
+        require_choice(f"{path}: a key of [tool.ecliptic]", key, ("icon", "include", "exclude"))
     for name in {"Project", "PROJECT", "Tool", "TOOL"} & table.keys() | {"Ecliptic"} & setting(
         "tool", {}
     ).keys():
@@ -74,11 +79,24 @@ def from_folder(folder: Path, output: Path) -> Game:
         f"{path}: {name!r} can't name the program; give [project] a name of letters, digits and dashes",
     )
     require(not icon or locate(icon, folder).is_file(), f"{path}: the icon {icon!r} is missing")
-    exclude = setting("tool.ecliptic.exclude", [])
-    files = _walk(folder, [*NEVER, "/pyproject.toml", *exclude], output)
-    require("main.py" in files, f"{path}: exclude leaves out main.py")
-    version, dependencies = setting("project.version", "0.1.0"), setting("project.dependencies", [])
-    return Game(name, files, version, locate(icon, folder) if icon else None, dependencies, exclude, folder)
+    include = Patterns(setting("tool.ecliptic.include", []))
+    chosen = Selection(folder, include, Patterns(setting("tool.ecliptic.exclude", [])), output)
+    try:
+        chosen.gather(GitIgnores.above(folder))
+    except OSError as error:
+        raise EngineError(f"can't read the game's files: {error}; list that under `exclude`") from None
+    reason = chosen.left_out.get("main.py", "not found")
+    require("main.py" in chosen.files, f"main.py is left out, since it is {reason}; list it under `include`")
+    return Game(
+        name,
+        dict(chosen.files),
+        setting("project.version", "0.1.0"),
+        locate(icon, folder) if icon else None,
+        setting("project.dependencies", []),
+        chosen.exclude,
+        folder,
+        chosen.left_out,
+    )
 
 
 def from_sample(sample: EntryPoint, others: list[str]) -> Game:
@@ -92,8 +110,9 @@ def from_sample(sample: EntryPoint, others: list[str]) -> Game:
         if name.partition(".")[0] != top:
             continue
         if hasattr(module, "__path__"):
-            found = _walk(Path(str(resources.files(module))), [*NEVER, "*.py"], Path())
-            files |= {f"{name.replace('.', '/')}/{each}": file for each, file in found.items()}
+            found = Selection(Path(str(resources.files(module))).resolve(), Patterns([]), Patterns(["*.py"]))
+            found.gather(GitIgnores())
+            files |= {f"{name.replace('.', '/')}/{each}": file for each, file in found.files.items()}
         if source := getattr(module, "__file__", None):
             inner = "/__init__" * hasattr(module, "__path__")
             files[f"{name.replace('.', '/')}{inner}.py"] = Path(source)
@@ -104,28 +123,3 @@ def from_sample(sample: EntryPoint, others: list[str]) -> Game:
     icons = (Path(file) for name, file in files.items() if name.endswith(f"/{sample.name}/icon.png"))
     game.icon = next(icons, None)
     return game
-
-
-def is_excluded(name: str, patterns: list[str]) -> bool:
-    """As in .gitignore, a pattern with a slash starts from the game's folder. Letter case doesn't count."""
-    path = PurePosixPath(name.casefold())
-    rules = (each.casefold().replace("\\", "/").rstrip("/") for each in patterns)
-    return any(
-        fnmatchcase(str(path), rule.removeprefix("./").lstrip("/"))
-        if "/" in rule
-        else fnmatchcase(path.name, rule)
-        for rule in rules
-    )
-
-
-def _walk(folder: Path, patterns: list[str], output: Path, prefix: str = "") -> dict[str, Path | str]:
-    files: dict[str, Path | str] = {}
-    for path in sorted(folder.iterdir()):
-        if is_excluded(name := prefix + path.name, patterns) or path == output:
-            continue
-        if path.is_file():
-            files[name] = path
-        elif path.is_dir() and not ((path / "pyvenv.cfg").exists() or any(path.glob(f"*/{MARK}"))):
-            require(not folder.resolve().is_relative_to(path.resolve()), f"{path} links to a folder above it")
-            files |= _walk(path, patterns, output, f"{name}/")
-    return files

@@ -1,76 +1,183 @@
-"""Finding the files that a game's code and scenes name, and that its build would lack."""
+"""Finding the files that a game's code, scenes, models and shaders name, and that its build would lack."""
 
-import ast
+import os
 import posixpath
+import re
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from engine.assets.loading import SUFFIXES
-from engine.build.game import Game, is_excluded
+from engine.assets.loading import SUFFIXES, files_of_model
+from engine.assets.paths import locate
+from engine.build.code import Mention, Script
+from engine.build.game import Game
+from engine.build.selection import EXCLUDED, HIDDEN, TEST
 from engine.core.files import parse_toml
-from engine.errors import EngineError, require
+from engine.errors import EngineError, EngineWarning
+from engine.reflect.kinds import relative_path
 
-ASSETS = {*SUFFIXES, ".png", ".jpg", ".jpeg", ".webp", ".hdr", ".wav", ".ogg", ".mp3", ".flac"}
-ASSETS |= {".ttf", ".otf", ".toml", ".glsl", ".vert", ".frag"}
+_SHADERS = (".glsl", ".vert", ".frag")
+ASSETS = {
+    *SUFFIXES,
+    *_SHADERS,
+    *(".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tga", ".hdr"),
+    *(".wav", ".ogg", ".mp3", ".flac", ".ttf", ".otf", ".toml"),
+}
+_MISSING = "missing"
+_OUTSIDE = "outside the game's folder"
+_ABSOLUTE = "a path on this machine"
+_REMEDIES = """
+To ship a file that is left out, list it under [tool.ecliptic] in pyproject.toml: include = ["NAME"].
+Move one that is outside into the game's folder, and name it by a relative path.
+If the game itself writes one, list its name under `exclude`, and delete your own copy."""
 
 
-def check_assets(game: Game) -> None:
-    shipped = {name.casefold() for name in game.files}
-    faults = []
-    for script, text in game.texts(".py"):
-        for line, name in sorted(_named_in_code(script, text)):
-            tail = "/" + _tidy(name).lstrip("./")  # the code may join it to any folder
-            is_written = is_excluded(name, game.exclude) and not (game.folder / name).exists()
-            if not (is_written or any(f"/{each}".endswith(tail) for each in shipped)):
-                faults.append(f"{script}:{line}: {name!r}")
-    for scene, text in game.texts(".toml"):
-        with suppress(EngineError):  # if it is a scene, loading it will say what is wrong
-            table = parse_toml(text, scene)
-            for name in _named_in_scene(table) if "entities" in table else ():
-                if _tidy(posixpath.join(posixpath.dirname(scene), name)) not in shipped:
-                    faults.append(f"{scene}:{text.count(chr(10), 0, max(text.find(name), 0)) + 1}: {name!r}")
-    require(
-        not faults,
-        "\n  ".join(
-            ["these files are missing, excluded, or outside the game's folder:", *dict.fromkeys(faults)]
-        )
-        + "\nIf the game itself writes one, list its name under `exclude` in pyproject.toml.",
-    )
+def check_files(game: Game, scripts: list[Script]) -> None:
+    checker = _Checker(game, {name for script in scripts for name in script.written_names()})
+    faults = [
+        *(fault for script in scripts for fault in checker.in_code(script)),
+        *checker.in_scenes(),
+        *checker.in_shaders(),
+        *checker.in_models(),
+    ]
+    if faults:
+        lines = ["the game names files that its build would lack:", *dict.fromkeys(faults)]
+        raise EngineError("\n  ".join(lines) + _REMEDIES)
+
+
+class _Checker:
+    def __init__(self, game: Game, written: set[str]) -> None:
+        self._game = game
+        self._written = written
+        self._shipped = {name.casefold() for name in game.files}
+        self._shipped_tails = {tail for name in self._shipped for tail in _tails(name)}
+        self._shipped_folders = {folder for name in self._shipped for folder in name.split("/")[:-1]}
+        self._left_out = {name.casefold(): reason for name, reason in game.left_out.items()}
+        self._left_out_tails = {tail: why for name, why in self._left_out.items() for tail in _tails(name)}
+
+    def in_code(self, script: Script) -> Iterator[str]:
+        for mention in script.mentions():
+            if reason := self._why_lacking_in_code(script, mention):
+                yield f"{script.name}:{mention.line}: {mention.text!r} is {reason}"
+
+    def in_scenes(self) -> Iterator[str]:
+        for scene, text in self._game.texts(".toml"):
+            with suppress(EngineError):  # if it is a scene, loading it will say what is wrong
+                table = parse_toml(text, scene)
+                is_scene = not {"entities", "resources", "background"}.isdisjoint(map(str.lower, table))
+                for name in _texts_in(table):
+                    reason = self._why_lacking_beside(scene, name)
+                    if reason and (reason != _MISSING or (is_scene and _is_asset(name))):
+                        line = text.count("\n", 0, max(text.find(name), 0)) + 1
+                        yield f"{scene}:{line}: {name!r} is {reason}"
+
+    def in_shaders(self) -> Iterator[str]:
+        for shader, text in self._game.texts(*_SHADERS):
+            for found in re.finditer(r'^[ \t]*#include\s+"([^"]+)"', text, re.MULTILINE):
+                if reason := self._why_lacking_beside(shader, found[1]):
+                    line = text.count("\n", 0, found.start()) + 1
+                    yield f"{shader}:{line}: {found[1]!r} is {reason}"
+
+    def in_models(self) -> Iterator[str]:
+        for model, source in self._game.files.items():
+            if not (isinstance(source, Path) and model.lower().endswith(SUFFIXES)):
+                continue
+            # One that can't be read, or lacks a texture, is no better for its maker.
+            with suppress(EngineError), warnings.catch_warnings():
+                warnings.simplefilter("ignore", EngineWarning)
+                for file in files_of_model(source):
+                    name = relative_path(file, source.parent)
+                    if reason := self._why_lacking_beside(model, name):
+                        yield f"{model}: {name!r} is {reason}"
+
+    def _why_lacking_beside(self, owner: str, name: str) -> str | None:
+        """For a path that counts from the folder of a shipped file."""
+        if _is_absolute(name):
+            return _ABSOLUTE if _is_asset(name) or os.path.isfile(name) else _MISSING
+        path = _tidy(posixpath.join(posixpath.dirname(owner), name))
+        if path in self._shipped:
+            return None
+        if path.startswith("../") and (_is_asset(name) or self._exists(posixpath.dirname(owner), name)):
+            return _OUTSIDE
+        return self._left_out.get(path, _MISSING)
+
+    def _why_lacking_in_code(self, script: Script, mention: Mention) -> str | None:
+        """The code may join a name to any folder, so its end is what has to match."""
+        text = mention.text
+        if _is_absolute(text) and self._is_the_makers(text.partition("*")[0]):
+            return _ABSOLUTE
+        tail = re.sub(r"^(\.\./|/)+", "", _tidy(text))
+        if text in self._written or tail in self._shipped_tails or not re.search(r"\w", tail):
+            return None
+        if "*" in tail:
+            return self._why_some_lack(tail)
+        has_suffix = bool(posixpath.splitext(tail)[1]) or tail.startswith(".")
+        if reason := self._left_out_tails.get(tail):
+            return reason if has_suffix or mention.is_path else None
+        if (mention.is_path or "/" in text) and (reason := self._why_folder_lacks(tail)):
+            return reason
+        if (has_suffix or mention.is_path) and self._is_outside(script, text, tail):
+            return _OUTSIDE
+        return _MISSING if _is_asset(text) and not self._game.exclude.match(tail) else None
+
+    def _why_some_lack(self, pattern: str) -> str | None:
+        """A name that is put together, or a glob, may mean any file that fits it."""
+        is_file_name = re.search(r"\w/|\.\w+$", pattern)
+        for name, reason in self._left_out.items() if is_file_name else ():
+            fits = fnmatchcase(f"/{name}", "*/" + pattern.replace("[", "[[]"))
+            if fits and reason not in (EXCLUDED, HIDDEN, TEST):
+                return f"perhaps {name}, which is {reason}"
+        return None
+
+    def _why_folder_lacks(self, tail: str) -> str | None:
+        if posixpath.basename(tail) in self._shipped_folders:
+            return None
+        reasons = (reason for name, reason in self._left_out.items() if f"/{tail}/" in f"/{name}")
+        return next((reason for reason in reasons if reason != EXCLUDED), None)
+
+    def _is_outside(self, script: Script, text: str, tail: str) -> bool:
+        """As `"../art/map.json"` is, or `HERE.parent / "map.json"`."""
+        if posixpath.basename(tail) in self._shipped_folders or _is_absolute(text):
+            return False
+        if _tidy(text).startswith("../"):
+            return self._exists("", text) or self._exists(posixpath.dirname(script.name), text)
+        beside = self._game.folder and locate(text, self._game.folder.parent)
+        return bool(beside and os.path.isfile(beside))
+
+    def _exists(self, folder: str, name: str) -> bool:
+        return bool(self._game.folder and os.path.exists(locate(name, self._game.folder / folder)))
+
+    def _is_the_makers(self, path: str) -> bool:
+        """Whether an absolute path leads into the home folder, or to the game or near it."""
+        roots = [Path(os.path.expanduser("~")), *([self._game.folder.parent] if self._game.folder else [])]
+        return any(root != root.parent and Path(path).is_relative_to(root) for root in roots)
 
 
 def _tidy(name: str) -> str:
     return posixpath.normpath(name.replace("\\", "/")).casefold()
 
 
-def _is_asset(text: object) -> bool:
-    if not isinstance(text, str) or not set(text).isdisjoint("*{}%\n"):
-        return False
-    return posixpath.splitext(_tidy(text))[1] in ASSETS
+def _tails(name: str) -> list[str]:
+    parts = name.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
-def _named_in_code(script: str, text: str) -> Iterator[tuple[int, str]]:
-    """Leaving out docstrings, and the pieces of names that are put together."""
-    try:
-        nodes = list(ast.walk(ast.parse(text, script)))
-    except SyntaxError as error:
-        raise EngineError(f"{script}:{error.lineno}: {error.msg}") from None
-    wholes = [
-        node
-        for node in nodes
-        if isinstance(node, ast.Expr | ast.JoinedStr) or isinstance(getattr(node, "op", None), ast.Add)
-    ]
-    pieces = {piece for whole in wholes for piece in ast.iter_child_nodes(whole)}
-    for node in nodes:
-        if isinstance(node, ast.Constant) and node not in pieces and _is_asset(node.value):
-            yield node.lineno, str(node.value)
+def _is_absolute(name: str) -> bool:
+    return name.startswith("/") or PureWindowsPath(name).is_absolute()
 
 
-def _named_in_scene(value: Any) -> Iterator[str]:
+def _is_asset(text: str) -> bool:
+    return set(text).isdisjoint("*{}%\n") and posixpath.splitext(_tidy(text))[1] in ASSETS
+
+
+def _texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
-        value = [each for key, each in value.items() if key not in ("text", "parent")]
+        value = [each for key, each in value.items() if key.lower() not in ("text", "parent")]
     if isinstance(value, list):
         for each in value:
-            yield from _named_in_scene(each)
-    elif _is_asset(value):
+            yield from _texts_in(each)
+    elif isinstance(value, str):
         yield value

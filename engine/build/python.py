@@ -8,9 +8,17 @@ from tempfile import TemporaryDirectory
 
 import rattler
 
+from engine.build.mirrors import conda_channel
 from engine.build.system import VERSION, System
 from engine.errors import EngineError
 
+SPARE_MODULES = {
+    *("tkinter", "_tkinter", "turtle", "turtledemo", "idlelib", "curses", "readline", "nis", "crypt"),
+    *("ensurepip", "venv", "lib2to3", "pydoc_data"),
+}
+"""The parts of the standard library that are left out."""
+_PREFIX = "/opt/python"
+"""What conda writes into the files in place of the folder that they are installed in."""
 _SPARE_PACKAGES = (
     "tk",
     "ncurses",
@@ -34,8 +42,9 @@ _SPARE_FILES = """
 
 
 def add_python(system: System, runtime: Path, licences: Path) -> None:
-    kept = system.cache / "python"
+    kept = system.cache / "neutral-python"
     if not kept.exists():
+        remove(system.cache, "python")  # an earlier release's, which holds this machine's paths
         system.cache.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=system.cache) as work:
             _fetch(system, Path(work))
@@ -55,16 +64,26 @@ def _fetch(system: System, work: Path) -> None:
         for name, version in needs.items()
     ]
 
+    channel = conda_channel()
+
     async def install() -> None:
         platforms = [subdir, rattler.Subdir("noarch")]
+        client = rattler.Client.from_config(rattler.Config.load_from_default_locations("pixi"))
+        gateway = rattler.Gateway(client=client)
         found = await rattler.solve(
-            ["conda-forge"], [f"python={VERSION}"], None, platforms, virtual_packages=oldest
+            [channel], [f"python={VERSION}"], gateway, platforms, virtual_packages=oldest
         )
         wanted = [
             each for each in found if not each.name.normalized.startswith(_SPARE_PACKAGES + _THE_PLAYERS_OWN)
         ]
         await rattler.install(
-            wanted, work / "ready/python", work / "packages", platform=subdir, show_progress=False
+            wanted,
+            work / "ready/python",
+            work / "packages",
+            platform=subdir,
+            show_progress=False,
+            client=client,
+            alternative_target_prefix=_PREFIX,
         )
 
     try:

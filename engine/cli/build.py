@@ -2,12 +2,10 @@
 
 import sys
 from importlib.util import find_spec
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
 from engine.cli import setup
 from engine.errors import require, require_choice, suggest
@@ -23,13 +21,15 @@ def build(
     """Make a folder and a zip that run with no Python installed."""
     system = (system or ("windows" if sys.platform == "win32" else "linux")).lower()
     require_choice("--for", system, ("linux", "windows"))
-    has_tools = all(map(find_spec, ("distlib", "packaging", "rattler", "unearth", "uv")))
+    has_tools = all(map(find_spec, ("distlib", "packaging", "pathspec", "rattler", "uv", "yaml")))
     require(has_tools, 'building needs the `build` extra: in Ecliptic\'s folder, pip install ".[build]"')
     from engine.build.game import from_folder, from_sample
     from engine.build.steps import STEPS, build_game
     from engine.build.system import System
+    from engine.cli.progress import Progress
 
-    output, known, steps = output.resolve(), setup.samples(), count(1)
+    output = output.resolve()
+    known = setup.samples()
     is_sample = game.lower() in known and not Path(game, "main.py").exists()
     require(
         is_sample or Path(game).is_dir(), f"there is no folder or sample named {game!r}{suggest(game, known)}"
@@ -37,11 +37,9 @@ def build(
     made = (
         from_sample(known[game.lower()], [*known]) if is_sample else from_folder(Path(game).resolve(), output)
     )
-    console = Console(stderr=True, highlight=False)
-    with console.status("", spinner="line"):
-        notes = build_game(
-            made, System(system), output, lambda step: console.print(f"{next(steps)}/{STEPS} {step}")
-        )
+    progress = Progress(STEPS)
+    with progress.shown():
+        notes = build_game(made, System(system), output, progress.begin)
     archive = output / f"{made.name}-{system}.zip"
     print(
         *notes,

@@ -22,7 +22,7 @@ def edit(
     from engine.editor import editor
 
     def make_app() -> App:
-        app = App(f"Ecliptic: {scene.stem}", size=setup.parse_size(size), quality=quality)
+        app = setup.app_for(scene, size=setup.parse_size(size), quality=quality)
         runtime_of(app).code = Plugins(app, plugin or ())
         return app
 

@@ -10,6 +10,7 @@ import typer
 
 from engine.cli.build import build
 from engine.cli.check import check
+from engine.cli.doctor import doctor
 from engine.cli.edit import edit
 from engine.cli.list import list_samples
 from engine.cli.new import new
@@ -28,7 +29,7 @@ commands = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (play, edit, run, render, list_samples, check, view, new, build, schema):
+for command in (play, edit, run, render, list_samples, check, view, new, build, schema, doctor):
     commands.command(command.__name__.removesuffix("_samples"))(command)
 
 

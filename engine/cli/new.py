@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 from importlib import resources
 from pathlib import Path
 from typing import Annotated
@@ -19,9 +20,14 @@ def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put
     """Write a small working game to start from. It never overwrites anything."""
     texts = {name: (resources.files("engine.cli") / "template" / name).read_text("utf-8") for name in FILES}
     name = re.sub(r"[^A-Za-z0-9]+", "-", folder.resolve().name).strip("-")
-    texts["pyproject.toml"] = texts["pyproject.toml"].replace(
-        "mygame", name if name not in ("", "game") else "mygame"
-    )
+    if name.lower() in ("", "game", "runtime", "licences"):  # a build has folders of these names
+        name = "mygame"
+    title = " ".join(re.findall(r"[^\W_]+", folder.resolve().name))[:40].capitalize() or "My game"
+    texts["pyproject.toml"] = texts["pyproject.toml"].replace("mygame", name)
+    # Other people's games will have the same name, and may meet this one on a player's machine.
+    texts["main.py"] = texts["main.py"].replace("mygame", f"{name}-{secrets.token_hex(3)}")
+    for titled in ("main.py", "README.md"):
+        texts[titled] = texts[titled].replace("My game", title)
     with App() as app:
         texts["scene.schema.json"] = schema_text(app)
     taken = [name for name in texts if os.path.lexists(folder / name)]

@@ -11,6 +11,7 @@ import typer
 
 from engine.app.app import App, runtime_of
 from engine.cli import plugins as loading
+from engine.core.folders import Identity
 from engine.errors import EngineError, require, suggest
 from engine.replay.recording import Recording
 
@@ -42,6 +43,14 @@ def parse_size(size: str) -> tuple[int, int]:
     fits = width.isdecimal() and height.isdecimal() and 0 < int(width) <= 16384 and 0 < int(height) <= 16384
     require(fits, f"--size is like 1280x720, up to 16384 a side, not {size!r}")
     return int(width), int(height)
+
+
+def app_for(scene: Path, *, is_sample: bool = False, **settings: Any) -> App:
+    """Many games have a scene.toml, so a scene's saves and settings go under its folder's name too."""
+    title = f"Ecliptic: {scene.stem}"
+    if not is_sample:
+        settings["identity"] = Identity(f"Ecliptic - {scene.resolve().parent.name} - {scene.stem}", title)
+    return App(title, **settings)
 
 
 def _has_gpu() -> bool:
@@ -88,7 +97,7 @@ def build(
     takes = inspect.signature(sample).parameters.keys() if sample else set()
     for name in options.keys() - takes:
         raise EngineError(f"{scene} takes no --{name}")
-    with App(f"Ecliptic: {Path(scene).stem}", **settings) as app:
+    with app_for(Path(scene), is_sample=bool(sample), **settings) as app:
         runtime_of(app).code = loading.Plugins(app, plugins or ())
         if sample:
             gpu = {"gpu": "size" in settings and _has_gpu()} if "gpu" in takes else {}

@@ -1,6 +1,8 @@
 """The FirstPerson and ThirdPerson controllers."""
 
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
 
 from engine.camera.boom import Boom
 from engine.camera.camera import Camera
@@ -9,7 +11,7 @@ from engine.controllers.walking import Walker, shape, walk
 from engine.input.input import Input
 from engine.maths import quat, vec
 from engine.maths.rotations import damping
-from engine.physics.components import Character, RigidBody
+from engine.physics.components import Character, Collider, RigidBody
 from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.mesh import Mesh, outline_of
@@ -53,14 +55,68 @@ def _equip(world: World, entity: int, own: Walker) -> None:
     if (body.mass, character.strength) == (RigidBody().mass, Character().strength):
         body.mass, character.strength = MASS, STRENGTH
     if not (own.camera and world.exists(own.camera)):
-        own.camera = world.spawn(Camera(fov=1.15 if isinstance(own, FirstPerson) else 0.95), parent=entity)
+        own.camera = world.spawn(_own_camera(own), parent=entity)
     if isinstance(own, FirstPerson):
         world.set_parent(own.camera, entity)
         world.teleport(own.camera, _eyes(own, pose))
     elif isinstance(own, ThirdPerson) and not world.has(own.camera, Boom):
-        arm = Boom(entity, (0, own._feet + 0.85 * own.height, 0), own.distance, yaw=pose.yaw, pitch=-0.3)
-        arm.turn_with_target, arm.mouse, arm.yaw_axis, arm.pitch_axis = False, "off", "", ""
-        world.add(own.camera, arm)
+        world.add(own.camera, _own_boom(entity, own, pose))
+
+
+def _own_camera(own: Walker) -> Camera:
+    return Camera(fov=1.15 if isinstance(own, FirstPerson) else 0.95)
+
+
+def _own_boom(entity: int, own: ThirdPerson, pose: Transform) -> Boom:
+    mount = (0, (own._feet or 0.0) + 0.85 * own.height, 0)
+    return Boom(
+        entity,
+        mount,
+        own.distance,
+        yaw=pose.yaw,
+        pitch=-0.3,
+        turn_with_target=False,
+        mouse="off",
+        yaw_axis="",
+        pitch_axis="",
+    )
+
+
+def equipment(world: World) -> Iterator[tuple[Any, ...]]:
+    """What `equip_people` has made or set, and the game has not changed since."""
+    for cls in (FirstPerson, ThirdPerson):
+        for entity, (own, body, character) in world.query(cls, RigidBody, Character):
+            if own._feet is None:
+                continue
+            for name in ("shape", "size", "center"):
+                yield entity, Collider, name
+            if (body.mass, character.strength) == (MASS, STRENGTH):
+                yield entity, RigidBody, "mass"
+                yield entity, Character, "strength"
+            if own.camera and world.exists(own.camera):
+                yield from _camera_equipment(world, entity, own, own.camera)
+
+
+def _camera_equipment(world: World, entity: int, own: Walker, camera: int) -> Iterator[tuple[Any, ...]]:
+    made: dict[type, Any] = {Camera: _own_camera(own)}
+    if isinstance(own, ThirdPerson) and world.has(camera, Boom):
+        made[Boom] = _own_boom(entity, own, world.get(entity, Transform))
+        if replace(world.get(camera, Boom), mount=made[Boom].mount) == made[Boom]:
+            made[Boom] = world.get(camera, Boom)
+            yield camera, Boom
+    if isinstance(own, FirstPerson):
+        yield camera, Transform, "position"
+        yield camera, Transform, "parent"
+    components = {type(each): each for each in world.components(camera) if not isinstance(each, Transform)}
+    if components == made and not (world.name_of(camera) or world.children_of(camera)):
+        yield (camera,)
+        yield entity, type(own), "camera"
+
+
+def bindings_read(world: World) -> tuple[str, ...]:
+    if world.count(FirstPerson) or world.count(ThirdPerson):
+        return "move", "strafe", "look_sideways", "look_up", "boost", "crouch", "jump"
+    return ()
 
 
 def _eyes(own: Walker, pose: Transform) -> vec.V3:

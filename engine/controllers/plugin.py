@@ -1,10 +1,20 @@
 """Installing the controllers."""
 
-from engine.controllers.people import FirstPerson, ThirdPerson, control_people, equip_people
-from engine.plugin import Host, declare
+from engine.controllers.people import (
+    FirstPerson,
+    ThirdPerson,
+    bindings_read,
+    control_people,
+    equip_people,
+    equipment,
+)
+from engine.input.input import expect_bindings
+from engine.plugin import Host, declare, mark_derived
 
 
 def install(app: Host) -> None:
     declare(app.world, FirstPerson, ThirdPerson)
+    mark_derived(app.world, equipment)
+    expect_bindings(app.world, bindings_read)
     app.add_system(equip_people, "settle")
     app.add_system(control_people, "motion")

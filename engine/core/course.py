@@ -15,3 +15,7 @@ class GameState:
 class Timers:
     waiting: list[tuple[int, Any]] = field(default_factory=list)
     """Each event with the tick that it is due in, the soonest first."""
+
+    def change_rate(self, tick: int, ratio: float) -> None:
+        """From this tick on, there are `ratio` times as many ticks in a second."""
+        self.waiting = [(tick + round((due - tick) * ratio), event) for due, event in self.waiting]

@@ -12,8 +12,10 @@ from engine.core.redefinition import converted
 from engine.core.registry import Registry, is_data
 from engine.core.storage.arrays import Pile
 from engine.core.storage.column import Many
+from engine.core.storage.column_table import ColumnTable
 from engine.core.storage.store import Store
 from engine.core.storage.table import Table
+from engine.core.views import without_live_views
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 from engine.reflect.copying import Copier
@@ -143,6 +145,8 @@ class Entities:
                 table, component = self._first_sight(component, bulk)
             if table in found:
                 raise EngineError(f"an entity has one {table.cls.__name__} at most, but two were given")
+            if not isinstance(table, ColumnTable):
+                component = without_live_views(component, self._store)
             found[table] = self.duplicate(component) if not bulk and table.is_taken(component) else component
             needed += table.requires
         while needed:

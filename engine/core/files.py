@@ -4,6 +4,7 @@ import glob
 import io
 import os
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from engine.errors import EngineError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 MAX_TEXT_BYTES = 32 << 20
+_WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
@@ -57,10 +59,13 @@ def check_format(version: object, newest: int, path: PathLike) -> None:
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` whole, or not at all."""
+    """A file that takes the place of `path` whole, or not at all. A read-only one is refused."""
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
+        # Renaming over a file needs no right to the file itself, and root has the right to any.
+        if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & _WRITABLE):
+            raise PermissionError("it is read-only")
         target.parent.mkdir(parents=True, exist_ok=True)
         file = draft.open("w+b")
         try:
@@ -76,6 +81,12 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise EngineError(f"{path}: can't write it: {error.strerror or error}") from None
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """As UTF-8, with its own line ends, whole or not at all."""
+    with replacing(path) as file:
+        file.write(text.encode())
 
 
 def _remove_stale_drafts(target: Path) -> None:

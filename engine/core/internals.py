@@ -1,9 +1,10 @@
 """The parts behind a World, for the engine's other packages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from engine.core.effects import Effects
 from engine.core.entities import Entities
 from engine.core.esper_context import Context
 from engine.core.journal import Journal
@@ -38,6 +39,7 @@ class Internals:
         self.services: dict[type, Any] = {}
         self.states: dict[str, CustomState] = {}
         self.scene_rewrites: dict[type, list[Callable[[Any, int, Any], Any]]] = {}
+        self.derived_finders: list[Callable[[Any], Iterable[Any]]] = []
         self.draw_sources: list[tuple[Callable[[Any], object], bool]] = []
         """Each with whether it is steady."""
         self.rate = 60
@@ -49,8 +51,7 @@ class Internals:
         self.in_tick = False
         self.in_frame = False
         """Whether the frame systems are running."""
-        self.repeating = False
-        """Whether a rewind is running ticks for a second time."""
+        self.effects = Effects()
         self.alpha = 1.0
         """How far the present frame lies between the last two ticks."""
         self._selections: dict[tuple[Classes, Classes], Selection] = {}

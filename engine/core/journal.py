@@ -4,8 +4,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import groupby
 from operator import itemgetter
 from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from engine.maths.vec import Array
 
 Happening: TypeAlias = Literal["sent", "gained", "lost", "replaced"]
 Topic: TypeAlias = tuple[Happening, type]
@@ -15,6 +20,8 @@ Entries: TypeAlias = dict[Topic, list[tuple[int, Any]]]
 PATIENCE = 300
 """For so many ticks, everything waits for a skipped system. After that, only what it has asked for."""
 _STAMP = itemgetter(0)
+_CONDENSED_FROM = 16
+_NO_LIMIT = 1 << 62
 
 
 @dataclass
@@ -32,9 +39,25 @@ class Reader:
     """Those that it asked for too late, and that count as asked once it has run."""
     skipped: bool = False
     """Whether its `when` has held it back since it last ran."""
+    first_unseen: int = 0
+    """While its states are over, the lowest id of an entity that it can't have met. Otherwise 0."""
+
+    def moved(self, since: int, tick: int) -> "Reader":
+        """A copy for a journal with other stamps."""
+        return Reader(since, tick, self.has_run, set(self.asked), first_unseen=self.first_unseen)
+
+    def note_skip(self, last_id: int | None) -> None:
+        """`last_id` is given for a system that runs only in some states."""
+        self.skipped = True
+        if last_id is not None and not self.first_unseen:
+            self.first_unseen = last_id + 1
 
     def note_run(self, stamp: int, tick: int) -> None:
-        self.since, self.tick, self.has_run, self.skipped = stamp, tick, True, False
+        self.since = stamp
+        self.tick = tick
+        self.has_run = True
+        self.skipped = False
+        self.first_unseen = 0
         if self.asking:
             self.asked, self.asking = self.asked | self.asking, set()
 
@@ -96,9 +119,13 @@ class Journal:
             reader.asking.add(topic)
             return self.between(topic, self._tick_before_began, self.until)
         reader.asked.add(topic)
-        return self.between(topic, reader.since, self.until)
+        news = self.between(topic, reader.since, self.until)
+        if topic[0] == "lost" and reader.first_unseen and not self._is_awake(reader):
+            return [ids[ids < reader.first_unseen] for ids in news]
+        return news
 
-    def begin_tick(self, readers: list[Reader]) -> None:
+    def begin_tick(self, readers: list[Reader], rows_of: Callable[[Array], Array]) -> None:
+        """`rows_of` gives 0 for an entity that is gone."""
         self.readers = readers
         self.now, self.ticks = self.now + 1, self.ticks + 1
         self._tick_before_began, self.tick_began = self.tick_began, self.now
@@ -109,6 +136,28 @@ class Journal:
             del entries[: bisect_left(entries, starts.get(topic, self.complete_from), key=_STAMP)]
             if not entries:
                 del self.entries[topic]
+            elif topic in starts and topic[0] in ("gained", "lost"):
+                self._condense(topic, rows_of)
+
+    def _condense(self, topic: Topic, rows_of: Callable[[Array], Array]) -> None:
+        """Merge the changes that only sleeping readers have yet to read, so that they don't pile up.
+
+        A system of another state doesn't hear of entities that came and went while it slept.
+        """
+        entries = self.entries[topic]
+        old = bisect_left(entries, self.complete_from, key=_STAMP)
+        if old < _CONDENSED_FROM:
+            return
+        sleepers = [reader for reader in self.readers if topic in reader.asked and not self._is_awake(reader)]
+        marks = sorted(reader.since for reader in sleepers)
+        first_unseen = max(reader.first_unseen or _NO_LIMIT for reader in sleepers)
+        merged = []
+        for _, group in groupby(entries[:old], lambda entry: bisect_right(marks, entry[0])):
+            stamps, arrays = zip(*group, strict=True)
+            ids = np.unique(np.concatenate(arrays))
+            wanted = ids < first_unseen if topic[0] == "lost" else rows_of(ids) != 0
+            merged.append((stamps[0], ids[wanted]))
+        entries[:old] = merged
 
     @contextmanager
     def frame(self) -> Iterator[None]:
@@ -130,7 +179,8 @@ class Journal:
                 entries[topic] = [(bisect_right(marks, stamp), value) for stamp, value in kept]
         rank = {stamp: number for number, stamp in enumerate(marks, 1)}
         named = {
-            n: Reader(rank[r.since], r.tick - self.ticks, r.has_run, set(r.asked)) for n, r in readers.items()
+            name: reader.moved(rank[reader.since], reader.tick - self.ticks)
+            for name, reader in readers.items()
         }
         return Pending(entries, named, rank[self.tick_began], rank[self.tick_ended])
 
@@ -143,8 +193,8 @@ class Journal:
         }
         self.tick_began, self.tick_ended = base + pending.tick_began, base + pending.tick_ended
         readers = {
-            name: Reader(base + r.since, self.ticks + r.tick, r.has_run, set(r.asked))
-            for name, r in pending.readers.items()
+            name: reader.moved(base + reader.since, self.ticks + reader.tick)
+            for name, reader in pending.readers.items()
         }
         stamps = [stamp for entries in self.entries.values() for stamp, _ in entries[-1:]]
         latest = max(self.tick_began, self.tick_ended, *stamps, *(r.since for r in readers.values()))

@@ -53,9 +53,12 @@ class Schedule:
         entry.reader = self._new_reader(entry)
 
     def remove(self, system: Any) -> None:
-        if not any(entry.system == system for entry in self):
-            raise EngineError(f"{system!r} is not in the schedule")
-        self._arrange([entry for entry in self if entry.system != system])
+        """`system` may be a name."""
+        found = [entry for entry in self if entry.system == system or entry.name == system]
+        if not found:
+            hint = suggest(system, [entry.name for entry in self]) if isinstance(system, str) else ""
+            raise EngineError(f"{system!r} is not in the schedule{hint}")
+        self._arrange([entry for entry in self if entry not in found])
 
     def exchange(self, old: list[Entry], new: list[Entry]) -> list[Entry]:
         """Put some systems in place of others. Each takes the turn and the unread events of its namesake.
@@ -86,7 +89,7 @@ class Schedule:
         self._begin()
         if not inside.store.borrowers:
             inside.store.tidy()
-        journal.begin_tick([entry.reader for entry in self._entries])
+        journal.begin_tick([entry.reader for entry in self._entries], inside.store.rows.directory.rows_of)
         try:
             inside.in_tick = True
             for phase in PHASES[:-1]:
@@ -186,7 +189,7 @@ class Schedule:
             if runs and reader:
                 reader.note_run(journal.until, journal.ticks)
             elif reader:
-                reader.skipped = True
+                reader.note_skip(store.rows.directory.last_id if journal.only_in_state else None)
             entities.flush()
             if store.unrecorded:
                 store.record_changes()

@@ -15,6 +15,7 @@ from engine.core.internals import Classes, Internals
 from engine.core.journal import Happening, Topic
 from engine.core.storage.arrays import NO_IDS
 from engine.core.storage.column_table import ColumnTable
+from engine.core.views import without_live_views
 from engine.errors import EngineError, require, suggest
 from engine.maths.vec import Array
 from engine.reflect.fields import needs_arguments
@@ -314,7 +315,8 @@ class BaseWorld:
         With `after`, it is sent at the start of the tick that is so many seconds of game time away.
         """
         require(not isinstance(event, type), "give emit an event, not its class")
-        journal, event = self._internals.journal, self._current(event)
+        journal = self._internals.journal
+        event = self._current(event)
         if after:
             require(0 < after < 1e12, f"after is a number of seconds from 0, not {after!r}")
             due = self.tick + max(1, math.ceil(after * self._internals.rate - 1e-6))
@@ -338,8 +340,9 @@ class BaseWorld:
         return inside.journal.unread(("sent", cls))
 
     def _current(self, value: A) -> A:
-        """An object of a class that saves may now name, in that class's latest definition."""
+        """An object to keep: with no live views, and in the latest definition of its class."""
         cls = self._internals.registry.add(type(value), component=False)
+        value = without_live_views(value, self._store)
         return value if cls is type(value) else self._entities.converted(value)
 
     def _news(self, happening: Happening, component: type) -> Array:

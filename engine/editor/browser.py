@@ -8,9 +8,9 @@ import numpy as np
 from slimgui import imgui
 
 from engine.app.app import App, runtime_of
-from engine.assets.library import stamp
 from engine.assets.loading import SUFFIXES
 from engine.core.files import parse_toml, read_text
+from engine.core.watching import status_of
 from engine.editor.change import ABSENT, value_at
 from engine.editor.document import Revision
 from engine.editor.edits import Edits
@@ -36,7 +36,7 @@ class Browser:
 
     def show(self) -> None:
         offers = self._edits.offers
-        files = [(path, stamp(path)) for path in offers.files((*SUFFIXES, ".toml"))]
+        files = [(path, status_of(path)) for path in offers.files((*SUFFIXES, ".toml"))]
         files = [each for each in files if each[0] != self._edits.document.path and self._can_be_placed(each)]
         across = max(1, int(imgui.get_content_region_avail()[0] // (TILE + SPACE)))
         if not files:

@@ -1,14 +1,12 @@
 """A scene file being edited: its revisions, its text, and the draft that outlives a crash."""
 
-import hashlib
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import platformdirs
-
-from engine.assets.library import stamp
-from engine.core.files import MAX_TEXT_BYTES, check_format, parse_toml, read_bytes, read_text, replacing
+from engine.core.files import MAX_TEXT_BYTES, check_format, parse_toml, read_bytes, read_text, write_text
+from engine.core.watching import Sources
+from engine.editor.drafts import Draft
 from engine.errors import EngineError, require
 from engine.scene.amend import Table, key_in
 from engine.scene.rewrite import renamed, rewritten
@@ -47,15 +45,16 @@ class Revision:
 
 class Document:
     def __init__(self, path: Path) -> None:
-        self.path, self._stamp = path, stamp(path)
+        self.path = path
+        self._watched = Sources()
+        self._watched.add(path)
         self._on_disk = self._read()
         self.now = self._saved = self._drafted = _revision_of(self._on_disk, path)
         self.past: list[Revision] = []
         self.future: list[Revision] = []
         self.in_conflict = False
         """Whether the file and the document have both changed since they last agreed."""
-        name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
-        self._draft = Path(platformdirs.user_data_dir("ecliptic", appauthor=False), "drafts", f"{name}.json")
+        self._draft = Draft(path)
         self._compared = self.now, self._saved, False
 
     @property
@@ -89,16 +88,16 @@ class Document:
         kept = _revision_of(text, self.path)
         require(_alike(kept, self.now), f"{self.path} was left alone, since its new text would not read back")
         if overwrite or text != self._read():
-            with replacing(self.path) as file:
-                file.write(text.encode())
-        self._on_disk, self._stamp, self._saved = text, stamp(self.path), self.now
+            write_text(self.path, text)
+        self._watched.expect(self.path, text.encode())
+        self._on_disk = text
+        self._saved = self.now
         self.discard_draft()
         return True
 
     def poll(self) -> None:
         """Follow the file, unless there are unsaved edits. A blank one is halfway through being saved."""
-        before, self._stamp = self._stamp, stamp(self.path)
-        if before != self._stamp and (text := self._read()).strip() and text != self._on_disk:
+        if self._watched.changed() and (text := self._read()).strip() and text != self._on_disk:
             self.in_conflict = self.is_unsaved
             if not self.in_conflict:
                 self.reload()
@@ -116,25 +115,28 @@ class Document:
     def keep_draft(self) -> None:
         if self._drafted is not self.now and self.is_unsaved:
             self._drafted = self.now
-            draft = {"format": 1, "on disk": self._on_disk, "text": self.now.text()}
-            with replacing(self._draft) as file:
-                file.write(json.dumps(draft).encode())
+            self._draft.write({"format": 1, "on disk": self._on_disk, "text": self.now.text()})
         elif self._drafted is not self.now:
             self.discard_draft()
 
     def discard_draft(self) -> None:
-        self._draft.unlink(missing_ok=True)
+        self._draft.discard()
         self._drafted = self.now
+
+    def close(self) -> None:
+        """Leave any unsaved work for the next editor of this scene."""
+        self.keep_draft()
+        self._draft.release()
 
     def recover(self) -> bool:
         """Bring back what a crash left unsaved, as a step that can be undone."""
-        if not self._draft.exists():
+        if not self._draft.adopt():
             return False
         try:
-            draft = json.loads(self._draft.read_bytes())
-            recovered, was_on_disk = _revision_of(draft["text"], self._draft), draft["on disk"]
+            draft = json.loads(self._draft.path.read_bytes())
+            recovered, was_on_disk = _revision_of(draft["text"], self._draft.path), draft["on disk"]
         except (ValueError, KeyError, TypeError, EngineError):
-            aside = self._draft.replace(self._draft.with_suffix(".damaged"))
+            aside = self._draft.path.replace(self._draft.path.with_suffix(".damaged"))
             raise EngineError(f"some unsaved work can't be read; it has been kept as {aside}") from None
         self.commit(replace(recovered, label="Recover"))
         self.in_conflict = self.is_unsaved and was_on_disk != self._on_disk

@@ -12,7 +12,8 @@ from slimgui import imgui
 
 from engine.app.app import App, runtime_of
 from engine.app.loop import opened, play_in
-from engine.assets.library import LIBRARY, Sources
+from engine.assets.library import LIBRARY
+from engine.core.watching import Sources
 from engine.editor.desk import Desk
 from engine.editor.document import Document
 from engine.editor.edits import Edits
@@ -22,6 +23,8 @@ from engine.render.renderer import Renderer
 from engine.scene.load import load_scene
 from engine.visuals.environment import Environment
 from engine.window.display import Display
+from engine.window.limiter import Limiter
+from engine.window.shortcuts import shortcut_key
 from engine.window.window import Window
 
 POLL_SECONDS, FRAMES_A_SECOND, RESTING_AFTER = 0.25, 120, 2.0
@@ -60,7 +63,7 @@ class _Editor:
             self._code.add(path)
 
     def run(self) -> None:
-        desk, limiter = self._desk, pygame.time.Clock()
+        desk, limiter = self._desk, Limiter()
         self._backend.listen(True)
         desk.later(self._recover)
         desk.act()
@@ -68,9 +71,9 @@ class _Editor:
         try:
             while not desk.is_done:
                 is_resting = time.monotonic() > self._stirred_at + RESTING_AFTER and not desk.viewport.is_busy
-                self._frame(limiter.tick(20 if is_resting else FRAMES_A_SECOND) / 1000)
+                self._frame(limiter.wait(20 if is_resting else FRAMES_A_SECOND))
         finally:
-            self._edits.document.keep_draft()
+            self._edits.document.close()
 
     def _open(self, prefab: Path) -> None:
         """Closing it comes back here."""
@@ -100,7 +103,7 @@ class _Editor:
 
     def _lay_out(self, seconds: float) -> bool:
         size, drawable = self._window.size, self._window.drawable_size
-        if is_visible := min(*size, *drawable) > 0 and not self._desk.is_done:
+        if is_visible := self._window.is_visible and not self._desk.is_done:
             with self._backend.frame(size, drawable, seconds):
                 self._desk.draw(size, seconds)
         return is_visible
@@ -168,7 +171,7 @@ class _Editor:
         self._backend.listen(False)
         self._attempt(self._run_game)
         self._window.capture_mouse(False)
-        self._window.expect_text(False)
+        self._window.expect_text(None)
         self._desk.viewport.held.clear()
         self._backend.listen(True)
         self._edits.world.make_current()
@@ -202,5 +205,5 @@ class _Editor:
 
 def _ends_typing(event: pygame.event.Event) -> bool:
     """Saving, playing and quitting work from inside a field too."""
-    is_command = event.mod & pygame.KMOD_CTRL and event.key in (pygame.K_s, pygame.K_p, pygame.K_q)
+    is_command = event.mod & pygame.KMOD_CTRL and shortcut_key(event) in (pygame.K_s, pygame.K_p, pygame.K_q)
     return bool(is_command or event.key == pygame.K_F5)

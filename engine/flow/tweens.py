@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.core.registry import stored_name
 from engine.core.storage.column_table import ColumnTable
+from engine.core.views import without_live_views
 from engine.core.world import Ids, internals, rows_of
 from engine.errors import EngineError, require, require_choice, suggest
 from engine.flow.easing import EASINGS
@@ -33,6 +34,13 @@ class Tweens:
 
     def __migrate__(self, today: Callable[[str, str], tuple[str, str] | None]) -> None:
         self.rows = {key: rows for was, rows in self.rows.items() if (key := today(*was))}
+
+    def change_rate(self, tick: int, ratio: float) -> None:
+        """From this tick on, there are `ratio` times as many ticks in a second."""
+        for batches in self.rows.values():
+            for rows in batches:
+                rows[:, BEGINS] = tick + (rows[:, BEGINS] - tick) * ratio
+                rows[:, TICKS] *= ratio
 
 
 def tween(
@@ -73,7 +81,7 @@ def tween(
     own.count += 1
     if then is not None:
         inside.registry.add(type(then), component=False)
-        own.events[own.count] = then
+        own.events[own.count] = without_live_views(then, inside.store)
     timing = world.tick + round(delay * inside.rate), seconds * inside.rate, _EASINGS.index(ease)
     for name, goal in values.items():
         rows = np.tile(

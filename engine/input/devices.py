@@ -1,5 +1,6 @@
 """Device events, queued as they come and dealt out to ticks."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -27,6 +28,8 @@ class Devices:
         self._queue: deque[tuple[str, Any]] = deque()
         self._down: dict[str, float] = {}
         self._dealt_pointer = self.pointer
+        self._part_notch = 0.0
+        """What a trackpad's steps have added up to, short of a whole notch."""
 
     def takes(self, control: str, value: float) -> bool:
         return bool(self.taker and self.taker(plain(control), value))
@@ -83,22 +86,29 @@ class Devices:
         self._queue = deque((control, self.physical.get(control, 0.0)) for control in changed)
 
     def waiting(self) -> list[tuple[str, Any]]:
-        """What a program has fed in that no tick has had yet. A player's own events are not the
-        game's state.
-        """
-        return [] if self.live else [entry for entry in self._queue if entry[0] != "pointer"]
+        """What a program has fed in that no tick has had yet. A player's own events are not state."""
+        if self.live:
+            return []
+        entries = [entry for entry in self._queue if entry[0] != "pointer"]
+        if self._part_notch:
+            entries.append(("part notch", self._part_notch))
+        return entries
 
     def resume_from(self, frame: InputFrame, waiting: Iterable[tuple[str, Any]] = ()) -> None:
         """Go on as if `frame` had just been dealt."""
         self._down = {c: value for c, value in frame.still_down().items() if not c.startswith("wheel")}
         if not self.live:
-            self.physical, self.pointer = dict(self._down), frame.pointer
+            self.physical = dict(self._down)
+            self.pointer = frame.pointer
+            self._part_notch = 0.0
         self.resync()
         for control, value in () if self.live else waiting:
             if control == "motion":
                 self.nudge(*value)
             elif control == "wheel":
                 self._queue.append((control, value))
+            elif control == "part notch":
+                self._part_notch = value
             else:
                 self.set(control, value)
 
@@ -130,7 +140,7 @@ class Devices:
                 if not value:
                     del self._down[control]
             self._queue.popleft()
-        if wheel:
+        if self._completes_a_notch(wheel):
             notch = "wheel up" if wheel > 0 else "wheel down"
             pressed.add(notch)
             released.add(notch)
@@ -144,3 +154,12 @@ class Devices:
             clicked_at or self._dealt_pointer,
             self.screen,
         )
+
+    def _completes_a_notch(self, wheel: float) -> bool:
+        """A change of direction starts the count again."""
+        if wheel * self._part_notch < 0:
+            self._part_notch = 0.0
+        total = self._part_notch + wheel
+        notches = math.trunc(round(total, 6))
+        self._part_notch = round(total - notches, 6)
+        return notches != 0

@@ -1,10 +1,11 @@
 """Where each tick's input comes from, and what frames see of it."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
+from engine.core.effects import Effects
 from engine.input.bindings import STANDARD, Binding
 from engine.input.devices import Devices
 from engine.input.frame import InputFrame
@@ -27,8 +28,11 @@ class Feed:
         self.printed_on: Callable[[str], str] = str
         """What the player's keyboard has on a key, once a window knows."""
         self.in_tick: Callable[[], bool] = bool
-        self.is_repeating: Callable[[], bool] = bool
+        self.effects = Effects()
         self.asked: dict[str, None] = {}
+        """The bindings that something has read, in the order of their first use."""
+        self.expected: list[Callable[[], Iterable[str]]] = []
+        """Each gives the bindings that a feature's components will read once ticks run."""
         self.devices = Devices()
         self.frame = InputFrame()
         """The last tick's input."""
@@ -64,6 +68,14 @@ class Feed:
         for player in range(PLAYERS):
             self.devices.set(own(player, PRESENT), float(player in present))
 
+    def go_live(self) -> None:
+        """Real devices take over. What a saved game or a program was holding down is let go."""
+        self.devices.live = True
+        self.devices.physical = {}
+        self.devices.resync()
+        if self.seats.wanted:
+            self.seat()
+
     def waiting(self) -> list[tuple[str, Any]]:
         return [*self.devices.waiting(), *(("message", each) for each in self.outbox)]
 
@@ -97,5 +109,6 @@ class Feed:
         self.devices.lately.clear()
 
     def bindings_in_use(self) -> dict[str, Binding]:
-        """The game's own bindings, and the standard ones that something has read."""
-        return self.bound | {n: STANDARD[n] for n in self.asked if n in STANDARD and n not in self.bound}
+        """The game's own bindings, and the standard ones that something has read or is about to."""
+        names = [*self.asked, *(name.lower() for find in self.expected for name in find())]
+        return self.bound | {name: STANDARD[name] for name in names if name in STANDARD.keys() - self.bound}

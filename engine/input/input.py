@@ -1,9 +1,10 @@
 """The Input resource, and the system that gives each tick its snapshot."""
 
 import copy
-from typing import Literal
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
 
-from engine.core.files import PathLike, check_format, parse_toml, read_text, replacing
+from engine.core.files import PathLike, check_format, parse_toml, read_text, write_text
 from engine.core.world import BaseWorld
 from engine.errors import EngineError, require, require_choice
 from engine.input.bindings import STANDARD, bindings_document, parse_bindings
@@ -15,7 +16,6 @@ from engine.input.reading import PlayerInput
 from engine.input.script import InputScript
 from engine.input.tables import keyed
 from engine.maths.vec import Vector
-from engine.plugin import is_repeating
 from engine.reflect.kinds import VEC2
 
 
@@ -100,10 +100,8 @@ class Input(PlayerInput):
         """Write every binding as a file for `load_bindings`."""
         import tomlkit
 
-        with replacing(path) as file:
-            file.write(
-                tomlkit.dumps({"format": 1, **bindings_document(STANDARD | self._feed.bound)}).encode()
-            )
+        text = tomlkit.dumps({"format": 1, **bindings_document(STANDARD | self._feed.bound)})
+        self._feed.effects.lasting(lambda: write_text(path, text))
 
     def play_script(self, path: PathLike | None) -> None:
         """Take input from a script in place of the devices; None goes back to them."""
@@ -129,10 +127,15 @@ def feed_of(state: Input) -> Feed:
     return state._feed
 
 
+def expect_bindings(world: BaseWorld, find: Callable[[Any], Iterable[str]]) -> None:
+    """Have the controls screen list the bindings that `find(world)` names, before any tick has read them."""
+    feed_of(world.resource(Input)).expected.append(lambda: find(world))
+
+
 def read_input(world: BaseWorld, dt: float) -> None:
     """Take this tick's snapshot: from a replay, or else a script, or else the devices."""
     feed = feed_of(world.resource(Input))
-    feed.take_frame(world.tick, for_frames=not is_repeating(world))
+    feed.take_frame(world.tick, for_frames=not feed.effects.is_rewinding)
     for message in feed.frame.messages:
         world.emit(copy.deepcopy(message))
 

@@ -7,8 +7,13 @@ from engine.plugin import Host
 
 def install(app: Host) -> None:
     inside = internals(app.world)
-    feed = feed_of(app.world.resource(Input))
-    feed.in_frame, feed.is_repeating = lambda: inside.in_frame, lambda: inside.repeating
+    state = app.world.resource(Input)
+    feed = feed_of(state)
+    feed.effects = inside.effects
+    feed.in_frame = lambda: inside.in_frame
     feed.in_tick = lambda: inside.in_tick
+    inside.effects.protect(lambda: state, "capture_mouse", "sensitivity", "dead_zone")
+    inside.effects.protect(lambda: feed, "bound", "given", "script")
+    inside.effects.protect(lambda: feed.seats, "wanted", "pads")
     app.add_system(read_input, "input")
     app.add_system(sum_up_input, "frame")

@@ -58,7 +58,7 @@ class PlayerInput:
     def bindings(self) -> dict[str, tuple[tuple[str, ...], tuple[str, ...] | None]]:
         """Each action's controls with None, and each axis's positive and negative ones.
 
-        The standard ones are listed once something has read them.
+        The standard ones are listed if a built-in component in the world reads them, or once a system has.
         """
         every, mine = self._feed.bindings_in_use(), f"{self._number}:"
         shared = {name: each for name, each in every.items() if name[1:2] != ":"}
@@ -87,8 +87,7 @@ class PlayerInput:
         require(
             0 <= strength <= 1 and 0 <= seconds < math.inf, "strength runs from 0 to 1, and seconds from 0"
         )
-        if not self._feed.is_repeating():
-            self._feed.rumbles.append((self._number, strength, seconds))
+        self._feed.effects.passing(lambda: self._feed.rumbles.append((self._number, strength, seconds)))
 
     def _strength(self, names: tuple[str, ...]) -> float:
         values = self._feed.shown.values

@@ -11,6 +11,7 @@ from slimgui import imgui
 
 from engine.maths.vec import Array
 from engine.render.gpu import Gpu
+from engine.window.shortcuts import shortcut_key
 
 _KEYS = {
     **{
@@ -35,6 +36,7 @@ _MODIFIERS = {
     pygame.KMOD_GUI: imgui.Key.MOD_SUPER,
 }
 _BUTTONS = {1: 0, 3: 1, 2: 2}
+_LINE_HEIGHT = 16
 
 
 class Backend:
@@ -48,6 +50,8 @@ class Backend:
         self._io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_TEXTURES
         imgui.get_style().window_rounding, imgui.get_style().frame_rounding = 5, 3
         self._textures: dict[int, moderngl.Texture] = {}
+        self._composing = ""
+        self._last_click = (0, 0)
 
     def add_picture(self, pixels: Array) -> int:
         """The number by which ImGui can show an RGB picture."""
@@ -80,15 +84,21 @@ class Backend:
             io.add_mouse_pos_event(*event.pos)
         elif event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP) and event.button in _BUTTONS:
             io.add_mouse_button_event(_BUTTONS[event.button], event.type == pygame.MOUSEBUTTONDOWN)
+            # Typing starts with a click, so an input method's candidates go beside that.
+            self._last_click = event.pos
+            pygame.key.set_text_input_rect((*event.pos, 1, _LINE_HEIGHT))
         elif event.type == pygame.MOUSEWHEEL:
             io.add_mouse_wheel_event(event.precise_x, event.precise_y)
         elif event.type == pygame.TEXTINPUT and self.typing:
+            self._composing = ""
             io.add_input_characters_utf8(event.text)
+        elif event.type == pygame.TEXTEDITING:
+            self._composing = event.text
         elif event.type in (pygame.KEYDOWN, pygame.KEYUP):
             for mask, modifier in _MODIFIERS.items():
                 io.add_key_event(modifier, bool(event.mod & mask))
-            if event.key in _KEYS:
-                io.add_key_event(_KEYS[event.key], event.type == pygame.KEYDOWN)
+            if shortcut_key(event) in _KEYS:
+                io.add_key_event(_KEYS[shortcut_key(event)], event.type == pygame.KEYDOWN)
 
     @contextmanager
     def frame(self, size: tuple[int, int], drawable: tuple[int, int], seconds: float) -> Iterator[None]:
@@ -96,6 +106,9 @@ class Backend:
         self._io.display_framebuffer_scale = drawable[0] / size[0], drawable[1] / size[1]
         imgui.new_frame()  # type: ignore[no-untyped-call]
         yield
+        if self._composing and self.typing:
+            imgui.set_next_window_pos((self._last_click[0], self._last_click[1] - 2 * _LINE_HEIGHT))
+            imgui.set_tooltip(self._composing)
         imgui.render()
 
     def draw(self, size: tuple[int, int]) -> None:

@@ -8,18 +8,20 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
 from typing import IO
 
+from engine.core.folders import data_folder, without_folders
 from engine.errors import EngineError
 from engine.replay.recorder import StandbyRecorder
-from engine.replay.slots import data_folder
 from engine.replay.timeline import Timeline
 
 KEPT = 10
 
 
 class Watch:
-    def __init__(self, name: str, version: str) -> None:
+    def __init__(self, name: str, version: str, root: Path) -> None:
+        self._root = root
         self._name, self._heading = name, f"{name} {version}, on {platform.system()} {platform.release()}"
         self._log = data_folder(name) / "crashes" / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}.log"
         self._recording = self._log.with_suffix(".rec")
@@ -42,10 +44,14 @@ class Watch:
             except Exception as error:
                 cleanup.pop_all()
                 for file in {log, sys.stderr} - {None}:
-                    traceback.print_exc(file=file)
+                    print(self._without_paths(traceback.format_exc()), end="", file=file)
                 self._tell(error, is_logged=log is not None)
                 return 1
         return 0
+
+    def _without_paths(self, text: str) -> str:
+        """The log is sent to the game's makers, who need not learn the player's folders."""
+        return without_folders(text, {self._root: self._name})
 
     def _open_log(self, cleanup: ExitStack) -> IO[str] | None:
         try:
@@ -79,4 +85,5 @@ class Watch:
         message = f"{self._name} has stopped: {traceback.format_exception_only(error)[-1].strip():.400}"
         message += f"\n\n{kept} in\n{self._log.parent}\nPlease send that to the game's makers." * is_logged
         print(message, file=sys.stderr)
-        notice.show(self._name, message)
+        # The font that draws it on Linux may lack the letters of the player's own name.
+        notice.show(self._name, without_folders(message, {}) if sys.platform == "linux" else message)

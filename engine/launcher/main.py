@@ -34,7 +34,7 @@ def main(root: Path) -> int:
     options, others = parser.parse_known_args()
     for system in ("X11", "WAYLAND"):  # by which a desktop groups windows
         os.environ.setdefault(f"SDL_VIDEO_{system}_WMCLASS", about["name"])
-    watch = Watch(about["name"], about["version"])
+    watch = Watch(about["name"], about["version"], root)
 
     def run(app: App) -> None:
         runtime = runtime_of(app)
@@ -62,7 +62,10 @@ def main(root: Path) -> int:
         recording = Recording(options.replay) if options.replay else None
     except EngineError as error:
         parser.error(str(error))
-    LAUNCH.is_built, LAUNCH.run, LAUNCH.seed = True, run, recording.seed if recording else None
+    LAUNCH.is_built = True
+    LAUNCH.name = about["name"]
+    LAUNCH.run = run
+    LAUNCH.seed = recording.seed if recording else None
     if not (options.check or options.rehearse):
         return watch.over(play)
     try:

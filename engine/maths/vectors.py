@@ -48,10 +48,12 @@ def cross(a: Vector, b: Vector) -> Array:
 
 
 def lerp(a: Any, b: Any, t: Any) -> Any:
-    """`t` of the way from `a` to `b`, which are numbers or vectors. An array may have a `t` for each row."""
+    """`t` of the way from `a` to `b`, which are numbers, vectors or arrays of either.
+
+    An array may have a `t` for each row. For many points between two vectors, give a column: `t[:, None]`.
+    """
     start, end, share = (_floats(each) for each in (a, b, t))
-    are_vectors = any(each.ndim > 1 or each.size in (2, 3, 4) for each in (start, end))
-    rows = share.ndim > 0 and are_vectors
+    rows = 0 < share.ndim < max(start.ndim, end.ndim)
     try:
         found = start + (end - start) * (share[..., None] if rows else share)
     except ValueError:

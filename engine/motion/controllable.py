@@ -6,6 +6,7 @@ from engine.core.component import ColumnComponent
 from engine.input.input import Input
 from engine.maths import affine, quat, vec
 from engine.transform.transform import Spatial, Transform, parent_map
+from engine.transform.world import World
 
 
 class Controllable(Spatial, ColumnComponent):
@@ -28,6 +29,15 @@ class Controllable(Spatial, ColumnComponent):
     player: int = 0
 
     __later__: ClassVar[tuple[str, ...]] = ("player",)
+
+
+def axes_read(world: World) -> list[str]:
+    """The axes that the world's Controllables read."""
+    if not world.count(Controllable):
+        return []
+    fields = "forward_axis", "right_axis", "up_axis", "yaw_axis", "pitch_axis", "roll_axis"
+    with world.columns(Controllable) as (columns,):
+        return [name for field in fields for name in dict.fromkeys(getattr(columns, field))]
 
 
 def control(transform: Transform, own: Controllable, devices: Input, dt: float) -> None:

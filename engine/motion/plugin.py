@@ -1,12 +1,14 @@
 """Installing motion."""
 
-from engine.motion.controllable import Controllable, control
+from engine.input.input import expect_bindings
+from engine.motion.controllable import Controllable, axes_read, control
 from engine.motion.orbit import Orbit, anchor_orbits, orbit
 from engine.plugin import Host, declare
 
 
 def install(app: Host) -> None:
     declare(app.world, Orbit, Controllable)
+    expect_bindings(app.world, axes_read)
     app.add_system(anchor_orbits, "settle")
     app.each(control, "motion")
     app.add_system(orbit, "motion")

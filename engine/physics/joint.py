@@ -20,6 +20,8 @@ class Joint(Spatial, ColumnComponent):
     last body named, and its `length` is by default that distance.
     `stiffness` pulls toward `target`; a spring's is 100 N/m unless given. A motor gives up to `motor_force`.
     Pulled harder than `break_force` newtons, it is `broken`, and sends JointBroke.
+    `displacement` says how far from that zero they already stand, as a door that starts ajar does: it is a
+    slider's offset, or else a turn's axis times its angle, in this entity's space.
     """
 
     kind: Literal["fixed", "hinge", "ball", "slider", "spring", "rope"]
@@ -36,9 +38,11 @@ class Joint(Spatial, ColumnComponent):
     length: float | None = None
     break_force: float | None = None
     broken: bool = False
+    displacement: Vec3 = (0.0, 0.0, 0.0)
     # What it joined, then its pose on each of the two bodies, then the distance between those.
     _seat: Annotated[Any, numbers_kind(24)] = (0.0,) * 24
 
+    __later__: ClassVar[tuple[str, ...]] = ("displacement",)
     __scratch__: ClassVar[Layout] = {"known": (np.float64, (19,))}  # what Rapier last heard
 
 

@@ -13,6 +13,7 @@ from engine.physics.components import (
     RigidBody,
 )
 from engine.physics.joint import Joint, JointBroke
+from engine.physics.joint_poses import as_it_stands, at_its_pivot
 from engine.physics.vehicle import Vehicle, Wheel, as_mounted
 from engine.plugin import Host, add_state, declare, on_add, on_remove, on_scene_save
 from engine.transform.transform import Transform
@@ -30,6 +31,8 @@ def install(app: Host) -> None:
     on_add(world, Character, systems.note_change)
     on_remove(world, Character, systems.note_change)
     on_scene_save(world, Transform, as_mounted)
+    on_scene_save(world, Transform, at_its_pivot)
+    on_scene_save(world, Joint, as_it_stands)
     add_state(
         world,
         "physics",

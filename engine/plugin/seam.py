@@ -1,6 +1,6 @@
 """What a feature can tell the core, so that scenes, snapshots, saves and the App need not know of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeVar
 
 from engine.core.internals import CustomState
@@ -125,6 +125,16 @@ def on_scene_save(world: W, component: type[A], rewrite: Callable[[W, int, A], A
     internals(world).scene_rewrites.setdefault(component, []).append(rewrite)
 
 
+def mark_derived(world: W, find: Callable[[W], Iterable[tuple[Any, ...]]]) -> None:
+    """Tell `save_scene` what a feature works out again after every load, so that it isn't written.
+
+    `find(world)` gives `(entity, component, field)` for each such field, which then stays as the file has
+    it. The parent counts as a field of Transform. `(entity, component)` and `(entity,)` stand for a
+    component and an entity that the feature makes.
+    """
+    internals(world).derived_finders.append(find)
+
+
 def add_draws(world: BaseWorld, source: Callable[[Any], object], *, steady: bool = False) -> None:
     """Call `source(draws)` with a Draws whenever a camera or a shadow needs to know what there is to draw.
 
@@ -134,8 +144,8 @@ def add_draws(world: BaseWorld, source: Callable[[Any], object], *, steady: bool
 
 
 def is_repeating(world: BaseWorld) -> bool:
-    """Whether a rewind is running this tick for a second time, so that it should make no sound or file."""
-    return internals(world).repeating
+    """Whether a replay or a rewind is running this tick again, so that it must write no file."""
+    return internals(world).effects.is_repeating
 
 
 def describe(world: BaseWorld, entity: int) -> str:

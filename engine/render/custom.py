@@ -64,10 +64,10 @@ class RenderFrame:
             name: self._gpu.texture(resolve_texture(each), srgb=False) for name, each in images.items()
         }
         textures |= {"depth": self.depth} if "depth" in program.uniforms.keys() - uniforms.keys() else {}
+        self.context.copy_framebuffer(self._target.spare, self._target.picture)
         for unit, (name, texture) in enumerate(textures.items(), 1):
             texture.use(unit)
             uniforms[name] = unit
-        self.context.copy_framebuffer(self._target.spare, self._target.picture)
         self._target.spare.color_attachments[0].use(0)  # type: ignore[union-attr]
         self._target.picture.use()
         self.context.enable_only(self.context.NOTHING)

@@ -109,11 +109,11 @@ class Gpu:
             copy.repeat_x = copy.repeat_y = False
         copy.write(np.ascontiguousarray(pixels if key[1] is None else without_fringe(pixels)))
         copy.build_mipmaps(max_level=1000 if texture.mipmaps else 0)
-        for level, alpha in enumerate(
-            coverage_mipmaps(pixels[..., 3], key[1]) if key[1] and texture.mipmaps else (), 1
-        ):
-            smaller = np.frombuffer(copy.read(level), np.uint8).reshape(*alpha.shape, 4)
-            copy.write(np.dstack([smaller[..., :3], alpha]), level=level)
+        if key[1] and texture.mipmaps:
+            self.context.finish()  # a busy driver may answer the read before it has built the mipmaps
+            for level, alpha in enumerate(coverage_mipmaps(pixels[..., 3], key[1]), 1):
+                smaller = np.frombuffer(copy.read(level), np.uint8).reshape(*alpha.shape, 4)
+                copy.write(np.dstack([smaller[..., :3], alpha]), level=level)
         copies[key] = copy, pixels
         return copy
 
@@ -125,14 +125,18 @@ class Gpu:
         sampler = self.sampler(
             recipe.smooth, recipe.wraps[0] == "repeat", recipe.wraps[1] == "repeat", anisotropy
         )
+        # An upload goes through the last texture unit, which may be one of these, so all uploads come first.
+        textures = {}
         for name, image in recipe.maps.items():
             unit = UNITS.get(name, UNITS["texture_map"])
-            self.texture(resolve_texture(image), MAPS[name], cutoff if name == "texture" else None).use(unit)
-            sampler.use(unit)
+            own_cutoff = cutoff if name == "texture" else None
+            textures[unit] = self.texture(resolve_texture(image), MAPS[name], own_cutoff)
         for unit, (name, image) in enumerate(recipe.samplers.items(), len(UNITS)):
-            self.texture(resolve_texture(image), srgb=False).use(unit)
-            sampler.use(unit)
+            textures[unit] = self.texture(resolve_texture(image), srgb=False)
             program.set({name: unit})
+        for unit, texture in textures.items():
+            texture.use(unit)
+            sampler.use(unit)
 
     def state(self, framebuffer: moderngl.Framebuffer, flags: int, *, write_depth: bool) -> None:
         """Draw into a framebuffer with only these flags on, whatever came before."""

@@ -3,17 +3,18 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import moderngl
 
-from engine.assets.library import Library, Sources
+from engine.assets.library import Library
 from engine.assets.paths import locate
 from engine.core.files import PathLike, read_text
+from engine.core.watching import Sources
 from engine.errors import EngineError
 from engine.render.instances import GLSL
+from engine.render.shader_files import SHADERS
 
 Defines = Iterable[tuple[str, object]]
 _INCLUDE = re.compile(r'\s*#include\s+(?:"([^"]+)"|(\w+))')
@@ -39,7 +40,7 @@ UNITS = {name: unit for unit, name in enumerate(_UNITS)}
 
 
 def built_in(name: str) -> Path:
-    return Path(str(resources.files("engine.shaders") / name))
+    return SHADERS / name
 
 
 class Program:

@@ -22,6 +22,15 @@ def depth_buffer(context: moderngl.Context, size: tuple[int, int], channels: int
     return context.framebuffer(texture, context.depth_renderbuffer(size))
 
 
+def depth_only(
+    context: moderngl.Context, depth: moderngl.Texture | moderngl.Renderbuffer
+) -> moderngl.Framebuffer:
+    """Until OpenGL 4.1, one with no colour needs glReadBuffer(GL_NONE), which moderngl doesn't call."""
+    if context.version_code >= 410 or "GL_ARB_ES2_compatibility" in context.extensions:
+        return context.framebuffer(depth_attachment=depth)
+    return context.framebuffer(context.renderbuffer(depth.size, 1, samples=depth.samples), depth)
+
+
 class Target:
     """Colours are stored as sRGB bytes, so plain ones come out exactly. Glow has its own attachment."""
 
@@ -39,7 +48,7 @@ class Target:
         depth = context.depth_renderbuffer(size, samples=samples if samples > 1 else 0)
         self.scene = context.framebuffer(colors, depth)
         self.scene_without_glow = context.framebuffer(colors[0], depth) if glows else self.scene
-        self._depth_alone = context.framebuffer(depth_attachment=depth)
+        self._depth_alone = depth_only(context, depth)
         self._glow_alone = context.framebuffer(colors[1]) if glows else None
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.core.files import PathLike
 from engine.errors import EngineError
-from engine.replay.recording import CHECK_EVERY, RecordingWriter
+from engine.replay.recording import CHECK_EVERY, RecordingWriter, header_of
 from engine.replay.ticker import Ticker
 
 
@@ -16,11 +16,11 @@ class Recorder:
 
     def __init__(self, ticker: Ticker, path: PathLike, options: dict[str, Any]) -> None:
         self._ticker = ticker
-        self._file = RecordingWriter(
-            path, {"seed": ticker.inside.seed, "rate": ticker.rate, "options": options}
-        )
+        self._file = RecordingWriter(path, header_of(path, ticker.inside.seed, ticker.rate, options))
         self.stale = ticker.world.tick > 0
         """Whether a replay could not reach the present state by itself, and so must be given it."""
+        self.write_check()
+        self._file.begin()
 
     def before_tick(self) -> None:
         self._write_state()

@@ -1,35 +1,59 @@
 """Recordings: a line of JSON for each tick's input, with checksums between them."""
 
 import base64
+import io
 import json
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from engine.core.files import PathLike, check_format, read_bytes
+from engine.core.files import PathLike, check_format, read_bytes, replacing
 from engine.errors import EngineError, require
 from engine.input.bindings import Binding, bindings_document, parse_bindings
 from engine.input.frame import InputFrame, frame_from_json, frame_to_json
 from engine.replay.saves.archive import DAMAGE
+from engine.replay.saves.paths import Describer, Finder, landmarks_of
 
-FORMAT = 2
+FORMAT = 3
 CHECK_EVERY = 60
 MAX_RECORDING_BYTES = 1 << 30
 
 
+def header_of(path: PathLike, seed: int, rate: int, options: dict[str, Any]) -> dict[str, Any]:
+    """An option that is an absolute path is stored as a save stores one."""
+    describe = Describer(landmarks_of(Path(path)))
+    files = {
+        name: describe(value)
+        for name, value in options.items()
+        if isinstance(value, str) and Path(value).is_absolute()
+    }
+    others = {name: value for name, value in options.items() if name not in files}
+    return {"seed": seed, "rate": rate, "options": others, "files": files}
+
+
 class RecordingWriter:
-    """Each line reaches the operating system as it is written, so a kill loses at most the last."""
+    """Each line reaches the operating system as it is written, so a kill loses at most the last.
+
+    The first lines wait in memory until `begin`, so an older file stays until they are safely on disk.
+    """
 
     def __init__(self, path: PathLike, header: dict[str, Any]) -> None:
         self._path = path
         self._bindings: dict[str, Binding] | None = None
+        self._opening = io.BytesIO()
+        self._file: IO[bytes] = self._opening
         self.ticks = 0
-        try:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            self._file = open(path, "wb", buffering=0)  # noqa: SIM115
-        except OSError as error:
-            raise EngineError(f"{path}: can't write it: {error.strerror}") from None
         self._write({"ecliptic": "recording", "format": FORMAT, **header})
+
+    def begin(self) -> None:
+        with replacing(self._path) as file:
+            file.write(self._opening.getvalue())
+        self._opening.close()
+        try:
+            self._file = open(self._path, "ab")  # noqa: SIM115
+        except OSError as error:
+            raise EngineError(f"{self._path}: can't write it: {error.strerror}") from None
 
     def bindings(self, bindings: dict[str, Binding]) -> None:
         if bindings != self._bindings:
@@ -51,12 +75,18 @@ class RecordingWriter:
         self._write({"check": sums})
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # a failed write has been reported already
+            self._file.close()
 
     def _write(self, entry: dict[str, Any]) -> None:
+        """After a failure it writes no more, since a recording with a gap would replay wrongly."""
+        if self._file.closed:
+            return
         try:
             self._file.write(json.dumps(entry, separators=(",", ":")).encode() + b"\n")
+            self._file.flush()
         except OSError as error:
+            self.close()
             raise EngineError(f"{self._path}: can't write it: {error.strerror}") from None
 
 
@@ -82,11 +112,11 @@ class Recording:
             header = json.loads(first)
             check_format(header["format"], FORMAT, "this recording")
             self.format: int = header["format"]
-            self.seed, self.rate, self.options = (
-                int(header["seed"]),
-                int(header["rate"]),
-                dict(header["options"]),
-            )
+            self.seed = int(header["seed"])
+            self.rate = int(header["rate"])
+            find = Finder(landmarks_of(Path(path)))
+            self.options = dict(header["options"])
+            self.options |= {name: find(stored) for name, stored in header.get("files", {}).items()}
             for number, line in enumerate(lines, 2):
                 if line.strip() and (number <= len(lines) or _is_whole(line)):
                     ((kind, value),) = json.loads(line).items()

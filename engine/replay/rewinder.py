@@ -51,17 +51,14 @@ class Rewinder:
         history, ticker, feed = self.history, self._ticker, self._ticker.feed
         if history is None or not history.ticks:
             return False
-        goal, bindings = min(max(tick, history.ticks.start), history.end), feed.bound
+        goal = min(max(tick, history.ticks.start), history.end)
         held = feed.devices.physical, feed.devices.pointer
         ticker.restore(history.keyframe_for(goal))
-        try:
-            ticker.inside.repeating = True
+        with ticker.inside.effects.rewinding():
             while ticker.world.tick < goal:
                 feed.next_frame, then = history.inputs[ticker.world.tick]
                 feed.bound = dict(then)
                 ticker.tick()
-        finally:
-            ticker.inside.repeating, feed.bound = False, bindings
         feed.devices.physical, feed.devices.pointer = held  # the player's hands don't rewind
         feed.devices.resync()
         return True

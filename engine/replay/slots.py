@@ -3,7 +3,6 @@
 import builtins
 import io
 import json
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,10 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
-import platformdirs
-
 from engine.assets.paths import locate
 from engine.assets.texture import Texture, decode_image
+from engine.core.folders import UNSAFE_IN_NAMES, Identity, data_folder, inherit
 from engine.errors import EngineError, require, suggest
 from engine.maths.vec import Array
 from engine.replay.saves.archive import opened
@@ -25,10 +23,6 @@ F = TypeVar("F", bound=Callable[[Migration], object])
 THUMBNAIL = (256, 144)
 _ABOUT, _PICTURE, _SUFFIX = "about.json", "thumbnail.jpg", ".save"
 _SMALL = 1 << 20
-_UNSAFE = re.compile(
-    r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(?=$|\.)', re.IGNORECASE
-)
-"""What some system refuses in a file's name."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +41,14 @@ class Saves:
     """The player's saved games: `app.saves`. A slot's name is a file's name, in any letter case."""
 
     folder: Path
-    """Where the slots are: at first, `saves` in the user's data folder for the App's title."""
+    """Where the slots are: at first, `saves` in the user's data folder for the App's identity."""
 
-    def __init__(self, timeline: Timeline, title: str, picture: Callable[[tuple[int, int]], Array]) -> None:
+    def __init__(
+        self, timeline: Timeline, identity: Identity, picture: Callable[[tuple[int, int]], Array]
+    ) -> None:
         self._timeline, self._picture = timeline, picture
-        self.folder = data_folder(title) / "saves"
+        self.folder = data_folder(identity.name) / "saves"
+        self._shared = {self.folder: data_folder(identity.shared) / "saves"} if identity.shared else {}
 
     def save(self, name: str, summary: Any = None, *, thumbnail: bool = True) -> None:
         """As `App.save_game`. `summary` is for a menu to show: text, numbers, and lists and dicts of them."""
@@ -75,7 +72,7 @@ class Saves:
     def load(self, name: str) -> None:
         """As `App.load_game`."""
         path = self._path(name)
-        if not (path.exists() or self._timeline.in_replayed_tick):
+        if not (path.exists() or self._timeline.effects.is_repeating):
             raise EngineError(
                 f"no saved game is named {name!r}{suggest(name, [p.stem for p in self._files()])}"
             )
@@ -95,8 +92,7 @@ class Saves:
             except OSError as error:
                 raise EngineError(f"{path}: can't delete it: {error.strerror}") from None
 
-        if not self._timeline.in_replayed_tick:
-            self._timeline.ticker.when_at_rest(delete)
+        self._timeline.write_at_rest(delete)
 
     def migration(self, version: int) -> Callable[[F], F]:
         """Decorate a function that tells a Migration what changed in this version of the game.
@@ -119,26 +115,24 @@ class Saves:
         fits = (
             isinstance(name, str)
             and 0 < len(name.encode(errors="replace")) <= 200
-            and not _UNSAFE.search(name)
+            and not UNSAFE_IN_NAMES.search(name)
         )
         require(
             fits, f"a slot's name must suit a file on any system, as 'Slot 1' does, and {name!r:.80} doesn't"
         )
-        return locate(name + _SUFFIX, self.folder)
+        return locate(name + _SUFFIX, self._opened_folder())
+
+    def _opened_folder(self) -> Path:
+        folder = Path(self.folder)
+        inherit(folder, self._shared.pop(folder, None))
+        return folder
 
     def _files(self) -> builtins.list[Path]:
         return [
-            path for path in Path(self.folder).glob("*") if path.suffix.lower() == _SUFFIX and path.is_file()
+            path
+            for path in self._opened_folder().glob("*")
+            if path.suffix.lower() == _SUFFIX and path.is_file()
         ]
-
-
-def folder_name(title: str) -> str:
-    return _UNSAFE.sub("_", title) or "_"
-
-
-def data_folder(title: str) -> Path:
-    """Where this user's files for a game go."""
-    return Path(platformdirs.user_data_dir(folder_name(title), appauthor=False))
 
 
 def _jpeg(pixels: Array) -> bytes:

@@ -40,7 +40,7 @@ class Ticker:
         """Do something now, or from a system, when the running tick or frame has ended."""
         if not self.inside.entities.in_system:
             action()
-        elif not self.inside.repeating:
+        elif not self.inside.effects.is_rewinding:
             self._waiting.append(action)
 
     def run_waiting(self) -> None:

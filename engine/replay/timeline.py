@@ -21,6 +21,7 @@ class Timeline:
     def __init__(self, ticker: Ticker) -> None:
         self.ticker = ticker
         self.rewinder = Rewinder(ticker)
+        self.effects = ticker.inside.effects
         self._recorder: Recorder | None = None
         self._player: Player | None = None
         ticker.inside.on_edit = self.edited
@@ -34,7 +35,11 @@ class Timeline:
         if self._player:
             self._player.give_input()
         try:
-            self.ticker.tick()
+            if self._player:
+                with self.effects.replaying():
+                    self.ticker.tick()
+            else:
+                self.ticker.tick()
         finally:  # a tick that fails is recorded too, so that its replay fails the same way
             if self._recorder:
                 self._recorder.note_input()
@@ -56,7 +61,9 @@ class Timeline:
         recorder = self._recorder
         before = recorder and recorder.fingerprint()
         yield
-        self.edited(recorded=recorder is not None and before != recorder.fingerprint())
+        self.edited(
+            recorded=recorder is not None and recorder is self._recorder and before != recorder.fingerprint()
+        )
 
     @property
     def is_recording(self) -> bool:
@@ -72,15 +79,18 @@ class Timeline:
 
     def save(self, path: PathLike, extras: Callable[[], dict[str, bytes]] = dict) -> None:
         """`extras` gives more members for the zip."""
-        if not self.in_replayed_tick:  # a replay must not overwrite the player's later saves
-            self.ticker.when_at_rest(lambda: self.ticker.save_game(path, extras()))
+        self.write_at_rest(lambda: self.ticker.save_game(path, extras()))
+
+    def write_at_rest(self, action: Callable[[], object]) -> None:
+        """Change a file now, or from a system, when the tick ends. A repeated tick changes none."""
+        self.effects.lasting(lambda: self.ticker.when_at_rest(action))
 
     def load(self, path: PathLike) -> None:
         def load() -> None:
             self.ticker.load(loaded)
             self.ticker.world.emit(GameLoaded(loaded.version))
 
-        if not self.in_replayed_tick:  # a recording holds the state that its ticks loaded
+        if not self.effects.is_repeating:  # a recording holds the state that its ticks loaded
             loaded = self.ticker.saves.read(read_bytes(path, MAX_SAVE_BYTES), path, Path(path))
             self._player = None
             self._jump(load)
@@ -103,7 +113,6 @@ class Timeline:
         self.stop_recording(checked=True)
         if path is not None:
             self._recorder = kind(self.ticker, path, options)
-            self._recorder.write_check()
 
     def stop_recording(self, *, checked: bool) -> None:
         recorder, self._recorder = self._recorder, None
@@ -115,10 +124,6 @@ class Timeline:
             self.ticker, recording, lambda loaded: self._jump(lambda: self.ticker.load(loaded))
         )
         self._play_on()
-
-    @property
-    def in_replayed_tick(self) -> bool:
-        return self._player is not None and self.ticker.inside.in_tick
 
     def _jump(self, change: Callable[[], None], *, recorded: bool = True) -> None:
         def jump() -> None:

@@ -8,6 +8,7 @@ from engine.errors import EngineError
 from engine.plugin import describe
 from engine.reflect.shapes import Shape
 from engine.scene.amend import Amender, Table, key_in
+from engine.scene.derived import Derived
 from engine.scene.expand import ROOT, Spec
 from engine.scene.plan import Plan, Planned
 from engine.scene.roster import Instance, Roster
@@ -21,8 +22,11 @@ _LINKS = ("parent", "prefab", "overrides")
 class EntityTables:
     """`loaded` is what the file gives as it is."""
 
-    def __init__(self, world: World, roster: Roster, loaded: Plan, amender: Amender) -> None:
+    def __init__(
+        self, world: World, roster: Roster, loaded: Plan, amender: Amender, derived: Derived
+    ) -> None:
         self._world, self._roster, self._loaded, self._amender = world, roster, loaded, amender
+        self._derived = derived
         self._inside = internals(world)
         self._classes = self._inside.registry.components()
         self._parents = {world.parent_of(entity) for entity in roster.keys if entity not in roster.hidden}
@@ -88,23 +92,31 @@ class EntityTables:
         is_placed = entity in self._roster.parts or entity in self._roster.instances
         inherited = base.entities[key] if is_placed else Planned(entity)
         loaded = inherited if raw is None else self._loaded.entities.get(key, inherited)
-        new, parent = dict(raw or {}), self._world.parent_of(entity)
+        derived = Derived() if raw is None else self._derived
+        new = dict(raw or {})
+        parent = loaded.parent if derived.has_parent_of(entity) else self._world.parent_of(entity)
         if parent != loaded.parent and parent == inherited.parent:
             new.pop(key_in(new, "parent"), None)
         elif parent != loaded.parent:
             new[key_in(new, "parent")] = parent is not None and self._roster.keys[parent]
         try:
-            self._amend_components(
-                new, entity, loaded, inherited, base.expansion.specs[key] if is_placed else None
-            )
+            have = self._components(entity, loaded, derived)
+            spec = base.expansion.specs[key] if is_placed else None
+            self._amend_components(new, entity, have, loaded, inherited, spec)
         except EngineError as error:
             raise EngineError(f"can't save {describe(self._world, entity)}: {error}") from None
         return new
 
     def _amend_components(
-        self, new: Table, entity: int, loaded: Planned, base: Planned, spec: Spec | None
+        self,
+        new: Table,
+        entity: int,
+        have: dict[type, Any],
+        loaded: Planned,
+        base: Planned,
+        spec: Spec | None,
     ) -> None:
-        have, traits = self._components(entity), self._inside.registry.traits
+        traits = self._inside.registry.traits
         given = {**spec.made, **spec.layers} if spec else {}
         typed = {
             self._classes.get(key_in(self._classes, key)): key for key in new if key.lower() not in _LINKS
@@ -141,16 +153,18 @@ class EntityTables:
             else:
                 new.pop(key, None)
 
-    def _components(self, entity: int) -> dict[type, Any]:
+    def _components(self, entity: int, loaded: Planned, derived: Derived) -> dict[type, Any]:
         found = {}
         for component in self._world.components(entity):
             cls = type(component)
+            if (entity, cls) in derived.components and cls not in loaded.components:
+                continue
             if self._inside.registry.traits(cls).in_scenes:
                 if self._classes.get(cls.__name__) is not cls:
                     raise EngineError(f"two classes are named {cls.__name__}; rename yours")
                 for rewrite in self._inside.scene_rewrites.get(cls, ()):
                     component = rewrite(self._world, entity, component)
-                found[cls] = component
+                found[cls] = derived.as_loaded(entity, component, loaded.components.get(cls))
         return found
 
 

@@ -35,7 +35,8 @@ def load_scene(world: World, path: Path, *, replace: bool, text: str | None = No
         }
     with inside.entities.announcing_at_end():
         spawn_planned(world, plan, [*plan.entities])
-    plan.settings.apply(world, Settings(), fresh=replace)
+    with origins.covering(world):
+        plan.settings.apply(world, Settings(), fresh=replace)
     origins.add(world, path, plan)
 
 

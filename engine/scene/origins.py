@@ -1,14 +1,16 @@
 """Where entities came from: the file, the prefab, and their keys in them. It is part of the world's state."""
 
 import copy
-from contextlib import suppress
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from engine.assets.library import Sources
-from engine.core.files import read_text
+from engine.core.files import PathLike, read_text
+from engine.core.watching import Sources
 from engine.errors import EngineError
 from engine.input.bindings import Binding
 from engine.input.input import Input, feed_of
@@ -17,7 +19,10 @@ from engine.reflect.fields import fields_of, shapes_of
 from engine.reflect.kinds import File, file_path
 from engine.scene.plan import Plan
 from engine.scene.settings import scene_resources
+from engine.scene.toml import same
 from engine.transform.world import World
+
+_UNSET: Any = object()
 
 
 @immutable
@@ -44,16 +49,70 @@ class Baseline:
     bindings: dict[str, Binding]
     error: str = ""
     """What is wrong with the files as they are now."""
+    covered: dict[type, dict[str, tuple[Any, Any]]] = field(default_factory=dict)
+    """Fields of resources that other scenes have set since, each with its value before and after.
+
+    Bindings are under Input.
+    """
+
+    def inherit_covered(self, earlier: "Baseline") -> None:
+        """For the baseline of a file that has just been saved without what other scenes have set."""
+        self.covered = earlier.covered
+        self.resources = {cls: self.uncovered(cls, values) for cls, values in self.resources.items()}
+        self.bindings = self.uncovered(Input, self.bindings)
+
+    def uncovered(self, cls: type, values: dict[str, Any]) -> dict[str, Any]:
+        """The values, with each that is still another scene's put back to what it was."""
+        own = dict(values)
+        for name, (before, after) in self.covered.get(cls, {}).items():
+            if is_as_it_was(own.get(name, _UNSET), after):
+                own[name] = before
+        return {name: value for name, value in own.items() if value is not _UNSET}
+
+
+@dataclass
+class KnownText:
+    """A file as the world last read or wrote it, and those of its entities that the world had then."""
+
+    text: str
+    keys: set[str]
 
 
 @dataclass
 class Origins:
     all: list[Origin] = field(default_factory=list)
     baselines: WeakKeyDictionary[Origin, Baseline] = field(default_factory=WeakKeyDictionary)
+    known: dict[str, KnownText] = field(default_factory=dict)
+    """By real path. Unlike a baseline, this is of the disk, so a rewind leaves it alone."""
     _prune_at: int = 64
 
     def scenes(self) -> list[tuple[Origin, Baseline]]:
         return [(each, self.baselines[each]) for each in self.all if each.file and each in self.baselines]
+
+    def load_of(self, path: PathLike) -> tuple[Origin | None, Baseline | None]:
+        """The latest load of this file."""
+        for origin, baseline in reversed(self.scenes()):
+            if os.path.realpath(str(origin.file)) == os.path.realpath(path):
+                return origin, baseline
+        return None, None
+
+    def note_text(self, path: Path, plan: Plan) -> None:
+        self.known[os.path.realpath(path)] = KnownText(plan.files.opened[path].text, set(plan.entities))
+
+    @contextmanager
+    def covering(self, world: World, own: Origin | None = None) -> Iterator[None]:
+        """The block applies one scene's settings, which the other scenes must not save as theirs."""
+        others = [baseline for origin, baseline in self.scenes() if origin is not own]
+        before = _settings_now(world) if others else {}
+        yield
+        for cls, values in _settings_now(world).items() if others else ():
+            for name, value in values.items():
+                was = before.get(cls, {}).get(name, _UNSET)
+                if is_as_it_was(value, was):
+                    continue
+                for baseline in others:
+                    original = baseline.uncovered(cls, {name: was}).get(name, _UNSET)
+                    baseline.covered.setdefault(cls, {})[name] = original, value
 
     def add(self, world: World, path: Path | None, plan: Plan, replacing: Origin | None = None) -> Origin:
         """Note what a plan has made."""
@@ -71,6 +130,7 @@ class Origins:
                 self._prune(world, origin.file)
             self.all.append(origin)
         if path:
+            self.note_text(path, plan)
             texts = {each: source.text for each, source in plan.files.opened.items()}
             self.baselines[origin] = baseline_now(world, texts, plan.files.watched)
         return origin
@@ -86,14 +146,34 @@ class Origins:
 
 
 def baseline_now(world: World, texts: dict[Path, str], watched: Sources) -> Baseline:
-    resources = {}
+    resources = _settings_now(world)
+    bindings = resources.pop(Input)
+    return Baseline(texts, watched, resources, bindings)
+
+
+def _settings_now(world: World) -> dict[type, dict[str, Any]]:
+    """The fields of each resource that a scene may hold, and under Input, the game's bindings."""
+    settings: dict[type, dict[str, Any]] = {}
     for cls, resource in scene_resources(world).items():
         with suppress(EngineError):  # a class whose fields can't be read is refused when the scene is saved
-            values = {name: getattr(resource, name) for name in fields_of(cls) if hasattr(resource, name)}
-            resources[cls] = {
-                n: copy.copy(v) if type(v) in (list, dict, set) else v for n, v in values.items()
-            }
-    return Baseline(texts, watched, resources, dict(feed_of(world.resource(Input)).given))
+            settings[cls] = values_of(resource)
+    settings[Input] = dict(feed_of(world.resource(Input)).given)
+    return settings
+
+
+def values_of(resource: Any) -> dict[str, Any]:
+    """Lists, dicts and sets are copied, since they may be edited in place."""
+    values = {name: getattr(resource, name) for name in fields_of(type(resource)) if hasattr(resource, name)}
+    return {
+        name: copy.copy(each) if type(each) in (list, dict, set) else each for name, each in values.items()
+    }
+
+
+def is_as_it_was(value: Any, was: Any) -> bool:
+    if type(value) in (list, dict, set) and type(value) is type(was):
+        with suppress(ValueError):  # arrays in it don't compare
+            return same(value, was)
+    return value is was
 
 
 def install(app: Host) -> None:
@@ -124,3 +204,5 @@ def _restore(world: World, saved: list[Origin] | None) -> None:
                     watched.add(path)
                     texts[path] = read_text(path)
                 origins.baselines[origin] = baseline_now(world, texts, watched)
+                text = texts.get(Path(origin.file), "")
+                origins.known[os.path.realpath(origin.file)] = KnownText(text, set(origin.entities))

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.assets.library import Sources
 from engine.core.guards import collection_paused
+from engine.core.watching import Sources
 from engine.core.world import internals
 from engine.errors import EngineError
 from engine.plugin import service
@@ -47,10 +47,13 @@ def _reload(world: World, origin: Origin, baseline: Baseline) -> bool:
         before.add_scene(path)
     with inside.entities.announcing_at_end():
         _commit(world, before, plan, kept)
-    plan.settings.apply(world, before.settings, fresh=False)
     origins = service(world, Origins)
+    with origins.covering(world, origin):
+        plan.settings.apply(world, before.settings, fresh=False)
     renewed = origins.baselines[origins.add(world, path, plan, replacing=origin)]
-    renewed.resources, renewed.bindings = baseline.resources, baseline.bindings
+    renewed.resources = baseline.resources
+    renewed.bindings = baseline.bindings
+    renewed.covered = baseline.covered
     return True
 
 

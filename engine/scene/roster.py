@@ -10,7 +10,7 @@ from engine.errors import EngineError
 from engine.plugin import describe, service
 from engine.scene.load import place_from_code
 from engine.scene.origins import Origin, Origins
-from engine.scene.plan import UNNAMED, Plan, is_unnamed
+from engine.scene.plan import GONE, UNNAMED, Plan, is_unnamed
 from engine.scene.source import Files
 from engine.transform.world import World
 
@@ -26,14 +26,17 @@ class Instance:
 class Roster:
     """`own` is the origin of the entities that were loaded from the very file that is being saved."""
 
-    def __init__(self, world: World, target: Path, own: Origin | None) -> None:
+    def __init__(self, world: World, target: Path, own: Origin | None, derived: set[int]) -> None:
         self._world, origins = world, service(world, Origins)
         self._origins = sorted(origins.all, key=lambda origin: origin is not own)
         self.texts = {
             path: text for _, each in origins.scenes() for path, text in each.texts.items() if path != target
         }
         """The prefabs as they were when they were loaded."""
-        self.hidden = set(transient_entities(world).tolist())
+        others = self._of_other_scenes(own) if own else set()
+        self.outside = {name: entity for entity in others if (name := world.name_of(entity))}
+        """The names in other scenes, which this one may refer to."""
+        self.hidden = set(transient_entities(world).tolist()) | others | derived
         self.keys: dict[int, str] = {}
         self.instances: dict[int, Instance] = {}
         self.parts: set[int] = set()
@@ -45,6 +48,19 @@ class Roster:
     def ids(self) -> dict[str, int]:
         return {key: entity for entity, key in self.keys.items()}
 
+    def names_for_references(self, loaded: Plan) -> dict[int, str]:
+        """What to write for each entity that may be referred to. Any other is gone."""
+        names = {
+            planned.entity: key
+            for plan in (self.base, loaded)
+            for key, planned in plan.entities.items()
+            if not self._world.exists(planned.entity)
+        }
+        for entity, key in self.keys.items():
+            is_held = entity not in self.hidden or key in self.outside or self.is_hidden_by(loaded, entity)
+            names[entity] = key if is_held else GONE
+        return names
+
     def is_hidden_by(self, plan: Plan, entity: int) -> bool:
         """Whether the plan's own files make it Transient, in which case they may go on holding it."""
         above: int | None = entity if entity in self.hidden else None
@@ -53,6 +69,18 @@ class Roster:
                 return True
             above = self._world.parent_of(above)
         return False
+
+    def _of_other_scenes(self, own: Origin) -> set[int]:
+        """What other scene files made, with whatever the game has put under it."""
+        mine = set(own.entities.values())
+        waiting = [entity for origin in self._origins if origin.file for entity in origin.entities.values()]
+        found = set()
+        while waiting:
+            entity = waiting.pop()
+            if entity not in mine and entity not in found and self._world.exists(entity):
+                found.add(entity)
+                waiting += self._world.children_of(entity)
+        return found
 
     def _name_entities(self, target: Path) -> None:
         """One with no name keeps the key that it had in its file, if that is free."""

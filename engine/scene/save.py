@@ -1,12 +1,12 @@
 """Writing the world as a scene file, by changing only those lines of it that no longer hold."""
 
+import copy
 import io
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from engine.core.files import MAX_TEXT_BYTES, PathLike, read_bytes, read_text, replacing
+from engine.core.files import MAX_TEXT_BYTES, PathLike, read_bytes, read_text, write_text
 from engine.core.guards import collection_paused
 from engine.core.world import internals
 from engine.errors import EngineError, require
@@ -16,9 +16,11 @@ from engine.plugin import service
 from engine.reflect.fields import fields_of, is_built_in
 from engine.scene.amend import Amender, Table, key_in
 from engine.scene.decode import construct
+from engine.scene.derived import Derived
 from engine.scene.encode import Encoder
 from engine.scene.entities import EntityTables
-from engine.scene.origins import Baseline, Origins
+from engine.scene.merging import merged
+from engine.scene.origins import Baseline, KnownText, Origin, Origins, is_as_it_was, values_of
 from engine.scene.plan import GONE, Plan
 from engine.scene.rewrite import rewritten
 from engine.scene.roster import Roster
@@ -30,64 +32,119 @@ from engine.transform.world import World
 
 @collection_paused()
 def save_scene(world: World, path: PathLike) -> None:
-    target, origins = Path(os.path.abspath(path)), service(world, Origins)
-    own = [
-        each for each in origins.scenes() if os.path.realpath(str(each[0].file)) == os.path.realpath(target)
-    ]
-    origin, baseline = own[-1] if own else (None, None)
-    target = Path(str(origin.file)) if origin else target
-    roster = Roster(world, target, origin)
-    loaded, source, before = _as_it_is(world, target, roster)
-    names = {
-        p.entity: key
-        for plan in (roster.base, loaded)
-        for key, p in plan.entities.items()
-        if not world.exists(p.entity)
-    }
-    kept = {e: k for e, k in roster.keys.items() if e not in roster.hidden or roster.is_hidden_by(loaded, e)}
-    names |= dict.fromkeys(roster.keys, GONE) | kept
-    encoder = Encoder(
-        target.parent, lambda entity: names.get(entity, GONE), internals(world).registry.current
-    )
-    amender = Amender(encoder, loaded.decoder(source))
+    """Edits that were made to the file since the world last read or wrote it are kept."""
+    origins = service(world, Origins)
+    origin, baseline = origins.load_of(path)
+    target = Path(str(origin.file)) if origin else Path(os.path.abspath(path))
+    on_disk = _text_on_disk(target)
+    theirs = _source_of(world, target, on_disk)
+    known = origins.known.get(os.path.realpath(target))
+    is_edited = known is not None and on_disk != "" and known.text != theirs.text
+    start = _source_of(world, target, known.text) if known and is_edited else theirs
 
+    roster, ours = _document_of(world, start, origin, baseline)
+    try:
+        document = merged(_as_loaded(start, known), ours, theirs.document) if known and on_disk else ours
+    except EngineError as error:
+        raise EngineError(f"{target} was left alone, since {error}; save under another name") from None
+    text = rewritten(on_disk, theirs.document, document)
+    written = _read_back(world, target, text, roster)
+    is_ahead = not same(document, ours)
+    if is_ahead:
+        written = _read_back(world, target, rewritten(start.text, start.document, ours), roster)
+    if text != on_disk:
+        write_text(target, text)
+
+    origins.note_text(target, written)
+    if origin:
+        written.files.watched.expect(target, text.encode())
+        renewed = origins.baselines[origins.add(world, target, written, replacing=origin)]
+        if baseline:
+            renewed.inherit_covered(baseline)
+        if is_ahead:
+            renewed.watched = None  # so that a hot reload brings the file's edits into the world
+
+
+def _text_on_disk(target: Path) -> str:
+    """With its own line ends and byte-order mark. A blank file counts as none."""
+    if not (target.is_file() and read_text(target).strip()):
+        return ""
+    return read_bytes(target, MAX_TEXT_BYTES).decode()
+
+
+def _plain(text: str) -> str:
+    return io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
+
+
+def _source_of(world: World, target: Path, text: str) -> Source:
+    if not text:
+        return Source(target, "", {})
+    source = Files({target: _plain(text)}).open(target)
+    allowed = {*SECTIONS, *top_level_fields(internals(world).registry)}
+    foreign = ", ".join(sorted({key.lower() for key in source.document} - allowed))
+    require(not foreign, f"{target} holds {foreign}, so it is no scene; it was left alone")
+    return source
+
+
+def _as_loaded(source: Source, known: KnownText) -> Table:
+    """The document without the entities that the world never had, as after loading an older saved game."""
+    heading, tables = source.section("entities")
+    if not isinstance(tables, dict) or tables.keys() <= known.keys:
+        return source.document
+    return source.document | {heading: {key: table for key, table in tables.items() if key in known.keys}}
+
+
+def _document_of(
+    world: World, source: Source, origin: Origin | None, baseline: Baseline | None
+) -> tuple[Roster, Table]:
+    """The source's document, amended to give the world."""
+    derived = Derived(world if origin else None)
+    if origin:
+        derived.keep(world, derived.entities & set(origin.entities.values()))
+    while True:
+        roster = Roster(world, source.path, origin, derived.entities)
+        mentioned: set[int] = set()
+        document = _amended(world, source, roster, baseline, derived, mentioned)
+        if mentioned.isdisjoint(derived.entities):
+            return roster, document
+        derived.keep(world, mentioned & derived.entities)
+
+
+def _amended(
+    world: World,
+    source: Source,
+    roster: Roster,
+    baseline: Baseline | None,
+    derived: Derived,
+    mentioned: set[int],
+) -> Table:
+    """It adds each entity that the document refers to, to `mentioned`."""
+    loaded = Plan(world, Files(roster.texts), roster.ids(), roster.ids(), lenient=True)
+    if source.text:
+        loaded.files.opened[source.path] = source
+        loaded.add_scene(source.path)
+    names = roster.names_for_references(loaded)
+
+    def name_of(entity: int) -> str:
+        mentioned.add(entity)
+        return names.get(entity, GONE)
+
+    encoder = Encoder(source.folder, name_of, internals(world).registry.current)
+    amender = Amender(encoder, loaded.decoder(source))
     document = dict(source.document) or {"format": FORMAT}
     _amend_bindings(document, world, loaded.settings, baseline)
     _amend_resources(document, world, loaded.settings, baseline, amender)
-    key, old = source.section("entities")
-    _put(
-        document,
-        key,
-        EntityTables(world, roster, loaded, amender).amended(old if isinstance(old, dict) else {}),
-    )
-    text = rewritten(before, source.document, document or {"format": FORMAT})
-    written = _read_back(world, target, text, roster)
-    if text != before:
-        with replacing(target) as file:
-            file.write(text.encode())
-    if origin:
-        written.files.watched.add(target)
-        origins.add(world, target, written, replacing=origin)
-
-
-def _as_it_is(world: World, target: Path, roster: Roster) -> tuple[Plan, Source, str]:
-    """What the file gives now, as far as it can be read, and its text with its own line ends."""
-    plan = Plan(world, Files(roster.texts), roster.ids(), roster.ids(), lenient=True)
-    if not (target.is_file() and read_text(target).strip()):
-        return plan, Source(target, "", {}), ""
-    source = plan.files.open(target)
-    known = {*SECTIONS, *top_level_fields(internals(world).registry)}
-    foreign = ", ".join(sorted({key.lower() for key in source.document} - known))
-    require(not foreign, f"{target} holds {foreign}, so it is no scene; it was left alone")
-    return plan.add_scene(target), source, read_bytes(target, MAX_TEXT_BYTES).decode()
+    heading, old = source.section("entities")
+    tables = EntityTables(world, roster, loaded, amender, derived)
+    _put(document, heading, tables.amended(old if isinstance(old, dict) else {}))
+    return document or {"format": FORMAT}
 
 
 def _read_back(world: World, target: Path, text: str, roster: Roster) -> Plan:
     try:
         size = len(text.encode())
         require(size <= MAX_TEXT_BYTES, f"it is over the limit of {MAX_TEXT_BYTES >> 20} MiB")
-        plain = io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
-        plan = Plan(world, Files({target: plain}), roster.ids(), {}).add_scene(target)
+        plan = Plan(world, Files({target: _plain(text)}), roster.ids(), roster.outside).add_scene(target)
         plan.report.raise_any()
     except (EngineError, UnicodeEncodeError) as error:
         raise EngineError(f"can't save {target}, since it could not be loaded again: {error}") from None
@@ -104,7 +161,10 @@ def _put(document: Table, key: str, table: Table) -> None:
 
 def _amend_bindings(document: Table, world: World, loaded: Settings, baseline: Baseline | None) -> None:
     """Those that the game's code made before it loaded the file stay out of it."""
-    bound, codes = feed_of(world.resource(Input)).given, baseline.bindings if baseline else {}
+    bound = feed_of(world.resource(Input)).given
+    codes = baseline.bindings if baseline else {}
+    if baseline:
+        bound = baseline.uncovered(Input, bound)
     for section, wanted in bindings_document(bound).items():
         heading, new = key_in(document, section), {}
         old = document[heading] if isinstance(document.get(heading), dict) else {}
@@ -129,11 +189,14 @@ def _amend_resources(
     for cls, resource in scene_resources(world).items():
         given, at_top = loaded.resources.get(cls), registry.traits(cls).scene_settings
         had = baseline.resources.get(cls, {}) if baseline else {}
-        if (
-            given is None
-            and had
-            and all(_is_as_it_was(getattr(resource, n, None), v) for n, v in had.items())
-        ):
+        if baseline and cls in baseline.covered:
+            values = baseline.uncovered(cls, values_of(resource))
+            if not values:  # another scene brought the whole resource
+                continue
+            resource = copy.copy(resource)
+            for name, value in values.items():
+                object.__setattr__(resource, name, value)
+        if given is None and had and all(is_as_it_was(getattr(resource, n, None), v) for n, v in had.items()):
             continue
         inherited: Table = {}
         for name in had.keys() - (given or {}).keys():
@@ -154,10 +217,3 @@ def _amend_resources(
         if new or key in old or getattr(cls, "__always_saved__", False) or not (baseline or is_built_in(cls)):
             tables[key] = new
     _put(document, heading, tables)
-
-
-def _is_as_it_was(value: Any, was: Any) -> bool:
-    if type(value) in (list, dict, set) and type(value) is type(was):
-        with suppress(ValueError):  # arrays in it don't compare
-            return same(value, was)
-    return value is was

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from engine.assets.library import Sources
 from engine.core.files import check_format, parse_toml, read_text
+from engine.core.watching import Sources
 from engine.errors import EngineError
 from engine.scene.decode import Mistakes
 from engine.scene.toml import Keys

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.assets.library import LIBRARY, MAX_ASSET_BYTES, Sources
+from engine.assets.library import LIBRARY, MAX_ASSET_BYTES
 from engine.assets.paths import locate
 from engine.assets.texture import open_image
 from engine.core.files import read_bytes
+from engine.core.watching import Sources
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 from engine.plugin import describe, service

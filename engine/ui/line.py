@@ -14,6 +14,8 @@ class Line:
         """How many characters follow it."""
         self.spelling = False
         """Whether a pad is choosing the character before it."""
+        self.composing = ""
+        """What an input method has so far. It shows at the caret, and is not yet part of the text."""
 
     def edited(self, text: str, verb: str, given: Any, limit: int) -> str:
         at = max(len(text) - self.after, 0)

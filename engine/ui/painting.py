@@ -115,12 +115,17 @@ class Painter:
         (x, y, w, h), theme, line = node.track, self._theme, self._focus.line
         self._shape((x - 8, y + 6, w + 16, h - 12), self._well, theme.radius * 0.6)
         self._cut_to((x - 2, y, w + 4, h))
-        before = node.shown[: len(node.shown) - line.after * self._has_focus(node)]
+        cut = len(node.shown) - line.after if self._has_focus(node) else len(node.shown)
+        composing = line.composing if self._has_focus(node) else ""
+        before = node.shown[:cut] + composing
         caret, letter = (
             self._ruler.lines(each, None).width / self._scale for each in (before, before[-1:] or "A")
         )
         x -= max(0, caret - w) * self._has_focus(node)
-        self._write(node.shown, (x, y, w, h), self._ink(node, theme.text), None, 0.0)
+        self._write(before + node.shown[cut:], (x, y, w, h), self._ink(node, theme.text), None, 0.0)
+        if composing:
+            start = self._ruler.lines(node.shown[:cut], None).width / self._scale
+            self._shape((x + start, y + h - 12, caret - start, 2), theme.accent)
         if self._has_focus(node) and line.spelling:
             self._shape((x + max(caret - letter, 0), y + h - 12, letter, 3), theme.accent)
         elif self._has_focus(node):

@@ -101,11 +101,12 @@ class Screens(ScreenStack):
                 if ui.button("Back"):
                     self.close()
 
+        def rebind(ui: Ui, world: World) -> None:
+            rebinding.show(ui, self.theme, self.close, has_played=world.tick > 0)
+
         self._settings.keep()
         add_screen(self, "settings", Page(settings, pauses=True))
-        add_screen(
-            self, "controls", Page(lambda ui, world: rebinding.show(ui, self.theme, self.close), pauses=True)
-        )
+        add_screen(self, "controls", Page(rebind, pauses=True))
 
     def add_saves(self, slots: int = 3, summary: Callable[[World], str] | None = None) -> None:
         """The screens "save" and "load". `summary` gives a line to show for a slot, such as "Level 3"."""

@@ -24,13 +24,19 @@ _SIDES = {
 class Rebinding:
     def __init__(self, state: Input) -> None:
         self._input, self._feed, self._player = state, feed_of(state), 0
+        self._shows_all = False
 
-    def show(self, ui: Ui, theme: Theme, close: Callable[[], None]) -> None:
+    def show(self, ui: Ui, theme: Theme, close: Callable[[], None], *, has_played: bool) -> None:
         feed, seated = self._feed, sorted(self._feed.seats.wanted)
         ui.label("Controls", 34)
         if len(seated) > 1:
             self._player = ui.choice("Player", self._player + 1, [each + 1 for each in seated]) - 1
         prefix, bindings = f"{self._player}:" * (len(seated) > 1), self._input.player(self._player).bindings
+        unlisted = {name: each for name, each in STANDARD.items() if name not in bindings}
+        # Before play, a level that is still to be loaded may read any of them.
+        if not has_played and (self._shows_all or not bindings):
+            bindings |= unlisted
+            unlisted = {}
         rows = {
             (name, k): side
             for name, both in bindings.items()
@@ -63,6 +69,8 @@ class Rebinding:
                 close()
             if ui.button("Use the defaults", enabled=bool(feed.chosen)):
                 feed.choose({})
+            if unlisted and not has_played and ui.button("More controls"):
+                self._shows_all = True
 
     def _clash(
         self, prefix: str, rows: dict[Row, tuple[str, ...]], control: str, row: Row, other: Row

@@ -77,7 +77,14 @@ class Router:
     def type(self, text: str) -> None:
         for shown in self._targets():
             if shown.focus.is_typing:
+                shown.focus.line.composing = ""
                 shown.events.append(Event("type", text))
+
+    def compose(self, text: str) -> None:
+        """Show what an input method has so far."""
+        for shown in self._targets():
+            if shown.focus.is_typing:
+                shown.focus.line.composing = "".join(filter(str.isprintable, text))
 
     def repeat(self, seconds: float) -> None:
         if self._repeating and (targets := self._targets()):
@@ -101,6 +108,8 @@ class Router:
                 Event("click" if control == "mouse left" else "", control, self._devices.pointer)
             )
         typist = next((each for each in targets if each.focus.is_typing or each.focus.waiting), None)
+        if typist and typist.focus.line.composing and not control.startswith("pad "):
+            return True  # the key is the input method's
         top = typist or next((each for each in targets if each.name), None)
         if top is None or not (verb := self._verb(top, control)):
             return self._opens(control)

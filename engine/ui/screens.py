@@ -69,7 +69,7 @@ class ScreenStack:
         self._change([])
 
     def _change(self, stack: list[Shown]) -> None:
-        if internals(self._app.world).repeating or self._timeline.in_replayed_tick:
+        if self._timeline.effects.is_repeating:
             return
         self._stack, clock = stack, self._app.clock
         if any(each.page.pauses for each in stack):
@@ -213,8 +213,12 @@ def router_of(screens: ScreenStack) -> Router:
     return screens._router
 
 
-def is_typing(screens: ScreenStack) -> bool:
-    return any(each.focus.is_typing for each in screens._targets())
+def typed_field(screens: ScreenStack) -> list[float] | None:
+    """The box of the text field that has the focus, in the window's pixels."""
+    for focus in (shown.focus for shown in screens._targets()):
+        if focus.is_typing and focus.node:
+            return [each * focus.scale for each in focus.node.track]
+    return None
 
 
 def keys_of(screens: ScreenStack) -> Iterable[tuple[str, str]]:

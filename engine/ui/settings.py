@@ -6,31 +6,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import platformdirs
+import numpy as np
 
 from engine.audio.sound import Audio
-from engine.core.files import check_format, parse_toml, read_text, replacing
+from engine.core.folders import Identity, config_folder, inherit
+from engine.core.watching import Sources
+from engine.core.world import internals
 from engine.errors import EngineError, EngineWarning, require
 from engine.input.bindings import bindings_document, parse_bindings
 from engine.input.input import feed_of
-from engine.input.tables import keyed
-from engine.replay.slots import folder_name
 from engine.ui.played import Played
-from engine.visuals.quality import PRESETS
+from engine.ui.settings_file import FITS, Changes, apply_changes, empty_values, read_settings, write_settings
 
-
-def _within(low: float, high: float, *types: type) -> Callable[[Any], bool]:
-    return lambda value: type(value) in types and low <= value <= high
-
-
-_FITS: dict[str, Callable[[Any], bool]] = {
-    "full_screen": _within(0, 1, bool),
-    "vsync": _within(0, 1, bool),
-    "size": lambda size: type(size) is list and len(size) == 2 and all(map(_within(64, 16384, int), size)),
-    "frame_cap": _within(1, 10_000, int),
-    "quality": lambda name: str(name).lower() in ("auto", *PRESETS),
-    "sensitivity": _within(0.01, 100, int, float),
-}
+_FILE = "settings.toml"
 _WINDOW = ("full_screen", "vsync", "size", "frame_cap")
 
 
@@ -42,12 +30,18 @@ class Settings:
     """
 
     path: Path
-    """At first, `settings.toml` in the user's config folder for the App's title."""
+    """At first, `settings.toml` in the user's config folder for the App's identity."""
 
-    def __init__(self, app: Played, title: str) -> None:
-        self.path = Path(platformdirs.user_config_dir(folder_name(title), appauthor=False), "settings.toml")
-        self._app, self._kept, self._unsaved, self._is_damaged = app, False, False, False
-        self._document: dict[str, Any] | None = None
+    def __init__(self, app: Played, identity: Identity) -> None:
+        self.path = config_folder(identity.name) / _FILE
+        self._shared = {self.path: config_folder(identity.shared) / _FILE} if identity.shared else {}
+        self._app = app
+        self._kept = False
+        self._values = empty_values()
+        self._watched: Sources | None = None
+        self._unsaved: Changes = {}
+        self._is_write_due = False
+        self._warned: set[str] = set()
         self._applied_to: Audio | None = None
         self._volumes: dict[str, float] | None = None
 
@@ -58,7 +52,8 @@ class Settings:
     def get(self, name: str, default: Any = None) -> Any:
         """A value of the game's own. One that is missing, or not of the default's type, gives the default."""
         value = self._read()["game"].get(name, default)
-        types = (int, float) if type(default) is float else (type(default),)
+        kind = type(_plain(default))
+        types = (int, float) if kind is float else (kind,)
         return value if default is None or type(value) in types else default
 
     def __contains__(self, name: object) -> bool:
@@ -71,60 +66,70 @@ class Settings:
         return self._read()["game"][name]
 
     def __setitem__(self, name: str, value: bool | float | str) -> None:
+        value = _plain(value)
         require(
-            isinstance(value, bool | int | float | str),
-            f"a setting is a number, a bool or text, not {value!r}",
+            type(value) in (bool, int, float, str), f"a setting is a number, a bool or text, not {value!r}"
         )
-        if self._read()["game"].get(name) != value:
-            self._read()["game"][str(name)] = value
-            self._write()
+        require(type(value) is not int or abs(value) < 1 << 63, "a setting's number must fit in 64 bits")
+        text = f"{name}{value}"
+        require(text.encode(errors="ignore").decode() == text, f"{text!r:.60} is not valid Unicode")
+        if repr(self._read()["game"].get(name)) != repr(value):
+            internals(self._app.world).effects.lasting(lambda: self._set(str(name), value))
+
+    def _set(self, name: str, value: Any) -> None:
+        self._change({("game", name): value})
+        save_settings(self)
+
+    def _change(self, changes: Changes) -> None:
+        apply_changes(self._read(), changes)
+        self._unsaved |= changes
+        self._is_write_due |= bool(changes)
 
     def _read(self) -> dict[str, Any]:
-        if self._document is None:
-            try:
-                given = parse_toml(read_text(self.path), self.path) if self.path.exists() else {}
-                self._document = _checked(given, self.path)
-            except EngineError as error:
-                message = str(error).removeprefix(f"{self.path}: ")
-                warnings.warn(f"{self.path}: {message}. The default settings are used", EngineWarning, 1)
-                self._document, self._is_damaged = _checked({}, self.path), True
-        return self._document
-
-    def _write(self) -> None:
-        import tomlkit
-
-        self._unsaved = False
+        """The file's values as they are now, with the changes that are not in it yet."""
+        if self._watched is None:
+            inherit(self.path, self._shared.get(self.path))
+            self._watched = Sources()
+            self._watched.add(self.path)
+        elif not self._watched.changed():
+            return self._values
         try:
-            if self._is_damaged:
-                self.path.replace(self.path.with_suffix(".damaged.toml"))
-                self._is_damaged = False
-            with replacing(self.path) as file:
-                file.write(tomlkit.dumps({k: v for k, v in self._read().items() if v != {}}).encode())
-        except (EngineError, OSError) as error:
-            warnings.warn(f"the settings can't be kept: {error}", EngineWarning, 1)
+            _, self._values, faults = read_settings(Path(self.path))
+        except EngineError as error:
+            faults = [str(error).removeprefix(f"{self.path}: ")]
+        for fault in faults:
+            self._warn(f"{self.path}: {fault}. The default settings are used for that")
+        apply_changes(self._values, self._unsaved)
+        return self._values
 
-    def _present(self) -> dict[str, Any]:
+    def _warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            warnings.warn(message, EngineWarning, stacklevel=1)
+
+    def _present(self) -> Changes:
+        """The engine's settings that are in force, in the file's form."""
         app = self._app
-        own = {name: getattr(app.window, name) for name in _WINDOW} | {"size": [*app.window.size]}
-        own |= {"quality": app.quality, "sensitivity": app.input.sensitivity}
-        return own | {
-            "volumes": dict(app.world.resource(Audio).volumes),
-            "bound": dict(feed_of(app.input).bound),
-        }
+        own = {name: getattr(app.window, name) for name in _WINDOW}
+        own |= {"size": [*app.window.size], "quality": app.quality, "sensitivity": app.input.sensitivity}
+        present: Changes = {(name,): _plain(value) for name, value in own.items()}
+        for group, volume in app.world.resource(Audio).volumes.items():
+            present["volumes", group] = min(max(float(volume), 0.0), 1.0)
+        for table, bindings in bindings_document(feed_of(app.input).chosen).items():
+            present |= {(table, name): controls for name, controls in bindings.items()}
+        return present
 
 
-def _checked(given: dict[str, Any], path: Path) -> dict[str, Any]:
-    document: dict[str, Any] = {"format": 1} | keyed(
-        given, ("format", *_FITS, "volumes", "actions", "axes", "game"), "the file"
-    )
-    check_format(document["format"], 1, path)
-    for name in document.keys() & _FITS.keys():
-        require(_FITS[name](document[name]), f"{name} can't be {document[name]!r:.40}")
-    for name in ("volumes", "game"):
-        require(isinstance(document.setdefault(name, {}), dict), f"{name} must be a table: [{name}]")
-    require(all(map(_within(0, 1, int, float), document["volumes"].values())), "volumes run from 0 to 1")
-    parse_bindings(document)
-    return document
+def _plain(value: Any) -> Any:
+    """A numpy number, or a member of an IntEnum or a StrEnum, as the built-in type that it stands for."""
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        return value.item()
+    if isinstance(value, str):
+        return "".join(value)
+    for kind in (bool, int, float):
+        if isinstance(value, kind):
+            return kind(value)
+    return value
 
 
 def apply_settings(settings: Settings, spared: tuple[str, ...] = ()) -> None:
@@ -132,15 +137,19 @@ def apply_settings(settings: Settings, spared: tuple[str, ...] = ()) -> None:
     app = settings._app
     if not settings._kept:
         return
-    audio, document = app.world.resource(Audio), settings._read()
+    audio = app.world.resource(Audio)
     if settings._applied_to is None:
-        for name in document.keys() & _FITS.keys() - {*spared}:
-            owner = app.window if name in _WINDOW else app if name == "quality" else app.input
-            setattr(owner, name, document[name].lower() if name == "quality" else document[name])
-        feed_of(app.input).choose(parse_bindings(document))
+        values = settings._read()
+        for name in values.keys() & FITS.keys() - {*spared}:
+            if name == "quality":
+                app.quality = values[name].lower()
+            else:
+                setattr(app.window if name in _WINDOW else app.input, name, values[name])
+        feed_of(app.input).choose(parse_bindings(values))
     if settings._applied_to is not audio or settings._volumes is not audio.volumes:
-        settings._applied_to, settings._volumes = audio, audio.volumes
-        audio.volumes.update(document["volumes"])
+        settings._applied_to = audio
+        settings._volumes = audio.volumes
+        audio.volumes.update(settings._read()["volumes"])
 
 
 @contextmanager
@@ -151,21 +160,29 @@ def noting_changes(settings: Settings, can_wait: Callable[[], bool]) -> Iterator
         return
     before = settings._present()
     yield
-    now, document, feed = settings._present(), settings._read(), feed_of(settings._app.input)
-    old = repr(document)
-    document |= {name: now[name] for name in _FITS if now[name] != before[name] and _FITS[name](now[name])}
-    volumes = {
-        name: min(max(float(v), 0.0), 1.0)
-        for name, v in now["volumes"].items()
-        if v != before["volumes"].get(name, 1)
-    }
-    document["volumes"] |= volumes if settings._volumes is settings._app.world.resource(Audio).volumes else {}
-    document |= bindings_document(feed.chosen)
-    settings._unsaved |= repr(document) != old
+    now = settings._present()
+    has_new_volumes = settings._volumes is not settings._app.world.resource(Audio).volumes
+    changes: Changes = {}
+    for keys in before | now:
+        was = before.get(keys, 1.0 if keys[0] == "volumes" else None)
+        value = now.get(keys)
+        is_fit = keys[0] not in FITS or FITS[keys[0]](value)
+        is_the_scenes = keys[0] == "volumes" and has_new_volumes
+        if value != was and is_fit and not is_the_scenes:
+            changes[keys] = value
+    if changes:
+        settings._change(changes)
     if not can_wait():
         save_settings(settings)
 
 
 def save_settings(settings: Settings) -> None:
-    if settings._unsaved:
-        settings._write()
+    """What can't be written holds for this run, and is tried again with the next change."""
+    if not settings._is_write_due:
+        return
+    settings._is_write_due = False
+    try:
+        write_settings(Path(settings.path), settings._unsaved)
+        settings._unsaved = {}
+    except (EngineError, OSError) as error:
+        settings._warn(f"the settings can't be kept: {error}")

@@ -39,18 +39,20 @@ PRESETS = {
     "medium": Quality(4, 3, 1024, 2, anisotropy=1),
     "high": Quality(),
 }
+_STEPS = ("high", "medium", "low")
+MOST_STEPS_DOWN = len(_STEPS) - 1
 
 
-def choose_quality(setting: str | Quality, *, software: bool, live: bool, slow: int = 0) -> Quality:
-    """ "auto" is high on a GPU, less a step for each time that it was `slow`.
+def choose_quality(setting: str | Quality, *, software: bool, live: bool, steps_down: int = 0) -> Quality:
+    """On a GPU "auto" is high, or in a window so many steps below that.
 
     On a software renderer it is low in a window, and medium for stills.
     """
     if isinstance(setting, Quality):
         return setting
     require_choice("quality", setting, ("auto", *PRESETS))
-    if setting == "auto":
-        setting = (
-            ("low" if live else "medium") if software else ("high", "medium", "low")[min(slow, 2) * live]
-        )
-    return PRESETS[setting]
+    if setting != "auto":
+        return PRESETS[setting]
+    if software:
+        return PRESETS["low" if live else "medium"]
+    return PRESETS[_STEPS[steps_down if live else 0]]

@@ -10,6 +10,8 @@ from engine.input.devices import Devices
 from engine.reflect.checks import Checked
 from engine.reflect.kinds import Vec2
 
+WINDOW_FIELDS = ("title", "size", "full_screen", "vsync", "frame_cap", "icon", "cursor", "hotspot")
+
 
 @dataclass
 class Display(Checked):

@@ -1,6 +1,7 @@
 """The operating system's window, with its OpenGL context."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -35,6 +36,7 @@ class Window:
     def __init__(self, wanted: Display) -> None:
         os.environ.setdefault("SDL_WINDOWS_DPI_SCALING", "1")  # or Windows would stretch a blurred picture
         os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
+        os.environ.setdefault("SDL_IME_SHOW_UI", "1")  # or Windows would hide an input method's candidates
         try:
             pygame.display.init()
         except pygame.error:
@@ -45,6 +47,7 @@ class Window:
             for attribute, value in _ATTRIBUTES.items():
                 pygame.display.gl_set_attribute(attribute, value)
             wanted._desktop = pygame.display.get_desktop_sizes()[0]
+            wanted.size = _fitted(wanted.size, sdl.usable_area())
             self._window = pygame.Window(
                 wanted.title, wanted.size, opengl=True, resizable=True, allow_high_dpi=True
             )
@@ -57,6 +60,7 @@ class Window:
         pygame.key.stop_text_input()
         self._wanted, self._captured, self._typing = wanted, False, False
         self._shown: dict[str, Any] = {"size": wanted.size, "full_screen": False, "icon": None}
+        self._resize()  # only now is the size of its frame known
         self._seen_size = self.size
         self.update()
 
@@ -69,6 +73,16 @@ class Window:
     def drawable_size(self) -> tuple[int, int]:
         return sdl.drawable_size()
 
+    @property
+    def is_visible(self) -> bool:
+        return min(*self.size, *self.drawable_size) > 0 and not sdl.is_hidden()
+
+    @property
+    def shortest_frame(self) -> float:
+        """The fewest seconds that the frame limit and the display's refresh allow a frame."""
+        limits = self._wanted.frame_cap, sdl.refresh_rate() if self._wanted.vsync else 0
+        return max((1 / limit for limit in limits if limit > 0), default=0.0)
+
     def flip(self) -> None:
         self._window.flip()
 
@@ -78,7 +92,7 @@ class Window:
         if self._changed("full_screen", wanted.full_screen):
             window.set_fullscreen(desktop=True) if wanted.full_screen else window.set_windowed()
         if not wanted.full_screen and self._changed("size", wanted.size):
-            window.size = wanted.size
+            self._resize()
         if self._changed("title", wanted.title):
             window.title = wanted.title
         if self._changed("vsync", wanted.vsync):
@@ -94,10 +108,28 @@ class Window:
         if was != self.size and min(self.size) > 0 and not self._shown["full_screen"]:
             self._wanted.size = self._shown["size"] = self.size
 
-    def expect_text(self, typing: bool) -> None:
+    def expect_text(self, field: Sequence[float] | None) -> None:
+        """`field` is the box that is being typed in, beside which an input method shows its candidates."""
+        if field is not None and self._changed("text field", tuple(field)):
+            pygame.key.set_text_input_rect([round(each) for each in field])
+        typing = field is not None
         if typing != self._typing:
             self._typing = typing
             (pygame.key.start_text_input if typing else pygame.key.stop_text_input)()
+
+    def _resize(self) -> None:
+        """Give it the wanted size, or as much of that as fits the desktop, and keep its frame in view."""
+        top, left, bottom, right = sdl.borders()
+        area = sdl.usable_area()
+        room = pygame.Rect(area.x + left, area.y + top, area.w - left - right, area.h - top - bottom)
+        size = _fitted(self._wanted.size, room)
+        self._wanted.size = self._shown["size"] = size
+        if size != self.size:
+            self._window.size = size
+        place = pygame.Rect(self._window.position, size)
+        if min(room.size) > 0 and not room.contains(place):
+            with suppress(pygame.error):  # Wayland places windows itself
+                self._window.position = place.clamp(room).topleft
 
     def _changed(self, name: str, value: Any) -> bool:
         was, self._shown[name] = self._shown.get(name, ...), value
@@ -112,6 +144,14 @@ class Window:
         self.capture_mouse(False)
         self._window.destroy()
         pygame.display.quit()
+
+
+def _fitted(size: tuple[int, int], room: pygame.Rect) -> tuple[int, int]:
+    """It keeps its shape."""
+    share = min(room.w / size[0], room.h / size[1])
+    if not 0 < share < 1:
+        return size
+    return max(1, round(size[0] * share)), max(1, round(size[1] * share))
 
 
 def _surface(image: Any) -> pygame.Surface:

@@ -1,9 +1,21 @@
+import json
 import math
 
 import numpy as np
 import pytest
 
-from engine import Animator, App, Camera, DirectionalLight, Material, Mesh, Transform, pick, world_bounds
+from engine import (
+    Animator,
+    App,
+    Camera,
+    DirectionalLight,
+    Material,
+    Mesh,
+    Transform,
+    load_model,
+    pick,
+    world_bounds,
+)
 from rigs import Document, arm
 from support import UNLIT, at, close, srgb, stage, write
 
@@ -87,3 +99,15 @@ def test_of_many_joints_the_strongest_four_are_kept_and_normalised(world):
     close(
         world_bounds(world, world.spawn(Mesh(doc.save("m.gltf")), Animator())), [(x, 0, 0), (x, 1, 1)], 1e-6
     )
+
+
+@pytest.mark.parametrize("flat", ["itself", "its parent"])
+def test_a_skinned_meshs_own_transform_is_ignored(flat):
+    """glTF 2.0, section 3.7.3.2."""
+    document = json.loads(arm().read_text())
+    expected = load_model(write("plain.gltf", json.dumps(document))).bounds
+    if flat == "itself":
+        document["nodes"][4]["scale"] = [0, 0, 0]
+    else:
+        document["nodes"].append({"scale": [1, 0, 1], "children": [4]})
+    close(load_model(write("flat.gltf", json.dumps(document))).bounds, expected, 1e-6)

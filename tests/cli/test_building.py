@@ -29,7 +29,11 @@ def test_each_missing_asset_is_named_with_its_line():
         b'\xef\xbb\xbf[tool.ecliptic]\r\nexclude = ["photo.png", "Draft.*"]\r\n'
     )
     found = [line.strip() for line in refusal().splitlines() if line.startswith("  ")]
-    assert found == ["main.py:2: 'boom.wav'", "main.py:4: 'draft.png'", "levels/a.toml:4: '../../far.ogg'"]
+    assert found == [
+        "main.py:2: 'boom.wav' is missing",
+        "main.py:4: 'draft.png' is listed in exclude",
+        "levels/a.toml:4: '../../far.ogg' is outside the game's folder",
+    ]
     assert not Path("dist").exists()
 
 

@@ -168,3 +168,13 @@ def test_a_misspelt_name_is_refused_until_it_is_mended(app):
     for _ in range(2):
         with pytest.raises(EngineError, match="did you mean 'orbit'"):
             app.step()
+
+
+def test_a_system_is_removed_by_the_name_that_orders_it(app):
+    def think(world, dt): ...
+
+    app.add_system(think)
+    with pytest.raises(EngineError, match="did you mean 'think'"):
+        app.remove_system("thnk")
+    app.remove_system("think")
+    assert "think" not in str(app.schedule)

@@ -360,9 +360,14 @@ def test_unsaved_work_outlives_a_crash():
     edits = opened()
     edits.rename("flag", "banner")
     edits.document.keep_draft()
+    second = opened(None).document
+    assert not second.recover()  # the draft's editor is still open
+    second.discard_draft()
+    edits.document.close()
     again = opened(None).document
     assert again.recover()
     assert not again.in_conflict
+    again.close()
     touch(SCENE + "# later\n")
     third = opened(None).document
     assert third.recover()

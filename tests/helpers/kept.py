@@ -4,13 +4,9 @@ A release that raises a format's number adds its files in a new folder. The old 
 """
 
 import enum
-import io
 import json
 import os
-import re
 import sys
-import zipfile
-from base64 import b64decode, b64encode
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -119,18 +115,6 @@ def places(app):
     return dict(zip(map(str, posed), world.world_matrices(posed)[:, 3, :3].round(9).tolist(), strict=True))
 
 
-def moved(save):
-    """As if the game had been in another folder, so that no fixture names this one."""
-    root = Path(__file__).resolve().parents[2].as_posix().encode()
-    with zipfile.ZipFile(io.BytesIO(save)) as old:
-        members = {name: old.read(name) for name in old.namelist()}
-    members["state.json"] = members["state.json"].replace(root, b"/games/ecliptic")
-    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as new:
-        for name, data in members.items():
-            new.writestr(name, data)
-    return out.getvalue()
-
-
 def write_files(folder):
     expected = {}
     for name, build in GAMES.items():
@@ -150,13 +134,6 @@ def write_files(folder):
         expected[name] = {"tick": app.tick, "entities": len(app.world), "saved": places(app)}
         app.step(30)
         expected[name]["later"] = places(app)
-    for path in folder.glob("*.save"):
-        path.write_bytes(moved(path.read_bytes()))
-    for path in folder.glob("*.rec"):
-        states = rb'(?<=^{"state":")[^"]+'
-        path.write_bytes(
-            re.sub(states, lambda m: b64encode(moved(b64decode(m[0]))), path.read_bytes(), flags=re.M)
-        )
     one_of_each().save_scene(folder / "one-of-each.toml")
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")
 

@@ -168,3 +168,15 @@ def test_a_tap_reaches_a_single_step(app):
     tap(app, "space")
     app.advance(0.1)
     assert log == [True]
+
+
+@pytest.mark.parametrize(("step", "notches"), [(0.05, 2), (0.3, 12), (1.0, 40)])
+def test_a_trackpads_small_steps_add_up_to_notches(app, step, notches):
+    presses = 0
+    for tick in range(40):
+        if tick == 10:
+            app.restore(app.snapshot())
+        app.input.move_mouse(0, 0, wheel=step)
+        app.step()
+        presses += app.input.pressed("wheel up")
+    assert presses == notches

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,8 @@ import pytest
 from PIL import Image, ImageGrab
 
 from engine.build.system import System
-from support import COMMAND, ecliptic, python, write
+from engine.maths.jit import cache_folder
+from support import COMMAND, ROOT, ecliptic, python, write
 
 pytestmark = pytest.mark.long
 PLACE = "Mes jeux d'été"
@@ -35,12 +37,20 @@ app.run()
 """
 
 
+def files_with_paths(archive):
+    folders = Path.cwd(), ROOT / "engine", cache_folder() / "builds"
+    marks = [str(folder).replace("/", slash).encode() for folder in folders for slash in "/\\"]
+    with zipfile.ZipFile(archive) as opened:
+        return [name for name in opened.namelist() if any(map(opened.read(name).__contains__, marks))]
+
+
 def ship(folder, name, system="linux"):
     """Build it, and unzip it somewhere else, read-only."""
     subprocess.run([COMMAND, "build", folder, "-o", "dist", "--for", system], check=True, timeout=1800)
     archive = Path(f"dist/{name}-{system}.zip")
     subprocess.run(["unzip", "-qDD", archive, "-d", PLACE], check=True)
     subprocess.run(["chmod", "-R", "a-w", PLACE], check=True)
+    assert files_with_paths(archive) == []
     return Path(PLACE, name).absolute(), archive.stat().st_size / 1e6
 
 
@@ -87,6 +97,32 @@ def test_the_template_runs_from_anywhere_on_any_processor_and_compiles_nothing()
     assert libraries.isdisjoint({"rapier3d", "assimp_py", "slimgui", "typer"})
 
 
+def test_a_build_has_what_later_levels_need_and_nothing_private():
+    main = """
+        import sys
+        from engine import App
+
+        app = App()
+        app.add_system(lambda world, dt: app.save_game("auto.save"), when=lambda world: world.tick == 10)
+        for name in sys.argv[1:]:
+            app.load_scene(f"{name}.toml") if name == "level" else __import__(name)
+        app.run()
+        """
+    files = {"main.py": main, "level.toml": "[entities.a]\ncollider = {}", "test_track.py": "LAPS = 3"}
+    for name, text in (files | {".gitignore": "notes.txt", "notes.txt": "", "id_rsa": ""}).items():
+        write(f"mine/{name}", text)
+    write("dist/mine/runtime/game.json", "{}")
+    added = write("dist/mine/READ ME.txt", "mine")
+    game, _ = ship("mine", "mine")
+    assert sorted(os.listdir(game / "game")) == sorted(["__pycache__", *files])
+    assert added.read_text() == "mine"
+    assert not (game / added.name).exists()
+    (game / "game").chmod(0o755)
+    assert "checksum" in run(game / "mine", "--check", "level", "test_track").stdout
+    for folder in (game / "licences").iterdir():
+        assert {path.name for path in folder.rglob("*")} - {"about.txt"}, folder
+
+
 def test_a_crash_leaves_a_log_a_message_and_a_recording_that_repeats_it(window):
     write("fuse/fuse.py", "def burn(tick):\n    raise ValueError(f'burnt at {tick}.')")
     write("fuse/pyproject.toml", '[project]\nname = "fuse"\nversion = "1"\ndependencies = ["ecliptic"]')
@@ -119,6 +155,7 @@ def test_a_crash_leaves_a_log_a_message_and_a_recording_that_repeats_it(window):
     assert window.process.wait(120) == 1
     first, *_, last = log.read_text().splitlines()
     assert first.startswith("fragile 2.5, on Linux") and last.startswith("ValueError: burnt at")
+    assert str(game) not in log.read_text()
     again = run(game / "fragile", "--check", "--replay", log.with_suffix(".rec"), status=1)
     assert last in again.stderr
     assert tree(game) == before

@@ -61,3 +61,17 @@ def test_an_array_gives_what_each_of_its_rows_does(name, given):
 def test_unfit_arguments_are_refused(call):
     with pytest.raises(EngineError):
         call()
+
+
+@pytest.mark.parametrize("count", range(1, 6))
+def test_lerp_with_a_share_for_each_number_gives_one_for_each(count):
+    shares = np.linspace(0, 1, count)
+    close(maths.lerp(np.zeros(count), np.full(count, 10.0), shares), 10 * shares)
+
+
+@pytest.mark.parametrize("count", range(1, 6))
+def test_lerp_with_a_share_for_each_row_gives_a_vector_for_each(count):
+    shares = np.linspace(0, 1, count)
+    expected = np.outer(shares, (1, 2, 3))
+    close(maths.lerp(np.zeros((count, 3)), (1, 2, 3), shares), expected)
+    close(maths.lerp((0, 0, 0), (1, 2, 3), shares[:, None]), expected)

@@ -163,6 +163,7 @@ def test_references_to_the_generator_and_to_despawned_handles_are_kept(app, worl
 
 def test_holding_a_live_view_gets_a_warning(app, world):
     world.spawn(pose := Transform())
-    world.spawn(busy.Died(pose.position))
+    world.spawn(died := busy.Died(pose.position))
+    vars(died).update(dict.fromkeys(vars(died), pose.position))
     with pytest.warns(EngineWarning, match=r"Died of entity 2.*copy"):
         app.snapshot()

@@ -101,8 +101,14 @@ def described(world):
             return f"Orbit {component.speed} {label(component.center)}"
         return f"LookAt {label(component.target)}" if isinstance(component, LookAt) else repr(component)
 
+    def components(entity):
+        """A LookAt works out its entity's rotation again after a load."""
+        is_aimed = world.has(entity, LookAt) and world.exists(world.get(entity, LookAt).target)
+        for each in world.components(entity):
+            yield Transform(each.position, scale=each.scale) if is_aimed and type(each) is Transform else each
+
     return sorted(
-        repr((label(e), label(world.parent_of(e)), sorted(map(text, world.components(e)))))
+        repr((label(e), label(world.parent_of(e)), sorted(map(text, components(e)))))
         for e in world.entities()
     )
 

@@ -237,9 +237,7 @@ def test_settings_are_kept_and_outlast_a_scene():
     assert app.input.bindings["fire"] == (("j",), None) and app.settings.get("hard", "text") == "text"
 
 
-@pytest.mark.parametrize(
-    "text", ["", "size = [", "size = [0, 1]", "volumes = 3", "actions.fire = 'nope'", "format = 9"]
-)
+@pytest.mark.parametrize("text", ["", "size = [", "size = [0, 1]", "volumes = 3", "actions.fire = 'nope'"])
 def test_a_damaged_settings_file_gives_the_defaults_and_is_not_lost(text):
     app = with_settings()
     path = write(app.settings.path, text)

@@ -19,11 +19,11 @@ from engine.assets.formats.fbx import Fbx, image_key
 from engine.assets.formats.obj import tidy_obj
 from engine.assets.formats.ply import tidy_ply
 from engine.assets.geometry import Geometry, creased_normals
-from engine.assets.library import Sources
 from engine.assets.material import Image, Material
 from engine.assets.nodes import PROP, Contents, Node
 from engine.assets.paths import find_texture
 from engine.assets.texture import decode_image
+from engine.core.watching import Sources
 from engine.errors import EngineError, require
 from engine.maths.colors import to_srgb
 

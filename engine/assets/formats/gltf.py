@@ -11,12 +11,12 @@ import numpy as np
 
 from engine.assets.formats.gltf_data import DRACO, MESHOPT, GltfData
 from engine.assets.geometry import Geometry
-from engine.assets.library import Sources
 from engine.assets.material import Image, Material
 from engine.assets.nodes import Channel, Clip, Contents, Node, distinct
 from engine.assets.paths import find_texture
 from engine.assets.skinning import Bones, Skin, offsets_of, strongest
 from engine.assets.texture import decode_image
+from engine.core.watching import Sources
 from engine.errors import EngineError, require
 from engine.maths.colors import to_srgb
 from engine.maths.matrices import pose_matrix

@@ -34,7 +34,7 @@ def plugin(app: App) -> None:
 
 
 def build() -> App:
-    app = App("My game")
+    app = App("My game", identity="mygame")  # the identity names the folder of the player's saves
     app.add_plugin(plugin)
     app.load_scene(Path(__file__).with_name("scene.toml"))
     return app

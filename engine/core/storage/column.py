@@ -94,8 +94,12 @@ def _is_one(column: Column, value: Any, count: int) -> bool:
         return True
     if not column.shape or not len(value) or not isinstance(value[0], int | float | np.number):
         return False
-    # Three scales for three entities are one each, unless they come as a tuple.
-    return column.kind is not kinds.SCALE or (len(value) == 3 and (count != 3 or type(value) is tuple))
+    if column.kind is not kinds.SCALE:
+        return True
+    # The count plays no part in this choice, or a crowd of three would get another answer than the rest.
+    if len(value) == 3 and type(value) is not tuple and count != 3:
+        raise EngineError(f"expected {count} scales, not 3; for one scale for all, give a tuple (x, y, z)")
+    return len(value) == 3 and type(value) is tuple
 
 
 def _rows(column: Column, values: Any, count: int) -> Any:

@@ -126,10 +126,16 @@ class Joints:
         if joint.kind in ("spring", "rope"):
             require(world.has(joint.b or joint.a, Transform), "its far end has no Transform")
             end = world.get(joint.b or joint.a, Transform).to_world(joint.end)
+        far_turn = turn
+        displacement = quat.rotate(quat.of(own.world_rotation), vec.of(joint.displacement))
+        if joint.kind == "slider":
+            end = start + displacement
+        elif joint.kind in ("hinge", "ball") and any(displacement):
+            far_turn = quat.then(turn, quat.about(vec.unit(displacement), vec.length(displacement)))
         numbers: list[float] = []
-        for body, place in ((first, start), (second, end)):
+        for body, place, rotation in ((first, start, turn), (second, end, far_turn)):
             base = self._mirror.body(body).next_position if body else NOWHERE
-            frame = base.inverse() * isometry((*place.tolist(), *turn))
+            frame = base.inverse() * isometry((*place.tolist(), *rotation))
             numbers += *frame.translation.to_tuple(), *frame.rotation.quaternion
         return [*numbers, math.dist(start, end)]
 

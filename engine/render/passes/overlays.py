@@ -30,8 +30,6 @@ def _canvases(
 ) -> Iterator[Canvas | None]:
     sketches, canvas, scale = service(world, Sketches), Canvas(size), hud_scale(size)
     tick, frame = sketches.tick, sketches.frame
-    for view in views[1:]:
-        canvas.shape(view.rect, (1.0, 1.0, 1.0, 0.5), 0.5, max(1.0, 1.5 * scale))
     for pixel, radius, color in tick.markers + frame.markers:
         x, y, r = pixel[0] * density, pixel[1] * density, radius * scale
         canvas.shape((x - r, y - r, 2 * r, 2 * r), color, r, max(1.0, 2.5 * scale))

@@ -15,6 +15,7 @@ from engine.render.programs import UNITS
 from engine.render.shot import Shot
 from engine.render.sources.culling import Volume, planes_of
 from engine.render.sources.draw_list import Request
+from engine.render.target import depth_only
 
 _SPLIT_POWER = 2.2
 
@@ -22,7 +23,7 @@ _SPLIT_POWER = 2.2
 def shadow_map(context: moderngl.Context, size: tuple[int, int]) -> moderngl.Framebuffer:
     depth = context.depth_texture(size)
     depth.filter, depth.repeat_x, depth.repeat_y = (moderngl.LINEAR, moderngl.LINEAR), False, False
-    return context.framebuffer(depth_attachment=depth)
+    return depth_only(context, depth)
 
 
 @contextmanager

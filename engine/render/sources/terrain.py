@@ -1,7 +1,6 @@
 """Terrains."""
 
 from functools import lru_cache
-from importlib import resources
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,6 +9,7 @@ import numpy as np
 from engine.assets.material import Material
 from engine.assets.texture import Texture
 from engine.maths.colors import to_linear
+from engine.render.shader_files import SHADERS
 from engine.render.sources.draws import Draws, add_pieces, list_of
 from engine.render.sources.look import look_of
 from engine.terrain.chunks import Chunks
@@ -51,5 +51,5 @@ def _material(paints: tuple[TerrainPaint, ...], mask: Any, size: tuple[float, fl
         uniforms[f"paint_{i}"] = paint.texture or _WHITE
     uniforms |= {"paint_colors": colors, "paint_rules": rules, "paint_channels": channels}
     uniforms |= {"paint_mask": mask or _WHITE, "terrain_size": size}
-    shader = str(resources.files("engine.shaders") / "terrain.glsl")
+    shader = str(SHADERS / "terrain.glsl")
     return Material(roughness=1, alpha="opaque", shader=shader, uniforms=uniforms)

@@ -187,6 +187,8 @@ def _built_in(cls: Any, values: Values, blank: Any) -> Any:
     try:
         return _trusted(cls, known, blank)
     except (EngineError, ValueError, TypeError, AttributeError):
+        if hasattr(blank, "__dict__"):
+            vars(blank).clear()
         return _trusted(cls, {key: value for key, value in known.items() if key[0] != "_"}, blank)
 
 
@@ -194,9 +196,13 @@ def _trusted(cls: Any, values: Values, blank: Any) -> Any:
     """The engine's systems trust their own components, so a file's must be as a constructor makes them."""
     if blank is None:
         return _made(cls, values, None)
-    gained = [field.name for field in fields(cls) if field.name not in values]
+    # The constructor leaves a field with init=False to the class's default, and the checksum can tell.
+    unset = {field.name for field in fields(cls) if not field.init and field.default is not MISSING}
+    gained = [field.name for field in fields(cls) if field.name not in values.keys() | unset]
     made, shapes = _made(cls, values | _defaults(cls, values, gained), blank), shapes_of(cls)
     for name in (field.name for field in fields(cls)):
+        if name in unset - values.keys():
+            continue
         if name[0] != "_" and isinstance(made, Checked):
             setattr(made, name, getattr(made, name))
         elif not shapes[name].fits(getattr(made, name)):

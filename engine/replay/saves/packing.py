@@ -39,6 +39,7 @@ class Packer:
         fixtures: dict[str, Any],
         current: Callable[[type], type],
         left_out: Container[int] = (),
+        describe_path: Callable[[str], Any] = str,
     ) -> None:
         self.arrays: list[Array] = []
         self.branches: list[Any] = []
@@ -48,6 +49,7 @@ class Packer:
         self._fixtures = {id(each): name for name, each in fixtures.items()}
         self._seen: dict[int, tuple[int, Any]] = {}
         self._depth = 0
+        self._describe_path = describe_path
 
     def pack(self, value: Any) -> Any:
         return walk(self.step, value)
@@ -70,7 +72,7 @@ class Packer:
         return len(self.arrays) - 1
 
     def path(self, path: Any) -> Any:
-        return PurePath(path).as_posix() if isinstance(path, PurePath) else str(path)
+        return self._describe_path(path.as_posix() if isinstance(path, PurePath) else str(path))
 
     def scalar(self, value: Any) -> list[Any]:
         if type(value.item()) in JSON_ATOMS and value.dtype.kind in "biuf":

@@ -45,7 +45,12 @@ def pack_pending(pending: Pending, packer: Packer, entry: Callable[[type, Any], 
         name: [reader.since, reader.tick, reader.has_run, sorted(filter(None, map(named, reader.asked)))]
         for name, reader in pending.readers.items()
     }
-    journal = {"tick": [pending.tick_began, pending.tick_ended], "changes": changes, "readers": readers}
+    journal = {
+        "tick": [pending.tick_began, pending.tick_ended],
+        "changes": changes,
+        "readers": readers,
+        "unseen": {name: each.first_unseen for name, each in pending.readers.items() if each.first_unseen},
+    }
     return {"events": events, "journal": journal}
 
 
@@ -70,6 +75,8 @@ def unpack_pending(document: dict[str, Any], unpacker: Unpacker, schedule: Sched
         )
         for name, (since, tick, ran, asked) in journal["readers"].items()
     }
+    for name, first_unseen in journal.get("unseen", {}).items():
+        readers[name].first_unseen = int(first_unseen)
     began, ended = map(int, journal["tick"])
     return Pending(entries, readers, began, ended)
 

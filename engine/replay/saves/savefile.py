@@ -27,7 +27,7 @@ from engine.replay.saves.archive import Archive, opened, write_archive
 from engine.replay.saves.fitting import Fitter
 from engine.replay.saves.migration import Migration
 from engine.replay.saves.packing import Packer
-from engine.replay.saves.paths import CODE, Finder, Landmarks
+from engine.replay.saves.paths import Describer, Finder, Landmarks, landmarks_of
 from engine.replay.saves.pending import pack_pending, unpack_pending
 from engine.replay.saves.soundness import check_sound
 from engine.replay.saves.tables import pack_table, table_of, unpack_table
@@ -36,7 +36,7 @@ from engine.replay.saves.unpacking import Unpacker
 from engine.replay.snapshot import StoredTable, WorldState, describe_state, fixtures_of
 from engine.transform.world import World
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Loaded(NamedTuple):
@@ -70,7 +70,7 @@ class SaveFormat:
         left_out: Array = NO_IDS,
         extras: dict[str, bytes] | None = None,
     ) -> None:
-        world, packer = self.world, self._packer(set(left_out.tolist()))
+        world, packer = self.world, self._packer(set(left_out.tolist()), path)
 
         def entry(what: type | str, value: Any, *entity: int) -> list[Any]:
             try:
@@ -85,7 +85,7 @@ class SaveFormat:
             "ecliptic": "save",
             "format": FORMAT,
             "version": self.version,
-            "landmarks": self._landmarks(path),
+            "rate": internals(world).rate,
             "tick": saved.tick,
             "last_id": saved.last_id,
             "entities": packer.array(saved.entities),
@@ -106,12 +106,12 @@ class SaveFormat:
 
     def written_values(self, values: tuple[Any, ...]) -> bytes:
         """Some objects alone, in the same form."""
-        packer, file = self._packer(set()), io.BytesIO()
+        packer, file = self._packer(set(), None), io.BytesIO()
         try:
             document = {"ecliptic": "save", "version": self.version, "values": packer.pack(values)}
         except EngineError as error:
             raise EngineError(f"can't record the message {values[0]!r:.60}: {error}") from None
-        self._finish(file, document | {"landmarks": self._landmarks(None)}, packer, {})
+        self._finish(file, document, packer, {})
         return file.getvalue()
 
     def read_values(self, data: bytes, where: object) -> tuple[Any, ...]:
@@ -119,14 +119,17 @@ class SaveFormat:
             document = archive.document()
             return tuple(self._unpacker(document, archive, None).unpack(document["values"]))
 
-    def _packer(self, left_out: set[int]) -> Packer:
+    def _packer(self, left_out: set[int], path: Path | None) -> Packer:
         registry = internals(self.world).registry
-        return Packer(registry.stored_classes(), fixtures_of(self.world), registry.current, left_out)
+        describe = Describer(self._landmarks(path))
+        return Packer(
+            registry.stored_classes(), fixtures_of(self.world), registry.current, left_out, describe
+        )
 
     def _unpacker(self, document: dict[str, Any], archive: Archive, path: Path | None) -> Unpacker:
         classes = internals(self.world).registry.stored_classes()
         fitter = Fitter(classes, document["classes"], self._since(int(document["version"])))
-        find = Finder(document["landmarks"], self._landmarks(path), self.home)
+        find = Finder(self._landmarks(path), document.get("landmarks", {}), self.home)
         return Unpacker(fitter, find, archive.arrays(), document["branches"], fixtures_of(self.world))
 
     def _finish(
@@ -149,11 +152,12 @@ class SaveFormat:
             check_format(document["format"], FORMAT, "this saved game")
             if document["format"] == 1:
                 states = [("physics", document["physics"])]
-                document |= {"version": 1, "landmarks": {}, "classes": {}, "branches": [], "states": states}
+                document |= {"version": 1, "classes": {}, "branches": [], "states": states}
             unpacker = self._unpacker(document, archive, path)
             saved = self._state(document, unpacker)
             check_sound(saved, unpacker.handles)
             self._check_states(saved)
+            self._change_rate(saved, document.get("rate"))
             unmet = unmet_requirements(self.world, saved)
         for loss in unpacker.fitter.losses:
             warnings.warn(f"{where}: {loss}", EngineWarning, stacklevel=1)
@@ -176,12 +180,7 @@ class SaveFormat:
     def _landmarks(self, path: Path | None) -> Landmarks:
         modules = [vars(sys.modules["__main__"]), *internals(self.world).registry.modules.values()]
         files = [Path(each["__file__"]).absolute() for each in modules if each.get("__file__")]
-        folders = {
-            CODE + (f.parent.name if f.stem == "__init__" else f.name): f.parent for f in reversed(files)
-        }
-        folders |= {f"scene {name}": folder for name, folder in self.scenes.items()}
-        folders |= {"current": Path.cwd()} | ({"save": path.absolute().parent} if path else {})
-        return {name: folder.as_posix() for name, folder in folders.items()}
+        return landmarks_of(path, files, self.scenes)
 
     def _state(self, document: dict[str, Any], unpacker: Unpacker) -> WorldState:
         fitter, tables = unpacker.fitter, {}
@@ -219,6 +218,16 @@ class SaveFormat:
             [(str(c), readers.get(c, float)(v)) for c, v in document["waiting"]],
             {name: data for name, data in custom.items() if name},
         )
+
+    def _change_rate(self, saved: WorldState, saved_rate: int | None) -> None:
+        """What the engine counts in ticks keeps its seconds. Formats 1 and 2 don't say what the rate was."""
+        rate = internals(self.world).rate
+        if saved_rate is None or saved_rate == rate:
+            return
+        require(type(saved_rate) is int and saved_rate > 0, f"its rate can't be {saved_rate!r:.40}")
+        for resource in saved.resources.values():
+            if is_built_in(type(resource)) and hasattr(resource, "change_rate"):
+                resource.change_rate(saved.tick, rate / saved_rate)
 
     def _check_states(self, saved: WorldState) -> None:
         states = internals(self.world).states

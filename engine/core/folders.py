@@ -1,0 +1,56 @@
+"""Where a user's own files for a game are kept."""
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import platformdirs
+
+UNSAFE_IN_NAMES = re.compile(
+    r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(?=$|\.)', re.IGNORECASE
+)
+"""What some system refuses in a file's name."""
+
+
+class Identity(NamedTuple):
+    """The name of a game's folders, and that of the shared ones which its files may be in from before."""
+
+    name: str
+    shared: str | None = None
+
+
+def data_folder(identity: str) -> Path:
+    return platformdirs.user_data_path(_folder_name(identity), appauthor=False)
+
+
+def config_folder(identity: str) -> Path:
+    return platformdirs.user_config_path(_folder_name(identity), appauthor=False)
+
+
+def _folder_name(identity: str) -> str:
+    return UNSAFE_IN_NAMES.sub("_", identity) or "_"
+
+
+def inherit(own: Path, shared: Path | None) -> None:
+    """Start a game's file or folder as a copy of the one that games with no identity used to share."""
+    if shared is None or own.exists() or not shared.exists():
+        return
+    with suppress(OSError):  # the original stays, and the next run tries again
+        own.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=own.parent) as work:
+            copy = shutil.copytree if shared.is_dir() else shutil.copy2
+            copy(shared, Path(work, own.name))
+            Path(work, own.name).rename(own)
+
+
+def without_folders(text: str, names: dict[Path, str]) -> str:
+    """Text that is fit to hand to someone else: with a name in place of each folder, and ~ for the home."""
+    for folder, name in (names | {Path(os.path.expanduser("~")): "~"}).items():
+        if folder != folder.parent:
+            for spelling in (str(folder), folder.as_posix(), str(folder).replace("\\", "\\\\")):
+                text = text.replace(spelling, name)
+    return text

@@ -1,0 +1,105 @@
+"""Where a joint's ends have got to, so that a scene can hold it as it stands."""
+
+import copy
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.maths import affine, quat, vec
+from engine.physics.joint import Joint
+from engine.transform.transform import Transform, parent_map
+from engine.transform.world import World
+
+_UNMOVED = 1e-3
+"""Metres or radians. A joint that has moved by less is written as it was."""
+
+
+class _End(NamedTuple):
+    """In world space. Its X axis is the joint's axis."""
+
+    position: vec.V3
+    rotation: quat.Q4
+
+
+def at_its_pivot(world: World, entity: int, transform: Transform) -> Transform:
+    """A joint's entity stays behind when its bodies move, but a load joins them where it is."""
+    ends = _ends_of(world, entity)
+    if ends is None:
+        return transform
+    rotation = _rotation_at(world, entity, ends[0])
+    has_turned = vec.length(_turn_between(quat.of(transform.world_rotation), rotation)) > _UNMOVED
+    if not has_turned and math.dist(transform.world_position, ends[0].position) < _UNMOVED:
+        return transform
+    above = parent_map(transform)
+    local_rotation = quat.then(rotation, quat.inverse(affine.rotation(above)))
+    return Transform(affine.apply_back(above, ends[0].position), local_rotation, transform.scale)
+
+
+def as_it_stands(world: World, entity: int, joint: Joint) -> Joint:
+    """With the displacement or the length that keeps its limits and its target where they are."""
+    ends = _ends_of(world, entity)
+    if ends is None or joint.kind == "fixed":
+        return joint
+    near, far = ends
+    saved = copy.copy(joint)
+    if joint.kind in ("spring", "rope"):
+        first_length = joint._seat[23]
+        if joint.length is None and abs(math.dist(near.position, far.position) - first_length) > _UNMOVED:
+            saved.length = first_length
+        return saved
+    if joint.kind == "slider":
+        moved = vec.sub(far.position, near.position)
+    else:
+        moved = _turn_between(near.rotation, far.rotation)
+    moved = quat.rotate(quat.inverse(_rotation_at(world, entity, near)), moved)
+    if joint.kind != "ball":
+        axis = vec.direction(joint.axis)
+        moved = vec.mul(axis, vec.dot(moved, axis))
+    if math.dist(moved, joint.displacement) > _UNMOVED:
+        saved.displacement = np.round(moved, 5) + 0.0
+    return saved
+
+
+def _ends_of(world: World, entity: int) -> tuple[_End, _End] | None:
+    """None unless the entity has a Joint that holds."""
+    if not world.has(entity, Joint):
+        return None
+    joint = world.get(entity, Joint)
+    seat = joint._seat.tolist()
+    bodies = int(seat[1]), int(seat[2])
+    if joint.broken or not any(bodies) or not all(world.exists(body) for body in bodies if body):
+        return None
+    return _end_on(world, bodies[0], seat[9:16]), _end_on(world, bodies[1], seat[16:23])
+
+
+def _end_on(world: World, body: int, local: list[float]) -> _End:
+    position = vec.of(local[:3])
+    rotation = quat.of(local[3:])
+    if not body:
+        return _End(position, rotation)
+    pose = world.get(body, Transform)
+    turn = quat.of(pose.world_rotation)
+    return _End(vec.add(vec.of(pose.world_position), quat.rotate(turn, position)), quat.then(rotation, turn))
+
+
+def _rotation_at(world: World, entity: int, end: _End) -> quat.Q4:
+    """The entity's world rotation, after the least turn that lays its `axis` along the end's."""
+    rotation = quat.of(world.get(entity, Transform).world_rotation)
+    axis = quat.rotate(rotation, vec.direction(world.get(entity, Joint).axis))
+    wanted = quat.rotate(end.rotation, vec.X)
+    normal = vec.cross(axis, wanted)
+    angle = math.atan2(vec.length(normal), vec.dot(axis, wanted))
+    if vec.length(normal) < 1e-9:  # they are in line, so any axis across them will do
+        normal = quat.rotate(end.rotation, vec.Y)
+    return quat.then(rotation, quat.about(vec.unit(normal), angle))
+
+
+def _turn_between(start: quat.Q4, end: quat.Q4) -> vec.V3:
+    """The shortest turn from one rotation to another, as its axis in world space times its angle."""
+    x, y, z, w = quat.then(quat.inverse(start), end)
+    sine = math.hypot(x, y, z)
+    if not sine:
+        return vec.ZERO
+    angle = 2 * math.atan2(sine, abs(w))
+    return vec.mul((x, y, z), math.copysign(angle / sine, w))

@@ -1,0 +1,26 @@
+"""Writes the files of `ecliptic doctor`'s scenes, and draws its reference pictures."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from engine.doctor.pictures import picture_of, staged
+from engine.doctor.scenes import FILES, SCENES
+
+ZENITH = (60, 110, 210)
+HORIZON = (250, 200, 160)
+
+
+def sky():
+    height = np.abs(np.linspace(-1, 1, 32))[:, None, None] ** 0.5
+    colors = np.array(HORIZON) + height * (np.array(ZENITH) - HORIZON)
+    return Image.fromarray(colors.repeat(64, axis=1).astype(np.uint8))
+
+
+if __name__ == "__main__":
+    shutil.copyfile(Path(__file__).parent.parent / "assets/figure.glb", FILES / "figure.glb")
+    sky().save(FILES / "sky.png")
+    for scene in SCENES:
+        Image.fromarray(picture_of(staged(scene))).save(FILES / f"{scene}.png", optimize=True)

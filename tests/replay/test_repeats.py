@@ -1,0 +1,78 @@
+"""A tick that is run again has no effect outside the world."""
+
+from pathlib import Path
+
+import pytest
+
+from engine import App, Audio, Mesh, Transform
+from engine.plugin import is_repeating
+
+WRITES = {
+    "save_game": lambda app: app.save_game("town.save"),
+    "save_scene": lambda app: app.save_scene("town.toml"),
+    "save_bindings": lambda app: app.input.save_bindings("keys.toml"),
+    "slot": lambda app: app.saves.save("Auto", thumbnail=False),
+    "delete": lambda app: app.saves.delete("Kept"),
+    "setting": lambda app: app.settings.__setitem__("deaths", app.settings.get("deaths", 0) + 1),
+    "plugin": lambda app: is_repeating(app.world) or Path("own.txt").write_text("first"),
+}
+
+
+def game(action):
+    app = App("Town")
+    app.world.spawn(Mesh(), name="hut")
+    app.add_system(lambda world, dt: action(app), when=lambda world: world.tick == 5)
+    return app
+
+
+def files():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("way", ["replay", "rewind"])
+@pytest.mark.parametrize("write", WRITES)
+def test_a_repeated_tick_changes_no_file(write, way):
+    app = game(WRITES[write])
+    app.keep_history()
+    app.record("old.rec")
+    app.step(10)
+    app.record(None)
+    for path in files():
+        if path.suffix != ".rec" and path.name != "settings.toml":
+            path.write_text("# newer\n")
+    app.saves.save("Kept", thumbnail=False)
+    before = files()
+    if way == "rewind":
+        app.rewind(1)
+    else:
+        app = game(WRITES[write])
+        app.step(app.replay("old.rec"))
+    app.close()
+    assert files() == before
+
+
+def test_a_rewind_leaves_the_clock_the_window_and_the_sound_as_they_are():
+    def change(app, scale):
+        app.clock.scale = app.input.sensitivity = app.world.resource(Audio).volumes["music"] = scale
+        app.window.title = str(scale)
+        app.input.bind("fire", str(int(scale * 10)))
+
+    app = game(lambda app: change(app, 0.2))
+    app.keep_history()
+    app.step(10)
+    change(app, 0.7)
+    app.rewind(1)
+    assert app.clock.scale == app.input.sensitivity == app.world.resource(Audio).volumes["music"] == 0.7
+    assert (app.window.title, app.input.bindings["fire"]) == ("0.7", (("7",), None))
+
+
+@pytest.mark.parametrize("run", [App.step, lambda app: app.advance(1 / 60)], ids=["ticks", "frames"])
+def test_a_rewind_keeps_an_edit_made_between_frames(app, world, run):
+    world.spawn(box := Transform())
+    app.keep_history()
+    for tick in range(20):
+        if tick == 10:
+            box.position = (5, 0, 0)
+        run(app)
+    app.rewind(2)
+    assert box.position[0] == 5

@@ -1,0 +1,234 @@
+"""Saving a scene loses nothing of the file's, and adds nothing that is not the user's."""
+
+import math
+import os
+import tomllib
+
+import pytest
+
+from engine import App, Camera, Collider, EngineError, Environment, Joint, Mesh, RigidBody, Text, Transform
+from engine.core.world import internals
+from engine.reflect.fields import needs_arguments
+from engine.scene import save
+from engine.scene.reload import reload_scenes
+from support import ROOT, close, place, write
+
+LEVEL = "[entities.floor]\nTransform.scale = 10\n\n[entities.orc]\nTransform.position = [1, 0, 0]\n"
+TOWER = "\n[entities.tower]  # mine\nMesh = {}\n"
+
+
+def move(world, name, position):
+    world.get(world.find(name), Transform).position = position
+
+
+def test_edits_made_to_the_file_meanwhile_are_kept(app, world):
+    app.load_scene(path := write("level.toml", LEVEL))
+    edited = LEVEL.replace("10", "20") + TOWER
+    write(path, edited)
+    for x in (5, 6):
+        move(world, "orc", (x, 0, 0))
+        app.save_scene(path)
+        assert path.read_text() == edited.replace("[1,", f"[{x}.0,")
+    reload_scenes(world)
+    assert world.get(world.find("floor"), Transform).scale[0] == 20
+    assert world.has(world.find("tower"), Mesh)
+
+
+def test_edits_to_a_file_that_was_only_ever_saved_are_kept(app, world):
+    world.spawn(Transform(), name="orc")
+    app.save_scene(path := write("level.toml", ""))
+    write(path, path.read_text() + TOWER)
+    move(world, "orc", (5, 0, 0))
+    app.save_scene(path)
+    assert TOWER in path.read_text()
+    assert "5.0" in path.read_text()
+
+
+def test_an_entity_that_is_newer_than_the_loaded_game_is_kept(app):
+    app.load_scene(path := write("level.toml", LEVEL))
+    app.save_game("slot.save")
+    write(path, LEVEL + TOWER)
+    later = App()
+    later.load_game("slot.save")
+    later.save_scene(path)
+    assert path.read_text() == LEVEL + TOWER
+
+
+def test_a_value_that_both_have_changed_is_refused_by_name(app, world):
+    app.load_scene(path := write("level.toml", LEVEL))
+    write(path, theirs := LEVEL.replace("[1,", "[2,"))
+    move(world, "orc", (5, 0, 0))
+    with pytest.raises(EngineError, match=r"entities\.orc\.Transform\.position has changed both"):
+        app.save_scene(path)
+    assert path.read_text() == theirs
+
+
+def test_saving_after_a_restore_undoes_an_earlier_save(app, world):
+    app.load_scene(path := write("level.toml", LEVEL))
+    before = app.snapshot()
+    world.spawn(Mesh(), name="hut")
+    app.save_scene(path)
+    app.restore(before)
+    app.save_scene(path)
+    assert tomllib.loads(path.read_text()) == tomllib.loads(LEVEL)
+
+
+@pytest.mark.parametrize("way", ["save_scene", "save_game", "record"])
+def test_a_read_only_file_is_not_replaced(app, way):
+    app.world.spawn(Mesh())
+    (path := write("level.toml", LEVEL)).chmod(0o444)
+    with pytest.raises(EngineError, match="read-only"):
+        getattr(app, way)(path)
+    assert path.read_text() == LEVEL
+
+
+def test_two_loaded_scenes_are_saved_apart(app, world):
+    extra = """\
+        background = "red"
+        actions.fire = "x"
+        resources.Physics.gravity = [0, -1, 0]
+        [entities.hat]
+        parent = "orc"
+        [entities."#bat"]
+        Orbit.center = "floor"
+        """
+    paths = write("level.toml", LEVEL), write("extra.toml", extra)
+    texts = [path.read_text() for path in paths]
+    for path in paths:
+        app.load_scene(path)
+    for path in paths:
+        app.save_scene(path)
+    assert [path.read_text() for path in paths] == texts
+    world.resource(Environment).exposure = 2
+    world.spawn(name="feather", parent=world.find("hat"))
+    for path in paths:
+        app.save_scene(path)
+    assert ["feather" in path.read_text() for path in paths] == [False, True]
+    assert "exposure" in paths[0].read_text()
+    assert "background" not in paths[0].read_text()
+
+
+STAGE = f"""\
+[resources]
+Navigation = {{}}
+
+[entities.floor]
+Transform.scale = 20
+Mesh.model = "plane"
+Collider = {{}}
+
+[entities.figure]
+Transform.position = [3, 1, 0]
+Mesh.model = "{(ROOT / "assets/figure.glb").as_posix()}"
+Animator.clip = "Walk"
+
+[entities.eye]
+Camera = {{}}
+
+[entities.it]
+Transform.position = [0.1, 2, 0.3]
+"""
+PLAIN = [
+    name for name, cls in internals(App().world).registry.components().items() if not needs_arguments(cls)
+]
+WITH_FIELDS = [
+    'Boom.target = "figure"',
+    'Follow.target = "figure"',
+    'LookAt.target = "figure"',
+    'Turntable.target = "figure"\nCamera.height = 3',
+    'FirstPerson.camera = "eye"',
+    'ThirdPerson.camera = "eye"\nMesh = {}',
+    'parent = "figure"\nSocket.joint = "hand.r"',
+    'RigidBody = {}\nJoint = { kind = "hinge", a = "it", limits = [0, 1] }',
+]
+
+
+@pytest.mark.parametrize(
+    "lines", [*(f"{name} = {{}}" for name in PLAIN if name != "Transform"), *WITH_FIELDS]
+)
+def test_an_untouched_scene_is_saved_as_it_was_after_a_frame(app, lines):
+    app.load_scene(path := write("level.toml", text := f"{STAGE}{lines}\n"))
+    app.advance(0)
+    app.save_scene(path)
+    assert path.read_text() == text
+
+
+@pytest.mark.parametrize("change", ["lens", "child", "reference"])
+def test_a_players_own_camera_is_saved_once_the_game_has_used_it(app, world, change):
+    app.load_scene(path := write("level.toml", "[entities.player]\nFirstPerson = {}\n"))
+    app.step(0)
+    ((camera, (lens,)),) = world.query(Camera)
+    if change == "lens":
+        lens.fov = 0.5
+    elif change == "child":
+        world.spawn(Mesh(), parent=camera)
+    else:
+        world.spawn(Text("Hi", camera=camera))
+    app.save_scene(path)
+    again = App()
+    again.load_scene(path)
+    again.step(0)
+    assert "#gone" not in path.read_text()
+    assert [each.fov for _, (each,) in again.world.query(Camera)] == [lens.fov]
+    assert len(again.world) == len(world)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_hinge_that_was_saved_open_keeps_its_limits(app, world, way):
+    door = world.spawn(Transform((0.5, 1.1, 0), scale=(1, 2, 0.1)), Collider(), RigidBody(), name="door")
+    world.spawn(Transform((0, 1.1, 0)), Joint("hinge", door, limits=(0, 1.5), motor_speed=2), name="hinge")
+    app.step(30)
+    for _ in range(2):
+        app.save_scene("door.toml")
+        app.load_scene("door.toml", replace=True)
+        app.step(3)
+    world.get(world.find("hinge"), Joint).motor_speed = 2 * way
+    app.step(90)
+    assert world.get(world.find("door"), Transform).yaw == pytest.approx(max(1.5 * way, 0), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "joint",
+    [
+        {"kind": "hinge", "axis": (0, 0, 1), "limits": (-0.8, 0.8)},
+        {"kind": "slider", "limits": (-1, 0)},
+        {"kind": "ball", "axis": (1, 0, 0), "limits": (0, 0.6)},
+        {"kind": "spring", "damping": 20},
+    ],
+    ids=lambda joint: joint["kind"],
+)
+def test_a_joint_between_bodies_that_have_moved_comes_to_the_same_rest(app, world, joint):
+    crane = world.spawn(Transform((0, 5, 0)), RigidBody(kind="kinematic", velocity=(0, 0, 2)), name="crane")
+    body = RigidBody(mass=5, drag=3, angular_drag=3)
+    load = world.spawn(Transform((2, 5, 0), scale=0.3), Collider(), body, name="load")
+    world.spawn(Transform((1, 5, 0)), Joint(a=crane, b=load, **joint))
+    app.step(20)
+    world.get(crane, RigidBody).velocity = (0, 0, 0)
+    app.step()
+    app.save_scene("crane.toml")
+    again = App()
+    again.load_scene("crane.toml")
+    for each in (app, again):
+        each.step(900)
+    assert math.dist(place(again.world, again.world.find("load")), place(world, load)) < 0.05
+
+
+def test_an_edit_just_after_a_save_is_reloaded(app, world, monkeypatch):
+    def write_and_edit(path, text):
+        write(path, text.replace("[1,", "[2,"))
+
+    app.load_scene(path := write("level.toml", LEVEL))
+    world.spawn(Mesh())
+    monkeypatch.setattr(save, "write_text", write_and_edit)
+    app.save_scene(path)
+    reload_scenes(world)
+    close(place(world, world.find("orc")), (2, 0, 0))
+
+
+def test_an_edit_with_the_same_time_and_size_is_reloaded(app, world):
+    app.load_scene(path := write("level.toml", LEVEL))
+    status = path.stat()
+    write(path, LEVEL.replace("[1,", "[2,"))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    reload_scenes(world)
+    close(place(world, world.find("orc")), (2, 0, 0))
