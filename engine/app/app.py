@@ -469,7 +469,7 @@ class App:
         """Write the world as a scene file. In an existing file, only the lines that no longer hold change."""
         from engine.scene.save import save_scene
 
-        self._inside.effects.lasting(lambda: save_scene(self.world, path))
+        save_scene(self.world, path)
 
     def snapshot(self) -> Snapshot:
         """All simulation state, for `restore`. Take it between ticks."""

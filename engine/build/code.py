@@ -5,19 +5,23 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from engine.build.paths_in_code import PathReader, name_called
 from engine.errors import EngineError
 
 _WRITERS = {"save_game", "save_scene", "save_bindings", "record", "write_text", "write_bytes", "mkdir"}
-_FOLDER_READERS = {"Path", "join", "joinpath", "listdir", "scandir", "walk"}
-_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[\d.]*[sdi]")
+_PATH_READERS = {"open", "listdir", "scandir", "walk"}
+_CONDITIONS = re.compile(r"\b(TYPE_CHECKING|sys\.platform|os\.name|platform\.system)\b")
+_IMPORT_ERRORS = re.compile(r"\b(ImportError|ModuleNotFoundError)\b")
 
 
 class Mention(NamedTuple):
     line: int
     text: str
-    """With a * for each piece that the code fills in."""
+    """As a PathReader gives it."""
     is_path: bool
-    """Whether the code certainly uses it as a path, or as part of one."""
+    """Whether the code certainly uses it as a path."""
+    is_written: bool
+    """Whether it is in a call that writes the file."""
 
 
 class Import(NamedTuple):
@@ -40,27 +44,34 @@ class Script:
         self._parents = {child: node for node in self._nodes for child in ast.iter_child_nodes(node)}
 
     def mentions(self) -> list[Mention]:
-        """Every text but the docstrings."""
+        """Every text but the docstrings. Of a path that is put together, only the whole counts."""
+        reader = PathReader(self.name, self._nodes)
+        texts = {node: text for node in self._nodes if (text := reader.read(node))}
+        # A name's value counts where the name is used.
+        used = {
+            text
+            for node, text in texts.items()
+            if isinstance(getattr(node, "ctx", 0), ast.Load) and isinstance(node, ast.Name)
+        }
         found = []
-        for node in self._nodes:
-            parent = self._parents.get(node)
-            if isinstance(parent, ast.Expr) or _is_joined(parent):
+        for node, text in texts.items():
+            above = self._ancestors(node)
+            is_part = any(each in texts for each in above[:2] if not isinstance(each, ast.Name))
+            is_target = isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)
+            is_docstring = isinstance(node, ast.Constant) and isinstance(above[0], ast.Expr)
+            is_stored = isinstance(above[0], ast.Assign | ast.AnnAssign) and text in used
+            if is_part or is_target or is_stored or is_docstring or "\n" in text:
                 continue
-            if (text := _text_of(node)) and "\n" not in text:
-                is_path = _is_division(parent) or _name_called(parent) in _FOLDER_READERS
-                found.append(Mention(getattr(node, "lineno", 1), text, is_path))
+            is_plain = isinstance(node, ast.Constant | ast.JoinedStr | ast.Name) or _is_sum(node)
+            is_path = not is_plain or name_called(above[0]) in _PATH_READERS
+            is_written = any(map(_writes, above[:2]))
+            found.append(Mention(getattr(node, "lineno", 1), text, is_path, is_written))
         return sorted(found)
 
-    def written_names(self) -> set[str]:
-        """The texts in calls that write a file."""
-        return {
-            text
-            for node in self._nodes
-            if _writes(node)
-            for part in _parts_naming_the_file(node)
-            for inner in ast.walk(part)
-            if (text := _text_of(inner))
-        }
+    def _ancestors(self, node: ast.AST) -> list[ast.AST]:
+        """Its parent, and if that only picks a method or an item of it, the parent of that."""
+        parent = self._parents[node]
+        return [parent, self._parents[parent]] if isinstance(parent, ast.Attribute) else [parent]
 
     def imports(self) -> Iterator[Import]:
         for node in self._nodes:
@@ -74,60 +85,35 @@ class Script:
                     yield Import(node.lineno, ".".join(module), self._is_guarded(node))
                 for alias in node.names:
                     yield Import(node.lineno, ".".join([*module, alias.name]), self._is_guarded(node), True)
-            elif isinstance(node, ast.Call) and _name_called(node) in ("import_module", "__import__"):
-                name = _text_of(node.args[0]) if node.args else None
-                if name and all(part.isidentifier() for part in name.split(".")):
+            elif isinstance(node, ast.Call) and name_called(node) in ("import_module", "__import__"):
+                name = getattr(node.args[0], "value", None) if node.args else None
+                if isinstance(name, str) and all(part.isidentifier() for part in name.split(".")):
                     yield Import(node.lineno, name, self._is_guarded(node))
 
     def _is_guarded(self, node: ast.AST) -> bool:
-        """Whether it is only for a type checker, or an ImportError from it is caught."""
+        """Whether it is only for a type checker or another system, or the game plays on if it fails."""
         while parent := self._parents.get(node):
-            guards: list[ast.expr] = []
-            if isinstance(parent, ast.Try) and node in parent.body:
-                guards = [each.type or ast.Name("Exception") for each in parent.handlers]
-            elif isinstance(parent, ast.If) and node in parent.body:
-                guards = [parent.test]
-            elif isinstance(parent, ast.With):
-                guards = [each.context_expr for each in parent.items]
-            words = r"\b(ImportError|ModuleNotFoundError|Exception|TYPE_CHECKING)\b"
-            if any(re.search(words, ast.unparse(each)) for each in guards):
+            if isinstance(parent, ast.Try) and node in parent.body and any(map(_copes, parent.handlers)):
+                return True
+            if isinstance(parent, ast.If) and _CONDITIONS.search(ast.unparse(parent.test)):
+                return True
+            if isinstance(parent, ast.With) and _IMPORT_ERRORS.search(ast.unparse(parent.items[0])):
                 return True
             node = parent
         return False
 
 
-def _text_of(node: ast.AST) -> str | None:
-    if isinstance(node, ast.Constant):
-        return _PLACEHOLDER.sub("*", node.value) if isinstance(node.value, str) else None
-    if not _is_joined(node):
-        return None
-    pieces = [_text_of(each) for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr)]
-    return "".join(piece or "*" for piece in pieces) if any(pieces) else None
+def _copes(handler: ast.ExceptHandler) -> bool:
+    gives_up = any(isinstance(each, ast.Raise) or name_called(each) == "exit" for each in ast.walk(handler))
+    return bool(handler.type and _IMPORT_ERRORS.search(ast.unparse(handler.type))) and not gives_up
 
 
-def _is_joined(node: ast.AST | None) -> bool:
-    return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add))
-
-
-def _is_division(node: ast.AST | None) -> bool:
-    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div)
-
-
-def _name_called(node: ast.AST | None) -> str:
-    if not isinstance(node, ast.Call):
-        return ""
-    return str(getattr(node.func, "attr", None) or getattr(node.func, "id", ""))
+def _is_sum(node: ast.AST) -> bool:
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add)
 
 
 def _writes(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call) and _name_called(node) == "open":
+    if isinstance(node, ast.Call) and name_called(node) == "open":
         modes = [*node.args, *(each.value for each in node.keywords if each.arg == "mode")]
-        return any(_text_of(mode) in ("w", "wb", "a", "ab", "x", "xb", "w+") for mode in modes)
-    return _name_called(node) in _WRITERS
-
-
-def _parts_naming_the_file(call: ast.AST) -> list[ast.expr]:
-    assert isinstance(call, ast.Call)
-    if _name_called(call).startswith("write_"):
-        return [call.func]
-    return [call.func, *call.args[:1]]
+        return any(getattr(mode, "value", "") in ("w", "wb", "a", "ab", "x", "xb", "w+") for mode in modes)
+    return name_called(node) in _WRITERS

@@ -19,8 +19,9 @@ def scripts_of(game: Game) -> list[Script]:
     """Its Python files. One that looks like a test joins the game if the game imports it."""
     scripts = [Script(name, game.read(name)) for name in game.files if name.lower().endswith(".py")]
     for script in scripts:  # which grows meanwhile
-        for name in (file for each in script.imports() for file in _files_of(each.module)):
-            if game.folder and game.left_out.get(name) == TEST:
+        files = tuple(f"/{file}" for each in script.imports() for file in _files_of(each.module))
+        for name in [name for name, reason in game.left_out.items() if reason == TEST]:
+            if game.folder and f"/{name}".endswith(files):
                 del game.left_out[name]
                 game.files[name] = game.folder / name
                 scripts.append(Script(name, game.read(name)))

@@ -1,5 +1,6 @@
 """Finding the files that a game's code, scenes, models and shaders name, and that its build would lack."""
 
+import glob
 import os
 import posixpath
 import re
@@ -14,6 +15,8 @@ from engine.assets.loading import SUFFIXES, files_of_model
 from engine.assets.paths import locate
 from engine.build.code import Mention, Script
 from engine.build.game import Game
+from engine.build.paths_in_code import GAME
+from engine.build.private import is_saved_game
 from engine.build.selection import EXCLUDED, HIDDEN, TEST
 from engine.core.files import parse_toml
 from engine.errors import EngineError, EngineWarning
@@ -26,6 +29,7 @@ ASSETS = {
     *(".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tga", ".hdr"),
     *(".wav", ".ogg", ".mp3", ".flac", ".ttf", ".otf", ".toml"),
 }
+_SPACES_IN_PROSE = 3
 _MISSING = "missing"
 _OUTSIDE = "outside the game's folder"
 _ABSOLUTE = "a path on this machine"
@@ -36,7 +40,8 @@ If the game itself writes one, list its name under `exclude`, and delete your ow
 
 
 def check_files(game: Game, scripts: list[Script]) -> None:
-    checker = _Checker(game, {name for script in scripts for name in script.written_names()})
+    written = {each.text for script in scripts for each in script.mentions() if each.is_written}
+    checker = _Checker(game, written)
     faults = [
         *(fault for script in scripts for fault in checker.in_code(script)),
         *checker.in_scenes(),
@@ -61,7 +66,7 @@ class _Checker:
     def in_code(self, script: Script) -> Iterator[str]:
         for mention in script.mentions():
             if reason := self._why_lacking_in_code(script, mention):
-                yield f"{script.name}:{mention.line}: {mention.text!r} is {reason}"
+                yield f"{script.name}:{mention.line}: {_plain(mention.text).removeprefix('*/')!r} is {reason}"
 
     def in_scenes(self) -> Iterator[str]:
         for scene, text in self._game.texts(".toml"):
@@ -105,32 +110,55 @@ class _Checker:
         return self._left_out.get(path, _MISSING)
 
     def _why_lacking_in_code(self, script: Script, mention: Mention) -> str | None:
-        """The code may join a name to any folder, so its end is what has to match."""
         text = mention.text
         if _is_absolute(text) and self._is_the_makers(text.partition("*")[0]):
             return _ABSOLUTE
-        tail = re.sub(r"^(\.\./|/)+", "", _tidy(text))
-        if text in self._written or tail in self._shipped_tails or not re.search(r"\w", tail):
+        is_prose = "://" in text or text.count(" ") >= _SPACES_IN_PROSE
+        if mention.is_written or (is_prose and not mention.is_path):
+            return None
+        path = _plain(text)
+        if path.startswith("../") and self._is_outside(path):
+            return _OUTSIDE
+        # The code may join a name to any folder, so its end is what has to match.
+        tail = re.sub(r"^(\.\./|\*/|/)+", "", path.casefold())
+        if tail in self._shipped_tails or not re.search(r"\w", tail):
             return None
         if "*" in tail:
             return self._why_some_lack(tail)
-        has_suffix = bool(posixpath.splitext(tail)[1]) or tail.startswith(".")
+        is_file_name = mention.is_path or "." in posixpath.basename(tail)
         if reason := self._left_out_tails.get(tail):
-            return reason if has_suffix or mention.is_path else None
+            return reason if is_file_name and not self._is_the_players(tail, text) else None
         if (mention.is_path or "/" in text) and (reason := self._why_folder_lacks(tail)):
             return reason
-        if (has_suffix or mention.is_path) and self._is_outside(script, text, tail):
+        if path.startswith("*/") and self._is_outside(f"../{path[2:]}"):
             return _OUTSIDE
-        return _MISSING if _is_asset(text) and not self._game.exclude.match(tail) else None
+        is_expected = _is_asset(tail) and not (text in self._written or self._game.exclude.match(tail))
+        return _MISSING if is_expected else None
+
+    def _is_the_players(self, tail: str, text: str) -> bool:
+        """Whether a file that the game both writes and reads is one that each player makes anew."""
+        if text not in self._written:
+            return False
+        names = [name for name in self._game.left_out if f"/{name.casefold()}".endswith(f"/{tail}")]
+        is_save = self._game.folder and is_saved_game(self._game.folder / names[0])
+        return bool(is_save) or self._game.exclude.match(names[0])
 
     def _why_some_lack(self, pattern: str) -> str | None:
         """A name that is put together, or a glob, may mean any file that fits it."""
-        is_file_name = re.search(r"\w/|\.\w+$", pattern)
-        for name, reason in self._left_out.items() if is_file_name else ():
-            fits = fnmatchcase(f"/{name}", "*/" + pattern.replace("[", "[[]"))
-            if fits and reason not in (EXCLUDED, HIDDEN, TEST):
+
+        def fits(name: str) -> bool:
+            return fnmatchcase(f"/{name}", "*/" + pattern.replace("[", "[[]"))
+
+        has_folder = re.search(r"\w/", pattern)
+        if not has_folder and (not re.search(r"\.\w+$", pattern) or any(map(fits, self._shipped))):
+            return None
+        for name, reason in self._left_out.items():
+            if fits(name) and reason not in (EXCLUDED, HIDDEN, TEST) and not self._is_written(pattern):
                 return f"perhaps {name}, which is {reason}"
         return None
+
+    def _is_written(self, pattern: str) -> bool:
+        return any(_plain(text).casefold().endswith(pattern) for text in self._written)
 
     def _why_folder_lacks(self, tail: str) -> str | None:
         if posixpath.basename(tail) in self._shipped_folders:
@@ -138,14 +166,14 @@ class _Checker:
         reasons = (reason for name, reason in self._left_out.items() if f"/{tail}/" in f"/{name}")
         return next((reason for reason in reasons if reason != EXCLUDED), None)
 
-    def _is_outside(self, script: Script, text: str, tail: str) -> bool:
-        """As `"../art/map.json"` is, or `HERE.parent / "map.json"`."""
-        if posixpath.basename(tail) in self._shipped_folders or _is_absolute(text):
+    def _is_outside(self, path: str) -> bool:
+        """Whether a path from the game's folder, which starts by leaving it, finds anything here."""
+        folder = self._game.folder
+        if folder is None or not re.search(r"\w", path):
             return False
-        if _tidy(text).startswith("../"):
-            return self._exists("", text) or self._exists(posixpath.dirname(script.name), text)
-        beside = self._game.folder and locate(text, self._game.folder.parent)
-        return bool(beside and os.path.isfile(beside))
+        found = glob.iglob(path.replace("[", "[[]"), root_dir=folder) if "*" in path else [path]
+        places = (locate(each, folder) for each in found)
+        return any(os.path.exists(place) and not place.is_relative_to(folder) for place in places)
 
     def _exists(self, folder: str, name: str) -> bool:
         return bool(self._game.folder and os.path.exists(locate(name, self._game.folder / folder)))
@@ -154,6 +182,11 @@ class _Checker:
         """Whether an absolute path leads into the home folder, or to the game or near it."""
         roots = [Path(os.path.expanduser("~")), *([self._game.folder.parent] if self._game.folder else [])]
         return any(root != root.parent and Path(path).is_relative_to(root) for root in roots)
+
+
+def _plain(text: str) -> str:
+    """A path of the code's, from the game's folder if that is where it starts."""
+    return posixpath.normpath(text.replace("\\", "/").replace(GAME, "."))
 
 
 def _tidy(name: str) -> str:

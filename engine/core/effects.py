@@ -1,8 +1,12 @@
 """The one rule for what a tick may do outside its world when it is run again."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
+from pathlib import Path
+
+from engine.core.files import PathLike, write_text
 
 
 class Effects:
@@ -18,12 +22,24 @@ class Effects:
         self.is_repeating = False
         """Whether the running tick has been run before, in a replay or a rewind."""
         self.is_rewinding = False
+        self._unwritten: dict[Path, str] = {}
         self._protected: list[tuple[Callable[[], object], tuple[str, ...]]] = []
 
     def lasting(self, action: Callable[[], object]) -> None:
         """Do something that outlasts the run, unless the tick is a repeat."""
         if not self.is_repeating:
             action()
+
+    def write_text(self, path: PathLike, text: str) -> None:
+        """A repeated tick writes into memory, where later repeated ticks can read it back."""
+        if self.is_repeating:
+            self._unwritten[Path(os.path.abspath(path))] = text
+        else:
+            write_text(path, text)
+
+    def unwritten(self) -> dict[Path, str]:
+        """The texts that stand in for files in the running tick."""
+        return self._unwritten if self.is_repeating else {}
 
     def passing(self, action: Callable[[], object]) -> None:
         """Do something that the player sees or hears, unless they have seen this tick already."""
@@ -60,5 +76,6 @@ class Effects:
                 yield
         finally:
             self.is_rewinding = False
+            self._unwritten = {}
             for find_owner, name, value in originals:
                 setattr(find_owner(), name, value)

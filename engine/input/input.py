@@ -2,9 +2,10 @@
 
 import copy
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, Literal
 
-from engine.core.files import PathLike, check_format, parse_toml, read_text, write_text
+from engine.core.files import PathLike, check_format, parse_toml, read_text
 from engine.core.world import BaseWorld
 from engine.errors import EngineError, require, require_choice
 from engine.input.bindings import STANDARD, bindings_document, parse_bindings
@@ -87,7 +88,8 @@ class Input(PlayerInput):
 
     def load_bindings(self, path: PathLike) -> None:
         """Rebind the actions and axes that a TOML file names. The others stay."""
-        document = parse_toml(read_text(path), path)
+        text = self._feed.effects.unwritten().get(Path(path).absolute()) or read_text(path)
+        document = parse_toml(text, path)
         try:
             document = keyed(document, ("format", "actions", "axes"), "a bindings file")
             bindings = parse_bindings(document)
@@ -101,7 +103,7 @@ class Input(PlayerInput):
         import tomlkit
 
         text = tomlkit.dumps({"format": 1, **bindings_document(STANDARD | self._feed.bound)})
-        self._feed.effects.lasting(lambda: write_text(path, text))
+        self._feed.effects.write_text(path, text)
 
     def play_script(self, path: PathLike | None) -> None:
         """Take input from a script in place of the devices; None goes back to them."""

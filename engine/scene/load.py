@@ -22,7 +22,7 @@ from engine.transform.world import World
 def load_scene(world: World, path: Path, *, replace: bool, text: str | None = None) -> None:
     """`text` stands in for the file's own."""
     inside, origins = internals(world), service(world, Origins)
-    files = Files({} if text is None else {path: text})
+    files = Files(inside.effects.unwritten() if text is None else {path: text})
     plan = Plan(world, files, {}, {} if replace else inside.store.named).add_scene(path)
     if not replace:
         check_names(world, plan)
@@ -57,7 +57,7 @@ def spawn_prefab(
     if parent is not None:
         inside.entities.row_of(parent)
     inside.entities.complete(components)
-    plan, key = Plan(world, Files(), {}, inside.store.named), name or UNNAMED
+    plan, key = Plan(world, Files(inside.effects.unwritten()), {}, inside.store.named), name or UNNAMED
     place_from_code(plan, key, locate(path), json.loads(json.dumps(overrides or {}, default=list)))
     plan.build()
     check_names(world, plan)

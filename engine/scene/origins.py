@@ -2,6 +2,7 @@
 
 import copy
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from engine.core.files import PathLike, read_text
 from engine.core.watching import Sources
-from engine.errors import EngineError
+from engine.errors import EngineError, require
 from engine.input.bindings import Binding
 from engine.input.input import Input, feed_of
 from engine.plugin import Host, add_state, declare, immutable, service
@@ -36,6 +37,8 @@ class Origin:
     """What each entity that places a prefab places."""
     sources: tuple[File, ...]
     """Every scene file that it was made from."""
+    checksum: int = 0
+    """Of the file's text. It is 0 in saves of formats 1 and 2."""
 
 
 @dataclass
@@ -76,6 +79,8 @@ class KnownText:
 
     text: str
     keys: set[str]
+    lineage: set[int] = field(default_factory=set)
+    """The checksums of this text, and of the earlier ones that only the world's own saves lie between."""
 
 
 @dataclass
@@ -96,8 +101,24 @@ class Origins:
                 return origin, baseline
         return None, None
 
-    def note_text(self, path: Path, plan: Plan) -> None:
-        self.known[os.path.realpath(path)] = KnownText(plan.files.opened[path].text, set(plan.entities))
+    def note_text(self, path: Path, plan: Plan, saved_from: KnownText | None = None) -> None:
+        text = plan.files.opened[path].text
+        lineage = {_checksum(text)} | (saved_from.lineage if saved_from else set())
+        self.known[os.path.realpath(path)] = KnownText(text, set(plan.entities), lineage)
+
+    def text_behind(self, path: Path) -> KnownText | None:
+        """The version of a file that the world was made from. What has changed since is the user's."""
+        known = self.known.get(os.path.realpath(path))
+        origin, baseline = self.load_of(path)
+        if not (origin and baseline) or (known and origin.checksum in known.lineage):
+            return known
+        text = baseline.texts.get(path, "")
+        require(
+            origin.checksum in (0, _checksum(text)),
+            f"{path} has been edited since the saved game loaded it, so it was left alone; "
+            "save under another name",
+        )
+        return KnownText(text, set(origin.entities), {_checksum(text)})
 
     @contextmanager
     def covering(self, world: World, own: Origin | None = None) -> Iterator[None]:
@@ -121,6 +142,7 @@ class Origins:
             {key: planned.entity for key, planned in plan.entities.items()},
             {key: file_path(prefab) for key, prefab in plan.expansion.placed.items()},
             tuple(map(file_path, plan.files.opened)),
+            _checksum(plan.files.opened[path].text) if path else 0,
         )
         if replacing:
             self.all[self.all.index(replacing)] = origin
@@ -143,6 +165,10 @@ class Origins:
             if each.file not in (None, file) or any(map(world.exists, each.entities.values()))
         ]
         self._prune_at = max(64, 2 * len(self.all))
+
+
+def _checksum(text: str) -> int:
+    return 1 + zlib.crc32(text.encode())
 
 
 def baseline_now(world: World, texts: dict[Path, str], watched: Sources) -> Baseline:
@@ -204,5 +230,3 @@ def _restore(world: World, saved: list[Origin] | None) -> None:
                     watched.add(path)
                     texts[path] = read_text(path)
                 origins.baselines[origin] = baseline_now(world, texts, watched)
-                text = texts.get(Path(origin.file), "")
-                origins.known[os.path.realpath(origin.file)] = KnownText(text, set(origin.entities))

@@ -33,12 +33,15 @@ from engine.transform.world import World
 @collection_paused()
 def save_scene(world: World, path: PathLike) -> None:
     """Edits that were made to the file since the world last read or wrote it are kept."""
+    if internals(world).effects.is_repeating:
+        _save_in_memory(world, Path(os.path.abspath(path)))
+        return
     origins = service(world, Origins)
     origin, baseline = origins.load_of(path)
     target = Path(str(origin.file)) if origin else Path(os.path.abspath(path))
     on_disk = _text_on_disk(target)
     theirs = _source_of(world, target, on_disk)
-    known = origins.known.get(os.path.realpath(target))
+    known = origins.text_behind(target)
     is_edited = known is not None and on_disk != "" and known.text != theirs.text
     start = _source_of(world, target, known.text) if known and is_edited else theirs
 
@@ -55,7 +58,6 @@ def save_scene(world: World, path: PathLike) -> None:
     if text != on_disk:
         write_text(target, text)
 
-    origins.note_text(target, written)
     if origin:
         written.files.watched.expect(target, text.encode())
         renewed = origins.baselines[origins.add(world, target, written, replacing=origin)]
@@ -63,6 +65,15 @@ def save_scene(world: World, path: PathLike) -> None:
             renewed.inherit_covered(baseline)
         if is_ahead:
             renewed.watched = None  # so that a hot reload brings the file's edits into the world
+    origins.note_text(target, written, saved_from=known)
+
+
+def _save_in_memory(world: World, target: Path) -> None:
+    """The file on disk is from a later time or another machine, so it plays no part."""
+    origin, baseline = service(world, Origins).load_of(target)
+    start = _source_of(world, target, baseline.texts.get(target, "") if baseline else "")
+    _, document = _document_of(world, start, origin, baseline)
+    internals(world).effects.write_text(target, rewritten(start.text, start.document, document))
 
 
 def _text_on_disk(target: Path) -> str:

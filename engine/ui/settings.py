@@ -40,6 +40,7 @@ class Settings:
         self._values = empty_values()
         self._watched: Sources | None = None
         self._unsaved: Changes = {}
+        self._replayed: dict[str, Any] = {}
         self._is_write_due = False
         self._warned: set[str] = set()
         self._applied_to: Audio | None = None
@@ -51,19 +52,19 @@ class Settings:
 
     def get(self, name: str, default: Any = None) -> Any:
         """A value of the game's own. One that is missing, or not of the default's type, gives the default."""
-        value = self._read()["game"].get(name, default)
+        value = self._own().get(name, default)
         kind = type(_plain(default))
         types = (int, float) if kind is float else (kind,)
         return value if default is None or type(value) in types else default
 
     def __contains__(self, name: object) -> bool:
-        return name in self._read()["game"]
+        return name in self._own()
 
     def __iter__(self) -> Iterator[str]:
-        return iter([*self._read()["game"]])
+        return iter([*self._own()])
 
     def __getitem__(self, name: str) -> Any:
-        return self._read()["game"][name]
+        return self._own()[name]
 
     def __setitem__(self, name: str, value: bool | float | str) -> None:
         value = _plain(value)
@@ -73,8 +74,16 @@ class Settings:
         require(type(value) is not int or abs(value) < 1 << 63, "a setting's number must fit in 64 bits")
         text = f"{name}{value}"
         require(text.encode(errors="ignore").decode() == text, f"{text!r:.60} is not valid Unicode")
+        effects = internals(self._app.world).effects
+        if effects.is_repeating and not effects.is_rewinding:
+            self._replayed[str(name)] = value
         if repr(self._read()["game"].get(name)) != repr(value):
-            internals(self._app.world).effects.lasting(lambda: self._set(str(name), value))
+            effects.lasting(lambda: self._set(str(name), value))
+
+    def _own(self) -> dict[str, Any]:
+        """The game's values. The ticks of a replay also see those that they have set."""
+        values: dict[str, Any] = self._read()["game"]
+        return values | self._replayed if internals(self._app.world).effects.is_repeating else values
 
     def _set(self, name: str, value: Any) -> None:
         self._change({("game", name): value})

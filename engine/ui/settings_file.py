@@ -1,5 +1,6 @@
 """The file of a player's settings: reading all that is sound in it, and changing single values."""
 
+import codecs
 import io
 import re
 import shutil
@@ -88,12 +89,20 @@ def _parsed(data: bytes, faults: list[str]) -> tuple[str, dict[str, Any]]:
             # What is never closed is reported at a later line than its own.
             suspects = range(min(int(place[1]), len(lines)) - 1, 0, -1)
             bad = next((number for number in suspects if _is_toml("".join(lines[:number]))), 0)
-            if not "".join(lines[bad].split()).isprintable():
-                faults.append("it is not TOML")
+            if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                faults.append("it is UTF-16, and not UTF-8")
                 break
             faults.append(f"line {bad + 1} is not valid TOML")
-            lines[bad] = "# " + lines[bad]
+            lines[bad] = _mended(lines[bad])
     return "", {}
+
+
+def _mended(line: str) -> str:
+    """A broken heading is closed, so that its keys stay its own. Any other line becomes a comment."""
+    heading = re.match(r"\s*\[+\s*(\w+)", line)
+    if heading and heading[1].lower() in TABLES and line.strip() != f"[{heading[1]}]":
+        return f"[{heading[1]}]\n"
+    return "# " + re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", line.rstrip("\r\n")) + "\n"
 
 
 def _is_toml(text: str) -> bool:

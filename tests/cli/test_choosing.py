@@ -69,10 +69,16 @@ def test_links_are_followed_only_to_the_games_own_files():
     assert "photos/me.png" in included.files
 
 
+@pytest.mark.parametrize("data", [b"0.\x02\x01\x000\x05\x06\x03+ep", b"token = ghp_" + b"a" * 36])
+def test_binary_keys_and_tokens_are_left_out(data):
+    write("repo/mine/a.dat", "").write_bytes(data)
+    assert list(checked({})[0].files) == ["main.py"]
+
+
 def test_a_test_is_told_by_what_it_holds_and_who_imports_it():
     test = "def test_it(): ...\n"
     files = {
-        "test_track.py": "LAPS = 3",
+        "test_track.py": "class TestTrack: ...",
         "test_main.py": test,
         "test_drive.py": test,
         "tests/test_a.py": test,
@@ -86,7 +92,19 @@ def test_a_test_is_told_by_what_it_holds_and_who_imports_it():
     [
         ({"main.py": "open('data/map.json')"}, "'data/map.json' is ignored by git"),
         ({"main.py": "open(f'data/{name}.json')"}, "perhaps data/map.json, which is ignored by git"),
-        ({"main.py": "HERE / 'data' / name"}, "'data' is ignored by git"),
+        ({"main.py": "HERE / 'data' / name"}, "which is ignored by git"),
+        ({"main.py": "open('words')", "words": "", ".gitignore": "words"}, "'words' is ignored"),
+        (
+            {"main.py": "app.save_scene(MAP := 'data/map.json'); app.load_scene('data/map.json')"},
+            "is ignored",
+        ),
+        (
+            {"main.py": "Path(__file__).parent.parent / 'skin.png'", "skin.png": ""},
+            "'../skin.png' is outside",
+        ),
+        ({"main.py": "open(os.path.join('..', 'shared.json'))"}, "is outside"),
+        ({"main.py": "open(f'../{name}.json')"}, "is outside"),
+        ({"main.py": "try:\n    import hypothesis\nexcept ImportError:\n    sys.exit()"}, "hypothesis"),
         ({"main.py": "load_dotenv('.env')", ".env": ""}, "'.env' is hidden"),
         ({"main.py": "from data import tuning", "data/tuning.py": ""}, "data/tuning.py is ignored by git"),
         ({"a.toml": "[Entities.a]\nLevel.map = 'data/map.json'"}, "a.toml:2: 'data/map.json' is ignored"),
@@ -132,12 +150,19 @@ def test_what_the_game_writes_or_copes_without_does_not_stop_the_build():
             import hypothesis
         except ImportError:
             pass
-        app.save_game("auto.save")
-        app.load_game("auto.save")
-        app.save_scene("town.toml")
+        if sys.platform == "win32":
+            import win32api
+        SLOT = "auto.save"
+        TOWN = "town.toml"
+        app.save_game(SLOT)
+        app.load_game(SLOT)
+        app.save_scene(TOWN)
+        pictures = Path("art").glob("*.png"), art / f"{name}.png"
+        print("Saved a picture as shot.png", "https://example.com/logo.png")
         print("tests", "build", f"{a}.{b}", "/", "and/or")
         """
-    game, _ = checked({"main.py": code, "lib/helper.py": "", "levels/cave.py": "from . import other"})
+    own = {".gitignore": "shots\n*.save", "shots/a.png": "", "art/b.png": ""}
+    game, _ = checked(own | {"main.py": code, "lib/helper.py": "", "levels/cave.py": "from . import other"})
     assert "auto.save" not in game.files
 
 

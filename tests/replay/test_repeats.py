@@ -51,6 +51,25 @@ def test_a_repeated_tick_changes_no_file(write, way):
     assert files() == before
 
 
+def test_a_replay_reads_back_what_it_would_have_written():
+    def checkpoint(app):
+        app.settings["best"] = 5
+        app.world.spawn(Transform((app.settings["best"], 0, 0)), name="flag")
+        app.save_scene("checkpoint.toml")
+        app.load_scene("checkpoint.toml", replace=True)
+
+    with game(checkpoint) as first:
+        first.record("old.rec")
+        first.step(10)
+    Path("checkpoint.toml").unlink()
+    first.settings.path.unlink()
+    viewer = game(checkpoint)
+    viewer.step(viewer.replay("old.rec"))
+    assert viewer.checksum() == first.checksum()
+    assert not Path("checkpoint.toml").exists()
+    assert "best" not in viewer.settings
+
+
 def test_a_rewind_leaves_the_clock_the_window_and_the_sound_as_they_are():
     def change(app, scale):
         app.clock.scale = app.input.sensitivity = app.world.resource(Audio).volumes["music"] = scale

@@ -44,14 +44,25 @@ def test_edits_to_a_file_that_was_only_ever_saved_are_kept(app, world):
     assert "5.0" in path.read_text()
 
 
-def test_an_entity_that_is_newer_than_the_loaded_game_is_kept(app):
+def test_a_file_that_is_newer_than_the_loaded_game_is_left_alone(app):
     app.load_scene(path := write("level.toml", LEVEL))
     app.save_game("slot.save")
-    write(path, LEVEL + TOWER)
+    write(path, edited := LEVEL.replace("10", "20") + TOWER)
     later = App()
     later.load_game("slot.save")
-    later.save_scene(path)
-    assert path.read_text() == LEVEL + TOWER
+    with pytest.raises(EngineError, match="has been edited since the saved game"):
+        later.save_scene(path)
+    assert path.read_text() == edited
+
+
+def test_a_reloaded_edit_outlasts_a_restore_and_a_save(app, world):
+    app.load_scene(path := write("level.toml", LEVEL))
+    before = app.snapshot()
+    write(path, edited := LEVEL.replace("10", "20") + TOWER)
+    reload_scenes(world)
+    app.restore(before)
+    app.save_scene(path)
+    assert path.read_text() == edited
 
 
 def test_a_value_that_both_have_changed_is_refused_by_name(app, world):

@@ -39,6 +39,7 @@ def test_one_run_of_a_game_keeps_and_sees_what_another_wrote():
         b"volumes.music = 11",
         b"actions.fire = 'nope'",
         b"# caf\xe9",
+        b"\0\0\0\0",
     ],
 )
 def test_one_bad_line_costs_only_that_line(line):
@@ -53,6 +54,12 @@ def test_one_bad_line_costs_only_that_line(line):
     assert (app.window.vsync, app.input.sensitivity) == (False, 2)
     assert [app.settings[name] for name in app.settings] == [7, "Bo", 9]
     assert [copy.read_bytes() for copy in path.parent.glob("*damaged*")] == [text]
+
+
+def test_a_broken_heading_keeps_its_keys():
+    write(settings().path, "[volumes]\nmusic = 1\n[game\nlevel = 1\n")
+    with pytest.warns(EngineWarning, match="line 3"):
+        assert settings()["level"] == 1
 
 
 @pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
