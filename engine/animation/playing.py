@@ -28,11 +28,14 @@ from engine.animation.tracks import (
 )
 from engine.core.storage.column_table import ColumnTable
 from engine.core.world import column_table, internals, members
+from engine.errors import EngineError
 from engine.maths import affine, vec
 from engine.maths.arrays import Flags, FloatRows, Floats, Ints
 from engine.maths.jit import inline, kernel_for, with_width
 from engine.maths.vec import V3, Array
+from engine.navigation.components import Agent
 from engine.physics.components import Character
+from engine.physics.walking import are_simulated, ask_to_walk
 from engine.transform.chain import Poses, local_map, poses_of, world_map
 from engine.transform.transform import Transform
 from engine.transform.world import World
@@ -41,6 +44,8 @@ _CLIP, _FROM, _TO, _LOOPS, _ENDED, _TRAVEL = range(6)
 """What a tick did to each entity: its heaviest clip, the times that went by, and how far it travelled."""
 _CLOSE = 1e-6
 """Files hold times as float32, so a clip that is so near its end has ended."""
+_ONE_FRAME = 1 / 24
+"""A marker that is no more than this past the end counts as at the end."""
 MOST_LAPS = 1000
 """A mark is sent at most so many times in one tick."""
 
@@ -81,6 +86,10 @@ def _markers(
         for clip, time, name in marks:
             with blaming(world, troupe.rows[among[0]]):
                 seconds = troupe.rig.seconds(clip)
+                if time > seconds + _ONE_FRAME:
+                    raise EngineError(
+                        f"the marker {name!r} is at {time:g} s, but {clip!r} lasts {seconds:g} s"
+                    )
             chosen = among[report[among, _CLIP] == troupe.rig.names.index(clip)]
             for when, i in _crossings(min(time, seconds), seconds, report[chosen]):
                 passed.append((when, ClipMarker(ids.item(chosen[i]), clip, name)))
@@ -104,18 +113,33 @@ def _crossings(mark: float, seconds: float, report: Array) -> Iterator[tuple[flo
 
 
 def _travel(world: World, rows: Array, steps: Array, dt: float) -> None:
-    """A Character, on the entity or on its parent, walks there. Any other entity is moved."""
-    characters, poses = column_table(world, Character), poses_of(column_table(world, Transform))
-    own, above = characters.slots_of(rows), characters.slots_of(internals(world).store.rows.tree.parent[rows])
-    _move(rows, np.where(own, own, above), steps, poses, characters["velocity"], dt)
+    """A body that physics moves, on the entity or on its parent, walks there. Any other entity is moved.
+
+    An Agent there chooses the way itself, so the clip just plays in place.
+    """
+    parents = internals(world).store.rows.tree.parent[rows]
+    agents = column_table(world, Agent)
+    is_free = (agents.slots_of(rows) == 0) & (agents.slots_of(parents) == 0)
+    bodies = np.where(are_simulated(world, rows), rows, parents * are_simulated(world, parents))
+    rows = rows[is_free]
+    bodies = bodies[is_free].astype(np.int32)
+    steps = steps[is_free]
+    _move(rows, bodies, steps, poses_of(column_table(world, Transform)))
+    if not bodies.any():
+        return
+    characters = column_table(world, Character)
+    slots = characters.slots_of(bodies)
+    characters["velocity"][slots[slots != 0], ::2] = steps[slots != 0, ::2] / dt
+    is_dynamic = (bodies != 0) & (slots == 0)
+    ask_to_walk(world, bodies[is_dynamic], steps[is_dynamic])
 
 
 @kernel_for("Animator")
-def _move(rows: Ints, walkers: Ints, steps: FloatRows, poses: Poses, velocity: FloatRows, dt: float) -> None:
+def _move(rows: Ints, bodies: Ints, steps: FloatRows, poses: Poses) -> None:
+    """The step of one with a body is only turned into world space."""
     for i, row in enumerate(rows):
-        if walkers[i]:
-            step = affine.turn(world_map(poses, row), vec.load(steps, i))
-            velocity[walkers[i], 0], velocity[walkers[i], 2] = step[0] / dt, step[2] / dt
+        if bodies[i]:
+            vec.store(steps, i, affine.turn(world_map(poses, row), vec.load(steps, i)))
         else:
             vec.store(poses.position, row, affine.apply(local_map(poses, row), vec.load(steps, i)))
 

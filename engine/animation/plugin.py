@@ -49,7 +49,11 @@ def _turn_joints(world: World, dt: float) -> None:
     for troupe in troupes(world, rows[steered]):
         own, aims = slots[steered][troupe.among], targets[steered][troupe.among]
         nodes, which = np.unique(nodes_named(world, troupe, table, own).clip(0), return_inverse=True)
-        origins = pose(world, troupe, joints(nodes), turned=False).maps[np.arange(len(own)), which, 3].copy()
-        settings = table["forward"], table["limit"], table["half_life"]
-        steer(troupe.rows, own, aims, origins, *settings, poses_of(t), dt, table["rotation"])
+        maps = pose(world, troupe, joints(nodes), turned=False).maps[np.arange(len(own)), which]
+        from_rest = np.linalg.pinv(troupe.rig.skeleton.rest[nodes, :3, :3])[which] @ maps[:, :3]
+        facings = np.einsum("ni,nij->nj", table["forward"][own], from_rest, order="C")
+        settings = table["limit"], table["half_life"]
+        steer(
+            troupe.rows, own, aims, maps[:, 3].copy(), facings, *settings, poses_of(t), dt, table["rotation"]
+        )
     table["_before"][slots], table["_last"][slots] = table["_last"][slots], table["rotation"][slots]

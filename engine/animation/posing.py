@@ -250,8 +250,7 @@ def _over(scale: float) -> float:
 
 @inline
 def _compose(frame: Frame, values: Array, in_place: bool, turned: int, turn: quat.Q4, maps: Array) -> None:
-    x, y, z, origin = affine.load(frame.basis, 0)
-    top = x, y, z, vec.sub(origin, (values[-3], values[-2], values[-1])) if in_place else origin
+    top = affine.load(frame.basis, 0)
     fixed = with_width(frame.fixed, 12)
     for node in range(unsigned(len(frame.parent))):
         if frame.driven[node]:
@@ -267,6 +266,8 @@ def _compose(frame: Frame, values: Array, in_place: bool, turned: int, turn: qua
             m = affine.then(m, (x, y, z, vec.ZERO))[:3] + (m[3],)
         parent = frame.parent[node]
         m = affine.then(m, affine.load(maps, unsigned(parent)) if parent >= 0 else top)
+        if in_place and frame.travels[node]:
+            m = m[0], m[1], m[2], vec.sub(m[3], (values[-3], values[-2], values[-1]))
         if int(node) == turned:
             q = quat.unit(turn)
             m = quat.rotate(q, m[0]), quat.rotate(q, m[1]), quat.rotate(q, m[2]), m[3]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.animation.body import Body, body_of
+from engine.animation.borrowing import borrowed_clips
 from engine.animation.keys import NODE, key_of, pack_keys
 from engine.animation.skeleton import PATHS, Skeleton
 from engine.assets.loading import resolve_model
@@ -24,6 +25,7 @@ class Frame(NamedTuple):
     parent: Ints
     undone: Ints
     driven: Flags
+    travels: Flags
     fixed: FloatRows
     basis: FloatRows
     rest: Floats
@@ -54,6 +56,7 @@ class Rig:
             skeleton.parent,
             skeleton.undone,
             driven,
+            self._travellers(),
             maps_of(skeleton.local),
             maps_of(skeleton.basis),
             rest,
@@ -147,7 +150,7 @@ class Rig:
 
     def _borrow(self, lender: Model) -> None:
         """A file's longest clip is also known by the file's name, since Mixamo names all alike."""
-        clips, file = self.skeleton.borrow(Skeleton(data_of(lender).contents)), _file_of(lender)
+        clips, file = borrowed_clips(self.skeleton, Skeleton(data_of(lender).contents)), _file_of(lender)
         moving = [clip for clip in clips.values() if clip.channels]
         require(
             moving or self._unread, f"{file.name} has no clip for a joint with a name that {self.name} has"
@@ -176,13 +179,37 @@ class Rig:
 
     @cached_property
     def _trunk(self) -> list[int]:
-        """The nodes that carry the whole body, from the top down."""
-        carried = np.zeros(len(self.skeleton.nodes) + 1, int)
-        carried[self.body.bones.nodes] = 1
-        total = carried.sum()
-        for node, parent in reversed([*enumerate(self.skeleton.parent.tolist())]):
+        """The nodes whose travel is the body's, from the top down to the first that has vertices.
+
+        Where the tree forks, as for a prop or a foot that is no child of the hips, it takes the branch with
+        the most joints. Rigid parts count only in a model with no skin.
+        """
+        nodes = self.skeleton.nodes
+        parents = self.skeleton.parent
+        bones = set(self.body.bones.nodes.tolist())
+        joints = {bone for node in nodes if node.bones for bone in node.bones.nodes.tolist()}
+        counted = (bones & joints) or bones
+        carried = np.zeros(len(nodes) + 1, int)
+        carried[list(counted)] = 1
+        for node, parent in reversed([*enumerate(parents.tolist())]):
             carried[parent] += carried[node]
-        return np.flatnonzero(carried[:-1] == total).tolist()
+        trunk: list[int] = []
+        forks = [-1]
+        while len(children := np.flatnonzero(np.isin(parents, forks))):
+            heaviest = children[carried[children] == carried[children].max()].tolist()
+            trunk += heaviest
+            forks = [node for node in heaviest if node not in counted]
+        return trunk
+
+    def _travellers(self) -> Array:
+        """The topmost nodes that any clip moves. Root motion is taken out of these, and so spares a prop."""
+        channels = (each for clip in self.clips.values() for each in clip.channels)
+        is_moved = np.zeros(len(self.skeleton.nodes), bool)
+        is_moved[[each.node for each in channels if each.path == "translation"]] = True
+        is_carried = np.zeros_like(is_moved)
+        for node, parent in enumerate(self.skeleton.parent.tolist()):
+            is_carried[node] = parent >= 0 and (is_moved[parent] or is_carried[parent])
+        return is_moved & ~is_carried
 
 
 def rig_of(model: Any, clips: Sequence[Any] = (), *, lenient: bool = False) -> Rig:

@@ -1,14 +1,13 @@
-"""A model's nodes as they are posed, and another model's clips made to fit them."""
+"""A model's nodes as they are posed."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
 from engine.animation.keys import sampled
 from engine.assets.nodes import PIVOT, Channel, Clip, Contents, rest_matrices
-from engine.maths import affine, quat, vec
+from engine.maths import affine
 from engine.maths.vec import Array
 
 PATHS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
@@ -50,45 +49,9 @@ class Skeleton:
         parent = self.parent[self._chains.get(node, [node])[-1]]
         return self.rest[parent] if parent >= 0 else self.basis
 
-    def borrow(self, other: "Skeleton") -> dict[str, Clip]:
-        """The other's clips, for the joints whose names match. "mixamorig1:Hips" matches "mixamorig:Hips"."""
-        named = {name.rpartition(":")[2]: node for name, node in self.named.items()} | self.named
-        found = {
-            i: named.get(n.name, named.get(n.name.rpartition(":")[2])) for i, n in enumerate(other.nodes)
-        }
-        ours = {theirs: own for theirs, own in found.items() if own is not None}
-        clips = {}
-        for name, (seconds, channels) in other.clips.items():
-            driven = {each.node for each in channels}
-            fitted = (
-                self._fit(each, other, ours[each.node], driven) for each in channels if each.node in ours
-            )
-            clips[name] = Clip(seconds, [each for each in fitted if each])
-        return clips
-
-    def _fit(self, channel: Channel, other: "Skeleton", node: int, driven: set[int]) -> Channel | None:
-        """Units may differ, and so may the axes above the topmost joint. Bones keep their own lengths."""
-        theirs, values = channel.node, channel.values
-        is_top = not driven.intersection(_ancestors(other.parent, theirs))
-        change = (other.above(theirs) @ np.linalg.pinv(self.above(node)))[:3, :3]
-        if channel.path == "translation":
-            if not is_top and np.allclose(
-                values[:, values.shape[1] // 2], other.poses[theirs, :3], 1e-4, 1e-7
-            ):
-                return None
-            values = values @ change if is_top else values * np.cbrt(abs(np.linalg.det(change)))
-        elif channel.path == "rotation" and is_top:
-            turn = affine.rotation((*affine.of(change[[0, 1, 2, 2]])[:3], vec.ZERO))
-            values = np.stack(quat.then(tuple(np.moveaxis(values, 2, 0)), turn), axis=2)
-        elif channel.path == "scale":
-            values = values * self.poses[node, 7:] / np.where(size := other.poses[theirs, 7:], size, 1)
-        elif channel.path == "weights" and values.shape[2] != len(self.nodes[node].morphs):
-            return None
-        return replace(channel, node=node, values=values)
-
     def _chain(self, joint: int) -> Iterator[int]:
         yield joint
-        for node in _ancestors(self.parent, joint) if PIVOT not in self.nodes[joint].name else ():
+        for node in ancestors(self.parent, joint) if PIVOT not in self.nodes[joint].name else ():
             if not self.nodes[node].name.startswith(self.nodes[joint].name + PIVOT):
                 return
             yield node
@@ -119,6 +82,6 @@ def pose_of(matrix: Array) -> Array:
     return np.array(position + rotation + scale)
 
 
-def _ancestors(parent: Array, node: int) -> Iterator[int]:
+def ancestors(parent: Array, node: int) -> Iterator[int]:
     while (node := parent.item(node)) >= 0:
         yield node

@@ -17,9 +17,9 @@ from engine.visuals.mesh import Mesh
 class JointTurn(ColumnComponent):
     """Turns a joint, and all below it, by `rotation` on top of the clip. That is about the model's axes.
 
-    With a `target`, the rotation is steered so that `forward`, which is where the model faces, points at
-    that entity: by at most `limit` radians, and half of the way in each `half_life`. When the target goes,
-    the joint turns back.
+    With a `target`, the rotation is steered so that `forward`, which is where the model faces at rest,
+    points at that entity, however the clips turn the joint. It turns by at most `limit` radians, and half of
+    the way in each `half_life`. When the target goes, the joint turns back.
     """
 
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Mesh, Animator)
@@ -42,19 +42,22 @@ def steer(
     slots: Ints,
     targets: Ints,
     origins: FloatRows,
-    forward: FloatRows,
+    facings: FloatRows,
     limit: Floats,
     half_life: Floats,
     poses: Poses,
     dt: float,
     rotation: FloatRows,
 ) -> None:
-    """goal = the yaw and pitch from `forward` to the target, cut to the limit. `origins` are the joints'."""
+    """goal = the yaw and pitch from the facing to the target, cut to the limit.
+
+    `origins` and `facings` are the joints' as the clips leave them.
+    """
     for i, slot in enumerate(slots):
         goal = quat.IDENTITY
         if targets[i]:
             there = affine.apply_back(world_map(poses, rows[i]), world_map(poses, targets[i])[3])
-            ahead = quat.looking(vec.load(forward, slot), vec.Y, quat.IDENTITY)
+            ahead = quat.looking(vec.load(facings, i), vec.Y, quat.IDENTITY)
             goal = quat.then(
                 quat.inverse(ahead), quat.looking(vec.sub(there, vec.load(origins, i)), vec.Y, ahead)
             )

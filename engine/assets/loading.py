@@ -25,7 +25,7 @@ from engine.errors import EngineError, require, suggest
 from engine.maths.coordinates import Axes, conversion_matrix
 from engine.reflect.kinds import FilePath, Kind, file_path
 
-GLTF = (".gltf", ".glb")
+GLTF = (".gltf", ".glb", ".vrm")
 SUFFIXES = (*GLTF, ".fbx", ".dae", ".obj", ".x", ".ply", ".stl")
 NO_ASSIMP = "this format needs assimp-py, which has no wheels past Python 3.14; export the model as .glb"
 

@@ -74,7 +74,8 @@ class Skin:
 
 def strongest(bones: Array, weights: Array) -> tuple[Array, Array]:
     """The four that weigh most for each vertex, summing to 1. A vertex with no weight follows its first."""
-    require(np.isfinite(weights).all(), "a skin's weight is not finite")
+    require(not np.isinf(weights).any(), "a skin's weight is not finite")
+    weights = np.nan_to_num(weights)  # some exporters write 0/0 for a vertex that no joint moves
     padding = (0, 0), (0, max(0, INFLUENCES - bones.shape[1]))
     bones, weights = np.pad(bones, padding), np.pad(weights.astype(np.float32).clip(0), padding)
     order = np.argsort(-weights, axis=1, kind="stable")[:, :INFLUENCES]

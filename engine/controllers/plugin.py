@@ -1,5 +1,6 @@
 """Installing the controllers."""
 
+from engine.controllers.movers import check_movers
 from engine.controllers.people import (
     FirstPerson,
     ThirdPerson,
@@ -16,5 +17,6 @@ def install(app: Host) -> None:
     declare(app.world, FirstPerson, ThirdPerson)
     mark_derived(app.world, equipment)
     expect_bindings(app.world, bindings_read)
+    app.add_system(check_movers, "settle")
     app.add_system(equip_people, "settle")
     app.add_system(control_people, "motion")

@@ -46,6 +46,8 @@ class Internals:
         """Ticks a second."""
         self.on_reset: Callable[[type], object] = bool
         """Called with the class of a resource that has been replaced, or set afresh by a scene."""
+        self.on_reload: list[Callable[[Any], object]] = []
+        """Each is called with the world after a hot reload of a scene."""
         self.on_edit: Callable[[], object] = bool
         """Called when the state is changed between ticks in a way that a replay would not repeat."""
         self.in_tick = False

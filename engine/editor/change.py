@@ -19,7 +19,7 @@ from engine.maths.vec import Array
 from engine.reflect import kinds
 from engine.reflect.fields import fields_of
 from engine.scene.amend import Amender, Table, key_in
-from engine.scene.expand import ROOT, full_name
+from engine.scene.expand import ROOT, current_name, full_name, with_current_parts
 from engine.scene.settings import resource_classes
 from engine.scene.source import FORMAT
 from engine.scene.toml import Keys, same
@@ -59,6 +59,7 @@ class Change:
         self.classes = internals(self.world).registry.components()
         self._amender = Amender(offers.encoder, offers.decoder)
         self._counts: dict[str, int] = {}
+        self._renamed = stage.all_renamed()
 
     def revision(self) -> Revision:
         made = replace(
@@ -71,11 +72,18 @@ class Change:
     def free_name(self, wanted: str) -> str:
         stem = re.sub(r"\d+$", "", wanted) or wanted
         while (
-            wanted in self.entities or wanted in self.stage.ids or wanted in internals(self.world).store.named
+            wanted in self.entities
+            or wanted in self._renamed
+            or wanted in self.stage.ids
+            or wanted in internals(self.world).store.named
         ):
             self._counts[stem] = self._counts.get(stem, 1) + 1
             wanted = f"{stem}{self._counts[stem]}"
         return wanted
+
+    def current(self, name: str) -> str:
+        """The key that a name in the file means."""
+        return name if name in self.stage.ids else current_name(name, self._renamed)
 
     def place_of(self, key: str) -> tuple[str, Keys]:
         """The entity whose table speaks for a key, and where in that table."""
@@ -84,11 +92,18 @@ class Change:
 
     def get(self, key: str, *keys: str) -> Any:
         owner, start = self.place_of(key)
-        return value_at(self.entities[owner], (*start, *keys))
+        return value_at(self._table_of(owner), (*start, *keys))
+
+    def _table_of(self, owner: str) -> Table:
+        """With its overrides under the names that its parts have now."""
+        table = self.entities[owner]
+        if owner in self.stage.renamed and isinstance(overrides := value_at(table, ("overrides",)), dict):
+            return with_value(table, ("overrides",), with_current_parts(owner, overrides, self._renamed))
+        return table
 
     def put(self, key: str, keys: Keys, value: Any, *, keep_table: bool = False) -> None:
         owner, start = self.place_of(key)
-        table, path = self.entities[owner], (*start, *keys)
+        table, path = self._table_of(owner), (*start, *keys)
         if owner == key and value_at(table, ("overrides", ROOT, *keys)) is not ABSENT:
             table = with_value(table, ("overrides", ROOT, *keys), ABSENT)
         self.entities[owner] = with_value(table, path, value, kept=len(path) * keep_table)
@@ -163,7 +178,7 @@ class Change:
 
     def redirect(self, names: dict[str, str], spared: Iterable[str] = ()) -> None:
         """Make whatever refers to these keys refer to those."""
-        mapper = Mapper(self.classes, lambda name: names.get(name, name))
+        mapper = Mapper(self.classes, lambda name: names.get(self.current(name), name))
         for owner in self.spell_out(names.keys()) - {*spared}:
             self.entities[owner] = mapper.entity(self.entities[owner])
         if isinstance(resources := value_at(self.data, ("resources",)), dict):

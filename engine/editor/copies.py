@@ -1,35 +1,64 @@
-"""Copying entities: within the scene, through the clipboard, and out into a prefab."""
+"""Copying entities: within the scene, and through the clipboard."""
 
-from collections.abc import Iterator
+import json
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.core.files import parse_toml, replacing
+from engine.core.files import parse_toml
 from engine.editor.change import ABSENT, POSE, Change, value_at, with_value
+from engine.editor.document import Revision
 from engine.editor.edits import Edits
 from engine.editor.references import Mapper, moving
-from engine.editor.spelling import tidy
 from engine.errors import EngineError, require
-from engine.maths.matrices import pose_matrix
-from engine.reflect.kinds import relative_path
+from engine.maths import affine
+from engine.maths.vec import Array
 from engine.scene.amend import Table
 from engine.scene.expand import ROOT
 from engine.scene.plan import GONE
 from engine.scene.rewrite import rewritten
-from engine.scene.source import FORMAT
-from engine.scene.toml import Keys
-from engine.visuals.mesh import world_bounds
+from engine.transform.transform import Transform
+
+_PLACES = "# Places in the world: "
+"""This comment ends a copy of children. It has their matrices, for a scene that lacks their parents."""
+
+
+@dataclass
+class _Cut:
+    text: str
+    before: Revision
+    """The scene as it was, with every reference to what was cut written out."""
+
+
+_last_cuts: WeakKeyDictionary[Edits, _Cut] = WeakKeyDictionary()
 
 
 def duplicate(edits: Edits) -> None:
-    _add(edits, "Duplicate", {name: edits.document.now.entities[name] for name in _whole_selection(edits)})
+    with edits.step("Duplicate") as change:
+        _add(edits, change, {name: as_copy(change.entities[name]) for name in whole_selection(edits)})
 
 
 def copied(edits: Edits) -> str:
     """The selection as the text of a scene, which any other scene can take."""
-    mapper = Mapper(edits.begin().classes, path=moving(edits.offers.folder, None))
-    tables = {name: mapper.entity(edits.document.now.entities[name]) for name in _whole_selection(edits)}
-    return rewritten("", {}, {"entities": tables})
+    change = edits.begin()
+    mapper = Mapper(change.classes, change.current, moving(edits.offers.folder, None))
+    tables = {name: mapper.entity(as_copy(change.entities[name])) for name in whole_selection(edits)}
+    children = [key for key in edits.placed() if edits.stage.parent_of(key)]
+    places = {key: change.matrix_of(key).tolist() for key in children}
+    comment = f"\n{_PLACES}{json.dumps(places)}\n" if places else ""
+    return rewritten("", {}, {"entities": tables}) + comment
+
+
+def cut(edits: Edits) -> str:
+    """Copy and delete. If the text is pasted back, whatever referred to them does so again."""
+    text = copied(edits)
+    change = edits.begin()
+    change.spell_out([part for name in whole_selection(edits) for part in edits.stage.parts[name]])
+    edits.delete("Cut")
+    _last_cuts[edits] = _Cut(text, change.revision())
+    return text
 
 
 def paste(edits: Edits, text: str) -> None:
@@ -39,11 +68,23 @@ def paste(edits: Edits, text: str) -> None:
         tables = None
     fits = isinstance(tables, dict) and tables and all(isinstance(each, dict) for each in tables.values())
     require(fits, "the clipboard holds no entities")
-    mapper = Mapper(edits.begin().classes, path=moving(edits.offers.folder, edits.offers.folder))
-    _add(edits, "Paste", {name: mapper.entity(table) for name, table in tables.items()})
+    with edits.step("Paste") as change:
+        mapper = Mapper(change.classes, path=moving(edits.offers.folder, edits.offers.folder))
+        names = _add(edits, change, {name: mapper.entity(table) for name, table in tables.items()})
+        for name, matrix in _places_in(text).items():
+            if name in names and change.get(names[name], "parent") is ABSENT:
+                _put_at(change, names[name], matrix)
+        last = _last_cuts.get(edits)
+        if last and last.text.split() == text.split():
+            _mend_references(change, last.before, names)
 
 
-def _whole_selection(edits: Edits) -> list[str]:
+def as_copy(table: Table) -> Table:
+    """Only the original answers to its former names."""
+    return with_value(table, ("formerly",), ABSENT)
+
+
+def whole_selection(edits: Edits) -> list[str]:
     """With its descendants, in the file's order."""
     stage = edits.stage
     require(edits.selection, "select something first")
@@ -56,7 +97,7 @@ def _whole_selection(edits: Edits) -> list[str]:
     return [name for name in edits.document.now.entities if name in family]
 
 
-def _through(names: dict[str, str], name: str) -> str | None:
+def name_through(names: dict[str, str], name: str) -> str | None:
     """The new name of one of these, or of one of their parts."""
     owner, slash, part = name.partition("/")
     if name in names or owner not in names:
@@ -64,101 +105,67 @@ def _through(names: dict[str, str], name: str) -> str | None:
     return part if names[owner] == ROOT else names[owner] + slash + part
 
 
-def _add(edits: Edits, label: str, tables: dict[str, Table]) -> None:
-    """The copies refer to each other where the originals did."""
-    with edits.step(label) as change:
-        names = {}
-        for name in tables:
-            names[name] = change.free_name(name)
-            change.entities[names[name]] = {}
-        mapper = Mapper(change.classes, lambda n: _through(names, n) or (n if n in edits.stage.ids else GONE))
-        for name, table in tables.items():
-            new = mapper.entity(table)
-            change.entities[names[name]] = (
-                with_value(new, ("parent",), ABSENT) if value_at(new, ("parent",)) == GONE else new
-            )
-        edits.selection = [
-            new
-            for name, new in names.items()
-            if not _through(names, str(value_at(tables[name], ("parent",))))
-        ]
+def _add(edits: Edits, change: Change, tables: dict[str, Table]) -> dict[str, str]:
+    """The copies refer to each other where the originals did. Returns their names."""
+    names = {}
+    for name in tables:
+        names[name] = change.free_name(name)
+        change.entities[names[name]] = {}
+
+    def meant(name: str) -> str:
+        key = name if name in names else change.current(name)
+        return name_through(names, key) or (key if key in edits.stage.ids else GONE)
+
+    mapper = Mapper(change.classes, meant)
+    for name, table in tables.items():
+        new = mapper.entity(table)
+        if value_at(new, ("parent",)) == GONE:
+            new = with_value(new, ("parent",), ABSENT)
+        change.entities[names[name]] = new
+    edits.selection = [
+        new
+        for name, new in names.items()
+        if not name_through(names, str(value_at(tables[name], ("parent",))))
+    ]
+    return names
 
 
-def make_prefab(edits: Edits, file: str) -> None:
-    """Write the selection to a new file, and put an instance in its place. One entity becomes the root."""
-    stage, folder = edits.stage, edits.offers.folder
-    members, roots = _whole_selection(edits), stage.roots(edits.selection)
-    path = folder / (file.strip().replace("\\", "/").removesuffix(".toml") + ".toml")
-    require(path.name != ".toml", "give the prefab a name")
-    require(
-        not path.exists() and path != stage.path, f"there is a file {path.name} already; choose another name"
-    )
-    with edits.step("Make prefab") as change:
-        change.spell_out([part for each in members for part in stage.parts[each]])
-        name = roots[0] if len(roots) == 1 else change.free_name(path.stem)
-        instance = {"prefab": relative_path(path, folder)} | (
-            _take_pose(change, name) if name in roots else _centre(change, roots)
-        )
-        inner = {
-            each: ROOT if each == name else change.free_name(each) if each == ROOT else each
-            for each in members
-        }
-        mapper = Mapper(change.classes, lambda n: _through(inner, n) or n, moving(folder, path.parent))
-        tables = {inner[each]: mapper.entity(change.entities[each]) for each in members}
-        tables = {
-            n: with_value(t, ("parent",), ABSENT) if value_at(t, ("parent",)) == ROOT else t
-            for n, t in tables.items()
-        }
-        with replacing(path) as out:
-            out.write(rewritten("", {}, {"format": FORMAT, "entities": tables}).encode())
-        parts = (part for each in members if each != name for part in stage.parts[each])
-        change.redirect({part: f"{name}/{_through(inner, part)}" for part in parts}, spared=members)
-        for each in members:
-            if each != name:
-                del change.entities[each]
-                change.former.pop(each, None)
-        change.entities[name], edits.selection = instance, [name]
-    edits.offers.look_again()
+def _places_in(text: str) -> dict[str, Array]:
+    """A comment that has been spoilt counts as none."""
+    try:
+        places = json.loads(text.rpartition(_PLACES)[2])
+        return {name: np.asarray_chkfinite(rows, float).reshape(4, 4) for name, rows in places.items()}
+    except (ValueError, TypeError, AttributeError):
+        return {}
 
 
-def _take_pose(change: Change, name: str) -> Table:
-    """Its parent, position and rotation are the instance's, and not the prefab's."""
-    own: Table = {}
-    for keys in (("parent",), ("Transform", "position"), ("Transform", "rotation")):
-        own = with_value(own, keys, change.get(name, *keys))
-        change.put(name, keys, ABSENT)
-    return own
+def _put_at(change: Change, name: str, matrix: Array) -> None:
+    is_instance = change.get(name, "prefab") is not ABSENT
+    for field, value in zip(POSE, affine.nearest_pose(affine.of(matrix)), strict=True):
+        is_default = np.allclose(value, getattr(Transform(), field))
+        raw = ABSENT if is_default and not is_instance else change.spelt(Transform, field, value, ABSENT)
+        change.put(name, ("Transform", field), raw, keep_table=True)
 
 
-def _centre(change: Change, roots: list[str]) -> Table:
-    """Several go under a new root, which stands at the middle of their foot."""
-    placed = [key for key in roots if change.is_placed(key)]
-    corners = np.vstack(
-        [world_bounds(change.world, change.stage.ids[key]) for key in placed] or [np.zeros(3)]
-    )
-    low, high = corners.min(axis=0), corners.max(axis=0)
-    foot = [tidy(float(each), 2) for each in ((low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2)]
-    for key in roots:
-        if key in placed:
-            change.set_pose(key, change.pose_under(key, pose_matrix(foot)))
-        change.put(key, ("parent",), ABSENT)
-    return {"Transform": {"position": foot}}
+def _mend_references(change: Change, before: Revision, names: dict[str, str]) -> None:
+    """An entity that has been renamed since the cut is told by the name that it has in the file."""
 
+    def mended(was: Any, now: Any) -> Any:
+        if isinstance(was, dict) and isinstance(now, dict):
+            return {key: mended(was.get(key), value) for key, value in now.items()}
+        if isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
+            return [*map(mended, was, now)]
+        return (name_through(names, was) or now) if now == GONE and isinstance(was, str) else now
 
-def overrides_of(table: Table) -> Iterator[tuple[Keys, object]]:
-    """Where an instance's table differs from its prefab, and how. Its own place doesn't count."""
-
-    def inside(keys: Keys, value: object, depth: int) -> Iterator[tuple[Keys, object]]:
-        if depth and isinstance(value, dict) and value:
-            for key, inner in value.items():
-                yield from inside((*keys, key), inner, depth - 1)
-        elif [key.lower() for key in keys] not in (
-            ["transform", POSE[0]],
-            ["transform", POSE[1]],
-            ["transform"],
-        ):
-            yield keys, value
-
-    for key, value in table.items():
-        if key.lower() not in ("prefab", "parent"):
-            yield from inside((key,), value, 3 if key.lower() == "overrides" else 1)
+    earlier = {before.former.get(name, name): table for name, table in before.entities.items()}
+    for name, table in [*change.entities.items()]:
+        new = mended(earlier.get(change.former.get(name, name)), table)
+        if new != table:
+            change.entities[name] = new
+    resources = value_at(change.data, ("resources",))
+    if resources is not ABSENT:
+        new = mended(value_at(before.data, ("resources",)), resources)
+        change.data = with_value(change.data, ("resources",), new)
+    for name, new_name in names.items():
+        if name == new_name:
+            change.put(name, ("formerly",), value_at(before.entities[name], ("formerly",)))

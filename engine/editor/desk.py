@@ -15,6 +15,7 @@ from engine.editor.commands import Command, Menus, show_help, show_menus, take_s
 from engine.editor.edits import Edits
 from engine.editor.handles import Tool
 from engine.editor.outline import WRONG, Outline
+from engine.editor.prefabs import make_prefab
 from engine.editor.properties import Properties
 from engine.editor.surfaces import drop_to_floor
 from engine.editor.things import THINGS, place_file, place_thing
@@ -108,7 +109,7 @@ class Desk:
             "Edit": [
                 Command("Undo", edits.undo, "Ctrl+Z"),
                 Command("Redo", edits.redo, "Ctrl+Y, Ctrl+Shift+Z"),
-                Command("Cut", lambda: (self._copy(), edits.delete()), "Ctrl+X"),  # type: ignore[func-returns-value]
+                Command("Cut", lambda: pygame.scrap.put_text(copies.cut(edits)), "Ctrl+X"),
                 Command("Copy", self._copy, "Ctrl+C"),
                 Command("Paste", lambda: copies.paste(edits, pygame.scrap.get_text()), "Ctrl+V"),
                 Command("Duplicate", partial(copies.duplicate, edits), "Ctrl+D"),
@@ -262,7 +263,7 @@ class Desk:
             self._prefab_name = imgui.input_text(
                 ".toml", self._prefab_name, imgui.InputTextFlags.AUTO_SELECT_ALL
             )[1]
-            return {"Make": lambda: copies.make_prefab(edits, self._prefab_name), "Cancel": bool}
+            return {"Make": lambda: make_prefab(edits, self._prefab_name), "Cancel": bool}
         if self._question == "Unsaved changes":
             imgui.text(f"Save {document.path.name} before closing?")
             return {

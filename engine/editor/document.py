@@ -63,6 +63,10 @@ class Document:
             self._compared = self.now, self._saved, self.now.data != self._saved.data
         return self._compared[2]
 
+    def has_saved(self, name: str) -> bool:
+        """Whether the file has an entity of this name."""
+        return name in self._saved.entities
+
     def commit(self, revision: Revision, *, amend: bool = False) -> None:
         """With `amend`, it is part of the last step."""
         if not amend:

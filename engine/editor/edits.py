@@ -11,11 +11,13 @@ from engine.core.files import parse_toml
 from engine.core.world import internals
 from engine.editor.change import ABSENT, Change, value_at, with_value
 from engine.editor.document import Document
+from engine.editor.placers import is_placed_elsewhere
 from engine.editor.spelling import spelled
 from engine.editor.stage import Stage
 from engine.errors import EngineError, require
 from engine.inspector.offers import Offers
 from engine.scene.amend import Table
+from engine.scene.expand import ROOT
 from engine.scene.plan import GONE
 from engine.scene.toml import Keys
 from engine.transform.transform import Transform
@@ -85,13 +87,13 @@ class Edits:
             change.entities[name] = table
         return name
 
-    def delete(self) -> None:
+    def delete(self, label: str = "Delete") -> None:
         """Their descendants go too. Whatever referred to them then names no one."""
         stage, doomed = self.stage, self.stage.family(self.selection)
         owners = {key for key in doomed if stage.owners[key] == key}
         doomed = stage.family([*doomed, *(part for owner in owners for part in stage.parts[owner])])
         owners |= {key for key in doomed if stage.owners[key] == key}
-        with self.step("Delete") as change:
+        with self.step(label) as change:
             change.redirect(dict.fromkeys(doomed, GONE), spared=owners)
             parts = [key for key in doomed if stage.owners[key] not in owners]
             for key in parts:
@@ -112,12 +114,24 @@ class Edits:
         require(stage.owners[key] == key, f"{key} is part of a prefab, so rename it in the prefab's file")
         require(name and "/" not in name and name != GONE, "a name is some text with no / in it")
         with self.step("Rename") as change:
-            require(change.free_name(name) == name, f"there is an entity named {name!r} already")
+            holder = change.current(name)
+            require(holder in (name, key), f"{holder} was formerly {name!r}; take that out of the file first")
+            require(
+                holder == key or change.free_name(name) == name, f"there is an entity named {name!r} already"
+            )
+            self._keep_former_name(change, key, name)
             names = {part: name + part.removeprefix(key) for part in stage.parts[key]}
             change.redirect(names)
             change.entities = {names.get(own, own): table for own, table in change.entities.items()}
             change.former[name] = change.former.pop(key, key)
             self.selection = [names.get(each, each) for each in self.selection]
+
+    def _keep_former_name(self, change: Change, key: str, name: str) -> None:
+        """Other files may override a prefab's part, or refer to it, by the name that it had."""
+        formers = [former for former, now in self.stage.renamed.get(key, {}).items() if now == key]
+        if key != ROOT and self.document.has_saved(key) and is_placed_elsewhere(self.document.path):
+            formers.append(key)
+        change.put(key, ("formerly",), [each for each in formers if each != name] or ABSENT)
 
     def reparent(self, keys: Iterable[str], parent: str | None) -> None:
         """They keep their places in the world, as nearly as a pose with no shear can."""

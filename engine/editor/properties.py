@@ -10,9 +10,9 @@ from slimgui import imgui
 from engine.assets.paths import locate
 from engine.core.world import internals
 from engine.editor.change import ABSENT, value_at
-from engine.editor.copies import overrides_of
 from engine.editor.edits import Edits
 from engine.editor.outline import INSTANCE, WRONG, Later
+from engine.editor.prefabs import overrides_of
 from engine.inspector.editors import UNCHANGED, Form
 from engine.reflect.fields import is_built_in
 from engine.scene.settings import resource_classes, scene_resources

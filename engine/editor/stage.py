@@ -58,6 +58,8 @@ class Stage:
         self.mentions: dict[str, set[int]] = {}
         """The entities that each owner and its parts refer to, parents included."""
         self.problems: dict[str, list[str]] = {}
+        self.renamed: dict[str, dict[str, str]] = {}
+        """For each owner that has any, the former keys of it and its parts, with their present ones."""
         self._shown: dict[str, Table] = {}
         self._rest: Table = {}
         self._settings = Settings()
@@ -92,6 +94,9 @@ class Stage:
         self.files = Files()
         self.show(revision, [*self._shown])
 
+    def all_renamed(self) -> dict[str, str]:
+        return {former: key for own in self.renamed.values() for former, key in own.items()}
+
     def is_instance(self, name: str) -> bool:
         return key_in(self._shown[name], "prefab") in self._shown[name]
 
@@ -123,6 +128,11 @@ class Stage:
             [name for name in self._shown if name in names] if len(names) > 1 else names & self._shown.keys()
         ):
             self._expand(plan, source, name)
+        for name in names:
+            self.renamed.pop(name, None)
+        for former, key in plan.expansion.renamed.items():
+            self.renamed.setdefault(key.partition("/")[0], {})[former] = key
+        plan.expansion.renamed = self.all_renamed()
         plan.build()
         for name in names:
             self.problems.pop(name, None)
@@ -185,6 +195,7 @@ class Stage:
     def _show_settings(self, source: Source) -> None:
         findings = _Findings(self.path)
         plan = Plan(self.world, self.files, {}, ChainMap(self.ids, self._codes), report=findings)
+        plan.expansion.renamed = self.all_renamed()
         settings = read_settings(self.world, source, plan.decoder(source), findings)
         for cls in self._settings.resources.keys() - settings.resources.keys():
             settings.resources[cls] = {}

@@ -60,10 +60,8 @@ class Offers:
 
     def files(self, suffixes: Iterable[str]) -> list[Path]:
         if time.monotonic() > self._listed_at + LISTED_FOR_SECONDS:
-            self._files, self._listed_at = [], time.monotonic()
-            for folder, inner, names in islice(os.walk(self.folder), MOST_FOLDERS):
-                inner[:] = sorted(name for name in inner if name[0] != "." and name not in _SKIPPED)
-                self._files += [Path(folder, name) for name in sorted(names) if name[0] != "."]
+            self._files = files_under(self.folder)
+            self._listed_at = time.monotonic()
         wanted = set(suffixes)
         return [path for path in self._files if path.suffix.lower() in wanted]
 
@@ -106,3 +104,12 @@ class Offers:
         return {
             n: self.first_value(f.shape, like) for n, f in fields_of(cls).items() if f.default is REQUIRED
         }
+
+
+def files_under(top: Path) -> list[Path]:
+    """Without hidden files and tools' folders."""
+    files = []
+    for folder, inner, names in islice(os.walk(top), MOST_FOLDERS):
+        inner[:] = sorted(name for name in inner if name[0] != "." and name not in _SKIPPED)
+        files += [Path(folder, name) for name in sorted(names) if name[0] != "."]
+    return files

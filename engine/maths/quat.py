@@ -164,3 +164,13 @@ def looking(forward: V3, up: V3, previous: Q4) -> Q4:
         right = vec.cross(rotate(previous, vec.Y), back)
     top = vec.unit(vec.cross(back, right))
     return from_basis(vec.cross(top, back), top, back)
+
+
+def turn_between(start: Q4, end: Q4) -> V3:
+    """The shortest turn from one rotation to another, as its axis in world space times its angle."""
+    x, y, z, w = then(inverse(start), end)
+    sine = math.sqrt(x * x + y * y + z * z)
+    if not sine:
+        return vec.ZERO
+    angle = 2 * math.atan2(sine, abs(w))
+    return vec.mul((x, y, z), math.copysign(angle / sine, w))

@@ -2,9 +2,14 @@
 
 from typing import ClassVar, Literal
 
+import numpy as np
+
 from engine.core.component import ColumnComponent
+from engine.core.world import column_table, rows_of
 from engine.input.input import Input
 from engine.maths import affine, quat, vec
+from engine.physics.components import RigidBody
+from engine.physics.walking import are_simulated, ask_to_walk
 from engine.transform.transform import Spatial, Transform, parent_map
 from engine.transform.world import World
 
@@ -58,3 +63,17 @@ def control(transform: Transform, own: Controllable, devices: Input, dt: float) 
         elif angle:
             q = quat.unit(quat.then(quat.about(axis, angle), q))
     transform.rotation[:] = q
+
+
+def control_bodies(world: World, dt: float) -> None:
+    """As `control`, for those with a RigidBody. One that physics moves is asked to walk, so walls stop it."""
+    if not (column_table(world, Controllable).count and column_table(world, RigidBody).count):
+        return
+    for entity, (transform, own) in world.query(Transform, Controllable, having=[RigidBody]):
+        row = rows_of(world, np.array([entity]))
+        local = transform.position.copy()
+        start = np.array(transform.world_position)
+        control(transform, own, world.resource(Input), dt)
+        if are_simulated(world, row)[0] and (transform.position != local).any():
+            ask_to_walk(world, row, (transform.world_position - start)[None])
+            transform.position = local

@@ -1,8 +1,9 @@
 """Installing motion."""
 
 from engine.input.input import expect_bindings
-from engine.motion.controllable import Controllable, axes_read, control
+from engine.motion.controllable import Controllable, axes_read, control, control_bodies
 from engine.motion.orbit import Orbit, anchor_orbits, orbit
+from engine.physics.components import RigidBody
 from engine.plugin import Host, declare
 
 
@@ -10,5 +11,6 @@ def install(app: Host) -> None:
     declare(app.world, Orbit, Controllable)
     expect_bindings(app.world, axes_read)
     app.add_system(anchor_orbits, "settle")
-    app.each(control, "motion")
+    app.each(control, "motion", without=[RigidBody])
+    app.add_system(control_bodies, "motion")
     app.add_system(orbit, "motion")

@@ -14,6 +14,8 @@ from engine.navigation.solver.guiding import guide
 from engine.navigation.solver.planning import JOB, REQUEST, WALKER, Agents, give_routes, note_wishes
 from engine.navigation.solver.posing import gather, place_walkers
 from engine.physics.components import Character, Collider
+from engine.physics.queries import collider_bounds
+from engine.physics.walking import are_simulated, ask_to_walk, hold
 from engine.plugin import describe, service
 from engine.transform.chain import poses_of
 from engine.transform.transform import Transform
@@ -36,10 +38,12 @@ def walk_agents(world: World, dt: float) -> None:
     if (bad := gather(rows, slots, entities.copy(), own, poses, walkers)) >= 0:  # `entities` is read-only
         name = describe(world, entities.item(bad))
         raise EngineError(f"the Agent of {name} has a number that is negative or not finite")
+    embodied = _Embodied(world, entities, rows, walkers)
     others, their_bodies = _characters(world)
     _aim_at_targets(world, walkers, table["target"][slots], others, their_bodies)
 
-    queue = queue[: note_wishes(walkers, own, ground, navigator.seen != surface.stamp, world.tick, queue)]
+    has_changed = navigator.seen != surface.stamp
+    queue = queue[: note_wishes(walkers, own, ground, surface.bare, has_changed, world.tick, queue)]
     navigator.seen = surface.stamp
     if len(queue):
         search, found = surface.search("agents"), np.empty((CORNERS, 5))
@@ -55,24 +59,54 @@ def walk_agents(world: World, dt: float) -> None:
     guide(walkers, own, ground, world.tick, dt, starts, bodies)
     width = sort_bodies(bodies, starts, np.empty(len(bodies), np.int32), ordered)
     in_parallel(move, 0, len(bodies), ordered, starts, width, walkers, own, ground, dt, weight=16)
+    embodied.hand_over(walkers, own, dt)
     place_walkers(walkers, own, poses, dt)
 
 
+class _Embodied:
+    """The agents that have a Character or a dynamic body. They choose their steps, and physics takes them."""
+
+    def __init__(self, world: World, entities: Array, rows: Array, walkers: Array) -> None:
+        self._world = world
+        self._among = are_simulated(world, rows).nonzero()[0]
+        if not len(self._among):
+            return
+        self._rows = rows[self._among]
+        self._origins = walkers["place"][self._among]
+        # Unlike a bare agent's, such an entity's origin is seldom at its feet.
+        self._feet = self._origins.copy()
+        is_solid = column_table(world, Collider).slots_of(self._rows) != 0
+        self._feet[is_solid, 1] = collider_bounds(world, entities[self._among][is_solid])[:, 1]
+        walkers["place"][self._among] = self._feet
+
+    def hand_over(self, walkers: Array, own: Agents, dt: float) -> None:
+        """Ask their bodies for the steps that they have chosen. One on a link is carried over it."""
+        if not len(self._among):
+            return
+        slots = walkers["slot"][self._among]
+        steps = walkers["place"][self._among] - self._feet
+        is_carried = own.on_link[slots] | (walkers["patch"][self._among] < 0)
+        walkers["place"][self._among] = self._origins + steps * is_carried[:, None]
+        hold(self._world, self._rows[own.on_link[slots]])
+        # One that has been knocked off the surface walks back to it, no faster than it can run.
+        longest = 2 * np.maximum(own.speed[slots], 1.0) * dt
+        shares = np.minimum(longest / np.linalg.norm(steps[:, ::2], axis=1).clip(1e-30), 1.0)
+        ask_to_walk(self._world, self._rows, steps * (shares * ~is_carried)[:, None])
+
+
 def _characters(world: World) -> tuple[Array, Array]:
-    """Their entities, and the bodies that agents see, which fill their colliders' boxes."""
+    """Those that are no agents: their entities, and the upright cylinders that agents see in them."""
     if not column_table(world, Character).count:
         return np.zeros(0, np.int64), np.zeros(0, BODY)
-    (table, entities, rows, slots), colliders = members(world, Character), column_table(world, Collider)
-    m, bodies = world.world_matrices(entities), np.zeros(len(rows), BODY)
-    size, centre = (colliders[name][colliders.slots_of(rows)] for name in ("size", "center"))
-    size, centre = (
-        abs(size) * np.linalg.norm(m[:, :3, :3], axis=2),
-        (centre[:, :, None] * m[:, :3, :3]).sum(axis=1),
-    )
-    bodies["x"], bodies["y"], bodies["z"] = (m[:, 3, :3] + centre - size * (0, 0.5, 0)).T
-    bodies["radius"], bodies["height"], bodies["walker"] = size[:, ::2].max(axis=1) / 2, size[:, 1], -1
-    bodies["vx"], _, bodies["vz"] = table["velocity"][slots].T
-    return entities, bodies
+    table, entities, rows, slots = members(world, Character)
+    is_other = column_table(world, Agent).slots_of(rows) == 0
+    bodies = np.zeros(is_other.sum(), BODY)
+    bounds = collider_bounds(world, entities[is_other])
+    for name, values in zip(("x", "y", "z", "radius", "height"), bounds.T, strict=True):
+        bodies[name] = values
+    bodies["walker"] = -1
+    bodies["vx"], _, bodies["vz"] = table["velocity"][slots[is_other]].T
+    return entities[is_other], bodies
 
 
 def _aim_at_targets(world: World, walkers: Array, targets: Array, characters: Array, bodies: Array) -> None:

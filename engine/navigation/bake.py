@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.maths.vec import Array
 from engine.navigation.components import Navigation
+from engine.physics.components import layer_set
 from engine.plugin import immutable
 
 
@@ -20,12 +21,13 @@ class Bake:
     points: np.ndarray
     triangles: np.ndarray
     solid: np.ndarray
-    """Whether each triangle has an inside."""
+    """For each triangle, what lies behind it: 0 for nothing, 1 for a solid's inside, 2 for earth."""
     radius: float
     height: float
     step_height: float
     max_slope: float
     cell: float | None
+    layers: tuple[int, ...] | None = None
 
     @cached_property
     def stamp(self) -> int:
@@ -34,7 +36,9 @@ class Bake:
 
     def suits(self, own: Navigation) -> bool:
         names = "radius", "height", "step_height", "max_slope", "cell"
-        return own._bake == self.stamp and all(getattr(self, name) == getattr(own, name) for name in names)
+        layers = None if own.layers is None else layer_set(own.layers)
+        is_current = own._bake == self.stamp and layers == self.layers
+        return is_current and all(getattr(self, name) == getattr(own, name) for name in names)
 
 
 class Extras(NamedTuple):

@@ -58,9 +58,20 @@ def _bake(world: World, own: Navigation) -> None:
     replace(own)  # which checks it again
     points, triangles, is_solid = scenery_triangles(world, own.layers, (Agent, Obstacle))
     require(len(triangles), "there is nothing to walk on: give the ground a Collider before baking")
-    bake = Bake(points, triangles, is_solid, own.radius, own.height, own.step_height, own.max_slope, own.cell)
+    layers = None if own.layers is None else layer_set(own.layers)
+    numbers = own.radius, own.height, own.step_height, own.max_slope, own.cell
+    bake = Bake(points, triangles, is_solid, *numbers, layers)
     navigator = service(world, Navigator)
-    navigator.surface, navigator.bake, own._bake = _surface(bake, _extras(world)), bake, bake.stamp
+    if not (navigator.surface and navigator.surface.bake.stamp == bake.stamp):
+        navigator.surface = _surface(bake, _extras(world))
+    navigator.bake = bake
+    own._bake = bake.stamp
+
+
+def forget_bake(world: World) -> None:
+    """The scenery may have been edited, so the next tick or question bakes again."""
+    if own := internals(world).resources.get(Navigation):
+        own._bake = 0
 
 
 def _surface(bake: Bake, extras: Extras) -> "Surface":
@@ -127,7 +138,7 @@ def save_navigation(world: World) -> Any:
     navigator = service(world, Navigator)
     if not (navigator.bake and Navigation in internals(world).resources):
         return None
-    return {"bake": navigator.bake, "job": navigator.job.tolist(), "seen": navigator.seen}
+    return {"bake": navigator.bake, "job": navigator.job.tolist(), "seen": navigator.seen, "format": 3}
 
 
 def navigation_in_brief(world: World) -> Any:
@@ -139,4 +150,13 @@ def navigation_in_brief(world: World) -> Any:
 def restore_navigation(world: World, saved: Any) -> None:
     navigator = service(world, Navigator)
     navigator.bake, navigator.seen = (saved["bake"], saved["seen"]) if saved else (None, 0)
+    own = internals(world).resources.get(Navigation)
+    if (
+        own
+        and own.layers is not None
+        and navigator.bake
+        and navigator.bake.layers is None
+        and saved.get("format", 2) == 2
+    ):
+        navigator.bake = replace(navigator.bake, layers=layer_set(own.layers))  # which it didn't hold then
     navigator.job[:], navigator.searched = saved["job"] if saved else 0.0, 0

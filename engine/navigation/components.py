@@ -65,7 +65,7 @@ class Agent(Spatial, ColumnComponent):
     Its position is at its feet. With no destination, which `None` and `stop` give, that reads as infinities.
     It has `arrived` within `reach`, against its target, or against others who got there first. If there is
     no way, it is `blocked`, and goes as near as it can. It faces its `velocity` unless `turn_speed` is 0.
-    Rays and balls meet it as a capsule on `layer`, unless it has a Collider.
+    Queries meet it as a capsule on `layer`, unless it has a Collider.
     """
 
     speed: float = 3.0

@@ -1,6 +1,6 @@
 """Installing navigation."""
 
-from engine.core.world import column_table, members
+from engine.core.world import column_table, internals, members
 from engine.maths.jit import DEFERRED
 from engine.navigation import baking
 from engine.navigation.bake import Bake
@@ -44,5 +44,6 @@ def install(app: Host) -> None:
         restore=baking.restore_navigation,
         in_checksum=baking.navigation_in_brief,
     )
+    internals(world).on_reload.append(baking.forget_bake)
     app.add_system(baking.bake_if_asked, "settle")
     app.add_system(move_agents, "motion")

@@ -1,8 +1,8 @@
-"""Upright capsules that rays and balls meet, though Rapier knows nothing of them. Agents are such."""
+"""Upright capsules that queries meet, though Rapier knows nothing of them. Agents are such."""
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,6 +50,26 @@ def touching(shapes: Array, centre: V3, radius: float) -> Array:
     offsets = np.subtract(centre, shapes[:, :3])
     offsets[:, 1] -= offsets[:, 1].clip(0, shapes[:, 4])
     return np.linalg.norm(offsets, axis=1) <= shapes[:, 3] + radius  # type: ignore[no-any-return]
+
+
+def along(shapes: Array, start: V3, way: V3, distance: float, radius: float) -> Array:
+    """Which of them a ball may touch on its way. It errs toward yes."""
+    half_heights = shapes[:, 4] / 2
+    offsets = shapes[:, :3] + np.outer(half_heights, vec.Y) - start
+    offsets -= np.outer((offsets @ way).clip(0, distance), way)
+    return np.linalg.norm(offsets, axis=1) <= shapes[:, 3] + half_heights + radius  # type: ignore[no-any-return]
+
+
+def as_colliders(entities: Array, shapes: Array) -> Any:
+    """A Rapier world of these capsules alone, for a question about any shape."""
+    import rapier3d as rp
+
+    space = rp.PhysicsWorld((0.0, 0.0, 0.0))
+    for entity, (x, y, z, radius, rise) in zip(entities.tolist(), shapes.tolist(), strict=True):
+        capsule = rp.SharedShape.capsule((x, y, z), (x, y + rise, z), radius)
+        space.add_collider(rp.Collider.new(capsule).user_data(entity))
+    space.update_query_pipeline()
+    return space
 
 
 @kernel

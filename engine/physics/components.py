@@ -88,11 +88,21 @@ class RigidBody(Spatial, ColumnComponent):
     # The same for the force.
     _force_off_centre: Vec3 = (0.0, 0.0, 0.0)
     _force_moment: Vec3 = (0.0, 0.0, 0.0)
+    _walk: Vec3 = (0.0, 0.0, 0.0)  # the part of its velocity that it was asked for in the last tick
 
-    __later__: ClassVar[tuple[str, ...]] = ("no_move", "no_turn", "_force_off_centre", "_force_moment")
+    __later__: ClassVar[tuple[str, ...]] = (
+        "no_move",
+        "no_turn",
+        "_force_off_centre",
+        "_force_moment",
+        "_walk",
+    )
     __scratch__: ClassVar[Layout] = {
         "known": (np.float64, (24,)),  # what Rapier last heard
         "sweep": (np.float64, (3,)),  # a kinematic one's velocity in this step
+        "spin": (np.float64, (3,)),  # and its angular velocity
+        "asked": (np.float64, (3,)),  # how far other features want it to walk in this tick
+        "ball": (np.float64, ()),  # its radius, if it is one solid sphere around its origin
         "reach": (np.float64, ()),  # from its origin to the farthest of its solid colliders
         "core": (np.float64, ()),  # half of the least thickness among those
     }

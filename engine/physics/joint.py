@@ -41,9 +41,15 @@ class Joint(Spatial, ColumnComponent):
     displacement: Vec3 = (0.0, 0.0, 0.0)
     # What it joined, then its pose on each of the two bodies, then the distance between those.
     _seat: Annotated[Any, numbers_kind(24)] = (0.0,) * 24
+    _centre: float = (
+        0.0  # the angle of a hinge from which Rapier counts, which sees only half a turn each way
+    )
 
-    __later__: ClassVar[tuple[str, ...]] = ("displacement",)
-    __scratch__: ClassVar[Layout] = {"known": (np.float64, (19,))}  # what Rapier last heard
+    __later__: ClassVar[tuple[str, ...]] = ("displacement", "_centre")
+    __scratch__: ClassVar[Layout] = {
+        "known": (np.float64, (19,)),  # what Rapier last heard
+        "carrier": (np.float64, (8,)),  # the entity that carries an end with no body, and its pose then
+    }
 
 
 @dataclass(frozen=True)

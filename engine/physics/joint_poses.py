@@ -28,7 +28,7 @@ def at_its_pivot(world: World, entity: int, transform: Transform) -> Transform:
     if ends is None:
         return transform
     rotation = _rotation_at(world, entity, ends[0])
-    has_turned = vec.length(_turn_between(quat.of(transform.world_rotation), rotation)) > _UNMOVED
+    has_turned = vec.length(quat.turn_between(quat.of(transform.world_rotation), rotation)) > _UNMOVED
     if not has_turned and math.dist(transform.world_position, ends[0].position) < _UNMOVED:
         return transform
     above = parent_map(transform)
@@ -51,11 +51,14 @@ def as_it_stands(world: World, entity: int, joint: Joint) -> Joint:
     if joint.kind == "slider":
         moved = vec.sub(far.position, near.position)
     else:
-        moved = _turn_between(near.rotation, far.rotation)
+        moved = quat.turn_between(near.rotation, far.rotation)
     moved = quat.rotate(quat.inverse(_rotation_at(world, entity, near)), moved)
     if joint.kind != "ball":
         axis = vec.direction(joint.axis)
-        moved = vec.mul(axis, vec.dot(moved, axis))
+        along = vec.dot(moved, axis)
+        if joint.kind == "hinge":  # the poses can't tell whole turns
+            along = joint._centre + math.remainder(along - joint._centre, math.tau)
+        moved = vec.mul(axis, along)
     if math.dist(moved, joint.displacement) > _UNMOVED:
         saved.displacement = np.round(moved, 5) + 0.0
     return saved
@@ -93,13 +96,3 @@ def _rotation_at(world: World, entity: int, end: _End) -> quat.Q4:
     if vec.length(normal) < 1e-9:  # they are in line, so any axis across them will do
         normal = quat.rotate(end.rotation, vec.Y)
     return quat.then(rotation, quat.about(vec.unit(normal), angle))
-
-
-def _turn_between(start: quat.Q4, end: quat.Q4) -> vec.V3:
-    """The shortest turn from one rotation to another, as its axis in world space times its angle."""
-    x, y, z, w = quat.then(quat.inverse(start), end)
-    sine = math.hypot(x, y, z)
-    if not sine:
-        return vec.ZERO
-    angle = 2 * math.atan2(sine, abs(w))
-    return vec.mul((x, y, z), math.copysign(angle / sine, w))

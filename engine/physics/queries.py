@@ -1,5 +1,6 @@
 """Asking what is along a ray or within a shape. Sensors count only in the overlaps."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import repeat
@@ -12,7 +13,7 @@ from engine.core.world import column_table, internals, members
 from engine.errors import EngineError, require
 from engine.maths import quat, vec
 from engine.maths.vec import V3, Array, Vector
-from engine.physics.capsules import capsules_in, strike, touching
+from engine.physics.capsules import along, as_colliders, capsules_in, strike, touching
 from engine.physics.components import LAYERS, Collider, RigidBody, layer_set
 from engine.physics.systems import simulation_of
 from engine.reflect.kinds import SCALE, Quat, Scale
@@ -196,8 +197,8 @@ def box_cast(
     layers: Sequence[int] | None = None,
     ignore: int | None = None,
 ) -> Hit | None:
-    """As `sphere_cast`, for a box. It misses Agents that have no Collider."""
-    return _cast(world, origin, direction, distance, _box(size), rotation, layers, ignore)
+    """As `sphere_cast`, for a box."""
+    return _cast_at_all(world, origin, direction, distance, _box(size), rotation, layers, ignore)
 
 
 def capsule_cast(
@@ -212,10 +213,10 @@ def capsule_cast(
     layers: Sequence[int] | None = None,
     ignore: int | None = None,
 ) -> Hit | None:
-    """As `sphere_cast`, for a capsule that stands `height` tall. It misses Agents with no Collider."""
+    """As `sphere_cast`, for a capsule that stands `height` tall."""
     require(0 < 2 * radius <= height, f"a capsule of radius {radius} can't be {height} tall")
     capsule = "capsule_y", height / 2 - radius, radius
-    return _cast(world, origin, direction, distance, capsule, rotation, layers, ignore)
+    return _cast_at_all(world, origin, direction, distance, capsule, rotation, layers, ignore)
 
 
 def overlap_sphere(
@@ -242,8 +243,15 @@ def overlap_box(
     layers: Sequence[int] | None = None,
     ignore: int | None = None,
 ) -> list[int]:
-    """As `overlap_sphere`, for a box. It misses Agents that have no Collider."""
-    return _overlap(world, center, _box(size), rotation, layers, ignore)
+    """As `overlap_sphere`, for a box."""
+    box = _box(size)
+    found = _overlap(world, center, box, rotation, layers, ignore)
+    entities, shapes = _capsules(world, layers, ignore)
+    near = touching(shapes, vec.of(center), _reach_of(box))
+    if near.any():
+        space = as_colliders(entities[near], shapes[near])
+        found += _overlapping(space, _posed(vec.of(center), box, rotation), _filter(world, None, None))
+    return sorted(found)
 
 
 def clear_distance(world: World, origin: V3, arm: V3, radius: float, target: int) -> float:
@@ -259,12 +267,24 @@ def clear_distance(world: World, origin: V3, arm: V3, radius: float, target: int
     return hit.distance if hit else length
 
 
+def collider_bounds(world: World, entities: Array) -> Array:
+    """For each entity's collider: the lowest point under its middle, its level radius, and its height."""
+    simulation = simulation_of(world)
+    found = np.zeros((len(entities), 5))
+    if simulation and _space(world):
+        from engine.physics.solver.triangles import upright_bounds
+
+        for row, entity in zip(found, entities.tolist(), strict=True):
+            row[:] = upright_bounds(simulation.mirror, entity)
+    return found
+
+
 def scenery_triangles(
     world: World, layers: Sequence[int] | None, unless: Sequence[type]
 ) -> tuple[Array, Array, Array]:
-    """Points, triangles, and whether each has an inside. What is on or under one of `unless` is left out."""
+    """Points, triangles, and what lies behind each. What is on or under one of `unless` is left out."""
     if not (simulation := simulation_of(world)):
-        return np.zeros((0, 3)), np.zeros((0, 3), int), np.zeros(0, bool)
+        return np.zeros((0, 3)), np.zeros((0, 3), int), np.zeros(0, np.uint8)
     from engine.physics.solver.triangles import triangles_of
 
     simulation.sync(world)
@@ -298,11 +318,47 @@ def _overlap(
     layers: Sequence[int] | None,
     ignore: int | None,
 ) -> list[int]:
-    place, found = vec.of(center, "center"), list[Any]()
-    if space := _space(world):
-        rules = _filter(world, layers, ignore)
-        space.query_pipeline.intersect_shape(*_posed(place, solid, rotation), found.append, rules)
+    place = vec.of(center, "center")
+    space = _space(world)
+    return (
+        _overlapping(space, _posed(place, solid, rotation), _filter(world, layers, ignore)) if space else []
+    )
+
+
+def _overlapping(space: Any, posed: tuple[Any, Any], rules: Any) -> list[int]:
+    found: list[Any] = []
+    space.query_pipeline.intersect_shape(*posed, found.append, rules)
     return sorted(space.colliders[handle].user_data for handle in found)
+
+
+def _reach_of(solid: Solid) -> float:
+    """The radius of a ball around a box or a capsule."""
+    return math.hypot(*solid[1:]) if solid[0] == "cuboid" else sum(solid[1:])
+
+
+def _cast_at_all(
+    world: World,
+    origin: Vector,
+    direction: Vector,
+    distance: float,
+    solid: Solid,
+    rotation: Quat,
+    layers: Sequence[int] | None,
+    ignore: int | None,
+) -> Hit | None:
+    """As `_cast`, and it meets the capsules of agents too."""
+    hit = _cast(world, origin, direction, distance, solid, rotation, layers, ignore)
+    start = vec.of(origin)
+    way = vec.direction(direction)
+    distance = min(distance, hit.distance if hit else FAR)
+    entities, shapes = _capsules(world, layers, ignore)
+    near = along(shapes, start, way, distance, _reach_of(solid))
+    if not near.any():
+        return hit
+    space = as_colliders(entities[near], shapes[near])
+    return (
+        _sweep(space, _posed(start, solid, rotation), way, distance, _filter(world, None, None), True) or hit
+    )
 
 
 def _cast(

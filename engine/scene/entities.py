@@ -9,14 +9,14 @@ from engine.plugin import describe
 from engine.reflect.shapes import Shape
 from engine.scene.amend import Amender, Table, key_in
 from engine.scene.derived import Derived
-from engine.scene.expand import ROOT, Spec
+from engine.scene.expand import ROOT, Spec, with_current_parts
 from engine.scene.plan import Plan, Planned
 from engine.scene.roster import Instance, Roster
 from engine.scene.toml import same
 from engine.transform.transform import Transform
 from engine.transform.world import World
 
-_LINKS = ("parent", "prefab", "overrides")
+_LINKS = ("parent", "prefab", "overrides", "formerly")
 
 
 class EntityTables:
@@ -52,6 +52,7 @@ class EntityTables:
         raw = raw or {"prefab": self._amender.encoder.value(Shape("path", Path), instance.prefab)}
         heading = key_in(raw, "overrides")
         was = raw[heading] if isinstance(raw.get(heading), dict) else {}
+        was = with_current_parts(roster.keys[root], was, self._loaded.expansion.renamed)
         overrides = {key: table for key, table in was.items() if key == ROOT or self._is_part(root, key)}
         for part, entity in instance.parts.items():
             table = was.get(part) if isinstance(was.get(part), dict) else None

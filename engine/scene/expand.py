@@ -2,6 +2,7 @@
 
 import difflib
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,6 +49,29 @@ def full_name(scope: str, name: str) -> str:
     return scope if name == ROOT else f"{scope}/{name}"
 
 
+def current_name(name: str, renamed: Mapping[str, str]) -> str:
+    """A part, or an instance that it is inside, may have been renamed."""
+    if not renamed:
+        return name
+    found = ""
+    for step in name.split("/"):
+        found = f"{found}/{step}" if found else step
+        found = renamed.get(found, found)
+    return found
+
+
+def with_current_parts(
+    instance: str, overrides: dict[str, Any], renamed: Mapping[str, str]
+) -> dict[str, Any]:
+    """An instance's overrides, under the names that its parts have now."""
+    result = {}
+    for part, table in overrides.items():
+        now = current_name(full_name(instance, part), renamed)
+        key = ROOT if now == instance else now.removeprefix(f"{instance}/")
+        result[part if key != part and key in overrides else key] = table
+    return result
+
+
 class Expansion:
     def __init__(self, components: dict[str, type], report: Report, files: Files) -> None:
         self.specs: dict[str, Spec] = {}
@@ -55,14 +79,19 @@ class Expansion:
         """The entities of prefabs that an override leaves out."""
         self.placed: dict[str, Path] = {}
         """The prefab of each entity that places one, apart from those inside prefabs."""
+        self.renamed: dict[str, str] = {}
+        """For each name that an entity had `formerly`, the one that it has now."""
         self._components, self._report, self.open = components, report, files.open
         self._sizes: dict[Path, tuple[int, int]] = {}
         self._prefabs: dict[tuple[Path, str], Path] = {}
 
     def resolved(self, given: Given) -> str:
         """A name means the prefab's own entity, or else the scene's."""
-        own = full_name(given.scope, given.raw)
-        return own if own in self.specs or own in self.removed else given.raw
+        own = self.current(full_name(given.scope, given.raw))
+        return own if own in self.specs or own in self.removed else self.current(given.raw)
+
+    def current(self, name: str) -> str:
+        return name if name in self.specs else current_name(name, self.renamed)
 
     def parent_of(self, spec: Spec) -> str | None:
         return spec.default_parent if spec.parent is None else spec.parent.raw and self.resolved(spec.parent)
@@ -98,11 +127,24 @@ class Expansion:
                 path = self._prefab_path(given.source, table[keys["prefab"]])
                 self._place(path, name, given)
                 self.placed |= {} if given.scope else {name: path}
-        self._apply(self.specs[name], given, skip=("prefab", "overrides"))
+        self._apply(self.specs[name], given, skip=("prefab", "overrides", "formerly"))
+        if "formerly" in keys and keys["formerly"] not in self._components:
+            with self._report.at(given.source, (*given.keys, keys["formerly"])):
+                self._note_former_names(name, given._replace(raw=table[keys["formerly"]]))
         if "overrides" in keys:
             where = (*given.keys, keys["overrides"])
             with self._report.at(given.source, where):
                 self._override(name, given._replace(raw=table[keys["overrides"]], keys=where))
+
+    def _note_former_names(self, name: str, given: Given) -> None:
+        """A name that another entity of the file has taken since means that one."""
+        names = [given.raw] if isinstance(given.raw, str) else given.raw
+        is_text = isinstance(names, list) and all(isinstance(each, str) for each in names)
+        require(is_text, f"expected a list of names in quotes, not {given.raw!r}")
+        _, siblings = given.source.section("entities")
+        for former in names:
+            if former != ROOT and former not in siblings:
+                self.renamed[full_name(given.scope, former)] = name
 
     def _add_file(self, source: Source, scope: str) -> None:
         key, entities = source.section("entities")
@@ -129,19 +171,18 @@ class Expansion:
         require(isinstance(given.raw, dict), "overrides is a table of the prefab's entities")
         for child, table in given.raw.items():
             with self._report.at(given.source, (*given.keys, child)):
-                if full_name(name, child) not in self.specs:
+                part = self.current(full_name(name, child))
+                if part not in self.specs:
                     own = [
                         each.removeprefix(f"{name}/") for each in self.specs if each.startswith(f"{name}/")
                     ]
                     raise EngineError(f"the prefab has no entity {child!r}{suggest(child, own)}")
-                if table is False and child != ROOT:
-                    del self.specs[full_name(name, child)]
-                    self.removed.add(full_name(name, child))
+                if table is False and part != name:
+                    del self.specs[part]
+                    self.removed.add(part)
                     continue
                 require(isinstance(table, dict), "expected a table of components, or false to leave it out")
-                self._apply(
-                    self.specs[full_name(name, child)], given._replace(raw=table, keys=(*given.keys, child))
-                )
+                self._apply(self.specs[part], given._replace(raw=table, keys=(*given.keys, child)))
 
     def _apply(self, spec: Spec, given: Given, skip: tuple[str, ...] = ()) -> None:
         table, source, keys, scope = given
@@ -156,7 +197,7 @@ class Expansion:
                     if not (isinstance(raw, str) or raw is False):
                         raise EngineError(f"expected an entity's name in quotes, not {raw!r}")
                     spec.parent = inner
-                elif word in skip:
+                elif word in skip and key not in classes:
                     continue
                 elif raw is False:
                     spec.layers.pop(self._component(key), None)

@@ -135,11 +135,12 @@ class Plan:
 
     def _find(self, name: str, scope: str) -> int:
         """A name means the prefab's own entity, or else the scene's, or else one in the world."""
-        for meant in (full_name(scope, name), name):
+        for meant in map(self.expansion.current, (full_name(scope, name), name)):
             if meant in self.entities:
                 return self.entities[meant].entity
             if meant in self.expansion.removed:
                 return GONE_ID
+        name = name if name in self._outside else self.expansion.current(name)
         if name in self._outside or name == GONE:
             return self._outside.get(name, GONE_ID)
         own = [each.removeprefix(f"{scope}/") for each in (*self.entities, *self._outside)]

@@ -54,6 +54,8 @@ def _reload(world: World, origin: Origin, baseline: Baseline) -> bool:
     renewed.resources = baseline.resources
     renewed.bindings = baseline.bindings
     renewed.covered = baseline.covered
+    for hook in inside.on_reload:
+        hook(world)
     return True
 
 

@@ -85,6 +85,7 @@ def scene_schema(registry: Registry) -> Schema:
     own = {name: or_false(record(cls)) for name, cls in sorted(registry.components().items())}
     overrides = _table({}, or_false(_ref("Entity")))
     links = {"parent": or_false(_ref("entity")), "prefab": _ref("file"), "overrides": overrides}
+    links["formerly"] = {"type": ["array", "string"], "items": {"type": "string"}}
     definitions["Entity"] = _table(links | own)
     top = _table(
         {

@@ -1,11 +1,14 @@
 """Splitting text into the pieces that are drawn whole, and putting those in the order in which they show.
 
-This is the core of Unicode's bidirectional algorithm, without its explicit marks and bracket pairs.
+Libraries apply Unicode's rules for clusters and for mixed directions.
 """
 
 import unicodedata
+from collections import defaultdict
 from functools import cache
-from itertools import groupby
+
+from bidi import get_base_level, get_display
+from unicode_segmentation_rs import graphemes
 
 _JOINED = {
     "ARABIC": "Arab",
@@ -29,7 +32,8 @@ _JOINED = {
     "MYANMAR": "Mymr",
     "KHMER": "Khmr",
 }
-_MIRRORED = dict(zip("()[]{}<>«»", ")(][}{><»«", strict=True))
+_LEFTWARD = frozenset(("R", "AL", "AN", "RLE", "RLO", "RLI"))
+"""The bidirectional classes that can change the order of a line that reads rightward."""
 _LONGEST = 48
 
 
@@ -40,53 +44,60 @@ def script_of(character: str) -> str:
     return _JOINED.get(name, "") if unicodedata.category(character)[0] in "LM" else ""
 
 
+def clusters_of(text: str) -> list[str]:
+    """What a reader takes for single characters, such as a letter with its marks."""
+    return graphemes(text, is_extended=True)
+
+
 def pieces_of(text: str) -> list[str]:
-    """Single characters with their marks, and whole words of the scripts that need shaping."""
+    """Clusters, and whole words of the scripts that need shaping."""
     if text.isascii():
         return [*text]
     pieces: list[str] = []
-    for character in text:
-        last = pieces[-1] if pieces else "\t"
-        is_mark = unicodedata.category(character)[0] == "M" or character in "\u200c\u200d"
-        joins = script_of(character) and script_of(character) == script_of(last[0]) and len(last) < _LONGEST
-        if joins or (is_mark and last != "\t"):
-            pieces[-1] += character
+    for cluster in clusters_of(text):
+        script = script_of(cluster[0])
+        if script and pieces and script == script_of(pieces[-1][0]) and len(pieces[-1]) < _LONGEST:
+            pieces[-1] += cluster
         else:
-            pieces.append(character)
+            pieces.append(cluster)
     return pieces
 
 
-def direction_of(piece: str) -> str:
-    """ "L", "R", "N" for a digit, or "" for what takes its neighbours'."""
-    return {"L": "L", "R": "R", "AL": "R", "EN": "N", "AN": "N"}.get(unicodedata.bidirectional(piece[0]), "")
+def is_written_leftward(piece: str) -> bool:
+    return unicodedata.bidirectional(piece[0]) in ("R", "AL")
 
 
-def reads_leftward(pieces: list[str]) -> bool:
-    return next((way for way in map(direction_of, pieces) if way in ("L", "R")), "L") == "R"
+def reads_leftward(paragraph: str) -> bool:
+    return bool(paragraph) and get_base_level(paragraph) == 1
 
 
-def in_shown_order(pieces: list[str], leftward: bool) -> list[str]:
-    ways, base = [*map(direction_of, pieces)], "R" if leftward else "L"
-    if not leftward and "R" not in ways:
+def in_shown_order(line: str, leftward: bool) -> list[str]:
+    """The pieces of a line from left to right, with brackets mirrored where they should be."""
+    pieces = pieces_of(line)
+    if not leftward and _LEFTWARD.isdisjoint(map(unicodedata.bidirectional, line)):
         return pieces
-    strong = base
-    for i, way in enumerate(ways):
-        strong = way if way in ("L", "R") else strong
-        after_digit = i and direction_of(pieces[i - 1]) == "N"
-        between = (
-            after_digit and pieces[i] in ".,:/+-" and pieces[i + 1 :] and direction_of(pieces[i + 1]) == "N"
-        )
-        if way == "N" or between or (after_digit and pieces[i] == "%"):
-            ways[i] = "L" if strong == "L" else "N"
-    runs = [(way, len([*run])) for way, run in groupby(ways)]
-    sides, levels = [base, *(way.replace("N", "R") for way, _ in runs), base], []
-    for i, (way, count) in enumerate(runs):
-        own = way or (sides[i] if sides[i] == sides[i + 2] else base)
-        levels += [{"L": 2 * leftward, "R": 1, "N": 2}[own]] * count
-    pairs = [
-        (level, _MIRRORED.get(p, p) if level == 1 else p) for level, p in zip(levels, pieces, strict=True)
-    ]
-    for least in (2, 1):
-        runs_of = groupby(pairs, lambda pair, least=least: pair[0] >= least)  # type: ignore[misc]
-        pairs = [pair for flips, run in runs_of for pair in [*run][:: -1 if flips else 1]]
-    return [piece for _, piece in pairs]
+    stand_ins = _stand_ins(pieces)
+    shown = get_display("".join(stand_ins.get(piece, piece[0]) for piece in pieces), base_dir="LR"[leftward])
+    originals = {character: piece for piece, character in stand_ins.items()}
+    return [originals.get(character, character) for character in shown]
+
+
+def _stand_ins(pieces: list[str]) -> dict[str, str]:
+    """The library orders characters, so each longer piece lends its place to a spare one of its class."""
+    used = {piece[0] for piece in pieces}
+    spares = {way: (each for each in pool if each not in used) for way, pool in _by_class().items()}
+    stand_ins = {}
+    for piece in dict.fromkeys(pieces):
+        if len(piece) > 1 and (spare := next(spares[unicodedata.bidirectional(piece[0])], None)):
+            stand_ins[piece] = spare
+    return stand_ins
+
+
+@cache
+def _by_class() -> dict[str, list[str]]:
+    """The characters of each bidirectional class that are never mirrored."""
+    pools = defaultdict(list)
+    for character in map(chr, (*range(0x3000), *range(0xF900, 0x11000))):
+        if not unicodedata.mirrored(character):
+            pools[unicodedata.bidirectional(character)].append(character)
+    return pools

@@ -17,7 +17,8 @@ from engine.core.files import read_bytes
 from engine.errors import EngineError
 from engine.maths.vec import Array
 from engine.text.atlas import Atlas
-from engine.text.scripts import direction_of, in_shown_order, pieces_of, reads_leftward, script_of
+from engine.text.scripts import in_shown_order, is_written_leftward, pieces_of, reads_leftward, script_of
+from engine.text.wrapping import wrapped
 
 _LOCK = threading.Lock()
 _KEPT_LAYOUTS = 4096
@@ -60,10 +61,10 @@ class Typeface:
         if lines is None:
             if len(self._layouts) > _KEPT_LAYOUTS:
                 self._layouts.clear()
+            # Half of a surrogate pair, as in a file name that isn't UTF-8, shows as a question mark.
+            text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
             with _LOCK:
-                lines = self._layouts[key] = self._lay_out(
-                    unicodedata.normalize("NFC", text), tab, wrap, align
-                )
+                lines = self._layouts[key] = self._lay_out(text, tab, wrap, align)
         return lines
 
     def _lay_out(self, text: str, tab: float, wrap: float, align: float | None) -> Lines:
@@ -101,35 +102,32 @@ class Typeface:
                     False,
                 )
                 continue
-            leftward = reads_leftward(pieces := pieces_of(paragraph))
-            for line in self._wrapped(pieces, wrap) if wrap else [pieces]:
-                cells = (in_shown_order(pieces_of(cell), leftward) for cell in "".join(line).split("\t"))
+            leftward = reads_leftward(paragraph)
+            for line in wrapped(paragraph, wrap, self._width) if wrap else [paragraph]:
+                cells = (in_shown_order(cell, leftward) for cell in line.split("\t"))
                 yield [[*map(self._glyph, cell)] for cell in cells], leftward
 
-    def _wrapped(self, pieces: list[str], wrap: float) -> Iterator[list[str]]:
-        """A line breaks after a space or a hyphen, beside a wide character, or else wherever it must."""
-        start = may_break = x = 0
-        for i, piece in enumerate(pieces):
-            if (
-                i
-                and (pieces[i - 1] in " -" or unicodedata.east_asian_width(piece[0]) == "W")
-                and piece not in " 。、」"
-            ):
-                may_break = i
-            x += self._glyph(piece).advance
-            if x > wrap and i > start and piece != " ":
-                end = may_break if may_break > start else i
-                yield [*"".join(pieces[start:end]).rstrip(" ")]
-                start, x = end, sum(self._glyph(each).advance for each in pieces[end : i + 1])
-        yield pieces[start:]
+    def _width(self, text: str) -> int:
+        """A shaped word is only measured, since parts of words would fill the atlas."""
+        total = 0
+        for piece in pieces_of(text):
+            if piece in self._glyphs or not script_of(piece[0]):
+                total += self._glyph(piece).advance
+            else:
+                total += self._font_for(piece).size(piece)[0]
+        return total
+
+    def _font_for(self, piece: str) -> pygame.font.Font:
+        self._font.set_script(script_of(piece[0]) or "Zyyy")
+        self._font.set_direction(pygame.DIRECTION_RTL if is_written_leftward(piece) else pygame.DIRECTION_LTR)
+        return self._font
 
     def _glyph(self, piece: str) -> Glyph:
         if piece not in self._glyphs:
-            font, script = self._font, script_of(piece[0])
-            shown = "?" if unicodedata.category(piece[0]) in ("Cc", "Cs") else piece
-            font.set_script(script or "Zyyy")
-            font.set_direction(pygame.DIRECTION_RTL if direction_of(piece) == "R" else pygame.DIRECTION_LTR)
-            if unicodedata.category(piece[0]) == "Cf" or not font.size(shown)[0]:
+            font = self._font_for(piece)
+            script = script_of(piece[0])
+            shown = "?" if unicodedata.category(piece[0]) == "Cc" else piece
+            if all(unicodedata.category(each) == "Cf" for each in piece) or not font.size(shown)[0]:
                 self._glyphs[piece] = Glyph(0, 0, 0, 0, 0, 0)
                 return self._glyphs[piece]
             alpha = pygame.surfarray.array_alpha(font.render(shown, True, "white")).T

@@ -3,14 +3,19 @@
 A screen's function runs once a frame, so input is matched against the layout of the frame before.
 """
 
-import math
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from engine.ui.following import controls_of, follow
 from engine.ui.layout import FIELDS, SCROLLBAR, Node, contains, place
 from engine.ui.line import Line
+from engine.ui.moves import WAYS, Moves
 from engine.visuals.canvas import Box
 
-WAYS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+SCROLLS = {"scroll up": -1, "scroll down": 1}
+_SCROLL_STEP = 60.0
+_ECHO_FRAMES = 10
+"""A change to a screen so soon after a control was used is put down to that."""
 WAIT_SECONDS, READOUT = 5.0, 66.0
 """How long a key is waited for, and the width of a slider's number."""
 _EDITS = {"backspace": ("erase", -1), "delete": ("erase", 1), "home": ("step", -9999), "end": ("step", 9999)}
@@ -21,6 +26,23 @@ class Event(NamedTuple):
     control: str
     point: tuple[float, ...] = (0.0, 0.0)
     amount: float = 0.0
+
+
+@dataclass
+class _Action:
+    verb: str
+    value: Any
+    node: Node | None
+    """Its control as the player saw it. None before the first layout, when `number` is a rank."""
+    number: int | None
+    is_retry: bool = False
+    is_taken: bool = False
+
+    def is_for(self, node: Node, rank: int) -> bool:
+        if self.node is None:
+            return rank == self.number
+        is_alike = node.kind == self.node.kind if self.is_retry else node.name == self.node.name
+        return is_alike and node.number == self.number
 
 
 class Focus:
@@ -36,8 +58,11 @@ class Focus:
         self.scale = 1.0
         """Pixels of the window for each unit."""
         self.scrolled: dict[int | None, float] = {}
-        self._actions: list[tuple[int | None, str | None, str, Any]] = []
-        self._reveal, self._count = True, 0
+        self._enabled: list[Node] = []
+        self._actions: list[_Action] = []
+        self._missed: list[_Action] = []
+        self._frames_since_use = _ECHO_FRAMES
+        self._reveal = True
 
     @property
     def node(self) -> Node | None:
@@ -49,20 +74,29 @@ class Focus:
 
     @property
     def is_typing(self) -> bool:
-        return self.node is not None and self.node.kind == "text_field"
+        return self.node is not None and self.node.enabled and self.node.kind == "text_field"
 
     @property
     def has_actions(self) -> bool:
         return bool(self._actions)
 
-    def actions_for(self, node: Node) -> list[tuple[str, Any]]:
-        return [
-            (v, x)
-            for number, kind, v, x in self._actions
-            if number == node.number and kind in (None, node.kind)
-        ]
+    def can_use(self, verb: str) -> bool:
+        if verb in ("up", "down", *SCROLLS) and Moves(self.roots or [], []).list_to_scroll(None):
+            return True
+        return bool(self._enabled) and verb not in SCROLLS
+
+    def actions_for(self, node: Node, rank: int) -> list[tuple[str, Any]]:
+        """`rank` is its place among the enabled controls."""
+        if not self._actions:
+            return []
+        own = [action for action in self._actions if action.is_for(node, rank)]
+        for action in own:
+            action.is_taken = True
+            self._frames_since_use = 0
+        return [(action.verb, action.value) for action in own]
 
     def forget_actions(self) -> None:
+        self._missed = [each for each in self._actions if each.node and not (each.is_taken or each.is_retry)]
         self._actions = []
 
     def covers(self, pixel: tuple[float, ...]) -> bool:
@@ -75,14 +109,14 @@ class Focus:
         if self.held:
             self._drag(self.held, point)
         elif not (self.waiting or (self.is_typing and not lets_go)):
-            over = next((node for node in self._under(point) if node in self.controls), None)
+            over = next((node for node in self._under(point) if node in self._enabled), None)
             if over or (lets_go and not self.is_typing):
                 self._go_to(over.number if over else None, reveal=False)
 
     def act(self, event: Event) -> bool:
         """Returns false if it must wait for the next frame."""
         verb, node = event.verb, self.node
-        if any(done in ("press", "bind") for _, _, done, _ in self._actions):
+        if any(action.verb in ("press", "bind") for action in self._actions):
             return False
         if self.roots is None:  # with no layout yet, the controls can only be counted
             if verb in ("down", "next") and self.number is not None:
@@ -97,23 +131,46 @@ class Focus:
                     self._do("bind", event.control)
         elif verb in ("click", "unclick", "wheel"):
             self._use_mouse(event, self._units(event.point))
-        elif node:
+        elif verb in SCROLLS:
+            self._scroll_by(Moves(self.roots, []).list_to_scroll(node), SCROLLS[verb])
+        elif node and node.enabled:
             self._use_keys(event, node)
+        else:
+            self._move(verb, node)
         return True
 
     def settle(self, roots: list[Node], scale: float) -> None:
-        """Take a new layout. The focus stays with its control if that has moved in the order."""
-        old, self.roots, self.scale = self.node, roots, scale
-        nodes = [node for root in roots for node in root.walk()]
-        self.controls = [node for node in nodes if node.number is not None and node.kind != "scroll"]
-        self.controls.sort(key=lambda node: node.number or 0)
-        if self.number is not None and self.controls:
-            alike = [n for n in self.controls if old and (n.kind, n.text) == (old.kind, old.text)]
-            is_moved = len(alike) == 1 and old and len(self.controls) != self._count
-            self.number = alike[0].number if is_moved else min(self.number, len(self.controls) - 1)
-        self._count = len(self.controls)
+        """Take a new layout. The focus stays with its control, even one that has moved or been disabled."""
+        old = self.node
+        before = self.roots
+        self.roots = roots
+        self.scale = scale
+        self.controls = controls_of(roots)
+        self._enabled = [node for node in self.controls if node.enabled]
+        self._frames_since_use += 1
+        if old and before and self.controls:
+            was_used = self._frames_since_use <= _ECHO_FRAMES
+            self.number = follow(old, before, roots, was_used=was_used).number
+            if self.held and self.held.kind != "scroll":
+                # A click counts only if it ends on the control where it began.
+                self.held.number = self.number
+        elif self.number is not None and self.controls:
+            choices = self._enabled or self.controls
+            self.number = choices[min(self.number, len(choices) - 1)].number
+        self._retry_actions(before)
         self.scroll(roots, self.node if self._reveal else None)
         self._reveal = False
+
+    def _retry_actions(self, before: list[Node] | None) -> None:
+        """An action whose control changed just then gets one more frame, unless that control has gone."""
+        missed = self._missed
+        self._missed = []
+        for action in missed if before and self.roots and self.controls else ():
+            assert before and self.roots and action.node
+            heir = follow(action.node, before, self.roots, was_used=False)
+            is_in_place = heir.number == action.node.number and len(controls_of(before)) == len(self.controls)
+            if heir.name == action.node.name or (is_in_place and heir.kind == action.node.kind):
+                self._actions.append(_Action(action.verb, action.value, heir, heir.number, is_retry=True))
 
     def scroll(self, roots: list[Node], shown: Node | None = None) -> None:
         """Move each list's children to where it is scrolled, and so far that `shown` is in view."""
@@ -136,19 +193,36 @@ class Focus:
             self._do("turn", -WAYS[verb][1])
         elif verb in ("left", "right") and node.kind in FIELDS:
             self._do("step", WAYS[verb][0])
-        elif verb in WAYS:
-            self._go_to(self._neighbour(node, *WAYS[verb]).number)
-        elif verb in ("next", "previous") or (verb == "press" and node.kind == "text_field"):
-            self._go_to(((node.number or 0) + (-1 if verb == "previous" else 1)) % len(self.controls))
+        elif verb == "press" and node.kind == "text_field":
+            self._move("next", node)
         elif verb == "press":
             self._press(node, 0)
+        else:
+            self._move(verb, node)
+
+    def _move(self, verb: str, node: Node | None) -> None:
+        moves = Moves(self.roots or [], self._enabled)
+        if node and verb in ("next", "previous"):
+            self._go_to(moves.in_order(node, 1 if verb == "next" else -1).number)
+        elif verb in WAYS:
+            dx, dy = WAYS[verb]
+            target = node and moves.target(node, dx, dy)
+            if dy and (unread := moves.unread_list(node, target, dy)):
+                self._scroll_by(unread, dy)
+            elif target:
+                self._go_to(target.number)
+
+    def _scroll_by(self, own: Node | None, steps: float) -> None:
+        if own:
+            step = min(_SCROLL_STEP, own.h / 2)
+            self.scrolled[own.number] = self.scrolled.get(own.number, 0.0) + step * steps
 
     def _use_mouse(self, event: Event, point: tuple[float, ...]) -> None:
         under = self._under(point)
         lists = [node for node in under if node.kind == "scroll" and node.inner > node.h]
-        over = next((node for node in under if node in self.controls), None)
+        over = next((node for node in under if node in self._enabled), None)
         if event.verb == "wheel" and lists:
-            self.scrolled[lists[-1].number] = self.scrolled.get(lists[-1].number, 0) - 60 * event.amount
+            self._scroll_by(lists[-1], -event.amount)
         elif event.verb == "click":
             on_bar = lists and point[0] > lists[-1].x + lists[-1].w - SCROLLBAR
             on_text = over and over.kind == "slider" and point[0] < over.track[0] - 12
@@ -179,44 +253,11 @@ class Focus:
             self._do("press", way)
 
     def _do(self, verb: str, value: Any) -> None:
-        self._actions.append((self.number, self.node.kind if self.node else None, verb, value))
+        self._actions.append(_Action(verb, value, self.node, self.number))
 
     def _go_to(self, number: int | None, reveal: bool = True) -> None:
         if number != self.number:
             self.number, self.line, self._reveal = number, Line(), reveal
-
-    def _neighbour(self, node: Node, dx: int, dy: int) -> Node:
-        """The nearest control that way, or else the farthest the other way. A list counts as unrolled."""
-
-        def middle(each: Node) -> tuple[float, float]:
-            return each.x + each.w / 2, each.y + each.h / 2
-
-        lists = [n for root in self.roots or () for n in root.walk() if n.kind == "scroll"]
-        home = next((own for own in lists if node in own.walk()), None)
-        hidden = {
-            n for own in lists if own is not home for n in own.walk() if not contains(own.box, middle(n))
-        }
-        ahead, behind, (x, y) = [], [], middle(node)
-        for other in [each for each in self.controls if each is not node]:
-            u, v = middle(other)
-            along = (u - x) * dx + (v - y) * dy
-            aside = (
-                max(0, abs(u - x) - (other.w + node.w) / 2)
-                if dy
-                else max(0, abs(v - y) - (other.h + node.h) / 2)
-            )
-            cost = along + 4 * aside + 0.01 * abs(u - x if dy else v - y)
-            leaves = home is not None and other not in home.walk()
-            if home and leaves and dy:  # what lies beyond a list comes after all of it
-                along = (v - home.y - home.h / 2) * dy
-                cost = math.copysign(1e6, along) + along + 4 * aside
-            if dx and aside:
-                continue
-            if along > (1 if leaves else min(node.w, other.w) / 2 if dx else min(node.h, other.h) / 2):
-                ahead += [(round(cost, 3), other.number or 0)] * (other not in hidden)
-            elif along < -1 and not (dx and other in hidden):
-                behind.append((round(cost, 3), other.number or 0))
-        return self.controls[min(ahead or behind)[1]] if ahead or behind else node
 
     def _units(self, pixel: tuple[float, ...]) -> tuple[float, float]:
         return pixel[0] / self.scale, pixel[1] / self.scale

@@ -30,7 +30,12 @@ class Node:
     shown: str = ""
     """Its value as text."""
     number: int | None = None
-    """Its place among the controls that can have the focus, or for a scrolling list, among those."""
+    """Its place among the controls, or for a scrolling list, among those."""
+    enabled: bool = True
+    name: tuple[str, str, str] = ("", "", "")
+    """A control's kind, its text, and that of the first label before it in its row."""
+    span: range = range(0)
+    """The numbers of the controls in a scrolling list."""
     children: list["Node"] = field(default_factory=list)
     columns: int = 1
     gap: float = 10.0
@@ -120,7 +125,7 @@ class Ruler:
         )
 
     def _measure_children(self, node: Node, room: float) -> tuple[float, float]:
-        rows, bar = _rows(node), SCROLLBAR * (node.kind == "scroll")
+        rows, bar = rows_of(node), SCROLLBAR * (node.kind == "scroll")
         for child in node.children:
             self._measure(child, (room - bar) / node.columns, node.kind)
         if node.kind == "grid":
@@ -131,7 +136,7 @@ class Ruler:
         return width + bar * (node.inner > (node.height or 0)) + 2 * node.pad, node.inner + 2 * node.pad
 
 
-def _rows(node: Node) -> list[list[Node]]:
+def rows_of(node: Node) -> list[list[Node]]:
     count = max(len(node.children), 1) if node.kind == "row" else node.columns
     return [node.children[start : start + count] for start in range(0, len(node.children), count)]
 
@@ -141,7 +146,7 @@ def place(node: Node, x: float, y: float, width: float) -> None:
     node.x, node.y, node.w = x, y, width
     width -= 2 * node.pad + SCROLLBAR * (node.kind == "scroll" and node.inner > node.h)
     y += node.pad
-    for row in _rows(node):
+    for row in rows_of(node):
         cell = (width + node.gap) / node.columns - node.gap
         spare, elastic = (
             width + node.gap - sum(child.w + node.gap for child in row),

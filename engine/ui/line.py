@@ -1,9 +1,15 @@
 """Editing a line of text."""
 
 import string
+import unicodedata
 from typing import Any
 
 _LETTERS = " " + string.ascii_uppercase + string.ascii_lowercase + string.digits + "-_.'!?"
+
+
+def typeable(text: str) -> str:
+    """Without control characters and line breaks. Other spaces, and the joiners that Persian needs, stay."""
+    return "".join(each for each in text if unicodedata.category(each) not in ("Cc", "Cs", "Zl", "Zp"))
 
 
 class Line:
@@ -21,7 +27,7 @@ class Line:
         at = max(len(text) - self.after, 0)
         before, after = text[:at], text[at:]
         if verb == "type":
-            before += "".join(filter(str.isprintable, given))[: max(limit - len(text), 0)]
+            before += typeable(given)[: max(limit - len(text), 0)]
         elif verb == "erase":
             before, after = (before[:-1], after) if given < 0 else (before, after[1:])
         elif verb == "step" and self.spelling:

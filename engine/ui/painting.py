@@ -72,9 +72,12 @@ class Painter:
         self._write(node.text, node.box, self._theme.text, node.size)
 
     def _paint_button(self, node: Node, text: str | None = None) -> None:
-        theme, focused = self._theme, self._has_focus(node)
+        theme = self._theme
+        focused = self._has_focus(node) and node.enabled
         fill = _mixed(theme.accent, (0, 0, 0), 0.2 * bool(self._focus.held)) if focused else theme.widget
         self._widget(node, fill)
+        if self._has_focus(node) and not node.enabled:
+            self._shape(node.box, self._ink(node, theme.accent), theme.radius, 2)
         x, y, w, h = node.box
         if node.picture:
             width, height = node.value
@@ -147,7 +150,7 @@ class Painter:
         return node.number is not None and node.number == self._focus.number
 
     def _ink(self, node: Node, color: Rgba) -> Rgba:
-        return color if node.number is not None else _faded(color, 0.4)
+        return color if node.enabled else _faded(color, 0.4)
 
     def _surface(self, box: Box, picture: Any, color: Rgba, radius: float) -> None:
         if picture:

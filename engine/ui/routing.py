@@ -8,13 +8,17 @@ from typing import Any
 from engine.input.controls import PAD_ANALOG
 from engine.input.devices import Devices
 from engine.input.frame import THRESHOLD
-from engine.ui.focus import WAYS, Event, Focus
+from engine.ui.focus import SCROLLS, Event, Focus
+from engine.ui.line import typeable
+from engine.ui.moves import WAYS
 
 _VERBS = {prefix + way: way for way in WAYS for prefix in ("", "pad ")} | {"tab": "next"}
 _VERBS |= dict.fromkeys(("return", "enter", "pad a"), "press") | dict.fromkeys(("escape", "pad b"), "back")
 _WHILE_PAUSED = {f"pad left stick {way}": way for way in WAYS} | {"space": "press"}
+_WHILE_PAUSED |= {"pad right stick up": "scroll up", "pad right stick down": "scroll down"}
+_WHILE_PAUSED |= {"page up": "scroll up", "page down": "scroll down"}
 _EDITING = ("backspace", "delete", "home", "end")
-_REPEATED = (*WAYS, "backspace", "delete")
+_REPEATED = (*WAYS, *SCROLLS, "backspace", "delete")
 _FIRST_REPEAT, _REPEAT = 0.4, 0.08
 
 
@@ -84,7 +88,7 @@ class Router:
         """Show what an input method has so far."""
         for shown in self._targets():
             if shown.focus.is_typing:
-                shown.focus.line.composing = "".join(filter(str.isprintable, text))
+                shown.focus.line.composing = typeable(text)
 
     def repeat(self, seconds: float) -> None:
         if self._repeating and (targets := self._targets()):
@@ -132,7 +136,7 @@ class Router:
         verb = _VERBS.get(control) or (_WHILE_PAUSED.get(control, "") if page.pauses else "")
         if verb == "back" or control in page.keys:
             return "back" if page.closable or focus.line.spelling else ""
-        if focus.roots is not None and not focus.controls:
+        if focus.roots is not None and not focus.can_use(verb):
             return ""
         return "previous" if verb == "next" and self._shifted() else verb
 

@@ -25,7 +25,7 @@ class Ui:
 
     def __init__(self, focus: Focus, root: Node) -> None:
         self._focus, self._roots, self._open = focus, [root], [root]
-        self._controls = self._scrolls = 0
+        self._controls = self._enabled = self._scrolls = 0
 
     def label(
         self,
@@ -200,11 +200,15 @@ class Ui:
         self._open[-1].children.append(node)
 
     def _control(self, node: Node, enabled: bool) -> list[tuple[str, Any]]:
+        node.enabled = bool(enabled)
+        node.number = self._controls
+        node.name = (node.kind, node.text, _label_before(self._open[-1]))
         self._add(node)
+        self._controls += 1
         if not enabled:
             return []
-        node.number, self._controls = self._controls, self._controls + 1
-        return self._focus.actions_for(node)
+        self._enabled += 1
+        return self._focus.actions_for(node, self._enabled - 1)
 
     @contextmanager
     def _inside(self, node: Node, anchor: str | None, offset: Any) -> Iterator[None]:
@@ -212,10 +216,21 @@ class Ui:
         node.anchor, node.offset = anchor, VEC2.check(offset)
         self._roots.append(node) if anchor else self._add(node)
         self._open.append(node)
+        first = self._controls
         try:
             yield
         finally:
+            node.span = range(first, self._controls)
             self._open.pop()
+
+
+def _label_before(container: Node) -> str:
+    """The text of the first label in the row that the next widget joins."""
+    if container.kind == "row":
+        row = container.children
+    else:
+        row = container.children[len(container.children) // container.columns * container.columns :]
+    return next((each.text for each in row if each.kind == "label" and each.text), "")
 
 
 def roots_of(ui: Ui) -> list[Node]:

@@ -19,6 +19,7 @@ from engine import (
     Environment,
     Fog,
     Follow,
+    LookAt,
     Material,
     Mesh,
     Orbit,
@@ -29,7 +30,7 @@ from engine import (
     maths,
     world_bounds,
 )
-from engine.editor import copies
+from engine.editor import copies, prefabs
 from engine.editor.document import Document
 from engine.editor.edits import Edits
 from engine.editor.eye import Eye
@@ -284,13 +285,13 @@ def test_a_prefab_is_made_of_the_selection_and_nothing_moves(chosen, cart):
     edits = opened()
     before = matrix(edits.world, "flag")
     edits.select(chosen)
-    copies.make_prefab(edits, "parts/kit")
+    prefabs.make_prefab(edits, "parts/kit")
     world = loaded(edits)
     close(matrix(world, f"{cart.split('/')[0]}/flag"), before, 1e-9)
     assert world.get(world.find("the camera"), Follow).target == world.find(cart)
     assert "flag" in tomllib.loads(Path("parts/kit.toml").read_text())["entities"]
     with pytest.raises(EngineError, match="already"):
-        copies.make_prefab(edits, "lamp")
+        prefabs.make_prefab(edits, "lamp")
 
 
 def test_parts_of_an_instance_get_overrides_which_can_be_reverted():
@@ -299,7 +300,7 @@ def test_parts_of_an_instance_get_overrides_which_can_be_reverted():
     edits.set_fields(PointLight, {"intensity": PointLight().intensity})
     edits.select(["lamp/shade"])
     edits.delete()
-    listed = dict(copies.overrides_of(edits.document.now.entities["lamp"]))
+    listed = dict(prefabs.overrides_of(edits.document.now.entities["lamp"]))
     assert [*listed.values()] == ["red", 10, False]
     assert len(loaded(edits)) == 6
     edits.revert("lamp", *listed)
@@ -393,7 +394,7 @@ def random_step(edits, dice):
         lambda: edits.delete() if len(keys) > 6 else None,
         lambda: copies.duplicate(edits) if len(keys) < 30 else None,
         lambda: copies.paste(edits, copies.copied(edits)) if len(keys) < 30 else None,
-        lambda: copies.make_prefab(edits, f"made{dice.random()}"),
+        lambda: prefabs.make_prefab(edits, f"made{dice.random()}"),
         lambda: edits.add_component(Follow, {"target": edits.stage.ids[key]}),
         lambda: edits.remove_component(dice.choice([Mesh, Follow, PointLight])),
         lambda: edits.set_fields(
@@ -442,3 +443,87 @@ def test_random_edits_show_what_they_save_and_undo_to_the_same_bytes(seed):
     for _ in range(steps):
         edits.redo()
     assert saved(edits) == last
+
+
+def test_a_prefab_of_several_children_stays_under_their_parent():
+    edits = opened(SCENE + '[entities.pole]\nparent = "cart"\nTransform.position = [1, 0, 0]\nMesh = {}\n')
+    before = {name: matrix(edits.world, name) for name in ("flag", "pole")}
+    edits.select(before)
+    prefabs.make_prefab(edits, "mast")
+    world = loaded(edits)
+    assert world.parent_of(world.find("mast")) == world.find("cart")
+    for name, was in before.items():
+        assert matrix(world, f"mast/{name}") == pytest.approx(was, abs=1e-3)
+
+
+def test_a_prefab_of_entities_with_different_parents_leaves_each_on_its_own():
+    edits = opened()
+    before = matrix(edits.world, "flag")
+    edits.select(["flag", "floor"])
+    prefabs.make_prefab(edits, "set")
+    world = loaded(edits)
+    assert world.parent_of(world.find("set/flag")) == world.find("cart")
+    assert matrix(world, "set/flag") == pytest.approx(before)
+
+
+def test_pasting_what_was_cut_mends_the_references_to_it():
+    edits = opened()
+    edits.select(["cart"])
+    text = copies.cut(edits)
+    edits.rename("the camera", "eye")
+    copies.paste(edits, text)
+    copies.paste(edits, text)
+    world = loaded(edits)
+    cart = world.find("cart")
+    assert world.get(world.find("eye"), Follow).target == cart
+    assert world.get(world.find("lamp/bulb"), LookAt).target == cart
+    assert world.resource(Goal).entity == cart
+
+
+def test_a_child_that_is_pasted_without_its_parent_keeps_its_place():
+    edits = opened()
+    before = matrix(edits.world, "flag")
+    edits.select(["flag"])
+    text = copies.copied(edits)
+    other = Edits(Document(Path("other.toml").absolute()), new_app().world)
+    copies.paste(other, text)
+    assert matrix(other.world, "flag") == pytest.approx(before, abs=1e-4)
+
+
+def with_its_bulb_renamed(scene=SCENE):
+    opened(scene).document.close()
+    lamp = Edits(Document(Path("lamp.toml").absolute()), new_app().world)
+    for old, new in ("bulb", "glass"), ("glass", "globe"):
+        lamp.rename(old, new)
+    assert lamp.document.save()
+    return Edits(Document(Path("yard.toml").absolute()), new_app().world)
+
+
+def test_a_level_still_reaches_a_part_that_was_renamed_in_its_prefab():
+    edits = with_its_bulb_renamed(
+        SCENE + '[entities.moth]\nparent = "lamp/bulb"\nOrbit.center = "lamp/bulb"\n'
+    )
+    assert not edits.stage.problems
+    edits.rename("lamp", "post")
+    world = loaded(edits)
+    globe = world.find("post/globe")
+    assert world.get(globe, PointLight).color[:3].tolist() == [1, 0, 0]
+    assert world.parent_of(world.find("moth")) == world.get(world.find("moth"), Orbit).center == globe
+
+
+def test_an_edit_of_a_renamed_part_joins_its_old_override():
+    edits = with_its_bulb_renamed()
+    edits.select(["lamp/globe"])
+    edits.set_fields(PointLight, {"intensity": 9.0})
+    overrides = tomllib.loads(saved(edits))["entities"]["lamp"]["overrides"]
+    assert overrides == {"globe": {"PointLight": {"color": "red", "intensity": 9}}}
+
+
+def test_saving_a_level_keeps_its_override_of_a_renamed_part():
+    with_its_bulb_renamed()
+    app = new_app()
+    app.load_scene("yard.toml")
+    app.save_scene("yard.toml")
+    later = new_app()
+    later.load_scene("yard.toml")
+    assert later.world.get(later.world.find("lamp/globe"), PointLight).color[:3].tolist() == [1, 0, 0]

@@ -10,6 +10,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import numpy as np
+import pytest
 from PIL import ImageGrab
 
 from engine import App, Camera, Material, Transform
@@ -207,3 +208,8 @@ class WindowDriver:
         if self.process:
             self.process.kill()
             self.process.wait()
+
+
+def cases(names, **values):
+    """Parametrize a test, with each keyword as a case's id. A "control" lacks whatever triggers the fault."""
+    return pytest.mark.parametrize(names, list(values.values()), ids=list(values))

@@ -21,7 +21,7 @@ from engine import (
     Transform,
     camera_view,
 )
-from support import UNLIT, at, close, pixel_of, srgb, stage
+from support import UNLIT, at, cases, close, pixel_of, srgb, stage, write
 
 
 def test_a_picture_is_rows_of_bytes_from_the_top_with_exact_colours():
@@ -207,3 +207,14 @@ def test_a_crowd_of_cubes_looks_like_one(position):
         )
         pictures.append(app.screenshot().astype(int))
     assert (np.abs(pictures[0] - pictures[1]) > 1).mean() < 0.001
+
+
+@cases("lift", control=1, from_out_of_view=9)
+def test_a_mesh_shows_where_its_vertex_shader_puts_it(lift):
+    shader = write("up.glsl", f"vec3 displace(vec3 p, vec3 n, vec2 uv) {{ return p + vec3(0, {lift}, 0); }}")
+    with App(size=(64, 64), background="black", quality="low") as app:
+        app.world.spawn(Transform((0, 0, 5)), Camera())
+        app.world.spawn(
+            Transform((0, -lift, 0)), Mesh("cube", material=Material(unlit=True, vertex_shader=shader))
+        )
+        assert app.screenshot()[32, 32].tolist() == [255, 255, 255]

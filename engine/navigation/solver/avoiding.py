@@ -30,6 +30,15 @@ _PRESS = 0.6
 """The share of its speed with which one presses on toward a huddle, which keeps that round."""
 _STICKS = 4e-4
 """A smaller shove doesn't move one who stands, so that a huddle comes to rest."""
+_CORE = 0.56
+"""Two never come nearer than this share of their two radii."""
+_GRAZE = 1e-4
+_STAND_OFF = 1.5
+_RETREAT = 0.7
+"""After so many seconds of a stand-off, one backs out at this share of its speed."""
+_LAST_RESORT = 20.0
+"""Two who have been stuck face to face for so many seconds, as in a dead end, pass through each other."""
+_MOST_IN_A_ROW = 96
 
 
 @inline
@@ -85,6 +94,58 @@ def _heed(me: Any, other: Any, dx: float, dz: float) -> tuple[float, float, floa
     return turn, limit, share * max(room - gap, 0.0) / gap, settles
 
 
+@inline
+def _core(me: Any, other: Any) -> float:
+    """How near two may come, however hard they are pressed."""
+    stuck = min(me.stalled, other.stalled) if me.way_x * other.way_x + me.way_z * other.way_z < 0 else 0.0
+    return _CORE * (me.radius + other.radius) * (stuck < _LAST_RESORT)  # type: ignore[no-any-return]
+
+
+@inline
+def _must_give_way(me: Any, other: Any, dx: float, dz: float) -> bool:
+    """Of two who are stuck face to face, the one who heads more to the west backs out, as do those behind."""
+    if me.stalled < _STAND_OFF or other.walker < 0 or dx * me.way_x + dz * me.way_z <= 0:
+        return False
+    own_rank = 0.8 * me.way_x + 0.6 * me.way_z
+    their_rank = 0.8 * other.way_x + 0.6 * other.way_z
+    if me.way_x * other.way_x + me.way_z * other.way_z < -0.5:
+        return own_rank < their_rank  # type: ignore[no-any-return]
+    is_backing = other.vx * other.way_x + other.vz * other.way_z < 0
+    return is_backing and other.stalled > _STAND_OFF and own_rank < 0  # type: ignore[no-any-return]
+
+
+@inline
+def _room_toward(me: Any, other: Any) -> tuple[float, float, float]:
+    """The way to another, and how far one may go that way: half of what lies between their cores."""
+    dx = other.x - me.x
+    dz = other.z - me.z
+    gap = math.sqrt(dx * dx + dz * dz) + 1e-9
+    return dx / gap, dz / gap, max(gap - _core(me, other), 0.0) / 2
+
+
+@inline
+def _slid_along_cores(
+    bodies: Any, b: int, nearby: Any, count: int, dx: float, dz: float
+) -> tuple[float, float]:
+    for k in range(count):
+        way_x, way_z, room = _room_toward(bodies[b], bodies[nearby[k]])
+        excess = max(dx * way_x + dz * way_z - room, 0.0)
+        dx -= way_x * excess
+        dz -= way_z * excess
+    return dx, dz
+
+
+@inline
+def _share_outside_cores(bodies: Any, b: int, nearby: Any, count: int, dx: float, dz: float) -> float:
+    share = 1.0
+    for k in range(count):
+        way_x, way_z, room = _room_toward(bodies[b], bodies[nearby[k]])
+        closing = dx * way_x + dz * way_z
+        if closing > room + _GRAZE:
+            share = min(share, room / closing)
+    return share
+
+
 @kernel
 def move(
     first: int,
@@ -106,14 +167,20 @@ def move(
         walker, home = walkers[me.walker], bucket(me.x, me.z, 1 / width, mask)
         s, place, sight = walker.slot, triple(walker.place), SIGHT if me.speed else 0.0
         turn, speed, px, pz, touches, crush, settles = 0.0, me.speed + 0.0, 0.0, 0.0, 0, 0.0, False
+        reach = 4 * max(own.speed[s], 2.0) * dt
+        nearby = walker.nearby
+        close = 0
+        gives_way = False
         for row in range(-1, 2):
             low = (home + row * stride_of(mask) - 1) & mask
             for start, stop in (
                 (starts[low], starts[min(low + 3, mask + 1)]),
                 (starts[0], starts[max(low + 2 - mask, 0)]),
             ):
-                for k in range(unsigned(start), unsigned(stop)):
-                    other = bodies[k]
+                # Of a heap, as when many are spawned on one point, it heeds only a sample.
+                stride = 1 + (stop - start) // _MOST_IN_A_ROW
+                for k in range(start + b % stride, stop, stride):
+                    other = bodies[unsigned(k)]
                     dx, dz, near = other.x - me.x, other.z - me.z, me.radius + other.radius + sight
                     if (
                         dx * dx + dz * dz < near * near
@@ -127,6 +194,11 @@ def move(
                         turn, speed, settles = turn + dodge, min(speed, limit), settles | is_home
                         px, pz, touches = px - dx * shove, pz - dz * shove, touches + (shove > 0)
                         crush += shove
+                        core = _core(me, other) + reach
+                        if dx * dx + dz * dz < core * core and close < len(nearby):
+                            nearby[close] = k
+                            close += 1
+                            gives_way |= _must_give_way(me, other, dx, dz)
         if settles and not own.waiting[s]:
             own.stage[s], own.arrived[s], own.best[s], speed, turn = (
                 THERE,
@@ -140,12 +212,20 @@ def move(
         px, pz = px * ease, pz * ease
         effort = me.speed * min(max(1.3 - crush / _CRUSH, 0.01), 1.0)
         turn, speed = min(max(turn, -1.0), 1.0) * effort, min(speed, effort)
+        if gives_way:
+            speed = -_RETREAT * me.speed
         vx, vz = _capped(me.way_x * speed - me.way_z * turn, me.way_z * speed + me.way_x * turn, me.speed)
         was = vec.load(own.velocity, s)
         ax, az = _capped(vx - was[0], vz - was[2], own.acceleration[s] * dt)
         vx, vz = was[0] + ax, was[2] + az
         dx, dz = _capped(vx * dt + px, vz * dt + pz, max(own.speed[s], 2.0) * dt * (1.0 if sight else 2.0))
-        patch, x, z = slide(ground, walker.patch + 0, place, dx, dz)
+        allowed_x, allowed_z = _slid_along_cores(bodies, b, nearby, close, dx, dz)
+        patch, x, z = slide(ground, walker.patch + 0, place, allowed_x, allowed_z)
+        share = _share_outside_cores(bodies, b, nearby, close, x - place[0], z - place[2])
+        if share < 1:
+            patch, x, z = slide(
+                ground, walker.patch + 0, place, (x - place[0]) * share, (z - place[2]) * share
+            )
         most = (2 * flat_distance(place, (x, 0.0, z)) + dt) * max(ground.grid.slope, 0.6)  # which eases steps
         y = height_at(ground, patch, x, z)
         y -= math.copysign(min(max(abs(y - place[1]) - most, 0.0), ground.grid.height / 6), y - place[1])

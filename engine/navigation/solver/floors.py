@@ -15,10 +15,10 @@ from engine.maths.jit import inline
 from engine.maths.vec import V3, Array
 from engine.navigation.solver.ground import Grid, kernel, record, triple
 
-SHEET, SOLID, BARRIER = range(3)
-"""Of a triangle: it has two sides; it has an inside; it has an inside and no floor."""
+SHEET, SOLID, EARTH, BARRIER = range(4)
+"""Of a triangle: it has two sides; it has an inside; it is a Terrain's; it has an inside and no floor."""
 TRIANGLE = record(a=("f8", 3), b=("f8", 3), c=("f8", 3), kind="i8")
-CROSSING = record(y="f8", next="i4", enters="i1", gentle="?", bears="?")
+CROSSING = record(y="f8", next="i4", enters="i1", gentle="?", bears="?", buries="?")
 FLOOR = record(y="f8", beside=("i4", 4), cost="f4", is_open="?")
 """`beside` has the floors that it leads to, toward +X, -X, +Z and -Z, or -1."""
 Triangles: TypeAlias = Annotated[NDArray[Any], (TRIANGLE, 1)]
@@ -81,7 +81,10 @@ def cross_columns(triangles: Triangles, window: Window, grid: Grid, room: Column
         (i0, i1), (j0, j1) = _cells(window, triangle, 0, 0.0), _cells(window, triangle, 2, 0.0)
         if count + max(i1 - i0, 0) * max(j1 - j0, 0) > len(crossings):
             return False
-        enters, per = 0 if triangle.kind == SHEET else 1 if normal[1] > 0 else -1, 1 / normal[1]
+        per = 1 / normal[1]
+        enters = 0
+        if triangle.kind == SOLID or triangle.kind == BARRIER:
+            enters = 1 if normal[1] > 0 else -1
         gentle, bears = _is_gentle(normal, grid) and enters >= 0, triangle.kind != BARRIER and enters >= 0
         for j in range(j0, j1):
             z = window.z + (j + _OFF_Z) * window.cell - a[2]
@@ -99,6 +102,7 @@ def cross_columns(triangles: Triangles, window: Window, grid: Grid, room: Column
                         above, below = below, crossings[below].next
                     new = crossings[count]
                     new.y, new.next, new.enters, new.gentle, new.bears = y, below, enters, gentle, bears
+                    new.buries = triangle.kind == EARTH
                     if above < 0:
                         top[j * window.side + i] = count
                     else:
@@ -113,9 +117,10 @@ def find_floors(window: Window, grid: Grid, room: Columns) -> None:
     crossings, first, floors, side, count = room.crossings, room.first, room.floors, window.side, 0
     for column in range(side * side):
         first[column], at, depth, ceiling = count, room.top[column], 0, math.inf
+        is_buried = False  # under a Terrain, until a ceiling shows that there is a room
         while at >= 0:
             own, support = crossings[at], at
-            if depth <= 0 and own.bears and ceiling - own.y >= grid.height - _SLACK:
+            if depth <= 0 and not is_buried and own.bears and ceiling - own.y >= grid.height - _SLACK:
                 while support >= 0 and not crossings[support].gentle:
                     support = crossings[support].next
                 if support >= 0 and own.y - crossings[support].y <= grid.step:
@@ -123,6 +128,7 @@ def find_floors(window: Window, grid: Grid, room: Columns) -> None:
                     floor.y, floor.cost, floor.is_open = own.y, 1.0, True
                     floor.beside[0] = floor.beside[1] = floor.beside[2] = floor.beside[3] = -1
                     count += 1
+            is_buried = own.buries
             at, depth, ceiling = own.next, depth + own.enters, own.y
     first[side * side] = count
     for j in range(side):

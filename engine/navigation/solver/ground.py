@@ -215,6 +215,27 @@ def sees(ground: Ground, number: int, start: V3, end: V3, same_cost: bool) -> bo
     return last >= 0 and abs(height_at(ground, last, end[0], end[2]) - end[1]) < ground.grid.climb + 0.1
 
 
+@kernel
+def nearest_in_reach(ground: Ground, bare: Ground, number: int, point: V3, within: float) -> tuple[int, V3]:
+    """As `nearest`, among the places to which `bare` has a straight walk from its patch `number`."""
+    grid = ground.grid
+    best = (within * within, -1, point)
+    i, j = tile_of(grid, point[0], point[2])
+    for ring in range(max(grid.count_x, grid.count_z) + 1):
+        if ring and ((ring - 1) * SIDE * grid.cell) ** 2 + 1e-4 >= best[0]:
+            break
+        for row in range(max(j - ring, 0), min(j + ring + 1, grid.count_z)):
+            for column in range(max(i - ring, 0), min(i + ring + 1, grid.count_x)):
+                if max(abs(row - j), abs(column - i)) < ring:
+                    continue
+                tile = row * grid.count_x + column
+                for patch in range(wide(ground.tiles[tile, 0]), wide(ground.tiles[tile, 1])):
+                    found = _nearer(ground, patch, point, best)
+                    if found[1] == patch and sees(bare, number, point, found[2], False):
+                        best = found
+    return best[1], best[2]
+
+
 @inline
 def slide(ground: Ground, number: int, start: V3, dx: float, dz: float) -> tuple[int, float, float]:
     """Move along X and then along Z, each as far as the surface goes."""

@@ -6,7 +6,6 @@ from typing import Any
 from engine.maths import vec
 from engine.maths.arrays import Ints
 from engine.maths.jit import inline
-from engine.maths.vec import V3
 from engine.navigation.solver.bodies import LONG_PATIENCE, PATIENCE, Bodies, bucket
 from engine.navigation.solver.ground import (
     Ground,
@@ -16,7 +15,16 @@ from engine.navigation.solver.ground import (
     sees,
     triple,
 )
-from engine.navigation.solver.planning import GOING, GOING_ON, THERE, Agents, Walkers, ask
+from engine.navigation.solver.planning import (
+    GOING,
+    GOING_ON,
+    THERE,
+    Agents,
+    Walkers,
+    ask,
+    corner_of,
+    place_on_link,
+)
 
 LOOKS = 16
 """An agent looks along its route once in so many ticks, unless it is at a corner."""
@@ -29,17 +37,11 @@ _NUDGE = 1.5
 
 
 @inline
-def _corner(own: Agents, s: int, k: int) -> V3:
-    return own.route[s, 4 * k], own.route[s, 4 * k + 1], own.route[s, 4 * k + 2]
-
-
-@inline
 def _leap(own: Agents, walker: Any, dt: float) -> None:
-    """Along a parabola over the line between two corners."""
     s, k = walker.slot, own.next[walker.slot]
-    start, end, arc = _corner(own, s, k - 1), _corner(own, s, k), own.route[s, 4 * k + 3] - 1
+    start, end, arc = corner_of(own, s, k - 1), corner_of(own, s, k), own.route[s, 4 * k + 3] - 1
     share = min(own.leapt[s] + own.speed[s] * dt / (vec.length(vec.sub(end, start)) + abs(arc) + 1e-9), 1.0)
-    place = vec.add(vec.lerp(start, end, share), (0.0, 4 * arc * share * (1 - share), 0.0))
+    place = place_on_link(own, s, share)
     vec.store(own.velocity, s, vec.mul(vec.sub(place, triple(walker.place)), 1 / dt))
     put(walker.place, place)
     own.leapt[s], own.on_link[s], walker.patch = share, share < 1, -1
@@ -51,7 +53,7 @@ def _look(own: Agents, walker: Any, ground: Ground, tick: int, dt: float) -> int
     """The corner to make for. It may step on to a link, or ask for another route."""
     s, patch, place = walker.slot, walker.patch + 0, triple(walker.place)
     k, last, looks = own.next[s], own.corners[s] - 1, (tick + walker.turn) % LOOKS == 0
-    left, stride = flat_distance(place, _corner(own, s, k)), own.speed[s] * dt
+    left, stride = flat_distance(place, corner_of(own, s, k)), own.speed[s] * dt
     if k < last and own.route[s, 4 * k + 7]:
         if left < own.radius[s] * (_THRONG if own.stalled[s] > PATIENCE / 2 else 0.5):
             own.on_link[s], own.leapt[s], own.waiting[s] = True, 0.0, 0
@@ -59,10 +61,10 @@ def _look(own: Agents, walker: Any, ground: Ground, tick: int, dt: float) -> int
             return k + 1  # type: ignore[no-any-return]
     elif k < last:
         is_due = looks or left < 4 * stride + own.radius[s] * (own.stalled[s] > PATIENCE / 2)
-        if left < stride or (is_due and sees(ground, patch, place, _corner(own, s, k + 1), True)):
+        if left < stride or (is_due and sees(ground, patch, place, corner_of(own, s, k + 1), True)):
             k, looks = k + 1, False
-    if looks and not sees(ground, patch, place, _corner(own, s, k), False):
-        if k and sees(ground, patch, place, _corner(own, s, k - 1), False):
+    if looks and not sees(ground, patch, place, corner_of(own, s, k), False):
+        if k and sees(ground, patch, place, corner_of(own, s, k - 1), False):
             k -= 1
         else:
             ask(own, s, tick)
@@ -78,8 +80,8 @@ def _pace(own: Agents, walker: Any, left: float, dt: float) -> float:
     if k < own.corners[s] - 1:
         if own.acceleration[s] * left >= speed * speed:
             return speed
-        corner = _corner(own, s, k)
-        before, after = vec.sub(corner, triple(walker.place)), vec.sub(_corner(own, s, k + 1), corner)
+        corner = corner_of(own, s, k)
+        before, after = vec.sub(corner, triple(walker.place)), vec.sub(corner_of(own, s, k + 1), corner)
         bend = 1.001 - vec.dot(before, after) / (vec.length(before) * vec.length(after) + 1e-12)
         return min(speed, math.sqrt(own.acceleration[s] * (left + 0.4 * own.radius[s] / bend)))
     reach = max(own.reach[s], walker.bulk + 1.25 * own.radius[s] * (walker.bulk > 0), 1e-3)
@@ -108,15 +110,15 @@ def guide(
             _leap(own, walker, dt)
         elif own.corners[s] and own.stage[s] != THERE:
             k = _look(own, walker, ground, tick, dt)
-            left = flat_distance(place, _corner(own, s, k))
+            left = flat_distance(place, corner_of(own, s, k))
             if k != own.next[s] or left < own.best[s] - own.radius[s] / 4:
                 own.next[s], own.best[s], own.stalled[s] = k, left, own.stalled[s] * _RELIEF
             else:
                 own.stalled[s] += dt
             speed = 0.0 if own.on_link[s] else _pace(own, walker, left, dt)
-            way = vec.mul(vec.sub(_corner(own, s, k), place), (speed > 0) / (left + 1e-12))
+            way = vec.mul(vec.sub(corner_of(own, s, k), place), (speed > 0) / (left + 1e-12))
         elif own.corners[s] and from_goal > huddle:
-            pushed = flat_distance(place, _corner(own, s, own.next[s])) - own.best[s]
+            pushed = flat_distance(place, corner_of(own, s, own.next[s])) - own.best[s]
             if pushed > _NUDGE:
                 own.stage[s], own.arrived[s], own.corners[s] = GOING, False, 0
                 ask(own, s, tick)

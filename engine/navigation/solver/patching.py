@@ -10,6 +10,7 @@ from engine.maths.arrays import Ints, Longs
 from engine.maths.jit import inline
 from engine.maths.vec import Array
 from engine.navigation.solver.floors import (
+    EARTH,
     SHEET,
     Columns,
     Triangles,
@@ -68,7 +69,8 @@ def bake_tiles(
         i, j = tile % grid.count_x + grid.first_x, tile // grid.count_x + grid.first_z
         is_plain = True
         for t in range(len(own)):
-            is_plain &= own[t].kind != SHEET and own[t].a[1] == own[t].b[1] == own[t].c[1]
+            is_plain &= own[t].kind != SHEET and own[t].kind != EARTH
+            is_plain &= own[t].a[1] == own[t].b[1] == own[t].c[1]
         for a in range(len(areas)):
             is_plain &= not _touches(areas[a], i * width, j * width, width)
         rim, cell, side = (0, width, 1) if is_plain else (pad, grid.cell, SIDE + 2 * pad)

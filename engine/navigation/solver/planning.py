@@ -18,6 +18,7 @@ from engine.navigation.solver.ground import (
     holds,
     kernel,
     nearest,
+    nearest_in_reach,
     patch_at,
     put,
     record,
@@ -38,15 +39,19 @@ _NEAR = 10.0
 """A hasty search serves only those within this of its focus. Reaching others would take it far longer."""
 _FAR = 3.0
 """A wish that has moved this far is another wish, and the old route is no use."""
+_FARTHEST_STEP_ASIDE = 50.0
+_OFF_LINK = 0.3
 JOB = record(is_on="f8", goal=("f8", 3), focus=("f8", 3), haste="f8", steps="f8")
 """All that is stored of a search. Its labels can be made again by taking so many steps."""
 Job: TypeAlias = Annotated[NDArray[Any], (JOB, 1)]
 REQUEST = record(x="f8", since="i8", walker="i8")
 """Of an agent that waits: its goal's X, to sift by, and its `waiting`."""
 Requests: TypeAlias = Annotated[NDArray[Any], (REQUEST, 1)]
-WALKER = record(place=("f8", 3), wish=("f8", 3), bulk="f8", slot="i4", patch="i4", row="i4", turn="i4")
+WALKER = record(
+    place=("f8", 3), wish=("f8", 3), bulk="f8", slot="i4", patch="i4", row="i4", turn="i4", nearby=("i4", 12)
+)
 """An agent in this tick. `bulk` is the radius of its target, and `turn` says in which ticks it looks
-ahead."""
+ahead. `nearby` is room to list the bodies that it could reach in one step."""
 Walkers: TypeAlias = Annotated[NDArray[Any], (WALKER, 1)]
 
 
@@ -90,18 +95,50 @@ def ask(own: Agents, slot: int, tick: int) -> None:
 
 
 @inline
-def _footing(ground: Ground, guess: int, place: V3) -> tuple[int, V3]:
-    """Its patch, and its place, which stays as it is if it is on the surface or easing over a step."""
+def _footing(ground: Ground, bare: Ground, guess: int, place: V3) -> tuple[int, V3]:
+    """Its patch, and its place, which stays as it is if it is on the surface or easing over a step.
+
+    One that an obstacle has covered steps out of it, but through no wall and over no ledge. If there is no
+    such way, it has the patch -1, and waits where it is.
+    """
     slack, guess = ground.grid.height / 5, guess * (guess < len(ground.patches))
     is_over = ground.patches[guess].island >= 0 and holds(ground.patches[guess], place[0], place[2])
     if not (is_over and abs(height_at(ground, guess, place[0], place[2]) - place[1]) <= slack):
         guess = patch_at(ground, place, slack)
-    return (guess, place) if guess >= 0 else nearest(ground, place, math.inf, -1)
+    if guess >= 0:
+        return guess, place
+    under, spot = nearest(bare, place, math.inf, -1)
+    if under < 0:
+        return under, place
+    guess = patch_at(ground, spot, slack)
+    if guess >= 0:
+        return guess, spot
+    return nearest_in_reach(ground, bare, under, spot, _FARTHEST_STEP_ASIDE)
+
+
+@inline
+def _has_left_its_link(own: Agents, s: int, place: V3) -> bool:
+    """Whether something else, such as a teleport, has moved it since the last tick."""
+    return vec.length(vec.sub(place, place_on_link(own, s, own.leapt[s]))) > _OFF_LINK
+
+
+@inline
+def corner_of(own: Agents, s: int, k: int) -> V3:
+    return own.route[s, 4 * k], own.route[s, 4 * k + 1], own.route[s, 4 * k + 2]
+
+
+@inline
+def place_on_link(own: Agents, s: int, share: float) -> V3:
+    """On a parabola over the line between two corners."""
+    k = own.next[s]
+    arc = own.route[s, 4 * k + 3] - 1
+    level = vec.lerp(corner_of(own, s, k - 1), corner_of(own, s, k), share)
+    return vec.add(level, (0.0, 4 * arc * share * (1 - share), 0.0))
 
 
 @kernel
 def note_wishes(
-    walkers: Walkers, own: Agents, ground: Ground, has_changed: bool, tick: int, queue: Requests
+    walkers: Walkers, own: Agents, ground: Ground, bare: Ground, has_changed: bool, tick: int, queue: Requests
 ) -> int:
     """Put each agent on the surface, and list those that wait for a route. Returns how many do."""
     count = 0
@@ -109,12 +146,18 @@ def note_wishes(
         walker = walkers[i]
         s, place, wish = walker.slot, triple(walker.place), triple(walker.wish)
         if own.on_link[s]:
-            continue
-        number, place = _footing(ground, own.patch[s], place)
+            if not _has_left_its_link(own, s, place):
+                continue
+            own.on_link[s] = False
+            own.stage[s] = IDLE
+            vec.store(own.velocity, s, vec.ZERO)
+        number, place = _footing(ground, bare, own.patch[s], place)
         put(walker.place, place)
         walker.patch = number
         if number < 0 or not abs(wish[0]) + abs(wish[1]) + abs(wish[2]) < 1e12:
             own.stage[s] = own.waiting[s] = own.corners[s] = own.arrived[s] = own.blocked[s] = 0
+            if number < 0:
+                vec.store(own.velocity, s, vec.ZERO)
             continue
         is_new = own.stage[s] == IDLE or vec.length(vec.sub(wish, vec.load(own.asked, s))) > _FAR
         is_stale = has_changed and (own.stage[s] != THERE or own.blocked[s])

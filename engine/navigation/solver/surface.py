@@ -13,7 +13,7 @@ from engine.assets import primitives
 from engine.errors import require
 from engine.maths.vec import V3, Array
 from engine.navigation.bake import Bake, Extras, digest
-from engine.navigation.solver.floors import BARRIER, CROSSING, FLOOR, SHEET, SOLID, TRIANGLE, Columns
+from engine.navigation.solver.floors import BARRIER, CROSSING, EARTH, FLOOR, SHEET, SOLID, TRIANGLE, Columns
 from engine.navigation.solver.ground import LINK, PATCH, PORTAL, SIDE, Grid, Ground, nearest
 from engine.navigation.solver.patching import (
     AREA,
@@ -37,13 +37,21 @@ _FURTHER = 2.0
 
 class Surface:
     def __init__(self, bake: Bake, extras: Extras) -> None:
-        self.bake, self.extras = bake, extras
+        self.bake = bake
+        self.extras = extras._replace(obstacles=extras.obstacles[:0])
+        self._bare: Ground | None = None
         self.snap = bake.radius + _FURTHER
-        self._scenery = _triangles(bake.points[bake.triangles], np.where(bake.solid, SOLID, SHEET))
+        self._scenery = _triangles(bake.points[bake.triangles], np.choose(bake.solid, (SHEET, SOLID, EARTH)))
         self._grid = grid = _fitting_grid(bake, self._scenery)
         self._tiles, self._listed = _listing(grid, *_bounds(self._scenery))
         self._searches: dict[str, Search] = {}
         self._start_afresh()
+        self.update(extras)
+
+    @property
+    def bare(self) -> Ground:
+        """The ground as it would be with no obstacles."""
+        return self._bare or self.ground
 
     def nearest(self, point: V3, within: float | None = None) -> tuple[int, V3]:
         return nearest(self.ground, point, self.snap if within is None else within, -1)
@@ -63,6 +71,11 @@ class Surface:
         old, self.extras = self.extras, extras
         if all(map(np.array_equal, old, extras)):
             return
+        if self._bare is None and len(extras.obstacles):
+            own = self.ground
+            patches = own.patches[: self._used[PATCHES]].copy()
+            heights = own.heights[: self._used[HEIGHTS]].copy()
+            self._bare = Ground(patches, own.portals.copy(), heights, own.tiles.copy(), own.grid)
         boxes = [_differing(before, now)[:, :12] for before, now in zip(old[:2], extras[:2], strict=True)]
         self._bake(np.unique(_listing(self._grid, *_box_bounds(np.concatenate(boxes)))[0]))
         if self._used[PATCHES] > 3 * len(self.living()) + 10_000 or self._used[HEIGHTS] > self._most_heights:
@@ -156,7 +169,7 @@ def _fitting_grid(bake: Bake, scenery: Array) -> Grid:
     power = 10.0 ** math.floor(math.log10(finest) + 1e-9)
     cell = bake.cell or max(k * power for k in (1, 1.25, 2, 2.5, 5) if k * power <= finest + 1e-12)
     (low, high), slope = _bounds(scenery), math.tan(bake.max_slope)
-    is_fine = (scenery["kind"] == SHEET) | (low[:, 1] != high[:, 1])
+    is_fine = (scenery["kind"] != SOLID) | (low[:, 1] != high[:, 1])
     while True:
         first, last = (np.floor(each[::2] / (SIDE * cell)) for each in (low.min(axis=0), high.max(axis=0)))
         numbers = (

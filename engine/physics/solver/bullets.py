@@ -1,25 +1,32 @@
-"""Keeping fast bodies from passing through moving ones.
+"""Keeping fast bodies from passing through moving ones, and swung ones from missing what is in their way.
 
 Rapier sweeps a fast body only against what stands still. So where two would cross within a step, the
 lighter is first brought to where they touch, as seen from the other, and Rapier then finds the contact.
 It would also stop a body at the place where a kinematic one is going to be, so near one its sweep is off.
 """
 
+import math
+from itertools import pairwise
+
 import numpy as np
 import rapier3d as rp
 
 from engine.core.world import column_table, internals
-from engine.maths import vec
+from engine.maths import quat, vec
 from engine.maths.arrays import FloatRows, Floats, Ints, Longs
 from engine.maths.jit import inline
 from engine.maths.vec import V3, Array
 from engine.physics.components import RigidBody
 from engine.physics.solver.changes import DYNAMIC, KIND, KINEMATIC, kernel
-from engine.physics.solver.mirror import NOWHERE, Mirror
+from engine.physics.solver.mirror import Mirror
 from engine.transform.world import World
 
 _DEEP = 0.8
 """Sunk by this share of their half thicknesses, two bodies might be pushed out on the wrong side."""
+_SLENDER = 3.0
+"""A body whose reach is more than so many times its half thickness can be swung, as a bat is."""
+_STRAIGHT_ANGLE = 0.3
+_MOST_PIECES = 12
 
 
 def velocity_of(world: World, body: int) -> V3:
@@ -33,7 +40,7 @@ def velocity_of(world: World, body: int) -> V3:
 def stop_bullets(world: World, mirror: Mirror, dt: float) -> list[rp.RigidBody]:
     """Returns the bodies whose `ccd_enabled` is to be put back after the step."""
     table, moved, unswept = column_table(world, RigidBody), set(), []
-    sizes = table["known"], table["sweep"], table["reach"], table["core"]
+    sizes = table["known"], table["sweep"], table["spin"], table["reach"], table["core"]
     slots, spans = np.empty(table.end, np.int64), np.empty((table.end, 2))
     count = _spans(table.row_of[: table.end], *sizes, dt, slots, spans)
     if count < 2:
@@ -47,13 +54,13 @@ def stop_bullets(world: World, mirror: Mirror, dt: float) -> list[rp.RigidBody]:
         light, heavy = sorted(
             (b, a), key=lambda e: mirror.body(e).mass if mirror.body(e).is_dynamic else np.inf
         )
-        step = vec.mul(vec.sub(velocity_of(world, light), velocity_of(world, heavy)), dt)
+        if _swing_of(world, light) > _swing_of(world, heavy) and mirror.body(heavy).is_dynamic:
+            light, heavy = heavy, light  # what is swung keeps its place, whatever its mass
         if mirror.body(heavy).is_kinematic:
             mirror.body(light).ccd_enabled = False
             unswept.append(mirror.body(light))
-        when = _first_touch(mirror, light, heavy, step) if vec.length(step) > _DEEP * core else None
-        if when and (1 - when) * vec.length(step) > _DEEP * core:
-            meetings.append((when, light, heavy, vec.mul(step, when)))
+        if meeting := _meeting(mirror, light, heavy, _path(world, mirror, light, heavy, dt), _DEEP * core):
+            meetings.append((meeting[0], light, heavy, meeting[1]))
     for _, light, heavy, offset in sorted(meetings):
         if light not in moved and heavy not in moved:
             body = mirror.body(light)
@@ -63,7 +70,44 @@ def stop_bullets(world: World, mirror: Mirror, dt: float) -> list[rp.RigidBody]:
     return unswept
 
 
-def _first_touch(mirror: Mirror, mover: int, other: int, step: V3) -> float | None:
+def _swing_of(world: World, body: int) -> float:
+    table = column_table(world, RigidBody)
+    slot = table.slot_at[internals(world).store.rows.directory.row_of(body)]
+    return float(_swing(table["known"], table["spin"], table["reach"], table["core"], slot))
+
+
+def _path(world: World, mirror: Mirror, mover: int, other: int, dt: float) -> list[V3]:
+    """The mover's way through this step as the other sees it, in straight pieces, from where it is now."""
+    step = vec.mul(vec.sub(velocity_of(world, mover), velocity_of(world, other)), dt)
+    if not _swing_of(world, other):
+        return [vec.ZERO, step]
+    body = mirror.body(other)
+    spin = body.angvel.to_tuple() if body.is_dynamic else mirror.platform_motion(other, dt)[1]
+    pivot = body.center_of_mass.to_tuple() if body.is_dynamic else body.translation.to_tuple()
+    arm = vec.sub(mirror.body(mover).translation.to_tuple(), pivot)
+    angle = vec.length(spin) * dt
+    pieces = min(math.ceil(angle / _STRAIGHT_ANGLE), _MOST_PIECES)
+    path = [vec.ZERO]
+    for share in (number / pieces for number in range(1, pieces + 1)):
+        back = quat.about(vec.unit(spin), -angle * share)
+        path.append(vec.sub(quat.rotate(back, vec.add(arm, vec.mul(step, share))), arm))
+    return path
+
+
+def _meeting(mirror: Mirror, mover: int, other: int, path: list[V3], deep: float) -> tuple[float, V3] | None:
+    """The share of the step, and the offset, at which the mover must be stopped, lest it go in too deep."""
+    lengths = [math.dist(start, end) for start, end in pairwise(path)]
+    for number, (start, end) in enumerate(pairwise(path) if sum(lengths) > deep else ()):
+        step = vec.sub(end, start)
+        when = _first_touch(mirror, mover, other, start, step)
+        if when is not None:
+            is_deep = sum(lengths[number:]) - when * lengths[number] > deep
+            share = (number + when) / len(lengths)
+            return (share, vec.add(start, vec.mul(step, when))) if share and is_deep else None
+    return None
+
+
+def _first_touch(mirror: Mirror, mover: int, other: int, start: V3, step: V3) -> float | None:
     """The share of `step` after which the mover touches the other, unless scenery is in its way."""
     body, target, hits = mirror.body(mover), mirror.bodies[other], []
     options = rp.ShapeCastOptions(1.0, stop_at_penetration=False)
@@ -75,7 +119,7 @@ def _first_touch(mirror: Mirror, mover: int, other: int, step: V3) -> float | No
 
     for collider in map(mirror.space.colliders.__getitem__, body.colliders):
         rules = rp.QueryFilter(groups=collider.collision_groups, predicate=counts).exclude_sensors()
-        pose = body.position * (collider.position_wrt_parent or NOWHERE)
+        pose = rp.Isometry3(start) * mirror.pose_of(collider)
         if not collider.is_sensor and (
             hit := mirror.queries().cast_shape(pose, step, collider.shape, options, rules)
         ):
@@ -93,11 +137,23 @@ def _velocity(known: Array, sweep: Array, slot: int) -> V3:
     )
 
 
+@inline
+def _swing(known: Array, spin: Array, reach: Array, core: Array, slot: int) -> float:
+    """How fast its turning sweeps its tips along. That of a ball or a cube sweeps nothing new."""
+    turning = (
+        (known[slot, 10], known[slot, 11], known[slot, 12])
+        if known[slot, KIND] == DYNAMIC
+        else vec.load(spin, slot)
+    )
+    return vec.length(turning) * reach[slot] if reach[slot] > _SLENDER * core[slot] else 0.0
+
+
 @kernel
 def _spans(
     row_of: Ints,
     known: FloatRows,
     sweep: FloatRows,
+    spin: FloatRows,
     reach: Floats,
     core: Floats,
     dt: float,
@@ -109,7 +165,9 @@ def _spans(
     for slot in range(len(row_of)):
         if row_of[slot] and reach[slot]:
             step = vec.mul(_velocity(known, sweep, slot), dt)
-            if known[slot, KIND] == DYNAMIC or (known[slot, KIND] == KINEMATIC and step != vec.ZERO):
+            swing = _swing(known, spin, reach, core, slot) * dt
+            is_moving = step != vec.ZERO or swing > 0
+            if known[slot, KIND] == DYNAMIC or (known[slot, KIND] == KINEMATIC and is_moving):
                 slots[count], x = slot, known[slot, 0]
                 spans[count, 0], spans[count, 1] = (
                     x + min(step[0], 0) - reach[slot],
@@ -117,7 +175,7 @@ def _spans(
                 )
                 count, fastest, thinnest = (
                     count + 1,
-                    max(fastest, vec.dot(step, step)),
+                    max(fastest, vec.dot(step, step), swing * swing),
                     min(thinnest, core[slot]),
                 )
     return count if fastest > (_DEEP * thinnest) ** 2 else 0
@@ -129,6 +187,7 @@ def _crossing(
     spans: FloatRows,
     known: FloatRows,
     sweep: FloatRows,
+    spin: FloatRows,
     reach: Floats,
     core: Floats,
     dt: float,
@@ -144,7 +203,8 @@ def _crossing(
                 break
             other, kinds = _velocity(known, sweep, b), known[a, KIND] + known[b, KIND]
             step, deep = vec.mul(vec.sub(own, other), dt), _DEEP * (core[a] + core[b])
-            is_fast = vec.dot(step, step) > deep * deep
+            swing = max(_swing(known, spin, reach, core, a), _swing(known, spin, reach, core, b)) * dt
+            is_fast = vec.dot(step, step) > deep * deep or swing > deep
             if kinds == DYNAMIC + KINEMATIC:
                 carried = core[a] if known[a, KIND] == DYNAMIC else core[b]
                 is_fast |= min(vec.length(own), vec.length(other)) * dt > _DEEP * carried

@@ -38,9 +38,15 @@ def move_characters(world: World, mirror: Mirror, gravity: float, dt: float) -> 
     (table, entities, rows, slots), bodies = members(world, Character), column_table(world, RigidBody)
     settings = [table[name][slots].tolist() for name in _Build._fields[:3]]
     builds = map(_Build, *settings, bodies["mass"][bodies.slots(rows)].tolist())
-    states = (table[name][slots].tolist() for name in ("velocity", "_carried", "grounded"))
-    mover, results = _Mover(mirror, dt), []
-    for entity, build, (x, y, z), carried, grounded in zip(entities.tolist(), builds, *states, strict=True):
+    states = (table[name][slots].tolist() for name in ("_carried", "grounded"))
+    asked = bodies["asked"][bodies.slots(rows)] / dt
+    bodies["asked"][bodies.slots(rows)] = 0
+    velocities = (table["velocity"][slots] + asked).tolist()
+    mover = _Mover(mirror, dt)
+    results = []
+    for entity, build, (x, y, z), carried, grounded in zip(
+        entities.tolist(), builds, velocities, *states, strict=True
+    ):
         y += gravity * dt
         walks = grounded and y <= 0
         mover.begin(entity, build, (x * dt, 0.0, z * dt) if walks else None)

@@ -5,14 +5,17 @@ import math
 import numpy as np
 import rapier3d as rp
 
-from engine.core.world import internals, members, rows_of
+from engine.core.world import column_table, internals, members, rows_of
 from engine.errors import EngineError, require
 from engine.maths import quat, vec
+from engine.maths.arrays import FloatRows, Ints
 from engine.maths.vec import Array
 from engine.physics.joint import Joint, JointBroke
-from engine.physics.solver.changes import owners_of
+from engine.physics.solver.changes import kernel, owners_of
 from engine.physics.solver.mirror import FLOAT32_REACH, NOWHERE, Mirror, isometry
+from engine.physics.walking import are_simulated
 from engine.plugin import describe
+from engine.transform.chain import Poses, poses_of, world_map
 from engine.transform.placement import family_of
 from engine.transform.transform import Transform
 from engine.transform.world import World
@@ -31,6 +34,12 @@ _LOCKS = {
 _SETTINGS = "limits", "stiffness", "damping", "target", "motor_speed", "motor_force", "length", "a", "b"
 _JOINED, _LIVE = slice(0, 9), 9
 """In a description: its kind, two bodies, axis and end; then whether it holds; then its settings."""
+_NUMBERS = np.r_[3:17]
+"""The places in a description that hold no entity."""
+_NEAR_CENTRE = 1.5
+_FARTHEST_TARGET = 2.0
+_FARTHEST_LIMIT = 3.0
+"""All three are radians from the angle at which Rapier counts 0."""
 _FILTER = rp.ActiveHooks.FILTER_CONTACT_PAIRS
 
 
@@ -47,6 +56,7 @@ class Joints:
         table, entities, _, slots = members(world, Joint)
         now, held = _describe(world), np.isin(entities, [*self.handles])
         table["known"][slots] = now * held[:, None]
+        table["carrier"][slots] = _carriers(world, now)
         for entity, numbers in zip(entities[held].tolist(), now[held], strict=True):
             self._keep_apart(world, entity, numbers)
         self._flag_apart()
@@ -58,17 +68,50 @@ class Joints:
         for entity in sorted(self.handles.keys() - entities.tolist()):
             self._remove(entity)
         now = _describe(world)
-        for i in np.flatnonzero((now != table["known"][slots]).any(axis=1)).tolist():
+        carriers = _carriers(world, now)
+        is_carried = (carriers != table["carrier"][slots]).any(axis=1)
+        for i in np.flatnonzero((now != table["known"][slots]).any(axis=1) | is_carried).tolist():
             entity = entities.item(i)
             try:
-                require(
-                    np.abs(now[i]).max() < FLOAT32_REACH, "one of its numbers is not finite, or is too large"
-                )
+                is_sound = np.abs(now[i, _NUMBERS]).max() < FLOAT32_REACH
+                require(is_sound, "one of its numbers is not finite, or is too large")
+                if is_carried[i] and table["known"][slots[i], _LIVE]:
+                    _carry(world.get(entity, Joint), table["carrier"][slots[i]], carriers[i])
                 self._update(world, entity, now[i])
             except EngineError as error:
                 raise EngineError(f"the Joint of {describe(world, entity)}: {error}") from None
             table["known"][slots[i]] = now[i]
+            table["carrier"][slots[i]] = carriers[i]
         self._flag_apart()
+
+    def follow_wide_hinges(self, world: World) -> None:
+        """Have Rapier count the angle of a hinge that turns far from near where it is now."""
+        if not self.handles:
+            return
+        table, entities, _, slots = members(world, Joint)
+        is_hinge = table.pools["kind"].where(table["kind"][slots], "hinge")
+        is_wide = np.array([_are_wide(limits) for limits in table.pools["limits"].values])[
+            table["limits"][slots]
+        ]
+        is_wound = (abs(table["target"][slots]) > _NEAR_CENTRE) | (table["_centre"][slots] != 0)
+        for entity in entities[is_hinge & (is_wide | is_wound)].tolist():
+            if entity in self.handles and (made := self._set.get(self.handles[entity])):
+                self._recentre(world.get(entity, Joint), entity, made)
+
+    def _recentre(self, joint: Joint, entity: int, made: rp.ImpulseJoint) -> None:
+        first, second = (self._mirror.views[each.index] for each in (made.body1, made.body2))
+        if all(body.is_sleeping or body.is_fixed for body in (first, second)):
+            return
+        near = first.position * made.data.local_frame1
+        far = second.position * made.data.local_frame2
+        x, _, _, w = (near.inverse() * far).rotation.quaternion
+        angle = math.remainder(2 * math.atan2(x, w), math.tau)
+        is_pulled_far = joint.stiffness and abs(joint.target - joint._centre) > _FARTHEST_TARGET
+        if abs(angle) > _NEAR_CENTRE / 2 or is_pulled_far:
+            joint._centre += angle
+            data = _build(joint)
+            data.user_data = entity
+            made.data = data
 
     def break_strained(self, world: World, dt: float) -> None:
         table, entities, _, slots = members(world, Joint)
@@ -96,6 +139,8 @@ class Joints:
         require(first != second, "both ends are parts of one body")
         if not np.array_equal(joint._seat[_JOINED], now[_JOINED]):
             joint._seat = (*now[_JOINED], *self._seat(world, entity, joint, first, second))
+            turned = vec.dot(vec.of(joint.displacement), vec.direction(joint.axis))
+            joint._centre = turned if joint.kind == "hinge" else 0.0
             self._remove(entity)
         data = _build(joint)
         data.user_data = entity
@@ -168,6 +213,54 @@ def _describe(world: World) -> Array:
     return np.column_stack([*joined, live, *(table[name][slots] for name in _SETTINGS)])
 
 
+def _carriers(world: World, descriptions: Array) -> Array:
+    """For each joint with one end on no body: the entity that carries that end, and its world pose.
+
+    That is the scenery which it names. With no `b`, it is the joint's own entity, unless physics moves that.
+    """
+    table, entities, rows, slots = members(world, Joint)
+    first = descriptions[:, 1]
+    second = descriptions[:, 2]
+    found = np.zeros((len(entities), 8))
+    has_loose_end = ((first == 0) != (second == 0)) & (descriptions[:, _LIVE] != 0)
+    if not has_loose_end.any():
+        return found
+    named = np.where(first == 0, table["a"][slots], table["b"][slots])
+    owners = owners_of(world, rows)
+    is_free = ~are_simulated(world, owners) & (internals(world).store.rows.ids[owners] != second)
+    carriers = np.where(table["b"][slots] != 0, named, entities * is_free) * has_loose_end
+    carrier_rows = column_table(world, Transform).slots_of(rows_of(world, carriers))
+    found[:, 0] = carriers * (carrier_rows != 0)
+    _world_poses(carrier_rows, poses_of(column_table(world, Transform)), found)
+    return found
+
+
+@kernel
+def _world_poses(rows: Ints, poses: Poses, out: FloatRows) -> None:
+    for i, row in enumerate(rows):
+        if row:
+            m = world_map(poses, row)
+            out[i, 1], out[i, 2], out[i, 3] = m[3]
+            out[i, 4], out[i, 5], out[i, 6], out[i, 7] = quat.looking(
+                vec.mul(m[2], -1.0), m[1], quat.IDENTITY
+            )
+
+
+def _carry(joint: Joint, before: Array, now: Array) -> None:
+    """Move the end that is on no body as its carrier has moved."""
+    if not now[0] or now[0] != before[0]:
+        return
+    seat = joint._seat
+    end = seat[16:23] if seat[1] else seat[9:16]
+    turn = quat.then(quat.inverse(quat.of(before[4:])), quat.of(now[4:]))
+    end[:3] = now[1:4] + quat.rotate(turn, vec.of(end[:3] - before[1:4]))
+    end[3:] = quat.unit(quat.then(quat.of(end[3:]), turn))
+
+
+def _are_wide(limits: tuple[float, float] | None) -> bool:
+    return limits is not None and max(map(abs, limits)) > _NEAR_CENTRE
+
+
 def _build(joint: Joint) -> rp.GenericJoint:
     data, seat = rp.GenericJoint(_LOCKS[joint.kind]), joint._seat.tolist()
     data.local_frame1, data.local_frame2 = isometry(seat[9:16]), isometry(seat[16:23])
@@ -186,17 +279,30 @@ def _build(joint: Joint) -> rp.GenericJoint:
         not joint.limits or joint.limits[0] <= joint.limits[1],
         f"limits {joint.limits} must run from low to high",
     )
+    limits = joint.limits
+    if joint.kind == "hinge":
+        data.local_frame1 = data.local_frame1 * isometry((*vec.ZERO, *quat.about(vec.X, joint._centre)))
+        limits = limits and tuple(
+            min(max(limit - joint._centre, -_FARTHEST_LIMIT), _FARTHEST_LIMIT) for limit in limits
+        )
+        target -= joint._centre
+        # A target that is too far for Rapier is brought nearer, and pulls as hard as it would have.
+        excess = max(abs(target) / _FARTHEST_TARGET, 1.0)
+        stiffness = stiffness and stiffness * excess
+        target /= excess
     if is_line:
         data.coupled_axes = rp.JointAxesMask.LIN_AXES
     if joint.kind == "rope":
         data.set_limits(free, 0.0, length)
     elif joint.kind == "spring":
         stiffness, target = SPRING_STIFFNESS if stiffness is None else stiffness, length
-    elif joint.kind == "ball" and joint.limits:
-        data.coupled_axes = rp.JointAxesMask.ANG_Y | rp.JointAxesMask.ANG_Z
-        data.set_limits(rp.JointAxis.ANG_Y, 0.0, joint.limits[1])
-    elif joint.limits and joint.kind != "fixed":
-        data.set_limits(free, *joint.limits)
+    elif joint.kind == "ball":
+        target = math.remainder(target, math.tau)
+        if limits and limits[1] < math.pi:  # a wider cone has no edge
+            data.coupled_axes = rp.JointAxesMask.ANG_Y | rp.JointAxesMask.ANG_Z
+            data.set_limits(rp.JointAxis.ANG_Y, 0.0, limits[1])
+    elif limits and joint.kind != "fixed":
+        data.set_limits(free, *limits)
     if joint.motor_speed is not None and joint.kind in ("hinge", "ball", "slider"):
         data.set_motor_velocity(free, joint.motor_speed, 1e6)
         data.set_motor_max_force(free, joint.motor_force)

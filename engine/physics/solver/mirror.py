@@ -58,6 +58,10 @@ class Mirror:
         """The kinematic bodies, other than characters, that are to move in the next step."""
         self.placed: list[int] = []
         """Scenery that has come or moved, for whoever looks for seams."""
+        self.edited: set[int] = set()
+        """The bodies that the last `pass_on` found in another place."""
+        self.carried: dict[int, vec.V3] = {}
+        """The dynamic bodies that the last `pass_on` found moved with their parents, and where they were."""
         self.revision = 0
         """It rises when a body comes, goes or changes its kind."""
         self.stale = False
@@ -74,6 +78,21 @@ class Mirror:
     def owner(self, collider: rp.Collider) -> int:
         parent = collider.parent
         return self.views[parent.index].user_data if parent else 0
+
+    def pose_of(self, collider: rp.Collider) -> rp.Isometry3:
+        """In the world. A collider's own `position` lags behind a body that has just been put somewhere."""
+        if not collider.parent:
+            return collider.position
+        body = self.views[collider.parent.index]
+        return body.position * (collider.position_wrt_parent or NOWHERE)  # type: ignore[no-any-return]
+
+    def platform_motion(self, entity: int, dt: float) -> tuple[vec.V3, vec.V3]:
+        """The velocity and the angular velocity with which a kinematic body is about to move."""
+        body = self.body(entity)
+        now = body.position
+        then = body.next_position
+        turn = quat.turn_between(now.rotation.quaternion, then.rotation.quaternion)
+        return vec.mul((then.translation - now.translation).to_tuple(), 1 / dt), vec.mul(turn, 1 / dt)
 
     def queries(self) -> rp.QueryPipeline:
         """Rapier refreshes every collider at once, so that is put off until there is a question."""
@@ -116,6 +135,8 @@ class Mirror:
 
     def pass_on(self, world: World) -> None:
         """Tell Rapier of every stirred body and collider that has changed."""
+        self.edited = set()
+        self.carried = {}
         if self._maybe_lost:
             self._remove_lost(world)
         rows, ids = stirred_rows(world), internals(world).store.rows.ids
@@ -140,6 +161,7 @@ class Mirror:
         swept = np.zeros(len(rows), bool)
         if cls is RigidBody:
             swept = sound & (now[:, KIND] == changes.KINEMATIC) & ~changed[:, JUMPS:].any(axis=1)
+            self.edited = set(ids[rows[changed[:, :3].any(axis=1)]].tolist()) if self.terrains else set()
             walks = column_table(world, Character).slot_of[rows] != 0
             self.platforms.update(ids[rows[(now[:, KIND] == changes.KINEMATIC) & ~walks]].tolist())
         done, poses = 0, zip(now[swept, :3].tolist(), changed[swept, 3:7].any(axis=1).tolist(), strict=True)
@@ -206,6 +228,8 @@ class Mirror:
         if kind == "kinematic" and not (fresh or changed[JUMPS]):
             body.set_next_kinematic_position(pose)
         elif fresh or changed[POSE].any() or changed[JUMPS]:
+            if kind == "dynamic" and not (fresh or changed[JUMPS]) and _has_parent_stirred(world, entity):
+                self.carried[entity] = body.center_of_mass.to_tuple()
             body.position, self.stale = pose, True
             if kind == "fixed":
                 self.placed += [self.space.colliders[handle].user_data for handle in body.colliders]
@@ -271,15 +295,28 @@ class Mirror:
         body.recompute_mass_properties_from_colliders(self.space.colliders)
 
     def _measure(self, world: World, entity: int) -> None:
-        reach, cores, table = 0.0, [], column_table(world, RigidBody)
+        table = column_table(world, RigidBody)
+        reach = 0.0
+        radius = 0.0
+        cores = []
         for collider in map(self.space.colliders.__getitem__, self.body(entity).colliders):
             if not collider.is_sensor:
                 box, pose = collider.shape.compute_aabb(NOWHERE), collider.position_wrt_parent or NOWHERE
                 half = box.half_extents
                 reach = max(reach, pose.translation.norm() + box.center.coords.norm() + half.norm())
                 cores.append(min(half.to_tuple()))
+                if collider.shape.shape_type == rp.ShapeType.BALL and pose.translation.norm() < 1e-6:
+                    radius = half.x
         slot = table.slot_at[internals(world).store.rows.directory.row_of(entity)]
-        table["reach"][slot], table["core"][slot] = reach, min(cores, default=0.0)
+        table["reach"][slot] = reach
+        table["core"][slot] = min(cores, default=0.0)
+        table["ball"][slot] = radius if len(cores) == 1 else 0.0
+
+
+def _has_parent_stirred(world: World, entity: int) -> bool:
+    rows = internals(world).store.rows
+    parent = rows.tree.parent[rows.directory.row_of(entity)]
+    return bool(parent and column_table(world, Transform)["stirred"][parent])
 
 
 def _free(locked: str) -> tuple[bool, bool, bool]:

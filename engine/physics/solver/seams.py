@@ -16,6 +16,7 @@ from engine.maths.jit import inline, prepare
 from engine.maths.vec import V3, Array
 from engine.physics.components import Collider
 from engine.physics.solver.changes import kernel
+from engine.physics.solver.grounds import Grounds
 from engine.physics.solver.mirror import NOWHERE, Mirror
 from engine.terrain.relief import Relief
 from engine.transform.world import World
@@ -31,8 +32,9 @@ _MEND = rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
 class Seams:
     """Rapier's flag on a collider is the lasting record that it is a tile. The rest is derived."""
 
-    def __init__(self, mirror: Mirror) -> None:
+    def __init__(self, mirror: Mirror, grounds: Grounds) -> None:
         self._mirror = mirror
+        self._grounds = grounds
 
     def measure(self, world: World) -> list[int]:
         """Note the box of each piece of scenery that was placed, and return those."""
@@ -97,8 +99,8 @@ class Seams:
                 middle, vec.mul((each.point if is_first else each.point2).to_tuple(), 1 / len(points))
             )
         relief = self._mirror.terrains.get(ground.user_data)
-        if relief and ground.shape.shape_type == rp.ShapeType.HEIGHTFIELD:
-            smooth = _terrain_normal(ground, relief, middle, normal)
+        if relief and ground.user_data in self._grounds.all:
+            smooth = self._terrain_normal(ground, relief, middle, normal)
         else:
             table = column_table(world, Collider)
             slot = table.slot_at[table.owner.rows.directory.row_of(ground.user_data)]
@@ -106,6 +108,26 @@ class Seams:
             smooth = _tile_normal(table["box"], tiles, table.row_of, slot, middle, normal)
         if vec.dot(smooth, normal) < 0.99999:
             _turn(contact, visitor.shape, normal, smooth, is_first)
+
+    def _terrain_normal(self, ground: rp.Collider, relief: Relief, point: V3, normal: V3) -> V3:
+        """That of its face, except at an edge where no other Terrain goes on from it."""
+        width, rise, depth = self._grounds.all[ground.user_data].size
+        pose = ground.position
+        x, _, z = pose.inverse().transform_point(point).to_tuple()
+        across, along = relief.slopes(x / width + 0.5, z / depth + 0.5)
+        face = pose.transform_vector(
+            vec.unit((-across * rise / width, 1.0, -along * rise / depth))
+        ).to_tuple()
+        is_on_rim = max(abs(x) / width, abs(z) / depth) > 0.5 - 1e-6
+        if vec.dot(face, normal) < -0.5 or (is_on_rim and not self._goes_on(ground, point)):
+            return normal
+        return face
+
+    def _goes_on(self, ground: rp.Collider, point: V3) -> bool:
+        return any(
+            entity != ground.user_data and other.touches(point, FLUSH)
+            for entity, other in self._grounds.all.items()
+        )
 
 
 @cache
@@ -127,15 +149,6 @@ def _turn(
         gap = max(vec.dot(vec.sub(above, below), new), min(each.dist, 0.0))
         ends = (vec.sub(above, vec.mul(new, gap)), above)[:: 1 if is_first else -1]
         contact.set_solver_contact(i, point=ends[0], point2=ends[1], dist=gap)
-
-
-def _terrain_normal(ground: rp.Collider, relief: Relief, point: V3, normal: V3) -> V3:
-    pose, (width, rise, depth) = ground.position, ground.shape.as_heightfield().scale.to_tuple()  # type: ignore[union-attr]
-    x, _, z = pose.inverse().transform_point(point).to_tuple()
-    across, along = relief.slopes(x / width + 0.5, z / depth + 0.5)
-    face = pose.transform_vector(vec.unit((-across * rise / width, 1.0, -along * rise / depth))).to_tuple()
-    on_rim = max(abs(x) / width, abs(z) / depth) > 0.5 - 1e-6
-    return normal if on_rim or vec.dot(face, normal) < -0.5 else face
 
 
 @inline

@@ -5,20 +5,24 @@ from types import SimpleNamespace
 import numpy as np
 import rapier3d as rp
 
-from engine.core.world import column_table, internals, rows_of
+from engine.core.world import column_table, internals
 from engine.errors import EngineError, require
 from engine.maths import vec
 from engine.maths.vec import Array
 from engine.physics.components import Character, Physics, RigidBody
 from engine.physics.solver import poses
 from engine.physics.solver.bullets import stop_bullets
+from engine.physics.solver.carrying import stop_carried_bodies
 from engine.physics.solver.characters import move_characters
 from engine.physics.solver.contacts import report
+from engine.physics.solver.grounds import Grounds
 from engine.physics.solver.joints import Joints
 from engine.physics.solver.mirror import FLOAT32_REACH, Mirror
+from engine.physics.solver.rolling import lift_rolling_balls
 from engine.physics.solver.seams import Seams
 from engine.physics.solver.vehicles import drive
 from engine.physics.vehicle import Vehicle
+from engine.physics.walking import walk_dynamic_bodies
 from engine.plugin import describe
 from engine.transform.hierarchy import find_stirred
 from engine.transform.world import World
@@ -42,10 +46,14 @@ class Simulation:
         # At Rapier's own stiffness, a bullet faster than 400 m/s sinks through a thin wall that it has hit.
         self.space.integration_parameters.static_contact_softness = rp.SpringCoefficients(600.0, 10.0)
         self.space.integration_parameters.warmstart_joints = True
+        # Clustered contacts share one normal, which would turn a ball aside at each edge of level ground.
+        self.space.integration_parameters.contact_clustering = False
         self._events = rp.ChannelEventCollector()
         self.space.event_handler = self._events  # type: ignore[assignment]
         self.mirror = Mirror(self.space)
-        self._joints, self._seams = Joints(self.mirror), Seams(self.mirror)
+        self._joints = Joints(self.mirror)
+        self._grounds = Grounds(self.mirror)
+        self._seams = Seams(self.mirror, self._grounds)
         self._awake = poses.Awake(self.mirror)
         self.behind = True
         """Whether a query in this tick must `sync` first."""
@@ -56,6 +64,7 @@ class Simulation:
             return False
         self._joints.adopt(world)
         self._seams.measure(world)
+        self._grounds.note()
         return True
 
     def snapshot(self) -> tuple[str, bytes]:
@@ -86,15 +95,17 @@ class Simulation:
             space.wake_up_all()
         space.integration_parameters.dt = dt
         poses.coast(world, dt)
+        walk_dynamic_bodies(world, dt)
         self._pass_on(world)
         self._time_platforms(world, dt)
         if column_table(world, Character).count:
             move_characters(world, mirror, state.gravity[1], dt)
-            mirror.pass_on(world)
+            self._pass_on_poses(world)
         pushed = self._push(world)
         if column_table(world, Vehicle).count:
             pushed += drive(world, mirror, state.gravity, dt)
         unswept = stop_bullets(world, mirror, dt)
+        self._joints.follow_wide_hinges(world)
         self._solve(world)
         for body in unswept:
             body.ccd_enabled = True
@@ -102,7 +113,11 @@ class Simulation:
             body.reset_forces(False)
             body.reset_torques(False)
         report(world, mirror, self._events.drain_collision_events())
+        lift_rolling_balls(world, mirror, vec.length(state.gravity), dt)
+        before = self._grounds.places(world) if mirror.terrains else None
         poses.read_back(world, mirror, self._awake)
+        if before is not None:
+            self._grounds.catch_fallers(world, before)
         self._joints.break_strained(world, dt)
         for handle in space.quarantine.bodies:
             name = describe(world, mirror.views[handle.index].user_data)
@@ -113,11 +128,22 @@ class Simulation:
     def _pass_on(self, world: World) -> None:
         find_stirred(world)
         self.mirror.find_edits(world)
-        self.mirror.pass_on(world)
+        self._pass_on_poses(world)
+        if self._grounds.lift_bodies(world):
+            find_stirred(world)
+            self.mirror.pass_on(world)
         if self.mirror.placed:
             self._seams.find(world)
         self._joints.sync(world)
         self.behind = False
+
+    def _pass_on_poses(self, world: World) -> None:
+        self.mirror.pass_on(world)
+        if self.mirror.carried and stop_carried_bodies(world, self.mirror):
+            edited = self.mirror.edited
+            find_stirred(world)
+            self.mirror.pass_on(world)
+            self.mirror.edited = edited
 
     def _solve(self, world: World) -> None:
         space, apart = self.space, self._joints.apart
@@ -142,11 +168,12 @@ class Simulation:
         """Note how fast each kinematic body is about to go, and forget those that are not."""
         table, mirror = column_table(world, RigidBody), self.mirror
         table["sweep"][: table.end] = 0
+        table["spin"][: table.end] = 0
         for entity in [*mirror.platforms]:
             body = mirror.body(entity)
             if body.is_kinematic and not body.next_position.bitwise_equal(body.position):
-                step = (body.next_position.translation - body.translation).to_tuple()
-                table["sweep"][table.slots(rows_of(world, np.array([entity])))] = vec.mul(step, 1 / dt)
+                slot = table.slot_at[internals(world).store.rows.directory.row_of(entity)]
+                table["sweep"][slot], table["spin"][slot] = mirror.platform_motion(entity, dt)
             else:
                 mirror.platforms.remove(entity)
 

@@ -1,5 +1,6 @@
 """The scenery as triangles."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,17 +13,20 @@ from engine.physics.solver.mirror import NOWHERE, Mirror
 
 _CUBE = primitives.cube()
 _AROUND = 24
+OPEN, INSIDE, EARTH = range(3)
+"""What lies behind a triangle: nothing, the inside of a solid, or the earth under a Terrain."""
+_ROUND = rp.ShapeType.BALL, rp.ShapeType.CAPSULE, rp.ShapeType.CYLINDER, rp.ShapeType.CONE
 
 
 def triangles_of(mirror: Mirror, entities: Iterable[int], layers: set[int]) -> tuple[Array, Array, Array]:
-    """Of those that are solid scenery: points in the world, triangles, and whether each has an inside."""
-    poses, pieces = [], [(np.zeros((0, 3)), np.zeros((0, 3), int), False)]
+    """Of those that are solid scenery: points in the world, triangles, and what lies behind each."""
+    poses, pieces = [], [(np.zeros((0, 3)), np.zeros((0, 3), int), OPEN)]
     for entity in entities:
         collider = mirror.space.colliders[mirror.colliders[entity]]
         body = mirror.views[collider.parent.index] if collider.parent else None
         counts = collider.collision_groups.memberships.bits.bit_length() - 1 in layers
         if counts and not collider.is_sensor and (not body or body.is_fixed):
-            pose = body.position * (collider.position_wrt_parent or NOWHERE) if body else collider.position
+            pose = mirror.pose_of(collider)
             poses.append((*pose.translation.to_tuple(), *pose.rotation.quaternion))
             pieces.append(_piece(collider.shape))
     points, triangles, closed = zip(*pieces, strict=True)
@@ -30,15 +34,34 @@ def triangles_of(mirror: Mirror, entities: Iterable[int], layers: set[int]) -> t
     placed = np.reshape(poses, (-1, 7)).repeat(sizes[1:], axis=0)
     world = rotate(np.concatenate(points), placed[:, 3:]) + placed[:, :3] if poses else points[0]
     indices = np.concatenate(triangles) + (sizes.cumsum() - sizes).repeat(counts_)[:, None]
-    return world.round(4).astype(np.float32), indices.astype(np.int32), np.repeat(closed, counts_)
+    return (
+        world.round(4).astype(np.float32),
+        indices.astype(np.int32),
+        np.repeat(np.array(closed, np.uint8), counts_),
+    )
 
 
-def _piece(shape: rp.SharedShape) -> tuple[Array, Array, bool]:
+def upright_bounds(mirror: Mirror, entity: int) -> tuple[float, ...]:
+    """The foot, radius and height of an upright cylinder around a collider, where its body is going."""
+    collider = mirror.space.colliders[mirror.colliders[entity]]
+    pose = collider.position
+    if owner := mirror.owner(collider):
+        pose = mirror.body(owner).next_position * (collider.position_wrt_parent or NOWHERE)
+    box = collider.shape.compute_aabb(pose)
+    x, _, z = box.center.to_tuple()
+    wide, tall, deep = box.half_extents.to_tuple()
+    if collider.shape.shape_type in _ROUND:
+        return x, box.mins.y, z, max(wide, deep), 2 * tall
+    own = collider.shape.compute_aabb(NOWHERE).half_extents
+    return x, box.mins.y, z, max(math.hypot(own.x, own.z), wide, deep), 2 * tall
+
+
+def _piece(shape: rp.SharedShape) -> tuple[Array, Array, int]:
     if box := shape.as_cuboid():
-        return _CUBE.positions * (box.half_extents * 2).to_tuple(), _CUBE.indices, True
+        return _CUBE.positions * (box.half_extents * 2).to_tuple(), _CUBE.indices, INSIDE
     if mesh := shape.as_trimesh():
         points, triangles = np.asarray(mesh.vertices), np.asarray(mesh.indices, int)
-        return points, triangles, _is_closed(points, triangles)
+        return points, triangles, INSIDE if _is_closed(points, triangles) else OPEN
     if rounded := shape.as_ball() or shape.as_capsule():
         made = rounded.to_trimesh(_AROUND, _AROUND // 2)
     elif upright := shape.as_cylinder() or shape.as_cone():
@@ -47,9 +70,9 @@ def _piece(shape: rp.SharedShape) -> tuple[Array, Array, bool]:
         made = (shape.as_heightfield() or shape.as_convex_polyhedron()).to_trimesh()  # type: ignore[union-attr]
     points, triangles = np.asarray(made[0]), np.asarray(made[1], int)
     if shape.shape_type == rp.ShapeType.HEIGHTFIELD:
-        return points, triangles, False
+        return points, triangles, EARTH
     is_inward = np.linalg.det(points[triangles] - points.mean(axis=0)) < 0
-    return points, np.where(is_inward[:, None], triangles[:, ::-1], triangles), True
+    return points, np.where(is_inward[:, None], triangles[:, ::-1], triangles), INSIDE
 
 
 def _is_closed(points: Array, triangles: Array) -> bool:

@@ -5,6 +5,8 @@ A controller is made anew for each tick, so that all of a car's state is in its 
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import rapier3d as rp
 
@@ -24,6 +26,8 @@ REVERSE = 0.35
 """The share of its top speed that a car reaches backward."""
 _SLIDING = 0.4
 """The share of their grip that the handbrake leaves to its wheels."""
+_FEELER = 0.05
+"""A wheel that is within so many metres of its ground still stands on it."""
 Wheels = list[tuple[Wheel, Transform]]
 
 
@@ -42,11 +46,63 @@ def drive(world: World, mirror: Mirror, gravity: V3, dt: float) -> list[rp.Rigid
             require(False, f"the Vehicle of {describe(world, entity)} has a number that is 0 or not finite")
         if car.throttle or abs(car.steering) + abs(car._angle) > 1e-3:
             body.wake_up()
-        if body.is_dynamic and not body.is_sleeping:
+        if not body.is_dynamic:
+            continue
+        platform = 0
+        if body.is_sleeping or mirror.platforms:
+            platform = _feel_the_ground(mirror, entity, own)
+        if not body.is_sleeping:
             fall = vec.mul(gravity, settings.gravity_scale)
-            _Drive(mirror, entity, car, transform, own, fall, dt).run()
+            with _aboard(mirror, body, platform, dt):
+                _Drive(mirror, entity, car, transform, own, fall, dt).run()
             pushed.append(body)
     return pushed
+
+
+def _tyre_filter(mirror: Mirror, entity: int) -> rp.QueryFilter:
+    colliders = mirror.body(entity).colliders
+    groups = mirror.space.colliders[colliders[0]].collision_groups if colliders else None
+    return rp.QueryFilter(rp.QueryFilterFlags.EXCLUDE_SENSORS, groups, None, mirror.bodies[entity])
+
+
+def _feel_the_ground(mirror: Mirror, entity: int, wheels: Wheels) -> int:
+    """Returns the moving platform that most wheels stand on, or 0.
+
+    Wheels make no contacts, so Rapier would let a car sleep on while its ground moves or goes.
+    """
+    body = mirror.body(entity)
+    down = body.rotation.transform_vector((0.0, -1.0, 0.0))
+    rules = _tyre_filter(mirror, entity)
+    platforms = []
+    for wheel, transform in wheels:
+        ray = rp.Ray(tuple(transform.world_position.tolist()), down)
+        hit = mirror.queries().cast_ray(ray, wheel.radius + _FEELER, True, rules)
+        owner = mirror.owner(mirror.space.colliders[hit[0]]) if hit else 0
+        is_drifting = bool(owner) and mirror.body(owner).is_dynamic and not mirror.body(owner).is_sleeping
+        is_standing = hit is not None and abs(hit[1] - wheel.radius) < _FEELER
+        if owner in mirror.platforms:
+            platforms.append(owner)
+        if owner in mirror.platforms or (body.is_sleeping and (is_drifting or is_standing != wheel.grounded)):
+            body.wake_up()
+    return max(platforms, key=platforms.count) if 2 * len(platforms) >= len(wheels) else 0
+
+
+@contextmanager
+def _aboard(mirror: Mirror, body: rp.RigidBody, platform: int, dt: float) -> Iterator[None]:
+    """In the block, the car's velocity is over the platform, which Rapier's tyres take to stand still."""
+    if not platform:
+        yield
+        return
+    linear, angular = body.linvel, body.angvel
+    velocity, spin = mirror.platform_motion(platform, dt)
+    arm = vec.sub(body.center_of_mass.to_tuple(), mirror.body(platform).translation.to_tuple())
+    body.linvel = linear - vec.add(velocity, vec.cross(spin, arm))
+    body.angvel = angular - spin
+    try:
+        yield
+    finally:
+        body.linvel = linear
+        body.angvel = body.angvel + spin
 
 
 class _Drive:
@@ -98,7 +154,7 @@ class _Drive:
         car, rays = self._car, [made.raycast_info for made in self._controller.wheels()]
         grounds = [self._mirror.space.colliders[ray.ground_object] for ray in rays if ray.ground_object]
         owners = [self._mirror.views[ground.parent.index] for ground in grounds if ground.parent]
-        if len(grounds) < 3 or not all(owner.is_fixed for owner in owners):
+        if len(grounds) < 3 or any(owner.is_dynamic for owner in owners):
             return vec.ZERO
         up = vec.unit(
             sum((ray.contact_normal_ws for ray in rays if ray.ground_object), rp.Vec3(0, 0, 0)).to_tuple()

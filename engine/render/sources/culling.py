@@ -56,6 +56,7 @@ def cull(
     drawn: FloatRows,
     spheres: FloatRows,
     limits: FloatRows,
+    displacing: Flags,
     eye: V3,
     planes: FloatRows,
     zoom: tuple[float, float],
@@ -66,6 +67,7 @@ def cull(
 
     `spheres` has a row for each model: a centre, a radius, and its radius at rest. `limits` has the pixel
     sizes at which levels of detail change: a row for each model, then one for each `lods`.
+    `displacing` says which materials have a vertex shader, which may put a mesh anywhere.
     Returns how many passed and failed.
     """
     model, material, lods = looks
@@ -88,7 +90,7 @@ def cull(
         nearest = 0.0
         for k in range(6):
             nearest = min(nearest, vec.dot(vec.load(planes, k), centre) + planes[k, 3])
-        if nearest < -radius:
+        if nearest < -radius and not (material[slot] < len(displacing) and displacing[material[slot]]):
             failed += 1
             continue
         level, steps = 0, (len(spheres) + lods[slot] if lods[slot] else which)

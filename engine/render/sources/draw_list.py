@@ -20,6 +20,7 @@ from engine.transform.transform import Transform
 from engine.transform.world import World
 
 _FEW_RUNS = 24
+_NO_FLAGS = np.zeros(0, bool)
 
 
 class Request(NamedTuple):
@@ -88,6 +89,7 @@ class DrawList:
         looks: tuple[Array, Array, Array],
         spheres: Array,
         limits: Array,
+        displacing: Array = _NO_FLAGS,
     ) -> Iterator[tuple[int, slice]]:
         """Pack what the request takes in, and give the key and the run of each group. See `cull`."""
         request, end, color = self.request, table.end, table["color"]
@@ -99,7 +101,17 @@ class DrawList:
             self._slots, self._keys = np.empty((2, 2 * end), np.int64)
         drawn, slots, keys = column_table(self.world, Transform)["drawn"], self._slots[:end], self._keys
         count, culled = cull(
-            table.row_of, flags, looks, color, drawn, spheres, limits, *request.volume, slots, keys
+            table.row_of,
+            flags,
+            looks,
+            color,
+            drawn,
+            spheres,
+            limits,
+            displacing,
+            *request.volume,
+            slots,
+            keys,
         )
         self.drawn, self.culled = self.drawn + count, self.culled + culled
         if count:

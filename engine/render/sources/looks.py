@@ -41,6 +41,8 @@ class Looks:
         """Each one's `Recipe.numbers`."""
         self.spheres: Array = np.zeros(0)
         self.limits: Array = np.zeros(0)
+        self.displacing: Array = np.zeros(0, bool)
+        """Whether each material has a vertex shader."""
         self.models: Array = np.zeros(0)
         """Each Mesh's model. An animated one counts as a model of its own, after those in the pool."""
         self._varied: set[int] = set()
@@ -80,6 +82,9 @@ class Looks:
         self.spheres = np.array([(*c, r, r) for c, r in (model.bounding_sphere for model in self._models)])
         for sphere, (_, _, reach) in zip(self.spheres[len(sources) :], animated, strict=True):
             sphere[:4] = 0, 0, 0, reach
+        for sphere, model in zip(self.spheres, self._models, strict=True):
+            if any(material and material.vertex_shader for _, material, _ in data_of(model).pieces):
+                sphere[3] = np.inf
         self.limits = np.zeros((len(self._lods), MAX_LODS + 1))
         for row, levels in zip(self.limits, self._lods, strict=True):
             row[: len(levels)] = [pixels for pixels, _ in levels]
@@ -88,6 +93,7 @@ class Looks:
 
     def _sort_materials(self, materials: list[Any]) -> None:
         self._materials, self.materials, self._varied = [*materials], None, set()
+        self.displacing = np.array([bool(each and each.vertex_shader) for each in materials], bool)
         if len(materials) > _FEW_MATERIALS:
             recipes = [each and recipe_of(each) for each in materials]
             families = [each and each.family for each in recipes]

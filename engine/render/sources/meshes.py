@@ -24,7 +24,7 @@ def draw_meshes(draws: Draws) -> None:
         table["material"] if looks.materials is None else looks.materials[table["material"][: table.end]]
     )
     for key, run in own.visible(
-        table, flags, (looks.models, materials, table["lods"]), looks.spheres, looks.limits
+        table, flags, (looks.models, materials, table["lods"]), looks.spheres, looks.limits, looks.displacing
     ):
         uses = {name for look in looks.of_mesh(key) for name in look.uses}
         if "VALUES" in uses:

@@ -1,0 +1,51 @@
+"""Keeping rolling balls on top of the ground.
+
+Rapier's solver turns a contact's point with its body through a step. On a ball that turns far in one step,
+the point so rises off the ground, and the ball falls into a gap that isn't there.
+"""
+
+import rapier3d as rp
+
+from engine.core.world import column_table, internals
+from engine.physics.components import RigidBody
+from engine.physics.solver.mirror import Mirror
+from engine.transform.world import World
+
+_LEAST_TURN = 0.2
+"""Radians in a step. A ball that turns by less sinks by no more than a millimetre."""
+_SCENERY = rp.QueryFilterFlags.EXCLUDE_SENSORS | rp.QueryFilterFlags.EXCLUDE_DYNAMIC
+
+
+def lift_rolling_balls(world: World, mirror: Mirror, gravity: float, dt: float) -> None:
+    """Call it after the step, before the poses are read back."""
+    table = column_table(world, RigidBody)
+    slots = table["ball"][: table.end].nonzero()[0]
+    if not len(slots):
+        return
+    spins = table["angular_velocity"][slots]
+    slots = slots[(spins * spins).sum(axis=1) > (_LEAST_TURN / dt) ** 2]
+    entities = internals(world).store.rows.ids[table.row_of[slots]]
+    for entity, radius in zip(entities.tolist(), table["ball"][slots].tolist(), strict=True):
+        if entity and (body := mirror.body(entity)).is_dynamic:
+            _lift(mirror, body, radius, 1.5 * gravity * dt)
+
+
+def _lift(mirror: Mirror, body: rp.RigidBody, radius: float, fastest_sinking: float) -> None:
+    """A ball that comes in faster than `fastest_sinking` is about to bounce, and keeps its velocity."""
+    groups = mirror.space.colliders[body.colliders[0]].collision_groups
+    centre = body.translation
+    found = mirror.queries().project_point(centre, True, rp.QueryFilter(_SCENERY, groups), radius)
+    if found is None:
+        return
+    away = centre - found[1].point.coords
+    distance = away.norm()
+    if not 0 < distance < radius:
+        return
+    normal = away / distance
+    body.translation = centre + normal * (radius - distance)
+    sinking = -body.linvel.dot(normal)
+    if (
+        0 < sinking < fastest_sinking
+        and mirror.owner(mirror.space.colliders[found[0]]) not in mirror.platforms
+    ):
+        body.linvel = body.linvel + normal * sinking

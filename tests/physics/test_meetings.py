@@ -1,0 +1,263 @@
+"""What carries what, and contacts and joints at their extremes."""
+
+import math
+from itertools import product
+
+import numpy as np
+import pytest
+
+from engine import (
+    Agent,
+    App,
+    Character,
+    Collider,
+    Controllable,
+    EngineError,
+    FirstPerson,
+    Joint,
+    LookAt,
+    Mesh,
+    Obstacle,
+    Orbit,
+    Physics,
+    RigidBody,
+    Terrain,
+    ThirdPerson,
+    Transform,
+    Vehicle,
+    Wheel,
+    terrain_height,
+    tween,
+)
+from support import cases, place
+
+
+def floor(world, size=40):
+    return world.spawn(Transform(scale=size), Mesh("plane"), Collider())
+
+
+def spawn_car(world, **settings):
+    car = world.spawn(
+        Transform((0, 0.7, 0)), Collider("box", (1.7, 0.5, 4)), RigidBody(mass=900), Vehicle(**settings)
+    )
+    for x, z in product((-0.85, 0.85), (-1.3, 1.3)):
+        world.spawn(Transform((x, -0.35, z)), Wheel(steers=z < 0), parent=car)
+    return car
+
+
+def rolled(app, diameter, speed, ticks):
+    """The ball's last velocity, and the lowest that its centre came."""
+    radius, lowest = diameter / 2, math.inf
+    ball = app.world.spawn(
+        Transform((-30, radius, 0.3)), Collider("sphere", size=diameter), RigidBody(angular_drag=0)
+    )
+    app.step(20)
+    body = app.world.get(ball, RigidBody)
+    body.velocity, body.angular_velocity = (speed, 0, 0), (0, 0, -speed / radius)
+    for _ in range(ticks):
+        app.step()
+        lowest = min(lowest, place(app.world, ball)[1])
+    return body.velocity.copy(), lowest
+
+
+@cases("kind", control="dynamic", kinematic="kinematic")
+def test_a_parked_car_rides_a_moving_platform(app, kind):
+    """A crate on a moving platform is carried, and so is a car."""
+    world, settings = (
+        app.world,
+        {"mass": 1e6, "no_move": "y", "lock_rotation": True} if kind == "dynamic" else {},
+    )
+    ferry = world.spawn(Transform((0, -0.5, 0)), Collider("box", (30, 1, 30)), RigidBody(kind, **settings))
+    car = spawn_car(world, brake=1)
+    app.step(10)
+    for tick in range(150):
+        world.get(ferry, RigidBody).velocity = (2 * min(tick / 60, 1), 0, 0)
+        app.step()
+    assert place(world, car)[0] == pytest.approx(place(world, ferry)[0], abs=0.3)
+
+
+@cases("rise", control=0.2, raised=0.7)
+def test_a_body_stays_on_ground_that_is_raised_under_it(app, rise):
+    """New heights lift a crate. It doesn't end up beneath the Terrain, falling for ever."""
+    world = app.world
+    land = world.spawn(Terrain(np.zeros((9, 9)), (16, 16)), Collider())
+    crate = world.spawn(Transform((0.3, 0.5, 0.4)), Collider(), RigidBody())
+    app.step(20)
+    world.get(land, Terrain).heights = np.full((9, 9), rise)
+    app.step(120)
+    assert place(world, crate)[1] == pytest.approx(rise + 0.5, abs=0.1)
+
+
+@cases("shape, size", control=("sphere", 0.6), planks=("box", (0.6, 0.06, 0.6)))
+def test_what_is_dropped_on_hills_lands_on_them(app, shape, size):
+    """Tiles 6 cm thick, dropped from 10 to 34 m, don't pass through a Terrain."""
+    world, (z, x) = app.world, np.mgrid[:33, :33]
+    land = world.spawn(Terrain(1.5 * np.sin(x / 2) * np.cos(z / 3), (64, 64)), Collider())
+    poses = [
+        Transform((i % 8 * 3 - 12 + 0.1 * i, 10 + i / 2, i // 8 * 3 - 12), {"yaw": i, "pitch": 0.7 * i})
+        for i in range(48)
+    ]
+    dropped = [world.spawn(pose, Collider(shape, size), RigidBody()) for pose in poses]
+    app.step(220)
+    points = np.array([place(world, each) for each in dropped])
+    through = int((points[:, 1] < terrain_height(world, land, points) - 1).sum())
+    assert through == 0, f"{through} of 48 fell through"
+
+
+@cases("tiles", control=1, two_tiles=2)
+def test_a_body_slides_from_one_terrain_to_the_next_without_a_bump(app, tiles):
+    """Two level Terrains that meet edge to edge are as smooth as one."""
+    world, width = app.world, 16 // tiles
+    for i in range(tiles):
+        ground = Terrain(np.zeros((9, width + 1)), (width, 8))
+        world.spawn(Transform(((i + 0.5) * width, 0, 0)), ground, Collider(), RigidBody("fixed", friction=0))
+    skater = world.spawn(
+        Transform((1, 0.9, 0.3)),
+        Collider("capsule", (0.5, 1.8, 0.5)),
+        RigidBody(friction=0, lock_rotation=True),
+    )
+    app.step(20)
+    world.get(skater, RigidBody).velocity, hop = (6, 0, 0), 0.0
+    for _ in range(120):
+        app.step()
+        hop = max(hop, place(world, skater)[1] - 0.9)
+    assert hop < 0.01, f"it hopped {hop:.2f} m"
+
+
+@cases("target", control=2.9, half_a_turn=math.pi, past_half_a_turn=4.0)
+def test_a_sprung_hinge_reaches_a_target_within_its_limits(app, target):
+    """A lid that may open by 4.7 radians opens to its target. It doesn't press against its other stop."""
+    world = app.world
+    world.resource(Physics).gravity = (0, 0, 0)
+    lid = world.spawn(Transform((0.5, 0, 0)), Collider("box", (1, 2, 0.1)), RigidBody(mass=20))
+    world.spawn(Transform(), Joint("hinge", lid, limits=(0, 4.7), target=target, stiffness=200, damping=60))
+    angles = [0.0]
+    for _ in range(180):
+        app.step()
+        angles.append(world.get(lid, Transform).yaw)
+    assert np.unwrap(angles)[-1] == pytest.approx(target, abs=0.05)
+
+
+@cases("limit", control=3.1, half_a_turn=math.pi)
+def test_a_hinge_stops_at_limits_of_half_a_turn_each_way(app, limit):
+    world = app.world
+    world.resource(Physics).gravity = (0, 0, 0)
+    turret = world.spawn(Transform(), Collider(), RigidBody(mass=20))
+    world.spawn(Transform(), Joint("hinge", turret, limits=(-limit, limit), motor_speed=2, motor_force=200))
+    angles = [0.0]
+    for _ in range(180):
+        app.step()
+        angles.append(world.get(turret, Transform).yaw)
+    assert np.unwrap(angles)[-1] == pytest.approx(limit, abs=0.05)
+
+
+@cases("frame_body", control=["fixed"], scenery=[])
+def test_a_door_goes_with_its_house(app, frame_body):
+    """The frame, the door and their hinge are all children of a house, which is put somewhere else."""
+    world = app.world
+    house = world.spawn(Transform())
+    frame = world.spawn(
+        Transform((-0.1, 1.1, 0)), Collider("box", (0.2, 2, 0.2)), *map(RigidBody, frame_body), parent=house
+    )
+    door = world.spawn(
+        Transform((0.5, 1.1, 0)), Collider("box", (1, 2, 0.1)), RigidBody(mass=20), parent=house
+    )
+    world.spawn(Transform((0, 1.1, 0)), Joint("hinge", door, frame), parent=house)
+    app.step(5)
+    world.teleport(house, (10, 0, 0))
+    app.step(30)
+    assert math.dist(place(world, door), (10, 1.1, 0)) < 0.6, f"the door is at {place(world, door).round(1)}"
+
+
+@cases("is_despawned", control=False, one_body_gone=True)
+def test_a_saved_scene_with_a_joint_plays(app, tmp_path, is_despawned):
+    """A Joint that has lost a body holds nothing, both before a save and after a load."""
+    world = app.world
+    frame = world.spawn(Transform(), Collider(), RigidBody("fixed"), name="frame")
+    door = world.spawn(Transform((2, 0, 0)), Collider(), RigidBody(), name="door")
+    world.spawn(Transform((1, 0, 0)), Joint("fixed", door, frame), name="weld")
+    if is_despawned:
+        world.despawn(frame)
+    app.step()
+    app.save_scene(tmp_path / "level.toml")
+    with App() as later:
+        later.load_scene(tmp_path / "level.toml")
+        later.step(60)
+        assert (place(later.world, later.world.find("door"))[1] < -1) == is_despawned
+
+
+@cases("terrain", control=False, flat_terrain=True)
+def test_a_ball_keeps_its_speed_and_heading_on_level_ground(app, terrain):
+    if terrain:
+        app.world.spawn(Terrain(np.zeros((257, 257)), size=(128, 128)), Collider())
+    else:
+        floor(app.world, 128)
+    velocity, _ = rolled(app, diameter=1, speed=10, ticks=300)
+    assert velocity[::2] == pytest.approx((10, 0), abs=0.1)
+
+
+@cases("speed", control=0.5, break_shot=8)
+def test_a_pool_ball_rolls_on_top_of_the_table(app, speed):
+    floor(app.world, 128)
+    _, lowest = rolled(app, diameter=0.057, speed=speed, ticks=120)
+    assert lowest > 0.9 * 0.057 / 2
+
+
+@cases("spin", control=3, swung=10)
+def test_a_swung_bat_hits_a_football(spin):
+    """At 10 radians a second, a swing takes about a third of a second."""
+    missed = 0
+    for swing in range(8):
+        with App() as app:
+            world, start = app.world, -0.6 - swing * spin / 480  # each arrives at another moment of a tick
+            blade = Collider("box", (4, 0.3, 0.05)), RigidBody("kinematic", angular_velocity=(0, spin, 0))
+            world.spawn(Transform(rotation={"yaw": start}), *blade)
+            ball = world.spawn(Transform((1.8, 0, 0)), Collider("sphere", 0.22), RigidBody(gravity_scale=0))
+            app.step(math.ceil(60 * 1.4 / spin) + 1)
+            missed += not world.get(ball, RigidBody).velocity.any()
+    assert missed == 0
+
+
+@cases(
+    "first, second",
+    two_people=(FirstPerson, ThirdPerson),
+    agent_and_player=(FirstPerson, Agent),
+    orbiting_character=(Character, Orbit),
+    orbiting_body=(RigidBody, Orbit),
+    fleeing_itself=(Agent, Obstacle),
+    agent_with_no_feet=(Agent, RigidBody),
+    steered_by_a_gaze=(Vehicle, LookAt),
+    driven_twice=(Vehicle, Controllable),
+)
+def test_two_components_that_would_fight_over_an_entity_are_refused_by_name(app, first, second):
+    app.world.spawn(Transform(), first(), second(), name="torn")
+    with pytest.raises(EngineError) as refusal:
+        app.step()
+    assert all(word in str(refusal.value) for word in ("torn", first.__name__, second.__name__))
+
+
+@cases("body", character=Character, dynamic=lambda: RigidBody(lock_rotation=True))
+def test_a_controllable_body_is_stopped_by_a_wall(app, body):
+    floor(app.world)
+    app.world.spawn(Transform((0, 1, -3)), Collider("box", (8, 2, 0.2)))
+    crate = app.world.spawn(Transform((0, 0.5, 0)), Collider(), body(), Controllable(speed=8))
+    app.input.press("w")
+    app.step(90)
+    assert place(app.world, crate) == pytest.approx((0, 0.5, -2.4), abs=0.06)
+
+
+@cases("body", character=Character, dynamic=RigidBody)
+def test_a_body_gathers_no_speed_while_a_tween_holds_it(app, body):
+    crate = app.world.spawn(Transform((0, 5, 0)), Collider(), body())
+    tween(app.world, crate, Transform, position=(2, 5, 0), seconds=2)
+    app.step(121)
+    assert place(app.world, crate) == pytest.approx((2, 5, 0), abs=0.02)
+
+
+def test_a_body_that_a_walker_carries_is_stopped_by_a_wall(app):
+    floor(app.world)
+    app.world.spawn(Transform((0, 1, -4)), Collider("box", (8, 2, 0.2)))
+    porter = app.world.spawn(Transform((0, 0.5, 0)), Collider(), Character(velocity=(0, 0, -8)))
+    crate = app.world.spawn(Transform((1.2, 0, -2)), Collider(), RigidBody(), parent=porter)
+    app.step(60)
+    assert place(app.world, crate)[2] == pytest.approx(-3.4, abs=0.1)
