@@ -86,8 +86,9 @@ def glslang(monkeypatch):
 
 
 @pytest.fixture
-def window(tmp_path):
+def window(tmp_path, monkeypatch):
     """Starts programs on a virtual display of their own."""
+    monkeypatch.delenv("SDL_VIDEO_X11_WMCLASS", raising=False)  # which pygame sets where there is a display
     need(
         sys.platform == "linux" and all(map(shutil.which, ("Xvfb", "xdotool", "setxkbmap"))),
         "Xvfb with xdotool",

@@ -3,6 +3,7 @@
 import ast
 import json
 import runpy
+from textwrap import dedent
 
 import pytest
 
@@ -11,6 +12,8 @@ from engine import App, Environment, Fog
 from support import DATA, ROOT, close, python
 
 RELEASES = sorted(path for path in (DATA / "formats").iterdir() if path.is_dir())
+CHANGED = {"flight": "differs from tick 120 in resource Particles. All of its input plays"}
+"""Contacts with meshes are no longer clustered, which moves the sparks where a bullet hits the city."""
 
 
 def files(pattern):
@@ -51,11 +54,23 @@ def test_a_save_keeps_its_enums_references_and_pending_events(path):
 
 
 @files("*.rec")
-def test_a_recording_passes_all_its_checks(path):
-    code = (
-        f"import kept; app = kept.GAMES[{path.stem!r}](); app.step(n := app.replay({str(path)!r})); print(n)"
-    )
-    assert int(python(code, PYTHONPATH=str(ROOT / "tests/helpers"), **kept.NO_AVX512)) >= 135
+def test_a_recording_plays_whole_and_ends_where_it_did(path):
+    """It passes all its checks too, unless the engine has since changed what that game does."""
+    code = f"""
+        import json, warnings, kept
+        app = kept.GAMES[{path.stem!r}]()
+        with warnings.catch_warnings(record=True) as said:
+            app.step(ticks := app.replay({str(path)!r}))
+        print(json.dumps([ticks, kept.places(app), [str(each.message) for each in said]]))
+    """
+    output = python(dedent(code), PYTHONPATH=str(ROOT / "tests/helpers"), **kept.NO_AVX512)
+    ticks, places, said = json.loads(output)
+    assert ticks >= 135
+    assert [CHANGED[path.stem] in each for each in said] == [True] * (path.stem in CHANGED)
+    expected = json.loads(path.with_name("expected.json").read_text())
+    if path.stem in expected:
+        assert list(places) == list(expected[path.stem]["saved"])
+        close(list(places.values()), list(expected[path.stem]["saved"].values()), 1e-6)
 
 
 @files("*.toml")

@@ -20,6 +20,7 @@ from engine.build.python import remove
 from engine.build.system import VERSION, System, run
 from engine.errors import EngineError
 from engine.render.shader_files import SHADERS
+from engine.replay import build_id
 
 _FOR_TOOLS = {"rich", "slimgui", "typer"}
 _NEED_RAPIER = ("engine.physics", "engine.controllers", "engine.terrain", "engine.navigation")
@@ -108,6 +109,7 @@ def add_libraries(game: Game, needs: list[str], system: System, target: Path, li
     remove(target, _SPARE)
     ignore = shutil.ignore_patterns("__pycache__", "build", "cli", "doctor", "editor")
     shutil.copytree(Path(engine.__file__).parent, target / "engine", ignore=ignore)
+    (target / "engine" / build_id.FILE_NAME).write_text(build_id.build_id())
     shutil.copytree(SHADERS, target / "engine/shaders", ignore=ignore, dirs_exist_ok=True)
     if not system.is_windows and shutil.which("strip"):
         python = target.parent / "python"

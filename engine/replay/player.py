@@ -1,10 +1,12 @@
 """Replaying a recording, and checking it on the way."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from engine.errors import EngineError, require
+from engine.errors import EngineError, EngineWarning, require
+from engine.replay.build_id import build_id
 from engine.replay.recording import Recording
 from engine.replay.saves.savefile import Loaded
 from engine.replay.ticker import Ticker
@@ -23,6 +25,8 @@ class Player:
         )
         self._messages: tuple[Any, ...] = ()
         self._checks, self._first_format = 0, recording.format == 1
+        self._recorded_by = recording.engine
+        self._is_checking = True
 
     def __bool__(self) -> bool:
         """Whether it has more to play."""
@@ -42,13 +46,21 @@ class Player:
                 self._messages = self._ticker.saves.read_values(value, self._path)
             elif kind == "state":
                 self._restore(self._ticker.saves.read(value, self._path))
-            else:
+            elif self._is_checking:
                 self._compare(value)
 
     def _compare(self, recorded: dict[str, str]) -> None:
         now, self._checks = self._ticker.checksums(first_format=self._first_format), self._checks + 1
         different = sorted(name for name in {*now, *recorded} if now.get(name) != recorded.get(name))
-        if different:
+        if different and self._recorded_by != build_id():
+            self._is_checking = False
+            warnings.warn(
+                f"{self._path} was recorded by another build of Ecliptic, and differs from tick "
+                f"{self._ticker.world.tick} in {', '.join(different)}. All of its input plays, unchecked.",
+                EngineWarning,
+                stacklevel=1,
+            )
+        elif different:
             self._entries.clear()
             raise EngineError(
                 f"{self._path}: the replay diverged at check {self._checks} "

@@ -12,6 +12,7 @@ from engine.core.files import PathLike, check_format, read_bytes, replacing
 from engine.errors import EngineError, require
 from engine.input.bindings import Binding, bindings_document, parse_bindings
 from engine.input.frame import InputFrame, frame_from_json, frame_to_json
+from engine.replay.build_id import build_id
 from engine.replay.saves.archive import DAMAGE
 from engine.replay.saves.paths import Describer, Finder, landmarks_of
 
@@ -29,7 +30,7 @@ def header_of(path: PathLike, seed: int, rate: int, options: dict[str, Any]) -> 
         if isinstance(value, str) and Path(value).is_absolute()
     }
     others = {name: value for name, value in options.items() if name not in files}
-    return {"seed": seed, "rate": rate, "options": others, "files": files}
+    return {"engine": build_id(), "seed": seed, "rate": rate, "options": others, "files": files}
 
 
 class RecordingWriter:
@@ -112,6 +113,7 @@ class Recording:
             header = json.loads(first)
             check_format(header["format"], FORMAT, "this recording")
             self.format: int = header["format"]
+            self.engine = header.get("engine")
             self.seed = int(header["seed"])
             self.rate = int(header["rate"])
             find = Finder(landmarks_of(Path(path)))

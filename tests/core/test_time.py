@@ -57,8 +57,9 @@ def test_phases_then_registration_set_the_order(app):
         app.add_system(lambda world, dt, name=name: order.append(name), phase)
     app.advance(1 / 60)
     assert order == list("abcd")
-    assert "motion     advance_tweens, control, orbit, control_people, move_agents, animate" in str(
-        app.schedule
+    assert (
+        "motion     advance_tweens, control, control_bodies, orbit, control_people, move_agents, animate"
+        in str(app.schedule)
     )
     with pytest.raises(EngineError, match="did you mean 'update'"):
         app.add_system(print, "updat")
