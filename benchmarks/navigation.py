@@ -72,9 +72,15 @@ def new_goals():
     return {"measured": float(max(worst)), "against": usual}
 
 
+def time_a_bake(world):
+    """Scenery that has not changed keeps its surface, so a post is put up first."""
+    world.spawn(Transform(random.uniform(-90, 90, 3) * (1, 0, 1), scale=0.5), Collider())
+    return once(lambda: bake_navigation(world))
+
+
 def bake():
     world = town().world
-    return {"measured": median(once(lambda: bake_navigation(world)) for _ in range(3)), "against": 1000}
+    return {"measured": median(time_a_bake(world) for _ in range(3)), "against": 1000}
 
 
 def placing():
@@ -86,7 +92,7 @@ def placing():
 
     return {
         "measured": median(once(place) for _ in range(30)),
-        "against": once(lambda: bake_navigation(world)),
+        "against": time_a_bake(world),
     }
 
 

@@ -194,7 +194,7 @@ def move(
                         turn, speed, settles = turn + dodge, min(speed, limit), settles | is_home
                         px, pz, touches = px - dx * shove, pz - dz * shove, touches + (shove > 0)
                         crush += shove
-                        core = _core(me, other) + reach
+                        core = _CORE * (me.radius + other.radius) + reach
                         if dx * dx + dz * dz < core * core and close < len(nearby):
                             nearby[close] = k
                             close += 1

@@ -95,18 +95,23 @@ def ask(own: Agents, slot: int, tick: int) -> None:
 
 
 @inline
-def _footing(ground: Ground, bare: Ground, guess: int, place: V3) -> tuple[int, V3]:
-    """Its patch, and its place, which stays as it is if it is on the surface or easing over a step.
-
-    One that an obstacle has covered steps out of it, but through no wall and over no ledge. If there is no
-    such way, it has the patch -1, and waits where it is.
-    """
+def _patch_under(ground: Ground, guess: int, place: V3) -> int:
+    """-1 unless it is on the surface, or easing over a step."""
     slack, guess = ground.grid.height / 5, guess * (guess < len(ground.patches))
     is_over = ground.patches[guess].island >= 0 and holds(ground.patches[guess], place[0], place[2])
     if not (is_over and abs(height_at(ground, guess, place[0], place[2]) - place[1]) <= slack):
         guess = patch_at(ground, place, slack)
-    if guess >= 0:
-        return guess, place
+    return guess
+
+
+@inline
+def _way_back(ground: Ground, bare: Ground, place: V3) -> tuple[int, V3]:
+    """The patch and the place for one that is off the surface.
+
+    One that an obstacle has covered steps out of it, but through no wall and over no ledge. If there is no
+    such way, it has the patch -1, and waits where it is.
+    """
+    slack = ground.grid.height / 5
     under, spot = nearest(bare, place, math.inf, -1)
     if under < 0:
         return under, place
@@ -151,8 +156,10 @@ def note_wishes(
             own.on_link[s] = False
             own.stage[s] = IDLE
             vec.store(own.velocity, s, vec.ZERO)
-        number, place = _footing(ground, bare, own.patch[s], place)
-        put(walker.place, place)
+        number = _patch_under(ground, own.patch[s], place)
+        if number < 0:
+            number, place = _way_back(ground, bare, place)
+            put(walker.place, place)
         walker.patch = number
         if number < 0 or not abs(wish[0]) + abs(wish[1]) + abs(wish[2]) < 1e12:
             own.stage[s] = own.waiting[s] = own.corners[s] = own.arrived[s] = own.blocked[s] = 0

@@ -65,11 +65,21 @@ _FEW = 64
 """So many are described sooner than their columns are compared."""
 
 
+class _Kept(NamedTuple):
+    """The slots of a column up to `end`, seen as words, and what those were when last compared."""
+
+    column: Array
+    end: int
+    words: Array
+    copy: Array
+    width: int
+
+
 class Watch:
     """Copies of the columns that matter, since users edit those through raw views."""
 
     def __init__(self) -> None:
-        self._copies: dict[tuple[type, str], Array] = {}
+        self._copies: dict[tuple[type, str], _Kept] = {}
         self._packings: dict[type, int] = {}
 
     def stir_edited(self, world: World) -> None:
@@ -83,19 +93,23 @@ class Watch:
             if self._packings.get(cls) != table.packings:  # the copies are old, or of other entities
                 self._packings[cls], stirred[table.row_of[: table.end]] = table.packings, True
             for name in names if table.count else ():
-                self._compare((cls, name), table[name][: table.end], table.row_of, stirred)
+                self._compare((cls, name), table[name], table.end, table.row_of, stirred)
         if not is_small:
             poses = column_table(world, Transform)
-            self._compare((Mesh, ""), table.slot_of[: poses.end], poses.row_of, stirred)
+            self._compare((Mesh, ""), table.slot_of, poses.end, poses.row_of, stirred)
         stirred[0] = False
 
-    def _compare(self, key: tuple[type, str], column: Array, row_of: Array, stirred: Array) -> None:
-        words = column.reshape(-1).view(np.int64)
-        copy = self._copies.get(key)
-        if copy is None or len(copy) != len(words):
-            copy = self._copies[key] = np.zeros(len(words), np.int64)
-            stirred[row_of[: len(column)]] = True
-        _stir_different(words, copy, column.strides[0], row_of, stirred)
+    def _compare(self, key: tuple[type, str], column: Array, end: int, row_of: Array, stirred: Array) -> None:
+        kept = self._copies.get(key)
+        if kept is None or kept.column is not column or kept.end != end:
+            words = column[:end].reshape(-1).view(np.int64)
+            if kept and len(kept.words) == len(words):
+                copy = kept.copy
+            else:
+                copy = np.zeros(len(words), np.int64)
+                stirred[row_of[:end]] = True
+            kept = self._copies[key] = _Kept(column, end, words, copy, column.strides[0])
+        _stir_different(kept.words, kept.copy, kept.width, row_of, stirred)
 
 
 @kernel
