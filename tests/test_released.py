@@ -12,8 +12,6 @@ from engine import App, Environment, Fog
 from support import DATA, ROOT, close, python
 
 RELEASES = sorted(path for path in (DATA / "formats").iterdir() if path.is_dir())
-CHANGED = {"flight": "differs from tick 120 in resource Particles. All of its input plays"}
-"""Contacts with meshes are no longer clustered, which moves the sparks where a bullet hits the city."""
 
 
 def files(pattern):
@@ -54,8 +52,7 @@ def test_a_save_keeps_its_enums_references_and_pending_events(path):
 
 
 @files("*.rec")
-def test_a_recording_plays_whole_and_ends_where_it_did(path):
-    """It passes all its checks too, unless the engine has since changed what that game does."""
+def test_a_recording_passes_all_its_checks_and_ends_where_it_did(path):
     code = f"""
         import json, warnings, kept
         app = kept.GAMES[{path.stem!r}]()
@@ -66,7 +63,7 @@ def test_a_recording_plays_whole_and_ends_where_it_did(path):
     output = python(dedent(code), PYTHONPATH=str(ROOT / "tests/helpers"), **kept.NO_AVX512)
     ticks, places, said = json.loads(output)
     assert ticks >= 135
-    assert [CHANGED[path.stem] in each for each in said] == [True] * (path.stem in CHANGED)
+    assert said == []
     expected = json.loads(path.with_name("expected.json").read_text())
     if path.stem in expected:
         assert list(places) == list(expected[path.stem]["saved"])

@@ -14,6 +14,7 @@ from engine import (
     Controllable,
     EngineError,
     FirstPerson,
+    Geometry,
     Joint,
     LookAt,
     Mesh,
@@ -186,9 +187,13 @@ def test_a_saved_scene_with_a_joint_plays(app, tmp_path, is_despawned):
         assert (place(later.world, later.world.find("door"))[1] < -1) == is_despawned
 
 
-@cases("terrain", control=False, flat_terrain=True)
-def test_a_ball_keeps_its_speed_and_heading_on_level_ground(app, terrain):
-    if terrain:
+@cases("ground", control="plane", flat_terrain="terrain", flat_mesh="mesh")
+def test_a_ball_keeps_its_speed_and_heading_on_level_ground(app, ground):
+    if ground == "mesh":
+        cell = np.array([(0, 0, 0), (0, 0, 1), (1, 0, 0), (1, 0, 0), (0, 0, 1), (1, 0, 1)])
+        corners = np.vstack([cell + (x, 0, z) for x, z in product(range(-32, 32), range(-2, 3))])
+        app.world.spawn(Mesh(Geometry(corners.astype(float))), Collider())
+    elif ground == "terrain":
         app.world.spawn(Terrain(np.zeros((257, 257)), size=(128, 128)), Collider())
     else:
         floor(app.world, 128)

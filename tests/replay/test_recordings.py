@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import busy
-from engine import App, Controllable, EngineError, Input, Transform
+from engine import App, Controllable, EngineError, EngineWarning, Input, Transform
 
 
 def play_by_hand(app, frames=90):
@@ -53,6 +53,18 @@ def test_divergence_names_the_check_and_the_component():
         again.step(again.replay("run.rec"))
     with pytest.raises(EngineError, match=r"App\(seed=0"):
         busy.build(1).replay("run.rec")
+
+
+def test_another_builds_recording_warns_once_where_it_differs_and_plays_on():
+    app, again = busy.build(), busy.build()
+    app.record("run.rec")
+    app.step(200)
+    app.record(None)
+    Path("run.rec").write_text(Path("run.rec").read_text().replace('"engine":"', '"engine":"older ', 1))
+    again.add_system(lambda world, dt: world.tick == 70 and world.resource(busy.Tally).dead.append(0))
+    with pytest.warns(EngineWarning, match="another build .* tick 120 in resource Tally") as said:
+        again.step(again.replay("run.rec"))
+    assert (len(said), again.tick) == (1, 200)
 
 
 def test_a_cut_recording_replays_and_a_damaged_one_names_its_line():

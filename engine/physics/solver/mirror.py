@@ -53,6 +53,8 @@ class Mirror:
         self.colliders = {collider.user_data: handle for handle, collider in space.colliders}
         self.views = {handle.index: body for handle, body in space.rigid_bodies}
         """Each body by its handle's index, since making a view costs as much as reading it."""
+        self.meshes = {each.user_data for _, each in space.colliders if _is_mesh(each)}
+        """The colliders that are made of triangles."""
         self.terrains: dict[int, Relief] = {}
         self.platforms: set[int] = set()
         """The kinematic bodies, other than characters, that are to move in the next step."""
@@ -201,6 +203,7 @@ class Mirror:
         for entity in sorted(entities):
             self._reweigh.add(self.owner(self.space.colliders[self.colliders[entity]]))
             self.forms.pop(entity, None)
+            self.meshes.discard(entity)
             self.space.remove_collider(self.colliders.pop(entity))
         if entities:
             state = world.resource(Contacts)
@@ -261,6 +264,8 @@ class Mirror:
             builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
             builder = builder.restitution_combine_rule(rp.CoefficientCombineRule.MAX)
             self.colliders[entity] = self.space.add_collider(builder, self.bodies.get(owner))
+            if _is_mesh(self.space.colliders[self.colliders[entity]]):
+                self.meshes.add(entity)
         collider = self.space.colliders[self.colliders[entity]]
         if owner:
             collider.position_wrt_parent = pose
@@ -317,6 +322,10 @@ def _has_parent_stirred(world: World, entity: int) -> bool:
     rows = internals(world).store.rows
     parent = rows.tree.parent[rows.directory.row_of(entity)]
     return bool(parent and column_table(world, Transform)["stirred"][parent])
+
+
+def _is_mesh(collider: rp.Collider) -> bool:
+    return collider.shape.shape_type == rp.ShapeType.TRIMESH
 
 
 def _free(locked: str) -> tuple[bool, bool, bool]:

@@ -16,6 +16,18 @@ _LEAST_TURN = 0.2
 _SCENERY = rp.QueryFilterFlags.EXCLUDE_SENSORS | rp.QueryFilterFlags.EXCLUDE_DYNAMIC
 
 
+def may_roll_on_a_mesh(world: World, mirror: Mirror) -> bool:
+    """If so, Rapier must not gather contacts under one normal, or each edge would turn the ball aside.
+
+    Gathering is kept otherwise, since it spares a Terrain most of its calls to Python.
+    """
+    table = column_table(world, RigidBody)
+    if not mirror.meshes:
+        return False
+    slots = table["ball"][: table.end].nonzero()[0]
+    return bool(table["angular_velocity"][slots][table.row_of[slots] != 0].any())
+
+
 def lift_rolling_balls(world: World, mirror: Mirror, gravity: float, dt: float) -> None:
     """Call it after the step, before the poses are read back."""
     table = column_table(world, RigidBody)

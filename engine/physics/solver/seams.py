@@ -93,7 +93,11 @@ class Seams:
             contact.rigid_body1 and contact.bodies[contact.rigid_body1].is_dynamic
         )
         ground, visitor, sign = (first, second, 1.0) if is_first else (second, first, -1.0)
-        normal, middle = vec.mul(contact.normal.to_tuple(), sign), vec.ZERO
+        normal = vec.mul(contact.normal.to_tuple(), sign)
+        shape = visitor.shape
+        if len(points) > 1 and shape.shape_type == rp.ShapeType.BALL:
+            points = [_keep_nearest(contact, points)]
+        middle = vec.ZERO
         for each in points:
             middle = vec.add(
                 middle, vec.mul((each.point if is_first else each.point2).to_tuple(), 1 / len(points))
@@ -106,8 +110,10 @@ class Seams:
             slot = table.slot_at[table.owner.rows.directory.row_of(ground.user_data)]
             tiles = table["tile"][: table.end]
             smooth = _tile_normal(table["box"], tiles, table.row_of, slot, middle, normal)
-        if vec.dot(smooth, normal) < 0.99999:
-            _turn(contact, visitor.shape, normal, smooth, is_first)
+        if relief and shape.shape_type == rp.ShapeType.BALL:
+            _touch_at_foot(contact, visitor, middle, smooth, is_first)
+        elif vec.dot(smooth, normal) < 0.99999:
+            _turn(contact, shape, normal, smooth, is_first)
 
     def _terrain_normal(self, ground: rp.Collider, relief: Relief, point: V3, normal: V3) -> V3:
         """That of its face, except at an edge where no other Terrain goes on from it."""
@@ -134,6 +140,27 @@ class Seams:
 def _compile_for_hook() -> None:
     """Compiling inside `mend` would keep its contact alive, to be freed on another thread than Rapier's."""
     prepare(_tile_normal)
+
+
+def _keep_nearest(contact: rp.ContactModificationContext, points: list[rp.SolverContact]) -> rp.SolverContact:
+    """Rapier gathers the contacts with neighbouring triangles under one normal. A ball truly has only one."""
+    nearest = min(range(len(points)), key=lambda i: points[i].dist)
+    for i in reversed(range(len(points))):
+        if i != nearest:
+            contact.remove_solver_contact(i)
+    return points[nearest]
+
+
+def _touch_at_foot(
+    contact: rp.ContactModificationContext, ball: rp.Collider, ground: V3, normal: V3, is_first: bool
+) -> None:
+    """Move a ball's one contact to its point that is nearest the plane through `ground`."""
+    radius = ball.shape.as_ball().radius  # type: ignore[union-attr]
+    foot = vec.sub(ball.position.translation.to_tuple(), vec.mul(normal, radius))
+    gap = max(vec.dot(vec.sub(foot, ground), normal), min(contact.solver_contacts[0].dist, 0.0))
+    ends = (vec.sub(foot, vec.mul(normal, gap)), foot)[:: 1 if is_first else -1]
+    contact.normal = rp.Vec3(*vec.mul(normal, 1.0 if is_first else -1.0))
+    contact.set_solver_contact(0, point=ends[0], point2=ends[1], dist=gap)
 
 
 def _turn(

@@ -18,7 +18,7 @@ from engine.physics.solver.contacts import report
 from engine.physics.solver.grounds import Grounds
 from engine.physics.solver.joints import Joints
 from engine.physics.solver.mirror import FLOAT32_REACH, Mirror
-from engine.physics.solver.rolling import lift_rolling_balls
+from engine.physics.solver.rolling import lift_rolling_balls, may_roll_on_a_mesh
 from engine.physics.solver.seams import Seams
 from engine.physics.solver.vehicles import drive
 from engine.physics.vehicle import Vehicle
@@ -46,8 +46,6 @@ class Simulation:
         # At Rapier's own stiffness, a bullet faster than 400 m/s sinks through a thin wall that it has hit.
         self.space.integration_parameters.static_contact_softness = rp.SpringCoefficients(600.0, 10.0)
         self.space.integration_parameters.warmstart_joints = True
-        # Clustered contacts share one normal, which would turn a ball aside at each edge of level ground.
-        self.space.integration_parameters.contact_clustering = False
         self._events = rp.ChannelEventCollector()
         self.space.event_handler = self._events  # type: ignore[assignment]
         self.mirror = Mirror(self.space)
@@ -106,6 +104,7 @@ class Simulation:
             pushed += drive(world, mirror, state.gravity, dt)
         unswept = stop_bullets(world, mirror, dt)
         self._joints.follow_wide_hinges(world)
+        space.integration_parameters.contact_clustering = not may_roll_on_a_mesh(world, mirror)
         self._solve(world)
         for body in unswept:
             body.ccd_enabled = True
