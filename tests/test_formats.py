@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import busy
-from engine import App, EngineError, Mesh, RigidBody
+from engine import App, EngineError, EngineWarning, Mesh, RigidBody
 from game import matrices
 from support import DATA, close, place
 
@@ -140,6 +140,6 @@ def test_mutated_files_load_or_give_an_engine_error(name):
         )
         try:
             READERS[name](name)
-        except EngineError:
+        except (EngineError, EngineWarning):  # another build's recording warns where it differs
             refused += 1
     assert refused > rounds / 3

@@ -179,7 +179,7 @@ def _parts(value: Any, function: Any) -> tuple[str, list[Any], Any]:
         ):
             return "named", [], value.name
         case ir.Global():  # numba's own way to spell something, such as `bool` in a branch
-            return "constant", [], value.value
+            return "constant", [], format if value.value is str else value.value  # that is, in an f-string
         case ir.Expr():
             return _expression(value)
     return "unknown", [], None

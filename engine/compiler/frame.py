@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.compiler import vectors
@@ -113,7 +113,7 @@ class Frame:
             c.jump(top)
             c.here = top
             carried = mapped(first, Reg, lambda reg: Reg(reg.type, f"%v{c.serial()}"))
-            homes = [vectors.empty(c, each.size, each.cls) for each in parts(carried, Vector)]
+            homes = [vectors.empty(c, each.whole.size, each.cls) for each in parts(carried, Vector)]
             if self._file and not any(step.op == "advance" for step in block.steps):
                 self._count_turn(turns)
             self._block(header, entering | dict(zip(names, carried, strict=True)))
@@ -150,23 +150,24 @@ class Frame:
     def _rehoused(self, values: tuple[Value, ...], homes: list[Vector], since: int) -> Any:
         """The next turn would overwrite a vector that was made in this one, so it moves to the loop's cell.
 
-        A view stays a view, and two names for one vector stay that.
+        A view stays a view, and two names for one vector, or for slices of it, stay that.
         """
-        c, old = self._c, list(parts(values, Vector))
+        c = self._c
+        old = list(parts(values, Vector))
+        contents = [vectors.read(c, vector.whole) for vector in old]
         new: list[Vector] = []
-        for vector, home, items in zip(old, homes, [vectors.read(c, each) for each in old], strict=True):
+        for vector, home, items in zip(old, homes, contents, strict=True):
             vectors.write(c, home, items)
-            pointer, born = home.pointer, home.born
+            pointer = home.pointer
+            born = home.born
             for other, moved in zip(old, new, strict=False):
-                if (other.size, other.cls) == (vector.size, vector.cls):
+                if (other.whole.size, other.cls) == (home.size, home.cls):
                     shared = c.op("icmp eq", other.born, vector.born)
-                    pointer, born = (
-                        c.select(shared, moved.pointer, pointer),
-                        c.select(shared, moved.born, born),
-                    )
+                    pointer = c.select(shared, moved.pointer, pointer)
+                    born = c.select(shared, moved.born, born)
             recent = c.op("icmp sgt", vector.born, since)
-            pointer, born = c.select(recent, pointer, vector.pointer), c.select(recent, born, vector.born)
-            new.append(Vector(pointer, born, vector.size, vector.cls, vector.locked))
+            pointer = c.select(recent, pointer, vector.pointer)
+            new.append(replace(vector, pointer=pointer, born=c.select(recent, born, vector.born)))
         replacements = iter(new)
         return mapped(values, Vector, lambda _: next(replacements))
 

@@ -21,6 +21,9 @@ class Source:
     look: Callable[[Any], Any] = type
     """What the code takes for granted about it."""
     seen: Any = None
+    is_passed_on: bool = False
+    """Whether an event may hold the object, which is then kept in `latest` at each fetch."""
+    latest: Any = None
 
 
 @dataclass
@@ -78,6 +81,8 @@ class Inputs:
         try:
             for source in self._sources.values():
                 found[source] = value = source.step(found[source.parent])
+                if source.is_passed_on:
+                    source.latest = value
                 if checked and source.look(value) != source.seen:
                     return None
         except Exception:  # compiling again meets the same fault, and can say on which line

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from engine.compiler import loops, operators, vectors
+from engine.compiler.array_functions import VECTOR_METHODS
 from engine.compiler.flow import Step, Unreadable, flow_of
 from engine.compiler.frame import Frame, NextItem
-from engine.compiler.joins import for_each_option, present
-from engine.compiler.library import REPLACEMENTS, TABLE_METHODS, VECTOR_METHODS, why_not
+from engine.compiler.joins import for_each_option, present, spread
+from engine.compiler.library import KEEP_EITHER, REPLACEMENTS, TABLE_METHODS, why_not
 from engine.compiler.notes import Place
-from engine.compiler.outside import constant_attribute, fetch, is_fixed
+from engine.compiler.outside import constant_attribute, fetch, is_fixed, watch_member
+from engine.compiler.sets import WrittenSet
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
@@ -23,6 +25,7 @@ from engine.compiler.values import (
     UNSET,
     Choice,
     Const,
+    Either,
     Later,
     Loop,
     Maybe,
@@ -49,20 +52,22 @@ class Interpreter(Translation):
         self._calling: list[Any] = []
 
     def call(self, function: Value, /, *arguments: Value, **keywords: Value) -> Value:
-        if isinstance(function, Maybe | Choice):
+        if isinstance(function, Maybe | Choice | Either):
             return for_each_option(self, function, lambda each: self.call(each, *arguments, **keywords))
         if isinstance(function, Method):
             if function.writes_code:
-                return self._write(
-                    function.function, function.function, (function.owner, *arguments), keywords
-                )
+                method = partial(self._write, function.function, function.function)
+                return spread(self, (function.owner, *arguments), lambda *given: method(given, keywords))
             return self.call(Const(function.function), function.owner, *arguments, **keywords)
         if not isinstance(function, Const) or not callable(function.value):
             raise Refusal(f"{function} can't be called; leave out the ()")
         called = getattr(function.value, "py_func", function.value)  # one that numba would compile
         called = called.__wrapped__ if hasattr(called, "cache_info") else called
         if isinstance(called, Hashable) and called in self._replacements:
-            return self._write(called, self._replacements[called], arguments, keywords)
+            write = partial(self._write, called, self._replacements[called])
+            if called in KEEP_EITHER:
+                return write(arguments, keywords)
+            return spread(self, arguments, lambda *given: write(given, keywords))
         if getattr(called, "__python_only__", False):  # an early check, which a system makes again later
             return Const(None)
         if inspect.ismethod(called) and isinstance(called.__self__, type):
@@ -75,11 +80,11 @@ class Interpreter(Translation):
 
     def attribute(self, owner: Value, name: str) -> Value:
         match owner:
-            case Maybe() | Choice() | Const(None):
+            case Maybe() | Choice() | Either() | Const(None):
                 return for_each_option(self, owner, lambda each: self.attribute(each, name))
             case Const(constant):
                 return constant_attribute(self, constant, name)
-            case Vector() if name in VECTOR_METHODS:
+            case Vector() | Tuple(_, np.ndarray) if name in VECTOR_METHODS:
                 return Method(VECTOR_METHODS[name], owner, writes_code=True)
             case Vector(size=size) if name in ("size", "shape"):
                 return lift(size if name == "size" else (size,))
@@ -115,6 +120,8 @@ class Interpreter(Translation):
                 return replace(value, items=tuple(map(self.portable, items)))
             case Later(_, arguments):
                 return replace(value, arguments=tuple(map(self.portable, arguments)))
+            case Either(_, options):
+                return replace(value, options=tuple(map(self.portable, options)))
             case Maybe(_, inner):
                 return replace(value, inner=self.portable(inner))
         return value.portable(self)
@@ -155,6 +162,7 @@ class Interpreter(Translation):
                 return made.arguments[order.index(name)]
             return fetch(self, name, None, (cls, name), lambda _: fields[name].default)
         member = inspect.getattr_static(cls, name, None)
+        watch_member(self, cls, name)
         if isinstance(member, property):
             return self.call(Const(member.fget), made)
         if inspect.isfunction(member):
@@ -248,7 +256,7 @@ class Interpreter(Translation):
                 name, cell = function.__code__.co_freevars[detail], function.__closure__[detail]
                 return fetch(self, name, None, id(cell), lambda _: cell.cell_contents)
             case "collect":
-                return Tuple(tuple(given), detail)
+                return WrittenSet(tuple(given)) if detail is set else Tuple(tuple(given), detail)
             case "table":
                 keys = [each.value for each in given[::2] if isinstance(each, Const)]
                 if 2 * len(keys) == len(given):

@@ -1,15 +1,15 @@
 """Where paths through the code meet, and a variable may come with a different value along each."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.compiler import numbers, vectors
+from engine.compiler import numbers
 from engine.compiler.code import FALSE, TRUE, Reg, whole
 from engine.compiler.translation import NOWHERE, Translation, error
 from engine.compiler.values import (
@@ -18,6 +18,7 @@ from engine.compiler.values import (
     Choice,
     Const,
     DeadEnd,
+    Either,
     Later,
     Maybe,
     Method,
@@ -52,19 +53,9 @@ def unify(a: Value, b: Value) -> Value:
             return Maybe(TRUE, reduce(unify, filter(None, inners)), absent, is_entity)
     if _options(a) and _options(b):
         return Choice(whole(0), tuple({form(each): each for each in _options(a) + _options(b)}.values()))
-    match loosened(a), loosened(b):
-        case Number(_, first), Number(_, second):
-            cls = first if first is second else _either_number(first, second)
-            return Number(Reg(numbers.held_as(cls), ""), cls)
-        case Tuple(first, cls), Tuple(second, other) if len(first) == len(second):
-            return Tuple(tuple(map(unify, first, second)), cls if cls is other else tuple)
-        case Vector() as first, Vector() as second if first.size == second.size:
-            cls = vectors.element_class(first.cls, second.cls)
-            return replace(first, cls=cls, locked=first.locked or second.locked)
-        case (Vector() as vector, Tuple(items)) | (Tuple(items), Vector() as vector):
-            classes = [item.cls for item in items if isinstance(item, Number)]
-            if len(items) == len(classes) == vector.size:
-                return replace(vector, cls=vectors.element_class(vector.cls, *classes))
+    if _family(a) is not None and _family(a) == _family(b):
+        return _united(a, b)
+    match a, b:
         case Method(function) as first, Method(other) as second if function is other:
             return replace(first, owner=unify(first.owner, second.owner))
         case Later() as first, Later() as second if form(replace(first, arguments=())) == form(
@@ -74,11 +65,77 @@ def unify(a: Value, b: Value) -> Value:
     raise Refusal(f"is {a} on one path and {b} on another")
 
 
+def _family(value: Value) -> Hashable:
+    """Equal for the values that one variable may hold: numbers, sequences of one length, or objects."""
+    match value:
+        case Either(_, options):
+            return _family(options[0])
+        case Vector(size=size):
+            return size
+        case Tuple(items):
+            return len(items)
+        case Number():
+            return "number"
+        case Const() | Choice() if all(map(is_number, _options(value) or [getattr(value, "value", None)])):
+            return "number"
+    return "object" if value.is_object else None
+
+
+def _behaviour(value: Value) -> Hashable:
+    """Equal for the values of one family that a single form can hold without changing what they do."""
+    value = _as_option(value)
+    match value:
+        case Vector():
+            return Vector, form(replace(value, locked=""))
+        case Tuple(_, cls):
+            return Tuple, cls
+    return Choice if _options(value) else form(value)
+
+
+def _as_option(value: Value) -> Value:
+    return value if _options(value) or isinstance(value, Tuple) else loosened(value)
+
+
+def _alternatives(value: Value) -> tuple[Value, ...]:
+    return value.options if isinstance(value, Either) else (value,)
+
+
+def _united(a: Value, b: Value) -> Value:
+    options: dict[Hashable, Value] = {}
+    for new in map(_as_option, (*_alternatives(a), *_alternatives(b))):
+        old = options.setdefault(_behaviour(new), new)
+        if isinstance(old, Vector) and isinstance(new, Vector):
+            options[_behaviour(new)] = replace(old, locked=old.locked or new.locked)
+        elif isinstance(old, Tuple) and isinstance(new, Tuple):
+            options[_behaviour(new)] = replace(old, items=tuple(map(unify, old.items, new.items)))
+        else:
+            options[_behaviour(new)] = unify(old, new)
+    return Either(whole(0), tuple(options.values())) if len(options) > 1 else options.popitem()[1]
+
+
+def _into_either(c: Translation, value: Value, to: Either) -> Either:
+    """Numbers that are held alike share a register, so that code which treats them alike can be merged."""
+    behaviours = [_behaviour(each) for each in to.options]
+    given = {behaviours.index(_behaviour(each)): each for each in _alternatives(value)}
+    places = [whole(k) for k in given]
+    index = look_up(c, value.index, places) if isinstance(value, Either) else places[0]
+    options = {k: convert(c, each, to.options[k]) for k, each in given.items()}
+    regs = {each.reg.type: each.reg for each in options.values() if isinstance(each, Number)}
+    for k, option in enumerate(to.options):
+        if k not in options:
+            options[k] = mapped(option, Reg, _blank)
+            if isinstance(option, Number) and option.reg.type in regs:
+                options[k] = Number(regs[option.reg.type], option.cls)
+    return Either(index, tuple(options[k] for k in range(len(to.options))))
+
+
 def loosened(value: Value) -> Value:
     """With its constant numbers as ordinary ones."""
     if isinstance(value, Const) and is_number(value.value):
         return numbers.constant(value.value)
-    return replace(value, items=tuple(map(loosened, value.items))) if isinstance(value, Tuple) else value
+    if isinstance(value, Tuple):
+        return replace(value, items=tuple(each if _options(each) else loosened(each) for each in value.items))
+    return value
 
 
 def convert(c: Translation, value: Value, to: Value) -> Value:
@@ -92,6 +149,8 @@ def convert(c: Translation, value: Value, to: Value) -> Value:
                 return mapped(to, Reg, _blank)  # type: ignore[no-any-return]
             present = value.present if isinstance(value, Maybe) and inner is not value else TRUE
             return replace(to, present=present, inner=convert(c, inner, to.inner))
+        case Either(), _:
+            return _into_either(c, value, to)
         case Choice(_, options), _:
             known = [form(each) for each in options]
             places = [whole(known.index(form(each))) for each in _options(value)]
@@ -106,10 +165,7 @@ def convert(c: Translation, value: Value, to: Value) -> Value:
             return replace(to, owner=convert(c, own, owner))
         case Later(_, items), Later(_, own):
             return replace(to, arguments=tuple(convert(c, *pair) for pair in zip(own, items, strict=True)))
-        case Vector(cls=cls), Vector() | Tuple():
-            if not isinstance(value, Vector) or value.cls is not cls:
-                given = value.items if isinstance(value, Tuple) else vectors.read(c, value)
-                value = vectors.make(c, [as_number(c, item) for item in given], cls)
+        case Vector(), Vector():
             return replace(value, locked=to.locked)
     raise AssertionError(f"{value} was unified as {to}")
 
@@ -171,11 +227,25 @@ def cases(c: Translation, index: Reg, branches: Sequence[Callable[[], Value]]) -
 
 
 def for_each_option(c: Translation, value: Value, action: Callable[[Value], Value]) -> Value:
-    """`action` of a value that is neither None nor a Choice. None raises at run time."""
+    """`action` of a value that is not None, a Choice or an Either. None raises at run time."""
     value = present(c, value)
     if isinstance(value, Choice):
         return cases(c, value.index, [lambda each=each: action(lift(each)) for each in value.options])
+    if isinstance(value, Either):
+        return cases(c, value.index, [partial(for_each_option, c, each, action) for each in value.options])
     return action(value)
+
+
+def spread(c: Translation, values: Sequence[Value], action: Callable[..., Value]) -> Value:
+    """`action` of these values, with each Either among them, even inside a Maybe, as one of its options."""
+    for k, value in enumerate(values):
+        if isinstance(value, Maybe) and isinstance(value.inner, Either):
+            inner = value.inner
+            value = Either(inner.index, tuple(replace(value, inner=each) for each in inner.options))
+        if isinstance(value, Either):
+            choices = ([*values[:k], each, *values[k + 1 :]] for each in value.options)
+            return cases(c, value.index, [partial(spread, c, each, action) for each in choices])
+    return action(*values)
 
 
 def select(c: Translation, condition: Reg, a: Value, b: Value) -> Value:
@@ -203,9 +273,15 @@ def present(c: Translation, value: Value) -> Value:
 
 
 def as_number(c: Translation, value: Value) -> Number:
+    """An Either becomes its widest class, so `spread` it first where the class matters."""
     if isinstance(value, Number):
         return value
-    number = for_each_option(c, value, loosened)
+    number = for_each_option(c, value, loosened) if not isinstance(value, Either) else value
+    if isinstance(number, Either):
+        options = [as_number(c, each) for each in number.options] if _family(number) == "number" else []
+        if options:
+            cls = reduce(_either_number, (each.cls for each in options))
+            return Number(look_up(c, number.index, [numbers.convert(c, x, cls).reg for x in options]), cls)
     if not isinstance(number, Number):
         hint = "; take one of its numbers, or maths.length of it" * isinstance(value, Vector)
         raise Refusal(f"expected a number, not {value}".rstrip(",") + hint)

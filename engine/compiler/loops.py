@@ -7,10 +7,10 @@ from typing import Any
 
 from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
-from engine.compiler.joins import as_number, present
-from engine.compiler.operators import binary, elements, flag, item, truth
+from engine.compiler.joins import as_number, for_each_option, present
+from engine.compiler.operators import binary, flag, item, truth, unary
 from engine.compiler.translation import Translation, error
-from engine.compiler.values import Const, Loop, Number, Refusal, Tuple, Value, Vector, lift
+from engine.compiler.values import Const, Either, Loop, Number, Refusal, Tuple, Value, Vector, lift
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,7 @@ def make_zip(c: Translation, *values: Value, strict: Value | None = None) -> Val
 
 def make_reversed(c: Translation, value: Value, /) -> Value:
     if not isinstance(value, Range):
-        return Tuple(tuple(elements(c, value))[::-1])
+        return by_index(c, value, backward=True)
     start, stop, step = (Number(reg, int) for reg in (value.start, value.stop, value.step))
     return c.run(_backward, start, stop, step)
 
@@ -96,13 +96,15 @@ def make_enumerate(c: Translation, value: Value, start: Value | None = None) -> 
 
 def length(c: Translation, value: Value, /) -> Value:
     value = present(c, value)
+    if isinstance(value, Either):
+        return for_each_option(c, value, lambda each: length(c, each))
     if isinstance(value, Vector | Tuple):
         return Const(value.size if isinstance(value, Vector) else len(value.items))
     return value.length(c)
 
 
-def by_index(c: Translation, value: Value) -> Loop:
-    """For whatever has a length and items."""
+def by_index(c: Translation, value: Value, *, backward: bool = False) -> Loop:
+    """For whatever has a length and items. Each item is read when its turn comes."""
     size = length(c, value)
     if isinstance(size, Const) and not size.value:
         return Loop(lambda: (Const(False), lambda: value))
@@ -110,14 +112,16 @@ def by_index(c: Translation, value: Value) -> Loop:
 
     def advance() -> tuple[Value, Callable[[], Value]]:
         more, index = counter.advance()
-        return more, lambda: item(c, value, index())
+        return more, lambda: item(c, value, unary(c, operator.invert, index()) if backward else index())
 
     return Loop(advance)
 
 
 def iterate(c: Translation, value: Value) -> Loop:
     value = present(c, value)
+    if isinstance(value, Tuple) and value.cls in (set, frozenset):
+        value = Tuple(value.items)
     members: Any = value.value if isinstance(value, Const) else None
     if hasattr(members, "__members__"):
         value = lift(tuple(members))
-    return by_index(c, value) if isinstance(value, Vector | Tuple) else value.iterate(c)
+    return by_index(c, value) if isinstance(value, Vector | Tuple | Either) else value.iterate(c)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.compiler.values import Choice, Const, Later, Maybe, Number, Table, Tuple, Value
+from engine.compiler.values import Choice, Const, Either, Later, Maybe, Number, Table, Tuple, Value
 from engine.maths.vec import Array
 
 NOTE = """
@@ -116,6 +116,10 @@ def _objects(value: Value, words: Iterator[Array], chosen: Array) -> Any:
             return list(numbers) if issubclass(cls, np.generic) else numbers.tolist()
         case Choice(_, options):
             return [options[index] for index in next(words)[chosen].tolist()]
+        case Either(_, options):
+            which = next(words)[chosen]
+            each = [iter(_objects(option, words, chosen[which == k])) for k, option in enumerate(options)]
+            return (next(each[k]) for k in which.tolist())
         case Maybe(_, inner):
             present = next(words)[chosen] != 0
             found = iter(_objects(inner, words, chosen[present]))

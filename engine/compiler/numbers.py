@@ -25,6 +25,7 @@ COMPARISONS = {
 }
 _SIMPLE = {operator.add: "add", operator.sub: "sub", operator.mul: "mul", operator.truediv: "div"}
 _BITWISE = {operator.and_: "and", operator.or_: "or", operator.xor: "xor"}
+_UNSIGNED = error(OverflowError, "a sum of unsigned numbers wrapped past 64 bits here; put int() around it")
 _TOO_BIG = error(OverflowError, "a whole number grew past 64 bits, which is the most in a compiled system")
 
 
@@ -54,7 +55,9 @@ def result_of(function: Callable[..., Any], *classes: type) -> type:
     except TypeError:
         given = " and ".join(str(Number(TRUE, cls)) for cls in classes)
         raise Refusal(f"{function.__name__.strip('_')} doesn't take {given}") from None
-    return np.float64 if result is np.float16 else result
+    if result is np.float16:
+        raise Refusal("numpy would work this out in float16, from so small a number; put float() around that")
+    return result
 
 
 def class_of(value: Any) -> type:
@@ -132,6 +135,8 @@ def unary(c: Translation, function: Callable[..., Any], number: Number) -> Numbe
     if kind_of(cls) == "f":
         reg = number.reg
         return Number(intrinsic(c, "fabs", reg) if function is abs else c.value(reg.type, f"fneg {reg}"), cls)
+    if function is abs and np.dtype(cls).kind == "u":
+        return number
     opposite = binary(c, operator.sub, constant(0), number)
     negative = c.op("icmp slt", number.reg, 0) if function is abs else TRUE
     return Number(c.select(negative, opposite.reg, number.reg), cls)
@@ -139,17 +144,26 @@ def unary(c: Translation, function: Callable[..., Any], number: Number) -> Numbe
 
 def binary(c: Translation, function: Callable[..., Any], a: Number, b: Number) -> Number:
     cls = result_of(function, a.cls, b.cls)
-    if function is operator.pow and kind_of(cls) == "i" and b.reg.text.startswith("-"):
+    if function is operator.pow and cls is int and b.reg.text.startswith("-"):
         cls = float
+    if function not in COMPARISONS:
+        a = fitted(c, a, cls)
+        b = fitted(c, b, cls)
     within = result_of(operator.add, a.cls, b.cls) if function in COMPARISONS else cls
-    within = within if kind_of(within) == "f" else int
+    within = within if "f" in (kind_of(a.cls), kind_of(b.cls), kind_of(cls)) else int
     x, y = convert(c, a, within), convert(c, b, within)
+    if function in COMPARISONS and {a.cls, b.cls} == {int, float}:
+        return Number(_compared_exactly(c, function, a, b), cls)
     if function in COMPARISONS:
         signed, ordered = COMPARISONS[function]
         return Number(c.op(f"icmp {signed}" if within is int else f"fcmp {ordered}", x.reg, y.reg), cls)
-    if function in (operator.truediv, operator.floordiv, operator.mod) and within in (int, float):
+    if function in (operator.truediv, operator.floordiv, operator.mod) and cls in (int, float):
         zero = c.negated(convert(c, y, bool).reg)
         c.fail_if(zero, error(ZeroDivisionError, "division by zero"))
+    elif function in (operator.floordiv, operator.mod) and within is int:  # numpy gives 0 for a divisor of 0
+        some = convert(c, y, bool).reg
+        x = Number(c.select(some, x.reg, whole(0)), int)
+        y = Number(c.select(some, y.reg, whole(1)), int)
     if within is int:
         return convert(c, Number(_of_wholes(c, function, x, y, exact=cls is int), int), cls)
     if function in _SIMPLE:
@@ -161,6 +175,30 @@ def binary(c: Translation, function: Callable[..., Any], a: Number, b: Number) -
             checked(c, power, function, x, y)
         return Number(power, cls)
     return Number(_divided(c, x.reg, y.reg)[function is operator.mod], cls)
+
+
+def fitted(c: Translation, number: Number, cls: type) -> Number:
+    """numpy refuses a Python int that the class of a result can't hold."""
+    if number.cls is int and kind_of(cls) == "i" and cls not in (int, np.int64):
+        limits: Any = np.iinfo(cls)
+        low = c.op("icmp slt", number.reg, limits.min)
+        high = c.op("icmp sgt", number.reg, min(limits.max, (1 << 63) - 1))
+        c.fail_if(c.op("or", low, high), Later(cls, (number,)))
+    return number
+
+
+def _compared_exactly(c: Translation, function: Callable[..., Any], a: Number, b: Number) -> Reg:
+    """An int and a float. Past 2**53, the int may round to the float and still differ from it."""
+    signed, ordered = COMPARISONS[function]
+    x = convert(c, a, float).reg
+    y = convert(c, b, float).reg
+    roughly = c.op(f"fcmp {ordered}", x, y)
+    own = (a if a.cls is int else b).reg
+    if own.text.lstrip("-").isdecimal() and abs(int(own.text)) < 1 << 53:
+        return roughly
+    back = c.pure("llvm.fptosi.sat.i64.f64", "i64", x)
+    exactly = c.op(f"icmp {signed}", *((own, back) if a.cls is int else (back, own)))
+    return c.select(c.op("fcmp oeq", x, y), exactly, roughly)
 
 
 def _divided(c: Translation, a: Reg, b: Reg) -> tuple[Reg, Reg]:
@@ -192,11 +230,16 @@ def _of_wholes(c: Translation, function: Callable[..., Any], x: Number, y: Numbe
         power: Value = c.run(_power, x, y)
         return (constant(power.value) if isinstance(power, Const) else power).reg  # type: ignore[attr-defined, no-any-return]
     if function in (operator.lshift, operator.rshift):
-        c.fail_if(c.op("icmp slt", b, 0), error(ValueError, "negative shift count"))
-        by = intrinsic(c, "smin", b, whole(63))
+        if exact:
+            c.fail_if(c.op("icmp slt", b, 0), error(ValueError, "negative shift count"))
+        by = intrinsic(c, "umin", b, whole(63))
         shifted = c.op("ashr" if function is operator.rshift else "shl", a, by)
         if function is operator.lshift and exact:
             c.fail_if(c.op("icmp ne", c.op("ashr", shifted, by), a), _TOO_BIG)
+        if function is operator.lshift:
+            is_gone = c.op("icmp ugt", b, 63)
+            c.fail_if(c.op("and", is_gone, c.op("icmp ne", a, 0)) if exact else FALSE, _TOO_BIG)
+            return c.select(is_gone, whole(0), shifted)
         return shifted
     c.fail_if(c.op("and", c.op("icmp eq", a, -(1 << 63)), c.op("icmp eq", b, -1)), _TOO_BIG)
     rest = c.op("srem", a, b)
@@ -224,4 +267,6 @@ def _widened(c: Translation, reg: Reg, cls: type) -> Reg:
 
 
 def _wrapped(c: Translation, reg: Reg, cls: type) -> Reg:
+    if cls is np.uint64:
+        c.fail_if(c.op("icmp slt", reg, 0), _UNSIGNED)
     return _widened(c, c.cast("trunc", reg, stored_as(cls)), cls)

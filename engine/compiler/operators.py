@@ -1,8 +1,8 @@
 """Python's operators and subscripts, on every kind of value."""
 
+import enum
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
@@ -10,13 +10,14 @@ import numpy as np
 
 from engine.compiler import numbers, vectors
 from engine.compiler.code import FALSE, TRUE, Reg, whole
-from engine.compiler.joins import as_number, cases, for_each_option, look_up, loosened, present
+from engine.compiler.joins import as_number, cases, for_each_option, look_up, loosened, present, spread
 from engine.compiler.translation import Translation, error
 from engine.compiler.values import (
     NONE,
     UNCOMPILED,
     Choice,
     Const,
+    Either,
     Later,
     Maybe,
     Method,
@@ -43,9 +44,11 @@ def truth(c: Translation, value: Value) -> Reg:
             return c.select(is_present, truth(c, inner), FALSE)
         case Choice(index, options):
             return look_up(c, index, [TRUE if each else FALSE for each in options])
-        case Tuple(items) | Table(_, items):
+        case Either(index, options):
+            return as_number(c, cases(c, index, [lambda x=x: flag(truth(c, x)) for x in options])).reg
+        case Tuple(items) | Table(_, items) if not is_matrix(value):
             return TRUE if items else FALSE
-        case Vector():
+        case Vector() | Tuple():
             raise Refusal(
                 "a vector is neither true nor false; test one of its numbers, maths.length of it, "
                 "or .any() or .all() of a comparison"
@@ -66,7 +69,27 @@ def elements(c: Translation, value: Value) -> Sequence[Value]:
         return vectors.read(c, value)
     if isinstance(value, Tuple):
         return value.items
+    if isinstance(value, Either):
+        return elements(c, for_each_option(c, value, lambda each: Tuple(tuple(elements(c, each)))))
     return value.elements(c)
+
+
+def is_matrix(value: Value) -> bool:
+    return isinstance(value, Tuple) and value.cls is np.ndarray
+
+
+def with_one_class(c: Translation, items: Sequence[Value], action: Callable[[list[Number]], Value]) -> Value:
+    """`action` of these numbers as they would be in an array of them all."""
+    items = [present(c, each) for each in items]
+    options = [each.options if isinstance(each, Either) else [each] for each in items]
+    classes: set[type] = {np.bool_}
+    for own in options:
+        classes = {vectors.element_class(cls, as_number(c, each).cls) for cls in classes for each in own}
+    if len(classes) == 1:
+        (cls,) = classes
+        return action([numbers.convert(c, as_number(c, each), cls) for each in items])
+    k = next(k for k, each in enumerate(items) if isinstance(each, Either))
+    return spread(c, [items[k]], lambda each: with_one_class(c, [*items[:k], each, *items[k + 1 :]], action))
 
 
 def floats(c: Translation, value: Value, *sizes: int) -> list[Number]:
@@ -79,25 +102,41 @@ def floats(c: Translation, value: Value, *sizes: int) -> list[Number]:
 
 def elementwise(c: Translation, action: Callable[..., Number], *given: Value) -> Value:
     """`action` of numbers, or of each place in vectors, as numpy would."""
-    columns = [_broadcast(c, each) for each in given]
+    arrays = [_as_vector(c, present(c, each)) for each in given]
+    if any(isinstance(each, Either) for each in arrays):
+        return spread(c, arrays, partial(elementwise, c, action))
+    columns = [_broadcast(c, each) for each in arrays]
     sizes = {len(column) for column in columns} - {1}
     if len(sizes) > 1:
         raise Refusal(f"can't combine {' with '.join(map(str, given))}, since their lengths differ")
     results = [action(*(each[k % len(each)] for each in columns)) for k in range(max(sizes, default=1))]
-    if any(isinstance(each.inner if isinstance(each, Maybe) else each, Vector | Tuple) for each in given):
+    if any(isinstance(each, Vector) for each in arrays):
         return vectors.make(c, results)
     return results[0]
 
 
+def _as_vector(c: Translation, value: Value) -> Value:
+    if not isinstance(value, Tuple):
+        return value
+    if not value.items or value.cls in (set, frozenset):
+        raise Refusal(f"expected numbers in order, not {value}")
+    return with_one_class(c, value.items, partial(vectors.make, c))
+
+
 def _broadcast(c: Translation, value: Value) -> list[Number]:
     value = present(c, value)
-    if not isinstance(value, Vector | Tuple):
-        return [as_number(c, value)]
-    items = [as_number(c, item) for item in elements(c, value)]
-    if not items:
-        raise Refusal(f"expected numbers, not {value}")
-    cls = vectors.element_class(*(item.cls for item in items))
-    return [numbers.convert(c, item, cls) for item in items]
+    return vectors.read(c, value) if isinstance(value, Vector) else [_for_numpy(c, value)]
+
+
+def _for_numpy(c: Translation, value: Value) -> Number:
+    """To numpy, an IntEnum's member is an int64, and not an int that takes the class of what it meets."""
+    number = as_number(c, value)
+    sample = value.options[0] if isinstance(value, Choice) else getattr(value, "value", None)
+    return (
+        numbers.convert(c, number, np.int64)
+        if isinstance(sample, enum.Enum) and number.cls is int
+        else number
+    )
 
 
 def folded(c: Translation, function: Callable[..., Any], *given: Const) -> Value:
@@ -115,6 +154,9 @@ def unary(c: Translation, function: Callable[..., Any], value: Value) -> Value:
         return flag(c.negated(truth(c, value)))
     if isinstance(value, Const) and value is not NONE:
         return folded(c, function, value)
+    value = present(c, value)
+    if isinstance(value, Either):
+        return spread(c, [value], partial(unary, c, function))
     if isinstance(value, Tuple):
         raise _not_a_vector(value)
     return elementwise(c, partial(numbers.unary, c, function), value)
@@ -123,6 +165,8 @@ def unary(c: Translation, function: Callable[..., Any], value: Value) -> Value:
 def binary(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> Value:
     if type(a) is type(b) is Number and function not in _EQUALITY[2:] and function is not operator.matmul:
         return numbers.binary(c, function, a, b)
+    if any(isinstance(each.inner if isinstance(each, Maybe) else each, Either) for each in (a, b)):
+        return spread(c, [a, b], partial(binary, c, function))
     if function is operator.contains:
         return for_each_option(c, a, lambda each: _contains(c, each, b))
     if function in _EQUALITY:
@@ -139,19 +183,31 @@ def binary(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> 
         return _product(c, elements(c, a), elements(c, b))
     if isinstance(a, Vector) or isinstance(b, Vector):
         return elementwise(c, partial(numbers.binary, c, function), a, b)
-    if isinstance(a, Tuple) and isinstance(b, Tuple) and function is operator.add and a.cls is not np.ndarray:
-        return replace(a, items=a.items + b.items)
+    if (
+        isinstance(a, Tuple)
+        and isinstance(b, Tuple)
+        and function is operator.add
+        and _kind(a) is _kind(b) in (tuple, list)
+    ):
+        return Tuple(a.items + b.items, _kind(a))
     if isinstance(a, Tuple) or isinstance(b, Tuple):
         raise _not_a_vector(a if isinstance(a, Tuple) else b)
     x, y = loosened(a), loosened(b)
     if isinstance(x, Number) and isinstance(y, Number):
+        if issubclass(x.cls, np.generic) or issubclass(y.cls, np.generic):
+            return numbers.binary(c, function, _for_numpy(c, a), _for_numpy(c, b))
         return numbers.binary(c, function, x, y)
     raise Refusal(f"{a} and {b} don't work with {_SIGNS.get(function.__name__, function.__name__)}")
 
 
+def _kind(value: Tuple) -> type:
+    """A named tuple counts as a tuple, and a frozenset as a set."""
+    return tuple if issubclass(value.cls, tuple) else set if value.cls is frozenset else value.cls
+
+
 def _product(c: Translation, a: Sequence[Value], b: Sequence[Value]) -> Value:
     """`a @ b`, where either may be the rows of a matrix."""
-    if not isinstance(loosened(a[0]), Number):
+    if isinstance(a[0], Vector | Tuple):
         return c.run(np.array, Tuple(tuple(_product(c, elements(c, row), b) for row in a)))
     if len(a) != len(b):
         raise Refusal(f"@ can't take lengths of {len(a)} and {len(b)}")
@@ -161,11 +217,15 @@ def _product(c: Translation, a: Sequence[Value], b: Sequence[Value]) -> Value:
 def in_place(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> Value:
     """`a += b` and the like, which change a vector where it is."""
     a = present(c, a)
-    if isinstance(a, Tuple) and a.cls is list:
+    if isinstance(a, Either) or (isinstance(a, Vector) and isinstance(b, Either)):
+        return spread(c, [a, b], partial(in_place, c, function))
+    if isinstance(a, Tuple) and _kind(a) is not tuple:
         raise _fixed(a)
     result = binary(c, function, a, b)
-    if not isinstance(a, Vector):
-        return result
+    return for_each_option(c, result, partial(_put_back, c, a)) if isinstance(a, Vector) else result
+
+
+def _put_back(c: Translation, a: Vector, result: Value) -> Value:
     if not isinstance(result, Vector) or result.size != a.size:
         raise Refusal(f"{result} doesn't fit in {a}")
     if not np.can_cast(result.cls, a.cls, "same_kind"):
@@ -179,6 +239,11 @@ def in_place(c: Translation, function: Callable[..., Any], a: Value, b: Value) -
 def _equality(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> Value:
     if function in _EQUALITY[:2] and (isinstance(a, Vector) or isinstance(b, Vector)) and NONE not in (a, b):
         return elementwise(c, partial(numbers.binary, c, function), a, b)
+    x = loosened(a)
+    y = loosened(b)
+    is_known = isinstance(a, Const) and isinstance(b, Const)
+    if function in _EQUALITY[:2] and isinstance(x, Number) and isinstance(y, Number) and not is_known:
+        return numbers.binary(c, function, x, y)
     same = _same(c, operator.eq if function in _EQUALITY[:2] else operator.is_, a, b)
     return flag(same if function in (operator.eq, operator.is_) else c.negated(same))
 
@@ -193,6 +258,8 @@ def _same(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Value) -
             if other is NONE:
                 return c.negated(maybe.present)
             return c.select(maybe.present, _same(c, test, maybe.inner, other), _same(c, test, NONE, other))
+        case (Either(), _) | (_, Either()):
+            return truth(c, spread(c, [a, b], lambda first, second: flag(_same(c, test, first, second))))
         case (Choice(index, options), other) | (other, Choice(index, options)):
             return look_up(c, index, [_same(c, test, lift(each), other) for each in options])
         case (Const() | Number() | Tuple() | Vector(), Const() | Number() | Tuple() | Vector()):
@@ -207,9 +274,17 @@ def _same_data(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Val
         return numbers.binary(c, operator.eq, a, b).reg
     if test is operator.is_:
         raise Refusal("use == for numbers and entities; `is` is for None and the members of an enum")
-    if isinstance(a, Vector) or isinstance(b, Vector):
-        return truth(c, a if isinstance(a, Vector) else b)
-    if isinstance(a, Tuple) and isinstance(b, Tuple) and len(a.items) == len(b.items):
+    for each in (a, b):
+        if isinstance(each, Vector) or is_matrix(each):
+            return truth(c, each)
+    if (
+        isinstance(a, Tuple)
+        and isinstance(b, Tuple)
+        and _kind(a) is _kind(b)
+        and len(a.items) == len(b.items)
+    ):
+        if _kind(a) is set:
+            raise Refusal("sets can't be compared in a compiled system; test their numbers with `in`")
         return reduce(partial(c.op, "and"), map(partial(_same, c, test), a.items, b.items), TRUE)
     return FALSE
 
@@ -219,10 +294,20 @@ def _contains(c: Translation, container: Value, value: Value) -> Value:
         container = lift(container.keys)
     if isinstance(container, Const) and isinstance(container.value, str) and isinstance(value, Const):
         return folded(c, operator.contains, container, value)
+    if is_matrix(container):
+        raise Refusal("`in` doesn't work on a matrix here; test each row")
     if not isinstance(container, Tuple | Vector):
         return container.contains(c, value)
     matches = [reg for each in elements(c, container) if (reg := _same(c, operator.eq, value, each)) != FALSE]
     return flag(TRUE if TRUE in matches else reduce(partial(c.op, "or"), matches) if matches else FALSE)
+
+
+def is_among(value: Any, items: Any) -> bool:
+    """`in`, to be compiled for what can only be looped over."""
+    for each in items:  # noqa: SIM110
+        if each == value:
+            return True
+    return False
 
 
 def position_in(c: Translation, index: Value, length: Value) -> Reg:
@@ -240,13 +325,21 @@ def position_in(c: Translation, index: Value, length: Value) -> Reg:
     return at
 
 
+def array_index(c: Translation, index: Value, length: Value) -> Reg:
+    if numbers.kind_of(as_number(c, index).cls) == "b":
+        raise Refusal("numpy takes true or false as a mask, and not as an index; put int() around it")
+    return position_in(c, index, length)
+
+
 def item(c: Translation, container: Value, index: Value) -> Value:
-    if isinstance(container, Maybe | Choice) or container is NONE:
+    if isinstance(container, Maybe | Choice | Either) or container is NONE:
         return for_each_option(c, container, lambda each: item(c, each, index))
+    if isinstance(index, Either):
+        return spread(c, [index], partial(item, c, container))
     span = index.value if isinstance(index, Const) and isinstance(index.value, slice) else None
     match container:
         case Vector() if span:
-            return _sliced(c, container, span)
+            return vectors.sliced(container, span)
         case Vector() if isinstance(index, Tuple) and index.cls is list:
             return vectors.make(c, [as_number(c, item(c, container, each)) for each in index.items])
         case Const(members) if hasattr(members, "__members__"):
@@ -254,16 +347,19 @@ def item(c: Translation, container: Value, index: Value) -> Value:
                 c, Table(tuple(members.__members__), tuple(map(Const, members.__members__.values()))), index
             )
         case Vector(pointer, _, size, cls):
-            return numbers.load(c, cls, pointer, position_in(c, index, Const(size)))
+            at = array_index(c, index, Const(size))
+            return numbers.load(c, cls, pointer, vectors.place(c, container, at))
+        case Tuple() if _kind(container) is set:
+            raise Refusal("a set can't be indexed")
         case Tuple(items, cls) if cls is np.ndarray and isinstance(index, Tuple) and len(index.items) == 2:
             row = item(c, container, index.items[0])
             if isinstance(row, Tuple):
                 raise Refusal("take one row of a matrix at a time, as in matrix[3, :3]")
             return item(c, row, index.items[1])
         case Tuple(items) if span:
-            return Tuple(items[span], np.ndarray if container.cls is np.ndarray else tuple)
+            return Tuple(items[span], _kind(container))
         case Tuple(items):
-            at = position_in(c, index, Const(len(items)))
+            at = (array_index if is_matrix(container) else position_in)(c, index, Const(len(items)))
             if at.text.isdecimal():
                 return items[int(at.text)]
             c.fail_if(FALSE if items else TRUE, error(IndexError, "there are no items to index"))
@@ -280,13 +376,22 @@ def item(c: Translation, container: Value, index: Value) -> Value:
 
 def set_item(c: Translation, container: Value, index: Value, value: Value) -> None:
     container = present(c, container)
+    value = _as_vector(c, value)
+    if any(isinstance(each, Either) for each in (container, index, value)):
+        spread(c, [container, index, value], lambda *given: set_item(c, *given) or NONE)  # type: ignore[func-returns-value]
+        return
+    if is_matrix(container) and isinstance(index, Tuple) and len(index.items) == 2:
+        row = item(c, container, index.items[0])
+        if not isinstance(row, Tuple):
+            return set_item(c, row, index.items[1], value)
     if not isinstance(container, Vector):
         if isinstance(container, Tuple | Table):
             raise _fixed(container)
         raise Refusal(f"can't change {container}; a compiled system changes only its own components")
     vectors.check_writable(container)
     if isinstance(index, Const) and isinstance(index.value, slice):
-        part, items = _sliced(c, container, index.value), _broadcast(c, value)
+        part = vectors.sliced(container, index.value)
+        items = [numbers.fitted(c, each, part.cls) for each in _broadcast(c, value)]
         if len(items) not in (1, part.size):
             raise Refusal(f"{value} doesn't fit in {part}")
         vectors.write(c, part, (items * part.size)[: part.size])
@@ -297,19 +402,9 @@ def set_item(c: Translation, container: Value, index: Value, value: Value) -> No
             c, container, [Number(c.select(on.reg, new.reg, old.reg), old.cls) for on, old in pairs]
         )
     else:
-        number, at = as_number(c, value), position_in(c, index, Const(container.size))
+        at = vectors.place(c, container, array_index(c, index, Const(container.size)))
+        number = numbers.fitted(c, as_number(c, value), container.cls)
         numbers.store(c, number, container.cls, container.pointer, at)
-
-
-def _sliced(c: Translation, vector: Vector, span: slice) -> Vector:
-    chosen = range(vector.size)[span]
-    if chosen.step != 1:
-        copy = vectors.make(c, vectors.read(c, vector)[span])
-        return replace(copy, locked="a slice with a step can't be changed; set its numbers one by one")
-    if not chosen:
-        raise Refusal(f"this slice of {vector} is empty")
-    pointer = c.offset(numbers.stored_as(vector.cls), vector.pointer, chosen.start)
-    return replace(vector, pointer=pointer, size=len(chosen))
 
 
 def _is_text(value: Value) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from operator import itemgetter
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,8 +18,9 @@ from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
 from engine.compiler.inputs import Source
 from engine.compiler.joins import as_number
+from engine.compiler.listings import listing_of
 from engine.compiler.loops import by_index
-from engine.compiler.operators import item, position_in
+from engine.compiler.operators import array_index, is_among, item
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     Choice,
@@ -78,7 +79,7 @@ def _value_of(c: Translation, source: Source) -> Value:
         )
         return numbers.convert(c, Number(word, plain), cls)
     if isinstance(found, np.ndarray):
-        return _array(c, source, None)
+        return _array(c, source)
     if isinstance(found, list | tuple | set | frozenset):
         return _collection(c, source)
     if isinstance(found, Mapping) and len(found) <= 4 * _FEW:
@@ -102,10 +103,8 @@ def _whole(name: str) -> Callable[[Any], int]:
 
 def _collection(c: Translation, source: Source) -> Value:
     found, name = source.sample, source.name
-    if (type(found) is list or len(found) > _FEW) and _is_numeric(found):
-        source.look = bool
-        table = c.inputs.source(name, source, "array", np.array)
-        return _array(c, table, type(table.sample.flat[0].item()))
+    if (type(found) is list or len(found) > _FEW) and (listing := listing_of(c, source)):
+        return listing
     if len(found) > 4 * _FEW:
         raise Refusal(f"{name} is too long for a compiled system; make it a numpy array of numbers")
     source.look = lambda items: (type(items), len(items))
@@ -113,17 +112,7 @@ def _collection(c: Translation, source: Source) -> Value:
     return Tuple(tuple(items), type(found))
 
 
-def _is_numeric(items: Any) -> bool:
-    if len(items) <= 4 * _FEW and any(hasattr(each, "_fields") for each in items):
-        return False
-    try:
-        table = np.array(items)
-    except ValueError:  # its rows differ in length
-        return False
-    return table.size > 0 and table.dtype.kind in "biuf" and not isinstance(items[0], enum.Enum)
-
-
-def _array(c: Translation, source: Source, scalars: type | None) -> Value:
+def _array(c: Translation, source: Source) -> Value:
     """Only the length of short rows is built into the code."""
     found = source.sample
     if (
@@ -140,9 +129,9 @@ def _array(c: Translation, source: Source, scalars: type | None) -> Value:
         Number(c.inputs.word(k, "i64", lambda array, k=k: array.shape[k], source), int)  # type: ignore[misc]
         for k in range(found.ndim)
     ]
-    if 0 < found.shape[-1] < 5 and not (scalars and found.ndim == 1):
+    if 0 < found.shape[-1] < 5:
         shape[-1] = Const(found.shape[-1])
-    return Grid(pointer, tuple(shape), found.dtype.type, scalars, source.name).settled()
+    return Grid(pointer, tuple(shape), found.dtype.type, source.name).settled()
 
 
 def _contiguous(array: Any) -> Any:
@@ -157,16 +146,15 @@ class Grid(Value):
     pointer: Reg
     shape: tuple[Value, ...]
     cls: type
-    scalars: type | None
-    """What its numbers read as, if it stands for a list."""
     name: str
+    is_object: ClassVar[bool] = True
 
     def __str__(self) -> str:
         return f"the array {self.name}"
 
     def settled(self) -> Value:
         size = self.shape[0]
-        if len(self.shape) == 1 and isinstance(size, Const) and not self.scalars:
+        if len(self.shape) == 1 and isinstance(size, Const):
             return Vector(self.pointer, whole(0), size.value, self.cls, read_only(self.name))
         return self
 
@@ -195,7 +183,9 @@ class Grid(Value):
         return [self.item(c, Const(k)) for k in range(len(source.sample))]
 
     def contains(self, c: Translation, value: Value) -> Value:
-        return c.run(_is_among, value, self)
+        if len(self.shape) > 1:
+            raise Refusal(f"`in` doesn't work on {self}, which has rows; loop over them")
+        return c.run(is_among, value, self)
 
     def item(self, c: Translation, index: Value) -> Value:
         if any(isinstance(each.value, slice) for each in parts(index, Const)):
@@ -205,13 +195,11 @@ class Grid(Value):
             for each in index.items:
                 found = item(c, found, each)
             return found
-        at = c.op("mul", position_in(c, index, self.shape[0]), self._count(c, self.shape[1:]))
+        at = c.op("mul", array_index(c, index, self.shape[0]), self._count(c, self.shape[1:]))
         if len(self.shape) == 1:
-            return numbers.convert(c, numbers.load(c, self.cls, self.pointer, at), self.scalars or self.cls)
+            return numbers.load(c, self.cls, self.pointer, at)
         row = c.offset(numbers.stored_as(self.cls), self.pointer, at)
-        return Grid(
-            row, self.shape[1:], self.cls, None if len(self.shape) == 2 else self.scalars, self.name
-        ).settled()
+        return Grid(row, self.shape[1:], self.cls, self.name).settled()
 
     @staticmethod
     def _count(c: Translation, shape: tuple[Value, ...]) -> Reg:
@@ -221,18 +209,12 @@ class Grid(Value):
         return count
 
 
-def _is_among(value: Any, items: Any) -> bool:
-    for each in items:  # noqa: SIM110
-        if each == value:
-            return True
-    return False
-
-
 @dataclass(frozen=True, eq=False)
 class Object(Value):
     """Any other object. Its attributes and properties are read before each run."""
 
     source: Source
+    is_object: ClassVar[bool] = True
 
     def __str__(self) -> str:
         return self.source.name
@@ -254,18 +236,32 @@ class Object(Value):
         return fetch(c, self.source.name, self.source, ("==", value.value), lambda own: own == value.value)
 
     def portable(self, c: Translation) -> Value:
-        return Const(self.source.sample)
+        source = self.source
+        source.is_passed_on = True
+        return Later(lambda: source.latest, ())
 
 
 def attribute_of(c: Translation, source: Source, owner: Value, name: str) -> Value:
     found = source.sample
     member = inspect.getattr_static(found.__class__, name, None)
-    if inspect.isfunction(member):
+    if inspect.isfunction(member) and name not in getattr(found, "__dict__", ()):
+        watch_member(c, found.__class__, name)
         return Method(member, owner)
     if member is None and not hasattr(found, name):
         known = [each for each in dir(found) if each[0] != "_"]
         raise Refusal(f"{source.name} has no attribute {name!r}{suggest(name, known)}")
     return fetch(c, f"{source.name}.{name}", source, name, lambda each: getattr(each, name))
+
+
+def watch_member(c: Translation, cls: Any, name: str) -> None:
+    """Make the code stale if a user's class gets another method or property of this name."""
+    if not is_fixed(cls.__module__):
+        source = c.inputs.source("", None, (cls, name, "member"), lambda _: _member(cls, name))
+        source.look = lambda same: same
+
+
+def _member(cls: type, name: str) -> Any:
+    return next((vars(each)[name] for each in cls.__mro__ if name in vars(each)), None)
 
 
 def constant_attribute(c: Translation, owner: Any, name: str) -> Value:
@@ -275,13 +271,15 @@ def constant_attribute(c: Translation, owner: Any, name: str) -> Value:
         raise Refusal(f"{Const(owner)} has no attribute {name!r}{suggest(name, known)}")
     found = getattr(owner, name)
     if inspect.ismethod(found):
+        watch_member(c, owner if isinstance(owner, type) else type(owner), name)
         return Method(found.__func__, lift(found.__self__))
     if isinstance(owner, str) and name == "format":
         return Method(
             lambda c, text, *given: Later(str.format, (text, *given)), Const(owner), writes_code=True
         )
     module = owner.__name__ if isinstance(owner, ModuleType) else getattr(owner, "__module__", "builtins")
-    if isinstance(owner, enum.Enum | enum.EnumType) or is_fixed(module):
+    is_member = isinstance(owner, enum.EnumType) and name in owner.__members__
+    if is_member or (isinstance(owner, enum.Enum) and name in ("name", "value")) or is_fixed(module):
         if not isinstance(found, np.ndarray | list | dict):
             return lift(found)
     elif hasattr(owner, "__columns__") and name in owner.__columns__:

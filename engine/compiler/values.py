@@ -5,8 +5,9 @@ A value's registers are filled at run time. All its other fields are known now, 
 
 import enum
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cache
+from typing import Any, ClassVar, NoReturn, cast
 
 import numpy as np
 
@@ -25,6 +26,9 @@ class DeadEnd(Exception):
 
 class Value:
     """The methods are for kinds of value that `operators` doesn't know. `c` is the Translation."""
+
+    is_object: ClassVar[bool] = False
+    """Whether a variable may hold different ones of these on different paths."""
 
     def __str__(self) -> str:
         return "this"
@@ -109,23 +113,32 @@ class Number(Value):
 
 @dataclass(frozen=True, eq=False)
 class Vector(Value):
-    """A short numpy array: a view of a column, or a cell on the stack."""
+    """A short numpy array: a view of a column or a cell on the stack, or a slice of either."""
 
     pointer: Reg
+    """To the whole of which it may be a slice."""
     born: Reg
     """The serial number of its cell, or 0 for a view."""
     size: int
     cls: type
     locked: str = ""
     """Why it can't be changed, if it can't."""
+    start: int = 0
+    step: int = 1
+    sliced_from: int = 0
+    """The size of the whole, if it is a slice."""
 
     def __str__(self) -> str:
         return f"a vector of {self.size}"
 
+    @property
+    def whole(self) -> "Vector":
+        return Vector(self.pointer, self.born, self.sliced_from or self.size, self.cls)
+
 
 @dataclass(frozen=True, eq=False)
 class Tuple(Value):
-    """Also a list or a set that is written out, or the rows of a matrix, as `cls` says."""
+    """Also a list, a set whose order is known, or the rows of a matrix, as `cls` says."""
 
     items: tuple[Value, ...]
     cls: type = tuple
@@ -167,6 +180,20 @@ class Choice(Value):
 
     def __str__(self) -> str:
         return f"one of {', '.join(str(Const(each)) for each in self.options[:4])}"
+
+
+@dataclass(frozen=True, eq=False)
+class Either(Value):
+    """What has come by several paths in forms that behave differently, such as an int and a float.
+
+    Whatever is done with it is written once for each option, and LLVM merges what comes out the same.
+    """
+
+    index: Reg
+    options: tuple[Value, ...]
+
+    def __str__(self) -> str:
+        return " or ".join(dict.fromkeys(map(str, self.options[:4])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -240,4 +267,9 @@ def form(value: Any) -> Any:
 
 
 def _fields(value: Value) -> Any:
-    return getattr(value, "__dataclass_fields__", ())
+    return _names_of(cast(Any, type(value)))
+
+
+@cache
+def _names_of(cls: type) -> tuple[str, ...]:
+    return tuple(each.name for each in fields(cls)) if is_dataclass(cls) else ()

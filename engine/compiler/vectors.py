@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
@@ -36,14 +37,32 @@ def make(c: Translation, items: Sequence[Number], cls: type | None = None) -> Ve
     return vector
 
 
+def sliced(vector: Vector, span: slice) -> Vector:
+    chosen = range(vector.size)[span]
+    if not chosen:
+        raise Refusal(f"this slice of {vector} is empty")
+    start = vector.start + chosen.start * vector.step
+    step = vector.step * chosen.step
+    size = vector.whole.size
+    is_whole = (start, step, len(chosen)) == (0, 1, size)
+    return replace(vector, size=len(chosen), start=start, step=step, sliced_from=0 if is_whole else size)
+
+
+def place(c: Translation, vector: Vector, index: Reg | int) -> Reg | int:
+    """Where one of its numbers is, counting from its pointer."""
+    if isinstance(index, int):
+        return vector.start + index * vector.step
+    return c.op("add", c.op("mul", index, vector.step), vector.start) if vector.sliced_from else index
+
+
 def read(c: Translation, vector: Vector) -> list[Number]:
-    return [numbers.load(c, vector.cls, vector.pointer, k) for k in range(vector.size)]
+    return [numbers.load(c, vector.cls, vector.pointer, place(c, vector, k)) for k in range(vector.size)]
 
 
 def write(c: Translation, vector: Vector, items: Sequence[Number]) -> None:
     check_writable(vector)
     for k, item in enumerate(items):
-        numbers.store(c, item, vector.cls, vector.pointer, k)
+        numbers.store(c, item, vector.cls, vector.pointer, place(c, vector, k))
 
 
 def check_writable(vector: Vector) -> None:

@@ -3,6 +3,7 @@
 import math
 import re
 
+import made_up
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -96,6 +97,13 @@ def test_made_up_functions_agree(statements):
     names = {"Ball": Ball, "Transform": Transform, "np": np, "math": math, "maths": maths}
     exec(block("def made(transform: Transform, ball: Ball):", [start, *statements, end]), names)
     assert played(names["made"], 1, True, 12) == played(names["made"], 1, False, 12)
+
+
+@pytest.mark.parametrize("first", range(0, 80, 20))
+def test_made_up_functions_of_every_kind_give_pythons_result_or_are_refused(first):
+    verdicts = [made_up.verdict(seed) for seed in range(first, first + 20)]
+    assert [each for each in verdicts if each not in ("same", "both raise", "refused")] == []
+    assert verdicts.count("same") >= 15
 
 
 def test_a_fall_matches_its_formula(app, world):

@@ -10,12 +10,13 @@ from engine.compiler import numbers, vectors
 from engine.compiler.code import Reg, whole
 from engine.compiler.joins import as_number, cases, for_each_option, loosened, present
 from engine.compiler.operators import floats
-from engine.compiler.outside import constant_attribute
+from engine.compiler.outside import constant_attribute, watch_member
 from engine.compiler.translation import Translation, error
 from engine.compiler.values import (
     NONE,
     UNCOMPILED,
     Const,
+    Either,
     Maybe,
     Method,
     Number,
@@ -72,6 +73,7 @@ class Row(Value):
         member = inspect.getattr_static(cls, name, self)
         if member is self:
             raise self._unknown(name)
+        watch_member(c, cls, name)
         if isinstance(member, property):
             return c.call(Const(member.fget), self)
         return Method(member, self) if inspect.isfunction(member) else constant_attribute(c, cls, name)
@@ -84,6 +86,7 @@ class Row(Value):
         if name in cls.__columns__:
             self._write(c, name, value)
         elif isinstance(member, property) and member.fset:
+            watch_member(c, cls, name)
             c.call(Const(member.fset), self, value)
         elif member is None:
             raise self._unknown(name)
@@ -141,7 +144,7 @@ def entity_number(c: Translation, value: Value) -> Number:
         return numbers.constant(0)
     if isinstance(value, Maybe):
         return Number(c.select(value.present, entity_number(c, value.inner).reg, whole(0)), int)
-    number = loosened(value)
+    number = as_number(c, value) if isinstance(value, Either) else loosened(value)
     if not isinstance(number, Number) or numbers.kind_of(number.cls) != "i":
         raise Refusal(
             f"expected an entity, not {value}; this one's id comes from a parameter `entity: Entity`"
@@ -163,7 +166,8 @@ def _set_vector(c: Translation, view: Vector, kind: kinds.Kind, value: Value) ->
         return NONE
 
     value = present(c, value)
-    if isinstance(value, Vector) and value.size == view.size and kind in (kinds.QUAT, kinds.COLOR):
+    is_whole = isinstance(value, Vector) and value.size == view.size and not value.sliced_from
+    if isinstance(value, Vector) and is_whole and kind in (kinds.QUAT, kinds.COLOR):
         is_itself = c.cast("zext", c.op("icmp eq", value.pointer, view.pointer), "i64")
         cases(c, is_itself, [lambda: checked(value), lambda: NONE])
     else:
