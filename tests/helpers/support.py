@@ -213,3 +213,11 @@ class WindowDriver:
 def cases(names, **values):
     """Parametrize a test, with each keyword as a case's id. A "control" lacks whatever triggers the fault."""
     return pytest.mark.parametrize(names, list(values.values()), ids=list(values))
+
+
+def tap(app, *keys):
+    for key in keys:
+        app.input.press(key)
+        app.advance(1 / 60)
+        app.input.release(key)
+        app.advance(1 / 60)

@@ -5,15 +5,7 @@ from itertools import product
 
 import pytest
 
-from support import cases
-
-
-def tap(app, *keys):
-    for key in keys:
-        app.input.press(key)
-        app.advance(1 / 60)
-        app.input.release(key)
-        app.advance(1 / 60)
+from support import cases, tap
 
 
 def red_ink(app, size=(1280, 720)):

@@ -5,21 +5,13 @@ import numpy as np
 import pytest
 
 from engine import App, Audio, EngineError, EngineWarning, Mesh, Text, Texture, Theme, Vec3
-from support import ecliptic, stage, write
+from support import ecliptic, stage, tap, write
 
 
 @dataclass
 class Buy:
     what: str
     where: Vec3 = (0.0, 0.0, 0.0)
-
-
-def tap(app, *keys):
-    for key in keys:
-        app.input.press(key)
-        app.advance(1 / 60)
-        app.input.release(key)
-        app.advance(1 / 60)
 
 
 def point(app, x, y):
