@@ -89,11 +89,22 @@ def test_a_body_stays_on_ground_that_is_raised_under_it(app, rise):
     assert place(world, crate)[1] == pytest.approx(rise + 0.5, abs=0.1)
 
 
+def triangles_of(heights):
+    """The corners of the triangles of 33 by 33 heights, 2 m apart."""
+    z, x = np.mgrid[-32:33:2, -32:33:2]
+    points = np.stack([x, heights, z], axis=-1)
+    corners = [points[i : i + 32, j : j + 32] for i, j in ((0, 0), (1, 0), (0, 1), (0, 1), (1, 0), (1, 1))]
+    return np.stack(corners, axis=2).reshape(-1, 3)
+
+
+@cases("as_mesh", terrain=False, mesh=True)
 @cases("shape, size", control=("sphere", 0.6), planks=("box", (0.6, 0.06, 0.6)))
-def test_what_is_dropped_on_hills_lands_on_them(app, shape, size):
-    """Tiles 6 cm thick, dropped from 10 to 34 m, don't pass through a Terrain."""
+def test_what_is_dropped_on_hills_lands_on_them(app, shape, size, as_mesh):
+    """Tiles 6 cm thick, dropped from 10 to 34 m, don't pass through."""
     world, (z, x) = app.world, np.mgrid[:33, :33]
-    land = world.spawn(Terrain(1.5 * np.sin(x / 2) * np.cos(z / 3), (64, 64)), Collider())
+    heights = 1.5 * np.sin(x / 2) * np.cos(z / 3)
+    land = world.spawn(Terrain(heights, (64, 64)))
+    world.add(world.spawn(Mesh(Geometry(triangles_of(heights)))) if as_mesh else land, Collider())
     poses = [
         Transform((i % 8 * 3 - 12 + 0.1 * i, 10 + i / 2, i // 8 * 3 - 12), {"yaw": i, "pitch": 0.7 * i})
         for i in range(48)
@@ -266,3 +277,40 @@ def test_a_body_that_a_walker_carries_is_stopped_by_a_wall(app):
     crate = app.world.spawn(Transform((1.2, 0, -2)), Collider(), RigidBody(), parent=porter)
     app.step(60)
     assert place(app.world, crate)[2] == pytest.approx(-3.4, abs=0.1)
+
+
+@cases("ground", scenery=[], fixed=["fixed"], kinematic=["kinematic"])
+def test_a_car_brakes_alike_on_any_ground_that_stands_still(app, ground):
+    """From 9 m/s, at 9 m/s², it stops in 4.5 m."""
+    app.world.spawn(Transform((0, -0.5, 0)), Collider("box", (60, 1, 60)), *map(RigidBody, ground))
+    car = spawn_car(app.world, brake=1, braking=9)
+    app.step(20)
+    app.world.get(car, RigidBody).velocity = (0, 0, -9)
+    app.step(120)
+    assert place(app.world, car)[2] == pytest.approx(-4.5, abs=0.5)
+
+
+def test_a_parked_car_goes_round_with_a_turntable(app):
+    world = app.world
+    table = world.spawn(Transform((-5, -0.5, 0)), Collider("box", (30, 1, 30)), RigidBody("kinematic"))
+    car = spawn_car(world, brake=1)
+    app.step(60)
+    world.get(table, RigidBody).angular_velocity = (0, math.pi / 10, 0)
+    app.step(300)
+    assert place(world, car)[::2] == pytest.approx((-5, -5), abs=0.3)
+
+
+def test_a_tweened_bat_hits_a_ball_that_has_fallen_asleep(app):
+    world = app.world
+    bats = []
+    balls = []
+    for k in range(6):
+        pose = Transform((0, 5 * k, 0), {"yaw": -1 - 0.03 * k})
+        bats.append(world.spawn(pose, Collider("box", (4, 0.3, 0.05)), RigidBody("kinematic")))
+        balls.append(
+            world.spawn(Transform((1.8, 5 * k, 0)), Collider("sphere", 0.1), RigidBody(gravity_scale=0))
+        )
+    app.step(100)
+    tween(world, bats, Transform, yaw=1, seconds=0.1)
+    app.step(10)
+    assert all(world.get(ball, RigidBody).velocity[2] < -20 for ball in balls)

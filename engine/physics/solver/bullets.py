@@ -101,6 +101,7 @@ def _meeting(mirror: Mirror, mover: int, other: int, path: list[V3], deep: float
         step = vec.sub(end, start)
         when = _first_touch(mirror, mover, other, start, step)
         if when is not None:
+            mirror.body(mover).wake_up()  # or Rapier would find their contact a step too late
             is_deep = sum(lengths[number:]) - when * lengths[number] > deep
             share = (number + when) / len(lengths)
             return (share, vec.add(start, vec.mul(step, when))) if share and is_deep else None

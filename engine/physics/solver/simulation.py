@@ -20,6 +20,7 @@ from engine.physics.solver.joints import Joints
 from engine.physics.solver.mirror import FLOAT32_REACH, Mirror
 from engine.physics.solver.rolling import lift_rolling_balls, may_roll_on_a_mesh
 from engine.physics.solver.seams import Seams
+from engine.physics.solver.tunnelling import catch_at_meshes
 from engine.physics.solver.vehicles import drive
 from engine.physics.vehicle import Vehicle
 from engine.physics.walking import walk_dynamic_bodies
@@ -113,10 +114,12 @@ class Simulation:
             body.reset_torques(False)
         report(world, mirror, self._events.drain_collision_events())
         lift_rolling_balls(world, mirror, vec.length(state.gravity), dt)
-        before = self._grounds.places(world) if mirror.terrains else None
+        before = self._grounds.places(world) if mirror.terrains or mirror.meshes else None
         poses.read_back(world, mirror, self._awake)
-        if before is not None:
+        if before is not None and mirror.terrains:
             self._grounds.catch_fallers(world, before)
+        if before is not None and mirror.meshes:
+            catch_at_meshes(world, mirror, *before)
         self._joints.break_strained(world, dt)
         for handle in space.quarantine.bodies:
             name = describe(world, mirror.views[handle.index].user_data)

@@ -144,10 +144,28 @@ class _Drive:
         self._controller.update_vehicle(
             dt, mirror.space.rigid_bodies, mirror.space.colliders, mirror.queries(), rules
         )
+        self._brake_on_bodies(expected.to_tuple())
         body.add_force((body.linvel - self._creep() - expected) * (body.mass / dt), False)
         body.linvel = before
         for (wheel, transform), made in zip(self._wheels, self._controller.wheels(), strict=True):
             self._follow(wheel, transform, made)
+
+    def _brake_on_bodies(self, velocity: V3) -> None:
+        """Rapier's brakes take a fixed or kinematic body to give way. This makes up for that."""
+        body = self._body
+        for made in self._controller.wheels():
+            ray = made.raycast_info
+            owner = self._mirror.space.colliders[ray.ground_object].parent if ray.ground_object else None
+            if (
+                made.brake
+                and not made.engine_force
+                and owner
+                and not self._mirror.views[owner.index].is_dynamic
+            ):
+                forward = vec.unit(vec.cross(ray.contact_normal_ws.to_tuple(), made.axle.to_tuple()))
+                stopping = -vec.dot(velocity, forward) * body.mass / len(self._wheels)
+                lacking = min(max(stopping, -made.brake), made.brake) - made.forward_impulse
+                body.linvel = body.linvel + vec.mul(forward, lacking / body.mass)
 
     def _creep(self) -> V3:
         """Rapier's brakes take off only a share of the speed. This is the rest, if the tyres can hold it."""
