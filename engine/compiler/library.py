@@ -161,7 +161,7 @@ TABLE_METHODS: dict[str, Callable[..., Value]] = {
     "items": lambda c, t: Tuple(tuple(map(Tuple, zip(map(lift, t.keys), t.items, strict=True)))),
 }
 
-KEEP_EITHER = (min, max, print, str, repr, format)
+KEEP_EITHER = (min, max, reversed, zip, enumerate, print, str, repr, format)
 """These take an Either as it is. Any other is written once for each of its options."""
 
 REPLACEMENTS: dict[Any, Callable[..., Value]] = {

@@ -155,8 +155,8 @@ def unary(c: Translation, function: Callable[..., Any], value: Value) -> Value:
     if isinstance(value, Const) and value is not NONE:
         return folded(c, function, value)
     value = present(c, value)
-    if isinstance(value, Either):
-        return spread(c, [value], partial(unary, c, function))
+    if isinstance(value, Either | Choice):
+        return for_each_option(c, value, partial(unary, c, function))
     if isinstance(value, Tuple):
         raise _not_a_vector(value)
     return elementwise(c, partial(numbers.unary, c, function), value)

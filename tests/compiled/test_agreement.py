@@ -106,6 +106,11 @@ def test_made_up_functions_of_every_kind_give_pythons_result_or_are_refused(firs
     assert verdicts.count("same") >= 15
 
 
+@pytest.mark.parametrize("seed", [38, 482, 1093, 1764, 2380, 3928, 7439])
+def test_a_made_up_function_that_once_differed_gives_pythons_result(seed):
+    assert made_up.verdict(seed) == "same"
+
+
 def test_a_fall_matches_its_formula(app, world):
     ball = world.spawn(Transform((0, 100, 0)), Ball((2, 0, 0)))
     app.each(rules.fall)
