@@ -43,9 +43,9 @@ class Recipe:
             "MIRROR_V": self.wraps[1] == "mirror",
             **{name.upper(): True for name in self.maps},
         }
-        self.defines: list[tuple[str, object]] = [(name, 1) for name, on in switches.items() if on]
-        for name, path in (("USER_FRAGMENT", m.shader), ("USER_VERTEX", m.vertex_shader)):
-            self.defines += [(name, os.path.abspath(path))] if path else []
+        self._switches: list[tuple[str, object]] = [(name, 1) for name, on in switches.items() if on]
+        shaders = {"USER_FRAGMENT": m.shader, "USER_VERTEX": m.vertex_shader}
+        self._shaders = [(name, path) for name, path in shaders.items() if path]
         self.needs_vertices = bool(self.maps or m.shader or m.vertex_shader)
         """Whether it reads more of a vertex than its position."""
         self.finish = m.metallic, m.roughness, m.normal_strength
@@ -80,6 +80,13 @@ class Recipe:
         }
         self._plain |= {"metallic": float(bool(switches["REFLECTIVE"])), "roughness": 1 if matte else 0.5}
         self._copy = copy.copy(m)  # the original must be free to go
+
+    @property
+    def defines(self) -> list[tuple[str, object]]:
+        """Equal materials share a recipe, so a relative path is completed only when it is used."""
+        if not self._shaders:
+            return self._switches
+        return self._switches + [(name, os.path.abspath(path)) for name, path in self._shaders]
 
     @cached_property
     def family(self) -> Material:

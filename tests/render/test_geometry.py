@@ -218,3 +218,17 @@ def test_a_mesh_shows_where_its_vertex_shader_puts_it(lift):
             Transform((0, -lift, 0)), Mesh("cube", material=Material(unlit=True, vertex_shader=shader))
         )
         assert app.screenshot()[32, 32].tolist() == [255, 255, 255]
+
+
+def test_a_shaders_relative_path_means_the_folder_in_which_it_is_drawn(monkeypatch):
+    shown = []
+    for lift in 0, 9:
+        shader = write(
+            f"{lift}/up.glsl", f"vec3 displace(vec3 p, vec3 n, vec2 uv) {{ return p + {lift}.0; }}"
+        )
+        with monkeypatch.context() as patch, App(size=(64, 64), background="black") as app:
+            patch.chdir(shader.parent)
+            app.world.spawn(Transform((0, 0, 5)), Camera())
+            app.world.spawn(Mesh("cube", material=Material(unlit=True, vertex_shader="up.glsl")))
+            shown.append(bool(app.screenshot()[32, 32].any()))
+    assert shown == [True, False]
