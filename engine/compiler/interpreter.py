@@ -217,7 +217,7 @@ class Interpreter(Translation):
             elif name in given or is_fixed(function.__module__):
                 values.append(given.get(name) or lift(parameter.default))
             else:
-                values.append(fetch(self, name, None, (function, name), lambda _, p=parameter: p.default))  # type: ignore[misc]
+                values.append(fetch(self, name, None, (function, name), partial(_default_of, function, name)))
         return values
 
     def _step(self, function: Any, arguments: Sequence[Value], step: Step, given: list[Value]) -> Value:
@@ -295,3 +295,11 @@ class Interpreter(Translation):
             if is_fixed(function.__module__)
             else fetch(self, name, None, (id(own), name), look_up)
         )
+
+
+def _default_of(function: Any, name: str, _: Any) -> Any:
+    """A parameter's default as the function has it now."""
+    if name in (function.__kwdefaults__ or ()):
+        return function.__kwdefaults__[name]
+    code = function.__code__
+    return function.__defaults__[code.co_varnames.index(name) - code.co_argcount]

@@ -346,3 +346,18 @@ def test_a_table_of_dataclasses_is_indexed_by_a_field():
 
     for unit, _, _ in played(look_up, {"level": 1}):
         assert unit.amount == 3
+
+
+def test_a_default_that_is_replaced_is_read_afresh():
+    def damage(base=1.0, *, bonus=0.5):
+        return base + bonus
+
+    def hurt(unit: Unit):
+        unit.amount = damage()
+
+    def tune(app):
+        for damage.__defaults__ in ((1.0,), (9.0,)):
+            app.step(1)
+
+    for unit, _, _ in played(hurt, then=tune):
+        assert unit.amount == 9.5
