@@ -64,7 +64,8 @@ def test_another_builds_recording_warns_once_where_it_differs_and_plays_on():
     again.add_system(lambda world, dt: world.tick == 70 and world.resource(busy.Tally).dead.append(0))
     with pytest.warns(EngineWarning, match="another build .* tick 120 in resource Tally") as said:
         again.step(again.replay("run.rec"))
-    assert (len(said), again.tick) == (1, 200)
+    assert sum(each.category is EngineWarning for each in said) == 1
+    assert again.tick == 200
 
 
 def test_a_cut_recording_replays_and_a_damaged_one_names_its_line():
