@@ -118,7 +118,7 @@ def elementwise(c: Translation, action: Callable[..., Number], *given: Value) ->
 def _as_vector(c: Translation, value: Value) -> Value:
     if not isinstance(value, Tuple):
         return value
-    if not value.items or value.cls in (set, frozenset):
+    if not value.items or _kind(value) is set:
         raise Refusal(f"expected numbers in order, not {value}")
     return with_one_class(c, value.items, partial(vectors.make, c))
 
@@ -132,11 +132,9 @@ def _for_numpy(c: Translation, value: Value) -> Number:
     """To numpy, an IntEnum's member is an int64, and not an int that takes the class of what it meets."""
     number = as_number(c, value)
     sample = value.options[0] if isinstance(value, Choice) else getattr(value, "value", None)
-    return (
-        numbers.convert(c, number, np.int64)
-        if isinstance(sample, enum.Enum) and number.cls is int
-        else number
-    )
+    if isinstance(sample, enum.Enum) and number.cls is int:
+        return numbers.convert(c, number, np.int64)
+    return number
 
 
 def folded(c: Translation, function: Callable[..., Any], *given: Const) -> Value:

@@ -198,7 +198,7 @@ def box_cast(
     ignore: int | None = None,
 ) -> Hit | None:
     """As `sphere_cast`, for a box."""
-    return _cast_at_all(world, origin, direction, distance, _box(size), rotation, layers, ignore)
+    return _cast_with_agents(world, origin, direction, distance, _box(size), rotation, layers, ignore)
 
 
 def capsule_cast(
@@ -216,7 +216,7 @@ def capsule_cast(
     """As `sphere_cast`, for a capsule that stands `height` tall."""
     require(0 < 2 * radius <= height, f"a capsule of radius {radius} can't be {height} tall")
     capsule = "capsule_y", height / 2 - radius, radius
-    return _cast_at_all(world, origin, direction, distance, capsule, rotation, layers, ignore)
+    return _cast_with_agents(world, origin, direction, distance, capsule, rotation, layers, ignore)
 
 
 def overlap_sphere(
@@ -336,7 +336,7 @@ def _reach_of(solid: Solid) -> float:
     return math.hypot(*solid[1:]) if solid[0] == "cuboid" else sum(solid[1:])
 
 
-def _cast_at_all(
+def _cast_with_agents(
     world: World,
     origin: Vector,
     direction: Vector,

@@ -36,8 +36,8 @@ def follow(old: Node, before: list[Node], after: list[Node], *, was_used: bool) 
 
 def controls_of(roots: list[Node]) -> list[Node]:
     """In the order of their numbers."""
-    found = [node for root in roots for node in root.walk() if node.number is not None]
-    return sorted((node for node in found if node.kind != "scroll"), key=lambda node: node.number or 0)
+    found = [node for root in roots for node in root.walk() if _is_control(node)]
+    return sorted(found, key=lambda node: node.number or 0)
 
 
 def _shift(above: list[Node], matches: list[dict[Node, Node]]) -> int:

@@ -22,10 +22,7 @@ from engine import (
     world_bounds,
 )
 from support import cases, place
-
-
-def spawn_box(world, position, size):
-    return world.spawn(Transform(position, scale=size), Mesh(), Collider())
+from town import box
 
 
 @cases("beside", control=None, loose_prop="prop", loose_foot="foot")
@@ -42,7 +39,7 @@ def test_root_motion_is_found_whatever_else_the_file_holds(app, tmp_path, beside
 def test_root_motion_is_stopped_by_a_wall(app, tmp_path, mover):
     world, run = app.world, [(0, "translation", [(0, 1, 0), (0, 1, 6)])]
     world.spawn(Transform(scale=60), Mesh("plane"), Collider())
-    spawn_box(world, (0, 1, 2), (8, 2, 0.2))
+    box(world, (0, 1, 2), (8, 2, 0.2))
     runner = world.spawn(
         Mesh(write_figure(tmp_path / "figure.gltf", {"Run": run})),
         Animator("Run", root_motion=True),

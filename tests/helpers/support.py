@@ -221,3 +221,8 @@ def tap(app, *keys):
         app.advance(1 / 60)
         app.input.release(key)
         app.advance(1 / 60)
+
+
+def red_ink(app, size=(1280, 720)):
+    picture = app.screenshot(size)
+    return (picture[..., 0] > 180) & (picture[..., 1:].max(axis=2) < 70)

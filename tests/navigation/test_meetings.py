@@ -25,14 +25,7 @@ from engine import (
     terrain_height,
 )
 from support import cases, place, write
-
-
-def floor(world, size=40):
-    return world.spawn(Transform(scale=size), Mesh("plane"), Collider())
-
-
-def spawn_box(world, position, size):
-    return world.spawn(Transform(position, scale=size), Mesh(), Collider())
+from town import box, floor
 
 
 def block(half):
@@ -95,7 +88,7 @@ def test_an_obstacle_never_puts_an_agent_through_a_wall(app, start):
     """A building that goes up where an agent stands moves it aside, within its own room."""
     world = app.world
     world.spawn(Transform(scale=20), Mesh("plane"), Collider())
-    spawn_box(world, (-1.1, 1.5, 0), (0.2, 3, 20))
+    box(world, (-1.1, 1.5, 0), (0.2, 3, 20))
     bake_navigation(world)
     worker = world.spawn(Transform((start, 0, 0)), Agent())
     app.step(2)
@@ -108,7 +101,7 @@ def test_an_obstacle_never_puts_an_agent_through_a_wall(app, start):
 def test_an_obstacle_leaves_an_agent_on_its_own_storey(app, has_floor):
     """On a balcony 3 m up, there is room 1.9 m to either side. It doesn't drop to the ground below."""
     world = app.world
-    spawn_box(world, (0, 2.9, 0), (16, 0.2, 2))
+    box(world, (0, 2.9, 0), (16, 0.2, 2))
     if has_floor:
         world.spawn(Transform(scale=20), Mesh("plane"), Collider())
     bake_navigation(world)
@@ -124,7 +117,7 @@ def test_a_teleported_agent_stays_where_it_is_put(app, on_link):
     """One that respawns while it crosses a link doesn't snap back to finish the jump."""
     world = app.world
     for x in -5, 5:
-        spawn_box(world, (x, -0.5, 0), (6, 1, 6))
+        box(world, (x, -0.5, 0), (6, 1, 6))
     world.spawn(Transform((-2.6, 0, 0)), NavigationLink((5.2, 0, 0), arc=1))
     bake_navigation(world)
     jumper = world.spawn(Transform((-4, 0, 0)), Agent(destination=(5, 0, 0)))

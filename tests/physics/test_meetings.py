@@ -31,10 +31,7 @@ from engine import (
     tween,
 )
 from support import cases, place
-
-
-def floor(world, size=40):
-    return world.spawn(Transform(scale=size), Mesh("plane"), Collider())
+from town import floor
 
 
 def spawn_car(world, **settings):

@@ -5,22 +5,13 @@ from itertools import product
 
 import pytest
 
-from support import cases, tap
+from support import cases, red_ink, tap
 
 
-def red_ink(app, size=(1280, 720)):
-    picture = app.screenshot(size)
-    return (picture[..., 0] > 180) & (picture[..., 1:].max(axis=2) < 70)
-
-
-@cases("gold", control=100, first_becomes_too_dear=10)
-def test_the_focus_stays_on_its_button_when_another_is_disabled(app, gold):
-    """Pressing twice buys two potions, and not a potion and then the thing below it."""
-    purse, bought = [gold], []
-
+def open_shop(app, stock, bought, purse):
     @app.screen(pauses=True)
     def shop(ui, world):
-        for name, price in ("sword", 10), ("potion", 1), ("bomb", 2):
+        for name, price in stock.items():
             with ui.row():
                 ui.label(name)
                 if ui.button("Buy", enabled=purse[0] >= price):
@@ -29,6 +20,13 @@ def test_the_focus_stays_on_its_button_when_another_is_disabled(app, gold):
 
     app.screens.open("shop")
     app.advance(1 / 60)
+
+
+@cases("gold", control=100, first_becomes_too_dear=10)
+def test_the_focus_stays_on_its_button_when_another_is_disabled(app, gold):
+    """Pressing twice buys two potions, and not a potion and then the thing below it."""
+    bought = []
+    open_shop(app, {"sword": 10, "potion": 1, "bomb": 2}, bought, [gold])
     tap(app, "down", "return", "return")
     assert bought == ["potion", "potion"]
 
@@ -75,20 +73,6 @@ def test_a_pad_scrolls_to_the_end_of_a_text(app, widget):
         if red_ink(app, (480, 360)).any():
             return
     pytest.fail("the text never scrolled")
-
-
-def open_shop(app, stock, bought, purse):
-    @app.screen(pauses=True)
-    def shop(ui, world):
-        for name, price in stock.items():
-            with ui.row():
-                ui.label(name)
-                if ui.button("Buy", enabled=purse[0] >= price):
-                    purse[0] -= price
-                    bought.append(name)
-
-    app.screens.open("shop")
-    app.advance(1 / 60)
 
 
 def test_pressing_a_button_that_has_become_disabled_buys_nothing_else(app):

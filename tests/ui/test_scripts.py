@@ -3,12 +3,7 @@
 import numpy as np
 
 from engine import Text
-from support import cases, write
-
-
-def red_ink(app, size=(1280, 720)):
-    picture = app.screenshot(size)
-    return (picture[..., 0] > 180) & (picture[..., 1:].max(axis=2) < 70)
+from support import cases, red_ink, write
 
 
 def ink_of(app, text, **settings):
