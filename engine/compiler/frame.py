@@ -8,7 +8,8 @@ from typing import Any
 
 from engine.compiler import vectors
 from engine.compiler.code import FALSE, TRUE, Reg, whole
-from engine.compiler.flow import Flow, Step
+from engine.compiler.bytecode import Step
+from engine.compiler.flow import Flow
 from engine.compiler.joins import Edge, convert, join, loosened, unify_variable
 from engine.compiler.notes import Place
 from engine.compiler.operators import truth
@@ -84,7 +85,7 @@ class Frame:
     def _read(self, variables: dict[str, Value], name: str) -> Value:
         c, value = self._c, variables.get(name, UNSET)
         if value is UNSET or (isinstance(value, Maybe) and value.absent is UNSET):
-            fault = error(UnboundLocalError, f"{name.partition('.')[0]} is read before it has a value")
+            fault = error(UnboundLocalError, f"{name} is read before it has a value")
             c.fail_if(c.negated(value.present) if isinstance(value, Maybe) else TRUE, fault)
             value = variables[name] = value.inner  # type: ignore[union-attr]
         return value

@@ -1,8 +1,9 @@
 """The meaning of each step of a function, and of calls and attributes."""
 
+import builtins
 import enum
 import inspect
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,7 +12,8 @@ import numpy as np
 
 from engine.compiler import loops, operators, vectors
 from engine.compiler.array_functions import VECTOR_METHODS
-from engine.compiler.flow import Step, Unreadable, flow_of
+from engine.compiler.bytecode import UNKNOWN_STATEMENT, Step, Unreadable
+from engine.compiler.flow import flow_of
 from engine.compiler.frame import Frame, NextItem
 from engine.compiler.joins import for_each_option, present, spread
 from engine.compiler.library import KEEP_EITHER, REPLACEMENTS, TABLE_METHODS, why_not
@@ -184,7 +186,7 @@ class Interpreter(Translation):
             version = self.inputs.source("", None, (function, "code"), lambda _: function.__code__)
             version.look = lambda same: same
         try:
-            flow = flow_of(function)
+            flow = flow_of(code)
         except Unreadable as refusal:
             if fixed:
                 raise Refusal(
@@ -244,12 +246,15 @@ class Interpreter(Translation):
                 owner.assign(self, detail, given[1])
                 return NONE
             case "call":
-                (names, spreads), end = detail, len(given) - len(detail[0])
-                plain = [
-                    *given[1 : end - spreads],
-                    *(operators.elements(self, given[end - 1]) if spreads else ()),
-                ]
-                return self.call(given[0], *plain, **dict(zip(names, given[end:], strict=True)))
+                end = len(given) - len(detail)
+                return self.call(*given[:end], **dict(zip(detail, given[end:], strict=True)))
+            case "starred_call":
+                table = given[2] if len(given) > 2 else Table((), ())
+                if isinstance(table, Table):
+                    keywords = dict(zip(table.keys, table.items, strict=True))
+                    return self.call(given[0], *operators.elements(self, given[1]), **keywords)
+            case "extend":
+                return self._extended(*given)
             case "named":
                 return self._global(function, detail)
             case "closed_over":
@@ -257,10 +262,12 @@ class Interpreter(Translation):
                 return fetch(self, name, None, id(cell), lambda _: cell.cell_contents)
             case "collect":
                 return WrittenSet(tuple(given)) if detail is set else Tuple(tuple(given), detail)
+            case "ordered_set":
+                return Tuple(tuple(map(lift, detail)), set)
             case "table":
                 keys = [each.value for each in given[::2] if isinstance(each, Const)]
                 if 2 * len(keys) == len(given):
-                    return Table(tuple(keys), tuple(given[1::2]))
+                    return _table_of(zip(keys, given[1::2], strict=True))
             case "unpack":
                 items = operators.elements(self, given[0])
                 if len(items) != detail:
@@ -277,9 +284,18 @@ class Interpreter(Translation):
                 self.fail(given[0])
             case "unset":
                 return UNSET
-        raise Refusal(
-            f"a compiled system can't hold this kind of statement; write it more plainly, or {UNCOMPILED}"
-        )
+        raise Refusal(UNKNOWN_STATEMENT)
+
+    def _extended(self, start: Value, more: Value) -> Value:
+        """Python builds a literal in parts if it is long, is all constants, or has a star in it."""
+        match start, more:
+            case Table(keys, items), Table(other_keys, other_items):
+                return _table_of(zip(keys + other_keys, items + other_items, strict=True))
+            case WrittenSet(items) | Tuple(items, builtins.set), _:
+                return WrittenSet((*items, *operators.elements(self, more)), is_in_order=False)
+            case Tuple(items, cls), _ if cls is list:
+                return Tuple((*items, *operators.elements(self, more)), list)
+        raise Refusal(UNKNOWN_STATEMENT)
 
     def _global(self, function: Any, name: str) -> Value:
         own, built_in = function.__globals__, function.__builtins__
@@ -295,6 +311,11 @@ class Interpreter(Translation):
             if is_fixed(function.__module__)
             else fetch(self, name, None, (id(own), name), look_up)
         )
+
+
+def _table_of(pairs: Iterable[tuple[Any, Value]]) -> Table:
+    table = dict(pairs)
+    return Table(tuple(table), tuple(table.values()))
 
 
 def _default_of(function: Any, name: str, _: Any) -> Any:

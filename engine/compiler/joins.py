@@ -174,7 +174,7 @@ def unify_variable(name: str, values: Sequence[Value]) -> Value:
     try:
         return reduce(unify, values)
     except Refusal as refusal:
-        known = "this value" if name.startswith("$") else name.partition(".")[0]
+        known = "this value" if name.startswith("$") else name
         raise Refusal(
             f"{known} {refusal}; in a compiled system it must be one kind of thing, "
             "so start it as that, as in np.zeros(3) for a vector"

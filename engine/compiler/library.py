@@ -161,7 +161,7 @@ TABLE_METHODS: dict[str, Callable[..., Value]] = {
     "items": lambda c, t: Tuple(tuple(map(Tuple, zip(map(lift, t.keys), t.items, strict=True)))),
 }
 
-KEEP_EITHER = (min, max, reversed, zip, enumerate, print, str, repr, format)
+KEEP_EITHER = (min, max, reversed, zip, enumerate, print, str, repr, ascii, format)
 """These take an Either as it is. Any other is written once for each of its options."""
 
 REPLACEMENTS: dict[Any, Callable[..., Value]] = {
@@ -185,7 +185,7 @@ REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     tuple: lambda c, items, /: Tuple(tuple(elements(c, items))),
     slice: _slice,
     print: _print,
-    **{text: lambda c, *given, text=text: Later(text, given) for text in (str, repr, format)},
+    **{text: lambda c, *given, text=text: Later(text, given) for text in (str, repr, ascii, format)},
     **{
         getattr(math, name): from_math(name)
         for name in [*C_LIBRARY.split(), "sqrt", "fabs", "copysign", "pow", "erf"]

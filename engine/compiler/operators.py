@@ -407,7 +407,7 @@ def set_item(c: Translation, container: Value, index: Value, value: Value) -> No
 
 def _is_text(value: Value) -> bool:
     if isinstance(value, Later):
-        return value.function in (str, repr, format, operator.add, operator.mod)
+        return value.function in (str, repr, ascii, format, str.format, operator.add, operator.mod)
     return isinstance(value, Const) and isinstance(value.value, str)
 
 

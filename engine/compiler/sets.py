@@ -23,6 +23,8 @@ class WrittenSet(Value):
     """Some of its items may turn out to be equal."""
 
     items: tuple[Value, ...]
+    is_in_order: bool = True
+    """Whether Python adds the items one by one, in this order."""
 
     def __str__(self) -> str:
         return "a set"
@@ -38,7 +40,7 @@ class WrittenSet(Value):
 
     def iterate(self, c: Translation) -> Loop:
         are_whole = all(isinstance(each, Number) and each.cls is int for each in map(loosened, self.items))
-        if not are_whole or len(self.items) > _MOST_IN_ORDER:
+        if not (are_whole and self.is_in_order) or len(self.items) > _MOST_IN_ORDER:
             raise Refusal(
                 f"only a set of up to {_MOST_IN_ORDER} whole numbers can be looped over; use a tuple"
             )
