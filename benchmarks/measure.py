@@ -107,7 +107,7 @@ def sample(module, name):
 
 def main(side, workload, count):
     if workload == "static":  # on one thread, time passed is work done
-        os.environ["NUMBA_NUM_THREADS"] = "1"
+        os.environ["ECLIPTIC_THREADS"] = "1"
     if workload == "foxes":
         return importlib.import_module("foxes").foxes(side, count)
     module = importlib.import_module(f"with_{side}")

@@ -280,7 +280,7 @@ def animation(rounds):
 
 def machine():
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    names = ["numpy", "numba", "esper", "moderngl", "panda3d", *OTHERS[1:]]
+    names = ["numpy", "llvmlite", "esper", "moderngl", "panda3d", *OTHERS[1:]]
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in names)
     cores = Path("/proc/cpuinfo").read_text().count("processor\t")
     return (

@@ -84,7 +84,7 @@ def fly(
 def flap(transform: Transform, bird: Bird, mesh: Mesh, dt: float) -> None:
     """The wings are modelled raised, so scaling them beats them. A banked bird catches the last light."""
     bird.wingbeat += (22 + 20 * bird.fear) * dt
-    transform.scale[1] = math.sin(bird.wingbeat) + 1e-9
+    transform.scale[1] = maths.sin(bird.wingbeat) + 1e-9
     mesh.color[:3] = maths.lerp(SHADE, GLINT, max(transform.up[2], 0) ** 2)
 
 
@@ -92,38 +92,45 @@ def hunt(transform: Transform, hawk: Hawk, keys: Input, roost: Roost, dt: float)
     """The player flies the hawk. Left alone far out, it swings back."""
     turn, climb, boost = keys.axis("turn"), keys.axis("move"), keys.held("space")
     home = roost.centre - transform.position
-    pitch = climb * 0.7 if climb else math.atan2(home[1], 90)
+    pitch = climb * 0.7 if climb else maths.atan2(home[1], 90)
     if not turn and maths.length(home) > roost.reach:
-        turn = -math.atan2(maths.dot(home, transform.right), maths.dot(home, transform.forward))
+        turn = -maths.atan2(maths.dot(home, transform.right), maths.dot(home, transform.forward))
     hawk.bank = maths.lerp(hawk.bank, min(max(turn, -1), 1) * 0.7, 3 * dt)
     pitch = maths.lerp(transform.pitch, max(pitch, (4 - transform.position[1]) * 0.1), 2.5 * dt)
     transform.rotation = maths.yaw_pitch_roll(transform.yaw + hawk.bank * 1.5 * dt, pitch, hawk.bank)
     transform.move((0, 0, -(34 if boost else 16) * dt))
     hawk.wingbeat += (13 if boost else 4) * dt
-    transform.scale[1] = 0.4 + math.sin(hawk.wingbeat) * (1.0 if boost else 0.35)
+    transform.scale[1] = 0.4 + maths.sin(hawk.wingbeat) * (1.0 if boost else 0.35)
 
 
 def drift(world: World, dt: float) -> None:
     roost, t = world.resource(Roost), world.tick * dt
-    roost.centre = (0.7 * roost.reach * math.sin(t / 7), 55 + 14 * math.sin(t / 4.3), 20 * math.sin(t / 5.1))
+    roost.centre = (
+        0.7 * roost.reach * maths.sin(t / 7),
+        55 + 14 * maths.sin(t / 4.3),
+        20 * maths.sin(t / 5.1),
+    )
 
 
 def setup(app: App, count: int = 20_000) -> dict[str, int]:
     """Fly a hawk through a murmuration of starlings."""
     app.load_scene(ASSETS / "flock.toml")
     world, random = app.world, app.world.random
-    roost = world.add_resource(Roost(reach=max(25, 62 * (count / 20_000) ** (1 / 3))))
+    roost = world.add_resource(Roost(reach=max(25, 62 * maths.pow(count / 20_000, 1 / 3))))
 
     along = random.normal(0, 0.5, count).clip(-1.2, 1.2)
-    spine = np.column_stack([along, 0.2 * np.sin(along * 4.2), 0.35 * np.cos(along * 3)])
-    girth = 0.05 + 0.04 * np.cos(along * 6)[:, None] ** 2
+    spine = np.column_stack([along, 0.2 * maths.sin(along * 4.2), 0.35 * maths.cos(along * 3)])
+    girth = 0.05 + 0.04 * maths.cos(along * 6)[:, None] ** 2
     world.spawn_many(
         count,
         Transform.many(
             position=(spine + random.normal(0, 1, (count, 3)) * girth) * roost.reach + roost.centre
         ),
         Bird.many(
-            velocity=np.column_stack([np.cos(along * 2), 0.3 * np.cos(along * 4.2), -np.sin(along * 2)]) * 12,
+            velocity=np.column_stack(
+                [maths.cos(along * 2), 0.3 * maths.cos(along * 4.2), -maths.sin(along * 2)]
+            )
+            * 12,
             wingbeat=random.uniform(0, math.tau, count),
         ),
         Mesh(starling(), material=Material(unlit=True, double_sided=True)),
@@ -184,9 +191,11 @@ def raptor() -> Geometry:
 def hills(random: np.random.Generator, distance: float, height: float) -> Geometry:
     """A ring of skyline, which dips where the sun sets."""
     angle, waves = np.linspace(0, math.tau, 361), np.array([3, 5, 9, 14, 23, 41, 67])
-    rise = (np.sin(angle[:, None] * waves + random.uniform(0, math.tau, 7)) / waves**0.9).sum(axis=1)
-    top = height * (0.75 + 0.6 * rise) * (1 - 0.75 * np.exp(-(((angle - 4.39) / 0.35) ** 2)))
-    foot = np.column_stack([np.cos(angle), 0 * angle, np.sin(angle)]) * distance
+    rise = (maths.sin(angle[:, None] * waves + random.uniform(0, math.tau, 7)) / maths.pow(waves, 0.9)).sum(
+        axis=1
+    )
+    top = height * (0.75 + 0.6 * rise) * (1 - 0.75 * maths.exp(-(((angle - 4.39) / 0.35) ** 2)))
+    foot = np.column_stack([maths.cos(angle), 0 * angle, maths.sin(angle)]) * distance
     k = np.arange(360)
     quads = np.column_stack([k, k + 1, k + 361, k + 1, k + 362, k + 361])
     return Geometry(np.vstack([foot, foot + top[:, None] * UP]), quads.reshape(-1, 3))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine import App, Material, Mesh, Orbit, Sprite, Text, Transform, World
+from engine import App, Material, Mesh, Orbit, Sprite, Text, Transform, World, maths
 from game import ASSETS
 
 STARS, ROCKS = 2500, 500
@@ -16,14 +16,17 @@ def setup(app: App) -> None:
     ways = random.normal(size=(STARS, 3)) * np.where(random.random((STARS, 1)) < 0.5, (1, 0.12, 1), 1)
     ways *= 9e6 / np.linalg.norm(ways, axis=1, keepdims=True)
     sky = world.spawn(Transform(rotation={"roll": 0.5}))
-    sizes, tints = 3e4 + 7e4 * random.random(STARS) ** 5, random.uniform((0.7, 0.75, 0.8), 1, (STARS, 3))
+    sizes, tints = (
+        3e4 + 7e4 * maths.pow(random.random(STARS), 5),
+        random.uniform((0.7, 0.75, 0.8), 1, (STARS, 3)),
+    )
     world.spawn_many(
         STARS, Transform.many(position=ways, scale=sizes), Sprite.many(color=tints, alpha="add"), parent=sky
     )
 
     angles, radii = random.uniform(0, 2 * np.pi, ROCKS), random.uniform(7000, 16000, ROCKS)
     places = np.column_stack(
-        [radii * np.cos(angles), random.normal(-1500, 350, ROCKS), radii * np.sin(angles)]
+        [radii * maths.cos(angles), random.normal(-1500, 350, ROCKS), radii * maths.sin(angles)]
     )
     lumps = random.uniform(40, 130, (ROCKS, 1)) * random.uniform(0.7, 1.4, (ROCKS, 3))
     world.spawn_many(
@@ -39,5 +42,5 @@ def label_distances(world: World, dt: float) -> None:
     camera = world.get(world.find("camera"), Transform)
     for _, (label,) in world.query(Text):
         if label.follow:
-            distance = np.linalg.norm(world.get(label.follow, Transform).position - camera.position)
+            distance = maths.distance(world.get(label.follow, Transform).position, camera.position)
             label.text = f"{world.name_of(label.follow)}  {distance:,.0f}"

@@ -62,7 +62,7 @@ def steer(world: World, dt: float) -> None:
     if keys.pressed("reset"):
         numbers = world.add_resource(Numbers(corner=numbers.corner, left_handed=numbers.left_handed))
     numbers.position = np.add(numbers.position, [2 * dt * keys.axis(f"move_{axis}") for axis in "xyz"])
-    numbers.scale = float(np.clip(numbers.scale * 2 ** (keys.axis("scale") * dt), 0.1, 10))
+    numbers.scale = float(np.clip(numbers.scale * maths.pow(2, keys.axis("scale") * dt), 0.1, 10))
     for name, axis in {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1), "slant": SLANT}.items():
         turn = maths.axis_angle(axis, 1.5 * dt * keys.axis(f"turn_about_{name}"))
         numbers.rotation = maths.combine(numbers.rotation, turn)

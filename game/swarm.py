@@ -1,9 +1,11 @@
 """The `swarm` sample: a galaxy, with three levels of Orbit and no Python for any body in it."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
-from engine import App, Gizmos, Material, Mesh, Orbit, Sprite, Text, Transform, World
+from engine import App, Gizmos, Material, Mesh, Orbit, Sprite, Text, Transform, World, maths
 from game import ASSETS
 
 RADIUS, ARMS = 400.0, 2
@@ -19,7 +21,7 @@ def setup(app: App, count: int | None = None, gpu: bool = False) -> dict[str, in
     clouds, planets = min(count // 40, 420), suns * 3 if count >= 8 else 0
 
     places, tints = spiral(random, suns, 1.0)
-    size = 0.5 + 1.1 * random.random(suns) ** 4
+    size = 0.5 + 1.1 * maths.pow(random.random(suns), 4)
     glow = Material(unlit=True, emissive="#403020", emissive_strength=2)
     # One speed for all keeps the arms from winding up.
     stars = world.spawn_many(
@@ -33,7 +35,7 @@ def setup(app: App, count: int | None = None, gpu: bool = False) -> dict[str, in
     )
     with world.columns(Sprite) as (sprites,):
         sprites.color[np.isin(sprites.entities, halos)] = np.column_stack(
-            [tints, np.full(suns, min(0.6, 30 / suns**0.5))]
+            [tints, np.full(suns, min(0.6, 30 / math.sqrt(suns)))]
         )[: len(halos)]
     places, tints = spiral(random, clouds, 0.7)
     haze = np.column_stack([tints * (0.8, 0.65, 1), np.full(clouds, 0.06)])
@@ -77,10 +79,10 @@ def spiral(
     random: np.random.Generator, count: int, scatter: float
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Places along logarithmic arms, and colours that run from a gold core to a blue rim."""
-    out = random.random(count) ** 1.25
-    angle = random.integers(ARMS, size=count) * 2 * np.pi / ARMS - 4.2 * np.log(0.2 + out)
+    out = maths.pow(random.random(count), 1.25)
+    angle = random.integers(ARMS, size=count) * 2 * np.pi / ARMS - 4.2 * maths.log(0.2 + out)
     angle += random.normal(0, 1, count) * np.where(random.random(count) < 0.25, 1.2, 0.12)
-    places = np.column_stack([np.cos(angle), 0 * angle, np.sin(angle)]) * (RADIUS * out)[:, None]
+    places = np.column_stack([maths.cos(angle), 0 * angle, maths.sin(angle)]) * (RADIUS * out)[:, None]
     places += (
         random.normal(size=(count, 3))
         * scatter
@@ -103,11 +105,11 @@ def satellites(
     """Bodies that circle their parents. Distances and sizes are in the parent's diameters."""
     random = world.random
     angle, distance = random.uniform(0, 2 * np.pi, count), random.uniform(*reach, count)
-    places = np.column_stack([np.cos(angle), 0 * angle, np.sin(angle)]) * distance[:, None]
+    places = np.column_stack([maths.cos(angle), 0 * angle, maths.sin(angle)]) * distance[:, None]
     return world.spawn_many(
         count,
         Transform.many(position=places, scale=random.uniform(*size, count)),
         Mesh.many(model="sphere", color=colors),
-        Orbit.many(speed=3 * distance**-1.5, axis=random.normal((0, 1, 0), 0.12, (count, 3))),
+        Orbit.many(speed=3 * maths.pow(distance, -1.5), axis=random.normal((0, 1, 0), 0.12, (count, 3))),
         parent=np.resize(np.array(parents), count),
     )

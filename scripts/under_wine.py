@@ -38,7 +38,7 @@ with zipfile.ZipFile(script := io.BytesIO(), "w") as file:  # uv makes no progra
     file.writestr("__main__.py", "from engine.cli.main import main; main()")
 launcher = (resources.files("distlib") / "t64.exe").read_bytes() + b"#!<launcher_dir>\\python.exe\n"
 (HOME / "python/ecliptic.exe").write_bytes(launcher + script.getvalue())
-variables = os.environ | system.wine | {"NUMBA_CACHE_DIR": f"Z:{HOME / 'cache'}"}
+variables = os.environ | system.wine | {"ECLIPTIC_CACHE": f"Z:{HOME / 'cache'}"}
 tests = sys.argv[1:] or ["--numprocesses", "2", *(f"tests/{each}" for each in FOLDERS.split())]
 tests += ["--deselect", "tests/audio/test_mix.py::test_an_mp4_has_its_sound"]  # Wine never closes its pipe
 command = ["wine", HOME / "python/python.exe", "-P", "-m", "pytest", "-p", "no:cacheprovider", *tests]

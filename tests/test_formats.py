@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import busy
-from engine import App, EngineError, EngineWarning, Mesh, RigidBody
+from engine import App, EngineError, Mesh, RigidBody
 from game import matrices
 from support import DATA, close, place
 
@@ -94,6 +94,7 @@ def test_saves(name):
     assert app.tick == 62 and len(app.world.query(RigidBody)) > 3 and app.world.resource(busy.Tally).dead
 
 
+@pytest.mark.filterwarnings("ignore:.*another build")
 @pytest.mark.parametrize("name", ["recording-1.rec", "recording-2.rec"])
 def test_recordings(name):
     app = replay(FORMATS / name)
@@ -129,6 +130,7 @@ def mutated_save(data, chance):
     return out.getvalue()
 
 
+@pytest.mark.filterwarnings("ignore:.*another build")
 @pytest.mark.parametrize("name", READERS)
 def test_mutated_files_load_or_give_an_engine_error(name):
     rounds = int(os.environ.get("ECLIPTIC_FUZZ_ROUNDS", 150))
@@ -140,6 +142,6 @@ def test_mutated_files_load_or_give_an_engine_error(name):
         )
         try:
             READERS[name](name)
-        except (EngineError, EngineWarning):  # another build's recording warns where it differs
+        except EngineError:
             refused += 1
     assert refused > rounds / 3

@@ -52,7 +52,7 @@ def test_a_save_keeps_its_enums_references_and_pending_events(path):
 
 
 @files("*.rec")
-def test_a_recording_passes_all_its_checks_and_ends_where_it_did(path):
+def test_a_recording_plays_whole_and_ends_where_it_did(path):
     code = f"""
         import json, warnings, kept
         app = kept.GAMES[{path.stem!r}]()
@@ -60,10 +60,10 @@ def test_a_recording_passes_all_its_checks_and_ends_where_it_did(path):
             app.step(ticks := app.replay({str(path)!r}))
         print(json.dumps([ticks, kept.places(app), [str(each.message) for each in said]]))
     """
-    output = python(dedent(code), PYTHONPATH=str(ROOT / "tests/helpers"), **kept.NO_AVX512)
+    output = python(dedent(code), PYTHONPATH=str(ROOT / "tests/helpers"))
     ticks, places, said = json.loads(output)
     assert ticks >= 135
-    assert said == []
+    assert len(said) == 1 and "another build" in said[0]
     expected = json.loads(path.with_name("expected.json").read_text())
     if path.stem in expected:
         assert list(places) == list(expected[path.stem]["saved"])

@@ -8,7 +8,7 @@ from support import ROOT
 
 LIBRARIES = {
     "core/esper_context.py": {"_context_map", "_entity_count"},
-    "maths/jit.py": {"_cache", "_cache_file", "_load_index", "_getvalue"},
+    "native/targets.py": {"_core", "_multiarray_umath"},
 }
 NAMED_TUPLES = {"_asdict", "_field_defaults", "_fields", "_replace"}
 
@@ -43,13 +43,13 @@ def test_no_package_uses_the_private_names_of_another():
     assert [(name, attribute) for name, _, attribute in used if attribute not in allowed[name]] == []
 
 
-def test_only_reflect_takes_annotations_apart():
+def test_only_reflect_and_the_kernels_signatures_take_annotations_apart():
     readers = [
         path.relative_to(ROOT / "engine").as_posix()
         for path in (ROOT / "engine").rglob("*.py")
         if re.search(r"\b(get_origin|get_type_hints|__annotations__|__metadata__)\b", path.read_text())
     ]
-    assert sorted(readers) == ["reflect/fields.py", "reflect/shapes.py"]
+    assert sorted(readers) == ["native/signatures.py", "reflect/fields.py", "reflect/shapes.py"]
 
 
 def test_the_rope_uses_public_names_alone():

@@ -103,7 +103,7 @@ class Playback(ColumnComponent):
         if (*used,) != (self._mix if self._mixed else (self.clip,)) or sync != self._synced:
             self._ask(BLENDS, fade)
         self._mix, self._mixed, self._synced, self._once = (*used,), True, sync, False
-        self._shares = np.pad([*used.values()], (0, MIXED - len(used))) / sum(used.values())
+        self._shares = np.pad([*used.values()], (0, MIXED - len(used))) / math.fsum(used.values())
         self.clip = self._mix[0]
 
     def _ask(self, request: int, fade: float) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from engine.assets.geometry import Geometry
 from engine.assets.nodes import Node
 from engine.assets.skinning import INFLUENCES, Bones, Skin, joined
+from engine.maths import linear
 from engine.maths.vec import Array
 
 
@@ -43,10 +44,11 @@ def body_of(nodes: list[Node], rest: Array) -> Body:
 def _skins_of(node: Node, index: int, rest: Array) -> Iterator[tuple[Skin, Bones, bool]]:
     for skin in node.skins or [Skin(*part) for part in node.parts]:
         if node.bones and skin.bones is not None:
-            yield skin, node.bones, np.linalg.det(rest) < 0
+            yield skin, node.bones, linear.determinant(rest) < 0
             continue
         count = len(skin.geometry.positions)
         weights = np.tile(np.eye(1, INFLUENCES, dtype=np.float32), (count, 1))
         rigid = replace(skin, bones=np.zeros((count, INFLUENCES), np.int32), weights=weights)
         for copy in [np.eye(4)] if node.copies is None else node.copies:
-            yield rigid, Bones(np.array([index]), copy[None]), np.linalg.det(copy @ rest) < 0
+            is_mirrored = linear.determinant(linear.matmul(copy, rest)) < 0
+            yield rigid, Bones(np.array([index]), copy[None]), is_mirrored

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.animation.skeleton import Skeleton, ancestors
 from engine.assets.nodes import Channel, Clip
-from engine.maths import affine, quat, vec
+from engine.maths import affine, functions, linear, quat, vec
 from engine.maths.vec import Array
 
 _UNNAMED_MORPH = re.compile(r"morph_\d+")
@@ -86,7 +86,7 @@ def _fitted(loan: _Loan, channel: Channel, driven: set[int]) -> Channel | None:
     own, lender = loan.own, loan.lender
     node = loan.matches[channel.node]
     is_top = not driven.intersection(ancestors(lender.parent, channel.node))
-    change = (lender.above(channel.node) @ np.linalg.pinv(own.above(node)))[:3, :3]
+    change = (linear.matmul(lender.above(channel.node), linear.inverse(own.above(node))))[:3, :3]
     values: Array | None = channel.values
     if channel.path == "translation":
         values = _translations(loan, channel, change, is_top)
@@ -108,15 +108,15 @@ def _translations(loan: _Loan, channel: Channel, change: Array, is_top: bool) ->
     point = channel.values.shape[1] // 2  # a cubic key has a tangent on each side of its point
     is_below_hips = loan.hips in ancestors(lender.parent, channel.node)
     if channel.node == loan.hips or (is_top and not is_below_hips):
-        values = channel.values @ change * loan.size
+        values = linear.matmul(channel.values, change) * loan.size
         rise = lender.above(channel.node)[3, 1] * loan.size - own.above(node)[3, 1]
         if channel.node == loan.hips:
-            values[:, point] += np.array([0, rise, 0]) @ np.linalg.pinv(own.above(node)[:3, :3])
+            values[:, point] += linear.matmul(np.array([0, rise, 0]), linear.inverse(own.above(node)[:3, :3]))
         return np.asarray(values)
     rest = lender.poses[channel.node, :3]
     if np.allclose(channel.values[:, point], rest, 1e-4, 1e-7):
         return None
-    scale = np.cbrt(abs(np.linalg.det(change))) * loan.size
+    scale = functions.cbrt(abs(linear.determinant(change))) * loan.size
     values = channel.values * scale
     values[:, point] += own.poses[node, :3] - rest * scale
     return np.asarray(values)

@@ -4,7 +4,6 @@ A pose is one row of numbers: ten for each node (position, rotation, scale), the
 three for how far the clip has travelled over the ground. A channel drives some lanes of that row.
 """
 
-import math
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -12,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.assets.nodes import Channel
-from engine.maths import quat
+from engine.maths import functions, quat
 from engine.maths.arrays import Floats, IntRows, Ints
-from engine.maths.jit import inline, unsigned
 from engine.maths.vec import Array
 
 NODE = 10
@@ -96,36 +94,33 @@ def _tidied(channel: Channel) -> tuple[Array, Array]:
     return times, values
 
 
-@inline
 def last_at_most(values: Array, start: int, count: int, value: float) -> int:
     """Among `count` rising values, the index from `start` of the last that is at most `value`; or 0."""
     low = 0
     while count > 1:
         half = count >> 1
-        low += half if values[unsigned(start + low + half)] <= value else 0
+        low += half if values[start + low + half] <= value else 0
         count -= half
     return low
 
 
-@inline
 def find_clip(keys: Keys, key: float) -> int:
     """Its index, or -1."""
     index = last_at_most(keys.names, 0, len(keys.names), key)
     return index if keys.names[index] == key else -1
 
 
-@inline
 def sample(keys: Keys, first: int, end: int, time: float, out: Array, shift: int) -> None:
     """Write the values of some channels to their lanes, less `shift`. Outside its keys, a channel holds."""
     channels, times, values = keys.channels, keys.times, keys.values
     searched, key, onward, gap, t = -1, 0, 0, 0.0, 0.0
-    for channel in range(unsigned(first), unsigned(end)):
+    for channel in range(first, end):
         start, count = int(channels[channel, TIMES]), int(channels[channel, COUNT])
         if start != searched:
             searched, key = start, last_at_most(times, start, count, time)
             onward = int(key + 1 < count)
-            gap = times[unsigned(start + key + onward)] - times[unsigned(start + key)]
-            t = max(time - times[unsigned(start + key)], 0.0) / gap if gap > 0.0 else 0.0
+            gap = times[start + key + onward] - times[start + key]
+            t = max(time - times[start + key], 0.0) / gap if gap > 0.0 else 0.0
         lane, width = channels[channel, LANE] - shift, int(channels[channel, WIDTH])
         how, at = channels[channel, HOW], channels[channel, VALUES] + key * width
         if how == CUBIC:
@@ -137,30 +132,26 @@ def sample(keys: Keys, first: int, end: int, time: float, out: Array, shift: int
             continue
         to, share = at + width * onward, t if how == LINEAR else 0.0
         if channels[channel, TURNS]:
-            a, b = _four(values, unsigned(at)), _four(values, unsigned(to))
+            a, b = _four(values, at), _four(values, to)
             own, other = _arc(quat.dot(a, b), share)
             for k in range(4):
-                out[unsigned(lane + k)] = a[k] * own + b[k] * other
+                out[lane + k] = a[k] * own + b[k] * other
             continue
         for k in range(width):
-            out[unsigned(lane + k)] = (
-                values[unsigned(at + k)] * (1.0 - share) + values[unsigned(to + k)] * share
-            )
+            out[lane + k] = values[at + k] * (1.0 - share) + values[to + k] * share
 
 
-@inline
 def _four(values: Array, at: int) -> quat.Q4:
-    return values[at], values[at + unsigned(1)], values[at + unsigned(2)], values[at + unsigned(3)]
+    return values[at], values[at + 1], values[at + 2], values[at + 3]
 
 
-@inline
 def _arc(cos: float, t: float) -> tuple[float, float]:
     """The weights of two quaternions that give slerp's direction. Under 36°, a series needs no sines."""
     if cos > 0.95:
         sixth = (1.0 - cos) * (7.0 - cos) * (1 / 18)  # of the square of the angle
         return (1.0 - t) * (1.0 - sixth * (1.0 - t) * (1.0 - t)), t * (1.0 - sixth * t * t)
-    angle = math.acos(cos)
-    return math.sin((1.0 - t) * angle), math.sin(t * angle)
+    angle = functions.acos(cos)
+    return functions.sin((1.0 - t) * angle), functions.sin(t * angle)
 
 
 def sampled(channel: Channel, times: Array) -> Array:

@@ -31,8 +31,8 @@ from engine.core.world import column_table, internals, members
 from engine.errors import EngineError
 from engine.maths import affine, vec
 from engine.maths.arrays import Flags, FloatRows, Floats, Ints
-from engine.maths.jit import inline, kernel_for, with_width
 from engine.maths.vec import V3, Array
+from engine.native import kernel, with_width
 from engine.navigation.components import Agent
 from engine.physics.components import Character
 from engine.physics.walking import are_simulated, ask_to_walk
@@ -134,7 +134,7 @@ def _travel(world: World, rows: Array, steps: Array, dt: float) -> None:
     ask_to_walk(world, bodies[is_dynamic], steps[is_dynamic])
 
 
-@kernel_for("Animator")
+@kernel
 def _move(rows: Ints, bodies: Ints, steps: FloatRows, poses: Poses) -> None:
     """The step of one with a body is only turned into world space."""
     for i, row in enumerate(rows):
@@ -144,7 +144,7 @@ def _move(rows: Ints, bodies: Ints, steps: FloatRows, poses: Poses) -> None:
             vec.store(poses.position, row, affine.apply(local_map(poses, row), vec.load(steps, i)))
 
 
-@kernel_for("Animator")
+@kernel
 def _advance(
     slots: Ints,
     travels: Flags,
@@ -199,14 +199,12 @@ def _advance(
     return -1
 
 
-@inline
 def _held(time: float, seconds: float, speed: float) -> float:
     if speed < 0.0:
         return 0.0 if time < _CLOSE else min(time, seconds)
     return seconds if time > seconds - _CLOSE else max(time, 0.0)
 
 
-@inline
 def _fade(tracks: Array, dt: float) -> None:
     """A track that reaches no weight stays for one more tick, since frames still show it."""
     free = 1.0
@@ -221,7 +219,6 @@ def _fade(tracks: Array, dt: float) -> None:
         tracks[k, WEIGHT] = tracks[k, SHARE] * max(free, 0.0)
 
 
-@inline
 def _travelled(keys: Keys, clip: int, start: float, end: float, point: Array, lane: int) -> V3:
     """Over the ground, in the model's space. Each whole lap adds the same again."""
     seconds, channel, total = keys.seconds[clip], keys.travel[clip], vec.ZERO

@@ -10,6 +10,7 @@ from engine.animation.queries import AnimatedShapes
 from engine.animation.sockets import Socket, as_offset, draw_sockets, leave, seat_sockets, take_over
 from engine.animation.turning import JointTurn, steer
 from engine.core.world import column_table, members, rows_of
+from engine.maths import linear
 from engine.plugin import Host, declare, on_add, on_remove, on_scene_save, service
 from engine.transform.chain import poses_of
 from engine.transform.transform import Transform
@@ -50,8 +51,8 @@ def _turn_joints(world: World, dt: float) -> None:
         own, aims = slots[steered][troupe.among], targets[steered][troupe.among]
         nodes, which = np.unique(nodes_named(world, troupe, table, own).clip(0), return_inverse=True)
         maps = pose(world, troupe, joints(nodes), turned=False).maps[np.arange(len(own)), which]
-        from_rest = np.linalg.pinv(troupe.rig.skeleton.rest[nodes, :3, :3])[which] @ maps[:, :3]
-        facings = np.einsum("ni,nij->nj", table["forward"][own], from_rest, order="C")
+        from_rest = linear.matmul(linear.inverse(troupe.rig.skeleton.rest[nodes, :3, :3])[which], maps[:, :3])
+        facings = linear.matmul(table["forward"][own][:, None], from_rest).reshape(-1, 3)
         settings = table["limit"], table["half_life"]
         steer(
             troupe.rows, own, aims, maps[:, 3].copy(), facings, *settings, poses_of(t), dt, table["rotation"]

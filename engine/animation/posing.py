@@ -29,9 +29,9 @@ from engine.core.storage.column_table import ColumnTable
 from engine.core.world import column_table
 from engine.maths import affine, quat, vec
 from engine.maths.arrays import Flags, FloatRows, Floats, Ints
-from engine.maths.jit import inline, kernel_for, unsigned, with_width
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
+from engine.native import kernel, with_width
 from engine.transform.world import World
 
 _BASE, _LAYER, _ONE = range(3)
@@ -128,7 +128,7 @@ def _cast(world: World, troupe: Troupe, alpha: float, turned: bool) -> _Cast:
     )
 
 
-@kernel_for("JointTurn")
+@kernel
 def _turn_at(
     slots: Ints, rotation: FloatRows, last: FloatRows, before: FloatRows, alpha: float, out: FloatRows
 ) -> None:
@@ -138,7 +138,7 @@ def _turn_at(
         quat.store(out, i, quat.slerp(was, now, alpha) if smooth else now)
 
 
-@kernel_for("Animator", "Socket", "node_matrix")
+@kernel
 def _pose(
     first: int,
     end: int,
@@ -178,25 +178,23 @@ def _pose(
             )
         _compose(frame, values, cast.in_place[i], cast.turned_node[i], quat.load(cast.turn, i), maps)
         row = out[i]
-        for bone in range(unsigned(len(bone_nodes))):
-            m = affine.then(affine.load(binds, bone), affine.load(maps, unsigned(bone_nodes[bone])))
+        for bone in range(len(bone_nodes)):
+            m = affine.then(affine.load(binds, bone), affine.load(maps, bone_nodes[bone]))
             for k in range(3):
-                at = unsigned(12) * bone + unsigned(4 * k)
-                row[at], row[at + unsigned(1)] = m[0][k], m[1][k]
-                row[at + unsigned(2)], row[at + unsigned(3)] = m[2][k], m[3][k]
+                at = 12 * bone + (4 * k)
+                row[at], row[at + 1] = m[0][k], m[1][k]
+                row[at + 2], row[at + 3] = m[2][k], m[3][k]
         for k in range(len(row) - 12 * len(bone_nodes)):
             own = cast.morphs[cast.morph_row[i], k] if k < morphs else 0.0
             row[12 * len(bone_nodes) + k] = values[NODE * nodes + k] if math.isnan(own) else own
     return -1
 
 
-@inline
 def _copy(source: Array, out: Array) -> None:
-    for lane in range(unsigned(len(out))):
+    for lane in range(len(out)):
         out[lane] = source[lane]
 
 
-@inline
 def _mix(tracks: Array, keys: Keys, alpha: float, nodes: int, default: Array, out: Array, one: Array) -> None:
     """out = the weighted mean of the tracks' poses. What a clip doesn't drive, it has from `default`."""
     total = 0.0
@@ -219,7 +217,6 @@ def _mix(tracks: Array, keys: Keys, alpha: float, nodes: int, default: Array, ou
         total += weight
 
 
-@inline
 def _toward(own: Array, other: Array, start: int, share: float) -> None:
     """Move one node's ten numbers part of the way to another pose's, by the shortest arc."""
     own, other = own[start:], other[start:]
@@ -230,7 +227,6 @@ def _toward(own: Array, other: Array, start: int, share: float) -> None:
     own[3], own[4], own[5], own[6] = quat.slerp(quat.unit(a), quat.unit(b), share)
 
 
-@inline
 def _cover(frame: Frame, root: int, weight: float, layer: Array, values: Array, covered: Array) -> None:
     for node in range(len(frame.parent)):
         covered[node] = root < 0 or node == root or (frame.parent[node] >= 0 and covered[frame.parent[node]])
@@ -243,21 +239,19 @@ def _cover(frame: Frame, root: int, weight: float, layer: Array, values: Array, 
         values[lane] += (layer[lane] - values[lane]) * weight
 
 
-@inline
 def _over(scale: float) -> float:
     return 1.0 / scale if scale else 1.0
 
 
-@inline
 def _compose(frame: Frame, values: Array, in_place: bool, turned: int, turn: quat.Q4, maps: Array) -> None:
     top = affine.load(frame.basis, 0)
     fixed = with_width(frame.fixed, 12)
-    for node in range(unsigned(len(frame.parent))):
+    for node in range(len(frame.parent)):
         if frame.driven[node]:
-            at, v = unsigned(NODE) * node, values
-            p = (v[at], v[at + unsigned(1)], v[at + unsigned(2)])
-            q = (v[at + unsigned(3)], v[at + unsigned(4)], v[at + unsigned(5)], v[at + unsigned(6)])
-            m = affine.compose(p, q, (v[at + unsigned(7)], v[at + unsigned(8)], v[at + unsigned(9)]))
+            at, v = NODE * node, values
+            p = (v[at], v[at + 1], v[at + 2])
+            q = (v[at + 3], v[at + 4], v[at + 5], v[at + 6])
+            m = affine.compose(p, q, (v[at + 7], v[at + 8], v[at + 9]))
         else:
             m = affine.load(fixed, node)
         if frame.undone[node] >= 0:
@@ -265,7 +259,7 @@ def _compose(frame: Frame, values: Array, in_place: bool, turned: int, turn: qua
             x, y, z = vec.mul(vec.X, _over(v[0])), vec.mul(vec.Y, _over(v[1])), vec.mul(vec.Z, _over(v[2]))
             m = affine.then(m, (x, y, z, vec.ZERO))[:3] + (m[3],)
         parent = frame.parent[node]
-        m = affine.then(m, affine.load(maps, unsigned(parent)) if parent >= 0 else top)
+        m = affine.then(m, affine.load(maps, parent) if parent >= 0 else top)
         if in_place and frame.travels[node]:
             m = m[0], m[1], m[2], vec.sub(m[3], (values[-3], values[-2], values[-1]))
         if int(node) == turned:

@@ -7,6 +7,7 @@ from engine.animation.cast import Troupe, blaming, per_value, troupes
 from engine.animation.posing import joints, pose
 from engine.assets.geometry import Geometry
 from engine.core.world import column_table, members, rows_of
+from engine.maths import linear
 from engine.maths.vec import Array
 from engine.transform.world import World
 from engine.visuals.mesh import Mesh
@@ -21,7 +22,8 @@ def node_matrix(world: World, entity: int, node: str | int) -> Array:
     with blaming(world, troupe.rows[0]):
         index = troupe.rig.node(node)
     matrix[:, :3] = pose(world, troupe, joints(np.array([index]))).maps[0, 0]
-    return matrix @ world.world_matrix(entity)
+    in_world: Array = linear.matmul(matrix, world.world_matrix(entity))
+    return in_world
 
 
 def reach_of(world: World, troupe: Troupe) -> float:

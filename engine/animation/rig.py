@@ -15,6 +15,7 @@ from engine.assets.loading import resolve_model
 from engine.assets.model import Model, data_of
 from engine.assets.nodes import Channel, Clip
 from engine.errors import EngineError, require, suggest
+from engine.maths import linear
 from engine.maths.arrays import Flags, FloatRows, Floats, Ints
 from engine.maths.vec import Array
 
@@ -169,7 +170,7 @@ class Rig:
             if channel.path == "translation":
                 moves[channel.node] = channel
         for node in [node for node in self._trunk if node in moves]:
-            values = moves[node].values @ self.skeleton.above(node)[:3, :3] * (1, 0, 1)
+            values = linear.matmul(moves[node].values, self.skeleton.above(node)[:3, :3]) * (1, 0, 1)
             points = values[:, values.shape[1] // 2]
             points -= points[0].copy()
             if np.abs(points).max() > 1e-6:

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.animation.keys import sampled
 from engine.assets.nodes import PIVOT, Channel, Clip, Contents, rest_matrices
-from engine.maths import affine
+from engine.maths import affine, linear
 from engine.maths.vec import Array
 
 PATHS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
@@ -22,13 +22,13 @@ class Skeleton:
         self.parent = np.array([node.parent for node in self.nodes], np.int32)
         self.rest = rest_matrices(self.nodes)
         self.local = np.array([node.matrix for node in self.nodes]).reshape(-1, 4, 4)
-        self.local[self.parent < 0] @= np.linalg.inv(self.basis)
+        self.local[self.parent < 0] = linear.matmul(self.local[self.parent < 0], linear.inverse(self.basis))
         for node, matrix in zip(self.nodes, self.local, strict=True):
             matrix[:3, :3] *= 1 if node.undone_scale is None else node.undone_scale
         self._unfolded = self.local.copy()
         self._chains = {i: chain for i in range(len(self.nodes)) if len(chain := [*self._chain(i)]) > 1}
         for joint, chain in self._chains.items():
-            self.local[chain], self.local[joint] = np.eye(4), reduce(np.matmul, self._unfolded[chain])
+            self.local[chain], self.local[joint] = np.eye(4), reduce(linear.matmul, self._unfolded[chain])
         self.undone = np.full(len(self.nodes), -1, np.int32)
         """The node whose scale each doesn't inherit, or -1."""
         for joint, node in enumerate(self.nodes):
@@ -62,7 +62,7 @@ class Skeleton:
             if own := [each for each in channels if each.node in chain]:
                 channels = [each for each in channels if each.node not in chain]
                 times = np.unique(np.concatenate([each.times for each in own]))
-                matrices = reduce(np.matmul, (self._moving(node, own, times) for node in chain))
+                matrices = reduce(linear.matmul, (self._moving(node, own, times) for node in chain))
                 poses = np.array([*map(pose_of, matrices)])
                 channels += [Channel(joint, path, times, poses[:, at]) for path, at in PATHS.items()]  # type: ignore[arg-type]
         return Clip(clip.seconds, channels)

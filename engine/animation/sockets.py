@@ -9,10 +9,10 @@ from engine.animation.posing import joints, nodes_named, pose
 from engine.core.component import ColumnComponent
 from engine.core.world import column_table, internals, members
 from engine.errors import EngineError
-from engine.maths import affine, quat, vec
+from engine.maths import affine, functions, linear, quat, vec
 from engine.maths.arrays import Flags, FloatRows, Ints
-from engine.maths.jit import inline, kernel_for
 from engine.maths.vec import Array
+from engine.native import kernel
 from engine.plugin import service
 from engine.reflect.kinds import numbers_kind
 from engine.transform.chain import Poses, local_map, poses_of
@@ -110,13 +110,13 @@ def _carriers(world: World, alpha: float) -> tuple[Any, Array, Array, Array]:
         nodes, which = np.unique(named.clip(0), return_inverse=True)
         holders, whose = np.unique(troupe.rows, return_inverse=True)
         maps = pose(world, troupe._replace(rows=holders), joints(nodes), alpha).maps[whose, which]
-        units = np.cbrt(np.abs(np.linalg.det(troupe.rig.skeleton.rest[nodes])))
+        units = functions.cbrt(np.abs(linear.determinant(troupe.rig.skeleton.rest[nodes])))
         maps[:, :3] /= np.where(units > 0, units, 1)[which, None, None]
         carriers[troupe.among] = maps
     return table, rows, slots, carriers.reshape(-1, 12)
 
 
-@kernel_for("Socket")
+@kernel
 def _seat(
     rows: Ints,
     slots: Ints,
@@ -148,7 +148,7 @@ def _seat(
         seated[slot] = True
 
 
-@kernel_for("Socket")
+@kernel
 def _carry(slots: Ints, carriers: FloatRows, offset: FloatRows, out: FloatRows) -> None:
     for i, slot in enumerate(slots):
         position, rotation, scale = _carried(offset[slot], affine.load(carriers, i))
@@ -156,13 +156,11 @@ def _carry(slots: Ints, carriers: FloatRows, offset: FloatRows, out: FloatRows) 
             out[i, k] = value
 
 
-@inline
 def _carried(v: Array, joint: affine.Affine) -> tuple[vec.V3, quat.Q4, vec.V3]:
     own = affine.compose((v[0], v[1], v[2]), (v[3], v[4], v[5], v[6]), (v[7], v[8], v[9]))
     return affine.nearest_pose(affine.then(own, joint))
 
 
-@inline
 def _offset_from(own: affine.Affine, joint: affine.Affine) -> Any:
     x, y, z = (
         affine.turn_back(joint, own[0]),

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from engine.animation.keys import NO_CLIP, Keys, find_clip
 from engine.maths.arrays import Flags, FloatRows, Floats, Ints, Longs
-from engine.maths.jit import inline
 from engine.maths.vec import Array
 
 MIXED, TRACKS, LANES = 4, 10, 9
@@ -53,7 +52,6 @@ class Lead(NamedTuple):
     wraps: bool
 
 
-@inline
 def fitted(time: float, seconds: float, loop: bool) -> float:
     """Within the clip. Its very end is not its start."""
     if loop and seconds > 0.0 and not 0.0 <= time <= seconds:
@@ -61,13 +59,11 @@ def fitted(time: float, seconds: float, loop: bool) -> float:
     return min(max(time, 0.0), seconds)
 
 
-@inline
 def seconds_of(keys: Keys, key: float) -> float:
     clip = find_clip(keys, key)
     return keys.seconds[clip] if clip >= 0 else -1.0
 
 
-@inline
 def settle(p: Playing, slot: int, keys: Keys, tracks: Array, ticking: bool) -> Lead:
     """Fill `tracks` with the stored ones, brought into line with the fields."""
     for k in range(TRACKS):
@@ -118,7 +114,6 @@ def settle(p: Playing, slot: int, keys: Keys, tracks: Array, ticking: bool) -> L
     return Lead(time, span, synced or not tracks[1, KEY])
 
 
-@inline
 def _retire(tracks: Array, fade: float, keeps_fading: bool) -> None:
     """The leaders join those that fade out. With no room, the lightest gives its weight to the newcomer."""
     for k in range(MIXED):
@@ -145,12 +140,10 @@ def _retire(tracks: Array, fade: float, keeps_fading: bool) -> None:
             tracks[k, KEY] = 0.0
 
 
-@inline
 def _weight(tracks: Array, k: int) -> float:
     return tracks[k, WEIGHT] if tracks[k, KEY] else -1.0
 
 
-@inline
 def clip_of(keys: Keys, key: float) -> int:
     """A clip that has gone from the file while it faded out is the default pose."""
     clip = find_clip(keys, key)

@@ -1,13 +1,12 @@
 """Turning one joint on top of the clip."""
 
-import math
 from typing import ClassVar
 
 from engine.animation.animator import Animator
 from engine.core.component import ColumnComponent
-from engine.maths import affine, quat, vec
+from engine.maths import affine, functions, quat, vec
 from engine.maths.arrays import FloatRows, Floats, Ints
-from engine.maths.jit import kernel_for
+from engine.native import kernel
 from engine.reflect.kinds import Angle, Entity, Quat, Vec3, Vec4
 from engine.transform.chain import Poses, world_map
 from engine.transform.transform import Transform
@@ -36,7 +35,7 @@ class JointTurn(ColumnComponent):
     _before: Vec4 = (0.0, 0.0, 0.0, 0.0)
 
 
-@kernel_for("JointTurn")
+@kernel
 def steer(
     rows: Ints,
     slots: Ints,
@@ -61,8 +60,8 @@ def steer(
             goal = quat.then(
                 quat.inverse(ahead), quat.looking(vec.sub(there, vec.load(origins, i)), vec.Y, ahead)
             )
-            angle = 2.0 * math.acos(min(abs(goal[3]), 1.0))
+            angle = 2.0 * functions.acos(min(abs(goal[3]), 1.0))
             if angle > max(limit[slot], 0.0):
                 goal = quat.unit(quat.slerp(quat.IDENTITY, goal, max(limit[slot], 0.0) / angle))
-        share = 1.0 - 0.5 ** (dt / half_life[slot]) if half_life[slot] > 0.0 else 1.0
+        share = 1.0 - functions.pow(0.5, dt / half_life[slot]) if half_life[slot] > 0.0 else 1.0
         quat.store(rotation, slot, quat.unit(quat.slerp(quat.load(rotation, slot), goal, share)))

@@ -3,18 +3,21 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
 
 import pygame
 
 from engine.app.help import help_text
+from engine.app.names import names_in_use
 from engine.app.pacing import Pacer
 from engine.app.reloading import Reloader
 from engine.app.runtime import LAUNCH, Runtime
-from engine.app.warming import names_in_use, warm_up
 from engine.audio.mixer import Mixer
 from engine.audio.outputs import Device
+from engine.compiled.system import Each
 from engine.core.clock import start_laps
+from engine.core.schedule import Schedule
+from engine.core.world import BaseWorld
+from engine.errors import EngineError
 from engine.input.input import feed_of
 from engine.inspector.inspector import Inspector
 from engine.plugin import service
@@ -57,7 +60,7 @@ def opened(display: Display) -> Iterator[tuple[Window, Renderer]]:
 
 def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
     app = runtime.app
-    with suppress(_Closed), ExitStack() as cleanup:
+    with ExitStack() as cleanup:
         cleanup.callback(save_settings, app.settings)
         runtime.renderer = renderer
         cleanup.callback(_detach, runtime)
@@ -66,7 +69,7 @@ def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
             cleanup.callback(part.close)
         runtime.running = True
         feed_of(app.input).go_live()
-        warm_up(app.world, app.schedule, partial(_show_progress, window, renderer))
+        _prepare_systems(app.world, app.schedule)
         start_laps(app.clock)
         feed_of(app.input).printed_on = printed_on
         if not (feed_of(app.input).script or runtime.timeline.is_replaying):
@@ -79,22 +82,12 @@ def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
             limiter.wait(app.window.frame_cap if window.is_visible else HIDDEN_FRAMES_A_SECOND)
 
 
-def _show_progress(window: Window, renderer: Renderer, share: float) -> None:
-    """Cleared rectangles need no shader. Events wait for the first frame, but closing is heard at once."""
-    if pygame.event.peek((pygame.QUIT, pygame.WINDOWCLOSE)):
-        raise _Closed
-    (width, height), screen = window.drawable_size, renderer.gpu.context.screen
-    left, bottom, thickness = width // 4, height // 2, max(3, height // 120)
-    screen.scissor = 0, 0, width, height
-    screen.use()
-    screen.clear(0.06, 0.08, 0.11, viewport=(0, 0, width, height))
-    screen.clear(0.16, 0.2, 0.27, viewport=(left, bottom, width // 2, thickness))
-    screen.clear(1.0, 0.8, 0.3, viewport=(left, bottom, max(thickness, int(share * width / 2)), thickness))
-    window.flip()
-
-
-class _Closed(Exception):
-    """The player closed the window before the first frame."""
+def _prepare_systems(world: BaseWorld, schedule: Schedule) -> None:
+    """Load or compile the `each` systems before play, so that no frame waits for one."""
+    for entry in schedule:
+        if isinstance(entry.system, Each):
+            with suppress(EngineError):  # it may not be due yet, and its first run will say what is wrong
+                entry.system.prepare(world)
 
 
 def _detach(runtime: Runtime) -> None:

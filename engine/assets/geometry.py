@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import EngineError, require
+from engine.maths import functions, linear
 from engine.maths.coordinates import Axes, conversion_matrix
 from engine.maths.vec import Array
 from engine.plugin import immutable
@@ -57,10 +58,10 @@ class Geometry:
         """A copy taken through a 4x4 matrix. A mirror reverses the winding, so outside stays outside."""
         m = np.asarray(matrix, float)
         x, y, z = m[:3, :3]
-        mirrored = np.linalg.det(m[:3, :3]) < 0
-        normals = self.normals @ np.array([np.cross(y, z), np.cross(z, x), np.cross(x, y)])
+        mirrored = linear.determinant(m[:3, :3]) < 0
+        normals = linear.matmul(self.normals, np.array([np.cross(y, z), np.cross(z, x), np.cross(x, y)]))
         indices = self.indices[:, ::-1] if mirrored else self.indices
-        positions = self.positions @ m[:3, :3] + m[3, :3]
+        positions = linear.matmul(self.positions, m[:3, :3]) + m[3, :3]
         return Geometry(positions, indices, _unit(-normals if mirrored else normals), self.uvs, self.colors)
 
     def converted(self, source: Axes, target: Axes = "right-y-up") -> "Geometry":
@@ -75,7 +76,7 @@ class Geometry:
 
     @cached_property
     def _is_flat(self) -> bool:
-        agreement = np.einsum("tk,tvk->tv", _unit(self._face_normals()), _unit(self.normals)[self.indices])
+        agreement = (_unit(self._face_normals())[:, None] * _unit(self.normals)[self.indices]).sum(axis=2)
         return bool(agreement.min() > 0.9999)
 
     @cached_property
@@ -129,7 +130,7 @@ def creased_normals(geometry: Geometry) -> Geometry:
     total = np.zeros(flat.positions.shape)
     np.add.at(total, place.ravel(), flat.normals)
     smooth, given = _unit(total)[place.ravel()], geometry.normals[geometry.indices.ravel()]
-    gentle = (smooth * flat.normals).sum(axis=1, keepdims=True) > np.cos(np.radians(25))
+    gentle = (smooth * flat.normals).sum(axis=1, keepdims=True) > functions.cos(np.radians(25))
     normals = np.where(given.any(axis=1, keepdims=True), given, np.where(gentle, smooth, flat.normals))
     return Geometry(flat.positions, None, normals, flat.uvs, flat.colors)
 

@@ -22,6 +22,7 @@ from engine.assets.texture import Texture, decode_image
 from engine.core.files import read_bytes
 from engine.core.watching import Sources
 from engine.errors import EngineError, require, suggest
+from engine.maths import linear
 from engine.maths.coordinates import Axes, conversion_matrix
 from engine.reflect.kinds import FilePath, Kind, file_path
 
@@ -147,9 +148,9 @@ def _read(file: ModelFile, sources: Sources) -> Model:
     try:
         contents = _reader_of(path.suffix.lower())(data, path, sources)
         if file != ModelFile(file.file):
-            contents.basis = conversion_matrix(file.axes) @ np.diag([file.unit] * 3 + [1.0])
+            contents.basis = linear.matmul(conversion_matrix(file.axes), np.diag([file.unit] * 3 + [1.0]))
             for node in contents.nodes:
-                node.matrix = node.matrix @ contents.basis if node.parent < 0 else node.matrix
+                node.matrix = linear.matmul(node.matrix, contents.basis) if node.parent < 0 else node.matrix
         pose_at_rest(contents.nodes, contents.basis)
         return Model(
             contents,

@@ -74,8 +74,6 @@ class Material:
     uniforms: Uniforms = ()
     triplanar: bool = False
 
-    __later__ = ("triplanar",)
-
     def __post_init__(self) -> None:
         check_fields(self)
         require(

@@ -14,6 +14,7 @@ from engine.assets.material import PLAIN, Material
 from engine.assets.nodes import Contents, Node, Part, rest_matrices
 from engine.assets.texture import Texture
 from engine.errors import EngineWarning, require
+from engine.maths import linear
 from engine.maths.coordinates import Axes
 from engine.maths.vec import Array
 from engine.plugin import immutable
@@ -134,14 +135,14 @@ class Model:
             for matrix in [np.eye(4)] if places is None else places:
                 by_turn[matrix[:3, :3].tobytes()].append(matrix)
             for alike in by_turn.values():
-                yield alike[0][:3, :3].T @ points, np.array(alike)[:, 3, :3]
+                yield linear.matmul(alike[0][:3, :3].T, points), np.array(alike)[:, 3, :3]
 
 
 def _pieces(nodes: list[Node]) -> list[Piece]:
     placed: dict[Part, list[Array]] = defaultdict(list)
     for node, matrix in zip(nodes, rest_matrices(nodes), strict=True):
         for part in [part for part in node.parts if len(part[0].indices)]:
-            placed[part].append(matrix[None] if node.copies is None else node.copies @ matrix)
+            placed[part].append(matrix[None] if node.copies is None else linear.matmul(node.copies, matrix))
     few, many = [], []
     for (geometry, material), each in placed.items():
         places = np.concatenate(each)
@@ -149,7 +150,7 @@ def _pieces(nodes: list[Node]) -> list[Piece]:
         if (len(places) - 1) * max(len(geometry.positions), 100) <= MERGED_UP_TO:
             few.append(Piece(geometry, material, places))
             continue
-        mirrored = np.linalg.det(places) < 0
+        mirrored = linear.determinant(places) < 0
         many += [Piece(geometry, material, places[side]) for side in (~mirrored, mirrored) if side.any()]
     return _merged(few) + many
 

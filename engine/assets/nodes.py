@@ -10,6 +10,7 @@ from engine.assets.geometry import Geometry
 from engine.assets.material import Material
 from engine.assets.skinning import Bones, Skin
 from engine.errors import require
+from engine.maths import linear
 from engine.maths.vec import Array
 
 Part = tuple[Geometry, Material]
@@ -84,7 +85,9 @@ def rest_matrices(nodes: list[Node]) -> Array:
     """From each node's space to the model's."""
     matrices = np.empty((len(nodes), 4, 4))
     for index, node in enumerate(nodes):
-        matrices[index] = node.matrix @ matrices[node.parent] if node.parent >= 0 else node.matrix
+        matrices[index] = (
+            linear.matmul(node.matrix, matrices[node.parent]) if node.parent >= 0 else node.matrix
+        )
     return matrices
 
 
@@ -101,7 +104,9 @@ def pose_at_rest(nodes: list[Node], basis: Array) -> None:
     for node, matrix in zip(nodes, rest, strict=True):
         morphs, bones = np.array([*node.morphs.values()], float), np.zeros((0, 4, 4))
         if node.bones:
-            bones = node.bones.inverse_binds @ rest[node.bones.nodes] @ np.linalg.pinv(matrix)
+            bones = linear.matmul(
+                linear.matmul(node.bones.inverse_binds, rest[node.bones.nodes]), linear.inverse(matrix)
+            )
         if node.skins:
             node.parts = [
                 (each.posed(bones, morphs) if node.bones or morphs.any() else each.geometry, each.material)

@@ -15,8 +15,8 @@ from engine.core.watching import Sources
 from engine.errors import EngineError, require
 from engine.maths.arrays import Bytes
 from engine.maths.colors import to_linear
-from engine.maths.jit import kernel_for
 from engine.maths.vec import Array
+from engine.native import kernel
 
 _HEADER = re.compile(rb"#\?.*?\n\r?\n([-+])Y (\d{1,9}) \+X (\d{1,9})\r?\n", re.DOTALL)
 
@@ -58,7 +58,7 @@ def _decode(data: bytes, path: Path) -> Array:
     return light.clip(0, 60_000)
 
 
-@kernel_for("Panorama")
+@kernel
 def _unpack(data: Bytes, width: int, out: Bytes) -> bool:
     """A row is plain, or starts with 2, 2 and its width, and then has each channel in runs."""
     at = 0

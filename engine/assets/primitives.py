@@ -1,10 +1,12 @@
 """The built-in shapes. Each is centred on its origin and 1 m across."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from engine.assets.geometry import Geometry, merge
+from engine.maths import functions
 from engine.maths.vec import Array, Vector
 
 
@@ -25,8 +27,8 @@ def _lathe(profile: Array | list[tuple[float, ...]], segments: int) -> Geometry:
     radius, y, outward, upward = np.array(profile, float).T[:, :, None]
     radius = np.where(radius < 1e-9, 0, radius)
     u = np.linspace(0, 1, segments + 1)
-    sin, cos = -np.sin(u % 1 * 2 * np.pi), -np.cos(u % 1 * 2 * np.pi)
-    along = np.cumsum(np.append(0, np.hypot(np.diff(radius[:, 0]), np.diff(y[:, 0]))))
+    sin, cos = -functions.sin(u % 1 * 2 * np.pi), -functions.cos(u % 1 * 2 * np.pi)
+    along = np.cumsum(np.append(0, functions.hypot(np.diff(radius[:, 0]), np.diff(y[:, 0]))))
 
     def grid(*parts: Array) -> Array:
         return np.stack(np.broadcast_arrays(*parts), axis=-1).reshape(-1, len(parts))
@@ -44,7 +46,7 @@ def _lathe(profile: Array | list[tuple[float, ...]], segments: int) -> Geometry:
 
 def _arc(radius: float, start: float, end: float, steps: int, x: float = 0, y: float = 0) -> Array:
     angles = np.linspace(start, end, steps + 1)
-    sin, cos = np.sin(angles), np.cos(angles)
+    sin, cos = functions.sin(angles), functions.cos(angles)
     return np.column_stack([x + radius * sin, y + radius * cos, sin, cos])
 
 
@@ -70,7 +72,7 @@ def cylinder(segments: int = 48) -> Geometry:
 
 
 def cone(segments: int = 48) -> Geometry:
-    slope = (2 / 5**0.5, 1 / 5**0.5)
+    slope = (2 / math.sqrt(5), 1 / math.sqrt(5))
     return merge([_lathe([(t / 2, 0.5 - t, *slope) for t in (0, 0.1, 0.35, 1)], segments), _base(segments)])
 
 

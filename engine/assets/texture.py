@@ -28,7 +28,6 @@ class Texture:
     """
 
     mipmaps, changing = True, False
-    __later__ = ("mipmaps", "changing")
 
     def __init__(self, pixels: ArrayLike, *, mipmaps: bool = True, changing: bool = False) -> None:
         self.mipmaps, self.changing = mipmaps, changing

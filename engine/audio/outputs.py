@@ -10,8 +10,8 @@ import numpy as np
 
 from engine.audio.voices import RATE, mix, new_table
 from engine.errors import EngineWarning
-from engine.maths.jit import address_of
 from engine.maths.vec import Array
+from engine.native import address_of
 
 _AUDIO = 0x10
 _SIGNED_16 = 0x8010

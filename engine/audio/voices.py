@@ -6,13 +6,10 @@ SDL calls the kernel from its own thread with no Python in between, so a slow fr
 import math
 from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 
 from engine.maths.arrays import FloatPointer, IntPointer
-from engine.maths.jit import inline, kernel_for
+from engine.native import int16_at, kernel
 
 RATE, SLOTS = 44100, 128
 SAMPLES, FRAMES, LOOPS, POSITION, STEP, LEFT, RIGHT, GOAL_STEP, GOAL_LEFT, GOAL_RIGHT, LANES = range(11)
@@ -30,32 +27,18 @@ def new_table() -> Any:
     return memory, memory[:_SCRATCH].reshape(SLOTS, LANES)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _sample(typing_context: Any, address: Any, index: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        at = builder.add(arguments[0], builder.add(arguments[1], arguments[1]))
-        return builder.sitofp(
-            builder.load(builder.inttoptr(at, ir.IntType(16).as_pointer())), ir.DoubleType()
-        )
-
-    return numba.float64(numba.int64, numba.int64), build
-
-
-@inline
 def _cubic(address: int, at: tuple[int, int, int, int], ear: int, t: float) -> float:
-    a, b = _sample(address, 2 * at[0] + ear), _sample(address, 2 * at[1] + ear)
-    c, d = _sample(address, 2 * at[2] + ear), _sample(address, 2 * at[3] + ear)
-    return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))  # type: ignore[no-any-return]
+    a, b = int16_at(address, 2 * at[0] + ear), int16_at(address, 2 * at[1] + ear)
+    c, d = int16_at(address, 2 * at[2] + ear), int16_at(address, 2 * at[3] + ear)
+    return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))
 
 
-@inline
 def _within(index: int, frames: int, loops: bool) -> int:
     if 0 <= index < frames:
         return index
     return index % frames if loops else min(max(index, 0), frames - 1)
 
 
-@inline
 def _add_voice(table: Any, row: int, count: int) -> None:
     address, frames, loops = int(table[row + SAMPLES]), int(table[row + FRAMES]), table[row + LOOPS] != 0
     position, step, left, right = (
@@ -86,7 +69,6 @@ def _add_voice(table: Any, row: int, count: int) -> None:
     )
 
 
-@inline
 def _limited(value: float) -> int:
     """Loud sums bend toward full scale, and don't clip."""
     size = abs(value) / 32767
@@ -95,7 +77,7 @@ def _limited(value: float) -> int:
     return math.floor(value + 0.5)
 
 
-@kernel_for("Sound", "Audio", "play_sound")
+@kernel
 def mix(table: FloatPointer, out: IntPointer, size: int) -> None:
     """Fill `size` bytes with pairs of 16-bit samples. SDL's `size` has only 32 bits."""
     frames = (size & 0xFFFFFFFF) // 4

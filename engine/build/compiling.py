@@ -1,16 +1,20 @@
-"""Compiling with the build's own Python, so that the player's machine has nothing left to compile."""
+"""Compiling a game ahead, so that the player's machine has nothing left to compile and needs no compiler."""
 
-import hashlib
-import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from engine.build.game import Game
 from engine.build.system import System
-from engine.build.traces import hide_path
-from engine.launcher.rehearsal import NOTE
+from engine.compiler.kernels.installing import compile_kernels, engine_kernels
+from engine.errors import EngineError
+from engine.launcher.rehearsal import NOTE, UNFORESEEN, UNREACHED
+from engine.native import storage
+from engine.native.targets import X86_LEVELS, Target
 
+COMPILER = ("llvmlite", "pyelftools")
+"""The libraries that only compiling needs."""
 START = "ecliptic_start.py"
 _COMPILE = """
 import compileall, pathlib, py_compile, sys
@@ -24,32 +28,51 @@ def compile_modules(system: System, runtime: Path, folder: str) -> None:
     system.python(runtime, "-W", "ignore", "-c", _COMPILE, folder)
 
 
-def compile_kernels(system: System, runtime: Path) -> None:
-    """They are kept for the next build, which then compiles only those that this game did without."""
-    libraries, digest = runtime / "libraries", hashlib.sha256()
-    for path in sorted((*libraries.glob("engine/**/*.py"), *libraries.glob("[nl]*.dist-info/METADATA"))):
-        digest.update(path.read_bytes())
-    kept = system.cache / f"kernels-2-{digest.hexdigest()[:16]}"
-    if kept.exists():
-        shutil.copytree(kept, runtime / "cache")
-    workers = 1 if kept.exists() else min(os.cpu_count() or 1, 4)
-    with ThreadPoolExecutor() as pool:
-        shares = (f"{n}/{workers}" for n in range(workers))
-        list(pool.map(lambda share: system.python(runtime, runtime / START, ECLIPTIC_KERNELS=share), shares))
-    if workers > 1:  # one may have overwritten another's index of a kernel that both call
-        system.python(runtime, runtime / START, ECLIPTIC_KERNELS="0/1")
-    hide_path(runtime / "cache", runtime.parent)
-    for older in set(system.cache.glob("kernels-*")) - {kept}:
-        shutil.rmtree(older)
-    shutil.copytree(runtime / "cache", kept, dirs_exist_ok=True)
+def add_kernels(system: System, runtime: Path) -> None:
+    """For each level of processor. This machine compiles any that it hasn't yet, for either system."""
+    targets = [Target("win32" if system.is_windows else "linux", cpu) for cpu in X86_LEVELS]
+    compile_kernels(targets, checks_bounds=False)
+    for kernel in engine_kernels():
+        for target in targets:
+            folder = runtime / "libraries/engine/native/code" / storage.folder_name(target)
+            kernel.copy_to(folder, target)
 
 
 def rehearse(system: System, runtime: Path) -> list[str]:
-    """Returns the notes that it made. It meets none of the developer's saves or settings."""
+    """Returns what it printed. It meets none of the developer's saves or settings."""
     with TemporaryDirectory() as home:
         folders = dict.fromkeys(
             ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"), home
         )
-        printed = system.python(runtime, runtime / START, "--rehearse", **folders)
-    hide_path(runtime / "cache", runtime.parent)
-    return [line.removeprefix(NOTE) for line in printed.splitlines() if line.startswith(NOTE)]
+        return system.python(runtime, runtime / START, "--rehearse", **folders).splitlines()
+
+
+def settle_compiler(game: Game, printed: list[str], root: Path, is_imported: bool) -> list[str]:
+    """Take the compiler out, unless the rehearsal shows that the game may need it. Returns the notes."""
+    notes, unreached, unforeseen = (
+        [line.removeprefix(start) for line in printed if line.startswith(start)]
+        for start in (NOTE, UNREACHED, UNFORESEEN)
+    )
+    if game.compiler is False and unreached:
+        reasons = "".join(f"\n  {each}" for each in unreached)
+        raise EngineError(f"pyproject.toml says `compiler = false`, but the game would need one:{reasons}")
+    if game.compiler is False:
+        notes += [f"{each}; if it does, that system runs as plain Python" for each in unforeseen]
+    elif game.compiler is None:
+        notes += [
+            f"the compiler stays, which doubles the size, since {each}" for each in unreached + unforeseen
+        ]
+    may_compile = bool(unreached or unforeseen) if game.compiler is None else game.compiler
+    if not (may_compile or is_imported):
+        _remove_compiler(root)
+    return notes
+
+
+def _remove_compiler(root: Path) -> None:
+    libraries = list(metadata.distributions(path=[str(root / "runtime/libraries")]))
+    needs = [need.lower() for library in libraries for need in library.requires or () if "extra" not in need]
+    for library in libraries:
+        if library.name in COMPILER and not any(need.startswith(library.name) for need in needs):
+            shutil.rmtree(root / "licences" / f"{library.name}-{library.version}")
+            for top in {file.parts[0] for file in library.files or ()} - {"..", "bin"}:
+                shutil.rmtree(root / "runtime/libraries" / top, ignore_errors=True)

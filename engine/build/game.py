@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
+from packaging.requirements import InvalidRequirement, Requirement
+
 from engine.assets.paths import locate
 from engine.build.ignoring import GitIgnores, Patterns
 from engine.build.selection import Selection
@@ -39,10 +41,19 @@ class Game:
     """None for a sample."""
     left_out: dict[str, str] = field(default_factory=dict)
     """The other files in its folder, each with the reason."""
+    compiler: bool | None = None
+    """Whether the build carries the compiler. With None, it does only if the game may need it."""
 
     def read(self, name: str) -> bytes:
         source = self.files[name]
         return source.encode() if isinstance(source, str) else source.read_bytes()
+
+    def own_dependencies(self) -> list[str]:
+        """All but Ecliptic."""
+        try:
+            return [each for each in self.dependencies if Requirement(each).name.lower() != "ecliptic"]
+        except InvalidRequirement as error:
+            raise EngineError(f"pyproject.toml: one of the dependencies is misspelt: {error}") from None
 
     def texts(self, *suffixes: str) -> Iterator[tuple[str, str]]:
         for name in self.files:
@@ -64,11 +75,12 @@ def from_folder(folder: Path, output: Path) -> Game:
                 return default
         fits = type(value) is type(default) and (type(value) is not list or {*map(type, value)} <= {str})
         kinds = {"str": "text in quotes", "list": "a list of texts in quotes", "dict": "a table"}
+        kinds["bool"] = "true or false"
         require(fits, f"{path}: {key} must be {kinds[type(default).__name__]}")
         return value
 
     for key in setting("tool.ecliptic", {}):
-        require_choice(f"{path}: a key of [tool.ecliptic]", key, ("icon", "include", "exclude"))
+        require_choice(f"{path}: a key of [tool.ecliptic]", key, ("icon", "include", "exclude", "compiler"))
     for name in {"Project", "PROJECT", "Tool", "TOOL"} & table.keys() | {"Ecliptic"} & setting(
         "tool", {}
     ).keys():
@@ -96,6 +108,7 @@ def from_folder(folder: Path, output: Path) -> Game:
         chosen.exclude,
         folder,
         chosen.left_out,
+        setting("tool.ecliptic.compiler", False) if "compiler" in setting("tool.ecliptic", {}) else None,
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uv
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 
 import engine
 from engine.assets.loading import GLTF, SUFFIXES
@@ -18,16 +18,15 @@ from engine.build.mirrors import uv_variables
 from engine.build.private import is_saved_game
 from engine.build.python import remove
 from engine.build.system import VERSION, System, run
-from engine.errors import EngineError
+from engine.native import build_id
 from engine.render.shader_files import SHADERS
-from engine.replay import build_id
 
 _FOR_TOOLS = {"rich", "slimgui", "typer"}
 _NEED_RAPIER = ("engine.physics", "engine.controllers", "engine.terrain", "engine.navigation")
 _TEXT_FILES = (".py", ".toml", ".json", ".txt", ".csv", ".yaml", ".yml", ".ini")
 _SPARE = """
-    bin include .lock **/__pycache__ numpy/**/tests numba/**/tests llvmlite/tests
-    numpy/**/*.pyi numpy/**/*.a numpy/**/*.lib numpy/_core/include
+    bin include .lock **/__pycache__ numpy/**/tests llvmlite/tests
+    numpy/**/*.pyi numpy/**/*.a numpy/**/*.lib numpy/_core/include numpy/f2py numpy/distutils numpy/_pyinstaller
     pygame/docs pygame/examples pygame/tests *.dist-info/direct_url.json *.dist-info/uv_*.json
 """
 
@@ -37,10 +36,7 @@ def needs_of(game: Game, imported: set[str]) -> list[str]:
 
     A dependency of the game's own may use any of the engine, so then nothing of that is left out.
     """
-    try:
-        own = [each for each in game.dependencies if Requirement(each).name.lower() != "ecliptic"]
-    except InvalidRequirement as error:
-        raise EngineError(f"pyproject.toml: one of the dependencies is misspelt: {error}") from None
+    own = game.own_dependencies()
     texts = "\n".join(text for _, text in game.texts(*_TEXT_FILES)).casefold()
     spare = set(_FOR_TOOLS)
     if not (own or _may_use_physics(game, texts)):
@@ -107,12 +103,12 @@ def add_libraries(game: Game, needs: list[str], system: System, target: Path, li
     for library in (*metadata.distributions(path=[str(target)]), metadata.distribution("ecliptic")):
         notes += keep_licence(library, licences)
     remove(target, _SPARE)
-    ignore = shutil.ignore_patterns("__pycache__", "build", "cli", "doctor", "editor")
+    ignore = shutil.ignore_patterns("__pycache__", "code", "build", "cli", "doctor", "editor")
     shutil.copytree(Path(engine.__file__).parent, target / "engine", ignore=ignore)
-    (target / "engine" / build_id.FILE_NAME).write_text(build_id.build_id())
+    (target / "engine" / build_id.BUILD_ID_FILE.name).write_text(build_id.build_id())
     shutil.copytree(SHADERS, target / "engine/shaders", ignore=ignore, dirs_exist_ok=True)
     if not system.is_windows and shutil.which("strip"):
         python = target.parent / "python"
         own = (*python.glob("lib/*/lib-dynload/*.so"), python / "bin/python", *target.glob("llvmlite/*/*.so"))
-        run("strip", "--strip-unneeded", *own, *target.glob("numba/**/*.so"))
+        run("strip", "--strip-unneeded", *own)
     return notes

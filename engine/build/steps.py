@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
-from engine.build.compiling import START, compile_kernels, compile_modules, rehearse
+from engine.build.compiling import COMPILER, START, add_kernels, compile_modules, rehearse, settle_compiler
 from engine.build.game import Game
 from engine.build.imports import check_declared, check_installed, imported_libraries, scripts_of
 from engine.build.libraries import add_libraries, needs_of
@@ -21,6 +21,7 @@ from engine.build.selection import MARK
 from engine.build.summary import listed, summary_of
 from engine.build.system import VERSION, System
 from engine.build.traces import files_with_paths
+from engine.build.trimming import trim
 from engine.errors import EngineError
 
 STEPS = 7
@@ -37,7 +38,8 @@ def build_game(game: Game, system: System, output: Path, begin: Begin) -> list[s
         begin("Checking the game's files", None)
         scripts = scripts_of(game)
         check_files(game, scripts)
-        needs = needs_of(game, imported_libraries(scripts))
+        imported = imported_libraries(scripts)
+        needs = needs_of(game, imported)
         check_declared(game, scripts, needs)
         icon = read_icon(game)
         output.mkdir(parents=True, exist_ok=True)
@@ -48,7 +50,9 @@ def build_game(game: Game, system: System, output: Path, begin: Begin) -> list[s
             if icon:
                 icon.save(root / "runtime/icon.png")
             add_program(game, icon, system, root)
-            notes += _compile(game, system, root, begin)
+            printed = _compile(game, system, root, begin)
+            notes += settle_compiler(game, printed, root, not imported.isdisjoint(COMPILER))
+            trim(game, scripts, root / "runtime")
             begin("Zipping", Path(work, "zip"))
             write_manifest(root)
             for path in root.rglob("*"):  # so that any user of the player's machine can read it
@@ -84,23 +88,23 @@ def _add_runtime(game: Game, needs: list[str], system: System, root: Path, begin
 
 
 def _compile(game: Game, system: System, root: Path, begin: Begin) -> list[str]:
-    """Of what the rehearsal writes, only compiled code stays."""
+    """Returns what the rehearsal printed. Of what it writes, only compiled code stays."""
     runtime = root / "runtime"
     begin("Compiling the modules", runtime)
     compile_modules(system, runtime, "runtime")
-    begin("Compiling the engine's kernels, which takes minutes the first time", runtime / "cache")
-    compile_kernels(system, runtime)
+    begin("Adding the engine's machine code", None)
+    add_kernels(system, runtime)
     begin("Playing the game, to compile its systems", None)
     before = files_in(root)
     _add_game(game, root)
-    notes = rehearse(system, runtime)
+    printed = rehearse(system, runtime)
     shutil.rmtree(root / "game")
     for name in files_in(root) - before:
         if not name.startswith("runtime/cache/"):
             (root / name).unlink()
     _add_game(game, root)
     compile_modules(system, runtime, "game")
-    return notes
+    return printed
 
 
 def _add_game(game: Game, root: Path) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from engine.errors import require
-from engine.maths.jit import cache_folder
+from engine.native.storage import cache_folder
 
 VERSION = "{}.{}".format(*sys.version_info)
 """A game is built with the Python that it was written with."""

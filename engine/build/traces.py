@@ -9,16 +9,6 @@ _SHORTEST_TELLING_PATH = 7
 """A shorter one, such as /root, says nothing of its owner, and turns up by chance."""
 
 
-def hide_path(folder: Path, path: Path) -> None:
-    """Overwrite `path` in compiled code, where only messages use it. The length stays, so offsets hold."""
-    for file in (each for each in folder.rglob("*") if each.is_file()):
-        data = original = file.read_bytes()
-        for spelling in _spellings(path):
-            data = data.replace(spelling, b"/built".ljust(len(spelling), b"_"))
-        if data != original:
-            file.write_bytes(data)
-
-
 def files_with_paths(game: Game) -> list[str]:
     """The game's own files that hold the path of the home folder, as exporters and comments leave it."""
     home = Path(os.path.expanduser("~"))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -40,8 +39,6 @@ class Camera(Spatial, Checked):
     overlay: bool = False
     target: RenderTexture | None = None
     mirror: bool = False
-
-    __later__: ClassVar[tuple[str, ...]] = ("layers", "overlay", "target", "mirror")
 
     def __post_init__(self) -> None:
         require(0 < self.fov < math.pi, f"Camera.fov is in radians, between 0 and pi, not {self.fov}")
@@ -115,7 +112,7 @@ def switch_camera(world: World, camera: int, seconds: float = 0.0) -> None:
     if former is not None:
         # Starting from the present mix keeps the view steady when a blend is interrupted.
         sources = world.remove(former, CameraBlend).weights(1.0) if world.has(former, CameraBlend) else []
-        sources.append((former, 1 - sum(weight for _, weight in sources)))
+        sources.append((former, 1 - math.fsum(weight for _, weight in sources)))
     for entity, (other,) in world.query(Camera):
         if other.viewport == chosen.viewport and _competes(other):
             other.active = entity == camera

@@ -52,7 +52,7 @@ def follow_targets(world: World, dt: float) -> None:
         if rig.level:
             x, y, z = quat.rotate(heading, vec.Y)
             heading = quat.looking(
-                quat.rotate(heading, vec.FORWARD), (x, y + rig.level * max(y, 0) ** 2, z), heading
+                quat.rotate(heading, vec.FORWARD), (x, y + rig.level * max(y, 0) * y, z), heading
             )
         if not snap:
             heading = quat.unit(quat.slerp(rig._heading, heading, damping(rig.turn_half_life, dt)))

@@ -4,7 +4,7 @@ from engine.core.component import ColumnComponent
 from engine.core.world import column_table, members, rows_of
 from engine.maths import affine, quat, vec
 from engine.maths.arrays import Bytes, FloatRows, Ints, Longs
-from engine.maths.jit import kernel_for
+from engine.native import kernel
 from engine.reflect.kinds import Entity, Vec3
 from engine.transform.chain import Poses, jumps_of, poses_of, world_map
 from engine.transform.transform import Spatial, Transform
@@ -32,7 +32,7 @@ def aim(world: World, dt: float) -> None:
         _aim(rows, slots, target_rows, *columns, poses_of(t), t["_jumps"], t["smooth"], dt == 0)
 
 
-@kernel_for("LookAt")
+@kernel
 def _aim(
     rows: Ints,
     slots: Ints,

@@ -13,10 +13,10 @@ from engine.camera.camera import Camera, shown_cameras
 from engine.camera.view import camera_view
 from engine.core.world import column_table, members
 from engine.input.input import Input
-from engine.maths import affine, vec
+from engine.maths import affine, linear, vec
 from engine.maths.arrays import FloatRows, Floats, Ints
-from engine.maths.jit import kernel_for
 from engine.maths.vec import V3, Array, Vector
+from engine.native import kernel
 from engine.physics.queries import Hit, first_seen
 from engine.plugin import service
 from engine.reflect.kinds import VEC2
@@ -38,7 +38,9 @@ def pick(
     holding = (v for v in views if 0 <= x - v.rect[0] < v.rect[2] and 0 <= y - v.rect[1] < v.rect[3])
     view = next(holding, None) or camera_view(world, camera)
     origin, direction = view.screen_to_ray(at)
-    cut = view.near / -float(direction @ view.matrix[:3, 2])  # what is nearer than that is not drawn
+    cut = view.near / -vec.dot(
+        vec.of(direction), vec.of(view.matrix[:3, 2])
+    )  # what is nearer than that is not drawn
     layers = world.get(view.camera, Camera).layers if view.camera else None
     start = origin + direction * cut
     hit = (
@@ -67,7 +69,7 @@ def pick_mesh(
     _enter_boxes(
         rows,
         box,
-        np.array(boxes),
+        np.array(boxes, float).reshape(-1, 6),
         poses_of(column_table(world, Transform)),
         vec.of(origin),
         vec.of(direction),
@@ -81,8 +83,8 @@ def pick_mesh(
         entity = entities.item(i)
         matrix = world.world_matrix(entity)
         for geometry, place in _shapes(world, entity, models[model[i]]):
-            m = place @ matrix
-            corners = (geometry.positions @ m[:3, :3] + (m[3, :3] - origin))[geometry.indices]
+            m = linear.matmul(place, matrix)
+            corners = (linear.matmul(geometry.positions, m[:3, :3]) + (m[3, :3] - origin))[geometry.indices]
             distance, normal = _nearest_triangle(corners, direction)
             if distance < (best.distance if best else math.inf):
                 best = Hit(entity, origin + direction * distance, normal, distance)
@@ -100,16 +102,17 @@ def _shapes(world: World, entity: int, model: Model) -> list[tuple[Geometry, Arr
 
 def _nearest_triangle(corners: Array, direction: Array) -> tuple[float, Array]:
     """A ray from the origin passes through a triangle if it lies on the same side of all three edges."""
-    sides = np.cross(corners, np.roll(corners, -1, axis=1)) @ direction
+    sides = linear.matmul(np.cross(corners, np.roll(corners, -1, axis=1)), direction)
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     with np.errstate(all="ignore"):
-        distances = (normals * corners[:, 0]).sum(axis=1) / (normals @ direction)
+        distances = (normals * corners[:, 0]).sum(axis=1) / (linear.matmul(normals, direction))
         distances[~(((sides >= 0).all(axis=1) | (sides <= 0).all(axis=1)) & (distances > 0))] = math.inf
         i = distances.argmin()
-        return float(distances[i]), normals[i] / np.linalg.norm(normals[i]) * -np.sign(normals[i] @ direction)
+        facing = -np.sign(vec.dot(normals[i], vec.of(direction)))
+    return float(distances[i]), normals[i] / vec.length(normals[i]) * facing
 
 
-@kernel_for("pick")
+@kernel
 def _enter_boxes(
     rows: Ints, model: Ints, boxes: FloatRows, poses: Poses, origin: V3, direction: V3, out: Floats
 ) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from engine.input.input import Input, feed_of
+from engine.maths import functions
 from engine.maths.quat import Q4
 from engine.maths.vec import V3
 from engine.reflect.checks import Checked
@@ -52,7 +53,7 @@ def mouse_turn(state: Input, mode: MouseMode, sensitivity: float) -> tuple[float
 def zoom_factor(state: Input, dt: float) -> float:
     """What the wheel and the "zoom" axis multiply a distance by in this tick."""
     notches = state.wheel + state.axis("zoom") * NOTCHES_PER_SECOND * dt
-    return float(ZOOM_PER_NOTCH ** min(max(notches, -50), 50))
+    return float(functions.pow(ZOOM_PER_NOTCH, min(max(notches, -50), 50)))
 
 
 def clamp(value: float, limit: float) -> float:

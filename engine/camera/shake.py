@@ -4,7 +4,7 @@ import copy
 import math
 from dataclasses import KW_ONLY, dataclass, field
 
-from engine.maths import quat, vec
+from engine.maths import functions, quat, vec
 from engine.maths.rotations import damping
 from engine.reflect.checks import Checked
 from engine.reflect.kinds import Angle
@@ -41,7 +41,7 @@ def shake(world: World, dt: float) -> None:
         x, y, z, yaw, pitch, roll = (
             rig.strength
             / 2
-            * (math.sin(rig._phase * (0.8 + 0.07 * i) + i) + math.sin(rig._phase * 0.43 + 2.4 * i))
+            * (functions.sin(rig._phase * (0.8 + 0.07 * i) + i) + functions.sin(rig._phase * 0.43 + 2.4 * i))
             for i in range(6)
         )
         rig._calm = transform.position.tolist(), transform.rotation.tolist()

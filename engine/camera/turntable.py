@@ -3,12 +3,10 @@
 import math
 from dataclasses import KW_ONLY, dataclass
 
-import numpy as np
-
 from engine.camera.camera import Camera
 from engine.camera.rig import Rig, clamp, mouse_turn, place, zoom_factor
 from engine.input.input import Input, feed_of
-from engine.maths import quat, vec
+from engine.maths import functions, quat, vec
 from engine.reflect.kinds import Angle, Entity, Vec3
 from engine.transform.placement import world_map_of
 from engine.transform.transform import Transform
@@ -53,8 +51,8 @@ def turn_tables(world: World, dt: float) -> None:
 
 def _frame(rig: Turntable, lens: Camera, bounds: vec.Array) -> None:
     rig.center = bounds.mean(axis=0)
-    if radius := 0.55 * float(np.linalg.norm(bounds[1] - bounds[0])):
-        rig.distance = radius / math.sin(lens.fov / 2)
+    if radius := 0.55 * vec.distance(bounds[1], bounds[0]):
+        rig.distance = radius / functions.sin(lens.fov / 2)
         if lens.height:
             lens.height = 2 * radius
 
@@ -68,9 +66,9 @@ def _steer(rig: Turntable, lens: Camera, state: Input, dt: float) -> None:
     if lens.height:
         lens.height = min(max(lens.height * factor, 1e-6), 1e12)
     if state.held("drag_to_pan"):  # the centre stays under the pointer
-        per_pixel = (lens.height or 2 * rig.distance * math.tan(lens.fov / 2)) / feed_of(state).frame.screen[
-            1
-        ]
+        per_pixel = (lens.height or 2 * rig.distance * functions.tan(lens.fov / 2)) / feed_of(
+            state
+        ).frame.screen[1]
         right, down = state.mouse_motion
         shift = (-right * per_pixel, down * per_pixel, 0.0)
         rig.center = vec.add(rig.center, quat.rotate(quat.from_angles(rig.yaw, rig.pitch), shift))

@@ -10,7 +10,7 @@ from engine.camera.camera import Camera, CameraBlend, shown_cameras
 from engine.core.world import internals
 from engine.errors import require
 from engine.input.input import Input, feed_of
-from engine.maths import affine, quat, vec
+from engine.maths import affine, linear, quat, vec
 from engine.maths.matrices import orthographic_matrix, perspective_matrix, view_matrix
 from engine.maths.vec import Array, Vector
 from engine.plugin import describe, service
@@ -41,10 +41,12 @@ class View:
 
     def world_to_screen(self, point: Vector) -> Array | None:
         """The pixel where a point shows, from the picture's top left; None if it is behind the camera."""
-        seen = np.append(np.subtract(vec.of(point, "point"), self.position) @ self.matrix[:3, :3], 1.0)
+        seen = np.append(
+            linear.matmul(np.subtract(vec.of(point, "point"), self.position), self.matrix[:3, :3]), 1.0
+        )
         if seen[2] >= 0:
             return None
-        x, y, _, w = seen @ self.projection
+        x, y, _, w = linear.matmul(seen, self.projection)
         left, top, width, height = self.rect
         return np.array([left + (1 + x / w) / 2 * width, top + (1 - y / w) / 2 * height])
 
@@ -52,17 +54,17 @@ class View:
         """The origin and unit direction, in world space, of the line of sight through a pixel."""
         (px, py), (left, top, width, height) = VEC2.check(pixel), self.rect
         start, ahead = self._unproject(2 * (px - left) / width - 1, 1 - 2 * (py - top) / height, (0.0, 1.0))
-        return self.position + start, (ahead - start) / np.linalg.norm(ahead - start)
+        return self.position + start, (ahead - start) / vec.distance(ahead, start)
 
     def _unproject(self, x: float, y: float, depths: tuple[float, ...]) -> Array:
         """The points at these depths that show at normalised (x, y), relative to the camera."""
         p, depth = self.projection, np.array(depths)
         w = p[3, 3] - p[2, 3] * depth
-        points: Array = (
+        points: Array = linear.matmul(
             np.column_stack(
                 [(x * w + p[2, 0] * depth) / p[0, 0], (y * w + p[2, 1] * depth) / p[1, 1], -depth]
-            )
-            @ self.matrix[:3, :3].T
+            ),
+            self.matrix[:3, :3].T,
         )
         return points
 
@@ -99,7 +101,7 @@ def camera_view(world: World, camera: int | None = None, size: tuple[int, int] |
         weights = [
             (e, w) for e, w in world.get(camera, CameraBlend).weights(alpha) if w and world.has(e, Camera)
         ]
-        total = max(0.0, 1 - sum(weight for _, weight in weights))
+        total = max(0.0, 1 - math.fsum(weight for _, weight in weights))
         for source, weight in weights:
             total += weight
             view = _mix(view, _own_view(world, source, size, alpha), weight / total)
@@ -121,12 +123,15 @@ def mirrored_view(world: World, mirror: int, seen_from: View, size: tuple[int, i
     offset = seen_from.position - pose[3]
     if seen_from.projection[2, 3] == 0:  # a parallel view is from very far away
         offset = seen_from.matrix[:3, 2] * 1e3 * vec.length(pose[0])
-    near, halves = float(offset @ out), np.array([vec.length(pose[0]), vec.length(pose[1])]) / 2
+    near, halves = float(linear.matmul(offset, out)), np.array([vec.length(pose[0]), vec.length(pose[1])]) / 2
     if near < 1e-3 or not halves.all():
         return None
     far = near + world.get(mirror, Camera).far
     projection = perspective_matrix(math.pi / 2, 1.0, near, far)
-    projection[(0, 1), (0, 1)], projection[2, :2] = near / halves, (offset @ right, -offset @ up) / halves
+    projection[(0, 1), (0, 1)], projection[2, :2] = (
+        near / halves,
+        (linear.matmul(offset, right), linear.matmul(-offset, up)) / halves,
+    )
     rotation = np.array(quat.looking(vec.of(out), vec.of(up), quat.IDENTITY))
     return View(mirror, pose[3] + offset - 2 * near * out, rotation, projection, near, far, (0, 0, *size))
 

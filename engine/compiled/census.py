@@ -9,9 +9,9 @@ from engine.core.storage.column_table import ColumnTable
 from engine.core.world import BaseWorld, column_table, internals
 from engine.maths import point_tree, vec
 from engine.maths.arrays import FloatRows, Ints
-from engine.maths.jit import kernel_for
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
+from engine.native import kernel
 from engine.plugin import service
 from engine.transform.chain import Poses, poses_of, world_map
 from engine.transform.transform import Transform
@@ -95,7 +95,7 @@ def _are_equal(a: Array, b: Array) -> bool:
     )
 
 
-@kernel_for("Others")
+@kernel
 def _world_positions(first: int, end: int, rows: Ints, poses: Poses, out: FloatRows) -> None:
     for i in range(first, end):
         row = rows[i]

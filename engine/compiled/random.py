@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.core.world import BaseWorld, internals
+from engine.maths import functions
 from engine.maths.vec import Array
 from engine.plugin import Host, add_state, service
 
@@ -27,11 +28,13 @@ class Random:
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         """A number from `low` up to `high`."""
-        return low + (high - low) * ((draw(self) >> 10) * 2.0**-53)
+        return low + (high - low) * ((draw(self) >> 10) / (1 << 53))
 
     def normal(self) -> float:
         """A number from the bell curve, with a mean of 0 and a standard deviation of 1."""
-        return math.sqrt(-2.0 * math.log(1.0 - self.uniform())) * math.cos(self.uniform(0.0, math.tau))
+        return math.sqrt(-2.0 * functions.log(1.0 - self.uniform())) * functions.cos(
+            self.uniform(0.0, math.tau)
+        )
 
     def integer(self, low: int, high: int) -> int:
         """A whole number from `low` up to, but never, `high`."""
@@ -45,7 +48,7 @@ class Random:
         """A unit vector, with every direction as likely."""
         y, angle = self.uniform(-1.0, 1.0), self.uniform(0.0, math.tau)
         level = math.sqrt(1.0 - y * y)
-        return np.array((level * math.cos(angle), y, level * math.sin(angle)))
+        return np.array((level * functions.cos(angle), y, level * functions.sin(angle)))
 
 
 def draw(random: Random) -> int:

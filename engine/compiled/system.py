@@ -83,11 +83,16 @@ class Each:
         if self._compiled and not self._sweep and (run := self._run(world, 0.0, always)):
             self._compile(run)
 
+    def trial_run(self, world: BaseWorld) -> Run | None:
+        """One to translate, though no entity may have its components. None if it is not compiled."""
+        return self._run(world, 0.0, always=True) if self._compiled else None
+
     def _compile(self, run: Run) -> "Sweep":
         from engine.compiled.machine.sweep import Sweep
 
+        is_first = self._sweep is None
         self._sweep = None
-        self._sweep = Sweep(run)
+        self._sweep = Sweep(run, is_first=is_first)
         return self._sweep
 
     def _run(self, world: BaseWorld, dt: float, always: bool = False) -> Run | None:
@@ -96,12 +101,12 @@ class Each:
         own = [each.cls for each in self._parameters if each.role == "component"]
         having = [*map(entities.table, (*own, *self._having))]
         idle = not all(table.count for table in having)
-        if idle and (self._sweep or not self._compiled or (self._built_in and not always)):
+        if idle and not always and (self._sweep or not self._compiled or self._built_in):
             return None
         try:
             parameters = [self._settled(world, each) for each in self._parameters]
         except Unready:
-            if idle:
+            if idle and not always:
                 return None
             raise
         having += [entities.table(each.cls) for each in parameters if each.role == "component"]

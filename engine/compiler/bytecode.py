@@ -6,8 +6,8 @@ Each value on Python's stack becomes a variable. Where a block ends, they are na
 
 import dis
 import inspect
-import operator
 import opcode
+import operator
 import sys
 from collections.abc import Callable
 from itertools import count
@@ -282,8 +282,8 @@ class _Reader:
                 self._stack += [self._stack[-1]] * _effect_of(instruction)  # Python 3.15 adds a position
             case "UNPACK_SEQUENCE":
                 items = self._emit("unpack", self._pop(), detail=instruction.argval)
-                for index in reversed(range(instruction.argval)):
-                    self._push("nth", items, detail=index)
+                for place in reversed(range(instruction.argval)):
+                    self._push("nth", items, detail=place)
             case _ if name in _UNARY:
                 self._push("unary", self._pop(), detail=_UNARY[name])
             case _:

@@ -1,5 +1,6 @@
 """Writing one function in LLVM's assembly language."""
 
+import hashlib
 import struct
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,6 +17,9 @@ class Reg(NamedTuple):
 
 
 TRUE, FALSE = Reg("i1", "true"), Reg("i1", "false")
+BRANCH_WEIGHTS = """!0 = !{!"branch_weights", i32 1, i32 100000}
+!1 = !{!"branch_weights", i32 100000, i32 1}"""
+"""The end of every module: the marks of a branch that is rarely taken, and of one that nearly always is."""
 
 
 def whole(number: int) -> Reg:
@@ -30,6 +34,11 @@ def _operand(value: Reg | int) -> Reg:
     return value if isinstance(value, Reg) else whole(value)
 
 
+def _aligned(alignment: int) -> str:
+    """With 0, an address is taken to suit its type."""
+    return f", align {alignment}" if alignment else ""
+
+
 class Code:
     """Instructions go to the end of the block `here`, which may be any that has no jump yet."""
 
@@ -37,6 +46,8 @@ class Code:
         self.blocks: dict[str, list[str]] = {"start": []}
         self.here = "start"
         self.declarations: dict[str, str] = {}
+        self.elementary_functions: dict[str, None] = {}
+        """The names of those in `maths.elementary` that it calls, whose code the module must hold too."""
         self._cells: list[str] = []
         self._count = 0
 
@@ -67,10 +78,14 @@ class Code:
         return a if a == b else self.value(a.type, f"select {condition}, {a}, {b}")
 
     def pure(self, name: str, kind: str, *arguments: Reg) -> Reg:
-        """Call a function of LLVM's or of the C library's that has no effects."""
+        """Call a function of LLVM's that has no effects."""
         kinds = ", ".join(each.type for each in arguments)
         self.declarations[name] = f"declare {kind} @{name}({kinds}) memory(none) nounwind willreturn"
         return self.invoke(f"@{name}", kind, *arguments)
+
+    def elementary(self, name: str, *arguments: Reg) -> Reg:
+        self.elementary_functions[name] = None
+        return self.invoke(f"@ecliptic.{name}", "double", *arguments)
 
     def invoke(self, function: str, kind: str, *arguments: Reg) -> Reg:
         return self.value(kind, f"call {kind} {function}({', '.join(map(str, arguments))})")
@@ -86,11 +101,17 @@ class Code:
     def offset(self, kind: str, pointer: Reg, index: Reg | int) -> Reg:
         return self.value("ptr", f"getelementptr {kind}, {pointer}, {_operand(index)}") if index else pointer
 
-    def load(self, kind: str, pointer: Reg, index: Reg | int = 0) -> Reg:
-        return self.value(kind, f"load {kind}, {self.offset(kind, pointer, index)}")
+    def constant_bytes(self, data: bytes) -> Reg:
+        name = f"@bytes.{hashlib.blake2b(data, digest_size=8).hexdigest()}"
+        escaped = "".join(f"\\{byte:02x}" for byte in data)
+        self.declarations[name] = f'{name} = private constant [{len(data)} x i8] c"{escaped}", align 16'
+        return Reg("ptr", name)
 
-    def store(self, value: Reg, pointer: Reg, index: Reg | int = 0) -> None:
-        self.do(f"store {value}, {self.offset(value.type, pointer, index)}")
+    def load(self, kind: str, pointer: Reg, index: Reg | int = 0, *, alignment: int = 0) -> Reg:
+        return self.value(kind, f"load {kind}, {self.offset(kind, pointer, index)}{_aligned(alignment)}")
+
+    def store(self, value: Reg, pointer: Reg, index: Reg | int = 0, *, alignment: int = 0) -> None:
+        self.do(f"store {value}, {self.offset(value.type, pointer, index)}{_aligned(alignment)}")
 
     def load_index(self, pointer: Reg, index: Reg | int = 0) -> Reg:
         """From an array of rows or slots, which are 32 bits wide."""
@@ -112,9 +133,9 @@ class Code:
         self.do(f"br {condition}, label %{yes}, label %{no}" + ", !prof !0" * rare)
         return yes, no
 
-    def leave_unless(self, condition: Reg, label: str) -> None:
+    def leave_unless(self, condition: Reg, label: str, *, is_rare: bool = False) -> None:
         stay = self.block()
-        self.do(f"br {condition}, label %{stay}, label %{label}")
+        self.do(f"br {condition}, label %{stay}, label %{label}" + (", !prof !1" if is_rare else ""))
         self.here = stay
 
     def phi(self, label: str, incoming: Sequence[tuple[Reg, str]], result: Reg | None = None) -> Reg:

@@ -33,7 +33,9 @@ def flow_of(code: CodeType) -> Flow:
     successors = {label: _targets_of(own[-1]) for label, own in steps.items()}
     order = _in_order(successors)
     live = _live_variables(steps, successors, order)
-    return Flow({label: Block(steps[label], live[label], _loop_at(label, successors, order)) for label in order})
+    return Flow(
+        {label: Block(steps[label], live[label], _loop_at(label, successors, order)) for label in order}
+    )
 
 
 def _targets_of(last: Step) -> tuple[int, ...]:

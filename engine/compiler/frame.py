@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.compiler import vectors
-from engine.compiler.code import FALSE, TRUE, Reg, whole
 from engine.compiler.bytecode import Step
+from engine.compiler.code import FALSE, TRUE, Reg, whole
 from engine.compiler.flow import Flow
 from engine.compiler.joins import Edge, convert, join, loosened, unify_variable
 from engine.compiler.notes import Place
@@ -122,7 +122,9 @@ class Frame:
             self._at(block.steps[0])
             returning = self._edges.pop(header, [])
             wider = {
-                name: unify_variable(name, [forms[name], *(e.variables.get(name, UNSET) for e in returning)])
+                name: unify_variable(
+                    c, name, [forms[name], *(e.variables.get(name, UNSET) for e in returning)]
+                )
                 for name in names
             }
             if all(form(wider[name]) == form(forms[name]) for name in names):

@@ -1,7 +1,7 @@
 """What compiled code is given each time that it runs, and what must still hold for it to be right."""
 
 import struct
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +27,7 @@ class Source:
 
 
 @dataclass
-class _Word:
+class Word:
     reg: Reg
     source: Source | None
     read: Callable[[Any], Any]
@@ -36,9 +36,25 @@ class _Word:
 
 class Inputs:
     def __init__(self, root: Any) -> None:
+        self.pretended: Mapping[str, Any] = {}
+        """Objects to translate for in place of the real ones, by their sources' names."""
         self._root = root
         self._sources: dict[Hashable, Source] = {}
-        self._words: dict[Hashable, _Word] = {}
+        self._words: dict[Hashable, Word] = {}
+
+    def restore(self, sources: list[Source], words: list[Word]) -> None:
+        """Take those of an earlier translation, which can't be added to."""
+        self._sources = dict(enumerate(sources))
+        self._words = dict(enumerate(words))
+
+    @property
+    def sources(self) -> list[Source]:
+        """Each comes after its parent."""
+        return list(self._sources.values())
+
+    @property
+    def words(self) -> list[Word]:
+        return list(self._words.values())
 
     @property
     def parameters(self) -> list[Reg]:
@@ -46,9 +62,8 @@ class Inputs:
 
     def source(self, name: str, parent: Source | None, key: Hashable, step: Callable[[Any], Any]) -> Source:
         if (parent, key) not in self._sources:
-            self._sources[parent, key] = Source(
-                name, parent, step, step(parent.sample if parent else self._root)
-            )
+            sample = step(parent.sample if parent else self._root)
+            self._sources[parent, key] = Source(name, parent, step, self.pretended.get(name, sample))
         return self._sources[parent, key]
 
     def word(
@@ -62,7 +77,7 @@ class Inputs:
     ) -> Reg:
         """A number, or for "ptr" an array, that `read` gets from a source's object or from the root."""
         if (source, key) not in self._words:
-            self._words[source, key] = _Word(Reg(kind, f"%in{len(self._words)}"), source, read, early)
+            self._words[source, key] = Word(Reg(kind, f"%in{len(self._words)}"), source, read, early)
         return self._words[source, key].reg
 
     def source_of(self, reg: Reg) -> Source | None:

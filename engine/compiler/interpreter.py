@@ -41,6 +41,7 @@ from engine.compiler.values import (
     lift,
 )
 from engine.errors import EngineError, suggest
+from engine.native import Kernel
 from engine.reflect.fields import REQUIRED, fields_of
 from engine.reflect.shapes import is_record
 
@@ -63,8 +64,9 @@ class Interpreter(Translation):
             return self.call(Const(function.function), function.owner, *arguments, **keywords)
         if not isinstance(function, Const) or not callable(function.value):
             raise Refusal(f"{function} can't be called; leave out the ()")
-        called = getattr(function.value, "py_func", function.value)  # one that numba would compile
-        called = called.__wrapped__ if hasattr(called, "cache_info") else called
+        called = getattr(function.value, "py_func", function.value)  # a user's, that numba would compile
+        if isinstance(called, Kernel) or hasattr(called, "cache_info"):
+            called = called.__wrapped__
         if isinstance(called, Hashable) and called in self._replacements:
             write = partial(self._write, called, self._replacements[called])
             if called in KEEP_EITHER:
@@ -128,6 +130,14 @@ class Interpreter(Translation):
                 return replace(value, inner=self.portable(inner))
         return value.portable(self)
 
+    def is_fixed(self, module: str | None) -> bool:
+        """Whether what a module holds is built into the code."""
+        return is_fixed(module)
+
+    def _file_of(self, function: Any) -> str | None:
+        """None for the engine's own functions, whose lines mean nothing to a user."""
+        return None if is_fixed(function.__module__) else function.__code__.co_filename
+
     def _write(
         self, called: Any, write: Callable[..., Value], arguments: Sequence[Value], keywords: dict[str, Value]
     ) -> Value:
@@ -162,7 +172,7 @@ class Interpreter(Translation):
         if name in fields and not hasattr(cls, "__post_init__"):
             if name in order:
                 return made.arguments[order.index(name)]
-            return fetch(self, name, None, (cls, name), lambda _: fields[name].default)
+            return fetch(self, name, None, (cls, name), lambda _: fields_of(cls)[name].default)
         member = inspect.getattr_static(cls, name, None)
         watch_member(self, cls, name)
         if isinstance(member, property):
@@ -174,7 +184,8 @@ class Interpreter(Translation):
     def _inline(self, function: Any, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
         if function in self._calling:
             raise Refusal(f"{function.__name__} calls itself, which a compiled system can't; write a loop")
-        code, fixed, place = function.__code__, is_fixed(function.__module__), self.place
+        code, fixed, place = function.__code__, self.is_fixed(function.__module__), self.place
+        file = self._file_of(function)
         if (
             keywords
             or len(arguments) != code.co_argcount
@@ -188,7 +199,7 @@ class Interpreter(Translation):
         try:
             flow = flow_of(code)
         except Unreadable as refusal:
-            if fixed:
+            if not file:
                 raise Refusal(
                     f"{function.__qualname__} can't be called in a compiled system; {UNCOMPILED}"
                 ) from None
@@ -196,9 +207,7 @@ class Interpreter(Translation):
             raise
         self._calling.append(function)
         try:
-            result = Frame(
-                self, flow, None if fixed else code.co_filename, partial(self._step, function, arguments)
-            ).run()
+            result = Frame(self, flow, file, partial(self._step, function, arguments)).run()
         finally:
             self._calling.pop()
         self.place = place
@@ -216,7 +225,7 @@ class Interpreter(Translation):
         for name, parameter in signature.parameters.items():
             if parameter.kind is parameter.VAR_POSITIONAL:
                 values.append(Tuple(given.get(name, ())))
-            elif name in given or is_fixed(function.__module__):
+            elif name in given or self.is_fixed(function.__module__):
                 values.append(given.get(name) or lift(parameter.default))
             else:
                 values.append(fetch(self, name, None, (function, name), partial(_default_of, function, name)))
@@ -258,8 +267,7 @@ class Interpreter(Translation):
             case "named":
                 return self._global(function, detail)
             case "closed_over":
-                name, cell = function.__code__.co_freevars[detail], function.__closure__[detail]
-                return fetch(self, name, None, id(cell), lambda _: cell.cell_contents)
+                return self._closed_over(function, detail)
             case "collect":
                 return WrittenSet(tuple(given)) if detail is set else Tuple(tuple(given), detail)
             case "ordered_set":
@@ -297,6 +305,10 @@ class Interpreter(Translation):
                 return Tuple((*items, *operators.elements(self, more)), list)
         raise Refusal(UNKNOWN_STATEMENT)
 
+    def _closed_over(self, function: Any, index: int) -> Value:
+        cell = function.__closure__[index]
+        return fetch(self, function.__code__.co_freevars[index], None, id(cell), lambda _: cell.cell_contents)
+
     def _global(self, function: Any, name: str) -> Value:
         own, built_in = function.__globals__, function.__builtins__
 
@@ -308,7 +320,7 @@ class Interpreter(Translation):
 
         return (
             lift(look_up(None))
-            if is_fixed(function.__module__)
+            if self.is_fixed(function.__module__)
             else fetch(self, name, None, (id(own), name), look_up)
         )
 

@@ -170,15 +170,24 @@ def convert(c: Translation, value: Value, to: Value) -> Value:
     raise AssertionError(f"{value} was unified as {to}")
 
 
-def unify_variable(name: str, values: Sequence[Value]) -> Value:
+def unify_variable(c: Translation, name: str, values: Sequence[Value]) -> Value:
     try:
-        return reduce(unify, values)
+        united = reduce(unify, values)
+        return mapped(united, Either, _widest_number) if c.is_kernel else united
     except Refusal as refusal:
         known = "this value" if name.startswith("$") else name
         raise Refusal(
             f"{known} {refusal}; in a compiled system it must be one kind of thing, "
             "so start it as that, as in np.zeros(3) for a vector"
         ) from None
+
+
+def _widest_number(value: Either) -> Value:
+    """In a kernel, what is an int on one path and a float on another is a float."""
+    if not all(isinstance(each, Number) for each in value.options):
+        return value
+    cls = reduce(_either_number, (each.cls for each in parts(value.options, Number)))
+    return numbers.constant(cls(0))
 
 
 def join(c: Translation, edges: Sequence[Edge]) -> dict[str, Value]:
@@ -194,7 +203,7 @@ def join(c: Translation, edges: Sequence[Edge]) -> dict[str, Value]:
         if all(value is values[0] for value in values):
             joined[name] = values[0]
             continue
-        to, incoming[name] = unify_variable(name, values), []
+        to, incoming[name] = unify_variable(c, name, values), []
         for k, value in enumerate(values):
             c.here = ends[k]
             incoming[name].append(convert(c, value, to))
@@ -249,7 +258,7 @@ def spread(c: Translation, values: Sequence[Value], action: Callable[..., Value]
 
 
 def select(c: Translation, condition: Reg, a: Value, b: Value) -> Value:
-    to = unify_variable("$", [a, b])
+    to = unify_variable(c, "$", [a, b])
     a, others = convert(c, a, to), parts(convert(c, b, to))
     return mapped(a, Reg, lambda reg: c.select(condition, reg, next(others)))  # type: ignore[no-any-return]
 

@@ -6,7 +6,7 @@ import operator
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,19 +40,20 @@ from engine.compiler.operators import (
     unary,
 )
 from engine.compiler.scalar_functions import (
-    C_LIBRARY,
     EXACT,
+    IN_MATH_AND_NUMPY,
     absolute,
     as_float,
     as_numpy,
     clip,
+    evaluate,
     extreme,
     from_math,
     from_numpy,
+    hypot,
     least,
     logarithm,
     most,
-    native,
     round_of,
     scaled,
     sign,
@@ -67,7 +68,6 @@ from engine.compiler.values import (
     UNCOMPILED,
     Const,
     Later,
-    Number,
     Refusal,
     Table,
     Tuple,
@@ -76,7 +76,7 @@ from engine.compiler.values import (
     lift,
 )
 from engine.errors import EngineError
-from engine.maths import quat, rotations, vec
+from engine.maths import functions, quat, rotations, vec
 
 _STANDARD = sys.stdlib_module_names - {"__main__"}
 _PLAIN = "do this in a plain system, and pass the result in a resource"
@@ -188,15 +188,12 @@ REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     **{text: lambda c, *given, text=text: Later(text, given) for text in (str, repr, ascii, format)},
     **{
         getattr(math, name): from_math(name)
-        for name in [*C_LIBRARY.split(), "sqrt", "fabs", "copysign", "pow", "erf"]
+        for name in [*IN_MATH_AND_NUMPY.split(), "sqrt", "fabs", "copysign", "pow", "erf"]
     },
     **{getattr(math, name): to_whole(name) for name in ("floor", "ceil", "trunc")},
     math.log: logarithm,
-    math.hypot: lambda c, x, *rest: reduce(
-        lambda a, b: Number(native(c, "hypot", a, as_float(c, b)), float),
-        rest,
-        Number(native(c, "fabs", x), float),
-    ),
+    math.hypot: hypot,
+    functions.evaluate: evaluate,
     math.dist: distance,
     math.radians: lambda c, x, /: binary(c, operator.mul, as_float(c, x), Const(math.pi / 180)),
     math.degrees: lambda c, x, /: binary(c, operator.mul, as_float(c, x), Const(180 / math.pi)),
@@ -205,7 +202,7 @@ REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     math.isinf: lambda c, x, /: binary(c, operator.eq, unary(c, abs, as_float(c, x)), Const(math.inf)),
     **{
         getattr(np, name): from_numpy(getattr(np, name), name)
-        for name in [*C_LIBRARY.split(), *EXACT, "log", "hypot"]
+        for name in [*IN_MATH_AND_NUMPY.split(), *EXACT, "log", "hypot"]
     },
     np.round: from_numpy(np.round, "rint"),
     np.float64: as_numpy(as_float),

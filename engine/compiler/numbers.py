@@ -24,6 +24,7 @@ COMPARISONS = {
     operator.ne: ("ne", "une"),
 }
 _SIMPLE = {operator.add: "add", operator.sub: "sub", operator.mul: "mul", operator.truediv: "div"}
+_PLAIN: dict[str, type] = {"b": bool, "i": int, "f": float}
 _BITWISE = {operator.and_: "and", operator.or_: "or", operator.xor: "xor"}
 _UNSIGNED = error(OverflowError, "a sum of unsigned numbers wrapped past 64 bits here; put int() around it")
 _TOO_BIG = error(OverflowError, "a whole number grew past 64 bits, which is the most in a compiled system")
@@ -89,17 +90,24 @@ def convert(c: Translation, number: Number, cls: type) -> Number:
     elif old == "f":
         unfit = c.op("fcmp uge", intrinsic(c, "fabs", reg), real(2.0**63))
         c.fail_if(unfit, Later(lambda value: int(value) and _TOO_BIG.function(), (number,)))
-        reg = _wrapped(c, c.cast("fptosi", reg, "i64"), cls)
+        reg = _wrapped(c, c.value("i64", f"freeze {c.cast('fptosi', reg, 'i64')}"), cls)
     else:
         reg = _wrapped(c, c.cast("zext", reg, "i64"), cls)
     return Number(reg, cls)
 
 
+def plain(c: Translation, number: Number) -> Number:
+    """As Python's own bool, int or float."""
+    return convert(c, number, _PLAIN[kind_of(number.cls)])
+
+
 def load(c: Translation, cls: type, pointer: Reg, index: Reg | int = 0) -> Number:
     reg = c.load(stored_as(cls), pointer, index)
     if kind_of(cls) == "b":
-        return Number(c.op("icmp ne", reg, 0), cls)
-    return Number(reg if kind_of(cls) == "f" else _widened(c, reg, cls), cls)
+        reg = c.op("icmp ne", reg, 0)
+    elif kind_of(cls) == "i":
+        reg = _widened(c, reg, cls)
+    return plain(c, Number(reg, cls)) if c.is_kernel else Number(reg, cls)
 
 
 def store(c: Translation, number: Number, cls: type, pointer: Reg, index: Reg | int = 0) -> None:
@@ -152,12 +160,16 @@ def binary(c: Translation, function: Callable[..., Any], a: Number, b: Number) -
     within = result_of(operator.add, a.cls, b.cls) if function in COMPARISONS else cls
     within = within if "f" in (kind_of(a.cls), kind_of(b.cls), kind_of(cls)) else int
     x, y = convert(c, a, within), convert(c, b, within)
-    if function in COMPARISONS and {a.cls, b.cls} == {int, float}:
+    if function in COMPARISONS and {a.cls, b.cls} == {int, float} and not c.is_kernel:
         return Number(_compared_exactly(c, function, a, b), cls)
     if function in COMPARISONS:
         signed, ordered = COMPARISONS[function]
         return Number(c.op(f"icmp {signed}" if within is int else f"fcmp {ordered}", x.reg, y.reg), cls)
-    if function in (operator.truediv, operator.floordiv, operator.mod) and cls in (int, float):
+    if (
+        function in (operator.truediv, operator.floordiv, operator.mod)
+        and cls in (int, float)
+        and not c.is_kernel
+    ):
         zero = c.negated(convert(c, y, bool).reg)
         c.fail_if(zero, error(ZeroDivisionError, "division by zero"))
     elif function in (operator.floordiv, operator.mod) and within is int:  # numpy gives 0 for a divisor of 0
@@ -165,12 +177,18 @@ def binary(c: Translation, function: Callable[..., Any], a: Number, b: Number) -
         x = Number(c.select(some, x.reg, whole(0)), int)
         y = Number(c.select(some, y.reg, whole(1)), int)
     if within is int:
-        return convert(c, Number(_of_wholes(c, function, x, y, exact=cls is int), int), cls)
+        return convert(
+            c, Number(_of_wholes(c, function, x, y, exact=cls is int and not c.is_kernel), int), cls
+        )
     if function in _SIMPLE:
         return Number(c.op(f"f{_SIMPLE[function]}", x.reg, y.reg), cls)
     if function is operator.pow:
         squaring = b.reg in (whole(2), real(2.0))
-        power = c.op("fmul", x.reg, x.reg) if squaring else intrinsic(c, "pow", x.reg, y.reg)
+        if squaring:
+            power = c.op("fmul", x.reg, x.reg)
+        else:
+            wide = c.elementary("pow", convert(c, x, float).reg, convert(c, y, float).reg)
+            power = convert(c, Number(wide, float), cls).reg
         if cls is float:
             checked(c, power, function, x, y)
         return Number(power, cls)

@@ -11,7 +11,7 @@ import numpy as np
 from engine.compiler import numbers, vectors
 from engine.compiler.code import FALSE, TRUE, Reg, whole
 from engine.compiler.joins import as_number, cases, for_each_option, look_up, loosened, present, spread
-from engine.compiler.translation import Translation, error
+from engine.compiler.translation import MAX_SIZE, Translation, error
 from engine.compiler.values import (
     NONE,
     UNCOMPILED,
@@ -315,11 +315,13 @@ def position_in(c: Translation, index: Value, length: Value) -> Reg:
         raise Refusal("an index must be a whole number, and this is a float; put int() around it")
     fault = error(IndexError, "index {} is out of range for {} items", number, length)
     if isinstance(index, Const) and isinstance(length, Const):
-        c.fail_if(FALSE if -length.value <= index.value < length.value else TRUE, fault)
+        if not -length.value <= index.value < length.value:
+            c.fail(fault)
         return whole(index.value % length.value)
     at = numbers.convert(c, number, int).reg
-    at = c.select(c.op("icmp slt", at, 0), c.op("add", at, size), at)
-    c.fail_if(c.op("icmp uge", at, size), fault)
+    if not c.is_kernel:
+        at = c.select(c.op("icmp slt", at, 0), c.op("add", at, size), at)
+    c.check_index(c.op("icmp uge", at, size), fault)
     return at
 
 
@@ -361,7 +363,7 @@ def item(c: Translation, container: Value, index: Value) -> Value:
             if at.text.isdecimal():
                 return items[int(at.text)]
             c.fail_if(FALSE if items else TRUE, error(IndexError, "there are no items to index"))
-            return cases(c, at, [lambda each=each: each for each in items])
+            return _nth(c, items, at)
         case Table(keys, items):
             hits = [_same(c, operator.eq, index, lift(key)) for key in keys]
             at = reduce(lambda found, k: c.select(hits[k], whole(k + 1), found), range(len(keys)), whole(0))
@@ -372,8 +374,24 @@ def item(c: Translation, container: Value, index: Value) -> Value:
     return container.item(c, index)
 
 
+def _nth(c: Translation, items: Sequence[Value], at: Reg) -> Value:
+    """Numbers of one class are read from memory, which needs no branch."""
+    known = [each.value for each in items if isinstance(each, Const)]
+    if len(known) == len(items) and {*map(type, known)} in ({int}, {float}):
+        cls = type(known[0])
+        if cls is float or max(map(abs, known)) < 1 << 63:
+            return numbers.load(c, cls, c.constant_bytes(np.array(known, cls).tobytes()), at)
+    classes = {each.cls if isinstance(each, Number) else None for each in items}
+    if len(items) <= MAX_SIZE and classes in ({int}, {float}):
+        vector = vectors.make(c, [as_number(c, each) for each in items], classes.pop())
+        return numbers.load(c, vector.cls, vector.pointer, at)
+    return cases(c, at, [lambda each=each: each for each in items])
+
+
 def set_item(c: Translation, container: Value, index: Value, value: Value) -> None:
     container = present(c, container)
+    if not isinstance(container, Vector | Tuple | Table | Either):
+        return container.set_item(c, index, value)
     value = _as_vector(c, value)
     if any(isinstance(each, Either) for each in (container, index, value)):
         spread(c, [container, index, value], lambda *given: set_item(c, *given) or NONE)  # type: ignore[func-returns-value]
@@ -383,9 +401,7 @@ def set_item(c: Translation, container: Value, index: Value, value: Value) -> No
         if not isinstance(row, Tuple):
             return set_item(c, row, index.items[1], value)
     if not isinstance(container, Vector):
-        if isinstance(container, Tuple | Table):
-            raise _fixed(container)
-        raise Refusal(f"can't change {container}; a compiled system changes only its own components")
+        raise _fixed(container)
     vectors.check_writable(container)
     if isinstance(index, Const) and isinstance(index.value, slice):
         part = vectors.sliced(container, index.value)

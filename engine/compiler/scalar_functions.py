@@ -37,8 +37,8 @@ EXACT = {
     "trunc": "trunc",
     "rint": "rint",
 }
-"""These are single instructions. The rest come from the C library, as Python's do."""
-C_LIBRARY = (
+"""These are single instructions. The rest come from `maths.elementary`, but for fmod, which is exact too."""
+IN_MATH_AND_NUMPY = (
     "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh "
     "exp exp2 expm1 log2 log10 log1p cbrt fmod"
 )
@@ -50,7 +50,22 @@ def as_float(c: Translation, value: Value) -> Number:
 
 def native(c: Translation, name: str, *given: Number) -> Reg:
     regs = [as_float(c, each).reg for each in given]
-    return numbers.intrinsic(c, name, *regs) if name in EXACT else c.pure(name, "double", *regs)
+    if name == "fmod":
+        return c.op("frem", *regs)
+    return numbers.intrinsic(c, name, *regs) if name in EXACT else c.elementary(name, *regs)
+
+
+def evaluate(c: Translation, function: Const, *given: Value) -> Value:
+    """The functions of `engine.maths`, which never raise."""
+    return elementwise(c, lambda *own: Number(native(c, function.value.__name__, *own), float), *given)
+
+
+def hypot(c: Translation, first: Value, *others: Value) -> Value:
+    total = Number(native(c, "fabs", as_float(c, first)), float)
+    for start in range(0, len(others), 2):
+        more = [as_float(c, each) for each in others[start : start + 2]]
+        total = Number(native(c, "hypot3" if len(more) == 2 else "hypot", total, *more), float)
+    return total
 
 
 def from_math(name: str) -> Callable[..., Value]:
@@ -61,7 +76,7 @@ def from_math(name: str) -> Callable[..., Value]:
         result = native(c, name, *given)
         if name == "sqrt":
             c.fail_if(c.op("fcmp olt", as_float(c, x).reg, real(0.0)), Later(math.sqrt, tuple(given)))
-        elif name not in ("sin", "cos", "atan", "atan2", "tanh", "fabs", "copysign"):
+        elif name not in ("atan", "atan2", "tanh", "fabs", "copysign"):
             numbers.checked(c, result, getattr(math, name), *given)
         return Number(result, float)
 
@@ -115,9 +130,10 @@ def extreme(beats: Callable[..., Any]) -> Callable[..., Value]:
         items = [present(c, each) for each in (elements(c, given[0]) if len(given) == 1 else given)]
         if not items:
             raise Refusal("min and max need some numbers")
-        return reduce(
-            lambda best, new: select(c, truth(c, binary(c, beats, new, best)), new, best), items[1:], items[0]
-        )
+        best = items[0]
+        for new in items[1:]:
+            best = select(c, truth(c, binary(c, beats, new, best)), new, best)
+        return best
 
     return write
 

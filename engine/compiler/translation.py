@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from engine.compiler.code import FALSE, TRUE, Code, Reg, whole
 from engine.compiler.inputs import Inputs
@@ -18,8 +18,14 @@ NOWHERE = Reg("ptr", "@nowhere")
 class Translation(Code, ABC):
     """The function that it writes takes `%first`, `%end`, `%notes` and the inputs."""
 
+    is_kernel: ClassVar[bool] = False
+    """See `kernels.interpreter` for what that changes."""
+
     def __init__(self, root: Any, place: Place) -> None:
         super().__init__()
+        self.declarations[NOWHERE.text] = (
+            f"{NOWHERE.text} = private constant [{MAX_SIZE} x i64] zeroinitializer"
+        )
         self.inputs = Inputs(root)
         self.sites: list[Site] = []
         self.place = place
@@ -59,7 +65,8 @@ class Translation(Code, ABC):
         self.jump(self.give_up)
         raise DeadEnd
 
-    def fail_if(self, condition: Reg, error: Value, *, fatal: bool = False) -> None:
+    def fail_if(self, condition: Reg, error: Value, *, fatal: bool = False, always: bool = False) -> None:
+        """A `fatal` failure ends the whole sweep. A kernel checks only what is marked `always`."""
         if condition == TRUE:
             self.fail(error)
         if condition != FALSE:
@@ -68,21 +75,22 @@ class Translation(Code, ABC):
             self.jump(self.stop if fatal else self.give_up)
             self.here = fine
 
-    def text(self) -> str:
-        """The whole module. Its one export, `sweep`, takes the inputs as an array of words."""
+    def check_index(self, is_outside: Reg, error: Value) -> None:
+        self.fail_if(is_outside, error)
+
+    def definitions(self) -> str:
+        """The module's functions. Its entry takes the inputs as an array of words."""
         inputs = self.inputs.parameters
         own = "".join(f", {reg.type} {'noalias ' * (reg.type == 'ptr')}{reg.text}" for reg in inputs)
         return "\n".join(
             [
-                *self.declarations.values(),
-                f"{NOWHERE.text} = internal global [{MAX_SIZE} x i64] zeroinitializer",
                 NOTE.replace("WIDTH", str(self.width)) if self.sites else "",
                 f"define internal void @body(i64 %first, i64 %end, ptr noalias %notes{own}) nounwind {{",
                 self.body(),
-                "}\ndefine void @sweep(i64 %first, i64 %end, ptr %notes, ptr %words) nounwind {",
+                "}\ndefine void @entry(i64 %first, i64 %end, ptr %notes, ptr %words) nounwind {",
                 *map(_unpacked, range(len(inputs)), inputs),
                 f"call void @body(i64 %first, i64 %end, ptr %notes{''.join(f', {reg}' for reg in inputs)})",
-                'ret void\n}\n!0 = !{!"branch_weights", i32 1, i32 100000}',
+                "ret void\n}",
             ]
         )
 

@@ -42,6 +42,9 @@ class Value:
     def item(self, c: Any, index: "Value") -> "Value":
         self._refuse("can't be indexed")
 
+    def set_item(self, c: Any, index: "Value", value: "Value") -> None:
+        raise Refusal(f"can't change {self}; a compiled system changes only its own components")
+
     def elements(self, c: Any) -> list["Value"]:
         raise Refusal(f"expected a vector or a tuple, not {self}".rstrip(","))
 

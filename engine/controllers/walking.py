@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from engine.camera.rig import MouseMode
 from engine.input.reading import PlayerInput
-from engine.maths import quat, vec
+from engine.maths import functions, quat, vec
 from engine.maths.rotations import damping
 from engine.maths.vec import V3
 from engine.physics.components import Character, Collider, Physics, RigidBody
@@ -56,7 +56,7 @@ def walk(world: World, entity: int, own: Walker, keys: PlayerInput, yaw: float, 
     pace = own.speed * (CROUCHED_SPEED if own.crouching else own.sprint if keys.held("boost") else 1.0)
     share = damping(GROUND_HALF_LIFE if body.grounded else AIR_HALF_LIFE, dt)
     velocity = vec.lerp(vec.of(body.velocity), vec.mul(way, pace), share)
-    body.walk(velocity if math.hypot(velocity[0], velocity[2]) > 1e-3 else vec.ZERO)
+    body.walk(velocity if functions.hypot(velocity[0], velocity[2]) > 1e-3 else vec.ZERO)
 
     own._since_ground = 0.0 if body.grounded else own._since_ground + dt
     own._since_press = 0.0 if keys.pressed("jump") else own._since_press + dt

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from engine.maths import functions
 from engine.maths.vec import Array
 
 Curve = Callable[[Array], Array]
@@ -18,11 +19,11 @@ def _bounce(t: Array) -> Array:
 
 _FAMILIES: dict[str, Curve] = {
     "": lambda t: t * t,
-    "sine_": lambda t: 1 - np.cos(t * np.pi / 2),
+    "sine_": lambda t: 1 - functions.cos(t * np.pi / 2),
     "cubic_": lambda t: t * t * t,
-    "expo_": lambda t: (1024**t - 1) / 1023,
+    "expo_": lambda t: (functions.pow(1024, t) - 1) / 1023,
     "back_": lambda t: t * t * (2.70158 * t - 1.70158),
-    "elastic_": lambda t: (1024**t - 1) / 1023 * np.cos((1 - t) * np.pi * 20 / 3),
+    "elastic_": lambda t: (functions.pow(1024, t) - 1) / 1023 * functions.cos((1 - t) * np.pi * 20 / 3),
     "bounce_": _bounce,
 }
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.core.world import internals
-from engine.maths import quat
+from engine.maths import quat, vec
 from engine.maths.vec import Array
 from engine.transform.transform import Transform
 from engine.transform.world import World
@@ -44,7 +44,7 @@ def write_angle(world: World, entity: int, name: str, value: float) -> None:
     yaw, pitch, roll = angles
     rotation = quat.from_angles(yaw, pitch, roll)
     world.get(entity, Transform).rotation = rotation
-    if math.dist(quat.to_angles(rotation), angles) > _SAME:
+    if vec.distance(quat.to_angles(rotation), angles) > _SAME:
         world.resource(TweenedAngles).left[entity] = (yaw, pitch, roll, world.tick)
     elif remembered := internals(world).resources.get(TweenedAngles):
         remembered.left.pop(entity, None)

@@ -72,8 +72,8 @@ class Devices:
         changes = [(name, value) for name, value in self.lately if name not in ("motion", "wheel")]
         pressed = frozenset(name for name, value in changes if value >= THRESHOLD)
         released = frozenset(name for name, value in changes if value < THRESHOLD)
-        dx, dy = (sum(v[axis] for name, v in self.lately if name == "motion") + 0.0 for axis in (0, 1))
-        wheel = sum(value for name, value in self.lately if name == "wheel") + 0.0
+        dx, dy = (math.fsum(v[axis] for name, v in self.lately if name == "motion") + 0.0 for axis in (0, 1))
+        wheel = math.fsum(value for name, value in self.lately if name == "wheel") + 0.0
         values = dict.fromkeys(pressed, 1.0) | self.physical
         return InputFrame(values, pressed, released, (dx, dy), wheel, self.pointer, self.screen)
 

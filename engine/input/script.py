@@ -10,6 +10,7 @@ from engine.errors import EngineError, require
 from engine.input.controls import control
 from engine.input.frame import InputFrame
 from engine.input.tables import keyed
+from engine.maths import linear
 
 MAX_TICK = 1 << 53
 
@@ -41,7 +42,7 @@ class InputScript:
         now, before = self._active(tick), self._active(tick - 1)
         held, was = (frozenset(key for i in active for key in self._keys[i]) for active in (now, before))
         start, end = self._ticks.T
-        x, y = (np.clip(tick + 1 - start, 0, end - start) @ self._mouse).tolist()
+        x, y = (linear.matmul(np.clip(tick + 1 - start, 0, end - start), self._mouse)).tolist()
         dx, dy = self._mouse[now].sum(axis=0).tolist()
         wheel = float(("wheel up" in held) - ("wheel down" in held))
         pointer = (screen[0] / 2 + x, screen[1] / 2 + y)

@@ -11,9 +11,11 @@ from engine.app.app import App, open_window, runtime_of
 from engine.app.runtime import LAUNCH
 from engine.errors import EngineError
 from engine.launcher.crashes import Watch
-from engine.launcher.rehearsal import TICKS, rehearse
 from engine.replay.recording import Recording
 from engine.ui.screens import skip_first
+
+TICKS = 60
+"""How long a check plays for."""
 
 
 class _Finished(BaseException):
@@ -36,13 +38,19 @@ def main(root: Path) -> int:
         os.environ.setdefault(f"SDL_VIDEO_{system}_WMCLASS", about["name"])
     watch = Watch(about["name"], about["version"], root)
 
+    rehearsal = None
+    if options.rehearse:
+        from engine.launcher.rehearsal import Rehearsal
+
+        rehearsal = Rehearsal(root / "game")
+
     def run(app: App) -> None:
         runtime = runtime_of(app)
         app.window.icon = app.window.icon or (root / "runtime/icon.png" if about["has_icon"] else None)
         if recording:
             runtime.timeline.play(recording)
-        if options.rehearse:
-            rehearse(app)
+        if rehearsal:
+            rehearsal.play(app)
         elif options.check:
             skip_first(app.screens)
             app.step(recording.ticks if recording else TICKS)

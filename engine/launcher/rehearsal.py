@@ -1,37 +1,75 @@
-"""Playing a game at build time, so that each of its systems is compiled and each of its levels is read."""
+"""Playing a game at build time, so that each of its systems is compiled and each of its levels is read.
 
+It prints a line for each thing that the build must know, which starts with one of the words below.
+"""
+
+import functools
+import inspect
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from engine.app.app import App
 from engine.compiled.run import Unready
 from engine.compiled.system import Each
 from engine.flow.states import Transitions
+from engine.launcher.foresight import compile_other_forms
+from engine.launcher.reading import GameCode
 from engine.plugin import service
 from engine.ui.screens import skip_first
 
-TICKS, NOTE = 60, "note: "
+TICKS = 60
+NOTE = "note: "
+UNREACHED = "unreached: "
+"""A system that could not be compiled."""
+UNFORESEEN = "unforeseen: "
+"""A system that play may make it necessary to compile again."""
 
 
-def rehearse(app: App) -> None:
-    """A fault in its first ticks is the game's. One in a state that is entered out of turn may not be."""
-    waiting = [entry.system for entry in app.schedule if isinstance(entry.system, Each)]
-    _prepare(app, waiting)
-    skip_first(app.screens)
-    app.step(TICKS)
-    for state in dict.fromkeys(state for _, state in service(app.world, Transitions).hooks):
-        _prepare(app, waiting)
-        try:
-            app.world.state = state
-            app.step(2)
-        except Exception as error:
-            print(f"{NOTE}entering the state {state!r} gave {error!r}")
-    waiting += [e.system for e in app.schedule if isinstance(e.system, Each) and e.system not in waiting]
-    _prepare(app, waiting)
-    for system in (each for each in waiting if not each.is_ready):
-        print(f"{NOTE}{system.__name__} will compile when it first runs, since a resource of its is missing")
+class Rehearsal:
+    """Make it before the game's code runs, so that it sees which calls of `each` are made."""
 
+    def __init__(self, folder: Path) -> None:
+        self._code = GameCode(folder)
+        self._lines_run: set[tuple[Path, int]] = set()
+        self._systems: list[Each] = []
+        each = App.each
 
-def _prepare(app: App, systems: list[Each]) -> None:
-    for system in systems:
-        with suppress(Unready):
-            system.prepare(app.world, always=True)
+        @functools.wraps(each)
+        def watched(*arguments: Any, **keywords: Any) -> Any:
+            caller = inspect.stack(0)[1]
+            self._lines_run.add((Path(caller.filename).absolute(), caller.lineno))
+            return each(*arguments, **keywords)
+
+        App.each = watched  # type: ignore[method-assign]
+
+    def play(self, app: App) -> None:
+        """A fault in its first ticks is the game's. One in a state that is entered out of turn may not be."""
+        self._prepare(app)
+        skip_first(app.screens)
+        app.step(TICKS)
+        for state in dict.fromkeys(state for _, state in service(app.world, Transitions).hooks):
+            self._prepare(app)
+            try:
+                app.world.state = state
+                app.step(2)
+            except Exception as error:
+                print(f"{NOTE}entering the state {state!r} gave {error!r}")
+        self._prepare(app)
+        self._report(app)
+
+    def _prepare(self, app: App) -> None:
+        present = [entry.system for entry in app.schedule if isinstance(entry.system, Each)]
+        self._systems += [each for each in present if not any(each is known for known in self._systems)]
+        for system in self._systems:
+            with suppress(Unready):
+                system.prepare(app.world, always=True)
+
+    def _report(self, app: App) -> None:
+        for place in self._code.calls_not_among(self._lines_run):
+            print(f"{UNREACHED}the system at {place} is added only later in the game")
+        for system in self._systems:
+            if not system.is_ready:
+                print(f"{UNREACHED}{system.__name__} takes a resource that is added only later in the game")
+            elif doubt := compile_other_forms(system, app.world, self._code):
+                print(f"{UNFORESEEN}{system.__name__} reads {doubt}")

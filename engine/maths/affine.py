@@ -6,7 +6,6 @@ from typing import TypeAlias
 import numpy as np
 
 from engine.maths import quat, vec
-from engine.maths.jit import inline
 from engine.maths.quat import Q4
 from engine.maths.vec import V3, Array
 
@@ -44,7 +43,6 @@ def decompose(m: Affine, signs: V3 = (1.0, 1.0, 1.0)) -> tuple[V3, Q4, V3] | Non
     return m[3], quat.from_basis(x, y, z), (scale[0], scale[1], scale[2])
 
 
-@inline
 def load(column: Array, row: int) -> Affine:
     return (
         (column[row, 0], column[row, 1], column[row, 2]),
@@ -54,7 +52,6 @@ def load(column: Array, row: int) -> Affine:
     )
 
 
-@inline
 def store(column: Array, row: int, m: Affine) -> None:
     column[row, 0], column[row, 1], column[row, 2] = m[0]
     column[row, 3], column[row, 4], column[row, 5] = m[1]
@@ -62,7 +59,6 @@ def store(column: Array, row: int, m: Affine) -> None:
     column[row, 9], column[row, 10], column[row, 11] = m[3]
 
 
-@inline
 def compose(position: V3, q: Q4, scale: V3) -> Affine:
     """Scale, then rotate, then translate. `q` need not be of unit length."""
     x, y, z, w = q
@@ -76,36 +72,30 @@ def compose(position: V3, q: Q4, scale: V3) -> Affine:
     )
 
 
-@inline
 def turn(m: Affine, v: V3) -> V3:
     """Map a direction."""
     return vec.add(vec.add(vec.mul(m[0], v[0]), vec.mul(m[1], v[1])), vec.mul(m[2], v[2]))
 
 
-@inline
 def apply(m: Affine, point: V3) -> V3:
     """Map a point."""
     return vec.add(turn(m, point), m[3])
 
 
-@inline
 def then(first: Affine, second: Affine) -> Affine:
     return (turn(second, first[0]), turn(second, first[1]), turn(second, first[2]), apply(second, first[3]))
 
 
-@inline
 def determinant(m: Affine) -> float:
     return vec.dot(m[0], vec.cross(m[1], m[2]))
 
 
-@inline
 def nearest_pose(m: Affine) -> tuple[V3, Q4, V3]:
     """As `decompose`, but any shear is dropped. A mirror goes into the scale of X."""
     scale = math.copysign(vec.length(m[0]), determinant(m) + 0.0), vec.length(m[1]), vec.length(m[2])
     return m[3], quat.looking(vec.mul(m[2], -1.0), m[1], quat.IDENTITY), scale
 
 
-@inline
 def turn_back(m: Affine, v: V3) -> V3:
     """The direction that `m` maps to `v`; zero if `m` is flat."""
     volume = determinant(m)
@@ -115,7 +105,11 @@ def turn_back(m: Affine, v: V3) -> V3:
     return (vec.dot(v, x) / volume, vec.dot(v, y) / volume, vec.dot(v, z) / volume)
 
 
-@inline
 def apply_back(m: Affine, point: V3) -> V3:
     """The point that `m` maps to `point`."""
     return turn_back(m, vec.sub(point, m[3]))
+
+
+def is_finite(m: Affine) -> bool:
+    """A fault in any part of a pose reaches one of these terms."""
+    return math.isfinite(m[0][0] + m[1][1] + m[2][2] + m[3][0] + m[3][1] + m[3][2])

@@ -5,16 +5,24 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = Annotated[NDArray[Any], (np.float64, 1)]
-FloatRows: TypeAlias = Annotated[NDArray[Any], (np.float64, 2)]
-Singles: TypeAlias = Annotated[NDArray[Any], (np.float32, 1)]
-SingleRows: TypeAlias = Annotated[NDArray[Any], (np.float32, 2)]
-Ints: TypeAlias = Annotated[NDArray[Any], (np.int32, 1)]
-IntRows: TypeAlias = Annotated[NDArray[Any], (np.int32, 2)]
-Longs: TypeAlias = Annotated[NDArray[Any], (np.int64, 1)]
-Flags: TypeAlias = Annotated[NDArray[Any], (np.bool_, 1)]
-Bytes: TypeAlias = Annotated[NDArray[Any], (np.uint8, 1)]
-BitRows: TypeAlias = Annotated[NDArray[Any], (np.uint64, 2), (np.uint32, 2), (np.uint8, 2)]
+from engine.native.signatures import ArrayType
+
+Floats: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 1)]
+FloatRows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 2)]
+FloatStacks: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 3)]
+Vec3Rows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 2, width=3)]
+"""Each row is a vector, as in `position[row] += velocity[row] * dt`."""
+QuatRows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 2, width=4)]
+Singles: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float32, 1)]
+SingleRows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float32, 2)]
+Ints: TypeAlias = Annotated[NDArray[Any], ArrayType(np.int32, 1)]
+IntRows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.int32, 2)]
+Longs: TypeAlias = Annotated[NDArray[Any], ArrayType(np.int64, 1)]
+Flags: TypeAlias = Annotated[NDArray[Any], ArrayType(np.bool_, 1)]
+Bytes: TypeAlias = Annotated[NDArray[Any], ArrayType(np.uint8, 1)]
+BitRows: TypeAlias = Annotated[
+    NDArray[Any], ArrayType(np.uint64, 2), ArrayType(np.uint32, 2), ArrayType(np.uint8, 2)
+]
 """A kernel that takes these is compiled once for each width."""
-FloatPointer: TypeAlias = Annotated[Any, (np.float64, None)]
-IntPointer: TypeAlias = Annotated[Any, (np.int32, None)]
+FloatPointer: TypeAlias = Annotated[Any, ArrayType(np.float64, 0)]
+IntPointer: TypeAlias = Annotated[Any, ArrayType(np.int32, 0)]

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from engine.errors import require, require_choice
-from engine.maths import affine, quat, vec
+from engine.maths import affine, functions, linear, quat, vec
 from engine.maths.vec import Array, Vector
 
 with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # from a docstring of pyrr's
@@ -59,7 +59,9 @@ def perspective_matrix(
     """
     require(0 < fov < math.pi, f"fov is in radians, between 0 and pi, not {fov}")
     require(0 < near < far and aspect > 0, "a projection needs 0 < near < far, and aspect > 0")
-    matrix = matrix44.create_perspective_projection(math.degrees(fov), aspect, near, far, float)
+    top = near * functions.tan(fov / 2)
+    right = top * aspect
+    matrix = matrix44.create_perspective_projection_from_bounds(-right, right, -top, top, near, far, float)
     return _in_convention(matrix, handedness, depth)
 
 
@@ -83,5 +85,5 @@ def _in_convention(projection: Array, handedness: Handedness, depth: DepthRange)
     require_choice("handedness", handedness, ("right", "left"))
     require_choice("depth", depth, ("opengl", "direct3d"))
     if handedness == "left":
-        projection = _FLIP_Z @ projection
-    return projection @ _DEPTH_0_TO_1 if depth == "direct3d" else projection
+        projection = linear.matmul(_FLIP_Z, projection)
+    return linear.matmul(projection, _DEPTH_0_TO_1) if depth == "direct3d" else projection

@@ -6,10 +6,10 @@ import numpy as np
 
 from engine.errors import EngineError, require
 from engine.maths.arrays import FloatRows, Floats, Ints, Longs
-from engine.maths.jit import kernel_for
-from engine.maths.point_tree import FOUND, SCRATCH, PointTree, build, closest, pointer_to, search
+from engine.maths.point_tree import FOUND, SCRATCH, PointTree, build, closest, search
 from engine.maths.threads import in_parallel
 from engine.maths.vec import V3, Array, Vector
+from engine.native import kernel
 
 MAX_PAIRS = 1 << 27
 """They take 2 GiB."""
@@ -67,7 +67,9 @@ def places_within(tree: PointTree, point: V3, radius: float) -> list[int]:
 
 def index_nearest(tree: PointTree, point: V3, radius: float, but: int) -> int:
     out = np.empty(1, np.int64)
-    _list_nearest(np.array([point]), _radii(radius, 1), tree.nodes, but, np.empty(SCRATCH, np.int32), out)
+    _list_nearest(
+        np.array([point], float), _radii(radius, 1), tree.nodes, but, np.empty(SCRATCH, np.int32), out
+    )
     return int(out[0])
 
 
@@ -91,7 +93,7 @@ def _radii(given: Any, count: int) -> Array:
         raise EngineError(f"a radius is one number, or one for each point, not {given!r:.80}") from None
 
 
-@kernel_for("pairs_within")
+@kernel
 def _list_pairs(
     first: int,
     end: int,
@@ -109,23 +111,21 @@ def _list_pairs(
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         found = 1
         while found:
-            found = search(pointer_to(nodes), x, y, z, radius, pointer_to(scratch))
+            found = search(nodes, x, y, z, radius, scratch)
             for k in range(FOUND, FOUND + found):
                 j = order[scratch[k]]
-                out[count] = np.int64(i) << 32 | j
+                out[count] = i << 32 | j
                 count += j > i
         first += 1
     return first, count
 
 
-@kernel_for("nearest")
+@kernel
 def _list_nearest(points: FloatRows, radii: Floats, nodes: Floats, but: int, stack: Ints, out: Longs) -> None:
     for i in range(len(points)):
-        out[i] = closest(
-            pointer_to(nodes), points[i, 0], points[i, 1], points[i, 2], radii[i], but, pointer_to(stack)
-        )
+        out[i] = closest(nodes, points[i, 0], points[i, 1], points[i, 2], radii[i], but, stack)
 
 
-@kernel_for("within")
+@kernel
 def _search_once(nodes: Floats, point: V3, radius: float, scratch: Ints) -> int:
-    return search(pointer_to(nodes), point[0], point[1], point[2], radius, pointer_to(scratch))
+    return search(nodes, point[0], point[1], point[2], radius, scratch)

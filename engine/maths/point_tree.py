@@ -10,28 +10,21 @@ rows of high corners. A place that is not used holds NaN, which is near nothing.
 import math
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 
 from engine.errors import require
 from engine.maths.arrays import FloatPointer, FloatRows, Floats, IntPointer, Ints, Longs
-from engine.maths.jit import inline, kernel_for, unsigned, with_width
+from engine.maths.simd import gap_to, push_near
 from engine.maths.vec import Array
+from engine.native import float_bits, float_from_bits, kernel, with_width
 
-MAX_POINTS = 8**8
-USERS = ("within", "nearest", "pairs_within")
-"""The public names that lead here."""
+MAX_POINTS = 1 << 24
 _HEADER, _POINTS, _BOXES = 16, 32, 56
 _ROOM = 128
 FOUND = 32
 """Where a search's scratch has the places that it found."""
 SCRATCH = FOUND + 9 * _ROOM
 """32-bit words for one search: its level, each level's head and tail, and each level's queue."""
-_LANES = np.array(
-    [[k for k in range(8) if m >> k & 1] + [0] * (8 - m.bit_count()) for m in range(256)], np.int32
-)
 
 
 class PointTree(NamedTuple):
@@ -64,12 +57,12 @@ def build(points: Array) -> PointTree:
 _INDEX = MAX_POINTS - 1
 
 
-@kernel_for(*USERS)
+@kernel
 def _start(points: FloatRows, keys: Longs) -> int:
     points, count, last = with_width(points, 3), 0, len(keys)
     for i in range(len(keys)):
         if math.isfinite(points[i, 0] * 0.0 + points[i, 1] * 0.0 + points[i, 2] * 0.0):
-            keys[unsigned(count)] = i
+            keys[count] = i
             count += 1
         else:
             last -= 1
@@ -77,7 +70,6 @@ def _start(points: FloatRows, keys: Longs) -> int:
     return count
 
 
-@inline
 def _spread(bits: Any) -> Any:
     """Ten bits, with two zeros after each."""
     bits = (bits | bits << 16) & 0x030000FF
@@ -86,7 +78,6 @@ def _spread(bits: Any) -> Any:
     return (bits | bits << 2) & 0x09249249
 
 
-@inline
 def _hilbert(x: Any, y: Any, z: Any) -> Any:
     """Skilling's transform, with no branches so that several points go through it at once."""
     for bit in range(9, 0, -1):
@@ -106,29 +97,29 @@ def _hilbert(x: Any, y: Any, z: Any) -> Any:
     return _spread(x ^ flip) << 2 | _spread(y ^ flip) << 1 | _spread(z ^ flip)
 
 
-@kernel_for(*USERS)
+@kernel
 def _curve_keys(points: FloatRows, keys: Longs) -> None:
     """Place some points on a curve through the cube that just holds them."""
     points = with_width(points, 3)
     x0 = y0 = z0 = math.inf
     x1 = y1 = z1 = -math.inf
     for key in keys:
-        i = unsigned(key & _INDEX)
+        i = key & _INDEX
         x0, y0, z0 = min(x0, points[i, 0]), min(y0, points[i, 1]), min(z0, points[i, 2])
         x1, y1, z1 = max(x1, points[i, 0]), max(y1, points[i, 1]), max(z1, points[i, 2])
     scale = 1023.99 / max(x1 * 0.5 - x0 * 0.5, y1 * 0.5 - y0 * 0.5, z1 * 0.5 - z0 * 0.5, 1e-300)
     for k in range(len(keys)):
         i = keys[k] & _INDEX
-        x = int((points[unsigned(i), 0] * 0.5 - x0 * 0.5) * scale)
-        y = int((points[unsigned(i), 1] * 0.5 - y0 * 0.5) * scale)
-        z = int((points[unsigned(i), 2] * 0.5 - z0 * 0.5) * scale)
+        x = int((points[i, 0] * 0.5 - x0 * 0.5) * scale)
+        y = int((points[i, 1] * 0.5 - y0 * 0.5) * scale)
+        z = int((points[i, 2] * 0.5 - z0 * 0.5) * scale)
         keys[k] = (x << 20 | y << 10 | z) << 24 | i
     for k in range(len(keys)):
         cell = keys[k] >> 24
         keys[k] = _hilbert(cell >> 20, cell >> 10 & 1023, cell & 1023) << 24 | keys[k] & _INDEX
 
 
-@kernel_for(*USERS)
+@kernel
 def _split_clumps(points: FloatRows, keys: Longs, spare: Longs, waiting: Longs, counts: Longs) -> None:
     """Give each run of many points in one cell a finer curve of its own, and so on."""
     waiting[0], depth = len(keys), 1
@@ -137,7 +128,7 @@ def _split_clumps(points: FloatRows, keys: Longs, spare: Longs, waiting: Longs, 
         first, end = waiting[depth] >> 32, waiting[depth] & 0xFFFFFFFF
         start = first
         for k in range(first + 1, end + 1):
-            if k < end and keys[unsigned(k)] >> 24 == keys[unsigned(start)] >> 24:
+            if k < end and keys[k] >> 24 == keys[start] >> 24:
                 continue
             if 24 < k - start < end - first:
                 _curve_keys(points, keys[start:k])
@@ -147,7 +138,6 @@ def _split_clumps(points: FloatRows, keys: Longs, spare: Longs, waiting: Longs, 
             start = k
 
 
-@inline
 def _sort(keys: Array, spare: Array, counts: Array) -> None:
     """A radix sort by place on the curve, which keeps ties in order."""
     bits = 6 if len(keys) < 1024 else 10
@@ -156,100 +146,47 @@ def _sort(keys: Array, spare: Array, counts: Array) -> None:
         for digit in range(mask + 1):
             counts[digit] = 0
         for key in keys:
-            counts[unsigned(key >> shift & mask)] += 1
+            counts[key >> shift & mask] += 1
         for digit in range(mask + 1):
             counts[digit], total = total, total + counts[digit]
         for key in keys:
-            spare[unsigned(counts[unsigned(key >> shift & mask)])] = key
-            counts[unsigned(key >> shift & mask)] += 1
+            spare[counts[key >> shift & mask]] = key
+            counts[key >> shift & mask] += 1
         for k in range(len(keys)):
             keys[k] = spare[k]
 
 
-@kernel_for(*USERS)
+@kernel
 def _fill(points: FloatRows, keys: Longs, count: int, nodes: Floats, order: Ints) -> None:
     points = with_width(points, 3)
     for place in range(len(keys)):
         order[place] = keys[place] & _INDEX
     for place in range((int(nodes[2]) - _HEADER) // 4):
-        at = unsigned(_HEADER + (place >> 3) * _POINTS + (place & 7))
+        at = _HEADER + (place >> 3) * _POINTS + (place & 7)
         for k in range(4):
             value = math.nan
             if place < count:
-                value = points[unsigned(order[place]), k] if k < 3 else order[place]
-            nodes[at + unsigned(8 * k)] = value
+                value = points[order[place], k] if k < 3 else order[place]
+            nodes[at + (8 * k)] = value
     for level in range(1, int(nodes[0]) + 1):
         below, start, end = int(nodes[level]), int(nodes[level + 1]), int(nodes[level + 2])
         size, high = (_POINTS, 0) if level == 1 else (_BOXES, 32)
         for group in range((end - start) // 7):
-            at, source = unsigned(start + (group >> 3) * _BOXES + (group & 7)), below + group * size
+            at, source = start + (group >> 3) * _BOXES + (group & 7), below + group * size
             for k in range(7):
                 value = math.nan
                 if source < start:
-                    row = unsigned(source + 8 * k if k < 4 else source + high + 8 * (k - 4))
+                    row = source + 8 * k if k < 4 else source + high + 8 * (k - 4)
                     value = nodes[row]
-                    for lane in range(unsigned(1), unsigned(8)):
+                    for lane in range(1, 8):
                         new = nodes[row + lane]
                         value = new if (new < value if k < 4 else new > value) else value
-                nodes[at + unsigned(8 * k)] = value
+                nodes[at + (8 * k)] = value
 
 
 # Searching
 
-_EIGHT, _PLACES = ir.VectorType(ir.DoubleType(), 8), ir.VectorType(ir.IntType(32), 8)
 
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _push_near(
-    typing_context: Any, nodes: Any, corners: Any, point: Any, lanes: Any, queue: Any, ends: Any
-) -> Any:
-    """Test a group's eight boxes at once, and put those in reach on a queue. Returns their count.
-
-    `corners` has where its low and high corners are, `point` ends with the squared reach, and `ends` has
-    the number of its first box and the queue's tail.
-    """
-
-    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        def part(argument: int, k: int) -> Any:
-            return builder.extract_value(given[argument], k)
-
-        def eight(pointer: Any, at: Any, kind: Any) -> Any:
-            return builder.bitcast(builder.gep(pointer, [at]), kind.as_pointer())
-
-        def repeated(value: Any, kind: Any) -> Any:
-            one = builder.insert_element(kind(ir.Undefined), value, ir.IntType(32)(0))
-            return builder.shuffle_vector(one, one, _PLACES([0] * 8))
-
-        def larger(a: Any, b: Any) -> Any:
-            return builder.select(builder.fcmp_ordered(">", a, b), a, b)
-
-        total, word = None, ir.IntType(64)
-        for k in range(3):
-            rows = (eight(given[0], builder.add(part(1, j), word(8 * k)), _EIGHT) for j in range(2))
-            low, high = (builder.load(row, align=8) for row in rows)
-            own = repeated(part(2, k), _EIGHT)
-            gap = larger(_EIGHT([0.0] * 8), larger(builder.fsub(low, own), builder.fsub(own, high)))
-            total = builder.fadd(total, builder.fmul(gap, gap)) if k else builder.fmul(gap, gap)
-        near = builder.fcmp_ordered("<=", total, repeated(part(2, 3), _EIGHT))
-        mask = builder.zext(builder.bitcast(near, ir.IntType(8)), word)
-        table = context.make_array(lanes)(context, builder, given[3]).data
-        chosen = builder.load(eight(table, builder.mul(mask, word(8)), _PLACES), align=4)
-        first = repeated(builder.trunc(part(5, 0), ir.IntType(32)), _PLACES)
-        builder.store(builder.add(chosen, first), eight(given[4], part(5, 1), _PLACES), align=4)
-        return builder.ctpop(mask)
-
-    return numba.int64(nodes, corners, point, lanes, queue, ends), build
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def pointer_to(typing_context: Any, array: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        return context.make_array(array)(context, builder, given[0]).data
-
-    return numba.types.CPointer(array.dtype)(array), build
-
-
-@inline
 def _reach(radius: float) -> float:
     """The largest square whose root is at most `radius`, so that a search agrees with `distance` exactly."""
     if not radius >= 0.0:
@@ -263,14 +200,11 @@ def _reach(radius: float) -> float:
     return square
 
 
-@inline
 def _next_float(value: float, step: int) -> float:
-    number = np.float64(value)
-    bits = np.int64(number.view(np.int64) + step)
-    return bits.view(np.float64)
+    return float_from_bits(float_bits(value) + step)
 
 
-@kernel_for(*USERS)
+@kernel
 def search(nodes: FloatPointer, x: float, y: float, z: float, radius: float, scratch: IntPointer) -> int:
     """Put the next places within `radius` in `scratch`, from FOUND on, and count them. 0 is the end.
 
@@ -286,8 +220,8 @@ def search(nodes: FloatPointer, x: float, y: float, z: float, radius: float, scr
         size, high = (_BOXES, 32) if level else (_POINTS, 0)
         while head < tail and count <= _ROOM - 8:
             group = int(scratch[FOUND + (level + 1) * _ROOM + head])
-            at, ends = start + group * size, (8 * numba.int64(group), FOUND + level * _ROOM + count)
-            count += _push_near(nodes, (at, at + high), point, _LANES, scratch, ends)
+            at, ends = start + group * size, (8 * group, FOUND + level * _ROOM + count)
+            count += push_near(nodes, (at, at + high), point, scratch, ends)
             head += 1
         scratch[1 + level] = head
         if not count:
@@ -302,7 +236,7 @@ def search(nodes: FloatPointer, x: float, y: float, z: float, radius: float, scr
     return 0
 
 
-@kernel_for(*USERS)
+@kernel
 def closest(
     nodes: FloatPointer, x: float, y: float, z: float, radius: float, but: int, stack: IntPointer
 ) -> int:
@@ -334,17 +268,11 @@ def closest(
                 break
 
 
-@inline
 def _box(nodes: Any, level: int, number: int, x: float, y: float, z: float) -> tuple[float, float]:
     """The squared distance to a box or a point, and the lowest index in it."""
     low = int(nodes[1 + level]) + (number >> 3) * (_BOXES if level else _POINTS) + (number & 7)
     high = low + (32 if level else 0)
-    a, b = _gap(nodes[low] - x, x - nodes[high]), _gap(nodes[low + 8] - y, y - nodes[high + 8])
-    c = _gap(nodes[low + 16] - z, z - nodes[high + 16])
+    a = gap_to(nodes[low], nodes[high], x)
+    b = gap_to(nodes[low + 8], nodes[high + 8], y)
+    c = gap_to(nodes[low + 16], nodes[high + 16], z)
     return a * a + b * b + c * c, nodes[low + 24]
-
-
-@inline
-def _gap(before: float, after: float) -> float:
-    larger = before if before > after else after
-    return 0.0 if larger < 0.0 else larger

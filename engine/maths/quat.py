@@ -7,8 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from engine.errors import EngineError
-from engine.maths import vec
-from engine.maths.jit import inline
+from engine.maths import functions, vec
 from engine.maths.vec import V3, Array
 
 Q4: TypeAlias = tuple[float, float, float, float]
@@ -50,40 +49,34 @@ def from_angles(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> Q4:
 def to_angles(q: Q4) -> V3:
     """(yaw, pitch, roll). Straight up or down, the whole turn counts as yaw."""
     right, up, back = rotate(q, vec.X), rotate(q, vec.Y), rotate(q, vec.Z)
-    level = math.hypot(back[0], back[2])
-    pitch = math.atan2(-back[1], level)
+    level = functions.hypot(back[0], back[2])
+    pitch = functions.atan2(-back[1], level)
     if level < 1e-8:
-        return math.atan2(-right[2], right[0]), pitch, 0.0
-    return math.atan2(back[0], back[2]), pitch, math.atan2(right[1], up[1])
+        return functions.atan2(-right[2], right[0]), pitch, 0.0
+    return functions.atan2(back[0], back[2]), pitch, functions.atan2(right[1], up[1])
 
 
-@inline
 def load(column: Array, row: int) -> Q4:
     return (column[row, 0], column[row, 1], column[row, 2], column[row, 3])
 
 
-@inline
 def store(column: Array, row: int, q: Q4) -> None:
     column[row, 0], column[row, 1], column[row, 2], column[row, 3] = q
 
 
-@inline
 def dot(a: Q4, b: Q4) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
 
 
-@inline
 def unit(q: Q4) -> Q4:
     k = 1.0 / math.sqrt(dot(q, q))
     return (q[0] * k, q[1] * k, q[2] * k, q[3] * k)
 
 
-@inline
 def inverse(q: Q4) -> Q4:
     return (-q[0], -q[1], -q[2], q[3])
 
 
-@inline
 def about_small(axis: V3, angle: float) -> Q4:
     """As `about`, up to SMALL_ANGLE. There the Taylor series is exact to float64, and needs no branch."""
     h = 0.5 * angle
@@ -93,16 +86,14 @@ def about_small(axis: V3, angle: float) -> Q4:
     return (axis[0] * sin, axis[1] * sin, axis[2] * sin, cos)
 
 
-@inline
 def about(axis: V3, angle: float) -> Q4:
     """A turn about a unit axis."""
     if abs(angle) < SMALL_ANGLE:
         return about_small(axis, angle)
-    sin = math.sin(0.5 * angle)
-    return (axis[0] * sin, axis[1] * sin, axis[2] * sin, math.cos(0.5 * angle))
+    sin = functions.sin(0.5 * angle)
+    return (axis[0] * sin, axis[1] * sin, axis[2] * sin, functions.cos(0.5 * angle))
 
 
-@inline
 def then(first: Q4, second: Q4) -> Q4:
     """The rotation that applies `first`, then `second`."""
     x, y, z, w = first
@@ -115,27 +106,26 @@ def then(first: Q4, second: Q4) -> Q4:
     )
 
 
-@inline
 def rotate(q: Q4, v: V3) -> V3:
     axis = (q[0], q[1], q[2])
     twice = vec.mul(vec.cross(axis, v), 2.0)
     return vec.add(vec.add(v, vec.mul(twice, q[3])), vec.cross(axis, twice))
 
 
-@inline
 def slerp(a: Q4, b: Q4, t: float) -> Q4:
     """From `a` to `b` by the shortest arc. The result is within 1e-3 of unit length."""
     cos = dot(a, b)
     wa, wb = 1.0 - t, t
     if abs(cos) < 0.9995:  # closer than that, the chord is within a microradian of the arc
-        angle = math.acos(abs(cos))
-        wa, wb = math.sin(wa * angle) / math.sin(angle), math.sin(wb * angle) / math.sin(angle)
+        angle = functions.acos(abs(cos))
+        sin = functions.sin(angle)
+        wa = functions.sin(wa * angle) / sin
+        wb = functions.sin(wb * angle) / sin
     if cos < 0.0:
         wb = -wb
     return (a[0] * wa + b[0] * wb, a[1] * wa + b[1] * wb, a[2] * wa + b[2] * wb, a[3] * wa + b[3] * wb)
 
 
-@inline
 def from_basis(x: V3, y: V3, z: V3) -> Q4:
     """The rotation that takes the unit axes to these three, which must be orthonormal."""
     trace = x[0] + y[1] + z[2]
@@ -148,7 +138,6 @@ def from_basis(x: V3, y: V3, z: V3) -> Q4:
     return unit((x[2] + z[0], y[2] + z[1], 1.0 + 2.0 * z[2] - trace, x[1] - y[0]))
 
 
-@inline
 def looking(forward: V3, up: V3, previous: Q4) -> Q4:
     """The rotation whose -Z is `forward`, with its +Y as near to `up` as can be.
 
@@ -172,5 +161,5 @@ def turn_between(start: Q4, end: Q4) -> V3:
     sine = math.sqrt(x * x + y * y + z * z)
     if not sine:
         return vec.ZERO
-    angle = 2 * math.atan2(sine, abs(w))
+    angle = 2 * functions.atan2(sine, abs(w))
     return vec.mul((x, y, z), math.copysign(angle / sine, w))

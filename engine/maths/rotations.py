@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from engine.errors import EngineError, require
-from engine.maths import quat, vec
+from engine.maths import functions, quat, vec
 from engine.maths.arrays import FloatRows
-from engine.maths.jit import kernel_for
 from engine.maths.vec import Array, Vector
 from engine.maths.vectors import parts, whole
+from engine.native import kernel
 
 
 def axis_angle(axis: Vector, angle: float | Array) -> Array:
@@ -61,7 +61,7 @@ def slerp(start: Vector, end: Vector, fraction: float | Array) -> Array:
 
 def damping(half_life: float, dt: float) -> float:
     """The share of a gap to close in `dt` seconds so that it halves every `half_life` seconds."""
-    return 1.0 if half_life <= 0 else 1.0 - float(0.5 ** (dt / half_life))
+    return 1.0 if half_life <= 0 else 1.0 - functions.pow(0.5, dt / half_life)
 
 
 def are_many(*vectors: Any, number: Any = 0.0) -> bool:
@@ -111,17 +111,17 @@ def _combined(rotations: tuple[Any, ...]) -> Array:
 def _by_row(loop: Any, *columns: Any) -> Array:
     given = np.stack(_together(*columns), -1)
     out = np.empty((*given.shape[:-1], 4))
-    loop(given.reshape(-1, len(columns)), out.reshape(-1, 4))
+    loop(np.ascontiguousarray(given.reshape(-1, len(columns)), float), out.reshape(-1, 4))
     return out
 
 
-@kernel_for("axis_angle")
+@kernel
 def _axis_angles(given: FloatRows, out: FloatRows) -> None:
     for i in range(len(out)):
         quat.store(out, i, quat.about(vec.load(given, i), given[i, 3]))
 
 
-@kernel_for("facing")
+@kernel
 def _facings(given: FloatRows, out: FloatRows) -> None:
     for i in range(len(out)):
         quat.store(
@@ -129,7 +129,7 @@ def _facings(given: FloatRows, out: FloatRows) -> None:
         )
 
 
-@kernel_for("slerp")
+@kernel
 def _slerps(given: FloatRows, out: FloatRows) -> None:
     for i in range(len(out)):
         end = given[i, 4], given[i, 5], given[i, 6], given[i, 7]

@@ -1,109 +1,58 @@
-"""Composing matrices with vector instructions, which the compiler doesn't find by itself.
+"""Two inner loops that the compiler writes with vector instructions, in `compiler.kernels.simd`.
 
-The formulas are those of `affine`, run on objects that emit instructions, so the bits are the same.
+These plain forms give the same bits, and are the ones compiled when bounds are checked.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from typing import TypeAlias
 
-import numba
-from llvmlite import ir
-from numba.extending import intrinsic
+from engine.maths import affine, quat, vec
+from engine.maths.vec import Array
 
-from engine.maths import affine
-
-_TWO, _FOUR = ir.VectorType(ir.DoubleType(), 2), ir.VectorType(ir.DoubleType(), 4)
-_INT = ir.IntType(32)
+FourRows: TypeAlias = tuple[int, int, int, int]
 
 
-def _order(*indices: int) -> Any:
-    return ir.Constant(ir.VectorType(_INT, len(indices)), indices)
-
-
-def _operator(name: str, *, swapped: bool = False) -> Any:
-    def emit(self: "_Lanes", other: Any) -> "_Lanes":
-        pair = self.value, other.value if isinstance(other, _Lanes) else ir.Constant(_FOUR, [other] * 4)
-        return _Lanes(self.builder, getattr(self.builder, name)(*(pair[::-1] if swapped else pair)))
-
-    return emit
-
-
-class _Lanes:
-    """One number for each of four rows."""
-
-    def __init__(self, builder: Any, value: Any) -> None:
-        self.builder, self.value = builder, value
-
-    __add__, __sub__, __mul__ = _operator("fadd"), _operator("fsub"), _operator("fmul")
-    __rsub__, __rtruediv__ = _operator("fsub", swapped=True), _operator("fdiv", swapped=True)
-
-
-class _FourRows:
-    """Four rows of a column, moved two numbers at a time."""
-
-    def __init__(self, builder: Any, data: Any, rows: Sequence[Any], width: int) -> None:
-        self._builder, self._width = builder, width
-        self._starts = [builder.gep(data, [builder.mul(row, row.type(width))]) for row in rows]
-
-    def load(self) -> list[_Lanes]:
-        builder, numbers = self._builder, {}
-        for k in sorted({min(k, self._width - 2) for k in range(0, self._width, 2)}):
-            a, b, c, d = (builder.load(pointer, align=8) for pointer in self._pairs(k))
-            even, odd = (builder.shuffle_vector(x, y, _order(0, 1, 2, 3)) for x, y in ((a, c), (b, d)))
-            for j in range(2):
-                numbers[k + j] = builder.shuffle_vector(even, odd, _order(j, j + 4, j + 2, j + 6))
-        return [_Lanes(builder, numbers[k]) for k in range(self._width)]
-
-    def store(self, numbers: Sequence[Any]) -> None:
-        for k in range(0, self._width, 2):
-            for lane, pointer in enumerate(self._pairs(k)):
-                pair = self._builder.shuffle_vector(numbers[k], numbers[k + 1], _order(lane, lane + 4))
-                self._builder.store(pair, pointer, align=8)
-
-    def _pairs(self, k: int) -> list[Any]:
-        builder = self._builder
-        return [builder.bitcast(builder.gep(start, [_INT(k)]), _TWO.as_pointer()) for start in self._starts]
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def compose_four(typing_context: Any, columns: Any, rows: Any, parents: Any) -> Any:
+def compose_four(columns: tuple[Array, Array, Array, Array], rows: FourRows, parents: FourRows) -> bool:
     """For four rows at once: world[row] = compose(position, rotation, scale) @ world[parent].
 
     `columns` are those four arrays. A parent of 0 is none. Returns whether all four results are finite.
     """
+    position, rotation, scale, world = columns
+    are_finite = True
+    for row, parent in zip(rows, parents, strict=False):
+        matrix = affine.compose(vec.load(position, row), quat.load(rotation, row), vec.load(scale, row))
+        if parent:
+            matrix = affine.then(matrix, affine.load(world, parent))
+        affine.store(world, row, matrix)
+        are_finite &= affine.is_finite(matrix)
+    return are_finite
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        own, above = ([builder.extract_value(each, i) for i in range(4)] for each in arguments[1:])
-        position, rotation, scale, world = (
-            context.make_array(columns[i])(context, builder, builder.extract_value(arguments[0], i)).data
-            for i in range(4)
-        )
-        pose: Any = [
-            _FourRows(builder, *each).load()
-            for each in ((position, own, 3), (rotation, own, 4), (scale, own, 3))
-        ]
-        local: Any = affine.compose(*pose)
-        numbers, start = [number.value for axis in local for number in axis], builder.block
-        any_parent = builder.or_(builder.or_(above[0], above[1]), builder.or_(above[2], above[3]))
-        with builder.if_then(builder.icmp_unsigned("!=", any_parent, any_parent.type(0))):
-            parent: Any = _FourRows(builder, world, above, 12).load()
-            product: Any = affine.then(local, [parent[k : k + 3] for k in range(0, 12, 3)])  # type: ignore[arg-type]
-            has_parent = ir.VectorType(ir.IntType(1), 4)(ir.Undefined)
-            for lane, row in enumerate(above):
-                has_parent = builder.insert_element(
-                    has_parent, builder.icmp_unsigned("!=", row, row.type(0)), _INT(lane)
-                )
-            chosen = [builder.select(has_parent, product[k // 3][k % 3].value, numbers[k]) for k in range(12)]
-            inside = builder.block
-        for k in range(12):
-            number, numbers[k] = numbers[k], builder.phi(_FOUR)
-            numbers[k].add_incoming(number, start)
-            numbers[k].add_incoming(chosen[k], inside)
-        _FourRows(builder, world, own, 12).store(numbers)
-        total = numbers[0]
-        for k in (4, 8, 9, 10, 11):  # as in `is_finite`
-            total = builder.fadd(total, numbers[k])
-        faults = builder.fcmp_unordered("uno", *[builder.fsub(total, total)] * 2)
-        return builder.icmp_unsigned("==", builder.bitcast(faults, ir.IntType(4)), ir.IntType(4)(0))
 
-    return numba.boolean(columns, *[numba.types.UniTuple(numba.int64, 4)] * 2), build
+def push_near(
+    nodes: Array,
+    corners: tuple[int, int],
+    sphere: tuple[float, float, float, float],
+    queue: Array,
+    ends: tuple[int, int],
+) -> int:
+    """Test a group's eight boxes at once, and put those in reach on a queue. Returns their count.
+
+    `corners` has where its low and high corners are, `sphere` ends with the squared reach, and `ends` has
+    the number of its first box and the queue's tail. The queue needs room for eight.
+    """
+    low, high = corners
+    first, tail = ends
+    count = 0
+    for lane in range(8):
+        square = 0.0
+        for axis in range(3):
+            gap = gap_to(nodes[low + 8 * axis + lane], nodes[high + 8 * axis + lane], sphere[axis])
+            square += gap * gap
+        queue[tail + count] = first + lane
+        count += square <= sphere[3]
+    return count
+
+
+def gap_to(low: float, high: float, place: float) -> float:
+    """How far a place is outside a span. It is NaN if the span is."""
+    larger = low - place if low - place > place - high else place - high
+    return 0.0 if larger < 0.0 else larger

@@ -9,12 +9,25 @@ from itertools import pairwise
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-import numba
+from engine.errors import require
 
 T = TypeVar("T")
 ROWS_PER_THREAD = 20_000
 """With fewer, waking a thread costs more than it saves."""
-THREADS: int = min(numba.config.NUMBA_NUM_THREADS, 8)
+_MOST_THREADS = 8
+
+
+def _thread_count() -> int:
+    chosen = os.environ.get("ECLIPTIC_THREADS")
+    if not chosen:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    require(
+        chosen.isdecimal() and int(chosen) > 0, f"ECLIPTIC_THREADS is a whole number from 1, not {chosen!r}"
+    )
+    return int(chosen)
+
+
+THREADS = min(_thread_count(), _MOST_THREADS)
 
 
 class _Job:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import EngineError
-from engine.maths.jit import inline
 
 Array: TypeAlias = NDArray[Any]
 Vector: TypeAlias = Sequence[float] | Array
@@ -44,53 +43,47 @@ def read_only(values: Any) -> Array:
     return array
 
 
-@inline
 def load(column: Array, row: int) -> V3:
     return (column[row, 0], column[row, 1], column[row, 2])
 
 
-@inline
 def store(column: Array, row: int, v: V3) -> None:
     column[row, 0], column[row, 1], column[row, 2] = v
 
 
-@inline
 def add(a: V3, b: V3) -> V3:
     return (a[0] + b[0], a[1] + b[1], a[2] + b[2])
 
 
-@inline
 def sub(a: V3, b: V3) -> V3:
     return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
 
 
-@inline
 def mul(a: V3, k: float) -> V3:
     return (a[0] * k, a[1] * k, a[2] * k)
 
 
-@inline
 def dot(a: V3, b: V3) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@inline
 def cross(a: V3, b: V3) -> V3:
     return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
 
 
-@inline
 def length(a: V3) -> float:
     return math.sqrt(dot(a, a))
 
 
-@inline
+def distance(a: Vector, b: Vector) -> float:
+    return length((a[0] - b[0], a[1] - b[1], a[2] - b[2]))
+
+
 def unit(a: V3) -> V3:
     """`a` at length one; zero stays zero."""
     size = length(a)
     return mul(a, 1.0 / size) if size > 0.0 else ZERO
 
 
-@inline
 def lerp(a: V3, b: V3, t: float) -> V3:
     return add(a, mul(sub(b, a), t))

@@ -1,6 +1,6 @@
 """Driving an entity with input axes."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -32,8 +32,6 @@ class Controllable(Spatial, ColumnComponent):
     pitch_axis: str = ""
     roll_axis: str = ""
     player: int = 0
-
-    __later__: ClassVar[tuple[str, ...]] = ("player",)
 
 
 def axes_read(world: World) -> list[str]:

@@ -8,9 +8,9 @@ from engine.core.component import ColumnComponent
 from engine.core.world import column_table, internals, rows_of
 from engine.maths import affine, quat, vec
 from engine.maths.arrays import Bytes, Flags, FloatRows, Floats, Ints, Longs
-from engine.maths.jit import inline, kernel_for, unsigned, with_width
 from engine.maths.threads import in_parallel
 from engine.maths.vec import V3, Array
+from engine.native import kernel, with_width
 from engine.reflect.kinds import Entity, Vec3
 from engine.transform.chain import Poses, jumps_of, poses_of, world_map
 from engine.transform.transform import Spatial, Transform
@@ -76,7 +76,6 @@ def _circle_centers(world: World, dt: float) -> None:
     _follow(rows, waiting, np.empty_like(rows), *columns, poses_of(t), t["_jumps"], t["smooth"], ids, dt)
 
 
-@inline
 def _swing(position: Array, rotation: Array, row: int, offset: V3, axis: V3, angle: float) -> None:
     """position = offset turned by `angle` about `axis`; the rotation turns with it."""
     size = vec.dot(axis, axis)
@@ -87,7 +86,7 @@ def _swing(position: Array, rotation: Array, row: int, offset: V3, axis: V3, ang
     quat.store(rotation, row, quat.then(quat.load(rotation, row), step))
 
 
-@kernel_for("Orbit")
+@kernel
 def _circle_origins(
     first: int,
     end: int,
@@ -107,7 +106,7 @@ def _circle_origins(
     """
     axis, position, rotation = with_width(axis, 3), with_width(position, 3), with_width(rotation, 4)
     left = 0 if aligned else 1
-    for row in range(unsigned(first), unsigned(end if aligned else first)):
+    for row in range(first, end if aligned else first):
         line, angle = vec.load(axis, row), speed[row] * dt
         size = vec.dot(line, line)
         small = (row_of[row] != 0) & (center[row] == 0) & (abs(angle) < quat.SMALL_ANGLE)
@@ -118,8 +117,8 @@ def _circle_origins(
         vec.store(position, row, moved if small & (size > 0) else offset)
         quat.store(rotation, row, turned if small & (size > 0) else turn)
     followers = 0
-    for slot in range(unsigned(first), unsigned(end if left else first)):
-        row, line, angle = unsigned(row_of[slot]), vec.load(axis, slot), speed[slot] * dt
+    for slot in range(first, end if left else first):
+        row, line, angle = row_of[slot], vec.load(axis, slot), speed[slot] * dt
         if row and center[slot]:
             followers += 1
         elif row and vec.dot(line, line) > 0 and not (aligned and abs(angle) < quat.SMALL_ANGLE):
@@ -127,14 +126,13 @@ def _circle_origins(
     return followers
 
 
-@inline
 def _first_waiting(parent: Array, waiting: Array, row: int) -> int:
     while row and not waiting[row]:
         row = parent[row]
     return row
 
 
-@kernel_for("Orbit")
+@kernel
 def _follow(
     rows: Ints,
     waiting: Flags,

@@ -15,8 +15,6 @@ from engine.plugin import Checked
 from engine.reflect.kinds import VEC3, Angle, Entity, Scale, Vec3, numbers_kind
 from engine.transform.transform import Spatial
 
-USERS = "Agent", "Navigation", "bake_navigation"
-"""The public names that bring navigation in."""
 NOWHERE = (math.inf,) * 3
 CORNERS = 12
 """How many of its route an Agent holds. It asks for more before they run out."""

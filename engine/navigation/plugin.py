@@ -1,16 +1,13 @@
 """Installing navigation."""
 
 from engine.core.world import column_table, internals, members
-from engine.maths.jit import DEFERRED
 from engine.navigation import baking
 from engine.navigation.bake import Bake
-from engine.navigation.components import USERS, Agent, Navigation, NavigationArea, NavigationLink, Obstacle
+from engine.navigation.components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
 from engine.physics.capsules import Capsules, CapsuleSources
 from engine.physics.components import Collider
 from engine.plugin import Host, add_state, declare, service
 from engine.transform.world import World
-
-DEFERRED |= {f"engine.navigation.{name}": USERS for name in ("agents", "solver.asking", "solver.outline")}
 
 
 def move_agents(world: World, dt: float) -> None:

@@ -7,16 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.core.world import column_table
-from engine.maths import vec
+from engine.maths import linear, vec
 from engine.maths.arrays import FloatRows, Floats, Ints, Longs
-from engine.maths.jit import inline, kernel_for
 from engine.maths.vec import V3, Array
+from engine.native import kernel
 from engine.plugin import service
 from engine.transform.chain import Poses, poses_of, world_map
 from engine.transform.transform import Transform
 from engine.transform.world import World
-
-kernel = kernel_for("Agent")
 
 
 class Capsules(NamedTuple):
@@ -56,7 +54,7 @@ def along(shapes: Array, start: V3, way: V3, distance: float, radius: float) -> 
     """Which of them a ball may touch on its way. It errs toward yes."""
     half_heights = shapes[:, 4] / 2
     offsets = shapes[:, :3] + np.outer(half_heights, vec.Y) - start
-    offsets -= np.outer((offsets @ way).clip(0, distance), way)
+    offsets -= np.outer((linear.matmul(offsets, way)).clip(0, distance), way)
     return np.linalg.norm(offsets, axis=1) <= shapes[:, 3] + half_heights + radius  # type: ignore[no-any-return]
 
 
@@ -80,7 +78,6 @@ def _stand(own: Capsules, poses: Poses, out: FloatRows) -> None:
         out[i, 3], out[i, 4] = own.radius[i], max(own.height[i] - 2 * own.radius[i], 0.0)
 
 
-@inline
 def _enters(start: V3, way: V3, radius: float) -> float:
     """How many `way`s take a point to a ball around the origin. Infinity if none do."""
     a, b, c = vec.dot(way, way), vec.dot(start, way), vec.dot(start, start) - radius * radius

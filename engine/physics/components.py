@@ -17,8 +17,6 @@ from engine.reflect.kinds import Angle, Entity, Kind, Scale, Vec3
 from engine.transform.transform import Spatial, Transform
 
 LAYERS = 32
-USERS = "Collider", "RigidBody", "Character", "Vehicle", "FirstPerson", "ThirdPerson"
-"""The public names that bring physics in."""
 
 
 def layer_set(given: Any) -> tuple[int, ...]:
@@ -90,13 +88,6 @@ class RigidBody(Spatial, ColumnComponent):
     _force_moment: Vec3 = (0.0, 0.0, 0.0)
     _walk: Vec3 = (0.0, 0.0, 0.0)  # the part of its velocity that it was asked for in the last tick
 
-    __later__: ClassVar[tuple[str, ...]] = (
-        "no_move",
-        "no_turn",
-        "_force_off_centre",
-        "_force_moment",
-        "_walk",
-    )
     __scratch__: ClassVar[Layout] = {
         "known": (np.float64, (24,)),  # what Rapier last heard
         "sweep": (np.float64, (3,)),  # a kinematic one's velocity in this step
@@ -144,8 +135,6 @@ class Character(ColumnComponent):
     grounded: bool = False
     strength: float = 1e9
     _carried: Vec3 = (0.0, 0.0, 0.0)  # in the air, the level velocity of the platform that it left
-
-    __later__: ClassVar[tuple[str, ...]] = ("strength", "_carried")
 
     def walk(self, velocity: Vector) -> None:
         """Set the level part of the velocity, and leave the fall alone."""

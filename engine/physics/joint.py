@@ -45,7 +45,6 @@ class Joint(Spatial, ColumnComponent):
         0.0  # the angle of a hinge from which Rapier counts, which sees only half a turn each way
     )
 
-    __later__: ClassVar[tuple[str, ...]] = ("displacement", "_centre")
     __scratch__: ClassVar[Layout] = {
         "known": (np.float64, (19,)),  # what Rapier last heard
         "carrier": (np.float64, (8,)),  # the entity that carries an end with no body, and its pose then

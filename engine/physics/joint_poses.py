@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.maths import affine, quat, vec
+from engine.maths import affine, functions, quat, vec
 from engine.physics.joint import Joint
 from engine.transform.transform import Transform, parent_map
 from engine.transform.world import World
@@ -29,7 +29,7 @@ def at_its_pivot(world: World, entity: int, transform: Transform) -> Transform:
         return transform
     rotation = _rotation_at(world, entity, ends[0])
     has_turned = vec.length(quat.turn_between(quat.of(transform.world_rotation), rotation)) > _UNMOVED
-    if not has_turned and math.dist(transform.world_position, ends[0].position) < _UNMOVED:
+    if not has_turned and vec.distance(transform.world_position, ends[0].position) < _UNMOVED:
         return transform
     above = parent_map(transform)
     local_rotation = quat.then(rotation, quat.inverse(affine.rotation(above)))
@@ -45,7 +45,7 @@ def as_it_stands(world: World, entity: int, joint: Joint) -> Joint:
     saved = copy.copy(joint)
     if joint.kind in ("spring", "rope"):
         first_length = joint._seat[23]
-        if joint.length is None and abs(math.dist(near.position, far.position) - first_length) > _UNMOVED:
+        if joint.length is None and abs(vec.distance(near.position, far.position) - first_length) > _UNMOVED:
             saved.length = first_length
         return saved
     if joint.kind == "slider":
@@ -59,7 +59,7 @@ def as_it_stands(world: World, entity: int, joint: Joint) -> Joint:
         if joint.kind == "hinge":  # the poses can't tell whole turns
             along = joint._centre + math.remainder(along - joint._centre, math.tau)
         moved = vec.mul(axis, along)
-    if math.dist(moved, joint.displacement) > _UNMOVED:
+    if vec.distance(moved, joint.displacement) > _UNMOVED:
         saved.displacement = np.round(moved, 5) + 0.0
     return saved
 
@@ -92,7 +92,7 @@ def _rotation_at(world: World, entity: int, end: _End) -> quat.Q4:
     axis = quat.rotate(rotation, vec.direction(world.get(entity, Joint).axis))
     wanted = quat.rotate(end.rotation, vec.X)
     normal = vec.cross(axis, wanted)
-    angle = math.atan2(vec.length(normal), vec.dot(axis, wanted))
+    angle = functions.atan2(vec.length(normal), vec.dot(axis, wanted))
     if vec.length(normal) < 1e-9:  # they are in line, so any axis across them will do
         normal = quat.rotate(end.rotation, vec.Y)
     return quat.then(rotation, quat.about(vec.unit(normal), angle))

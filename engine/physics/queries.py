@@ -97,7 +97,14 @@ def _or_capsule(
     if not len(capsules[0]):
         return hit
     found = np.array([(0.0, hit.distance if hit else np.inf, 0.0, 0.0, 0.0)])
-    strike(*capsules, np.array([start]), np.array([way]), float(ball), np.array([distance], float), found)
+    strike(
+        *capsules,
+        np.array([start], float),
+        np.array([way], float),
+        float(ball),
+        np.array([distance], float),
+        found,
+    )
     entity, reach, *normal = found[0].tolist()
     point = np.add(start, np.multiply(way, reach if entity else 0)) - np.multiply(normal, ball)
     return Hit(int(entity), point, np.array(normal), reach) if entity else hit
@@ -150,7 +157,7 @@ def raycast_many(
             if hit:
                 found[i] = colliders[hit[0]].user_data, hit[1].toi, *hit[1].normal.to_tuple()
     if len((capsules := _capsules(world, layers, ignore))[0]):
-        strike(*capsules, starts.copy(), ways, 0.0, limits[:, 0].copy(), found)
+        strike(*capsules, starts.copy(), np.ascontiguousarray(ways), 0.0, limits[:, 0].copy(), found)
     struck, reach = found[:, :1] != 0, found[:, 1:2]
     points = (starts + ways * np.where(struck, reach, 0)) * struck
     return Hits(found[:, 0].astype(np.int64), points, np.where(reach == 0, -ways, found[:, 2:]), found[:, 1])
@@ -333,7 +340,7 @@ def _overlapping(space: Any, posed: tuple[Any, Any], rules: Any) -> list[int]:
 
 def _reach_of(solid: Solid) -> float:
     """The radius of a ball around a box or a capsule."""
-    return math.hypot(*solid[1:]) if solid[0] == "cuboid" else sum(solid[1:])
+    return vec.length(vec.of(solid[1:])) if solid[0] == "cuboid" else math.fsum(solid[1:])
 
 
 def _cast_with_agents(

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from engine.core.guards import ForkGuard
 from engine.core.world import column_table, internals, members, rows_of
-from engine.maths.jit import DEFERRED
 from engine.maths.vec import Array
-from engine.physics.components import USERS, Collider, Contacts, Physics, RigidBody
+from engine.physics.components import Collider, Contacts, Physics, RigidBody
 from engine.physics.joint import Joint
 from engine.plugin import service
 from engine.transform.transform import Transform
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from engine.physics.solver.simulation import Simulation
 
 _RAPIER = ForkGuard("physics")
-DEFERRED["engine.physics.solver.simulation"] = USERS
 
 
 class _Slot:

@@ -19,17 +19,14 @@ from engine.reflect.fields import needs_arguments, per_class
 from engine.reflect.shapes import is_immutable
 from engine.reflect.walking import walk
 from engine.replay.saves.packing import Packer
-from engine.replay.snapshot import StoredTable, WorldState
+from engine.replay.snapshot import WorldState
 from engine.transform.world import World
 
 _digests: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
 
 
 class _Digester(Packer):
-    """Packs only to be hashed: what a save would refuse counts by its type, and a file by its name.
-
-    Recordings hold what this gives, so it must not change with the format of saves.
-    """
+    """Packs only to be hashed: what a save would refuse counts by its type, and a file by its name."""
 
     def __init__(self, namesakes: Mapping[type, str]) -> None:
         super().__init__({}, {}, lambda cls: cls)
@@ -58,8 +55,7 @@ class _Digester(Packer):
     def _record(self, tag: str, cls: type, values: dict[str, Any]) -> Any:
         if values.get("changing") and is_immutable(cls):  # a texture that frames draw on
             values = {}
-        unset = [name for name in _later(cls) if name in values and _is_same(values[name], _later(cls)[name])]
-        unset += getattr(cls, "__unchecked__", ())
+        unset = getattr(cls, "__unchecked__", ())
         return super()._record(tag, cls, {name: each for name, each in values.items() if name not in unset})
 
     def step(self, value: Any) -> Any:
@@ -74,29 +70,6 @@ class _Digester(Packer):
             return super().step(value)
         except EngineError:
             return type(value).__name__
-
-
-@per_class
-def _later(cls: type) -> dict[str, Any]:
-    """The defaults of the fields in `__later__`. A released class gained those after recordings were made,
-    so they count only once they are used."""
-    defaults = getattr(cls, "__defaults__", None) or {
-        name: getattr(cls, name) for name in getattr(cls, "__later__", ())
-    }
-    return {name: defaults[name] for name in getattr(cls, "__later__", ())}
-
-
-def _is_same(value: Any, default: Any) -> bool:
-    return value is default or bool(np.array_equal(value, default))
-
-
-def _is_unused(cls: type, name: str, table: StoredTable) -> bool:
-    if name not in _later(cls):
-        return False
-    column, default = table.columns[name], _later(cls)[name]
-    if name in table.pools:
-        return all(table.pools[name][code] == default for code in np.unique(column).tolist())
-    return bool((column == np.array(default or 0, column.dtype)).all())
 
 
 def _crc(packed: Any) -> int:
@@ -129,13 +102,11 @@ def _fresh(cls: Any) -> int | None:
     return _digest(cls(), {})
 
 
-def checksums(world: World, saved: WorldState, *, first_format: bool = False) -> dict[str, str]:
-    """A resource at its defaults is left out, since a frame may have made it by asking.
-
-    Recordings of the `first_format` have no feature's own state, and one sum for all classes of a name.
-    """
+def checksums(world: World, saved: WorldState) -> dict[str, str]:
+    """A resource at its defaults is left out, since a frame may have made it by asking."""
     registry, pending = internals(world).registry, saved.pending
-    namesakes, traits = {} if first_format else _namesakes(registry), registry.traits
+    namesakes = _namesakes(registry)
+    traits = registry.traits
     digester = _Digester(namesakes)
     sums: dict[str, list[int]] = defaultdict(list)
 
@@ -159,11 +130,7 @@ def checksums(world: World, saved: WorldState, *, first_format: bool = False) ->
     for cls, table in saved.tables.items():
         if traits(cls).in_checksum:
             pools = {name: np.array([*map(digest, pool)], np.int64) for name, pool in table.pools.items()}
-            columns = [
-                pools[name][each] if name in pools else each
-                for name, each in table.columns.items()
-                if not _is_unused(cls, name, table)
-            ]
+            columns = [pools[name][each] if name in pools else each for name, each in table.columns.items()]
             sums[name_of(cls)].append(_crc([*map(digester.array, (table.entities, *columns))]))
     for cls, each in saved.components.items():
         if traits(cls).in_checksum:
@@ -171,7 +138,7 @@ def checksums(world: World, saved: WorldState, *, first_format: bool = False) ->
     for cls, resource in saved.resources.items():
         if traits(cls).in_checksum and (plain := _digest(resource, {})) != _fresh(cls):
             sums[f"resource {name_of(cls)}"].append(digest(resource) if namesakes else plain)
-    for name, data in () if first_format else saved.custom.items():
+    for name, data in saved.custom.items():
         sums[f"state {name}"].append(digest(data))
     return {
         name: f"{own[0] if len(own) == 1 else _crc(sorted(own)):08x}" for name, own in sorted(sums.items())

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from engine.errors import EngineError, EngineWarning, require
-from engine.replay.build_id import build_id
+from engine.native.build_id import build_id
 from engine.replay.recording import Recording
 from engine.replay.saves.savefile import Loaded
 from engine.replay.ticker import Ticker
@@ -24,9 +24,15 @@ class Player:
             restore,
         )
         self._messages: tuple[Any, ...] = ()
-        self._checks, self._first_format = 0, recording.format == 1
-        self._recorded_by = recording.engine
-        self._is_checking = True
+        self._checks = 0
+        self._is_checking = recording.engine == build_id()
+        if not self._is_checking:
+            warnings.warn(
+                f"{self._path} was recorded by another build of Ecliptic, so its checksums can't be checked. "
+                "All of its input plays.",
+                EngineWarning,
+                stacklevel=1,
+            )
 
     def __bool__(self) -> bool:
         """Whether it has more to play."""
@@ -50,17 +56,10 @@ class Player:
                 self._compare(value)
 
     def _compare(self, recorded: dict[str, str]) -> None:
-        now, self._checks = self._ticker.checksums(first_format=self._first_format), self._checks + 1
+        now = self._ticker.checksums()
+        self._checks += 1
         different = sorted(name for name in {*now, *recorded} if now.get(name) != recorded.get(name))
-        if different and self._recorded_by != build_id():
-            self._is_checking = False
-            warnings.warn(
-                f"{self._path} was recorded by another build of Ecliptic, and differs from tick "
-                f"{self._ticker.world.tick} in {', '.join(different)}. All of its input plays, unchecked.",
-                EngineWarning,
-                stacklevel=1,
-            )
-        elif different:
+        if different:
             self._entries.clear()
             raise EngineError(
                 f"{self._path}: the replay diverged at check {self._checks} "

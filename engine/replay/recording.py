@@ -12,7 +12,7 @@ from engine.core.files import PathLike, check_format, read_bytes, replacing
 from engine.errors import EngineError, require
 from engine.input.bindings import Binding, bindings_document, parse_bindings
 from engine.input.frame import InputFrame, frame_from_json, frame_to_json
-from engine.replay.build_id import build_id
+from engine.native.build_id import build_id
 from engine.replay.saves.archive import DAMAGE
 from engine.replay.saves.paths import Describer, Finder, landmarks_of
 

@@ -64,11 +64,11 @@ class Ticker:
         with replacing(path) as file:
             self.saves.write(file, saved, Path(path), left_out, extras)
 
-    def checksums(self, *, first_format: bool = False) -> dict[str, str]:
+    def checksums(self) -> dict[str, str]:
         self.require_rest("a checksum is of the state between ticks, so a system can't take one")
         self.schedule.settle()
         now = present_state(self.world, self.schedule, lambda state: state.fingerprint(self.world))
-        return checksums(self.world, now, first_format=first_format)
+        return checksums(self.world, now)
 
     def restore(self, saved: WorldState) -> None:
         restore_state(self.world, self.schedule, saved)

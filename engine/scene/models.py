@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.assets.model import Model, ModelFile, ShowsModel, data_of
-from engine.maths import affine
+from engine.maths import affine, linear
 from engine.transform.transform import Transform
 
 
@@ -27,7 +27,7 @@ def model_entities(
             name = f"{base}.{taken[base]}"
         taken[name] = 1
         names.append(name)
-        matrix = node.matrix @ unspent[node.parent]
+        matrix = linear.matmul(node.matrix, unspent[node.parent])
         pose = affine.decompose(affine.of(matrix))
         unspent[index] = unspent[-1] if pose else matrix
         made: dict[type, dict[str, Any]] = {

@@ -12,6 +12,7 @@ from engine.assets.texture import open_image
 from engine.core.files import read_bytes
 from engine.core.watching import Sources
 from engine.errors import EngineError, require
+from engine.maths import linear
 from engine.maths.vec import Array
 from engine.plugin import describe, service
 from engine.terrain.terrain import MAX_SAMPLES, Terrain, checked_heights
@@ -98,8 +99,8 @@ def terrain_height(world: World, terrain: int, points: ArrayLike) -> Any:
         places.shape[-1:] in ((2,), (3,)) and np.isfinite(places).all(),
         "points need 2 or 3 finite numbers each",
     )
-    is_level = abs(m[0, 1]) + abs(m[2, 1]) + abs(m[1, 0]) + abs(m[1, 2]) < 1e-6 and np.linalg.det(m) != 0
+    is_level = abs(m[0, 1]) + abs(m[2, 1]) + abs(m[1, 0]) + abs(m[1, 2]) < 1e-6 and linear.determinant(m) != 0
     require(is_level, f"{describe(world, terrain)} is tilted or flattened, so use raycast_many")
-    own = (places[..., [0, -1]] - m[3, ::2]) @ np.linalg.inv(m[:3:2, :3:2]) / relief.size + 0.5
+    own = linear.matmul(places[..., [0, -1]] - m[3, ::2], linear.inverse(m[:3:2, :3:2])) / relief.size + 0.5
     heights = relief.heights_at(*own.reshape(-1, 2).T).reshape(own.shape[:-1]) * m[1, 1] + m[3, 1]
     return heights if heights.ndim else float(heights)

@@ -6,8 +6,8 @@ from engine.core.storage.column_table import ColumnTable
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
 from engine.maths.arrays import Bytes, FloatRows, Ints, Longs
-from engine.maths.jit import inline, kernel, kernel_for, with_width
 from engine.maths.vec import Array
+from engine.native import kernel, with_width
 
 PINNED = 2
 """In `smooth`: frames show the row's `previous` as it is."""
@@ -29,21 +29,18 @@ def poses_of(transforms: ColumnTable) -> Poses:
     return Poses(arrays["position"], arrays["rotation"], arrays["scale"], transforms.owner.rows.tree.parent)
 
 
-@inline
 def sized(poses: Poses) -> Poses:
     """For a sweep over every row."""
     position, rotation, scale, parent = poses
     return Poses(with_width(position, 3), with_width(rotation, 4), with_width(scale, 3), parent)
 
 
-@inline
 def local_map(poses: Poses, row: int) -> Affine:
     return affine.compose(
         vec.load(poses.position, row), quat.load(poses.rotation, row), vec.load(poses.scale, row)
     )
 
 
-@inline
 def has_moved(poses: Poses, previous: Array, row: int) -> bool:
     position, rotation, scale, _ = poses
     if position[row, 0] != previous[row, 0]:
@@ -56,7 +53,6 @@ def has_moved(poses: Poses, previous: Array, row: int) -> bool:
     return moved  # type: ignore[no-any-return]
 
 
-@inline
 def blended_map(poses: Poses, previous: Array, row: int, alpha: float) -> Affine:
     """The local map `alpha` of the way from the previous tick's pose to the present one."""
     was = (previous[row, 3], previous[row, 4], previous[row, 5], previous[row, 6])
@@ -93,7 +89,7 @@ def drawn_map(poses: Poses, previous: FloatRows, smooth: Bytes, row: int, alpha:
     return total
 
 
-@kernel_for("Sound", "Audio", "play_sound")
+@kernel
 def drawn_origins(
     poses: Poses, previous: FloatRows, smooth: Bytes, rows: Ints, alpha: float, out: FloatRows
 ) -> None:

@@ -10,13 +10,13 @@ from engine.core.storage.tree import Tree
 from engine.core.world import BaseWorld, column_table, internals
 from engine.maths import affine, quat, vec
 from engine.maths.arrays import Bytes, Flags, FloatRows, Ints
-from engine.maths.jit import inline, kernel, kernel_for, unsigned, with_width
 from engine.maths.simd import compose_four
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
+from engine.native import kernel, with_width
 from engine.plugin import service
 from engine.transform.chain import Poses, has_moved, local_map, poses_of, sized
-from engine.transform.sweep import CHANGED, SAME, Order, is_finite, is_leaf, next_row, sweep
+from engine.transform.sweep import CHANGED, SAME, Order, is_leaf, next_row, sweep
 from engine.transform.transform import Transform
 
 _BLOCK = 256
@@ -62,7 +62,7 @@ def stirred_rows(world: BaseWorld) -> Array:
     return rows
 
 
-@kernel_for("Collider", "RigidBody", "Character")
+@kernel
 def _spread(rows: Ints, tree: Tree, flags: Flags) -> bool:
     """Flag the descendants of the rows. Returns whether any was not flagged yet."""
     grown = False
@@ -94,7 +94,7 @@ def _remember(
 ) -> None:
     poses, previous = sized(poses), with_width(previous, 10)
     for index in range(first, end):
-        row = unsigned(index)
+        row = index
         if present[row]:
             smooth[row] = True
             lively[row] = moved = has_moved(poses, previous, row)
@@ -128,44 +128,42 @@ def _propagate(
     if not order.leaves:
         row, at, depth = next_row(order, poses.parent, end, first, 0)
         while row:
-            if _is_stale(unsigned(row), poses, previous, flags) and not _compose(unsigned(row), poses, world):
+            if _is_stale(row, poses, previous, flags) and not _compose(row, poses, world):
                 fault, resting[row] = fault or row, False
             row, at, depth = next_row(order, poses.parent, end, at, depth)
         return fault
     stale, parent = order.stack[first:end], poses.parent
     for start in range(first, end, _BLOCK):
         count = 0
-        for row in range(unsigned(start), unsigned(min(start + _BLOCK, end))):
+        for row in range(start, min(start + _BLOCK, end)):
             if is_leaf(order, row) and _is_stale(row, poses, previous, flags):
-                stale[unsigned(count)] = row
+                stale[count] = row
                 count += 1
         for i in range(0, count, 4):
-            a, b = stale[unsigned(i)], stale[unsigned(min(i + 1, count - 1))]
-            c, d = stale[unsigned(min(i + 2, count - 1))], stale[unsigned(min(i + 3, count - 1))]
-            above = parent[unsigned(a)], parent[unsigned(b)], parent[unsigned(c)], parent[unsigned(d)]
+            a, b = stale[i], stale[min(i + 1, count - 1)]
+            c, d = stale[min(i + 2, count - 1)], stale[min(i + 3, count - 1)]
+            above = parent[a], parent[b], parent[c], parent[d]
             if not compose_four((poses.position, poses.rotation, poses.scale, world), (a, b, c, d), above):
                 for each in (a, b, c, d):
-                    if not is_finite(affine.load(world, each)):
+                    if not affine.is_finite(affine.load(world, each)):
                         fault, resting[each] = fault or each, False
     return fault
 
 
-@inline
 def _is_stale(row: int, poses: Poses, previous: Array, flags: tuple[Array, ...]) -> bool:
     """Whether the row's world matrix must be composed again. If so, its flags now say that it was."""
     state, resting, lively, drawn_is_world, stirred = flags
     moved = lively[row] or has_moved(poses, previous, row)  # the first spares reading `previous`
-    if not moved and resting[row] and state[unsigned(poses.parent[row])] == SAME:
+    if not moved and resting[row] and state[poses.parent[row]] == SAME:
         state[row] = SAME
         return False
     state[row], resting[row], drawn_is_world[row], stirred[row] = CHANGED, not moved, False, True
     return True
 
 
-@inline
 def _compose(row: int, poses: Poses, world: Array) -> bool:
-    matrix, above = local_map(poses, row), unsigned(poses.parent[row])
+    matrix, above = local_map(poses, row), poses.parent[row]
     if above:
         matrix = affine.then(matrix, affine.load(world, above))
     affine.store(world, row, matrix)
-    return is_finite(matrix)
+    return affine.is_finite(matrix)

@@ -3,9 +3,9 @@
 from engine.core.world import BaseWorld, column_table, internals
 from engine.maths import affine
 from engine.maths.arrays import Bytes, Flags, FloatRows
-from engine.maths.jit import kernel, unsigned, with_width
+from engine.native import kernel, with_width
 from engine.transform.chain import PINNED, Poses, blended_map, has_moved, local_map, sized
-from engine.transform.sweep import CHANGED, SAME, Order, is_finite, next_row, sweep
+from engine.transform.sweep import CHANGED, SAME, Order, next_row, sweep
 from engine.transform.transform import Transform
 
 
@@ -39,8 +39,8 @@ def _interpolate(
         found, at, depth = next_row(order, poses.parent, end, at, depth)
         if not found:
             return fault
-        row = unsigned(found)
-        above = unsigned(poses.parent[row])
+        row = found
+        above = poses.parent[row]
         moved = has_moved(poses, previous, row)
         if resting[row] and not moved and state[above] == SAME:
             state[row] = SAME
@@ -58,5 +58,5 @@ def _interpolate(
             matrix = affine.then(matrix, affine.load(drawn, above))
         affine.store(drawn, row, matrix)
         state[row], drawn_is_world[row] = CHANGED, False
-        if not is_finite(matrix):
+        if not affine.is_finite(matrix):
             fault = fault or found

@@ -4,7 +4,6 @@ First come the rows that have children. One whose parent is still to come waits 
 or a change of parent never causes a re-sort. Then threads share the rest, which nothing depends on.
 """
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -12,9 +11,7 @@ import numpy as np
 
 from engine.core.world import BaseWorld, column_table
 from engine.errors import EngineError
-from engine.maths.affine import Affine
 from engine.maths.arrays import Bytes, Ints
-from engine.maths.jit import inline, unsigned
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
 from engine.plugin import describe
@@ -54,43 +51,34 @@ def sweep(world: BaseWorld, kernel: Callable[..., int], *arguments: Any) -> bool
     return bool(state.max() == CHANGED)
 
 
-@inline
 def is_leaf(order: Order, row: int) -> bool:
     return (order.present[row] != 0) & (order.first_child[row] == 0)  # type: ignore[no-any-return]
 
 
-@inline
 def _any_of_16(numbers: Array, first: int) -> bool:
     bits = 0
-    for k in range(unsigned(16)):
+    for k in range(16):
         bits |= numbers[first + k]
     return bits != 0
 
 
-@inline
 def next_row(order: Order, parent: Array, end: int, at: int, depth: int) -> tuple[int, int, int]:
     """The next row of this pass whose parent is done, or 0 at the end; then the new `at` and `depth`."""
     if order.leaves:
-        while at < end and not is_leaf(order, unsigned(at)):
+        while at < end and not is_leaf(order, at):
             at += 1
         return at if at < end else 0, at + 1, 0
     if depth:
-        return order.stack[unsigned(depth - 1)], at, depth - 1
+        return order.stack[depth - 1], at, depth - 1
     while at < end:
-        if at % 16 == 0 and not _any_of_16(order.first_child, unsigned(at)):  # arrays hold a multiple of 16
+        if at % 16 == 0 and not _any_of_16(order.first_child, at):  # arrays hold a multiple of 16
             at += 16
             continue
         row, at = at, at + 1
-        if order.first_child[unsigned(row)] and order.state[unsigned(row)] == WAITING:
-            above = parent[unsigned(row)]
-            while order.state[unsigned(above)] == WAITING:
-                order.stack[unsigned(depth)] = row
-                row, above, depth = above, parent[unsigned(above)], depth + 1
+        if order.first_child[row] and order.state[row] == WAITING:
+            above = parent[row]
+            while order.state[above] == WAITING:
+                order.stack[depth] = row
+                row, above, depth = above, parent[above], depth + 1
             return row, at, depth
     return 0, at, 0
-
-
-@inline
-def is_finite(m: Affine) -> bool:
-    """A fault in any part of a pose reaches one of these terms."""
-    return math.isfinite(m[0][0] + m[1][1] + m[2][2] + m[3][0] + m[3][1] + m[3][2])

@@ -5,7 +5,7 @@ window size, and is drawn at full resolution on a HiDPI screen.
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 from engine.assets.material import Image
 from engine.reflect.checks import Checked
@@ -36,8 +36,6 @@ class Placed(Checked):
     visible: bool = True
     camera: Entity | None = None
 
-    __later__: ClassVar[tuple[str, ...]] = ("camera",)
-
 
 @dataclass
 class Text(Placed):
@@ -56,8 +54,6 @@ class Text(Placed):
     tab: float = 120.0
     width: float | None = None
     align: Align | None = None
-
-    __later__: ClassVar[tuple[str, ...]] = ("camera", "width", "align")
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """Lights. A world with none gets a three-light rig, so that nothing is black by accident."""
 
-from typing import ClassVar
-
 from engine.core.component import ColumnComponent
 from engine.reflect.kinds import Angle, Color
 from engine.transform.transform import Spatial
@@ -42,8 +40,6 @@ class PointLight(Spatial, ColumnComponent):
     range: float = 20.0
     shadows: bool = False
 
-    __later__: ClassVar[tuple[str, ...]] = ("shadows",)
-
 
 class SpotLight(Spatial, ColumnComponent):
     """A PointLight limited to `angle` radians from the entity's forward.
@@ -57,5 +53,3 @@ class SpotLight(Spatial, ColumnComponent):
     angle: Angle = 0.5
     softness: float = 0.25
     shadows: bool = False
-
-    __later__: ClassVar[tuple[str, ...]] = ("shadows",)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import Annotated, Any, ClassVar, Literal, Protocol, TypeAlias
+from typing import Annotated, Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from engine.assets.material import Image, Material
 from engine.assets.model import ShowsModel
 from engine.core.component import ColumnComponent
 from engine.errors import EngineError, require
+from engine.maths import linear
 from engine.maths.vec import Array
 from engine.plugin import service
 from engine.reflect.kinds import NUMBER, Angle, Color, Kind, Vec2, Vec4
@@ -53,8 +54,6 @@ class Mesh(Spatial, ShowsModel, ColumnComponent):
     lods: Lods = ()
     layer: int = 0
 
-    __later__: ClassVar[tuple[str, ...]] = ("layer",)
-
 
 class ShaderValues(ColumnComponent):
     """Four numbers that the shaders of the entity's Mesh read as `values`. They cost no draw call."""
@@ -77,8 +76,6 @@ class Sprite(Spatial, ColumnComponent):
     sheet: Vec2 = (1.0, 1.0)
     frame: float = 0.0
     layer: int = 0
-
-    __later__: ClassVar[tuple[str, ...]] = ("roll", "sheet", "frame", "layer")
 
 
 class Decal(Spatial, ColumnComponent):
@@ -134,6 +131,6 @@ def world_bounds(world: World, entity: int) -> Array:
     for member in family_of(world, entity):
         if world.has(member, Mesh):
             matrix = world.world_matrix(member)
-            points.append(outline_of(world, member) @ matrix[:3, :3] + matrix[3, :3])
+            points.append(linear.matmul(outline_of(world, member), matrix[:3, :3]) + matrix[3, :3])
     every = np.vstack(points or [origin])
     return np.array([every.min(axis=0), every.max(axis=0)])

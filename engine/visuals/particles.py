@@ -11,10 +11,10 @@ from engine.assets.texture import Texture
 from engine.core.component import ColumnComponent
 from engine.core.world import column_table, internals, members
 from engine.errors import require
-from engine.maths import quat, vec
+from engine.maths import functions, quat, vec
 from engine.maths.arrays import FloatRows, Floats, Ints
-from engine.maths.jit import kernel_for
 from engine.maths.vec import Array
+from engine.native import kernel
 from engine.reflect.kinds import Color, Vec3
 from engine.transform.chain import Poses, poses_of, world_map
 from engine.transform.transform import Spatial, Transform
@@ -166,7 +166,7 @@ def _emit(world: World, pool: Particles, dt: float) -> None:
     pool._rows, pool._dt = np.concatenate([pool._rows, born]), dt
 
 
-@kernel_for("Emitter", "Particles")
+@kernel
 def _launch(
     born: FloatRows, rows: Ints, chance: FloatRows, radius: Floats, spread: Floats, poses: Poses
 ) -> None:
@@ -178,12 +178,12 @@ def _launch(
         for start, base, reach in ((POSITION, m[3], radius[i]), (VELOCITY, velocity, spread[i])):
             y, angle = 2 * chance[i, start] - 1, 2 * math.pi * chance[i, start + 1]
             ring = math.sqrt(1 - y * y)
-            way = (ring * math.cos(angle), y, ring * math.sin(angle))
-            point = vec.add(base, vec.mul(way, reach * chance[i, start + 2] ** (1 / 3)))
+            way = (ring * functions.cos(angle), y, ring * functions.sin(angle))
+            point = vec.add(base, vec.mul(way, reach * functions.pow(chance[i, start + 2], 1 / 3)))
             born[i, start], born[i, start + 1], born[i, start + 2] = point
 
 
-@kernel_for("Emitter", "Particles")
+@kernel
 def _advance(rows: FloatRows, dt: float) -> int:
     """v = (v + gravity dt) / (1 + drag dt); p += v dt. Packs the living to the front, and counts them."""
     alive = 0

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from engine.core.component import ColumnComponent
 from engine.core.world import column_table, members
 from engine.maths.arrays import FloatRows, Floats, Ints, Longs
-from engine.maths.jit import kernel_for
+from engine.native import kernel
 from engine.reflect.kinds import Color, numbers_kind
 from engine.transform.chain import Poses, jumps_of, poses_of, world_map
 from engine.transform.transform import Spatial, Transform
@@ -34,7 +34,7 @@ def lay_trails(world: World, dt: float) -> None:
         _lay(rows, slots, table["seconds"], table["_points"], table["_jumps"], poses_of(t), t["_jumps"], dt)
 
 
-@kernel_for("Trail")
+@kernel
 def _lay(
     rows: Ints,
     slots: Ints,

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from engine import Geometry
+from engine import Geometry, maths
 
 HEIGHTS = np.array([0, 10, 1, 3, 2, 5])
 """By kind; kind 0 is street."""
@@ -34,7 +34,7 @@ def build_city(kinds: NDArray[np.int64]) -> Geometry:
     positions, uvs = (np.concatenate(part) for part in zip(*faces, strict=True))
     # Drawn from the middle outward, with the streets last, fewer hidden pixels get shaded.
     middles = positions.reshape(-1, 4, 3).mean(axis=1)
-    outward = np.hypot(*(middles[:, ::2] - np.divide(kinds.shape, 2)).T) + 1000 * (middles[:, 1] == 0)
+    outward = maths.hypot(*(middles[:, ::2] - np.divide(kinds.shape, 2)).T) + 1000 * (middles[:, 1] == 0)
     return Geometry(
         positions, (4 * outward.argsort(kind="stable")[:, None] + (0, 1, 2, 0, 2, 3)).ravel(), uvs=uvs
     )

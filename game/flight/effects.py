@@ -2,7 +2,7 @@
 
 import math
 
-from engine import Emitter, Shake, Sound, Transform, Vec3, World, play_sound
+from engine import Emitter, Shake, Sound, Transform, Vec3, World, maths, play_sound
 from game.flight.state import FILES
 
 
@@ -13,7 +13,7 @@ def sparks(world: World, place: Vec3, count: int = 10, speed: float = 1.2) -> No
             burst=count,
             once=True,
             spread=speed,
-            lifetime=0.4 * speed**0.5,
+            lifetime=0.4 * math.sqrt(speed),
             gravity=(0, -2, 0),
             drag=1.5,
             size=0.06,
@@ -59,4 +59,4 @@ def explode(world: World, place: Vec3, color: str) -> None:
     )
     play_sound(world, Sound(FILES / "explosion.wav", near=3, far=60), place)
     for _, (shake, camera) in world.query(Shake, Transform):
-        shake.strength = min(1.5, shake.strength + 2 / (1 + math.dist(camera.world_position, place)))
+        shake.strength = min(1.5, shake.strength + 2 / (1 + maths.distance(camera.world_position, place)))

@@ -13,6 +13,7 @@ from engine import (
     Sprite,
     Transform,
     World,
+    maths,
     play_sound,
     switch_camera,
 )
@@ -30,7 +31,10 @@ def fly(world: World, dt: float) -> None:
     craft, pose = world.get(entity, Aircraft), world.get(entity, Transform)
     flying = game.status == "flying" and craft.down_for <= 0
     note = world.get(entity, Sound)
-    note.volume, note.pitch = flying * (0.2 + 0.25 * craft.speed / FASTEST), (craft.speed / CRUISE) ** 0.6
+    note.volume, note.pitch = (
+        flying * (0.2 + 0.25 * craft.speed / FASTEST),
+        maths.pow(craft.speed / CRUISE, 0.6),
+    )
     world.get(world.find("exhaust"), Emitter).rate = flying * 60
     game.mouse_steers ^= keys.pressed("steer_by_mouse")
     keys.capture_mouse = game.mouse_steers and game.status == "flying"
@@ -57,7 +61,9 @@ def fly(world: World, dt: float) -> None:
     pose.move((0, 0, -craft.speed * dt))
     pose.turn((0, 0, 1), (roll * ROLL_RATE + (bank * FULL_BANK - tilt) * 5 * settle) * dt)
     pose.turn((1, 0, 0), pitch * PITCH_RATE * dt)
-    pose.turn((0, 1, 0), tilt * (1 - abs(roll)) * TURN_RATE * (CRUISE / craft.speed) ** 0.3 * dt, "world")
+    pose.turn(
+        (0, 1, 0), tilt * (1 - abs(roll)) * TURN_RATE * maths.pow(CRUISE / craft.speed, 0.3) * dt, "world"
+    )
 
     craft.reload = max(0.0, craft.reload - dt)
     if keys.held("fire") and not craft.reload:

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 import platformdirs
 
-from engine import App, Bar, Gizmos, Picture, Text, Transform, World, camera_view
+from engine import App, Bar, Gizmos, Picture, Text, Transform, World, camera_view, maths
 from game.flight.state import FASTEST, FILES, Aircraft, Game, Target
 
 PINK, PANEL = "#ff7ab8", "#14102ac0"
@@ -79,19 +79,21 @@ class Hud:
             Picture(FILES / "sight.png", (40, 40), "#70ffe0", follow=world.find("sight"), offset=(0, 20))
         )
         here = world.get(world.find("aircraft"), Transform).position
-        distances = {e: math.dist(pose.position, here) for e, (_, pose) in world.query(Target, Transform)}
+        distances = {
+            e: maths.distance(pose.position, here) for e, (_, pose) in world.query(Target, Transform)
+        }
         if distances:
             nearest = min(distances, key=distances.__getitem__)
             x, y, z, _ = np.append(world.drawn_matrix(nearest)[3, :3], 1) @ view.matrix
-            angle = math.atan2(y if z < 0 else 0.3 * y, x)
-            if z < 0 and math.hypot(x, y) < -0.36 * z:
+            angle = maths.atan2(y if z < 0 else 0.3 * y, x)
+            if z < 0 and maths.hypot(x, y) < -0.36 * z:
                 gizmos.hud(
                     Picture(
                         FILES / "arrow.png", (26, 26), PINK, -math.pi / 2, follow=nearest, lift=(0, 0.4, 0)
                     )
                 )
             else:
-                at = 250 * math.cos(angle), -250 * math.sin(angle)
+                at = 250 * maths.cos(angle), -250 * maths.sin(angle)
                 gizmos.hud(Picture(FILES / "arrow.png", (42, 42), PINK, angle, anchor="center", offset=at))
 
     def _keep_best(self, score: int) -> None:

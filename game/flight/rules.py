@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from engine import ContactBegan, Input, Mesh, Transform, World, play_sound, spawn_prefab
+from engine import ContactBegan, Input, Mesh, Transform, World, maths, play_sound, spawn_prefab
 from game.flight.effects import explode, sparks
 from game.flight.state import FILES, Aircraft, Bullet, City, Game, Target
 
@@ -17,14 +17,14 @@ def start_round(world: World, game: Game) -> None:
     for entity, _ in (*world.query(Target), *world.query(Bullet)):
         world.despawn(entity)
     streets = np.argwhere(city.heights == 0) + 0.5
-    count = max(1, round(len(streets) ** 0.5 * (0.45 + 0.1 * game.round)))
+    count = max(1, round(math.sqrt(len(streets)) * (0.45 + 0.1 * game.round)))
     crowding = sum(
         np.roll(np.pad(city.heights > 0, 1), (dx, dz), (0, 1)) for dx in (-1, 0, 1) for dz in (-1, 0, 1)
     )
     off_the_straight = np.abs(streets[:, 0] - city.start[0]) > 1.4
     # Open cells first, in a random order. A plan with none gets its targets above the roofs.
     rank = np.asarray(crowding)[1:-1, 1:-1][city.heights == 0] + world.random.random(len(streets)) * 1.5
-    chosen = streets[off_the_straight][rank[off_the_straight].argsort()[:count]]
+    chosen = streets[off_the_straight][rank[off_the_straight].argsort(kind="stable")[:count]]
     homes = [(x, world.random.uniform(0.9, 3.2), z) for x, z in chosen.tolist()] or [
         (city.start[0], 12.0, city.start[2])
     ]
@@ -48,7 +48,7 @@ def bob_targets(world: World, dt: float) -> None:
     sway = min(0.1 * world.resource(Game).round, 0.55)
     for _, (target, pose) in world.query(Target, Transform):
         target.phase += 1.4 * dt
-        pose.position[1] = target.home[1] + sway * math.sin(target.phase)
+        pose.position[1] = target.home[1] + sway * maths.sin(target.phase)
 
 
 def judge(world: World, dt: float) -> None:

@@ -21,14 +21,16 @@ GATE, CRATES, BRIDGE = 95, 215, 400
 
 
 def _hills(x: Array, z: Array) -> Array:
-    return 5 * np.sin(x / 37 + 1) * np.cos(z / 45) + 2.2 * np.sin(x / 19 + z / 27) + 2  # type: ignore[no-any-return]
+    return 5 * maths.sin(x / 37 + 1) * maths.cos(z / 45) + 2.2 * maths.sin(x / 19 + z / 27) + 2  # type: ignore[no-any-return]
 
 
 def _road() -> Array:
     angles = np.linspace(0, math.tau, 4000)
-    radii = 108 + 22 * np.cos(2 * angles + 0.6) + 15 * np.sin(3 * angles) + 5 * np.sin(5 * angles + 1)
-    x, z = radii * np.cos(angles), -radii * np.sin(angles)
-    gone = np.append(0, np.hypot(np.diff(x), np.diff(z)).cumsum())
+    radii = (
+        108 + 22 * maths.cos(2 * angles + 0.6) + 15 * maths.sin(3 * angles) + 5 * maths.sin(5 * angles + 1)
+    )
+    x, z = radii * maths.cos(angles), -radii * maths.sin(angles)
+    gone = np.append(0, maths.hypot(np.diff(x), np.diff(z)).cumsum())
     x, z = (np.interp(np.arange(MARKS) / MARKS * gone[-1], gone, each) for each in (x, z))
     road = np.column_stack([x, _hills(x, z), z])
     for mark, reach in ((0, 10), (GATE, 8), (CRATES, 8), (BRIDGE, 22)):  # these lie straight and level
@@ -66,15 +68,17 @@ def _beside_road(count: int) -> tuple[Array, Array, Array]:
 def _heights() -> Array:
     points, distance, road = _beside_road(SAMPLES)
     x, _, z = points.T
-    out = np.hypot(x, z)
-    rough = 1.6 * np.sin(x / 8 + 2 * np.sin(z / 13)) * np.sin(z / 9) + 0.4 * np.sin(x / 3.1) * np.sin(z / 2.7)
-    peaks = _ramp(out, 145, 215) * (34 + 13 * np.sin(x / 23) * np.cos(z / 29) + 2 * rough)
+    out = maths.hypot(x, z)
+    rough = 1.6 * maths.sin(x / 8 + 2 * maths.sin(z / 13)) * maths.sin(z / 9) + 0.4 * maths.sin(
+        x / 3.1
+    ) * maths.sin(z / 2.7)
+    peaks = _ramp(out, 145, 215) * (34 + 13 * maths.sin(x / 23) * maths.cos(z / 29) + 2 * rough)
     wild = _hills(x, z) + rough + peaks - 20 * (1 - _ramp(out, 25, 68))
     ground = maths.lerp(road, wild, _ramp(distance, HALF_WIDTH + 1, 26))
     bridge = pose_at(BRIDGE)
     offset = points - bridge.position
     across, along = maths.dot(offset, bridge.forward), maths.dot(offset, bridge.right)
-    across = across + 9 * np.sin(along / 14) * _ramp(abs(along), 7, 40)
+    across = across + 9 * maths.sin(along / 14) * _ramp(abs(along), 7, 40)
     river = (1 - _ramp(abs(across), 2.5, HALF_SPAN - 0.5)) * (1 - _ramp(abs(along), 55, 100))
     return maths.lerp(ground, np.minimum(ground, WATER - 2), river).reshape(SAMPLES, SAMPLES).round(3)  # type: ignore[no-any-return]
 

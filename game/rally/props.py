@@ -1,6 +1,5 @@
 """What stands on the road: the start, a gate, crates and a rope bridge."""
 
-import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -80,7 +79,7 @@ def build_bridge(world: World) -> None:
     along = np.linspace(1, -1, PLANKS + 1)
     knots = np.column_stack([0 * along, -0.08 - SAG * (1 - along**2), HALF_SPAN * along])
     for start, end in pairwise(knots):
-        length = math.dist(start, end)
+        length = maths.distance(start, end)
         plank = world.spawn(
             Transform((start + end) / 2, maths.facing(end - start)),
             Collider("box", (DECK, 0.2, length), ignores=[LAND]),

@@ -1,5 +1,7 @@
 """The gates, the beacon and the player, and what becomes of them."""
 
+import math
+
 from engine import (
     Emitter,
     Joint,
@@ -65,8 +67,8 @@ def keep_watch(world: World, dt: float) -> None:
     beacon, player = (world.get(world.find(name), Ward) for name in ("beacon", "player"))
     flame = world.find("beacon/flame")
     share = beacon.health / beacon.most
-    world.get(flame, PointLight).intensity = share**0.5 * world.random.uniform(100, 115)
-    world.get(flame, Emitter).rate = 70 * share**0.5
+    world.get(flame, PointLight).intensity = math.sqrt(share) * world.random.uniform(100, 115)
+    world.get(flame, Emitter).rate = 70 * math.sqrt(share)
     if beacon.pressure and world.tick > world.resource(Night).news_until:
         announce(world, "They are at the beacon!", 3)
     if player.pressure:

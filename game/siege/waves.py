@@ -1,5 +1,7 @@
 """The course of the night: waves, and the breaks between them."""
 
+import math
+
 import numpy as np
 
 from engine import (
@@ -41,7 +43,7 @@ def run_the_night(world: World, dt: float) -> None:
     night = world.resource(Night)
     night.slain += len(world.added(Fallen))
     night.seconds += -dt if night.is_break else dt
-    world.get(world.find("horde"), Sound).volume = min(world.count(Attacker) / 300, 1) ** 0.5 * 0.6
+    world.get(world.find("horde"), Sound).volume = math.sqrt(min(world.count(Attacker) / 300, 1)) * 0.6
     for boon, key in zip(night.offered, CHOICES, strict=False):
         if world.resource(Input).pressed(key) and night.offered:
             _grant(world, night, boon)
@@ -74,7 +76,9 @@ def _send(world: World, wave: Wave, count: int, progress: float) -> None:
     gates = [world.find(f"{side}/gate") for side in sides]
     outward = maths.normalize(world.world_matrices(gates)[:, 3, :3])
     along, out = random.uniform((-15, 50), (15, 52 + min(count / 3, 16)), (count, 2)).T
-    kinds = [[*Kind][n] for n in random.choice(len(Kind), count, p=(1 - sum(wave.shares), *wave.shares))]
+    kinds = [
+        [*Kind][n] for n in random.choice(len(Kind), count, p=(1 - math.fsum(wave.shares), *wave.shares))
+    ]
     health, speed, power, size, color = zip(*(BREEDS[kind] for kind in kinds), strict=True)
     world.spawn_many(
         count,

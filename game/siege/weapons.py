@@ -1,7 +1,5 @@
 """The crossbow and the firepots."""
 
-import numpy as np
-
 from engine import (
     Commands,
     Emitter,
@@ -113,7 +111,7 @@ def show_blows(world: World, dt: float) -> None:
             Transform(blast.at), Fire(blast.radius), flames, PointLight("#ff8838", 90, 3.5 * blast.radius)
         )
         play_sound(world, Sound(ASSETS / "flight/explosion.wav", near=12), blast.at)
-        away = np.linalg.norm(world.get(world.find("player"), Transform).position - blast.at)
+        away = maths.distance(world.get(world.find("player"), Transform).position, blast.at)
         jolt(world, 4 / max(float(away), 5))
 
 

@@ -129,7 +129,7 @@ def test_new_never_overwrites():
 def test_the_first_launch_says_that_it_is_compiling(tmp_path):
     write("s.toml", "[entities.a]")
     said = [
-        "compiling" in ecliptic("run", "s.toml", "--ticks", 1, NUMBA_CACHE_DIR=str(tmp_path / "cache")).stderr
+        "compiling" in ecliptic("run", "s.toml", "--ticks", 1, ECLIPTIC_CACHE=str(tmp_path / "cache")).stderr
         for _ in range(2)
     ]
     assert said == [True, False]

@@ -149,7 +149,6 @@ def plugin(app):
 """,
     )
     runs = [
-        ecliptic("run", "empty.toml", "--plugin", "many.py", "--ticks", "2", NUMBA_NUM_THREADS=n)
-        for n in "15"
+        ecliptic("run", "empty.toml", "--plugin", "many.py", "--ticks", "2", ECLIPTIC_THREADS=n) for n in "15"
     ]
     assert len({next(line for line in run.stdout.splitlines() if "checksum" in line) for run in runs}) == 1

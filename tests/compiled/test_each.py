@@ -223,7 +223,7 @@ def test_running_a_notebook_cell_again_replaces_the_system(app, world, monkeypat
 
 
 def test_the_cache_follows_a_helper_in_another_file(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "ecliptic"))
+    monkeypatch.setenv("ECLIPTIC_CACHE", str(tmp_path / "ecliptic"))
     program = """
 from engine import *
 from engine.compiler import machine

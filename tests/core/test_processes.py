@@ -237,9 +237,9 @@ def test_the_engine_runs_from_bytecode_alone():
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[: len(data) // 2]])
 def test_a_damaged_kernel_cache_is_compiled_again(damage):
     scene, cache = write("s.toml", "[entities.moon]\nTransform = {}"), os.path.abspath("cache")
-    good = ecliptic("run", scene, "--ticks", 1, NUMBA_CACHE_DIR=cache).stdout
+    good = ecliptic("run", scene, "--ticks", 1, ECLIPTIC_CACHE=cache).stdout
     files = list(Path(cache).rglob("*.nbi" if damage(b"ab") == b"" else "*.nbc"))
     for file in files:
         file.write_bytes(damage(file.read_bytes()))
-    assert files and ecliptic("run", scene, "--ticks", 1, NUMBA_CACHE_DIR=cache).stdout == good
-    assert "compiling" not in ecliptic("run", scene, "--ticks", 1, NUMBA_CACHE_DIR=cache).stderr
+    assert files and ecliptic("run", scene, "--ticks", 1, ECLIPTIC_CACHE=cache).stdout == good
+    assert "compiling" not in ecliptic("run", scene, "--ticks", 1, ECLIPTIC_CACHE=cache).stderr

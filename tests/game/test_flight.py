@@ -200,7 +200,7 @@ def test_results_are_the_same_at_any_thread_count():
         len(
             {
                 subprocess.check_output(
-                    [sys.executable, "-c", code], env=os.environ | {"NUMBA_NUM_THREADS": n}
+                    [sys.executable, "-c", code], env=os.environ | {"ECLIPTIC_THREADS": n}
                 )
                 for n in "124"
             }

@@ -5,7 +5,6 @@ A release that raises a format's number adds its files in a new folder. The old 
 
 import enum
 import json
-import os
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -104,9 +103,6 @@ GAMES = {
     "target": sample(target),
 }
 RECORDED = ("busy", "flight", "freelook", "matrices", "target")
-"""The swarm is laid out with numpy's sines, whose last bit depends on the CPU."""
-NO_AVX512 = {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
-"""So do the powers that size freelook's stars. Recordings are made and replayed with this environment."""
 
 
 def places(app):
@@ -139,5 +135,4 @@ def write_files(folder):
 
 
 if __name__ == "__main__":
-    assert NO_AVX512.items() <= os.environ.items(), f"set {NO_AVX512}"
     write_files(Path(sys.argv[1]).absolute())

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image, ImageGrab
 
 from engine.build.system import System
-from engine.maths.jit import cache_folder
+from engine.native.storage import cache_folder
 from support import COMMAND, ROOT, ecliptic, python, write
 
 pytestmark = pytest.mark.long

@@ -55,14 +55,14 @@ def test_divergence_names_the_check_and_the_component():
         busy.build(1).replay("run.rec")
 
 
-def test_another_builds_recording_warns_once_where_it_differs_and_plays_on():
+def test_another_builds_recording_says_once_that_it_is_unchecked_and_plays_whole():
     app, again = busy.build(), busy.build()
     app.record("run.rec")
     app.step(200)
     app.record(None)
     Path("run.rec").write_text(Path("run.rec").read_text().replace('"engine":"', '"engine":"older ', 1))
     again.add_system(lambda world, dt: world.tick == 70 and world.resource(busy.Tally).dead.append(0))
-    with pytest.warns(EngineWarning, match="another build .* tick 120 in resource Tally") as said:
+    with pytest.warns(EngineWarning, match="another build .* can't be checked") as said:
         again.step(again.replay("run.rec"))
     assert sum(each.category is EngineWarning for each in said) == 1
     assert again.tick == 200

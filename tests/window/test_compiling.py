@@ -40,9 +40,7 @@ def test_with_an_empty_cache_no_frame_of_any_sample_waits_for_the_compiler(windo
         options = {"flight": ["--input", ROOT / "assets/flight/win.toml"], "swarm": ["--count", 3000]}.get(
             sample, []
         )
-        window.play(
-            sample, "--size", "320x180", *options, code=WATCH, NUMBA_CACHE_DIR=str(tmp_path / "cache")
-        )
+        window.play(sample, "--size", "320x180", *options, code=WATCH, ECLIPTIC_CACHE=str(tmp_path / "cache"))
         window.keys(*["Return"] * (sample == "siege"))
         window.xdo("keydown", "w", "keydown", "a", "keydown", "space", "keydown", "c")
         goal = window.state()["tick"] + {"flight": 300, "siege": 480}.get(sample, 40)
@@ -53,7 +51,7 @@ def test_with_an_empty_cache_no_frame_of_any_sample_waits_for_the_compiler(windo
 
 @pytest.mark.long
 def test_a_cold_launch_shows_a_growing_bar_and_can_be_closed(window, tmp_path):
-    window.start("pipeline", "--size", "640x360", NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+    window.start("pipeline", "--size", "640x360", ECLIPTIC_CACHE=str(tmp_path / "cache"))
     widths, deadline = {0}, time.monotonic() + 120
     while len(widths) < 3 and not window.state()["frames"] and time.monotonic() < deadline:
         picture = np.array(ImageGrab.grab(xdisplay=window.display).convert("RGB")).astype(int)

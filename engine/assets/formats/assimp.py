@@ -25,6 +25,7 @@ from engine.assets.paths import find_texture
 from engine.assets.texture import decode_image
 from engine.core.watching import Sources
 from engine.errors import EngineError, require
+from engine.maths import functions
 from engine.maths.colors import to_srgb
 
 _FLAGS = assimp_py.Process_Triangulate | assimp_py.Process_GlobalScale | assimp_py.Process_FlipUVs
@@ -137,7 +138,7 @@ def _material(entry: dict[str, Any], image: Callable[[str], Any], colored: bool,
     opacity = float(entry.get("OPACITY", 1))
     return Material(
         (*base, opacity if 0 < opacity < 1 else 1),
-        roughness=(2 / (max(0.0, float(entry.get("SHININESS", 0))) + 2)) ** 0.25,
+        roughness=functions.pow(2 / (max(0.0, float(entry.get("SHININESS", 0))) + 2), 0.25),
         emissive="white" if maps.get("emissive_map") else color("COLOR_EMISSIVE", 0),
         double_sided=bool(entry.get("TWOSIDED")),
         **maps,

@@ -18,6 +18,7 @@ from engine.assets.skinning import Bones, Skin, offsets_of, strongest
 from engine.assets.texture import decode_image
 from engine.core.watching import Sources
 from engine.errors import EngineError, require
+from engine.maths import functions, linear
 from engine.maths.colors import to_srgb
 from engine.maths.matrices import pose_matrix
 from engine.maths.vec import Array
@@ -170,9 +171,9 @@ class _Reader:
         elif shape.get("mode") == _FAN:
             order = order[np.column_stack([i + 1, i + 2, 0 * i])]
         if moved and uvs is not None:
-            sin, cos = np.sin(moved.get("rotation", 0)), np.cos(moved.get("rotation", 0))
+            sin, cos = functions.sin(moved.get("rotation", 0)), functions.cos(moved.get("rotation", 0))
             turn = np.array([[cos, -sin], [sin, cos]])
-            uvs = uvs * moved.get("scale", (1, 1)) @ turn + moved.get("offset", (0, 0))
+            uvs = linear.matmul(uvs * moved.get("scale", (1, 1)), turn) + moved.get("offset", (0, 0))
         geometry = Geometry(positions, order, normals, uvs, None if colors is None else to_srgb(colors))
         targets = [self._target(each, len(positions)) for each in shape.get("targets", ())]
         skin = Skin(geometry, material, offsets=offsets_of(targets))

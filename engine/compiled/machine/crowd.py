@@ -19,7 +19,7 @@ from engine.compiler.translation import Translation
 from engine.compiler.values import Const, Later, Loop, Method, Number, Refusal, Tuple, Value, Vector
 from engine.errors import suggest
 from engine.maths import point_tree
-from engine.maths.jit import address_of
+from engine.native import address_of
 
 _POSITION = "another entity's position is read-only; work on a .copy()"
 
@@ -155,8 +155,10 @@ def _sphere(c: Translation, point: Value, radius: Value) -> list[Reg]:
 
 
 def _kernel(c: Translation, kernel: Any) -> str:
-    address = address_of(kernel)
-    return c.cast("inttoptr", c.inputs.word(kernel, "i64", lambda _: address), "ptr").text
+    name = kernel.__name__
+    return c.cast(
+        "inttoptr", c.inputs.word(name, "i64", lambda _: address_of(getattr(point_tree, name))), "ptr"
+    ).text
 
 
 def _within(c: Translation, crowd: Crowd, point: Value, radius: Value) -> Value:

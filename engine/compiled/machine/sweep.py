@@ -1,27 +1,22 @@
-"""A function of one entity, compiled into a loop over rows."""
+"""Running a function of one entity that has been compiled into a loop over rows."""
 
 import ctypes
 import time
-from contextlib import suppress
+import warnings
 from typing import Any
 
 import numpy as np
 
-from engine.compiled.machine import rows, services
-from engine.compiled.machine.crowd import Crowd
-from engine.compiled.machine.rows import Home, Row
-from engine.compiled.parameters import Parameter
-from engine.compiled.random import key_for
+from engine.compiled.machine import code_cache
+from engine.compiled.machine.code_cache import Entry
+from engine.compiled.machine.program import Program
+from engine.compiled.machine.translation_cache import keep_program, kept_program
 from engine.compiled.run import Run
-from engine.compiler import machine
-from engine.compiler.code import Reg
-from engine.compiler.interpreter import Interpreter
-from engine.compiler.notes import Buffer, Place, rebuilt
-from engine.compiler.outside import Object
-from engine.compiler.values import NONE, Const, DeadEnd, Number, Refusal, Value
+from engine.compiled.uncompiled import run_uncompiled
+from engine.compiler.notes import Buffer, rebuilt
 from engine.core.storage.column_table import ColumnTable
 from engine.core.world import internals
-from engine.errors import EngineError
+from engine.errors import EngineError, EngineWarning
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
 
@@ -30,35 +25,54 @@ _ROW_SECONDS = 1e-8
 _NO_NOTES = np.zeros((0, 2), np.int64)
 
 
+def _load(run: Run, is_first: bool) -> tuple[Program, Entry | None]:
+    """Only the form in which a system starts is kept, since the next launch will start in it too."""
+    if is_first and (kept := kept_program(run)) and (entry := code_cache.cached_entry(kept.key)):
+        return kept, entry
+    from engine.compiled.machine.translating import translate
+
+    program, text = translate(run)
+    if is_first:
+        keep_program(program, run)
+    return program, code_cache.compiled_entry(program.key, text)
+
+
 class Sweep:
-    def __init__(self, run: Run) -> None:
-        code = run.function.__code__
-        c = Interpreter(
-            run, Place(code.co_filename, code.co_firstlineno), rows.REPLACEMENTS | services.REPLACEMENTS
-        )
-        self._homes: dict[tuple[Any, bool], Home] = {}
-        self._searched: list[type] = []
-        try:
-            self._write_loop(c, run)
-        except Refusal as refusal:
-            raise EngineError(f"{c.place}: in {run.function.__name__}, {refusal}{c.place.quoted()}") from None
-        self._inputs, self._sites, self._width = c.inputs, c.sites, c.width
-        self._made_for, self._weight = self._outline(run), 1 + 20 * bool(self._searched)
-        self._function = machine.load(c.text())
-        c.inputs.close()
+    def __init__(self, run: Run, *, is_first: bool) -> None:
+        program, self._function = _load(run, is_first)
+        program.inputs.close()
+        self._inputs = program.inputs
+        self._sites = program.sites
+        self._width = program.note_width
+        self._walks_parents = program.walks_parents
+        self._searched = program.searched
+        self._made_for = self._outline(run)
+        self._weight = 1 + 20 * bool(self._searched)
+        if not self._function:
+            warnings.warn(
+                f"the system {run.function.__name__} now runs as plain Python, which is far slower, since it "
+                "has met a kind of value that this build was not compiled for; "
+                "build the game with `compiler = true` under [tool.ecliptic]",
+                EngineWarning,
+                stacklevel=1,
+            )
 
     def run(self, run: Run, *, fresh: bool = False) -> bool:
         """Returns False, having done nothing, if it must be compiled again."""
         found = self._inputs.fetch(run, checked=not fresh) if self._made_for == self._outline(run) else None
         if found is None:
             return False
+        function = self._function
+        if not function:
+            run_uncompiled(run)
+            return True
         words, _alive = self._inputs.pack(found)
         chosen, in_order = self._rows(run)
         address, started = chosen.ctypes.data, time.perf_counter()
 
         def some(first: int, end: int) -> Array | None:
             notes = Buffer()
-            self._function(address + 4 * first, end - first, ctypes.byref(notes), words)
+            function(address + 4 * first, end - first, ctypes.byref(notes), words)
             return notes.take(self._width) if notes.room else _NO_NOTES
 
         parts = [some(0, len(chosen))] if in_order else in_parallel(some, 0, len(chosen), weight=self._weight)
@@ -82,58 +96,6 @@ class Sweep:
             [tables.get(each.cls) for each in run.parameters if each.role == "others"],
         )
 
-    def _write_loop(self, c: Interpreter, run: Run) -> None:
-        """`%first` is the address of some rows, and `%end` their count. It skips any that don't qualify."""
-        listed, at = c.cast("inttoptr", Reg("i64", "%first"), "ptr"), c.cell("i64")
-        c.store(Reg("i64", "0"), at)
-        c.give_up, c.stop = c.block(), c.block()
-        c.jump(c.give_up)
-        c.here = c.stop
-        c.do("ret void")
-        c.here = c.give_up
-        index = c.load("i64", at)
-        c.leave_unless(c.op("icmp slt", index, Reg("i64", "%end")), c.stop)
-        c.store(c.op("add", index, 1), at)
-        row, slots = c.load_index(listed, index), {}
-        for table in (*run.having, *run.without):
-            slot = c.load_index(c.inputs.word((table, "(slots)"), "ptr", lambda _, t=table: t.slot_of), row)  # type: ignore[misc]
-            c.leave_unless(c.op("icmp ne" if table in run.having else "icmp eq", slot, 0), c.give_up)
-            slots[table.cls] = row if getattr(table.cls, "__aligned__", False) else slot
-        c.subject = c.load(
-            "i64", c.inputs.word("ids", "ptr", lambda run: internals(run.world).store.rows.ids), row
-        )
-        arguments = {each.name: self._argument(c, run, each, slots) for each in run.parameters}
-        with suppress(DeadEnd):
-            result = c.call(Const(run.function), **arguments)
-            if result is not NONE:
-                raise Refusal(f"what a system returns is lost, and this gives {result}; assign it to a field")
-            c.jump(c.give_up)
-
-    def _argument(self, c: Interpreter, run: Run, parameter: Parameter, slots: dict[type, Reg]) -> Value:
-        cls, role = parameter.cls, parameter.role
-        if role in ("component", "others"):
-            table, own = internals(run.world).entities.table(cls), role == "component"
-            home = self._homes.setdefault((table, own), Home(table, own=own))
-            return Row(slots[cls], home) if own else Crowd(c.subject, home, self._searched)
-        match role:
-            case "entity":
-                return Number(c.subject, int)
-            case "dt":
-                return Number(c.inputs.word("dt", "double", lambda run: run.dt), float)
-            case "tick":
-                return Number(c.inputs.word("tick", "i64", lambda run: run.world.tick), int)
-            case "random":
-                return services.dice(
-                    c, c.inputs.word("key", "i64", lambda run: key_for(run.world, run.name)), c.subject
-                )
-            case "resource":
-                return Object(
-                    c.inputs.source(
-                        parameter.name, None, cls, lambda run: internals(run.world).resources[cls]
-                    )
-                )
-        return services.Orders()
-
     def _rows(self, run: Run) -> tuple[Array, bool]:
         """At least the rows that qualify, and whether they must go in this order, on one thread."""
         rarest = min(run.having, key=lambda table: table.count)
@@ -143,7 +105,7 @@ class Sweep:
         wide = shortest is None or shortest.end > 16 * rarest.count + 4096
         chosen = run.selection().rows if wide or shortest is None else shortest.row_of[: shortest.end]
         store = internals(run.world).store
-        if any(home.walks_parents for home in self._homes.values()):
+        if self._walks_parents:
             tree = store.rows.tree
             if (
                 tree.first_child[: store.rows.places.end].any()

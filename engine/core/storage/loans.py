@@ -10,9 +10,9 @@ import numpy as np
 from engine.core.storage.pool import Pool
 from engine.errors import EngineError
 from engine.maths.arrays import BitRows, Ints
-from engine.maths.jit import inline, kernel, kernel_for, unsigned, with_width
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
+from engine.native import kernel, with_width
 
 
 class Loan:
@@ -142,17 +142,16 @@ def _bits(array: Array) -> Array:
     return array.view(f"u{array.itemsize}").reshape(len(array), -1)
 
 
-@kernel_for("columns")
+@kernel
 def _gather(first: int, end: int, slots: Ints, column: BitRows, edited: BitRows) -> None:
     _by_width(_copy_rows, first, end, slots, column, edited)
 
 
-@kernel_for("columns")
+@kernel
 def _scatter(first: int, end: int, slots: Ints, column: BitRows, edited: BitRows) -> None:
     _by_width(_write_edits, first, end, slots, column, edited)
 
 
-@inline
 def _by_width(loop: Any, first: int, end: int, slots: Array, column: Array, edited: Array) -> None:
     """A copy of the loop for each usual width, which the compiler then unrolls."""
     if column.shape[1] == 3:
@@ -163,19 +162,17 @@ def _by_width(loop: Any, first: int, end: int, slots: Array, column: Array, edit
         loop(first, end, slots, column, edited)
 
 
-@inline
 def _copy_rows(first: int, end: int, slots: Array, column: Array, edited: Array) -> None:
-    for i in range(unsigned(first), unsigned(end)):
-        slot = unsigned(slots[i])
-        for j in range(unsigned(edited.shape[1])):
+    for i in range(first, end):
+        slot = slots[i]
+        for j in range(edited.shape[1]):
             edited[i, j] = column[slot, j]
 
 
-@inline
 def _write_edits(first: int, end: int, slots: Array, column: Array, edited: Array) -> None:
-    for i in range(unsigned(first), unsigned(end)):
-        slot = unsigned(slots[i])
-        for j in range(unsigned(edited.shape[1])):
+    for i in range(first, end):
+        slot = slots[i]
+        for j in range(edited.shape[1]):
             if edited[i, j] != column[slot, j]:  # a column that was only read stays clean
                 column[slot, j] = edited[i, j]
 

@@ -6,7 +6,7 @@ The functions for one row run as Python on memoryviews, and compiled inside thos
 from typing import NamedTuple
 
 from engine.maths.arrays import Flags, Ints
-from engine.maths.jit import inline, kernel
+from engine.native import kernel
 
 
 class Tree(NamedTuple):
@@ -18,7 +18,6 @@ class Tree(NamedTuple):
     previous_sibling: Ints
 
 
-@inline
 def link(tree: Tree, row: int, above: int) -> None:
     """Put a row that has no parent under `above`."""
     sibling = tree.first_child[above]
@@ -28,7 +27,6 @@ def link(tree: Tree, row: int, above: int) -> None:
         tree.previous_sibling[sibling] = row
 
 
-@inline
 def unlink(tree: Tree, row: int) -> None:
     """Take a row that has a parent from under it."""
     before, after = tree.previous_sibling[row], tree.next_sibling[row]
@@ -41,7 +39,6 @@ def unlink(tree: Tree, row: int) -> None:
     tree.parent[row] = 0
 
 
-@inline
 def next_below(tree: Tree, row: int, root: int) -> int:
     """The row after `row` in a walk of `root` and its descendants, parents first; 0 at the end."""
     if tree.first_child[row]:

@@ -8,7 +8,8 @@ import numpy as np
 from engine.maths import vec
 from engine.maths.arrays import FloatRows
 from engine.maths.vec import V3, Array
-from engine.navigation.solver.ground import Ground, flat_distance, follow, kernel, sees
+from engine.native import kernel
+from engine.navigation.solver.ground import Ground, flat_distance, follow, sees
 from engine.navigation.solver.search import advance, begin, tighten, trace
 from engine.navigation.solver.surface import Surface
 

@@ -5,17 +5,9 @@ from typing import Any
 
 from engine.maths import vec
 from engine.maths.arrays import Ints
-from engine.maths.jit import inline, unsigned
+from engine.native import kernel
 from engine.navigation.solver.bodies import LONG_PATIENCE, SIGHT, Bodies, bucket, stride_of
-from engine.navigation.solver.ground import (
-    Ground,
-    flat_distance,
-    height_at,
-    kernel,
-    put,
-    slide,
-    triple,
-)
+from engine.navigation.solver.ground import Ground, flat_distance, height_at, put, slide, triple
 from engine.navigation.solver.planning import THERE, Agents, Walkers
 
 FORESIGHT = 1.0
@@ -41,7 +33,6 @@ _LAST_RESORT = 20.0
 _MOST_IN_A_ROW = 96
 
 
-@inline
 def _sidestep(me: Any, other: Any, beside: float, gap: float, room: float, is_oncoming: bool) -> float:
     """How hard to turn right, so as to miss another that is ahead and `beside` so far to the right."""
     onward, across = other.vx * me.way_x + other.vz * me.way_z, other.vz * me.way_x - other.vx * me.way_z
@@ -54,7 +45,6 @@ def _sidestep(me: Any, other: Any, beside: float, gap: float, room: float, is_on
     return side * (1.1 + side * miss / room) * (1 - free / SIGHT) * min(closing / me.speed, 1.5) * weight  # type: ignore[no-any-return]
 
 
-@inline
 def _heed(me: Any, other: Any, dx: float, dz: float) -> tuple[float, float, float, bool]:
     """What another at (dx, dz) does to an agent.
 
@@ -94,14 +84,12 @@ def _heed(me: Any, other: Any, dx: float, dz: float) -> tuple[float, float, floa
     return turn, limit, share * max(room - gap, 0.0) / gap, settles
 
 
-@inline
 def _core(me: Any, other: Any) -> float:
     """How near two may come, however hard they are pressed."""
     stuck = min(me.stalled, other.stalled) if me.way_x * other.way_x + me.way_z * other.way_z < 0 else 0.0
     return _CORE * (me.radius + other.radius) * (stuck < _LAST_RESORT)  # type: ignore[no-any-return]
 
 
-@inline
 def _must_give_way(me: Any, other: Any, dx: float, dz: float) -> bool:
     """Of two who are stuck face to face, the one who heads more to the west backs out, as do those behind."""
     if me.stalled < _STAND_OFF or other.walker < 0 or dx * me.way_x + dz * me.way_z <= 0:
@@ -114,7 +102,6 @@ def _must_give_way(me: Any, other: Any, dx: float, dz: float) -> bool:
     return is_backing and other.stalled > _STAND_OFF and own_rank < 0  # type: ignore[no-any-return]
 
 
-@inline
 def _room_toward(me: Any, other: Any) -> tuple[float, float, float]:
     """The way to another, and how far one may go that way: half of what lies between their cores."""
     dx = other.x - me.x
@@ -123,7 +110,6 @@ def _room_toward(me: Any, other: Any) -> tuple[float, float, float]:
     return dx / gap, dz / gap, max(gap - _core(me, other), 0.0) / 2
 
 
-@inline
 def _slid_along_cores(
     bodies: Any, b: int, nearby: Any, count: int, dx: float, dz: float
 ) -> tuple[float, float]:
@@ -135,7 +121,6 @@ def _slid_along_cores(
     return dx, dz
 
 
-@inline
 def _share_outside_cores(bodies: Any, b: int, nearby: Any, count: int, dx: float, dz: float) -> float:
     share = 1.0
     for k in range(count):
@@ -166,7 +151,7 @@ def move(
             continue
         walker, home = walkers[me.walker], bucket(me.x, me.z, 1 / width, mask)
         s, place, sight = walker.slot, triple(walker.place), SIGHT if me.speed else 0.0
-        turn, speed, px, pz, touches, crush, settles = 0.0, me.speed + 0.0, 0.0, 0.0, 0, 0.0, False
+        turn, speed, px, pz, touches, crush, settles = 0.0, me.speed, 0.0, 0.0, 0, 0.0, False
         reach = 4 * max(own.speed[s], 2.0) * dt
         nearby = walker.nearby
         close = 0
@@ -180,7 +165,7 @@ def move(
                 # Of a heap, as when many are spawned on one point, it heeds only a sample.
                 stride = 1 + (stop - start) // _MOST_IN_A_ROW
                 for k in range(start + b % stride, stop, stride):
-                    other = bodies[unsigned(k)]
+                    other = bodies[k]
                     dx, dz, near = other.x - me.x, other.z - me.z, me.radius + other.radius + sight
                     if (
                         dx * dx + dz * dz < near * near
@@ -220,12 +205,10 @@ def move(
         vx, vz = was[0] + ax, was[2] + az
         dx, dz = _capped(vx * dt + px, vz * dt + pz, max(own.speed[s], 2.0) * dt * (1.0 if sight else 2.0))
         allowed_x, allowed_z = _slid_along_cores(bodies, b, nearby, close, dx, dz)
-        patch, x, z = slide(ground, walker.patch + 0, place, allowed_x, allowed_z)
+        patch, x, z = slide(ground, walker.patch, place, allowed_x, allowed_z)
         share = _share_outside_cores(bodies, b, nearby, close, x - place[0], z - place[2])
         if share < 1:
-            patch, x, z = slide(
-                ground, walker.patch + 0, place, (x - place[0]) * share, (z - place[2]) * share
-            )
+            patch, x, z = slide(ground, walker.patch, place, (x - place[0]) * share, (z - place[2]) * share)
         most = (2 * flat_distance(place, (x, 0.0, z)) + dt) * max(ground.grid.slope, 0.6)  # which eases steps
         y = height_at(ground, patch, x, z)
         y -= math.copysign(min(max(abs(y - place[1]) - most, 0.0), ground.grid.height / 6), y - place[1])
@@ -242,7 +225,6 @@ def move(
         own.patch[s] = patch
 
 
-@inline
 def _capped(x: float, z: float, most: float) -> tuple[float, float]:
     share = min(most / math.sqrt(x * x + z * z + 1e-30), 1.0)
     return x * share, z * share

@@ -6,11 +6,9 @@ from typing import Annotated, Any, TypeAlias
 from numpy.typing import NDArray
 
 from engine.maths.arrays import Ints
-from engine.maths.jit import inline
-from engine.navigation.solver.ground import (
-    kernel,
-    record,
-)
+from engine.native import kernel
+from engine.native.signatures import ArrayType
+from engine.navigation.solver.ground import record
 
 SIGHT = 1.2
 """An agent steers around those within so many metres of touching."""
@@ -25,16 +23,14 @@ BODY = record(
 )
 """What others see of an agent: its velocity `v`, the `speed` and `way` that it wants, and the distance `left`
 to its next corner. A Character's `walker` is -1."""
-Bodies: TypeAlias = Annotated[NDArray[Any], (BODY, 1)]
+Bodies: TypeAlias = Annotated[NDArray[Any], ArrayType(BODY, 1)]
 
 
-@inline
 def bucket(x: float, z: float, per: float, mask: int) -> int:
     """Cells that follow along X have buckets that follow."""
     return (math.floor(x * per) + math.floor(z * per) * stride_of(mask)) & mask
 
 
-@inline
 def stride_of(mask: int) -> int:
     return int(math.sqrt(mask)) | 3
 

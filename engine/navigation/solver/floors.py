@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from engine.maths import vec
 from engine.maths.arrays import FloatRows, Ints
-from engine.maths.jit import inline
 from engine.maths.vec import V3, Array
-from engine.navigation.solver.ground import Grid, kernel, record, triple
+from engine.native import kernel
+from engine.native.signatures import ArrayType
+from engine.navigation.solver.ground import Grid, record, triple
 
 SHEET, SOLID, EARTH, BARRIER = range(4)
 """Of a triangle: it has two sides; it has an inside; it is a Terrain's; it has an inside and no floor."""
@@ -21,9 +22,9 @@ TRIANGLE = record(a=("f8", 3), b=("f8", 3), c=("f8", 3), kind="i8")
 CROSSING = record(y="f8", next="i4", enters="i1", gentle="?", bears="?", buries="?")
 FLOOR = record(y="f8", beside=("i4", 4), cost="f4", is_open="?")
 """`beside` has the floors that it leads to, toward +X, -X, +Z and -Z, or -1."""
-Triangles: TypeAlias = Annotated[NDArray[Any], (TRIANGLE, 1)]
-Crossings: TypeAlias = Annotated[NDArray[Any], (CROSSING, 1)]
-Floors: TypeAlias = Annotated[NDArray[Any], (FLOOR, 1)]
+Triangles: TypeAlias = Annotated[NDArray[Any], ArrayType(TRIANGLE, 1)]
+Crossings: TypeAlias = Annotated[NDArray[Any], ArrayType(CROSSING, 1)]
+Floors: TypeAlias = Annotated[NDArray[Any], ArrayType(FLOOR, 1)]
 _OFF_X, _OFF_Z = 0.5 + 1.1e-4 * math.pi, 0.5 + 0.7e-4 * math.e
 """A column stands a little off centre, so that it never meets an edge exactly."""
 _SLACK = 1e-3
@@ -50,20 +51,17 @@ class Columns(NamedTuple):
     outline: FloatRows
 
 
-@inline
 def _cells(window: Window, triangle: Any, axis: int, reach: float) -> tuple[int, int]:
     a, b, c, start = triangle.a[axis], triangle.b[axis], triangle.c[axis], window.z if axis else window.x
     low, high = (min(a, b, c) - reach - start) / window.cell, (max(a, b, c) + reach - start) / window.cell
     return int(max(low, 0.0)), int(min(high + 1, window.side))
 
 
-@inline
 def normal_of(triangle: Any) -> V3:
     a = triple(triangle.a)
     return vec.cross(vec.sub(triple(triangle.b), a), vec.sub(triple(triangle.c), a))
 
 
-@inline
 def _is_gentle(normal: V3, grid: Grid) -> bool:
     return normal[0] ** 2 + normal[2] ** 2 <= ((grid.slope + 1e-4) * normal[1]) ** 2
 
@@ -143,7 +141,6 @@ def find_floors(window: Window, grid: Grid, room: Columns) -> None:
                             floors[own].beside[way], floors[each].beside[way + 1] = each, own
 
 
-@inline
 def _clip(triangle: Any, low: float, high: float, outline: Array) -> int:
     """The (x, z) corners of the part of a triangle between two heights. Returns how many."""
     count, corners = 0, (triple(triangle.a), triple(triangle.b), triple(triangle.c))
@@ -188,7 +185,6 @@ def _touch(
     return near, to_x, to_z
 
 
-@inline
 def _risen(floors: Array, own: int, across: float, along: float) -> float:
     """The height reached by walking so many cells from a floor, or until something is in the way."""
     left_x, left_z = int(abs(across)), int(abs(along))

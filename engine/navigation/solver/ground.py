@@ -12,11 +12,9 @@ from numpy.typing import NDArray
 
 from engine.maths import vec
 from engine.maths.arrays import IntRows, Singles
-from engine.maths.jit import inline, kernel_for
 from engine.maths.vec import V3
-from engine.navigation.components import USERS
-
-kernel = kernel_for(*USERS)
+from engine.native import kernel
+from engine.native.signatures import ArrayType
 
 
 def record(**fields: Any) -> np.dtype[Any]:
@@ -44,9 +42,9 @@ replaced."""
 PORTAL = record(low="f8", high="f8", at="f8", to="i4", along_x="i4")
 LINK = record(start=("f8", 3), end=("f8", 3), arc="f8", cost="f8", source="i4", sink="i4", next="i4")
 """One way. A patch's `link` is the first that ends in it, and `next` is the one after, or -1."""
-Patches: TypeAlias = Annotated[NDArray[Any], (PATCH, 1)]
-Portals: TypeAlias = Annotated[NDArray[Any], (PORTAL, 1)]
-Links: TypeAlias = Annotated[NDArray[Any], (LINK, 1)]
+Patches: TypeAlias = Annotated[NDArray[Any], ArrayType(PATCH, 1)]
+Portals: TypeAlias = Annotated[NDArray[Any], ArrayType(PORTAL, 1)]
+Links: TypeAlias = Annotated[NDArray[Any], ArrayType(LINK, 1)]
 
 
 class Grid(NamedTuple):
@@ -74,33 +72,22 @@ class Ground(NamedTuple):
     grid: Grid
 
 
-@inline
-def wide(number: int) -> Any:
-    """As a kernel's `int`. One that was called with a narrower number would be compiled again."""
-    return np.int64(number)
-
-
-@inline
 def flat_distance(a: V3, b: V3) -> float:
     return math.sqrt((a[0] - b[0]) ** 2 + (a[2] - b[2]) ** 2)
 
 
-@inline
 def triple(values: Any) -> V3:
     return values[0], values[1], values[2]
 
 
-@inline
 def put(values: Any, point: V3) -> None:
     values[0], values[1], values[2] = point
 
 
-@inline
 def holds(patch: Any, x: float, z: float) -> bool:
     return (patch.x0 <= x) & (x < patch.x1) & (patch.z0 <= z) & (z < patch.z1)  # type: ignore[no-any-return]
 
 
-@inline
 def inside(patch: Any, x: float, z: float) -> tuple[float, float]:
     return min(max(x, patch.x0 + HAIR), patch.x1 - HAIR), min(max(z, patch.z0 + HAIR), patch.z1 - HAIR)
 
@@ -115,18 +102,14 @@ def _blend(heights: Singles, start: int, across: int, deep: int, u: float, v: fl
     return near + (far - near) * (v - j)  # type: ignore[no-any-return]
 
 
-@inline
 def height_at(ground: Ground, number: int, x: float, z: float) -> float:
     patch, cell = ground.patches[number], ground.grid.cell
     if patch.heights < 0:
         return patch.y  # type: ignore[no-any-return]
     across, deep = int((patch.x1 - patch.x0) / cell + 0.5), int((patch.z1 - patch.z0) / cell + 0.5)
-    return _blend(
-        ground.heights, wide(patch.heights), across, deep, (x - patch.x0) / cell, (z - patch.z0) / cell
-    )
+    return _blend(ground.heights, patch.heights, across, deep, (x - patch.x0) / cell, (z - patch.z0) / cell)
 
 
-@inline
 def tile_of(grid: Grid, x: float, z: float) -> tuple[int, int]:
     """It may be one past any edge."""
     i = min(max(x / (SIDE * grid.cell) - grid.first_x, -1.0), grid.count_x)
@@ -134,7 +117,6 @@ def tile_of(grid: Grid, x: float, z: float) -> tuple[int, int]:
     return math.floor(i), math.floor(j)
 
 
-@inline
 def patch_at(ground: Ground, point: V3, slack: float) -> int:
     """The one that is within `slack` above or below a point, or -1."""
     grid, (x, y, z) = ground.grid, point
@@ -146,7 +128,6 @@ def patch_at(ground: Ground, point: V3, slack: float) -> int:
     return -1
 
 
-@inline
 def _nearer(ground: Ground, number: int, point: V3, best: tuple[float, int, V3]) -> tuple[float, int, V3]:
     """A floor below a point counts as half as far as it is, and one above as twice."""
     x, z = inside(ground.patches[number], point[0], point[2])
@@ -171,22 +152,20 @@ def nearest(ground: Ground, point: V3, within: float, island: int) -> tuple[int,
             for column in range(i - ring, i + ring + 1, 1 if abs(row - j) == ring else 2 * ring):
                 if 0 <= column < grid.count_x:
                     tile = row * grid.count_x + column
-                    for number in range(wide(ground.tiles[tile, 0]), wide(ground.tiles[tile, 1])):
+                    for number in range(ground.tiles[tile, 0], ground.tiles[tile, 1]):
                         if island < 0 or ground.patches[number].island == island:
                             best = _nearer(ground, number, point, best)
     return best[1], best[2]
 
 
-@inline
 def _beyond(ground: Ground, patch: Any, side: int, place: float, slack: float) -> int:
     for k in range(patch.sides[side], patch.sides[side + 1]):
         portal = ground.portals[k]
         if portal.low - slack <= place < portal.high + slack:
-            return wide(portal.to)  # type: ignore[no-any-return]
+            return portal.to  # type: ignore[no-any-return]
     return -1
 
 
-@inline
 def walk(ground: Ground, number: int, start: V3, end: V3, same_cost: bool) -> int:
     """The patch at which a straight line from one in patch `number` ends, or -1 if it leaves the surface."""
     dx, dz, cost = end[0] - start[0], end[2] - start[2], ground.patches[number].cost
@@ -229,14 +208,13 @@ def nearest_in_reach(ground: Ground, bare: Ground, number: int, point: V3, withi
                 if max(abs(row - j), abs(column - i)) < ring:
                     continue
                 tile = row * grid.count_x + column
-                for patch in range(wide(ground.tiles[tile, 0]), wide(ground.tiles[tile, 1])):
+                for patch in range(ground.tiles[tile, 0], ground.tiles[tile, 1]):
                     found = _nearer(ground, patch, point, best)
                     if found[1] == patch and sees(bare, number, point, found[2], False):
                         best = found
     return best[1], best[2]
 
 
-@inline
 def slide(ground: Ground, number: int, start: V3, dx: float, dz: float) -> tuple[int, float, float]:
     """Move along X and then along Z, each as far as the surface goes."""
     x, z = start[0] + dx, start[2]
@@ -253,7 +231,6 @@ def slide(ground: Ground, number: int, start: V3, dx: float, dz: float) -> tuple
     return number, x, z
 
 
-@inline
 def on_ground(ground: Ground, number: int, x: float, z: float) -> V3:
     return x, height_at(ground, number, x, z), z
 

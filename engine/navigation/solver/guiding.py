@@ -5,16 +5,9 @@ from typing import Any
 
 from engine.maths import vec
 from engine.maths.arrays import Ints
-from engine.maths.jit import inline
+from engine.native import kernel
 from engine.navigation.solver.bodies import LONG_PATIENCE, PATIENCE, Bodies, bucket
-from engine.navigation.solver.ground import (
-    Ground,
-    flat_distance,
-    kernel,
-    put,
-    sees,
-    triple,
-)
+from engine.navigation.solver.ground import Ground, flat_distance, put, sees, triple
 from engine.navigation.solver.planning import (
     GOING,
     GOING_ON,
@@ -36,7 +29,6 @@ _NUDGE = 1.5
 """One that has arrived goes back if it is pushed this much farther from its goal."""
 
 
-@inline
 def _leap(own: Agents, walker: Any, dt: float) -> None:
     s, k = walker.slot, own.next[walker.slot]
     start, end, arc = corner_of(own, s, k - 1), corner_of(own, s, k), own.route[s, 4 * k + 3] - 1
@@ -48,10 +40,9 @@ def _leap(own: Agents, walker: Any, dt: float) -> None:
     own.route[s, 4 * k + 3] *= share < 1
 
 
-@inline
 def _look(own: Agents, walker: Any, ground: Ground, tick: int, dt: float) -> int:
     """The corner to make for. It may step on to a link, or ask for another route."""
-    s, patch, place = walker.slot, walker.patch + 0, triple(walker.place)
+    s, patch, place = walker.slot, walker.patch, triple(walker.place)
     k, last, looks = own.next[s], own.corners[s] - 1, (tick + walker.turn) % LOOKS == 0
     left, stride = flat_distance(place, corner_of(own, s, k)), own.speed[s] * dt
     if k < last and own.route[s, 4 * k + 7]:
@@ -73,7 +64,6 @@ def _look(own: Agents, walker: Any, ground: Ground, tick: int, dt: float) -> int
     return k  # type: ignore[no-any-return]
 
 
-@inline
 def _pace(own: Agents, walker: Any, left: float, dt: float) -> float:
     """Slow enough to take the next corner, or to stop. It may find that it is there."""
     s, k, speed = walker.slot, own.next[walker.slot], min(own.speed[walker.slot], left / dt)

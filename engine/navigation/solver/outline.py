@@ -6,8 +6,9 @@ from engine.core.world import members
 from engine.maths import vec
 from engine.maths.arrays import FloatRows, Longs
 from engine.maths.vec import Array
+from engine.native import kernel
 from engine.navigation.components import CORNERS, Agent
-from engine.navigation.solver.ground import Ground, kernel, on_ground
+from engine.navigation.solver.ground import Ground, on_ground
 from engine.navigation.solver.planning import THERE
 from engine.navigation.solver.surface import Surface
 from engine.transform.world import World

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from engine.maths import affine, vec
 from engine.maths.arrays import Ints, Longs
-from engine.maths.jit import inline
 from engine.maths.vec import Array
+from engine.native import kernel
+from engine.native.signatures import ArrayType
 from engine.navigation.solver.floors import (
     EARTH,
     SHEET,
@@ -20,19 +21,11 @@ from engine.navigation.solver.floors import (
     cross_columns,
     find_floors,
 )
-from engine.navigation.solver.ground import (
-    SIDE,
-    Ground,
-    Links,
-    height_at,
-    kernel,
-    patch_at,
-    record,
-)
+from engine.navigation.solver.ground import SIDE, Ground, Links, height_at, patch_at, record
 
 AREA = record(axes=("f8", (4, 3)), low=("f8", 3), high=("f8", 3), cost="f8")
 """`axes` lead from a unit cube to the world, where `low` and `high` bound it."""
-Areas: TypeAlias = Annotated[NDArray[Any], (AREA, 1)]
+Areas: TypeAlias = Annotated[NDArray[Any], ArrayType(AREA, 1)]
 PATCHES, HEIGHTS, PORTALS = range(3)
 """In `used`: how many of each a Ground holds."""
 _FLAT = 1e-3
@@ -43,7 +36,6 @@ def margin(radius: float, cell: float) -> int:
     return math.ceil(radius / cell) + 2
 
 
-@inline
 def _touches(area: Any, x: float, z: float, width: float) -> bool:
     return area.low[0] < x + width and area.high[0] > x and area.low[2] < z + width and area.high[2] > z  # type: ignore[no-any-return]
 
@@ -107,7 +99,6 @@ def _price(areas: Areas, window: Window, room: Columns) -> None:
                     room.floors[own].cost = max(room.floors[own].cost, area.cost)
 
 
-@inline
 def _run(floors: Array, own: int, above: int, cost: float, most: int) -> int:
     """How many floors in a row are free, of one cost, and joined to the row before if there is one."""
     count = 0

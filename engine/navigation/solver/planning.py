@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from engine.maths import vec
 from engine.maths.arrays import Flags, FloatRows, Floats, Ints, Longs
-from engine.maths.jit import inline
 from engine.maths.vec import V3
+from engine.native import kernel
+from engine.native.signatures import ArrayType
 from engine.navigation.components import CORNERS
 from engine.navigation.solver.ground import (
     Ground,
@@ -16,7 +17,6 @@ from engine.navigation.solver.ground import (
     flat_distance,
     height_at,
     holds,
-    kernel,
     nearest,
     nearest_in_reach,
     patch_at,
@@ -43,16 +43,16 @@ _FARTHEST_STEP_ASIDE = 50.0
 _OFF_LINK = 0.3
 JOB = record(is_on="f8", goal=("f8", 3), focus=("f8", 3), haste="f8", steps="f8")
 """All that is stored of a search. Its labels can be made again by taking so many steps."""
-Job: TypeAlias = Annotated[NDArray[Any], (JOB, 1)]
+Job: TypeAlias = Annotated[NDArray[Any], ArrayType(JOB, 1)]
 REQUEST = record(x="f8", since="i8", walker="i8")
 """Of an agent that waits: its goal's X, to sift by, and its `waiting`."""
-Requests: TypeAlias = Annotated[NDArray[Any], (REQUEST, 1)]
+Requests: TypeAlias = Annotated[NDArray[Any], ArrayType(REQUEST, 1)]
 WALKER = record(
     place=("f8", 3), wish=("f8", 3), bulk="f8", slot="i4", patch="i4", row="i4", turn="i4", nearby=("i4", 12)
 )
 """An agent in this tick. `bulk` is the radius of its target, and `turn` says in which ticks it looks
 ahead. `nearby` is room to list the bodies that it could reach in one step."""
-Walkers: TypeAlias = Annotated[NDArray[Any], (WALKER, 1)]
+Walkers: TypeAlias = Annotated[NDArray[Any], ArrayType(WALKER, 1)]
 
 
 class Agents(NamedTuple):
@@ -82,19 +82,16 @@ class Agents(NamedTuple):
     leapt: Floats
 
 
-@inline
 def _is_same(a: V3, b: V3, seen_from: V3, ground: Ground) -> bool:
     """Whether a route to one serves for the other, for now. No wall fits between them."""
     slack = min(0.1 * flat_distance(a, seen_from) + 0.01, 2 * ground.grid.radius)
     return flat_distance(a, b) <= slack and abs(a[1] - b[1]) < ground.grid.height / 2
 
 
-@inline
 def ask(own: Agents, slot: int, tick: int) -> None:
     own.waiting[slot] = own.waiting[slot] or tick + 1
 
 
-@inline
 def _patch_under(ground: Ground, guess: int, place: V3) -> int:
     """-1 unless it is on the surface, or easing over a step."""
     slack, guess = ground.grid.height / 5, guess * (guess < len(ground.patches))
@@ -104,7 +101,6 @@ def _patch_under(ground: Ground, guess: int, place: V3) -> int:
     return guess
 
 
-@inline
 def _way_back(ground: Ground, bare: Ground, place: V3) -> tuple[int, V3]:
     """The patch and the place for one that is off the surface.
 
@@ -121,18 +117,15 @@ def _way_back(ground: Ground, bare: Ground, place: V3) -> tuple[int, V3]:
     return nearest_in_reach(ground, bare, under, spot, _FARTHEST_STEP_ASIDE)
 
 
-@inline
 def _has_left_its_link(own: Agents, s: int, place: V3) -> bool:
     """Whether something else, such as a teleport, has moved it since the last tick."""
     return vec.length(vec.sub(place, place_on_link(own, s, own.leapt[s]))) > _OFF_LINK
 
 
-@inline
 def corner_of(own: Agents, s: int, k: int) -> V3:
     return own.route[s, 4 * k], own.route[s, 4 * k + 1], own.route[s, 4 * k + 2]
 
 
-@inline
 def place_on_link(own: Agents, s: int, share: float) -> V3:
     """On a parabola over the line between two corners."""
     k = own.next[s]
@@ -184,7 +177,6 @@ def note_wishes(
     return count
 
 
-@inline
 def _give(own: Agents, s: int, found: FloatRows, count: int) -> None:
     for k in range(4 * min(count, CORNERS)):
         own.route[s, k] = found[k // 4, k % 4]
@@ -192,7 +184,6 @@ def _give(own: Agents, s: int, found: FloatRows, count: int) -> None:
     own.stage[s] = GOING_ON if count > CORNERS else GOING if count else THERE
 
 
-@inline
 def _take_up(job: Any, walkers: Walkers, queue: Requests, own: Agents) -> bool:
     """Make a job for whoever has waited longest. It is hasty if it serves a few while many others wait."""
     first, since, sharing = -1, 1 << 62, 0
@@ -242,14 +233,14 @@ def give_routes(
             if not queue[k].since or abs(queue[k].x - asked[0]) > 2 * ground.grid.radius:
                 continue
             walker = walkers[queue[k].walker]
-            s, patch, place = walker.slot, walker.patch + 0, triple(walker.place)
+            s, patch, place = walker.slot, walker.patch, triple(walker.place)
             if not _is_same(vec.load(own.goal, s), asked, place, ground):
                 continue
             if job.haste > 1 and flat_distance(place, triple(job.focus)) > _NEAR:
                 continue
             if left <= 0:
                 return
-            count, left, home = 0, left - _A_ROUTE, ground.patches[patch].island + 0
+            count, left, home = 0, left - _A_ROUTE, ground.patches[patch].island
             if (
                 last >= 0
                 and flat_distance(place, goal) < LONGEST_LEG

@@ -4,11 +4,8 @@ import math
 
 from engine.maths import affine, quat, vec
 from engine.maths.arrays import Ints, Longs
-from engine.navigation.solver.ground import (
-    kernel,
-    put,
-    triple,
-)
+from engine.native import kernel
+from engine.navigation.solver.ground import put, triple
 from engine.navigation.solver.guiding import LOOKS
 from engine.navigation.solver.planning import THERE, Agents, Walkers
 from engine.transform.chain import Poses, world_map

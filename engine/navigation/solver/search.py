@@ -12,20 +12,19 @@ from numpy.typing import NDArray
 
 from engine.maths import vec
 from engine.maths.arrays import FloatRows
-from engine.maths.jit import inline
 from engine.maths.vec import V3, Array
+from engine.native import kernel
+from engine.native.signatures import ArrayType
 from engine.navigation.solver.ground import (
     Ground,
     Links,
     flat_distance,
     follow,
-    kernel,
     on_ground,
     put,
     record,
     sees,
     triple,
-    wide,
 )
 
 LONGEST_LEG = 30.0
@@ -38,10 +37,10 @@ CORNER = record(point=("f8", 3), cost="f8", leap="f8", next="i4", patch="i4")
 """Each patch has three. `leap` is 0, or 1 more than the arc of the link to the `next`."""
 WAITING = record(rank="f8", patch="i8")
 PROGRESS = record(focus=("f8", 3), haste="f8", search="i8", waiting="i8", steps="i8")
-Labels: TypeAlias = Annotated[NDArray[Any], (LABEL, 1)]
-Corners: TypeAlias = Annotated[NDArray[Any], (CORNER, 1)]
-Heap: TypeAlias = Annotated[NDArray[Any], (WAITING, 1)]
-Progress: TypeAlias = Annotated[NDArray[Any], (PROGRESS, 1)]
+Labels: TypeAlias = Annotated[NDArray[Any], ArrayType(LABEL, 1)]
+Corners: TypeAlias = Annotated[NDArray[Any], ArrayType(CORNER, 1)]
+Heap: TypeAlias = Annotated[NDArray[Any], ArrayType(WAITING, 1)]
+Progress: TypeAlias = Annotated[NDArray[Any], ArrayType(PROGRESS, 1)]
 
 
 class Search(NamedTuple):
@@ -57,7 +56,6 @@ def room_to_search(ground: Ground, links: Array) -> Search:
     return Search(np.zeros(count, LABEL), np.zeros(3 * count, CORNER), heap, np.zeros(1, PROGRESS))
 
 
-@inline
 def _push(search: Search, rank: float, patch: int) -> None:
     heap, at = search.heap, search.progress[0].waiting
     search.progress[0].waiting += 1
@@ -66,7 +64,6 @@ def _push(search: Search, rank: float, patch: int) -> None:
     heap[at].rank, heap[at].patch = rank, patch
 
 
-@inline
 def _pop(search: Search) -> int:
     search.progress[0].waiting -= 1
     heap, last, at, first = search.heap, search.progress[0].waiting, 0, search.heap[0].patch
@@ -80,7 +77,6 @@ def _pop(search: Search) -> int:
     return first  # type: ignore[no-any-return]
 
 
-@inline
 def _through(portal: Any, a: V3, b: V3) -> tuple[float, float]:
     """The (x, z) of a portal at which the way from one point to another is shortest."""
     across, along = (2, 0) if portal.along_x else (0, 2)
@@ -90,7 +86,6 @@ def _through(portal: Any, a: V3, b: V3) -> tuple[float, float]:
     return (place, portal.at) if portal.along_x else (portal.at, place)
 
 
-@inline
 def _mark(search: Search, number: int, point: V3, patch: int, cost: float, after: int, leap: float) -> int:
     corner = search.corners[number]
     put(corner.point, point)
@@ -98,7 +93,6 @@ def _mark(search: Search, number: int, point: V3, patch: int, cost: float, after
     return number
 
 
-@inline
 def _label(search: Search, number: int, entry: V3, rank: float, root: int, portal: int) -> None:
     label = search.labels[number]
     put(label.entry, entry)
@@ -112,7 +106,6 @@ def _label(search: Search, number: int, entry: V3, rank: float, root: int, porta
     _push(search, rank, number)
 
 
-@inline
 def _rank_of(search: Search, number: int) -> float:
     label = search.labels[number]
     return (
@@ -124,7 +117,6 @@ def _rank_of(search: Search, number: int) -> float:
     )
 
 
-@inline
 def _bend(ground: Ground, search: Search, number: int, point: V3) -> tuple[bool, V3]:
     """Whether the way from a point of a patch to its root has to bend, and where. If not, the root."""
     label = search.labels[number]
@@ -152,7 +144,6 @@ def begin(search: Search, number: int, goal: V3, focus: V3, haste: float) -> Non
     _label(search, number, goal, 0.0, _mark(search, 3 * number, goal, number, 0.0, -1, 0.0), -1)
 
 
-@inline
 def has_reached(search: Search, number: int) -> bool:
     return number >= 0 and _rank_of(search, number) < -0.5
 
@@ -162,7 +153,7 @@ def _offer(
     ground: Ground, search: Search, own: int, other: int, point: V3, portal: int, links: Links, link: int
 ) -> None:
     """Label `other` as entered from a point of `own`, by a portal or else by a link, if that is better."""
-    after, price = wide(search.labels[own].root), ground.patches[own].cost
+    after, price = search.labels[own].root, ground.patches[own].cost
     root, entry = search.corners[after], point if link < 0 else triple(links[link].start)
     leap = 0.0 if link < 0 else vec.length(vec.sub(entry, point)) * links[link].cost
     rest = leap + flat_distance(entry, triple(search.progress[0].focus)) * search.progress[0].haste
@@ -189,9 +180,9 @@ def advance(ground: Ground, links: Links, search: Search, wanted: int, most: int
         label, patch = search.labels[own], ground.patches[own]
         if label.is_final:
             continue
-        label.is_final, steps, link = True, steps + 1, wide(patch.link)
+        label.is_final, steps, link = True, steps + 1, patch.link
         root, cost = triple(search.corners[label.root].point), search.corners[label.root].cost
-        for k in range(wide(patch.sides[0]), wide(patch.sides[4])):
+        for k in range(patch.sides[0], patch.sides[4]):
             portal = ground.portals[k]
             best = _rank_of(search, portal.to)
             if best > 0:
@@ -199,19 +190,19 @@ def advance(ground: Ground, links: Links, search: Search, wanted: int, most: int
                 point = on_ground(ground, own, x, z)
                 rest = flat_distance(point, focus) * progress.haste
                 if cost + vec.length(vec.sub(point, root)) * patch.cost + rest < best:
-                    _offer(ground, search, own, wide(portal.to), point, k, links, wide(-1))
+                    _offer(ground, search, own, portal.to, point, k, links, -1)
         while link >= 0:
             _offer(
                 ground,
                 search,
                 own,
-                wide(links[link].source),
+                links[link].source,
                 triple(links[link].end),
-                wide(-1),
+                -1,
                 links,
                 link,
             )
-            link = wide(links[link].next)
+            link = links[link].next
     progress.steps += steps
     return steps
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.assets import primitives
 from engine.errors import require
+from engine.maths import functions, linear
 from engine.maths.vec import V3, Array
 from engine.navigation.bake import Bake, Extras, digest
 from engine.navigation.solver.floors import BARRIER, CROSSING, EARTH, FLOOR, SHEET, SOLID, TRIANGLE, Columns
@@ -166,9 +167,9 @@ def _room(grid: Grid, crossings: int) -> Columns:
 def _fitting_grid(bake: Bake, scenery: Array) -> Grid:
     """Cells are of a round width, so that walls at round numbers lose nothing."""
     finest = bake.radius / 8
-    power = 10.0 ** math.floor(math.log10(finest) + 1e-9)
+    power = functions.pow(10.0, math.floor(functions.log10(finest) + 1e-9))
     cell = bake.cell or max(k * power for k in (1, 1.25, 2, 2.5, 5) if k * power <= finest + 1e-12)
-    (low, high), slope = _bounds(scenery), math.tan(bake.max_slope)
+    (low, high), slope = _bounds(scenery), functions.tan(bake.max_slope)
     is_fine = (scenery["kind"] != SOLID) | (low[:, 1] != high[:, 1])
     while True:
         first, last = (np.floor(each[::2] / (SIDE * cell)) for each in (low.min(axis=0), high.max(axis=0)))
@@ -236,7 +237,9 @@ def _box_bounds(boxes: Array) -> tuple[Array, Array]:
 
 def _barriers(boxes: Array) -> Array:
     cube, axes = _CUBE, boxes[:, :9].reshape(-1, 3, 3)
-    axes = axes * np.where(np.linalg.det(axes) < 0, -1, 1)[:, None, None]  # a mirror would turn it inside out
+    axes = (
+        axes * np.where(linear.determinant(axes) < 0, -1, 1)[:, None, None]
+    )  # a mirror would turn it inside out
     corners = (cube.positions[cube.indices].reshape(1, -1, 3, 1) * axes[:, None]).sum(axis=2) + boxes[
         :, None, 9:
     ]

@@ -14,10 +14,10 @@ import rapier3d as rp
 from engine.core.world import column_table, internals
 from engine.maths import quat, vec
 from engine.maths.arrays import FloatRows, Floats, Ints, Longs
-from engine.maths.jit import inline
 from engine.maths.vec import V3, Array
+from engine.native import kernel
 from engine.physics.components import RigidBody
-from engine.physics.solver.changes import DYNAMIC, KIND, KINEMATIC, kernel
+from engine.physics.solver.changes import DYNAMIC, KIND, KINEMATIC
 from engine.physics.solver.mirror import Mirror
 from engine.transform.world import World
 
@@ -45,7 +45,7 @@ def stop_bullets(world: World, mirror: Mirror, dt: float) -> list[rp.RigidBody]:
     count = _spans(table.row_of[: table.end], *sizes, dt, slots, spans)
     if count < 2:
         return []
-    order = spans[:count, 0].argsort()
+    order = spans[:count, 0].argsort(kind="stable")
     pairs = np.empty((4 * count, 2), np.int32)
     while (found := _crossing(slots[order], spans[order], *sizes, dt, pairs.ravel())) > len(pairs):
         pairs = np.empty((found, 2), np.int32)
@@ -96,13 +96,13 @@ def _path(world: World, mirror: Mirror, mover: int, other: int, dt: float) -> li
 
 def _meeting(mirror: Mirror, mover: int, other: int, path: list[V3], deep: float) -> tuple[float, V3] | None:
     """The share of the step, and the offset, at which the mover must be stopped, lest it go in too deep."""
-    lengths = [math.dist(start, end) for start, end in pairwise(path)]
-    for number, (start, end) in enumerate(pairwise(path) if sum(lengths) > deep else ()):
+    lengths = [vec.distance(start, end) for start, end in pairwise(path)]
+    for number, (start, end) in enumerate(pairwise(path) if math.fsum(lengths) > deep else ()):
         step = vec.sub(end, start)
         when = _first_touch(mirror, mover, other, start, step)
         if when is not None:
             mirror.body(mover).wake_up()  # or Rapier would find their contact a step too late
-            is_deep = sum(lengths[number:]) - when * lengths[number] > deep
+            is_deep = math.fsum(lengths[number:]) - when * lengths[number] > deep
             share = (number + when) / len(lengths)
             return (share, vec.add(start, vec.mul(step, when))) if share and is_deep else None
     return None
@@ -129,7 +129,6 @@ def _first_touch(mirror: Mirror, mover: int, other: int, start: V3, step: V3) ->
     return when if is_other else None
 
 
-@inline
 def _velocity(known: Array, sweep: Array, slot: int) -> V3:
     return (
         (known[slot, 7], known[slot, 8], known[slot, 9])
@@ -138,7 +137,6 @@ def _velocity(known: Array, sweep: Array, slot: int) -> V3:
     )
 
 
-@inline
 def _swing(known: Array, spin: Array, reach: Array, core: Array, slot: int) -> float:
     """How fast its turning sweeps its tips along. That of a ball or a cube sweeps nothing new."""
     turning = (

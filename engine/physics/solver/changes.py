@@ -14,16 +14,14 @@ from engine.core.world import column_table, internals
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
 from engine.maths.arrays import Flags, FloatRows, Floats, Ints, Longs
-from engine.maths.jit import inline, kernel_for, unsigned, with_width
 from engine.maths.quat import Q4
 from engine.maths.vec import V3, Array
-from engine.physics.components import USERS, Character, Collider, RigidBody
+from engine.native import kernel, with_width
+from engine.physics.components import Character, Collider, RigidBody
 from engine.transform.chain import Poses, jumps_of, local_map, poses_of, world_map
 from engine.transform.transform import Transform
 from engine.transform.world import World
 from engine.visuals.mesh import Mesh
-
-kernel = kernel_for(*USERS)
 
 POSE = slice(0, 7)
 BODY_WIDTH, VELOCITIES, JUMPS, KIND, SETTINGS = 24, slice(7, 13), 13, 14, slice(14, 24)
@@ -117,8 +115,8 @@ def _stir_different(now: Longs, copy: Longs, width: int, row_of: Ints, stirred: 
     """Flag the rows of the slots, each `width` bytes, that differ from the copy. Then it is a true copy."""
     for start in range(0, len(now) - _BLOCK + 1, _BLOCK):
         bits = 0
-        for k in range(unsigned(_BLOCK)):
-            bits |= now[unsigned(start) + k] ^ copy[unsigned(start) + k]
+        for k in range(_BLOCK):
+            bits |= now[start + k] ^ copy[start + k]
         for word in range(start, start + _BLOCK if bits else start):
             if now[word] != copy[word]:
                 copy[word] = now[word]
@@ -174,7 +172,6 @@ def kinds_of(table: ColumnTable, rows: Array) -> Array:
     return kinds
 
 
-@inline
 def stretch(scale: V3, shear: V3) -> Affine:
     """The map that leans X toward Y and Z, and Y toward Z, by the sines in `shear`, after scaling."""
     a, b, c = shear
@@ -182,13 +179,12 @@ def stretch(scale: V3, shear: V3) -> Affine:
     return vec.mul(x, scale[0]), vec.mul(y, scale[1]), (0.0, 0.0, scale[2]), vec.ZERO
 
 
-@inline
 def _split(m: Affine) -> tuple[Q4, V3, V3]:
     """Rotation, scale and shear. A mirror goes into X. They are rounded, so that turning changes neither."""
     turn = quat.looking(vec.mul(m[2], -1.0), m[1], quat.IDENTITY)
     x, y, z = vec.length(m[0]), vec.length(m[1]), vec.length(m[2])
     x = -x if affine.determinant(m) < 0 else x
-    scale, shear = (np.float64(np.float32(x)), np.float64(np.float32(y)), np.float64(np.float32(z))), vec.ZERO
+    scale, shear = (float(np.float32(x)), float(np.float32(y)), float(np.float32(z))), vec.ZERO
     if (
         abs(vec.dot(m[0], m[1]) * z) + abs(vec.dot(m[0], m[2]) * y) + abs(vec.dot(m[1], m[2]) * x)
         > abs(1e-4 * x * y * z)
@@ -200,7 +196,6 @@ def _split(m: Affine) -> tuple[Q4, V3, V3]:
     return turn, scale, shear
 
 
-@inline
 def _keep(out: Array, count: int, known: Array, slot: int, accept: bool) -> bool:
     """Whether `out[count]` is to be reported."""
     differs = False
@@ -263,9 +258,9 @@ def _describe_colliders(
         if owner == row and not poses.parent[row] and min(scale) > 0:  # the usual case, which needs no matrix
             turn, shear = quat.IDENTITY, vec.ZERO
             scale = (
-                np.float64(np.float32(scale[0])),
-                np.float64(np.float32(scale[1])),
-                np.float64(np.float32(scale[2])),
+                float(np.float32(scale[0])),
+                float(np.float32(scale[1])),
+                float(np.float32(scale[2])),
             )
         else:
             _, scale, shear = _split(world_map(poses, owner))

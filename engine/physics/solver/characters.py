@@ -11,7 +11,7 @@ import numpy as np
 import rapier3d as rp
 
 from engine.core.world import column_table, members
-from engine.maths import vec
+from engine.maths import functions, vec
 from engine.maths.vec import V3
 from engine.physics.components import Character, RigidBody
 from engine.physics.solver.mirror import NOWHERE, Mirror
@@ -90,7 +90,7 @@ class _Mover:
         body, offset, self._shape, self._solid, self._half = form
         self._character, self._level, self._start = (
             build,
-            math.cos(build.max_slope),
+            functions.cos(build.max_slope),
             body.next_position * offset,
         )
         self._is_open = stride is not None and self._has_room(stride)

@@ -1,5 +1,7 @@
 """From Rapier's collision events to ours."""
 
+import math
+
 import rapier3d as rp
 
 from engine.maths import vec
@@ -47,7 +49,7 @@ def _began(world: World, mirror: Mirror, a: int, b: int) -> ContactBegan:
     # Both have moved on since they met, so the place is taken from the slower.
     slower, side = (first, "local_p1") if vec.dot(own, own) <= vec.dot(other, other) else (second, "local_p2")
     points = [getattr(p, side).to_tuple() for p in manifold.points if p.dist <= depth + 0.005]
-    middle: V3 = tuple(sum(each) / len(points) for each in zip(*points, strict=True))  # type: ignore[assignment]
+    middle: V3 = tuple(math.fsum(each) / len(points) for each in zip(*points, strict=True))  # type: ignore[assignment]
     normal = manifold.data.normal.to_tuple()
     return ContactBegan(
         a,

@@ -6,6 +6,7 @@ import numpy as np
 import rapier3d as rp
 
 from engine.core.world import column_table, internals, members, rows_of
+from engine.maths import linear
 from engine.maths.rotations import rotate
 from engine.maths.vec import Array
 from engine.physics.components import Collider, Contacts, RigidBody
@@ -151,7 +152,7 @@ class Grounds:
                 if self._meets(world, entity, terrain) and self._is_centre_under(entity, ground):
                     shift(world, np.array([row]), ground.up[None] * (table["core"][slots[i]] - now[i]))
                     velocity = table["velocity"][slots[i]]
-                    velocity -= ground.up * min(velocity @ ground.up, 0)
+                    velocity -= ground.up * min(linear.matmul(velocity, ground.up), 0)
 
     def _is_centre_under(self, entity: int, ground: _Ground) -> bool:
         """A body's origin may be at its foot, and dip below the ground while the rest stays above."""

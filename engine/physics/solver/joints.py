@@ -7,11 +7,12 @@ import rapier3d as rp
 
 from engine.core.world import column_table, internals, members, rows_of
 from engine.errors import EngineError, require
-from engine.maths import quat, vec
+from engine.maths import functions, quat, vec
 from engine.maths.arrays import FloatRows, Ints
 from engine.maths.vec import Array
+from engine.native import kernel
 from engine.physics.joint import Joint, JointBroke
-from engine.physics.solver.changes import kernel, owners_of
+from engine.physics.solver.changes import owners_of
 from engine.physics.solver.mirror import FLOAT32_REACH, NOWHERE, Mirror, isometry
 from engine.physics.walking import are_simulated
 from engine.plugin import describe
@@ -105,7 +106,7 @@ class Joints:
         near = first.position * made.data.local_frame1
         far = second.position * made.data.local_frame2
         x, _, _, w = (near.inverse() * far).rotation.quaternion
-        angle = math.remainder(2 * math.atan2(x, w), math.tau)
+        angle = math.remainder(2 * functions.atan2(x, w), math.tau)
         is_pulled_far = joint.stiffness and abs(joint.target - joint._centre) > _FARTHEST_TARGET
         if abs(angle) > _NEAR_CENTRE / 2 or is_pulled_far:
             joint._centre += angle
@@ -120,8 +121,10 @@ class Joints:
             if entity in self.handles and (made := self._set.get(self.handles[entity])):
                 joint, along = world.get(entity, Joint), rp.JointAxis.LIN_X
                 x, y, z = made.impulses[:3]
-                x += sum(each.impulse for each in (made.data.limits(along), made.data.motor(along)) if each)
-                if (force := math.hypot(x, y, z) / part) > (joint.break_force or 0):
+                x += math.fsum(
+                    each.impulse for each in (made.data.limits(along), made.data.motor(along)) if each
+                )
+                if (force := vec.length((x, y, z)) / part) > (joint.break_force or 0):
                     joint.broken = True
                     world.emit(JointBroke(entity, force))
 
@@ -182,7 +185,7 @@ class Joints:
             base = self._mirror.body(body).next_position if body else NOWHERE
             frame = base.inverse() * isometry((*place.tolist(), *rotation))
             numbers += *frame.translation.to_tuple(), *frame.rotation.quaternion
-        return [*numbers, math.dist(start, end)]
+        return [*numbers, vec.distance(start, end)]
 
     def _keep_apart(self, world: World, entity: int, now: Array) -> None:
         """Rapier does that only for two bodies."""

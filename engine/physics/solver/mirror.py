@@ -1,5 +1,6 @@
 """Keeping Rapier's bodies and colliders the same as the world's components."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -294,7 +295,7 @@ class Mirror:
         solid = not all(collider.is_sensor for collider in colliders)
         volumes = [0.0 if solid and c.is_sensor else max(c.volume, 1e-12) for c in colliders]
         for collider, volume in zip(colliders, volumes, strict=True):
-            collider.mass = settings.mass * volume / sum(volumes)
+            collider.mass = settings.mass * volume / math.fsum(volumes)
             collider.friction, collider.restitution = settings.friction, settings.bounce
         body.set_additional_mass(0.0 if colliders else settings.mass, not body.is_fixed)
         body.recompute_mass_properties_from_colliders(self.space.colliders)

@@ -8,11 +8,11 @@ import rapier3d as rp
 from engine.core.world import column_table, rows_of
 from engine.maths import affine, quat, vec
 from engine.maths.arrays import Flags, FloatRows, Ints, Longs
-from engine.maths.jit import inline
 from engine.maths.quat import Q4
 from engine.maths.vec import Array
+from engine.native import kernel
 from engine.physics.components import RigidBody
-from engine.physics.solver.changes import DYNAMIC, changed_bodies, kernel, kinds_of
+from engine.physics.solver.changes import DYNAMIC, changed_bodies, kinds_of
 from engine.physics.solver.mirror import Mirror
 from engine.transform.chain import Poses, poses_of, world_map
 from engine.transform.hierarchy import stirred_rows
@@ -37,7 +37,7 @@ def coast(world: World, dt: float) -> None:
 def shift(world: World, rows: Array, offsets: Array) -> None:
     """Move rows in world space."""
     t = column_table(world, Transform)
-    _shift(rows, offsets, poses_of(t), t["stirred"])
+    _shift(rows.astype(np.int32), np.ascontiguousarray(offsets, float), poses_of(t), t["stirred"])
 
 
 class Awake:
@@ -90,7 +90,6 @@ def _floats(bodies: list[rp.RigidBody], name: str, cls: type[rp.Isometry3 | rp.V
     return np.frombuffer(data, "<f4").reshape(len(bodies), -1)[:, _HEADER:].astype(float)
 
 
-@inline
 def _tidy(q: Q4) -> Q4:
     """As assigning a rotation does."""
     return q if abs(quat.dot(q, q) - 1) < 1e-12 else quat.unit(q)

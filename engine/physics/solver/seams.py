@@ -4,18 +4,15 @@ A body that nears the edge of a tile gets a contact with that edge, whose normal
 another tile hides the edge, the contact is given the normal of the face that the two share.
 """
 
-from functools import cache
-
 import numpy as np
 import rapier3d as rp
 
 from engine.core.world import column_table, rows_of
 from engine.maths import quat, vec
 from engine.maths.arrays import Flags, FloatRows, Ints
-from engine.maths.jit import inline, prepare
 from engine.maths.vec import V3, Array
+from engine.native import kernel, load_now
 from engine.physics.components import Collider
-from engine.physics.solver.changes import kernel
 from engine.physics.solver.grounds import Grounds
 from engine.physics.solver.mirror import NOWHERE, Mirror
 from engine.terrain.relief import Relief
@@ -62,7 +59,8 @@ class Seams:
         slots = table.slot_of[rows_of(world, np.array(entities, np.int64))]
         table["box"][slots], table["tile"][slots] = np.reshape(boxes, (-1, 10)), tiles
         if entities:
-            _compile_for_hook()
+            # Loading it inside `mend` could keep a contact alive, to be freed on the wrong thread.
+            load_now(_tile_normal)
         return entities
 
     def find(self, world: World) -> None:
@@ -136,12 +134,6 @@ class Seams:
         )
 
 
-@cache
-def _compile_for_hook() -> None:
-    """Compiling inside `mend` would keep its contact alive, to be freed on another thread than Rapier's."""
-    prepare(_tile_normal)
-
-
 def _keep_nearest(contact: rp.ContactModificationContext, points: list[rp.SolverContact]) -> rp.SolverContact:
     """Rapier gathers the contacts with neighbouring triangles under one normal. A ball truly has only one."""
     nearest = min(range(len(points)), key=lambda i: points[i].dist)
@@ -178,13 +170,11 @@ def _turn(
         contact.set_solver_contact(i, point=ends[0], point2=ends[1], dist=gap)
 
 
-@inline
 def _axis(boxes: Array, slot: int, k: int) -> V3:
     turn = boxes[slot, 3], boxes[slot, 4], boxes[slot, 5], boxes[slot, 6]
     return quat.rotate(turn, (1.0 * (k == 0), 1.0 * (k == 1), 1.0 * (k == 2)))
 
 
-@inline
 def _has_face(boxes: Array, slot: int, normal: V3, height: float) -> bool:
     """Whether a floor or a broad side of the box lies in this plane. The rim of a slab is neither."""
     least = min(boxes[slot, 7], boxes[slot, 8], boxes[slot, 9])
@@ -197,7 +187,6 @@ def _has_face(boxes: Array, slot: int, normal: V3, height: float) -> bool:
     return False
 
 
-@inline
 def _holds(boxes: Array, slot: int, point: V3) -> bool:
     gap, size = (
         vec.sub(point, vec.load(boxes, slot)),

@@ -10,7 +10,7 @@ from engine.assets import primitives
 from engine.assets.geometry import merge
 from engine.assets.loading import resolve_model
 from engine.errors import EngineError, require
-from engine.maths import vec
+from engine.maths import linear, vec
 from engine.maths.vec import Array
 from engine.physics.components import Collider
 from engine.physics.solver.changes import stretch
@@ -55,7 +55,7 @@ def fit(collider: Collider, model: Any, scale: Array, shear: Array, moves: bool)
             shape = "stretched capsule"  # its ends are drawn far from round
         size = size * extent
     lean = np.array(stretch((1.0, 1.0, 1.0), vec.of(shear))[:3]) if shear.any() else None
-    return Form(shape, size, centre if lean is None else centre @ lean, model, lean)
+    return Form(shape, size, centre if lean is None else linear.matmul(centre, lean), model, lean)
 
 
 def build_shape(form: Form) -> rp.SharedShape:
@@ -94,7 +94,7 @@ def build_shape(form: Form) -> rp.SharedShape:
 
 
 def _leaned(points: Array, form: Form) -> Array:
-    return np.ascontiguousarray(points if form.lean is None else points @ form.lean, np.float32)
+    return np.ascontiguousarray(points if form.lean is None else linear.matmul(points, form.lean), np.float32)
 
 
 def _outline(form: Form, half: Array) -> Array:

@@ -1,12 +1,12 @@
 """The scenery as triangles."""
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
 import rapier3d as rp
 
 from engine.assets import primitives
+from engine.maths import functions, linear
 from engine.maths.rotations import rotate
 from engine.maths.vec import Array
 from engine.physics.solver.mirror import NOWHERE, Mirror
@@ -53,7 +53,7 @@ def upright_bounds(mirror: Mirror, entity: int) -> tuple[float, ...]:
     if collider.shape.shape_type in _ROUND:
         return x, box.mins.y, z, max(wide, deep), 2 * tall
     own = collider.shape.compute_aabb(NOWHERE).half_extents
-    return x, box.mins.y, z, max(math.hypot(own.x, own.z), wide, deep), 2 * tall
+    return x, box.mins.y, z, max(functions.hypot(own.x, own.z), wide, deep), 2 * tall
 
 
 def _piece(shape: rp.SharedShape) -> tuple[Array, Array, int]:
@@ -71,7 +71,7 @@ def _piece(shape: rp.SharedShape) -> tuple[Array, Array, int]:
     points, triangles = np.asarray(made[0]), np.asarray(made[1], int)
     if shape.shape_type == rp.ShapeType.HEIGHTFIELD:
         return points, triangles, EARTH
-    is_inward = np.linalg.det(points[triangles] - points.mean(axis=0)) < 0
+    is_inward = linear.determinant(points[triangles] - points.mean(axis=0)) < 0
     return points, np.where(is_inward[:, None], triangles[:, ::-1], triangles), INSIDE
 
 
@@ -82,4 +82,4 @@ def _is_closed(points: Array, triangles: Array) -> bool:
         np.sort(a * len(points) + b, axis=None)
         for a, b in ((corners, np.roll(corners, 1, 1)), (np.roll(corners, 1, 1), corners))
     ]
-    return np.array_equal(edges[0], edges[1]) and np.linalg.det(points[triangles]).sum() > 1e-9
+    return np.array_equal(edges[0], edges[1]) and linear.determinant(points[triangles]).sum() > 1e-9

@@ -4,7 +4,7 @@ import numpy as np
 import rapier3d as rp
 
 from engine.core.world import column_table, internals
-from engine.maths import vec
+from engine.maths import linear, vec
 from engine.maths.vec import Array
 from engine.physics.components import RigidBody
 from engine.physics.solver.mirror import Mirror
@@ -29,10 +29,10 @@ def catch_at_meshes(world: World, mirror: Mirror, slots: Array, starts: Array) -
         body = mirror.body(int(internals(world).store.rows.ids[row]))
         if hit := _crossing(mirror, body, vec.of(step)):
             normal = np.array(hit.normal.to_tuple())
-            normal *= -np.sign(normal @ step)
+            normal *= -np.sign(linear.matmul(normal, step))
             shift(world, np.array([row]), (normal * core - np.multiply(step, 1 - hit.time_of_impact))[None])
             velocity = table["velocity"][slot]
-            velocity -= normal * min(velocity @ normal, 0)
+            velocity -= normal * min(linear.matmul(velocity, normal), 0)
 
 
 def _crossing(mirror: Mirror, body: rp.RigidBody, step: vec.V3) -> rp.RayIntersection | None:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import rapier3d as rp
 
 from engine.errors import require
-from engine.maths import quat, vec
+from engine.maths import functions, quat, vec
 from engine.maths.rotations import damping
 from engine.maths.vec import V3
 from engine.physics.components import RigidBody
@@ -216,7 +216,7 @@ class _Drive:
         car, ray = self._car, made.raycast_info
         wheel.grounded, locked = ray.is_in_contact, car.handbrake > 0.5 and not wheel.steers
         sideways = self._body.velocity_at_point(ray.contact_point_ws).dot(made.axle)
-        wheel.slip = math.hypot(sideways, car.speed * locked) * ray.is_in_contact
+        wheel.slip = functions.hypot(sideways, car.speed * locked) * ray.is_in_contact
         wheel._spin = (wheel._spin - car.speed * self._dt / wheel.radius * (not locked)) % math.tau
         transform.position = wheel._mount + (0.0, (car.travel - ray.suspension_length) / self._rise, 0.0)
         turn = quat.then(quat.about(vec.X, wheel._spin), quat.about(vec.Y, made.steering))

@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.core.world import column_table
 from engine.maths.arrays import FloatRows, Ints, SingleRows
-from engine.maths.jit import inline, kernel_for
 from engine.maths.vec import Array
+from engine.native import kernel
 from engine.render.passes.lamp_shadows import Lamp, draw_lamp_shadows
 from engine.render.passes.lighting import LUMA, backs, radiance
 from engine.render.shot import Shot
@@ -95,13 +95,12 @@ def _sort_into_cells(shot: Shot, lamps: Array, ranges: Array, texels: int) -> No
     block.defines |= {"LAMPS": 1, "LAMP_TEXELS": texels, "CELLS": f"ivec3({ACROSS}, {UP}, {DEEP})"}
 
 
-@inline
 def _gap(centre: float, low: float, high: float, near: float, far: float) -> float:
     """From a coordinate to a cell that lies between two slopes, and two scales of those."""
     return max(min(low * near, low * far) - centre, centre - max(high * near, high * far), 0.0)
 
 
-@kernel_for("PointLight", "SpotLight")
+@kernel
 def _fill(
     spheres: FloatRows,
     edges: FloatRows,

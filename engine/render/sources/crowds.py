@@ -7,8 +7,8 @@ from engine.assets.geometry import Geometry, is_flat
 from engine.assets.loading import resolve_model
 from engine.maths import vec
 from engine.maths.arrays import SingleRows
-from engine.maths.jit import kernel, with_width
 from engine.maths.vec import Array
+from engine.native import kernel, with_width
 from engine.render.instances import PLACED_WIDTH
 from engine.render.recipes import recipe_of
 from engine.render.sources.look import Look

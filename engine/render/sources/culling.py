@@ -8,8 +8,8 @@ import numpy as np
 from engine.maths import affine, vec
 from engine.maths.arrays import Flags, FloatRows, Ints, Longs, SingleRows, Singles
 from engine.maths.colors import to_linear
-from engine.maths.jit import inline, kernel, kernel_for, unsigned, with_width
 from engine.maths.vec import V3, Array
+from engine.native import kernel, with_width
 from engine.render.instances import PLACED_WIDTH, TINT
 from engine.visuals import particles
 
@@ -40,11 +40,10 @@ def part_of(key: int, part: tuple[int, int]) -> int:
     return key >> part[0] & part[1]
 
 
-@inline
 def _linear(table: Array, value: float) -> float:
     at = min(value, 1.0) * 255.0 if value > 0.0 else 0.0
-    low = unsigned(int(at))
-    return table[low] + (table[low + unsigned(1)] - table[low]) * (at - low)  # type: ignore[no-any-return]
+    low = int(at)
+    return table[low] + (table[low + 1] - table[low]) * (at - low)  # type: ignore[no-any-return]
 
 
 @kernel
@@ -79,10 +78,10 @@ def cull(
         with_width(planes, 4),
     )
     for index in range(len(slots)):
-        slot = unsigned(index)
+        slot = index
         if not (row_of[slot] and flags[0][slot] and flags[1][slot]):
             continue
-        m, which = affine.load(drawn, unsigned(row_of[slot])), model[slot]
+        m, which = affine.load(drawn, row_of[slot]), model[slot]
         centre = vec.sub(affine.apply(m, vec.load(spheres, which)), eye)
         # The root of the summed squares bounds any scale, with or without shear.
         size = math.sqrt(vec.dot(m[0], m[0]) + vec.dot(m[1], m[1]) + vec.dot(m[2], m[2]))
@@ -133,8 +132,8 @@ def pack(
             while group < high:
                 middle = (group + high) >> 1
                 group, high = (middle + 1, high) if distinct[middle] < keys[i] else (group, middle)
-        slot, at = unsigned(slots[i]), unsigned(cursor[group])
-        row = unsigned(row_of[slot])
+        slot, at = slots[i], cursor[group]
+        row = row_of[slot]
         cursor[group] += 1
         rows[at] = row
         for k in range(3):
@@ -152,7 +151,7 @@ _POSITION, _VELOCITY, _AGE, _LIFE = particles.POSITION, particles.VELOCITY, part
 _SIZE, _COLOR, _END_COLOR = particles.SIZE, particles.COLOR, particles.END_COLOR
 
 
-@kernel_for("Emitter", "Particles")
+@kernel
 def pack_particles(
     pool: FloatRows, chosen: Longs, lag: float, eye: V3, table: Singles, out: SingleRows
 ) -> None:

@@ -1,0 +1,131 @@
+"""Keeping a system's translation between launches, so that a warm one translates nothing.
+
+A file holds a row of pickles: each source with a description of what it found, and then the rest. The
+sources are fetched again as they are read, and the file is used only if every description still holds.
+Like the machine code beside it, the file is the engine's own, and never a player's or a game's data.
+"""
+
+import hashlib
+import importlib
+import io
+import marshal
+import operator
+import pickle
+from functools import partial
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodDescriptorType, MethodType
+from typing import Any
+
+import numpy as np
+
+from engine.compiled.machine import code_cache
+from engine.compiled.machine.anchors import Anchors
+from engine.compiled.machine.program import Program
+from engine.compiled.run import Run
+from engine.compiler.inputs import Inputs, Source, Word
+from engine.compiler.values import Value
+from engine.native import storage
+from engine.native.build_id import build_id
+
+_OWN_MODULES = ("engine", "builtins", "copyreg", "functools", "math", "numpy", "operator", "_operator")
+"""What these hold can be found again by its name."""
+_COPIED = (Value, Word, tuple, slice, partial, operator.itemgetter, np.generic, np.dtype, MethodType)
+"""A copy of one of these is as good as the original."""
+
+
+def keep_program(program: Program, run: Run) -> None:
+    """Call it before the inputs are closed. One that holds an object with no name is not kept."""
+    anchors = Anchors(run)
+    file = io.BytesIO()
+    writer = _Writer(file, anchors)
+    try:
+        writer.dump(len(program.inputs.sources))
+        for source in program.inputs.sources:
+            writer.dump((source.name, source.parent, source.step, source.look, source.is_passed_on))
+            writer.dump(_add_source(anchors, source))
+        writer.dump((program.inputs.words, *program[1:]))
+    except (pickle.PicklingError, RecursionError):
+        return
+    code_cache.keep(_name_of(anchors), file.getvalue())
+
+
+def kept_program(run: Run) -> Program | None:
+    anchors = Anchors(run)
+    data = storage.read(code_cache.path_of(_name_of(anchors)))
+    if not data:
+        return None
+    reader = _Reader(io.BytesIO(data), anchors)
+    sources = []
+    for _ in range(reader.load()):
+        name, parent, step, look, is_passed_on = reader.load()
+        try:
+            source = Source(name, parent, step, step(parent.sample if parent else run), look)
+            description = _add_source(anchors, source)
+        except Exception:  # translating meets the same fault, and can say on which line
+            return None
+        if description != reader.load():
+            return None
+        source.is_passed_on = is_passed_on
+        sources.append(source)
+    words, *rest = reader.load()
+    inputs = Inputs(run)
+    inputs.restore(sources, words)
+    return Program(inputs, *rest)
+
+
+def _name_of(anchors: Anchors) -> str:
+    return "translation-" + hashlib.sha256(f"{build_id()} {anchors.outline}".encode()).hexdigest()[:32]
+
+
+def _add_source(anchors: Anchors, source: Source) -> bytes:
+    """Returns a digest of what the code takes for granted about it."""
+    anchors.add_alone(source)
+    anchors.add(source.sample)
+    description = len(anchors.objects), anchors.describe(source.look(source.sample))
+    return hashlib.sha256(repr(description).encode()).digest()
+
+
+class _Writer(pickle.Pickler):
+    def __init__(self, file: io.BytesIO, anchors: Anchors) -> None:
+        super().__init__(file)
+        self._anchors = anchors
+
+    def persistent_id(self, value: Any) -> int | None:
+        return self._anchors.places.get(id(value))
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, type | FunctionType | BuiltinFunctionType | MethodDescriptorType):
+            if (getattr(value, "__module__", None) or "builtins").partition(".")[0] in _OWN_MODULES:
+                is_inner = isinstance(value, FunctionType) and "<" in value.__qualname__
+                return _reduce_function(value) if is_inner else NotImplemented
+        elif isinstance(value, _COPIED):
+            return NotImplemented
+        raise pickle.PicklingError(f"{value!r} belongs to this process")
+
+
+class _Reader(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, anchors: Anchors) -> None:
+        super().__init__(file)
+        self._anchors = anchors
+
+    def persistent_load(self, place: int) -> Any:
+        return self._anchors.objects[place]
+
+
+def _reduce_function(function: Any) -> tuple[Any, ...]:
+    """One of the compiler's lambdas, which pickle can't find by its name."""
+    code = marshal.dumps(_without_path(function.__code__, function.__module__))
+    captured = [cell.cell_contents for cell in function.__closure__ or ()]
+    return _make_function, (function.__module__, code, function.__defaults__, captured)
+
+
+def _make_function(module: str, code: bytes, defaults: Any, captured: list[Any]) -> FunctionType:
+    cells = tuple(map(CellType, captured))
+    return FunctionType(marshal.loads(code), vars(importlib.import_module(module)), None, defaults, cells)
+
+
+def _without_path(code: CodeType, module: str) -> CodeType:
+    """A built game must not hold a path of its maker's."""
+    constants = (
+        _without_path(each, module) if isinstance(each, CodeType) else each for each in code.co_consts
+    )
+    return code.replace(co_filename=f"<{module}>", co_consts=tuple(constants))

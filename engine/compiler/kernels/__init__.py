@@ -1,0 +1,1 @@
+"""Compiling kernels: the engine's own loops over arrays. docs/architecture.md has their rules."""

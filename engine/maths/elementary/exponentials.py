@@ -1,0 +1,111 @@
+"""The exponential, and the functions that are made from it."""
+
+import math
+
+from engine.maths.elementary import pairs
+from engine.maths.elementary.pairs import ONE, TINY, Pair
+
+LN2 = (0.6931471805599453, 2.3190468138462996e-17)
+LN2_IN_PIECES = (0.6931471805592082, 7.371002565167799e-13)
+"""The first has 40 bits, so its product with any float's exponent is exact."""
+OUT_OF_RANGE = 800.0
+"""Past this, the exponential is no float, and past its negative it is zero."""
+_DOMINANT = 40.0
+"""Past this, 1 and exp(-x) are lost beside exp(x)."""
+_TERMS = tuple(1 / math.factorial(n) for n in range(3, 15))
+_TWO_OVER_ROOT_PI = (1.1283791670955126, 1.533545961316588e-17)
+_ERF_IS_ONE = 6.0
+
+
+def exp(x: float) -> float:
+    return exp_of_pair((x, 0.0), 0)
+
+
+def exp2(x: float) -> float:
+    if not abs(x) < 2.0 * OUT_OF_RANGE:
+        return _limit(x)
+    return exp_of_pair(pairs.multiply((x, 0.0), LN2), 0)
+
+
+def expm1(x: float) -> float:
+    if abs(x) < TINY * TINY:
+        return x
+    if not abs(x) < _DOMINANT:
+        return exp(x) - 1.0
+    return _less_one(x)[0]
+
+
+def sinh(x: float) -> float:
+    size = abs(x)
+    if size < TINY:
+        return x
+    if not size < _DOMINANT:
+        return math.copysign(exp_of_pair((size, 0.0), -1), x)
+    growth = _less_one(size)
+    return math.copysign(0.5 * pairs.add(growth, pairs.divide(growth, pairs.add(growth, ONE)))[0], x)
+
+
+def cosh(x: float) -> float:
+    size = abs(x)
+    if not size < _DOMINANT:
+        return exp_of_pair((size, 0.0), -1)
+    power = pairs.add(_less_one(size), ONE)
+    return 0.5 * pairs.add(power, pairs.divide(ONE, power))[0]
+
+
+def tanh(x: float) -> float:
+    size = abs(x)
+    if not size >= TINY:
+        return x
+    if size > 0.5 * _DOMINANT:
+        return math.copysign(1.0, x)
+    growth = _less_one(2.0 * size)
+    return math.copysign(pairs.divide(growth, pairs.add(growth, (2.0, 0.0)))[0], x)
+
+
+def erf(x: float) -> float:
+    """By the series for erf(x) * exp(x**2), whose terms all have one sign."""
+    if not abs(x) >= TINY * TINY:
+        enlarged = pairs.multiply((pairs.scaled(x, 200), 0.0), _TWO_OVER_ROOT_PI)
+        return math.copysign(pairs.scaled(enlarged[0], -200), x)
+    if abs(x) > _ERF_IS_ONE:
+        return math.copysign(1.0, x)
+    square = pairs.exact_product(x, x)
+    total = term = (x, 0.0)
+    divisor = 1.0
+    while abs(term[0]) > 1e-20 * abs(total[0]):
+        divisor += 2.0
+        term = pairs.divide(pairs.multiply(term, pairs.times(square, 2.0)), (divisor, 0.0))
+        total = pairs.add(total, term)
+    doublings, growth = _reduced(pairs.times(square, -1.0))
+    total = pairs.multiply(pairs.multiply(total, _TWO_OVER_ROOT_PI), pairs.add(growth, ONE))
+    return pairs.scaled(total[0], doublings)
+
+
+def exp_of_pair(x: Pair, more_doublings: int) -> float:
+    if not abs(x[0]) < OUT_OF_RANGE:
+        return _limit(x[0])
+    doublings, growth = _reduced(x)
+    high, low = pairs.ordered_sum(1.0, growth[0])
+    return pairs.scaled(high + (low + growth[1]), doublings + more_doublings)
+
+
+def _limit(x: float) -> float:
+    return 0.0 if x < 0.0 else x * math.inf
+
+
+def _less_one(x: float) -> Pair:
+    """exp(x) - 1, up to _DOMINANT."""
+    doublings, growth = _reduced((x, 0.0))
+    factor = pairs.scaled(1.0, doublings)
+    return pairs.add(pairs.exact_sum(factor, -1.0), pairs.times(growth, factor))
+
+
+def _reduced(x: Pair) -> tuple[int, Pair]:
+    """The k and the g for which exp(x) = 2**k * (1 + g), with g small."""
+    doublings = round(x[0] * (1 / LN2[0]))
+    high, low = pairs.exact_sum(x[0] - doublings * LN2_IN_PIECES[0], x[1] - doublings * LN2_IN_PIECES[1])
+    square, square_error = pairs.exact_product(high, high)
+    tail = high * square * pairs.polynomial(high, _TERMS) + (0.5 * square_error + low * (1.0 + high))
+    start, start_error = pairs.ordered_sum(high, 0.5 * square)
+    return doublings, pairs.ordered_sum(start, start_error + tail)

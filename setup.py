@@ -1,0 +1,35 @@
+"""The one step of installing that pyproject.toml can't state: compiling the engine's kernels."""
+
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from setuptools import Distribution, setup
+from setuptools.command.build_py import build_py
+
+ROOT = Path(__file__).parent
+
+
+class BuildWithKernels(build_py):
+    def run(self):
+        super().run()
+        # A wheel may go to another machine, so it has code for every processor. A clone stays where it is.
+        folder = ROOT if self.editable_mode else self.build_lib
+        options = [] if self.editable_mode else ["--all-processors"]
+        command = [sys.executable, "-B", "-m", "engine.compiler.kernels.installing", *options]
+        subprocess.run(command, cwd=folder, check=True)
+
+
+class WithMachineCode(Distribution):
+    def has_ext_modules(self):
+        """So that a wheel is named for its system and its Python."""
+        return True
+
+
+setup(
+    cmdclass={"build_py": BuildWithKernels},
+    distclass=WithMachineCode,
+    # Compiling a kernel imports its module, and so the libraries that the engine needs.
+    setup_requires=tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"],
+)
