@@ -1,5 +1,6 @@
 """The one step of installing that pyproject.toml can't state: compiling the engine's kernels."""
 
+import compileall
 import subprocess
 import sys
 import tomllib
@@ -19,6 +20,9 @@ class BuildWithKernels(build_py):
         options = [] if self.editable_mode else ["--all-processors"]
         command = [sys.executable, "-B", "-m", "engine.compiler.kernels.installing", *options]
         subprocess.run(command, cwd=folder, check=True)
+        if self.editable_mode:  # as pip does for a wheel, since Python may be told not to
+            for package in ("engine", "game"):
+                compileall.compile_dir(ROOT / package, quiet=1)
 
 
 class WithMachineCode(Distribution):

@@ -4,6 +4,7 @@ Everything public is named here, or in `engine.maths`, `engine.systems` or `engi
 """
 
 import os
+from typing import TYPE_CHECKING, Any
 
 from engine import maths, systems
 from engine.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker
@@ -69,7 +70,6 @@ from engine.replay.saves.migration import Migration
 from engine.replay.saves.trimming import GameLoaded
 from engine.replay.slots import SavedGame, Saves
 from engine.replay.snapshot import Snapshot
-from engine.scene.load import spawn_prefab
 from engine.terrain.relief import terrain_height
 from engine.terrain.terrain import Terrain, TerrainPaint
 from engine.transform.transform import Transform
@@ -87,6 +87,22 @@ from engine.visuals.particles import Emitter, Particles
 from engine.visuals.quality import Quality
 from engine.visuals.trails import Trail
 from engine.window.display import Display
+
+if TYPE_CHECKING:
+    from engine.scene.load import spawn_prefab
+else:
+
+    def __getattr__(name: str) -> Any:
+        """A game with no scene files doesn't import their reader."""
+        if name != "spawn_prefab":
+            raise AttributeError(f"module 'engine' has no attribute {name!r}")
+        from engine.scene.load import spawn_prefab
+
+        return spawn_prefab
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # pygame is imported later, if at all
 

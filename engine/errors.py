@@ -1,6 +1,5 @@
 """The errors that a user can cause, and the help that goes with them."""
 
-import difflib
 from collections.abc import Iterable
 
 
@@ -14,6 +13,8 @@ class EngineWarning(UserWarning):
 
 def suggest(name: object, choices: Iterable[str], *, always: bool = False) -> str:
     """The end of a message about an unknown name: the nearest choice, or a short list of all."""
+    import difflib
+
     folded = {choice.casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(str(name)[:80].casefold(), folded, 1, 0 if always else 0.6)
     if nearest:

@@ -7,7 +7,6 @@ from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from engine.animation.rig import rig_of
 from engine.animation.tracks import BLENDS, LANES, MIXED, PLAYS, TRACKS
 from engine.assets.loading import MODEL, ModelSource
 from engine.core.component import ColumnComponent, sibling_of
@@ -132,6 +131,8 @@ class Animator(Playback):
     def morph(self, name: str, weight: float | None) -> None:
         """Set one morph target's weight. None gives it back to the clip."""
         if (mesh := sibling_of(self, Mesh)) and weight is not None:
+            from engine.animation.rig import rig_of
+
             rig_of(mesh.model, self.clip_files).morph_lanes(name)
         weights = dict(self.morphs) | {name: weight}
         self.morphs = {each: value for each, value in weights.items() if value is not None}
@@ -153,6 +154,8 @@ class AnimationLayer(Playback):
 def _check_clips(playback: Playback, *names: str) -> None:
     mesh, animator = sibling_of(playback, Mesh), sibling_of(playback, Animator)
     for name in names if mesh and animator else ():
+        from engine.animation.rig import rig_of
+
         rig_of(mesh.model, animator.clip_files).seconds(name)
 
 

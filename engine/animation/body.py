@@ -11,6 +11,7 @@ from engine.assets.geometry import Geometry
 from engine.assets.nodes import Node
 from engine.assets.skinning import INFLUENCES, Bones, Skin, joined
 from engine.maths import linear
+from engine.maths.arrays import distinct
 from engine.maths.vec import Array
 
 
@@ -27,7 +28,7 @@ def body_of(nodes: list[Node], rest: Array) -> Body:
         for skin, own, mirrored in _skins_of(node, index, rest[index]):
             assert skin.bones is not None
             renumbered = np.zeros(len(own.nodes), np.int32)
-            for bone in np.unique(skin.bones).tolist():
+            for bone in distinct(skin.bones).tolist():
                 key = own.nodes.item(bone), own.inverse_binds[bone].tobytes()
                 renumbered[bone] = numbers.setdefault(key, len(numbers))
             g, offsets = skin.geometry, skin.offsets._replace(target=skin.offsets.target + morphs)

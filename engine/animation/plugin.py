@@ -3,9 +3,6 @@
 import numpy as np
 
 from engine.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker
-from engine.animation.cast import troupes
-from engine.animation.playing import advance_clips
-from engine.animation.posing import joints, nodes_named, pose
 from engine.animation.queries import AnimatedShapes
 from engine.animation.sockets import Socket, as_offset, draw_sockets, leave, seat_sockets, take_over
 from engine.animation.turning import JointTurn, steer
@@ -34,6 +31,8 @@ def install(app: Host) -> None:
 def animate(world: World, dt: float) -> None:
     """Advance every clip by one tick, turn joints toward their targets, and carry what is in Sockets."""
     if column_table(world, Animator).count:
+        from engine.animation.playing import advance_clips
+
         advance_clips(world, Animator, dt)
         if column_table(world, AnimationLayer).count:
             advance_clips(world, AnimationLayer, dt)
@@ -43,6 +42,9 @@ def animate(world: World, dt: float) -> None:
 
 
 def _turn_joints(world: World, dt: float) -> None:
+    from engine.animation.cast import troupes
+    from engine.animation.posing import joints, nodes_named, pose
+
     (table, _, rows, slots), t = members(world, JointTurn), column_table(world, Transform)
     targets = t.slots_of(rows_of(world, table["target"][slots]))
     is_back = np.abs(table["rotation"][slots, 3]) > 1 - 1e-9

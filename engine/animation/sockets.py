@@ -4,8 +4,6 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from engine.animation.cast import blaming, troupes
-from engine.animation.posing import joints, nodes_named, pose
 from engine.core.component import ColumnComponent
 from engine.core.world import column_table, internals, members
 from engine.errors import EngineError
@@ -98,6 +96,9 @@ def take_over(world: World, entities: Array) -> None:
 
 def _carriers(world: World, alpha: float) -> tuple[Any, Array, Array, Array]:
     """The Sockets that have a parent, with the map of each one's joint."""
+    from engine.animation.cast import blaming, troupes
+    from engine.animation.posing import joints, nodes_named, pose
+
     table, _, rows, slots = members(world, Socket)
     parents = internals(world).store.rows.tree.parent[rows]
     rows, slots, parents = (each[parents != 0] for each in (rows, slots, parents))

@@ -33,12 +33,10 @@ from engine.render.custom import RenderPass, Stage
 from engine.render.stats import Stats
 from engine.replay.checksum import combined
 from engine.replay.history import History
-from engine.replay.recording import Recording
 from engine.replay.slots import Saves
 from engine.replay.snapshot import Snapshot, state_of
 from engine.replay.ticker import Ticker
 from engine.replay.timeline import Timeline
-from engine.scene.load import load_scene
 from engine.transform.world import World
 from engine.ui.ready import Screens
 from engine.ui.routing import Page
@@ -459,6 +457,8 @@ class App:
 
         If anything is wrong with it, the error lists every mistake and the world stays as it was.
         """
+        from engine.scene.load import load_scene
+
         file, saves = locate(path), self._ticker.saves
         load_scene(self.world, file, replace=replace)
         saves.scenes.setdefault(file.name, file.parent)
@@ -498,6 +498,8 @@ class App:
 
     def replay(self, path: PathLike) -> int:
         """Take input from a recording, and raise where the state differs from it. Returns its ticks."""
+        from engine.replay.recording import Recording
+
         recording = Recording(path)
         self._timeline.play(recording)
         return recording.ticks

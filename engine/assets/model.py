@@ -15,6 +15,7 @@ from engine.assets.nodes import Contents, Node, Part, rest_matrices
 from engine.assets.texture import Texture
 from engine.errors import EngineWarning, require
 from engine.maths import linear
+from engine.maths.arrays import distinct
 from engine.maths.coordinates import Axes
 from engine.maths.vec import Array
 from engine.plugin import immutable
@@ -130,7 +131,7 @@ class Model:
     def _clouds(self) -> Iterator[tuple[Array, Array]]:
         """Vertices as three rows, and the places that they are moved to."""
         for geometry, _, places in self._data.pieces:
-            points = np.ascontiguousarray(geometry.positions[np.unique(geometry.indices)].T, float)
+            points = np.ascontiguousarray(geometry.positions[distinct(geometry.indices)].T, float)
             by_turn = defaultdict(list)
             for matrix in [np.eye(4)] if places is None else places:
                 by_turn[matrix[:3, :3].tobytes()].append(matrix)

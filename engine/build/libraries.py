@@ -26,7 +26,8 @@ _NEED_RAPIER = ("engine.physics", "engine.controllers", "engine.terrain", "engin
 _TEXT_FILES = (".py", ".toml", ".json", ".txt", ".csv", ".yaml", ".yml", ".ini")
 _SPARE = """
     bin include .lock **/__pycache__ numpy/**/tests llvmlite/tests
-    numpy/**/*.pyi numpy/**/*.a numpy/**/*.lib numpy/_core/include numpy/f2py numpy/distutils numpy/_pyinstaller
+    numpy/**/*.pyi numpy/**/*.a numpy/**/*.lib numpy/_core/include
+    numpy/distutils numpy/_pyinstaller
     pygame/docs pygame/examples pygame/tests *.dist-info/direct_url.json *.dist-info/uv_*.json
 """
 

@@ -17,6 +17,7 @@ from engine.core.storage.store import Store
 from engine.core.storage.table import Table
 from engine.core.views import without_live_views
 from engine.errors import EngineError, require
+from engine.maths.arrays import distinct
 from engine.maths.vec import Array
 from engine.reflect.copying import Copier
 from engine.reflect.fields import is_built_in
@@ -229,7 +230,7 @@ class Entities:
         if not count:
             return np.zeros(0, np.int64)
         if parents is not None:
-            self.give_places(np.unique(parents))
+            self.give_places(distinct(parents))
         entities = self._store.create_many(count, prepared, parents)
         self._announce(self._watched(components, entities))
         return entities
@@ -283,7 +284,7 @@ class Entities:
 
     def remove_many(self, entities: Array, tables: list[Table]) -> None:
         """Entities that are gone, or that lack a component, are passed over."""
-        entities = np.unique(entities)
+        entities = distinct(entities)
         rows = self._store.rows.directory.rows_of(entities)
         for table in tables:
             self.check_removal(table, rows[table.slot_of[rows] != 0], tables)

@@ -1,6 +1,5 @@
 """Reading and writing users' files, with errors that name them."""
 
-import glob
 import io
 import os
 import re
@@ -91,6 +90,8 @@ def write_text(path: PathLike, text: str) -> None:
 
 def _remove_stale_drafts(target: Path) -> None:
     """Those of processes that died while writing. Windows itself refuses to remove one that is open."""
+    import glob
+
     for draft in target.parent.glob(f".{glob.escape(target.name)}.*.tmp"):
         process = draft.name[len(target.name) + 2 : -len(".tmp")]
         with suppress(OSError, OverflowError):

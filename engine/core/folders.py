@@ -2,10 +2,8 @@
 
 import os
 import re
-import shutil
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import platformdirs
@@ -37,6 +35,9 @@ def _folder_name(identity: str) -> str:
 
 def inherit(own: Path, shared: Path | None) -> None:
     """Start a game's file or folder as a copy of the one that games with no identity used to share."""
+    import shutil
+    from tempfile import TemporaryDirectory
+
     if shared is None or own.exists() or not shared.exists():
         return
     with suppress(OSError):  # the original stays, and the next run tries again

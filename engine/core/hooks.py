@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.core.storage.store import Store
 from engine.core.storage.table import Hook, Table
+from engine.maths.arrays import distinct
 from engine.maths.vec import Array
 
 Change: TypeAlias = tuple[Table, Array]
@@ -60,7 +61,7 @@ class Hooks:
 
     def release_held(self, outer: dict[Table, list[Array]] | None) -> None:
         held, self._held = self._held or {}, outer
-        self.announce([(table, np.unique(np.concatenate(batches))) for table, batches in held.items()])
+        self.announce([(table, distinct(np.concatenate(batches))) for table, batches in held.items()])
 
     def hold(self) -> dict[Table, list[Array]] | None:
         """Put off `announce` until `release_held`, which takes what this returns."""

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from engine.maths.arrays import distinct
 from engine.maths.vec import Array
 
 Happening: TypeAlias = Literal["sent", "gained", "lost", "replaced"]
@@ -154,7 +155,7 @@ class Journal:
         merged = []
         for _, group in groupby(entries[:old], lambda entry: bisect_right(marks, entry[0])):
             stamps, arrays = zip(*group, strict=True)
-            ids = np.unique(np.concatenate(arrays))
+            ids = distinct(np.concatenate(arrays))
             wanted = ids < first_unseen if topic[0] == "lost" else rows_of(ids) != 0
             merged.append((stamps[0], ids[wanted]))
         entries[:old] = merged

@@ -4,6 +4,7 @@ import math
 from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
@@ -17,6 +18,7 @@ from engine.core.storage.arrays import NO_IDS
 from engine.core.storage.column_table import ColumnTable
 from engine.core.views import without_live_views
 from engine.errors import EngineError, require, suggest
+from engine.maths.arrays import distinct
 from engine.maths.vec import Array
 from engine.reflect.fields import needs_arguments
 
@@ -47,10 +49,13 @@ class BaseWorld:
         self._internals = inside = Internals(self, int(seed))
         self._store, self._entities = inside.store, inside.entities
         self._activate = inside.context.make_current
-        self.random = np.random.default_rng(seed)
-        """The seeded numpy generator: the only source of chance that replays."""
         self.tick = 0
         """Ticks completed so far."""
+
+    @cached_property
+    def random(self) -> "np.random.Generator":
+        """The seeded numpy generator: the only source of chance that replays."""
+        return np.random.default_rng(self._internals.seed)
 
     def __len__(self) -> int:
         self._activate()
@@ -351,7 +356,7 @@ class BaseWorld:
         if self._store.unrecorded:
             self._store.record_changes()
         news = self._internals.journal.unread((happening, cls))
-        return np.unique(np.concatenate(news)) if news else NO_IDS
+        return distinct(np.concatenate(news)) if news else NO_IDS
 
     def _row(self, entity: int) -> int:
         self._activate()

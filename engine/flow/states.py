@@ -5,7 +5,6 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from engine.core.course import GameState, Timers
 from engine.core.world import internals
@@ -62,6 +61,8 @@ def _warn_if_mistyped(world: World, state: str) -> None:
     named = service(world, Transitions).named
     if state in named:
         return
+    from difflib import get_close_matches
+
     others = {name.casefold(): name for name in named if _letters(name) != _letters(state)}
     for nearest in get_close_matches(state.casefold(), others, 1, _LIKENESS):
         message = f"nothing runs in the state {state!r}; did you mean {others[nearest]!r}?"

@@ -26,3 +26,11 @@ BitRows: TypeAlias = Annotated[
 """A kernel that takes these is compiled once for each width."""
 FloatPointer: TypeAlias = Annotated[Any, ArrayType(np.float64, 0)]
 IntPointer: TypeAlias = Annotated[Any, ArrayType(np.int32, 0)]
+
+
+def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
+    """The different whole numbers in an array, in order. np.unique is slower, and imports numpy.ma."""
+    ordered = np.sort(numbers, axis=None)
+    is_new = np.ones(len(ordered), np.bool_)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_new]

@@ -11,7 +11,7 @@ def to_linear(colors: ArrayLike) -> Array:
     """The last axis holds red, green, blue and perhaps alpha, which stays as it is."""
     result = np.array(colors, float)
     c = result[..., :3]
-    c[...] = np.where(c <= 0.04045, c / 12.92, functions.pow((np.abs(c) + 0.055) / 1.055, 2.4))
+    c[...] = np.where(c <= 0.04045, c / 12.92, ((np.abs(c) + 0.055) / 1.055) ** 2.4)  # only drawn
     return result
 
 

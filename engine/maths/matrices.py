@@ -10,9 +10,6 @@ from engine.errors import require, require_choice
 from engine.maths import affine, functions, linear, quat, vec
 from engine.maths.vec import Array, Vector
 
-with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # from a docstring of pyrr's
-    from pyrr import matrix44
-
 Handedness: TypeAlias = Literal["right", "left"]
 DepthRange: TypeAlias = Literal["opengl", "direct3d"]
 
@@ -59,9 +56,10 @@ def perspective_matrix(
     """
     require(0 < fov < math.pi, f"fov is in radians, between 0 and pi, not {fov}")
     require(0 < near < far and aspect > 0, "a projection needs 0 < near < far, and aspect > 0")
-    top = near * functions.tan(fov / 2)
-    right = top * aspect
-    matrix = matrix44.create_perspective_projection_from_bounds(-right, right, -top, top, near, far, float)
+    zoom = 1 / functions.tan(fov / 2)
+    matrix = np.diag([zoom / aspect, zoom, (far + near) / (near - far), 0.0])
+    matrix[2, 3] = -1.0
+    matrix[3, 2] = 2 * far * near / (near - far)
     return _in_convention(matrix, handedness, depth)
 
 
@@ -76,6 +74,8 @@ def orthographic_matrix(
 ) -> Array:
     """A parallel projection that shows `height` metres from bottom to top."""
     require(height > 0 and aspect > 0 and near < far, "a projection needs a size, and near < far")
+    with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # from a docstring of pyrr's
+        from pyrr import matrix44  # which most launches don't need
     top, right = height / 2, height * aspect / 2
     matrix = matrix44.create_orthogonal_projection(-right, right, -top, top, near, far, float)
     return _in_convention(matrix, handedness, depth)

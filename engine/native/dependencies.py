@@ -25,9 +25,21 @@ Name: TypeAlias = tuple[str, str]
 def digest_of(function: Callable[..., Any], names: Iterable[Name], *, with_lines: bool) -> bytes:
     """`with_lines` is for code whose messages name lines, which an edit above them moves."""
     values = [function, *(vars(importlib.import_module(module)).get(name) for module, name in names)]
-    descriptions = [describe(each, with_lines) for each in values]
-    text = repr((_compiler_sum(), signatures_of(function), descriptions))
+    descriptions = [_text_of(each, with_lines) for each in values]
+    text = repr((_compiler_sum(), describe(signatures_of(function), with_lines), descriptions))
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
+
+
+def _text_of(value: Any, with_lines: bool) -> str:
+    if isinstance(value, FunctionType):
+        return _text_of_function(value, value.__code__, with_lines)
+    return repr(describe(value, with_lines))
+
+
+@cache
+def _text_of_function(function: FunctionType, code: CodeType, with_lines: bool) -> str:
+    """Many kernels call the same ones. `code` is in the key, since a reload may replace it."""
+    return hashlib.blake2b(repr(describe(function, with_lines)).encode(), digest_size=16).hexdigest()
 
 
 def describe(value: Any, with_lines: bool) -> Any:
@@ -36,8 +48,10 @@ def describe(value: Any, with_lines: bool) -> Any:
     if isinstance(value, FunctionType):
         defaults = describe((value.__defaults__, *(value.__kwdefaults__ or {}).items()), with_lines)
         return value.__module__, value.__qualname__, describe_code(value.__code__, with_lines), defaults
+    if isinstance(value, np.dtype):
+        return value.descr, value.itemsize
     if isinstance(value, np.ndarray):
-        return value.dtype, value.shape, zlib.crc32(value.tobytes())
+        return value.dtype.descr, value.shape, zlib.crc32(value.tobytes())
     if isinstance(value, tuple | list):
         return type(value), getattr(value, "_fields", ()), [describe(each, with_lines) for each in value]
     if isinstance(value, frozenset):

@@ -1,6 +1,7 @@
 """The argument types of a kernel, from its annotations."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Annotated, Any, NamedTuple, TypeAlias, get_args, get_origin
 
 import numpy as np
@@ -30,6 +31,7 @@ Type: TypeAlias = type | ArrayType | TupleType
 _MOST_SIGNATURES = 3
 
 
+@cache
 def signatures_of(function: Callable[..., Any]) -> list[TupleType]:
     """One for most kernels. If annotations list several ArrayTypes, the first ones go together, and so on."""
     names = function.__code__.co_varnames[: function.__code__.co_argcount]

@@ -4,14 +4,14 @@ import operator
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from types import MappingProxyType
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from engine.errors import EngineError, suggest
+from engine.errors import EngineError
 from engine.maths import quat, vec
+from engine.reflect.color_names import parse_color
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,22 +72,10 @@ def _entity(value: Any) -> int | None:
     raise EngineError(f"expected an entity, as returned by spawn or find, not {value!r}")
 
 
-@lru_cache(maxsize=1024)
-def _named_color(name: str) -> tuple[float, ...]:
-    from PIL import ImageColor
-
-    try:
-        channels = ImageColor.getrgb(name.strip())
-    except ValueError:
-        hint = suggest(name, ImageColor.colormap) or '; use a CSS name or "#rrggbb"'
-        raise EngineError(f"{name!r} is not a colour{hint}") from None
-    return tuple(channel / 255 for channel in (*channels, 255)[:4])
-
-
 def rgba(value: Any) -> tuple[float, ...]:
     """Four sRGB floats from a CSS name, "#rrggbb", "#rrggbbaa", or three or four floats."""
     if isinstance(value, str):
-        return _named_color(value)
+        return parse_color(value)
     if isinstance(value, tuple | list | np.ndarray) and len(value) in (3, 4):
         channels = (*map(_number, value), 1.0)[:4]
         if min(channels) >= 0 and max(channels) <= 1:

@@ -12,6 +12,8 @@ REMEDY = (
     "`apt install libegl1 libgl1 libgl1-mesa-dri` gives a software one"
 )
 _DEVICES = 8
+_LIBRARIES = {"libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+"""Their names are fixed by Linux's OpenGL ABI. Without them, moderngl runs ldconfig twice for each device."""
 
 
 def make_context(*, windowless: bool) -> moderngl.Context:
@@ -34,7 +36,7 @@ def _on_best_device() -> moderngl.Context:
     fallback, errors = None, []
     for index in range(_DEVICES):
         try:
-            options: dict[str, Any] = {"backend": "egl", "device_index": index}
+            options: dict[str, Any] = {"backend": "egl", "device_index": index, **_LIBRARIES}
             context = moderngl.create_context(330, standalone=True, **options)
         except Exception as error:
             errors.append(error)

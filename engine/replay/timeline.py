@@ -3,18 +3,20 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.core.files import PathLike, read_bytes
 from engine.errors import require
-from engine.replay.player import Player
-from engine.replay.recorder import Recorder
-from engine.replay.recording import Recording
 from engine.replay.rewinder import Rewinder
 from engine.replay.saves.archive import MAX_SAVE_BYTES
 from engine.replay.saves.trimming import GameLoaded
 from engine.replay.snapshot import WorldState
 from engine.replay.ticker import Ticker
+
+if TYPE_CHECKING:
+    from engine.replay.player import Player
+    from engine.replay.recorder import Recorder
+    from engine.replay.recording import Recording
 
 
 class Timeline:
@@ -108,18 +110,24 @@ class Timeline:
             self._player = None
         self.ticker.when_at_rest(go)
 
-    def record(self, path: PathLike | None, options: dict[str, Any], kind: type[Recorder] = Recorder) -> None:
+    def record(
+        self, path: PathLike | None, options: dict[str, Any], kind: "type[Recorder] | None" = None
+    ) -> None:
         self.ticker.require_rest("a recording starts and ends between ticks; use a hotkey, not a system")
         self.stop_recording(checked=True)
         if path is not None:
-            self._recorder = kind(self.ticker, path, options)
+            from engine.replay.recorder import Recorder
+
+            self._recorder = (kind or Recorder)(self.ticker, path, options)
 
     def stop_recording(self, *, checked: bool) -> None:
         recorder, self._recorder = self._recorder, None
         if recorder:
             recorder.close(checked=checked)
 
-    def play(self, recording: Recording) -> None:
+    def play(self, recording: "Recording") -> None:
+        from engine.replay.player import Player
+
         self._player = Player(
             self.ticker, recording, lambda loaded: self._jump(lambda: self.ticker.load(loaded))
         )

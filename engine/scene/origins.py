@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from engine.core.files import PathLike, read_text
@@ -18,10 +18,10 @@ from engine.input.input import Input, feed_of
 from engine.plugin import Host, add_state, declare, immutable, service
 from engine.reflect.fields import fields_of, shapes_of
 from engine.reflect.kinds import File, file_path
-from engine.scene.plan import Plan
-from engine.scene.settings import scene_resources
-from engine.scene.toml import same
 from engine.transform.world import World
+
+if TYPE_CHECKING:
+    from engine.scene.plan import Plan
 
 _UNSET: Any = object()
 
@@ -101,7 +101,7 @@ class Origins:
                 return origin, baseline
         return None, None
 
-    def note_text(self, path: Path, plan: Plan, saved_from: KnownText | None = None) -> None:
+    def note_text(self, path: Path, plan: "Plan", saved_from: KnownText | None = None) -> None:
         text = plan.files.opened[path].text
         lineage = {_checksum(text)} | (saved_from.lineage if saved_from else set())
         self.known[os.path.realpath(path)] = KnownText(text, set(plan.entities), lineage)
@@ -135,7 +135,7 @@ class Origins:
                     original = baseline.uncovered(cls, {name: was}).get(name, _UNSET)
                     baseline.covered.setdefault(cls, {})[name] = original, value
 
-    def add(self, world: World, path: Path | None, plan: Plan, replacing: Origin | None = None) -> Origin:
+    def add(self, world: World, path: Path | None, plan: "Plan", replacing: Origin | None = None) -> Origin:
         """Note what a plan has made."""
         origin = Origin(
             path and file_path(path),
@@ -179,6 +179,8 @@ def baseline_now(world: World, texts: dict[Path, str], watched: Sources) -> Base
 
 def _settings_now(world: World) -> dict[type, dict[str, Any]]:
     """The fields of each resource that a scene may hold, and under Input, the game's bindings."""
+    from engine.scene.settings import scene_resources
+
     settings: dict[type, dict[str, Any]] = {}
     for cls, resource in scene_resources(world).items():
         with suppress(EngineError):  # a class whose fields can't be read is refused when the scene is saved
@@ -197,6 +199,8 @@ def values_of(resource: Any) -> dict[str, Any]:
 
 def is_as_it_was(value: Any, was: Any) -> bool:
     if type(value) in (list, dict, set) and type(value) is type(was):
+        from engine.scene.toml import same
+
         with suppress(ValueError):  # arrays in it don't compare
             return same(value, was)
     return value is was

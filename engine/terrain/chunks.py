@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.assets.geometry import Geometry
+from engine.maths.arrays import distinct
 from engine.maths.vec import Array
 
 CELLS = 32
@@ -85,7 +86,7 @@ class Chunks:
     def _geometry(self, number: int, i: int, j: int) -> Geometry:
         heights, stride, last = self._heights, 2**number, np.array(self._heights.shape) - 1
         rows, columns = (
-            np.unique(np.minimum((first * CELLS + np.arange(CELLS + 1)) * stride, end))
+            distinct(np.minimum((first * CELLS + np.arange(CELLS + 1)) * stride, end))
             for first, end in zip((i, j), last, strict=True)
         )
         # Each side that is not the terrain's edge is doubled, and the outer copy lowered: that is its skirt.

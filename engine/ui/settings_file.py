@@ -3,7 +3,6 @@
 import codecs
 import io
 import re
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
@@ -176,6 +175,8 @@ def _keep_a_copy(path: Path) -> None:
     for number in count(1):
         copy = path.with_suffix(".damaged.toml" if number == 1 else f".damaged-{number}.toml")
         if not copy.exists():
+            import shutil
+
             shutil.copyfile(path, copy)
             return
         with suppress(EngineError):

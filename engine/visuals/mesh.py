@@ -13,6 +13,7 @@ from engine.assets.model import ShowsModel
 from engine.core.component import ColumnComponent
 from engine.errors import EngineError, require
 from engine.maths import linear
+from engine.maths.arrays import distinct
 from engine.maths.vec import Array
 from engine.plugin import service
 from engine.reflect.kinds import NUMBER, Angle, Color, Kind, Vec2, Vec4
@@ -117,7 +118,7 @@ def deformed(world: World, entity: int) -> list[Geometry] | None:
 def outline_of(world: World, entity: int) -> Array:
     """Points in the entity's own space, whose hull takes in its Mesh."""
     if geometries := deformed(world, entity):
-        return np.vstack([each.positions[np.unique(each.indices)] for each in geometries])
+        return np.vstack([each.positions[distinct(each.indices)] for each in geometries])
     return box_corners(resolve_model(world.get(entity, Mesh).model).bounds)
 
 

@@ -17,6 +17,7 @@ from engine.compiler.notes import Buffer, rebuilt
 from engine.core.storage.column_table import ColumnTable
 from engine.core.world import internals
 from engine.errors import EngineError, EngineWarning
+from engine.maths.arrays import distinct
 from engine.maths.threads import in_parallel
 from engine.maths.vec import Array
 
@@ -129,7 +130,7 @@ class Sweep:
         )
         notes = notes[: faults[0] + 1] if len(faults) else notes
         numbers = notes[:, 1]
-        values = {k: rebuilt(self._sites[k].value, notes[numbers == k]) for k in np.unique(numbers).tolist()}
+        values = {k: rebuilt(self._sites[k].value, notes[numbers == k]) for k in distinct(numbers).tolist()}
         for entity, number in notes[:, :2].tolist():
             action, _, place = self._sites[number]
             try:

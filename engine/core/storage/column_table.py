@@ -26,6 +26,7 @@ from engine.core.storage.loans import Loan, MemberLoan, borrow
 from engine.core.storage.pool import Pool
 from engine.core.storage.rows import Rows
 from engine.core.storage.table import Table
+from engine.maths.arrays import distinct
 from engine.maths.vec import Array
 
 _ROW = "(row)"
@@ -332,7 +333,7 @@ class ColumnTable(Table):
             self._reset(free)
             self._turnover += len(slots)
             if not self.aligned:
-                self._places.give_back(np.unique(free))
+                self._places.give_back(distinct(free))
                 self._vacated = {}
         if self.pools:
             self.prune_pools(always=2 * self._turnover > self.count)

@@ -12,6 +12,7 @@ import numpy as np
 from engine.assets import primitives
 from engine.errors import require
 from engine.maths import functions, linear
+from engine.maths.arrays import distinct
 from engine.maths.vec import V3, Array
 from engine.navigation.bake import Bake, Extras, digest
 from engine.navigation.solver.floors import BARRIER, CROSSING, EARTH, FLOOR, SHEET, SOLID, TRIANGLE, Columns
@@ -78,7 +79,7 @@ class Surface:
             heights = own.heights[: self._used[HEIGHTS]].copy()
             self._bare = Ground(patches, own.portals.copy(), heights, own.tiles.copy(), own.grid)
         boxes = [_differing(before, now)[:, :12] for before, now in zip(old[:2], extras[:2], strict=True)]
-        self._bake(np.unique(_listing(self._grid, *_box_bounds(np.concatenate(boxes)))[0]))
+        self._bake(distinct(_listing(self._grid, *_box_bounds(np.concatenate(boxes)))[0]))
         if self._used[PATCHES] > 3 * len(self.living()) + 10_000 or self._used[HEIGHTS] > self._most_heights:
             self._compact()
         self._finish()
@@ -88,7 +89,7 @@ class Surface:
         arrays = np.zeros(1 << 14, PATCH), np.zeros(1 << 16, PORTAL), np.zeros(1 << 16, np.float32)
         self.ground = Ground(*arrays, np.zeros((grid.count_x * grid.count_z, 2), np.int32), grid)
         self._room = _room(grid, 1 << 16)
-        self._bake(np.unique(self._tiles))
+        self._bake(distinct(self._tiles))
         self._most_heights = 2 * self._used[HEIGHTS] + 1_000_000
         self._finish()
 
@@ -117,7 +118,7 @@ class Surface:
         around = (tiles[:, None] + (0, 1, -1, grid.count_x, -grid.count_x)).clip(
             0, len(self.ground.tiles) - 1
         )
-        self._join(np.unique(around))
+        self._join(distinct(around))
 
     def _join(self, tiles: Array) -> None:
         while len(tiles := tiles[join_tiles(tiles, self.ground, self._used) :]):
@@ -182,7 +183,7 @@ def _fitting_grid(bake: Bake, scenery: Array) -> Grid:
         )
         grid = Grid(*map(float, (cell, *numbers)), *map(int, (*first, *(last - first + 1))))  # type: ignore[arg-type]
         tiles = grid.count_x * grid.count_z
-        fine = len(np.unique(_listing(grid, low[is_fine], high[is_fine])[0])) if tiles <= MAX_TILES else tiles
+        fine = len(distinct(_listing(grid, low[is_fine], high[is_fine])[0])) if tiles <= MAX_TILES else tiles
         is_easy = (
             fine <= _EASY_TILES if cell > finest + 1e-12 else fine <= _FEW_TILES and tiles <= 4 * _FEW_TILES
         )

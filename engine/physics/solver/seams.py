@@ -9,7 +9,7 @@ import rapier3d as rp
 
 from engine.core.world import column_table, rows_of
 from engine.maths import quat, vec
-from engine.maths.arrays import Flags, FloatRows, Ints
+from engine.maths.arrays import Flags, FloatRows, Ints, distinct
 from engine.maths.vec import V3, Array
 from engine.native import kernel, load_now
 from engine.physics.components import Collider
@@ -78,7 +78,7 @@ class Seams:
         _are_flush(slots, table["box"], flush)
         flush = flush.repeat(2) & ~table["tile"][slots]
         table["tile"][slots[flush]] = True
-        for entity in np.unique(ids.ravel()[flush]).tolist():
+        for entity in distinct(ids.ravel()[flush]).tolist():
             colliders[mirror.colliders[entity]].active_hooks |= _MEND
 
     def mend(self, world: World, contact: rp.ContactModificationContext) -> None:

@@ -8,6 +8,7 @@ import rapier3d as rp
 from engine.core.world import column_table, internals
 from engine.errors import EngineError, require
 from engine.maths import vec
+from engine.maths.arrays import distinct
 from engine.maths.vec import Array
 from engine.physics.components import Character, Physics, RigidBody
 from engine.physics.solver import poses
@@ -185,7 +186,7 @@ class Simulation:
         used = [np.flatnonzero(column != 0) // 3 for column in columns if column.view(np.int64).any()]
         if not used:
             return []
-        slots = np.unique(np.concatenate(used))
+        slots = distinct(np.concatenate(used))
         entities = internals(world).store.rows.ids[table.row_of[slots]]
         for entity, slot in sorted(zip(entities.tolist(), slots.tolist(), strict=True)):
             pushes = [vec.of(column[slot]) for column in columns]

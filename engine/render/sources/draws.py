@@ -11,6 +11,7 @@ from engine.assets.material import Material
 from engine.assets.model import data_of
 from engine.core.world import internals, rows_of
 from engine.errors import require
+from engine.maths.arrays import distinct
 from engine.maths.colors import to_linear
 from engine.maths.vec import Array
 from engine.plugin import service
@@ -78,7 +79,7 @@ class Draws:
             (np.linalg.det(own) < 0) * 2 + (tints[:, 3] < 1),
             rows_of(self.world, np.array([entity or 0])),
         )
-        for kind in np.unique(kinds[seen]).tolist():
+        for kind in distinct(kinds[seen]).tolist():
             among, pieces = seen & (kinds == kind), data_of(loaded).pieces
             looks = [look_of(g, material or m, kind > 1, kind % 2 == 1, places) for g, m, places in pieces]
             self._pending.append(partial(self._add, looks, own[among], tints[among], numbers[among], row))

@@ -1,14 +1,13 @@
 """What the keys of a world's visible meshes mean, and whether anything that is drawn has changed."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from engine.animation.animator import Animator
-from engine.animation.cast import troupes
 from engine.animation.queries import reach_of
-from engine.animation.rig import Rig, rig_of, stand_in_rig
 from engine.assets.library import LIBRARY
 from engine.assets.loading import resolve_model
 from engine.assets.model import data_of
@@ -20,6 +19,10 @@ from engine.render.sources.look import Look, look_of
 from engine.transform.world import World
 from engine.visuals.mesh import MAX_LODS, Decal, Mesh, ShaderValues, Sprite
 from engine.visuals.particles import particles_of
+
+if TYPE_CHECKING:
+    from engine.animation.cast import Troupe
+    from engine.animation.rig import Rig
 
 _DRAWN = Mesh, Sprite, Decal, ShaderValues
 _FEW_MATERIALS = 8
@@ -107,7 +110,7 @@ class Looks:
     def _cast(self, world: World) -> list[tuple[int, tuple[Any, ...], float]]:
         meshes, animators, animated = column_table(world, Mesh), column_table(world, Animator), []
         self.models = meshes["model"][: meshes.end].copy() if animators.count else meshes["model"]
-        for troupe in troupes(world, members(world, Animator).rows) if animators.count else ():
+        for troupe in _troupes_of(world) if animators.count else ():
             slots, files = (
                 meshes.slots(troupe.rows),
                 animators["clip_files"][animators.slot_at[troupe.rows[0]]],
@@ -122,11 +125,13 @@ class Looks:
             self.models[slots] = len(meshes.pools["model"].values) + len(animated) - 1
         return animated
 
-    def rig_of(self, key: int) -> Rig | None:
+    def rig_of(self, key: int) -> "Rig | None":
         """A stand-in plays the clips of the model that it stands in for, by joint name, if it has a skin."""
         which = part_of(key, MODEL)
         if which < len(self._models) - len(self._animated):
             return None
+        from engine.animation.rig import rig_of, stand_in_rig
+
         source, files = self._sources[which], self._animated[which - len(self._models)][1]
         if not part_of(key, LEVEL):
             return rig_of(source, files)
@@ -158,3 +163,9 @@ class Looks:
                 for look, skin in zip(looks, skins, strict=True)
             ]
         return self._meshes[key]
+
+
+def _troupes_of(world: World) -> "Iterator[Troupe]":
+    from engine.animation.cast import troupes
+
+    return troupes(world, members(world, Animator).rows)

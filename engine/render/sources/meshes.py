@@ -1,10 +1,9 @@
 """Meshes, and the poses of those that have skins."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from engine.animation.cast import Troupe
-from engine.animation.posing import pose
-from engine.animation.rig import Rig
 from engine.core.world import column_table, internals
 from engine.plugin import service
 from engine.render.instances import FINISH, MARKS, TINT, VALUES
@@ -13,6 +12,9 @@ from engine.render.sources.draws import Draws, list_of
 from engine.render.sources.look import Draw
 from engine.render.sources.looks import Looks
 from engine.visuals.mesh import Mesh, ShaderValues
+
+if TYPE_CHECKING:
+    from engine.animation.rig import Rig
 
 
 def draw_meshes(draws: Draws) -> None:
@@ -40,7 +42,10 @@ def draw_meshes(draws: Draws) -> None:
             own.add(Draw(look, run.start, run.stop - run.start))
 
 
-def _pose(own: DrawList, rig: Rig, run: slice) -> None:
+def _pose(own: DrawList, rig: "Rig", run: slice) -> None:
+    from engine.animation.cast import Troupe
+    from engine.animation.posing import pose
+
     rows = own.rows[run]
     posed = pose(own.world, Troupe(rig, rows, rows), rig.body.bones, internals(own.world).alpha)
     bones = own.texels + np.arange(len(rows)) * (posed.rows.shape[1] // 4)

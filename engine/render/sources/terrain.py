@@ -1,7 +1,7 @@
 """Terrains."""
 
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,11 +12,13 @@ from engine.maths.colors import to_linear
 from engine.render.shader_files import SHADERS
 from engine.render.sources.draws import Draws, add_pieces, list_of
 from engine.render.sources.look import look_of
-from engine.terrain.chunks import Chunks
 from engine.terrain.relief import Relief, reliefs
 from engine.terrain.terrain import MAX_PAINTS, Terrain, TerrainPaint
 
-_chunks: WeakKeyDictionary[Relief, Chunks] = WeakKeyDictionary()
+if TYPE_CHECKING:
+    from engine.terrain.chunks import Chunks
+
+_chunks: "WeakKeyDictionary[Relief, Chunks]" = WeakKeyDictionary()
 _WHITE = Texture(np.full((1, 1, 3), 255))
 _CHANNELS = "red", "green", "blue", "alpha"
 
@@ -27,6 +29,8 @@ def draw_terrains(draws: Draws) -> None:
         terrain = world.get(entity, Terrain)
         if terrain.visible and request.sees(terrain.layer) and (terrain.shadows or not draws.for_shadows):
             if relief not in _chunks:
+                from engine.terrain.chunks import Chunks
+
                 _chunks[relief] = Chunks(relief.heights, relief.size)
             matrix = world.drawn_matrix(entity)
             matrix[3, :3] -= request.volume.eye

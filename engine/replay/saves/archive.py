@@ -2,17 +2,19 @@
 
 import io
 import json
-import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tokenize import TokenError
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
+
+if TYPE_CHECKING:
+    import zipfile
 
 MAX_SAVE_BYTES = 2 << 30
 DAMAGE = (
@@ -31,6 +33,8 @@ _FOREIGN = "this is not an Ecliptic saved game"
 
 
 def write_archive(file: IO[bytes], document: Any, arrays: list[Array], extras: dict[str, bytes]) -> None:
+    import zipfile
+
     members = {**extras, STATE: json.dumps(document, separators=(",", ":")).encode()}
     size = sum(map(len, members.values())) + sum(array.nbytes + 256 for array in arrays)
     require(
@@ -48,7 +52,9 @@ def write_archive(file: IO[bytes], document: Any, arrays: list[Array], extras: d
 class Archive:
     """No member is unpacked past the size that it states."""
 
-    def __init__(self, opened: zipfile.ZipFile) -> None:
+    def __init__(self, opened: "zipfile.ZipFile") -> None:
+        import zipfile
+
         self._zip = opened
         self.names = opened.namelist()
         require(STATE in self.names, _FOREIGN)
@@ -77,6 +83,8 @@ class Archive:
 @contextmanager
 def opened(file: IO[bytes], where: object) -> Iterator[Archive]:
     """Whatever goes wrong in the block becomes an EngineError that says `where`."""
+    import zipfile
+
     try:
         require(file.read(2) == b"PK", _FOREIGN)
         with zipfile.ZipFile(file) as archive:
