@@ -1,9 +1,12 @@
 """Systems of a user's own, through `App.each`, beside plain C. Each checks that both did the same work."""
 
 import ctypes
+import os
 import subprocess
 import sys
 import tempfile
+import timeit
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -13,6 +16,8 @@ from timing import once
 from with_ecliptic import Side
 
 from engine import App, ColumnComponent, Others, Transform, Vec3
+from engine.maths.arrays import Floats
+from engine.native import kernel
 
 HERE = Path(__file__).parent
 
@@ -138,4 +143,34 @@ def compiling():
     return {"measured": median(launched(1, salt) - launched(0) for salt in salts), "against": 1000}
 
 
-COMPILED = {"fall": fall, "flock": flock, "million": million, "launch": launch, "compiling": compiling}
+def first_launch():
+    """Installing compiles the kernels, so only the game's own systems are left for the first launch."""
+    command = [Path(sys.executable).with_name("ecliptic"), "run", "siege", "--ticks", "60"]
+    times = []
+    for _ in range(7):
+        with tempfile.TemporaryDirectory() as cache:
+            options = {"env": os.environ | {"ECLIPTIC_CACHE": cache}, "check": True, "capture_output": True}
+            times.append([once(partial(subprocess.run, command, **options)) for _ in range(2)])
+    return medians(times)
+
+
+@kernel
+def nothing(a: Floats, b: Floats, c: Floats, d: Floats, e: Floats, f: Floats, g: Floats, h: Floats) -> None:
+    pass
+
+
+def call():
+    arrays = [np.zeros(10) for _ in range(8)]
+    seconds = timeit.repeat(lambda: nothing(*arrays), number=100_000, repeat=7)
+    return {"measured": median(seconds) * 10, "against": 2}
+
+
+COMPILED = {
+    "fall": fall,
+    "flock": flock,
+    "million": million,
+    "launch": launch,
+    "first": first_launch,
+    "call": call,
+    "compiling": compiling,
+}

@@ -16,7 +16,7 @@ from support import ROOT, WindowDriver
 
 # Make Mesa refuse anything newer than the OpenGL that the engine promises to run on.
 os.environ |= {"MESA_GL_VERSION_OVERRIDE": "3.3", "MESA_GLSL_VERSION_OVERRIDE": "330"}
-os.environ.setdefault("ECLIPTIC_CHECK_BOUNDS", "1")  # set it to nothing to test the kernels as games run them
+os.environ.setdefault("ECLIPTIC_CHECK_BOUNDS", "1")  # set it to 0 to test the kernels as games run them
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

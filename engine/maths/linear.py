@@ -3,6 +3,7 @@
 numpy's `@` and `linalg` round differently on each processor, so nothing that a tick depends on uses them.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,8 @@ def matmul(first: Any, second: Any) -> Any:
     if a.shape[-1] != b.shape[-2]:
         raise ValueError(f"can't multiply matrices of the shapes {a.shape} and {b.shape}")
     if b.ndim == 2:
-        return _products(a.reshape(1, -1, a.shape[-1]), b[None]).reshape(*a.shape[:-1], b.shape[-1])
+        rows = a.reshape(1, math.prod(a.shape[:-1]), a.shape[-1])
+        return _products(rows, b[None]).reshape(*a.shape[:-1], b.shape[-1])
     stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     a, b = (np.broadcast_to(each, stack + each.shape[-2:]).reshape(-1, *each.shape[-2:]) for each in (a, b))
     return _products(a, b).reshape(*stack, a.shape[-2], b.shape[-1])

@@ -23,7 +23,7 @@ def sum_of_sources(folder: Path) -> int:
     total = 0
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(each for each in folders if each not in _NOT_SOURCES)
-        for name in sorted(each for each in files if each.endswith(".py")):
+        for name in sorted(each for each in files if each.endswith((".py", ".pyc"))):
             with open(os.path.join(parent, name), "rb", buffering=0) as file:
                 total = zlib.crc32(file.read().replace(b"\r", b""), total)
     return total

@@ -119,7 +119,7 @@ class Kernel:
 
 def _checks_bounds() -> bool:
     """Whether an index out of range raises, as it does in the tests. Otherwise nothing checks it."""
-    return bool(os.environ.get("ECLIPTIC_CHECK_BOUNDS")) and not storage.IS_BUILT
+    return os.environ.get("ECLIPTIC_CHECK_BOUNDS") == "1" and not storage.IS_BUILT
 
 
 def kernel(function: Function) -> Function:

@@ -126,16 +126,6 @@ def test_new_never_overwrites():
 
 
 @pytest.mark.long
-def test_the_first_launch_says_that_it_is_compiling(tmp_path):
-    write("s.toml", "[entities.a]")
-    said = [
-        "compiling" in ecliptic("run", "s.toml", "--ticks", 1, ECLIPTIC_CACHE=str(tmp_path / "cache")).stderr
-        for _ in range(2)
-    ]
-    assert said == [True, False]
-
-
-@pytest.mark.long
 def test_a_wheel_renders_every_sample_and_starts_a_game(tmp_path):
     """The wheel's own files go in a new environment, which borrows the libraries of this one."""
 

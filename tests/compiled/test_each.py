@@ -1,6 +1,5 @@
 """Who a function of one entity runs for, and what it gets."""
 
-import subprocess
 import sys
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ import pytest
 import rules
 from engine import App, Commands, EngineError, Entity, Others, Random, Transform, systems
 from rules import Ball, Burst, Fuse, Rules, Tag
-from support import close, write
+from support import close
 
 both_ways = pytest.mark.parametrize("compiled", [True, False])
 
@@ -220,31 +219,3 @@ def test_running_a_notebook_cell_again_replaces_the_system(app, world, monkeypat
         entity = 1 if number else world.spawn(cell.Clock2())
         app.step()
     assert world.get(entity, cell.Clock2).count == 21
-
-
-def test_the_cache_follows_a_helper_in_another_file(tmp_path, monkeypatch):
-    monkeypatch.setenv("ECLIPTIC_CACHE", str(tmp_path / "ecliptic"))
-    program = """
-from engine import *
-from engine.compiler import machine
-from helper import gain
-made, compile = [], machine._compile
-machine._compile = lambda text: made.append(1) or compile(text)
-class Purse(ColumnComponent):
-    gold: int = 0
-def earn(purse: Purse):
-    purse.gold = gain(purse.gold)
-app = App()
-app.each(earn)
-purse = app.world.get(app.world.spawn(Purse(5)), Purse)
-next(e for e in app.schedule if e.name == "earn").run(app.world, 0.0)
-print(purse.gold, len(made))
-"""
-    said = []
-    for formula in ("gold + 1", "gold + 1", "gold * 100", "gold * 100"):
-        write("helper.py", f"def gain(gold):\n    return {formula}")
-        if len(said) == 3:
-            for file in (tmp_path / "ecliptic/systems").iterdir():
-                file.write_bytes(file.read_bytes()[:100])
-        said.append(subprocess.check_output([sys.executable, "-Bc", program], text=True).strip())
-    assert said == ["6 1", "6 0", "500 1", "500 1"]

@@ -2,7 +2,6 @@
 
 import compileall
 import gc
-import os
 import shutil
 import signal
 import subprocess
@@ -21,7 +20,7 @@ from PIL import Image
 import busy
 import engine
 from engine import App, Emitter, Input, Mesh, Orbit, Texture, Transform, World, load_model
-from support import ecliptic, write
+from support import write
 
 
 @dataclass
@@ -231,15 +230,3 @@ def test_the_engine_runs_from_bytecode_alone():
         .strip()
         .endswith(".pyc")
     )
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[: len(data) // 2]])
-def test_a_damaged_kernel_cache_is_compiled_again(damage):
-    scene, cache = write("s.toml", "[entities.moon]\nTransform = {}"), os.path.abspath("cache")
-    good = ecliptic("run", scene, "--ticks", 1, ECLIPTIC_CACHE=cache).stdout
-    files = list(Path(cache).rglob("*.nbi" if damage(b"ab") == b"" else "*.nbc"))
-    for file in files:
-        file.write_bytes(damage(file.read_bytes()))
-    assert files and ecliptic("run", scene, "--ticks", 1, ECLIPTIC_CACHE=cache).stdout == good
-    assert "compiling" not in ecliptic("run", scene, "--ticks", 1, ECLIPTIC_CACHE=cache).stderr

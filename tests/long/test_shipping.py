@@ -13,7 +13,7 @@ from PIL import Image, ImageGrab
 
 from engine.build.system import System
 from engine.native.storage import cache_folder
-from support import COMMAND, ROOT, ecliptic, python, write
+from support import ROOT, ecliptic, python, write
 
 pytestmark = pytest.mark.long
 PLACE = "Mes jeux d'été"
@@ -46,7 +46,7 @@ def files_with_paths(archive):
 
 def ship(folder, name, system="linux"):
     """Build it, and unzip it somewhere else, read-only."""
-    subprocess.run([COMMAND, "build", folder, "-o", "dist", "--for", system], check=True, timeout=1800)
+    write("built.txt", ecliptic("build", folder, "-o", "dist", "--for", system, timeout=1800).stdout)
     archive = Path(f"dist/{name}-{system}.zip")
     subprocess.run(["unzip", "-qDD", archive, "-d", PLACE], check=True)
     subprocess.run(["chmod", "-R", "a-w", PLACE], check=True)
@@ -88,13 +88,14 @@ def test_the_template_runs_from_anywhere_on_any_processor_and_compiles_nothing()
     assert run("/usr/bin/qemu-x86_64", "-cpu", "Nehalem", *start, "--check").stdout == done.stdout
     assert run(game / "mine", "--version").stdout == "mine 0.1.0\n"
     assert tree(game) == before
-    assert megabytes <= 130
+    assert megabytes <= 50
     assert sorted(os.listdir(game / "game")) == ["__pycache__", "main.py", "scene.toml"]
     libraries = {path.name.rpartition("-")[0].lower().replace("-", "_") for path in game.glob("licences/*")}
-    assert libraries >= {"python", "ecliptic", "numpy", "llvmlite", "pygame_ce", "openssl"}
+    assert libraries >= {"python", "ecliptic", "numpy", "pygame_ce", "openssl"}
     (sdl,) = game.glob("licences/pygame*/inside/*sdl2.txt")
     assert "Sam Lantinga" in sdl.read_text()
-    assert libraries.isdisjoint({"rapier3d", "assimp_py", "slimgui", "typer"})
+    assert libraries.isdisjoint({"rapier3d", "assimp_py", "slimgui", "typer", "llvmlite", "pyelftools"})
+    assert not list(runtime.glob("libraries/llvmlite*"))
 
 
 def test_a_build_has_what_later_levels_need_and_nothing_private():
@@ -121,6 +122,72 @@ def test_a_build_has_what_later_levels_need_and_nothing_private():
     assert "checksum" in run(game / "mine", "--check", "level", "test_track").stdout
     for folder in (game / "licences").iterdir():
         assert {path.name for path in folder.rglob("*")} - {"about.txt"}, folder
+
+
+CHANGING = """
+import sys
+from dataclasses import dataclass
+from engine import *
+
+@dataclass
+class Rules:
+    speed: float = 2
+    prey: Entity | None = None
+    mode: str = "calm"
+
+def sink(transform: Transform, rules: Rules):
+    transform.position[1] -= rules.speed if rules.prey else 1
+    transform.position[0] += rules.mode == "wild"
+
+def later(world, dt):
+    rules = world.resource(Rules)
+    if world.tick == 30 and "late" in sys.argv:
+        rules.speed = world.get(1, Transform).position[1] / 7
+        rules.prey = 1
+    if world.tick == 40 and "sly" in sys.argv:
+        vars(rules).update({"mode": "wild"})
+
+app = App()
+app.world.add_resource(Rules())
+app.world.spawn(Transform())
+app.each(sink)
+app.add_system(later)
+if __name__ == "__main__":
+    app.run()
+"""
+
+
+def checksum_of_source(*words):
+    code = f"import sys; sys.argv += {words}; from main import app; app.step(60); print(app.checksum())"
+    return f"tick 60, checksum {python(code, PYTHONPATH='mine')}"
+
+
+def test_a_build_with_no_compiler_has_the_forms_that_numbers_may_take_and_warns_of_any_other():
+    write("mine/main.py", CHANGING)
+    game, _ = ship("mine", "mine")
+    before = tree(game)
+    assert not (game / "runtime/libraries/llvmlite").exists()
+    late = run(game / "mine", "--check", "late")
+    assert (late.stdout, late.stderr) == (checksum_of_source("late"), "")
+    sly = run(game / "mine", "--check", "sly")
+    assert sly.stdout == checksum_of_source("sly") != checksum_of_source()
+    assert sly.stderr.count("the system sink now runs as plain Python") == 1
+    assert tree(game) == before
+
+
+def test_a_system_that_the_build_cannot_reach_keeps_the_compiler_or_stops_the_build():
+    main = CHANGING.replace('vars(rules).update({"mode": "wild"})', 'rules.mode = "wild"')
+    main = main.replace("rules.prey = 1", "app.each(rise)")
+    main = main.replace("def later", "def rise(transform: Transform):\n    transform.yaw += 1\n\ndef later")
+    write("mine/main.py", main)
+    line = main[: main.index("app.each(rise)")].count("\n") + 1
+    game, _ = ship("mine", "mine")
+    said = " ".join(Path("built.txt").read_text().split())
+    assert "the compiler stays" in said and f"main.py:{line}" in said and "sink reads rules.mode" in said
+    done = run(game / "mine", "--check", "late", "sly")
+    assert (done.stdout, done.stderr) == (checksum_of_source("late", "sly"), "")
+    write("mine/pyproject.toml", "[tool.ecliptic]\ncompiler = false")
+    assert f"main.py:{line}" in ecliptic("build", "mine", "-o", "dist", status=1, timeout=1800).stderr
 
 
 def test_a_crash_leaves_a_log_a_message_and_a_recording_that_repeats_it(window):
@@ -168,8 +235,9 @@ def test_a_build_for_windows_runs_under_wine(window):
     game, megabytes = ship("mine", "mine", "windows")
     before, environment = tree(game), os.environ | System("windows").wine | {"DISPLAY": window.display}
     done = run("wine", game / "mine.exe", "--check", **environment | {"LC_ALL": "C.UTF-8"})
-    assert done.stdout.startswith("tick 60, checksum ")
+    code = "import main; app = main.build(); app.step(60); print(app.checksum())"
+    assert done.stdout == f"tick 60, checksum {python(code, PYTHONPATH='mine')}"
     assert tree(game) == before
-    assert megabytes <= 130
+    assert megabytes <= 50
     program = (game / "mine.exe").read_bytes()
     assert program.count(b"\x89PNG") == 4 and "0.1.0".encode("utf-16-le") in program

@@ -1,19 +1,14 @@
 """Compiling before the first frame, and swapping systems in a running game."""
 
-import time
-
-import numpy as np
 import pytest
-from PIL import ImageGrab
 
 from support import ROOT, write
 
 WATCH = """
-from engine.compiler import machine
-from engine.maths.jit import KERNELS
+from engine.compiled.machine import code_cache
 at_first = []
 def loaded():
-    return {f"{kernel} {types}" for kernel in KERNELS for types in kernel.signatures} | set(machine._loaded)
+    return set(code_cache._loaded)
 def prepare(app):
     playing = lambda world: app.input._feed.devices.live and not at_first
     app.add_system(lambda world, dt: at_first.append(loaded()), "settle", when=playing)
@@ -47,19 +42,6 @@ def test_with_an_empty_cache_no_frame_of_any_sample_waits_for_the_compiler(windo
         assert window.until(lambda state, goal=goal: state["tick"] > goal)["late"] == [], sample
         window.xdo("keyup", "w", "keyup", "a", "keyup", "space", "keyup", "c")
         window.kill()
-
-
-@pytest.mark.long
-def test_a_cold_launch_shows_a_growing_bar_and_can_be_closed(window, tmp_path):
-    window.start("pipeline", "--size", "640x360", ECLIPTIC_CACHE=str(tmp_path / "cache"))
-    widths, deadline = {0}, time.monotonic() + 120
-    while len(widths) < 3 and not window.state()["frames"] and time.monotonic() < deadline:
-        picture = np.array(ImageGrab.grab(xdisplay=window.display).convert("RGB")).astype(int)
-        widths.add(int((abs(picture - (255, 204, 77)).max(axis=2) < 3).any(axis=0).sum()))
-        time.sleep(0.2)
-    assert len(widths) == 3 and max(widths) <= 320
-    window.process.terminate()  # SDL takes it as a request to close
-    assert window.process.wait(60) == 0 and not window.state()["frames"]
 
 
 GAME = """

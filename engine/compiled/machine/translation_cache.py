@@ -5,14 +5,24 @@ sources are fetched again as they are read, and the file is used only if every d
 Like the machine code beside it, the file is the engine's own, and never a player's or a game's data.
 """
 
+import dis
 import hashlib
 import importlib
 import io
 import marshal
 import operator
 import pickle
+from collections.abc import Iterator
 from functools import partial
-from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodDescriptorType, MethodType
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    CodeType,
+    FunctionType,
+    MethodDescriptorType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any
 
 import numpy as np
@@ -26,8 +36,19 @@ from engine.compiler.values import Value
 from engine.native import storage
 from engine.native.build_id import build_id
 
-_OWN_MODULES = ("engine", "builtins", "copyreg", "functools", "math", "numpy", "operator", "_operator")
+_OWN_MODULES = (
+    "engine",
+    "builtins",
+    "copyreg",
+    "functools",
+    "importlib",
+    "math",
+    "numpy",
+    "operator",
+    "_operator",
+)
 """What these hold can be found again by its name."""
+_NAMED = (type, FunctionType, BuiltinFunctionType, MethodDescriptorType)
 _COPIED = (Value, Word, tuple, slice, partial, operator.itemgetter, np.generic, np.dtype, MethodType)
 """A copy of one of these is as good as the original."""
 
@@ -93,7 +114,9 @@ class _Writer(pickle.Pickler):
         return self._anchors.places.get(id(value))
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, type | FunctionType | BuiltinFunctionType | MethodDescriptorType):
+        if isinstance(value, ModuleType) and value.__name__.partition(".")[0] in _OWN_MODULES:
+            return importlib.import_module, (value.__name__,)
+        if isinstance(value, _NAMED) or hasattr(value, "cache_info"):
             if (getattr(value, "__module__", None) or "builtins").partition(".")[0] in _OWN_MODULES:
                 is_inner = isinstance(value, FunctionType) and "<" in value.__qualname__
                 return _reduce_function(value) if is_inner else NotImplemented
@@ -112,15 +135,25 @@ class _Reader(pickle.Unpickler):
 
 
 def _reduce_function(function: Any) -> tuple[Any, ...]:
-    """One of the compiler's lambdas, which pickle can't find by its name."""
-    code = marshal.dumps(_without_path(function.__code__, function.__module__))
+    """One of the compiler's lambdas, which pickle can't find by its name.
+
+    It takes along the globals that it reads, so that a warm launch need not import its module.
+    """
+    code = _without_path(function.__code__, function.__module__)
+    used = {name: function.__globals__[name] for name in _globals_of(code) if name in function.__globals__}
     captured = [cell.cell_contents for cell in function.__closure__ or ()]
-    return _make_function, (function.__module__, code, function.__defaults__, captured)
+    return _make_function, (marshal.dumps(code), used, function.__defaults__, captured)
 
 
-def _make_function(module: str, code: bytes, defaults: Any, captured: list[Any]) -> FunctionType:
-    cells = tuple(map(CellType, captured))
-    return FunctionType(marshal.loads(code), vars(importlib.import_module(module)), None, defaults, cells)
+def _make_function(code: bytes, used: dict[str, Any], defaults: Any, captured: list[Any]) -> FunctionType:
+    return FunctionType(marshal.loads(code), used, None, defaults, tuple(map(CellType, captured)))
+
+
+def _globals_of(code: CodeType) -> Iterator[str]:
+    yield from (each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL")
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _globals_of(constant)
 
 
 def _without_path(code: CodeType, module: str) -> CodeType:

@@ -1,0 +1,142 @@
+"""A warm launch translates nothing, and still notices every change that matters."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import python, write
+
+GAME = """
+import enum, functools, math, sys
+from dataclasses import dataclass
+import numpy as np
+from engine import *
+import helper
+
+class Mood(enum.IntEnum):
+    CALM = 1
+    CROSS = 2
+
+class Purse(ColumnComponent):
+    gold: float = 5
+    mood: Mood = Mood.CALM
+    label: str = "plain"
+
+    def doubled(self):
+        return self.gold * 2
+
+@dataclass
+class Rules:
+    rate: float = 3
+    def taxed(self, gold):
+        return gold - 1
+
+@dataclass
+class Paid:
+    who: Entity
+    sum: float
+    tip: float = 0.25
+
+PRICES = {Mood.CALM: 10, Mood.CROSS: 20}
+STEPS = (1, 2)
+chosen = helper.gain
+
+def make(bonus):
+    def earn(entity: Entity, purse: Purse, rules: Rules, others: Others[Purse], commands: Commands):
+        paid = Paid(entity, chosen(purse.doubled()) + rules.taxed(rules.rate) + bonus)
+        purse.gold = paid.sum + paid.tip + PRICES[purse.mood] + Mood.CROSS.value + sum(STEPS)
+        purse.gold += (chosen is helper.gain) + others.nearest((0, 0, 0)) + math.sin(0.0)
+        purse.label = "rich"
+        commands.emit(paid)
+    return earn
+
+app = App()
+app.world.add_resource(Rules())
+app.each(make(100), compiled=sys.argv[1] == "True")
+heard = []
+app.add_system(lambda world, dt: heard.extend(world.events(Paid)))
+purse = app.world.get(app.world.spawn(Purse(), Transform()), Purse)
+app.step(2)
+print(purse, heard, all(type(each) is Paid for each in heard))
+print("engine.compiled.machine.translating" in sys.modules, "llvmlite" in sys.modules)
+"""
+HELPER = "def gain(gold, by=1):\n    return gold + by\n\ndef twin(gold, by=1):\n    return gold + by\n"
+
+
+@pytest.fixture(autouse=True)
+def game(tmp_path, monkeypatch):
+    monkeypatch.setenv("ECLIPTIC_CACHE", str(tmp_path / "cache"))
+    write("main.py", GAME)
+    write("helper.py", HELPER)
+
+
+def launch(compiled=True):
+    """What the game ended with, whether it translated, and whether it compiled."""
+    state, loaded = subprocess.check_output(
+        [sys.executable, "-B", "main.py", str(compiled)], text=True
+    ).splitlines()
+    return state, *(each == "True" for each in loaded.split())
+
+
+def test_a_second_launch_neither_translates_nor_compiles():
+    expected = launch(compiled=False)[0]
+    assert [launch(), launch()] == [(expected, True, True), (expected, False, False)]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "is_compiled_again"),
+    [
+        ("helper.py", "gold + by", "gold * 100", True),
+        ("helper.py", "by=1", "by=7", False),
+        ("main.py", "make(100)", "make(200)", False),
+        ("main.py", "make(100)", "make(0.5)", True),
+        ("main.py", "self.gold * 2", "self.gold * 3", True),
+        ("main.py", "gold - 1", "gold - 2", True),
+        ("main.py", "CROSS = 2", "CROSS = 9", True),
+        ("main.py", "Mood.CALM: 10, Mood.CROSS: 20", "Mood.CROSS: 10, Mood.CALM: 20", True),
+        ("main.py", "STEPS = (1, 2)", "STEPS = (1, 2, 3)", True),
+        ("main.py", "tip: float = 0.25", "tip: float = 0.75", False),
+        ("main.py", "who: Entity\n    sum: float", "sum: Entity\n    who: float", True),
+        ("main.py", "chosen = helper.gain", "chosen = helper.twin", True),
+        ("main.py", 'label: str = "plain"', 'label: str = "poor"', False),
+    ],
+)
+def test_an_edit_between_launches_gives_pythons_result(file, old, new, is_compiled_again):
+    before = launch()[0]
+    write(file, Path(file).read_text().replace(old, new))
+    state, _, has_compiled = launch()
+    assert state == launch(compiled=False)[0]
+    assert (state != before or "label" in old, has_compiled) == (True, is_compiled_again)
+
+
+def test_a_fault_names_the_line_and_the_folder_that_it_is_in_now(tmp_path):
+    write("main.py", GAME.replace("math.sin(0.0)", "1 // (purse.gold - purse.gold)"))
+    line = GAME[: GAME.index("math.sin")].count("\n") + 1
+    for folder in ("here", "there"):
+        for name in ("main.py", "helper.py"):
+            write(f"{folder}/{name}", Path(name).read_text())
+        done = subprocess.run([sys.executable, "main.py", "True"], cwd=folder, capture_output=True, text=True)
+        assert f"at {tmp_path / folder / 'main.py'}:{line})" in done.stderr
+
+
+def test_files_that_were_cut_short_are_made_again(tmp_path):
+    first = launch()
+    for file in tmp_path.glob("cache/systems/*/*"):
+        file.write_bytes(file.read_bytes()[:100])
+    assert launch() == first
+
+
+def test_a_plain_game_imports_no_compiler_and_no_solver():
+    code = """
+        import sys
+        from engine import App, Mesh
+        app = App()
+        app.world.spawn(Mesh("cube", color="tomato"))
+        app.step()
+        print(*sys.modules)
+        """
+    spare = ("llvmlite", "engine.compiler", "rapier3d", "PIL", "pygame", "moderngl", "engine.scene.plan")
+    spare += ("engine.animation.posing", "engine.navigation.solver", "engine.replay.recording")
+    assert [name for name in python(code).split() if name.startswith(spare)] == []
