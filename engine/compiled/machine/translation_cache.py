@@ -13,7 +13,7 @@ import marshal
 import operator
 import pickle
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from types import (
     BuiltinFunctionType,
     CellType,
@@ -139,14 +139,19 @@ def _reduce_function(function: Any) -> tuple[Any, ...]:
 
     It takes along the globals that it reads, so that a warm launch need not import its module.
     """
-    code = _without_path(function.__code__, function.__module__)
-    used = {name: function.__globals__[name] for name in _globals_of(code) if name in function.__globals__}
+    code, names = _portable_code(function.__code__, function.__module__)
+    used = {name: function.__globals__[name] for name in names if name in function.__globals__}
     captured = [cell.cell_contents for cell in function.__closure__ or ()]
-    return _make_function, (marshal.dumps(code), used, function.__defaults__, captured)
+    return _make_function, (code, used, function.__defaults__, captured)
 
 
 def _make_function(code: bytes, used: dict[str, Any], defaults: Any, captured: list[Any]) -> FunctionType:
     return FunctionType(marshal.loads(code), used, None, defaults, tuple(map(CellType, captured)))
+
+
+@cache
+def _portable_code(code: CodeType, module: str) -> tuple[bytes, list[str]]:
+    return marshal.dumps(_without_path(code, module)), list(_globals_of(code))
 
 
 def _globals_of(code: CodeType) -> Iterator[str]:
