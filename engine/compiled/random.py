@@ -28,7 +28,7 @@ class Random:
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         """A number from `low` up to `high`."""
-        return low + (high - low) * ((draw(self) >> 10) / (1 << 53))
+        return low + (high - low) * ((draw(self) >> 10) / float(1 << 53))
 
     def normal(self) -> float:
         """A number from the bell curve, with a mean of 0 and a standard deviation of 1."""

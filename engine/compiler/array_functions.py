@@ -10,14 +10,7 @@ import numpy as np
 from engine.compiler import numbers, vectors
 from engine.compiler.code import real, whole
 from engine.compiler.joins import as_number, spread
-from engine.compiler.operators import (
-    binary,
-    elements,
-    elementwise,
-    floats,
-    truth,
-    with_one_class,
-)
+from engine.compiler.operators import binary, elements, elementwise, floats, truth, with_one_class
 from engine.compiler.scalar_functions import as_float, clip, least, most, native, whether
 from engine.compiler.translation import Translation
 from engine.compiler.values import (

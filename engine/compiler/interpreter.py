@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.compiler import loops, operators, vectors
+from engine.compiler import loops, operators, subscripts, vectors
 from engine.compiler.array_functions import VECTOR_METHODS
 from engine.compiler.bytecode import UNKNOWN_STATEMENT, Step, Unreadable
 from engine.compiler.flow import flow_of
@@ -155,7 +155,7 @@ class Interpreter(Translation):
     def _construct(self, cls: type, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
         if issubclass(cls, enum.Enum) and len(arguments) == 1:
             members = Table(tuple(each.value for each in cls), tuple(map(Const, cls)))
-            return operators.item(self, members, arguments[0])
+            return subscripts.item(self, members, arguments[0])
         if not issubclass(cls, BaseException):
             names = fields_of(cls)
             for name in keywords.keys() - names.keys():
@@ -242,10 +242,13 @@ class Interpreter(Translation):
                 return arguments[detail]  # type: ignore[no-any-return]
             case "binary" | "in_place" | "unary":
                 return getattr(operators, step.op)(self, detail, *given)  # type: ignore[no-any-return]
-            case "item" | "set_item":
-                return getattr(operators, step.op)(self, *given) or NONE
+            case "item":
+                return subscripts.item(self, *given)
+            case "set_item":
+                subscripts.set_item(self, *given)
+                return NONE
             case "nth":
-                return operators.item(self, given[0], lift(detail))
+                return subscripts.item(self, given[0], lift(detail))
             case "attribute":
                 return self.attribute(given[0], detail)
             case "assign":

@@ -29,16 +29,7 @@ from engine.compiler.array_functions import (
     reduction,
 )
 from engine.compiler.joins import for_each_option, present
-from engine.compiler.operators import (
-    binary,
-    elements,
-    elementwise,
-    flag,
-    floats,
-    folded,
-    truth,
-    unary,
-)
+from engine.compiler.operators import binary, elements, elementwise, flag, floats, folded, truth, unary
 from engine.compiler.scalar_functions import (
     EXACT,
     IN_MATH_AND_NUMPY,

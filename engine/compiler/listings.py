@@ -12,7 +12,8 @@ from engine.compiler.code import Reg, whole
 from engine.compiler.inputs import Source
 from engine.compiler.joins import cases, look_up
 from engine.compiler.loops import by_index
-from engine.compiler.operators import is_among, position_in
+from engine.compiler.operators import is_among
+from engine.compiler.subscripts import position_in
 from engine.compiler.translation import Translation
 from engine.compiler.values import Const, Loop, Number, Refusal, Tuple, Value, parts
 

@@ -8,7 +8,8 @@ from typing import Any
 from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
 from engine.compiler.joins import as_number, for_each_option, present
-from engine.compiler.operators import binary, flag, item, truth, unary
+from engine.compiler.operators import binary, flag, truth, unary
+from engine.compiler.subscripts import item
 from engine.compiler.translation import Translation, error
 from engine.compiler.values import Const, Either, Loop, Number, Refusal, Tuple, Value, Vector, lift
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.compiler import rounding
 from engine.compiler.code import FALSE, TRUE, Reg, real, whole
 from engine.compiler.translation import Translation, error
 from engine.compiler.values import Const, Later, Number, Refusal, Value
@@ -154,6 +155,10 @@ def binary(c: Translation, function: Callable[..., Any], a: Number, b: Number) -
     cls = result_of(function, a.cls, b.cls)
     if function is operator.pow and cls is int and b.reg.text.startswith("-"):
         cls = float
+    if function is operator.truediv and a.cls is b.cls is int and not c.is_kernel:
+        quotient = c.run(rounding.quotient_of_wholes, a, b)
+        assert isinstance(quotient, Number)
+        return quotient
     if function not in COMPARISONS:
         a = fitted(c, a, cls)
         b = fitted(c, b, cls)

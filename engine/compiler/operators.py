@@ -1,4 +1,4 @@
-"""Python's operators and subscripts, on every kind of value."""
+"""Python's operators, on every kind of value."""
 
 import enum
 import operator
@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from engine.compiler import numbers, vectors
-from engine.compiler.code import FALSE, TRUE, Reg, whole
+from engine.compiler.code import FALSE, TRUE, Reg
 from engine.compiler.joins import as_number, cases, for_each_option, look_up, loosened, present, spread
-from engine.compiler.translation import MAX_SIZE, Translation, error
+from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
     UNCOMPILED,
@@ -102,10 +102,10 @@ def floats(c: Translation, value: Value, *sizes: int) -> list[Number]:
 
 def elementwise(c: Translation, action: Callable[..., Number], *given: Value) -> Value:
     """`action` of numbers, or of each place in vectors, as numpy would."""
-    arrays = [_as_vector(c, present(c, each)) for each in given]
+    arrays = [as_vector(c, present(c, each)) for each in given]
     if any(isinstance(each, Either) for each in arrays):
         return spread(c, arrays, partial(elementwise, c, action))
-    columns = [_broadcast(c, each) for each in arrays]
+    columns = [broadcast(c, each) for each in arrays]
     sizes = {len(column) for column in columns} - {1}
     if len(sizes) > 1:
         raise Refusal(f"can't combine {' with '.join(map(str, given))}, since their lengths differ")
@@ -115,15 +115,15 @@ def elementwise(c: Translation, action: Callable[..., Number], *given: Value) ->
     return results[0]
 
 
-def _as_vector(c: Translation, value: Value) -> Value:
+def as_vector(c: Translation, value: Value) -> Value:
     if not isinstance(value, Tuple):
         return value
-    if not value.items or _kind(value) is set:
+    if not value.items or container_of(value) is set:
         raise Refusal(f"expected numbers in order, not {value}")
     return with_one_class(c, value.items, partial(vectors.make, c))
 
 
-def _broadcast(c: Translation, value: Value) -> list[Number]:
+def broadcast(c: Translation, value: Value) -> list[Number]:
     value = present(c, value)
     return vectors.read(c, value) if isinstance(value, Vector) else [_for_numpy(c, value)]
 
@@ -185,9 +185,9 @@ def binary(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> 
         isinstance(a, Tuple)
         and isinstance(b, Tuple)
         and function is operator.add
-        and _kind(a) is _kind(b) in (tuple, list)
+        and container_of(a) is container_of(b) in (tuple, list)
     ):
-        return Tuple(a.items + b.items, _kind(a))
+        return Tuple(a.items + b.items, container_of(a))
     if isinstance(a, Tuple) or isinstance(b, Tuple):
         raise _not_a_vector(a if isinstance(a, Tuple) else b)
     x, y = loosened(a), loosened(b)
@@ -198,7 +198,7 @@ def binary(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> 
     raise Refusal(f"{a} and {b} don't work with {_SIGNS.get(function.__name__, function.__name__)}")
 
 
-def _kind(value: Tuple) -> type:
+def container_of(value: Tuple) -> type:
     """A named tuple counts as a tuple, and a frozenset as a set."""
     return tuple if issubclass(value.cls, tuple) else set if value.cls is frozenset else value.cls
 
@@ -217,8 +217,8 @@ def in_place(c: Translation, function: Callable[..., Any], a: Value, b: Value) -
     a = present(c, a)
     if isinstance(a, Either) or (isinstance(a, Vector) and isinstance(b, Either)):
         return spread(c, [a, b], partial(in_place, c, function))
-    if isinstance(a, Tuple) and _kind(a) is not tuple:
-        raise _fixed(a)
+    if isinstance(a, Tuple) and container_of(a) is not tuple:
+        raise unchangeable(a)
     result = binary(c, function, a, b)
     return for_each_option(c, result, partial(_put_back, c, a)) if isinstance(a, Vector) else result
 
@@ -242,11 +242,11 @@ def _equality(c: Translation, function: Callable[..., Any], a: Value, b: Value) 
     is_known = isinstance(a, Const) and isinstance(b, Const)
     if function in _EQUALITY[:2] and isinstance(x, Number) and isinstance(y, Number) and not is_known:
         return numbers.binary(c, function, x, y)
-    same = _same(c, operator.eq if function in _EQUALITY[:2] else operator.is_, a, b)
+    same = are_same(c, operator.eq if function in _EQUALITY[:2] else operator.is_, a, b)
     return flag(same if function in (operator.eq, operator.is_) else c.negated(same))
 
 
-def _same(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Value) -> Reg:
+def are_same(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Value) -> Reg:
     match a, b:
         case Const(first), Const(second):
             return TRUE if test(first, second) else FALSE
@@ -255,11 +255,13 @@ def _same(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Value) -
                 raise Refusal("a field that names no entity is None, and never 0; write `if not` before it")
             if other is NONE:
                 return c.negated(maybe.present)
-            return c.select(maybe.present, _same(c, test, maybe.inner, other), _same(c, test, NONE, other))
+            return c.select(
+                maybe.present, are_same(c, test, maybe.inner, other), are_same(c, test, NONE, other)
+            )
         case (Either(), _) | (_, Either()):
-            return truth(c, spread(c, [a, b], lambda first, second: flag(_same(c, test, first, second))))
+            return truth(c, spread(c, [a, b], lambda first, second: flag(are_same(c, test, first, second))))
         case (Choice(index, options), other) | (other, Choice(index, options)):
-            return look_up(c, index, [_same(c, test, lift(each), other) for each in options])
+            return look_up(c, index, [are_same(c, test, lift(each), other) for each in options])
         case (Const() | Number() | Tuple() | Vector(), Const() | Number() | Tuple() | Vector()):
             return _same_data(c, test, loosened(a), loosened(b))
     return truth(c, b.equals(c, a) if isinstance(a, Const | Number) else a.equals(c, b))
@@ -278,12 +280,12 @@ def _same_data(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Val
     if (
         isinstance(a, Tuple)
         and isinstance(b, Tuple)
-        and _kind(a) is _kind(b)
+        and container_of(a) is container_of(b)
         and len(a.items) == len(b.items)
     ):
-        if _kind(a) is set:
+        if container_of(a) is set:
             raise Refusal("sets can't be compared in a compiled system; test their numbers with `in`")
-        return reduce(partial(c.op, "and"), map(partial(_same, c, test), a.items, b.items), TRUE)
+        return reduce(partial(c.op, "and"), map(partial(are_same, c, test), a.items, b.items), TRUE)
     return FALSE
 
 
@@ -296,7 +298,9 @@ def _contains(c: Translation, container: Value, value: Value) -> Value:
         raise Refusal("`in` doesn't work on a matrix here; test each row")
     if not isinstance(container, Tuple | Vector):
         return container.contains(c, value)
-    matches = [reg for each in elements(c, container) if (reg := _same(c, operator.eq, value, each)) != FALSE]
+    matches = [
+        reg for each in elements(c, container) if (reg := are_same(c, operator.eq, value, each)) != FALSE
+    ]
     return flag(TRUE if TRUE in matches else reduce(partial(c.op, "or"), matches) if matches else FALSE)
 
 
@@ -306,119 +310,6 @@ def is_among(value: Any, items: Any) -> bool:
         if each == value:
             return True
     return False
-
-
-def position_in(c: Translation, index: Value, length: Value) -> Reg:
-    """An index that counts from the start, and has been checked."""
-    number, size = as_number(c, index), as_number(c, length).reg
-    if numbers.kind_of(number.cls) == "f":
-        raise Refusal("an index must be a whole number, and this is a float; put int() around it")
-    fault = error(IndexError, "index {} is out of range for {} items", number, length)
-    if isinstance(index, Const) and isinstance(length, Const):
-        if not -length.value <= index.value < length.value:
-            c.fail(fault)
-        return whole(index.value % length.value)
-    at = numbers.convert(c, number, int).reg
-    if not c.is_kernel:
-        at = c.select(c.op("icmp slt", at, 0), c.op("add", at, size), at)
-    c.check_index(c.op("icmp uge", at, size), fault)
-    return at
-
-
-def array_index(c: Translation, index: Value, length: Value) -> Reg:
-    if numbers.kind_of(as_number(c, index).cls) == "b":
-        raise Refusal("numpy takes true or false as a mask, and not as an index; put int() around it")
-    return position_in(c, index, length)
-
-
-def item(c: Translation, container: Value, index: Value) -> Value:
-    if isinstance(container, Maybe | Choice | Either) or container is NONE:
-        return for_each_option(c, container, lambda each: item(c, each, index))
-    if isinstance(index, Either):
-        return spread(c, [index], partial(item, c, container))
-    span = index.value if isinstance(index, Const) and isinstance(index.value, slice) else None
-    match container:
-        case Vector() if span:
-            return vectors.sliced(container, span)
-        case Vector() if isinstance(index, Tuple) and index.cls is list:
-            return vectors.make(c, [as_number(c, item(c, container, each)) for each in index.items])
-        case Const(members) if hasattr(members, "__members__"):
-            return item(
-                c, Table(tuple(members.__members__), tuple(map(Const, members.__members__.values()))), index
-            )
-        case Vector(pointer, _, size, cls):
-            at = array_index(c, index, Const(size))
-            return numbers.load(c, cls, pointer, vectors.place(c, container, at))
-        case Tuple() if _kind(container) is set:
-            raise Refusal("a set can't be indexed")
-        case Tuple(items, cls) if cls is np.ndarray and isinstance(index, Tuple) and len(index.items) == 2:
-            row = item(c, container, index.items[0])
-            if isinstance(row, Tuple):
-                raise Refusal("take one row of a matrix at a time, as in matrix[3, :3]")
-            return item(c, row, index.items[1])
-        case Tuple(items) if span:
-            return Tuple(items[span], _kind(container))
-        case Tuple(items):
-            at = (array_index if is_matrix(container) else position_in)(c, index, Const(len(items)))
-            if at.text.isdecimal():
-                return items[int(at.text)]
-            c.fail_if(FALSE if items else TRUE, error(IndexError, "there are no items to index"))
-            return _nth(c, items, at)
-        case Table(keys, items):
-            hits = [_same(c, operator.eq, index, lift(key)) for key in keys]
-            at = reduce(lambda found, k: c.select(hits[k], whole(k + 1), found), range(len(keys)), whole(0))
-            missing = partial(c.fail, Later(KeyError, (index,)))
-            if TRUE in hits:
-                return items[hits.index(TRUE)]
-            return cases(c, at, [missing, *(lambda each=each: each for each in items)])
-    return container.item(c, index)
-
-
-def _nth(c: Translation, items: Sequence[Value], at: Reg) -> Value:
-    """Numbers of one class are read from memory, which needs no branch."""
-    known = [each.value for each in items if isinstance(each, Const)]
-    if len(known) == len(items) and {*map(type, known)} in ({int}, {float}):
-        cls = type(known[0])
-        if cls is float or max(map(abs, known)) < 1 << 63:
-            return numbers.load(c, cls, c.constant_bytes(np.array(known, cls).tobytes()), at)
-    classes = {each.cls if isinstance(each, Number) else None for each in items}
-    if len(items) <= MAX_SIZE and classes in ({int}, {float}):
-        vector = vectors.make(c, [as_number(c, each) for each in items], classes.pop())
-        return numbers.load(c, vector.cls, vector.pointer, at)
-    return cases(c, at, [lambda each=each: each for each in items])
-
-
-def set_item(c: Translation, container: Value, index: Value, value: Value) -> None:
-    container = present(c, container)
-    if not isinstance(container, Vector | Tuple | Table | Either):
-        return container.set_item(c, index, value)
-    value = _as_vector(c, value)
-    if any(isinstance(each, Either) for each in (container, index, value)):
-        spread(c, [container, index, value], lambda *given: set_item(c, *given) or NONE)  # type: ignore[func-returns-value]
-        return
-    if is_matrix(container) and isinstance(index, Tuple) and len(index.items) == 2:
-        row = item(c, container, index.items[0])
-        if not isinstance(row, Tuple):
-            return set_item(c, row, index.items[1], value)
-    if not isinstance(container, Vector):
-        raise _fixed(container)
-    vectors.check_writable(container)
-    if isinstance(index, Const) and isinstance(index.value, slice):
-        part = vectors.sliced(container, index.value)
-        items = [numbers.fitted(c, each, part.cls) for each in _broadcast(c, value)]
-        if len(items) not in (1, part.size):
-            raise Refusal(f"{value} doesn't fit in {part}")
-        vectors.write(c, part, (items * part.size)[: part.size])
-    elif isinstance(index, Vector) and index.cls is np.bool_ and index.size == container.size:
-        new = numbers.convert(c, as_number(c, value), container.cls)
-        pairs = zip(vectors.read(c, index), vectors.read(c, container), strict=True)
-        vectors.write(
-            c, container, [Number(c.select(on.reg, new.reg, old.reg), old.cls) for on, old in pairs]
-        )
-    else:
-        at = vectors.place(c, container, array_index(c, index, Const(container.size)))
-        number = numbers.fitted(c, as_number(c, value), container.cls)
-        numbers.store(c, number, container.cls, container.pointer, at)
 
 
 def _is_text(value: Value) -> bool:
@@ -431,7 +322,7 @@ def _not_a_vector(value: Value) -> Refusal:
     return Refusal(f"{value} is not a vector, so it has no arithmetic; put np.array() around it")
 
 
-def _fixed(value: Value) -> Refusal:
+def unchangeable(value: Value) -> Refusal:
     return Refusal(
         f"{value} can't be changed in a compiled system; use a vector, such as np.zeros(3), or {UNCOMPILED}"
     )

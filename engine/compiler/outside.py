@@ -20,7 +20,8 @@ from engine.compiler.inputs import Source
 from engine.compiler.joins import as_number
 from engine.compiler.listings import listing_of
 from engine.compiler.loops import by_index
-from engine.compiler.operators import array_index, is_among, item
+from engine.compiler.operators import is_among
+from engine.compiler.subscripts import array_index, item
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     Choice,

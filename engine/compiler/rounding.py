@@ -1,4 +1,4 @@
-"""`round` with digits, written to be compiled."""
+"""Where Python rounds more carefully than one instruction does, written to be compiled."""
 
 import math
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 _SPLITTER = 2.0**27 + 1
+_EXACT = 1 << 53
+"""Up to this, a float holds any whole number."""
 _MOST_DIGITS = 22
 """Up to this power of ten, a float holds it exactly."""
 
@@ -39,6 +41,32 @@ def of_whole(value: int, digits: int) -> int:
     count, rest = divmod(value, unit)
     is_up = rest > unit - rest or (rest == unit - rest and count % 2 == 1)
     return (count + is_up) * unit
+
+
+def add_with_correction(total: float, correction: float, item: float) -> tuple[float, float]:
+    """One step of Neumaier's summation."""
+    new = total + item
+    lost = (total - new) + item if abs(total) >= abs(item) else (item - new) + total
+    return new, correction + lost
+
+
+def corrected(total: float, correction: float) -> float:
+    return total + correction if correction and math.isfinite(correction) else total
+
+
+def quotient_of_wholes(dividend: int, divisor: int) -> float:
+    """Past 2**53, making each a float first would round twice. Long division gives the bits that decide."""
+    if (-_EXACT <= dividend <= _EXACT and -_EXACT <= divisor <= _EXACT) or not dividend or not divisor:
+        return float(dividend) / divisor
+    scale = -1.0 if (dividend < 0) != (divisor < 0) else 1.0
+    divisor = abs(divisor)
+    quotient, rest = divmod(abs(dividend), divisor)
+    while quotient < 2 * _EXACT:
+        has_bit = rest >= divisor - rest
+        rest = rest - (divisor - rest) if has_bit else 2 * rest
+        quotient = 2 * quotient + has_bit
+        scale *= 0.5
+    return float(quotient | (rest != 0)) * scale
 
 
 def _power_of_ten(digits: int) -> float:

@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -10,21 +11,18 @@ import numpy as np
 
 from engine.compiler import numbers, rounding
 from engine.compiler.code import Reg, real, whole
-from engine.compiler.joins import as_number, present, select
-from engine.compiler.operators import (
-    binary,
-    elements,
-    elementwise,
-    flag,
-    truth,
-)
+from engine.compiler.joins import as_number, for_each_option, loosened, present, select, spread
+from engine.compiler.operators import binary, elements, elementwise, flag, truth
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
+    Choice,
     Const,
     Later,
+    Maybe,
     Number,
     Refusal,
+    Tuple,
     Value,
 )
 
@@ -185,7 +183,31 @@ def sign(c: Translation, number: Number) -> Number:
 
 
 def sum_of(c: Translation, items: Value, start: Value | None = None, /) -> Value:
-    return reduce(partial(binary, c, operator.add), elements(c, items), start or Const(0))
+    if sys.version_info < (3, 12) or c.is_kernel:
+        return reduce(partial(binary, c, operator.add), elements(c, items), start or Const(0))
+    state: Sequence[Value] = (start or Const(0), Const(0.0))
+    for item in elements(c, items):
+        state = elements(c, spread(c, [*state, item], partial(_add_with_correction, c)))
+    return spread(c, state, partial(_corrected, c))
+
+
+def _add_with_correction(c: Translation, total: Value, correction: Value, item: Value) -> Value:
+    """From Python 3.12, `sum` keeps what rounding loses from Python's own floats."""
+    if isinstance(item, Maybe | Choice):
+        return for_each_option(c, item, partial(_add_with_correction, c, total, correction))
+    classes = [getattr(loosened(each), "cls", None) for each in (total, item)]
+    if classes == [float, float] or (
+        classes in ([float, int], [float, bool]) and sys.version_info >= (3, 14)
+    ):
+        return c.run(rounding.add_with_correction, total, correction, as_float(c, item))
+    if classes in ([float, int], [float, bool]):
+        return Tuple((binary(c, operator.add, total, item), correction))
+    return Tuple((binary(c, operator.add, _corrected(c, total, correction), item), Const(0.0)))
+
+
+def _corrected(c: Translation, total: Value, correction: Value) -> Value:
+    is_float = isinstance(total, Number) and total.cls is float
+    return c.run(rounding.corrected, total, correction) if is_float else total
 
 
 def whether(name: str) -> Callable[..., Value]:

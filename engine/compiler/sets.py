@@ -9,7 +9,8 @@ import numpy as np
 from engine.compiler.code import whole
 from engine.compiler.joins import as_number, loosened
 from engine.compiler.loops import Range
-from engine.compiler.operators import binary, item
+from engine.compiler.operators import binary
+from engine.compiler.subscripts import item
 from engine.compiler.translation import Translation
 from engine.compiler.values import Loop, Number, Refusal, Tuple, Value
 

@@ -361,3 +361,42 @@ def test_a_default_that_is_replaced_is_read_afresh():
 
     for unit, _, _ in played(hurt, then=tune):
         assert unit.amount == 9.5
+
+
+@pytest.mark.parametrize(
+    ("count", "level"), [(2**53 + 1, 3), (-(2**62) - 12345, 2**55 + 3), (7, 2**63 - 1), (0, -(2**60))]
+)
+def test_large_whole_numbers_are_divided_with_one_rounding(count, level):
+    def divide(unit: Unit):
+        unit.amount = unit.count / unit.level
+
+    for unit, _, _ in played(divide, {"count": count, "level": level}):
+        assert repr(unit.amount) == repr(count / level)
+
+
+def test_sum_rounds_as_this_python_does():
+    def add_up(unit: Unit):
+        unit.amount = sum((1, unit.amount, 0.1, 2, -unit.amount, 0.2))
+
+    for unit, _, _ in played(add_up, {"amount": 1e16}):
+        assert unit.amount == sum((1, 1e16, 0.1, 2, -1e16, 0.2))
+
+
+def test_an_f_string_may_have_formats_and_conversions():
+    def say(unit: Unit, commands: Commands):
+        commands.emit(Said(f"{unit.amount:.2f} {'a'!r:>4} {unit.count:{unit.level}}"))
+
+    for _, _, said in played(say, {"amount": 0.125, "count": 7, "level": 3}):
+        assert said == ["0.12  'a'   7"]
+
+
+def spaced(first, *others, gap=1):
+    return first + len(others) * gap
+
+
+def test_starred_arguments_and_keywords_reach_their_parameters():
+    def call(unit: Unit):
+        unit.amount = spaced(*unit.velocity, *unit.first, gap=10)
+
+    for unit, _, _ in played(call):
+        assert unit.amount == 41

@@ -69,7 +69,8 @@ GRAMMAR = {
         "(X + X); (X - X); (X * X); (X / X); (X // X); (X % X); (-X); abs(X); float(X); (X if T else X);"
         "(X or X); (X and X); min(X, X); max(X, X); max(X, 0.0); min(V); sum(V); round(X, 1); round(X, -1);"
         "round(X, I); V.sum(); V.mean(); V.min(); np.max(V); np.max(COSTS);"
-        "np.minimum(X, X); np.clip(X, 0, 5);"
+        "np.minimum(X, X); np.clip(X, 0, 5); sum((X, 0.1, X, 0.7)); ((N + 9007199254740993) / N);"
+        "max(*P, X); [X, *P][I]; {0: X, 1: X, 2: X}[I];"
         "np.abs(X); np.floor(X * 1.5); math.sqrt(abs(X)); math.fabs(X); maths.dot(V, V); divmod(X, 3)[1]",
     ),
     "N": (

@@ -11,7 +11,8 @@ from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
 from engine.compiler.joins import as_number
 from engine.compiler.loops import by_index, length
-from engine.compiler.operators import binary, set_item, truth
+from engine.compiler.operators import binary, truth
+from engine.compiler.subscripts import set_item
 from engine.compiler.translation import MAX_SIZE, Translation, error
 from engine.compiler.values import NONE, Const, Loop, Number, Refusal, Tuple, Value, Vector, lift
 from engine.errors import suggest
