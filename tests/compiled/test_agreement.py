@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import rules
 from engine import Transform, maths
 from rules import Ball, Burst, Hop
-from support import close, ecliptic, write
+from support import DATA, close, ecliptic, write
 
 
 def played(function, seed, compiled, count=40):
@@ -101,14 +101,15 @@ def test_made_up_functions_agree(statements):
 
 @pytest.mark.parametrize("first", range(0, 80, 20))
 def test_made_up_functions_of_every_kind_give_pythons_result_or_are_refused(first):
-    verdicts = [made_up.verdict(seed) for seed in range(first, first + 20)]
+    verdicts = [made_up.verdict(made_up.source_of(seed)) for seed in range(first, first + 20)]
     assert [each for each in verdicts if each not in ("same", "both raise", "refused")] == []
     assert verdicts.count("same") >= 15
 
 
-@pytest.mark.parametrize("seed", [38, 482, 1093, 1764, 2380, 3928, 7439])
-def test_a_made_up_function_that_once_differed_gives_pythons_result(seed):
-    assert made_up.verdict(seed) == "same"
+@pytest.mark.parametrize("number", range(7))
+def test_a_made_up_function_that_once_differed_gives_pythons_result(number):
+    body = (DATA / "once_differed.txt").read_text().split("\n\n")[number]
+    assert made_up.verdict(f"{made_up.START}{body}\n{made_up.END}") == "same"
 
 
 def test_a_fall_matches_its_formula(app, world):

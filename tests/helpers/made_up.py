@@ -162,9 +162,8 @@ def outcome(function, compiled):
         return repr(said)
 
 
-def verdict(seed):
+def verdict(source):
     """ "same", "both raise", "refused", or else what is wrong."""
-    source = source_of(seed)
     names = {"np": np, "math": math, "maths": maths, **GLOBALS}
     names |= {cls.__name__: cls for cls in (Probe, Mesh, Transform, Commands, Found)}
     exec(compile(source, "made.py", "exec"), names)
@@ -188,7 +187,7 @@ if __name__ == "__main__":
     first, count = map(int, sys.argv[1:])
     tally = Counter()
     for seed in range(first, first + count):
-        result = verdict(seed)
+        result = verdict(source_of(seed))
         if "\n" in result:
             print(f"# seed {seed}\n{result}", flush=True)
         tally["wrong" if "\n" in result else result] += 1
