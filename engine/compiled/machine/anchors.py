@@ -75,6 +75,8 @@ class Anchors:
             return value
         if isinstance(value, tuple):
             return [self.describe(each) for each in value]
+        if isinstance(value, frozenset):
+            return [self.describe(each) for each in value]  # in the order of a loop over it
         self.add(value)
         return self.places.get(id(value)), self._details(value)
 
@@ -87,6 +89,8 @@ class Anchors:
             return self.describe(type(value)), value.name, self.describe(value.value)
         if isinstance(value, type):
             return self._describe_class(value)
+        if isinstance(value, str | int | float):  # of a subclass, such as a file's path
+            return self.describe(type(value)), repr(value)
         return type(value).__name__, getattr(value, "__module__", None), getattr(value, "__qualname__", None)
 
     def _describe_class(self, cls: Any) -> Any:
