@@ -42,7 +42,7 @@ from engine.compiler.values import (
 )
 from engine.errors import EngineError, suggest
 from engine.native import Kernel
-from engine.reflect.fields import REQUIRED, fields_of
+from engine.reflect.fields import fields_of, parameters_of
 from engine.reflect.shapes import is_record
 
 
@@ -157,17 +157,17 @@ class Interpreter(Translation):
             members = Table(tuple(each.value for each in cls), tuple(map(Const, cls)))
             return subscripts.item(self, members, arguments[0])
         if not issubclass(cls, BaseException):
-            names = fields_of(cls)
+            names = parameters_of(cls)
             for name in keywords.keys() - names.keys():
                 raise Refusal(f"{cls.__name__} has no field {name!r}{suggest(name, names)}")
             given = [*list(names)[: len(arguments)], *keywords]
-            missing = [name for name in names if name not in given and names[name].default is REQUIRED]
+            missing = [name for name in names if name not in given and names[name]]
             if missing or len(set(given)) != len(arguments) + len(keywords):
                 raise Refusal(f"{cls.__name__} takes ({', '.join(names)}), each once")
         return Later(cls, (*arguments, *keywords.values()), tuple(keywords))
 
     def _field(self, made: Later, name: str) -> Value:
-        cls, fields = made.function, fields_of(made.function)
+        cls, fields = made.function, parameters_of(made.function)
         order = [*list(fields)[: len(made.arguments) - len(made.keywords)], *made.keywords]
         if name in fields and not hasattr(cls, "__post_init__"):
             if name in order:

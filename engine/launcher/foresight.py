@@ -6,7 +6,6 @@ A system is compiled for the classes of the values that it reads, so `rules.spee
 
 import enum
 import math
-import re
 from contextlib import suppress
 from itertools import product
 from typing import Any
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from engine.compiled.machine import code_cache
+from engine.compiled.machine.program import Program
 from engine.compiled.machine.translating import translate
 from engine.compiled.run import Run, Unready
 from engine.compiled.system import Each
@@ -35,59 +35,71 @@ def compile_other_forms(system: Each, world: BaseWorld, code: GameCode) -> str:
     """Returns what it reads that may take a form which was not compiled, if anything."""
     try:
         run = system.trial_run(world)
-        sources = translate(run)[0].inputs.sources if run else []
     except Unready:
         return "a resource that comes and goes, whose values the build couldn't look at"
-    options = {each.name: _samples_of(each, code) for each in sources if _may_change(each, code)}
-    for name, samples in options.items():
-        if samples is None:
-            return f"{name}, which may change in play to a text or a shape that needs compiling"
-    forms = {name: samples for name, samples in options.items() if samples}
-    if math.prod(map(len, forms.values())) > _MOST_FORMS:
-        return f"so many numbers that change ({', '.join(forms)}) that one may need compiling"
-    if run and forms:
-        for samples in product(*forms.values()):
-            _compile(run, dict(zip(forms, samples, strict=True)))
+    forms: dict[str, tuple[Any, ...]] = {}
+    while run:  # one form may read something that another doesn't reach
+        known = len(forms)
+        translations = _translations(run, forms)
+        for source in (each for program, _ in translations for each in program.inputs.sources):
+            samples = forms.get(source.name) or _samples_of(source, code)
+            if samples is None:
+                return f"{source.name}, which may change in play to something that needs compiling"
+            if samples:
+                forms[source.name] = samples
+        if math.prod(map(len, forms.values())) > _MOST_FORMS:
+            return f"so many numbers that change ({', '.join(forms)}) that one may need compiling"
+        if len(forms) == known:
+            for program, text in translations:
+                code_cache.compiled_entry(program.key, text)
+            break
     return ""
 
 
-def _compile(run: Run, pretended: dict[str, Any]) -> None:
-    with suppress(EngineError):  # play would meet the same refusal, with or without a compiler
-        program, text = translate(run, pretended)
-        code_cache.compiled_entry(program.key, text)
-
-
-def _may_change(source: Source, code: GameCode) -> bool:
-    """A source's name is its path, such as `rules.limits[...]`. One with no name is the compiler's own."""
-    if source.parent and source.name == source.parent.name:
-        return False
-    *owners, own = re.findall(r"\w+", source.name) or [""]
-    is_the_engines = source.parent is not None and is_built_in(type(source.parent.sample))
-    if not own or callable(source.sample) or (is_the_engines and not owners):
-        return False
-    return own in code.changed or not code.changed.isdisjoint(owners)
+def _translations(run: Run, forms: dict[str, tuple[Any, ...]]) -> list[tuple[Program, str]]:
+    found = []
+    for samples in product(*forms.values()):
+        with suppress(EngineError):  # play would meet the same refusal, with or without a compiler
+            found.append(translate(run, dict(zip(forms, samples, strict=True))))
+    return found
 
 
 def _samples_of(source: Source, code: GameCode) -> tuple[Any, ...] | None:
-    """One of each class that it may take, or none if it has only one. None if they can't be listed."""
+    """One of each class that it may take, or none if it has only one. None if they can't be listed.
+
+    A source's name is its path, such as `rules.speed`. The compiler's own, and a container's items, are
+    judged by what they come from.
+    """
+    name = source.name.rpartition(".")[2]
+    if not name.isidentifier() or (source.parent and source.parent.name == source.name):
+        return ()
     sample = source.sample
-    own = source.name.rpartition(".")[2]
-    shape = _annotation_of(source, own)
-    absent = (None,) if sample is None or own in code.emptied or (shape and shape.optional) else ()
-    if isinstance(sample, str | list | tuple | set | frozenset | dict) or source.name.endswith("]"):
-        return None
+    owner = type(source.parent.sample) if source.parent else None
+    if owner and is_built_in(owner) and "." not in source.name:  # an answer of Input's
+        return ()
+    is_replaced = code.replaces(name, None if owner is None or is_built_in(owner) else owner)
+    if isinstance(sample, list | set | dict):
+        return None if is_replaced or code.alters(name) or not sample else ()
+    if not is_replaced and (isinstance(sample, np.ndarray) or not code.alters(name)):
+        return ()
+    return _samples_of_changing(sample, _annotation_of(owner, name), code.empties(name))
+
+
+def _samples_of_changing(sample: Any, shape: Shape | None, is_emptied: bool) -> tuple[Any, ...] | None:
+    absent = (None,) if sample is None or is_emptied or (shape and shape.optional) else ()
     if isinstance(sample, enum.Enum):
-        return (sample, *absent) if absent else ()
+        return (sample, *absent)
     if isinstance(sample, bool | np.bool_):
         return (*_TRUTHS, *absent)
     if shape and (shape.kind is kinds.ENTITY or shape.cls is int) and not isinstance(sample, float):
         return (*_WHOLE_NUMBERS, *absent)
     if isinstance(sample, int | float | np.number) or (shape and shape.cls is float):
         return (*_NUMBERS, *absent)
-    return None if absent else ()
-
-
-def _annotation_of(source: Source, name: str) -> Shape | None:
-    with suppress(EngineError):
-        return shapes_of(type(source.parent.sample)).get(name) if source.parent else None
     return None
+
+
+def _annotation_of(owner: type | None, name: str) -> Shape | None:
+    try:
+        return shapes_of(owner).get(name) if owner else None
+    except Exception:  # an annotation is the game's own code, which Python need never have run
+        return None

@@ -5,6 +5,7 @@ It prints a line for each thing that the build must know, which starts with one 
 
 import functools
 import inspect
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -31,14 +32,14 @@ class Rehearsal:
 
     def __init__(self, folder: Path) -> None:
         self._code = GameCode(folder)
-        self._lines_run: set[tuple[Path, int]] = set()
+        self._calls: Counter[tuple[Path, int]] = Counter()
         self._systems: list[Each] = []
         each = App.each
 
         @functools.wraps(each)
         def watched(*arguments: Any, **keywords: Any) -> Any:
             caller = inspect.stack(0)[1]
-            self._lines_run.add((Path(caller.filename).absolute(), caller.lineno))
+            self._calls[Path(caller.filename).absolute(), caller.lineno] += 1
             return each(*arguments, **keywords)
 
         App.each = watched  # type: ignore[method-assign]
@@ -66,7 +67,7 @@ class Rehearsal:
                 system.prepare(app.world, always=True)
 
     def _report(self, app: App) -> None:
-        for place in self._code.calls_not_among(self._lines_run):
+        for place in self._code.each_calls_not_among(self._calls):
             print(f"{UNREACHED}the system at {place} is added only later in the game")
         for system in self._systems:
             if not system.is_ready:

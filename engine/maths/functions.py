@@ -161,9 +161,8 @@ def evaluate(function: Callable[..., float], first: Any, second: Any = 0.0) -> A
         arrays = np.broadcast_arrays(first, second)
         flat = [each.astype(np.float64, order="C", casting="same_kind").ravel() for each in arrays]
     except (TypeError, ValueError):
-        raise EngineError(
-            f"{function.__name__} takes numbers, or arrays of one shape, not {first!r:.80}"
-        ) from None
+        given = f"{first!r:.80} and {second!r:.80}" if function in _OF_TWO else f"{first!r:.80}"
+        raise EngineError(f"{function.__name__} takes numbers, or arrays of one shape, not {given}") from None
     _of_arrays(_INDEX_OF[function], *flat)
     return flat[0].reshape(arrays[0].shape)[()]
 

@@ -59,6 +59,14 @@ def fields_of(cls: Any) -> dict[str, Field]:
     }
 
 
+def parameters_of(cls: Any) -> dict[str, bool]:
+    """The names of `fields_of`, and whether each is required. It runs no default's factory."""
+    if not dataclasses.is_dataclass(cls):
+        return {name: field.default is REQUIRED for name, field in fields_of(cls).items()}
+    missing = dataclasses.MISSING
+    return {f.name: f.default is f.default_factory is missing for f in dataclasses.fields(cls) if f.init}
+
+
 def _default(field: dataclasses.Field[Any]) -> Any:
     if field.default_factory is not dataclasses.MISSING:
         return field.default_factory()

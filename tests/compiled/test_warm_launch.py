@@ -140,3 +140,71 @@ def test_a_plain_game_imports_no_compiler_and_no_solver():
     spare = ("llvmlite", "engine.compiler", "rapier3d", "PIL", "pygame", "moderngl", "engine.scene.plan")
     spare += ("engine.animation.posing", "engine.navigation.solver", "engine.replay.recording")
     assert [name for name in python(code).split() if name.startswith(spare)] == []
+
+
+SMALL = """
+from __future__ import annotations
+import enum, sys
+from dataclasses import dataclass, field
+from typing import NamedTuple
+import numpy as np
+from engine import *
+
+class Stats(NamedTuple):
+    health: float
+    pace: float
+
+class Kind(enum.Enum):
+    ORC = Stats(10.0, 2.0)
+
+class Rank(enum.Enum):
+    LOW = 1
+    HIGH = 2
+    def __lt__(self, other):
+        return self.value < other.value
+
+@dataclass
+class Weather:
+    wind: float = field(default_factory=lambda: app.world.random.uniform(0, 5))
+
+class Level:
+    def __init__(self, gravity, following: "Level" | None = None):
+        self.gravity = gravity
+
+@dataclass
+class Gust:
+    strength: float = field(default_factory=lambda: app.world.random.uniform(0, 5))
+
+app = App()
+app.world.add_resource(Weather())
+level = Level(9.0)
+wave = np.sin
+
+def blow(transform: Transform, weather: Weather, commands: Commands):
+    transform.position[0] = {formula}
+    commands.emit(Gust())
+
+app.each(blow, compiled=sys.argv[1] == "True")
+app.world.spawn(Transform())
+app.step()
+print(app.world.get(1, Transform).position[0].round(9), app.world.random.random())
+print()
+"""
+
+
+@pytest.mark.parametrize(
+    ("formula", "old", "new"),
+    [
+        ("weather.wind + level.gravity", "9.0", "8.0"),
+        ("wave(1.0)", "np.sin", "np.cos"),
+        ("Kind.ORC.value.health", "health: float\n    pace", "pace: float\n    health"),
+        ("Rank.LOW < Rank.HIGH", "self.value < other", "self.value > other"),
+    ],
+)
+def test_describing_a_game_runs_none_of_its_code_and_misses_no_edit(formula, old, new):
+    states = []
+    for text in (SMALL.format(formula=formula), SMALL.format(formula=formula).replace(old, new)):
+        write("main.py", text)
+        states.append(launch()[0])
+        assert states[-1] == launch(compiled=False)[0]
+    assert states[0] != states[1]

@@ -7,7 +7,6 @@ place in the order of reaching them, and described by all that the compiler may 
 
 import builtins
 import enum
-from contextlib import suppress
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -15,14 +14,14 @@ import numpy as np
 
 from engine.compiled.run import Run
 from engine.core.world import internals
-from engine.errors import EngineError
 from engine.native.dependencies import describe_code
 from engine.reflect import kinds
-from engine.reflect.fields import REQUIRED, fields_of, is_built_in
+from engine.reflect.fields import is_built_in
 
 PLAIN = {type(None), bool, int, float, str, bytes, slice}
 """These are the same wherever they are equal."""
 _CONTAINERS = {tuple, list, set, frozenset, dict, np.ndarray}
+_NOT_OPERATORS = ("__new__", "__new_member__", "__init__", "__repr__", "__str__", "__format__")
 _WRAPPED = ("__func__", "__self__", "__wrapped__", "py_func", "fget", "fset")
 """The ways from a method, a cached function or a property to what it stands for."""
 
@@ -32,6 +31,8 @@ class Anchors:
         self.objects: list[Any] = []
         self.places: dict[int, int] = {}
         """By id()."""
+        self.is_complete = True
+        """Whether the descriptions cover all that the compiler may have learnt."""
         entities = internals(run.world).entities
         others = [entities.table(each.cls) for each in run.parameters if each.role == "others"]
         tables = [self._describe_table(table) for table in (*run.having, *run.without, *others)]
@@ -70,39 +71,44 @@ class Anchors:
         return is_new
 
     def describe(self, value: Any) -> Any:
-        """It adds the value too. The description shows whether it is one that was added before."""
+        """It adds the value too. The description shows whether it is one that was added before.
+
+        None of the game's code is run, not even a default's factory or an annotation.
+        """
         if type(value) in PLAIN or isinstance(value, np.generic | np.dtype):
             return value
-        if isinstance(value, tuple):
-            return [self.describe(each) for each in value]
-        if isinstance(value, frozenset):
-            return [self.describe(each) for each in value]  # in the order of a loop over it
+        if isinstance(value, tuple | frozenset) and not isinstance(value, enum.Enum):
+            return self.describe(type(value)), [self.describe(each) for each in value]
         self.add(value)
         return self.places.get(id(value)), self._details(value)
 
     def _details(self, value: Any) -> Any:
         if isinstance(value, CodeType):
             return describe_code(value, with_lines=True)
-        if isinstance(value, ModuleType):
-            return value.__name__
+        if isinstance(value, FunctionType):
+            return value.__module__, value.__qualname__, describe_code(value.__code__, with_lines=False)
         if isinstance(value, enum.Enum):
             return self.describe(type(value)), value.name, self.describe(value.value)
         if isinstance(value, type):
             return self._describe_class(value)
         if isinstance(value, str | int | float):  # of a subclass, such as a file's path
             return self.describe(type(value)), repr(value)
-        return type(value).__name__, getattr(value, "__module__", None), getattr(value, "__qualname__", None)
+        if isinstance(value, ModuleType) or callable(value):
+            return [getattr(value, name, None) for name in ("__module__", "__qualname__", "__name__")]
+        return type(value).__name__
 
     def _describe_class(self, cls: Any) -> Any:
         names = [(each.__module__, each.__qualname__) for each in cls.__mro__]
         if is_built_in(cls) or cls.__module__ in ("builtins", "numpy"):
             return names
         if isinstance(cls, enum.EnumType):
-            return names, [(name, self.describe(each.value)) for name, each in cls.__members__.items()]  # type: ignore[var-annotated]
-        fields = None
-        with suppress(EngineError):  # the compiler can't construct it either
-            fields = [(name, each.default is REQUIRED) for name, each in fields_of(cls).items()]
-        return names, fields, hasattr(cls, "__post_init__"), getattr(cls, "_fields", None)
+            own = (vars(each) for each in cls.__mro__ if each.__module__ not in ("builtins", "enum"))
+            self.is_complete &= not any(
+                _is_own_operator(*member) for space in own for member in space.items()
+            )
+            members: Any = cls.__members__
+            return names, [(name, self.describe(each.value)) for name, each in members.items()]
+        return names, _constructor_of(cls), hasattr(cls, "__post_init__")
 
     def _describe_table(self, table: Any) -> Any:
         for part in (table, getattr(table, "owner", None), *getattr(table, "pools", {}).values()):
@@ -117,3 +123,25 @@ class Anchors:
         kind = [column.kind is each for each in (kinds.NUMBER, kinds.QUAT, kinds.COLOR, kinds.SCALE)]
         storage = np.dtype(column.dtype), column.shape, column.pooled, column.is_entity
         return kind, storage, shape.form, shape.optional, self.describe((shape.cls, shape.choices))
+
+
+def _is_own_operator(name: str, member: Any) -> bool:
+    """The compiler calls an enum's operators as it translates, and they may read anything."""
+    is_own = isinstance(member, FunctionType) and member.__module__ != "enum"
+    return is_own and name.startswith("__") and name not in _NOT_OPERATORS
+
+
+def _constructor_of(cls: Any) -> Any:
+    """Its parameters in order, and which of them have defaults."""
+    if hasattr(cls, "__columns__"):
+        return list(cls.__columns__), sorted(cls.__required__)
+    constructors = (each for each in (cls.__new__, cls.__init__) if isinstance(each, FunctionType))
+    return [
+        (
+            each.__code__.co_varnames,
+            each.__code__.co_argcount,
+            len(each.__defaults__ or ()),
+            [*(each.__kwdefaults__ or ())],
+        )
+        for each in constructors
+    ]

@@ -66,7 +66,8 @@ def keep_program(program: Program, run: Run) -> None:
         writer.dump((program.inputs.words, *program[1:]))
     except (pickle.PicklingError, RecursionError):
         return
-    code_cache.keep(_name_of(anchors), file.getvalue())
+    if anchors.is_complete:
+        code_cache.keep(_name_of(anchors), file.getvalue())
 
 
 def kept_program(run: Run) -> Program | None:
@@ -87,6 +88,8 @@ def kept_program(run: Run) -> Program | None:
             return None
         source.is_passed_on = is_passed_on
         sources.append(source)
+    if not anchors.is_complete:
+        return None
     words, *rest = reader.load()
     inputs = Inputs(run)
     inputs.restore(sources, words)
