@@ -125,17 +125,27 @@ def set_item(c: Translation, container: Value, index: Value, value: Value) -> No
     vectors.check_writable(container)
     if isinstance(index, Const) and isinstance(index.value, slice):
         part = vectors.sliced(container, index.value)
-        items = [numbers.fitted(c, each, part.cls) for each in broadcast(c, value)]
+        items = broadcast(c, value)
+        if not isinstance(present(c, value), Vector):
+            items = [_fitting(c, each, part.cls) for each in items]
         if len(items) not in (1, part.size):
             raise Refusal(f"{value} doesn't fit in {part}")
         vectors.write(c, part, (items * part.size)[: part.size])
     elif isinstance(index, Vector) and index.cls is np.bool_ and index.size == container.size:
-        new = numbers.convert(c, as_number(c, value), container.cls)
+        new = numbers.convert(c, _fitting(c, as_number(c, value), container.cls), container.cls)
         pairs = zip(vectors.read(c, index), vectors.read(c, container), strict=True)
         vectors.write(
             c, container, [Number(c.select(on.reg, new.reg, old.reg), old.cls) for on, old in pairs]
         )
     else:
         at = vectors.place(c, container, array_index(c, index, Const(container.size)))
-        number = numbers.fitted(c, as_number(c, value), container.cls)
+        number = _fitting(c, as_number(c, value), container.cls)
         numbers.store(c, number, container.cls, container.pointer, at)
+
+
+def _fitting(c: Translation, number: Number, cls: type) -> Number:
+    """numpy won't store a lone number that is out of range, unless it is its own and the array unsigned."""
+    is_checked = number.cls in (int, float) or np.dtype(cls).kind == "i"
+    if numbers.kind_of(cls) == "i" and is_checked:
+        return numbers.fitted(c, numbers.convert(c, number, int), cls)
+    return number

@@ -400,3 +400,18 @@ def test_starred_arguments_and_keywords_reach_their_parameters():
 
     for unit, _, _ in played(call):
         assert unit.amount == 41
+
+
+SHADES = np.array([[1, 2, 3]], np.uint8)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_float_that_a_vector_of_bytes_cannot_hold_raises(compiled, app):
+    def brighten(unit: Unit):
+        shades = SHADES[0].copy()
+        shades[2] = unit.amount
+
+    app.world.spawn(Unit(amount=1000.0))
+    app.each(brighten, compiled=compiled)
+    with pytest.raises(OverflowError, match="1000 out of bounds for uint8"):
+        app.step()
