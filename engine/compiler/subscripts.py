@@ -132,7 +132,10 @@ def set_item(c: Translation, container: Value, index: Value, value: Value) -> No
             raise Refusal(f"{value} doesn't fit in {part}")
         vectors.write(c, part, (items * part.size)[: part.size])
     elif isinstance(index, Vector) and index.cls is np.bool_ and index.size == container.size:
-        new = numbers.convert(c, _fitting(c, as_number(c, value), container.cls), container.cls)
+        new = as_number(c, value)
+        if new.cls in (int, float):
+            new = _fitting(c, new, container.cls)
+        new = numbers.convert(c, new, container.cls)
         pairs = zip(vectors.read(c, index), vectors.read(c, container), strict=True)
         vectors.write(
             c, container, [Number(c.select(on.reg, new.reg, old.reg), old.cls) for on, old in pairs]

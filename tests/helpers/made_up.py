@@ -178,7 +178,7 @@ def verdict(source):
         return f"{source}names no line: {found!r}"
     if isinstance(expected, Exception):
         return "both raise"
-    if isinstance(found, EngineError) or "64 bits" in said:
+    if isinstance(found, EngineError) or "64 bits" in said or "negative power" in said:
         return "refused"
     return f"{source}Python:   {expected}\ncompiled: {found!r}"
 

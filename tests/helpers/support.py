@@ -40,7 +40,7 @@ def ecliptic(*arguments, status=0, timeout=300, **environment):
         env=os.environ | environment,
         timeout=timeout,
     )
-    assert done.returncode == status, done.stderr
+    assert done.returncode == status, f"exit status {done.returncode:#x}\n{done.stderr}"
     return done
 
 
