@@ -181,7 +181,7 @@ def _pose(
         for bone in range(len(bone_nodes)):
             m = affine.then(affine.load(binds, bone), affine.load(maps, bone_nodes[bone]))
             for k in range(3):
-                at = 12 * bone + (4 * k)
+                at = 12 * bone + 4 * k
                 row[at], row[at + 1] = m[0][k], m[1][k]
                 row[at + 2], row[at + 3] = m[2][k], m[3][k]
         for k in range(len(row) - 12 * len(bone_nodes)):

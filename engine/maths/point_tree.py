@@ -167,7 +167,7 @@ def _fill(points: FloatRows, keys: Longs, count: int, nodes: Floats, order: Ints
             value = math.nan
             if place < count:
                 value = points[order[place], k] if k < 3 else order[place]
-            nodes[at + (8 * k)] = value
+            nodes[at + 8 * k] = value
     for level in range(1, int(nodes[0]) + 1):
         below, start, end = int(nodes[level]), int(nodes[level + 1]), int(nodes[level + 2])
         size, high = (_POINTS, 0) if level == 1 else (_BOXES, 32)
@@ -181,7 +181,7 @@ def _fill(points: FloatRows, keys: Longs, count: int, nodes: Floats, order: Ints
                     for lane in range(1, 8):
                         new = nodes[row + lane]
                         value = new if (new < value if k < 4 else new > value) else value
-                nodes[at + (8 * k)] = value
+                nodes[at + 8 * k] = value
 
 
 # Searching

@@ -93,8 +93,7 @@ def _remember(
     present: Ints,
 ) -> None:
     poses, previous = sized(poses), with_width(previous, 10)
-    for index in range(first, end):
-        row = index
+    for row in range(first, end):
         if present[row]:
             smooth[row] = True
             lively[row] = moved = has_moved(poses, previous, row)

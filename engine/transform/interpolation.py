@@ -36,10 +36,9 @@ def _interpolate(
     world, drawn = with_width(world, 12), with_width(drawn, 12)
     state, fault, at, depth = order.state, 0, first, 0
     while True:
-        found, at, depth = next_row(order, poses.parent, end, at, depth)
-        if not found:
+        row, at, depth = next_row(order, poses.parent, end, at, depth)
+        if not row:
             return fault
-        row = found
         above = poses.parent[row]
         moved = has_moved(poses, previous, row)
         if resting[row] and not moved and state[above] == SAME:
@@ -59,4 +58,4 @@ def _interpolate(
         affine.store(drawn, row, matrix)
         state[row], drawn_is_world[row] = CHANGED, False
         if not affine.is_finite(matrix):
-            fault = fault or found
+            fault = fault or row

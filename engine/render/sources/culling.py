@@ -77,8 +77,7 @@ def cull(
         with_width(spheres, 5),
         with_width(planes, 4),
     )
-    for index in range(len(slots)):
-        slot = index
+    for slot in range(len(slots)):
         if not (row_of[slot] and flags[0][slot] and flags[1][slot]):
             continue
         m, which = affine.load(drawn, row_of[slot]), model[slot]
@@ -104,7 +103,7 @@ def cull(
                 level += 1
         key = which << MODEL[0] | material[slot] << MATERIAL[0] | lods[slot] << LODS[0] | level << LEVEL[0]
         keys[passed] = key | (affine.determinant(m) < 0) << MIRRORED[0] | (color[slot, 3] < 1)
-        slots[passed] = index
+        slots[passed] = slot
         passed += 1
     return passed, failed
 
