@@ -187,7 +187,7 @@ def test_a_system_that_the_build_cannot_reach_keeps_the_compiler_or_stops_the_bu
     done = run(game / "mine", "--check", "late", "sly")
     assert (done.stdout, done.stderr) == (checksum_of_source("late", "sly"), "")
     write("mine/pyproject.toml", "[tool.ecliptic]\ncompiler = false")
-    assert f"main.py:{line}" in ecliptic("build", "mine", "-o", "dist", status=1, timeout=1800).stderr
+    assert f"main.py:{line}" in ecliptic("build", "mine", "-o", "dist", status=2, timeout=1800).stderr
 
 
 def test_a_crash_leaves_a_log_a_message_and_a_recording_that_repeats_it(window):
