@@ -63,7 +63,9 @@ class Inputs:
     def source(self, name: str, parent: Source | None, key: Hashable, step: Callable[[Any], Any]) -> Source:
         if (parent, key) not in self._sources:
             sample = step(parent.sample if parent else self._root)
-            self._sources[parent, key] = Source(name, parent, step, self.pretended.get(name, sample))
+            if not parent or parent.name != name:  # one with its parent's name is worked out from that
+                sample = self.pretended.get(name, sample)
+            self._sources[parent, key] = Source(name, parent, step, sample)
         return self._sources[parent, key]
 
     def word(

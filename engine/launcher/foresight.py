@@ -1,7 +1,8 @@
 """Compiling, at build time, the forms that a system may take later.
 
 A system is compiled for the classes of the values that it reads, so `rules.speed = 2` and then
-`rules.speed *= 1.5` need two forms. Those of numbers can be listed. Those of a text or a list can't.
+`rules.speed *= 1.5` need two forms. Those of numbers and short vectors can be listed.
+Those of a text or a list can't.
 """
 
 import enum
@@ -87,6 +88,9 @@ def _samples_of(source: Source, code: GameCode) -> tuple[Any, ...] | None:
 
 def _samples_of_changing(sample: Any, shape: Shape | None, is_emptied: bool) -> tuple[Any, ...] | None:
     absent = (None,) if sample is None or is_emptied or (shape and shape.optional) else ()
+    if shape and shape.kind in (kinds.VEC2, kinds.VEC3):
+        width = shape.kind.width
+        return (*product(_NUMBERS, repeat=width), np.ones(width), [1.0] * width, *absent)
     if isinstance(sample, enum.Enum):
         return (sample, *absent)
     if isinstance(sample, bool | np.bool_):

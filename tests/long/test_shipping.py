@@ -134,16 +134,21 @@ class Rules:
     speed: float = 2
     prey: Entity | None = None
     mode: str = "calm"
+    wind: Vec3 = (0.0, 0.0, 0.0)
 
 def sink(transform: Transform, rules: Rules):
     transform.position[1] -= rules.speed if rules.prey else 1
     transform.position[0] += rules.mode == "wild"
+
+def blow(transform: Transform, rules: Rules):
+    transform.position += rules.wind
 
 def later(world, dt):
     rules = world.resource(Rules)
     if world.tick == 30 and "late" in sys.argv:
         rules.speed = world.get(1, Transform).position[1] / 7
         rules.prey = 1
+        rules.wind = (1, rules.speed, 0.5)
     if world.tick == 40 and "sly" in sys.argv:
         vars(rules).update({"mode": "wild"})
 
@@ -151,6 +156,7 @@ app = App()
 app.world.add_resource(Rules())
 app.world.spawn(Transform())
 app.each(sink)
+app.each(blow)
 app.add_system(later)
 if __name__ == "__main__":
     app.run()
