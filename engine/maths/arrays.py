@@ -12,7 +12,6 @@ FloatRows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 2)]
 FloatStacks: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 3)]
 Vec3Rows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 2, width=3)]
 """Each row is a vector, as in `position[row] += velocity[row] * dt`."""
-QuatRows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 2, width=4)]
 Singles: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float32, 1)]
 SingleRows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float32, 2)]
 Ints: TypeAlias = Annotated[NDArray[Any], ArrayType(np.int32, 1)]
