@@ -1,4 +1,4 @@
-"""The one step of installing that pyproject.toml can't state: compiling the engine's kernels."""
+"""What pyproject.toml can't state: finding the packages, and compiling the kernels."""
 
 import compileall
 import subprocess
@@ -6,10 +6,24 @@ import sys
 import tomllib
 from pathlib import Path
 
-from setuptools import Distribution, setup
+from setuptools import Distribution, find_namespace_packages, setup
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).parent
+DATA_PACKAGES = {"engine.shaders": "shaders", "game.assets": "assets"}
+"""Top-level folders that a wheel carries inside its packages."""
+
+
+def find_packages():
+    """setuptools can search for packages, or take some from other folders, but not both."""
+    left_out = ["*.__pycache__", "engine.compiler.runtime.code*"]
+    packages = find_namespace_packages(
+        ROOT, include=["engine", "engine.*", "game", "game.*"], exclude=left_out
+    )
+    for package, folder in DATA_PACKAGES.items():
+        packages.append(package)
+        packages += [f"{package}.{each}" for each in find_namespace_packages(ROOT / folder)]
+    return packages
 
 
 class BuildWithKernels(build_py):
@@ -32,6 +46,8 @@ class WithMachineCode(Distribution):
 
 
 setup(
+    packages=find_packages(),
+    package_dir={"engine": "engine", "game": "game", **DATA_PACKAGES},
     cmdclass={"build_py": BuildWithKernels},
     distclass=WithMachineCode,
     # Compiling a kernel imports its module, and so the libraries that the engine needs.

@@ -16,8 +16,8 @@ from timing import once
 from with_ecliptic import Side
 
 from engine import App, ColumnComponent, Others, Transform, Vec3
-from engine.maths.arrays import Floats
-from engine.native import kernel
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import Floats
 
 HERE = Path(__file__).parent
 

@@ -9,7 +9,7 @@ import pygame
 from timing import once
 
 from engine import App
-from engine.editor import editor
+from engine.tools.editor import editor
 
 
 def editing(case):

@@ -17,9 +17,9 @@ PHASES = np.random.default_rng(0).uniform(0, SECONDS, COUNT)
 
 def ecliptic(drawn):
     from engine import Animator, App, Camera, DirectionalLight, Mesh, Quality, Transform
-    from engine.animation.cast import troupes
-    from engine.animation.posing import pose
-    from engine.core.world import members
+    from engine.ecs.base_world import members
+    from engine.features.animation.batches import troupes
+    from engine.features.animation.posing import pose
 
     app = App(background="black", quality=Quality(samples=1, shadow_cascades=0, bloom=False, anisotropy=1))
     world = app.world

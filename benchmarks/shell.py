@@ -6,8 +6,8 @@ import numpy as np
 from timing import outside_the_driver, timed
 
 from engine import App, Bar, Camera, Sound, Text, Transform
-from engine.audio.mixer import Mixer
-from engine.audio.outputs import Output
+from engine.features.audio.mixer import Mixer
+from engine.features.audio.outputs import Output
 
 HUM = Path(__file__).parent.parent / "assets/flight/engine.wav"
 

@@ -7,50 +7,55 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from engine import maths, systems
-from engine.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker
-from engine.animation.queries import node_matrix
-from engine.animation.sockets import Socket
-from engine.animation.turning import JointTurn
 from engine.app.app import App
 from engine.assets.geometry import Geometry
 from engine.assets.loading import load_model
 from engine.assets.material import Material
 from engine.assets.model import Model, ModelFile
 from engine.assets.texture import RenderTexture, Texture
-from engine.audio.sound import Audio, Listener, Sound, play_sound
-from engine.camera.boom import Boom
-from engine.camera.camera import Camera, switch_camera
-from engine.camera.follow import Follow
-from engine.camera.free_look import FreeLook
-from engine.camera.look_at import LookAt
-from engine.camera.picking import pick
-from engine.camera.shake import Shake
-from engine.camera.turntable import Turntable
-from engine.camera.view import View, camera_view
-from engine.compiled.commands import Commands
-from engine.compiled.others import Others
-from engine.compiled.random import Random
-from engine.controllers.people import FirstPerson, ThirdPerson
-from engine.core.clock import Clock
-from engine.core.columns import Columns
-from engine.core.component import ColumnComponent
-from engine.core.transient import Transient
+from engine.ecs.clock import Clock
+from engine.ecs.columns import Columns
+from engine.ecs.component import ColumnComponent
+from engine.ecs.each.commands import Commands
+from engine.ecs.each.others import Others
+from engine.ecs.each.random import Random
+from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.input.input import Input
+from engine.ecs.input.reading import PlayerInput
+from engine.ecs.reflect.kinds import Angle, Color, Entity, File, Quat, Vec2, Vec3, Vec4
+from engine.ecs.transient import Transient
+from engine.ecs.world import World
 from engine.errors import EngineError, EngineWarning
-from engine.flow.fading import fade_to
-from engine.flow.states import OnlyIn
-from engine.flow.tweens import tween
-from engine.input.input import Input
-from engine.input.reading import PlayerInput
-from engine.motion.controllable import Controllable
-from engine.motion.orbit import Orbit
-from engine.navigation.baking import bake_navigation
-from engine.navigation.components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
-from engine.navigation.debug import draw_navigation
-from engine.navigation.queries import find_path, is_walk_clear, nearest_walkable, random_walkable
-from engine.physics.components import Character, Collider, ContactBegan, ContactEnded, Physics, RigidBody
-from engine.physics.debug import draw_colliders
-from engine.physics.joint import Joint, JointBroke
-from engine.physics.queries import (
+from engine.features.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker
+from engine.features.animation.queries import node_matrix
+from engine.features.animation.sockets import Socket
+from engine.features.animation.turning import JointTurn
+from engine.features.audio.sound import Audio, Listener, Sound, play_sound
+from engine.features.camera.boom import Boom
+from engine.features.camera.follow import Follow
+from engine.features.camera.free_look import FreeLook
+from engine.features.camera.look_at import LookAt
+from engine.features.camera.picking import pick
+from engine.features.camera.shake import Shake
+from engine.features.camera.turntable import Turntable
+from engine.features.controllers.people import FirstPerson, ThirdPerson
+from engine.features.movement.controllable import Controllable
+from engine.features.movement.orbit import Orbit
+from engine.features.navigation.baker import bake_navigation
+from engine.features.navigation.components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
+from engine.features.navigation.debug import draw_navigation
+from engine.features.navigation.queries import find_path, is_walk_clear, nearest_walkable, random_walkable
+from engine.features.physics.components import (
+    Character,
+    Collider,
+    ContactBegan,
+    ContactEnded,
+    Physics,
+    RigidBody,
+)
+from engine.features.physics.debug import draw_colliders
+from engine.features.physics.joint import Joint, JointBroke
+from engine.features.physics.queries import (
     Hit,
     Hits,
     box_cast,
@@ -61,42 +66,44 @@ from engine.physics.queries import (
     raycast_many,
     sphere_cast,
 )
-from engine.physics.vehicle import Vehicle, Wheel
-from engine.reflect.kinds import Angle, Color, Entity, File, Quat, Vec2, Vec3, Vec4
-from engine.render.custom import RenderFrame
-from engine.render.sources.draws import Draws
-from engine.render.stats import Stats
-from engine.replay.saves.migration import Migration
-from engine.replay.saves.trimming import GameLoaded
-from engine.replay.slots import SavedGame, Saves
-from engine.replay.snapshot import Snapshot
-from engine.terrain.relief import terrain_height
-from engine.terrain.terrain import Terrain, TerrainPaint
-from engine.transform.transform import Transform
-from engine.transform.world import World
-from engine.ui.ready import Screens
-from engine.ui.settings import Settings
-from engine.ui.theme import Theme
-from engine.ui.widgets import Ui
-from engine.visuals.environment import Environment, Fog, Panorama, Sky, Skybox
-from engine.visuals.gizmos import Gizmos
-from engine.visuals.hud import Bar, Picture, Text
-from engine.visuals.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
-from engine.visuals.mesh import Decal, Mesh, ShaderValues, Sprite, world_bounds
-from engine.visuals.particles import Emitter, Particles
-from engine.visuals.quality import Quality
-from engine.visuals.trails import Trail
-from engine.window.display import Display
+from engine.features.physics.vehicle import Vehicle, Wheel
+from engine.features.states.fading import fade_to
+from engine.features.states.states import OnlyIn
+from engine.features.terrain.heightfield import terrain_height
+from engine.features.terrain.terrain import Terrain, TerrainPaint
+from engine.features.tween.tweens import tween
+from engine.features.ui.settings import Settings
+from engine.features.ui.standard_screens import Screens
+from engine.features.ui.theme import Theme
+from engine.features.ui.widgets import Ui
+from engine.graphics.components.camera import Camera, switch_camera
+from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
+from engine.graphics.components.gizmos import Gizmos
+from engine.graphics.components.hud import Bar, Picture, Text
+from engine.graphics.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
+from engine.graphics.components.mesh import Decal, Mesh, ShaderValues, Sprite, world_bounds
+from engine.graphics.components.particles import Emitter, Particles
+from engine.graphics.components.trails import Trail
+from engine.graphics.quality import Quality
+from engine.graphics.render.custom import RenderFrame
+from engine.graphics.render.sources.draws import Draws
+from engine.graphics.render.stats import Stats
+from engine.graphics.view import View, camera_view
+from engine.persistence.replay.slots import SavedGame, Saves
+from engine.persistence.replay.snapshot import Snapshot
+from engine.persistence.saves.migration import Migration
+from engine.persistence.saves.transient import GameLoaded
+from engine.platform.display import Display
 
 if TYPE_CHECKING:
-    from engine.scene.load import spawn_prefab
+    from engine.persistence.scenes.load import spawn_prefab
 else:
 
     def __getattr__(name: str) -> Any:
         """A game with no scene files doesn't import their reader."""
         if name != "spawn_prefab":
             raise AttributeError(f"module 'engine' has no attribute {name!r}")
-        from engine.scene.load import spawn_prefab
+        from engine.persistence.scenes.load import spawn_prefab
 
         return spawn_prefab
 

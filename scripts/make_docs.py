@@ -17,7 +17,7 @@ from PIL import Image
 
 import engine
 import engine.plugin
-from engine.reflect.fields import REQUIRED, fields_of
+from engine.ecs.reflect.fields import REQUIRED, fields_of
 from game.siege import game as siege
 from game.siege.state import Arms, Night
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from engine.doctor.pictures import picture_of, staged
-from engine.doctor.scenes import FILES, SCENES
+from engine.tools.doctor.pictures import picture_of, staged
+from engine.tools.doctor.scenes import FILES, SCENES
 
 ZENITH = (60, 110, 210)
 HORIZON = (250, 200, 160)

@@ -12,8 +12,8 @@ from importlib import resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from engine.build.python import add_python, remove
-from engine.build.system import VERSION, System, run
+from engine.tools.build.python import add_python, remove
+from engine.tools.build.system import VERSION, System, run
 
 HOME = Path(".venv/windows").resolve()
 FOLDERS = (
@@ -36,7 +36,7 @@ with TemporaryDirectory() as folder:  # the wheel is for Linux, so its kernels a
     remove(packages, "engine game ecliptic-*")
     zipfile.ZipFile(next(Path(folder).glob("*.whl"))).extractall(packages)
 with zipfile.ZipFile(script := io.BytesIO(), "w") as file:  # uv makes no program for another system
-    file.writestr("__main__.py", "from engine.cli.main import main; main()")
+    file.writestr("__main__.py", "from engine.tools.cli.main import main; main()")
 launcher = (resources.files("distlib") / "t64.exe").read_bytes() + b"#!<launcher_dir>\\python.exe\n"
 (HOME / "python/ecliptic.exe").write_bytes(launcher + script.getvalue())
 sys.path.append("tests/helpers")

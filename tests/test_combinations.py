@@ -27,8 +27,8 @@ from engine import (
     Transform,
     Vehicle,
 )
-from engine.core.world import internals
-from engine.inspector.offers import Offers
+from engine.ecs.base_world import internals
+from engine.tools.inspector.offers import Offers
 from support import ROOT, place
 
 COUNT = int(os.environ.get("ECLIPTIC_COMBINATIONS", 100))
@@ -38,7 +38,7 @@ START = (0.5, 1.3, 0.0)
 STILL = 0.02
 HALF = 4.0
 """From the middle of the room to each wall."""
-INERT = ("engine.visuals", "engine.audio", "engine.core", "engine.flow")
+INERT = ("engine.graphics.components", "engine.features.audio", "engine.ecs", "engine.features.states")
 """Components of these packages move nothing, so they are picked less often."""
 
 

@@ -12,7 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from engine import App
-from engine.cli.main import commands
+from engine.tools.cli.main import commands
 from support import DATA, ROOT, write
 
 PAGES = [

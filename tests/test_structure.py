@@ -7,8 +7,8 @@ from collections import defaultdict
 from support import ROOT
 
 LIBRARIES = {
-    "core/esper_context.py": {"_context_map", "_entity_count"},
-    "native/targets.py": {"_core", "_multiarray_umath"},
+    "ecs/esper_context.py": {"_context_map", "_entity_count"},
+    "compiler/runtime/targets.py": {"_core", "_multiarray_umath"},
 }
 NAMED_TUPLES = {"_asdict", "_field_defaults", "_fields", "_replace"}
 
@@ -49,7 +49,11 @@ def test_only_reflect_and_the_kernels_signatures_take_annotations_apart():
         for path in (ROOT / "engine").rglob("*.py")
         if re.search(r"\b(get_origin|get_type_hints|__annotations__|__metadata__)\b", path.read_text())
     ]
-    assert sorted(readers) == ["native/signatures.py", "reflect/fields.py", "reflect/shapes.py"]
+    assert sorted(readers) == [
+        "compiler/runtime/signatures.py",
+        "ecs/reflect/fields.py",
+        "ecs/reflect/shapes.py",
+    ]
 
 
 def test_the_rope_uses_public_names_alone():

@@ -13,39 +13,39 @@ from engine.app.identity import identity_of
 from engine.app.plugins import STANDARD_PLUGINS
 from engine.app.runtime import LAUNCH, Runtime
 from engine.assets.paths import locate
-from engine.camera.view import Screen, whole_view
-from engine.compiled.system import Each
-from engine.core.clock import Clock, drop_owed_time, lap, share_of_tick, ticks_due
-from engine.core.esper_context import Processor
-from engine.core.files import PathLike
-from engine.core.ordering import Phase
-from engine.core.schedule import Schedule, condition_of
-from engine.core.world import Filter, internals
+from engine.ecs.base_world import Filter, internals
+from engine.ecs.clock import Clock, drop_owed_time, frame_seconds, share_of_tick, ticks_due
+from engine.ecs.each.system import Each
+from engine.ecs.esper_context import Processor
+from engine.ecs.files import PathLike
+from engine.ecs.input.bindings import Controls, controls
+from engine.ecs.input.controls import control
+from engine.ecs.input.input import Input, source_of
+from engine.ecs.ordering import Phase
+from engine.ecs.reflect.kinds import Color
+from engine.ecs.schedule import Schedule, condition_of
+from engine.ecs.world import World
 from engine.errors import require, require_choice
-from engine.flow.states import Transitions
-from engine.input.bindings import Controls, controls
-from engine.input.controls import control
-from engine.input.input import Input, feed_of
+from engine.features.states.states import Transitions
+from engine.features.ui.routing import Page
+from engine.features.ui.screens import add_screen, follow_state, run_screens
+from engine.features.ui.settings import Settings, apply_settings, save_settings
+from engine.features.ui.standard_screens import Screens
+from engine.features.ui.widgets import Ui
+from engine.graphics.components.environment import Environment, Panorama, Sky, Skybox
+from engine.graphics.quality import Quality, choose_quality
+from engine.graphics.render.custom import RenderPass, Stage
+from engine.graphics.render.stats import Stats
+from engine.graphics.view import Screen, whole_view
 from engine.maths.vec import Array
+from engine.persistence.replay.checksum import combined
+from engine.persistence.replay.history import History
+from engine.persistence.replay.slots import Saves
+from engine.persistence.replay.snapshot import Snapshot, state_of
+from engine.persistence.replay.ticker import Ticker
+from engine.persistence.replay.timeline import Timeline
+from engine.platform.display import WINDOW_FIELDS, Display, checked_size
 from engine.plugin import service
-from engine.reflect.kinds import Color
-from engine.render.custom import RenderPass, Stage
-from engine.render.stats import Stats
-from engine.replay.checksum import combined
-from engine.replay.history import History
-from engine.replay.slots import Saves
-from engine.replay.snapshot import Snapshot, state_of
-from engine.replay.ticker import Ticker
-from engine.replay.timeline import Timeline
-from engine.transform.world import World
-from engine.ui.ready import Screens
-from engine.ui.routing import Page
-from engine.ui.screens import add_screen, follow_state, run_screens
-from engine.ui.settings import Settings, apply_settings, save_settings
-from engine.ui.widgets import Ui
-from engine.visuals.environment import Environment, Panorama, Sky, Skybox
-from engine.visuals.quality import Quality, choose_quality
-from engine.window.display import WINDOW_FIELDS, Display, checked_size
 
 Target: TypeAlias = Callable[..., object] | Processor | str
 Targets: TypeAlias = Target | Sequence[Target] | None
@@ -94,8 +94,8 @@ class App:
         """Figures about the last frame."""
         self.input = self.world.resource(Input)
         """The world's Input resource."""
-        feed_of(self.input).devices.screen = checked_size(size)
-        self.window = Display(feed_of(self.input).devices, title)
+        source_of(self.input).devices.screen = checked_size(size)
+        self.window = Display(source_of(self.input).devices, title)
         """Full screen, size, vsync, frame cap, title, icon and cursor."""
         self._inside = internals(self.world)
         self._inside.rate = rate
@@ -362,7 +362,7 @@ class App:
         self._inside.alpha = 1.0
         drop_owed_time(self.clock)
         self._run_ticks(ticks)
-        feed_of(self.input).devices.lately.clear()
+        source_of(self.input).devices.lately.clear()
         self.schedule.settle()
 
     def advance(self, seconds: float | None = None) -> None:
@@ -371,9 +371,9 @@ class App:
         self._advance(seconds)
 
     def _advance(self, seconds: float | None = None) -> None:
-        seconds = lap(self.clock) if seconds is None else seconds
-        apply_settings(self.settings, self._runtime.spared)
-        ticks, feed = ticks_due(self.clock, seconds), feed_of(self.input)
+        seconds = frame_seconds(self.clock) if seconds is None else seconds
+        apply_settings(self.settings, self._runtime.overridden)
+        ticks, feed = ticks_due(self.clock, seconds), source_of(self.input)
         feed.is_idle = self.clock.paused and not ticks
         if feed.is_idle:
             feed.devices.resync()
@@ -418,7 +418,7 @@ class App:
         """A notebook shows this."""
         from PIL import Image
 
-        width, height = feed_of(self.input).devices.screen
+        width, height = source_of(self.input).devices.screen
         Image.fromarray(self.screenshot((640, max(1, 640 * height // width)))).save(
             file := io.BytesIO(), "PNG"
         )
@@ -428,7 +428,7 @@ class App:
     def _posing(self, size: tuple[int, int] | None) -> Iterator[tuple[int, int]]:
         """Run the frame systems for a picture of this size, by default the window's."""
         screen = service(self.world, Screen)
-        size = screen.size = checked_size(size or feed_of(self.input).devices.screen)
+        size = screen.size = checked_size(size or source_of(self.input).devices.screen)
         try:
             if not self._inside.entities.in_system:
                 with self._inside.journal.frame():
@@ -457,7 +457,7 @@ class App:
 
         If anything is wrong with it, the error lists every mistake and the world stays as it was.
         """
-        from engine.scene.load import load_scene
+        from engine.persistence.scenes.load import load_scene
 
         file, saves = locate(path), self._ticker.saves
         load_scene(self.world, file, replace=replace)
@@ -467,7 +467,7 @@ class App:
 
     def save_scene(self, path: PathLike) -> None:
         """Write the world as a scene file. In an existing file, only the lines that no longer hold change."""
-        from engine.scene.save import save_scene
+        from engine.persistence.scenes.save import save_scene
 
         save_scene(self.world, path)
 
@@ -498,7 +498,7 @@ class App:
 
     def replay(self, path: PathLike) -> int:
         """Take input from a recording, and raise where the state differs from it. Returns its ticks."""
-        from engine.replay.recording import Recording
+        from engine.persistence.replay.recording import Recording
 
         recording = Recording(path)
         self._timeline.play(recording)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from engine.input.bindings import Binding
-from engine.input.controls import label_of
+from engine.ecs.input.bindings import Binding
+from engine.ecs.input.controls import label_of
 
 
 def help_text(

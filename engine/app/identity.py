@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from engine.app.runtime import LAUNCH
-from engine.core.folders import Identity
+from engine.ecs.folders import Identity
 from engine.errors import require
 
 UNTITLED = "Ecliptic"

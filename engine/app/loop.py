@@ -11,29 +11,29 @@ from engine.app.names import names_in_use
 from engine.app.pacing import Pacer
 from engine.app.reloading import Reloader
 from engine.app.runtime import LAUNCH, Runtime
-from engine.audio.mixer import Mixer
-from engine.audio.outputs import Device
-from engine.compiled.system import Each
-from engine.core.clock import start_laps
-from engine.core.schedule import Schedule
-from engine.core.world import BaseWorld
+from engine.ecs.base_world import BaseWorld
+from engine.ecs.clock import start_timing_frames
+from engine.ecs.each.system import Each
+from engine.ecs.input.input import source_of
+from engine.ecs.schedule import Schedule
 from engine.errors import EngineError
-from engine.input.input import feed_of
-from engine.inspector.inspector import Inspector
+from engine.features.audio.mixer import Mixer
+from engine.features.audio.outputs import Device
+from engine.features.ui.screens import keys_of, open_first, router_of, skip_first, typed_field
+from engine.features.ui.settings import apply_settings, noting_changes, save_settings
+from engine.graphics.components.gizmos import Sketches
+from engine.graphics.components.hud import Text
+from engine.graphics.render.context import make_context
+from engine.graphics.render.renderer import IN_WINDOWS, Renderer
+from engine.platform.display import Display
+from engine.platform.events import Translator
+from engine.platform.library import SDL
+from engine.platform.limiter import Limiter
+from engine.platform.sdl import printed_on
+from engine.platform.shortcuts import is_command, shortcut_key
+from engine.platform.window import Window
 from engine.plugin import service
-from engine.render.context import make_context
-from engine.render.renderer import IN_WINDOWS, Renderer
-from engine.ui.screens import keys_of, open_first, router_of, skip_first, typed_field
-from engine.ui.settings import apply_settings, noting_changes, save_settings
-from engine.visuals.gizmos import Sketches
-from engine.visuals.hud import Text
-from engine.window.display import Display
-from engine.window.events import Translator
-from engine.window.library import SDL
-from engine.window.limiter import Limiter
-from engine.window.sdl import printed_on
-from engine.window.shortcuts import is_command, shortcut_key
-from engine.window.window import Window
+from engine.tools.inspector.inspector import Inspector
 
 HINT_SECONDS = 6.0
 HIDDEN_FRAMES_A_SECOND = 60
@@ -41,7 +41,7 @@ HIDDEN_FRAMES_A_SECOND = 60
 
 
 def play(runtime: Runtime) -> None:
-    apply_settings(runtime.app.settings, runtime.spared)
+    apply_settings(runtime.app.settings, runtime.overridden)
     with opened(runtime.app.window) as (window, renderer):
         play_in(runtime, window, renderer)
 
@@ -68,11 +68,11 @@ def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
         for part in (loop.translator, loop.mixer.output, loop.inspector):
             cleanup.callback(part.close)
         runtime.running = True
-        feed_of(app.input).go_live()
+        source_of(app.input).go_live()
         _prepare_systems(app.world, app.schedule)
-        start_laps(app.clock)
-        feed_of(app.input).printed_on = printed_on
-        if not (feed_of(app.input).script or runtime.timeline.is_replaying):
+        start_timing_frames(app.clock)
+        source_of(app.input).printed_on = printed_on
+        if not (source_of(app.input).script or runtime.timeline.is_replaying):
             open_first(app.screens)
         else:
             skip_first(app.screens)
@@ -92,9 +92,9 @@ def _prepare_systems(world: BaseWorld, schedule: Schedule) -> None:
 
 def _detach(runtime: Runtime) -> None:
     app = runtime.app
-    runtime.renderer, runtime.running, feed_of(app.input).devices.live = None, False, False
-    feed_of(app.input).devices.release_all()
-    feed_of(app.input).devices.density, feed_of(app.input).printed_on = 1.0, str
+    runtime.renderer, runtime.running, source_of(app.input).devices.live = None, False, False
+    source_of(app.input).devices.release_all()
+    source_of(app.input).devices.density, source_of(app.input).printed_on = 1.0, str
 
 
 class _Loop:
@@ -130,8 +130,8 @@ class _Loop:
         size = window.drawable_size
         visible = window.is_visible
         if visible:
-            feed_of(app.input).devices.screen = window.size
-            feed_of(app.input).devices.density = size[0] / window.size[0]
+            source_of(app.input).devices.screen = window.size
+            source_of(app.input).devices.density = size[0] / window.size[0]
         if not LAUNCH.is_built:
             self._reloader.poll()
         before = app.tick
@@ -142,7 +142,7 @@ class _Loop:
                 raise
         self._age += min(app.stats.frame_seconds, 0.1)
         window.capture_mouse(
-            (app.input.capture_mouse or feed_of(app.input).rig_captures)
+            (app.input.capture_mouse or source_of(app.input).rig_captures)
             and not (self.inspector.is_open or app.clock.paused or app.screens.current)
         )
         window.expect_text(typed_field(app.screens))
@@ -170,7 +170,7 @@ class _Loop:
     def _take_events(self) -> None:
         hotkeys, devices, router = (
             self._hotkeys(),
-            feed_of(self._app.input).devices,
+            source_of(self._app.input).devices,
             router_of(self._app.screens),
         )
         for event in pygame.event.get():
@@ -212,7 +212,7 @@ class _Loop:
 
     def _hotkeys(self) -> dict[str, tuple[Callable[[], object], str]]:
         """The game's own, and the standard ones whose keys it has no other use for."""
-        bound = {key for on, off in feed_of(self._app.input).bound.values() for key in on + (off or ())}
+        bound = {key for on, off in source_of(self._app.input).bound.values() for key in on + (off or ())}
         taken = bound | self._runtime.hotkeys.keys()
         return self._runtime.hotkeys | {key: each for key, each in self._standard.items() if key not in taken}
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from types import CodeType
 
-from engine.core.world import BaseWorld, internals
+from engine.ecs.base_world import BaseWorld, internals
 
 
 def names_in_use(world: BaseWorld) -> set[str]:

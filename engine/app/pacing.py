@@ -1,6 +1,6 @@
 """Holding the frame rate by drawing with fewer pixels, or at a lower quality."""
 
-from engine.visuals.quality import MOST_STEPS_DOWN
+from engine.graphics.quality import MOST_STEPS_DOWN
 
 SLOW_SECONDS = 1 / 32
 QUICK_SECONDS = 1 / 40

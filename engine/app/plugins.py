@@ -2,26 +2,26 @@
 
 from collections.abc import Callable
 
-from engine.animation import plugin as animation
 from engine.assets import plugin as assets
-from engine.audio import plugin as audio
-from engine.camera import plugin as camera
-from engine.compiled import random
-from engine.controllers import plugin as controllers
-from engine.core.schedule import run_esper_processors
-from engine.core.transient import Transient
-from engine.flow import plugin as flow
-from engine.input import plugin as input_
-from engine.motion import plugin as motion
-from engine.navigation import plugin as navigation
-from engine.physics import plugin as physics
+from engine.ecs.each import random
+from engine.ecs.hierarchy import plugin as transform
+from engine.ecs.input import plugin as input_
+from engine.ecs.schedule import run_esper_processors
+from engine.ecs.transient import Transient
+from engine.features.animation import plugin as animation
+from engine.features.audio import plugin as audio
+from engine.features.camera import plugin as camera
+from engine.features.controllers import plugin as controllers
+from engine.features.movement import plugin as motion
+from engine.features.navigation import plugin as navigation
+from engine.features.physics import plugin as physics
+from engine.features.states import plugin as flow
+from engine.features.terrain import plugin as terrain
+from engine.graphics.components import plugin as visuals
+from engine.graphics.render import plugin as render
+from engine.persistence.saves.transient import GameLoaded
+from engine.persistence.scenes import origins as scene
 from engine.plugin import Host, declare
-from engine.render import plugin as render
-from engine.replay.saves.trimming import GameLoaded
-from engine.scene import origins as scene
-from engine.terrain import plugin as terrain
-from engine.transform import plugin as transform
-from engine.visuals import plugin as visuals
 
 
 def _install_core(app: Host) -> None:

@@ -6,7 +6,7 @@ import time
 
 from engine.app.runtime import Runtime
 from engine.assets.library import LIBRARY, Library
-from engine.scene.reload import reload_scenes
+from engine.persistence.scenes.reload import reload_scenes
 
 POLL_SECONDS = 0.25
 

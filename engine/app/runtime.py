@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from engine.camera.view import View
-from engine.core.world import internals
-from engine.inspector.inspected import Inspected
+from engine.ecs.base_world import internals
+from engine.features.ui.played import Played as Menus
+from engine.features.ui.settings import Settings
+from engine.features.ui.standard_screens import Screens
+from engine.graphics.quality import choose_quality
+from engine.graphics.render.custom import RenderPass, Stage
+from engine.graphics.view import View
 from engine.maths.vec import Array
-from engine.render.custom import RenderPass, Stage
-from engine.replay.timeline import Timeline
-from engine.ui.played import Played as Menus
-from engine.ui.ready import Screens
-from engine.ui.settings import Settings
-from engine.visuals.quality import choose_quality
+from engine.persistence.replay.timeline import Timeline
+from engine.tools.inspector.inspected import Inspected
 
 if TYPE_CHECKING:
-    from engine.audio.mixer import Mixer
-    from engine.render.renderer import Renderer
-    from engine.render.shot import Job
+    from engine.features.audio.mixer import Mixer
+    from engine.graphics.render.renderer import Renderer
+    from engine.graphics.render.shot import Job
 
 
 class Played(Inspected, Menus, Protocol):
@@ -72,7 +72,7 @@ class Runtime:
     code: Code | None = None
     steps_down: int = 0
     """How far "auto" has lowered the quality, because the window's frames were slow."""
-    spared: tuple[str, ...] = ()
+    overridden: tuple[str, ...] = ()
     """The player's settings that a command's options stand in for."""
     hint: str = ""
     """What stays in the window's corner, in place of the passing hint about F1."""
@@ -82,9 +82,9 @@ class Runtime:
 
     def listen(self, seconds: float, advance: Callable[[float], object]) -> Array:
         """Pairs of 16-bit samples. `advance` is given the time of each piece once that has been mixed."""
-        from engine.audio.mixer import Mixer
-        from engine.audio.outputs import Output
-        from engine.audio.voices import RATE
+        from engine.features.audio.mixer import Mixer
+        from engine.features.audio.outputs import Output
+        from engine.features.audio.voices import RATE
 
         app, mixer = self.app, self.mixer or Mixer(Output())
         self.mixer, left, pieces = mixer, round(seconds * RATE), [np.zeros((0, 2), np.int16)]
@@ -96,13 +96,13 @@ class Runtime:
         return np.concatenate(pieces)
 
     def picture(self, size: tuple[int, int]) -> Array:
-        from engine.render.renderer import any_renderer
+        from engine.graphics.render.renderer import any_renderer
 
         with any_renderer() as renderer:
             return renderer.picture(self.job(renderer, size))
 
     def capture(self, view: View, channels: Sequence[str]) -> dict[str, Array]:
-        from engine.render.renderer import any_renderer
+        from engine.graphics.render.renderer import any_renderer
 
         with any_renderer() as renderer:
             return renderer.capture(
@@ -110,7 +110,7 @@ class Runtime:
             )
 
     def job(self, renderer: "Renderer", size: tuple[int, int]) -> "Job":
-        from engine.render.shot import Job
+        from engine.graphics.render.shot import Job
 
         app, live = self.app, renderer is self.renderer
         quality = choose_quality(

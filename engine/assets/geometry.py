@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.ecs.reflect.kinds import rgba
+from engine.ecs.reflect.shapes import immutable
 from engine.errors import EngineError, require
 from engine.maths import functions, linear
 from engine.maths.coordinates import Axes, conversion_matrix
 from engine.maths.vec import Array
-from engine.plugin import immutable
-from engine.reflect.kinds import rgba
 
 
 class Measures(NamedTuple):

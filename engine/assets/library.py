@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from engine.assets.model import asset_bytes
-from engine.core.watching import Sources
+from engine.ecs.reflect.kinds import FilePath
+from engine.ecs.watching import Sources
 from engine.errors import EngineError
-from engine.reflect.kinds import FilePath
 
 T = TypeVar("T")
 MAX_ASSET_BYTES = 1 << 30

@@ -19,12 +19,12 @@ from engine.assets.nodes import Node, pose_at_rest
 from engine.assets.paths import locate
 from engine.assets.primitives import PRIMITIVES
 from engine.assets.texture import Texture, decode_image
-from engine.core.files import read_bytes
-from engine.core.watching import Sources
+from engine.ecs.files import read_bytes
+from engine.ecs.reflect.kinds import FilePath, Kind, file_path
+from engine.ecs.watching import Sources
 from engine.errors import EngineError, require, suggest
 from engine.maths import linear
 from engine.maths.coordinates import Axes, conversion_matrix
-from engine.reflect.kinds import FilePath, Kind, file_path
 
 GLTF = (".gltf", ".glb", ".vrm")
 SUFFIXES = (*GLTF, ".fbx", ".dae", ".obj", ".x", ".ply", ".stl")

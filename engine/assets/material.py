@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 
 from engine.assets.texture import RenderTexture, Texture
+from engine.ecs.reflect.checks import check_fields
+from engine.ecs.reflect.fields import fields_of
+from engine.ecs.reflect.kinds import Color, File, Kind, Vec2, file_path
+from engine.ecs.reflect.shapes import immutable
 from engine.errors import EngineError, require
-from engine.plugin import immutable
-from engine.reflect.checks import check_fields
-from engine.reflect.fields import fields_of
-from engine.reflect.kinds import Color, File, Kind, Vec2, file_path
 
 Image: TypeAlias = File | Texture | RenderTexture
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]

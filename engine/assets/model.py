@@ -13,14 +13,14 @@ from engine.assets.geometry import Geometry, merge
 from engine.assets.material import PLAIN, Material
 from engine.assets.nodes import Contents, Node, Part, rest_matrices
 from engine.assets.texture import Texture
+from engine.compiler.runtime.arrays import distinct
+from engine.ecs.reflect.checks import check_fields
+from engine.ecs.reflect.kinds import File
+from engine.ecs.reflect.shapes import immutable
 from engine.errors import EngineWarning, require
 from engine.maths import linear
-from engine.maths.arrays import distinct
 from engine.maths.coordinates import Axes
 from engine.maths.vec import Array
-from engine.plugin import immutable
-from engine.reflect.checks import check_fields
-from engine.reflect.kinds import File
 
 MERGED_UP_TO = 100_000
 """The vertices that the copies of one geometry may add up to. Past that, they are drawn by instancing."""

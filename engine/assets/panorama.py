@@ -10,13 +10,13 @@ from engine.assets.loading import resolve_texture
 from engine.assets.material import Image
 from engine.assets.paths import locate
 from engine.assets.texture import MAX_SIDE, Texture
-from engine.core.files import read_bytes
-from engine.core.watching import Sources
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import Bytes
+from engine.ecs.files import read_bytes
+from engine.ecs.watching import Sources
 from engine.errors import EngineError, require
-from engine.maths.arrays import Bytes
 from engine.maths.colors import to_linear
 from engine.maths.vec import Array
-from engine.native import kernel
 
 _HEADER = re.compile(rb"#\?.*?\n\r?\n([-+])Y (\d{1,9}) \+X (\d{1,9})\r?\n", re.DOTALL)
 

@@ -4,7 +4,7 @@ import os
 import warnings
 from pathlib import Path
 
-from engine.core.files import PathLike
+from engine.ecs.files import PathLike
 from engine.errors import EngineWarning
 
 

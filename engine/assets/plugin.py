@@ -4,7 +4,7 @@ from engine.assets.geometry import Geometry
 from engine.assets.material import Material
 from engine.assets.model import ModelFile
 from engine.assets.texture import RenderTexture, Texture
-from engine.plugin import Host, declare
+from engine.ecs.extensions import Host, declare
 
 
 def install(app: Host) -> None:

@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.ecs.reflect.kinds import VEC2, Vec2
+from engine.ecs.reflect.shapes import immutable
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
-from engine.plugin import immutable
-from engine.reflect.kinds import VEC2, Vec2
 
 MAX_SIDE = 16384
 _alpha_modes: WeakKeyDictionary["Texture", str] = WeakKeyDictionary()

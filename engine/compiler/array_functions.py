@@ -9,16 +9,16 @@ import numpy as np
 
 from engine.compiler import numbers, vectors
 from engine.compiler.code import real, whole
-from engine.compiler.joins import as_number, spread
 from engine.compiler.operators import binary, elements, elementwise, floats, truth, with_one_class
+from engine.compiler.phi import as_number, spread
 from engine.compiler.scalar_functions import as_float, clip, least, most, native, whether
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
+    CompileError,
     Const,
     Either,
     Number,
-    Refusal,
     Tuple,
     Value,
     Vector,
@@ -35,18 +35,18 @@ def _element(dtype: Value | None, default: type | None) -> type | None:
         "int64",
         "bool",
     ):
-        raise Refusal(f"a vector's dtype can be float, np.float32, int or bool here, not {dtype}")
+        raise CompileError(f"a vector's dtype can be float, np.float32, int or bool here, not {dtype}")
     return np.dtype(dtype.value).type  # type: ignore[no-any-return]
 
 
 def make_array(c: Translation, items: Value, /, dtype: Value | None = None) -> Value:
     given = elements(c, items)
     if isinstance(items, Tuple) and items.cls in (set, frozenset):
-        raise Refusal("numpy makes no vector of a set; use a tuple")
+        raise CompileError("numpy makes no vector of a set; use a tuple")
     is_nested = bool(given) and all(map(_is_sequence, given))
     rows = [elements(c, row) for row in given] if is_nested else [given]
     if len(set(map(len, rows))) > 1:
-        raise Refusal("the rows of a matrix must be of one length")
+        raise CompileError("the rows of a matrix must be of one length")
     if any(_is_sequence(each) for row in rows for each in row) and is_nested:
         return Tuple(tuple(make_array(c, row, dtype) for row in given), np.ndarray)
 
@@ -80,7 +80,9 @@ def reduction(action: Callable[[Translation, list[Number]], Value]) -> Callable[
             isinstance(axis, Const) and axis.value in (0, -1) and not _is_sequence(elements(c, value)[0])
         )
         if not items or not (axis is NONE or is_only_axis):
-            raise Refusal("a compiled system takes all of the numbers here, and no axis; loop over the rows")
+            raise CompileError(
+                "a compiled system takes all of the numbers here, and no axis; loop over the rows"
+            )
         return with_one_class(c, items, partial(action, c))
 
     return write
@@ -156,7 +158,9 @@ def as_array(c: Translation, items: Value, /, dtype: Value | None = None) -> Val
 def make_full(c: Translation, size: Value, value: Value, /, dtype: Value | None = None) -> Value:
     size = size.items[0] if isinstance(size, Tuple) and len(size.items) == 1 else size
     if not isinstance(size, Const) or type(size.value) is not int:
-        raise Refusal("a vector's length must be written as a number in a compiled system, as in np.zeros(3)")
+        raise CompileError(
+            "a vector's length must be written as a number in a compiled system, as in np.zeros(3)"
+        )
     return vectors.make(c, [as_number(c, value)] * max(0, min(size.value, 1000)), _element(dtype, None))
 
 

@@ -14,7 +14,7 @@ from itertools import count
 from types import CodeType
 from typing import Any, NamedTuple
 
-from engine.compiler.values import UNCOMPILED, Refusal
+from engine.compiler.values import UNCOMPILED, CompileError
 
 _INSIDE = "a compiled system can't"
 _SHARED = "since entities run side by side; keep the value in a component, or emit an event with Commands"
@@ -82,7 +82,7 @@ class Step(NamedTuple):
     line: int
 
 
-class Unreadable(Refusal):
+class Unreadable(CompileError):
     def __init__(self, message: str, line: int) -> None:
         super().__init__(message)
         self.line = line

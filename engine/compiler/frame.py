@@ -8,11 +8,11 @@ from typing import Any
 
 from engine.compiler import vectors
 from engine.compiler.bytecode import Step
+from engine.compiler.cfg import Flow
 from engine.compiler.code import FALSE, TRUE, Reg, whole
-from engine.compiler.flow import Flow
-from engine.compiler.joins import Edge, convert, join, loosened, unify_variable
-from engine.compiler.notes import Place
+from engine.compiler.deferred_effects import Place
 from engine.compiler.operators import truth
+from engine.compiler.phi import Edge, convert, join, loosened, unify_variable
 from engine.compiler.translation import Translation, error
 from engine.compiler.values import UNSET, Const, DeadEnd, Maybe, Value, Vector, form, mapped, parts
 

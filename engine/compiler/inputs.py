@@ -9,11 +9,11 @@ from engine.compiler.code import Reg
 
 
 @dataclass(eq=False)
-class Source:
+class InputOrigin:
     """A Python object that is fetched again before each run, such as a global or a resource's field."""
 
     name: str
-    parent: "Source | None"
+    parent: "InputOrigin | None"
     step: Callable[[Any], Any]
     """It gets the parent's object, or else the run's root."""
     sample: Any
@@ -27,9 +27,9 @@ class Source:
 
 
 @dataclass
-class Word:
+class InputWord:
     reg: Reg
-    source: Source | None
+    source: InputOrigin | None
     read: Callable[[Any], Any]
     early: bool
 
@@ -39,33 +39,35 @@ class Inputs:
         self.pretended: Mapping[str, Any] = {}
         """Objects to translate for in place of the real ones, by their sources' names."""
         self._root = root
-        self._sources: dict[Hashable, Source] = {}
-        self._words: dict[Hashable, Word] = {}
+        self._sources: dict[Hashable, InputOrigin] = {}
+        self._words: dict[Hashable, InputWord] = {}
 
-    def restore(self, sources: list[Source], words: list[Word]) -> None:
+    def restore(self, sources: list[InputOrigin], words: list[InputWord]) -> None:
         """Take those of an earlier translation, which can't be added to."""
         self._sources = dict(enumerate(sources))
         self._words = dict(enumerate(words))
 
     @property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[InputOrigin]:
         """Each comes after its parent."""
         return list(self._sources.values())
 
     @property
-    def words(self) -> list[Word]:
+    def words(self) -> list[InputWord]:
         return list(self._words.values())
 
     @property
     def parameters(self) -> list[Reg]:
         return [word.reg for word in self._words.values()]
 
-    def source(self, name: str, parent: Source | None, key: Hashable, step: Callable[[Any], Any]) -> Source:
+    def source(
+        self, name: str, parent: InputOrigin | None, key: Hashable, step: Callable[[Any], Any]
+    ) -> InputOrigin:
         if (parent, key) not in self._sources:
             sample = step(parent.sample if parent else self._root)
             if not parent or parent.name != name:  # one with its parent's name is worked out from that
                 sample = self.pretended.get(name, sample)
-            self._sources[parent, key] = Source(name, parent, step, sample)
+            self._sources[parent, key] = InputOrigin(name, parent, step, sample)
         return self._sources[parent, key]
 
     def word(
@@ -73,16 +75,16 @@ class Inputs:
         key: Hashable,
         kind: str,
         read: Callable[[Any], Any],
-        source: Source | None = None,
+        source: InputOrigin | None = None,
         *,
         early: bool = False,
     ) -> Reg:
         """A number, or for "ptr" an array, that `read` gets from a source's object or from the root."""
         if (source, key) not in self._words:
-            self._words[source, key] = Word(Reg(kind, f"%in{len(self._words)}"), source, read, early)
+            self._words[source, key] = InputWord(Reg(kind, f"%in{len(self._words)}"), source, read, early)
         return self._words[source, key].reg
 
-    def source_of(self, reg: Reg) -> Source | None:
+    def source_of(self, reg: Reg) -> InputOrigin | None:
         return next((word.source for word in self._words.values() if word.reg == reg), None)
 
     def close(self) -> None:
@@ -92,9 +94,9 @@ class Inputs:
         self._root = None
         self._format = struct.Struct("".join("d" if reg.type == "double" else "q" for reg in self.parameters))
 
-    def fetch(self, root: Any, *, checked: bool) -> dict[Source | None, Any] | None:
+    def fetch(self, root: Any, *, checked: bool) -> dict[InputOrigin | None, Any] | None:
         """Each source's object, or None if the code no longer suits them."""
-        found: dict[Source | None, Any] = {None: root}
+        found: dict[InputOrigin | None, Any] = {None: root}
         try:
             for source in self._sources.values():
                 found[source] = value = source.step(found[source.parent])
@@ -108,7 +110,7 @@ class Inputs:
             return None
         return found
 
-    def pack(self, found: dict[Source | None, Any]) -> tuple[bytes, list[Any]]:
+    def pack(self, found: dict[InputOrigin | None, Any]) -> tuple[bytes, list[Any]]:
         """The parameters as 64-bit words, and the arrays that must outlive the run. Each goes as its id()."""
         words = self._words.values()
         for word in words:

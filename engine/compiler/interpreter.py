@@ -13,12 +13,13 @@ import numpy as np
 from engine.compiler import loops, operators, subscripts, vectors
 from engine.compiler.array_functions import VECTOR_METHODS
 from engine.compiler.bytecode import UNKNOWN_STATEMENT, Step, Unreadable
-from engine.compiler.flow import flow_of
+from engine.compiler.cfg import flow_of
+from engine.compiler.deferred_effects import Place
 from engine.compiler.frame import Frame, NextItem
-from engine.compiler.joins import for_each_option, present, spread
+from engine.compiler.globals import constant_attribute, fetch, is_fixed, watch_member
 from engine.compiler.library import KEEP_EITHER, REPLACEMENTS, TABLE_METHODS, why_not
-from engine.compiler.notes import Place
-from engine.compiler.outside import constant_attribute, fetch, is_fixed, watch_member
+from engine.compiler.phi import for_each_option, present, spread
+from engine.compiler.runtime import Kernel
 from engine.compiler.sets import WrittenSet
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
@@ -26,24 +27,23 @@ from engine.compiler.values import (
     UNCOMPILED,
     UNSET,
     Choice,
+    CompileError,
     Const,
+    DeferredCall,
+    DictValue,
     Either,
-    Later,
     Loop,
     Maybe,
     Method,
     Number,
-    Refusal,
-    Table,
     Tuple,
     Value,
     Vector,
     lift,
 )
+from engine.ecs.reflect.fields import fields_of, parameters_of
+from engine.ecs.reflect.shapes import is_record
 from engine.errors import EngineError, suggest
-from engine.native import Kernel
-from engine.reflect.fields import fields_of, parameters_of
-from engine.reflect.shapes import is_record
 
 
 class Interpreter(Translation):
@@ -63,7 +63,7 @@ class Interpreter(Translation):
                 return spread(self, (function.owner, *arguments), lambda *given: method(given, keywords))
             return self.call(Const(function.function), function.owner, *arguments, **keywords)
         if not isinstance(function, Const) or not callable(function.value):
-            raise Refusal(f"{function} can't be called; leave out the ()")
+            raise CompileError(f"{function} can't be called; leave out the ()")
         called = getattr(function.value, "py_func", function.value)  # a user's, that numba would compile
         if isinstance(called, Kernel) or hasattr(called, "cache_info"):
             called = called.__wrapped__
@@ -77,7 +77,7 @@ class Interpreter(Translation):
         if inspect.ismethod(called) and isinstance(called.__self__, type):
             return self.call(Method(called.__func__, Const(called.__self__)), *arguments, **keywords)
         if reason := why_not(called):
-            raise Refusal(reason)
+            raise CompileError(reason)
         if isinstance(called, type):
             return self._construct(called, arguments, keywords)
         return self._inline(called, arguments, keywords)
@@ -95,22 +95,22 @@ class Interpreter(Translation):
             case Vector():
                 hint = f"; write [{'xyzw'.index(name)}]" if name in tuple("xyzw") else ""
                 maths = "; use engine.maths, as in maths.length(v) and maths.normalize(v)"
-                raise Refusal(f"a vector has no attribute {name!r}{hint or maths}")
+                raise CompileError(f"a vector has no attribute {name!r}{hint or maths}")
             case Tuple(items, cls) if name in getattr(cls, "_fields", ()):
                 return items[cls._fields.index(name)]  # type: ignore[attr-defined]
-            case Table() if name in TABLE_METHODS:
+            case DictValue() if name in TABLE_METHODS:
                 return Method(TABLE_METHODS[name], owner, writes_code=True)
-            case Tuple() | Table():
-                raise Refusal(
+            case Tuple() | DictValue():
+                raise CompileError(
                     f"{owner} has no .{name} in a compiled system, where it is fixed once made; "
                     f"keep a count or a sum as you go, or {UNCOMPILED}"
                 )
             case Number(_, cls) if cls is int:
-                raise Refusal(
+                raise CompileError(
                     f"an entity or a whole number has no attribute {name!r}; "
                     "to reach another entity, take `others: Others[TheComponent]` and use others[entity]"
                 )
-            case Later(cls) if is_record(cls):
+            case DeferredCall(cls) if is_record(cls):
                 return self._field(owner, name)
         return owner.attribute(self, name)
 
@@ -120,9 +120,9 @@ class Interpreter(Translation):
                 return value
             case Vector():
                 return Tuple(tuple(vectors.read(self, value)), np.ndarray)
-            case Tuple(items) | Table(_, items):
+            case Tuple(items) | DictValue(_, items):
                 return replace(value, items=tuple(map(self.portable, items)))
-            case Later(_, arguments):
+            case DeferredCall(_, arguments):
                 return replace(value, arguments=tuple(map(self.portable, arguments)))
             case Either(_, options):
                 return replace(value, options=tuple(map(self.portable, options)))
@@ -147,26 +147,26 @@ class Interpreter(Translation):
             if fault.__traceback__ and fault.__traceback__.tb_next:
                 raise
             given = [*map(str, arguments), *(f"{name}=" for name in keywords)]
-            raise Refusal(
+            raise CompileError(
                 f"{called.__name__.strip('_')} can't take ({', '.join(given)}) in a compiled system; "
                 "check its arguments"
             ) from None
 
     def _construct(self, cls: type, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
         if issubclass(cls, enum.Enum) and len(arguments) == 1:
-            members = Table(tuple(each.value for each in cls), tuple(map(Const, cls)))
+            members = DictValue(tuple(each.value for each in cls), tuple(map(Const, cls)))
             return subscripts.item(self, members, arguments[0])
         if not issubclass(cls, BaseException):
             names = parameters_of(cls)
             for name in keywords.keys() - names.keys():
-                raise Refusal(f"{cls.__name__} has no field {name!r}{suggest(name, names)}")
+                raise CompileError(f"{cls.__name__} has no field {name!r}{suggest(name, names)}")
             given = [*list(names)[: len(arguments)], *keywords]
             missing = [name for name in names if name not in given and names[name]]
             if missing or len(set(given)) != len(arguments) + len(keywords):
-                raise Refusal(f"{cls.__name__} takes ({', '.join(names)}), each once")
-        return Later(cls, (*arguments, *keywords.values()), tuple(keywords))
+                raise CompileError(f"{cls.__name__} takes ({', '.join(names)}), each once")
+        return DeferredCall(cls, (*arguments, *keywords.values()), tuple(keywords))
 
-    def _field(self, made: Later, name: str) -> Value:
+    def _field(self, made: DeferredCall, name: str) -> Value:
         cls, fields = made.function, parameters_of(made.function)
         order = [*list(fields)[: len(made.arguments) - len(made.keywords)], *made.keywords]
         if name in fields and not hasattr(cls, "__post_init__"):
@@ -179,11 +179,13 @@ class Interpreter(Translation):
             return self.call(Const(member.fget), made)
         if inspect.isfunction(member):
             return Method(member, made)
-        raise Refusal(f"can't read {name!r} of {made} that was made here{suggest(name, fields)}")
+        raise CompileError(f"can't read {name!r} of {made} that was made here{suggest(name, fields)}")
 
     def _inline(self, function: Any, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
         if function in self._calling:
-            raise Refusal(f"{function.__name__} calls itself, which a compiled system can't; write a loop")
+            raise CompileError(
+                f"{function.__name__} calls itself, which a compiled system can't; write a loop"
+            )
         code, fixed, place = function.__code__, self.is_fixed(function.__module__), self.place
         file = self._file_of(function)
         if (
@@ -200,7 +202,7 @@ class Interpreter(Translation):
             flow = flow_of(code)
         except Unreadable as refusal:
             if not file:
-                raise Refusal(
+                raise CompileError(
                     f"{function.__qualname__} can't be called in a compiled system; {UNCOMPILED}"
                 ) from None
             self.place = Place(code.co_filename, refusal.line)
@@ -218,7 +220,7 @@ class Interpreter(Translation):
         try:
             given = signature.bind(*arguments, **keywords).arguments
         except TypeError as fault:
-            raise Refusal(
+            raise CompileError(
                 f"{function.__name__}({', '.join(n for n in signature.parameters if n != 'self')}): {fault}"
             ) from None
         values: list[Value] = []
@@ -261,8 +263,8 @@ class Interpreter(Translation):
                 end = len(given) - len(detail)
                 return self.call(*given[:end], **dict(zip(detail, given[end:], strict=True)))
             case "starred_call":
-                table = given[2] if len(given) > 2 else Table((), ())
-                if isinstance(table, Table):
+                table = given[2] if len(given) > 2 else DictValue((), ())
+                if isinstance(table, DictValue):
                     keywords = dict(zip(table.keys, table.items, strict=True))
                     return self.call(given[0], *operators.elements(self, given[1]), **keywords)
             case "extend":
@@ -282,7 +284,7 @@ class Interpreter(Translation):
             case "unpack":
                 items = operators.elements(self, given[0])
                 if len(items) != detail:
-                    raise Refusal(
+                    raise CompileError(
                         f"this gives {len(items)} values, for {detail} names; write a name for each"
                     )
                 return Tuple(tuple(items))
@@ -295,18 +297,18 @@ class Interpreter(Translation):
                 self.fail(given[0])
             case "unset":
                 return UNSET
-        raise Refusal(UNKNOWN_STATEMENT)
+        raise CompileError(UNKNOWN_STATEMENT)
 
     def _extended(self, start: Value, more: Value) -> Value:
         """Python builds a literal in parts if it is long, is all constants, or has a star in it."""
         match start, more:
-            case Table(keys, items), Table(other_keys, other_items):
+            case DictValue(keys, items), DictValue(other_keys, other_items):
                 return _table_of(zip(keys + other_keys, items + other_items, strict=True))
             case WrittenSet(items) | Tuple(items, builtins.set), _:
                 return WrittenSet((*items, *operators.elements(self, more)), is_in_order=False)
             case Tuple(items, cls), _ if cls is list:
                 return Tuple((*items, *operators.elements(self, more)), list)
-        raise Refusal(UNKNOWN_STATEMENT)
+        raise CompileError(UNKNOWN_STATEMENT)
 
     def _closed_over(self, function: Any, index: int) -> Value:
         cell = function.__closure__[index]
@@ -328,9 +330,9 @@ class Interpreter(Translation):
         )
 
 
-def _table_of(pairs: Iterable[tuple[Any, Value]]) -> Table:
+def _table_of(pairs: Iterable[tuple[Any, Value]]) -> DictValue:
     table = dict(pairs)
-    return Table(tuple(table), tuple(table.values()))
+    return DictValue(tuple(table), tuple(table.values()))
 
 
 def _default_of(function: Any, name: str, _: Any) -> Any:

@@ -28,8 +28,8 @@ from engine.compiler.array_functions import (
     normalize,
     reduction,
 )
-from engine.compiler.joins import for_each_option, present
 from engine.compiler.operators import binary, elements, elementwise, flag, floats, folded, truth, unary
+from engine.compiler.phi import for_each_option, present
 from engine.compiler.scalar_functions import (
     EXACT,
     IN_MATH_AND_NUMPY,
@@ -57,10 +57,10 @@ from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
     UNCOMPILED,
+    CompileError,
     Const,
-    Later,
-    Refusal,
-    Table,
+    DeferredCall,
+    DictValue,
     Tuple,
     Value,
     Vector,
@@ -102,28 +102,28 @@ def why_not(function: Any) -> str:
 def _slice(c: Translation, *limits: Value) -> Value:
     known = [each.value for each in limits if isinstance(each, Const)]
     if len(known) != len(limits):
-        raise Refusal("the ends of a slice must be written as numbers in a compiled system, as in [:2]")
+        raise CompileError("the ends of a slice must be written as numbers in a compiled system, as in [:2]")
     return Const(slice(*known))
 
 
 def _print(c: Translation, *given: Value, **keywords: Value) -> Value:
-    c.note(print, Tuple((Tuple(given), Table(tuple(keywords), tuple(keywords.values())))))
+    c.note(print, Tuple((Tuple(given), DictValue(tuple(keywords), tuple(keywords.values())))))
     return NONE
 
 
 def _four_numbers(c: Translation, value: Value) -> Value:
     value = present(c, value)
-    if not isinstance(value, Table):
+    if not isinstance(value, DictValue):
         if not isinstance(value, Vector | Tuple) or len(elements(c, value)) != 4:
-            raise Refusal(
+            raise CompileError(
                 f"a rotation is a quaternion, not {value}; "
                 f"make one with maths.yaw_pitch_roll or maths.axis_angle"
             )
         return Tuple(tuple(floats(c, value)))
     given = dict(zip(value.keys, value.items, strict=True))
     if given.keys() == {"axis", "angle"}:
-        return c.run(quat.about, c.run(vec.direction, given["axis"]), given["angle"])
-    return c.call(Const(quat.from_angles), **given)
+        return c.run(quat.axis_angle, c.run(vec.direction, given["axis"]), given["angle"])
+    return c.call(Const(quat.yaw_pitch_roll), **given)
 
 
 def _require_choice(c: Translation, what: Const, value: Value, choices: Tuple) -> Value:
@@ -135,7 +135,7 @@ def _require_choice(c: Translation, what: Const, value: Value, choices: Tuple) -
                 [str(getattr(each, "value", each)) for each in choices.items],
             )
         except EngineError as fault:
-            raise Refusal(str(fault)) from None
+            raise CompileError(str(fault)) from None
         return NONE
 
     return for_each_option(c, value, check)
@@ -176,7 +176,7 @@ REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     tuple: lambda c, items, /: Tuple(tuple(elements(c, items))),
     slice: _slice,
     print: _print,
-    **{text: lambda c, *given, text=text: Later(text, given) for text in (str, repr, ascii, format)},
+    **{text: lambda c, *given, text=text: DeferredCall(text, given) for text in (str, repr, ascii, format)},
     **{
         getattr(math, name): from_math(name)
         for name in [*IN_MATH_AND_NUMPY.split(), "sqrt", "fabs", "copysign", "pow", "erf"]

@@ -12,7 +12,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.enums import ENUM_RELOC_TYPE_AARCH64, ENUM_RELOC_TYPE_x64
 
-from engine.native.images import Image
+from engine.compiler.runtime.images import Image
 
 _STUBS = {
     "EM_X86_64": bytes.fromhex("ff2502000000 cccc"),  # jmp [rip + 2]

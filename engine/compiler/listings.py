@@ -9,13 +9,13 @@ import numpy as np
 
 from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
-from engine.compiler.inputs import Source
-from engine.compiler.joins import cases, look_up
+from engine.compiler.inputs import InputOrigin
 from engine.compiler.loops import by_index
 from engine.compiler.operators import is_among
+from engine.compiler.phi import cases, look_up
 from engine.compiler.subscripts import position_in
 from engine.compiler.translation import Translation
-from engine.compiler.values import Const, Loop, Number, Refusal, Tuple, Value, parts
+from engine.compiler.values import CompileError, Const, Loop, Number, Tuple, Value, parts
 
 _CLASSES = (bool, int, float, np.int64, np.float32, np.float64)
 _FEW = 16
@@ -69,7 +69,7 @@ def _packed(items: Any) -> _Packed | None:
     )
 
 
-def listing_of(c: Translation, source: Source) -> "Listing | None":
+def listing_of(c: Translation, source: InputOrigin) -> "Listing | None":
     if _packed(source.sample) is None:
         return None
     table = c.inputs.source(source.name, source, "packed", _packed)
@@ -85,7 +85,7 @@ def listing_of(c: Translation, source: Source) -> "Listing | None":
 class Listing(Value):
     """The list, or one of its long rows."""
 
-    source: Source
+    source: InputOrigin
     shape: tuple[Reg, ...]
     place: Reg
     """Which of the rows at its depth it is."""
@@ -96,7 +96,7 @@ class Listing(Value):
 
     def attribute(self, c: Translation, name: str) -> Value:
         if name != "__bool__":
-            raise Refusal(f"{self} has only indices, len() and `in` here; do the rest in a plain system")
+            raise CompileError(f"{self} has only indices, len() and `in` here; do the rest in a plain system")
         return Const(True)  # an empty one is no Listing
 
     def length(self, c: Translation) -> Value:
@@ -119,7 +119,7 @@ class Listing(Value):
 
     def item(self, c: Translation, index: Value) -> Value:
         if any(isinstance(each.value, slice) for each in parts(index, Const)):
-            raise Refusal(f"{self} can't be sliced in a compiled system; loop over the indices")
+            raise CompileError(f"{self} can't be sliced in a compiled system; loop over the indices")
         layout: _Layout = self.source.sample.layout
         place = c.op("add", c.op("mul", self.place, self.shape[0]), position_in(c, index, self.length(c)))
         if len(self.shape) == 1:

@@ -7,11 +7,11 @@ from typing import Any
 
 from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
-from engine.compiler.joins import as_number, for_each_option, present
 from engine.compiler.operators import binary, flag, truth, unary
+from engine.compiler.phi import as_number, for_each_option, present
 from engine.compiler.subscripts import item
 from engine.compiler.translation import Translation, error
-from engine.compiler.values import Const, Either, Loop, Number, Refusal, Tuple, Value, Vector, lift
+from engine.compiler.values import CompileError, Const, Either, Loop, Number, Tuple, Value, Vector, lift
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ def make_range(
     given = (first, stop, step or Const(1)) if stop else (Const(0), first, Const(1))
     limits = [as_number(c, each) for each in given]
     if any(numbers.kind_of(each.cls) == "f" for each in limits):
-        raise Refusal("range takes whole numbers, and was given a float; put int() around it")
+        raise CompileError("range takes whole numbers, and was given a float; put int() around it")
     c.fail_if(c.negated(truth(c, given[2])), error(ValueError, "a range's step can't be zero"))
     return Range(*(numbers.convert(c, each, int).reg for each in limits))
 

@@ -14,7 +14,7 @@ import numpy as np
 from engine.compiler import rounding
 from engine.compiler.code import FALSE, TRUE, Reg, real, whole
 from engine.compiler.translation import Translation, error
-from engine.compiler.values import Const, Later, Number, Refusal, Value
+from engine.compiler.values import CompileError, Const, DeferredCall, Number, Value
 
 COMPARISONS = {
     operator.lt: ("slt", "olt"),
@@ -56,9 +56,11 @@ def result_of(function: Callable[..., Any], *classes: type) -> type:
             result = type(function(*(cls(1) for cls in classes)))
     except TypeError:
         given = " and ".join(str(Number(TRUE, cls)) for cls in classes)
-        raise Refusal(f"{function.__name__.strip('_')} doesn't take {given}") from None
+        raise CompileError(f"{function.__name__.strip('_')} doesn't take {given}") from None
     if result is np.float16:
-        raise Refusal("numpy would work this out in float16, from so small a number; put float() around that")
+        raise CompileError(
+            "numpy would work this out in float16, from so small a number; put float() around that"
+        )
     return result
 
 
@@ -72,7 +74,9 @@ def class_of(value: Any) -> type:
 def constant(value: Any) -> Number:
     cls = class_of(value)
     if kind_of(cls) == "i" and not -(1 << 63) <= int(value) < 1 << 63:
-        raise Refusal(f"{value} is past 64 bits, which is the most in a compiled system; write it as a float")
+        raise CompileError(
+            f"{value} is past 64 bits, which is the most in a compiled system; write it as a float"
+        )
     reg = {"b": TRUE if value else FALSE}.get(kind_of(cls))
     return Number(reg or (real(value, held_as(cls)) if kind_of(cls) == "f" else whole(value)), cls)
 
@@ -90,7 +94,7 @@ def convert(c: Translation, number: Number, cls: type) -> Number:
         reg = c.cast("uitofp" if old == "b" else "sitofp", reg, held_as(cls))
     elif old == "f":
         unfit = c.op("fcmp uge", intrinsic(c, "fabs", reg), real(2.0**63))
-        c.fail_if(unfit, Later(lambda value: int(value) and _TOO_BIG.function(), (number,)))
+        c.fail_if(unfit, DeferredCall(lambda value: int(value) and _TOO_BIG.function(), (number,)))
         reg = _wrapped(c, c.value("i64", f"freeze {c.cast('fptosi', reg, 'i64')}"), cls)
     else:
         reg = _wrapped(c, c.cast("zext", reg, "i64"), cls)
@@ -130,7 +134,9 @@ def checked(c: Translation, result: Reg, function: Callable[..., Any], *given: N
     unfit = c.negated(is_finite(c, result))
     for number in given:
         unfit = c.op("and", unfit, is_finite(c, convert(c, number, float).reg))
-    c.fail_if(unfit, Later(lambda *numbers: ValueError(f"{function(*numbers)} is not a real number"), given))
+    c.fail_if(
+        unfit, DeferredCall(lambda *numbers: ValueError(f"{function(*numbers)} is not a real number"), given)
+    )
 
 
 def unary(c: Translation, function: Callable[..., Any], number: Number) -> Number:
@@ -206,7 +212,7 @@ def fitted(c: Translation, number: Number, cls: type) -> Number:
         limits: Any = np.iinfo(cls)
         low = c.op("icmp slt", number.reg, limits.min)
         high = c.op("icmp sgt", number.reg, min(limits.max, (1 << 63) - 1))
-        c.fail_if(c.op("or", low, high), Later(cls, (number,)))
+        c.fail_if(c.op("or", low, high), DeferredCall(cls, (number,)))
     return number
 
 

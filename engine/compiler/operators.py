@@ -10,20 +10,20 @@ import numpy as np
 
 from engine.compiler import numbers, vectors
 from engine.compiler.code import FALSE, TRUE, Reg
-from engine.compiler.joins import as_number, cases, for_each_option, look_up, loosened, present, spread
+from engine.compiler.phi import as_number, cases, for_each_option, look_up, loosened, present, spread
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
     UNCOMPILED,
     Choice,
+    CompileError,
     Const,
+    DeferredCall,
+    DictValue,
     Either,
-    Later,
     Maybe,
     Method,
     Number,
-    Refusal,
-    Table,
     Tuple,
     Value,
     Vector,
@@ -46,15 +46,15 @@ def truth(c: Translation, value: Value) -> Reg:
             return look_up(c, index, [TRUE if each else FALSE for each in options])
         case Either(index, options):
             return as_number(c, cases(c, index, [lambda x=x: flag(truth(c, x)) for x in options])).reg
-        case Tuple(items) | Table(_, items) if not is_matrix(value):
+        case Tuple(items) | DictValue(_, items) if not is_matrix(value):
             return TRUE if items else FALSE
         case Vector() | Tuple():
-            raise Refusal(
+            raise CompileError(
                 "a vector is neither true nor false; test one of its numbers, maths.length of it, "
                 "or .any() or .all() of a comparison"
             )
         case Method():
-            raise Refusal(f"{value} is always true")
+            raise CompileError(f"{value} is always true")
     return truth(c, value.attribute(c, "__bool__"))
 
 
@@ -96,7 +96,7 @@ def floats(c: Translation, value: Value, *sizes: int) -> list[Number]:
     """The numbers of a vector or a tuple, as Python's floats."""
     items = elements(c, value)
     if sizes and len(items) not in sizes:
-        raise Refusal(f"expected {' or '.join(map(str, sizes))} numbers, not {value}")
+        raise CompileError(f"expected {' or '.join(map(str, sizes))} numbers, not {value}")
     return [numbers.convert(c, as_number(c, item), float) for item in items]
 
 
@@ -108,7 +108,7 @@ def elementwise(c: Translation, action: Callable[..., Number], *given: Value) ->
     columns = [broadcast(c, each) for each in arrays]
     sizes = {len(column) for column in columns} - {1}
     if len(sizes) > 1:
-        raise Refusal(f"can't combine {' with '.join(map(str, given))}, since their lengths differ")
+        raise CompileError(f"can't combine {' with '.join(map(str, given))}, since their lengths differ")
     results = [action(*(each[k % len(each)] for each in columns)) for k in range(max(sizes, default=1))]
     if any(isinstance(each, Vector) for each in arrays):
         return vectors.make(c, results)
@@ -119,7 +119,7 @@ def as_vector(c: Translation, value: Value) -> Value:
     if not isinstance(value, Tuple):
         return value
     if not value.items or container_of(value) is set:
-        raise Refusal(f"expected numbers in order, not {value}")
+        raise CompileError(f"expected numbers in order, not {value}")
     return with_one_class(c, value.items, partial(vectors.make, c))
 
 
@@ -142,9 +142,9 @@ def folded(c: Translation, function: Callable[..., Any], *given: Const) -> Value
     try:
         return lift(function(*(each.value for each in given)))
     except (ArithmeticError, LookupError, ValueError):
-        c.fail(Later(function, given))
+        c.fail(DeferredCall(function, given))
     except TypeError as fault:
-        raise Refusal(str(fault)) from None
+        raise CompileError(str(fault)) from None
 
 
 def unary(c: Translation, function: Callable[..., Any], value: Value) -> Value:
@@ -176,7 +176,7 @@ def binary(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> 
     if isinstance(a, Const) and isinstance(b, Const):
         return folded(c, function, a, b)
     if _is_text(a) and function in (operator.add, operator.mod):
-        return Later(function, (a, b))
+        return DeferredCall(function, (a, b))
     if function is operator.matmul:
         return _product(c, elements(c, a), elements(c, b))
     if isinstance(a, Vector) or isinstance(b, Vector):
@@ -195,7 +195,7 @@ def binary(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> 
         if issubclass(x.cls, np.generic) or issubclass(y.cls, np.generic):
             return numbers.binary(c, function, _for_numpy(c, a), _for_numpy(c, b))
         return numbers.binary(c, function, x, y)
-    raise Refusal(f"{a} and {b} don't work with {_SIGNS.get(function.__name__, function.__name__)}")
+    raise CompileError(f"{a} and {b} don't work with {_SIGNS.get(function.__name__, function.__name__)}")
 
 
 def container_of(value: Tuple) -> type:
@@ -208,7 +208,7 @@ def _product(c: Translation, a: Sequence[Value], b: Sequence[Value]) -> Value:
     if isinstance(a[0], Vector | Tuple):
         return c.run(np.array, Tuple(tuple(_product(c, elements(c, row), b) for row in a)))
     if len(a) != len(b):
-        raise Refusal(f"@ can't take lengths of {len(a)} and {len(b)}")
+        raise CompileError(f"@ can't take lengths of {len(a)} and {len(b)}")
     return reduce(partial(binary, c, operator.add), map(partial(binary, c, operator.mul), a, b))
 
 
@@ -225,9 +225,9 @@ def in_place(c: Translation, function: Callable[..., Any], a: Value, b: Value) -
 
 def _put_back(c: Translation, a: Vector, result: Value) -> Value:
     if not isinstance(result, Vector) or result.size != a.size:
-        raise Refusal(f"{result} doesn't fit in {a}")
+        raise CompileError(f"{result} doesn't fit in {a}")
     if not np.can_cast(result.cls, a.cls, "same_kind"):
-        raise Refusal(
+        raise CompileError(
             "this vector holds whole numbers; start it with floats, as in np.array((0.0, 0.0, 0.0))"
         )
     vectors.write(c, a, vectors.read(c, result))
@@ -252,7 +252,9 @@ def are_same(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Value
             return TRUE if test(first, second) else FALSE
         case (Maybe() as maybe, other) | (other, Maybe() as maybe):
             if maybe.is_entity and isinstance(other, Const) and other.value == 0:
-                raise Refusal("a field that names no entity is None, and never 0; write `if not` before it")
+                raise CompileError(
+                    "a field that names no entity is None, and never 0; write `if not` before it"
+                )
             if other is NONE:
                 return c.negated(maybe.present)
             return c.select(
@@ -273,7 +275,7 @@ def _same_data(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Val
     if isinstance(a, Number) and isinstance(b, Number) and (test is operator.eq or a.cls is b.cls is bool):
         return numbers.binary(c, operator.eq, a, b).reg
     if test is operator.is_:
-        raise Refusal("use == for numbers and entities; `is` is for None and the members of an enum")
+        raise CompileError("use == for numbers and entities; `is` is for None and the members of an enum")
     for each in (a, b):
         if isinstance(each, Vector) or is_matrix(each):
             return truth(c, each)
@@ -284,18 +286,18 @@ def _same_data(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Val
         and len(a.items) == len(b.items)
     ):
         if container_of(a) is set:
-            raise Refusal("sets can't be compared in a compiled system; test their numbers with `in`")
+            raise CompileError("sets can't be compared in a compiled system; test their numbers with `in`")
         return reduce(partial(c.op, "and"), map(partial(are_same, c, test), a.items, b.items), TRUE)
     return FALSE
 
 
 def _contains(c: Translation, container: Value, value: Value) -> Value:
-    if isinstance(container, Table):
+    if isinstance(container, DictValue):
         container = lift(container.keys)
     if isinstance(container, Const) and isinstance(container.value, str) and isinstance(value, Const):
         return folded(c, operator.contains, container, value)
     if is_matrix(container):
-        raise Refusal("`in` doesn't work on a matrix here; test each row")
+        raise CompileError("`in` doesn't work on a matrix here; test each row")
     if not isinstance(container, Tuple | Vector):
         return container.contains(c, value)
     matches = [
@@ -313,16 +315,16 @@ def is_among(value: Any, items: Any) -> bool:
 
 
 def _is_text(value: Value) -> bool:
-    if isinstance(value, Later):
+    if isinstance(value, DeferredCall):
         return value.function in (str, repr, ascii, format, str.format, operator.add, operator.mod)
     return isinstance(value, Const) and isinstance(value.value, str)
 
 
-def _not_a_vector(value: Value) -> Refusal:
-    return Refusal(f"{value} is not a vector, so it has no arithmetic; put np.array() around it")
+def _not_a_vector(value: Value) -> CompileError:
+    return CompileError(f"{value} is not a vector, so it has no arithmetic; put np.array() around it")
 
 
-def unchangeable(value: Value) -> Refusal:
-    return Refusal(
+def unchangeable(value: Value) -> CompileError:
+    return CompileError(
         f"{value} can't be changed in a compiled system; use a vector, such as np.zeros(3), or {UNCOMPILED}"
     )

@@ -11,17 +11,17 @@ import numpy as np
 
 from engine.compiler import numbers, rounding
 from engine.compiler.code import Reg, real, whole
-from engine.compiler.joins import as_number, for_each_option, loosened, present, select, spread
 from engine.compiler.operators import binary, elements, elementwise, flag, truth
+from engine.compiler.phi import as_number, for_each_option, loosened, present, select, spread
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
     Choice,
+    CompileError,
     Const,
-    Later,
+    DeferredCall,
     Maybe,
     Number,
-    Refusal,
     Tuple,
     Value,
 )
@@ -70,10 +70,10 @@ def from_math(name: str) -> Callable[..., Value]:
     def write(c: Translation, x: Value, y: Value | None = None, /) -> Value:
         given = [as_number(c, each) for each in (x, y) if each]
         if len(given) != 1 + (name in ("atan2", "copysign", "fmod", "pow")):
-            raise Refusal(f"math.{name} can't take {len(given)} arguments")
+            raise CompileError(f"math.{name} can't take {len(given)} arguments")
         result = native(c, name, *given)
         if name == "sqrt":
-            c.fail_if(c.op("fcmp olt", as_float(c, x).reg, real(0.0)), Later(math.sqrt, tuple(given)))
+            c.fail_if(c.op("fcmp olt", as_float(c, x).reg, real(0.0)), DeferredCall(math.sqrt, tuple(given)))
         elif name not in ("atan", "atan2", "tanh", "fabs", "copysign"):
             numbers.checked(c, result, getattr(math, name), *given)
         return Number(result, float)
@@ -102,7 +102,7 @@ def round_of(c: Translation, value: Value, digits: Value = NONE, /) -> Value:
     number = as_number(c, value)
     places = as_number(c, digits)
     if numbers.kind_of(places.cls) == "f" or number.cls is np.bool_:
-        raise Refusal(f"round can't take {value} and {digits}")
+        raise CompileError(f"round can't take {value} and {digits}")
     if numbers.kind_of(number.cls) == "f":
         method = rounding.of_float if number.cls is float else rounding.by_scaling
         return c.run(method, number, numbers.convert(c, places, int))
@@ -117,7 +117,9 @@ def from_numpy(function: Any, name: str) -> Callable[..., Value]:
 
     def write(c: Translation, *given: Value) -> Value:
         if len(given) != getattr(function, "nin", 1):
-            raise Refusal(f"np.{function.__name__} can't take {len(given)} arguments in a compiled system")
+            raise CompileError(
+                f"np.{function.__name__} can't take {len(given)} arguments in a compiled system"
+            )
         return elementwise(c, partial(one, c), *given)
 
     return write
@@ -127,7 +129,7 @@ def extreme(beats: Callable[..., Any]) -> Callable[..., Value]:
     def write(c: Translation, *given: Value) -> Value:
         items = [present(c, each) for each in (elements(c, given[0]) if len(given) == 1 else given)]
         if not items:
-            raise Refusal("min and max need some numbers")
+            raise CompileError("min and max need some numbers")
         best = items[0]
         for new in items[1:]:
             best = select(c, truth(c, binary(c, beats, new, best)), new, best)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from engine.compiler.code import whole
-from engine.compiler.joins import as_number, loosened
 from engine.compiler.loops import Range
 from engine.compiler.operators import binary
+from engine.compiler.phi import as_number, loosened
 from engine.compiler.subscripts import item
 from engine.compiler.translation import Translation
-from engine.compiler.values import Loop, Number, Refusal, Tuple, Value
+from engine.compiler.values import CompileError, Loop, Number, Tuple, Value
 
 _MOST_IN_ORDER = 4
 """A fifth member makes Python move the set to a larger table."""
@@ -42,7 +42,7 @@ class WrittenSet(Value):
     def iterate(self, c: Translation) -> Loop:
         are_whole = all(isinstance(each, Number) and each.cls is int for each in map(loosened, self.items))
         if not (are_whole and self.is_in_order) or len(self.items) > _MOST_IN_ORDER:
-            raise Refusal(
+            raise CompileError(
                 f"only a set of up to {_MOST_IN_ORDER} whole numbers can be looped over; use a tuple"
             )
         members = c.run(_in_table_order, Tuple(self.items))

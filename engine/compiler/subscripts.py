@@ -8,19 +8,19 @@ import numpy as np
 
 from engine.compiler import numbers, vectors
 from engine.compiler.code import FALSE, TRUE, Reg, whole
-from engine.compiler.joins import as_number, cases, for_each_option, present, spread
 from engine.compiler.operators import are_same, as_vector, broadcast, container_of, is_matrix, unchangeable
+from engine.compiler.phi import as_number, cases, for_each_option, present, spread
 from engine.compiler.translation import MAX_SIZE, Translation, error
 from engine.compiler.values import (
     NONE,
     Choice,
+    CompileError,
     Const,
+    DeferredCall,
+    DictValue,
     Either,
-    Later,
     Maybe,
     Number,
-    Refusal,
-    Table,
     Tuple,
     Value,
     Vector,
@@ -32,7 +32,7 @@ def position_in(c: Translation, index: Value, length: Value) -> Reg:
     """An index that counts from the start, and has been checked."""
     number, size = as_number(c, index), as_number(c, length).reg
     if numbers.kind_of(number.cls) == "f":
-        raise Refusal("an index must be a whole number, and this is a float; put int() around it")
+        raise CompileError("an index must be a whole number, and this is a float; put int() around it")
     fault = error(IndexError, "index {} is out of range for {} items", number, length)
     if isinstance(index, Const) and isinstance(length, Const):
         if not -length.value <= index.value < length.value:
@@ -47,7 +47,7 @@ def position_in(c: Translation, index: Value, length: Value) -> Reg:
 
 def array_index(c: Translation, index: Value, length: Value) -> Reg:
     if numbers.kind_of(as_number(c, index).cls) == "b":
-        raise Refusal("numpy takes true or false as a mask, and not as an index; put int() around it")
+        raise CompileError("numpy takes true or false as a mask, and not as an index; put int() around it")
     return position_in(c, index, length)
 
 
@@ -64,17 +64,19 @@ def item(c: Translation, container: Value, index: Value) -> Value:
             return vectors.make(c, [as_number(c, item(c, container, each)) for each in index.items])
         case Const(members) if hasattr(members, "__members__"):
             return item(
-                c, Table(tuple(members.__members__), tuple(map(Const, members.__members__.values()))), index
+                c,
+                DictValue(tuple(members.__members__), tuple(map(Const, members.__members__.values()))),
+                index,
             )
         case Vector(pointer, _, size, cls):
             at = array_index(c, index, Const(size))
             return numbers.load(c, cls, pointer, vectors.place(c, container, at))
         case Tuple() if container_of(container) is set:
-            raise Refusal("a set can't be indexed")
+            raise CompileError("a set can't be indexed")
         case Tuple(items, cls) if cls is np.ndarray and isinstance(index, Tuple) and len(index.items) == 2:
             row = item(c, container, index.items[0])
             if isinstance(row, Tuple):
-                raise Refusal("take one row of a matrix at a time, as in matrix[3, :3]")
+                raise CompileError("take one row of a matrix at a time, as in matrix[3, :3]")
             return item(c, row, index.items[1])
         case Tuple(items) if span:
             return Tuple(items[span], container_of(container))
@@ -84,10 +86,10 @@ def item(c: Translation, container: Value, index: Value) -> Value:
                 return items[int(at.text)]
             c.fail_if(FALSE if items else TRUE, error(IndexError, "there are no items to index"))
             return _nth(c, items, at)
-        case Table(keys, items):
+        case DictValue(keys, items):
             hits = [are_same(c, operator.eq, index, lift(key)) for key in keys]
             at = reduce(lambda found, k: c.select(hits[k], whole(k + 1), found), range(len(keys)), whole(0))
-            missing = partial(c.fail, Later(KeyError, (index,)))
+            missing = partial(c.fail, DeferredCall(KeyError, (index,)))
             if TRUE in hits:
                 return items[hits.index(TRUE)]
             return cases(c, at, [missing, *(lambda each=each: each for each in items)])
@@ -110,7 +112,7 @@ def _nth(c: Translation, items: Sequence[Value], at: Reg) -> Value:
 
 def set_item(c: Translation, container: Value, index: Value, value: Value) -> None:
     container = present(c, container)
-    if not isinstance(container, Vector | Tuple | Table | Either):
+    if not isinstance(container, Vector | Tuple | DictValue | Either):
         return container.set_item(c, index, value)
     value = as_vector(c, value)
     if any(isinstance(each, Either) for each in (container, index, value)):
@@ -129,7 +131,7 @@ def set_item(c: Translation, container: Value, index: Value, value: Value) -> No
         if not isinstance(present(c, value), Vector):
             items = [_fitting(c, each, part.cls) for each in items]
         if len(items) not in (1, part.size):
-            raise Refusal(f"{value} doesn't fit in {part}")
+            raise CompileError(f"{value} doesn't fit in {part}")
         vectors.write(c, part, (items * part.size)[: part.size])
     elif isinstance(index, Vector) and index.cls is np.bool_ and index.size == container.size:
         new = as_number(c, value)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any, ClassVar, NoReturn
 
 from engine.compiler.code import FALSE, TRUE, Code, Reg, whole
+from engine.compiler.deferred_effects import NOTE, Place, Site
 from engine.compiler.inputs import Inputs
-from engine.compiler.notes import NOTE, Place, Site
-from engine.compiler.values import DeadEnd, Later, Value, lift, parts
+from engine.compiler.values import DeadEnd, DeferredCall, Value, lift, parts
 
 MAX_SIZE = 64
 """The most numbers in a vector."""
@@ -104,6 +104,6 @@ def _unpacked(k: int, reg: Reg) -> str:
     return f"{word}%array{k} = load ptr, ptr %at{k}\n{field}\n{reg.text} = load ptr, ptr %field{k}"
 
 
-def error(cls: type[Exception], message: str, *values: Value) -> Later:
+def error(cls: type[Exception], message: str, *values: Value) -> DeferredCall:
     """An exception whose message has a {} for each value."""
-    return Later(lambda *given: cls(message.format(*given)), values)
+    return DeferredCall(lambda *given: cls(message.format(*given)), values)

@@ -16,7 +16,7 @@ from engine.compiler.code import Reg
 UNCOMPILED = "give the system compiled=False to run it as plain Python"
 
 
-class Refusal(Exception):
+class CompileError(Exception):
     """What can't be compiled, and the remedy. The interpreter adds the line."""
 
 
@@ -34,19 +34,19 @@ class Value:
         return "this"
 
     def attribute(self, c: Any, name: str) -> "Value":
-        raise Refusal(f"{self} has no attribute {name!r} in a compiled system")
+        raise CompileError(f"{self} has no attribute {name!r} in a compiled system")
 
     def assign(self, c: Any, name: str, value: "Value") -> None:
-        raise Refusal(f"can't set {name!r} on {self}; a compiled system changes only its own components")
+        raise CompileError(f"can't set {name!r} on {self}; a compiled system changes only its own components")
 
     def item(self, c: Any, index: "Value") -> "Value":
         self._refuse("can't be indexed")
 
     def set_item(self, c: Any, index: "Value", value: "Value") -> None:
-        raise Refusal(f"can't change {self}; a compiled system changes only its own components")
+        raise CompileError(f"can't change {self}; a compiled system changes only its own components")
 
     def elements(self, c: Any) -> list["Value"]:
-        raise Refusal(f"expected a vector or a tuple, not {self}".rstrip(","))
+        raise CompileError(f"expected a vector or a tuple, not {self}".rstrip(","))
 
     def length(self, c: Any) -> "Value":
         self._refuse("has no length")
@@ -67,7 +67,7 @@ class Value:
         self._refuse("can't leave a compiled system; pass on numbers, vectors or entities")
 
     def _refuse(self, fault: str) -> NoReturn:
-        raise Refusal(f"{self} {fault}")
+        raise CompileError(f"{self} {fault}")
 
 
 class Loop(Value):
@@ -151,7 +151,7 @@ class Tuple(Value):
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Value):
+class DictValue(Value):
     """A dict that is written out, with keys that are known now."""
 
     keys: tuple[Any, ...]
@@ -200,7 +200,7 @@ class Either(Value):
 
 
 @dataclass(frozen=True, eq=False)
-class Later(Value):
+class DeferredCall(Value):
     """A call that Python makes after the sweep, to build an event, an exception or a text."""
 
     function: Callable[..., Any]

@@ -10,7 +10,7 @@ import numpy as np
 from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
 from engine.compiler.translation import MAX_SIZE, Translation
-from engine.compiler.values import Number, Refusal, Vector
+from engine.compiler.values import CompileError, Number, Vector
 
 
 def element_class(*classes: type) -> type:
@@ -25,7 +25,7 @@ def view(c: Translation, cls: type, size: int, column: Reg, slot: Reg, locked: s
 
 def empty(c: Translation, size: int, cls: type) -> Vector:
     if not 0 < size <= MAX_SIZE:
-        raise Refusal(f"a vector in a compiled system holds 1 to {MAX_SIZE} numbers, not {size}")
+        raise CompileError(f"a vector in a compiled system holds 1 to {MAX_SIZE} numbers, not {size}")
     return Vector(c.cell(numbers.stored_as(cls), size), whole(c.serial()), size, cls)
 
 
@@ -40,7 +40,7 @@ def make(c: Translation, items: Sequence[Number], cls: type | None = None) -> Ve
 def sliced(vector: Vector, span: slice) -> Vector:
     chosen = range(vector.size)[span]
     if not chosen:
-        raise Refusal(f"this slice of {vector} is empty")
+        raise CompileError(f"this slice of {vector} is empty")
     start = vector.start + chosen.start * vector.step
     step = vector.step * chosen.step
     size = vector.whole.size
@@ -67,4 +67,4 @@ def write(c: Translation, vector: Vector, items: Sequence[Number]) -> None:
 
 def check_writable(vector: Vector) -> None:
     if vector.locked:
-        raise Refusal(vector.locked)
+        raise CompileError(vector.locked)

@@ -24,7 +24,7 @@ def to_matrix(m: Affine) -> Array:
 
 def rotation(m: Affine) -> Q4:
     """Where the map faces, whatever its scale: -Z exactly, +Y as nearly as shear allows."""
-    return quat.looking(vec.mul(m[2], -1.0), m[1], quat.IDENTITY)
+    return quat.facing(vec.scale(m[2], -1.0), m[1], quat.IDENTITY)
 
 
 def decompose(m: Affine, signs: V3 = (1.0, 1.0, 1.0)) -> tuple[V3, Q4, V3] | None:
@@ -37,7 +37,7 @@ def decompose(m: Affine, signs: V3 = (1.0, 1.0, 1.0)) -> tuple[V3, Q4, V3] | Non
         return None
     if determinant(m) * scale[0] * scale[1] * scale[2] < 0:
         scale[0] = -scale[0]
-    x, y, z = (vec.mul(m[i], 1 / scale[i]) for i in range(3))
+    x, y, z = (vec.scale(m[i], 1 / scale[i]) for i in range(3))
     if max(abs(vec.dot(x, y)), abs(vec.dot(y, z)), abs(vec.dot(z, x))) > 1e-6:
         return None
     return m[3], quat.from_basis(x, y, z), (scale[0], scale[1], scale[2])
@@ -65,25 +65,30 @@ def compose(position: V3, q: Q4, scale: V3) -> Affine:
     k = 2.0 / quat.dot(q, q)
     a, b, c = x * k, y * k, z * k
     return (
-        vec.mul((1.0 - y * b - z * c, x * b + w * c, x * c - w * b), scale[0]),
-        vec.mul((x * b - w * c, 1.0 - x * a - z * c, y * c + w * a), scale[1]),
-        vec.mul((x * c + w * b, y * c - w * a, 1.0 - x * a - y * b), scale[2]),
+        vec.scale((1.0 - y * b - z * c, x * b + w * c, x * c - w * b), scale[0]),
+        vec.scale((x * b - w * c, 1.0 - x * a - z * c, y * c + w * a), scale[1]),
+        vec.scale((x * c + w * b, y * c - w * a, 1.0 - x * a - y * b), scale[2]),
         position,
     )
 
 
-def turn(m: Affine, v: V3) -> V3:
+def transform_vector(m: Affine, v: V3) -> V3:
     """Map a direction."""
-    return vec.add(vec.add(vec.mul(m[0], v[0]), vec.mul(m[1], v[1])), vec.mul(m[2], v[2]))
+    return vec.add(vec.add(vec.scale(m[0], v[0]), vec.scale(m[1], v[1])), vec.scale(m[2], v[2]))
 
 
-def apply(m: Affine, point: V3) -> V3:
+def transform_point(m: Affine, point: V3) -> V3:
     """Map a point."""
-    return vec.add(turn(m, point), m[3])
+    return vec.add(transform_vector(m, point), m[3])
 
 
-def then(first: Affine, second: Affine) -> Affine:
-    return (turn(second, first[0]), turn(second, first[1]), turn(second, first[2]), apply(second, first[3]))
+def combine(first: Affine, second: Affine) -> Affine:
+    return (
+        transform_vector(second, first[0]),
+        transform_vector(second, first[1]),
+        transform_vector(second, first[2]),
+        transform_point(second, first[3]),
+    )
 
 
 def determinant(m: Affine) -> float:
@@ -93,10 +98,10 @@ def determinant(m: Affine) -> float:
 def nearest_pose(m: Affine) -> tuple[V3, Q4, V3]:
     """As `decompose`, but any shear is dropped. A mirror goes into the scale of X."""
     scale = math.copysign(vec.length(m[0]), determinant(m) + 0.0), vec.length(m[1]), vec.length(m[2])
-    return m[3], quat.looking(vec.mul(m[2], -1.0), m[1], quat.IDENTITY), scale
+    return m[3], quat.facing(vec.scale(m[2], -1.0), m[1], quat.IDENTITY), scale
 
 
-def turn_back(m: Affine, v: V3) -> V3:
+def inverse_transform_vector(m: Affine, v: V3) -> V3:
     """The direction that `m` maps to `v`; zero if `m` is flat."""
     volume = determinant(m)
     if volume == 0.0:
@@ -105,9 +110,9 @@ def turn_back(m: Affine, v: V3) -> V3:
     return (vec.dot(v, x) / volume, vec.dot(v, y) / volume, vec.dot(v, z) / volume)
 
 
-def apply_back(m: Affine, point: V3) -> V3:
+def inverse_transform_point(m: Affine, point: V3) -> V3:
     """The point that `m` maps to `point`."""
-    return turn_back(m, vec.sub(point, m[3]))
+    return inverse_transform_vector(m, vec.sub(point, m[3]))
 
 
 def is_finite(m: Affine) -> bool:

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import Floats
 from engine.errors import EngineError
-from engine.maths.arrays import Floats
-from engine.native import kernel
 
 Numbers = TypeVar("Numbers", float, NDArray[Any])
 

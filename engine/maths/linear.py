@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.maths.arrays import FloatStacks
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import FloatStacks
 from engine.maths.vec import Array
-from engine.native import kernel
 
 _SINGULAR = 1e-15
 """A pivot that is so much smaller than a matrix's largest number counts as zero."""

@@ -28,7 +28,7 @@ def pose_matrix(
 def view_matrix(position: Vector, rotation: Vector) -> Array:
     """The view from a camera with this pose: the inverse of its world matrix."""
     back = quat.inverse(quat.of(rotation))
-    return pose_matrix(quat.rotate(back, vec.mul(vec.of(position, "position"), -1.0)), back)
+    return pose_matrix(quat.rotate(vec.scale(vec.of(position, "position"), -1.0), back), back)
 
 
 def look_at_matrix(
@@ -37,8 +37,8 @@ def look_at_matrix(
     """The view from `eye` toward `target`, which lies along -Z (right-handed) or +Z (left)."""
     require_choice("handedness", handedness, ("right", "left"))
     forward = vec.sub(vec.of(target, "target"), vec.of(eye, "eye"))
-    minus_z = forward if handedness == "right" else vec.mul(forward, -1.0)
-    return view_matrix(eye, quat.looking(minus_z, vec.of(up, "up"), quat.IDENTITY))
+    minus_z = forward if handedness == "right" else vec.scale(forward, -1.0)
+    return view_matrix(eye, quat.facing(minus_z, vec.of(up, "up"), quat.IDENTITY))
 
 
 def perspective_matrix(

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
+from engine.compiler.runtime.threads import in_parallel
 from engine.errors import EngineError, require
-from engine.maths.arrays import FloatRows, Floats, Ints, Longs
 from engine.maths.point_tree import FOUND, SCRATCH, PointTree, build, closest, search
-from engine.maths.threads import in_parallel
 from engine.maths.vec import V3, Array, Vector
-from engine.native import kernel
 
 MAX_PAIRS = 1 << 27
 """They take 2 GiB."""

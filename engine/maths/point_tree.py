@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.compiler.runtime import float_bits, float_from_bits, kernel, with_width
+from engine.compiler.runtime.arrays import FloatPointer, FloatRows, Floats, IntPointer, Ints, Longs
 from engine.errors import require
-from engine.maths.arrays import FloatPointer, FloatRows, Floats, IntPointer, Ints, Longs
 from engine.maths.simd import gap_to, push_near
 from engine.maths.vec import Array
-from engine.native import float_bits, float_from_bits, kernel, with_width
 
 MAX_POINTS = 1 << 24
 _HEADER, _POINTS, _BOXES = 16, 32, 56

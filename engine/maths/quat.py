@@ -21,7 +21,7 @@ def of(value: Any) -> Q4:
     size = dot(q, q)
     if size == 0:
         raise EngineError("a rotation can't be all zeros; no rotation is (0, 0, 0, 1)")
-    return q if abs(size - 1) < 1e-12 else unit(q)  # one that is already unit keeps its bits
+    return q if abs(size - 1) < 1e-12 else normalize(q)  # one that is already unit keeps its bits
 
 
 def four_numbers(value: Any) -> Q4:
@@ -30,8 +30,8 @@ def four_numbers(value: Any) -> Q4:
             value = value.tolist()
         elif type(value) is not tuple and isinstance(value, Mapping):
             if value.keys() == {"axis", "angle"}:
-                return about(vec.direction(value["axis"]), value["angle"])
-            return from_angles(**value)
+                return axis_angle(vec.direction(value["axis"]), value["angle"])
+            return yaw_pitch_roll(**value)
         x, y, z, w = value
         return (x * 1.0, y * 1.0, z * 1.0, w * 1.0)
     except (TypeError, ValueError):
@@ -41,14 +41,14 @@ def four_numbers(value: Any) -> Q4:
         ) from None
 
 
-def from_angles(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> Q4:
+def yaw_pitch_roll(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> Q4:
     """Roll about Z, then pitch about X, then yaw about Y."""
-    return then(then(about(vec.Z, roll), about(vec.X, pitch)), about(vec.Y, yaw))
+    return combine(combine(axis_angle(vec.Z, roll), axis_angle(vec.X, pitch)), axis_angle(vec.Y, yaw))
 
 
-def to_angles(q: Q4) -> V3:
+def to_yaw_pitch_roll(q: Q4) -> V3:
     """(yaw, pitch, roll). Straight up or down, the whole turn counts as yaw."""
-    right, up, back = rotate(q, vec.X), rotate(q, vec.Y), rotate(q, vec.Z)
+    right, up, back = rotate(vec.X, q), rotate(vec.Y, q), rotate(vec.Z, q)
     level = functions.hypot(back[0], back[2])
     pitch = functions.atan2(-back[1], level)
     if level < 1e-8:
@@ -68,7 +68,7 @@ def dot(a: Q4, b: Q4) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
 
 
-def unit(q: Q4) -> Q4:
+def normalize(q: Q4) -> Q4:
     k = 1.0 / math.sqrt(dot(q, q))
     return (q[0] * k, q[1] * k, q[2] * k, q[3] * k)
 
@@ -77,8 +77,8 @@ def inverse(q: Q4) -> Q4:
     return (-q[0], -q[1], -q[2], q[3])
 
 
-def about_small(axis: V3, angle: float) -> Q4:
-    """As `about`, up to SMALL_ANGLE. There the Taylor series is exact to float64, and needs no branch."""
+def small_axis_angle(axis: V3, angle: float) -> Q4:
+    """As `axis_angle`, up to SMALL_ANGLE. There a Taylor series is exact, with no branch."""
     h = 0.5 * angle
     hh = h * h
     sin = h * (1 + hh * (-1 / 6 + hh * (1 / 120 + hh * (-1 / 5040))))
@@ -86,15 +86,15 @@ def about_small(axis: V3, angle: float) -> Q4:
     return (axis[0] * sin, axis[1] * sin, axis[2] * sin, cos)
 
 
-def about(axis: V3, angle: float) -> Q4:
+def axis_angle(axis: V3, angle: float) -> Q4:
     """A turn about a unit axis."""
     if abs(angle) < SMALL_ANGLE:
-        return about_small(axis, angle)
+        return small_axis_angle(axis, angle)
     sin = functions.sin(0.5 * angle)
     return (axis[0] * sin, axis[1] * sin, axis[2] * sin, functions.cos(0.5 * angle))
 
 
-def then(first: Q4, second: Q4) -> Q4:
+def combine(first: Q4, second: Q4) -> Q4:
     """The rotation that applies `first`, then `second`."""
     x, y, z, w = first
     a, b, c, d = second
@@ -106,10 +106,10 @@ def then(first: Q4, second: Q4) -> Q4:
     )
 
 
-def rotate(q: Q4, v: V3) -> V3:
+def rotate(v: V3, q: Q4) -> V3:
     axis = (q[0], q[1], q[2])
-    twice = vec.mul(vec.cross(axis, v), 2.0)
-    return vec.add(vec.add(v, vec.mul(twice, q[3])), vec.cross(axis, twice))
+    twice = vec.scale(vec.cross(axis, v), 2.0)
+    return vec.add(vec.add(v, vec.scale(twice, q[3])), vec.cross(axis, twice))
 
 
 def slerp(a: Q4, b: Q4, t: float) -> Q4:
@@ -130,36 +130,36 @@ def from_basis(x: V3, y: V3, z: V3) -> Q4:
     """The rotation that takes the unit axes to these three, which must be orthonormal."""
     trace = x[0] + y[1] + z[2]
     if trace > 0.0:
-        return unit((y[2] - z[1], z[0] - x[2], x[1] - y[0], 1.0 + trace))
+        return normalize((y[2] - z[1], z[0] - x[2], x[1] - y[0], 1.0 + trace))
     if x[0] >= y[1] and x[0] >= z[2]:
-        return unit((1.0 + 2.0 * x[0] - trace, x[1] + y[0], x[2] + z[0], y[2] - z[1]))
+        return normalize((1.0 + 2.0 * x[0] - trace, x[1] + y[0], x[2] + z[0], y[2] - z[1]))
     if y[1] >= z[2]:
-        return unit((x[1] + y[0], 1.0 + 2.0 * y[1] - trace, y[2] + z[1], z[0] - x[2]))
-    return unit((x[2] + z[0], y[2] + z[1], 1.0 + 2.0 * z[2] - trace, x[1] - y[0]))
+        return normalize((x[1] + y[0], 1.0 + 2.0 * y[1] - trace, y[2] + z[1], z[0] - x[2]))
+    return normalize((x[2] + z[0], y[2] + z[1], 1.0 + 2.0 * z[2] - trace, x[1] - y[0]))
 
 
-def looking(forward: V3, up: V3, previous: Q4) -> Q4:
+def facing(forward: V3, up: V3, previous: Q4) -> Q4:
     """The rotation whose -Z is `forward`, with its +Y as near to `up` as can be.
 
     With no direction, it is `previous`. Along `up`, it keeps the right side of `previous`.
     """
-    back = vec.unit(vec.mul(forward, -1.0))
+    back = vec.normalize(vec.scale(forward, -1.0))
     if vec.dot(back, back) == 0.0:
         return previous
-    right = vec.cross(vec.unit(up), back)
+    right = vec.cross(vec.normalize(up), back)
     if vec.dot(right, right) < 1e-18:
-        right = vec.cross(vec.cross(back, rotate(previous, vec.X)), back)
+        right = vec.cross(vec.cross(back, rotate(vec.X, previous)), back)
     if vec.dot(right, right) < 1e-18:
-        right = vec.cross(rotate(previous, vec.Y), back)
-    top = vec.unit(vec.cross(back, right))
+        right = vec.cross(rotate(vec.Y, previous), back)
+    top = vec.normalize(vec.cross(back, right))
     return from_basis(vec.cross(top, back), top, back)
 
 
 def turn_between(start: Q4, end: Q4) -> V3:
     """The shortest turn from one rotation to another, as its axis in world space times its angle."""
-    x, y, z, w = then(inverse(start), end)
+    x, y, z, w = combine(inverse(start), end)
     sine = math.sqrt(x * x + y * y + z * z)
     if not sine:
         return vec.ZERO
     angle = 2 * functions.atan2(sine, abs(w))
-    return vec.mul((x, y, z), math.copysign(angle / sine, w))
+    return vec.scale((x, y, z), math.copysign(angle / sine, w))

@@ -7,24 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import FloatRows
 from engine.errors import EngineError, require
 from engine.maths import functions, quat, vec
-from engine.maths.arrays import FloatRows
 from engine.maths.vec import Array, Vector
 from engine.maths.vectors import parts, whole
-from engine.native import kernel
 
 
 def axis_angle(axis: Vector, angle: float | Array) -> Array:
     """A turn of `angle` radians, counter-clockwise as seen from the tip of `axis`."""
     if are_many(axis, number=angle):
         return _by_row(_axis_angles, *_directions(axis, "an axis"), np.asarray(angle, float))
-    return np.array(quat.about(vec.direction(axis), angle))  # type: ignore[arg-type]
+    return np.array(quat.axis_angle(vec.direction(axis), angle))  # type: ignore[arg-type]
 
 
 def yaw_pitch_roll(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> Array:
     """Roll about Z, then pitch about X, then yaw about Y."""
-    return np.array(quat.from_angles(yaw, pitch, roll))
+    return np.array(quat.yaw_pitch_roll(yaw, pitch, roll))
 
 
 def combine(*rotations: Vector) -> Array:
@@ -33,7 +33,7 @@ def combine(*rotations: Vector) -> Array:
         return _combined(rotations)
     total = quat.IDENTITY
     for rotation in rotations:
-        total = quat.then(total, quat.of(rotation))
+        total = quat.combine(total, quat.of(rotation))
     return np.array(total)
 
 
@@ -41,22 +41,22 @@ def facing(forward: Vector, up: Vector = vec.Y) -> Array:
     """The rotation that points an entity's forward (-Z) along `forward`."""
     if are_many(forward, up):
         return _by_row(_facings, *_directions(forward, "forward"), *parts(up, 3))
-    return np.array(quat.looking(vec.direction(forward, "forward"), vec.of(up, "up"), quat.IDENTITY))
+    return np.array(quat.facing(vec.direction(forward, "forward"), vec.of(up, "up"), quat.IDENTITY))
 
 
 def rotate(vector: Vector, rotation: Vector) -> Array:
     """`vector` turned by `rotation`."""
     if are_many(vector, rotation):
         columns = _together(*_units(rotation), *parts(vector, 3))
-        return whole(quat.rotate(columns[:4], columns[4:]))
-    return np.array(quat.rotate(quat.of(rotation), vec.of(vector)))
+        return whole(quat.rotate(columns[4:], columns[:4]))
+    return np.array(quat.rotate(vec.of(vector), quat.of(rotation)))
 
 
 def slerp(start: Vector, end: Vector, fraction: float | Array) -> Array:
     """The rotation `fraction` of the way from `start` to `end`, by the shortest arc."""
     if are_many(start, end, number=fraction):
         return _by_row(_slerps, *_units(start), *_units(end), np.asarray(fraction, float))
-    return np.array(quat.unit(quat.slerp(quat.of(start), quat.of(end), fraction)))  # type: ignore[arg-type]
+    return np.array(quat.normalize(quat.slerp(quat.of(start), quat.of(end), fraction)))  # type: ignore[arg-type]
 
 
 def damping(half_life: float, dt: float) -> float:
@@ -78,7 +78,7 @@ def _directions(vectors: Any, what: str) -> Any:
     v = parts(vectors, 3)
     size = np.sqrt(vec.dot(v, v))
     require(np.all((size > 0) & (size < np.inf)), f"{what} needs a direction, but one is zero or not finite")
-    return vec.mul(v, 1.0 / size)
+    return vec.scale(v, 1.0 / size)
 
 
 def _units(rotations: Any) -> Any:
@@ -104,7 +104,7 @@ def _combined(rotations: tuple[Any, ...]) -> Array:
     total = quat.IDENTITY
     for rotation in rotations:
         columns = _together(*total, *_units(rotation))
-        total = quat.then(columns[:4], columns[4:])
+        total = quat.combine(columns[:4], columns[4:])
     return whole(total)
 
 
@@ -118,14 +118,14 @@ def _by_row(loop: Any, *columns: Any) -> Array:
 @kernel
 def _axis_angles(given: FloatRows, out: FloatRows) -> None:
     for i in range(len(out)):
-        quat.store(out, i, quat.about(vec.load(given, i), given[i, 3]))
+        quat.store(out, i, quat.axis_angle(vec.load(given, i), given[i, 3]))
 
 
 @kernel
 def _facings(given: FloatRows, out: FloatRows) -> None:
     for i in range(len(out)):
         quat.store(
-            out, i, quat.looking(vec.load(given, i), (given[i, 3], given[i, 4], given[i, 5]), quat.IDENTITY)
+            out, i, quat.facing(vec.load(given, i), (given[i, 3], given[i, 4], given[i, 5]), quat.IDENTITY)
         )
 
 
@@ -133,4 +133,4 @@ def _facings(given: FloatRows, out: FloatRows) -> None:
 def _slerps(given: FloatRows, out: FloatRows) -> None:
     for i in range(len(out)):
         end = given[i, 4], given[i, 5], given[i, 6], given[i, 7]
-        quat.store(out, i, quat.unit(quat.slerp(quat.load(given, i), end, given[i, 8])))
+        quat.store(out, i, quat.normalize(quat.slerp(quat.load(given, i), end, given[i, 8])))

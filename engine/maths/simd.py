@@ -21,7 +21,7 @@ def compose_four(columns: tuple[Array, Array, Array, Array], rows: FourRows, par
     for row, parent in zip(rows, parents, strict=False):
         matrix = affine.compose(vec.load(position, row), quat.load(rotation, row), vec.load(scale, row))
         if parent:
-            matrix = affine.then(matrix, affine.load(world, parent))
+            matrix = affine.combine(matrix, affine.load(world, parent))
         affine.store(world, row, matrix)
         are_finite &= affine.is_finite(matrix)
     return are_finite

@@ -34,7 +34,7 @@ def direction(value: Any, what: str = "an axis") -> V3:
     v = of(value, what)
     if not 0 < length(v) < math.inf:
         raise EngineError(f"{what} needs a direction, but it is {v}")
-    return unit(v)
+    return normalize(v)
 
 
 def read_only(values: Any) -> Array:
@@ -59,7 +59,7 @@ def sub(a: V3, b: V3) -> V3:
     return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
 
 
-def mul(a: V3, k: float) -> V3:
+def scale(a: V3, k: float) -> V3:
     return (a[0] * k, a[1] * k, a[2] * k)
 
 
@@ -79,11 +79,11 @@ def distance(a: Vector, b: Vector) -> float:
     return length((a[0] - b[0], a[1] - b[1], a[2] - b[2]))
 
 
-def unit(a: V3) -> V3:
+def normalize(a: V3) -> V3:
     """`a` at length one; zero stays zero."""
     size = length(a)
-    return mul(a, 1.0 / size) if size > 0.0 else ZERO
+    return scale(a, 1.0 / size) if size > 0.0 else ZERO
 
 
 def lerp(a: V3, b: V3, t: float) -> V3:
-    return add(a, mul(sub(b, a), t))
+    return add(a, scale(sub(b, a), t))

@@ -3,7 +3,7 @@
 A plugin is a function that takes the app. A game needs none of these names.
 """
 
-from engine.plugin.seam import (
+from engine.ecs.extensions import (
     Host,
     add_draws,
     add_state,
@@ -16,8 +16,8 @@ from engine.plugin.seam import (
     on_scene_save,
     service,
 )
-from engine.reflect.checks import Checked
-from engine.reflect.shapes import immutable
+from engine.ecs.reflect.checks import Checked
+from engine.ecs.reflect.shapes import immutable
 
 __all__ = [
     "Checked",

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from engine import App, EngineError
-from engine.build.game import from_folder
-from engine.build.imports import check_declared, imported_libraries, scripts_of
-from engine.build.libraries import needs_of
-from engine.build.licences import keep_licence
-from engine.build.mirrors import conda_channel, uv_variables
-from engine.build.missing import check_files
-from engine.build.replacing import carry_over, check_way_is_clear, write_manifest
-from engine.build.summary import summary_of
+from engine.tools.build.game import from_folder
+from engine.tools.build.imports import check_declared, imported_libraries, scripts_of
+from engine.tools.build.libraries import needs_of
+from engine.tools.build.licences import keep_licence
+from engine.tools.build.mirrors import conda_channel, uv_variables
+from engine.tools.build.missing import check_files
+from engine.tools.build.replacing import carry_over, check_way_is_clear, write_manifest
+from engine.tools.build.summary import summary_of
 from support import write
 
 KEY = "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n"

@@ -51,7 +51,7 @@ app.world.spawn(Transform())
 REHEARSE = """
 import runpy
 from pathlib import Path
-from engine.launcher.rehearsal import Rehearsal
+from engine.tools.launcher.rehearsal import Rehearsal
 folder = Path("game").absolute()
 rehearsal = Rehearsal(folder)
 rehearsal.play(runpy.run_path(str(folder / "main.py"))["app"])

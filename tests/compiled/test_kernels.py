@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from engine import EngineError, maths
-from engine.maths.arrays import BitRows, FloatRows, Floats, Ints, Singles, Vec3Rows
-from engine.native import kernel, with_width
-from engine.native.signatures import ArrayType
+from engine.compiler.runtime import kernel, with_width
+from engine.compiler.runtime.arrays import BitRows, FloatRows, Floats, Ints, Singles, Vec3Rows
+from engine.compiler.runtime.signatures import ArrayType
 from support import write
 
 BODY = np.dtype([("place", "f8", 3), ("mass", "f4"), ("hits", "i4"), ("is_lit", "?")], align=True)
@@ -178,7 +178,7 @@ def test_a_mistake_names_its_line():
 
 KERNELS = """
 import shapes
-from engine.native import kernel
+from engine.compiler.runtime import kernel
 from tuning import GAIN, offset
 
 @kernel
@@ -204,14 +204,14 @@ def inner():
 SHAPES = """
 from typing import Annotated
 import numpy as np
-from engine.native.signatures import ArrayType
+from engine.compiler.runtime.signatures import ArrayType
 ROW = np.dtype([("a", "f8"), ("b", "f8")], align=True)
 Rows = Annotated[np.ndarray, ArrayType(ROW, 1)]
 TABLE = np.array([0.0, 100.0])
 """
 RUN = """
 import numpy as np, shapes, kernels
-from engine.native.targets import host_target
+from engine.compiler.runtime.targets import host_target
 every = [kernels.gained, kernels.shifted, kernels.looked_up]
 stale = [each.__name__ for each in every if not each.stored(host_target(), False)]
 print(*stale, kernels.gained(1), kernels.shifted(1), kernels.looked_up(np.array([(1, 2)], shapes.ROW)))

@@ -60,7 +60,7 @@ app.add_system(lambda world, dt: heard.extend(world.events(Paid)))
 purse = app.world.get(app.world.spawn(Purse(), Transform()), Purse)
 app.step(2)
 print(purse, heard, all(type(each) is Paid for each in heard))
-print("engine.compiled.machine.translating" in sys.modules, "llvmlite" in sys.modules)
+print("engine.ecs.each.codegen.translating" in sys.modules, "llvmlite" in sys.modules)
 """
 HELPER = "def gain(gold, by=1):\n    return gold + by\n\ndef twin(gold, by=1):\n    return gold + by\n"
 
@@ -137,8 +137,20 @@ def test_a_plain_game_imports_no_compiler_and_no_solver():
         app.step()
         print(*sys.modules)
         """
-    spare = ("llvmlite", "engine.compiler", "rapier3d", "PIL", "pygame", "moderngl", "engine.scene.plan")
-    spare += ("engine.animation.posing", "engine.navigation.solver", "engine.replay.recording")
+    spare = (
+        "llvmlite",
+        "engine.compiler",
+        "rapier3d",
+        "PIL",
+        "pygame",
+        "moderngl",
+        "engine.persistence.scenes.plan",
+    )
+    spare += (
+        "engine.features.animation.posing",
+        "engine.features.navigation.solver",
+        "engine.persistence.replay.recording",
+    )
     assert [name for name in python(code).split() if name.startswith(spare)] == []
 
 

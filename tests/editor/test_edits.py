@@ -30,13 +30,13 @@ from engine import (
     maths,
     world_bounds,
 )
-from engine.editor import copies, prefabs
-from engine.editor.document import Document
-from engine.editor.edits import Edits
-from engine.editor.eye import Eye
-from engine.editor.handles import Drag, Handles, Snap
-from engine.editor.surfaces import drop_to_floor
-from engine.editor.things import THINGS, place_file, place_thing
+from engine.tools.editor import copies, prefabs
+from engine.tools.editor.camera import Eye
+from engine.tools.editor.document import Document
+from engine.tools.editor.edits import Edits
+from engine.tools.editor.handles import Drag, Handles, Snap
+from engine.tools.editor.palette import THINGS, place_file, place_thing
+from engine.tools.editor.surfaces import drop_to_floor
 from support import close, write
 
 SCENE = """\

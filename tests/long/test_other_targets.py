@@ -6,8 +6,8 @@ import pytest
 
 from engine.compiler.kernels.compiling import translate_kernel
 from engine.compiler.kernels.installing import engine_kernels
-from engine.compiler.machine import assembly_of, compile_image
-from engine.native.targets import Target
+from engine.compiler.llvm import assembly_of, compile_image
+from engine.compiler.runtime.targets import Target
 
 pytestmark = pytest.mark.long
 LOOSE = re.compile(r"\b(fast|contract|reassoc|afn|arcp|nnan|ninf|nsz)\b|llvm\.fm(a|uladd)\.")

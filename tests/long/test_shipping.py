@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
-from engine.build.system import System
-from engine.native.storage import cache_folder
+from engine.compiler.runtime.storage import cache_folder
+from engine.tools.build.system import System
 from support import ROOT, ecliptic, python, write
 
 pytestmark = pytest.mark.long

@@ -8,11 +8,11 @@ import pytest
 from PIL import Image
 
 import glsl
-from engine.doctor.pictures import Outcome, picture_of, staged
-from engine.doctor.scenes import FILES, SCENES
-from engine.render import renderer
-from engine.render.context import make_context
-from engine.render.programs import Programs
+from engine.graphics.render import renderer
+from engine.graphics.render.context import make_context
+from engine.graphics.render.programs import Programs
+from engine.tools.doctor.pictures import Outcome, picture_of, staged
+from engine.tools.doctor.scenes import FILES, SCENES
 from support import ROOT, ecliptic
 
 

@@ -85,7 +85,7 @@ def test_a_bare_opengl_3_3_draws_shadows_and_overlays():
     """Until 4.1 or ARB_ES2_compatibility, a framebuffer with only depth needs glReadBuffer(GL_NONE)."""
     code = """
         from engine import Camera
-        from engine.doctor.pictures import examine, staged
+        from engine.tools.doctor.pictures import examine, staged
 
         print([examine(scene).is_right for scene in ("daylight", "lamps")])
         app = staged("daylight")

@@ -16,7 +16,7 @@ import pytest
 
 import engine
 from engine import App, Mesh, Transform, tween
-from engine.reflect.fields import needs_arguments
+from engine.ecs.reflect.fields import needs_arguments
 from support import ROOT, ecliptic, python, write
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"

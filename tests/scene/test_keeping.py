@@ -7,10 +7,10 @@ import tomllib
 import pytest
 
 from engine import App, Camera, Collider, EngineError, Environment, Joint, Mesh, RigidBody, Text, Transform
-from engine.core.world import internals
-from engine.reflect.fields import needs_arguments
-from engine.scene import save
-from engine.scene.reload import reload_scenes
+from engine.ecs.base_world import internals
+from engine.ecs.reflect.fields import needs_arguments
+from engine.persistence.scenes import save
+from engine.persistence.scenes.reload import reload_scenes
 from support import ROOT, close, place, write
 
 LEVEL = "[entities.floor]\nTransform.scale = 10\n\n[entities.orc]\nTransform.position = [1, 0, 0]\n"

@@ -5,7 +5,7 @@ import pytest
 from support import ROOT, write
 
 WATCH = """
-from engine.compiled.machine import code_cache
+from engine.ecs.each.codegen import code_cache
 at_first = []
 def loaded():
     return set(code_cache._loaded)

@@ -3,7 +3,7 @@
 import pytest
 
 from engine.app.pacing import Pacer
-from engine.window import limiter
+from engine.platform import limiter
 
 
 class LateClock:

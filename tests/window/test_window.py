@@ -53,7 +53,7 @@ def test_azerty_uses_the_physical_key_and_labels_follow(window):
         code=CUBE
         + """
 from engine.app.help import help_text
-from engine.window.sdl import printed_on
+from engine.platform.sdl import printed_on
 def prepare(app):
     app.hotkey("f2", lambda: open("help.txt", "w").write(help_text(app.input.bindings, [], printed_on)))
 """,
@@ -134,7 +134,7 @@ def test_a_hidpi_drawable_is_filled_and_picking_lines_up(window):
         "--size",
         "800x600",
         code="""
-from engine.window.window import Window
+from engine.platform.window import Window
 Window.size = property(lambda self: tuple(side // 2 for side in self.drawable_size))
 def report(app):
     pixel = camera_view(app.world).world_to_screen((1, 1, -4.5))
@@ -153,7 +153,7 @@ def test_a_drawable_of_zero_height_is_skipped_and_recovers(window):
     window.play(
         "matrices",
         code="""
-from engine.window import sdl
+from engine.platform import sdl
 real = sdl.drawable_size
 def prepare(app):
     app.hotkey("f5", lambda: setattr(sdl, "drawable_size", lambda: (1280, 0)))
@@ -321,7 +321,7 @@ def report(app):
 
 def test_another_apps_screenshot_spares_an_egl_window_and_a_first_lamp_compiles_nothing(window):
     code = """
-from engine.render.programs import Programs
+from engine.graphics.render.programs import Programs
 links, link, notes = [], Programs._link, []
 Programs._link = lambda *arguments: links.append(1) or link(*arguments)
 def prepare(app):

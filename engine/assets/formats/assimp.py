@@ -23,7 +23,7 @@ from engine.assets.material import Image, Material
 from engine.assets.nodes import PROP, Contents, Node
 from engine.assets.paths import find_texture
 from engine.assets.texture import decode_image
-from engine.core.watching import Sources
+from engine.ecs.watching import Sources
 from engine.errors import EngineError, require
 from engine.maths import functions
 from engine.maths.colors import to_srgb

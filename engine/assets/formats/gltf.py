@@ -16,7 +16,7 @@ from engine.assets.nodes import Channel, Clip, Contents, Node, distinct
 from engine.assets.paths import find_texture
 from engine.assets.skinning import Bones, Skin, offsets_of, strongest
 from engine.assets.texture import decode_image
-from engine.core.watching import Sources
+from engine.ecs.watching import Sources
 from engine.errors import EngineError, require
 from engine.maths import functions, linear
 from engine.maths.colors import to_srgb

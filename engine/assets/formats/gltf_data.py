@@ -13,8 +13,8 @@ import numpy as np
 
 from engine.assets.library import MAX_ASSET_BYTES
 from engine.assets.paths import locate_beside
-from engine.core.files import read_bytes
-from engine.core.watching import Sources
+from engine.ecs.files import read_bytes
+from engine.ecs.watching import Sources
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 

@@ -10,8 +10,8 @@ import numpy as np
 from engine.assets.formats.polygons import triangles_of
 from engine.assets.library import MAX_ASSET_BYTES
 from engine.assets.paths import locate_beside
-from engine.core.files import read_bytes
-from engine.core.watching import Sources
+from engine.ecs.files import read_bytes
+from engine.ecs.watching import Sources
 from engine.errors import EngineWarning, require
 
 _LIBRARY = re.compile(r"^[ \t]*mtllib[ \t]+(.*?)[ \t\r]*$", re.MULTILINE)

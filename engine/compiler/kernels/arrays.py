@@ -9,12 +9,12 @@ import numpy as np
 
 from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
-from engine.compiler.joins import as_number
 from engine.compiler.loops import by_index, length
 from engine.compiler.operators import binary, truth
+from engine.compiler.phi import as_number
 from engine.compiler.subscripts import set_item
 from engine.compiler.translation import MAX_SIZE, Translation, error
-from engine.compiler.values import NONE, Const, Loop, Number, Refusal, Tuple, Value, Vector, lift
+from engine.compiler.values import NONE, CompileError, Const, Loop, Number, Tuple, Value, Vector, lift
 from engine.errors import suggest
 
 
@@ -22,7 +22,7 @@ from engine.errors import suggest
 def interned(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """One object for all equal dtypes, since the forms of values compare them by identity."""
     if dtype.fields and not dtype.isalignedstruct:
-        raise Refusal("a kernel's records must be aligned; make the dtype with align=True")
+        raise CompileError("a kernel's records must be aligned; make the dtype with align=True")
     return dtype
 
 
@@ -41,7 +41,7 @@ def make_slice(c: Translation, start: Value, stop: Value, step: Value = NONE) ->
     if isinstance(start, Const) and isinstance(stop, Const) and isinstance(step, Const):
         return Const(slice(start.value, stop.value, step.value))
     if step is not NONE:
-        raise Refusal("a slice in a kernel can have a step only if its ends are constants")
+        raise CompileError("a slice in a kernel can have a step only if its ends are constants")
     return Span(start, stop)
 
 
@@ -66,7 +66,7 @@ def store_at(
         words = f"[{dtype.itemsize // dtype.alignment} x i{8 * dtype.alignment}]"
         c.store(c.load(words, value.pointer), pointer)
     else:
-        raise Refusal(f"expected a record like those in the array, not {value}")
+        raise CompileError(f"expected a record like those in the array, not {value}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,9 @@ class Array(Value):
 
     def attribute(self, c: Translation, name: str) -> Value:
         if name != "shape":
-            raise Refusal(f"an array has only indices, slices, len() and shape in a kernel, and no {name}")
+            raise CompileError(
+                f"an array has only indices, slices, len() and shape in a kernel, and no {name}"
+            )
         return Tuple(self.shape)
 
     def length(self, c: Translation) -> Value:
@@ -111,7 +113,7 @@ class Array(Value):
         """The address of an item or a row, and its shape."""
         indices = index.items if isinstance(index, Tuple) else (index,)
         if len(indices) > len(self.shape):
-            raise Refusal(f"{self} with {len(self.shape)} dimensions can't take {len(indices)} indices")
+            raise CompileError(f"{self} with {len(self.shape)} dimensions can't take {len(indices)} indices")
         places = [_position(c, each, size) for each, size in zip(indices, self.shape, strict=False)]
         for place, size in zip(places, self.shape, strict=False):
             c.check_index(c.op("icmp uge", place, as_number(c, size).reg), _OUT_OF_RANGE)
@@ -154,7 +156,7 @@ class Record(Value):
     def _field(self, c: Translation, name: str) -> tuple[Reg, tuple[Value, ...], np.dtype[Any]]:
         fields: Any = self.dtype.fields
         if name not in fields:
-            raise Refusal(f"this record has no field {name!r}{suggest(name, fields)}")
+            raise CompileError(f"this record has no field {name!r}{suggest(name, fields)}")
         dtype, offset = fields[name][:2]
         return c.offset("i8", self.pointer, offset), tuple(map(Const, dtype.shape)), dtype.base
 
@@ -168,7 +170,7 @@ def constant_array(c: Translation, array: Any) -> Value:
 def fixed_width(c: Translation, array: Value, width: Value) -> Value:
     """`with_width`."""
     if not isinstance(array, Array) or len(array.shape) != 2 or not isinstance(width, Const):
-        raise Refusal("with_width takes an array of two dimensions, and a constant")
+        raise CompileError("with_width takes an array of two dimensions, and a constant")
     differs = truth(c, binary(c, operator.ne, array.shape[1], width))
     c.fail_if(differs, error(TypeError, f"expected an array with rows of {width.value}"), always=True)
     return replace(array, shape=(array.shape[0], width))
@@ -180,7 +182,7 @@ _OUT_OF_RANGE = error(IndexError, "an index is out of range")
 def _span_of(index: Value) -> Span | None:
     if isinstance(index, Const) and isinstance(index.value, slice):
         if index.value.step is not None:
-            raise Refusal("a kernel can't slice an array with a step; loop over a range")
+            raise CompileError("a kernel can't slice an array with a step; loop over a range")
         return Span(lift(index.value.start), lift(index.value.stop))
     return index if isinstance(index, Span) else None
 
@@ -190,7 +192,7 @@ def _position(c: Translation, index: Value, size: Value) -> Reg:
         index = binary(c, operator.add, index, size)
     number = as_number(c, index)
     if numbers.kind_of(number.cls) != "i":
-        raise Refusal(f"an index must be a whole number, and this is {number}; put int() around it")
+        raise CompileError(f"an index must be a whole number, and this is {number}; put int() around it")
     return number.reg
 
 

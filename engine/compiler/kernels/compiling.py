@@ -5,25 +5,25 @@ from functools import cache
 from typing import Any
 
 from engine.compiler.code import BRANCH_WEIGHTS
+from engine.compiler.deferred_effects import Place
 from engine.compiler.kernels import simd
 from engine.compiler.kernels.entries import PythonEntry, write_c_function
 from engine.compiler.kernels.interpreter import KernelInterpreter
-from engine.compiler.notes import Place
+from engine.compiler.runtime.dependencies import Name
+from engine.compiler.runtime.kernels import Compiled
+from engine.compiler.runtime.signatures import TupleType, signatures_of, takes_pointers
+from engine.compiler.runtime.targets import Target
 from engine.compiler.translation import Translation
-from engine.compiler.values import Refusal
+from engine.compiler.values import CompileError
 from engine.errors import EngineError
 from engine.maths import elementary
-from engine.native.dependencies import Name
-from engine.native.kernels import Compiled
-from engine.native.signatures import TupleType, signatures_of, takes_pointers
-from engine.native.targets import Target
 
 
 def compile_kernel(
     function: Callable[..., Any], targets: Sequence[Target], checks_bounds: bool
 ) -> list[Compiled]:
     """One for each target."""
-    from engine.compiler.machine import compile_image
+    from engine.compiler.llvm import compile_image
 
     texts, names = translate_kernel(function, checks_bounds)
     return [Compiled([compile_image(text, target) for text in texts], names) for target in targets]
@@ -63,7 +63,7 @@ def _translate(
         if takes_pointers(signature):
             return c, write_c_function(c, function, signature, "{} @entry")
         return c, PythonEntry(c).write(function, signature)
-    except Refusal as refusal:
+    except CompileError as refusal:
         raise EngineError(f"{c.place}: in {function.__name__}, {refusal}{c.place.quoted()}") from None
 
 

@@ -10,11 +10,11 @@ from typing import Any
 
 from engine.compiler import numbers
 from engine.compiler.code import FALSE, Reg, whole
-from engine.compiler.joins import as_number
 from engine.compiler.kernels.arrays import Array, interned
 from engine.compiler.kernels.interpreter import KernelInterpreter
-from engine.compiler.values import NONE, Const, DeadEnd, Number, Refusal, Tuple, Value
-from engine.native.signatures import ArrayType, TupleType, Type
+from engine.compiler.phi import as_number
+from engine.compiler.runtime.signatures import ArrayType, TupleType, Type
+from engine.compiler.values import NONE, CompileError, Const, DeadEnd, Number, Tuple, Value
 
 _NULL = Reg("ptr", "null")
 _NEXT_SIGNATURE, _FAIL, _NONE, _NDARRAY, _FIRST_DTYPE = range(5)
@@ -79,7 +79,7 @@ def _c_parameter(name: str, expected: Type) -> Array | Number:
         return Array(Reg("ptr", name), (_UNBOUNDED,), interned(expected.dtype))
     if expected is int or expected is float:
         return Number(Reg(numbers.held_as(expected), name), expected)
-    raise Refusal("a kernel that takes pointers may take only ints and floats with them")
+    raise CompileError("a kernel that takes pointers may take only ints and floats with them")
 
 
 class PythonEntry:
@@ -121,7 +121,7 @@ class PythonEntry:
         """Only now is it known which arrays must be writeable."""
         written = self._c.written_pointers()
         if any(each.text.startswith("@bytes") for each in written):
-            raise Refusal("a kernel can't change a global")
+            raise CompileError("a kernel can't change a global")
         flags = (_CONTIGUOUS_AND_ALIGNED | (_WRITEABLE if data in written else 0) for data in self._arrays)
         return [f"@flags{index} = internal constant i32 {each}" for index, each in enumerate(flags)]
 

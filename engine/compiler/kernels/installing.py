@@ -14,9 +14,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from engine.compiler.kernels.compiling import compile_kernel
+from engine.compiler.runtime import Kernel
+from engine.compiler.runtime.targets import Target, host_target, installed_targets
 from engine.errors import require
-from engine.native import Kernel
-from engine.native.targets import Target, host_target, installed_targets
 
 _ENGINE = Path(__file__).parents[2]
 _MODULE = "engine.compiler.kernels.installing"

@@ -12,16 +12,25 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from engine import native
-from engine.compiler import numbers
+from engine.compiler import numbers, runtime
 from engine.compiler.code import FALSE, Reg
+from engine.compiler.deferred_effects import Place
 from engine.compiler.interpreter import Interpreter
-from engine.compiler.joins import as_number
 from engine.compiler.kernels.arrays import constant_array, fixed_width, make_slice
-from engine.compiler.notes import Place
+from engine.compiler.phi import as_number
+from engine.compiler.runtime.dependencies import Name
 from engine.compiler.translation import Translation
-from engine.compiler.values import Const, DeadEnd, Later, Number, Refusal, Tuple, Value, is_number, lift
-from engine.native.dependencies import Name
+from engine.compiler.values import (
+    CompileError,
+    Const,
+    DeadEnd,
+    DeferredCall,
+    Number,
+    Tuple,
+    Value,
+    is_number,
+    lift,
+)
 
 
 def _rounded_to(cls: type) -> Callable[..., Value]:
@@ -44,10 +53,10 @@ def _int16_at(c: Translation, address: Value, index: Value, /) -> Value:
 _REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     slice: make_slice,
     np.float32: _rounded_to(np.float32),
-    native.with_width: fixed_width,
-    native.float_bits: _same_bits(int),
-    native.float_from_bits: _same_bits(float),
-    native.int16_at: _int16_at,
+    runtime.with_width: fixed_width,
+    runtime.float_bits: _same_bits(int),
+    runtime.float_from_bits: _same_bits(float),
+    runtime.int16_at: _int16_at,
 }
 
 
@@ -74,7 +83,7 @@ class KernelInterpreter(Interpreter):
         if not isinstance(owner, Const) or owner.value is None:
             return super().attribute(owner, name)
         if not isinstance(owner.value, ModuleType) or not hasattr(owner.value, name):
-            raise Refusal(f"a kernel can't read {owner}.{name}; make it a global of a module")
+            raise CompileError(f"a kernel can't read {owner}.{name}; make it a global of a module")
         if name in vars(owner.value):
             self.names[owner.value.__name__, name] = None
         return self._constant(getattr(owner.value, name))
@@ -96,7 +105,7 @@ class KernelInterpreter(Interpreter):
         return super()._global(function, name)
 
     def _closed_over(self, function: Any, index: int) -> Value:
-        raise Refusal("a kernel can't read an outer function's variable; pass it in")
+        raise CompileError("a kernel can't read an outer function's variable; pass it in")
 
     def _construct(self, cls: type, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
         made = super()._construct(cls, arguments, keywords)
@@ -117,7 +126,7 @@ class KernelInterpreter(Interpreter):
     def fail(self, error: Value) -> NoReturn:
         """Only a message of constants is kept, since no Python runs until the kernel has returned."""
         try:
-            assert isinstance(error, Later)
+            assert isinstance(error, DeferredCall)
             raised = error.function(*(getattr(each, "value", "?") for each in error.arguments))
         except Exception as fault:
             raised = fault
@@ -143,7 +152,7 @@ class KernelInterpreter(Interpreter):
         self.failures = [each for each in self.failures if each[1] in self.blocks]
 
     def note(self, action: Callable[..., object] | None, value: Value) -> None:
-        raise Refusal("a kernel can't print; return what you want to see")
+        raise CompileError("a kernel can't print; return what you want to see")
 
     # Instructions
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from engine.compiler.code import Reg, real
-from engine.compiler.joins import as_number, cases
 from engine.compiler.operators import elements, flag
+from engine.compiler.phi import as_number, cases
 from engine.compiler.translation import Translation
 from engine.compiler.values import Number, Tuple, Value
 from engine.maths import affine, simd
@@ -82,7 +82,9 @@ def _compose_four(c: Translation, columns: Value, rows: Value, parents: Value) -
 
     def under_parents() -> Value:
         numbers = _FourRows(c, world, above, 12).load()
-        product = c.run(affine.then, local, Tuple(tuple(Tuple(numbers[k : k + 3]) for k in range(0, 12, 3))))
+        product = c.run(
+            affine.combine, local, Tuple(tuple(Tuple(numbers[k : k + 3]) for k in range(0, 12, 3)))
+        )
         pairs = zip(flattened(product), flattened(local), strict=True)
         return Tuple(tuple(Number(c.select(has_parent, *pair), float) for pair in pairs))
 

@@ -3,7 +3,7 @@
 import math
 from typing import TypeAlias
 
-from engine.native import float_bits, float_from_bits
+from engine.compiler.runtime import float_bits, float_from_bits
 
 Pair: TypeAlias = tuple[float, float]
 

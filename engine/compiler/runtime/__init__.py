@@ -1,0 +1,15 @@
+"""Running the machine code that `compiler` makes. None of this needs LLVM, which a built game lacks."""
+
+from engine.compiler.runtime.intrinsics import float_bits, float_from_bits, int16_at, with_width
+from engine.compiler.runtime.kernels import Kernel, address_of, kernel, load_now
+
+__all__ = [
+    "Kernel",
+    "address_of",
+    "float_bits",
+    "float_from_bits",
+    "int16_at",
+    "kernel",
+    "load_now",
+    "with_width",
+]

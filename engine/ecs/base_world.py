@@ -1,0 +1,402 @@
+"""The part of World that knows nothing of space: components, queries, resources and events."""
+
+import math
+from bisect import insort
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, overload
+
+import numpy as np
+
+from engine.compiler.runtime.arrays import distinct
+from engine.ecs.columns import Columns, Lending
+from engine.ecs.component import ColumnComponent
+from engine.ecs.game_state import GameState, Timers
+from engine.ecs.internals import Classes, Internals
+from engine.ecs.journal import Happening, Topic
+from engine.ecs.reflect.fields import needs_arguments
+from engine.ecs.storage.arrays import NO_IDS
+from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.views import without_live_views
+from engine.errors import EngineError, require, suggest
+from engine.maths.vec import Array
+
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+Filter: TypeAlias = Sequence[type]
+Ids: TypeAlias = Iterable[int] | Array
+
+
+class Members(NamedTuple):
+    """`slots` index the table's own columns, and `rows` those of Transform."""
+
+    table: ColumnTable
+    entities: Array
+    rows: Array
+    slots: Array
+
+
+class BaseWorld:
+    """See `World`, which adds spawning and the hierarchy."""
+
+    def __init__(self, seed: int = 0) -> None:
+        require(
+            isinstance(seed, int | np.integer) and seed >= 0, f"a seed is a whole number from 0, not {seed!r}"
+        )
+        self._internals = inside = Internals(self, int(seed))
+        self._store, self._entities = inside.store, inside.entities
+        self._activate = inside.context.make_current
+        self.tick = 0
+        """Ticks completed so far."""
+
+    @cached_property
+    def random(self) -> "np.random.Generator":
+        """The seeded numpy generator: the only source of chance that replays."""
+        return np.random.default_rng(self._internals.seed)
+
+    def __len__(self) -> int:
+        self._activate()
+        return self._store.rows.count
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        return f"<World with {self._store.rows.count} entities at tick {self.tick}>"
+
+    def __deepcopy__(self, memo: dict[Any, Any]) -> Self:
+        """A component may refer to its world, and a copy of it means the same one."""
+        return self
+
+    def make_current(self) -> None:
+        """Make esper's functions act on this world. Any other use of a world does so too."""
+        self._activate()
+
+    def register(self, *classes: type) -> None:
+        """Let scene files and saves name these classes before any entity has had one."""
+        for cls in classes:
+            self._entities.register(cls)
+
+    # Entities
+
+    def exists(self, entity: int) -> bool:
+        """Whether the entity is alive."""
+        return bool(self._row_if_any(entity)) and entity not in self._entities.deleted
+
+    def entities(self) -> list[int]:
+        """Every entity, in id order."""
+        self._activate()
+        rows = self._store.rows
+        return rows.ids.take(rows.directory.living()).tolist()  # type: ignore[no-any-return]
+
+    def despawn(self, entity: int) -> None:
+        """Remove an entity and its descendants, if it is still there.
+
+        Inside a system, this takes effect when the system returns.
+        """
+        entities = self._entities
+        if type(entity) is not int:
+            entity = int(entity) if isinstance(entity, np.integer) else entities.row_of(entity)
+        if not entities.in_system:
+            self._activate()
+            entities.destroy(entity)
+        elif 0 < entity <= self._store.rows.directory.last_id:
+            entities.despawning.singles.append(entity)
+
+    def despawn_many(self, entities: Ids) -> None:
+        """As `despawn`, for a list or an array of entities."""
+        self._activate()
+        ids = self._entities.ids(entities)
+        if self._entities.in_system:
+            self._entities.despawning.batches.append(ids[ids <= self._store.rows.directory.last_id])
+        else:
+            self._entities.destroy_many(ids)
+
+    def clear(self) -> None:
+        """Despawn every entity. Resources stay."""
+        rows = self._store.rows
+        self.despawn_many(rows.ids.take(rows.directory.living()))
+
+    def find(self, name: str) -> int:
+        """The entity with this name. Raises if there is none."""
+        self._activate()
+        if name not in self._store.named:
+            raise EngineError(f"no entity is named {name!r}{suggest(name, self._store.named)}")
+        return self._store.named[name]
+
+    def name_of(self, entity: int) -> str | None:
+        """The entity's name, if it was given one."""
+        self._row(entity)
+        return self._store.names.get(entity)
+
+    # Components
+
+    def get(self, entity: int, component: type[A]) -> A:
+        """The entity's component of this type. Raises if it has none."""
+        self._activate()
+        try:
+            return self._store.tables[component].objects[entity]  # type: ignore[no-any-return]
+        except (KeyError, TypeError):
+            pass
+        row, table = self._entities.row_of(entity, component), self._entities.table(component)
+        if not table.slot_at[row]:
+            has = ", ".join(each.cls.__name__ for each in self._store.tables_of(row)) or "no components"
+            raise EngineError(f"{self._store.describe(entity)} has no {component.__name__}; it has {has}")
+        return table.component(int(entity), row)  # type: ignore[no-any-return]
+
+    def has(self, entity: int, component: type) -> bool:
+        """Whether the entity is alive and has a component of this type."""
+        table = self._store.tables.get(component)
+        if table is None and isinstance(component, type):
+            table = self._store.tables.get(self._entities.latest(component))
+        row = self._row_if_any(entity)
+        return table is not None and table.slot_at[row] != 0
+
+    def components(self, entity: int) -> list[Any]:
+        """All of the entity's components, by the names of their types."""
+        row = self._row(entity)
+        found = [table.component(int(entity), row) for table in self._store.tables_of(row)]
+        return sorted(found, key=lambda component: type(component).__name__)
+
+    def add(self, entity: int, *components: object) -> None:
+        """Give the entity these components, in place of any of the same types."""
+        row, tables = self._row(entity), self._store.tables
+        new = [c for c in components if type(c) not in tables or tables[type(c)].objects.get(entity) is not c]
+        self._entities.add(int(entity), row, self._entities.complete(new, row))
+
+    def add_many(self, entities: Ids, *components: object) -> None:
+        """As `add`, for a list or an array of entities.
+
+        `Component.many(...)` gives each its own values. Any other component is copied to all.
+        """
+        self._activate()
+        self._entities.add_many(self._entities.ids(entities), components)
+
+    def remove(self, entity: int, component: type[A]) -> A:
+        """Take a component off the entity, and return it."""
+        removed, entities = self.get(entity, component), self._entities
+        row, table = entities.row_of(entity), entities.table(component)
+        if table.cls is entities.place_holder or entities.dependants(table):
+            entities.check_removal(table, np.array([row]))
+        entities.remove(int(entity), row, table)
+        return removed
+
+    def remove_many(self, entities: Ids, *components: type) -> None:
+        """Take components of these types off those of the entities that have them."""
+        self._activate()
+        require(components, "name at least one component type")
+        self._entities.remove_many(self._entities.ids(entities), [*map(self._entities.table, components)])
+
+    # Queries
+
+    @overload
+    def query(
+        self, a: type[A], /, *, having: Filter = (), without: Filter = ()
+    ) -> list[tuple[int, tuple[A]]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], /, *, having: Filter = (), without: Filter = ()
+    ) -> list[tuple[int, tuple[A, B]]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], c: type[C], /, *, having: Filter = (), without: Filter = ()
+    ) -> list[tuple[int, tuple[A, B, C]]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], /, *, having: Filter = (), without: Filter = ()
+    ) -> list[tuple[int, tuple[A, B, C, D]]]: ...
+    @overload
+    def query(
+        self, *components: type, having: Filter = (), without: Filter = ()
+    ) -> list[tuple[int, tuple[Any, ...]]]: ...
+    def query(self, *components: type, having: Filter = (), without: Filter = ()) -> list[Any]:
+        """`(entity, components)` for each entity that has all these types, in id order.
+
+        It must also have every type in `having`, and none in `without`.
+        """
+        self._activate()
+        require(components, "name at least one component type")
+        query = self._internals.query(as_classes(components), as_classes(having), as_classes(without))
+        return query.items.copy()
+
+    @contextmanager
+    def columns(
+        self, *components: type[ColumnComponent], having: Filter = (), without: Filter = ()
+    ) -> Iterator[tuple[Columns, ...]]:
+        """The fields of these column components as aligned arrays, for the entities with all.
+
+        `having` and `without` filter as in `query`, and may name plain components too.
+        """
+        self._activate()
+        require(components, "name at least one component type")
+        tables, store = [column_table(self, cls) for cls in components], self._store
+        chosen = self._internals.select(components + as_classes(having), as_classes(without))
+        lendings = [Lending(table, chosen.index_in(table), len(chosen.entities)) for table in tables]
+        store.borrowers += 1
+        try:
+            yield tuple(Columns(lending, chosen.entities) for lending in lendings)
+        finally:
+            store.borrowers -= 1
+            with ExitStack() as each:  # one loan's bad value must not strand the others
+                if store.has_outgrown and not store.borrowers:
+                    each.callback(store.repay)
+                for lending in lendings:
+                    for loan in lending.end():
+                        each.callback(lending.table.take_back, loan)
+
+    def count(self, *components: type, having: Filter = (), without: Filter = ()) -> int:
+        """How many entities `query` would give. With no type, it counts among all entities."""
+        self._activate()
+        having, without = as_classes(components) + as_classes(having), as_classes(without)
+        if len(having) == 1 and not without:
+            return self._entities.table(having[0]).count
+        return len(self._internals.select(having, without).entities)
+
+    def added(self, component: type) -> list[int]:
+        """The entities that gained one since this system last ran, and still have it, in id order.
+
+        On a system's first run, that is all that have one. Outside systems, it counts from the last
+        tick's start. Replacing a component is neither a gain nor a loss.
+        """
+        table, journal, store = self._entities.table(component), self._internals.journal, self._store
+        topic: Topic = "gained", table.cls
+        complete, gained = journal.knows_all_of(topic), self._news("gained", component)
+        if not complete:
+            own = np.concatenate([NO_IDS, *journal.between(topic, journal.until)])  # it sees those next time
+            gained = np.setdiff1d(store.members(table)[0], own)
+        return gained[table.slot_of[store.rows.directory.rows_of(gained)] != 0].tolist()  # type: ignore[no-any-return]
+
+    def removed(self, component: type) -> list[int]:
+        """The entities that lost one since this system last ran, despawned ones too, in id order."""
+        return self._news("lost", component).tolist()  # type: ignore[no-any-return]
+
+    # Resources and events
+
+    def resource(self, cls: type[A]) -> A:
+        """The world's one object of this type. If it has none and `cls()` works, that makes it."""
+        resources = self._internals.resources
+        if cls not in resources:
+            cls = self._entities.latest(cls)
+        if cls not in resources:
+            if needs_arguments(cls):
+                raise EngineError(f"the world has no {cls.__name__}; give it one with add_resource")
+            self.add_resource(cls())
+        return resources[cls]  # type: ignore[no-any-return]
+
+    def add_resource(self, resource: A) -> A:
+        """Share one object between systems, in place of any of the same type."""
+        require(not isinstance(resource, type), "give add_resource an object, not its class")
+        resource = self._current(resource)
+        if self._internals.resources.get(type(resource), resource) is not resource:
+            self._internals.on_reset(type(resource))
+        self._internals.resources[type(resource)] = resource
+        return resource
+
+    @property
+    def state(self) -> str:
+        """The game's state, such as "title" or "playing"; "" at first. It changes when the tick ends."""
+        own = self._internals.resources.get(GameState)
+        return own.name if own else ""
+
+    @state.setter
+    def state(self, name: str) -> None:
+        require(isinstance(name, str), f"a state is a name, not {name!r}")
+        own = self.resource(GameState)
+        own.wanted = None if name == own.name else name
+        if own.wanted is not None and not self._internals.in_tick and self.tick:
+            self._internals.on_edit()
+
+    def cancel(self, cls: type) -> None:
+        """Drop the events of this type that `emit` is holding for later."""
+        timers, cls = self.resource(Timers), self._entities.latest(cls)
+        timers.waiting = [each for each in timers.waiting if self._entities.latest(type(each[1])) is not cls]
+
+    def emit(self, event: object, after: float = 0.0) -> None:
+        """Send an event. Each tick system sees it once: later ones now, the rest next tick.
+
+        With `after`, it is sent at the start of the tick that is so many seconds of game time away.
+        """
+        require(not isinstance(event, type), "give emit an event, not its class")
+        journal = self._internals.journal
+        event = self._current(event)
+        if after:
+            require(0 < after < 1e12, f"after is a number of seconds from 0, not {after!r}")
+            due = self.tick + max(1, math.ceil(after * self._internals.rate - 1e-6))
+            return insort(self.resource(Timers).waiting, (due, event), key=lambda timer: timer[0])
+        journal.write(("sent", type(event)), event)
+        if journal.for_frame is not None:
+            journal.for_frame.append(event)
+
+    def events(self, cls: type[A]) -> list[A]:
+        """The events of this type sent since this system last ran.
+
+        A frame system gets those of its frame's ticks. Outside systems, those since the last tick began.
+        """
+        inside = self._internals
+        cls = inside.registry.add(cls, component=False)
+        skipped = inside.journal.reader is not None and inside.journal.reader.skipped
+        if inside.journal.for_frame is not None and not inside.in_tick and not skipped:
+            if inside.journal.reader:
+                inside.journal.reader.asked.add(("sent", cls))
+            return [event for event in inside.journal.for_frame if type(event) is cls]
+        return inside.journal.unread(("sent", cls))
+
+    def _current(self, value: A) -> A:
+        """An object to keep: with no live views, and in the latest definition of its class."""
+        cls = self._internals.registry.add(type(value), component=False)
+        value = without_live_views(value, self._store)
+        return value if cls is type(value) else self._entities.converted(value)
+
+    def _news(self, happening: Happening, component: type) -> Array:
+        self._activate()
+        cls = self._entities.table(component).cls
+        if self._store.unrecorded:
+            self._store.record_changes()
+        news = self._internals.journal.unread((happening, cls))
+        return distinct(np.concatenate(news)) if news else NO_IDS
+
+    def _row(self, entity: int) -> int:
+        self._activate()
+        return self._entities.row_of(entity)
+
+    def _row_if_any(self, entity: Any) -> int:
+        self._activate()
+        if type(entity) is not int:
+            entity = int(entity) if isinstance(entity, int | np.integer) else 0
+        return self._store.rows.directory.row_of(entity)
+
+
+def as_classes(given: Any) -> Classes:
+    """A filter as a tuple. One class alone is taken as a list of one."""
+    classes = given if type(given) is tuple else tuple(given) if isinstance(given, list | set) else (given,)
+    for cls in classes:
+        if not isinstance(cls, type):
+            raise EngineError(f"expected a component's class, not {cls!r}")
+    return classes
+
+
+def internals(world: BaseWorld) -> Internals:
+    """The parts behind a world."""
+    return world._internals
+
+
+def members(world: BaseWorld, cls: type) -> Members:
+    """The entities with a column component, in id order, for a system that works on its arrays."""
+    table, chosen = column_table(world, cls), world._internals.select((cls,))
+    return Members(table, chosen.entities, chosen.rows, table.slots(chosen.rows))
+
+
+def rows_of(world: BaseWorld, entities: Array) -> Array:
+    """The rows of some entities, which hold until the tick ends. One that is gone gets 0."""
+    return world._store.rows.directory.rows_of(entities)
+
+
+def column_table(world: BaseWorld, cls: type) -> ColumnTable:
+    """The arrays of a column component."""
+    table = world._entities.table(cls)
+    if not isinstance(table, ColumnTable):
+        raise EngineError(f"{cls.__name__} is not a ColumnComponent; use world.query for it")
+    return table

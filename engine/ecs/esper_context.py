@@ -1,0 +1,263 @@
+"""A World as an esper context.
+
+esper keeps no copy of the world. Its functions work on a few module globals, and each World puts
+views of its own tables there, so they read and change the same facts as World's methods do. That
+needs esper's private names, which are used here alone. So esper is pinned.
+"""
+
+import itertools
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterator, MutableMapping
+from functools import cache
+from typing import Any
+
+import esper
+import numpy as np
+
+from engine.ecs.entities import Entities
+from engine.ecs.storage.selection import Query
+from engine.ecs.storage.store import Store
+from engine.ecs.storage.table import Table
+from engine.errors import require
+
+Processor = esper.Processor
+_names = (f"ecliptic-{number}" for number in itertools.count())
+_switching = threading.Lock()
+_dropped: list[str] = []
+
+
+def _forget(name: str) -> None:
+    """The collector calls this at any moment, perhaps in the middle of a switch."""
+    _dropped.append(name)
+    if _switching.acquire(blocking=False):
+        try:
+            _delete_dropped()
+        finally:
+            _switching.release()
+
+
+def _delete_dropped() -> None:
+    while _dropped:
+        if esper.current_world == (name := _dropped.pop()):
+            esper.switch_world("default")
+        esper._context_map.pop(name, None)
+
+
+def _unlock_in_child() -> None:
+    global _switching
+    _switching = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unlock_in_child)
+
+
+@cache
+def _alias_class(alias: Any) -> type:
+    return type(getattr(alias, "__name__", str(alias)), (), {"__qualname__": "<locals>.alias"})
+
+
+def _as_class(key: Any) -> type:
+    """esper takes anything hashable as a component's type, such as a NewType."""
+    return key if isinstance(key, type) else _alias_class(key)
+
+
+class _List(list[Any]):
+    """Unlike a list, it can be referred to weakly."""
+
+
+class _Dict(dict[Any, Any]):
+    """Unlike a dict, it can be referred to weakly."""
+
+
+class Context:
+    """esper gets only weak references to the parts of this, so that a dropped World is freed."""
+
+    def __init__(self, store: Store, entities: Entities, query: Callable[..., Query]) -> None:
+        with _switching:
+            self.name = next(_names)
+        self._processors = _List()
+        counter = _Counter(store)
+        self._parts = (
+            counter,
+            _Memberships(store),
+            _Database(store, entities, counter),
+            _Answers(lambda cls: query((_as_class(cls),)), single=True),
+            _Answers(lambda classes: query(tuple(map(_as_class, classes))), single=False),
+            self._processors,
+            _Dict(),
+        )
+        weak = [weakref.proxy(part) for part in self._parts]
+        esper._context_map[self.name] = (*weak[:3], entities.deleted, *weak[3:], False, {}, {})  # type: ignore[assignment]
+        weakref.finalize(self, _forget, self.name)
+        self.make_current()
+
+    def make_current(self) -> None:
+        if esper.current_world != self.name:
+            with _switching:
+                esper.switch_world(self.name)
+                _delete_dropped()
+
+    def process(self, dt: float) -> None:
+        """Run what was given to `esper.add_processor`."""
+        if self._processors:
+            self.make_current()
+            esper.process(dt)
+
+
+class _Counter:
+    """The next id. It is used up when the entity is made."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def __iter__(self) -> "_Counter":
+        return self
+
+    def __next__(self) -> int:
+        return self._store.rows.directory.last_id + 1
+
+
+class _Memberships:
+    """Stands for esper's set of entities for each type. Its edits to those repeat the ones to `_Database`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def __contains__(self, cls: type) -> bool:
+        return True
+
+    def __getitem__(self, cls: type) -> "_Memberships":
+        return self
+
+    def get(self, cls: type) -> "_Memberships | None":
+        table = self._store.tables.get(_as_class(cls))
+        return self if table and table.count else None
+
+    def add(self, entity: int) -> None: ...
+    def discard(self, entity: int) -> None: ...
+    def clear(self) -> None: ...
+
+
+class _Answers:
+    """Stands for esper's cache of queries, and always has the answer."""
+
+    def __init__(self, query: Callable[..., Query], *, single: bool) -> None:
+        self._query, self._single = query, single
+        self._given: dict[Any, tuple[Any, list[Any]]] = {}
+
+    def get(self, key: Any) -> list[Any]:
+        if key == ():
+            return []
+        query = self._query(key)
+        if key not in self._given or self._given[key][0] is not query.entities:
+            items = [(entity, own[0]) for entity, own in query.items] if self._single else query.items.copy()
+            self._given[key] = query.entities, items
+        return self._given[key][1]
+
+    def clear(self) -> None: ...
+
+
+class _Database:
+    """Stands for esper's dict of each entity's components."""
+
+    def __init__(self, store: Store, entities: Entities, counter: _Counter) -> None:
+        self._store, self._entities, self._counter = store, entities, counter
+
+    def __contains__(self, entity: Any) -> bool:
+        return isinstance(entity, int | np.integer) and bool(self._store.rows.directory.row_of(int(entity)))
+
+    def __iter__(self) -> Iterator[int]:
+        rows = self._store.rows
+        yield from rows.ids[rows.directory.living()].tolist()
+
+    def __getitem__(self, entity: int) -> MutableMapping[type, Any]:
+        if record := self.get(entity):
+            return record
+        if entity in self._entities.deleted:  # it went with its parent, or was deleted twice
+            return {}
+        raise KeyError(entity)
+
+    def get(self, entity: int) -> MutableMapping[type, Any] | None:
+        if type(entity) is not int:
+            entity = int(entity) if isinstance(entity, int | np.integer) else 0
+        row = self._store.rows.directory.row_of(entity)
+        return _Record(self._store, self._entities, entity, row) if row else None
+
+    def __setitem__(self, entity: int, components: dict[type, Any]) -> None:
+        self._entities.spawn(_completed(self._entities, components, 0))
+
+    def __delitem__(self, entity: int) -> None:
+        if entity in self:
+            self._entities.destroy(int(entity))
+
+    def clear(self) -> None:
+        """`esper.clear_database()` restarts the ids, but a World goes on from its last one."""
+        esper._entity_count = weakref.proxy(self._counter)
+        rows = self._store.rows
+        self._entities.destroy_many(rows.ids[rows.directory.living()])
+
+
+class _Record(MutableMapping[type, Any]):
+    """One entity's components."""
+
+    __slots__ = ("_entities", "_entity", "_row", "_store")
+
+    def __init__(self, store: Store, entities: Entities, entity: int, row: int) -> None:
+        self._store, self._entities, self._entity, self._row = store, entities, entity, row
+
+    def __iter__(self) -> Iterator[type]:
+        return (table.cls for table in self._store.tables_of(self._row))
+
+    def __len__(self) -> int:
+        return len(self._store.tables_of(self._row))
+
+    def __bool__(self) -> bool:
+        return True
+
+    def _table(self, key: Any) -> Table | None:
+        tables = self._store.tables
+        return tables.get(key) or tables.get(self._entities.latest(_as_class(key)))
+
+    def __contains__(self, cls: object) -> bool:
+        table = self._table(cls)
+        return table is not None and table.slot_at[self._row] != 0
+
+    def __getitem__(self, cls: type) -> Any:
+        table = self._table(cls)
+        if table is None or not table.slot_at[self._row]:
+            raise KeyError(cls)
+        return table.component(self._entity, self._row)
+
+    def __setitem__(self, cls: type, component: Any) -> None:
+        if self.get(cls, self) is not component:
+            self._entities.add(
+                self._entity, self._row, _completed(self._entities, {cls: component}, self._row)
+            )
+
+    def __delitem__(self, cls: type) -> None:
+        """esper refuses nothing, so a component that others need gives way to a default one."""
+        entities, row, links = self._entities, self._row, self._store.rows.links
+        table = entities.table(_as_class(cls))
+        linked = cls is entities.place_holder and (links.parent[row] or links.first_child[row])
+        if linked or any(other.slot_at[row] for other in entities.dependants(table)):
+            entities.add(self._entity, row, {table: cls()})
+        else:
+            entities.remove(self._entity, row, table)
+
+
+def _completed(entities: Entities, components: dict[type, Any], row: int) -> dict[Table, Any]:
+    """As in esper, a plain object may be on several entities, and under another type than its own."""
+    plain = {
+        entities.table(_as_class(cls)): c for cls, c in components.items() if not hasattr(cls, "__columns__")
+    }
+    columns = [(cls, c) for cls, c in components.items() if hasattr(cls, "__columns__")]
+    for cls, component in columns:
+        require(type(component) is cls, f"a {type(component).__name__} can't stand in for a {cls.__name__}")
+    given = {*plain, *(entities.table(cls) for cls, _ in columns)}
+    needed = {entities.table(cls): None for table in plain for cls in table.requires}
+    defaults = [table.cls() for table in needed if table not in given and not table.slot_at[row]]
+    found = entities.complete([component for _, component in columns] + defaults, row)
+    return plain | {table: component for table, component in found.items() if table not in plain}

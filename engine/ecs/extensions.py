@@ -1,0 +1,153 @@
+"""What a feature can tell the core, so that scenes, snapshots, saves and the App need not know of it."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol, TypeVar
+
+from engine.ecs.base_world import BaseWorld, internals
+from engine.ecs.internals import CustomState
+from engine.ecs.ordering import Phase
+from engine.ecs.registry import Traits
+from engine.ecs.storage.table import Table
+from engine.errors import require
+from engine.maths.vec import Array
+
+A = TypeVar("A")
+W = TypeVar("W", bound=BaseWorld)
+
+
+class Host(Protocol):
+    """What a plugin needs of the App: its `world`, `add_system` and `each`."""
+
+    @property
+    def world(self) -> Any:
+        """The app's World."""
+
+    def add_system(
+        self, system: Any, phase: Phase = "update", *, before: Any = None, after: Any = None, when: Any = None
+    ) -> None:
+        """See `App.add_system`."""
+
+    def each(
+        self,
+        function: Any,
+        /,
+        phase: Phase = "update",
+        *,
+        before: Any = None,
+        after: Any = None,
+        when: Any = None,
+        having: Any = (),
+        without: Any = (),
+    ) -> Any:
+        """See `App.each`."""
+
+
+def declare(
+    world: BaseWorld,
+    *classes: type,
+    component: bool = True,
+    in_scenes: bool = True,
+    in_checksum: bool = True,
+    per_level: bool = False,
+    scene_settings: bool = False,
+) -> None:
+    """Let scenes and saves name these classes, and say how they are stored.
+
+    Give `component=False` for resources, events and the values inside them. Without `in_scenes`,
+    `save_scene` leaves them out, as suits what exists only in play. Without `in_checksum`, a replay
+    doesn't compare them. A resource that is `per_level` is dropped when a scene replaces the world.
+    The fields of one with `scene_settings` stand at the top of a scene file.
+    """
+    inside, traits = internals(world), Traits(in_scenes, in_checksum, per_level, scene_settings)
+    for cls in classes:
+        require(isinstance(cls, type), f"expected a class, not {cls!r}")
+        cls = inside.entities.register(cls) if component else inside.registry.add(cls, component=False)
+        inside.registry.declared[cls] = traits
+
+
+def on_add(world: W, component: type, hook: Callable[[W, Array], object]) -> None:
+    """Call `hook(world, entities)` as soon as entities have gained this component, by whatever call.
+
+    `entities` is an array in id order. Replacing a component removes it and adds it.
+    A restore calls no hooks: it puts back the state that they had made.
+    """
+    _watched(world, component).on_add.append(hook)
+
+
+def on_remove(world: W, component: type, hook: Callable[[W, Array], object]) -> None:
+    """As `on_add`, just before they lose it or are despawned, while its values can still be read."""
+    _watched(world, component).on_remove.append(hook)
+
+
+def _watched(world: BaseWorld, component: type) -> Table:
+    entities = internals(world).entities
+    table = entities.table(component)
+    if table not in entities.hooks.watched:
+        entities.hooks.watched.append(table)
+    return table
+
+
+def service(world: BaseWorld, cls: type[A]) -> A:
+    """The world's one `cls()`, made on first use. No snapshot, scene or inspector sees it."""
+    services = internals(world).services
+    if cls not in services:
+        services[cls] = cls()
+    return services[cls]  # type: ignore[no-any-return]
+
+
+def add_state(
+    world: W,
+    name: str,
+    *,
+    save: Callable[[W], Any],
+    restore: Callable[[W, Any], object],
+    check: Callable[[Any], object] | None = None,
+    without: Callable[[W, Any, Array], Any] | None = None,
+    in_checksum: bool | Callable[[W], Any] = True,
+) -> None:
+    """Put state that is no component or resource, such as a solver's, into snapshots and saves under `name`.
+
+    `save(world)` returns it as data that a component could hold, or None while there is none. The engine
+    copies that. `restore(world, data)` runs once the components and resources are back, and gets None
+    if there was none. `check(data)` may raise to refuse a file before the world is touched.
+    `without(world, data, entities)` gives the data for a save that leaves those Transient entities out.
+    `in_checksum` may be a function of the world, which gives something smaller to check than the data.
+    """
+    states = internals(world).states
+    require(isinstance(name, str) and name, f"state needs a name, not {name!r}")
+    require(name not in states, f"there is state named {name!r} already; was its plugin added twice?")
+    fingerprint = in_checksum if callable(in_checksum) else save if in_checksum else lambda world: None
+    states[name] = CustomState(save, restore, check, fingerprint, without or (lambda world, data, ids: data))
+
+
+def on_scene_save(world: W, component: type[A], rewrite: Callable[[W, int, A], A]) -> None:
+    """Have `save_scene` write `rewrite(world, entity, component)`, which must leave the original alone."""
+    internals(world).scene_rewrites.setdefault(component, []).append(rewrite)
+
+
+def mark_derived(world: W, find: Callable[[W], Iterable[tuple[Any, ...]]]) -> None:
+    """Tell `save_scene` what a feature works out again after every load, so that it isn't written.
+
+    `find(world)` gives `(entity, component, field)` for each such field, which then stays as the file has
+    it. The parent counts as a field of Transform. `(entity, component)` and `(entity,)` stand for a
+    component and an entity that the feature makes.
+    """
+    internals(world).derived_finders.append(find)
+
+
+def add_draws(world: BaseWorld, source: Callable[[Any], object], *, steady: bool = False) -> None:
+    """Call `source(draws)` with a Draws whenever a camera or a shadow needs to know what there is to draw.
+
+    A `steady` one is asked only if the view, a pose or a built-in component has changed since last time.
+    """
+    internals(world).draw_sources.append((source, steady))
+
+
+def is_repeating(world: BaseWorld) -> bool:
+    """Whether a replay or a rewind is running this tick again, so that it must write no file."""
+    return internals(world).effects.is_repeating
+
+
+def describe(world: BaseWorld, entity: int) -> str:
+    """An entity as the engine's errors name it, such as "entity 3 ('sun')"."""
+    return internals(world).store.describe(entity)

@@ -1,0 +1,67 @@
+"""Where one entity is, for features that place things relative to it."""
+
+import numpy as np
+
+from engine.ecs.base_world import BaseWorld, column_table, internals
+from engine.ecs.hierarchy.ancestors import (
+    PINNED,
+    drawn_affine,
+    drawn_origins,
+    poses_of,
+    teleport_count,
+    world_affine,
+)
+from engine.ecs.hierarchy.transform import Transform
+from engine.maths.affine import Affine
+from engine.maths.vec import Array
+
+
+def _row(world: BaseWorld, entity: int | None) -> int:
+    """The row of an entity that has a Transform, or else 0."""
+    row = internals(world).store.rows.directory.row_of(int(entity or 0))
+    return column_table(world, Transform).slot_at[row]
+
+
+def world_affine_of(world: BaseWorld, entity: int | None) -> Affine | None:
+    """The world map of a target, or None if it has gone or has no pose."""
+    row = _row(world, entity)
+    return world_affine(poses_of(column_table(world, Transform)), row) if row else None
+
+
+def drawn_affine_of(world: BaseWorld, entity: int, alpha: float | None = None) -> Affine:
+    """The world map `alpha` of the way through the last tick; by default, as the present frame shows it."""
+    t, alpha = column_table(world, Transform), internals(world).alpha if alpha is None else alpha
+    return drawn_affine(poses_of(t), t["previous"], t["smooth"], _row(world, entity), alpha)
+
+
+def drawn_positions(world: BaseWorld, rows: Array, alpha: float | None = None) -> Array:
+    """As `drawn_affine_of`, for the origins of many rows. Row 0 is at the world's."""
+    t, out = column_table(world, Transform), np.empty((len(rows), 3))
+    drawn_origins(
+        poses_of(t), t["previous"], t["smooth"], rows, internals(world).alpha if alpha is None else alpha, out
+    )
+    return out
+
+
+def pin_drawn_poses(world: BaseWorld, rows: Array, poses: Array) -> None:
+    """Have this frame show these local poses, of ten numbers each, where it would blend two ticks'."""
+    t = column_table(world, Transform)
+    t["previous"][rows], t["smooth"][rows], t["resting"][rows] = poses, PINNED, False
+
+
+def teleports_of(world: BaseWorld, entity: int) -> int:
+    """A count that changes whenever the entity, or one of its ancestors, is teleported."""
+    t = column_table(world, Transform)
+    return teleport_count(t.owner.rows.tree.parent, t["_jumps"], _row(world, entity))
+
+
+def family_of(world: BaseWorld, entity: int) -> list[int]:
+    """The entity and its descendants, in id order."""
+    rows = internals(world).store.rows
+    return sorted(rows.id_at[row] for row in rows.family(rows.directory.row_of(int(entity))))
+
+
+def forget_motion(world: BaseWorld) -> None:
+    """After a restore, nothing is blended from where it was, and every matrix is composed afresh."""
+    t = column_table(world, Transform)
+    t["smooth"][: t.end] = t["resting"][: t.end] = False

@@ -1,0 +1,188 @@
+"""The Transform component."""
+
+from typing import ClassVar, Literal, TypeAlias
+
+import numpy as np
+
+from engine.ecs.component import ColumnComponent
+from engine.ecs.hierarchy.ancestors import poses_of, world_affine
+from engine.ecs.reflect.kinds import Quat, Scale, Vec3
+from engine.ecs.storage.arrays import Layout
+from engine.ecs.storage.column_table import ColumnTable
+from engine.errors import require_choice
+from engine.maths import affine, quat, vec
+from engine.maths.affine import Affine
+from engine.maths.vec import V3, Array, Vector
+
+Space: TypeAlias = Literal["local", "parent", "world"]
+
+
+class Transform(ColumnComponent):
+    """An entity's pose in its parent's space, or in the world's if it has no parent.
+
+    `rotation` takes a quaternion, `{"yaw": a, "pitch": b, "roll": c}` or `{"axis": v, "angle": a}`.
+    `scale` takes one number or three.
+    """
+
+    position: Vec3 = (0.0, 0.0, 0.0)
+    rotation: Quat = (0.0, 0.0, 0.0, 1.0)
+    scale: Scale = 1.0
+    _jumps: int = 0
+
+    __aligned__: ClassVar[bool] = True
+    __scratch__: ClassVar[Layout] = {
+        "previous": (np.float64, (10,)),  # position, rotation and scale when the tick began
+        "smooth": (np.uint8, ()),  # 0 from a spawn, teleport or new parent until the next tick; or PINNED
+        "world": (np.float64, (12,)),
+        "resting": (np.bool_, ()),  # `world` was composed from `previous`
+        "lively": (np.bool_, ()),  # it moved in the last tick, so it is likely to again
+        "stirred": (np.bool_, ()),  # it may have moved since `stirred_rows` was last cleared
+        "drawn": (np.float64, (12,)),
+        "drawn_is_world": (np.bool_, ()),
+    }
+
+    @property
+    def forward(self) -> Array:
+        """The direction of the entity's -Z, in the same space as `position`."""
+        return self._direction(vec.FORWARD)
+
+    @property
+    def right(self) -> Array:
+        """The direction of the entity's +X, in the same space as `position`."""
+        return self._direction(vec.X)
+
+    @property
+    def up(self) -> Array:
+        """The direction of the entity's +Y, in the same space as `position`."""
+        return self._direction(vec.Y)
+
+    @property
+    def yaw(self) -> float:
+        """Radians to the left, about Y. Setting it keeps pitch and roll."""
+        return quat.to_yaw_pitch_roll(quat.of(self.rotation))[0]
+
+    @yaw.setter
+    def yaw(self, angle: float) -> None:
+        self.rotation = quat.yaw_pitch_roll(angle, self.pitch, self.roll)
+
+    @property
+    def pitch(self) -> float:
+        """Radians of nose up, from -pi/2 to pi/2. Setting it keeps yaw and roll."""
+        return quat.to_yaw_pitch_roll(quat.of(self.rotation))[1]
+
+    @pitch.setter
+    def pitch(self, angle: float) -> None:
+        self.rotation = quat.yaw_pitch_roll(self.yaw, angle, self.roll)
+
+    @property
+    def roll(self) -> float:
+        """Radians of left side down. Setting it keeps yaw and pitch."""
+        return quat.to_yaw_pitch_roll(quat.of(self.rotation))[2]
+
+    @roll.setter
+    def roll(self, angle: float) -> None:
+        self.rotation = quat.yaw_pitch_roll(self.yaw, self.pitch, angle)
+
+    @property
+    def matrix(self) -> Array:
+        """The 4x4 matrix from the entity's space to its parent's."""
+        return vec.read_only(affine.to_matrix(self._local_map()))
+
+    @property
+    def world_position(self) -> Array:
+        """The position in world space. Assign to it to move there."""
+        return vec.read_only(own_map(self)[3])
+
+    @world_position.setter
+    def world_position(self, point: Vector) -> None:
+        self.position = affine.inverse_transform_point(parent_affine(self), vec.of(point, "world_position"))
+
+    @property
+    def world_rotation(self) -> Array:
+        """The rotation in world space. Assign to it to face that way."""
+        return vec.read_only(affine.rotation(own_map(self)))
+
+    @world_rotation.setter
+    def world_rotation(self, rotation: Vector) -> None:
+        q = quat.of(rotation)
+        if parent_row(self):
+            self._face(quat.rotate(vec.FORWARD, q), quat.rotate(vec.Y, q))
+        else:
+            self.rotation = q
+
+    def move(self, offset: Vector, space: Space = "local") -> None:
+        """Move by `offset`, along the entity's own axes (whatever its scale) or another space's."""
+        self.position += self._in_parent_space(vec.of(offset, "offset"), space)
+
+    def turn(self, axis: Vector, angle: float, space: Space = "local") -> None:
+        """Turn by `angle` radians about `axis`, through the entity's own centre."""
+        line = vec.normalize(self._in_parent_space(vec.direction(axis), space))
+        if space == "world" and affine.determinant(parent_affine(self)) < 0:
+            angle = -angle
+        self.rotation = quat.combine(quat.of(self.rotation), quat.axis_angle(line, angle))
+
+    def turn_around(self, point: Vector, axis: Vector, angle: float) -> None:
+        """Swing about a line through `point`, turning too. Both are in world space."""
+        pivot = vec.of(point, "point")
+        arm = quat.rotate(vec.sub(own_map(self)[3], pivot), quat.axis_angle(vec.direction(axis), angle))
+        self.world_position = vec.add(pivot, arm)
+        self.turn(axis, angle, "world")
+
+    def look_at(self, point: Vector, up: Vector = vec.Y) -> None:
+        """Face a point in world space. Looking at one's own position changes nothing."""
+        self._face(vec.sub(vec.of(point, "point"), own_map(self)[3]), vec.of(up, "up"))
+
+    def to_world(self, point: Vector) -> Array:
+        """A point in the entity's own space, in world space."""
+        return np.array(affine.transform_point(own_map(self), vec.of(point, "point")))
+
+    def to_local(self, point: Vector) -> Array:
+        """A point in world space, in the entity's own space."""
+        return np.array(affine.inverse_transform_point(own_map(self), vec.of(point, "point")))
+
+    def _direction(self, axis: V3) -> Array:
+        return np.array(quat.rotate(axis, quat.of(self.rotation)))
+
+    def _face(self, forward: V3, up: V3) -> None:
+        if parent_row(self):
+            parent = parent_affine(self)
+            forward, up = (
+                affine.inverse_transform_vector(parent, forward),
+                affine.inverse_transform_vector(parent, up),
+            )
+        self.rotation = quat.facing(forward, up, quat.of(self.rotation))
+
+    def _in_parent_space(self, vector: V3, space: Space) -> V3:
+        require_choice("space", space, ("local", "parent", "world"))
+        if space == "local":
+            return quat.rotate(vector, quat.of(self.rotation))
+        return affine.inverse_transform_vector(parent_affine(self), vector) if space == "world" else vector
+
+    def _place(self) -> tuple[ColumnTable | None, int]:
+        return self._home()
+
+    def _local_map(self) -> Affine:
+        return affine.compose(vec.of(self.position), quat.of(self.rotation), vec.of(self.scale))
+
+
+def parent_row(transform: Transform) -> int:
+    """These three are all that a Transform knows of the hierarchy, so a compiled system replaces them."""
+    table, row = transform._place()
+    return table.owner.rows.links.parent[row] if table else 0
+
+
+def parent_affine(transform: Transform) -> Affine:
+    table, row = transform._place()[0], parent_row(transform)
+    return world_affine(poses_of(table), row) if table and row else affine.IDENTITY
+
+
+def own_map(transform: Transform) -> Affine:
+    table, row = transform._place()
+    return world_affine(poses_of(table), row) if table else transform._local_map()
+
+
+class Spatial:
+    """A base for components that need a Transform."""
+
+    __slots__ = ()
+    __requires__: ClassVar[tuple[type, ...]] = (Transform,)

@@ -1,0 +1,95 @@
+"""The parts behind a World, for the engine's other packages."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from engine.ecs.effects import Effects
+from engine.ecs.entities import Entities
+from engine.ecs.esper_context import Context
+from engine.ecs.journal import Journal
+from engine.ecs.registry import Registry
+from engine.ecs.storage.selection import Query, Selection
+from engine.ecs.storage.store import Store
+
+A = TypeVar("A")
+Classes = tuple[type, ...]
+
+
+@dataclass(frozen=True)
+class CustomState:
+    """State that a feature keeps outside components and resources. `engine.plugin.add_state` explains it."""
+
+    save: Callable[[Any], Any]
+    restore: Callable[[Any, Any], object]
+    check: Callable[[Any], object] | None
+    fingerprint: Callable[[Any], Any]
+    without: Callable[[Any, Any, Any], Any]
+
+
+class Internals:
+    def __init__(self, world: Any, seed: int) -> None:
+        self.seed = seed
+        self.journal = Journal()
+        self.store = Store(self.journal)
+        self.registry = Registry(self._replace_class)
+        self.entities = Entities(world, self.store, self.registry)
+        self.context = Context(self.store, self.entities, self.query)
+        self.resources: dict[type, Any] = {}
+        self.services: dict[type, Any] = {}
+        self.states: dict[str, CustomState] = {}
+        self.scene_rewrites: dict[type, list[Callable[[Any, int, Any], Any]]] = {}
+        self.derived_finders: list[Callable[[Any], Iterable[Any]]] = []
+        self.draw_sources: list[tuple[Callable[[Any], object], bool]] = []
+        """Each with whether it is steady."""
+        self.rate = 60
+        """Ticks a second."""
+        self.on_reset: Callable[[type], object] = bool
+        """Called with the class of a resource that has been replaced, or set afresh by a scene."""
+        self.on_reload: list[Callable[[Any], object]] = []
+        """Each is called with the world after a hot reload of a scene."""
+        self.on_edit: Callable[[], object] = bool
+        """Called when the state is changed between ticks in a way that a replay would not repeat."""
+        self.in_tick = False
+        self.in_frame = False
+        """Whether the frame systems are running."""
+        self.effects = Effects()
+        self.alpha = 1.0
+        """How far the present frame lies between the last two ticks."""
+        self._selections: dict[tuple[Classes, Classes], Selection] = {}
+        self._queries: dict[tuple[Classes, Classes, Classes], Query] = {}
+        self._epoch = 0
+
+    def select(self, having: Classes, without: Classes = ()) -> Selection:
+        """The entities that have all of some components and none of others."""
+        if self._epoch != self.store.epoch:
+            self._forget_selections()
+        selection = self._selections.get((having, without))
+        if selection is None:
+            tables = ([*map(self.entities.table, classes)] for classes in (having, without))
+            selection = self._selections[having, without] = Selection(self.store, *tables)
+        selection.refresh()
+        return selection
+
+    def query(self, wanted: Classes, having: Classes = (), without: Classes = ()) -> Query:
+        """As `select`, with the `wanted` components of each."""
+        if self._epoch != self.store.epoch:
+            self._forget_selections()
+        query = self._queries.get((wanted, having, without))
+        if query is None:
+            tables = ([*map(self.entities.table, classes)] for classes in (wanted + having, without))
+            query = self._queries[wanted, having, without] = Query(self.store, len(wanted), *tables)
+        query.refresh()
+        return query
+
+    def _forget_selections(self) -> None:
+        self._selections, self._queries, self._epoch = {}, {}, self.store.epoch
+
+    def _replace_class(self, old: type, new: type) -> None:
+        resource = self.entities.converted(self.resources[old]) if old in self.resources else None
+        self.entities.replace_class(old, new)
+        if self.resources.pop(old, None) is not None:
+            self.resources[new] = resource
+        if old in self.scene_rewrites:
+            self.scene_rewrites[new] = self.scene_rewrites.pop(old)
+        self.journal.rename(old, new, self.entities.converted)

@@ -1,0 +1,145 @@
+"""The kinds of value that a field can hold, and the annotations that name them."""
+
+import operator
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+
+from engine.ecs.reflect.color_names import parse_color
+from engine.errors import EngineError
+from engine.maths import quat, vec
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """How values of one kind are checked, stored in a column, and written in a scene file."""
+
+    name: str
+    check: Callable[[Any], Any]
+    dtype: Any = np.float64
+    width: int = 0
+    """Numbers in one value; 0 for a scalar."""
+    schema: dict[str, Any] | None = None
+    """Its JSON Schema, unless the scene format has one under its name."""
+    structured: bool = False
+    """Whether a scene file gives it as the type that it annotates, and not as bare numbers."""
+    written: Callable[[Any], Any] | None = None
+    """Turns a checked value back into what a scene file holds, where the two differ."""
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value * 1.0)  # float() alone would take text, and adding 0.0 loses the sign of -0.0
+    except (TypeError, OverflowError):
+        raise EngineError(f"expected a number, not {value!r}") from None
+
+
+def _integer(value: Any) -> int:
+    try:
+        return int(np.int64(operator.index(value)))
+    except (TypeError, OverflowError):
+        raise EngineError(f"expected a whole number of at most 64 bits, not {value!r}") from None
+
+
+def _boolean(value: Any) -> bool:
+    if not isinstance(value, int | np.bool_):
+        raise EngineError(f"expected true or false, not {value!r}")
+    return bool(value)
+
+
+def _numbers(count: int) -> Callable[[Any], tuple[float, ...]]:
+    def check(value: Any) -> tuple[float, ...]:
+        if not isinstance(value, tuple | list | np.ndarray) or len(value) != count:
+            raise EngineError(f"expected {count} numbers, not {value!r}")
+        return tuple(map(_number, value))
+
+    return check
+
+
+def _scale(value: Any) -> vec.V3:
+    if isinstance(value, int | float | np.number):
+        return (float(value),) * 3
+    return vec.of(value, "a scale that isn't one number")
+
+
+def _entity(value: Any) -> int | None:
+    if value is None or (isinstance(value, int | np.integer) and 0 <= value < 1 << 63):
+        return int(value) if value else None  # `nearest` and `columns` give 0 for none
+    raise EngineError(f"expected an entity, as returned by spawn or find, not {value!r}")
+
+
+def rgba(value: Any) -> tuple[float, ...]:
+    """Four sRGB floats from a CSS name, "#rrggbb", "#rrggbbaa", or three or four floats."""
+    if isinstance(value, str):
+        return parse_color(value)
+    if isinstance(value, tuple | list | np.ndarray) and len(value) in (3, 4):
+        channels = (*map(_number, value), 1.0)[:4]
+        if min(channels) >= 0 and max(channels) <= 1:
+            return channels
+    raise EngineError(
+        f'a colour is a CSS name, "#rrggbb", or three or four numbers from 0 to 1, not {value!r}'
+    )
+
+
+class FilePath(str):
+    """Text that names a file. Scenes and saves store it relative to their own folders."""
+
+    assets: Mapping[Any, object] = MappingProxyType({})
+    """What was loaded from it, which so stays in memory for as long as something names the file."""
+
+    def __deepcopy__(self, memo: dict[Any, Any]) -> "FilePath":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FilePath, (str(self),)
+
+
+def file_path(value: Any) -> FilePath:
+    if type(value) is FilePath:
+        return value
+    if not isinstance(value, str | os.PathLike):
+        raise EngineError(f"expected a file's path, not {value!r}")
+    return FilePath(os.fspath(value).replace("\\", "/"))
+
+
+def relative_path(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> str:
+    """`path` from `folder`, with forward slashes. On Windows, one on another drive stays whole."""
+    try:
+        return os.path.relpath(path, folder).replace(os.sep, "/")
+    except ValueError:
+        return os.path.abspath(path).replace(os.sep, "/")
+
+
+def numbers_kind(width: int) -> Kind:
+    """For a private field that holds so many floats."""
+    return Kind(f"{width} numbers", _numbers(width), width=width, schema={"type": "array"})
+
+
+NUMBER = Kind("number", _number)
+INTEGER = Kind("integer", _integer, np.int64)
+BOOLEAN = Kind("boolean", _boolean, np.bool_)
+VEC2 = Kind("vec2", _numbers(2), width=2)
+VEC3 = Kind("vec3", vec.of, width=3)
+VEC4 = Kind("vec4", _numbers(4), width=4)
+SCALE = Kind("scale", _scale, width=3)
+QUAT = Kind("rotation", quat.of, width=4)
+COLOR = Kind("color", rgba, np.float32, 4)
+ENTITY = Kind("entity", _entity, np.int64)
+FILE = Kind("file", file_path, object)
+
+# A vector field takes any sequence of numbers, and a column component gives back a numpy array.
+# No static type says both, hence Any.
+Vec2: TypeAlias = Annotated[Any, VEC2]
+Vec3: TypeAlias = Annotated[Any, VEC3]
+Vec4: TypeAlias = Annotated[Any, VEC4]
+Scale: TypeAlias = Annotated[Any, SCALE]
+Quat: TypeAlias = Annotated[Any, QUAT]
+Color: TypeAlias = Annotated[Any, COLOR]
+RADIANS = "radians"
+Angle: TypeAlias = Annotated[float, RADIANS]
+Entity: TypeAlias = Annotated[int, ENTITY]
+File: TypeAlias = Annotated[str | os.PathLike[str], FILE]

@@ -1,0 +1,159 @@
+"""The classes that files may name, and how each is stored. A file can never reach a class that isn't here."""
+
+import enum
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from engine.ecs.reflect.fields import is_built_in, shapes_of
+from engine.ecs.reflect.shapes import is_record
+from engine.errors import EngineError
+
+
+def stored_name(cls: type) -> str:
+    """The name in saves. The prefix keeps a new built-in from colliding with a user's class."""
+    return f"engine.{cls.__name__}" if is_built_in(cls) else cls.__name__
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a feature has declared about one of its classes. `engine.plugin.declare` explains each."""
+
+    in_scenes: bool = True
+    in_checksum: bool = True
+    per_level: bool = False
+    scene_settings: bool = False
+
+
+class Registry:
+    """Components for scene files, and every class that a save may hold."""
+
+    def __init__(self, on_redefined: Callable[[type, type], None]) -> None:
+        self.known: dict[type, None] = {}
+        self.declared: dict[type, Traits] = {}
+        self._components: dict[str, type] = {}
+        self._ever_components: set[type] = set()
+        self.modules: dict[str, dict[str, Any]] = {}
+        self._unexplored: list[type] = []
+        self._latest: dict[tuple[str, str], type] = {}
+        self._superseded: set[type] = set()
+        self._on_redefined = on_redefined
+
+    def add(self, cls: type, *, component: bool = True) -> type:
+        """Register a class, and return its latest definition.
+
+        In scenes, a user's component hides a built-in of the same name.
+        """
+        if cls not in self.known and cls not in self._superseded:
+            self._admit(cls)
+        cls = self.current(cls)
+        if component:
+            self._ever_components.add(cls)
+            if cls.__name__ not in self._components or not is_built_in(cls):
+                self._components[cls.__name__] = cls
+        return cls
+
+    def current(self, cls: type) -> type:
+        """The class that has taken this one's place, or else this one."""
+        return self._latest[cls.__module__, cls.__qualname__] if cls in self._superseded else cls
+
+    def has_namesake(self, cls: type) -> bool:
+        """Whether this is, or may be, one of several definitions of a class."""
+        return self._latest.get((cls.__module__, cls.__qualname__), cls) is not cls
+
+    def is_component(self, cls: type) -> bool:
+        return cls in self._ever_components
+
+    def traits(self, cls: type) -> Traits:
+        return self.declared.get(cls) or Traits()
+
+    def add_module(self, namespace: dict[str, Any]) -> None:
+        """Register the dataclasses, enums and column components of a module of the user's."""
+        if not str(namespace.get("__name__", "engine.")).startswith("engine."):
+            self.modules[namespace["__name__"]] = namespace
+
+    def components(self) -> dict[str, type]:
+        """The classes that a scene may name. Modules are read now, since they may have grown."""
+        for name, namespace in self.modules.items():
+            for value in list(namespace.values()):
+                own = isinstance(value, type) and value.__module__.split(".")[0] == name.split(".")[0]
+                if own and value not in self.known and is_data(value):
+                    self.add(value, component=not issubclass(value, enum.Enum))
+        return self._components
+
+    def stored_classes(self) -> dict[str, type]:
+        """Every class by its name in saves, those that registered ones mention included."""
+        self.components()
+        while self._unexplored:
+            with suppress(EngineError):  # annotations that can't be resolved mention nothing
+                for shape in shapes_of(self._unexplored.pop()).values():
+                    for cls in filter(is_data, shape.classes()):
+                        self.add(cls, component=False)
+        return {stored_name(cls): cls for cls in self.known}
+
+    def _admit(self, cls: type) -> None:
+        origin = cls.__module__, cls.__qualname__
+        old = self._latest.get(origin)
+        if old and _is_bound(old):  # the newcomer is the earlier definition, or a namesake
+            if _may_be_redefined(cls) and _is_interactive(cls) and not _has_own_name(cls):
+                self._superseded.add(cls)
+                return
+        elif _may_be_redefined(cls):
+            self._latest[origin] = cls
+        self.known[cls] = None
+        self._unexplored.append(cls)
+        if old and self._latest[origin] is cls and (_is_bound(cls) or _was_bound(cls)):
+            self._replace(old, cls)
+
+    def _replace(self, old: type, new: type) -> None:
+        self._superseded.add(old)
+        try:
+            self._on_redefined(old, new)
+        except EngineError:
+            self._latest[old.__module__, old.__qualname__] = old
+            self._superseded.remove(old)
+            del self.known[new]
+            raise
+        del self.known[old]
+        if old in self.declared:
+            self.declared[new] = self.declared.pop(old)
+        if self._components.get(old.__name__) is old:
+            self._components[new.__name__] = new
+
+
+def is_data(cls: type) -> bool:
+    return is_record(cls) or hasattr(cls, "__columns__") or issubclass(cls, enum.Enum)
+
+
+def _may_be_redefined(cls: type) -> bool:
+    """Classes that a function makes are distinct, whatever their names."""
+    return not (is_built_in(cls) or "<locals>" in cls.__qualname__ or cls.__module__ in ("types", "abc"))
+
+
+def _is_interactive(cls: type) -> bool:
+    """Whether it comes from a notebook or a prompt, and not from a module's file."""
+    return cls.__module__ == "__main__" or not hasattr(sys.modules.get(cls.__module__), "__file__")
+
+
+def _is_bound(cls: type) -> bool:
+    """Whether its name in its module still means this class."""
+    return _named_as(cls) is cls
+
+
+def _was_bound(cls: type) -> bool:
+    """Whether it seems to be a notebook's definition that a later one has pushed aside."""
+    return _is_interactive(cls) and isinstance(_named_as(cls), type) and not _has_own_name(cls)
+
+
+def _has_own_name(cls: type) -> bool:
+    """Whether its module keeps it under some name. `type()` and `namedtuple()` make such namesakes."""
+    return any(value is cls for value in getattr(sys.modules.get(cls.__module__), "__dict__", {}).values())
+
+
+def _named_as(cls: type) -> Any:
+    found: Any = sys.modules.get(cls.__module__)
+    for name in cls.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return found

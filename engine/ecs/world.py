@@ -1,0 +1,145 @@
+"""The World: entities in a hierarchy of poses."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.ecs.base_world import BaseWorld, column_table, internals
+from engine.ecs.hierarchy.placement import drawn_affine_of, world_affine_of
+from engine.ecs.hierarchy.propagation import update_hierarchy
+from engine.ecs.hierarchy.transform import Transform, own_map
+from engine.errors import EngineError, require
+from engine.maths import affine, quat, vec
+from engine.maths.vec import Array, Vector
+
+
+class World(BaseWorld):
+    """Everything that is simulated: entities, their components, resources and events.
+
+    Each World owns an esper context, so code from esper's manual works on the one last used.
+    """
+
+    def __init__(self, seed: int = 0) -> None:
+        super().__init__(seed)
+        self._transforms = column_table(self, Transform)
+        internals(self).entities.place_holder = Transform
+
+    def spawn(self, *components: object, name: str | None = None, parent: int | None = None) -> int:
+        """Make an entity. A component that is on another entity already is copied."""
+        self._activate()
+        entities = self._entities
+        above = 0 if parent is None else entities.row_of(parent)
+        by_table = entities.complete(components)
+        if name is not None:
+            entities.claim_name(name)
+        if above:
+            if self._transforms not in by_table:
+                by_table[self._transforms] = Transform()
+            self._place(above)
+        return entities.spawn(by_table, name, above)
+
+    def spawn_many(
+        self, count: int, *components: object, parent: int | Sequence[int] | Array | None = None
+    ) -> list[int]:
+        """Make `count` entities at once, under one parent or under one each.
+
+        `Component.many(...)` gives each its own values. Any other component is copied to all.
+        """
+        self._activate()
+        require(isinstance(count, int | np.integer) and count >= 0, f"count can't be {count!r}")
+        entities, parents = self._entities, None
+        by_table = entities.complete(components, bulk=True)
+        if parent is not None:
+            if np.ndim(parent) == 0:
+                entities.row_of(parent)
+            parents = np.full(count, parent, np.int64) if np.ndim(parent) == 0 else entities.ids(parent)
+            require(len(parents) == count, f"expected one parent, or {count}, not {len(parents)}")
+            entities.rows_of(parents)
+            by_table = {self._transforms: Transform()} | by_table
+        return entities.spawn_many(int(count), by_table, parents).tolist()  # type: ignore[no-any-return]
+
+    def parent_of(self, entity: int) -> int | None:
+        """The entity's parent, if it has one."""
+        rows = self._store.rows
+        return rows.id_at[rows.links.parent[self._row(entity)]] or None
+
+    def children_of(self, entity: int) -> list[int]:
+        """The entity's children, in id order."""
+        return self._store.rows.children(self._row(entity))
+
+    def set_parent(self, child: int, parent: int | None, keep_world: bool = False) -> None:
+        """Move `child` under `parent`, or detach it if that is None.
+
+        Its local pose stays, unless `keep_world` asks for its world matrix to stay instead.
+        """
+        store = self._store
+        row, above = self._row(child), 0 if parent is None else self._row(parent)
+        if parent is not None and store.rows.descends(above, row):
+            raise EngineError(
+                f"{store.describe(parent)} can't be the parent of {store.describe(child)}: "
+                "that would make a cycle"
+            )
+        if store.rows.links.parent[row] == above:
+            return
+        pose = self._pose_under(child, parent) if keep_world else None
+        for each in filter(None, (row, above)):
+            self._place(each)
+        if pose:
+            transform = self.get(child, Transform)
+            transform.position, transform.rotation, transform.scale = pose
+        self._transforms["smooth"][row] = self._transforms["resting"][row] = False
+        store.set_parent(row, above)
+
+    def world_matrix(self, entity: int) -> Array:
+        """The entity's 4x4 matrix in world space, true now."""
+        return affine.to_matrix(own_map(self.get(entity, Transform)))
+
+    def world_matrices(self, entities: Sequence[int] | Array) -> Array:
+        """The world matrices of many entities, as an array of shape (N, 4, 4)."""
+        self._activate()
+        ids = np.asarray(entities, np.int64)
+        rows = self._transforms.slots_of(self._store.rows.directory.rows_of(ids))
+        for entity in ids[rows == 0][:1].tolist():
+            self.get(entity, Transform)
+        update_hierarchy(self, 0.0)
+        matrices = np.zeros((len(rows), 4, 4))
+        matrices[:, :, :3] = self._transforms["world"][rows].reshape(-1, 4, 3)
+        matrices[:, 3, 3] = 1
+        return matrices
+
+    def drawn_matrix(self, entity: int) -> Array:
+        """The world matrix as the present frame shows it, between two ticks. Not for tick systems."""
+        self.get(entity, Transform)
+        return affine.to_matrix(drawn_affine_of(self, entity))
+
+    def teleport(self, entity: int, position: Vector | None = None, rotation: Vector | None = None) -> None:
+        """Set an entity's local pose with no smear, on it, its children or whatever follows it."""
+        transform = self.get(entity, Transform)
+        place = transform.position if position is None else vec.of(position, "position")
+        turn = transform.rotation if rotation is None else quat.of(rotation)
+        transform.position, transform.rotation = place, turn
+        transform._jumps += 1
+        row = self._row(entity)
+        self._transforms["smooth"][row], self._transforms["stirred"][row] = False, True
+
+    def _pose_under(self, child: int, parent: int | None) -> tuple[vec.V3, quat.Q4, vec.V3]:
+        own, above = (
+            world_affine_of(self, child) or affine.IDENTITY,
+            world_affine_of(self, parent) or affine.IDENTITY,
+        )
+        x, y, z = (affine.inverse_transform_vector(above, axis) for axis in own[:3])
+        signs = vec.of(self._transforms["scale"][self._transforms.slot_at[self._row(child)]])
+        pose = affine.decompose((x, y, z, affine.inverse_transform_point(above, own[3])), signs)
+        if pose is None:
+            flat = affine.determinant(own) * affine.determinant(above) == 0
+            cause = "a scale is zero" if flat else "an uneven scale shears it, and a Transform holds no shear"
+            raise EngineError(
+                f"{self._store.describe(child)} can't keep its world matrix: {cause}; "
+                "change that scale, or pass keep_world=False"
+            )
+        return pose
+
+    def _place(self, row: int) -> None:
+        """Give an entity a Transform if it has none."""
+        if not self._transforms.slot_at[row]:
+            self._entities.add(self._store.rows.id_at[row], row, {self._transforms: Transform()})

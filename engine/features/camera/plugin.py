@@ -1,0 +1,74 @@
+"""Installing cameras and their rigs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.input.input import expect_bindings
+from engine.ecs.world import World
+from engine.features.camera.boom import Boom, swing_booms
+from engine.features.camera.follow import Follow, follow_targets
+from engine.features.camera.free_look import FreeLook, fly
+from engine.features.camera.look_at import LookAt, aim
+from engine.features.camera.shake import Shake, shake, steady, without_wobble
+from engine.features.camera.turntable import Turntable, turn_tables
+from engine.graphics.components.camera import Camera, CameraBlend, blend_cameras, with_named_target
+from engine.plugin import Host, declare, mark_derived, on_scene_save
+
+
+def install(app: Host) -> None:
+    declare(app.world, Camera, Boom, Follow, FreeLook, Turntable, LookAt, Shake)
+    declare(app.world, CameraBlend, component=False, in_scenes=False)
+    on_scene_save(app.world, Camera, with_named_target)
+    on_scene_save(app.world, Transform, without_wobble)
+    mark_derived(app.world, set_by_rigs)
+    expect_bindings(app.world, read_by_rigs)
+    app.add_system(snap_rigs, "settle")
+    app.add_system(steady, "remember")
+    for system in (fly, turn_tables, follow_targets, swing_booms):
+        app.add_system(system, "camera")
+    for system in (aim, shake, blend_cameras):
+        app.add_system(system, "aim")
+
+
+def snap_rigs(world: World, dt: float) -> None:
+    """Put new rigs, and those whose targets have teleported, in place."""
+    for rig in (turn_tables, follow_targets, swing_booms, aim):
+        rig(world, 0.0)
+
+
+def set_by_rigs(world: World) -> Iterator[tuple[Any, ...]]:
+    """The fields that rigs have set, and will set again when a scene is loaded."""
+    rigs: tuple[type[Boom | Follow | Turntable], ...] = Boom, Follow, Turntable
+    for cls in rigs:
+        for entity, (rig,) in world.query(cls):
+            has_target = bool(rig.target and world.exists(rig.target))
+            if rig._seen is None or not (has_target or cls is Turntable):
+                continue
+            yield entity, Transform, "position"
+            if not (isinstance(rig, Follow) and rig.aim is None):
+                yield entity, Transform, "rotation"
+            if cls is Turntable and has_target:
+                yield entity, Turntable, "center"
+                yield entity, Turntable, "distance"
+                if world.has(entity, Camera):
+                    yield entity, Camera, "height"
+    for entity, (look,) in world.query(LookAt):
+        if look._seen and (look.target is None or world.exists(look.target)):
+            yield entity, Transform, "rotation"
+
+
+def read_by_rigs(world: World) -> Iterator[str]:
+    """The bindings that the world's rigs read."""
+    for _, (free_look,) in world.query(FreeLook):
+        yield from ("move", "strafe", "rise", "boost", "look_sideways", "look_up", free_look.roll_axis)
+        if free_look.mouse == "drag":
+            yield "drag_to_look"
+    for _, (boom,) in world.query(Boom):
+        yield from (boom.yaw_axis, boom.pitch_axis)
+        if boom.zoom:
+            yield "zoom"
+        if boom.mouse == "drag":
+            yield "drag_to_look"
+    if world.count(Turntable):
+        yield from ("look_sideways", "look_up", "zoom", "drag_to_look", "drag_to_pan", "reframe")

@@ -1,0 +1,22 @@
+"""Installing the controllers."""
+
+from engine.ecs.input.input import expect_bindings
+from engine.features.controllers.movers import check_movers
+from engine.features.controllers.people import (
+    FirstPerson,
+    ThirdPerson,
+    bindings_read,
+    control_people,
+    equip_people,
+    equipment,
+)
+from engine.plugin import Host, declare, mark_derived
+
+
+def install(app: Host) -> None:
+    declare(app.world, FirstPerson, ThirdPerson)
+    mark_derived(app.world, equipment)
+    expect_bindings(app.world, bindings_read)
+    app.add_system(check_movers, "settle")
+    app.add_system(equip_people, "settle")
+    app.add_system(control_people, "motion")

@@ -1,0 +1,54 @@
+"""Questions about the walkable surface. A place up to about 2 m off it counts as its nearest point."""
+
+import math
+
+import numpy as np
+
+from engine.ecs.world import World
+from engine.errors import require
+from engine.features.navigation.baker import surface_of
+from engine.maths import vec
+from engine.maths.vec import V3, Array, Vector
+
+
+def find_path(world: World, start: Vector, goal: Vector) -> Array | None:
+    """The corners of a taut path from start to goal, in an array of shape (N, 3). None if there is no way.
+
+    There are corners too where the ground rises or falls by more than a step from the straight line.
+    """
+    from engine.features.navigation.solver.queries import path_between
+
+    return path_between(surface_of(world), _place(start, "start"), _place(goal, "goal"))
+
+
+def nearest_walkable(world: World, point: Vector, within: float = math.inf) -> Array | None:
+    """The nearest place where an agent can stand, if one is `within` so far. It prefers a floor below."""
+    require(within >= 0, f"within must be 0 or more, not {within}")
+    patch, place = surface_of(world).nearest(_place(point, "point"), float(within) + 1e-5)
+    return None if patch < 0 else np.array(place)
+
+
+def random_walkable(world: World, near: Vector | None = None, within: float = math.inf) -> Array | None:
+    """Any place where an agent can stand, drawn evenly with `world.random`, or None if there is none.
+
+    Given `near`, it is one that can be walked to from there and back, `within` so far as seen from above.
+    """
+    from engine.features.navigation.solver.queries import random_place
+
+    require(within > 0, f"within must be above 0, not {within}")
+    return random_place(
+        surface_of(world), world.random, None if near is None else _place(near, "near"), within
+    )
+
+
+def is_walk_clear(world: World, start: Vector, end: Vector) -> bool:
+    """Whether an agent can go straight from one place to the other, which must be on or over the surface."""
+    from engine.features.navigation.solver.queries import is_clear
+
+    return is_clear(surface_of(world), _place(start, "start"), _place(end, "end"))
+
+
+def _place(given: Vector, what: str) -> V3:
+    point = vec.of(given, what)
+    require(vec.length(point) < 1e12, f"{what} must be finite, not {point}")
+    return point

@@ -1,0 +1,1 @@
+"""Tweens, which move a field to a value over time."""

@@ -1,0 +1,1 @@
+"""What is drawn, and the renderer that draws it."""

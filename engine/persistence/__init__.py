@@ -1,0 +1,1 @@
+"""Storing a world: scene files, saved games, snapshots and recordings."""
