@@ -1,4 +1,4 @@
-"""The functions of numpy and `engine.maths` that make vectors, or take whole ones."""
+"""The functions of numpy that make vectors, or take whole ones."""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -8,10 +8,10 @@ from typing import Any, cast
 import numpy as np
 
 from engine.compiler import numbers, vectors
-from engine.compiler.code import real, whole
-from engine.compiler.operators import binary, elements, elementwise, floats, truth, with_one_class
+from engine.compiler.code import whole
+from engine.compiler.operators import binary, elements, floats, truth, with_one_class
 from engine.compiler.phi import as_number, spread
-from engine.compiler.scalar_functions import as_float, clip, least, most, native, whether
+from engine.compiler.scalar_functions import clip, float_function, least, most, whether
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
@@ -23,7 +23,6 @@ from engine.compiler.values import (
     Value,
     Vector,
 )
-from engine.maths import vec
 
 
 def _element(dtype: Value | None, default: type | None) -> type | None:
@@ -134,10 +133,14 @@ def _array_dot(c: Translation, a: Value, b: Value) -> Value:
 
 
 def array_cross(c: Translation, a: Value, b: Value) -> Value:
-    _pair(c, a, b, 3)
+    matching_floats(c, a, b, 3)
     return spread(
-        c, [make_array(c, a), make_array(c, b)], lambda *both: make_array(c, c.run(vec.cross, *both))
+        c, [make_array(c, a), make_array(c, b)], lambda *both: make_array(c, c.run(_cross_product, *both))
     )
+
+
+def _cross_product(a: Sequence[float], b: Sequence[float]) -> tuple[float, float, float]:
+    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
 
 
 def norm(c: Translation, items: list[Number]) -> Value:
@@ -164,7 +167,7 @@ def make_full(c: Translation, size: Value, value: Value, /, dtype: Value | None 
     return vectors.make(c, [as_number(c, value)] * max(0, min(size.value, 1000)), _element(dtype, None))
 
 
-def _pair(c: Translation, a: Value, b: Value, *sizes: int) -> tuple[list[Number], list[Number]]:
+def matching_floats(c: Translation, a: Value, b: Value, *sizes: int) -> tuple[list[Number], list[Number]]:
     first = floats(c, a, *sizes)
     return first, floats(c, b, len(first))
 
@@ -174,37 +177,18 @@ def _total(c: Translation, terms: Sequence[Value]) -> Value:
 
 
 def dot(c: Translation, a: Value, b: Value) -> Value:
-    return _total(c, [numbers.binary(c, operator.mul, *pair) for pair in zip(*_pair(c, a, b), strict=True)])
-
-
-def length_of(c: Translation, vector: Value) -> Number:
-    return Number(native(c, "sqrt", as_number(c, dot(c, vector, vector))), float)
-
-
-def distance(c: Translation, a: Value, b: Value) -> Value:
-    gaps = (numbers.binary(c, operator.sub, *pair) for pair in zip(*_pair(c, a, b), strict=True))
-    return length_of(c, Tuple(tuple(gaps)))
-
-
-def normalize(c: Translation, vector: Value) -> Value:
-    size = length_of(c, vector).reg
-    some = c.op("fcmp une", size, real(0.0))
-    return vectors.make(
-        c, [Number(c.select(some, c.op("fdiv", x.reg, size), real(0.0)), float) for x in floats(c, vector)]
+    return _total(
+        c, [numbers.binary(c, operator.mul, *pair) for pair in zip(*matching_floats(c, a, b), strict=True)]
     )
 
 
-def cross(c: Translation, a: Value, b: Value) -> Value:
-    return make_array(c, c.run(vec.cross, *(Tuple(tuple(each)) for each in _pair(c, a, b, 3))))
+def length_of(c: Translation, vector: Value) -> Number:
+    return Number(float_function(c, "sqrt", as_number(c, dot(c, vector, vector))), float)
 
 
-def lerp(c: Translation, a: Value, b: Value, t: Value) -> Value:
-    def one(start: Number, end: Number) -> Number:
-        start, end = as_float(c, start), as_float(c, end)
-        step = c.op("fmul", c.op("fsub", end.reg, start.reg), as_float(c, t).reg)
-        return Number(c.op("fadd", start.reg, step), float)
-
-    return elementwise(c, one, a, b)
+def distance(c: Translation, a: Value, b: Value) -> Value:
+    gaps = (numbers.binary(c, operator.sub, *pair) for pair in zip(*matching_floats(c, a, b), strict=True))
+    return length_of(c, Tuple(tuple(gaps)))
 
 
 def _to_list(c: Translation, value: Value) -> Value:

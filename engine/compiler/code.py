@@ -47,7 +47,7 @@ class Code:
         self.here = "start"
         self.declarations: dict[str, str] = {}
         self.elementary_functions: dict[str, None] = {}
-        """The names of those in `maths.elementary` that it calls, whose code the module must hold too."""
+        """The names of those in `compiler.elementary` that it calls, whose code the module must hold too."""
         self._cells: list[str] = []
         self._count = 0
 

@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.compiler.values import Choice, Const, DeferredCall, DictValue, Either, Maybe, Number, Tuple, Value
-from engine.maths.vec import Array
+
+Array = NDArray[Any]
 
 NOTE = """
 declare ptr @PyMem_RawRealloc(ptr, i64)

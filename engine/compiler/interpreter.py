@@ -3,7 +3,7 @@
 import builtins
 import enum
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,9 +19,11 @@ from engine.compiler.frame import Frame, NextItem
 from engine.compiler.globals import constant_attribute, fetch, is_fixed, watch_member
 from engine.compiler.library import KEEP_EITHER, REPLACEMENTS, TABLE_METHODS, why_not
 from engine.compiler.phi import for_each_option, present, spread
+from engine.compiler.reflection import Reflection
 from engine.compiler.runtime import Kernel
+from engine.compiler.runtime.lowerings import import_lowerings
 from engine.compiler.sets import WrittenSet
-from engine.compiler.translation import Translation
+from engine.compiler.translation import Replacements, Translation
 from engine.compiler.values import (
     NONE,
     UNCOMPILED,
@@ -41,17 +43,19 @@ from engine.compiler.values import (
     Vector,
     lift,
 )
-from engine.ecs.reflect.fields import fields_of, parameters_of
-from engine.ecs.reflect.shapes import is_record
 from engine.errors import EngineError, suggest
 
 
 class Interpreter(Translation):
     """`replacements` stand in for functions that can't be compiled. Each takes this first."""
 
-    def __init__(self, root: Any, place: Place, replacements: Mapping[Any, Callable[..., Value]]) -> None:
+    def __init__(self, root: Any, place: Place, replacements: Replacements, reflection: Reflection) -> None:
         super().__init__(root, place)
-        self._replacements = {**REPLACEMENTS, **replacements}
+        self._replacements = dict(REPLACEMENTS)
+        for lowering in import_lowerings():
+            self._replacements |= lowering.REPLACEMENTS
+        self._replacements |= replacements
+        self._reflection = reflection
         self._calling: list[Any] = []
 
     def call(self, function: Value, /, *arguments: Value, **keywords: Value) -> Value:
@@ -110,8 +114,8 @@ class Interpreter(Translation):
                     f"an entity or a whole number has no attribute {name!r}; "
                     "to reach another entity, take `others: Others[TheComponent]` and use others[entity]"
                 )
-            case DeferredCall(cls) if is_record(cls):
-                return self._field(owner, name)
+            case DeferredCall(type() as cls) if self._reflection.is_record(cls):
+                return self._field(owner, cls, name)
         return owner.attribute(self, name)
 
     def portable(self, value: Value) -> Value:
@@ -157,7 +161,7 @@ class Interpreter(Translation):
             members = DictValue(tuple(each.value for each in cls), tuple(map(Const, cls)))
             return subscripts.item(self, members, arguments[0])
         if not issubclass(cls, BaseException):
-            names = parameters_of(cls)
+            names = self._reflection.parameters_of(cls)
             for name in keywords.keys() - names.keys():
                 raise CompileError(f"{cls.__name__} has no field {name!r}{suggest(name, names)}")
             given = [*list(names)[: len(arguments)], *keywords]
@@ -166,12 +170,13 @@ class Interpreter(Translation):
                 raise CompileError(f"{cls.__name__} takes ({', '.join(names)}), each once")
         return DeferredCall(cls, (*arguments, *keywords.values()), tuple(keywords))
 
-    def _field(self, made: DeferredCall, name: str) -> Value:
-        cls, fields = made.function, parameters_of(made.function)
+    def _field(self, made: DeferredCall, cls: type, name: str) -> Value:
+        fields = self._reflection.parameters_of(cls)
         order = [*list(fields)[: len(made.arguments) - len(made.keywords)], *made.keywords]
         if name in fields and not hasattr(cls, "__post_init__"):
             if name in order:
                 return made.arguments[order.index(name)]
+            fields_of = self._reflection.fields_of
             return fetch(self, name, None, (cls, name), lambda _: fields_of(cls)[name].default)
         member = inspect.getattr_static(cls, name, None)
         watch_member(self, cls, name)

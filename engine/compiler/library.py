@@ -5,31 +5,25 @@ import math
 import operator
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from engine import errors, maths
+from engine import errors
 from engine.compiler import loops, numbers
 from engine.compiler.array_functions import (
     VECTOR_METHODS,
     array_cross,
     as_array,
-    cross,
     distance,
-    dot,
-    length_of,
-    lerp,
     make_array,
     make_full,
     norm,
-    normalize,
     reduction,
 )
-from engine.compiler.operators import binary, elements, elementwise, flag, floats, folded, truth, unary
-from engine.compiler.phi import for_each_option, present
+from engine.compiler.operators import binary, elements, elementwise, flag, folded, truth, unary
+from engine.compiler.phi import for_each_option
 from engine.compiler.scalar_functions import (
     EXACT,
     IN_MATH_AND_NUMPY,
@@ -37,7 +31,6 @@ from engine.compiler.scalar_functions import (
     as_float,
     as_numpy,
     clip,
-    evaluate,
     extreme,
     from_math,
     from_numpy,
@@ -63,11 +56,9 @@ from engine.compiler.values import (
     DictValue,
     Tuple,
     Value,
-    Vector,
     lift,
 )
 from engine.errors import EngineError
-from engine.maths import functions, quat, rotations, vec
 
 _STANDARD = sys.stdlib_module_names - {"__main__"}
 _PLAIN = "do this in a plain system, and pass the result in a resource"
@@ -109,21 +100,6 @@ def _slice(c: Translation, *limits: Value) -> Value:
 def _print(c: Translation, *given: Value, **keywords: Value) -> Value:
     c.note(print, Tuple((Tuple(given), DictValue(tuple(keywords), tuple(keywords.values())))))
     return NONE
-
-
-def _four_numbers(c: Translation, value: Value) -> Value:
-    value = present(c, value)
-    if not isinstance(value, DictValue):
-        if not isinstance(value, Vector | Tuple) or len(elements(c, value)) != 4:
-            raise CompileError(
-                f"a rotation is a quaternion, not {value}; "
-                f"make one with maths.yaw_pitch_roll or maths.axis_angle"
-            )
-        return Tuple(tuple(floats(c, value)))
-    given = dict(zip(value.keys, value.items, strict=True))
-    if given.keys() == {"axis", "angle"}:
-        return c.run(quat.axis_angle, c.run(vec.direction, given["axis"]), given["angle"])
-    return c.call(Const(quat.yaw_pitch_roll), **given)
 
 
 def _require_choice(c: Translation, what: Const, value: Value, choices: Tuple) -> Value:
@@ -184,7 +160,6 @@ REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     **{getattr(math, name): to_whole(name) for name in ("floor", "ceil", "trunc")},
     math.log: logarithm,
     math.hypot: hypot,
-    functions.evaluate: evaluate,
     math.dist: distance,
     math.radians: lambda c, x, /: binary(c, operator.mul, as_float(c, x), Const(math.pi / 180)),
     math.degrees: lambda c, x, /: binary(c, operator.mul, as_float(c, x), Const(180 / math.pi)),
@@ -219,22 +194,5 @@ REPLACEMENTS: dict[Any, Callable[..., Value]] = {
     },
     np.cross: array_cross,
     np.linalg.norm: reduction(norm),
-    maths.dot: dot,
-    maths.length: length_of,
-    maths.distance: distance,
-    maths.normalize: normalize,
-    maths.cross: cross,
-    maths.lerp: lerp,
-    vec.of: lambda c, value, what=None: Tuple(tuple(floats(c, value, 3))),
-    vec.read_only: lambda c, items: _locked(make_array(c, items)),
-    quat.four_numbers: _four_numbers,
-    rotations.are_many: lambda c, *given, **widths: Const(False),
     errors.require_choice: _require_choice,
 }
-
-
-def _locked(value: Value) -> Value:
-    if isinstance(value, Tuple):
-        return replace(value, items=tuple(map(_locked, value.items)))
-    why = "this is worked out from the pose, so it can't be changed in place; assign a whole new value to it"
-    return replace(value, locked=why)  # type: ignore[type-var]

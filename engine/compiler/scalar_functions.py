@@ -35,7 +35,7 @@ EXACT = {
     "trunc": "trunc",
     "rint": "rint",
 }
-"""These are single instructions. The rest come from `maths.elementary`, but for fmod, which is exact too."""
+"""These are single instructions. The rest come from `elementary`, but for fmod, which is exact too."""
 IN_MATH_AND_NUMPY = (
     "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh "
     "exp exp2 expm1 log2 log10 log1p cbrt fmod"
@@ -46,23 +46,18 @@ def as_float(c: Translation, value: Value) -> Number:
     return numbers.convert(c, as_number(c, value), float)
 
 
-def native(c: Translation, name: str, *given: Number) -> Reg:
+def float_function(c: Translation, name: str, *given: Number) -> Reg:
     regs = [as_float(c, each).reg for each in given]
     if name == "fmod":
         return c.op("frem", *regs)
     return numbers.intrinsic(c, name, *regs) if name in EXACT else c.elementary(name, *regs)
 
 
-def evaluate(c: Translation, function: Const, *given: Value) -> Value:
-    """The functions of `engine.maths`, which never raise."""
-    return elementwise(c, lambda *own: Number(native(c, function.value.__name__, *own), float), *given)
-
-
 def hypot(c: Translation, first: Value, *others: Value) -> Value:
-    total = Number(native(c, "fabs", as_float(c, first)), float)
+    total = Number(float_function(c, "fabs", as_float(c, first)), float)
     for start in range(0, len(others), 2):
         more = [as_float(c, each) for each in others[start : start + 2]]
-        total = Number(native(c, "hypot3" if len(more) == 2 else "hypot", total, *more), float)
+        total = Number(float_function(c, "hypot3" if len(more) == 2 else "hypot", total, *more), float)
     return total
 
 
@@ -71,7 +66,7 @@ def from_math(name: str) -> Callable[..., Value]:
         given = [as_number(c, each) for each in (x, y) if each]
         if len(given) != 1 + (name in ("atan2", "copysign", "fmod", "pow")):
             raise CompileError(f"math.{name} can't take {len(given)} arguments")
-        result = native(c, name, *given)
+        result = float_function(c, name, *given)
         if name == "sqrt":
             c.fail_if(c.op("fcmp olt", as_float(c, x).reg, real(0.0)), DeferredCall(math.sqrt, tuple(given)))
         elif name not in ("atan", "atan2", "tanh", "fabs", "copysign"):
@@ -90,7 +85,7 @@ def to_whole(name: str) -> Callable[..., Value]:
     def write(c: Translation, value: Value, /) -> Value:
         number = as_number(c, value)
         if numbers.kind_of(number.cls) == "f":
-            number = Number(native(c, name, number), float)
+            number = Number(float_function(c, name, number), float)
         return numbers.convert(c, number, int)
 
     return write
@@ -113,7 +108,7 @@ def round_of(c: Translation, value: Value, digits: Value = NONE, /) -> Value:
 def from_numpy(function: Any, name: str) -> Callable[..., Value]:
     def one(c: Translation, *given: Number) -> Number:
         cls = numbers.result_of(function, *(each.cls for each in given))
-        return numbers.convert(c, Number(native(c, name, *given), float), cls)
+        return numbers.convert(c, Number(float_function(c, name, *given), float), cls)
 
     def write(c: Translation, *given: Value) -> Value:
         if len(given) != getattr(function, "nin", 1):

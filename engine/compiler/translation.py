@@ -1,14 +1,16 @@
 """The state of one compilation: its code, its inputs, and the ways in which it can fail at run time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, ClassVar, NoReturn
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NoReturn, TypeAlias
 
 from engine.compiler.code import FALSE, TRUE, Code, Reg, whole
 from engine.compiler.deferred_effects import NOTE, Place, Site
 from engine.compiler.inputs import Inputs
 from engine.compiler.values import DeadEnd, DeferredCall, Value, lift, parts
 
+Replacements: TypeAlias = Mapping[object, Callable[..., Value]]
+"""For each function that can't be inlined, one that writes its code and takes the Translation first."""
 MAX_SIZE = 64
 """The most numbers in a vector."""
 NOWHERE = Reg("ptr", "@nowhere")

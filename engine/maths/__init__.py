@@ -1,5 +1,6 @@
 """Vectors, rotations, elementary functions, neighbours and matrices. See docs/conventions.md."""
 
+from engine.compiler.runtime import register_lowering
 from engine.maths.coordinates import (
     Axes,
     conversion_matrix,
@@ -44,6 +45,8 @@ from engine.maths.neighbours import nearest, pairs_within
 from engine.maths.pipeline import VertexTrace, trace_vertex
 from engine.maths.rotations import axis_angle, combine, damping, facing, rotate, slerp, yaw_pitch_roll
 from engine.maths.vectors import cross, distance, dot, length, lerp, normalize
+
+register_lowering("engine.maths.lowering")
 
 __all__ = [
     "Axes",

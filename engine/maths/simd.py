@@ -1,4 +1,4 @@
-"""Two inner loops that the compiler writes with vector instructions, in `compiler.kernels.simd`.
+"""Two inner loops that the compiler writes with vector instructions, in `lowering.simd`.
 
 These plain forms give the same bits, and are the ones compiled when bounds are checked.
 """

@@ -139,7 +139,11 @@ def test_a_plain_game_imports_no_compiler_and_no_solver():
         """
     spare = (
         "llvmlite",
-        "engine.compiler",
+        "engine.compiler.translation",
+        "engine.compiler.interpreter",
+        "engine.compiler.elementary",
+        "engine.compiler.kernels",
+        "engine.maths.lowering",
         "rapier3d",
         "PIL",
         "pygame",

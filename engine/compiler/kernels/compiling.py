@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+from engine.compiler import elementary
 from engine.compiler.code import BRANCH_WEIGHTS
 from engine.compiler.deferred_effects import Place
-from engine.compiler.kernels import simd
 from engine.compiler.kernels.entries import PythonEntry, write_c_function
 from engine.compiler.kernels.interpreter import KernelInterpreter
 from engine.compiler.runtime.dependencies import Name
@@ -16,7 +16,6 @@ from engine.compiler.runtime.targets import Target
 from engine.compiler.translation import Translation
 from engine.compiler.values import CompileError
 from engine.errors import EngineError
-from engine.maths import elementary
 
 
 def compile_kernel(
@@ -37,8 +36,6 @@ def translate_kernel(function: Callable[..., Any], checks_bounds: bool) -> tuple
         c, definition = _translate(function, signature, checks_bounds)
         texts.append(whole_module(c, definition))
         names |= c.names
-        for name in c.elementary_functions:
-            names |= _elementary(name)[0].names
     return texts, list(names)
 
 
@@ -55,10 +52,9 @@ def whole_module(c: Translation, definitions: str) -> str:
 def _translate(
     function: Callable[..., Any], signature: TupleType, checks_bounds: bool
 ) -> tuple[KernelInterpreter, str]:
-    """With bounds checked, the plain forms of the functions in `maths.simd` are compiled."""
     code = function.__code__
     place = Place(code.co_filename, code.co_firstlineno)
-    c = KernelInterpreter(place, checks_bounds, {} if checks_bounds else simd.REPLACEMENTS)
+    c = KernelInterpreter(place, checks_bounds)
     try:
         if takes_pointers(signature):
             return c, write_c_function(c, function, signature, "{} @entry")
@@ -71,6 +67,6 @@ def _translate(
 def _elementary(name: str) -> tuple[KernelInterpreter, str]:
     """Its name is not the C library's, so LLVM neither calls that nor works it out with that."""
     function = getattr(elementary, name)
-    c = KernelInterpreter(Place("", 0), False, {})
+    c = KernelInterpreter(Place("", 0), False)
     signature = signatures_of(function)[0]
     return c, write_c_function(c, function, signature, f"internal {{}} @ecliptic.{name}")

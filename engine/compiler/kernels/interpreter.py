@@ -5,7 +5,7 @@ into the code, and each is noted, so that an edit to one is noticed.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from types import ModuleType
 from typing import Any, NoReturn
@@ -18,7 +18,9 @@ from engine.compiler.deferred_effects import Place
 from engine.compiler.interpreter import Interpreter
 from engine.compiler.kernels.arrays import constant_array, fixed_width, make_slice
 from engine.compiler.phi import as_number
+from engine.compiler.reflection import BY_SIGNATURE
 from engine.compiler.runtime.dependencies import Name
+from engine.compiler.runtime.lowerings import import_lowerings
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     CompileError,
@@ -63,8 +65,12 @@ _REPLACEMENTS: dict[Any, Callable[..., Value]] = {
 class KernelInterpreter(Interpreter):
     is_kernel = True
 
-    def __init__(self, place: Place, checks_bounds: bool, replacements: Mapping[Any, Any]) -> None:
-        super().__init__(None, place, _REPLACEMENTS | dict(replacements))
+    def __init__(self, place: Place, checks_bounds: bool) -> None:
+        replacements = dict(_REPLACEMENTS)
+        if not checks_bounds:
+            for lowering in import_lowerings():
+                replacements |= lowering.UNCHECKED_REPLACEMENTS
+        super().__init__(None, place, replacements, BY_SIGNATURE)
         self.names: dict[Name, None] = {}
         """The globals and functions that the code depends on, in order."""
         self.failures: list[tuple[Reg, str]] = []

@@ -2,6 +2,7 @@
 
 from engine.compiler.runtime.intrinsics import float_bits, float_from_bits, int16_at, with_width
 from engine.compiler.runtime.kernels import Kernel, address_of, kernel, load_now
+from engine.compiler.runtime.lowerings import register_lowering
 
 __all__ = [
     "Kernel",
@@ -11,5 +12,6 @@ __all__ = [
     "int16_at",
     "kernel",
     "load_now",
+    "register_lowering",
     "with_width",
 ]

@@ -16,6 +16,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from engine.compiler.runtime.build_id import sum_of_sources
+from engine.compiler.runtime.lowerings import lowering_checksums
 from engine.compiler.runtime.signatures import signatures_of
 
 Name: TypeAlias = tuple[str, str]
@@ -26,7 +27,9 @@ def digest_of(function: Callable[..., Any], names: Iterable[Name], *, with_lines
     """`with_lines` is for code whose messages name lines, which an edit above them moves."""
     values = [function, *(vars(importlib.import_module(module)).get(name) for module, name in names)]
     descriptions = [_text_of(each, with_lines) for each in values]
-    text = repr((_compiler_sum(), describe(signatures_of(function), with_lines), descriptions))
+    text = repr(
+        (_compiler_sum(), lowering_checksums(), describe(signatures_of(function), with_lines), descriptions)
+    )
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
 
 

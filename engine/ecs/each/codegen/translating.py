@@ -10,6 +10,7 @@ from engine.compiler.deferred_effects import Place
 from engine.compiler.globals import Object
 from engine.compiler.interpreter import Interpreter
 from engine.compiler.kernels.compiling import whole_module
+from engine.compiler.reflection import Reflection
 from engine.compiler.values import NONE, CompileError, Const, DeadEnd, Number, Value
 from engine.ecs.base_world import internals
 from engine.ecs.each.codegen import rows, services
@@ -19,7 +20,11 @@ from engine.ecs.each.codegen.rows import Home, Row
 from engine.ecs.each.parameters import Parameter
 from engine.ecs.each.random import key_for
 from engine.ecs.each.run import Run
+from engine.ecs.reflect.fields import fields_of, parameters_of
+from engine.ecs.reflect.shapes import is_record
 from engine.errors import EngineError
+
+_REFLECTION = Reflection(is_record, parameters_of, fields_of)
 
 
 def translate(run: Run, pretended: Mapping[str, Any] | None = None) -> tuple[Program, str]:
@@ -35,7 +40,7 @@ class _Translator:
     def translate(self, run: Run, pretended: Mapping[str, Any]) -> tuple[Program, str]:
         code = run.function.__code__
         place = Place(code.co_filename, code.co_firstlineno)
-        c = Interpreter(run, place, rows.REPLACEMENTS | services.REPLACEMENTS)
+        c = Interpreter(run, place, rows.REPLACEMENTS | services.REPLACEMENTS, _REFLECTION)
         c.inputs.pretended = pretended
         try:
             self._write_loop(c, run)

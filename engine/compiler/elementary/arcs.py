@@ -2,9 +2,9 @@
 
 import math
 
-from engine.maths.elementary import pairs
-from engine.maths.elementary.circular import HALF_PI
-from engine.maths.elementary.pairs import TINY, Pair
+from engine.compiler.elementary import pairs
+from engine.compiler.elementary.circular import HALF_PI
+from engine.compiler.elementary.pairs import TINY, Pair
 
 _PI = pairs.times(HALF_PI, 2.0)
 _ARCSINE_TERMS = tuple(math.comb(2 * n, n) / (4**n * (2 * n + 1)) for n in range(1, 25))

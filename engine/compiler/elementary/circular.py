@@ -2,8 +2,8 @@
 
 import math
 
-from engine.maths.elementary import pairs
-from engine.maths.elementary.pairs import TINY, Pair
+from engine.compiler.elementary import pairs
+from engine.compiler.elementary.pairs import TINY, Pair
 
 HALF_PI = (1.5707963267948966, 6.123233995736766e-17)
 _HALF_PI_IN_PIECES = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32)

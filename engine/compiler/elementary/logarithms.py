@@ -2,9 +2,9 @@
 
 import math
 
-from engine.maths.elementary import pairs
-from engine.maths.elementary.exponentials import LN2, LN2_IN_PIECES
-from engine.maths.elementary.pairs import ONE, TINY, Pair
+from engine.compiler.elementary import pairs
+from engine.compiler.elementary.exponentials import LN2, LN2_IN_PIECES
+from engine.compiler.elementary.pairs import ONE, TINY, Pair
 
 _ONE_OVER_LN2 = (1.4426950408889634, 2.0355273740931033e-17)
 _ONE_OVER_LN10 = (0.4342944819032518, 1.098319650216765e-17)

@@ -2,8 +2,8 @@
 
 import math
 
-from engine.maths.elementary import pairs
-from engine.maths.elementary.pairs import ONE, TINY, Pair
+from engine.compiler.elementary import pairs
+from engine.compiler.elementary.pairs import ONE, TINY, Pair
 
 LN2 = (0.6931471805599453, 2.3190468138462996e-17)
 LN2_IN_PIECES = (0.6931471805592082, 7.371002565167799e-13)

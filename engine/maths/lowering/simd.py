@@ -3,13 +3,13 @@
 `maths.simd` has the same functions in plain Python, and the bits are the same.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from engine.compiler.code import Reg, real
 from engine.compiler.operators import elements, flag
 from engine.compiler.phi import as_number, cases
-from engine.compiler.translation import Translation
+from engine.compiler.translation import Replacements, Translation
 from engine.compiler.values import Number, Tuple, Value
 from engine.maths import affine, simd
 
@@ -133,4 +133,4 @@ def _lanes_by_mask(c: Translation) -> Reg:
     return c.constant_bytes(bytes(table))
 
 
-REPLACEMENTS: dict[Any, Callable[..., Value]] = {simd.compose_four: _compose_four, simd.push_near: _push_near}
+UNCHECKED_REPLACEMENTS: Replacements = {simd.compose_four: _compose_four, simd.push_near: _push_near}

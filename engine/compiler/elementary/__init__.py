@@ -5,11 +5,11 @@ apart. These use only the operations that IEEE 754 defines exactly, so they give
 Each is within one unit in the last place. Outside its domain, one gives NaN or an infinity, as in C.
 """
 
-from engine.maths.elementary.arcs import acos, asin, atan, atan2
-from engine.maths.elementary.circular import cos, sin, tan
-from engine.maths.elementary.exponentials import cosh, erf, exp, exp2, expm1, sinh, tanh
-from engine.maths.elementary.logarithms import acosh, asinh, atanh, log, log1p, log2, log10
-from engine.maths.elementary.powers import cbrt, hypot, hypot3, pow
+from engine.compiler.elementary.arcs import acos, asin, atan, atan2
+from engine.compiler.elementary.circular import cos, sin, tan
+from engine.compiler.elementary.exponentials import cosh, erf, exp, exp2, expm1, sinh, tanh
+from engine.compiler.elementary.logarithms import acosh, asinh, atanh, log, log1p, log2, log10
+from engine.compiler.elementary.powers import cbrt, hypot, hypot3, pow
 
 __all__ = [
     "acos",

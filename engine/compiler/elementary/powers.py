@@ -2,9 +2,9 @@
 
 import math
 
-from engine.maths.elementary import pairs
-from engine.maths.elementary.exponentials import OUT_OF_RANGE, exp_of_pair
-from engine.maths.elementary.logarithms import log_of_pair
+from engine.compiler.elementary import pairs
+from engine.compiler.elementary.exponentials import OUT_OF_RANGE, exp_of_pair
+from engine.compiler.elementary.logarithms import log_of_pair
 
 _ALL_EVEN = float(1 << 53)
 """Every float from this one up is an even whole number."""
