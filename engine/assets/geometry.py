@@ -103,6 +103,11 @@ def measures_of(geometry: Geometry) -> Measures:
     return geometry._measures
 
 
+def first_vertices(geometries: list[Geometry]) -> Array:
+    """The index that each one's first vertex has once they are merged."""
+    return np.cumsum([0] + [len(geometry.positions) for geometry in geometries])[:-1]
+
+
 def merge(pieces: list[Geometry]) -> Geometry:
     """One geometry from several. Pieces that lack UVs or colours get zeros or white."""
     if len(pieces) == 1:

@@ -14,8 +14,8 @@ from engine.assets import primitives
 from engine.assets.geometry import Geometry
 from engine.assets.library import LIBRARY, MAX_ASSET_BYTES
 from engine.assets.material import Image
-from engine.assets.model import Model, ModelFile, data_of, single
-from engine.assets.nodes import Node, pose_at_rest
+from engine.assets.model import Model, ModelFile, model_of_geometry
+from engine.assets.nodes import ModelContents, ModelNode, in_default_pose, with_basis
 from engine.assets.paths import locate
 from engine.assets.primitives import PRIMITIVES
 from engine.assets.texture import Texture, decode_image
@@ -35,7 +35,7 @@ def _model_name(value: Any) -> Any:
     if isinstance(value, str) and value.lower() in PRIMITIVES:
         return value.lower()
     if isinstance(value, Model):
-        return data_of(value).source or data_of(value).nodes[0].parts[0][0]
+        return value.source or value.nodes[0].parts[0][0]
     if isinstance(value, Geometry | ModelFile):
         return value
     if not isinstance(value, str | os.PathLike):
@@ -71,7 +71,7 @@ def resolve_model(source: Any) -> Model:
     if isinstance(source, Geometry):
         if "_model" not in vars(source):
             # A twin that shares the arrays, so that no cycle keeps the Geometry alive.
-            vars(source)["_model"] = single(copy.copy(source), None)
+            vars(source)["_model"] = model_of_geometry(copy.copy(source), None)
         return vars(source)["_model"]  # type: ignore[no-any-return]
     if isinstance(source, ModelFile):
         return _from_file(source)
@@ -101,9 +101,7 @@ def resolve_texture(image: Image, *, check: bool = False) -> Texture:
 
 @cache
 def _primitive(name: str) -> Model:
-    model = single(PRIMITIVES[name](), name)
-    data_of(model).lods = primitives.stand_ins(name)
-    return model
+    return model_of_geometry(PRIMITIVES[name](), name, primitives.stand_ins(name))
 
 
 def _from_file(file: ModelFile, *, check: bool = False) -> Model:
@@ -112,20 +110,22 @@ def _from_file(file: ModelFile, *, check: bool = False) -> Model:
     whole = LIBRARY.get(key, lambda sources: _read(key, sources), check=check, owner=owner)
     if file.node is None:
         return whole
-    require(0 <= file.node < len(data_of(whole).nodes), f"{file.file} has no node {file.node}")
-    pieces = data_of(whole).of_nodes
-    if file.node not in pieces:
-        node = data_of(whole).nodes[file.node]
+    require(0 <= file.node < len(whole.nodes), f"{file.file} has no node {file.node}")
+    cache_key = ("node", file.node)
+    if cache_key not in whole.cache:
+        node = whole.nodes[file.node]
         require(node.parts, f"node {file.node} of {file.file} holds no triangles")
-        pieces[file.node] = Model([Node("", -1, np.eye(4), node.parts, node.copies)], file)
-    return pieces[file.node]
+        alone = ModelNode("", -1, np.eye(4), node.parts, node.instances)
+        whole.cache[cache_key] = Model(ModelContents([alone]), file)
+    model: Model = whole.cache[cache_key]
+    return model
 
 
 def files_of_model(path: Path) -> list[str]:
     """The model file, and every other that drawing it would read."""
     sources = Sources()
     model = _read(ModelFile(path), sources)
-    materials = {piece.material for piece in data_of(model).pieces}
+    materials = {piece.material for piece in model.pieces}
     textures = {value for each in materials for value in vars(each).values() if isinstance(value, FilePath)}
     return [*sources.paths, *sorted(textures)]
 
@@ -148,12 +148,10 @@ def _read(file: ModelFile, sources: Sources) -> Model:
     try:
         contents = _reader_of(path.suffix.lower())(data, path, sources)
         if file != ModelFile(file.file):
-            contents.basis = linear.matmul(conversion_matrix(file.axes), np.diag([file.unit] * 3 + [1.0]))
-            for node in contents.nodes:
-                node.matrix = linear.matmul(node.matrix, contents.basis) if node.parent < 0 else node.matrix
-        pose_at_rest(contents.nodes, contents.basis)
+            basis = linear.matmul(conversion_matrix(file.axes), np.diag([file.unit] * 3 + [1.0]))
+            contents = with_basis(contents, basis)
         return Model(
-            contents,
+            in_default_pose(contents),
             copy.copy(file.file) if file == ModelFile(file.file) else replace(file, file=str(file.file)),
         )
     except EngineError as error:

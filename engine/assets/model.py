@@ -2,16 +2,18 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.assets.geometry import Geometry, merge
 from engine.assets.material import PLAIN, Material
-from engine.assets.nodes import Contents, Node, Part, rest_matrices
+from engine.assets.nodes import AnimationClip, ModelContents, ModelNode, Part, rest_matrices
+from engine.assets.skinning import Skin
 from engine.assets.texture import Texture
 from engine.compiler.runtime.arrays import distinct
 from engine.ecs.reflect.checks import check_fields
@@ -22,8 +24,10 @@ from engine.maths import linear
 from engine.maths.coordinates import Axes
 from engine.maths.vec import Array
 
-MERGED_UP_TO = 100_000
-"""The vertices that the copies of one geometry may add up to. Past that, they are drawn by instancing."""
+MAX_MERGED_VERTICES = 100_000
+"""Repeats of a geometry are merged into one mesh if they add no more vertices. Otherwise it is instanced."""
+_MIN_VERTICES_PER_COPY = 100
+"""Merging takes time for each copy too, so a tiny geometry counts as if it had this many vertices."""
 
 
 @immutable
@@ -46,142 +50,224 @@ class ModelFile:
 
 
 class ShowsModel:
-    """The base of the component that a model's nodes get as entities. It has a `model` and a `material`."""
+    """The base class of `Mesh`, by which scenes find that component without importing graphics.
+
+    Its one subclass has the fields `model` and `material`.
+    """
 
     __slots__ = ()
 
 
 class Piece(NamedTuple):
-    """One draw call's worth of a model. With `places`, it shows once for each of those matrices."""
+    """As much of a model as one draw call shows."""
 
     geometry: Geometry
+    """Its triangles in the default pose. Unless it has `instances`, they are in the model's space."""
     material: Material
-    places: Array | None = None
-
-
-@dataclass
-class ModelData:
-    """What the engine knows of a Model besides its parts."""
-
-    contents: Contents
-    source: Any
-    """The value of a `model` field that gives it; None for a Geometry's."""
-    pieces: list[Piece]
-    lods: tuple[tuple[float, Any], ...] = ()
-    of_nodes: dict[int, "Model"] = field(default_factory=dict)
-    """The Model of each node that has been asked for."""
-    derived: dict[Any, Any] = field(default_factory=dict)
-    """What features have made of it, which goes when it does."""
+    """What it is drawn with."""
+    instances: Array | None = None
+    """If it shows many times, the 4x4 matrix from each copy's space to the model's."""
 
     @property
-    def nodes(self) -> list[Node]:
-        return self.contents.nodes
+    def matrices(self) -> Array:
+        """The matrix of each copy: `instances`, or else one identity matrix."""
+        return np.eye(4)[None] if self.instances is None else self.instances
 
 
 class Model:
-    """What `load_model` returns: in metres, +Y up, in the file's default pose."""
+    """What `load_model` returns: in metres, +Y up, in the file's default pose.
 
-    def __init__(self, nodes: list[Node] | Contents, source: Any) -> None:
-        contents = nodes if isinstance(nodes, Contents) else Contents(nodes)
-        self._data = ModelData(contents, source, _pieces(contents.nodes))
+    Every entity that shows a file shares its Model, so nothing in it but `cache` may be changed.
+    """
+
+    def __init__(
+        self,
+        contents: ModelContents,
+        source: File | ModelFile | None,
+        lods: tuple[tuple[float, Geometry], ...] = (),
+    ) -> None:
+        self._nodes = tuple(contents.nodes)
+        self._animations = dict(contents.animations)
+        self._animation_error = contents.animation_error
+        self._basis = contents.basis
+        self._source = source
+        self._lods = lods
+        self._pieces = tuple(_pieces_of(self._nodes))
+        self._cache: dict[Hashable, Any] = {}
 
     def __repr__(self) -> str:
-        return f"<Model {self._data.source!r} of {self.triangle_count} triangles>"
+        return f"<Model {self._source!r} of {self.triangle_count} triangles>"
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
+    def __deepcopy__(self, memo: dict[int, object]) -> "Model":
         return self
+
+    @property
+    def source(self) -> File | ModelFile | None:
+        """The primitive's name, path or ModelFile that loads it. None if it was made from a Geometry."""
+        return self._source
 
     @cached_property
     def parts(self) -> tuple[Part, ...]:
         """One (geometry, material) for each material."""
-        return tuple((geometry, material) for geometry, material, _ in _merged(self._data.pieces))
+        return tuple((piece.geometry, piece.material) for piece in _merged_by_material(self._pieces))
+
+    @property
+    def pieces(self) -> tuple[Piece, ...]:
+        """One Piece for each draw call. Unlike `parts`, it keeps a much repeated geometry as instances."""
+        return self._pieces
+
+    @property
+    def lods(self) -> tuple[tuple[float, Geometry], ...]:
+        """A primitive's simpler versions, as (pixels, geometry) like `Mesh.lods`. A file has none."""
+        return self._lods
+
+    @property
+    def nodes(self) -> tuple[ModelNode, ...]:
+        """Its tree, as a ModelNode for each mesh, joint and group. Parents come before their children."""
+        return self._nodes
+
+    @property
+    def skins(self) -> tuple[Skin, ...]:
+        """Each Skin that its nodes use, once."""
+        by_identity = {id(node.skin): node.skin for node in self._nodes if node.skin}
+        return tuple(by_identity.values())
 
     @property
     def clips(self) -> dict[str, float]:
         """The length of each clip, in seconds."""
-        if unread := self._data.contents.unread:
-            warnings.warn(f"{self._data.source}: {unread}", EngineWarning, stacklevel=2)
-        return {name: clip.seconds for name, clip in self._data.contents.clips.items()}
+        if self._animation_error:
+            warnings.warn(f"{self._source}: {self._animation_error}", EngineWarning, stacklevel=2)
+        return {name: clip.seconds for name, clip in self._animations.items()}
+
+    @property
+    def animations(self) -> Mapping[str, AnimationClip]:
+        """Each clip's keyframes, as an AnimationClip, by name."""
+        return MappingProxyType(self._animations)
+
+    @property
+    def animation_error(self) -> str:
+        """Why the file's skins and clips could not be read. It is empty if they could, or there are none."""
+        return self._animation_error
+
+    @property
+    def basis(self) -> Array:
+        """The 4x4 matrix for a ModelFile's `axes` and `unit`. Apply it after a root node's keyframes."""
+        return self._basis
+
+    @property
+    def cache(self) -> dict[Hashable, Any]:
+        """Where a plugin keeps what it works out from the model, under a key of its own, to go with it."""
+        return self._cache
 
     @property
     def triangle_count(self) -> int:
         """Triangles in all parts."""
-        return sum(len(g.indices) * (1 if at is None else len(at)) for g, _, at in self._data.pieces)
+        return sum(len(piece.geometry.indices) * len(piece.matrices) for piece in self._pieces)
 
     @cached_property
     def bounds(self) -> Array:
         """The lowest and highest corners of the bounding box, as a (2, 3) array."""
-        ends = [(p.min(1) + at.min(0), p.max(1) + at.max(0)) for p, at in self._clouds()] or np.zeros(
-            (1, 2, 3)
-        )
-        corners = np.array([np.min(ends, axis=(0, 1)), np.max(ends, axis=(0, 1))])
+        extremes = []
+        for points, origins in self._point_clouds():
+            extremes.append(points.min(axis=1) + origins.min(axis=0))
+            extremes.append(points.max(axis=1) + origins.max(axis=0))
+        corners = np.zeros((2, 3))
+        if extremes:
+            corners[0] = np.min(extremes, axis=0)
+            corners[1] = np.max(extremes, axis=0)
         corners.flags.writeable = False
         return corners
 
     @cached_property
     def bounding_sphere(self) -> tuple[Array, float]:
         """The centre of the bounding box, and a distance from it that takes in every vertex."""
-        centre, radius = self.bounds.mean(axis=0), 0.0
-        for points, origins in self._clouds():
-            middle = centre - origins[0] if len(origins) == 1 else points.mean(axis=1)
-            own = np.linalg.norm(points - middle[:, None], axis=0).max()
-            radius = max(radius, float(own + np.linalg.norm(origins + middle - centre, axis=1).max()))
-        return centre, radius
+        center = self.bounds.mean(axis=0)
+        radius = 0.0
+        for points, origins in self._point_clouds():
+            # One copy is measured exactly. Many are each taken to fill a sphere about their mean.
+            middle = center - origins[0] if len(origins) == 1 else points.mean(axis=1)
+            cloud_radius = np.linalg.norm(points - middle[:, None], axis=0).max()
+            farthest_middle = np.linalg.norm(origins + middle - center, axis=1).max()
+            radius = max(radius, float(cloud_radius + farthest_middle))
+        return center, radius
 
-    def _clouds(self) -> Iterator[tuple[Array, Array]]:
-        """Vertices as three rows, and the places that they are moved to."""
-        for geometry, _, places in self._data.pieces:
-            points = np.ascontiguousarray(geometry.positions[distinct(geometry.indices)].T, float)
-            by_turn = defaultdict(list)
-            for matrix in [np.eye(4)] if places is None else places:
-                by_turn[matrix[:3, :3].tobytes()].append(matrix)
-            for alike in by_turn.values():
-                yield linear.matmul(alike[0][:3, :3].T, points), np.array(alike)[:, 3, :3]
+    def _point_clouds(self) -> Iterator[tuple[Array, Array]]:
+        """For each group of copies that differ only in position: its vertices, and those positions.
+
+        The vertices are already rotated and scaled. They are shaped (3, N), which numpy reduces faster.
+        """
+        for piece in self._pieces:
+            used_positions = piece.geometry.positions[distinct(piece.geometry.indices)]
+            points = np.ascontiguousarray(used_positions.T, float)
+            groups = defaultdict(list)
+            for matrix in piece.matrices:
+                groups[matrix[:3, :3].tobytes()].append(matrix)
+            for matrices in groups.values():
+                yield linear.matmul(matrices[0][:3, :3].T, points), np.array(matrices)[:, 3, :3]
 
 
-def _pieces(nodes: list[Node]) -> list[Piece]:
-    placed: dict[Part, list[Array]] = defaultdict(list)
-    for node, matrix in zip(nodes, rest_matrices(nodes), strict=True):
-        for part in [part for part in node.parts if len(part[0].indices)]:
-            placed[part].append(matrix[None] if node.copies is None else linear.matmul(node.copies, matrix))
-    few, many = [], []
-    for (geometry, material), each in placed.items():
-        places = np.concatenate(each)
-        require(np.isfinite(places).all(), "a node's matrix is not finite")
-        if (len(places) - 1) * max(len(geometry.positions), 100) <= MERGED_UP_TO:
-            few.append(Piece(geometry, material, places))
+def model_of_geometry(
+    geometry: Geometry, source: str | None, lods: tuple[tuple[float, Geometry], ...] = ()
+) -> Model:
+    """A Model of one node, which shows `geometry` in the plain material."""
+    node = ModelNode("", -1, np.eye(4), [(geometry, PLAIN)])
+    return Model(ModelContents([node]), source, lods)
+
+
+def _pieces_of(nodes: Sequence[ModelNode]) -> list[Piece]:
+    """The draw calls that show the nodes: one for each material, and more for much repeated geometry."""
+    to_merge = []
+    instanced = []
+    for (geometry, material), matrices in _matrices_by_part(nodes).items():
+        require(np.isfinite(matrices).all(), "a node's matrix is not finite")
+        added_vertices = (len(matrices) - 1) * max(len(geometry.positions), _MIN_VERTICES_PER_COPY)
+        if added_vertices <= MAX_MERGED_VERTICES:
+            to_merge.append(Piece(geometry, material, matrices))
             continue
-        mirrored = linear.determinant(places) < 0
-        many += [Piece(geometry, material, places[side]) for side in (~mirrored, mirrored) if side.any()]
-    return _merged(few) + many
+        # Mirrored copies wind the other way, so they need a draw call of their own.
+        is_mirrored = linear.determinant(matrices) < 0
+        for chosen in (~is_mirrored, is_mirrored):
+            if chosen.any():
+                instanced.append(Piece(geometry, material, matrices[chosen]))
+    return _merged_by_material(to_merge) + instanced
 
 
-def _merged(pieces: list[Piece]) -> list[Piece]:
+def _matrices_by_part(nodes: Sequence[ModelNode]) -> dict[Part, Array]:
+    """For each part that has triangles, the matrices to the model's space of all its copies."""
+    batches: dict[Part, list[Array]] = defaultdict(list)
+    for node, matrix in zip(nodes, rest_matrices(nodes), strict=True):
+        for geometry, material in node.parts:
+            if not len(geometry.indices):
+                continue
+            matrices = matrix[None] if node.instances is None else linear.matmul(node.instances, matrix)
+            batches[geometry, material].append(matrices)
+    return {part: np.concatenate(matrices) for part, matrices in batches.items()}
+
+
+def _merged_by_material(pieces: Sequence[Piece]) -> list[Piece]:
+    """One piece for each material, with every copy's matrix applied to its vertices."""
     by_material = defaultdict(list)
-    for geometry, material, places in pieces:
-        for matrix in [np.eye(4)] if places is None else places:
-            by_material[material].append(
-                geometry if (matrix == np.eye(4)).all() else geometry.transformed(matrix)
-            )
-    return [Piece(merge(each), material) for material, each in by_material.items()]
-
-
-def data_of(model: Model) -> ModelData:
-    return model._data
+    for piece in pieces:
+        for matrix in piece.matrices:
+            is_identity = (matrix == np.eye(4)).all()
+            geometry = piece.geometry if is_identity else piece.geometry.transformed(matrix)
+            by_material[piece.material].append(geometry)
+    return [Piece(merge(geometries), material) for material, geometries in by_material.items()]
 
 
 def asset_bytes(asset: Model | Texture | Array) -> int:
-    """About how much memory it takes, with the textures that are embedded in it."""
+    """About how much memory an asset takes. A model's includes the textures that are embedded in it."""
     if isinstance(asset, np.ndarray):
         return asset.nbytes
     if isinstance(asset, Texture):
         return asset.pixels.nbytes
-    pieces, clips = data_of(asset).pieces, data_of(asset).contents.clips.values()
-    textures = {v for each in pieces for v in vars(each.material).values() if isinstance(v, Texture)}
-    vertices = sum(4 * each.geometry.positions.nbytes + each.geometry.indices.nbytes for each in pieces)
-    keys = sum(channel.values.nbytes for clip in clips for channel in clip.channels)
-    return int(2 * (vertices + keys) + sum(map(asset_bytes, textures)))
-
-
-def single(geometry: Geometry, source: Any) -> Model:
-    return Model([Node("", -1, np.eye(4), [(geometry, PLAIN)])], source)
+    array_bytes = 0
+    textures: set[Texture] = set()
+    for geometry, material, _ in asset.pieces:
+        # With its normal, UV and color, a vertex is four times the size of its position.
+        array_bytes += 4 * geometry.positions.nbytes + geometry.indices.nbytes
+        textures.update(value for value in vars(material).values() if isinstance(value, Texture))
+    for clip in asset.animations.values():
+        array_bytes += sum(channel.values.nbytes for channel in clip.channels)
+    # Vertices are held by both nodes and pieces, and keys by both clips and whatever plays them.
+    return 2 * array_bytes + sum(texture.pixels.nbytes for texture in textures)

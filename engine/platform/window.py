@@ -9,9 +9,9 @@ import pygame
 
 from engine.assets.loading import resolve_texture
 from engine.errors import EngineError
-from engine.graphics.render.context import REMEDY
 from engine.platform import sdl
 from engine.platform.display import Display
+from engine.platform.opengl import REMEDY
 
 _ATTRIBUTES = {
     pygame.GL_CONTEXT_MAJOR_VERSION: 3,
@@ -46,7 +46,7 @@ class Window:
                 raise EngineError(_NO_DISPLAY)
             for attribute, value in _ATTRIBUTES.items():
                 pygame.display.gl_set_attribute(attribute, value)
-            wanted._desktop = pygame.display.get_desktop_sizes()[0]
+            wanted._desktop_size = pygame.display.get_desktop_sizes()[0]
             wanted.size = _fitted(wanted.size, sdl.usable_area())
             self._window = pygame.Window(
                 wanted.title, wanted.size, opengl=True, resizable=True, allow_high_dpi=True

@@ -20,7 +20,7 @@ from engine.assets.formats.obj import tidy_obj
 from engine.assets.formats.ply import tidy_ply
 from engine.assets.geometry import Geometry, creased_normals
 from engine.assets.material import Image, Material
-from engine.assets.nodes import PROP, Contents, Node
+from engine.assets.nodes import PROP, ModelContents, ModelNode
 from engine.assets.paths import find_texture
 from engine.assets.texture import decode_image
 from engine.ecs.watching import Sources
@@ -40,7 +40,7 @@ _UNREAD = (
 _EMPTY_SOLID = re.compile(rb"^[ \t]*solid\b[^\n]*\n\s*endsolid\b[^\n]*\n?", re.MULTILINE)
 
 
-def read_with_assimp(data: bytes, path: Path, sources: Sources) -> Contents:
+def read_with_assimp(data: bytes, path: Path, sources: Sources) -> ModelContents:
     suffix = path.suffix.lower()
     with tempfile.TemporaryDirectory() as folder:
         try:
@@ -66,23 +66,23 @@ def read_with_assimp(data: bytes, path: Path, sources: Sources) -> Contents:
         return _material(scene.materials[index], image, colored, linear=bool(fbx))
 
     parts = [(_geometry(m), material(m.material_index, bool(m.colors))) for m in scene.meshes]
-    nodes: list[Node] = []
+    nodes: list[ModelNode] = []
     waiting = [(scene.root_node, -1)]
     for node, parent in waiting:
         waiting += [(child, len(nodes)) for child in node.children if child.name != PROP]
         name = "" if parent < 0 and suffix != ".x" else node.name
         nodes.append(
-            Node(name, parent, np.array(node.transformation).T, [parts[i] for i in node.mesh_indices])
+            ModelNode(name, parent, np.array(node.transformation).T, [parts[i] for i in node.mesh_indices])
         )
     if fbx:
         fbx.undo_scales(nodes)
     if not READS_RIGS:
         moves = fbx.moves if fbx else b"<skin" in data or b"<channel" in data or b"SkinWeights" in data
-        return Contents(nodes, unread=_UNREAD * moves)
+        return ModelContents(nodes, animation_error=_UNREAD * moves)
     places = {node.name: index for index, (node, _) in reversed([*enumerate(waiting)])}
     for node, (own, _) in zip(nodes, waiting, strict=True):
         attach_bones(node, [scene.meshes[i] for i in own.mesh_indices], places)
-    return Contents(nodes, read_clips(scene, places, fbx.spans() if fbx else {}))
+    return ModelContents(nodes, read_clips(scene, places, fbx.spans() if fbx else {}))
 
 
 def _tidy(data: bytes, suffix: str) -> bytes:

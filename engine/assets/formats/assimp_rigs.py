@@ -5,14 +5,14 @@ from typing import Any
 import assimp_py
 import numpy as np
 
-from engine.assets.nodes import Channel, Clip, Node, distinct
-from engine.assets.skinning import Bones, Skin, strongest
+from engine.assets.nodes import AnimationChannel, AnimationClip, ModelNode, unique_names
+from engine.assets.skinning import Skin, SkinnedPart, reindexed, strongest_influences
 
 READS_RIGS = hasattr(assimp_py, "Bone")
 _PATHS: dict[str, Any] = {"position": "translation", "rotation": "rotation", "scaling": "scale"}
 
 
-def attach_bones(node: Node, meshes: list[Any], places: dict[str, int]) -> None:
+def attach_bones(node: ModelNode, meshes: list[Any], places: dict[str, int]) -> None:
     """`meshes` are those that the node's parts were made from."""
     if not any(mesh.bones for mesh in meshes):
         return
@@ -31,17 +31,17 @@ def attach_bones(node: Node, meshes: list[Any], places: dict[str, int]) -> None:
         bones, weights = np.zeros((2, mesh.num_vertices, columns.max() + 1))
         bones[rows[order], columns] = np.repeat(bone, [*map(len, vertex)])[order]
         weights[rows[order], columns] = np.concatenate(weight)[order]
-        skin = Skin(geometry, material, *strongest(bones, weights))
+        skin = SkinnedPart(geometry, material, *strongest_influences(bones, weights))
         corners = np.asarray(mesh.indices).astype(int)
         is_faceted = not np.array_equal(geometry.indices.ravel(), corners)  # it was given normals
-        node.skins.append(skin.taken(geometry, corners) if is_faceted else skin)
-    node.bones = Bones(np.array(nodes), np.array(binds))
+        node.skinned_parts = [*node.skinned_parts, reindexed(skin, geometry, corners) if is_faceted else skin]
+    node.skin = Skin(np.array(nodes), np.array(binds))
 
 
-def read_clips(scene: Any, places: dict[str, int], spans: dict[str, float]) -> dict[str, Clip]:
+def read_clips(scene: Any, places: dict[str, int], spans: dict[str, float]) -> dict[str, AnimationClip]:
     """`spans` has the lengths that the file states, which Assimp rounds or cuts at the last key."""
     animations, clips = scene.animations or [], {}
-    for name, each in zip(distinct((a.name for a in animations), "animation_"), animations, strict=True):
+    for name, each in zip(unique_names((a.name for a in animations), "animation_"), animations, strict=True):
         rate, channels = each.ticks_per_second or 25.0, []
         for keys in [keys for keys in each.channels or () if keys.node_name in places]:
             for field, path in _PATHS.items():
@@ -49,6 +49,8 @@ def read_clips(scene: Any, places: dict[str, int], spans: dict[str, float]) -> d
                     times = np.asarray(getattr(keys, f"{field}_key_times")) / rate
                     values = np.asarray(getattr(keys, f"{field}_key_values")).reshape(count, -1)
                     order = times.argsort(kind="stable")
-                    channels.append(Channel(places[keys.node_name], path, times[order], values[order]))
-        clips[name] = Clip(max(0.0, spans.get(name) or each.duration / rate), channels)
+                    channels.append(
+                        AnimationChannel(places[keys.node_name], path, times[order], values[order])
+                    )
+        clips[name] = AnimationClip(max(0.0, spans.get(name) or each.duration / rate), channels)
     return clips

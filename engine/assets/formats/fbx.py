@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.assets.formats.fbx_records import Record, as_text, fbx_version, read_records
 from engine.assets.formats.polygons import recut
-from engine.assets.nodes import PIVOT, PROP, Node
+from engine.assets.nodes import PIVOT, PROP, ModelNode
 from engine.errors import require
 
 _PROP = f"""
@@ -59,7 +59,7 @@ class Fbx:
             for stack in self._root.all("Objects", "AnimationStack")
         }
 
-    def undo_scales(self, nodes: list[Node]) -> None:
+    def undo_scales(self, nodes: list[ModelNode]) -> None:
         """Assimp takes no notice of a node that doesn't inherit its parent's scale."""
         models = {each.values[1].partition("::")[2]: each for each in self._root.all("Objects", "Model")}
         for node in nodes:
@@ -73,7 +73,7 @@ class Fbx:
                 scale = np.array(given[0] if given else (1, 1, 1), float)
                 if scale.all():
                     node.matrix[:3, :3] /= scale
-                    node.undone_scale = scale
+                    node.uninherited_scale = scale
 
     def _take_image(self, video: Record) -> None:
         for content in video.all("Content"):

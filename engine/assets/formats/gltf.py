@@ -12,9 +12,9 @@ import numpy as np
 from engine.assets.formats.gltf_data import DRACO, MESHOPT, GltfData
 from engine.assets.geometry import Geometry
 from engine.assets.material import Image, Material
-from engine.assets.nodes import Channel, Clip, Contents, Node, distinct
+from engine.assets.nodes import AnimationChannel, AnimationClip, ModelContents, ModelNode, unique_names
 from engine.assets.paths import find_texture
-from engine.assets.skinning import Bones, Skin, offsets_of, strongest
+from engine.assets.skinning import Skin, SkinnedPart, reindexed, sparse_morph_deltas, strongest_influences
 from engine.assets.texture import decode_image
 from engine.ecs.watching import Sources
 from engine.errors import EngineError, require
@@ -41,7 +41,7 @@ _DEFAULT = Material(metallic=1, roughness=1)
 _REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
-def read_gltf(data: bytes, path: Path, sources: Sources) -> Contents:
+def read_gltf(data: bytes, path: Path, sources: Sources) -> ModelContents:
     try:
         return _Reader(GltfData(data, path, sources)).contents()
     except (
@@ -75,7 +75,7 @@ class _Reader:
         """Where each of the file's nodes is among ours."""
         self._mesh, self._material = cache(self._read_mesh), cache(self._read_material)
 
-    def contents(self) -> Contents:
+    def contents(self) -> ModelContents:
         entries = self._doc.get("nodes", [])
         tops = sorted(set(range(len(entries))) - {child for e in entries for child in e.get("children", ())})
         scenes = self._doc.get("scenes")
@@ -87,19 +87,19 @@ class _Reader:
                 [top for top in tops if top not in self._places], nodes
             )  # a skeleton outside the scene
         for node in nodes[:count]:
-            if "mesh" in entries[node.number]:
-                self._dress(node, entries[node.number])
+            if "mesh" in entries[node.file_index]:
+                self._dress(node, entries[node.file_index])
         animations = self._doc.get("animations", [])
-        names = distinct((each.get("name", "") for each in animations), "animation_")
-        return Contents(nodes, dict(zip(names, map(self._clip, animations), strict=True)))
+        names = unique_names((each.get("name", "") for each in animations), "animation_")
+        return ModelContents(nodes, dict(zip(names, map(self._clip, animations), strict=True)))
 
-    def _walk(self, roots: list[int], nodes: list[Node]) -> list[Node]:
+    def _walk(self, roots: list[int], nodes: list[ModelNode]) -> list[ModelNode]:
         entries, waiting = self._doc.get("nodes", []), [(index, -1) for index in roots]
         for index, parent in waiting:
             require(len(waiting) <= len(entries), "its nodes don't form a tree")
             entry, self._places[index] = entries[index], len(nodes)
             waiting += [(child, len(nodes)) for child in entry.get("children", ())]
-            node = Node(str(entry.get("name", "")), parent, np.eye(4), number=index)
+            node = ModelNode(str(entry.get("name", "")), parent, np.eye(4), file_index=index)
             if "matrix" in entry:
                 node.matrix = np.array(entry["matrix"], float).reshape(4, 4)
             else:
@@ -108,35 +108,35 @@ class _Reader:
             nodes.append(node)
         return nodes
 
-    def _dress(self, node: Node, entry: Any) -> None:
+    def _dress(self, node: ModelNode, entry: Any) -> None:
         mesh, skins = self._doc["meshes"][entry["mesh"]], self._mesh(entry["mesh"], "skin" in entry)
         node.parts = [(skin.geometry, skin.material) for skin in skins]
         if count := max((len(shape.get("targets", ())) for shape in mesh["primitives"]), default=0):
             extras = mesh.get("extras")
             names = extras.get("targetNames", []) if isinstance(extras, dict) else []
             weights = [*map(float, entry.get("weights", mesh.get("weights", ()))), *[0.0] * count]
-            node.morphs = dict(
-                zip(distinct([*names, *[""] * count][:count], "morph_"), weights, strict=False)
+            node.morph_weights = dict(
+                zip(unique_names([*names, *[""] * count][:count], "morph_"), weights, strict=False)
             )
-        if used := [skin.bones.max() for skin in skins if skin.bones is not None]:
-            node.bones = self._bones(entry["skin"])
-            require(max(used) < len(node.bones.nodes), "a vertex has a joint that its skin lacks")
-        node.skins = skins if count or used else []
+        if used := [skin.joints.max() for skin in skins if skin.joints is not None]:
+            node.skin = self._bones(entry["skin"])
+            require(max(used) < len(node.skin.joints), "a vertex has a joint that its skin lacks")
+        node.skinned_parts = skins if count or used else []
         if given := entry.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes"):
             arrays = {name.lower(): self._data.accessor(index).tolist() for name, index in given.items()}
             count = min(map(len, arrays.values()))
             poses = [arrays.get(key, [default] * count) for key, default in _REST.items()]
-            node.copies = np.array([*map(pose_matrix, *poses)]).reshape(count, 4, 4)
+            node.instances = np.array([*map(pose_matrix, *poses)]).reshape(count, 4, 4)
 
-    def _read_bones(self, index: int) -> Bones:
+    def _read_bones(self, index: int) -> Skin:
         entry = self._doc["skins"][index]
         nodes = np.array([self._places[joint] for joint in entry["joints"]], np.int64)
         if "inverseBindMatrices" not in entry:
-            return Bones(nodes, np.tile(np.eye(4), (len(nodes), 1, 1)))
+            return Skin(nodes, np.tile(np.eye(4), (len(nodes), 1, 1)))
         matrices = self._data.accessor(entry["inverseBindMatrices"])[: len(nodes)]
-        return Bones(nodes, matrices.astype(float).reshape(len(nodes), 4, 4))
+        return Skin(nodes, matrices.astype(float).reshape(len(nodes), 4, 4))
 
-    def _clip(self, entry: Any) -> Clip:
+    def _clip(self, entry: Any) -> AnimationClip:
         channels, seconds = [], 0.0
         for channel in entry["channels"]:
             target, sampler = channel["target"], entry["samplers"][channel["sampler"]]
@@ -145,10 +145,10 @@ class _Reader:
             if target.get("node") in self._places and target["path"] in (*_REST, "weights") and len(times):
                 values, how = self._data.accessor(sampler["output"]), sampler.get("interpolation", "LINEAR")
                 node = self._places[target["node"]]
-                channels.append(Channel(node, target["path"], times, values, _INTERPOLATIONS[how]))
-        return Clip(seconds, channels)
+                channels.append(AnimationChannel(node, target["path"], times, values, _INTERPOLATIONS[how]))
+        return AnimationClip(seconds, channels)
 
-    def _read_mesh(self, index: int, skinned: bool) -> list[Skin]:
+    def _read_mesh(self, index: int, skinned: bool) -> list[SkinnedPart]:
         shapes = self._doc["meshes"][index]["primitives"]
         return [
             self._part(s, skinned)
@@ -156,7 +156,7 @@ class _Reader:
             if s.get("mode", _TRIANGLES) >= _TRIANGLES and "POSITION" in s["attributes"]
         ]
 
-    def _part(self, shape: Any, skinned: bool) -> Skin:
+    def _part(self, shape: Any, skinned: bool) -> SkinnedPart:
         material, mapping = self._material(shape["material"]) if "material" in shape else (_DEFAULT, {})
         moved = mapping.get("extensions", {}).get("KHR_texture_transform", {})
         uv_set = f"TEXCOORD_{moved.get('texCoord', mapping.get('texCoord', 0))}"
@@ -176,14 +176,14 @@ class _Reader:
             uvs = linear.matmul(uvs * moved.get("scale", (1, 1)), turn) + moved.get("offset", (0, 0))
         geometry = Geometry(positions, order, normals, uvs, None if colors is None else to_srgb(colors))
         targets = [self._target(each, len(positions)) for each in shape.get("targets", ())]
-        skin = Skin(geometry, material, offsets=offsets_of(targets))
+        skin = SkinnedPart(geometry, material, morph_deltas=sparse_morph_deltas(targets))
         if joints:
             both = (
                 np.hstack([arrays[n] for n in names]).reshape(len(positions), -1)
                 for names in (joints, weights)
             )
-            skin.bones, skin.weights = strongest(*both)
-        return skin.taken(geometry.faceted(), geometry.indices.ravel()) if normals is None else skin
+            skin = SkinnedPart(geometry, material, *strongest_influences(*both), skin.morph_deltas)
+        return reindexed(skin, geometry.faceted(), geometry.indices.ravel()) if normals is None else skin
 
     def _target(self, target: Any, count: int) -> Array:
         deltas = np.zeros((count, 6), np.float32)

@@ -1,12 +1,13 @@
 """Making another model's clips fit a skeleton."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.assets.nodes import Channel, Clip
+from engine.assets.nodes import AnimationChannel, AnimationClip
 from engine.features.animation.skeleton import Skeleton, ancestors
 from engine.maths import affine, functions, linear, quat, vec
 from engine.maths.vec import Array
@@ -25,7 +26,7 @@ class _Loan(NamedTuple):
     """How many times as high as the lender's the borrower's hips stand."""
 
 
-def borrowed_clips(own: Skeleton, lender: Skeleton) -> dict[str, Clip]:
+def borrowed_clips(own: Skeleton, lender: Skeleton) -> dict[str, AnimationClip]:
     """The lender's clips, for the joints whose names match. "mixamorig1:Hips" matches "mixamorig:Hips"."""
     named = {name.rpartition(":")[2]: node for name, node in own.named.items()} | own.named
     found = (named.get(node.name, named.get(node.name.rpartition(":")[2])) for node in lender.nodes)
@@ -36,7 +37,7 @@ def borrowed_clips(own: Skeleton, lender: Skeleton) -> dict[str, Clip]:
     for name, (seconds, channels) in lender.clips.items():
         driven = {each.node for each in channels}
         fitted = (_fitted(loan, each, driven) for each in channels if each.node in matches)
-        clips[name] = Clip(seconds, [each for each in fitted if each])
+        clips[name] = AnimationClip(seconds, [each for each in fitted if each])
     return clips
 
 
@@ -44,7 +45,7 @@ def _hips(own: Skeleton, lender: Skeleton, matches: dict[int, int]) -> int:
     """Of the joints that the clips move and that stand above the ground, the one that carries the most."""
     channels = (each for clip in lender.clips.values() for each in clip.channels)
     moved = sorted({each.node for each in channels if each.path == "translation" and each.node in matches})
-    joints = {bone for node in own.nodes if node.bones for bone in node.bones.nodes.tolist()}
+    joints = {bone for node in own.nodes if node.skin for bone in node.skin.joints.tolist()}
     carried = np.ones(len(own.nodes) + 1, int)
     for node, parent in reversed([*enumerate(own.parent.tolist())]):
         carried[parent] += carried[node]
@@ -81,7 +82,7 @@ def _measure(leg: Array) -> tuple[float, float]:
     return length, float(leg[-1, 1] - leg[0, 1]) / length
 
 
-def _fitted(loan: _Loan, channel: Channel, driven: set[int]) -> Channel | None:
+def _fitted(loan: _Loan, channel: AnimationChannel, driven: set[int]) -> AnimationChannel | None:
     """Units may differ, and so may the axes above the topmost joint."""
     own, lender = loan.own, loan.lender
     node = loan.matches[channel.node]
@@ -97,11 +98,13 @@ def _fitted(loan: _Loan, channel: Channel, driven: set[int]) -> Channel | None:
         theirs = lender.poses[channel.node, 7:]
         values = channel.values * own.poses[node, 7:] / np.where(theirs, theirs, 1)
     elif channel.path == "weights":
-        values = _weights(channel.values, [*lender.nodes[channel.node].morphs], own.nodes[node].morphs)
+        values = _weights(
+            channel.values, [*lender.nodes[channel.node].morph_weights], own.nodes[node].morph_weights
+        )
     return None if values is None else replace(channel, node=node, values=values)
 
 
-def _translations(loan: _Loan, channel: Channel, change: Array, is_top: bool) -> Array | None:
+def _translations(loan: _Loan, channel: AnimationChannel, change: Array, is_top: bool) -> Array | None:
     """The body's motion is scaled to its size. Any other bone keeps its own length, and moves from there."""
     own, lender = loan.own, loan.lender
     node = loan.matches[channel.node]
@@ -122,7 +125,7 @@ def _translations(loan: _Loan, channel: Channel, change: Array, is_top: bool) ->
     return np.asarray(values)
 
 
-def _weights(values: Array, names: list[str], own: dict[str, float]) -> Array | None:
+def _weights(values: Array, names: list[str], own: Mapping[str, float]) -> Array | None:
     """By name, or by order if either file names none. A target that the clip lacks keeps its weight."""
     if values.shape[2] != len(names):
         return None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.assets.nodes import Channel
+from engine.assets.nodes import AnimationChannel
 from engine.compiler.runtime.arrays import Floats, IntRows, Ints
 from engine.maths import functions, quat
 from engine.maths.vec import Array
@@ -44,7 +44,9 @@ def key_of(name: str) -> float:
 NO_CLIP = key_of("")
 
 
-def pack_keys(clips: Mapping[str, tuple[float, Sequence[tuple[int, Channel]]]], travel_lane: int) -> Keys:
+def pack_keys(
+    clips: Mapping[str, tuple[float, Sequence[tuple[int, AnimationChannel]]]], travel_lane: int
+) -> Keys:
     """From each clip's length, and its channels with their first lanes."""
     names = sorted(clips, key=key_of)
     first, travel, values = [0], [], [np.zeros(0)]
@@ -77,7 +79,7 @@ def pack_keys(clips: Mapping[str, tuple[float, Sequence[tuple[int, Channel]]]], 
     )
 
 
-def _tidied(channel: Channel) -> tuple[Array, Array]:
+def _tidied(channel: AnimationChannel) -> tuple[Array, Array]:
     """A channel that never changes keeps one key. Rotations get unit length, and the sign of the last."""
     times, values = channel.times, channel.values
     if channel.interpolation == "cubic":
@@ -154,7 +156,7 @@ def _arc(cos: float, t: float) -> tuple[float, float]:
     return functions.sin((1.0 - t) * angle), functions.sin(t * angle)
 
 
-def sampled(channel: Channel, times: Array) -> Array:
+def sampled(channel: AnimationChannel, times: Array) -> Array:
     """A channel's values at many times, of which its own keys' are the exact ones."""
     keys, out = pack_keys({"": (0.0, [(0, channel)])}, -1), np.empty((len(times), channel.values.shape[2]))
     for row, time in zip(out, times.tolist(), strict=True):

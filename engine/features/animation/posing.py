@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.assets.skinning import Bones
+from engine.assets.skinning import Skin
 from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints
 from engine.compiler.runtime.threads import in_parallel
@@ -68,14 +68,14 @@ class _Cast(NamedTuple):
     """NaN where a weight is left to the clip."""
 
 
-def pose(world: World, batch: RigBatch, bones: Bones, alpha: float = 1.0, *, turned: bool = True) -> Posed:
+def pose(world: World, batch: RigBatch, bones: Skin, alpha: float = 1.0, *, turned: bool = True) -> Posed:
     """`alpha` of the way through the last tick."""
     rig, frame, count = batch.rig, batch.rig.frame, len(batch.rows)
     tables = column_table(world, Animator), column_table(world, AnimationLayer)
     base = playing_of(tables[0])
     given = _cast(world, batch, alpha, turned), base, playing_of(tables[1]) if tables[1].count else base
-    out = np.empty((count, 12 * len(bones.nodes) + -(-len(rig.morphs) // 4) * 4))
-    wanted = bones.nodes, maps_of(bones.inverse_binds)
+    out = np.empty((count, 12 * len(bones.joints) + -(-len(rig.morphs) // 4) * 4))
+    wanted = bones.joints, maps_of(bones.inverse_bind_matrices)
 
     def run(first: int, end: int) -> int:
         scratch = np.empty((TRACKS, LANES)), np.empty((3, len(frame.rest))), np.empty_like(frame.fixed)
@@ -85,12 +85,12 @@ def pose(world: World, batch: RigBatch, bones: Bones, alpha: float = 1.0, *, tur
 
     if (fault := max(in_parallel(run, 0, count, weight=3 * len(frame.parent)))) >= 0:
         refuse(world, rig, batch.rows[fault])
-    return Posed(out, len(bones.nodes))
+    return Posed(out, len(bones.joints))
 
 
-def joints(nodes: Array) -> Bones:
+def joints(nodes: Array) -> Skin:
     """For `pose` to give the matrices of these nodes themselves."""
-    return Bones(nodes.astype(np.int32), np.broadcast_to(np.eye(4), (len(nodes), 4, 4)))
+    return Skin(nodes.astype(np.int32), np.broadcast_to(np.eye(4), (len(nodes), 4, 4)))
 
 
 def nodes_named(world: World, batch: RigBatch, table: ColumnTable, slots: Array) -> Array:

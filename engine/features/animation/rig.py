@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.assets.loading import resolve_model
-from engine.assets.model import Model, data_of
-from engine.assets.nodes import Channel, Clip
+from engine.assets.model import Model, ModelFile
+from engine.assets.nodes import AnimationChannel, AnimationClip
 from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints
 from engine.errors import EngineError, require, suggest
 from engine.features.animation.body import Body, body_of
@@ -38,21 +38,21 @@ class Rig:
     """A `lenient` one takes no notice of the joints and morph targets that it lacks."""
 
     def __init__(self, model: Model, lenders: Sequence[Model], lenient: bool) -> None:
-        self.lenders, self._lenient, data = lenders, lenient, data_of(model)
+        self.lenders, self._lenient = lenders, lenient
         self.name = _file_of(model).name
-        self.skeleton = skeleton = Skeleton(data.contents)
-        self.clips = {"": Clip(0.0, [])} | skeleton.clips
-        self._unread = next((u for each in (model, *lenders) if (u := data_of(each).contents.unread)), "")
+        self.skeleton = skeleton = Skeleton(model)
+        self.clips = {"": AnimationClip(0.0, [])} | skeleton.clips
+        self._unread = next((u for each in (model, *lenders) if (u := each.animation_error)), "")
         for lender in lenders:
             self._borrow(lender)
         require(len({*map(key_of, self.clips)}) == len(self.clips), f"{self.name}: rename one of its clips")
         nodes = skeleton.nodes
-        self.morphs = [name for node in nodes for name in node.morphs]
-        weights = [weight for node in nodes for weight in node.morphs.values()]
+        self.morphs = [name for node in nodes for name in node.morph_weights]
+        weights = [weight for node in nodes for weight in node.morph_weights.values()]
         rest = np.concatenate([skeleton.poses.ravel(), weights, np.zeros(3)])
         driven = np.zeros(len(nodes), bool)
         driven[[each.node for clip in self.clips.values() for each in clip.channels]] = True
-        morph_node = np.arange(len(nodes), dtype=np.int32).repeat([len(node.morphs) for node in nodes])
+        morph_node = np.arange(len(nodes), dtype=np.int32).repeat([len(node.morph_weights) for node in nodes])
         self.frame = Frame(
             skeleton.parent,
             skeleton.undone,
@@ -82,7 +82,8 @@ class Rig:
         named: dict[Any, int] = self.skeleton.named
         if not isinstance(name, str):
             named = {
-                i if node.number is None else node.number: i for i, node in enumerate(self.skeleton.nodes)
+                i if node.file_index is None else node.file_index: i
+                for i, node in enumerate(self.skeleton.nodes)
             }
         if name not in named and not self._lenient:
             raise EngineError(f"{self.name} has no node {name!r}{suggest(name, self.skeleton.named)}")
@@ -105,7 +106,7 @@ class Rig:
         """
         origins, scales, weight, travel = self._limits
         plain, morphed = self._radii
-        bones = self.body.bones.nodes
+        bones = self.body.bones.joints
         radii = plain + morphed * max(weight, morph_weight)
         return float((origins[bones] + scales[bones] * radii).max(initial=0)) + travel
 
@@ -138,12 +139,12 @@ class Rig:
     @cached_property
     def _radii(self) -> tuple[Array, Array]:
         """How far each bone's vertices are from it, and how much farther morph targets can take them."""
-        binds = self.body.bones.inverse_binds
+        binds = self.body.bones.inverse_bind_matrices
         plain, morphed = np.zeros((2, len(binds)))
         for skin in self.body.skins:
-            positions, (vertex, _, delta) = skin.geometry.positions, skin.offsets
+            positions, (vertex, _, delta) = skin.geometry.positions, skin.morph_deltas
             moves = np.bincount(vertex, np.linalg.norm(delta[:, :3], axis=1), len(positions))
-            for bones in np.asarray(skin.bones).T:
+            for bones in np.asarray(skin.joints).T:
                 local = np.einsum("vi,vij->vj", positions, binds[bones, :3, :3]) + binds[bones, 3, :3]
                 np.maximum.at(plain, bones, np.linalg.norm(local, axis=1))
                 np.maximum.at(morphed, bones, moves)
@@ -151,7 +152,7 @@ class Rig:
 
     def _borrow(self, lender: Model) -> None:
         """A file's longest clip is also known by the file's name, since Mixamo names all alike."""
-        clips, file = borrowed_clips(self.skeleton, Skeleton(data_of(lender).contents)), _file_of(lender)
+        clips, file = borrowed_clips(self.skeleton, Skeleton(lender)), _file_of(lender)
         moving = [clip for clip in clips.values() if clip.channels]
         require(
             moving or self._unread, f"{file.name} has no clip for a joint with a name that {self.name} has"
@@ -160,12 +161,12 @@ class Rig:
             clips = {file.stem: max(moving, key=lambda clip: clip.seconds)} | clips
         self.clips = self.clips | clips | self.clips
 
-    def _lanes(self, clip: Clip) -> Iterator[tuple[int, Channel]]:
+    def _lanes(self, clip: AnimationClip) -> Iterator[tuple[int, AnimationChannel]]:
         nodes, moves = self.skeleton.nodes, {}
         for channel in clip.channels:
             if channel.path != "weights":
                 yield NODE * channel.node + PATHS[channel.path].start, channel
-            elif channel.values.shape[2] == len(nodes[channel.node].morphs):
+            elif channel.values.shape[2] == len(nodes[channel.node].morph_weights):
                 yield NODE * len(nodes) + int(self.frame.morph_node.searchsorted(channel.node)), channel
             if channel.path == "translation":
                 moves[channel.node] = channel
@@ -174,7 +175,9 @@ class Rig:
             points = values[:, values.shape[1] // 2]
             points -= points[0].copy()
             if np.abs(points).max() > 1e-6:
-                travel = Channel(node, "translation", moves[node].times, values, moves[node].interpolation)
+                travel = AnimationChannel(
+                    node, "translation", moves[node].times, values, moves[node].interpolation
+                )
                 yield len(self.frame.rest) - 3, travel
                 return
 
@@ -187,8 +190,8 @@ class Rig:
         """
         nodes = self.skeleton.nodes
         parents = self.skeleton.parent
-        bones = set(self.body.bones.nodes.tolist())
-        joints = {bone for node in nodes if node.bones for bone in node.bones.nodes.tolist()}
+        bones = set(self.body.bones.joints.tolist())
+        joints = {bone for node in nodes if node.skin for bone in node.skin.joints.tolist()}
         counted = (bones & joints) or bones
         carried = np.zeros(len(nodes) + 1, int)
         carried[list(counted)] = 1
@@ -216,7 +219,7 @@ class Rig:
 def rig_of(model: Any, clips: Sequence[Any] = (), *, lenient: bool = False) -> Rig:
     """For the values of a Mesh's `model` and an Animator's `clips`. It lasts as long as the Model does."""
     own, lenders = resolve_model(model), [*map(resolve_model, clips)]
-    made, key = data_of(own).derived, (Rig, lenient, *map(_file_of, lenders))
+    made, key = own.cache, (Rig, lenient, *map(_file_of, lenders))
     if key not in made or made[key].lenders != lenders:
         made[key] = Rig(own, lenders, lenient)
     return made[key]  # type: ignore[no-any-return]
@@ -226,11 +229,9 @@ def stand_in_rig(stand_in: Any, model: Any, clips: Sequence[Any]) -> Rig | None:
     """For a level of detail, which takes the model's clips. None if it shares no joint with them."""
     full, own = rig_of(model, clips), resolve_model(stand_in)
     driven = {node.name for node, moves in zip(full.skeleton.nodes, full.frame.driven, strict=True) if moves}
-    if not driven.intersection(node.name for node in data_of(own).nodes if node.name):
+    if not driven.intersection(node.name for node in own.nodes if node.name):
         return None
-    return rig_of(
-        stand_in, [*[model] * bool(data_of(resolve_model(model)).contents.clips), *clips], lenient=True
-    )
+    return rig_of(stand_in, [*[model] * bool(resolve_model(model).animations), *clips], lenient=True)
 
 
 def maps_of(matrices: Array) -> Array:
@@ -239,11 +240,13 @@ def maps_of(matrices: Array) -> Array:
 
 
 def _file_of(model: Model) -> PurePath:
-    source = data_of(model).source
-    return PurePath(getattr(source, "file", source) or "its Geometry")
+    source = model.source
+    if isinstance(source, ModelFile):
+        return PurePath(source.file)
+    return PurePath(source or "its Geometry")
 
 
-def _most(channel: Channel) -> Array:
+def _most(channel: AnimationChannel) -> Array:
     """The largest size of each number. A cubic curve passes its keys by at most 4/27 of each tangent."""
     sizes = np.abs(channel.values).max(axis=0)
     if channel.interpolation != "cubic":

@@ -5,7 +5,8 @@ from functools import reduce
 
 import numpy as np
 
-from engine.assets.nodes import PIVOT, Channel, Clip, Contents, rest_matrices
+from engine.assets.model import Model
+from engine.assets.nodes import PIVOT, AnimationChannel, AnimationClip, rest_matrices
 from engine.features.animation.keys import sampled
 from engine.maths import affine, linear
 from engine.maths.vec import Array
@@ -17,14 +18,14 @@ class Skeleton:
     """Assimp spreads an FBX joint over a chain of pivot nodes, which differs from file to file. Here each
     chain is folded into its joint, so that clips blend, and carry over to other files, joint by joint."""
 
-    def __init__(self, contents: Contents) -> None:
-        self.nodes, self.basis = contents.nodes, contents.basis
+    def __init__(self, model: Model) -> None:
+        self.nodes, self.basis = model.nodes, model.basis
         self.parent = np.array([node.parent for node in self.nodes], np.int32)
         self.rest = rest_matrices(self.nodes)
         self.local = np.array([node.matrix for node in self.nodes]).reshape(-1, 4, 4)
         self.local[self.parent < 0] = linear.matmul(self.local[self.parent < 0], linear.inverse(self.basis))
         for node, matrix in zip(self.nodes, self.local, strict=True):
-            matrix[:3, :3] *= 1 if node.undone_scale is None else node.undone_scale
+            matrix[:3, :3] *= 1 if node.uninherited_scale is None else node.uninherited_scale
         self._unfolded = self.local.copy()
         self._chains = {i: chain for i in range(len(self.nodes)) if len(chain := [*self._chain(i)]) > 1}
         for joint, chain in self._chains.items():
@@ -33,13 +34,13 @@ class Skeleton:
         """The node whose scale each doesn't inherit, or -1."""
         for joint, node in enumerate(self.nodes):
             top = self.nodes[self._chains.get(joint, [joint])[-1]]
-            if PIVOT not in node.name and top.undone_scale is not None:
+            if PIVOT not in node.name and top.uninherited_scale is not None:
                 self.undone[joint] = top.parent
         self.poses = np.array(
             [pose_of(m) if n.pose is None else n.pose for n, m in zip(self.nodes, self.local, strict=True)]
         ).reshape(-1, 10)
-        self.clips = {name: self._folded(clip) for name, clip in contents.clips.items()}
-        bones = {bone for node in self.nodes if node.bones for bone in node.bones.nodes.tolist()}
+        self.clips = {name: self._folded(clip) for name, clip in model.animations.items()}
+        bones = {bone for node in self.nodes if node.skin for bone in node.skin.joints.tolist()}
         order = sorted(range(len(self.nodes)), key=lambda i: (i in bones, not self.nodes[i].parts, -i))
         self.named = {self.nodes[i].name: i for i in order if self.nodes[i].name}
         """Where a name occurs twice, it means the joint and not the mesh."""
@@ -56,7 +57,7 @@ class Skeleton:
                 return
             yield node
 
-    def _folded(self, clip: Clip) -> Clip:
+    def _folded(self, clip: AnimationClip) -> AnimationClip:
         channels = list(clip.channels)
         for joint, chain in self._chains.items():
             if own := [each for each in channels if each.node in chain]:
@@ -64,10 +65,10 @@ class Skeleton:
                 times = np.unique(np.concatenate([each.times for each in own]))
                 matrices = reduce(linear.matmul, (self._moving(node, own, times) for node in chain))
                 poses = np.array([*map(pose_of, matrices)])
-                channels += [Channel(joint, path, times, poses[:, at]) for path, at in PATHS.items()]  # type: ignore[arg-type]
-        return Clip(clip.seconds, channels)
+                channels += [AnimationChannel(joint, path, times, poses[:, at]) for path, at in PATHS.items()]  # type: ignore[arg-type]
+        return AnimationClip(clip.seconds, channels)
 
-    def _moving(self, node: int, channels: list[Channel], times: Array) -> Array:
+    def _moving(self, node: int, channels: list[AnimationChannel], times: Array) -> Array:
         poses = np.tile(pose_of(self._unfolded[node]), (len(times), 1))
         own = [each for each in channels if each.node == node]
         for channel in own:

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.assets.geometry import Geometry
 from engine.assets.loading import resolve_model
-from engine.assets.model import Model, data_of
+from engine.assets.model import Model
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Floats, Ints
 from engine.ecs.base_world import column_table, members
@@ -94,10 +94,7 @@ def pick_mesh(
 def _shapes(world: World, entity: int, model: Model) -> list[tuple[Geometry, Array]]:
     if geometries := deformed(world, entity):
         return [(geometry, np.eye(4)) for geometry in geometries]
-    pieces = data_of(model).pieces
-    return [
-        (geometry, m) for geometry, _, places in pieces for m in ([np.eye(4)] if places is None else places)
-    ]
+    return [(piece.geometry, matrix) for piece in model.pieces for matrix in piece.matrices]
 
 
 def _nearest_triangle(corners: Array, direction: Array) -> tuple[float, Array]:

@@ -15,7 +15,6 @@ from engine.features.ui.routing import Page
 from engine.features.ui.screens import ScreenStack, add_screen
 from engine.features.ui.widgets import Ui
 from engine.persistence.replay.slots import SavedGame
-from engine.platform.display import desktop_of
 
 _SIZES = ((640, 360), (960, 540), (1280, 720), (1600, 900), (1920, 1080), (2560, 1440), (3840, 2160))
 _CAPS = (30, 60, 120, 144, 240, 360)
@@ -188,9 +187,8 @@ class Screens(ScreenStack):
     def _display(self, ui: Ui) -> None:
         app, window = self._app, self._app.window
         window.full_screen = ui.toggle("Full screen", window.full_screen)
-        fitting = [
-            size for size in _SIZES if size[0] <= desktop_of(window)[0] and size[1] <= desktop_of(window)[1]
-        ]
+        desktop_width, desktop_height = window.desktop_size
+        fitting = [size for size in _SIZES if size[0] <= desktop_width and size[1] <= desktop_height]
         sizes = {f"{w} × {h}": (w, h) for w, h in sorted({*fitting, window.size})}
         window.size = sizes[
             ui.choice("Window size", "{} × {}".format(*window.size), [*sizes], enabled=not window.full_screen)

@@ -6,11 +6,8 @@ from typing import Any
 import moderngl
 
 from engine.errors import EngineError, require
+from engine.platform.opengl import REMEDY
 
-REMEDY = (
-    "Ecliptic needs OpenGL 3.3. Update the graphics driver; on Debian or Ubuntu, "
-    "`apt install libegl1 libgl1 libgl1-mesa-dri` gives a software one"
-)
 _DEVICES = 8
 _LIBRARIES = {"libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
 """Their names are fixed by Linux's OpenGL ABI. Without them, moderngl runs ldconfig twice for each device."""

@@ -6,7 +6,7 @@ import moderngl
 import numpy as np
 
 from engine.assets.geometry import Geometry, is_flat
-from engine.assets.skinning import Skin
+from engine.assets.skinning import SkinnedPart
 from engine.errors import require
 from engine.graphics.render.gpu import Gpu, GpuMesh
 from engine.graphics.render.programs import UNITS
@@ -58,12 +58,12 @@ class GpuSkin:
     A `faceted` one drops its normals, and finds them for each pixel.
     """
 
-    def __init__(self, context: moderngl.Context, skin: Skin, faceted: bool) -> None:
-        g, (vertex, target, delta) = skin.geometry, skin.offsets
-        assert skin.bones is not None and skin.weights is not None
+    def __init__(self, context: moderngl.Context, skin: SkinnedPart, faceted: bool) -> None:
+        g, (vertex, target, delta) = skin.geometry, skin.morph_deltas
+        assert skin.joints is not None and skin.weights is not None
         counts = np.bincount(vertex, minlength=len(g.positions))
         spans = np.column_stack([(counts.cumsum() - counts) * (counts > 0), counts])
-        extra = {"in_bones": skin.bones, "in_weights": skin.weights} | (
+        extra = {"in_bones": skin.joints, "in_weights": skin.weights} | (
             {"in_morphs": spans} if len(vertex) else {}
         )
         drawn = [g.positions, None if faceted else g.normals, g.uvs, g.colors, *extra.values()]
@@ -83,8 +83,8 @@ class GpuSkin:
         self.offsets.fill([np.column_stack([delta[:, :3], target, delta[:, 3:], target])])
 
 
-def gpu_skin(gpu: Gpu, skin: Skin, needs_normals: bool) -> GpuSkin:
-    made: WeakKeyDictionary[Skin, dict[bool, GpuSkin]] = gpu.made_from
+def gpu_skin(gpu: Gpu, skin: SkinnedPart, needs_normals: bool) -> GpuSkin:
+    made: WeakKeyDictionary[SkinnedPart, dict[bool, GpuSkin]] = gpu.made_from
     copies, faceted = made.setdefault(skin, {}), not needs_normals and is_flat(skin.geometry)
     if faceted not in copies:
         copies[faceted] = GpuSkin(gpu.context, skin, faceted)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.assets.loading import SUFFIXES, load_model
-from engine.assets.model import data_of
 from engine.assets.paths import locate
 from engine.errors import EngineError, require, suggest
 from engine.persistence.scenes.decode import match
@@ -224,7 +223,7 @@ class Expansion:
     def _measure(self, path: Path, inside: tuple[Path, ...]) -> tuple[int, int]:
         """How many entities a file expands to and how deep, found before any is made."""
         if path.suffix.lower() in SUFFIXES and path not in self._sizes:
-            self._sizes[path] = len(data_of(load_model(path)).nodes), 0
+            self._sizes[path] = len(load_model(path).nodes), 0
         if path in self._sizes:
             return self._sizes[path]
         source, count, depth = self.open(path), 0, 0

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.assets.model import Model, ModelFile, ShowsModel, data_of
+from engine.assets.model import Model, ModelFile, ShowsModel
 from engine.ecs.hierarchy.transform import Transform
 from engine.maths import affine, linear
 
@@ -15,12 +15,13 @@ def model_entities(
     model: Model,
 ) -> Iterator[tuple[str, str | None, dict[type, dict[str, Any]]]]:
     """Each node's unique name, its parent's name, and the fields of its components."""
-    source, shown_by = data_of(model).source, ShowsModel.__subclasses__()[0]
+    source, shown_by = model.source, ShowsModel.__subclasses__()[0]
+    assert source is not None
     file = source if isinstance(source, ModelFile) else ModelFile(source)
     names: list[str] = []
     taken: dict[str, int] = {}
     unspent = {-1: np.eye(4)}  # a shear, which no Transform holds, goes into the vertices below it
-    for index, node in enumerate(data_of(model).nodes):
+    for index, node in enumerate(model.nodes):
         name = base = node.name or "node"
         while name in taken:
             taken[base] += 1

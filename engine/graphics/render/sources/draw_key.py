@@ -8,7 +8,7 @@ import numpy as np
 from engine.assets.geometry import Geometry
 from engine.assets.loading import resolve_texture
 from engine.assets.material import Material
-from engine.assets.skinning import Skin
+from engine.assets.skinning import SkinnedPart
 from engine.assets.texture import Texture, alpha_mode
 from engine.maths.vec import Array
 
@@ -20,7 +20,7 @@ class Look(NamedTuple):
     mirrored: bool = False
     billboard: bool = False
     welded: bool = False
-    skin: Skin | None = None
+    skin: SkinnedPart | None = None
     places: Array | None = None
     """As in a Piece."""
     uses: tuple[str, ...] = ()

@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.assets.library import LIBRARY
 from engine.assets.loading import resolve_model
-from engine.assets.model import data_of
 from engine.ecs.base_world import column_table, internals, members
 from engine.ecs.world import World
 from engine.features.animation.animator import Animator
@@ -89,12 +88,12 @@ class Looks:
         self._sources = sources + [sources[model] for model, _, _ in animated]
         self._models = [*map(resolve_model, self._sources)]
         self._sort_materials(meshes.pools["material"].values)
-        self._lods = [data_of(model).lods for model in self._models] + meshes.pools["lods"].values
+        self._lods = [model.lods for model in self._models] + meshes.pools["lods"].values
         self.spheres = np.array([(*c, r, r) for c, r in (model.bounding_sphere for model in self._models)])
         for sphere, (_, _, reach) in zip(self.spheres[len(sources) :], animated, strict=True):
             sphere[:4] = 0, 0, 0, reach
         for sphere, model in zip(self.spheres, self._models, strict=True):
-            if any(material and material.vertex_shader for _, material, _ in data_of(model).pieces):
+            if any(material and material.vertex_shader for _, material, _ in model.pieces):
                 sphere[3] = np.inf
         self.limits = np.zeros((len(self._lods), MAX_LODS + 1))
         for row, levels in zip(self.limits, self._lods, strict=True):
@@ -161,10 +160,8 @@ class Looks:
             override = self._materials[part_of(key, MATERIAL)]
             mirrored, translucent = bool(part_of(key, MIRRORED)), bool(part_of(key, TRANSLUCENT))
             rig, varied = self.rig_of(key), ("VARIED", "WINDOWED") * (part_of(key, MATERIAL) in self._varied)
-            skins: list[Any] = rig.body.skins if rig else [None] * len(data_of(model).pieces)
-            pieces = (
-                [(each.geometry, each.material, None) for each in skins] if rig else data_of(model).pieces
-            )
+            skins: list[Any] = rig.body.skins if rig else [None] * len(model.pieces)
+            pieces = [(each.geometry, each.material, None) for each in skins] if rig else model.pieces
             looks = (look_of(g, override or own, mirrored, translucent, places) for g, own, places in pieces)
             self._meshes[key] = [
                 look._replace(skin=skin, uses=look.uses + varied + ("POSED",) * bool(skin))

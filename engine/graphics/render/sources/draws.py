@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from engine.assets.loading import MODEL, ModelSource, resolve_model
 from engine.assets.material import Material
-from engine.assets.model import data_of
 from engine.compiler.runtime.arrays import distinct
 from engine.ecs.base_world import internals, rows_of
 from engine.ecs.extensions import service
@@ -80,7 +79,7 @@ class Draws:
             rows_of(self.world, np.array([entity or 0])),
         )
         for kind in distinct(kinds[seen]).tolist():
-            among, pieces = seen & (kinds == kind), data_of(loaded).pieces
+            among, pieces = seen & (kinds == kind), loaded.pieces
             looks = [look_of(g, material or m, kind > 1, kind % 2 == 1, places) for g, m, places in pieces]
             self._pending.append(partial(self._add, looks, own[among], tints[among], numbers[among], row))
 
