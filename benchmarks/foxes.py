@@ -17,7 +17,7 @@ PHASES = np.random.default_rng(0).uniform(0, SECONDS, COUNT)
 
 def ecliptic(drawn):
     from engine import Animator, App, Camera, DirectionalLight, Mesh, Quality, Transform
-    from engine.ecs.base_world import members
+    from engine.ecs.tables import members
     from engine.features.animation.batches import troupes
     from engine.features.animation.posing import pose
 

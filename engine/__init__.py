@@ -1,13 +1,15 @@
 """Ecliptic: a 3D game engine built as an entity component system.
 
-Everything public is named here, or in `engine.maths`, `engine.systems` or `engine.plugin`.
+Everything public is named here, or in `engine.maths`, `engine.systems`, `engine.plugin` or `engine.kernels`.
 """
 
+import importlib
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from engine import maths, systems
 from engine.app.app import App
+from engine.app.standard_plugins import package_of
 from engine.assets.geometry import Geometry
 from engine.assets.loading import load_model
 from engine.assets.material import Material
@@ -26,56 +28,6 @@ from engine.ecs.reflect.kinds import Angle, Color, Entity, File, Quat, Vec2, Vec
 from engine.ecs.transient import Transient
 from engine.ecs.world import World
 from engine.errors import EngineError, EngineWarning
-from engine.features.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker
-from engine.features.animation.queries import node_matrix
-from engine.features.animation.sockets import Socket
-from engine.features.animation.turning import JointTurn
-from engine.features.audio.sound import Audio, Listener, Sound, play_sound
-from engine.features.camera.boom import Boom
-from engine.features.camera.follow import Follow
-from engine.features.camera.free_look import FreeLook
-from engine.features.camera.look_at import LookAt
-from engine.features.camera.picking import pick
-from engine.features.camera.shake import Shake
-from engine.features.camera.turntable import Turntable
-from engine.features.controllers.people import FirstPerson, ThirdPerson
-from engine.features.movement.controllable import Controllable
-from engine.features.movement.orbit import Orbit
-from engine.features.navigation.baker import bake_navigation
-from engine.features.navigation.components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
-from engine.features.navigation.debug import draw_navigation
-from engine.features.navigation.queries import find_path, is_walk_clear, nearest_walkable, random_walkable
-from engine.features.physics.components import (
-    Character,
-    Collider,
-    ContactBegan,
-    ContactEnded,
-    Physics,
-    RigidBody,
-)
-from engine.features.physics.debug import draw_colliders
-from engine.features.physics.joint import Joint, JointBroke
-from engine.features.physics.queries import (
-    Hit,
-    Hits,
-    box_cast,
-    capsule_cast,
-    overlap_box,
-    overlap_sphere,
-    raycast,
-    raycast_many,
-    sphere_cast,
-)
-from engine.features.physics.vehicle import Vehicle, Wheel
-from engine.features.states.fading import fade_to
-from engine.features.states.states import OnlyIn
-from engine.features.terrain.heightfield import terrain_height
-from engine.features.terrain.terrain import Terrain, TerrainPaint
-from engine.features.tween.tweens import tween
-from engine.features.ui.settings import Settings
-from engine.features.ui.standard_screens import Screens
-from engine.features.ui.theme import Theme
-from engine.features.ui.widgets import Ui
 from engine.graphics.components.camera import Camera, switch_camera
 from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
 from engine.graphics.components.gizmos import Gizmos
@@ -96,16 +48,68 @@ from engine.persistence.saves.transient import GameLoaded
 from engine.platform.display import Display
 
 if TYPE_CHECKING:
+    from engine.features.animation import (
+        AnimationLayer,
+        Animator,
+        ClipEnded,
+        ClipMarker,
+        JointTurn,
+        Socket,
+        node_matrix,
+    )
+    from engine.features.audio import Audio, Listener, Sound, play_sound
+    from engine.features.camera import Boom, Follow, FreeLook, LookAt, Shake, Turntable, pick
+    from engine.features.controllers import FirstPerson, ThirdPerson
+    from engine.features.movement import Controllable, Orbit
+    from engine.features.navigation import (
+        Agent,
+        Navigation,
+        NavigationArea,
+        NavigationLink,
+        Obstacle,
+        bake_navigation,
+        draw_navigation,
+        find_path,
+        is_walk_clear,
+        nearest_walkable,
+        random_walkable,
+    )
+    from engine.features.physics import (
+        Character,
+        Collider,
+        ContactBegan,
+        ContactEnded,
+        Hit,
+        Hits,
+        Joint,
+        JointBroke,
+        Physics,
+        RigidBody,
+        Vehicle,
+        Wheel,
+        box_cast,
+        capsule_cast,
+        draw_colliders,
+        overlap_box,
+        overlap_sphere,
+        raycast,
+        raycast_many,
+        sphere_cast,
+    )
+    from engine.features.states import OnlyIn, fade_to
+    from engine.features.terrain import Terrain, TerrainPaint, terrain_height
+    from engine.features.tween import tween
+    from engine.features.ui import Screens, Settings, Theme, Ui
     from engine.persistence.scenes.load import spawn_prefab
 else:
 
-    def __getattr__(name: str) -> Any:
-        """A game with no scene files doesn't import their reader."""
-        if name != "spawn_prefab":
+    def __getattr__(name: str) -> object:
+        """Import a feature when one of its names is first asked for, and likewise the reader of scenes."""
+        if name not in __all__:
             raise AttributeError(f"module 'engine' has no attribute {name!r}")
-        from engine.persistence.scenes.load import spawn_prefab
-
-        return spawn_prefab
+        package = "engine.persistence.scenes.load" if name == "spawn_prefab" else package_of(name)
+        globals()[name] = getattr(importlib.import_module(package), name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -1,23 +1,34 @@
 """The built-in systems, in the order in which they run, for `before` and `after`. Don't call them."""
 
+import importlib
+from typing import TYPE_CHECKING
+
+from engine.app.standard_plugins import package_of
 from engine.ecs.hierarchy.propagation import remember_poses, update_hierarchy
 from engine.ecs.input.input import read_input
 from engine.ecs.schedule import run_esper_processors
-from engine.features.animation.plugin import animate
-from engine.features.camera.boom import swing_booms
-from engine.features.camera.follow import follow_targets
-from engine.features.camera.free_look import fly
-from engine.features.camera.look_at import aim
-from engine.features.camera.shake import shake
-from engine.features.camera.turntable import turn_tables
-from engine.features.controllers.people import control_people
-from engine.features.movement.controllable import control
-from engine.features.movement.orbit import orbit
-from engine.features.navigation.plugin import move_agents
-from engine.features.physics.systems import step_physics
-from engine.features.tween.tweens import advance_tweens
 from engine.graphics.components.camera import blend_cameras
 from engine.graphics.components.particles import simulate_particles
+
+if TYPE_CHECKING:
+    from engine.features.animation import animate
+    from engine.features.camera import aim, fly, follow_targets, shake, swing_booms, turn_tables
+    from engine.features.controllers import control_people
+    from engine.features.movement import control, orbit
+    from engine.features.navigation import move_agents
+    from engine.features.physics import step_physics
+    from engine.features.tween import advance_tweens
+else:
+
+    def __getattr__(name: str) -> object:
+        """Import a feature when one of its systems is first asked for."""
+        if name not in __all__:
+            raise AttributeError(f"module 'engine.systems' has no attribute {name!r}")
+        return getattr(importlib.import_module(package_of(name)), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [  # noqa: RUF022
     "remember_poses",

@@ -116,7 +116,7 @@ def public_api():
             bare = (
                 name in RETURNED_ONLY
                 or module is engine.systems  # they are for `before` and `after`, and not to be called
-                or name in ("ColumnComponent", "Checked", "Host")
+                or name in ("ColumnComponent", "Checked", "Timing")
                 or (is_class and issubclass(thing, Exception))
             )
             yield (

@@ -5,19 +5,23 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
 
+from engine.app.core_plugins import install_core, install_graphics
 from engine.app.identity import identity_of
-from engine.app.plugins import STANDARD_PLUGINS
+from engine.app.plugins import AppPlugins, PluginChoice
 from engine.app.runtime import LAUNCH, Runtime
+from engine.app.standard_plugins import STANDARD_PLUGINS
 from engine.assets.paths import locate
 from engine.ecs.base_world import Filter, internals
 from engine.ecs.clock import Clock, drop_owed_time, frame_seconds, share_of_tick, ticks_due
 from engine.ecs.each.system import Each
 from engine.ecs.esper_context import Processor
+from engine.ecs.extensions import service
 from engine.ecs.files import PathLike
+from engine.ecs.game_state import Transitions
 from engine.ecs.input.bindings import Controls, controls
 from engine.ecs.input.controls import control
 from engine.ecs.input.input import Input, source_of
@@ -26,12 +30,6 @@ from engine.ecs.reflect.kinds import Color
 from engine.ecs.schedule import Schedule, condition_of
 from engine.ecs.world import World
 from engine.errors import require, require_choice
-from engine.features.states.states import Transitions
-from engine.features.ui.routing import Page
-from engine.features.ui.screens import add_screen, follow_state, run_screens
-from engine.features.ui.settings import Settings, apply_settings, save_settings
-from engine.features.ui.standard_screens import Screens
-from engine.features.ui.widgets import Ui
 from engine.graphics.components.environment import Environment, Panorama, Sky, Skybox
 from engine.graphics.quality import Quality, choose_quality
 from engine.graphics.render.custom import RenderPass, Stage
@@ -45,13 +43,17 @@ from engine.persistence.replay.snapshot import Snapshot, state_of
 from engine.persistence.replay.ticker import Ticker
 from engine.persistence.replay.timeline import Timeline
 from engine.platform.display import WINDOW_FIELDS, Display, checked_size
-from engine.plugin import service
+
+if TYPE_CHECKING:
+    from engine.features.ui.settings import Settings
+    from engine.features.ui.standard_screens import Screens
+    from engine.features.ui.widgets import Ui
 
 Target: TypeAlias = Callable[..., object] | Processor | str
 Targets: TypeAlias = Target | Sequence[Target] | None
 Condition: TypeAlias = Callable[[World], object] | str | Sequence[str] | None
 System = TypeVar("System", bound=Callable[[World, float], object])
-Menu = TypeVar("Menu", bound=Callable[[Ui, World], object])
+Menu = TypeVar("Menu", bound="Callable[[Ui, World], object]")
 Rule = TypeVar("Rule", bound=Callable[..., object])
 
 
@@ -61,6 +63,7 @@ class App:
     `rate` is ticks a second. `quality` is "auto", "low", "medium", "high" or a Quality.
     `now` gives the time in nanoseconds, for a clock of your own. `version` is the game's, for its saves.
     `identity` names the folders of the player's saves and settings; by default, the title does.
+    `plugins` are the only ones that it has, with those that they need; by default, every standard one.
     A system reaches its app with `world.resource(App)`.
     """
 
@@ -78,8 +81,10 @@ class App:
         now: Callable[[], int] = time.perf_counter_ns,
         version: int = 1,
         identity: str | None = None,
+        plugins: Sequence[PluginChoice] | None = None,
     ) -> None:
         require(type(version) is int and version > 0, f"a version is a whole number from 1, not {version!r}")
+        require(plugins is None or isinstance(plugins, list | tuple), f"plugins is a list, not {plugins!r}")
         folders = identity_of(title, identity)
         choose_quality(quality, software=False, live=False)
         self.quality = quality
@@ -100,8 +105,11 @@ class App:
         self._inside = internals(self.world)
         self._inside.rate = rate
         self._inside.resources[App] = self
+        install_core(self.world, self.schedule)
+        self._plugins = AppPlugins(self)
         for plugin in STANDARD_PLUGINS:
-            plugin(self)
+            self._plugins.reserve(plugin)
+        install_graphics(self.world, self.schedule)
         if background is not None:
             self.world.resource(Environment).background = background
         self._ticker = Ticker(self.world, self.schedule, rate)
@@ -110,17 +118,35 @@ class App:
         self._ticker.saves.version = version
         self.saves = Saves(self._timeline, folders, self._thumbnail)
         """The player's saved games, and the migrations of older ones."""
-        self.settings = Settings(self, folders)
-        """What the player has chosen, kept between runs."""
-        self.screens = Screens(self, self._timeline, self.settings)
-        """The menus that are open, their theme, and the ready-made ones."""
+        self._folders = folders
+        self._settings: Settings | None = None
+        self._screens: Screens | None = None
         effects = self._inside.effects
         effects.protect(lambda: self, "quality")
         effects.protect(lambda: self.clock, "paused", "scale")
         effects.protect(lambda: self.window, *WINDOW_FIELDS)
+        self._plugins.add_all(STANDARD_PLUGINS if plugins is None else plugins)
+
+    @property
+    def settings(self) -> "Settings":
+        """What the player has chosen, kept between runs."""
+        if self._settings is None:
+            from engine.features.ui.settings import Settings
+
+            self._settings = Settings(self, self._folders)
+        return self._settings
+
+    @property
+    def screens(self) -> "Screens":
+        """The menus that are open, their theme, and the ready-made ones."""
+        if self._screens is None:
+            from engine.features.ui.standard_screens import Screens
+
+            self._screens = Screens(self, self._timeline, self.settings)
+        return self._screens
 
     def __repr__(self) -> str:
-        return f"<App {self.title!r} at tick {self.tick}>"
+        return f"<App {self.window.title!r} at tick {self.tick}>"
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
@@ -132,15 +158,6 @@ class App:
         if exception[0]:
             self._timeline.stop_recording(checked=False)
         self.close()
-
-    @property
-    def title(self) -> str:
-        """The window's."""
-        return self.window.title
-
-    @title.setter
-    def title(self, title: str) -> None:
-        self.window.title = title
 
     @property
     def tick(self) -> int:
@@ -310,6 +327,9 @@ class App:
         all others are by default.
         """
 
+        from engine.features.ui.routing import Page
+        from engine.features.ui.screens import add_screen
+
         def add(menu: Menu) -> Menu:
             may_close = not first and during is None if closable is None else closable
             page = Page(menu, pauses, controls(keys), may_close, panel, condition_of(when), during)
@@ -327,6 +347,9 @@ class App:
     def hud(self, function: Any = None, /, *, when: Condition = None) -> Any:
         """Decorate a function `(ui, world)` whose widgets always show, and take only the mouse."""
 
+        from engine.features.ui.routing import Page
+        from engine.features.ui.screens import add_screen
+
         def add(menu: Menu) -> Menu:
             self._note_states(when)
             add_screen(self.screens, "", Page(menu, panel=False, when=condition_of(when)))
@@ -338,10 +361,9 @@ class App:
         """Stop running a system. It may be given by its name."""
         self.schedule.remove(system)
 
-    def add_plugin(self, plugin: Callable[["App"], object]) -> None:
-        """Install a plugin, which is a function that takes the app."""
-        self._inside.registry.add_module(getattr(plugin, "__globals__", {}))
-        plugin(self)
+    def add_plugin(self, plugin: PluginChoice) -> None:
+        """Add a plugin: a function that takes the app, a `Plugin`, or the name of a standard one."""
+        self._plugins.add(plugin)
 
     def add_render_pass(self, render_pass: RenderPass, stage: Stage = "post") -> None:
         """Call a function with a RenderFrame in each picture: after each camera's "scene", or in "post"."""
@@ -372,7 +394,10 @@ class App:
 
     def _advance(self, seconds: float | None = None) -> None:
         seconds = frame_seconds(self.clock) if seconds is None else seconds
-        apply_settings(self.settings, self._runtime.overridden)
+        if self._settings is not None:
+            from engine.features.ui.settings import apply_settings
+
+            apply_settings(self._settings, self._runtime.overridden)
         ticks, feed = ticks_due(self.clock, seconds), source_of(self.input)
         feed.is_idle = self.clock.paused and not ticks
         if feed.is_idle:
@@ -450,7 +475,10 @@ class App:
     def close(self) -> None:
         """Finish any recording. `with App() as app` calls it."""
         self._timeline.record(None, {})
-        save_settings(self.settings)
+        if self._settings is not None:
+            from engine.features.ui.settings import save_settings
+
+            save_settings(self._settings)
 
     def load_scene(self, path: PathLike, *, replace: bool = False) -> None:
         """Add a scene file's entities to the world, or with `replace`, put them in place of all others.
@@ -540,7 +568,7 @@ class App:
         started, done = time.perf_counter(), 0
         while done < ticks and not (until_paused and self.clock.paused):
             self._timeline.tick()
-            follow_state(self.screens)
+            self._follow_state()
             done += 1
         if done:
             self.stats.tick_seconds = (time.perf_counter() - started) / done
@@ -549,8 +577,17 @@ class App:
         self.schedule.settle()
         self.schedule.run_frame(seconds)
         self._ticker.run_waiting()
-        follow_state(self.screens)
-        run_screens(self.screens, seconds)
+        self._follow_state()
+        if self._screens is not None:
+            from engine.features.ui.screens import run_screens
+
+            run_screens(self._screens, seconds)
+
+    def _follow_state(self) -> None:
+        if self._screens is not None:
+            from engine.features.ui.screens import follow_state
+
+            follow_state(self._screens)
 
 
 def open_window(app: App) -> None:

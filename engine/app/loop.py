@@ -14,6 +14,7 @@ from engine.app.runtime import LAUNCH, Runtime
 from engine.ecs.base_world import BaseWorld
 from engine.ecs.clock import start_timing_frames
 from engine.ecs.each.system import Each
+from engine.ecs.extensions import service
 from engine.ecs.input.input import source_of
 from engine.ecs.schedule import Schedule
 from engine.errors import EngineError
@@ -32,7 +33,6 @@ from engine.platform.limiter import Limiter
 from engine.platform.sdl import printed_on
 from engine.platform.shortcuts import is_command, shortcut_key
 from engine.platform.window import Window
-from engine.plugin import service
 from engine.tools.inspector.inspector import Inspector
 
 HINT_SECONDS = 6.0

@@ -1,56 +1,112 @@
-"""The plugins that every App has. Within a phase, their systems run in this order."""
+"""Declaring plugins, and choosing those that an App has."""
 
-from collections.abc import Callable
+import importlib
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
 
-from engine.assets import plugin as assets
-from engine.ecs.each import random
-from engine.ecs.hierarchy import plugin as transform
-from engine.ecs.input import plugin as input_
-from engine.ecs.schedule import run_esper_processors
-from engine.ecs.transient import Transient
-from engine.features.animation import plugin as animation
-from engine.features.audio import plugin as audio
-from engine.features.camera import plugin as camera
-from engine.features.controllers import plugin as controllers
-from engine.features.movement import plugin as motion
-from engine.features.navigation import plugin as navigation
-from engine.features.physics import plugin as physics
-from engine.features.states import plugin as flow
-from engine.features.terrain import plugin as terrain
-from engine.graphics.components import plugin as visuals
-from engine.graphics.render import plugin as render
-from engine.persistence.saves.transient import GameLoaded
-from engine.persistence.scenes import origins as scene
-from engine.plugin import Host, declare
+from engine.ecs.base_world import internals
+from engine.ecs.plugin_loader import PluginSlot
+from engine.errors import EngineError, require, suggest
+
+if TYPE_CHECKING:
+    from engine.app.app import App
 
 
-def _install_core(app: Host) -> None:
-    declare(app.world, Transient)
-    declare(app.world, GameLoaded, component=False, in_checksum=False)
-    app.add_system(run_esper_processors)
+@dataclass(frozen=True)
+class Plugin:
+    """A plugin that says what it needs, and when. One with no such needs is just a function of the app."""
 
+    name: str
+    """One with the name of a standard plugin takes its place."""
+    install: "Callable[[App], object] | str"
+    """A function that takes the app, or the name of a package whose `install` is one."""
+    _: KW_ONLY
+    needs: "Sequence[PluginChoice]" = ()
+    """The plugins to install first."""
+    libraries: Sequence[str] = ()
+    """Those of the engine's libraries that a built game must carry for it."""
+    wakes_on: Sequence[str] = ()
+    """The names of its classes, functions and systems. Until a game uses one, it isn't even imported."""
 
-STANDARD_PLUGINS: tuple[Callable[[Host], None], ...] = (
-    _install_core,
-    *(
-        each.install
-        for each in (
-            random,
-            flow,
-            scene,
-            transform,
-            input_,
-            assets,
-            motion,
-            controllers,
-            navigation,
-            animation,
-            terrain,
-            physics,
-            camera,
-            visuals,
-            audio,
-            render,
+    def __post_init__(self) -> None:
+        require(isinstance(self.name, str) and self.name, f"a plugin needs a name, not {self.name!r}")
+        require(
+            callable(self.install) or isinstance(self.install, str),
+            f"install is a function that takes the app, or a package's name, not {self.install!r}",
         )
-    ),
-)
+        for field in ("needs", "libraries", "wakes_on"):
+            given = getattr(self, field)
+            require(isinstance(given, list | tuple), f"{field} is a list, not {given!r}")
+
+    @property
+    def package(self) -> str:
+        """The package that holds its classes, if `install` names one."""
+        return self.install if isinstance(self.install, str) else ""
+
+
+PluginChoice: TypeAlias = "Plugin | str | Callable[[App], object]"
+"""A declaration, the name of a standard plugin, or a function that takes the app."""
+
+
+class AppPlugins:
+    """The plugins that one App knows of, and those that it has been given."""
+
+    def __init__(self, app: "App") -> None:
+        self._app = app
+        self._loader = internals(app.world).plugins
+        self._known: dict[str, tuple[Plugin, PluginSlot]] = {}
+
+    def reserve(self, plugin: Plugin) -> PluginSlot:
+        """Give a plugin its place in the order. It counts as left out until it is added."""
+        if plugin.name in self._known:
+            former, slot = self._known[plugin.name]
+            if former == plugin:
+                return slot
+            require(not slot.is_awake, f"there is a plugin named {plugin.name!r} already")
+            slot.install = None
+        else:
+            slot = PluginSlot(plugin.name, self._loader.rank(), install=None)
+            self._loader.slots.append(slot)
+        slot.package = plugin.package
+        slot.names = frozenset(name.casefold() for name in plugin.wakes_on)
+        self._known[plugin.name] = plugin, slot
+        return slot
+
+    def add_all(self, choices: Sequence[PluginChoice]) -> None:
+        """A declaration that replaces a standard plugin does so for all, wherever it is in the list."""
+        for choice in choices:
+            if isinstance(choice, Plugin) and choice.name in self._known:
+                self.reserve(choice)
+        # A function may use any plugin in the list, and its systems run after theirs anyway.
+        for choice in sorted(choices, key=callable):
+            self.add(choice)
+
+    def add(self, choice: PluginChoice) -> PluginSlot | None:
+        """Add a plugin and those that it needs. A function is called now, and has no slot."""
+        if isinstance(choice, str):
+            if choice not in self._known:
+                raise EngineError(f"there is no plugin named {choice!r}{suggest(choice, self._known)}")
+            choice = self._known[choice][0]
+        if not isinstance(choice, Plugin):
+            require(callable(choice), f"a plugin is a function that takes the app, or a name, not {choice!r}")
+            self._call(choice)
+            return None
+        slot = self.reserve(choice)
+        if slot.install is None:
+            slot.install = partial(self._install, choice)
+            slot.needs = [needed for each in choice.needs if (needed := self.add(each))]
+            if not (choice.wakes_on and choice.package):
+                self._loader.wake(slot)
+        return slot
+
+    def _install(self, plugin: Plugin) -> None:
+        if isinstance(plugin.install, str):
+            importlib.import_module(plugin.install).install(self._app)
+        else:
+            self._call(plugin.install)
+
+    def _call(self, install: "Callable[[App], object]") -> None:
+        internals(self._app.world).registry.add_module(getattr(install, "__globals__", {}))
+        install(self._app)

@@ -7,27 +7,17 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from engine.ecs.base_world import internals
-from engine.features.ui.played import Played as Menus
-from engine.features.ui.settings import Settings
-from engine.features.ui.standard_screens import Screens
 from engine.graphics.quality import choose_quality
 from engine.graphics.render.custom import RenderPass, Stage
 from engine.graphics.view import View
 from engine.maths.vec import Array
 from engine.persistence.replay.timeline import Timeline
-from engine.tools.inspector.inspected import Inspected
 
 if TYPE_CHECKING:
+    from engine.app.app import App
     from engine.features.audio.mixer import Mixer
     from engine.graphics.render.renderer import Renderer
     from engine.graphics.render.shot import Job
-
-
-class Played(Inspected, Menus, Protocol):
-    """The part of App that the loop uses."""
-
-    screens: Screens
-    settings: Settings
 
 
 class Code(Protocol):
@@ -58,7 +48,7 @@ LAUNCH = Launch()
 
 @dataclass
 class Runtime:
-    app: Played
+    app: "App"
     timeline: Timeline
     run_frame: Callable[[float | None], None]
     """As `App.advance`, for a loop that notes for itself when the world is edited between frames."""

@@ -5,7 +5,7 @@ from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, overload
+from typing import Any, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
 
@@ -28,15 +28,6 @@ C = TypeVar("C")
 D = TypeVar("D")
 Filter: TypeAlias = Sequence[type]
 Ids: TypeAlias = Iterable[int] | Array
-
-
-class Members(NamedTuple):
-    """`slots` index the table's own columns, and `rows` those of Transform."""
-
-    table: ColumnTable
-    entities: Array
-    rows: Array
-    slots: Array
 
 
 class BaseWorld:
@@ -381,17 +372,6 @@ def as_classes(given: Any) -> Classes:
 def internals(world: BaseWorld) -> Internals:
     """The parts behind a world."""
     return world._internals
-
-
-def members(world: BaseWorld, cls: type) -> Members:
-    """The entities with a column component, in id order, for a system that works on its arrays."""
-    table, chosen = column_table(world, cls), world._internals.select((cls,))
-    return Members(table, chosen.entities, chosen.rows, table.slots(chosen.rows))
-
-
-def rows_of(world: BaseWorld, entities: Array) -> Array:
-    """The rows of some entities, which hold until the tick ends. One that is gone gets 0."""
-    return world._store.rows.directory.rows_of(entities)
 
 
 def column_table(world: BaseWorld, cls: type) -> ColumnTable:

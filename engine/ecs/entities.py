@@ -17,7 +17,7 @@ from engine.ecs.storage.arrays import IdBuffer
 from engine.ecs.storage.column import Many
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.store import Store
-from engine.ecs.storage.table import Table
+from engine.ecs.storage.table import ComponentTable
 from engine.ecs.views import without_live_views
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
@@ -36,7 +36,7 @@ class Entities:
         self.despawning = IdBuffer()
         self.deleted: set[int] = set()
         """Those that `esper.delete_entity` has put off. Unlike the others, they no longer `exist`."""
-        self.hooks = Hooks(world, store)
+        self.hooks = Hooks(world, store, registry.plugins)
         self.place_holder: type | None = None
         """The component that an entity needs in order to have a parent or children."""
 
@@ -47,6 +47,7 @@ class Entities:
         if not isinstance(cls, type):
             raise EngineError(f"expected a component's class, not {cls!r}")
         for base in cls.__mro__[1:]:
+            self._registry.plugins.wake_owner_of(base)
             if is_built_in(base) and self._registry.is_component(base):
                 raise EngineError(
                     f"components match by exact type, so no system would see {cls.__name__} as a "
@@ -54,7 +55,7 @@ class Entities:
                 )
         return self._registry.add(cls)
 
-    def table(self, cls: Any) -> Table:
+    def table(self, cls: Any) -> ComponentTable:
         """A component's table, made on first sight."""
         try:
             return self._store.tables[cls]
@@ -83,8 +84,7 @@ class Entities:
             for entity, row, component in zip(entities.tolist(), rows.tolist(), made, strict=True):
                 table.attach(entity, row, component)
         store.forget_changes()
-        table.on_add, table.on_remove = former.on_add, former.on_remove
-        self.hooks.watched = [table if each is former else each for each in self.hooks.watched]
+        self.hooks.replace(former, table)
         for needed in map(self.table, table.requires):
             self.add_many(entities[needed.slot_of[rows] == 0], [needed.cls()])
 
@@ -132,12 +132,14 @@ class Entities:
             self.row_of(ids.item(rows.argmin()))
         return rows
 
-    def complete(self, components: Iterable[Any], row: int = 0, *, bulk: bool = False) -> dict[Table, Any]:
+    def complete(
+        self, components: Iterable[Any], row: int = 0, *, bulk: bool = False
+    ) -> dict[ComponentTable, Any]:
         """The components by table, then a default for each that they need and the row lacks.
 
         With `bulk`, `Component.many(...)` is allowed, and the tables do the copying.
         """
-        found: dict[Table, Any] = {}
+        found: dict[ComponentTable, Any] = {}
         tables = self._store.tables
         needed: tuple[type, ...] = ()
         for component in components:
@@ -168,7 +170,7 @@ class Entities:
             return Copier(memo).copy(component)
         return copy.copy(component)
 
-    def _first_sight(self, component: Any, bulk: bool) -> tuple[Table, Any]:
+    def _first_sight(self, component: Any, bulk: bool) -> tuple[ComponentTable, Any]:
         if isinstance(component, type):
             raise EngineError(f"give a component, not its class: write {component.__name__}()")
         if component is None or type(component) in (list, tuple):
@@ -196,7 +198,7 @@ class Entities:
             row = rows.links.parent[row]
         return bool(row)
 
-    def check_removal(self, table: Table, rows: Array, along: Iterable[Table] = ()) -> None:
+    def check_removal(self, table: ComponentTable, rows: Array, along: Iterable[ComponentTable] = ()) -> None:
         """Refuse to take a component from rows that need it, unless what needs it goes `along`."""
         store, name = self._store, table.cls.__name__
         if table.cls is self.place_holder:
@@ -209,13 +211,13 @@ class Entities:
                 what, own = store.describe(store.rows.ids.item(rows[having.argmax()])), other.cls.__name__
                 raise EngineError(f"the {own} of {what} needs its {name}; remove the {own} first")
 
-    def dependants(self, table: Table) -> list[Table]:
+    def dependants(self, table: ComponentTable) -> list[ComponentTable]:
         needy = (other for other in self._store.tables.values() if other.count and other.requires)
         return [other for other in needy if table.cls in map(self._registry.current, other.requires)]
 
     # Changes
 
-    def spawn(self, components: dict[Table, Any], name: str | None = None, above: int = 0) -> int:
+    def spawn(self, components: dict[ComponentTable, Any], name: str | None = None, above: int = 0) -> int:
         entity = self._store.create(components, name, above)
         for table in self.hooks.watched:
             if table in components:
@@ -223,7 +225,7 @@ class Entities:
                 break
         return entity
 
-    def spawn_many(self, count: int, components: dict[Table, Any], parents: Array | None) -> Array:
+    def spawn_many(self, count: int, components: dict[ComponentTable, Any], parents: Array | None) -> Array:
         prepared = {
             table: table.prepare_many(each, count, self.duplicate) for table, each in components.items()
         }
@@ -242,7 +244,7 @@ class Entities:
         if len(lacking):
             self.add_many(lacking, [table.cls()])
 
-    def add(self, entity: int, row: int, components: dict[Table, Any]) -> None:
+    def add(self, entity: int, row: int, components: dict[ComponentTable, Any]) -> None:
         if not any(table in components for table in self.hooks.watched):
             return self._store.attach(entity, row, components)
         changes = self._watched(components, np.array([entity]))
@@ -274,7 +276,7 @@ class Entities:
                         table.attach_many(*arguments, spawning=False)
             self.hooks.announce(changes)
 
-    def remove(self, entity: int, row: int, table: Table) -> None:
+    def remove(self, entity: int, row: int, table: ComponentTable) -> None:
         if not table.on_remove:
             return self._store.detach(entity, row, table)
         with self._despawns_waiting(), self.hooks.parting():
@@ -282,7 +284,7 @@ class Entities:
             if table.slot_at[row]:
                 self._store.detach(entity, row, table)
 
-    def remove_many(self, entities: Array, tables: list[Table]) -> None:
+    def remove_many(self, entities: Array, tables: list[ComponentTable]) -> None:
         """Entities that are gone, or that lack a component, are passed over."""
         entities = distinct(entities)
         rows = self._store.rows.directory.rows_of(entities)
@@ -365,7 +367,7 @@ class Entities:
             with self._despawns_waiting():
                 self.hooks.release_held(outer)
 
-    def _watched(self, tables: Container[Table], entities: Array) -> list[Change]:
+    def _watched(self, tables: Container[ComponentTable], entities: Array) -> list[Change]:
         return [(table, entities) for table in self.hooks.watched if table in tables]
 
     def _announce(self, gains: list[Change]) -> None:

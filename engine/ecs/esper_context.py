@@ -19,7 +19,7 @@ import numpy as np
 from engine.ecs.entities import Entities
 from engine.ecs.storage.selection import Query
 from engine.ecs.storage.store import Store
-from engine.ecs.storage.table import Table
+from engine.ecs.storage.table import ComponentTable
 from engine.errors import require
 
 Processor = esper.Processor
@@ -217,7 +217,7 @@ class _Record(MutableMapping[type, Any]):
     def __bool__(self) -> bool:
         return True
 
-    def _table(self, key: Any) -> Table | None:
+    def _table(self, key: Any) -> ComponentTable | None:
         tables = self._store.tables
         return tables.get(key) or tables.get(self._entities.latest(_as_class(key)))
 
@@ -248,7 +248,7 @@ class _Record(MutableMapping[type, Any]):
             entities.remove(self._entity, row, table)
 
 
-def _completed(entities: Entities, components: dict[type, Any], row: int) -> dict[Table, Any]:
+def _completed(entities: Entities, components: dict[type, Any], row: int) -> dict[ComponentTable, Any]:
     """As in esper, a plain object may be on several entities, and under another type than its own."""
     plain = {
         entities.table(_as_class(cls)): c for cls, c in components.items() if not hasattr(cls, "__columns__")

@@ -5,41 +5,14 @@ from typing import Any, Protocol, TypeVar
 
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.internals import CustomState
-from engine.ecs.ordering import Phase
+from engine.ecs.plugin_loader import RankedList
 from engine.ecs.registry import Traits
-from engine.ecs.storage.table import Table
+from engine.ecs.storage.table import ComponentTable
 from engine.errors import require
 from engine.maths.vec import Array
 
 A = TypeVar("A")
 W = TypeVar("W", bound=BaseWorld)
-
-
-class Host(Protocol):
-    """What a plugin needs of the App: its `world`, `add_system` and `each`."""
-
-    @property
-    def world(self) -> Any:
-        """The app's World."""
-
-    def add_system(
-        self, system: Any, phase: Phase = "update", *, before: Any = None, after: Any = None, when: Any = None
-    ) -> None:
-        """See `App.add_system`."""
-
-    def each(
-        self,
-        function: Any,
-        /,
-        phase: Phase = "update",
-        *,
-        before: Any = None,
-        after: Any = None,
-        when: Any = None,
-        having: Any = (),
-        without: Any = (),
-    ) -> Any:
-        """See `App.each`."""
 
 
 def declare(
@@ -79,11 +52,11 @@ def on_remove(world: W, component: type, hook: Callable[[W, Array], object]) -> 
     _watched(world, component).on_remove.append(hook)
 
 
-def _watched(world: BaseWorld, component: type) -> Table:
+def _watched(world: BaseWorld, component: type) -> ComponentTable:
     entities = internals(world).entities
     table = entities.table(component)
     if table not in entities.hooks.watched:
-        entities.hooks.watched.append(table)
+        entities.hooks.watch(table)
     return table
 
 
@@ -91,6 +64,8 @@ def service(world: BaseWorld, cls: type[A]) -> A:
     """The world's one `cls()`, made on first use. No snapshot, scene or inspector sees it."""
     services = internals(world).services
     if cls not in services:
+        internals(world).plugins.wake_owner_of(cls)
+    if cls not in services:  # the plugin may have made it
         services[cls] = cls()
     return services[cls]  # type: ignore[no-any-return]
 
@@ -117,12 +92,57 @@ def add_state(
     require(isinstance(name, str) and name, f"state needs a name, not {name!r}")
     require(name not in states, f"there is state named {name!r} already; was its plugin added twice?")
     fingerprint = in_checksum if callable(in_checksum) else save if in_checksum else lambda world: None
-    states[name] = CustomState(save, restore, check, fingerprint, without or (lambda world, data, ids: data))
+    rank = internals(world).plugins.rank()
+    state = CustomState(save, restore, check, fingerprint, without or (lambda world, data, ids: data), rank)
+    internals(world).states = dict(sorted((states | {name: state}).items(), key=lambda item: item[1].rank))
 
 
 def on_scene_save(world: W, component: type[A], rewrite: Callable[[W, int, A], A]) -> None:
     """Have `save_scene` write `rewrite(world, entity, component)`, which must leave the original alone."""
-    internals(world).scene_rewrites.setdefault(component, []).append(rewrite)
+    inside = internals(world)
+    inside.scene_rewrites.setdefault(component, RankedList(inside.plugins)).append(rewrite)
+
+
+def on_scene_reload(world: W, hook: Callable[[W], object]) -> None:
+    """Call `hook(world)` after a hot reload has applied the edits of a scene file."""
+    internals(world).on_reload.append(hook)
+
+
+def on_resource_reset(world: W, hook: Callable[[W, type], object]) -> None:
+    """Call `hook(world, cls)` when the resource of a class is replaced, or set afresh by a scene."""
+    internals(world).on_resource_reset.append(hook)
+
+
+def find_resource(world: BaseWorld, cls: type[A]) -> A | None:
+    """The world's resource of this type, or None. Unlike `world.resource`, it makes none."""
+    resource: A | None = internals(world).resources.get(cls)
+    return resource
+
+
+def remove_resource(world: BaseWorld, cls: type) -> None:
+    """Drop the world's resource of this type, if it has one."""
+    internals(world).resources.pop(cls, None)
+
+
+class Timing(Protocol):
+    """Where a world is in time. Its values are always current."""
+
+    @property
+    def rate(self) -> int:
+        """Ticks a second."""
+
+    @property
+    def in_tick(self) -> bool:
+        """Whether a tick is running. Otherwise a frame is, or the game's own code between them."""
+
+    @property
+    def alpha(self) -> float:
+        """How far the present frame lies between the last two ticks, from 0 to 1. No tick may read it."""
+
+
+def timing(world: BaseWorld) -> Timing:
+    """The world's Timing."""
+    return internals(world)
 
 
 def mark_derived(world: W, find: Callable[[W], Iterable[tuple[Any, ...]]]) -> None:

@@ -1,7 +1,11 @@
-"""The resources behind `world.state` and `world.emit(after=...)`. The `flow` package acts on them."""
+"""The resources behind `world.state` and `world.emit(after=...)`. The `states` plugin acts on them."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
+
+from engine.errors import require
 
 
 @dataclass
@@ -19,3 +23,17 @@ class Timers:
     def change_rate(self, tick: int, ratio: float) -> None:
         """From this tick on, there are `ratio` times as many ticks in a second."""
         self.waiting = [(tick + round((due - tick) * ratio), event) for due, event in self.waiting]
+
+
+class Transitions:
+    """What `App.on_enter` and `App.on_exit` were given."""
+
+    def __init__(self) -> None:
+        self.hooks: dict[tuple[str, str], list[Callable[[Any], object]]] = defaultdict(list)
+        self.named: set[str] = set()
+        """The states that hooks, systems and screens have named."""
+
+    def add(self, way: str, state: str, hook: Callable[[Any], object]) -> None:
+        require(isinstance(state, str) and callable(hook), f"on_{way} takes a state's name and a function")
+        self.hooks[way, state].append(hook)
+        self.named.add(state)

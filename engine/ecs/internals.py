@@ -8,6 +8,8 @@ from engine.ecs.effects import Effects
 from engine.ecs.entities import Entities
 from engine.ecs.esper_context import Context
 from engine.ecs.journal import Journal
+from engine.ecs.ordering import Entry
+from engine.ecs.plugin_loader import PluginLoader, RankedList
 from engine.ecs.registry import Registry
 from engine.ecs.storage.selection import Query, Selection
 from engine.ecs.storage.store import Store
@@ -25,31 +27,36 @@ class CustomState:
     check: Callable[[Any], object] | None
     fingerprint: Callable[[Any], Any]
     without: Callable[[Any, Any, Any], Any]
+    rank: int
 
 
 class Internals:
     def __init__(self, world: Any, seed: int) -> None:
+        self._world = world
         self.seed = seed
         self.journal = Journal()
         self.store = Store(self.journal)
-        self.registry = Registry(self._replace_class)
+        self.plugins = PluginLoader()
+        self.registry = Registry(self._replace_class, self.plugins)
         self.entities = Entities(world, self.store, self.registry)
         self.context = Context(self.store, self.entities, self.query)
         self.resources: dict[type, Any] = {}
         self.services: dict[type, Any] = {}
         self.states: dict[str, CustomState] = {}
-        self.scene_rewrites: dict[type, list[Callable[[Any, int, Any], Any]]] = {}
+        self.scene_rewrites: dict[type, RankedList[Callable[[Any, int, Any], Any]]] = {}
         self.derived_finders: list[Callable[[Any], Iterable[Any]]] = []
-        self.draw_sources: list[tuple[Callable[[Any], object], bool]] = []
+        self.draw_sources: RankedList[tuple[Callable[[Any], object], bool]] = RankedList(self.plugins)
         """Each with whether it is steady."""
         self.rate = 60
         """Ticks a second."""
-        self.on_reset: Callable[[type], object] = bool
-        """Called with the class of a resource that has been replaced, or set afresh by a scene."""
+        self.on_resource_reset: list[Callable[[Any, type], object]] = []
+        """Each is called with the world and the class of a resource that was replaced, or set by a scene."""
         self.on_reload: list[Callable[[Any], object]] = []
         """Each is called with the world after a hot reload of a scene."""
         self.on_edit: Callable[[], object] = bool
         """Called when the state is changed between ticks in a way that a replay would not repeat."""
+        self.running: Entry | None = None
+        """The system that is running."""
         self.in_tick = False
         self.in_frame = False
         """Whether the frame systems are running."""
@@ -81,6 +88,11 @@ class Internals:
             query = self._queries[wanted, having, without] = Query(self.store, len(wanted), *tables)
         query.refresh()
         return query
+
+    def on_reset(self, cls: type) -> None:
+        """Tell the plugins that the resource of a class has been replaced."""
+        for hook in self.on_resource_reset:
+            hook(self._world, cls)
 
     def _forget_selections(self) -> None:
         self._selections, self._queries, self._epoch = {}, {}, self.store.epoch

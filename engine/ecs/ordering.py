@@ -32,12 +32,14 @@ class Entry:
     run: Callable[[Any, float], object]
     name: str
     phase: Phase
-    number: int
-    """How many systems were added to its phase before it."""
+    number: tuple[int, int]
+    """The rank of its plugin, and then how many systems were added before it."""
     before: tuple[Any, ...] = ()
     after: tuple[Any, ...] = ()
     when: Callable[[Any], object] | None = None
     reader: Reader = field(default_factory=Reader)
+    change_readers: dict[tuple[type, tuple[str, ...]], Any] = field(default_factory=dict)
+    """What `world.changed` keeps for it."""
     seconds: float = 0.0
     """How long its last run took."""
 
@@ -80,5 +82,5 @@ def ordered(entries: Sequence[Entry]) -> list[Entry]:
     return list(done)
 
 
-def _added(entry: Entry) -> tuple[int, int]:
+def _added(entry: Entry) -> tuple[int, tuple[int, int]]:
     return PHASES.index(entry.phase), entry.number

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from engine.ecs.plugin_loader import PluginLoader
 from engine.ecs.reflect.fields import is_built_in, shapes_of
 from engine.ecs.reflect.shapes import is_record
 from engine.errors import EngineError
@@ -30,11 +31,13 @@ class Traits:
 class Registry:
     """Components for scene files, and every class that a save may hold."""
 
-    def __init__(self, on_redefined: Callable[[type, type], None]) -> None:
+    def __init__(self, on_redefined: Callable[[type, type], None], plugins: PluginLoader) -> None:
+        self.plugins = plugins
         self.known: dict[type, None] = {}
         self.declared: dict[type, Traits] = {}
         self._components: dict[str, type] = {}
         self._ever_components: set[type] = set()
+        self._namesakes_of_built_ins: dict[str, type] = {}
         self.modules: dict[str, dict[str, Any]] = {}
         self._unexplored: list[type] = []
         self._latest: dict[tuple[str, str], type] = {}
@@ -42,18 +45,23 @@ class Registry:
         self._on_redefined = on_redefined
 
     def add(self, cls: type, *, component: bool = True) -> type:
-        """Register a class, and return its latest definition.
-
-        In scenes, a user's component hides a built-in of the same name.
-        """
+        """Register a class, and return its latest definition."""
+        if cls not in self.known:
+            self.plugins.wake_owner_of(cls)
+        if component and cls not in self._ever_components and self._has_built_in_name(cls):
+            raise EngineError(_name_is_taken(cls))
         if cls not in self.known and cls not in self._superseded:
             self._admit(cls)
         cls = self.current(cls)
         if component:
             self._ever_components.add(cls)
-            if cls.__name__ not in self._components or not is_built_in(cls):
-                self._components[cls.__name__] = cls
+            self._components[cls.__name__] = cls
         return cls
+
+    def require_one_meaning(self, name: str) -> None:
+        """Refuse a file's use of a built-in component's name, if the game has a class of that name too."""
+        if name in self._namesakes_of_built_ins:
+            raise EngineError(_name_is_taken(self._namesakes_of_built_ins[name]))
 
     def current(self, cls: type) -> type:
         """The class that has taken this one's place, or else this one."""
@@ -74,18 +82,38 @@ class Registry:
         if not str(namespace.get("__name__", "engine.")).startswith("engine."):
             self.modules[namespace["__name__"]] = namespace
 
-    def components(self) -> dict[str, type]:
-        """The classes that a scene may name. Modules are read now, since they may have grown."""
+    def components(self, *, wake: bool = True) -> dict[str, type]:
+        """The classes that a scene may name. Modules are read now, since they may have grown.
+
+        Without `wake`, those of plugins that are still asleep are left out.
+        """
+        if wake:
+            self.plugins.wake_all()
         for name, namespace in self.modules.items():
+            package = name.partition(".")[0]
             for value in list(namespace.values()):
-                own = isinstance(value, type) and value.__module__.split(".")[0] == name.split(".")[0]
-                if own and value not in self.known and is_data(value):
-                    self.add(value, component=not issubclass(value, enum.Enum))
+                is_own = isinstance(value, type) and value.__module__.partition(".")[0] == package
+                if is_own and value not in self.known and is_data(value):
+                    self._add_found(value)
         return self._components
 
-    def stored_classes(self) -> dict[str, type]:
+    def _add_found(self, cls: type) -> None:
+        """A class that was only found in a module may not be meant as a component, so it isn't refused."""
+        is_namesake = self._has_built_in_name(cls)
+        if is_namesake and not issubclass(cls, enum.Enum):
+            self._namesakes_of_built_ins[cls.__name__] = cls
+        self.add(cls, component=not is_namesake and not issubclass(cls, enum.Enum))
+
+    def _has_built_in_name(self, cls: type) -> bool:
+        """Whether a game's class has the name of one of the engine's components."""
+        if is_built_in(cls):
+            return False
+        self.plugins.wake_for_names([cls.__name__])
+        return cls.__name__ in self._components and is_built_in(self._components[cls.__name__])
+
+    def stored_classes(self, *, wake: bool = True) -> dict[str, type]:
         """Every class by its name in saves, those that registered ones mention included."""
-        self.components()
+        self.components(wake=wake)
         while self._unexplored:
             with suppress(EngineError):  # annotations that can't be resolved mention nothing
                 for shape in shapes_of(self._unexplored.pop()).values():
@@ -157,3 +185,10 @@ def _named_as(cls: type) -> Any:
     for name in cls.__qualname__.split("."):
         found = getattr(found, name, None)
     return found
+
+
+def _name_is_taken(cls: type) -> str:
+    return (
+        f"{cls.__module__}.{cls.__qualname__} has the name of a built-in component, "
+        "so files couldn't tell the two apart; rename it"
+    )

@@ -22,13 +22,16 @@ class Schedule:
         self._world, self._inside = world, internals(world)
         self._entries: list[Entry] = []
         self._phases: dict[Phase, list[Entry]] = {phase: [] for phase in PHASES}
-        self._added = {phase: itertools.count() for phase in PHASES}
+        self._added = itertools.count()
+        self._in_progress: list[Entry] = []
+        """The systems of the running phase, as they were when it began."""
         self._unchecked: list[tuple[Entry, str]] = []
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries)
 
     def __str__(self) -> str:
+        self._inside.plugins.wake_all()
         return "\n".join(
             f"{phase:10} {', '.join(entry.name for entry in entries) or '-'}"
             for phase, entries in self._phases.items()
@@ -45,15 +48,18 @@ class Schedule:
             )
         when = condition_of(when)
         name = getattr(system, "__name__", type(system).__name__)
-        entry = Entry(
-            system, run, name, phase, next(self._added[phase]), _targets(before), _targets(after), when
-        )
+        entry = Entry(system, run, name, phase, self._next_number(), _targets(before), _targets(after), when)
+        for target in entry.before + entry.after:
+            self._wake_owner_of(target)
         self._arrange([*self._entries, entry])
+        if self._inside.plugins.installing:
+            self._join_running_phase(entry)
         self._unchecked += [(entry, name) for name in entry.before + entry.after if isinstance(name, str)]
         entry.reader = self._new_reader(entry)
 
     def remove(self, system: Any) -> None:
         """`system` may be a name."""
+        self._wake_owner_of(system)
         found = [entry for entry in self if entry.system == system or entry.name == system]
         if not found:
             hint = suggest(system, [entry.name for entry in self]) if isinstance(system, str) else ""
@@ -68,7 +74,7 @@ class Schedule:
         waiting, heirs, kept = list(old), [], [entry for entry in self if entry not in (*old, *new)]
         for entry in new:
             former = next((e for e in waiting if (e.name, e.phase) == (entry.name, entry.phase)), None)
-            heirs.append(replace(entry, number=former.number if former else next(self._added[entry.phase])))
+            heirs.append(replace(entry, number=former.number if former else self._next_number()))
             heirs[-1].reader = (
                 former.reader
                 if former
@@ -76,6 +82,7 @@ class Schedule:
             )
             if former:
                 waiting.remove(former)
+                heirs[-1].change_readers = former.change_readers
                 for other in kept:
                     other.before, other.after = (
                         tuple(entry.system if former.system == each else each for each in targets)
@@ -93,7 +100,8 @@ class Schedule:
         try:
             inside.in_tick = True
             for phase in PHASES[:-1]:
-                for entry in self._phases[phase]:
+                self._in_progress = self._phases[phase]
+                for entry in self._in_progress:
                     self._run(entry, dt, entry.reader)
         finally:
             inside.in_tick = False
@@ -103,14 +111,16 @@ class Schedule:
     def settle(self) -> None:
         """Bring the world to the state that the next tick would begin with."""
         self._begin()
-        for entry in self._phases["settle"]:
+        self._in_progress = self._phases["settle"]
+        for entry in self._in_progress:
             self._run(entry, 0.0, None)
 
     def run_frame(self, seconds: float) -> None:
         self._begin()
         try:
             self._inside.in_frame = True
-            for entry in self._phases["frame"]:
+            self._in_progress = self._phases["frame"]
+            for entry in self._in_progress:
                 self._run(entry, seconds, entry.reader)
         finally:
             self._inside.in_frame = False
@@ -142,6 +152,27 @@ class Schedule:
         for name, entry in reversed(self.by_name().items()):
             entry.reader = readers.get(name) or self._new_reader(entry)
 
+    def _next_number(self) -> tuple[int, int]:
+        return self._inside.plugins.rank(), next(self._added)
+
+    def _wake_owner_of(self, target: object) -> None:
+        """Wake the plugin of a system, which may be given by its name."""
+        if not isinstance(target, str):
+            self._inside.plugins.wake_owner_of(target)
+        elif not any(entry.name == target for entry in self):
+            self._inside.plugins.wake_for_names([target])
+
+    def _join_running_phase(self, entry: Entry) -> None:
+        """A plugin that a system wakes must not miss a turn that it would have had if it had been awake."""
+        running = self._inside.running
+        if running is None or running.phase != entry.phase or running not in self._entries:
+            return
+        place = self._entries.index(entry)
+        if place > self._entries.index(running):
+            later = self._entries[place + 1 :]
+            followers = (index for index, other in enumerate(self._in_progress) if other in later)
+            self._in_progress.insert(next(followers, len(self._in_progress)), entry)
+
     def _arrange(self, entries: list[Entry]) -> None:
         """The lists are new, so a phase that is running goes on as it began."""
         if any(entry.before or entry.after for entry in entries):
@@ -161,13 +192,15 @@ class Schedule:
 
     def _begin(self) -> None:
         while self._unchecked:
-            entry, name = self._unchecked[-1]
+            entry, name = self._unchecked[0]
+            if entry in self._entries and not any(each.name == name for each in self):
+                self._inside.plugins.wake_all()
             if entry in self._entries and not any(each.name == name for each in self):
                 hint = suggest(name, [each.name for each in self])
                 raise EngineError(
                     f"{entry.name} is ordered against {name!r}, but no system has that name{hint}"
                 )
-            self._unchecked.pop()
+            self._unchecked.pop(0)
         self._inside.entities.flush()
         if self._inside.store.unrecorded:
             self._inside.store.record_changes()
@@ -180,12 +213,14 @@ class Schedule:
         journal.until = journal.now = journal.now + 1
         try:
             journal.reader, entities.in_system, store.borrowers = reader, True, borrowers + 1
+            inside.running = entry
             journal.only_in_state = isinstance(entry.when, _InStates)
             if entry.when is None or entry.when(world):
                 runs = True
                 entry.run(world, dt)
         finally:
             journal.reader, entities.in_system, store.borrowers = None, False, borrowers
+            inside.running = None
             if runs and reader:
                 reader.note_run(journal.until, journal.ticks)
             elif reader:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.ecs.base_world import BaseWorld, column_table, internals
+from engine.ecs.changes import changed_entities
+from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.placement import drawn_affine_of, world_affine_of
 from engine.ecs.hierarchy.propagation import update_hierarchy
 from engine.ecs.hierarchy.transform import Transform, own_map
@@ -57,6 +59,15 @@ class World(BaseWorld):
             entities.rows_of(parents)
             by_table = {self._transforms: Transform()} | by_table
         return entities.spawn_many(int(count), by_table, parents).tolist()  # type: ignore[no-any-return]
+
+    def changed(self, component: type[ColumnComponent], *fields: str) -> list[int]:
+        """The entities whose column component differs from when this system last ran, in id order.
+
+        It counts any edit to these `fields`, or to any, and those that gained the component. On a system's
+        first run, that is all that have one. Outside systems, it counts from the last such call.
+        """
+        self._activate()
+        return changed_entities(self, component, fields)
 
     def parent_of(self, entity: int) -> int | None:
         """The entity's parent, if it has one."""

@@ -1,5 +1,6 @@
 """`before`, `after`, `when`, and what each system is told has changed."""
 
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -50,7 +51,9 @@ def test_built_in_systems_can_be_ordered_against(app, world):
     app.add_system(lambda world, dt: seen.append(place(world, moon)), "motion", before=systems.orbit)
     app.step()
     close(seen, [(1, 0, 0), (1, 0, 0) @ turn_y(1)])
-    assert [e.name for e in app.schedule if e.name in systems.__all__] == systems.__all__
+    assert [
+        name for name in re.findall(r" (\w+)", str(app.schedule)) if name in systems.__all__
+    ] == systems.__all__
 
 
 def test_impossible_orders_are_refused_by_name(app):

@@ -58,7 +58,7 @@ def plugin(app):
         meter.total += 1
     @app.system
     def publish(world, dt):
-        app.title = f"{{meter.rate}} {{meter.total - app.tick}} {{len(app.world)}}"
+        app.window.title = f"{{meter.rate}} {{meter.total - app.tick}} {{len(app.world)}}"
 """
 
 
@@ -76,7 +76,7 @@ def test_saving_a_file_swaps_its_systems_and_a_broken_edit_changes_nothing(windo
         "rules.py",
         "--size",
         "640x360",
-        code="report = lambda app: {'title': app.title}",
+        code="report = lambda app: {'title': app.window.title}",
     )
     shows(1.0)
     write("tuning.py", "def gain(): return 2")

@@ -105,7 +105,8 @@ def prepare(app):
     window.until(lambda state: state["present"] == [True, False, True])
     order(
         window,
-        "app.title, app.window.size, app.window.cursor = 'Renamed', (400, 300), Texture([[(9, 9, 9)]])",
+        "app.window.title = 'Renamed'",
+        "app.window.size, app.window.cursor = (400, 300), Texture([[(9, 9, 9)]])",
     )
     assert "Renamed" in window.xdo("getwindowname", window.id) and "400x300" in window.xdo(
         "getwindowgeometry", window.id

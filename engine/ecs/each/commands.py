@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.ecs.base_world import BaseWorld, internals, rows_of
+from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.reflect.fields import attributes, per_class, shapes_of
+from engine.ecs.tables import rows_of
 from engine.errors import EngineError, require
 
 

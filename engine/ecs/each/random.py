@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.ecs.base_world import BaseWorld, internals
-from engine.ecs.extensions import Host, add_state, service
+from engine.ecs.extensions import add_state, service
 from engine.maths import functions
 from engine.maths.vec import Array
 
@@ -69,9 +69,9 @@ class _Seed:
     value: int | None = None
 
 
-def install(app: Host) -> None:
+def install_random(world: BaseWorld) -> None:
     """Once a system uses Random, the seed is state, so that a save goes on alike in an App with another."""
-    seed = service(app.world, _Seed)
+    seed = service(world, _Seed)
 
     def restore(world: BaseWorld, saved: Any) -> None:
         seed.value = seed.value if saved is None else int(saved)
@@ -79,7 +79,7 @@ def install(app: Host) -> None:
     def save(world: BaseWorld) -> str | None:
         return None if seed.value is None else str(seed.value)
 
-    add_state(app.world, "seed", save=save, restore=restore, check=int)
+    add_state(world, "seed", save=save, restore=restore, check=int)
 
 
 def keep_seed(world: BaseWorld) -> None:

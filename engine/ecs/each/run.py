@@ -8,7 +8,7 @@ from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.each.commands import Commands
 from engine.ecs.each.others_snapshot import OthersSnapshot
 from engine.ecs.each.parameters import Parameter
-from engine.ecs.storage.table import Table
+from engine.ecs.storage.table import ComponentTable
 from engine.errors import EngineError
 
 
@@ -19,8 +19,8 @@ class Run:
     name: str
     """The function's, numbered if another system has the same."""
     parameters: Sequence[Parameter]
-    having: Sequence[Table]
-    without: Sequence[Table]
+    having: Sequence[ComponentTable]
+    without: Sequence[ComponentTable]
     dt: float
     commands: Commands = field(default_factory=Commands)
     censuses: dict[type, OthersSnapshot] = field(default_factory=dict)

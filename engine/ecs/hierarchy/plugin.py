@@ -1,9 +1,9 @@
 """Installing the hierarchy."""
 
-from engine.ecs.extensions import Host
 from engine.ecs.hierarchy.propagation import remember_poses, update_hierarchy
+from engine.ecs.schedule import Schedule
 
 
-def install(app: Host) -> None:
-    app.add_system(remember_poses, "remember")
-    app.add_system(update_hierarchy, "hierarchy")
+def install_hierarchy(schedule: Schedule) -> None:
+    schedule.add(remember_poses, "remember")
+    schedule.add(update_hierarchy, "hierarchy")

@@ -62,6 +62,14 @@ def stirred_rows(world: BaseWorld) -> Array:
     return rows
 
 
+def take_moved_rows(world: BaseWorld) -> Array:
+    """The rows that may have moved in the world since the last call."""
+    find_stirred(world)
+    rows = stirred_rows(world)
+    column_table(world, Transform)["stirred"][rows] = False
+    return rows
+
+
 @kernel
 def _spread(rows: Ints, tree: Tree, flags: Flags) -> bool:
     """Flag the descendants of the rows. Returns whether any was not flagged yet."""

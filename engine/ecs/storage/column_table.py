@@ -26,7 +26,7 @@ from engine.ecs.storage.column import Batch, Column, Many
 from engine.ecs.storage.loans import Loan, MemberLoan, borrow
 from engine.ecs.storage.pool import Pool
 from engine.ecs.storage.rows import Rows
-from engine.ecs.storage.table import Table
+from engine.ecs.storage.table import ComponentTable
 from engine.maths.vec import Array
 
 _ROW = "(row)"
@@ -57,7 +57,7 @@ class _Views(dict[int, Array]):
         return view
 
 
-class ColumnTable(Table):
+class ColumnTable(ComponentTable):
     """The columns of one component type: its fields, then `__scratch__` space that systems derive.
 
     While the component is rare, its slots are packed together, and cost memory only for those who

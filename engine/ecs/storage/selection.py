@@ -9,7 +9,7 @@ from engine.ecs.guards import collection_paused
 from engine.ecs.storage.arrays import NO_IDS, NONE, Index, compact
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.store import Store
-from engine.ecs.storage.table import Table
+from engine.ecs.storage.table import ComponentTable
 from engine.maths.vec import Array
 
 _FEW = 200
@@ -22,13 +22,15 @@ class Selection:
     It hears only of the types that it names, and looks only at the entities that changed in those.
     """
 
-    def __init__(self, store: Store, having: Sequence[Table], without: Sequence[Table]) -> None:
+    def __init__(
+        self, store: Store, having: Sequence[ComponentTable], without: Sequence[ComponentTable]
+    ) -> None:
         self.entities: Array = NO_IDS
         self.rows: Array = NONE
         self._store, self._having, self._without = store, having, without
         self._tables = (*having, *without)
         self._epoch = self._version = self._own_version = self._since = -1
-        self._slots: dict[Table, Index] = {}
+        self._slots: dict[ComponentTable, Index] = {}
 
     def refresh(self) -> None:
         store = self._store
@@ -118,7 +120,9 @@ class Selection:
 class Query(Selection):
     """A selection with `items`: `(entity, components)` for each entity. Its handles are made here."""
 
-    def __init__(self, store: Store, wanted: int, having: Sequence[Table], without: Sequence[Table]) -> None:
+    def __init__(
+        self, store: Store, wanted: int, having: Sequence[ComponentTable], without: Sequence[ComponentTable]
+    ) -> None:
         super().__init__(store, having, without)
         self.items: list[tuple[int, tuple[Any, ...]]] = []
         self._wanted = having[:wanted]

@@ -16,7 +16,7 @@ from engine.ecs.storage.arrays import SMALL, IdBuffer
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.directory import Directory
 from engine.ecs.storage.rows import Rows
-from engine.ecs.storage.table import ObjectTable, Table
+from engine.ecs.storage.table import ComponentTable, ObjectTable
 from engine.maths.vec import Array
 
 
@@ -26,7 +26,7 @@ class Store:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self.rows = Rows()
-        self.tables: dict[type, Table] = {}
+        self.tables: dict[type, ComponentTable] = {}
         self.column_tables: list[ColumnTable] = []
         self.names: dict[int, str] = {}
         self.named: dict[str, int] = {}
@@ -42,8 +42,8 @@ class Store:
         self.reparentings = 0
         self._unrecycled = False
 
-    def add_table(self, cls: type) -> Table:
-        table: Table
+    def add_table(self, cls: type) -> ComponentTable:
+        table: ComponentTable
         if hasattr(cls, "__columns__"):
             table = ColumnTable(cls, len(self.rows.ids), self)
             self.column_tables.append(table)
@@ -52,15 +52,15 @@ class Store:
         self.tables[cls] = table
         return table
 
-    def drop_table(self, table: Table) -> None:
+    def drop_table(self, table: ComponentTable) -> None:
         del self.tables[table.cls]
         self.column_tables = [each for each in self.column_tables if each is not table]
         self.epoch += 1
 
-    def tables_of(self, row: int) -> list[Table]:
+    def tables_of(self, row: int) -> list[ComponentTable]:
         return [table for table in self.tables.values() if table.slot_at[row]]
 
-    def members(self, table: Table) -> tuple[Array, Array]:
+    def members(self, table: ComponentTable) -> tuple[Array, Array]:
         """The entities that have a component, in id order, and their rows."""
         rows = table.rows(self.rows)
         entities = self.rows.ids.take(rows)
@@ -81,7 +81,7 @@ class Store:
 
     # One entity
 
-    def create(self, components: dict[Table, Any], name: str | None, above: int) -> int:
+    def create(self, components: dict[ComponentTable, Any], name: str | None, above: int) -> int:
         rows = self.rows
         if rows.places.end == len(rows.ids) and not rows.places.spare:
             self._make_room(1)
@@ -102,7 +102,7 @@ class Store:
             raise
         return entity
 
-    def attach(self, entity: int, row: int, components: dict[Table, Any]) -> None:
+    def attach(self, entity: int, row: int, components: dict[ComponentTable, Any]) -> None:
         """Add components, or replace those of their types."""
         self.unrecorded = True
         try:
@@ -112,7 +112,7 @@ class Store:
             self.repack()
             raise
 
-    def detach(self, entity: int, row: int, table: Table) -> None:
+    def detach(self, entity: int, row: int, table: ComponentTable) -> None:
         self.unrecorded = self._unrecycled = True
         try:
             table.detach(entity, row, despawning=False)
@@ -160,7 +160,7 @@ class Store:
             self.repack()
             raise
 
-    def create_many(self, count: int, prepared: dict[Table, Any], parents: Array | None) -> Array:
+    def create_many(self, count: int, prepared: dict[ComponentTable, Any], parents: Array | None) -> Array:
         rows, first = self.rows, self.rows.directory.last_id + 1
         entities = np.arange(first, first + count)
         with self.changing():

@@ -13,7 +13,7 @@ from engine.maths.vec import Array
 Hook: TypeAlias = Callable[[Any, Array], object]
 
 
-class Table(ABC):
+class ComponentTable(ABC):
     """The components of one type. An entity has one if its row has a slot here. Slot 0 is no one's."""
 
     def __init__(self, cls: type, capacity: int) -> None:
@@ -96,7 +96,7 @@ class Table(ABC):
         return held[np.isin(held, entities)].tolist()  # type: ignore[no-any-return]
 
 
-class ObjectTable(Table):
+class ObjectTable(ComponentTable):
     """Plain components. They need no slots, so `slot_of` has 1 for each entity with one."""
 
     def __init__(self, cls: type, capacity: int) -> None:

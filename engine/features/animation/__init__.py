@@ -1,1 +1,19 @@
 """Clips, played on a model's nodes and morph targets."""
+
+from engine.features.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker
+from engine.features.animation.plugin import animate, install
+from engine.features.animation.queries import node_matrix
+from engine.features.animation.sockets import Socket
+from engine.features.animation.turning import JointTurn
+
+__all__ = [
+    "AnimationLayer",
+    "Animator",
+    "ClipEnded",
+    "ClipMarker",
+    "JointTurn",
+    "Socket",
+    "animate",
+    "install",
+    "node_matrix",
+]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.ecs.base_world import column_table, internals
-from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.tables import Table
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.features.animation.animator import AnimationLayer, Animator
@@ -50,10 +50,10 @@ def alike(codes: Array) -> list[Array]:
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
-def per_value(table: ColumnTable, field: str, slots: Array) -> Iterator[tuple[Any, Array]]:
+def per_value(table: Table, field: str, slots: Array) -> Iterator[tuple[Any, Array]]:
     """Each value of a pooled field but its default, with the indices of the slots that have it."""
     pool = table.pools[field]
-    codes = table[field][slots] if pool.can_shrink else slots[:0]
+    codes = table[field][slots] if len(pool.values) > 1 else slots[:0]
     return ((pool.values[codes[each[0]]], each) for each in alike(codes) if codes[each[0]])
 
 
@@ -69,8 +69,8 @@ def entity_at(world: World, row: int) -> int:
     return internals(world).store.rows.ids.item(row)  # type: ignore[no-any-return]
 
 
-def playing_of(table: ColumnTable) -> Playing:
-    columns = (table[name if name in table.columns else f"_{name}"] for name in Playing._fields[:-3])
+def playing_of(table: Table) -> Playing:
+    columns = (table[name if name in Animator.__columns__ else f"_{name}"] for name in Playing._fields[:-3])
     clips, left, mixes = (tuple(table.pools[name].values) for name in ("clip", "_left", "_mix"))
     return Playing(*[*columns, _keys(clips), _keys(left), _mix_keys(mixes)])
 

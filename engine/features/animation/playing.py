@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints
-from engine.ecs.base_world import column_table, internals, members
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.ancestors import Poses, local_affine, poses_of, world_affine
 from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.tables import Table, members
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.features.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker, Playback
@@ -78,7 +78,7 @@ def advance_clips(world: World, cls: type[Playback], dt: float) -> None:
 
 
 def _markers(
-    world: World, batch: RigBatch, ids: Array, animators: ColumnTable, slots: Array, report: Array
+    world: World, batch: RigBatch, ids: Array, animators: Table, slots: Array, report: Array
 ) -> list[ClipMarker]:
     """In the order in which each entity passed them."""
     passed = []

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from engine.ecs.base_world import column_table, members, rows_of
+from engine import App
+from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.ancestors import poses_of
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.features.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker
 from engine.features.animation.queries import AnimatedShapes
@@ -12,10 +14,10 @@ from engine.features.animation.sockets import Socket, as_offset, draw_sockets, l
 from engine.features.animation.turning import JointTurn, steer
 from engine.graphics.components.mesh import Deformers
 from engine.maths import linear
-from engine.plugin import Host, declare, on_add, on_remove, on_scene_save, service
+from engine.plugin import declare, on_add, on_remove, on_scene_save, service
 
 
-def install(app: Host) -> None:
+def install(app: App) -> None:
     world = app.world
     declare(world, Animator, AnimationLayer, JointTurn, Socket)
     declare(world, ClipEnded, ClipMarker, component=False)

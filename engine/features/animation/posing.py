@@ -10,7 +10,7 @@ from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints
 from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.base_world import column_table
-from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.tables import Table
 from engine.ecs.world import World
 from engine.features.animation.animator import AnimationLayer, Animator
 from engine.features.animation.batches import RigBatch, blaming, per_value, playing_of, refuse
@@ -93,7 +93,7 @@ def joints(nodes: Array) -> Skin:
     return Skin(nodes.astype(np.int32), np.broadcast_to(np.eye(4), (len(nodes), 4, 4)))
 
 
-def nodes_named(world: World, batch: RigBatch, table: ColumnTable, slots: Array) -> Array:
+def nodes_named(world: World, batch: RigBatch, table: Table, slots: Array) -> Array:
     """The node that each slot's `joint` names, or -1."""
     nodes = np.full(len(slots), -1, np.int32)
     for name, among in per_value(table, "joint", slots):

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.assets.geometry import Geometry
-from engine.ecs.base_world import column_table, members, rows_of
+from engine.ecs.base_world import column_table
+from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.features.animation.animator import Animator
 from engine.graphics.components.mesh import Mesh

@@ -6,12 +6,13 @@ import numpy as np
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Flags, FloatRows, Ints
-from engine.ecs.base_world import column_table, internals, members
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.ancestors import Poses, local_affine, poses_of
 from engine.ecs.hierarchy.placement import pin_drawn_poses
 from engine.ecs.hierarchy.transform import Spatial, Transform
 from engine.ecs.reflect.kinds import numbers_kind
+from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.graphics.components.mesh import Mesh

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.ecs.base_world import internals, rows_of
+from engine.ecs.base_world import internals
 from engine.ecs.hierarchy.placement import drawn_affine_of, drawn_positions
+from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.features.audio.sound import Listener
 from engine.graphics.view import camera_view

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.ecs.base_world import internals, rows_of
+from engine.ecs.base_world import internals
 from engine.ecs.hierarchy.placement import drawn_positions
+from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.features.audio import voices as lane
 from engine.features.audio.files import Stream, samples_of

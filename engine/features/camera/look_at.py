@@ -2,11 +2,12 @@
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Bytes, FloatRows, Ints, Longs
-from engine.ecs.base_world import column_table, members, rows_of
+from engine.ecs.base_world import column_table
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.ancestors import Poses, poses_of, teleport_count, world_affine
 from engine.ecs.hierarchy.transform import Spatial, Transform
 from engine.ecs.reflect.kinds import Entity, Vec3
+from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.maths import affine, quat, vec
 

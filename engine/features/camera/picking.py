@@ -11,11 +11,12 @@ from engine.assets.loading import resolve_model
 from engine.assets.model import Model
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Floats, Ints
-from engine.ecs.base_world import column_table, members
+from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.ancestors import Poses, poses_of, world_affine
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.input import Input
 from engine.ecs.reflect.kinds import VEC2
+from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.features.physics.queries import Hit, first_seen
 from engine.graphics.components.camera import Camera, shown_cameras
@@ -58,7 +59,7 @@ def pick_mesh(
     table, entities, rows, slots = members(world, Mesh)
     seen = table["visible"][slots] & (layers is None or np.isin(table["layer"][slots], layers))
     entities, rows, slots = (each[seen] for each in (entities, rows, slots))
-    table.prune_pools(always=True)
+    column_table(world, Mesh).prune_pools(always=True)
     model = table["model"][slots]
     models = [resolve_model(source) for source in table.pools["model"].values]
     entries = np.empty(len(rows))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from engine import App
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.input import expect_bindings
 from engine.ecs.world import World
@@ -10,16 +11,14 @@ from engine.features.camera.boom import Boom, swing_booms
 from engine.features.camera.follow import Follow, follow_targets
 from engine.features.camera.free_look import FreeLook, fly
 from engine.features.camera.look_at import LookAt, aim
-from engine.features.camera.shake import Shake, shake, steady, without_wobble
+from engine.features.camera.shaking import Shake, shake, steady, without_wobble
 from engine.features.camera.turntable import Turntable, turn_tables
-from engine.graphics.components.camera import Camera, CameraBlend, blend_cameras, with_named_target
-from engine.plugin import Host, declare, mark_derived, on_scene_save
+from engine.graphics.components.camera import Camera
+from engine.plugin import declare, mark_derived, on_scene_save
 
 
-def install(app: Host) -> None:
-    declare(app.world, Camera, Boom, Follow, FreeLook, Turntable, LookAt, Shake)
-    declare(app.world, CameraBlend, component=False, in_scenes=False)
-    on_scene_save(app.world, Camera, with_named_target)
+def install(app: App) -> None:
+    declare(app.world, Boom, Follow, FreeLook, Turntable, LookAt, Shake)
     on_scene_save(app.world, Transform, without_wobble)
     mark_derived(app.world, set_by_rigs)
     expect_bindings(app.world, read_by_rigs)
@@ -27,7 +26,7 @@ def install(app: Host) -> None:
     app.add_system(steady, "remember")
     for system in (fly, turn_tables, follow_targets, swing_booms):
         app.add_system(system, "camera")
-    for system in (aim, shake, blend_cameras):
+    for system in (aim, shake):
         app.add_system(system, "aim")
 
 

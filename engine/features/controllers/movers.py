@@ -4,7 +4,8 @@ Components that walk an entity (Agent, Controllable, root motion) work with any 
 Those that put it in an exact place can't share it with anything that has a will of its own.
 """
 
-from engine.ecs.base_world import column_table, internals, members
+from engine.ecs.base_world import column_table, internals
+from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.features.animation.sockets import Socket
@@ -15,7 +16,7 @@ from engine.features.camera.look_at import LookAt
 from engine.features.camera.turntable import Turntable
 from engine.features.controllers.people import FirstPerson, ThirdPerson
 from engine.features.movement.controllable import Controllable
-from engine.features.movement.orbit import Orbit
+from engine.features.movement.orbiting import Orbit
 from engine.features.navigation.components import Agent, Obstacle
 from engine.features.physics.components import Character, Collider, RigidBody
 from engine.features.physics.vehicle import Vehicle, Wheel

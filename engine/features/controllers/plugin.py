@@ -1,5 +1,6 @@
 """Installing the controllers."""
 
+from engine import App
 from engine.ecs.input.input import expect_bindings
 from engine.features.controllers.movers import check_movers
 from engine.features.controllers.people import (
@@ -10,10 +11,10 @@ from engine.features.controllers.people import (
     equip_people,
     equipment,
 )
-from engine.plugin import Host, declare, mark_derived
+from engine.plugin import declare, mark_derived
 
 
-def install(app: Host) -> None:
+def install(app: App) -> None:
     declare(app.world, FirstPerson, ThirdPerson)
     mark_derived(app.world, equipment)
     expect_bindings(app.world, bindings_read)

@@ -4,10 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from engine.ecs.base_world import column_table, rows_of
+from engine.ecs.base_world import column_table
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.transform import Spatial, Transform, parent_affine
 from engine.ecs.input.input import Input
+from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.features.physics.components import RigidBody
 from engine.features.physics.walking import are_simulated, ask_to_walk

@@ -3,9 +3,10 @@
 import numpy as np
 
 from engine.compiler.runtime.threads import in_parallel
-from engine.ecs.base_world import column_table, internals, members, rows_of
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.ancestors import poses_of
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.features.navigation.baker import Navigator, surface_of
@@ -33,7 +34,9 @@ def walk_agents(world: World, dt: float) -> None:
         service(world, Navigator),
         poses_of(column_table(world, Transform)),
     )
-    own = Agents(*(table[name if name in table.arrays else f"_{name}"] for name in Agents._fields))
+    own = Agents(
+        *(table[name if name in column_table(world, Agent).arrays else f"_{name}"] for name in Agents._fields)
+    )
     walkers, queue, ground = np.empty(len(rows), WALKER), np.empty(len(rows), REQUEST), surface.ground
     if (bad := gather(rows, slots, entities.copy(), own, poses, walkers)) >= 0:  # `entities` is read-only
         name = describe(world, entities.item(bad))

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.ecs.base_world import column_table, internals, members
+from engine.ecs.base_world import column_table, internals
+from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.errors import EngineError, require
 from engine.features.navigation.bake_input import Bake, Extras

@@ -1,13 +1,15 @@
 """Installing navigation."""
 
-from engine.ecs.base_world import column_table, internals, members
+from engine import App
+from engine.ecs.base_world import column_table
+from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.features.navigation import baker as baking
 from engine.features.navigation.bake_input import Bake
 from engine.features.navigation.components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
 from engine.features.physics.capsules import Capsules, CapsuleSources
 from engine.features.physics.components import Collider
-from engine.plugin import Host, add_state, declare, service
+from engine.plugin import add_state, declare, on_scene_reload, service
 
 
 def move_agents(world: World, dt: float) -> None:
@@ -28,7 +30,7 @@ def _capsules(world: World) -> Capsules | None:
     )
 
 
-def install(app: Host) -> None:
+def install(app: App) -> None:
     world = app.world
     declare(world, Agent, Obstacle, NavigationArea, NavigationLink)
     declare(world, Navigation, component=False, per_level=True)
@@ -41,6 +43,6 @@ def install(app: Host) -> None:
         restore=baking.restore_navigation,
         in_checksum=baking.navigation_in_brief,
     )
-    internals(world).on_reload.append(baking.forget_bake)
+    on_scene_reload(world, baking.forget_bake)
     app.add_system(baking.bake_if_asked, "settle")
     app.add_system(move_agents, "motion")

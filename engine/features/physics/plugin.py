@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from engine import App
 from engine.ecs.hierarchy.transform import Transform
 from engine.features.physics import systems
 from engine.features.physics.components import (
@@ -16,10 +17,10 @@ from engine.features.physics.components import (
 from engine.features.physics.joint import Joint, JointBroke
 from engine.features.physics.joint_poses import as_it_stands, at_its_pivot
 from engine.features.physics.vehicle import Vehicle, Wheel, as_mounted
-from engine.plugin import Host, add_state, declare, on_add, on_remove, on_scene_save
+from engine.plugin import add_state, declare, on_add, on_remove, on_scene_save
 
 
-def install(app: Host) -> None:
+def install(app: App) -> None:
     world = app.world
     declare(world, Collider, RigidBody, Character, Joint, Vehicle, Wheel)
     declare(world, Physics, ContactBegan, ContactEnded, JointBroke, component=False)

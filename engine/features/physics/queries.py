@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.ecs.base_world import column_table, internals, members
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.placement import family_of
 from engine.ecs.reflect.kinds import SCALE, Quat, Scale
+from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.errors import EngineError, require
 from engine.features.physics.capsules import along, as_colliders, capsules_in, strike, touching

@@ -3,9 +3,10 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from engine.ecs.base_world import column_table, internals, members, rows_of
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.guards import ForkGuard
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.features.physics.components import Collider, Contacts, Physics, RigidBody
 from engine.features.physics.joint import Joint

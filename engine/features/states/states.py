@@ -2,15 +2,13 @@
 
 import re
 import warnings
-from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from engine.ecs.base_world import internals
-from engine.ecs.game_state import GameState, Timers
+from engine.ecs.game_state import GameState, Timers, Transitions
 from engine.ecs.reflect.checks import Checked
 from engine.ecs.world import World
-from engine.errors import EngineError, EngineWarning, require
+from engine.errors import EngineError, EngineWarning
 from engine.plugin import service
 
 _MOST_CHANGES = 100
@@ -22,18 +20,6 @@ class OnlyIn(Checked):
     """The entity is despawned when this state ends."""
 
     state: str
-
-
-class Transitions:
-    def __init__(self) -> None:
-        self.hooks: dict[tuple[str, str], list[Callable[[World], object]]] = defaultdict(list)
-        self.named: set[str] = set()
-        """The states that hooks, systems and screens have named."""
-
-    def add(self, way: str, state: str, hook: Callable[[World], object]) -> None:
-        require(isinstance(state, str) and callable(hook), f"on_{way} takes a state's name and a function")
-        self.hooks[way, state].append(hook)
-        self.named.add(state)
 
 
 def change_state(world: World, dt: float) -> None:

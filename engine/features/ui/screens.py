@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from itertools import takewhile
 from typing import Any
 
+from engine import App
 from engine.ecs.base_world import internals
 from engine.ecs.input.input import source_of
 from engine.errors import EngineError, require, suggest
@@ -12,7 +13,6 @@ from engine.features.audio.sound import Sound, play_sound
 from engine.features.ui.focus import Focus
 from engine.features.ui.layout import Node, Ruler
 from engine.features.ui.painting import Painter
-from engine.features.ui.played import Played
 from engine.features.ui.routing import Page, Router, Shown
 from engine.features.ui.settings import Settings, noting_changes
 from engine.features.ui.theme import Theme
@@ -27,7 +27,7 @@ from engine.plugin import service
 class ScreenStack:
     """What `Screens` does, apart from the ready-made ones."""
 
-    def __init__(self, app: Played, timeline: Timeline, settings: Settings) -> None:
+    def __init__(self, app: App, timeline: Timeline, settings: Settings) -> None:
         self.theme = Theme()
         """It may be changed or replaced at any time."""
         self._app, self._timeline, self._settings = app, timeline, settings

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from engine import App
 from engine.ecs.base_world import internals
 from engine.ecs.folders import Identity, config_folder, inherit
 from engine.ecs.input.bindings import bindings_document, parse_bindings
@@ -15,7 +16,6 @@ from engine.ecs.input.input import source_of
 from engine.ecs.watching import Sources
 from engine.errors import EngineError, EngineWarning, require
 from engine.features.audio.sound import Audio
-from engine.features.ui.played import Played
 from engine.features.ui.settings_file import (
     FITS,
     Changes,
@@ -39,7 +39,7 @@ class Settings:
     path: Path
     """At first, `settings.toml` in the user's config folder for the App's identity."""
 
-    def __init__(self, app: Played, identity: Identity) -> None:
+    def __init__(self, app: App, identity: Identity) -> None:
         self.path = config_folder(identity.name) / _FILE
         self._shared = {self.path: config_folder(identity.shared) / _FILE} if identity.shared else {}
         self._app = app

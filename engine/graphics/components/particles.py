@@ -10,11 +10,12 @@ from engine.assets.material import Image
 from engine.assets.texture import Texture
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Floats, Ints
-from engine.ecs.base_world import column_table, internals, members
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.ancestors import Poses, poses_of, world_affine
 from engine.ecs.hierarchy.transform import Spatial, Transform
 from engine.ecs.reflect.kinds import Color, Vec3
+from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.errors import require
 from engine.maths import functions, quat, vec

@@ -1,6 +1,9 @@
 """Installing what is to be drawn."""
 
-from engine.ecs.extensions import Host, declare
+from engine.ecs.extensions import declare, on_scene_save
+from engine.ecs.schedule import Schedule
+from engine.ecs.world import World
+from engine.graphics.components.camera import Camera, CameraBlend, blend_cameras, with_named_target
 from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
 from engine.graphics.components.gizmos import clear_frame_gizmos, clear_gizmos
 from engine.graphics.components.hud import Bar, Picture, Text
@@ -10,15 +13,18 @@ from engine.graphics.components.particles import Emitter, Particles, simulate_pa
 from engine.graphics.components.trails import Trail, lay_trails
 
 
-def install(app: Host) -> None:
-    world = app.world
+def install_components(world: World, schedule: Schedule) -> None:
     declare(world, Mesh, Sprite, Decal, Trail, ShaderValues, Emitter, Text, Picture, Bar)
     declare(world, AmbientLight, DirectionalLight, PointLight, SpotLight)
     declare(world, Sky, Skybox, Panorama, Fog, component=False)
     declare(world, Environment, component=False, in_checksum=False, scene_settings=True)
     declare(world, Particles, component=False, in_scenes=False, per_level=True)
+    declare(world, Camera)
+    declare(world, CameraBlend, component=False, in_scenes=False)
+    on_scene_save(world, Camera, with_named_target)
     world.resource(Environment)
-    app.add_system(clear_gizmos, "remember")
-    app.add_system(simulate_particles, "physics")
-    app.add_system(lay_trails, "physics")
-    app.add_system(clear_frame_gizmos, "frame")
+    schedule.add(clear_gizmos, "remember")
+    schedule.add(simulate_particles, "physics")
+    schedule.add(lay_trails, "physics")
+    schedule.add(blend_cameras, "aim")
+    schedule.add(clear_frame_gizmos, "frame")

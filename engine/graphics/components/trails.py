@@ -4,11 +4,12 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
-from engine.ecs.base_world import column_table, members
+from engine.ecs.base_world import column_table
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.ancestors import Poses, poses_of, teleport_count, world_affine
 from engine.ecs.hierarchy.transform import Spatial, Transform
 from engine.ecs.reflect.kinds import Color, numbers_kind
+from engine.ecs.tables import members
 from engine.ecs.world import World
 
 POINTS = 32

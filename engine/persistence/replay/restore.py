@@ -16,7 +16,7 @@ from engine.ecs.storage.arrays import NO_IDS, NONE, compact
 from engine.ecs.storage.column import Batch
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.store import Store
-from engine.ecs.storage.table import Table
+from engine.ecs.storage.table import ComponentTable
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.maths.vec import Array
@@ -29,6 +29,8 @@ def restore_state(world: World, schedule: Schedule, saved: WorldState) -> None:
     """Objects that are still there are updated in place, so references that the game holds stay good."""
     inside = internals(world)
     inside.entities.flush()
+    if not saved.custom.keys() <= inside.states.keys():  # it is from an app with more plugins awake
+        inside.plugins.wake_all()
     saved = _in_latest_classes(world, saved.unpieced())
     with uninterrupted(), inside.store.changing():
         inside.store.become(saved.entities, saved.parents, saved.last_id, saved.names)
@@ -49,6 +51,8 @@ def restore_state(world: World, schedule: Schedule, saved: WorldState) -> None:
 def _in_latest_classes(world: World, saved: WorldState) -> WorldState:
     """Makes the tables that it needs. A class may have been defined again since the snapshot."""
     entities = internals(world).entities
+    for cls in saved.resources:
+        internals(world).plugins.wake_owner_of(cls)
     tables, components = {}, {}
     for cls in (*saved.tables, *saved.components):
         if hasattr(cls, "__columns__") != hasattr(entities.table(cls).cls, "__columns__"):
@@ -66,7 +70,7 @@ def _in_latest_classes(world: World, saved: WorldState) -> WorldState:
     return replace(saved, tables=tables, components=components, resources=resources)
 
 
-def _keep_only(store: Store, table: Table, entities: Array) -> Array:
+def _keep_only(store: Store, table: ComponentTable, entities: Array) -> Array:
     """Take the component from all others. Returns the rows of `entities`."""
     rows = store.rows.directory.rows_of(entities) if len(entities) else NONE
     if table.count and table.count != np.count_nonzero(table.slot_of[rows]):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from engine.ecs.extensions import Host, add_state, declare, service
+from engine.ecs.extensions import add_state, declare, service
 from engine.ecs.files import PathLike, read_text
 from engine.ecs.input.bindings import Binding
 from engine.ecs.input.input import Input, source_of
@@ -207,9 +207,9 @@ def is_as_it_was(value: Any, was: Any) -> bool:
     return value is was
 
 
-def install(app: Host) -> None:
-    declare(app.world, Origin, component=False)
-    add_state(app.world, "origins", save=_save, restore=_restore, check=_check, in_checksum=False)
+def install_origins(world: World) -> None:
+    declare(world, Origin, component=False)
+    add_state(world, "origins", save=_save, restore=_restore, check=_check, in_checksum=False)
 
 
 def _save(world: World) -> list[Origin] | None:

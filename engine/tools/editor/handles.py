@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from engine.ecs.base_world import column_table, internals, rows_of
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.graphics.view import View
 from engine.maths import affine, quat

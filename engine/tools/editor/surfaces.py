@@ -6,8 +6,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from engine.assets.loading import resolve_model
-from engine.ecs.base_world import column_table, rows_of
+from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.features.camera.picking import pick_mesh

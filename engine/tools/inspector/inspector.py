@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pygame
 
+from engine import App
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.devices import Devices
 from engine.ecs.input.input import Input, source_of
@@ -17,7 +18,6 @@ from engine.graphics.view import View, camera_view
 from engine.maths.matrices import perspective_matrix
 from engine.persistence.replay.timeline import Timeline
 from engine.platform.events import Translator
-from engine.tools.inspector.inspected import Inspected
 
 if TYPE_CHECKING:
     from engine.tools.inspector.backend import Backend
@@ -31,7 +31,7 @@ _CLICK_SLACK = 4
 class Inspector:
     """While open, it takes the mouse. It takes the keyboard while typing, or flying its own camera."""
 
-    def __init__(self, app: Inspected, timeline: Timeline, gpu: Gpu) -> None:
+    def __init__(self, app: App, timeline: Timeline, gpu: Gpu) -> None:
         self.is_open = False
         self._app, self._timeline, self._gpu = app, timeline, gpu
         self._ui: tuple[Backend, Panels] | None = None

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from slimgui import imgui
 
+from engine import App
 from engine.assets.loading import resolve_model
 from engine.ecs.base_world import internals
 from engine.ecs.hierarchy.transform import Transform
@@ -24,7 +25,6 @@ from engine.persistence.replay.history import History
 from engine.persistence.replay.timeline import Timeline
 from engine.plugin import describe
 from engine.tools.inspector.editors import Form, apply_edits
-from engine.tools.inspector.inspected import Inspected
 from engine.tools.inspector.offers import Offers
 from engine.tools.inspector.tree import Tree
 
@@ -42,7 +42,7 @@ def panel(title: str, *rectangle: float, flags: imgui.WindowFlags = imgui.Window
 
 
 class Panels:
-    def __init__(self, app: Inspected, timeline: Timeline) -> None:
+    def __init__(self, app: App, timeline: Timeline) -> None:
         self.detached, self.flying_speed = False, 8.0
         self._app, self._timeline, self._tree = app, timeline, Tree()
         self._selected: int | None = None

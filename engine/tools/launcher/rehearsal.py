@@ -13,7 +13,7 @@ from typing import Any
 from engine.app.app import App
 from engine.ecs.each.run import Unready
 from engine.ecs.each.system import Each
-from engine.features.states.states import Transitions
+from engine.ecs.game_state import Transitions
 from engine.features.ui.screens import skip_first
 from engine.plugin import service
 from engine.tools.launcher.foresight import compile_other_forms

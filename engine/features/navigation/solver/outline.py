@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Longs
-from engine.ecs.base_world import members
+from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.features.navigation.components import CORNERS, Agent
 from engine.features.navigation.solver.ground import Ground, on_ground

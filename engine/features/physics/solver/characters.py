@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import rapier3d as rp
 
-from engine.ecs.base_world import column_table, members
+from engine.ecs.base_world import column_table
+from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.features.physics.components import Character, RigidBody
 from engine.features.physics.solver.poses import shift

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import rapier3d as rp
 
-from engine.ecs.base_world import column_table, internals, members, rows_of
+from engine.ecs.base_world import column_table, internals
+from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.features.physics.components import Collider, Contacts, RigidBody
 from engine.features.physics.solver.changes import DYNAMIC, KIND

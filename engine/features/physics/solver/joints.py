@@ -7,10 +7,11 @@ import rapier3d as rp
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Ints
-from engine.ecs.base_world import column_table, internals, members, rows_of
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.ancestors import Poses, poses_of, world_affine
 from engine.ecs.hierarchy.placement import family_of
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.errors import EngineError, require
 from engine.features.physics.joint import Joint, JointBroke

@@ -7,10 +7,11 @@ import rapier3d as rp
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Flags, FloatRows, Ints, Longs
-from engine.ecs.base_world import column_table, rows_of
+from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.ancestors import Poses, poses_of, world_affine
 from engine.ecs.hierarchy.propagation import stirred_rows
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.features.physics.components import RigidBody
 from engine.features.physics.solver.changes import DYNAMIC, changed_bodies, kinds_of

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import rapier3d as rp
 
-from engine.ecs.base_world import column_table, internals, members, rows_of
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.propagation import stirred_rows
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.errors import EngineError, require
 from engine.features.physics.components import LAYERS, Character, Collider, Contacts, RigidBody

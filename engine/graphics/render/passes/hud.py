@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.assets.loading import resolve_texture
-from engine.ecs.base_world import column_table, internals, rows_of
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.frame import HUD_MARGIN, hud_scale
+from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.graphics.canvas import ANGLE, BOX, CLIP, COLOR, IS_GLYPH, RADIUS, SOURCE, Canvas, blank_rows
 from engine.graphics.components.hud import ALIGNS, ANCHORS, Bar, Picture, Text

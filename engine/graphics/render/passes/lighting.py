@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.ecs.base_world import Members, column_table, members
+from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import Members, members
 from engine.ecs.world import World
 from engine.errors import EngineWarning
 from engine.graphics.components.environment import Environment, Panorama, Sky, Skybox

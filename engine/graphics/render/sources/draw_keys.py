@@ -8,10 +8,9 @@ import numpy as np
 
 from engine.assets.library import LIBRARY
 from engine.assets.loading import resolve_model
-from engine.ecs.base_world import column_table, internals, members
+from engine.ecs.base_world import column_table, internals
+from engine.ecs.tables import members
 from engine.ecs.world import World
-from engine.features.animation.animator import Animator
-from engine.features.animation.queries import reach_of
 from engine.graphics.components.mesh import MAX_LODS, Decal, Mesh, ShaderValues, Sprite
 from engine.graphics.components.particles import particles_of
 from engine.graphics.render.recipes import recipe_of
@@ -115,6 +114,9 @@ class Looks:
             self.numbers = np.array([each.numbers if each else (0,) * 16 for each in recipes], np.float32)
 
     def _cast(self, world: World) -> list[tuple[int, tuple[Any, ...], float]]:
+        from engine.features.animation.animator import Animator
+        from engine.features.animation.queries import reach_of
+
         meshes, animators, animated = column_table(world, Mesh), column_table(world, Animator), []
         self.models = meshes["model"][: meshes.end].copy() if animators.count else meshes["model"]
         for batch in _troupes_of(world) if animators.count else ():
@@ -171,6 +173,7 @@ class Looks:
 
 
 def _troupes_of(world: World) -> "Iterator[RigBatch]":
+    from engine.features.animation.animator import Animator
     from engine.features.animation.batches import rig_batches
 
     return rig_batches(world, members(world, Animator).rows)

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from engine.assets.loading import MODEL, ModelSource, resolve_model
 from engine.assets.material import Material
 from engine.compiler.runtime.arrays import distinct
-from engine.ecs.base_world import internals, rows_of
+from engine.ecs.base_world import internals
 from engine.ecs.extensions import service
 from engine.ecs.reflect.kinds import Color, rgba
+from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.errors import require
 from engine.graphics.render.instances import TINT, VALUES

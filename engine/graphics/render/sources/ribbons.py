@@ -4,10 +4,10 @@ import numpy as np
 
 from engine.assets.geometry import Geometry
 from engine.assets.material import Material
-from engine.ecs.base_world import column_table, internals, members
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.extensions import service
 from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.tables import Table, members
 from engine.graphics.components.camera import Camera
 from engine.graphics.components.gizmos import BOX_EDGES, Sketches
 from engine.graphics.components.trails import POINTS, Trail
@@ -43,7 +43,7 @@ def draw_trails(draws: Draws) -> None:
             )
 
 
-def _ribbons(table: ColumnTable, slots: Array, heads: Array, eye: Array, lag: float) -> Geometry:
+def _ribbons(table: Table, slots: Array, heads: Array, eye: Array, lag: float) -> Geometry:
     """Relative to the eye. Points that the frame has yet to reach are at the head."""
     points = table["_points"][slots].reshape(-1, POINTS, 4)
     ages = points[..., 3:] - lag

@@ -7,11 +7,12 @@ import numpy as np
 from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import Bytes, Flags, FloatRows, Floats, Ints, Longs
 from engine.compiler.runtime.threads import in_parallel
-from engine.ecs.base_world import column_table, internals, rows_of
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.ancestors import Poses, poses_of, teleport_count, world_affine
 from engine.ecs.hierarchy.transform import Spatial, Transform
 from engine.ecs.reflect.kinds import Entity, Vec3
+from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.maths import affine, quat, vec
 from engine.maths.vec import V3, Array

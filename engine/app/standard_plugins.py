@@ -1,0 +1,59 @@
+"""The plugins that `App()` has. Within a phase, their systems run in this order.
+
+They are declared here, and not in their own packages, so that an App imports only those that a game uses.
+`engine` and `engine.systems` find their names through this list, and so does a build.
+"""
+
+from engine.app.plugins import Plugin
+
+
+def _feature(
+    name: str, names: str, *, needs: tuple[str, ...] = (), libraries: tuple[str, ...] = ()
+) -> Plugin:
+    return Plugin(name, f"engine.features.{name}", needs=needs, libraries=libraries, wakes_on=names.split())
+
+
+STANDARD_PLUGINS = (
+    _feature("states", "OnlyIn fade_to GameState Timers"),
+    _feature("tween", "tween advance_tweens"),
+    _feature("movement", "Controllable Orbit control orbit"),
+    _feature("controllers", "FirstPerson ThirdPerson control_people", needs=("camera", "physics")),
+    _feature(
+        "navigation",
+        """
+        Agent Navigation NavigationArea NavigationLink Obstacle move_agents
+        bake_navigation draw_navigation find_path is_walk_clear nearest_walkable random_walkable
+        """,
+        libraries=("rapier3d",),
+    ),
+    _feature(
+        "animation", "AnimationLayer Animator ClipEnded ClipMarker JointTurn Socket animate node_matrix"
+    ),
+    _feature("terrain", "Terrain TerrainPaint terrain_height", libraries=("rapier3d",)),
+    _feature(
+        "physics",
+        """
+        Character Collider Joint Physics RigidBody Vehicle Wheel ContactBegan ContactEnded JointBroke
+        Hit Hits box_cast capsule_cast overlap_box overlap_sphere raycast raycast_many sphere_cast
+        draw_colliders step_physics
+        """,
+        libraries=("rapier3d",),
+    ),
+    _feature(
+        "camera",
+        """
+        Boom Follow FreeLook LookAt Shake Turntable pick
+        aim fly follow_targets shake swing_booms turn_tables
+        """,
+    ),
+    _feature("audio", "Audio Listener Sound play_sound"),
+    _feature("ui", "Screens Settings Theme Ui"),
+)
+
+
+def package_of(name: str) -> str | None:
+    """The package of the standard plugin that offers a name."""
+    for plugin in STANDARD_PLUGINS:
+        if name in plugin.wakes_on:
+            return plugin.package
+    return None

@@ -1,0 +1,166 @@
+"""The change detector, which serves `world.changed`, physics and the renderer."""
+
+from typing import Any
+from weakref import WeakSet
+
+import numpy as np
+
+from engine.ecs.base_world import BaseWorld, column_table, internals
+from engine.ecs.column_copies import Baseline, ColumnCopies
+from engine.ecs.extensions import add_state, service
+from engine.ecs.hierarchy.propagation import take_moved_rows
+from engine.ecs.registry import stored_name
+from engine.ecs.schedule import Schedule
+from engine.ecs.storage.arrays import zeros
+from engine.errors import EngineError, suggest
+from engine.maths.vec import Array
+
+
+class ChangeDetector:
+    """Finds the entities whose columns have changed since it last looked, however they were edited.
+
+    Any number may watch the same component. It is no part of a snapshot: what a restore changes, it reports.
+    """
+
+    def __init__(self, world: BaseWorld) -> None:
+        self._world = world
+        self._store = internals(world).store
+        self._watched: list[ColumnCopies] = []
+        self._watches_poses = False
+        self._rows = self._store.rows
+        self._flags = zeros(len(self._rows.ids), np.bool_)
+
+    def watch(self, component: type, *fields: str) -> None:
+        """Report the entities that gain or lose a column component, or change these fields, or any."""
+        self._watched.append(_copies_of(self._world, component, fields))
+
+    def watch_poses(self) -> None:
+        """Report the entities that may have moved in the world, as by a parent's move. It errs toward yes."""
+        self._watches_poses = True
+        service(self._world, _PoseWatchers).add(self)
+        self._current_flags()[: self._rows.places.end] = True
+
+    def mark(self, rows: Array) -> None:
+        """Report these rows next time, changed or not."""
+        self._current_flags()[rows] = True
+
+    def changed_rows(self) -> Array:
+        """The rows of what has changed since the last call. The first call gives all that it watches."""
+        if self._store.unrecorded:
+            self._store.record_changes()
+        if self._watches_poses:
+            moved = take_moved_rows(self._world)
+            for detector in service(self._world, _PoseWatchers):
+                detector.mark(moved)
+        flags = self._current_flags()
+        for copies in self._watched:
+            copies.flag_changes(flags)
+        rows = flags[: self._rows.places.end].nonzero()[0].astype(np.int32)
+        flags[rows] = False
+        living: Array = rows[self._rows.ids[rows] != 0]
+        return living
+
+    def _current_flags(self) -> Array:
+        """A flag for each row. If the rows were renumbered while some were flagged, all are."""
+        rows = self._store.rows
+        if rows is not self._rows or len(rows.ids) != len(self._flags):
+            flags = zeros(len(rows.ids), np.bool_)
+            if rows is self._rows:
+                flags[: len(self._flags)] = self._flags
+            else:
+                flags[: rows.places.end] = self._flags.any()
+            self._rows = rows
+            self._flags = flags
+        return self._flags
+
+
+class _PoseWatchers(WeakSet[ChangeDetector]):
+    """The hierarchy flags each move once, so whichever detector takes the flags tells the others."""
+
+
+def _copies_of(world: BaseWorld, component: type, fields: tuple[str, ...]) -> ColumnCopies:
+    table = column_table(world, component)
+    for name in fields:
+        if name not in table.columns:
+            raise EngineError(f"{component.__name__} has no field {name!r}{suggest(name, table.columns)}")
+    return ColumnCopies(internals(world).store, table, fields or tuple(table.columns))
+
+
+class _ChangeReader:
+    """What `world.changed` keeps for one system and one component."""
+
+    def __init__(self, world: BaseWorld, component: type, fields: tuple[str, ...]) -> None:
+        self.detector = ChangeDetector(world)
+        self.detector.watch(component, *fields)
+        self.copies = self.detector._watched[0]
+        self.run = -1
+        """The journal's stamp for the run of the system that last asked."""
+        self.answer: list[int] = []
+
+
+class _ReadersOutsideSystems(dict[Any, Any]):
+    """The game's code between ticks counts as one more system."""
+
+
+def changed_entities(world: BaseWorld, component: type, fields: tuple[str, ...]) -> list[int]:
+    """See `World.changed`."""
+    inside = internals(world)
+    table = column_table(world, component)
+    readers = inside.running.change_readers if inside.running else service(world, _ReadersOutsideSystems)
+    key = table.cls, fields
+    if key not in readers:
+        readers[key] = _ChangeReader(world, table.cls, fields)
+    reader: _ChangeReader = readers[key]
+
+    rows = reader.detector.changed_rows()
+    entities = set(inside.store.rows.ids[rows[table.slot_of[rows] != 0]].tolist())
+    if inside.running and reader.run == inside.journal.until:
+        entities.update(entity for entity in reader.answer if world.has(entity, component))
+    elif inside.journal.reader and (lost := world.removed(component)):
+        # One that lost the component and gained it again may have the values that it had.
+        entities.update(entity for entity in lost if world.has(entity, component))
+    reader.run = inside.journal.until
+    reader.answer = sorted(entities)
+    return reader.answer.copy()
+
+
+def install_changes(world: BaseWorld, schedule: Schedule) -> None:
+    """What each tick system has yet to hear of is state, since it decides what the next tick does."""
+
+    def save(world: BaseWorld) -> list[tuple[Any, ...]] | None:
+        if not any(entry.change_readers for entry in schedule):
+            return None
+        return [
+            (system, stored_name(cls), fields, *reader.copies.baseline())
+            for system, entry in schedule.by_name().items()
+            for (cls, fields), reader in entry.change_readers.items()
+            if cls in internals(world).store.tables
+        ]
+
+    def restore(world: BaseWorld, saved: list[tuple[Any, ...]] | None) -> None:
+        for entry in schedule:
+            if entry.phase != "frame":
+                entry.change_readers = {}
+        if not saved:
+            return
+        entries = schedule.by_name()
+        classes = internals(world).registry.stored_classes(wake=False)
+        for system, class_name, fields, *baseline in saved:
+            if system in entries and class_name in classes:
+                cls = classes[class_name]
+                if reader := _resumed(world, cls, tuple(fields), Baseline(*baseline)):
+                    entries[system].change_readers[cls, tuple(fields)] = reader
+
+    add_state(world, "changes", save=save, restore=restore, in_checksum=False)
+
+
+def _resumed(
+    world: BaseWorld, cls: type, fields: tuple[str, ...], baseline: Baseline
+) -> _ChangeReader | None:
+    """None if the class no longer suits the saved values. Its system then hears of every entity."""
+    try:
+        reader = _ChangeReader(world, cls, fields)
+        reader.copies.resume(baseline)
+    except (EngineError, KeyError, TypeError, ValueError):
+        return None
+    return reader

@@ -1,0 +1,118 @@
+"""Installing each plugin when it is first needed, so that one which a game doesn't use costs nothing.
+
+What a plugin registers is ordered by its rank, which is its place in the App's list. So the order of
+systems and hooks doesn't depend on when each plugin woke.
+"""
+
+import itertools
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from engine.ecs.guards import uninterrupted
+from engine.ecs.reflect.fields import is_built_in
+from engine.errors import EngineError
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class PluginSlot:
+    """One plugin's place in a world."""
+
+    name: str
+    rank: int
+    install: Callable[[], object] | None
+    """None if the App has left the plugin out."""
+    package: str = ""
+    """Any class from this package wakes it."""
+    names: frozenset[str] = frozenset()
+    """The names of the classes and systems that wake it, case-folded."""
+    needs: list["PluginSlot"] = field(default_factory=list)
+    is_awake: bool = False
+
+    def owns(self, thing: object) -> bool:
+        """Whether a class or a function is this plugin's."""
+        module = str(getattr(thing, "__module__", ""))
+        if self.package and f"{module}.".startswith(f"{self.package}."):
+            return True
+        # A few of the core's classes, such as the game's state, are worked by a plugin.
+        return isinstance(thing, type) and is_built_in(thing) and thing.__name__.casefold() in self.names
+
+
+class PluginLoader:
+    """The plugins of one world, awake or not."""
+
+    def __init__(self) -> None:
+        self.slots: list[PluginSlot] = []
+        self.installing: PluginSlot | None = None
+        self._ranks = itertools.count()
+
+    def rank(self) -> int:
+        """That of the plugin which is being installed, or else one above all so far."""
+        return self.installing.rank if self.installing else next(self._ranks)
+
+    def wake(self, slot: PluginSlot) -> None:
+        """Install a plugin and those that it needs, unless that has been done."""
+        if slot.is_awake or slot.install is None:
+            return
+        with uninterrupted():
+            slot.is_awake = True
+            for needed in slot.needs:
+                self.wake(needed)
+            outer = self.installing
+            self.installing = slot
+            try:
+                slot.install()
+            finally:
+                self.installing = outer
+
+    def wake_owner_of(self, thing: object) -> None:
+        """Wake the plugin that a class or a system belongs to. Raises if that plugin was left out."""
+        for slot in self.slots:
+            if not slot.is_awake and slot.owns(thing):
+                if slot.install is None:
+                    raise EngineError(_left_out(getattr(thing, "__name__", "this"), slot))
+                self.wake(slot)
+
+    def wake_for_names(self, names: Iterable[str]) -> None:
+        """Wake the plugins that have a class or a system with one of these names, in any letter case."""
+        folded = {name.casefold() for name in names}
+        for slot in self.slots:
+            if not slot.names.isdisjoint(folded):
+                self.wake(slot)
+
+    def wake_all(self) -> None:
+        for slot in self.slots:
+            self.wake(slot)
+
+    def why_missing(self, name: str) -> str | None:
+        """The message for a name that belongs to a plugin which was left out, or else None."""
+        for slot in self.slots:
+            if slot.install is None and name.casefold() in slot.names:
+                return _left_out(name, slot)
+        return None
+
+
+def _left_out(name: str, slot: PluginSlot) -> str:
+    return f'{name} needs the plugin "{slot.name}", which this App leaves out; add it to App(plugins=...)'
+
+
+class RankedList(Generic[T]):
+    """What plugins have registered, in the order of their ranks, and then as they added it."""
+
+    def __init__(self, plugins: PluginLoader) -> None:
+        self._plugins = plugins
+        self._ranks: list[int] = []
+        self.items: list[T] = []
+        """It is replaced, not edited, so a loop over it may go on while a plugin wakes."""
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self.items)
+
+    def append(self, item: T) -> None:
+        rank = self._plugins.rank()
+        place = bisect_right(self._ranks, rank)
+        self._ranks.insert(place, rank)
+        self.items = [*self.items[:place], item, *self.items[place:]]

@@ -1,0 +1,107 @@
+"""What array code may use of the storage: a component's columns, and the rows of entities.
+
+Each entity has a *row*, which indexes the columns of Transform. Each of its other column components has a
+*slot*, which indexes that component's columns. Row 0 and slot 0 mean "none". Both may change between
+ticks, so keep entities, never rows or slots.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+from engine.ecs.base_world import BaseWorld, column_table, internals
+from engine.maths.vec import Array
+
+
+class ValuePool(Protocol):
+    """The distinct values of a field that isn't a number. Its column holds indices into these."""
+
+    @property
+    def values(self) -> list[Any]:
+        """By index. The first is the field's default."""
+
+    def index(self, value: object) -> int:
+        """A value's index. A new value is added."""
+
+    def find(self, value: object) -> int:
+        """A value's index, or -1."""
+
+    def where(self, indices: Array, value: object) -> Array:
+        """Which of these indices stand for `value`."""
+
+
+class Table(Protocol):
+    """One column component's arrays, by slot. Index it with a field's name. Writes to it are not checked."""
+
+    @property
+    def count(self) -> int:
+        """How many entities have the component."""
+
+    @property
+    def end(self) -> int:
+        """No slot from this one on is in use."""
+
+    @property
+    def slot_of(self) -> Array:
+        """Each row's slot, or 0 if its entity lacks the component."""
+
+    @property
+    def row_of(self) -> Array:
+        """Each slot's row, or 0 if the slot is free."""
+
+    @property
+    def aligned(self) -> bool:
+        """Whether each slot equals its row, as it does once the component is common."""
+
+    @property
+    def pools(self) -> Mapping[str, ValuePool]:
+        """The values of each field that isn't a number."""
+
+    def __getitem__(self, name: str) -> Array: ...
+
+    def slots(self, rows: Array) -> Array:
+        """The slots of rows that all have the component. It is quicker than `slot_of[rows]`."""
+
+
+class Members(NamedTuple):
+    """The entities that have a column component, in id order."""
+
+    table: Table
+    """The component's columns."""
+    entities: Array
+    """Their ids."""
+    rows: Array
+    """Their rows."""
+    slots: Array
+    """Their slots in `table`."""
+
+
+def table_of(world: BaseWorld, component: type) -> Table:
+    """The arrays of a column component."""
+    return column_table(world, component)
+
+
+def members(world: BaseWorld, component: type, *others: type) -> Members:
+    """The entities that have a column component, and any `others` too."""
+    table = column_table(world, component)
+    chosen = internals(world).select((component, *others))
+    return Members(table, chosen.entities, chosen.rows, table.slots(chosen.rows))
+
+
+def row_of(world: BaseWorld, entity: int) -> int:
+    """An entity's row, or 0 if it is gone."""
+    return internals(world).store.rows.directory.row_of(entity)
+
+
+def rows_of(world: BaseWorld, entities: Array) -> Array:
+    """The rows of an array of entities. One that is gone gets 0."""
+    return internals(world).store.rows.directory.rows_of(entities)
+
+
+def entities_by_row(world: BaseWorld) -> Array:
+    """Each row's entity, or 0. It is the engine's own array, so don't write to it."""
+    return internals(world).store.rows.ids
+
+
+def parents_by_row(world: BaseWorld) -> Array:
+    """The row of each row's parent, or 0. It is the engine's own array, so don't write to it."""
+    return internals(world).store.rows.tree.parent
