@@ -1,22 +1,35 @@
+"""The settings and the fixtures that every test shares."""
+
+import gc
+import math
 import os
 import shutil
-import subprocess
 import sys
+from contextlib import contextmanager
 from unittest import mock
 
+import forking
 import moderngl
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
+from window_driver import virtual_display
 
 import glsl
 from engine import App
 from engine.assets.loading import NO_ASSIMP
-from support import ROOT, WindowDriver
+from support import HAS_SHORT_SWEEPS, ROOT
+
+IS_CI = bool(os.environ.get("CI"))
+SHORT_SWEEP_SHARE = 0.2
+"""The share of its examples that a property tries in a short sweep."""
+SHORT_FUZZ_ROUNDS = 30
 
 # Make Mesa refuse anything newer than the OpenGL that the engine promises to run on.
 os.environ |= {"MESA_GL_VERSION_OVERRIDE": "3.3", "MESA_GLSL_VERSION_OVERRIDE": "330"}
 os.environ.setdefault("ECLIPTIC_CHECK_BOUNDS", "1")  # set it to 0 to test the kernels as games run them
+if HAS_SHORT_SWEEPS:
+    os.environ.setdefault("ECLIPTIC_FUZZ_ROUNDS", str(SHORT_FUZZ_ROUNDS))
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -28,31 +41,97 @@ if os.environ.get("ECLIPTIC_GLSLANG"):
     mock.patch.object(moderngl.Context, "program", glsl.link_and_check).start()
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "window: opens a real window; using the `window` fixture adds it")
+
+
+@pytest.hookimpl(tryfirst=True)  # so that `-m` sees the marks
 def pytest_collection_modifyitems(items):
+    for item in items:
+        if "x11" in item.fixturenames:
+            item.add_marker("window")
     if os.name != "posix":
-        items[:] = [e for e in items if not (e.get_closest_marker("posix") or "window" in e.fixturenames)]
+        items[:] = [item for item in items if not needs_posix(item)]
+    if HAS_SHORT_SWEEPS:
+        shorten_properties(items)
+
+
+def needs_posix(item):
+    return item.get_closest_marker("posix") or item.get_closest_marker("window")
+
+
+def shorten_properties(items):
+    """A test's own `max_examples` overrides any profile's, so this replaces the settings of each test."""
+    holders = set()
+    for item in items:
+        if isinstance(getattr(item.cls, "settings", None), settings):  # a state machine
+            holders.add((item.cls, "settings"))
+        elif hasattr(item.function, "hypothesis"):
+            holders.add((item.function, "_hypothesis_internal_use_settings"))
+    for holder, attribute in holders:
+        full = getattr(holder, attribute)
+        examples = math.ceil(SHORT_SWEEP_SHARE * full.max_examples)
+        setattr(holder, attribute, settings(full, max_examples=examples))
+
+
+def pytest_collection_finish():
+    forking.note_usual_variables()
+    gc.freeze()  # the modules and the tests stay to the end, so no collection need look through them
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
-    """Past Python 3.14 there is no assimp, so a test that the engine refuses for that reason is skipped."""
+    """Past Python 3.14 there is no assimp, so a test that the engine refuses for that reason is skipped.
+
+    Under CI nothing may skip, since a missing tool would then pass unnoticed.
+    """
     report = yield
-    if sys.version_info >= (3, 15) and report.failed and NO_ASSIMP in report.longreprtext:
-        report.outcome, report.longrepr = "skipped", (str(item.path), 0, NO_ASSIMP)
+    if IS_CI and report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"Under CI, no test may skip: {report.longreprtext}"
+    elif not IS_CI and sys.version_info >= (3, 15) and report.failed and NO_ASSIMP in report.longreprtext:
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), 0, NO_ASSIMP)
     return report
 
 
-def need(present, what):
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not here")
+def need(is_present, what):
+    if not is_present:
+        pytest.skip(f"{what} is not here")
+
+
+def move_to(folder, patch):
+    """Make a folder the current one, and the home of saves and settings, so that the user's are safe."""
+    patch.setenv("XDG_DATA_HOME", str(folder / "user-data"))
+    patch.setenv("XDG_CONFIG_HOME", str(folder / "user-config"))
+    patch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(folder / "user-data"))
+    patch.chdir(folder)
+
+
+@contextmanager
+def working_in(folder):
+    with pytest.MonkeyPatch.context() as patch:
+        move_to(folder, patch)
+        yield folder
+
+
+@pytest.fixture(autouse=True, scope="module")
+def module_folder(tmp_path_factory):
+    """Where a module's own fixtures run."""
+    with working_in(tmp_path_factory.mktemp("module")) as folder:
+        yield folder
 
 
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user-data"))
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "user-config"))
-    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(tmp_path / "user-data"))
-    monkeypatch.chdir(tmp_path)
+    """Each test runs in an empty folder."""
+    move_to(tmp_path, monkeypatch)
+
+
+@pytest.fixture(scope="session")
+def new_folder(tmp_path_factory):
+    """For a fixture that several tests share: `with new_folder() as folder:` works in an empty folder."""
+    return lambda: working_in(tmp_path_factory.mktemp("shared"))
 
 
 @pytest.fixture
@@ -68,12 +147,14 @@ def world(app):
 
 @pytest.fixture(scope="session")
 def shared():
+    """The folder beside the clone that holds other people's model files."""
     need((ROOT.parent / "shared/models").is_dir(), "../shared")
     return ROOT.parent / "shared"
 
 
 @pytest.fixture
 def dejavu():
+    """The path of a font that has Arabic and Hebrew."""
     path = f"{ROOT.anchor}usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"
     need(os.path.exists(path), "DejaVu Sans")
     return path
@@ -86,17 +167,28 @@ def glslang(monkeypatch):
     monkeypatch.setattr(moderngl.Context, "program", glsl.link_and_check)
 
 
+@pytest.fixture(scope="session")
+def x11():
+    """The tools for real windows."""
+    has_tools = all(shutil.which(tool) for tool in ("Xvfb", "xdotool", "setxkbmap"))
+    need(sys.platform == "linux" and has_tools, "Xvfb with xdotool")
+    os.environ.pop("SDL_VIDEO_X11_WMCLASS", None)  # pygame sets it where there is a display
+
+
 @pytest.fixture
-def window(tmp_path, monkeypatch):
-    """Starts programs on a virtual display of their own."""
-    monkeypatch.delenv("SDL_VIDEO_X11_WMCLASS", raising=False)  # which pygame sets where there is a display
-    need(
-        sys.platform == "linux" and all(map(shutil.which, ("Xvfb", "xdotool", "setxkbmap"))),
-        "Xvfb with xdotool",
-    )
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-noreset", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        driver = WindowDriver(f":{int(server.stdout.readline())}", tmp_path)
+def window(x11, tmp_path):
+    """A WindowDriver, which starts programs on a virtual display of their own."""
+    with virtual_display(tmp_path) as driver:
         yield driver
-        driver.kill()
-        server.terminate()
+
+
+@pytest.fixture(scope="session")
+def new_window(x11, new_folder):
+    """For a fixture that several tests share: `with new_window() as window:` is as the `window` fixture."""
+
+    @contextmanager
+    def opened():
+        with new_folder() as folder, virtual_display(folder) as driver:
+            yield driver
+
+    return opened

@@ -161,6 +161,7 @@ def test_a_dropped_app_is_freed_whatever_refers_to_it_from_inside():
     class Keeper(esper.Processor):
         def process(self, dt): ...
 
+    gc.unfreeze()
     app, keeper = App(), Keeper()
     app.world.spawn_many(25_000, Transform())
     app.world.spawn(Bag([app]))
