@@ -1,4 +1,8 @@
-"""Vectors, rotations, elementary functions, neighbours and matrices. See docs/conventions.md."""
+"""Vectors, rotations, elementary functions, neighbours and matrices. See docs/conventions.md.
+
+The functions that this exports take and give numpy arrays, and check their arguments. Under them, `vec`,
+`quat` and `affine` have the same formulas on tuples, for kernels and for code that must be quick.
+"""
 
 from engine.compiler.runtime import register_lowering
 from engine.maths.coordinates import (

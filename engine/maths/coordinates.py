@@ -1,4 +1,4 @@
-"""Moving data between coordinate systems."""
+"""Converting points, rotations and matrices between coordinate systems, such as those of other tools."""
 
 from typing import Literal, TypeAlias
 
@@ -12,7 +12,7 @@ from engine.maths.vec import Array, Vector
 Axes: TypeAlias = Literal["right-y-up", "left-y-up", "right-z-up", "left-z-up"]
 """A handedness and an up axis. X points right in all four; Ecliptic is "right-y-up"."""
 
-# Each system's X, Y and Z, written in Ecliptic's.
+# The rows are each system's X, Y and Z axes, in Ecliptic's coordinates.
 _BASES = {
     "right-y-up": np.array([[1.0, 0, 0], [0, 1, 0], [0, 0, 1]]),
     "left-y-up": np.array([[1.0, 0, 0], [0, 1, 0], [0, 0, -1]]),
@@ -40,7 +40,8 @@ def convert_rotation(rotation: Vector, source: Axes, target: Axes = "right-y-up"
     """The quaternion that makes the same physical turn in `target` axes."""
     *axis, w = quat.of(rotation)
     basis = conversion_matrix(source, target)[:3, :3]
-    return np.append(np.array(axis) @ basis * np.linalg.det(basis), w)
+    handedness = np.linalg.det(basis)  # -1 in a mirror, where the same turn is about the opposite axis
+    return np.append(np.array(axis) @ basis * handedness, w)
 
 
 def convert_matrix(matrix: ArrayLike, source: Axes, target: Axes = "right-y-up") -> Array:

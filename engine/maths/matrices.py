@@ -21,14 +21,17 @@ def pose_matrix(
     position: Vector = vec.ZERO, rotation: Vector = quat.IDENTITY, scale: float | Vector = 1.0
 ) -> Array:
     """Scale, then rotate, then translate."""
-    sizes = vec.of(np.broadcast_to(scale, 3) if np.ndim(scale) == 0 else scale, "scale")
-    return affine.to_matrix(affine.compose(vec.of(position, "position"), quat.of(rotation), sizes))
+    if np.ndim(scale) == 0:
+        scale = np.broadcast_to(scale, 3)
+    scales = vec.of(scale, "scale")
+    return affine.to_matrix(affine.compose(vec.of(position, "position"), quat.of(rotation), scales))
 
 
 def view_matrix(position: Vector, rotation: Vector) -> Array:
     """The view from a camera with this pose: the inverse of its world matrix."""
-    back = quat.inverse(quat.of(rotation))
-    return pose_matrix(quat.rotate(vec.scale(vec.of(position, "position"), -1.0), back), back)
+    inverse_rotation = quat.inverse(quat.of(rotation))
+    to_origin = vec.scale(vec.of(position, "position"), -1.0)
+    return pose_matrix(quat.rotate(to_origin, inverse_rotation), inverse_rotation)
 
 
 def look_at_matrix(
@@ -74,16 +77,21 @@ def orthographic_matrix(
 ) -> Array:
     """A parallel projection that shows `height` metres from bottom to top."""
     require(height > 0 and aspect > 0 and near < far, "a projection needs a size, and near < far")
-    with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # from a docstring of pyrr's
-        from pyrr import matrix44  # which most launches don't need
-    top, right = height / 2, height * aspect / 2
+    # Most launches never need pyrr, so it is imported here. One of its docstrings causes a SyntaxWarning.
+    with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+        from pyrr import matrix44
+    top = height / 2
+    right = height * aspect / 2
     matrix = matrix44.create_orthogonal_projection(-right, right, -top, top, near, far, float)
     return _in_convention(matrix, handedness, depth)
 
 
 def _in_convention(projection: Array, handedness: Handedness, depth: DepthRange) -> Array:
+    """Convert a right-handed OpenGL projection to the handedness and depth range that were asked for."""
     require_choice("handedness", handedness, ("right", "left"))
     require_choice("depth", depth, ("opengl", "direct3d"))
     if handedness == "left":
         projection = linear.matmul(_FLIP_Z, projection)
-    return linear.matmul(projection, _DEPTH_0_TO_1) if depth == "direct3d" else projection
+    if depth == "direct3d":
+        projection = linear.matmul(projection, _DEPTH_0_TO_1)
+    return projection

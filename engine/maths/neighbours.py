@@ -1,41 +1,52 @@
-"""Which points are near which, for array code."""
-
-from typing import Any
+"""Finding which points are near which, from Python. `point_tree` is the index behind it."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
 from engine.compiler.runtime.threads import in_parallel
 from engine.errors import EngineError, require
-from engine.maths.point_tree import FOUND, SCRATCH, PointTree, build, closest, search
+from engine.maths import point_tree, vec
+from engine.maths.point_tree import NO_POINT, NOT_STARTED, RESULTS, SCRATCH_SIZE, STACK_SIZE, PointTree
 from engine.maths.vec import V3, Array, Vector
 
 MAX_PAIRS = 1 << 27
-"""They take 2 GiB."""
+"""This many pairs take 2 GiB."""
+_SEARCH_WEIGHT = 20
+"""For `in_parallel`: a search costs about as much as this many ordinary rows."""
+_EXPECTED_PAIRS_PER_POINT = 16
+_MOST_PAIRS_PER_BATCH = 1 << 22
+
+# A pair (i, j) is packed into one number, with i in the high half, so that pairs sort in one pass.
+_HALF_BITS = 32
+_LOW_HALF = (1 << _HALF_BITS) - 1
 
 
 def pairs_within(points: Vector, radius: float) -> Array:
     """The pairs of points at most `radius` apart, as (M, 2) indices with i < j, sorted."""
-    given = _points(points, "points")
+    positions = _as_points(points, "points")
     require(np.ndim(radius) == 0, "pairs_within takes one radius for all")
-    tree, reach, total = build(given), _radii(radius, 1)[0], [0]
+    tree = point_tree.build(positions)
+    reach = _as_radii(radius, 1)[0]
+    total = 0
 
-    def pairs(first: int, end: int) -> Array:
-        found, scratch = [np.zeros(0, np.int64)], np.empty(SCRATCH, np.int32)
+    def packed_pairs(first: int, end: int) -> Array:
+        nonlocal total
+        batches = [np.zeros(0, np.int64)]
+        scratch = np.empty(SCRATCH_SIZE, np.int32)
         while first < end:
-            out = np.empty(len(given) + min(16 * (end - first), 1 << 22), np.int64)
-            first, count = _list_pairs(first, end, given, tree.nodes, tree.order, reach, scratch, out)
-            found.append(out[:count])
-            total[0] += count
-            require(
-                total[0] <= MAX_PAIRS, f"over {MAX_PAIRS:,} pairs are within {radius}; use a smaller radius"
-            )
-        return np.concatenate(found)
+            expected = min(_EXPECTED_PAIRS_PER_POINT * (end - first), _MOST_PAIRS_PER_BATCH)
+            out = np.empty(len(positions) + expected, np.int64)
+            first, count = _list_pairs(first, end, positions, tree.nodes, tree.order, reach, scratch, out)
+            batches.append(out[:count])
+            total += count
+            require(total <= MAX_PAIRS, f"over {MAX_PAIRS:,} pairs are within {radius}; use a smaller radius")
+        return np.concatenate(batches)
 
-    keys = np.concatenate(in_parallel(pairs, 0, len(given), weight=20))
-    keys.sort()
-    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
+    packed = np.concatenate(in_parallel(packed_pairs, 0, len(positions), weight=_SEARCH_WEIGHT))
+    packed.sort()
+    return np.column_stack([packed >> _HALF_BITS, packed & _LOW_HALF])
 
 
 def nearest(points: Vector, targets: Vector, radius: float | Array) -> Array:
@@ -43,54 +54,55 @@ def nearest(points: Vector, targets: Vector, radius: float | Array) -> Array:
 
     `radius` is one number, which may be `math.inf`, or one for each point. A tie goes to the lowest index.
     """
-    single = np.ndim(points) == 1 and len(points) > 0
-    given = _points([points] if single else points, "points")
-    nodes, radii = build(_points(targets, "targets")).nodes, _radii(radius, len(given))
-    out = np.empty(len(given), np.int64)
+    is_single = np.ndim(points) == 1 and len(points) > 0
+    positions = _as_points([points] if is_single else points, "points")
+    tree = point_tree.build(_as_points(targets, "targets"))
+    radii = _as_radii(radius, len(positions))
+    out = np.empty(len(positions), np.int64)
 
-    def some(first: int, end: int) -> None:
-        _list_nearest(
-            given[first:end], radii[first:end], nodes, -1, np.empty(SCRATCH, np.int32), out[first:end]
-        )
+    def search_rows(first: int, end: int) -> None:
+        stack = np.empty(STACK_SIZE, np.int32)
+        _list_nearest(positions[first:end], radii[first:end], tree.nodes, NO_POINT, stack, out[first:end])
 
-    in_parallel(some, 0, len(given), weight=20)
-    return out[0] if single else out
+    in_parallel(search_rows, 0, len(positions), weight=_SEARCH_WEIGHT)
+    return out[0] if is_single else out
 
 
 def places_within(tree: PointTree, point: V3, radius: float) -> list[int]:
-    """What one compiled search would find, in the same order."""
-    scratch, found = np.full(SCRATCH, -1, np.int32), []
-    while count := _search_once(tree.nodes, point, float(radius), scratch):
-        found += scratch[FOUND : FOUND + count].tolist()
-    return found
+    """The places in a tree that are at most `radius` from a point, in the order that compiled code gets."""
+    scratch = np.full(SCRATCH_SIZE, NOT_STARTED, np.int32)
+    places = []
+    while count := _search_batch(tree.nodes, point, float(radius), scratch):
+        places += scratch[RESULTS : RESULTS + count].tolist()
+    return places
 
 
-def index_nearest(tree: PointTree, point: V3, radius: float, but: int) -> int:
+def nearest_index(tree: PointTree, point: V3, radius: float, excluded: int) -> int:
+    """The index of the nearest point in a tree that is within `radius`, other than `excluded`, or -1."""
+    stack = np.empty(STACK_SIZE, np.int32)
     out = np.empty(1, np.int64)
-    _list_nearest(
-        np.array([point], float), _radii(radius, 1), tree.nodes, but, np.empty(SCRATCH, np.int32), out
-    )
+    _list_nearest(np.array([point], float), _as_radii(radius, 1), tree.nodes, excluded, stack, out)
     return int(out[0])
 
 
-def _points(given: Any, what: str) -> Array:
-    """Points in a plane get a third number of 0."""
+def _as_points(value: object, what: str) -> Array:
+    """A new array of the shape (N, 3). Points in a plane get a third coordinate of 0."""
     try:
-        points = np.array(given, np.float64, order="C")
+        points = np.array(value, np.float64, order="C")
     except (TypeError, ValueError):
-        raise EngineError(f"{what} must be an array of numbers, not {given!r:.80}") from None
+        raise EngineError(f"{what} must be an array of numbers, not {value!r:.80}") from None
     if points.shape == (0,):
         return np.zeros((0, 3))
-    fits = points.ndim == 2 and points.shape[1] in (2, 3)
-    require(fits, f"{what} must have the shape (N, 3) or (N, 2), not {points.shape}")
+    has_right_shape = points.ndim == 2 and points.shape[1] in (2, 3)
+    require(has_right_shape, f"{what} must have the shape (N, 3) or (N, 2), not {points.shape}")
     return points if points.shape[1] == 3 else np.pad(points, ((0, 0), (0, 1)))
 
 
-def _radii(given: Any, count: int) -> Array:
+def _as_radii(value: ArrayLike, count: int) -> Array:
     try:
-        return np.full(count, np.asarray(given).astype(np.float64, casting="same_kind"))
+        return np.full(count, np.asarray(value).astype(np.float64, casting="same_kind"))
     except (TypeError, ValueError):
-        raise EngineError(f"a radius is one number, or one for each point, not {given!r:.80}") from None
+        raise EngineError(f"a radius is one number, or one for each point, not {value!r:.80}") from None
 
 
 @kernel
@@ -104,28 +116,38 @@ def _list_pairs(
     scratch: Ints,
     out: Longs,
 ) -> tuple[int, int]:
-    """Write i << 32 | j for as many places as there is room for. Returns the next place, and the count."""
+    """Write packed pairs for the points at some places, until `out` might have no room for the next one's.
+
+    Returns the place to go on from, and the number of pairs.
+    """
+    place = first
     count = 0
-    while first < end and count + len(points) <= len(out):
-        i, scratch[0] = order[first], -1
-        x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        found = 1
-        while found:
-            found = search(nodes, x, y, z, radius, scratch)
-            for k in range(FOUND, FOUND + found):
+    while place < end and count + len(points) <= len(out):
+        i = order[place]
+        x, y, z = vec.load(points, i)
+        scratch[0] = NOT_STARTED
+        batch_size = 1
+        while batch_size:
+            batch_size = point_tree.search(nodes, x, y, z, radius, scratch)
+            for k in range(RESULTS, RESULTS + batch_size):
                 j = order[scratch[k]]
-                out[count] = i << 32 | j
-                count += j > i
-        first += 1
-    return first, count
+                out[count] = (i << _HALF_BITS) | j
+                count += j > i  # with no branch, for speed: the next pair overwrites one that isn't wanted
+        place += 1
+    return place, count
 
 
 @kernel
-def _list_nearest(points: FloatRows, radii: Floats, nodes: Floats, but: int, stack: Ints, out: Longs) -> None:
+def _list_nearest(
+    points: FloatRows, radii: Floats, nodes: Floats, excluded: int, stack: Ints, out: Longs
+) -> None:
     for i in range(len(points)):
-        out[i] = closest(nodes, points[i, 0], points[i, 1], points[i, 2], radii[i], but, stack)
+        x, y, z = vec.load(points, i)
+        out[i] = point_tree.closest(nodes, x, y, z, radii[i], excluded, stack)
 
 
 @kernel
-def _search_once(nodes: Floats, point: V3, radius: float, scratch: Ints) -> int:
-    return search(nodes, point[0], point[1], point[2], radius, scratch)
+def _search_batch(nodes: Floats, point: V3, radius: float, scratch: Ints) -> int:
+    """`point_tree.search` takes pointers, so Python calls it through this."""
+    x, y, z = point
+    return point_tree.search(nodes, x, y, z, radius, scratch)

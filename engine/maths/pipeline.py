@@ -1,4 +1,4 @@
-"""One vertex, followed from its model to the screen."""
+"""Following one vertex from its model to the screen, to show what each matrix of the pipeline does."""
 
 from dataclasses import dataclass
 
@@ -12,15 +12,22 @@ from engine.maths.vec import Array, Vector
 
 @dataclass(frozen=True, eq=False)
 class VertexTrace:
-    """A vertex in each space. `pixel` counts from the top left corner of the picture."""
+    """A vertex in each space that it passes through on its way to the screen."""
 
     model: Array
+    """In its model's space, as it was given."""
     world: Array
+    """In world space."""
     view: Array
+    """In the camera's space."""
     clip: Array
+    """In clip space, as (x, y, z, w)."""
     normalised: Array
+    """In normalised device coordinates, which are `clip` divided by its w. They are NaN if w is 0."""
     pixel: Array
+    """In pixels, from the top left corner of the picture."""
     clipped: bool
+    """Whether it is outside the volume that the camera sees."""
 
 
 def trace_vertex(
@@ -43,6 +50,8 @@ def trace_vertex(
     clip = in_view @ projection
     x, y, z, w = clip
     normalised = clip[:3] / w if w else np.full(3, np.nan)
-    pixel = (normalised[:2] * (1, -1) + 1) / 2 * size
-    inside = w > 0 and abs(x) <= w and abs(y) <= w and (-w if depth == "opengl" else 0) <= z <= w
-    return VertexTrace(model[:3], in_world[:3], in_view[:3], clip, normalised, pixel, not inside)
+    y_down = normalised[:2] * (1, -1)
+    pixel = (y_down + 1) / 2 * size
+    near_z = -w if depth == "opengl" else 0
+    is_visible = w > 0 and abs(x) <= w and abs(y) <= w and near_z <= z <= w
+    return VertexTrace(model[:3], in_world[:3], in_view[:3], clip, normalised, pixel, not is_visible)

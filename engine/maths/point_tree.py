@@ -1,278 +1,329 @@
-"""An index of points: a packed R-tree, with eight branches to a node, along a Hilbert curve.
+"""A spatial index of points: a packed R-tree along a Hilbert curve, with eight branches to a node.
 
-Its boxes fit the points wherever they are, so clumps, strays and any radius suit it alike.
-The tree is one array. It starts with its top level's number, and where each level begins. Level 0 has
-the points in groups of eight: eight x, eight y, eight z and eight indices. Each level above has a box
-for each group below, in groups of eight too: three rows of low corners, the lowest indices, and three
-rows of high corners. A place that is not used holds NaN, which is near nothing.
+Its boxes fit the points wherever they are, so it suits clumps, strays and any radius alike.
+
+A point's *index* is its row in the array that was indexed. Its *place* is its rank along the curve.
+
+The tree is one array of floats. A header has the number of the top level, and then where each level starts.
+A level is a series of *groups*. A group has eight *lanes*, and is stored in rows of eight numbers, so that
+vector instructions can test all of its lanes at once:
+
+- In level 0, a lane is a point. The rows are x, y, z and the index.
+- In each level above, a lane is the box around one group of the level below. The rows are the low corner's
+  x, y and z, the lowest index in the box, and the high corner's x, y and z.
+
+A lane that is not used holds NaN, which is near nothing.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.compiler.runtime import float_bits, float_from_bits, kernel, with_width
 from engine.compiler.runtime.arrays import FloatPointer, FloatRows, Floats, IntPointer, Ints, Longs
 from engine.errors import require
+from engine.maths import hilbert
 from engine.maths.simd import gap_to, push_near
-from engine.maths.vec import Array
+from engine.maths.vec import V3, Array
 
-MAX_POINTS = 1 << 24
-_HEADER, _POINTS, _BOXES = 16, 32, 56
-_ROOM = 128
-FOUND = 32
-"""Where a search's scratch has the places that it found."""
-SCRATCH = FOUND + 9 * _ROOM
-"""32-bit words for one search: its level, each level's head and tail, and each level's queue."""
+MAX_POINTS = 1 << hilbert.INDEX_BITS
+NO_POINT = -1
+"""An index that no point has."""
+
+# The header
+_TOP_LEVEL = 0
+_LEVEL_STARTS = 1
+_HEADER_SIZE = 16
+
+# The groups
+_LANE_BITS = 3
+_LANES = 1 << _LANE_BITS
+_INDEX_ROW = 3
+_POINT_ROWS = 4
+_HIGH_CORNER_ROW = 4
+_BOX_ROWS = 7
+
+# The scratch array of a `search`, in 32-bit words: its present level, the head and the tail of each level's
+# queue of groups to look at, and then the queues. The results are the queue under that of level 0.
+_PRESENT_LEVEL = 0
+_HEADS = 1
+_TAILS = 16
+RESULTS = 32
+_QUEUE_SIZE = 128
+_MOST_LEVELS = 8
+SCRATCH_SIZE = RESULTS + (1 + _MOST_LEVELS) * _QUEUE_SIZE
+NOT_STARTED = -1
+"""Put this in the first word of a scratch array to begin a search."""
+
+STACK_SIZE = 80
+"""The 32-bit words that `closest` needs, which is enough for eight boxes of every level."""
 
 
 class PointTree(NamedTuple):
+    """The result of `build`."""
+
     nodes: Array
     order: Array
-    """The index of the point at each place in the tree. Any that is not finite comes after them all."""
+    """The index of the point at each place. Any point that is not finite comes after all that are."""
+
+
+def _level_start(nodes: Array, level: int) -> int:
+    return int(nodes[_LEVEL_STARTS + level])
+
+
+def _group_size(level: int) -> int:
+    return _BOX_ROWS * _LANES if level else _POINT_ROWS * _LANES
+
+
+def _high_corner_offset(level: int) -> int:
+    """How far a lane's high corner is stored after its low one. A point is both of its own corners."""
+    return _HIGH_CORNER_ROW * _LANES if level else 0
+
+
+def _lane_offset(nodes: Array, level: int, number: int) -> int:
+    """Where the first row has a point or a box, given its number in its level."""
+    group = number >> _LANE_BITS
+    lane = number & (_LANES - 1)
+    return _level_start(nodes, level) + group * _group_size(level) + lane
+
+
+# Building
 
 
 def build(points: Array) -> PointTree:
-    """The same points in the same order give the same tree."""
+    """Index an array of the shape (N, 3). The same points in the same order always give the same tree."""
     require(len(points) <= MAX_POINTS, f"a search can cover {MAX_POINTS:,} points, not {len(points):,}")
-    keys = np.empty(len(points), np.int64)
-    count = _start(points, keys)
-    waiting, spare = np.empty(len(points) // 8 + 2, np.int64), np.empty(count, np.int64)
-    _curve_keys(points, keys[:count])
-    keys[:count].sort()
-    _split_clumps(points, keys[:count], spare, waiting, np.empty(1024, np.int64))
-    groups = [max(1, -(-count // 8))]
-    while groups[-1] > 1:
-        groups.append(-(-groups[-1] // 8))
-    starts = np.cumsum([_HEADER, groups[0] * _POINTS, *(each * _BOXES for each in groups[1:])])
-    nodes, order = np.empty(starts[-1]), np.empty(len(points), np.int32)
-    nodes[0], nodes[1 : len(starts) + 1] = len(groups) - 1, starts
-    _fill(points, keys, count, nodes, order)
+    keys, finite_count = hilbert.sorted_keys(points)
+    nodes = _empty_nodes(finite_count)
+    order = np.empty(len(points), np.int32)
+    _fill_levels(points, keys, finite_count, nodes, order)
     return PointTree(nodes, order)
 
 
-# Building. A key has a place on the curve above 24 bits of a point's index.
+def _empty_nodes(point_count: int) -> Array:
+    """The array for a tree, with only its header filled in."""
+    group_counts = [max(1, math.ceil(point_count / _LANES))]
+    while group_counts[-1] > 1:
+        group_counts.append(math.ceil(group_counts[-1] / _LANES))
 
-_INDEX = MAX_POINTS - 1
+    starts = [_HEADER_SIZE]  # and after the last level's start, its end
+    for level, group_count in enumerate(group_counts):
+        starts.append(starts[-1] + group_count * _group_size(level))
 
-
-@kernel
-def _start(points: FloatRows, keys: Longs) -> int:
-    points, count, last = with_width(points, 3), 0, len(keys)
-    for i in range(len(keys)):
-        if math.isfinite(points[i, 0] * 0.0 + points[i, 1] * 0.0 + points[i, 2] * 0.0):
-            keys[count] = i
-            count += 1
-        else:
-            last -= 1
-            keys[last] = i
-    return count
-
-
-def _spread(bits: Any) -> Any:
-    """Ten bits, with two zeros after each."""
-    bits = (bits | bits << 16) & 0x030000FF
-    bits = (bits | bits << 8) & 0x0300F00F
-    bits = (bits | bits << 4) & 0x030C30C3
-    return (bits | bits << 2) & 0x09249249
-
-
-def _hilbert(x: Any, y: Any, z: Any) -> Any:
-    """Skilling's transform, with no branches so that several points go through it at once."""
-    for bit in range(9, 0, -1):
-        below = (1 << bit) - 1
-        x ^= below & -(x >> bit & 1)
-        high = -(y >> bit & 1)
-        swap = (x ^ y) & below & ~high
-        x, y = x ^ (below & high | swap), y ^ swap
-        high = -(z >> bit & 1)
-        swap = (x ^ z) & below & ~high
-        x, z = x ^ (below & high | swap), z ^ swap
-    y ^= x
-    z ^= y
-    flip = z >> 1
-    for shift in (1, 2, 4, 8):
-        flip ^= flip >> shift
-    return _spread(x ^ flip) << 2 | _spread(y ^ flip) << 1 | _spread(z ^ flip)
+    nodes = np.empty(starts[-1])
+    nodes[_TOP_LEVEL] = len(group_counts) - 1
+    nodes[_LEVEL_STARTS : _LEVEL_STARTS + len(starts)] = starts
+    return nodes
 
 
 @kernel
-def _curve_keys(points: FloatRows, keys: Longs) -> None:
-    """Place some points on a curve through the cube that just holds them."""
-    points = with_width(points, 3)
-    x0 = y0 = z0 = math.inf
-    x1 = y1 = z1 = -math.inf
-    for key in keys:
-        i = key & _INDEX
-        x0, y0, z0 = min(x0, points[i, 0]), min(y0, points[i, 1]), min(z0, points[i, 2])
-        x1, y1, z1 = max(x1, points[i, 0]), max(y1, points[i, 1]), max(z1, points[i, 2])
-    scale = 1023.99 / max(x1 * 0.5 - x0 * 0.5, y1 * 0.5 - y0 * 0.5, z1 * 0.5 - z0 * 0.5, 1e-300)
-    for k in range(len(keys)):
-        i = keys[k] & _INDEX
-        x = int((points[i, 0] * 0.5 - x0 * 0.5) * scale)
-        y = int((points[i, 1] * 0.5 - y0 * 0.5) * scale)
-        z = int((points[i, 2] * 0.5 - z0 * 0.5) * scale)
-        keys[k] = (x << 20 | y << 10 | z) << 24 | i
-    for k in range(len(keys)):
-        cell = keys[k] >> 24
-        keys[k] = _hilbert(cell >> 20, cell >> 10 & 1023, cell & 1023) << 24 | keys[k] & _INDEX
-
-
-@kernel
-def _split_clumps(points: FloatRows, keys: Longs, spare: Longs, waiting: Longs, counts: Longs) -> None:
-    """Give each run of many points in one cell a finer curve of its own, and so on."""
-    waiting[0], depth = len(keys), 1
-    while depth:
-        depth -= 1
-        first, end = waiting[depth] >> 32, waiting[depth] & 0xFFFFFFFF
-        start = first
-        for k in range(first + 1, end + 1):
-            if k < end and keys[k] >> 24 == keys[start] >> 24:
-                continue
-            if 24 < k - start < end - first:
-                _curve_keys(points, keys[start:k])
-                _sort(keys[start:k], spare, counts)
-                waiting[depth] = start << 32 | k
-                depth += 1
-            start = k
-
-
-def _sort(keys: Array, spare: Array, counts: Array) -> None:
-    """A radix sort by place on the curve, which keeps ties in order."""
-    bits = 6 if len(keys) < 1024 else 10
-    for shift in range(24, 54, bits):
-        mask, total = (1 << bits) - 1, 0
-        for digit in range(mask + 1):
-            counts[digit] = 0
-        for key in keys:
-            counts[key >> shift & mask] += 1
-        for digit in range(mask + 1):
-            counts[digit], total = total, total + counts[digit]
-        for key in keys:
-            spare[counts[key >> shift & mask]] = key
-            counts[key >> shift & mask] += 1
-        for k in range(len(keys)):
-            keys[k] = spare[k]
-
-
-@kernel
-def _fill(points: FloatRows, keys: Longs, count: int, nodes: Floats, order: Ints) -> None:
-    points = with_width(points, 3)
+def _fill_levels(points: FloatRows, keys: Longs, finite_count: int, nodes: Floats, order: Ints) -> None:
     for place in range(len(keys)):
-        order[place] = keys[place] & _INDEX
-    for place in range((int(nodes[2]) - _HEADER) // 4):
-        at = _HEADER + (place >> 3) * _POINTS + (place & 7)
-        for k in range(4):
-            value = math.nan
-            if place < count:
-                value = points[order[place], k] if k < 3 else order[place]
-            nodes[at + 8 * k] = value
-    for level in range(1, int(nodes[0]) + 1):
-        below, start, end = int(nodes[level]), int(nodes[level + 1]), int(nodes[level + 2])
-        size, high = (_POINTS, 0) if level == 1 else (_BOXES, 32)
-        for group in range((end - start) // 7):
-            at, source = start + (group >> 3) * _BOXES + (group & 7), below + group * size
-            for k in range(7):
-                value = math.nan
-                if source < start:
-                    row = source + 8 * k if k < 4 else source + high + 8 * (k - 4)
-                    value = nodes[row]
-                    for lane in range(1, 8):
-                        new = nodes[row + lane]
-                        value = new if (new < value if k < 4 else new > value) else value
-                nodes[at + 8 * k] = value
+        order[place] = keys[place] & hilbert.INDEX_MASK
+    _fill_points(with_width(points, 3), order, finite_count, nodes)
+    for level in range(1, int(nodes[_TOP_LEVEL]) + 1):
+        _fill_boxes(nodes, level)
 
 
-# Searching
+def _fill_points(points: Array, order: Array, finite_count: int, nodes: Array) -> None:
+    lane_count = (_level_start(nodes, 1) - _level_start(nodes, 0)) // _POINT_ROWS
+    for place in range(lane_count):
+        offset = _lane_offset(nodes, 0, place)
+        if place < finite_count:
+            index = order[place]
+            for axis in range(3):
+                nodes[offset + axis * _LANES] = points[index, axis]
+            nodes[offset + _INDEX_ROW * _LANES] = index
+        else:
+            for row in range(_POINT_ROWS):
+                nodes[offset + row * _LANES] = math.nan
 
 
-def _reach(radius: float) -> float:
+def _fill_boxes(nodes: Array, level: int) -> None:
+    """Make a box for each group of the level below."""
+    start = _level_start(nodes, level)
+    lane_count = (_level_start(nodes, level + 1) - start) // _BOX_ROWS
+    for box in range(lane_count):
+        offset = _lane_offset(nodes, level, box)
+        group_below = _level_start(nodes, level - 1) + box * _group_size(level - 1)
+        if group_below < start:
+            for row in range(_HIGH_CORNER_ROW):  # the low corner and the index
+                nodes[offset + row * _LANES] = _least_in_row(nodes, group_below + row * _LANES)
+            high_corners = group_below + _high_corner_offset(level - 1)
+            for axis in range(3):
+                greatest = _greatest_in_row(nodes, high_corners + axis * _LANES)
+                nodes[offset + (_HIGH_CORNER_ROW + axis) * _LANES] = greatest
+        else:
+            for row in range(_BOX_ROWS):
+                nodes[offset + row * _LANES] = math.nan
+
+
+def _least_in_row(nodes: Array, offset: int) -> float:
+    """Unused lanes are ignored, since no comparison with NaN is true."""
+    least: float = nodes[offset]
+    for lane in range(1, _LANES):
+        if nodes[offset + lane] < least:
+            least = nodes[offset + lane]
+    return least
+
+
+def _greatest_in_row(nodes: Array, offset: int) -> float:
+    greatest: float = nodes[offset]
+    for lane in range(1, _LANES):
+        if nodes[offset + lane] > greatest:
+            greatest = nodes[offset + lane]
+    return greatest
+
+
+# Searching. Compiled systems call `search` and `closest` too, so they take only numbers and pointers.
+
+
+def _squared_reach(radius: float) -> float:
     """The largest square whose root is at most `radius`, so that a search agrees with `distance` exactly."""
     if not radius >= 0.0:
         return -1.0
     square = radius * radius
     if math.sqrt(square) > radius:
-        return _next_float(square, -1)
-    for _ in range(2):
-        above = _next_float(square, 1)
-        square = above if math.sqrt(above) <= radius else square
+        return _adjacent_float(square, -1)
+    for _ in range(2):  # up to three floats can have the same root
+        above = _adjacent_float(square, 1)
+        if math.sqrt(above) <= radius:
+            square = above
     return square
 
 
-def _next_float(value: float, step: int) -> float:
+def _adjacent_float(value: float, step: int) -> float:
     return float_from_bits(float_bits(value) + step)
+
+
+def _queue_start(level: int) -> int:
+    return RESULTS + (level + 1) * _QUEUE_SIZE
 
 
 @kernel
 def search(nodes: FloatPointer, x: float, y: float, z: float, radius: float, scratch: IntPointer) -> int:
-    """Put the next places within `radius` in `scratch`, from FOUND on, and count them. 0 is the end.
+    """Find the next batch of places within `radius` of a point, and return its size, which is 0 at the end.
 
-    Set `scratch[0]` to -1 to begin. Places come in order. Each level has a queue of the groups to look at.
+    The places are written to `scratch` from RESULTS on, and come in order. The rest of `scratch` carries the
+    search from one call to the next. See NOT_STARTED.
     """
-    top, level, point = int(nodes[0]), int(scratch[0]), (x, y, z, _reach(radius))
-    if level < 0:
+    top = int(nodes[_TOP_LEVEL])
+    level = int(scratch[_PRESENT_LEVEL])
+    sphere = (x, y, z, _squared_reach(radius))
+    if level < 0:  # not started, so queue the top level's only group
         level = top
-        scratch[1 + top], scratch[16 + top], scratch[FOUND + (top + 1) * _ROOM] = 0, 1, 0
+        scratch[_HEADS + top] = 0
+        scratch[_TAILS + top] = 1
+        scratch[_queue_start(top)] = 0
+
     while level <= top:
-        head, tail = int(scratch[1 + level]), int(scratch[16 + level])
-        start, count = int(nodes[1 + level]), 0
-        size, high = (_BOXES, 32) if level else (_POINTS, 0)
-        while head < tail and count <= _ROOM - 8:
-            group = int(scratch[FOUND + (level + 1) * _ROOM + head])
-            at, ends = start + group * size, (8 * group, FOUND + level * _ROOM + count)
-            count += push_near(nodes, (at, at + high), point, scratch, ends)
-            head += 1
-        scratch[1 + level] = head
-        if not count:
+        count = _queue_lanes_in_reach(nodes, level, sphere, scratch)
+        if not count:  # this level's queue is used up, so go back to the one above
             level += 1
         elif level:
             level -= 1
-            scratch[1 + level], scratch[16 + level] = 0, count
+            scratch[_HEADS + level] = 0
+            scratch[_TAILS + level] = count
         else:
-            scratch[0] = 0
+            scratch[_PRESENT_LEVEL] = 0
             return count
-    scratch[0] = level
+    scratch[_PRESENT_LEVEL] = level
     return 0
+
+
+def _queue_lanes_in_reach(
+    nodes: Array, level: int, sphere: tuple[float, float, float, float], scratch: Array
+) -> int:
+    """Take groups off a level's queue, and fill the queue below with their lanes that the sphere reaches.
+
+    It stops when the one is empty or the other is nearly full, and returns the number of lanes.
+    """
+    head = int(scratch[_HEADS + level])
+    tail = int(scratch[_TAILS + level])
+    start = _level_start(nodes, level)
+    group_size = _group_size(level)
+    high_offset = _high_corner_offset(level)
+    count = 0
+    while head < tail and count <= _QUEUE_SIZE - _LANES:
+        group = int(scratch[_queue_start(level) + head])
+        low = start + group * group_size
+        first_lane = group * _LANES
+        queue_end = _queue_start(level - 1) + count
+        count += push_near(nodes, (low, low + high_offset), sphere, scratch, (first_lane, queue_end))
+        head += 1
+    scratch[_HEADS + level] = head
+    return count
+
+
+class _Candidate(NamedTuple):
+    """A point, or the best that any point in a box could be."""
+
+    squared_distance: float
+    lowest_index: float
+
+
+def _is_better(candidate: _Candidate, other: _Candidate) -> bool:
+    """Whether it is nearer, or as near and with a lower index. One from an unused lane never is."""
+    if candidate.squared_distance < other.squared_distance:
+        return True
+    return (
+        candidate.squared_distance == other.squared_distance and candidate.lowest_index < other.lowest_index
+    )
+
+
+def _candidate_at(nodes: Array, level: int, number: int, point: V3) -> _Candidate:
+    low = _lane_offset(nodes, level, number)
+    high = low + _high_corner_offset(level)
+    x = gap_to(nodes[low], nodes[high], point[0])
+    y = gap_to(nodes[low + _LANES], nodes[high + _LANES], point[1])
+    z = gap_to(nodes[low + 2 * _LANES], nodes[high + 2 * _LANES], point[2])
+    return _Candidate(x * x + y * y + z * z, nodes[low + _INDEX_ROW * _LANES])
 
 
 @kernel
 def closest(
-    nodes: FloatPointer, x: float, y: float, z: float, radius: float, but: int, stack: IntPointer
+    nodes: FloatPointer, x: float, y: float, z: float, radius: float, excluded: int, stack: IntPointer
 ) -> int:
-    """The index of the nearest point within `radius`, other than `but`, or -1. A tie goes to the lowest."""
-    best, index, depth = _reach(radius), math.inf, 0
-    level, group = int(nodes[0]), 0
+    """The index of the nearest point within `radius`, other than `excluded`, or NO_POINT.
+
+    A tie goes to the lowest index. The search is depth first, and `stack` holds the boxes that are still to
+    be opened: each is its level, above the bits of its number.
+    """
+    point = (x, y, z)
+    best = _Candidate(_squared_reach(radius), math.inf)
+    level = int(nodes[_TOP_LEVEL])
+    group = 0
+    depth = 0
     while True:
-        first, least, lowest = depth, math.inf, math.inf
-        for lane in range(8):
-            square, own = _box(nodes, level, 8 * group + lane, x, y, z)
-            if not (square < best or (square == best and own < index)):
+        # Look at a group's lanes. Its most promising box is kept on top of the stack, to be opened first.
+        depth_before = depth
+        best_box = _Candidate(math.inf, math.inf)
+        for lane in range(_LANES):
+            number = group * _LANES + lane
+            candidate = _candidate_at(nodes, level, number, point)
+            if not _is_better(candidate, best):
                 continue
-            if not level:
-                best, index = (best, index) if own == but else (square, own)
+            if level == 0:
+                if candidate.lowest_index != excluded:
+                    best = candidate
                 continue
-            entry = level << 24 | (8 * group + lane)
-            if depth > first and not (square < least or (square == least and own < lowest)):
-                stack[depth], stack[depth - 1] = stack[depth - 1], entry  # the likeliest stays on top
+            entry = (level << hilbert.INDEX_BITS) | number
+            if depth > depth_before and not _is_better(candidate, best_box):
+                stack[depth] = stack[depth - 1]
+                stack[depth - 1] = entry
             else:
-                stack[depth], least, lowest = entry, square, own
+                stack[depth] = entry
+                best_box = candidate
             depth += 1
+
+        # Open the next box that could still hold a better point. Its number is that of its group below.
         while True:
             if not depth:
-                return int(index) if index < math.inf else -1
+                return int(best.lowest_index) if best.lowest_index < math.inf else NO_POINT
             depth -= 1
-            level, group = (stack[depth] >> 24) - 1, stack[depth] & _INDEX
-            square, own = _box(nodes, level + 1, group, x, y, z)
-            if square < best or (square == best and own < index):
+            box_level = stack[depth] >> hilbert.INDEX_BITS
+            group = stack[depth] & hilbert.INDEX_MASK
+            level = box_level - 1
+            if _is_better(_candidate_at(nodes, box_level, group, point), best):
                 break
-
-
-def _box(nodes: Any, level: int, number: int, x: float, y: float, z: float) -> tuple[float, float]:
-    """The squared distance to a box or a point, and the lowest index in it."""
-    low = int(nodes[1 + level]) + (number >> 3) * (_BOXES if level else _POINTS) + (number & 7)
-    high = low + (32 if level else 0)
-    a = gap_to(nodes[low], nodes[high], x)
-    b = gap_to(nodes[low + 8], nodes[high + 8], y)
-    c = gap_to(nodes[low + 16], nodes[high + 16], z)
-    return a * a + b * b + c * c, nodes[low + 24]

@@ -1,34 +1,49 @@
-"""Quaternions as (x, y, z, w) tuples, usable inside kernels."""
+"""Rotations as quaternions in tuples of (x, y, z, w). They work inside kernels.
+
+A quaternion must be of unit length unless a function says otherwise. Angles are in radians.
+"""
 
 import math
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from engine.errors import EngineError
 from engine.maths import functions, vec
-from engine.maths.vec import V3, Array
+from engine.maths.vec import V3, Array, UserValue
 
 Q4: TypeAlias = tuple[float, float, float, float]
+"""A quaternion as this module takes and gives it."""
 IDENTITY = (0.0, 0.0, 0.0, 1.0)
 SMALL_ANGLE = 0.1
+"""`small_axis_angle` is exact for angles smaller than this."""
+UNIT_TOLERANCE = 1e-12
+"""A quaternion whose squared length is this near to 1 counts as normalised already, and keeps its bits."""
+
+_VERTICAL_TOLERANCE = 1e-8
+"""A unit vector whose level part is shorter than this points straight up or down."""
+_PARALLEL_TOLERANCE = 1e-18
+"""Two unit vectors are parallel if their cross product's squared length is less than this."""
+_CHORD_COSINE = 0.9995
+"""Between quaternions whose dot product is above this, the chord is within a microradian of the arc."""
 
 
-def of(value: Any) -> Q4:
-    """A unit quaternion from four numbers, from yaw, pitch and roll, or from axis and angle."""
+def of(value: UserValue) -> Q4:
+    """A unit quaternion from four numbers, a dict of yaw, pitch and roll, or a dict of axis and angle."""
     q = four_numbers(value)
-    size = dot(q, q)
-    if size == 0:
+    squared_length = dot(q, q)
+    if squared_length == 0:
         raise EngineError("a rotation can't be all zeros; no rotation is (0, 0, 0, 1)")
-    return q if abs(size - 1) < 1e-12 else normalize(q)  # one that is already unit keeps its bits
+    return q if abs(squared_length - 1) < UNIT_TOLERANCE else normalize(q)
 
 
-def four_numbers(value: Any) -> Q4:
+def four_numbers(value: UserValue) -> Q4:
+    """A quaternion from anything that `of` takes, which is not normalised and may be all zeros."""
     try:
         if type(value) is np.ndarray:
             value = value.tolist()
-        elif type(value) is not tuple and isinstance(value, Mapping):
+        elif type(value) is not tuple and isinstance(value, Mapping):  # the first test is only for speed
             if value.keys() == {"axis", "angle"}:
                 return axis_angle(vec.direction(value["axis"]), value["angle"])
             return yaw_pitch_roll(**value)
@@ -42,92 +57,110 @@ def four_numbers(value: Any) -> Q4:
 
 
 def yaw_pitch_roll(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> Q4:
-    """Roll about Z, then pitch about X, then yaw about Y."""
-    return combine(combine(axis_angle(vec.Z, roll), axis_angle(vec.X, pitch)), axis_angle(vec.Y, yaw))
+    """The rotation that rolls about Z, then pitches about X, and then yaws about Y."""
+    roll_then_pitch = combine(axis_angle(vec.Z, roll), axis_angle(vec.X, pitch))
+    return combine(roll_then_pitch, axis_angle(vec.Y, yaw))
 
 
 def to_yaw_pitch_roll(q: Q4) -> V3:
-    """(yaw, pitch, roll). Straight up or down, the whole turn counts as yaw."""
-    right, up, back = rotate(vec.X, q), rotate(vec.Y, q), rotate(vec.Z, q)
-    level = functions.hypot(back[0], back[2])
-    pitch = functions.atan2(-back[1], level)
-    if level < 1e-8:
+    """A rotation's yaw, pitch and roll, with a roll of 0 if it faces straight up or down."""
+    right = rotate(vec.X, q)
+    up = rotate(vec.Y, q)
+    back = rotate(vec.Z, q)
+    level_length = functions.hypot(back[0], back[2])
+    pitch = functions.atan2(-back[1], level_length)
+    if level_length < _VERTICAL_TOLERANCE:
         return functions.atan2(-right[2], right[0]), pitch, 0.0
-    return functions.atan2(back[0], back[2]), pitch, functions.atan2(right[1], up[1])
+    yaw = functions.atan2(back[0], back[2])
+    roll = functions.atan2(right[1], up[1])
+    return yaw, pitch, roll
 
 
 def load(column: Array, row: int) -> Q4:
+    """The first four numbers in a row of a two-dimensional array."""
     return (column[row, 0], column[row, 1], column[row, 2], column[row, 3])
 
 
 def store(column: Array, row: int, q: Q4) -> None:
+    """Write a quaternion to the first four numbers in a row of a two-dimensional array."""
     column[row, 0], column[row, 1], column[row, 2], column[row, 3] = q
 
 
 def dot(a: Q4, b: Q4) -> float:
+    """The dot product, which for unit quaternions is the cosine of half the angle between them."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
 
 
 def normalize(q: Q4) -> Q4:
-    k = 1.0 / math.sqrt(dot(q, q))
-    return (q[0] * k, q[1] * k, q[2] * k, q[3] * k)
+    """A quaternion of any length but zero, scaled to length one."""
+    factor = 1.0 / math.sqrt(dot(q, q))
+    return (q[0] * factor, q[1] * factor, q[2] * factor, q[3] * factor)
 
 
 def inverse(q: Q4) -> Q4:
+    """The rotation that undoes `q`."""
     return (-q[0], -q[1], -q[2], q[3])
 
 
 def small_axis_angle(axis: V3, angle: float) -> Q4:
-    """As `axis_angle`, up to SMALL_ANGLE. There a Taylor series is exact, with no branch."""
-    h = 0.5 * angle
-    hh = h * h
-    sin = h * (1 + hh * (-1 / 6 + hh * (1 / 120 + hh * (-1 / 5040))))
-    cos = 1 + hh * (-1 / 2 + hh * (1 / 24 + hh * (-1 / 720 + hh * (1 / 40320))))
-    return (axis[0] * sin, axis[1] * sin, axis[2] * sin, cos)
+    """The same as `axis_angle` for angles below SMALL_ANGLE, by a Taylor series that needs no branch."""
+    half = 0.5 * angle
+    square = half * half
+    sine = half * (1 + square * (-1 / 6 + square * (1 / 120 + square * (-1 / 5040))))
+    cosine = 1 + square * (-1 / 2 + square * (1 / 24 + square * (-1 / 720 + square * (1 / 40320))))
+    return (axis[0] * sine, axis[1] * sine, axis[2] * sine, cosine)
 
 
 def axis_angle(axis: V3, angle: float) -> Q4:
-    """A turn about a unit axis."""
+    """A turn about a unit axis, counter-clockwise as seen from its tip."""
     if abs(angle) < SMALL_ANGLE:
         return small_axis_angle(axis, angle)
-    sin = functions.sin(0.5 * angle)
-    return (axis[0] * sin, axis[1] * sin, axis[2] * sin, functions.cos(0.5 * angle))
+    sine = functions.sin(0.5 * angle)
+    return (axis[0] * sine, axis[1] * sine, axis[2] * sine, functions.cos(0.5 * angle))
 
 
 def combine(first: Q4, second: Q4) -> Q4:
     """The rotation that applies `first`, then `second`."""
-    x, y, z, w = first
-    a, b, c, d = second
+    x1, y1, z1, w1 = first
+    x2, y2, z2, w2 = second
     return (
-        d * x + a * w + b * z - c * y,
-        d * y - a * z + b * w + c * x,
-        d * z + a * y - b * x + c * w,
-        d * w - a * x - b * y - c * z,
+        w2 * x1 + x2 * w1 + y2 * z1 - z2 * y1,
+        w2 * y1 - x2 * z1 + y2 * w1 + z2 * x1,
+        w2 * z1 + x2 * y1 - y2 * x1 + z2 * w1,
+        w2 * w1 - x2 * x1 - y2 * y1 - z2 * z1,
     )
 
 
-def rotate(v: V3, q: Q4) -> V3:
+def rotate(vector: V3, q: Q4) -> V3:
+    """A vector turned by a rotation."""
     axis = (q[0], q[1], q[2])
-    twice = vec.scale(vec.cross(axis, v), 2.0)
-    return vec.add(vec.add(v, vec.scale(twice, q[3])), vec.cross(axis, twice))
+    twice_cross = vec.scale(vec.cross(axis, vector), 2.0)
+    return vec.add(vec.add(vector, vec.scale(twice_cross, q[3])), vec.cross(axis, twice_cross))
 
 
 def slerp(a: Q4, b: Q4, t: float) -> Q4:
-    """From `a` to `b` by the shortest arc. The result is within 1e-3 of unit length."""
-    cos = dot(a, b)
-    wa, wb = 1.0 - t, t
-    if abs(cos) < 0.9995:  # closer than that, the chord is within a microradian of the arc
-        angle = functions.acos(abs(cos))
-        sin = functions.sin(angle)
-        wa = functions.sin(wa * angle) / sin
-        wb = functions.sin(wb * angle) / sin
-    if cos < 0.0:
-        wb = -wb
-    return (a[0] * wa + b[0] * wb, a[1] * wa + b[1] * wb, a[2] * wa + b[2] * wb, a[3] * wa + b[3] * wb)
+    """The rotation `t` of the way from `a` to `b` by the shortest arc, within 1e-3 of unit length."""
+    cosine = dot(a, b)
+    weight_a = 1.0 - t
+    weight_b = t
+    if abs(cosine) < _CHORD_COSINE:
+        angle = functions.acos(abs(cosine))
+        sine = functions.sin(angle)
+        weight_a = functions.sin(weight_a * angle) / sine
+        weight_b = functions.sin(weight_b * angle) / sine
+    if cosine < 0.0:  # -b is the same rotation, and is nearer
+        weight_b = -weight_b
+    return (
+        a[0] * weight_a + b[0] * weight_b,
+        a[1] * weight_a + b[1] * weight_b,
+        a[2] * weight_a + b[2] * weight_b,
+        a[3] * weight_a + b[3] * weight_b,
+    )
 
 
 def from_basis(x: V3, y: V3, z: V3) -> Q4:
     """The rotation that takes the unit axes to these three, which must be orthonormal."""
+    # Each case is the same quaternion times one of its own components. It picks one that is far from zero.
     trace = x[0] + y[1] + z[2]
     if trace > 0.0:
         return normalize((y[2] - z[1], z[0] - x[2], x[1] - y[0], 1.0 + trace))
@@ -139,17 +172,17 @@ def from_basis(x: V3, y: V3, z: V3) -> Q4:
 
 
 def facing(forward: V3, up: V3, previous: Q4) -> Q4:
-    """The rotation whose -Z is `forward`, with its +Y as near to `up` as can be.
+    """The rotation whose -Z is along `forward`, with its +Y as near to `up` as can be.
 
-    With no direction, it is `previous`. Along `up`, it keeps the right side of `previous`.
+    If `forward` is zero, it is `previous`. If `forward` is along `up`, it keeps the right side of `previous`.
     """
     back = vec.normalize(vec.scale(forward, -1.0))
     if vec.dot(back, back) == 0.0:
         return previous
     right = vec.cross(vec.normalize(up), back)
-    if vec.dot(right, right) < 1e-18:
+    if vec.dot(right, right) < _PARALLEL_TOLERANCE:
         right = vec.cross(vec.cross(back, rotate(vec.X, previous)), back)
-    if vec.dot(right, right) < 1e-18:
+    if vec.dot(right, right) < _PARALLEL_TOLERANCE:  # the previous right side is along `forward` too
         right = vec.cross(rotate(vec.Y, previous), back)
     top = vec.normalize(vec.cross(back, right))
     return from_basis(vec.cross(top, back), top, back)

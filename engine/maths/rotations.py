@@ -1,9 +1,10 @@
 """Rotations for users: quaternions as arrays of (x, y, z, w).
 
-Most of these also take arrays, with a row for each, and then give a row for each.
+Most of these also take arrays with a row for each vector or rotation, and then give a row for each. The path
+for single values is compiled into `each` systems as it is written, so it must keep to what can be compiled.
 """
 
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -11,14 +12,15 @@ from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows
 from engine.errors import EngineError, require
 from engine.maths import functions, quat, vec
-from engine.maths.vec import Array, Vector
-from engine.maths.vectors import parts, whole
+from engine.maths.quat import Q4
+from engine.maths.vec import V3, Array, FloatOrArray, Vector
+from engine.maths.vectors import join, split
 
 
 def axis_angle(axis: Vector, angle: float | Array) -> Array:
     """A turn of `angle` radians, counter-clockwise as seen from the tip of `axis`."""
     if are_many(axis, number=angle):
-        return _by_row(_axis_angles, *_directions(axis, "an axis"), np.asarray(angle, float))
+        return _run_by_row(_axis_angle_rows, _split_directions(axis, "an axis"), [np.asarray(angle, float)])
     return np.array(quat.axis_angle(vec.direction(axis), angle))  # type: ignore[arg-type]
 
 
@@ -30,7 +32,7 @@ def yaw_pitch_roll(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> A
 def combine(*rotations: Vector) -> Array:
     """One rotation that applies the given ones in order, about fixed axes."""
     if are_many(*rotations):
-        return _combined(rotations)
+        return _combine_many(rotations)
     total = quat.IDENTITY
     for rotation in rotations:
         total = quat.combine(total, quat.of(rotation))
@@ -40,23 +42,25 @@ def combine(*rotations: Vector) -> Array:
 def facing(forward: Vector, up: Vector = vec.Y) -> Array:
     """The rotation that points an entity's forward (-Z) along `forward`."""
     if are_many(forward, up):
-        return _by_row(_facings, *_directions(forward, "forward"), *parts(up, 3))
+        return _run_by_row(_facing_rows, _split_directions(forward, "forward"), split(up, 3))
     return np.array(quat.facing(vec.direction(forward, "forward"), vec.of(up, "up"), quat.IDENTITY))
 
 
 def rotate(vector: Vector, rotation: Vector) -> Array:
     """`vector` turned by `rotation`."""
     if are_many(vector, rotation):
-        columns = _together(*_units(rotation), *parts(vector, 3))
-        return whole(quat.rotate(columns[4:], columns[:4]))
+        return _rotate_many(vector, rotation)
     return np.array(quat.rotate(vec.of(vector), quat.of(rotation)))
 
 
 def slerp(start: Vector, end: Vector, fraction: float | Array) -> Array:
     """The rotation `fraction` of the way from `start` to `end`, by the shortest arc."""
     if are_many(start, end, number=fraction):
-        return _by_row(_slerps, *_units(start), *_units(end), np.asarray(fraction, float))
-    return np.array(quat.normalize(quat.slerp(quat.of(start), quat.of(end), fraction)))  # type: ignore[arg-type]
+        starts = _split_rotations(start)
+        ends = _split_rotations(end)
+        return _run_by_row(_slerp_rows, starts, ends, [np.asarray(fraction, float)])
+    between = quat.slerp(quat.of(start), quat.of(end), fraction)  # type: ignore[arg-type]
+    return np.array(quat.normalize(between))
 
 
 def damping(half_life: float, dt: float) -> float:
@@ -64,73 +68,92 @@ def damping(half_life: float, dt: float) -> float:
     return 1.0 if half_life <= 0 else 1.0 - functions.pow(0.5, dt / half_life)
 
 
-def are_many(*vectors: Any, number: Any = 0.0) -> bool:
-    return _depth(number) > 0 or any(_depth(each) > 1 for each in vectors)
+def are_many(*vectors: object, number: object = 0.0) -> bool:
+    """Whether any argument is an array of what it should be: of vectors, or for `number`, of numbers."""
+    return _dimensions(number) > 0 or any(_dimensions(vector) > 1 for vector in vectors)
 
 
-def _depth(value: Any) -> int:
+def _dimensions(value: object) -> int:
+    """As `np.ndim`, without the cost of making an array."""
     if isinstance(value, list | tuple):
-        return 1 + _depth(value[0]) if value else 1
+        return 1 + _dimensions(value[0]) if value else 1
     return value.ndim if isinstance(value, np.ndarray) else 0
 
 
-def _directions(vectors: Any, what: str) -> Any:
-    v = parts(vectors, 3)
-    size = np.sqrt(vec.dot(v, v))
-    require(np.all((size > 0) & (size < np.inf)), f"{what} needs a direction, but one is zero or not finite")
-    return vec.scale(v, 1.0 / size)
+# The paths for arrays. Here each component of a V3 or a Q4 may be an array, with a number for each row.
 
 
-def _units(rotations: Any) -> Any:
-    """As `quat.of`."""
-    if _depth(rotations) < 2:
+def _split_directions(vectors: Vector, what: str) -> V3:
+    """As `vec.direction`, for one vector or many."""
+    x, y, z = split(vectors, 3)
+    lengths = np.sqrt(vec.dot((x, y, z), (x, y, z)))
+    have_directions = np.all((lengths > 0) & (lengths < np.inf))
+    require(have_directions, f"{what} needs a direction, but one is zero or not finite")
+    return vec.scale((x, y, z), 1.0 / lengths)
+
+
+def _split_rotations(rotations: Vector) -> Q4:
+    """As `quat.of`, for one rotation or many."""
+    if _dimensions(rotations) < 2:
         return quat.of(rotations)
-    q = parts(rotations, 4)
-    size: Any = quat.dot(q, q)
-    require(size.all(), "a rotation can't be all zeros; no rotation is (0, 0, 0, 1)")
-    k = np.where(abs(size - 1) < 1e-12, 1.0, 1.0 / np.sqrt(size))
-    return [each * k for each in q]
+    x, y, z, w = split(rotations, 4)
+    squared_lengths: FloatOrArray = quat.dot((x, y, z, w), (x, y, z, w))
+    require(squared_lengths.all(), "a rotation can't be all zeros; no rotation is (0, 0, 0, 1)")
+    are_unit = abs(squared_lengths - 1) < quat.UNIT_TOLERANCE
+    factors = np.where(are_unit, 1.0, 1.0 / np.sqrt(squared_lengths))
+    return x * factors, y * factors, z * factors, w * factors
 
 
-def _together(*columns: Any) -> Any:
+def _broadcast(*components: FloatOrArray) -> Sequence[FloatOrArray]:
     try:
-        return np.broadcast_arrays(*columns)
+        return np.broadcast_arrays(*components)
     except ValueError:
-        counts = sorted({np.shape(each) for each in columns} - {()})
-        raise EngineError(f"these arrays differ in their numbers of rows: {counts}") from None
+        shapes = sorted({np.shape(component) for component in components} - {()})
+        raise EngineError(f"these arrays differ in their numbers of rows: {shapes}") from None
 
 
-def _combined(rotations: tuple[Any, ...]) -> Array:
+def _rotate_many(vectors: Vector, rotations: Vector) -> Array:
+    qx, qy, qz, qw, x, y, z = _broadcast(*_split_rotations(rotations), *split(vectors, 3))
+    return join(quat.rotate((x, y, z), (qx, qy, qz, qw)))
+
+
+def _combine_many(rotations: Sequence[Vector]) -> Array:
     total = quat.IDENTITY
     for rotation in rotations:
-        columns = _together(*total, *_units(rotation))
-        total = quat.combine(columns[:4], columns[4:])
-    return whole(total)
+        x1, y1, z1, w1, x2, y2, z2, w2 = _broadcast(*total, *_split_rotations(rotation))
+        total = quat.combine((x1, y1, z1, w1), (x2, y2, z2, w2))
+    return join(total)
 
 
-def _by_row(loop: Any, *columns: Any) -> Array:
-    given = np.stack(_together(*columns), -1)
-    out = np.empty((*given.shape[:-1], 4))
-    loop(np.ascontiguousarray(given.reshape(-1, len(columns)), float), out.reshape(-1, 4))
+def _run_by_row(loop: Callable[..., None], *arguments: Sequence[FloatOrArray]) -> Array:
+    """Call a kernel that writes a quaternion for each row. Each argument's components become its columns."""
+    all_components = [component for argument in arguments for component in argument]
+    shape = _broadcast(*all_components)[0].shape
+    tables = []
+    for argument in arguments:
+        table = np.empty((*shape, len(argument)))
+        for column, component in enumerate(argument):
+            table[..., column] = component
+        tables.append(table.reshape(-1, len(argument)))
+    out = np.empty((*shape, 4))
+    loop(*tables, out.reshape(-1, 4))
     return out
 
 
 @kernel
-def _axis_angles(given: FloatRows, out: FloatRows) -> None:
+def _axis_angle_rows(axes: FloatRows, angles: FloatRows, out: FloatRows) -> None:
     for i in range(len(out)):
-        quat.store(out, i, quat.axis_angle(vec.load(given, i), given[i, 3]))
+        quat.store(out, i, quat.axis_angle(vec.load(axes, i), angles[i, 0]))
 
 
 @kernel
-def _facings(given: FloatRows, out: FloatRows) -> None:
+def _facing_rows(forwards: FloatRows, ups: FloatRows, out: FloatRows) -> None:
     for i in range(len(out)):
-        quat.store(
-            out, i, quat.facing(vec.load(given, i), (given[i, 3], given[i, 4], given[i, 5]), quat.IDENTITY)
-        )
+        quat.store(out, i, quat.facing(vec.load(forwards, i), vec.load(ups, i), quat.IDENTITY))
 
 
 @kernel
-def _slerps(given: FloatRows, out: FloatRows) -> None:
+def _slerp_rows(starts: FloatRows, ends: FloatRows, fractions: FloatRows, out: FloatRows) -> None:
     for i in range(len(out)):
-        end = given[i, 4], given[i, 5], given[i, 6], given[i, 7]
-        quat.store(out, i, quat.normalize(quat.slerp(quat.load(given, i), end, given[i, 8])))
+        between = quat.slerp(quat.load(starts, i), quat.load(ends, i), fractions[i, 0])
+        quat.store(out, i, quat.normalize(between))

@@ -15,22 +15,23 @@ SPECIAL += [math.inf, -math.inf, math.nan]
 
 
 def between(low, high):
-    return lambda chance: low + (high - low) * chance.random(COUNT)
+    """Like the others here, it gives a function that draws arguments from a generator."""
+    return lambda random: low + (high - low) * random.random(COUNT)
 
 
 def sizes(low, high, around=0.0, signs=(-1.0, 1.0)):
     """Spread evenly over the powers of two from `low` to `high`."""
 
-    def draw(chance):
-        size = np.ldexp(1 + chance.random(COUNT), chance.integers(low, high, COUNT))
-        return around + size * chance.choice(signs, COUNT)
+    def draw(random):
+        size = np.ldexp(1 + random.random(COUNT), random.integers(low, high, COUNT))
+        return around + size * random.choice(signs, COUNT)
 
     return draw
 
 
-def near_quarter_turns(chance):
+def near_quarter_turns(random):
     hardest = math.ldexp(6381956970095103, 797)  # no float is nearer to a quarter turn
-    return np.append(chance.integers(1, 1 << 22, COUNT) * (math.pi / 2), hardest)
+    return np.append(random.integers(1, 1 << 22, COUNT) * (math.pi / 2), hardest)
 
 
 ANY = sizes(-1074, 1023)
@@ -41,7 +42,7 @@ UNIT = [between(-1, 1), SMALL, sizes(-53, -1, 1.0, (-1.0,))]
 GROWING = [between(-2, 2), between(-45, 45), between(-709, 709), SMALL]
 ODD = [between(-4, 4), ANY, SMALL]
 LOGARITHMS = [between(0.5, 2), POSITIVE, sizes(-52, -1, 1.0)]
-OF_ONE = {
+UNARY = {
     **dict.fromkeys(("sin", "cos", "tan"), ANGLES),
     **dict.fromkeys(("asin", "acos", "atanh"), UNIT),
     **dict.fromkeys(("atan", "asinh", "cbrt"), ODD),
@@ -53,7 +54,7 @@ OF_ONE = {
     "acosh": [between(1, 4), sizes(-52, 1023, 1.0, (1.0,))],
     "erf": [between(-7, 7), SMALL, sizes(-1074, -50)],
 }
-OF_TWO = {
+BINARY = {
     "atan2": [(between(-4, 4), between(-4, 4)), (ANY, ANY), (sizes(-1074, -1000), sizes(-1074, -1000))],
     "hypot": [(between(-4, 4), between(-4, 4)), (sizes(-1074, 1022), sizes(-1074, 1022))],
     "pow": [
@@ -73,42 +74,48 @@ EXACT = {
 
 
 def arguments_of(name):
-    chance = np.random.default_rng(0)
-    ranges = OF_TWO.get(name) or [(each,) for each in OF_ONE[name]]
-    return [np.concatenate([draw(chance) for draw in column]) for column in zip(*ranges, strict=True)]
+    """An array for each argument of a function."""
+    random = np.random.default_rng(0)
+    draws_by_argument = zip(*BINARY[name], strict=True) if name in BINARY else [UNARY[name]]
+    arguments = []
+    for draws in draws_by_argument:
+        arguments.append(np.concatenate([draw(random) for draw in draws]))
+    return arguments
 
 
 def worst_error(name):
     """In units of the last place."""
     arguments = arguments_of(name)
     exact = EXACT.get(name) or getattr(mpmath, name)
+    results = getattr(maths, name)(*arguments).tolist()
     errors = []
     with mpmath.workprec(120):
-        for result, *given in zip(getattr(maths, name)(*arguments).tolist(), *arguments, strict=True):
-            truth = exact(*map(mpmath.mpf, map(float, given)))
+        for result, *numbers in zip(results, *arguments, strict=True):
+            truth = exact(*[mpmath.mpf(float(number)) for number in numbers])
             errors.append(float(abs(result - truth) / math.ulp(float(truth))))
     return np.max(errors)
 
 
-@pytest.mark.parametrize("name", [*OF_ONE, *OF_TWO])
+@pytest.mark.parametrize("name", [*UNARY, *BINARY])
 def test_each_is_within_one_unit_in_the_last_place(name):
     assert worst_error(name) < 1
 
 
-@pytest.mark.parametrize("name", [*OF_ONE, *OF_TWO])
-def test_zeros_infinities_and_nan_give_what_c_does(name):
-    given = np.meshgrid(SPECIAL, SPECIAL) if name in OF_TWO else [np.array(SPECIAL)]
+@pytest.mark.parametrize("name", [*UNARY, *BINARY])
+def test_special_values_give_what_c_does(name):
+    arguments = np.meshgrid(SPECIAL, SPECIAL) if name in BINARY else [np.array(SPECIAL)]
+    reference = np.vectorize(math.erf) if name == "erf" else getattr(np, name)
     with np.errstate(all="ignore"):
-        expected = (np.vectorize(math.erf) if name == "erf" else getattr(np, name))(*given)
-    found = getattr(maths, name)(*given)
-    np.testing.assert_allclose(found, expected, rtol=1e-15, atol=5e-324)
+        expected = reference(*arguments)
+    results = getattr(maths, name)(*arguments)
+    np.testing.assert_allclose(results, expected, rtol=1e-15, atol=5e-324)
     is_number = ~np.isnan(expected)
-    assert np.array_equal(np.signbit(found[is_number]), np.signbit(expected[is_number]))
+    assert np.array_equal(np.signbit(results[is_number]), np.signbit(expected[is_number]))
 
 
 def test_the_bits_are_the_same_on_every_machine():
     """The sum changes only if a function's method does, and then so does every game that uses it."""
-    results = [getattr(maths, name)(*arguments_of(name)) for name in (*OF_ONE, *OF_TWO)]
+    results = [getattr(maths, name)(*arguments_of(name)) for name in (*UNARY, *BINARY)]
     assert zlib.crc32(np.concatenate(results).tobytes()) == 2641534404
 
 
@@ -116,15 +123,34 @@ def test_a_result_that_a_float_can_hold_is_exact():
     assert [maths.pow(10, n) for n in range(23)] == [float(10**n) for n in range(23)]
     assert [maths.log10(10**n) for n in range(16)] == list(range(16))
     assert [maths.log2(maths.exp2(n)) for n in range(-1074, 1024)] == list(range(-1074, 1024))
-    assert (maths.cbrt(-27), maths.hypot(3, 4), maths.pow(9, 0.5), maths.pow(-2, 3)) == (-3, 5, 3, -8)
+    assert maths.cbrt(-27) == -3
+    assert maths.hypot(3, 4) == 5
+    assert maths.pow(9, 0.5) == 3
+    assert maths.pow(-2, 3) == -8
 
 
-def test_numbers_give_a_float_and_arrays_keep_their_shape():
-    angles = np.asfortranarray(np.arange(6, dtype=np.float32).reshape(2, 3))
+def test_a_number_gives_a_float():
     assert type(maths.sin(np.float32(1))) is float
-    assert maths.sin(angles).tolist() == [[maths.sin(each) for each in row] for row in angles.tolist()]
+
+
+def test_an_array_keeps_its_shape():
+    angles = np.asfortranarray(np.arange(6, dtype=np.float32).reshape(2, 3))
+    expected = [[maths.sin(angle) for angle in row] for row in angles.tolist()]
+    assert maths.sin(angles).tolist() == expected
+
+
+def test_a_number_goes_with_every_item_of_a_list():
     assert maths.pow(2, [1, 2]).tolist() == [2, 4]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_an_argument_is_not_changed(dtype):
+    angles = np.arange(6, dtype=dtype).reshape(2, 3)
+    maths.sin(angles)
     assert angles[0, 1] == 1
+
+
+def test_a_text_is_refused():
     with pytest.raises(EngineError, match="sin takes numbers"):
         maths.sin("1")
 
@@ -134,7 +160,7 @@ class Wave(ColumnComponent):
     height: float = 0.0
 
 
-def test_maths_math_numpy_and_the_operator_agree_in_a_compiled_system(app):
+def test_every_spelling_of_a_function_agrees_in_a_compiled_system(app):
     def ripple(wave: Wave):
         if not math.sin(wave.phase) == maths.sin(wave.phase) == np.sin(wave.phase):
             raise ValueError(wave.phase)

@@ -6,7 +6,8 @@ import pytest
 from engine.maths import linear
 from support import close
 
-CHANCE = np.random.default_rng(0)
+RANDOM = np.random.default_rng(0)
+MATRICES = np.random.default_rng(1).normal(size=(50, 4, 4))
 
 
 @pytest.mark.parametrize(
@@ -24,15 +25,23 @@ CHANCE = np.random.default_rng(0)
     ],
 )
 def test_a_product_has_the_shape_and_values_of_numpys(first, second):
-    a = CHANCE.normal(size=first[::-1]).T
-    b = CHANCE.normal(size=second).astype(np.float32)
+    a = RANDOM.normal(size=first[::-1]).T  # not contiguous
+    b = RANDOM.normal(size=second).astype(np.float32)
     assert np.shape(linear.matmul(a, b)) == np.shape(a @ b)
     close(linear.matmul(a, b), a @ b, 1e-14)
 
 
-def test_an_inverse_undoes_its_matrix_and_a_flat_one_gets_its_pseudo_inverse():
-    matrices = CHANCE.normal(size=(50, 4, 4))
-    close(linear.inverse(matrices) @ matrices, np.broadcast_to(np.eye(4), matrices.shape), 1e-11)
+def test_an_inverse_undoes_its_matrix():
+    close(linear.inverse(MATRICES) @ MATRICES, np.broadcast_to(np.eye(4), MATRICES.shape), 1e-11)
+
+
+def test_zeros_on_the_diagonal_do_not_stop_an_inverse():
     close(linear.inverse([[0, 2], [4, 0]]), [[0, 0.25], [0.5, 0]])
+
+
+def test_a_singular_matrix_gets_its_pseudo_inverse():
     close(linear.inverse(np.diag([2.0, 0.0, 4.0])), np.diag([0.5, 0, 0.25]))
-    close(linear.determinant(matrices), np.linalg.det(matrices[:, :3, :3]))
+
+
+def test_a_determinant_is_that_of_the_upper_left_3x3():
+    close(linear.determinant(MATRICES), np.linalg.det(MATRICES[:, :3, :3]))
