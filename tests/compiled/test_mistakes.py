@@ -1,4 +1,4 @@
-"""What a newcomer gets wrong, and what they are told."""
+"""What a newcomer gets wrong in an `each` function, and what they are told."""
 
 import re
 import runpy
@@ -23,16 +23,20 @@ def plugin(app):
     def rule({parameters}):
         {body}
 """
-USUAL = (
+LINE_OF_DEEP = 7
+LINE_OF_RULE = 9
+LINE_OF_BODY = 11
+USUAL_PARAMETERS = (
     "entity: Entity, transform: Transform, ball: Ball, balls: Others[Ball], rules: Rules, commands: Commands"
 )
 
 
-def attempt(app, body="pass", parameters=USUAL):
-    """The body starts on line 11."""
+def attempt(app, body="pass", parameters=USUAL_PARAMETERS):
+    """Write a game whose rule has this body and these parameters, and run it for one tick."""
     app.world.add_resource(Rules())
     app.world.spawn_many(3, Transform(), Ball())
-    path = write("game.py", PROGRAM.format(parameters=parameters, body=body.replace("\n", "\n        ")))
+    indented_body = body.replace("\n", "\n        ")
+    path = write("game.py", PROGRAM.format(parameters=parameters, body=indented_body))
     runpy.run_path(path)["plugin"](app)
     app.step()
 
@@ -77,6 +81,8 @@ def attempt(app, body="pass", parameters=USUAL):
         ("commands.despawn(ball)", "`entity: Entity`"),
         ("commands.emit(Burst)", "not its class"),
         ("commands.emit(Burst(entity, sise=2))", "did you mean 'size'"),
+        ("commands.add(entity)", r"write commands.add\(entity, tag\)"),
+        ("commands.remove(entity, Tag())", r"with no \(\) after it"),
         ("ball.velocity = Vec3(1, 2, 3)", r"np.array\(\(x, y, z"),
         ("ball.hits = len(balls.within((0, 0, 0), 1))", "in a for loop"),
         ("ball.bounce = rules.heights[:2, 0].sum()", "loop over the indices"),
@@ -88,8 +94,11 @@ def attempt(app, body="pass", parameters=USUAL):
 def test_what_cannot_be_compiled_names_the_line_and_the_remedy(app, body, remedy):
     with pytest.raises(EngineError, match=remedy) as caught:
         attempt(app, body)
-    assert re.search(rf"game.py:{7 if 'deep' in body else 11}: in rule, ", str(caught.value))
-    assert len(str(caught.value).partition("game.py")[2]) < 330
+    message = str(caught.value)
+    line = LINE_OF_DEEP if "deep" in body else LINE_OF_BODY
+    assert re.search(rf"game.py:{line}: in rule, ", message)
+    _, _, after_the_path = message.partition("game.py")
+    assert len(after_the_path) < 330
 
 
 @pytest.mark.parametrize(
@@ -106,7 +115,7 @@ def test_what_cannot_be_compiled_names_the_line_and_the_remedy(app, body, remedy
     ],
 )
 def test_a_bad_parameter_names_the_function(app, parameters, remedy):
-    with pytest.raises(EngineError, match=rf"game.py:9: in rule, .*{remedy}"):
+    with pytest.raises(EngineError, match=rf"game.py:{LINE_OF_RULE}: in rule, .*{remedy}"):
         attempt(app, parameters=parameters)
 
 
@@ -133,6 +142,7 @@ def test_a_bad_parameter_names_the_function(app, parameters, remedy):
 def test_a_fault_at_run_time_is_an_ordinary_exception(app, world, body, kind, words):
     with pytest.raises(kind, match=words) as caught:
         attempt(app, body)
-    assert re.search(r"in the system rule, for entity 2, at .*game.py:11", str(caught.value))
+    assert re.search(rf"in the system rule, for entity 2, at .*game.py:{LINE_OF_BODY}", str(caught.value))
+    # An index out of range must not have written to the memory beside its vector.
     assert all(np.array_equal(pose.scale, (1, 1, 1)) for _, (pose,) in world.query(Transform))
     assert not world.get(2, Ball).velocity.any()

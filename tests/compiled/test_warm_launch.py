@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
@@ -72,17 +73,23 @@ def game(tmp_path, monkeypatch):
     write("helper.py", HELPER)
 
 
+class Launch(NamedTuple):
+    state: str
+    has_translated: bool
+    has_compiled: bool
+
+
 def launch(compiled=True):
-    """What the game ended with, whether it translated, and whether it compiled."""
-    state, loaded = subprocess.check_output(
-        [sys.executable, "-B", "main.py", str(compiled)], text=True
-    ).splitlines()
-    return state, *(each == "True" for each in loaded.split())
+    output = subprocess.check_output([sys.executable, "-B", "main.py", str(compiled)], text=True)
+    state, flags = output.splitlines()
+    has_translated, has_compiled = flags.split()
+    return Launch(state, has_translated == "True", has_compiled == "True")
 
 
 def test_a_second_launch_neither_translates_nor_compiles():
-    expected = launch(compiled=False)[0]
-    assert [launch(), launch()] == [(expected, True, True), (expected, False, False)]
+    expected = launch(compiled=False).state
+    assert launch() == Launch(expected, has_translated=True, has_compiled=True)
+    assert launch() == Launch(expected, has_translated=False, has_compiled=False)
 
 
 @pytest.mark.parametrize(
@@ -104,14 +111,16 @@ def test_a_second_launch_neither_translates_nor_compiles():
     ],
 )
 def test_an_edit_between_launches_gives_pythons_result(file, old, new, is_compiled_again):
-    before = launch()[0]
+    before = launch()
     write(file, Path(file).read_text().replace(old, new))
-    state, _, has_compiled = launch()
-    assert state == launch(compiled=False)[0]
-    assert (state != before or "label" in old, has_compiled) == (True, is_compiled_again)
+    after = launch()
+    assert after.state == launch(compiled=False).state
+    assert after.has_compiled == is_compiled_again
+    if "label" not in old:  # the system overwrites the label's default
+        assert after.state != before.state
 
 
-def test_a_fault_names_the_line_and_the_folder_that_it_is_in_now(tmp_path):
+def test_a_fault_names_its_line_in_the_folder_that_the_game_is_in_now(tmp_path):
     write("main.py", GAME.replace("math.sin(0.0)", "1 // (purse.gold - purse.gold)"))
     line = GAME[: GAME.index("math.sin")].count("\n") + 1
     for folder in ("here", "there"):
@@ -137,7 +146,7 @@ def test_a_plain_game_imports_no_compiler_and_no_solver():
         app.step()
         print(*sys.modules)
         """
-    spare = (
+    unneeded = (
         "llvmlite",
         "engine.compiler.translation",
         "engine.compiler.interpreter",
@@ -149,13 +158,11 @@ def test_a_plain_game_imports_no_compiler_and_no_solver():
         "pygame",
         "moderngl",
         "engine.persistence.scenes.plan",
-    )
-    spare += (
         "engine.features.animation.posing",
         "engine.features.navigation.solver",
         "engine.persistence.replay.recording",
     )
-    assert [name for name in python(code).split() if name.startswith(spare)] == []
+    assert [name for name in python(code).split() if name.startswith(unneeded)] == []
 
 
 SMALL = """
@@ -178,6 +185,11 @@ class Rank(enum.Enum):
     HIGH = 2
     def __lt__(self, other):
         return self.value < other.value
+
+class Tier(enum.IntEnum):
+    LOW = 1
+    HIGH = 2
+    # no operators
 
 @dataclass
 class Weather:
@@ -204,7 +216,7 @@ app.each(blow, compiled=sys.argv[1] == "True")
 app.world.spawn(Transform())
 app.step()
 print(app.world.get(1, Transform).position[0].round(9), app.world.random.random())
-print()
+print("engine.ecs.each.codegen.translating" in sys.modules, "llvmlite" in sys.modules)
 """
 
 
@@ -215,12 +227,17 @@ print()
         ("wave(1.0)", "np.sin", "np.cos"),
         ("Kind.ORC.value.health", "health: float\n    pace", "pace: float\n    health"),
         ("Rank.LOW < Rank.HIGH", "self.value < other", "self.value > other"),
+        ("Tier.LOW < Tier.HIGH", "# no operators", "def __lt__(self, other): return False"),
     ],
 )
-def test_describing_a_game_runs_none_of_its_code_and_misses_no_edit(formula, old, new):
-    states = []
-    for text in (SMALL.format(formula=formula), SMALL.format(formula=formula).replace(old, new)):
-        write("main.py", text)
-        states.append(launch()[0])
-        assert states[-1] == launch(compiled=False)[0]
-    assert states[0] != states[1]
+def test_the_cache_notices_an_edit_without_running_the_games_code(formula, old, new):
+    """If a default's factory were run, it would draw a random number, and the state would show that."""
+    original = SMALL.format(formula=formula)
+    write("main.py", original)
+    before = launch().state
+    assert before == launch(compiled=False).state
+
+    write("main.py", original.replace(old, new))
+    after = launch().state
+    assert after == launch(compiled=False).state
+    assert after != before

@@ -1,20 +1,20 @@
-"""The other entities, as an uncompiled function of one entity sees them."""
+"""The `Others` parameter, as an uncompiled function gets it. `codegen.others` is its compiled form.
 
-import inspect
+`OthersSnapshot` explains the words *index* and *place*.
+"""
+
 import math
-from collections.abc import Iterator
-from types import MethodType
-from typing import Any, Generic, NoReturn, TypeVar
-
-import numpy as np
+from collections.abc import Callable, Iterator
+from typing import Generic, TypeVar, cast
 
 from engine.ecs.each.others_snapshot import OthersSnapshot
+from engine.ecs.each.read_only import ColumnComponentProxy, ReadOnlyProxy
+from engine.ecs.storage.column_table import ColumnTable
 from engine.errors import EngineError
 from engine.maths import neighbours, vec
 from engine.maths.vec import Array, Vector
 
 C = TypeVar("C")
-NO_HIERARCHY = "another entity's Transform has only its local pose here; use others.position(entity)"
 
 
 class Others(Generic[C]):
@@ -24,131 +24,105 @@ class Others(Generic[C]):
     gives what `within` does, for all of them in id order. None of it can be changed.
     """
 
-    def __init__(self, frozen: "Frozen", own: int) -> None:
-        self._frozen, self._census, self._own = frozen, frozen.census, own
+    def __init__(self, copy: "OthersCopy[C]", running_entity: int) -> None:
+        self._copy = copy
+        self._snapshot = copy.snapshot
+        self._running_entity = running_entity
 
     def within(self, point: Vector, radius: float) -> Iterator[tuple[int, Array, C]]:
         """`(entity, world position, component)` for each that is at most `radius` from `point`."""
-        return self._each(neighbours.places_within(self._census.tree, vec.of(point, "point"), radius))
+        places = neighbours.places_within(self._snapshot.tree, vec.of(point, "point"), radius)
+        return self._visit(places)
 
     def nearest(self, point: Vector, radius: float = math.inf) -> int:
         """The nearest that is at most `radius` from `point`, or 0. A tie goes to the lowest id."""
-        census = self._census
-        found = neighbours.index_nearest(census.tree, vec.of(point, "point"), radius, self._index(self._own))
-        return 0 if found < 0 else int(census.entities[found])
+        excluded = self._index_of(self._running_entity)
+        index = neighbours.nearest_index(self._snapshot.tree, vec.of(point, "point"), radius, excluded)
+        return 0 if index < 0 else int(self._snapshot.entities[index])
 
     def position(self, entity: int) -> Array:
-        """One's position in world space."""
-        position: Array = self._frozen.positions[self._place(entity)]
+        """Another entity's position in world space."""
+        position: Array = self._copy.positions[self._place_of(entity)]
         if math.isnan(position[0]):
-            raise placeless(entity)
+            raise no_position_error(entity)
         return position
 
     def __contains__(self, entity: int | None) -> bool:
-        return entity != self._own and self._index(entity) >= 0
+        return entity != self._running_entity and self._index_of(entity) >= 0
 
     def __getitem__(self, entity: int) -> C:
-        return self._frozen.component(self._place(entity))  # type: ignore[no-any-return]
+        return self._copy.component_at(self._place_of(entity))
 
     def __iter__(self) -> Iterator[tuple[int, Array, C]]:
-        return self._each(self._census.place_of.tolist())
+        return self._visit(self._snapshot.place_of_index.tolist())
 
     def __len__(self) -> int:
-        return len(self._census.entities) - (self._index(self._own) >= 0)
+        count = len(self._snapshot.entities)
+        return count - 1 if self._index_of(self._running_entity) >= 0 else count
 
-    def _each(self, places: list[int]) -> Iterator[tuple[int, Array, C]]:
+    def _visit(self, places: list[int]) -> Iterator[tuple[int, Array, C]]:
         for place in places:
-            if (entity := self._census.ids.item(place)) != self._own:
-                yield entity, self._frozen.positions[place], self._frozen.component(place)
+            entity = self._snapshot.entity_at_place.item(place)
+            if entity != self._running_entity:
+                yield entity, self._copy.positions[place], self._copy.component_at(place)
 
-    def _index(self, entity: int | None) -> int:
-        ids = self._census.entities
-        index = int(ids.searchsorted(entity or 0))
-        return index if index < len(ids) and ids[index] == entity else -1
+    def _index_of(self, entity: int | None) -> int:
+        """-1 if the entity is not in the snapshot."""
+        entities = self._snapshot.entities
+        index = int(entities.searchsorted(entity or 0))
+        return index if index < len(entities) and entities[index] == entity else -1
 
-    def _place(self, entity: int) -> int:
+    def _place_of(self, entity: int) -> int:
         if entity not in self:
-            raise absent(self._census.table.cls, entity, self._own)
-        return int(self._census.place_of[self._index(entity)])
+            raise not_in_others_error(self._snapshot.table.cls, entity, self._running_entity)
+        return int(self._snapshot.place_of_index[self._index_of(entity)])
 
 
-def absent(cls: type, entity: int | None, own: int) -> EngineError:
-    if entity == own:
+def not_in_others_error(cls: type, entity: int | None, running_entity: int) -> EngineError:
+    if entity == running_entity:
         return EngineError(f"entity {entity} is the one that is running, and Others has only the others")
-    what = f"entity {entity} has no {cls.__name__}, or is gone" if entity else f"{entity} is no entity"
-    return EngineError(f"{what}; check first with `if entity in others`")
+    problem = f"entity {entity} has no {cls.__name__}, or is gone" if entity else f"{entity} is no entity"
+    return EngineError(f"{problem}; check first with `if entity in others`")
 
 
-def placeless(entity: int) -> EngineError:
+def no_position_error(entity: int) -> EngineError:
     return EngineError(f"entity {entity} has no position; give it a Transform")
 
 
-class Frozen:
-    """A whole census. Python code can't say beforehand what it will read, so this copies everything."""
+class OthersCopy(Generic[C]):
+    """A copy of everything in a snapshot, since Python code can't say beforehand what it will read."""
 
-    def __init__(self, census: OthersSnapshot, copies: list[Any] | None) -> None:
-        self.census, self._copies, table = census, copies, census.table
-        self._order = census.tree.order
-        self.positions = vec.read_only(census.positions)
-        self._columns = {name: vec.read_only(census.column(name)) for name in getattr(table, "columns", ())}
+    def __init__(self, snapshot: OthersSnapshot, duplicate: Callable[[object], object]) -> None:
+        table = snapshot.table
+        self.snapshot = snapshot
+        self._index_at_place = snapshot.tree.order  # first, since asking for the tree decides the places
+        self.positions = vec.read_only(snapshot.positions)
+        self._column_table = table if isinstance(table, ColumnTable) else None
+        self._columns: dict[str, Array] = {}
+        """A column component's fields, by place."""
+        self._objects: list[object] = []
+        """Plain components, by index."""
+        if self._column_table is not None:
+            self._columns = {
+                name: vec.read_only(snapshot.column(name)) for name in self._column_table.columns
+            }
+        else:
+            self._objects = [duplicate(table.objects[entity]) for entity in snapshot.entities.tolist()]
 
-    def component(self, place: int) -> Any:
-        table = self.census.table
-        if self._copies is not None:
-            return ReadOnly(self._copies[self._order[place]])
-        return _Other(table.cls, lambda name: self._field(name, place))
+    def component_at(self, place: int) -> C:
+        """A read-only proxy that behaves as the component does."""
+        table = self._column_table
+        proxy: object
+        if table is None:
+            proxy = ReadOnlyProxy(self._objects[self._index_at_place[place]])
+        else:
+            proxy = ColumnComponentProxy(table, lambda name: self._read_field(table, name, place))
+        return cast(C, proxy)
 
-    def _field(self, name: str, place: int) -> Any:
-        table, value = self.census.table, self._columns[name][place]
+    def _read_field(self, table: ColumnTable, name: str, place: int) -> object:
+        stored = self._columns[name][place]
         if name in table.pools:
-            return table.pools[name].values[value]
+            return table.pools[name].values[stored]
         if table.columns[name].is_entity:
-            return int(value) or None
-        return value if value.ndim else value.item()
-
-
-class _Fixed:
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise EngineError(
-            f"can't set {name!r}: resources and other entities are read-only here; "
-            "emit an event with Commands, and make the change in a plain system"
-        )
-
-
-class ReadOnly(_Fixed):
-    """An object whose attributes can't be set, and whose arrays can't be written."""
-
-    def __init__(self, target: object) -> None:
-        vars(self)["target of the proxy"] = target
-
-    def __getattr__(self, name: str) -> Any:
-        value = getattr(vars(self)["target of the proxy"], name)
-        if isinstance(value, np.ndarray):
-            value = value.view()
-            value.flags.writeable = False
-        return value
-
-    def __repr__(self) -> str:
-        return repr(vars(self)["target of the proxy"])
-
-
-class _Other(_Fixed):
-    """A column component's copied fields, with its class's methods and properties."""
-
-    def __init__(self, cls: type, read: Any) -> None:
-        vars(self)["class and reader"] = cls, read
-
-    def __getattr__(self, name: str) -> Any:
-        cls, read = vars(self)["class and reader"]
-        if name in cls.__columns__:
-            return read(name)
-        if name == "_home":
-            raise EngineError(NO_HIERARCHY)
-        member = inspect.getattr_static(cls, name, None)
-        if isinstance(member, property):
-            return member.__get__(self)
-        return MethodType(member, self) if inspect.isfunction(member) else getattr(cls, name)
-
-    def __repr__(self) -> str:
-        cls, read = vars(self)["class and reader"]
-        return f"{cls.__name__}({', '.join(f'{name}={read(name)!r}' for name in cls.__order__)})"
+            return int(stored) or None
+        return stored if stored.ndim else stored.item()

@@ -1,8 +1,8 @@
-"""What each parameter of a function of one entity gets, from its annotation."""
+"""Reading the annotations of an `each` function, which say what its parameters get."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from types import FunctionType
+from typing import Literal, NamedTuple
 
 from engine.ecs.base_world import BaseWorld
 from engine.ecs.each.commands import Commands
@@ -14,67 +14,84 @@ from engine.ecs.reflect.shapes import Shape
 from engine.errors import EngineError
 
 Role = Literal["component", "resource", "entity", "dt", "tick", "others", "random", "commands"]
+
+_CLASS_FORMS = ("record", "object")
+"""The forms of annotation that name one class, which could be a component or a resource."""
 _CHOICES = (
     "a ColumnComponent, Entity, `dt: float`, `tick: int`, a resource's class, Others[C], Random or Commands"
 )
 
 
 class Parameter(NamedTuple):
-    """A class that is no ColumnComponent counts as a resource until the system runs, and can look."""
+    """One parameter of an `each` function.
+
+    An annotation can't tell a resource from a plain component. Any class that is not a ColumnComponent
+    has the role "resource" until the system runs, and can ask the world.
+    """
 
     name: str
     role: Role
-    cls: Any = None
+    cls: type
+    """The class of its value. For `Others[C]`, it is C."""
 
 
-def where(function: Callable[..., Any]) -> str:
-    """The start of a message about a function."""
-    return f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}: in {function.__name__}"
+def location_of(function: FunctionType) -> str:
+    """The file, line and name of a function, to start an error message with."""
+    code = function.__code__
+    return f"{code.co_filename}:{code.co_firstlineno}: in {function.__name__}"
 
 
-def parameters_of(function: Any) -> list[Parameter]:
-    """One with a default and no role keeps its default, and so must come last."""
-    if not inspect.isfunction(function):
-        raise EngineError(f"each takes a plain function, not {function!r}; give keywords by name")
-    shapes, found = read_shapes(function), []
-    for name, given in inspect.signature(function, follow_wrapped=True).parameters.items():
+def read_parameters(function: FunctionType) -> list[Parameter]:
+    """The parameters that the engine will fill. One that has no role but has a default keeps its default."""
+    shapes = read_shapes(function)
+    parameters = []
+    for name, declared in inspect.signature(function, follow_wrapped=True).parameters.items():
         try:
-            if given.kind in (given.VAR_POSITIONAL, given.VAR_KEYWORD):
+            if declared.kind in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD):
                 raise EngineError("can't be starred; name each parameter")
-            found.append(Parameter(name, *_role(name, shapes.get(name))))
-        except EngineError as fault:
-            if given.default is given.empty:
-                raise EngineError(f"{where(function)}, the parameter {name!r} {fault}") from None
-    return found
+            parameters.append(_read_parameter(name, shapes.get(name)))
+        except EngineError as error:
+            if declared.default is declared.empty:
+                raise EngineError(f"{location_of(function)}, the parameter {name!r} {error}") from None
+    return parameters
 
 
-def _role(name: str, shape: Shape | None) -> tuple[Role, Any]:
+def _read_parameter(name: str, shape: Shape | None) -> Parameter:
+    """The message of an error that this raises goes after the words "the parameter 'name'"."""
     if shape is None:
         raise EngineError(f"needs an annotation, to say what it gets: {_CHOICES}")
     if shape.kind is kinds.ENTITY:
-        return "entity", None
+        return Parameter(name, "entity", int)
     cls = shape.cls
-    if (name, cls) in (("dt", float), ("tick", int)):
-        return "dt" if cls is float else "tick", None
+    if name == "dt" and cls is float:
+        return Parameter(name, "dt", float)
+    if name == "tick" and cls is int:
+        return Parameter(name, "tick", int)
     if cls in (int, float):
         raise EngineError(
             "is a number, but only `dt: float`, `tick: int` and `entity: Entity` are; "
             "put others in a resource"
         )
-    if cls is None or cls.__module__ == "builtins" or shape.form not in ("record", "object"):
+    if cls is None or cls.__module__ == "builtins" or shape.form not in _CLASS_FORMS:
         raise EngineError(f"must be annotated as {_CHOICES}")
     if shape.optional:
         raise EngineError("can't be optional; write one system with it, and one with `without=`")
     if cls is Others:
-        if not shape.parts or shape.parts[0].form not in ("record", "object"):
+        if not shape.parts or shape.parts[0].form not in _CLASS_FORMS:
             raise EngineError("must name a component, as in Others[Transform]")
-        return "others", shape.parts[0].cls
+        return Parameter(name, "others", shape.parts[0].cls)
+    return Parameter(name, _role_of_class(cls), cls)
+
+
+def _role_of_class(cls: type) -> Role:
     if issubclass(cls, BaseWorld):
         raise EngineError(
             "asks for the world, which one entity can't have; use Others and Commands, or @app.system"
         )
-    if cls in (Random, Commands):
-        return "random" if cls is Random else "commands", None
+    if cls is Random:
+        return "random"
+    if cls is Commands:
+        return "commands"
     if cls.__name__ in ("Random", "Generator") and "random" in cls.__module__:
         raise EngineError("would not repeat in a replay; import Random from engine")
-    return "component" if hasattr(cls, "__columns__") else "resource", cls
+    return "component" if hasattr(cls, "__columns__") else "resource"

@@ -1,4 +1,8 @@
-"""Chance for a function of one entity."""
+"""Random numbers for `each` systems.
+
+Every entity has a SplitMix64 generator of its own, so its numbers don't depend on the order in which
+entities run, or on the thread count.
+"""
 
 import hashlib
 import math
@@ -12,10 +16,11 @@ from engine.ecs.extensions import add_state, service
 from engine.maths import functions
 from engine.maths.vec import Array
 
-GAMMA = 0x9E3779B97F4A7C15
-MIXING = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
-"""The shifts and multipliers of SplitMix64."""
-_WORD = (1 << 64) - 1
+INCREMENT = 0x9E3779B97F4A7C15
+"""What SplitMix64 adds to its state for each number."""
+MIXING_STEPS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
+"""The shifts and multipliers with which SplitMix64 turns its state into a number."""
+_LOW_64_BITS = (1 << 64) - 1
 
 
 class Random:
@@ -24,17 +29,17 @@ class Random:
     __slots__ = ("_state",)
 
     def __init__(self, key: int, entity: int) -> None:
-        self._state = _mixed(key + entity * GAMMA)
+        self._state = _mix(key + entity * INCREMENT)
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         """A number from `low` up to `high`."""
-        return low + (high - low) * ((draw(self) >> 10) / float(1 << 53))
+        top_53_bits = self._next_bits() >> 10  # as many as a float holds exactly
+        return low + (high - low) * (top_53_bits / float(1 << 53))
 
     def normal(self) -> float:
         """A number from the bell curve, with a mean of 0 and a standard deviation of 1."""
-        return math.sqrt(-2.0 * functions.log(1.0 - self.uniform())) * functions.cos(
-            self.uniform(0.0, math.tau)
-        )
+        radius = math.sqrt(-2.0 * functions.log(1.0 - self.uniform()))  # the Box-Muller transform
+        return radius * functions.cos(self.uniform(0.0, math.tau))
 
     def integer(self, low: int, high: int) -> int:
         """A whole number from `low` up to, but never, `high`."""
@@ -42,30 +47,32 @@ class Random:
             raise ValueError(
                 f"integer({low}, {high}) has nothing to choose from, since it never gives `high`"
             )
-        return math.ceil(low) + draw(self) % (math.ceil(high) - math.ceil(low))
+        return math.ceil(low) + self._next_bits() % (math.ceil(high) - math.ceil(low))
 
     def direction(self) -> Array:
         """A unit vector, with every direction as likely."""
-        y, angle = self.uniform(-1.0, 1.0), self.uniform(0.0, math.tau)
-        level = math.sqrt(1.0 - y * y)
-        return np.array((level * functions.cos(angle), y, level * functions.sin(angle)))
+        y = self.uniform(-1.0, 1.0)
+        angle = self.uniform(0.0, math.tau)
+        radius = math.sqrt(1.0 - y * y)
+        return np.array((radius * functions.cos(angle), y, radius * functions.sin(angle)))
+
+    def _next_bits(self) -> int:
+        """The next 63 bits. Compiled code shares the methods above, and has its own form of this one."""
+        self._state += INCREMENT
+        return _mix(self._state) >> 1
 
 
-def draw(random: Random) -> int:
-    """The next 63 bits."""
-    random._state += GAMMA
-    return _mixed(random._state) >> 1
-
-
-def _mixed(bits: int) -> int:
-    bits &= _WORD
-    for shift, factor in MIXING:
-        bits = (bits ^ bits >> shift) * factor & _WORD
+def _mix(bits: int) -> int:
+    bits &= _LOW_64_BITS
+    for shift, multiplier in MIXING_STEPS:
+        bits = ((bits ^ (bits >> shift)) * multiplier) & _LOW_64_BITS
     return bits
 
 
 @dataclass
 class _Seed:
+    """The seed of every Random in a world. It is None until a system uses Random."""
+
     value: int | None = None
 
 
@@ -82,11 +89,15 @@ def install_random(world: BaseWorld) -> None:
     add_state(world, "seed", save=save, restore=restore, check=int)
 
 
-def keep_seed(world: BaseWorld) -> None:
+def fix_seed(world: BaseWorld) -> None:
+    """Take the App's seed for Random, unless a save or another system has set one."""
     seed = service(world, _Seed)
-    seed.value = internals(world).seed if seed.value is None else seed.value
+    if seed.value is None:
+        seed.value = internals(world).seed
 
 
-def key_for(world: BaseWorld, system: str) -> int:
-    text = f"{service(world, _Seed).value} {world.tick} {system}"
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+def random_key(world: BaseWorld, system_name: str) -> int:
+    """A signed 64-bit hash of the seed, the tick and the system, from which each entity's Random starts."""
+    text = f"{service(world, _Seed).value} {world.tick} {system_name}"
+    digest = hashlib.blake2b(text.encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)

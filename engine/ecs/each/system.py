@@ -1,12 +1,12 @@
-"""The system that `App.each` adds."""
+"""The system that `App.each` adds to the schedule."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from types import FunctionType
+from typing import TYPE_CHECKING
 
 from engine.ecs.base_world import BaseWorld, as_classes, internals
-from engine.ecs.each.commands import carry_out
-from engine.ecs.each.parameters import Parameter, parameters_of, where
-from engine.ecs.each.random import keep_seed
+from engine.ecs.each.parameters import Parameter, location_of, read_parameters
+from engine.ecs.each.random import fix_seed
 from engine.ecs.each.run import Run, Unready
 from engine.ecs.each.uncompiled import run_uncompiled
 from engine.ecs.reflect.fields import is_built_in
@@ -14,24 +14,40 @@ from engine.ecs.schedule import Schedule
 from engine.errors import EngineError, require
 
 if TYPE_CHECKING:
-    from engine.ecs.each.codegen.sweep import Sweep
+    from engine.ecs.each.codegen.compiled_loop import CompiledLoop
+
+_ROLES_WITH_A_GAMES_CLASS = ("component", "resource", "others")
 
 
 class Each:
-    """It equals its function, so that `before`, `after` and `remove_system` can name it by that."""
+    """A system that calls a function for every entity that has the function's components.
 
-    def __init__(self, function: Callable[..., object], having: Any, without: Any, compiled: bool) -> None:
-        self._parameters = parameters_of(function)
-        self.function, self._compiled = function, compiled
-        self.__name__, self.__globals__ = function.__name__, function.__globals__
-        self._name, self._built_in = function.__name__, is_built_in(function)
-        self._having, self._without = as_classes(having), as_classes(without)
-        own = [each.cls for each in self._parameters if each.role == "component"]
-        for cls in {*own, *self._having} & {*self._without}:
-            raise EngineError(f"{where(function)}, no entity can be both with and without {cls.__name__}")
+    It compares equal to its function, so that `before`, `after` and `remove_system` can name it by that.
+    """
+
+    def __init__(
+        self, function: Callable[..., object], having: object, without: object, compiled: bool
+    ) -> None:
+        if not isinstance(function, FunctionType):
+            raise EngineError(f"each takes a plain function, not {function!r}; give keywords by name")
+        self.function: FunctionType = function
+        self.__name__ = function.__name__
+        self.__globals__ = function.__globals__
+        self._unique_name = function.__name__
+        self._is_built_in = is_built_in(function)
+        self._wants_compiling = compiled
+        self._loop: CompiledLoop | None = None
+        self._parameters = read_parameters(function)
+        self._components = [each.cls for each in self._parameters if each.role == "component"]
+        self._having = (*self._components, *as_classes(having))
+        self._without = as_classes(without)
+
+        location = location_of(function)
+        for cls in self._having:
+            if cls in self._without:
+                raise EngineError(f"{location}, no entity can be both with and without {cls.__name__}")
         roles = [each.role for each in self._parameters]
-        require(roles.count("random") < 2, f"{where(function)}, one Random parameter is enough")
-        self._sweep: Sweep | None = None
+        require(roles.count("random") < 2, f"{location}, one Random parameter is enough")
 
     def __eq__(self, other: object) -> bool:
         return other is self or other is self.function
@@ -40,106 +56,134 @@ class Each:
         return hash(self.function)
 
     def __call__(self, world: BaseWorld, dt: float) -> None:
-        run = self._run(world, dt)
+        run = self._new_run(world, dt)
         if run is None:
             return
-        if not self._compiled:
+        if not self._wants_compiling:
             run_uncompiled(run)
-        elif not (self._sweep and self._sweep.run(run)):
-            self._compile(run).run(run, fresh=True)
+        elif self._loop is None or not self._loop.try_run(run):
+            self._compile(run).try_run(run, is_fresh=True)
         try:
-            carry_out(run.commands, world)
+            run.commands._carry_out(world)
         except Exception as error:
-            run.blamed(error, 0)
+            run.add_context(error)
             raise
 
     def join(self, world: BaseWorld, schedule: Schedule) -> None:
-        """Before it is added. It takes the place of an earlier run of its notebook cell."""
+        """Get ready to be added to a schedule.
+
+        Random's numbers depend on a system's name, so this takes a numbered one if another system has the
+        same. An earlier definition of the same function doesn't count, since this one will replace it.
+        """
         self.move_to(world)
-        rivals = [entry.system for entry in schedule if isinstance(entry.system, Each)]
-        rivals = [each for each in rivals if each.__name__ == self.__name__ and not self.redefines(each)]
-        self._name += f" {len(rivals) + 1}" * bool(rivals)
+        namesakes = 0
+        for entry in schedule:
+            other = entry.system
+            if isinstance(other, Each) and other.__name__ == self.__name__ and not self.redefines(other):
+                namesakes += 1
+        if namesakes:
+            self._unique_name += f" {namesakes + 1}"
 
     def move_to(self, world: BaseWorld) -> None:
-        self._sweep = None
-        world.register(*(each.cls for each in self._parameters if each.role == "component"))
+        """Get ready to run in a world, and drop any code that was compiled for another."""
+        self._loop = None
+        world.register(*self._components)
         if any(each.role == "random" for each in self._parameters):
-            keep_seed(world)
+            fix_seed(world)
 
     def redefines(self, other: object) -> bool:
+        """Whether this is a later definition of another system, as when a notebook's cell is run again."""
         if not isinstance(other, Each) or other.__globals__ is not self.__globals__:
             return False
-        new, old = self.function.__code__, other.function.__code__
-        if new is old or new.co_qualname != old.co_qualname or "<" in new.co_qualname:
+        new = self.function.__code__
+        old = other.function.__code__
+        is_nested_or_lambda = "<" in new.co_qualname
+        if new is old or new.co_qualname != old.co_qualname or is_nested_or_lambda:
             return False
+        # Two functions of one name, on different lines of one file, are two systems.
         return new.co_filename != old.co_filename or new.co_firstlineno == old.co_firstlineno
 
     @property
     def is_ready(self) -> bool:
-        return bool(self._sweep) or not self._compiled
+        """Whether it has been compiled, or needs no compiling."""
+        return self._loop is not None or not self._wants_compiling
 
     def prepare(self, world: BaseWorld, *, always: bool = False) -> None:
         """Compile it now, if it has not been. Without `always`, a built-in one waits for its entities."""
-        if self._compiled and not self._sweep and (run := self._run(world, 0.0, always)):
+        if self.is_ready:
+            return
+        run = self._new_run(world, 0.0, always)
+        if run is not None:
             self._compile(run)
 
     def trial_run(self, world: BaseWorld) -> Run | None:
-        """One to translate, though no entity may have its components. None if it is not compiled."""
-        return self._run(world, 0.0, always=True) if self._compiled else None
+        """A Run to translate, even if no entity has the components. None if this system is not compiled."""
+        return self._new_run(world, 0.0, always=True) if self._wants_compiling else None
 
-    def _compile(self, run: Run) -> "Sweep":
-        from engine.ecs.each.codegen.sweep import Sweep
+    def _compile(self, run: Run) -> "CompiledLoop":
+        from engine.ecs.each.codegen.compiled_loop import CompiledLoop
 
-        is_first = self._sweep is None
-        self._sweep = None
-        self._sweep = Sweep(run, is_first=is_first)
-        return self._sweep
+        is_first = self._loop is None
+        self._loop = None  # if compiling fails, the stale code must not stay
+        self._loop = CompiledLoop(run, is_first=is_first)
+        return self._loop
 
-    def _run(self, world: BaseWorld, dt: float, always: bool = False) -> Run | None:
-        """None if it has nothing to do. A user's is still compiled once, to show its mistakes early."""
+    def _new_run(self, world: BaseWorld, dt: float, always: bool = False) -> Run | None:
+        """None if no entity can qualify, unless `always` is set.
+
+        A game's own system still gets one Run with no entities, so that compiling shows its mistakes early.
+        """
         entities = internals(world).entities
-        own = [each.cls for each in self._parameters if each.role == "component"]
-        having = [*map(entities.table, (*own, *self._having))]
-        idle = not all(table.count for table in having)
-        if idle and not always and (self._sweep or not self._compiled or self._built_in):
+        having = [*map(entities.table, self._having)]
+        may_skip = not always and not all(table.count for table in having)
+        if may_skip and (self._loop or not self._wants_compiling or self._is_built_in):
             return None
         try:
-            parameters = [self._settled(world, each) for each in self._parameters]
+            parameters = [self._resolve(world, each) for each in self._parameters]
         except Unready:
-            if idle and not always:
+            if may_skip:
                 return None
             raise
         having += [entities.table(each.cls) for each in parameters if each.role == "component"]
         if not having:
             raise EngineError(
-                f"{where(self.function)}, there is no component to run for; "
+                f"{location_of(self.function)}, there is no component to run for; "
                 "take a parameter such as `transform: Transform`, or use @app.system"
             )
+        having = [*dict.fromkeys(having)]
         without = [*map(entities.table, self._without)]
-        return Run(world, self.function, self._name, parameters, [*dict.fromkeys(having)], without, dt)
+        return Run(world, self.function, self._unique_name, parameters, having, without, dt)
 
-    def _settled(self, world: BaseWorld, parameter: Parameter) -> Parameter:
-        """With its class's latest definition, and its role now that the world can be asked."""
-        inside = internals(world)
-        if parameter.cls is None:
+    def _resolve(self, world: BaseWorld, parameter: Parameter) -> Parameter:
+        """The parameter with its class's latest definition, and with the role that the class has here."""
+        if parameter.role not in _ROLES_WITH_A_GAMES_CLASS:
             return parameter
-        cls = inside.entities.latest(parameter.cls)
-        if parameter.role != "resource" or cls in inside.resources:
-            return parameter._replace(cls=cls)
-        is_component = inside.registry.is_component(cls) if is_built_in(cls) else cls in inside.store.tables
-        if is_built_in(cls) and not is_component:
-            world.resource(cls)
+        parts = internals(world)
+        cls = parts.entities.latest(parameter.cls)
+        if parameter.role != "resource" or cls in parts.resources:
+            return Parameter(parameter.name, parameter.role, cls)
+
+        if not is_built_in(cls):
+            is_component = cls in parts.store.tables
+        elif parts.registry.is_component(cls):
+            is_component = True
+        else:
+            world.resource(cls)  # a built-in resource is made on first use
             return parameter
-        if not self._compiled:
-            return Parameter(parameter.name, "component", cls)
-        name, start = cls.__name__, where(self.function)
-        plain = (
-            f"derive it from ColumnComponent, or give the system compiled=False. "
+        if self._wants_compiling:
+            raise self._not_a_resource(cls, is_component)
+        return Parameter(parameter.name, "component", cls)
+
+    def _not_a_resource(self, cls: type, is_component: bool) -> EngineError:
+        name = cls.__name__
+        location = location_of(self.function)
+        remedy = (
+            "derive it from ColumnComponent, or give the system compiled=False. "
             f"To run only for those that have one, write having=[{name}]"
         )
         if is_component:
-            raise EngineError(f"{start}, {name} is a plain component, which can't be compiled; {plain}")
-        raise Unready(
-            f"{start}, the world has no {name}. If it is a resource, give it one with "
-            f"world.add_resource({name}()). If it is a component, {plain}"
+            return EngineError(f"{location}, {name} is a plain component, which can't be compiled; {remedy}")
+        return Unready(
+            f"{location}, the world has no {name}. If it is a resource, give it one with "
+            f"world.add_resource({name}()). If it is a component, {remedy}"
         )

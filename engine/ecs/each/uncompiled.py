@@ -1,48 +1,56 @@
-"""Running a function of one entity as plain Python."""
+"""Running an `each` function as plain Python, for `compiled=False`."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TypeAlias
 
 from engine.ecs.base_world import internals
-from engine.ecs.each.others import Frozen, Others, ReadOnly
+from engine.ecs.each.others import Others, OthersCopy
 from engine.ecs.each.parameters import Parameter
-from engine.ecs.each.random import Random, key_for
+from engine.ecs.each.random import Random, random_key
+from engine.ecs.each.read_only import ReadOnlyProxy
 from engine.ecs.each.run import Run
+
+_Getter: TypeAlias = Callable[[int], object]
+"""Given an entity, it returns the argument for one parameter."""
 
 
 def run_uncompiled(run: Run) -> None:
+    """Call the function for each of its entities, in id order."""
     entities = run.selection().entities.tolist()
-    getters = [(each.name, _getter(run, each)) for each in run.parameters] if entities else []
+    if not entities:
+        return
+    getters = [(each.name, _getter_for(run, each)) for each in run.parameters]
     for entity in entities:
         try:
             run.function(**{name: get(entity) for name, get in getters})
         except Exception as error:
-            run.blamed(error, entity)
+            run.add_context(error, entity)
             raise
 
 
-def _getter(run: Run, parameter: Parameter) -> Callable[[int], Any]:
-    world, cls = run.world, parameter.cls
+def _getter_for(run: Run, parameter: Parameter) -> _Getter:
+    world = run.world
+    cls = parameter.cls
     match parameter.role:
         case "component":
             return lambda entity: world.get(entity, cls)
         case "entity":
             return lambda entity: entity
         case "others":
-            census, duplicate = run.census(cls), internals(world).entities.duplicate
-            plain = not hasattr(cls, "__columns__")
-            copies = (
-                [duplicate(census.table.objects[each]) for each in census.entities.tolist()]
-                if plain
-                else None
-            )
-            frozen = Frozen(census, copies)
-            return lambda entity: Others(frozen, entity)
+            copy: OthersCopy[object] = OthersCopy(run.snapshot(cls), internals(world).entities.duplicate)
+            return lambda entity: Others(copy, entity)
         case "random":
-            key = key_for(world, run.name)
+            key = random_key(world, run.name)
             return lambda entity: Random(key, entity)
         case "resource":
-            shared: Any = ReadOnly(world.resource(cls))
-        case _:
-            shared = {"dt": run.dt, "tick": world.tick, "commands": run.commands}[parameter.role]
-    return lambda entity: shared
+            return _same_for_all(ReadOnlyProxy(world.resource(cls)))
+        case "dt":
+            return _same_for_all(run.dt)
+        case "tick":
+            return _same_for_all(world.tick)
+        case "commands":
+            return _same_for_all(run.commands)
+
+
+def _same_for_all(argument: object) -> _Getter:
+    return lambda entity: argument

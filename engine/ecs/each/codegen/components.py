@@ -1,8 +1,10 @@
-"""A column component in compiled code, with the attributes and methods of its handle."""
+"""Components in compiled code: reading and writing their fields, and calling their methods.
+
+It must behave as a ColumnComponent's handle does in Python, and check values as that does.
+"""
 
 import inspect
 from dataclasses import dataclass
-from typing import Any
 
 from engine.compiler import numbers, vectors
 from engine.compiler.code import Reg, whole
@@ -24,43 +26,61 @@ from engine.compiler.values import (
     Vector,
     lift,
 )
-from engine.ecs.each.codegen import shared
-from engine.ecs.each.others import NO_HIERARCHY
-from engine.ecs.hierarchy import transform
+from engine.ecs.each.codegen import pooled_fields
+from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect import kinds
+from engine.ecs.storage.column import Column
+from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.storage.table import ComponentTable
 from engine.errors import EngineError, suggest
-from engine.maths import affine, quat, vec
+from engine.maths import quat
 
-_OTHERS = (
+_OTHERS_ARE_READ_ONLY = (
     "another entity is read-only here, since entities run side by side; work on a .copy(), "
     "let it change itself in its own turn, or emit an event with Commands"
 )
+_AXES = ("x", "y", "z")
+_MISSING = object()
 
 
-class Home:
-    """Where a component's columns are: in its table, or for Others, in a census."""
+class ComponentStorage:
+    """Where compiled code finds a component's columns: in its table, or for Others, in a snapshot of that."""
 
-    def __init__(self, table: Any, *, own: bool) -> None:
-        self.table, self.own = table, own
-        self.walks_parents = False
+    def __init__(self, table: ComponentTable, *, is_snapshot: bool) -> None:
+        self.table = table
+        self.is_snapshot = is_snapshot
+        self.reads_parents = False
+        """It is set once code has been written that goes from one of these Transforms to its parent."""
 
-    def column(self, c: Translation, name: str) -> Reg:
-        table = self.table
-        if self.own:
-            return c.inputs.word((table, name), "ptr", lambda run: table[name])
-        return c.inputs.word((table, name, "others"), "ptr", lambda run: run.census(table.cls).column(name))
+    @property
+    def column_table(self) -> ColumnTable:
+        """The table, if the component is known to be a ColumnComponent."""
+        assert isinstance(self.table, ColumnTable)
+        return self.table
+
+    def column(self, builder: Translation, name: str) -> Reg:
+        """A pointer to one field's array."""
+        table = self.column_table
+        if self.is_snapshot:
+            return builder.inputs.word(
+                (table, name, "others"), "ptr", lambda run: run.snapshot(table.cls).column(name)
+            )
+        return builder.inputs.word((table, name), "ptr", lambda _: table[name])
 
 
 @dataclass(frozen=True, eq=False)
-class Row(Value):
+class ComponentValue(Value):
+    """One entity's component."""
+
     slot: Reg
-    home: Home
+    """Its index in the columns: a slot of the table, or a place in the snapshot."""
+    storage: ComponentStorage
 
     def __str__(self) -> str:
-        return f"a {self.home.table.cls.__name__}"
+        return f"a {self.storage.table.cls.__name__}"
 
-    def attribute(self, c: Translation, name: str) -> Value:
-        cls = self.home.table.cls
+    def attribute(self, builder: Translation, name: str) -> Value:
+        cls = self.storage.table.cls
         if name == "__bool__":
             return Const(True)
         if not hasattr(cls, "__columns__"):
@@ -69,171 +89,145 @@ class Row(Value):
                 f"derive it from ColumnComponent, or {UNCOMPILED}"
             )
         if name in cls.__columns__:
-            return self._read(c, name)
-        member = inspect.getattr_static(cls, name, self)
-        if member is self:
-            raise self._unknown(name)
-        watch_member(c, cls, name)
+            return self._read_field(builder, name)
+        member = inspect.getattr_static(cls, name, _MISSING)
+        if member is _MISSING:
+            raise _no_such_field(cls, name)
+        watch_member(builder, cls, name)
         if isinstance(member, property):
-            return c.call(Const(member.fget), self)
-        return Method(member, self) if inspect.isfunction(member) else constant_attribute(c, cls, name)
+            return builder.call(Const(member.fget), self)
+        if inspect.isfunction(member):
+            return Method(member, self)
+        return constant_attribute(builder, cls, name)
 
-    def assign(self, c: Translation, name: str, value: Value) -> None:
-        cls = self.home.table.cls
-        if not self.home.own:
-            raise CompileError(_OTHERS)
+    def assign(self, builder: Translation, name: str, value: Value) -> None:
+        cls = self.storage.table.cls
+        if self.storage.is_snapshot:
+            raise CompileError(_OTHERS_ARE_READ_ONLY)
         member = inspect.getattr_static(cls, name, None)
         if name in cls.__columns__:
-            self._write(c, name, value)
+            self._write_field(builder, name, value)
         elif isinstance(member, property) and member.fset:
-            watch_member(c, cls, name)
-            c.call(Const(member.fset), self, value)
+            watch_member(builder, cls, name)
+            builder.call(Const(member.fset), self, value)
         elif member is None:
-            raise self._unknown(name)
+            raise _no_such_field(cls, name)
         else:
-            hint = "; use look_at or turn" if cls is transform.Transform else ""
+            hint = "; use look_at or turn" if cls is Transform else ""
             raise CompileError(f"{cls.__name__}.{name} can't be set{hint}")
 
-    def _unknown(self, name: str) -> CompileError:
-        cls = self.home.table.cls
-        hint = suggest(name, [each for each in dir(cls) if each[0] != "_" and each != "many"])
-        if cls is transform.Transform and name in tuple("xyz"):
-            hint = f"; write position[{'xyz'.index(name)}]"
-        return CompileError(f"{cls.__name__} has no field {name!r}{hint}")
-
-    def _read(self, c: Translation, name: str) -> Value:
-        column, data = self.home.table.columns[name], self.home.column(c, name)
+    def _read_field(self, builder: Translation, name: str) -> Value:
+        table = self.storage.column_table
+        column = table.columns[name]
+        array = self.storage.column(builder, name)
         if column.pooled:
-            return shared.read(c, self.home.table, name, c.load_index(data, self.slot))
+            return pooled_fields.value_at(builder, table, name, builder.load_index(array, self.slot))
         if column.shape:
-            return vectors.view(
-                c, column.dtype, column.shape[0], data, self.slot, "" if self.home.own else _OTHERS
-            )
-        number = numbers.load(c, column.dtype, data, self.slot)
-        number = numbers.convert(c, number, type(column.dtype().item()))
-        return Maybe(c.op("icmp ne", number.reg, 0), number, is_entity=True) if column.is_entity else number
+            why_locked = _OTHERS_ARE_READ_ONLY if self.storage.is_snapshot else ""
+            return vectors.view(builder, column.dtype, column.shape[0], array, self.slot, why_locked)
+        python_class = type(column.dtype().item())
+        number = numbers.convert(builder, numbers.load(builder, column.dtype, array, self.slot), python_class)
+        if column.is_entity:
+            return Maybe(builder.op("icmp ne", number.reg, 0), number, is_entity=True)
+        return number
 
-    def _write(self, c: Translation, name: str, value: Value) -> None:
-        table, data = self.home.table, self.home.column(c, name)
-        column, what = table.columns[name], f"{table.cls.__name__}.{name}"
+    def _write_field(self, builder: Translation, name: str, value: Value) -> None:
+        table = self.storage.column_table
+        column = table.columns[name]
+        array = self.storage.column(builder, name)
         if column.pooled:
-            c.store(c.cast("trunc", shared.code_for(c, table, name, value), "i32"), data, self.slot)
+            index = pooled_fields.index_for(builder, table, name, value)
+            builder.store(builder.cast("trunc", index, "i32"), array, self.slot)
             return
+
+        label = f"{table.cls.__name__}.{name}"
         try:
             if column.shape:
-                _set_vector(
-                    c, vectors.view(c, column.dtype, column.shape[0], data, self.slot), column.kind, value
+                field = vectors.view(builder, column.dtype, column.shape[0], array, self.slot)
+                _write_vector(builder, field, column.kind, value)
+            else:
+                numbers.store(
+                    builder, _checked_number(builder, column, label, value), column.dtype, array, self.slot
                 )
-                return
-            number = entity_number(c, value) if column.is_entity else as_number(c, value)
-            if numbers.kind_of(number.cls) == "f" and column.kind is not kinds.NUMBER:
-                raise CompileError(
-                    "it can't hold a float; put int() around this, or declare the field as a float"
-                )
-        except CompileError as refusal:
-            raise CompileError(f"{what}: {refusal}") from None
-        if column.is_entity:
-            c.fail_if(
-                c.op("icmp slt", number.reg, 0),
-                error(EngineError, what + ": expected an entity, not {}", number),
-            )
-        numbers.store(c, number, column.dtype, data, self.slot)
+        except CompileError as problem:
+            raise CompileError(f"{label}: {problem}") from None
 
 
-def entity_number(c: Translation, value: Value) -> Number:
-    """An entity's id, with 0 for None."""
+def entity_id(builder: Translation, value: Value) -> Number:
+    """A value that should be an entity, as its id, with 0 for None."""
     if value is NONE:
         return numbers.constant(0)
     if isinstance(value, Maybe):
-        return Number(c.select(value.present, entity_number(c, value.inner).reg, whole(0)), int)
-    number = as_number(c, value) if isinstance(value, Either) else loosened(value)
+        return Number(builder.select(value.present, entity_id(builder, value.inner).reg, whole(0)), int)
+    number = as_number(builder, value) if isinstance(value, Either) else loosened(value)
     if not isinstance(number, Number) or numbers.kind_of(number.cls) != "i":
         raise CompileError(
             f"expected an entity, not {value}; this one's id comes from a parameter `entity: Entity`"
         )
-    return numbers.convert(c, number, int)
+    return numbers.convert(builder, number, int)
 
 
-def _set_vector(c: Translation, view: Vector, kind: kinds.Kind, value: Value) -> None:
-    """At the end of `field += ...` the value is the field itself, which a handle doesn't check."""
+def _no_such_field(cls: type, name: str) -> CompileError:
+    if cls is Transform and name in _AXES:
+        hint = f"; write position[{_AXES.index(name)}]"
+    else:
+        hint = suggest(name, [each for each in dir(cls) if not each.startswith("_") and each != "many"])
+    return CompileError(f"{cls.__name__} has no field {name!r}{hint}")
 
-    def checked(given: Value) -> Value:
-        if kind is kinds.QUAT:
-            given = c.run(quat.of, given)
-        elif kind is kinds.COLOR:
-            given = _color(c, given)
-        elif kind is kinds.SCALE and isinstance(loosened(given), Number):
-            given = Tuple((given,) * 3)
-        vectors.write(c, view, floats(c, given, view.size))
+
+def _checked_number(builder: Translation, column: Column, label: str, value: Value) -> Number:
+    """The number to store in a field that holds a single one."""
+    if column.is_entity:
+        entity = entity_id(builder, value)
+        is_negative = builder.op("icmp slt", entity.reg, 0)
+        builder.fail_if(is_negative, error(EngineError, label + ": expected an entity, not {}", entity))
+        return entity
+    number = as_number(builder, value)
+    if numbers.kind_of(number.cls) == "f" and column.kind is not kinds.NUMBER:
+        raise CompileError("it can't hold a float; put int() around this, or declare the field as a float")
+    return number
+
+
+def _write_vector(builder: Translation, field: Vector, kind: kinds.Kind | None, value: Value) -> None:
+    def check_and_write(option: Value) -> Value:
+        vectors.write(builder, field, floats(builder, _checked_vector(builder, kind, option), field.size))
         return NONE
 
-    value = present(c, value)
-    is_whole = isinstance(value, Vector) and value.size == view.size and not value.sliced_from
-    if isinstance(value, Vector) and is_whole and kind in (kinds.QUAT, kinds.COLOR):
-        is_itself = c.cast("zext", c.op("icmp eq", value.pointer, view.pointer), "i64")
-        cases(c, is_itself, [lambda: checked(value), lambda: NONE])
+    value = present(builder, value)
+    has_check = kind in (kinds.QUAT, kinds.COLOR)
+    if has_check and isinstance(value, Vector) and value.size == field.size and not value.sliced_from:
+        # `field += ...` ends by assigning the field to itself, and a handle doesn't check that assignment.
+        is_same_memory = builder.cast("zext", builder.op("icmp eq", value.pointer, field.pointer), "i64")
+        cases(builder, is_same_memory, [lambda: check_and_write(value), lambda: NONE])
     else:
-        for_each_option(c, value, checked)
+        for_each_option(builder, value, check_and_write)
 
 
-def _color(c: Translation, value: Value) -> Value:
+def _checked_vector(builder: Translation, kind: kinds.Kind | None, value: Value) -> Value:
+    """A rotation is normalised, a colour is parsed and checked, and one number is a scale for all axes."""
+    if kind is kinds.QUAT:
+        return builder.run(quat.of, value)
+    if kind is kinds.COLOR:
+        return _checked_color(builder, value)
+    if kind is kinds.SCALE and isinstance(loosened(value), Number):
+        return Tuple((value, value, value))
+    return value
+
+
+def _checked_color(builder: Translation, value: Value) -> Value:
     if isinstance(value, Const):
         try:
             return lift(kinds.rgba(value.value))
-        except EngineError as fault:
-            raise CompileError(str(fault)) from None
-    return c.run(_within_range, *[*floats(c, value, 3, 4), Const(1.0)][:4])
+        except EngineError as problem:
+            raise CompileError(str(problem)) from None
+    channels: list[Value] = [*floats(builder, value, 3, 4)]
+    if len(channels) == 3:
+        channels.append(Const(1.0))
+    return builder.run(_require_color_range, *channels)
 
 
-def _within_range(red: float, green: float, blue: float, alpha: float) -> tuple[float, ...]:
+def _require_color_range(red: float, green: float, blue: float, alpha: float) -> tuple[float, ...]:
+    """This is compiled into the system."""
     if not (min(red, green, blue, alpha) >= 0 and max(red, green, blue, alpha) <= 1):
         raise EngineError(f"a colour's numbers run from 0 to 1, not {(red, green, blue, alpha)}")
     return red, green, blue, alpha
-
-
-# The hierarchy. A Transform's slot is its row.
-
-
-def _parent_row(c: Translation, own: Row) -> Value:
-    if not isinstance(own, Row) or not own.home.own:
-        raise CompileError(NO_HIERARCHY)
-    own.home.walks_parents, rows = True, own.home.table.owner
-    return Number(
-        c.load_index(c.inputs.word("parents", "ptr", lambda run: rows.rows.tree.parent), own.slot), int
-    )
-
-
-def _parent(c: Translation, own: Any) -> Value:
-    own = present(c, own)
-    row = as_number(c, _parent_row(c, own)).reg
-    return Maybe(c.op("icmp ne", row, 0), Row(row, own.home))
-
-
-def _parent_of(own: Any) -> Any:
-    """Stands for `_parent`."""
-
-
-def _chain_map(own: Any) -> affine.Affine:
-    """`chain.world_affine`, with the same bits."""
-    total = affine.IDENTITY
-    while own is not None:
-        x, y, z, w = own.rotation.tolist()
-        total = affine.combine(total, affine.compose(vec.of(own.position), (x, y, z, w), vec.of(own.scale)))
-        own = _parent_of(own)
-    return total
-
-
-def _own_map(own: Any) -> affine.Affine:
-    x, y, z, w = own.rotation.tolist()
-    total = affine.combine(
-        affine.IDENTITY, affine.compose(vec.of(own.position), (x, y, z, w), vec.of(own.scale))
-    )
-    return total if _parent_of(own) is None else _chain_map(own)
-
-
-REPLACEMENTS: dict[Any, Any] = {
-    transform.parent_row: _parent_row,
-    transform.parent_affine: lambda c, own: c.run(_chain_map, _parent(c, own)),
-    transform.own_map: lambda c, own: c.run(_own_map, own),
-    _parent_of: _parent,
-}

@@ -1,14 +1,17 @@
-"""Naming a game's objects so that another process can find the same ones.
+"""Numbering and describing a game's objects, so that a later launch can find the same ones.
 
-A translation holds functions, classes and tables that belong to one process. Each was reached from the
-system's own function and parameters, by steps that the next process can repeat. So each is named by its
-place in the order of reaching them, and described by all that the compiler may have learnt of it.
+A translation refers to functions, classes and tables that belong to one process, and can't be pickled. But
+each was reached from the system's own function and parameters, by steps that the next process can repeat.
+So each is numbered in the order in which it is reached, and a pickle holds only that number. Each is also
+described, with all that the compiler may have learnt about it, so that an edit to it is noticed.
 """
 
 import builtins
+import copy
 import enum
+from collections.abc import Mapping
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,72 +20,93 @@ from engine.ecs.base_world import internals
 from engine.ecs.each.run import Run
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.fields import is_built_in
+from engine.ecs.storage.column import Column
+from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.storage.table import ComponentTable
 
-PLAIN = {type(None), bool, int, float, str, bytes, slice}
-"""These are the same wherever they are equal."""
-_CONTAINERS = {tuple, list, set, frozenset, dict, np.ndarray}
-_NOT_OPERATORS = ("__new__", "__new_member__", "__init__", "__repr__", "__str__", "__format__")
-_WRAPPED = ("__func__", "__self__", "__wrapped__", "py_func", "fget", "fset")
+Description: TypeAlias = object
+"""Plain values in tuples and lists, whose `repr` is the same in every process."""
+
+_PLAIN_TYPES = {type(None), bool, int, float, str, bytes, slice}
+"""Equal values of these types are interchangeable, so they need no number."""
+_CONTAINER_TYPES = {tuple, list, set, frozenset, dict, np.ndarray}
+_WRAPPER_TYPES = (MethodType, property, classmethod, staticmethod)
+_WRAPPED_ATTRIBUTES = ("__func__", "__self__", "__wrapped__", "py_func", "fget", "fset")
 """The ways from a method, a cached function or a property to what it stands for."""
+_NOT_OPERATORS = ("__new__", "__new_member__", "__init__", "__repr__", "__str__", "__format__")
+_KINDS_THAT_CHANGE_CODE = (kinds.NUMBER, kinds.QUAT, kinds.COLOR, kinds.SCALE)
 
 
-class Anchors:
-    def __init__(self, run: Run) -> None:
-        self.objects: list[Any] = []
-        self.places: dict[int, int] = {}
-        """By id()."""
-        self.is_complete = True
-        """Whether the descriptions cover all that the compiler may have learnt."""
-        entities = internals(run.world).entities
-        others = [entities.table(each.cls) for each in run.parameters if each.role == "others"]
-        tables = [self._describe_table(table) for table in (*run.having, *run.without, *others)]
-        parameters = [(each.name, each.role, self.describe(each.cls)) for each in run.parameters]
-        function = self.describe(run.function), self.describe(run.function.__code__)
-        self.outline = repr((run.name, function, parameters, len(run.having), tables))
-        """It tells this system from any other."""
+class ObjectIndex:
+    """The objects that one system's translation may refer to, each with a number."""
 
-    def add(self, value: Any) -> None:
-        """Name an object, and those that the compiler can reach from it with no step of its own."""
-        if type(value) in PLAIN or type(value) in _CONTAINERS or isinstance(value, np.generic):
+    def __init__(self) -> None:
+        self.objects: list[object] = []
+        """By number. An object is listed each time that it is added, and keeps its first number."""
+        self.number_by_id: dict[int, int] = {}
+        self.is_cacheable = True
+        """False once something has been described whose edits a description can't show."""
+
+    def copy(self) -> "ObjectIndex":
+        """An index with the same numbers, which can be added to separately."""
+        duplicate = copy.copy(self)
+        duplicate.objects = self.objects.copy()
+        duplicate.number_by_id = self.number_by_id.copy()
+        return duplicate
+
+    def add(self, value: object) -> None:
+        """Number an object, and those that the compiler can reach from it without recording a step."""
+        if type(value) in _PLAIN_TYPES or type(value) in _CONTAINER_TYPES or isinstance(value, np.generic):
             return
-        if not self.add_alone(value):
+        is_new = self.add_alone(value)
+        if not is_new:
             return
         if isinstance(value, FunctionType):
             for part in (value.__globals__, vars(builtins), *(value.__closure__ or ())):
                 self.add_alone(part)
             self.add(value.__code__)
         elif isinstance(value, CodeType):
-            self.add_alone(value.co_filename)
+            self.add_alone(value.co_filename)  # so that errors name the folder that the game is in now
         elif isinstance(value, enum.EnumType):
-            for member in value.__members__.values():  # type: ignore[var-annotated]
+            for member in _members_of(value).values():
                 self.add_alone(member)
         elif not isinstance(value, type):
             self.add(type(value))
-            if isinstance(value, MethodType | property | classmethod | staticmethod) or callable(value):
-                for name in _WRAPPED:
+            if isinstance(value, _WRAPPER_TYPES) or callable(value):
+                for name in _WRAPPED_ATTRIBUTES:
                     self.add(getattr(value, name, None))
 
-    def add_alone(self, value: Any) -> bool:
-        """Returns whether it is new."""
-        is_new = id(value) not in self.places
+    def add_alone(self, value: object) -> bool:
+        """Number just this object. Returns whether it had no number before."""
+        is_new = id(value) not in self.number_by_id
         if is_new:
-            self.places[id(value)] = len(self.objects)
+            self.number_by_id[id(value)] = len(self.objects)
         self.objects.append(value)
         return is_new
 
-    def describe(self, value: Any) -> Any:
-        """It adds the value too. The description shows whether it is one that was added before.
+    def describe_system(self, run: Run) -> Description:
+        """Add a system's function, parameters and tables. The description tells it from any other system."""
+        entities = internals(run.world).entities
+        tables_of_others = [entities.table(each.cls) for each in run.parameters if each.role == "others"]
+        tables = [self._describe_table(table) for table in (*run.having, *run.without, *tables_of_others)]
+        parameters = [(each.name, each.role, self.describe(each.cls)) for each in run.parameters]
+        function = self.describe(run.function)
+        code = self.describe(run.function.__code__)
+        return run.name, function, code, parameters, len(run.having), tables
+
+    def describe(self, value: object) -> Description:
+        """Add an object and describe it. The description has its number, and so shows if it was met before.
 
         None of the game's code is run, not even a default's factory or an annotation.
         """
-        if type(value) in PLAIN or isinstance(value, np.generic | np.dtype):
+        if type(value) in _PLAIN_TYPES or isinstance(value, np.generic | np.dtype):
             return value
         if isinstance(value, tuple | frozenset) and not isinstance(value, enum.Enum):
-            return self.describe(type(value)), [self.describe(each) for each in value]
+            return self.describe(type(value)), [self.describe(item) for item in value]
         self.add(value)
-        return self.places.get(id(value)), self._details(value)
+        return self.number_by_id.get(id(value)), self._describe_contents(value)
 
-    def _details(self, value: Any) -> Any:
+    def _describe_contents(self, value: object) -> Description:
         if isinstance(value, CodeType):
             return describe_code(value, with_lines=True)
         if isinstance(value, FunctionType):
@@ -97,51 +121,63 @@ class Anchors:
             return [getattr(value, name, None) for name in ("__module__", "__qualname__", "__name__")]
         return type(value).__name__
 
-    def _describe_class(self, cls: Any) -> Any:
-        names = [(each.__module__, each.__qualname__) for each in cls.__mro__]
+    def _describe_class(self, cls: type) -> Description:
+        ancestry = [(base.__module__, base.__qualname__) for base in cls.__mro__]
         if is_built_in(cls) or cls.__module__ in ("builtins", "numpy"):
-            return names
-        if isinstance(cls, enum.EnumType):
-            own = (vars(each) for each in cls.__mro__ if each.__module__ not in ("builtins", "enum"))
-            self.is_complete &= not any(
-                _is_own_operator(*member) for space in own for member in space.items()
-            )
-            members: Any = cls.__members__
-            return names, [(name, self.describe(each.value)) for name, each in members.items()]
-        return names, _constructor_of(cls), hasattr(cls, "__post_init__")
+            return ancestry
+        if not isinstance(cls, enum.EnumType):
+            return ancestry, _describe_constructor(cls), hasattr(cls, "__post_init__")
 
-    def _describe_table(self, table: Any) -> Any:
-        for part in (table, getattr(table, "owner", None), *getattr(table, "pools", {}).values()):
-            self.add_alone(part)
-        columns = [
-            (name, self._describe_column(column)) for name, column in getattr(table, "columns", {}).items()
-        ]
+        # The compiler calls an enum's operators while it translates, and they may read anything. So such a
+        # translation is not saved. The flag is in the description so that none saved before it matches.
+        has_operators = _defines_operators(cls)
+        if has_operators:
+            self.is_cacheable = False
+        members = [(name, self.describe(member.value)) for name, member in _members_of(cls).items()]
+        return ancestry, has_operators, members
+
+    def _describe_table(self, table: ComponentTable) -> Description:
+        self.add_alone(table)
+        columns = []
+        if isinstance(table, ColumnTable):
+            for part in (table.owner, *table.pools.values()):
+                self.add_alone(part)
+            columns = [(name, self._describe_column(column)) for name, column in table.columns.items()]
         return self.describe(table.cls), getattr(table.cls, "__aligned__", False), columns
 
-    def _describe_column(self, column: Any) -> Any:
+    def _describe_column(self, column: Column) -> Description:
         shape = column.field.shape
-        kind = [column.kind is each for each in (kinds.NUMBER, kinds.QUAT, kinds.COLOR, kinds.SCALE)]
-        storage = np.dtype(column.dtype), column.shape, column.pooled, column.is_entity
+        kind = [column.kind is each for each in _KINDS_THAT_CHANGE_CODE]
+        storage = (np.dtype(column.dtype), column.shape, column.pooled, column.is_entity)
         return kind, storage, shape.form, shape.optional, self.describe((shape.cls, shape.choices))
 
 
-def _is_own_operator(name: str, member: Any) -> bool:
-    """The compiler calls an enum's operators as it translates, and they may read anything."""
-    is_own = isinstance(member, FunctionType) and member.__module__ != "enum"
-    return is_own and name.startswith("__") and name not in _NOT_OPERATORS
+def _members_of(cls: enum.EnumType) -> Mapping[str, enum.Enum]:
+    return cls.__members__
 
 
-def _constructor_of(cls: Any) -> Any:
-    """Its parameters in order, and which of them have defaults."""
-    if hasattr(cls, "__columns__"):
+def _defines_operators(cls: enum.EnumType) -> bool:
+    """Whether the game gave an enum a special method of its own, such as `__lt__`."""
+    for base in cls.__mro__:
+        if base.__module__ in ("builtins", "enum"):
+            continue
+        for name, member in vars(base).items():
+            is_the_games = isinstance(member, FunctionType) and member.__module__ != "enum"
+            if is_the_games and name.startswith("__") and name not in _NOT_OPERATORS:
+                return True
+    return False
+
+
+def _describe_constructor(cls: type) -> Description:
+    """A class's parameters in order, and which of them have defaults."""
+    if hasattr(cls, "__columns__") and hasattr(cls, "__required__"):
         return list(cls.__columns__), sorted(cls.__required__)
-    constructors = (each for each in (cls.__new__, cls.__init__) if isinstance(each, FunctionType))
-    return [
-        (
-            each.__code__.co_varnames,
-            each.__code__.co_argcount,
-            len(each.__defaults__ or ()),
-            [*(each.__kwdefaults__ or ())],
-        )
-        for each in constructors
-    ]
+    signatures = []
+    for name in ("__new__", "__init__"):
+        method = getattr(cls, name)
+        if isinstance(method, FunctionType):
+            code = method.__code__
+            default_count = len(method.__defaults__ or ())
+            keywords_with_defaults = list(method.__kwdefaults__ or ())
+            signatures.append((code.co_varnames, code.co_argcount, default_count, keywords_with_defaults))
+    return signatures

@@ -1,9 +1,9 @@
-"""Others, in compiled code."""
+"""The `Others` parameter in compiled code. `OthersSnapshot` explains the words *index* and *place*."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
@@ -25,187 +25,261 @@ from engine.compiler.values import (
     Value,
     Vector,
 )
-from engine.ecs.each.codegen.rows import Home, Row, entity_number
-from engine.ecs.each.others import absent, placeless
+from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue, entity_id
+from engine.ecs.each.others import no_position_error, not_in_others_error
 from engine.ecs.each.others_snapshot import OthersSnapshot
 from engine.errors import suggest
 from engine.maths import point_tree
+from engine.maths.vec import Array
 
-_POSITION = "another entity's position is read-only; work on a .copy()"
+_POSITION_IS_READ_ONLY = "another entity's position is read-only; work on a .copy()"
+_EVERYWHERE = Const(math.inf)
+_SHORTEST_ARRAY = 5
+"""The compiler builds the length of a shorter array into the code, which a change of length makes stale."""
+
+_PlaceWriter: TypeAlias = Callable[[str, str], Reg]
+"""It writes the code that gives a loop's next place, and takes two blocks that this code may jump to instead.
+
+The first tries again, and the second ends the loop.
+"""
 
 
 @dataclass(frozen=True, eq=False)
 class OthersValue(Value):
-    own: Reg
-    """The id of the entity that is running."""
-    home: Home
-    searched: list[type]
-    """The classes that the system searches by distance."""
+    """One entity's Others."""
+
+    running_entity: Reg
+    storage: ComponentStorage
+    searched_classes: list[type]
+    """The components that the system searches by distance. All of its OthersValues add to the same list."""
 
     def __str__(self) -> str:
-        return f"Others[{self.home.table.cls.__name__}]"
+        return f"Others[{self.storage.table.cls.__name__}]"
 
-    def attribute(self, c: Translation, name: str) -> Value:
-        methods: dict[str, Any] = {"within": _within, "nearest": _nearest, "position": _position}
+    # What Python code can do with it
+
+    def attribute(self, builder: Translation, name: str) -> Value:
         if name == "__bool__":
-            return self.length(c)
-        if name not in methods:
-            raise CompileError(f"Others has no {name!r}{suggest(name, methods)}")
-        return Method(methods[name], self, writes_code=True)
+            return self.length(builder)
+        if name not in _METHODS:
+            raise CompileError(f"Others has no {name!r}{suggest(name, _METHODS)}")
+        return Method(_METHODS[name], self, writes_code=True)
 
-    def length(self, c: Translation) -> Value:
-        is_among = c.cast("zext", c.op("icmp sge", self.index(c, self.own), 0), "i64")
-        return Number(c.op("sub", self._count(c), is_among), int)
+    def length(self, builder: Translation) -> Value:
+        includes_self = builder.op("icmp sge", self.index_of(builder, self.running_entity), 0)
+        left_out = builder.cast("zext", includes_self, "i64")
+        return Number(builder.op("sub", self._count(builder), left_out), int)
 
-    def contains(self, c: Translation, value: Value) -> Value:
-        entity = entity_number(c, value).reg
-        return flag(
-            c.op("and", c.op("icmp ne", entity, self.own), c.op("icmp sge", self.index(c, entity), 0))
+    def contains(self, builder: Translation, value: Value) -> Value:
+        entity = entity_id(builder, value).reg
+        is_another = builder.op("icmp ne", entity, self.running_entity)
+        is_in_snapshot = builder.op("icmp sge", self.index_of(builder, entity), 0)
+        return flag(builder.op("and", is_another, is_in_snapshot))
+
+    def item(self, builder: Translation, index: Value) -> Value:
+        return ComponentValue(self.place_of(builder, index), self.storage)
+
+    def iterate(self, builder: Translation) -> Loop:
+        counter = builder.cell("i64")
+        place_of_index = self.array(builder, "place_of_index")
+        builder.store(whole(0), counter)
+
+        def write_next_place(again: str, end: str) -> Reg:
+            index = builder.load("i64", counter)
+            builder.leave_unless(builder.op("icmp slt", index, self._count(builder)), end)
+            builder.store(builder.op("add", index, 1), counter)
+            return builder.load_index(place_of_index, index)
+
+        return self.loop_over(builder, write_next_place)
+
+    # The steps that those share
+
+    def array(self, builder: Translation, name: str) -> Reg:
+        """A pointer to one of the snapshot's arrays."""
+        return self._input(builder, name, "ptr", lambda snapshot: getattr(snapshot, name))
+
+    def tree_nodes(self, builder: Translation) -> Reg:
+        """A pointer to the snapshot's tree. It is read early, since it decides the order of the arrays."""
+        self.searched_classes.append(self.storage.table.cls)
+        return self._input(builder, "tree", "ptr", lambda snapshot: snapshot.tree.nodes, early=True)
+
+    def index_of(self, builder: Translation, entity: Reg) -> Reg:
+        """-1 if the entity is not in the snapshot."""
+        cls = self.storage.table.cls
+        buckets = fetch(builder, "", None, (cls, "buckets"), lambda run: _IdBuckets(run.snapshot(cls)))
+        return as_number(builder, builder.run(_find_index, Number(entity, int), buckets)).reg
+
+    def place_of(self, builder: Translation, value: Value) -> Reg:
+        """An entity's place. The code raises if it is not one of the others."""
+        entity = entity_id(builder, value).reg
+        index = self.index_of(builder, entity)
+        is_self = builder.op("icmp eq", entity, self.running_entity)
+        is_missing = builder.op("icmp slt", index, 0)
+        details = (Const(self.storage.table.cls), value, Number(self.running_entity, int))
+        builder.fail_if(builder.op("or", is_self, is_missing), DeferredCall(not_in_others_error, details))
+        return builder.load_index(self.array(builder, "place_of_index"), index)
+
+    def position_at(self, builder: Translation, place: Reg) -> Vector:
+        return vectors.view(
+            builder, np.float64, 3, self.array(builder, "positions"), place, _POSITION_IS_READ_ONLY
         )
 
-    def item(self, c: Translation, index: Value) -> Value:
-        return Row(self.place(c, index), self.home)
-
-    def iterate(self, c: Translation) -> Loop:
-        cursor, places = c.cell("i64"), self.array(c, "place_of")
-        c.store(whole(0), cursor)
-
-        def next_place(again: str, end: str) -> Reg:
-            index = c.load("i64", cursor)
-            c.leave_unless(c.op("icmp slt", index, self._count(c)), end)
-            c.store(c.op("add", index, 1), cursor)
-            return c.load_index(places, index)
-
-        return self.loop(c, next_place)
-
-    def array(self, c: Translation, name: str) -> Reg:
-        return self._word(c, name, "ptr", lambda census: getattr(census, name))
-
-    def nodes(self, c: Translation) -> Reg:
-        self.searched.append(self.home.table.cls)
-        return self._word(c, "tree", "ptr", lambda census: census.tree.nodes, early=True)
-
-    def index(self, c: Translation, entity: Reg) -> Reg:
-        cls = self.home.table.cls
-        buckets = fetch(c, "", None, (cls, "buckets"), lambda run: _Buckets(run.census(cls)))
-        return as_number(c, c.run(_index_of, Number(entity, int), buckets)).reg
-
-    def place(self, c: Translation, given: Value) -> Reg:
-        entity = entity_number(c, given).reg
-        index = self.index(c, entity)
-        missing = c.op("or", c.op("icmp eq", entity, self.own), c.op("icmp slt", index, 0))
-        c.fail_if(missing, DeferredCall(absent, (Const(self.home.table.cls), given, Number(self.own, int))))
-        return c.load_index(self.array(c, "place_of"), index)
-
-    def position_at(self, c: Translation, place: Reg) -> Vector:
-        return vectors.view(c, np.float64, 3, self.array(c, "positions"), place, _POSITION)
-
-    def loop(self, c: Translation, next_place: Callable[[str, str], Reg]) -> Loop:
-        """`next_place(again, end)` writes the code that gives a place, or jumps to one of those blocks."""
+    def loop_over(self, builder: Translation, write_next_place: _PlaceWriter) -> Loop:
+        """A loop that gives `(entity, position, component)` for each place but the running entity's."""
 
         def advance() -> tuple[Value, Callable[[], Value]]:
-            again, end, done = c.block(), c.block(), c.block()
-            c.jump(again)
-            c.here = again
-            place = next_place(again, end)
-            entity = c.load("i64", self.array(c, "ids"), place)
-            c.leave_unless(c.op("icmp ne", entity, self.own), again)
-            found = c.here
-            for c.here in (found, end):
-                c.jump(done)
-            c.here = done
-            place, entity, more = (
-                c.phi(done, [(some, found), (none, end)])
-                for some, none in ((place, whole(0)), (entity, whole(0)), (TRUE, FALSE))
-            )
-            return flag(more), lambda: Tuple(
-                (Number(entity, int), self.position_at(c, place), Row(place, self.home))
-            )
+            again = builder.block()
+            end = builder.block()
+            joined = builder.block()
+            builder.jump(again)
+
+            builder.here = again
+            next_place = write_next_place(again, end)
+            next_entity = builder.load("i64", self.array(builder, "entity_at_place"), next_place)
+            builder.leave_unless(builder.op("icmp ne", next_entity, self.running_entity), again)
+            found = builder.here
+            builder.jump(joined)
+
+            builder.here = end
+            builder.jump(joined)
+
+            builder.here = joined
+            place = builder.phi(joined, [(next_place, found), (whole(0), end)])
+            entity = builder.phi(joined, [(next_entity, found), (whole(0), end)])
+            has_item = builder.phi(joined, [(TRUE, found), (FALSE, end)])
+
+            def write_item() -> Value:
+                component = ComponentValue(place, self.storage)
+                return Tuple((Number(entity, int), self.position_at(builder, place), component))
+
+            return flag(has_item), write_item
 
         return Loop(advance)
 
-    def _count(self, c: Translation) -> Reg:
-        return self._word(c, "count", "i64", lambda census: len(census.entities))
+    def _count(self, builder: Translation) -> Reg:
+        return self._input(builder, "count", "i64", lambda snapshot: len(snapshot.entities))
 
-    def _word(
-        self, c: Translation, key: str, kind: str, read: Callable[[OthersSnapshot], Any], early: bool = False
+    def _input(
+        self,
+        builder: Translation,
+        key: str,
+        llvm_type: str,
+        read: Callable[[OthersSnapshot], object],
+        *,
+        early: bool = False,
     ) -> Reg:
-        cls = self.home.table.cls
-        return c.inputs.word((cls, "census", key), kind, lambda run: read(run.census(cls)), early=early)
-
-
-class _Buckets:
-    """The arrays are padded, since compiled code builds in the length of a short one."""
-
-    def __init__(self, census: OthersSnapshot) -> None:
-        self.lowest, self.shift, starts = census.buckets
-        self.count = len(starts) - 1
-        self.starts, self.ids = (
-            each if len(each) > 4 else np.resize(each, 5) for each in (starts, census.entities)
+        """A number or an array that `read` takes from the snapshot before each run."""
+        cls = self.storage.table.cls
+        return builder.inputs.word(
+            (cls, "snapshot", key), llvm_type, lambda run: read(run.snapshot(cls)), early=early
         )
 
 
-def _index_of(entity: int, buckets: _Buckets) -> int:
-    if entity < buckets.lowest:
+# Finding an entity by its id
+
+
+class _IdBuckets:
+    """`OthersSnapshot.id_buckets`, as an object whose attributes compiled code can read."""
+
+    def __init__(self, snapshot: OthersSnapshot) -> None:
+        self.lowest_id, self.shift, starts = snapshot.id_buckets
+        self.count = len(starts) - 1
+        self.starts = _padded(starts)
+        self.entities = _padded(snapshot.entities)
+
+
+def _padded(array: Array) -> Array:
+    return array if len(array) >= _SHORTEST_ARRAY else np.resize(array, _SHORTEST_ARRAY)
+
+
+def _find_index(entity: int, buckets: _IdBuckets) -> int:
+    """A binary search in the entity's bucket, which is compiled into the system. -1 if it is not there."""
+    if entity < buckets.lowest_id:
         return -1
-    bucket = (entity - buckets.lowest) >> buckets.shift
+    bucket = (entity - buckets.lowest_id) >> buckets.shift
     if bucket >= buckets.count:
         return -1
-    low, high = int(buckets.starts[bucket]), int(buckets.starts[bucket + 1])
+    low = int(buckets.starts[bucket])
+    high = int(buckets.starts[bucket + 1])
     while low < high:
         middle = (low + high) >> 1
-        if buckets.ids[middle] == entity:
+        if buckets.entities[middle] == entity:
             return middle
-        low, high = (middle + 1, high) if buckets.ids[middle] < entity else (low, middle)
+        if buckets.entities[middle] < entity:
+            low = middle + 1
+        else:
+            high = middle
     return -1
 
 
-def _sphere(c: Translation, point: Value, radius: Value) -> list[Reg]:
-    return [each.reg for each in (*floats(c, point, 3), numbers.convert(c, as_number(c, radius), float))]
+# The methods. Error messages call each by the name of its function here, without the underscore.
 
 
-def _kernel(c: Translation, kernel: Any) -> str:
-    name = kernel.__name__
-    return c.cast(
-        "inttoptr", c.inputs.word(name, "i64", lambda _: address_of(getattr(point_tree, name))), "ptr"
-    ).text
+def _within(builder: Translation, others: OthersValue, point: Value, radius: Value) -> Value:
+    """`point_tree.search` finds places a batch at a time, and the loop goes through each batch."""
+    nodes = others.tree_nodes(builder)
+    sphere = _sphere(builder, point, radius)
+    scratch = builder.cell("i32", point_tree.SCRATCH_SIZE)
+    cursor = builder.cell("i64")
+    batch_size = builder.cell("i64")
+    builder.store(Reg("i32", str(point_tree.NOT_STARTED)), scratch)
+    builder.store(whole(0), cursor)
+    builder.store(whole(0), batch_size)
+
+    def write_next_place(again: str, end: str) -> Reg:
+        position = builder.load("i64", cursor)
+        batch_has_more, batch_is_used_up = builder.branch(
+            builder.op("icmp slt", position, builder.load("i64", batch_size))
+        )
+
+        builder.here = batch_is_used_up
+        count = builder.invoke(_kernel_pointer(builder, "search"), "i64", nodes, *sphere, scratch)
+        builder.store(whole(0), cursor)
+        builder.store(count, batch_size)
+        builder.leave_unless(builder.op("icmp ne", count, 0), end)
+        builder.jump(again)
+
+        builder.here = batch_has_more
+        builder.store(builder.op("add", position, 1), cursor)
+        return builder.load_index(scratch, builder.op("add", position, point_tree.RESULTS))
+
+    return others.loop_over(builder, write_next_place)
 
 
-def _within(c: Translation, crowd: OthersValue, point: Value, radius: Value) -> Value:
-    nodes, sphere = crowd.nodes(c), _sphere(c, point, radius)
-    scratch, cursor, last = c.cell("i32", point_tree.SCRATCH), c.cell("i64"), c.cell("i64")
-    c.store(Reg("i32", "-1"), scratch)
-    for cell in (cursor, last):
-        c.store(whole(0), cell)
+def _nearest(builder: Translation, others: OthersValue, point: Value, radius: Value = _EVERYWHERE) -> Value:
+    nodes = others.tree_nodes(builder)
+    sphere = _sphere(builder, point, radius)
+    excluded = others.index_of(builder, others.running_entity)
+    closest = _kernel_pointer(builder, "closest")
+    stack = builder.cell("i32", point_tree.STACK_SIZE)
+    index = builder.invoke(closest, "i64", nodes, *sphere, excluded, stack)
 
-    def next_place(again: str, end: str) -> Reg:
-        at = c.load("i64", cursor)
-        ready, c.here = c.branch(c.op("icmp slt", at, c.load("i64", last)))
-        count = c.invoke(_kernel(c, point_tree.search), "i64", nodes, *sphere, scratch)
-        c.store(whole(0), cursor)
-        c.store(count, last)
-        c.leave_unless(c.op("icmp ne", count, 0), end)
-        c.jump(again)
-        c.here = ready
-        c.store(c.op("add", at, 1), cursor)
-        return c.load_index(scratch, c.op("add", at, point_tree.FOUND))
-
-    return crowd.loop(c, next_place)
+    # To need no branch, this loads either from the array of entities or from a cell that holds 0.
+    is_found = builder.op("icmp sge", index, 0)
+    no_entity = builder.cell("i64")
+    builder.store(whole(0), no_entity)
+    entity = builder.offset("i64", others.array(builder, "entities"), index)
+    return Number(builder.load("i64", builder.select(is_found, entity, no_entity)), int)
 
 
-def _nearest(c: Translation, crowd: OthersValue, point: Value, radius: Value = Const(math.inf)) -> Value:  # noqa: B008
-    nodes, sphere, own = crowd.nodes(c), _sphere(c, point, radius), crowd.index(c, crowd.own)
-    index = c.invoke(_kernel(c, point_tree.closest), "i64", nodes, *sphere, own, c.cell("i32", 80))
-    found, zero = c.op("icmp sge", index, 0), c.cell("i64")
-    c.store(whole(0), zero)
-    return Number(
-        c.load("i64", c.select(found, c.offset("i64", crowd.array(c, "entities"), index), zero)), int
-    )
-
-
-def _position(c: Translation, crowd: OthersValue, entity: Value) -> Value:
-    position = crowd.position_at(c, crowd.place(c, entity))
-    c.fail_if(
-        c.op("fcmp uno", c.load("double", position.pointer), real(0.0)), DeferredCall(placeless, (entity,))
-    )
+def _position(builder: Translation, others: OthersValue, entity: Value) -> Value:
+    position = others.position_at(builder, others.place_of(builder, entity))
+    is_nan = builder.op("fcmp uno", builder.load("double", position.pointer), real(0.0))
+    builder.fail_if(is_nan, DeferredCall(no_position_error, (entity,)))
     return position
+
+
+_METHODS: dict[str, Callable[..., Value]] = {"within": _within, "nearest": _nearest, "position": _position}
+
+
+def _sphere(builder: Translation, point: Value, radius: Value) -> list[Reg]:
+    """The x, y, z and radius of a search, as floats."""
+    x, y, z = floats(builder, point, 3)
+    size = numbers.convert(builder, as_number(builder, radius), float)
+    return [x.reg, y.reg, z.reg, size.reg]
+
+
+def _kernel_pointer(builder: Translation, name: str) -> str:
+    """A pointer to one of `point_tree`'s kernels. It is an input, since it differs in every process."""
+    address = builder.inputs.word(name, "i64", lambda _: address_of(getattr(point_tree, name)))
+    return builder.cast("inttoptr", address, "ptr").text

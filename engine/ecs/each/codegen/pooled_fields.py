@@ -1,10 +1,14 @@
-"""Fields that hold an index into a pool of values: texts, choices, enums, models and materials."""
+"""Fields that hold no numbers, in compiled code: texts, choices, enums, models and materials.
+
+Such a column holds indices into a Pool of Python objects. Machine code can't look at those objects. So
+before each run, Python works out the answer for every object in the pool, and the code looks its own up.
+"""
 
 import enum
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,7 +16,7 @@ from engine.compiler import numbers
 from engine.compiler.code import Reg, real
 from engine.compiler.globals import Object
 from engine.compiler.operators import flag
-from engine.compiler.phi import cases, for_each_option
+from engine.compiler.phi import as_number, cases, for_each_option
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
@@ -26,112 +30,149 @@ from engine.compiler.values import (
     Value,
 )
 from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.storage.pool import Pool
 from engine.errors import EngineError
+
+_OfPoolItem: TypeAlias = Callable[[Any], Any]
+"""A function that gives a number for an object in a pool, which may be of any class."""
 
 
 @dataclass(frozen=True, eq=False)
-class Shared(Value):
-    """Compiled code can compare and copy it. Anything else is worked out for each value before the run."""
+class PooledValue(Value):
+    """The object in a pooled field. Compiled code can compare it, test it and assign it to a field."""
 
-    code: Reg
+    index: Reg
+    """Its index in the field's pool."""
     table: ColumnTable
     field: str
 
     def __str__(self) -> str:
         return f"{self.table.cls.__name__}.{self.field}"
 
-    def mapped(
-        self, c: Translation, key: Hashable, change: Callable[[Any], Any], cls: type, *, early: bool = False
+    @property
+    def pool(self) -> Pool:
+        return self.table.pools[self.field]
+
+    def look_up(
+        self, builder: Translation, key: Hashable, function: _OfPoolItem, cls: type, *, early: bool = False
     ) -> Number:
-        pool = self.table.pools[self.field]
-        results = c.inputs.word(
-            (pool, key), "ptr", lambda _: np.array([*map(change, [*pool.values])], cls), early=early
-        )
-        return numbers.load(c, cls, results, self.code)
+        """What `function` gives for this object, as a `cls`. Calls with the same `key` share their results.
 
-    def measured(self, c: Translation, key: Hashable, measure: Callable[[Any], Any], cls: type) -> Value:
-        """A number for it. What `measure` raises is raised only if an entity comes here with that value."""
-        pool = self.table.pools[self.field]
+        Set `early` if the function may add to a pool, so that it runs before any pool is read.
+        """
+        pool = self.pool
 
-        def attempt(value: Any) -> float:
+        def results_for_pool(_: object) -> object:
+            items = list(pool.values)  # a copy, since the function may add to this very pool
+            return np.array([*map(function, items)], cls)
+
+        results = builder.inputs.word((pool, key), "ptr", results_for_pool, early=early)
+        return numbers.load(builder, cls, results, self.index)
+
+    def look_up_or_raise(
+        self, builder: Translation, key: Hashable, function: _OfPoolItem, cls: type
+    ) -> Value:
+        """As `look_up`. What the function raises for an object is raised only if an entity has it here."""
+        pool = self.pool
+
+        def result_or_nan(item: object) -> float:
             try:
-                return float(measure(value))
+                return float(function(item))
             except (EngineError, AttributeError, TypeError):
                 return math.nan
 
-        found = self.mapped(c, key, attempt, float)
-        fault = DeferredCall(
-            lambda code: ValueError(f"{float(measure(pool.values[code]))}"), (Number(self.code, int),)
-        )
-        c.fail_if(c.op("fcmp uno", found.reg, real(0.0)), fault)
-        return numbers.convert(c, found, cls)
+        def raise_again(index: int) -> Exception:
+            return ValueError(f"{float(function(pool.values[index]))}")
 
-    def attribute(self, c: Translation, name: str) -> Value:
+        result = self.look_up(builder, key, result_or_nan, float)
+        is_nan = builder.op("fcmp uno", result.reg, real(0.0))
+        builder.fail_if(is_nan, DeferredCall(raise_again, (Number(self.index, int),)))
+        return numbers.convert(builder, result, cls)
+
+    def attribute(self, builder: Translation, name: str) -> Value:
         if name == "__bool__":
-            return self.mapped(c, name, bool, bool)
+            return self.look_up(builder, name, bool, bool)
         raise CompileError(
             f"{self} is not a number, so compiled code can only compare and assign it; "
             f"keep what you need of it in a field of its own, or {UNCOMPILED}"
         )
 
-    def equals(self, c: Translation, value: Value) -> Value:
+    def equals(self, builder: Translation, value: Value) -> Value:
         if isinstance(value, Const):
-            return self.mapped(c, ("==", value.value), lambda own: own == value.value, bool)
-        if not isinstance(value, Shared):
-            return super().equals(c, value)
-        if (value.table, value.field) == (self.table, self.field):
-            return flag(c.op("icmp eq", self.code, value.code))
-        pool = self.table.pools[self.field]
-        return flag(c.op("icmp eq", self.code, value.mapped(c, ("in", pool), pool.find, int).reg))
+            return self.look_up(builder, ("==", value.value), lambda item: item == value.value, bool)
+        if not isinstance(value, PooledValue):
+            return super().equals(builder, value)
+        if value.pool is self.pool:
+            index_in_this_pool = value.index
+        else:
+            index_in_this_pool = value.look_up(builder, ("in", self.pool), self.pool.find, int).reg
+        return flag(builder.op("icmp eq", self.index, index_in_this_pool))
 
-    def portable(self, c: Translation) -> Value:
-        pool = self.table.pools[self.field]
-        return DeferredCall(lambda code: pool.values[code], (Number(self.code, int),))
+    def portable(self, builder: Translation) -> Value:
+        pool = self.pool
+        return DeferredCall(lambda index: pool.values[index], (Number(self.index, int),))
 
 
-def read(c: Translation, table: ColumnTable, name: str, code: Reg) -> Value:
-    shape, pool, shared = table.columns[name].field.shape, table.pools[name], Shared(code, table, name)
-    if shape.form == "enum" and not shape.optional and not issubclass(shape.cls, enum.Flag):
-        return Choice(code, tuple(pool.values))
-    if shape.form == "choice" or (shape.form == "enum" and not issubclass(shape.cls, enum.Flag)):
-        options = tuple(dict.fromkeys((*shape.choices, *[None] * shape.optional)))
-        index = shared.mapped(c, "choice", lambda value: options.index(value) if value in options else 0, int)
-        return Choice(index.reg, options)
+def value_at(builder: Translation, table: ColumnTable, name: str, index: Reg) -> Value:
+    """What reading a pooled field gives. Enums, Literals and optional numbers can be computed with."""
+    shape = table.columns[name].field.shape
+    value = PooledValue(index, table, name)
+    is_enum = shape.form == "enum" and not issubclass(shape.cls, enum.Flag)
+    if is_enum and not shape.optional:
+        return Choice(index, tuple(value.pool.values))  # such a pool holds every member, and never changes
+
+    if is_enum or shape.form == "choice":
+        choices = (*shape.choices, None) if shape.optional else shape.choices
+        options = tuple(dict.fromkeys(choices))
+        option = value.look_up(
+            builder, "choice", lambda item: options.index(item) if item in options else 0, int
+        )
+        return Choice(option.reg, options)
+
     if shape.optional and shape.cls in (int, float, bool):
-        number = shared.mapped(c, "number", lambda value: value or 0, shape.cls)
-        return Maybe(shared.mapped(c, "some", lambda value: value is not None, bool).reg, number)
-    return shared
+        number = value.look_up(builder, "number", lambda item: item or 0, shape.cls)
+        is_present = value.look_up(builder, "some", lambda item: item is not None, bool)
+        return Maybe(is_present.reg, number)
+    return value
 
 
-def code_for(c: Translation, table: ColumnTable, name: str, value: Value) -> Reg:
-    """Whatever may be assigned goes into the pool before the run."""
+def index_for(builder: Translation, table: ColumnTable, name: str, value: Value) -> Reg:
+    """The index to store in a pooled field, in order to assign it a value."""
+
+    def index_of(option: Value) -> Value:
+        return _index_for_one(builder, table, name, option)
+
+    if value is NONE:
+        index = index_of(NONE)
+    elif isinstance(value, Maybe):
+        branches = [lambda: index_of(NONE), lambda: for_each_option(builder, value.inner, index_of)]
+        index = cases(builder, builder.cast("zext", value.present, "i64"), branches)
+    else:
+        index = for_each_option(builder, value, index_of)
+    return as_number(builder, index).reg
+
+
+def _index_for_one(builder: Translation, table: ColumnTable, name: str, value: Value) -> Number:
+    """Machine code can't add to a pool, so whatever it might assign is added before the run."""
     pool = table.pools[name]
 
-    def interned(given: Any) -> int:
-        return pool.index(table.checked(name, given))
+    def add_to_pool(item: object) -> int:
+        return pool.index(table.checked(name, item))
 
-    def of_one(given: Value) -> Value:
-        if isinstance(given, Shared):
-            same = (given.table, given.field) == (table, name)
-            return (
-                Number(given.code, int) if same else given.mapped(c, ("to", pool), interned, int, early=True)
-            )
-        if isinstance(given, Object):
-            return Number(c.inputs.word(pool, "i64", interned, given.source, early=True), int)
-        if not isinstance(given, Const):
-            raise CompileError(
-                f"{table.cls.__name__}.{name} is not stored as numbers, so compiled code can give it only "
-                f"values that exist beforehand, not {given}; make it a float or a vector, or {UNCOMPILED}"
-            )
-        try:
-            table.checked(name, given.value)
-        except EngineError as fault:
-            raise CompileError(str(fault)) from None
-        return Number(
-            c.inputs.word((pool, given.value), "i64", lambda _: interned(given.value), early=True), int
+    if isinstance(value, PooledValue):
+        if value.pool is pool:
+            return Number(value.index, int)
+        return value.look_up(builder, ("to", pool), add_to_pool, int, early=True)
+    if isinstance(value, Object):
+        return Number(builder.inputs.word(pool, "i64", add_to_pool, value.source, early=True), int)
+    if not isinstance(value, Const):
+        raise CompileError(
+            f"{table.cls.__name__}.{name} is not stored as numbers, so compiled code can give it only "
+            f"values that exist beforehand, not {value}; make it a float or a vector, or {UNCOMPILED}"
         )
-
-    if isinstance(value, Maybe):
-        either = [lambda: of_one(NONE), lambda: for_each_option(c, value.inner, of_one)]
-        return cases(c, c.cast("zext", value.present, "i64"), either).reg  # type: ignore[attr-defined, no-any-return]
-    return (of_one(value) if value is NONE else for_each_option(c, value, of_one)).reg  # type: ignore[attr-defined, no-any-return]
+    try:
+        table.checked(name, value.value)
+    except EngineError as problem:
+        raise CompileError(str(problem)) from None
+    index = builder.inputs.word((pool, value.value), "i64", lambda _: add_to_pool(value.value), early=True)
+    return Number(index, int)

@@ -1,11 +1,10 @@
-"""Translating a function of one entity into a loop over rows."""
+"""Translating an `each` function, with a loop over rows around it, into text for LLVM."""
 
 import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
-from engine.compiler.code import Reg
+from engine.compiler.code import Reg, whole
 from engine.compiler.deferred_effects import Place
 from engine.compiler.globals import Object
 from engine.compiler.interpreter import Interpreter
@@ -13,94 +12,146 @@ from engine.compiler.kernels.compiling import whole_module
 from engine.compiler.reflection import Reflection
 from engine.compiler.values import NONE, CompileError, Const, DeadEnd, Number, Value
 from engine.ecs.base_world import internals
-from engine.ecs.each.codegen import rows, services
+from engine.ecs.each.codegen.commands import CommandsValue
+from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue
+from engine.ecs.each.codegen.hierarchy import HIERARCHY_REPLACEMENTS
+from engine.ecs.each.codegen.input import INPUT_REPLACEMENTS
 from engine.ecs.each.codegen.others import OthersValue
 from engine.ecs.each.codegen.program import Program
-from engine.ecs.each.codegen.rows import Home, Row
+from engine.ecs.each.codegen.random import seeded_random
 from engine.ecs.each.parameters import Parameter
-from engine.ecs.each.random import key_for
+from engine.ecs.each.random import random_key
 from engine.ecs.each.run import Run
 from engine.ecs.reflect.fields import fields_of, parameters_of
 from engine.ecs.reflect.shapes import is_record
+from engine.ecs.storage.table import ComponentTable
 from engine.errors import EngineError
 
+_REPLACEMENTS = {**HIERARCHY_REPLACEMENTS, **INPUT_REPLACEMENTS}
 _REFLECTION = Reflection(is_record, parameters_of, fields_of)
+_KEY_LENGTH = 32
 
 
-def translate(run: Run, pretended: Mapping[str, Any] | None = None) -> tuple[Program, str]:
-    """Also returns the module for LLVM. See `Inputs.pretended`."""
-    return _Translator().translate(run, pretended or {})
+def translate(run: Run, pretended: Mapping[str, object] | None = None) -> tuple[Program, str]:
+    """Translate a system for the values that it would get in a run. Also returns the text for LLVM.
+
+    `pretended` has values to translate for in place of the real ones. See `Inputs.pretended`.
+    """
+    code = run.function.__code__
+    place = Place(code.co_filename, code.co_firstlineno)
+    builder = Interpreter(run, place, _REPLACEMENTS, _REFLECTION)
+    builder.inputs.pretended = pretended or {}
+    writer = _LoopWriter(run)
+    try:
+        writer.write_loop(builder)
+    except CompileError as error:
+        raise EngineError(
+            f"{builder.place}: in {run.function.__name__}, {error}{builder.place.quoted()}"
+        ) from None
+
+    text = whole_module(builder, builder.definitions())
+    key = hashlib.sha256(text.encode()).hexdigest()[:_KEY_LENGTH]
+    return Program(
+        builder.inputs, key, builder.sites, builder.width, writer.reads_parents, writer.searched_classes
+    ), text
 
 
-class _Translator:
-    def __init__(self) -> None:
-        self._homes: dict[tuple[Any, bool], Home] = {}
-        self._searched: list[type] = []
+class _LoopWriter:
+    """Writes the loop of one system, and records what the function in it turns out to use."""
 
-    def translate(self, run: Run, pretended: Mapping[str, Any]) -> tuple[Program, str]:
-        code = run.function.__code__
-        place = Place(code.co_filename, code.co_firstlineno)
-        c = Interpreter(run, place, rows.REPLACEMENTS | services.REPLACEMENTS, _REFLECTION)
-        c.inputs.pretended = pretended
-        try:
-            self._write_loop(c, run)
-        except CompileError as refusal:
-            raise EngineError(f"{c.place}: in {run.function.__name__}, {refusal}{c.place.quoted()}") from None
-        text = whole_module(c, c.definitions())
-        key = hashlib.sha256(text.encode()).hexdigest()[:32]
-        walks_parents = any(home.walks_parents for home in self._homes.values())
-        return Program(c.inputs, key, c.sites, c.width, walks_parents, self._searched), text
+    def __init__(self, run: Run) -> None:
+        self.searched_classes: list[type] = []
+        self._run = run
+        self._storages: dict[tuple[ComponentTable, bool], ComponentStorage] = {}
 
-    def _write_loop(self, c: Interpreter, run: Run) -> None:
-        """`%first` is the address of some rows, and `%end` their count. It skips any that don't qualify."""
-        listed, at = c.cast("inttoptr", Reg("i64", "%first"), "ptr"), c.cell("i64")
-        c.store(Reg("i64", "0"), at)
-        c.give_up, c.stop = c.block(), c.block()
-        c.jump(c.give_up)
-        c.here = c.stop
-        c.do("ret void")
-        c.here = c.give_up
-        index = c.load("i64", at)
-        c.leave_unless(c.op("icmp slt", index, Reg("i64", "%end")), c.stop)
-        c.store(c.op("add", index, 1), at)
-        row, slots = c.load_index(listed, index), {}
-        for table in (*run.having, *run.without):
-            slot = c.load_index(c.inputs.word((table, "(slots)"), "ptr", lambda _, t=table: t.slot_of), row)  # type: ignore[misc]
-            c.leave_unless(c.op("icmp ne" if table in run.having else "icmp eq", slot, 0), c.give_up)
-            slots[table.cls] = row if getattr(table.cls, "__aligned__", False) else slot
-        c.subject = c.load(
-            "i64", c.inputs.word("ids", "ptr", lambda run: internals(run.world).store.rows.ids), row
-        )
-        arguments = {each.name: self._argument(c, run, each, slots) for each in run.parameters}
-        with suppress(DeadEnd):
-            result = c.call(Const(run.function), **arguments)
+    @property
+    def reads_parents(self) -> bool:
+        return any(storage.reads_parents for storage in self._storages.values())
+
+    def write_loop(self, builder: Interpreter) -> None:
+        row = _start_loop(builder)
+        slots = self._skip_unless_qualified(builder, row)
+        entity_of_row = builder.inputs.word("ids", "ptr", lambda run: internals(run.world).store.rows.ids)
+        builder.subject = builder.load("i64", entity_of_row, row)
+        arguments = {each.name: self._argument_for(builder, each, slots) for each in self._run.parameters}
+        with suppress(DeadEnd):  # the function may raise on every path
+            result = builder.call(Const(self._run.function), **arguments)
             if result is not NONE:
                 raise CompileError(
                     f"what a system returns is lost, and this gives {result}; assign it to a field"
                 )
-            c.jump(c.give_up)
+            builder.jump(builder.give_up)
 
-    def _argument(self, c: Interpreter, run: Run, parameter: Parameter, slots: dict[type, Reg]) -> Value:
-        cls, role = parameter.cls, parameter.role
-        if role in ("component", "others"):
-            table, own = internals(run.world).entities.table(cls), role == "component"
-            home = self._homes.setdefault((table, own), Home(table, own=own))
-            return Row(slots[cls], home) if own else OthersValue(c.subject, home, self._searched)
-        match role:
+    def _skip_unless_qualified(self, builder: Interpreter, row: Reg) -> dict[type, Reg]:
+        """Go on to the next row unless this one passes the filters. Returns its slot for each component."""
+        slots = {}
+        for table in self._run.having:
+            slot = _load_slot(builder, table, row)
+            builder.leave_unless(builder.op("icmp ne", slot, 0), builder.give_up)
+            is_always_aligned = getattr(table.cls, "__aligned__", False)
+            slots[table.cls] = row if is_always_aligned else slot
+        for table in self._run.without:
+            slot = _load_slot(builder, table, row)
+            builder.leave_unless(builder.op("icmp eq", slot, 0), builder.give_up)
+        return slots
+
+    def _argument_for(self, builder: Interpreter, parameter: Parameter, slots: dict[type, Reg]) -> Value:
+        """The compiled counterpart of what `uncompiled` passes for a parameter."""
+        cls = parameter.cls
+        entity = builder.subject
+        match parameter.role:
+            case "component":
+                return ComponentValue(slots[cls], self._storage_of(cls, is_snapshot=False))
+            case "others":
+                return OthersValue(entity, self._storage_of(cls, is_snapshot=True), self.searched_classes)
             case "entity":
-                return Number(c.subject, int)
+                return Number(entity, int)
             case "dt":
-                return Number(c.inputs.word("dt", "double", lambda run: run.dt), float)
+                return Number(builder.inputs.word("dt", "double", lambda run: run.dt), float)
             case "tick":
-                return Number(c.inputs.word("tick", "i64", lambda run: run.world.tick), int)
+                return Number(builder.inputs.word("tick", "i64", lambda run: run.world.tick), int)
             case "random":
-                return services.dice(
-                    c, c.inputs.word("key", "i64", lambda run: key_for(run.world, run.name)), c.subject
-                )
+                key = builder.inputs.word("key", "i64", lambda run: random_key(run.world, run.name))
+                return seeded_random(builder, key, entity)
             case "resource":
-                return Object(
-                    c.inputs.source(
-                        parameter.name, None, cls, lambda run: internals(run.world).resources[cls]
-                    )
+                source = builder.inputs.source(
+                    parameter.name, None, cls, lambda run: internals(run.world).resources[cls]
                 )
-        return services.CommandsValue()
+                return Object(source)
+            case "commands":
+                return CommandsValue()
+
+    def _storage_of(self, cls: type, *, is_snapshot: bool) -> ComponentStorage:
+        table = internals(self._run.world).entities.table(cls)
+        storage = ComponentStorage(table, is_snapshot=is_snapshot)
+        return self._storages.setdefault((table, is_snapshot), storage)
+
+
+def _start_loop(builder: Interpreter) -> Reg:
+    """Write the head of the loop, and return the row of the present turn.
+
+    The compiler names its first two parameters `%first` and `%end`. Here they are the address of an array of
+    rows, and its length.
+    """
+    rows = builder.cast("inttoptr", Reg("i64", "%first"), "ptr")
+    row_count = Reg("i64", "%end")
+    counter = builder.cell("i64")
+    builder.store(whole(0), counter)
+    builder.give_up = builder.block()  # the head of the loop, which goes on with the next row
+    builder.stop = builder.block()
+    builder.jump(builder.give_up)
+
+    builder.here = builder.stop
+    builder.do("ret void")
+
+    builder.here = builder.give_up
+    index = builder.load("i64", counter)
+    builder.leave_unless(builder.op("icmp slt", index, row_count), builder.stop)
+    builder.store(builder.op("add", index, 1), counter)
+    return builder.load_index(rows, index)
+
+
+def _load_slot(builder: Interpreter, table: ComponentTable, row: Reg) -> Reg:
+    """A row's slot in a table, which is 0 if it lacks the component."""
+    slot_of_row = builder.inputs.word((table, "(slots)"), "ptr", lambda _: table.slot_of)
+    return builder.load_index(slot_of_row, row)

@@ -1,0 +1,55 @@
+"""The `Random` parameter in compiled code.
+
+Random's public methods are compiled as they are written. Only the generator under them is written again
+here, since it needs arithmetic that wraps at 64 bits.
+"""
+
+from dataclasses import dataclass
+
+from engine.compiler.code import Reg
+from engine.compiler.translation import Translation
+from engine.compiler.values import Method, Number, Value
+from engine.ecs.each.codegen.members import public_method
+from engine.ecs.each.random import INCREMENT, MIXING_STEPS, Random
+
+
+@dataclass(frozen=True, eq=False)
+class RandomValue(Value):
+    """One entity's Random."""
+
+    state: Reg
+    """A pointer to the generator's state, on the stack."""
+
+    def __str__(self) -> str:
+        return "a Random"
+
+    def attribute(self, builder: Translation, name: str) -> Value:
+        if name == Random._next_bits.__name__:
+            return Method(_next_bits, self, writes_code=True)
+        return Method(public_method(Random, name), self)
+
+
+def seeded_random(builder: Translation, key: Reg, entity: Reg) -> RandomValue:
+    """The compiled form of `Random(key, entity)`."""
+    state = builder.cell("i64")
+    seed = builder.op("add", key, builder.op("mul", entity, _as_signed(INCREMENT)))
+    builder.store(_mix(builder, seed), state)
+    return RandomValue(state)
+
+
+def _next_bits(builder: Translation, random: RandomValue) -> Value:
+    state = builder.op("add", builder.load("i64", random.state), _as_signed(INCREMENT))
+    builder.store(state, random.state)
+    return Number(builder.op("lshr", _mix(builder, state), 1), int)
+
+
+def _mix(builder: Translation, bits: Reg) -> Reg:
+    for shift, multiplier in MIXING_STEPS:
+        folded = builder.op("xor", bits, builder.op("lshr", bits, shift))
+        bits = builder.op("mul", folded, _as_signed(multiplier))
+    return bits
+
+
+def _as_signed(word: int) -> int:
+    """The signed 64-bit number that has the same bits as an unsigned one."""
+    return word - (1 << 64) if word >= 1 << 63 else word
