@@ -5,7 +5,7 @@ from game import ASSETS
 
 app = App()
 world = app.world
-world.add_resource(Environment(Panorama(ASSETS / "studio.hdr"), filmic=True, occlusion=0.4))
+world.add_resource(Environment(Panorama(ASSETS / "studio.hdr"), tone_mapping="filmic", occlusion=0.4))
 for row, (color, metallic) in enumerate((("#c02820", 0), ("#3070c0", 0.5), ("#ffd080", 1), ("#f4f4f4", 1))):
     for column in range(7):
         material = Material(color, metallic=metallic, roughness=column / 6)

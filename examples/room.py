@@ -28,7 +28,7 @@ from game import ASSETS
 
 app = App(background="black")
 world = app.world
-world.add_resource(Environment("black", filmic=True, occlusion=0.6, bloom=0.5))
+world.add_resource(Environment("black", tone_mapping="filmic", occlusion=0.6, bloom=0.5))
 world.spawn(AmbientLight("#ffe8d8", 0.1))
 
 

@@ -17,7 +17,7 @@ from PIL import Image
 
 import engine
 import engine.plugin
-from engine.ecs.reflect.fields import REQUIRED, fields_of
+from engine.ecs.reflect.fields import fields_of, parameters_of
 from game.siege import game as siege
 from game.siege.state import Arms, Night
 
@@ -61,11 +61,21 @@ RETURNED_ONLY = {
 """Classes that the engine makes, whose constructors are private."""
 
 
+def column_signature(cls):
+    parameters = []
+    for name in parameters_of(cls):
+        field = fields_of(cls)[name]
+        kind = (
+            inspect.Parameter.KEYWORD_ONLY if field.keyword_only else inspect.Parameter.POSITIONAL_OR_KEYWORD
+        )
+        parameters.append(inspect.Parameter(name, kind, default=field.default))
+    return inspect.Signature(parameters)
+
+
 def signature(thing):
     """Names, order and defaults: what a caller depends on."""
     if hasattr(thing, "__columns__"):
-        shown = (f.name + f"={f.default!r}" * (f.default is not REQUIRED) for f in fields_of(thing).values())
-        return f"({', '.join(shown)})"
+        return str(column_signature(thing))
     found = inspect.signature(thing)
     kept = [p.replace(annotation=p.empty) for p in found.parameters.values() if p.name != "self"]
     text = str(found.replace(parameters=kept, return_annotation=found.empty))
@@ -107,7 +117,7 @@ def members(cls):
 def public_api():
     """Each public name's heading, its text, and its members."""
     for module in (engine, engine.maths, engine.plugin, engine.systems):
-        for name in sorted(set(module.__all__) - {"maths", "systems"}, key=str.lower):
+        for name in sorted(set(module.__all__) - {"maths", "systems"}, key=lambda name: (name.lower(), name)):
             thing, title = getattr(module, name), f"{module.__name__}.{name}".removeprefix("engine.")
             if name in ALIASES:
                 yield title, ALIASES[name], []

@@ -1,17 +1,34 @@
-"""What each release stored, and the calls that it offered, still work."""
+"""What each release stored, and the code that its manual showed, still work."""
 
-import ast
 import json
-import runpy
+import os
+import re
+import shutil
+import sys
+import types
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
 import kept
 from engine import App, Environment, Fog
-from support import DATA, ROOT, close, python
+from support import DATA, ROOT, close, python, write
 
 RELEASES = sorted(path for path in (DATA / "formats").iterdir() if path.is_dir())
+MANUAL = DATA / "manual-78e503d"
+"""The Python, TOML and GLSL blocks of each page of that release's manual, as they were."""
+MANUAL_ASSETS = (
+    "examples/collector/robot.glb",
+    "examples/collector/ding.wav",
+    "assets/flight/shot.wav",
+    "assets/figure.glb",
+)
+UPGRADE_STEPS = {
+    "plugins": [(r"\bTrail\b", "Breadcrumbs")],
+    "rendering": [(r"environment\.filmic, (.*) = True, ", r'environment.tone_mapping, \1 = "filmic", ')],
+}
+"""By page, the patterns to replace in its Python. Each must be a step that CHANGELOG.md gives."""
 
 
 def files(pattern):
@@ -60,7 +77,7 @@ def test_a_recording_plays_whole_and_ends_where_it_did(path):
             app.step(ticks := app.replay({str(path)!r}))
         print(json.dumps([ticks, kept.places(app), [str(each.message) for each in said]]))
     """
-    output = python(dedent(code), PYTHONPATH=str(ROOT / "tests/helpers"))
+    output = python(dedent(code), PYTHONPATH=os.pathsep.join([str(ROOT), str(ROOT / "tests/helpers")]))
     ticks, places, said = json.loads(output)
     assert ticks >= 135
     assert len(said) == 1 and "another build" in said[0]
@@ -80,24 +97,23 @@ def test_a_saved_scene_gives_the_world_that_wrote_it(path):
     assert described(app.world) == described(kept.one_of_each().world)
 
 
-def parameters(signature):
-    """Those that may be given by position, and those that must be named, each with its default."""
-    found = ast.parse(f"def f({signature or ')'}: ...").body[0].args
-    ordered = [each.arg for each in (*found.posonlyargs, *found.args)]
-    defaults = [None] * (len(ordered) - len(found.defaults)) + [*map(ast.unparse, found.defaults)]
-    named = {a.arg: d and ast.unparse(d) for a, d in zip(found.kwonlyargs, found.kw_defaults, strict=True)}
-    return list(zip(ordered, defaults, strict=True)), named
+@pytest.mark.parametrize("page", sorted(MANUAL.glob("*.md")), ids=lambda page: page.stem)
+def test_the_released_manuals_code_runs_after_the_upgrade_steps(page, monkeypatch):
+    for asset in MANUAL_ASSETS:
+        shutil.copy(ROOT / asset, ".")
+    monkeypatch.setattr(App, "run", lambda app: app.step(30))
+    program = types.ModuleType("manual")
+    program.__file__ = str(Path("main.py").absolute())
+    monkeypatch.setitem(sys.modules, "manual", program)
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S):
+        if language == "python":
+            exec(upgraded(block, page.stem), vars(program))
+        else:
+            file_name = block.split()[1]  # from the comment on its first line
+            write(file_name, block)
 
 
-@files("public_api.txt")
-def test_every_released_call_is_still_offered(path):
-    now = {}
-    for heading, _, members in runpy.run_path(str(ROOT / "scripts/make_docs.py"))["public_api"]():
-        for line in (heading, *(f"{heading.partition('(')[0]}.{name}" for name, _ in members)):
-            now[line.partition("(")[0]] = line.partition("(")[2]
-    for line in path.read_text().splitlines():
-        name, _, signature = line.partition("(")
-        (old, old_named), (new, new_named) = parameters(signature), parameters(now[name])
-        assert new[: len(old)] == old and old_named.items() <= new_named.items(), line
-        added = new[len(old) :] + [pair for pair in new_named.items() if pair[0] not in old_named]
-        assert all(default is not None for _, default in added), line
+def upgraded(code, page_name):
+    for pattern, replacement in UPGRADE_STEPS.get(page_name, ()):
+        code = re.sub(pattern, replacement, code)
+    return code

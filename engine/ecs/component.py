@@ -1,11 +1,12 @@
 """Column components: ordinary objects that are thin handles on rows of numpy columns."""
 
+import dataclasses
 import inspect
 from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
-from engine.ecs.reflect.fields import REQUIRED, Field, shapes_of
+from engine.ecs.reflect.fields import REQUIRED, declared_field, keyword_only_names, shapes_of
 from engine.ecs.storage.arrays import Layout
 from engine.ecs.storage.column import Column, Many
 from engine.ecs.storage.column_table import ColumnTable
@@ -67,14 +68,27 @@ class _Meta(type):
         del caller
         made: Any = super().__new__(cls, name, bases, {"__slots__": (), "__module__": module, **namespace})
         columns = dict(getattr(made, "__columns__", {}))
-        for key, shape in shapes_of(made).items() if bases else ():
+        shapes = shapes_of(made) if bases else {}
+        keyword_only = keyword_only_names(made) if bases else set()
+        for key, shape in shapes.items():
             if key in columns and key not in namespace:
                 continue
             require(key not in ("entities", "many"), f"{name} can't have a field {key!r}")
-            columns[key] = Column(Field(key, shape, namespace.get(key, REQUIRED)))
+            field = declared_field(key, shape, namespace.get(key, REQUIRED), keyword_only=key in keyword_only)
+            require(
+                not field.is_output or field.default is not REQUIRED,
+                f"{name}.{key} has init=False, so it needs a default",
+            )
+            columns[key] = Column(field)
             setattr(made, key, _property(key, columns[key]))
         made.__columns__ = columns
         made.__order__ = tuple(key for key in columns if key[0] != "_")
+        made.__outputs__ = frozenset(key for key, column in columns.items() if column.field.is_output)
+        made.__positional__ = tuple(
+            key
+            for key in made.__order__
+            if key not in made.__outputs__ and not columns[key].field.keyword_only
+        )
         made.__required__ = {k for k, c in columns.items() if c.field.default is REQUIRED}
         made.__defaults__ = {
             key: made._check(key, column.field.default)
@@ -90,18 +104,23 @@ class _Meta(type):
         super().__setattr__(name, value)
 
 
-@dataclass_transform(eq_default=False)
+@dataclass_transform(eq_default=False, field_specifiers=(dataclasses.field,))
 class ColumnComponent(metaclass=_Meta):
     """A component whose fields live in numpy columns, for `World.spawn_many` and `World.columns`.
 
     Declare fields as in a dataclass. float, int, bool, Vec2, Vec3, Vec4, Quat, Color and Entity
     are stored as numbers, and so is an Enum. Any other type must be hashable, and is shared between entities.
     Reading a vector gives a live view of its row: copy it to keep the value.
+    Fields after `_: KW_ONLY` must be named. One with `field(default=..., init=False)` is an output: the
+    constructor doesn't take it, but scenes, saves and the inspector hold it.
     """
 
     __slots__ = ("__weakref__", "_slot", "_table", "_values")
     __columns__: ClassVar[dict[str, Column]]
     __order__: ClassVar[tuple[str, ...]]
+    """The public fields, with the outputs."""
+    __positional__: ClassVar[tuple[str, ...]]
+    __outputs__: ClassVar[frozenset[str]]
     __required__: ClassVar[set[str]]
     __defaults__: ClassVar[dict[str, Any]]
     __scratch__: ClassVar[Layout] = {}
@@ -112,9 +131,9 @@ class ColumnComponent(metaclass=_Meta):
     if not TYPE_CHECKING:  # type checkers make up the constructor from the fields
 
         def __init__(self, *args, **values):
-            if len(args) == 1 and not (values or self.__required__) and self.__order__:
-                values = {self.__order__[0]: args[0]}  # the usual case, at a third of the cost
-            elif args or self.__required__:
+            if len(args) == 1 and not (values or self.__required__) and self.__positional__:
+                values = {self.__positional__[0]: args[0]}  # the usual case, at a third of the cost
+            elif args or self.__required__ or not self.__outputs__.isdisjoint(values):
                 values = self._by_name(args, values)
             for name, value in values.items():
                 values[name] = self._check(name, value)
@@ -130,13 +149,23 @@ class ColumnComponent(metaclass=_Meta):
 
     @classmethod
     def _by_name(cls, args: tuple[Any, ...], values: dict[str, Any]) -> dict[str, Any]:
-        named = dict(zip(cls.__order__, args, strict=False), **values)
+        """The constructor's arguments by name. Raises unless they fit its signature."""
+        named = dict(zip(cls.__positional__, args, strict=False), **values)
+        if not cls.__outputs__.isdisjoint(values):
+            output = min(cls.__outputs__.intersection(values))
+            raise EngineError(f"{cls.__name__}.{output} is an output, not an argument; set it afterwards")
         if len(named) != len(args) + len(values) or not cls.__required__ <= named.keys():
             raise EngineError(
-                f"{cls.__name__} takes {', '.join(cls.__order__)}, each at most once"
+                f"{cls.__name__} takes {cls._describe_arguments()}, each at most once"
                 + "".join(f"; {name} is missing" for name in sorted(cls.__required__ - named.keys()))
             )
         return named
+
+    @classmethod
+    def _describe_arguments(cls) -> str:
+        arguments = [name for name in cls.__order__ if name not in cls.__outputs__]
+        keywords = [f"{name}=" for name in arguments if name not in cls.__positional__]
+        return ", ".join([*cls.__positional__, *keywords])
 
     @classmethod
     def _check(cls, name: str, value: Any) -> Any:

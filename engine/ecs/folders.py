@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,21 +30,6 @@ def config_folder(identity: str) -> Path:
 
 def _folder_name(identity: str) -> str:
     return UNSAFE_IN_NAMES.sub("_", identity) or "_"
-
-
-def inherit(own: Path, shared: Path | None) -> None:
-    """Start a game's file or folder as a copy of the one that games with no identity used to share."""
-    import shutil
-    from tempfile import TemporaryDirectory
-
-    if shared is None or own.exists() or not shared.exists():
-        return
-    with suppress(OSError):  # the original stays, and the next run tries again
-        own.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=own.parent) as work:
-            copy = shutil.copytree if shared.is_dir() else shutil.copy2
-            copy(shared, Path(work, own.name))
-            Path(work, own.name).rename(own)
 
 
 def without_folders(text: str, names: dict[Path, str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.ecs.reflect.fields import REQUIRED, attributes, fields_of, has_fields
+from engine.ecs.reflect.fields import REQUIRED, attributes, fields_of, from_fields, has_fields
 from engine.ecs.reflect.shapes import Shape
 from engine.errors import EngineError
 
@@ -66,7 +66,11 @@ def _built(cls: Any, kept: dict[str, Any], *, unchanged: bool) -> Any:
             f"{cls.__name__} was defined again, and those in the world have no fitting value for its "
             f"field {missing[0]!r}; give that a default, or make a new App"
         )
-    new = object.__new__(cls) if missing else cls(**{name: kept[name] for name in fields if name in kept})
+    new = (
+        object.__new__(cls)
+        if missing
+        else from_fields(cls, {name: kept[name] for name in fields if name in kept})
+    )
     for name in kept.keys() & getattr(cls, "__columns__", kept).keys():
         with suppress(AttributeError, EngineError):
             object.__setattr__(new, name, kept[name])

@@ -77,7 +77,7 @@ def shoot(world: World, gun: Transform) -> None:
         Transform(muzzle, gun.rotation),
         Bullet(),
         Collider("sphere", 0.07, layer=BULLETS, ignores=(PLAYER, BULLETS)),
-        RigidBody(velocity=gun.forward * BULLET_SPEED, gravity_scale=0, lock_rotation=True),
+        RigidBody(velocity=gun.forward * BULLET_SPEED, gravity_scale=0, no_turn="xyz"),
     )
     world.spawn(Transform(scale=(0.018, 0.018, 0.3)), Mesh("sphere", material=TRACER), parent=bullet)
     world.spawn(Transform(scale=0.16), Sprite(color="#ffa030", alpha="add"), parent=bullet)

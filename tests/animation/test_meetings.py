@@ -35,7 +35,7 @@ def test_root_motion_is_found_whatever_else_the_file_holds(app, tmp_path, beside
     assert place(app.world, walker)[2] == pytest.approx(5, abs=0.05)
 
 
-@cases("mover", control=Character, dynamic_body=lambda: RigidBody(lock_rotation=True))
+@cases("mover", control=Character, dynamic_body=lambda: RigidBody(no_turn="xyz"))
 def test_root_motion_is_stopped_by_a_wall(app, tmp_path, mover):
     world, run = app.world, [(0, "translation", [(0, 1, 0), (0, 1, 6)])]
     world.spawn(Transform(scale=60), Mesh("plane"), Collider())

@@ -63,7 +63,7 @@ def test_a_parked_car_rides_a_moving_platform(app, kind):
     """A crate on a moving platform is carried, and so is a car."""
     world, settings = (
         app.world,
-        {"mass": 1e6, "no_move": "y", "lock_rotation": True} if kind == "dynamic" else {},
+        {"mass": 1e6, "no_move": "y", "no_turn": "xyz"} if kind == "dynamic" else {},
     )
     ferry = world.spawn(Transform((0, -0.5, 0)), Collider("box", (30, 1, 30)), RigidBody(kind, **settings))
     car = spawn_car(world, brake=1)
@@ -123,7 +123,7 @@ def test_a_body_slides_from_one_terrain_to_the_next_without_a_bump(app, tiles):
     skater = world.spawn(
         Transform((1, 0.9, 0.3)),
         Collider("capsule", (0.5, 1.8, 0.5)),
-        RigidBody(friction=0, lock_rotation=True),
+        RigidBody(friction=0, no_turn="xyz"),
     )
     app.step(20)
     world.get(skater, RigidBody).velocity, hop = (6, 0, 0), 0.0
@@ -249,7 +249,7 @@ def test_two_components_that_would_fight_over_an_entity_are_refused_by_name(app,
     assert all(word in str(refusal.value) for word in ("torn", first.__name__, second.__name__))
 
 
-@cases("body", character=Character, dynamic=lambda: RigidBody(lock_rotation=True))
+@cases("body", character=Character, dynamic=lambda: RigidBody(no_turn="xyz"))
 def test_a_controllable_body_is_stopped_by_a_wall(app, body):
     floor(app.world)
     app.world.spawn(Transform((0, 1, -3)), Collider("box", (8, 2, 0.2)))

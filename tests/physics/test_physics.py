@@ -336,7 +336,7 @@ def test_edits_reach_sleeping_and_spinning_bodies(app, world):
     box = world.spawn(Transform((0, 2.5, 0)), Collider(), RigidBody())
     world.spawn(Transform((50, 0, 0)), Collider(), top := RigidBody(angular_velocity=(0, 5, 0)))
     app.step(300)
-    world.get(table, Transform).scale, top.lock_rotation = 2, True
+    world.get(table, Transform).scale, top.no_turn = 2, "xyz"
     app.step(90)
     close([place(world, box), top.angular_velocity], [(0, 1.5, 0), (0, 0, 0)], 0.02)
     top.apply_force((math.nan, 0, 0))

@@ -150,7 +150,7 @@ def test_a_corner_is_shaded_and_an_open_floor_is_not():
 
 def test_the_filmic_curve_keeps_bright_lights_apart():
     app, seen = floor(), []
-    app.world.resource(Environment).filmic = True
+    app.world.resource(Environment).tone_mapping = "filmic"
     sun = app.world.get(app.world.spawn(Transform(rotation=DOWN), DirectionalLight()), DirectionalLight)
     for sun.intensity in (0, 0.18, 1, 2, 4):
         seen.append(app.screenshot()[100, 100, 0])

@@ -178,7 +178,7 @@ def test_no_acne(quality, pitch):
 def test_effects_leave_the_background_and_unlit_colours_exact():
     app = stage("#f0e0d0", quality="high")
     app.world.spawn(Mesh("quad", "#fffe20", UNLIT))
-    app.world.add_resource(Environment("#f0e0d0", tone_mapping=True, exposure=3, bloom=1))
+    app.world.add_resource(Environment("#f0e0d0", tone_mapping="soft", exposure=3, bloom=1))
     close([at(app.screenshot(), p) for p in (MIDDLE, (5, 5))], [(255, 254, 32), (240, 224, 208)])
 
 

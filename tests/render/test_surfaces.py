@@ -185,7 +185,7 @@ def test_a_triplanar_texture_repeats_by_the_metre_whatever_the_scale():
 
 def test_a_trail_covers_its_last_seconds_and_a_teleport_cuts_it():
     app = stage(height=10)
-    entity = app.world.spawn(Transform((-4, 0, 0)), Trail(0.5, 1, 1, "red", "red"))
+    entity = app.world.spawn(Transform((-4, 0, 0)), Trail(0.5, 1, end_width=1, color="red", end_color="red"))
     app.add_system(lambda world, dt: world.get(entity, Transform).move((6 * dt, 0, 0)))
     app.step(60)
     rows, columns = np.nonzero(app.screenshot()[..., 0] > 127)

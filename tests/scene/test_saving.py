@@ -53,7 +53,7 @@ components = st.one_of(
         ),
         lods=st.just([(9, "cube")]),
     ),
-    st.builds(Orbit, numbers, vectors, st.none() | st.just(1)),
+    st.builds(Orbit, numbers, vectors, center=st.none() | st.just(1)),
     st.builds(Boom, st.just(1), vectors, zoom=st.none() | st.just((1, 2))),
     st.builds(Note, texts, st.none() | st.just(1), st.none() | numbers, st.tuples(st.integers(-9, 9), texts)),
     st.builds(Text, texts, color=colors, background=st.none() | colors),

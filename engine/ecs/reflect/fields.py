@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, TypeVar, get_origin
 
 from engine.ecs.reflect.shapes import ANY, Shape, shape_of
@@ -16,11 +16,14 @@ REQUIRED: Any = inspect.Parameter.empty
 
 @dataclasses.dataclass(frozen=True)
 class Field:
-    """One argument of a component's constructor, which is also an attribute."""
+    """One public attribute of a component. Scenes, saves and the inspector hold it."""
 
     name: str
     shape: Shape
     default: Any = REQUIRED
+    keyword_only: bool = False
+    is_output: bool = False
+    """Whether systems report through it, in which case the constructor doesn't take it."""
 
 
 def per_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
@@ -34,20 +37,47 @@ def read_shapes(owner: Any) -> dict[str, Shape]:
         hints = typing.get_type_hints(owner, include_extras=True)
     except NameError as error:
         raise EngineError(f"can't read the annotations of {owner.__qualname__}: {error}") from None
-    return {name: shape_of(hint) for name, hint in hints.items() if get_origin(hint) is not ClassVar}
+    return {
+        name: shape_of(hint)
+        for name, hint in hints.items()
+        if get_origin(hint) is not ClassVar and hint is not dataclasses.KW_ONLY
+    }
 
 
 shapes_of = per_class(read_shapes)
 
 
+def keyword_only_names(cls: type) -> set[str]:
+    """The names that a class's own body annotates after `_: KW_ONLY`."""
+    annotations = inspect.get_annotations(cls)
+    for index, annotation in enumerate(annotations.values()):
+        is_quoted_marker = isinstance(annotation, str) and annotation.rpartition(".")[2] == "KW_ONLY"
+        if annotation is dataclasses.KW_ONLY or is_quoted_marker:
+            return set(list(annotations)[index + 1 :])
+    return set()
+
+
+def declared_field(name: str, shape: Shape, declared: object, *, keyword_only: bool = False) -> Field:
+    """The field for what a class's body assigns to a name: a default, or a call of `dataclasses.field`."""
+    if not isinstance(declared, dataclasses.Field):
+        return Field(name, shape, declared, keyword_only)
+    if isinstance(declared.kw_only, bool):
+        keyword_only = declared.kw_only
+    return Field(name, shape, _default(declared), keyword_only, is_output=not declared.init)
+
+
 @per_class
 def fields_of(cls: Any) -> dict[str, Field]:
-    """The constructor's arguments, for a column component, a dataclass or any other class."""
+    """The constructor's arguments and the outputs, for a column component, a dataclass or any other class."""
     if hasattr(cls, "__columns__"):
         return {name: column.field for name, column in cls.__columns__.items() if name[0] != "_"}
     shapes = shapes_of(cls)
     if dataclasses.is_dataclass(cls):
-        return {f.name: Field(f.name, shapes[f.name], _default(f)) for f in dataclasses.fields(cls) if f.init}
+        return {
+            field.name: declared_field(field.name, shapes[field.name], field)
+            for field in dataclasses.fields(cls)
+            if field.init or field.metadata.get("output")
+        }
     if inspect.isfunction(cls.__init__):
         shapes = shapes | shapes_of(cls.__init__)  # a new dict: both of these are cached
     elif not hasattr(cls, "_fields"):
@@ -60,11 +90,37 @@ def fields_of(cls: Any) -> dict[str, Field]:
 
 
 def parameters_of(cls: Any) -> dict[str, bool]:
-    """The names of `fields_of`, and whether each is required. It runs no default's factory."""
+    """The constructor's arguments in its own order, and whether each is required.
+
+    It runs no default's factory.
+    """
     if not dataclasses.is_dataclass(cls):
-        return {name: field.default is REQUIRED for name, field in fields_of(cls).items()}
-    missing = dataclasses.MISSING
-    return {f.name: f.default is f.default_factory is missing for f in dataclasses.fields(cls) if f.init}
+        fields = sorted(fields_of(cls).values(), key=lambda field: field.keyword_only)
+        return {field.name: field.default is REQUIRED for field in fields if not field.is_output}
+    declared = sorted(dataclasses.fields(cls), key=lambda field: field.kw_only is True)
+    return {
+        field.name: field.default is field.default_factory is dataclasses.MISSING
+        for field in declared
+        if field.init
+    }
+
+
+def from_fields(cls: Any, values: Mapping[str, object]) -> Any:
+    """An object with these values. The constructor takes the arguments, and the outputs are set after."""
+    outputs = _outputs_of(cls)
+    if outputs.isdisjoint(values):
+        return cls(**values)
+    made = cls(**{name: value for name, value in values.items() if name not in outputs})
+    for name in outputs.intersection(values):
+        setattr(made, name, values[name])
+    return made
+
+
+@per_class
+def _outputs_of(cls: type) -> frozenset[str]:
+    if dataclasses.is_dataclass(cls):  # without `fields_of`, which would run the defaults' factories
+        return frozenset(field.name for field in dataclasses.fields(cls) if field.metadata.get("output"))
+    return frozenset(getattr(cls, "__outputs__", ()))
 
 
 def _default(field: dataclasses.Field[Any]) -> Any:

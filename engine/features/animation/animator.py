@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -63,10 +63,11 @@ class Playback(ColumnComponent):
     """What an Animator and a layer have in common. `tracks.py` says how the private fields are used."""
 
     clip: str = ""
+    _: KW_ONLY
     speed: float = 1.0
     loop: bool = True
     time: float = 0.0
-    finished: bool = False
+    finished: bool = field(default=False, init=False)
     _once: bool = False
     _mix: tuple[str, ...] = ()
     _shares: Shares = (0.0,) * MIXED
@@ -123,6 +124,7 @@ class Animator(Playback):
 
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Mesh)
 
+    _: KW_ONLY
     clip_files: Files = ()
     morphs: Morphs = ()
     markers: Marks = ()
@@ -146,6 +148,7 @@ class AnimationLayer(Playback):
 
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Mesh, Animator)
 
+    _: KW_ONLY
     loop: bool = False
     joint: str = ""
     weight: float = 1.0

@@ -1,5 +1,6 @@
 """Turning one joint on top of the clip."""
 
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 from engine.compiler.runtime import kernel
@@ -25,6 +26,7 @@ class JointTurn(ColumnComponent):
 
     joint: str
     rotation: Quat = (0.0, 0.0, 0.0, 1.0)
+    _: KW_ONLY
     target: Entity | None = None
     forward: Vec3 = (0.0, 0.0, 1.0)
     limit: Angle = 1.2

@@ -28,16 +28,14 @@ class Sound(Spatial, Checked):
     file: File
     _: KW_ONLY
     volume: float = 1.0
+    pitch: float = 1.0
     loop: bool = False
     playing: bool = True
+    fade: float = 0.0
     group: str = "effects"
     near: float = 2.0
     far: float = 100.0
-    pitch: float = 1.0
-    fade: float = 0.0
     doppler: float = 1.0
-
-    __unchecked__: ClassVar[tuple[str, ...]] = ("pitch", "fade", "doppler")  # no tick depends on them
 
     def __post_init__(self) -> None:
         require(0 < self.near < self.far, f"a Sound needs 0 < near < far, not {self.near} and {self.far}")

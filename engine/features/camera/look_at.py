@@ -1,5 +1,7 @@
 """Facing an entity or a point. It suits a thousand turrets as well as one camera."""
 
+from dataclasses import KW_ONLY
+
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Bytes, FloatRows, Ints, Longs
 from engine.ecs.base_world import column_table
@@ -19,6 +21,7 @@ class LookAt(Spatial, ColumnComponent):
     """
 
     target: Entity | None = None
+    _: KW_ONLY
     point: Vec3 = (0.0, 0.0, 0.0)
     up: Vec3 = (0.0, 1.0, 0.0)
     _seen: int = 0  # one more than the teleports of the entity and its target

@@ -38,7 +38,7 @@ class Walker(Checked):
     mouse: MouseMode = "captured"
     sensitivity: float = 0.0025
     player: int = 0
-    crouching: bool = False
+    crouching: bool = field(default=False, init=False, metadata={"output": True})
     _feet: float | None = field(default=None, init=False, repr=False, compare=False)
     _stature: float = field(
         default=0.0, init=False, repr=False, compare=False

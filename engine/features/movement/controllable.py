@@ -1,5 +1,6 @@
 """Driving an entity with input axes."""
 
+from dataclasses import KW_ONLY
 from typing import Literal
 
 import numpy as np
@@ -24,6 +25,7 @@ class Controllable(Spatial, ColumnComponent):
     """
 
     speed: float = 6.0
+    _: KW_ONLY
     turn_speed: float = 3.0
     space: Literal["local", "world"] = "local"
     forward_axis: str = "move"

@@ -1,6 +1,7 @@
 """Orbiting: an entity's present offset, carried around an axis."""
 
 import math
+from dataclasses import KW_ONLY
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Orbit(Spatial, ColumnComponent):
 
     speed: float = 1.0
     axis: Vec3 = (0.0, 1.0, 0.0)
+    _: KW_ONLY
     center: Entity | None = None
     # Where the centre was when last seen; and which centre, parent and teleport that was for.
     _anchor: Vec3 = (0.0, 0.0, 0.0)

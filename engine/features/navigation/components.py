@@ -67,18 +67,19 @@ class Agent(Spatial, ColumnComponent):
     """
 
     speed: float = 3.0
+    _: KW_ONLY
+    acceleration: float = 20.0
+    turn_speed: float = 9.0
     radius: float = 0.4
+    height: float = 1.8
+    layer: Layer = 0
     destination: Place = NOWHERE
     target: Entity | None = None
     reach: float = 0.1
-    acceleration: float = 20.0
-    turn_speed: float = 9.0
-    height: float = 1.8
-    layer: Layer = 0
-    velocity: Vec3 = (0.0, 0.0, 0.0)
-    arrived: bool = False
-    blocked: bool = False
-    on_link: bool = False
+    velocity: Vec3 = field(default=(0.0, 0.0, 0.0), init=False)
+    arrived: bool = field(default=False, init=False)
+    blocked: bool = field(default=False, init=False)
+    on_link: bool = field(default=False, init=False)
     _asked: Vec3 = (0.0, 0.0, 0.0)  # the wish that the route is for
     _goal: Vec3 = (0.0, 0.0, 0.0)  # that, or the nearest place that can be reached
     _stage: int = 0

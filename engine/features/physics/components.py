@@ -1,7 +1,7 @@
 """The components, resources and events of physics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
@@ -44,6 +44,7 @@ class Collider(Spatial, ColumnComponent):
     shape: Literal["fit", "box", "sphere", "capsule", "hull", "mesh", "cylinder", "cone"] = "fit"
     size: Scale = 1.0
     center: Vec3 = (0.0, 0.0, 0.0)
+    _: KW_ONLY
     model: ModelSource | None = None
     sensor: bool = False
     layer: Layer = 0
@@ -66,17 +67,17 @@ class RigidBody(Spatial, ColumnComponent):
     """
 
     kind: Literal["dynamic", "kinematic", "fixed"] = "dynamic"
+    _: KW_ONLY
     mass: float = 1.0
     friction: float = 0.5
     bounce: float = 0.0
-    velocity: Vec3 = (0.0, 0.0, 0.0)
-    angular_velocity: Vec3 = (0.0, 0.0, 0.0)
     gravity_scale: float = 1.0
     drag: float = 0.0
     angular_drag: float = 0.05
-    lock_rotation: bool = False
     no_move: Axes = ""
     no_turn: Axes = ""
+    velocity: Vec3 = (0.0, 0.0, 0.0)
+    angular_velocity: Vec3 = (0.0, 0.0, 0.0)
     _force: Vec3 = (0.0, 0.0, 0.0)
     _torque: Vec3 = (0.0, 0.0, 0.0)
     _impulse: Vec3 = (0.0, 0.0, 0.0)
@@ -89,7 +90,7 @@ class RigidBody(Spatial, ColumnComponent):
     _walk: Vec3 = (0.0, 0.0, 0.0)  # the part of its velocity that it was asked for in the last tick
 
     __scratch__: ClassVar[Layout] = {
-        "known": (np.float64, (24,)),  # what Rapier last heard
+        "known": (np.float64, (23,)),  # what Rapier last heard
         "sweep": (np.float64, (3,)),  # a kinematic one's velocity in this step
         "spin": (np.float64, (3,)),  # and its angular velocity
         "asked": (np.float64, (3,)),  # how far other features want it to walk in this tick
@@ -125,15 +126,17 @@ class Character(ColumnComponent):
     Gravity changes the velocity's Y: set it to jump. `grounded` says whether it stands on something.
     Its shape is the entity's Collider, and its RigidBody is kinematic whatever its `kind` says.
     It strikes the bodies in its way with that RigidBody's mass, and at most `strength` newtons.
+    A `strength` of None is no limit.
     """
 
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Collider, RigidBody)
 
     velocity: Vec3 = (0.0, 0.0, 0.0)
+    _: KW_ONLY
     max_slope: Angle = 0.8
     step_height: float = 0.35
-    grounded: bool = False
-    strength: float = 1e9
+    strength: float | None = None
+    grounded: bool = field(default=False, init=False)
     _carried: Vec3 = (0.0, 0.0, 0.0)  # in the air, the level velocity of the platform that it left
 
     def walk(self, velocity: Vector) -> None:
@@ -167,12 +170,10 @@ class ContactBegan(Contact):
     blow in that tick, in newton seconds. A sensor gives only the place of what entered.
     """
 
-    point: Vec3 = field(default=vec.ZERO, compare=False)
-    normal: Vec3 = field(default=vec.ZERO, compare=False)
-    speed: float = field(default=0.0, compare=False)
-    impulse: float = field(default=0.0, compare=False)
-
-    __unchecked__ = ("point", "normal", "speed", "impulse")
+    point: Vec3 = vec.ZERO
+    normal: Vec3 = vec.ZERO
+    speed: float = 0.0
+    impulse: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The Joint component."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -27,18 +27,19 @@ class Joint(Spatial, ColumnComponent):
     kind: Literal["fixed", "hinge", "ball", "slider", "spring", "rope"]
     a: Entity
     b: Entity | None = None
+    _: KW_ONLY
     axis: Vec3 = (0.0, 1.0, 0.0)
-    limits: Vec2 | None = None
-    stiffness: float | None = None
-    damping: float = 0.0
-    target: float = 0.0
-    motor_speed: float | None = None
-    motor_force: float = 1e9
     end: Vec3 = (0.0, 0.0, 0.0)
     length: float | None = None
-    break_force: float | None = None
-    broken: bool = False
     displacement: Vec3 = (0.0, 0.0, 0.0)
+    limits: Vec2 | None = None
+    target: float = 0.0
+    stiffness: float | None = None
+    damping: float = 0.0
+    motor_speed: float | None = None
+    motor_force: float = 1e9
+    break_force: float | None = None
+    broken: bool = field(default=False, init=False)
     # What it joined, then its pose on each of the two bodies, then the distance between those.
     _seat: Annotated[Any, numbers_kind(24)] = (0.0,) * 24
     _centre: float = (

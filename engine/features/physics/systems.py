@@ -105,7 +105,7 @@ def restore_physics(world: World, state: Any) -> None:
     slot.simulation = None
     with suppress(ValueError, TypeError):
         if state is not None and len(state):
-            simulation = _simulation(("0.36", state) if type(state) is bytes else state)  # bare in format 1
+            simulation = _simulation(state)
             if simulation.adopt(world):
                 slot.simulation = simulation
     if slot.simulation is None:

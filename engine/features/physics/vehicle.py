@@ -1,5 +1,6 @@
 """The Vehicle and Wheel components."""
 
+from dataclasses import KW_ONLY, field
 from typing import ClassVar
 
 from engine.ecs.component import ColumnComponent
@@ -20,6 +21,7 @@ class Vehicle(ColumnComponent):
 
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Collider, RigidBody)
 
+    _: KW_ONLY
     acceleration: float = 8.0
     top_speed: float = 40.0
     braking: float = 9.0
@@ -32,7 +34,7 @@ class Vehicle(ColumnComponent):
     steering: float = 0.0
     brake: float = 0.0
     handbrake: float = 0.0
-    speed: float = 0.0
+    speed: float = field(default=0.0, init=False)
     _angle: float = 0.0
 
 
@@ -43,10 +45,11 @@ class Wheel(Spatial, ColumnComponent):
     """
 
     radius: float = 0.35
+    _: KW_ONLY
     steers: bool = False
     drives: bool = True
-    grounded: bool = False
-    slip: float = 0.0
+    grounded: bool = field(default=False, init=False)
+    slip: float = field(default=0.0, init=False)
     _mounted: bool = False
     _mount: Vec3 = (0.0, 0.0, 0.0)
     _rest: Quat = (0.0, 0.0, 0.0, 1.0)

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine import App
 from engine.ecs.base_world import internals
-from engine.ecs.folders import Identity, config_folder, inherit
+from engine.ecs.folders import Identity, config_folder
 from engine.ecs.input.bindings import bindings_document, parse_bindings
 from engine.ecs.input.input import source_of
 from engine.ecs.watching import Sources
@@ -24,6 +24,7 @@ from engine.features.ui.settings_file import (
     read_settings,
     write_settings,
 )
+from engine.persistence.migrations.shared_folders import inherit
 
 _FILE = "settings.toml"
 _WINDOW = ("full_screen", "vsync", "size", "frame_cap")

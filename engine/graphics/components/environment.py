@@ -1,6 +1,7 @@
 """The sky, the air, and the look of the whole picture."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
 
 from engine.assets.material import Image
 from engine.ecs.reflect.checks import Checked, check_fields
@@ -20,6 +21,7 @@ class Sky:
     zenith: Color = "#3f7ad0"
     horizon: Color = "#cfe2f3"
     ground: Color = "#7b8794"
+    _: KW_ONLY
     sun_size: Angle = 0.025
 
     def __post_init__(self) -> None:
@@ -54,6 +56,7 @@ class Panorama:
     """
 
     file: File
+    _: KW_ONLY
     intensity: float = 1.0
     yaw: Angle = 0.0
 
@@ -68,6 +71,7 @@ class Fog:
 
     start: float = 20.0
     end: float = 200.0
+    _: KW_ONLY
     color: Color | None = None
 
     def __post_init__(self) -> None:
@@ -79,18 +83,19 @@ class Fog:
 class Environment(Checked):
     """The resource that holds a scene's background and effects.
 
-    `tone_mapping` rolls off highlights on lit surfaces, after multiplying them by `exposure`.
-    `bloom` is the strength of the glow around whatever is brighter than white.
-    `filmic` is a tone curve with more contrast, and room for much brighter light.
-    With `sky_light`, the background lights the scene at that strength, and is reflected; a Panorama's is 1.
+    With a number for `sky_light`, the background lights the scene at that strength, and is reflected.
+    "auto" is 1 for a Panorama, and 0 for any other background.
     `occlusion` shades corners and creases, within that many metres.
+    `tone_mapping` rolls off highlights on lit surfaces, after multiplying them by `exposure`. "soft" leaves
+    colours below 0.7 alone. "filmic" has more contrast, and room for much brighter light.
+    `bloom` is the strength of the glow around whatever is brighter than white.
     """
 
     background: Color | Sky | Skybox | Panorama = Sky()
     fog: Fog | None = None
-    tone_mapping: bool = False
-    exposure: float = 1.0
-    bloom: float = 0.0
-    filmic: bool = False
-    sky_light: float | None = None
+    _: KW_ONLY
+    sky_light: float | Literal["auto"] = "auto"
     occlusion: float = 0.0
+    exposure: float = 1.0
+    tone_mapping: Literal["none", "soft", "filmic"] = "none"
+    bloom: float = 0.0

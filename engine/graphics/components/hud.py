@@ -4,7 +4,7 @@ Sizes are in pixels of a 1280x720 picture, and scale with the real one. So a lay
 window size, and is drawn at full resolution on a HiDPI screen.
 """
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal, TypeAlias, get_args
 
 from engine.assets.material import Image
@@ -50,10 +50,11 @@ class Text(Placed):
     size: float = 20.0
     color: Color = "white"
     background: Color | None = None
+    _: KW_ONLY
     font: File | None = None
-    tab: float = 120.0
     width: float | None = None
     align: Align | None = None
+    tab: float = 120.0
 
 
 @dataclass
@@ -73,4 +74,5 @@ class Bar(Placed):
     value: float = 1.0
     size: Vec2 = (200.0, 14.0)
     color: Color = "limegreen"
+    _: KW_ONLY
     background: Color = "#00000080"

@@ -1,5 +1,7 @@
 """Lights. A world with none gets a three-light rig, so that nothing is black by accident."""
 
+from dataclasses import KW_ONLY
+
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.transform import Spatial
 from engine.ecs.reflect.kinds import Angle, Color
@@ -24,6 +26,7 @@ class DirectionalLight(Spatial, ColumnComponent):
 
     color: Color = "white"
     intensity: float = 1.0
+    _: KW_ONLY
     shadows: bool = True
     shadow_distance: float = 60.0
 
@@ -38,6 +41,7 @@ class PointLight(Spatial, ColumnComponent):
     color: Color = "white"
     intensity: float = 10.0
     range: float = 20.0
+    _: KW_ONLY
     shadows: bool = False
 
 
@@ -51,5 +55,6 @@ class SpotLight(Spatial, ColumnComponent):
     intensity: float = 20.0
     range: float = 30.0
     angle: Angle = 0.5
+    _: KW_ONLY
     softness: float = 0.25
     shadows: bool = False

@@ -1,6 +1,7 @@
 """The Mesh and Sprite components."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from itertools import product
 from typing import Annotated, Any, Literal, Protocol, TypeAlias
 
@@ -50,9 +51,10 @@ class Mesh(Spatial, ShowsModel, ColumnComponent):
     model: ModelSource = "cube"
     color: Color = "white"
     material: Material | None = None
+    _: KW_ONLY
+    lods: Lods = ()
     visible: bool = True
     shadows: bool = True
-    lods: Lods = ()
     layer: int = 0
 
 
@@ -70,12 +72,13 @@ class Sprite(Spatial, ColumnComponent):
     """
 
     texture: Image | None = None
-    color: Color = "white"
-    alpha: Literal["blend", "mask", "add"] = "blend"
-    visible: bool = True
-    roll: Angle = 0.0
+    _: KW_ONLY
     sheet: Vec2 = (1.0, 1.0)
     frame: float = 0.0
+    color: Color = "white"
+    alpha: Literal["blend", "mask", "add"] = "blend"
+    roll: Angle = 0.0
+    visible: bool = True
     layer: int = 0
 
 
@@ -86,6 +89,7 @@ class Decal(Spatial, ColumnComponent):
     """
 
     texture: Image | None = None
+    _: KW_ONLY
     color: Color = "white"
     material: Material | None = None
     visible: bool = True

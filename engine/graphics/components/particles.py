@@ -1,7 +1,7 @@
 """Particles: rows of one array, with no entity each."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -50,7 +50,9 @@ class Emitter(Spatial, ColumnComponent):
     """
 
     rate: float = 0.0
+    _: KW_ONLY
     burst: int = 0
+    once: bool = False
     lifetime: float = 1.0
     variation: float = 0.3
     velocity: Vec3 = (0.0, 0.0, 0.0)
@@ -64,7 +66,6 @@ class Emitter(Spatial, ColumnComponent):
     end_size: float = 0.2
     texture: Image | None = None
     alpha: Literal["blend", "add"] = "blend"
-    once: bool = False
     _owed: float = 0.0
 
 

@@ -1,5 +1,6 @@
 """A ribbon along the way that an entity has come."""
 
+from dataclasses import KW_ONLY
 from typing import Annotated, Any, Literal, TypeAlias
 
 from engine.compiler.runtime import kernel
@@ -21,6 +22,7 @@ class Trail(Spatial, ColumnComponent):
 
     seconds: float = 0.5
     width: float = 0.2
+    _: KW_ONLY
     end_width: float = 0.0
     color: Color = "white"
     end_color: Color = "#ffffff00"

@@ -55,8 +55,7 @@ class _Digester(Packer):
     def _record(self, tag: str, cls: type, values: dict[str, Any]) -> Any:
         if values.get("changing") and is_immutable(cls):  # a texture that frames draw on
             values = {}
-        unset = getattr(cls, "__unchecked__", ())
-        return super()._record(tag, cls, {name: each for name, each in values.items() if name not in unset})
+        return super()._record(tag, cls, values)
 
     def step(self, value: Any) -> Any:
         if is_immutable(type(value)):

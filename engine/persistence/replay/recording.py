@@ -112,7 +112,6 @@ class Recording:
         try:
             header = json.loads(first)
             check_format(header["format"], FORMAT, "this recording")
-            self.format: int = header["format"]
             self.engine = header.get("engine")
             self.seed = int(header["seed"])
             self.rate = int(header["rate"])

@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 
 from engine.assets.paths import locate
 from engine.assets.texture import Texture, decode_image
-from engine.ecs.folders import UNSAFE_IN_NAMES, Identity, data_folder, inherit
+from engine.ecs.folders import UNSAFE_IN_NAMES, Identity, data_folder
 from engine.errors import EngineError, require, suggest
 from engine.maths.vec import Array
+from engine.persistence.migrations.shared_folders import inherit
 from engine.persistence.replay.timeline import Timeline
 from engine.persistence.saves.archive import opened
 from engine.persistence.saves.migration import Migration

@@ -2,16 +2,16 @@
 
 import hashlib
 import os
-import posixpath
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from engine.ecs.files import replacing
 from engine.ecs.folders import data_folder
 from engine.ecs.reflect.kinds import relative_path
 from engine.errors import EngineError
+from engine.persistence.migrations import save_format_1, save_format_2
 
 Landmarks = dict[str, str]
 """Folders that move with the game, by name: its code's, its scenes', the save's, and the current one."""
@@ -112,10 +112,11 @@ class Finder:
 
     def __call__(self, stored: Any) -> str:
         if isinstance(stored, list):
-            return self._find_format_1(*stored)
+            counts_from_home, path = stored
+            return save_format_1.find_path(counts_from_home, path, [str(self._home), *self._now.values()])
         key = tuple(stored.items()) if isinstance(stored, dict) else stored
         if key not in self._found:
-            self._found[key] = self._find(stored) if isinstance(stored, dict) else self._find_format_2(stored)
+            self._found[key] = self._find(stored) if isinstance(stored, dict) else self._find_text(stored)
         return self._found[key]
 
     def _find(self, ways: dict[str, str]) -> str:
@@ -127,17 +128,10 @@ class Finder:
                     original.append(os.path.join(os.fsdecode(_note_of(key).read_bytes()), way))
         return self._first_that_exists(ways, original) or min(ways.values(), key=len)
 
-    def _find_format_2(self, path: str) -> str:
-        if not (PurePosixPath(path).is_absolute() or PureWindowsPath(path).is_absolute()):
+    def _find_text(self, path: str) -> str:
+        if not save_format_2.is_whole_path(path):
             return path
-        ways = {name: posixpath.relpath(f"/{path}", f"/{folder}") for name, folder in self._then.items()}
-        return self._first_that_exists(ways, [path])
-
-    def _find_format_1(self, counts_from_home: bool, text: str) -> str:
-        if not counts_from_home:
-            return text
-        places = [os.path.join(folder, text) for folder in (str(self._home), *self._now.values())]
-        return str(Path(next(filter(os.path.exists, places), places[0])))
+        return self._first_that_exists(save_format_2.ways_to(path, self._then), [path])
 
     def _first_that_exists(self, ways: dict[str, str], original: list[str]) -> str:
         """The running game's own copy comes first. Any other likeness counts only if the file has gone."""

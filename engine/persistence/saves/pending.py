@@ -1,6 +1,5 @@
 """In a save: the events and changes that systems have yet to read, and how far each has read."""
 
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
@@ -11,17 +10,9 @@ import numpy as np
 from engine.ecs.journal import Entries, Pending, Reader, Topic
 from engine.ecs.schedule import Schedule
 from engine.errors import EngineError
+from engine.persistence.migrations import renames, save_format_1
 from engine.persistence.saves.packing import Packer
 from engine.persistence.saves.unpacking import Unpacker
-
-_BETWEEN_TICKS = 1 << 30
-_BUILT_IN_AT_FIRST = {"settle": 3, "remember": 3, "input": 1, "update": 1, "motion": 2, "hierarchy": 1} | {
-    "physics": 2,
-    "camera": 4,
-    "aim": 3,
-    "late": 0,
-}
-"""The phases of format 1, with how many systems each had before a game added its own."""
 
 
 def pack_pending(pending: Pending, packer: Packer, entry: Callable[[type, Any], Any]) -> dict[str, Any]:
@@ -62,7 +53,7 @@ def unpack_pending(document: dict[str, Any], unpacker: Unpacker, schedule: Sched
         if cls := fitter.cls(name):
             entries["sent", cls] = sorted(entries.get(("sent", cls), []) + sent, key=lambda pair: pair[0])
     if "journal" not in document:
-        return _by_place(entries, schedule, has_run=document["tick"] > 0)
+        return save_format_1.pending_without_journal(entries, schedule, has_run=document["tick"] > 0)
     journal = document["journal"]
     for happening, name, stamps, ids in journal["changes"]:
         if fitter.knows(name) and happening in ("gained", "lost"):
@@ -78,17 +69,6 @@ def unpack_pending(document: dict[str, Any], unpacker: Unpacker, schedule: Sched
     for name, first_unseen in journal.get("unseen", {}).items():
         readers[name].first_unseen = int(first_unseen)
     began, ended = map(int, journal["tick"])
+    systems = schedule.by_name()
+    readers = {renames.current_system(name, systems): reader for name, reader in readers.items()}
     return Pending(entries, readers, began, ended)
-
-
-def _by_place(entries: Entries, schedule: Schedule, *, has_run: bool) -> Pending:
-    """A save with no journal stamps each event with its sender's phase, and place in that phase."""
-    readers, seen = {}, Counter[str]()
-    for name, entry in sorted(schedule.by_name().items(), key=lambda pair: pair[1].number):
-        own = not getattr(entry.system, "__module__", "").startswith("engine.")
-        place = _BUILT_IN_AT_FIRST.get(entry.phase, 0) + seen[entry.phase] if own else 0
-        readers[name] = Reader(
-            ([*_BUILT_IN_AT_FIRST, entry.phase].index(entry.phase) << 24) + place, 0, has_run
-        )
-        seen[entry.phase] += own
-    return Pending(entries, readers, 0, _BETWEEN_TICKS)

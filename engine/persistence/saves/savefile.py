@@ -24,6 +24,7 @@ from engine.ecs.storage.arrays import NO_IDS
 from engine.ecs.world import World
 from engine.errors import EngineError, EngineWarning, require
 from engine.maths.vec import Array
+from engine.persistence.migrations import renames, save_format_1
 from engine.persistence.replay.snapshot import StoredTable, WorldState, describe_state, fixtures_of
 from engine.persistence.saves.archive import Archive, opened, write_archive
 from engine.persistence.saves.migration import Migration
@@ -59,7 +60,7 @@ class SaveFormat:
     scenes: dict[str, Path] = field(default_factory=dict)
     """The folder of each scene that has been loaded, by the name of its file."""
     home: Path = field(default_factory=Path.cwd)
-    """Where paths count from in format 1: the folder of the scene that the game started with."""
+    """The folder of the scene that the game started with. Paths in format 1 count from it."""
 
     @collection_paused()
     def write(
@@ -151,8 +152,7 @@ class SaveFormat:
             document = archive.document()
             check_format(document["format"], FORMAT, "this saved game")
             if document["format"] == 1:
-                states = [("physics", document["physics"])]
-                document |= {"version": 1, "classes": {}, "branches": [], "states": states}
+                save_format_1.upgrade_document(document)
             unpacker = self._unpacker(document, archive, path)
             saved = self._state(document, unpacker)
             check_sound(saved, unpacker.handles)
@@ -200,7 +200,7 @@ class SaveFormat:
             tables[cls] = table_of(cls, dict(sorted(components.pop(cls).items())))
         resources = {fitter.cls(name): unpacker.unpack(packed) for name, packed in document["resources"]}
         pending = unpack_pending(document, unpacker, self.schedule)
-        custom = {fitter.route(name).name: unpacker.unpack(packed) for name, packed in document["states"]}
+        custom = self._plugin_states(document, unpacker)
         readers: dict[str, Any] = {"motion": VEC2.check, "message": unpacker.unpack}
         np.random.PCG64(0).state = document["random"]
         return WorldState(
@@ -216,8 +216,20 @@ class SaveFormat:
             document["random"],
             frame_from_json(document["input"]),
             [(str(c), readers.get(c, float)(v)) for c, v in document["waiting"]],
-            {name: data for name, data in custom.items() if name},
+            custom,
         )
+
+    def _plugin_states(self, document: dict[str, Any], unpacker: Unpacker) -> dict[str, object]:
+        """The data of each plugin's state under its present name, without those that a migration drops."""
+        states: dict[str, object] = {}
+        for saved_name, packed in document["states"]:
+            data = unpacker.unpack(packed)
+            name = unpacker.fitter.route(renames.current_state(saved_name, internals(self.world).states)).name
+            if name:
+                states[name] = data
+        if document["format"] == 1:
+            save_format_1.upgrade_states(states)
+        return states
 
     def _change_rate(self, saved: WorldState, saved_rate: int | None) -> None:
         """What the engine counts in ticks keeps its seconds. Formats 1 and 2 don't say what the rate was."""

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from engine.ecs.component import ColumnComponent
+from engine.ecs.reflect.fields import is_built_in
 from engine.ecs.storage.pool import Pool
 from engine.maths.vec import Array
+from engine.persistence.migrations.saved_fields import upgraded_table
 from engine.persistence.replay.snapshot import StoredTable
 from engine.persistence.saves.layouts import fitted
 from engine.persistence.saves.packing import Packer
@@ -35,6 +37,8 @@ def unpack_table(unpacker: Unpacker, name: str, packed: list[Any], outline: dict
     cls = fitter.cls(name)
     if cls is None:
         return {}
+    if is_built_in(cls):
+        stored = upgraded_table(cls.__name__, stored)
     if issubclass(cls, ColumnComponent) and fitter.is_unchanged(name, columns):
         return fitted(cls, stored, lambda value: value, strict=True)
     values = [
@@ -42,7 +46,7 @@ def unpack_table(unpacker: Unpacker, name: str, packed: list[Any], outline: dict
         for field, each in stored.columns.items()
     ]
     return {
-        entity: fitter.build(name, dict(zip(columns, row, strict=True)), blank_of(cls))
+        entity: fitter.build(name, dict(zip(stored.columns, row, strict=True)), blank_of(cls))
         for entity, *row in zip(stored.entities.tolist(), *values, strict=True)
     }
 

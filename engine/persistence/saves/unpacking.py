@@ -15,6 +15,7 @@ from engine.ecs.reflect.kinds import file_path
 from engine.ecs.reflect.walking import Steps, walk
 from engine.errors import EngineError
 from engine.maths.vec import Array
+from engine.persistence.migrations import renames
 from engine.persistence.replay.sharing import HandleRef
 from engine.persistence.saves.packing import FACTORIES, MAPPINGS
 from engine.persistence.saves.upgrade import Fitter, blank_of
@@ -103,6 +104,8 @@ class Unpacker:
                 self.handles.append(HandleRef(int(entity), cls))
                 return self.handles[-1]
             case ["fixture", name]:
+                if name not in self._fixtures:
+                    name = renames.current_class(name)
                 if name not in self._fixtures:
                     raise EngineError(f"it refers to the resource {name}; give the world one before loading")
                 return self._fixtures[name]

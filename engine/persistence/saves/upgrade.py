@@ -6,10 +6,12 @@ from typing import Any
 
 from engine.ecs.component import ColumnComponent
 from engine.ecs.reflect.checks import Checked
-from engine.ecs.reflect.fields import REQUIRED, fields_of, is_built_in, shapes_of
+from engine.ecs.reflect.fields import REQUIRED, fields_of, from_fields, is_built_in, shapes_of
 from engine.ecs.reflect.outlines import conformed, held_by, outline_of
 from engine.ecs.reflect.shapes import is_immutable
 from engine.errors import EngineError, require
+from engine.persistence.migrations import renames, save_format_1
+from engine.persistence.migrations.saved_fields import upgraded_fields
 from engine.persistence.replay.sharing import HandleRef
 from engine.persistence.saves.migration import Migration, Route, Values
 
@@ -27,9 +29,10 @@ class Fitter:
 
     def route(self, name: str) -> Route:
         if name not in self._routes:
-            # Format 1 took a ColumnComponent that was made by a call of `type` for one of the engine's.
-            own = name if self._outlines or name in self._classes else name.removeprefix("engine.")
-            self._routes[name] = Route(self._migration, own)
+            current = renames.current_saved_class(name)
+            if not self._outlines:
+                current = save_format_1.class_name(current, self._classes)
+            self._routes[name] = Route(self._migration, current)
         return self._routes[name]
 
     def knows(self, name: str) -> bool:
@@ -69,7 +72,7 @@ class Fitter:
         """An object from its saved fields. `blank` is what `blank_of` gave for it."""
         cls = self.cls(name)
         if is_built_in(cls):
-            made = _built_in(cls, values, blank)
+            made = _built_in(cls, upgraded_fields(cls.__name__, values), blank)
             if hasattr(made, "__migrate__"):  # it holds the names of fields
                 made.__migrate__(self._field_today)
             return made
@@ -80,6 +83,8 @@ class Fitter:
     def _field_today(self, name: str, key: str) -> tuple[str, str] | None:
         route = self.route(name)
         cls = self._classes.get(route.name or "")
+        if cls and is_built_in(cls):
+            key = renames.current_field(cls.__name__, key)
         for today in route.renamed({key: None}) if cls and route.name else ():
             if hasattr(cls, today) or today in outline_of(cls) or key not in self._outlines.get(name, ()):
                 return str(route.name), today
@@ -131,7 +136,7 @@ def _made(cls: Any, values: Values, blank: Any) -> Any:
     if issubclass(cls, tuple):
         return tuple.__new__(cls, [values[key] for key in cls._fields])
     try:
-        return cls(**values)
+        return from_fields(cls, values)
     except EngineError:
         raise
     except Exception as error:
@@ -173,7 +178,7 @@ def _defaults(cls: Any, values: Values, gained: list[str]) -> Values:
         key = next((key for key in lacking if key in others), others[0])
         raise EngineError(f"{cls.__name__} has gained the field {key}; give it a default, or {_REMEDY}")
     try:
-        fresh = cls(**given)
+        fresh = from_fields(cls, given)
     except Exception as error:
         raise EngineError(
             f"{cls.__name__} has gained the field {others[0]}, and making one fails: {error!r}"

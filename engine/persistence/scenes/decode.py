@@ -16,7 +16,7 @@ from engine.assets.model import ModelFile
 from engine.assets.paths import locate
 from engine.assets.texture import Texture
 from engine.ecs.reflect import kinds
-from engine.ecs.reflect.fields import REQUIRED, fields_of
+from engine.ecs.reflect.fields import REQUIRED, fields_of, from_fields
 from engine.ecs.reflect.kinds import FilePath, Kind
 from engine.ecs.reflect.shapes import Shape
 from engine.errors import EngineError, require, suggest
@@ -51,7 +51,7 @@ def construct(cls: Any, values: dict[str, Any]) -> Any:
     if missing := [name for name in _required(cls) if name not in values]:
         raise EngineError(f"{cls.__name__} needs {' and '.join(missing)}")
     try:
-        return cls(**values)
+        return from_fields(cls, values)
     except (TypeError, ValueError) as error:
         raise EngineError(f"{cls.__name__} refused its values: {error}") from None
 

@@ -11,6 +11,7 @@ from engine.ecs.extensions import service
 from engine.ecs.files import PathLike
 from engine.ecs.guards import collection_paused
 from engine.ecs.world import World
+from engine.persistence.migrations.scene_fields import upgrade_entities
 from engine.persistence.scenes.expand import Given
 from engine.persistence.scenes.origins import Origins
 from engine.persistence.scenes.plan import UNNAMED, Plan, is_unnamed
@@ -73,9 +74,9 @@ def spawn_prefab(
 
 def place_from_code(plan: Plan, key: str, prefab: Path, overrides: Any) -> None:
     call = Source(Path("spawn_prefab").absolute(), "", {})
-    plan.expansion.add_entity(
-        key, Given({"prefab": str(prefab), "overrides": overrides}, call, ("entities", key), "")
-    )
+    table = {"prefab": str(prefab), "overrides": overrides}
+    upgrade_entities([table], call.folder)
+    plan.expansion.add_entity(key, Given(table, call, ("entities", key), ""))
 
 
 def check_names(world: World, plan: Plan) -> None:

@@ -56,11 +56,11 @@ def save_scene(world: World, path: PathLike) -> None:
         document = merged(_as_loaded(start, known), ours, theirs.document) if known and on_disk else ours
     except EngineError as error:
         raise EngineError(f"{target} was left alone, since {error}; save under another name") from None
-    text = rewritten(on_disk, theirs.document, document)
+    text = rewritten(on_disk, theirs.as_written(), document)
     written = _read_back(world, target, text, roster)
     is_ahead = not same(document, ours)
     if is_ahead:
-        written = _read_back(world, target, rewritten(start.text, start.document, ours), roster)
+        written = _read_back(world, target, rewritten(start.text, start.as_written(), ours), roster)
     if text != on_disk:
         write_text(target, text)
 
@@ -79,7 +79,7 @@ def _save_in_memory(world: World, target: Path) -> None:
     origin, baseline = service(world, Origins).load_of(target)
     start = _source_of(world, target, baseline.texts.get(target, "") if baseline else "")
     _, document = _document_of(world, start, origin, baseline)
-    internals(world).effects.write_text(target, rewritten(start.text, start.document, document))
+    internals(world).effects.write_text(target, rewritten(start.text, start.as_written(), document))
 
 
 def _text_on_disk(target: Path) -> str:

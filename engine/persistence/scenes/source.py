@@ -9,6 +9,7 @@ from typing import Any
 from engine.ecs.files import check_format, parse_toml, read_text
 from engine.ecs.watching import Sources
 from engine.errors import EngineError
+from engine.persistence.migrations.scene_fields import upgrade_scene
 from engine.persistence.scenes.decode import Mistakes
 from engine.persistence.scenes.toml import Keys
 
@@ -25,6 +26,10 @@ class Source:
     def section(self, name: str) -> tuple[str, Any]:
         """A top-level key as it was typed, and its value."""
         return next(((key, value) for key, value in self.document.items() if key.lower() == name), (name, {}))
+
+    def as_written(self) -> dict[str, Any]:
+        """The document that the text holds. In `document`, retired fields have been translated."""
+        return parse_toml(self.text, self.path) if self.text else {}
 
     def line_of(self, keys: Keys) -> int:
         while keys and keys not in self._lines:
@@ -60,6 +65,7 @@ class Files:
             source = Source(path, text, parse_toml(text, path))
             version = source.section("format")[1]
             check_format(FORMAT if version == {} else version, FORMAT, path)
+            upgrade_scene(source.document, source.folder)
             self.opened[path] = source
         return self.opened[path]
 

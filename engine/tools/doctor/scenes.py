@@ -76,7 +76,7 @@ def lamps(app: App) -> None:
     world = app.world
     air = world.resource(Environment)
     air.background = "#05060c"
-    air.filmic = True
+    air.tone_mapping = "filmic"
     air.bloom = 0.8
     air.occlusion = 1.0
     world.spawn(AmbientLight(intensity=0.12))

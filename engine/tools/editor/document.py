@@ -7,6 +7,7 @@ from pathlib import Path
 from engine.ecs.files import MAX_TEXT_BYTES, check_format, parse_toml, read_bytes, read_text, write_text
 from engine.ecs.watching import Sources
 from engine.errors import EngineError, require
+from engine.persistence.migrations.scene_fields import upgrade_scene
 from engine.persistence.scenes.amend import Table, key_in
 from engine.persistence.scenes.rewrite import renamed, rewritten
 from engine.persistence.scenes.source import FORMAT
@@ -171,4 +172,5 @@ def _revision_of(text: str, path: Path | str) -> Revision:
         isinstance(t, dict) for t in revision.entities.values()
     )
     require(tables, f"{path}: entities must be tables: write [entities.NAME]")
+    upgrade_scene(revision.data, Path(path).parent)
     return revision

@@ -20,7 +20,7 @@ from engine.assets.primitives import PRIMITIVES
 from engine.assets.texture import Texture
 from engine.ecs.files import parse_toml
 from engine.ecs.reflect import kinds
-from engine.ecs.reflect.fields import attributes, fields_of
+from engine.ecs.reflect.fields import attributes, fields_of, parameters_of
 from engine.ecs.reflect.shapes import ANY, Shape
 from engine.errors import EngineError, require
 from engine.features.animation.animator import Playback
@@ -86,7 +86,7 @@ class Form:
     def _one_of(self, name: str, shape: Shape, value: Any) -> Any:
         """Where a field takes several kinds of thing, a list chooses among them."""
         own, options = shape.option_for(value), shape.options
-        if len(options) > 1 and any(each.form == "record" for each in options):
+        if len(options) > 1 and any(each.form in ("record", "choice") for each in options):
             labels = [
                 getattr(each.cls, "__name__", each.kind and each.kind.name) or each.form for each in options
             ]
@@ -189,7 +189,7 @@ def apply_edits(record: Any, edits: dict[str, Any]) -> Any:
             resolve_texture(value)
     if is_dataclass(record) and not isinstance(record, type):
         checked = replace(
-            record, **{name: value for name, value in edits.items() if name in fields_of(type(record))}
+            record, **{name: value for name, value in edits.items() if name in parameters_of(type(record))}
         )
         if record.__dataclass_params__.frozen:  # type: ignore[attr-defined]
             return checked

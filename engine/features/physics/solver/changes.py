@@ -24,7 +24,7 @@ from engine.maths.quat import Q4
 from engine.maths.vec import V3, Array
 
 POSE = slice(0, 7)
-BODY_WIDTH, VELOCITIES, JUMPS, KIND, SETTINGS = 24, slice(7, 13), 13, 14, slice(14, 24)
+BODY_WIDTH, VELOCITIES, JUMPS, KIND, SETTINGS = 23, slice(7, 13), 13, 14, slice(14, 23)
 COLLIDER_WIDTH, SCALE, SHEAR, OWNER, FORM = 27, slice(7, 10), slice(10, 13), 13, slice(7, 24)
 KINDS = ("dynamic", "kinematic", "fixed")
 DYNAMIC, KINEMATIC = 1, 2
@@ -43,7 +43,6 @@ class _BodyColumns(NamedTuple):
     gravity_scale: Floats
     drag: Floats
     angular_drag: Floats
-    lock_rotation: Flags
     no_move: Ints
     no_turn: Ints
 
@@ -218,7 +217,7 @@ def _describe_bodies(
     accept: bool,
     out: FloatRows,
 ) -> int:
-    out, known, n = with_width(out, 24), with_width(known, 24), 0
+    out, known, n = with_width(out, 23), with_width(known, 23), 0
     for row in rows:
         m, s = world_affine(poses, row) if poses.parent[row] else local_affine(poses, row), slots[0][row]
         vec.store(out, n, m[3])
@@ -229,7 +228,7 @@ def _describe_bodies(
         out[n, KIND] = KINEMATIC if slots[1][row] else kinds[own.kind[s]]
         out[n, 15], out[n, 16], out[n, 17] = own.mass[s], own.friction[s], own.bounce[s]
         out[n, 18], out[n, 19], out[n, 20] = own.gravity_scale[s], own.drag[s], own.angular_drag[s]
-        out[n, 21], out[n, 22], out[n, 23] = own.lock_rotation[s], own.no_move[s], own.no_turn[s]
+        out[n, 21], out[n, 22] = own.no_move[s], own.no_turn[s]
         if _keep(out, n, known, s, accept):
             rows[n] = row
             n += 1

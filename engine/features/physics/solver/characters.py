@@ -37,8 +37,10 @@ class _Build(NamedTuple):
 
 def move_characters(world: World, mirror: RapierSync, gravity: float, dt: float) -> None:
     (table, entities, rows, slots), bodies = members(world, Character), column_table(world, RigidBody)
-    settings = [table[name][slots].tolist() for name in _Build._fields[:3]]
-    builds = map(_Build, *settings, bodies["mass"][bodies.slots(rows)].tolist())
+    settings = [table[name][slots].tolist() for name in ("max_slope", "step_height")]
+    limits = [math.inf if limit is None else limit for limit in table.pools["strength"].values]
+    strengths = [limits[code] for code in table["strength"][slots].tolist()]
+    builds = map(_Build, *settings, strengths, bodies["mass"][bodies.slots(rows)].tolist())
     states = (table[name][slots].tolist() for name in ("_carried", "grounded"))
     asked = bodies["asked"][bodies.slots(rows)] / dt
     bodies["asked"][bodies.slots(rows)] = 0

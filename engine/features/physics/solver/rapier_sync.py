@@ -234,7 +234,7 @@ class RapierSync:
         if fresh:
             self.revision += 1
             body.body_type, body.ccd_enabled, body.allow_fast_rotation = _TYPES[kind], kind == "dynamic", True
-        no_turn = "xyz" if settings.lock_rotation else settings.no_turn
+        no_turn = settings.no_turn
         if changed[SETTINGS].any():
             body.gravity_scale, body.linear_damping = settings.gravity_scale, settings.drag
             body.angular_damping = settings.angular_drag

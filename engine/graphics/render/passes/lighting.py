@@ -113,8 +113,8 @@ def _surroundings(environment: Environment, ambient: Array | None, block: ViewBl
     values["picture_exposure"] = environment.exposure
     if environment.exposure != 1:
         block.defines["EXPOSURE"] = 1
-    if environment.tone_mapping or environment.filmic:
-        block.defines["FILMIC" if environment.filmic else "TONE_MAPPING"] = 1
+    if environment.tone_mapping != "none":
+        block.defines["FILMIC" if environment.tone_mapping == "filmic" else "TONE_MAPPING"] = 1
     if fog := environment.fog:
         values["fog_color"][:3] = sky[1] if fog.color is None else to_linear(fog.color[:3])
         values["fog_start"], values["fog_per_metre"] = fog.start, 1 / (fog.end - fog.start)

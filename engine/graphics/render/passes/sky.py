@@ -32,11 +32,9 @@ def _averages(faces: tuple[Texture, ...]) -> Array:
 
 
 def sky_light_of(environment: Environment) -> float:
-    return (
-        float(isinstance(environment.background, Panorama))
-        if environment.sky_light is None
-        else environment.sky_light
-    )
+    if environment.sky_light != "auto":
+        return environment.sky_light
+    return 1.0 if isinstance(environment.background, Panorama) else 0.0
 
 
 def sky_colors(background: Any) -> Array:
