@@ -1,7 +1,8 @@
-"""Triangles from numpy arrays."""
+"""Triangle meshes, held in numpy arrays."""
 
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +14,10 @@ from engine.maths import functions, linear
 from engine.maths.coordinates import Axes, conversion_matrix
 from engine.maths.vec import Array
 
-
-class Measures(NamedTuple):
-    """What drawing needs to know of a Geometry."""
-
-    centre: Array
-    extent: float
+_CREASE_DEGREES = 25
+"""A vertex is smoothed only if that turns its normal by less than this from its triangle's."""
+_SAME_DIRECTION = 0.9999
+"""Two unit normals count as equal if their dot product is above this."""
 
 
 @immutable
@@ -39,30 +38,34 @@ class Geometry:
         uvs: ArrayLike | None = None,
         colors: ArrayLike | None = None,
     ) -> None:
-        self.positions = _attribute("positions", positions, 3)
+        self.positions = _checked_attribute("positions", positions, 3)
         count = len(self.positions)
-        self.indices = _triangles(np.arange(count) if indices is None else indices, count)
-        self.normals = _attribute(
-            "normals", self._averaged_normals() if normals is None else normals, 3, count
-        )
-        self.uvs = None if uvs is None else _attribute("uvs", uvs, 2, count)
-        self.colors = None if colors is None else _attribute("colors", _colors(colors), 4, count)
-        require(
-            self.colors is None or ((self.colors >= 0) & (self.colors <= 1)).all(), "colors run from 0 to 1"
-        )
+        if indices is None:
+            indices = np.arange(count)
+        self.indices = _checked_indices(indices, count)
+        if normals is None:
+            normals = _averaged_normals(self.positions, self.indices)
+        self.normals = _checked_attribute("normals", normals, 3, count)
+        self.uvs = None if uvs is None else _checked_attribute("uvs", uvs, 2, count)
+        self.colors = None if colors is None else _checked_colors(colors, count)
 
     def __repr__(self) -> str:
         return f"<Geometry of {len(self.positions)} vertices and {len(self.indices)} triangles>"
 
     def transformed(self, matrix: ArrayLike) -> "Geometry":
         """A copy taken through a 4x4 matrix. A mirror reverses the winding, so outside stays outside."""
-        m = np.asarray(matrix, float)
-        x, y, z = m[:3, :3]
-        mirrored = linear.determinant(m[:3, :3]) < 0
-        normals = linear.matmul(self.normals, np.array([np.cross(y, z), np.cross(z, x), np.cross(x, y)]))
-        indices = self.indices[:, ::-1] if mirrored else self.indices
-        positions = linear.matmul(self.positions, m[:3, :3]) + m[3, :3]
-        return Geometry(positions, indices, _unit(-normals if mirrored else normals), self.uvs, self.colors)
+        matrix = np.asarray(matrix, float)
+        axes = matrix[:3, :3]
+        positions = linear.matmul(self.positions, axes) + matrix[3, :3]
+        # The cofactor matrix is the inverse transpose times the determinant, and even a flat matrix has one.
+        x, y, z = axes
+        cofactors = np.array([np.cross(y, z), np.cross(z, x), np.cross(x, y)])
+        normals = linear.matmul(self.normals, cofactors)
+        indices = self.indices
+        if linear.determinant(axes) < 0:
+            indices = indices[:, ::-1]
+            normals = -normals
+        return Geometry(positions, indices, _normalized(normals), self.uvs, self.colors)
 
     def converted(self, source: Axes, target: Axes = "right-y-up") -> "Geometry":
         """A copy in another coordinate system, with its winding reversed if the hand changes."""
@@ -70,109 +73,154 @@ class Geometry:
 
     def faceted(self) -> "Geometry":
         """A copy with flat shading: each triangle has its own vertices and normal."""
-        order = self.indices.ravel()
-        uvs, colors = (None if each is None else each[order] for each in (self.uvs, self.colors))
-        return Geometry(self.positions[order], uvs=uvs, colors=colors)
-
-    @cached_property
-    def _is_flat(self) -> bool:
-        agreement = (_unit(self._face_normals())[:, None] * _unit(self.normals)[self.indices]).sum(axis=2)
-        return bool(agreement.min() > 0.9999)
-
-    @cached_property
-    def _measures(self) -> Measures:
-        low, high = self.positions.min(axis=0), self.positions.max(axis=0)
-        return Measures((low + high) / 2, float((high - low).max()))
-
-    def _face_normals(self) -> Array:
-        a, b, c = self.positions.astype(float)[self.indices.T]
-        return np.cross(b - a, c - a)
-
-    def _averaged_normals(self) -> Array:
-        total = np.zeros(self.positions.shape)
-        np.add.at(total, self.indices, self._face_normals()[:, None])
-        return _unit(total)
+        corners = self.indices.ravel()
+        uvs = None if self.uvs is None else self.uvs[corners]
+        colors = None if self.colors is None else self.colors[corners]
+        return Geometry(self.positions[corners], uvs=uvs, colors=colors)
 
 
-def is_flat(geometry: Geometry) -> bool:
-    """Whether every vertex normal is just its triangle's."""
-    return geometry._is_flat
+class Measures(NamedTuple):
+    """A summary of a Geometry's bounding box, by which draws are sorted and culled."""
+
+    centre: Array
+    extent: float
+    """The length of the box's longest side."""
+
+
+# The renderer asks for these in each frame, so they are remembered for as long as the Geometry lives.
+_measures: WeakKeyDictionary[Geometry, Measures] = WeakKeyDictionary()
+_flatness: WeakKeyDictionary[Geometry, bool] = WeakKeyDictionary()
 
 
 def measures_of(geometry: Geometry) -> Measures:
-    return geometry._measures
+    """The center and size of its bounding box. It must have a vertex."""
+    measures = _measures.get(geometry)
+    if measures is None:
+        low = geometry.positions.min(axis=0)
+        high = geometry.positions.max(axis=0)
+        measures = Measures((low + high) / 2, float((high - low).max()))
+        _measures[geometry] = measures
+    return measures
 
 
-def first_vertices(geometries: list[Geometry]) -> Array:
+def is_flat(geometry: Geometry) -> bool:
+    """Whether it is flat-shaded: every vertex normal is just its triangle's."""
+    flat = _flatness.get(geometry)
+    if flat is None:
+        face_normals = _normalized(_face_normals(geometry.positions, geometry.indices))
+        corner_normals = _normalized(geometry.normals)[geometry.indices]
+        cosines = (face_normals[:, None] * corner_normals).sum(axis=2)
+        flat = bool(cosines.min() > _SAME_DIRECTION)
+        _flatness[geometry] = flat
+    return flat
+
+
+def merge(geometries: Sequence[Geometry]) -> Geometry:
+    """One geometry from several. If only some have UVs or colors, the others get zeros or white."""
+    if len(geometries) == 1:
+        return geometries[0]
+    starts = first_vertices(geometries)
+    indices = [geometry.indices + start for geometry, start in zip(geometries, starts, strict=True)]
+    return Geometry(
+        np.concatenate([geometry.positions for geometry in geometries]),
+        np.concatenate(indices),
+        np.concatenate([geometry.normals for geometry in geometries]),
+        _merged_attribute(geometries, "uvs", default=(0.0, 0.0)),
+        _merged_attribute(geometries, "colors", default=(1.0, 1.0, 1.0, 1.0)),
+    )
+
+
+def first_vertices(geometries: Sequence[Geometry]) -> Array:
     """The index that each one's first vertex has once they are merged."""
     return np.cumsum([0] + [len(geometry.positions) for geometry in geometries])[:-1]
 
 
-def merge(pieces: list[Geometry]) -> Geometry:
-    """One geometry from several. Pieces that lack UVs or colours get zeros or white."""
-    if len(pieces) == 1:
-        return pieces[0]
-
-    def joined(name: str, width: int, fill: float) -> Array | None:
-        arrays = [getattr(piece, name) for piece in pieces]
-        if all(array is None for array in arrays):
-            return None
-        pairs = zip(pieces, arrays, strict=True)
-        return np.concatenate(
-            [np.full((len(p.positions), width), fill) if a is None else a for p, a in pairs]
-        )
-
-    starts = np.cumsum([0] + [len(piece.positions) for piece in pieces])
-    indices = np.concatenate([piece.indices + start for piece, start in zip(pieces, starts, strict=False)])
-    positions = np.concatenate([piece.positions for piece in pieces])
-    return Geometry(positions, indices, joined("normals", 3, 0), joined("uvs", 2, 0), joined("colors", 4, 1))
+def _merged_attribute(geometries: Sequence[Geometry], name: str, default: tuple[float, ...]) -> Array | None:
+    """An optional attribute of all the geometries, end to end. None if none of them has it."""
+    if all(getattr(geometry, name) is None for geometry in geometries):
+        return None
+    arrays = []
+    for geometry in geometries:
+        values = getattr(geometry, name)
+        if values is None:
+            values = np.tile(default, (len(geometry.positions), 1))
+        arrays.append(values)
+    return np.concatenate(arrays)
 
 
 def creased_normals(geometry: Geometry) -> Geometry:
     """A copy with its zero normals filled in: smooth over gentle curves, and flat at sharp edges."""
     flat = geometry.faceted()
-    _, place = np.unique(flat.positions, axis=0, return_inverse=True)
-    total = np.zeros(flat.positions.shape)
-    np.add.at(total, place.ravel(), flat.normals)
-    smooth, given = _unit(total)[place.ravel()], geometry.normals[geometry.indices.ravel()]
-    gentle = (smooth * flat.normals).sum(axis=1, keepdims=True) > functions.cos(np.radians(25))
-    normals = np.where(given.any(axis=1, keepdims=True), given, np.where(gentle, smooth, flat.normals))
+    _, point_of_corner = np.unique(flat.positions, axis=0, return_inverse=True)
+    point_of_corner = point_of_corner.ravel()
+    sums = np.zeros(flat.positions.shape)
+    np.add.at(sums, point_of_corner, flat.normals)
+    smooth_normals = _normalized(sums)[point_of_corner]
+
+    cosines = (smooth_normals * flat.normals).sum(axis=1, keepdims=True)
+    is_gentle = cosines > functions.cos(np.radians(_CREASE_DEGREES))
+    computed_normals = np.where(is_gentle, smooth_normals, flat.normals)
+    stored_normals = geometry.normals[geometry.indices.ravel()]
+    normals = np.where(stored_normals.any(axis=1, keepdims=True), stored_normals, computed_normals)
     return Geometry(flat.positions, None, normals, flat.uvs, flat.colors)
 
 
-def _unit(vectors: Array) -> Array:
-    sizes = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.where(sizes > 0, vectors / np.where(sizes > 0, sizes, 1), (0.0, 1.0, 0.0))
+def _face_normals(positions: Array, indices: Array) -> Array:
+    """Each triangle's normal, with a length of twice its area."""
+    a, b, c = positions.astype(float)[indices.T]
+    return np.cross(b - a, c - a)
 
 
-def _attribute(name: str, values: Any, width: int, count: int | None = None) -> Array:
+def _averaged_normals(positions: Array, indices: Array) -> Array:
+    """For each vertex, the average normal of its triangles, weighted by their areas."""
+    sums = np.zeros(positions.shape)
+    np.add.at(sums, indices, _face_normals(positions, indices)[:, None])
+    return _normalized(sums)
+
+
+def _normalized(vectors: Array) -> Array:
+    """The vectors scaled to length 1. One with no length points up."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    has_length = lengths > 0
+    return np.where(has_length, vectors / np.where(has_length, lengths, 1), (0.0, 1.0, 0.0))
+
+
+def _checked_attribute(name: str, values: ArrayLike, width: int, count: int | None = None) -> Array:
+    """A read-only float32 copy, which must have `width` columns and, if it is given, `count` rows."""
     try:
         with np.errstate(over="ignore", invalid="ignore"):
             array = np.array(values, np.float32)
     except (TypeError, ValueError):
         raise EngineError(f"{name} must be an array of numbers") from None
-    array = array if array.size else array.reshape(0, width)
-    if array.shape[1:] != (width,) or len(array) != (len(array) if count is None else count):
+    if not array.size:
+        array = array.reshape(0, width)
+    if array.shape[1:] != (width,) or count not in (None, len(array)):
         raise EngineError(f"{name} must have the shape ({count or 'N'}, {width}), not {array.shape}")
     require(np.isfinite(array).all(), f"{name} holds a number that is not finite")
     array.flags.writeable = False
     return array
 
 
-def _colors(colors: Any) -> Any:
+def _checked_colors(colors: ArrayLike, count: int) -> Array:
+    """RGBA rows, from an array of RGB or RGBA numbers or from a sequence of any kind of color."""
     if not isinstance(colors, np.ndarray) or colors.dtype.kind not in "iuf":
-        return [rgba(color) for color in colors]
-    return np.column_stack([colors, np.ones(len(colors))]) if colors.shape[1:] == (3,) else colors
+        colors = [rgba(color) for color in colors]  # type: ignore[union-attr]
+    elif colors.shape[1:] == (3,):
+        colors = np.column_stack([colors, np.ones(len(colors))])
+    array = _checked_attribute("colors", colors, 4, count)
+    require(((array >= 0) & (array <= 1)).all(), "colors run from 0 to 1")
+    return array
 
 
-def _triangles(indices: Any, count: int) -> Array:
+def _checked_indices(indices: ArrayLike, vertex_count: int) -> Array:
+    """A read-only int32 copy with a row for each triangle."""
     array = np.asarray(indices)
     if not array.size:
         return np.zeros((0, 3), np.int32)
-    whole = array.size % 3 == 0 and array.shape[1:] in ((), (3,))
-    require(whole, f"triangles need three vertices each, but there are {array.shape}")
+    is_in_threes = array.size % 3 == 0 and array.shape[1:] in ((), (3,))
+    require(is_in_threes, f"triangles need three vertices each, but there are {array.shape}")
     require(array.dtype.kind in "iu", "indices must be whole numbers")
-    require(array.min() >= 0 and array.max() < count, f"indices must run from 0 to {count - 1}")
+    require(array.min() >= 0 and array.max() < vertex_count, f"indices must run from 0 to {vertex_count - 1}")
     array = array.astype(np.int32).reshape(-1, 3)
     array.flags.writeable = False
     return array

@@ -1,9 +1,9 @@
-"""Each file is loaded once, and again when it changes."""
+"""The cache of assets. Each file is loaded once, and again when it changes."""
 
 from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
 from engine.assets.model import asset_bytes
@@ -12,76 +12,98 @@ from engine.ecs.watching import Sources
 from engine.errors import EngineError
 
 T = TypeVar("T")
+Asset: TypeAlias = Any
+"""Whatever a loader returns. One Library holds assets of several types."""
+
 MAX_ASSET_BYTES = 1 << 30
+"""The largest file that is read."""
 SPARE_BYTES = 128 << 20
+"""How much of the most recently loaded assets is kept, even if nothing names their files any more."""
 
 
 @dataclass(eq=False)
-class _Entry:
-    make: Callable[[Sources], Any]
+class _LoadedAsset:
+    """An asset, with what it takes to load it again."""
+
+    load: Callable[[Sources], Asset]
     sources: Sources
-    value: Any
+    value: Asset
     error: str | None = None
+    """Why the last reload failed. `value` is then from the last one that worked."""
 
 
 class Library:
-    """Things made from files. A failed reload keeps the last good one.
+    """A cache of assets that are made from files. If a reload fails, the last good version stays.
 
-    Given `weigh`, it lets go of a thing once no path that was asked for it is alive, and
-    `SPARE_BYTES` of others have been loaded since.
+    `size_of` gives an asset's size in bytes. An asset is dropped once no FilePath that asked for it is
+    alive and `SPARE_BYTES` of others have been loaded since. Without `size_of`, nothing is dropped.
     """
 
-    def __init__(self, weigh: Callable[[Any], int] = lambda value: 0) -> None:
-        self._entries: WeakValueDictionary[Hashable, _Entry] = WeakValueDictionary()
-        self._recent: deque[tuple[_Entry, int]] = deque()
-        self._weigh, self._recent_bytes = weigh, 0
+    def __init__(self, size_of: Callable[[Asset], int] = lambda asset: 0) -> None:
+        # Only `_recent` and the `assets` of FilePaths keep an entry alive.
+        self._entries: WeakValueDictionary[Hashable, _LoadedAsset] = WeakValueDictionary()
+        self._recent: deque[tuple[_LoadedAsset, int]] = deque()
+        self._recent_bytes = 0
+        self._size_of = size_of
         self.version = 0
         """Rises with each reload."""
 
-    def get(self, key: Any, make: Callable[[Sources], T], *, check: bool = False, owner: object = None) -> T:
-        """With `check`, look at the files first, and raise if they have become unreadable.
+    def get(
+        self, key: Hashable, load: Callable[[Sources], T], *, check: bool = False, owner: object = None
+    ) -> T:
+        """The asset under `key`. If there is none, `load` makes it, noting each file that it reads.
 
-        `owner` is the path, as a component holds it. Neither `key` nor `make` may refer to it.
+        With `check`, it is reloaded first if its files have changed, and raises if they are now unreadable.
+        `owner` is the path as a component holds it, which from now on keeps the asset alive. Neither `key`
+        nor `load` may refer to that object, or the asset would keep itself alive.
         """
         entry = self._entries.get(key)
         if entry is None:
             sources = Sources()
-            entry = self._entries[key] = _Entry(make, sources, make(sources))
-            self._keep_for_a_while(entry)
+            entry = _LoadedAsset(load, sources, load(sources))
+            self._entries[key] = entry
+            self._add_to_recent(entry)
         elif check:
-            self._renew(entry)
+            self._reload_if_changed(entry)
             if entry.error:
                 raise EngineError(entry.error)
         if isinstance(owner, FilePath) and owner.assets.get(key) is not entry:
             owner.assets = {**owner.assets, key: entry}
-        return entry.value  # type: ignore[no-any-return]
-
-    def clear(self) -> None:
-        for entry in self._entries.values():
-            entry.value = None
-        self._entries.clear()
-        self._recent, self._recent_bytes = deque(), 0
-
-    def _keep_for_a_while(self, entry: _Entry) -> None:
-        size = self._weigh(entry.value)
-        self._recent.append((entry, size))
-        self._recent_bytes += size
-        while self._recent_bytes > SPARE_BYTES and len(self._recent) > 1:
-            self._recent_bytes -= self._recent.popleft()[1]
+        asset: T = entry.value
+        return asset
 
     def refresh(self) -> list[str]:
         """Reload whatever has changed, and return the errors that still stand."""
         for entry in list(self._entries.values()):
-            self._renew(entry)
+            self._reload_if_changed(entry)
         return [entry.error for entry in list(self._entries.values()) if entry.error]
 
-    def _renew(self, entry: _Entry) -> None:
-        if entry.sources.changed():
-            try:
-                entry.value, entry.error = entry.make(entry.sources), None
-                self.version += 1
-            except EngineError as error:
-                entry.error = str(error)
+    def clear(self) -> None:
+        """Drop every asset, even those whose paths are still alive."""
+        for entry in self._entries.values():
+            entry.value = None
+        self._entries.clear()
+        self._recent.clear()
+        self._recent_bytes = 0
+
+    def _add_to_recent(self, entry: _LoadedAsset) -> None:
+        size = self._size_of(entry.value)
+        self._recent.append((entry, size))
+        self._recent_bytes += size
+        while self._recent_bytes > SPARE_BYTES and len(self._recent) > 1:
+            _, oldest_size = self._recent.popleft()
+            self._recent_bytes -= oldest_size
+
+    def _reload_if_changed(self, entry: _LoadedAsset) -> None:
+        if not entry.sources.changed():
+            return
+        try:
+            entry.value = entry.load(entry.sources)
+        except EngineError as error:
+            entry.error = str(error)
+        else:
+            entry.error = None
+            self.version += 1
 
 
 LIBRARY = Library(asset_bytes)

@@ -1,4 +1,4 @@
-"""From a name or a path to a Model or a Texture."""
+"""Turning a name or a path into a Model or a Texture."""
 
 import copy
 import os
@@ -6,41 +6,53 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.assets import primitives
 from engine.assets.geometry import Geometry
 from engine.assets.library import LIBRARY, MAX_ASSET_BYTES
 from engine.assets.material import Image
 from engine.assets.model import Model, ModelFile, model_of_geometry
-from engine.assets.nodes import ModelContents, ModelNode, in_default_pose, with_basis
+from engine.assets.nodes import ModelContents, in_default_pose, with_basis
 from engine.assets.paths import locate
-from engine.assets.primitives import PRIMITIVES
+from engine.assets.primitives import PRIMITIVES, levels_of_detail
 from engine.assets.texture import Texture, decode_image
 from engine.ecs.files import read_bytes
-from engine.ecs.reflect.kinds import FilePath, Kind, file_path
+from engine.ecs.reflect.kinds import File, FilePath, Kind, file_path
 from engine.ecs.watching import Sources
 from engine.errors import EngineError, require, suggest
 from engine.maths import linear
 from engine.maths.coordinates import Axes, conversion_matrix
 
 GLTF = (".gltf", ".glb", ".vrm")
+"""The suffixes of the formats that the engine reads itself. Assimp reads the others."""
 SUFFIXES = (*GLTF, ".fbx", ".dae", ".obj", ".x", ".ply", ".stl")
 NO_ASSIMP = "this format needs assimp-py, which has no wheels past Python 3.14; export the model as .glb"
 
+_geometry_models: WeakKeyDictionary[Geometry, Model] = WeakKeyDictionary()
 
-def _model_name(value: Any) -> Any:
+
+def _checked_source(value: object) -> File | ModelFile | Geometry:
+    """What a `model` field stores for `value`: a primitive's name, a FilePath, a ModelFile or a Geometry."""
     if isinstance(value, str) and value.lower() in PRIMITIVES:
         return value.lower()
     if isinstance(value, Model):
-        return value.source or value.nodes[0].parts[0][0]
+        if value.source is not None:
+            return value.source
+        geometry, _ = value.nodes[0].parts[0]
+        return geometry
     if isinstance(value, Geometry | ModelFile):
         return value
-    if not isinstance(value, str | os.PathLike):
-        raise EngineError(f"a model is a primitive's name, a path or a Geometry, not {value!r}")
-    path = file_path(value)
+    if isinstance(value, str | os.PathLike):
+        return _checked_path(value)
+    raise EngineError(f"a model is a primitive's name, a path or a Geometry, not {value!r}")
+
+
+def _checked_path(file: File) -> FilePath:
+    """The path, which must have the suffix of a format that can be read."""
+    path = file_path(file)
     suffix = Path(path).suffix.lower()
     if not suffix:
         raise EngineError(f"no primitive is named {path!r}{suggest(path, PRIMITIVES)}")
@@ -48,7 +60,9 @@ def _model_name(value: Any) -> Any:
     return path
 
 
-MODEL = Kind("model", _model_name, object, schema={"anyOf": [{"enum": list(PRIMITIVES)}, {"type": "string"}]})
+_SCHEMA = {"anyOf": [{"enum": list(PRIMITIVES)}, {"type": "string"}]}
+MODEL = Kind("model", _checked_source, object, schema=_SCHEMA)
+"""The kind of a field that names a model."""
 ModelSource: TypeAlias = Annotated[str | os.PathLike[str] | Model, MODEL] | ModelFile | Geometry
 
 
@@ -57,102 +71,117 @@ def load_model(model: ModelSource, *, axes: Axes | None = None, unit: float | No
 
     For a file that doesn't state them, `axes` and `unit` (0.01 for centimetres) say how it was written.
     """
-    source = _model_name(model)
-    settings: dict[str, Any] = {k: v for k, v in {"axes": axes, "unit": unit}.items() if v is not None}
-    if isinstance(source, FilePath | ModelFile):
-        file = replace(source if isinstance(source, ModelFile) else ModelFile(source), **settings)
-        return _from_file(file, check=True)
-    require(not settings, "axes and unit are for model files")
-    return resolve_model(source)
+    source = _checked_source(model)
+    if isinstance(source, FilePath):
+        source = ModelFile(source)
+    if not isinstance(source, ModelFile):
+        require(axes is None and unit is None, "axes and unit are for model files")
+        return resolve_model(source)
+    if axes is not None:
+        source = replace(source, axes=axes)
+    if unit is not None:
+        source = replace(source, unit=unit)
+    return _file_model(source, check=True)
 
 
-def resolve_model(source: Any) -> Model:
-    """The Model for the value of a `model` field, without a look at the disk once it is loaded."""
+def resolve_model(source: ModelSource) -> Model:
+    """The Model for the value of a `model` field. Unlike `load_model`, it never checks for changed files."""
     if isinstance(source, Geometry):
-        if "_model" not in vars(source):
-            # A twin that shares the arrays, so that no cycle keeps the Geometry alive.
-            vars(source)["_model"] = model_of_geometry(copy.copy(source), None)
-        return vars(source)["_model"]  # type: ignore[no-any-return]
+        return _geometry_model(source)
     if isinstance(source, ModelFile):
-        return _from_file(source)
+        return _file_model(source)
+    if isinstance(source, Model):
+        return source
     if source in PRIMITIVES:
-        return _primitive(source)
-    key = _plain_key(os.path.abspath(source))
-    return LIBRARY.get(key, lambda sources: _read(key, sources), owner=source)
-
-
-@lru_cache(maxsize=256)
-def _plain_key(path: str) -> ModelFile:
-    return ModelFile(path)
+        return _primitive_model(source)
+    key = _default_settings(os.path.abspath(source))
+    return LIBRARY.get(key, lambda sources: _read_model(key, sources), owner=source)
 
 
 def resolve_texture(image: Image, *, check: bool = False) -> Texture:
+    """The Texture for the value of an image field. With `check`, a file that has changed is read again."""
     if isinstance(image, Texture):
         return image
     path = os.path.abspath(str(image))
 
     def read(sources: Sources) -> Texture:
-        found = locate(path)
-        sources.add(found)
-        return decode_image(read_bytes(found, MAX_ASSET_BYTES), found)
+        file = locate(path)
+        sources.add(file)
+        return decode_image(read_bytes(file, MAX_ASSET_BYTES), file)
 
     return LIBRARY.get(("texture", path), read, check=check, owner=image)
-
-
-@cache
-def _primitive(name: str) -> Model:
-    return model_of_geometry(PRIMITIVES[name](), name, primitives.stand_ins(name))
-
-
-def _from_file(file: ModelFile, *, check: bool = False) -> Model:
-    owner, file = file.file, replace(file, file=os.path.abspath(str(file.file)))
-    key = replace(file, file=str(file.file), node=None)
-    whole = LIBRARY.get(key, lambda sources: _read(key, sources), check=check, owner=owner)
-    if file.node is None:
-        return whole
-    require(0 <= file.node < len(whole.nodes), f"{file.file} has no node {file.node}")
-    cache_key = ("node", file.node)
-    if cache_key not in whole.cache:
-        node = whole.nodes[file.node]
-        require(node.parts, f"node {file.node} of {file.file} holds no triangles")
-        alone = ModelNode("", -1, np.eye(4), node.parts, node.instances)
-        whole.cache[cache_key] = Model(ModelContents([alone]), file)
-    model: Model = whole.cache[cache_key]
-    return model
 
 
 def files_of_model(path: Path) -> list[str]:
     """The model file, and every other that drawing it would read."""
     sources = Sources()
-    model = _read(ModelFile(path), sources)
-    materials = {piece.material for piece in model.pieces}
-    textures = {value for each in materials for value in vars(each).values() if isinstance(value, FilePath)}
+    model = _read_model(ModelFile(path), sources)
+    textures: set[str] = set()
+    for piece in model.pieces:
+        textures.update(value for value in vars(piece.material).values() if isinstance(value, FilePath))
     return [*sources.paths, *sorted(textures)]
 
 
-def _reader_of(suffix: str) -> Any:
-    if suffix in GLTF:
-        from engine.assets.formats.gltf import read_gltf
-
-        return read_gltf
-    require(find_spec("assimp_py"), NO_ASSIMP)
-    from engine.assets.formats.assimp import read_with_assimp
-
-    return read_with_assimp
+@lru_cache(maxsize=256)
+def _default_settings(path: str) -> ModelFile:
+    """`ModelFile(path)`, cached because checking its fields is slow for something done in each frame."""
+    return ModelFile(path)
 
 
-def _read(file: ModelFile, sources: Sources) -> Model:
-    path = locate(_model_name(file.file))
+def _geometry_model(geometry: Geometry) -> Model:
+    model = _geometry_models.get(geometry)
+    if model is None:
+        # The Model gets a shallow copy. If it held the Geometry itself, that key would never be freed.
+        model = model_of_geometry(copy.copy(geometry), None)
+        _geometry_models[geometry] = model
+    return model
+
+
+@cache
+def _primitive_model(name: str) -> Model:
+    return model_of_geometry(PRIMITIVES[name](), name, levels_of_detail(name))
+
+
+def _file_model(file: ModelFile, *, check: bool = False) -> Model:
+    """The Model of a whole file, or of the one node that `file.node` picks."""
+    # Going through `str` makes a new FilePath each time, as the key must not refer to an owner.
+    path = os.path.abspath(str(file.file))
+    key = replace(file, file=path, node=None)
+    whole = LIBRARY.get(key, lambda sources: _read_model(key, sources), check=check, owner=file.file)
+    if file.node is None:
+        return whole
+    require(0 <= file.node < len(whole.nodes), f"{path} has no node {file.node}")
+    require(whole.nodes[file.node].parts, f"node {file.node} of {path} holds no triangles")
+    return whole._node_model(file.node, replace(file, file=path))
+
+
+def _read_model(file: ModelFile, sources: Sources) -> Model:
+    """Read a model from the disk, and note in `sources` each file that it is made from."""
+    path = locate(_checked_path(file.file))
     sources.add(path)
     data = read_bytes(path, MAX_ASSET_BYTES)
     try:
-        contents = _reader_of(path.suffix.lower())(data, path, sources)
-        if file != ModelFile(file.file):
-            basis = linear.matmul(conversion_matrix(file.axes), np.diag([file.unit] * 3 + [1.0]))
-            contents = with_basis(contents, basis)
-        return Model(
-            in_default_pose(contents),
-            copy.copy(file.file) if file == ModelFile(file.file) else replace(file, file=str(file.file)),
-        )
+        contents = _read_contents(data, path, sources)
+        # Components will hold the Model's source, so it too gets a FilePath that is not the key's.
+        source: File | ModelFile
+        if file == ModelFile(file.file):
+            source = copy.copy(file.file)
+        else:
+            source = replace(file, file=str(file.file))
+            scaling = np.diag([file.unit, file.unit, file.unit, 1.0])
+            contents = with_basis(contents, linear.matmul(conversion_matrix(file.axes), scaling))
+        return Model(in_default_pose(contents), source)
     except EngineError as error:
         raise EngineError(f"{path}: {error}") from None
+
+
+def _read_contents(data: bytes, path: Path, sources: Sources) -> ModelContents:
+    """Parse a file with the reader for its suffix. Readers are imported late, to keep the launch quick."""
+    if path.suffix.lower() in GLTF:
+        from engine.assets.formats.gltf import read_gltf
+
+        return read_gltf(data, path, sources)
+    require(find_spec("assimp_py"), NO_ASSIMP)
+    from engine.assets.formats.assimp import read_with_assimp
+
+    return read_with_assimp(data, path, sources)

@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.assets.geometry import Geometry, merge
 from engine.assets.material import PLAIN, Material
-from engine.assets.nodes import AnimationClip, ModelContents, ModelNode, Part, rest_matrices
+from engine.assets.nodes import AnimationClip, ModelContents, ModelNode, Part, read_only, rest_matrices
 from engine.assets.skinning import Skin
 from engine.assets.texture import Texture
 from engine.compiler.runtime.arrays import distinct
@@ -33,16 +32,16 @@ _MIN_VERTICES_PER_COPY = 100
 @immutable
 @dataclass(frozen=True)
 class ModelFile:
-    """A model file with import settings, for `Mesh` and `load_model`.
-
-    `axes` and `unit` (in metres) say how a file that doesn't state them was written.
-    `node` picks one node's own geometry, as `spawn_prefab` does.
-    """
+    """A model file with import settings, for `Mesh` and `load_model`."""
 
     file: File
+    """The path of the model."""
     axes: Axes = "right-y-up"
+    """The axes that the file was written in, if it doesn't state them."""
     unit: float = 1.0
+    """The length in metres of the file's unit, if it doesn't state one."""
     node: int | None = None
+    """An index in `Model.nodes`, to show just that node's own geometry, as `spawn_prefab` does."""
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -86,14 +85,16 @@ class Model:
         source: File | ModelFile | None,
         lods: tuple[tuple[float, Geometry], ...] = (),
     ) -> None:
+        contents = read_only(contents)
         self._nodes = tuple(contents.nodes)
-        self._animations = dict(contents.animations)
+        self._animations = contents.animations
         self._animation_error = contents.animation_error
         self._basis = contents.basis
         self._source = source
         self._lods = lods
         self._pieces = tuple(_pieces_of(self._nodes))
         self._cache: dict[Hashable, Any] = {}
+        self._node_models: dict[int, Model] = {}
 
     def __repr__(self) -> str:
         return f"<Model {self._source!r} of {self.triangle_count} triangles>"
@@ -142,7 +143,7 @@ class Model:
     @property
     def animations(self) -> Mapping[str, AnimationClip]:
         """Each clip's keyframes, as an AnimationClip, by name."""
-        return MappingProxyType(self._animations)
+        return self._animations
 
     @property
     def animation_error(self) -> str:
@@ -191,6 +192,14 @@ class Model:
             radius = max(radius, float(cloud_radius + farthest_middle))
         return center, radius
 
+    def _node_model(self, index: int, source: ModelFile) -> "Model":
+        """The Model of one node's own parts, in that node's space. It is made once."""
+        if index not in self._node_models:
+            node = self._nodes[index]
+            alone = ModelNode("", -1, np.eye(4), node.parts, node.instances)
+            self._node_models[index] = Model(ModelContents([alone]), source)
+        return self._node_models[index]
+
     def _point_clouds(self) -> Iterator[tuple[Array, Array]]:
         """For each group of copies that differ only in position: its vertices, and those positions.
 
@@ -228,7 +237,9 @@ def _pieces_of(nodes: Sequence[ModelNode]) -> list[Piece]:
         is_mirrored = linear.determinant(matrices) < 0
         for chosen in (~is_mirrored, is_mirrored):
             if chosen.any():
-                instanced.append(Piece(geometry, material, matrices[chosen]))
+                instances = matrices[chosen]
+                instances.flags.writeable = False
+                instanced.append(Piece(geometry, material, instances))
     return _merged_by_material(to_merge) + instanced
 
 

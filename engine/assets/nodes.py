@@ -5,6 +5,7 @@ Matrices are 4x4 and multiply row vectors, so `a @ b` applies `a` first.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,12 +23,10 @@ Interpolation: TypeAlias = Literal["step", "linear", "cubic"]
 
 PIVOT = "_$AssimpFbx$_"
 """Marks the name of a node that Assimp adds above an FBX node, to hold one step of its transform."""
-PROP = "ecliptic-prop"
-"""The name of a node with a triangle that is added for Assimp's sake, and taken out again."""
 _KEY_WIDTHS = {"translation": 3, "rotation": 4, "scale": 3}
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class ModelNode:
     """One node of a model's tree: a mesh, a joint, or just a group."""
 
@@ -55,7 +54,7 @@ class ModelNode:
     """Its parent's scale, if it doesn't inherit that, as with Maya's joints. `matrix` is divided by it."""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class AnimationChannel:
     """The keyframes of one property of one node."""
 
@@ -159,6 +158,34 @@ def _posed_parts(node: ModelNode, node_to_model: Array, rest: Array) -> list[Par
     else:
         return [(part.geometry, part.material) for part in node.skinned_parts]
     return [(part.posed(joint_matrices, morph_weights), part.material) for part in node.skinned_parts]
+
+
+def read_only(contents: ModelContents) -> ModelContents:
+    """The same contents in containers that can't be changed. Its arrays are locked in place."""
+    arrays: list[Array | None] = [contents.basis]
+    nodes = []
+    for node in contents.nodes:
+        arrays += [node.matrix, node.instances, node.pose, node.uninherited_scale]
+        if node.skin:
+            arrays += [node.skin.joints, node.skin.inverse_bind_matrices]
+        for part in node.skinned_parts:
+            arrays += [part.joints, part.weights, *part.morph_deltas]
+        locked_node = replace(
+            node,
+            parts=tuple(node.parts),
+            skinned_parts=tuple(node.skinned_parts),
+            morph_weights=MappingProxyType(node.morph_weights),
+        )
+        nodes.append(locked_node)
+    animations = {}
+    for name, clip in contents.animations.items():
+        for channel in clip.channels:
+            arrays += [channel.times, channel.values]
+        animations[name] = AnimationClip(clip.seconds, tuple(clip.channels))
+    for array in arrays:
+        if array is not None:
+            array.flags.writeable = False
+    return replace(contents, nodes=tuple(nodes), animations=MappingProxyType(animations))
 
 
 def unique_names(names: Iterable[str], prefix: str) -> list[str]:

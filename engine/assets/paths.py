@@ -8,34 +8,44 @@ from engine.ecs.files import PathLike
 from engine.errors import EngineWarning
 
 
-def _child(folder: Path, name: str) -> Path:
+def locate(path: PathLike, folder: PathLike = ".") -> Path:
+    """`path` from `folder`, as Windows would read it: with either slash, and in any letter case."""
+    located = Path(os.path.abspath(folder))
+    for name in Path(os.fspath(path).replace("\\", "/")).parts:
+        located = _child_in_any_case(located, name)
+    return Path(os.path.normpath(located))
+
+
+def _child_in_any_case(folder: Path, name: str) -> Path:
+    """`folder / name`. If that is missing and just one entry differs from it only in case, that entry."""
     if os.path.exists(folder / name) or not os.path.isdir(folder):
         return folder / name
     matches = [entry for entry in os.listdir(folder) if entry.casefold() == name.casefold()]
-    return folder / (matches[0] if len(matches) == 1 else name)
-
-
-def locate(path: PathLike, folder: PathLike = ".") -> Path:
-    """`path` from `folder`, as Windows would read it: with either slash, and in any letter case."""
-    found = Path(os.path.abspath(folder))
-    for part in Path(os.fspath(path).replace("\\", "/")).parts:
-        found = _child(found, part)
-    return Path(os.path.normpath(found))
+    if len(matches) == 1:
+        return folder / matches[0]
+    return folder / name
 
 
 def locate_beside(path: str, folder: Path) -> Path | None:
-    """A file that a model names, perhaps on its author's drive: the longest tail found in `folder`."""
-    parts = [part for part in path.replace("\\", "/").split("/") if part]
-    tails = ["/".join(parts[start:]) for start in range(len(parts))]
-    candidates = (locate(tail, folder) for tail in [*tails, *(f"textures/{name}" for name in parts[-1:])])
-    return next(filter(os.path.isfile, candidates), None)
+    """Find a file that a model in `folder` names, perhaps by a path on its author's drive.
+
+    For "C:/art/skin.png", it tries that path, "art/skin.png", "skin.png", and then "textures/skin.png".
+    """
+    names = [name for name in path.replace("\\", "/").split("/") if name]
+    candidates = ["/".join(names[start:]) for start in range(len(names))]
+    if names:
+        candidates.append(f"textures/{names[-1]}")
+    for candidate in candidates:
+        file = locate(candidate, folder)
+        if os.path.isfile(file):
+            return file
+    return None
 
 
-def find_texture(path: str, model: Path) -> Path | None:
-    """A model's texture file. A missing one gets a warning, and the model is drawn without it."""
-    found = locate_beside(path, model.parent)
-    if found is None:
-        warnings.warn(
-            f"{model}: its texture {path!r} is missing; put it beside the model", EngineWarning, stacklevel=1
-        )
-    return found
+def locate_or_warn(kind: str, path: str, model: Path) -> Path | None:
+    """Find a file that a model can be drawn without, such as a texture. Warn if it is missing."""
+    file = locate_beside(path, model.parent)
+    if file is None:
+        message = f"{model}: its {kind} {path!r} is missing; put it beside the model"
+        warnings.warn(message, EngineWarning, stacklevel=1)
+    return file

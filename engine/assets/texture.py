@@ -1,9 +1,9 @@
-"""Images as arrays."""
+"""Textures, and the decoding of image files."""
 
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,7 +14,12 @@ from engine.ecs.reflect.shapes import immutable
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 
+if TYPE_CHECKING:
+    from PIL.Image import Image as PillowImage
+
 MAX_SIDE = 16384
+"""The greatest width or height of a texture, in pixels."""
+_IMAGE_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "GIF", "TGA")
 _alpha_modes: WeakKeyDictionary["Texture", str] = WeakKeyDictionary()
 
 
@@ -27,31 +32,38 @@ class Texture:
     game's state: a rewind leaves them, and a checksum ignores them.
     """
 
-    mipmaps, changing = True, False
+    # A RenderTexture has no arguments for these, and keeps the defaults.
+    mipmaps = True
+    changing = False
 
     def __init__(self, pixels: ArrayLike, *, mipmaps: bool = True, changing: bool = False) -> None:
-        self.mipmaps, self.changing = mipmaps, changing
-        self._take(pixels)
+        self.mipmaps = mipmaps
+        self.changing = changing
+        self.pixels = _checked_pixels(pixels)
 
     def update(self, pixels: ArrayLike) -> None:
         """Show other pixels wherever it is used."""
         require(self.changing, "to update a Texture, make it with changing=True")
-        self._take(pixels)
-
-    def _take(self, pixels: ArrayLike) -> None:
-        array = np.asarray(pixels)
-        shaped = array.ndim == 3 and array.shape[2] in (3, 4) and array.size
-        require(shaped, f"pixels must have the shape (height, width, 3 or 4), not {array.shape}")
-        require(max(array.shape) <= MAX_SIDE, f"a texture is at most {MAX_SIDE} pixels a side")
-        is_bytes = array.dtype.kind in "iu" and array.min() >= 0 and array.max() <= 255
-        require(is_bytes, "pixels must be whole numbers from 0 to 255")
-        self.pixels: Array = np.full((*array.shape[:2], 4), 255, np.uint8)
-        self.pixels[..., : array.shape[2]] = array
-        self.pixels.flags.writeable = False
+        self.pixels = _checked_pixels(pixels)
         _alpha_modes.pop(self, None)
 
     def __repr__(self) -> str:
         return f"<Texture of {self.pixels.shape[1]}x{self.pixels.shape[0]}>"
+
+
+def _checked_pixels(pixels: ArrayLike) -> Array:
+    """A read-only RGBA copy."""
+    array = np.asarray(pixels)
+    is_image = array.ndim == 3 and array.shape[2] in (3, 4) and array.size > 0
+    require(is_image, f"pixels must have the shape (height, width, 3 or 4), not {array.shape}")
+    require(max(array.shape) <= MAX_SIDE, f"a texture is at most {MAX_SIDE} pixels a side")
+    is_bytes = array.dtype.kind in "iu" and array.min() >= 0 and array.max() <= 255
+    require(is_bytes, "pixels must be whole numbers from 0 to 255")
+    height, width, channels = array.shape
+    rgba = np.full((height, width, 4), 255, np.uint8)
+    rgba[..., :channels] = array
+    rgba.flags.writeable = False
+    return rgba
 
 
 @immutable
@@ -59,9 +71,13 @@ class RenderTexture(Texture):
     """What a Camera with this `target` sees. Two of one `name` and size are the same, as scenes need."""
 
     def __init__(self, size: Vec2, name: str = "") -> None:
-        width, height = self.size = tuple(map(int, VEC2.check(size)))
+        width, height = map(int, VEC2.check(size))
         require(0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE, f"a size is 1 to {MAX_SIDE} pixels a side")
-        self.name, self.pixels = name, np.broadcast_to(np.array((0, 0, 0, 255), np.uint8), (height, width, 4))
+        self.size = (width, height)
+        self.name = name
+        # The real pixels are on the GPU. These are black, and take no memory.
+        black = np.array((0, 0, 0, 255), np.uint8)
+        self.pixels = np.broadcast_to(black, (height, width, 4))
 
     def update(self, pixels: ArrayLike) -> None:
         """Refused, since only its Camera draws it."""
@@ -71,41 +87,51 @@ class RenderTexture(Texture):
         return f"RenderTexture({self.size}, {self.name!r})"
 
     def __eq__(self, other: object) -> bool:
-        is_named = isinstance(other, RenderTexture) and bool(self.name)
-        return other is self or (is_named and repr(self) == repr(other))
+        if not isinstance(other, RenderTexture) or not self.name:
+            return other is self
+        return self.size == other.size and self.name == other.name
 
     def __hash__(self) -> int:
         return hash((self.size, self.name))
 
 
 def alpha_mode(texture: Texture) -> str:
-    """How its alpha needs it drawn: "opaque", "mask" or "blend"."""
+    """How its alpha needs it to be drawn: "opaque", "mask" or "blend"."""
     if texture not in _alpha_modes:
         alpha = texture.pixels[..., 3]
-        partial = "blend" if ((alpha > 0) & (alpha < 255)).any() else "mask"
-        _alpha_modes[texture] = "opaque" if alpha.min() == 255 else partial
+        if alpha.min() == 255:
+            _alpha_modes[texture] = "opaque"
+        elif ((alpha > 0) & (alpha < 255)).any():
+            _alpha_modes[texture] = "blend"
+        else:
+            _alpha_modes[texture] = "mask"
     return _alpha_modes[texture]
 
 
 @contextmanager
-def open_image(data: bytes, name: object, most: int) -> Iterator[Any]:
-    """Pillow's image, for a block that reads it."""
+def open_image(data: bytes, name: object, max_side: int) -> Iterator["PillowImage"]:
+    """Open an image with Pillow. If it is damaged, an EngineError that starts with `name` is raised.
+
+    Pillow decodes lazily, so the pixels must be read inside the block.
+    """
     from PIL import Image
 
-    usual = Image.MAX_IMAGE_PIXELS
+    pillow_limit = Image.MAX_IMAGE_PIXELS
     try:
-        Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower than ours
-        image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "WEBP", "GIF", "TGA"))
-        require(max(image.size) <= most, f"{name}: a texture is at most {most} pixels a side")
+        Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower than ours.
+        image = Image.open(io.BytesIO(data), formats=_IMAGE_FORMATS)
+        require(max(image.size) <= max_side, f"{name}: a texture is at most {max_side} pixels a side")
         yield image
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         raise EngineError(f"{name}: this is not a whole PNG, JPEG, TGA, BMP, WebP or GIF image") from None
     finally:
-        Image.MAX_IMAGE_PIXELS = usual
+        Image.MAX_IMAGE_PIXELS = pillow_limit
 
 
-def decode_image(data: bytes, name: object, most: int = MAX_SIDE) -> Texture:
-    with open_image(data, name, most) as image:
-        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
-            return Texture((np.asarray(image) >> 8).astype(np.uint8)[..., None].repeat(3, 2))
+def decode_image(data: bytes, name: object, max_side: int = MAX_SIDE) -> Texture:
+    """The bytes of an image file as a Texture. `name` is for error messages."""
+    with open_image(data, name, max_side) as image:
+        if image.mode.startswith("I"):  # This is 16-bit grey, which Pillow would clip instead of scaling.
+            grey = (np.asarray(image) >> 8).astype(np.uint8)
+            return Texture(grey[..., None].repeat(3, axis=2))
         return Texture(np.asarray(image.convert("RGBA")))

@@ -1,1 +1,1 @@
-"""The readers of model files. They are imported when the first one is read."""
+"""The readers of model files. None is imported until a file of its format is read."""
