@@ -1,1 +1,1 @@
-"""Text as rectangles over one atlas of glyphs, so that changing it rasterises nothing."""
+"""Text is drawn as rectangles from one atlas of glyphs, so changing a string rasterises nothing new."""

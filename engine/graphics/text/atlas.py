@@ -1,50 +1,90 @@
-"""The picture that holds every glyph that has been drawn, of any font and size."""
+"""The glyph atlas: one picture that holds every glyph that has been drawn, of any font and size."""
 
-from typing import Any
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from engine.maths.vec import Array
 
-WIDTH, _FULL, _MOST = 2048, 3072, 8192
+if TYPE_CHECKING:
+    from engine.graphics.text.typeface import Lines, Typeface
+
+WIDTH = 2048
+_FIRST_HEIGHT = 256
+_FULL_HEIGHT = 3072
+"""An atlas that has used more rows than this is replaced before the next frame."""
+_MAX_HEIGHT = 8192
+"""Within one frame it may grow to this. Any further glyphs are not drawn."""
+_MAX_FACES = 600
+_MAX_SCALES = 60
+_SHELF_STEP = 8
+"""Heights are rounded up to a multiple of this, so that glyphs of about one size share a shelf."""
+
+
+class AtlasRegion(NamedTuple):
+    """A glyph's rectangle in the atlas, in pixels."""
+
+    left: int
+    top: int
+    width: int
+    height: int
 
 
 class Atlas:
+    """Glyphs are packed from left to right into shelves, which are stacked from the top down.
+
+    It also owns the caches that refer to places in it, so that they are dropped when it is.
+    """
+
     def __init__(self) -> None:
-        self.alpha = np.zeros((256, WIDTH), np.uint8)
+        self.alpha = np.zeros((_FIRST_HEIGHT, WIDTH), np.uint8)
         self.changes: list[tuple[int, int]] = []
-        """The rows that each glyph covers, in the order in which they came."""
-        self.faces: dict[tuple[str, int], Any] = {}
-        self.texts: dict[float, dict[Any, Any]] = {}
+        """The top and bottom of each glyph in order of arrival, so that only new rows are uploaded."""
+        self.faces: dict[tuple[str, int], Typeface] = {}
+        """Each typeface, by its font's path and its size in pixels."""
+        self.texts: dict[float, dict[Hashable, Lines]] = {}
         """The HUD's layouts, for each scale."""
-        self._shelves: dict[int, tuple[int, int]] = {}
-        self._bottom = 0
+        self._next_free: dict[int, tuple[int, int]] = {}
+        """For each height of shelf, the (x, y) at which the newest one has room."""
+        self._used_height = 0
 
     @property
     def is_full(self) -> bool:
-        return self._bottom > _FULL or len(self.faces) > 600 or len(self.texts) > 60
+        has_large_caches = len(self.faces) > _MAX_FACES or len(self.texts) > _MAX_SCALES
+        return self._used_height > _FULL_HEIGHT or has_large_caches
 
-    def add(self, alpha: Array) -> tuple[int, int, int, int]:
-        """Where it went: left, top, width and height. With no room, it is empty."""
-        height, width = alpha[:, :WIDTH].shape
-        tall = -(-height // 8) * 8
-        x, y = self._shelves.get(tall, (WIDTH, 0))
+    def add(self, alpha: Array) -> AtlasRegion:
+        """Copy a glyph in, and return where it went. If there is no room, the region is empty."""
+        alpha = alpha[:, :WIDTH]
+        height, width = alpha.shape
+        shelf_height = (height + _SHELF_STEP - 1) // _SHELF_STEP * _SHELF_STEP
+        x, y = self._next_free.get(shelf_height, (WIDTH, 0))
         if x + width > WIDTH:
-            if self._bottom + tall > _MOST:
-                return 0, 0, 0, 0
-            x, y, self._bottom = 0, self._bottom, self._bottom + tall
-            while self._bottom > len(self.alpha):
-                self.alpha = np.vstack([self.alpha, np.zeros_like(self.alpha)])
-        self.alpha[y : y + height, x : x + width], self._shelves[tall] = alpha[:, :width], (x + width, y)
+            if self._used_height + shelf_height > _MAX_HEIGHT:
+                return AtlasRegion(0, 0, 0, 0)
+            x = 0
+            y = self._add_shelf(shelf_height)
+        self.alpha[y : y + height, x : x + width] = alpha
+        self._next_free[shelf_height] = (x + width, y)
         self.changes.append((y, y + height))
-        return x, y, width, height
+        return AtlasRegion(x, y, width, height)
+
+    def _add_shelf(self, height: int) -> int:
+        """Reserve rows at the bottom, doubling the picture if need be, and return the first."""
+        top = self._used_height
+        self._used_height += height
+        while self._used_height > len(self.alpha):
+            self.alpha = np.vstack([self.alpha, np.zeros_like(self.alpha)])
+        return top
 
 
-_ATLASES = [Atlas()]
+_current = Atlas()
 
 
 def present_atlas() -> Atlas:
-    """The one for a new picture. A full one is dropped, and what is still in use fills the next."""
-    if _ATLASES[0].is_full:
-        _ATLASES[0] = Atlas()
-    return _ATLASES[0]
+    """The atlas for a new frame. A full one is dropped, and the glyphs still in use then fill a new one."""
+    global _current
+    if _current.is_full:
+        _current = Atlas()
+    return _current

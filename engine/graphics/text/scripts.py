@@ -1,6 +1,7 @@
-"""Splitting text into the pieces that are drawn whole, and putting those in the order in which they show.
+"""Splitting text into pieces, and putting those in the order in which they show.
 
-Libraries apply Unicode's rules for clusters and for mixed directions.
+A piece is what is rasterised as one glyph: a grapheme cluster, or a whole word of a script whose letters
+must be shaped together. unicode-segmentation-rs finds the clusters, and python-bidi orders them.
 """
 
 import unicodedata
@@ -10,7 +11,7 @@ from functools import cache
 from bidi import get_base_level, get_display
 from unicode_segmentation_rs import graphemes
 
-_JOINED = {
+_SHAPED_SCRIPTS = {
     "ARABIC": "Arab",
     "HEBREW": "Hebr",
     "SYRIAC": "Syrc",
@@ -32,16 +33,26 @@ _JOINED = {
     "MYANMAR": "Mymr",
     "KHMER": "Khmr",
 }
-_LEFTWARD = frozenset(("R", "AL", "AN", "RLE", "RLO", "RLI"))
-"""The bidirectional classes that can change the order of a line that reads rightward."""
-_LONGEST = 48
+"""The ISO 15924 tag of each script that needs shaping, by the first word of its characters' names.
+
+No library that we depend on gives a character's script, but `unicodedata` gives its name.
+"""
+_REORDERING_CLASSES = frozenset(("R", "AL", "AN", "RLE", "RLO", "RLI"))
+"""The bidirectional classes that can change the order of a left-to-right line."""
+_MAX_PIECE_LENGTH = 48
+"""A longer word is split, so that no piece takes too much of the atlas."""
+_PROXY_CODE_POINTS = (range(0x3000), range(0xF900, 0x11000))
+"""Where proxies are drawn from. The gap is mostly Chinese and Korean, which are all of one class."""
 
 
 @cache
 def script_of(character: str) -> str:
-    """The tag of a letter whose shape or place depends on its neighbours; otherwise ""."""
-    name = unicodedata.name(character, " ").partition(" ")[0]
-    return _JOINED.get(name, "") if unicodedata.category(character)[0] in "LM" else ""
+    """The script's tag, for a letter or mark whose shape or place depends on its neighbours. Otherwise ""."""
+    is_letter_or_mark = unicodedata.category(character).startswith(("L", "M"))
+    if not is_letter_or_mark:
+        return ""
+    first_word = unicodedata.name(character, "").partition(" ")[0]
+    return _SHAPED_SCRIPTS.get(first_word, "")
 
 
 def clusters_of(text: str) -> list[str]:
@@ -50,54 +61,65 @@ def clusters_of(text: str) -> list[str]:
 
 
 def pieces_of(text: str) -> list[str]:
-    """Clusters, and whole words of the scripts that need shaping."""
+    """Clusters, and whole words of the scripts that need shaping, in the order in which they are read."""
     if text.isascii():
-        return [*text]
+        return list(text)
     pieces: list[str] = []
+    previous_script = ""
     for cluster in clusters_of(text):
         script = script_of(cluster[0])
-        if script and pieces and script == script_of(pieces[-1][0]) and len(pieces[-1]) < _LONGEST:
+        if script and script == previous_script and len(pieces[-1]) < _MAX_PIECE_LENGTH:
             pieces[-1] += cluster
         else:
             pieces.append(cluster)
+        previous_script = script
     return pieces
 
 
-def is_written_leftward(piece: str) -> bool:
+def is_right_to_left_piece(piece: str) -> bool:
     return unicodedata.bidirectional(piece[0]) in ("R", "AL")
 
 
-def reads_leftward(paragraph: str) -> bool:
-    return bool(paragraph) and get_base_level(paragraph) == 1
+def is_right_to_left_paragraph(paragraph: str) -> bool:
+    """Whether its first letter that has a direction runs from right to left."""
+    return paragraph != "" and get_base_level(paragraph) == 1
 
 
-def in_shown_order(line: str, leftward: bool) -> list[str]:
-    """The pieces of a line from left to right, with brackets mirrored where they should be."""
+def in_visual_order(line: str, is_right_to_left: bool) -> list[str]:
+    """A line's pieces from left to right, with brackets mirrored. The direction is its paragraph's."""
     pieces = pieces_of(line)
-    if not leftward and _LEFTWARD.isdisjoint(map(unicodedata.bidirectional, line)):
+    if not is_right_to_left and _REORDERING_CLASSES.isdisjoint(map(unicodedata.bidirectional, line)):
         return pieces
-    stand_ins = _stand_ins(pieces)
-    shown = get_display("".join(stand_ins.get(piece, piece[0]) for piece in pieces), base_dir="LR"[leftward])
-    originals = {character: piece for piece, character in stand_ins.items()}
-    return [originals.get(character, character) for character in shown]
+    # python-bidi reorders single characters, and doesn't tell where each went. So each longer piece is
+    # swapped for a proxy character, and swapped back afterwards.
+    proxies = _proxies_for(pieces)
+    logical = "".join(proxies.get(piece, piece[0]) for piece in pieces)
+    visual = get_display(logical, base_dir="R" if is_right_to_left else "L")
+    originals = {proxy: piece for piece, proxy in proxies.items()}
+    return [originals.get(character, character) for character in visual]
 
 
-def _stand_ins(pieces: list[str]) -> dict[str, str]:
-    """The library orders characters, so each longer piece lends its place to a spare one of its class."""
+def _proxies_for(pieces: list[str]) -> dict[str, str]:
+    """For each piece of several characters, an unused character of the same bidirectional class."""
     used = {piece[0] for piece in pieces}
-    spares = {way: (each for each in pool if each not in used) for way, pool in _by_class().items()}
-    stand_ins = {}
+    unused = {}
+    for bidi_class, characters in _unmirrored_by_class().items():
+        unused[bidi_class] = (character for character in characters if character not in used)
+    proxies = {}
     for piece in dict.fromkeys(pieces):
-        if len(piece) > 1 and (spare := next(spares[unicodedata.bidirectional(piece[0])], None)):
-            stand_ins[piece] = spare
-    return stand_ins
+        if len(piece) > 1:
+            proxy = next(unused[unicodedata.bidirectional(piece[0])], None)
+            if proxy is not None:
+                proxies[piece] = proxy
+    return proxies
 
 
 @cache
-def _by_class() -> dict[str, list[str]]:
-    """The characters of each bidirectional class that are never mirrored."""
-    pools = defaultdict(list)
-    for character in map(chr, (*range(0x3000), *range(0xF900, 0x11000))):
-        if not unicodedata.mirrored(character):
-            pools[unicodedata.bidirectional(character)].append(character)
-    return pools
+def _unmirrored_by_class() -> dict[str, list[str]]:
+    """The characters of each bidirectional class that reordering never turns into their mirror images."""
+    by_class = defaultdict(list)
+    for code_points in _PROXY_CODE_POINTS:
+        for character in map(chr, code_points):
+            if not unicodedata.mirrored(character):
+                by_class[unicodedata.bidirectional(character)].append(character)
+    return by_class

@@ -1,12 +1,11 @@
-"""One font at one size: its glyphs, and lines made of them."""
+"""One font at one size: rasterising its glyphs, and laying text out with them."""
 
 import io
 import threading
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 from importlib import resources
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pygame
@@ -17,136 +16,197 @@ from engine.ecs.files import read_bytes
 from engine.errors import EngineError
 from engine.graphics.text.atlas import Atlas
 from engine.graphics.text.scripts import (
-    in_shown_order,
-    is_written_leftward,
+    in_visual_order,
+    is_right_to_left_paragraph,
+    is_right_to_left_piece,
     pieces_of,
-    reads_leftward,
     script_of,
 )
 from engine.graphics.text.wrapping import wrapped
 from engine.maths.vec import Array
 
 _LOCK = threading.Lock()
-_KEPT_LAYOUTS = 4096
+"""Fonts and the atlas are shared by every App in the process, and neither is safe for threads."""
+_MAX_CACHED_LAYOUTS = 4096
+_MIN_LINE_SPACING = 1.25
+"""As a multiple of the font's size."""
+_COMMON_SCRIPT = "Zyyy"
+"""The ISO 15924 tag for text that needs no shaping."""
+
+_Quad: TypeAlias = tuple[int, int, int, int, int, int, int, int]
+"""A row of `Lines.glyphs`."""
 
 
 class Glyph(NamedTuple):
+    """One piece of text as a rectangle in the atlas, and how it sits on a line. All are in pixels."""
+
     u: int
     v: int
     width: int
     height: int
     bearing: int
+    """From the pen to the rectangle's left edge. It is never positive."""
     advance: int
+    """How far the pen moves on."""
     rise: int = 0
-    """How far it stands above the font's ascent, by which SDL pushes it down."""
+    """How far it reaches above the font's ascent. SDL draws it that much lower in its rectangle."""
+
+
+_INVISIBLE = Glyph(0, 0, 0, 0, 0, 0)
 
 
 class Lines(NamedTuple):
+    """A text that has been laid out, in pixels from its top left."""
+
     glyphs: Array
-    """A row for each: its box, then its place in the atlas."""
+    """A row for each glyph: x, y, width and height in the text, and then the same four in the atlas."""
     width: int
     height: int
 
 
+class _ShapedLine(NamedTuple):
+    """One line's glyphs, before they are given places."""
+
+    cells: list[list[Glyph]]
+    """The glyphs between each tab and the next, from left to right."""
+    is_right_to_left: bool
+
+
 class Typeface:
+    """A font at a size. An empty `path` means pygame's own font."""
+
     def __init__(self, atlas: Atlas, path: str, pixels: int) -> None:
         pygame.font.init()
         file = locate(path) if path else resources.files("pygame") / pygame.font.get_default_font()
         try:
             self._font = pygame.font.Font(io.BytesIO(_font_bytes(str(file))), pixels)
-            self.line = max(self._font.get_linesize(), round(pixels * 1.25))
+            self.line = max(self._font.get_linesize(), round(pixels * _MIN_LINE_SPACING))
+            """The height of a line, in pixels."""
         except pygame.error:
             raise EngineError(f"{file}: this is not a TTF or OTF font") from None
-        self._atlas, self._top = atlas, (self.line - self._font.get_height()) // 2
+        self._atlas = atlas
+        self._top_margin = (self.line - self._font.get_height()) // 2
         self._glyphs: dict[str, Glyph] = {}
         self._layouts: dict[tuple[str, float, float, float | None], Lines] = {}
 
     def lay_out(self, text: str, tab: float = 1.0, wrap: float = 0.0, align: float | None = None) -> Lines:
-        """`align` is 0 for left and 1 for right. By default, each line starts where its script does."""
-        lines = self._layouts.get(key := (text, tab, wrap, align))
+        """Place each glyph of a text. The result is cached.
+
+        `tab` is the distance between tab stops. If it is negative, the text is a table: the first column is
+        as wide as it needs to be, and the others are right-aligned and `-tab` wide.
+        `wrap` is the width at which lines break, or 0 for none.
+        `align` is 0 for left and 1 for right. By default, each line starts where its script does.
+        """
+        key = (text, tab, wrap, align)
+        lines = self._layouts.get(key)
         if lines is None:
-            if len(self._layouts) > _KEPT_LAYOUTS:
+            if len(self._layouts) > _MAX_CACHED_LAYOUTS:
                 self._layouts.clear()
             # Half of a surrogate pair, as in a file name that isn't UTF-8, shows as a question mark.
             text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
             with _LOCK:
-                lines = self._layouts[key] = self._lay_out(text, tab, wrap, align)
+                lines = self._place_lines(self._shape_lines(text, wrap), tab, align)
+                self._layouts[key] = lines
         return lines
 
-    def _lay_out(self, text: str, tab: float, wrap: float, align: float | None) -> Lines:
-        table = [*self._cells(text, wrap)]
-        labels = max((sum(glyph.advance for glyph in cells[0]) for cells, _ in table if cells[1:]), default=0)
-        boxes, ends, stop = [], [], max(abs(tab), 1)
-        for row, (cells, leftward) in enumerate(table):
-            x, y = 0, row * self.line + self._top
-            for column, glyphs in enumerate(cells):
-                if column and tab < 0:
-                    x = max(x, round(labels + column * stop - sum(glyph.advance for glyph in glyphs)))
-                elif column:
-                    x = round((x // stop + 1) * stop)
-                for u, v, w, h, bearing, advance, rise in glyphs:
-                    boxes.append((x + bearing, y - rise, w, h, u, v, w, h))
-                    x += advance
-            ends.append((len(boxes), x, leftward if align is None else align))
-        rows, widest, first = (
-            np.array(boxes, np.float32).reshape(-1, 8),
-            max((x for _, x, _ in ends), default=0),
-            0,
-        )
-        for end, x, share in ends if len(ends) > 1 else ():
-            rows[first:end, 0] += round((widest - x) * share)
-            first = end
-        return Lines(rows, widest, len(table) * self.line)
-
-    def _cells(self, text: str, wrap: float) -> Iterator[tuple[list[list[Glyph]], bool]]:
-        """For each line, the glyphs between its tabs, and whether it reads leftward."""
-        known = self._glyphs
+    def _shape_lines(self, text: str, wrap: float) -> list[_ShapedLine]:
+        """Break the text into lines, and find the glyphs of each."""
+        glyphs = self._glyphs
+        lines = []
         for paragraph in text.splitlines():
             if paragraph.isascii() and not wrap:
-                yield (
-                    [[known.get(c) or self._glyph(c) for c in cell] for cell in paragraph.split("\t")],
-                    False,
-                )
+                # A counter changes its text in each frame, so this case makes no call for a known glyph.
+                cells = [[glyphs.get(c) or self._glyph(c) for c in cell] for cell in paragraph.split("\t")]
+                lines.append(_ShapedLine(cells, False))
                 continue
-            leftward = reads_leftward(paragraph)
-            for line in wrapped(paragraph, wrap, self._width) if wrap else [paragraph]:
-                cells = (in_shown_order(cell, leftward) for cell in line.split("\t"))
-                yield [[*map(self._glyph, cell)] for cell in cells], leftward
+            is_right_to_left = is_right_to_left_paragraph(paragraph)
+            line_texts = wrapped(paragraph, wrap, self._measure) if wrap else [paragraph]
+            for line_text in line_texts:
+                cells = []
+                for cell in line_text.split("\t"):
+                    cells.append([self._glyph(piece) for piece in in_visual_order(cell, is_right_to_left)])
+                lines.append(_ShapedLine(cells, is_right_to_left))
+        return lines
 
-    def _width(self, text: str) -> int:
-        """A shaped word is only measured, since parts of words would fill the atlas."""
-        total = 0
+    def _place_lines(self, lines: list[_ShapedLine], tab: float, align: float | None) -> Lines:
+        label_width = 0
+        if tab < 0:
+            label_width = max((_width_of(line.cells[0]) for line in lines if len(line.cells) > 1), default=0)
+        quads: list[_Quad] = []
+        line_starts = [0]
+        line_widths = []
+        for index, line in enumerate(lines):
+            y = index * self.line + self._top_margin
+            line_widths.append(_place_cells(line.cells, y, tab, label_width, quads))
+            line_starts.append(len(quads))
+
+        rows = np.array(quads, np.float32).reshape(-1, 8)
+        width = max(line_widths, default=0)
+        for index, line in enumerate(lines):
+            spare_width = width - line_widths[index]
+            if spare_width:
+                alignment = float(line.is_right_to_left) if align is None else align
+                rows[line_starts[index] : line_starts[index + 1], 0] += round(spare_width * alignment)
+        return Lines(rows, width, len(lines) * self.line)
+
+    def _measure(self, text: str) -> int:
+        """The width of some text. Shaped words aren't rasterised for it: their parts would fill the atlas."""
+        width = 0
         for piece in pieces_of(text):
             if piece in self._glyphs or not script_of(piece[0]):
-                total += self._glyph(piece).advance
+                width += self._glyph(piece).advance
             else:
-                total += self._font_for(piece).size(piece)[0]
-        return total
+                width += self._font_for(piece).size(piece)[0]
+        return width
 
     def _font_for(self, piece: str) -> pygame.font.Font:
-        self._font.set_script(script_of(piece[0]) or "Zyyy")
-        self._font.set_direction(pygame.DIRECTION_RTL if is_written_leftward(piece) else pygame.DIRECTION_LTR)
+        """The font, set to the piece's script and direction."""
+        direction = pygame.DIRECTION_RTL if is_right_to_left_piece(piece) else pygame.DIRECTION_LTR
+        self._font.set_script(script_of(piece[0]) or _COMMON_SCRIPT)
+        self._font.set_direction(direction)
         return self._font
 
     def _glyph(self, piece: str) -> Glyph:
         if piece not in self._glyphs:
-            font = self._font_for(piece)
-            script = script_of(piece[0])
-            shown = "?" if unicodedata.category(piece[0]) == "Cc" else piece
-            if all(unicodedata.category(each) == "Cf" for each in piece) or not font.size(shown)[0]:
-                self._glyphs[piece] = Glyph(0, 0, 0, 0, 0, 0)
-                return self._glyphs[piece]
-            alpha = pygame.surfarray.array_alpha(font.render(shown, True, "white")).T
-            metrics = (len(shown) == 1 and not script and font.metrics(shown)[0]) or (
-                0,
-                0,
-                0,
-                0,
-                alpha.shape[1],
-            )
-            rise = max(0, metrics[3] - font.get_ascent())
-            self._glyphs[piece] = Glyph(*self._atlas.add(alpha), min(0, metrics[0]), metrics[4], rise)
+            self._glyphs[piece] = self._rasterise(piece)
         return self._glyphs[piece]
+
+    def _rasterise(self, piece: str) -> Glyph:
+        """Draw a piece into the atlas. A control character shows as "?", and a format one not at all."""
+        font = self._font_for(piece)
+        shown = "?" if unicodedata.category(piece[0]) == "Cc" else piece
+        is_formatting = all(unicodedata.category(character) == "Cf" for character in piece)
+        if is_formatting or font.size(shown)[0] == 0:
+            return _INVISIBLE
+        alpha = pygame.surfarray.array_alpha(font.render(shown, True, "white")).T
+        region = self._atlas.add(alpha)
+        # SDL has metrics only for a single character that the font has and that is not shaped.
+        is_simple = len(shown) == 1 and not script_of(piece[0])
+        metrics = font.metrics(shown)[0] if is_simple else None
+        if metrics is None:
+            metrics = (0, 0, 0, 0, alpha.shape[1])
+        min_x, _, _, max_y, advance = metrics
+        return Glyph(*region, bearing=min(0, min_x), advance=advance, rise=max(0, max_y - font.get_ascent()))
+
+
+def _width_of(glyphs: list[Glyph]) -> int:
+    return sum(glyph.advance for glyph in glyphs)
+
+
+def _place_cells(cells: list[list[Glyph]], y: int, tab: float, label_width: int, quads: list[_Quad]) -> int:
+    """Append the quads of one line, starting from x = 0, and return its width."""
+    stop_spacing = max(abs(tab), 1)
+    x = 0
+    for column, glyphs in enumerate(cells):
+        if column > 0 and tab < 0:
+            right_edge = label_width + column * stop_spacing
+            x = max(x, round(right_edge - _width_of(glyphs)))
+        elif column > 0:
+            x = round((x // stop_spacing + 1) * stop_spacing)
+        for u, v, width, height, bearing, advance, rise in glyphs:
+            quads.append((x + bearing, y - rise, width, height, u, v, width, height))
+            x += advance
+    return x
 
 
 @lru_cache(maxsize=16)
