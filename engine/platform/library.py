@@ -1,4 +1,4 @@
-"""SDL itself, for what pygame has no call for."""
+"""The SDL library that pygame has loaded, for calling through ctypes what pygame doesn't wrap."""
 
 import ctypes
 import sys

@@ -6,20 +6,29 @@ import pygame
 
 from engine.ecs.input.controls import SCANCODES
 
-_BY_PLACE = {SCANCODES[name]: ord(name) for name in ascii_lowercase + digits}
+_US_LETTERS = {SCANCODES[letter]: ord(letter) for letter in ascii_lowercase}
+_US_DIGITS = {SCANCODES[digit]: ord(digit) for digit in digits}
+_LAST_ASCII = 127
 
 
 def shortcut_key(event: pygame.event.Event) -> int:
-    """The key's own code if it is a Latin letter, as on AZERTY. Otherwise, what a US keyboard has there."""
-    is_other_script = 127 < event.key < pygame.K_CAPSLOCK or not event.key
-    is_digit_row = chr(_BY_PLACE.get(event.scancode, 0)).isdigit()
-    if is_other_script or is_digit_row:
-        return _BY_PLACE.get(event.scancode, int(event.key))
-    return int(event.key)
+    """The key code that a key event counts as in a shortcut.
+
+    A Latin letter is itself, wherever the layout puts it. A letter of another script is the letter that a
+    US keyboard has there. The digit row is always digits, even on AZERTY, where those need Shift.
+    """
+    key = int(event.key)
+    if event.scancode in _US_DIGITS:
+        return _US_DIGITS[event.scancode]
+    # The codes from Caps Lock's upward are those of keys that type nothing.
+    is_other_script = key == pygame.K_UNKNOWN or _LAST_ASCII < key < pygame.K_CAPSLOCK
+    if is_other_script:
+        return _US_LETTERS.get(event.scancode, key)
+    return key
 
 
 def is_command(event: pygame.event.Event) -> bool:
-    """Whether a key went down with Ctrl or Cmd. Windows reports AltGr, which types, as Ctrl and Alt."""
+    """Whether a key went down with Ctrl or Cmd. AltGr, which Windows reports as Ctrl and Alt, is typing."""
     if event.type != pygame.KEYDOWN or event.mod & (pygame.KMOD_ALT | pygame.KMOD_MODE):
         return False
     return bool(event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI))

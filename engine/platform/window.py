@@ -3,24 +3,29 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 import pygame
 
 from engine.assets.loading import resolve_texture
+from engine.assets.material import Image
 from engine.errors import EngineError
 from engine.platform import sdl
 from engine.platform.display import Display
 from engine.platform.opengl import REMEDY
 
-_ATTRIBUTES = {
+_SDL_HINTS = {
+    "SDL_WINDOWS_DPI_SCALING": "1",  # Otherwise Windows stretches a blurred picture.
+    "SDL_MOUSE_FOCUS_CLICKTHROUGH": "1",  # The click that focuses the window also counts as a click.
+    "SDL_IME_SHOW_UI": "1",  # Otherwise Windows hides an input method's candidates.
+}
+_GL_ATTRIBUTES = {
     pygame.GL_CONTEXT_MAJOR_VERSION: 3,
     pygame.GL_CONTEXT_MINOR_VERSION: 3,
     pygame.GL_CONTEXT_PROFILE_MASK: pygame.GL_CONTEXT_PROFILE_CORE,
-    pygame.GL_CONTEXT_FLAGS: pygame.GL_CONTEXT_FORWARD_COMPATIBLE_FLAG,  # macOS gives 3.3 only with it
+    pygame.GL_CONTEXT_FLAGS: pygame.GL_CONTEXT_FORWARD_COMPATIBLE_FLAG,  # macOS gives 3.3 only with this.
     pygame.GL_DEPTH_SIZE: 0,
 }
-_CURSORS = {
+_SYSTEM_CURSORS = {
     "arrow": pygame.SYSTEM_CURSOR_ARROW,
     "hand": pygame.SYSTEM_CURSOR_HAND,
     "crosshair": pygame.SYSTEM_CURSOR_CROSSHAIR,
@@ -33,44 +38,29 @@ _NO_DISPLAY = (
 
 
 class Window:
-    def __init__(self, wanted: Display) -> None:
-        os.environ.setdefault("SDL_WINDOWS_DPI_SCALING", "1")  # or Windows would stretch a blurred picture
-        os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
-        os.environ.setdefault("SDL_IME_SHOW_UI", "1")  # or Windows would hide an input method's candidates
-        try:
-            pygame.display.init()
-        except pygame.error:
-            raise EngineError(_NO_DISPLAY) from None
-        try:
-            if pygame.display.get_driver() in ("dummy", "offscreen"):
-                raise EngineError(_NO_DISPLAY)
-            for attribute, value in _ATTRIBUTES.items():
-                pygame.display.gl_set_attribute(attribute, value)
-            wanted._desktop_size = pygame.display.get_desktop_sizes()[0]
-            wanted.size = _fitted(wanted.size, sdl.usable_area())
-            self._window = pygame.Window(
-                wanted.title, wanted.size, opengl=True, resizable=True, allow_high_dpi=True
-            )
-        except (pygame.error, EngineError) as error:
-            pygame.display.quit()
-            message = (
-                str(error) if isinstance(error, EngineError) else f"can't open a window ({error}). {REMEDY}"
-            )
-            raise EngineError(message) from None
+    """An open window, which follows the settings in a Display."""
+
+    def __init__(self, display: Display) -> None:
+        _start_video()
+        self._window = _open_window(display)
+        self._display = display
+        self._is_mouse_captured = False
+        self._is_typing = False
         pygame.key.stop_text_input()
-        self._wanted, self._captured, self._typing = wanted, False, False
-        self._shown: dict[str, Any] = {"size": wanted.size, "full_screen": False, "icon": None}
-        self._resize()  # only now is the size of its frame known
-        self._seen_size = self.size
+        self._applied: dict[str, object] = {"size": display.size, "full_screen": False, "icon": None}
+        """The value that each setting had when it was last applied to the window."""
+        self._resize()  # Only now is the size of its frame known.
+        self._last_size = self.size
         self.update()
 
     @property
     def size(self) -> tuple[int, int]:
-        """In the units of the mouse's position."""
+        """Its width and height, in the units of the mouse's position."""
         return self._window.size
 
     @property
     def drawable_size(self) -> tuple[int, int]:
+        """Its width and height in real pixels."""
         return sdl.drawable_size()
 
     @property
@@ -79,92 +69,148 @@ class Window:
 
     @property
     def shortest_frame(self) -> float:
-        """The fewest seconds that the frame limit and the display's refresh allow a frame."""
-        limits = self._wanted.frame_cap, sdl.refresh_rate() if self._wanted.vsync else 0
-        return max((1 / limit for limit in limits if limit > 0), default=0.0)
+        """The fewest seconds that a frame can take, given the frame cap and vertical sync."""
+        rates = [self._display.frame_cap]
+        if self._display.vsync:
+            rates.append(sdl.refresh_rate())
+        return max((1 / rate for rate in rates if rate > 0), default=0.0)
 
     def flip(self) -> None:
+        """Show what has been drawn."""
         self._window.flip()
 
     def update(self) -> None:
-        """Follow the Display where the game has changed it."""
-        wanted, window = self._wanted, self._window
-        if self._changed("full_screen", wanted.full_screen):
-            window.set_fullscreen(desktop=True) if wanted.full_screen else window.set_windowed()
-        if not wanted.full_screen and self._changed("size", wanted.size):
+        """Apply the settings that the game has changed in the Display."""
+        display = self._display
+        if self._needs_applying("full_screen", display.full_screen):
+            if display.full_screen:
+                self._window.set_fullscreen(desktop=True)
+            else:
+                self._window.set_windowed()
+        if not display.full_screen and self._needs_applying("size", display.size):
             self._resize()
-        if self._changed("title", wanted.title):
-            window.title = wanted.title
-        if self._changed("vsync", wanted.vsync):
-            sdl.set_vsync(wanted.vsync)
-        if self._changed("icon", wanted.icon) and wanted.icon:
-            window.set_icon(_surface(wanted.icon))
-        if self._changed("cursor", (wanted.cursor, wanted.hotspot)):
-            _set_cursor(wanted.cursor, wanted.hotspot)
+        if self._needs_applying("title", display.title):
+            self._window.title = display.title
+        if self._needs_applying("vsync", display.vsync):
+            sdl.set_vsync(display.vsync)
+        if self._needs_applying("icon", display.icon) and display.icon:
+            self._window.set_icon(_as_surface(display.icon))
+        if self._needs_applying("cursor", (display.cursor, display.hotspot)):
+            _set_cursor(display.cursor, display.hotspot)
 
     def note_size(self) -> None:
-        """Tell the Display of the player's resizing."""
-        was, self._seen_size = self._seen_size, self.size
-        if was != self.size and min(self.size) > 0 and not self._shown["full_screen"]:
-            self._wanted.size = self._shown["size"] = self.size
+        """If the player has resized the window, tell the Display."""
+        size = self.size
+        if size != self._last_size and min(size) > 0 and not self._applied["full_screen"]:
+            self._record_size(size)
+        self._last_size = size
 
     def expect_text(self, field: Sequence[float] | None) -> None:
-        """`field` is the box that is being typed in, beside which an input method shows its candidates."""
-        if field is not None and self._changed("text field", tuple(field)):
-            pygame.key.set_text_input_rect([round(each) for each in field])
-        typing = field is not None
-        if typing != self._typing:
-            self._typing = typing
-            (pygame.key.start_text_input if typing else pygame.key.stop_text_input)()
+        """Start text input, or stop it if `field` is None.
 
-    def _resize(self) -> None:
-        """Give it the wanted size, or as much of that as fits the desktop, and keep its frame in view."""
-        top, left, bottom, right = sdl.borders()
-        area = sdl.usable_area()
-        room = pygame.Rect(area.x + left, area.y + top, area.w - left - right, area.h - top - bottom)
-        size = _fitted(self._wanted.size, room)
-        self._wanted.size = self._shown["size"] = size
-        if size != self.size:
-            self._window.size = size
-        place = pygame.Rect(self._window.position, size)
-        if min(room.size) > 0 and not room.contains(place):
-            with suppress(pygame.error):  # Wayland places windows itself
-                self._window.position = place.clamp(room).topleft
-
-    def _changed(self, name: str, value: Any) -> bool:
-        was, self._shown[name] = self._shown.get(name, ...), value
-        return bool(was != value)
+        `field` is the box that is being typed in, beside which an input method shows its candidates.
+        """
+        if field is not None and self._needs_applying("text field", tuple(field)):
+            pygame.key.set_text_input_rect([round(coordinate) for coordinate in field])
+        is_typing = field is not None
+        if is_typing == self._is_typing:
+            return
+        self._is_typing = is_typing
+        if is_typing:
+            pygame.key.start_text_input()
+        else:
+            pygame.key.stop_text_input()
 
     def capture_mouse(self, captured: bool) -> None:
-        if captured != self._captured:
-            self._captured = captured
-            sdl.set_relative_mouse(captured)
+        """A captured pointer is hidden and held in the window, and its motion has no limit."""
+        if captured != self._is_mouse_captured:
+            self._is_mouse_captured = captured
+            with suppress(pygame.error):  # Some systems can't do it.
+                pygame.mouse.set_relative_mode(captured)
 
     def close(self) -> None:
         self.capture_mouse(False)
         self._window.destroy()
         pygame.display.quit()
 
+    def _needs_applying(self, setting: str, value: object) -> bool:
+        """Whether a setting differs from what was last applied. From now on, it counts as applied."""
+        is_new = setting not in self._applied or self._applied[setting] != value
+        self._applied[setting] = value
+        return is_new
 
-def _fitted(size: tuple[int, int], room: pygame.Rect) -> tuple[int, int]:
-    """It keeps its shape."""
-    share = min(room.w / size[0], room.h / size[1])
-    if not 0 < share < 1:
+    def _record_size(self, size: tuple[int, int]) -> None:
+        """Put the real size in the Display, in such a way that `update` doesn't take it for a request."""
+        self._display.size = size
+        self._applied["size"] = size
+
+    def _resize(self) -> None:
+        """Give it the Display's size, or as much of that as fits the desktop, and keep its frame in view."""
+        top, left, bottom, right = sdl.borders()
+        area = sdl.usable_area()
+        room = pygame.Rect(area.x + left, area.y + top, area.w - left - right, area.h - top - bottom)
+        size = _shrunk_to_fit(self._display.size, room)
+        self._record_size(size)
+        if size != self.size:
+            self._window.size = size
+        rectangle = pygame.Rect(self._window.position, size)
+        if min(room.size) > 0 and not room.contains(rectangle):
+            with suppress(pygame.error):  # Wayland places windows itself.
+                self._window.position = rectangle.clamp(room).topleft
+
+
+def _start_video() -> None:
+    """Start SDL's video, or raise if there is no real display."""
+    for name, value in _SDL_HINTS.items():
+        os.environ.setdefault(name, value)
+    try:
+        pygame.display.init()
+    except pygame.error:
+        raise EngineError(_NO_DISPLAY) from None
+    if pygame.display.get_driver() in ("dummy", "offscreen"):
+        pygame.display.quit()
+        raise EngineError(_NO_DISPLAY)
+
+
+def _open_window(display: Display) -> pygame.Window:
+    """Open a window that fits the desktop, and tell the Display both sizes."""
+    try:
+        for attribute, value in _GL_ATTRIBUTES.items():
+            pygame.display.gl_set_attribute(attribute, value)
+        display._desktop_size = pygame.display.get_desktop_sizes()[0]
+        display.size = _shrunk_to_fit(display.size, sdl.usable_area())
+        return pygame.Window(display.title, display.size, opengl=True, resizable=True, allow_high_dpi=True)
+    except pygame.error as error:
+        pygame.display.quit()
+        raise EngineError(f"can't open a window ({error}). {REMEDY}") from None
+
+
+def _shrunk_to_fit(size: tuple[int, int], room: pygame.Rect) -> tuple[int, int]:
+    """The size, scaled down if need be without changing its shape. An empty `room` sets no limit."""
+    width, height = size
+    scale = min(room.w / width, room.h / height)
+    if not 0 < scale < 1:
         return size
-    return max(1, round(size[0] * share)), max(1, round(size[1] * share))
+    return max(1, round(width * scale)), max(1, round(height * scale))
 
 
-def _surface(image: Any) -> pygame.Surface:
+def _as_surface(image: Image) -> pygame.Surface:
     pixels = resolve_texture(image).pixels
-    return pygame.image.frombytes(pixels.tobytes(), pixels.shape[1::-1], "RGBA")
+    height, width, _ = pixels.shape
+    return pygame.image.frombytes(pixels.tobytes(), (width, height), "RGBA")
 
 
-def _set_cursor(cursor: Any, hotspot: tuple[float, float]) -> None:
-    sdl.show_cursor(cursor != "none")
-    with suppress(pygame.error):  # a system that has no such cursor keeps its own
-        if cursor in _CURSORS:
-            pygame.mouse.set_cursor(_CURSORS[cursor])
-        elif cursor != "none":
-            surface = _surface(cursor)
-            x, y = (min(max(int(at), 0), side - 1) for at, side in zip(hotspot, surface.size, strict=True))
+def _set_cursor(cursor: Image, hotspot: tuple[float, float]) -> None:
+    """`cursor` is "none", the name of a system cursor, or a picture."""
+    # This would also release a captured mouse if the window came from `display.set_mode`. Ours doesn't.
+    pygame.mouse.set_visible(cursor != "none")
+    if cursor == "none":
+        return
+    with suppress(pygame.error):  # A system that has no such cursor keeps its own.
+        if isinstance(cursor, str) and cursor in _SYSTEM_CURSORS:
+            pygame.mouse.set_cursor(_SYSTEM_CURSORS[cursor])
+        else:
+            surface = _as_surface(cursor)
+            x = min(max(int(hotspot[0]), 0), surface.width - 1)
+            y = min(max(int(hotspot[1]), 0), surface.height - 1)
             pygame.mouse.set_cursor((x, y), surface)
