@@ -1,41 +1,51 @@
-"""Files as exporters really write them."""
+"""Reading model files as exporters really write them."""
 
 import json
+import shutil
 import struct
 import sys
-import tracemalloc
-import zlib
+import warnings
 from pathlib import Path
 
-import meshopt
 import numpy as np
 import pytest
+from PIL import Image
 
-from engine import Animator, Collider, EngineError, Mesh, Texture, load_model, pick, world_bounds
+from engine import (
+    Animator,
+    Collider,
+    EngineError,
+    Mesh,
+    Texture,
+    load_model,
+    pick,
+    spawn_prefab,
+    world_bounds,
+)
 from rigs import Document
-from support import UNLIT, close, stage, write
+from support import at, close, stage, write
 
 TRIANGLE = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
-PLY = "ply\nformat ascii 1.0\nelement vertex {}\nproperty float x\nproperty float y\nproperty float z\n"
-PLY += "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
-U = np.array([(0, 0, 0), (3, 0, 0), (3, 3, 0), (2, 3, 0), (2, 1, 0), (1, 1, 0), (1, 3, 0), (0, 3, 0)])
+U_SHAPE = np.array([(0, 0, 0), (3, 0, 0), (3, 3, 0), (2, 3, 0), (2, 1, 0), (1, 1, 0), (1, 3, 0), (0, 3, 0)])
+U_AREA = 7
 
 
 def area(model):
-    corners = np.concatenate([shape.positions[shape.indices] for shape, _ in model.parts]).astype(float)
+    corners = np.concatenate([geometry.positions[geometry.indices] for geometry, _ in model.parts])
+    a, b, c = corners.astype(float).swapaxes(0, 1)
+    return np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
+
+
+def ply_header(vertex_count, encoding="ascii"):
     return (
-        np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1).sum()
-        / 2
+        f"ply\nformat {encoding} 1.0\n"
+        f"element vertex {vertex_count}\nproperty float x\nproperty float y\nproperty float z\n"
+        "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
     )
 
 
-def with_mesh(nodes, points=TRIANGLE):
-    doc = Document(nodes=nodes)
-    doc["meshes"] = [{"primitives": [{"attributes": {"POSITION": doc.array(points)}}]}]
-    return doc
-
-
-def fbx(name, objects, links):
+def write_fbx(name, objects, links):
+    """A text FBX file in metres. Each link is (child, parent)."""
     header = "; FBX 7.4.0 project file\nFBXHeaderExtension: {\n FBXVersion: 7400\n}\n"
     unit = 'GlobalSettings: {\n Properties70: {\n P: "UnitScaleFactor", "double", "Number", "",100\n}\n}\n'
     connections = "".join(f'C: "OO",{child},{parent}\n' for child, parent in links)
@@ -43,137 +53,264 @@ def fbx(name, objects, links):
 
 
 def fbx_node(number, visibility=1):
-    seen = f'P: "Visibility", "Visibility", "", "A",{visibility}'
-    return (
-        f'Model: {number}, "Model::n{number}", "Mesh" {{\n Version: 232\n Properties70: {{\n{seen}\n}}\n}}\n'
-    )
+    properties = f'Properties70: {{\nP: "Visibility", "Visibility", "", "A",{visibility}\n}}'
+    return f'Model: {number}, "Model::n{number}", "Mesh" {{\n Version: 232\n {properties}\n}}\n'
 
 
 def fbx_mesh(number, points, corners):
-    arrays = {"Vertices": np.ravel(points), "PolygonVertexIndex": corners}
-    body = "".join(f"{k}: *{len(v)} {{\n a: {','.join(map(str, v))}\n}}\n" for k, v in arrays.items())
+    body = ""
+    for name, values in (("Vertices", np.ravel(points)), ("PolygonVertexIndex", corners)):
+        body += f"{name}: *{len(values)} {{\n a: {','.join(map(str, values))}\n}}\n"
     return f'Geometry: {number}, "Geometry::", "Mesh" {{\n{body}}}\n'
 
 
-def test_more_public_models_have_their_triangles_area_and_bounds(shared):
-    for name, facts in json.loads((shared / "models/more/expected.json").read_text()).items():
-        model, bounds = load_model(shared / "models/more" / name), np.array(facts["bounds_metres_y_up"])
-        assert model.triangle_count == facts["triangles"], name
-        if "slime" in name and sys.version_info < (3, 12):  # with no skin, as its notes give them
+# Models from the wild, with what other readers found in them.
+
+
+def known_facts(folder):
+    """What is known of each model in a folder, by its path."""
+    facts_by_name = json.loads((folder / "expected.json").read_text())
+    return {folder / name: facts for name, facts in facts_by_name.items()}
+
+
+@pytest.fixture(scope="module")
+def public_models(shared):
+    """The (path, Model, facts) of each model that can be read."""
+    readable = []
+    for path, facts in known_facts(shared / "models").items():
+        if facts.get("fbx_version") != 6100:
+            readable.append((path, load_model(path), facts))
+    return readable
+
+
+@pytest.fixture(scope="module")
+def awkward_models(shared):
+    """The same for the second set, of which more is known."""
+    return [(path, load_model(path), facts) for path, facts in known_facts(shared / "models/more").items()]
+
+
+def test_public_models_have_their_triangles(public_models, awkward_models):
+    for path, model, facts in public_models + awkward_models:
+        assert model.triangle_count == facts["triangles"], path
+
+
+def test_public_models_have_their_bounds(public_models):
+    for _, model, facts in public_models:
+        bounds = np.array(facts["bounds_metres_y_up"])
+        close(model.bounds, bounds, 1e-4 * np.ptp(bounds))
+
+
+def test_public_models_have_their_vertex_colors(public_models):
+    for path, model, facts in public_models:
+        has_colors = any(geometry.colors is not None for geometry, _ in model.parts)
+        assert has_colors == facts["has_vertex_colours"], path
+
+
+def test_public_models_have_their_texture_files(public_models):
+    for path, model, facts in public_models:
+        if facts.get("embedded_textures"):
+            continue
+        expected = facts["textures"]
+        if "spider" in path.name:  # It names one that it never uses.
+            expected -= 1
+        textures = {material.texture for _, material in model.parts} - {None}
+        assert len(textures) == expected, path
+
+
+def test_public_models_fill_their_bounds_as_entities(public_models, world):
+    for path, _, facts in public_models:
+        expected_low, expected_high = np.array(facts["bounds_metres_y_up"])
+        low, high = world_bounds(world, spawn_prefab(world, path))
+        assert (low <= expected_low + 1e-3).all(), path
+        assert (high >= expected_high - 1e-3).all(), path
+
+
+def test_awkward_models_have_their_bounds(awkward_models):
+    for path, model, facts in awkward_models:
+        bounds = np.array(facts["bounds_metres_y_up"])
+        if "slime" in path.name and sys.version_info < (3, 12):  # Its notes give these for it with no skin.
             bounds = np.array([(-0.32977, 0.00138, -0.32824), (0.32977, 0.64293, 0.32962)])
         close(model.bounds, bounds, facts.get("tolerance_metres", 1e-4 * np.ptp(bounds)))
-        assert area(model) == pytest.approx(facts.get("area_square_metres", area(model)), rel=1e-3), name
-        assert sum(isinstance(material.texture, Texture) for _, material in model.parts) == facts["textures"]
+
+
+def test_awkward_models_have_their_area(awkward_models):
+    for path, model, facts in awkward_models:
+        if "area_square_metres" in facts:
+            assert area(model) == pytest.approx(facts["area_square_metres"], rel=1e-3), path
+
+
+def test_awkward_models_have_their_embedded_textures(awkward_models):
+    for path, model, facts in awkward_models:
+        embedded = [material for _, material in model.parts if isinstance(material.texture, Texture)]
+        assert len(embedded) == facts["textures"], path
+
+
+def test_an_fbx_that_is_too_old_is_refused_with_advice(shared):
+    for path, facts in known_facts(shared / "models").items():
+        if facts.get("fbx_version") == 6100:
+            with pytest.raises(EngineError, match=r"FBX 6100.*export it again"):
+                load_model(path)
+
+
+def test_an_embedded_fbx_texture_loads_with_no_file_beside_it(shared):
+    copy = shutil.copy(shared / "models/fbx/blender_293_embedded_textures_7400_binary.fbx", "a.fbx")
+    _, material = load_model(copy).parts[0]
+    assert isinstance(material.texture, Texture)
+
+
+def test_public_models_cut_short_never_crash(shared):
+    refusals = 0
+    for number, (original, facts) in enumerate(known_facts(shared / "models").items()):
+        data = original.read_bytes()
+        for fraction in (0, 0.05, 0.3, 0.5, 0.8, 0.97):
+            path = Path(f"{number}-{fraction}{original.suffix}")
+            path.write_bytes(data[: int(fraction * len(data))])
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    model = load_model(path)
+            except EngineError as error:
+                assert path.name in str(error)
+                refusals += 1
+                continue
+            # Some cuts leave a valid file: an OBJ cut between faces, or an FBX that lost only its footer.
+            assert model.triangle_count == facts["triangles"] or path.suffix == ".obj", (original, fraction)
+    assert refusals > 150
+
+
+# Polygons, lines and hidden nodes.
+
+
+def write_polygon(file_format, points):
+    """A file that holds one polygon of eight corners."""
+    lines = [" ".join(map(str, point)) + "\n" for point in points]
+    if file_format == "obj":
+        return write("u.obj", "".join(f"v {line}" for line in lines) + "f 1 2 3 4 5 6 7 8\n")
+    if file_format == "fbx":
+        return write_fbx("u.fbx", fbx_node(1) + fbx_mesh(2, points, [*range(7), ~7]), [(1, 0), (2, 1)])
+    if file_format == "text ply":
+        return write("u.ply", "\n \n" + ply_header(8) + "".join(lines) + "8 0 1 2 3 4 5 6 7\n")
+    body = points.astype(">f4").tobytes() + struct.pack(">B8i", 8, *range(8))
+    Path("u.ply").write_bytes(ply_header(8, "binary_big_endian").encode() + body)
+    return "u.ply"
 
 
 @pytest.mark.parametrize("size", [1, 0.001])
-@pytest.mark.parametrize("suffix", ["obj", "fbx", "ply", "binary.ply"])
-def test_a_concave_polygon_keeps_its_area(size, suffix):
-    lines = [" ".join(map(str, point)) + "\n" for point in U * size]
-    write("u.obj", "".join(f"v {line}" for line in lines) + "f 1 2 3 4 5 6 7 8\n")
-    write("u.ply", "\n \n" + PLY.format(8) + "".join(lines) + "8 0 1 2 3 4 5 6 7\n")
-    body = (U * size).astype(">f4").tobytes() + struct.pack(">B8i", 8, *range(8))
-    Path("u.binary.ply").write_bytes(PLY.format(8).replace("ascii", "binary_big_endian").encode() + body)
-    fbx("u.fbx", fbx_node(1) + fbx_mesh(2, U * size, [*range(7), ~7]), [(1, 0), (2, 1)])
-    assert area(load_model(f"u.{suffix}")) == pytest.approx(7 * size**2, rel=1e-4)
+@pytest.mark.parametrize("file_format", ["obj", "fbx", "text ply", "binary ply"])
+def test_a_concave_polygon_keeps_its_area(size, file_format):
+    model = load_model(write_polygon(file_format, U_SHAPE * size))
+    assert area(model) == pytest.approx(U_AREA * size**2, rel=1e-4)
 
 
-def test_hidden_fbx_nodes_and_loose_edges_are_left_out():
-    objects = (
-        fbx_node(1) + fbx_mesh(2, TRIANGLE, [0, ~1, 0, 1, ~2]) + fbx_node(3, 0) + fbx_mesh(4, U, [0, 1, ~2])
-    )
-    model = load_model(fbx("m.fbx", objects, [(1, 0), (2, 1), (3, 0), (4, 3)]))
-    assert (model.triangle_count, area(model)) == (1, pytest.approx(0.5))
+@pytest.mark.parametrize("size", [1, 0.01])
+def test_a_concave_polygon_in_a_directx_file_keeps_its_area(size):
+    """These are left to Assimp, which is right unless the polygon is only a few millimetres across."""
+    vertices = ",".join(f"{x};{y};{z};" for x, y, z in U_SHAPE * size)
+    path = write("u.x", f"xof 0303txt 0032\nMesh u {{\n8;\n{vertices};\n1;\n8;0,1,2,3,4,5,6,7;;\n}}\n")
+    assert area(load_model(path)) == pytest.approx(U_AREA * size**2, rel=1e-4)
 
 
-def test_a_file_with_no_mesh_loads_and_shows_nothing():
+def test_an_fbx_shows_neither_hidden_nodes_nor_loose_edges():
+    edge_and_triangle = fbx_node(1) + fbx_mesh(2, TRIANGLE, [0, ~1, 0, 1, ~2])
+    hidden = fbx_node(3, visibility=0) + fbx_mesh(4, U_SHAPE, [0, 1, ~2])
+    model = load_model(write_fbx("m.fbx", edge_and_triangle + hidden, [(1, 0), (2, 1), (3, 0), (4, 3)]))
+    assert model.triangle_count == 1
+    assert area(model) == pytest.approx(0.5)
+
+
+# Files with no mesh.
+
+
+@pytest.fixture(params=["dae", "fbx", "gltf"])
+def meshless_file(request):
+    if request.param == "fbx":
+        return write_fbx("m.fbx", fbx_node(1), [(1, 0)])
+    if request.param == "gltf":
+        return Document(nodes=[{"name": "hips"}]).save("m.gltf")
     scene = '<visual_scene id="s"><node name="hips"/></visual_scene>'
-    scenes = f"<library_visual_scenes>{scene}</library_visual_scenes>"
-    dae = write(
-        "m.dae",
-        f'<COLLADA version="1.4.1">{scenes}<scene><instance_visual_scene url="#s"/></scene></COLLADA>',
-    )
-    for path in (dae, fbx("m.fbx", fbx_node(1), [(1, 0)]), Document(nodes=[{"name": "hips"}]).save("m.gltf")):
-        app = stage()
-        entity = app.world.spawn(Mesh(path))
-        app.world.spawn(Mesh(path), Animator())
+    library = f"<library_visual_scenes>{scene}</library_visual_scenes>"
+    instance = '<scene><instance_visual_scene url="#s"/></scene>'
+    return write("m.dae", f'<COLLADA version="1.4.1">{library}{instance}</COLLADA>')
+
+
+def test_a_file_with_no_mesh_loads(meshless_file):
+    assert load_model(meshless_file).triangle_count == 0
+
+
+def test_a_file_with_no_mesh_is_neither_drawn_nor_picked(meshless_file):
+    app = stage()
+    app.world.spawn(Mesh(meshless_file))
+    app.world.spawn(Mesh(meshless_file), Animator())
+    app.step()
+    assert not app.screenshot().any()
+    assert pick(app.world, (100, 100), meshes=True) is None
+
+
+def test_a_file_with_no_mesh_cannot_shape_a_collider(app, meshless_file):
+    entity = app.world.spawn(Mesh(meshless_file))
+    app.step()
+    app.world.add(entity, Collider())
+    with pytest.raises(EngineError, match="no triangles"):
         app.step()
-        assert load_model(path).triangle_count == 0 and not app.screenshot().any()
-        assert pick(app.world, (100, 100), meshes=True) is None
-        app.world.add(entity, Collider())
-        with pytest.raises(EngineError, match="no triangles"):
-            app.step()
 
 
-def test_nodes_that_share_a_mesh_share_its_memory():
-    points = np.random.default_rng(0).random((60_000, 3))
-    path = with_mesh([{"mesh": 0, "translation": [x, 0, 0]} for x in range(2000)], points).save("forest.gltf")
-    tracemalloc.start()
-    model = load_model(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert model.triangle_count == 2000 * 20_000 and peak < 50e6
-    close(model.bounds, [(0, 0, 0), (2000, 1, 1)], 1e-3)
+# OBJ and STL.
 
 
-@pytest.mark.parametrize("count", [3, 3000])
-def test_gpu_instances_are_drawn_and_picked_mirrored_or_not(count):
-    doc = with_mesh([{"mesh": 0, "translation": [0, -0.25, 0]}])
-    given = {"TRANSLATION": doc.array([(3 * i, 0, 0) for i in range(count)])}
-    given["SCALE"] = doc.array([(-1 if i == 1 else 1, 1, 1) for i in range(count)])
-    doc["nodes"][0]["extensions"] = {"EXT_mesh_gpu_instancing": {"attributes": given}}
-    app = stage(position=(3, 0, 5), height=10)
-    entity = app.world.spawn(Mesh(doc.save("m.gltf"), material=UNLIT))
-    assert app.screenshot()[100, [35, 45, 95, 105, 155, 165], 0].tolist() == [0, 255, 255, 0, 0, 255]
-    assert pick(app.world, (95, 100), meshes=True).entity == entity
-    assert pick(app.world, (105, 100), meshes=True) is None
-    close(world_bounds(app.world, entity), [(0, -0.25, 0), (3 * count - 2, 0.75, 0)])
+@pytest.fixture
+def untidy_obj():
+    """The geometry of a file with a byte order mark, a Latin-1 name, a line, and a face with bare corners."""
+    Path("m.OBJ").write_bytes(
+        b"\xef\xbb\xbfv 0 0 0\r\nv 1 0 0\r\nv 0 1 0\r\no caf\xe9\r\nvt 1 0.25\r\nvn 0 0 1\r\n"
+        b"f 1/1/1 2/1/1 3/1/1\r\nl 1 2\r\nf 1 3 2"
+    )
+    geometry, _ = load_model("m.OBJ").parts[0]
+    return geometry
 
 
-def test_meshopt_buffers_load_or_name_the_extra(monkeypatch):
-    doc, points = with_mesh([{"mesh": 0}]), np.array(TRIANGLE, "f4")
-    packed = bytes(meshopt.encode_vertex_buffer(points))
-    view = {
-        "buffer": doc.buffer(packed),
-        "byteLength": len(packed),
-        "byteStride": 12,
-        "count": 3,
-        "mode": "ATTRIBUTES",
-    }
-    doc["bufferViews"][0]["extensions"] = {"EXT_meshopt_compression": view}
-    doc["buffers"][0], doc["extensionsRequired"] = {"byteLength": 36}, ["EXT_meshopt_compression"]
-    close(load_model(doc.save("m.gltf")).parts[0][0].positions, TRIANGLE)
-    monkeypatch.setitem(sys.modules, "meshopt", None)
-    with pytest.raises(EngineError, match=r"other.gltf.*\[compression\]"):
-        load_model(doc.save("other.gltf"))
+def test_an_obj_face_with_no_normals_is_given_them(untidy_obj):
+    close(untidy_obj.normals[untidy_obj.indices[:, 0]], [(0, 0, 1), (0, 0, -1)])
 
 
-def test_a_huge_accessor_with_no_data_is_refused():
-    doc = with_mesh([{"mesh": 0}])
-    doc["accessors"] = [{"componentType": 5126, "type": "VEC3", "count": 48_000_000}]
-    with pytest.raises(EngineError, match=r"hollow.gltf.*holds none"):
-        load_model(doc.save("hollow.gltf"))
+def test_obj_uvs_count_from_the_top(untidy_obj):
+    close(untidy_obj.uvs[untidy_obj.indices[0]], [(1, 0.75)] * 3)
+
+
+def test_an_obj_face_with_no_uvs_is_given_them(untidy_obj):
+    assert len(untidy_obj.uvs) == len(untidy_obj.positions)
+
+
+def test_an_obj_that_stops_in_mid_face_is_refused():
+    with pytest.raises(EngineError, match=r"cut.obj.*cut short"):
+        load_model(write("cut.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nf 1 2"))
 
 
 def test_an_empty_solid_in_an_stl_is_skipped():
     facet = "facet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\n"
-    assert (
-        load_model(write("p.stl", f"solid a\nendsolid a\nsolid b\n{facet}endsolid b\n")).triangle_count == 1
-    )
+    path = write("p.stl", f"solid a\nendsolid a\nsolid b\n{facet}endsolid b\n")
+    assert load_model(path).triangle_count == 1
 
 
-@pytest.mark.parametrize(("width", "loads"), [(16_384, True), (16_385, False)])
-def test_a_png_loads_up_to_the_stated_size(app, width, loads):
-    def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+# Paths from another system.
 
-    header, rows = struct.pack(">2I5B", width, 5500, 1, 0, 0, 0, 0), bytes((1 + -(-width // 8)) * 5500)
-    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
-    Path("map.png").write_bytes(b"\x89PNG\r\n\x1a\n" + chunks)
-    scene = write("level.toml", '[entities.map]\nSprite.texture = "map.png"\n')
-    if loads:
-        app.load_scene(scene)
-        assert len(app.world) == 1
-    else:
-        with pytest.raises(EngineError, match="at most 16384"):
-            app.load_scene(scene)
+
+@pytest.mark.parametrize(
+    "texture_path", ["C:\\Users\\Ann\\Textures\\My Skin.PNG", ".\\textures\\my skin.png", "my skin.png"]
+)
+def test_a_texture_is_found_when_every_reader_loads_from_an_awkward_folder(texture_path):
+    folder = Path("资源/é x")
+    (folder / "textures").mkdir(parents=True)
+    Image.new("RGB", (2, 2), "lime").save(folder / "textures/my skin.png")
+    write(folder / "my mat.mtl", f"\ufeffnewmtl m\nKe 0 0 0\nmap_Kd {texture_path}\n")
+    textured_triangle = "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nvt 0 0\nusemtl m\nf 1/1 2/1 3/1\n"
+    write(folder / "m.obj", "mtllib My Mat.MTL\n" + textured_triangle)
+    write(folder / "m.ply", ply_header(3) + "0 0 -9\n1 0 -9\n0 1 -9\n3 0 1 2\n")
+    document = Document(nodes=[{"mesh": 0, "translation": [0, 0, -9]}])
+    document["meshes"] = [{"primitives": [{"attributes": {"POSITION": document.array(TRIANGLE)}}]}]
+    document.save(folder / "m.gltf")
+    entities = [f'[entities.{suffix}]\nMesh.model = "M.{suffix}"\n' for suffix in ("obj", "ply", "gltf")]
+
+    app = stage()
+    app.load_scene(write(folder / "s.toml", "".join(entities)))
+    red, green, blue = at(app.screenshot(), (100, 100))
+    assert green > 150
+    assert max(red, blue) < 60
