@@ -169,15 +169,15 @@ class _AssimpMaterials:
         texture = self._map(entry, assimp_py.TextureType_DIFFUSE)
         normal_map = self._map(entry, assimp_py.TextureType_NORMALS)
         emissive_map = self._map(entry, assimp_py.TextureType_EMISSIVE)
-        red, green, blue = (1, 1, 1)
+        diffuse = np.ones(3)
         if not has_vertex_colors and not texture:
-            red, green, blue = self._color(entry, "COLOR_DIFFUSE", 0.8)
+            diffuse = self._color(entry, "COLOR_DIFFUSE", 0.8)
         opacity = float(entry.get("OPACITY", 1))
         if not 0 < opacity < 1:
             opacity = 1
         shininess = max(0.0, float(entry.get("SHININESS", 0)))
         return Material(
-            (red, green, blue, opacity),
+            (*diffuse, opacity),
             texture=texture,
             # This is the usual match between a Blinn-Phong exponent and a microfacet roughness.
             roughness=functions.pow(2 / (shininess + 2), 0.25),

@@ -1,14 +1,14 @@
 """The glyph atlas: one picture that holds every glyph that has been drawn, of any font and size."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from engine.maths.vec import Array
 
 if TYPE_CHECKING:
-    from engine.graphics.text.typeface import Lines, Typeface
+    from engine.graphics.text.typeface import Lines
 
 WIDTH = 2048
 _FIRST_HEIGHT = 256
@@ -41,8 +41,8 @@ class Atlas:
         self.alpha = np.zeros((_FIRST_HEIGHT, WIDTH), np.uint8)
         self.changes: list[tuple[int, int]] = []
         """The top and bottom of each glyph in order of arrival, so that only new rows are uploaded."""
-        self.faces: dict[tuple[str, int], Typeface] = {}
-        """Each typeface, by its font's path and its size in pixels."""
+        self.faces: dict[tuple[str, int], Any] = {}
+        """Each Typeface, by its font's path and its size in pixels."""
         self.texts: dict[float, dict[Hashable, Lines]] = {}
         """The HUD's layouts, for each scale."""
         self._next_free: dict[int, tuple[int, int]] = {}
