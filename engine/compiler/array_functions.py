@@ -1,214 +1,311 @@
-"""The functions of numpy that make vectors, or take whole ones."""
+"""Replacements for the functions and methods of numpy that make vectors, or take whole ones."""
 
+import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
-from typing import Any, cast
+from functools import partial, reduce, wraps
 
 import numpy as np
 
-from engine.compiler import numbers, vectors
+from engine.compiler import arithmetic, loops, numbers, vectors
 from engine.compiler.code import whole
-from engine.compiler.operators import binary, elements, floats, truth, with_one_class
-from engine.compiler.phi import as_number, spread
-from engine.compiler.scalar_functions import clip, float_function, least, most, whether
-from engine.compiler.translation import Translation
-from engine.compiler.values import (
-    NONE,
-    CompileError,
-    Const,
-    Either,
-    Number,
-    Tuple,
-    Value,
-    Vector,
-)
+from engine.compiler.operators import binary, container_of, elements, floats, total_of, truth, with_one_class
+from engine.compiler.phi import as_number, split_eithers
+from engine.compiler.reductions import all_true, any_true
+from engine.compiler.scalar_functions import clip, float_function, maximum, minimum
+from engine.compiler.translation import Replacement, Replacements, Translation
+from engine.compiler.unification import alternatives
+from engine.compiler.values import NONE, CompileError, Const, Number, PythonFunction, Tuple, Value, Vector
+
+_DTYPES = ("float64", "float32", "int64", "bool")
+_RUNNING_TOTALS = 8
+"""numpy sums this many interleaved runs of numbers, and then adds those in pairs."""
 
 
-def _element(dtype: Value | None, default: type | None) -> type | None:
-    if dtype is None:
-        return default
-    if not isinstance(dtype, Const) or np.dtype(dtype.value).name not in (
-        "float64",
-        "float32",
-        "int64",
-        "bool",
-    ):
-        raise CompileError(f"a vector's dtype can be float, np.float32, int or bool here, not {dtype}")
-    return np.dtype(dtype.value).type  # type: ignore[no-any-return]
+# Making vectors
 
 
-def make_array(c: Translation, items: Value, /, dtype: Value | None = None) -> Value:
-    given = elements(c, items)
-    if isinstance(items, Tuple) and items.cls in (set, frozenset):
+def make_array(builder: Translation, items: Value, /, dtype: Value | None = None) -> Value:
+    """`np.array`. It gives a vector, or for nested items a matrix, which is a Tuple of its rows."""
+    outer = elements(builder, items)
+    if isinstance(items, Tuple) and container_of(items) is set:
         raise CompileError("numpy makes no vector of a set; use a tuple")
-    is_nested = bool(given) and all(map(_is_sequence, given))
-    rows = [elements(c, row) for row in given] if is_nested else [given]
+    is_nested = bool(outer) and all(map(_is_sequence, outer))
+    rows = [elements(builder, row) for row in outer] if is_nested else [outer]
     if len(set(map(len, rows))) > 1:
         raise CompileError("the rows of a matrix must be of one length")
-    if any(_is_sequence(each) for row in rows for each in row) and is_nested:
-        return Tuple(tuple(make_array(c, row, dtype) for row in given), np.ndarray)
+    flat = [item for row in rows for item in row]
+    if is_nested and any(map(_is_sequence, flat)):  # It has three or more dimensions.
+        return Tuple(tuple(make_array(builder, row, dtype) for row in outer), np.ndarray)
 
-    def make(flat: list[Number]) -> Value:
+    def from_numbers(all_numbers: list[Number]) -> Value:
         width = len(rows[0])
-        made = [vectors.make(c, flat[k * width :][:width], _element(dtype, None)) for k in range(len(rows))]
-        return Tuple(tuple(made), np.ndarray) if is_nested else made[0]
+        new_rows = []
+        for row in range(len(rows)):
+            row_numbers = all_numbers[row * width : (row + 1) * width]
+            new_rows.append(vectors.make(builder, row_numbers, _element_class(dtype)))
+        return Tuple(tuple(new_rows), np.ndarray) if is_nested else new_rows[0]
 
-    flat = [each for row in rows for each in row]
-    return make([as_number(c, each) for each in flat]) if dtype else with_one_class(c, flat, make)
-
-
-def _is_sequence(value: Value) -> bool:
-    return isinstance(value.options[0] if isinstance(value, Either) else value, Tuple | Vector)
-
-
-def _all_numbers(c: Translation, value: Value) -> list[Value]:
-    """Of a vector, or of the rows of a matrix or a short table."""
-    items = elements(c, value)
-    return (
-        [*items] if not any(map(_is_sequence, items)) else [x for row in items for x in _all_numbers(c, row)]
-    )
+    if dtype is None:
+        return with_one_class(builder, flat, from_numbers)
+    return from_numbers([as_number(builder, item) for item in flat])
 
 
-def reduction(action: Callable[[Translation, list[Number]], Value]) -> Callable[..., Value]:
-    """One of numpy's, over every number."""
-
-    def write(c: Translation, value: Value, /, axis: Value = NONE) -> Value:
-        items = _all_numbers(c, value)
-        is_only_axis = (
-            isinstance(axis, Const) and axis.value in (0, -1) and not _is_sequence(elements(c, value)[0])
-        )
-        if not items or not (axis is NONE or is_only_axis):
-            raise CompileError(
-                "a compiled system takes all of the numbers here, and no axis; loop over the rows"
-            )
-        return with_one_class(c, items, partial(action, c))
-
-    return write
+def _asarray(builder: Translation, items: Value, /, dtype: Value | None = None) -> Value:
+    if isinstance(items, Vector) and _element_class(dtype) in (None, items.cls):
+        return items
+    return make_array(builder, items, dtype)
 
 
-def _pairwise_sum(c: Translation, items: list[Number], cls: type) -> Number:
-    """In numpy's order, which keeps eight running totals."""
-    add = partial(numbers.binary, c, operator.add)
-    terms = [numbers.convert(c, each, cls) for each in items]
-    whole_rounds = len(terms) // 8 * 8
-    if whole_rounds:
-        totals = [reduce(add, terms[k:whole_rounds:8]) for k in range(8)]
-        while len(totals) > 1:
-            totals = [*map(add, totals[::2], totals[1::2])]
-        terms = totals + terms[whole_rounds:]
-    return add(numbers.convert(c, numbers.constant(0), cls), reduce(add, terms))
-
-
-def _array_sum(c: Translation, items: list[Number]) -> Value:
-    return _pairwise_sum(c, items, numbers.result_of(np.sum, items[0].cls))
-
-
-def _mean(c: Translation, items: list[Number]) -> Value:
-    cls = numbers.result_of(np.mean, items[0].cls)
-    total = numbers.convert(c, _pairwise_sum(c, items, cls), np.float64)
-    return numbers.convert(c, numbers.binary(c, operator.truediv, total, numbers.constant(len(items))), cls)
-
-
-def _place_of(beats: Callable[..., Any]) -> Callable[[Translation, list[Number]], Value]:
-    """argmin or argmax. The first NaN beats any number."""
-
-    def write(c: Translation, items: list[Number]) -> Value:
-        best = items[0]
-        place = whole(0)
-        for k, new in enumerate(items[1:], 1):
-            wins = c.op(
-                "or", numbers.binary(c, beats, new, best).reg, numbers.binary(c, operator.ne, new, new).reg
-            )
-            wins = c.op("and", wins, numbers.binary(c, operator.eq, best, best).reg)
-            best = Number(c.select(wins, new.reg, best.reg), best.cls)
-            place = c.select(wins, whole(k), place)
-        return Number(place, np.int64)
-
-    return write
-
-
-def _array_dot(c: Translation, a: Value, b: Value) -> Value:
-    return spread(c, [make_array(c, a), make_array(c, b)], partial(binary, c, operator.matmul))
-
-
-def array_cross(c: Translation, a: Value, b: Value) -> Value:
-    matching_floats(c, a, b, 3)
-    return spread(
-        c, [make_array(c, a), make_array(c, b)], lambda *both: make_array(c, c.run(_cross_product, *both))
-    )
-
-
-def _cross_product(a: Sequence[float], b: Sequence[float]) -> tuple[float, float, float]:
-    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
-
-
-def norm(c: Translation, items: list[Number]) -> Value:
-    cls = np.float32 if items[0].cls is np.float32 else np.float64
-    own = [numbers.convert(c, each, cls) for each in items]
-    total = as_number(c, _total(c, [numbers.binary(c, operator.mul, each, each) for each in own]))
-    return Number(numbers.intrinsic(c, "sqrt", total.reg), cls)
-
-
-def as_array(c: Translation, items: Value, /, dtype: Value | None = None) -> Value:
-    return (
-        items
-        if isinstance(items, Vector) and _element(dtype, items.cls) is items.cls
-        else make_array(c, items, dtype)
-    )
-
-
-def make_full(c: Translation, size: Value, value: Value, /, dtype: Value | None = None) -> Value:
-    size = size.items[0] if isinstance(size, Tuple) and len(size.items) == 1 else size
+def _full(builder: Translation, size: Value, value: Value, /, dtype: Value | None = None) -> Value:
+    if isinstance(size, Tuple) and len(size.items) == 1:
+        size = size.items[0]
     if not isinstance(size, Const) or type(size.value) is not int:
         raise CompileError(
             "a vector's length must be written as a number in a compiled system, as in np.zeros(3)"
         )
-    return vectors.make(c, [as_number(c, value)] * max(0, min(size.value, 1000)), _element(dtype, None))
+    vectors.check_size(size.value)
+    return vectors.make(builder, [as_number(builder, value)] * size.value, _element_class(dtype))
 
 
-def matching_floats(c: Translation, a: Value, b: Value, *sizes: int) -> tuple[list[Number], list[Number]]:
-    first = floats(c, a, *sizes)
-    return first, floats(c, b, len(first))
+def _zeros(builder: Translation, size: Value, /, dtype: Value | None = None) -> Value:
+    return _full(builder, size, Const(0.0), dtype)
 
 
-def _total(c: Translation, terms: Sequence[Value]) -> Value:
-    return reduce(partial(binary, c, operator.add), terms)
+def _ones(builder: Translation, size: Value, /, dtype: Value | None = None) -> Value:
+    return _full(builder, size, Const(1.0), dtype)
 
 
-def dot(c: Translation, a: Value, b: Value) -> Value:
-    return _total(
-        c, [numbers.binary(c, operator.mul, *pair) for pair in zip(*matching_floats(c, a, b), strict=True)]
-    )
+def _zeros_like(builder: Translation, vector: Value, /) -> Value:
+    dtype = Const(getattr(vector, "cls", float))
+    return _full(builder, loops.length(builder, vector), Const(0), dtype)
 
 
-def length_of(c: Translation, vector: Value) -> Number:
-    return Number(float_function(c, "sqrt", as_number(c, dot(c, vector, vector))), float)
+def _copy(builder: Translation, vector: Value) -> Value:
+    return make_array(builder, vector)
 
 
-def distance(c: Translation, a: Value, b: Value) -> Value:
-    gaps = (numbers.binary(c, operator.sub, *pair) for pair in zip(*matching_floats(c, a, b), strict=True))
-    return length_of(c, Tuple(tuple(gaps)))
+def _astype(builder: Translation, vector: Value, dtype: Value) -> Value:
+    return make_array(builder, vector, dtype)
 
 
-def _to_list(c: Translation, value: Value) -> Value:
-    if not isinstance(value, Vector):
-        return Tuple(tuple(_to_list(c, row) for row in elements(c, value)), list)
-    return Tuple(tuple(numbers.convert(c, x, type(value.cls().item())) for x in vectors.read(c, value)), list)
+def _tolist(builder: Translation, array: Value) -> Value:
+    if not isinstance(array, Vector):
+        return Tuple(tuple(_tolist(builder, row) for row in elements(builder, array)), list)
+    items = [numbers.to_python_class(builder, number) for number in vectors.read(builder, array)]
+    return Tuple(tuple(items), list)
 
 
-VECTOR_METHODS: dict[str, Callable[..., Value]] = {
-    "copy": lambda c, vector: make_array(c, vector),
-    "tolist": _to_list,
-    "sum": reduction(_array_sum),
-    "min": reduction(lambda c, items: reduce(partial(least, c), items[1:], cast(Value, items[0]))),
-    "max": reduction(lambda c, items: reduce(partial(most, c), items[1:], cast(Value, items[0]))),
-    "any": reduction(lambda c, items: Number(truth(c, whether("or")(c, Tuple(tuple(items)))), np.bool_)),
-    "all": reduction(lambda c, items: Number(truth(c, whether("and")(c, Tuple(tuple(items)))), np.bool_)),
-    "dot": _array_dot,
+def _element_class(dtype: Value | None) -> type | None:
+    """The class that an argument `dtype` asks for, if there is one."""
+    if dtype is None:
+        return None
+    if not isinstance(dtype, Const) or np.dtype(dtype.value).name not in _DTYPES:
+        raise CompileError(f"a vector's dtype can be float, np.float32, int or bool here, not {dtype}")
+    cls: type = np.dtype(dtype.value).type
+    return cls
+
+
+def _is_sequence(value: Value) -> bool:
+    return isinstance(alternatives(value)[0], Tuple | Vector)
+
+
+# Reductions
+
+
+def _reduction(action: Callable[[Translation, list[Number]], Value]) -> Replacement:
+    """Make a function of a flat list of numbers, all of one class, into one that takes an array."""
+
+    @wraps(action)
+    def write(builder: Translation, array: Value, /, axis: Value = NONE) -> Value:
+        items = _flattened(builder, array)
+        if not items or not (axis is NONE or _is_only_axis(builder, array, axis)):
+            raise CompileError(
+                "a compiled system takes all of the numbers here, and no axis; loop over the rows"
+            )
+        return with_one_class(builder, items, partial(action, builder))
+
+    return write
+
+
+def _flattened(builder: Translation, array: Value) -> list[Value]:
+    """The numbers of a vector, or of all the rows of a matrix or a short table."""
+    items = elements(builder, array)
+    if not any(map(_is_sequence, items)):
+        return list(items)
+    return [number for row in items for number in _flattened(builder, row)]
+
+
+def _is_only_axis(builder: Translation, array: Value, axis: Value) -> bool:
+    if not isinstance(axis, Const) or axis.value not in (0, -1):
+        return False
+    return not _is_sequence(elements(builder, array)[0])
+
+
+@_reduction
+def _sum(builder: Translation, items: list[Number]) -> Value:
+    return _pairwise_sum(builder, items, numbers.result_of(np.sum, items[0].cls))
+
+
+@_reduction
+def _mean(builder: Translation, items: list[Number]) -> Value:
+    cls = numbers.result_of(np.mean, items[0].cls)
+    total = numbers.convert(builder, _pairwise_sum(builder, items, cls), np.float64)
+    mean = arithmetic.binary(builder, operator.truediv, total, numbers.constant(len(items)))
+    return numbers.convert(builder, mean, cls)
+
+
+def _pairwise_sum(builder: Translation, items: list[Number], cls: type) -> Number:
+    """It adds in the same order as numpy, and so rounds alike."""
+    add = partial(arithmetic.binary, builder, operator.add)
+    terms = [numbers.convert(builder, item, cls) for item in items]
+    end = len(terms) - len(terms) % _RUNNING_TOTALS
+    if end:
+        totals = [reduce(add, terms[first:end:_RUNNING_TOTALS]) for first in range(_RUNNING_TOTALS)]
+        while len(totals) > 1:
+            totals = list(map(add, totals[::2], totals[1::2]))
+        terms = totals + terms[end:]
+    zero = numbers.convert(builder, numbers.constant(0), cls)
+    return add(zero, reduce(add, terms))
+
+
+@_reduction
+def _min(builder: Translation, items: Sequence[Value]) -> Value:
+    return reduce(partial(minimum, builder), items)
+
+
+@_reduction
+def _max(builder: Translation, items: Sequence[Value]) -> Value:
+    return reduce(partial(maximum, builder), items)
+
+
+@_reduction
+def _any(builder: Translation, items: list[Number]) -> Value:
+    return Number(truth(builder, any_true(builder, Tuple(tuple(items)))), np.bool_)
+
+
+@_reduction
+def _all(builder: Translation, items: list[Number]) -> Value:
+    return Number(truth(builder, all_true(builder, Tuple(tuple(items)))), np.bool_)
+
+
+@_reduction
+def _argmin(builder: Translation, items: list[Number]) -> Value:
+    return _index_of_best(builder, operator.lt, items)
+
+
+@_reduction
+def _argmax(builder: Translation, items: list[Number]) -> Value:
+    return _index_of_best(builder, operator.gt, items)
+
+
+def _index_of_best(builder: Translation, beats: PythonFunction, items: list[Number]) -> Value:
+    """As in numpy, the first NaN beats any number."""
+    best = items[0]
+    best_index = whole(0)
+    for index, candidate in enumerate(items[1:], 1):
+        is_better = arithmetic.compare(builder, beats, candidate, best)
+        is_better = builder.op("or", is_better, arithmetic.is_nan(builder, candidate))
+        has_met_no_nan = arithmetic.compare(builder, operator.eq, best, best)
+        wins = builder.op("and", is_better, has_met_no_nan)
+        best = Number(builder.select(wins, candidate.reg, best.reg), best.cls)
+        best_index = builder.select(wins, whole(index), best_index)
+    return Number(best_index, np.int64)
+
+
+@_reduction
+def _norm(builder: Translation, items: list[Number]) -> Value:
+    cls = np.float32 if items[0].cls is np.float32 else np.float64
+    items = [numbers.convert(builder, item, cls) for item in items]
+    squares = [arithmetic.binary(builder, operator.mul, item, item) for item in items]
+    total = as_number(builder, total_of(builder, squares))
+    return Number(numbers.intrinsic(builder, "sqrt", total.reg), cls)
+
+
+# Products in numpy's classes
+
+
+def _dot(builder: Translation, a: Value, b: Value) -> Value:
+    arrays = [make_array(builder, a), make_array(builder, b)]
+    return split_eithers(builder, arrays, partial(binary, builder, operator.matmul))
+
+
+def _cross(builder: Translation, a: Value, b: Value) -> Value:
+    def of_vectors(first: Value, second: Value) -> Value:
+        return make_array(builder, builder.run(_cross_product, first, second))
+
+    matching_floats(builder, a, b, 3)  # This checks their lengths.
+    return split_eithers(builder, [make_array(builder, a), make_array(builder, b)], of_vectors)
+
+
+def _cross_product(a: Sequence[float], b: Sequence[float]) -> tuple[float, float, float]:
+    """This is compiled."""
+    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
+
+
+# Geometry in Python's floats
+
+
+def matching_floats(
+    builder: Translation, a: Value, b: Value, *sizes: int
+) -> tuple[list[Number], list[Number]]:
+    """`floats` of two vectors or tuples, which must be of one length."""
+    first = floats(builder, a, *sizes)
+    return first, floats(builder, b, len(first))
+
+
+def dot(builder: Translation, a: Value, b: Value) -> Value:
+    first, second = matching_floats(builder, a, b)
+    products = map(partial(arithmetic.binary, builder, operator.mul), first, second)
+    return total_of(builder, list(products))
+
+
+def length_of(builder: Translation, vector: Value) -> Number:
+    square = as_number(builder, dot(builder, vector, vector))
+    return Number(float_function(builder, "sqrt", square), float)
+
+
+def distance(builder: Translation, a: Value, b: Value) -> Value:
+    first, second = matching_floats(builder, a, b)
+    differences = map(partial(arithmetic.binary, builder, operator.sub), first, second)
+    return length_of(builder, Tuple(tuple(differences)))
+
+
+VECTOR_METHODS: dict[str, Replacement] = {
+    "copy": _copy,
+    "tolist": _tolist,
+    "astype": _astype,
+    "sum": _sum,
+    "mean": _mean,
+    "min": _min,
+    "max": _max,
+    "any": _any,
+    "all": _all,
+    "argmin": _argmin,
+    "argmax": _argmax,
+    "dot": _dot,
     "clip": clip,
-    "mean": reduction(_mean),
-    "argmin": reduction(_place_of(operator.lt)),
-    "argmax": reduction(_place_of(operator.gt)),
-    "astype": lambda c, vector, dtype: make_array(c, vector, dtype),
+}
+"""The methods of a vector or a matrix. An error about one uses its replacement's name."""
+
+REPLACEMENTS: Replacements = {
+    np.array: make_array,
+    np.asarray: _asarray,
+    np.full: _full,
+    np.zeros: _zeros,
+    np.ones: _ones,
+    np.zeros_like: _zeros_like,
+    np.copy: _copy,
+    np.sum: _sum,
+    np.mean: _mean,
+    np.min: _min,
+    np.max: _max,
+    np.any: _any,
+    np.all: _all,
+    np.argmin: _argmin,
+    np.argmax: _argmax,
+    np.dot: _dot,
+    np.cross: _cross,
+    np.linalg.norm: _norm,
+    math.dist: distance,
 }

@@ -1,89 +1,111 @@
-"""A function's blocks in order, with its loops and the variables that are live in each block."""
+"""A function's control-flow graph: its blocks in order, its loops, and the variables that are live."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
+from typing import TypeAlias
 
-from engine.compiler.bytecode import Step, read_blocks
+from engine.compiler.bytecode import ENTRY_BLOCK, read_blocks
+from engine.compiler.operations import Operation
+
+_Successors: TypeAlias = dict[int, tuple[int, ...]]
+"""The blocks that each block may jump to. A block's label is its offset in the bytecode."""
 
 
 @dataclass
-class Block:
-    """Its last step is a jump, a branch, a return or a raise."""
+class BasicBlock:
+    """A run of operations, of which the last is a jump, a branch, a return or a raise."""
 
-    steps: list[Step]
+    operations: list[Operation]
     live: set[str]
-    """The variables that may be read from here on."""
+    """The variables that may be read from here on, before they are next assigned."""
     loop: list[int]
-    """If a loop starts here, its blocks in order."""
+    """If a loop starts here, the labels of its blocks in order, starting with this one."""
 
 
 @dataclass
-class Flow:
-    blocks: dict[int, Block]
-    """In an order where only loops jump back."""
+class ControlFlowGraph:
+    """The blocks of one function."""
 
-    def assigned(self, labels: list[int]) -> set[str]:
-        return {step.target for label in labels for step in self.blocks[label].steps}
+    blocks: dict[int, BasicBlock]
+    """By their labels, in an order where only loops jump back."""
+
+    def assigned_in(self, labels: list[int]) -> set[str]:
+        """The variables that these blocks assign."""
+        return {operation.target for label in labels for operation in self.blocks[label].operations}
 
 
 @lru_cache(maxsize=1024)
-def flow_of(code: CodeType) -> Flow:
-    steps = read_blocks(code)
-    successors = {label: _targets_of(own[-1]) for label, own in steps.items()}
-    order = _in_order(successors)
-    live = _live_variables(steps, successors, order)
-    return Flow(
-        {label: Block(steps[label], live[label], _loop_at(label, successors, order)) for label in order}
-    )
+def graph_of(code: CodeType) -> ControlFlowGraph:
+    operations = read_blocks(code)
+    successors = {label: _targets_of(block[-1]) for label, block in operations.items()}
+    order = _reverse_postorder(successors)
+    live = _live_variables(operations, successors, order)
+    blocks = {}
+    for label in order:
+        blocks[label] = BasicBlock(operations[label], live[label], _loop_at(label, successors, order))
+    return ControlFlowGraph(blocks)
 
 
-def _targets_of(last: Step) -> tuple[int, ...]:
-    if last.op == "jump":
+def _targets_of(last: Operation) -> tuple[int, ...]:
+    if last.kind == "jump":
         return (last.detail,)
-    return last.detail if last.op == "branch" else ()
+    if last.kind == "branch":
+        return tuple(last.detail)
+    return ()
 
 
-def _in_order(successors: dict[int, tuple[int, ...]]) -> list[int]:
-    """Reverse postorder, which is the same on every run."""
-    done: list[int] = []
-    path = [0]
-    seen = {0}
+def _reverse_postorder(successors: _Successors) -> list[int]:
+    """The search always takes the highest label first, so the order is the same on every run."""
+    postorder: list[int] = []
+    path = [ENTRY_BLOCK]
+    visited = {ENTRY_BLOCK}
     while path:
-        following = [label for label in successors[path[-1]] if label not in seen]
-        if following:
-            seen.add(max(following))
-            path.append(max(following))
+        unvisited = [label for label in successors[path[-1]] if label not in visited]
+        if unvisited:
+            label = max(unvisited)
+            visited.add(label)
+            path.append(label)
         else:
-            done.append(path.pop())
-    return done[::-1]
+            postorder.append(path.pop())
+    return postorder[::-1]
 
 
-def _loop_at(header: int, successors: dict[int, tuple[int, ...]], order: list[int]) -> list[int]:
-    """The blocks from which the header can be reached again without leaving the part that follows it."""
+def _loop_at(header: int, successors: _Successors, order: list[int]) -> list[int]:
+    """The blocks that lead back to the header, without going through any that comes before it."""
     later = order[order.index(header) :]
-    waiting = [label for label in later if header in successors[label]]
-    body = {header} if waiting else set()
-    while waiting:
-        label = waiting.pop()
+
+    def predecessors(target: int) -> list[int]:
+        return [label for label in later if target in successors[label]]
+
+    pending = predecessors(header)
+    if not pending:
+        return []
+    body = {header}
+    while pending:
+        label = pending.pop()
         if label not in body:
             body.add(label)
-            waiting += [each for each in later if label in successors[each]]
+            pending += predecessors(label)
     return [label for label in later if label in body]
 
 
 def _live_variables(
-    steps: dict[int, list[Step]], successors: dict[int, tuple[int, ...]], order: list[int]
+    operations: dict[int, list[Operation]], successors: _Successors, order: list[int]
 ) -> dict[int, set[str]]:
+    """The variables that are live at the start of each block. It works backward until nothing changes."""
     live: dict[int, set[str]] = {label: set() for label in order}
-    is_growing = True
-    while is_growing:
-        is_growing = False
+    has_changed = True
+    while has_changed:
+        has_changed = False
         for label in reversed(order):
-            needed: set[str] = set().union(*(live[each] for each in successors[label]))
-            for step in reversed(steps[label]):
-                needed.discard(step.target)
-                needed.update(step.operands)
-            is_growing |= needed != live[label]
-            live[label] = needed
+            needed: set[str] = set()
+            for successor in successors[label]:
+                needed |= live[successor]
+            for operation in reversed(operations[label]):
+                needed.discard(operation.target)
+                needed.update(operation.operands)
+            if needed != live[label]:
+                has_changed = True
+                live[label] = needed
     return live

@@ -7,119 +7,164 @@ from typing import NamedTuple
 
 
 class Reg(NamedTuple):
-    """An operand: a register or a constant."""
+    """An operand of an instruction: a register or a constant."""
 
     type: str
+    """Its LLVM type, such as "i64", "double" or "ptr"."""
     text: str
+    """Its name, or the constant as LLVM spells it."""
 
     def __str__(self) -> str:
         return f"{self.type} {self.text}"
 
 
-TRUE, FALSE = Reg("i1", "true"), Reg("i1", "false")
+TRUE = Reg("i1", "true")
+FALSE = Reg("i1", "false")
+NULL = Reg("ptr", "null")
+
 BRANCH_WEIGHTS = """!0 = !{!"branch_weights", i32 1, i32 100000}
 !1 = !{!"branch_weights", i32 100000, i32 1}"""
-"""The end of every module: the marks of a branch that is rarely taken, and of one that nearly always is."""
+"""Every module ends with this metadata, which the next two marks refer to."""
+_RARELY_TRUE = ", !prof !0"
+_RARELY_FALSE = ", !prof !1"
 
 
 def whole(number: int) -> Reg:
+    """A 64-bit integer constant."""
     return Reg("i64", str(int(number)))
 
 
-def real(number: float, kind: str = "double") -> Reg:
-    return Reg(kind, "0x" + struct.pack(">d", number).hex())
+def real(number: float, llvm_type: str = "double") -> Reg:
+    """A floating-point constant. It is written as its bits, so nothing is rounded."""
+    return Reg(llvm_type, "0x" + struct.pack(">d", number).hex())
 
 
-def _operand(value: Reg | int) -> Reg:
+def boolean(condition: object) -> Reg:
+    """TRUE or FALSE."""
+    return TRUE if condition else FALSE
+
+
+def operand(value: Reg | int) -> Reg:
+    """A register as it is, or a Python int as a constant."""
     return value if isinstance(value, Reg) else whole(value)
 
 
-def _aligned(alignment: int) -> str:
-    """With 0, an address is taken to suit its type."""
+def _alignment_suffix(alignment: int) -> str:
+    """With an alignment of 0, LLVM assumes that the address is aligned for its type."""
     return f", align {alignment}" if alignment else ""
 
 
-class Code:
-    """Instructions go to the end of the block `here`, which may be any that has no jump yet."""
+class FunctionBuilder:
+    """The text of one function, as it is written.
+
+    Instructions go to the end of the block named by `here`. That may be set to any block with no jump yet.
+    """
 
     def __init__(self) -> None:
         self.blocks: dict[str, list[str]] = {"start": []}
+        """The instructions of each block, by its label."""
         self.here = "start"
         self.declarations: dict[str, str] = {}
+        """The external functions and the constants that the module must declare, by their names."""
         self.elementary_functions: dict[str, None] = {}
-        """The names of those in `compiler.elementary` that it calls, whose code the module must hold too."""
-        self._cells: list[str] = []
-        self._count = 0
+        """The functions of `compiler.elementary` that it calls, in order. The module must define them."""
+        self._stack_allocations: list[str] = []
+        self._last_serial = 0
 
     def serial(self) -> int:
-        """A number higher than any before."""
-        self._count += 1
-        return self._count
+        """A number that is higher than any given before."""
+        self._last_serial += 1
+        return self._last_serial
+
+    def new_reg(self, llvm_type: str) -> Reg:
+        """A register that no instruction defines yet."""
+        return Reg(llvm_type, f"%v{self.serial()}")
 
     def do(self, instruction: str) -> None:
+        """Write an instruction that has no result."""
         self.blocks[self.here].append(instruction)
 
-    def value(self, kind: str, instruction: str) -> Reg:
-        name = f"%v{self.serial()}"
-        self.blocks[self.here].append(f"{name} = {instruction}")
-        return Reg(kind, name)
+    def value(self, llvm_type: str, instruction: str) -> Reg:
+        """Write an instruction, and return its result."""
+        result = self.new_reg(llvm_type)
+        self.blocks[self.here].append(f"{result.text} = {instruction}")
+        return result
 
     def op(self, name: str, a: Reg, b: Reg | int) -> Reg:
-        """An operation, such as "fadd", or a comparison, such as "icmp slt"."""
-        return self.value("i1" if " " in name else a.type, f"{name} {a}, {_operand(b).text}")
+        """Write a binary operation, such as "fadd", or a comparison, such as "icmp slt"."""
+        is_comparison = " " in name
+        return self.value("i1" if is_comparison else a.type, f"{name} {a}, {operand(b).text}")
 
     def negated(self, condition: Reg) -> Reg:
-        return {TRUE: FALSE, FALSE: TRUE}.get(condition) or self.op("xor", condition, TRUE)
+        if condition in (TRUE, FALSE):
+            return boolean(condition == FALSE)
+        return self.op("xor", condition, TRUE)
 
-    def cast(self, name: str, a: Reg, kind: str) -> Reg:
-        return a if a.type == kind else self.value(kind, f"{name} {a} to {kind}")
+    def cast(self, name: str, source: Reg, llvm_type: str) -> Reg:
+        """Write a conversion, such as "zext", unless the source has that type already."""
+        if source.type == llvm_type:
+            return source
+        return self.value(llvm_type, f"{name} {source} to {llvm_type}")
 
-    def select(self, condition: Reg, a: Reg, b: Reg) -> Reg:
-        return a if a == b else self.value(a.type, f"select {condition}, {a}, {b}")
+    def select(self, condition: Reg, if_true: Reg, if_false: Reg) -> Reg:
+        if if_true == if_false:
+            return if_true
+        return self.value(if_true.type, f"select {condition}, {if_true}, {if_false}")
 
-    def pure(self, name: str, kind: str, *arguments: Reg) -> Reg:
-        """Call a function of LLVM's that has no effects."""
-        kinds = ", ".join(each.type for each in arguments)
-        self.declarations[name] = f"declare {kind} @{name}({kinds}) memory(none) nounwind willreturn"
-        return self.invoke(f"@{name}", kind, *arguments)
+    # Calls
+
+    def pure(self, name: str, result_type: str, *arguments: Reg) -> Reg:
+        """Call one of LLVM's intrinsics that has no side effects."""
+        types = ", ".join(argument.type for argument in arguments)
+        self.declarations[name] = f"declare {result_type} @{name}({types}) memory(none) nounwind willreturn"
+        return self.invoke(f"@{name}", result_type, *arguments)
 
     def elementary(self, name: str, *arguments: Reg) -> Reg:
+        """Call a function of `compiler.elementary`."""
         self.elementary_functions[name] = None
         return self.invoke(f"@ecliptic.{name}", "double", *arguments)
 
-    def invoke(self, function: str, kind: str, *arguments: Reg) -> Reg:
-        return self.value(kind, f"call {kind} {function}({', '.join(map(str, arguments))})")
+    def invoke(self, function: str, result_type: str, *arguments: Reg) -> Reg:
+        """Call a function that has been declared, or one whose address is in a register."""
+        return self.value(result_type, f"call {result_type} {function}({', '.join(map(str, arguments))})")
 
     # Memory
 
-    def cell(self, kind: str, count: int = 1) -> Reg:
-        """Room on the stack. It is the same room each time that a loop comes here."""
-        name = f"%v{self.serial()}"
-        self._cells.append(f"{name} = alloca [{count} x {kind}], align 8")
-        return Reg("ptr", name)
+    def cell(self, llvm_type: str, count: int = 1) -> Reg:
+        """Allocate room on the stack. It is the same room each time that a loop comes here."""
+        pointer = self.new_reg("ptr")
+        self._stack_allocations.append(f"{pointer.text} = alloca [{count} x {llvm_type}], align 8")
+        return pointer
 
-    def offset(self, kind: str, pointer: Reg, index: Reg | int) -> Reg:
-        return self.value("ptr", f"getelementptr {kind}, {pointer}, {_operand(index)}") if index else pointer
+    def offset(self, llvm_type: str, pointer: Reg, index: Reg | int) -> Reg:
+        """The address of an item in an array of this type."""
+        if index == 0:
+            return pointer
+        return self.value("ptr", f"getelementptr {llvm_type}, {pointer}, {operand(index)}")
 
     def constant_bytes(self, data: bytes) -> Reg:
+        """The address of some read-only data, which the module holds once however often it is asked for."""
         name = f"@bytes.{hashlib.blake2b(data, digest_size=8).hexdigest()}"
         escaped = "".join(f"\\{byte:02x}" for byte in data)
         self.declarations[name] = f'{name} = private constant [{len(data)} x i8] c"{escaped}", align 16'
         return Reg("ptr", name)
 
-    def load(self, kind: str, pointer: Reg, index: Reg | int = 0, *, alignment: int = 0) -> Reg:
-        return self.value(kind, f"load {kind}, {self.offset(kind, pointer, index)}{_aligned(alignment)}")
+    def load(self, llvm_type: str, pointer: Reg, index: Reg | int = 0, *, alignment: int = 0) -> Reg:
+        address = self.offset(llvm_type, pointer, index)
+        return self.value(llvm_type, f"load {llvm_type}, {address}{_alignment_suffix(alignment)}")
 
     def store(self, value: Reg, pointer: Reg, index: Reg | int = 0, *, alignment: int = 0) -> None:
-        self.do(f"store {value}, {self.offset(value.type, pointer, index)}{_aligned(alignment)}")
+        address = self.offset(value.type, pointer, index)
+        self.do(f"store {value}, {address}{_alignment_suffix(alignment)}")
 
     def load_index(self, pointer: Reg, index: Reg | int = 0) -> Reg:
-        """From an array of rows or slots, which are 32 bits wide."""
+        """Load from an array of 32-bit indices, such as rows or slots, and widen the result to 64 bits."""
         return self.cast("zext", self.load("i32", pointer, index), "i64")
 
     # Blocks
 
     def block(self) -> str:
+        """Add an empty block, and return its label."""
         label = f"b{self.serial()}"
         self.blocks[label] = []
         return label
@@ -127,29 +172,36 @@ class Code:
     def jump(self, label: str) -> None:
         self.do(f"br label %{label}")
 
-    def branch(self, condition: Reg, *, rare: bool = False) -> tuple[str, str]:
-        """End this block, and return the new ones for true and for false."""
-        yes, no = self.block(), self.block()
-        self.do(f"br {condition}, label %{yes}, label %{no}" + ", !prof !0" * rare)
-        return yes, no
+    def branch(self, condition: Reg, *, is_rare: bool = False) -> tuple[str, str]:
+        """End this block, and return new ones for true and for false. `is_rare` means seldom true."""
+        if_true = self.block()
+        if_false = self.block()
+        weights = _RARELY_TRUE if is_rare else ""
+        self.do(f"br {condition}, label %{if_true}, label %{if_false}{weights}")
+        return if_true, if_false
 
     def leave_unless(self, condition: Reg, label: str, *, is_rare: bool = False) -> None:
-        stay = self.block()
-        self.do(f"br {condition}, label %{stay}, label %{label}" + (", !prof !1" if is_rare else ""))
-        self.here = stay
+        """Jump to `label` if the condition is false, and otherwise go on. `is_rare` means seldom false."""
+        next_block = self.block()
+        weights = _RARELY_FALSE if is_rare else ""
+        self.do(f"br {condition}, label %{next_block}, label %{label}{weights}")
+        self.here = next_block
 
     def phi(self, label: str, incoming: Sequence[tuple[Reg, str]], result: Reg | None = None) -> Reg:
-        """At the start of a block: whichever value belongs to the block that jumped there."""
-        result = result or Reg(incoming[0][0].type, f"%v{self.serial()}")
+        """Start a block with a phi. `incoming` pairs each value with the block that it comes from."""
+        if result is None:
+            first_value, _ = incoming[0]
+            result = self.new_reg(first_value.type)
         sources = ", ".join(f"[{value.text}, %{block}]" for value, block in incoming)
         self.blocks[label].insert(0, f"{result.text} = phi {result.type} {sources}")
         return result
 
     def forget_from(self, label: str) -> None:
-        """Drop a block and all that were made after it."""
-        while self.blocks.popitem()[0] != label:
-            pass
+        """Drop a block, and all that were made after it."""
+        while label in self.blocks:
+            self.blocks.popitem()
 
     def body(self) -> str:
-        blocks = (f"{label}:\n" + "\n".join(lines) for label, lines in self.blocks.items())
-        return "\n".join(["cells:", *self._cells, "br label %start", *blocks])
+        """The text that goes between the function's braces."""
+        blocks = [f"{label}:\n" + "\n".join(instructions) for label, instructions in self.blocks.items()]
+        return "\n".join(["cells:", *self._stack_allocations, "br label %start", *blocks])

@@ -1,180 +1,269 @@
-"""One call of one function: following its blocks, and writing the code of each where it is called."""
+"""Inlining one call of one function: following its blocks in order, and writing the code of each."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
 from engine.compiler import vectors
-from engine.compiler.bytecode import Step
-from engine.compiler.cfg import Flow
+from engine.compiler.cfg import ControlFlowGraph
 from engine.compiler.code import FALSE, TRUE, Reg, whole
 from engine.compiler.deferred_effects import Place
+from engine.compiler.operations import Operation
 from engine.compiler.operators import truth
-from engine.compiler.phi import Edge, convert, join, loosened, unify_variable
+from engine.compiler.phi import RESULT, Edge, Variables, convert, join, unify_variable
 from engine.compiler.translation import Translation, error
+from engine.compiler.unification import is_enum_member, loosened
 from engine.compiler.values import UNSET, Const, DeadEnd, Maybe, Value, Vector, form, mapped, parts
 
-MAX_TURNS = 100_000_000
+_Edges: TypeAlias = defaultdict[int, list[Edge]]
+
+_MOST_ITERATIONS = 100_000_000
 """A `while` loop that goes round more often than this is taken never to end, since Ctrl-C can't stop it."""
 _RETURN = -1
+"""The label that a `return` jumps to."""
 
 
 @dataclass(frozen=True, eq=False)
 class NextItem(Value):
-    """A loop's item, which may be got only once it is known that there is one."""
+    """A loop's next item. Its code is written only on the edge where there is known to be one."""
 
     get: Callable[[], Value]
 
 
-class Frame:
-    """`evaluate(step, operands)` does each step that isn't a jump."""
+class _LoopDraft(NamedTuple):
+    """A loop that has been written for one guess at its variables' forms, but not yet joined up."""
+
+    preheader: str
+    """Its first block, which converts the variables to those forms."""
+    preheader_end: str
+    """The block that jumps from there to the header."""
+    header: str
+    initial: tuple[Value, ...]
+    """The variables that the loop changes, before the first iteration."""
+    carried: tuple[Value, ...]
+    """The same variables at the header. Phis have yet to define their registers."""
+    spare_vectors: list[Vector]
+    """An allocation for each vector among them, to carry it to the next iteration."""
+    serial: int
+    """Every allocation in the loop's body has a higher serial number than this."""
+    back_edges: list[Edge]
+
+
+class CallFrame:
+    """Writes one call. It handles control flow and variables, and leaves other operations to `evaluate`."""
 
     def __init__(
-        self, c: Translation, flow: Flow, file: str | None, evaluate: Callable[[Step, list[Value]], Any]
+        self,
+        builder: Translation,
+        graph: ControlFlowGraph,
+        file: str | None,
+        evaluate: Callable[[Operation, list[Value]], Value],
     ) -> None:
-        self._c, self._flow, self._evaluate = c, flow, evaluate
+        self._builder = builder
+        self._graph = graph
+        self._evaluate = evaluate
         self._file = file
         """None for the engine's own functions, whose lines mean nothing to a user."""
-        self._edges: dict[int, list[Edge]] = defaultdict(list)
+        self._edges: _Edges = defaultdict(list)
+        """The edges that lead to each block which has not been written yet."""
 
     def run(self) -> Value:
-        labels = list(self._flow.blocks)
-        self._edges[labels[0]].append(Edge(self._c.here, {}))
-        self._follow(labels)
+        """Returns the function's result."""
+        labels = list(self._graph.blocks)
+        self._edges[labels[0]].append(Edge(self._builder.here, {}))
+        self._write_reachable(labels)
         if not self._edges[_RETURN]:
             raise DeadEnd
-        return join(self._c, self._edges[_RETURN])["$"]
+        return join(self._builder, self._edges[_RETURN])[RESULT]
 
-    def _follow(self, labels: Sequence[int]) -> None:
+    # Blocks
+
+    def _write_reachable(self, labels: Sequence[int]) -> None:
         for label in labels:
-            if edges := self._edges.pop(label, None):
-                block = self._flow.blocks[label]
-                self._at(block.steps[0])
-                variables = join(self._c, edges)
-                if block.loop:
-                    self._loop(label, variables)
-                else:
-                    self._block(label, variables)
+            edges = self._edges.pop(label, None)
+            if not edges:
+                continue
+            block = self._graph.blocks[label]
+            self._set_line(block.operations[0])
+            variables = join(self._builder, edges)
+            if block.loop:
+                self._write_loop(label, variables)
+            else:
+                self._write_block(label, variables)
 
-    def _block(self, label: int, variables: dict[str, Value]) -> None:
-        c, variables = self._c, dict(variables)
+    def _write_block(self, label: int, entering: Variables) -> None:
+        variables = dict(entering)
         with suppress(DeadEnd):
-            for step in self._flow.blocks[label].steps:
-                self._at(step)
-                operands = [self._read(variables, name) for name in step.operands]
-                if step.op == "jump":
-                    self._leave(step.detail, variables)
-                elif step.op == "return":
-                    self._edges[_RETURN].append(Edge(c.here, {"$": operands[0]}))
-                elif step.op != "branch":
-                    variables[step.target] = self._evaluate(step, operands)
-                elif (condition := truth(c, operands[0])) in (TRUE, FALSE):
-                    self._leave(step.detail[condition == FALSE], variables)
+            for operation in self._graph.blocks[label].operations:
+                self._set_line(operation)
+                operands = [self._read(variables, name) for name in operation.operands]
+                if operation.kind == "jump":
+                    self._add_edge(operation.detail, variables)
+                elif operation.kind == "branch":
+                    self._write_branch(operands[0], operation.detail, variables)
+                elif operation.kind == "return":
+                    self._edges[_RETURN].append(Edge(self._builder.here, {RESULT: operands[0]}))
                 else:
-                    for way, target in zip(c.branch(condition), step.detail, strict=True):
-                        c.here = way
-                        with suppress(DeadEnd):
-                            self._leave(target, variables)
+                    variables[operation.target] = self._evaluate(operation, operands)
 
-    def _at(self, step: Step) -> None:
-        if self._file and step.line:
-            self._c.place = Place(self._file, step.line)
+    def _write_branch(self, test: Value, targets: tuple[int, int], variables: Variables) -> None:
+        """If the test is known at compile time, only one side is ever compiled."""
+        builder = self._builder
+        condition = truth(builder, test)
+        if condition in (TRUE, FALSE):
+            if_true, if_false = targets
+            self._add_edge(if_true if condition == TRUE else if_false, variables)
+            return
+        for side, target in zip(builder.branch(condition), targets, strict=True):
+            builder.here = side
+            with suppress(DeadEnd):
+                self._add_edge(target, variables)
 
-    def _read(self, variables: dict[str, Value], name: str) -> Value:
-        c, value = self._c, variables.get(name, UNSET)
-        if value is UNSET or (isinstance(value, Maybe) and value.absent is UNSET):
-            fault = error(UnboundLocalError, f"{name} is read before it has a value")
-            c.fail_if(c.negated(value.present) if isinstance(value, Maybe) else TRUE, fault)
-            value = variables[name] = value.inner  # type: ignore[union-attr]
-        return value
+    def _set_line(self, operation: Operation) -> None:
+        if self._file and operation.line:
+            self._builder.place = Place(self._file, operation.line)
 
-    def _leave(self, target: int, variables: dict[str, Value]) -> None:
-        live = self._flow.blocks[target].live
-        kept = {
-            name: value.get() if isinstance(value, NextItem) else value
-            for name, value in variables.items()
-            if name in live
-        }
-        self._edges[target].append(Edge(self._c.here, kept))
+    def _read(self, variables: Variables, name: str) -> Value:
+        """A variable's value. If it may have none, this writes the check, which need not be made again."""
+        builder = self._builder
+        value = variables.get(name, UNSET)
+        if value is UNSET:
+            builder.fail(_unbound(name))
+        if isinstance(value, Maybe) and value.absent is UNSET:
+            builder.fail_if(builder.negated(value.present), _unbound(name))
+            variables[name] = value.inner
+        return variables[name]
 
-    def _loop(self, header: int, entering: dict[str, Value]) -> None:
-        """Guess the forms of the variables that it changes, and start again whenever one needs a wider."""
-        c, block = self._c, self._flow.blocks[header]
-        names = sorted(self._flow.assigned(block.loop) & block.live)
-        forms = {name: _guess(entering.get(name, UNSET)) for name in names}
-        before, waiting = c.here, {label: list(edges) for label, edges in self._edges.items()}
+    def _add_edge(self, target: int, variables: Variables) -> None:
+        """The jump itself is written later, once the forms of the variables at the target are known."""
+        live = self._graph.blocks[target].live
+        passed_on = {}
+        for name, value in variables.items():
+            if name in live:
+                passed_on[name] = value.get() if isinstance(value, NextItem) else value
+        self._edges[target].append(Edge(self._builder.here, passed_on))
+
+    # Loops
+
+    def _write_loop(self, label: int, entering: Variables) -> None:
+        """Guess the forms of the variables that it changes, and start again whenever one is too narrow."""
+        builder = self._builder
+        block = self._graph.blocks[label]
+        changed_names = sorted(self._graph.assigned_in(block.loop) & block.live)
+        forms = {name: _first_guess(entering.get(name, UNSET)) for name in changed_names}
+        before_loop = builder.here
+        edges_before = _copy_of(self._edges)
         while True:
-            c.here = way_in = c.block()
-            first = tuple(convert(c, entering.get(name, UNSET), forms[name]) for name in names)
-            turns = c.cell("i64")
-            c.store(whole(0), turns)
-            entry, top, since = c.here, c.block(), c.serial()
-            c.jump(top)
-            c.here = top
-            carried = mapped(first, Reg, lambda reg: Reg(reg.type, f"%v{c.serial()}"))
-            homes = [vectors.empty(c, each.whole.size, each.cls) for each in parts(carried, Vector)]
-            if self._file and not any(step.op == "advance" for step in block.steps):
-                self._count_turn(turns)
-            self._block(header, entering | dict(zip(names, carried, strict=True)))
-            self._follow(block.loop[1:])
-            self._at(block.steps[0])
-            returning = self._edges.pop(header, [])
-            wider = {
-                name: unify_variable(
-                    c, name, [forms[name], *(e.variables.get(name, UNSET) for e in returning)]
-                )
-                for name in names
-            }
-            if all(form(wider[name]) == form(forms[name]) for name in names):
+            draft = self._draft_loop(label, entering, forms)
+            widened = self._widened(forms, draft.back_edges)
+            if all(form(widened[name]) == form(forms[name]) for name in forms):
                 break
-            c.forget_from(way_in)
-            forms = wider
-            self._edges = defaultdict(list, {label: list(edges) for label, edges in waiting.items()})
-        incoming = [(first, entry)]
-        for c.here, variables in returning:
-            again = tuple(convert(c, variables.get(name, UNSET), forms[name]) for name in names)
-            incoming.append((self._rehoused(again, homes, since), c.here))
-            c.jump(top)
-        blocks = [label for _, label in incoming]
-        for result, *regs in zip(parts(carried), *(parts(values) for values, _ in incoming), strict=True):
-            c.phi(top, list(zip(regs, blocks, strict=True)), result)
-        c.here = before
-        c.jump(way_in)
+            builder.forget_from(draft.preheader)
+            self._edges = _copy_of(edges_before)
+            forms = widened
+        self._close_loop(draft, forms)
+        builder.here = before_loop
+        builder.jump(draft.preheader)
 
-    def _count_turn(self, turns: Reg) -> None:
-        c = self._c
-        count = c.op("add", c.load("i64", turns), 1)
-        c.store(count, turns)
-        fault = error(RuntimeError, f"this loop went round {MAX_TURNS:,} times, so it seems never to end")
-        c.fail_if(c.op("icmp sgt", count, MAX_TURNS), fault, fatal=True)
+    def _draft_loop(self, label: int, entering: Variables, forms: Variables) -> _LoopDraft:
+        builder = self._builder
+        block = self._graph.blocks[label]
+        preheader = builder.block()
+        builder.here = preheader
+        initial = self._converted(entering, forms)
+        iterations = builder.cell("i64")
+        builder.store(whole(0), iterations)
+        preheader_end = builder.here
 
-    def _rehoused(self, values: tuple[Value, ...], homes: list[Vector], since: int) -> Any:
-        """The next turn would overwrite a vector that was made in this one, so it moves to the loop's cell.
+        header = builder.block()
+        serial = builder.serial()
+        builder.jump(header)
+        builder.here = header
+        carried = mapped(initial, Reg, lambda reg: builder.new_reg(reg.type))
+        spares = [
+            vectors.empty(builder, vector.unsliced.size, vector.cls) for vector in parts(carried, Vector)
+        ]
+        is_for_loop = any(operation.kind == "advance" for operation in block.operations)
+        if self._file and not is_for_loop:
+            self._count_iteration(iterations)
+        self._write_block(label, entering | dict(zip(forms, carried, strict=True)))
+        self._write_reachable(block.loop[1:])
 
-        A view stays a view, and two names for one vector, or for slices of it, stay that.
+        self._set_line(block.operations[0])
+        back_edges = self._edges.pop(label, [])
+        return _LoopDraft(preheader, preheader_end, header, initial, carried, spares, serial, back_edges)
+
+    def _widened(self, forms: Variables, back_edges: list[Edge]) -> Variables:
+        """Forms that can also hold what the variables have at the end of an iteration."""
+        widened = {}
+        for name, guess in forms.items():
+            values = [edge.variables.get(name, UNSET) for edge in back_edges]
+            widened[name] = unify_variable(self._builder, name, [guess, *values])
+        return widened
+
+    def _close_loop(self, draft: _LoopDraft, forms: Variables) -> None:
+        """Write the jumps back to the header, and the header's phis."""
+        builder = self._builder
+        blocks = [draft.preheader_end]
+        regs_by_block = [parts(draft.initial, Reg)]
+        for edge in draft.back_edges:
+            builder.here = edge.block
+            values = self._move_new_vectors(self._converted(edge.variables, forms), draft)
+            regs_by_block.append(parts(values, Reg))
+            blocks.append(builder.here)
+            builder.jump(draft.header)
+        for result, *regs in zip(parts(draft.carried, Reg), *regs_by_block, strict=True):
+            builder.phi(draft.header, list(zip(regs, blocks, strict=True)), result)
+
+    def _converted(self, variables: Variables, forms: Variables) -> tuple[Value, ...]:
+        return tuple(convert(self._builder, variables.get(name, UNSET), forms[name]) for name in forms)
+
+    def _count_iteration(self, counter: Reg) -> None:
+        builder = self._builder
+        count = builder.op("add", builder.load("i64", counter), 1)
+        builder.store(count, counter)
+        message = f"this loop went round {_MOST_ITERATIONS:,} times, so it seems never to end"
+        is_endless = builder.op("icmp sgt", count, _MOST_ITERATIONS)
+        builder.fail_if(is_endless, error(RuntimeError, message), fatal=True)
+
+    def _move_new_vectors(self, values: tuple[Value, ...], draft: _LoopDraft) -> tuple[Value, ...]:
+        """The next iteration would overwrite a vector that was made in this one, so it moves to a spare.
+
+        A view stays a view. Two names for one vector, or for slices of it, go on sharing their numbers.
         """
-        c = self._c
-        old = list(parts(values, Vector))
-        contents = [vectors.read(c, vector.whole) for vector in old]
-        new: list[Vector] = []
-        for vector, home, items in zip(old, homes, contents, strict=True):
-            vectors.write(c, home, items)
-            pointer = home.pointer
-            born = home.born
-            for other, moved in zip(old, new, strict=False):
-                if (other.whole.size, other.cls) == (home.size, home.cls):
-                    shared = c.op("icmp eq", other.born, vector.born)
-                    pointer = c.select(shared, moved.pointer, pointer)
-                    born = c.select(shared, moved.born, born)
-            recent = c.op("icmp sgt", vector.born, since)
-            pointer = c.select(recent, pointer, vector.pointer)
-            new.append(replace(vector, pointer=pointer, born=c.select(recent, born, vector.born)))
-        replacements = iter(new)
-        return mapped(values, Vector, lambda _: next(replacements))
+        builder = self._builder
+        originals = list(parts(values, Vector))
+        contents = [vectors.read(builder, vector.unsliced) for vector in originals]
+        moved: list[Vector] = []
+        for vector, spare, items in zip(originals, draft.spare_vectors, contents, strict=True):
+            vectors.write(builder, spare, items)
+            pointer = spare.pointer
+            allocation = spare.allocation
+            for earlier, earlier_moved in zip(originals, moved, strict=False):
+                if earlier.unsliced.size == spare.size and earlier.cls == spare.cls:
+                    is_alias = builder.op("icmp eq", earlier.allocation, vector.allocation)
+                    pointer = builder.select(is_alias, earlier_moved.pointer, pointer)
+                    allocation = builder.select(is_alias, earlier_moved.allocation, allocation)
+            is_new = builder.op("icmp sgt", vector.allocation, draft.serial)
+            pointer = builder.select(is_new, pointer, vector.pointer)
+            allocation = builder.select(is_new, allocation, vector.allocation)
+            moved.append(replace(vector, pointer=pointer, allocation=allocation))
+        in_order = iter(moved)
+        return mapped(values, Vector, lambda _: next(in_order))
 
 
-def _guess(value: Value) -> Value:
-    """A constant number that a loop changes won't stay constant."""
-    return value if isinstance(value, Const) and hasattr(value.value, "name") else loosened(value)
+def _unbound(name: str) -> Value:
+    return error(UnboundLocalError, f"{name} is read before it has a value")
+
+
+def _copy_of(edges: _Edges) -> _Edges:
+    return defaultdict(list, {label: list(incoming) for label, incoming in edges.items()})
+
+
+def _first_guess(value: Value) -> Value:
+    """A constant number that a loop changes won't stay constant. An enum's member must stay a member."""
+    if isinstance(value, Const) and is_enum_member(value.value):
+        return value
+    return loosened(value)

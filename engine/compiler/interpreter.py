@@ -1,29 +1,27 @@
-"""The meaning of each step of a function, and of calls and attributes."""
+"""The symbolic interpreter, which gives each operation its meaning by writing its code."""
 
-import builtins
 import enum
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from types import FunctionType
 
 import numpy as np
 
-from engine.compiler import loops, operators, subscripts, vectors
-from engine.compiler.array_functions import VECTOR_METHODS
-from engine.compiler.bytecode import UNKNOWN_STATEMENT, Step, Unreadable
-from engine.compiler.cfg import flow_of
+from engine.compiler import attributes, comparisons, literals, loops, operators, subscripts, vectors
+from engine.compiler.cfg import ControlFlowGraph, graph_of
 from engine.compiler.deferred_effects import Place
-from engine.compiler.frame import Frame, NextItem
-from engine.compiler.globals import constant_attribute, fetch, is_fixed, watch_member
-from engine.compiler.library import KEEP_EITHER, REPLACEMENTS, TABLE_METHODS, why_not
-from engine.compiler.phi import for_each_option, present, spread
+from engine.compiler.frame import CallFrame, NextItem
+from engine.compiler.globals import constant_attribute, fetch, is_fixed
+from engine.compiler.library import REPLACEMENTS, TAKE_EITHERS, why_not_callable
+from engine.compiler.operations import Operation
+from engine.compiler.phi import for_each_option, present, split_eithers
 from engine.compiler.reflection import Reflection
 from engine.compiler.runtime import Kernel
 from engine.compiler.runtime.lowerings import import_lowerings
-from engine.compiler.sets import WrittenSet
-from engine.compiler.translation import Replacements, Translation
+from engine.compiler.translation import Replacement, Replacements, Translation
+from engine.compiler.unsupported import UNKNOWN_STATEMENT, UnsupportedStatement
 from engine.compiler.values import (
     NONE,
     UNCOMPILED,
@@ -38,6 +36,7 @@ from engine.compiler.values import (
     Maybe,
     Method,
     Number,
+    PythonObject,
     Tuple,
     Value,
     Vector,
@@ -47,76 +46,264 @@ from engine.errors import EngineError, suggest
 
 
 class Interpreter(Translation):
-    """`replacements` stand in for functions that can't be compiled. Each takes this first."""
+    """Translates a function and all that it calls.
 
-    def __init__(self, root: Any, place: Place, replacements: Replacements, reflection: Reflection) -> None:
+    `replacements` are added to those of `library` and of the registered lowerings.
+    """
+
+    def __init__(
+        self, root: object, place: Place, replacements: Replacements, reflection: Reflection
+    ) -> None:
         super().__init__(root, place)
         self._replacements = dict(REPLACEMENTS)
         for lowering in import_lowerings():
             self._replacements |= lowering.REPLACEMENTS
         self._replacements |= replacements
         self._reflection = reflection
-        self._calling: list[Any] = []
+        self._call_stack: list[FunctionType] = []
+
+    # Calls
 
     def call(self, function: Value, /, *arguments: Value, **keywords: Value) -> Value:
-        if isinstance(function, Maybe | Choice | Either):
-            return for_each_option(self, function, lambda each: self.call(each, *arguments, **keywords))
-        if isinstance(function, Method):
-            if function.writes_code:
-                method = partial(self._write, function.function, function.function)
-                return spread(self, (function.owner, *arguments), lambda *given: method(given, keywords))
-            return self.call(Const(function.function), function.owner, *arguments, **keywords)
-        if not isinstance(function, Const) or not callable(function.value):
-            raise CompileError(f"{function} can't be called; leave out the ()")
-        called = getattr(function.value, "py_func", function.value)  # a user's, that numba would compile
-        if isinstance(called, Kernel) or hasattr(called, "cache_info"):
-            called = called.__wrapped__
-        if isinstance(called, Hashable) and called in self._replacements:
-            write = partial(self._write, called, self._replacements[called])
-            if called in KEEP_EITHER:
-                return write(arguments, keywords)
-            return spread(self, arguments, lambda *given: write(given, keywords))
-        if getattr(called, "__python_only__", False):  # an early check, which a system makes again later
+        match function:
+            case Maybe() | Choice() | Either():
+                return for_each_option(
+                    self, function, lambda option: self.call(option, *arguments, **keywords)
+                )
+            case Method(method, owner, writes_code=True):
+                return self._replace_call(method, method, (owner, *arguments), keywords)
+            case Method(method, owner):
+                return self.call(Const(method), owner, *arguments, **keywords)
+            case Const(callee) if callable(callee):
+                return self._call_object(_unwrapped(callee), arguments, keywords)
+        raise CompileError(f"{function} can't be called; leave out the ()")
+
+    def _call_object(
+        self, callee: PythonObject, arguments: Sequence[Value], keywords: dict[str, Value]
+    ) -> Value:
+        if isinstance(callee, Hashable) and callee in self._replacements:
+            return self._replace_call(callee, self._replacements[callee], arguments, keywords)
+        if getattr(callee, "__python_only__", False):  # It is an early check, which is made again later.
             return Const(None)
-        if inspect.ismethod(called) and isinstance(called.__self__, type):
-            return self.call(Method(called.__func__, Const(called.__self__)), *arguments, **keywords)
-        if reason := why_not(called):
+        if inspect.ismethod(callee) and isinstance(callee.__self__, type):  # a class method
+            return self.call(Method(callee.__func__, Const(callee.__self__)), *arguments, **keywords)
+        if reason := why_not_callable(callee):
             raise CompileError(reason)
-        if isinstance(called, type):
-            return self._construct(called, arguments, keywords)
-        return self._inline(called, arguments, keywords)
+        if isinstance(callee, type):
+            return self._construct(callee, arguments, keywords)
+        return self._inline(callee, arguments, keywords)
+
+    def _replace_call(
+        self,
+        callee: PythonObject,
+        replacement: Replacement,
+        arguments: Sequence[Value],
+        keywords: dict[str, Value],
+    ) -> Value:
+        """Have a replacement write the code of a call."""
+
+        def write(*values: Value) -> Value:
+            try:
+                return replacement(self, *values, **keywords)
+            except TypeError as fault:
+                # If the traceback ends here, the arguments didn't suit the replacement's signature.
+                if fault.__traceback__ and fault.__traceback__.tb_next:
+                    raise
+                shown = [*map(str, values), *(f"{name}=" for name in keywords)]
+                raise CompileError(
+                    f"{callee.__name__.strip('_')} can't take ({', '.join(shown)}) in a compiled system; "
+                    "check its arguments"
+                ) from None
+
+        if callee in TAKE_EITHERS:
+            return write(*arguments)
+        return split_eithers(self, arguments, write)
+
+    def _construct(self, cls: type, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        """Calling an enum looks up a member. Python constructs anything else afterwards, if it is needed."""
+        if issubclass(cls, enum.Enum) and len(arguments) == 1:
+            by_value = DictValue(tuple(member.value for member in cls), tuple(map(Const, cls)))
+            return subscripts.item(self, by_value, arguments[0])
+        if not issubclass(cls, BaseException):
+            self._check_constructor_call(cls, len(arguments), list(keywords))
+        return DeferredCall(cls, (*arguments, *keywords.values()), tuple(keywords))
+
+    def _check_constructor_call(self, cls: type, positional_count: int, keywords: list[str]) -> None:
+        parameters = self._reflection.parameters_of(cls)
+        for name in keywords:
+            if name not in parameters:
+                raise CompileError(f"{cls.__name__} has no field {name!r}{suggest(name, parameters)}")
+        supplied = {*list(parameters)[:positional_count], *keywords}
+        required = {name for name, is_required in parameters.items() if is_required}
+        has_extras = len(supplied) != positional_count + len(keywords)
+        if has_extras or not required <= supplied:
+            raise CompileError(f"{cls.__name__} takes ({', '.join(parameters)}), each once")
+
+    def _inline(
+        self, function: FunctionType, arguments: Sequence[Value], keywords: dict[str, Value]
+    ) -> Value:
+        if function in self._call_stack:
+            raise CompileError(
+                f"{function.__name__} calls itself, which a compiled system can't; write a loop"
+            )
+        caller_place = self.place
+        file = self._file_of(function)
+        if keywords or not _takes_just(function, len(arguments)):
+            arguments = self._bind(function, arguments, keywords)
+        if not self._is_fixed(function):  # Reloading a module may give the function other code.
+            self.inputs.assume_unchanged(None, (function, "code"), lambda _: function.__code__)
+        frame = CallFrame(
+            self, self._graph_of(function, file), file, partial(self._evaluate, function, arguments)
+        )
+        self._call_stack.append(function)
+        try:
+            result = frame.run()
+        finally:
+            self._call_stack.pop()
+        self.place = caller_place  # After an error, the place stays where that was.
+        return result
+
+    def _graph_of(self, function: FunctionType, file: str | None) -> ControlFlowGraph:
+        try:
+            return graph_of(function.__code__)
+        except UnsupportedStatement as fault:
+            if not file:
+                raise CompileError(
+                    f"{function.__qualname__} can't be called in a compiled system; {UNCOMPILED}"
+                ) from None
+            self.place = Place(file, fault.line)
+            raise
+
+    def _bind(
+        self, function: FunctionType, arguments: Sequence[Value], keywords: dict[str, Value]
+    ) -> list[Value]:
+        """A value for each of the function's parameters, in the order of its signature."""
+        signature = inspect.signature(function, follow_wrapped=False)
+        try:
+            supplied = signature.bind(*arguments, **keywords).arguments
+        except TypeError as fault:
+            names = [name for name in signature.parameters if name != "self"]
+            raise CompileError(f"{function.__name__}({', '.join(names)}): {fault}") from None
+        values: list[Value] = []
+        for name, parameter in signature.parameters.items():
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                values.append(Tuple(supplied.get(name, ())))
+            elif name in supplied:
+                values.append(supplied[name])
+            elif self._is_fixed(function):
+                values.append(lift(parameter.default))
+            else:
+                values.append(fetch(self, name, None, (function, name), partial(_default_of, function, name)))
+        return values
+
+    # Operations
+
+    def _evaluate(
+        self, function: FunctionType, arguments: Sequence[Value], operation: Operation, operands: list[Value]
+    ) -> Value:
+        """Write one operation in a call of `function`. `operations` says what each kind does."""
+        detail = operation.detail
+        match operation.kind:
+            case "argument":
+                return arguments[int(detail)]
+            case "constant":
+                return lift(detail)
+            case "copy":
+                return operands[0]
+            case "unset":
+                return UNSET
+            case "global":
+                return self._global(function, detail)
+            case "closed_over":
+                return self._closed_over(function, detail)
+            case "unary":
+                return operators.unary(self, detail, *operands)
+            case "binary":
+                return operators.binary(self, detail, *operands)
+            case "in_place":
+                return operators.in_place(self, detail, *operands)
+            case "equality":
+                return comparisons.equality(self, detail, *operands)
+            case "contains":
+                return comparisons.contains(self, *operands)
+            case "attribute":
+                return self.attribute(operands[0], detail)
+            case "set_attribute":
+                return self._set_attribute(operands[0], detail, operands[1])
+            case "item":
+                return subscripts.item(self, *operands)
+            case "set_item":
+                return subscripts.set_item(self, *operands)
+            case "nth":
+                return subscripts.item(self, operands[0], Const(detail))
+            case "unpack":
+                return self._unpack(operands[0], detail)
+            case "collect":
+                return literals.collect(operands, detail)
+            case "constant_set":
+                return Tuple(tuple(map(lift, detail)), set)
+            case "dict":
+                return literals.make_dict(operands)
+            case "extend":
+                return literals.extended(self, *operands)
+            case "call":
+                end = len(operands) - len(detail)
+                return self.call(*operands[:end], **dict(zip(detail, operands[end:], strict=True)))
+            case "starred_call":
+                return self._starred_call(*operands)
+            case "iterate":
+                return loops.iterate(self, operands[0])
+            case "advance" if isinstance(operands[0], Loop):
+                has_item, get_item = operands[0].advance()
+                return Tuple((NextItem(get_item), has_item))
+            case "raise":
+                self.fail(operands[0])
+        raise CompileError(UNKNOWN_STATEMENT)
+
+    def _unpack(self, value: Value, count: int) -> Value:
+        items = operators.elements(self, value)
+        if len(items) != count:
+            raise CompileError(f"this gives {len(items)} values, for {count} names; write a name for each")
+        return Tuple(tuple(items))
+
+    def _starred_call(self, function: Value, arguments: Value, table: Value | None = None) -> Value:
+        keywords = {}
+        if isinstance(table, DictValue):
+            keywords = dict(zip(table.keys, table.items, strict=True))
+        elif table is not None:
+            raise CompileError(UNKNOWN_STATEMENT)
+        return self.call(function, *operators.elements(self, arguments), **keywords)
+
+    # Values
 
     def attribute(self, owner: Value, name: str) -> Value:
+        """`owner.name`, for a value of any class."""
         match owner:
             case Maybe() | Choice() | Either() | Const(None):
-                return for_each_option(self, owner, lambda each: self.attribute(each, name))
+                return for_each_option(self, owner, lambda option: self.attribute(option, name))
             case Const(constant):
                 return constant_attribute(self, constant, name)
-            case Vector() | Tuple(_, np.ndarray) if name in VECTOR_METHODS:
-                return Method(VECTOR_METHODS[name], owner, writes_code=True)
-            case Vector(size=size) if name in ("size", "shape"):
-                return lift(size if name == "size" else (size,))
             case Vector():
-                hint = f"; write [{'xyzw'.index(name)}]" if name in tuple("xyzw") else ""
-                maths = "; use engine.maths, as in maths.length(v) and maths.normalize(v)"
-                raise CompileError(f"a vector has no attribute {name!r}{hint or maths}")
-            case Tuple(items, cls) if name in getattr(cls, "_fields", ()):
-                return items[cls._fields.index(name)]  # type: ignore[attr-defined]
-            case DictValue() if name in TABLE_METHODS:
-                return Method(TABLE_METHODS[name], owner, writes_code=True)
-            case Tuple() | DictValue():
-                raise CompileError(
-                    f"{owner} has no .{name} in a compiled system, where it is fixed once made; "
-                    f"keep a count or a sum as you go, or {UNCOMPILED}"
-                )
-            case Number(_, cls) if cls is int:
+                return attributes.vector_attribute(owner, name)
+            case Tuple():
+                return attributes.tuple_attribute(owner, name)
+            case DictValue():
+                return attributes.dict_attribute(owner, name)
+            case Number(cls=cls) if cls is int:
                 raise CompileError(
                     f"an entity or a whole number has no attribute {name!r}; "
                     "to reach another entity, take `others: Others[TheComponent]` and use others[entity]"
                 )
             case DeferredCall(type() as cls) if self._reflection.is_record(cls):
-                return self._field(owner, cls, name)
+                return attributes.record_attribute(self, self._reflection, owner, name)
         return owner.attribute(self, name)
+
+    def _set_attribute(self, owner: Value, name: str, value: Value) -> Value:
+        owner = present(self, owner)
+        if isinstance(owner, Vector):
+            attributes.vector_attribute(owner, name)  # For `vector.x = 1`, this raises the better message.
+        owner.assign(self, name, value)
+        return NONE
 
     def portable(self, value: Value) -> Value:
         match value:
@@ -124,225 +311,68 @@ class Interpreter(Translation):
                 return value
             case Vector():
                 return Tuple(tuple(vectors.read(self, value)), np.ndarray)
-            case Tuple(items) | DictValue(_, items):
+            case Tuple(items=items) | DictValue(items=items):
                 return replace(value, items=tuple(map(self.portable, items)))
-            case DeferredCall(_, arguments):
+            case DeferredCall(arguments=arguments):
                 return replace(value, arguments=tuple(map(self.portable, arguments)))
-            case Either(_, options):
+            case Either(options=options):
                 return replace(value, options=tuple(map(self.portable, options)))
-            case Maybe(_, inner):
+            case Maybe(inner=inner):
                 return replace(value, inner=self.portable(inner))
         return value.portable(self)
 
-    def is_fixed(self, module: str | None) -> bool:
-        """Whether what a module holds is built into the code."""
-        return is_fixed(module)
+    # What a function sees outside itself. A kernel's interpreter overrides these.
 
-    def _file_of(self, function: Any) -> str | None:
-        """None for the engine's own functions, whose lines mean nothing to a user."""
+    def _is_fixed(self, function: FunctionType) -> bool:
+        """Whether the function's code, defaults and globals are built in, and not checked before each run."""
+        return is_fixed(function.__module__)
+
+    def _file_of(self, function: FunctionType) -> str | None:
+        """The file for messages to name. The engine's own lines mean nothing to a user, so they have none."""
         return None if is_fixed(function.__module__) else function.__code__.co_filename
 
-    def _write(
-        self, called: Any, write: Callable[..., Value], arguments: Sequence[Value], keywords: dict[str, Value]
-    ) -> Value:
-        try:
-            return write(self, *arguments, **keywords)
-        except TypeError as fault:
-            if fault.__traceback__ and fault.__traceback__.tb_next:
-                raise
-            given = [*map(str, arguments), *(f"{name}=" for name in keywords)]
-            raise CompileError(
-                f"{called.__name__.strip('_')} can't take ({', '.join(given)}) in a compiled system; "
-                "check its arguments"
-            ) from None
-
-    def _construct(self, cls: type, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
-        if issubclass(cls, enum.Enum) and len(arguments) == 1:
-            members = DictValue(tuple(each.value for each in cls), tuple(map(Const, cls)))
-            return subscripts.item(self, members, arguments[0])
-        if not issubclass(cls, BaseException):
-            names = self._reflection.parameters_of(cls)
-            for name in keywords.keys() - names.keys():
-                raise CompileError(f"{cls.__name__} has no field {name!r}{suggest(name, names)}")
-            given = [*list(names)[: len(arguments)], *keywords]
-            missing = [name for name in names if name not in given and names[name]]
-            if missing or len(set(given)) != len(arguments) + len(keywords):
-                raise CompileError(f"{cls.__name__} takes ({', '.join(names)}), each once")
-        return DeferredCall(cls, (*arguments, *keywords.values()), tuple(keywords))
-
-    def _field(self, made: DeferredCall, cls: type, name: str) -> Value:
-        fields = self._reflection.parameters_of(cls)
-        order = [*list(fields)[: len(made.arguments) - len(made.keywords)], *made.keywords]
-        if name in fields and not hasattr(cls, "__post_init__"):
-            if name in order:
-                return made.arguments[order.index(name)]
-            fields_of = self._reflection.fields_of
-            return fetch(self, name, None, (cls, name), lambda _: fields_of(cls)[name].default)
-        member = inspect.getattr_static(cls, name, None)
-        watch_member(self, cls, name)
-        if isinstance(member, property):
-            return self.call(Const(member.fget), made)
-        if inspect.isfunction(member):
-            return Method(member, made)
-        raise CompileError(f"can't read {name!r} of {made} that was made here{suggest(name, fields)}")
-
-    def _inline(self, function: Any, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
-        if function in self._calling:
-            raise CompileError(
-                f"{function.__name__} calls itself, which a compiled system can't; write a loop"
-            )
-        code, fixed, place = function.__code__, self.is_fixed(function.__module__), self.place
-        file = self._file_of(function)
-        if (
-            keywords
-            or len(arguments) != code.co_argcount
-            or code.co_kwonlyargcount
-            or code.co_flags & inspect.CO_VARARGS
-        ):
-            arguments = self._bound(function, arguments, keywords)
-        if not fixed:
-            version = self.inputs.source("", None, (function, "code"), lambda _: function.__code__)
-            version.look = lambda same: same
-        try:
-            flow = flow_of(code)
-        except Unreadable as refusal:
-            if not file:
-                raise CompileError(
-                    f"{function.__qualname__} can't be called in a compiled system; {UNCOMPILED}"
-                ) from None
-            self.place = Place(code.co_filename, refusal.line)
-            raise
-        self._calling.append(function)
-        try:
-            result = Frame(self, flow, file, partial(self._step, function, arguments)).run()
-        finally:
-            self._calling.pop()
-        self.place = place
-        return result
-
-    def _bound(self, function: Any, arguments: Sequence[Value], keywords: dict[str, Value]) -> list[Value]:
-        signature = inspect.signature(function, follow_wrapped=False)
-        try:
-            given = signature.bind(*arguments, **keywords).arguments
-        except TypeError as fault:
-            raise CompileError(
-                f"{function.__name__}({', '.join(n for n in signature.parameters if n != 'self')}): {fault}"
-            ) from None
-        values: list[Value] = []
-        for name, parameter in signature.parameters.items():
-            if parameter.kind is parameter.VAR_POSITIONAL:
-                values.append(Tuple(given.get(name, ())))
-            elif name in given or self.is_fixed(function.__module__):
-                values.append(given.get(name) or lift(parameter.default))
-            else:
-                values.append(fetch(self, name, None, (function, name), partial(_default_of, function, name)))
-        return values
-
-    def _step(self, function: Any, arguments: Sequence[Value], step: Step, given: list[Value]) -> Value:
-        detail = step.detail
-        match step.op:
-            case "copy":
-                return given[0]
-            case "constant":
-                return lift(detail)
-            case "argument":
-                return arguments[detail]  # type: ignore[no-any-return]
-            case "binary" | "in_place" | "unary":
-                return getattr(operators, step.op)(self, detail, *given)  # type: ignore[no-any-return]
-            case "item":
-                return subscripts.item(self, *given)
-            case "set_item":
-                subscripts.set_item(self, *given)
-                return NONE
-            case "nth":
-                return subscripts.item(self, given[0], lift(detail))
-            case "attribute":
-                return self.attribute(given[0], detail)
-            case "assign":
-                owner = present(self, given[0])
-                if isinstance(owner, Vector):
-                    self.attribute(owner, detail)
-                owner.assign(self, detail, given[1])
-                return NONE
-            case "call":
-                end = len(given) - len(detail)
-                return self.call(*given[:end], **dict(zip(detail, given[end:], strict=True)))
-            case "starred_call":
-                table = given[2] if len(given) > 2 else DictValue((), ())
-                if isinstance(table, DictValue):
-                    keywords = dict(zip(table.keys, table.items, strict=True))
-                    return self.call(given[0], *operators.elements(self, given[1]), **keywords)
-            case "extend":
-                return self._extended(*given)
-            case "named":
-                return self._global(function, detail)
-            case "closed_over":
-                return self._closed_over(function, detail)
-            case "collect":
-                return WrittenSet(tuple(given)) if detail is set else Tuple(tuple(given), detail)
-            case "ordered_set":
-                return Tuple(tuple(map(lift, detail)), set)
-            case "table":
-                keys = [each.value for each in given[::2] if isinstance(each, Const)]
-                if 2 * len(keys) == len(given):
-                    return _table_of(zip(keys, given[1::2], strict=True))
-            case "unpack":
-                items = operators.elements(self, given[0])
-                if len(items) != detail:
-                    raise CompileError(
-                        f"this gives {len(items)} values, for {detail} names; write a name for each"
-                    )
-                return Tuple(tuple(items))
-            case "iterate":
-                return loops.iterate(self, given[0])
-            case "advance" if isinstance(given[0], Loop):
-                more, get = given[0].advance()
-                return Tuple((NextItem(get), more))
-            case "raise":
-                self.fail(given[0])
-            case "unset":
-                return UNSET
-        raise CompileError(UNKNOWN_STATEMENT)
-
-    def _extended(self, start: Value, more: Value) -> Value:
-        """Python builds a literal in parts if it is long, is all constants, or has a star in it."""
-        match start, more:
-            case DictValue(keys, items), DictValue(other_keys, other_items):
-                return _table_of(zip(keys + other_keys, items + other_items, strict=True))
-            case WrittenSet(items) | Tuple(items, builtins.set), _:
-                return WrittenSet((*items, *operators.elements(self, more)), is_in_order=False)
-            case Tuple(items, cls), _ if cls is list:
-                return Tuple((*items, *operators.elements(self, more)), list)
-        raise CompileError(UNKNOWN_STATEMENT)
-
-    def _closed_over(self, function: Any, index: int) -> Value:
+    def _closed_over(self, function: FunctionType, index: int) -> Value:
+        assert function.__closure__
         cell = function.__closure__[index]
-        return fetch(self, function.__code__.co_freevars[index], None, id(cell), lambda _: cell.cell_contents)
+        name = function.__code__.co_freevars[index]
+        return fetch(self, name, None, id(cell), lambda _: cell.cell_contents)
 
-    def _global(self, function: Any, name: str) -> Value:
-        own, built_in = function.__globals__, function.__builtins__
+    def _global(self, function: FunctionType, name: str) -> Value:
+        module_names = function.__globals__
+        builtin_names = getattr(function, "__builtins__")  # noqa: B009 (typeshed leaves it out)
 
-        def look_up(_: Any) -> Any:
-            if name not in own and name not in built_in:
-                hint = suggest(name, [*function.__code__.co_varnames, *own]) or "; define or import it"
-                raise EngineError(f"{name!r} is not defined{hint}")
-            return own[name] if name in own else built_in[name]
+        def look_up(root: object) -> object:
+            if name in module_names:
+                return module_names[name]
+            if name in builtin_names:
+                return builtin_names[name]
+            hint = suggest(name, [*function.__code__.co_varnames, *module_names]) or "; define or import it"
+            raise EngineError(f"{name!r} is not defined{hint}")
 
-        return (
-            lift(look_up(None))
-            if self.is_fixed(function.__module__)
-            else fetch(self, name, None, (id(own), name), look_up)
-        )
-
-
-def _table_of(pairs: Iterable[tuple[Any, Value]]) -> DictValue:
-    table = dict(pairs)
-    return DictValue(tuple(table), tuple(table.values()))
+        if self._is_fixed(function):
+            return lift(look_up(None))
+        return fetch(self, name, None, (id(module_names), name), look_up)
 
 
-def _default_of(function: Any, name: str, _: Any) -> Any:
-    """A parameter's default as the function has it now."""
+def _unwrapped(callee: PythonObject) -> PythonObject:
+    """The plain function inside a kernel, a cached function, or one that a user has given to numba."""
+    callee = getattr(callee, "py_func", callee)
+    if isinstance(callee, Kernel) or hasattr(callee, "cache_info"):
+        return callee.__wrapped__
+    return callee
+
+
+def _takes_just(function: FunctionType, count: int) -> bool:
+    """Whether it has this many positional parameters, and no others. Then binding them can be skipped."""
+    code = function.__code__
+    has_others = code.co_kwonlyargcount or code.co_flags & inspect.CO_VARARGS
+    return code.co_argcount == count and not has_others
+
+
+def _default_of(function: PythonObject, name: str, root: object) -> object:
+    """A parameter's default, as the function has it now."""
     if name in (function.__kwdefaults__ or ()):
         return function.__kwdefaults__[name]
     code = function.__code__
-    return function.__defaults__[code.co_varnames.index(name) - code.co_argcount]
+    index_from_end = code.co_varnames.index(name) - code.co_argcount
+    return function.__defaults__[index_from_end]

@@ -2,7 +2,7 @@
 
 import threading
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import binding as llvm
 
@@ -10,15 +10,23 @@ from engine.compiler.linker import link
 from engine.compiler.runtime.images import Image
 from engine.compiler.runtime.targets import Target
 
-ENTRY = "entry"
+_LlvmObject: TypeAlias = Any
+"""A module or a target machine of llvmlite, which has no type annotations."""
+
+_ENTRY = "entry"
 """The one symbol that a module exports."""
+_OPTIMISATION_LEVEL = 2
+_TRIPLE_ENDINGS = {"win32": "pc-windows-msvc-elf", "darwin": "apple-macosx11.0-elf"}
+"""Every system's code is written as an ELF object, with that system's calling convention."""
 _lock = threading.Lock()
 
 
 def compile_image(text: str, target: Target) -> Image:
+    """Optimise, assemble and link a module."""
     with _lock:
         machine = _machine_for(target)
-        return link(machine.emit_object(_optimised(text, machine)), ENTRY)
+        object_file = machine.emit_object(_optimised(text, machine))
+        return link(object_file, _ENTRY)
 
 
 def assembly_of(text: str, target: Target) -> tuple[str, str]:
@@ -30,34 +38,33 @@ def assembly_of(text: str, target: Target) -> tuple[str, str]:
 
 
 @cache
-def _machine_for(target: Target) -> Any:
-    """Every system's code is written as an ELF object, with that system's way of calling."""
+def _machine_for(target: Target) -> _LlvmObject:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    system = {"win32": "pc-windows-msvc-elf", "darwin": "apple-macosx11.0-elf"}.get(target.system)
-    system = system or "unknown-linux-gnu"
+    ending = _TRIPLE_ENDINGS.get(target.system, "unknown-linux-gnu")
+    features = ""
     if target.cpu == "wasm32":
         triple = "wasm32-unknown-emscripten"
         cpu = "generic"
+        features = "+simd128"
     elif target.cpu == "arm64":
-        triple = f"aarch64-{system}"
+        triple = f"aarch64-{ending}"
         cpu = "apple-m1" if target.system == "darwin" else "generic"
     else:
-        triple = f"x86_64-{system}"
+        triple = f"x86_64-{ending}"
         cpu = target.cpu
-    features = "+simd128" if target.cpu == "wasm32" else ""
     return llvm.Target.from_triple(triple).create_target_machine(
-        cpu, features, opt=2, reloc="pic", codemodel="small"
+        cpu, features, opt=_OPTIMISATION_LEVEL, reloc="pic", codemodel="small"
     )
 
 
-def _optimised(text: str, machine: Any) -> Any:
-    """No instruction is marked as fast or as fit to fuse, so LLVM keeps each result's bits."""
+def _optimised(text: str, machine: _LlvmObject) -> _LlvmObject:
+    """No instruction is marked as fast-math or as fit to fuse, so LLVM keeps the bits of each result."""
     module = llvm.parse_assembly(text, llvm.create_context())
     module.triple = machine.triple
     module.data_layout = str(machine.target_data)
     module.verify()
-    options = llvm.create_pipeline_tuning_options(2)
+    options = llvm.create_pipeline_tuning_options(_OPTIMISATION_LEVEL)
     options.slp_vectorization = True
     passes = llvm.create_pass_builder(machine, options)
     passes.getModulePassManager().run(module, passes)

@@ -1,21 +1,34 @@
-"""What a `for` loop can go over."""
+"""What a `for` loop can go over, and the builtins `len`, `range`, `zip`, `reversed` and `enumerate`."""
 
 import operator
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
-from engine.compiler.operators import binary, flag, truth, unary
+from engine.compiler.comparisons import equality
+from engine.compiler.operators import as_bool, binary, container_of, flag, truth, unary
 from engine.compiler.phi import as_number, for_each_option, present
 from engine.compiler.subscripts import item
 from engine.compiler.translation import Translation, error
-from engine.compiler.values import CompileError, Const, Either, Loop, Number, Tuple, Value, Vector, lift
+from engine.compiler.values import (
+    Advance,
+    CompileError,
+    Const,
+    Either,
+    Loop,
+    Number,
+    Tuple,
+    Value,
+    Vector,
+    lift,
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Range(Value):
+class RangeValue(Value):
+    """A `range`."""
+
     start: Reg
     stop: Reg
     step: Reg
@@ -23,106 +36,144 @@ class Range(Value):
     def __str__(self) -> str:
         return "a range"
 
-    def iterate(self, c: Translation) -> Loop:
-        cell = c.cell("i64")
-        c.store(self.start, cell)
+    def iterate(self, builder: Translation) -> Loop:
+        counter = builder.cell("i64")
+        builder.store(self.start, counter)
 
-        def advance() -> tuple[Value, Callable[[], Value]]:
-            at, rising = c.load("i64", cell), c.op("icmp sgt", self.step, 0)
-            more = c.select(rising, c.op("icmp slt", at, self.stop), c.op("icmp sgt", at, self.stop))
-            c.store(
-                numbers.intrinsic(c, "sadd.sat", at, self.step)
-                if self.step.text != "1"
-                else c.op("add", at, 1),
-                cell,
-            )
-            return flag(more), lambda: Number(at, int)
+        def advance() -> Advance:
+            current = builder.load("i64", counter)
+            is_rising = builder.op("icmp sgt", self.step, 0)
+            is_below_stop = builder.op("icmp slt", current, self.stop)
+            is_above_stop = builder.op("icmp sgt", current, self.stop)
+            has_item = builder.select(is_rising, is_below_stop, is_above_stop)
+            if self.step == whole(1):
+                following = builder.op("add", current, 1)
+            else:  # A longer step could overflow and come back into the range, so it saturates.
+                following = numbers.intrinsic(builder, "sadd.sat", current, self.step)
+            builder.store(following, counter)
+            return flag(has_item), lambda: Number(current, int)
 
         return Loop(advance)
 
 
 @dataclass(frozen=True, eq=False)
-class Zip(Value):
-    loops: tuple[Loop, ...]
+class ZipValue(Value):
+    """A `zip`, or an `enumerate`."""
+
+    iterators: tuple[Loop, ...]
 
     def __str__(self) -> str:
         return "an iterator"
 
-    def iterate(self, c: Translation) -> Loop:
-        def advance() -> tuple[Value, Callable[[], Value]]:
-            steps = [loop.advance() for loop in self.loops]
-            more: Value = Const(bool(steps))
-            for each, _ in steps:
-                ended = any(isinstance(one, Const) and not one.value for one in (more, each))
-                more = Const(False) if ended else binary(c, operator.and_, more, each)
-            return more, lambda: Tuple(tuple(get() for _, get in steps))
+    def iterate(self, builder: Translation) -> Loop:
+        def advance() -> Advance:
+            advances = [iterator.advance() for iterator in self.iterators]
+            all_have_items: Value = Const(bool(advances))
+            for has_item, _ in advances:
+                if _is_known_false(all_have_items) or _is_known_false(has_item):
+                    all_have_items = Const(False)
+                else:
+                    all_have_items = binary(builder, operator.and_, all_have_items, has_item)
+            return all_have_items, lambda: Tuple(tuple(get_item() for _, get_item in advances))
 
         return Loop(advance)
 
 
+def _is_known_false(value: Value) -> bool:
+    return isinstance(value, Const) and not value.value
+
+
 def make_range(
-    c: Translation, first: Value, stop: Value | None = None, step: Value | None = None, /
+    builder: Translation, first: Value, stop: Value | None = None, step: Value | None = None, /
 ) -> Value:
-    given = (first, stop, step or Const(1)) if stop else (Const(0), first, Const(1))
-    limits = [as_number(c, each) for each in given]
-    if any(numbers.kind_of(each.cls) == "f" for each in limits):
+    start = first
+    if stop is None:
+        start = Const(0)
+        stop = first
+    if step is None:
+        step = Const(1)
+    arguments = [as_number(builder, value) for value in (start, stop, step)]
+    if any(numbers.is_float(argument.cls) for argument in arguments):
         raise CompileError("range takes whole numbers, and was given a float; put int() around it")
-    c.fail_if(c.negated(truth(c, given[2])), error(ValueError, "a range's step can't be zero"))
-    return Range(*(numbers.convert(c, each, int).reg for each in limits))
+    builder.fail_if(builder.negated(truth(builder, step)), error(ValueError, "a range's step can't be zero"))
+    return RangeValue(*(numbers.convert(builder, argument, int).reg for argument in arguments))
 
 
-def make_zip(c: Translation, *values: Value, strict: Value | None = None) -> Value:
-    if strict and len(values) > 1:
-        for other in values[1:]:
-            differ = binary(c, operator.ne, length(c, values[0]), length(c, other))
-            unequal = binary(c, operator.and_, flag(truth(c, strict)), differ)
-            c.fail_if(truth(c, unequal), error(ValueError, "zip's arguments differ in length"))
-    return Zip(tuple(iterate(c, each) for each in values))
+def make_zip(builder: Translation, *iterables: Value, strict: Value | None = None) -> Value:
+    """With `strict`, the lengths are compared before the loop starts."""
+    if strict is not None:
+        for other in iterables[1:]:
+            differs = equality(builder, operator.ne, length(builder, iterables[0]), length(builder, other))
+            is_error = truth(builder, binary(builder, operator.and_, as_bool(builder, strict), differs))
+            builder.fail_if(is_error, error(ValueError, "zip's arguments differ in length"))
+    return ZipValue(tuple(iterate(builder, iterable) for iterable in iterables))
 
 
-def make_reversed(c: Translation, value: Value, /) -> Value:
-    if not isinstance(value, Range):
-        return by_index(c, value, backward=True)
-    start, stop, step = (Number(reg, int) for reg in (value.start, value.stop, value.step))
-    return c.run(_backward, start, stop, step)
+def make_reversed(builder: Translation, value: Value, /) -> Value:
+    if not isinstance(value, RangeValue):
+        return iterate_by_index(builder, value, backward=True)
+    arguments = [Number(reg, int) for reg in (value.start, value.stop, value.step)]
+    return builder.run(_reversed_range, *arguments)
 
 
-def _backward(start: int, stop: int, step: int) -> range:
-    return range(start + (-((start - stop) // step) - 1) * step, start - step, -step)
+def _reversed_range(start: int, stop: int, step: int) -> range:
+    """This is compiled."""
+    count = -((start - stop) // step)
+    last = start + (count - 1) * step
+    return range(last, start - step, -step)
 
 
-def make_enumerate(c: Translation, value: Value, start: Value | None = None) -> Value:
-    return make_zip(c, make_range(c, start or Const(0), Const((1 << 63) - 1)), value)
+def make_enumerate(builder: Translation, value: Value, start: Value | None = None) -> Value:
+    counter = make_range(builder, start or Const(0), Const(numbers.INT64_MAX))
+    return make_zip(builder, counter, value)
 
 
-def length(c: Translation, value: Value, /) -> Value:
-    value = present(c, value)
-    if isinstance(value, Either):
-        return for_each_option(c, value, lambda each: length(c, each))
-    if isinstance(value, Vector | Tuple):
-        return Const(value.size if isinstance(value, Vector) else len(value.items))
-    return value.length(c)
+def length(builder: Translation, value: Value, /) -> Value:
+    """`len(value)`."""
+    value = present(builder, value)
+    match value:
+        case Either():
+            return for_each_option(builder, value, partial(length, builder))
+        case Vector(size=size):
+            return Const(size)
+        case Tuple(items):
+            return Const(len(items))
+    return value.length(builder)
 
 
-def by_index(c: Translation, value: Value, *, backward: bool = False) -> Loop:
-    """For whatever has a length and items. Each item is read when its turn comes."""
-    size = length(c, value)
-    if isinstance(size, Const) and not size.value:
+def count_up_to(builder: Translation, stop: Value) -> Loop:
+    """`iter(range(stop))`."""
+    return RangeValue(whole(0), as_number(builder, stop).reg, whole(1)).iterate(builder)
+
+
+def iterate_by_index(builder: Translation, value: Value, *, backward: bool = False) -> Loop:
+    """An iterator over whatever has a length and items. Each item is read when its turn comes."""
+    size = length(builder, value)
+    if _is_known_false(size):
         return Loop(lambda: (Const(False), lambda: value))
-    counter = Range(whole(0), as_number(c, size).reg, whole(1)).iterate(c)
+    counter = count_up_to(builder, size)
 
-    def advance() -> tuple[Value, Callable[[], Value]]:
-        more, index = counter.advance()
-        return more, lambda: item(c, value, unary(c, operator.invert, index()) if backward else index())
+    def advance() -> Advance:
+        has_item, get_index = counter.advance()
+
+        def get_item() -> Value:
+            index = get_index()
+            if backward:
+                index = unary(builder, operator.invert, index)  # 0, 1, 2 become -1, -2, -3.
+            return item(builder, value, index)
+
+        return has_item, get_item
 
     return Loop(advance)
 
 
-def iterate(c: Translation, value: Value) -> Loop:
-    value = present(c, value)
-    if isinstance(value, Tuple) and value.cls in (set, frozenset):
+def iterate(builder: Translation, value: Value) -> Loop:
+    """`iter(value)`."""
+    value = present(builder, value)
+    if isinstance(value, Tuple) and container_of(value) is set:
         value = Tuple(value.items)
-    members: Any = value.value if isinstance(value, Const) else None
-    if hasattr(members, "__members__"):
-        value = lift(tuple(members))
-    return by_index(c, value) if isinstance(value, Vector | Tuple | Either) else value.iterate(c)
+    elif isinstance(value, Const) and hasattr(value.value, "__members__"):  # an enum's class
+        value = lift(tuple(value.value))
+    if isinstance(value, Vector | Tuple | Either):
+        return iterate_by_index(builder, value)
+    return value.iterate(builder)

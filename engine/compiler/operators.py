@@ -1,17 +1,17 @@
-"""Python's operators, on every kind of value."""
+"""Python's arithmetic operators on every kind of value, and the coercions that they rest on."""
 
 import enum
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from typing import Any
 
 import numpy as np
 
-from engine.compiler import numbers, vectors
-from engine.compiler.code import FALSE, TRUE, Reg
-from engine.compiler.phi import as_number, cases, for_each_option, look_up, loosened, present, spread
+from engine.compiler import arithmetic, numbers, vectors
+from engine.compiler.code import FALSE, TRUE, Reg, boolean
+from engine.compiler.phi import as_number, cases, for_each_option, look_up, present, split_eithers
 from engine.compiler.translation import Translation
+from engine.compiler.unification import alternatives, loosened
 from engine.compiler.values import (
     NONE,
     UNCOMPILED,
@@ -24,307 +24,304 @@ from engine.compiler.values import (
     Maybe,
     Method,
     Number,
+    PythonFunction,
     Tuple,
     Value,
     Vector,
     lift,
 )
 
-_EQUALITY = (operator.eq, operator.ne, operator.is_, operator.is_not)
-_SIGNS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_TEXT_FUNCTIONS = (str, repr, ascii, format, str.format, operator.add, operator.mod)
+"""A deferred call of one of these gives a text."""
 
 
-def truth(c: Translation, value: Value) -> Reg:
+# Truth
+
+
+def truth(builder: Translation, value: Value) -> Reg:
+    """`bool(value)`. It is TRUE or FALSE if that is known at compile time."""
     match value:
         case Const(constant):
-            return TRUE if constant else FALSE
+            return boolean(constant)
         case Number():
-            return numbers.convert(c, value, bool).reg
+            return numbers.convert(builder, value, bool).reg
         case Maybe(is_present, inner):
-            return c.select(is_present, truth(c, inner), FALSE)
+            return builder.select(is_present, truth(builder, inner), FALSE)
         case Choice(index, options):
-            return look_up(c, index, [TRUE if each else FALSE for each in options])
+            return look_up(builder, index, [boolean(option) for option in options])
         case Either(index, options):
-            return as_number(c, cases(c, index, [lambda x=x: flag(truth(c, x)) for x in options])).reg
-        case Tuple(items) | DictValue(_, items) if not is_matrix(value):
-            return TRUE if items else FALSE
+            branches = [partial(as_bool, builder, option) for option in options]
+            return as_number(builder, cases(builder, index, branches)).reg
+        case Tuple(items=items) | DictValue(items=items) if not is_matrix(value):
+            return boolean(items)
         case Vector() | Tuple():
-            raise CompileError(
-                "a vector is neither true nor false; test one of its numbers, maths.length of it, "
-                "or .any() or .all() of a comparison"
-            )
+            raise ambiguous_truth()
         case Method():
             raise CompileError(f"{value} is always true")
-    return truth(c, value.attribute(c, "__bool__"))
+    return truth(builder, value.attribute(builder, "__bool__"))
 
 
-def flag(reg: Reg) -> Value:
-    return Const(reg == TRUE) if reg in (TRUE, FALSE) else Number(reg, bool)
+def flag(condition: Reg) -> Value:
+    """A condition as a Python bool."""
+    if condition in (TRUE, FALSE):
+        return Const(condition == TRUE)
+    return Number(condition, bool)
 
 
-def elements(c: Translation, value: Value) -> Sequence[Value]:
-    """The items of something whose length is known now."""
-    value = present(c, value)
-    if isinstance(value, Vector):
-        return vectors.read(c, value)
-    if isinstance(value, Tuple):
-        return value.items
-    if isinstance(value, Either):
-        return elements(c, for_each_option(c, value, lambda each: Tuple(tuple(elements(c, each)))))
-    return value.elements(c)
+def as_bool(builder: Translation, value: Value, /) -> Value:
+    return flag(truth(builder, value))
+
+
+# Sequences
 
 
 def is_matrix(value: Value) -> bool:
     return isinstance(value, Tuple) and value.cls is np.ndarray
 
 
-def with_one_class(c: Translation, items: Sequence[Value], action: Callable[[list[Number]], Value]) -> Value:
-    """`action` of these numbers as they would be in an array of them all."""
-    items = [present(c, each) for each in items]
-    options = [each.options if isinstance(each, Either) else [each] for each in items]
-    classes: set[type] = {np.bool_}
-    for own in options:
-        classes = {vectors.element_class(cls, as_number(c, each).cls) for cls in classes for each in own}
-    if len(classes) == 1:
-        (cls,) = classes
-        return action([numbers.convert(c, as_number(c, each), cls) for each in items])
-    k = next(k for k, each in enumerate(items) if isinstance(each, Either))
-    return spread(c, [items[k]], lambda each: with_one_class(c, [*items[:k], each, *items[k + 1 :]], action))
+def container_of(value: Tuple) -> type:
+    """Its class, where a named tuple counts as a tuple, and a frozenset as a set."""
+    if issubclass(value.cls, tuple):
+        return tuple
+    return set if value.cls is frozenset else value.cls
 
 
-def floats(c: Translation, value: Value, *sizes: int) -> list[Number]:
-    """The numbers of a vector or a tuple, as Python's floats."""
-    items = elements(c, value)
+def elements(builder: Translation, value: Value) -> Sequence[Value]:
+    """The items of something whose length is known at compile time."""
+    value = present(builder, value)
+    if isinstance(value, Vector):
+        return vectors.read(builder, value)
+    if isinstance(value, Tuple):
+        return value.items
+    if isinstance(value, Either):
+        return elements(builder, for_each_option(builder, value, partial(as_tuple, builder)))
+    return value.elements(builder)
+
+
+def as_tuple(builder: Translation, value: Value, /) -> Tuple:
+    return Tuple(tuple(elements(builder, value)))
+
+
+def floats(builder: Translation, value: Value, *sizes: int) -> list[Number]:
+    """The numbers of a vector or a tuple, as Python's floats. `sizes` lists its allowed lengths."""
+    items = elements(builder, value)
     if sizes and len(items) not in sizes:
         raise CompileError(f"expected {' or '.join(map(str, sizes))} numbers, not {value}")
-    return [numbers.convert(c, as_number(c, item), float) for item in items]
+    return [as_float(builder, item) for item in items]
 
 
-def elementwise(c: Translation, action: Callable[..., Number], *given: Value) -> Value:
-    """`action` of numbers, or of each place in vectors, as numpy would."""
-    arrays = [as_vector(c, present(c, each)) for each in given]
-    if any(isinstance(each, Either) for each in arrays):
-        return spread(c, arrays, partial(elementwise, c, action))
-    columns = [broadcast(c, each) for each in arrays]
-    sizes = {len(column) for column in columns} - {1}
-    if len(sizes) > 1:
-        raise CompileError(f"can't combine {' with '.join(map(str, given))}, since their lengths differ")
-    results = [action(*(each[k % len(each)] for each in columns)) for k in range(max(sizes, default=1))]
-    if any(isinstance(each, Vector) for each in arrays):
-        return vectors.make(c, results)
-    return results[0]
+def as_float(builder: Translation, value: Value) -> Number:
+    return numbers.convert(builder, as_number(builder, value), float)
 
 
-def as_vector(c: Translation, value: Value) -> Value:
+def with_one_class(
+    builder: Translation, items: Sequence[Value], action: Callable[[list[Number]], Value]
+) -> Value:
+    """Write `action` for these numbers, converted as they would be in a numpy array of them all.
+
+    If that array's class depends on which option an Either has, it is written for each.
+    """
+    items = [present(builder, item) for item in items]
+    possible_classes: set[type] = {np.bool_}
+    for item in items:
+        possible_classes = {
+            vectors.element_class(cls, as_number(builder, option).cls)
+            for cls in possible_classes
+            for option in alternatives(item)
+        }
+    if len(possible_classes) == 1:
+        (cls,) = possible_classes
+        return action([numbers.convert(builder, as_number(builder, item), cls) for item in items])
+    position = next(index for index, item in enumerate(items) if isinstance(item, Either))
+
+    def with_option(option: Value) -> Value:
+        return with_one_class(builder, [*items[:position], option, *items[position + 1 :]], action)
+
+    return split_eithers(builder, [items[position]], with_option)
+
+
+def as_vector(builder: Translation, value: Value) -> Value:
+    """A tuple or a list as a new vector. Any other value is returned as it is."""
     if not isinstance(value, Tuple):
         return value
     if not value.items or container_of(value) is set:
         raise CompileError(f"expected numbers in order, not {value}")
-    return with_one_class(c, value.items, partial(vectors.make, c))
+    return with_one_class(builder, value.items, partial(vectors.make, builder))
 
 
-def broadcast(c: Translation, value: Value) -> list[Number]:
-    value = present(c, value)
-    return vectors.read(c, value) if isinstance(value, Vector) else [_for_numpy(c, value)]
+def numbers_of(builder: Translation, value: Value) -> list[Number]:
+    """The numbers of a vector, or a lone number in a list, ready to be broadcast."""
+    value = present(builder, value)
+    if isinstance(value, Vector):
+        return vectors.read(builder, value)
+    return [_as_numpy_operand(builder, value)]
 
 
-def _for_numpy(c: Translation, value: Value) -> Number:
-    """To numpy, an IntEnum's member is an int64, and not an int that takes the class of what it meets."""
-    number = as_number(c, value)
+def elementwise(builder: Translation, action: Callable[..., Number], *operands: Value) -> Value:
+    """Write `action` for some numbers, or for each index of some vectors, broadcasting as numpy does."""
+    arrays = [as_vector(builder, present(builder, operand)) for operand in operands]
+    if any(isinstance(array, Either) for array in arrays):
+        return split_eithers(builder, arrays, partial(elementwise, builder, action))
+    columns = [numbers_of(builder, array) for array in arrays]
+    sizes = {len(column) for column in columns} - {1}
+    if len(sizes) > 1:
+        raise CompileError(f"can't combine {' with '.join(map(str, operands))}, since their lengths differ")
+    results = []
+    for index in range(max(sizes, default=1)):
+        arguments = [column[index] if len(column) > 1 else column[0] for column in columns]
+        results.append(action(*arguments))
+    if any(isinstance(array, Vector) for array in arrays):
+        return vectors.make(builder, results)
+    return results[0]
+
+
+def _as_numpy_operand(builder: Translation, value: Value) -> Number:
+    """numpy takes an IntEnum's member as an int64. A plain int would take the class of the other operand."""
+    number = as_number(builder, value)
     sample = value.options[0] if isinstance(value, Choice) else getattr(value, "value", None)
     if isinstance(sample, enum.Enum) and number.cls is int:
-        return numbers.convert(c, number, np.int64)
+        return numbers.convert(builder, number, np.int64)
     return number
 
 
-def folded(c: Translation, function: Callable[..., Any], *given: Const) -> Value:
-    """Do it now. If it raises, so will the code, should it come here."""
+# Operators
+
+
+def folded(builder: Translation, function: PythonFunction, *arguments: Const) -> Value:
+    """Call a function of constants now. If that raises, so will the compiled code, should it come here."""
     try:
-        return lift(function(*(each.value for each in given)))
+        return lift(function(*(argument.value for argument in arguments)))
     except (ArithmeticError, LookupError, ValueError):
-        c.fail(DeferredCall(function, given))
+        builder.fail(DeferredCall(function, arguments))
     except TypeError as fault:
         raise CompileError(str(fault)) from None
 
 
-def unary(c: Translation, function: Callable[..., Any], value: Value) -> Value:
+def unary(builder: Translation, function: PythonFunction, value: Value) -> Value:
+    """`not value`, `-value`, `+value`, `~value` or `abs(value)`."""
     if function is operator.not_:
-        return flag(c.negated(truth(c, value)))
+        return flag(builder.negated(truth(builder, value)))
     if isinstance(value, Const) and value is not NONE:
-        return folded(c, function, value)
-    value = present(c, value)
+        return folded(builder, function, value)
+    value = present(builder, value)
     if isinstance(value, Either | Choice):
-        return for_each_option(c, value, partial(unary, c, function))
+        return for_each_option(builder, value, partial(unary, builder, function))
     if isinstance(value, Tuple):
         raise _not_a_vector(value)
-    return elementwise(c, partial(numbers.unary, c, function), value)
+    return elementwise(builder, partial(arithmetic.unary, builder, function), value)
 
 
-def binary(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> Value:
-    if type(a) is type(b) is Number and function not in _EQUALITY[2:] and function is not operator.matmul:
-        return numbers.binary(c, function, a, b)
-    if any(isinstance(each.inner if isinstance(each, Maybe) else each, Either) for each in (a, b)):
-        return spread(c, [a, b], partial(binary, c, function))
-    if function is operator.contains:
-        return for_each_option(c, a, lambda each: _contains(c, each, b))
-    if function in _EQUALITY:
-        return _equality(c, function, a, b)
+def binary(builder: Translation, function: PythonFunction, a: Value, b: Value) -> Value:
+    """Any binary operator but those of `comparisons`, which are ==, !=, `is` and `in`."""
+    if isinstance(a, Number) and isinstance(b, Number) and function is not operator.matmul:
+        return arithmetic.binary(builder, function, a, b)
+    if holds_either(a) or holds_either(b):
+        return split_eithers(builder, [a, b], partial(binary, builder, function))
     if isinstance(a, Maybe | Choice) or a is NONE:
-        return for_each_option(c, a, lambda each: binary(c, function, each, b))
+        return for_each_option(builder, a, lambda option: binary(builder, function, option, b))
     if isinstance(b, Maybe | Choice) or b is NONE:
-        return for_each_option(c, b, lambda each: binary(c, function, a, each))
+        return for_each_option(builder, b, lambda option: binary(builder, function, a, option))
     if isinstance(a, Const) and isinstance(b, Const):
-        return folded(c, function, a, b)
+        return folded(builder, function, a, b)
     if _is_text(a) and function in (operator.add, operator.mod):
         return DeferredCall(function, (a, b))
     if function is operator.matmul:
-        return _product(c, elements(c, a), elements(c, b))
+        return _matrix_product(builder, elements(builder, a), elements(builder, b))
     if isinstance(a, Vector) or isinstance(b, Vector):
-        return elementwise(c, partial(numbers.binary, c, function), a, b)
-    if (
-        isinstance(a, Tuple)
-        and isinstance(b, Tuple)
-        and function is operator.add
-        and container_of(a) is container_of(b) in (tuple, list)
-    ):
-        return Tuple(a.items + b.items, container_of(a))
+        return elementwise(builder, partial(arithmetic.binary, builder, function), a, b)
     if isinstance(a, Tuple) or isinstance(b, Tuple):
-        raise _not_a_vector(a if isinstance(a, Tuple) else b)
-    x, y = loosened(a), loosened(b)
-    if isinstance(x, Number) and isinstance(y, Number):
-        if issubclass(x.cls, np.generic) or issubclass(y.cls, np.generic):
-            return numbers.binary(c, function, _for_numpy(c, a), _for_numpy(c, b))
-        return numbers.binary(c, function, x, y)
-    raise CompileError(f"{a} and {b} don't work with {_SIGNS.get(function.__name__, function.__name__)}")
+        return _concatenated(function, a, b)
+    return _binary_on_scalars(builder, function, a, b)
 
 
-def container_of(value: Tuple) -> type:
-    """A named tuple counts as a tuple, and a frozenset as a set."""
-    return tuple if issubclass(value.cls, tuple) else set if value.cls is frozenset else value.cls
+def total_of(builder: Translation, terms: Sequence[Value]) -> Value:
+    """The terms added up from first to last."""
+    return reduce(partial(binary, builder, operator.add), terms)
 
 
-def _product(c: Translation, a: Sequence[Value], b: Sequence[Value]) -> Value:
-    """`a @ b`, where either may be the rows of a matrix."""
+def in_place(builder: Translation, function: PythonFunction, target: Value, operand: Value) -> Value:
+    """`target += operand` and the like, which change a vector where it is."""
+    target = present(builder, target)
+    if isinstance(target, Either) or (isinstance(target, Vector) and isinstance(operand, Either)):
+        return split_eithers(builder, [target, operand], partial(in_place, builder, function))
+    if isinstance(target, Tuple) and container_of(target) is not tuple:
+        raise unchangeable(target)
+    result = binary(builder, function, target, operand)
+    if isinstance(target, Vector):
+        return for_each_option(builder, result, partial(_write_back, builder, target))
+    return result
+
+
+def holds_either(value: Value) -> bool:
+    """Whether `split_eithers` would split this value."""
+    return isinstance(value.inner if isinstance(value, Maybe) else value, Either)
+
+
+def _binary_on_scalars(builder: Translation, function: PythonFunction, a: Value, b: Value) -> Value:
+    x = loosened(a)
+    y = loosened(b)
+    if not isinstance(x, Number) or not isinstance(y, Number):
+        symbol = _SYMBOLS.get(function.__name__, function.__name__)
+        raise CompileError(f"{a} and {b} don't work with {symbol}")
+    if issubclass(x.cls, np.generic) or issubclass(y.cls, np.generic):
+        x = _as_numpy_operand(builder, a)
+        y = _as_numpy_operand(builder, b)
+    return arithmetic.binary(builder, function, x, y)
+
+
+def _concatenated(function: PythonFunction, a: Value, b: Value) -> Value:
+    """Adding two tuples, or two lists, is the only arithmetic that they have."""
+    if function is operator.add and isinstance(a, Tuple) and isinstance(b, Tuple):
+        cls = container_of(a)
+        if cls in (tuple, list) and container_of(b) is cls:
+            return Tuple(a.items + b.items, cls)
+    raise _not_a_vector(a if isinstance(a, Tuple) else b)
+
+
+def _matrix_product(builder: Translation, a: Sequence[Value], b: Sequence[Value]) -> Value:
+    """`a @ b`, where each is the numbers of a vector or the rows of a matrix."""
     if isinstance(a[0], Vector | Tuple):
-        return c.run(np.array, Tuple(tuple(_product(c, elements(c, row), b) for row in a)))
+        rows = [_matrix_product(builder, elements(builder, row), b) for row in a]
+        return builder.run(np.array, Tuple(tuple(rows)))
     if len(a) != len(b):
         raise CompileError(f"@ can't take lengths of {len(a)} and {len(b)}")
-    return reduce(partial(binary, c, operator.add), map(partial(binary, c, operator.mul), a, b))
+    products = map(partial(binary, builder, operator.mul), a, b)
+    return reduce(partial(binary, builder, operator.add), products)
 
 
-def in_place(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> Value:
-    """`a += b` and the like, which change a vector where it is."""
-    a = present(c, a)
-    if isinstance(a, Either) or (isinstance(a, Vector) and isinstance(b, Either)):
-        return spread(c, [a, b], partial(in_place, c, function))
-    if isinstance(a, Tuple) and container_of(a) is not tuple:
-        raise unchangeable(a)
-    result = binary(c, function, a, b)
-    return for_each_option(c, result, partial(_put_back, c, a)) if isinstance(a, Vector) else result
-
-
-def _put_back(c: Translation, a: Vector, result: Value) -> Value:
-    if not isinstance(result, Vector) or result.size != a.size:
-        raise CompileError(f"{result} doesn't fit in {a}")
-    if not np.can_cast(result.cls, a.cls, "same_kind"):
+def _write_back(builder: Translation, target: Vector, result: Value) -> Value:
+    if not isinstance(result, Vector) or result.size != target.size:
+        raise CompileError(f"{result} doesn't fit in {target}")
+    if not np.can_cast(result.cls, target.cls, "same_kind"):
         raise CompileError(
             "this vector holds whole numbers; start it with floats, as in np.array((0.0, 0.0, 0.0))"
         )
-    vectors.write(c, a, vectors.read(c, result))
-    return a
-
-
-def _equality(c: Translation, function: Callable[..., Any], a: Value, b: Value) -> Value:
-    if function in _EQUALITY[:2] and (isinstance(a, Vector) or isinstance(b, Vector)) and NONE not in (a, b):
-        return elementwise(c, partial(numbers.binary, c, function), a, b)
-    x = loosened(a)
-    y = loosened(b)
-    is_known = isinstance(a, Const) and isinstance(b, Const)
-    if function in _EQUALITY[:2] and isinstance(x, Number) and isinstance(y, Number) and not is_known:
-        return numbers.binary(c, function, x, y)
-    same = are_same(c, operator.eq if function in _EQUALITY[:2] else operator.is_, a, b)
-    return flag(same if function in (operator.eq, operator.is_) else c.negated(same))
-
-
-def are_same(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Value) -> Reg:
-    match a, b:
-        case Const(first), Const(second):
-            return TRUE if test(first, second) else FALSE
-        case (Maybe() as maybe, other) | (other, Maybe() as maybe):
-            if maybe.is_entity and isinstance(other, Const) and other.value == 0:
-                raise CompileError(
-                    "a field that names no entity is None, and never 0; write `if not` before it"
-                )
-            if other is NONE:
-                return c.negated(maybe.present)
-            return c.select(
-                maybe.present, are_same(c, test, maybe.inner, other), are_same(c, test, NONE, other)
-            )
-        case (Either(), _) | (_, Either()):
-            return truth(c, spread(c, [a, b], lambda first, second: flag(are_same(c, test, first, second))))
-        case (Choice(index, options), other) | (other, Choice(index, options)):
-            return look_up(c, index, [are_same(c, test, lift(each), other) for each in options])
-        case (Const() | Number() | Tuple() | Vector(), Const() | Number() | Tuple() | Vector()):
-            return _same_data(c, test, loosened(a), loosened(b))
-    return truth(c, b.equals(c, a) if isinstance(a, Const | Number) else a.equals(c, b))
-
-
-def _same_data(c: Translation, test: Callable[[Any, Any], Any], a: Value, b: Value) -> Reg:
-    if isinstance(a, Const) or isinstance(b, Const):
-        return FALSE
-    if isinstance(a, Number) and isinstance(b, Number) and (test is operator.eq or a.cls is b.cls is bool):
-        return numbers.binary(c, operator.eq, a, b).reg
-    if test is operator.is_:
-        raise CompileError("use == for numbers and entities; `is` is for None and the members of an enum")
-    for each in (a, b):
-        if isinstance(each, Vector) or is_matrix(each):
-            return truth(c, each)
-    if (
-        isinstance(a, Tuple)
-        and isinstance(b, Tuple)
-        and container_of(a) is container_of(b)
-        and len(a.items) == len(b.items)
-    ):
-        if container_of(a) is set:
-            raise CompileError("sets can't be compared in a compiled system; test their numbers with `in`")
-        return reduce(partial(c.op, "and"), map(partial(are_same, c, test), a.items, b.items), TRUE)
-    return FALSE
-
-
-def _contains(c: Translation, container: Value, value: Value) -> Value:
-    if isinstance(container, DictValue):
-        container = lift(container.keys)
-    if isinstance(container, Const) and isinstance(container.value, str) and isinstance(value, Const):
-        return folded(c, operator.contains, container, value)
-    if is_matrix(container):
-        raise CompileError("`in` doesn't work on a matrix here; test each row")
-    if not isinstance(container, Tuple | Vector):
-        return container.contains(c, value)
-    matches = [
-        reg for each in elements(c, container) if (reg := are_same(c, operator.eq, value, each)) != FALSE
-    ]
-    return flag(TRUE if TRUE in matches else reduce(partial(c.op, "or"), matches) if matches else FALSE)
-
-
-def is_among(value: Any, items: Any) -> bool:
-    """`in`, to be compiled for what can only be looped over."""
-    for each in items:  # noqa: SIM110
-        if each == value:
-            return True
-    return False
+    vectors.write(builder, target, vectors.read(builder, result))
+    return target
 
 
 def _is_text(value: Value) -> bool:
     if isinstance(value, DeferredCall):
-        return value.function in (str, repr, ascii, format, str.format, operator.add, operator.mod)
+        return value.function in _TEXT_FUNCTIONS
     return isinstance(value, Const) and isinstance(value.value, str)
 
 
-def _not_a_vector(value: Value) -> CompileError:
-    return CompileError(f"{value} is not a vector, so it has no arithmetic; put np.array() around it")
+# Errors
+
+
+def ambiguous_truth() -> CompileError:
+    return CompileError(
+        "a vector is neither true nor false; test one of its numbers, maths.length of it, "
+        "or .any() or .all() of a comparison"
+    )
 
 
 def unchangeable(value: Value) -> CompileError:
     return CompileError(
         f"{value} can't be changed in a compiled system; use a vector, such as np.zeros(3), or {UNCOMPILED}"
     )
+
+
+def _not_a_vector(value: Value) -> CompileError:
+    return CompileError(f"{value} is not a vector, so it has no arithmetic; put np.array() around it")

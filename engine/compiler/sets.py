@@ -1,27 +1,32 @@
 """A set that is written out in the code, as in `{first, second}`."""
 
-import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from engine.compiler.code import whole
-from engine.compiler.loops import Range
-from engine.compiler.operators import binary
-from engine.compiler.phi import as_number, loosened
+from engine.compiler.comparisons import contains
+from engine.compiler.loops import count_up_to
+from engine.compiler.phi import as_number
 from engine.compiler.subscripts import item
 from engine.compiler.translation import Translation
-from engine.compiler.values import CompileError, Loop, Number, Tuple, Value
+from engine.compiler.unification import loosened
+from engine.compiler.values import Advance, CompileError, Loop, Number, Tuple, Value
 
-_MOST_IN_ORDER = 4
+# These are from CPython's implementation of sets, and of the hash of an int.
+_TABLE_SIZE = 8
+_SLOT_MASK = _TABLE_SIZE - 1
+_MOST_MEMBERS = 4
 """A fifth member makes Python move the set to a larger table."""
 _HASH_MODULUS = (1 << 61) - 1
+_PERTURB_SHIFT = 5
+_UNSIGNED_SHIFT_MASK = (1 << (64 - _PERTURB_SHIFT)) - 1
 
 
 @dataclass(frozen=True, eq=False)
-class WrittenSet(Value):
-    """Some of its items may turn out to be equal."""
+class SetLiteral(Value):
+    """A set whose items are known only at run time, so some may turn out to be equal."""
 
     items: tuple[Value, ...]
     is_in_order: bool = True
@@ -30,61 +35,80 @@ class WrittenSet(Value):
     def __str__(self) -> str:
         return "a set"
 
-    def attribute(self, c: Translation, name: str) -> Value:
-        return Tuple(self.items, set).attribute(c, name) if name != "__bool__" else Tuple(self.items)
+    def attribute(self, builder: Translation, name: str) -> Value:
+        if name == "__bool__":
+            return Tuple(self.items)
+        return Tuple(self.items, set).attribute(builder, name)
 
-    def contains(self, c: Translation, value: Value) -> Value:
-        return binary(c, operator.contains, Tuple(self.items), value)
+    def contains(self, builder: Translation, value: Value) -> Value:
+        return contains(builder, Tuple(self.items), value)
 
-    def length(self, c: Translation) -> Value:
-        return c.run(_count_distinct, Tuple(self.items))
+    def length(self, builder: Translation) -> Value:
+        return builder.run(_count_distinct, Tuple(self.items))
 
-    def iterate(self, c: Translation) -> Loop:
-        are_whole = all(isinstance(each, Number) and each.cls is int for each in map(loosened, self.items))
-        if not (are_whole and self.is_in_order) or len(self.items) > _MOST_IN_ORDER:
+    def iterate(self, builder: Translation) -> Loop:
+        """It gives the members in the same order as Python."""
+        are_ints = all(isinstance(value, Number) and value.cls is int for value in map(loosened, self.items))
+        if not are_ints or not self.is_in_order or len(self.items) > _MOST_MEMBERS:
             raise CompileError(
-                f"only a set of up to {_MOST_IN_ORDER} whole numbers can be looped over; use a tuple"
+                f"only a set of up to {_MOST_MEMBERS} whole numbers can be looped over; use a tuple"
             )
-        members = c.run(_in_table_order, Tuple(self.items))
-        counter = Range(whole(0), as_number(c, self.length(c)).reg, whole(1)).iterate(c)
+        members = builder.run(_in_table_order, Tuple(self.items))
+        counter = count_up_to(builder, self.length(builder))
 
-        def advance() -> Any:
-            more, index = counter.advance()
-            return more, lambda: Number(as_number(c, item(c, members, index())).reg, int)
+        def advance() -> Advance:
+            has_item, get_index = counter.advance()
+
+            def get_member() -> Value:
+                member = as_number(builder, item(builder, members, get_index()))
+                return Number(member.reg, int)
+
+            return has_item, get_member
 
         return Loop(advance)
 
-    def portable(self, c: Translation) -> Value:
-        return c.portable(Tuple(self.items, set))
+    def portable(self, builder: Translation) -> Value:
+        return builder.portable(Tuple(self.items, set))
 
 
-def _count_distinct(items: Any) -> int:
+def _count_distinct(items: Sequence[object]) -> int:
+    """This is compiled."""
     count = 0
-    for k, each in enumerate(items):
+    for index, value in enumerate(items):
         is_new = True
-        for earlier in range(k):
-            is_new = is_new and not items[earlier] == each  # noqa: SIM201
+        for earlier in range(index):
+            if items[earlier] == value:
+                is_new = False
+                break
         count += is_new
     return count
 
 
-def _in_table_order(items: Any) -> Any:
-    """Python keeps a small set in a table of eight, by each member's hash, and loops in that order."""
-    table = np.zeros(8, int)
-    is_used = np.zeros(8, bool)
-    for each in items:
-        code = each % _HASH_MODULUS if each >= 0 else -(-each % _HASH_MODULUS)
-        code = -2 if code == -1 else code
-        slot = code & 7
-        perturbation = (code >> 5) & ((1 << 59) - 1)
-        while is_used[slot] and table[slot] != each:
-            slot = (slot * 5 + 1 + perturbation) & 7
-            perturbation >>= 5
-        table[slot] = each
+def _in_table_order(items: Sequence[int]) -> NDArray[np.int64]:
+    """This is compiled. Python keeps a small set in a hash table, and loops in the order of its slots.
+
+    The result starts with the distinct items in that order.
+    """
+    table = np.zeros(_TABLE_SIZE, int)
+    is_used = np.zeros(_TABLE_SIZE, bool)
+    for value in items:
+        hashed = _hash_of(value)
+        slot = hashed & _SLOT_MASK
+        perturbation = (hashed >> _PERTURB_SHIFT) & _UNSIGNED_SHIFT_MASK
+        while is_used[slot] and table[slot] != value:
+            slot = (slot * 5 + 1 + perturbation) & _SLOT_MASK
+            perturbation >>= _PERTURB_SHIFT
+        table[slot] = value
         is_used[slot] = True
     count = 0
-    for slot in range(8):
+    for slot in range(_TABLE_SIZE):
         if is_used[slot]:
             table[count] = table[slot]
             count += 1
     return table
+
+
+def _hash_of(value: int) -> int:
+    """`hash(value)`, which is never -1."""
+    hashed = value % _HASH_MODULUS if value >= 0 else -(-value % _HASH_MODULUS)
+    return -2 if hashed == -1 else hashed

@@ -2,15 +2,16 @@
 
 import operator
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 
 from engine.compiler import numbers, vectors
-from engine.compiler.code import FALSE, TRUE, Reg, whole
-from engine.compiler.operators import are_same, as_vector, broadcast, container_of, is_matrix, unchangeable
-from engine.compiler.phi import as_number, cases, for_each_option, present, spread
-from engine.compiler.translation import MAX_SIZE, Translation, error
+from engine.compiler.code import TRUE, Reg, whole
+from engine.compiler.comparisons import are_same
+from engine.compiler.operators import as_vector, container_of, is_matrix, numbers_of, unchangeable
+from engine.compiler.phi import as_number, cases, for_each_option, present, split_eithers
+from engine.compiler.translation import MAX_VECTOR_SIZE, Translation, error
 from engine.compiler.values import (
     NONE,
     Choice,
@@ -25,132 +26,195 @@ from engine.compiler.values import (
     Value,
     Vector,
     lift,
+    parts,
 )
 
+# Indices
 
-def position_in(c: Translation, index: Value, length: Value) -> Reg:
-    """An index that counts from the start, and has been checked."""
-    number, size = as_number(c, index), as_number(c, length).reg
-    if numbers.kind_of(number.cls) == "f":
+
+def sequence_index(builder: Translation, index: Value, length: Value) -> Reg:
+    """Write the check that an index is in range, and return it counted from the start."""
+    number = as_number(builder, index)
+    size = as_number(builder, length).reg
+    if numbers.is_float(number.cls):
         raise CompileError("an index must be a whole number, and this is a float; put int() around it")
-    fault = error(IndexError, "index {} is out of range for {} items", number, length)
+    out_of_range = error(IndexError, "index {} is out of range for {} items", number, length)
     if isinstance(index, Const) and isinstance(length, Const):
         if not -length.value <= index.value < length.value:
-            c.fail(fault)
+            builder.fail(out_of_range)
         return whole(index.value % length.value)
-    at = numbers.convert(c, number, int).reg
-    if not c.is_kernel:
-        at = c.select(c.op("icmp slt", at, 0), c.op("add", at, size), at)
-    c.check_index(c.op("icmp uge", at, size), fault)
-    return at
+    position = numbers.convert(builder, number, int).reg
+    if not builder.is_kernel:
+        is_negative = builder.op("icmp slt", position, 0)
+        position = builder.select(is_negative, builder.op("add", position, size), position)
+    builder.check_index(builder.op("icmp uge", position, size), out_of_range)
+    return position
 
 
-def array_index(c: Translation, index: Value, length: Value) -> Reg:
-    if numbers.kind_of(as_number(c, index).cls) == "b":
+def array_index(builder: Translation, index: Value, length: Value) -> Reg:
+    """`sequence_index`, for a numpy array."""
+    if numbers.is_bool(as_number(builder, index).cls):
         raise CompileError("numpy takes true or false as a mask, and not as an index; put int() around it")
-    return position_in(c, index, length)
+    return sequence_index(builder, index, length)
 
 
-def item(c: Translation, container: Value, index: Value) -> Value:
+def constant_slice(index: Value) -> slice | None:
+    """The index, if it is a slice that is known at compile time."""
+    if isinstance(index, Const) and isinstance(index.value, slice):
+        return index.value
+    return None
+
+
+def check_not_sliced(container: Value, index: Value) -> None:
+    """For the containers that take only numbers as indices."""
+    if any(map(constant_slice, parts(index, Const))):
+        raise CompileError(f"{container} can't be sliced in a compiled system; loop over the indices")
+
+
+# Reading
+
+
+def item(builder: Translation, container: Value, index: Value) -> Value:
+    """`container[index]`."""
     if isinstance(container, Maybe | Choice | Either) or container is NONE:
-        return for_each_option(c, container, lambda each: item(c, each, index))
+        return for_each_option(builder, container, lambda option: item(builder, option, index))
     if isinstance(index, Either):
-        return spread(c, [index], partial(item, c, container))
-    span = index.value if isinstance(index, Const) and isinstance(index.value, slice) else None
+        return split_eithers(builder, [index], partial(item, builder, container))
     match container:
-        case Vector() if span:
-            return vectors.sliced(container, span)
-        case Vector() if isinstance(index, Tuple) and index.cls is list:
-            return vectors.make(c, [as_number(c, item(c, container, each)) for each in index.items])
-        case Const(members) if hasattr(members, "__members__"):
-            return item(
-                c,
-                DictValue(tuple(members.__members__), tuple(map(Const, members.__members__.values()))),
-                index,
-            )
-        case Vector(pointer, _, size, cls):
-            at = array_index(c, index, Const(size))
-            return numbers.load(c, cls, pointer, vectors.place(c, container, at))
-        case Tuple() if container_of(container) is set:
-            raise CompileError("a set can't be indexed")
-        case Tuple(items, cls) if cls is np.ndarray and isinstance(index, Tuple) and len(index.items) == 2:
-            row = item(c, container, index.items[0])
-            if isinstance(row, Tuple):
-                raise CompileError("take one row of a matrix at a time, as in matrix[3, :3]")
-            return item(c, row, index.items[1])
-        case Tuple(items) if span:
-            return Tuple(items[span], container_of(container))
-        case Tuple(items):
-            at = (array_index if is_matrix(container) else position_in)(c, index, Const(len(items)))
-            if at.text.isdecimal():
-                return items[int(at.text)]
-            c.fail_if(FALSE if items else TRUE, error(IndexError, "there are no items to index"))
-            return _nth(c, items, at)
-        case DictValue(keys, items):
-            hits = [are_same(c, operator.eq, index, lift(key)) for key in keys]
-            at = reduce(lambda found, k: c.select(hits[k], whole(k + 1), found), range(len(keys)), whole(0))
-            missing = partial(c.fail, DeferredCall(KeyError, (index,)))
-            if TRUE in hits:
-                return items[hits.index(TRUE)]
-            return cases(c, at, [missing, *(lambda each=each: each for each in items)])
-    return container.item(c, index)
+        case Vector():
+            return _vector_item(builder, container, index)
+        case Tuple():
+            return _tuple_item(builder, container, index)
+        case DictValue():
+            return _dict_item(builder, container, index)
+        case Const(enum_class) if hasattr(enum_class, "__members__"):
+            members = enum_class.__members__
+            by_name = DictValue(tuple(members), tuple(map(Const, members.values())))
+            return _dict_item(builder, by_name, index)
+    return container.item(builder, index)
 
 
-def _nth(c: Translation, items: Sequence[Value], at: Reg) -> Value:
-    """Numbers of one class are read from memory, which needs no branch."""
-    known = [each.value for each in items if isinstance(each, Const)]
-    if len(known) == len(items) and {*map(type, known)} in ({int}, {float}):
-        cls = type(known[0])
-        if cls is float or max(map(abs, known)) < 1 << 63:
-            return numbers.load(c, cls, c.constant_bytes(np.array(known, cls).tobytes()), at)
-    classes = {each.cls if isinstance(each, Number) else None for each in items}
-    if len(items) <= MAX_SIZE and classes in ({int}, {float}):
-        vector = vectors.make(c, [as_number(c, each) for each in items], classes.pop())
-        return numbers.load(c, vector.cls, vector.pointer, at)
-    return cases(c, at, [lambda each=each: each for each in items])
+def _vector_item(builder: Translation, vector: Vector, index: Value) -> Value:
+    if span := constant_slice(index):
+        return vectors.sliced(vector, span)
+    if isinstance(index, Tuple) and index.cls is list:
+        picked = [as_number(builder, item(builder, vector, position)) for position in index.items]
+        return vectors.make(builder, picked)
+    return vectors.load(builder, vector, array_index(builder, index, Const(vector.size)))
 
 
-def set_item(c: Translation, container: Value, index: Value, value: Value) -> None:
-    container = present(c, container)
-    if not isinstance(container, Vector | Tuple | DictValue | Either):
-        return container.set_item(c, index, value)
-    value = as_vector(c, value)
-    if any(isinstance(each, Either) for each in (container, index, value)):
-        spread(c, [container, index, value], lambda *given: set_item(c, *given) or NONE)  # type: ignore[func-returns-value]
-        return
+def _tuple_item(builder: Translation, container: Tuple, index: Value) -> Value:
+    items = container.items
+    if container_of(container) is set:
+        raise CompileError("a set can't be indexed")
     if is_matrix(container) and isinstance(index, Tuple) and len(index.items) == 2:
-        row = item(c, container, index.items[0])
+        row_index, column_index = index.items
+        row = item(builder, container, row_index)
+        if isinstance(row, Tuple):
+            raise CompileError("take one row of a matrix at a time, as in matrix[3, :3]")
+        return item(builder, row, column_index)
+    if span := constant_slice(index):
+        return Tuple(items[span], container_of(container))
+    checked_index = array_index if is_matrix(container) else sequence_index
+    position = checked_index(builder, index, Const(len(items)))
+    if position.text.isdecimal():
+        return items[int(position.text)]
+    if not items:
+        builder.fail(error(IndexError, "there are no items to index"))
+    return _item_at_run_time(builder, items, position)
+
+
+def _item_at_run_time(builder: Translation, items: Sequence[Value], position: Reg) -> Value:
+    """If the items are all ints or all floats, they are read from memory, which needs no branch."""
+    constants = [value.value for value in items if isinstance(value, Const)]
+    if len(constants) == len(items) and set(map(type, constants)) in ({int}, {float}):
+        cls = type(constants[0])
+        if cls is float or max(map(abs, constants)) <= numbers.INT64_MAX:
+            table = builder.constant_bytes(np.array(constants, cls).tobytes())
+            return numbers.load(builder, cls, table, position)
+    classes = {value.cls if isinstance(value, Number) else None for value in items}
+    if len(items) <= MAX_VECTOR_SIZE and classes in ({int}, {float}):
+        vector = vectors.make(builder, [as_number(builder, value) for value in items], classes.pop())
+        return vectors.load(builder, vector, position)
+    return cases(builder, position, [partial(_as_it_is, value) for value in items])
+
+
+def _dict_item(builder: Translation, table: DictValue, key: Value) -> Value:
+    matches = [are_same(builder, operator.eq, key, lift(candidate)) for candidate in table.keys]
+    case = whole(0)  # Case 0 is for a missing key.
+    for number, is_match in enumerate(matches, 1):
+        case = builder.select(is_match, whole(number), case)
+    if TRUE in matches:
+        return table.items[matches.index(TRUE)]
+    raise_key_error = partial(builder.fail, DeferredCall(KeyError, (key,)))
+    return cases(builder, case, [raise_key_error, *(partial(_as_it_is, value) for value in table.items)])
+
+
+def _as_it_is(value: Value) -> Value:
+    return value
+
+
+# Setting
+
+
+def set_item(builder: Translation, container: Value, index: Value, value: Value) -> Value:
+    """`container[index] = value`. It returns NONE, so that it can be a branch of a switch."""
+    container = present(builder, container)
+    if not isinstance(container, Vector | Tuple | DictValue | Either):
+        container.set_item(builder, index, value)
+        return NONE
+    value = as_vector(builder, value)
+    if any(isinstance(operand, Either) for operand in (container, index, value)):
+        return split_eithers(builder, [container, index, value], partial(set_item, builder))
+    if is_matrix(container) and isinstance(index, Tuple) and len(index.items) == 2:
+        row_index, column_index = index.items
+        row = item(builder, container, row_index)
         if not isinstance(row, Tuple):
-            return set_item(c, row, index.items[1], value)
+            return set_item(builder, row, column_index, value)
     if not isinstance(container, Vector):
         raise unchangeable(container)
+
     vectors.check_writable(container)
-    if isinstance(index, Const) and isinstance(index.value, slice):
-        part = vectors.sliced(container, index.value)
-        items = broadcast(c, value)
-        if not isinstance(present(c, value), Vector):
-            items = [_fitting(c, each, part.cls) for each in items]
-        if len(items) not in (1, part.size):
-            raise CompileError(f"{value} doesn't fit in {part}")
-        vectors.write(c, part, (items * part.size)[: part.size])
+    if span := constant_slice(index):
+        _set_all(builder, vectors.sliced(container, span), value)
     elif isinstance(index, Vector) and index.cls is np.bool_ and index.size == container.size:
-        new = as_number(c, value)
-        if new.cls in (int, float):
-            new = _fitting(c, new, container.cls)
-        new = numbers.convert(c, new, container.cls)
-        pairs = zip(vectors.read(c, index), vectors.read(c, container), strict=True)
-        vectors.write(
-            c, container, [Number(c.select(on.reg, new.reg, old.reg), old.cls) for on, old in pairs]
-        )
+        _set_masked(builder, container, index, as_number(builder, value))
     else:
-        at = vectors.place(c, container, array_index(c, index, Const(container.size)))
-        number = _fitting(c, as_number(c, value), container.cls)
-        numbers.store(c, number, container.cls, container.pointer, at)
+        _set_one(builder, container, index, value)
+    return NONE
 
 
-def _fitting(c: Translation, number: Number, cls: type) -> Number:
-    """numpy won't store a lone number that is out of range, unless it is its own and the array unsigned."""
-    is_checked = number.cls in (int, float) or np.dtype(cls).kind == "i"
-    if numbers.kind_of(cls) == "i" and is_checked:
-        return numbers.fitted(c, numbers.convert(c, number, int), cls)
+def _set_all(builder: Translation, vector: Vector, value: Value) -> None:
+    items = numbers_of(builder, value)
+    if not isinstance(present(builder, value), Vector):
+        items = [_checked_for_storing(builder, number, vector.cls) for number in items]
+    if len(items) == 1:
+        items *= vector.size
+    if len(items) != vector.size:
+        raise CompileError(f"{value} doesn't fit in {vector}")
+    vectors.write(builder, vector, items)
+
+
+def _set_masked(builder: Translation, vector: Vector, mask: Vector, number: Number) -> None:
+    if number.cls in (int, float):
+        number = _checked_for_storing(builder, number, vector.cls)
+    number = numbers.convert(builder, number, vector.cls)
+    items = []
+    for is_chosen, old in zip(vectors.read(builder, mask), vectors.read(builder, vector), strict=True):
+        items.append(Number(builder.select(is_chosen.reg, number.reg, old.reg), old.cls))
+    vectors.write(builder, vector, items)
+
+
+def _set_one(builder: Translation, vector: Vector, index: Value, value: Value) -> None:
+    position = vectors.unsliced_index(builder, vector, array_index(builder, index, Const(vector.size)))
+    number = _checked_for_storing(builder, as_number(builder, value), vector.cls)
+    numbers.store(builder, number, vector.cls, vector.pointer, position)
+
+
+def _checked_for_storing(builder: Translation, number: Number, cls: type) -> Number:
+    """numpy won't store a lone number that is out of range, but for one of its own in an unsigned array."""
+    is_checked = number.cls in (int, float) or not numbers.is_unsigned(cls)
+    if numbers.is_integer(cls) and is_checked:
+        number = numbers.convert(builder, number, int)
+        numbers.check_fits(builder, number, cls)
     return number

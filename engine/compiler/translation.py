@@ -2,42 +2,50 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NoReturn, TypeAlias
+from typing import ClassVar, NoReturn, TypeAlias
 
-from engine.compiler.code import FALSE, TRUE, Code, Reg, whole
-from engine.compiler.deferred_effects import NOTE, Place, Site
+from engine.compiler.code import FALSE, NULL, TRUE, FunctionBuilder, Reg, whole
+from engine.compiler.deferred_effects import HEADER_WORDS, Place, Site, note_function
 from engine.compiler.inputs import Inputs
-from engine.compiler.values import DeadEnd, DeferredCall, Value, lift, parts
+from engine.compiler.values import DeadEnd, DeferredCall, PythonFunction, Value, lift, parts
 
-Replacements: TypeAlias = Mapping[object, Callable[..., Value]]
-"""For each function that can't be inlined, one that writes its code and takes the Translation first."""
-MAX_SIZE = 64
-"""The most numbers in a vector."""
+Replacement: TypeAlias = Callable[..., Value]
+"""It writes the code for a call. It takes the Translation, and then a Value for each argument."""
+Replacements: TypeAlias = Mapping[object, Replacement]
+"""The replacement for each function that can't be inlined."""
+
+MAX_VECTOR_SIZE = 64
 NOWHERE = Reg("ptr", "@nowhere")
-"""What a vector that is absent points to, so that copying it is harmless."""
+"""What an absent vector points to, so that copying it is harmless."""
 
 
-class Translation(Code, ABC):
-    """The function that it writes takes `%first`, `%end`, `%notes` and the inputs."""
+class Translation(FunctionBuilder, ABC):
+    """Builds one compiled function. Every part of the compiler writes its code through one, as `builder`.
+
+    For a system, the function takes `%first` and `%end`, which say what rows to run for, then the buffer
+    `%notes` of `deferred_effects`, and then its inputs.
+    """
 
     is_kernel: ClassVar[bool] = False
-    """See `kernels.interpreter` for what that changes."""
+    """See `kernels.interpreter` for what this changes."""
 
-    def __init__(self, root: Any, place: Place) -> None:
+    def __init__(self, root: object, place: Place) -> None:
         super().__init__()
-        self.declarations[NOWHERE.text] = (
-            f"{NOWHERE.text} = private constant [{MAX_SIZE} x i64] zeroinitializer"
-        )
+        zeros = f"[{MAX_VECTOR_SIZE} x i64] zeroinitializer"
+        self.declarations[NOWHERE.text] = f"{NOWHERE.text} = private constant {zeros}"
         self.inputs = Inputs(root)
         self.sites: list[Site] = []
+        """Each point in the code that writes a note."""
         self.place = place
         """The user's line that is being translated."""
         self.subject = whole(0)
-        """What notes are about, and are sorted by."""
-        self.give_up = self.stop = ""
-        """The blocks that go on with the next subject, and that end the sweep."""
-        self.width = 2
-        """Words in a note."""
+        """The id that notes are filed under and sorted by. In a system, it is the running entity's."""
+        self.give_up = ""
+        """The block that goes on with the next subject."""
+        self.stop = ""
+        """The block that returns, and so skips every subject that is left."""
+        self.width = HEADER_WORDS
+        """The count of words in the longest note."""
 
     @abstractmethod
     def call(self, function: Value, /, *arguments: Value, **keywords: Value) -> Value:
@@ -45,67 +53,94 @@ class Translation(Code, ABC):
 
     @abstractmethod
     def portable(self, value: Value) -> Value:
-        """See `Value.portable`."""
+        """`Value.portable`, for a value of any class."""
 
-    def run(self, function: Callable[..., Any], *arguments: Value) -> Value:
-        """`call`, for a function of the engine's."""
+    def run(self, function: PythonFunction, *arguments: Value) -> Value:
+        """Write the code of a call to one of the engine's own Python functions."""
         return self.call(lift(function), *arguments)
 
-    def note(self, action: Callable[..., object] | None, value: Value) -> None:
+    def note(self, action: PythonFunction | None, value: Value) -> None:
+        """Write the code that records a value, for Python to act on afterwards. See `Site`."""
         value = self.portable(value)
         row = self.invoke("@note", "ptr", Reg("ptr", "%notes"), self.subject, whole(len(self.sites)))
-        self.leave_unless(self.op("icmp ne", row, Reg("ptr", "null")), self.stop)
+        self.leave_unless(self.op("icmp ne", row, NULL), self.stop)
         self.sites.append(Site(action, value, self.place))
-        for at, reg in enumerate(parts(value), 2):
-            widen = {"i1": ("zext", "i64"), "float": ("fpext", "double")}.get(reg.type)
-            self.store(self.cast(widen[0], reg, widen[1]) if widen else reg, row, at)
-            self.width = max(self.width, at + 1)
+        for index, reg in enumerate(parts(value, Reg), HEADER_WORDS):
+            self.store(self._as_word(reg), row, index)
+            self.width = max(self.width, index + 1)
 
-    def fail(self, error: Value) -> NoReturn:
-        """Raise what `error` gives, or whatever building it raises."""
-        self.note(None, error)
+    def fail(self, exception: Value) -> NoReturn:
+        """Write the code that raises an exception. If building it raises another, that one wins."""
+        self.note(None, exception)
         self.jump(self.give_up)
         raise DeadEnd
 
-    def fail_if(self, condition: Reg, error: Value, *, fatal: bool = False, always: bool = False) -> None:
-        """A `fatal` failure ends the whole sweep. A kernel checks only what is marked `always`."""
-        if condition == TRUE:
-            self.fail(error)
-        if condition != FALSE:
-            self.here, fine = self.branch(condition, rare=True)
-            self.note(None, error)
-            self.jump(self.stop if fatal else self.give_up)
-            self.here = fine
+    def fail_if(self, condition: Reg, exception: Value, *, fatal: bool = False, always: bool = False) -> None:
+        """Write the code that raises an exception if the condition holds.
 
-    def check_index(self, is_outside: Reg, error: Value) -> None:
-        self.fail_if(is_outside, error)
+        A `fatal` failure skips every subject that is left. A kernel makes only the checks marked `always`.
+        """
+        if condition == TRUE:
+            self.fail(exception)
+        if condition == FALSE:
+            return
+        failed, passed = self.branch(condition, is_rare=True)
+        self.here = failed
+        self.note(None, exception)
+        self.jump(self.stop if fatal else self.give_up)
+        self.here = passed
+
+    def check_index(self, is_outside: Reg, exception: Value) -> None:
+        """`fail_if`, for the checks that a kernel makes only when it is asked to check bounds."""
+        self.fail_if(is_outside, exception)
 
     def definitions(self) -> str:
-        """The module's functions. Its entry takes the inputs as an array of words."""
+        """The module's functions. Its entry takes the inputs as an array of words, and passes them on."""
         inputs = self.inputs.parameters
-        own = "".join(f", {reg.type} {'noalias ' * (reg.type == 'ptr')}{reg.text}" for reg in inputs)
-        return "\n".join(
-            [
-                NOTE.replace("WIDTH", str(self.width)) if self.sites else "",
-                f"define internal void @body(i64 %first, i64 %end, ptr noalias %notes{own}) nounwind {{",
-                self.body(),
-                "}\ndefine void @entry(i64 %first, i64 %end, ptr %notes, ptr %words) nounwind {",
-                *map(_unpacked, range(len(inputs)), inputs),
-                f"call void @body(i64 %first, i64 %end, ptr %notes{''.join(f', {reg}' for reg in inputs)})",
-                "ret void\n}",
-            ]
-        )
+        parameters = "".join(f", {_as_parameter(reg)}" for reg in inputs)
+        arguments = "".join(f", {reg}" for reg in inputs)
+        lines = [
+            note_function(self.width) if self.sites else "",
+            f"define internal void @body(i64 %first, i64 %end, ptr noalias %notes{parameters}) nounwind {{",
+            self.body(),
+            "}",
+            "define void @entry(i64 %first, i64 %end, ptr %notes, ptr %words) nounwind {",
+        ]
+        for index, reg in enumerate(inputs):
+            lines += _load_input(index, reg)
+        lines += [f"call void @body(i64 %first, i64 %end, ptr %notes{arguments})", "ret void", "}"]
+        return "\n".join(lines)
+
+    def _as_word(self, reg: Reg) -> Reg:
+        """Widen a register to 64 bits."""
+        if reg.type == "i1":
+            return self.cast("zext", reg, "i64")
+        if reg.type == "float":
+            return self.cast("fpext", reg, "double")
+        return reg
 
 
-def _unpacked(k: int, reg: Reg) -> str:
-    """A numpy array's first field, after those of every object, points to its data."""
-    word = f"%at{k} = getelementptr i64, ptr %words, i64 {k}\n"
+def _as_parameter(reg: Reg) -> str:
+    return f"ptr noalias {reg.text}" if reg.type == "ptr" else str(reg)
+
+
+def _load_input(index: int, reg: Reg) -> list[str]:
+    """The instructions that fill a register from one of the entry's words.
+
+    For a pointer, the word is the address of a numpy array. Its first field, after the header that every
+    Python object has, points to its data.
+    """
+    find_word = f"%at{index} = getelementptr i64, ptr %words, i64 {index}"
     if reg.type != "ptr":
-        return f"{word}{reg.text} = load {reg.type}, ptr %at{k}"
-    field = f"%field{k} = getelementptr i8, ptr %array{k}, i64 {object.__basicsize__}"
-    return f"{word}%array{k} = load ptr, ptr %at{k}\n{field}\n{reg.text} = load ptr, ptr %field{k}"
+        return [find_word, f"{reg.text} = load {reg.type}, ptr %at{index}"]
+    return [
+        find_word,
+        f"%array{index} = load ptr, ptr %at{index}",
+        f"%field{index} = getelementptr i8, ptr %array{index}, i64 {object.__basicsize__}",
+        f"{reg.text} = load ptr, ptr %field{index}",
+    ]
 
 
 def error(cls: type[Exception], message: str, *values: Value) -> DeferredCall:
-    """An exception whose message has a {} for each value."""
-    return DeferredCall(lambda *given: cls(message.format(*given)), values)
+    """An exception to raise at run time. The message has a {} for each value."""
+    return DeferredCall(lambda *objects: cls(message.format(*objects)), values)

@@ -1,4 +1,4 @@
-"""Vectors in memory. LLVM turns the cells of most back into registers."""
+"""Allocating, reading and writing vectors. LLVM turns most that are on the stack back into registers."""
 
 import operator
 from collections.abc import Sequence
@@ -9,60 +9,78 @@ import numpy as np
 
 from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
-from engine.compiler.translation import MAX_SIZE, Translation
+from engine.compiler.translation import MAX_VECTOR_SIZE, Translation
 from engine.compiler.values import CompileError, Number, Vector
 
 
 def element_class(*classes: type) -> type:
-    """That of the array which numpy would make from such numbers."""
-    return reduce(partial(numbers.result_of, operator.add), (np.dtype(cls).type for cls in classes))
+    """The class of the items of the array that numpy would make from numbers of these classes."""
+    numpy_classes: list[type] = [np.dtype(cls).type for cls in classes]
+    return reduce(partial(numbers.result_of, operator.add), numpy_classes)
 
 
-def view(c: Translation, cls: type, size: int, column: Reg, slot: Reg, locked: str = "") -> Vector:
-    """A row of a two-dimensional array."""
-    return Vector(c.offset(f"[{size} x {numbers.stored_as(cls)}]", column, slot), whole(0), size, cls, locked)
+def view(builder: Translation, cls: type, size: int, array: Reg, row: Reg, locked: str = "") -> Vector:
+    """A row of a two-dimensional array. See `Vector.locked`."""
+    pointer = builder.offset(f"[{size} x {numbers.stored_as(cls)}]", array, row)
+    return Vector(pointer, whole(0), size, cls, locked)
 
 
-def empty(c: Translation, size: int, cls: type) -> Vector:
-    if not 0 < size <= MAX_SIZE:
-        raise CompileError(f"a vector in a compiled system holds 1 to {MAX_SIZE} numbers, not {size}")
-    return Vector(c.cell(numbers.stored_as(cls), size), whole(c.serial()), size, cls)
+def empty(builder: Translation, size: int, cls: type) -> Vector:
+    """A new vector on the stack, with nothing in it yet."""
+    check_size(size)
+    pointer = builder.cell(numbers.stored_as(cls), size)
+    return Vector(pointer, whole(builder.serial()), size, cls)
 
 
-def make(c: Translation, items: Sequence[Number], cls: type | None = None) -> Vector:
-    vector = empty(
-        c, len(items), cls or element_class(*(item.cls for item in items or [Number(whole(0), float)]))
-    )
-    write(c, vector, items)
+def make(builder: Translation, items: Sequence[Number], cls: type | None = None) -> Vector:
+    """A new vector on the stack. Its class is the one that numpy would choose, unless `cls` says."""
+    check_size(len(items))
+    if cls is None:
+        cls = element_class(*(item.cls for item in items))
+    vector = empty(builder, len(items), cls)
+    write(builder, vector, items)
     return vector
 
 
 def sliced(vector: Vector, span: slice) -> Vector:
-    chosen = range(vector.size)[span]
-    if not chosen:
+    """A view of some of a vector's numbers."""
+    indices = range(vector.size)[span]
+    if not indices:
         raise CompileError(f"this slice of {vector} is empty")
-    start = vector.start + chosen.start * vector.step
-    step = vector.step * chosen.step
-    size = vector.whole.size
-    is_whole = (start, step, len(chosen)) == (0, 1, size)
-    return replace(vector, size=len(chosen), start=start, step=step, sliced_from=0 if is_whole else size)
+    start = vector.start + indices.start * vector.step
+    step = vector.step * indices.step
+    full_size = vector.unsliced.size
+    is_all = start == 0 and step == 1 and len(indices) == full_size
+    return replace(vector, size=len(indices), start=start, step=step, sliced_from=0 if is_all else full_size)
 
 
-def place(c: Translation, vector: Vector, index: Reg | int) -> Reg | int:
-    """Where one of its numbers is, counting from its pointer."""
+def unsliced_index(builder: Translation, vector: Vector, index: Reg | int) -> Reg | int:
+    """Where one of a vector's numbers is, counting from its pointer."""
     if isinstance(index, int):
         return vector.start + index * vector.step
-    return c.op("add", c.op("mul", index, vector.step), vector.start) if vector.sliced_from else index
+    if not vector.sliced_from:
+        return index
+    return builder.op("add", builder.op("mul", index, vector.step), vector.start)
 
 
-def read(c: Translation, vector: Vector) -> list[Number]:
-    return [numbers.load(c, vector.cls, vector.pointer, place(c, vector, k)) for k in range(vector.size)]
+def load(builder: Translation, vector: Vector, index: Reg | int) -> Number:
+    """One of a vector's numbers. The index must be in range."""
+    return numbers.load(builder, vector.cls, vector.pointer, unsliced_index(builder, vector, index))
 
 
-def write(c: Translation, vector: Vector, items: Sequence[Number]) -> None:
+def read(builder: Translation, vector: Vector) -> list[Number]:
+    return [load(builder, vector, index) for index in range(vector.size)]
+
+
+def write(builder: Translation, vector: Vector, items: Sequence[Number]) -> None:
     check_writable(vector)
-    for k, item in enumerate(items):
-        numbers.store(c, item, vector.cls, vector.pointer, place(c, vector, k))
+    for index, item in enumerate(items):
+        numbers.store(builder, item, vector.cls, vector.pointer, unsliced_index(builder, vector, index))
+
+
+def check_size(size: int) -> None:
+    if not 0 < size <= MAX_VECTOR_SIZE:
+        raise CompileError(f"a vector in a compiled system holds 1 to {MAX_VECTOR_SIZE} numbers, not {size}")
 
 
 def check_writable(vector: Vector) -> None:

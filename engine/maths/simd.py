@@ -1,4 +1,4 @@
-"""Two inner loops that the compiler writes with vector instructions, in `lowering.simd`.
+"""Two inner loops that the compiler writes with SIMD instructions, in `lowering.simd`.
 
 These plain forms give the same bits, and are the ones compiled when bounds are checked.
 """
@@ -10,11 +10,13 @@ from engine.maths.vec import Array
 
 FourRows: TypeAlias = tuple[int, int, int, int]
 
+BOXES_PER_GROUP = 8
+
 
 def compose_four(columns: tuple[Array, Array, Array, Array], rows: FourRows, parents: FourRows) -> bool:
     """For four rows at once: world[row] = compose(position, rotation, scale) @ world[parent].
 
-    `columns` are those four arrays. A parent of 0 is none. Returns whether all four results are finite.
+    `columns` are those four arrays. A parent of 0 means no parent. Returns whether every result is finite.
     """
     position, rotation, scale, world = columns
     are_finite = True
@@ -34,25 +36,31 @@ def push_near(
     queue: Array,
     ends: tuple[int, int],
 ) -> int:
-    """Test a group's eight boxes at once, and put those in reach on a queue. Returns their count.
+    """Test a group's eight boxes at once, and queue those that a sphere reaches. Returns their count.
 
-    `corners` has where its low and high corners are, `sphere` ends with the squared reach, and `ends` has
-    the number of its first box and the queue's tail. The queue needs room for eight.
+    `corners` says where the boxes' low and high corners start in `nodes`, as eight numbers for each axis.
+    `sphere` is a center and a squared radius. `ends` has the number of the group's first box, and the
+    index of the queue's tail. The queue needs room for eight.
     """
-    low, high = corners
-    first, tail = ends
+    low_corners, high_corners = corners
+    first_box, tail = ends
+    squared_radius = sphere[3]
     count = 0
-    for lane in range(8):
-        square = 0.0
+    for lane in range(BOXES_PER_GROUP):
+        squared_distance = 0.0
         for axis in range(3):
-            gap = gap_to(nodes[low + 8 * axis + lane], nodes[high + 8 * axis + lane], sphere[axis])
-            square += gap * gap
-        queue[tail + count] = first + lane
-        count += square <= sphere[3]
+            index = BOXES_PER_GROUP * axis + lane
+            gap = gap_to(nodes[low_corners + index], nodes[high_corners + index], sphere[axis])
+            squared_distance += gap * gap
+        # Every box is written, and one that is out of reach is overwritten. That needs no branch.
+        queue[tail + count] = first_box + lane
+        count += squared_distance <= squared_radius
     return count
 
 
-def gap_to(low: float, high: float, place: float) -> float:
-    """How far a place is outside a span. It is NaN if the span is."""
-    larger = low - place if low - place > place - high else place - high
+def gap_to(low: float, high: float, coordinate: float) -> float:
+    """How far a coordinate is outside an interval. It is NaN if the interval is."""
+    below = low - coordinate
+    above = coordinate - high
+    larger = below if below > above else above
     return 0.0 if larger < 0.0 else larger

@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 
 import made_up
 import numpy as np
@@ -15,23 +16,28 @@ from rules import Ball, Burst, Hop
 from support import DATA, close, ecliptic, write
 
 
-def played(function, seed, compiled, count=40):
-    app, events = rules.populated(seed, count), []
+def played(function, seed, *, compiled, count=40):
+    """Every entity's components and every event, as texts, after four ticks of a system."""
+    app = rules.populated(seed, count)
+    events = []
     app.each(function, compiled=compiled)
     app.add_system(lambda world, dt: events.extend(map(repr, world.events(Burst) + world.events(Hop))))
     before = app.checksum()
     app.step(4)
     assert app.checksum() != before
-    return [re.sub("0x\\w+", "", repr(app.world.components(each))) for each in app.world.entities()], events
+    components = [repr(app.world.components(entity)) for entity in app.world.entities()]
+    without_addresses = [re.sub(r"0x\w+", "", text) for text in components]
+    return without_addresses, events
 
 
 @pytest.mark.parametrize("function", rules.ALL)
 @settings(max_examples=3)
 @given(seed=st.integers(0, 1000))
 def test_both_ways_agree(function, seed):
-    assert played(function, seed, True) == played(function, seed, False)
+    assert played(function, seed, compiled=True) == played(function, seed, compiled=False)
 
 
+# These strategies write the source of a random function, from expressions up to statements.
 NUMBERS = st.sampled_from(
     ["a", "b", "n", "v[0]", "v[n % 3]", "ball.bounce", "ball.hits", "2", "-3", "0.5", "0"]
 )
@@ -56,7 +62,7 @@ VECTORS = st.one_of(
     ),
     st.builds("np.array((float({}), 1.0, a))".format, FLOATS),
 )
-SIMPLE = st.one_of(
+ASSIGNMENTS = st.one_of(
     st.builds(
         "{} {} ({}) % 9.5".format,
         st.sampled_from(["a", "b", "v[1]", "w[n % 3]", "ball.bounce"]),
@@ -73,12 +79,12 @@ SIMPLE = st.one_of(
 )
 
 
-def block(header, lines):
-    return "\n".join([header, *("    " + line for each in lines for line in each.splitlines())])
+def block(header, statements):
+    return header + "\n" + textwrap.indent("\n".join(statements), "    ")
 
 
 STATEMENTS = st.recursive(
-    SIMPLE,
+    ASSIGNMENTS,
     lambda inner: st.builds(
         block,
         st.builds("if {} > {}:".format, FLOATS, FLOATS)
@@ -96,7 +102,8 @@ def test_made_up_functions_agree(statements):
     end = "ball.spot, ball.velocity, transform.position = (a, b + n), (v + w) % 5, transform.position % 5"
     names = {"Ball": Ball, "Transform": Transform, "np": np, "math": math, "maths": maths}
     exec(block("def made(transform: Transform, ball: Ball):", [start, *statements, end]), names)
-    assert played(names["made"], 1, True, 12) == played(names["made"], 1, False, 12)
+    made = names["made"]
+    assert played(made, 1, compiled=True, count=12) == played(made, 1, compiled=False, count=12)
 
 
 @pytest.mark.parametrize("first", range(0, 80, 20))
@@ -149,7 +156,8 @@ def plugin(app):
         app.each(rule)
 """,
     )
-    runs = [
-        ecliptic("run", "empty.toml", "--plugin", "many.py", "--ticks", "2", ECLIPTIC_THREADS=n) for n in "15"
-    ]
-    assert len({next(line for line in run.stdout.splitlines() if "checksum" in line) for run in runs}) == 1
+    checksums = []
+    for threads in ("1", "5"):
+        run = ecliptic("run", "empty.toml", "--plugin", "many.py", "--ticks", "2", ECLIPTIC_THREADS=threads)
+        checksums.append(next(line for line in run.stdout.splitlines() if "checksum" in line))
+    assert checksums[0] == checksums[1]

@@ -1,6 +1,7 @@
 """Kernels: what they may hold, what they refuse, and when they are compiled again."""
 
 import math
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +11,10 @@ import numpy as np
 import pytest
 
 from engine import EngineError, maths
-from engine.compiler.runtime import kernel, with_width
+from engine.compiler.runtime import kernel, lowerings, with_width
 from engine.compiler.runtime.arrays import BitRows, FloatRows, Floats, Ints, Singles, Vec3Rows
 from engine.compiler.runtime.signatures import ArrayType
+from engine.compiler.runtime.targets import host_target
 from support import write
 
 BODY = np.dtype([("place", "f8", 3), ("mass", "f4"), ("hits", "i4"), ("is_lit", "?")], align=True)
@@ -45,25 +47,30 @@ def blow(bodies: Bodies, velocity: Vec3Rows, wind: Wind, dt: float) -> tuple[int
 
 
 @pytest.mark.parametrize("checks_bounds", ["0", "1"])
-def test_records_and_vector_arithmetic_give_what_plain_python_does(checks_bounds, monkeypatch):
+def test_vector_arithmetic_on_records_gives_what_plain_python_does(checks_bounds, monkeypatch):
     monkeypatch.setenv("ECLIPTIC_CHECK_BOUNDS", checks_bounds)
-    chance = np.random.default_rng(0)
+    random = np.random.default_rng(0)
     bodies = np.zeros(9, BODY).view(np.recarray)
-    bodies.place = chance.normal(size=(9, 3))
-    bodies.mass = chance.uniform(1, 2, 9)
-    bodies.is_lit = chance.random(9) < 0.5
-    velocity = chance.normal(size=(9, 3))
-    expected = bodies.copy(), velocity.copy()
-    result = kernel(blow)(bodies, velocity, Wind((1.0, 2.0, 2.0)), 0.1)
-    assert result == blow(*expected, Wind((1.0, 2.0, 2.0)), 0.1)
-    assert bodies.tolist()[0][1:] == expected[0].tolist()[0][1:]
-    assert np.array_equal(bodies.place, expected[0].place)
-    assert np.array_equal(velocity, expected[1])
+    bodies.place = random.normal(size=(9, 3))
+    bodies.mass = random.uniform(1, 2, 9)
+    bodies.is_lit = random.random(9) < 0.5
+    velocity = random.normal(size=(9, 3))
+    expected_bodies = bodies.copy()
+    expected_velocity = velocity.copy()
+    wind = Wind((1.0, 2.0, 2.0))
+    result = kernel(blow)(bodies, velocity, wind, 0.1)
+    assert result == blow(expected_bodies, expected_velocity, wind, 0.1)
+    assert bodies.tolist()[0][1:] == expected_bodies.tolist()[0][1:]
+    assert np.array_equal(bodies.place, expected_bodies.place)
+    assert np.array_equal(velocity, expected_velocity)
 
 
 def scale(source: Floats, out: Vec3Rows, by: tuple[float, int]) -> None:
     for i in range(len(source)):
         out[i] = source[i] * by[0] + by[1]
+
+
+compiled_scale = kernel(scale)
 
 
 def read_only(array):
@@ -72,7 +79,7 @@ def read_only(array):
 
 
 @pytest.mark.parametrize(
-    ("place", "wrong", "message"),
+    ("position", "wrong", "message"),
     [
         (0, np.ones(2, np.float32), "source must be a contiguous array of float64"),
         (0, np.ones(2, ">f8"), "source must be"),
@@ -91,31 +98,36 @@ def read_only(array):
         (2, (1.0, 1 << 64), r"by\[1\] must be of type int"),
     ],
 )
-def test_a_wrong_argument_is_named_and_nothing_is_written(place, wrong, message):
+def test_a_wrong_argument_is_named_before_anything_is_written(position, wrong, message):
     arguments = [np.ones(2), np.zeros((2, 3)), (2.0, 1)]
-    arguments[place] = wrong
+    arguments[position] = wrong
     with pytest.raises(TypeError, match=message):
-        kernel(scale)(*arguments)
+        compiled_scale(*arguments)
     assert not arguments[1].any()
 
 
 def test_a_wrong_count_of_arguments_is_refused():
     with pytest.raises(TypeError, match="takes 3 arguments, not 1"):
-        kernel(scale)(np.ones(2))
+        compiled_scale(np.ones(2))
 
 
-def test_an_array_that_is_only_read_may_be_read_only_and_an_int_may_stand_for_a_float():
+def test_an_array_that_is_only_read_may_be_read_only():
     out = np.zeros((2, 3))
-    kernel(scale)(read_only(np.ones(2)), out, (2, np.int32(1)))
+    compiled_scale(read_only(np.ones(2)), out, (2.0, 1))
+    assert out.tolist() == [[3.0] * 3] * 2
+
+
+def test_an_int_may_stand_for_a_float_or_be_one_of_numpys():
+    out = np.zeros((2, 3))
+    compiled_scale(np.ones(2), out, (2, np.int32(1)))
     assert out.tolist() == [[3.0] * 3] * 2
 
 
 def test_a_call_keeps_no_reference_to_its_arguments():
-    compiled = kernel(scale)
     arguments = np.ones(2), np.zeros((2, 3)), (2.0, 1)
     counts = [sys.getrefcount(each) for each in arguments]
     for _ in range(10):
-        compiled(*arguments)
+        compiled_scale(*arguments)
     assert [sys.getrefcount(each) for each in arguments] == counts
 
 
@@ -134,7 +146,7 @@ def pick(values: FloatRows, rows: Ints) -> float:
 
 
 @pytest.mark.parametrize("row", [3, -1])
-def test_an_index_out_of_range_raises_in_the_tests_and_names_its_line(row, monkeypatch):
+def test_an_index_out_of_range_names_its_line_when_bounds_are_checked(row, monkeypatch):
     monkeypatch.setenv("ECLIPTIC_CHECK_BOUNDS", "1")
     with pytest.raises(IndexError, match=f"test_kernels.py:{pick.__code__.co_firstlineno + 1}"):
         kernel(pick)(np.zeros((3, 2)), np.array([row], np.int32))
@@ -150,12 +162,23 @@ def arithmetic(singles: Singles, a: int, b: int) -> tuple[float, float, int, int
     return singles[0] * singles[0], a / b, a // b, a % b, math.sqrt(-a)
 
 
-def test_arithmetic_is_in_64_bits_and_never_raises():
-    square, quotient, floor, rest, root = kernel(arithmetic)(np.array([0.1], np.float32), 7, 0)
+compiled_arithmetic = kernel(arithmetic)
+
+
+def test_arithmetic_on_float32s_is_in_64_bits():
+    square, *_ = compiled_arithmetic(np.array([0.1], np.float32), 7, 0)
     assert square == float(np.float32(0.1)) * float(np.float32(0.1))
-    assert (quotient, floor, rest) == (math.inf, 0, 0)
+
+
+def test_arithmetic_never_raises():
+    _, quotient, floor, remainder, root = compiled_arithmetic(np.ones(1, np.float32), 7, 0)
+    assert (quotient, floor, remainder) == (math.inf, 0, 0)
     assert math.isnan(root)
-    assert kernel(arithmetic)(np.ones(1, np.float32), -7, 2)[1:4] == (-3.5, -4, 1)
+
+
+def test_dividing_a_negative_number_rounds_down():
+    _, quotient, floor, remainder, _ = compiled_arithmetic(np.ones(1, np.float32), -7, 2)
+    assert (quotient, floor, remainder) == (-3.5, -4, 1)
 
 
 def largest(rows: BitRows) -> int:
@@ -174,6 +197,38 @@ def misspelt(bodies: Bodies) -> float:
 def test_a_mistake_names_its_line():
     with pytest.raises(EngineError, match=f"py:{misspelt.__code__.co_firstlineno + 1}.*did you mean 'mass'"):
         kernel(misspelt)(np.zeros(1, BODY))
+
+
+def undefined(x: float) -> float:
+    return x * GRAVITY  # noqa: F821
+
+
+def test_an_undefined_name_names_its_line():
+    with pytest.raises(
+        EngineError, match=f"py:{undefined.__code__.co_firstlineno + 1}.*'GRAVITY' is not defined"
+    ):
+        kernel(undefined)(1.0)
+
+
+def unannotated(values: Floats, gain) -> None: ...
+def bare_array(values: np.ndarray, gain: float) -> None: ...
+def any_length(values: tuple[float, ...], gain: float) -> None: ...
+def unknown_type(values: "Doubles", gain: float) -> None: ...  # noqa: F821
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (unannotated, "'gain' needs an annotation; a kernel takes bool, int, float, arrays such as Floats"),
+        (bare_array, "'values' can't be annotated with .*ndarray.*such as Floats"),
+        (any_length, r"'values' can't be annotated with tuple\[float, ...\]"),
+        (unknown_type, "name 'Doubles' is not defined"),
+    ],
+)
+def test_a_bad_annotation_names_the_function(function, message):
+    place = f"test_kernels.py:{function.__code__.co_firstlineno}: in {function.__name__}, "
+    with pytest.raises(EngineError, match=place + message):
+        kernel(function)(np.ones(2), 2.0)
 
 
 KERNELS = """
@@ -240,8 +295,87 @@ def test_an_edit_compiles_just_the_kernels_that_depend_on_it(file, old, new, pri
     assert run() == printed
 
 
-def run():
-    return subprocess.check_output([sys.executable, "-Bc", RUN], text=True).strip()
+def run(program=RUN):
+    """It writes no bytecode, which Python might take as current after a quick edit."""
+    return subprocess.check_output([sys.executable, "-Bc", program], text=True).strip()
+
+
+PLUGIN_KERNELS = """
+from __future__ import annotations
+from typing import NamedTuple
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import Floats
+from .physics.forces import drag
+
+class Air(NamedTuple):
+    density: float
+
+@kernel
+def total_drag(speeds: Floats, air: Air) -> float:
+    total = 0.0
+    for speed in speeds:
+        total += drag(speed) * air.density
+    return total
+"""
+RUN_PLUGIN = """
+import sys
+import numpy as np
+from kites.kernels import Air, total_drag
+result = total_drag(np.array([1.0, 2.0]), Air(2.0))
+print(result, "compiled" if "llvmlite" in sys.modules else "cached")
+"""
+
+
+@pytest.fixture
+def plugin_package():
+    """A package outside the engine, with relative imports. Its kernel has been called once."""
+    write("kites/__init__.py", "")
+    write("kites/kernels.py", PLUGIN_KERNELS)
+    write("kites/physics/__init__.py", "")
+    write(
+        "kites/physics/forces.py", "from ..tuning import DRAG\ndef drag(speed): return DRAG * speed * speed"
+    )
+    write("kites/tuning.py", "DRAG = 0.5")
+    assert run(RUN_PLUGIN) == "5.0 compiled"
+
+
+def test_a_kernel_in_another_package_is_cached(plugin_package):
+    assert run(RUN_PLUGIN) == "5.0 cached"
+
+
+def test_a_kernel_in_another_package_is_compiled_again_after_an_edit(plugin_package):
+    write("kites/tuning.py", "DRAG = 1.5")
+    assert run(RUN_PLUGIN) == "15.0 compiled"
+
+
+def test_a_kernel_is_compiled_again_after_a_module_that_it_used_is_renamed(plugin_package):
+    Path("kites/physics/forces.py").rename("kites/physics/air.py")
+    write("kites/kernels.py", PLUGIN_KERNELS.replace(".forces", ".air"))
+    assert run(RUN_PLUGIN) == "5.0 compiled"
+
+
+def test_a_kernel_in_a_script_sees_an_edit_to_the_scripts_global():
+    for gain in (2.0, 3.0):
+        write("script.py", f"GAIN = {gain}\ndef gained(x: float): return x * GAIN")
+        gained = runpy.run_path("script.py")["gained"]
+        assert kernel(gained)(1.0) == gain
+
+
+def test_an_edit_to_a_lowering_makes_a_kernel_stale(tmp_path, monkeypatch):
+    def launch_with_lowering(source):
+        write("own_lowering/__init__.py", source)
+        lowerings._checksum_of.cache_clear()
+
+    monkeypatch.setenv("ECLIPTIC_CHECK_BOUNDS", "0")
+    monkeypatch.setattr(lowerings, "_packages", list(lowerings._packages))
+    launch_with_lowering("REPLACEMENTS = UNCHECKED_REPLACEMENTS = {}")
+    monkeypatch.syspath_prepend(tmp_path)
+    lowerings.register_lowering("own_lowering")
+    compiled = kernel(either)
+    compiled.load()
+    assert compiled.stored(host_target(), checks_bounds=False)
+    launch_with_lowering("REPLACEMENTS = UNCHECKED_REPLACEMENTS = dict()")
+    assert not compiled.stored(host_target(), checks_bounds=False)
 
 
 @pytest.mark.parametrize("share", [0, 0.5])

@@ -1,8 +1,10 @@
-"""The elementary functions, written to be compiled. `maths.functions` offers them to plain Python.
+"""The compiler's own maths library, written to be compiled. `engine.maths` offers it to plain Python.
 
 Each system's C library rounds these in its own way, and one differing bit makes two runs of a game drift
 apart. These use only the operations that IEEE 754 defines exactly, so they give the same bits everywhere.
 Each is within one unit in the last place. Outside its domain, one gives NaN or an infinity, as in C.
+
+A test such as `not x < limit` is written that way so that NaN passes it.
 """
 
 from engine.compiler.elementary.arcs import acos, asin, atan, atan2

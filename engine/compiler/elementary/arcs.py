@@ -20,25 +20,27 @@ _ARCTANGENT_OF_EIGHTHS = (
     (0.7188299996216245, -2.1478388444456983e-17),
     (0.7853981633974483, 3.061616997868383e-17),
 )
+"""atan(n / 8) for each n, as a pair."""
 _NEGLIGIBLE_SLOPE = 1e-18
+"""Below this, a slope is its own angle."""
 
 
 def asin(x: float) -> float:
-    size = abs(x)
-    if size <= 0.5:
-        return x if size < TINY else x + _arcsine_tail(x, x * x)
-    if not size <= 1.0:
+    magnitude = abs(x)
+    if magnitude <= 0.5:
+        return x if magnitude < TINY else x + _arcsine_tail(x, x * x)
+    if not magnitude <= 1.0:
         return math.nan
-    return math.copysign(pairs.subtract(HALF_PI, _arccosine_near_one(size))[0], x)
+    return math.copysign(pairs.subtract(HALF_PI, _arccosine_near_one(magnitude))[0], x)
 
 
 def acos(x: float) -> float:
-    size = abs(x)
-    if size <= 0.5:
+    magnitude = abs(x)
+    if magnitude <= 0.5:
         return pairs.subtract(HALF_PI, (x, _arcsine_tail(x, x * x)))[0]
-    if not size <= 1.0:
+    if not magnitude <= 1.0:
         return math.nan
-    angle = _arccosine_near_one(size)
+    angle = _arccosine_near_one(magnitude)
     return angle[0] + angle[1] if x > 0.0 else pairs.subtract(_PI, angle)[0]
 
 
@@ -58,19 +60,22 @@ def atan2(y: float, x: float) -> float:
 
 
 def _arcsine_tail(x: float, square: float) -> float:
-    """asin(x) - x, up to a half."""
+    """asin(x) - x, where x is at most a half. `square` is x * x."""
     return x * square * pairs.polynomial(square, _ARCSINE_TERMS)
 
 
 def _arccosine_near_one(x: float) -> Pair:
-    """Twice the arcsine of the sine of half the angle."""
+    """acos(x) for x above a half. It is twice the arcsine of the sine of half the angle."""
     square = 0.5 * (1.0 - x)
     high, low = pairs.square_root((square, 0.0))
     return pairs.times((high, low + _arcsine_tail(high, square)), 2.0)
 
 
 def _arctangent(rise: float, run: float) -> Pair:
-    """Of a slope from 0 to 1, by the rule for the tangent of a difference from the nearest eighth."""
+    """The angle of a slope from 0 to 1.
+
+    It uses the rule for the tangent of a difference, from the nearest eighth.
+    """
     if rise == 0.0:
         return 0.0, 0.0
     if rise == run:
@@ -82,9 +87,9 @@ def _arctangent(rise: float, run: float) -> Pair:
     rise = pairs.scaled(rise, -exponent)
     run = pairs.scaled(run, -exponent)
     eighths = round(8.0 * slope)
-    above = pairs.subtract((rise, 0.0), pairs.exact_product(eighths / 8.0, run))
-    below = pairs.add((run, 0.0), pairs.exact_product(eighths / 8.0, rise))
-    high, low = pairs.divide(above, below)
+    numerator = pairs.subtract((rise, 0.0), pairs.exact_product(eighths / 8.0, run))
+    denominator = pairs.add((run, 0.0), pairs.exact_product(eighths / 8.0, rise))
+    high, low = pairs.divide(numerator, denominator)
     square = high * high
     tail = high * square * pairs.polynomial(square, _ARCTANGENT_TERMS)
     return pairs.add(_ARCTANGENT_OF_EIGHTHS[eighths], (high, low + tail))

@@ -8,7 +8,8 @@ from engine.compiler.elementary.pairs import TINY, Pair
 HALF_PI = (1.5707963267948966, 6.123233995736766e-17)
 _HALF_PI_IN_PIECES = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32)
 """The first three have 33 bits each, so their products with a count below 2**20 are exact."""
-_MODERATE = 1.0e6
+_HUGE_ANGLE = 1.0e6
+"""Past this, those pieces are not precise enough."""
 _DIGIT_BITS = 24
 _TWO_OVER_PI_IN_HEX = (
     "a2f9836e4e441529fc2757d1f534ddc0db6295993c439041fe5163abdebbc561b7246e3a424dd2"
@@ -21,6 +22,7 @@ _TWO_OVER_PI = tuple(
 )
 """Its digits after the point, in base 2**24."""
 _FRACTION_DIGITS = 9
+"""How many digits after the point are kept of an angle in quarter turns."""
 
 _SINE_TERMS = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(1, 9))
 _COSINE_TERMS = tuple((-1) ** n / math.factorial(2 * n) for n in range(2, 10))
@@ -34,6 +36,7 @@ _TANGENT_OF_EIGHTHS = (
     (0.7214844409909045, -5.4243984813454325e-17),
     (0.9315964599440725, -1.3547381396593036e-17),
 )
+"""tan(n / 8) for each n, as a pair."""
 
 
 def sin(x: float) -> float:
@@ -49,7 +52,7 @@ def cos(x: float) -> float:
 
 
 def tan(x: float) -> float:
-    """By the rule for the tangent of a sum, from the nearest eighth of a radian."""
+    """It uses the rule for the tangent of a sum, from the nearest eighth of a radian."""
     if abs(x) < TINY:
         return x
     if not math.isfinite(x):
@@ -60,18 +63,18 @@ def tan(x: float) -> float:
     eighths = round(8.0 * high)
     gap = high - eighths / 8.0
     square = gap * gap
-    small = pairs.exact_sum(
-        gap, low * (1.0 + square) + gap * square * pairs.polynomial(square, _TANGENT_TERMS)
-    )
-    known = _TANGENT_OF_EIGHTHS[eighths]
-    above = pairs.add(known, small)
-    below = pairs.subtract(pairs.ONE, pairs.multiply(known, small))
+    tail = low * (1.0 + square) + gap * square * pairs.polynomial(square, _TANGENT_TERMS)
+    gap_tangent = pairs.exact_sum(gap, tail)
+    nearest_tangent = _TANGENT_OF_EIGHTHS[eighths]
+    numerator = pairs.add(nearest_tangent, gap_tangent)
+    denominator = pairs.subtract(pairs.ONE, pairs.multiply(nearest_tangent, gap_tangent))
     if quarters & 1:
-        return -sign * pairs.divide(below, above)[0]
-    return sign * pairs.divide(above, below)[0]
+        return -sign * pairs.divide(denominator, numerator)[0]
+    return sign * pairs.divide(numerator, denominator)[0]
 
 
 def _sine_after(quarters: int, rest: Pair) -> float:
+    """The sine of some quarter turns plus a small angle."""
     high, low = rest
     square = high * high
     if quarters & 1:
@@ -90,7 +93,7 @@ def _reduced(x: float) -> tuple[int, Pair]:
         return 0, (x, 0.0)
     if not math.isfinite(x):
         return 0, (math.nan, 0.0)
-    if abs(x) > _MODERATE:
+    if abs(x) > _HUGE_ANGLE:
         quarters, rest = _reduced_exactly(abs(x))
         return (quarters, rest) if x > 0.0 else (-quarters, pairs.times(rest, -1.0))
     quarters = round(x * (2 / math.pi))
@@ -107,19 +110,24 @@ def _reduced_exactly(x: float) -> tuple[int, Pair]:
     carry = 0
     for place in range(-_FRACTION_DIGITS, 0):
         total = carry + _digit_of_product(x, top, place)
-        carry = (total + (1 << (_DIGIT_BITS - 1))) >> _DIGIT_BITS  # to the nearest, so nothing cancels later
+        # The carry is rounded to the nearest, so that nothing cancels later.
+        carry = (total + (1 << (_DIGIT_BITS - 1))) >> _DIGIT_BITS
         digit = float(total - (carry << _DIGIT_BITS))
         fraction = pairs.add(fraction, (pairs.scaled(digit, _DIGIT_BITS * place), 0.0))
-    return (carry + _digit_of_product(x, top, 0)) & 3, pairs.multiply(fraction, HALF_PI)
+    quarters = (carry + _digit_of_product(x, top, 0)) & 3
+    return quarters, pairs.multiply(fraction, HALF_PI)
 
 
 def _digit_of_product(x: float, top: int, place: int) -> int:
-    """Before carrying. `top` is the place of the first digit of x, whose 53 bits lie within four."""
+    """One digit of x * 2/pi, before carrying.
+
+    `top` is the place of the first digit of x, whose 53 bits lie within four digits.
+    """
     total = 0
-    left = pairs.scaled(x, -_DIGIT_BITS * top)
-    for own_place in range(top, top - 4, -1):
-        digit = int(left)
-        left = (left - digit) * (1 << _DIGIT_BITS)
-        if own_place > place:
-            total += digit * _TWO_OVER_PI[own_place - place - 1]
+    remaining = pairs.scaled(x, -_DIGIT_BITS * top)
+    for x_place in range(top, top - 4, -1):
+        digit = int(remaining)
+        remaining = (remaining - digit) * (1 << _DIGIT_BITS)
+        if x_place > place:
+            total += digit * _TWO_OVER_PI[x_place - place - 1]
     return total

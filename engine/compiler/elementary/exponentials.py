@@ -9,12 +9,17 @@ LN2 = (0.6931471805599453, 2.3190468138462996e-17)
 LN2_IN_PIECES = (0.6931471805592082, 7.371002565167799e-13)
 """The first has 40 bits, so its product with any float's exponent is exact."""
 OUT_OF_RANGE = 800.0
-"""Past this, the exponential is no float, and past its negative it is zero."""
+"""Above this, the exponential overflows. Below its negative, the exponential is zero."""
 _DOMINANT = 40.0
 """Past this, 1 and exp(-x) are lost beside exp(x)."""
 _TERMS = tuple(1 / math.factorial(n) for n in range(3, 15))
 _TWO_OVER_ROOT_PI = (1.1283791670955126, 1.533545961316588e-17)
 _ERF_IS_ONE = 6.0
+"""Past this, erf rounds to 1."""
+_NEGLIGIBLE_TERM = 1e-20
+"""A series ends once a term is this small a share of the total."""
+_UNDERFLOW_SHIFT = 200
+"""A tiny number is doubled this many times, so that the low part of a product doesn't underflow."""
 
 
 def exp(x: float) -> float:
@@ -32,48 +37,50 @@ def expm1(x: float) -> float:
         return x
     if not abs(x) < _DOMINANT:
         return exp(x) - 1.0
-    return _less_one(x)[0]
+    return _exp_less_one(x)[0]
 
 
 def sinh(x: float) -> float:
-    size = abs(x)
-    if size < TINY:
+    magnitude = abs(x)
+    if magnitude < TINY:
         return x
-    if not size < _DOMINANT:
-        return math.copysign(exp_of_pair((size, 0.0), -1), x)
-    growth = _less_one(size)
-    return math.copysign(0.5 * pairs.add(growth, pairs.divide(growth, pairs.add(growth, ONE)))[0], x)
+    if not magnitude < _DOMINANT:
+        return math.copysign(exp_of_pair((magnitude, 0.0), -1), x)
+    growth = _exp_less_one(magnitude)
+    decay = pairs.divide(growth, pairs.add(growth, ONE))  # 1 - exp(-magnitude)
+    return math.copysign(0.5 * pairs.add(growth, decay)[0], x)
 
 
 def cosh(x: float) -> float:
-    size = abs(x)
-    if not size < _DOMINANT:
-        return exp_of_pair((size, 0.0), -1)
-    power = pairs.add(_less_one(size), ONE)
+    magnitude = abs(x)
+    if not magnitude < _DOMINANT:
+        return exp_of_pair((magnitude, 0.0), -1)
+    power = pairs.add(_exp_less_one(magnitude), ONE)
     return 0.5 * pairs.add(power, pairs.divide(ONE, power))[0]
 
 
 def tanh(x: float) -> float:
-    size = abs(x)
-    if not size >= TINY:
+    magnitude = abs(x)
+    if not magnitude >= TINY:
         return x
-    if size > 0.5 * _DOMINANT:
+    if magnitude > 0.5 * _DOMINANT:
         return math.copysign(1.0, x)
-    growth = _less_one(2.0 * size)
+    growth = _exp_less_one(2.0 * magnitude)
     return math.copysign(pairs.divide(growth, pairs.add(growth, (2.0, 0.0)))[0], x)
 
 
 def erf(x: float) -> float:
-    """By the series for erf(x) * exp(x**2), whose terms all have one sign."""
+    """It sums the series for erf(x) * exp(x**2), whose terms all have one sign."""
     if not abs(x) >= TINY * TINY:
-        enlarged = pairs.multiply((pairs.scaled(x, 200), 0.0), _TWO_OVER_ROOT_PI)
-        return math.copysign(pairs.scaled(enlarged[0], -200), x)
+        enlarged = pairs.multiply((pairs.scaled(x, _UNDERFLOW_SHIFT), 0.0), _TWO_OVER_ROOT_PI)
+        return math.copysign(pairs.scaled(enlarged[0], -_UNDERFLOW_SHIFT), x)
     if abs(x) > _ERF_IS_ONE:
         return math.copysign(1.0, x)
     square = pairs.exact_product(x, x)
-    total = term = (x, 0.0)
+    term = (x, 0.0)
+    total = term
     divisor = 1.0
-    while abs(term[0]) > 1e-20 * abs(total[0]):
+    while abs(term[0]) > _NEGLIGIBLE_TERM * abs(total[0]):
         divisor += 2.0
         term = pairs.divide(pairs.multiply(term, pairs.times(square, 2.0)), (divisor, 0.0))
         total = pairs.add(total, term)
@@ -83,6 +90,7 @@ def erf(x: float) -> float:
 
 
 def exp_of_pair(x: Pair, more_doublings: int) -> float:
+    """exp(x) * 2**more_doublings, which may be in range even where exp(x) is not."""
     if not abs(x[0]) < OUT_OF_RANGE:
         return _limit(x[0])
     doublings, growth = _reduced(x)
@@ -91,18 +99,19 @@ def exp_of_pair(x: Pair, more_doublings: int) -> float:
 
 
 def _limit(x: float) -> float:
+    """The exponential of a number that is out of range, or of NaN."""
     return 0.0 if x < 0.0 else x * math.inf
 
 
-def _less_one(x: float) -> Pair:
-    """exp(x) - 1, up to _DOMINANT."""
+def _exp_less_one(x: float) -> Pair:
+    """exp(x) - 1, where x is at most _DOMINANT."""
     doublings, growth = _reduced((x, 0.0))
     factor = pairs.scaled(1.0, doublings)
     return pairs.add(pairs.exact_sum(factor, -1.0), pairs.times(growth, factor))
 
 
 def _reduced(x: Pair) -> tuple[int, Pair]:
-    """The k and the g for which exp(x) = 2**k * (1 + g), with g small."""
+    """Returns the doublings and the small growth for which exp(x) = 2**doublings * (1 + growth)."""
     doublings = round(x[0] * (1 / LN2[0]))
     high, low = pairs.exact_sum(x[0] - doublings * LN2_IN_PIECES[0], x[1] - doublings * LN2_IN_PIECES[1])
     square, square_error = pairs.exact_product(high, high)

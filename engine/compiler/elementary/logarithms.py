@@ -15,28 +15,36 @@ _HUGE = 1e9
 
 
 def log(x: float) -> float:
-    return log_of_pair((x, 0.0))[0] if 0.0 < x < math.inf else _limit(x)
+    if 0.0 < x < math.inf:
+        return log_of_pair((x, 0.0))[0]
+    return _limit(x)
 
 
 def log2(x: float) -> float:
-    return pairs.multiply(log_of_pair((x, 0.0)), _ONE_OVER_LN2)[0] if 0.0 < x < math.inf else _limit(x)
+    if 0.0 < x < math.inf:
+        return pairs.multiply(log_of_pair((x, 0.0)), _ONE_OVER_LN2)[0]
+    return _limit(x)
 
 
 def log10(x: float) -> float:
-    return pairs.multiply(log_of_pair((x, 0.0)), _ONE_OVER_LN10)[0] if 0.0 < x < math.inf else _limit(x)
+    if 0.0 < x < math.inf:
+        return pairs.multiply(log_of_pair((x, 0.0)), _ONE_OVER_LN10)[0]
+    return _limit(x)
 
 
 def log1p(x: float) -> float:
     if abs(x) < TINY * TINY:
         return x
-    return log_of_pair(pairs.exact_sum(1.0, x))[0] if -1.0 < x < math.inf else _limit(1.0 + x)
+    if -1.0 < x < math.inf:
+        return log_of_pair(pairs.exact_sum(1.0, x))[0]
+    return _limit(1.0 + x)
 
 
 def asinh(x: float) -> float:
-    size = abs(x)
-    if not TINY <= size < math.inf:
+    magnitude = abs(x)
+    if not TINY <= magnitude < math.inf:
         return x
-    return math.copysign(_log_with_root(size, 1.0), x)
+    return math.copysign(_log_with_root(magnitude, 1.0), x)
 
 
 def acosh(x: float) -> float:
@@ -46,28 +54,28 @@ def acosh(x: float) -> float:
 
 
 def atanh(x: float) -> float:
-    size = abs(x)
-    if size < TINY:
+    magnitude = abs(x)
+    if magnitude < TINY:
         return x
-    if not size < 1.0:
-        return x * math.inf if size == 1.0 else math.nan
-    ratio = pairs.divide(pairs.exact_sum(1.0, size), pairs.exact_sum(1.0, -size))
+    if not magnitude < 1.0:
+        return x * math.inf if magnitude == 1.0 else math.nan
+    ratio = pairs.divide(pairs.exact_sum(1.0, magnitude), pairs.exact_sum(1.0, -magnitude))
     return math.copysign(0.5 * log_of_pair(ratio)[0], x)
 
 
 def log_of_pair(x: Pair) -> Pair:
-    """Of a finite, positive number, to the 64 bits that `pow` needs.
+    """The logarithm of a finite, positive number, to the 64 bits that `pow` needs.
 
     With x = m * 2**k and m near 1, log(m) is 2 * atanh(s), where s = (m - 1) / (m + 1).
     """
     exponent = pairs.exponent_of(x[0])
-    exponent += pairs.scaled(x[0], -exponent) > math.sqrt(2.0)
+    exponent += pairs.scaled(x[0], -exponent) > math.sqrt(2.0)  # m is then from 0.71 to 1.41.
     near_one = (pairs.scaled(x[0], -exponent), pairs.scaled(x[1], -exponent))
     s = pairs.divide(pairs.exact_sum(near_one[0] - 1.0, near_one[1]), pairs.add(near_one, ONE))
     square = pairs.multiply(s, s)
     series = pairs.add(_TWO_THIRDS, (square[0] * pairs.polynomial(square[0], _TERMS), 0.0))
-    own = pairs.add(pairs.times(s, 2.0), pairs.multiply(pairs.multiply(s, square), series))
-    return pairs.add((exponent * LN2_IN_PIECES[0], exponent * LN2_IN_PIECES[1]), own)
+    log_near_one = pairs.add(pairs.times(s, 2.0), pairs.multiply(pairs.multiply(s, square), series))
+    return pairs.add((exponent * LN2_IN_PIECES[0], exponent * LN2_IN_PIECES[1]), log_near_one)
 
 
 def _log_with_root(x: float, offset: float) -> float:
@@ -79,6 +87,7 @@ def _log_with_root(x: float, offset: float) -> float:
 
 
 def _limit(x: float) -> float:
+    """The logarithm of what is not a finite, positive number."""
     if x == 0.0:
         return -math.inf
     return x if x > 0.0 else math.nan

@@ -6,6 +6,7 @@ from typing import TypeAlias
 from engine.compiler.runtime import float_bits, float_from_bits
 
 Pair: TypeAlias = tuple[float, float]
+"""A high part and a low part, whose sum is the number. The high part alone is that sum, rounded."""
 
 ONE = (1.0, 0.0)
 TINY = 1 / (1 << 27)
@@ -14,23 +15,28 @@ _SPLITTER = float((1 << 27) + 1)
 _FRACTION_BITS = 52
 _EXPONENT_BIAS = 1023
 _SMALLEST_NORMAL = 2.2250738585072014e-308
+_SUBNORMAL_SHIFT = 64
+"""This many doublings make any subnormal number normal."""
 
 
 def exact_sum(a: float, b: float) -> Pair:
-    """By Knuth's method."""
+    """The rounded sum and its error, by Knuth's method."""
     total = a + b
     from_b = total - a
     return total, (a - (total - from_b)) + (b - from_b)
 
 
 def ordered_sum(larger: float, smaller: float) -> Pair:
-    """As `exact_sum`, and quicker."""
+    """A quicker `exact_sum`, for when it is known which number has the larger magnitude."""
     total = larger + smaller
     return total, smaller - (total - larger)
 
 
 def exact_product(a: float, b: float) -> Pair:
-    """By Dekker's method, which needs no fused instruction. Neither may be near overflow."""
+    """The rounded product and its error, by Dekker's method, which needs no fused instruction.
+
+    Neither number may be near overflow.
+    """
     a_high, a_low = _halves(a)
     b_high, b_low = _halves(b)
     product = a * b
@@ -38,6 +44,7 @@ def exact_product(a: float, b: float) -> Pair:
 
 
 def _halves(value: float) -> Pair:
+    """Two floats of 26 bits each that add up to the value, so their products are exact."""
     spread = value * _SPLITTER
     high = spread - (spread - value)
     return high, value - high
@@ -53,6 +60,7 @@ def subtract(a: Pair, b: Pair) -> Pair:
 
 
 def times(a: Pair, power_of_two: float) -> Pair:
+    """The product is exact. The factor may be negative."""
     return a[0] * power_of_two, a[1] * power_of_two
 
 
@@ -77,7 +85,10 @@ def square_root(a: Pair) -> Pair:
 
 
 def polynomial(x: float, coefficients: tuple[float, ...]) -> float:
-    """An even count of coefficients, lowest first. The processor sums the odd and even terms side by side."""
+    """Horner's rule, for an even count of coefficients with the lowest first.
+
+    The odd and even terms are summed apart, so that the processor can work on both at once.
+    """
     square = x * x
     even = coefficients[-2]
     odd = coefficients[-1]
@@ -88,7 +99,7 @@ def polynomial(x: float, coefficients: tuple[float, ...]) -> float:
 
 
 def scaled(value: float, exponent: int) -> float:
-    """value * 2**exponent, in two steps, since that power may be no float."""
+    """value * 2**exponent. It takes two steps, since that power alone may be out of range."""
     half = exponent >> 1
     return value * _power_of_two(half) * _power_of_two(exponent - half)
 
@@ -96,7 +107,8 @@ def scaled(value: float, exponent: int) -> float:
 def exponent_of(value: float) -> int:
     """The floor of the base-2 logarithm of a finite, positive number."""
     if value < _SMALLEST_NORMAL:
-        return (float_bits(value * _power_of_two(64)) >> _FRACTION_BITS) - _EXPONENT_BIAS - 64
+        normal = value * _power_of_two(_SUBNORMAL_SHIFT)
+        return (float_bits(normal) >> _FRACTION_BITS) - _EXPONENT_BIAS - _SUBNORMAL_SHIFT
     return (float_bits(value) >> _FRACTION_BITS) - _EXPONENT_BIAS
 
 

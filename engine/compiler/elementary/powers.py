@@ -11,22 +11,24 @@ _ALL_EVEN = float(1 << 53)
 
 
 def pow(x: float, y: float) -> float:
+    """A negative base needs a whole power, and keeps its sign if that is odd."""
     if y == 0.0 or x == 1.0:
         return 1.0
     if math.isnan(x) or math.isnan(y):
         return math.nan
-    size = _power_of_size(abs(x), y)
+    magnitude = _power_of_magnitude(abs(x), y)
     if x > 0.0 or abs(y) >= _ALL_EVEN:
-        return size
+        return magnitude
     if int(y) != y:
-        return math.nan if -math.inf < x < 0.0 else size
-    return math.copysign(size, x) if int(y) & 1 else size
+        return math.nan if -math.inf < x < 0.0 else magnitude
+    return math.copysign(magnitude, x) if int(y) & 1 else magnitude
 
 
 def cbrt(x: float) -> float:
     if not 0.0 < abs(x) < math.inf:
         return x
-    return math.copysign(exp_of_pair(pairs.divide(log_of_pair((abs(x), 0.0)), (3.0, 0.0)), 0), x)
+    third_of_log = pairs.divide(log_of_pair((abs(x), 0.0)), (3.0, 0.0))
+    return math.copysign(exp_of_pair(third_of_log, 0), x)
 
 
 def hypot(x: float, y: float) -> float:
@@ -34,6 +36,7 @@ def hypot(x: float, y: float) -> float:
 
 
 def hypot3(x: float, y: float, z: float) -> float:
+    """The length of (x, y, z). It scales them to near 1 first, so that no square overflows or underflows."""
     if math.isinf(x) or math.isinf(y) or math.isinf(z):
         return math.inf
     total = abs(x) + abs(y) + abs(z)
@@ -50,13 +53,14 @@ def _scaled_square(value: float, exponent: int) -> pairs.Pair:
     return pairs.exact_product(near_one, near_one)
 
 
-def _power_of_size(size: float, y: float) -> float:
-    if size == 1.0:
+def _power_of_magnitude(magnitude: float, y: float) -> float:
+    """`pow`, for a base that is not negative."""
+    if magnitude == 1.0:
         return 1.0
-    limit = math.inf if (size > 1.0) == (y > 0.0) else 0.0
-    if size == 0.0 or size == math.inf:
+    limit = math.inf if (magnitude > 1.0) == (y > 0.0) else 0.0
+    if magnitude == 0.0 or magnitude == math.inf:
         return limit
-    logarithm = log_of_pair((size, 0.0))
+    logarithm = log_of_pair((magnitude, 0.0))
     if abs(y * logarithm[0]) > OUT_OF_RANGE:
         return limit
     return exp_of_pair(pairs.multiply(logarithm, (y, 0.0)), 0)

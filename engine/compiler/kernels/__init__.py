@@ -1,1 +1,1 @@
-"""Compiling kernels: the engine's own loops over arrays. docs/architecture.md has their rules."""
+"""Compiling kernels, which are loops over arrays. docs/architecture.md has their rules."""

@@ -1,4 +1,4 @@
-"""Running the machine code that `compiler` makes. None of this needs LLVM, which a built game lacks."""
+"""Storing, loading and running machine code. None of this needs LLVM, which a built game may lack."""
 
 from engine.compiler.runtime.intrinsics import float_bits, float_from_bits, int16_at, with_width
 from engine.compiler.runtime.kernels import Kernel, address_of, kernel, load_now

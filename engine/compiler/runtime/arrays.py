@@ -1,4 +1,8 @@
-"""The arrays that kernels take. Each says its dtype and dimensions, so a kernel can be compiled ahead."""
+"""The types of the arrays that kernels take.
+
+Each gives a dtype and a count of dimensions, so that a kernel can be compiled before it is first called.
+A plain plural has one dimension, "Rows" have two, and "Stacks" have three. Every array must be contiguous.
+"""
 
 from typing import Annotated, Any, TypeAlias
 
@@ -7,27 +11,44 @@ from numpy.typing import NDArray
 
 from engine.compiler.runtime.signatures import ArrayType
 
-Floats: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 1)]
-FloatRows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 2)]
-FloatStacks: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 3)]
-Vec3Rows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float64, 2, width=3)]
-"""Each row is a vector, as in `position[row] += velocity[row] * dt`."""
-Singles: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float32, 1)]
-SingleRows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.float32, 2)]
-Ints: TypeAlias = Annotated[NDArray[Any], ArrayType(np.int32, 1)]
-IntRows: TypeAlias = Annotated[NDArray[Any], ArrayType(np.int32, 2)]
-Longs: TypeAlias = Annotated[NDArray[Any], ArrayType(np.int64, 1)]
-Flags: TypeAlias = Annotated[NDArray[Any], ArrayType(np.bool_, 1)]
-Bytes: TypeAlias = Annotated[NDArray[Any], ArrayType(np.uint8, 1)]
+AnyArray: TypeAlias = NDArray[Any]
+"""In a kernel, an item is a plain bool, int or float whatever the dtype. numpy's types can't say that."""
+_Pointer: TypeAlias = Any
+"""A bare address, which a kernel indexes as an array. Only machine code can pass one."""
+
+Floats: TypeAlias = Annotated[AnyArray, ArrayType(np.float64, 1)]
+"""A one-dimensional array of float64."""
+FloatRows: TypeAlias = Annotated[AnyArray, ArrayType(np.float64, 2)]
+"""A two-dimensional array of float64."""
+FloatStacks: TypeAlias = Annotated[AnyArray, ArrayType(np.float64, 3)]
+"""A three-dimensional array of float64."""
+Vec3Rows: TypeAlias = Annotated[AnyArray, ArrayType(np.float64, 2, width=3)]
+"""Rows of three float64s. Each row is a vector, as in `position[row] += velocity[row] * dt`."""
+Singles: TypeAlias = Annotated[AnyArray, ArrayType(np.float32, 1)]
+"""A one-dimensional array of float32."""
+SingleRows: TypeAlias = Annotated[AnyArray, ArrayType(np.float32, 2)]
+"""A two-dimensional array of float32."""
+Ints: TypeAlias = Annotated[AnyArray, ArrayType(np.int32, 1)]
+"""A one-dimensional array of int32."""
+IntRows: TypeAlias = Annotated[AnyArray, ArrayType(np.int32, 2)]
+"""A two-dimensional array of int32."""
+Longs: TypeAlias = Annotated[AnyArray, ArrayType(np.int64, 1)]
+"""A one-dimensional array of int64."""
+Flags: TypeAlias = Annotated[AnyArray, ArrayType(np.bool_, 1)]
+"""A one-dimensional array of bool."""
+Bytes: TypeAlias = Annotated[AnyArray, ArrayType(np.uint8, 1)]
+"""A one-dimensional array of uint8."""
 BitRows: TypeAlias = Annotated[
-    NDArray[Any], ArrayType(np.uint64, 2), ArrayType(np.uint32, 2), ArrayType(np.uint8, 2)
+    AnyArray, ArrayType(np.uint64, 2), ArrayType(np.uint32, 2), ArrayType(np.uint8, 2)
 ]
-"""A kernel that takes these is compiled once for each width."""
-FloatPointer: TypeAlias = Annotated[Any, ArrayType(np.float64, 0)]
-IntPointer: TypeAlias = Annotated[Any, ArrayType(np.int32, 0)]
+"""A two-dimensional array of uint64, uint32 or uint8. A kernel that takes it is compiled once for each."""
+FloatPointer: TypeAlias = Annotated[_Pointer, ArrayType(np.float64, 0)]
+"""The address of some float64s."""
+IntPointer: TypeAlias = Annotated[_Pointer, ArrayType(np.int32, 0)]
+"""The address of some int32s."""
 
 
-def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
+def distinct(numbers: AnyArray) -> AnyArray:
     """The different whole numbers in an array, in order. np.unique is slower, and imports numpy.ma."""
     ordered = np.sort(numbers, axis=None)
     is_new = np.ones(len(ordered), np.bool_)

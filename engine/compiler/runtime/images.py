@@ -4,8 +4,12 @@ import ctypes
 import mmap
 import struct
 import sys
+from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+THIS_IMAGE = ""
+"""The symbol that stands for the start of the image itself."""
 
 
 class Image(NamedTuple):
@@ -13,30 +17,31 @@ class Image(NamedTuple):
 
     code: bytes
     entry: int
-    """The offset of the one thing that it exports."""
+    """The offset of the one symbol that it exports."""
     addresses: tuple[tuple[int, str, int], ...]
-    """Each 64-bit address to fill in: its offset, the symbol or "" for the image itself, and what to add."""
+    """Each 64-bit address to fill in, as its offset, a symbol, and a number to add to the symbol."""
 
 
 def load_image(image: Image) -> int:
-    """Returns the address of its entry. It is never freed, since another thread may be running it."""
+    """Returns the address of its entry. Its memory is never freed, since another thread may be running it."""
     start = _allocate(len(image.code))
     code = bytearray(image.code)
     for offset, symbol, addend in image.addresses:
-        struct.pack_into("<Q", code, offset, (_address_of(symbol) if symbol else start) + addend)
+        base = start if symbol == THIS_IMAGE else _address_of(symbol)
+        struct.pack_into("<Q", code, offset, base + addend)
     ctypes.memmove(start, bytes(code), len(code))
     _make_executable(start, len(code))
     return start + image.entry
 
 
-def as_function(definition: int, own: object) -> Any:
-    """The Python function of a PyMethodDef, which gets `own` as its `self`."""
-    return _new_function(definition, own, None)
+_NEW_FUNCTION_TYPE = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
+_new_function = _NEW_FUNCTION_TYPE(("PyCFunction_NewEx", ctypes.pythonapi))
 
 
-_new_function = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)(
-    ("PyCFunction_NewEx", ctypes.pythonapi)
-)
+def as_python_function(method_definition: int, bound_to: object) -> Callable[..., object]:
+    """A Python function for the PyMethodDef at an address. It gets `bound_to` as its `self`."""
+    function: Callable[..., object] = _new_function(method_definition, bound_to, None)
+    return function
 
 
 @cache
@@ -54,6 +59,7 @@ if sys.platform == "win32":
     _system.VirtualAlloc.restype = ctypes.c_void_p
 
     def _library_with(symbol: str) -> ctypes.CDLL:
+        """A function with a large frame calls __chkstk, which grows the stack."""
         return ctypes.CDLL("ntdll" if symbol == "__chkstk" else "ucrtbase")
 
     def _allocate(size: int) -> int:
@@ -63,8 +69,9 @@ if sys.platform == "win32":
         return int(start)
 
     def _make_executable(start: int, size: int) -> None:
-        span = ctypes.c_void_p(start), ctypes.c_size_t(size)
-        if not _system.VirtualProtect(*span, _READ_EXECUTE, ctypes.byref(ctypes.c_ulong())):
+        region = (ctypes.c_void_p(start), ctypes.c_size_t(size))
+        old_protection = ctypes.c_ulong()
+        if not _system.VirtualProtect(*region, _READ_EXECUTE, ctypes.byref(old_protection)):
             raise ctypes.WinError(ctypes.get_last_error())
 
 else:
@@ -83,10 +90,10 @@ else:
         return int(start)
 
     def _make_executable(start: int, size: int) -> None:
-        span = ctypes.c_void_p(start), ctypes.c_size_t(size)
-        if _system.mprotect(*span, mmap.PROT_READ | mmap.PROT_EXEC):
+        region = (ctypes.c_void_p(start), ctypes.c_size_t(size))
+        if _system.mprotect(*region, mmap.PROT_READ | mmap.PROT_EXEC):
             raise OSError(
                 ctypes.get_errno(), "this system doesn't let a program load machine code of its own"
             )
         if sys.platform == "darwin":
-            _system.sys_icache_invalidate(*span)
+            _system.sys_icache_invalidate(*region)

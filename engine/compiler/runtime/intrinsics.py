@@ -1,13 +1,12 @@
-"""Functions for kernels, which the compiler turns into an instruction or into nothing."""
+"""Functions for kernels, which compile to one instruction or to none. They work in plain Python too."""
 
 import ctypes
 import struct
-from typing import Any
 
-from numpy.typing import NDArray
+from engine.compiler.runtime.arrays import AnyArray
 
 
-def with_width(column: NDArray[Any], width: int) -> NDArray[Any]:
+def with_width(column: AnyArray, width: int) -> AnyArray:
     """The same two-dimensional array, with its width as a constant. It raises if that is not its width.
 
     The width is then built into each address, and each row is a vector.
@@ -23,9 +22,10 @@ def float_bits(value: float) -> int:
 
 
 def float_from_bits(bits: int) -> float:
+    """The opposite of `float_bits`."""
     return float(struct.unpack("d", struct.pack("q", bits))[0])
 
 
 def int16_at(address: int, index: int) -> int:
-    """An item of an array that is known only by its address. Nothing checks the index."""
+    """An item of an int16 array that is known only by its address. Nothing checks the index."""
     return ctypes.c_int16.from_address(address + 2 * index).value

@@ -1,4 +1,4 @@
-"""The files that hold what has been compiled."""
+"""The files that hold what has been compiled. Each starts with a checksum of the rest."""
 
 import marshal
 import os
@@ -6,50 +6,54 @@ import sys
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from engine.compiler.runtime.build_id import BUILD_ID_FILE
 from engine.compiler.runtime.targets import Target
 
+Marshalled: TypeAlias = Any
+"""Anything that `marshal` can store. Only the code that wrote a file knows what it holds."""
+
 INSTALLED = Path(__file__).parent / "code"
-"""The engine's kernels, which installing it compiles."""
+"""The folder of the engine's own kernels, which are compiled when it is installed."""
 IS_BUILT = BUILD_ID_FILE.exists()
 """Whether this copy of the engine is inside a built game."""
-_SUM_BYTES = 4
+_CHECKSUM_BYTES = 4
 
 
 def cache_folder() -> Path:
-    """For the game's own systems, and for kernels if the engine's folder is read-only."""
+    """The folder for a game's systems and kernels, and for the engine's if its own folder is read-only."""
     if IS_BUILT:
         return Path(__file__).parents[4] / "cache"
-    if chosen := os.environ.get("ECLIPTIC_CACHE"):
-        return Path(chosen)
+    if folder := os.environ.get("ECLIPTIC_CACHE"):
+        return Path(folder)
     import platformdirs
 
     return platformdirs.user_cache_path("ecliptic")
 
 
 def folder_name(target: Target) -> str:
-    """Code depends on the layout of Python's objects too."""
+    """It names the version of Python too, since code depends on the layout of Python's objects."""
     return f"{sys.implementation.cache_tag}{getattr(sys, 'abiflags', '')}-{target}"
 
 
-def read(path: Path) -> Any:
-    """None if the file is missing, or damaged as by a power cut."""
+def read(path: Path) -> Marshalled:
+    """Returns None if the file is missing, or has been damaged, as by a power cut."""
     with suppress(OSError):
         data = path.read_bytes()
-        if data[:_SUM_BYTES] == _sum_of(data[_SUM_BYTES:]) and len(data) > _SUM_BYTES:
-            return marshal.loads(data[_SUM_BYTES:])
+        body = data[_CHECKSUM_BYTES:]
+        if body and data[:_CHECKSUM_BYTES] == _checksum_of(body):
+            return marshal.loads(body)
     return None
 
 
-def write(path: Path, contents: Any) -> bool:
-    """Whole or not at all, since another process may be reading it. Returns whether it could."""
+def write(path: Path, contents: Marshalled) -> bool:
+    """Write a file whole or not at all, since another process may be reading it. Returns whether it could."""
     data = marshal.dumps(contents)
     partial = path.with_name(f"{path.name}.{os.urandom(4).hex()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(_sum_of(data) + data)
+        partial.write_bytes(_checksum_of(data) + data)
         partial.replace(path)
     except OSError:
         with suppress(OSError):
@@ -58,5 +62,5 @@ def write(path: Path, contents: Any) -> bool:
     return True
 
 
-def _sum_of(data: bytes) -> bytes:
-    return zlib.crc32(data).to_bytes(_SUM_BYTES)
+def _checksum_of(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES)

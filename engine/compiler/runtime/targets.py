@@ -10,10 +10,12 @@ import numpy as np
 from engine.errors import EngineError, require_choice
 
 X86_LEVELS = ("x86-64-v2", "x86-64-v3", "x86-64-v4")
-"""Every processor since about 2011, those with AVX2, and those with AVX-512. All give the same bits."""
+"""These are for every processor since about 2011, for AVX2, and for AVX-512. All give the same bits."""
 
 
 class Target(NamedTuple):
+    """An operating system and a kind of processor."""
+
     system: str
     """As `sys.platform` names it."""
     cpu: str
@@ -25,7 +27,7 @@ class Target(NamedTuple):
 
 @cache
 def host_target() -> Target:
-    """The best that this machine can run, unless ECLIPTIC_CPU names a lower level."""
+    """The best target that this machine can run, unless ECLIPTIC_CPU names a lower level."""
     usable = _usable_cpus()
     cpu = os.environ.get("ECLIPTIC_CPU") or usable[-1]
     require_choice("ECLIPTIC_CPU", cpu, usable)
@@ -33,17 +35,23 @@ def host_target() -> Target:
 
 
 def installed_targets() -> list[Target]:
-    """All that a wheel or a built game for this system may meet."""
+    """Every target that a wheel or a built game for this system may have to run on, oldest first."""
     target = host_target()
-    return [target._replace(cpu=cpu) for cpu in X86_LEVELS] if target.cpu in X86_LEVELS else [target]
+    if target.cpu not in X86_LEVELS:
+        return [target]
+    return [Target(target.system, cpu) for cpu in X86_LEVELS]
 
 
 def _usable_cpus() -> tuple[str, ...]:
-    has = vars(np._core._multiarray_umath)["__cpu_features__"]  # type: ignore[attr-defined]
-    if has.get("ASIMD"):
+    """The kinds of processor whose code this machine can run, oldest first. numpy has already found out."""
+    features = vars(np._core._multiarray_umath)["__cpu_features__"]  # type: ignore[attr-defined]
+    if features.get("ASIMD"):
         return ("arm64",)
-    if not has.get("SSE42"):
+    if not features.get("SSE42"):
         raise EngineError("Ecliptic needs an arm64 processor, or an x86-64 one with SSE4.2")
-    if not has.get("X86_V3", has["AVX2"] and has["FMA3"]):
+    # Only newer versions of numpy name the levels themselves.
+    if not features.get("X86_V3", features["AVX2"] and features["FMA3"]):
         return X86_LEVELS[:1]
-    return X86_LEVELS if has.get("X86_V4", has["AVX512_SKX"]) else X86_LEVELS[:2]
+    if not features.get("X86_V4", features["AVX512_SKX"]):
+        return X86_LEVELS[:2]
+    return X86_LEVELS

@@ -9,9 +9,9 @@ from engine import maths
 from engine.compiler import numbers, vectors
 from engine.compiler.array_functions import distance, dot, length_of, make_array, matching_floats
 from engine.compiler.code import real
-from engine.compiler.operators import elements, elementwise, floats
+from engine.compiler.operators import as_float, elements, elementwise, floats
 from engine.compiler.phi import present
-from engine.compiler.scalar_functions import as_float, float_function
+from engine.compiler.scalar_functions import float_function
 from engine.compiler.translation import Replacements, Translation
 from engine.compiler.values import CompileError, Const, DictValue, Number, Tuple, Value, Vector
 from engine.maths import functions, quat, rotations, vec

@@ -1,136 +1,189 @@
-"""Vector instructions for the two loops where LLVM doesn't find them by itself.
+"""SIMD instructions for the two loops where LLVM doesn't find them by itself.
 
 `maths.simd` has the same functions in plain Python, and the bits are the same.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 from engine.compiler.code import Reg, real
+from engine.compiler.kernels.arrays import KernelArray
 from engine.compiler.operators import elements, flag
 from engine.compiler.phi import as_number, cases
 from engine.compiler.translation import Replacements, Translation
 from engine.compiler.values import Number, Tuple, Value
 from engine.maths import affine, simd
+from engine.maths.simd import BOXES_PER_GROUP
 
-_PAIR = "<2 x double>"
+_TWO_FLOATS = "<2 x double>"
 _EIGHT_FLOATS = "<8 x double>"
 _EIGHT_INTS = "<8 x i32>"
+_MATRIX_WIDTH = 12
+"""An affine matrix is stored as three axes and an origin, of three numbers each."""
+_DIAGONAL_AND_ORIGIN = (0, 4, 8, 9, 10, 11)
+"""The numbers of a matrix that `affine.is_finite` adds up."""
 
 
-def _shuffle(c: Translation, a: Reg, b: Reg, *order: int) -> Reg:
-    element = a.type.split()[-1].rstrip(">")
-    lanes = ", ".join(f"i32 {each}" for each in order)
-    return c.value(f"<{len(order)} x {element}>", f"shufflevector {a}, {b}, <{len(order)} x i32> <{lanes}>")
+def _shuffle(builder: Translation, a: Reg, b: Reg, *lanes: int) -> Reg:
+    """A SIMD vector of these lanes. Those of `b` are numbered on from those of `a`."""
+    element_type = a.type.split()[-1].rstrip(">")
+    mask = ", ".join(f"i32 {lane}" for lane in lanes)
+    instruction = f"shufflevector {a}, {b}, <{len(lanes)} x i32> <{mask}>"
+    return builder.value(f"<{len(lanes)} x {element_type}>", instruction)
 
 
-def _vector_of(c: Translation, regs: Sequence[Reg]) -> Reg:
+def _packed(builder: Translation, regs: Sequence[Reg]) -> Reg:
+    """A SIMD vector with one of these in each lane."""
     vector = Reg(f"<{len(regs)} x {regs[0].type}>", "poison")
     for lane, reg in enumerate(regs):
-        vector = c.value(vector.type, f"insertelement {vector}, {reg}, i32 {lane}")
+        vector = builder.value(vector.type, f"insertelement {vector}, {reg}, i32 {lane}")
     return vector
 
 
-def _regs_of(c: Translation, numbers: Value) -> list[Reg]:
-    return [as_number(c, each).reg for each in elements(c, numbers)]
+def _regs_of(builder: Translation, numbers: Value) -> list[Reg]:
+    return [as_number(builder, number).reg for number in elements(builder, numbers)]
+
+
+def _tuple_of(regs: Sequence[Reg]) -> Tuple:
+    return Tuple(tuple(Number(reg, float) for reg in regs))
+
+
+# Composing four matrices
 
 
 class _FourRows:
-    """Four rows of a column, moved two numbers at a time. Each Number here has a lane for each row."""
+    """Four rows of an array, transposed so that each register holds one column, with a lane for each row.
 
-    def __init__(self, c: Translation, column: Any, rows: Sequence[Reg], width: int) -> None:
-        self._c = c
+    They move between memory and registers two columns at a time.
+    """
+
+    def __init__(self, builder: Translation, array: Value, rows: Sequence[Reg], width: int) -> None:
+        assert isinstance(array, KernelArray)
+        self._builder = builder
         self._width = width
-        self._starts = [c.offset(f"[{width} x double]", column.pointer, row) for row in rows]
+        self._row_pointers = [builder.offset(f"[{width} x double]", array.pointer, row) for row in rows]
 
-    def load(self) -> tuple[Number, ...]:
-        c = self._c
-        lanes = {}
-        for first in sorted({min(k, self._width - 2) for k in range(0, self._width, 2)}):
-            pairs = [c.load(_PAIR, pointer, alignment=8) for pointer in self._pairs(first)]
-            even = _shuffle(c, pairs[0], pairs[2], 0, 1, 2, 3)
-            odd = _shuffle(c, pairs[1], pairs[3], 0, 1, 2, 3)
-            for k in range(2):
-                lanes[first + k] = _shuffle(c, even, odd, k, k + 4, k + 2, k + 6)
-        return tuple(Number(lanes[k], float) for k in range(self._width))
+    def load(self) -> list[Reg]:
+        builder = self._builder
+        columns = {}
+        for start in range(0, self._width, 2):
+            first = min(start, self._width - 2)  # If the width is odd, the last two pairs overlap.
+            pairs = [builder.load(_TWO_FLOATS, pointer, alignment=8) for pointer in self._pointers_to(first)]
+            even_rows = _shuffle(builder, pairs[0], pairs[2], 0, 1, 2, 3)
+            odd_rows = _shuffle(builder, pairs[1], pairs[3], 0, 1, 2, 3)
+            columns[first] = _shuffle(builder, even_rows, odd_rows, 0, 4, 2, 6)
+            columns[first + 1] = _shuffle(builder, even_rows, odd_rows, 1, 5, 3, 7)
+        return [columns[column] for column in range(self._width)]
 
-    def store(self, regs: Sequence[Reg]) -> None:
+    def store(self, columns: Sequence[Reg]) -> None:
+        """The width must be even."""
         for first in range(0, self._width, 2):
-            for lane, pointer in enumerate(self._pairs(first)):
-                pair = _shuffle(self._c, regs[first], regs[first + 1], lane, lane + 4)
-                self._c.store(pair, pointer, alignment=8)
+            for lane, pointer in enumerate(self._pointers_to(first)):
+                pair = _shuffle(self._builder, columns[first], columns[first + 1], lane, lane + 4)
+                self._builder.store(pair, pointer, alignment=8)
 
-    def _pairs(self, first: int) -> list[Reg]:
-        return [self._c.offset("double", start, first) for start in self._starts]
-
-
-def _compose_four(c: Translation, columns: Value, rows: Value, parents: Value) -> Value:
-    position, rotation, scale, world = elements(c, columns)
-    own = _regs_of(c, rows)
-    above = _regs_of(c, parents)
-    parts = ((position, 3), (rotation, 4), (scale, 3))
-    local = c.run(
-        affine.compose, *(Tuple(_FourRows(c, column, own, width).load()) for column, width in parts)
-    )
-    has_parent = _vector_of(c, [c.op("icmp ne", row, 0) for row in above])
-
-    def flattened(matrix: Value) -> list[Reg]:
-        return [reg for axis in elements(c, matrix) for reg in _regs_of(c, axis)]
-
-    def as_it_is() -> Value:
-        return Tuple(tuple(Number(reg, float) for reg in flattened(local)))
-
-    def under_parents() -> Value:
-        numbers = _FourRows(c, world, above, 12).load()
-        product = c.run(
-            affine.combine, local, Tuple(tuple(Tuple(numbers[k : k + 3]) for k in range(0, 12, 3)))
-        )
-        pairs = zip(flattened(product), flattened(local), strict=True)
-        return Tuple(tuple(Number(c.select(has_parent, *pair), float) for pair in pairs))
-
-    any_parent = c.op("or", c.op("or", above[0], above[1]), c.op("or", above[2], above[3]))
-    choice = c.cast("zext", c.op("icmp ne", any_parent, 0), "i64")
-    regs = _regs_of(c, cases(c, choice, [as_it_is, under_parents]))
-    _FourRows(c, world, own, 12).store(regs)
-    total = regs[0]
-    for k in (4, 8, 9, 10, 11):  # as in `affine.is_finite`
-        total = c.op("fadd", total, regs[k])
-    gap = c.op("fsub", total, total)
-    faults = c.value("<4 x i1>", f"fcmp uno {gap}, {gap.text}")
-    return flag(c.op("icmp eq", c.cast("bitcast", faults, "i4"), 0))
+    def _pointers_to(self, column: int) -> list[Reg]:
+        return [self._builder.offset("double", row, column) for row in self._row_pointers]
 
 
-def _push_near(c: Translation, nodes: Any, corners: Value, sphere: Value, queue: Any, ends: Value) -> Value:
+def _compose_four(builder: Translation, columns: Value, rows: Value, parents: Value) -> Value:
+    """It runs the ordinary formulas of `affine`, on numbers that have a lane for each row."""
+    position, rotation, scale, world = elements(builder, columns)
+    row_regs = _regs_of(builder, rows)
+    parent_regs = _regs_of(builder, parents)
+    positions = _tuple_of(_FourRows(builder, position, row_regs, 3).load())
+    rotations = _tuple_of(_FourRows(builder, rotation, row_regs, 4).load())
+    scales = _tuple_of(_FourRows(builder, scale, row_regs, 3).load())
+    local = builder.run(affine.compose, positions, rotations, scales)
+    has_parent = _packed(builder, [builder.op("icmp ne", parent, 0) for parent in parent_regs])
+
+    def with_no_parents() -> Value:
+        return _tuple_of(_flattened(builder, local))
+
+    def with_some_parents() -> Value:
+        flat = _FourRows(builder, world, parent_regs, _MATRIX_WIDTH).load()
+        parent_rows = [_tuple_of(flat[start : start + 3]) for start in range(0, _MATRIX_WIDTH, 3)]
+        product = builder.run(affine.combine, local, Tuple(tuple(parent_rows)))
+        pairs = zip(_flattened(builder, product), _flattened(builder, local), strict=True)
+        return _tuple_of([builder.select(has_parent, combined, alone) for combined, alone in pairs])
+
+    first_two = builder.op("or", parent_regs[0], parent_regs[1])
+    last_two = builder.op("or", parent_regs[2], parent_regs[3])
+    has_any_parent = builder.op("icmp ne", builder.op("or", first_two, last_two), 0)
+    case = builder.cast("zext", has_any_parent, "i64")
+    matrices = _regs_of(builder, cases(builder, case, [with_no_parents, with_some_parents]))
+    _FourRows(builder, world, row_regs, _MATRIX_WIDTH).store(matrices)
+    return flag(_are_all_finite(builder, matrices))
+
+
+def _flattened(builder: Translation, matrix: Value) -> list[Reg]:
+    return [reg for row in elements(builder, matrix) for reg in _regs_of(builder, row)]
+
+
+def _are_all_finite(builder: Translation, matrices: list[Reg]) -> Reg:
+    """A sum less itself is NaN unless the sum is finite."""
+    total = matrices[_DIAGONAL_AND_ORIGIN[0]]
+    for index in _DIAGONAL_AND_ORIGIN[1:]:
+        total = builder.op("fadd", total, matrices[index])
+    difference = builder.op("fsub", total, total)
+    are_nan = builder.value("<4 x i1>", f"fcmp uno {difference}, {difference.text}")
+    return builder.op("icmp eq", builder.cast("bitcast", are_nan, "i4"), 0)
+
+
+# Testing eight boxes
+
+
+def _push_near(
+    builder: Translation, nodes: KernelArray, corners: Value, sphere: Value, queue: KernelArray, ends: Value
+) -> Value:
+    """It stores eight numbers on the queue, of which those of the boxes in reach come first."""
+    *center, squared_reach = [_in_every_lane(builder, reg) for reg in _regs_of(builder, sphere)]
+    squared_distances = _squared_distances(builder, nodes, _regs_of(builder, corners), center)
+    are_near = builder.value("<8 x i1>", f"fcmp ole {squared_distances}, {squared_reach.text}")
+    mask = builder.cast("zext", builder.cast("bitcast", are_near, "i8"), "i64")
+    near_lanes = builder.load(_EIGHT_INTS, builder.constant_bytes(_lanes_by_mask()), mask, alignment=4)
+    first_box, tail = _regs_of(builder, ends)
+    boxes = builder.op("add", near_lanes, _in_every_lane(builder, builder.cast("trunc", first_box, "i32")))
+    builder.store(boxes, builder.offset("i32", queue.pointer, tail), alignment=4)
+    return Number(builder.pure("llvm.ctpop.i64", "i64", mask), int)
+
+
+def _squared_distances(
+    builder: Translation, nodes: KernelArray, corners: list[Reg], center: list[Reg]
+) -> Reg:
+    """From the center to each box. `corners` has where the low and the high corners start in `nodes`."""
+
+    def load_coordinates(corner: Reg, axis: int) -> Reg:
+        pointer = builder.offset("double", nodes.pointer, builder.op("add", corner, BOXES_PER_GROUP * axis))
+        return builder.load(_EIGHT_FLOATS, pointer, alignment=8)
+
     def larger(a: Reg, b: Reg) -> Reg:
-        return c.select(c.value("<8 x i1>", f"fcmp ogt {a}, {b.text}"), a, b)
+        return builder.select(builder.value("<8 x i1>", f"fcmp ogt {a}, {b.text}"), a, b)
 
-    *centre, reach = (_vector_of(c, [reg] * 8) for reg in _regs_of(c, sphere))
-    zero = _vector_of(c, [real(0.0)] * 8)
+    low_corner, high_corner = corners
+    zero = _in_every_lane(builder, real(0.0))
     squares = []
-    for axis, own in enumerate(centre):
-        rows = (c.offset("double", nodes.pointer, c.op("add", at, 8 * axis)) for at in _regs_of(c, corners))
-        low, high = (c.load(_EIGHT_FLOATS, row, alignment=8) for row in rows)
-        gap = larger(zero, larger(c.op("fsub", low, own), c.op("fsub", own, high)))
-        squares.append(c.op("fmul", gap, gap))
-    total = c.op("fadd", c.op("fadd", squares[0], squares[1]), squares[2])
-    mask = c.cast(
-        "zext", c.cast("bitcast", c.value("<8 x i1>", f"fcmp ole {total}, {reach.text}"), "i8"), "i64"
-    )
-    chosen = c.load(_EIGHT_INTS, _lanes_by_mask(c), mask, alignment=4)
-    first, tail = _regs_of(c, ends)
-    numbers = c.op("add", chosen, _vector_of(c, [c.cast("trunc", first, "i32")] * 8))
-    c.store(numbers, c.offset("i32", queue.pointer, tail), alignment=4)
-    return Number(c.pure("llvm.ctpop.i64", "i64", mask), int)
+    for axis, coordinate in enumerate(center):
+        low = load_coordinates(low_corner, axis)
+        high = load_coordinates(high_corner, axis)
+        gap = larger(builder.op("fsub", low, coordinate), builder.op("fsub", coordinate, high))
+        gap = larger(zero, gap)
+        squares.append(builder.op("fmul", gap, gap))
+    return builder.op("fadd", builder.op("fadd", squares[0], squares[1]), squares[2])
 
 
-def _lanes_by_mask(c: Translation) -> Reg:
-    """For each byte, the places of its bits that are set, padded to eight."""
+def _in_every_lane(builder: Translation, reg: Reg) -> Reg:
+    return _packed(builder, [reg] * BOXES_PER_GROUP)
+
+
+def _lanes_by_mask() -> bytes:
+    """For each 8-bit mask, eight int32s: the numbers of the bits that are set, padded with zeros."""
     table = bytearray()
-    for mask in range(256):
-        lanes = [lane for lane in range(8) if mask >> lane & 1]
-        for lane in lanes + [0] * (8 - len(lanes)):
+    for mask in range(1 << BOXES_PER_GROUP):
+        lanes = [lane for lane in range(BOXES_PER_GROUP) if mask & (1 << lane)]
+        lanes += [0] * (BOXES_PER_GROUP - len(lanes))
+        for lane in lanes:
             table += lane.to_bytes(4, "little")
-    return c.constant_bytes(bytes(table))
+    return bytes(table)
 
 
 UNCHECKED_REPLACEMENTS: Replacements = {simd.compose_four: _compose_four, simd.push_near: _push_near}

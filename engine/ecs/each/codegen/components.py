@@ -10,8 +10,9 @@ from engine.compiler import numbers, vectors
 from engine.compiler.code import Reg, whole
 from engine.compiler.globals import constant_attribute, watch_member
 from engine.compiler.operators import floats
-from engine.compiler.phi import as_number, cases, for_each_option, loosened, present
+from engine.compiler.phi import as_number, cases, for_each_option, present
 from engine.compiler.translation import Translation, error
+from engine.compiler.unification import loosened
 from engine.compiler.values import (
     NONE,
     UNCOMPILED,

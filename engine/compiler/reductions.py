@@ -1,0 +1,91 @@
+"""Replacements for Python's `min`, `max`, `sum`, `any` and `all`, over items whose count is known."""
+
+import operator
+import sys
+from functools import partial
+
+from engine.compiler import rounding
+from engine.compiler.code import FALSE, TRUE
+from engine.compiler.operators import as_float, binary, elements, flag, total_of, truth
+from engine.compiler.phi import for_each_option, present, select, split_eithers
+from engine.compiler.translation import Replacements, Translation
+from engine.compiler.unification import loosened
+from engine.compiler.values import Choice, CompileError, Const, Maybe, Number, PythonFunction, Tuple, Value
+
+_SUM_CORRECTS_FLOATS = sys.version_info >= (3, 12)
+"""Whether `sum` keeps what rounding loses when it adds two of Python's own floats."""
+_SUM_CORRECTS_INTS = sys.version_info >= (3, 14)
+"""Whether it does so when it adds an int to a float too."""
+
+
+def _extreme(beats: PythonFunction, builder: Translation, *arguments: Value) -> Value:
+    """`min` or `max`, of several arguments or of the items of one. The earlier of two equal ones wins."""
+    candidates = elements(builder, arguments[0]) if len(arguments) == 1 else arguments
+    candidates = [present(builder, candidate) for candidate in candidates]
+    if not candidates:
+        raise CompileError("min and max need some numbers")
+    best = candidates[0]
+    for candidate in candidates[1:]:
+        is_better = truth(builder, binary(builder, beats, candidate, best))
+        best = select(builder, is_better, candidate, best)
+    return best
+
+
+def _sum(builder: Translation, items: Value, start: Value | None = None, /) -> Value:
+    """A system rounds as the running Python does. A kernel never corrects, so it is alike on all of them."""
+    total = Const(0) if start is None else start
+    if not _SUM_CORRECTS_FLOATS or builder.is_kernel:
+        return total_of(builder, [total, *elements(builder, items)])
+    correction: Value = Const(0.0)
+    for item in elements(builder, items):
+        pair = split_eithers(builder, [total, correction, item], partial(_add_with_correction, builder))
+        total, correction = elements(builder, pair)
+    return split_eithers(builder, [total, correction], partial(_corrected, builder))
+
+
+def _add_with_correction(builder: Translation, total: Value, correction: Value, item: Value) -> Value:
+    """One step of `sum`. It returns the new total and the new correction."""
+    if isinstance(item, Maybe | Choice):
+        return for_each_option(builder, item, partial(_add_with_correction, builder, total, correction))
+    item_class = _class_of(item)
+    if _class_of(total) is not float or item_class not in (float, int, bool):
+        new_total = binary(builder, operator.add, _corrected(builder, total, correction), item)
+        return Tuple((new_total, Const(0.0)))
+    if item_class is float or _SUM_CORRECTS_INTS:
+        return builder.run(rounding.add_with_correction, total, correction, as_float(builder, item))
+    return Tuple((binary(builder, operator.add, total, item), correction))
+
+
+def _class_of(value: Value) -> type | None:
+    """None unless it is a number."""
+    number = loosened(value)
+    return number.cls if isinstance(number, Number) else None
+
+
+def _corrected(builder: Translation, total: Value, correction: Value) -> Value:
+    if isinstance(total, Number) and total.cls is float:
+        return builder.run(rounding.corrected, total, correction)
+    return total
+
+
+def any_true(builder: Translation, items: Value, /) -> Value:
+    result = FALSE
+    for condition in [truth(builder, item) for item in elements(builder, items)]:
+        result = builder.op("or", result, condition)
+    return flag(result)
+
+
+def all_true(builder: Translation, items: Value, /) -> Value:
+    result = TRUE
+    for condition in [truth(builder, item) for item in elements(builder, items)]:
+        result = builder.op("and", result, condition)
+    return flag(result)
+
+
+REPLACEMENTS: Replacements = {
+    min: partial(_extreme, operator.lt),
+    max: partial(_extreme, operator.gt),
+    sum: _sum,
+    any: any_true,
+    all: all_true,
+}
