@@ -25,6 +25,17 @@ from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.input import Input
 from engine.ecs.input.reading import PlayerInput
 from engine.ecs.reflect.kinds import Angle, Color, Entity, File, Quat, Vec2, Vec3, Vec4
+from engine.ecs.spatial.queries import (
+    Hits,
+    box_cast,
+    capsule_cast,
+    overlap_box,
+    overlap_sphere,
+    raycast,
+    raycast_many,
+    sphere_cast,
+)
+from engine.ecs.spatial.solids import Hit
 from engine.ecs.transient import Transient
 from engine.ecs.world import World
 from engine.errors import EngineError, EngineWarning
@@ -79,22 +90,13 @@ if TYPE_CHECKING:
         Collider,
         ContactBegan,
         ContactEnded,
-        Hit,
-        Hits,
         Joint,
         JointBroke,
         Physics,
         RigidBody,
         Vehicle,
         Wheel,
-        box_cast,
-        capsule_cast,
         draw_colliders,
-        overlap_box,
-        overlap_sphere,
-        raycast,
-        raycast_many,
-        sphere_cast,
     )
     from engine.features.states import OnlyIn, fade_to
     from engine.features.terrain import Terrain, TerrainPaint, terrain_height

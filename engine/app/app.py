@@ -224,7 +224,7 @@ class App:
         after: Targets = None,
         when: Condition = None,
         having: Filter = (),
-        without: Filter = (),
+        without: Filter | Callable[[World], Filter] = (),
         compiled: bool = True,
     ) -> Rule: ...
     @overload
@@ -237,7 +237,7 @@ class App:
         after: Targets = None,
         when: Condition = None,
         having: Filter = (),
-        without: Filter = (),
+        without: Filter | Callable[[World], Filter] = (),
         compiled: bool = True,
     ) -> Callable[[Rule], Rule]: ...
     def each(
@@ -250,13 +250,14 @@ class App:
         after: Targets = None,
         when: Condition = None,
         having: Filter = (),
-        without: Filter = (),
+        without: Filter | Callable[[World], Filter] = (),
         compiled: bool = True,
     ) -> Any:
         """Compile a function of one entity, and run it every tick for each that has its components.
 
         Its parameters' annotations say what they get. It takes `add_system`'s keywords and a query's
         filters. With `compiled=False` it runs as plain Python, for a debugger or for plain components.
+        `without` may be a function of the world, for a list that changes, and is then asked in each tick.
         """
 
         def add(function: Rule) -> Rule:

@@ -7,6 +7,7 @@ from engine.ecs.extensions import declare
 from engine.ecs.hierarchy.plugin import install_hierarchy
 from engine.ecs.input.plugin import install_input
 from engine.ecs.schedule import Schedule, run_esper_processors
+from engine.ecs.spatial.roles import check_movers
 from engine.ecs.transient import Transient
 from engine.ecs.world import World
 from engine.graphics.components.plugin import install_components
@@ -20,6 +21,7 @@ def install_core(world: World, schedule: Schedule) -> None:
     declare(world, Transient)
     declare(world, GameLoaded, component=False, in_checksum=False)
     schedule.add(run_esper_processors, "update")
+    schedule.add(check_movers, "settle")
     install_changes(world, schedule)
     install_random(world)
     install_origins(world)

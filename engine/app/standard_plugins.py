@@ -24,17 +24,17 @@ STANDARD_PLUGINS = (
         Agent Navigation NavigationArea NavigationLink Obstacle move_agents
         bake_navigation draw_navigation find_path is_walk_clear nearest_walkable random_walkable
         """,
-        libraries=("rapier3d",),
+        libraries=("rapier3d",),  # to sweep boxes and capsules against agents
     ),
     _feature(
         "animation", "AnimationLayer Animator ClipEnded ClipMarker JointTurn Socket animate node_matrix"
     ),
-    _feature("terrain", "Terrain TerrainPaint terrain_height", libraries=("rapier3d",)),
+    # Only a Collider makes a Terrain solid.
+    _feature("terrain", "Terrain TerrainPaint terrain_height", needs=("physics",)),
     _feature(
         "physics",
         """
         Character Collider Joint Physics RigidBody Vehicle Wheel ContactBegan ContactEnded JointBroke
-        Hit Hits box_cast capsule_cast overlap_box overlap_sphere raycast raycast_many sphere_cast
         draw_colliders step_physics
         """,
         libraries=("rapier3d",),

@@ -29,6 +29,8 @@ class Run:
     """The tables of the components that an entity needs, both as parameters and as filters."""
     without: Sequence[ComponentTable]
     dt: float
+    excluded: tuple[type, ...] = ()
+    """As `without`, but not built into the machine code, so that they can change with no compiling."""
     commands: Commands = field(default_factory=Commands)
     _snapshots: dict[type, OthersSnapshot] = field(default_factory=dict)
 
@@ -42,7 +44,7 @@ class Run:
         """The entities that the function is called for, in id order."""
         having = tuple(table.cls for table in self.having)
         without = tuple(table.cls for table in self.without)
-        return internals(self.world).select(having, without)
+        return internals(self.world).select(having, without + self.excluded)
 
     def add_context(self, error: BaseException, entity: int = 0, location: str = "") -> BaseException:
         """Make an exception say which system raised it, for which entity and on which line, and return it."""

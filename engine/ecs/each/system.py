@@ -40,7 +40,8 @@ class Each:
         self._parameters = read_parameters(function)
         self._components = [each.cls for each in self._parameters if each.role == "component"]
         self._having = (*self._components, *as_classes(having))
-        self._without = as_classes(without)
+        self._find_without = without if isinstance(without, FunctionType) else None
+        self._without = () if self._find_without else as_classes(without)
 
         location = location_of(function)
         for cls in self._having:
@@ -152,7 +153,8 @@ class Each:
             )
         having = [*dict.fromkeys(having)]
         without = [*map(entities.table, self._without)]
-        return Run(world, self.function, self._unique_name, parameters, having, without, dt)
+        excluded = as_classes(self._find_without(world)) if self._find_without else ()
+        return Run(world, self.function, self._unique_name, parameters, having, without, dt, excluded)
 
     def _resolve(self, world: BaseWorld, parameter: Parameter) -> Parameter:
         """The parameter with its class's latest definition, and with the role that the class has here."""

@@ -10,6 +10,8 @@ from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints
 from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.ancestors import Poses, local_affine, poses_of, world_affine
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.spatial.bodies import are_simulated, follow_root_motion
+from engine.ecs.spatial.roles import have_role
 from engine.ecs.tables import Table, members
 from engine.ecs.world import World
 from engine.errors import EngineError
@@ -34,9 +36,6 @@ from engine.features.animation.tracks import (
     fitted,
     settle,
 )
-from engine.features.navigation.components import Agent
-from engine.features.physics.components import Character
-from engine.features.physics.walking import are_simulated, ask_to_walk
 from engine.maths import affine, vec
 from engine.maths.vec import V3, Array
 
@@ -118,20 +117,14 @@ def _travel(world: World, rows: Array, steps: Array, dt: float) -> None:
     An Agent there chooses the way itself, so the clip just plays in place.
     """
     parents = internals(world).store.rows.tree.parent[rows]
-    agents = column_table(world, Agent)
-    is_free = (agents.slots_of(rows) == 0) & (agents.slots_of(parents) == 0)
+    is_free = ~(have_role(world, rows, "agent") | have_role(world, parents, "agent"))
     bodies = np.where(are_simulated(world, rows), rows, parents * are_simulated(world, parents))
     rows = rows[is_free]
     bodies = bodies[is_free].astype(np.int32)
     steps = steps[is_free]
     _move(rows, bodies, steps, poses_of(column_table(world, Transform)))
-    if not bodies.any():
-        return
-    characters = column_table(world, Character)
-    slots = characters.slots_of(bodies)
-    characters["velocity"][slots[slots != 0], ::2] = steps[slots != 0, ::2] / dt
-    is_dynamic = (bodies != 0) & (slots == 0)
-    ask_to_walk(world, bodies[is_dynamic], steps[is_dynamic])
+    if bodies.any():
+        follow_root_motion(world, bodies, steps, dt)
 
 
 @kernel

@@ -6,6 +6,7 @@ from engine import App
 from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.ancestors import poses_of
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.spatial.roles import declare_role
 from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.features.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker
@@ -21,6 +22,7 @@ def install(app: App) -> None:
     world = app.world
     declare(world, Animator, AnimationLayer, JointTurn, Socket)
     declare(world, ClipEnded, ClipMarker, component=False)
+    declare_role(world, Socket, "placer")
     on_scene_save(world, Transform, as_offset)
     on_remove(world, Socket, leave)
     on_add(world, Socket, take_over)

@@ -5,9 +5,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from engine.ecs.hierarchy.placement import world_affine_of
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.input import Input
+from engine.ecs.input.mouse_look import MouseMode, mouse_turn
 from engine.ecs.reflect.kinds import Angle, Entity, Vec2, Vec3
 from engine.ecs.world import World
-from engine.features.camera.rig import MouseMode, Rig, clamp, mouse_turn, place, zoom_factor
+from engine.features.camera.rig import Rig, clamp, place, zoom_factor
 from engine.features.camera.walls import pull_in
 from engine.maths import affine, quat, vec
 

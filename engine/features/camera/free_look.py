@@ -4,10 +4,11 @@ from dataclasses import KW_ONLY, dataclass
 
 from engine.ecs.hierarchy.transform import Spatial, Transform
 from engine.ecs.input.input import Input
+from engine.ecs.input.mouse_look import MouseMode, mouse_turn
 from engine.ecs.reflect.checks import Checked
 from engine.ecs.reflect.kinds import Angle
 from engine.ecs.world import World
-from engine.features.camera.rig import MouseMode, clamp, mouse_turn
+from engine.features.camera.rig import clamp
 from engine.maths import quat, vec
 
 

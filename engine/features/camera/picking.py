@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine import Hit
 from engine.assets.geometry import Geometry
 from engine.assets.loading import resolve_model
 from engine.assets.model import Model
@@ -16,9 +17,9 @@ from engine.ecs.hierarchy.ancestors import Poses, poses_of, world_affine
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.input import Input
 from engine.ecs.reflect.kinds import VEC2
+from engine.ecs.spatial.queries import first_seen
 from engine.ecs.tables import members
 from engine.ecs.world import World
-from engine.features.physics.queries import Hit, first_seen
 from engine.graphics.components.camera import Camera, shown_cameras
 from engine.graphics.components.mesh import Deformers, Mesh, deformed
 from engine.graphics.view import camera_view

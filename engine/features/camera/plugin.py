@@ -6,6 +6,7 @@ from typing import Any
 from engine import App
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.input import expect_bindings
+from engine.ecs.spatial.roles import declare_role
 from engine.ecs.world import World
 from engine.features.camera.boom import Boom, swing_booms
 from engine.features.camera.follow import Follow, follow_targets
@@ -19,6 +20,9 @@ from engine.plugin import declare, mark_derived, on_scene_save
 
 def install(app: App) -> None:
     declare(app.world, Boom, Follow, FreeLook, Turntable, LookAt, Shake)
+    for rig in (Boom, Follow, FreeLook, Turntable):
+        declare_role(app.world, rig, "placer")
+    declare_role(app.world, LookAt, "aimer")
     on_scene_save(app.world, Transform, without_wobble)
     mark_derived(app.world, set_by_rigs)
     expect_bindings(app.world, read_by_rigs)

@@ -1,18 +1,16 @@
 """What the rigs share: noticing when to snap, placing the camera, and reading the mouse."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
 
 from engine.ecs.hierarchy.placement import teleports_of
 from engine.ecs.hierarchy.transform import Spatial, Transform
-from engine.ecs.input.input import Input, source_of
+from engine.ecs.input.input import Input
 from engine.ecs.reflect.checks import Checked
 from engine.ecs.world import World
 from engine.maths import functions
 from engine.maths.quat import Q4
 from engine.maths.vec import V3
 
-MouseMode: TypeAlias = Literal["drag", "captured", "off"]
 ZOOM_PER_NOTCH = 0.88
 NOTCHES_PER_SECOND = 8.0
 
@@ -38,16 +36,6 @@ def place(
         transform.world_rotation = rotation
     if snap:
         world.teleport(entity)
-
-
-def mouse_turn(state: Input, mode: MouseMode, sensitivity: float) -> tuple[float, float]:
-    """Radians to the left and up that the mouse asks for in this tick."""
-    if mode == "captured":
-        source_of(state).rig_captures = True
-    elif mode == "off" or not state.held("drag_to_look"):
-        return 0.0, 0.0
-    right, down = state.mouse_motion
-    return -right * sensitivity, -down * sensitivity
 
 
 def zoom_factor(state: Input, dt: float) -> float:

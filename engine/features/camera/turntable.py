@@ -6,9 +6,10 @@ from dataclasses import KW_ONLY, dataclass
 from engine.ecs.hierarchy.placement import world_affine_of
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.input import Input, source_of
+from engine.ecs.input.mouse_look import mouse_turn
 from engine.ecs.reflect.kinds import Angle, Entity, Vec3
 from engine.ecs.world import World
-from engine.features.camera.rig import Rig, clamp, mouse_turn, place, zoom_factor
+from engine.features.camera.rig import Rig, clamp, place, zoom_factor
 from engine.graphics.components.camera import Camera
 from engine.graphics.components.mesh import world_bounds
 from engine.maths import functions, quat, vec

@@ -1,7 +1,7 @@
 """Keeping a camera out of walls."""
 
+from engine.ecs.spatial.queries import clear_distance
 from engine.ecs.world import World
-from engine.features.physics.queries import clear_distance
 from engine.maths import vec
 from engine.maths.rotations import damping
 from engine.maths.vec import V3

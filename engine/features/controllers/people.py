@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
+from engine import Boom, Character, Collider, RigidBody
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.input import Input
+from engine.ecs.input.mouse_look import mouse_turn
 from engine.ecs.world import World
-from engine.features.camera.boom import Boom
-from engine.features.camera.rig import clamp, mouse_turn
 from engine.features.controllers.walking import Walker, shape, walk
-from engine.features.physics.components import Character, Collider, RigidBody
 from engine.graphics.components.camera import Camera
 from engine.graphics.components.mesh import Mesh, outline_of
 from engine.maths import quat, vec
@@ -134,14 +133,14 @@ def control_people(world: World, dt: float) -> None:
         walk(world, entity, first, world.resource(Input).player(first.player), yaw, dt)
         if first.camera and world.exists(first.camera):
             head = world.get(first.camera, Transform)
-            head.position, head.pitch = _eyes(first, pose), clamp(head.pitch + up, 1.55)
+            head.position, head.pitch = _eyes(first, pose), min(max(head.pitch + up, -1.55), 1.55)
     for entity, (third, pose) in world.query(ThirdPerson, Transform):
         (left, up), yaw = _look(world, third, dt), 0.0
         if third.camera and world.has(third.camera, Boom):
             arm = world.get(third.camera, Boom)
             arm.yaw, arm.pitch, arm.length = (
                 arm.yaw + left,
-                clamp(arm.pitch + up, arm.pitch_limit),
+                min(max(arm.pitch + up, -arm.pitch_limit), arm.pitch_limit),
                 third.distance,
             )
             arm.mount, yaw = (

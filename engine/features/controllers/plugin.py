@@ -2,7 +2,7 @@
 
 from engine import App
 from engine.ecs.input.input import expect_bindings
-from engine.features.controllers.movers import check_movers
+from engine.ecs.spatial.roles import declare_role
 from engine.features.controllers.people import (
     FirstPerson,
     ThirdPerson,
@@ -16,8 +16,10 @@ from engine.plugin import declare, mark_derived
 
 def install(app: App) -> None:
     declare(app.world, FirstPerson, ThirdPerson)
+    rivals = ["player", "agent", "controllable", "vehicle", "placer"]
+    for controller in (FirstPerson, ThirdPerson):
+        declare_role(app.world, controller, "player", refuses=rivals)
     mark_derived(app.world, equipment)
     expect_bindings(app.world, bindings_read)
-    app.add_system(check_movers, "settle")
     app.add_system(equip_people, "settle")
     app.add_system(control_people, "motion")

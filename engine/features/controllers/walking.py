@@ -4,13 +4,12 @@ import math
 from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar
 
+from engine import Character, Collider, Physics, RigidBody, sphere_cast
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.input.mouse_look import MouseMode
 from engine.ecs.input.reading import PlayerInput
 from engine.ecs.reflect.kinds import Entity
 from engine.ecs.world import World
-from engine.features.camera.rig import MouseMode
-from engine.features.physics.components import Character, Collider, Physics, RigidBody
-from engine.features.physics.queries import sphere_cast
 from engine.maths import functions, quat, vec
 from engine.maths.rotations import damping
 from engine.maths.vec import V3

@@ -9,10 +9,9 @@ from engine.ecs.base_world import column_table
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.transform import Spatial, Transform, parent_affine
 from engine.ecs.input.input import Input
+from engine.ecs.spatial.bodies import are_simulated, ask_to_walk, body_components
 from engine.ecs.tables import rows_of
 from engine.ecs.world import World
-from engine.features.physics.components import RigidBody
-from engine.features.physics.walking import are_simulated, ask_to_walk
 from engine.maths import affine, quat, vec
 
 
@@ -74,10 +73,18 @@ def control(transform: Transform, own: Controllable, devices: Input, dt: float) 
 
 
 def control_bodies(world: World, dt: float) -> None:
-    """As `control`, for those with a RigidBody. One that physics moves is asked to walk, so walls stop it."""
-    if not (column_table(world, Controllable).count and column_table(world, RigidBody).count):
+    """As `control`, for those with a body. One that physics moves is asked to walk, so walls stop it."""
+    if not column_table(world, Controllable).count:
         return
-    for entity, (transform, own) in world.query(Transform, Controllable, having=[RigidBody]):
+    components = body_components(world)
+    for index, component in enumerate(components):
+        if world.count(component):
+            _control_bodies_with(world, component, components[:index], dt)
+
+
+def _control_bodies_with(world: World, component: type, already_done: list[type], dt: float) -> None:
+    bodies = world.query(Transform, Controllable, having=[component], without=already_done)
+    for entity, (transform, own) in bodies:
         row = rows_of(world, np.array([entity]))
         local = transform.position.copy()
         start = np.array(transform.world_position)

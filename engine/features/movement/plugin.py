@@ -2,16 +2,19 @@
 
 from engine import App
 from engine.ecs.input.input import expect_bindings
+from engine.ecs.spatial.bodies import body_components
+from engine.ecs.spatial.roles import declare_role
 from engine.features.movement.controllable import Controllable, axes_read, control, control_bodies
 from engine.features.movement.orbiting import Orbit, anchor_orbits, orbit
-from engine.features.physics.components import RigidBody
 from engine.plugin import declare
 
 
 def install(app: App) -> None:
     declare(app.world, Orbit, Controllable)
+    declare_role(app.world, Orbit, "placer")
+    declare_role(app.world, Controllable, "controllable")
     expect_bindings(app.world, axes_read)
     app.add_system(anchor_orbits, "settle")
-    app.each(control, "motion", without=[RigidBody])
+    app.each(control, "motion", without=body_components)
     app.add_system(control_bodies, "motion")
     app.add_system(orbit, "motion")

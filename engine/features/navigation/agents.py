@@ -6,6 +6,14 @@ from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.ancestors import poses_of
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.spatial.bodies import (
+    are_simulated,
+    ask_to_walk,
+    collider_bounds,
+    have_colliders,
+    hold,
+    pedestrians,
+)
 from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.errors import EngineError
@@ -16,9 +24,6 @@ from engine.features.navigation.solver.bodies import BODY, sort_bodies
 from engine.features.navigation.solver.path_following import guide
 from engine.features.navigation.solver.planning import JOB, REQUEST, WALKER, Agents, give_routes, note_wishes
 from engine.features.navigation.solver.transform_sync import gather, place_walkers
-from engine.features.physics.components import Character, Collider
-from engine.features.physics.queries import collider_bounds
-from engine.features.physics.walking import are_simulated, ask_to_walk, hold
 from engine.maths.vec import Array
 from engine.plugin import describe, service
 
@@ -41,7 +46,7 @@ def walk_agents(world: World, dt: float) -> None:
     if (bad := gather(rows, slots, entities.copy(), own, poses, walkers)) >= 0:  # `entities` is read-only
         name = describe(world, entities.item(bad))
         raise EngineError(f"the Agent of {name} has a number that is negative or not finite")
-    embodied = _Embodied(world, entities, rows, walkers)
+    embodied = _Embodied(world, rows, walkers)
     others, their_bodies = _characters(world)
     _aim_at_targets(world, walkers, table["target"][slots], others, their_bodies)
 
@@ -69,7 +74,7 @@ def walk_agents(world: World, dt: float) -> None:
 class _Embodied:
     """The agents that have a Character or a dynamic body. They choose their steps, and physics takes them."""
 
-    def __init__(self, world: World, entities: Array, rows: Array, walkers: Array) -> None:
+    def __init__(self, world: World, rows: Array, walkers: Array) -> None:
         self._world = world
         self._among = are_simulated(world, rows).nonzero()[0]
         if not len(self._among):
@@ -78,8 +83,8 @@ class _Embodied:
         self._origins = walkers["place"][self._among]
         # Unlike a bare agent's, such an entity's origin is seldom at its feet.
         self._feet = self._origins.copy()
-        is_solid = column_table(world, Collider).slots_of(self._rows) != 0
-        self._feet[is_solid, 1] = collider_bounds(world, entities[self._among][is_solid])[:, 1]
+        is_solid = have_colliders(world, self._rows)
+        self._feet[is_solid, 1] = collider_bounds(world, self._rows).feet[is_solid, 1]
         walkers["place"][self._among] = self._feet
 
     def hand_over(self, walkers: Array, own: Agents, dt: float) -> None:
@@ -99,17 +104,19 @@ class _Embodied:
 
 def _characters(world: World) -> tuple[Array, Array]:
     """Those that are no agents: their entities, and the upright cylinders that agents see in them."""
-    if not column_table(world, Character).count:
+    walking = pedestrians(world)
+    if walking is None:
         return np.zeros(0, np.int64), np.zeros(0, BODY)
-    table, entities, rows, slots = members(world, Character)
+    rows = rows_of(world, walking.entities)
     is_other = column_table(world, Agent).slots_of(rows) == 0
+    bounds = collider_bounds(world, rows[is_other])
     bodies = np.zeros(is_other.sum(), BODY)
-    bounds = collider_bounds(world, entities[is_other])
-    for name, values in zip(("x", "y", "z", "radius", "height"), bounds.T, strict=True):
-        bodies[name] = values
+    bodies["x"], bodies["y"], bodies["z"] = bounds.feet.T
+    bodies["radius"] = bounds.radii
+    bodies["height"] = bounds.heights
     bodies["walker"] = -1
-    bodies["vx"], _, bodies["vz"] = table["velocity"][slots[is_other]].T
-    return entities[is_other], bodies
+    bodies["vx"], _, bodies["vz"] = walking.velocities[is_other].T
+    return walking.entities[is_other], bodies
 
 
 def _aim_at_targets(world: World, walkers: Array, targets: Array, characters: Array, bodies: Array) -> None:

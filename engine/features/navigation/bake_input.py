@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.ecs.spatial.layers import layer_set
 from engine.features.navigation.components import Navigation
-from engine.features.physics.components import layer_set
 from engine.maths.vec import Array
 from engine.plugin import immutable
 

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.ecs.base_world import column_table, internals
+from engine.ecs.hierarchy.placement import family_of
+from engine.ecs.spatial.layers import layer_set
+from engine.ecs.spatial.queries import scenery_triangles
+from engine.ecs.spatial.solids import QueryFilter
 from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.errors import EngineError, require
 from engine.features.navigation.bake_input import Bake, Extras
 from engine.features.navigation.components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
-from engine.features.physics.components import layer_set
-from engine.features.physics.queries import scenery_triangles
 from engine.maths.vec import Array
 from engine.plugin import describe, service
 
@@ -57,16 +59,25 @@ def bake_navigation(
 
 def _bake(world: World, own: Navigation) -> None:
     replace(own)  # which checks it again
-    points, triangles, is_solid = scenery_triangles(world, own.layers, (Agent, Obstacle))
-    require(len(triangles), "there is nothing to walk on: give the ground a Collider before baking")
     layers = None if own.layers is None else layer_set(own.layers)
+    scenery = scenery_triangles(world, QueryFilter(layers, _left_out_of_bakes(world)))
+    require(len(scenery.indices), "there is nothing to walk on: give the ground a Collider before baking")
     numbers = own.radius, own.height, own.step_height, own.max_slope, own.cell
-    bake = Bake(points, triangles, is_solid, *numbers, layers)
+    bake = Bake(scenery.points, scenery.indices, scenery.behind, *numbers, layers)
     navigator = service(world, Navigator)
     if not (navigator.surface and navigator.surface.bake.stamp == bake.stamp):
         navigator.surface = _surface(bake, _extras(world))
     navigator.bake = bake
     own._bake = bake.stamp
+
+
+def _left_out_of_bakes(world: World) -> set[int]:
+    """The Agents and the Obstacles, and their descendants."""
+    entities: set[int] = set()
+    for component in (Agent, Obstacle):
+        for entity in members(world, component).entities.tolist():
+            entities.update(family_of(world, entity))
+    return entities
 
 
 def forget_bake(world: World) -> None:

@@ -9,9 +9,9 @@ import numpy as np
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.transform import Spatial
 from engine.ecs.reflect.kinds import VEC3, Angle, Entity, Scale, Vec3, numbers_kind
+from engine.ecs.spatial.layers import Layer
 from engine.ecs.storage.arrays import Layout
 from engine.errors import require
-from engine.features.physics.components import Layer
 from engine.maths import vec
 from engine.plugin import Checked
 

@@ -1,34 +1,20 @@
 """The components, resources and events of physics."""
 
-from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 from engine.assets.loading import ModelSource
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.transform import Spatial, Transform
-from engine.ecs.reflect.kinds import Angle, Entity, Kind, Scale, Vec3
+from engine.ecs.reflect.kinds import Angle, Entity, Scale, Vec3
+from engine.ecs.spatial.layers import Layer, Layers
 from engine.ecs.storage.arrays import Layout
-from engine.errors import require
 from engine.maths import vec
 from engine.maths.vec import Vector
 from engine.plugin import Checked
 
-LAYERS = 32
-
-
-def layer_set(given: Any) -> tuple[int, ...]:
-    fits = isinstance(given, Sequence | set) and all(isinstance(n, int) and 0 <= n < LAYERS for n in given)
-    require(fits, f"expected a list of layers from 0 to {LAYERS - 1}, not {given!r}")
-    return tuple(sorted(set(given)))
-
-
-Layer: TypeAlias = Annotated[int, Kind("integer", lambda layer: layer_set([layer])[0], np.int64)]
-Layers: TypeAlias = Annotated[
-    Sequence[int], Kind("layers", layer_set, object, schema={"type": "array", "items": {"type": "integer"}})
-]
 Axes: TypeAlias = Literal["", "x", "y", "z", "xy", "xz", "yz", "xyz"]
 
 

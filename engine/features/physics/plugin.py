@@ -4,6 +4,9 @@ from functools import partial
 
 from engine import App
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.spatial.bodies import add_bodies
+from engine.ecs.spatial.roles import declare_role
+from engine.ecs.spatial.solids import add_solids
 from engine.features.physics import systems
 from engine.features.physics.components import (
     Character,
@@ -19,12 +22,21 @@ from engine.features.physics.joint_poses import as_it_stands, at_its_pivot
 from engine.features.physics.vehicle import Vehicle, Wheel, as_mounted
 from engine.plugin import add_state, declare, on_add, on_remove, on_scene_save
 
+from .bodies import RigidBodies
+from .conflicts import check_bodies
+from .solids import Colliders
+
 
 def install(app: App) -> None:
     world = app.world
     declare(world, Collider, RigidBody, Character, Joint, Vehicle, Wheel)
     declare(world, Physics, ContactBegan, ContactEnded, JointBroke, component=False)
     declare(world, Contacts, component=False, in_scenes=False)
+    declare_role(world, Character, "character", refuses=["vehicle", "ground", "placer"])
+    declare_role(world, Vehicle, "vehicle", refuses=["controllable", "aimer"])
+    declare_role(world, Wheel, "placer")
+    add_solids(world, Colliders())
+    add_bodies(world, RigidBodies())
     for cls in (Collider, RigidBody):
         on_add(world, cls, partial(systems.note_arrivals, cls))
         on_remove(world, cls, systems.note_departures)
@@ -42,6 +54,7 @@ def install(app: App) -> None:
         without=systems.physics_without,
         in_checksum=systems.hidden_motion,
     )
+    app.add_system(check_bodies, "settle")
     app.add_system(systems.sync_physics, "settle")
     app.add_system(systems.catch_up_physics, "remember")
     app.add_system(systems.step_physics, "physics")

@@ -8,7 +8,8 @@ import numpy as np
 
 from engine.assets.material import Material
 from engine.assets.texture import Texture
-from engine.features.terrain.heightfield import Heightfield, heightfields
+from engine.ecs.spatial.heightfield import Heightfield
+from engine.features.terrain.heightfield import heightfields
 from engine.features.terrain.terrain import MAX_PAINTS, Terrain, TerrainPaint
 from engine.graphics.render.shader_files import SHADERS
 from engine.graphics.render.sources.draw_key import look_of

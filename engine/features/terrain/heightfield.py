@@ -1,6 +1,7 @@
-"""The shape of a Terrain. A cell is two triangles, with the diagonal from its +X to its +Z corner."""
+"""The shape of a Terrain."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from engine.assets.library import LIBRARY, MAX_ASSET_BYTES
 from engine.assets.paths import locate
 from engine.assets.texture import open_image
 from engine.ecs.files import read_bytes
+from engine.ecs.spatial.heightfield import Heightfield
 from engine.ecs.watching import Sources
 from engine.ecs.world import World
 from engine.errors import EngineError, require
@@ -19,39 +21,20 @@ from engine.maths.vec import Array
 from engine.plugin import describe, service
 
 
-class Heightfield:
-    """Heights in metres. It never changes, so what is made from it can be kept for as long as it is."""
+class _TerrainHeightfield(Heightfield):
+    """A Heightfield that remembers what it was made from, so that an edit to its Terrain is noticed."""
 
     def __init__(self, source: Array, height: float, size: tuple[float, float]) -> None:
-        self.source, self.height, self.size = source, height, size
-        self.heights: Array = source if height == 1 else checked_heights(source * height)
-
-    def heights_at(self, u: Array, v: Array) -> Array:
-        """`u` and `v` run from 0 to 1 along X and Z."""
-        h, (rows, columns) = self.heights, self.heights.shape
-        x, z = u.clip(0, 1) * (columns - 1), v.clip(0, 1) * (rows - 1)
-        j, i = x.astype(int).clip(max=columns - 2), z.astype(int).clip(max=rows - 2)
-        x, z, right, below = x - j, z - i, h[i, j + 1], h[i + 1, j]
-        near = h[i, j] * (1 - x - z) + right * x + below * z
-        far = h[i + 1, j + 1] * (x + z - 1) + right * (1 - z) + below * (1 - x)
-        return np.where(x + z <= 1, near, far)  # type: ignore[no-any-return]
-
-    def slopes(self, u: float, v: float) -> tuple[float, float]:
-        """How fast the height rises with each of those, at one place."""
-        h, (rows, columns) = self.heights.item, self.heights.shape
-        x, z = u * (columns - 1), v * (rows - 1)
-        j, i = min(max(int(x), 0), columns - 2), min(max(int(z), 0), rows - 2)
-        far = x - j + z - i > 1
-        return (h(i + far, j + 1) - h(i + far, j)) * (columns - 1), (h(i + 1, j + far) - h(i, j + far)) * (
-            rows - 1
-        )
+        super().__init__(source if height == 1 else checked_heights(source * height), size)
+        self.source = source
+        self.height = height
 
 
-class _Heightfields(dict[int, Heightfield]):
+class _Heightfields(dict[int, _TerrainHeightfield]):
     """A service."""
 
 
-def heightfields(world: World) -> dict[int, Heightfield]:
+def heightfields(world: World) -> Mapping[int, Heightfield]:
     """Each Terrain's. It is the same object until that ground changes, also through a restore."""
     kept, now = service(world, _Heightfields), {}
     for entity, (terrain,) in world.query(Terrain):
@@ -64,14 +47,14 @@ def heightfields(world: World) -> dict[int, Heightfield]:
     return now
 
 
-def _renewed(old: Heightfield | None, terrain: Terrain) -> Heightfield:
+def _renewed(old: _TerrainHeightfield | None, terrain: Terrain) -> _TerrainHeightfield:
     source = terrain.heights if isinstance(terrain.heights, np.ndarray) else _from_picture(terrain.heights)
     source.flags.writeable = False
     is_alike = old and (old.height, old.size) == (terrain.height, tuple(terrain.size))
     if old and is_alike and (source is old.source or np.array_equal(source, old.source)):
         old.source = source
         return old
-    return Heightfield(source, terrain.height, tuple(terrain.size))
+    return _TerrainHeightfield(source, terrain.height, tuple(terrain.size))
 
 
 def _from_picture(file: Any) -> Array:

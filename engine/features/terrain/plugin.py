@@ -1,12 +1,18 @@
 """Installing terrain."""
 
 from engine import App
+from engine.ecs.spatial.roles import declare_role
+from engine.ecs.spatial.solids import add_solids
 from engine.features.terrain.drawing import draw_terrains
 from engine.features.terrain.terrain import Terrain, TerrainPaint
 from engine.plugin import add_draws, declare
+
+from .solids import Terrains
 
 
 def install(app: App) -> None:
     declare(app.world, Terrain)
     declare(app.world, TerrainPaint, component=False)
+    declare_role(app.world, Terrain, "ground")
+    add_solids(app.world, Terrains())
     add_draws(app.world, draw_terrains)

@@ -8,10 +8,10 @@ from engine.ecs.base_world import internals
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.fields import fields_of
+from engine.ecs.spatial.bodies import hold
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.tables import rows_of
 from engine.ecs.world import World
-from engine.features.physics.walking import hold
 from engine.features.tween.angles import ANGLES, read_angle, write_angle
 from engine.maths.vec import Array
 

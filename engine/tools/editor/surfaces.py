@@ -8,48 +8,28 @@ import numpy as np
 from engine.assets.loading import resolve_model
 from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.spatial.solids import FAR, Ray, solids_of
 from engine.ecs.tables import rows_of
 from engine.ecs.world import World
-from engine.errors import EngineError
 from engine.features.camera.picking import pick_mesh
-from engine.features.terrain.heightfield import terrain_height
-from engine.features.terrain.terrain import Terrain
 from engine.graphics.components.mesh import Mesh, box_corners, world_bounds
+from engine.maths import vec
 from engine.maths.vec import Array
 from engine.tools.editor.edits import Edits
 
 DOWN = np.array((0.0, -1.0, 0.0))
-_STEPS = np.append(0, np.geomspace(0.05, 2e4, 1500))
 
 
 def first_hit(world: World, origin: Array, direction: Array) -> tuple[int, Array] | None:
     """The entity and the point. It goes by what is drawn, so it needs no colliders."""
     mesh = pick_mesh(world, origin, direction) if world.count(Mesh) else None
     hits = [(mesh.distance, mesh.entity)] if mesh else []
-    for entity, (terrain,) in world.query(Terrain):
-        try:
-            hits += [
-                (distance, entity)
-                for distance in _terrain_hit(world, entity, origin, direction)
-                if terrain.visible
-            ]
-        except EngineError:  # it is tilted
-            continue
+    ray = Ray(vec.of(origin), vec.of(direction), FAR)
+    for solids in solids_of(world):
+        if hit := solids.cast_drawn(world, ray):
+            hits.append((hit.distance, hit.entity))
     distance, entity = min(hits, default=(0.0, 0))
     return (entity, origin + direction * distance) if entity else None
-
-
-def _terrain_hit(world: World, entity: int, origin: Array, direction: Array) -> list[float]:
-    steps, back = _STEPS, np.linalg.pinv(world.world_matrix(entity))
-    for _ in range(2):
-        points = origin + direction * steps[:, None]
-        own = points @ back[:3, :3] + back[3, :3]
-        is_over = (abs(own[:, ::2]) <= np.divide(world.get(entity, Terrain).size, 2)).all(axis=1)
-        at = int((is_over & (points[:, 1] <= terrain_height(world, entity, points))).argmax())
-        if not at:
-            return []
-        steps = np.linspace(steps[at - 1], steps[at], 1000)
-    return [float(steps[-1])]
 
 
 def spot_at(world: World, origin: Array, direction: Array, distance: float) -> Array:

@@ -115,6 +115,10 @@ class CompiledLoop:
 
         They include every row that qualifies. The machine code skips the rest.
         """
+        if run.excluded and any(map(run.world.count, run.excluded)):
+            rows = run.selection().rows  # the machine code doesn't know of these
+            return rows, self._program.reads_parents and _has_parents_and_children(run, rows)
+
         most_entities = min([table.count for table in run.having])
         rows = _candidate_rows(run, most_entities)
         if self._program.reads_parents and _has_parents_and_children(run, rows):

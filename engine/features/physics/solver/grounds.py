@@ -6,14 +6,14 @@ import numpy as np
 import rapier3d as rp
 
 from engine.ecs.base_world import column_table, internals
+from engine.ecs.spatial.heightfield import Heightfield
 from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
+from engine.features.physics.bodies import is_dynamic_or_character
 from engine.features.physics.components import Collider, Contacts, RigidBody
 from engine.features.physics.solver.changes import DYNAMIC, KIND
 from engine.features.physics.solver.poses import shift
 from engine.features.physics.solver.rapier_sync import RapierSync
-from engine.features.physics.walking import are_simulated
-from engine.features.terrain.heightfield import Heightfield
 from engine.maths import linear
 from engine.maths.rotations import rotate
 from engine.maths.vec import Array
@@ -91,7 +91,7 @@ class Grounds:
         places = table["known"][slots, :3]
         was = old.clearance(places)
         rises = np.minimum(was, table["reach"][slots]) - new.clearance(places)
-        is_buried = (was > -_SLACK) & (rises > _SLACK) & are_simulated(world, rows)
+        is_buried = (was > -_SLACK) & (rises > _SLACK) & is_dynamic_or_character(world, rows)
         # One that was put somewhere in the same breath, as by the ground's own parent, is where it should be.
         lifts = {
             entity: rise

@@ -10,12 +10,12 @@ import rapier3d as rp
 from engine.compiler.runtime import kernel, load_now
 from engine.compiler.runtime.arrays import Flags, FloatRows, Ints, distinct
 from engine.ecs.base_world import column_table
+from engine.ecs.spatial.heightfield import Heightfield
 from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.features.physics.components import Collider
 from engine.features.physics.solver.grounds import Grounds
 from engine.features.physics.solver.rapier_sync import NOWHERE, RapierSync
-from engine.features.terrain.heightfield import Heightfield
 from engine.maths import quat, vec
 from engine.maths.vec import V3, Array
 

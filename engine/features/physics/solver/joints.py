@@ -14,10 +14,10 @@ from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.errors import EngineError, require
+from engine.features.physics.bodies import is_dynamic_or_character
 from engine.features.physics.joint import Joint, JointBroke
 from engine.features.physics.solver.changes import owners_of
 from engine.features.physics.solver.rapier_sync import FLOAT32_REACH, NOWHERE, RapierSync, isometry
-from engine.features.physics.walking import are_simulated
 from engine.maths import functions, quat, vec
 from engine.maths.vec import Array
 from engine.plugin import describe
@@ -233,7 +233,7 @@ def _carriers(world: World, descriptions: Array) -> Array:
         return found
     named = np.where(first == 0, table["a"][slots], table["b"][slots])
     owners = owners_of(world, rows)
-    is_free = ~are_simulated(world, owners) & (internals(world).store.rows.ids[owners] != second)
+    is_free = ~is_dynamic_or_character(world, owners) & (internals(world).store.rows.ids[owners] != second)
     carriers = np.where(table["b"][slots] != 0, named, entities * is_free) * has_loose_end
     carrier_rows = column_table(world, Transform).slots_of(rows_of(world, carriers))
     found[:, 0] = carriers * (carrier_rows != 0)

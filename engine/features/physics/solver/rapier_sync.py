@@ -11,10 +11,13 @@ import rapier3d as rp
 from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.propagation import stirred_rows
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.spatial.heightfield import Heightfield
+from engine.ecs.spatial.layers import LAYERS
+from engine.ecs.spatial.queries import all_heightfields
 from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.errors import EngineError, require
-from engine.features.physics.components import LAYERS, Character, Collider, Contacts, RigidBody
+from engine.features.physics.components import Character, Collider, Contacts, RigidBody
 from engine.features.physics.solver import changes
 from engine.features.physics.solver.changes import (
     FORM,
@@ -28,7 +31,6 @@ from engine.features.physics.solver.changes import (
     SHEAR,
 )
 from engine.features.physics.solver.shapes import build_shape, fit
-from engine.features.terrain.heightfield import Heightfield, heightfields
 from engine.graphics.components.mesh import Mesh
 from engine.maths import quat, vec
 from engine.maths.vec import Array
@@ -124,7 +126,7 @@ class RapierSync:
             if sorted(own) != members(world, cls).entities.tolist():
                 return False
             changed(world, members(world, cls).rows, accept=True)
-        self.terrains, self.placed = heightfields(world), [*self.colliders]
+        self.terrains, self.placed = all_heightfields(world), [*self.colliders]
         for entity in self.bodies:
             self._measure(world, entity)
             if self.body(entity).is_kinematic and not world.has(entity, Character):
@@ -137,7 +139,7 @@ class RapierSync:
     def find_edits(self, world: World) -> None:
         """Flag as stirred whatever has new settings, or new heights."""
         self._watch.stir_edited(world)
-        now, table = heightfields(world), column_table(world, Collider)
+        now, table = all_heightfields(world), column_table(world, Collider)
         for entity in {*now, *self.terrains}:
             if now.get(entity) is not self.terrains.get(entity) and world.has(entity, Collider):
                 (row,) = rows_of(world, np.array([entity]))

@@ -9,10 +9,10 @@ import rapier3d as rp
 from engine.assets import primitives
 from engine.assets.geometry import merge
 from engine.assets.loading import resolve_model
+from engine.ecs.spatial.heightfield import Heightfield
 from engine.errors import EngineError, require
 from engine.features.physics.components import Collider
 from engine.features.physics.solver.changes import stretch
-from engine.features.terrain.heightfield import Heightfield
 from engine.maths import linear, vec
 from engine.maths.vec import Array
 

@@ -10,6 +10,7 @@ from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.propagation import find_stirred
 from engine.ecs.world import World
 from engine.errors import EngineError, require
+from engine.features.physics.bodies import walk_dynamic_bodies
 from engine.features.physics.components import Character, Physics, RigidBody
 from engine.features.physics.solver import poses
 from engine.features.physics.solver.bullets import stop_bullets
@@ -24,7 +25,6 @@ from engine.features.physics.solver.rolling import lift_rolling_balls, may_roll_
 from engine.features.physics.solver.tunnelling import catch_at_meshes
 from engine.features.physics.solver.vehicles import drive
 from engine.features.physics.vehicle import Vehicle
-from engine.features.physics.walking import walk_dynamic_bodies
 from engine.maths import vec
 from engine.maths.vec import Array
 from engine.plugin import describe

@@ -6,6 +6,7 @@ import numpy as np
 import rapier3d as rp
 
 from engine.assets import primitives
+from engine.ecs.spatial.solids import Triangles
 from engine.features.physics.solver.rapier_sync import NOWHERE, RapierSync
 from engine.maths import functions, linear
 from engine.maths.rotations import rotate
@@ -13,14 +14,12 @@ from engine.maths.vec import Array
 
 _CUBE = primitives.cube()
 _AROUND = 24
-OPEN, INSIDE, EARTH = range(3)
-"""What lies behind a triangle: nothing, the inside of a solid, or the earth under a Terrain."""
 _ROUND = rp.ShapeType.BALL, rp.ShapeType.CAPSULE, rp.ShapeType.CYLINDER, rp.ShapeType.CONE
 
 
 def triangles_of(mirror: RapierSync, entities: Iterable[int], layers: set[int]) -> tuple[Array, Array, Array]:
     """Of those that are solid scenery: points in the world, triangles, and what lies behind each."""
-    poses, pieces = [], [(np.zeros((0, 3)), np.zeros((0, 3), int), OPEN)]
+    poses, pieces = [], [(np.zeros((0, 3)), np.zeros((0, 3), int), Triangles.OPEN)]
     for entity in entities:
         collider = mirror.space.colliders[mirror.colliders[entity]]
         body = mirror.views[collider.parent.index] if collider.parent else None
@@ -58,10 +57,10 @@ def upright_bounds(mirror: RapierSync, entity: int) -> tuple[float, ...]:
 
 def _piece(shape: rp.SharedShape) -> tuple[Array, Array, int]:
     if box := shape.as_cuboid():
-        return _CUBE.positions * (box.half_extents * 2).to_tuple(), _CUBE.indices, INSIDE
+        return _CUBE.positions * (box.half_extents * 2).to_tuple(), _CUBE.indices, Triangles.INSIDE
     if mesh := shape.as_trimesh():
         points, triangles = np.asarray(mesh.vertices), np.asarray(mesh.indices, int)
-        return points, triangles, INSIDE if _is_closed(points, triangles) else OPEN
+        return points, triangles, Triangles.INSIDE if _is_closed(points, triangles) else Triangles.OPEN
     if rounded := shape.as_ball() or shape.as_capsule():
         made = rounded.to_trimesh(_AROUND, _AROUND // 2)
     elif upright := shape.as_cylinder() or shape.as_cone():
@@ -70,9 +69,9 @@ def _piece(shape: rp.SharedShape) -> tuple[Array, Array, int]:
         made = (shape.as_heightfield() or shape.as_convex_polyhedron()).to_trimesh()  # type: ignore[union-attr]
     points, triangles = np.asarray(made[0]), np.asarray(made[1], int)
     if shape.shape_type == rp.ShapeType.HEIGHTFIELD:
-        return points, triangles, EARTH
+        return points, triangles, Triangles.EARTH
     is_inward = linear.determinant(points[triangles] - points.mean(axis=0)) < 0
-    return points, np.where(is_inward[:, None], triangles[:, ::-1], triangles), INSIDE
+    return points, np.where(is_inward[:, None], triangles[:, ::-1], triangles), Triangles.INSIDE
 
 
 def _is_closed(points: Array, triangles: Array) -> bool:

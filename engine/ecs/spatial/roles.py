@@ -1,0 +1,114 @@
+"""Refusing components that would fight over where one entity is, without either knowing the other.
+
+Components that walk an entity work with any body: see `bodies`. Those that put it in an exact place can't
+share it with anything that has a will of its own.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.ecs.base_world import BaseWorld, internals
+from engine.ecs.plugin_loader import PluginLoader, RankedList
+from engine.errors import EngineError, require
+from engine.maths.vec import Array
+
+
+class _RoleDeclaration(NamedTuple):
+    """What `declare_role` was told."""
+
+    component: type
+    role: str
+    refuses: tuple[str, ...]
+
+
+class _Roles:
+    """The roles that a world's components have. It is one of the world's services."""
+
+    def __init__(self, plugins: PluginLoader) -> None:
+        self.declarations: RankedList[_RoleDeclaration] = RankedList(plugins)
+        self.in_use: dict[str, list[type]] = {}
+        """For each role, its components that some entity has."""
+        self.counted_at: tuple[int, int] | None = None
+        """The store's version and epoch when `in_use` was worked out."""
+        self.checked_at: tuple[int, int] | None = None
+        """The store's version and epoch when no entity was found with rival components."""
+
+
+def declare_role(world: BaseWorld, component: type, role: str, *, refuses: Sequence[str] = ()) -> None:
+    """Say how a component moves its entity, and the roles of those that it can't share the entity with.
+
+    The next tick raises for an entity that has both. The engine's roles are "placer" (it sets the position
+    in every tick, as Orbit does), "aimer" (LookAt), "player" (FirstPerson), "agent", "controllable",
+    "vehicle", "character" and "ground" (Terrain). A plugin may make up others.
+    """
+    require(isinstance(refuses, list | tuple), f"refuses is a list of roles, not {refuses!r}")
+    parts = internals(world)
+    declaration = _RoleDeclaration(parts.entities.register(component), role, tuple(refuses))
+    roles: _Roles = parts.services.setdefault(_Roles, _Roles(parts.plugins))
+    roles.declarations.append(declaration)
+    roles.counted_at = None
+    roles.checked_at = None
+
+
+def components_in_role(world: BaseWorld, role: str) -> Sequence[type]:
+    """The components with this role that some entity has, in the order of their plugins."""
+    parts = internals(world)
+    roles: _Roles | None = parts.services.get(_Roles)
+    if roles is None:
+        return ()
+    store = parts.store
+    if store.unrecorded or roles.counted_at != (store.version, store.epoch):
+        roles.in_use = defaultdict(list)
+        for declaration in _declarations_in_use(world, roles):
+            roles.in_use[declaration.role].append(declaration.component)
+        roles.counted_at = None if store.unrecorded else (store.version, store.epoch)
+    return roles.in_use.get(role, ())
+
+
+def have_role(world: BaseWorld, rows: Array, role: str) -> Array:
+    """Whether each row has a component with this role."""
+    has_role = np.zeros(len(rows), bool)
+    for component in components_in_role(world, role):
+        has_role |= internals(world).store.tables[component].slot_of[rows] != 0
+    return has_role
+
+
+def check_movers(world: BaseWorld, dt: float) -> None:
+    """Raise for an entity with two components that would each move it their own way."""
+    parts = internals(world)
+    roles: _Roles | None = parts.services.get(_Roles)
+    now = parts.store.version, parts.store.epoch
+    if roles is None or roles.checked_at == now:
+        return
+    for declaration in _declarations_in_use(world, roles):
+        for role in declaration.refuses:
+            for rival in components_in_role(world, role):
+                _refuse_pair(world, declaration.component, rival)
+    roles.checked_at = now
+
+
+def _declarations_in_use(world: BaseWorld, roles: _Roles) -> list[_RoleDeclaration]:
+    """Those whose components some entity has, each with its class's latest definition."""
+    parts = internals(world)
+    in_use = []
+    for declaration in roles.declarations:
+        component = parts.registry.current(declaration.component)
+        table = parts.store.tables.get(component)
+        if table and table.count:
+            in_use.append(_RoleDeclaration(component, declaration.role, declaration.refuses))
+    return in_use
+
+
+def _refuse_pair(world: BaseWorld, first: type, second: type) -> None:
+    if first is second:
+        return
+    parts = internals(world)
+    entities = parts.select((first, second)).entities
+    if len(entities):
+        raise EngineError(
+            f"{parts.store.describe(int(entities[0]))} has {first.__name__} and {second.__name__}, "
+            "which can't both say where it is; remove one, or put it on a child"
+        )

@@ -1,0 +1,152 @@
+"""The registry of what is solid. A plugin adds its `Solids`, and every query then meets them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from engine.ecs.base_world import internals
+from engine.ecs.hierarchy.placement import family_of
+from engine.ecs.plugin_loader import RankedList
+from engine.ecs.spatial.heightfield import Heightfield
+from engine.ecs.world import World
+from engine.errors import require
+from engine.maths import quat, vec
+from engine.maths.quat import Q4
+from engine.maths.vec import V3, Array
+
+FAR = 1e9
+"""How far a query reaches if it is given no distance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hit:
+    """The entity that was struck, where, the surface's normal there, and after how many metres."""
+
+    entity: int
+    point: Array
+    normal: Array
+    distance: float
+
+
+class Ray(NamedTuple):
+    """A path through the world."""
+
+    origin: V3
+    """Where it starts."""
+    direction: V3
+    """Its length is 1."""
+    distance: float
+    """How many metres it reaches. It may be infinite."""
+
+
+class QueryShape(NamedTuple):
+    """A shape that is swept along a ray, or tested for overlaps."""
+
+    kind: Literal["ball", "box", "capsule"]
+    """A capsule stands along its own Y."""
+    dimensions: tuple[float, ...]
+    """A ball's radius; a box's three half sizes; or half of a capsule's straight part, then its radius."""
+    rotation: Q4 = quat.IDENTITY
+    """How it is turned in the world."""
+
+
+class QueryFilter(NamedTuple):
+    """Which solids count in a query."""
+
+    layers: tuple[int, ...] | None = None
+    """The collision layers that count, or None for all."""
+    ignored: Collection[int] = ()
+    """The entities that don't count."""
+
+    def allows(self, entity: int, layer: int = 0) -> bool:
+        """Whether a solid on this entity and layer counts."""
+        return entity not in self.ignored and (self.layers is None or layer in self.layers)
+
+
+@dataclass(frozen=True, eq=False)
+class Triangles:
+    """The surface of some scenery, in world space."""
+
+    points: Array
+    """The corners, of shape (N, 3)."""
+    indices: Array
+    """Each triangle's three corners, anticlockwise as seen from outside."""
+    behind: Array
+    """What lies behind each triangle: OPEN, INSIDE or EARTH."""
+
+    OPEN: ClassVar[int] = 0
+    """Nothing, as behind a sheet."""
+    INSIDE: ClassVar[int] = 1
+    """The inside of a closed shape."""
+    EARTH: ClassVar[int] = 2
+    """The earth under a heightfield."""
+
+
+class Solids:
+    """A plugin's solid things. Derive from it, override what you can answer, and give it to `add_solids`.
+
+    With `cast_ray` alone, they are hit by `raycast`, `raycast_many` and `pick`. With `cast_shape` too, they
+    stop swept shapes and cameras. By default, each method finds nothing.
+    """
+
+    def cast_ray(self, world: World, ray: Ray, only: QueryFilter) -> Hit | None:
+        """The first solid along a ray. One that the ray starts in is hit at a distance of 0."""
+        return None
+
+    def cast_rays(
+        self, world: World, origins: Array, directions: Array, distances: Array, only: QueryFilter
+    ) -> tuple[Array, Array, Array]:
+        """Each ray's entity, distance and normal. A miss has an infinite distance. Override it for speed."""
+        entities = np.zeros(len(origins), np.int64)
+        reaches = np.full(len(origins), np.inf)
+        normals = np.zeros((len(origins), 3))
+        for i, distance in enumerate(distances.tolist()):
+            hit = self.cast_ray(world, Ray(vec.of(origins[i]), vec.of(directions[i]), distance), only)
+            if hit:
+                entities[i] = hit.entity
+                reaches[i] = hit.distance
+                normals[i] = hit.normal
+        return entities, reaches, normals
+
+    def cast_shape(self, world: World, shape: QueryShape, ray: Ray, only: QueryFilter) -> Hit | None:
+        """The first solid that a shape meets as its centre moves along a ray."""
+        return None
+
+    def cast_camera(self, world: World, ball: QueryShape, ray: Ray, target: int) -> Hit | None:
+        """What stops a camera that backs away from `target`. By default, what `cast_shape` meets but that."""
+        return self.cast_shape(world, ball, ray, QueryFilter(ignored=family_of(world, target)))
+
+    def cast_drawn(self, world: World, ray: Ray) -> Hit | None:
+        """The first surface that the plugin draws without a Mesh. The editor stands things on it."""
+        return None
+
+    def overlap(self, world: World, shape: QueryShape, center: V3, only: QueryFilter) -> list[int]:
+        """The entities that touch a shape."""
+        return []
+
+    def scenery(self, world: World, only: QueryFilter) -> Triangles | None:
+        """The solids that stand still, for baking navigation."""
+        return None
+
+    def heightfields(self, world: World) -> Mapping[int, Heightfield]:
+        """The entities that are shaped as heightfields, so that a physics plugin can make them solid."""
+        return {}
+
+
+class _AllSolids(RankedList[Solids]):
+    """A world's Solids. The class is their key among its services."""
+
+
+def add_solids(world: World, solids: Solids) -> None:
+    """Have rays, swept shapes, cameras and navigation meet these solids too."""
+    require(isinstance(solids, Solids), f"expected an instance of a subclass of Solids, not {solids!r}")
+    parts = internals(world)
+    parts.services.setdefault(_AllSolids, _AllSolids(parts.plugins)).append(solids)
+
+
+def solids_of(world: World) -> Sequence[Solids]:
+    """The world's Solids, in the order of their plugins, whenever those woke."""
+    registered: _AllSolids | None = internals(world).services.get(_AllSolids)
+    return registered.items if registered else ()

@@ -1,0 +1,65 @@
+"""Offering the shapes of Terrains to physics, and their drawn surfaces to the editor."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from engine import EngineError, Hit, World
+from engine.ecs.spatial.heightfield import Heightfield
+from engine.ecs.spatial.solids import Ray, Solids
+from engine.maths import vec
+from engine.maths.vec import Array
+
+from .heightfield import heightfields, terrain_height
+from .terrain import Terrain
+
+_COARSE_DISTANCES = np.append(0, np.geomspace(0.05, 2e4, 1500))
+"""Where a ray is first tested for being under the ground."""
+_FINE_SAMPLES = 1000
+_SLOPE_STEP = 0.01
+"""The metres over which the ground's slope is measured."""
+
+
+class Terrains(Solids):
+    """Other queries meet a Terrain only if it has a collider, and so through physics."""
+
+    def heightfields(self, world: World) -> Mapping[int, Heightfield]:
+        return heightfields(world)
+
+    def cast_drawn(self, world: World, ray: Ray) -> Hit | None:
+        hits = []
+        for entity, (terrain,) in world.query(Terrain):
+            try:
+                hit = _march(world, entity, ray) if terrain.visible else None
+            except EngineError:  # it is tilted
+                continue
+            if hit and hit.distance <= ray.distance:
+                hits.append(hit)
+        return min(hits, key=lambda hit: hit.distance, default=None)
+
+
+def _march(world: World, entity: int, ray: Ray) -> Hit | None:
+    """Find where a ray first goes under a Terrain, with long steps and then with short ones."""
+    origin = np.array(ray.origin)
+    direction = np.array(ray.direction)
+    to_local = np.linalg.pinv(world.world_matrix(entity))
+    half_size = np.divide(world.get(entity, Terrain).size, 2)
+    distances = _COARSE_DISTANCES
+    for _ in range(2):
+        points = origin + direction * distances[:, None]
+        local_points = points @ to_local[:3, :3] + to_local[3, :3]
+        is_within_edges = (abs(local_points[:, ::2]) <= half_size).all(axis=1)
+        is_under = is_within_edges & (points[:, 1] <= terrain_height(world, entity, points))
+        first_under = int(is_under.argmax())
+        if not first_under:
+            return None
+        distances = np.linspace(distances[first_under - 1], distances[first_under], _FINE_SAMPLES)
+    distance = float(distances[-1])
+    point = origin + direction * distance
+    return Hit(entity, point, _normal_at(world, entity, point), distance)
+
+
+def _normal_at(world: World, entity: int, point: Array) -> Array:
+    samples = point + np.array([vec.ZERO, vec.X, vec.Z]) * _SLOPE_STEP
+    here, along_x, along_z = terrain_height(world, entity, samples).tolist()
+    return np.array(vec.normalize((here - along_x, _SLOPE_STEP, here - along_z)))
