@@ -1,13 +1,12 @@
-"""From the values in a scene file to constructors' arguments, led by their annotations."""
+"""Turning the values of a scene file into constructors' arguments, led by their annotations."""
 
 import math
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -19,36 +18,24 @@ from engine.ecs.reflect import kinds
 from engine.ecs.reflect.fields import REQUIRED, fields_of, from_fields
 from engine.ecs.reflect.kinds import FilePath, Kind
 from engine.ecs.reflect.shapes import Shape
-from engine.errors import EngineError, require, suggest
+from engine.errors import EngineError, suggest
+from engine.persistence.scenes.report import FieldMistake, FieldMistakes
+from engine.persistence.scenes.toml import TomlTable, TomlValue, match_choice
 
-_ANGLE = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?:deg|°)\s*", re.IGNORECASE)
-
-
-class Mistakes(EngineError):
-    """Everything wrong with a value, each with the keys that lead to it."""
-
-    def __init__(self, found: list[tuple[tuple[str, ...], str]]) -> None:
-        super().__init__("; ".join(message for _, message in found))
-        self.found = found
-
-
-def match(name: str, choices: Any, what: str) -> str:
-    """The choice that `name` means, in any letter case."""
-    if name in choices:
-        return name
-    for choice in choices:
-        if choice.casefold() == name.casefold():
-            return str(choice)
-    raise EngineError(f"{what} {name!r}{suggest(name, choices)}")
+_DEGREES = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?:deg|°)\s*", re.IGNORECASE)
+_ROTATION_KEYS = ("yaw", "pitch", "roll", "axis", "angle")
+_NUMBER_LIMIT = 1e300
+"""Infinity and NaN are not below this, and nor is an integer that a float can't hold."""
 
 
 @lru_cache(maxsize=256)
-def _required(cls: type) -> list[str]:
-    return [name for name, field in fields_of(cls).items() if field.default is REQUIRED]
+def _required_fields(cls: type) -> list[str]:
+    return [name for name, declared in fields_of(cls).items() if declared.default is REQUIRED]
 
 
-def construct(cls: Any, values: dict[str, Any]) -> Any:
-    if missing := [name for name in _required(cls) if name not in values]:
+def construct(cls: type, values: Mapping[str, object]) -> object:
+    """An object with these values in its fields. Whatever its constructor refuses is an EngineError."""
+    if missing := [name for name in _required_fields(cls) if name not in values]:
         raise EngineError(f"{cls.__name__} needs {' and '.join(missing)}")
     try:
         return from_fields(cls, values)
@@ -57,136 +44,171 @@ def construct(cls: Any, values: dict[str, Any]) -> Any:
 
 
 @dataclass
+class CheckedAssets:
+    """The files that one load has already found and read, so that each is checked once."""
+
+    paths: dict[tuple[Path, str], FilePath] = field(default_factory=dict)
+    """By the folder of the scene that names the file, and the path as it was typed there."""
+    contents: dict[FilePath | ModelFile, object] = field(default_factory=dict)
+
+
+@dataclass
 class Decoder:
-    """`folder` is where relative paths start, and `find` gives the entity for a name."""
+    """Reads the values of one file."""
 
     folder: Path
-    find: Callable[[str], int]
-    assets: dict[Any, Any] = field(default_factory=dict)
-    """The files already found and checked in this load."""
+    """Where relative paths start."""
+    find_entity: Callable[[str], int]
+    """Gives the id for an entity's name, or raises."""
+    assets: CheckedAssets = field(default_factory=CheckedAssets)
 
-    def arguments(self, cls: Any, table: Any) -> dict[str, Any]:
+    def arguments(self, cls: type, table: TomlValue) -> dict[str, object]:
         """The arguments that a table gives a class. Raises all its mistakes at once."""
         if not isinstance(table, dict):
             raise EngineError(f"expected a table of fields, such as {{}}, not {table!r}")
-        fields, values, found = fields_of(cls), {}, []
+        fields = fields_of(cls)
+        values: dict[str, object] = {}
+        mistakes: list[FieldMistake] = []
         for key, raw in table.items():
             try:
-                name = key if key in fields else match(key, fields, f"{cls.__name__} has no field")
+                name = key if key in fields else match_choice(key, fields, f"{cls.__name__} has no field")
                 if name in values:
                     raise EngineError("this field is given twice")
                 values[name] = self.value(fields[name].shape, raw)
-            except Mistakes as inner:
-                found += [((key, *keys), message) for keys, message in inner.found]
+            except FieldMistakes as error:
+                mistakes += [FieldMistake((key, *inner.keys), inner.message) for inner in error.mistakes]
             except EngineError as error:
-                found.append(((key,), str(error)))
-        if found:
-            raise Mistakes(found)
+                mistakes.append(FieldMistake((key,), str(error)))
+        if mistakes:
+            raise FieldMistakes(mistakes)
         return values
 
-    def value(self, shape: Shape, raw: Any) -> Any:
+    def value(self, shape: Shape, raw: TomlValue) -> object:
+        """The value that `raw` means in a field of this shape."""
         if raw is False and shape.false_is_none:
             return None
         if shape.kind:
-            return self._of_kind(shape.kind, shape, raw)
+            return self._value_of_kind(shape.kind, shape, raw)
         match shape.form:
             case "union":
-                return self._one_of(shape, raw)
+                return self._value_of_union(shape, raw)
             case "choice":
                 choices = {str(choice): choice for choice in shape.choices}
-                return choices[match(str(raw), choices, "there is no choice")]
+                return choices[match_choice(str(raw), choices, "there is no choice")]
             case "text":
-                require(isinstance(raw, str), f"expected text in quotes, not {raw!r}")
+                if not isinstance(raw, str):
+                    raise EngineError(f"expected text in quotes, not {raw!r}")
             case "path":
-                return Path(self._file(raw))
+                return Path(self._existing_file(raw))
             case "array":
                 return np.array(_numbers(raw))
             case "enum":
-                return shape.cls[
-                    match(str(raw), shape.cls.__members__, f"{shape.cls.__name__} has no member")
-                ]
+                members = shape.cls.__members__
+                return members[match_choice(str(raw), members, f"{shape.cls.__name__} has no member")]
             case "record":
-                return self._loaded(construct(shape.cls, self.arguments(shape.cls, raw)))
+                return self._preload(construct(shape.cls, self.arguments(shape.cls, raw)))
             case "items":
-                require(isinstance(raw, list), f"expected a list in [brackets], not {raw!r}")
-                return (list if shape.cls is Sequence else shape.cls)(
-                    map(self.value, shape.items(len(raw)), raw)
-                )
+                if not isinstance(raw, list):
+                    raise EngineError(f"expected a list in [brackets], not {raw!r}")
+                container = list if shape.cls is Sequence else shape.cls
+                return container(map(self.value, shape.items(len(raw)), raw))
             case "mapping":
-                require(isinstance(raw, dict), f"expected a table, not {raw!r}")
+                if not isinstance(raw, dict):
+                    raise EngineError(f"expected a table, not {raw!r}")
                 return {key: self.value(shape.value, item) for key, item in raw.items()}
             case "object":
                 raise EngineError(f"a scene file can't hold a {shape.cls.__name__}; make it a dataclass")
         return raw
 
-    def _one_of(self, shape: Shape, raw: Any) -> Any:
+    def _value_of_union(self, shape: Shape, raw: TomlValue) -> object:
+        """A table is the record that has most of its keys. Any other value is the first option to take it."""
         records = [option for option in shape.options if option.form == "record"]
         if isinstance(raw, dict) and records:
             keys = {key.lower() for key in raw}
-            return self.value(max(records, key=lambda option: len(keys & fields_of(option.cls).keys())), raw)
+            best_record = max(records, key=lambda record: len(keys & fields_of(record.cls).keys()))
+            return self.value(best_record, raw)
+        plain_options = [option for option in shape.options if option.form != "record"]
         errors = []
-        for option in [option for option in shape.options if option not in records] or records:
+        for option in plain_options or records:
             try:
                 value = self.value(option, raw)
-                return self._loaded(value, image=True) if shape.allows(Texture) else value
+                if shape.allows(Texture):
+                    self._preload(value, is_image=True)
+                return value
             except EngineError as error:
                 errors.append(error)
-        raise errors[0] if errors else EngineError(f"expected false, for None, not {raw!r}")
+        if errors:
+            raise errors[0]
+        raise EngineError(f"expected false, for None, not {raw!r}")
 
-    def _of_kind(self, kind: Kind, shape: Shape, raw: Any) -> Any:
+    def _value_of_kind(self, kind: Kind, shape: Shape, raw: TomlValue) -> object:
         if kind is kinds.ENTITY:
-            require(isinstance(raw, str), f"expected an entity's name in quotes, not {raw!r}")
-            return self.find(raw)
+            if not isinstance(raw, str):
+                raise EngineError(f"expected an entity's name in quotes, not {raw!r}")
+            return self.find_entity(raw)
         if kind is kinds.FILE:
-            return self._file(raw)
+            return self._existing_file(raw)
         if kind is MODEL:
-            return self._loaded(self._file(raw)) if isinstance(kind.check(raw), FilePath) else kind.check(raw)
+            model = kind.check(raw)
+            return self._preload(self._existing_file(raw)) if isinstance(model, FilePath) else model
         if kind is kinds.BOOLEAN:
-            require(isinstance(raw, bool), f"expected true or false, not {raw!r}")
-        elif kind.name == "uniforms" and isinstance(raw, dict):
-            files = {k: v for k, v in raw.items() if isinstance(v, str) and Path(v).suffix[1:].isalpha()}
-            raw = {
-                k: self._loaded(self._file(v), image=True) if k in files else _numbers(v)
-                for k, v in raw.items()
-            }
-        elif kind.structured:
-            raw = self.value(shape.parts[0], raw)
-        elif not (kind is kinds.COLOR and isinstance(raw, str)):
-            raw = _numbers(raw, fold=kind is kinds.QUAT)
-        return kind.check(raw)
+            if not isinstance(raw, bool):
+                raise EngineError(f"expected true or false, not {raw!r}")
+            return kind.check(raw)
+        if kind.name == "uniforms" and isinstance(raw, dict):
+            return kind.check({name: self._uniform(item) for name, item in raw.items()})
+        if kind.structured:
+            return kind.check(self.value(shape.parts[0], raw))
+        if kind is kinds.COLOR and isinstance(raw, str):
+            return kind.check(raw)
+        if kind is kinds.QUAT and isinstance(raw, dict):
+            raw = _with_rotation_keys(raw)
+        return kind.check(_numbers(raw))
 
-    def _file(self, raw: Any) -> FilePath:
-        require(isinstance(raw, str) and raw, f"expected a file's path in quotes, not {raw!r}")
-        if (self.folder, raw) not in self.assets:
+    def _uniform(self, raw: TomlValue) -> object:
+        """Text with a suffix of letters is an image's path. "22.5deg" is not."""
+        if isinstance(raw, str) and Path(raw).suffix[1:].isalpha():
+            return self._preload(self._existing_file(raw), is_image=True)
+        return _numbers(raw)
+
+    def _existing_file(self, raw: TomlValue) -> FilePath:
+        if not (isinstance(raw, str) and raw):
+            raise EngineError(f"expected a file's path in quotes, not {raw!r}")
+        if (self.folder, raw) not in self.assets.paths:
             path = locate(raw, self.folder)
             if not os.path.isfile(path):
-                near = os.listdir(path.parent) if os.path.isdir(path.parent) else []
-                raise EngineError(f"there is no file {raw!r} in {self.folder}{suggest(path.name, near)}")
-            self.assets[self.folder, raw] = kinds.file_path(path)
-        return self.assets[self.folder, raw]  # type: ignore[no-any-return]
+                siblings = os.listdir(path.parent) if os.path.isdir(path.parent) else []
+                raise EngineError(f"there is no file {raw!r} in {self.folder}{suggest(path.name, siblings)}")
+            self.assets.paths[self.folder, raw] = kinds.file_path(path)
+        return self.assets.paths[self.folder, raw]
 
-    def _loaded(self, value: Any, *, image: bool = False) -> Any:
-        """Read an asset now, so that a fault in it is this scene's mistake and not a frame's."""
-        if isinstance(value, FilePath | ModelFile) and value not in self.assets:
-            self.assets[value] = (
-                resolve_texture(value, check=True) if image and isinstance(value, str) else load_model(value)
-            )
+    def _preload(self, value: object, *, is_image: bool = False) -> object:
+        """Return the value. If it names an asset, read that now.
+
+        A fault in the asset is then this scene's mistake, and not an error in some later frame.
+        """
+        if isinstance(value, FilePath | ModelFile) and value not in self.assets.contents:
+            if is_image and isinstance(value, str):
+                self.assets.contents[value] = resolve_texture(value, check=True)
+            else:
+                self.assets.contents[value] = load_model(value)
         return value
 
 
-def _numbers(raw: Any, *, fold: bool = False) -> Any:
-    """Numbers in any nesting, with "45deg" turned into radians."""
-    if isinstance(raw, list):
-        return [item if type(item) is float and abs(item) < 1e300 else _numbers(item) for item in raw]
+def _with_rotation_keys(table: TomlTable) -> TomlTable:
+    """A rotation's table, with its keys checked and in lower case."""
+    return {match_choice(key, _ROTATION_KEYS, "a rotation has no"): item for key, item in table.items()}
+
+
+def _numbers(raw: TomlValue) -> TomlValue:
+    """Check that numbers in any nesting are finite, and turn angles such as "45deg" into radians."""
+    if isinstance(raw, list):  # for speed, a sound float doesn't cost a call
+        return [item if type(item) is float and abs(item) < _NUMBER_LIMIT else _numbers(item) for item in raw]
     if isinstance(raw, dict):
-        if fold:
-            raw = {
-                match(key, ("yaw", "pitch", "roll", "axis", "angle"), "a rotation has no"): v
-                for key, v in raw.items()
-            }
         return {key: _numbers(item) for key, item in raw.items()}
-    angle = _ANGLE.fullmatch(raw) if isinstance(raw, str) else None
-    number = math.radians(float(angle[1])) if angle else raw
-    if type(number) not in (int, float) or not abs(number) < 1e300:
-        raise EngineError(f'expected a finite number, or an angle such as "45deg", not {raw!r}')
-    return number
+    number = raw
+    if isinstance(raw, str) and (degrees := _DEGREES.fullmatch(raw)):
+        number = math.radians(float(degrees[1]))
+    if (type(number) is float or type(number) is int) and abs(number) < _NUMBER_LIMIT:
+        return number
+    raise EngineError(f'expected a finite number, or an angle such as "45deg", not {raw!r}')

@@ -2,25 +2,29 @@
 
 import copy
 from collections import defaultdict
-from typing import Any
 
 from engine.ecs.base_world import internals
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.world import World
 
 _PARENT = "parent"
+"""The finders name an entity's parent as if it were this field of Transform."""
 
 
-class Derived:
-    """What the finders of `mark_derived` give. With no world, it is empty."""
+class DerivedState:
+    """The entities, components and fields that the finders of `mark_derived` give. With no world, none."""
 
     def __init__(self, world: World | None = None) -> None:
         self.entities: set[int] = set()
         self.components: set[tuple[int, type]] = set()
         self._fields: dict[tuple[int, type], set[str]] = defaultdict(set)
-        for find in internals(world).derived_finders if world else ():
-            for found in find(world):
-                match found:
+        if world is not None:
+            self._ask_finders(world)
+
+    def _ask_finders(self, world: World) -> None:
+        for find in internals(world).derived_finders:
+            for derived in find(world):
+                match derived:
                     case (entity,):
                         self.entities.add(entity)
                     case (entity, cls):
@@ -28,24 +32,27 @@ class Derived:
                     case (entity, cls, name):
                         self._fields[entity, cls].add(name)
 
-    def has_parent_of(self, entity: int) -> bool:
+    def includes_parent_of(self, entity: int) -> bool:
         return _PARENT in self._fields.get((entity, Transform), ())
 
-    def as_loaded(self, entity: int, component: Any, loaded: Any) -> Any:
-        """The component, with its derived fields as `loaded` has them, or at their defaults."""
+    def with_fields_reverted(self, entity: int, component: object, loaded: object | None) -> object:
+        """The component, with its derived fields as `loaded` has them, or else at their defaults."""
         cls = type(component)
         names = self._fields.get((entity, cls), set()) - {_PARENT}
         if not names:
             return component
-        component = copy.copy(component)
+        original = loaded or cls()
+        reverted = copy.copy(component)
         for name in names:
-            setattr(component, name, getattr(loaded or cls(), name))
-        return component
+            setattr(reverted, name, getattr(original, name))
+        return reverted
 
-    def keep(self, world: World, entities: set[int]) -> None:
-        """Have these entities written after all, with the fields that name them."""
+    def save_after_all(self, world: World, entities: set[int]) -> None:
+        """Stop counting these entities as derived, and the fields that refer to them too."""
         self.entities -= entities
         for (owner, cls), names in self._fields.items():
             component: object = world.get(owner, cls)
-            values = {name: getattr(component, name, None) for name in names}
-            names -= {name for name, value in values.items() if type(value) is int and value in entities}
+            for name in list(names):
+                value = getattr(component, name, None)
+                if type(value) is int and value in entities:
+                    names.remove(name)

@@ -1,12 +1,12 @@
-"""From components to the values and text of a scene file: the reverse of `decode`."""
+"""Turning components into the values of a scene file: the reverse of `decode`."""
 
 import dataclasses
 import datetime
 import enum
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,100 +16,128 @@ from engine.ecs.reflect.fields import REQUIRED, fields_of
 from engine.ecs.reflect.kinds import FilePath
 from engine.ecs.reflect.shapes import Shape, is_record
 from engine.errors import EngineError, require
-from engine.persistence.scenes.toml import same
+from engine.persistence.scenes.toml import TomlTable, TomlValue, same_value
+
+FieldValue: TypeAlias = Any
+"""What a field holds. Only the field's shape tells its type."""
 
 
 @dataclasses.dataclass
 class Encoder:
-    """`folder` is where relative paths start, and `name` gives an entity's name in the file."""
+    """Writes values for one file."""
 
     folder: Path
-    name: Callable[[int], str]
-    current: Callable[[type], type]
+    """Where relative paths start."""
+    name_of: Callable[[int], str]
+    """Gives an entity's name in the file."""
+    current_class: Callable[[type], type]
     """Gives the latest definition of a class."""
-    _defaults: dict[tuple[type, str], Any] = dataclasses.field(default_factory=dict)
+    _encoded_defaults: dict[tuple[type, str], TomlValue] = dataclasses.field(default_factory=dict)
 
-    def arguments(self, record: Any) -> dict[str, Any]:
+    def record(self, record: object) -> TomlTable:
         """The table for an object, without the fields that have their defaults."""
         cls = type(record)
+        values = {}
         for name in fields_of(cls):
-            if not hasattr(record, name):
+            try:
+                values[name] = getattr(record, name)
+            except AttributeError:
                 raise EngineError(
                     f"{cls.__name__}.{name}: its constructor takes this, "
                     "but it keeps no attribute of that name"
-                )
-        return self.table(cls, {name: getattr(record, name) for name in fields_of(cls)})
+                ) from None
+        return self.table(cls, values)
 
-    def table(self, cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
-        """As `arguments`, for some of the fields of a class."""
-        table, fields = {}, fields_of(cls)
+    def table(self, cls: type, values: Mapping[str, object]) -> TomlTable:
+        """The table for some of the fields of a class, without those that have their defaults."""
+        fields = fields_of(cls)
+        table = {}
         for name, value in values.items():
             default = fields[name].default
-            if value is not None or default is not None:
-                written = self.field(cls, name, value)
-                if default is REQUIRED or default is None or not same(written, self._default(cls, name)):
-                    table[name] = written
+            if value is None and default is None:
+                continue
+            encoded = self.field(cls, name, value)
+            if default is REQUIRED or default is None or not same_value(encoded, self._default(cls, name)):
+                table[name] = encoded
         return table
 
-    def field(self, cls: Any, name: str, value: Any) -> Any:
+    def field(self, cls: type, name: str, value: object) -> TomlValue:
+        """What to write for one field. An error names the field."""
         shape = fields_of(cls)[name].shape
         try:
             if shape.kind is kinds.COLOR and not shape.optional and hasattr(cls, "__columns__"):
-                return _color(kinds.rgba(value), single=True)
+                return _color(kinds.rgba(value), is_float32=True)
             return self.value(shape, value)
         except EngineError as error:
             raise EngineError(f"{cls.__name__}.{name}: {error}") from None
 
-    def _default(self, cls: type, name: str) -> Any:
-        if (cls, name) not in self._defaults:
-            shape, default = fields_of(cls)[name].shape, fields_of(cls)[name].default
-            has_kind = any(option.kind for option in shape.options)
-            self._defaults[cls, name] = self.field(
-                cls, name, checker(shape)(default) if has_kind else default
-            )
-        return self._defaults[cls, name]
-
-    def value(self, shape: Shape, value: Any) -> Any:
+    def value(self, shape: Shape, value: FieldValue) -> TomlValue:
+        """What to write for a value of this shape. Raises if that could not be read back."""
         if value is None:
             require(shape.false_is_none, "TOML has no None, and here `false` can't stand for it")
             return False
         if is_record(type(value)):
-            cls = self.current(type(value))
-            named = any(option.cls and self.current(option.cls) is cls for option in shape.options)
-            require(named, f"annotate it as {cls.__name__}, so that it can be read back")
-            return self.arguments(value)
+            return self._nested_record(shape, value)
+
         shape = shape.option_for(value)
-        kind, shape = shape.kind, shape.parts[0] if shape.kind and shape.parts else shape
+        kind = shape.kind
+        if kind and shape.parts:
+            shape = shape.parts[0]  # the type that the kind annotates
         if kind is kinds.ENTITY:
-            return self.name(value)
+            return self.name_of(value)
         if isinstance(value, FilePath | Path) or kind is kinds.FILE:
             return kinds.relative_path(value, self.folder)
         if kind is kinds.COLOR:
-            return _color(kinds.rgba(value), single=False)
+            return _color(kinds.rgba(value), is_float32=False)
         if isinstance(value, enum.Enum):
             return value.name
+
         if isinstance(value, np.ndarray | np.generic):
             value = value.tolist()
         if kind and kind.written:
             value = kind.written(value)
-        if kind is kinds.SCALE and not isinstance(value, int | float) and same([*value], [value[0]] * 3):
-            return value[0]
+        if kind is kinds.SCALE and not isinstance(value, int | float):
+            first: float = value[0]
+            if same_value(list(value), [first] * 3):
+                return first
+
         if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
             return {key: self.value(shape.value, item) for key, item in value.items()}
-        if isinstance(value, list | tuple | set | frozenset):
-            items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
-            return list(map(self.value, shape.items(len(items)), items))
-        if isinstance(value, str | int | datetime.date) or (
-            isinstance(value, float) and math.isfinite(value)
-        ):
+        if isinstance(value, set | frozenset):
+            value = sorted(value, key=repr)
+        if isinstance(value, list | tuple):
+            return list(map(self.value, shape.items(len(value)), value))
+        if isinstance(value, str | int | datetime.date):
+            return value
+        if isinstance(value, float) and math.isfinite(value):
             return value
         raise EngineError(f"a scene file can't hold {value!r}")
 
+    def _nested_record(self, shape: Shape, record: object) -> TomlTable:
+        """The file doesn't name its class, so the annotation must."""
+        cls = self.current_class(type(record))
+        if not any(option.cls and self.current_class(option.cls) is cls for option in shape.options):
+            raise EngineError(f"annotate it as {cls.__name__}, so that it can be read back")
+        return self.record(record)
 
-def _color(channels: Any, *, single: bool) -> Any:
-    """As "#rrggbb" if that loses nothing. With `single`, it need only give the same float32."""
-    channels = np.array(channels[:3] if channels[3] == 1 else channels, np.float32 if single else float)
-    exact = np.round(channels.astype(float) * 255) / 255
-    if (channels == exact).all() or (channels == exact.astype(np.float32)).all():
-        return "#" + "".join(f"{round(channel * 255):02x}" for channel in exact)
-    return [float(str(channel)) for channel in channels]
+    def _default(self, cls: type, name: str) -> TomlValue:
+        if (cls, name) not in self._encoded_defaults:
+            declared = fields_of(cls)[name]
+            default = declared.default
+            if any(option.kind for option in declared.shape.options):
+                default = checker(declared.shape)(default)
+            self._encoded_defaults[cls, name] = self.field(cls, name, default)
+        return self._encoded_defaults[cls, name]
+
+
+def _color(rgba: Sequence[float], *, is_float32: bool) -> TomlValue:
+    """A color as "#rrggbb" if that loses nothing, or else as numbers.
+
+    With `is_float32`, as in a column, the text need only give the same float32s.
+    """
+    is_opaque = rgba[3] == 1
+    channels = np.array(rgba[:3] if is_opaque else rgba, np.float32 if is_float32 else float)
+    nearest_bytes = np.round(channels.astype(float) * 255) / 255
+    if (channels == nearest_bytes).all() or (channels == nearest_bytes.astype(np.float32)).all():
+        return "#" + "".join(f"{round(channel * 255):02x}" for channel in nearest_bytes)
+    return [float(str(channel)) for channel in channels]  # `str` gives the fewest digits for the dtype

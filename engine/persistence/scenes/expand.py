@@ -1,257 +1,236 @@
-"""From a scene and its prefabs to a flat list of entities, with their fields still undecoded."""
+"""Flattening a scene and its prefabs into one description for each entity, with the fields undecoded."""
 
-import difflib
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from engine.assets.loading import SUFFIXES, load_model
-from engine.assets.paths import locate
+from engine.assets.loading import load_model
 from engine.errors import EngineError, require, suggest
-from engine.persistence.scenes.decode import match
-from engine.persistence.scenes.models import model_entities
-from engine.persistence.scenes.source import Files, Report, Source
-from engine.persistence.scenes.toml import Keys
+from engine.persistence.scenes.classes import SceneClasses
+from engine.persistence.scenes.entity_keys import ROOT, current_key, full_key
+from engine.persistence.scenes.models import ComponentFields, model_entities
+from engine.persistence.scenes.prefabs import PrefabFiles, is_model_file
+from engine.persistence.scenes.report import MistakeReport
+from engine.persistence.scenes.scene_file import SceneFile, SceneFiles
+from engine.persistence.scenes.toml import KeyPath, TomlTable, TomlValue, table_or_empty
 
-MAX_NESTING = 16
-MAX_ENTITIES = 1_000_000
-ROOT = "root"
-"""A prefab's entity of this name is the entity that places it."""
+_DECLARATION_KEYS = ("prefab", "overrides", "formerly")
+"""An entity's own table may have these, but an override may not."""
+RESERVED_KEYS = ("parent", *_DECLARATION_KEYS)
+"""The keys of an entity's table that aren't components."""
 
 
-class Given(NamedTuple):
-    """A value, where it was written, and the prefab whose names it uses."""
+class WrittenValue(NamedTuple):
+    """A value, and where it was written."""
 
-    raw: Any
-    source: Source
-    keys: Keys
+    raw: TomlValue
+    file: SceneFile
+    keys: KeyPath
     scope: str
+    """The key of the instance that placed the file, or empty in the scene itself."""
+
+    def inner(self, key: str, raw: TomlValue) -> "WrittenValue":
+        """The value under one key of this table."""
+        return WrittenValue(raw, self.file, (*self.keys, key), self.scope)
 
 
 @dataclass(slots=True)
-class Spec:
-    """One entity. Each component has layers of fields; a later layer overrides an earlier one."""
+class EntityDescription:
+    """What all the files say of one entity."""
 
-    origin: Given
-    parent: Given | None = None
+    declaration: WrittenValue
+    """The table that brought it into the scene."""
+    parent: WrittenValue | None = None
+    """The last `parent = ...` that was given for it, which is a name or false."""
     default_parent: str | None = None
-    layers: dict[type, list[Given]] = field(default_factory=dict)
-    made: dict[type, dict[str, Any]] = field(default_factory=dict)
-    """Fields that came from a model file."""
+    """The key of its parent if none is given: its instance, or the node above it in a model."""
+    layers: dict[type, list[WrittenValue]] = field(default_factory=dict)
+    """Each component's tables, from the innermost prefab's outward. A later one overrides an earlier one."""
+    from_model: ComponentFields = field(default_factory=dict)
+    """The fields that a model file gives. They lie under all the layers."""
+
+    def component_classes(self) -> list[type]:
+        return list({**self.from_model, **self.layers})
 
 
-def full_name(scope: str, name: str) -> str:
-    if not scope:
-        return name
-    return scope if name == ROOT else f"{scope}/{name}"
+class PrefabExpansion:
+    """The entities of a scene, with each prefab replaced by its parts and each override applied."""
 
-
-def current_name(name: str, renamed: Mapping[str, str]) -> str:
-    """A part, or an instance that it is inside, may have been renamed."""
-    if not renamed:
-        return name
-    found = ""
-    for step in name.split("/"):
-        found = f"{found}/{step}" if found else step
-        found = renamed.get(found, found)
-    return found
-
-
-def with_current_parts(
-    instance: str, overrides: dict[str, Any], renamed: Mapping[str, str]
-) -> dict[str, Any]:
-    """An instance's overrides, under the names that its parts have now."""
-    result = {}
-    for part, table in overrides.items():
-        now = current_name(full_name(instance, part), renamed)
-        key = ROOT if now == instance else now.removeprefix(f"{instance}/")
-        result[part if key != part and key in overrides else key] = table
-    return result
-
-
-class Expansion:
-    def __init__(self, components: dict[str, type], report: Report, files: Files) -> None:
-        self.specs: dict[str, Spec] = {}
+    def __init__(self, classes: SceneClasses, report: MistakeReport, files: SceneFiles) -> None:
+        self.descriptions: dict[str, EntityDescription] = {}
+        """By key, in the order of the files."""
         self.removed: set[str] = set()
-        """The entities of prefabs that an override leaves out."""
-        self.placed: dict[str, Path] = {}
-        """The prefab of each entity that places one, apart from those inside prefabs."""
+        """The keys of the parts that an override leaves out."""
+        self.prefab_paths: dict[str, Path] = {}
+        """The prefab of each instance, by its key. Instances inside prefabs aren't here."""
         self.renamed: dict[str, str] = {}
-        """For each name that an entity had `formerly`, the one that it has now."""
-        self._components, self._report, self.open = components, report, files.open
-        self._sizes: dict[Path, tuple[int, int]] = {}
-        self._prefabs: dict[tuple[Path, str], Path] = {}
+        """For each key that an entity had `formerly`, the one that it has now."""
+        self._classes = classes
+        self._report = report
+        self._files = files
+        self._prefabs = PrefabFiles(files, report)
 
-    def resolved(self, given: Given) -> str:
-        """A name means the prefab's own entity, or else the scene's."""
-        own = self.current(full_name(given.scope, given.raw))
-        return own if own in self.specs or own in self.removed else self.current(given.raw)
+    def current_key(self, key: str) -> str:
+        """A key that an entity has means that entity. Any other may be a former one."""
+        return key if key in self.descriptions else current_key(key, self.renamed)
 
-    def current(self, name: str) -> str:
-        return name if name in self.specs else current_name(name, self.renamed)
+    def parent_key(self, description: EntityDescription) -> str | None:
+        """In a prefab, a name means the prefab's own entity, or else the scene's."""
+        if description.parent is None:
+            return description.default_parent
+        name = description.parent.raw
+        if not (name and isinstance(name, str)):
+            return None
+        key_in_prefab = self.current_key(full_key(description.parent.scope, name))
+        if key_in_prefab in self.descriptions or key_in_prefab in self.removed:
+            return key_in_prefab
+        return self.current_key(name)
 
-    def parent_of(self, spec: Spec) -> str | None:
-        return spec.default_parent if spec.parent is None else spec.parent.raw and self.resolved(spec.parent)
+    def keys_after(self, count: int) -> list[str]:
+        """The keys of all entities but the first `count`, found without walking past those."""
+        newest_first = islice(reversed(self.descriptions), len(self.descriptions) - count)
+        return list(newest_first)[::-1]
 
-    def finish(self) -> None:
-        """What is under a removed entity goes with it."""
-        children = defaultdict(list)
-        for name, spec in self.specs.items() if self.removed else ():
-            children[self.parent_of(spec)].append(name)
-        doomed = [*self.removed - self.specs.keys()]
-        while doomed:
-            for child in children.pop(doomed.pop(), ()):
-                del self.specs[child]
-                self.removed.add(child)
-                doomed.append(child)
+    def add_scene(self, file: SceneFile) -> None:
+        self._prefabs.check_limits(file.path)
+        self._add_file(file, scope="")
 
-    def add_scene(self, source: Source) -> None:
-        self._measure(source.path, ())
-        self._add_file(source, "")
-
-    def add_entity(self, name: str, given: Given) -> None:
+    def add_entity(self, key: str, declaration: WrittenValue) -> None:
         """Add one entity's table, with the prefab that it places."""
-        table = given.raw
+        table = declaration.raw
         if not isinstance(table, dict):
-            raise EngineError(f"an entity is a table: write [entities.{given.keys[-1]}]")
-        if name != given.scope:
-            if not name or name in self.specs:
-                raise EngineError(f"the name {name!r} is empty or taken")
-            self.specs[name] = Spec(given, default_parent=given.scope or None)
-        keys = dict(zip(map(str.lower, table), table, strict=True))
-        if "prefab" in keys:
-            with self._report.at(given.source, (*given.keys, keys["prefab"])):
-                path = self._prefab_path(given.source, table[keys["prefab"]])
-                self._place(path, name, given)
-                self.placed |= {} if given.scope else {name: path}
-        self._apply(self.specs[name], given, skip=("prefab", "overrides", "formerly"))
-        if "formerly" in keys and keys["formerly"] not in self._components:
-            with self._report.at(given.source, (*given.keys, keys["formerly"])):
-                self._note_former_names(name, given._replace(raw=table[keys["formerly"]]))
-        if "overrides" in keys:
-            where = (*given.keys, keys["overrides"])
-            with self._report.at(given.source, where):
-                self._override(name, given._replace(raw=table[keys["overrides"]], keys=where))
+            raise EngineError(f"an entity is a table: write [entities.{declaration.keys[-1]}]")
+        is_prefab_root = key == declaration.scope  # its instance has been described already
+        if not is_prefab_root:
+            if not key or key in self.descriptions:
+                raise EngineError(f"the name {key!r} is empty or taken")
+            self.descriptions[key] = EntityDescription(declaration, default_parent=declaration.scope or None)
 
-    def _note_former_names(self, name: str, given: Given) -> None:
-        """A name that another entity of the file has taken since means that one."""
-        names = [given.raw] if isinstance(given.raw, str) else given.raw
-        is_text = isinstance(names, list) and all(isinstance(each, str) for each in names)
-        require(is_text, f"expected a list of names in quotes, not {given.raw!r}")
-        _, siblings = given.source.section("entities")
-        for former in names:
-            if former != ROOT and former not in siblings:
-                self.renamed[full_name(given.scope, former)] = name
+        spellings = dict(zip(map(str.lower, table), table, strict=True))
+        if typed := spellings.get("prefab"):
+            with self._report.catching(declaration.file, (*declaration.keys, typed)):
+                self._place_prefab(key, declaration, table[typed])
+        self._apply(self.descriptions[key], table, declaration, skipped=_DECLARATION_KEYS)
+        typed = spellings.get("formerly")
+        if typed and not self._classes.is_component_name(typed):
+            with self._report.catching(declaration.file, (*declaration.keys, typed)):
+                self._note_former_names(key, declaration.inner(typed, table[typed]))
+        if typed := spellings.get("overrides"):
+            with self._report.catching(declaration.file, (*declaration.keys, typed)):
+                self._apply_overrides(key, declaration.inner(typed, table[typed]))
 
-    def _add_file(self, source: Source, scope: str) -> None:
-        key, entities = source.section("entities")
-        with self._report.at(source, (key,)):
-            require(isinstance(entities, dict), "entities must be tables: write [entities.NAME]")
-            for name, table in entities.items():
-                try:
-                    self.add_entity(full_name(scope, name), Given(table, source, (key, name), scope))
-                except EngineError as error:
-                    self._report.note(source, (key, name), error)
-
-    def _place(self, path: Path, name: str, given: Given) -> None:
-        if path.suffix.lower() not in SUFFIXES:
-            self._measure(path, ())
-            self._add_file(self.open(path), name)
+    def remove_orphans(self) -> None:
+        """Remove whatever is under a removed part. Call it once every entity has been added."""
+        if not self.removed:
             return
-        for child, parent, made in model_entities(load_model(path)):
-            require(f"{name}/{child}" not in self.specs, f"the name '{name}/{child}' is taken")
-            self.specs[f"{name}/{child}"] = Spec(
-                given, None, f"{name}/{parent}" if parent else name, made=made
+        children = defaultdict(list)
+        for key, description in self.descriptions.items():
+            children[self.parent_key(description)].append(key)
+        pending = list(self.removed - self.descriptions.keys())
+        while pending:
+            for child in children.pop(pending.pop(), ()):
+                self._remove(child)
+                pending.append(child)
+
+    def _remove(self, key: str) -> None:
+        del self.descriptions[key]
+        self.removed.add(key)
+
+    def _add_file(self, file: SceneFile, scope: str) -> None:
+        heading, entities = file.section("entities")
+        if not isinstance(entities, dict):
+            self._report.add(file, (heading,), "entities must be tables: write [entities.NAME]")
+            return
+        for name, table in entities.items():
+            try:
+                self.add_entity(full_key(scope, name), WrittenValue(table, file, (heading, name), scope))
+            except EngineError as error:
+                self._report.add_error(file, (heading, name), error)
+
+    def _place_prefab(self, instance: str, declaration: WrittenValue, raw_path: TomlValue) -> None:
+        path = self._prefabs.path_of(declaration.file, raw_path)
+        if is_model_file(path):
+            self._place_model(instance, declaration, path)
+        else:
+            self._prefabs.check_limits(path)
+            self._add_file(self._files.open(path), scope=instance)
+        if not declaration.scope:
+            self.prefab_paths[instance] = path
+
+    def _place_model(self, instance: str, declaration: WrittenValue, path: Path) -> None:
+        for node in model_entities(load_model(path)):
+            key = f"{instance}/{node.name}"
+            require(key not in self.descriptions, f"the name '{key}' is taken")
+            parent = f"{instance}/{node.parent}" if node.parent else instance
+            self.descriptions[key] = EntityDescription(
+                declaration, default_parent=parent, from_model=node.components
             )
 
-    def _override(self, name: str, given: Given) -> None:
-        require(isinstance(given.raw, dict), "overrides is a table of the prefab's entities")
-        for child, table in given.raw.items():
-            with self._report.at(given.source, (*given.keys, child)):
-                part = self.current(full_name(name, child))
-                if part not in self.specs:
-                    own = [
-                        each.removeprefix(f"{name}/") for each in self.specs if each.startswith(f"{name}/")
-                    ]
-                    raise EngineError(f"the prefab has no entity {child!r}{suggest(child, own)}")
-                if table is False and part != name:
-                    del self.specs[part]
-                    self.removed.add(part)
-                    continue
-                require(isinstance(table, dict), "expected a table of components, or false to leave it out")
-                self._apply(self.specs[part], given._replace(raw=table, keys=(*given.keys, child)))
+    def _note_former_names(self, key: str, formerly: WrittenValue) -> None:
+        """A name that another entity of the file has taken since means that one."""
+        names = formerly.raw if isinstance(formerly.raw, list) else [formerly.raw]
+        if not all(isinstance(name, str) for name in names):
+            raise EngineError(f"expected a list of names in quotes, not {formerly.raw!r}")
+        _, siblings = formerly.file.section("entities")
+        for name in map(str, names):
+            if name != ROOT and name not in table_or_empty(siblings):
+                self.renamed[full_key(formerly.scope, name)] = key
 
-    def _apply(self, spec: Spec, given: Given, skip: tuple[str, ...] = ()) -> None:
-        table, source, keys, scope = given
-        seen, classes = set(), self._components
+    def _apply_overrides(self, instance: str, overrides: WrittenValue) -> None:
+        if not isinstance(overrides.raw, dict):
+            raise EngineError("overrides is a table of the prefab's entities")
+        for part, table in overrides.raw.items():
+            override = overrides.inner(part, table)
+            with self._report.catching(override.file, override.keys):
+                key = self._key_of_part(instance, part)
+                if isinstance(table, dict):
+                    self._apply(self.descriptions[key], table, override)
+                elif table is False and key != instance:
+                    self._remove(key)
+                else:
+                    raise EngineError("expected a table of components, or false to leave it out")
+
+    def _key_of_part(self, instance: str, part: str) -> str:
+        key = self.current_key(full_key(instance, part))
+        if key not in self.descriptions:
+            prefix = f"{instance}/"
+            parts = [other.removeprefix(prefix) for other in self.descriptions if other.startswith(prefix)]
+            raise EngineError(f"the prefab has no entity {part!r}{suggest(part, parts)}")
+        return key
+
+    def _apply(
+        self,
+        description: EntityDescription,
+        table: TomlTable,
+        where: WrittenValue,
+        skipped: tuple[str, ...] = (),
+    ) -> None:
+        """Lay a table's parent and components over what the entity has so far.
+
+        This runs for each component of each entity, so its usual path calls no helper.
+        """
+        classes = self._classes
+        _, file, keys, scope = where
+        seen = set()
         for key, raw in table.items():
-            inner, word = Given(raw, source, (*keys, key), scope), key.lower()
+            written = WrittenValue(raw, file, (*keys, key), scope)
+            word = key.lower()
             try:
                 if word in seen:
                     raise EngineError("this is given twice, in different letter cases")
                 seen.add(word)
-                if word == "parent" and key not in classes:
+                if word == "parent" and not classes.is_component_name(key):
                     if not (isinstance(raw, str) or raw is False):
                         raise EngineError(f"expected an entity's name in quotes, not {raw!r}")
-                    spec.parent = inner
-                elif word in skip and key not in classes:
-                    continue
-                elif raw is False:
-                    spec.layers.pop(self._component(key), None)
-                    spec.made.pop(self._component(key), None)
-                else:
-                    spec.layers.setdefault(classes.get(key) or self._component(key), []).append(inner)
+                    description.parent = written
+                elif word not in skipped or classes.is_component_name(key):
+                    cls = classes.components_by_spelling.get(key) or classes.component(key)
+                    if raw is False:
+                        description.layers.pop(cls, None)
+                        description.from_model.pop(cls, None)
+                    else:
+                        description.layers.setdefault(cls, []).append(written)
             except EngineError as error:
-                self._report.add(given.source, inner.keys, str(error))
-
-    def _component(self, name: str) -> type:
-        try:
-            return self._components[match(name, self._components, "no component is named")]
-        except EngineError as error:
-            is_typo = difflib.get_close_matches(name.title(), self._components, 1, 0.8)
-            hint = "" if is_typo else " (Load your own with --plugin or world.register.)"
-            raise EngineError(f"{error}{hint}") from None
-
-    def _prefab_path(self, source: Source, raw: Any) -> Path:
-        require(isinstance(raw, str), f"expected a file's path in quotes, not {raw!r}")
-        if (source.path, raw) not in self._prefabs:
-            self._prefabs[source.path, raw] = locate(raw, source.folder)
-        return self._prefabs[source.path, raw]
-
-    def _measure(self, path: Path, inside: tuple[Path, ...]) -> tuple[int, int]:
-        """How many entities a file expands to and how deep, found before any is made."""
-        if path.suffix.lower() in SUFFIXES and path not in self._sizes:
-            self._sizes[path] = len(load_model(path).nodes), 0
-        if path in self._sizes:
-            return self._sizes[path]
-        source, count, depth = self.open(path), 0, 0
-        key, entities = source.section("entities")
-        for name, table in entities.items() if isinstance(entities, dict) else ():
-            count += 1
-            for field_key, raw in table.items() if isinstance(table, dict) else ():
-                if field_key.lower() == "prefab":
-                    size = 0, 0
-                    with self._report.at(source, (key, name, field_key)):
-                        size = self._measure_prefab(source, (key, name, field_key), raw, (*inside, path))
-                    count, depth = count + size[0], max(depth, size[1] + 1)
-            if count > MAX_ENTITIES or depth > MAX_NESTING:
-                self._report.refuse(source, (key, name), _TOO_MANY if count > MAX_ENTITIES else _TOO_DEEP)
-        self._sizes[path] = count, depth
-        return count, depth
-
-    def _measure_prefab(
-        self, source: Source, keys: Keys, raw: Any, inside: tuple[Path, ...]
-    ) -> tuple[int, int]:
-        path = self._prefab_path(source, raw)
-        if path in inside:
-            loop = " -> ".join(each.name for each in (*inside[inside.index(path) :], path))
-            self._report.refuse(source, keys, f"these prefabs form a cycle: {loop}")
-        if len(inside) > MAX_NESTING:
-            self._report.refuse(source, keys, _TOO_DEEP)
-        return self._measure(path, inside)
-
-
-_TOO_MANY = f"the scene expands to more than the limit of {MAX_ENTITIES:,} entities"
-_TOO_DEEP = f"prefabs nest deeper than the limit of {MAX_NESTING}"
+                self._report.add(file, written.keys, str(error))

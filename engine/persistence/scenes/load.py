@@ -1,7 +1,7 @@
 """Loading a scene or a prefab: plan it all, and touch the world only if nothing is wrong."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,33 +12,43 @@ from engine.ecs.files import PathLike
 from engine.ecs.guards import collection_paused
 from engine.ecs.world import World
 from engine.persistence.migrations.scene_fields import upgrade_entities
-from engine.persistence.scenes.expand import Given
-from engine.persistence.scenes.origins import Origins
-from engine.persistence.scenes.plan import UNNAMED, Plan, is_unnamed
-from engine.persistence.scenes.settings import Settings
-from engine.persistence.scenes.source import Files, Source
+from engine.persistence.scenes.entity_keys import UNNAMED, is_unnamed
+from engine.persistence.scenes.expand import WrittenValue
+from engine.persistence.scenes.origins import OriginTracker
+from engine.persistence.scenes.plan import ScenePlan
+from engine.persistence.scenes.scene_file import SceneFile, SceneFiles
+from engine.persistence.scenes.settings import SceneSettings
+from engine.persistence.scenes.toml import TomlTable
 
 
 @collection_paused()
 def load_scene(world: World, path: Path, *, replace: bool, text: str | None = None) -> None:
-    """`text` stands in for the file's own."""
-    inside, origins = internals(world), service(world, Origins)
-    files = Files(inside.effects.unwritten() if text is None else {path: text})
-    plan = Plan(world, files, {}, {} if replace else inside.store.named).add_scene(path)
+    """Add a scene to the world, or `replace` what is there. `text` stands in for the file's own."""
+    core = internals(world)
+    tracker = service(world, OriginTracker)
+    files = SceneFiles(core.effects.unwritten() if text is None else {path: text})
+    outside_ids = {} if replace else core.store.named
+    plan = ScenePlan(world, files, {}, outside_ids).add_scene(path)
     if not replace:
-        check_names(world, plan)
-    plan.report.raise_any()
+        report_taken_names(world, plan)
+    plan.report.raise_if_any()
+
     if replace:
-        world.clear()
-        origins.all = []
-        inside.resources = {
-            c: r for c, r in inside.resources.items() if not inside.registry.traits(c).per_level
-        }
-    with inside.entities.announcing_at_end():
-        spawn_planned(world, plan, [*plan.entities])
-    with origins.covering(world):
-        plan.settings.apply(world, Settings(), fresh=replace)
-    origins.add(world, path, plan)
+        _clear_level(world)
+        tracker.origins = []
+    with core.entities.announcing_at_end():
+        spawn_planned(world, plan, plan.entities)
+    with tracker.applying_settings(world):
+        plan.settings.apply(world, SceneSettings(), fresh=replace)
+    tracker.add(world, path, plan)
+
+
+def _clear_level(world: World) -> None:
+    """Remove every entity, and the resources that belong to one level."""
+    world.clear()
+    core = internals(world)
+    traits = core.registry.traits
+    core.resources = {cls: resource for cls, resource in core.resources.items() if not traits(cls).per_level}
 
 
 def spawn_prefab(
@@ -54,47 +64,62 @@ def spawn_prefab(
     With a `name`, its entities are named "name/theirs". `overrides` changes their fields, in the
     form of a scene file: `{"wheel": {"Mesh": {"color": "red"}}}`.
     """
-    inside = internals(world)
+    core = internals(world)
+    # These two raise for a dead parent and for unfit components, before anything has been spawned.
     if parent is not None:
-        inside.entities.row_of(parent)
-    inside.entities.complete(components)
-    plan, key = Plan(world, Files(inside.effects.unwritten()), {}, inside.store.named), name or UNNAMED
-    place_from_code(plan, key, locate(path), json.loads(json.dumps(overrides or {}, default=list)))
+        core.entities.row_of(parent)
+    core.entities.complete(components)
+
+    key = name or UNNAMED
+    plan = ScenePlan(world, SceneFiles(core.effects.unwritten()), {}, core.store.named)
+    add_instance(plan, key, locate(path), _as_toml(overrides or {}))
     plan.build()
-    check_names(world, plan)
-    plan.report.raise_any()
+    report_taken_names(world, plan)
+    plan.report.raise_if_any()
+
     root = plan.entities[key]
     root.components |= {type(component): component for component in components}
-    root.parent = parent or root.parent
-    with inside.entities.announcing_at_end():
-        spawn_planned(world, plan, [*plan.entities])
-    service(world, Origins).add(world, None, plan)
+    if parent is not None:
+        root.parent = parent
+    with core.entities.announcing_at_end():
+        spawn_planned(world, plan, plan.entities)
+    service(world, OriginTracker).add(world, None, plan)
     return root.entity
 
 
-def place_from_code(plan: Plan, key: str, prefab: Path, overrides: Any) -> None:
-    call = Source(Path("spawn_prefab").absolute(), "", {})
-    table = {"prefab": str(prefab), "overrides": overrides}
-    upgrade_entities([table], call.folder)
-    plan.expansion.add_entity(key, Given(table, call, ("entities", key), ""))
+def _as_toml(overrides: Mapping[str, object]) -> TomlTable:
+    """A deep copy, with lists in place of tuples and arrays."""
+    table: TomlTable = json.loads(json.dumps(overrides, default=list))
+    return table
 
 
-def check_names(world: World, plan: Plan) -> None:
-    inside = internals(world)
-    for name in plan.entities.keys() & inside.store.named.keys():
-        holder, where = inside.store.named[name], plan.expansion.specs[name].origin
-        if holder != plan.entities[name].entity and not inside.entities.is_leaving(holder):
-            plan.report.add(where.source, where.keys, f"the world has an entity named {name!r} already")
+def add_instance(plan: ScenePlan, key: str, prefab: Path, overrides: TomlTable) -> None:
+    """Place a prefab that no file places. Its mistakes are reported as those of `spawn_prefab`."""
+    stand_in = SceneFile(Path("spawn_prefab").absolute(), "", {})
+    table: TomlTable = {"prefab": str(prefab), "overrides": overrides}
+    upgrade_entities([table], stand_in.folder)
+    plan.expansion.add_entity(key, WrittenValue(table, stand_in, ("entities", key), scope=""))
 
 
-def spawn_planned(world: World, plan: Plan, names: list[str]) -> None:
-    """These must be all of the plan's new entities, in its order, to get the ids that it gave them."""
-    later = []
-    for name in names:
-        planned = plan.entities[name]
-        ready = planned.parent is not None and planned.parent < planned.entity
-        parent = planned.parent if ready else None
-        world.spawn(*planned.components.values(), name=None if is_unnamed(name) else name, parent=parent)
-        later += [] if ready or planned.parent is None else [planned]
-    for planned in later:
+def report_taken_names(world: World, plan: ScenePlan) -> None:
+    """Note a mistake for each planned entity whose name belongs to another entity of the world."""
+    core = internals(world)
+    for name in plan.entities.keys() & core.store.named.keys():
+        holder = core.store.named[name]
+        if holder != plan.entities[name].entity and not core.entities.is_leaving(holder):
+            where = plan.expansion.descriptions[name].declaration
+            plan.report.add(where.file, where.keys, f"the world has an entity named {name!r} already")
+
+
+def spawn_planned(world: World, plan: ScenePlan, keys: Iterable[str]) -> None:
+    """`keys` must be those of all the plan's new entities, in its order, to get the ids that it gave them."""
+    awaiting_parent = []
+    for key in keys:
+        planned = plan.entities[key]
+        parent = planned.parent
+        if parent is not None and parent >= planned.entity:
+            awaiting_parent.append(planned)
+            parent = None
+        world.spawn(*planned.components.values(), name=None if is_unnamed(key) else key, parent=parent)
+    for planned in awaiting_parent:
         world.set_parent(planned.entity, planned.parent)

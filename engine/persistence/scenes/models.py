@@ -1,8 +1,8 @@
-"""A model's nodes as entities."""
+"""Describing a model's nodes as entities, for a model file that is placed as a prefab."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,36 +10,63 @@ from engine.assets.model import Model, ModelFile, ShowsModel
 from engine.ecs.hierarchy.transform import Transform
 from engine.maths import affine, linear
 
+ComponentFields: TypeAlias = dict[type, dict[str, object]]
+"""For each class of component, the arguments of its constructor."""
 
-def model_entities(
-    model: Model,
-) -> Iterator[tuple[str, str | None, dict[type, dict[str, Any]]]]:
-    """Each node's unique name, its parent's name, and the fields of its components."""
-    source, shown_by = model.source, ShowsModel.__subclasses__()[0]
-    assert source is not None
-    file = source if isinstance(source, ModelFile) else ModelFile(source)
-    names: list[str] = []
-    taken: dict[str, int] = {}
-    unspent = {-1: np.eye(4)}  # a shear, which no Transform holds, goes into the vertices below it
+_NO_PARENT = -1
+
+
+class ModelEntity(NamedTuple):
+    """One entity of a placed model."""
+
+    name: str
+    parent: str | None
+    """None for an entity that is directly under the instance."""
+    components: ComponentFields
+
+
+def model_entities(model: Model) -> Iterator[ModelEntity]:
+    """An entity for each node, with parents before their children.
+
+    No Transform can hold a shear. So a sheared node gets the default Transform and passes its matrix down
+    to its children, and each of its meshes becomes an entity with that matrix applied to the vertices.
+    """
+    mesh_class = ShowsModel.__subclasses__()[0]  # this is Mesh, which lies in a higher layer
+    assert model.source is not None
+    file = model.source if isinstance(model.source, ModelFile) else ModelFile(model.source)
+    names = _unique_names([node.name or "node" for node in model.nodes])
+    identity = np.eye(4)
+    passed_down = {_NO_PARENT: identity}
     for index, node in enumerate(model.nodes):
-        name = base = node.name or "node"
-        while name in taken:
-            taken[base] += 1
-            name = f"{base}.{taken[base]}"
-        taken[name] = 1
+        name = names[index]
+        parent = None if node.parent == _NO_PARENT else names[node.parent]
+        matrix = linear.matmul(node.matrix, passed_down[node.parent])
+        if pose := affine.decompose(affine.of(matrix)):
+            passed_down[index] = identity
+            position, rotation, scale = pose
+            components: ComponentFields = {
+                Transform: {"position": position, "rotation": rotation, "scale": scale}
+            }
+            if node.parts:
+                components[mesh_class] = {"model": replace(file, node=index)}
+            yield ModelEntity(name, parent, components)
+        else:
+            passed_down[index] = matrix
+            yield ModelEntity(name, parent, {Transform: {}})
+            for number, (geometry, material) in enumerate(node.parts):
+                mesh: dict[str, object] = {"model": geometry.transformed(matrix), "material": material}
+                yield ModelEntity(f"{name}/{number}", name, {mesh_class: mesh})
+
+
+def _unique_names(node_names: list[str]) -> list[str]:
+    """The second "wheel" becomes "wheel.2", and so on."""
+    names = []
+    counts: dict[str, int] = {}
+    for node_name in node_names:
+        name = node_name
+        while name in counts:
+            counts[node_name] += 1
+            name = f"{node_name}.{counts[node_name]}"
+        counts[name] = 1
         names.append(name)
-        matrix = linear.matmul(node.matrix, unspent[node.parent])
-        pose = affine.decompose(affine.of(matrix))
-        unspent[index] = unspent[-1] if pose else matrix
-        made: dict[type, dict[str, Any]] = {
-            Transform: dict(zip(("position", "rotation", "scale"), pose or (), strict=False))
-        }
-        if node.parts and pose:
-            made[shown_by] = {"model": replace(file, node=index)}
-        yield name, names[node.parent] if node.parent >= 0 else None, made
-        for number, (geometry, material) in enumerate(() if pose else node.parts):
-            yield (
-                f"{name}/{number}",
-                name,
-                {shown_by: {"model": geometry.transformed(matrix), "material": material}},
-            )
+    return names

@@ -1,222 +1,173 @@
 """Where entities came from: the file, the prefab, and their keys in them. It is part of the world's state."""
 
-import copy
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from engine.ecs.extensions import add_state, declare, service
 from engine.ecs.files import PathLike, read_text
-from engine.ecs.input.bindings import Binding
-from engine.ecs.input.input import Input, source_of
-from engine.ecs.reflect.fields import fields_of, shapes_of
+from engine.ecs.reflect.fields import shapes_of
 from engine.ecs.reflect.kinds import File, file_path
 from engine.ecs.reflect.shapes import immutable
 from engine.ecs.watching import Sources
 from engine.ecs.world import World
 from engine.errors import EngineError, require
+from engine.persistence.scenes.baseline import SceneBaseline, current_settings
 
 if TYPE_CHECKING:
-    from engine.persistence.scenes.plan import Plan
+    from engine.persistence.scenes.plan import ScenePlan
 
-_UNSET: Any = object()
+_NO_CHECKSUM = 0
+_FIRST_PRUNE_COUNT = 64
+"""Origins that have no entity left are dropped when there are this many, or twice as many as last time."""
 
 
 @immutable
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """What one load of a scene made, or one `spawn_prefab`, which has no `file`."""
+    """What one load of a scene made, or one `spawn_prefab`. Saves hold it, under these names."""
 
     file: File | None
+    """None for `spawn_prefab`."""
     entities: dict[str, int]
+    """The id of each entity, by its key."""
     prefabs: dict[str, File]
-    """What each entity that places a prefab places."""
+    """The prefab of each instance, by its key."""
     sources: tuple[File, ...]
     """Every scene file that it was made from."""
-    checksum: int = 0
-    """Of the file's text. It is 0 in saves of formats 1 and 2."""
+    checksum: int = _NO_CHECKSUM
+    """That of the file's text. Saves of formats 1 and 2 have none."""
 
 
 @dataclass
-class Baseline:
-    """How things stood when a scene was loaded. An edit is whatever differs from this. No save holds it."""
-
-    texts: dict[Path, str]
-    watched: Sources | None
-    """None if the files must be read again to know whether they have changed."""
-    resources: dict[type, dict[str, Any]]
-    bindings: dict[str, Binding]
-    error: str = ""
-    """What is wrong with the files as they are now."""
-    covered: dict[type, dict[str, tuple[Any, Any]]] = field(default_factory=dict)
-    """Fields of resources that other scenes have set since, each with its value before and after.
-
-    Bindings are under Input.
-    """
-
-    def inherit_covered(self, earlier: "Baseline") -> None:
-        """For the baseline of a file that has just been saved without what other scenes have set."""
-        self.covered = earlier.covered
-        self.resources = {cls: self.uncovered(cls, values) for cls, values in self.resources.items()}
-        self.bindings = self.uncovered(Input, self.bindings)
-
-    def uncovered(self, cls: type, values: dict[str, Any]) -> dict[str, Any]:
-        """The values, with each that is still another scene's put back to what it was."""
-        own = dict(values)
-        for name, (before, after) in self.covered.get(cls, {}).items():
-            if is_as_it_was(own.get(name, _UNSET), after):
-                own[name] = before
-        return {name: value for name, value in own.items() if value is not _UNSET}
-
-
-@dataclass
-class KnownText:
-    """A file as the world last read or wrote it, and those of its entities that the world had then."""
+class FileVersion:
+    """A scene file as the world last read or wrote it."""
 
     text: str
     keys: set[str]
-    lineage: set[int] = field(default_factory=set)
+    """The keys of those of its entities that the world had then."""
+    lineage: set[int]
     """The checksums of this text, and of the earlier ones that only the world's own saves lie between."""
 
 
-@dataclass
-class Origins:
-    all: list[Origin] = field(default_factory=list)
-    baselines: WeakKeyDictionary[Origin, Baseline] = field(default_factory=WeakKeyDictionary)
-    known: dict[str, KnownText] = field(default_factory=dict)
-    """By real path. Unlike a baseline, this is of the disk, so a rewind leaves it alone."""
-    _prune_at: int = 64
+class OriginTracker:
+    """The service that remembers what each scene and prefab has put into a world."""
 
-    def scenes(self) -> list[tuple[Origin, Baseline]]:
-        return [(each, self.baselines[each]) for each in self.all if each.file and each in self.baselines]
+    def __init__(self) -> None:
+        self.origins: list[Origin] = []
+        """From the oldest. Snapshots and saves hold this list, and nothing else here."""
+        self.baselines: WeakKeyDictionary[Origin, SceneBaseline] = WeakKeyDictionary()
+        """Each lasts as long as its origin does, in this list or in any snapshot."""
+        self._versions: dict[str, FileVersion] = {}
+        """By real path. Unlike a baseline, this is about the disk, so a rewind leaves it alone."""
+        self._prune_count = _FIRST_PRUNE_COUNT
 
-    def load_of(self, path: PathLike) -> tuple[Origin | None, Baseline | None]:
-        """The latest load of this file."""
+    def scenes(self) -> list[tuple[Origin, SceneBaseline]]:
+        """Each loaded scene, apart from any whose files could not be read when a saved game was loaded."""
+        loaded = [origin for origin in self.origins if origin.file and origin in self.baselines]
+        return [(origin, self.baselines[origin]) for origin in loaded]
+
+    def latest_load(self, path: PathLike) -> tuple[Origin | None, SceneBaseline | None]:
+        """Both are None if the file isn't loaded."""
         for origin, baseline in reversed(self.scenes()):
             if os.path.realpath(str(origin.file)) == os.path.realpath(path):
                 return origin, baseline
         return None, None
 
-    def note_text(self, path: Path, plan: "Plan", saved_from: KnownText | None = None) -> None:
+    def note_version(self, path: Path, plan: "ScenePlan", saved_from: FileVersion | None = None) -> None:
+        """Remember the text of a file that the world has just read or written."""
         text = plan.files.opened[path].text
-        lineage = {_checksum(text)} | (saved_from.lineage if saved_from else set())
-        self.known[os.path.realpath(path)] = KnownText(text, set(plan.entities), lineage)
+        lineage = {_checksum(text)}
+        if saved_from:
+            lineage |= saved_from.lineage
+        self._versions[os.path.realpath(path)] = FileVersion(text, set(plan.entities), lineage)
 
-    def text_behind(self, path: Path) -> KnownText | None:
-        """The version of a file that the world was made from. What has changed since is the user's."""
-        known = self.known.get(os.path.realpath(path))
-        origin, baseline = self.load_of(path)
-        if not (origin and baseline) or (known and origin.checksum in known.lineage):
-            return known
+    def base_version(self, path: Path) -> FileVersion | None:
+        """The version of a file that the world was made from. Whatever has changed in it since is an edit."""
+        latest = self._versions.get(os.path.realpath(path))
+        origin, baseline = self.latest_load(path)
+        if origin is None or baseline is None:
+            return latest
+        if latest and origin.checksum in latest.lineage:
+            return latest
+        # The world comes from a saved game, or has been rewound to before a hot reload.
         text = baseline.texts.get(path, "")
         require(
-            origin.checksum in (0, _checksum(text)),
+            origin.checksum in (_NO_CHECKSUM, _checksum(text)),
             f"{path} has been edited since the saved game loaded it, so it was left alone; "
             "save under another name",
         )
-        return KnownText(text, set(origin.entities), {_checksum(text)})
+        return FileVersion(text, set(origin.entities), {_checksum(text)})
 
     @contextmanager
-    def covering(self, world: World, own: Origin | None = None) -> Iterator[None]:
+    def applying_settings(self, world: World, reloading: Origin | None = None) -> Iterator[None]:
         """The block applies one scene's settings, which the other scenes must not save as theirs."""
-        others = [baseline for origin, baseline in self.scenes() if origin is not own]
-        before = _settings_now(world) if others else {}
+        others = [baseline for origin, baseline in self.scenes() if origin is not reloading]
+        if not others:
+            yield
+            return
+        before = current_settings(world)
         yield
-        for cls, values in _settings_now(world).items() if others else ():
-            for name, value in values.items():
-                was = before.get(cls, {}).get(name, _UNSET)
-                if is_as_it_was(value, was):
-                    continue
-                for baseline in others:
-                    original = baseline.uncovered(cls, {name: was}).get(name, _UNSET)
-                    baseline.covered.setdefault(cls, {})[name] = original, value
+        after = current_settings(world)
+        for baseline in others:
+            baseline.note_foreign_changes(before, after)
 
-    def add(self, world: World, path: Path | None, plan: "Plan", replacing: Origin | None = None) -> Origin:
-        """Note what a plan has made."""
+    def add(
+        self, world: World, path: Path | None, plan: "ScenePlan", replacing: Origin | None = None
+    ) -> Origin:
+        """Record what a plan has made. `path` is None for `spawn_prefab`."""
         origin = Origin(
-            path and file_path(path),
-            {key: planned.entity for key, planned in plan.entities.items()},
-            {key: file_path(prefab) for key, prefab in plan.expansion.placed.items()},
-            tuple(map(file_path, plan.files.opened)),
-            _checksum(plan.files.opened[path].text) if path else 0,
+            file=file_path(path) if path else None,
+            entities={key: planned.entity for key, planned in plan.entities.items()},
+            prefabs={key: file_path(prefab) for key, prefab in plan.expansion.prefab_paths.items()},
+            sources=tuple(map(file_path, plan.files.opened)),
+            checksum=_checksum(plan.files.opened[path].text) if path else _NO_CHECKSUM,
         )
         if replacing:
-            self.all[self.all.index(replacing)] = origin
+            self.origins[self.origins.index(replacing)] = origin
             self.baselines[replacing].watched = None  # a rewind may bring it back
         else:
-            if path or len(self.all) >= self._prune_at:
+            if path or len(self.origins) >= self._prune_count:
                 self._prune(world, origin.file)
-            self.all.append(origin)
+            self.origins.append(origin)
         if path:
-            self.note_text(path, plan)
-            texts = {each: source.text for each, source in plan.files.opened.items()}
-            self.baselines[origin] = baseline_now(world, texts, plan.files.watched)
+            self.note_version(path, plan)
+            texts = {opened_path: file.text for opened_path, file in plan.files.opened.items()}
+            self.baselines[origin] = SceneBaseline(texts, plan.files.watched, current_settings(world))
         return origin
 
     def _prune(self, world: World, file: File | None) -> None:
-        """Forget the prefabs that have no entity left, and so a load of this file."""
-        self.all = [
-            each
-            for each in self.all
-            if each.file not in (None, file) or any(map(world.exists, each.entities.values()))
-        ]
-        self._prune_at = max(64, 2 * len(self.all))
+        """Forget the spawned prefabs, and the earlier loads of this file, that have no entity left."""
+        remaining = []
+        for origin in self.origins:
+            is_other_scene = origin.file not in (None, file)
+            if is_other_scene or any(map(world.exists, origin.entities.values())):
+                remaining.append(origin)
+        self.origins = remaining
+        self._prune_count = max(_FIRST_PRUNE_COUNT, 2 * len(remaining))
 
 
 def _checksum(text: str) -> int:
+    """It is never `_NO_CHECKSUM`."""
     return 1 + zlib.crc32(text.encode())
 
 
-def baseline_now(world: World, texts: dict[Path, str], watched: Sources) -> Baseline:
-    resources = _settings_now(world)
-    bindings = resources.pop(Input)
-    return Baseline(texts, watched, resources, bindings)
-
-
-def _settings_now(world: World) -> dict[type, dict[str, Any]]:
-    """The fields of each resource that a scene may hold, and under Input, the game's bindings."""
-    from engine.persistence.scenes.settings import scene_resources
-
-    settings: dict[type, dict[str, Any]] = {}
-    for cls, resource in scene_resources(world).items():
-        with suppress(EngineError):  # a class whose fields can't be read is refused when the scene is saved
-            settings[cls] = values_of(resource)
-    settings[Input] = dict(source_of(world.resource(Input)).given)
-    return settings
-
-
-def values_of(resource: Any) -> dict[str, Any]:
-    """Lists, dicts and sets are copied, since they may be edited in place."""
-    values = {name: getattr(resource, name) for name in fields_of(type(resource)) if hasattr(resource, name)}
-    return {
-        name: copy.copy(each) if type(each) in (list, dict, set) else each for name, each in values.items()
-    }
-
-
-def is_as_it_was(value: Any, was: Any) -> bool:
-    if type(value) in (list, dict, set) and type(value) is type(was):
-        from engine.persistence.scenes.toml import same
-
-        with suppress(ValueError):  # arrays in it don't compare
-            return same(value, was)
-    return value is was
-
-
 def install_origins(world: World) -> None:
+    """Have snapshots and saves hold the world's origins."""
     declare(world, Origin, component=False)
     add_state(world, "origins", save=_save, restore=_restore, check=_check, in_checksum=False)
 
 
 def _save(world: World) -> list[Origin] | None:
-    return service(world, Origins).all or None
+    return service(world, OriginTracker).origins or None
 
 
-def _check(saved: Any) -> None:
+def _check(saved: list[object]) -> None:
     shapes = shapes_of(Origin)
     for origin in saved:
         if not all(shape.fits(getattr(origin, name)) for name, shape in shapes.items()):
@@ -225,13 +176,18 @@ def _check(saved: Any) -> None:
 
 def _restore(world: World, saved: list[Origin] | None) -> None:
     """A saved game is taken as it stands. Only later edits to its scenes reach it."""
-    origins = service(world, Origins)
-    origins.all = saved or []
-    for origin in origins.all:
-        if origin.file and origin not in origins.baselines:
-            watched, texts = Sources(), {}
+    tracker = service(world, OriginTracker)
+    tracker.origins = saved or []
+    for origin in tracker.origins:
+        if origin.file and origin not in tracker.baselines:
             with suppress(EngineError):
-                for path in map(Path, origin.sources):
-                    watched.add(path)
-                    texts[path] = read_text(path)
-                origins.baselines[origin] = baseline_now(world, texts, watched)
+                tracker.baselines[origin] = _baseline_from_disk(world, origin)
+
+
+def _baseline_from_disk(world: World, origin: Origin) -> SceneBaseline:
+    watched = Sources()
+    texts = {}
+    for path in map(Path, origin.sources):
+        watched.add(path)
+        texts[path] = read_text(path)
+    return SceneBaseline(texts, watched, current_settings(world))

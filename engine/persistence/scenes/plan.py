@@ -1,164 +1,206 @@
-"""The components of a scene, built and checked before the world is touched."""
+"""Building and checking the components of a scene before the world is touched."""
 
+import itertools
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from engine.ecs.base_world import internals
 from engine.ecs.world import World
 from engine.errors import EngineError, suggest
-from engine.persistence.scenes.decode import Decoder, construct
-from engine.persistence.scenes.expand import Expansion, Given, Spec, full_name
-from engine.persistence.scenes.settings import Settings, read_settings
-from engine.persistence.scenes.source import Files, Report, Source
+from engine.persistence.scenes.classes import SceneClasses
+from engine.persistence.scenes.decode import CheckedAssets, Decoder, construct
+from engine.persistence.scenes.entity_keys import GONE, GONE_ID, full_key
+from engine.persistence.scenes.expand import EntityDescription, PrefabExpansion, WrittenValue
+from engine.persistence.scenes.report import MistakeReport
+from engine.persistence.scenes.scene_file import SceneFile, SceneFiles
+from engine.persistence.scenes.settings import SceneSettings, read_settings, wake_plugins_for_settings
+from engine.persistence.scenes.toml import TomlValue
 
-UNNAMED = "#"
-"""An entity whose key starts with this gets no name in the world."""
-GONE, GONE_ID = "#gone", 1 << 52
-"""What a saved reference to a despawned entity says, and the id that it loads as."""
-
-
-def is_unnamed(key: str) -> bool:
-    return key.startswith(UNNAMED) or f"/{UNNAMED}" in key
-
-
-def _not_overridden(raw: Any, later: list[Given]) -> Any:
-    """What an instance overrides isn't read, so a prefab may name an entity that only some scenes have."""
-    given = {key.lower() for layer in later if isinstance(layer.raw, dict) for key in layer.raw}
-    return (
-        {key: value for key, value in raw.items() if key.lower() not in given}
-        if isinstance(raw, dict)
-        else raw
-    )
+_MAX_NAMES_TO_SUGGEST_FROM = 20_000
+_MAX_CYCLE_SHOWN = 11
+_SHOWN_AT_EACH_END = 5
+"""A message gives only this many names from each end of a longer cycle."""
 
 
 @dataclass(slots=True)
-class Planned:
+class PlannedEntity:
     """One entity, ready to spawn."""
 
     entity: int
     parent: int | None = None
-    components: dict[type, Any] = field(default_factory=dict)
+    components: dict[type, object] = field(default_factory=dict)
 
 
-class Plan:
-    """Its entities have the ids in `kept`, or else those that the world is about to give out.
+class ScenePlan:
+    """What loading a scene would make.
 
-    They may refer to others by the names in `outside`.
+    An entity has the id that `existing_ids` has for its key, or else one that the world is about to give
+    out. Entities may refer to each other, and to those in `outside_ids`, by name.
     """
 
     def __init__(
         self,
         world: World,
-        files: Files,
-        kept: Mapping[str, int],
-        outside: Mapping[str, int],
+        files: SceneFiles,
+        existing_ids: Mapping[str, int],
+        outside_ids: Mapping[str, int],
         *,
         lenient: bool = False,
-        report: Report | None = None,
+        report: MistakeReport | None = None,
     ) -> None:
         world.make_current()
-        self.files, self.report = files, report or Report(lenient=lenient)
-        self.expansion = Expansion(internals(world).registry.components(), self.report, files)
-        self.entities: dict[str, Planned] = {}
-        self.settings = Settings()
-        self.mentions: dict[tuple[int, type], list[int]] = {}
+        self.files = files
+        self.report = report or MistakeReport(lenient=lenient)
+        self.classes = SceneClasses(internals(world).registry)
+        self.expansion = PrefabExpansion(self.classes, self.report, files)
+        self.existing_ids = existing_ids
+        self.entities: dict[str, PlannedEntity] = {}
+        """By key. `build` fills it."""
+        self.settings = SceneSettings()
+        self.references: dict[tuple[int, type], list[int]] = {}
         """The entities that each entity's component refers to."""
-        self.kept, self._world, self._outside = kept, world, outside
-        self._assets: dict[Any, Any] = {}
-        self._decoders: dict[tuple[Source, str], Decoder] = {}
-        self._found: list[int] = []
+        self._world = world
+        self._outside_ids = outside_ids
+        self._assets = CheckedAssets()
+        self._decoders: dict[tuple[SceneFile, str], Decoder] = {}
+        self._new_references: list[int] = []
+        """Those of the component that is being built."""
 
-    def add_scene(self, path: Path) -> "Plan":
-        source = self.files.open(path)
-        self.expansion.add_scene(source)
+    def add_scene(self, path: Path) -> "ScenePlan":
+        """Plan a whole file, and return this plan. Its mistakes are in `report`."""
+        file = self.files.open(path)
+        self.expansion.add_scene(file)
+        # A plugin may spawn entities as it wakes, so all must be awake before any id is chosen.
+        wake_plugins_for_settings(file, self.classes)
         self.build()
-        self.settings = read_settings(self._world, source, self.decoder(source), self.report)
+        self.settings = read_settings(self._world, file, self.decoder(file), self.report)
         return self
 
-    def decoder(self, source: Source, scope: str = "") -> Decoder:
-        if (source, scope) not in self._decoders:
+    def decoder(self, file: SceneFile, scope: str = "") -> Decoder:
+        """The decoder for the values of a file, as the instance `scope` has placed it."""
+        if (file, scope) not in self._decoders:
             # With no cycle in it, a plan is freed at once, and the garbage collector never walks it.
-            find = partial(Plan._mention, weakref.proxy(self), scope)
-            self._decoders[source, scope] = Decoder(source.folder, find, self._assets)
-        return self._decoders[source, scope]
-
-    def _mention(self, scope: str, name: str) -> int:
-        self._found.append(self._find(name, scope))
-        return self._found[-1]
+            find_entity = partial(ScenePlan._note_reference, weakref.proxy(self), scope)
+            self._decoders[file, scope] = Decoder(file.folder, find_entity, self._assets)
+        return self._decoders[file, scope]
 
     def build(self) -> None:
-        self.expansion.finish()
-        specs, store = self.expansion.specs, internals(self._world).store
-        fresh = iter(range(store.rows.directory.last_id + 1, GONE_ID))
-        self.entities = {name: Planned(self.kept.get(name) or next(fresh)) for name in specs}
-        for name, spec in specs.items():
-            planned, self.report.subject = self.entities[name], name
-            if spec.parent is not None:
-                planned.parent = self._parent(spec.parent)
-            elif spec.default_parent:
-                planned.parent = self.entities[spec.default_parent].entity
-            for cls in spec.made | spec.layers if spec.made else spec.layers:
-                self._build_component(cls, spec, planned)
-        self._check_cycles()
+        """Give an id, a parent and components to each entity of the expansion."""
+        self.expansion.remove_orphans()
+        descriptions = self.expansion.descriptions
+        new_ids = itertools.count(last_entity_id(self._world) + 1)
+        self.entities = {
+            key: PlannedEntity(self.existing_ids.get(key) or next(new_ids)) for key in descriptions
+        }
+        for key, description in descriptions.items():
+            planned = self.entities[key]
+            self.report.current_entity = key
+            if description.parent is not None:
+                planned.parent = self._find_parent(description.parent)
+            elif description.default_parent:
+                planned.parent = self.entities[description.default_parent].entity
+            # For speed, the usual entity, which is no part of a model, needs no list.
+            classes = description.component_classes() if description.from_model else description.layers
+            for cls in classes:
+                self._build_component(cls, description, planned)
+        self._report_parent_cycles()
 
-    def _parent(self, given: Given) -> int | None:
+    def _find_parent(self, written: WrittenValue) -> int | None:
+        if not isinstance(written.raw, str):  # `parent = false`
+            return None
         try:
-            parent = None if given.raw is False else self._find(given.raw, given.scope)
-            if parent != GONE_ID:
-                return parent
-            raise EngineError("a parent must exist")
+            parent = self._find_entity(written.raw, written.scope)
         except EngineError as error:
-            self.report.note(given.source, given.keys, error)
-        return None
+            self.report.add_error(written.file, written.keys, error)
+            return None
+        if parent == GONE_ID:
+            self.report.add(written.file, written.keys, "a parent must exist")
+            return None
+        return parent
 
-    def _build_component(self, cls: type, spec: Spec, planned: Planned) -> None:
-        values, where, whole = {**spec.made.get(cls, {})}, spec.origin, True
-        layers = spec.layers.get(cls, [])
-        for later, where in enumerate(layers, 1):
+    def _build_component(self, cls: type, description: EntityDescription, planned: PlannedEntity) -> None:
+        """A component that has a mistake is left out."""
+        values = {**description.from_model.get(cls, {})}
+        layers = description.layers.get(cls, [])
+        is_sound = True
+        for number, layer in enumerate(layers, 1):
+            raw = layer.raw
+            if number < len(layers):
+                raw = _without_overridden(raw, layers[number:])
             try:
-                raw = _not_overridden(where.raw, layers[later:]) if later < len(layers) else where.raw
-                values |= self.decoder(where.source, where.scope).arguments(cls, raw)
+                values |= self.decoder(layer.file, layer.scope).arguments(cls, raw)
             except EngineError as error:
-                self.report.note(where.source, where.keys, error)
-                whole = False
-        try:
-            if whole:
+                self.report.add_error(layer.file, layer.keys, error)
+                is_sound = False
+        if is_sound:
+            try:
                 planned.components[cls] = construct(cls, values)
-        except EngineError as error:
-            self.report.note(where.source, where.keys, error)
-        if self._found:
-            self.mentions[planned.entity, cls], self._found = self._found, []
+            except EngineError as error:
+                where = layers[-1] if layers else description.declaration
+                self.report.add_error(where.file, where.keys, error)
+        if self._new_references:
+            self.references[planned.entity, cls] = self._new_references
+            self._new_references = []
 
-    def _find(self, name: str, scope: str) -> int:
+    def _note_reference(self, scope: str, name: str) -> int:
+        entity = self._find_entity(name, scope)
+        self._new_references.append(entity)
+        return entity
+
+    def _find_entity(self, name: str, scope: str) -> int:
         """A name means the prefab's own entity, or else the scene's, or else one in the world."""
-        for meant in map(self.expansion.current, (full_name(scope, name), name)):
-            if meant in self.entities:
-                return self.entities[meant].entity
-            if meant in self.expansion.removed:
+        for candidate in (full_key(scope, name), name):
+            key = self.expansion.current_key(candidate)
+            if key in self.entities:
+                return self.entities[key].entity
+            if key in self.expansion.removed:
                 return GONE_ID
-        name = name if name in self._outside else self.expansion.current(name)
-        if name in self._outside or name == GONE:
-            return self._outside.get(name, GONE_ID)
-        own = [each.removeprefix(f"{scope}/") for each in (*self.entities, *self._outside)]
-        raise EngineError(f"no entity is named {name!r}{suggest(name, own[:20_000])}")
+        if name not in self._outside_ids:
+            name = self.expansion.current_key(name)
+        if name in self._outside_ids:
+            return self._outside_ids[name]
+        if name == GONE:
+            return GONE_ID
+        names = [key.removeprefix(f"{scope}/") for key in (*self.entities, *self._outside_ids)]
+        raise EngineError(f"no entity is named {name!r}{suggest(name, names[:_MAX_NAMES_TO_SUGGEST_FROM])}")
 
-    def _check_cycles(self) -> None:
+    def _report_parent_cycles(self) -> None:
         if all((planned.parent or 0) < planned.entity for planned in self.entities.values()):
-            return
-        names = {planned.entity: name for name, planned in self.entities.items()}
-        walked: dict[str, str] = {}
+            return  # a cycle needs some parent that doesn't come before its child
+        keys_by_id: dict[int | None, str] = {planned.entity: key for key, planned in self.entities.items()}
+        visited = set()
         for start in self.entities:
-            path, name = [], start
-            while name and name not in walked:
-                walked[name] = start
-                path.append(name)
-                name = names.get(self.entities[name].parent or 0, "")
-            if name and walked[name] == start and path:
-                loop = [*path[path.index(name) :], name]
-                where = self.expansion.specs[name].parent or self.expansion.specs[name].origin
-                shown = " -> ".join(loop if len(loop) < 12 else [*loop[:5], "...", *loop[-5:]])
-                self.report.add(where.source, where.keys, f"these parents form a cycle: {shown}")
+            chain = []
+            key: str | None = start
+            while key and key not in visited:
+                visited.add(key)
+                chain.append(key)
+                key = keys_by_id.get(self.entities[key].parent)
+            if key and key in chain:
+                self._report_cycle([*chain[chain.index(key) :], key])
+
+    def _report_cycle(self, cycle: list[str]) -> None:
+        description = self.expansion.descriptions[cycle[0]]
+        where = description.parent or description.declaration
+        if len(cycle) > _MAX_CYCLE_SHOWN:
+            cycle = [*cycle[:_SHOWN_AT_EACH_END], "...", *cycle[-_SHOWN_AT_EACH_END:]]
+        self.report.add(where.file, where.keys, f"these parents form a cycle: {' -> '.join(cycle)}")
+
+
+def last_entity_id(world: World) -> int:
+    """The highest id that the world has given out."""
+    return internals(world).store.rows.directory.last_id
+
+
+def _without_overridden(raw: TomlValue, later_layers: list[WrittenValue]) -> TomlValue:
+    """What an instance overrides isn't read, so a prefab may name an entity that only some scenes have."""
+    if not isinstance(raw, dict):
+        return raw
+    overridden: set[str] = set()
+    for layer in later_layers:
+        if isinstance(layer.raw, dict):
+            overridden.update(map(str.lower, layer.raw))
+    return {key: value for key, value in raw.items() if key.lower() not in overridden}

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -10,102 +9,122 @@ from engine.ecs.base_world import internals
 from engine.ecs.extensions import service
 from engine.ecs.guards import collection_paused
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.storage.table import ComponentTable
 from engine.ecs.watching import Sources
 from engine.ecs.world import World
 from engine.errors import EngineError
-from engine.persistence.scenes.expand import Spec
-from engine.persistence.scenes.load import check_names, spawn_planned
-from engine.persistence.scenes.origins import Baseline, Origin, Origins
-from engine.persistence.scenes.plan import Plan
-from engine.persistence.scenes.source import Files
-from engine.persistence.scenes.toml import same
+from engine.persistence.scenes.baseline import SceneBaseline
+from engine.persistence.scenes.expand import EntityDescription
+from engine.persistence.scenes.load import report_taken_names, spawn_planned
+from engine.persistence.scenes.origins import Origin, OriginTracker
+from engine.persistence.scenes.plan import ScenePlan, last_entity_id
+from engine.persistence.scenes.scene_file import SceneFiles
+from engine.persistence.scenes.toml import TomlValue, same_value
 
 
 def reload_scenes(world: World) -> tuple[bool, list[str]]:
-    """Returns whether it changed the world, and the errors that stand."""
-    origins, changed = service(world, Origins), False
-    for origin, baseline in origins.scenes():
-        if baseline.watched is None or baseline.watched.changed():
-            baseline.watched, baseline.error = baseline.watched or Sources(), ""
-            try:
-                changed |= _reload(world, origin, baseline)
-            except EngineError as error:
-                baseline.error = str(error)
-    return changed, [baseline.error for _, baseline in origins.scenes() if baseline.error]
+    """Reload each scene whose files have changed. Returns whether any was, and the errors that stand."""
+    tracker = service(world, OriginTracker)
+    has_reloaded = False
+    for origin, baseline in tracker.scenes():
+        if baseline.watched is None:
+            baseline.watched = Sources()
+        elif not baseline.watched.changed():
+            continue
+        baseline.error = ""
+        try:
+            _reload(world, origin, baseline)
+            has_reloaded = True
+        except EngineError as error:
+            baseline.error = str(error)
+    errors = [baseline.error for _, baseline in tracker.scenes() if baseline.error]
+    return has_reloaded, errors
 
 
 @collection_paused()
-def _reload(world: World, origin: Origin, baseline: Baseline) -> bool:
-    inside, path = internals(world), Path(str(origin.file))
-    kept = {key: entity for key, entity in origin.entities.items() if world.exists(entity)}
-    outside = {name: entity for name, entity in inside.store.named.items() if name not in kept}
-    plan = Plan(world, Files(watched=baseline.watched), kept, outside).add_scene(path)
-    check_names(world, plan)
-    plan.report.raise_any()
-    before = Plan(world, Files(baseline.texts), origin.entities, outside, lenient=True)
+def _reload(world: World, origin: Origin, baseline: SceneBaseline) -> None:
+    core = internals(world)
+    path = Path(str(origin.file))
+    living_ids = {key: entity for key, entity in origin.entities.items() if world.exists(entity)}
+    outside_ids = {name: entity for name, entity in core.store.named.items() if name not in living_ids}
+    new = ScenePlan(world, SceneFiles(watched=baseline.watched), living_ids, outside_ids).add_scene(path)
+    report_taken_names(world, new)
+    new.report.raise_if_any()
+    old = ScenePlan(world, SceneFiles(baseline.texts), origin.entities, outside_ids, lenient=True)
     with suppress(EngineError):  # it was broken already when a saved game was loaded
-        before.add_scene(path)
-    with inside.entities.announcing_at_end():
-        _commit(world, before, plan, kept)
-    origins = service(world, Origins)
-    with origins.covering(world, origin):
-        plan.settings.apply(world, before.settings, fresh=False)
-    renewed = origins.baselines[origins.add(world, path, plan, replacing=origin)]
-    renewed.resources = baseline.resources
-    renewed.bindings = baseline.bindings
-    renewed.covered = baseline.covered
-    for hook in inside.on_reload:
+        old.add_scene(path)
+
+    with core.entities.announcing_at_end():
+        _update_entities(world, old, new, living_ids)
+    tracker = service(world, OriginTracker)
+    with tracker.applying_settings(world, reloading=origin):
+        new.settings.apply(world, old.settings, fresh=False)
+    new_origin = tracker.add(world, path, new, replacing=origin)
+    tracker.baselines[new_origin].settings = baseline.settings
+    tracker.baselines[new_origin].foreign_changes = baseline.foreign_changes
+    for hook in core.on_reload:
         hook(world)
-    return True
 
 
-def _commit(world: World, before: Plan, plan: Plan, kept: dict[str, int]) -> None:
-    last_id = internals(world).store.rows.directory.last_id
-    staying = [key for key in plan.entities if key in kept]
-    moved = [
-        k for k in staying if k not in before.entities or before.entities[k].parent != plan.entities[k].parent
-    ]
-    for key in moved:
-        world.set_parent(kept[key], None)
-    spawn_planned(world, plan, [key for key in plan.entities if key not in kept])
+def _update_entities(world: World, old: ScenePlan, new: ScenePlan, living_ids: dict[str, int]) -> None:
+    """Make the changes that lie between two plans. `living_ids` has the scene's entities that still exist."""
+    last_old_id = last_entity_id(world)
+    staying = [key for key in new.entities if key in living_ids]
+    reparented = []
     for key in staying:
-        entity, spec = kept[key], plan.expansion.specs[key]
-        was = before.expansion.specs.get(key) or Spec(spec.origin)
-        edited = [
-            component
-            for cls, component in plan.entities[key].components.items()
-            if not same(_written(spec, cls), _written(was, cls))
-            or max(plan.mentions.get((entity, cls), [0])) > last_id
-        ]
-        world.add(entity, *edited)
-        remove_components(
-            world, entity, [cls for cls in {**was.made, **was.layers} if _written(spec, cls) is None]
-        )
-    for key in moved:
-        world.set_parent(kept[key], plan.entities[key].parent)
-    world.despawn_many([kept[key] for key in before.entities if key in kept and key not in plan.entities])
+        if key not in old.entities or old.entities[key].parent != new.entities[key].parent:
+            reparented.append(key)
+
+    for key in reparented:  # all are detached first, so that no cycle forms on the way
+        world.set_parent(living_ids[key], None)
+    spawn_planned(world, new, [key for key in new.entities if key not in living_ids])
+    for key in staying:
+        _update_components(world, key, old, new, last_old_id)
+    for key in reparented:
+        world.set_parent(living_ids[key], new.entities[key].parent)
+    deleted = [key for key in old.entities if key in living_ids and key not in new.entities]
+    world.despawn_many([living_ids[key] for key in deleted])
 
 
-def _written(spec: Spec, cls: type) -> list[Any] | None:
-    """What the files say of a component."""
-    if cls not in spec.layers and cls not in spec.made:
+def _update_components(world: World, key: str, old: ScenePlan, new: ScenePlan, last_old_id: int) -> None:
+    """Replace each component whose text has changed, or which refers to an entity that has just been made."""
+    planned = new.entities[key]
+    new_description = new.expansion.descriptions[key]
+    old_description = old.expansion.descriptions.get(key) or EntityDescription(new_description.declaration)
+    edited = []
+    for cls, component in planned.components.items():
+        is_edited = not same_value(_as_written(new_description, cls), _as_written(old_description, cls))
+        if is_edited or max(new.references.get((planned.entity, cls), [0])) > last_old_id:
+            edited.append(component)
+    world.add(planned.entity, *edited)
+    new_classes = new_description.component_classes()
+    deleted = [cls for cls in old_description.component_classes() if cls not in new_classes]
+    remove_components(world, planned.entity, deleted)
+
+
+def _as_written(description: EntityDescription, cls: type) -> list[TomlValue] | None:
+    """All that the files say of a component, to compare. The folders count, since paths are relative."""
+    if cls not in description.layers and cls not in description.from_model:
         return None
-    layers = [[str(layer.source.folder), layer.raw] for layer in spec.layers.get(cls, ())]
-    return [repr(spec.made.get(cls)), *layers]
+    written: list[TomlValue] = [repr(description.from_model.get(cls))]
+    for layer in description.layers.get(cls, ()):
+        written += [str(layer.file.folder), layer.raw]
+    return written
 
 
 def remove_components(world: World, entity: int, classes: list[type]) -> None:
     """A component that another needs goes back to its defaults, as it would be after a fresh load."""
     entities = internals(world).entities
-    going = [entities.table(cls) for cls in classes if world.has(entity, cls)]
+    leaving = [entities.table(cls) for cls in classes if world.has(entity, cls)]
     rows = np.array([entities.row_of(entity)])
-    while needed := [
-        table
-        for table in going
-        if table.cls is Transform
-        or any(other not in going and other.slot_of[rows].any() for other in entities.dependants(table))
-    ]:
+
+    def is_needed(table: ComponentTable) -> bool:
+        if table.cls is Transform:
+            return True
+        return any(other not in leaving and other.slot_of[rows].any() for other in entities.dependants(table))
+
+    while needed := list(filter(is_needed, leaving)):  # one that stays may need others in turn
         world.add(entity, *(table.cls() for table in needed))
-        going = [table for table in going if table not in needed]
-    if going:
-        entities.remove_many(np.array([entity]), going)
+        leaving = [table for table in leaving if table not in needed]
+    if leaving:
+        entities.remove_many(np.array([entity]), leaving)

@@ -6,265 +6,289 @@ most of a minute over a large scene.
 
 import re
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import rtoml
+from engine.persistence.scenes.syntax import (
+    BYTE_ORDER_MARK,
+    InlineItem,
+    Statement,
+    TextRange,
+    comments_in,
+    inline_items,
+    range_of_key,
+    statements,
+)
+from engine.persistence.scenes.toml import (
+    KeyPath,
+    TomlTable,
+    TomlValue,
+    inline_table,
+    same_value,
+    table_or_empty,
+    toml_key,
+    toml_value,
+)
 
-from engine.persistence.scenes.toml import Keys, same, toml_key, toml_value
-
-_STRING = r"""["]{3}(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'"""
-_KEY = re.compile(r"""[\w-]+|"(?:[^"\\]|\\.)*"|'[^']*'""")
-_PATH = rf"[ \t]*((?:{_KEY.pattern})(?:[ \t]*\.[ \t]*(?:{_KEY.pattern}))*)[ \t]*"
-_HEADER, _PAIR = re.compile(rf"[ \t]*(\[\[?){_PATH}\]\]?"), re.compile(rf"{_PATH}=[ \t]*")
-_SCALAR = re.compile(rf"{_STRING}|[^,\]}}#\r\n]*[^,\]}}#\s]", re.DOTALL)
-_TOKEN = re.compile(rf"{_STRING}|(#[^\r\n]*)|([\[\]{{}}])", re.DOTALL)
-_REST_OF_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
-_GAP = re.compile(r"(?:[\s,]|#[^\r\n]*)*")
-_SECTIONS = ("actions", "axes", "resources")
-_ABSENT: Any = object()
-Edit = tuple[int, int, str]
+_LINE_END = re.compile(r"\r\n?|\n")
+_SECTIONS_WITH_HEADERS = ("actions", "axes", "resources")
+"""When one of these is new, it gets a header of its own, as each new entity does."""
 
 
-class Statement(NamedTuple):
-    """A header or a `key = value`, with the whole of its lines."""
+class _TextEdit(NamedTuple):
+    """Puts a replacement in place of the text from `start` up to `end`."""
 
-    path: Keys
-    section: Keys
     start: int
     end: int
-    value: tuple[int, int] | None = None
-    in_array: bool = False
-    """Whether it is part of an [[array of tables]], whose `path` it then has."""
+    replacement: str
 
 
-def statements(text: str) -> Iterator[Statement]:
-    """`text` must be valid TOML."""
-    at, section, arrays = int(text.startswith("\ufeff")), (), set[Keys]()
-    array: Keys | None = None
-    while at < len(text):
-        path: Keys = ()
-        value, end = None, at
-        if header := _HEADER.match(text, at):
-            path = section = _keys(header[2])  # type: ignore[assignment]
-            arrays |= {path} if header[1] == "[[" else set()
-            array, end = (
-                next((path[:n] for n in range(len(path) + 1) if path[:n] in arrays), None),
-                header.end(),
-            )
-        elif pair := _PAIR.match(text, at):
-            path, end = section + _keys(pair[1]), _end_of_value(text, pair.end())
-            value = pair.end(), end
-        end = _skip(_REST_OF_LINE, text, end)
-        if path:
-            yield Statement(array or path, section, at, end, value, array is not None)
-        at = end
+def rewritten(text: str, old: TomlTable, new: TomlTable) -> str:
+    """`text`, which holds `old`, edited to hold `new`. Every comment stays, even where its line goes."""
+    return _Rewriter(text, old, new).rewrite()
 
 
-def rewritten(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
-    """`text` holds `old`. Every comment stays, even where its line goes."""
-    return _Rewrite(text, old, new).text()
-
-
-def renamed(text: str, names: dict[str, str]) -> str:
-    """With the keys of these entities changed where they stand, so that each keeps its place and comments."""
+def with_entities_renamed(text: str, new_names: dict[str, str]) -> str:
+    """Change the keys of these entities where they stand, so that each keeps its place and its comments."""
     edits = []
-    for line in statements(text):
-        skipped = len(line.section) if line.value else 0
-        if skipped < 2 <= len(line.path) and _is_entities(line.path[:1]) and line.path[1] in names:
-            key = next(islice(_KEY.finditer(text, line.start, line.end), 1 - skipped, None))
-            edits.append((*key.span(), toml_key(names[line.path[1]])))
-    return _edited(text, 0, len(text), edits)
+    for statement in statements(text):
+        path = statement.path
+        if len(path) < 2 or not _is_entities(path[:1]) or path[1] not in new_names:
+            continue
+        keys_on_other_lines = len(statement.section) if statement.value else 0
+        if keys_on_other_lines < 2:  # otherwise the entity's name is in the header above
+            name = range_of_key(text, statement, 1 - keys_on_other_lines)
+            edits.append(_TextEdit(name.start, name.end, toml_key(new_names[path[1]])))
+    return _edited(text, TextRange(0, len(text)), edits)
 
 
-class _Rewrite:
-    def __init__(self, text: str, old: dict[str, Any], new: dict[str, Any]) -> None:
-        self._text, self._old, self._new = text, old, new
-        self._newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
-        self._edits: list[Edit] = []
-        self._given: set[Keys] = set()
-        self._last_line: dict[Keys, Statement] = {}
+class _Rewriter:
+    """Updates or removes each statement of a text, and then adds what no statement gave."""
+
+    def __init__(self, text: str, old: TomlTable, new: TomlTable) -> None:
+        self._text = text
+        self._old = old
+        self._new = new
+        first_line_end = _LINE_END.search(text)
+        self._newline = first_line_end[0] if first_line_end else "\n"
+        self._edits: list[_TextEdit] = []
+        self._written: set[KeyPath] = set()
+        """The values that a statement gives whole."""
+        self._last_line: dict[KeyPath, Statement] = {}
         """For each table, the line after which a key can be added to it."""
-        self._first_header: dict[Keys, Statement] = {}
+        self._first_header: dict[KeyPath, Statement] = {}
         """For each table, the first header of one inside it."""
-        self._sections: list[str] = []
+        self._new_sections: list[str] = []
+        """These go at the end of the file."""
 
-    def text(self) -> str:
+    def rewrite(self) -> str:
         for statement in statements(self._text):
             self._update(statement)
-        self._add((), self._new)
-        text = _edited(self._text, 0, len(self._text), self._edits)
-        if not self._sections:
+        self._add_missing((), self._new)
+        text = _edited(self._text, TextRange(0, len(self._text)), self._edits)
+        if not self._new_sections:
             return text
-        has_text = bool(text.strip("\ufeff \t\r\n"))
-        breaks = len(re.findall(r"\r\n?|\n", text[len(text.rstrip()) :]))
-        added = "\n" * max(0, 2 - breaks) * has_text + "\n".join(self._sections)
+        added = _gap_after(text) + "\n".join(self._new_sections)
         return text + added.replace("\n", self._newline)
 
-    def _update(self, line: Statement) -> None:
-        path, was, now = line.path, _at(self._old, line.path), _at(self._new, line.path)
-        stays = (
-            same(was, now) if line.in_array else now is not _ABSENT if line.value else isinstance(now, dict)
-        )
+    def _update(self, statement: Statement) -> None:
+        path = statement.path
+        old = _value_at(self._old, path)
+        new = _value_at(self._new, path)
+        if statement.in_array:  # an array of tables stays whole, or is written afresh
+            stays = same_value(old, new)
+        elif statement.value:
+            stays = new is not None
+        else:
+            stays = isinstance(new, dict)
         if not stays:
-            return self._remove(line)
-        if line.value or line.in_array:
-            self._given.add(path)
-        if line.value and not line.in_array:
-            self._last_line |= {path[:n]: line for n in range(len(line.section), len(path))}
-            if not same(was, now):
-                value = _respelled(self._text, *line.value, was, now)
-                kept = set(_comments(value, 0, len(value)))
-                lost = [each for each in _comments(self._text, *line.value) if each not in kept]
-                self._insert(line.start, "".join(f"{each}\n" for each in lost))
-                self._edits.append((*line.value, value))
-        elif not line.value:
-            self._last_line |= {} if line.in_array else {path: line}
-            for n in range(len(path)):
-                self._first_header.setdefault(path[:n], line)
+            self._remove(statement)
+            return
+        self._note_place(statement)
+        if statement.value and new is not None and not statement.in_array and not same_value(old, new):
+            self._replace_value(statement, statement.value, old, new)
 
-    def _remove(self, line: Statement) -> None:
-        comments, start = _comments(self._text, line.start, line.end), line.start
-        if not line.value and not comments and self._text.endswith(self._newline * 2, 0, start):
+    def _note_place(self, statement: Statement) -> None:
+        """Remember what a statement that stays gives, and which tables can grow beside it."""
+        path = statement.path
+        if statement.value or statement.in_array:
+            self._written.add(path)
+        if statement.value is None:
+            for length in range(len(path)):
+                self._first_header.setdefault(path[:length], statement)
+        if statement.in_array:
+            return
+        if statement.value is None:
+            self._last_line[path] = statement
+        else:
+            for length in range(len(statement.section), len(path)):
+                self._last_line[path[:length]] = statement
+
+    def _replace_value(
+        self, statement: Statement, value: TextRange, old: TomlValue | None, new: TomlValue
+    ) -> None:
+        """A comment inside the value that finds no place in the new one moves above the statement."""
+        new_text = _updated_text(self._text, value, old, new)
+        surviving = set(comments_in(new_text))
+        old_comments = comments_in(self._text[value.start : value.end])
+        displaced = [comment for comment in old_comments if comment not in surviving]
+        self._insert(statement.start, "".join(f"{comment}\n" for comment in displaced))
+        self._edits.append(_TextEdit(value.start, value.end, new_text))
+
+    def _remove(self, statement: Statement) -> None:
+        comments = comments_in(self._text[statement.start : statement.end])
+        start = statement.start
+        is_bare_header = statement.value is None and not comments
+        if is_bare_header and self._text.endswith(self._newline * 2, 0, start):
             start -= len(self._newline)  # the gap above a table goes with it
-        self._edits.append((start, line.end, "".join(each + self._newline for each in comments)))
+        comment_lines = "".join(comment + self._newline for comment in comments)
+        self._edits.append(_TextEdit(start, statement.end, comment_lines))
 
-    def _add(self, path: Keys, table: dict[str, Any]) -> None:
+    def _add_missing(self, path: KeyPath, table: TomlTable) -> None:
+        """Add whatever no statement gives, of the table at `path` and of those inside it."""
         missing = {}
         for key, value in table.items():
             inner = (*path, key)
-            if inner in self._given:
+            if inner in self._written:
                 continue
             if inner in self._last_line or inner in self._first_header or _is_entities(inner):
-                self._add(inner, value)
-            elif _is_entities(path) or (not path and key.lower() in _SECTIONS):
-                self._sections.append(f"[{_dotted(inner)}]\n{_lines(inner, len(inner), value)}")
+                self._add_missing(inner, table_or_empty(value))
+            elif _gets_header(inner) and isinstance(value, dict):
+                self._new_sections.append(f"[{_dotted(inner)}]\n{_lines(inner, len(inner), value)}")
             else:
                 missing[key] = value
-        if not missing:
-            return
-        if line := self._last_line.get(path):
-            self._insert(line.end, _lines(path, len(line.section), missing))
-        elif line := self._first_header.get(path):
+        if missing:
+            self._add_keys(path, missing)
+
+    def _add_keys(self, path: KeyPath, table: TomlTable) -> None:
+        if last_line := self._last_line.get(path):
+            self._insert(last_line.end, _lines(path, len(last_line.section), table))
+        elif inner_header := self._first_header.get(path):
             header = f"[{_dotted(path)}]\n" if path else ""
-            self._insert(self._above_comments(line.start), f"{header}{_lines(path, len(path), missing)}\n")
+            position = self._above_comments(inner_header.start)
+            self._insert(position, f"{header}{_lines(path, len(path), table)}\n")
         else:
-            self._insert(len(self._text), _lines(path, 0, missing))
+            self._insert(len(self._text), _lines(path, 0, table))
 
-    def _insert(self, at: int, lines: str) -> None:
-        if lines:
-            unended = at > 0 and self._text[at - 1] not in "\r\n\ufeff"
-            self._edits.append((at, at, ("\n" * unended + lines).replace("\n", self._newline)))
+    def _insert(self, position: int, lines: str) -> None:
+        if not lines:
+            return
+        is_at_line_start = position == 0 or self._text[position - 1] in f"\r\n{BYTE_ORDER_MARK}"
+        if not is_at_line_start:  # the file's last line has no end
+            lines = f"\n{lines}"
+        self._edits.append(_TextEdit(position, position, lines.replace("\n", self._newline)))
 
-    def _above_comments(self, at: int) -> int:
-        """Those directly above a header belong to it, apart from a directive such as `#:schema`."""
-        for line in reversed(self._text[:at].lstrip("\ufeff").splitlines(keepends=True)):
+    def _above_comments(self, header_start: int) -> int:
+        """Comments directly above a header belong to it, apart from a directive such as `#:schema`."""
+        position = header_start
+        lines_above = self._text[:position].lstrip(BYTE_ORDER_MARK).splitlines(keepends=True)
+        for line in reversed(lines_above):
             if not line.lstrip().startswith("#") or line.startswith("#:"):
                 break
-            at -= len(line)
-        return at
+            position -= len(line)
+        return position
 
 
-def _respelled(text: str, start: int, end: int, was: Any, now: Any) -> str:
-    """The text for a value that has changed, with whatever parts of it haven't."""
-    if same(was, now):
-        return text[start:end]
-    parts = [*_parts(text, start, end)] if type(was) is type(now) and isinstance(was, dict | list) else []
-    if isinstance(now, list) and len(parts) == len(now) > 0:
-        edits = [
-            (a, b, _respelled(text, a, b, *pair)) for (_, _, a, b), *pair in zip(parts, was, now, strict=True)
-        ]
-        return _edited(text, start, end, edits)
-    if not (isinstance(now, dict) and parts and now):
-        return toml_value(now)
-    kept = {
-        path: (first, a, b, _respelled(text, a, b, _at(was, path), value))
-        for path, first, a, b in parts
-        if (value := _at(now, path)) is not _ABSENT
-    }
-    added = [f"{_dotted(path)} = {toml_value(value)}" for path, value in _missing((), now, kept)]
-    if len(kept) == len(parts):
-        last = parts[-1][3]
-        edits = [each[1:] for each in kept.values()] + [(last, last, "".join(f", {each}" for each in added))]
-        return _edited(text, start, end, edits)
-    return f"{{ {', '.join([text[first:a] + value for first, a, _, value in kept.values()] + added)} }}"
+def _gap_after(text: str) -> str:
+    """The line ends that it takes to leave one blank line after a text, unless the text is blank."""
+    if not text.strip(f"{BYTE_ORDER_MARK} \t\r\n"):
+        return ""
+    trailing_space = text[len(text.rstrip()) :]
+    return "\n" * max(0, 2 - len(_LINE_END.findall(trailing_space)))
 
 
-def _parts(text: str, start: int, end: int) -> Iterator[tuple[Keys, int, int, int]]:
-    """For each item of an array or an inline table: its keys, its start, and its value's start and end."""
-    at = _skip(_GAP, text, start + 1)
-    while at < end - 1:
-        pair = _PAIR.match(text, at) if text[start] == "{" else None
-        value = pair.end() if pair else at
-        stop = _end_of_value(text, value)
-        yield _keys(pair[1]) if pair else (), at, value, stop
-        at = _skip(_GAP, text, stop)
+def _updated_text(text: str, value: TextRange, old: TomlValue | None, new: TomlValue) -> str:
+    """The text for a value that may have changed. Whatever parts of it haven't stay as they were typed."""
+    if same_value(old, new):
+        return text[value.start : value.end]
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        edits = []
+        for item, old_item, new_item in zip(inline_items(text, value), old, new, strict=True):
+            edits.append(_item_edit(text, item, old_item, new_item))
+        return _edited(text, value, edits)
+    if isinstance(old, dict) and isinstance(new, dict) and old and new:
+        return _updated_inline_table(text, value, old, new)
+    return toml_value(new)
 
 
-def _missing(path: Keys, table: dict[str, Any], given: Any) -> Iterator[tuple[Keys, Any]]:
+def _item_edit(text: str, item: InlineItem, old: TomlValue | None, new: TomlValue) -> _TextEdit:
+    return _TextEdit(item.value.start, item.value.end, _updated_text(text, item.value, old, new))
+
+
+def _updated_inline_table(text: str, table: TextRange, old: TomlTable, new: TomlTable) -> str:
+    """Its spacing stays too, unless a key has gone."""
+    items = list(inline_items(text, table))
+    edits: dict[InlineItem, _TextEdit] = {}
+    for item in items:
+        new_value = _value_at(new, item.keys)
+        if new_value is not None:
+            edits[item] = _item_edit(text, item, _value_at(old, item.keys), new_value)
+    added = list(_missing_pairs((), new, [item.keys for item in edits]))
+    if items and len(edits) == len(items):
+        end = items[-1].value.end
+        addition = _TextEdit(end, end, "".join(f", {pair}" for pair in added))
+        return _edited(text, table, [*edits.values(), addition])
+    remaining = [text[item.start : item.value.start] + edit.replacement for item, edit in edits.items()]
+    return inline_table(remaining + added)
+
+
+def _missing_pairs(path: KeyPath, table: TomlTable, written: list[KeyPath]) -> Iterator[str]:
+    """A `key = value` for whatever an inline table lacks. `written` has the dotted keys that it has."""
     for key, value in table.items():
         inner = (*path, key)
-        if any(each[: len(inner)] == inner != each for each in given):
-            yield from _missing(inner, value, given)
-        elif inner not in given:
-            yield inner, value
+        is_partly_written = any(len(keys) > len(inner) and keys[: len(inner)] == inner for keys in written)
+        if is_partly_written:
+            yield from _missing_pairs(inner, table_or_empty(value), written)
+        elif inner not in written:
+            yield f"{_dotted(inner)} = {toml_value(value)}"
 
 
-def _lines(path: Keys, depth: int, table: dict[str, Any]) -> str:
-    """Lines for a table, under the header of its first `depth` keys. Overrides get one for each component."""
+def _lines(path: KeyPath, header_length: int, table: TomlTable) -> str:
+    """The lines for the table at `path`, to stand under a header that has the first keys of that path."""
     lines = []
     for key, value in table.items():
         inner = (*path, key)
-        if 3 <= len(inner) <= 4 and inner[2].lower() == "overrides" and isinstance(value, dict) and value:
-            lines.append(_lines(inner, depth, value))
+        if _is_spread_over_lines(inner) and isinstance(value, dict) and value:
+            lines.append(_lines(inner, header_length, value))
         else:
-            lines.append(f"{_dotted(inner[depth:])} = {toml_value(value)}\n")
+            lines.append(f"{_dotted(inner[header_length:])} = {toml_value(value)}\n")
     return "".join(lines)
 
 
-def _is_entities(path: Keys) -> bool:
+def _is_spread_over_lines(path: KeyPath) -> bool:
+    """`entities.NAME.overrides`, and each part in it, is written with a line for each component."""
+    return len(path) in (3, 4) and path[2].lower() == "overrides"
+
+
+def _gets_header(path: KeyPath) -> bool:
+    if len(path) == 1:
+        return path[0].lower() in _SECTIONS_WITH_HEADERS
+    return _is_entities(path[:-1])
+
+
+def _is_entities(path: KeyPath) -> bool:
     return len(path) == 1 and path[0].lower() == "entities"
 
 
-def _dotted(path: Keys) -> str:
+def _dotted(path: KeyPath) -> str:
     return ".".join(map(toml_key, path))
 
 
-def _keys(text: str) -> Keys:
-    return tuple(
-        rtoml.loads(f"k = {k}")["k"] if "\\" in k else k[1:-1] if k[0] in "\"'" else k
-        for k in _KEY.findall(text)
-    )
-
-
-def _at(document: Any, path: Keys) -> Any:
+def _value_at(table: TomlTable, path: KeyPath) -> TomlValue | None:
+    value: TomlValue | None = table
     for key in path:
-        document = document.get(key, _ABSENT) if isinstance(document, dict) else _ABSENT
-    return document
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
 
 
-def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
-    found = pattern.match(text, at)
-    return found.end() if found else at
-
-
-def _end_of_value(text: str, at: int) -> int:
-    depth = 0
-    for token in _TOKEN.finditer(text, at) if text[at] in "[{" else ():
-        if token[2]:
-            depth += 1 if token[2] in "[{" else -1
-            if not depth:
-                return token.end()
-    return _skip(_SCALAR, text, at)
-
-
-def _comments(text: str, start: int, end: int) -> list[str]:
-    return [token[1] for token in _TOKEN.finditer(text, start, end) if token[1]]
-
-
-def _edited(text: str, start: int, end: int, edits: list[Edit]) -> str:
+def _edited(text: str, part: TextRange, edits: list[_TextEdit]) -> str:
+    """One part of a text, with these edits made. Those at the same place keep their order."""
     pieces = []
-    for first, last, replacement in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += [text[start:first], replacement]
-        start = max(start, last)
-    return "".join([*pieces, text[start:end]])
+    position = part.start
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        pieces.append(text[position : edit.start])
+        pieces.append(edit.replacement)
+        position = max(position, edit.end)
+    pieces.append(text[position : part.end])
+    return "".join(pieces)

@@ -1,105 +1,131 @@
 """A JSON Schema for scene files, so that editors can complete and check them."""
 
 import inspect
-from typing import Any
+from collections.abc import Mapping
+from typing import TypeAlias
 
 from engine.ecs.input.controls import CONTROLS
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.reflect.shapes import Shape
 from engine.ecs.registry import Registry
-from engine.persistence.scenes.settings import top_level_fields
-from engine.persistence.scenes.source import FORMAT
+from engine.persistence.scenes.classes import top_level_fields
+from engine.persistence.scenes.scene_file import FORMAT
 
-Schema = dict[str, Any]
+Schema: TypeAlias = dict[str, object]
+
+_FALSE: Schema = {"const": False}
 
 
-def _ref(name: str) -> Schema:
+def _reference(name: str) -> Schema:
     return {"$ref": f"#/definitions/{name}"}
 
 
-def _vector(least: int, most: int = 0) -> Schema:
-    return {"type": "array", "items": _ref("number"), "minItems": least, "maxItems": most or least}
+def _any_of(*options: Schema) -> Schema:
+    return {"anyOf": list(options)}
 
 
-def _table(properties: Schema, others: Any = False) -> Schema:
-    return {"type": "object", "properties": properties, "additionalProperties": others}
+def _vector(shortest: int, longest: int | None = None) -> Schema:
+    items = _reference("number")
+    return {"type": "array", "items": items, "minItems": shortest, "maxItems": longest or shortest}
 
 
-_KINDS: dict[str, Schema] = {
-    "number": {"anyOf": [{"type": "number"}, {"type": "string", "pattern": "^[-+.0-9eE ]+(deg|°)$"}]},
+def _table(properties: Mapping[str, Schema]) -> Schema:
+    """A table that may have these keys and no others."""
+    return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+def _table_of(values: Schema) -> Schema:
+    """A table that may have any keys."""
+    return {"type": "object", "properties": {}, "additionalProperties": values}
+
+
+_KIND_SCHEMAS: dict[str, Schema] = {
+    "number": _any_of({"type": "number"}, {"type": "string", "pattern": "^[-+.0-9eE ]+(deg|°)$"}),
     "integer": {"type": "integer"},
     "boolean": {"type": "boolean"},
-    **{f"vec{n}": _vector(n) for n in (2, 3, 4)},
-    "scale": {"anyOf": [_ref("number"), _vector(3)]},
-    "rotation": {
-        "anyOf": [
-            _vector(4),
-            _table(dict.fromkeys(("yaw", "pitch", "roll"), _ref("number"))),
-            _table({"axis": _vector(3), "angle": _ref("number")}),
-        ]
-    },
-    "color": {"anyOf": [{"type": "string"}, _vector(3, 4)]},
+    "vec2": _vector(2),
+    "vec3": _vector(3),
+    "vec4": _vector(4),
+    "scale": _any_of(_reference("number"), _vector(3)),
+    "rotation": _any_of(
+        _vector(4),
+        _table(dict.fromkeys(("yaw", "pitch", "roll"), _reference("number"))),
+        _table({"axis": _vector(3), "angle": _reference("number")}),
+    ),
+    "color": _any_of({"type": "string"}, _vector(3, 4)),
     "entity": {"type": "string"},
     "file": {"type": "string"},
     "control": {"enum": list(CONTROLS)},
-    "controls": {"anyOf": [_ref("control"), {"type": "array", "items": _ref("control")}]},
+    "controls": _any_of(_reference("control"), {"type": "array", "items": _reference("control")}),
 }
-
-
 _JSON_TYPES = {"text": "string", "path": "string", "items": "array", "numbers": "array", "mapping": "object"}
+"""By the form of a shape."""
 
 
 def scene_schema(registry: Registry) -> Schema:
-    """No field is required, since a prefab may supply it."""
-    definitions = dict(_KINDS)
+    """The schema for the components of every plugin. No field is required, since a prefab may supply it."""
+    builder = _SchemaBuilder()
+    builder.definitions["Entity"] = builder.entity(registry.components())
+    top_level: dict[str, Schema] = {"format": {"const": FORMAT}}
+    for name, cls in top_level_fields(registry).items():
+        top_level[name] = builder.field(fields_of(cls)[name].shape)
+    controls = _reference("controls")
+    top_level["actions"] = _table_of(controls)
+    top_level["axes"] = _table_of(_table({"positive": controls, "negative": controls}))
+    top_level["resources"] = _table_of({"type": "object"})
+    top_level["entities"] = _table_of(_reference("Entity"))
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "Ecliptic scene",
+        **_table(top_level),
+        "definitions": builder.definitions,
+    }
 
-    def record(cls: type) -> Schema:
-        if cls.__name__ not in definitions:
-            definitions[cls.__name__] = {}
-            table = _table({name: of(field.shape) for name, field in fields_of(cls).items()})
-            definitions[cls.__name__] = {"description": inspect.cleandoc(cls.__doc__ or ""), **table}
-        return _ref(cls.__name__)
 
-    def of(shape: Shape) -> Schema:
-        options = [*map(of_option, shape.options), *[{"const": False}] * shape.optional]
-        return options[0] if len(options) == 1 else {"anyOf": options}
+class _SchemaBuilder:
+    """Makes the schemas of shapes, and collects the definitions that they refer to."""
 
-    def of_option(shape: Shape) -> Schema:
+    def __init__(self) -> None:
+        self.definitions = dict(_KIND_SCHEMAS)
+
+    def entity(self, components: Mapping[str, type]) -> Schema:
+        properties: dict[str, Schema] = {
+            "parent": _any_of(_reference("entity"), _FALSE),
+            "prefab": _reference("file"),
+            "overrides": _table_of(_any_of(_reference("Entity"), _FALSE)),
+            "formerly": {"type": ["array", "string"], "items": {"type": "string"}},
+        }
+        for name in sorted(components):
+            properties[name] = _any_of(self._record(components[name]), _FALSE)
+        return _table(properties)
+
+    def field(self, shape: Shape) -> Schema:
+        options = [self._option(option) for option in shape.options]
+        if shape.optional:
+            options.append(_FALSE)
+        return options[0] if len(options) == 1 else _any_of(*options)
+
+    def _option(self, shape: Shape) -> Schema:
         if shape.kind:
-            definitions.setdefault(shape.kind.name, shape.kind.schema or {})
-            return _ref(shape.kind.name)
+            self.definitions.setdefault(shape.kind.name, shape.kind.schema or {})
+            return _reference(shape.kind.name)
         match shape.form:
             case "choice":
                 return {"enum": list(shape.choices)}
             case "enum":
                 return {"enum": list(shape.cls.__members__)}
             case "record":
-                return record(shape.cls)
+                return self._record(shape.cls)
             case "items" if len(shape.parts) == 1:
-                return {"type": "array", "items": of(shape.parts[0])}
-        return {"type": _JSON_TYPES[shape.form]} if shape.form in _JSON_TYPES else {}
+                return {"type": "array", "items": self.field(shape.parts[0])}
+        if shape.form in _JSON_TYPES:
+            return {"type": _JSON_TYPES[shape.form]}
+        return {}
 
-    def or_false(schema: Schema) -> Schema:
-        return {"anyOf": [schema, {"const": False}]}
-
-    own = {name: or_false(record(cls)) for name, cls in sorted(registry.components().items())}
-    overrides = _table({}, or_false(_ref("Entity")))
-    links = {"parent": or_false(_ref("entity")), "prefab": _ref("file"), "overrides": overrides}
-    links["formerly"] = {"type": ["array", "string"], "items": {"type": "string"}}
-    definitions["Entity"] = _table(links | own)
-    top = _table(
-        {
-            "format": {"const": FORMAT},
-            **{name: of(fields_of(cls)[name].shape) for name, cls in top_level_fields(registry).items()},
-            "actions": _table({}, _ref("controls")),
-            "axes": _table({}, _table(dict.fromkeys(("positive", "negative"), _ref("controls")))),
-            "resources": _table({}, {"type": "object"}),
-            "entities": _table({}, _ref("Entity")),
-        }
-    )
-    return {
-        "$schema": "http://json-schema.org/draft-07/schema#",
-        "title": "Ecliptic scene",
-        **top,
-        "definitions": definitions,
-    }
+    def _record(self, cls: type) -> Schema:
+        if cls.__name__ not in self.definitions:
+            self.definitions[cls.__name__] = {}  # it is claimed first, since a class may contain itself
+            fields = {name: self.field(field.shape) for name, field in fields_of(cls).items()}
+            description = inspect.cleandoc(cls.__doc__ or "")
+            self.definitions[cls.__name__] = {"description": description, **_table(fields)}
+        return _reference(cls.__name__)

@@ -1,41 +1,86 @@
-"""The values of a TOML file, and their text."""
+"""The values of a TOML file: their types, finding their keys in any letter case, and their text."""
 
 import datetime
 import json
 import math
 import re
-from typing import Any
+from collections.abc import Collection
+from typing import TypeAlias
 
-Keys = tuple[str, ...]
+import numpy as np
+
+from engine.errors import EngineError, suggest
+
+TomlValue: TypeAlias = (
+    str | bool | int | float | datetime.date | datetime.time | list["TomlValue"] | dict[str, "TomlValue"]
+)
+"""TOML has no null, so wherever a value may be None, that means that it is absent."""
+TomlTable: TypeAlias = dict[str, TomlValue]
+KeyPath: TypeAlias = tuple[str, ...]
+"""The keys that lead from the top of a document to a value."""
+
+_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
+_NUMBER_TYPES = (int, float, np.floating)
 
 
-def same(one: Any, other: Any) -> bool:
+def same_value(one: object, other: object) -> bool:
     """Whether two values of a file load alike. `==` would take false for 0, and -0.0 for 0.0."""
     if one != other:
         return False
-    if isinstance(one, dict):
-        return all(same(item, other[key]) for key, item in one.items())
-    if isinstance(one, list):
-        return all(map(same, one, other))
+    if isinstance(one, dict) and isinstance(other, dict):
+        return all(same_value(item, other[key]) for key, item in one.items())
+    if isinstance(one, list) and isinstance(other, list):
+        return all(map(same_value, one, other))
     if isinstance(one, bool) != isinstance(other, bool):
         return False
-    return bool(one != 0) or math.copysign(1, one) == math.copysign(1, other)
+    if one == 0 and isinstance(one, _NUMBER_TYPES) and isinstance(other, _NUMBER_TYPES):
+        return math.copysign(1, one) == math.copysign(1, other)
+    return True
+
+
+def key_in(keys: Collection[str], name: str) -> str:
+    """The key as it was typed, in any letter case, or `name` if it isn't there."""
+    if name in keys:
+        return name
+    folded = name.casefold()
+    for key in keys:
+        if key.casefold() == folded:
+            return key
+    return name
+
+
+def match_choice(name: str, choices: Collection[str], complaint: str) -> str:
+    """The choice that `name` means, in any letter case. If none does, the error starts with `complaint`."""
+    choice = key_in(choices, name)
+    if choice not in choices:
+        raise EngineError(f"{complaint} {name!r}{suggest(name, choices)}")
+    return choice
+
+
+def table_or_empty(value: TomlValue | None) -> TomlTable:
+    """The value itself if it is a table, or else a new and empty one."""
+    return value if isinstance(value, dict) else {}
 
 
 def toml_key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml_value(key)
+    """A key's text, in quotes if it needs them."""
+    return key if _BARE_KEY.fullmatch(key) else toml_value(key)
 
 
-def toml_value(value: Any) -> str:
-    """One line of TOML. tomlkit could write it, but takes a hundred times as long over a large scene."""
+def toml_value(value: TomlValue) -> str:
+    """A value's text, on one line. tomlkit takes a hundred times as long over a large scene."""
     if isinstance(value, dict):
-        return (
-            f"{{ {', '.join(f'{toml_key(k)} = {toml_value(v)}' for k, v in value.items())} }}"
-            if value
-            else "{}"
-        )
+        return inline_table([f"{toml_key(key)} = {toml_value(item)}" for key, item in value.items()])
     if isinstance(value, list):
         return f"[{', '.join(map(toml_value, value))}]"
     if isinstance(value, datetime.date):
         return value.isoformat()
+    # TOML's strings are JSON's, except that the delete character must be escaped too.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def inline_table(pairs: list[str]) -> str:
+    """The text of a table, from that of each `key = value`."""
+    if not pairs:
+        return "{}"
+    return "{ " + ", ".join(pairs) + " }"

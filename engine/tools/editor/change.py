@@ -14,12 +14,12 @@ from engine.ecs.reflect.fields import fields_of
 from engine.errors import EngineError
 from engine.maths import affine, quat, vec
 from engine.maths.vec import Array
-from engine.persistence.scenes.amend import Amender, Table, key_in
-from engine.persistence.scenes.expand import ROOT, current_name, full_name, with_current_parts
-from engine.persistence.scenes.settings import resource_classes
-from engine.persistence.scenes.source import FORMAT
-from engine.persistence.scenes.toml import Keys, same
-from engine.tools.editor.document import Revision
+from engine.persistence.scenes.classes import resource_classes
+from engine.persistence.scenes.entity_keys import ROOT, current_key, full_key, with_current_parts
+from engine.persistence.scenes.scene_file import FORMAT
+from engine.persistence.scenes.toml import KeyPath, key_in, same_value
+from engine.persistence.scenes.update import FieldUpdater
+from engine.tools.editor.document import Revision, Table
 from engine.tools.editor.formatting import spelled, tidy
 from engine.tools.editor.references import Mapper, moving
 from engine.tools.editor.stage import Stage
@@ -29,13 +29,13 @@ ABSENT: Any = object()
 POSE = ("position", "rotation", "scale")
 
 
-def value_at(table: Any, keys: Keys) -> Any:
+def value_at(table: Any, keys: KeyPath) -> Any:
     for key in keys:
         table = table.get(key_in(table, key), ABSENT) if isinstance(table, dict) else ABSENT
     return table
 
 
-def with_value(table: Table, keys: Keys, value: Any, *, kept: int = 0) -> Table:
+def with_value(table: Table, keys: KeyPath, value: Any, *, kept: int = 0) -> Table:
     """A copy, with keys spelt as they were. ABSENT removes one, and emptied tables past the first `kept`."""
     key, new = key_in(table, keys[0]), dict(table)
     if keys[1:]:
@@ -57,7 +57,7 @@ class Change:
         self.stage, self.world, self.offers, self._revision = stage, stage.world, offers, revision
         self.data, self.entities, self.former = revision.data, dict(revision.entities), dict(revision.former)
         self.classes = internals(self.world).registry.components()
-        self._amender = Amender(offers.encoder, offers.decoder)
+        self._updater = FieldUpdater(offers.encoder, offers.decoder)
         self._counts: dict[str, int] = {}
         self._renamed = stage.all_renamed()
 
@@ -83,9 +83,9 @@ class Change:
 
     def current(self, name: str) -> str:
         """The key that a name in the file means."""
-        return name if name in self.stage.ids else current_name(name, self._renamed)
+        return name if name in self.stage.ids else current_key(name, self._renamed)
 
-    def place_of(self, key: str) -> tuple[str, Keys]:
+    def place_of(self, key: str) -> tuple[str, KeyPath]:
         """The entity whose table speaks for a key, and where in that table."""
         owner = self.stage.owners.get(key, key)
         return owner, () if owner == key else ("overrides", key.removeprefix(f"{owner}/"))
@@ -101,7 +101,7 @@ class Change:
             return with_value(table, ("overrides",), with_current_parts(owner, overrides, self._renamed))
         return table
 
-    def put(self, key: str, keys: Keys, value: Any, *, keep_table: bool = False) -> None:
+    def put(self, key: str, keys: KeyPath, value: Any, *, keep_table: bool = False) -> None:
         owner, start = self.place_of(key)
         table, path = self._table_of(owner), (*start, *keys)
         if owner == key and value_at(table, ("overrides", ROOT, *keys)) is not ABSENT:
@@ -111,8 +111,8 @@ class Change:
     def inherited(self, key: str, cls: type) -> Table | None:
         """The fields that prefabs give a component, or None if they give no such component."""
         spec = self.stage.specs.get(key)
-        layers = [e for e in spec.layers.get(cls, ()) if e.source.path != self.stage.path] if spec else []
-        if not spec or not (layers or cls in spec.made):
+        layers = [e for e in spec.layers.get(cls, ()) if e.file.path != self.stage.path] if spec else []
+        if not spec or not (layers or cls in spec.from_model):
             return None
         given = {
             name.lower(): raw
@@ -120,14 +120,14 @@ class Change:
             if isinstance(each.raw, dict)
             for name, raw in each.raw.items()
         }
-        return spec.made.get(cls, {}) | given
+        return spec.from_model.get(cls, {}) | given
 
     def set_field(self, key: str, cls: type, name: str, value: Any) -> None:
         inherited, was = self.inherited(key, cls), self.get(key, cls.__name__, name)
         raw = self.spelt(cls, name, value, was)
         if name.lower() not in (inherited or ()) and not self.offers.encoder.table(cls, {name: value}):
             raw = ABSENT
-        if raw is not was and not same(raw, was):
+        if raw is not was and not same_value(raw, was):
             self.put(key, (cls.__name__, name), raw, keep_table=inherited is None)
             if cls is Transform and was is ABSENT and isinstance(table := self.get(key, "Transform"), dict):
                 self.put(key, ("Transform",), {each: table[each] for each in POSE if each in table} | table)
@@ -140,7 +140,7 @@ class Change:
         plain = self.offers.encoder.field(cls, name, value)
         if shape.kind is kinds.QUAT:
             return raw
-        return _tidied_where_new(self._amender.respelled(shape, was, None, plain), plain, raw)
+        return _tidied_where_new(self._updater.updated_value(shape, was, None, plain), plain, raw)
 
     def set_pose(self, key: str, pose: Iterable[Any]) -> None:
         """Its position, rotation and scale. Only those that differ from the stage's are written."""
@@ -220,7 +220,7 @@ class Change:
 
 
 def _in_scope(scope: str, stage: Stage) -> Callable[[str], str]:
-    return lambda name: full_name(scope, name) if full_name(scope, name) in stage.ids else name
+    return lambda name: full_key(scope, name) if full_key(scope, name) in stage.ids else name
 
 
 def _tidied_where_new(mixed: Any, plain: Any, tidied: Any) -> Any:

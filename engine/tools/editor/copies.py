@@ -12,12 +12,10 @@ from engine.ecs.hierarchy.transform import Transform
 from engine.errors import EngineError, require
 from engine.maths import affine
 from engine.maths.vec import Array
-from engine.persistence.scenes.amend import Table
-from engine.persistence.scenes.expand import ROOT
-from engine.persistence.scenes.plan import GONE
+from engine.persistence.scenes.entity_keys import GONE, ROOT
 from engine.persistence.scenes.rewrite import rewritten
 from engine.tools.editor.change import ABSENT, POSE, Change, value_at, with_value
-from engine.tools.editor.document import Revision
+from engine.tools.editor.document import Revision, Table
 from engine.tools.editor.edits import Edits
 from engine.tools.editor.references import Mapper, moving
 

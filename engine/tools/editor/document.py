@@ -3,18 +3,20 @@
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from engine.ecs.files import MAX_TEXT_BYTES, check_format, parse_toml, read_bytes, read_text, write_text
 from engine.ecs.watching import Sources
 from engine.errors import EngineError, require
 from engine.persistence.migrations.scene_fields import upgrade_scene
-from engine.persistence.scenes.amend import Table, key_in
-from engine.persistence.scenes.rewrite import renamed, rewritten
-from engine.persistence.scenes.source import FORMAT
-from engine.persistence.scenes.toml import same
+from engine.persistence.scenes.rewrite import rewritten, with_entities_renamed
+from engine.persistence.scenes.scene_file import FORMAT
+from engine.persistence.scenes.toml import key_in, same_value
 from engine.tools.editor.drafts import Draft
 
 MOST_STEPS = 1000
+Table: TypeAlias = dict[str, Any]
+"""A TOML table, whose values may be of any of TOML's types."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ class Revision:
         text, names = self.source, {was: now for now, was in self.former.items()}
         if names:
             deleted = (self.former.keys() - names.keys()) & _revision_of(text, "").entities.keys()
-            text = renamed(text, names | {name: f"#deleted {name}" for name in deleted})
+            text = with_entities_renamed(text, names | {name: f"#deleted {name}" for name in deleted})
         return rewritten(text, _parsed(text, ""), self.data)
 
 
@@ -112,7 +114,8 @@ class Document:
         text, self.in_conflict = self._read(), False
         theirs, own = _revision_of(text, self.path), self.now.entities
         shared = {
-            name: own[name] if same(own.get(name), new) else new for name, new in theirs.entities.items()
+            name: own[name] if same_value(own.get(name), new) else new
+            for name, new in theirs.entities.items()
         }
         self.commit(replace(theirs.with_entities(shared) if shared else theirs, label="Reload"))
         self._on_disk, self._saved = text, self.now
@@ -157,7 +160,7 @@ class Document:
 
 def _alike(one: Revision, other: Revision) -> bool:
     """A table of no entities needs no line."""
-    return same(one.with_entities(one.entities).data, other.with_entities(other.entities).data)
+    return same_value(one.with_entities(one.entities).data, other.with_entities(other.entities).data)
 
 
 def _parsed(text: str, path: Path | str) -> Table:

@@ -12,12 +12,10 @@ from engine.ecs.files import parse_toml
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.world import World
 from engine.errors import EngineError, require
-from engine.persistence.scenes.amend import Table
-from engine.persistence.scenes.expand import ROOT
-from engine.persistence.scenes.plan import GONE
-from engine.persistence.scenes.toml import Keys
+from engine.persistence.scenes.entity_keys import GONE, ROOT
+from engine.persistence.scenes.toml import KeyPath
 from engine.tools.editor.change import ABSENT, Change, value_at, with_value
-from engine.tools.editor.document import Document
+from engine.tools.editor.document import Document, Table
 from engine.tools.editor.formatting import spelled
 from engine.tools.editor.placers import is_placed_elsewhere
 from engine.tools.editor.stage import Stage
@@ -168,7 +166,7 @@ class Edits:
         table = {name: spelled(self.offers.encoder, cls, name, value) for name, value in values.items()}
         with self.step(f"Add {cls.__name__}", checked=True) as change:
             for key in self.selection:
-                if cls not in self.stage.specs[key].layers | self.stage.specs[key].made:
+                if cls not in self.stage.specs[key].layers | self.stage.specs[key].from_model:
                     change.put(key, (cls.__name__,), table)
 
     def remove_component(self, cls: type) -> None:
@@ -179,7 +177,7 @@ class Edits:
                     require(not needs, f"{type(other).__name__} needs {cls.__name__}, so remove that first")
                 change.put(key, (cls.__name__,), ABSENT if change.inherited(key, cls) is None else False)
 
-    def revert(self, owner: str, *places: Keys) -> None:
+    def revert(self, owner: str, *places: KeyPath) -> None:
         """Take these keys out of an entity's table."""
         with self.step("Revert") as change:
             for keys in places:
@@ -194,7 +192,7 @@ class Edits:
     def set_resource(self, cls: type, values: Mapping[str, Any] | None) -> None:
         """None takes it out of the scene."""
         with self.step(f"Set {cls.__name__}", checked=True) as change:
-            keys: Keys = ("resources", cls.__name__)
+            keys: KeyPath = ("resources", cls.__name__)
             is_listed = value_at(change.data, keys) is not ABSENT
             if internals(self.world).registry.traits(cls).scene_settings and not is_listed:
                 keys = ()

@@ -8,7 +8,7 @@ from engine.assets.primitives import PRIMITIVES
 from engine.ecs.reflect.kinds import relative_path
 from engine.errors import require
 from engine.maths.vec import Array
-from engine.persistence.scenes.amend import Table
+from engine.tools.editor.document import Table
 from engine.tools.editor.edits import Edits
 from engine.tools.editor.formatting import tidy
 

@@ -12,13 +12,13 @@ from engine.features.animation.sockets import Socket
 from engine.features.physics.vehicle import Wheel
 from engine.graphics.components.mesh import world_bounds
 from engine.maths.matrices import pose_matrix
-from engine.persistence.scenes.amend import Table
-from engine.persistence.scenes.expand import ROOT
+from engine.persistence.scenes.entity_keys import ROOT
 from engine.persistence.scenes.rewrite import rewritten
-from engine.persistence.scenes.source import FORMAT
-from engine.persistence.scenes.toml import Keys
+from engine.persistence.scenes.scene_file import FORMAT
+from engine.persistence.scenes.toml import KeyPath
 from engine.tools.editor.change import ABSENT, POSE, Change, value_at, with_value
 from engine.tools.editor.copies import as_copy, name_through, whole_selection
+from engine.tools.editor.document import Table
 from engine.tools.editor.edits import Edits
 from engine.tools.editor.formatting import tidy
 from engine.tools.editor.references import Mapper, moving
@@ -124,10 +124,10 @@ def _place_of(change: Change, key: str) -> Table:
     return table
 
 
-def overrides_of(table: Table) -> Iterator[tuple[Keys, object]]:
+def overrides_of(table: Table) -> Iterator[tuple[KeyPath, object]]:
     """Where an instance's table differs from its prefab, and how. Its own place doesn't count."""
 
-    def inside(keys: Keys, value: object, depth: int) -> Iterator[tuple[Keys, object]]:
+    def inside(keys: KeyPath, value: object, depth: int) -> Iterator[tuple[KeyPath, object]]:
         if depth and isinstance(value, dict) and value:
             for key, inner in value.items():
                 yield from inside((*keys, key), inner, depth - 1)

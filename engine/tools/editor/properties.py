@@ -11,7 +11,7 @@ from engine.assets.paths import locate
 from engine.ecs.base_world import internals
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect.fields import is_built_in
-from engine.persistence.scenes.settings import resource_classes, scene_resources
+from engine.persistence.scenes.classes import resource_classes, scene_resources
 from engine.persistence.scenes.toml import toml_value
 from engine.tools.editor.change import ABSENT, value_at
 from engine.tools.editor.edits import Edits
@@ -51,7 +51,7 @@ class Properties:
         classes = internals(edits.world).registry.components()
         if chosen := self._adder("Add component", {n: c for n, c in classes.items() if traits(c).in_scenes}):
             self._later(lambda: edits.add_component(chosen, edits.offers.first_values(chosen)))
-        order = [Transform, *spec.made, *spec.layers]
+        order = [Transform, *spec.from_model, *spec.layers]
         for own in sorted(
             edits.world.components(stage.ids[key]), key=lambda c: [*order, type(c)].index(type(c))
         ):

@@ -12,7 +12,8 @@ from engine.assets.primitives import PRIMITIVES
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.reflect.shapes import ANY, Shape
-from engine.persistence.scenes.amend import Table, key_in
+from engine.persistence.scenes.toml import key_in
+from engine.tools.editor.document import Table
 
 
 def moving(start: Path, end: Path | None) -> Callable[[str], str]:

@@ -9,21 +9,22 @@ from engine.ecs.base_world import internals
 from engine.ecs.guards import collection_paused
 from engine.ecs.world import World
 from engine.errors import EngineError
-from engine.persistence.scenes.amend import Table, key_in
-from engine.persistence.scenes.expand import Given, Spec
-from engine.persistence.scenes.plan import Plan, is_unnamed
+from engine.persistence.scenes.entity_keys import is_unnamed
+from engine.persistence.scenes.expand import EntityDescription, WrittenValue
+from engine.persistence.scenes.plan import ScenePlan
 from engine.persistence.scenes.reload import remove_components
-from engine.persistence.scenes.settings import Settings, read_settings
-from engine.persistence.scenes.source import Files, Report, Source
-from engine.persistence.scenes.toml import Keys
-from engine.tools.editor.document import Revision
+from engine.persistence.scenes.report import MistakeReport
+from engine.persistence.scenes.scene_file import SceneFile, SceneFiles
+from engine.persistence.scenes.settings import SceneSettings, read_settings
+from engine.persistence.scenes.toml import KeyPath, key_in
+from engine.tools.editor.document import Revision, Table
 
 
 class _Unreadable(Exception):
     """A prefab that contains itself, or is past a limit."""
 
 
-class _Findings(Report):
+class _Findings(MistakeReport):
     """Mistakes by the entity that has them, with no line numbers, since an edit has no text yet."""
 
     def __init__(self, path: Path) -> None:
@@ -31,13 +32,13 @@ class _Findings(Report):
         self.found: dict[str, list[str]] = {}
         self._path = path
 
-    def add(self, source: Source, keys: Keys, message: str) -> None:
+    def add(self, file: SceneFile, keys: KeyPath, message: str) -> None:
         is_entity = len(keys) > 1 and keys[0].lower() == "entities"
         where = ".".join(keys[is_entity:])
-        file = f"{source.path.name}: " * (source.path != self._path)
-        self.found.setdefault(self.subject, []).append(f"{file}{where}: {message}")
+        prefix = f"{file.path.name}: " if file.path != self._path else ""
+        self.found.setdefault(self.current_entity, []).append(f"{prefix}{where}: {message}")
 
-    def refuse(self, source: Source, keys: Keys, message: str) -> None:
+    def abort(self, file: SceneFile, keys: KeyPath, message: str) -> None:
         raise _Unreadable(message)
 
 
@@ -48,10 +49,10 @@ class Stage:
     """
 
     def __init__(self, world: World, path: Path) -> None:
-        self.world, self.path, self.files = world, path, Files()
+        self.world, self.path, self.files = world, path, SceneFiles()
         self.ids: dict[str, int] = {}
         self.keys: dict[int, str] = {}
-        self.specs: dict[str, Spec] = {}
+        self.specs: dict[str, EntityDescription] = {}
         self.owners: dict[str, str] = {}
         """For each key, the entity whose table says how it is: itself, or the instance that it is part of."""
         self.parts: dict[str, list[str]] = {}
@@ -62,7 +63,7 @@ class Stage:
         """For each owner that has any, the former keys of it and its parts, with their present ones."""
         self._shown: dict[str, Table] = {}
         self._rest: Table = {}
-        self._settings = Settings()
+        self._settings = SceneSettings()
         self._codes = dict(internals(world).store.named)
 
     def family(self, keys: Iterable[str]) -> list[str]:
@@ -91,7 +92,7 @@ class Stage:
 
     def reread(self, revision: Revision) -> None:
         """After a prefab or an asset has changed on disk."""
-        self.files = Files()
+        self.files = SceneFiles()
         self.show(revision, [*self._shown])
 
     def all_renamed(self) -> dict[str, str]:
@@ -104,7 +105,7 @@ class Stage:
     def show(self, revision: Revision, again: Iterable[str] = ()) -> None:
         tables, shown = revision.entities, self._shown
         source, before = (
-            Source(self.path, "", revision.data),
+            SceneFile(self.path, "", revision.data),
             dict(self.ids) if again or tables is not shown else self.ids,
         )
         changed = {name for name, table in tables.items() if shown.get(name) is not table}
@@ -116,14 +117,14 @@ class Stage:
             self._renew(source, {n for n, own in self.mentions.items() if n in self.problems or own & gone})
         rest = {key: value for key, value in revision.data.items() if key.lower() != "entities"}
         if rest != self._rest or (rest and before != self.ids):
-            self._show_settings(Source(self.path, "", rest))
+            self._show_settings(SceneFile(self.path, "", rest))
 
-    def _renew(self, source: Source, names: set[str]) -> None:
+    def _renew(self, source: SceneFile, names: set[str]) -> None:
         if not names:
             return
         old = {key: self.ids.pop(key) for name in names for key in self.parts.pop(name, ())}
         findings = _Findings(self.path)
-        plan = Plan(self.world, self.files, old, ChainMap(self.ids, self._codes), report=findings)
+        plan = ScenePlan(self.world, self.files, old, ChainMap(self.ids, self._codes), report=findings)
         for name in (
             [name for name in self._shown if name in names] if len(names) > 1 else names & self._shown.keys()
         ):
@@ -141,9 +142,12 @@ class Stage:
         for key, found in findings.found.items():
             self.problems.setdefault(self.owners[key], []).extend(found)
 
-    def _expand(self, plan: Plan, source: Source, name: str) -> None:
-        specs, given = plan.expansion.specs, Given(self._shown[name], source, ("entities", name), "")
-        count, plan.report.subject = len(specs), name
+    def _expand(self, plan: ScenePlan, source: SceneFile, name: str) -> None:
+        specs, given = (
+            plan.expansion.descriptions,
+            WrittenValue(self._shown[name], source, ("entities", name), ""),
+        )
+        count, plan.report.current_entity = len(specs), name
         try:
             plan.expansion.add_entity(name, given)
             if self.path in self.files.opened:
@@ -153,13 +157,13 @@ class Stage:
             plan.report.add(source, given.keys, str(error))
             while len(specs) > count:
                 specs.popitem()
-            specs.setdefault(name, Spec(given))
+            specs.setdefault(name, EntityDescription(given))
         self.parts[name] = [key for key, _ in zip(reversed(specs), range(len(specs) - count), strict=False)][
             ::-1
         ]
 
-    def _commit(self, plan: Plan, old: dict[str, int]) -> None:
-        world, specs = self.world, plan.expansion.specs
+    def _commit(self, plan: ScenePlan, old: dict[str, int]) -> None:
+        world, specs = self.world, plan.expansion.descriptions
         for name in {key for key in specs if key in self._shown and key in self.parts}:
             self.parts[name] = [key for key in self.parts[name] if key in specs]
             self.owners |= dict.fromkeys(self.parts[name], name)
@@ -182,7 +186,7 @@ class Stage:
                 is_nameless = is_unnamed(key) or key in self._codes
                 world.spawn(*planned.components.values(), name=None if is_nameless else key)
             self.ids[key], self.keys[planned.entity], self.specs[key] = planned.entity, key, specs[key]
-        for (entity, _), named in plan.mentions.items():
+        for (entity, _), named in plan.references.items():
             self.mentions[self.owners[self.keys[entity]]].update(named)
         for key, planned in plan.entities.items():
             if planned.parent and world.exists(planned.parent):
@@ -192,9 +196,9 @@ class Stage:
                 except EngineError as error:
                     self.problems.setdefault(self.owners[key], []).append(str(error))
 
-    def _show_settings(self, source: Source) -> None:
+    def _show_settings(self, source: SceneFile) -> None:
         findings = _Findings(self.path)
-        plan = Plan(self.world, self.files, {}, ChainMap(self.ids, self._codes), report=findings)
+        plan = ScenePlan(self.world, self.files, {}, ChainMap(self.ids, self._codes), report=findings)
         plan.expansion.renamed = self.all_renamed()
         settings = read_settings(self.world, source, plan.decoder(source), findings)
         for cls in self._settings.resources.keys() - settings.resources.keys():

@@ -25,7 +25,7 @@ from engine.ecs.reflect.shapes import ANY, Shape
 from engine.errors import EngineError, require
 from engine.features.animation.animator import Playback
 from engine.maths import quat
-from engine.persistence.scenes.plan import GONE, GONE_ID
+from engine.persistence.scenes.entity_keys import GONE, GONE_ID
 from engine.persistence.scenes.toml import toml_value
 from engine.tools.inspector.clips import clip_edits
 from engine.tools.inspector.offers import Offers

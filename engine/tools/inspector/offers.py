@@ -17,7 +17,7 @@ from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.persistence.scenes.decode import Decoder, construct
 from engine.persistence.scenes.encode import Encoder
-from engine.persistence.scenes.plan import GONE, GONE_ID
+from engine.persistence.scenes.entity_keys import GONE, GONE_ID
 
 PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tga", ".hdr")
 _FAMILIES: tuple[tuple[str, ...], ...] = (
