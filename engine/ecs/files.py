@@ -14,8 +14,15 @@ import rtoml
 from engine.errors import EngineError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+ParsedToml: TypeAlias = dict[str, Any]
+"""A document as the TOML parser gives it. Whoever reads a value from it checks its type."""
+
 MAX_TEXT_BYTES = 32 << 20
-_WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+_WRITABLE_BY_SOMEONE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+_DRAFT_SUFFIX = ".tmp"
+_MAX_QUOTED_CHARACTERS = 70
+_ESCAPE_ERROR_WORDS = ("escape", "unicode", "hexadecimal")
+"""The parser uses one of these when it takes the backslash in a Windows path for an escape."""
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
@@ -29,23 +36,33 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 
 def read_text(path: PathLike) -> str:
+    """A UTF-8 file's text, with plain line ends and no byte-order mark."""
+    contents = io.BytesIO(read_bytes(path, MAX_TEXT_BYTES))
     try:
-        return io.TextIOWrapper(io.BytesIO(read_bytes(path, MAX_TEXT_BYTES)), "utf-8-sig").read()
+        return io.TextIOWrapper(contents, "utf-8-sig").read()
     except UnicodeDecodeError:
         raise EngineError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
 
 
-def parse_toml(text: str, path: PathLike) -> dict[str, Any]:
+def parse_toml(text: str, path: PathLike) -> ParsedToml:
+    """The document that a text holds. `path` is only for errors."""
     if not text.strip():  # as when an editor is halfway through saving it
         raise EngineError(f"{path}: the file is empty")
     try:
-        return rtoml.loads(text)  # four times as quick as tomllib
+        return rtoml.loads(text)  # this is four times as quick as tomllib
     except ValueError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        hint = ": " + repr(text.split("\n")[int(line[1]) - 1][:70]) if line else ""
-        if "\\" in text and any(word in str(error) for word in ("escape", "unicode", "hexadecimal")):
-            hint += "; write a path with forward slashes, or in 'single quotes'"
-        raise EngineError(f"{path}: this is not valid TOML: {error}{hint}") from None
+        raise EngineError(f"{path}: this is not valid TOML: {_explain(str(error), text)}") from None
+
+
+def _explain(message: str, text: str) -> str:
+    """The parser's message, with the line that it is about, and advice if a backslash may be the cause."""
+    is_about_escape = any(word in message for word in _ESCAPE_ERROR_WORDS)
+    if line_number := re.search(r"at line (\d+)", message):
+        line = text.split("\n")[int(line_number[1]) - 1]
+        message += f": {line[:_MAX_QUOTED_CHARACTERS]!r}"
+    if is_about_escape and "\\" in text:
+        message += "; write a path with forward slashes, or in 'single quotes'"
+    return message
 
 
 def check_format(version: object, newest: int, path: PathLike) -> None:
@@ -56,14 +73,19 @@ def check_format(version: object, newest: int, path: PathLike) -> None:
         raise EngineError(f"{path}: format {version} is from a newer Ecliptic; upgrade to open it")
 
 
+def write_text(path: PathLike, text: str) -> None:
+    """Write a file whole or not at all, as UTF-8 and with the text's own line ends."""
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` whole, or not at all. A read-only one is refused."""
+    """Open a draft that takes the place of `path` if the block succeeds. A read-only file is refused."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    draft = target.with_name(f"{_draft_prefix(target)}{os.getpid()}{_DRAFT_SUFFIX}")
     try:
-        # Renaming over a file needs no right to the file itself, and root has the right to any.
-        if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & _WRITABLE):
+        if _is_read_only(target):
             raise PermissionError("it is read-only")
         target.parent.mkdir(parents=True, exist_ok=True)
         file = draft.open("w+b")
@@ -82,26 +104,39 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         raise EngineError(f"{path}: can't write it: {error.strerror or error}") from None
 
 
-def write_text(path: PathLike, text: str) -> None:
-    """As UTF-8, with its own line ends, whole or not at all."""
-    with replacing(path) as file:
-        file.write(text.encode())
+def _is_read_only(path: Path) -> bool:
+    """Renaming over a file needs no right to the file itself, so the system would not refuse it.
+
+    The mode is read as well as the access, since root has access to any file.
+    """
+    if not path.exists():
+        return False
+    return not (os.access(path, os.W_OK) and path.stat().st_mode & _WRITABLE_BY_SOMEONE)
+
+
+def _draft_prefix(target: Path) -> str:
+    """A draft's name is this, the id of the process that writes it, and a suffix."""
+    return f".{target.name}."
 
 
 def _remove_stale_drafts(target: Path) -> None:
-    """Those of processes that died while writing. Windows itself refuses to remove one that is open."""
+    """Remove the drafts of processes that died while writing."""
     import glob
 
-    for draft in target.parent.glob(f".{glob.escape(target.name)}.*.tmp"):
-        process = draft.name[len(target.name) + 2 : -len(".tmp")]
+    prefix = _draft_prefix(target)
+    for draft in target.parent.glob(f"{glob.escape(prefix)}*{_DRAFT_SUFFIX}"):
+        process_id = draft.name.removeprefix(prefix).removesuffix(_DRAFT_SUFFIX)
+        if not process_id.isdecimal():
+            continue
         with suppress(OSError, OverflowError):
-            if process.isdecimal() and (os.name == "nt" or not _is_running(int(process))):
+            # Windows itself refuses to remove a file that is open.
+            if os.name == "nt" or not _is_running(int(process_id)):
                 draft.unlink()
 
 
-def _is_running(process: int) -> bool:
+def _is_running(process_id: int) -> bool:
     try:
-        os.kill(process, 0)
+        os.kill(process_id, 0)  # signal 0 only checks that the process exists
     except ProcessLookupError:
         return False
     return True

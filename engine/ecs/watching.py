@@ -1,4 +1,4 @@
-"""Noticing that files have changed."""
+"""Noticing that files have changed, by polling them."""
 
 import os
 import time
@@ -7,68 +7,82 @@ from typing import NamedTuple
 
 from engine.ecs.files import MAX_TEXT_BYTES, PathLike
 
-_COARSEST_CLOCK = 2_500_000_000
-"""Nanoseconds. FAT keeps a file's time to two seconds, and other file systems to some milliseconds."""
+_COARSEST_CLOCK_NS = 2_500_000_000
+"""FAT keeps a file's time to two seconds, and other file systems to some milliseconds."""
 
 
-class Status(NamedTuple):
-    time: int
+class FileStatus(NamedTuple):
+    """What the file system says of a file. An edit almost always changes one of these."""
+
+    modified_ns: int
     size: int
     inode: int
 
 
-class _Stamp(NamedTuple):
-    status: Status | None
+class _FileStamp(NamedTuple):
+    """What was known of a file when it was last looked at."""
+
+    status: FileStatus | None
     """None if the file is missing, or if only its contents are known."""
     checksum: int | None = None
-    """Of its contents, while it is so new that another edit could get the same time."""
+    """That of its contents, while it is so new that another edit could get the same time."""
 
 
 class Sources:
-    """The files that something was made from."""
+    """The files that something was made from, watched for changes."""
 
     def __init__(self) -> None:
-        self._stamps: dict[str, _Stamp] = {}
+        self._stamps: dict[str, _FileStamp] = {}
 
     @property
     def paths(self) -> list[str]:
+        """The absolute path of each."""
         return list(self._stamps)
 
     def add(self, path: PathLike) -> None:
-        """Call it before reading the file, so that an edit during the read is seen."""
+        """Watch a file. Call this before reading it, so that an edit during the read is seen."""
         self._stamps[os.path.abspath(path)] = _stamp(path)
 
     def expect(self, path: PathLike, contents: bytes) -> None:
         """Watch a file that we wrote. Its time can't be trusted, since it may have been edited already."""
-        self._stamps[os.path.abspath(path)] = _Stamp(None, zlib.crc32(contents))
+        self._stamps[os.path.abspath(path)] = _FileStamp(None, zlib.crc32(contents))
 
     def changed(self) -> bool:
         """Whether any has changed since it was added, or since this was last asked."""
-        changed = False
+        has_changed = False
         for path, before in self._stamps.items():
             now = _stamp(path)
             self._stamps[path] = now
-            if before.checksum is None:
-                changed |= now.status != before.status
-            else:
-                checksum = _checksum(path) if now.checksum is None else now.checksum
-                changed |= checksum != before.checksum or before.status not in (None, now.status)
-        return changed
+            has_changed |= _differs(path, before, now)
+        return has_changed
 
 
-def status_of(path: PathLike) -> Status | None:
+def status_of(path: PathLike) -> FileStatus | None:
+    """None if there is no such file."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return Status(status.st_mtime_ns, status.st_size, status.st_ino)
+    return FileStatus(status.st_mtime_ns, status.st_size, status.st_ino)
 
 
-def _stamp(path: PathLike) -> _Stamp:
+def _stamp(path: PathLike) -> _FileStamp:
     status = status_of(path)
-    if status and abs(time.time_ns() - status.time) < _COARSEST_CLOCK and status.size <= MAX_TEXT_BYTES:
-        return _Stamp(status, _checksum(path))
-    return _Stamp(status)
+    if status is None:
+        return _FileStamp(None)
+    is_recent = abs(time.time_ns() - status.modified_ns) < _COARSEST_CLOCK_NS
+    if is_recent and status.size <= MAX_TEXT_BYTES:
+        return _FileStamp(status, _checksum(path))
+    return _FileStamp(status)
+
+
+def _differs(path: PathLike, before: _FileStamp, now: _FileStamp) -> bool:
+    if before.checksum is None:
+        return now.status != before.status
+    if before.status is not None and before.status != now.status:
+        return True
+    checksum = _checksum(path) if now.checksum is None else now.checksum
+    return checksum != before.checksum
 
 
 def _checksum(path: PathLike) -> int | None:
