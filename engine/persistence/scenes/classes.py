@@ -62,6 +62,8 @@ class SceneClasses:
         if name not in _by_name(self._registry.known):
             self._plugins.wake_for_names([name])
         classes = _by_name(self._registry.known)
+        if key_in(classes, name) not in classes:  # some known class's annotations may name it
+            classes = _by_name(self._registry.stored_classes(wake=False).values())
         if key_in(classes, name) not in classes and not self._plugins.why_missing(name):
             classes = resource_classes(self._registry)
         return classes.get(key_in(classes, name))

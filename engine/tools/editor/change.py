@@ -206,9 +206,9 @@ class Change:
             self.put(key, ("parent",), stage.parent_of(key))
         for cls, layers in spec.layers.items():
             given: Table = {}
-            for raw, source, _, scope in (
-                each for each in layers if each.scope and isinstance(each.raw, dict)
-            ):
+            for raw, source, _, scope in layers:
+                if not (scope and isinstance(raw, dict)):
+                    continue
                 mapper = Mapper(
                     self.classes, _in_scope(scope, stage), moving(source.folder, stage.path.parent)
                 )

@@ -42,7 +42,7 @@ def copied(edits: Edits) -> str:
     """The selection as the text of a scene, which any other scene can take."""
     change = edits.begin()
     mapper = Mapper(change.classes, change.current, moving(edits.offers.folder, None))
-    tables = {name: mapper.entity(as_copy(change.entities[name])) for name in whole_selection(edits)}
+    tables: Table = {name: mapper.entity(as_copy(change.entities[name])) for name in whole_selection(edits)}
     children = [key for key in edits.placed() if edits.stage.parent_of(key)]
     places = {key: change.matrix_of(key).tolist() for key in children}
     comment = f"\n{_PLACES}{json.dumps(places)}\n" if places else ""

@@ -15,7 +15,7 @@ from engine.maths.matrices import pose_matrix
 from engine.persistence.scenes.entity_keys import ROOT
 from engine.persistence.scenes.rewrite import rewritten
 from engine.persistence.scenes.scene_file import FORMAT
-from engine.persistence.scenes.toml import KeyPath
+from engine.persistence.scenes.toml import KeyPath, TomlValue
 from engine.tools.editor.change import ABSENT, POSE, Change, value_at, with_value
 from engine.tools.editor.copies import as_copy, name_through, whole_selection
 from engine.tools.editor.document import Table
@@ -55,7 +55,7 @@ def make_prefab(edits: Edits, file: str) -> None:
             for n, t in tables.items()
         }
         with replacing(path) as out:
-            out.write(rewritten("", {}, {"format": FORMAT, "entities": tables}).encode())
+            out.write(rewritten("", {}, {"format": FORMAT, "entities": dict(tables)}).encode())
         parts = (part for each in members if each != name for part in stage.parts[each])
         change.redirect({part: f"{name}/{name_through(inner, part)}" for part in parts}, overridden=members)
         for each in members:
@@ -124,10 +124,10 @@ def _place_of(change: Change, key: str) -> Table:
     return table
 
 
-def overrides_of(table: Table) -> Iterator[tuple[KeyPath, object]]:
+def overrides_of(table: Table) -> Iterator[tuple[KeyPath, TomlValue]]:
     """Where an instance's table differs from its prefab, and how. Its own place doesn't count."""
 
-    def inside(keys: KeyPath, value: object, depth: int) -> Iterator[tuple[KeyPath, object]]:
+    def inside(keys: KeyPath, value: TomlValue, depth: int) -> Iterator[tuple[KeyPath, TomlValue]]:
         if depth and isinstance(value, dict) and value:
             for key, inner in value.items():
                 yield from inside((*keys, key), inner, depth - 1)

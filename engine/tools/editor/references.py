@@ -45,7 +45,7 @@ class Mapper:
             )
         if key.lower() == "overrides" and isinstance(raw, dict):
             return {part: self.entity(own) if isinstance(own, dict) else own for part, own in raw.items()}
-        cls = self.classes.get(key_in(self.classes, key))  # type: ignore[arg-type]
+        cls = self.classes.get(key_in(self.classes, key))
         return self.fields(cls, raw) if cls and isinstance(raw, dict) else raw
 
     def fields(self, cls: type, table: Table) -> Table:
