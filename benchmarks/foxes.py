@@ -16,13 +16,13 @@ PHASES = np.random.default_rng(0).uniform(0, SECONDS, COUNT)
 
 
 def ecliptic(drawn):
-    from engine import Animator, App, Camera, DirectionalLight, Mesh, Quality, Transform
+    from engine import Animator, App, Camera, DirectionalLight, Mesh, Quality, Transform, load_model
     from engine.ecs.tables import members
-    from engine.features.animation.batches import troupes
-    from engine.features.animation.posing import pose
+    from engine.features.animation.queries import animated_pose
 
     app = App(background="black", quality=Quality(samples=1, shadow_cascades=0, bloom=False, anisotropy=1))
     world = app.world
+    model = load_model(FOX)
     world.spawn_many(
         COUNT, Transform.many(position=PLACES, scale=SCALE), Mesh(FOX), Animator.many(clip="Run", time=PHASES)
     )
@@ -33,8 +33,8 @@ def ecliptic(drawn):
         app.advance(1 / 60)
         if drawn:
             return app.screenshot(SIZE)
-        (all_of_them,) = troupes(world, members(world, Animator).rows)  # as the renderer poses them
-        return pose(world, all_of_them, all_of_them.rig.body.bones, 0.5).rows
+        rows = members(world, Animator).rows
+        return animated_pose(world, rows, model, 0.5).joint_matrices  # as the renderer poses them
 
     return iterate, lambda: app.stats.draw_calls
 

@@ -154,6 +154,14 @@ class AnimationLayer(Playback):
     weight: float = 1.0
 
 
+def clip_lengths(playback: Playback) -> dict[str, float]:
+    """The length in seconds of each clip that an entity's Animator or AnimationLayer can play."""
+    from engine.features.animation.rig import rig_of
+
+    rig = rig_of(sibling_of(playback, Mesh).model, sibling_of(playback, Animator).clip_files)
+    return {name: clip.seconds for name, clip in rig.clips.items()}
+
+
 def _check_clips(playback: Playback, *names: str) -> None:
     mesh, animator = sibling_of(playback, Mesh), sibling_of(playback, Animator)
     for name in names if mesh and animator else ():

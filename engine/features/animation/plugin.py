@@ -10,12 +10,12 @@ from engine.ecs.spatial.roles import declare_role
 from engine.ecs.tables import members, rows_of
 from engine.ecs.world import World
 from engine.features.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker
-from engine.features.animation.queries import AnimatedShapes
+from engine.features.animation.queries import animated_pose, animated_reach
 from engine.features.animation.sockets import Socket, as_offset, draw_sockets, leave, seat_sockets, take_over
 from engine.features.animation.turning import JointTurn, steer
-from engine.graphics.components.mesh import Deformers
+from engine.graphics.components.deformers import add_deformer
 from engine.maths import linear
-from engine.plugin import declare, on_add, on_remove, on_scene_save, service
+from engine.plugin import declare, on_add, on_remove, on_scene_save
 
 
 def install(app: App) -> None:
@@ -26,7 +26,7 @@ def install(app: App) -> None:
     on_scene_save(world, Transform, as_offset)
     on_remove(world, Socket, leave)
     on_add(world, Socket, take_over)
-    service(world, Deformers).append(AnimatedShapes())
+    add_deformer(world, Animator, reach=animated_reach, pose=animated_pose)
     app.add_system(seat_sockets, "settle")
     app.add_system(animate, "motion")
     app.add_system(draw_sockets, "frame")

@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.assets.geometry import Geometry
+from engine.assets.model import Model
+from engine.assets.nodes import rest_matrices
+from engine.assets.skinned_mesh import MeshPose, skinned_mesh
 from engine.ecs.base_world import column_table
-from engine.ecs.tables import members, rows_of
+from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.features.animation.animator import Animator
 from engine.graphics.components.mesh import Mesh
@@ -33,34 +35,39 @@ def node_matrix(world: World, entity: int, node: str | int) -> Array:
     return in_world
 
 
-def reach_of(world: World, batch: "RigBatch") -> float:
-    """See `Rig.reach`."""
-    from engine.features.animation.batches import per_value
+def animated_reach(world: World, rows: Array, model: Model) -> float:
+    """The `reach` of animation's deformer."""
+    from engine.features.animation.batches import per_value, rig_batches
 
     table = column_table(world, Animator)
-    sets = per_value(table, "morphs", table.slots_of(batch.rows))
-    return batch.rig.reach(max((abs(weight) for each, _ in sets for _, weight in each), default=0.0))
+    sets = per_value(table, "morphs", table.slots_of(rows))
+    morph_weight = max((abs(weight) for each, _ in sets for _, weight in each), default=0.0)
+    return max(batch.rig.reach(morph_weight) for batch in rig_batches(world, rows))
 
 
-class AnimatedShapes:
-    """See `visuals.mesh.Deformer`."""
+def animated_pose(world: World, rows: Array, model: Model, alpha: float) -> MeshPose | None:
+    """The `pose` of animation's deformer. A level of detail plays the full model's clips, by joint name."""
+    from engine.features.animation.batches import rig_batches
+    from engine.features.animation.posing import pose
+    from engine.features.animation.rig import stand_in_rig
 
-    def geometries(self, world: World, entity: int) -> list[Geometry] | None:
-        from engine.features.animation.posing import pose
-
-        if not world.has(entity, Animator):
-            return None
-        batch = _alone(world, entity)
-        skins, bones = batch.rig.body
-        posed = pose(world, batch, bones)
-        return [skin.posed(posed.maps[0], posed.morphs[0]) for skin in skins]
-
-    def reaches(self, world: World) -> list[tuple[Array, float]]:
-        from engine.features.animation.batches import rig_batches
-
-        return [
-            (each.rows, reach_of(world, each)) for each in rig_batches(world, members(world, Animator).rows)
-        ]
+    mesh = skinned_mesh(model)
+    poses = []
+    for batch in rig_batches(world, rows):
+        rig = batch.rig if batch.rig.model is model else stand_in_rig(model, batch.rig)
+        if rig:
+            posed = pose(world, batch._replace(rig=rig), mesh.skin, alpha)
+            poses.append((batch.among, MeshPose(posed.maps, posed.morphs[:, : len(mesh.morph_weights)])))
+    if not poses:
+        return None
+    if len(poses[0][0]) == len(rows):
+        return poses[0][1]
+    rest = linear.matmul(mesh.skin.inverse_bind_matrices, rest_matrices(model.nodes)[mesh.skin.joints])
+    joint_matrices = np.tile(rest[..., :3], (len(rows), 1, 1, 1))
+    morph_weights = np.tile(mesh.morph_weights, (len(rows), 1))
+    for indices, batch_pose in poses:
+        joint_matrices[indices], morph_weights[indices] = batch_pose
+    return MeshPose(joint_matrices, morph_weights)
 
 
 def _alone(world: World, entity: int) -> "RigBatch":

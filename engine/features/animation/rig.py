@@ -10,9 +10,9 @@ import numpy as np
 from engine.assets.loading import resolve_model
 from engine.assets.model import Model, ModelFile
 from engine.assets.nodes import AnimationChannel, AnimationClip
+from engine.assets.skinned_mesh import SkinnedMesh, skinned_mesh
 from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints
 from engine.errors import EngineError, require, suggest
-from engine.features.animation.body import Body, body_of
 from engine.features.animation.borrowing import borrowed_clips
 from engine.features.animation.keys import NODE, key_of, pack_keys
 from engine.features.animation.skeleton import PATHS, Skeleton
@@ -39,6 +39,7 @@ class Rig:
 
     def __init__(self, model: Model, lenders: Sequence[Model], lenient: bool) -> None:
         self.lenders, self._lenient = lenders, lenient
+        self.model = model
         self.name = _file_of(model).name
         self.skeleton = skeleton = Skeleton(model)
         self.clips = {"": AnimationClip(0.0, [])} | skeleton.clips
@@ -96,8 +97,8 @@ class Rig:
         return [lane for lane, each in enumerate(self.morphs) if each == name]
 
     @cached_property
-    def body(self) -> Body:
-        return body_of(self.skeleton.nodes, self.skeleton.rest)
+    def body(self) -> SkinnedMesh:
+        return skinned_mesh(self.model)
 
     def reach(self, morph_weight: float = 0.0) -> float:
         """A distance from the model's origin that no vertex passes, however the joints turn.
@@ -106,7 +107,7 @@ class Rig:
         """
         origins, scales, weight, travel = self._limits
         plain, morphed = self._radii
-        bones = self.body.bones.joints
+        bones = self.body.skin.joints
         radii = plain + morphed * max(weight, morph_weight)
         return float((origins[bones] + scales[bones] * radii).max(initial=0)) + travel
 
@@ -139,9 +140,9 @@ class Rig:
     @cached_property
     def _radii(self) -> tuple[Array, Array]:
         """How far each bone's vertices are from it, and how much farther morph targets can take them."""
-        binds = self.body.bones.inverse_bind_matrices
+        binds = self.body.skin.inverse_bind_matrices
         plain, morphed = np.zeros((2, len(binds)))
-        for skin in self.body.skins:
+        for skin in self.body.parts:
             positions, (vertex, _, delta) = skin.geometry.positions, skin.morph_deltas
             moves = np.bincount(vertex, np.linalg.norm(delta[:, :3], axis=1), len(positions))
             for bones in np.asarray(skin.joints).T:
@@ -190,7 +191,7 @@ class Rig:
         """
         nodes = self.skeleton.nodes
         parents = self.skeleton.parent
-        bones = set(self.body.bones.joints.tolist())
+        bones = set(self.body.skin.joints.tolist())
         joints = {bone for node in nodes if node.skin for bone in node.skin.joints.tolist()}
         counted = (bones & joints) or bones
         carried = np.zeros(len(nodes) + 1, int)
@@ -225,13 +226,12 @@ def rig_of(model: Any, clips: Sequence[Any] = (), *, lenient: bool = False) -> R
     return made[key]  # type: ignore[no-any-return]
 
 
-def stand_in_rig(stand_in: Any, model: Any, clips: Sequence[Any]) -> Rig | None:
+def stand_in_rig(own: Model, full: Rig) -> Rig | None:
     """For a level of detail, which takes the model's clips. None if it shares no joint with them."""
-    full, own = rig_of(model, clips), resolve_model(stand_in)
     driven = {node.name for node, moves in zip(full.skeleton.nodes, full.frame.driven, strict=True) if moves}
     if not driven.intersection(node.name for node in own.nodes if node.name):
         return None
-    return rig_of(stand_in, [*[model] * bool(resolve_model(model).animations), *clips], lenient=True)
+    return rig_of(own, [*[full.model] * bool(full.model.animations), *full.lenders], lenient=True)
 
 
 def maps_of(matrices: Array) -> Array:

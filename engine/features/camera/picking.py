@@ -21,11 +21,10 @@ from engine.ecs.spatial.queries import first_seen
 from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.graphics.components.camera import Camera, shown_cameras
-from engine.graphics.components.mesh import Deformers, Mesh, deformed
+from engine.graphics.components.mesh import Mesh, deformed_groups, posed_geometries
 from engine.graphics.view import camera_view
 from engine.maths import affine, linear, vec
 from engine.maths.vec import V3, Array, Vector
-from engine.plugin import service
 
 
 def pick(
@@ -65,9 +64,9 @@ def pick_mesh(
     models = [resolve_model(source) for source in table.pools["model"].values]
     entries = np.empty(len(rows))
     boxes, box = [each.bounds.ravel() for each in models], model.copy()
-    for own, reach in (group for each in service(world, Deformers) for group in each.reaches(world)):
-        box[np.isin(rows, own)] = len(boxes)
-        boxes.append(np.repeat([-reach, reach], 3))
+    for group in deformed_groups(world):
+        box[np.isin(rows, group.rows)] = len(boxes)
+        boxes.append(np.repeat([-group.reach, group.reach], 3))
     _enter_boxes(
         rows,
         box,
@@ -94,7 +93,7 @@ def pick_mesh(
 
 
 def _shapes(world: World, entity: int, model: Model) -> list[tuple[Geometry, Array]]:
-    if geometries := deformed(world, entity):
+    if geometries := posed_geometries(world, entity):
         return [(geometry, np.eye(4)) for geometry in geometries]
     return [(piece.geometry, matrix) for piece in model.pieces for matrix in piece.matrices]
 

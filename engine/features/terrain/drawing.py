@@ -1,60 +1,76 @@
-"""Terrains."""
+"""The source of draws for terrains."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.assets.material import Material
-from engine.assets.texture import Texture
+from engine import Draws, Material, Texture
+from engine.assets.material import Image
 from engine.ecs.spatial.heightfield import Heightfield
-from engine.features.terrain.heightfield import heightfields
-from engine.features.terrain.terrain import MAX_PAINTS, Terrain, TerrainPaint
-from engine.graphics.render.shader_files import SHADERS
-from engine.graphics.render.sources.draw_key import look_of
-from engine.graphics.render.sources.draws import Draws, add_pieces, list_of
 from engine.maths.colors import to_linear
 
-if TYPE_CHECKING:
-    from engine.features.terrain.chunks import Chunks
+from .heightfield import heightfields
+from .terrain import MAX_PAINTS, Terrain, TerrainPaint
 
-_chunks: "WeakKeyDictionary[Heightfield, Chunks]" = WeakKeyDictionary()
+if TYPE_CHECKING:
+    from .chunks import ChunkTree
+
+_SHADER = str(Path(__file__).with_name("terrain.glsl"))
 _WHITE = Texture(np.full((1, 1, 3), 255))
-_CHANNELS = "red", "green", "blue", "alpha"
+_MASK_CHANNELS = ("red", "green", "blue", "alpha")
+_NO_LIMIT = -1e9
+"""Every slope and every height is above this."""
+_chunk_trees: "WeakKeyDictionary[Heightfield, ChunkTree]" = WeakKeyDictionary()
 
 
 def draw_terrains(draws: Draws) -> None:
-    world, request = draws.world, list_of(draws).request
+    world = draws.world
     for entity, heightfield in heightfields(world).items():
         terrain = world.get(entity, Terrain)
-        if terrain.visible and request.sees(terrain.layer) and (terrain.shadows or not draws.for_shadows):
-            if heightfield not in _chunks:
-                from engine.features.terrain.chunks import Chunks
+        if not terrain.visible or not draws.sees(terrain.layer):
+            continue
+        if draws.for_shadows and not terrain.shadows:
+            continue
+        matrix = world.drawn_matrix(entity)
+        from_eye = matrix.copy()
+        from_eye[3, :3] -= draws.eye
+        chunks = _chunk_tree(heightfield).visible_chunks(from_eye, draws.planes)
+        material = _material(tuple(terrain.paints), terrain.mask, heightfield.size)  # type: ignore[arg-type]
+        draws.geometries(chunks, matrix, material, entity=entity)
 
-                _chunks[heightfield] = Chunks(heightfield.heights, heightfield.size)
-            matrix = world.drawn_matrix(entity)
-            matrix[3, :3] -= request.volume.eye
-            material = _material(tuple(terrain.paints), terrain.mask, heightfield.size)  # type: ignore[arg-type]
-            chosen, mirrored = (
-                _chunks[heightfield].chosen(matrix, request.volume.planes),
-                np.linalg.det(matrix) < 0,
-            )
-            looks = [look_of(each, material, mirrored, False)._replace(uses=()) for each in chosen]
-            add_pieces(draws, looks, matrix, entity)
+
+def _chunk_tree(heightfield: Heightfield) -> "ChunkTree":
+    if heightfield not in _chunk_trees:
+        from .chunks import ChunkTree
+
+        _chunk_trees[heightfield] = ChunkTree(heightfield.heights, heightfield.size)
+    return _chunk_trees[heightfield]
 
 
 @lru_cache(maxsize=16)
-def _material(paints: tuple[TerrainPaint, ...], mask: Any, size: tuple[float, float]) -> Material:
-    """shaders/terrain.glsl explains the uniforms."""
-    colors, rules, channels = np.zeros((3, MAX_PAINTS, 4))
-    uniforms: dict[str, Any] = {f"paint_{i}": _WHITE for i in range(MAX_PAINTS)}
-    for i, paint in enumerate(paints):
-        colors[i], channels[i] = to_linear(paint.color), [paint.channel == name for name in _CHANNELS]
-        limits = [-1e9 if limit is None else limit for limit in (paint.steeper_than, paint.higher_than)]
-        rules[i] = *limits, bool(paint.texture) / paint.tile, paint.channel is None
-        uniforms[f"paint_{i}"] = paint.texture or _WHITE
-    uniforms |= {"paint_colors": colors, "paint_rules": rules, "paint_channels": channels}
-    uniforms |= {"paint_mask": mask or _WHITE, "terrain_size": size}
-    shader = str(SHADERS / "terrain.glsl")
-    return Material(roughness=1, alpha="opaque", shader=shader, uniforms=uniforms)
+def _material(paints: tuple[TerrainPaint, ...], mask: Image | None, size: tuple[float, float]) -> Material:
+    """A material that paints the ground. terrain.glsl explains the uniforms."""
+    colors = np.zeros((MAX_PAINTS, 4))
+    rules = np.zeros((MAX_PAINTS, 4))
+    channels = np.zeros((MAX_PAINTS, 4))
+    textures: dict[str, Image] = {f"paint_{index}": _WHITE for index in range(MAX_PAINTS)}
+    for index, paint in enumerate(paints):
+        colors[index] = to_linear(paint.color)
+        channels[index] = [paint.channel == name for name in _MASK_CHANNELS]
+        least_slope = _NO_LIMIT if paint.steeper_than is None else paint.steeper_than
+        least_height = _NO_LIMIT if paint.higher_than is None else paint.higher_than
+        repeats_per_metre = 1 / paint.tile if paint.texture else 0.0
+        rules[index] = least_slope, least_height, repeats_per_metre, paint.channel is None
+        textures[f"paint_{index}"] = paint.texture or _WHITE
+    uniforms = {
+        **textures,
+        "paint_colors": colors,
+        "paint_rules": rules,
+        "paint_channels": channels,
+        "paint_mask": mask or _WHITE,
+        "terrain_size": size,
+    }
+    return Material(roughness=1, alpha="opaque", shader=_SHADER, uniforms=uniforms)

@@ -1,11 +1,9 @@
-"""What the GPU is told of each instance. Python's columns and GLSL's inputs both come from here."""
+"""What the GPU is told about each vertex and instance, declared once for both Python and GLSL.
 
-PLACED = ("to_x", "to_y", "to_z", "in_tint")
-"""The vec4s of every instance: the three columns of its matrix, relative to the eye, and a linear colour."""
-EXTRA = ("in_values", "in_finish", "in_glow", "in_window", "in_marks")
-"""A second row, which only the draws that need it fill and read: the entity's ShaderValues; metallic,
-roughness and the normal map's strength; an emissive colour and a sprite's roll; a scale and an offset for the
-UVs; and where its bones and morph weights are on the shelf, with the two halves of its entity's id."""
+An instance is one or two rows of float32. Every instance has a *placed* row. Only the draws that need the
+*extra* row fill and read it.
+"""
+
 VERTEX = {
     "in_position": 3,
     "in_normal": 3,
@@ -15,13 +13,47 @@ VERTEX = {
     "in_weights": 4,
     "in_morphs": 2,
 }
+"""The inputs of a vertex, each with its count of numbers."""
+PLACED = ("to_x", "to_y", "to_z", "in_tint")
+"""The vec4 inputs in the placed row."""
+EXTRA = ("in_values", "in_finish", "in_glow", "in_window", "in_marks")
+"""The vec4 inputs in the extra row."""
+
+PLACED_WIDTH = 4 * len(PLACED)
+EXTRA_WIDTH = 4 * len(EXTRA)
 LOCATIONS = {name: location for location, name in enumerate([*VERTEX, *PLACED, *EXTRA])}
-COLUMNS = {name: slice(4 * k, 4 * k + 4) for row in (PLACED, EXTRA) for k, name in enumerate(row)}
-PLACED_WIDTH, EXTRA_WIDTH = 4 * len(PLACED), 4 * len(EXTRA)
-TINT = COLUMNS["in_tint"].start
-VALUES, FINISH, GLOW, WINDOW, MARKS = (COLUMNS[name].start for name in EXTRA)
-ID_HALF = 1 << 24
-"""A float holds so many whole numbers."""
 GLSL = "\n".join(
-    f"layout(location = {at}) in vec{VERTEX.get(name, 4)} {name};" for name, at in LOCATIONS.items()
+    f"layout(location = {location}) in vec{VERTEX.get(name, 4)} {name};"
+    for name, location in LOCATIONS.items()
 )
+"""The declarations of all the inputs, which a shader gets with `#include INPUTS`."""
+
+
+def _columns(row: tuple[str, ...], first: str, last: str = "") -> slice:
+    """The columns of one input, or of the inputs from `first` to `last`."""
+    return slice(4 * row.index(first), 4 * row.index(last or first) + 4)
+
+
+# The columns of the placed row.
+MATRIX = _columns(PLACED, "to_x", "to_z")
+"""The first three columns of the world matrix, whose translation is relative to the eye."""
+TINT = _columns(PLACED, "in_tint")
+"""A linear colour with its alpha."""
+
+# The columns of the extra row.
+SHADER_VALUES = _columns(EXTRA, "in_values")
+"""The entity's ShaderValues."""
+MATERIAL_NUMBERS = _columns(EXTRA, "in_finish", "in_window")
+"""Metallic, roughness and the normal map's strength; an emissive colour; and the UV window."""
+SPRITE_ROLL = _columns(EXTRA, "in_glow").stop - 1
+UV_WINDOW = _columns(EXTRA, "in_window")
+"""A scale for the UVs, and then an offset."""
+JOINTS_TEXEL = _columns(EXTRA, "in_marks").start
+"""Where the instance's joint matrices start in the texture of poses."""
+MORPHS_TEXEL = JOINTS_TEXEL + 1
+"""Where its morph weights start there."""
+ENTITY_LOW = JOINTS_TEXEL + 2
+ENTITY_HIGH = JOINTS_TEXEL + 3
+
+ID_HALF = 1 << 24
+"""A float32 is exact for whole numbers up to this, so an entity's id is sent as two digits in this base."""

@@ -10,7 +10,6 @@ from functools import cache, partial
 
 import moderngl
 
-from engine.ecs.extensions import service
 from engine.ecs.guards import ForkGuard
 from engine.ecs.hierarchy.interpolation import interpolate_poses
 from engine.errors import require
@@ -31,7 +30,7 @@ from engine.graphics.render.passes import (
     users,
 )
 from engine.graphics.render.shot import CameraPass, Job, Store
-from engine.graphics.render.sources.draw_keys import Looks
+from engine.graphics.render.sources.gathering import begin_picture
 from engine.graphics.render.target import Target
 from engine.graphics.view import View, camera_view, mirrored_view
 from engine.maths.vec import Array
@@ -93,7 +92,7 @@ class Renderer:
         self._finish(job)
 
     def _begin(self, job: Job, store: Store) -> None:
-        service(job.world, Looks).update(job.world, moved=interpolate_poses(job.world))
+        begin_picture(job.world, moved=interpolate_poses(job.world))
         self.gpu.draw_calls = job.stats.drawn = job.stats.culled = 0
         store.next_picture()
 

@@ -11,7 +11,7 @@ from engine.graphics.quality import Quality
 from engine.graphics.render.batch import Batch
 from engine.graphics.render.custom import RenderPass, Stage
 from engine.graphics.render.gpu import Gpu, refill
-from engine.graphics.render.sources.draw_list import Request
+from engine.graphics.render.sources.draw_list import DrawRequest
 from engine.graphics.render.stats import Stats
 from engine.graphics.render.target import Target
 from engine.graphics.render.view_block import ViewBlock
@@ -79,7 +79,7 @@ class CameraPass:
         """As OpenGL counts it, from the bottom."""
         self.block.values["viewport_corner"] = self.rect[:2]
         layers = None if self.camera.layers is None else tuple(self.camera.layers)
-        self.request = Request(self.block.volume, tuple(self.block.axes[2].tolist()), layers, view.camera)
+        self.request = DrawRequest(self.block.volume, tuple(self.block.axes[2].tolist()), layers, view.camera)
         self.shadow_reach, self.has_depth = 0.0, False
 
     def keep(self, key: Any, make: Callable[[], T]) -> T:

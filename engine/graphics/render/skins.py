@@ -1,5 +1,7 @@
-"""Skins on the GPU: their vertices, and the poses of the instances that are drawn."""
+"""Skinned meshes on the GPU: their vertices, and the textures that hold poses and morph targets."""
 
+import math
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import moderngl
@@ -13,79 +15,104 @@ from engine.graphics.render.programs import UNITS
 from engine.maths.vec import Array
 
 WIDTH = 2048
-"""Of the textures that shaders read as lists, in texels."""
+"""The width of a ListTexture in texels. `item` in shaders/common.glsl has the same number."""
+_GROWTH = 1.5
 
 
-class Shelf:
-    """A list of vec4s in a texture, since moderngl has no buffer textures."""
+class ListTexture:
+    """A list of vec4s that shaders read by index. It is a 2D texture, as moderngl has no buffer ones."""
 
     def __init__(self, context: moderngl.Context) -> None:
         self._context = context
-        self._values, self._used = np.empty((WIDTH, 4), np.float32), 0
+        self._texels = np.empty((WIDTH, 4), np.float32)
         self._texture: moderngl.Texture | None = None
 
-    def fill(self, parts: list[Array]) -> None:
-        self._used = 0
-        for part in parts:
-            self._add(part)
-        self._upload()
-
-    def _add(self, values: Array) -> None:
-        start, self._used = self._used, self._used + values.size // 4
-        if self._used > len(self._values):
-            self._values = np.resize(self._values, (-(-self._used * 3 // (2 * WIDTH)) * WIDTH, 4))
-        self._values[start : self._used] = values.reshape(-1, 4)
-
-    def _upload(self) -> None:
-        if rows := -(-self._used // WIDTH):
-            most = self._context.info["GL_MAX_TEXTURE_SIZE"]
-            require(rows <= most, f"this GPU can pose at most {most * WIDTH // 3:,} joints in one picture")
-            if not self._texture or self._texture.height < rows:
-                self._texture = self._context.texture(
-                    (WIDTH, min(most, len(self._values) // WIDTH)), 4, dtype="f4"
-                )
-                self._texture.filter = moderngl.NEAREST, moderngl.NEAREST
-            self._texture.write(self._values[: rows * WIDTH], (0, 0, WIDTH, rows))
+    def fill(self, arrays: Sequence[Array]) -> None:
+        """Replace the list with the numbers of these arrays, each of which fills a whole number of texels."""
+        count = sum(array.size for array in arrays) // 4
+        if count > len(self._texels):
+            self._texels = np.empty((math.ceil(count * _GROWTH / WIDTH) * WIDTH, 4), np.float32)
+        start = 0
+        for array in arrays:
+            end = start + array.size // 4
+            self._texels[start:end].reshape(array.shape)[...] = array
+            start = end
+        if count:
+            self._upload(math.ceil(count / WIDTH))
 
     def use(self, sampler: str) -> None:
+        """Bind it to the texture unit of a sampler."""
         if self._texture:
             self._texture.use(UNITS[sampler])
 
+    def _upload(self, rows: int) -> None:
+        max_rows = self._context.info["GL_MAX_TEXTURE_SIZE"]
+        require(
+            rows <= max_rows, f"this GPU can pose at most {max_rows * WIDTH // 3:,} joints in one picture"
+        )
+        if not self._texture or self._texture.height < rows:
+            height = min(max_rows, len(self._texels) // WIDTH)
+            self._texture = self._context.texture((WIDTH, height), 4, dtype="f4")
+            self._texture.filter = moderngl.NEAREST, moderngl.NEAREST
+        self._texture.write(self._texels[: rows * WIDTH], (0, 0, WIDTH, rows))
+
 
 class GpuSkin:
-    """Vertices that agree in all that is drawn are welded, since each costs a dozen texture reads.
+    """A SkinnedPart on the GPU. A `faceted` one ignores its normals, and finds them for each pixel."""
 
-    A `faceted` one drops its normals, and finds them for each pixel.
-    """
-
-    def __init__(self, context: moderngl.Context, skin: SkinnedPart, faceted: bool) -> None:
-        g, (vertex, target, delta) = skin.geometry, skin.morph_deltas
-        assert skin.joints is not None and skin.weights is not None
-        counts = np.bincount(vertex, minlength=len(g.positions))
-        spans = np.column_stack([(counts.cumsum() - counts) * (counts > 0), counts])
-        extra = {"in_bones": skin.joints, "in_weights": skin.weights} | (
-            {"in_morphs": spans} if len(vertex) else {}
-        )
-        drawn = [g.positions, None if faceted else g.normals, g.uvs, g.colors, *extra.values()]
-        rows = np.hstack([each for each in drawn if each is not None], dtype=np.float32) + np.float32(0)
-        _, first, where = np.unique(
-            rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True
-        )
-        kept = np.sort(first)  # in their old order, which suits the vertex cache
-        uvs, colors = (None if each is None else each[kept] for each in (g.uvs, g.colors))
-        welded = Geometry(
-            g.positions[kept], kept.searchsorted(first[where])[g.indices], g.normals[kept], uvs, colors
-        )
-        self.mesh = GpuMesh(context, welded, False, {name: each[kept] for name, each in extra.items()})
-        self.defines: list[tuple[str, object]] = [("INFLUENCES", int((skin.weights > 0).sum(axis=1).max()))]
-        self.defines += [("MORPHS", 1)] * bool(len(vertex)) + [("FACETED", 1)] * faceted
-        self.offsets = Shelf(context)
-        self.offsets.fill([np.column_stack([delta[:, :3], target, delta[:, 3:], target])])
+    def __init__(self, context: moderngl.Context, part: SkinnedPart, faceted: bool) -> None:
+        assert part.joints is not None and part.weights is not None
+        vertex, target, delta = part.morph_deltas
+        attributes = {"in_bones": part.joints, "in_weights": part.weights}
+        influences = int((part.weights > 0).sum(axis=1).max())
+        self.defines: list[tuple[str, object]] = [("INFLUENCES", influences)]
+        if len(vertex):
+            attributes["in_morphs"] = _morph_spans(part)
+            self.defines.append(("MORPHS", 1))
+        if faceted:
+            self.defines.append(("FACETED", 1))
+        self.mesh = _welded_mesh(context, part.geometry, attributes, faceted)
+        self.morph_deltas = ListTexture(context)
+        """Two texels for each delta: what it adds to the position and to the normal, each with its target."""
+        self.morph_deltas.fill([np.column_stack([delta[:, :3], target, delta[:, 3:], target])])
 
 
-def gpu_skin(gpu: Gpu, skin: SkinnedPart, needs_normals: bool) -> GpuSkin:
-    made: WeakKeyDictionary[SkinnedPart, dict[bool, GpuSkin]] = gpu.made_from
-    copies, faceted = made.setdefault(skin, {}), not needs_normals and is_flat(skin.geometry)
+def gpu_skin(gpu: Gpu, part: SkinnedPart, needs_normals: bool) -> GpuSkin:
+    """The GPU's copy of a part. It is made once, and goes when the part does."""
+    copies_by_part: WeakKeyDictionary[SkinnedPart, dict[bool, GpuSkin]] = gpu.made_from
+    copies = copies_by_part.setdefault(part, {})
+    faceted = not needs_normals and is_flat(part.geometry)
     if faceted not in copies:
-        copies[faceted] = GpuSkin(gpu.context, skin, faceted)
+        copies[faceted] = GpuSkin(gpu.context, part, faceted)
     return copies[faceted]
+
+
+def _morph_spans(part: SkinnedPart) -> Array:
+    """For each vertex, the index of its first morph delta and the count of them."""
+    counts = np.bincount(part.morph_deltas.vertex, minlength=len(part.geometry.positions))
+    # All vertices with no delta start at 0, so that they can be welded.
+    starts = np.where(counts > 0, counts.cumsum() - counts, 0)
+    return np.column_stack([starts, counts])
+
+
+def _welded_mesh(
+    context: moderngl.Context, geometry: Geometry, attributes: dict[str, Array], faceted: bool
+) -> GpuMesh:
+    """Merge the vertices that agree in all that is drawn, since each costs a dozen texture reads."""
+    normals = None if faceted else geometry.normals
+    columns = [geometry.positions, normals, geometry.uvs, geometry.colors, *attributes.values()]
+    vertices = np.hstack([column for column in columns if column is not None], dtype=np.float32)
+    vertices += np.float32(0)  # This turns -0.0 into 0.0, so that equal numbers have equal bytes.
+    vertex_bytes = vertices.view(f"V{vertices[0].nbytes}").ravel()
+    _, first_of_group, group_of_vertex = np.unique(vertex_bytes, return_index=True, return_inverse=True)
+
+    survivors = np.sort(first_of_group)  # Their old order suits the vertex cache.
+    new_indices = survivors.searchsorted(first_of_group[group_of_vertex])
+    welded = Geometry(
+        geometry.positions[survivors],
+        new_indices[geometry.indices],
+        geometry.normals[survivors],
+        None if geometry.uvs is None else geometry.uvs[survivors],
+        None if geometry.colors is None else geometry.colors[survivors],
+    )
+    return GpuMesh(context, welded, False, {name: values[survivors] for name, values in attributes.items()})

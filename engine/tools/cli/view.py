@@ -9,7 +9,7 @@ from engine.app.app import App
 from engine.assets.loading import load_model
 from engine.ecs.hierarchy.transform import Transform
 from engine.errors import require
-from engine.features.animation.animator import Animator
+from engine.features.animation import Animator
 from engine.features.camera.turntable import Turntable
 from engine.graphics.components.camera import Camera
 from engine.graphics.components.environment import Sky

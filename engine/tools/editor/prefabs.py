@@ -8,7 +8,7 @@ from engine.ecs.files import replacing
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect.kinds import relative_path
 from engine.errors import require
-from engine.features.animation.sockets import Socket
+from engine.features.animation import Socket
 from engine.features.physics.vehicle import Wheel
 from engine.graphics.components.mesh import world_bounds
 from engine.maths.matrices import pose_matrix

@@ -23,7 +23,7 @@ from engine.ecs.reflect import kinds
 from engine.ecs.reflect.fields import attributes, fields_of, parameters_of
 from engine.ecs.reflect.shapes import ANY, Shape
 from engine.errors import EngineError, require
-from engine.features.animation.animator import Playback
+from engine.features.animation import Playback
 from engine.maths import quat
 from engine.persistence.scenes.entity_keys import GONE, GONE_ID
 from engine.persistence.scenes.toml import toml_value

@@ -41,7 +41,7 @@ def read_depth_and_entities(shot: CameraPass) -> dict[str, Array]:
     size, own = shot.target.size, shot.batch.list
     into = shot.store.get(("entities", size), lambda: depth_buffer(shot.gpu.context, size, 4))
     _measure(
-        shot, into, shot.rect, own.solid + [d for d in own.see_through if d.look.alpha == "blend"], "ENTITIES"
+        shot, into, shot.rect, own.solid + [d for d in own.see_through if d.key.alpha == "blend"], "ENTITIES"
     )
     found = np.frombuffer(into.read(components=4, dtype="f4"), np.float32).reshape(*size[::-1], 4)[::-1]
     ids = found[..., 1].astype(np.int64) + found[..., 2].astype(np.int64) * ID_HALF

@@ -12,7 +12,7 @@ from engine.graphics.render.passes.shadows import casting, shadow_map
 from engine.graphics.render.programs import UNITS
 from engine.graphics.render.shot import CameraPass
 from engine.graphics.render.sources.culling import Volume
-from engine.graphics.render.sources.draw_list import Request
+from engine.graphics.render.sources.draw_list import DrawRequest
 from engine.maths.vec import Array
 
 _WAYS = np.concatenate([np.eye(3), -np.eye(3)])
@@ -56,9 +56,9 @@ def draw_lamp_shadows(shot: CameraPass, lamps: list[Lamp]) -> list[int]:
         number, row = rows.of[lamp.name] = rows.of.get(lamp.name) or _free_row(shot, rows, lamps)
         planes = np.column_stack([_WAYS, np.full(6, lamp.range)])
         volume = Volume(tuple(lamp.place.tolist()), planes, (2 / side, 0.0))
-        changed = row.casters.gather(shot.world, Request(volume, spared_row=lamp.row))
+        changed = row.casters.gather(shot.world, DrawRequest(volume, lamp_row=lamp.row))
         own, faces = row.casters.list, [face for face in range(6) if _lights(lamp, _WAYS[face])]
-        is_lively = any("VALUES" in draw.look.uses for draw in own.solid)
+        is_lively = any("VALUES" in draw.key.defines for draw in own.solid)
         shows = (
             lamp.range,
             faces,

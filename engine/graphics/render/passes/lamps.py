@@ -12,7 +12,7 @@ from engine.graphics.components.lights import MAX_SHADOWED_LAMPS, PointLight, Sp
 from engine.graphics.render.passes.lamp_shadows import Lamp, draw_lamp_shadows
 from engine.graphics.render.passes.lighting import LUMA, backs, radiance
 from engine.graphics.render.shot import CameraPass
-from engine.graphics.render.skins import Shelf
+from engine.graphics.render.skins import ListTexture
 from engine.graphics.render.view_block import FEW_LAMPS
 from engine.maths.vec import Array
 
@@ -88,7 +88,7 @@ def _sort_into_cells(shot: CameraPass, lamps: Array, ranges: Array, texels: int)
     cells, lists = np.zeros((_CELLS, 4), np.float32), np.empty((counts.sum(), 4 * texels), np.float32)
     cells[:, 0], cells[:, 1] = _CELLS + cursor * texels, counts
     _fill(spheres, edges, slabs, own, 0 * counts, cursor, lists)
-    shelf = shot.keep("lamps", lambda: Shelf(shot.gpu.context))
+    shelf = shot.keep("lamps", lambda: ListTexture(shot.gpu.context))
     shelf.fill([cells, lists])
     shelf.use("lamp_shelf")
     values["cell_scale"] = scale, -scale * math.log2(first)

@@ -8,12 +8,12 @@ import numpy as np
 
 from engine.assets.geometry import measures_of
 from engine.graphics.render.batch import Batch
-from engine.graphics.render.instances import TINT
+from engine.graphics.render.instances import MATRIX
 from engine.graphics.render.passes.surfaces import GL_DEPTH_CLAMP
 from engine.graphics.render.programs import UNITS
 from engine.graphics.render.shot import CameraPass
 from engine.graphics.render.sources.culling import Volume, planes_of
-from engine.graphics.render.sources.draw_list import Request
+from engine.graphics.render.sources.draw_list import DrawRequest
 from engine.graphics.render.target import depth_only
 from engine.maths import affine, quat, vec
 
@@ -73,7 +73,7 @@ def draw_cascades(shot: CameraPass) -> None:
             None if shot.is_overlay else shot.request.layers,
         )
         casters.gather(
-            shot.world, Request(Volume(block.volume.eye, planes, (0.0, float(texel))), None, layers)
+            shot.world, DrawRequest(Volume(block.volume.eye, planes, (0.0, float(texel))), None, layers)
         )
         if casters.list.solid:
             is_first, into = into is None, _map_of(shot)
@@ -99,8 +99,8 @@ def _nearest_in_sight(shot: CameraPass) -> float:
     """
     own, step, nearest = shot.batch.list, shot.shadow_reach / 4, np.inf
     for draw in own.solid:
-        rows = own.placed[draw.run, :TINT].reshape(-1, 3, 4)
-        sizes = np.abs(rows[..., :3]).max(axis=(1, 2)) * measures_of(draw.look.geometry).extent
+        rows = own.placed[draw.run, MATRIX].reshape(-1, 3, 4)
+        sizes = np.abs(rows[..., :3]).max(axis=(1, 2)) * measures_of(draw.key.geometry).extent
         nearest = min(
             nearest, (-rows[..., 3] @ shot.block.axes[2] - sizes)[sizes < 2 * step].min(initial=np.inf)
         )

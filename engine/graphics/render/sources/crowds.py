@@ -9,59 +9,64 @@ from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import SingleRows
 from engine.graphics.render.instances import PLACED_WIDTH
 from engine.graphics.render.recipes import recipe_of
-from engine.graphics.render.sources.draw_key import Look
+from engine.graphics.render.sources.draw_key import Draw, DrawKey
 from engine.maths import vec
-from engine.maths.vec import Array
+from engine.maths.vec import V3, Array
 
-CROWD = 64
-_CUBE = resolve_model("cube").parts[0][0]
-_THREE_FACES = Geometry(_CUBE.positions, _CUBE.indices[_CUBE.normals[_CUBE.indices[:, 0]].sum(axis=1) > 0])
+MIN_CROWD = 64
+"""A draw of fewer instances is left as it is."""
+_CUBE = resolve_model("cube").pieces[0].geometry
+_FACES_POSITIVE_AXIS = _CUBE.normals[_CUBE.indices[:, 0]].sum(axis=1) > 0
+_HALF_CUBE = Geometry(_CUBE.positions, _CUBE.indices[_FACES_POSITIVE_AXIS])
 
 
-def thin_out(look: Look, instances: Array) -> Look:
-    """The cheapest look that gives the same picture from a perspective camera. It may edit the instances.
+def simplify_crowd(draw: Draw, placed: Array) -> Draw:
+    """The cheapest draw that gives the same picture from a perspective camera. It may edit the instances.
 
     A flat-shaded mesh is welded: it shares its corners, and finds its normals for each pixel.
     A cube keeps three faces, mirrored onto the sides that the camera is on.
     """
-    geometry, material = look.geometry, look.material
-    if (
-        len(instances) < CROWD
-        or look.skin
-        or look.billboard
-        or recipe_of(material).needs_vertices
-        or geometry.colors is not None
-        or not is_flat(geometry)
-    ):
-        return look
-    if geometry is not _CUBE or material.double_sided:
-        return look._replace(welded=True)
-    _face_the_camera(instances)
-    return look._replace(geometry=_THREE_FACES, material=replace(material, double_sided=True), welded=True)
+    key = draw.key
+    if draw.instance_count < MIN_CROWD or not _can_be_welded(key):
+        return draw
+    key = key._replace(welded=True)
+    if key.geometry is _CUBE and not key.material.double_sided:
+        _face_the_camera(placed[draw.run])
+        key = key._replace(geometry=_HALF_CUBE, material=replace(key.material, double_sided=True))
+    return draw._replace(key=key)
+
+
+def _can_be_welded(key: DrawKey) -> bool:
+    if key.skinned_part or key.billboard or recipe_of(key.material).needs_vertices:
+        return False
+    return key.geometry.colors is None and is_flat(key.geometry)
 
 
 @kernel
-def _face_the_camera(instances: SingleRows) -> None:
-    """Negate each axis that points away from the camera, at the origin. From inside, show nothing."""
-    rows = with_width(instances, PLACED_WIDTH)
-    for i in range(len(rows)):
-        x, y, z = (
-            (rows[i, 0], rows[i, 4], rows[i, 8]),
-            (rows[i, 1], rows[i, 5], rows[i, 9]),
-            (rows[i, 2], rows[i, 6], rows[i, 10]),
-        )
-        away, volume = (rows[i, 3], rows[i, 7], rows[i, 11]), vec.dot(x, vec.cross(y, z))
+def _face_the_camera(placed: SingleRows) -> None:
+    """Negate each axis of a cube that points away from the camera. From inside a cube, show nothing."""
+    placed = with_width(placed, PLACED_WIDTH)
+    for instance in range(len(placed)):
+        x = _matrix_row(placed, instance, 0)
+        y = _matrix_row(placed, instance, 1)
+        z = _matrix_row(placed, instance, 2)
+        from_eye = _matrix_row(placed, instance, 3)
+        volume = vec.dot(x, vec.cross(y, z))
         # The camera's place in the cube's own space, times the volume, so that a flat cube needs no division.
         eye = (
-            -vec.dot(away, vec.cross(y, z)),
-            -vec.dot(away, vec.cross(z, x)),
-            -vec.dot(away, vec.cross(x, y)),
+            -vec.dot(from_eye, vec.cross(y, z)),
+            -vec.dot(from_eye, vec.cross(z, x)),
+            -vec.dot(from_eye, vec.cross(x, y)),
         )
-        outside = max(abs(eye[0]), abs(eye[1]), abs(eye[2])) > 0.5 * abs(volume)
-        for k in range(3):
-            sign = math.copysign(1.0 * outside, eye[k]) * math.copysign(1.0, volume)
-            rows[i, k], rows[i, 4 + k], rows[i, 8 + k] = (
-                rows[i, k] * sign,
-                rows[i, 4 + k] * sign,
-                rows[i, 8 + k] * sign,
-            )
+        is_outside = max(abs(eye[0]), abs(eye[1]), abs(eye[2])) > 0.5 * abs(volume)
+        size = 1.0 if is_outside else 0.0
+        for axis in range(3):
+            factor = math.copysign(size, eye[axis]) * math.copysign(1.0, volume)
+            placed[instance, axis] *= factor
+            placed[instance, 4 + axis] *= factor
+            placed[instance, 8 + axis] *= factor
+
+
+def _matrix_row(placed: Array, instance: int, row: int) -> V3:
+    """An axis of an instance's matrix, or for row 3 its origin."""
+    return placed[instance, row], placed[instance, 4 + row], placed[instance, 8 + row]

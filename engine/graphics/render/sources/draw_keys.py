@@ -1,179 +1,176 @@
-"""What the keys of a world's visible meshes mean, and whether anything that is drawn has changed."""
+"""What the sort keys of a world's meshes stand for."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from engine.assets.library import LIBRARY
-from engine.assets.loading import resolve_model
-from engine.ecs.base_world import column_table, internals
-from engine.ecs.tables import members
-from engine.ecs.world import World
-from engine.graphics.components.mesh import MAX_LODS, Decal, Mesh, ShaderValues, Sprite
-from engine.graphics.components.particles import particles_of
+from engine.assets.loading import ModelSource, resolve_model
+from engine.assets.material import Material
+from engine.assets.model import Model
+from engine.ecs.storage.column_table import ColumnTable
+from engine.graphics.components.deformers import Deformer
+from engine.graphics.components.mesh import MAX_LODS, DeformedGroup
 from engine.graphics.render.recipes import recipe_of
-from engine.graphics.render.sources.culling import (
-    LEVEL,
-    LODS,
-    MATERIAL,
-    MIRRORED,
-    MODEL,
-    TRANSLUCENT,
-    part_of,
-)
-from engine.graphics.render.sources.draw_key import Look, look_of
+from engine.graphics.render.sources.culling import KeyColumns, ModelBounds, unpack_sort_key
+from engine.graphics.render.sources.draw_key import DrawKey, model_keys, with_defines
 from engine.maths.vec import Array
 
-if TYPE_CHECKING:
-    from engine.features.animation.batches import RigBatch
-    from engine.features.animation.rig import Rig
-
-_DRAWN = Mesh, Sprite, Decal, ShaderValues
-_FEW_MATERIALS = 8
+_MAX_SEPARATE_MATERIALS = 8
+"""With more materials than this, those that differ only in numbers share a draw call."""
+_NO_MATERIAL_NUMBERS = (0.0,) * 16
 
 
-class Looks:
-    """One world's table of looks. It is rebuilt when its models or materials come or go."""
+@dataclass
+class MeshBatch:
+    """How to draw the meshes that share a sort key."""
+
+    model: Model
+    """The model, or the level of detail that stands in for it."""
+    deformer: Deformer | None
+    material: Material | None
+    """It replaces the model's own materials."""
+    is_varied: bool
+    """Whether `material` stands for a family, so that each instance carries its own material's numbers."""
+    is_mirrored: bool
+    is_translucent: bool
+
+    @cached_property
+    def rigid_keys(self) -> list[DrawKey]:
+        return self._keys(posed=False)
+
+    @cached_property
+    def posed_keys(self) -> list[DrawKey]:
+        return self._keys(posed=True)
+
+    def _keys(self, posed: bool) -> list[DrawKey]:
+        keys = model_keys(
+            self.model, self.material, mirrored=self.is_mirrored, translucent=self.is_translucent, posed=posed
+        )
+        return with_defines(keys, "VARIED", "WINDOWED") if self.is_varied else keys
+
+
+class MaterialFamilies:
+    """The materials in the pool of `Mesh.material`. A family differs only in numbers, such as colours."""
+
+    def __init__(self, pool: Sequence[Material | None]) -> None:
+        self.materials = list(pool)
+        """By index. The first of a family of several is replaced by the material that stands for them all."""
+        self.varied: set[int] = set()
+        """The indices of those replacements."""
+        self.first_in_family: Array | None = None
+        """For each index, the one whose draw call it joins. None if each has its own."""
+        self.numbers: Array = np.zeros(0)
+        """Each material's `MaterialBinding.numbers`, if there are families."""
+        if len(pool) > _MAX_SEPARATE_MATERIALS:
+            self._find_families(pool)
+
+    def _find_families(self, pool: Sequence[Material | None]) -> None:
+        bindings = [recipe_of(material) if material else None for material in pool]
+        families = [binding.family if binding else None for binding in bindings]
+        first_indices: dict[Material | None, int] = {}
+        for index, family in enumerate(families):
+            first_indices.setdefault(family, index)
+        for family, size in Counter(families).items():
+            if family and size > 1:
+                self.varied.add(first_indices[family])
+                self.materials[first_indices[family]] = family
+        self.first_in_family = np.array([first_indices[family] for family in families], np.int32)
+        numbers = [binding.numbers if binding else _NO_MATERIAL_NUMBERS for binding in bindings]
+        self.numbers = np.array(numbers, np.float32)
+
+
+class MeshDrawKeys:
+    """A service that holds what culling needs of each model, and turns sort keys into draw keys.
+
+    Models are numbered as in the pool of `Mesh.model`. After those, each DeformedGroup counts as one more.
+    """
+
+    bounds: ModelBounds
+    families: MaterialFamilies
+    _model_column: Array
+    """The number of each slot's model."""
+    _models: list[Model]
+    _can_be_culled: list[bool]
+    _lods: list[Sequence[tuple[float, ModelSource]]]
+    """The levels of detail of each model, and then each value in the pool of `Mesh.lods`."""
 
     def __init__(self) -> None:
-        self._spawns: tuple[int, ...] = ()
-        self._seen: Any = None
-        self._columns: list[Array] = []
-        self.moment = object()
-        """The same object for as long as nothing that is drawn has changed."""
-        self._meshes: dict[int, list[Look]] = {}
-        self.materials: Array | None = None
-        """For each in the pool, the one whose draw call it joins. None if each has its own."""
-        self.numbers: Array = np.zeros(0)
-        """Each one's `Recipe.numbers`."""
-        self.spheres: Array = np.zeros(0)
-        self.limits: Array = np.zeros(0)
-        self.displacing: Array = np.zeros(0, bool)
-        """Whether each material has a vertex shader."""
-        self.models: Array = np.zeros(0)
-        """Each Mesh's model. An animated one counts as a model of its own, after those in the pool."""
-        self._varied: set[int] = set()
-        self._animated: list[tuple[int, tuple[Any, ...], float]] = []
-        """The model, the files of clips, and the reach of each of those."""
+        self._deformed_models: list[tuple[int, Deformer]] = []
+        """The index of each DeformedGroup's model in the pool, and its deformer."""
+        self._batches: dict[int, MeshBatch] = {}
 
-    def update(self, world: World, moved: bool) -> None:
-        seen, tables = self._seen, [column_table(world, cls) for cls in _DRAWN]
-        self._resolve(world)
-        columns = [array[: table.end] for table in tables if table.count for array in table.arrays.values()]
-        if moved or particles_of(world) or self._animated or seen is not self._seen:
-            self.moment, self._columns = object(), []
-        elif (
-            len(columns) != len(self._columns)
-            or not all(map(np.array_equal, columns, self._columns))
-            or not columns
-        ):
-            self.moment, self._columns = object(), [column.copy() for column in columns]
+    def update(self, meshes: ColumnTable, groups: list[DeformedGroup], assets_changed: bool) -> None:
+        """It must be called before each picture."""
+        deformed_models = [(group.model_index, group.deformer) for group in groups]
+        if assets_changed or deformed_models != self._deformed_models:
+            self._rebuild(meshes, deformed_models)
+        self._model_column = meshes["model"]
+        if groups:
+            self._model_column = self._model_column[: meshes.end].copy()
+        for number, group in enumerate(groups, len(self._models) - len(groups)):
+            self._model_column[meshes.slots(group.rows)] = number
+            if self._can_be_culled[number]:
+                self.bounds.radii[number] = group.reach
 
-    def _resolve(self, world: World) -> None:
-        tables = [column_table(world, cls) for cls in _DRAWN]
-        meshes, pools = tables[0], [pool.values for table in tables for pool in table.pools.values()]
-        spawns = internals(world).store.epoch, *(table.version for table in tables)
-        if spawns != self._spawns or (LIBRARY.version, pools) != self._seen:
-            self._spawns = spawns
-            for table in tables:
-                table.prune_pools(always=True)
-        animated = self._cast(world)
-        if (LIBRARY.version, pools) == self._seen and animated == self._animated:
-            return
-        self._animated = animated
-        sources = meshes.pools["model"].values
-        self._sources = sources + [sources[model] for model, _, _ in animated]
-        self._models = [*map(resolve_model, self._sources)]
-        self._sort_materials(meshes.pools["material"].values)
-        self._lods = [model.lods for model in self._models] + meshes.pools["lods"].values
-        self.spheres = np.array([(*c, r, r) for c, r in (model.bounding_sphere for model in self._models)])
-        for sphere, (_, _, reach) in zip(self.spheres[len(sources) :], animated, strict=True):
-            sphere[:4] = 0, 0, 0, reach
-        for sphere, model in zip(self.spheres, self._models, strict=True):
-            if any(material and material.vertex_shader for _, material, _ in model.pieces):
-                sphere[3] = np.inf
-        self.limits = np.zeros((len(self._lods), MAX_LODS + 1))
-        for row, levels in zip(self.limits, self._lods, strict=True):
+    def _rebuild(self, meshes: ColumnTable, deformed_models: list[tuple[int, Deformer]]) -> None:
+        pooled_models = [resolve_model(source) for source in meshes.pools["model"].values]
+        models = pooled_models + [pooled_models[index] for index, _ in deformed_models]
+        materials = meshes.pools["material"].values
+        self._models = models
+        self._deformed_models = deformed_models
+        self._lods = [model.lods for model in models] + meshes.pools["lods"].values
+        self._can_be_culled = [not _has_vertex_shader(model) for model in models]
+        self._batches = {}
+        self.families = MaterialFamilies(materials)
+
+        centers = np.array([model.bounding_sphere[0] for model in models])
+        centers[len(pooled_models) :] = 0  # A deformer's reach counts from the model's origin.
+        rest_radii = np.array([model.bounding_sphere[1] for model in models])
+        lod_pixels = np.zeros((len(self._lods), MAX_LODS + 1))
+        for row, levels in zip(lod_pixels, self._lods, strict=True):
             row[: len(levels)] = [pixels for pixels, _ in levels]
-        self._meshes = {}
-        self._seen = LIBRARY.version, [values.copy() for values in pools]
+        self.bounds = ModelBounds(
+            centers=centers,
+            radii=np.where(self._can_be_culled, rest_radii, np.inf),
+            rest_radii=rest_radii,
+            lod_pixels=lod_pixels,
+            has_vertex_shader=np.array([bool(each and each.vertex_shader) for each in materials], bool),
+        )
 
-    def _sort_materials(self, materials: list[Any]) -> None:
-        self._materials, self.materials, self._varied = [*materials], None, set()
-        self.displacing = np.array([bool(each and each.vertex_shader) for each in materials], bool)
-        if len(materials) > _FEW_MATERIALS:
-            recipes = [each and recipe_of(each) for each in materials]
-            families = [each and each.family for each in recipes]
-            sizes, firsts = Counter(families), {family: i for i, family in reversed([*enumerate(families)])}
-            self._varied = {firsts[family] for family, size in sizes.items() if family and size > 1}
-            for first in self._varied:
-                self._materials[first] = families[first]
-            self.materials = np.array([firsts[family] for family in families], np.int32)
-            self.numbers = np.array([each.numbers if each else (0,) * 16 for each in recipes], np.float32)
+    def key_columns(self, meshes: ColumnTable) -> KeyColumns:
+        materials = meshes["material"]
+        if self.families.first_in_family is not None:
+            materials = self.families.first_in_family[materials[: meshes.end]]
+        return KeyColumns(self._model_column, materials, meshes["lods"])
 
-    def _cast(self, world: World) -> list[tuple[int, tuple[Any, ...], float]]:
-        from engine.features.animation.animator import Animator
-        from engine.features.animation.queries import reach_of
+    def batch_of(self, sort_key: int) -> MeshBatch:
+        if sort_key not in self._batches:
+            self._batches[sort_key] = self._make_batch(sort_key)
+        return self._batches[sort_key]
 
-        meshes, animators, animated = column_table(world, Mesh), column_table(world, Animator), []
-        self.models = meshes["model"][: meshes.end].copy() if animators.count else meshes["model"]
-        for batch in _troupes_of(world) if animators.count else ():
-            slots, files = (
-                meshes.slots(batch.rows),
-                animators["clip_files"][animators.slot_at[batch.rows[0]]],
-            )
-            animated.append(
-                (
-                    self.models.item(slots[0]),
-                    animators.pools["clip_files"].values[files],
-                    reach_of(world, batch),
-                )
-            )
-            self.models[slots] = len(meshes.pools["model"].values) + len(animated) - 1
-        return animated
-
-    def rig_of(self, key: int) -> "Rig | None":
-        """A stand-in plays the clips of the model that it stands in for, by joint name, if it has a skin."""
-        which = part_of(key, MODEL)
-        if which < len(self._models) - len(self._animated):
-            return None
-        from engine.features.animation.rig import rig_of, stand_in_rig
-
-        source, files = self._sources[which], self._animated[which - len(self._models)][1]
-        if not part_of(key, LEVEL):
-            return rig_of(source, files)
-        return stand_in_rig(self._stand_in(key), source, files)
-
-    def _stand_in(self, key: int) -> Any:
-        lods = part_of(key, LODS)
-        return self._lods[len(self._models) + lods if lods else part_of(key, MODEL)][part_of(key, LEVEL) - 1][
-            1
-        ]
-
-    def of_mesh(self, key: int) -> list[Look]:
-        if key not in self._meshes:
-            model = (
-                resolve_model(self._stand_in(key))
-                if part_of(key, LEVEL)
-                else self._models[part_of(key, MODEL)]
-            )
-            override = self._materials[part_of(key, MATERIAL)]
-            mirrored, translucent = bool(part_of(key, MIRRORED)), bool(part_of(key, TRANSLUCENT))
-            rig, varied = self.rig_of(key), ("VARIED", "WINDOWED") * (part_of(key, MATERIAL) in self._varied)
-            skins: list[Any] = rig.body.skins if rig else [None] * len(model.pieces)
-            pieces = [(each.geometry, each.material, None) for each in skins] if rig else model.pieces
-            looks = (look_of(g, override or own, mirrored, translucent, places) for g, own, places in pieces)
-            self._meshes[key] = [
-                look._replace(skin=skin, uses=look.uses + varied + ("POSED",) * bool(skin))
-                for look, skin in zip(looks, skins, strict=True)
-            ]
-        return self._meshes[key]
+    def _make_batch(self, sort_key: int) -> MeshBatch:
+        key = unpack_sort_key(sort_key)
+        model = self._models[key.model]
+        if key.level:
+            levels = self._lods[len(self._models) + key.lods if key.lods else key.model]
+            _, stand_in = levels[key.level - 1]
+            model = resolve_model(stand_in)
+        deformer = None
+        group = key.model - (len(self._models) - len(self._deformed_models))
+        if group >= 0:
+            _, deformer = self._deformed_models[group]
+        return MeshBatch(
+            model,
+            deformer,
+            self.families.materials[key.material],
+            is_varied=key.material in self.families.varied,
+            is_mirrored=key.mirrored,
+            is_translucent=key.translucent,
+        )
 
 
-def _troupes_of(world: World) -> "Iterator[RigBatch]":
-    from engine.features.animation.animator import Animator
-    from engine.features.animation.batches import rig_batches
-
-    return rig_batches(world, members(world, Animator).rows)
+def _has_vertex_shader(model: Model) -> bool:
+    return any(piece.material and piece.material.vertex_shader for piece in model.pieces)

@@ -1,0 +1,77 @@
+"""The source of draws for Trail components. Each is a ribbon that faces the camera."""
+
+import numpy as np
+
+from engine.assets.geometry import Geometry
+from engine.assets.material import Material
+from engine.ecs.extensions import timing
+from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import Table, members, table_of
+from engine.graphics.components.trails import POINTS, Trail
+from engine.graphics.render.sources.draws import Draws
+from engine.maths.matrices import pose_matrix
+from engine.maths.vec import Array
+
+_STRIP = (np.arange(POINTS - 1)[:, None] * 2 + (0, 1, 2, 1, 3, 2)).reshape(-1, 3)
+"""The triangles of one ribbon, which has two vertices at each point, and two triangles between points."""
+
+
+def draw_trails(draws: Draws) -> None:
+    world = draws.world
+    if draws.for_shadows or not table_of(world, Trail).count:
+        return
+    trails, _, rows, slots = members(world, Trail)
+    heads = table_of(world, Transform)["drawn"][rows, 9:]
+    lag = (1 - timing(world).alpha) / timing(world).rate
+    has_begun = trails["_jumps"][slots] >= 0
+    for index, alpha in enumerate(trails.pools["alpha"].values):
+        chosen = has_begun & (trails["alpha"][slots] == index)
+        if chosen.any():
+            ribbons = _ribbons(trails, slots[chosen], heads[chosen], draws.eye, lag)
+            material = Material(unlit=True, double_sided=True, alpha=alpha)
+            draws.mesh(ribbons, pose_matrix(draws.eye), material=material)
+
+
+def _ribbons(trails: Table, slots: Array, heads: Array, eye: Array, lag: float) -> Geometry:
+    """One geometry for some trails as they were `lag` seconds before the last tick ended.
+
+    It is relative to the eye. `heads` is where the trails' entities are drawn. The arrays here are shaped
+    (trails, points, numbers).
+    """
+    points = trails["_points"][slots].reshape(-1, POINTS, 4)
+    ages = points[..., 3:] - lag
+    # The first point is at the head, and so is any that the frame has yet to reach.
+    is_behind_head = (ages > 0) & (np.arange(POINTS) > 0)[:, None]
+    positions = np.where(is_behind_head, points[..., :3], heads[:, None]) - eye
+    # This runs from 0 at the head to 1 at the tail.
+    fading = (ages / trails["seconds"][slots, None, None].clip(1e-9)).clip(0)
+
+    # A point that is too old is drawn back along its segment, so that the tail ends exactly at its age.
+    newer_positions = _newer(positions)
+    newer_fading = _newer(fading)
+    share_shown = ((1 - newer_fading) / (fading - newer_fading).clip(1e-9)).clip(0, 1)
+    positions = np.where(fading > 1, newer_positions + (positions - newer_positions) * share_shown, positions)
+    fading = fading.clip(0, 1)
+    is_shown = newer_fading < 1
+
+    sideways = np.cross(np.gradient(positions, axis=1), positions)
+    sideways *= is_shown / np.linalg.norm(sideways, axis=2, keepdims=True).clip(1e-30)
+    to_edge = sideways * _faded(trails, "width", slots, fading) / 2
+    vertices = np.stack([positions - to_edge, positions + to_edge], axis=2).reshape(-1, 3)
+    colors = _faded(trails, "color", slots, fading).clip(0, 1).repeat(2, axis=1).reshape(-1, 4)
+    all_triangles = _STRIP + 2 * POINTS * np.arange(len(slots))[:, None, None]
+    triangles = all_triangles[is_shown[:, 1:, 0].repeat(2, axis=1)]
+    return Geometry(np.nan_to_num(vertices), triangles, np.zeros_like(vertices), None, colors)
+
+
+def _newer(values: Array) -> Array:
+    """For each point, the value of the one before it. The head has its own."""
+    return np.concatenate([values[:, :1], values[:, :-1]], axis=1)
+
+
+def _faded(trails: Table, field: str, slots: Array, fading: Array) -> Array:
+    """At each point, a value between a field and its `end_` field."""
+    start = trails[field][slots].reshape(len(slots), 1, -1)
+    end = trails[f"end_{field}"][slots].reshape(len(slots), 1, -1)
+    values: Array = start + (end - start) * fading
+    return values
