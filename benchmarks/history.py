@@ -7,7 +7,6 @@ import numpy as np
 from timing import once, resident
 
 from engine import App, Collider, Mesh, Orbit, RigidBody, Transform
-from engine.app.app import runtime_of
 
 BUDGET = 8
 
@@ -59,7 +58,7 @@ def history(state):
     app.keep_history(BUDGET)
     peak = 0
     for tick in range(len(times)):
-        times[tick] = once(lambda: runtime_of(app).run_frame(1 / 60))  # as the window's loop does
+        times[tick] = once(lambda: app.runtime.run_frame(1 / 60))  # as the window's loop does
         peak = max(peak, resident()) if tick % 30 == 1 else peak
     slowest = median(np.sort(times)[-len(times) // 30 :])
     return {"mb": (peak - before) / 1e6, "ticks": len(app.history), "ms": median(times), "snapshot": slowest}

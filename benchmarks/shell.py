@@ -7,7 +7,7 @@ from timing import outside_the_driver, timed
 
 from engine import App, Bar, Camera, Sound, Text, Transform
 from engine.features.audio.mixer import Mixer
-from engine.features.audio.outputs import Output
+from engine.platform.sound import MemoryOutput
 
 HUM = Path(__file__).parent.parent / "assets/flight/engine.wav"
 
@@ -49,8 +49,8 @@ def sizes():
 def sounds():
     app, entities = _crowd(1000, 300)
     app.world.add_many(entities, Sound(HUM, loop=True))
-    mixer = Mixer(Output())
-    return {"ms": float(np.median(timed(lambda: mixer.update(app.world, 1 / 60, False))))}
+    mixer = Mixer(app.world, MemoryOutput())
+    return {"ms": float(np.median(timed(lambda: mixer.update(1 / 60, paused=False))))}
 
 
 def shell(case):

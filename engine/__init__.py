@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from engine import maths, systems
 from engine.app.app import App
+from engine.app.settings import Settings
 from engine.app.standard_plugins import package_of
 from engine.assets.geometry import Geometry
 from engine.assets.loading import load_model
@@ -101,7 +102,7 @@ if TYPE_CHECKING:
     from engine.features.states import OnlyIn, fade_to
     from engine.features.terrain import Terrain, TerrainPaint, terrain_height
     from engine.features.tween import tween
-    from engine.features.ui import Screens, Settings, Theme, Ui
+    from engine.features.ui import Screens, Theme, Ui
     from engine.persistence.scenes.load import spawn_prefab
 else:
 

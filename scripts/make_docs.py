@@ -44,6 +44,7 @@ RETURNED_ONLY = {
     "Saves",
     "Display",
     "Draws",
+    "Input",
     "PlayerInput",
     "Screens",
     "Settings",

@@ -1,1 +1,1 @@
-"""The App, which puts the features together."""
+"""The App, which puts the world, its plugins and the window's loop together."""

@@ -3,20 +3,25 @@
 import sys
 from pathlib import Path
 
-from engine.app.runtime import LAUNCH
+from engine.app.launch import LAUNCH
 from engine.ecs.folders import Identity
 from engine.errors import require
 
 UNTITLED = "Ecliptic"
 
 
-def identity_of(title: str, given: str | Identity | None) -> Identity:
-    """A game with no title goes by the name of its build, or else by that of its program's folder."""
-    if isinstance(given, Identity):
-        return given
-    if given is not None:
-        require(isinstance(given, str) and given, f"an identity is a name for a folder, not {given!r}")
-        return Identity(given)
+def identity_of(title: str, identity: str | Identity | None) -> Identity:
+    """The identity that the game gave, or else its title.
+
+    A game with neither goes by the name of its build, or else by that of its program's folder.
+    """
+    if isinstance(identity, Identity):
+        return identity
+    if identity is not None:
+        require(
+            isinstance(identity, str) and identity, f"an identity is a name for a folder, not {identity!r}"
+        )
+        return Identity(identity)
     if title != UNTITLED:
         return Identity(title)
     program = getattr(sys.modules["__main__"], "__file__", None)

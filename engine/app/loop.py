@@ -1,27 +1,24 @@
-"""The loop of a window: events, due ticks, audio, picture."""
+"""The loop of a window. Each frame takes the events, runs the ticks that are due, mixes sound and draws."""
 
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 import pygame
 
 from engine.app.help import help_text
-from engine.app.names import names_in_use
+from engine.app.launch import LAUNCH
+from engine.app.names import may_use_lamps
+from engine.app.overlay import Overlay, load_inspector
 from engine.app.pacing import Pacer
 from engine.app.reloading import Reloader
-from engine.app.runtime import LAUNCH, Runtime
+from engine.app.runtime import Hotkey, Runtime
 from engine.ecs.base_world import BaseWorld
-from engine.ecs.clock import start_timing_frames
 from engine.ecs.each.system import Each
 from engine.ecs.extensions import service
-from engine.ecs.input.input import source_of
 from engine.ecs.schedule import Schedule
 from engine.errors import EngineError
-from engine.features.audio.mixer import Mixer
-from engine.features.audio.outputs import Device
-from engine.features.ui.screens import keys_of, open_first, router_of, skip_first, typed_field
-from engine.features.ui.settings import apply_settings, noting_changes, save_settings
 from engine.graphics.components.gizmos import Sketches
 from engine.graphics.components.hud import Text
 from engine.graphics.render.context import make_context
@@ -33,24 +30,24 @@ from engine.platform.limiter import Limiter
 from engine.platform.sdl import printed_on
 from engine.platform.shortcuts import is_command, shortcut_key
 from engine.platform.window import Window
-from engine.tools.inspector.inspector import Inspector
+
+if TYPE_CHECKING:
+    from engine.platform.sound import SoundDevice
 
 HINT_SECONDS = 6.0
+"""How long the hint about F1 shows for."""
 HIDDEN_FRAMES_A_SECOND = 60
 """A hidden window plays on and keeps its sound going, with no display to wait for."""
-
-
-def play(runtime: Runtime) -> None:
-    apply_settings(runtime.app.settings, runtime.overridden)
-    with opened(runtime.app.window) as (window, renderer):
-        play_in(runtime, window, renderer)
+_LONGEST_HINT_FRAME = 0.1
+"""A slow frame, such as the first, takes no more than this from the hint's time."""
 
 
 @contextmanager
 def opened(display: Display) -> Iterator[tuple[Window, Renderer]]:
-    """However the block ends, the window closes and lets go of the mouse."""
+    """Open a window with its renderer. However the block ends, the window closes and lets go of the mouse."""
     with closing(Window(display)) as window:
-        renderer = IN_WINDOWS[threading.get_ident()] = Renderer(make_context(windowless=False))
+        renderer = Renderer(make_context(windowless=False))
+        IN_WINDOWS[threading.get_ident()] = renderer
         try:
             yield window, renderer
         finally:
@@ -59,26 +56,21 @@ def opened(display: Display) -> Iterator[tuple[Window, Renderer]]:
 
 
 def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
+    """Play in a window that is open already, until the game quits."""
     app = runtime.app
     with ExitStack() as cleanup:
-        cleanup.callback(save_settings, app.settings)
-        runtime.renderer = renderer
-        cleanup.callback(_detach, runtime)
-        loop = _Loop(runtime, window, renderer)
-        for part in (loop.translator, loop.mixer.output, loop.inspector):
-            cleanup.callback(part.close)
+        cleanup.callback(runtime.save_settings)
+        runtime.pictures.window_renderer = renderer
+        cleanup.callback(_leave_window, runtime)
+        loop = WindowLoop(runtime, window, renderer, cleanup)
         runtime.running = True
-        source_of(app.input).go_live()
+        runtime.input.go_live(printed_on)
         _prepare_systems(app.world, app.schedule)
-        start_timing_frames(app.clock)
-        source_of(app.input).printed_on = printed_on
-        if not (source_of(app.input).script or runtime.timeline.is_replaying):
-            open_first(app.screens)
-        else:
-            skip_first(app.screens)
+        runtime.timestep.restart_measuring()
+        runtime.start(has_player=not (runtime.input.script or runtime.timeline.is_replaying))
         limiter = Limiter()
         while runtime.running:
-            loop.frame()
+            loop.run_frame()
             limiter.wait(app.window.frame_cap if window.is_visible else HIDDEN_FRAMES_A_SECOND)
 
 
@@ -90,113 +82,180 @@ def _prepare_systems(world: BaseWorld, schedule: Schedule) -> None:
                 entry.system.prepare(world)
 
 
-def _detach(runtime: Runtime) -> None:
-    app = runtime.app
-    runtime.renderer, runtime.running, source_of(app.input).devices.live = None, False, False
-    source_of(app.input).devices.release_all()
-    source_of(app.input).devices.density, source_of(app.input).printed_on = 1.0, str
+def _leave_window(runtime: Runtime) -> None:
+    runtime.pictures.window_renderer = None
+    runtime.running = False
+    runtime.input.go_offline()
 
 
-class _Loop:
-    def __init__(self, runtime: Runtime, window: Window, renderer: Renderer) -> None:
-        self._runtime, app = runtime, runtime.app
-        self._app, self._window, self._renderer = app, window, renderer
-        self.translator, self.mixer, self.inspector = (
-            Translator(app.input),
-            Mixer(Device(SDL)),
-            Inspector(app, runtime.timeline, renderer.gpu),
-        )
+class WindowLoop:
+    """One App's frames in one window. Whatever it opens, it leaves to `cleanup` to close."""
+
+    def __init__(self, runtime: Runtime, window: Window, renderer: Renderer, cleanup: ExitStack) -> None:
+        self._runtime = runtime
+        self._app = runtime.app
+        self._devices = runtime.input.devices
+        self._window = window
+        self._renderer = renderer
+        self._cleanup = cleanup
+        self._translator = cleanup.enter_context(closing(Translator(self._app.input, runtime.input)))
         self._reloader = Reloader(runtime, renderer.gpu.programs.library)
         self._pacer = Pacer()
-        self._expects_lamps = not names_in_use(app.world).isdisjoint({"PointLight", "SpotLight"})
-        self._helping, self._is_closing, self._age = False, False, 0.0
-        self._in_command = False
-        self._standard = {
-            "f1": (self._toggle_help, "this help"),
-            "f3": (self.inspector.toggle, "inspector"),
-            "f11": (self._toggle_full_screen, "full screen"),
-            "escape": (self._ask_to_close, "quit"),
-            "pad back": (self._ask_to_close, "quit"),
+        self._expects_lamps = may_use_lamps(self._app.world)
+        self._inspector: Overlay | None = None
+        self._sound_device: SoundDevice | None = None
+        self._shows_help = False
+        self._hint_age = 0.0
+        self._just_asked_to_close = False
+        self._in_shortcut = False
+        """Whether the last key event was a press with Ctrl or Cmd."""
+        self._standard_hotkeys = {
+            "f1": Hotkey(self._toggle_help, "this help"),
+            "f3": Hotkey(self._toggle_inspector, "inspector"),
+            "f11": Hotkey(self._toggle_full_screen, "full screen"),
+            "escape": Hotkey(self._ask_to_close, "quit"),
+            "pad back": Hotkey(self._ask_to_close, "quit"),
         }
         if LAUNCH.is_built:
-            del self._standard["f3"]
+            del self._standard_hotkeys["f3"]
 
-    def frame(self) -> None:
-        app, window = self._app, self._window
+    def run_frame(self) -> None:
         self._take_events()
-        window.update()
-        with noting_changes(app.settings, lambda: True):
-            window.note_size()
-        size = window.drawable_size
-        visible = window.is_visible
-        if visible:
-            source_of(app.input).devices.screen = window.size
-            source_of(app.input).devices.density = size[0] / window.size[0]
+        self._window.update()
+        with self._runtime.noting_settings(can_wait=lambda: True):  # a drag resizes it in many frames
+            self._window.note_size()
+        drawable_size = self._window.drawable_size
+        is_visible = self._window.is_visible
+        if is_visible:
+            self._devices.screen = self._window.size
+            self._devices.density = drawable_size[0] / self._window.size[0]
         if not LAUNCH.is_built:
             self._reloader.poll()
-        before = app.tick
+        ticks = self._advance_game()
+        self._hint_age += min(self._app.stats.frame_seconds, _LONGEST_HINT_FRAME)
+        self._window.capture_mouse(self._captures_mouse())
+        self._window.expect_text(self._devices.interceptors.text_box())
+        self._translator.rumble()
+        self._mix_sound()
+        if is_visible:
+            self._draw(drawable_size, ticks)
+
+    def _advance_game(self) -> int:
+        """Run the frame's ticks and systems, and return how many ticks that was."""
+        tick_before = self._app.tick
         try:
             self._runtime.run_frame(None)
         except Exception as error:
-            if not (self._runtime.code and self._runtime.code.recover(error)):
+            code = self._runtime.code
+            if code is None or not code.recover(error):
                 raise
-        self._age += min(app.stats.frame_seconds, 0.1)
-        window.capture_mouse(
-            (app.input.capture_mouse or source_of(app.input).rig_captures)
-            and not (self.inspector.is_open or app.clock.paused or app.screens.current)
+        return self._app.tick - tick_before
+
+    def _captures_mouse(self) -> bool:
+        if not (self._app.input.capture_mouse or self._runtime.input.tick_captures_mouse):
+            return False
+        is_inspecting = self._inspector is not None and self._inspector.is_open
+        return not (is_inspecting or self._app.clock.paused or self._devices.interceptors.needs_pointer())
+
+    def _mix_sound(self) -> None:
+        for hooks in self._runtime.hooks:
+            if self._sound_device is None:
+                from engine.platform.sound import SoundDevice
+
+                # SDL is asked for no device until a plugin has something to play.
+                self._sound_device = self._cleanup.enter_context(closing(SoundDevice(SDL)))
+            hooks.mix_sound(self._sound_device, self._app.stats.frame_seconds)
+
+    # Drawing
+
+    def _draw(self, size: tuple[int, int], ticks: int) -> None:
+        app = self._app
+        pictures = self._runtime.pictures
+        if self._inspector:
+            self._inspector.update(self._window.size, size)
+        self._add_notes()
+        job = pictures.job(self._renderer, size)
+        self._pacer.note_frame(
+            app.stats.frame_seconds,
+            in_ticks=app.stats.tick_seconds * ticks,
+            shortest=self._window.shortest_frame,
+            lowest_resolution=job.quality.lowest_resolution,
+            is_auto=app.quality == "auto" and not self._renderer.software,
         )
-        window.expect_text(typed_field(app.screens))
-        self.translator.rumble()
-        self.mixer.update(app.world, app.stats.frame_seconds, app.clock.paused)
-        if visible:
-            self.inspector.update(window.size, size)
-            self._add_notes()
-            job = self._runtime.job(self._renderer, size)
-            job.density, job.view = size[0] / window.size[0], self.inspector.view
-            self._pacer.note_frame(
-                app.stats.frame_seconds,
-                in_ticks=app.stats.tick_seconds * (app.tick - before),
-                shortest=window.shortest_frame,
-                lowest_resolution=job.quality.lowest_resolution,
-                is_auto=app.quality == "auto" and not self._renderer.software,
-            )
-            job.resolution = self._pacer.resolution
-            self._runtime.steps_down = self._pacer.steps_down
-            job.expects_lamps = self._expects_lamps
-            self._renderer.show(job)
-            self.inspector.draw(size)
-            window.flip()
+        pictures.steps_down = self._pacer.steps_down
+        job.resolution = self._pacer.resolution
+        job.density = size[0] / self._window.size[0]
+        job.expects_lamps = self._expects_lamps
+        if self._inspector:
+            job.view = self._inspector.view
+        self._renderer.show(job)
+        if self._inspector:
+            self._inspector.draw(size)
+        self._window.flip()
+
+    def _add_notes(self) -> None:
+        """Put the help, the hint and any errors of hot reload over the picture."""
+        notes = service(self._app.world, Sketches).frame.notes
+        if self._shows_help:
+            labels = {key: hotkey.label for key, hotkey in self._hotkeys().items()}
+            labels |= self._devices.interceptors.help_keys()
+            text = help_text(self._app.input.bindings, labels.items(), printed_on)
+            notes.append(Text(text, 17, background="#10141ce8", tab=250, anchor="center"))
+        elif self._hint_age < HINT_SECONDS or self._runtime.hint:
+            hint = self._runtime.hint or "F1  controls"
+            notes.append(Text(hint, 15, background="#10141c90", anchor="bottom right"))
+        if self._reloader.errors:
+            notes.append(Text(self._reloader.notice(), 17, background="#a01818f0", anchor="top"))
+
+    # Events
 
     def _take_events(self) -> None:
-        hotkeys, devices, router = (
-            self._hotkeys(),
-            source_of(self._app.input).devices,
-            router_of(self._app.screens),
-        )
+        """Each is offered to the inspector, the interceptors, the hotkeys and the game, in that order."""
+        hotkeys = self._hotkeys()
         for event in pygame.event.get():
-            if event.type == pygame.WINDOWCLOSE or (event.type == pygame.QUIT and not self._is_closing):
-                self._ask_to_close()
-            self._is_closing = event.type == pygame.WINDOWCLOSE  # SDL sends both for one click
-            if self.inspector.takes(event):
+            self._note_request_to_close(event)
+            if self._inspector and self._inspector.takes(event):
                 continue
-            if event.type in (pygame.KEYDOWN, pygame.KEYUP):
-                # X11 sends a shortcut's letter as text too, unless it is a Latin one.
-                self._in_command = is_command(event)
             if event.type == pygame.WINDOWFOCUSLOST:
-                router.let_go_of_all()
-            elif event.type == pygame.TEXTINPUT and not self._in_command:
-                router.type(event.text)
-            elif event.type == pygame.TEXTEDITING:
-                router.compose(event.text)
-            elif is_command(event) and shortcut_key(event) == pygame.K_v:
-                router.type(pygame.scrap.get_text())
-            for control, value in self.translator.changes(event):
-                if devices.takes(control, value) and value:
+                self._devices.interceptors.release_all()
+            self._pass_on_text(event)
+            for control, value in self._translator.changes(event):
+                if self._devices.is_intercepted(control, value):
                     continue
                 if control not in hotkeys:
-                    devices.set(control, value)
+                    self._devices.set(control, value)
                 elif value:
-                    self._call(hotkeys[control][0])
+                    self._call(hotkeys[control].action)
+
+    def _note_request_to_close(self, event: pygame.event.Event) -> None:
+        """For one click on the close button, SDL sends WINDOWCLOSE and then QUIT, which count as one."""
+        is_close_button = event.type == pygame.WINDOWCLOSE
+        if is_close_button or (event.type == pygame.QUIT and not self._just_asked_to_close):
+            self._ask_to_close()
+        self._just_asked_to_close = is_close_button
+
+    def _pass_on_text(self, event: pygame.event.Event) -> None:
+        interceptors = self._devices.interceptors
+        if event.type in (pygame.KEYDOWN, pygame.KEYUP):
+            self._in_shortcut = is_command(event)
+            if self._in_shortcut and shortcut_key(event) == pygame.K_v:
+                interceptors.type_text(pygame.scrap.get_text())
+        elif event.type == pygame.TEXTINPUT:
+            # X11 sends a shortcut's letter as text too, unless it is a Latin one.
+            if not self._in_shortcut:
+                interceptors.type_text(event.text)
+        elif event.type == pygame.TEXTEDITING:
+            interceptors.compose_text(event.text)
+
+    # Hotkeys
+
+    def _hotkeys(self) -> dict[str, Hotkey]:
+        """The game's own, and the standard ones whose keys it has no other use for."""
+        taken = set(self._runtime.hotkeys)
+        for positive, negative in self._runtime.input.bindings.values():
+            taken.update(positive, negative or ())
+        standard = {key: hotkey for key, hotkey in self._standard_hotkeys.items() if key not in taken}
+        return self._runtime.hotkeys | standard
 
     def _call(self, action: Callable[[], object]) -> None:
         """The game's own code may edit the world, which the history and a recording must then hold."""
@@ -206,29 +265,16 @@ class _Loop:
     def _ask_to_close(self) -> None:
         self._call(self._app.window.on_close or self._app.quit)
 
-    def _toggle_full_screen(self) -> None:
-        with noting_changes(self._app.settings, lambda: False):
-            self._app.window.full_screen = not self._app.window.full_screen
-
-    def _hotkeys(self) -> dict[str, tuple[Callable[[], object], str]]:
-        """The game's own, and the standard ones whose keys it has no other use for."""
-        bound = {key for on, off in source_of(self._app.input).bound.values() for key in on + (off or ())}
-        taken = bound | self._runtime.hotkeys.keys()
-        return self._runtime.hotkeys | {key: each for key, each in self._standard.items() if key not in taken}
-
     def _toggle_help(self) -> None:
-        self._helping, self._age = not self._helping, HINT_SECONDS
+        self._shows_help = not self._shows_help
+        self._hint_age = HINT_SECONDS
 
-    def _add_notes(self) -> None:
-        notes = service(self._app.world, Sketches).frame.notes
-        if self._helping:
-            hotkeys = {key: label for key, (_, label) in self._hotkeys().items()} | dict(
-                keys_of(self._app.screens)
-            )
-            text = help_text(self._app.input.bindings, hotkeys.items(), printed_on)
-            notes.append(Text(text, 17, background="#10141ce8", tab=250, anchor="center"))
-        elif self._age < HINT_SECONDS or self._runtime.hint:
-            hint = self._runtime.hint or "F1  controls"
-            notes.append(Text(hint, 15, background="#10141c90", anchor="bottom right"))
-        if self._reloader.errors:
-            notes.append(Text(self._reloader.notice(), 17, background="#a01818f0", anchor="top"))
+    def _toggle_inspector(self) -> None:
+        if self._inspector is None:
+            inspector = load_inspector(self._app, self._renderer.gpu)
+            self._inspector = self._cleanup.enter_context(closing(inspector))
+        self._inspector.toggle()
+
+    def _toggle_full_screen(self) -> None:
+        with self._runtime.noting_settings(can_wait=lambda: False):
+            self._app.window.full_screen = not self._app.window.full_screen

@@ -9,33 +9,52 @@ from engine.assets.library import LIBRARY, Library
 from engine.persistence.scenes.reload import reload_scenes
 
 POLL_SECONDS = 0.25
+_NOTICE_COLUMNS = 125
+_NOTICE_LINES = 14
 
 
 class Reloader:
+    """Reloads the assets, shaders, code and scenes of a running game when their files change."""
+
     def __init__(self, runtime: Runtime, shaders: Library) -> None:
-        self._runtime, self._libraries = runtime, (LIBRARY, shaders)
-        self._due = 0.0
+        self._runtime = runtime
+        self._libraries = (LIBRARY, shaders)
+        self._next_poll = 0.0
         self.errors: list[str] = []
+        """What is wrong with the files as they now are."""
 
     def poll(self) -> None:
-        if time.monotonic() < self._due:
+        """Call it in each frame. It looks at the files only every POLL_SECONDS, and prints each new error."""
+        if time.monotonic() < self._next_poll:
             return
-        self._due = time.monotonic() + POLL_SECONDS
-        errors = [error for library in self._libraries for error in library.refresh()]
-        if code := self._runtime.code:
-            code.poll()
-            errors += [code.error] * bool(code.error)
-        changed, scene_errors = reload_scenes(self._runtime.app.world)
-        if changed:
-            self._runtime.timeline.edited()
-        errors = list(dict.fromkeys(errors + scene_errors))
+        self._next_poll = time.monotonic() + POLL_SECONDS
+        errors = list(dict.fromkeys(self._reload()))
         for message in errors:
             if message not in self.errors:
                 print(message, file=sys.stderr)
         self.errors = errors
 
     def notice(self) -> str:
-        lines = [
-            part for error in self.errors for line in error.splitlines() for part in textwrap.wrap(line, 125)
-        ]
-        return "\n".join([*lines[:14], "The last good version is still running."]) if lines else ""
+        """The errors, cut to fit the window."""
+        lines = []
+        for error in self.errors:
+            for line in error.splitlines():
+                lines += textwrap.wrap(line, _NOTICE_COLUMNS)
+        if not lines:
+            return ""
+        return "\n".join([*lines[:_NOTICE_LINES], "The last good version is still running."])
+
+    def _reload(self) -> list[str]:
+        """Reload what has changed, and return the errors that still stand."""
+        errors = []
+        for library in self._libraries:
+            errors += library.refresh()
+        code = self._runtime.code
+        if code:
+            code.poll()
+            if code.error:
+                errors.append(code.error)
+        has_changed, scene_errors = reload_scenes(self._runtime.app.world)
+        if has_changed:
+            self._runtime.timeline.edited()
+        return errors + scene_errors

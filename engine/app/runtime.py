@@ -1,110 +1,212 @@
-"""What the App shares with the window's loop and the command, and hides from games."""
+"""The machinery behind an App: running its ticks and frames. The loop and the tools use it directly."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
+from engine.app.hooks import AppHooks
+from engine.app.pictures import Pictures
 from engine.ecs.base_world import internals
-from engine.graphics.quality import choose_quality
-from engine.graphics.render.custom import RenderPass, Stage
-from engine.graphics.view import View
+from engine.ecs.clock import Timestep
+from engine.ecs.extensions import service
+from engine.ecs.plugin_loader import RankedList
+from engine.graphics.view import Screen
 from engine.maths.vec import Array
+from engine.persistence.replay.ticker import Ticker
 from engine.persistence.replay.timeline import Timeline
+from engine.platform.display import checked_size
 
 if TYPE_CHECKING:
     from engine.app.app import App
-    from engine.features.audio.mixer import Mixer
-    from engine.graphics.render.renderer import Renderer
-    from engine.graphics.render.shot import Job
+    from engine.app.kept_settings import KeptSettings
+    from engine.platform.sound import MemoryOutput
+
+_MIXES_A_SECOND = 60
+"""How often `listen` brings the sound up to date, as a window's frames would."""
 
 
-class Code(Protocol):
+class ReloadableCode(Protocol):
     """A game's files of Python, which may be edited while it runs."""
 
     error: str
+    """What is wrong with the latest edit, or ""."""
 
-    def poll(self) -> None: ...
-    def recover(self, error: Exception) -> bool: ...
+    def poll(self) -> None:
+        """Take up any files that have been saved."""
 
-
-@dataclass
-class Launch:
-    """How the process was started. A built game's launcher changes it before the game's code runs."""
-
-    is_built: bool = False
-    """Whether the inspector and hot reload are off."""
-    name: str = ""
-    """A built game's."""
-    run: Callable[[Any], object] | None = None
-    """What `App.run` does with the app, in place of opening its window."""
-    seed: int | None = None
-    """That of a recording which is about to be replayed."""
+    def recover(self, error: Exception) -> bool:
+        """After a system has raised, go back to the last good version. False if there is none."""
 
 
-LAUNCH = Launch()
+class Hotkey(NamedTuple):
+    """What a key does in the window, and its label in the F1 help."""
+
+    action: Callable[[], object]
+    label: str
 
 
-@dataclass
 class Runtime:
-    app: "App"
-    timeline: Timeline
-    run_frame: Callable[[float | None], None]
-    """As `App.advance`, for a loop that notes for itself when the world is edited between frames."""
-    passes: list[tuple[Stage, RenderPass]] = field(default_factory=list)
-    hotkeys: dict[str, tuple[Callable[[], object], str]] = field(default_factory=dict)
-    options: dict[str, Any] = field(default_factory=dict)
-    """A sample's options, for a recording to keep."""
-    renderer: "Renderer | None" = None
-    """The window's, while one is open."""
-    running: bool = False
-    code: Code | None = None
-    steps_down: int = 0
-    """How far "auto" has lowered the quality, because the window's frames were slow."""
-    overridden: tuple[str, ...] = ()
-    """The player's settings that a command's options stand in for."""
-    hint: str = ""
-    """What stays in the window's corner, in place of the passing hint about F1."""
-    mixer: "Mixer | None" = None
-    """The one with no device."""
-    _last_piece: float = 0.0
+    """`app.runtime`. It is the engine's own, so games and plugins must not use it."""
 
-    def listen(self, seconds: float, advance: Callable[[float], object]) -> Array:
-        """Pairs of 16-bit samples. `advance` is given the time of each piece once that has been mixed."""
-        from engine.features.audio.mixer import Mixer
-        from engine.features.audio.outputs import Output
-        from engine.features.audio.voices import RATE
+    def __init__(self, app: "App", timestep: Timestep) -> None:
+        self.app = app
+        self.timestep = timestep
+        self._internals = internals(app.world)
+        self.input = self._internals.input
+        self.ticker = Ticker(app.world, app.schedule, timestep.rate)
+        self.timeline = Timeline(self.ticker)
+        self.pictures = Pictures(app)
+        self.hooks: RankedList[AppHooks] = RankedList(self._internals.plugins)
+        self.hotkeys: dict[str, Hotkey] = {}
+        self.kept_settings: KeptSettings | None = None
+        """None until the game calls `Settings.keep`."""
+        self.running = False
+        """Whether the window's loop is to go on."""
 
-        app, mixer = self.app, self.mixer or Mixer(Output())
-        self.mixer, left, pieces = mixer, round(seconds * RATE), [np.zeros((0, 2), np.int16)]
-        while frames := min(left, RATE // 60):
-            mixer.update(app.world, self._last_piece, app.clock.paused)
-            pieces.append(mixer.output.take(frames))
-            self._last_piece, left = frames / RATE, left - frames
-            advance(frames / RATE)
+        # The tools set these.
+        self.code: ReloadableCode | None = None
+        self.options: dict[str, object] = {}
+        """A sample's options, for a recording to keep."""
+        self.overridden: tuple[str, ...] = ()
+        """The player's settings that a command's options stand in for."""
+        self.hint = ""
+        """What stays in the window's corner, in place of the passing hint about F1."""
+
+        self._listener: MemoryOutput | None = None
+        self._last_mix_seconds = 0.0
+
+    def play(self) -> None:
+        """Open the window, and play until it is closed."""
+        from engine.app.loop import opened, play_in
+
+        self.apply_settings()
+        with opened(self.app.window) as (window, renderer):
+            play_in(self, window, renderer)
+
+    def start(self, *, has_player: bool) -> None:
+        """Tell the plugins that play begins. With no player, the title screen is skipped."""
+        for hooks in self.hooks:
+            hooks.on_start(has_player=has_player)
+
+    def step(self, ticks: int) -> None:
+        """As `App.step`."""
+        self.timeline.edited(recorded=False)
+        self._internals.alpha = 1.0
+        self.timestep.drop_owed_time()
+        self._run_ticks(ticks)
+        self.input.devices.recent.clear()
+        self.app.schedule.settle()
+
+    def run_frame(self, seconds: float | None) -> None:
+        """As `App.advance`, for a loop that notes for itself when the world is edited between frames."""
+        clock = self.app.clock
+        if seconds is None:
+            seconds = self.timestep.measure_frame()
+        self.apply_settings()
+        ticks = self.timestep.ticks_due(seconds, scale=clock.scale, paused=clock.paused)
+        self.input.is_idle = clock.paused and not ticks
+        if self.input.is_idle:
+            self.input.devices.resync()
+        with self._internals.journal.frame():
+            self._run_ticks(ticks, until_paused=not clock.paused)
+            if not clock.paused:
+                self._internals.alpha = self.timestep.alpha
+            elif ticks:
+                self._internals.alpha = 1.0
+            self.app.stats.frame_seconds = seconds
+            self._run_frame_systems(seconds, for_picture=False)
+
+    @contextmanager
+    def picture_frame(self, size: tuple[int, int] | None) -> Iterator[tuple[int, int]]:
+        """Run the frame systems for a picture of this size, by default the window's. It gives the size."""
+        screen = service(self.app.world, Screen)
+        size = checked_size(size or self.input.devices.screen)
+        screen.size = size
+        try:
+            if not self._internals.entities.in_system:
+                with self._internals.journal.frame():
+                    self._run_frame_systems(0.0, for_picture=True)
+            yield size
+        finally:
+            screen.size = None
+
+    def thumbnail(self, size: tuple[int, int]) -> Array:
+        """The picture for a saved game."""
+        self.app.schedule.settle()  # so that a level which has just been loaded has its cameras in place
+        return self.pictures.picture(size)
+
+    def listen(self, seconds: float, *, advance: bool) -> Array:
+        """The next pairs of 16-bit samples. With `advance`, the game plays on while they are mixed."""
+        from engine.platform.sound import SAMPLE_RATE, MemoryOutput
+
+        if self._listener is None:
+            self._listener = MemoryOutput()
+        pieces = [np.zeros((0, 2), np.int16)]
+        frames_left = round(seconds * SAMPLE_RATE)
+        while frames_left > 0:
+            frames = min(frames_left, SAMPLE_RATE // _MIXES_A_SECOND)
+            frames_left -= frames
+            for hooks in self.hooks:
+                hooks.mix_sound(self._listener, self._last_mix_seconds)
+            pieces.append(self._listener.take(frames))
+            self._last_mix_seconds = frames / SAMPLE_RATE
+            if advance:
+                self.run_frame(frames / SAMPLE_RATE)
         return np.concatenate(pieces)
 
-    def picture(self, size: tuple[int, int]) -> Array:
-        from engine.graphics.render.renderer import any_renderer
+    def apply_settings(self) -> None:
+        if self.kept_settings:
+            self.kept_settings.apply(self.overridden)
 
-        with any_renderer() as renderer:
-            return renderer.picture(self.job(renderer, size))
+    def save_settings(self) -> None:
+        if self.kept_settings:
+            self.kept_settings.store.save()
 
-    def capture(self, view: View, channels: Sequence[str]) -> dict[str, Array]:
-        from engine.graphics.render.renderer import any_renderer
+    def noting_settings(self, can_wait: Callable[[], bool]) -> AbstractContextManager[None]:
+        """As `KeptSettings.noting_changes`, if the game keeps its settings."""
+        return self.kept_settings.noting_changes(can_wait) if self.kept_settings else nullcontext()
 
-        with any_renderer() as renderer:
-            return renderer.capture(
-                self.job(renderer, (int(view.rect[2]), int(view.rect[3]))), view, channels
-            )
+    @contextmanager
+    def player_changes(self, can_wait: Callable[[], bool]) -> Iterator[None]:
+        """See `engine.app.hooks.player_changes`."""
+        in_frame = self._internals.in_frame
+        with ExitStack() as stack:
+            # The timeline settles the world around the block, and that must not see a frame's input.
+            stack.enter_context(self._counting_as_frame(False))
+            stack.enter_context(self.timeline.watching())
+            stack.enter_context(self.noting_settings(can_wait))
+            stack.enter_context(self._counting_as_frame(in_frame))
+            yield
 
-    def job(self, renderer: "Renderer", size: tuple[int, int]) -> "Job":
-        from engine.graphics.render.shot import Job
+    @contextmanager
+    def _counting_as_frame(self, in_frame: bool) -> Iterator[None]:
+        """Choose whether Input and Gizmos act in the block as they do for a frame system."""
+        was_in_frame = self._internals.in_frame
+        self._internals.in_frame = in_frame
+        try:
+            yield
+        finally:
+            self._internals.in_frame = was_in_frame
 
-        app, live = self.app, renderer is self.renderer
-        quality = choose_quality(
-            app.quality, software=renderer.software, live=live, steps_down=self.steps_down
-        )
-        seconds = max(0.0, app.tick - 1 + internals(app.world).alpha) * app.clock.dt
-        return Job(app.world, size, quality, seconds, self.passes, app.stats)
+    def _run_ticks(self, ticks: int, *, until_paused: bool = False) -> None:
+        started = time.perf_counter()
+        done = 0
+        while done < ticks and not (until_paused and self.app.clock.paused):
+            self.timeline.tick()
+            for hooks in self.hooks.items:
+                hooks.after_tick()
+            done += 1
+        if done:
+            self.app.stats.tick_seconds = (time.perf_counter() - started) / done
+
+    def _run_frame_systems(self, seconds: float, *, for_picture: bool) -> None:
+        self.app.schedule.settle()
+        self.app.schedule.run_frame(seconds)
+        self.ticker.run_waiting()
+        if self.hooks.items:
+            with self._counting_as_frame(True):
+                for hooks in self.hooks.items:
+                    hooks.after_frame(seconds, for_picture=for_picture)

@@ -46,8 +46,8 @@ STANDARD_PLUGINS = (
         aim fly follow_targets shake swing_booms turn_tables
         """,
     ),
-    _feature("audio", "Audio Listener Sound play_sound"),
-    _feature("ui", "Screens Settings Theme Ui"),
+    _feature("audio", "Audio Listener Sound play_sound", libraries=("miniaudio",)),
+    _feature("ui", "Screens Theme Ui", needs=("audio",)),
 )
 
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from engine.ecs.effects import Effects
+from engine.ecs.effect_gate import EffectGate
 from engine.ecs.entities import Entities
 from engine.ecs.esper_context import Context
+from engine.ecs.input.source import InputSource
 from engine.ecs.journal import Journal
 from engine.ecs.ordering import Entry
 from engine.ecs.plugin_loader import PluginLoader, RankedList
@@ -60,7 +61,8 @@ class Internals:
         self.in_tick = False
         self.in_frame = False
         """Whether the frame systems are running."""
-        self.effects = Effects()
+        self.effects = EffectGate()
+        self.input = InputSource(self.effects, self)
         self.alpha = 1.0
         """How far the present frame lies between the last two ticks."""
         self._selections: dict[tuple[Classes, Classes], Selection] = {}

@@ -1,8 +1,14 @@
-"""Flat rectangles to be drawn in order over the picture, in its real pixels."""
+"""Flat rectangles to be drawn in order over the picture, in its real pixels.
 
-from typing import TYPE_CHECKING, Any
+Both the HUD's components and the menus are made of these. The functions here work on one item or on arrays
+of many, so each kind of thing is anchored, measured and drawn in one way for both.
+"""
+
+from os import PathLike
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.assets.texture import Texture
 from engine.graphics.text.atlas import present_atlas
@@ -11,72 +17,197 @@ from engine.maths.vec import Array
 if TYPE_CHECKING:
     from engine.graphics.text.typeface import Lines, Typeface
 
-Box = tuple[float, float, float, float]
+Box: TypeAlias = tuple[float, float, float, float]
 """Left, top, width and height."""
-Rgba = tuple[float, ...]
-BOX, SOURCE, COLOR, CLIP = slice(0, 4), slice(4, 8), slice(8, 12), slice(16, 20)
-ANGLE, RADIUS, OUTLINE, IS_GLYPH = range(12, 16)
-"""The columns of a rectangle's row, which shaders/hud.vert reads."""
+Rgba: TypeAlias = tuple[float, ...]
+"""Red, green, blue and opacity, each from 0 to 1."""
+Lengths = TypeVar("Lengths", float, Array)
+
+# The columns of a rectangle's row, which shaders/hud.vert reads.
+BOX = slice(0, 4)
+CORNER = slice(0, 2)
+LEFT = 0
+WIDTH = 2
+SOURCE = slice(4, 8)
+"""The box of texels that it shows, in its texture or in the atlas of glyphs."""
+BOX_AND_SOURCE = slice(0, 8)
+COLOR = slice(8, 12)
+ANGLE = 12
+RADIUS = 13
+OUTLINE = 14
+IS_GLYPH = 15
+CLIP = slice(16, 20)
+ROW_LENGTH = 20
+
 EVERYWHERE: Box = (-1e7, -1e7, 2e7, 2e7)
+"""The clip that cuts nothing off."""
+SMALLEST_TEXT = 4
+LARGEST_TEXT = 512
+"""In pixels."""
+
+
+def anchored(start: Lengths, spare: Lengths, share: Lengths, offset: Lengths) -> Lengths:
+    """Where an item begins along an axis, in room that begins at `start` and is `spare` longer than it is.
+
+    `share` is 0 to put it at the start, 0.5 in the middle, and 1 at the end.
+    """
+    position: Lengths = start + share * spare + offset
+    return position
 
 
 def blank_rows(count: int) -> Array:
-    rows = np.zeros((count, 20), np.float32)
+    """Rows for rectangles that have no size or colour yet."""
+    rows = np.zeros((count, ROW_LENGTH), np.float32)
     rows[:, CLIP] = EVERYWHERE
     return rows
 
 
+def glyph_rows(glyphs: Array, corners: ArrayLike, colors: ArrayLike) -> Array:
+    """A row for each glyph of some `Lines`. `corners` are where their text begins, on whole pixels."""
+    rows = blank_rows(len(glyphs))
+    rows[:, BOX_AND_SOURCE] = glyphs
+    rows[:, CORNER] += corners
+    rows[:, COLOR] = colors
+    rows[:, IS_GLYPH] = 1
+    return rows
+
+
+def picture_rows(boxes: Array, sources: ArrayLike, colors: ArrayLike) -> Array:
+    """A row for each box, which shows the texels in its source."""
+    rows = blank_rows(len(boxes))
+    rows[:, BOX] = boxes
+    rows[:, SOURCE] = sources
+    rows[:, COLOR] = colors
+    return rows
+
+
+def bar_rows(
+    boxes: Array, filled_widths: ArrayLike, backgrounds: ArrayLike, colors: ArrayLike, radii: ArrayLike
+) -> Array:
+    """Two rows for each bar: its background, and over that its filled part."""
+    rows = blank_rows(2 * len(boxes))
+    under = rows[0::2]
+    under[:, BOX] = boxes
+    under[:, COLOR] = backgrounds
+    under[:, RADIUS] = radii
+    over = rows[1::2]
+    over[:, BOX] = boxes
+    over[:, WIDTH] = filled_widths
+    over[:, COLOR] = colors
+    over[:, RADIUS] = np.minimum(radii, over[:, WIDTH] / 2)
+    return rows
+
+
+class _Span(NamedTuple):
+    """Along one axis, a stretch of a picture's box and the texels that it shows."""
+
+    start: float
+    length: float
+    first_texel: float
+    texels: float
+
+
 class Canvas:
+    """Shapes, text and pictures to draw over the game, each over the last. `new_canvas` gives one.
+
+    A box is (left, top, width, height) in the picture's real pixels. A colour is four numbers from 0 to 1.
+    """
+
     def __init__(self, size: tuple[int, int]) -> None:
-        self.size, self.atlas, self.clip = size, present_atlas(), EVERYWHERE
+        self.size = size
+        """The picture's width and height."""
+        self.clip = EVERYWHERE
+        """The box that whatever is drawn from now on is cut to."""
+        self.atlas = present_atlas()
+        # Each run is one draw call. Shapes and text share the runs that have no texture.
         self.runs: list[tuple[Texture | None, list[Array]]] = []
-        """One draw call each. Shapes and text share the runs that have no texture."""
-
-    def face(self, font: Any, pixels: float) -> "Typeface":
-        key = str(font or ""), min(max(round(pixels), 4), 512)
-        if key not in self.atlas.faces:
-            from engine.graphics.text.typeface import Typeface
-
-            self.atlas.faces[key] = Typeface(self.atlas, *key)
-        return self.atlas.faces[key]  # type: ignore[no-any-return]
-
-    def add(self, rows: Array, texture: Texture | None = None) -> None:
-        if not self.runs or self.runs[-1][0] is not texture:
-            self.runs.append((texture, []))
-        self.runs[-1][1].append(rows)
 
     def shape(
         self, box: Box, color: Rgba, radius: float = 0.0, outline: float = 0.0, angle: float = 0.0
     ) -> None:
+        """A rectangle with round corners, turned by `angle`. It is filled, or has a line `outline` wide."""
         radius = min(radius, box[2] / 2, box[3] / 2)
-        self.add(np.array([(*box, 0, 0, 0, 0, *color, angle, radius, outline, 0, *self.clip)], np.float32))
+        # A menu has many of these, and one tuple is quicker than setting each column.
+        row = (*box, 0, 0, 0, 0, *color, angle, radius, outline, 0, *self.clip)
+        self.add(np.array([row], np.float32))
 
     def cover(self, color: Rgba) -> None:
-        """The whole picture, in a run of its own, which needs no glyphs and so is quicker."""
+        """Fill the whole picture."""
+        # In a run of its own, it is drawn by a shader that needs no glyphs, and so is quicker.
         self.runs.append((None, []))
         self.shape((0, 0, *self.size), color)
         self.runs.append((None, []))
 
+    def bar(self, box: Box, filled_width: float, color: Rgba, background: Rgba, radius: float = 0.0) -> None:
+        """A gauge, filled from the left."""
+        radius = min(radius, box[2] / 2, box[3] / 2)
+        self._add_clipped(bar_rows(np.array([box]), filled_width, background, color, radius))
+
+    def lay_out(
+        self,
+        text: str,
+        pixels: float,
+        *,
+        font: str | PathLike[str] | None = None,
+        tab: float = 1.0,
+        wrap: float = 0.0,
+        align: float | None = None,
+    ) -> "Lines":
+        """Text that is ready for `write`, with its `width` and `height`. `pixels` is the font's size.
+
+        Tabs stop every `tab` pixels, and lines wrap at `wrap` unless that is 0. `align` is 0 for left and
+        1 for right. By default, each line starts where its script does.
+        """
+        return self._typeface(font, pixels).lay_out(text, tab, wrap, align)
+
     def write(self, lines: "Lines", x: float, y: float, color: Rgba) -> None:
-        rows = np.zeros((len(lines.glyphs), 20), np.float32)
-        rows[:, :8], rows[:, COLOR], rows[:, IS_GLYPH], rows[:, CLIP] = lines.glyphs, color, 1, self.clip
-        rows[:, :2] += round(x), round(y)
-        self.add(rows)
+        """Draw what `lay_out` gave, with its top left corner here."""
+        self._add_clipped(glyph_rows(lines.glyphs, (round(x), round(y)), color))
 
     def picture(
         self, box: Box, texture: Texture, color: Rgba, border: float = 0.0, scale: float = 1.0
     ) -> None:
-        """The outer `border` texels keep their size, at `scale` pixels each, and the rest stretches."""
-        spans = []
-        for start, side, texels in zip(box[:2], box[2:], texture.pixels.shape[1::-1], strict=True):
-            inner = min(border, (texels - 1) // 2)
-            outer = round(min(inner * scale, side / 2))
-            middle = start + outer, side - 2 * outer, inner, texels - 2 * inner
-            ends = [(start, outer, 0, inner), (start + side - outer, outer, texels - inner, inner)]
-            spans.append([middle, *ends * bool(border)])
-        rows = [
-            (x, y, w, h, u, v, a, b, *color, 0, 0, 0, 0, *self.clip)
-            for x, w, u, a in spans[0]
-            for y, h, v, b in spans[1]
-        ]
-        self.add(np.array(rows, np.float32), texture)
+        """A texture, tinted. Its outer `border` texels are `scale` pixels each, and the rest stretches."""
+        left, top, width, height = box
+        texture_height, texture_width = texture.pixels.shape[:2]
+        boxes = []
+        sources = []
+        for across in _spans(left, width, texture_width, border, scale):
+            for down in _spans(top, height, texture_height, border, scale):
+                boxes.append((across.start, down.start, across.length, down.length))
+                sources.append((across.first_texel, down.first_texel, across.texels, down.texels))
+        self._add_clipped(picture_rows(np.array(boxes), sources, color), texture)
+
+    def add(self, rows: Array, texture: Texture | None = None) -> None:
+        """Draw many rectangles at once, from rows with the columns that shaders/hud.vert reads."""
+        if not self.runs or self.runs[-1][0] is not texture:
+            self.runs.append((texture, []))
+        _, parts = self.runs[-1]
+        parts.append(rows)
+
+    def _add_clipped(self, rows: Array, texture: Texture | None = None) -> None:
+        if self.clip is not EVERYWHERE:
+            rows[:, CLIP] = self.clip
+        self.add(rows, texture)
+
+    def _typeface(self, font: str | PathLike[str] | None, pixels: float) -> "Typeface":
+        key = str(font or ""), min(max(round(pixels), SMALLEST_TEXT), LARGEST_TEXT)
+        if key not in self.atlas.faces:
+            from engine.graphics.text.typeface import Typeface
+
+            self.atlas.faces[key] = Typeface(self.atlas, *key)
+        typeface: Typeface = self.atlas.faces[key]
+        return typeface
+
+
+def _spans(start: float, length: float, texels: int, border: float, scale: float) -> list[_Span]:
+    """One axis of a picture: its middle, which stretches, and then its two borders, if it has any."""
+    if not border:
+        return [_Span(start, length, 0, texels)]
+    border_texels = min(border, (texels - 1) // 2)
+    border_pixels = round(min(border_texels * scale, length / 2))
+    return [
+        _Span(start + border_pixels, length - 2 * border_pixels, border_texels, texels - 2 * border_texels),
+        _Span(start, border_pixels, 0, border_texels),
+        _Span(start + length - border_pixels, border_pixels, texels - border_texels, border_texels),
+    ]

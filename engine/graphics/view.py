@@ -9,7 +9,6 @@ import numpy as np
 from engine.ecs.base_world import internals
 from engine.ecs.extensions import describe, service
 from engine.ecs.hierarchy.placement import drawn_affine_of
-from engine.ecs.input.input import Input, source_of
 from engine.ecs.reflect.kinds import VEC2
 from engine.ecs.world import World
 from engine.errors import require
@@ -87,12 +86,9 @@ def camera_view(world: World, camera: int | None = None, size: tuple[int, int] |
     A world with no camera is seen from (0, 3, 8), looking at the origin.
     """
     in_tick = internals(world).in_tick
-    state = world.resource(Input)
-    size = size or (
-        source_of(state).frame.screen
-        if in_tick
-        else service(world, Screen).size or source_of(state).devices.screen
-    )
+    if not (size or in_tick):
+        size = service(world, Screen).size
+    size = size or internals(world).input.screen_size
     require(min(size) > 0, f"a picture needs a width and a height, not {size}")
     camera = next(iter(shown_cameras(world)), None) if camera is None else camera
     alpha = 1.0 if in_tick else internals(world).alpha

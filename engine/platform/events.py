@@ -9,8 +9,9 @@ import pygame
 from pygame._sdl2 import controller, sdl2
 
 from engine.ecs.input.controls import MOUSE_BUTTONS, PAD_ANALOG, PAD_BUTTONS, SCANCODES
-from engine.ecs.input.input import Input, source_of
-from engine.ecs.input.players import PRESENT, own, plain
+from engine.ecs.input.input import Input
+from engine.ecs.input.players import PRESENT, with_player, without_player
+from engine.ecs.input.source import InputSource
 
 ControlChange: TypeAlias = tuple[str, float]
 """A control's name and its new value, from 0 to 1."""
@@ -35,10 +36,10 @@ _MAX_RUMBLE_MILLISECONDS = 60_000
 class Translator:
     """Follows the keyboard, the mouse and every gamepad. A pad is known by SDL's instance id for it."""
 
-    def __init__(self, state: Input) -> None:
+    def __init__(self, state: Input, source: InputSource) -> None:
         controller.init()
         self._input = state
-        self._source = source_of(state)
+        self._source = source
         self._pads: dict[int, controller.Controller] = {}
         self._axes: dict[int, list[float]] = {}
         """The last value of each of a pad's axes, from -1 to 1, since an event moves only one."""
@@ -76,12 +77,14 @@ class Translator:
                 changes = self._keyboard_and_mouse_changes(event)
             for control, value in changes:
                 for player in players:
-                    yield own(player, control), value
+                    yield with_player(player, control), value
 
     def _release_everything(self) -> list[ControlChange]:
         """A window without the focus is not told when keys come up, so all count as released."""
         self._axes.clear()
-        return [(control, 0.0) for control in self._source.devices.physical if plain(control) != PRESENT]
+        return [
+            (control, 0.0) for control in self._source.devices.physical if without_player(control) != PRESENT
+        ]
 
     def _keyboard_and_mouse_changes(self, event: pygame.event.Event) -> Iterator[ControlChange]:
         devices = self._source.devices
@@ -142,10 +145,10 @@ class Translator:
                 pad_id = pad.as_joystick().get_instance_id()
                 self._pads[pad_id] = pad
                 self._source.seats.pads.setdefault(pad_id, None)
-                self._source.seat()
+                self._source.seat_players()
 
     def _unplug(self, pad_id: int) -> None:
         self._pads.pop(pad_id, None)
         self._axes.pop(pad_id, None)
         self._source.seats.pads.pop(pad_id, None)
-        self._source.seat()
+        self._source.seat_players()

@@ -10,7 +10,7 @@ at_first = []
 def loaded():
     return set(code_cache._loaded)
 def prepare(app):
-    playing = lambda world: app.input._feed.devices.live and not at_first
+    playing = lambda world: app.runtime.input.devices.live and not at_first
     app.add_system(lambda world, dt: at_first.append(loaded()), "settle", when=playing)
 def report(app):
     return {"late": sorted(loaded() - at_first[0])}

@@ -1,13 +1,14 @@
 """Which controls drive which actions and axes."""
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from engine.ecs.input.controls import control
-from engine.ecs.input.tables import keyed
+from engine.ecs.input.controls import checked_control
+from engine.ecs.input.tables import TomlTable, checked_table
 from engine.errors import EngineError, require
 
 Controls: TypeAlias = str | Iterable[str]
+"""The name of one control, or the names of several."""
 Binding: TypeAlias = tuple[tuple[str, ...], tuple[str, ...] | None]
 """An axis's positive and negative controls, or an action's controls and None."""
 
@@ -29,40 +30,44 @@ STANDARD: dict[str, Binding] = {
 """What the built-in components read unless told otherwise."""
 
 
-def controls(given: Any) -> tuple[str, ...]:
-    is_many = isinstance(given, Iterable) and not isinstance(given, str | dict)
-    return tuple(map(control, given if is_many else [given]))
+def checked_controls(names: object) -> tuple[str, ...]:
+    """One control's name, or several, as a tuple. It raises if any is unknown."""
+    if isinstance(names, Iterable) and not isinstance(names, str | dict):
+        return tuple(checked_control(name) for name in names)
+    return (checked_control(names),)
 
 
-def parse_bindings(document: dict[str, Any]) -> dict[str, Binding]:
+def parse_bindings(document: TomlTable) -> dict[str, Binding]:
     """Bindings from the `actions` and `axes` tables of a file."""
-    found: dict[str, Binding] = {}
-    for section in ("actions", "axes"):
+    bindings: dict[str, Binding] = {}
+    for section, parse in (("actions", _parse_action), ("axes", _parse_axis)):
         table = document.get(section, {})
         require(isinstance(table, dict), f"{section} must be a table: [{section}]")
         for name, value in table.items():
             try:
-                require(name.lower() not in found, "it is bound twice")
-                if section == "actions":
-                    found[name.lower()] = controls(value), None
-                else:
-                    sides = keyed(value, ("positive", "negative"), "an axis")
-                    found[name.lower()] = (
-                        controls(sides.get("positive", ())),
-                        controls(sides.get("negative", ())),
-                    )
+                require(name.lower() not in bindings, "it is bound twice")
+                bindings[name.lower()] = parse(value)
             except EngineError as error:
                 raise EngineError(f"{section}.{name}: {error}") from None
-    return found
+    return bindings
 
 
-def bindings_document(bindings: dict[str, Binding]) -> dict[str, Any]:
+def _parse_action(value: object) -> Binding:
+    return checked_controls(value), None
+
+
+def _parse_axis(value: object) -> Binding:
+    sides = checked_table(value, ("positive", "negative"), "an axis")
+    return checked_controls(sides.get("positive", ())), checked_controls(sides.get("negative", ()))
+
+
+def bindings_document(bindings: dict[str, Binding]) -> TomlTable:
     """The reverse of `parse_bindings`."""
-    return {
-        "actions": {name: list(on) for name, (on, off) in bindings.items() if off is None},
-        "axes": {
-            name: {"positive": list(on), "negative": list(off)}
-            for name, (on, off) in bindings.items()
-            if off is not None
-        },
-    }
+    actions = {}
+    axes = {}
+    for name, (positive, negative) in bindings.items():
+        if negative is None:
+            actions[name] = list(positive)
+        else:
+            axes[name] = {"positive": list(positive), "negative": list(negative)}
+    return {"actions": actions, "axes": axes}

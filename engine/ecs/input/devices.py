@@ -2,164 +2,217 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeAlias
 
-from engine.ecs.input.frame import THRESHOLD, InputFrame
-from engine.ecs.input.players import PRESENT, plain
+from engine.ecs.input.frame import DEFAULT_SCREEN, THRESHOLD, InputFrame
+from engine.ecs.input.interceptor import InterceptorStack
+from engine.ecs.input.players import PRESENT, without_player
+
+InputEvent: TypeAlias = tuple[str, Any]
+"""A control with its new value, or one of the kinds below with its data. Saves hold these pairs."""
+MOTION = "motion"
+"""Its data is the pixels moved right and down."""
+POINTER = "pointer"
+"""Its data is where the pointer now is."""
+WHEEL = "wheel"
+"""Its data is the notches turned."""
+PART_NOTCH = "part notch"
+"""Its data is how far the wheel has turned since its last whole notch."""
+
+_MOST_RECENT_EVENTS = 256
+_NOTCH_DIGITS = 6
+"""Sums of a trackpad's steps are rounded to this many decimals, so that ten tenths make a notch."""
 
 
 class Devices:
-    """A press reaches exactly one tick, however short it is and however many ticks a frame has."""
+    """The keyboard, the mouse and the pads.
+
+    A press reaches exactly one tick, however short it is and however many ticks a frame has.
+    """
 
     def __init__(self) -> None:
         self.pointer = (0.0, 0.0)
-        self.screen = (1280, 720)
+        """Where the pointer is right now, in the window's pixels."""
+        self.screen = DEFAULT_SCREEN
+        """The window's size right now."""
         self.density = 1.0
         """Real pixels for each of the window's."""
         self.physical: dict[str, float] = {}
         """What is down right now, ahead of the ticks."""
         self.live = False
         """Whether real devices are behind `physical`, so that a restore can't change it."""
-        self.interceptor: Callable[[str, Any], bool] | None = None
-        """Is offered each change of a control, and each "wheel". What it takes, the game doesn't get."""
-        self.lately: deque[tuple[str, Any]] = deque(maxlen=256)
-        """What has come since the last frame, for one that has no ticks."""
-        self._queue: deque[tuple[str, Any]] = deque()
-        self._down: dict[str, float] = {}
+        self.interceptors = InterceptorStack()
+        self.recent: deque[InputEvent] = deque(maxlen=_MOST_RECENT_EVENTS)
+        """What has come since the last frame, for a frame that has no ticks."""
+        self._queue: deque[InputEvent] = deque()
+        """What no tick has had yet."""
+        self._dealt_down: dict[str, float] = {}
+        """What is down, as far as the ticks know."""
         self._dealt_pointer = self.pointer
         self._part_notch = 0.0
         """What a trackpad's steps have added up to, short of a whole notch."""
 
-    def takes(self, control: str, value: float) -> bool:
-        return bool(self.interceptor and self.interceptor(plain(control), value))
+    def is_intercepted(self, control: str, value: float) -> bool:
+        """Offer a change to the interceptors. Letting go is never kept from the game."""
+        return self.interceptors.takes(without_player(control), value)
 
     def offer(self, control: str, value: float) -> None:
-        """As `set`, unless a menu takes it. Letting go always counts."""
-        if not (self.takes(control, value) and value):
+        """As `set`, unless an interceptor takes it."""
+        if not self.is_intercepted(control, value):
             self.set(control, value)
 
     def set(self, control: str, value: float) -> None:
-        if (was := self.physical.get(control, 0.0)) != value:
-            if (was >= THRESHOLD) != (value >= THRESHOLD):
-                self.lately.append((control, value))
-            self._queue.append((control, value))
-            self.physical[control] = value
-            if not value:
-                del self.physical[control]
+        """Give a control a new value, from 0 for up to 1 for fully down."""
+        previous = self.physical.get(control, 0.0)
+        if previous == value:
+            return
+        if (previous >= THRESHOLD) != (value >= THRESHOLD):
+            self.recent.append((control, value))
+        self._queue.append((control, value))
+        _store(self.physical, control, value)
 
     def move(self, dx: float, dy: float) -> None:
-        """Call it once `pointer` is where the motion ended."""
-        self.lately.append(("motion", (dx, dy)))
-        self._queue.extend([("motion", (dx, dy)), ("pointer", self.pointer)])
+        """Note motion of the mouse. Call it once `pointer` is where the motion ended."""
+        self.recent.append((MOTION, (dx, dy)))
+        self._queue.append((MOTION, (dx, dy)))
+        self._queue.append((POINTER, self.pointer))
 
-    def nudge(self, dx: float, dy: float) -> None:
-        """Move the mouse and the pointer with it."""
+    def move_with_pointer(self, dx: float, dy: float) -> None:
+        """Move the mouse, and the pointer by as much."""
         self.pointer = (self.pointer[0] + dx, self.pointer[1] + dy)
         self.move(dx, dy)
 
-    def scroll(self, clicks: float) -> None:
-        if not (clicks and self.takes("wheel", clicks)):
-            self.lately.append(("wheel", clicks))
-            self._queue.append(("wheel", clicks))
+    def scroll(self, notches: float) -> None:
+        """Turn the wheel, unless an interceptor takes that."""
+        if notches and self.is_intercepted(WHEEL, notches):
+            return
+        self.recent.append((WHEEL, notches))
+        self._queue.append((WHEEL, notches))
 
     def release_all(self) -> None:
-        for control in [each for each in self.physical if plain(each) != PRESENT]:
-            self.set(control, 0.0)
+        """Let go of every control. Players keep their devices."""
+        for control in list(self.physical):
+            if without_player(control) != PRESENT:
+                self.set(control, 0.0)
 
     def idle_frame(self) -> InputFrame:
         """What the devices did since the last frame, whether or not a tick has seen it."""
-        changes = [(name, value) for name, value in self.lately if name not in ("motion", "wheel")]
+        changes = [(name, value) for name, value in self.recent if name not in (MOTION, WHEEL)]
+        motions = [value for name, value in self.recent if name == MOTION]
         pressed = frozenset(name for name, value in changes if value >= THRESHOLD)
-        released = frozenset(name for name, value in changes if value < THRESHOLD)
-        dx, dy = (math.fsum(v[axis] for name, v in self.lately if name == "motion") + 0.0 for axis in (0, 1))
-        wheel = math.fsum(value for name, value in self.lately if name == "wheel") + 0.0
-        values = dict.fromkeys(pressed, 1.0) | self.physical
-        return InputFrame(values, pressed, released, (dx, dy), wheel, self.pointer, self.screen)
+        return InputFrame(
+            values=dict.fromkeys(pressed, 1.0) | self.physical,
+            pressed=pressed,
+            released=frozenset(name for name, value in changes if value < THRESHOLD),
+            motion=(_total(dx for dx, _ in motions), _total(dy for _, dy in motions)),
+            wheel=_total(value for name, value in self.recent if name == WHEEL),
+            pointer=self.pointer,
+            screen=self.screen,
+        )
 
     def resync(self) -> None:
         """Forget what happened while no tick ran, except for what is down now."""
         self._dealt_pointer = self.pointer
-        changed = sorted(
-            c for c in {*self._down, *self.physical} if self._down.get(c) != self.physical.get(c)
-        )
-        self._queue = deque((control, self.physical.get(control, 0.0)) for control in changed)
+        self._queue = deque()
+        for control in sorted({*self._dealt_down, *self.physical}):
+            if self._dealt_down.get(control) != self.physical.get(control):
+                self._queue.append((control, self.physical.get(control, 0.0)))
 
-    def waiting(self) -> list[tuple[str, Any]]:
-        """What a program has fed in that no tick has had yet. A player's own events are not state."""
+    def waiting(self) -> list[InputEvent]:
+        """What a program has fed in that no tick has had yet. A real player's events are not state."""
         if self.live:
             return []
-        entries = [entry for entry in self._queue if entry[0] != "pointer"]
+        events = [(name, value) for name, value in self._queue if name != POINTER]
         if self._part_notch:
-            entries.append(("part notch", self._part_notch))
-        return entries
+            events.append((PART_NOTCH, self._part_notch))
+        return events
 
-    def resume_from(self, frame: InputFrame, waiting: Iterable[tuple[str, Any]] = ()) -> None:
-        """Go on as if `frame` had just been dealt."""
-        self._down = {c: value for c, value in frame.still_down().items() if not c.startswith("wheel")}
-        if not self.live:
-            self.physical = dict(self._down)
-            self.pointer = frame.pointer
-            self._part_notch = 0.0
+    def resume_from(self, frame: InputFrame, waiting: Iterable[InputEvent] = ()) -> None:
+        """Go on as if `frame` had just been dealt, and `waiting` had come since."""
+        down = frame.still_down()
+        self._dealt_down = {name: value for name, value in down.items() if not name.startswith(WHEEL)}
+        if self.live:
+            self.resync()
+            return
+        self.physical = dict(self._dealt_down)
+        self.pointer = frame.pointer
+        self._part_notch = 0.0
         self.resync()
-        for control, value in () if self.live else waiting:
-            if control == "motion":
-                self.nudge(*value)
-            elif control == "wheel":
-                self._queue.append((control, value))
-            elif control == "part notch":
+        for name, value in waiting:
+            if name == MOTION:
+                self.move_with_pointer(*value)
+            elif name == WHEEL:
+                self._queue.append((name, value))
+            elif name == PART_NOTCH:
                 self._part_notch = value
             else:
-                self.set(control, value)
+                self.set(name, value)
 
     def deal(self) -> InputFrame:
-        """The next tick's share of the queue."""
+        """Take the next tick's share of the queue."""
         pressed: set[str] = set()
         released: set[str] = set()
-        dx = dy = wheel = 0.0
+        dx = 0.0
+        dy = 0.0
+        wheel = 0.0
         clicked_at = None
         while self._queue:
-            control, value = self._queue[0]
-            if control == "motion":
-                dx, dy = dx + value[0], dy + value[1]
-            elif control == "pointer":
+            name, value = self._queue[0]
+            if name == MOTION:
+                dx += value[0]
+                dy += value[1]
+            elif name == POINTER:
                 self._dealt_pointer = value
-            elif control == "wheel":
+            elif name == WHEEL:
                 wheel += value
             else:
-                was, now = self._down.get(control, 0.0) >= THRESHOLD, value >= THRESHOLD
-                # A second press waits for the next tick. So does a click that follows some
-                # motion, so that a drag covers exactly the motion made with the button down.
-                if was != now and (control in released or (control.startswith("mouse") and (dx or dy))):
-                    break
-                if was != now:
-                    (pressed if now else released).add(control)
-                if was != now and control.startswith("mouse"):
-                    clicked_at = self._dealt_pointer
-                self._down[control] = value
-                if not value:
-                    del self._down[control]
+                is_down = value >= THRESHOLD
+                if is_down != (self._dealt_down.get(name, 0.0) >= THRESHOLD):
+                    is_click = name.startswith("mouse")
+                    # A second press waits for the next tick. So does a click that follows some
+                    # motion, so that a drag covers exactly the motion made with the button down.
+                    if name in released or (is_click and (dx or dy)):
+                        break
+                    edges = pressed if is_down else released
+                    edges.add(name)
+                    if is_click:
+                        clicked_at = self._dealt_pointer
+                _store(self._dealt_down, name, value)
             self._queue.popleft()
         if self._completes_a_notch(wheel):
             notch = "wheel up" if wheel > 0 else "wheel down"
             pressed.add(notch)
             released.add(notch)
-        values = self._down | dict.fromkeys(pressed & released, 1.0)
+        taps = dict.fromkeys(pressed & released, 1.0)
         return InputFrame(
-            values,
-            frozenset(pressed),
-            frozenset(released),
-            (dx, dy),
-            wheel,
-            clicked_at or self._dealt_pointer,
-            self.screen,
+            values=self._dealt_down | taps,
+            pressed=frozenset(pressed),
+            released=frozenset(released),
+            motion=(dx, dy),
+            wheel=wheel,
+            pointer=clicked_at or self._dealt_pointer,
+            screen=self.screen,
         )
 
     def _completes_a_notch(self, wheel: float) -> bool:
-        """A change of direction starts the count again."""
+        """Add to the wheel's turn so far. A change of direction starts the count again."""
         if wheel * self._part_notch < 0:
             self._part_notch = 0.0
         total = self._part_notch + wheel
-        notches = math.trunc(round(total, 6))
-        self._part_notch = round(total - notches, 6)
+        notches = math.trunc(round(total, _NOTCH_DIGITS))
+        self._part_notch = round(total - notches, _NOTCH_DIGITS)
         return notches != 0
+
+
+def _store(down: dict[str, float], control: str, value: float) -> None:
+    """Set a control's value in a dict that holds only those which are down."""
+    if value:
+        down[control] = value
+    else:
+        down.pop(control, None)
+
+
+def _total(values: Iterable[float]) -> float:
+    """An exact sum. Adding 0.0 turns a negative zero into a plain one."""
+    return math.fsum(values) + 0.0

@@ -1,23 +1,26 @@
-"""The Input resource, and the system that gives each tick its snapshot."""
+"""The Input resource, and the systems that bring it up to date for each tick and each frame."""
 
 import copy
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, TypeVar
 
-from engine.ecs.base_world import BaseWorld
+from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.files import PathLike, check_format, parse_toml, read_text
 from engine.ecs.input.bindings import STANDARD, bindings_document, parse_bindings
-from engine.ecs.input.controls import control
-from engine.ecs.input.feed import InputSource
+from engine.ecs.input.controls import checked_control
 from engine.ecs.input.frame import HUD_MARGIN, hud_scale
-from engine.ecs.input.players import PLAYERS, checked, own
+from engine.ecs.input.players import PLAYERS, checked_player, names_a_player, with_player
 from engine.ecs.input.reading import PlayerInput
 from engine.ecs.input.script import InputScript
-from engine.ecs.input.tables import keyed
+from engine.ecs.input.source import InputSource
+from engine.ecs.input.tables import checked_table
 from engine.ecs.reflect.kinds import VEC2
 from engine.errors import EngineError, require, require_choice
 from engine.maths.vec import Vector
+
+W = TypeVar("W", bound=BaseWorld)
+_BINDINGS_FORMAT = 1
 
 
 class Input(PlayerInput):
@@ -28,91 +31,100 @@ class Input(PlayerInput):
     A frame system gets the presses, releases and motion since the last frame, paused or not.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, source: InputSource | None = None) -> None:
         self.dead_zone = 0.15
         """The share of a stick's travel that counts as none."""
         self.capture_mouse = False
         """Hide the pointer and keep it in the window, for endless motion."""
         self.sensitivity = 1.0
         """What the real mouse's motion is multiplied by."""
-        super().__init__(InputSource(), 0, "")
-        self._players = [PlayerInput(self._feed, number, f"{number}:") for number in range(PLAYERS)]
+        super().__init__(source or InputSource(), 0, binds_for_all=True)
+        self._players = [PlayerInput(self._source, player) for player in range(PLAYERS)]
 
     def player(self, number: int) -> PlayerInput:
         """One of up to four players, counted from 0."""
-        return self._players[checked(number)]
+        return self._players[checked_player(number)]
 
     def assign(self, player: int, *devices: Literal["keyboard", "pad"]) -> None:
         """Give a player the keyboard, which several may share, or a pad of their own, or both, or nothing.
 
         Pads go to the players who lack one, the lowest first, as they are plugged in.
         """
-        for each in devices:
-            require_choice("a device", each, ("keyboard", "pad"))
-        self._feed.seats.wanted[checked(player)] = devices
-        self._feed.devices.release_all()
-        self._feed.seat()
+        for device in devices:
+            require_choice("a device", device, ("keyboard", "pad"))
+        self._source.seats.wanted[checked_player(player)] = devices
+        self._source.devices.release_all()
+        self._source.seat_players()
 
     def send(self, event: object) -> None:
         """Send an event to the next tick. It counts as input, so recordings and rewinds repeat it."""
         require(not isinstance(event, type), "give send an event, not its class")
-        self._feed.outbox.append(copy.deepcopy(event))
+        self._source.outbox.append(copy.deepcopy(event))
+
+    def capture_mouse_for_tick(self) -> None:
+        """As `capture_mouse`, but only until the next tick. A camera rig calls it while it steers."""
+        self._source.tick_captures_mouse = True
 
     def to_hud(self, pixel: Vector) -> tuple[float, float]:
         """A place such as `mouse_position`, as the `offset` that puts a top left HUD item's corner there."""
-        (x, y), scale = VEC2.check(pixel), hud_scale(self._screen())
+        x, y = VEC2.check(pixel)
+        scale = hud_scale(self.screen_size)
         return x / scale - HUD_MARGIN, y / scale - HUD_MARGIN
 
     def from_hud(self, offset: Vector) -> tuple[float, float]:
         """The reverse of `to_hud`."""
-        (x, y), scale = VEC2.check(offset), hud_scale(self._screen())
+        x, y = VEC2.check(offset)
+        scale = hud_scale(self.screen_size)
         return (x + HUD_MARGIN) * scale, (y + HUD_MARGIN) * scale
 
-    def _screen(self) -> tuple[int, int]:
-        return self._feed.frame.screen if self._feed.in_tick() else self._feed.devices.screen
+    @property
+    def screen_size(self) -> tuple[int, int]:
+        """The window's width and height in pixels. A replayed tick sees the size that it first saw."""
+        return self._source.screen_size
 
     @property
     def mouse_motion(self) -> tuple[float, float]:
         """Pixels moved right and down in this tick."""
-        return self._feed.shown.motion
+        return self._source.shown.motion
 
     @property
     def mouse_position(self) -> tuple[float, float]:
         """The pointer, in pixels from the window's top left corner."""
-        return self._feed.shown.pointer
+        return self._source.shown.pointer
 
     @property
     def wheel(self) -> float:
         """Notches that the wheel turned away from the player in this tick."""
-        return self._feed.shown.wheel
+        return self._source.shown.wheel
 
     def load_bindings(self, path: PathLike) -> None:
         """Rebind the actions and axes that a TOML file names. The others stay."""
-        text = self._feed.effects.unwritten().get(Path(path).absolute()) or read_text(path)
+        text = self._source.effects.unwritten().get(Path(path).absolute()) or read_text(path)
         document = parse_toml(text, path)
         try:
-            document = keyed(document, ("format", "actions", "axes"), "a bindings file")
+            document = checked_table(document, ("format", "actions", "axes"), "a bindings file")
             bindings = parse_bindings(document)
         except EngineError as error:
             raise EngineError(f"{path}: {error}") from None
-        check_format(document.get("format", 1), 1, path)
-        self._feed.bind(bindings)
+        check_format(document.get("format", 1), _BINDINGS_FORMAT, path)
+        self._source.bind(bindings)
 
     def save_bindings(self, path: PathLike) -> None:
         """Write every binding as a file for `load_bindings`."""
         import tomlkit
 
-        text = tomlkit.dumps({"format": 1, **bindings_document(STANDARD | self._feed.bound)})
-        self._feed.effects.write_text(path, text)
+        document = {"format": _BINDINGS_FORMAT, **bindings_document(STANDARD | self._source.bindings)}
+        self._source.effects.write_text(path, tomlkit.dumps(document))
 
     def play_script(self, path: PathLike | None) -> None:
         """Take input from a script in place of the devices; None goes back to them."""
-        self._feed.script = None if path is None else InputScript(path)
+        self._source.script = None if path is None else InputScript(path)
 
     def press(self, key: str, strength: float = 1.0, player: int = 0) -> None:
         """Put a control down from the next tick on, as a device would."""
         require(0 <= strength <= 1, f"strength runs from 0 to 1, not {strength!r}")
-        self._feed.devices.offer(own(checked(player), control(key)), float(strength))
+        control = with_player(checked_player(player), checked_control(key))
+        self._source.devices.offer(control, float(strength))
 
     def release(self, key: str, player: int = 0) -> None:
         """Let a control up, as a device would."""
@@ -120,28 +132,31 @@ class Input(PlayerInput):
 
     def move_mouse(self, right: float, down: float, wheel: float = 0.0) -> None:
         """Move the mouse by some pixels, and turn its wheel, as a device would."""
-        self._feed.devices.nudge(float(right), float(down))
-        self._feed.devices.scroll(float(wheel))
+        self._source.devices.move_with_pointer(float(right), float(down))
+        self._source.devices.scroll(float(wheel))
+
+    def type_text(self, text: str) -> None:
+        """Type into the text field that has the focus, if any, as a keyboard would."""
+        self._source.devices.interceptors.type_text(str(text))
+
+    def _others_have_input(self) -> bool:
+        """Whether any player but 0 has a control down. Compiled systems ask, to save work."""
+        return any(map(names_a_player, self._source.shown.values))
 
 
-def source_of(state: Input) -> InputSource:
-    """Where an Input's answers come from."""
-    return state._feed
-
-
-def expect_bindings(world: BaseWorld, find: Callable[[Any], Iterable[str]]) -> None:
+def expect_bindings(world: W, find: Callable[[W], Iterable[str]]) -> None:
     """Have the controls screen list the bindings that `find(world)` names, before any tick has read them."""
-    source_of(world.resource(Input)).expected.append(lambda: find(world))
+    internals(world).input.expected_bindings.append(lambda: find(world))
 
 
 def read_input(world: BaseWorld, dt: float) -> None:
     """Take this tick's snapshot: from a replay, or else a script, or else the devices."""
-    feed = source_of(world.resource(Input))
-    feed.take_frame(world.tick, for_frames=not feed.effects.is_rewinding)
-    for message in feed.frame.messages:
+    source = internals(world).input
+    source.begin_tick(world.tick)
+    for message in source.frame.messages:
         world.emit(copy.deepcopy(message))
 
 
 def sum_up_input(world: BaseWorld, dt: float) -> None:
     """Let the frame systems see each press once, however many ticks their frame has."""
-    source_of(world.resource(Input)).sum_up()
+    internals(world).input.begin_frame()

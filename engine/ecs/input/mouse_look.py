@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from engine.ecs.input.input import Input, source_of
+from engine.ecs.input.input import Input
 
 MouseMode: TypeAlias = Literal["drag", "captured", "off"]
 """When the mouse turns a view: while "drag_to_look" is held, always and with the pointer hidden, or never."""
@@ -11,7 +11,7 @@ MouseMode: TypeAlias = Literal["drag", "captured", "off"]
 def mouse_turn(state: Input, mode: MouseMode, sensitivity: float) -> tuple[float, float]:
     """Radians to the left and up that the mouse asks for in this tick. "captured" captures it meanwhile."""
     if mode == "captured":
-        source_of(state).rig_captures = True
+        state.capture_mouse_for_tick()
     elif mode == "off" or not state.held("drag_to_look"):
         return 0.0, 0.0
     right, down = state.mouse_motion

@@ -11,37 +11,52 @@ PRESENT = "here"
 """The control that is held for as long as a player has a device."""
 
 
-def own(player: int, control: str) -> str:
+def with_player(player: int, control: str) -> str:
+    """The name that a frame of input has for one player's control."""
     return f"{player}:{control}" if player else control
 
 
-def plain(control: str) -> str:
-    return control[2:] if control[1:2] == ":" else control
+def names_a_player(name: str) -> bool:
+    """Whether the name of a control or a binding starts with a player's number."""
+    return name[1:2] == ":"
 
 
-def checked(player: int) -> int:
+def without_player(name: str) -> str:
+    """The reverse of `with_player`."""
+    return name[2:] if names_a_player(name) else name
+
+
+def checked_player(player: int) -> int:
+    """A player's number. It raises if there is no such player."""
     require(player in range(PLAYERS), f"players count from 0 to {PLAYERS - 1}, not {player!r}")
     return int(player)
 
 
 class Seats:
+    """Which players have the keyboard and each pad. Until any is assigned, player 0 has them all."""
+
     def __init__(self) -> None:
         self.wanted: dict[int, tuple[str, ...]] = {}
-        """The kinds of device that each player was assigned."""
+        """The kinds of device that each player was assigned: "keyboard" and "pad"."""
         self.pads: dict[int, int | None] = {}
-        """The player of each pad that is plugged in, by SDL's number for it."""
+        """The player of each pad that is plugged in, by SDL's number for it. None if it is spare."""
 
     def keyboard(self) -> list[int]:
+        """The players who get the keyboard's and the mouse's input."""
         return [player for player, kinds in self.wanted.items() if "keyboard" in kinds] or [0]
 
     def of_pad(self, pad: int) -> list[int]:
+        """The players who get a pad's input: one, or none."""
         player = self.pads.get(pad) if self.wanted else 0
         return [] if player is None else [player]
 
-    def fill(self) -> list[int]:
-        """Give spare pads to those who lack one. Returns the players who have a device."""
+    def hand_out_pads(self) -> None:
+        """Take pads from players who no longer want one, and give spare ones to those who lack one."""
         asking = [player for player in sorted(self.wanted) if "pad" in self.wanted[player]]
         self.pads = {pad: player if player in asking else None for pad, player in self.pads.items()}
         spare = [pad for pad, player in self.pads.items() if player is None]
-        self.pads |= zip(spare, [each for each in asking if each not in self.pads.values()], strict=False)
-        return [p for p, kinds in self.wanted.items() if "keyboard" in kinds or p in self.pads.values()]
+        lacking = [player for player in asking if player not in self.pads.values()]
+        self.pads.update(zip(spare, lacking, strict=False))
+
+    def has_device(self, player: int) -> bool:
+        return "keyboard" in self.wanted.get(player, ()) or player in self.pads.values()

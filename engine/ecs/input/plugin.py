@@ -1,19 +1,17 @@
 """Installing input."""
 
 from engine.ecs.base_world import BaseWorld, internals
-from engine.ecs.input.input import Input, read_input, source_of, sum_up_input
+from engine.ecs.effects import effects
+from engine.ecs.input.input import Input, read_input, sum_up_input
 from engine.ecs.schedule import Schedule
 
 
 def install_input(world: BaseWorld, schedule: Schedule) -> None:
-    inside = internals(world)
-    state = world.resource(Input)
-    feed = source_of(state)
-    feed.effects = inside.effects
-    feed.in_frame = lambda: inside.in_frame
-    feed.in_tick = lambda: inside.in_tick
-    inside.effects.protect(lambda: state, "capture_mouse", "sensitivity", "dead_zone")
-    inside.effects.protect(lambda: feed, "bound", "given", "script")
-    inside.effects.protect(lambda: feed.seats, "wanted", "pads")
+    """Give the world its Input resource, and the systems that feed it."""
+    source = internals(world).input
+    resource = world.add_resource(Input(source))
+    effects(world).protect(lambda: resource, "capture_mouse", "sensitivity", "dead_zone")
+    effects(world).protect(lambda: source, "bindings", "game_bindings", "script")
+    effects(world).protect(lambda: source.seats, "wanted", "pads")
     schedule.add(read_input, "input")
     schedule.add(sum_up_input, "frame")

@@ -1,13 +1,13 @@
 """One player's controls and bindings."""
 
 import math
-from typing import Any
+from typing import Self
 
-from engine.ecs.input.bindings import STANDARD, Binding, Controls, controls
+from engine.ecs.input.bindings import STANDARD, Binding, Controls, checked_controls
 from engine.ecs.input.controls import CONTROLS
-from engine.ecs.input.feed import InputSource
 from engine.ecs.input.frame import THRESHOLD
-from engine.ecs.input.players import PRESENT, own
+from engine.ecs.input.players import PRESENT, names_a_player, with_player, without_player
+from engine.ecs.input.source import InputSource, Rumble
 from engine.errors import EngineError, require, suggest
 
 
@@ -19,10 +19,13 @@ class PlayerInput:
 
     __transient__ = True  # bindings are the player's settings, so a restore leaves them alone
 
-    def __init__(self, feed: InputSource, number: int, prefix: str) -> None:
-        self._feed, self._number, self._prefix = feed, number, prefix
+    def __init__(self, source: InputSource, player: int, *, binds_for_all: bool = False) -> None:
+        self._source = source
+        self._player = player
+        self._player_prefix = f"{player}:"
+        self._bind_prefix = "" if binds_for_all else self._player_prefix
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "PlayerInput":
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         return self
 
     def held(self, name: str) -> bool:
@@ -31,13 +34,14 @@ class PlayerInput:
 
     def pressed(self, name: str) -> bool:
         """Whether it went down in this tick."""
-        return not self._feed.shown.pressed.isdisjoint(self._controls(name))
+        return not self._source.shown.pressed.isdisjoint(self._controls(name))
 
     def released(self, name: str) -> bool:
         """Whether its last control came up in this tick."""
-        own, frame = self._controls(name), self._feed.shown
-        others = tuple(c for c in own if c not in frame.released)
-        return len(others) < len(own) and self._strength(others) < THRESHOLD
+        controls = self._controls(name)
+        released = self._source.shown.released
+        others = tuple(control for control in controls if control not in released)
+        return len(others) < len(controls) and self._strength(others) < THRESHOLD
 
     def axis(self, name: str) -> float:
         """From -1 to 1 for an axis, and from 0 to 1 for anything else. The name "" gives 0."""
@@ -48,11 +52,13 @@ class PlayerInput:
 
     def bind(self, action: str, *keys: str) -> None:
         """Make these keys or buttons drive an action, in place of any that did."""
-        self._feed.bind({self._prefix + _name(action): (controls(keys), None)})
+        name = self._bind_prefix + _checked_name(action)
+        self._source.bind({name: (checked_controls(keys), None)})
 
     def bind_axis(self, axis: str, positive: Controls, negative: Controls) -> None:
         """Make these controls push an axis each way, in place of any that did."""
-        self._feed.bind({self._prefix + _name(axis): (controls(positive), controls(negative))})
+        name = self._bind_prefix + _checked_name(axis)
+        self._source.bind({name: (checked_controls(positive), checked_controls(negative))})
 
     @property
     def bindings(self) -> dict[str, tuple[tuple[str, ...], tuple[str, ...] | None]]:
@@ -60,64 +66,77 @@ class PlayerInput:
 
         The standard ones are listed if a built-in component in the world reads them, or once a system has.
         """
-        every, mine = self._feed.bindings_in_use(), f"{self._number}:"
-        shared = {name: each for name, each in every.items() if name[1:2] != ":"}
-        return shared | {name[2:]: each for name, each in every.items() if name.startswith(mine)}
+        shared = {}
+        personal = {}
+        for name, binding in self._source.bindings_in_use().items():
+            if not names_a_player(name):
+                shared[name] = binding
+            elif name.startswith(self._player_prefix):
+                personal[without_player(name)] = binding
+        return shared | personal
 
     @property
     def present(self) -> bool:
         """Whether this player has a device. With no players assigned, only player 0 has."""
-        frame = self._feed.shown
-        return (
-            own(self._number, PRESENT) in frame.still_down() if self._feed.seats.wanted else not self._number
-        )
+        if not self._source.seats.wanted:
+            return self._player == 0
+        return with_player(self._player, PRESENT) in self._source.shown.still_down()
 
     @property
     def joined(self) -> bool:
         """Whether this player got a device in this tick."""
-        return own(self._number, PRESENT) in self._feed.shown.pressed
+        return with_player(self._player, PRESENT) in self._source.shown.pressed
 
     @property
     def departed(self) -> bool:
         """Whether this player lost their last device in this tick."""
-        return own(self._number, PRESENT) in self._feed.shown.released
+        return with_player(self._player, PRESENT) in self._source.shown.released
 
     def rumble(self, strength: float = 1.0, seconds: float = 0.2) -> None:
         """Shake this player's pad, if they have one that can."""
         require(
             0 <= strength <= 1 and 0 <= seconds < math.inf, "strength runs from 0 to 1, and seconds from 0"
         )
-        self._feed.effects.passing(lambda: self._feed.rumbles.append((self._number, strength, seconds)))
+        rumble = Rumble(self._player, strength, seconds)
+        self._source.effects.passing(lambda: self._source.rumbles.append(rumble))
 
-    def _strength(self, names: tuple[str, ...]) -> float:
-        values = self._feed.shown.values
-        return max([values.get(name, 0.0) for name in names], default=0.0) if values else 0.0
+    def _strength(self, controls: tuple[str, ...]) -> float:
+        """That of the control which is furthest down."""
+        values = self._source.shown.values
+        if not values:
+            return 0.0
+        return max([values.get(control, 0.0) for control in controls], default=0.0)
 
     def _controls(self, name: str) -> tuple[str, ...]:
         positive, negative = self._binding(name)
         return positive + (negative or ())
 
     def _binding(self, name: str) -> Binding:
-        """With the controls as a frame names this player's."""
-        on, off = binding = self._bound(str(name).lower())
-        if not (number := self._number):
+        """The binding of a name, with its controls named as a frame of input names this player's."""
+        binding = self._look_up(str(name).lower())
+        if self._player == 0:
             return binding
-        return tuple(own(number, each) for each in on), off and tuple(own(number, each) for each in off)
+        positive, negative = binding
+        return self._as_in_frames(positive), self._as_in_frames(negative) if negative else negative
 
-    def _bound(self, name: str) -> Binding:
-        bound = self._feed.bound
-        binding = bound.get(f"{self._number}:{name}") or bound.get(name) or STANDARD.get(name)
+    def _as_in_frames(self, controls: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(with_player(self._player, control) for control in controls)
+
+    def _look_up(self, name: str) -> Binding:
+        """This player's own binding, or else the shared one, or else the standard one, or else a control."""
+        bindings = self._source.bindings
+        binding = bindings.get(self._player_prefix + name) or bindings.get(name) or STANDARD.get(name)
         if binding:
-            self._feed.asked[name] = None
+            self._source.bindings_read[name] = None
             return binding
-        if name not in CONTROLS:
-            if any(key[1:] == f":{name}" for key in bound):
-                return (), None
-            hint = suggest(name, [*self._feed.bound, *STANDARD, *CONTROLS]) or "; bind it first"
-            raise EngineError(f"no action, axis or key is named {name!r}{hint}")
-        return (name,), None
+        if name in CONTROLS:
+            return (name,), None
+        if any(without_player(bound) == name for bound in bindings):  # only another player has it
+            return (), None
+        hint = suggest(name, [*bindings, *STANDARD, *CONTROLS]) or "; bind it first"
+        raise EngineError(f"no action, axis or key is named {name!r}{hint}")
 
 
-def _name(name: str) -> str:
+def _checked_name(name: str) -> str:
     require(isinstance(name, str) and name, f"an action or axis needs a name, not {name!r}")
     return name.lower()

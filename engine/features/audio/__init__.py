@@ -1,6 +1,6 @@
-"""Sound in 3D, on the pygame mixer. It plays only while a window is open."""
+"""Sound in 3D. It is heard while a window is open, and in `App.listen`."""
 
-from engine.features.audio.plugin import install
-from engine.features.audio.sound import Audio, Listener, Sound, play_sound
+from .plugin import install
+from .sound import Audio, Listener, Sound, play_sound
 
 __all__ = ["Audio", "Listener", "Sound", "install", "play_sound"]

@@ -1,66 +1,71 @@
-"""Sound files as samples: whole for effects, and a few seconds at a time for music."""
+"""Sound files as pairs of 16-bit samples: whole for effects, and a few seconds at a time for music."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any
 
 import miniaudio
 import numpy as np
 
+from engine import EngineError, File
 from engine.assets.library import MAX_ASSET_BYTES, Library
 from engine.assets.paths import locate
-from engine.ecs.files import PathLike, read_bytes
-from engine.ecs.watching import Sources
-from engine.errors import EngineError, require
-from engine.features.audio.voices import RATE
+from engine.ecs.files import read_bytes
+from engine.errors import require
 from engine.maths.vec import Array
+from engine.platform.sound import SAMPLE_RATE
 
-_FORM: dict[str, Any] = {"nchannels": 2, "sample_rate": RATE}
-_AHEAD, _PIECE = 4 * RATE, 4096
+_RING_FRAMES = 4 * SAMPLE_RATE
+_PIECE_FRAMES = 4096
 _CLIPS = Library(lambda samples: samples.nbytes)
 
 
-@contextmanager
-def _decoding(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except miniaudio.MiniaudioError:
-        raise EngineError(
-            f"{path}: can't play it as WAV, OGG, MP3 or FLAC; export it as one of those"
-        ) from None
-
-
-def samples_of(file: PathLike) -> Array:
+def samples_of(file: File) -> Array:
+    """A whole file. It is decoded once, and kept for as long as it is in use."""
     path = str(locate(file).absolute())
-    return _CLIPS.get(path, partial(_decode, path), owner=file)
+    return _CLIPS.get(path, lambda sources: _decode(path), owner=file)
 
 
-def _decode(path: str, sources: Sources) -> Array:
-    with _decoding(path):
-        return np.frombuffer(
-            miniaudio.decode(read_bytes(path, MAX_ASSET_BYTES), **_FORM).samples, np.int16
-        ).reshape(-1, 2)
+def _decode(path: str) -> Array:
+    with _naming_the_file(path):
+        decoded = miniaudio.decode(read_bytes(path, MAX_ASSET_BYTES), nchannels=2, sample_rate=SAMPLE_RATE)
+    return np.frombuffer(decoded.samples, np.int16).reshape(-1, 2)
 
 
-class Stream:
-    """A ring of samples that a voice loops over, refilled behind it."""
+class MusicStream:
+    """A file that repeats for ever, decoded into a ring of samples just ahead of the voice that plays it."""
 
-    def __init__(self, file: PathLike) -> None:
-        self.ring, self._end = np.zeros((_AHEAD, 2), np.int16), 0
-        self._pieces = self._endless(file, read_bytes(locate(file), MAX_ASSET_BYTES))
+    def __init__(self, file: File) -> None:
+        self.ring = np.zeros((_RING_FRAMES, 2), np.int16)
+        self._end = 0
+        """Where in the ring the next piece goes."""
+        self._pieces = _pieces_for_ever(file, read_bytes(locate(file), MAX_ASSET_BYTES))
         self.refill(0)
 
     def refill(self, position: float) -> None:
-        while (self._end - int(position)) % _AHEAD < _AHEAD - 2 * _PIECE:
+        """Fill the ring until it has almost come round to the voice's position."""
+        while (self._end - int(position)) % _RING_FRAMES < _RING_FRAMES - 2 * _PIECE_FRAMES:
             piece = next(self._pieces)
-            self.ring[(self._end + np.arange(len(piece))) % _AHEAD] = piece
-            self._end = (self._end + len(piece)) % _AHEAD
+            self.ring[(self._end + np.arange(len(piece))) % _RING_FRAMES] = piece
+            self._end = (self._end + len(piece)) % _RING_FRAMES
 
-    def _endless(self, file: PathLike, data: bytes) -> Iterator[Array]:
-        while True:
-            piece = None
-            with _decoding(file):
-                for piece in miniaudio.stream_memory(data, frames_to_read=_PIECE, **_FORM):
-                    yield np.frombuffer(piece, np.int16).reshape(-1, 2)
-            require(piece, f"{file}: it holds no sound")
+
+def _pieces_for_ever(file: File, data: bytes) -> Iterator[Array]:
+    while True:
+        piece = None
+        with _naming_the_file(file):
+            stream = miniaudio.stream_memory(
+                data, nchannels=2, sample_rate=SAMPLE_RATE, frames_to_read=_PIECE_FRAMES
+            )
+            for piece in stream:
+                yield np.frombuffer(piece, np.int16).reshape(-1, 2)
+        require(piece, f"{file}: it holds no sound")
+
+
+@contextmanager
+def _naming_the_file(file: File) -> Iterator[None]:
+    """Turn the decoder's error into one that says which file is at fault."""
+    try:
+        yield
+    except miniaudio.MiniaudioError:
+        message = f"{file}: can't play it as WAV, OGG, MP3 or FLAC; export it as one of those"
+        raise EngineError(message) from None

@@ -1,62 +1,76 @@
-"""How sources sound from where the ears are."""
+"""How sources sound from where the ears are. A source whose position is NaN is heard in both ears."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.ecs.base_world import internals
+from engine import World, camera_view
 from engine.ecs.hierarchy.placement import drawn_affine_of, drawn_positions
 from engine.ecs.tables import rows_of
-from engine.ecs.world import World
-from engine.features.audio.sound import Listener
-from engine.graphics.view import camera_view
 from engine.maths import affine, quat, vec
 from engine.maths.vec import Array
+from engine.plugin import timing
+
+from .sound import Listener
 
 SPEED_OF_SOUND = 343.0
+_FASTEST = 0.5
+"""For the Doppler shift, speeds are held to this share of the speed of sound."""
+_FADE_OUT_SHARE = 0.2
+"""A sound fades to silence over this last share of the way from `near` to `far`."""
+_WIDEST_PAN = 0.85
+"""Below 1, so that a sound at one side is still faintly heard in the other ear."""
+_TINY = 1e-9
 
 
 class Ears(NamedTuple):
+    """The listener, in world space."""
+
     position: Array
     right: Array
+    """The direction of the right ear."""
     velocity: Array
 
 
 def ears_of(world: World) -> Ears:
-    if listeners := world.query(Listener):
-        entity, pose = listeners[0][0], drawn_affine_of(world, listeners[0][0])
-        position, facing = pose[3], affine.rotation(pose)
+    """Those of the first Listener, or else of the main camera, as the present frame shows it."""
+    listeners = world.query(Listener)
+    if listeners:
+        entity, _ = listeners[0]
+        pose = drawn_affine_of(world, entity)
+        position = pose[3]
+        rotation = affine.rotation(pose)
     else:
         view = camera_view(world)
-        entity, position, facing = view.camera or 0, vec.of(view.position), quat.of(view.rotation)
+        entity = view.camera or 0
+        position = vec.of(view.position)
+        rotation = quat.of(view.rotation)
     velocity = velocities(world, rows_of(world, np.array([entity])))[0]
-    return Ears(np.array(position), np.array(quat.rotate(vec.X, facing)), velocity)
+    return Ears(np.array(position), np.array(quat.rotate(vec.X, rotation)), velocity)
 
 
 def velocities(world: World, rows: Array) -> Array:
-    """Over the last tick. A teleport is no motion."""
+    """Those of some entities over the last tick. A teleport is no motion."""
     moved: Array = drawn_positions(world, rows, 1.0) - drawn_positions(world, rows, 0.0)
-    return moved * internals(world).rate
+    return moved * timing(world).rate
 
 
-def stereo(ears: Ears, places: Array, near: Array, far: Array) -> Array:
-    """The gain of each ear. Panning keeps the power constant, and eases to the centre within `near`.
-
-    A place of NaN is in both ears.
-    """
-    offsets = places - ears.position
-    distance = np.maximum(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)), near.clip(1e-9))
-    gain = near / distance * ((far - distance) / (0.2 * (far - near)).clip(1e-9)).clip(0, 1)
-    angle = (1 + 0.85 * (offsets @ ears.right) / distance) * np.pi / 4
+def stereo_gains(ears: Ears, positions: Array, near: Array, far: Array) -> Array:
+    """Each source's gain in each ear. Panning keeps the power constant, and eases off within `near`."""
+    offsets = positions - ears.position
+    distance = np.maximum(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)), near.clip(_TINY))
+    fade_out = (far - distance) / (_FADE_OUT_SHARE * (far - near)).clip(_TINY)
+    gain = near / distance * fade_out.clip(0, 1)
+    angle = (1 + _WIDEST_PAN * (offsets @ ears.right) / distance) * np.pi / 4
     gains: Array = gain[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
     return np.nan_to_num(gains, nan=1.0)
 
 
-def doppler(ears: Ears, places: Array, velocity: Array, amount: Array) -> Array:
-    """(c + the ears' speed toward it) / (c + its speed away), with each speed held to half of c."""
-    away = np.nan_to_num(places - ears.position)
-    away *= (amount / np.linalg.norm(away, axis=1).clip(1e-9) / SPEED_OF_SOUND)[:, None]
-    shift: Array = (1 + (away @ ears.velocity).clip(-0.5, 0.5)) / (
-        1 + (away * velocity).sum(axis=1).clip(-0.5, 0.5)
-    )
-    return shift
+def doppler_shifts(ears: Ears, positions: Array, source_velocities: Array, amounts: Array) -> Array:
+    """What each source's pitch is multiplied by: (c + the ears' speed toward it) / (c + its speed away)."""
+    away = np.nan_to_num(positions - ears.position)
+    away *= (amounts / np.linalg.norm(away, axis=1).clip(_TINY) / SPEED_OF_SOUND)[:, None]
+    approaching = (away @ ears.velocity).clip(-_FASTEST, _FASTEST)
+    receding = (away * source_velocities).sum(axis=1).clip(-_FASTEST, _FASTEST)
+    shifts: Array = (1 + approaching) / (1 + receding)
+    return shifts

@@ -1,12 +1,48 @@
-"""Installing sound. The window's loop plays it."""
+"""Installing sound."""
 
-from engine import App
-from engine.ecs.base_world import internals
-from engine.features.audio.sound import Audio, Listener, Sound
-from engine.plugin import declare
+from typing import TYPE_CHECKING
+
+from engine import App, World
+from engine.app.hooks import AppHooks, add_hooks
+from engine.ecs.effects import effects
+from engine.plugin import declare, service
+
+from .sound import Audio, Listener, OneShotQueue, Sound
+
+if TYPE_CHECKING:
+    from engine.platform.sound import SoundOutput
+
+    from .mixer import Mixer
 
 
 def install(app: App) -> None:
-    declare(app.world, Sound, Listener)
-    declare(app.world, Audio, component=False)
-    internals(app.world).effects.protect(lambda: app.world.resource(Audio), "music", "volumes", "fade")
+    """Declare the components of sound, and have the App play them."""
+    world = app.world
+    declare(world, Sound, Listener)
+    declare(world, Audio, component=False)
+    effects(world).protect(lambda: world.resource(Audio), "music", "volumes", "fade")
+    add_hooks(app, AudioHooks(world))
+
+
+class AudioHooks(AppHooks):
+    """Gives each output a mixer, once there is first something to hear."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._mixers: dict[SoundOutput, Mixer] = {}
+
+    def mix_sound(self, output: "SoundOutput", seconds: float) -> None:
+        if output not in self._mixers:
+            if not self._has_sound():
+                return
+            from .mixer import Mixer
+
+            self._mixers[output] = Mixer(self._world, output)
+        self._mixers[output].update(seconds, paused=self._world.resource(App).clock.paused)
+
+    def volumes(self) -> dict[str, float]:
+        return self._world.resource(Audio).volumes
+
+    def _has_sound(self) -> bool:
+        world = self._world
+        return bool(world.count(Sound) or world.resource(Audio).music or service(world, OneShotQueue))

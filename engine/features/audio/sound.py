@@ -2,40 +2,45 @@
 
 from collections import deque
 from dataclasses import KW_ONLY, dataclass, field
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
+from engine import File, World
 from engine.assets.paths import locate
-from engine.ecs.base_world import internals
+from engine.ecs.effects import effects
 from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.reflect.checks import Checked
-from engine.ecs.reflect.kinds import File
-from engine.ecs.world import World
 from engine.errors import require
 from engine.maths import vec
 from engine.maths.vec import V3, Vector
+from engine.plugin import Checked, service
+
+_MOST_ONE_SHOTS_A_FRAME = 256
 
 
 @dataclass
 class Sound(Spatial, Checked):
-    """A WAV, OGG, MP3 or FLAC file that plays from the entity: once, or with `loop` until it is stopped.
-
-    It starts when it is added, and again whenever `playing` turns true. It has its full volume
-    within `near` metres of the listener, falls as 1 / distance beyond, and is silent past `far`.
-    A `pitch` of 2 is an octave up, and twice as fast. It fades in and out over `fade` seconds.
-    `doppler` scales how much its speed, and the listener's, bend the pitch.
-    """
+    """A sound that plays from the entity. It starts when it is added, and stops when the entity goes."""
 
     file: File
+    """A WAV, OGG, MP3 or FLAC file."""
     _: KW_ONLY
     volume: float = 1.0
+    """1 is as loud as the file. It is multiplied by the volume of its `group`, and by the master volume."""
     pitch: float = 1.0
+    """2 is an octave up, and twice as fast."""
     loop: bool = False
+    """Whether it repeats until it is stopped, or else plays once."""
     playing: bool = True
+    """It stops when this turns false, and starts again from its beginning whenever this turns true."""
     fade: float = 0.0
+    """Seconds over which it fades in and out."""
     group: str = "effects"
+    """Its entry in `Audio.volumes`. The group "interface" plays on while the clock is paused."""
     near: float = 2.0
+    """It has its full volume within this many metres of the listener, and falls as 1 / distance beyond."""
     far: float = 100.0
+    """It is silent past this many metres."""
     doppler: float = 1.0
+    """How much its speed, and the listener's, bend the pitch. 1 is as in air, and 0 is not at all."""
 
     def __post_init__(self) -> None:
         require(0 < self.near < self.far, f"a Sound needs 0 < near < far, not {self.near} and {self.far}")
@@ -48,41 +53,48 @@ class Listener(Spatial):
 
 
 class _Volumes(dict[str, float]):
+    """A group that has no entry reads as 1."""
+
     def __missing__(self, group: str) -> float:
         return 1.0
 
 
 @dataclass
 class Audio(Checked):
-    """The resource with the music, which streams and loops, and the volumes from 0 to 1.
+    """The resource with the music and the volumes.
 
-    New music cross-fades with the old over `fade` seconds.
-    `volumes` has "master", "music", and any group that a Sound names; one that is missing is 1.
     These are the player's settings, so snapshots and saves leave them alone.
     """
 
     __transient__: ClassVar[bool] = True
 
     music: File | None = None
+    """A file that streams and loops, or None for no music."""
     volumes: dict[str, float] = field(default_factory=_Volumes)
+    """From 0 to 1, for "master", "music", and any group that a Sound names. One that is missing is 1."""
     fade: float = 1.5
-    _waiting: deque[tuple[Sound, V3 | None]] = field(
-        default_factory=lambda: deque(maxlen=256), init=False, repr=False, compare=False
-    )
+    """Seconds over which new music cross-fades with the old."""
 
 
-def gain_of(audio: Audio, group: str) -> float:
-    return audio.volumes.get("master", 1.0) * audio.volumes.get(group, 1.0)
+class OneShot(NamedTuple):
+    """A call of `play_sound`."""
+
+    sound: Sound
+    position: V3 | None
 
 
-def waiting_sounds(audio: Audio) -> deque[tuple[Sound, V3 | None]]:
-    """What `play_sound` has asked for, and the mixer has yet to start."""
-    return audio._waiting
+class OneShotQueue(deque[OneShot]):
+    """The service that holds what `play_sound` has asked for, until the mixer starts it."""
+
+    def __init__(self) -> None:
+        super().__init__(maxlen=_MOST_ONE_SHOTS_A_FRAME)
 
 
 def play_sound(world: World, sound: Sound | File, position: Vector | None = None) -> None:
     """Play a sound once, with no entity: from a place in the world, or else in both ears."""
     place = None if position is None else vec.of(position, "position")
-    sound = sound if isinstance(sound, Sound) else Sound(sound)
-    require(locate(sound.file).is_file(), f"{sound.file}: there is no such sound file")
-    internals(world).effects.passing(lambda: world.resource(Audio)._waiting.append((sound, place)))
+    one_shot = OneShot(sound if isinstance(sound, Sound) else Sound(sound), place)
+    file = one_shot.sound.file
+    require(locate(file).is_file(), f"{file}: there is no such sound file")
+    world.resource(Audio)  # if the App has left the plugin out, this says so
+    effects(world).passing(lambda: service(world, OneShotQueue).append(one_shot))

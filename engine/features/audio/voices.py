@@ -4,77 +4,57 @@ SDL calls the kernel from its own thread with no Python in between, so a slow fr
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from engine.compiler.runtime import int16_at, kernel
 from engine.compiler.runtime.arrays import FloatPointer, IntPointer
+from engine.platform.sound import SAMPLE_RATE
 
-RATE, SLOTS = 44100, 128
-SAMPLES, FRAMES, LOOPS, POSITION, STEP, LEFT, RIGHT, GOAL_STEP, GOAL_LEFT, GOAL_RIGHT, LANES = range(11)
-"""A voice has the address of its pairs of 16-bit samples, and how many. It is silent if that is 0. Its step
-and gains glide to their goals, so no change clicks. While all its gains are 0, it stands still."""
-_GLIDE = 1 / (0.006 * RATE)
-_BLOCK, _SCRATCH = 256, SLOTS * LANES
+SLOTS = 128
+"""The table has more rows than there are voices, since one that has lost its sound still has to die away."""
 SILENT = 1e-5
+"""A gain that can't be heard."""
+
+_FIELDS = (
+    "address",  # of its pairs of 16-bit samples
+    "frames",  # how many pairs there are, or 0 if the voice is silent
+    "loops",
+    "position",  # in frames
+    "step",  # how many of its frames go by in each frame of the output
+    "left",  # the gain of each ear
+    "right",
+    "goal_step",  # those three glide to these, so that no change clicks
+    "goal_left",
+    "goal_right",
+)
+VOICE = np.dtype([(name, np.float64) for name in _FIELDS])
+"""A row of the table. While all its gains are 0, a voice stands still."""
+
+# SDL hands the kernel one bare pointer, so there a field is an offset from the start of its row.
+_ADDRESS, _FRAMES, _LOOPS, _POSITION, _STEP, _LEFT, _RIGHT, _GOAL_STEP, _GOAL_LEFT, _GOAL_RIGHT = range(10)
+_ROW_LENGTH = len(_FIELDS)
+_BLOCK = 256
+"""The kernel mixes this many frames at a time."""
+_SUMS = SLOTS * _ROW_LENGTH
+"""Where the table ends, and the sums of a block's left and right samples begin."""
+
+_GLIDE = 1 / (0.006 * SAMPLE_RATE)
+"""The share of the way to its goal that a value goes in each frame, for a time constant of 6 ms."""
+_FULL_SCALE = 32767
 _KNEE = 0.85
+"""The share of full scale above which the mix is compressed."""
 
 
-def new_table() -> Any:
-    """The whole memory for the kernel, and a view of it with a row for each voice."""
-    memory = np.zeros(_SCRATCH + 2 * _BLOCK)
-    return memory, memory[:_SCRATCH].reshape(SLOTS, LANES)
+class VoiceTable:
+    """The memory that the kernel works on."""
 
-
-def _cubic(address: int, at: tuple[int, int, int, int], ear: int, t: float) -> float:
-    a, b = int16_at(address, 2 * at[0] + ear), int16_at(address, 2 * at[1] + ear)
-    c, d = int16_at(address, 2 * at[2] + ear), int16_at(address, 2 * at[3] + ear)
-    return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))
-
-
-def _within(index: int, frames: int, loops: bool) -> int:
-    if 0 <= index < frames:
-        return index
-    return index % frames if loops else min(max(index, 0), frames - 1)
-
-
-def _add_voice(table: Any, row: int, count: int) -> None:
-    address, frames, loops = int(table[row + SAMPLES]), int(table[row + FRAMES]), table[row + LOOPS] != 0
-    position, step, left, right = (
-        table[row + POSITION],
-        table[row + STEP],
-        table[row + LEFT],
-        table[row + RIGHT],
-    )
-    for k in range(count):
-        if position >= frames:
-            if not loops:
-                table[row + FRAMES] = 0.0
-                return
-            position %= frames
-        i = int(position)
-        at = _within(i - 1, frames, loops), i, _within(i + 1, frames, loops), _within(i + 2, frames, loops)
-        table[_SCRATCH + 2 * k] += _cubic(address, at, 0, position - i) * left
-        table[_SCRATCH + 2 * k + 1] += _cubic(address, at, 1, position - i) * right
-        position += step
-        step += (table[row + GOAL_STEP] - step) * _GLIDE
-        left += (table[row + GOAL_LEFT] - left) * _GLIDE
-        right += (table[row + GOAL_RIGHT] - right) * _GLIDE
-    table[row + POSITION], table[row + STEP], table[row + LEFT], table[row + RIGHT] = (
-        position,
-        step,
-        left,
-        right,
-    )
-
-
-def _limited(value: float) -> int:
-    """Loud sums bend toward full scale, and don't clip."""
-    size = abs(value) / 32767
-    if size > _KNEE:
-        value = math.copysign(_KNEE + (1 - _KNEE) * math.tanh((size - _KNEE) / (1 - _KNEE)), value) * 32767
-    return math.floor(value + 0.5)
+    def __init__(self) -> None:
+        self.memory = np.zeros(_SUMS + 2 * _BLOCK)
+        self.voices = self.memory[:_SUMS].view(VOICE)
+        """A record for each slot."""
+        self.goals = self.memory[:_SUMS].reshape(SLOTS, _ROW_LENGTH)[:, _GOAL_STEP:]
+        """Each slot's three goals, to be set at once."""
 
 
 @kernel
@@ -84,12 +64,73 @@ def mix(table: FloatPointer, out: IntPointer, size: int) -> None:
     for start in range(0, frames, _BLOCK):
         count = min(_BLOCK, frames - start)
         for k in range(2 * count):
-            table[_SCRATCH + k] = 0.0
-        for row in range(0, _SCRATCH, LANES):
-            gains = table[row + LEFT] + table[row + RIGHT] + table[row + GOAL_LEFT] + table[row + GOAL_RIGHT]
-            if table[row + FRAMES] and gains > SILENT:
+            table[_SUMS + k] = 0.0
+        for row in range(0, _SUMS, _ROW_LENGTH):
+            gains = (
+                table[row + _LEFT] + table[row + _RIGHT] + table[row + _GOAL_LEFT] + table[row + _GOAL_RIGHT]
+            )
+            if table[row + _FRAMES] and gains > SILENT:
                 _add_voice(table, row, count)
         for k in range(count):
-            out[start + k] = (
-                _limited(table[_SCRATCH + 2 * k]) & 0xFFFF | _limited(table[_SCRATCH + 2 * k + 1]) << 16
-            )
+            left = _limited(table[_SUMS + 2 * k])
+            right = _limited(table[_SUMS + 2 * k + 1])
+            out[start + k] = left & 0xFFFF | right << 16
+
+
+def _add_voice(table: FloatPointer, row: int, count: int) -> None:
+    """Add the next `count` frames of one voice to the sums."""
+    address = int(table[row + _ADDRESS])
+    frames = int(table[row + _FRAMES])
+    loops = table[row + _LOOPS] != 0
+    position = table[row + _POSITION]
+    step = table[row + _STEP]
+    left = table[row + _LEFT]
+    right = table[row + _RIGHT]
+    for k in range(count):
+        if position >= frames:
+            if not loops:
+                table[row + _FRAMES] = 0.0
+                return
+            position %= frames
+        i = int(position)
+        around = (
+            _within(i - 1, frames, loops),
+            i,
+            _within(i + 1, frames, loops),
+            _within(i + 2, frames, loops),
+        )
+        table[_SUMS + 2 * k] += _interpolated(address, around, 0, position - i) * left
+        table[_SUMS + 2 * k + 1] += _interpolated(address, around, 1, position - i) * right
+        position += step
+        step += (table[row + _GOAL_STEP] - step) * _GLIDE
+        left += (table[row + _GOAL_LEFT] - left) * _GLIDE
+        right += (table[row + _GOAL_RIGHT] - right) * _GLIDE
+    table[row + _POSITION] = position
+    table[row + _STEP] = step
+    table[row + _LEFT] = left
+    table[row + _RIGHT] = right
+
+
+def _within(index: int, frames: int, loops: bool) -> int:
+    """A frame beyond either end is from the other end if the sound loops, and otherwise is the end itself."""
+    if 0 <= index < frames:
+        return index
+    return index % frames if loops else min(max(index, 0), frames - 1)
+
+
+def _interpolated(address: int, frames: tuple[int, int, int, int], ear: int, t: float) -> float:
+    """A Catmull-Rom spline through four frames of one ear, at `t` of the way from the second to the third."""
+    a = int16_at(address, 2 * frames[0] + ear)
+    b = int16_at(address, 2 * frames[1] + ear)
+    c = int16_at(address, 2 * frames[2] + ear)
+    d = int16_at(address, 2 * frames[3] + ear)
+    return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))
+
+
+def _limited(value: float) -> int:
+    """A sum as a 16-bit sample. Loud ones bend toward full scale, and don't clip."""
+    size = abs(value) / _FULL_SCALE
+    if size > _KNEE:
+        bent = _KNEE + (1 - _KNEE) * math.tanh((size - _KNEE) / (1 - _KNEE))
+        value = math.copysign(bent, value) * _FULL_SCALE
+    return math.floor(value + 0.5)

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from engine.ecs.hierarchy.placement import world_affine_of
 from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.input.input import Input, source_of
+from engine.ecs.input.input import Input
 from engine.ecs.input.mouse_look import mouse_turn
 from engine.ecs.reflect.kinds import Angle, Entity, Vec3
 from engine.ecs.world import World
@@ -67,9 +67,7 @@ def _steer(rig: Turntable, lens: Camera, state: Input, dt: float) -> None:
     if lens.height:
         lens.height = min(max(lens.height * factor, 1e-6), 1e12)
     if state.held("drag_to_pan"):  # the centre stays under the pointer
-        per_pixel = (lens.height or 2 * rig.distance * functions.tan(lens.fov / 2)) / source_of(
-            state
-        ).frame.screen[1]
+        per_pixel = (lens.height or 2 * rig.distance * functions.tan(lens.fov / 2)) / state.screen_size[1]
         right, down = state.mouse_motion
         shift = (-right * per_pixel, down * per_pixel, 0.0)
         rig.center = vec.add(rig.center, quat.rotate(shift, quat.yaw_pitch_roll(rig.yaw, rig.pitch)))

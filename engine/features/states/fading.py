@@ -8,8 +8,7 @@ from engine.ecs.reflect.checks import Checked
 from engine.ecs.reflect.kinds import Color
 from engine.ecs.world import World
 from engine.errors import require
-from engine.graphics.components.gizmos import Sketches
-from engine.plugin import service
+from engine.graphics.canvas_layers import veil_picture
 
 
 @dataclass
@@ -40,4 +39,4 @@ def advance_fade(world: World, dt: float) -> None:
 
 def draw_fade(world: World, dt: float) -> None:
     if fade := internals(world).resources.get(Fade):
-        service(world, Sketches).frame.veil = (*fade.color[:3], fade.color[3] * fade.cover)
+        veil_picture(world, (*fade.color[:3], fade.color[3] * fade.cover))

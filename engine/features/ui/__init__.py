@@ -1,9 +1,8 @@
-"""Menus: screens of widgets, the ready-made ones, and the player's settings."""
+"""Menus: screens of widgets, and the ready-made ones."""
 
-from engine.features.ui.plugin import install
-from engine.features.ui.settings import Settings
-from engine.features.ui.standard_screens import Screens
-from engine.features.ui.theme import Theme
-from engine.features.ui.widgets import Ui
+from .plugin import install
+from .screens import Screens
+from .theme import Theme
+from .ui import Ui
 
-__all__ = ["Screens", "Settings", "Theme", "Ui", "install"]
+__all__ = ["Screens", "Theme", "Ui", "install"]

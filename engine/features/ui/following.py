@@ -1,101 +1,107 @@
-"""Finding a control again after its screen has changed. A screen's function gives its controls no ids."""
+"""Finding a control again after its screen has changed.
+
+A screen's function gives its controls no ids. So each control gets a key from the text on it or near it, in
+several ways, and a key that one control has in both layouts identifies that control.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
+from typing import TypeAlias
 
-from engine.features.ui.layout import Node, rows_of
+from .widget import CONTROLS, Widget, controls_in, walk
 
-Marks = dict[Node, Hashable]
+_Keys: TypeAlias = dict[Widget, Hashable]
+_Matches: TypeAlias = dict[Widget, Widget]
+"""For some controls of the earlier layout, the same control in the later one."""
 
 
-def follow(old: Node, before: list[Node], after: list[Node], *, was_used: bool) -> Node:
-    """The control of the layout `after` that takes the place of `old` in the layout `before`.
+def successor_of(control: Widget, before: list[Widget], after: list[Widget], *, was_used: bool) -> Widget:
+    """The control of the layout `after` that takes the place of one in the layout `before`.
 
     One that `was_used` a moment ago may have swapped its text with another, as "Equip" does with "Equipped".
     """
-    earlier = controls_of(before)
-    later = controls_of(after)
-    assert old.number is not None
-    is_as_long = len(earlier) == len(later)
-    if is_as_long and [each.name for each in earlier] == [each.name for each in later]:
-        is_unique = sum(each.name == old.name for each in earlier) == 1
-        if is_unique:
-            return later[old.number]
-    tells: list[Callable[[list[Node]], Marks]] = [_by_row, _by_label]
-    if not (is_as_long and was_used):
-        tells += [_by_label_above, _by_text]
-    matches = [_matching(tell(before), tell(after)) for tell in tells]
-    for match in matches:
-        if old in match:
-            return match[old]
-    number = old.number
-    if not is_as_long:
-        number += _shift(earlier[:number], matches)
+    earlier = controls_in(before)
+    later = controls_in(after)
+    names = [each.name for each in earlier]
+    # This is the case in nearly every frame, and needs no keys.
+    has_same_names = names == [each.name for each in later]
+    if has_same_names and (names.count(control.name) == 1 or _outline(before) == _outline(after)):
+        return later[control.number]
+
+    has_same_count = len(earlier) == len(later)
+    ways: list[Callable[[list[Widget]], _Keys]] = [_keys_by_labels_in_row, _keys_by_first_label_in_row]
+    if not (has_same_count and was_used):
+        ways += [_keys_by_label_above, _keys_by_text]
+    all_matches = [_match(keys_of(before), keys_of(after)) for keys_of in ways]
+    successor = _best_match(control, all_matches)
+    if successor:
+        return successor
+    number = control.number
+    if not has_same_count:
+        number += _shift_of_nearest(earlier[:number], all_matches)
     return later[min(max(number, 0), len(later) - 1)]
 
 
-def controls_of(roots: list[Node]) -> list[Node]:
-    """In the order of their numbers."""
-    found = [node for root in roots for node in root.walk() if _is_control(node)]
-    return sorted(found, key=lambda node: node.number or 0)
+def _outline(roots: list[Widget]) -> list[Hashable]:
+    """All that any key depends on. If two layouts have the same, no control has moved."""
+    return [
+        (widget.kind, widget.text, widget.number, id(widget.picture), widget.columns, len(widget.children))
+        for widget in walk(roots)
+    ]
 
 
-def _shift(above: list[Node], matches: list[dict[Node, Node]]) -> int:
-    """How many places the nearest of these that can be told again has moved."""
-    for node in reversed(above):
-        for match in matches:
-            if node in match:
-                return (match[node].number or 0) - (node.number or 0)
+def _best_match(control: Widget, all_matches: list[_Matches]) -> Widget | None:
+    return next((matches[control] for matches in all_matches if control in matches), None)
+
+
+def _shift_of_nearest(controls_above: list[Widget], all_matches: list[_Matches]) -> int:
+    """How many places the last of these controls that can be identified has moved."""
+    for control in reversed(controls_above):
+        successor = _best_match(control, all_matches)
+        if successor:
+            return successor.number - control.number
     return 0
 
 
-def _matching(before: Marks, after: Marks) -> dict[Node, Node]:
-    """The pairs whose mark no other control has."""
+def _match(before: _Keys, after: _Keys) -> _Matches:
+    """Pair the controls whose key no other control has."""
     counts_before = Counter(before.values())
     counts_after = Counter(after.values())
-    marked = {mark: node for node, mark in after.items()}
-    return {
-        node: marked[mark] for node, mark in before.items() if counts_before[mark] == counts_after[mark] == 1
-    }
+    later_by_key = {key: control for control, key in after.items()}
+    matches = {}
+    for control, key in before.items():
+        if counts_before[key] == counts_after[key] == 1:
+            matches[control] = later_by_key[key]
+    return matches
 
 
-def _rows(roots: list[Node]) -> Iterator[list[Node]]:
-    return (row for root in roots for node in root.walk() for row in rows_of(node))
+def _keys_by_labels_in_row(roots: list[Widget], most_labels: int | None = None) -> _Keys:
+    """A control's place in its row, and the labels there."""
+    keys: _Keys = {}
+    for container in walk(roots):
+        for row in container.rows():
+            labels = tuple(widget.text for widget in row if widget.kind == "label" and widget.text)
+            for place, widget in enumerate(row):
+                if labels and widget.kind in CONTROLS:
+                    keys[widget] = (widget.kind, place, labels[:most_labels])
+    return keys
 
 
-def _is_control(node: Node) -> bool:
-    return node.number is not None and node.kind != "scroll"
+def _keys_by_first_label_in_row(roots: list[Widget]) -> _Keys:
+    """The other labels may change, as a count of what is left in a shop does."""
+    return _keys_by_labels_in_row(roots, most_labels=1)
 
 
-def _by_row(roots: list[Node]) -> Marks:
-    """By its place in a row, and all the labels there."""
-    return _marks_in_rows(roots, labels=None)
-
-
-def _by_label(roots: list[Node]) -> Marks:
-    """As `_by_row`, by the first label alone, since the others may count what is left."""
-    return _marks_in_rows(roots, labels=1)
-
-
-def _marks_in_rows(roots: list[Node], labels: int | None) -> Marks:
-    marks: Marks = {}
-    for row in _rows(roots):
-        texts = tuple(each.text for each in row if each.kind == "label" and each.text)[:labels]
-        if texts:
-            marks |= {each: (each.kind, place, texts) for place, each in enumerate(row) if _is_control(each)}
-    return marks
-
-
-def _by_label_above(roots: list[Node]) -> Marks:
-    marks: Marks = {}
+def _keys_by_label_above(roots: list[Widget]) -> _Keys:
+    keys: _Keys = {}
     label = ""
-    for node in (node for root in roots for node in root.walk()):
-        if node.kind == "label" and node.text:
-            label = node.text
-        elif _is_control(node):
-            marks[node] = (node.kind, node.text, label)
-    return marks
+    for widget in walk(roots):
+        if widget.kind == "label" and widget.text:
+            label = widget.text
+        elif widget.kind in CONTROLS:
+            keys[widget] = (widget.kind, widget.text, label)
+    return keys
 
 
-def _by_text(roots: list[Node]) -> Marks:
-    return {node: (node.kind, node.text, id(node.picture)) for node in controls_of(roots)}
+def _keys_by_text(roots: list[Widget]) -> _Keys:
+    return {control: (control.kind, control.text, id(control.picture)) for control in controls_in(roots)}

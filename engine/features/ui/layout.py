@@ -1,164 +1,171 @@
-"""A screen's widgets as a tree of boxes, and where each goes. Lengths are in the theme's units."""
+"""Measuring a screen's widgets, and placing them. Lengths are in the theme's units."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from engine.features.ui.theme import Theme
-from engine.graphics.canvas import Box, Canvas
+from engine.graphics.canvas import Canvas, anchored
 from engine.graphics.components.hud import ANCHORS
+
+from .theme import Theme
+from .widget import CONTAINERS, FIELDS, INSET, SCROLLBAR_WIDTH, VALUE_WIDTH, Widget
 
 if TYPE_CHECKING:
     from engine.graphics.text.typeface import Lines
 
-MARGIN, INSET, SCROLLBAR, LONGEST_LINE = 16.0, 18.0, 16.0, 620.0
-FIELDS = ("toggle", "slider", "choice", "text_field")
-"""Widgets with their text on the left and their value on the right."""
+UNITS_ON_SHORTER_SIDE = 720
+BUTTON_PICTURE_PADDING = 12
+_MARGIN = 16.0
+_TAB_WIDTH = 120
+_LONGEST_LINE = 620.0
+_LARGEST_BODY_TEXT = 40
+"""Text that is larger than this may have longer lines, in proportion."""
+_USUAL_FIELD_WIDTH = 520.0
+_USUAL_BUTTON_WIDTH = 280.0
+"""For one that has its row in a column to itself."""
+_FIELD_HEIGHT = 2.1
+_BUTTON_PADDING = 0.95
+"""These two are in font sizes."""
 
 
-@dataclass(eq=False)
-class Node:
-    kind: str
-    text: str = ""
-    value: Any = None
-    width: float | None = None
-    height: float | None = None
-    size: float | None = None
-    color: Any = None
-    align: float = 0.5
-    picture: Any = None
-    shown: str = ""
-    """Its value as text."""
-    number: int | None = None
-    """Its place among the controls, or for a scrolling list, among those."""
-    enabled: bool = True
-    name: tuple[str, str, str] = ("", "", "")
-    """A control's kind, its text, and that of the first label before it in its row."""
-    span: range = range(0)
-    """The numbers of the controls in a scrolling list."""
-    children: list["Node"] = field(default_factory=list)
-    columns: int = 1
-    gap: float = 10.0
-    pad: float = 0.0
-    anchor: str | None = None
-    offset: tuple[float, ...] = (0.0, 0.0)
-    x: float = 0.0
-    y: float = 0.0
-    w: float = 0.0
-    h: float = 0.0
-    inner: float = 0.0
-    """The height of its children together."""
-    wrap: float = 0.0
+class ScreenLayout:
+    """Lays widgets out for one canvas, since text is measured in whole pixels."""
 
-    @property
-    def box(self) -> Box:
-        return self.x, self.y, self.w, self.h
+    def __init__(self, canvas: Canvas, theme: Theme) -> None:
+        self.canvas = canvas
+        self.theme = theme
+        self.scale = min(canvas.size) / UNITS_ON_SHORTER_SIDE
+        """Pixels for each unit. `arrange` lowers it if the widgets would not fit."""
 
-    @property
-    def track(self) -> Box:
-        """Where a field's value goes."""
-        width = min(self.w * 0.5, 250.0) if self.text else self.w - 2 * INSET
-        return self.x + self.w - INSET - width, self.y, width, self.h
-
-    def walk(self) -> Iterator["Node"]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
-
-
-def contains(box: Box, point: tuple[float, ...]) -> bool:
-    return box[0] <= point[0] < box[0] + box[2] and box[1] <= point[1] < box[1] + box[3]
-
-
-class Ruler:
-    """Lays out for one canvas, at `scale` pixels to a unit, since text is measured in whole pixels."""
-
-    def __init__(self, canvas: Canvas, theme: Theme, roots: list[Node]) -> None:
-        self.canvas, self.theme, self.scale = canvas, theme, min(canvas.size) / 720
-        width, height = (side / self.scale - 2 * MARGIN for side in canvas.size)
+    def arrange(self, roots: list[Widget]) -> None:
+        """Give every widget its box."""
+        width, height = self._room()
+        excess = 1.0
         for root in roots:
             self._measure(root, width)
-        over = max([1.0, *(max(root.w / width, root.h / height) for root in roots)])
-        self.scale /= over  # what would not fit is shrunk
-        for root in roots:
-            if over > 1:
+            excess = max(excess, root.width / width, root.height / height)
+        if excess > 1:
+            self.scale /= excess
+            for root in roots:
                 self._measure(root, width)
-            spare = (
-                side / self.scale - 2 * MARGIN - own
-                for side, own in zip(canvas.size, (root.w, root.h), strict=True)
-            )
-            shares = ANCHORS[root.anchor or "center"]
-            x, y = (MARGIN + s * k + o for s, k, o in zip(spare, shares, root.offset, strict=True))
-            place(root, x, y, root.w)
+        width, height = self._room()
+        for root in roots:
+            share_x, share_y = ANCHORS[root.anchor or "center"]
+            offset_x, offset_y = root.offset
+            x = anchored(_MARGIN, width - root.width, share_x, offset_x)
+            y = anchored(_MARGIN, height - root.height, share_y, offset_y)
+            place(root, x, y, root.width)
 
-    def lines(self, text: str, size: float | None, wrap: float = 0.0, align: float | None = None) -> "Lines":
-        face = self.canvas.face(self.theme.font, (size or self.theme.size) * self.scale)
-        return face.lay_out(text, 120 * self.scale, wrap * self.scale, align)
+    def lines(
+        self, text: str, font_size: float | None = None, wrap: float = 0.0, align: float | None = None
+    ) -> "Lines":
+        """Text in the theme's font, laid out in pixels."""
+        scale = self.scale
+        pixels = (font_size or self.theme.size) * scale
+        return self.canvas.lay_out(
+            text, pixels, font=self.theme.font, tab=_TAB_WIDTH * scale, wrap=wrap * scale, align=align
+        )
 
-    def _measure(self, node: Node, room: float, parent: str = "column") -> None:
-        room, size = node.width or room, node.size or self.theme.size
-        if node.kind in ("column", "panel", "scroll", "row", "grid"):
-            width, height = self._measure_children(node, room - 2 * node.pad)
-        elif node.kind == "label":
-            node.wrap = node.width or min(room, LONGEST_LINE * max(1.0, size / 40))
-            width, height = (
-                side / self.scale for side in self.lines(node.text, size, node.wrap, node.align)[1:]
-            )
+    def text_size(
+        self, text: str, font_size: float | None = None, wrap: float = 0.0, align: float | None = None
+    ) -> tuple[float, float]:
+        """The width and height of `lines`, in units."""
+        lines = self.lines(text, font_size, wrap, align)
+        return lines.width / self.scale, lines.height / self.scale
+
+    def _room(self) -> tuple[float, float]:
+        width, height = self.canvas.size
+        return width / self.scale - 2 * _MARGIN, height / self.scale - 2 * _MARGIN
+
+    def _measure(self, widget: Widget, room: float, parent_kind: str = "column") -> None:
+        """Set a widget's height, and the least width that it needs. `room` is the width that it may have."""
+        room = widget.fixed_width or room
+        if widget.kind in CONTAINERS:
+            width, height = self._container_size(widget, room - 2 * widget.padding)
+        elif widget.kind == "label":
+            width, height = self._label_size(widget, room)
         else:
-            width, height = (side / self.scale for side in self.lines(node.text, size)[1:])
-            if node.kind in FIELDS:
-                width, height = max(width + 250 + 3 * INSET, min(room, 520.0)), 2.1 * size
-            elif node.picture and node.kind == "button":
-                width, height = max(width, node.value[0]) + 24, height + node.value[1] + 24
-            else:
-                width, height = (
-                    max(width + 2 * INSET, 280.0 * (parent in ("column", "panel"))),
-                    height + 0.95 * size,
-                )
-        node.w = node.width or width
-        node.h = (
-            min(height, node.height or height)
-            if node.kind == "scroll"
-            else height
-            if node.height is None
-            else node.height
-        )
-
-    def _measure_children(self, node: Node, room: float) -> tuple[float, float]:
-        rows, bar = rows_of(node), SCROLLBAR * (node.kind == "scroll")
-        for child in node.children:
-            self._measure(child, (room - bar) / node.columns, node.kind)
-        if node.kind == "grid":
-            width = max((child.w + node.gap for child in node.children), default=0) * node.columns - node.gap
+            width, height = self._control_size(widget, room, parent_kind)
+        widget.width = widget.fixed_width or width
+        if widget.kind == "scroll":
+            widget.height = min(height, widget.fixed_height or height)
         else:
-            width = max((sum(child.w + node.gap for child in row) - node.gap for row in rows), default=0)
-        node.inner = max(sum(max(child.h for child in row) + node.gap for row in rows) - node.gap, 0)
-        return width + bar * (node.inner > (node.height or 0)) + 2 * node.pad, node.inner + 2 * node.pad
+            widget.height = height if widget.fixed_height is None else widget.fixed_height
+
+    def _label_size(self, label: Widget, room: float) -> tuple[float, float]:
+        font_size = label.font_size or self.theme.size
+        longest_line = _LONGEST_LINE * max(1.0, font_size / _LARGEST_BODY_TEXT)
+        label.wrap = label.fixed_width or min(room, longest_line)
+        return self.text_size(label.text, font_size, label.wrap, label.align)
+
+    def _control_size(self, control: Widget, room: float, parent_kind: str) -> tuple[float, float]:
+        """A bar and a picture are measured as buttons are, where they have no size of their own."""
+        font_size = control.font_size or self.theme.size
+        width, height = self.text_size(control.text, font_size)
+        if control.kind in FIELDS:
+            return max(
+                width + VALUE_WIDTH + 3 * INSET, min(room, _USUAL_FIELD_WIDTH)
+            ), _FIELD_HEIGHT * font_size
+        if control.kind == "button" and control.picture:
+            picture_width, picture_height = control.picture_size
+            padding = 2 * BUTTON_PICTURE_PADDING
+            return max(width, picture_width) + padding, height + picture_height + padding
+        width += 2 * INSET
+        if parent_kind in ("column", "panel"):
+            width = max(width, _USUAL_BUTTON_WIDTH)
+        return width, height + _BUTTON_PADDING * font_size
+
+    def _container_size(self, container: Widget, room: float) -> tuple[float, float]:
+        gap = container.gap
+        scrollbar = SCROLLBAR_WIDTH if container.kind == "scroll" else 0.0
+        for child in container.children:
+            self._measure(child, (room - scrollbar) / container.columns, container.kind)
+        rows = container.rows()
+        if container.kind == "grid":
+            cell = max((child.width + gap for child in container.children), default=0)
+            width = cell * container.columns - gap
+        else:
+            width = max((_width_with_gaps(row, gap) - gap for row in rows), default=0)
+        container.content_height = max(sum(_height_of(row) + gap for row in rows) - gap, 0)
+        if container.content_height > (container.fixed_height or 0):
+            width += scrollbar
+        return width + 2 * container.padding, container.content_height + 2 * container.padding
 
 
-def rows_of(node: Node) -> list[list[Node]]:
-    count = max(len(node.children), 1) if node.kind == "row" else node.columns
-    return [node.children[start : start + count] for start in range(0, len(node.children), count)]
+def place(widget: Widget, x: float, y: float, width: float) -> None:
+    """Put a measured widget here with this width, and its children inside it."""
+    widget.x = x
+    widget.y = y
+    widget.width = width
+    scrollbar = SCROLLBAR_WIDTH if widget.overflows else 0.0
+    width -= 2 * widget.padding + scrollbar
+    y += widget.padding
+    for row in widget.rows():
+        _place_row(widget, row, x + widget.padding, y, width)
+        y += _height_of(row) + widget.gap
 
 
-def place(node: Node, x: float, y: float, width: float) -> None:
-    """Spare width goes to the children that were given none. If all were, they are centred."""
-    node.x, node.y, node.w = x, y, width
-    width -= 2 * node.pad + SCROLLBAR * (node.kind == "scroll" and node.inner > node.h)
-    y += node.pad
-    for row in rows_of(node):
-        cell = (width + node.gap) / node.columns - node.gap
-        spare, elastic = (
-            width + node.gap - sum(child.w + node.gap for child in row),
-            sum(not c.width for c in row),
-        )
-        at, tallest = (
-            x + node.pad + (0 if elastic or node.kind == "grid" else spare / 2),
-            max(c.h for c in row),
-        )
-        for child in row:
-            room = cell if node.kind == "grid" else child.width or child.w + spare / elastic
-            own = child.width or room
-            place(child, at + (room - own) / 2, y + (tallest - child.h) / 2, own)
-            at += room + node.gap
-        y += tallest + node.gap
+def _place_row(container: Widget, row: list[Widget], x: float, y: float, width: float) -> None:
+    """Spare width goes to the children that were given no width. If all were, the row is centred."""
+    gap = container.gap
+    is_grid = container.kind == "grid"
+    spare = width + gap - _width_with_gaps(row, gap)
+    stretchy_count = sum(not child.fixed_width for child in row)
+    height = _height_of(row)
+    if not (stretchy_count or is_grid):
+        x += spare / 2
+    for child in row:
+        if is_grid:
+            room = (width + gap) / container.columns - gap
+        else:
+            room = child.fixed_width or child.width + spare / stretchy_count
+        child_width = child.fixed_width or room
+        place(child, x + (room - child_width) / 2, y + (height - child.height) / 2, child_width)
+        x += room + gap
+
+
+def _width_with_gaps(row: list[Widget], gap: float) -> float:
+    """With a gap after each, the last too."""
+    return sum(child.width + gap for child in row)
+
+
+def _height_of(row: list[Widget]) -> float:
+    return max(child.height for child in row)

@@ -1,118 +1,156 @@
-"""Where the arrows and the pad take the focus, and when they scroll a list instead."""
+"""Where the arrows and the pad take the focus, and when they scroll a list instead.
+
+A direction is `dx` and `dy`: one is 0, and the other is 1 for right or down, or -1 for left or up.
+"""
 
 import math
+from typing import NamedTuple
 
-from engine.features.ui.layout import FIELDS, Node, contains
+from .widget import FIELDS, Widget, contains, lists_in, walk
 
-WAYS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
-_ASIDE_COST = 4.0
-"""Lying a unit off the line of a move counts as lying so many units farther along it."""
+_SIDEWAYS_COST = 4.0
+"""Lying a unit clear of the line of a move counts as lying this many units farther along it."""
+_OFF_CENTER_COST = 0.01
+"""Of two controls that are both on the line, the one nearer its middle wins."""
 _BEYOND_A_LIST = 1e6
+"""A cost greater than any list's height."""
 _LONGEST_DETOUR = 6
-"""So many moves sideways are tried before a control counts as out of reach."""
+"""This many moves sideways are tried before a control counts as out of reach."""
 
 
-class Moves:
-    """For one layout. `controls` are those that can take the focus, in order."""
+class _Candidate(NamedTuple):
+    """A control that a move might go to. Those ahead come first, and then the cheapest."""
 
-    def __init__(self, roots: list[Node], controls: list[Node]) -> None:
+    is_behind: bool
+    cost: float
+
+
+class FocusMoves:
+    """The moves in one layout. `controls` are those that can take the focus, in order."""
+
+    def __init__(self, roots: list[Widget], controls: list[Widget]) -> None:
         self._controls = controls
-        self._lists = [node for root in roots for node in root.walk() if node.kind == "scroll"]
-        self._homes = {node: own for own in self._lists for node in own.walk() if node is not own}
+        self._lists = lists_in(roots)
+        self._list_of = {widget: scroll for scroll in self._lists for widget in walk(scroll.children)}
+        """The innermost scrolling list that each widget is in, if any."""
 
-    def target(self, node: Node, dx: int, dy: int) -> Node:
+    def target(self, start: Widget, dx: int, dy: int) -> Widget:
         """The nearest control that way.
 
         Up and down go to the next in order instead, if that could not be reached otherwise, as beside a
         slider, which takes left and right for itself. So every control can be reached.
         """
-        nearest = self._nearest(node, dx, dy)
+        nearest = self._nearest(start, dx, dy)
         if dx or not self._controls:
             return nearest
-        following = self.in_order(node, dy)
-        home = self._homes.get(following)
-        is_entering = home and home is self._homes.get(nearest) and home is not self._homes.get(node)
-        if is_entering or self._is_beside(nearest, following) or self._is_beside(node, following):
+        following = self.in_order(start, dy)
+        scroll = self._list_of.get(following)
+        enters_same_list = (
+            scroll is not None
+            and scroll is self._list_of.get(nearest)
+            and scroll is not self._list_of.get(start)
+        )
+        if enters_same_list or self._is_beside(nearest, following) or self._is_beside(start, following):
             return nearest
         return following
 
-    def in_order(self, node: Node, step: int) -> Node:
-        """The next control or the one before, going round at the ends."""
-        controls = self._controls[::step] or [node]
-        beyond = (each for each in controls if ((each.number or 0) - (node.number or 0)) * step > 0)
+    def in_order(self, start: Widget, step: int) -> Widget:
+        """The next control, or with a `step` of -1 the one before, going round at the ends."""
+        controls = self._controls[::step] or [start]
+        beyond = (control for control in controls if (control.number - start.number) * step > 0)
         return next(beyond, controls[0])
 
-    def unread_list(self, node: Node | None, target: Node | None, dy: int) -> Node | None:
-        """A list with text out of view that a move from `node` to `target` would skip."""
-        for own in self._lists:
-            left = own.inner - own.h - own.value if dy > 0 else own.value
-            if left >= 1 and (not node or not target or self._skips(own, node, target, dy)):
-                return own
+    def unread_list(self, start: Widget | None, target: Widget | None, dy: int) -> Widget | None:
+        """A list with text out of view that a move from `start` to `target` would skip."""
+        for scroll in self._lists:
+            hidden = scroll.content_height - scroll.height - scroll.scrolled if dy > 0 else scroll.scrolled
+            if hidden >= 1 and (start is None or target is None or self._skips(scroll, start, target, dy)):
+                return scroll
         return None
 
-    def list_to_scroll(self, node: Node | None) -> Node | None:
-        """For the right stick: a list of text, or else the one with the focus, or else any."""
-        tall = [own for own in self._lists if own.inner > own.h]
-        home = self._homes.get(node) if node else None
-        return min(tall, key=lambda own: (bool(own.span), own is not home), default=None)
+    def list_to_scroll(self, focused: Widget | None) -> Widget | None:
+        """For the right stick: a list of text alone, or else the one with the focus, or else any."""
+        focused_list = self._list_of.get(focused) if focused else None
+        return min(
+            (scroll for scroll in self._lists if scroll.overflows),
+            key=lambda scroll: (bool(scroll.control_numbers), scroll is not focused_list),
+            default=None,
+        )
 
-    def _skips(self, own: Node, node: Node, target: Node, dy: int) -> bool:
-        start = node.number or 0
-        end = target.number or 0
-        if start in own.span:
-            if end not in own.span or (target.y - node.y) * dy <= 0:
+    def _skips(self, scroll: Widget, start: Widget, target: Widget, dy: int) -> bool:
+        """Whether a move up or down would pass over what this list has out of view."""
+        numbers = scroll.control_numbers
+        if start.number in numbers:
+            goes_round = (target.y - start.y) * dy <= 0
+            if target.number not in numbers or goes_round:
                 return True
-            distance = target.y - own.y - own.h if dy > 0 else own.y - target.y - target.h
-            return distance > own.h / 2
-        if any(each.number in own.span for each in self._controls):
-            return False
-        is_after_start = (own.span.start - 0.5 - start) * dy > 0
-        is_before_end = (end - own.span.start + 0.5) * dy > 0
-        goes_round = (end - start) * dy <= 0
-        return is_after_start or is_before_end if goes_round else is_after_start and is_before_end
+            if dy > 0:
+                distance_out_of_view = target.y - scroll.y - scroll.height
+            else:
+                distance_out_of_view = scroll.y - target.y - target.height
+            return distance_out_of_view > scroll.height / 2
+        if any(control.number in numbers for control in self._controls):
+            return False  # the focus will come into it by itself
+        place = numbers.start - 0.5  # between the control before the list and the one after it
+        is_after_start = (place - start.number) * dy > 0
+        is_before_target = (target.number - place) * dy > 0
+        goes_round = (target.number - start.number) * dy <= 0
+        if goes_round:
+            return is_after_start or is_before_target
+        return is_after_start and is_before_target
 
-    def _is_beside(self, start: Node, goal: Node) -> bool:
+    def _is_beside(self, start: Widget, goal: Widget) -> bool:
         """Whether left or right leads from one to the other."""
         for dx in (1, -1):
-            node = start
+            control = start
             for _ in range(_LONGEST_DETOUR):
-                if node is goal or node.kind in FIELDS:
+                if control is goal or control.kind in FIELDS:
                     break
-                node = self._nearest(node, dx, 0)
-                if node is start:
+                control = self._nearest(control, dx, 0)
+                if control is start:
                     break
-            if node is goal:
+            if control is goal:
                 return True
         return False
 
-    def _nearest(self, node: Node, dx: int, dy: int) -> Node:
+    def _nearest(self, start: Widget, dx: int, dy: int) -> Widget:
         """The nearest control that way, or else the farthest the other way. A list counts as unrolled."""
-        home = self._homes.get(node)
-        x, y = _middle(node)
-        ahead = []
-        behind = []
-        for index, other in enumerate(self._controls):
-            u, v = _middle(other)
-            along = (u - x) * dx + (v - y) * dy
-            off_centre = abs(u - x if dy else v - y)
-            aside = max(0, off_centre - (other.w + node.w if dy else other.h + node.h) / 2)
-            if other is node or (dx and aside):
-                continue
-            cost = along + _ASIDE_COST * aside + 0.01 * off_centre
-            theirs = self._homes.get(other)
-            is_hidden = theirs is not None and theirs is not home and not contains(theirs.box, (u, v))
-            least = (min(node.w, other.w) if dx else min(node.h, other.h)) / 2
-            if home and other.number not in home.span:
-                least = 1
-                if dy:  # what lies beyond a list comes after all of it
-                    along = (v - _middle(home)[1]) * dy
-                    cost = math.copysign(_BEYOND_A_LIST, along) + along + _ASIDE_COST * aside
-            if along > least and not is_hidden:
-                ahead.append((round(cost, 3), index))
-            elif along < -1 and not (dx and is_hidden):
-                behind.append((round(cost, 3), index))
-        return self._controls[min(ahead or behind)[1]] if ahead or behind else node
+        candidates = {}
+        for control in self._controls:
+            candidate = self._judge(start, control, dx, dy) if control is not start else None
+            if candidate is not None:
+                candidates[control] = candidate
+        return min(candidates, key=candidates.__getitem__, default=start)
 
+    def _judge(self, start: Widget, other: Widget, dx: int, dy: int) -> _Candidate | None:
+        """How good a goal `other` is for a move from `start`. None if the move can't go there."""
+        start_x, start_y = start.center
+        x, y = other.center
+        along = (x - start_x) * dx + (y - start_y) * dy
+        if dx:
+            off_center = abs(y - start_y)
+            sideways = max(0, off_center - (other.height + start.height) / 2)
+            least_step = min(start.width, other.width) / 2
+            if sideways:  # left and right stay in their row
+                return None
+        else:
+            off_center = abs(x - start_x)
+            sideways = max(0, off_center - (other.width + start.width) / 2)
+            least_step = min(start.height, other.height) / 2
+        cost = along + _SIDEWAYS_COST * sideways + _OFF_CENTER_COST * off_center
 
-def _middle(node: Node) -> tuple[float, float]:
-    return node.x + node.w / 2, node.y + node.h / 2
+        start_list = self._list_of.get(start)
+        if start_list and other.number not in start_list.control_numbers:
+            least_step = 1
+            if dy:  # what lies beyond a list comes after all of it
+                along = (y - start_list.center[1]) * dy
+                cost = math.copysign(_BEYOND_A_LIST, along) + along + _SIDEWAYS_COST * sideways
+
+        other_list = self._list_of.get(other)
+        is_in_another_list = other_list is not None and other_list is not start_list
+        is_hidden = is_in_another_list and other_list is not None and not contains(other_list.box, (x, y))
+        if along > least_step and not is_hidden:
+            return _Candidate(is_behind=False, cost=round(cost, 3))
+        if along < -1 and not (dx and is_hidden):
+            return _Candidate(is_behind=True, cost=round(cost, 3))
+        return None

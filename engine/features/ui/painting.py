@@ -1,192 +1,318 @@
-"""Drawing a tree of widgets on a canvas."""
+"""Drawing a tree of widgets on a canvas. Lengths are in the theme's units until `_pixels` converts them."""
 
 import math
-from typing import Any
 
 from engine.assets.loading import resolve_texture
-from engine.features.ui.focus import READOUT, Focus
-from engine.features.ui.layout import FIELDS, INSET, Node, Ruler
+from engine.assets.material import Image
 from engine.graphics.canvas import Box, Rgba
 
+from .focus import Focus
+from .layout import BUTTON_PICTURE_PADDING, ScreenLayout
+from .widget import FIELDS, INSET, READOUT_WIDTH, Widget
+
 _WHITE = (1.0, 1.0, 1.0, 1.0)
+_BLACK = (0.0, 0.0, 0.0, 1.0)
+_LEFT = 0.0
+_MIDDLE = 0.5
+_RIGHT = 1.0
 
-
-def _mixed(a: Rgba, b: Rgba, share: float) -> Rgba:
-    return (*(x + (y - x) * share for x, y in zip(a[:3], b, strict=False)), a[3])
-
-
-def _faded(color: Rgba, share: float) -> Rgba:
-    return (*color[:3], color[3] * share)
+_DISABLED_OPACITY = 0.4
+_SMALLEST_FIT = 0.4
+"""Text that is too long for its control shrinks, but to no less than this share of its size."""
+_FOCUS_OUTLINE = 2
+_PANEL_ROUNDNESS = 1.6
+"""A panel's corners are this many times the theme's radius."""
+_SHADOW_SPREADS = (9, 6, 3)
+_SHADOW_DROP = 4
+_SHADOW_OPACITY = 0.07
+_SCROLLBAR_THICKNESS = 7
+_SHORTEST_SCROLL_THUMB = 24
+_BAR_RADIUS = 7
+_KNOB = 20
+_TOGGLE_WIDTH = 54
+_TOGGLE_HEIGHT = 28
+_SLIDER_THICKNESS = 6
+_CHEVRON_LENGTH = 13
+_CHEVRON_THICKNESS = 3.2
 
 
 class Painter:
-    def __init__(self, ruler: Ruler, focus: Focus) -> None:
-        self._ruler, self._focus = ruler, focus
-        self._canvas, self._theme, self._scale = ruler.canvas, ruler.theme, ruler.scale
-        self._well = _mixed(self._theme.widget, (0, 0, 0), 0.45)
+    """Draws the widgets of one screen, once they are laid out."""
 
-    def paint(self, node: Node) -> None:
-        canvas, clip = self._canvas, self._canvas.clip
-        _, top, _, height = self._pixels(node.box)
-        if top > clip[1] + clip[3] or top + height < clip[1]:
+    def __init__(self, layout: ScreenLayout, focus: Focus) -> None:
+        self._layout = layout
+        self._focus = focus
+        self._canvas = layout.canvas
+        self._theme = layout.theme
+        self._scale = layout.scale
+        self._groove_color = _mixed(self._theme.widget, _BLACK, 0.45)
+        self._paint_by_kind = {
+            "panel": self._paint_panel,
+            "scroll": self._paint_scroll,
+            "label": self._paint_label,
+            "picture": self._paint_picture,
+            "bar": self._paint_bar,
+            "button": self._paint_button,
+            "key": self._paint_button,
+            "toggle": self._paint_toggle,
+            "slider": self._paint_slider,
+            "choice": self._paint_choice,
+            "text_field": self._paint_text_field,
+        }
+
+    def paint(self, widget: Widget) -> None:
+        """Draw a widget and its children, unless it is scrolled out of view."""
+        clip = self._canvas.clip
+        _, clip_top, _, clip_height = clip
+        _, top, _, height = self._pixels(widget.box)
+        if top > clip_top + clip_height or top + height < clip_top:
             return
-        if node.kind in FIELDS:
-            self._field(node)
-        if own := getattr(self, f"_paint_{node.kind}", None):
-            own(node)
-        for child in node.children:
+        if widget.kind in FIELDS:
+            self._paint_field_frame(widget)
+        if widget.kind in self._paint_by_kind:
+            self._paint_by_kind[widget.kind](widget)
+        for child in widget.children:
             self.paint(child)
-        canvas.clip = clip
+        self._canvas.clip = clip
 
-    def _paint_panel(self, node: Node) -> None:
+    # Containers, and widgets that only show
+
+    def _paint_panel(self, panel: Widget) -> None:
         theme = self._theme
-        if not theme.panel_picture:
-            for spread in (9, 6, 3):
-                self._shape(
-                    _grown(node.box, spread, 4), (0, 0, 0, 0.07 * theme.panel[3]), theme.radius * 1.6 + spread
-                )
-        self._surface(node.box, theme.panel_picture, theme.panel, theme.radius * 1.6)
-        if not theme.panel_picture:
-            self._shape(node.box, _faded(theme.text, 0.1), theme.radius * 1.6, 1)
+        radius = theme.radius * _PANEL_ROUNDNESS
+        if theme.panel_picture:
+            self._framed_picture(panel.box, theme.panel_picture)
+            return
+        x, y, width, height = panel.box
+        shadow_color = (0, 0, 0, _SHADOW_OPACITY * theme.panel[3])
+        for spread in _SHADOW_SPREADS:
+            shadow = x - spread, y - spread + _SHADOW_DROP, width + 2 * spread, height + 2 * spread
+            self._shape(shadow, shadow_color, radius + spread)
+        self._shape(panel.box, theme.panel, radius)
+        self._shape(panel.box, _faded(theme.text, 0.1), radius, outline=1)
 
-    def _paint_scroll(self, node: Node) -> None:
-        if node.inner > node.h:
-            x, length = node.x + node.w - 7, max(node.h * node.h / node.inner, 24)
-            self._shape((x, node.y, 7, node.h), self._well, 4)
-            top = node.y + (node.h - length) * node.value / (node.inner - node.h)
-            self._shape((x, top, 7, length), self._theme.muted, 4)
-        self._cut_to(node.box)
-
-    def _paint_label(self, node: Node) -> None:
-        self._write(node.text, node.box, node.color or self._theme.text, node.size, node.align, node.wrap)
-
-    def _paint_picture(self, node: Node) -> None:
-        self._canvas.picture(self._pixels(node.box), node.picture, node.color)
-
-    def _paint_bar(self, node: Node) -> None:
-        color = node.color or self._theme.accent
-        self._shape(node.box, self._theme.widget, 7)
-        self._shape(
-            (node.x, node.y, node.w * node.value, node.h), _mixed(color, (0, 0, 0), 0.35 * bool(node.text)), 7
-        )
-        self._write(node.text, node.box, self._theme.text, node.size)
-
-    def _paint_button(self, node: Node, text: str | None = None) -> None:
-        theme = self._theme
-        focused = self._has_focus(node) and node.enabled
-        fill = _mixed(theme.accent, (0, 0, 0), 0.2 * bool(self._focus.held)) if focused else theme.widget
-        self._widget(node, fill)
-        if self._has_focus(node) and not node.enabled:
-            self._shape(node.box, self._ink(node, theme.accent), theme.radius, 2)
-        x, y, w, h = node.box
-        if node.picture:
-            width, height = node.value
-            box = self._pixels((x + (w - width) / 2, y + 12, width, height))
-            self._canvas.picture(box, node.picture, self._ink(node, _WHITE))
-            y, h = y + height + 12, h - height - 18
-        color = theme.on_accent if focused else self._ink(node, node.color or theme.text)
-        self._fitted(node.text if text is None else text, (x + 6, y, w - 12, h), color, node.size)
-
-    def _paint_key(self, node: Node) -> None:
-        waits = self._has_focus(node) and self._focus.waiting
-        self._paint_button(node, f"Press {'a button' if node.value else 'a key'}" if waits else None)
-
-    def _paint_toggle(self, node: Node) -> None:
-        x, y, theme = node.x + node.w - INSET - 54, node.y + node.h / 2 - 14, self._theme
-        self._shape((x, y, 54, 28), self._ink(node, theme.accent) if node.value else self._well, 14)
-        knob = theme.on_accent if node.value else theme.muted
-        self._shape((x + (30 if node.value else 4), y + 4, 20, 20), self._ink(node, knob), 10)
-
-    def _paint_slider(self, node: Node) -> None:
-        (x, y, w, h), theme = node.track, self._theme
-        length, middle = w - READOUT, y + h / 2
-        self._shape((x, middle - 3, length, 6), self._well, 3)
-        self._shape((x, middle - 3, length * node.value, 6), self._ink(node, theme.accent), 3)
-        self._shape((x + length * node.value - 10, middle - 10, 20, 20), self._ink(node, theme.text), 10)
-        self._write(node.shown, node.track, self._ink(node, theme.muted), theme.size * 0.8, 1.0)
-
-    def _paint_choice(self, node: Node) -> None:
-        (x, y, w, h), theme = node.track, self._theme
-        color = theme.accent if self._has_focus(node) else self._ink(node, theme.muted)
-        for at, way in ((x + 6, -1), (x + w - 6, 1)):
-            for side in (-1, 1):
-                box = [each * self._scale for each in (at - 6.5, y + h / 2 + side * 3.6 - 1.6, 13, 3.2)]
-                self._canvas.shape(box, color, 1.6 * self._scale, 0, way * side * math.pi / 4)  # type: ignore[arg-type]
-        self._fitted(node.shown, (x + 20, y, w - 40, h), self._ink(node, theme.text), None)
-
-    def _paint_text_field(self, node: Node) -> None:
-        (x, y, w, h), theme, line = node.track, self._theme, self._focus.line
-        self._shape((x - 8, y + 6, w + 16, h - 12), self._well, theme.radius * 0.6)
-        self._cut_to((x - 2, y, w + 4, h))
-        cut = len(node.shown) - line.after if self._has_focus(node) else len(node.shown)
-        composing = line.composing if self._has_focus(node) else ""
-        before = node.shown[:cut] + composing
-        caret, letter = (
-            self._ruler.lines(each, None).width / self._scale for each in (before, before[-1:] or "A")
-        )
-        x -= max(0, caret - w) * self._has_focus(node)
-        self._write(before + node.shown[cut:], (x, y, w, h), self._ink(node, theme.text), None, 0.0)
-        if composing:
-            start = self._ruler.lines(node.shown[:cut], None).width / self._scale
-            self._shape((x + start, y + h - 12, caret - start, 2), theme.accent)
-        if self._has_focus(node) and line.spelling:
-            self._shape((x + max(caret - letter, 0), y + h - 12, letter, 3), theme.accent)
-        elif self._has_focus(node):
-            self._shape((x + caret, y + 11, 2, h - 22), theme.accent)
-
-    def _field(self, node: Node) -> None:
-        theme, focused = self._theme, self._has_focus(node)
-        self._widget(node, _mixed(theme.widget, theme.text, 0.08 * focused))
-        if focused and not theme.focus_picture:
-            self._shape(node.box, theme.accent, theme.radius, 2)
-        self._write(node.text, (node.x + INSET, *node.box[1:]), self._ink(node, theme.text), None, 0.0)
-
-    def _widget(self, node: Node, fill: Rgba) -> None:
-        theme = self._theme
-        picture = theme.focus_picture if self._has_focus(node) else theme.widget_picture
-        self._surface(node.box, picture, self._ink(node, fill), theme.radius)
-
-    def _has_focus(self, node: Node) -> bool:
-        return node.number is not None and node.number == self._focus.number
-
-    def _ink(self, node: Node, color: Rgba) -> Rgba:
-        return color if node.enabled else _faded(color, 0.4)
-
-    def _surface(self, box: Box, picture: Any, color: Rgba, radius: float) -> None:
-        if picture:
-            self._canvas.picture(
-                self._pixels(box), resolve_texture(picture), _WHITE, self._theme.border, self._scale
+    def _paint_scroll(self, scroll: Widget) -> None:
+        if scroll.overflows:
+            x = scroll.x + scroll.width - _SCROLLBAR_THICKNESS
+            height = scroll.height
+            thumb_length = max(height * height / scroll.content_height, _SHORTEST_SCROLL_THUMB)
+            thumb_top = scroll.y + (height - thumb_length) * scroll.scrolled / (
+                scroll.content_height - height
             )
+            self._shape((x, scroll.y, _SCROLLBAR_THICKNESS, height), self._groove_color, radius=4)
+            self._shape((x, thumb_top, _SCROLLBAR_THICKNESS, thumb_length), self._theme.muted, radius=4)
+        self._clip_to(scroll.box)
+
+    def _paint_label(self, label: Widget) -> None:
+        color = label.color or self._theme.text
+        self._write(label.text, label.box, color, label.font_size, label.align, label.wrap)
+
+    def _paint_picture(self, picture: Widget) -> None:
+        assert picture.picture is not None and picture.color is not None
+        self._canvas.picture(self._pixels(picture.box), picture.picture, picture.color)
+
+    def _paint_bar(self, bar: Widget) -> None:
+        color = bar.color or self._theme.accent
+        if bar.text:
+            color = _mixed(color, _BLACK, 0.35)  # so that the text can be read on it
+        _, _, filled_width, _ = self._pixels((bar.x, bar.y, bar.width * bar.fraction, bar.height))
+        self._canvas.bar(
+            self._pixels(bar.box), filled_width, color, self._theme.widget, _BAR_RADIUS * self._scale
+        )
+        self._write(bar.text, bar.box, self._theme.text, bar.font_size)
+
+    # Controls
+
+    def _paint_button(self, button: Widget) -> None:
+        theme = self._theme
+        has_focus = self._has_focus(button)
+        if has_focus and button.enabled:
+            fill = _mixed(theme.accent, _BLACK, 0.2) if self._focus.held else theme.accent
+            text_color = theme.on_accent
         else:
-            self._shape(box, color, radius)
+            fill = theme.widget
+            text_color = _dimmed_if_disabled(button, button.color or theme.text)
+        self._paint_background(button, fill)
+        if has_focus and not button.enabled:
+            self._shape(button.box, _dimmed_if_disabled(button, theme.accent), theme.radius, _FOCUS_OUTLINE)
+
+        x, y, width, height = button.box
+        if button.picture:
+            picture_width, picture_height = button.picture_size
+            box = x + (width - picture_width) / 2, y + BUTTON_PICTURE_PADDING, picture_width, picture_height
+            self._canvas.picture(self._pixels(box), button.picture, _dimmed_if_disabled(button, _WHITE))
+            y = y + picture_height + BUTTON_PICTURE_PADDING
+            height = height - picture_height - 1.5 * BUTTON_PICTURE_PADDING
+        text = button.text
+        if button.kind == "key" and has_focus and self._focus.key_wait:
+            text = "Press a button" if button.wants_pad else "Press a key"
+        self._write_to_fit(text, (x + 6, y, width - 12, height), text_color, button.font_size)
+
+    def _paint_field_frame(self, field: Widget) -> None:
+        """What all fields have: a background, and their text on the left."""
+        theme = self._theme
+        has_focus = self._has_focus(field)
+        self._paint_background(field, _mixed(theme.widget, theme.text, 0.08) if has_focus else theme.widget)
+        if has_focus and not theme.focus_picture:
+            self._shape(field.box, theme.accent, theme.radius, _FOCUS_OUTLINE)
+        box = field.x + INSET, field.y, field.width, field.height
+        self._write(field.text, box, _dimmed_if_disabled(field, theme.text), align=_LEFT)
+
+    def _paint_toggle(self, toggle: Widget) -> None:
+        theme = self._theme
+        x = toggle.x + toggle.width - INSET - _TOGGLE_WIDTH
+        y = toggle.y + toggle.height / 2 - _TOGGLE_HEIGHT / 2
+        padding = (_TOGGLE_HEIGHT - _KNOB) / 2
+        if toggle.is_on:
+            color = _dimmed_if_disabled(toggle, theme.accent)
+            knob_color = theme.on_accent
+            knob_x = x + (_TOGGLE_WIDTH - _KNOB - padding)
+        else:
+            color = self._groove_color
+            knob_color = theme.muted
+            knob_x = x + padding
+        self._shape((x, y, _TOGGLE_WIDTH, _TOGGLE_HEIGHT), color, _TOGGLE_HEIGHT / 2)
+        self._shape((knob_x, y + padding, _KNOB, _KNOB), _dimmed_if_disabled(toggle, knob_color), _KNOB / 2)
+
+    def _paint_slider(self, slider: Widget) -> None:
+        theme = self._theme
+        x, y, width, height = slider.value_box
+        length = width - READOUT_WIDTH
+        filled = length * slider.fraction
+        middle = y + height / 2
+        radius = _SLIDER_THICKNESS / 2
+        top = middle - radius
+        self._shape((x, top, length, _SLIDER_THICKNESS), self._groove_color, radius)
+        self._shape((x, top, filled, _SLIDER_THICKNESS), _dimmed_if_disabled(slider, theme.accent), radius)
+        knob = x + filled - _KNOB / 2, middle - _KNOB / 2, _KNOB, _KNOB
+        self._shape(knob, _dimmed_if_disabled(slider, theme.text), _KNOB / 2)
+        color = _dimmed_if_disabled(slider, theme.muted)
+        self._write(slider.value_text, slider.value_box, color, theme.size * 0.8, _RIGHT)
+
+    def _paint_choice(self, choice: Widget) -> None:
+        theme = self._theme
+        x, y, width, height = choice.value_box
+        color = theme.accent if self._has_focus(choice) else _dimmed_if_disabled(choice, theme.muted)
+        self._chevron(x + 6, y + height / 2, -1, color)
+        self._chevron(x + width - 6, y + height / 2, 1, color)
+        text_box = x + 20, y, width - 40, height
+        self._write_to_fit(choice.value_text, text_box, _dimmed_if_disabled(choice, theme.text))
+
+    def _paint_text_field(self, field: Widget) -> None:
+        theme = self._theme
+        x, y, width, height = field.value_box
+        text = field.value_text
+        text_color = _dimmed_if_disabled(field, theme.text)
+        self._shape((x - 8, y + 6, width + 16, height - 12), self._groove_color, theme.radius * 0.6)
+        self._clip_to((x - 2, y, width + 4, height))
+        if not self._has_focus(field):
+            self._write(text, field.value_box, text_color, align=_LEFT)
+            return
+
+        caret = self._focus.caret
+        place = len(text) - caret.letters_after
+        before_caret = text[:place] + caret.composing
+        caret_x = self._text_width(before_caret)
+        x -= max(0, caret_x - width)  # a long text slides left, to keep the caret in view
+        self._write(before_caret + text[place:], (x, y, width, height), text_color, align=_LEFT)
+        underline_y = y + height - 12
+        if caret.composing:
+            start = self._text_width(text[:place])
+            self._shape((x + start, underline_y, caret_x - start, 2), theme.accent)
+        if caret.is_spelling:
+            letter_width = self._text_width(before_caret[-1:] or "A")
+            self._shape((x + max(caret_x - letter_width, 0), underline_y, letter_width, 3), theme.accent)
+        else:
+            self._shape((x + caret_x, y + 11, 2, height - 22), theme.accent)
+
+    def _paint_background(self, control: Widget, fill: Rgba) -> None:
+        theme = self._theme
+        picture = theme.focus_picture if self._has_focus(control) else theme.widget_picture
+        if picture:
+            self._framed_picture(control.box, picture)
+        else:
+            self._shape(control.box, _dimmed_if_disabled(control, fill), theme.radius)
+
+    def _has_focus(self, control: Widget) -> bool:
+        return control.number == self._focus.number
+
+    # From units to the canvas's pixels
 
     def _shape(self, box: Box, color: Rgba, radius: float = 0.0, outline: float = 0.0) -> None:
-        width = max(round(outline * self._scale), 1) if outline else 0
-        self._canvas.shape(self._pixels(box), color, radius * self._scale, width)
+        outline_pixels = max(round(outline * self._scale), 1) if outline else 0
+        self._canvas.shape(self._pixels(box), color, radius * self._scale, outline_pixels)
 
-    def _fitted(self, text: str, box: Box, color: Rgba, size: float | None) -> None:
-        """Smaller if it would not fit."""
-        width = self._ruler.lines(text, size, 0, 0.5).width / self._scale
-        self._write(text, box, color, (size or self._theme.size) * min(1, max(box[2] / max(width, 1), 0.4)))
+    def _chevron(self, x: float, y: float, direction: int, color: Rgba) -> None:
+        """An arrowhead of two slanted strokes. `direction` is -1 for one that points left, or 1 for right."""
+        scale = self._scale
+        radius = _CHEVRON_THICKNESS / 2
+        for side in (-1, 1):
+            left = x - _CHEVRON_LENGTH / 2
+            top = y + side * 3.6 - radius
+            box = left * scale, top * scale, _CHEVRON_LENGTH * scale, _CHEVRON_THICKNESS * scale
+            self._canvas.shape(box, color, radius * scale, angle=direction * side * math.pi / 4)
+
+    def _framed_picture(self, box: Box, picture: Image) -> None:
+        texture = resolve_texture(picture)
+        self._canvas.picture(self._pixels(box), texture, _WHITE, self._theme.border, self._scale)
 
     def _write(
-        self, text: str, box: Box, color: Rgba, size: float | None, align: float = 0.5, wrap: float = 0.0
+        self,
+        text: str,
+        box: Box,
+        color: Rgba,
+        font_size: float | None = None,
+        align: float = _MIDDLE,
+        wrap: float = 0.0,
     ) -> None:
         if text:
-            lines, (x, y, w, h) = self._ruler.lines(text, size, wrap, align), self._pixels(box)
-            self._canvas.write(lines, x + (w - lines.width) * align, y + (h - lines.height) / 2, color)
+            lines = self._layout.lines(text, font_size, wrap, align)
+            x, y, width, height = self._pixels(box)
+            self._canvas.write(
+                lines, x + (width - lines.width) * align, y + (height - lines.height) / 2, color
+            )
 
-    def _cut_to(self, box: Box) -> None:
-        a, b = self._pixels(box), self._canvas.clip
-        x, y = max(a[0], b[0]), max(a[1], b[1])
-        right, bottom = min(a[0] + a[2], b[0] + b[2]), min(a[1] + a[3], b[1] + b[3])
-        self._canvas.clip = x, y, max(right - x, 0), max(bottom - y, 0)
+    def _write_to_fit(self, text: str, box: Box, color: Rgba, font_size: float | None = None) -> None:
+        """As `_write`, but smaller if the text would be wider than the box."""
+        text_width, _ = self._layout.text_size(text, font_size, align=_MIDDLE)
+        share = min(1, max(box[2] / max(text_width, 1), _SMALLEST_FIT))
+        self._write(text, box, color, (font_size or self._theme.size) * share)
+
+    def _text_width(self, text: str) -> float:
+        width, _ = self._layout.text_size(text)
+        return width
+
+    def _clip_to(self, box: Box) -> None:
+        """Narrow the canvas's clip. `paint` puts it back after the widget's children."""
+        x, y, width, height = self._pixels(box)
+        clip_x, clip_y, clip_width, clip_height = self._canvas.clip
+        left = max(x, clip_x)
+        top = max(y, clip_y)
+        right = min(x + width, clip_x + clip_width)
+        bottom = min(y + height, clip_y + clip_height)
+        self._canvas.clip = left, top, max(right - left, 0), max(bottom - top, 0)
 
     def _pixels(self, box: Box) -> Box:
-        """Edges lie on whole pixels, so they are sharp at any scale."""
-        x, y, w, h = (round(each * self._scale) for each in box)
-        return x, y, max(w, int(box[2] > 0)), max(h, int(box[3] > 0))
+        """Edges lie on whole pixels, so they are sharp at any scale. A thin box keeps at least one pixel."""
+        x, y, width, height = box
+        scale = self._scale
+        return (
+            round(x * scale),
+            round(y * scale),
+            max(round(width * scale), 1) if width > 0 else 0,
+            max(round(height * scale), 1) if height > 0 else 0,
+        )
 
 
-def _grown(box: Box, by: float, down: float) -> Box:
-    return box[0] - by, box[1] - by + down, box[2] + 2 * by, box[3] + 2 * by
+def _mixed(color: Rgba, other: Rgba, share: float) -> Rgba:
+    """A colour moved some way toward another. It keeps its own opacity."""
+    channels = (start + (end - start) * share for start, end in zip(color[:3], other[:3], strict=True))
+    return (*channels, color[3])
+
+
+def _faded(color: Rgba, opacity: float) -> Rgba:
+    return (*color[:3], color[3] * opacity)
+
+
+def _dimmed_if_disabled(control: Widget, color: Rgba) -> Rgba:
+    return color if control.enabled else _faded(color, _DISABLED_OPACITY)

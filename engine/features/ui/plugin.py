@@ -1,7 +1,20 @@
 """Installing menus."""
 
 from engine import App
+from engine.app.hooks import add_hooks
+from engine.ecs.input.raw import RawInput
+
+from .menu_input import MenuInput
+from .runner import ScreenRunner
+from .screens import Screens
+from .stack import ScreenStack
 
 
 def install(app: App) -> None:
-    """The App makes its `screens` and `settings` when they are first asked for."""
+    """Give the app its `screens`, which then take input and are drawn in each frame."""
+    stack = ScreenStack(app)
+    raw_input = RawInput(app.world)
+    menu_input = MenuInput(stack, raw_input)
+    raw_input.intercept(menu_input)
+    add_hooks(app, ScreenRunner(app, stack, menu_input))
+    app.screens = Screens(app, stack)

@@ -1,90 +1,138 @@
-"""The screen on which the player chooses their keys."""
+"""The ready-made screen "controls", on which the player chooses their keys."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
-from engine.ecs.input.bindings import STANDARD, Binding
-from engine.ecs.input.controls import label_of
-from engine.ecs.input.input import Input, source_of
-from engine.features.ui.theme import Theme
-from engine.features.ui.widgets import Ui
+from engine import App, World
+from engine.ecs.input.bindings import Binding
+from engine.ecs.input.raw import RawInput
 
-Row = tuple[str, int]
-"""A binding's name, and 0 for an action or an axis's positive side, or 1 for its negative."""
-_SIDES = {
+from .actions import is_pad
+from .ui import Ui
+
+_SIDE_NAMES = {
     "move": ("forward", "back"),
     "turn": ("left", "right"),
     "strafe": ("right", "left"),
     "rise": ("up", "down"),
     "look_sideways": ("left", "right"),
-    "look_up": ("+", "\N{MINUS SIGN}"),
     "zoom": ("in", "out"),
 }
+_OTHER_SIDE_NAMES = ("+", "\N{MINUS SIGN}")
 
 
-class Rebinding:
-    def __init__(self, state: Input) -> None:
-        self._input, self._feed, self._player = state, source_of(state), 0
+class _BindingRow(NamedTuple):
+    """One row of the screen: an action, or one side of an axis."""
+
+    name: str
+    binding: Binding
+    side: int
+    """0 for an action or an axis's positive side, and 1 for its negative side."""
+    controls: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        title = self.name.replace("_", " ").capitalize()
+        _, negative = self.binding
+        if negative is not None:
+            title += " " + _SIDE_NAMES.get(self.name, _OTHER_SIDE_NAMES)[self.side]
+        return title.strip()
+
+    def with_controls(self, controls: tuple[str, ...]) -> Binding:
+        """The whole binding, with others in place of this row's controls."""
+        positive, negative = self.binding
+        return (controls, negative) if self.side == 0 else (positive, controls)
+
+
+class _Clash(NamedTuple):
+    """A control of one row that another row has too."""
+
+    control: str
+    other: _BindingRow
+
+
+class ControlsScreen:
+    """Lists the bindings that the game uses, each with a button for the keyboard and one for the pad."""
+
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._raw = RawInput(app.world)
+        self._player = 0
+        self._prefix = ""
+        """With several players, what starts the name of a binding that is this player's alone."""
         self._shows_all = False
 
-    def show(self, ui: Ui, theme: Theme, close: Callable[[], None], *, has_played: bool) -> None:
-        feed, seated = self._feed, sorted(self._feed.seats.wanted)
+    def controls(self, ui: Ui, world: World) -> None:
         ui.label("Controls", 34)
-        if len(seated) > 1:
-            self._player = ui.choice("Player", self._player + 1, [each + 1 for each in seated]) - 1
-        prefix, bindings = f"{self._player}:" * (len(seated) > 1), self._input.player(self._player).bindings
-        unlisted = {name: each for name, each in STANDARD.items() if name not in bindings}
-        # Before play, a level that is still to be loaded may read any of them.
-        if not has_played and (self._shows_all or not bindings):
+        self._choose_player(ui)
+        bindings = self._app.input.player(self._player).bindings
+        unlisted = {}
+        if world.tick == 0:  # before play, a level that is still to be loaded may read any standard binding
+            standard = self._raw.standard_bindings
+            unlisted = {name: binding for name, binding in standard.items() if name not in bindings}
+        if self._shows_all or not bindings:
             bindings |= unlisted
             unlisted = {}
-        rows = {
-            (name, k): side
-            for name, both in bindings.items()
-            for k, side in enumerate(both)
-            if side is not None
-        }
+        rows = _rows_of(bindings)
         with ui.scroll(430):
-            for row, controls in rows.items():
-                clashes = [
-                    (each, other)
-                    for each in controls
-                    for other in rows
-                    if self._clash(prefix, rows, each, row, other)
-                ]
-                with ui.row(gap=8):
-                    ui.label(_title(row, bindings), 19, align="left", width=220)
-                    for pad in (False, True):
-                        own = [each for each in controls if each.startswith("pad ") == pad]
-                        color = theme.warning if any(each in own for each, _ in clashes) else None
-                        text = ", ".join(label_of(feed.printed_on(each)) for each in own) or "-"
-                        if new := ui.key(text, pad=pad, color=color, width=200):
-                            sides = [*bindings[row[0]]]
-                            sides[row[1]] = (new, *(each for each in controls if each not in (new, *own[:1])))
-                            feed.choose(feed.chosen | {prefix + row[0]: (sides[0] or (), sides[1])})
-                for control, other in clashes[:1]:
-                    text = f"{label_of(feed.printed_on(control))} is also {_title(other, bindings)}"
-                    ui.label(text, 16, color=theme.warning, align="right")
+            for row in rows:
+                self._show_row(ui, row, self._clashes(row, rows))
         with ui.row():
             if ui.button("Back"):
-                close()
-            if ui.button("Use the defaults", enabled=bool(feed.chosen)):
-                feed.choose({})
-            if unlisted and not has_played and ui.button("More controls"):
+                self._app.screens.close()
+            if ui.button("Use the defaults", enabled=bool(self._raw.player_bindings)):
+                self._raw.player_bindings = {}
+            if unlisted and ui.button("More controls"):
                 self._shows_all = True
 
-    def _clash(
-        self, prefix: str, rows: dict[Row, tuple[str, ...]], control: str, row: Row, other: Row
-    ) -> bool:
-        """Two that the game itself gave one control, as it may for walking and for driving, don't clash."""
+    def _choose_player(self, ui: Ui) -> None:
+        players = self._raw.players
+        self._prefix = ""
+        if len(players) > 1:
+            self._player = ui.choice("Player", self._player + 1, [player + 1 for player in players]) - 1
+            self._prefix = f"{self._player}:"
 
-        def is_given(name: str, side: int) -> bool:
-            given = self._feed.given.get(prefix + name) or self._feed.given.get(name) or STANDARD.get(name)
-            return given is not None and control in (given[side] or ())
+    def _show_row(self, ui: Ui, row: _BindingRow, clashes: list[_Clash]) -> None:
+        with ui.row(gap=8):
+            ui.label(row.title, 19, align="left", width=220)
+            self._show_key(ui, row, clashes, for_pad=False)
+            self._show_key(ui, row, clashes, for_pad=True)
+        if clashes:
+            text = f"{self._raw.label(clashes[0].control)} is also {clashes[0].other.title}"
+            ui.label(text, 16, color=self._app.screens.theme.warning, align="right")
 
-        return other != row and control in rows[other] and not (is_given(*row) and is_given(*other))
+    def _show_key(self, ui: Ui, row: _BindingRow, clashes: list[_Clash], *, for_pad: bool) -> None:
+        """The button for a row's controls on one device. A new control replaces the first of them."""
+        controls = [control for control in row.controls if is_pad(control) == for_pad]
+        has_clash = any(clash.control in controls for clash in clashes)
+        color = self._app.screens.theme.warning if has_clash else None
+        text = ", ".join(map(self._raw.label, controls)) or "-"
+        new = ui.key(text, pad=for_pad, color=color, width=200)
+        if new:
+            staying = [control for control in row.controls if control not in (new, *controls[:1])]
+            self._raw.player_bindings |= {self._prefix + row.name: row.with_controls((new, *staying))}
+
+    def _clashes(self, row: _BindingRow, rows: list[_BindingRow]) -> list[_Clash]:
+        """Two rows that the game itself gave one control, as it may for walking and driving, don't clash."""
+        clashes = []
+        for control in row.controls:
+            for other in rows:
+                if other is row or control not in other.controls:
+                    continue
+                if not (self._is_default(control, row) and self._is_default(control, other)):
+                    clashes.append(_Clash(control, other))
+        return clashes
+
+    def _is_default(self, control: str, row: _BindingRow) -> bool:
+        """Whether a row would have this control if the player had chosen nothing."""
+        defaults = self._raw.standard_bindings | self._raw.game_bindings
+        binding = defaults.get(self._prefix + row.name) or defaults.get(row.name)
+        return binding is not None and control in (binding[row.side] or ())
 
 
-def _title(row: Row, bindings: dict[str, Binding]) -> str:
-    name, side = row
-    way = "" if bindings[name][1] is None else _SIDES.get(name, _SIDES["look_up"])[side]
-    return f"{name.replace('_', ' ').capitalize()} {way}".strip()
+def _rows_of(bindings: dict[str, Binding]) -> list[_BindingRow]:
+    rows = []
+    for name, binding in bindings.items():
+        for side, controls in enumerate(binding):
+            if controls is not None:
+                rows.append(_BindingRow(name, binding, side, controls))
+    return rows

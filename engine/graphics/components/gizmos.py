@@ -30,9 +30,9 @@ class Sketch:
     markers: list[tuple[tuple[float, ...], float, tuple[float, ...]]] = field(default_factory=list)
     hud: list[Text | Picture | Bar] = field(default_factory=list)
     # The rest go over the HUD, in this order.
-    widgets: Canvas | None = None
-    veil: tuple[float, ...] | None = None
-    screen: Canvas | None = None
+    hud_canvases: list[Canvas] = field(default_factory=list)
+    veils: list[tuple[float, ...]] = field(default_factory=list)
+    menu_canvases: list[Canvas] = field(default_factory=list)
     notes: list[Text] = field(default_factory=list)
 
 

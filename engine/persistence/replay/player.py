@@ -47,7 +47,8 @@ class Player:
         while self._entries and self._entries[0][0] != "input":
             kind, value = self._entries.popleft()
             if kind == "bindings":
-                self._ticker.feed.bound, self._ticker.feed.given = value, dict(value)
+                self._ticker.feed.bindings = value
+                self._ticker.feed.game_bindings = dict(value)
             elif kind == "messages":
                 self._messages = self._ticker.saves.read_values(value, self._path)
             elif kind == "state":

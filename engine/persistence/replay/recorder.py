@@ -24,7 +24,7 @@ class Recorder:
 
     def before_tick(self) -> None:
         self._write_state()
-        self._file.bindings(self._ticker.feed.bound)
+        self._file.bindings(self._ticker.feed.bindings)
 
     def note_input(self) -> None:
         frame = self._ticker.feed.frame

@@ -8,7 +8,6 @@ import numpy as np
 from engine.ecs.base_world import internals
 from engine.ecs.guards import collection_paused, uninterrupted
 from engine.ecs.hierarchy.placement import forget_motion
-from engine.ecs.input.input import Input, source_of
 from engine.ecs.reflect.copying import Copier
 from engine.ecs.reflect.fields import attributes, has_fields
 from engine.ecs.schedule import Schedule
@@ -43,7 +42,7 @@ def restore_state(world: World, schedule: Schedule, saved: WorldState) -> None:
         entries = {t: copier.copy(v) if t[0] == "sent" else v for t, v in saved.pending.entries.items()}
         schedule.resume(replace(saved.pending, entries=entries))
         world.tick, world.random.bit_generator.state = saved.tick, saved.random
-        source_of(world.resource(Input)).resume_from(saved.input, saved.waiting)
+        internals(world).input.resume_from(saved.input, saved.waiting)
         for name, state in inside.states.items():
             state.restore(world, copier.copy(saved.custom.get(name)))
 

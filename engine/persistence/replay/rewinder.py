@@ -34,7 +34,7 @@ class Rewinder:
                     raise
                 warnings.warn(f"rewinding is off: {error}", EngineWarning, stacklevel=1)
                 self.history = None
-        self._bindings = dict(self._ticker.feed.bound) if self.history else None
+        self._bindings = dict(self._ticker.feed.bindings) if self.history else None
 
     def after_tick(self) -> None:
         ticker, self._structure = self._ticker, ()
@@ -57,7 +57,7 @@ class Rewinder:
         with ticker.inside.effects.rewinding():
             while ticker.world.tick < goal:
                 feed.next_frame, then = history.inputs[ticker.world.tick]
-                feed.bound = dict(then)
+                feed.bindings = dict(then)
                 ticker.tick()
         feed.devices.physical, feed.devices.pointer = held  # the player's hands don't rewind
         feed.devices.resync()

@@ -13,7 +13,6 @@ from engine.ecs.component import place_of
 from engine.ecs.extensions import describe
 from engine.ecs.guards import collection_paused
 from engine.ecs.input.frame import InputFrame
-from engine.ecs.input.input import Input, source_of
 from engine.ecs.journal import Pending
 from engine.ecs.reflect.copying import Copier
 from engine.ecs.reflect.fields import attributes
@@ -123,7 +122,7 @@ def present_state(world: World, schedule: Schedule, save: Callable[[Any], Any]) 
 
     `save` gives the data of each feature's CustomState.
     """
-    inside, feed = internals(world), source_of(world.resource(Input))
+    inside, feed = internals(world), internals(world).input
     pending, store, tables, components = schedule.pending(), inside.store, {}, {}
     for cls, table in store.tables.items():
         if table.count and isinstance(table, ColumnTable):

@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.ecs.base_world import internals
 from engine.ecs.files import PathLike, replacing
-from engine.ecs.input.input import Input, source_of
 from engine.ecs.schedule import Schedule
 from engine.ecs.transient import transient_entities
 from engine.ecs.world import World
@@ -25,7 +24,7 @@ class Ticker:
 
     def __init__(self, world: World, schedule: Schedule, rate: int) -> None:
         self.world, self.schedule, self.rate = world, schedule, rate
-        self.inside, self.feed = internals(world), source_of(world.resource(Input))
+        self.inside, self.feed = internals(world), internals(world).input
         self.saves = SaveFormat(world, schedule)
         self._latest: Callable[[], WorldState | None] = lambda: None
         self._waiting: list[Callable[[], object]] = []

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from engine.ecs.input.input import Input, source_of
+from engine.ecs.base_world import internals
+from engine.ecs.input.input import Input
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.watching import Sources
 from engine.ecs.world import World
@@ -80,7 +81,7 @@ def current_settings(world: World) -> SettingValues:
     for cls, resource in scene_resources(world).items():
         with suppress(EngineError):  # a class whose fields can't be read is refused when the scene is saved
             settings[cls] = field_values(resource)
-    settings[Input] = dict(source_of(world.resource(Input)).given)
+    settings[Input] = dict(internals(world).input.game_bindings)
     return settings
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from engine.ecs.base_world import internals
 from engine.ecs.input.bindings import Binding, parse_bindings
-from engine.ecs.input.input import Input, source_of
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.world import World
 from engine.errors import EngineError, require
@@ -45,7 +44,7 @@ class SceneSettings:
                     object.__setattr__(internals(world).resources[cls], name, getattr(described, name))
 
     def _apply_bindings(self, world: World, before: dict[str, Binding]) -> None:
-        input_source = source_of(world.resource(Input))
+        input_source = internals(world).input
         for name in before.keys() - self.bindings.keys():
             input_source.unbind(name)
         changed = {name: binding for name, binding in self.bindings.items() if before.get(name) != binding}

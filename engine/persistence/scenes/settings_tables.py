@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from engine.ecs.base_world import internals
 from engine.ecs.input.bindings import Binding, bindings_document
-from engine.ecs.input.input import Input, source_of
+from engine.ecs.input.input import Input
 from engine.ecs.reflect.fields import fields_of, is_built_in
 from engine.ecs.world import World
 from engine.errors import EngineError
@@ -83,7 +83,7 @@ class SettingsTables:
         set_section(document, heading, tables)
 
     def _bindings_without_other_scenes(self) -> dict[str, Binding]:
-        bindings = source_of(self._world.resource(Input)).given
+        bindings = internals(self._world).input.game_bindings
         if self._baseline:
             return self._baseline.without_foreign_changes(Input, bindings)
         return bindings

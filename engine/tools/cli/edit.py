@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from engine.app.app import App, runtime_of
+from engine.app.app import App
 from engine.assets.paths import locate
 from engine.errors import require
 from engine.tools.cli import setup
@@ -23,7 +23,7 @@ def edit(
 
     def make_app() -> App:
         app = setup.app_for(scene, size=setup.parse_size(size), quality=quality)
-        runtime_of(app).code = Plugins(app, plugin or ())
+        app.runtime.code = Plugins(app, plugin or ())
         return app
 
     require(scene.suffix.lower() == ".toml", f"{scene}: a scene is a .toml file")

@@ -12,8 +12,8 @@ from rich.progress import track
 
 from engine.ecs.files import replacing
 from engine.errors import EngineError, require
-from engine.features.audio.voices import RATE
 from engine.maths.vec import Array
+from engine.platform.sound import SAMPLE_RATE
 
 MAX_CLIP_PIXELS = 1_500_000_000
 """Pillow holds every frame of a GIF or a WebP until it is done."""
@@ -75,7 +75,7 @@ def _mp4(frames: Iterator[Array], fps: int, heard: list[Array]) -> bytes:
         writer.close()
         if not any(piece.any() for piece in heard):
             return path.read_bytes()
-        both, sound = path.with_stem("both"), ["-f", "s16le", "-ar", str(RATE), "-ac", "2", "-i", "-"]
+        both, sound = path.with_stem("both"), ["-f", "s16le", "-ar", str(SAMPLE_RATE), "-ac", "2", "-i", "-"]
         command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-i", path, *sound, "-c:v", "copy", both]
         subprocess.run(command, input=b"".join(piece.tobytes() for piece in heard), check=True)
         return both.read_bytes()

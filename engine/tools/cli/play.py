@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from engine.app.app import runtime_of
 from engine.tools.cli import setup
 
 
@@ -35,7 +34,7 @@ def play(
         quality=quality,
         options={"count": count, "plan": plan},
     ) as (app, _):
-        runtime_of(app).overridden = ("size", "full_screen") * (size != "1280x720") + ("quality",) * (
+        app.runtime.overridden = ("size", "full_screen") * (size != "1280x720") + ("quality",) * (
             quality != "auto"
         )
         if history:

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from engine.app.app import App, runtime_of
+from engine.app.app import App
 from engine.ecs.base_world import internals
 from engine.ecs.component import ColumnComponent, place_of
 from engine.ecs.each.run import Unready
@@ -145,7 +145,7 @@ class Plugins:
             if isinstance(entry.system, Each):
                 entry.system.move_to(app.world)
         self._entries = app.schedule.exchange(old, entries)
-        runtime_of(app).timeline.edited()
+        app.runtime.timeline.edited()
 
     def _go_back(self, before: tuple[Any, ...], error: Exception) -> None:
         spaces, self._sources, entries = before

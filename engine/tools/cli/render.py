@@ -6,11 +6,10 @@ from typing import Annotated
 
 import typer
 
-from engine.app.app import App, runtime_of
+from engine.app.app import App
 from engine.errors import require
-from engine.features.audio.voices import RATE
-from engine.features.ui.screens import skip_first
 from engine.maths.vec import Array
+from engine.platform.sound import SAMPLE_RATE
 from engine.tools.cli import setup
 
 CLIP_SECONDS = 3
@@ -48,7 +47,7 @@ def render(
         quality=quality,
         options={"count": count, "plan": plan},
     ) as (app, recorded):
-        skip_first(app.screens)
+        app.runtime.start(has_player=False)
         if ticks is None:
             ticks = recorded if replay else CLIP_SECONDS * app.clock.rate * is_clip
         if is_clip:
@@ -74,7 +73,6 @@ def _frames(app: App, ticks: int, frames: int, fps: int, heard: list[Array] | No
         app.step(due - done)
         done = due
         if heard is not None:
-            heard.append(
-                runtime_of(app).listen((RATE * frame // fps - RATE * (frame - 1) // fps) / RATE, float)
-            )
+            samples = SAMPLE_RATE * frame // fps - SAMPLE_RATE * (frame - 1) // fps
+            heard.append(app.runtime.listen(samples / SAMPLE_RATE, advance=False))
         yield app.screenshot()

@@ -10,7 +10,6 @@ import typer
 from engine.ecs.base_world import internals
 from engine.ecs.hierarchy.transform import Transform
 from engine.errors import require
-from engine.features.ui.screens import skip_first
 from engine.graphics.view import camera_view
 from engine.tools.cli import setup
 
@@ -43,7 +42,7 @@ def run(
             options={"count": count, "plan": plan},
         ) as (app, recorded),
     ):
-        skip_first(app.screens)
+        app.runtime.start(has_player=False)
         app.step(recorded if ticks is None else ticks)
         world, view = app.world, camera_view(app.world)
         named = {

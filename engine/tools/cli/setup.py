@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from engine.app.app import App, runtime_of
+from engine.app.app import App
 from engine.ecs.folders import Identity
 from engine.errors import EngineError, require, suggest
 from engine.persistence.replay.recording import Recording
@@ -98,10 +98,10 @@ def build(
     for name in options.keys() - takes:
         raise EngineError(f"{scene} takes no --{name}")
     with app_for(Path(scene), is_sample=bool(sample), **settings) as app:
-        runtime_of(app).code = loading.Plugins(app, plugins or ())
+        app.runtime.code = loading.Plugins(app, plugins or ())
         if sample:
             gpu = {"gpu": "size" in settings and _has_gpu()} if "gpu" in takes else {}
-            runtime_of(app).options = sample(app, **options, **gpu) or options
+            app.runtime.options = sample(app, **options, **gpu) or options
         else:
             app.load_scene(scene)
         if bindings:
@@ -109,6 +109,6 @@ def build(
         app.input.play_script(script)
         ticks = recording.ticks if recording else 0
         if recording:
-            runtime_of(app).timeline.play(recording)
+            app.runtime.timeline.play(recording)
         app.record(record)
         yield app, ticks

@@ -15,10 +15,10 @@ from pygame._sdl2 import controller
 
 from engine import App, EngineWarning
 from engine.app.loop import opened
-from engine.features.audio.outputs import Device
 from engine.graphics.render.renderer import any_renderer
 from engine.platform import sdl
 from engine.platform.library import SDL
+from engine.platform.sound import SoundDevice
 
 _LIMITS = ("GL_MAX_TEXTURE_SIZE", "GL_MAX_TEXTURE_IMAGE_UNITS", "GL_MAX_SAMPLES", "GL_MAX_UNIFORM_BLOCK_SIZE")
 
@@ -58,7 +58,7 @@ def display() -> list[str]:
 
 
 def sound() -> list[str]:
-    with closing(Device(SDL)) as device, warnings.catch_warnings(record=True) as said:
+    with closing(SoundDevice(SDL)) as device, warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always", EngineWarning)
         if not device.open():
             return [str(each.message) for each in said]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from slimgui import imgui
 
-from engine.app.app import App, runtime_of
+from engine.app.app import App
 from engine.assets.loading import SUFFIXES
 from engine.ecs.files import parse_toml, read_text
 from engine.ecs.watching import status_of
@@ -97,4 +97,4 @@ class Browser:
         eye.frame(points.min(axis=0), points.max(axis=0), smallest=1e-3)
         eye.distance *= 0.85
         size = 2 * TILE, 2 * TILE
-        return runtime_of(app).capture(eye.view((0, 0, *size)), ["color"])["color"]
+        return app.runtime.pictures.capture(eye.view((0, 0, *size)), ["color"])["color"]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pygame
 from slimgui import imgui
 
-from engine.app.app import App, runtime_of
+from engine.app.app import App
 from engine.app.loop import opened, play_in
 from engine.assets.library import LIBRARY
 from engine.ecs.watching import Sources
@@ -124,10 +124,10 @@ class _Editor:
             self._desk.act()
 
     def _draw(self, size: tuple[int, int]) -> None:
-        runtime, port, density = runtime_of(self._app), self._desk.viewport, size[0] / self._window.size[0]
+        runtime, port, density = self._app.runtime, self._desk.viewport, size[0] / self._window.size[0]
         left, top, width, height = (round(each * density) for each in port.rect)
-        runtime.renderer = self._renderer
-        job = runtime.job(self._renderer, (width, height))
+        runtime.pictures.window_renderer = self._renderer
+        job = runtime.pictures.job(self._renderer, (width, height))
         job.corner, job.density = (left, size[1] - top - height), density
         job.view = lambda own: port.eye.view((0, 0, *own))
         air = self._app.world.resource(Environment)
@@ -184,7 +184,7 @@ class _Editor:
                 load_scene(game.world, document.path, replace=False, text=text)
             except EngineError as error:
                 return self._desk.refuse(error)
-            runtime = runtime_of(game)
+            runtime = game.runtime
             runtime.hint, runtime.timeline.ticker.saves.home = "F5 stops", document.path.parent
             for key in ("f5", "f8"):
                 game.hotkey(key, game.quit, "back to the editor")

@@ -10,7 +10,8 @@ import pygame
 from engine import App
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.devices import Devices
-from engine.ecs.input.input import Input, source_of
+from engine.ecs.input.input import Input
+from engine.ecs.input.source import InputSource
 from engine.features.camera.free_look import FreeLook, steer
 from engine.features.camera.picking import pick_mesh
 from engine.graphics.render.gpu import Gpu
@@ -35,8 +36,9 @@ class Inspector:
         self.is_open = False
         self._app, self._timeline, self._gpu = app, timeline, gpu
         self._ui: tuple[Backend, Panels] | None = None
-        self._input = Input()
-        self._translator = Translator(self._input)
+        self._source = InputSource()
+        self._input = Input(self._source)
+        self._translator = Translator(self._input, self._source)
         self._camera: Transform | None = None
         self._pressed_at: tuple[int, int] | None = None
 
@@ -49,7 +51,7 @@ class Inspector:
         self._ui[0].listen(self.is_open)
         self._ui[1].show(self.is_open)
         self._camera = None
-        source_of(self._app.input).devices.release_all()
+        self._app.runtime.input.devices.release_all()
 
     def close(self) -> None:
         if self._ui:
@@ -67,12 +69,12 @@ class Inspector:
             return True
         if self._camera and event.type in (*_MOUSE, pygame.KEYDOWN, pygame.KEYUP, pygame.WINDOWFOCUSLOST):
             for control, value in self._translator.changes(event):
-                source_of(self._input).devices.set(control, value)
+                self._source.devices.set(control, value)
         if event.type == pygame.MOUSEBUTTONDOWN and event.button == 1:
             self._pressed_at = event.pos
         elif event.type == pygame.MOUSEBUTTONUP and self._pressed_at:
             if math.dist(self._pressed_at, event.pos) <= _CLICK_SLACK:
-                view = self.view(source_of(self._app.input).devices.screen) or camera_view(self._app.world)
+                view = self.view(self._app.runtime.input.devices.screen) or camera_view(self._app.world)
                 hit = pick_mesh(self._app.world, *view.screen_to_ray(event.pos))
                 panels.select(hit.entity if hit else None)
             self._pressed_at = None
@@ -89,10 +91,10 @@ class Inspector:
             self._camera = None
         elif self._camera is None:
             view = camera_view(self._app.world)
-            self._camera, source_of(self._input).devices = Transform(view.position, view.rotation), Devices()
-            source_of(self._app.input).devices.release_all()
+            self._camera, self._source.devices = Transform(view.position, view.rotation), Devices()
+            self._app.runtime.input.devices.release_all()
         else:
-            source_of(self._input).frame = source_of(self._input).devices.deal()
+            self._source.frame = self._source.devices.deal()
             steer(FreeLook(panels.flying_speed, boost=4), self._camera, self._input, min(seconds, 0.1))
 
     def view(self, size: tuple[int, int]) -> View | None:

@@ -7,10 +7,9 @@ import runpy
 import sys
 from pathlib import Path
 
-from engine.app.app import App, open_window, runtime_of
-from engine.app.runtime import LAUNCH
+from engine.app.app import App
+from engine.app.launch import LAUNCH
 from engine.errors import EngineError
-from engine.features.ui.screens import skip_first
 from engine.persistence.replay.recording import Recording
 from engine.tools.launcher.crashes import Watch
 
@@ -45,20 +44,20 @@ def main(root: Path) -> int:
         rehearsal = Rehearsal(root / "game")
 
     def run(app: App) -> None:
-        runtime = runtime_of(app)
+        runtime = app.runtime
         app.window.icon = app.window.icon or (root / "runtime/icon.png" if about["has_icon"] else None)
         if recording:
             runtime.timeline.play(recording)
         if rehearsal:
             rehearsal.play(app)
         elif options.check:
-            skip_first(app.screens)
+            app.runtime.start(has_player=False)
             app.step(recording.ticks if recording else TICKS)
             app.screenshot()
             print(f"tick {app.tick}, checksum {app.checksum()}")
         else:
             watch.record(runtime.timeline)
-            return open_window(app)
+            return runtime.play()
         raise _Finished
 
     def play() -> None:

@@ -14,7 +14,6 @@ from engine.app.app import App
 from engine.ecs.each.run import Unready
 from engine.ecs.each.system import Each
 from engine.ecs.game_state import Transitions
-from engine.features.ui.screens import skip_first
 from engine.plugin import service
 from engine.tools.launcher.foresight import compile_other_forms
 from engine.tools.launcher.reading import GameCode
@@ -47,7 +46,7 @@ class Rehearsal:
     def play(self, app: App) -> None:
         """A fault in its first ticks is the game's. One in a state that is entered out of turn may not be."""
         self._prepare(app)
-        skip_first(app.screens)
+        app.runtime.start(has_player=False)
         app.step(TICKS)
         for state in dict.fromkeys(state for _, state in service(app.world, Transitions).hooks):
             self._prepare(app)

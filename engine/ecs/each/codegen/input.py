@@ -18,7 +18,7 @@ from engine.compiler.phi import as_number, cases, for_each_option
 from engine.compiler.translation import Replacements, Translation, error
 from engine.compiler.values import CompileError, Const, DeferredCall, Method, Number, Value
 from engine.ecs.each.codegen.pooled_fields import PooledValue
-from engine.ecs.input.input import Input, source_of
+from engine.ecs.input.input import Input
 from engine.ecs.input.players import PLAYERS
 from engine.errors import EngineError
 from engine.maths.vec import Array
@@ -87,9 +87,8 @@ def _ask_by_player_and_field(
 
     def all_answers(_: object) -> Array:
         # Most ticks have no input but player 0's, and should cost no more for there being other players.
-        # Their controls have names such as "1:south". One of theirs that has just been released is not shown.
-        others_have_input = any(control[1:2] == ":" for control in source_of(state).shown.values)
-        players = PLAYERS if others_have_input or question == "released" else 1
+        # A control of theirs that has just been released doesn't count as input.
+        players = PLAYERS if state._others_have_input() or question == "released" else 1
         answers = np.zeros((len(pool.values), PLAYERS))
         for index, text in enumerate(pool.values):
             try:

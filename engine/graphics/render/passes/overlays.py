@@ -21,24 +21,24 @@ _ATTRIBUTES = "box", "source", "color", "shape", "clip"
 def draw_overlays(gpu: Gpu, world: World, views: list[View], size: tuple[int, int], density: float) -> None:
     for canvas in _canvases(world, views, size, density):
         # A menu was laid out for one size, and so stays out of a saved game's thumbnail.
-        if canvas and abs(canvas.size[0] - size[0]) + abs(canvas.size[1] - size[1]) <= 2:
+        if abs(canvas.size[0] - size[0]) + abs(canvas.size[1] - size[1]) <= 2:
             _draw(gpu, canvas)
 
 
-def _canvases(
-    world: World, views: list[View], size: tuple[int, int], density: float
-) -> Iterator[Canvas | None]:
+def _canvases(world: World, views: list[View], size: tuple[int, int], density: float) -> Iterator[Canvas]:
     sketches, canvas, scale = service(world, Sketches), Canvas(size), hud_scale(size)
     tick, frame = sketches.tick, sketches.frame
     for pixel, radius, color in tick.markers + frame.markers:
         x, y, r = pixel[0] * density, pixel[1] * density, radius * scale
         canvas.shape((x - r, y - r, 2 * r, 2 * r), color, r, max(1.0, 2.5 * scale))
     Hud(canvas, world, views).add(tick.hud + frame.hud, owned=True)
-    yield from (canvas, frame.widgets)
-    if frame.veil:
-        (canvas := Canvas(size)).cover(frame.veil)
-        yield canvas
-    yield frame.screen
+    yield canvas
+    yield from frame.hud_canvases
+    for color in frame.veils:
+        veil = Canvas(size)
+        veil.cover(color)
+        yield veil
+    yield from frame.menu_canvases
     if frame.notes:
         Hud(canvas := Canvas(size), world, views).add(frame.notes)
         yield canvas

@@ -1,0 +1,189 @@
+"""Which of the player's input goes to menus, and what it means there."""
+
+from collections.abc import Sequence
+
+from engine.ecs.input.interceptor import Interceptor
+from engine.ecs.input.raw import RawInput
+
+from .actions import DIRECTIONS, SCROLLS, MenuEvent, is_pad
+from .caret import typeable
+from .focus import EDITING_KEYS
+from .stack import OpenScreen, ScreenStack
+
+_VERBS = {
+    **{direction: direction for direction in DIRECTIONS},
+    **{f"pad {direction}": direction for direction in DIRECTIONS},
+    "tab": "next",
+    "return": "press",
+    "enter": "press",
+    "pad a": "press",
+    "escape": "back",
+    "pad b": "back",
+}
+"""What each control means to any screen."""
+_VERBS_WHILE_PAUSED = {
+    **{f"pad left stick {direction}": direction for direction in DIRECTIONS},
+    "space": "press",
+    "pad right stick up": "scroll up",
+    "pad right stick down": "scroll down",
+    "page up": "scroll up",
+    "page down": "scroll down",
+}
+"""The controls that a screen leaves to the game, unless it has paused the game."""
+_REPEATED_VERBS = (*DIRECTIONS, *SCROLLS, "backspace", "delete")
+_FIRST_REPEAT_SECONDS = 0.4
+_REPEAT_SECONDS = 0.08
+_LONGEST_FRAME_SECONDS = 0.1
+"""A slow frame counts as no longer than this, so that a tap during it doesn't repeat."""
+_HELD = 0.5
+"""How far a stick or a trigger must go to count as down."""
+
+
+class MenuInput(Interceptor):
+    """Takes the input that is meant for menus, and queues it as events for their screens."""
+
+    def __init__(self, stack: ScreenStack, raw_input: RawInput) -> None:
+        self._stack = stack
+        self._raw = raw_input
+        self._taken: set[str] = set()
+        """The controls that are down and were taken. Each stays taken until it is let go."""
+        self._repeating: MenuEvent | None = None
+        self._seconds_to_repeat = 0.0
+
+    def takes(self, control: str, value: float) -> bool:
+        if control == "wheel":
+            notch = "wheel up" if value > 0 else "wheel down"
+            return self._take_mouse(MenuEvent("wheel", notch, pixel=self._raw.pointer, notches=value))
+        if control in self._taken:
+            if value < _HELD:
+                self._let_go(control)
+            return True
+        is_new_press = value >= _HELD and self._raw.strength(control) < _HELD
+        if is_new_press and self._take_press(control):
+            self._taken.add(control)
+            return True
+        return False
+
+    def release_all(self) -> None:
+        for control in list(self._taken):
+            self._let_go(control)
+
+    def text_box(self) -> Sequence[float] | None:
+        for screen in self._typing_screens():
+            if screen.focus.control:
+                return [length * screen.focus.scale for length in screen.focus.control.value_box]
+        return None
+
+    def type_text(self, text: str) -> None:
+        for screen in self._typing_screens():
+            screen.focus.caret.composing = ""
+            screen.events.append(MenuEvent("type", text=text))
+
+    def compose_text(self, text: str) -> None:
+        for screen in self._typing_screens():
+            screen.focus.caret.composing = typeable(text)
+
+    def needs_pointer(self) -> bool:
+        return self._stack.top is not None
+
+    def help_keys(self) -> dict[str, str]:
+        return {key: name for name, definition in self._stack.definitions.items() for key in definition.keys}
+
+    def repeat_held_key(self, seconds: float) -> None:
+        """Call it in each frame. An arrow or an editing key that is held down repeats."""
+        if self._repeating is None:
+            return
+        screens = self._stack.taking_input()
+        if not screens:
+            return
+        if self._seconds_to_repeat <= 0 and not screens[0].focus.key_wait:
+            screens[0].events.append(self._repeating)
+            self._seconds_to_repeat = _REPEAT_SECONDS
+        else:
+            self._seconds_to_repeat -= min(seconds, _LONGEST_FRAME_SECONDS)
+
+    def _typing_screens(self) -> list[OpenScreen]:
+        return [screen for screen in self._stack.taking_input() if screen.focus.is_typing]
+
+    def _let_go(self, control: str) -> None:
+        self._taken.remove(control)
+        if self._repeating and self._repeating.control == control:
+            self._repeating = None
+        if control == "mouse left":
+            for screen in self._stack.taking_input():
+                screen.events.append(MenuEvent("unclick", control, pixel=self._raw.pointer))
+
+    def _take_mouse(self, event: MenuEvent) -> bool:
+        for screen in self._stack.taking_input():
+            if screen.definition.pauses or screen.focus.key_wait or screen.focus.covers(event.pixel):
+                screen.events.append(event)
+                return True
+            if screen.is_hud and event.verb == "click":
+                screen.focus.number = None
+        return False
+
+    def _take_press(self, control: str) -> bool:
+        if control.startswith("mouse"):
+            verb = "click" if control == "mouse left" else "key"
+            return self._take_mouse(MenuEvent(verb, control, pixel=self._raw.pointer))
+        screen = self._screen_with_keyboard()
+        if screen is None:
+            return self._stack.open_by_key(control)
+        focus = screen.focus
+        if (focus.is_typing or focus.key_wait) and focus.caret.composing and not is_pad(control):
+            return True  # the key is the input method's
+        verb = self._verb(screen, control)
+        if not verb:
+            return self._stack.open_by_key(control)
+        if verb == "type":
+            event = MenuEvent(verb, text=self._text_of_key(control))
+        else:
+            event = MenuEvent(verb, control)
+        screen.events.append(event)
+        if verb in _REPEATED_VERBS:
+            self._repeating = event
+            self._seconds_to_repeat = _FIRST_REPEAT_SECONDS
+        return True
+
+    def _screen_with_keyboard(self) -> OpenScreen | None:
+        """A HUD has it only while the player is typing or choosing a key there."""
+        for screen in self._stack.taking_input():
+            if screen.focus.is_typing or screen.focus.key_wait:
+                return screen
+        return self._stack.top
+
+    def _verb(self, screen: OpenScreen, control: str) -> str:
+        """What a key or a pad's control means to a screen, or "" if it means nothing."""
+        definition = screen.definition
+        focus = screen.focus
+        if focus.key_wait:
+            return "key"
+        if focus.is_typing and not (control in _VERBS or is_pad(control) or _is_function_key(control)):
+            return control if control in EDITING_KEYS else "type"
+        verb = _VERBS.get(control, "")
+        if not verb and definition.pauses:
+            verb = _VERBS_WHILE_PAUSED.get(control, "")
+        if verb == "back" or control in definition.keys:
+            return "back" if definition.closable or focus.caret.is_spelling else ""
+        if focus.has_layout and not focus.can_use(verb):
+            return ""
+        if verb == "next" and self._is_shift_down():
+            return "previous"
+        return verb
+
+    def _text_of_key(self, key: str) -> str:
+        """A window sends text by itself, as the keyboard's layout gives it. With none, keys stand for it."""
+        if self._raw.is_live:
+            return ""
+        if key == "space":
+            return " "
+        if len(key) > 1:
+            return ""
+        return key.upper() if self._is_shift_down() else key
+
+    def _is_shift_down(self) -> bool:
+        return any(key in self._taken or self._raw.strength(key) for key in ("left shift", "right shift"))
+
+
+def _is_function_key(key: str) -> bool:
+    return key[0] == "f" and key[1:].isdigit()

@@ -1,0 +1,158 @@
+"""What menus do in each frame: act on their input, call the screens' functions, and draw their widgets."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+from engine import App, File, Sound, play_sound
+from engine.app.hooks import AppHooks, is_replaying, player_changes
+from engine.ecs.input.raw import RawInput
+from engine.graphics.canvas import Canvas
+from engine.graphics.canvas_layers import new_canvas, show_canvas
+
+from .layout import ScreenLayout
+from .menu_input import MenuInput
+from .painting import Painter
+from .stack import OpenScreen, ScreenStack
+from .ui import Ui
+from .widget import Widget, WidgetTree
+
+_SCREEN_PADDING = 28
+_LONGEST_FRAME_SECONDS = 0.25
+"""A slow frame takes no more than this from the wait for a key."""
+
+
+class ScreenRunner(AppHooks):
+    """Runs the top screen and the HUDs, after the frame systems."""
+
+    def __init__(self, app: App, stack: ScreenStack, menu_input: MenuInput) -> None:
+        self._app = app
+        self._stack = stack
+        self._menu_input = menu_input
+        self._raw = RawInput(app.world)
+        self._last_pointer = self._raw.pointer
+        self._is_in_screen_function = False
+        """A screen's function may take a screenshot, which must not call that function again."""
+
+    def on_start(self, *, has_player: bool) -> None:
+        stack = self._stack
+        if not stack.first:
+            return
+        if has_player:
+            if not stack.screens:
+                stack.open(stack.first)
+            return
+        on_skip = stack.definitions[stack.first].on_skip
+        if on_skip and not (is_replaying(self._app) or self._app.tick):
+            with player_changes(self._app):
+                on_skip()
+
+    def after_tick(self) -> None:
+        self._stack.follow_state()
+
+    def after_frame(self, seconds: float, *, for_picture: bool) -> None:
+        stack = self._stack
+        stack.follow_state()
+        if self._is_in_screen_function or not (stack.screens or stack.huds):
+            return
+        huds = stack.shown_huds()
+        if for_picture:
+            self._show_all(huds, is_live=False)
+        else:
+            self._take_input(seconds)
+            with self._noting_changes(huds + stack.screens[-1:]):
+                self._show_all(huds, is_live=True)
+
+    def _noting_changes(self, screens: list[OpenScreen]) -> AbstractContextManager[None]:
+        """Looking for changes is costly, so it is done only in a frame in which a control is used."""
+        if not any(screen.focus.has_actions for screen in screens):
+            return nullcontext()
+        return player_changes(self._app, can_wait=self._is_dragging)
+
+    def _is_dragging(self) -> bool:
+        return any(screen.focus.held for screen in self._stack.screens)
+
+    # Input
+
+    def _take_input(self, seconds: float) -> None:
+        pointer = self._raw.pointer
+        has_pointer_moved = pointer != self._last_pointer
+        self._last_pointer = pointer
+        self._menu_input.repeat_held_key(seconds)
+        for screen in self._stack.taking_input():
+            focus = screen.focus
+            number_before = focus.number
+            focus.key_wait = max(focus.key_wait - min(seconds, _LONGEST_FRAME_SECONDS), 0.0)
+            is_pressing = any(event.verb == "press" for event in screen.events)
+            if has_pointer_moved and focus.has_layout and not is_pressing:
+                focus.point_at(pointer, lets_go=screen.is_hud)
+            self._handle_events(screen)
+            if focus.has_actions and not focus.held and not focus.is_typing:
+                self._play(self._stack.theme.press_sound)
+            elif focus.number not in (number_before, None):
+                self._play(self._stack.theme.move_sound)
+
+    def _handle_events(self, screen: OpenScreen) -> None:
+        """Those that must wait for the next frame stay in the queue."""
+        focus = screen.focus
+        while screen.events:
+            event = screen.events[0]
+            if event.verb == "back" and not focus.caret.is_spelling:
+                if not focus.has_actions:  # or else those come first
+                    self._go_back(screen)
+                return
+            if not focus.handle(event):
+                return
+            screen.events.popleft()
+
+    def _go_back(self, screen: OpenScreen) -> None:
+        screen.events.clear()
+        if screen.is_hud:
+            screen.focus.number = None
+        else:
+            self._stack.close()
+
+    def _play(self, file: File | None) -> None:
+        if file:
+            play_sound(self._app.world, Sound(file, group="interface"))
+
+    # Drawing
+
+    def _show_all(self, huds: list[OpenScreen], *, is_live: bool) -> None:
+        world = self._app.world
+        stack = self._stack
+        if huds:
+            canvas = new_canvas(world)
+            show_canvas(world, canvas, "hud")
+            for hud in huds:
+                self._show(hud, canvas, is_live=is_live)
+        if stack.top:
+            canvas = new_canvas(world)
+            if stack.pauses_game:
+                canvas.cover(stack.theme.backdrop)
+            self._show(stack.top, canvas, is_live=is_live)
+            if stack.screens:  # its function may have closed it
+                show_canvas(world, canvas, "menu")
+
+    def _show(self, screen: OpenScreen, canvas: Canvas, *, is_live: bool) -> None:
+        """Only a live frame's layout is kept for input, since a screenshot may have another size."""
+        roots = self._make_widgets(screen)
+        layout = ScreenLayout(canvas, self._stack.theme)
+        layout.arrange(roots)
+        if is_live:
+            screen.focus.adopt_layout(roots, layout.scale / self._raw.density)
+        else:
+            screen.focus.scroll_lists(roots)
+        painter = Painter(layout, screen.focus)
+        for root in roots:
+            painter.paint(root)
+
+    def _make_widgets(self, screen: OpenScreen) -> list[Widget]:
+        """Call a screen's function."""
+        has_panel = screen.definition.panel
+        tree = WidgetTree(Widget("panel", padding=_SCREEN_PADDING) if has_panel else Widget("column"))
+        self._is_in_screen_function = True
+        try:
+            screen.definition.function(Ui(tree, screen.focus), self._app.world)
+        finally:
+            self._is_in_screen_function = False
+            screen.focus.drop_actions()
+        return tree.roots

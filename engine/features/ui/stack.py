@@ -1,0 +1,154 @@
+"""The screens that a game has, and the stack of those that are open."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import TypeAlias
+
+from engine import App, EngineError, World
+from engine.app.hooks import is_replaying
+from engine.errors import suggest
+from engine.plugin import is_repeating
+
+from .actions import MenuEvent
+from .focus import Focus
+from .theme import Theme
+from .ui import Ui
+
+ScreenFunction: TypeAlias = Callable[[Ui, World], object]
+
+
+@dataclass
+class ScreenDefinition:
+    """A screen's function, with how it behaves. `App.screen` describes the fields."""
+
+    function: ScreenFunction
+    pauses: bool = False
+    keys: tuple[str, ...] = ()
+    closable: bool = True
+    panel: bool = True
+    when: Callable[[World], object] | None = None
+    during: str | None = None
+    on_skip: Callable[[], object] | None = None
+    """For a first screen, what stands in for the player where there is none to show it to."""
+
+    def is_allowed(self, world: World) -> bool:
+        return self.when is None or bool(self.when(world))
+
+
+@dataclass(eq=False)
+class OpenScreen:
+    """A screen on the stack, or a HUD."""
+
+    name: str
+    """It is "" for a HUD."""
+    definition: ScreenDefinition
+    focus: Focus
+    events: deque[MenuEvent] = field(default_factory=deque)
+    """Those that its focus has yet to act on."""
+
+    @property
+    def is_hud(self) -> bool:
+        return not self.name
+
+
+class ScreenStack:
+    """Which screens are open. It keeps the clock paused for as long as any of them `pauses`."""
+
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self.theme = Theme()
+        self.definitions: dict[str, ScreenDefinition] = {}
+        self.first: str | None = None
+        """The name of the screen that a window opens with."""
+        self.screens: list[OpenScreen] = []
+        """From the bottom up."""
+        self.huds: list[OpenScreen] = []
+        self.version = 0
+        """It rises whenever a screen is opened or closed."""
+        self._followed_state: str | None = None
+        """The game's state when the screens last followed it."""
+        self._was_paused: bool | None = None
+        """Whether the clock was paused before a screen paused it. None while no screen does."""
+
+    @property
+    def top(self) -> OpenScreen | None:
+        return self.screens[-1] if self.screens else None
+
+    @property
+    def pauses_game(self) -> bool:
+        return self._was_paused is not None
+
+    def shown_huds(self) -> list[OpenScreen]:
+        return [hud for hud in self.huds if hud.definition.is_allowed(self._app.world)]
+
+    def taking_input(self) -> list[OpenScreen]:
+        """The top screen if there is one, and then the HUDs, unless a screen has paused the game."""
+        top = self.screens[-1:]
+        return top if self.pauses_game else top + self.shown_huds()
+
+    def define(self, name: str, definition: ScreenDefinition) -> None:
+        """Add a screen, or replace the one of that name, even while it is open."""
+        self.definitions[name] = definition
+        if definition.during is not None:
+            self._followed_state = None  # the game may be in its state already
+        for screen in self.screens:
+            if screen.name == name:
+                screen.definition = definition
+
+    def add_hud(self, definition: ScreenDefinition) -> None:
+        self.huds.append(OpenScreen("", definition, Focus(None)))
+
+    def open(self, name: str) -> None:
+        if name not in self.definitions:
+            hint = suggest(name, self.definitions) or "; make one with @app.screen"
+            raise EngineError(f"no screen is named {name!r}{hint}")
+        names = [screen.name for screen in self.screens]
+        if name in names:
+            self._change_to(self.screens[: names.index(name) + 1])
+        else:
+            self._change_to([*self.screens, OpenScreen(name, self.definitions[name], Focus(0))])
+
+    def open_by_key(self, control: str) -> bool:
+        """Open the screen that has this among its keys. Returns whether there was one."""
+        if self.pauses_game:
+            return False
+        for name, definition in self.definitions.items():
+            if control in definition.keys and definition.is_allowed(self._app.world):
+                self.open(name)
+                return True
+        return False
+
+    def close(self) -> None:
+        self._change_to(self.screens[:-1])
+
+    def close_all(self) -> None:
+        self._change_to([])
+
+    def follow_state(self) -> None:
+        """Open and close the screens that go with a state. In a replay, no one could close them."""
+        state = self._app.world.state
+        if state == self._followed_state or is_replaying(self._app):
+            return
+        self._followed_state = state
+        staying = list(takewhile(lambda screen: screen.definition.during in (None, state), self.screens))
+        if staying != self.screens:
+            self._change_to(staying)
+        for name, definition in self.definitions.items():
+            if definition.during == state:
+                self.open(name)
+
+    def _change_to(self, screens: list[OpenScreen]) -> None:
+        if is_repeating(self._app.world):
+            return
+        self.screens = screens
+        self.version += 1
+        clock = self._app.clock
+        if any(screen.definition.pauses for screen in screens):
+            if self._was_paused is None:
+                self._was_paused = clock.paused
+            clock.paused = True
+        elif self._was_paused is not None:
+            clock.paused = self._was_paused
+            self._was_paused = None

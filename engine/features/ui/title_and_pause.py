@@ -1,0 +1,71 @@
+"""The ready-made screens "title" and "pause", which lead to the others."""
+
+from dataclasses import dataclass
+
+from engine import App, World
+from engine.ecs.game_state import GameState
+
+from .save_screens import SaveScreens
+from .stack import ScreenStack
+from .ui import Ui
+
+
+@dataclass
+class _HubScreen:
+    """A screen that ends with buttons for other screens, and Quit."""
+
+    app: App
+    stack: ScreenStack
+    saves: SaveScreens
+
+    def show_buttons_for(self, ui: Ui, *names: str) -> None:
+        """A screen that the game lacks gets no button, and nor does "load" while nothing is saved."""
+        for name in names:
+            if name not in self.stack.definitions or (name == "load" and not self.saves.saved_games()):
+                continue
+            if ui.button(name.capitalize()):
+                self.stack.open(name)
+        if ui.button("Quit"):
+            close = self.app.window.on_close or self.app.quit
+            close()
+
+
+@dataclass
+class TitleScreen(_HubScreen):
+    """`Screens.add_title` describes it."""
+
+    text: str
+    subtitle: str
+    state: str | None
+
+    def title(self, ui: Ui, world: World) -> None:
+        ui.label(self.text, 84)
+        if self.subtitle:
+            ui.label(self.subtitle, color=self.stack.theme.accent)
+        ui.space(24)
+        with ui.column(width=320):
+            games = self.saves.saved_games()
+            if games and ui.button("Continue"):
+                self.saves.load_game(games[0].name)
+            if ui.button("New game" if games else "Play"):
+                self.start_game()
+            self.show_buttons_for(ui, "load", "settings")
+
+    def start_game(self) -> None:
+        self.stack.close_all()
+        world = self.app.world
+        if self.state is not None and (self.state != world.state or world.tick):
+            world.state = self.state
+            # If the game is in that state already, this has it leave and enter it again.
+            world.resource(GameState).wanted = self.state
+
+
+class PauseScreen(_HubScreen):
+    """`Screens.add_pause` describes it."""
+
+    def pause(self, ui: Ui, world: World) -> None:
+        ui.label("Paused", 44)
+        ui.space(4)
+        if ui.button("Resume"):
+            self.stack.close()
+        self.show_buttons_for(ui, "save", "load", "settings")

@@ -1,0 +1,203 @@
+"""A screen's widgets as a tree of boxes, made afresh in each frame. Lengths are in the theme's units."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from engine import Texture
+from engine.graphics.canvas import Box, Rgba
+from engine.graphics.components.hud import Anchor
+
+WidgetKind: TypeAlias = Literal[
+    "column", "panel", "scroll", "row", "grid",
+    "label", "picture", "bar",
+    "button", "key", "toggle", "slider", "choice", "text_field",
+]  # fmt: skip
+Point: TypeAlias = tuple[float, float]
+
+CONTAINERS = ("column", "panel", "scroll", "row", "grid")
+FIELDS = ("toggle", "slider", "choice", "text_field")
+"""The controls with their text on the left and their value on the right."""
+CONTROLS = ("button", "key", *FIELDS)
+"""The widgets that can take the focus."""
+
+INSET = 18.0
+"""The gap between a control's side and what is in it."""
+VALUE_WIDTH = 250.0
+"""The most room that a field with text has for its value."""
+READOUT_WIDTH = 66.0
+"""The room for a slider's number, at the right of its value's box."""
+SCROLLBAR_WIDTH = 16.0
+
+
+class ControlName(NamedTuple):
+    """What a control is known by from one frame to the next. Several may have the same."""
+
+    kind: str = ""
+    text: str = ""
+    label: str = ""
+    """The text of the first label before it in its row."""
+
+
+@dataclass(eq=False, slots=True)
+class Widget:
+    """One widget of any kind. The fields that its kind has no use for keep their defaults."""
+
+    kind: WidgetKind
+    text: str = ""
+    fixed_width: float | None = None
+    fixed_height: float | None = None
+    """For a scrolling list, the most that it may have."""
+    font_size: float | None = None
+    color: Rgba | None = None
+    align: float = 0.5
+    picture: Texture | None = None
+    picture_size: tuple[float, ...] = (0.0, 0.0)
+    """The size of a button's picture."""
+    fraction: float = 0.0
+    """How much of a bar or a slider is filled."""
+    is_on: bool = False
+    """A toggle's value."""
+    wants_pad: bool = False
+    """Whether a key button waits for a pad's control, and not for a key or a click."""
+    value_text: str = ""
+    """A field's value, as it is shown."""
+
+    # For controls
+    number: int = -1
+    """Its place among all the controls of its screen."""
+    name: ControlName = field(default=ControlName())
+    enabled: bool = True
+
+    # For containers
+    children: list["Widget"] = field(default_factory=list)
+    control_numbers: range = range(0)
+    """The numbers of the controls inside it."""
+    columns: int = 1
+    gap: float = 10.0
+    padding: float = 0.0
+    anchor: Anchor | None = None
+    offset: tuple[float, ...] = (0.0, 0.0)
+    list_number: int = 0
+    """A scrolling list's place among those of its screen."""
+    scrolled: float = 0.0
+    """How far down a scrolling list is."""
+
+    # The layout sets these.
+    x: float = 0.0
+    y: float = 0.0
+    width: float = 0.0
+    height: float = 0.0
+    content_height: float = 0.0
+    """The height of its children together."""
+    wrap: float = 0.0
+    """The width at which a label's lines wrap."""
+
+    @property
+    def box(self) -> Box:
+        return self.x, self.y, self.width, self.height
+
+    @property
+    def center(self) -> Point:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    @property
+    def value_box(self) -> Box:
+        """Where a field's value goes."""
+        width = min(self.width * 0.5, VALUE_WIDTH) if self.text else self.width - 2 * INSET
+        return self.x + self.width - INSET - width, self.y, width, self.height
+
+    @property
+    def overflows(self) -> bool:
+        """Whether it is a list with more than it can show at once."""
+        return self.kind == "scroll" and self.content_height > self.height
+
+    def rows(self) -> list[list["Widget"]]:
+        """Its children, row by row."""
+        per_row = max(len(self.children), 1) if self.kind == "row" else self.columns
+        return [self.children[start : start + per_row] for start in range(0, len(self.children), per_row)]
+
+
+def walk(widgets: Iterable[Widget]) -> Iterator[Widget]:
+    """These widgets and all that are inside them, each before its children."""
+    for widget in widgets:
+        yield widget
+        if widget.children:
+            yield from walk(widget.children)
+
+
+def controls_in(roots: list[Widget]) -> list[Widget]:
+    """In the order of their numbers."""
+    controls = [widget for widget in walk(roots) if widget.kind in CONTROLS]
+    return sorted(controls, key=lambda control: control.number)
+
+
+def lists_in(roots: list[Widget]) -> list[Widget]:
+    """The scrolling lists, whether or not they overflow."""
+    return [widget for widget in walk(roots) if widget.kind == "scroll"]
+
+
+def widgets_at(roots: list[Widget], point: Point) -> list[Widget]:
+    """Those that contain a point, from the outermost in. Where two overlap, the later one is on top."""
+    for widget in reversed(roots):
+        if contains(widget.box, point):
+            return [widget, *widgets_at(widget.children, point)]
+    return []
+
+
+def contains(box: Box, point: Point) -> bool:
+    left, top, width, height = box
+    x, y = point
+    return left <= x < left + width and top <= y < top + height
+
+
+class WidgetTree:
+    """The widgets that a screen's function has made so far in this frame."""
+
+    def __init__(self, root: Widget) -> None:
+        self._roots = [root]
+        self._open_containers = [root]
+        self._control_count = 0
+        self._list_count = 0
+        self.enabled_count = 0
+        """How many of the controls so far are enabled."""
+
+    @property
+    def roots(self) -> list[Widget]:
+        """The screen's own column and the anchored containers, leaving out the empty ones."""
+        return [root for root in self._roots if root.children]
+
+    def add(self, widget: Widget) -> None:
+        self._open_containers[-1].children.append(widget)
+
+    def add_control(self, control: Widget) -> None:
+        control.number = self._control_count
+        control.name = ControlName(control.kind, control.text, self._label_in_present_row())
+        self.add(control)
+        self._control_count += 1
+        if control.enabled:
+            self.enabled_count += 1
+
+    def open(self, container: Widget) -> None:
+        """Add a container, and put the widgets that follow in it, until `close`."""
+        if container.kind == "scroll":
+            self._list_count += 1
+            container.list_number = self._list_count
+        if container.anchor:
+            self._roots.append(container)
+        else:
+            self.add(container)
+        container.control_numbers = range(self._control_count, self._control_count)
+        self._open_containers.append(container)
+
+    def close(self) -> None:
+        container = self._open_containers.pop()
+        container.control_numbers = range(container.control_numbers.start, self._control_count)
+
+    def _label_in_present_row(self) -> str:
+        """The text of the first label in the row that the next widget joins."""
+        container = self._open_containers[-1]
+        row = container.children
+        if container.kind != "row":
+            row = row[len(row) // container.columns * container.columns :]
+        return next((widget.text for widget in row if widget.kind == "label" and widget.text), "")
