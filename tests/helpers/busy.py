@@ -55,28 +55,25 @@ class Tally:
     dead: list = field(default_factory=list)
 
 
+def spawn_crate(world):
+    """A falling body that will die, with a drifting child that emits particles."""
+    pose = Transform(world.random.normal((0, 2, 0), 0.6))
+    kind = Kind(1 + world.tick % 2)
+    life = Life(int(world.random.integers(5, 70)), kind, pose)
+    mesh = Mesh("cube", material=Material(metallic=kind.value / 2))
+    body = world.spawn(pose, mesh, Collider(), RigidBody(bounce=0.4), life)
+    drift = Drift(world.random.random(3), f"n{world.tick}")
+    world.spawn(Transform((1, 0, 0)), Orbit(2), drift, Emitter(rate=20), parent=body)
+
+
 def play(world, dt):
+    """The game's one system. Saves and recordings in tests/data depend on its name and what it does."""
     tally = world.resource(Tally)
     tally.dead += [event.entity for event in world.events(Died)]
     for contact in world.events(ContactBegan):
         tally.hits[contact.a] += 1
     if world.random.random() < 0.3 or world.resource(Input).pressed("space"):
-        pose, kind = Transform(world.random.normal((0, 2, 0), 0.6)), Kind(1 + world.tick % 2)
-        life = Life(int(world.random.integers(5, 70)), kind, pose)
-        body = world.spawn(
-            pose,
-            Mesh("cube", material=Material(metallic=kind.value / 2)),
-            Collider(),
-            RigidBody(bounce=0.4),
-            life,
-        )
-        world.spawn(
-            Transform((1, 0, 0)),
-            Orbit(2),
-            Drift(world.random.random(3), f"n{world.tick}"),
-            Emitter(rate=20),
-            parent=body,
-        )
+        spawn_crate(world)
     with world.columns(Transform, Drift) as (transforms, drifts):
         transforms.position += drifts.way * dt * world.random.random((len(drifts), 1))
     for entity, (life,) in world.query(Life):
@@ -87,6 +84,7 @@ def play(world, dt):
 
 
 def build(seed=0):
+    """An app with the game set up."""
     app = App(seed=seed)
     app.world.spawn(Transform(scale=50), Mesh("plane"), Collider(), name="ground")
     hero = app.world.spawn(

@@ -10,18 +10,21 @@ import moderngl
 
 LINK = moderngl.Context.program
 FEWEST_TEXTURE_UNITS = 16
+"""OpenGL 3.3 promises no more."""
+SAMPLER = re.compile(r"type (?:8b5[d-f]|8b6[0-4]|8dc[0-9a-f]|8dd[0-7]),")
+"""A sampler in glslang's list of uniforms, which gives each type as OpenGL's number for it."""
 
 
 @cache
 def check(vertex_shader, fragment_shader):
+    """Assert that glslang links the pair, and that it would fit any driver's texture units."""
     with TemporaryDirectory() as folder:
         Path(folder, "a.vert").write_text(vertex_shader, "utf-8")
         Path(folder, "a.frag").write_text(fragment_shader, "utf-8")
         command = ["glslangValidator", "-l", "-q", "a.vert", "a.frag"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
-    samplers = re.findall(r"type (?:8b5[d-f]|8b6[0-4]|8dc[0-9a-f]|8dd[0-7]),", done.stdout)
-    assert len(samplers) <= FEWEST_TEXTURE_UNITS
+    assert len(SAMPLER.findall(done.stdout)) <= FEWEST_TEXTURE_UNITS
 
 
 def link_and_check(context, **stages):

@@ -86,8 +86,11 @@ def one_of_each():
 
 
 def sample(module, *options):
+    """A function that builds the sample."""
+
     def build():
-        module.setup(app := App(), *options)
+        app = App()
+        module.setup(app, *options)
         return app
 
     return build
@@ -106,12 +109,15 @@ RECORDED = ("busy", "flight", "freelook", "matrices", "target")
 
 
 def places(app):
+    """The positions of the first 40 entities that have one, by id, ready for JSON."""
     world = app.world
     posed = [entity for entity, _ in world.query(Transform)][:40]
-    return dict(zip(map(str, posed), world.world_matrices(posed)[:, 3, :3].round(9).tolist(), strict=True))
+    positions = world.world_matrices(posed)[:, 3, :3].round(9).tolist()
+    return dict(zip(map(str, posed), positions, strict=True))
 
 
 def write_files(folder):
+    """Play each game, and write its recording, its save, and what a later release must get from them."""
     expected = {}
     for name, build in GAMES.items():
         app = build()

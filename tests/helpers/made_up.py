@@ -60,6 +60,7 @@ def made(probe: Probe, mesh: Mesh, transform: Transform, commands: Commands):
 END = "    commands.emit(Found((a, b, n, v.tolist(), w.tolist(), p.tolist(), v[0], w[0], p[0])))\n"
 
 # In these, X is any number, N a whole one, I an index from 0 to 2, T a test, V a vector of 3 and P one of 2.
+# Each has its plain forms, and then its compound ones.
 GRAMMAR = {
     "X": (
         "a; a; b; b; n; probe.amount; probe.on; 0; 2; -3; 0.0; 0.5; 0.35; -2.5; 1000.0;"
@@ -110,6 +111,7 @@ HEADERS = (
 
 
 def options(text):
+    """The alternatives in one of the texts above."""
     return [each.strip() for each in text.split(";")]
 
 
@@ -125,6 +127,7 @@ def expanded(template, dice, depth):
 
 
 def statements(dice, indent, count):
+    """Yield the lines of `count` random statements, some of which have blocks."""
     for _ in range(count):
         if indent < 3 and dice.random() < 0.3:
             header = dice.choice(options(HEADERS))
@@ -138,6 +141,7 @@ def statements(dice, indent, count):
 
 
 def source_of(seed):
+    """The text of a random function named `made`."""
     dice = random.Random(seed)
     return START + "".join(line + "\n" for line in statements(dice, 1, dice.randint(2, 4))) + END
 
@@ -146,41 +150,41 @@ def outcome(function, compiled):
     """The events and the components as text, or else the error."""
     with App() as app, warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # numpy's, of overflow and division by zero
-        said = []
+        results = []
         for k in range(4):
             probe = Probe((1.5 - k, -2.0, 0.25 * k), 0.35 + 1.3 * k, 2 * k + 1, k % 2 == 1)
             app.world.spawn(Transform((3.0 * k, 1, -0.7 * k)), Mesh(color=(0.1, 0.5, 0.25 * k)), probe)
         app.each(function, compiled=compiled)
-        app.add_system(lambda world, dt: said.extend(each.what for each in world.events(Found)), "late")
+        app.add_system(lambda world, dt: results.extend(each.what for each in world.events(Found)), "late")
         try:
             app.step()
         except Exception as error:
             return error
         for _, (probe, mesh, transform) in app.world.query(Probe, Mesh, Transform):
-            said.append((probe.amount, probe.count, probe.velocity.tolist(), mesh.color.tolist()))
-            said.append(transform.position.tolist())
-        return repr(said)
+            results.append((probe.amount, probe.count, probe.velocity.tolist(), mesh.color.tolist()))
+            results.append(transform.position.tolist())
+        return repr(results)
 
 
 def verdict(source):
-    """ "same", "both raise", "refused", or else what is wrong."""
+    """Returns "same", "both raise" or "refused", or else several lines that say what is wrong."""
     names = {"np": np, "math": math, "maths": maths, **GLOBALS}
     names |= {cls.__name__: cls for cls in (Probe, Mesh, Transform, Commands, Found)}
     exec(compile(source, "made.py", "exec"), names)
     expected = outcome(names["made"], compiled=False)
-    found = outcome(names["made"], compiled=True)
-    if isinstance(found, str):
-        return "same" if found == expected else f"{source}Python:   {expected!r}\ncompiled: {found}"
-    if isinstance(found, EngineError) and str(found) == str(expected):
+    actual = outcome(names["made"], compiled=True)
+    if isinstance(actual, str):
+        return "same" if actual == expected else f"{source}Python:   {expected!r}\ncompiled: {actual}"
+    if isinstance(actual, EngineError) and str(actual) == str(expected):
         return "both raise"
-    said = " ".join([str(found), *getattr(found, "__notes__", ())])
-    if not re.search(r"made\.py:\d", said):
-        return f"{source}names no line: {found!r}"
+    message = " ".join([str(actual), *getattr(actual, "__notes__", ())])
+    if not re.search(r"made\.py:\d", message):
+        return f"{source}names no line: {actual!r}"
     if isinstance(expected, Exception):
         return "both raise"
-    if isinstance(found, EngineError) or "64 bits" in said or "negative power" in said:
+    if isinstance(actual, EngineError) or "64 bits" in message or "negative power" in message:
         return "refused"
-    return f"{source}Python:   {expected}\ncompiled: {found!r}"
+    return f"{source}Python:   {expected}\ncompiled: {actual!r}"
 
 
 if __name__ == "__main__":

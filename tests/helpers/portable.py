@@ -13,8 +13,9 @@ SAMPLES = {
     "flock": ["--count", 2000],
     "crowd": ["--count", 100],
 }
+"""Each sample, with its options."""
 ON_LINUX = "ECLIPTIC_CHECKSUMS_ON_LINUX"
-"""The variable in which scripts/under_wine.py passes them on."""
+"""The variable in which scripts/under_wine.py passes their checksums from Linux to Wine."""
 _SCRIPT = """
     hold = [
       { ticks = [5, 200], keys = ["w", "a", "e", "up", "mouse right"], mouse = [7, -3] },
@@ -24,5 +25,6 @@ _SCRIPT = """
 
 
 def checksum(sample, **environment):
+    """Of a sample's state after four seconds of scripted input, in a process with these variables."""
     options = ["--ticks", 240, "--input", write("keys.toml", _SCRIPT), *SAMPLES[sample]]
     return re.search(r"checksum (\w+)", ecliptic("run", sample, *options, **environment).stdout)[1]

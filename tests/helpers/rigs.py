@@ -1,4 +1,4 @@
-"""Small glTF files, written without the engine."""
+"""Small glTF files, written without the engine: a builder, and an arm that bends."""
 
 import base64
 import json
@@ -8,45 +8,62 @@ import numpy as np
 
 from support import write
 
+COMPONENT_TYPES = {"u1": 5121, "<u2": 5123, "<f4": 5126}
+"""glTF's code for each of numpy's types."""
+
 
 class Document(dict):
-    def __init__(self, **given):
-        super().__init__(asset={"version": "2.0"}, accessors=[], bufferViews=[], buffers=[], **given)
+    """A glTF file's JSON. Each method that adds something returns its index."""
+
+    def __init__(self, **sections):
+        super().__init__(asset={"version": "2.0"}, accessors=[], bufferViews=[], buffers=[], **sections)
+
+    def add(self, section, entry):
+        self.setdefault(section, []).append(entry)
+        return len(self[section]) - 1
 
     def buffer(self, data):
-        self["buffers"].append(
-            {"byteLength": len(data), "uri": "data:;base64," + base64.b64encode(data).decode()}
-        )
-        return len(self["buffers"]) - 1
+        uri = "data:;base64," + base64.b64encode(data).decode()
+        return self.add("buffers", {"byteLength": len(data), "uri": uri})
+
+    def view(self, data):
+        return self.add("bufferViews", {"buffer": self.buffer(data), "byteLength": len(data)})
 
     def array(self, values, dtype="<f4"):
+        """Add an accessor, with a view of its own."""
         rows = np.array(values, dtype).reshape(len(values), -1)
-        self["bufferViews"].append({"buffer": self.buffer(rows.tobytes()), "byteLength": rows.nbytes})
-        kind = {1: "SCALAR", 16: "MAT4"}.get(rows.shape[1], f"VEC{rows.shape[1]}")
-        entry = {"type": kind, "componentType": {"<f4": 5126, "u1": 5121}[dtype], "count": len(rows)}
-        self["accessors"].append({"bufferView": len(self["bufferViews"]) - 1, **entry})
-        return len(self["accessors"]) - 1
+        width = rows.shape[1]
+        accessor = {
+            "bufferView": self.view(rows.tobytes()),
+            "type": {1: "SCALAR", 16: "MAT4"}.get(width, f"VEC{width}"),
+            "componentType": COMPONENT_TYPES[dtype],
+            "count": len(rows),
+        }
+        return self.add("accessors", accessor)
 
     def clip(self, name, *channels):
         """Each channel is (node, path, times, values)."""
-        samplers = [
-            {"input": self.array(times), "output": self.array(values)} for _, _, times, values in channels
-        ]
-        targets = [{"sampler": i, "target": {"node": c[0], "path": c[1]}} for i, c in enumerate(channels)]
-        self.setdefault("animations", []).append({"name": name, "samplers": samplers, "channels": targets})
+        animation = {"name": name, "samplers": [], "channels": []}
+        for index, (node, path, times, values) in enumerate(channels):
+            animation["samplers"].append({"input": self.array(times), "output": self.array(values)})
+            animation["channels"].append({"sampler": index, "target": {"node": node, "path": path}})
+        return self.add("animations", animation)
 
     def save(self, name):
         return write(name, json.dumps(self))
 
 
 def about_z(degrees):
-    return 0, 0, math.sin(math.radians(degrees) / 2), math.cos(math.radians(degrees) / 2)
+    """A quaternion."""
+    half_angle = math.radians(degrees) / 2
+    return 0, 0, math.sin(half_angle), math.cos(half_angle)
 
 
 def arm(name="arm.gltf", clips=True, prefix="", unit=1.0):
     """A strip 0.4 m wide and 2 m tall that faces +Z, on the joints base (y 0), elbow (1) and hand (2).
 
-    The morph target Long lifts its top by 1 m.
+    The morph target Long lifts its top by 1 m. `prefix` begins each joint's name, and `unit` is the
+    rig's unit of length in metres.
     """
     doc = Document(
         nodes=[

@@ -1,4 +1,7 @@
-"""Functions of one entity that between them use most of what can be compiled, and a world for them."""
+"""Functions of one entity that between them use most of what can be compiled, and a world for them.
+
+They compute nothing meaningful. They are dense on purpose, since each odd construct is one for the compiler.
+"""
 
 import enum
 import math
@@ -88,7 +91,9 @@ class Rules:
         return self.heights[int(x) % 6, int(z) % 8]
 
 
-GRAVITY, UP, WAYPOINTS = 9.81, np.array((0.0, 1.0, 0.0)), [(0, 0, 0), (4, 1, 0), (4, 2, 4)]
+GRAVITY = 9.81
+UP = np.array((0.0, 1.0, 0.0))
+WAYPOINTS = [(0, 0, 0), (4, 1, 0), (4, 2, 4)]
 PACE = {Mood.CALM: 1.0, Mood.ANGRY: 2.5, Mood.ASLEEP: 0.0}
 
 
@@ -237,11 +242,9 @@ def orders(entity: Entity, transform: Transform, ball: Ball, commands: Commands,
 class Marked: ...
 
 
-WAVES, ROUTES, TURN = (
-    [Hop(1, 2), Hop(3, 4)],
-    [[1, 2], [3, 4, 5]],
-    np.array([(0.0, 1, 0), (2, 0, 0), (0, 0, -1)]),
-)
+WAVES = [Hop(1, 2), Hop(3, 4)]
+ROUTES = [[1, 2], [3, 4, 5]]
+TURN = np.array([(0.0, 1, 0), (2, 0, 0), (0, 0, -1)])
 
 
 def idioms(entity: Entity, ball: Ball, commands: Commands):
@@ -283,8 +286,9 @@ ALL = [
 
 
 def populated(seed=0, count=40):
-    """With holes in its rows, some parents, and entities that lack a Ball."""
-    app, random = App(seed=seed), np.random.default_rng(seed)
+    """An app whose world has Balls, with holes in its rows, some parents, and entities that lack a Ball."""
+    app = App(seed=seed)
+    random = np.random.default_rng(seed)
     world = app.world
     world.add_resource(Rules())
     world.despawn_many(world.spawn_many(count, Transform())[::3])

@@ -6,6 +6,7 @@ from engine import Collider, FirstPerson, Joint, RigidBody, Terrain, Transform, 
 
 
 def car(world, at=(0, 0.7, 0), mass=1000, **fields):
+    """Spawn a car with four wheels, and return its body. `fields` are its Vehicle's."""
     body = world.spawn(Transform(at), Collider("box", (1.7, 0.5, 4)), RigidBody(mass=mass), Vehicle(**fields))
     for x in (-0.85, 0.85):
         for z in (-1.3, 1.3):
@@ -14,11 +15,13 @@ def car(world, at=(0, 0.7, 0), mass=1000, **fields):
 
 
 def hills(count=65, size=120):
+    """The heights of rolling ground, from -2 to 0."""
     z, x = np.mgrid[:count, :count] * size / (count - 1)
     return np.sin(x / 7) * np.cos(z / 9) - 1
 
 
 def fill(app):
+    """Spawn terrain, a car, a player, a chain of each kind of joint, and a ball that rolls over seams."""
     world = app.world
     world.spawn(Terrain(hills(), (120, 120)), Collider())
     car(world, (0, 1, 0), throttle=0.6, steering=0.4)
