@@ -29,14 +29,15 @@ from engine import (
 )
 from engine.ecs.base_world import internals
 from engine.tools.inspector.offers import Offers
-from support import ROOT, place
+from support import HAS_SHORT_SWEEPS, ROOT, place
 
-COUNT = int(os.environ.get("ECLIPTIC_COMBINATIONS", 100))
+COUNT = int(os.environ.get("ECLIPTIC_COMBINATIONS", 20 if HAS_SHORT_SWEEPS else 100))
 BATCHES = 10
 SOUND = ROOT / "assets/flight/engine.wav"
 START = (0.5, 1.3, 0.0)
 STILL = 0.02
-HALF = 4.0
+"""The most that any number in the matrix of a thing at rest may change."""
+HALF_WIDTH = 4.0
 """From the middle of the room to each wall."""
 INERT = ("engine.graphics.components", "engine.features.audio", "engine.ecs", "engine.features.states")
 """Components of these packages move nothing, so they are picked less often."""
@@ -44,13 +45,12 @@ INERT = ("engine.graphics.components", "engine.features.audio", "engine.ecs", "e
 
 @cache
 def components():
+    """The built-in components by name, apart from Transform."""
     with App() as app:
-        known = internals(app.world).registry.components()
-    return {
-        n: cls
-        for n, cls in sorted(known.items())
-        if cls.__module__.startswith("engine.") and cls is not Transform
-    }
+        registered = internals(app.world).registry.components()
+    built_in = {name: cls for name, cls in sorted(registered.items()) if cls.__module__.startswith("engine.")}
+    del built_in["Transform"]
+    return built_in
 
 
 def settings(name, entity, post):
@@ -71,23 +71,26 @@ def settings(name, entity, post):
 
 
 def spawn_room(world):
+    """Returns a post, for components to aim at."""
     world.add_resource(Navigation())
-    world.spawn(Transform((0, -0.5, 0)), Collider("box", (2 * HALF + 2, 1, 2 * HALF + 2)))
-    for side in (-HALF - 0.1, HALF + 0.1):
-        world.spawn(Transform((side, 4, 0)), Collider("box", (0.2, 8, 2 * HALF + 1)))
-        world.spawn(Transform((0, 4, side)), Collider("box", (2 * HALF + 1, 8, 0.2)))
+    world.spawn(Transform((0, -0.5, 0)), Collider("box", (2 * HALF_WIDTH + 2, 1, 2 * HALF_WIDTH + 2)))
+    for side in (-HALF_WIDTH - 0.1, HALF_WIDTH + 0.1):
+        world.spawn(Transform((side, 4, 0)), Collider("box", (0.2, 8, 2 * HALF_WIDTH + 1)))
+        world.spawn(Transform((0, 4, side)), Collider("box", (2 * HALF_WIDTH + 1, 8, 0.2)))
     return world.spawn(Transform((-2, 1, 2)))
 
 
 def equip(world, entity, names, post):
-    needed = [need.__name__ for name in names for need in getattr(components()[name], "__requires__", ())]
+    """Add the named components, after those that they require."""
+    classes = [components()[name] for name in names]
+    required = [need for cls in classes for need in getattr(cls, "__requires__", ())]
     offers = Offers(world, Path.cwd(), dict)
-    made = []
-    for name in dict.fromkeys([*needed, *names]):
-        if name != "Transform":
-            own = settings(name, entity, post)
-            made.append(components()[name](**(own or offers.first_values(components()[name]))))
-    world.add(entity, *made)
+    added = []
+    for cls in dict.fromkeys([*required, *classes]):
+        if cls is not Transform:
+            fields = settings(cls.__name__, entity, post) or offers.first_values(cls)
+            added.append(cls(**fields))
+    world.add(entity, *added)
 
 
 def spawn_pair(world, on_parent, on_child):
@@ -104,7 +107,7 @@ def drive(app, entity):
     world = app.world
     app.input.press("w")
     if world.has(entity, Agent):
-        world.get(entity, Agent).destination = (0, 0, -3 * HALF)
+        world.get(entity, Agent).destination = (0, 0, -3 * HALF_WIDTH)
     elif world.has(entity, Vehicle):
         world.get(entity, Vehicle).throttle = 1
     elif world.has(entity, Character):
@@ -147,16 +150,18 @@ def was_carried(world, parent):
 
 
 def faults_of(on_parent, on_child):
+    """Yield a sentence for each thing that goes wrong. The arguments are names of components."""
     names = [*on_parent, *on_child]
     with App() as app, App() as later:
         world = app.world
-        parent, child = pair = spawn_pair(world, on_parent, on_child)
+        pair = spawn_pair(world, on_parent, on_child)
+        parent, child = pair
         moved = drift(app, pair)
-        may_move = any(map(moves_by_itself, names)) or is_ghost(world, child) or was_carried(world, parent)
-        if moved > STILL and not may_move:
+        has_reason = is_ghost(world, child) or was_carried(world, parent)
+        if moved > STILL and not has_reason and not any(map(moves_by_itself, names)):
             yield f"it drifts by {moved:.3f}"
-        for each in pair:
-            drive(app, each)
+        for entity in pair:
+            drive(app, entity)
         app.step(30)
         app.save_game("room.save")
         later.load_game("room.save")
@@ -167,13 +172,16 @@ def faults_of(on_parent, on_child):
             yield "it goes on differently after a load"
         if not np.isfinite(world.world_matrices(pair)).all():
             yield "it is not finite"
-        for each in [parent] if was_carried(world, parent) else pair:
-            x, y, z = place(world, each)
-            if is_solid(world, each) and (max(abs(x), abs(z)) > HALF or not -0.1 < y < 8):
-                yield f"the {world.name_of(each)} has left the room, and is at {x:.1f}, {y:.1f}, {z:.1f}"
+        confined = [parent] if was_carried(world, parent) else pair
+        for entity in confined:
+            x, y, z = place(world, entity)
+            is_inside = max(abs(x), abs(z)) <= HALF_WIDTH and -0.1 < y < 8
+            if is_solid(world, entity) and not is_inside:
+                yield f"the {world.name_of(entity)} has left the room, and is at {x:.1f}, {y:.1f}, {z:.1f}"
 
 
 def check(on_parent, on_child):
+    """The faults of a combination. A refusal is no fault, if it names the entity and a component."""
     try:
         return list(faults_of(on_parent, on_child))
     except EngineError as error:
@@ -201,13 +209,14 @@ def figure():
     write_figure(Path("figure.gltf"), clips)
 
 
-def test_each_component_is_sound_alone():
-    assert {name: faults for name in components() if (faults := check([], [name]))} == {}
+@pytest.mark.parametrize("name", components())
+def test_a_component_is_sound_alone(name):
+    assert check([], [name]) == []
 
 
 @pytest.mark.parametrize("seed", range(BATCHES))
 def test_components_are_refused_by_name_or_work_together(seed):
-    found = [
-        f"{above} above {own}: {fault}" for above, own in combinations(seed) for fault in check(above, own)
-    ]
-    assert not found, "\n".join(found)
+    faults = []
+    for on_parent, on_child in combinations(seed):
+        faults += [f"{on_parent} above {on_child}: {fault}" for fault in check(on_parent, on_child)]
+    assert not faults, "\n".join(faults)

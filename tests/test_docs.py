@@ -21,7 +21,7 @@ PAGES = [
     ROOT / "CHANGELOG.md",
     *sorted((ROOT / "docs").glob("*.md")),
 ]
-SET_UP = {
+LINES_NOT_RUN = {
     "scripts/play",
     "scripts/test",
     'python -m pip install ".[test]"',
@@ -37,61 +37,81 @@ SET_UP = {
 """Lines that install, or start tests or a game whose code the page has run already.
 scripts/check_installs runs the first kind. The editor, the doctor and builds have tests of their own.
 """
+FILES_THAT_PAGES_USE = (
+    "examples/collector/robot.glb",
+    "examples/collector/ding.wav",
+    "assets/flight/shot.wav",
+    "assets/figure.glb",
+)
 MAKE_DOCS = runpy.run_path(str(ROOT / "scripts/make_docs.py"))
+for_each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
 def blocks_of(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
+    """The language and the text of each fenced block."""
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
-def run_blocks(blocks, monkeypatch):
-    def play_briefly(app):
-        app.step(30)
-        assert app.screenshot((64, 36)).any()
+def play_briefly(app):
+    """Stands in for `App.run`, which would open a window."""
+    app.step(30)
+    assert app.screenshot((64, 36)).any()
 
-    monkeypatch.setattr(App, "run", play_briefly)
-    monkeypatch.setitem(sys.modules, "manual", module := types.ModuleType("manual"))
+
+def run_commands(text):
+    for line in text.splitlines():
+        if line in LINES_NOT_RUN:
+            continue
+        program, *arguments = shlex.split(line, comments=True)
+        assert program == "ecliptic", line
+        result = CliRunner().invoke(commands, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+
+
+@for_each_page
+def test_a_pages_code_blocks_run(page, monkeypatch):
+    """Its Python blocks share one module. Its commands find them, without their tests, in main.py."""
+    for name in FILES_THAT_PAGES_USE:
+        shutil.copy(ROOT / name, ".")
+    module = types.ModuleType("manual")
     module.__file__ = str(Path("main.py").absolute())
-    for kind, text in blocks:
-        if kind in ("toml", "glsl"):
-            write(text.split()[1], text)
-        elif kind == "python":
+    monkeypatch.setitem(sys.modules, "manual", module)
+    monkeypatch.setattr(App, "run", play_briefly)
+
+    blocks = blocks_of(page)
+    program = "\n".join(text for language, text in blocks if language == "python" and "def test_" not in text)
+    for language, text in blocks:
+        if language in ("toml", "glsl"):
+            name = text.split()[1]  # from the comment on its first line
+            write(name, text)
+        elif language == "python":
             exec(text, vars(module))
-            write(
-                "main.py",
-                "\n".join(text for kind, text in blocks if kind == "python" and "def test_" not in text),
-            )
-        elif kind == "sh":
-            for words in (
-                shlex.split(line, comments=True) for line in text.splitlines() if line not in SET_UP
-            ):
-                assert words[0] == "ecliptic", words
-                result = CliRunner().invoke(commands, words[1:], catch_exceptions=False)
-                assert result.exit_code == 0, result.output
+            write("main.py", program)
+        elif language == "sh":
+            run_commands(text)
         else:
-            assert kind == "text"
+            assert language == "text"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_code_blocks_run_and_links_lead_somewhere(page, monkeypatch):
-    for name in ("robot.glb", "ding.wav"):
-        shutil.copy(ROOT / "examples/collector" / name, name)
-    shutil.copy(ROOT / "assets/flight/shot.wav", "shot.wav")
-    shutil.copy(ROOT / "assets/figure.glb", "figure.glb")
-    run_blocks(blocks_of(page), monkeypatch)
-    for link in re.findall(
-        r"\]\((?!http)([^)#]+)", re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.S)
-    ):
+@for_each_page
+def test_a_pages_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    for link in re.findall(r"\]\((?!http)([^)#]+)", prose):
         assert (page.parent / link).exists(), link
 
 
-def test_generated_pages_are_current():
-    assert (ROOT / "docs/api.md").read_text() == MAKE_DOCS["api_page"]()
-    assert (ROOT / "docs/gallery.md").read_text() == MAKE_DOCS["gallery_page"]()
+def test_the_api_reference_is_current():
+    assert (ROOT / "docs/api.md").read_text("utf-8") == MAKE_DOCS["api_page"]()
+
+
+def test_the_gallery_is_current():
+    assert (ROOT / "docs/gallery.md").read_text("utf-8") == MAKE_DOCS["gallery_page"]()
 
 
 def test_the_public_names_and_signatures_are_the_promised_ones():
     lines = []
     for heading, _, members in MAKE_DOCS["public_api"]():
-        lines += [heading, *(f"{heading.partition('(')[0]}.{name}" for name, _ in members)]
-    assert sorted(lines) == sorted((DATA / "public_api.txt").read_text().splitlines())
+        owner = heading.partition("(")[0]
+        lines.append(heading)
+        lines += [f"{owner}.{name}" for name, _ in members]
+    assert sorted(lines) == sorted((DATA / "public_api.txt").read_text("utf-8").splitlines())

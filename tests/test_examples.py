@@ -5,6 +5,7 @@ import os
 import runpy
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -16,252 +17,283 @@ from game.flight import game as flight
 from support import DATA, ROOT, at, close, linear, pixel_of, place, srgb
 
 SIZE = (640, 360)
+EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
+SAMPLES = {"matrices": matrices, "freelook": freelook, "flight": flight}
+RED, GREEN, BLUE = range(3)
+"""The channels of a color."""
+
+
+def app_of(name):
+    """Run an example's file, up to where it would open its window."""
+    with mock.patch.object(App, "run"):
+        return runpy.run_path(str(ROOT / f"examples/{name}.py"))["app"]
 
 
 class Example:
-    def __init__(self, name, monkeypatch, ticks=0):
-        monkeypatch.setattr(App, "run", lambda app: None)
-        self.app = runpy.run_path(str(ROOT / f"examples/{name}.py"))["app"]
+    """An example's app, and its latest picture."""
+
+    def __init__(self, name):
+        self.app = app_of(name)
         self.world = self.app.world
-        self.step(ticks)
+        self.step(0)
 
     def step(self, ticks):
         self.app.step(ticks)
         self.picture = self.app.screenshot(SIZE).astype(int)
 
-    def at(self, *point):
+    def color_at(self, *point):
+        """The color at which a point in the world is drawn."""
         view = camera_view(self.world)
-        return at(self.picture, pixel_of(point, view.matrix, SIZE, 2 * math.atan(1 / view.projection[1, 1])))
+        fov = 2 * math.atan(1 / view.projection[1, 1])
+        return at(self.picture, pixel_of(point, view.matrix, SIZE, fov))
 
 
-def solar_system(e):
-    e.step(60)
-    close(e.at(0, 0, 0), (255, 208, 64))
-    close(
-        np.linalg.norm(place(e.world, e.world.find("moon")) - (5 * math.cos(0.6), 0, -5 * math.sin(0.6))), 1.2
-    )
+@pytest.fixture
+def example(request):
+    """The example whose name the test's own begins with."""
+    (name,) = [path.stem for path in EXAMPLES if request.node.name.startswith(f"test_{path.stem}_")]
+    return Example(name)
 
 
-def materials(e):
-    top = e.at(
-        -2.6, 0.97, -0.83
-    )  # the mirror ball faces the camera a little below here, and shows blue sky through gold
-    assert top[1] / top[0] > 1 and e.at(-2.6, 0.97, 1.17)[0] > 2 * e.at(-2.6, 0.97, 1.17)[1]
+@pytest.mark.parametrize("name", [path.stem for path in EXAMPLES])
+def test_each_example_has_a_test(name):
+    assert any(test.startswith(f"test_{name}_") for test in globals())
 
 
-def texture_maps(e):
-    close(e.at(1 / 3 - 0.02, 1 / 3 - 0.02, 1)[1:], (255, 255))
-    assert e.at(0.17, 0, 1)[0] > e.at(-0.17, 0, 1)[0] + 30  # a stud's right side faces the light
+def test_solar_system_keeps_the_moon_at_its_distance_from_the_orbiting_planet(example):
+    example.step(60)
+    close(example.color_at(0, 0, 0), (255, 208, 64))  # the sun
+    planet = (5 * math.cos(0.6), 0, -5 * math.sin(0.6))
+    close(np.linalg.norm(place(example.world, example.world.find("moon")) - planet), 1.2)
 
 
-def metal_and_roughness(e):
-    def ball(row, column):
-        x, y = 1.15 * (column - 3), 1.15 * (1.5 - row)
-        return np.array([e.at(x + a, y + b, 0.3) for a in (-0.25, 0, 0.25) for b in (-0.25, 0, 0.25)])
-
-    assert np.median(ball(3, 0)) < 0.8 * np.median(ball(3, 6))  # a rough ball spreads the lamps over itself
-    assert (np.median(ball(0, 6), 0).argmax(), np.median(ball(1, 6), 0).argmax()) == (0, 2)
+def test_materials_mirrors_the_blue_sky_in_its_gold_ball(example):
+    top_of_mirror = example.color_at(-2.6, 0.97, -0.83)
+    assert top_of_mirror[GREEN] > top_of_mirror[RED]
+    ball_in_front = example.color_at(-2.6, 0.97, 1.17)
+    assert ball_in_front[RED] > 2 * ball_in_front[GREEN]
 
 
-def room(e):
-    red, green, blue = e.at(1.7, 1.7, -4.86)
-    assert green > max(red, blue)  # the monitor
-    red, green, blue = e.at(-0.9, 0, 0.6)
-    assert red > 2 * max(green, blue)  # the stain
-    assert e.at(0.6, 0, -1).sum() < 0.8 * e.at(0.6, 0, 0.4).sum()  # the table's shadow
+def test_texture_maps_lights_the_side_of_a_stud_that_faces_the_sun(example):
+    close(example.color_at(1 / 3 - 0.02, 1 / 3 - 0.02, 1)[GREEN:], (255, 255))
+    assert example.color_at(0.17, 0, 1)[RED] > example.color_at(-0.17, 0, 1)[RED] + 30
 
 
-def transparency(e):
-    wanted, alpha = np.array((0x30, 0x38, 0x48)), 128 / 255
-    close(e.at(-2.5, 0, 0), wanted)
-    close(e.at(2.55, 0, 0), wanted + (192, 192, 0), 1)
-    for color in np.eye(3)[::-1]:
-        wanted = wanted * (1 - alpha) + 255 * color * alpha
-    close(e.at(0, 0, 0), wanted, 2)
+def test_metal_and_roughness_spreads_the_lamps_over_a_rough_ball(example):
+    def colors_of_ball(row, column):
+        x = 1.15 * (column - 3)
+        y = 1.15 * (1.5 - row)
+        offsets = (-0.25, 0, 0.25)
+        return np.array([example.color_at(x + dx, y + dy, 0.3) for dx in offsets for dy in offsets])
+
+    assert np.median(colors_of_ball(3, 0)) < 0.8 * np.median(colors_of_ball(3, 6))
+    assert np.median(colors_of_ball(0, 6), axis=0).argmax() == RED
+    assert np.median(colors_of_ball(1, 6), axis=0).argmax() == BLUE
 
 
-def lights(e):
-    def lamp(offset, color, intensity, reach):
+def test_room_has_a_monitor_a_stain_and_a_shadow(example):
+    monitor = example.color_at(1.7, 1.7, -4.86)
+    assert monitor[GREEN] > max(monitor[RED], monitor[BLUE])
+    stain = example.color_at(-0.9, 0, 0.6)
+    assert stain[RED] > 2 * max(stain[GREEN], stain[BLUE])
+    under_the_table = example.color_at(0.6, 0, -1)
+    assert under_the_table.sum() < 0.8 * example.color_at(0.6, 0, 0.4).sum()
+
+
+def test_transparency_blends_its_panes_from_back_to_front(example):
+    background = np.array((0x30, 0x38, 0x48))
+    close(example.color_at(-2.5, 0, 0), background)
+    close(example.color_at(2.55, 0, 0), background + (192, 192, 0), 1)
+    alpha = 128 / 255
+    blended = background
+    for pane in ((0, 0, 255), (0, 255, 0), (255, 0, 0)):
+        blended = blended * (1 - alpha) + np.array(pane) * alpha
+    close(example.color_at(0, 0, 0), blended, 2)
+
+
+def test_lights_fall_off_as_the_formula_says(example):
+    def light(offset, color, intensity, reach):
         distance = np.linalg.norm(offset)
         return linear(color) * intensity * offset[1] / distance**3 * (1 - (distance / reach) ** 4)
 
-    close(e.at(-3, 0, 1), srgb(0.01 + lamp((0, 1.6, -1), (255, 128, 48), 2.4, 20)), 2)
-    close(
-        e.at(3, 0, 2),
-        srgb(0.01 + lamp((-6, 1.6, -2), (255, 128, 48), 2.4, 20) + lamp((0, 4, -1), (64, 192, 255), 10, 30)),
-        2,
-    )
+    ambient = 0.01
+    orange = {"color": (255, 128, 48), "intensity": 2.4, "reach": 20}
+    blue = {"color": (64, 192, 255), "intensity": 10, "reach": 30}
+    close(example.color_at(-3, 0, 1), srgb(ambient + light((0, 1.6, -1), **orange)), 2)
+    both = light((-6, 1.6, -2), **orange) + light((0, 4, -1), **blue)
+    close(example.color_at(3, 0, 2), srgb(ambient + both), 2)
 
 
-def shadows(e):
-    close([e.at(-3.5, 0, 1), e.at(-2, 0, 3)], srgb(linear((200, 192, 176)) * [[0.25], [0.25 + 3**-0.5]]), 2)
+def test_shadows_leave_only_the_ambient_light(example):
+    ground = linear((200, 192, 176))
+    ambient = 0.25
+    close(example.color_at(-3.5, 0, 1), srgb(ground * ambient), 2)
+    close(example.color_at(-2, 0, 3), srgb(ground * (ambient + 3**-0.5)), 2)
 
 
-def sky_and_fog(e):
-    close(e.at(1e5, 1e5, -4e5), 255 * (0.7 + 0.3 * linear((255, 216, 176)) ** 0.5), 1)
-    way = np.array((-0.7, 0.4, -1))
-    haze = (1 - 0.4 / np.linalg.norm(way)) ** 4
-    close(
-        e.at(*way * 1e5), np.array((0x30, 0x50, 0x9C)) * (1 - haze) + np.array((0xF0, 0xB0, 0x90)) * haze, 4
-    )
-    assert (np.abs(e.picture[183] - (0xF0, 0xB0, 0x90)).max(axis=1) <= 1).any()
+def test_sky_and_fog_has_a_sun_and_fades_to_the_horizon(example):
+    close(example.color_at(1e5, 1e5, -4e5), 255 * (0.7 + 0.3 * linear((255, 216, 176)) ** 0.5), 1)
+    zenith = np.array((0x30, 0x50, 0x9C))
+    horizon = np.array((0xF0, 0xB0, 0x90))
+    direction = np.array((-0.7, 0.4, -1))
+    haze = (1 - 0.4 / np.linalg.norm(direction)) ** 4
+    close(example.color_at(*direction * 1e5), zenith * (1 - haze) + horizon * haze, 4)
+    far_ground = example.picture[183]
+    assert (np.abs(far_ground - horizon).max(axis=1) <= 1).any()
 
 
-def skybox(e):
-    for point, color in (
-        ((0.1, 0.1, 1), (200, 160, 60)),
-        ((8, 5, -9), (80, 120, 200)),
-        ((-11, 1, -7), (200, 80, 80)),
-    ):
-        close(e.at(*point) / e.at(*point).max(), np.divide(color, max(color)), 0.03)
+def test_skybox_shows_each_face_in_its_direction(example):
+    faces = {(0.1, 0.1, 1): (200, 160, 60), (8, 5, -9): (80, 120, 200), (-11, 1, -7): (200, 80, 80)}
+    for point, color in faces.items():
+        drawn = example.color_at(*point)
+        close(drawn / drawn.max(), np.divide(color, max(color)), 0.03)
 
 
-def bloom(e):
-    assert e.at(3, 0.85, 0)[0] > 25 > 3 > e.at(-3, 0.85, 0)[0]
-    assert e.at(-0.48, 0, 0)[1] > e.at(-2.48, 0, 0)[1]
+def test_bloom_spreads_only_from_bright_things(example):
+    assert example.color_at(3, 0.85, 0)[RED] > 25
+    assert example.color_at(-3, 0.85, 0)[RED] < 3
+    assert example.color_at(-0.48, 0, 0)[GREEN] > example.color_at(-2.48, 0, 0)[GREEN]
 
 
-def sprites(e):
+def test_sprites_face_the_camera_as_it_goes_round(example):
     for _ in range(2):
-        close([e.at(0, 1, 0), e.at(0, 0.2, 0)], [(30, 110, 60), (110, 70, 40)], 1)
-        e.step(700)
+        close(example.color_at(0, 1, 0), (30, 110, 60), 1)
+        close(example.color_at(0, 0.2, 0), (110, 70, 40), 1)
+        example.step(700)
 
 
-def particles(e):
-    e.step(120)
-    assert e.at(-2, 2.2, 0)[2] > 150 and e.at(2, 0.4, 0)[0] > 200
-    close(e.at(-2, 3.5, 0), (0x14, 0x18, 0x24))  # above (7 + 1)^2 / 2g
+def test_particles_rise_no_higher_than_their_speed_allows(example):
+    example.step(120)
+    assert example.color_at(-2, 2.2, 0)[BLUE] > 150
+    assert example.color_at(2, 0.4, 0)[RED] > 200
+    close(example.color_at(-2, 3.5, 0), (0x14, 0x18, 0x24))  # above (7 + 1)^2 / 2g
 
 
-def hud(e):
-    e.step(121)
-    close([at(e.picture, p) for p in ((18, 18), (34 + 70, 18))], [(255, 60, 90)] * 2, 1)
-    assert at(e.picture, (34 + 80, 18))[0] < 100
-    label = camera_view(e.world, size=SIZE).world_to_screen(
-        place(e.world, e.world.find("walker")) + (0, 1.2, 0)
-    )
-    assert at(e.picture, label - (0, 2)).max() < 110
+def test_hud_has_a_partly_filled_bar_and_a_label_over_the_walker(example):
+    example.step(121)
+    bar_left = 34
+    close(at(example.picture, (18, 18)), (255, 60, 90), 1)
+    close(at(example.picture, (bar_left + 70, 18)), (255, 60, 90), 1)
+    assert at(example.picture, (bar_left + 80, 18))[RED] < 100
+    over_walker = place(example.world, example.world.find("walker")) + (0, 1.2, 0)
+    label = camera_view(example.world, size=SIZE).world_to_screen(over_walker)
+    assert at(example.picture, label - (0, 2)).max() < 110
 
 
-def custom_material(e):
-    colors = [e.at(0, math.cos(v * math.pi), math.sin(v * math.pi)) for v in (0.3, 0.4, 0.5)]
+def test_custom_material_has_stripes_that_move(example):
+    angles = np.array((0.3, 0.4, 0.5)) * math.pi
+    colors = [example.color_at(0, math.cos(angle), math.sin(angle)) for angle in angles]
     assert [red > 2 * green for red, green, _ in colors] == [True, False, True]
-    assert not np.array_equal(e.picture, e.step(20) or e.picture)
+    first = example.picture
+    example.step(20)
+    assert not np.array_equal(example.picture, first)
 
 
-def custom_pass(e):
-    close(e.picture[5, -6], e.picture[5, 5] @ (0.3, 0.6, 0.1) * np.array((1, 0.85, 0.6)), 1)
+def test_custom_pass_turns_the_right_side_sepia(example):
+    brightness = example.picture[5, 5] @ (0.3, 0.6, 0.1)
+    close(example.picture[5, -6], brightness * np.array((1, 0.85, 0.6)), 1)
 
 
-def quality(e):
+def test_quality_has_more_shades_when_it_is_high(example):
     def shades():
-        return len(np.unique(e.app.screenshot(SIZE)[60:150].reshape(-1, 3), axis=0))
+        return len(np.unique(example.app.screenshot(SIZE)[60:150].reshape(-1, 3), axis=0))
 
-    low, e.app.quality = shades(), "high"
-    assert shades() > low + 10
-
-
-def split_screen(e):
-    assert (at(e.picture, (160, 180)).argmax(), at(e.picture, (480, 180)).argmax()) == (0, 2)
+    when_low = shades()
+    example.app.quality = "high"
+    assert shades() > when_low + 10
 
 
-def tumbling_stack(e):
-    e.step(400)
-    assert max(pose.position[1] for _, (pose, _) in e.world.query(Transform, RigidBody)) < 3
+def test_split_screen_shows_each_player_in_a_half(example):
+    assert at(example.picture, (160, 180)).argmax() == RED
+    assert at(example.picture, (480, 180)).argmax() == BLUE
 
 
-def third_person(e):
-    e.app.input.press("w")
-    e.step(175)
-    close(place(e.world, e.world.find("hero"))[1], 2.5, 0.03)
+def test_tumbling_stack_falls_over(example):
+    example.step(400)
+    assert max(pose.position[1] for _, (pose, _) in example.world.query(Transform, RigidBody)) < 3
 
 
-def ripples(e):
-    e.step(31)
-    x, y, z = place(e.world, 5000)
+def test_third_person_climbs_to_the_top(example):
+    example.app.input.press("w")
+    example.step(175)
+    close(place(example.world, example.world.find("hero"))[1], 2.5, 0.03)
+
+
+def test_ripples_follow_their_formula(example):
+    example.step(31)
+    x, y, z = place(example.world, 5000)
     close(y, 3 * math.sin(0.25 * math.hypot(x, z) - 1))
 
 
-def rewind(e):
-    first = e.picture
-    e.step(40)
-    e.app.input.press("r")
-    assert not np.array_equal(e.picture, first)
-    e.step(20)
-    close(e.picture, first)
+def test_rewind_returns_to_the_first_picture(example):
+    first = example.picture
+    example.step(40)
+    assert not np.array_equal(example.picture, first)
+    example.app.input.press("r")
+    example.step(20)
+    close(example.picture, first)
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "examples").glob("*.py")))
-def test_example(name, monkeypatch):
-    globals()[name](Example(name, monkeypatch))
+@pytest.mark.parametrize("name", ["tumbling_stack", "third_person"])
+def test_a_physics_example_is_short(name):
+    assert len((ROOT / f"examples/{name}.py").read_text("utf-8").splitlines()) < 60
 
 
-def test_the_physics_examples_are_short():
-    assert (
-        max(
-            len((ROOT / f"examples/{name}.py").read_text().splitlines())
-            for name in ("tumbling_stack", "third_person")
-        )
-        < 60
-    )
+def run_module(*arguments, cwd):
+    done = subprocess.run([sys.executable, "-m", *arguments], cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
 
 
 @pytest.mark.long
-def test_the_examples_pass_strict_mypy(tmp_path):
-    files = [
-        *(ROOT / "examples").glob("*.py"),
-        ROOT / "examples/collector/main.py",
-        ROOT / "examples/rope/ecliptic_rope",
-    ]
-    done = subprocess.run(
-        [sys.executable, "-m", "mypy", "--cache-dir", tmp_path, *files],
-        cwd=ROOT,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout
+def test_the_examples_pass_strict_mypy():
+    """It shares the clone's cache, so that the engine is not checked again."""
+    larger = ROOT / "examples/collector/main.py", ROOT / "examples/rope/ecliptic_rope"
+    run_module("mypy", *EXAMPLES, *larger, cwd=ROOT)
 
 
-def test_the_tutorials_game_passes_its_own_test():
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-c", os.devnull, "-p", "no:cacheprovider", "."],
-        cwd=ROOT / "examples/collector",
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout
+def test_the_tutorials_game_passes_its_own_test(monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # it needs none, and they are slow to import
+    run_module("pytest", "-c", os.devnull, "-p", "no:cacheprovider", ".", cwd=ROOT / "examples/collector")
 
 
-def posed(name, monkeypatch):
-    sample = {"matrices": matrices, "freelook": freelook, "flight": flight}.get(name)
-    app = App() if sample else Example(name, monkeypatch).app
-    if sample:
-        sample.setup(app)
+def posed(name):
+    """A sample or an example, as it was when its stored picture was taken."""
+    if name in SAMPLES:
+        app = App()
+        SAMPLES[name].setup(app)
+    else:
+        app = app_of(name)
     app.quality = "high"
     app.step(20)
     return app
 
 
-def check_look(app, name):
+def half_size_picture(app):
+    return Image.fromarray(app.screenshot(SIZE)).reduce(2)
+
+
+def assert_looks_as_stored(app, name):
     """The whole picture must match closely, and so must each tile, or a small thing could go missing."""
-    picture = np.array(Image.fromarray(app.screenshot(SIZE)).reduce(2), int)
-    difference = np.abs(picture - np.array(Image.open(DATA / f"pictures/{name}.png")))
+    stored = np.array(Image.open(DATA / f"pictures/{name}.png"))
+    difference = np.abs(np.array(half_size_picture(app), int) - stored)
     Image.fromarray(difference.astype(np.uint8)).save("difference.png")
+    hint = f"see {os.path.abspath('difference.png')}"
     tiles = difference.reshape(18, 10, 32, 10, 3).mean(axis=(1, 3, 4))
-    assert difference.mean() < 1 and tiles.max() < 6, f"see {os.path.abspath('difference.png')}"
+    assert difference.mean() < 1, hint
+    assert tiles.max() < 6, hint
 
 
 @pytest.mark.parametrize("name", ["matrices", "freelook", "flight", "materials", "shadows"])
-def test_the_overall_look(name, monkeypatch):
-    app = posed(name, monkeypatch)
+def test_the_overall_look_is_as_stored(name):
+    app = posed(name)
     if os.environ.get("ECLIPTIC_ACCEPT_PICTURES"):
-        Image.fromarray(app.screenshot(SIZE)).reduce(2).save(DATA / f"pictures/{name}.png")
-    check_look(app, name)
+        half_size_picture(app).save(DATA / f"pictures/{name}.png")
+    assert_looks_as_stored(app, name)
 
 
 @pytest.mark.parametrize(("name", "thing"), [("flight", "aircraft"), ("matrices", "cube")])
-def test_the_look_is_wrong_when_one_thing_is_hidden(name, thing, monkeypatch):
-    app = posed(name, monkeypatch)
+def test_the_look_is_wrong_when_one_thing_is_hidden(name, thing):
+    app = posed(name)
     app.world.get(app.world.find(thing), Mesh).visible = False
     with pytest.raises(AssertionError, match=r"difference\.png"):
-        check_look(app, name)
+        assert_looks_as_stored(app, name)

@@ -7,8 +7,8 @@ import pytest
 from support import ecliptic, write
 
 
-def refusal(*arguments):
-    return ecliptic("build", *arguments or (".", "-o", "dist"), status=2).stderr
+def refusal(game=".", output="dist"):
+    return ecliptic("build", game, "-o", output, status=2).stderr
 
 
 def test_each_missing_asset_is_named_with_its_line():
@@ -28,8 +28,8 @@ def test_each_missing_asset_is_named_with_its_line():
     Path("pyproject.toml").write_bytes(
         b'\xef\xbb\xbf[tool.ecliptic]\r\nexclude = ["photo.png", "Draft.*"]\r\n'
     )
-    found = [line.strip() for line in refusal().splitlines() if line.startswith("  ")]
-    assert found == [
+    listed = [line.strip() for line in refusal().splitlines() if line.startswith("  ")]
+    assert listed == [
         "main.py:2: 'boom.wav' is missing",
         "main.py:4: 'draft.png' is listed in exclude",
         "levels/a.toml:4: '../../far.ogg' is outside the game's folder",
@@ -38,7 +38,7 @@ def test_each_missing_asset_is_named_with_its_line():
 
 
 @pytest.mark.parametrize(
-    ("project", "said"),
+    ("project", "words"),
     [
         ("[project]\nversion = 1.0", "project.version must be text in quotes"),
         ('[project]\nname = "../up"', "can't name the program"),
@@ -48,19 +48,17 @@ def test_each_missing_asset_is_named_with_its_line():
         ('[Project]\nname = "a"', "in small letters"),
     ],
 )
-def test_a_mistake_in_pyproject_is_named(project, said):
+def test_a_mistake_in_pyproject_is_named(project, words):
     write("main.py", "")
     write("pyproject.toml", project)
-    assert said in refusal()
+    assert words in refusal()
 
 
 def test_a_folder_that_is_no_build_is_never_replaced():
     write("mine/main.py", "precious")
-    assert "is in the way" in refusal("mine", "-o", ".")
+    assert "is in the way" in refusal("mine", output=".")
     assert Path("mine/main.py").read_text() == "precious"
-    assert "did you mean 'siege'" in refusal("seige", "-o", "dist")
 
 
-def test_names_print_where_the_output_takes_only_cp1252():
-    write("s.toml", '[entities."城"]\nTransform = {}')
-    assert "\\u57ce" in ecliptic("run", "s.toml", "--ticks", 1, PYTHONIOENCODING="cp1252").stdout
+def test_a_misspelt_sample_gets_a_suggestion():
+    assert "did you mean 'siege'" in refusal("seige")

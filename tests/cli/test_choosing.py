@@ -3,11 +3,12 @@
 import os
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
 from engine import App, EngineError
-from engine.tools.build.game import from_folder
+from engine.tools.build.game import Game, from_folder
 from engine.tools.build.imports import check_declared, imported_libraries, scripts_of
 from engine.tools.build.libraries import needs_of
 from engine.tools.build.licences import keep_licence
@@ -21,8 +22,14 @@ KEY = "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n"
 OBJ = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl a\nf 1/1 2/1 3/1\n"
 
 
-def checked(files):
-    """The game in `repo/mine`, and the libraries that it needs."""
+class Plan(NamedTuple):
+    game: Game
+    libraries: str
+    """The requirements of the build, as one text."""
+
+
+def planned(files):
+    """Write a game in `repo/mine`, and take its build through the checks that come before any fetching."""
     for name, text in ({"main.py": ""} | files).items():
         write(f"repo/mine/{name}", text)
     game = from_folder(Path("repo/mine").resolve(), Path("dist").resolve())
@@ -30,7 +37,7 @@ def checked(files):
     check_files(game, scripts)
     needs = needs_of(game, imported_libraries(scripts))
     check_declared(game, scripts, needs)
-    return game, " ".join(needs)
+    return Plan(game, " ".join(needs))
 
 
 def test_what_git_ignores_is_left_out():
@@ -38,7 +45,7 @@ def test_what_git_ignores_is_left_out():
     write("repo/.gitignore", "\ufeff*.log\r\n/mine/notes/\r\n")
     write("user-config/git/ignore", "*.bak\n")
     names = "a.local", "a.log", "a.bak", "notes/plan.txt", "art/big.psd", "art/kept.log", "big.psd"
-    game, _ = checked(dict.fromkeys(names, "") | {"art/.gitignore": "*.psd\n!kept.log\n\\\n"})
+    game = planned(dict.fromkeys(names, "") | {"art/.gitignore": "*.psd\n!kept.log\n\\\n"}).game
     assert sorted(game.files) == ["art/kept.log", "big.psd", "main.py"]
 
 
@@ -46,7 +53,9 @@ def test_secrets_saves_and_recordings_are_left_out_whatever_their_names():
     with App() as app:
         app.save_game("repo/mine/progress.dat")
         app.record("repo/mine/bug.txt")
-    game, _ = checked({"deploy": KEY, "account.json": f'{{"key": "{KEY}"}}', "Sign.PFX": "", "prod.env": ""})
+    game = planned(
+        {"deploy": KEY, "account.json": f'{{"key": "{KEY}"}}', "Sign.PFX": "", "prod.env": ""}
+    ).game
     assert list(game.files) == ["main.py"]
     assert summary_of(game) == [
         "1 of the game's files went in, 0.0 MB: main.py",
@@ -64,15 +73,15 @@ def test_links_are_followed_only_to_the_games_own_files():
     links = {"photos": "../../photos", "me.png": "../../photos/me.png", "same": "art", "token": ".token"}
     for name, target in links.items():
         os.symlink(target, f"repo/mine/{name}")
-    assert sorted(checked({})[0].files) == ["art/a.png", "main.py", "same/a.png"]
-    included = checked({"pyproject.toml": 'tool.ecliptic.include = ["Photos"]'})[0]
+    assert sorted(planned({}).game.files) == ["art/a.png", "main.py", "same/a.png"]
+    included = planned({"pyproject.toml": 'tool.ecliptic.include = ["Photos"]'}).game
     assert "photos/me.png" in included.files
 
 
 @pytest.mark.parametrize("data", [b"0.\x02\x01\x000\x05\x06\x03+ep", b"token = ghp_" + b"a" * 36])
 def test_binary_keys_and_tokens_are_left_out(data):
     write("repo/mine/a.dat", "").write_bytes(data)
-    assert list(checked({})[0].files) == ["main.py"]
+    assert list(planned({}).game.files) == ["main.py"]
 
 
 def test_a_test_is_told_by_what_it_holds_and_who_imports_it():
@@ -83,12 +92,12 @@ def test_a_test_is_told_by_what_it_holds_and_who_imports_it():
         "test_drive.py": test,
         "tests/test_a.py": test,
     }
-    game, _ = checked(files | {"main.py": "def later():\n    import test_drive"})
+    game = planned(files | {"main.py": "def later():\n    import test_drive"}).game
     assert sorted(game.files) == ["main.py", "test_drive.py", "test_track.py"]
 
 
 @pytest.mark.parametrize(
-    ("files", "said"),
+    ("files", "words"),
     [
         ({"main.py": "open('data/map.json')"}, "'data/map.json' is ignored by git"),
         ({"main.py": "open(f'data/{name}.json')"}, "perhaps data/map.json, which is ignored by git"),
@@ -117,17 +126,17 @@ def test_a_test_is_told_by_what_it_holds_and_who_imports_it():
         ({"main.py": "import tkinter"}, "has no tkinter"),
     ],
 )
-def test_what_the_player_would_lack_stops_the_build(files, said):
+def test_what_the_player_would_lack_stops_the_build(files, words):
     for name in ("mine/data/map.json", "shared.json", "noise.glsl", "skin.png"):
         write(f"repo/{name}", "")
     with pytest.raises(EngineError) as refusal:
-        checked({".gitignore": "data/"} | files)
-    assert said in str(refusal.value)
+        planned({".gitignore": "data/"} | files)
+    assert words in str(refusal.value)
 
 
 def test_a_path_of_the_makers_stops_the_build(tmp_path):
     with pytest.raises(EngineError, match="is a path on this machine"):
-        checked({"main.py": f"open({str(tmp_path / 'repo/mine/map.json')!r})", "map.json": ""})
+        planned({"main.py": f"open({str(tmp_path / 'repo/mine/map.json')!r})", "map.json": ""})
 
 
 def test_include_ships_what_would_be_left_out():
@@ -137,7 +146,7 @@ def test_include_ships_what_would_be_left_out():
         "data/raw.bin": "",
         ".gitignore": "data",
     }
-    game, _ = checked(files | {"pyproject.toml": "tool.ecliptic.include = ['.\\Data\\*.json']"})
+    game = planned(files | {"pyproject.toml": "tool.ecliptic.include = ['.\\Data\\*.json']"}).game
     assert sorted(game.files) == ["data/map.json", "main.py"]
 
 
@@ -161,8 +170,10 @@ def test_what_the_game_writes_or_copes_without_does_not_stop_the_build():
         print("Saved a picture as shot.png", "https://example.com/logo.png")
         print("tests", "build", f"{a}.{b}", "/", "and/or")
         """
-    own = {".gitignore": "shots\n*.save", "shots/a.png": "", "art/b.png": ""}
-    game, _ = checked(own | {"main.py": code, "lib/helper.py": "", "levels/cave.py": "from . import other"})
+    files = {".gitignore": "shots\n*.save", "shots/a.png": "", "art/b.png": ""}
+    game = planned(
+        files | {"main.py": code, "lib/helper.py": "", "levels/cave.py": "from . import other"}
+    ).game
     assert "auto.save" not in game.files
 
 
@@ -176,18 +187,26 @@ def test_what_the_game_writes_or_copes_without_does_not_stop_the_build():
     ],
 )
 def test_a_library_goes_in_once_the_game_may_use_it(files, library):
-    assert library not in checked({})[1]
-    assert library in checked(files)[1]
+    assert library not in planned({}).libraries
+    assert library in planned(files).libraries
 
 
-def test_a_rebuild_keeps_the_files_that_no_build_wrote():
+@pytest.fixture
+def earlier_build():
+    """`old` is a build to which someone has added two files, and `new` is about to replace it."""
     for name in ("old/game/gone.py", "old/runtime/game.json", "new/game/mod.txt"):
         write(name, "built")
     write_manifest(Path("old"))
     for name in ("old/READ ME.txt", "old/game/mod.txt"):
         write(name, "mine")
+
+
+def test_a_rebuild_keeps_the_files_that_no_build_wrote(earlier_build):
     assert carry_over(Path("old"), Path("new")) == ["READ ME.txt", "game/mod.txt.kept"]
     assert Path("new/game/mod.txt").read_text() == "built"
+
+
+def test_a_rebuild_never_replaces_a_zip_that_no_build_wrote(earlier_build):
     with pytest.raises(EngineError, match="is in the way"):
         check_way_is_clear(Path("old"), write("old-linux.zip", "mine"))
 
@@ -199,7 +218,8 @@ def test_rapier_and_each_of_its_components_get_a_licence_text():
     entries = (folder / "inside/components.txt").read_text("utf-8").split("\n\n")[1:]
     assert any(entry.startswith("parry3d") for entry in entries)
     for entry in entries:
-        for choices in entry.splitlines()[2].replace("(", "").replace(")", "").split(" AND "):
+        spdx_expression = entry.splitlines()[2].replace("(", "").replace(")", "")
+        for choices in spdx_expression.split(" AND "):
             assert any((folder / f"inside/{name}.txt").exists() for name in choices.split()), entry
 
 
@@ -213,13 +233,23 @@ def test_each_library_and_the_font_in_pygames_wheel_has_its_terms():
     for name in [*names, "freesansbold.ttf"]:
         stem = name.removeprefix("lib").split("-")[0].split(".")[0]
         stem = next((text for start, text in aliases.items() if stem.startswith(start)), stem)
-        assert stem in texts or (stem[:3] != "sdl" and stem.startswith(tuple(texts))), name
+        if stem.startswith("sdl"):  # SDL's own text must not pass for SDL_image's
+            assert stem in texts, name
+        else:
+            assert stem.startswith(tuple(texts)), name
 
 
-def test_pips_mirror_is_passed_to_uv(monkeypatch):
+@pytest.fixture
+def pip_mirror(monkeypatch):
     monkeypatch.delenv("PIP_INDEX_URL", raising=False)
     monkeypatch.setenv("PIP_CONFIG_FILE", str(write("pip.ini", "[global]\nindex-url = file:///mirror\n")))
+
+
+def test_pips_mirror_is_passed_to_uv(pip_mirror):
     assert uv_variables()["UV_DEFAULT_INDEX"] == "file:///mirror"
+
+
+def test_uvs_own_mirror_comes_before_pips(pip_mirror, monkeypatch):
     monkeypatch.setenv("UV_DEFAULT_INDEX", "file:///own")
     assert "UV_DEFAULT_INDEX" not in uv_variables()
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import python, write
+from support import forked_python, write
 
 GAME = """
 import enum
@@ -59,7 +59,7 @@ rehearsal.play(runpy.run_path(str(folder / "main.py"))["app"])
 
 
 @pytest.mark.parametrize(
-    ("later", "said"),
+    ("later", "warning"),
     [
         ("pass", ""),
         ("rules.speed *= 1.5", ""),
@@ -84,8 +84,9 @@ rehearsal.play(runpy.run_path(str(folder / "main.py"))["app"])
         ("app.each(value, compiled=False)", ""),
     ],
 )
-def test_it_says_which_system_may_need_compiling_later(later, said):
+def test_it_says_which_system_may_need_compiling_later(later, warning):
+    """`later` is code that the rehearsal never runs. An empty warning means that there must be none."""
     write("game/main.py", GAME.format(later=later))
-    printed = python(REHEARSE)
-    assert said in printed
-    assert bool(printed) == bool(said)
+    printed = forked_python(write("rehearse.py", REHEARSE))
+    assert warning in printed
+    assert bool(printed) == bool(warning)

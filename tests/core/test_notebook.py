@@ -2,7 +2,7 @@
 
 import sys
 import types
-from textwrap import dedent
+from textwrap import dedent, indent
 
 import pytest
 
@@ -13,7 +13,9 @@ PRELUDE = "import enum\nfrom dataclasses import dataclass\nfrom engine import *\
 
 @pytest.fixture
 def cell(monkeypatch):
-    monkeypatch.setitem(sys.modules, "notebook", notebook := types.ModuleType("notebook"))
+    """A function that runs a cell's text, and returns the notebook's module."""
+    notebook = types.ModuleType("notebook")
+    monkeypatch.setitem(sys.modules, "notebook", notebook)
 
     def run(text):
         exec(PRELUDE + dedent(text), vars(notebook))
@@ -22,59 +24,91 @@ def cell(monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("head", ["@dataclass\nclass Unit:", "class Unit(ColumnComponent):"])
-def test_entities_carry_their_values_over_to_the_new_class(app, world, cell, head):
-    def define(fields):
-        return cell(
-            f"class Team(enum.Enum):\n RED = {len(fields)}\n BLUE = 0\n"
-            f"{head}\n team: Team = Team.RED\n{fields}"
-        )
+def unit_cell(head, red, *fields):
+    team = f"class Team(enum.Enum):\n    RED = {red}\n    BLUE = 0\n"
+    body = "\n".join(["team: Team = Team.RED", *fields])
+    return f"{team}{head}\n{indent(body, '    ')}"
 
-    book = define(" speed: float = 1.0\n label: str = ''\n old: int = 0")
-    first_class, entity = book.Unit, world.spawn(book.Unit(book.Team.BLUE, 4.0, "scout"), name="scout")
+
+@pytest.fixture(params=["@dataclass\nclass Unit:", "class Unit(ColumnComponent):"], ids=["plain", "columns"])
+def redefined(request, app, world, cell):
+    """An entity has a Unit. Then Unit gains a field, loses one, and changes the type of another."""
+    book = cell(unit_cell(request.param, 1, "speed: float = 1.0", "label: str = ''", "old: int = 0"))
+    old_class = book.Unit
+    entity = world.spawn(book.Unit(book.Team.BLUE, 4.0, "scout"), name="scout")
     assert len(world.query(book.Unit)) == 1
-    saved = app.snapshot()
-    book = define(" speed: float = 2.0\n label: int = 5\n armour: int = 7")
-    for _ in range(2):
-        ((found, (unit,)),) = world.query(book.Unit)
-        assert (found, type(unit), unit.team, unit.speed, unit.label, unit.armour) == (
-            entity,
-            book.Unit,
-            book.Team.BLUE,
-            4,
-            5,
-            7,
-        )
-        assert world.components(entity) == [unit]
+    snapshot = app.snapshot()
+    cell(unit_cell(request.param, 2, "speed: float = 2.0", "label: int = 5", "armour: int = 7"))
+    return types.SimpleNamespace(book=book, old_class=old_class, entity=entity, snapshot=snapshot)
+
+
+def assert_carried_over(world, redefined):
+    book = redefined.book
+    ((entity, (unit,)),) = world.query(book.Unit)
+    assert entity == redefined.entity
+    assert type(unit) is book.Unit
+    assert (unit.team, unit.speed, unit.label, unit.armour) == (book.Team.BLUE, 4, 5, 7)
+    assert world.components(entity) == [unit]
+
+
+def test_entities_carry_their_values_over_to_the_new_class(world, redefined):
+    assert_carried_over(world, redefined)
+
+
+def test_an_older_snapshot_is_carried_over_too(app, world, redefined):
+    world.query(redefined.book.Unit)
+    app.restore(redefined.snapshot)
+    assert_carried_over(world, redefined)
+
+
+def test_what_was_carried_over_can_be_saved(app, world, redefined):
+    for _ in ("as carried over", "as restored"):
+        world.query(redefined.book.Unit)
         app.save_game("a.save")
         app.save_scene("a.toml")
-        app.restore(saved)
+        app.restore(redefined.snapshot)
     app.load_game("a.save")
-    assert world.get(world.spawn(first_class(speed=9)), book.Unit).speed == 9
-    assert world.count(first_class) == world.count(book.Unit) == 2
+    assert_carried_over(world, redefined)
 
 
-def test_resources_and_pending_events_follow_too(app, world, cell):
-    text = "@dataclass\nclass Score:\n points: int = 0\n@dataclass\nclass Won:\n by: int"
+def test_the_old_class_stands_for_the_new_one_even_after_a_load(app, world, redefined):
+    new_class = redefined.book.Unit
+    world.query(new_class)
+    app.save_game("a.save")
+    app.load_game("a.save")
+    entity = world.spawn(redefined.old_class(speed=9))
+    assert world.get(entity, new_class).speed == 9
+    assert world.count(redefined.old_class) == world.count(new_class) == 2
+
+
+def test_a_resource_follows_its_class(world, cell):
+    text = "@dataclass\nclass Score:\n points: int = 0"
+    world.resource(cell(text).Score).points = 3
     book = cell(text)
-    world.resource(book.Score).points = 3
-    world.emit(book.Won(2))
+    assert world.resource(book.Score) == book.Score(3)
+
+
+def test_a_pending_event_follows_its_class(world, cell):
+    text = "@dataclass\nclass Won:\n by: int"
+    world.emit(cell(text).Won(2))
     book = cell(text)
-    assert (world.resource(book.Score), world.events(book.Won)) == (book.Score(3), [book.Won(2)])
+    assert world.events(book.Won) == [book.Won(2)]
 
 
-def test_a_new_field_with_no_default_is_named_and_nothing_is_lost(world, cell):
-    old = cell("@dataclass\nclass Gun:\n ammo: int").Gun
-    entity = world.spawn(old(6))
+def test_a_new_field_with_no_default_is_refused_by_name_without_losing_anything(world, cell):
+    gun = "@dataclass\nclass Gun:\n ammo: int"
+    entity = world.spawn(cell(gun).Gun(6))
     with pytest.raises(EngineError, match=r"Gun was defined again.*'range'"):
-        world.query(cell("@dataclass\nclass Gun:\n ammo: int\n range: float").Gun)
-    assert world.get(entity, cell("@dataclass\nclass Gun:\n ammo: int\n range: float = 9").Gun).ammo == 6
+        world.query(cell(gun + "\n range: float").Gun)
+    assert world.get(entity, cell(gun + "\n range: float = 9").Gun).ammo == 6
 
 
 def test_classes_that_a_function_makes_stay_apart(world, cell):
     book = cell("def tag():\n class Tag: ...\n return Tag\nA, B = tag(), tag()")
     entity = world.spawn(book.A())
-    assert (world.has(entity, book.B), world.query(book.B), world.has(entity, book.A)) == (False, [], True)
+    assert not world.has(entity, book.B)
+    assert world.query(book.B) == []
+    assert world.has(entity, book.A)
 
 
 def test_running_an_unchanged_cell_again_changes_nothing(world, cell):
@@ -97,11 +131,17 @@ def test_running_an_unchanged_cell_again_changes_nothing(world, cell):
     """
     book = cell(text)
     entity = world.spawn(book.Bag([book.Item(1)], {"a": book.Item(2)}, 9.5), book.Spot(1, 2), book.Cold())
-    world.get(entity, book.Bag).left, world.get(entity, book.Cold)._since = 3, 5
+    world.get(entity, book.Bag).left = 3
+    world.get(entity, book.Cold)._since = 5
+
     book = cell(text)
     bag = world.get(entity, book.Bag)
-    assert (bag.items, bag.named, bag.most, bag.left) == ([book.Item(1)], {"a": book.Item(2)}, 9.5, 3)
-    assert (world.get(entity, book.Spot).at, world.get(entity, book.Cold)._since) == ((1, 2), 5)
+    assert bag.items == [book.Item(1)]
+    assert bag.named == {"a": book.Item(2)}
+    assert bag.most == 9.5
+    assert bag.left == 3
+    assert world.get(entity, book.Spot).at == (1, 2)
+    assert world.get(entity, book.Cold)._since == 5
 
 
 def test_requirements_follow_a_new_definition(app, world, cell):
@@ -117,14 +157,16 @@ def test_requirements_follow_a_new_definition(app, world, cell):
 
 def test_namesakes_that_a_call_makes_stay_apart(world, cell):
     book = cell("from collections import namedtuple\nA, B = (namedtuple('Pair', 'x y') for _ in 'ab')")
-    world.spawn(book.A(1, 2), book.B(3, 4))
-    assert (world.get(1, book.A), world.get(1, book.B)) == ((1, 2), (3, 4))
+    entity = world.spawn(book.A(1, 2), book.B(3, 4))
+    assert world.get(entity, book.A) == (1, 2)
+    assert world.get(entity, book.B) == (3, 4)
 
 
 def test_a_snapshot_from_before_a_class_changed_its_storage_is_refused(app, world, cell):
-    world.spawn(cell("@dataclass\nclass Ammo:\n n: int = 0").Ammo(3))
-    saved, ammo = app.snapshot(), cell("class Ammo(ColumnComponent):\n n: int = 0").Ammo
-    assert world.get(1, ammo).n == 3
+    entity = world.spawn(cell("@dataclass\nclass Ammo:\n n: int = 0").Ammo(3))
+    snapshot = app.snapshot()
+    ammo = cell("class Ammo(ColumnComponent):\n n: int = 0").Ammo
+    assert world.get(entity, ammo).n == 3
     with pytest.raises(EngineError, match="Ammo has become a ColumnComponent"):
-        app.restore(saved)
-    assert world.get(1, ammo).n == 3
+        app.restore(snapshot)
+    assert world.get(entity, ammo).n == 3

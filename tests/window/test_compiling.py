@@ -1,10 +1,11 @@
 """Compiling before the first frame, and swapping systems in a running game."""
 
+import numpy as np
 import pytest
 
-from support import ROOT, write
+from support import ROOT, cases, write
 
-WATCH = """
+REPORT_LATE_CODE = """
 from engine.ecs.each.codegen import code_cache
 at_first = []
 def loaded():
@@ -15,36 +16,39 @@ def prepare(app):
 def report(app):
     return {"late": sorted(loaded() - at_first[0])}
 """
+"""Reports the systems whose machine code was compiled or loaded after the first frame began."""
+
+
+@pytest.fixture(scope="module")
+def empty_cache(tmp_path_factory):
+    """Loading from the cache counts as waiting too, so the samples can share one."""
+    return str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.mark.long
-def test_with_an_empty_cache_no_frame_of_any_sample_waits_for_the_compiler(window, tmp_path):
-    """Loading from the cache counts too, so the samples can share one."""
-    for sample in (
-        "pipeline",
-        "target",
-        "matrices",
-        "freelook",
-        "swarm",
-        "flock",
-        "crowd",
-        "flight",
-        "rally",
-        "siege",
-    ):
-        options = {"flight": ["--input", ROOT / "assets/flight/win.toml"], "swarm": ["--count", 3000]}.get(
-            sample, []
-        )
-        window.play(sample, "--size", "320x180", *options, code=WATCH, ECLIPTIC_CACHE=str(tmp_path / "cache"))
-        window.keys(*["Return"] * (sample == "siege"))
-        window.xdo("keydown", "w", "keydown", "a", "keydown", "space", "keydown", "c")
-        goal = window.state()["tick"] + {"flight": 300, "siege": 480}.get(sample, 40)
-        assert window.until(lambda state, goal=goal: state["tick"] > goal)["late"] == [], sample
-        window.xdo("keyup", "w", "keyup", "a", "keyup", "space", "keyup", "c")
-        window.kill()
+@cases(
+    ("sample", "options", "ticks"),
+    pipeline=("pipeline", [], 40),
+    target=("target", [], 40),
+    matrices=("matrices", [], 40),
+    freelook=("freelook", [], 40),
+    swarm=("swarm", ["--count", 3000], 40),
+    flock=("flock", [], 40),
+    crowd=("crowd", [], 40),
+    flight=("flight", ["--input", ROOT / "assets/flight/win.toml"], 300),
+    rally=("rally", [], 40),
+    siege=("siege", [], 480),
+)
+def test_with_an_empty_cache_no_frame_waits_for_the_compiler(window, empty_cache, sample, options, ticks):
+    window.play(sample, "--size", "320x180", *options, code=REPORT_LATE_CODE, ECLIPTIC_CACHE=empty_cache)
+    if sample == "siege":
+        window.keys("Return")  # to leave the title screen
+    window.xdo("keydown", "w", "keydown", "a", "keydown", "space", "keydown", "c")
+    goal = window.state()["tick"] + ticks
+    assert window.until(lambda state: state["tick"] > goal)["late"] == []
 
 
-GAME = """
+RULES = """
 from engine import *
 from tuning import gain
 class Meter(ColumnComponent):
@@ -60,32 +64,39 @@ def plugin(app):
     def publish(world, dt):
         app.window.title = f"{{meter.rate}} {{meter.total - app.tick}} {{len(app.world)}}"
 """
+PANEL_COLOR = (160, 24, 24)
 
 
-@pytest.mark.parametrize("broken", ["gain(", "meter.totl", "1 / (meter.total - meter.total)"])
-def test_saving_a_file_swaps_its_systems_and_a_broken_edit_changes_nothing(window, broken):
-    def shows(rate):
+@cases(
+    "broken",
+    syntax_error="gain(",
+    compile_error="meter.totl",
+    error_when_run="1 / (meter.total - meter.total)",
+)
+def test_saving_a_file_swaps_its_systems_unless_the_edit_is_broken(window, broken):
+    def wait_for_rate(rate):
+        """The rest of the title shows that no tick was lost, and that `plugin` has spawned only once."""
         window.until(lambda state: state["title"] == f"{rate} 1.0 2")
 
-    write("s.toml", 'background = "blue"\n[entities.c]\nCamera = {}')
+    def top_of_window():
+        return window.picture()[:60, :640].astype(int)
+
+    write("s.toml", 'background = "blue"\n[entities.camera]\nCamera = {}')
     write("tuning.py", "def gain(): return 1")
-    write("rules.py", GAME.format(rate="gain()", field=""))
-    window.play(
-        "s.toml",
-        "--plugin",
-        "rules.py",
-        "--size",
-        "640x360",
-        code="report = lambda app: {'title': app.window.title}",
-    )
-    shows(1.0)
+    write("rules.py", RULES.format(rate="gain()", field=""))
+    code = "def report(app): return {'title': app.window.title}"
+    window.play("s.toml", "--plugin", "rules.py", "--size", "640x360", code=code)
+    wait_for_rate(1.0)
+
     write("tuning.py", "def gain(): return 2")
-    shows(2.0)
-    write("rules.py", GAME.format(rate=broken, field=""))
-    window.until(lambda state: "rules.py" in window.errors)
-    assert (abs(window.picture()[:60, :640].astype(int) - (160, 24, 24)).max(axis=2) < 30).any()
-    shows(2.0)
-    write("rules.py", GAME.format(rate="gain() + meter.extra", field="\n    extra: float = 5.0"))
-    shows(7.0)
-    assert not (window.picture()[:60, :640, 0] > 100).any()
+    wait_for_rate(2.0)
+
+    write("rules.py", RULES.format(rate=broken, field=""))
+    window.until(lambda _: "rules.py" in window.errors)
+    assert (np.abs(top_of_window() - PANEL_COLOR).max(axis=2) < 30).any()
+    wait_for_rate(2.0)
+
+    write("rules.py", RULES.format(rate="gain() + meter.extra", field="\n    extra: float = 5.0"))
+    wait_for_rate(7.0)
+    assert not (top_of_window()[..., 0] > 100).any()
     window.quit()

@@ -1,13 +1,11 @@
 """Where desktops, keyboards and sound devices differ from a bare Xvfb."""
 
 import json
-import os
-import subprocess
 from textwrap import dedent
 
 import pytest
 
-from support import python, write
+from support import HAS_SHORT_SWEEPS, forked_python, write
 
 AS_A_GPU = {"force_gl_renderer": "Some GPU"}
 """Mesa then gives this name, so the engine takes the path that it takes on a graphics card."""
@@ -23,84 +21,10 @@ os.environ["SDL_VIDEO_X11_WMCLASS"] = "probe"
 def own_window():
     return xdo("search", "--onlyvisible", "--class", "probe")[0]
 """
-
-
-def run(code, **environment):
-    """What a program passes to `finish`."""
-    return json.loads(python(write("program.py", PRELUDE + dedent(code)), **environment).splitlines()[-1])
-
-
-@pytest.fixture
-def desktop(window):
-    """The variables of a display of 1400x900."""
-    return window.environment
-
-
-def test_a_frame_limit_of_30_is_not_taken_for_a_slow_gpu(desktop):
-    """The settings screen offers it, and a 30 Hz display imposes it."""
-    code = """
-    app, seen = App(size=(64, 64), background="black"), []
-    app.window.frame_cap = 30
-    def watch(world, dt):
-        seen.append(app.stats.resolution)
-        if len(seen) == 180:
-            finish(app, min(seen))
-    app.add_system(watch, "frame")
-    app.run()
-    """
-    assert run(code, **desktop, **AS_A_GPU) == 1
-
-
-def test_auto_quality_comes_back_after_a_slow_spell(desktop):
-    """A compositor may hold a window to 20 frames a second. Bloom, which "low" lacks, shows it."""
-    code = """
-    calls, nanoseconds = [], [0]
-    app = App(size=(64, 64), background="black", now=lambda: nanoseconds[0])
-    app.world.resource(Environment).bloom = 1
-    def watch(world, dt):
-        calls.append(app.stats.draw_calls)
-        nanoseconds[0] += 50_000_000 if 10 < len(calls) < 110 else 16_666_667
-        if len(calls) == 1500:
-            finish(app, [calls[5], calls[-1]])
-    app.add_system(watch, "frame")
-    app.run()
-    """
-    before, after = run(code, **desktop, **AS_A_GPU)
-    assert after >= before - 1  # the hint about F1 has gone by then
-
-
-def test_a_minimised_window_is_not_drawn(desktop):
-    """SDL keeps a minimised window's size, so that can't tell."""
-    code = """
-    app, frames, drawn = App(size=(64, 64), background="black"), [], []
-    app.add_render_pass(lambda frame: drawn.append(len(frames)))
-    def watch(world, dt):
-        frames.append(dt)
-        if len(frames) == 5:
-            xdo("windowunmap", "--sync", own_window())
-        if len(frames) == 60:
-            finish(app, sum(frame > 20 for frame in drawn))
-    app.add_system(watch, "frame")
-    app.run()
-    """
-    assert run(code, **desktop) == 0
-
-
-def test_a_new_window_fits_the_desktop(desktop):
-    """At 150%, Windows' 1920x1080 is 1280x720 to SDL."""
-    code = """
-    app = App(size=(1920, 1080), background="black")
-    app.add_system(lambda world, dt: finish(app, xdo("getwindowgeometry", "--shell", own_window())), "frame")
-    app.run()
-    """
-    found = {name: int(value) for name, value in (each.split("=") for each in run(code, **desktop))}
-    assert (found["X"], found["WIDTH"], found["HEIGHT"]) == (0, 1400, 788)
-    assert 0 <= found["Y"] <= 900 - 788
-
-
-TYPING = """
+TEXT_FIELD = """
     import pygame
-    app, state = App(size=(320, 180), background="black"), {"text": "", "frames": 0}
+    app = App(size=(320, 180), background="black")
+    state = {"text": "", "frames": 0}
     @app.screen()
     def naming(ui: Ui, world: World) -> None:
         state["text"] = ui.text_field("Name", state["text"])
@@ -112,10 +36,86 @@ TYPING = """
         act(state["frames"])
     app.add_system(watch, "frame")
 """
+"""The start of a program that shows a text field. The rest defines act(frame), and runs the app."""
 
 
-def paste_with(layout, desktop):
-    subprocess.run(["setxkbmap", layout], env=os.environ | desktop, check=True)
+def result_of(code, window, **environment):
+    """Run a program on the window's display, and return what it passes to `finish`."""
+    program = write("program.py", PRELUDE + dedent(code))
+    printed = forked_python(program, **window.environment | environment)
+    return json.loads(printed.splitlines()[-1])
+
+
+def test_a_frame_limit_of_30_is_not_taken_for_a_slow_gpu(window):
+    """The settings screen offers it, and a 30 Hz display imposes it. The engine judges every 12 frames."""
+    frames = 48 if HAS_SHORT_SWEEPS else 180
+    code = f"""
+    app = App(size=(64, 64), background="black")
+    app.window.frame_cap = 30
+    resolutions = []
+    def watch(world, dt):
+        resolutions.append(app.stats.resolution)
+        if len(resolutions) == {frames}:
+            finish(app, min(resolutions))
+    app.add_system(watch, "frame")
+    app.run()
+    """
+    assert result_of(code, window, **AS_A_GPU) == 1
+
+
+def test_auto_quality_comes_back_after_a_slow_spell(window):
+    """A compositor may hold a window to 20 frames a second. Bloom, which "low" lacks, shows it."""
+    code = """
+    draw_calls = []
+    nanoseconds = [0]
+    app = App(size=(64, 64), background="black", now=lambda: nanoseconds[0])
+    app.world.resource(Environment).bloom = 1
+    app.window.frame_cap = 100_000  # the clock is the test's own, so nothing need wait for the real one
+    def watch(world, dt):
+        draw_calls.append(app.stats.draw_calls)
+        nanoseconds[0] += 50_000_000 if 10 < len(draw_calls) < 110 else 16_666_667
+        if len(draw_calls) == 1500:
+            finish(app, [draw_calls[5], draw_calls[-1]])
+    app.add_system(watch, "frame")
+    app.run()
+    """
+    before, after = result_of(code, window, **AS_A_GPU)
+    assert after >= before - 1  # the hint about F1 has gone by then
+
+
+def test_a_minimised_window_is_not_drawn(window):
+    """SDL keeps a minimised window's size, so that can't tell."""
+    code = """
+    app = App(size=(64, 64), background="black")
+    frames = []
+    drawn = []
+    app.add_render_pass(lambda frame: drawn.append(len(frames)))
+    def watch(world, dt):
+        frames.append(dt)
+        if len(frames) == 5:
+            xdo("windowunmap", "--sync", own_window())
+        if len(frames) == 60:
+            finish(app, sum(frame > 20 for frame in drawn))
+    app.add_system(watch, "frame")
+    app.run()
+    """
+    assert result_of(code, window) == 0
+
+
+def test_a_new_window_fits_the_desktop(window):
+    """At 150%, Windows' 1920x1080 is 1280x720 to SDL. This display is 1400x900."""
+    code = """
+    app = App(size=(1920, 1080), background="black")
+    app.add_system(lambda world, dt: finish(app, xdo("getwindowgeometry", "--shell", own_window())), "frame")
+    app.run()
+    """
+    geometry = dict(line.split("=") for line in result_of(code, window))
+    assert (geometry["X"], geometry["WIDTH"], geometry["HEIGHT"]) == ("0", "1400", "788")
+    assert 0 <= int(geometry["Y"]) <= 900 - 788
+
+
+@pytest.mark.parametrize("layout", ["us", "ru"])
+def test_ctrl_v_pastes_even_with_a_layout_that_has_no_latin_letters(window, layout):
     code = """
     def act(frame):
         if frame == 20:
@@ -125,14 +125,11 @@ def paste_with(layout, desktop):
             finish(app, state["text"])
     app.run()
     """
-    return run(TYPING + code, **desktop)
+    window.tool("setxkbmap", layout)
+    assert result_of(TEXT_FIELD + code, window) == "pasted"
 
 
-def test_ctrl_v_pastes_with_a_layout_that_has_no_latin_letters(desktop):
-    assert [paste_with(layout, desktop) for layout in ("us", "ru")] == ["pasted", "pasted"]
-
-
-def test_an_input_method_may_show_its_candidates(desktop):
+def test_an_input_method_may_show_its_candidates(window):
     """On Windows, SDL hides them unless told, and expects the game to draw them."""
     code = """
     import ctypes
@@ -141,10 +138,39 @@ def test_an_input_method_may_show_its_candidates(desktop):
             finish(app, ctypes.CDLL(pygame.base.__file__).SDL_GetHintBoolean(b"SDL_IME_SHOW_UI", 0))
     app.run()
     """
-    assert run(TYPING + code, **desktop) == 1
+    assert result_of(TEXT_FIELD + code, window) == 1
 
 
-def test_sound_comes_back_when_a_lost_device_does(desktop, tmp_path):
+@pytest.fixture(scope="module")
+def composing(new_window):
+    """An input method composes "nihon", and then commits "done"."""
+    code = """
+    def act(frame):
+        if frame == 20:
+            pygame.event.post(pygame.event.Event(pygame.TEXTEDITING, text="nihon", start=5, length=0))
+        if frame == 25:
+            state["text_while_composing"] = state["text"]
+            pygame.event.post(pygame.event.Event(pygame.TEXTINPUT, text="done"))
+        if frame == 30:
+            finish(app, state | {"is_shown": pictures[18] != pictures[23]})
+    pictures = []
+    app.add_render_pass(lambda frame: pictures.append(frame.context.screen.read()))
+    app.run()
+    """
+    with new_window() as window:
+        return result_of(TEXT_FIELD + code, window)
+
+
+def test_what_an_input_method_has_so_far_is_shown(composing):
+    assert composing["is_shown"]
+
+
+def test_only_what_an_input_method_commits_becomes_text(composing):
+    assert composing["text_while_composing"] == ""
+    assert composing["text"] == "done"
+
+
+def test_sound_comes_back_when_a_lost_device_does(window, tmp_path):
     """SDL's disk driver loses its device when a write fails, as WASAPI does when a headset is pulled."""
     code = """
     import threading, wave
@@ -168,49 +194,34 @@ def test_sound_comes_back_when_a_lost_device_does(desktop, tmp_path):
     app.add_system(watch, "frame")
     app.run()
     """
-    disk = {"SDL_AUDIODRIVER": "disk", "SDL_DISKAUDIOFILE": str(tmp_path / "device")}
-    assert run(code, **desktop | disk)
+    assert result_of(code, window, SDL_AUDIODRIVER="disk", SDL_DISKAUDIOFILE=str(tmp_path / "device"))
 
 
-def test_what_an_input_method_has_so_far_shows_and_is_not_yet_text(desktop):
+def test_a_game_loaded_before_its_window_opens_has_no_key_stuck(window):
     code = """
-    def act(frame):
-        if frame == 20:
-            pygame.event.post(pygame.event.Event(pygame.TEXTEDITING, text="nihon", start=5, length=0))
-        if frame == 25:
-            state["composed"] = state["text"]
-            pygame.event.post(pygame.event.Event(pygame.TEXTINPUT, text="done"))
-        if frame == 30:
-            finish(app, [pictures[18] != pictures[23], state["composed"], state["text"]])
-    pictures = []
-    app.add_render_pass(lambda frame: pictures.append(frame.context.screen.read()))
-    app.run()
-    """
-    assert run(TYPING + code, **desktop) == [True, "", "done"]
-
-
-def test_a_game_loaded_before_its_window_opens_has_no_key_stuck(desktop):
-    code = """
-    first, later = App(), App(size=(64, 64), quality="low")
+    first = App()
     hero = first.world.spawn(Controllable(speed=6))
     first.input.press("w")
     first.step()
     first.save_game("auto.save")
+    later = App(size=(64, 64), quality="low")
     later.load_game("auto.save")
-    where = lambda: later.world.get(hero, Transform).position[2]
-    later.add_system(lambda world, dt: finish(later, where()), when=lambda world: world.tick >= 30)
+    def report(world, dt):
+        finish(later, world.get(hero, Transform).position[2])
+    later.add_system(report, when=lambda world: world.tick >= 30)
     later.run()
     """
-    assert run(code, **desktop) == pytest.approx(-0.1)
+    assert result_of(code, window) == pytest.approx(-0.1)
 
 
-def test_what_a_hotkey_edits_is_in_the_history_and_the_recording(desktop):
+def test_what_a_hotkey_edits_is_in_the_history_and_the_recording(window):
     code = """
     import pygame
     def build():
         app = App(size=(64, 64), quality="low")
         return app, app.world.spawn(Transform())
-    (app, box), (viewer, _) = build(), build()
+    app, box = build()
+    viewer, _ = build()
     app.keep_history()
     app.record("run.rec")
     app.hotkey("x", lambda: app.world.get(box, Transform).move((5, 0, 0)))
@@ -224,4 +235,6 @@ def test_what_a_hotkey_edits_is_in_the_history_and_the_recording(desktop):
     viewer.step(viewer.replay("run.rec"))
     print(json.dumps([each.world.get(box, Transform).position[0] for each in (app, viewer)]))
     """
-    assert run(code, **desktop) == [5, 5]
+    after_rewinding, after_replaying = result_of(code, window)
+    assert after_rewinding == 5
+    assert after_replaying == 5

@@ -1,15 +1,17 @@
 """Menus, players and the window, with real keys and clicks and with SDL's virtual pads."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from support import write
 
-PADS = """
+REMOTE_CONTROL = """
 import ctypes, pygame, os
 sdl = ctypes.CDLL(pygame.base.__file__)
 sdl.SDL_JoystickOpen.restype = ctypes.c_void_p
-pads, orders, taps = [], [], []
+pads, notes, taps = [], [], []
 def plug():
     pads.append(ctypes.c_void_p(sdl.SDL_JoystickOpen(sdl.SDL_JoystickAttachVirtual(1, 6, 15, 0))))
 def button(number, down, pad=0):
@@ -29,89 +31,150 @@ def report(app):
         "volumes": app.world.resource(Audio).volumes,
         "present": [app.input.player(n).present for n in range(3)],
         "held": [[n, k] for n in range(3) for k in ("pad a", "menu") if app.input.player(n).held(k)],
-        "notes": orders,
+        "notes": notes,
     }
 """
+"""After each frame, this releases the pad's tapped buttons, and runs order.py if there is one."""
 BUTTONS = {"a": 0, "b": 1, "x": 2, "start": 6, "up": 11, "down": 12, "left": 13, "right": 14}
+FOCUS_COLOR = (255, 122, 184)
+ROW_HEIGHT = 54
 
 
-def order(window, code):
-    write("draft.py", code).replace("order.py")
+def send(code):
+    write("draft.py", code).replace("order.py")  # so that the game never reads half of it
+
+
+def run_in_game(window, code):
+    send(code)
     window.until(lambda _: not (window.folder / "order.py").exists())
     return window.frames(3)
 
 
-def pad(window, names):
+def tap_buttons(window, names):
     for name in names.split():
-        order(window, f"button({BUTTONS[name]}, 1); taps.append({BUTTONS[name]})")
+        run_in_game(window, f"button({BUTTONS[name]}, 1); taps.append({BUTTONS[name]})")
 
 
-def keys(window, names):
+def tap_keys(window, names):
     for name in names.split():
-        window.xdo("key", name)
-        window.frames(2)
+        window.act("key", name, frames=2)
 
 
-@pytest.mark.parametrize("device", ["keys", "pad"])
+def change_settings_with_keys(window):
+    tap_keys(window, "Return")
+    window.until(lambda state: state["tick"] > 5)
+    tap_keys(window, "Escape Down Return")
+    is_focused = (window.picture()[:, 640] == FOCUS_COLOR).all(axis=1)
+    first_row = np.flatnonzero(is_focused)[0] + 23
+    window.click(640, first_row + 5 * ROW_HEIGHT)  # on the volume, just left of its bar
+    window.click(645, first_row + ROW_HEIGHT)  # the window's size, on its left arrow
+    tap_keys(window, "Down " * 8 + "Return Return i Escape Escape")
+
+
+def quit_with_keys(window):
+    tap_keys(window, "Down")
+    window.xdo("key", "Return")
+
+
+def change_settings_with_pad(window):
+    run_in_game(window, "plug()")
+    tap_buttons(window, "a")
+    window.until(lambda state: state["tick"] > 5)
+    tap_buttons(window, "start down a down left down down down down left down down down down a right a x b b")
+
+
+def quit_with_pad(window):
+    tap_buttons(window, "down")
+    send(f"button({BUTTONS['a']}, 1)")
+
+
 @pytest.mark.long
-def test_flight_keeps_a_new_key_the_volume_and_the_size(window, device):
-    window.play("flight", "--quality", "low", code=PADS)
-    assert (window.state()["screen"], window.state()["tick"]) == ("title", 0)
-    if device == "keys":
-        keys(window, "Return")
-        window.until(lambda state: state["tick"] > 5)
-        keys(window, "Escape Down Return")
-        rows = np.flatnonzero((window.picture()[:, 640] == (255, 122, 184)).all(axis=1))
-        top = rows[0] + 23
-        window.click(640, top + 54 * 5)  # on the volume, just left of its bar
-        window.click(645, top + 54)  # the window's size, on its left arrow
-        keys(window, "Down " * 8 + "Return Return i Escape Escape")
-        wanted = ["i", "up", "pad left stick down"]
-    else:
-        order(window, "plug()")
-        pad(window, "a")
-        window.until(lambda state: state["tick"] > 5)
-        pad(window, "start down a down left down down down down left down down down down a right a x b b")
-        wanted = ["pad x", "w", "up"]
-    state = window.state()
-    assert (state["screen"], state["size"], state["bound"]["climb"][0]) == ("pause", [960, 540], wanted)
-    assert state["volumes"]["master"] < 1
-    keys(window, "Down") if device == "keys" else pad(window, "down")
-    window.xdo("key", "Return") if device == "keys" else write("draft.py", "button(0, 1)").replace("order.py")
+@pytest.mark.parametrize(
+    ("change_settings", "choose_quit", "climb"),
+    [
+        (change_settings_with_keys, quit_with_keys, ["i", "up", "pad left stick down"]),
+        (change_settings_with_pad, quit_with_pad, ["pad x", "w", "up"]),
+    ],
+    ids=["keys", "pad"],
+)
+def test_flight_keeps_its_changed_settings_for_the_next_launch(window, change_settings, choose_quit, climb):
+    window.play("flight", "--quality", "low", code=REMOTE_CONTROL)
+    assert window.state()["screen"] == "title"
+    assert window.state()["tick"] == 0
+
+    change_settings(window)
+    changed = window.state()
+    assert changed["screen"] == "pause"
+    assert changed["size"] == [960, 540]
+    assert changed["bound"]["climb"][0] == climb
+    assert changed["volumes"]["master"] < 1
+    choose_quit(window)
     assert window.process.wait(60) == 0, window.errors
-    window.play("flight", code=PADS)
-    assert [window.state()[key] for key in ("size", "volumes")] == [state["size"], state["volumes"]]
-    assert window.state()["bound"]["climb"][0] == wanted and "960x540" in window.xdo(
-        "getwindowgeometry", window.id
-    )
+
+    window.play("flight", code=REMOTE_CONTROL)
+    relaunched = window.state()
+    assert relaunched["size"] == changed["size"]
+    assert relaunched["volumes"] == changed["volumes"]
+    assert relaunched["bound"]["climb"][0] == climb
+    assert "960x540" in window.xdo("getwindowgeometry", window.id)
 
 
-def test_players_join_and_leave_with_their_pads_and_the_window_obeys(window):
+def test_players_join_and_leave_with_their_pads(window):
+    assign = """
+def prepare(app):
+    for player, device in enumerate(["keyboard", "pad", "pad"]):
+        app.input.assign(player, device)
+"""
+    window.play("matrices", "--size", "320x180", code=REMOTE_CONTROL + assign)
+    assert window.state()["present"] == [True, False, False]
+
+    run_in_game(window, "plug(); plug()")
+    run_in_game(window, "button(0, 1, pad=1); app.input.player(2).rumble()")
+    window.xdo("keydown", "Menu")
+    state = window.until(lambda state: state["held"] == [[0, "menu"], [2, "pad a"]])
+    assert state["present"] == [True, True, True]
+
+    run_in_game(window, "sdl.SDL_JoystickDetachVirtual(0)")
+    window.until(lambda state: state["present"] == [True, False, True])
+
+
+@pytest.fixture(scope="module")
+def obedient(new_window):
+    """A game changes its window, is asked to close, and then takes some typing."""
     setup = """
 def prepare(app):
-    app.input.assign(0, "keyboard"), app.input.assign(1, "pad"), app.input.assign(2, "pad")
-    app.window.on_close = lambda: orders.append("asked")
+    app.window.on_close = lambda: notes.append("asked")
     @app.screen
     def name(ui, world):
-        orders[1:] = [ui.text_field("Name", "".join(orders[1:]))]
+        notes[1:] = [ui.text_field("Name", "".join(notes[1:]))]
 """
-    window.play("matrices", "--size", "320x180", code=PADS + setup)
-    assert window.state()["present"] == [True, False, False]
-    order(window, "plug(); plug()")
-    order(window, "button(0, 1, 1); app.input.player(2).rumble()")
-    window.xdo("keydown", "Menu")
-    window.until(lambda state: (state["present"], state["held"]) == ([True] * 3, [[0, "menu"], [2, "pad a"]]))
-    order(window, "sdl.SDL_JoystickDetachVirtual(0)")
-    window.until(lambda state: state["present"] == [True, False, True])
-    order(
-        window,
-        "app.window.title = 'Renamed'",
-        "app.window.size, app.window.cursor = (400, 300), Texture([[(9, 9, 9)]])",
+    change = (
+        "app.window.title = 'Renamed'; app.window.size = 400, 300; app.window.cursor = Texture([[(9, 9, 9)]])"
     )
-    assert "Renamed" in window.xdo("getwindowname", window.id) and "400x300" in window.xdo(
-        "getwindowgeometry", window.id
-    )
-    keys(window, "Escape")
-    order(window, "app.screens.open('name')")
-    window.xdo("type", "--delay", "60", "Hi w!")
-    window.until(lambda state: state["notes"] == ["asked", "Hi w!"])
+    seen = SimpleNamespace()
+    with new_window() as window:
+        window.play("matrices", "--size", "320x180", code=REMOTE_CONTROL + setup)
+        run_in_game(window, change)
+        seen.title = window.xdo("getwindowname", window.id)
+        seen.geometry = window.xdo("getwindowgeometry", window.id)
+        tap_keys(window, "Escape")
+        run_in_game(window, "app.screens.open('name')")
+        window.xdo("type", "--delay", "60", "Hi w!")
+        seen.notes = window.until(lambda state: "".join(state["notes"]).endswith("!"))["notes"]
+    return seen
+
+
+def test_the_window_takes_a_new_title(obedient):
+    assert "Renamed" in obedient.title
+
+
+def test_the_window_takes_a_new_size(obedient):
+    assert "400x300" in obedient.geometry
+
+
+def test_escape_calls_on_close_in_place_of_quitting(obedient):
+    assert obedient.notes[0] == "asked"
+
+
+def test_a_text_field_takes_real_typing(obedient):
+    assert obedient.notes[1:] == ["Hi w!"]

@@ -20,16 +20,17 @@ class LateClock:
 
 @pytest.mark.parametrize("cap", [30, 60, 144, 240])
 def test_a_frame_limit_gives_that_many_frames(cap, monkeypatch):
-    monkeypatch.setattr(limiter, "time", clock := LateClock())
-    own = limiter.Limiter()
+    clock = LateClock()
+    monkeypatch.setattr(limiter, "time", clock)
+    frame_limiter = limiter.Limiter()
     for _ in range(cap):
         clock.now += 0.001
-        own.wait(cap)
+        frame_limiter.wait(cap)
     assert clock.now == pytest.approx(1, abs=0.001)
 
 
 def steps_taken(frame_seconds, frames, shortest=1 / 60):
-    """`frame_seconds` has a time for each step of quality."""
+    """Yield how far the quality is lowered after each frame. `frame_seconds` has a time for each step."""
     pacer = Pacer()
     for _ in range(frames):
         seconds = frame_seconds[pacer.steps_down]

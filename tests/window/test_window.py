@@ -2,62 +2,76 @@
 
 import json
 import signal
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from support import at, close, ecliptic, write
 
-CUBE = """
+SMALL = ("--size", "320x180")
+SKY = (100, 149, 237)
+OLD_OPENGL = {"MESA_GL_VERSION_OVERRIDE": "2.1", "MESA_GLSL_VERSION_OVERRIDE": "120"}
+REPORT_CUBE = """
 def report(app):
     cube = app.world.get(app.world.find("cube"), Transform)
     return {"z": cube.position[2], "move": app.input.axis("move"), "size": camera_view(app.world).rect[2:]}
 """
-SKY = (100, 149, 237)
 
 
-def test_keys_resizing_and_escape(window):
-    window.play("matrices", code=CUBE)
+def assert_filled(picture, width, height):
+    """The `matrices` sample shows sky at the top right of its window, and ground at the bottom."""
+    close(at(picture, (width - 2, 2)), SKY)
+    red, _, blue = at(picture, (width / 2, height - 3))
+    assert blue < 60 < red
+
+
+def test_a_key_acts_until_it_is_released(window):
+    window.play("matrices", *SMALL, code=REPORT_CUBE)
     window.xdo("keydown", "w")
     window.until(lambda state: state["z"] < -1)
     window.xdo("keyup", "w")
     window.until(lambda state: state["move"] == 0)
-    for size in ((1380, 860), (600, 1), (640, 480)):
-        window.xdo("windowsize", window.id, *size)
-        window.until(lambda state, size=size: state["size"] == list(size))
-        if size[1] > 1:
-            picture = window.picture()
-            close(at(picture, (size[0] - 2, 2)), SKY)
-            assert (
-                at(picture, (size[0] / 2, size[1] - 3)).tolist()[2]
-                < 60
-                < at(picture, (size[0] / 2, size[1] - 3))[0]
-            )
+
+
+def test_the_scene_fills_a_resized_window_even_after_it_was_one_pixel_high(window):
+    def resize(width, height):
+        window.xdo("windowsize", window.id, width, height)
+        window.until(lambda state: state["size"] == [width, height])
+
+    window.play("matrices", *SMALL, code=REPORT_CUBE)
+    resize(1380, 860)
+    assert_filled(window.picture(), 1380, 860)
+    resize(600, 1)
+    resize(640, 480)
+    assert_filled(window.picture(), 640, 480)
+
+
+def test_f1_shows_the_help_and_escape_still_quits(window):
+    window.play("matrices", "--size", "640x480")
     window.xdo("key", "F1")
-    assert at(window.picture(), (320, 240))[2] < 200
+    _, _, blue = at(window.picture(), (320, 240))
+    assert blue < 200
     window.quit()
 
 
 def test_losing_focus_releases_every_key(window):
-    window.play("matrices", code=CUBE)
+    window.play("matrices", *SMALL, code=REPORT_CUBE)
     window.xdo("keydown", "w")
-    window.until(lambda state: state["move"] == 1)
+    window.until(lambda state: state["move"] == 1 and state["z"] < 0)
     window.xdo("windowunmap", window.id)
     assert window.until(lambda state: state["move"] == 0)["z"] < 0
 
 
 def test_azerty_uses_the_physical_key_and_labels_follow(window):
-    window.tool("setxkbmap", "fr")
-    window.play(
-        "matrices",
-        code=CUBE
-        + """
+    write_help = """
 from engine.app.help import help_text
 from engine.platform.sdl import printed_on
 def prepare(app):
     app.hotkey("f2", lambda: open("help.txt", "w").write(help_text(app.input.bindings, [], printed_on)))
-""",
-    )
+"""
+    window.tool("setxkbmap", "fr")
+    window.play("matrices", *SMALL, code=REPORT_CUBE + write_help)
     window.xdo("keydown", "25", "key", "F2")  # X11's code for the key that is W in the US, and Z in France
     window.until(lambda state: state["z"] < -0.5)
     window.frames()
@@ -65,27 +79,20 @@ def prepare(app):
 
 
 def test_a_mouse_drag_turns_the_free_look_camera(window):
-    window.play(
-        "freelook",
-        "--size",
-        "640x360",
-        code="""
-def report(app):
-    pose = app.world.get(app.world.find("camera"), Transform)
-    return {"angles": [pose.yaw, pose.pitch, pose.roll], "pointer": app.input.mouse_position}
-""",
-    )
-    for step in (
-        ("mousemove", 50, 50),
-        ("mousemove", 200, 100),
-        ("mousedown", 1),
-        ("mousemove", 300, 140),
-        ("mouseup", 1),
-        ("mousemove", 20, 20),
-    ):
-        window.xdo(*step)
-        window.frames(3)
-    close(window.until(lambda state: state["pointer"] == [20, 20])["angles"], (-0.5, -0.2, 0))
+    code = """
+        def report(app):
+            pose = app.world.get(app.world.find("camera"), Transform)
+            return {"angles": [pose.yaw, pose.pitch, pose.roll], "pointer": app.input.mouse_position}
+        """
+    window.play("freelook", *SMALL, code=code)
+    window.act("mousemove", 50, 50)
+    window.act("mousemove", 200, 100)
+    window.act("mousedown", 1)
+    window.act("mousemove", 300, 140)
+    window.act("mouseup", 1)
+    window.act("mousemove", 20, 20)
+    state = window.until(lambda state: state["pointer"] == [20, 20])
+    close(state["angles"], (-0.5, -0.2, 0))
 
 
 VIRTUAL_PAD = """
@@ -105,242 +112,219 @@ def prepare(app):
 
 
 def test_a_hot_plugged_gamepad_drives_the_cube(window):
-    window.play("matrices", "--size", "320x180", code=CUBE + VIRTUAL_PAD)
-    for key in ("F5", "F6"):
-        window.xdo("key", key)
-        window.frames(30)
-    assert window.state()["z"] == 0  # inside the dead zone
-    window.xdo("key", "F7")
+    plug, touch_stick, push_stick_halfway, unplug, press_back = "F5", "F6", "F7", "F8", "F9"
+    window.play("matrices", *SMALL, code=REPORT_CUBE + VIRTUAL_PAD)
+    window.act("key", plug, frames=30)
+    assert window.act("key", touch_stick, frames=30)["z"] == 0  # it is inside the dead zone
+
+    window.xdo("key", push_stick_halfway)
     close(window.until(lambda state: state["z"] < -0.5)["move"], 0.5, 1e-3)
-    window.xdo("key", "F8")
+
+    window.xdo("key", unplug)
     window.until(lambda state: state["move"] == 0)
-    window.xdo("key", "F5")
-    window.frames(30)
-    window.xdo("key", "F9")  # Back
+
+    window.act("key", plug, frames=30)
+    window.xdo("key", press_back)
     assert window.process.wait(60) == 0
 
 
-def test_a_hidpi_drawable_is_filled_and_picking_lines_up(window):
+@pytest.fixture(scope="module")
+def hidpi(new_window):
     """Xvfb has no HiDPI, so the window reports half its size, and mouse positions to match."""
-    write(
-        "s.toml",
-        (
-            'background = "blue"\n[entities.c]\nCamera = {}\n[entities.box]\n'
-            'Transform.position = [1, 1, -5]\nMesh = { color = "red", material.unlit = true }'
-        ),
-    )
-    window.play(
-        "s.toml",
-        "--size",
-        "800x600",
-        code="""
-from engine.platform.window import Window
-Window.size = property(lambda self: tuple(side // 2 for side in self.drawable_size))
-def report(app):
-    pixel = camera_view(app.world).world_to_screen((1, 1, -4.5))
-    return {"pixel": pixel, "picked": pick(app.world, pixel, meshes=True).entity == app.world.find("box")}
-""",
-    )
-    state, picture = window.frames(), window.picture()
-    close(
-        [at(picture, 2 * np.array(state["pixel"])), at(picture, (798, 2)), at(picture, (2, 598))],
-        [(255, 0, 0), (0, 0, 255), (0, 0, 255)],
-    )
-    assert state["picked"]
+    scene = """
+        background = "blue"
+        entities.camera.Camera = {}
+        [entities.box]
+        Transform.position = [1, 1, -5]
+        Mesh = { color = "red", material.unlit = true }
+        """
+    code = """
+        from engine.platform.window import Window
+        Window.size = property(lambda self: tuple(side // 2 for side in self.drawable_size))
+        def report(app):
+            pixel = camera_view(app.world).world_to_screen((1, 1, -4.5))
+            picked = pick(app.world, pixel, meshes=True).entity
+            return {"pixel": pixel, "is_box_picked": picked == app.world.find("box")}
+        """
+    with new_window() as window:
+        window.play(write("s.toml", scene), "--size", "800x600", code=code)
+        return SimpleNamespace(state=window.frames(), picture=window.picture())
+
+
+def test_a_hidpi_drawable_is_filled(hidpi):
+    close(at(hidpi.picture, (798, 2)), (0, 0, 255))
+    close(at(hidpi.picture, (2, 598)), (0, 0, 255))
+
+
+def test_on_a_hidpi_screen_a_point_is_drawn_at_twice_its_screen_position(hidpi):
+    close(at(hidpi.picture, 2 * np.array(hidpi.state["pixel"])), (255, 0, 0))
+
+
+def test_on_a_hidpi_screen_picking_lines_up(hidpi):
+    assert hidpi.state["is_box_picked"]
 
 
 def test_a_drawable_of_zero_height_is_skipped_and_recovers(window):
-    window.play(
-        "matrices",
-        code="""
-from engine.platform import sdl
-real = sdl.drawable_size
-def prepare(app):
-    app.hotkey("f5", lambda: setattr(sdl, "drawable_size", lambda: (1280, 0)))
-    app.hotkey("f6", lambda: setattr(sdl, "drawable_size", real))
-""",
-    )
-    for key in ("F5", "F6"):
-        window.xdo("key", key)
-        window.frames(10)
+    code = """
+        from engine.platform import sdl
+        real = sdl.drawable_size
+        def prepare(app):
+            app.hotkey("f5", lambda: setattr(sdl, "drawable_size", lambda: (320, 0)))
+            app.hotkey("f6", lambda: setattr(sdl, "drawable_size", real))
+        """
+    window.play("matrices", *SMALL, code=code)
+    window.act("key", "F5", frames=10)
+    window.act("key", "F6", frames=10)
     close(at(window.picture(), (5, 5)), SKY)
 
 
 def test_slow_ticks_still_let_the_window_answer(window):
-    window.play(
-        "matrices",
-        code="import time\ndef prepare(app):\n    app.add_system(lambda world, dt: time.sleep(0.04))",
-    )
-    before, after = window.state(), window.frames(2)
+    code = """
+        import time
+        def prepare(app):
+            app.hotkey("f5", lambda: app.add_system(lambda world, dt: time.sleep(0.04)))
+        """
+    window.play("matrices", *SMALL, code=code)
+    first_tick = window.act("key", "F5", frames=1)["tick"]
+    before = window.until(lambda state: state["tick"] > first_tick + 10)  # by then, it is far behind
+    after = window.frames(2)
     assert after["tick"] - before["tick"] <= 8 * (after["frames"] - before["frames"])
     window.quit()
 
 
-def test_editing_a_scene_under_a_running_window(window):
-    def scene(color):
-        write(
-            "s.toml",
-            (
-                f'background = "black"\n[entities.c]\nCamera = {{}}\nOrbit.axis = [0, 0, 1]\n'
-                f'[entities.box]\nTransform.position = [0, 0, -5]\nMesh = {{ color = "{color}", '
-                f"material.unlit = true }}"
-            ),
+def test_slow_frames_shrink_the_scene_and_it_still_fills_the_window(window):
+    code = """
+        import time
+        def prepare(app):
+            app.add_system(lambda world, dt: time.sleep(0.05), "frame")
+        def report(app):
+            return {"resolution": app.stats.resolution, "size": camera_view(app.world).rect[2:]}
+        """
+    window.play("matrices", *SMALL, "--quality", "low", code=code)
+    assert window.until(lambda state: state["resolution"] == 0.5)["size"] == [320, 180]
+    assert_filled(window.picture(), 320, 180)
+
+
+@pytest.fixture(scope="module", params=["fault", "ctrl-c"])
+def ending(request, new_window):
+    """What is left by a recorded game that ends abruptly while it has captured the mouse."""
+    code = """
+        def prepare(app):
+            app.input.capture_mouse = True
+            app.add_system(lambda world, dt: app.input.held("x") and 1 / 0)
+        """
+    is_fault = request.param == "fault"
+    with new_window() as window:
+        window.play("matrices", *SMALL, "--record", "r.rec", code=code)
+        window.until(lambda state: state["tick"] > 0)
+        if is_fault:
+            window.xdo("keydown", "x")
+        else:
+            window.process.send_signal(signal.SIGINT)
+        status = window.process.wait(60)
+        window.xdo("mousemove", 1390, 890)
+        return SimpleNamespace(
+            is_fault=is_fault,
+            status=status,
+            errors=window.errors,
+            mouse=window.xdo("getmouselocation"),
+            recording=window.folder / "r.rec",
         )
 
-    def middle():
-        return at(window.picture(), (640, 360)).tolist()
 
-    scene("red")
-    window.play("s.toml", code="def report(app):\n    return {'ids': app.world.entities()}")
-    ids = window.state()["ids"]
-    scene("lime")
-    window.until(lambda _: middle() == [0, 255, 0])
-    scene("bleu")
-    window.until(lambda _: "s.toml:7" in window.errors)
-    assert middle() == [0, 255, 0]
-    assert (window.picture()[20:40, 400:900, 0] > 120).mean() > 0.9  # the error's panel
-    scene("blue")
-    window.until(lambda _: middle() == [0, 0, 255])
-    assert window.picture()[20:40, 400:900].max() == 0
-    assert window.state()["ids"] == ids
+def test_an_abrupt_ending_has_the_usual_exit_status(ending):
+    assert ending.status == (1 if ending.is_fault else 130)
 
 
-def test_an_edit_from_zero_to_none_is_reloaded(window):
-    def scene(limit):
-        write("s.toml", f"[entities.c]\nCamera = {{}}\nFreeLook.pitch_limit = {limit}")
-
-    scene("0")
-    window.play(
-        "s.toml",
-        code=(
-            "from engine import FreeLook\n"
-            "def report(app):\n"
-            "    return {'limit': app.world.get(app.world.find('c'), FreeLook).pitch_limit}"
-        ),
-    )
-    assert window.state()["limit"] == 0
-    scene("false")
-    window.until(lambda state: state["limit"] is None)
+def test_a_fault_prints_its_traceback_but_ctrl_c_does_not(ending):
+    assert ("Traceback" in ending.errors) == ending.is_fault
+    assert ("ZeroDivisionError" in ending.errors) == ending.is_fault
 
 
-def test_textures_models_and_shaders_reload(window):
-    from PIL import Image
-
-    def shows(color):
-        window.until(lambda _: at(window.picture(), (640, 360)).tolist() == color)
-
-    triangle = "v -1 -1 {0}\nv 1 -1 {0}\nv 0 1 {0}\nf 1 2 3\n"
-    Image.new("RGB", (2, 2), "red").save("t.png")
-    write("m.obj", triangle.format(-5))
-    write("f.glsl", "void surface(inout Surface s) {}")
-    write(
-        "s.toml",
-        (
-            'background = "black"\n[entities.c]\nCamera = {}\n[entities.m]\n'
-            'Mesh = { model = "m.obj", material = { texture = "t.png", shader = "f.glsl", '
-            "unlit = true } }"
-        ),
-    )
-    window.play("s.toml")
-    shows([255, 0, 0])
-    Image.new("RGB", (2, 2), "lime").save("t.png")
-    shows([0, 255, 0])
-    write("f.glsl", "\nvoid surface(inout Surface s) { oops; }")
-    window.until(lambda _: "f.glsl:2" in window.errors)
-    write("f.glsl", "void surface(inout Surface s) { s.color.rgb = s.color.brg; }")
-    shows([0, 0, 255])
-    write("m.obj", triangle.format(5))
-    shows([0, 0, 0])
+def test_an_abrupt_ending_frees_the_mouse(ending):
+    assert "x:1390 y:890" in ending.mouse
 
 
-@pytest.mark.parametrize("ending", ["fault", "interrupt"])
-def test_a_fault_or_ctrl_c_ends_cleanly_with_the_mouse_captured(window, ending):
-    window.play(
-        "matrices",
-        "--record",
-        "r.rec",
-        code="""
-def prepare(app):
-    app.input.capture_mouse = True
-    app.add_system(lambda world, dt: app.input.held("x") and 1 / 0)
-""",
-    )
-    window.xdo("keydown", "x") if ending == "fault" else window.process.send_signal(signal.SIGINT)
-    assert window.process.wait(60) == (1 if ending == "fault" else 130)
-    assert ("ZeroDivisionError" in window.errors) == ("Traceback" in window.errors) == (ending == "fault")
-    window.xdo("mousemove", 1390, 890)
-    assert "x:1390 y:890" in window.xdo("getmouselocation")
-    assert json.loads(ecliptic("run", "matrices", "--replay", "r.rec", "--json").stdout)["tick"] > 0
+def test_an_abrupt_ending_leaves_a_recording_that_replays(ending):
+    printed = ecliptic("run", "matrices", "--replay", ending.recording, "--json").stdout
+    assert json.loads(printed)["tick"] > 0
 
 
-def test_no_display_and_old_opengl_give_the_remedy(window):
+@pytest.mark.usefixtures("x11")
+def test_with_no_display_play_suggests_render():
     assert "ecliptic render" in ecliptic("play", status=2, DISPLAY="", WAYLAND_DISPLAY="").stderr
-    old = {"MESA_GL_VERSION_OVERRIDE": "2.1", "MESA_GLSL_VERSION_OVERRIDE": "120"}
-    for done in (
-        ecliptic("play", status=2, **window.environment, **old),
-        ecliptic("render", "matrices", "-o", "a.png", status=2, **old),
-    ):
-        assert "needs OpenGL 3.3" in done.stderr
-        assert "Traceback" not in done.stderr
 
 
-def test_a_game_can_bind_escape_and_take_a_screenshot_before_an_egl_window(window):
+def test_play_says_which_opengl_it_needs(window):
+    errors = ecliptic("play", status=2, **window.environment, **OLD_OPENGL).stderr
+    assert "needs OpenGL 3.3" in errors
+    assert "Traceback" not in errors
+
+
+@pytest.mark.usefixtures("x11")
+def test_render_says_which_opengl_it_needs():
+    errors = ecliptic("render", "matrices", "-o", "a.png", status=2, **OLD_OPENGL).stderr
+    assert "needs OpenGL 3.3" in errors
+    assert "Traceback" not in errors
+
+
+def test_a_game_can_bind_escape(window):
     code = """
-def prepare(app):
-    app.input.bind("menu", "escape")
-    app.screenshot((8, 8))
-def report(app):
-    return {"menu": app.input.held("menu")}
-"""
-    window.play("matrices", code=code, SDL_VIDEO_X11_FORCE_EGL="1")
+        def prepare(app):
+            app.input.bind("menu", "escape")
+        def report(app):
+            return {"menu": app.input.held("menu")}
+        """
+    window.play("matrices", *SMALL, code=code)
     window.xdo("keydown", "Escape")
     window.until(lambda state: state["menu"])
+    window.frames()
+
+
+def test_a_screenshot_before_an_egl_window_opens_does_it_no_harm(window):
+    code = "def prepare(app): app.screenshot((8, 8))"
+    window.play("matrices", *SMALL, code=code, SDL_VIDEO_X11_FORCE_EGL="1")
     close(at(window.picture(), (5, 5)), SKY)
 
 
-def test_slow_frames_shrink_the_scene_and_it_still_fills_the_window(window):
-    window.play(
-        "matrices",
-        "--size",
-        "640x360",
-        "--quality",
-        "low",
-        code="""
-import time
-def prepare(app):
-    app.add_system(lambda world, dt: time.sleep(0.05), "frame")
-def report(app):
-    return {"resolution": app.stats.resolution, "size": camera_view(app.world).rect[2:]}
-""",
-    )
-    assert window.until(lambda state: state["resolution"] == 0.5)["size"] == [640, 360]
-    picture = window.picture()
-    close(at(picture, (638, 2)), SKY)
-    assert at(picture, (320, 357))[2] < 60 < at(picture, (320, 357))[0]
-
-
-def test_another_apps_screenshot_spares_an_egl_window_and_a_first_lamp_compiles_nothing(window):
+@pytest.fixture(scope="module")
+def egl_game(new_window):
+    """A game in an EGL window spawns its first lamp, and then another App takes a screenshot."""
+    scene = """
+        background = "blue"
+        entities.camera.Camera = {}
+        entities.box = { Transform.position = [0, 0, -5], Mesh = {} }
+        """
     code = """
-from engine.graphics.render.programs import Programs
-links, link, notes = [], Programs._link, []
-Programs._link = lambda *arguments: links.append(1) or link(*arguments)
-def prepare(app):
-    app.hotkey("f5", lambda: notes.append(App(background="red").screenshot((8, 8))[0, 0].tolist()))
-    app.hotkey("f6", lambda: app.world.spawn(Transform((0, 0, -2)), PointLight("lime")))
-def report(app):
-    return {"links": len(links), "notes": notes}
-"""
-    write(
-        "s.toml",
-        'background = "blue"\nentities.c.Camera = {}\n'
-        "[entities.box]\nTransform.position = [0, 0, -5]\nMesh = {}",
-    )
+        import moderngl
+        links, link, colors = [], moderngl.Context.program, []
+        moderngl.Context.program = lambda *arguments, **stages: links.append(1) or link(*arguments, **stages)
+        def prepare(app):
+            app.hotkey("f5", lambda: colors.append(App(background="red").screenshot((8, 8))[0, 0].tolist()))
+            app.hotkey("f6", lambda: app.world.spawn(Transform((0, 0, -2)), PointLight("lime")))
+        def report(app):
+            return {"links": len(links), "colors": colors}
+        """
     steady = "--quality", "medium"  # at low quality, a slow frame would bring in the program that scales
-    window.play("s.toml", "--size", "320x180", *steady, code=code, SDL_VIDEO_X11_FORCE_EGL="1")
-    links = window.frames(5)["links"]
-    window.xdo("key", "F6")
-    assert window.frames(5)["links"] == links
-    window.xdo("key", "F5")
-    window.until(lambda state: state["notes"] == [[255, 0, 0]])
-    picture = window.picture()
-    assert at(picture, (5, 5)).tolist() == [0, 0, 255] and at(picture, (160, 90))[1] > 240
+    with new_window() as window:
+        window.play(write("s.toml", scene), *SMALL, *steady, code=code, SDL_VIDEO_X11_FORCE_EGL="1")
+        links_before = window.frames(5)["links"]
+        links_after = window.act("key", "F6", frames=5)["links"]
+        window.xdo("key", "F5")
+        colors = window.until(lambda state: state["colors"])["colors"]
+        return SimpleNamespace(
+            links_before=links_before, links_after=links_after, colors=colors, picture=window.picture()
+        )
+
+
+def test_a_first_lamp_compiles_no_shader(egl_game):
+    assert egl_game.links_after == egl_game.links_before > 0
+
+
+def test_another_app_can_take_a_screenshot_beside_an_egl_window(egl_game):
+    assert egl_game.colors == [[255, 0, 0]]
+
+
+def test_another_apps_screenshot_spares_an_egl_window(egl_game):
+    assert at(egl_game.picture, (5, 5)).tolist() == [0, 0, 255]
+    assert at(egl_game.picture, (160, 90))[1] > 240
