@@ -1,58 +1,90 @@
-"""Installs the checkout for Windows' Python in .venv/windows, and runs pytest there."""
+"""Installs the clone for Windows' Python in .venv/windows, and runs pytest there. See scripts/test_wine."""
 
 import io
 import json
 import os
-import runpy
+import shutil
 import subprocess
 import sys
 import zipfile
 from contextlib import chdir
-from importlib import resources
+from importlib import import_module, metadata, resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from engine.tools.build.python import add_python, remove
+from engine.tools.build.mirrors import uv_variables
+from engine.tools.build.python import add_python
 from engine.tools.build.system import VERSION, System, run
 
 HOME = Path(".venv/windows").resolve()
-FOLDERS = (
-    "animation assets audio camera compiled core flow input maths motion navigation physics replay scene"
-)
-FOLDERS += " transform ui"
+PACKAGES = HOME / "python/Lib/site-packages"
+PYTHON = ["wine", HOME / "python/python.exe", "-P"]
+PLACES_IN_A_WHEEL = {"engine": "engine", "shaders": "engine/shaders", "game": "game", "assets": "game/assets"}
+"""Where setup.py puts each of the clone's folders."""
 
-system = System("windows")
-if not HOME.exists():
-    add_python(system, HOME, HOME / "licences")
-packages = HOME / "python/Lib/site-packages"
-run(
-    *("uv", "pip", "install", "--python", sys.executable, "--python-version", VERSION, "--target", packages),
-    *("--python-platform", "x86_64-pc-windows-msvc", "--constraints", "constraints.txt"),
-    *("--requirements", "pyproject.toml", "--extra", "compression", "--extra", "video"),
-    *("hypothesis", "jsonschema", "mpmath", "pytest", "pytest-xdist"),
-)
-with TemporaryDirectory() as folder:  # the wheel is for Linux, so its kernels are compiled again below
-    run("uv", "build", "--wheel", "--python", sys.executable, "--out-dir", folder)
-    remove(packages, "engine game ecliptic-*")
-    zipfile.ZipFile(next(Path(folder).glob("*.whl"))).extractall(packages)
-with zipfile.ZipFile(script := io.BytesIO(), "w") as file:  # uv makes no program for another system
-    file.writestr("__main__.py", "from engine.tools.cli.main import main; main()")
-launcher = (resources.files("distlib") / "t64.exe").read_bytes() + b"#!<launcher_dir>\\python.exe\n"
-(HOME / "python/ecliptic.exe").write_bytes(launcher + script.getvalue())
-sys.path.append("tests/helpers")
-portable = runpy.run_path("tests/helpers/portable.py")
-with TemporaryDirectory() as folder, chdir(folder):
-    checksums = {sample: portable["checksum"](sample) for sample in portable["SAMPLES"]}
-# The kernels run as they do in a game, with no bounds checked.
-variables = os.environ | system.wine | {"ECLIPTIC_CACHE": f"Z:{HOME / 'cache'}", "ECLIPTIC_CHECK_BOUNDS": "0"}
-variables[portable["ON_LINUX"]] = json.dumps(checksums)
-python = ["wine", HOME / "python/python.exe", "-P"]
-run(*python, "-m", "compileall", "-q", packages / "engine", **variables)
-run(*python, "-m", "engine.compiler.kernels.installing", **variables)
-tests = sys.argv[1:] or ["--numprocesses", "2", *(f"tests/{each}" for each in FOLDERS.split())]
-tests += ["--deselect", "tests/audio/test_mix.py::test_an_mp4_has_its_sound"]  # Wine never closes its pipe
-command = [*python, "-m", "pytest", "-p", "no:cacheprovider", *tests]
-pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-with subprocess.Popen(command, env=variables, text=True, errors="replace", **pipes) as wine:
-    sys.stdout.writelines(wine.stdout)
-sys.exit(wine.returncode)
+
+def install_libraries():
+    windows = "--python-version", VERSION, "--python-platform", "x86_64-pc-windows-msvc"
+    ours = "--requirements", "pyproject.toml", "--extra", "compression", "--extra", "video"
+    tools = "hypothesis", "jsonschema", "mpmath", "pytest", "pytest-xdist"
+    command = "uv", "pip", "install", "--python", sys.executable, "--target", PACKAGES
+    run(*command, *windows, "--constraints", "constraints.txt", *ours, *tools, **uv_variables())
+
+
+def install_ecliptic():
+    """Lay the files out as a wheel would. Building one would compile the kernels for Linux, to no purpose."""
+    for old in (PACKAGES / "engine", PACKAGES / "game", *PACKAGES.glob("ecliptic-*")):
+        shutil.rmtree(old, ignore_errors=True)
+    for folder, place in PLACES_IN_A_WHEEL.items():
+        shutil.copytree(folder, PACKAGES / place, ignore=shutil.ignore_patterns("__pycache__", "code"))
+    installed = metadata.distribution("ecliptic")
+    about = PACKAGES / f"ecliptic-{installed.version}.dist-info"
+    about.mkdir()
+    for name in ("METADATA", "entry_points.txt"):
+        (about / name).write_text(installed.read_text(name), "utf-8")
+
+
+def install_command():
+    """uv makes no program for another system. One is a launcher, the path of a Python, and a zip."""
+    script = io.BytesIO()
+    with zipfile.ZipFile(script, "w") as archive:
+        archive.writestr("__main__.py", "from engine.tools.cli.main import main; main()")
+    launcher = (resources.files("distlib") / "t64.exe").read_bytes()
+    (HOME / "python/ecliptic.exe").write_bytes(
+        launcher + b"#!<launcher_dir>\\python.exe\n" + script.getvalue()
+    )
+
+
+def checksums_on_linux():
+    """The variable that tells the tests what each portable sample ends with here."""
+    sys.path.append(str(Path("tests/helpers").resolve()))
+    portable = import_module("portable")
+    with TemporaryDirectory() as folder, chdir(folder):
+        checksums = {sample: portable.checksum(sample) for sample in portable.SAMPLES}
+    return {portable.ON_LINUX: json.dumps(checksums)}
+
+
+def run_pytest(arguments, variables):
+    """Returns its exit status. Under Wine, Python takes only pipes for its streams."""
+    command = [*PYTHON, "-m", "pytest", "-p", "no:cacheprovider", *arguments]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, env=os.environ | variables, text=True, errors="replace", **pipes) as wine:
+        sys.stdout.writelines(wine.stdout)
+    return wine.returncode
+
+
+def main():
+    system = System("windows")
+    if not HOME.exists():
+        add_python(system, HOME, HOME / "licences")
+    install_libraries()
+    install_ecliptic()
+    install_command()
+    # The kernels run as they do in a game, with no bounds checked.
+    variables = system.wine | {"ECLIPTIC_CACHE": f"Z:{HOME / 'cache'}", "ECLIPTIC_CHECK_BOUNDS": "0"}
+    run(*PYTHON, "-m", "engine.compiler.kernels.installing", **variables)
+    return run_pytest(sys.argv[1:], variables | checksums_on_linux())
+
+
+if __name__ == "__main__":
+    sys.exit(main())

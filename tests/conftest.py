@@ -1,7 +1,6 @@
 """The settings and the fixtures that every test shares."""
 
 import gc
-import math
 import os
 import shutil
 import sys
@@ -11,6 +10,7 @@ from unittest import mock
 import forking
 import moderngl
 import pytest
+import short_sweeps
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 from window_driver import virtual_display
@@ -21,15 +21,13 @@ from engine.assets.loading import NO_ASSIMP
 from support import HAS_SHORT_SWEEPS, ROOT
 
 IS_CI = bool(os.environ.get("CI"))
-SHORT_SWEEP_SHARE = 0.2
-"""The share of its examples that a property tries in a short sweep."""
-SHORT_FUZZ_ROUNDS = 30
+
 
 # Make Mesa refuse anything newer than the OpenGL that the engine promises to run on.
 os.environ |= {"MESA_GL_VERSION_OVERRIDE": "3.3", "MESA_GLSL_VERSION_OVERRIDE": "330"}
 os.environ.setdefault("ECLIPTIC_CHECK_BOUNDS", "1")  # set it to 0 to test the kernels as games run them
 if HAS_SHORT_SWEEPS:
-    os.environ.setdefault("ECLIPTIC_FUZZ_ROUNDS", str(SHORT_FUZZ_ROUNDS))
+    os.environ.setdefault("ECLIPTIC_FUZZ_ROUNDS", str(short_sweeps.FUZZ_ROUNDS))
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -45,33 +43,21 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "window: opens a real window; using the `window` fixture adds it")
 
 
-@pytest.hookimpl(tryfirst=True)  # so that `-m` sees the marks
-def pytest_collection_modifyitems(items):
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
     for item in items:
         if "x11" in item.fixturenames:
             item.add_marker("window")
     if os.name != "posix":
         items[:] = [item for item in items if not needs_posix(item)]
+    yield  # to pytest, which applies -m and -k
     if HAS_SHORT_SWEEPS:
-        shorten_properties(items)
+        short_sweeps.shorten_properties(items)
+        short_sweeps.thin_slow_sweeps(config, items)
 
 
 def needs_posix(item):
     return item.get_closest_marker("posix") or item.get_closest_marker("window")
-
-
-def shorten_properties(items):
-    """A test's own `max_examples` overrides any profile's, so this replaces the settings of each test."""
-    holders = set()
-    for item in items:
-        if isinstance(getattr(item.cls, "settings", None), settings):  # a state machine
-            holders.add((item.cls, "settings"))
-        elif hasattr(item.function, "hypothesis"):
-            holders.add((item.function, "_hypothesis_internal_use_settings"))
-    for holder, attribute in holders:
-        full = getattr(holder, attribute)
-        examples = math.ceil(SHORT_SWEEP_SHARE * full.max_examples)
-        setattr(holder, attribute, settings(full, max_examples=examples))
 
 
 def pytest_collection_finish():
