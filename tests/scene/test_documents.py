@@ -22,7 +22,7 @@ from engine import (
     Transient,
     spawn_prefab,
 )
-from support import write
+from support import cases, write
 
 LAMP = """
     [entities.root]
@@ -68,6 +68,7 @@ STREET = """\
 
 
 def street(newline="\n", start=""):
+    """An app that has loaded STREET, and the file's path. `start` may be a byte-order mark."""
     write("parts/lamp.toml", LAMP)
     write("parts/pair.toml", PAIR)
     path = write("street.toml", STREET)
@@ -78,69 +79,103 @@ def street(newline="\n", start=""):
 
 
 def reopened(path):
-    (app := App()).load_scene(path)
+    app = App()
+    app.load_scene(path)
     return app
 
 
 def changed_lines(app, path):
+    """Save the scene, and return the lines that this removed and added."""
     before = path.read_text().splitlines()
     app.save_scene(path)
     return [line for line in difflib.ndiff(before, path.read_text().splitlines()) if line[0] in "+-"]
 
 
-def described(world):
+def label(world, entity):
     """Ids may differ after a load, so an entity goes by its name, or else by its place in the tree."""
-
-    def label(entity):
-        if not (entity and world.exists(entity)):
-            return entity and "gone"
-        return world.name_of(entity) or f"under {label(world.parent_of(entity))}"
-
-    def text(component):
-        if isinstance(component, Orbit):
-            return f"Orbit {component.speed} {label(component.center)}"
-        return f"LookAt {label(component.target)}" if isinstance(component, LookAt) else repr(component)
-
-    def components(entity):
-        """A LookAt works out its entity's rotation again after a load."""
-        is_aimed = world.has(entity, LookAt) and world.exists(world.get(entity, LookAt).target)
-        for each in world.components(entity):
-            yield Transform(each.position, scale=each.scale) if is_aimed and type(each) is Transform else each
-
-    return sorted(
-        repr((label(e), label(world.parent_of(e)), sorted(map(text, components(e)))))
-        for e in world.entities()
-    )
+    if not entity:
+        return entity
+    if not world.exists(entity):
+        return "gone"
+    return world.name_of(entity) or f"under {label(world, world.parent_of(entity))}"
 
 
-@pytest.mark.parametrize(("newline", "start"), [("\n", ""), ("\r\n", "\ufeff")])
-def test_an_untouched_file_stays_byte_for_byte_and_one_edit_is_one_line(newline, start):
+def component_text(world, entity, component):
+    if isinstance(component, Orbit):
+        return f"Orbit {component.speed} {label(world, component.center)}"
+    if isinstance(component, LookAt):
+        return f"LookAt {label(world, component.target)}"
+    is_aimed = world.has(entity, LookAt) and world.exists(world.get(entity, LookAt).target)
+    if is_aimed and type(component) is Transform:  # a LookAt works out the rotation again after a load
+        return repr(Transform(component.position, scale=component.scale))
+    return repr(component)
+
+
+def described(world):
+    """A world's entities, in a form that doesn't depend on their ids."""
+    descriptions = []
+    for entity in world.entities():
+        components = sorted(component_text(world, entity, part) for part in world.components(entity))
+        parent = label(world, world.parent_of(entity))
+        descriptions.append(repr((label(world, entity), parent, components)))
+    return sorted(descriptions)
+
+
+ENCODINGS = cases(("newline", "start"), plain=("\n", ""), windows=("\r\n", "\ufeff"))
+
+
+@ENCODINGS
+def test_an_untouched_file_stays_byte_for_byte(newline, start):
     app, path = street(newline, start)
     before = path.read_bytes()
     app.save_scene(path)
     assert path.read_bytes() == before
+
+
+@ENCODINGS
+def test_one_edit_changes_one_number(newline, start):
+    app, path = street(newline, start)
+    before = path.read_bytes()
+    app.save_scene(path)
     app.world.get(app.world.find("lamp"), Transform).position[2] = 1.5
     app.save_scene(path)
     assert path.read_bytes() == before.replace(b"[ 3,0,0 ]", b"[ 3,0,1.5 ]")
 
 
-def test_an_instance_is_written_as_its_overrides_and_follows_its_prefab():
-    app, path = street()
-    world = app.world
+def edit_the_lamp(world):
     world.get(world.find("lamp/bulb"), PointLight).range = 3
     world.remove(world.find("lamp"), Mesh)
+
+
+def test_an_instance_is_written_as_its_overrides():
+    app, path = street()
+    edit_the_lamp(app.world)
     assert changed_lines(app, path) == [
         '- overrides.bulb.PointLight = { color = "red" }',
         '+ overrides.bulb.PointLight = { color = "red", range = 3.0 }',
         "+ Mesh = false",
     ]
-    spawn_prefab(world, "parts/lamp.toml", Transform((1, 0, 0)), name="spare")
-    world.despawn(world.find("lamp/bulb"))
+
+
+@pytest.fixture
+def copied_street():
+    """The world of a copy that was saved with a spare lamp and a bulb gone, before the prefab changed."""
+    app, path = street()
+    edit_the_lamp(app.world)
+    app.save_scene(path)
+    spawn_prefab(app.world, "parts/lamp.toml", Transform((1, 0, 0)), name="spare")
+    app.world.despawn(app.world.find("lamp/bulb"))
     app.save_scene("elsewhere/copy.toml")
     write("parts/lamp.toml", LAMP.replace("intensity = 4", "intensity = 12"))
-    world = reopened("elsewhere/copy.toml").world
-    assert world.get(world.find("spare/bulb"), PointLight).intensity == 12
-    assert not world.children_of(world.find("lamp"))
+    return reopened("elsewhere/copy.toml").world
+
+
+def test_a_saved_instance_follows_its_prefab(copied_street):
+    assert copied_street.get(copied_street.find("spare/bulb"), PointLight).intensity == 12
+
+
+def test_a_despawned_part_stays_out_of_its_instance(copied_street):
+    assert not copied_street.children_of(copied_street.find("lamp"))
 
 
 EDITS = ["move", "paint", "add", "remove", "despawn", "spawn", "reparent", "place", "aim", "save", "rewind"]
@@ -158,15 +193,18 @@ def edit(app, path, what, entity, other, number):
         case "remove":
             for cls in (Mesh, PointLight, Orbit, Text):
                 if world.has(entity, cls):
-                    return world.remove(entity, cls)
+                    world.remove(entity, cls)
+                    break
         case "despawn":
             world.despawn(entity)
         case "spawn":
-            world.spawn(Text("new"), parent=entity, name=f"new {len(world)} {entity}" if number % 2 else None)
+            name = f"new {len(world)} {entity}" if number % 2 else None
+            world.spawn(Text("new"), parent=entity, name=name)
         case "reparent":
             world.set_parent(entity, other if number % 3 else None)
         case "place":
-            spawn_prefab(world, f"parts/{'pair' if number % 2 else 'lamp'}.toml", parent=entity)
+            prefab = "parts/pair.toml" if number % 2 else "parts/lamp.toml"
+            spawn_prefab(world, prefab, parent=entity)
         case "aim":
             world.add(entity, LookAt(other))
         case "save":
@@ -176,37 +214,62 @@ def edit(app, path, what, entity, other, number):
             app.load_game("slot.save")
 
 
-@settings(max_examples=120)
-@given(st.lists(st.tuples(st.sampled_from(EDITS), *[st.integers(0, 30)] * 3), max_size=6))
-def test_random_edits_survive_a_save_and_leave_the_other_lines_alone(edits):
-    app, path = street()
-    world, text = app.world, path.read_text()
-    keys = dict(zip(("road", "lamp", '"#shop"', '"#rock"', "camera"), (1, 2, 5, 10, 11), strict=True))
-    spans = {key: range(first, [*keys.values(), 12][n + 1]) for n, (key, first) in enumerate(keys.items())}
+IDS_BY_TABLE = {"road": [1], "lamp": [2, 3, 4], '"#shop"': [5, 6, 7, 8, 9], '"#rock"': [10], "camera": [11]}
+"""The entities that each table of STREET makes."""
+CAMERAS_TARGET = 3
 
-    def states():
-        def state(entity):
-            return world.exists(entity) and (world.parent_of(entity), repr(world.components(entity)))
 
-        return {key: [*map(state, span)] for key, span in spans.items()}
+def states_by_table(world):
+    def state(entity):
+        if not world.exists(entity):
+            return None
+        return world.parent_of(entity), repr(world.components(entity))
 
-    first, touched = states(), set()
+    return {key: list(map(state, ids)) for key, ids in IDS_BY_TABLE.items()}
+
+
+def make_edits(app, path, edits):
+    """Returns the keys of the tables whose entities any of the edits touched."""
+    world = app.world
+    original = states_by_table(world)
+    touched = set()
     for what, one, other, number in edits:
         entities = world.entities() or [world.spawn()]
         try:
             edit(app, path, what, entities[one % len(entities)], entities[other % len(entities)], number)
         except EngineError as error:
             assert "cycle" in str(error) or "itself" in str(error) or "descendant" in str(error), error
-        touched |= {key for key, state in states().items() if state != first[key]}
-        touched |= set() if world.exists(3) else {"camera"}
+        touched |= {key for key, state in states_by_table(world).items() if state != original[key]}
+        if not world.exists(CAMERAS_TARGET):
+            touched.add("camera")
+    return touched
+
+
+def text_of_table(text, key):
+    header = f"[entities.{key}]"
+    after_header = text.split(header)[1]
+    return header + after_header.split("\n\n")[0].rstrip()
+
+
+small_numbers = st.integers(0, 30)
+
+
+@settings(max_examples=120)
+@given(st.lists(st.tuples(st.sampled_from(EDITS), small_numbers, small_numbers, small_numbers), max_size=6))
+def test_a_save_after_random_edits_changes_just_what_it_must(edits):
+    app, path = street()
+    original = path.read_text()
+    touched = make_edits(app, path, edits)
     app.save_scene(path)
     saved = path.read_text()
-    assert described(reopened(path).world) == described(world)
-    for key in keys.keys() - touched:
-        assert f"[entities.{key}]" + text.split(f"[entities.{key}]")[1].split("\n\n")[0].rstrip() in saved
-    assert all(comment in saved for comment in ("# The street", "# at night", "# wet", "# By the door"))
-    for each in (app, reopened(path)):
-        each.save_scene(path)
+
+    assert described(reopened(path).world) == described(app.world)
+    for key in IDS_BY_TABLE.keys() - touched:
+        assert text_of_table(original, key) in saved
+    for comment in ("# The street", "# at night", "# wet", "# By the door"):
+        assert comment in saved
+    for saver in (app, reopened(path)):
+        saver.save_scene(path)
         assert path.read_text() == saved
 
 
@@ -225,20 +288,32 @@ def test_a_scene_too_large_to_load_is_not_written(app, world):
     assert not os.listdir()
 
 
-def test_a_reference_is_written_by_name_or_as_gone(app, world):
-    @dataclass
-    class Chaser:
-        prey: None | Entity = None  # noqa: RUF036
+@dataclass
+class Chaser:
+    prey: None | Entity = None  # noqa: RUF036
 
-    world.spawn(Chaser(world.spawn(name="hare")), name="fox")
-    world.spawn(Chaser(world.spawn(Transient(), name="spark")), name="moth")
+
+@pytest.fixture
+def hunt(app):
+    """A saved and loaded world, with other ids, where a fox chases a hare and a moth a Transient spark."""
+    hare = app.world.spawn(name="hare")
+    app.world.spawn(Chaser(hare), name="fox")
+    spark = app.world.spawn(Transient(), name="spark")
+    app.world.spawn(Chaser(spark), name="moth")
     app.save_scene("level.toml")
-    world = (other := App()).world
-    world.register(Chaser)
-    world.spawn()
+    other = App()
+    other.world.register(Chaser)
+    other.world.spawn()
     other.load_scene("level.toml")
-    assert world.get(world.find("fox"), Chaser).prey == world.find("hare")
-    assert not world.exists(world.get(world.find("moth"), Chaser).prey)
+    return other.world
+
+
+def test_a_reference_is_written_by_name(hunt):
+    assert hunt.get(hunt.find("fox"), Chaser).prey == hunt.find("hare")
+
+
+def test_a_reference_to_an_entity_that_is_not_saved_loads_as_gone(hunt):
+    assert not hunt.exists(hunt.get(hunt.find("moth"), Chaser).prey)
 
 
 def test_a_file_that_is_no_scene_is_left_alone(app):

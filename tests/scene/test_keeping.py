@@ -1,4 +1,4 @@
-"""Saving a scene loses nothing of the file's, and adds nothing that is not the user's."""
+"""A save keeps the edits that others made to the file, and writes nothing that the engine worked out."""
 
 import math
 import os
@@ -21,14 +21,28 @@ def move(world, name, position):
     world.get(world.find(name), Transform).position = position
 
 
-def test_edits_made_to_the_file_meanwhile_are_kept(app, world):
-    app.load_scene(path := write("level.toml", LEVEL))
-    edited = LEVEL.replace("10", "20") + TOWER
-    write(path, edited)
+EDITED = LEVEL.replace("10", "20") + TOWER
+
+
+@pytest.fixture
+def edited_level(app):
+    """The path of LEVEL, which has become EDITED since it was loaded."""
+    path = write("level.toml", LEVEL)
+    app.load_scene(path)
+    return write(path, EDITED)
+
+
+def test_edits_made_to_the_file_meanwhile_are_kept(app, world, edited_level):
     for x in (5, 6):
         move(world, "orc", (x, 0, 0))
-        app.save_scene(path)
-        assert path.read_text() == edited.replace("[1,", f"[{x}.0,")
+        app.save_scene(edited_level)
+        assert edited_level.read_text() == EDITED.replace("[1,", f"[{x}.0,")
+
+
+def test_edits_that_a_save_kept_are_reloaded_afterwards(app, world, edited_level):
+    for x in (5, 6):
+        move(world, "orc", (x, 0, 0))
+        app.save_scene(edited_level)
     reload_scenes(world)
     assert world.get(world.find("floor"), Transform).scale[0] == 20
     assert world.has(world.find("tower"), Mesh)
@@ -36,7 +50,8 @@ def test_edits_made_to_the_file_meanwhile_are_kept(app, world):
 
 def test_edits_to_a_file_that_was_only_ever_saved_are_kept(app, world):
     world.spawn(Transform(), name="orc")
-    app.save_scene(path := write("level.toml", ""))
+    path = write("level.toml", "")
+    app.save_scene(path)
     write(path, path.read_text() + TOWER)
     move(world, "orc", (5, 0, 0))
     app.save_scene(path)
@@ -45,29 +60,33 @@ def test_edits_to_a_file_that_was_only_ever_saved_are_kept(app, world):
 
 
 def test_a_file_that_is_newer_than_the_loaded_game_is_left_alone(app):
-    app.load_scene(path := write("level.toml", LEVEL))
+    path = write("level.toml", LEVEL)
+    app.load_scene(path)
     app.save_game("slot.save")
-    write(path, edited := LEVEL.replace("10", "20") + TOWER)
+    write(path, EDITED)
     later = App()
     later.load_game("slot.save")
     with pytest.raises(EngineError, match="has been edited since the saved game"):
         later.save_scene(path)
-    assert path.read_text() == edited
+    assert path.read_text() == EDITED
 
 
-def test_a_reloaded_edit_outlasts_a_restore_and_a_save(app, world):
-    app.load_scene(path := write("level.toml", LEVEL))
+def test_a_save_after_a_restore_keeps_an_edit_that_was_reloaded(app, world):
+    path = write("level.toml", LEVEL)
+    app.load_scene(path)
     before = app.snapshot()
-    write(path, edited := LEVEL.replace("10", "20") + TOWER)
+    write(path, EDITED)
     reload_scenes(world)
     app.restore(before)
     app.save_scene(path)
-    assert path.read_text() == edited
+    assert path.read_text() == EDITED
 
 
 def test_a_value_that_both_have_changed_is_refused_by_name(app, world):
-    app.load_scene(path := write("level.toml", LEVEL))
-    write(path, theirs := LEVEL.replace("[1,", "[2,"))
+    path = write("level.toml", LEVEL)
+    app.load_scene(path)
+    theirs = LEVEL.replace("[1,", "[2,")
+    write(path, theirs)
     move(world, "orc", (5, 0, 0))
     with pytest.raises(EngineError, match=r"entities\.orc\.Transform\.position has changed both"):
         app.save_scene(path)
@@ -75,7 +94,8 @@ def test_a_value_that_both_have_changed_is_refused_by_name(app, world):
 
 
 def test_saving_after_a_restore_undoes_an_earlier_save(app, world):
-    app.load_scene(path := write("level.toml", LEVEL))
+    path = write("level.toml", LEVEL)
+    app.load_scene(path)
     before = app.snapshot()
     world.spawn(Mesh(), name="hut")
     app.save_scene(path)
@@ -87,36 +107,57 @@ def test_saving_after_a_restore_undoes_an_earlier_save(app, world):
 @pytest.mark.parametrize("way", ["save_scene", "save_game", "record"])
 def test_a_read_only_file_is_not_replaced(app, way):
     app.world.spawn(Mesh())
-    (path := write("level.toml", LEVEL)).chmod(0o444)
+    path = write("level.toml", LEVEL)
+    path.chmod(0o444)
     with pytest.raises(EngineError, match="read-only"):
         getattr(app, way)(path)
     assert path.read_text() == LEVEL
 
 
-def test_two_loaded_scenes_are_saved_apart(app, world):
-    extra = """\
-        background = "red"
-        actions.fire = "x"
-        resources.Physics.gravity = [0, -1, 0]
-        [entities.hat]
-        parent = "orc"
-        [entities."#bat"]
-        Orbit.center = "floor"
-        """
-    paths = write("level.toml", LEVEL), write("extra.toml", extra)
-    texts = [path.read_text() for path in paths]
+EXTRA = """\
+background = "red"
+actions.fire = "x"
+resources.Physics.gravity = [0, -1, 0]
+[entities.hat]
+parent = "orc"
+[entities."#bat"]
+Orbit.center = "floor"
+"""
+
+
+@pytest.fixture
+def save_both(app):
+    """Loads LEVEL and then EXTRA. Gives a function that saves both, and returns their texts."""
+    paths = [write("level.toml", LEVEL), write("extra.toml", EXTRA)]
     for path in paths:
         app.load_scene(path)
-    for path in paths:
-        app.save_scene(path)
-    assert [path.read_text() for path in paths] == texts
-    world.resource(Environment).exposure = 2
+
+    def save_both():
+        for path in paths:
+            app.save_scene(path)
+        return [path.read_text() for path in paths]
+
+    return save_both
+
+
+def test_two_loaded_scenes_are_saved_apart(save_both):
+    assert save_both() == [LEVEL, EXTRA]
+
+
+def test_a_new_child_is_saved_in_the_scene_of_its_parent(world, save_both):
+    save_both()
     world.spawn(name="feather", parent=world.find("hat"))
-    for path in paths:
-        app.save_scene(path)
-    assert ["feather" in path.read_text() for path in paths] == [False, True]
-    assert "exposure" in paths[0].read_text()
-    assert "background" not in paths[0].read_text()
+    level, extra = save_both()
+    assert "feather" not in level
+    assert "feather" in extra
+
+
+def test_a_scene_takes_the_games_settings_but_not_another_scenes(world, save_both):
+    save_both()
+    world.resource(Environment).exposure = 2
+    level, _ = save_both()
+    assert "exposure" in level
+    assert "background" not in level
 
 
 STAGE = f"""\
@@ -139,8 +180,9 @@ Camera = {{}}
 [entities.it]
 Transform.position = [0.1, 2, 0.3]
 """
-PLAIN = [
-    name for name, cls in internals(App().world).registry.components().items() if not needs_arguments(cls)
+BUILT_INS = internals(App().world).registry.components()
+WITH_DEFAULTS = [
+    f"{name} = {{}}" for name, cls in BUILT_INS.items() if cls is not Transform and not needs_arguments(cls)
 ]
 WITH_FIELDS = [
     'Boom.target = "figure"',
@@ -154,11 +196,11 @@ WITH_FIELDS = [
 ]
 
 
-@pytest.mark.parametrize(
-    "lines", [*(f"{name} = {{}}" for name in PLAIN if name != "Transform"), *WITH_FIELDS]
-)
+@pytest.mark.parametrize("lines", WITH_DEFAULTS + WITH_FIELDS)
 def test_an_untouched_scene_is_saved_as_it_was_after_a_frame(app, lines):
-    app.load_scene(path := write("level.toml", text := f"{STAGE}{lines}\n"))
+    text = f"{STAGE}{lines}\n"
+    path = write("level.toml", text)
+    app.load_scene(path)
     app.advance(0)
     app.save_scene(path)
     assert path.read_text() == text
@@ -166,7 +208,8 @@ def test_an_untouched_scene_is_saved_as_it_was_after_a_frame(app, lines):
 
 @pytest.mark.parametrize("change", ["lens", "child", "reference"])
 def test_a_players_own_camera_is_saved_once_the_game_has_used_it(app, world, change):
-    app.load_scene(path := write("level.toml", "[entities.player]\nFirstPerson = {}\n"))
+    path = write("level.toml", "[entities.player]\nFirstPerson = {}\n")
+    app.load_scene(path)
     app.step(0)
     ((camera, (lens,)),) = world.query(Camera)
     if change == "lens":
@@ -180,7 +223,7 @@ def test_a_players_own_camera_is_saved_once_the_game_has_used_it(app, world, cha
     again.load_scene(path)
     again.step(0)
     assert "#gone" not in path.read_text()
-    assert [each.fov for _, (each,) in again.world.query(Camera)] == [lens.fov]
+    assert [loaded.fov for _, (loaded,) in again.world.query(Camera)] == [lens.fov]
     assert len(again.world) == len(world)
 
 
@@ -219,8 +262,8 @@ def test_a_joint_between_bodies_that_have_moved_comes_to_the_same_rest(app, worl
     app.save_scene("crane.toml")
     again = App()
     again.load_scene("crane.toml")
-    for each in (app, again):
-        each.step(900)
+    app.step(900)
+    again.step(900)
     assert math.dist(place(again.world, again.world.find("load")), place(world, load)) < 0.05
 
 
@@ -228,7 +271,8 @@ def test_an_edit_just_after_a_save_is_reloaded(app, world, monkeypatch):
     def write_and_edit(path, text):
         write(path, text.replace("[1,", "[2,"))
 
-    app.load_scene(path := write("level.toml", LEVEL))
+    path = write("level.toml", LEVEL)
+    app.load_scene(path)
     world.spawn(Mesh())
     monkeypatch.setattr(save, "write_text", write_and_edit)
     app.save_scene(path)
@@ -236,8 +280,9 @@ def test_an_edit_just_after_a_save_is_reloaded(app, world, monkeypatch):
     close(place(world, world.find("orc")), (2, 0, 0))
 
 
-def test_an_edit_with_the_same_time_and_size_is_reloaded(app, world):
-    app.load_scene(path := write("level.toml", LEVEL))
+def test_an_edit_that_leaves_the_files_status_alone_is_reloaded(app, world):
+    path = write("level.toml", LEVEL)
+    app.load_scene(path)
     status = path.stat()
     write(path, LEVEL.replace("[1,", "[2,"))
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -1,3 +1,5 @@
+"""Loading scenes and prefabs, and the mistakes that a load reports."""
+
 import enum
 import json
 import math
@@ -26,7 +28,7 @@ from engine import (
     Vec3,
     spawn_prefab,
 )
-from support import ROOT, close, ecliptic, place, write
+from support import ROOT, cases, close, ecliptic, place, write
 
 SCENE = """
 format = 1
@@ -81,10 +83,12 @@ class Spin(ColumnComponent):
 
 class Old:
     def __init__(self, level: int, title="none"):
-        self.level, self.title = level, title
+        self.level = level
+        self.title = title
 
 
 def mistakes(app, text, name="s.toml"):
+    """The lines of the error from loading a scene, which must leave the world as it was."""
     before = app.checksum()
     with pytest.raises(EngineError) as caught:
         app.load_scene(write(name, text))
@@ -95,57 +99,63 @@ def mistakes(app, text, name="s.toml"):
 def test_entities_refer_to_each_other_in_any_order(app, world):
     app.load_scene(write("s.toml", SCENE))
     app.step()
-    close([place(world, world.find(name)) for name in ("moon", "camera")], [(0, 1, -2), (4, 2.5, 0)])
+    close(place(world, world.find("moon")), (0, 1, -2))
+    close(place(world, world.find("camera")), (4, 2.5, 0))
+
+
+def test_an_angle_may_be_given_in_degrees(app, world):
+    app.load_scene(write("s.toml", SCENE))
     assert world.get(world.find("camera"), Camera).fov == math.pi / 6
+
+
+def test_the_environments_fields_stand_at_the_top(app, world):
+    app.load_scene(write("s.toml", SCENE))
     assert world.resource(Environment).fog == Fog(end=90)
 
 
 def test_a_byte_order_mark_crlf_and_letter_case_change_nothing():
+    words = "format background cornflowerblue entities Camera fov deg parent Transform yaw cube yellow"
     shouted = SCENE
-    for word in (
-        "format",
-        "background",
-        "cornflowerblue",
-        "entities",
-        "Camera",
-        "fov",
-        "deg",
-        "parent",
-        "Transform",
-        "yaw",
-        "cube",
-        "yellow",
-    ):
+    for word in words.split():
         shouted = shouted.replace(word, word.upper())
-    Path("b.toml").write_bytes(b"\xef\xbb\xbf" + shouted.replace("\n", "\r\n").encode())
-    one, two = App(), App()
-    one.load_scene(write("a.toml", SCENE))
-    two.load_scene("b.toml")
-    assert one.checksum() == two.checksum()
-    assert one.world.resource(Environment) == two.world.resource(Environment)
+    Path("shouted.toml").write_bytes(b"\xef\xbb\xbf" + shouted.replace("\n", "\r\n").encode())
+    plain_app = App()
+    plain_app.load_scene(write("plain.toml", SCENE))
+    shouted_app = App()
+    shouted_app.load_scene("shouted.toml")
+    assert plain_app.checksum() == shouted_app.checksum()
+    assert plain_app.world.resource(Environment) == shouted_app.world.resource(Environment)
 
 
-def test_the_users_own_components_and_resources(app, world):
-    world.register(Patrol, Spin, Old)
-    app.load_scene(
-        write(
-            "s.toml",
-            """
+@pytest.fixture
+def guard(app, world):
+    """An entity with each sort of component that a game may define, from a scene that sets a resource."""
+    text = """
         resources.Physics.gravity = [0, -1.6, 0]
         [entities.guard]
         Patrol = { stops = [{ at = [1, 2, 3], wait = 2 }], mood = "angry", chases = "guard", notes.a = 1 }
         Spin = { rate = "180deg" }
         Old = { level = 3 }
-    """,
-        )
-    )
-    guard = world.find("guard")
+        """
+    world.register(Patrol, Spin, Old)
+    app.load_scene(write("s.toml", text))
+    return world.find("guard")
+
+
+def test_a_games_dataclass_is_read_by_its_annotations(world, guard):
     assert world.get(guard, Patrol) == Patrol([Stop((1, 2, 3), 2)], Mood.ANGRY, guard, {"a": 1})
-    assert (world.get(guard, Spin).rate, world.get(guard, Old).level, world.resource(Physics).gravity[1]) == (
-        math.pi,
-        3,
-        -1.6,
-    )
+
+
+def test_a_games_column_component_is_loaded(world, guard):
+    assert world.get(guard, Spin).rate == math.pi
+
+
+def test_a_games_plain_class_is_read_by_its_constructor(world, guard):
+    assert world.get(guard, Old).level == 3
+
+
+def test_a_scene_sets_the_fields_of_a_resource(world, guard):
+    assert world.resource(Physics).gravity[1] == -1.6
 
 
 def test_type_aliases_stand_for_what_they_name(app, world):
@@ -172,9 +182,7 @@ def test_type_aliases_stand_for_what_they_name(app, world):
 
 def test_every_mistake_is_reported_at_once_with_its_place(app, world):
     world.spawn(name="taken")
-    assert mistakes(
-        app,
-        """\
+    text = """\
         backgrond = "red"
         [entities.a]
         Mesh = { modle = "cube", color = "yelow" }
@@ -185,8 +193,8 @@ def test_every_mistake_is_reported_at_once_with_its_place(app, world):
         far = "far"
         [entities.taken]
         Boom = {}
-    """,
-    ) == [
+        """
+    assert mistakes(app, text) == [
         "s.toml:1: backgrond: a scene has no 'backgrond'; did you mean 'background'?",
         "s.toml:3: entity 'a', Mesh.color: 'yelow' is not a colour; did you mean 'yellow'?",
         "s.toml:3: entity 'a', Mesh.modle: Mesh has no field 'modle'; did you mean 'model'?",
@@ -215,29 +223,32 @@ def test_every_mistake_is_reported_at_once_with_its_place(app, world):
         ("format = 2", "newer Ecliptic"),
     ],
 )
-def test_refusals(app, text, words):
+def test_a_bad_scene_is_refused_with_its_reason(app, text, words):
     assert words in mistakes(app, text)[0]
 
 
-def test_limits(app):
+def test_prefabs_may_not_nest_too_deep(app):
     for level in range(20):
         write(f"deep{level}.toml", f'[entities.a]\nprefab = "deep{level + 1}.toml"')
-        write(
-            f"wide{level}.toml",
-            "format = 1\n"
-            + "".join(f'[entities.e{i}]\nprefab = "wide{level + 1}.toml"\n' for i in range(50 * (level < 9))),
-        )
     assert "limit of 16" in mistakes(app, '[entities.a]\nprefab = "deep0.toml"')[0]
+
+
+def test_a_scene_may_not_expand_to_too_many_entities(app):
+    for level in range(9):
+        tables = [f'[entities.e{number}]\nprefab = "wide{level + 1}.toml"\n' for number in range(50)]
+        write(f"wide{level}.toml", "".join(tables))
+    write("wide9.toml", "format = 1")
     assert "1,000,000 entities" in mistakes(app, '[entities.a]\nprefab = "wide0.toml"')[0]
+
+
+def test_a_file_may_not_be_too_large(app):
     assert "32 MiB" in mistakes(app, "#" * (33 << 20))[0]
 
 
-def test_a_prefab_is_placed_many_times_with_overrides(app, world):
-    write("parts/car.toml", CAR)
-    app.load_scene(
-        write(
-            "s.toml",
-            """
+@pytest.fixture(scope="module")
+def cars(new_folder):
+    """A world where a scene has placed the cars "one" and "two", and the game "three" and two unnamed."""
+    text = """
         [entities.one]
         prefab = "parts/car.toml"
         [entities.two]
@@ -245,55 +256,85 @@ def test_a_prefab_is_placed_many_times_with_overrides(app, world):
         Transform.position = [10, 0, 0]
         Mesh.color = "blue"
         overrides.wheel.Transform.scale = 2
-    """,
+        """
+    with new_folder(), App() as app:
+        write("parts/car.toml", CAR)
+        app.load_scene(write("s.toml", text))
+        overrides = {"wheel": {"Mesh": {"color": "lime"}}}
+        three = spawn_prefab(
+            app.world, "parts/car.toml", Transform((0, 5, 0)), name="three", overrides=overrides
         )
-    )
-    three = spawn_prefab(
-        world,
-        "parts/car.toml",
-        Transform((0, 5, 0)),
-        name="three",
-        overrides={"wheel": {"Mesh": {"color": "lime"}}},
-    )
-    nameless = [spawn_prefab(world, "parts/car.toml", parent=three) for _ in range(2)]
-    for car, color, wheel in (
-        ("one", (1, 0, 0), (1, 0, 0)),
-        ("two", (0, 0, 1), (11, 0, 0)),
-        ("three", (1, 0, 0), (1, 5, 0)),
-    ):
-        assert world.get(world.find(car), Mesh).model == "cone"
-        assert world.get(world.find(f"{car}/eye"), Boom).target == world.find(f"{car}/wheel")
-        close(
-            [world.get(world.find(car), Mesh).color[:3], place(world, world.find(f"{car}/wheel"))],
-            [color, wheel],
-        )
-    close(world.get(world.find("two/wheel"), Transform).scale, 2)
-    close(world.get(world.find("three/wheel"), Mesh).color, (0, 1, 0, 1))
-    assert [len(world.children_of(car)) for car in nameless] == [2, 2]
+        for _ in range(2):
+            spawn_prefab(app.world, "parts/car.toml", parent=three)
+        yield app.world
+
+
+@pytest.mark.parametrize("car", ["one", "two", "three"])
+def test_an_instance_has_the_components_of_its_prefabs_root(cars, car):
+    assert cars.get(cars.find(car), Mesh).model == "cone"
+
+
+@pytest.mark.parametrize("car", ["one", "two", "three"])
+def test_a_name_in_a_prefab_means_a_part_of_the_same_instance(cars, car):
+    assert cars.get(cars.find(f"{car}/eye"), Boom).target == cars.find(f"{car}/wheel")
+
+
+@pytest.mark.parametrize(("car", "color"), [("one", (1, 0, 0)), ("two", (0, 0, 1)), ("three", (1, 0, 0))])
+def test_an_instances_own_fields_override_those_of_the_root(cars, car, color):
+    close(cars.get(cars.find(car), Mesh).color[:3], color)
+
+
+@pytest.mark.parametrize(("car", "wheel"), [("one", (1, 0, 0)), ("two", (11, 0, 0)), ("three", (1, 5, 0))])
+def test_parts_are_placed_relative_to_their_instance(cars, car, wheel):
+    close(place(cars, cars.find(f"{car}/wheel")), wheel)
+
+
+def test_a_scene_overrides_a_part(cars):
+    close(cars.get(cars.find("two/wheel"), Transform).scale, 2)
+
+
+def test_spawn_prefab_overrides_a_part(cars):
+    close(cars.get(cars.find("three/wheel"), Mesh).color, (0, 1, 0, 1))
+
+
+def test_an_unnamed_instance_has_its_parts(cars):
+    unnamed = [child for child in cars.children_of(cars.find("three")) if not cars.name_of(child)]
+    assert [len(cars.children_of(car)) for car in unnamed] == [2, 2]
 
 
 def test_a_system_can_change_level(app, world):
+    def change_level(world, dt):
+        if world.tick == 1:
+            app.load_scene(write("b.toml", "[entities.ship]"), replace=True)
+
     app.load_scene(write("a.toml", SCENE))
-    app.add_system(
-        lambda world, dt: world.tick == 1 and app.load_scene(write("b.toml", "[entities.ship]"), replace=True)
-    )
+    app.add_system(change_level)
     app.step(3)
     assert world.resource(App) is app
     assert world.entities() == [world.find("ship")]
     assert world.resource(Environment) == Environment()
 
 
-def test_the_published_schema_is_current_and_knows_good_from_bad():
-    schema = json.loads(ecliptic("schema").stdout)
+@pytest.fixture(scope="module")
+def schema():
+    return json.loads(ecliptic("schema").stdout)
+
+
+def test_the_published_schema_is_current(schema):
     assert schema == json.loads((ROOT / "docs/scene.schema.json").read_text())
-    for text in (
-        SCENE,
-        CAR,
-        *(
-            (ROOT / f"assets/{name}.toml").read_text()
-            for name in ("matrices", "freelook", "swarm", "pipeline")
-        ),
-    ):
-        jsonschema.validate(tomllib.loads(text), schema)
+
+
+@cases("text", scene=SCENE, prefab=CAR)
+def test_the_schema_accepts_a_sound_file(schema, text):
+    jsonschema.validate(tomllib.loads(text), schema)
+
+
+@pytest.mark.parametrize("name", ["matrices", "freelook", "swarm", "pipeline"])
+def test_the_schema_accepts_a_sample(schema, name):
+    text = (ROOT / f"assets/{name}.toml").read_text()
+    jsonschema.validate(tomllib.loads(text), schema)
+
+
+def test_the_schema_refuses_a_mistyped_field(schema):
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(tomllib.loads(SCENE.replace("length", "lenght")), schema)

@@ -1,3 +1,5 @@
+"""A world that is saved as a scene loads again as it was, or else the save is refused."""
+
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +26,7 @@ from engine import (
     Transform,
 )
 from game import freelook
-from support import close, write
+from support import cases, close, write
 
 
 @dataclass
@@ -71,31 +73,37 @@ entities = st.lists(
 
 
 def built(specs, **options):
-    app, ids = App(**options), []
+    """An app with the entities that the `entities` strategy drew."""
+    app = App(**options)
     app.world.register(Note)
-    for number, (parts, name, parent) in enumerate(specs):
-        ids.append(
-            app.world.spawn(
-                *parts,
-                name=(name and f"{number}{name}") or None,
-                parent=ids[parent % len(ids)] if ids and parent is not None else None,
-            )
-        )
+    ids = []
+    for number, (parts, name, parent_index) in enumerate(specs):
+        unique_name = f"{number}{name}" if name else None
+        parent = None
+        if ids and parent_index is not None:
+            parent = ids[parent_index % len(ids)]
+        ids.append(app.world.spawn(*parts, name=unique_name, parent=parent))
     return app
 
 
+def without_names(specs):
+    return [(parts, None, parent_index) for parts, _, parent_index in specs]
+
+
 def contents(world):
-    return world.resource(engine.Environment), {
-        e: ([repr(c) for c in world.components(e)], world.name_of(e), world.parent_of(e))
-        for e in world.entities()
-    }
+    by_id = {}
+    for entity in world.entities():
+        parts = list(map(repr, world.components(entity)))
+        by_id[entity] = parts, world.name_of(entity), world.parent_of(entity)
+    return world.resource(engine.Environment), by_id
 
 
 @settings(max_examples=60)
 @given(entities)
 @example([([Transform((-0.0, 0, 0), scale=(0.0, -0.0, 0.0)), Note(limit=-0.0)], None, None)])
-def test_saving_and_loading_keeps_a_world(specs):
-    first, second = built(specs, background="teal"), built([])
+def test_a_world_survives_a_round_trip(specs):
+    first = built(specs, background="teal")
+    second = built([])
     Path("s.toml").unlink(missing_ok=True)
     first.save_scene("s.toml")
     text = Path("s.toml").read_bytes()
@@ -109,40 +117,49 @@ def test_saving_and_loading_keeps_a_world(specs):
 @given(entities, entities)
 def test_saving_over_another_world_leaves_nothing_of_it(old, new):
     # Ids follow the file's order, which saving keeps. With no names, the two worlds' keys line up.
-    old, new = ([(parts, None, parent) for parts, _, parent in specs] for specs in (old, new))
-    first, second = built(new), built([])
+    first = built(without_names(new))
+    second = built([])
     Path("s.toml").unlink(missing_ok=True)
-    built(old, background="teal").save_scene("s.toml")
+    built(without_names(old), background="teal").save_scene("s.toml")
     first.save_scene("s.toml")
     second.load_scene("s.toml")
     assert contents(second.world) == contents(first.world)
 
 
-def test_saving_over_a_file_keeps_comments_and_spellings(app, world):
-    path = write(
-        "s.toml",
-        """\
-        # My level
-        background = "CornflowerBlue"  # sky
+COMMENTED = """\
+    # My level
+    background = "CornflowerBlue"  # sky
 
-        [entities.doomed]
-        Mesh = {}  # goes
+    [entities.doomed]
+    Mesh = {}  # goes
 
-        # The hero
-        [entities.hero]
-        Transform = { position = [0, 1, 0], rotation = { yaw = "90deg" } }  # start
-        mesh.color = "yellow"
+    # The hero
+    [entities.hero]
+    Transform = { position = [0, 1, 0], rotation = { yaw = "90deg" } }  # start
+    mesh.color = "yellow"
 
-        [entities.eye.Camera]
-        fov = "45deg"  # the default
-    """,
-    )
-    app.load_scene(path)
-    world.despawn(world.find("doomed"))
-    world.get(world.find("hero"), Transform).position[0] = 2.5
-    world.spawn(Orbit(center=world.find("hero")), name="new one")
-    app.save_scene(path)
-    for kept in (
+    [entities.eye.Camera]
+    fov = "45deg"  # the default
+    """
+
+
+@pytest.fixture(scope="module")
+def resaved(new_folder):
+    """The path of COMMENTED, saved after one entity has gone, one has moved and one has been spawned."""
+    with new_folder(), App() as app:
+        path = write("s.toml", COMMENTED)
+        app.load_scene(path)
+        world = app.world
+        world.despawn(world.find("doomed"))
+        world.get(world.find("hero"), Transform).position[0] = 2.5
+        world.spawn(Orbit(center=world.find("hero")), name="new one")
+        app.save_scene(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         "# My level",
         '"CornflowerBlue"  # sky',
         "# goes",
@@ -150,12 +167,20 @@ def test_saving_over_a_file_keeps_comments_and_spellings(app, world):
         '{ yaw = "90deg" } }  # start',
         'mesh.color = "yellow"',
         '"45deg"  # the default',
-    ):
-        assert kept in path.read_text()
-    again = App()
-    again.load_scene(path)
-    assert [again.world.name_of(e) for e in again.world.entities()] == ["hero", "eye", "new one"]
-    close(again.world.get(again.world.find("hero"), Transform).position, (2.5, 1, 0))
+    ],
+)
+def test_saving_over_a_file_keeps_what_its_author_typed(resaved, text):
+    assert text in resaved.read_text()
+
+
+def test_saving_over_a_file_keeps_the_order_of_its_entities(resaved, app, world):
+    app.load_scene(resaved)
+    assert list(map(world.name_of, world.entities())) == ["hero", "eye", "new one"]
+
+
+def test_saving_over_a_file_writes_the_new_values(resaved, app, world):
+    app.load_scene(resaved)
+    close(world.get(world.find("hero"), Transform).position, (2.5, 1, 0))
 
 
 @dataclass
@@ -183,11 +208,15 @@ class Fuse:
     ],
 )
 def test_values_that_python_calls_equal_are_kept_apart(before, after, over):
-    for value in (before, after) if over else (after,):
+    def save(value):
         app = App()
         app.world.spawn(value, name="one")
         app.world.add_resource(value)
         app.save_scene("s.toml")
+
+    if over:
+        save(before)
+    save(after)
     again = App()
     again.world.register(type(after))
     again.load_scene("s.toml")
@@ -196,7 +225,8 @@ def test_values_that_python_calls_equal_are_kept_apart(before, after, over):
 
 
 def test_a_reversed_vector_keeps_the_sign_of_its_zeros(app, world):
-    world.get(world.spawn(Transform(), name="one"), Transform).position[:2] *= -1
+    entity = world.spawn(Transform(), name="one")
+    world.get(entity, Transform).position[:2] *= -1
     app.save_scene("s.toml")
     app.load_scene("s.toml", replace=True)
     assert np.signbit(world.get(world.find("one"), Transform).position).tolist() == [True, True, False]
@@ -210,29 +240,47 @@ def test_a_saved_sample_draws_the_same_picture(app):
     close(again.screenshot((160, 90)), app.screenshot((160, 90)), 1)
 
 
-def test_a_failed_save_loses_nothing(app, world, monkeypatch):
+def test_a_value_that_cannot_be_saved_leaves_the_file_alone(app, world):
     path = write("s.toml", "# precious\n")
-    broken = world.spawn(Note(words=print), name="odd")
+    world.spawn(Note(words=print), name="odd")
     with pytest.raises(EngineError, match=r"'odd'.*Note.words"):
         app.save_scene(path)
-    world.despawn(broken)
+    assert path.read_text() == "# precious\n"
+    assert os.listdir() == ["s.toml"]
+
+
+def test_a_failed_write_leaves_the_file_alone(app, monkeypatch):
+    path = write("s.toml", "# precious\n")
     monkeypatch.setattr(os, "fsync", lambda _: os.write(-1, b""))
     with pytest.raises(EngineError, match="can't write"):
         app.save_scene(path)
-    assert (path.read_text(), os.listdir()) == ("# precious\n", ["s.toml"])
+    assert path.read_text() == "# precious\n"
+    assert os.listdir() == ["s.toml"]
 
 
-def test_what_could_not_be_read_back_is_refused(app, world):
-    @dataclass
-    class Odd:
-        flag: bool | None = True
-        note: Note | None = None
+@dataclass
+class Odd:
+    flag: bool | None = True
+    note: Note | None = None
 
-    for component, name in ((Odd(None), None), (Odd(note=type("Sub", (Note,), {})()), None), (Odd(), "#1")):
-        entity = world.spawn(component, name=name)
-        with pytest.raises(EngineError, match="can't save"):
-            app.save_scene("s.toml")
-        world.despawn(entity)
+
+class SpecialNote(Note):
+    """No annotation names this class."""
+
+
+@cases(
+    ("component", "name"),
+    none_where_false_is_a_value=(Odd(flag=None), None),
+    subclass_of_the_annotation=(Odd(note=SpecialNote()), None),
+    name_that_means_unnamed=(Odd(), "#1"),
+)
+def test_what_could_not_be_read_back_is_refused(app, world, component, name):
+    world.spawn(component, name=name)
+    with pytest.raises(EngineError, match="can't save"):
+        app.save_scene("s.toml")
+
+
+def test_another_kind_of_toml_is_not_saved_over(app):
     with pytest.raises(EngineError, match="no scene"):
         app.save_scene(write("pyproject.toml", "[project]"))
 
