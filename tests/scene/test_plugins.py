@@ -7,7 +7,7 @@ from types import ModuleType
 
 import pytest
 
-from engine import App, EngineError, Orbit, Physics, RigidBody, Transform, Wheel, spawn_prefab
+from engine import App, EngineError, Orbit, Physics, RigidBody, TerrainPaint, Transform, spawn_prefab
 from engine.ecs.base_world import internals
 from engine.persistence.migrations import renames
 from engine.persistence.scenes.reload import reload_scenes
@@ -89,7 +89,10 @@ def test_a_plain_scene_imports_no_feature(features_imported, step):
     resource=("resources.physics.gravity = [0, -1, 0]", {"physics"}),
     in_a_prefab=('[entities.a]\nprefab = "moon.toml"', {"movement"}),
     in_an_override=('[entities.a]\nprefab = "plain.toml"\noverrides.eye.Orbit = {}', {"movement"}),
-    record_in_a_field=("[entities.car]\nVehicle.wheels = [{ position = [1, 0, 1] }]", {"physics"}),
+    with_the_plugins_that_it_needs=(
+        "[entities.a.Terrain]\nheights = [[0, 0], [0, 1]]\npaints = [{ tile = 2 }]",
+        {"terrain", "physics"},
+    ),
 )
 def test_loading_and_saving_wake_the_plugins_that_the_files_name(app, text, plugins):
     write("moon.toml", ORBITING)
@@ -125,15 +128,15 @@ def test_a_retired_name_wakes_the_plugin_of_the_present_one(app, monkeypatch):
 
 
 @dataclass
-class Garage:
-    spares: list[Wheel] = field(default_factory=list)
+class Palette:
+    paints: list[TerrainPaint] = field(default_factory=list)
 
 
 def test_a_games_component_may_hold_a_record_of_a_plugin_that_is_asleep(app, world):
-    world.register(Garage)
-    load(app, "[entities.shed]\nGarage.spares = [{ position = [1, 0, 1] }]")
-    assert world.get(world.find("shed"), Garage).spares == [Wheel((1, 0, 1))]
-    assert awake(app) <= {"physics"}
+    world.register(Palette)
+    load(app, "[entities.shed]\nPalette.paints = [{ tile = 2 }]")
+    assert world.get(world.find("shed"), Palette).paints[0].tile == 2
+    assert awake(app) == set()
 
 
 def test_a_games_resource_wins_over_a_built_in_one_of_its_name(app, world):
