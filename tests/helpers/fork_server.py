@@ -66,7 +66,8 @@ def become(request):
     python_path = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     sys.path[:1] = [os.path.dirname(path), *(os.path.abspath(each) for each in python_path if each)]
 
-    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    main = types.ModuleType("__main__")
+    sys.modules["__main__"] = main
     main.__file__ = path
     with open(path, "rb") as file:
         code = compile(file.read(), path, "exec")

@@ -112,7 +112,11 @@ def prepare(app):
 
 
 def test_a_hot_plugged_gamepad_drives_the_cube(window):
-    plug, touch_stick, push_stick_halfway, unplug, press_back = "F5", "F6", "F7", "F8", "F9"
+    plug = "F5"
+    touch_stick = "F6"
+    push_stick_halfway = "F7"
+    unplug = "F8"
+    press_back = "F9"
     window.play("matrices", *SMALL, code=REPORT_CUBE + VIRTUAL_PAD)
     window.act("key", plug, frames=30)
     assert window.act("key", touch_stick, frames=30)["z"] == 0  # it is inside the dead zone
