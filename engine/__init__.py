@@ -53,9 +53,9 @@ from engine.graphics.render.custom import RenderFrame
 from engine.graphics.render.sources.draws import Draws
 from engine.graphics.render.stats import Stats
 from engine.graphics.view import View, camera_view
-from engine.persistence.replay.slots import SavedGame, Saves
 from engine.persistence.replay.snapshot import Snapshot
 from engine.persistence.saves.migration import Migration
+from engine.persistence.saves.slots import SavedGame, Saves
 from engine.persistence.saves.transient import GameLoaded
 from engine.platform.display import Display
 

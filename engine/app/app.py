@@ -52,8 +52,8 @@ from engine.graphics.view import whole_view
 from engine.maths.vec import Array
 from engine.persistence.replay.checksum import combined
 from engine.persistence.replay.history import History
-from engine.persistence.replay.slots import Saves
-from engine.persistence.replay.snapshot import Snapshot, state_of
+from engine.persistence.replay.snapshot import Snapshot
+from engine.persistence.saves.slots import Saves
 from engine.platform.display import WINDOW_FIELDS, Display, checked_size
 
 if TYPE_CHECKING:
@@ -464,7 +464,7 @@ class App:
     def restore(self, saved: Snapshot) -> None:
         """Go back to a snapshot. From a system, this takes effect when the tick ends."""
         require(isinstance(saved, Snapshot), f"restore takes what snapshot returned, not {saved!r}")
-        self.runtime.timeline.restore(state_of(saved))
+        self.runtime.timeline.restore(saved)
 
     def checksum(self) -> str:
         """A fingerprint of the simulation state, for comparing two runs."""

@@ -15,7 +15,7 @@ from engine.ecs.extensions import service
 from engine.ecs.plugin_loader import RankedList
 from engine.graphics.view import Screen
 from engine.maths.vec import Array
-from engine.persistence.replay.ticker import Ticker
+from engine.persistence.replay.tick_runner import TickRunner
 from engine.persistence.replay.timeline import Timeline
 from engine.platform.display import checked_size
 
@@ -56,7 +56,7 @@ class Runtime:
         self.timestep = timestep
         self._internals = internals(app.world)
         self.input = self._internals.input
-        self.ticker = Ticker(app.world, app.schedule, timestep.rate)
+        self.ticker = TickRunner(app.world, app.schedule, timestep.rate)
         self.timeline = Timeline(self.ticker)
         self.pictures = Pictures(app)
         self.hooks: RankedList[AppHooks] = RankedList(self._internals.plugins)

@@ -1,83 +1,111 @@
-"""Carrying values over to a class that was defined again, as when a notebook's cell is run twice."""
+"""Carrying live objects over to a class that was defined again, as when a notebook's cell is run twice.
+
+Loading a save meets edited classes too, and tells what changed by the same outlines. The rules differ. A
+player's save is refused before it loses a value, whereas here a value that no longer fits gives way to the
+field's default, so that the programmer can go on.
+"""
 
 import enum
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
-from engine.ecs.reflect.fields import REQUIRED, attributes, fields_of, from_fields, has_fields
+from engine.ecs.reflect.aliases import AnyClass, FieldValue, Instance
+from engine.ecs.reflect.fields import attributes, fields_of, from_fields, has_fields, missing_arguments
+from engine.ecs.reflect.outlines import type_text
 from engine.ecs.reflect.shapes import Shape
 from engine.errors import EngineError
 
 
-def converted(old: Any, current: Callable[[type], type], within: tuple[int, ...] = ()) -> Any:
+def converted(
+    old: Instance, current: Callable[[type], AnyClass], enclosing: tuple[int, ...] = ()
+) -> Instance:
     """An object of the latest definition of its class, with the values of the fields that still fit.
 
-    `current` registers a class, and gives its latest definition. What needs no change is not copied.
+    `current` registers a class, and gives its latest definition. `enclosing` has the ids of the objects
+    that hold this one, which ends a cycle. What needs no change is not copied.
     """
-    cls: Any = current(type(old))
+    cls = current(type(old))
     if isinstance(old, enum.Enum):
         return cls.__members__.get(old.name, old)
-    if id(old) in within:
+    if id(old) in enclosing:
         return old
 
-    def inner(value: Any) -> Any:
-        return converted(value, current, (*within, id(old)))
+    def convert_part(value: object) -> object:
+        return converted(value, current, (*enclosing, id(old)))
 
     if cls in (list, tuple, set, frozenset, dict):
         items = list(old.items() if cls is dict else old)
-        new_items = [inner(item) for item in items]
-        return old if all(a is b for a, b in zip(items, new_items, strict=True)) else cls(new_items)
+        new_items = [convert_part(item) for item in items]
+        is_unchanged = all(new is item for item, new in zip(items, new_items, strict=True))
+        return old if is_unchanged else cls(new_items)
     if cls is type(old):
         return old
-    before, fields = fields_of(type(old)), fields_of(cls)
-    for field in fields.values():  # these may have been defined again too
-        for each in field.shape.classes():
-            current(each)
-    same = {
-        name
-        for name in before.keys() & fields
-        if _outline(before[name].shape) == _outline(fields[name].shape)
-    }
-    state = {name: getattr(old, name) for name in getattr(old, "__columns__", fields) if hasattr(old, name)}
-    if hasattr(old, "__columns__"):
-        state = {
-            name: value.copy() if isinstance(value, np.ndarray) else value for name, value in state.items()
-        }
+    for field in fields_of(cls).values():
+        for mentioned in field.shape.classes():
+            current(mentioned)  # it may have been defined again too
+    values = {name: convert_part(value) for name, value in _values_of(old, cls).items()}
+    return _rebuilt(type(old), cls, values)
+
+
+def _values_of(old: Instance, new_class: type) -> dict[str, FieldValue]:
+    """All that an object holds. Views of a column are copied, since its table is about to go."""
+    if not hasattr(old, "__columns__"):
+        values = {name: getattr(old, name) for name in fields_of(new_class) if hasattr(old, name)}
+        return values | attributes(old)
+    values = {}
+    for name in old.__columns__:
+        value = getattr(old, name)
+        values[name] = value.copy() if isinstance(value, np.ndarray) else value
+    return values
+
+
+def _rebuilt(old_class: type, new_class: type, values: dict[str, FieldValue]) -> object:
+    """An object of the new class, with those values that belong in it."""
+    old_fields = fields_of(old_class)
+    new_fields = fields_of(new_class)
+    unchanged = set()
+    for name in old_fields.keys() & new_fields.keys():
+        if _is_same_type(old_fields[name].shape, new_fields[name].shape):
+            unchanged.add(name)
+
+    carried = {}
+    for name, value in values.items():
+        if name in new_fields:
+            if name in unchanged or new_fields[name].shape.fits(value):
+                carried[name] = value
+        elif name not in old_fields:  # an attribute that was never a field, such as a private one
+            carried[name] = value
+
+    missing = missing_arguments(new_class, carried)
+    if not missing:
+        new = from_fields(new_class, {name: carried[name] for name in new_fields if name in carried})
+    elif unchanged == old_fields.keys() == new_fields.keys() and has_fields(new_class):
+        new = object.__new__(
+            new_class
+        )  # its constructor doesn't keep its arguments, so it can't be run again
     else:
-        state |= attributes(old)
-    state = {name: inner(value) for name, value in state.items()}
-    kept = {
-        name: value
-        for name, value in state.items()
-        if (name in same or fields[name].shape.fits(value) if name in fields else name not in before)
-    }
-    return _built(cls, kept, unchanged=same == before.keys() == fields.keys())
-
-
-def _built(cls: Any, kept: dict[str, Any], *, unchanged: bool) -> Any:
-    """The constructor supplies what is new. It must not have the last word on what was there."""
-    fields = fields_of(cls)
-    missing = [name for name, field in fields.items() if name not in kept and field.default is REQUIRED]
-    if missing and not (unchanged and has_fields(cls)):
         raise EngineError(
-            f"{cls.__name__} was defined again, and those in the world have no fitting value for its "
+            f"{new_class.__name__} was defined again, and those in the world have no fitting value for its "
             f"field {missing[0]!r}; give that a default, or make a new App"
         )
-    new = (
-        object.__new__(cls)
-        if missing
-        else from_fields(cls, {name: kept[name] for name in fields if name in kept})
-    )
-    for name in kept.keys() & getattr(cls, "__columns__", kept).keys():
-        with suppress(AttributeError, EngineError):
-            object.__setattr__(new, name, kept[name])
+    _overwrite(new, carried)
     return new
 
 
-def _outline(shape: Shape) -> Any:
-    """Equal for two annotations that read the same."""
-    names = getattr(shape.cls, "__qualname__", ""), [getattr(each, "name", each) for each in shape.choices]
-    return shape.form, shape.kind, shape.optional, names, list(map(_outline, shape.parts))
+def _overwrite(new: object, values: dict[str, FieldValue]) -> None:
+    """The constructor supplies what is new. It must not have the last word on what was there before."""
+    settable = getattr(type(new), "__columns__", values)
+    for name in values.keys() & settable.keys():
+        with suppress(AttributeError, EngineError):
+            object.__setattr__(new, name, values[name])
+
+
+def _is_same_type(old: Shape, new: Shape) -> bool:
+    """Whether two annotations mean the same. An enum whose members have changed is another type."""
+    return type_text(old) == type_text(new) and _enum_members(old) == _enum_members(new)
+
+
+def _enum_members(shape: Shape) -> list[list[str]]:
+    return [list(cls.__members__) for cls in shape.classes() if issubclass(cls, enum.Enum)]

@@ -1,60 +1,66 @@
 """Refusing a value that doesn't suit its field."""
 
-from collections.abc import Callable
-from typing import Any
-
+from engine.ecs.reflect.aliases import FieldValue
 from engine.ecs.reflect.fields import fields_of, is_built_in, per_class
+from engine.ecs.reflect.kinds import Check
 from engine.ecs.reflect.shapes import Shape
 from engine.errors import EngineError, suggest
 
 
-def checker(shape: Shape) -> Callable[[Any], Any]:
-    """A function that refuses a value unfit for `shape`, and returns a fit one tidied.
+def checker(shape: Shape) -> Check:
+    """A function that refuses a value which doesn't fit `shape`, and returns any other in its usual form.
 
-    It runs on every assignment, so it leaves containers' contents unchecked.
+    It runs on every assignment, so it leaves the contents of containers unchecked.
     """
     if shape.kind and not shape.optional:
         return shape.kind.check
-    options, optional = shape.options, shape.optional
+    options = shape.options
+    is_optional = shape.optional
     kind = next((option.kind for option in options if option.kind), None)
     classes = tuple(option.cls for option in options if option.cls and not option.parts)
-    choices = [choice for option in options if option.form == "choice" for choice in option.choices]
+    choices: list[object] = []
+    for option in options:
+        if option.form == "choice":
+            choices += option.choices
 
-    def check(value: Any) -> Any:
-        if (value is None and optional) or isinstance(value, classes) or (choices and value in choices):
+    def check(value: object) -> FieldValue:
+        if (value is None and is_optional) or isinstance(value, classes) or (choices and value in choices):
             return value
         if kind:
             return kind.check(value)
         if choices:
             raise EngineError(f"{value!r} is not a choice{suggest(value, map(str, choices))}")
         if len(classes) == len(options):
-            raise EngineError(f"expected {' or '.join(c.__name__ for c in classes)}, not {value!r}")
+            expected = " or ".join(cls.__name__ for cls in classes)
+            raise EngineError(f"expected {expected}, not {value!r}")
         return value
 
     return check
 
 
-@per_class
-def _checkers(cls: type) -> dict[str, Callable[[Any], Any]]:
-    return {name: checker(field.shape) for name, field in fields_of(cls).items()}
-
-
 class Checked:
     """A base for dataclasses whose fields are checked by their annotations whenever they are set."""
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name[0] != "_":
             value = _checked(type(self), name, value)
         object.__setattr__(self, name, value)
 
 
-def check_fields(frozen: Any) -> None:
-    """Check and tidy the fields of a frozen dataclass, from its `__post_init__`."""
-    for name in _checkers(type(frozen)):
-        object.__setattr__(frozen, name, _checked(type(frozen), name, getattr(frozen, name)))
+def check_fields(record: object) -> None:
+    """From a frozen dataclass's `__post_init__`, check its fields and put them in their usual form."""
+    cls = type(record)
+    for name in _checkers(cls):
+        object.__setattr__(record, name, _checked(cls, name, getattr(record, name)))
 
 
-def _checked(cls: type, name: str, value: Any) -> Any:
+@per_class
+def _checkers(cls: type) -> dict[str, Check]:
+    return {name: checker(field.shape) for name, field in fields_of(cls).items()}
+
+
+def _checked(cls: type, name: str, value: object) -> object:
+    """A game's class may take attributes that are no fields. On the engine's, such a name is a typo."""
     checks = _checkers(cls)
     if name not in checks:
         if is_built_in(cls) and not hasattr(cls, name):

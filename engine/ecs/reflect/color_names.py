@@ -1,4 +1,4 @@
-"""Reading a colour from text. Importing Pillow for its copy of these names would slow every launch."""
+"""Reading a colour from text. Pillow knows these names too, but importing it would slow every launch."""
 
 import re
 from functools import lru_cache
@@ -35,23 +35,25 @@ _CSS = """
     turquoise=40e0d0 violet=ee82ee wheat=f5deb3 white=ffffff whitesmoke=f5f5f5 yellow=ffff00
     yellowgreen=9acd32
 """
-CSS_COLORS = dict(each.split("=") for each in _CSS.split())
+CSS_COLORS = dict(pair.split("=") for pair in _CSS.split())
 """The named colours of CSS Color Module Level 4, in hexadecimal."""
 
 
 @lru_cache(maxsize=1024)
 def parse_color(text: str) -> tuple[float, ...]:
-    """Four sRGB floats."""
+    """Red, green, blue and alpha in sRGB, from 0 to 1."""
     name = text.strip().lower()
     if name in CSS_COLORS or re.fullmatch("#[0-9a-f]{6}([0-9a-f]{2})?", name):
         channels = tuple(bytes.fromhex(CSS_COLORS.get(name, name[1:])))
     else:
         channels = _parse_other_form(text)
-    return tuple(channel / 255 for channel in (*channels, 255)[:4])
+    if len(channels) == 3:
+        channels = (*channels, 255)
+    return tuple(channel / 255 for channel in channels)
 
 
 def _parse_other_form(text: str) -> tuple[int, ...]:
-    """Such as "#f80" or "hsl(30, 100%, 50%)"."""
+    """The bytes of a colour in a rarer form, such as "#f80" or "hsl(30, 100%, 50%)"."""
     from PIL import ImageColor
 
     try:

@@ -1,162 +1,234 @@
-"""Deep copies of users' data, as `copy.deepcopy` makes them, but quicker and of any depth."""
+"""Deep copies of a game's data, as `copy.deepcopy` makes them, but quicker and of any depth."""
 
 import copy
 import enum
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from itertools import chain, repeat
 from types import NoneType
-from typing import Any
+from typing import TypeAlias, TypeVar
 
+from engine.ecs.reflect.aliases import AnyClass, Instance, Memo
 from engine.ecs.reflect.fields import attributes, has_fields, per_class
 from engine.ecs.reflect.kinds import FilePath
-from engine.ecs.reflect.walking import Steps, walk
+from engine.ecs.reflect.walking import Steps, finish
 
-ATOMS = frozenset({NoneType, bool, int, float, complex, str, range, type, FilePath})
+T = TypeVar("T")
+
+ATOMS: frozenset[type] = frozenset({NoneType, bool, int, float, complex, str, range, type, FilePath})
 """The classes whose objects are their own copies."""
 
+Header: TypeAlias = Instance
+"""What describes a container besides its class and its items: a deque's `maxlen`, a defaultdict's factory,
+or the names of an object's attributes. Each strategy knows the type of its own."""
+Items: TypeAlias = Collection[object]
+_Task: TypeAlias = tuple[object, object]
+"""A value to copy, and an earlier copy of it or None. It is a plain tuple since each container makes one."""
 
-class Form:
-    """How one kind of container is taken apart and put together. This one is that of a list or a deque."""
 
-    def open(self, value: Any) -> tuple[Any, Sequence[Any]]:
-        """Whatever sets it apart besides its class and its items, and those items."""
+class CopyStrategy:
+    """How one family of containers is taken apart and put together. This one suits lists, sets and deques."""
+
+    def split(self, value: Instance) -> tuple[Header, Items]:
+        """The container's header and its items."""
         return getattr(value, "maxlen", None), value
 
-    def counterparts(self, value: Any, other: Any) -> Iterable[Any]:
-        """For each of its items, what stands in the same place in another of its class."""
-        return self.open(other)[1]
+    def counterparts(self, value: Instance, other: Instance) -> Iterable[object]:
+        """For each item of `value`, the one in the same place in another container of its class."""
+        _, items = self.split(other)
+        return items
 
-    def blank(self, cls: Any, label: Any) -> Any:
-        """An empty one, for its items to refer to. None if it can't be made before them."""
-        return cls() if label is None else cls(maxlen=label)
+    def make_empty(self, cls: AnyClass, header: Header) -> object:
+        """An empty container, which its items may refer back to. None if it can't be made before them."""
+        return cls() if header is None else cls(maxlen=header)
 
-    def fill(self, blank: Any, cls: Any, label: Any, items: Sequence[Any]) -> Any:
-        (blank.update if cls is set else blank.extend)(items)
-        return blank
+    def fill(self, empty: Instance, cls: AnyClass, header: Header, items: Items) -> object:
+        """The finished container. `empty` is what `make_empty` returned."""
+        if cls is set:
+            empty.update(items)
+        else:
+            empty.extend(items)
+        return empty
 
 
-class _Fixed(Form):
-    def open(self, value: Any) -> tuple[Any, Sequence[Any]]:
+class _TupleStrategy(CopyStrategy):
+    """For tuples, named tuples and frozensets, which can't be filled after they are made."""
+
+    def split(self, value: Instance) -> tuple[Header, Items]:
         return None, value
 
-    def blank(self, cls: Any, label: Any) -> Any:
+    def make_empty(self, cls: AnyClass, header: Header) -> object:
         return None
 
-    def fill(self, blank: Any, cls: Any, label: Any, items: Sequence[Any]) -> Any:
+    def fill(self, empty: Instance, cls: AnyClass, header: Header, items: Items) -> object:
         return frozenset(items) if cls is frozenset else tuple.__new__(cls, items)
 
 
-class _Mapping(Form):
-    def open(self, value: Any) -> tuple[Any, Sequence[Any]]:
+class _DictStrategy(CopyStrategy):
+    """For dicts. The items are all the keys, followed by all the values."""
+
+    def split(self, value: Instance) -> tuple[Header, Items]:
         return getattr(value, "default_factory", None), [*value, *value.values()]
 
-    def counterparts(self, value: Any, other: Any) -> Iterable[Any]:
-        keys = zip(value, chain(other, repeat(None)), strict=False)
-        return chain((key for _, key in keys), map(other.get, value))
+    def counterparts(self, value: Instance, other: Instance) -> Iterable[object]:
+        """Keys are matched by their places, and values by their keys."""
+        key_pairs = zip(value, chain(other, repeat(None)), strict=False)
+        other_keys = (other_key for _, other_key in key_pairs)
+        return chain(other_keys, map(other.get, value))
 
-    def blank(self, cls: Any, label: Any) -> Any:
-        return cls() if label is None else cls(label)
+    def make_empty(self, cls: AnyClass, header: Header) -> object:
+        return cls() if header is None else cls(header)
 
-    def fill(self, blank: Any, cls: Any, label: Any, items: Sequence[Any]) -> Any:
+    def fill(self, empty: Instance, cls: AnyClass, header: Header, items: Items) -> object:
+        assert isinstance(items, list)
         half = len(items) // 2
-        (OrderedDict if cls is OrderedDict else dict).update(
-            blank, zip(items[:half], items[half:], strict=True)
-        )
-        return blank
+        pairs = zip(items[:half], items[half:], strict=True)
+        if cls is OrderedDict:
+            empty.update(pairs)
+        else:
+            dict.update(empty, pairs)  # a Counter's own `update` would count the pairs
+        return empty
 
 
-class _Slotted(Form):
-    def open(self, value: Any) -> tuple[Any, Sequence[Any]]:
+class _SlotsStrategy(CopyStrategy):
+    """For objects that have `__slots__`. The items are the values of their attributes."""
+
+    def split(self, value: Instance) -> tuple[Header, Items]:
         state = attributes(value)
         return [*state], [*state.values()]
 
-    def blank(self, cls: Any, label: Any) -> Any:
+    def make_empty(self, cls: AnyClass, header: Header) -> object:
         return object.__new__(cls)
 
-    def fill(self, blank: Any, cls: Any, label: Any, items: Sequence[Any]) -> Any:
-        for name, item in zip(label, items, strict=True):
-            object.__setattr__(blank, name, item)
-        return blank
+    def fill(self, empty: Instance, cls: AnyClass, header: Header, items: Items) -> object:
+        for name, item in zip(header, items, strict=True):
+            object.__setattr__(empty, name, item)
+        return empty
 
 
-class _Plain(_Slotted):
-    def open(self, value: Any) -> tuple[Any, Sequence[Any]]:
+class _PlainObjectStrategy(_SlotsStrategy):
+    """For objects that have all their state in their `__dict__`."""
+
+    def split(self, value: Instance) -> tuple[Header, Items]:
         return [*value.__dict__], [*value.__dict__.values()]
 
-    def fill(self, blank: Any, cls: Any, label: Any, items: Sequence[Any]) -> Any:
-        blank.__dict__.update(zip(label, items, strict=True))
-        return blank
+    def fill(self, empty: Instance, cls: AnyClass, header: Header, items: Items) -> object:
+        empty.__dict__.update(zip(header, items, strict=True))
+        return empty
 
 
-PLAIN = _Plain()
-"""The form of an object that has all its state in its `__dict__`."""
-_FORMS: dict[type, Form] = {
-    **dict.fromkeys((list, set, deque), Form()),
-    **dict.fromkeys((tuple, frozenset), _Fixed()),
-    **dict.fromkeys((dict, OrderedDict, Counter, defaultdict), _Mapping()),
+PLAIN_OBJECT = _PlainObjectStrategy()
+_STRATEGIES: dict[type, CopyStrategy] = {
+    **dict.fromkeys((list, set, deque), CopyStrategy()),
+    **dict.fromkeys((tuple, frozenset), _TupleStrategy()),
+    **dict.fromkeys((dict, OrderedDict, Counter, defaultdict), _DictStrategy()),
 }
 
 
 @per_class
-def form_of(cls: Any) -> Form | None:
+def strategy_for(cls: AnyClass) -> CopyStrategy | None:
     """None for a class that has a way of its own to be copied."""
-    if cls in _FORMS or hasattr(cls, "__deepcopy__"):
-        return _FORMS.get(cls)
-    if issubclass(cls, tuple):
-        return _FORMS[tuple] if hasattr(cls, "_fields") and not cls.__dictoffset__ else None
-    usual_state = cls.__getstate__ is object.__getstate__ and not hasattr(cls, "__setstate__")
-    by_dataclass = getattr(cls.__getstate__, "__module__", "") == "dataclasses"  # as for slots=True
-    if not (has_fields(cls) and cls.__reduce__ is object.__reduce__ and (usual_state or by_dataclass)):
+    if cls in _STRATEGIES:
+        return _STRATEGIES[cls]
+    if hasattr(cls, "__deepcopy__"):
         return None
-    slotted = not cls.__dictoffset__ or any(vars(base).get("__slots__") for base in cls.__mro__)
-    return _Slotted() if slotted else PLAIN
+    has_dict = bool(cls.__dictoffset__)
+    if issubclass(cls, tuple):
+        is_named_tuple = hasattr(cls, "_fields") and not has_dict
+        return _STRATEGIES[tuple] if is_named_tuple else None
+    if not has_fields(cls) or _customises_pickling(cls):
+        return None
+    has_slots = any(vars(base).get("__slots__") for base in cls.__mro__)
+    return PLAIN_OBJECT if has_dict and not has_slots else _SlotsStrategy()
+
+
+def _customises_pickling(cls: Instance) -> bool:
+    """Whether it has methods that `copy.deepcopy` would honour."""
+    if cls.__reduce__ is not object.__reduce__:
+        return True
+    if getattr(cls.__getstate__, "__module__", "") == "dataclasses":  # slots=True adds one that keeps all
+        return False
+    return cls.__getstate__ is not object.__getstate__ or hasattr(cls, "__setstate__")
 
 
 class Copier:
-    """`memo` is that of `copy.deepcopy`. What several calls meet is copied once."""
+    """Makes deep copies. An object that several calls meet is copied once, so it stays shared."""
 
-    def __init__(self, memo: dict[Any, Any]) -> None:
-        self.memo, self.atoms = memo, set(ATOMS)
-        self._originals: list[Any] = []  # kept, since the memo knows them by their addresses
+    def __init__(self, memo: Memo) -> None:
+        self.memo = memo
+        self.atoms = set(ATOMS)
+        """The classes that need no copying. Each enum joins them when it is first met."""
+        self._originals: list[object] = []
+        """They are kept alive, since the memo knows them by their addresses."""
 
-    def copy(self, value: Any, earlier: Any = None) -> Any:
+    def copy(self, value: T, earlier: object = None) -> T:
         """`earlier` is an earlier copy of the same thing. A subclass may reuse its parts."""
         self._originals.append(value)
-        return value if type(value) in self.atoms else walk(self._step, (value, earlier))
+        if type(value) in self.atoms:
+            return value
+        outcome: Instance = self._step((value, earlier))
+        copied: T = finish(outcome, self._step)
+        return copied
 
-    def assemble(self, value: Any, form: Form, blank: Any, label: Any, items: Any, earlier: Any) -> Any:
+    def assemble(
+        self,
+        value: object,
+        strategy: CopyStrategy,
+        empty: object,
+        header: Header,
+        items: Items,
+        earlier: object,
+    ) -> object:
         """The copy of a container whose items have been copied."""
-        return value if items is value and blank is None else form.fill(blank, type(value), label, items)
+        if items is value and empty is None:  # a tuple of atoms is its own copy
+            return value
+        return strategy.fill(empty, type(value), header, items)
 
-    def copy_other(self, value: Any, earlier: Any) -> Any:
-        """The copy of something that has no Form."""
+    def copy_other(self, value: object, earlier: object) -> object:
+        """The copy of something that has no CopyStrategy."""
         return copy.deepcopy(value, self.memo)
 
-    def _step(self, pair: tuple[Any, Any]) -> Any:
-        value, earlier = pair
+    def _step(self, task: _Task) -> object:
+        """The copy of one value, or the Steps that make it."""
+        value, earlier = task
         if id(value) in self.memo:
             return self.memo[id(value)]
         cls = type(value)
-        form = form_of(cls)
-        if form is None:
+        strategy = strategy_for(cls)
+        if strategy is None:
             if isinstance(value, enum.Enum):
                 self.atoms.add(cls)
                 return value
             return self.copy_other(value, earlier)
-        label, items = form.open(value)
-        blank, earlier = form.blank(cls, label), earlier if type(earlier) is cls else None
+        if type(earlier) is not cls:
+            earlier = None
+        header, items = strategy.split(value)
+        empty = strategy.make_empty(cls, header)
         if not self.atoms.issuperset(map(type, items)):
-            return self._copy_items(value, form, blank, label, items, earlier)
-        made = self.memo[id(value)] = self.assemble(value, form, blank, label, items, earlier)
-        return made
+            return self._copy_items(value, strategy, empty, header, items, earlier)
+        copied = self.assemble(value, strategy, empty, header, items, earlier)
+        self.memo[id(value)] = copied
+        return copied
 
-    def _copy_items(self, value: Any, form: Form, blank: Any, label: Any, items: Any, earlier: Any) -> Steps:
-        if blank is not None:
-            self.memo[id(value)] = blank
-        copies, before = [], () if earlier is None else form.counterparts(value, earlier)
-        for pair in zip(items, chain(before, repeat(None)), strict=False):
-            copies.append(pair[0] if type(pair[0]) in self.atoms else (yield pair))
-        if blank is not None or id(value) not in self.memo:  # a tuple that holds itself is there by now
-            self.memo[id(value)] = self.assemble(value, form, blank, label, copies, earlier)
+    def _copy_items(
+        self,
+        value: object,
+        strategy: CopyStrategy,
+        empty: object,
+        header: Header,
+        items: Items,
+        earlier: object,
+    ) -> Steps[_Task, object]:
+        if empty is not None:
+            self.memo[id(value)] = empty
+        earlier_items = () if earlier is None else strategy.counterparts(value, earlier)
+        copies = []
+        for item, earlier_item in zip(items, chain(earlier_items, repeat(None)), strict=False):
+            if type(item) in self.atoms:
+                copies.append(item)
+            else:
+                copies.append((yield item, earlier_item))
+        # A tuple that holds itself, by way of a list, has been copied by now.
+        if empty is not None or id(value) not in self.memo:
+            self.memo[id(value)] = self.assemble(value, strategy, empty, header, copies, earlier)
         return self.memo[id(value)]

@@ -1,17 +1,19 @@
-"""The fields of a class."""
+"""The fields of a class, whether it is a column component, a dataclass, a named tuple or any other."""
 
 import dataclasses
 import functools
 import inspect
 import typing
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, TypeVar, get_origin
+from collections.abc import Callable, Container, Mapping
+from typing import ClassVar, TypeVar, get_origin
 
+from engine.ecs.reflect.aliases import AnyClass, FieldValue, Instance
 from engine.ecs.reflect.shapes import ANY, Shape, shape_of
 from engine.errors import EngineError
 
 T = TypeVar("T")
-REQUIRED: Any = inspect.Parameter.empty
+REQUIRED: FieldValue = inspect.Parameter.empty
+"""The `default` of a field that has none."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,31 +22,32 @@ class Field:
 
     name: str
     shape: Shape
-    default: Any = REQUIRED
+    default: FieldValue = REQUIRED
     keyword_only: bool = False
     is_output: bool = False
     """Whether systems report through it, in which case the constructor doesn't take it."""
 
 
-def per_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
-    """functools.cache, typed so that it takes classes."""
+def per_class(function: Callable[[Instance], T]) -> Callable[[Instance], T]:
+    """`functools.cache`, with a signature that lets type checkers see a class as hashable."""
     return functools.cache(function)
 
 
-def read_shapes(owner: Any) -> dict[str, Shape]:
+def read_shapes(owner: Callable[..., object]) -> dict[str, Shape]:
     """The shape of each annotated name of a class or a function, without class variables."""
     try:
         hints = typing.get_type_hints(owner, include_extras=True)
     except NameError as error:
         raise EngineError(f"can't read the annotations of {owner.__qualname__}: {error}") from None
-    return {
-        name: shape_of(hint)
-        for name, hint in hints.items()
-        if get_origin(hint) is not ClassVar and hint is not dataclasses.KW_ONLY
-    }
+    shapes = {}
+    for name, hint in hints.items():
+        if get_origin(hint) is not ClassVar and hint is not dataclasses.KW_ONLY:
+            shapes[name] = shape_of(hint)
+    return shapes
 
 
-shapes_of = per_class(read_shapes)
+shapes_of: Callable[[Callable[..., object]], dict[str, Shape]] = functools.cache(read_shapes)
+"""`read_shapes` with a cache. Don't edit the dict that it returns."""
 
 
 def keyword_only_names(cls: type) -> set[str]:
@@ -63,57 +66,50 @@ def declared_field(name: str, shape: Shape, declared: object, *, keyword_only: b
         return Field(name, shape, declared, keyword_only)
     if isinstance(declared.kw_only, bool):
         keyword_only = declared.kw_only
-    return Field(name, shape, _default(declared), keyword_only, is_output=not declared.init)
+    return Field(name, shape, default_of(declared), keyword_only, is_output=not declared.init)
 
 
 @per_class
-def fields_of(cls: Any) -> dict[str, Field]:
-    """The constructor's arguments and the outputs, for a column component, a dataclass or any other class."""
+def fields_of(cls: AnyClass) -> dict[str, Field]:
+    """The public fields of a class: the arguments of its constructor, and its outputs."""
     if hasattr(cls, "__columns__"):
         return {name: column.field for name, column in cls.__columns__.items() if name[0] != "_"}
     shapes = shapes_of(cls)
     if dataclasses.is_dataclass(cls):
-        return {
-            field.name: declared_field(field.name, shapes[field.name], field)
-            for field in dataclasses.fields(cls)
-            if field.init or field.metadata.get("output")
-        }
+        public = [field for field in dataclasses.fields(cls) if field.init or field.metadata.get("output")]
+        return {field.name: declared_field(field.name, shapes[field.name], field) for field in public}
     if inspect.isfunction(cls.__init__):
         shapes = shapes | shapes_of(cls.__init__)  # a new dict: both of these are cached
     elif not hasattr(cls, "_fields"):
         return {}
-    return {
-        name: Field(name, shapes.get(name, ANY), parameter.default)
-        for name, parameter in inspect.signature(cls).parameters.items()
-        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
-    }
+    fields = {}
+    for name, parameter in inspect.signature(cls).parameters.items():
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            fields[name] = Field(name, shapes.get(name, ANY), parameter.default)
+    return fields
 
 
-def parameters_of(cls: Any) -> dict[str, bool]:
+def parameters_of(cls: AnyClass) -> dict[str, bool]:
     """The constructor's arguments in its own order, and whether each is required.
 
-    It runs no default's factory.
+    Unlike `fields_of`, it calls no `default_factory`.
     """
     if not dataclasses.is_dataclass(cls):
         fields = sorted(fields_of(cls).values(), key=lambda field: field.keyword_only)
         return {field.name: field.default is REQUIRED for field in fields if not field.is_output}
     declared = sorted(dataclasses.fields(cls), key=lambda field: field.kw_only is True)
-    return {
-        field.name: field.default is field.default_factory is dataclasses.MISSING
-        for field in declared
-        if field.init
-    }
+    return {field.name: not _has_default(field) for field in declared if field.init}
 
 
-def from_fields(cls: Any, values: Mapping[str, object]) -> Any:
+def from_fields(cls: AnyClass, values: Mapping[str, object]) -> Instance:
     """An object with these values. The constructor takes the arguments, and the outputs are set after."""
     outputs = _outputs_of(cls)
     if outputs.isdisjoint(values):
         return cls(**values)
-    made = cls(**{name: value for name, value in values.items() if name not in outputs})
+    instance = cls(**{name: value for name, value in values.items() if name not in outputs})
     for name in outputs.intersection(values):
-        setattr(made, name, values[name])
-    return made
+        setattr(instance, name, values[name])
+    return instance
 
 
 @per_class
@@ -123,29 +119,43 @@ def _outputs_of(cls: type) -> frozenset[str]:
     return frozenset(getattr(cls, "__outputs__", ()))
 
 
-def _default(field: dataclasses.Field[Any]) -> Any:
+def _has_default(field: dataclasses.Field[object]) -> bool:
+    return field.default is not dataclasses.MISSING or field.default_factory is not dataclasses.MISSING
+
+
+def default_of(field: dataclasses.Field[object]) -> object:
+    """The default of a dataclass's field, newly made if it has a factory, or else REQUIRED."""
     if field.default_factory is not dataclasses.MISSING:
         return field.default_factory()
     return REQUIRED if field.default is dataclasses.MISSING else field.default
 
 
+def missing_arguments(cls: type, names: Container[str]) -> list[str]:
+    """The fields that have no default and are not among `names`."""
+    return [name for name, field in fields_of(cls).items() if field.default is REQUIRED and name not in names]
+
+
 def needs_arguments(cls: type) -> bool:
-    return any(field.default is REQUIRED for field in fields_of(cls).values())
+    """Whether some field has no default, so that `cls()` would fail."""
+    return bool(missing_arguments(cls, ()))
 
 
-def has_fields(cls: Any) -> bool:
+def has_fields(cls: Instance) -> bool:
     """Whether all that an instance holds is in its attributes, as for most classes written in Python."""
     return cls.__new__ is object.__new__ and cls.__reduce_ex__ is object.__reduce_ex__
 
 
-def attributes(value: Any) -> dict[str, Any]:
-    """An object's own state, from its dict and its slots."""
-    state = object.__getstate__(value) if has_fields(type(value)) else None
+def attributes(value: object) -> dict[str, FieldValue]:
+    """An object's own state, from its dict and its slots. It is empty unless the class `has_fields`."""
+    if not has_fields(type(value)):
+        return {}
+    state: Instance = object.__getstate__(value)
     if isinstance(state, tuple):
-        return {**(state[0] or {}), **state[1]}
-    return state or {}  # type: ignore[return-value]
+        in_dict, in_slots = state
+        return {**(in_dict or {}), **in_slots}
+    return state or {}
 
 
-def is_built_in(defined: Any) -> bool:
+def is_built_in(definition: object) -> bool:
     """Whether a class or a function is the engine's own."""
-    return str(defined.__module__).startswith("engine.")
+    return str(definition.__module__).startswith("engine.")

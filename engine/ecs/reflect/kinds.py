@@ -2,57 +2,71 @@
 
 import operator
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from engine.ecs.reflect.aliases import FieldValue, Memo
 from engine.ecs.reflect.color_names import parse_color
 from engine.errors import EngineError
 from engine.maths import quat, vec
 
+Check: TypeAlias = Callable[[FieldValue], FieldValue]
+"""It returns a value in the form that its field keeps, or raises EngineError."""
+
+_ENTITY_LIMIT = 1 << 63
+
 
 @dataclass(frozen=True, eq=False)
 class Kind:
-    """How values of one kind are checked, stored in a column, and written in a scene file."""
+    """How values of one kind are checked, stored in a column, and written in a scene file.
+
+    A field gets a kind from its annotation, as in `Annotated[float, kind]`.
+    """
 
     name: str
-    check: Callable[[Any], Any]
-    dtype: Any = np.float64
+    """Saves hold it as the type of each such field, so it must not change."""
+    check: Check
+    """It returns a value in the form that the field keeps, or raises EngineError."""
+    dtype: type = np.float64
+    """The type of a column's numbers, or `object` for values that are not numbers."""
     width: int = 0
-    """Numbers in one value; 0 for a scalar."""
-    schema: dict[str, Any] | None = None
+    """How many numbers one value has, or 0 for a scalar."""
+    schema: dict[str, FieldValue] | None = None
     """Its JSON Schema, unless the scene format has one under its name."""
     structured: bool = False
     """Whether a scene file gives it as the type that it annotates, and not as bare numbers."""
-    written: Callable[[Any], Any] | None = None
-    """Turns a checked value back into what a scene file holds, where the two differ."""
+    written: Callable[[FieldValue], FieldValue] | None = None
+    """It turns a checked value back into what a scene file holds, where the two differ."""
 
 
-def _number(value: Any) -> float:
+def _number(value: FieldValue) -> float:
     try:
         return float(value * 1.0)  # float() alone would take text, and adding 0.0 loses the sign of -0.0
     except (TypeError, OverflowError):
         raise EngineError(f"expected a number, not {value!r}") from None
 
 
-def _integer(value: Any) -> int:
+def _integer(value: FieldValue) -> int:
     try:
         return int(np.int64(operator.index(value)))
     except (TypeError, OverflowError):
         raise EngineError(f"expected a whole number of at most 64 bits, not {value!r}") from None
 
 
-def _boolean(value: Any) -> bool:
+def _boolean(value: object) -> bool:
     if not isinstance(value, int | np.bool_):
         raise EngineError(f"expected true or false, not {value!r}")
     return bool(value)
 
 
-def _numbers(count: int) -> Callable[[Any], tuple[float, ...]]:
-    def check(value: Any) -> tuple[float, ...]:
+def _numbers(count: int) -> Callable[[object], tuple[float, ...]]:
+    """The check for a vector of `count` numbers."""
+
+    def check(value: object) -> tuple[float, ...]:
         if not isinstance(value, tuple | list | np.ndarray) or len(value) != count:
             raise EngineError(f"expected {count} numbers, not {value!r}")
         return tuple(map(_number, value))
@@ -60,24 +74,26 @@ def _numbers(count: int) -> Callable[[Any], tuple[float, ...]]:
     return check
 
 
-def _scale(value: Any) -> vec.V3:
+def _scale(value: FieldValue) -> vec.V3:
     if isinstance(value, int | float | np.number):
         return (float(value),) * 3
     return vec.of(value, "a scale that isn't one number")
 
 
-def _entity(value: Any) -> int | None:
-    if value is None or (isinstance(value, int | np.integer) and 0 <= value < 1 << 63):
-        return int(value) if value else None  # `nearest` and `columns` give 0 for none
+def _entity(value: object) -> int | None:
+    if value is None:
+        return None
+    if isinstance(value, int | np.integer) and 0 <= value < _ENTITY_LIMIT:
+        return int(value) or None  # `nearest` and `columns` give 0 for no entity
     raise EngineError(f"expected an entity, as returned by spawn or find, not {value!r}")
 
 
-def rgba(value: Any) -> tuple[float, ...]:
+def rgba(value: object) -> tuple[float, ...]:
     """Four sRGB floats from a CSS name, "#rrggbb", "#rrggbbaa", or three or four floats."""
     if isinstance(value, str):
         return parse_color(value)
     if isinstance(value, tuple | list | np.ndarray) and len(value) in (3, 4):
-        channels = (*map(_number, value), 1.0)[:4]
+        channels = (*map(_number, value), 1.0)[:4]  # opaque, unless there is a fourth number
         if min(channels) >= 0 and max(channels) <= 1:
             return channels
     raise EngineError(
@@ -88,17 +104,19 @@ def rgba(value: Any) -> tuple[float, ...]:
 class FilePath(str):
     """Text that names a file. Scenes and saves store it relative to their own folders."""
 
-    assets: Mapping[Any, object] = MappingProxyType({})
-    """What was loaded from it, which so stays in memory for as long as something names the file."""
+    assets: Mapping[Hashable, object] = MappingProxyType({})
+    """What was loaded from the file. Holding it here keeps it in memory while anything names the file."""
 
-    def __deepcopy__(self, memo: dict[Any, Any]) -> "FilePath":
+    def __deepcopy__(self, memo: Memo) -> "FilePath":
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        """A pickle holds the path, and none of the assets."""
         return FilePath, (str(self),)
 
 
-def file_path(value: Any) -> FilePath:
+def file_path(value: object) -> FilePath:
+    """Any path as a FilePath, with forward slashes."""
     if type(value) is FilePath:
         return value
     if not isinstance(value, str | os.PathLike):
@@ -115,7 +133,7 @@ def relative_path(path: str | os.PathLike[str], folder: str | os.PathLike[str]) 
 
 
 def numbers_kind(width: int) -> Kind:
-    """For a private field that holds so many floats."""
+    """The kind of a private field that holds `width` floats."""
     return Kind(f"{width} numbers", _numbers(width), width=width, schema={"type": "array"})
 
 
@@ -132,13 +150,13 @@ ENTITY = Kind("entity", _entity, np.int64)
 FILE = Kind("file", file_path, object)
 
 # A vector field takes any sequence of numbers, and a column component gives back a numpy array.
-# No static type says both, hence Any.
-Vec2: TypeAlias = Annotated[Any, VEC2]
-Vec3: TypeAlias = Annotated[Any, VEC3]
-Vec4: TypeAlias = Annotated[Any, VEC4]
-Scale: TypeAlias = Annotated[Any, SCALE]
-Quat: TypeAlias = Annotated[Any, QUAT]
-Color: TypeAlias = Annotated[Any, COLOR]
+# No static type says both, so type checkers let any value through.
+Vec2: TypeAlias = Annotated[FieldValue, VEC2]
+Vec3: TypeAlias = Annotated[FieldValue, VEC3]
+Vec4: TypeAlias = Annotated[FieldValue, VEC4]
+Scale: TypeAlias = Annotated[FieldValue, SCALE]
+Quat: TypeAlias = Annotated[FieldValue, QUAT]
+Color: TypeAlias = Annotated[FieldValue, COLOR]
 RADIANS = "radians"
 Angle: TypeAlias = Annotated[float, RADIANS]
 Entity: TypeAlias = Annotated[int, ENTITY]

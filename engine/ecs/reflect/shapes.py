@@ -13,6 +13,7 @@ from weakref import WeakSet
 import numpy as np
 
 from engine.ecs.reflect import kinds
+from engine.ecs.reflect.aliases import Annotation, AnyClass, FieldValue, Memo
 from engine.ecs.reflect.kinds import Kind
 from engine.errors import EngineError, require
 
@@ -33,7 +34,7 @@ Form: TypeAlias = Literal[
     "any",
 ]
 _SCALARS = {float: kinds.NUMBER, int: kinds.INTEGER, bool: kinds.BOOLEAN}
-_FORMS: dict[Any, Form] = {
+_FORMS: dict[object, Form] = {
     str: "text",
     Path: "path",
     np.ndarray: "array",
@@ -50,19 +51,25 @@ def immutable(cls: type[T]) -> type[T]:
     Snapshots share such objects and don't copy them. Saves and scenes hold just the arguments.
     """
     _immutable.add(cls)
-    cls.__deepcopy__ = lambda self, memo: self  # type: ignore[attr-defined]
+    marked: AnyClass = cls
+    marked.__deepcopy__ = _share
     return cls
 
 
+def _share(self: T, memo: Memo) -> T:
+    return self
+
+
 def is_immutable(cls: type) -> bool:
+    """Whether a class was marked with `immutable`."""
     return cls in _immutable
 
 
-def is_record(cls: Any) -> bool:
-    """Whether a nested table in a scene may build this class."""
-    return isinstance(cls, type) and (
-        dataclasses.is_dataclass(cls) or hasattr(cls, "_fields") or cls in _immutable
-    )
+def is_record(cls: object) -> bool:
+    """Whether it is a dataclass, a named tuple or an immutable class, which a table in a scene may build."""
+    if not isinstance(cls, type):
+        return False
+    return dataclasses.is_dataclass(cls) or hasattr(cls, "_fields") or cls in _immutable
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +77,11 @@ class Shape:
     """The values that a field may hold, however its annotation was spelt."""
 
     form: Form
-    cls: Any = None
-    """The class of its values, where one is named."""
+    cls: Annotation = None
+    """The class of its values, where one is named, and otherwise None."""
     kind: Kind | None = None
-    choices: tuple[Any, ...] = ()
+    choices: tuple[FieldValue, ...] = ()
+    """The values of a Literal, or the members of an enum."""
     parts: tuple["Shape", ...] = ()
     """A union's options, a container's arguments, or the type that a kind annotates."""
     optional: bool = False
@@ -85,6 +93,7 @@ class Shape:
 
     @property
     def options(self) -> tuple["Shape", ...]:
+        """A union's options. Any other shape is its own one option."""
         return self.parts if self.form == "union" else (self,)
 
     @property
@@ -98,6 +107,7 @@ class Shape:
         return self.parts[1] if self.form == "mapping" and self.parts else ANY
 
     def allows(self, wanted: Kind | type) -> bool:
+        """Whether some option has this kind or this class."""
         return any(wanted in (option.kind, option.cls) for option in self.options)
 
     def items(self, count: int) -> Sequence["Shape"]:
@@ -105,16 +115,23 @@ class Shape:
         if self.fixed:
             require(len(self.parts) == count, f"expected {len(self.parts)} items, not {count}")
             return self.parts
-        return [self.parts[0] if self.form == "items" and self.parts else ANY] * count
+        item = self.parts[0] if self.form == "items" and self.parts else ANY
+        return [item] * count
 
-    def option_for(self, value: Any) -> "Shape":
+    def option_for(self, value: object) -> "Shape":
         """The option that describes a value: the one of its very class, or else the first that fits."""
         if self.form != "union":
             return self
-        exact = (option for option in self.parts if option.cls is type(value) and option.form != "text")
-        return next(exact, None) or next((each for each in self.parts if each.fits(value)), self.parts[0])
+        for option in self.parts:
+            if option.cls is type(value) and option.form != "text":
+                return option
+        for option in self.parts:
+            if option.fits(value):
+                return option
+        return self.parts[0]
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: FieldValue) -> bool:
+        """Whether a field of this shape may hold a value, with all that is in it."""
         if value is None:
             return self.optional or self.form == "any"
         if self.form == "union":
@@ -130,10 +147,13 @@ class Shape:
         if self.cls is not None and not isinstance(value, self.cls):
             return False
         if self.form == "mapping" and self.parts:
-            return all(map(self.parts[0].fits, value)) and all(map(self.value.fits, value.values()))
+            key_shape = self.parts[0]
+            return all(map(key_shape.fits, value)) and all(map(self.value.fits, value.values()))
         if self.fixed and len(value) != len(self.parts):
             return False
-        return self.form != "items" or all(map(Shape.fits, self.items(len(value)), value))
+        if self.form == "items":
+            return all(map(Shape.fits, self.items(len(value)), value))
+        return True
 
     def classes(self) -> Iterator[type]:
         """Every class that it names, at any depth."""
@@ -146,25 +166,21 @@ class Shape:
 ANY = Shape("any")
 
 
-def shape_of(annotation: Any, bound: Mapping[Any, Shape] = types.MappingProxyType({})) -> Shape:
+def shape_of(annotation: Annotation, bound: Mapping[object, Shape] = types.MappingProxyType({})) -> Shape:
     """`bound` has the shapes of the type variables, and of the `type X = ...` aliases being read."""
-    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
     if isinstance(annotation, TypeVar):
         return bound.get(annotation, ANY)
     if annotation is None or annotation is types.NoneType:
         return Shape("union", optional=True)
+    origin: Annotation = get_origin(annotation) or annotation
+    arguments = get_args(annotation)
     if origin is Literal:
         return Shape("choice", choices=arguments, optional=None in arguments)
     if origin is Annotated:
-        inner = shape_of(arguments[0], bound)
-        kind = next((note for note in arguments[1:] if isinstance(note, Kind)), None)
-        if any(note is kinds.RADIANS for note in arguments[1:]):
-            return replace(inner, is_angle=True)
-        return Shape("kind", kind=kind, parts=(inner,)) if kind else inner
+        return _annotated(shape_of(arguments[0], bound), arguments[1:])
     parts = tuple(shape_of(argument, bound) for argument in arguments if argument is not ...)
     if type(origin).__name__ == "TypeAliasType":  # Python 3.11 has the class only in typing_extensions
-        inside = {**bound, origin: ANY, **dict(zip(origin.__type_params__, parts, strict=False))}
-        return ANY if origin in bound else shape_of(origin.__value__, inside)
+        return _aliased(origin, parts, bound)
     if origin in (typing.Union, types.UnionType):
         return _union(parts)
     if not isinstance(origin, type):
@@ -174,15 +190,38 @@ def shape_of(annotation: Any, bound: Mapping[Any, Shape] = types.MappingProxyTyp
     if issubclass(origin, enum.Enum):
         return Shape("enum", origin, choices=tuple(origin))
     form = _FORMS.get(origin, "record" if is_record(origin) else "object")
-    fixed = origin is tuple and bool(parts) and ... not in arguments
-    return ANY if form == "any" else Shape(form, origin, parts=parts, fixed=fixed)
+    if form == "any":
+        return ANY
+    is_fixed = origin is tuple and bool(parts) and ... not in arguments
+    return Shape(form, origin, parts=parts, fixed=is_fixed)
+
+
+def _annotated(inner: Shape, notes: Sequence[object]) -> Shape:
+    """The shape of `Annotated[inner, *notes]`."""
+    if any(note is kinds.RADIANS for note in notes):
+        return replace(inner, is_angle=True)
+    for note in notes:
+        if isinstance(note, Kind):
+            return Shape("kind", kind=note, parts=(inner,))
+    return inner
+
+
+def _aliased(alias: Annotation, arguments: tuple[Shape, ...], bound: Mapping[object, Shape]) -> Shape:
+    """The shape of a `type X = ...` alias. Where it mentions itself, any value is allowed."""
+    if alias in bound:
+        return ANY
+    variables = dict(zip(alias.__type_params__, arguments, strict=False))
+    return shape_of(alias.__value__, {**bound, alias: ANY, **variables})
 
 
 def _union(members: tuple[Shape, ...]) -> Shape:
-    optional = any(member.optional for member in members)
-    options = tuple(replace(option, optional=False) for member in members for option in member.options)
-    if {bytes, complex} <= {option.cls for option in options}:
-        return Shape("numbers", optional=optional)
+    """Nested unions are flattened, and None becomes the `optional` flag."""
+    is_optional = any(member.optional for member in members)
+    options = []
+    for member in members:
+        options += [replace(option, optional=False) for option in member.options]
+    if {bytes, complex} <= {option.cls for option in options}:  # only numpy's ArrayLike has both
+        return Shape("numbers", optional=is_optional)
     if len(options) == 1:
-        return replace(options[0], optional=optional)
-    return Shape("union", parts=options, optional=optional)
+        return replace(options[0], optional=is_optional)
+    return Shape("union", parts=tuple(options), optional=is_optional)

@@ -1,30 +1,36 @@
-"""Going through nested values of any depth, with no recursion."""
+"""Visiting nested values of any depth, with generators in place of recursion."""
 
 from collections.abc import Callable, Generator
 from types import GeneratorType
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar
 
-Steps: TypeAlias = Generator[Any, Any, Any]
-"""It yields each value inside another, is sent the result for that, and returns the result for the whole."""
+from engine.ecs.reflect.aliases import Instance
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Steps: TypeAlias = Generator[Item, Result, Result]
+"""It yields each item of a container, is sent the result for that, and returns the result for the whole."""
 
 
-def walk(step: Callable[[Any], Any], value: Any, *, started: bool = False) -> Any:
-    """The result for `value`. `step` gives a value's result, or the Steps that work it out.
+def finish(outcome: Result | Steps[Item, Result], step: Callable[[Item], object]) -> Result:
+    """The result for a nested value, as in `finish(step(value), step)`.
 
-    With `started`, `value` is what a first step gave.
+    `step` returns the result for a simple value, and for a container, the Steps that work it out.
     """
-    result = value if started else step(value)
-    unfinished: list[Steps] = []
+    result: Instance = outcome
+    unfinished: list[Steps[Item, Result]] = []
     while True:
         if type(result) is GeneratorType:
             unfinished.append(result)
             result = None
         elif not unfinished:
-            return result
+            final: Result = result
+            return final
         try:
-            inner = unfinished[-1].send(result)
+            item = unfinished[-1].send(result)
         except StopIteration as finished:
             unfinished.pop()
             result = finished.value
         else:
-            result = step(inner)
+            result = step(item)

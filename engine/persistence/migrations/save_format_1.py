@@ -8,6 +8,7 @@ from pathlib import Path
 from engine.ecs.journal import Entries, Pending, Reader
 from engine.ecs.schedule import Schedule
 from engine.persistence.migrations.renames import BUILT_IN_PREFIX
+from engine.persistence.saves.document import SaveDocument
 
 _RAPIER_VERSION = "0.36"
 _PHASE_SHIFT = 24
@@ -28,7 +29,7 @@ _BUILT_IN_SYSTEMS = {
 """The phases of that time, with how many systems each had before a game added its own."""
 
 
-def upgrade_document(document: dict[str, object]) -> None:
+def upgrade_document(document: SaveDocument) -> None:
     """Add the keys that later formats have."""
     document["version"] = 1
     document["classes"] = {}
@@ -38,9 +39,11 @@ def upgrade_document(document: dict[str, object]) -> None:
 
 def upgrade_states(states: dict[str, object]) -> None:
     """Physics stored Rapier's snapshot as bare bytes. Now it stores Rapier's version with them."""
-    for name, snapshot in states.items():
-        if isinstance(snapshot, bytes):
-            states[name] = (_RAPIER_VERSION, snapshot) if snapshot else None
+    for name, snapshot in list(states.items()):
+        if isinstance(snapshot, bytes) and snapshot:
+            states[name] = _RAPIER_VERSION, snapshot
+        elif snapshot is None or isinstance(snapshot, bytes):  # the game had no physics
+            del states[name]
 
 
 def class_name(stored_name: str, known: Container[str]) -> str:
@@ -60,7 +63,9 @@ def pending_without_journal(events: Entries, schedule: Schedule, *, has_run: boo
     """Work out how far each system had read, from the place that it had in the schedule of that time."""
     readers = {}
     games_systems = Counter[str]()
-    for name, entry in sorted(schedule.by_name().items(), key=lambda pair: pair[1].number):
+    systems = schedule.by_name()
+    for name in sorted(systems, key=lambda name: systems[name].number):
+        entry = systems[name]
         place = 0
         if not getattr(entry.system, "__module__", "").startswith(BUILT_IN_PREFIX):
             place = _BUILT_IN_SYSTEMS.get(entry.phase, 0) + games_systems[entry.phase]

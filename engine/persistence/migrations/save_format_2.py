@@ -10,6 +10,6 @@ def is_whole_path(path: str) -> bool:
     return PurePosixPath(path).is_absolute() or PureWindowsPath(path).is_absolute()
 
 
-def ways_to(path: str, saved_landmarks: Mapping[str, str]) -> dict[str, str]:
-    """The relative path from each landmark, which is what later formats hold."""
-    return {name: posixpath.relpath(f"/{path}", f"/{folder}") for name, folder in saved_landmarks.items()}
+def routes_to(path: str, saved_folders: Mapping[str, str]) -> dict[str, str]:
+    """The relative path from each base folder, which is what later formats hold."""
+    return {name: posixpath.relpath(f"/{path}", f"/{folder}") for name, folder in saved_folders.items()}

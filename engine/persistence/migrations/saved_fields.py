@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.persistence.migrations.renames import with_current_fields
-from engine.persistence.replay.snapshot import StoredTable
+from engine.persistence.world_state import StoredTable
 
 Fields = dict[str, object]
 

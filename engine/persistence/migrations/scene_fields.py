@@ -6,15 +6,16 @@ Keys in a scene may be in any letter case. Whatever is malformed is left as it i
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from engine.assets.loading import SUFFIXES
 from engine.assets.paths import locate
 from engine.ecs.files import parse_toml, read_text
+from engine.ecs.reflect.aliases import FieldValue
 from engine.errors import EngineError
 from engine.persistence.migrations import renames
 
-Table = dict[str, Any]
+Table = dict[str, FieldValue]
 """A TOML table, whose values may be of any of TOML's types."""
 
 _ROOT = "root"

@@ -4,16 +4,16 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def inherit(own: Path, shared: Path | None) -> None:
+def inherit(target: Path, shared: Path | None) -> None:
     """Start a game's file or folder as a copy of the shared one, unless the game has its own already."""
     import shutil
     from tempfile import TemporaryDirectory
 
-    if shared is None or own.exists() or not shared.exists():
+    if shared is None or target.exists() or not shared.exists():
         return
     with suppress(OSError):  # the original stays, and the next run tries again
-        own.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=own.parent) as work:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent) as staging:
             copy = shutil.copytree if shared.is_dir() else shutil.copy2
-            copy(shared, Path(work, own.name))
-            Path(work, own.name).rename(own)
+            copy(shared, Path(staging, target.name))
+            Path(staging, target.name).rename(target)

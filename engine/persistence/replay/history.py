@@ -1,76 +1,114 @@
-"""The recent past, as snapshots now and then and the input of every tick between them."""
+"""The recent past, as a snapshot now and then and the input of every tick between them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from engine.ecs.input.bindings import Binding
 from engine.ecs.input.frame import InputFrame
-from engine.persistence.replay.snapshot import WorldState
+from engine.persistence.world_state import WorldState
 
-KEYFRAME_EVERY = 30
-_BYTES_PER_INPUT = 700
+TICKS_BETWEEN_KEYFRAMES = 30
+_INPUT_BYTES = 700
+_OVERDRAFT_PARTS = 5
+"""If the newest snapshot alone is over the budget, the rest may still take one such part of the budget."""
+
+
+class TickInput(NamedTuple):
+    """What one tick was given."""
+
+    frame: InputFrame
+    bindings: dict[str, Binding]
+
+
+@dataclass
+class _Keyframe:
+    """A snapshot in the history."""
+
+    state: WorldState
+    own_bytes: int = 0
+    """What it holds beyond what the next keyframe does. The newest has 0."""
 
 
 class History:
-    """The oldest part goes when the whole is over `budget` bytes.
-
-    The newest snapshot always stays. If that alone is over the budget, the others may add a fifth of it.
-    """
+    """The oldest part goes when the whole is over `budget` bytes. The newest snapshot always stays."""
 
     def __init__(self, budget: float, optional: bool = False) -> None:
         self.budget = budget
         self.optional = optional
-        """Whether the game would rather lose it than stop, if a snapshot fails."""
-        self.inputs: dict[int, tuple[InputFrame, dict[str, Binding]]] = {}
+        """Whether the game would rather lose its history than stop, if a snapshot fails."""
+        self.inputs: dict[int, TickInput] = {}
         self.end = 0
-        self._keyframes: dict[int, tuple[WorldState, int]] = {}
-        """Each with the bytes that it holds beyond what the next one does. The newest has 0."""
+        """The last tick that it can reach."""
+        self._keyframes: dict[int, _Keyframe] = {}
+        """By tick, the oldest first."""
         self._older_bytes = 0
-
-    @property
-    def newest(self) -> WorldState | None:
-        return self._keyframes[next(reversed(self._keyframes))][0] if self._keyframes else None
+        """The sum of their `own_bytes`."""
 
     @property
     def ticks(self) -> range:
-        return range(next(iter(self._keyframes)), self.end + 1) if self._keyframes else range(0)
+        """The ticks that it can reach."""
+        if not self._keyframes:
+            return range(0)
+        return range(next(iter(self._keyframes)), self.end + 1)
 
     def wants_keyframe(self, tick: int) -> bool:
-        return not self._keyframes or tick - next(reversed(self._keyframes)) >= KEYFRAME_EVERY
+        newest = self._newest()
+        return newest is None or tick - newest.state.tick >= TICKS_BETWEEN_KEYFRAMES
 
     def keyframe_for(self, tick: int) -> WorldState:
-        return next(self._keyframes[at][0] for at in reversed(self._keyframes) if at <= tick)
+        """The last snapshot that is no later than a tick, which must be one of `ticks`."""
+        latest = max(at for at in self._keyframes if at <= tick)
+        return self._keyframes[latest].state
 
-    def add_keyframe(self, take: Callable[[WorldState | None], WorldState], tick: int) -> None:
-        """`take` gives the state at `tick`, sharing what it can with an earlier one."""
+    def add_keyframe(self, take_snapshot: Callable[[WorldState | None], WorldState], tick: int) -> None:
+        """`take_snapshot` gives the state at `tick`, sharing what it can with an earlier one."""
         self.forget_after(tick)
-        replaced = self.newest if tick in self._keyframes else None
-        self.forget_after(tick, inclusive=True)
-        before = self.newest
-        saved = take(before or replaced)
-        if before:
-            self._charge(before, before.weight.beyond(saved.weight))
-        self._keyframes[tick], self.end = (saved, 0), tick
-        room = self.budget - saved.weight.total if saved.weight.total < self.budget else self.budget / 5
-        while self._older_bytes + _BYTES_PER_INPUT * len(self.inputs) > room and len(self._keyframes) > 1:
-            oldest = self.ticks.start
-            self._older_bytes -= self._keyframes.pop(oldest)[1]
-            for gone in range(oldest, self.ticks.start):
-                self.inputs.pop(gone, None)
+        replaced = self._drop_newest() if tick in self._keyframes else None
+        previous = self._newest()
+        to_share_with = previous or replaced
+        state = take_snapshot(to_share_with.state if to_share_with else None)
+        if previous:
+            self._set_own_bytes(previous, previous.state.memory.bytes_beyond(state.memory))
+        self._keyframes[tick] = _Keyframe(state)
+        self.end = tick
+        self._keep_to_budget(state.memory.total)
 
     def add_input(self, tick: int, frame: InputFrame, bindings: dict[str, Binding]) -> None:
-        before = self.inputs[tick - 1][1] if tick - 1 in self.inputs else None
-        self.inputs[tick], self.end = (frame, before if before and before == bindings else bindings), tick + 1
+        previous = self.inputs.get(tick - 1)
+        if previous and previous.bindings == bindings:
+            bindings = previous.bindings  # ticks share one dict, to save memory
+        self.inputs[tick] = TickInput(frame, bindings)
+        self.end = tick + 1
 
-    def forget_after(self, tick: int, *, inclusive: bool = False) -> None:
+    def forget_after(self, tick: int) -> None:
         """Drop the future that a rewind left behind."""
-        while self._keyframes and next(reversed(self._keyframes)) > tick - inclusive:
-            self._keyframes.popitem()
-            if self.newest:
-                self._charge(self.newest, 0)
+        while self._keyframes and next(reversed(self._keyframes)) > tick:
+            self._drop_newest()
         for later in range(tick, self.end):
             self.inputs.pop(later, None)
         self.end = min(self.end, tick)
 
-    def _charge(self, saved: WorldState, size: int) -> None:
-        self._older_bytes += size - self._keyframes[saved.tick][1]
-        self._keyframes[saved.tick] = saved, size
+    def _newest(self) -> _Keyframe | None:
+        return next(reversed(self._keyframes.values()), None)
+
+    def _drop_newest(self) -> _Keyframe:
+        _, dropped = self._keyframes.popitem()
+        if newest := self._newest():
+            self._set_own_bytes(newest, 0)
+        return dropped
+
+    def _set_own_bytes(self, keyframe: _Keyframe, own_bytes: int) -> None:
+        self._older_bytes += own_bytes - keyframe.own_bytes
+        keyframe.own_bytes = own_bytes
+
+    def _keep_to_budget(self, newest_bytes: int) -> None:
+        """Drop the oldest keyframes, and the inputs that only they could replay."""
+        room = self.budget - newest_bytes
+        if room <= 0:
+            room = self.budget / _OVERDRAFT_PARTS
+        while self._older_bytes + _INPUT_BYTES * len(self.inputs) > room and len(self._keyframes) > 1:
+            oldest = self.ticks.start
+            self._older_bytes -= self._keyframes.pop(oldest).own_bytes
+            for tick in range(oldest, self.ticks.start):
+                self.inputs.pop(tick, None)

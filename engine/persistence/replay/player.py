@@ -3,28 +3,41 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from engine.compiler.runtime.build_id import build_id
+from engine.ecs.base_world import internals
+from engine.ecs.input.frame import InputFrame
 from engine.errors import EngineError, EngineWarning, require
-from engine.persistence.replay.recording import Recording
-from engine.persistence.replay.ticker import Ticker
-from engine.persistence.saves.savefile import Loaded
+from engine.persistence.replay.checksum import Checksums
+from engine.persistence.replay.recording import (
+    RecordedBindings,
+    RecordedCheck,
+    RecordedLine,
+    RecordedMessages,
+    RecordedState,
+    Recording,
+)
+from engine.persistence.replay.tick_runner import TickRunner
+from engine.persistence.saves.save_format import LoadedSave
 
 
-class Player:
-    def __init__(self, ticker: Ticker, recording: Recording, restore: Callable[[Loaded], None]) -> None:
-        wanted = f"App(seed={recording.seed}, rate={recording.rate})"
-        same = (recording.seed, recording.rate) == (ticker.inside.seed, ticker.rate)
-        require(same, f"{recording.path} was recorded with {wanted}; replay it with the same")
-        self._ticker, self._path, self._entries, self._restore = (
-            ticker,
-            recording.path,
-            recording.entries,
-            restore,
+class RecordingPlayer:
+    """Feeds a recording's input to the ticks. It uses up the recording's lines as it goes."""
+
+    def __init__(self, runner: TickRunner, recording: Recording, load: Callable[[LoadedSave], None]) -> None:
+        """`load` makes the world jump to a state that the recording holds."""
+        require(
+            recording.seed == internals(runner.world).seed and recording.rate == runner.rate,
+            f"{recording.path} was recorded with App(seed={recording.seed}, rate={recording.rate}); "
+            "replay it with the same",
         )
-        self._messages: tuple[Any, ...] = ()
-        self._checks = 0
+        self._runner = runner
+        self._path = recording.path
+        self._lines = recording.lines
+        self._load = load
+        self._messages: tuple[object, ...] = ()
+        """Those of the next tick."""
+        self._check_count = 0
         self._is_checking = recording.engine == build_id()
         if not self._is_checking:
             warnings.warn(
@@ -34,36 +47,45 @@ class Player:
                 stacklevel=1,
             )
 
-    def __bool__(self) -> bool:
-        """Whether it has more to play."""
-        return bool(self._entries)
+    @property
+    def is_finished(self) -> bool:
+        return not self._lines
 
     def give_input(self) -> None:
-        frame, messages, self._messages = self._entries.popleft()[1], self._messages, ()
-        self._ticker.feed.next_frame = replace(frame, messages=messages)
+        """Hand the next tick its input. `catch_up` must have been called since the last tick."""
+        frame = self._lines.popleft()
+        assert isinstance(frame, InputFrame)
+        self._runner.source.next_frame = replace(frame, messages=self._messages)
+        self._messages = ()
 
     def catch_up(self) -> None:
-        """Act on what the recording holds before its next tick."""
-        while self._entries and self._entries[0][0] != "input":
-            kind, value = self._entries.popleft()
-            if kind == "bindings":
-                self._ticker.feed.bindings = value
-                self._ticker.feed.game_bindings = dict(value)
-            elif kind == "messages":
-                self._messages = self._ticker.saves.read_values(value, self._path)
-            elif kind == "state":
-                self._restore(self._ticker.saves.read(value, self._path))
-            elif self._is_checking:
-                self._compare(value)
+        """Act on what the recording holds before its next tick. An error ends the replay."""
+        try:
+            while self._lines and not isinstance(self._lines[0], InputFrame):
+                self._act_on(self._lines.popleft())
+        except EngineError:
+            self._lines.clear()
+            raise
 
-    def _compare(self, recorded: dict[str, str]) -> None:
-        now = self._ticker.checksums()
-        self._checks += 1
-        different = sorted(name for name in {*now, *recorded} if now.get(name) != recorded.get(name))
+    def _act_on(self, line: RecordedLine) -> None:
+        match line:
+            case RecordedBindings(bindings):
+                self._runner.source.bindings = bindings
+                self._runner.source.game_bindings = dict(bindings)
+            case RecordedMessages(data):
+                self._messages = self._runner.saves.decode_messages(data, self._path)
+            case RecordedState(save):
+                self._load(self._runner.saves.read(save, self._path))
+            case RecordedCheck(recorded) if self._is_checking:
+                self._check(recorded)
+
+    def _check(self, recorded: Checksums) -> None:
+        present = self._runner.checksums()
+        self._check_count += 1
+        different = sorted(name for name in {*present, *recorded} if present.get(name) != recorded.get(name))
         if different:
-            self._entries.clear()
             raise EngineError(
-                f"{self._path}: the replay diverged at check {self._checks} "
-                f"(tick {self._ticker.world.tick}), in {', '.join(different)}. Either the game has changed, "
+                f"{self._path}: the replay diverged at check {self._check_count} "
+                f"(tick {self._runner.world.tick}), in {', '.join(different)}. Either the game has changed, "
                 "or it depends on something outside its state and input"
             )

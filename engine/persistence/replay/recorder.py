@@ -2,85 +2,95 @@
 
 import io
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
+from engine.ecs.base_world import internals
 from engine.ecs.files import PathLike
 from engine.errors import EngineError
-from engine.persistence.replay.recording import CHECK_EVERY, RecordingWriter, header_of
-from engine.persistence.replay.ticker import Ticker
+from engine.persistence.replay.checksum import Checksums
+from engine.persistence.replay.recording import RecordingWriter
+from engine.persistence.replay.tick_runner import TickRunner
+
+T = TypeVar("T")
 
 
 class Recorder:
-    check_every = CHECK_EVERY
+    """Records each tick's input, with checksums, and the state wherever the input can't explain it."""
 
-    def __init__(self, ticker: Ticker, path: PathLike, options: dict[str, Any]) -> None:
-        self._ticker = ticker
-        self._file = RecordingWriter(path, header_of(path, ticker.inside.seed, ticker.rate, options))
-        self.stale = ticker.world.tick > 0
+    ticks_between_checks = 60
+
+    def __init__(self, runner: TickRunner, path: PathLike, options: Mapping[str, object]) -> None:
+        self.needs_state = runner.world.tick > 0
         """Whether a replay could not reach the present state by itself, and so must be given it."""
+        self._runner = runner
+        self._writer = RecordingWriter(path, internals(runner.world).seed, runner.rate, options)
         self.write_check()
-        self._file.begin()
+        self._writer.begin()
 
     def before_tick(self) -> None:
-        self._write_state()
-        self._file.bindings(self._ticker.feed.bindings)
+        self._write_state_if_needed()
+        self._writer.write_bindings(self._runner.source.bindings)
 
-    def note_input(self) -> None:
-        frame = self._ticker.feed.frame
+    def write_input(self) -> None:
+        """Record the input of the tick that has just run, or failed."""
+        frame = self._runner.source.frame
         if frame.messages:
-            self._file.messages(self._ticker.saves.written_values(frame.messages))
-        self._file.input(frame)
+            self._writer.write_messages(self._runner.saves.encode_messages(frame.messages))
+        self._writer.write_input(frame)
 
     def after_tick(self) -> None:
-        if self._file.ticks % self.check_every == 0:
+        if self._writer.ticks % self.ticks_between_checks == 0:
             self.write_check()
 
-    def fingerprint(self) -> dict[str, str] | None:
-        return self._ticker.checksums()
+    def checksums(self) -> Checksums | None:
+        """Those of the present state, or None if this recorder has given up."""
+        return self._runner.checksums()
 
     def write_check(self) -> None:
-        self._write_state()
-        self._file.check(self._ticker.checksums())
+        self._write_state_if_needed()
+        self._writer.write_check(self._runner.checksums())
 
     def close(self, *, checked: bool) -> None:
-        """After a fault, the state is half of a tick's and gets no last check."""
+        """Give `checked=False` after a fault. The state is then half of a tick's, and gets no last check."""
         try:
-            if checked and self._file.ticks % self.check_every:
+            if checked and self._writer.ticks % self.ticks_between_checks:
                 self.write_check()
         finally:
-            self._file.close()
+            self._writer.close()
 
-    def _write_state(self) -> None:
-        if self.stale:
-            buffer = io.BytesIO()
-            self._ticker.saves.write(buffer, self._ticker.state_to_write())
-            self._file.state(buffer.getvalue())
-            self.stale = False
+    def _write_state_if_needed(self) -> None:
+        if self.needs_state:
+            save = io.BytesIO()
+            self._runner.saves.write(save, self._runner.state_to_write())
+            self._writer.write_state(save.getvalue())
+            self.needs_state = False
 
 
 class StandbyRecorder(Recorder):
     """For a built game, in case it crashes. It checks seldom, and gives up where another would raise."""
 
-    check_every = 10 * CHECK_EVERY
+    ticks_between_checks = 600
     _has_given_up = False
 
     def before_tick(self) -> None:
         self._attempt(super().before_tick)
 
-    def note_input(self) -> None:
-        self._attempt(super().note_input)
+    def write_input(self) -> None:
+        self._attempt(super().write_input)
 
-    def fingerprint(self) -> dict[str, str] | None:
-        return self._attempt(super().fingerprint)  # type: ignore[no-any-return]
+    def checksums(self) -> Checksums | None:
+        return self._attempt(super().checksums)
 
     def write_check(self) -> None:
         self._attempt(super().write_check)
 
-    def _attempt(self, action: Callable[[], Any]) -> Any:
+    def _attempt(self, action: Callable[[], T]) -> T | None:
+        if self._has_given_up:
+            return None
         try:
-            return None if self._has_given_up else action()
+            return action()
         except EngineError as error:  # the disk is full, or the state holds what a save can't
             self._has_given_up = True
-            print(f"The recording ends at tick {self._ticker.world.tick}: {error}", file=sys.stderr)
+            print(f"The recording ends at tick {self._runner.world.tick}: {error}", file=sys.stderr)
             return None

@@ -1,7 +1,6 @@
-"""Putting a world back as a snapshot has it."""
+"""Putting a world back as a snapshot or a save has it."""
 
-from dataclasses import is_dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from engine.ecs.base_world import internals
 from engine.ecs.guards import collection_paused, uninterrupted
 from engine.ecs.hierarchy.placement import forget_motion
 from engine.ecs.reflect.copying import Copier
-from engine.ecs.reflect.fields import attributes, has_fields
+from engine.ecs.reflect.fields import attributes, has_fields, per_class
 from engine.ecs.schedule import Schedule
 from engine.ecs.storage.arrays import NO_IDS, NONE, compact
 from engine.ecs.storage.column import Batch
@@ -19,117 +18,153 @@ from engine.ecs.storage.table import ComponentTable
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.maths.vec import Array
-from engine.persistence.replay.snapshot import StoredTable, WorldState, is_state, shared_memo
-from engine.persistence.saves.layouts import fitted
+from engine.persistence.replay.capture import copier_memo, map_arrays
+from engine.persistence.replay.chunks import ChunkedArray
+from engine.persistence.replay.readers import readers_by_present_names, wake_as_stored
+from engine.persistence.saves.columns import fit_columns
+from engine.persistence.world_state import RESTORING, StoredTable, WorldState, is_state
 
 
 @collection_paused()
-def restore_state(world: World, schedule: Schedule, saved: WorldState) -> None:
+def restore_state(world: World, schedule: Schedule, state: WorldState) -> None:
     """Objects that are still there are updated in place, so references that the game holds stay good."""
-    inside = internals(world)
-    inside.entities.flush()
-    if not saved.custom.keys() <= inside.states.keys():  # it is from an app with more plugins awake
-        inside.plugins.wake_all()
-    saved = _in_latest_classes(world, saved.unpieced())
-    with uninterrupted(), inside.store.changing():
-        inside.store.become(saved.entities, saved.parents, saved.last_id, saved.names)
-        for table in inside.store.column_tables:
-            _restore_columns(inside.store, table, saved.tables.get(table.cls))
-        copier = Copier(shared_memo(world, restoring=world, handle=lambda handle: handle))
-        _restore_objects(world, saved, copier)
-        inside.store.forget_changes()
+    inner = internals(world)
+    inner.entities.flush()
+    if not state.plugin_states.keys() <= inner.states.keys():  # it is from an App with more plugins awake
+        wake_as_stored(state, inner.plugins)
+    state = _in_latest_classes(world, map_arrays(state, _joined))
+    readers = readers_by_present_names(state, schedule, inner.plugins)
+    memo = copier_memo(world, copy_handle=lambda handle: handle)
+    memo[RESTORING] = world
+    copier = Copier(memo)
+
+    with uninterrupted(), inner.store.changing():
+        inner.store.become(state.entities, state.parents, state.last_id, state.names)
+        for table in inner.store.column_tables:
+            _restore_columns(inner.store, table, state.tables.get(table.cls))
+        _restore_objects(world, state, copier)
+        inner.store.forget_changes()
         forget_motion(world)
-        entries = {t: copier.copy(v) if t[0] == "sent" else v for t, v in saved.pending.entries.items()}
-        schedule.resume(replace(saved.pending, entries=entries))
-        world.tick, world.random.bit_generator.state = saved.tick, saved.random
-        internals(world).input.resume_from(saved.input, saved.waiting)
-        for name, state in inside.states.items():
-            state.restore(world, copier.copy(saved.custom.get(name)))
+
+        entries = dict(state.pending.entries)
+        for (happening, cls), stamped_events in state.pending.entries.items():
+            if happening == "sent":
+                entries[happening, cls] = copier.copy(stamped_events)
+        schedule.resume(replace(state.pending, entries=entries, readers=readers))
+
+        world.tick = state.tick
+        world.random.bit_generator.state = state.random
+        inner.input.resume_from(state.input, state.queued_input)
+        for name, custom_state in inner.states.items():
+            custom_state.restore(world, copier.copy(state.plugin_states.get(name)))
 
 
-def _in_latest_classes(world: World, saved: WorldState) -> WorldState:
-    """Makes the tables that it needs. A class may have been defined again since the snapshot."""
+def _joined(array: Array | ChunkedArray, _: object) -> Array:
+    return array.joined() if isinstance(array, ChunkedArray) else array
+
+
+def _in_latest_classes(world: World, state: WorldState) -> WorldState:
+    """A class may have been defined again since the snapshot. This also makes the tables that it needs."""
     entities = internals(world).entities
-    for cls in saved.resources:
+    for cls in state.resources:
         internals(world).plugins.wake_owner_of(cls)
-    tables, components = {}, {}
-    for cls in (*saved.tables, *saved.components):
+    for cls in (*state.tables, *state.components):
         if hasattr(cls, "__columns__") != hasattr(entities.table(cls).cls, "__columns__"):
             raise EngineError(
                 f"since this snapshot, {cls.__name__} has become a ColumnComponent or stopped being one; "
                 "take a new snapshot"
             )
-    for cls, stored in saved.tables.items():
+
+    tables = {}
+    for cls, table in state.tables.items():
         latest = entities.table(cls).cls
-        tables[latest] = stored if latest is cls else fitted(latest, stored, entities.converted)
-    for cls, each in saved.components.items():
+        tables[latest] = table if latest is cls else fit_columns(latest, table, entities.converted)
+    components = {}
+    for cls, by_entity in state.components.items():
         latest = entities.table(cls).cls
-        components[latest] = each if latest is cls else {e: entities.converted(c) for e, c in each.items()}
-    resources = {entities.latest(cls): entities.converted(each) for cls, each in saved.resources.items()}
-    return replace(saved, tables=tables, components=components, resources=resources)
+        if latest is cls:
+            components[latest] = by_entity
+        else:
+            components[latest] = {entity: entities.converted(value) for entity, value in by_entity.items()}
+    resources = {entities.latest(cls): entities.converted(value) for cls, value in state.resources.items()}
+    return replace(state, tables=tables, components=components, resources=resources)
 
 
-def _keep_only(store: Store, table: ComponentTable, entities: Array) -> Array:
-    """Take the component from all others. Returns the rows of `entities`."""
+def _remove_from_others(store: Store, table: ComponentTable, entities: Array) -> Array:
+    """Take a component from all but these entities. Returns their rows."""
     rows = store.rows.directory.rows_of(entities) if len(entities) else NONE
     if table.count and table.count != np.count_nonzero(table.slot_of[rows]):
-        extra = table.slot_of[: store.rows.places.end] != 0
-        extra[rows] = False
-        others = np.flatnonzero(extra).astype(np.int32)
-        table.detach_many(store.rows.ids[others], others, despawning=False)
+        is_other = table.slot_of[: store.rows.places.end] != 0
+        is_other[rows] = False
+        other_rows = np.flatnonzero(is_other).astype(np.int32)
+        table.detach_many(store.rows.ids[other_rows], other_rows, despawning=False)
     return rows
 
 
 def _restore_columns(store: Store, table: ColumnTable, stored: StoredTable | None) -> None:
-    rows = _keep_only(store, table, stored.entities if stored else NO_IDS)
+    rows = _remove_from_others(store, table, stored.entities if stored else NO_IDS)
     if not stored:
         return
-    if (lacking := table.slot_of[rows] == 0).any():
-        table.attach_many(stored.entities[lacking], rows[lacking], Batch({}, {}), spawning=False)
+    is_lacking = table.slot_of[rows] == 0
+    if is_lacking.any():
+        table.attach_many(stored.entities[is_lacking], rows[is_lacking], Batch({}, {}), spawning=False)
     slots = compact(table.slots(rows))
     for name, values in stored.columns.items():
-        pool = table.pools.get(name)
-        table[name][slots] = pool.indices(stored.pools[name])[values] if pool else values
+        if pool := table.pools.get(name):
+            table[name][slots] = pool.indices(stored.pools[name])[values]
+        else:
+            table[name][slots] = values
 
 
-def _restore_objects(world: World, saved: WorldState, copier: Copier) -> None:
-    inside = internals(world)
-    store = inside.store
-    pairs = [
-        (old, store.tables[cls].objects.get(e))
-        for cls, each in saved.components.items()
-        for e, old in each.items()
-    ]
-    _update_in_place(
-        [*pairs, *((old, inside.resources.get(cls)) for cls, old in saved.resources.items())], copier
-    )
+def _restore_objects(world: World, state: WorldState, copier: Copier) -> None:
+    """Put back the plain components and the resources."""
+    inner = internals(world)
+    store = inner.store
+    pairs: list[tuple[object, object]] = []
+    for cls, by_entity in state.components.items():
+        live = store.tables[cls].objects
+        pairs += zip(by_entity.values(), map(live.get, by_entity), strict=True)
+    pairs += [(resource, inner.resources.get(cls)) for cls, resource in state.resources.items()]
+    _update_in_place(pairs, copier)
+
     for cls, table in store.tables.items():
-        if not isinstance(table, ColumnTable):
-            each = saved.components.get(cls, {})
-            entities = np.fromiter(each, np.int64, len(each))
-            rows = _keep_only(store, table, entities)
-            if each:
-                table.attach_many(entities, rows, [copier.copy(c) for c in each.values()], spawning=False)
-    transient = {cls: resource for cls, resource in inside.resources.items() if not is_state(resource)}
-    inside.resources = transient | {cls: copier.copy(old) for cls, old in saved.resources.items()}
+        if isinstance(table, ColumnTable):
+            continue
+        by_entity = state.components.get(cls, {})
+        entities = np.fromiter(by_entity, np.int64, len(by_entity))
+        rows = _remove_from_others(store, table, entities)
+        if by_entity:
+            components = [copier.copy(component) for component in by_entity.values()]
+            table.attach_many(entities, rows, components, spawning=False)
+    transient = {cls: resource for cls, resource in inner.resources.items() if not is_state(resource)}
+    inner.resources = transient | {cls: copier.copy(resource) for cls, resource in state.resources.items()}
 
 
-def _update_in_place(pairs: list[tuple[Any, Any]], copier: Copier) -> None:
-    """Each live object takes back one saved object, so sharing between entities comes out as it was saved."""
-    reused: dict[int, tuple[Any, Any]] = {}
-    for old, live in pairs:
-        frozen = is_dataclass(old) and old.__dataclass_params__.frozen  # type: ignore[union-attr]
+def _update_in_place(pairs: list[tuple[object, object]], copier: Copier) -> None:
+    """Make each live object equal to the stored one that it is paired with, and have it serve as its copy.
+
+    A live object takes back just one stored object, so sharing between entities comes out as it was stored.
+    """
+    matched: dict[int, tuple[object, object]] = {}
+    for stored, live in pairs:
         if (
-            type(live) is type(old)
-            and has_fields(type(old))
-            and not frozen
-            and id(old) not in copier.memo
-            and id(live) not in reused
+            type(live) is type(stored)
+            and _is_editable(type(stored))
+            and id(stored) not in copier.memo
+            and id(live) not in matched
         ):
-            copier.memo[id(old)], reused[id(live)] = live, (old, live)
-    for old, live in reused.values():
-        state = {name: copier.copy(value) for name, value in attributes(old).items()}
-        for name in attributes(live).keys() - state.keys():
+            copier.memo[id(stored)] = live
+            matched[id(live)] = stored, live
+    for stored, live in matched.values():
+        values = {name: copier.copy(value) for name, value in attributes(stored).items()}
+        for name in attributes(live).keys() - values.keys():
             object.__delattr__(live, name)
-        for name, value in state.items():
+        for name, value in values.items():
             object.__setattr__(live, name, value)
+
+
+@per_class
+def _is_editable(cls: type) -> bool:
+    """Whether its objects can be given other values. One of a frozen dataclass may be shared, or hashed."""
+    is_frozen = hasattr(cls, "__dataclass_params__") and cls.__dataclass_params__.frozen
+    return has_fields(cls) and not is_frozen

@@ -1,36 +1,52 @@
-"""Keeps the recorder, the player and the rewinder in step, through ticks and jumps in time."""
+"""Keeping the recorder, the player and the rewinder in step, through ticks and jumps in time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from engine.ecs.base_world import internals
 from engine.ecs.files import PathLike, read_bytes
 from engine.errors import require
 from engine.persistence.replay.rewinder import Rewinder
-from engine.persistence.replay.snapshot import WorldState
-from engine.persistence.replay.ticker import Ticker
+from engine.persistence.replay.snapshot import Snapshot
+from engine.persistence.replay.tick_runner import TickRunner
 from engine.persistence.saves.archive import MAX_SAVE_BYTES
+from engine.persistence.saves.save_format import LoadedSave
 from engine.persistence.saves.transient import GameLoaded
 
 if TYPE_CHECKING:
-    from engine.persistence.replay.player import Player
+    from engine.persistence.replay.player import RecordingPlayer
     from engine.persistence.replay.recorder import Recorder
     from engine.persistence.replay.recording import Recording
 
 
 class Timeline:
-    def __init__(self, ticker: Ticker) -> None:
-        self.ticker = ticker
-        self.rewinder = Rewinder(ticker)
-        self.effects = ticker.inside.effects
+    """Every tick, restore, load and rewind of an App goes through here.
+
+    What a system asks for takes effect when its tick ends.
+    """
+
+    def __init__(self, runner: TickRunner) -> None:
+        self.ticker = runner
+        self.rewinder = Rewinder(runner)
+        self._internals = internals(runner.world)
+        self._internals.on_edit = self.edited
+        self.effects = self._internals.effects
         self._recorder: Recorder | None = None
-        self._player: Player | None = None
-        ticker.inside.on_edit = self.edited
+        self._player: RecordingPlayer | None = None
+
+    @property
+    def is_recording(self) -> bool:
+        return self._recorder is not None
+
+    @property
+    def is_replaying(self) -> bool:
+        return self._player is not None
 
     def tick(self) -> None:
-        self.ticker.require_rest("a system can't step its own app")
-        self._play_on()
+        self.ticker.require_between_ticks("a system can't step its own app")
+        self._catch_up_with_replay()
         self.rewinder.before_tick()
         if self._recorder:
             self._recorder.before_tick()
@@ -42,108 +58,129 @@ class Timeline:
                     self.ticker.tick()
             else:
                 self.ticker.tick()
-        finally:  # a tick that fails is recorded too, so that its replay fails the same way
+        finally:  # a tick that fails is recorded too, so that its replay fails in the same way
             if self._recorder:
-                self._recorder.note_input()
+                self._recorder.write_input()
         self.rewinder.after_tick()
         self.ticker.run_waiting()
         if self._recorder:
             self._recorder.after_tick()
-        self._play_on()
+        self._catch_up_with_replay()
+
+    # Edits between ticks
 
     def edited(self, *, recorded: bool = True) -> None:
-        """Note that the state changed by some other way than a tick."""
-        self.rewinder.stale = True
+        """Note that the state has changed by some other way than a tick.
+
+        Give `recorded=False` if a replay will make the same change by itself.
+        """
+        self.rewinder.was_edited = True
         if recorded and self._recorder:
-            self._recorder.stale = True
+            self._recorder.needs_state = True
 
     @contextmanager
     def watching(self) -> Iterator[None]:
         """For code outside ticks that may or may not change the state, as a menu's does."""
         recorder = self._recorder
-        before = recorder and recorder.fingerprint()
+        before = recorder.checksums() if recorder else None
         yield
-        self.edited(
-            recorded=recorder is not None and recorder is self._recorder and before != recorder.fingerprint()
-        )
+        if recorder and recorder is self._recorder:
+            self.edited(recorded=recorder.checksums() != before)
+        else:
+            self.edited(recorded=False)
 
-    @property
-    def is_recording(self) -> bool:
-        return self._recorder is not None
+    # Snapshots, saves and rewinding
 
-    @property
-    def is_replaying(self) -> bool:
-        return self._player is not None
+    def restore(self, snapshot: Snapshot) -> None:
+        is_repeated_by_replay = self._internals.in_tick
+        self._jump(lambda: self.ticker.restore(snapshot._state), recorded=not is_repeated_by_replay)
 
-    def restore(self, saved: WorldState) -> None:
-        # A replay repeats what a tick did by itself.
-        self._jump(lambda: self.ticker.restore(saved), recorded=not self.ticker.inside.in_tick)
+    def save(self, path: PathLike, attachments: Callable[[], dict[str, bytes]] = dict) -> None:
+        """`attachments` gives more members for the zip, when it is about to be written."""
+        self.change_files(lambda: self.ticker.save_game(path, attachments()))
 
-    def save(self, path: PathLike, extras: Callable[[], dict[str, bytes]] = dict) -> None:
-        """`extras` gives more members for the zip."""
-        self.write_at_rest(lambda: self.ticker.save_game(path, extras()))
-
-    def write_at_rest(self, action: Callable[[], object]) -> None:
-        """Change a file now, or from a system, when the tick ends. A repeated tick changes none."""
-        self.effects.lasting(lambda: self.ticker.when_at_rest(action))
+    def change_files(self, action: Callable[[], object]) -> None:
+        """Do something that writes or deletes a file, between ticks. A repeated tick changes no file."""
+        self.effects.lasting(lambda: self.ticker.run_between_ticks(action))
 
     def load(self, path: PathLike) -> None:
-        def load() -> None:
-            self.ticker.load(loaded)
-            self.ticker.world.emit(GameLoaded(loaded.version))
+        """The file is read at once, so that its errors reach the caller. A load ends any replay."""
+        if self.effects.is_repeating:  # a recording holds the state that its ticks loaded
+            return
+        save = self.ticker.saves.read(read_bytes(path, MAX_SAVE_BYTES), path, Path(path))
 
-        if not self.effects.is_repeating:  # a recording holds the state that its ticks loaded
-            loaded = self.ticker.saves.read(read_bytes(path, MAX_SAVE_BYTES), path, Path(path))
-            self._player = None
-            self._jump(load)
+        def load() -> None:
+            self.ticker.load(save)
+            self.ticker.world.emit(GameLoaded(save.version))
+
+        self._player = None
+        self._jump(load)
 
     def go_to(self, tick: int) -> None:
-        """Rewind to the nearest remembered tick."""
-        recorded = not self.ticker.inside.in_tick
-
-        def go() -> None:
-            if self.rewinder.go_to(tick) and recorded and self._recorder:
-                self._recorder.stale = True
-
+        """Rewind to the nearest remembered tick. Unless a tick asks for it, that ends any replay."""
         require(self.rewinder.history, "call app.keep_history() first, so that there is a past to go to")
-        if recorded:
+        is_repeated_by_replay = self._internals.in_tick
+
+        def rewind() -> None:
+            has_rewound = self.rewinder.go_to(tick)
+            if has_rewound and self._recorder and not is_repeated_by_replay:
+                self._recorder.needs_state = True
+
+        if not is_repeated_by_replay:
             self._player = None
-        self.ticker.when_at_rest(go)
-
-    def record(
-        self, path: PathLike | None, options: dict[str, Any], kind: "type[Recorder] | None" = None
-    ) -> None:
-        self.ticker.require_rest("a recording starts and ends between ticks; use a hotkey, not a system")
-        self.stop_recording(checked=True)
-        if path is not None:
-            from engine.persistence.replay.recorder import Recorder
-
-            self._recorder = (kind or Recorder)(self.ticker, path, options)
-
-    def stop_recording(self, *, checked: bool) -> None:
-        recorder, self._recorder = self._recorder, None
-        if recorder:
-            recorder.close(checked=checked)
-
-    def play(self, recording: "Recording") -> None:
-        from engine.persistence.replay.player import Player
-
-        self._player = Player(
-            self.ticker, recording, lambda loaded: self._jump(lambda: self.ticker.load(loaded))
-        )
-        self._play_on()
+        self.ticker.run_between_ticks(rewind)
 
     def _jump(self, change: Callable[[], None], *, recorded: bool = True) -> None:
+        """Replace the whole state. The history starts afresh from there."""
+
         def jump() -> None:
             change()
             self.rewinder.forget()
             self.edited(recorded=recorded)
 
-        self.ticker.when_at_rest(jump)
+        self.ticker.run_between_ticks(jump)
 
-    def _play_on(self) -> None:
+    # Recordings
+
+    def record(
+        self,
+        path: PathLike | None,
+        options: Mapping[str, object],
+        recorder_class: "type[Recorder] | None" = None,
+    ) -> None:
+        """Finish any recording, and unless `path` is None, start another."""
+        self.ticker.require_between_ticks(
+            "a recording starts and ends between ticks; use a hotkey, not a system"
+        )
+        self.stop_recording(checked=True)
+        if path is not None:
+            from engine.persistence.replay.recorder import Recorder
+
+            recorder_class = recorder_class or Recorder
+            self._recorder = recorder_class(self.ticker, path, options)
+
+    def stop_recording(self, *, checked: bool) -> None:
+        """With `checked`, the recording ends with the checksums of the present state."""
+        recorder = self._recorder
+        self._recorder = None
+        if recorder:
+            recorder.close(checked=checked)
+
+    def play(self, recording: "Recording") -> None:
+        """From now on, ticks take their input from a recording, until it runs out."""
+        from engine.persistence.replay.player import RecordingPlayer
+
+        def load(save: LoadedSave) -> None:
+            self._jump(lambda: self.ticker.load(save))
+
+        self._player = RecordingPlayer(self.ticker, recording, load)
+        self._catch_up_with_replay()
+
+    def _catch_up_with_replay(self) -> None:
+        if self._player is None:
+            return
         try:
-            if self._player:
-                self._player.catch_up()
+            self._player.catch_up()
         finally:
-            self._player = self._player or None
+            if self._player and self._player.is_finished:
+                self._player = None

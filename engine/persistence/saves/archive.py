@@ -1,4 +1,4 @@
-"""The zip file that holds a save."""
+"""The zip file that holds a save: one JSON document, a .npy file for each array, and any attachments."""
 
 import io
 import json
@@ -6,18 +6,21 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tokenize import TokenError
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
+from engine.persistence.saves.document import SaveDocument
 
 if TYPE_CHECKING:
     import zipfile
 
+STATE = "state.json"
+"""The member that holds the document."""
 MAX_SAVE_BYTES = 2 << 30
-DAMAGE = (
+DAMAGE_ERRORS = (
     LookupError,
     ValueError,
     TypeError,
@@ -28,15 +31,23 @@ DAMAGE = (
     MemoryError,
 )
 """What reading a damaged document can raise."""
-STATE = "state.json"
-_FOREIGN = "this is not an Ecliptic saved game"
+
+_ARRAY_SUFFIX = ".npy"
+_ARRAY_HEADER_BYTES = 256
+_ZIP64_FROM_BYTES = 1 << 30
+_ZIP_SIGNATURE = b"PK"
+_NOT_A_SAVE = "this is not an Ecliptic saved game"
 
 
-def write_archive(file: IO[bytes], document: Any, arrays: list[Array], extras: dict[str, bytes]) -> None:
+def write_archive(
+    file: IO[bytes], document: SaveDocument, arrays: list[Array], attachments: dict[str, bytes]
+) -> None:
+    """`attachments` are more members by name, such as a thumbnail."""
     import zipfile
 
-    members = {**extras, STATE: json.dumps(document, separators=(",", ":")).encode()}
-    size = sum(map(len, members.values())) + sum(array.nbytes + 256 for array in arrays)
+    members = {**attachments, STATE: json.dumps(document, separators=(",", ":")).encode()}
+    size = sum(map(len, members.values()))
+    size += sum(array.nbytes + _ARRAY_HEADER_BYTES for array in arrays)
     require(
         size <= MAX_SAVE_BYTES,
         f"a save holds at most {MAX_SAVE_BYTES >> 30} GiB; mark what it can spare Transient",
@@ -45,51 +56,61 @@ def write_archive(file: IO[bytes], document: Any, arrays: list[Array], extras: d
         for name, data in members.items():
             archive.writestr(name, data)
         for number, array in enumerate(arrays):
-            with archive.open(f"{number}.npy", "w", force_zip64=array.nbytes > 1 << 30) as member:
+            is_huge = array.nbytes > _ZIP64_FROM_BYTES
+            with archive.open(f"{number}{_ARRAY_SUFFIX}", "w", force_zip64=is_huge) as member:
                 np.save(member, array, allow_pickle=False)
 
 
 class Archive:
-    """No member is unpacked past the size that it states."""
+    """A save that is open for reading. No member is unpacked past its stated size, which stops a zip bomb."""
 
-    def __init__(self, opened: "zipfile.ZipFile") -> None:
+    def __init__(self, zip_file: "zipfile.ZipFile") -> None:
         import zipfile
 
-        self._zip = opened
-        self.names = opened.namelist()
-        require(STATE in self.names, _FOREIGN)
-        members = opened.infolist()
+        self._zip = zip_file
+        self.names = zip_file.namelist()
+        require(STATE in self.names, _NOT_A_SAVE)
+        members = zip_file.infolist()
         size = sum(member.file_size for member in members)
         require(size <= MAX_SAVE_BYTES, f"it unpacks to over the limit of {MAX_SAVE_BYTES >> 30} GiB")
-        usual = all(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members)
-        require(usual, "it was packed again with another method than Deflate")
+        methods = {member.compress_type for member in members}
+        require(
+            methods <= {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED},
+            "it was packed again with another method than Deflate",
+        )
 
     def read(self, name: str, limit: int = MAX_SAVE_BYTES) -> bytes:
+        """One member, which may unpack to at most `limit` bytes."""
         size = self._zip.getinfo(name).file_size
         require(size <= limit, f"its {name} is over the limit of {limit >> 20} MiB")
         with self._zip.open(name) as member:
-            return member.read(size + 1)
+            return member.read(size + 1)  # reading to the end makes zipfile check the CRC
 
-    def document(self) -> dict[str, Any]:
-        document: dict[str, Any] = json.loads(self.read(STATE))
-        require(document.get("ecliptic") == "save", _FOREIGN)
+    def document(self) -> SaveDocument:
+        document: SaveDocument = json.loads(self.read(STATE))
+        require(document.get("ecliptic") == "save", _NOT_A_SAVE)
         return document
 
     def arrays(self) -> dict[str, Array]:
-        names = [name for name in self.names if name.endswith(".npy")]
-        return {name[:-4]: np.lib.format.read_array(io.BytesIO(self.read(name))) for name in names}
+        """Every array, by its number as text."""
+        arrays = {}
+        for name in self.names:
+            if name.endswith(_ARRAY_SUFFIX):
+                number = name.removesuffix(_ARRAY_SUFFIX)
+                arrays[number] = np.lib.format.read_array(io.BytesIO(self.read(name)))
+        return arrays
 
 
 @contextmanager
-def opened(file: IO[bytes], where: object) -> Iterator[Archive]:
-    """Whatever goes wrong in the block becomes an EngineError that says `where`."""
+def open_archive(file: IO[bytes], where: object) -> Iterator[Archive]:
+    """Whatever goes wrong in the block becomes an EngineError that begins with `where`."""
     import zipfile
 
     try:
-        require(file.read(2) == b"PK", _FOREIGN)
-        with zipfile.ZipFile(file) as archive:
-            yield Archive(archive)
+        require(file.read(len(_ZIP_SIGNATURE)) == _ZIP_SIGNATURE, _NOT_A_SAVE)
+        with zipfile.ZipFile(file) as zip_file:
+            yield Archive(zip_file)
     except EngineError as error:
         raise EngineError(f"{where}: {error}") from error.__cause__
-    except (*DAMAGE, OSError, RuntimeError, zipfile.BadZipFile, zlib.error, TokenError) as error:
+    except (*DAMAGE_ERRORS, OSError, RuntimeError, zipfile.BadZipFile, zlib.error, TokenError) as error:
         raise EngineError(f"{where}: this saved game is damaged or cut short ({error})") from None

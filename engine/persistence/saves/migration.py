@@ -1,83 +1,102 @@
-"""What a game says about how its classes have changed."""
+"""What a game says about how its classes have changed between its versions."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeAlias, TypeVar
 
+from engine.ecs.reflect.aliases import FieldValue
 from engine.errors import EngineError, require
 
-Values = dict[str, Any]
+T = TypeVar("T")
+Values: TypeAlias = dict[str, FieldValue]
+"""The fields of one saved object, by name."""
 
 
-class _Step(NamedTuple):
-    cls: str
+class _MigrationStep(NamedTuple):
+    """One call of a Migration's methods."""
+
+    class_name: str
     field: str
-    """Empty for the class as a whole."""
-    to: str | None
-    """None to drop it."""
-    change: Callable[[Values], object] | None = None
+    """It is empty if the step is about the class as a whole."""
+    new_name: str | None
+    """The new name of the field or the class, or None to drop it."""
+    edit: Callable[[Values], object] | None = None
 
 
 class Migration:
     """The changes from one version of a game to the next. Each uses the names that earlier ones left."""
 
     def __init__(self) -> None:
-        self._steps: list[_Step] = []
+        self._steps: list[_MigrationStep] = []
 
     def rename(self, old: str, new: str) -> None:
         """Rename a class, `("Purse", "Wallet")`, or a field or enum member, `("Purse.gold", "coins")`."""
-        cls, field = _parts(old)
-        new = new.removeprefix(f"{cls}.") if field and isinstance(new, str) else new
+        class_name, field = _split_name(old)
+        if field and isinstance(new, str):
+            new = new.removeprefix(f"{class_name}.")
         require(isinstance(new, str) and new.isidentifier(), f"{old} can't be renamed to {new!r}")
-        self._steps.append(_Step(cls, field, new))
+        self._steps.append(_MigrationStep(class_name, field, new))
 
     def drop(self, name: str) -> None:
         """Forget a class, a `"Class.field"` or a plugin's state. A field that held one gets None."""
-        self._steps.append(_Step(*_parts(name), None))
+        class_name, field = _split_name(name)
+        self._steps.append(_MigrationStep(class_name, field, new_name=None))
 
-    def change(self, name: str, edit: Callable[[dict[str, Any]], object]) -> None:
+    def change(self, name: str, edit: Callable[[Values], object]) -> None:
         """Call `edit` for each saved object of a class, with its fields in a dict to alter in place."""
-        cls, field = _parts(name)
+        class_name, field = _split_name(name)
         require(
             not field and callable(edit), "change takes the name of a class, and a function of its fields"
         )
-        self._steps.append(_Step(cls, "", cls, edit))
+        self._steps.append(_MigrationStep(class_name, "", class_name, edit))
 
 
-def _parts(name: str) -> tuple[str, str]:
+def _split_name(name: str) -> tuple[str, str]:
+    """The class and the field of "Class.field". The field of "Class" is empty."""
     require(isinstance(name, str), f'a migration names things in text, as in "Purse.gold", not {name!r}')
-    cls, _, field = name.partition(".")
-    require(cls and cls != "engine" and "." not in field, f'expected "Class" or "Class.field", not {name!r}')
-    return cls, field
+    class_name, _, field = name.partition(".")
+    is_well_formed = class_name and class_name != "engine" and "." not in field
+    require(is_well_formed, f'expected "Class" or "Class.field", not {name!r}')
+    return class_name, field
 
 
-class Route:
-    """All that a migration does to the class that a save knows by some name."""
+class ClassMigration:
+    """All that a Migration does to the one class that a save knows as `saved_name`."""
 
-    def __init__(self, migration: Migration, name: str) -> None:
-        self.name: str | None = name
+    def __init__(self, migration: Migration, saved_name: str) -> None:
+        self.name: str | None = saved_name
         """Its name today, or None if it was dropped."""
-        self.steps: list[_Step] = []
+        self.field_steps: list[_MigrationStep] = []
         for step in migration._steps:
-            if step.cls == self.name and (step.field or step.change):
-                self.steps.append(step)
-            elif step.cls == self.name:
-                self.name = step.to
+            if step.class_name != self.name:
+                continue
+            if step.field or step.edit:
+                self.field_steps.append(step)
+            else:
+                self.name = step.new_name
 
-    def renamed(self, values: Values) -> Values:
-        """With the fields renamed and dropped, and no more."""
-        return self._along([step for step in self.steps if not step.change], dict(values))
+    def field_name(self, saved_field: str) -> str | None:
+        """Today's name for a field or an enum member, or None if it was dropped."""
+        return next(iter(self.renamed({saved_field: None})), None)
 
-    def changed(self, values: Values) -> Values:
-        return self._along(self.steps, dict(values))
+    def renamed(self, values: dict[str, T]) -> dict[str, T]:
+        """A copy with the fields renamed and dropped. It calls none of the game's `edit` functions."""
+        return _after_steps([step for step in self.field_steps if not step.edit], values)
 
-    def _along(self, steps: list[_Step], values: Values) -> Values:
-        for step in steps:
-            if step.change:
-                try:
-                    step.change(values)
-                except Exception as error:
-                    raise EngineError(f"the migration of {step.cls} failed: {error!r}") from error
-            elif step.field in values:
-                value = values.pop(step.field)
-                values |= {step.to: value} if step.to else {}
-        return values
+    def migrated(self, values: Values) -> Values:
+        """A copy after every step."""
+        return _after_steps(self.field_steps, values)
+
+
+def _after_steps(steps: Iterable[_MigrationStep], saved: Values) -> Values:
+    values = dict(saved)
+    for step in steps:
+        if step.edit:
+            try:
+                step.edit(values)
+            except Exception as error:
+                raise EngineError(f"the migration of {step.class_name} failed: {error!r}") from error
+        elif step.field in values:
+            value = values.pop(step.field)
+            if step.new_name:
+                values[step.new_name] = value
+    return values

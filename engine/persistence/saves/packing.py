@@ -1,177 +1,232 @@
-"""Python values as JSON and arrays."""
+"""Python values as JSON and arrays.
+
+A number, text, a bool or None is itself. Any other value is a list that starts with a tag:
+
+| packed | value |
+| --- | --- |
+| `["list", *items]`, and so "tuple", "set" and "frozenset" | a collection |
+| `["deque", maxlen, *items]` | a deque |
+| `["mapping", kind, *pairs]` | a dict. The kind of a `defaultdict(int)` is "ints". |
+| `["object", class, attributes]` | an object that is built without its constructor |
+| `["value", class, arguments]` | an immutable object, or a column component that is on no entity |
+| `["named", class, fields]` | a named tuple |
+| `["member", class, *names]`, `["enum", class, value]` | an enum's member, by name or by value |
+| `["array", array]`, and so "bytes" and "scalar" | data in a .npy file |
+| `["number", dtype, number]` | a numpy number |
+| `["file", path]`, `["path", path]` | a FilePath, a Path |
+| `["random", state]` | a numpy generator |
+| `["handle", class, entity]`, `["gone", class, entity]` | a column component of a living or a lost entity |
+| `["fixture", name]` | one of the world's `external_objects` |
+| `["again", number]` | an object that came earlier. They are numbered as they are met. |
+| `["branch", number]` | a value that is nested too deep to stand in place |
+"""
 
 import enum
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from itertools import chain
 from pathlib import PurePath
 from types import NoneType
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from engine.ecs.component import ColumnComponent, place_of
+from engine.ecs.reflect.aliases import AnyClass, Instance
 from engine.ecs.reflect.fields import attributes, fields_of, has_fields
 from engine.ecs.reflect.kinds import FilePath
 from engine.ecs.reflect.shapes import is_immutable
-from engine.ecs.reflect.walking import Steps, walk
-from engine.ecs.registry import stored_name
+from engine.ecs.reflect.walking import Steps, finish
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
-from engine.persistence.replay.sharing import HandleRef
+from engine.persistence.saves.document import Json, Packed, PackedArray
+from engine.persistence.world_state import HandleRef
 
-MAPPINGS: dict[str, Any] = {"dict": dict, "OrderedDict": OrderedDict, "Counter": Counter}
-FACTORIES: dict[str, Any] = {cls.__name__: cls for cls in (int, float, list, set, dict, str)}
-JSON_ATOMS = frozenset({NoneType, bool, int, float, str})
-_DEEPEST = 200
+MAPPINGS: dict[str, AnyClass] = {"dict": dict, "OrderedDict": OrderedDict, "Counter": Counter}
+DEFAULT_FACTORIES: dict[str, type] = {cls.__name__: cls for cls in (int, float, list, set, dict, str)}
+"""The factories that a saved defaultdict may have."""
+NUMBER_DTYPES = "biuf"
+"""numpy's letters for booleans, integers and floats, which JSON can hold."""
+
+_ARRAY_DTYPES = NUMBER_DTYPES + "cU"  # with complex numbers and text
+_JSON_ATOMS = frozenset({NoneType, bool, int, float, str})
+_BRANCH_DEPTH = 200
 """What lies deeper is set aside as a branch, since JSON's reader and writer recurse."""
+
+PackingStep: TypeAlias = "Packed | Steps[object, Packed]"
+"""A packed value, or the steps that pack it."""
+_Assemble: TypeAlias = Callable[[Sequence[Packed]], Packed]
+"""It makes a packed container from its packed items."""
 
 
 class Packer:
-    """Packs to plain JSON values, or lists that start with a tag.
-
-    An object met twice is written once, so sharing and cycles come back as they were.
-    """
+    """Packs the values of one save. An object that it meets twice is written once, so cycles are kept."""
 
     def __init__(
         self,
-        classes: dict[str, type],
-        fixtures: dict[str, Any],
-        current: Callable[[type], type],
+        name_class: Callable[[type], str],
+        externals: Mapping[str, object],
         left_out: Container[int] = (),
-        describe_path: Callable[[str], Any] = str,
+        encode_path: Callable[[str], Json] = str,
     ) -> None:
+        """`left_out` has the entities that the save won't hold."""
         self.arrays: list[Array] = []
-        self.branches: list[Any] = []
-        self.names: dict[type, str] = {}
+        self.branches: list[Packed] = []
+        self.class_names: dict[type, str] = {}
         """Each class that it has met."""
-        self._classes, self._current, self._left_out = classes, current, left_out
-        self._fixtures = {id(each): name for name, each in fixtures.items()}
-        self._seen: dict[int, tuple[int, Any]] = {}
+        self._name_class = name_class
+        self._external_names = {id(external): name for name, external in externals.items()}
+        self._left_out = left_out
+        self._encode_path = encode_path
+        self._numbers: dict[int, int] = {}
+        """By id, the number under which "again" refers to each object."""
+        self._numbered: list[object] = []
+        """Those objects, kept alive so that no other gets one of their ids."""
         self._depth = 0
-        self._describe_path = describe_path
 
-    def pack(self, value: Any) -> Any:
-        return walk(self.step, value)
+    def pack(self, value: object) -> Packed:
+        """Raises EngineError for what a save can't hold."""
+        return self.finish(self.step(value))
 
-    def name(self, cls: type) -> str:
-        if cls not in self.names:
-            name = stored_name(cls)
-            if self._classes.get(name) is not self._current(cls):
-                taken = name in self._classes
-                fix = (
-                    "rename one of the two classes of that name" if taken else f"call world.register({name})"
-                )
-                raise EngineError(f"it holds a {name}, which a save can't name; {fix}")
-            self.names[cls] = name
-        return self.names[cls]
+    def finish(self, step: PackingStep) -> Packed:
+        """Pack whatever a step has left to do."""
+        packed: Packed = finish(step, self.step)
+        return packed
 
-    def array(self, array: Array) -> Any:
-        require(array.dtype.kind in "biufcU", f"it holds an array of {array.dtype}, which is not plain data")
+    def class_name(self, cls: type) -> str:
+        if cls not in self.class_names:
+            self.class_names[cls] = self._name_class(cls)
+        return self.class_names[cls]
+
+    def pack_array(self, array: Array) -> PackedArray:
+        is_plain = array.dtype.kind in _ARRAY_DTYPES
+        require(is_plain, f"it holds an array of {array.dtype}, which is not plain data")
         self.arrays.append(array)
         return len(self.arrays) - 1
 
-    def path(self, path: Any) -> Any:
-        return self._describe_path(path.as_posix() if isinstance(path, PurePath) else str(path))
-
-    def scalar(self, value: Any) -> list[Any]:
-        if type(value.item()) in JSON_ATOMS and value.dtype.kind in "biuf":
-            return ["number", value.dtype.name, value.item()]
-        return ["scalar", self.array(np.array(value))]
-
-    def member(self, value: enum.Enum) -> Any:
-        """By name, since values move when a member is added. A Flag has as many names as it has bits."""
-        members = [*value] if isinstance(value, enum.Flag) else [value]
-        named = not isinstance(value, enum.Flag) or sum(each.value for each in members) == value.value
-        if named and all(each.name in type(value).__members__ for each in members):
-            return ["member", self.name(type(value)), *(each.name for each in members)]
-        return self.tagged(["enum", self.name(type(value))], [value.value])
-
-    def step(self, value: Any) -> Any:
+    def step(self, value: Instance) -> PackingStep:
+        """Begin to pack any value."""
         cls = type(value)
-        if cls in JSON_ATOMS:
-            return value
+        if cls in _JSON_ATOMS:
+            atom: Packed = value
+            return atom
         if cls in (tuple, frozenset):
-            return self.tagged([cls.__name__], _ordered(value))
+            return self._collection([cls.__name__], _in_stable_order(value))
         if isinstance(value, FilePath | PurePath):
-            return ["file" if cls is FilePath else "path", self.path(value)]
+            return ["file" if cls is FilePath else "path", self._path(value)]
         if isinstance(value, np.number | np.bool_):
-            return self.scalar(value)
+            return self._numpy_scalar(value)
         if cls is bytes:
-            return ["bytes", self.array(np.frombuffer(value, np.uint8))]
+            return ["bytes", self.pack_array(np.frombuffer(value, np.uint8))]
         if isinstance(value, enum.Enum):
-            return self.member(value)
+            return self._member(value)
         if isinstance(value, tuple) and hasattr(cls, "_fields"):
-            return self._record("named", cls, value._asdict())  # type: ignore[attr-defined]
+            return self._record("named", cls, dict(zip(cls._fields, value, strict=True)))
         if cls is HandleRef:
-            return [
-                "gone" if value.entity in self._left_out else "handle",
-                self.name(value.cls),
-                value.entity,
-            ]
-        if id(value) in self._fixtures:
-            return ["fixture", self._fixtures[id(value)]]
-        if isinstance(value, ColumnComponent) and (place := place_of(value)) and not place[0]:
-            return ["gone", self.name(cls), place[1]]
-        if id(value) in self._seen:
-            return ["again", self._seen[id(value)][0]]
-        self._seen[id(value)] = len(self._seen), value
-        return self.shareable(value)
+            tag = "gone" if value.entity in self._left_out else "handle"
+            return [tag, self.class_name(value.cls), value.entity]
+        if id(value) in self._external_names:
+            return ["fixture", self._external_names[id(value)]]
+        if isinstance(value, ColumnComponent) and (place := place_of(value)):
+            table, despawned_entity = place
+            if not table:
+                return ["gone", self.class_name(cls), despawned_entity]
+        if id(value) in self._numbers:
+            return ["again", self._numbers[id(value)]]
+        self._numbers[id(value)] = len(self._numbered)
+        self._numbered.append(value)
+        return self.step_into(value)
 
-    def shareable(self, value: Any) -> Any:
+    def step_into(self, value: Instance) -> PackingStep:
+        """Begin to pack the contents of an object that others may refer to again."""
         cls = type(value)
         if cls is np.ndarray:
-            return ["array", self.array(value)]
+            return ["array", self.pack_array(value)]
         if cls in (list, set):
-            return self.tagged([cls.__name__], _ordered(value))
+            return self._collection([cls.__name__], _in_stable_order(value))
         if cls is deque:
-            return self.tagged(["deque", value.maxlen], value)
-        if cls in MAPPINGS.values() or (cls is defaultdict and value.default_factory in FACTORIES.values()):
-            kind = value.default_factory.__name__ + "s" if cls is defaultdict else cls.__name__
-            return self._nested(
-                [*chain.from_iterable(value.items())],
-                lambda items: ["mapping", kind, *map(list, zip(items[::2], items[1::2], strict=True))],
-            )
+            return self._collection(["deque", value.maxlen], value)
+        if cls in MAPPINGS.values():
+            return self._mapping(cls.__name__, value)
+        if cls is defaultdict and value.default_factory in DEFAULT_FACTORIES.values():
+            return self._mapping(f"{value.default_factory.__name__}s", value)
         if cls is np.random.Generator and isinstance(value.bit_generator, np.random.PCG64):
-            return ["random", value.bit_generator.state]
+            state: Instance = value.bit_generator.state
+            return ["random", state]
         if is_immutable(cls) or isinstance(value, ColumnComponent):
             return self._record("value", cls, {name: getattr(value, name) for name in fields_of(cls)})
         if not has_fields(cls) or cls.__module__ == "builtins":
             raise EngineError(f"it holds a {cls.__name__}, which is not plain data")
         return self._record("object", cls, attributes(value))
 
-    def tagged(self, head: list[Any], items: Sequence[Any]) -> Any:
-        return self._nested(items, lambda packed: [*head, *packed])
+    def _path(self, path: FilePath | PurePath) -> Packed:
+        return self._encode_path(path.as_posix() if isinstance(path, PurePath) else str(path))
 
-    def _record(self, tag: str, cls: type, values: dict[str, Any]) -> Any:
-        name, keys = self.name(cls), sorted(values)
-        return self._nested(
-            [values[key] for key in keys], lambda items: [tag, name, dict(zip(keys, items, strict=True))]
-        )
+    def _numpy_scalar(self, value: np.generic) -> Packed:
+        number = value.item()
+        if value.dtype.kind in NUMBER_DTYPES and type(number) in _JSON_ATOMS:
+            return ["number", value.dtype.name, number]
+        return ["scalar", self.pack_array(np.array(value))]
 
-    def _nested(self, items: Sequence[Any], build: Callable[[Any], Any]) -> Any:
-        return build(items) if JSON_ATOMS.issuperset(map(type, items)) else self._pack_items(items, build)
+    def _member(self, value: enum.Enum) -> PackingStep:
+        """By name if it can, since values move when a member is added. A Flag has a name for each bit."""
+        names = [value.name]
+        if isinstance(value, enum.Flag):
+            if sum(bit.value for bit in value) != value.value:
+                return self._member_by_value(value)
+            names = [str(bit.name) for bit in value]
+        if not all(name in type(value).__members__ for name in names):
+            return self._member_by_value(value)
+        return ["member", self.class_name(type(value)), *names]
 
-    def _pack_items(self, items: Sequence[Any], build: Callable[[Any], Any]) -> Steps:
+    def _member_by_value(self, value: enum.Enum) -> PackingStep:
+        return self._collection(["enum", self.class_name(type(value))], [value.value])
+
+    def _collection(self, head: list[Packed], items: Collection[object]) -> PackingStep:
+        return self._container(items, lambda packed: [*head, *packed])
+
+    def _mapping(self, kind: str, mapping: Mapping[object, object]) -> PackingStep:
+        def assemble(packed: Sequence[Packed]) -> Packed:
+            pairs = zip(packed[::2], packed[1::2], strict=True)
+            return ["mapping", kind, *pairs]
+
+        return self._container([*chain.from_iterable(mapping.items())], assemble)
+
+    def _record(self, tag: str, cls: type, values: dict[str, object]) -> PackingStep:
+        class_name = self.class_name(cls)
+        fields = sorted(values)
+
+        def assemble(packed: Sequence[Packed]) -> Packed:
+            return [tag, class_name, dict(zip(fields, packed, strict=True))]
+
+        return self._container([values[field] for field in fields], assemble)
+
+    def _container(self, items: Instance, assemble: _Assemble) -> PackingStep:
+        """Most containers hold only numbers and text, and need no generator."""
+        if _JSON_ATOMS.issuperset(map(type, items)):
+            return assemble(items)
+        return self._pack_items(items, assemble)
+
+    def _pack_items(self, items: Instance, assemble: _Assemble) -> Steps[object, Packed]:
         self._depth += 1
         packed = []
         for item in items:
-            packed.append(item if type(item) in JSON_ATOMS else (yield item))
+            packed.append(item if type(item) in _JSON_ATOMS else (yield item))
         self._depth -= 1
-        if self._depth % _DEEPEST or not self._depth:
-            return build(packed)
-        self.branches.append(build(packed))
-        return ["branch", len(self.branches) - 1]
+        if self._depth and self._depth % _BRANCH_DEPTH == 0:
+            self.branches.append(assemble(packed))
+            return ["branch", len(self.branches) - 1]
+        return assemble(packed)
 
 
-def _ordered(values: Any) -> Any:
-    """A set in an order that is the same in every process."""
-    return sorted(values, key=_sort_key) if isinstance(values, set | frozenset) else values
+def _in_stable_order(items: Collection[object]) -> Collection[object]:
+    """A set in an order that is the same in every process. Other collections keep theirs."""
+    return sorted(items, key=_sort_key) if isinstance(items, set | frozenset) else items
 
 
-def _sort_key(value: Any) -> str:
+def _sort_key(value: object) -> str:
     """The repr of an object that is equal only to itself may hold its address, or a whole graph."""
-    cls: Any = type(value)
-    if cls.__hash__ is object.__hash__ and (state := attributes(value)):
-        return repr([each for each in state.values() if type(each) in JSON_ATOMS or type(each) is tuple])
+    hash_method: object = type(value).__hash__
+    if hash_method is object.__hash__ and (state := attributes(value)):
+        return repr([item for item in state.values() if type(item) in _JSON_ATOMS or type(item) is tuple])
     return repr(value)

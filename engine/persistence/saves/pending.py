@@ -1,74 +1,88 @@
-"""In a save: the events and changes that systems have yet to read, and how far each has read."""
+"""The journal in a save: the components that systems have yet to hear of, and how far each has read."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Container
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from engine.ecs.journal import Entries, Pending, Reader, Topic
-from engine.ecs.schedule import Schedule
+from engine.ecs.journal import Entries, Happening, Pending, Reader, Topic
 from engine.errors import EngineError
-from engine.persistence.migrations import renames, save_format_1
+from engine.persistence.migrations import renames
+from engine.persistence.saves.document import JournalDocument, PackedTopic
 from engine.persistence.saves.packing import Packer
 from engine.persistence.saves.unpacking import Unpacker
+from engine.persistence.saves.upgrade import Upgrader
+
+_HAPPENINGS: dict[str, Happening] = {
+    "sent": "sent",
+    "gained": "gained",
+    "lost": "lost",
+    "replaced": "replaced",
+}
 
 
-def pack_pending(pending: Pending, packer: Packer, entry: Callable[[type, Any], Any]) -> dict[str, Any]:
-    """The keys of the document. A class that a save can't name has no entities, so its news is left out."""
-
-    def named(topic: Topic) -> list[str]:
-        with suppress(EngineError):
-            return [topic[0], packer.name(topic[1])]
-        return []
-
-    events, changes = [], []
+def pack_journal(pending: Pending, packer: Packer) -> JournalDocument:
+    """All of `pending` but its events."""
+    journal: JournalDocument = {
+        "tick": (pending.tick_began, pending.tick_ended),
+        "changes": [],
+        "readers": {},
+    }
     for topic, entries in pending.entries.items():
         if topic[0] == "sent":
-            events.append(entry(topic[1], entries))
-        elif name := named(topic):
+            continue
+        if packed_topic := _pack_topic(topic, packer):
             stamps = np.repeat([stamp for stamp, _ in entries], [len(ids) for _, ids in entries])
-            changes.append(
-                [*name, packer.array(stamps), packer.array(np.concatenate([e for _, e in entries]))]
-            )
-    readers = {
-        name: [reader.since, reader.tick, reader.has_run, sorted(filter(None, map(named, reader.asked)))]
-        for name, reader in pending.readers.items()
-    }
-    journal = {
-        "tick": [pending.tick_began, pending.tick_ended],
-        "changes": changes,
-        "readers": readers,
-        "unseen": {name: each.first_unseen for name, each in pending.readers.items() if each.first_unseen},
-    }
-    return {"events": events, "journal": journal}
+            entities = np.concatenate([ids for _, ids in entries])
+            journal["changes"].append((*packed_topic, packer.pack_array(stamps), packer.pack_array(entities)))
+    journal["unseen"] = {}
+    for system, reader in pending.readers.items():
+        asked = [_pack_topic(topic, packer) for topic in reader.asked]
+        journal["readers"][system] = reader.since, reader.tick, reader.has_run, sorted(filter(None, asked))
+        if reader.first_unseen:
+            journal["unseen"][system] = reader.first_unseen
+    return journal
 
 
-def unpack_pending(document: dict[str, Any], unpacker: Unpacker, schedule: Schedule) -> Pending:
-    entries: Entries = {}
-    fitter = unpacker.fitter
-    for name, packed in document["events"]:
-        sent = [(int(stamp), event) for stamp, event in unpacker.unpack(packed)]
-        if cls := fitter.cls(name):
-            entries["sent", cls] = sorted(entries.get(("sent", cls), []) + sent, key=lambda pair: pair[0])
-    if "journal" not in document:
-        return save_format_1.pending_without_journal(entries, schedule, has_run=document["tick"] > 0)
-    journal = document["journal"]
-    for happening, name, stamps, ids in journal["changes"]:
-        if fitter.knows(name) and happening in ("gained", "lost"):
-            stamps, ids = unpacker.ids(stamps).reshape(-1), unpacker.ids(ids).reshape(-1)
-            cuts = [*np.flatnonzero(np.diff(stamps, prepend=-1)).tolist(), len(stamps)]
-            entries[happening, fitter.cls(name)] = [(stamps.item(a), ids[a:b]) for a, b in pairwise(cuts)]
-    readers = {
-        name: Reader(
-            int(since), int(tick), bool(ran), {(h, fitter.cls(c)) for h, c in asked if fitter.knows(c)}
-        )
-        for name, (since, tick, ran, asked) in journal["readers"].items()
-    }
-    for name, first_unseen in journal.get("unseen", {}).items():
-        readers[name].first_unseen = int(first_unseen)
-    began, ended = map(int, journal["tick"])
-    systems = schedule.by_name()
-    readers = {renames.current_system(name, systems): reader for name, reader in readers.items()}
-    return Pending(entries, readers, began, ended)
+def unpack_journal(
+    journal: JournalDocument, events: Entries, unpacker: Unpacker, systems: Container[str]
+) -> Pending:
+    """`systems` has the names of the game's tick systems."""
+    entries = dict(events)
+    for happening, class_name, packed_stamps, packed_entities in journal["changes"]:
+        topic = _unpack_topic((happening, class_name), unpacker.upgrader)
+        if topic and happening in ("gained", "lost"):
+            stamps = unpacker.ids(packed_stamps).reshape(-1)
+            entities = unpacker.ids(packed_entities).reshape(-1)
+            run_starts = np.flatnonzero(np.diff(stamps, prepend=-1)).tolist()
+            runs = pairwise([*run_starts, len(stamps)])
+            entries[topic] = [(stamps.item(start), entities[start:end]) for start, end in runs]
+
+    readers = {}
+    for system, (since, tick, has_run, asked) in journal["readers"].items():
+        topics = [_unpack_topic(topic, unpacker.upgrader) for topic in asked]
+        readers[system] = Reader(int(since), int(tick), bool(has_run), set(filter(None, topics)))
+    for system, first_unseen in journal.get("unseen", {}).items():
+        readers[system].first_unseen = int(first_unseen)
+    readers = {renames.current_system(system, systems): reader for system, reader in readers.items()}
+
+    tick_began, tick_ended = journal["tick"]
+    return Pending(entries, readers, int(tick_began), int(tick_ended))
+
+
+def _pack_topic(topic: Topic, packer: Packer) -> PackedTopic | None:
+    """None for a class that a save can't name. No entity has it, so nothing is lost with its news."""
+    happening, cls = topic
+    try:
+        return happening, packer.class_name(cls)
+    except EngineError:
+        return None
+
+
+def _unpack_topic(packed: PackedTopic, upgrader: Upgrader) -> Topic | None:
+    """None if its class is gone."""
+    happening, class_name = packed
+    cls = upgrader.current_class(class_name) if upgrader.has_class(class_name) else None
+    if cls is None or happening not in _HAPPENINGS:
+        return None
+    return _HAPPENINGS[happening], cls

@@ -1,62 +1,62 @@
-"""What a saved game leaves out, and what the game hears when one is loaded."""
+"""What a saved game leaves out, and the event that tells the game to build that again."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.ecs.base_world import internals
-from engine.ecs.reflect.fields import needs_arguments
 from engine.ecs.world import World
-from engine.errors import EngineError
 from engine.maths.vec import Array
-from engine.persistence.replay.snapshot import StoredTable, WorldState
+from engine.persistence.world_state import StoredTable, WorldState
 
 
 @dataclass(frozen=True)
 class GameLoaded:
-    """The event that the first tick after a load gets. `version` is that of the game that saved it."""
+    """The event that the first tick after a load gets."""
 
     version: int = 1
+    """The version of the game that wrote the save."""
 
 
-def trimmed(world: World, now: WorldState, left_out: Array) -> WorldState:
-    """The state without some entities, and without the news of an earlier load."""
-    entries = {topic: each for topic, each in now.pending.entries.items() if topic[1] is not GameLoaded}
-    now = replace(now, pending=replace(now.pending, entries=entries))
+def without_load_events(state: WorldState) -> WorldState:
+    """The state without the GameLoaded of an earlier load, since the next load sends its own."""
+    entries = {}
+    for (happening, cls), stamped in state.pending.entries.items():
+        if cls is not GameLoaded:
+            entries[happening, cls] = stamped
+    return replace(state, pending=replace(state.pending, entries=entries))
+
+
+def without_entities(world: World, state: WorldState, left_out: Array) -> WorldState:
+    """The state without some entities, which must include all their descendants."""
     if not len(left_out):
-        return now
-    gone, states, tables = set(left_out.tolist()), internals(world).states, {}
-    for cls, table in now.tables.items():
-        if (stays := ~np.isin(table.entities, left_out)).any():
-            columns = {name: each[stays] for name, each in table.columns.items()}
+        return state
+    left_out_ids = set(left_out.tolist())
+
+    tables = {}
+    for cls, table in state.tables.items():
+        stays = ~np.isin(table.entities, left_out)
+        if stays.any():
+            columns = {name: column[stays] for name, column in table.columns.items()}
             tables[cls] = StoredTable(table.entities[stays], columns, table.pools)
-    stays = ~np.isin(now.entities, left_out)
-    custom = {name: states[name].without(world, data, left_out) for name, data in now.custom.items()}
+
+    components = {}
+    for cls, by_entity in state.components.items():
+        components[cls] = {entity: value for entity, value in by_entity.items() if entity not in left_out_ids}
+
+    plugin_states = {}
+    for name, data in state.plugin_states.items():
+        remaining = internals(world).states[name].without(world, data, left_out)
+        if remaining is not None:
+            plugin_states[name] = remaining
+
+    stays = ~np.isin(state.entities, left_out)
     return replace(
-        now,
-        entities=now.entities[stays],
-        parents=now.parents[stays],
-        names={entity: name for entity, name in now.names.items() if entity not in gone},
+        state,
+        entities=state.entities[stays],
+        parents=state.parents[stays],
+        names={entity: name for entity, name in state.names.items() if entity not in left_out_ids},
         tables=tables,
-        components={
-            cls: {e: c for e, c in each.items() if e not in gone} for cls, each in now.components.items()
-        },
-        custom={name: data for name, data in custom.items() if data is not None},
+        components=components,
+        plugin_states=plugin_states,
     )
-
-
-def unmet_requirements(world: World, saved: WorldState) -> list[tuple[Array, type]]:
-    """The entities that lack a component which one of theirs has come to require, with its class."""
-    having = {cls: table.entities for cls, table in saved.tables.items()}
-    having |= {cls: np.array([*each], np.int64) for cls, each in saved.components.items()}
-    unmet = []
-    for cls, entities in having.items():
-        for needed in map(internals(world).registry.current, getattr(cls, "__requires__", ())):
-            lacking = entities[~np.isin(entities, having.get(needed, ()))]
-            if len(lacking) and needs_arguments(needed):
-                raise EngineError(
-                    f"{cls.__name__} has come to require a {needed.__name__}, which the save lacks; "
-                    "give all its fields defaults"
-                )
-            unmet += [(lacking, needed)] * bool(len(lacking))
-    return unmet

@@ -1,169 +1,220 @@
-"""The reverse of `packing`. It builds only registered classes."""
+"""The reverse of `packing.py`, which lists the tags. It builds only registered classes."""
 
 import enum
-import operator
 from collections import defaultdict, deque
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from engine.ecs.component import ColumnComponent, despawned_handle
+from engine.ecs.reflect.aliases import FieldValue
 from engine.ecs.reflect.kinds import file_path
-from engine.ecs.reflect.walking import Steps, walk
+from engine.ecs.reflect.walking import Steps, finish
 from engine.errors import EngineError
 from engine.maths.vec import Array
 from engine.persistence.migrations import renames
-from engine.persistence.replay.sharing import HandleRef
-from engine.persistence.saves.packing import FACTORIES, MAPPINGS
-from engine.persistence.saves.upgrade import Fitter, blank_of
+from engine.persistence.saves.building import empty_instance
+from engine.persistence.saves.document import Json, Packed, PackedArray
+from engine.persistence.saves.packing import DEFAULT_FACTORIES, MAPPINGS, NUMBER_DTYPES
+from engine.persistence.saves.upgrade import Upgrader
+from engine.persistence.world_state import HandleRef
+
+T = TypeVar("T")
+_Build: TypeAlias = Callable[[Sequence[object]], object]
+"""It makes a container from its unpacked items."""
 
 
 class Unpacker:
-    """A damaged value raises a built-in error, for the caller to report. `find` says where a path is now."""
+    """Unpacks the values of one save, which it must be given in the order that they were packed in.
+
+    A damaged value raises one of `DAMAGE_ERRORS`, for the caller to report. The private methods return a
+    value, or the Steps that unpack it.
+    """
 
     def __init__(
         self,
-        fitter: Fitter,
-        find: Callable[[Any], str],
+        upgrader: Upgrader,
+        resolve_path: Callable[[Json], str],
         arrays: dict[str, Array],
-        branches: list[Any],
-        fixtures: dict[str, Any],
+        branches: list[Packed],
+        externals: Mapping[str, object],
     ) -> None:
-        self.fitter = fitter
+        self.upgrader = upgrader
         self.handles: list[HandleRef] = []
-        self._find, self._arrays, self._fixtures = find, arrays, fixtures
+        """Each reference to a column component that it has met."""
+        self._resolve_path = resolve_path
+        self._arrays = arrays
         self._branches = dict(enumerate(branches))
-        self._seen: list[Any] = []
+        self._externals = externals
+        self._numbered: list[object] = []
+        """The objects that "again" may refer to."""
 
-    def unpack(self, packed: Any) -> Any:
-        return walk(self._step, packed)
+    def unpack(self, packed: Packed) -> FieldValue:
+        return finish(self._step(packed), self._step)
 
-    def array(self, number: int) -> Array:
+    def array(self, number: PackedArray) -> Array:
         return self._arrays[str(number)]
 
-    def ids(self, number: int) -> Array:
+    def ids(self, number: PackedArray) -> Array:
+        """An array of entities, or of other whole numbers."""
         return self.array(number).astype(np.int64, casting="safe")
 
-    def _step(self, packed: Any) -> Any:
+    def _step(self, packed: FieldValue) -> object:
         if type(packed) is not list:
             return packed
         match packed:
-            case ["object" | "value", name, values]:
-                return self._record(name, values, self._place())
-            case ["named", name, values]:
-                return self._record(name, values, None)
-            case ["tuple" | "frozenset" as tag, *items]:
-                return _with(items, tuple if tag == "tuple" else frozenset)
+            case ["object" | "value", name, fields]:
+                return self._record(name, fields, is_numbered=True)
+            case ["named", name, fields]:
+                return self._record(name, fields, is_numbered=False)
+            case ["tuple", *items]:
+                return _from_items(items, tuple)
+            case ["frozenset", *items]:
+                return _from_items(items, frozenset)
             case ["list", *items]:
                 return self._filled([], list.extend, items)
             case ["set", *items]:
                 return self._filled(set(), set.update, items)
-            case ["deque", most, *items]:
-                return self._filled(deque(maxlen=most), deque.extend, items)
+            case ["deque", maxlen, *items]:
+                return self._filled(deque(maxlen=maxlen), deque.extend, items)
             case ["mapping", kind, *pairs]:
-                blank = MAPPINGS[kind]() if kind in MAPPINGS else defaultdict(FACTORIES[kind[:-1]])
-                return self._filled(
-                    blank, _set_items, [each for key, value in pairs for each in (key, value)]
-                )
+                return self._mapping(kind, pairs)
             case ["again", number]:
-                return self._seen[number]
+                return self._numbered[number]
             case ["branch", number]:
-                return self._step(self._branches.pop(number))
+                return self._step(self._branches.pop(number))  # only once, so damage can't make a loop
             case ["member", name, *members]:
                 return self._member(name, members)
             case ["enum", name, value]:
-                return _with([value], lambda values: self._member_by_value(name, values[0]))
+                return _from_items([value], lambda values: self._member_by_value(name, values[0]))
         return self._leaf(packed)
 
-    def _leaf(self, packed: list[Any]) -> Any:
+    def _leaf(self, packed: list[FieldValue]) -> object:
+        """A value that holds no others."""
         match packed:
             case ["file", path]:
-                return file_path(self._find(path))
+                return file_path(self._resolve_path(path))
             case ["path", path]:
-                return Path(self._find(path))
-            case ["number", dtype, number] if np.dtype(dtype).kind in "biuf":
+                return Path(self._resolve_path(path))
+            case ["number", dtype, number] if np.dtype(dtype).kind in NUMBER_DTYPES:
                 return np.dtype(dtype).type(number)
             case ["scalar", number]:
                 return self.array(number)[()]
             case ["bytes", number]:
                 return self.array(number).tobytes()
             case ["array", number]:
-                self._seen.append(self.array(number))
-                return self._seen[-1]
+                array = self.array(number)
+                self._numbered.append(array)
+                return array
             case ["random", state]:
-                self._seen.append(np.random.default_rng(0))
-                self._seen[-1].bit_generator.state = state
-                return self._seen[-1]
+                generator = np.random.default_rng(0)
+                generator.bit_generator.state = state
+                self._numbered.append(generator)
+                return generator
             case ["handle" | "gone" as tag, name, entity]:
-                cls = self.fitter.cls(name, ColumnComponent)
-                if cls is None or tag == "gone":
-                    return cls and despawned_handle(cls, int(entity))
-                self.handles.append(HandleRef(int(entity), cls))
-                return self.handles[-1]
+                return self._handle(name, int(entity), is_gone=tag == "gone")
             case ["fixture", name]:
-                if name not in self._fixtures:
-                    name = renames.current_class(name)
-                if name not in self._fixtures:
-                    raise EngineError(f"it refers to the resource {name}; give the world one before loading")
-                return self._fixtures[name]
+                return self._external(name)
         raise ValueError(f"unknown value {packed!r:.60}")
 
-    def _place(self) -> int:
-        self._seen.append(None)
-        return len(self._seen) - 1
+    def _filled(
+        self, container: T, fill: Callable[[T, Sequence[object]], object], items: list[Packed]
+    ) -> object:
+        """The container gets its number before its items are unpacked, since they may refer to it."""
+        self._numbered.append(container)
 
-    def _filled(self, blank: Any, fill: Callable[[Any, Any], Any], items: list[Any]) -> Any:
-        self._seen.append(blank)
-        return _with(items, lambda values: fill(blank, values) or blank)
+        def build(values: Sequence[object]) -> T:
+            fill(container, values)
+            return container
 
-    def _record(self, name: str, packed: dict[str, Any], place: int | None) -> Any:
-        cls = self.fitter.cls(name)
-        blank = cls and blank_of(cls)
-        if place is not None:
-            self._seen[place] = blank
+        return _from_items(items, build)
 
-        def build(values: list[Any]) -> Any:
-            made = cls and self.fitter.build(name, dict(zip(packed, values, strict=True)), blank)
-            if place is not None:
-                self._seen[place] = made
-            return made
+    def _mapping(self, kind: str, pairs: list[tuple[Packed, Packed]]) -> object:
+        items = []
+        for key, value in pairs:
+            items += [key, value]
+        if kind in MAPPINGS:
+            return self._filled(MAPPINGS[kind](), _set_pairs, items)
+        return self._filled(defaultdict(DEFAULT_FACTORIES[kind.removesuffix("s")]), _set_pairs, items)
 
-        return _with([*packed.values()], build)
+    def _record(self, name: str, fields: dict[str, Packed], *, is_numbered: bool) -> object:
+        """An object of a class that was dropped is None. Its fields are unpacked even so, to be numbered."""
+        cls = self.upgrader.current_class(name)
+        empty = empty_instance(cls) if cls else None
+        number = len(self._numbered)
+        if is_numbered:
+            self._numbered.append(empty)
 
-    def _member(self, name: str, members: list[str]) -> Any:
-        cls = self.fitter.cls(name, enum.Enum)
-        found = [self.fitter.member(name, member) for member in members] if cls else [None]
-        if cls and issubclass(cls, enum.Flag):
-            return reduce(operator.or_, filter(None, found), cls(0))
-        if len(found) != 1:
-            raise EngineError(f"{name} was a Flag when it was saved, and it holds {len(found)} at once")
-        return found[0]
+        def build(values: Sequence[object]) -> object:
+            if cls is None:
+                return None
+            record = self.upgrader.build(name, cls, dict(zip(fields, values, strict=True)), empty)
+            if is_numbered:
+                self._numbered[number] = record
+            return record
 
-    def _member_by_value(self, name: str, value: Any) -> Any:
-        cls = self.fitter.cls(name, enum.Enum)
+        return _from_items([*fields.values()], build)
+
+    def _handle(self, name: str, entity: int, *, is_gone: bool) -> object:
+        cls = self.upgrader.current_class(name, ColumnComponent)
+        if cls is None:
+            return None
+        if is_gone:
+            return despawned_handle(cls, entity)
+        handle = HandleRef(entity, cls)
+        self.handles.append(handle)
+        return handle
+
+    def _external(self, name: str) -> object:
+        if name not in self._externals:
+            name = renames.current_class(name)
+        if name not in self._externals:
+            raise EngineError(f"it refers to the resource {name}; give the world one before loading")
+        return self._externals[name]
+
+    def _member(self, name: str, member_names: list[str]) -> object:
+        cls = self.upgrader.current_class(name, enum.Enum)
+        if cls is None:
+            return None
+        members = [self.upgrader.current_member(name, cls, member) for member in member_names]
+        if issubclass(cls, enum.Flag):
+            flags = cls(0)
+            for member in filter(None, members):
+                flags |= member
+            return flags
+        if len(members) != 1:
+            raise EngineError(f"{name} was a Flag when it was saved, and it holds {len(members)} at once")
+        return members[0]
+
+    def _member_by_value(self, name: str, value: object) -> object:
+        cls = self.upgrader.current_class(name, enum.Enum)
+        if cls is None:
+            return None
         try:
-            return cls and cls(value)
+            return cls(value)
         except ValueError:
             raise EngineError(
                 f"it holds a {name} with the value {value!r}, which no member has now"
             ) from None
 
 
-def _with(items: list[Any], build: Callable[[list[Any]], Any]) -> Any:
-    """What `build` makes of the items once they are unpacked."""
-    return _unpack_items(items, build) if list in map(type, items) else build(items)
+def _from_items(items: list[Packed], build: _Build) -> object:
+    """What `build` makes of the items once they are unpacked. Numbers and text need no generator."""
+    if list in map(type, items):
+        return _unpack_items(items, build)
+    return build(items)
 
 
-def _unpack_items(items: list[Any], build: Callable[[list[Any]], Any]) -> Steps:
+def _unpack_items(items: list[Packed], build: _Build) -> Steps[Packed, object]:
     values = []
     for item in items:
         values.append((yield item) if type(item) is list else item)
     return build(values)
 
 
-def _set_items(mapping: Any, items: list[Any]) -> None:
+def _set_pairs(mapping: MutableMapping[object, object], items: Sequence[object]) -> None:
+    """`items` has each key followed by its value."""
     for key, value in zip(items[::2], items[1::2], strict=True):
         mapping[key] = value

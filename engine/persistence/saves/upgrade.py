@@ -1,216 +1,183 @@
-"""Making saved values into objects of today's classes, or saying which field stands in the way."""
+"""Bringing saved names and values up to date with today's classes, or saying which field is in the way."""
 
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import MISSING, fields, is_dataclass
-from typing import Any
 
-from engine.ecs.component import ColumnComponent
-from engine.ecs.reflect.checks import Checked
-from engine.ecs.reflect.fields import REQUIRED, fields_of, from_fields, is_built_in, shapes_of
-from engine.ecs.reflect.outlines import conformed, held_by, outline_of
-from engine.ecs.reflect.shapes import is_immutable
+from engine.ecs.reflect.aliases import AnyClass, Instance
+from engine.ecs.reflect.fields import is_built_in
+from engine.ecs.reflect.outlines import Outline, convert_losslessly, outline_of, stored_attributes
 from engine.errors import EngineError, require
 from engine.persistence.migrations import renames, save_format_1
 from engine.persistence.migrations.saved_fields import upgraded_fields
-from engine.persistence.replay.sharing import HandleRef
-from engine.persistence.saves.migration import Migration, Route, Values
+from engine.persistence.saves.building import (
+    ADD_A_MIGRATION,
+    build_engine_object,
+    build_object,
+    values_of_new_fields,
+)
+from engine.persistence.saves.migration import ClassMigration, Migration, Values
+from engine.persistence.saves.stored_classes import StoredClasses
+from engine.persistence.world_state import HandleRef
 
-_REMEDY = "raise the App's version, and add a migration"
 
+class Upgrader:
+    """Applies the engine's migrations and the game's to one save. `saved_name` is a class's name in it."""
 
-class Fitter:
-    """`outlines` has the fields of the game's classes as they were saved. Format 1 has none."""
+    def __init__(self, classes: StoredClasses, outlines: dict[str, Outline], migration: Migration) -> None:
+        """`outlines` has the game's classes as they were saved. Format 1 has none."""
+        self.classes = classes
+        self.warnings: dict[str, None] = {}
+        """What to warn of if the save opens, as an ordered set."""
+        self._outlines = outlines
+        self._migration = migration
+        self._class_migrations: dict[str, ClassMigration] = {}
 
-    def __init__(self, classes: dict[str, type], outlines: dict[str, Any], migration: Migration) -> None:
-        self.losses: dict[str, None] = {}
-        """What to warn of, if the save opens."""
-        self._classes, self._outlines, self._migration = classes, outlines, migration
-        self._routes: dict[str, Route] = {}
+    def has_class(self, saved_name: str) -> bool:
+        """Whether a class is still there, under any name."""
+        name = self._migration_of(saved_name).name
+        return name is not None and name in self.classes
 
-    def route(self, name: str) -> Route:
-        if name not in self._routes:
-            current = renames.current_saved_class(name)
-            if not self._outlines:
-                current = save_format_1.class_name(current, self._classes)
-            self._routes[name] = Route(self._migration, current)
-        return self._routes[name]
-
-    def knows(self, name: str) -> bool:
-        return self.route(name).name in self._classes
-
-    def cls(self, name: str, base: type = object) -> Any:
-        """Today's class for a name in the save, or None if a migration drops it."""
-        today = self.route(name).name
-        if today is None:
+    def current_class(self, saved_name: str, base: type = object) -> AnyClass | None:
+        """Today's class, which must derive from `base`, or None if a migration drops it."""
+        name = self._migration_of(saved_name).name
+        if name is None:
             return None
-        if today not in self._classes:
+        cls = self.classes.find(name)
+        if cls is None:
             raise EngineError(
-                f"it holds a {today}, which this program hasn't registered; call world.register({today}), "
-                f"or if that is renamed or gone, {_REMEDY}"
+                self.classes.why_class_is_missing(saved_name)
+                or f"it holds a {name}, which this program hasn't registered; call world.register({name}), "
+                f"or if that is renamed or gone, {ADD_A_MIGRATION}"
             )
-        if not issubclass(self._classes[today], base):
-            raise EngineError(f"{today} was a {base.__name__} when it was saved, and is none now")
-        return self._classes[today]
+        if not issubclass(cls, base):
+            raise EngineError(f"{name} was a {base.__name__} when it was saved, and is none now")
+        return cls
 
-    def member(self, name: str, member: str) -> Any:
-        cls = self.cls(name)
-        for today in self.route(name).renamed({member: None}):
-            require(today in cls.__members__, f"it holds {name}.{member}, which is no member now; {_REMEDY}")
-            return cls[today]
-        return None
+    def current_member(self, saved_name: str, cls: AnyClass, saved_member: str) -> Instance:
+        """Today's member of an enum, or None if a migration drops it."""
+        member = self._migration_of(saved_name).field_name(saved_member)
+        if member is None:
+            return None
+        require(
+            member in cls.__members__,
+            f"it holds {saved_name}.{saved_member}, which is no member now; {ADD_A_MIGRATION}",
+        )
+        return cls.__members__[member]
 
-    def is_unchanged(self, name: str, saved: Any) -> bool:
-        """Whether each of these saved fields is still there, with the same type."""
-        cls = self.cls(name)
+    def current_state(self, name: str) -> str | None:
+        """The name that the game's migrations leave to a plugin's state, or None if they drop it."""
+        return ClassMigration(self._migration, name).name
+
+    def is_unchanged(self, saved_name: str, cls: type, saved_fields: Iterable[str]) -> bool:
+        """Whether these saved fields are still there with the same types, and no migration edits them."""
         if is_built_in(cls):
             return True
-        now = outline_of(cls)
-        was = self._outlines.get(name, now)
-        return not self.route(name).steps and all(key in now and was.get(key) == now[key] for key in saved)
+        if self._migration_of(saved_name).field_steps:
+            return False
+        outline = outline_of(cls)
+        saved_outline = self._outlines.get(saved_name, outline)
+        return all(field in outline and saved_outline.get(field) == outline[field] for field in saved_fields)
 
-    def build(self, name: str, values: Values, blank: Any) -> Any:
-        """An object from its saved fields. `blank` is what `blank_of` gave for it."""
-        cls = self.cls(name)
+    def build(self, saved_name: str, cls: AnyClass, values: Values, empty: object) -> object:
+        """An object of today's class from its saved fields. `empty` is what `empty_instance` gave for it."""
+        instance: Instance
         if is_built_in(cls):
-            made = _built_in(cls, upgraded_fields(cls.__name__, values), blank)
-            if hasattr(made, "__migrate__"):  # it holds the names of fields
-                made.__migrate__(self._field_today)
-            return made
-        if self.route(name).steps or self._outlines.get(name) != outline_of(cls):
-            values = self._fitted(name, cls, values)
-        return _made(cls, values, blank)
+            instance = build_engine_object(cls, upgraded_fields(cls.__name__, values), empty)
+        else:
+            is_migrated = self._migration_of(saved_name).field_steps
+            if is_migrated or self._outlines.get(saved_name) != outline_of(cls):
+                values = self._upgraded_values(saved_name, cls, values)
+            instance = build_object(cls, values, empty)
+        if hasattr(instance, "__migrate__"):  # it holds the names of other classes' fields: see docs/saves.md
+            instance.__migrate__(self._current_field)
+        return instance
 
-    def _field_today(self, name: str, key: str) -> tuple[str, str] | None:
-        route = self.route(name)
-        cls = self._classes.get(route.name or "")
-        if cls and is_built_in(cls):
-            key = renames.current_field(cls.__name__, key)
-        for today in route.renamed({key: None}) if cls and route.name else ():
-            if hasattr(cls, today) or today in outline_of(cls) or key not in self._outlines.get(name, ()):
-                return str(route.name), today
-        return None
+    def _migration_of(self, saved_name: str) -> ClassMigration:
+        if saved_name not in self._class_migrations:
+            name = renames.current_saved_class(saved_name)
+            if not self._outlines:
+                name = save_format_1.class_name(name, self.classes)
+            self._class_migrations[saved_name] = ClassMigration(self._migration, name)
+        return self._class_migrations[saved_name]
 
-    def _fitted(self, name: str, cls: Any, saved: Values) -> Values:
-        route, now, own = self.route(name), outline_of(cls), cls.__name__
-        was = self._outlines.get(name)
-        if was is None:
-            was = {key: now.get(key) for key in saved if key in now or not cls.__dictoffset__}
-        was, before, values = route.renamed(was), route.renamed(saved), route.changed(saved)
-        lost = [
-            key
-            for key in values
-            if key not in now and (key in was or key not in before or not cls.__dictoffset__)
-        ]
-        gained = [key for key in now if key not in values and (key not in was or key in before)]
+    def _current_field(self, saved_name: str, saved_field: str) -> tuple[str, str] | None:
+        """Today's names for a class and one of its fields, or None if either is gone."""
+        migration = self._migration_of(saved_name)
+        cls = self.classes.find(migration.name) if migration.name else None
+        if cls is None or migration.name is None:
+            return None
+        if is_built_in(cls):
+            saved_field = renames.current_field(cls.__name__, saved_field)
+        field = migration.field_name(saved_field)
+        if field is None:
+            return None
+        was_declared = saved_field in self._outlines.get(saved_name, ())
+        is_declared = hasattr(cls, field) or field in outline_of(cls)
+        if was_declared and not is_declared:
+            return None
+        return migration.name, field
+
+    def _upgraded_values(self, saved_name: str, cls: AnyClass, saved: Values) -> Values:
+        """The values for one of the game's classes that has changed, by the table in docs/saves.md."""
+        migration = self._migration_of(saved_name)
+        outline = outline_of(cls)
+        saved_types = migration.renamed(self._saved_types(saved_name, cls, saved))
+        unedited = migration.renamed(saved)
+        values = migration.migrated(saved)
+
+        # An attribute that the class never declared, and that the game set on one object, simply stays.
+        undeclared = unedited.keys() - saved_types.keys() if cls.__dictoffset__ else set()
+        lost = [field for field in values if field not in outline and field not in undeclared]
+        # One that the class declared, and that this object never had, stays unset.
+        unset = saved_types.keys() - unedited.keys()
+        gained = [field for field in outline if field not in values and field not in unset]
         if lost and gained:
             raise EngineError(
-                f"since it was saved, {own} has lost the field {', '.join(lost)} "
-                f"and gained {', '.join(gained)}; {_REMEDY} to rename or drop {own}.{lost[0]}"
+                f"since it was saved, {cls.__name__} has lost the field {', '.join(lost)} "
+                f"and gained {', '.join(gained)}; "
+                f"{ADD_A_MIGRATION} to rename or drop {cls.__name__}.{lost[0]}"
             )
-        for key in lost:
-            self.losses[f"{own} no longer has the field {key}, so its saved value is dropped"] = None
-            del values[key]
-        for key in [key for key in values if key in now]:
-            edited = key not in before or values[key] is not before[key]
-            if edited or was.get(key, now[key]) != now[key]:
-                values[key] = _retyped(cls, key, values[key], None if edited else was[key])
-        return values | _defaults(cls, values, gained)
+        for field in lost:
+            warning = f"{cls.__name__} no longer has the field {field}, so its saved value is dropped"
+            self.warnings[warning] = None
+            del values[field]
+
+        for field, value in values.items():
+            if field not in outline:
+                continue
+            if field not in unedited or value is not unedited[field]:
+                values[field] = _converted(cls, field, value, saved_type=None)
+            elif saved_types.get(field, outline[field]) != outline[field]:
+                values[field] = _converted(cls, field, value, saved_types[field])
+        return values | values_of_new_fields(cls, values, gained)
+
+    def _saved_types(self, saved_name: str, cls: AnyClass, saved: Values) -> dict[str, str | None]:
+        """The type of each field that the class declared when it was saved, or None where that is unknown."""
+        if saved_name in self._outlines:
+            return {**self._outlines[saved_name]}
+        # Format 1 doesn't say, so each field is taken to have had the type that it has now.
+        outline = outline_of(cls)
+        return {field: outline.get(field) for field in saved if field in outline or not cls.__dictoffset__}
 
 
-def blank_of(cls: Any) -> Any:
-    """An object with no fields yet, for those fields to refer to. None if its constructor must make it."""
-    if is_immutable(cls) or issubclass(cls, ColumnComponent | tuple):
-        return None
-    try:
-        return object.__new__(cls)
-    except TypeError:
-        raise EngineError(f"{cls.__name__} is another kind of class than when it was saved") from None
-
-
-def _made(cls: Any, values: Values, blank: Any) -> Any:
-    if blank is not None:
-        for key, value in values.items():
-            if not key.startswith("__") and (cls.__dictoffset__ or hasattr(cls, key)):
-                object.__setattr__(blank, key, value)
-        return blank
-    if issubclass(cls, tuple):
-        return tuple.__new__(cls, [values[key] for key in cls._fields])
-    try:
-        return from_fields(cls, values)
-    except EngineError:
-        raise
-    except Exception as error:
-        raise EngineError(f"{cls.__name__} refuses its saved values: {error!r}") from error
-
-
-def _retyped(cls: Any, key: str, value: Any, was: str | None) -> Any:
-    """`was` is its saved type, unless a migration gave the value."""
-    shape, now = held_by(cls)[key], outline_of(cls)[key]
-    # An entity's id fits any number, and any whole number fits an entity.
-    confused = was not in (None, "any") and now != "any" and ("entity" in was) != ("entity" in now)
-    with suppress(ValueError):
-        if isinstance(value, HandleRef) and (shape.allows(value.cls) or shape.form == "any"):
-            return value
-        if value is None or not confused:
-            return conformed(shape, value)
+def _converted(cls: type, field: str, value: object, saved_type: str | None) -> object:
+    """A value as its field holds it today. `saved_type` is None if a migration gave the value."""
+    shape = stored_attributes(cls)[field]
+    current_type = outline_of(cls)[field]
+    if isinstance(value, HandleRef) and (shape.allows(value.cls) or shape.form == "any"):
+        return value
+    if value is None or not _mixes_entities_and_numbers(saved_type, current_type):
+        with suppress(ValueError):
+            return convert_losslessly(shape, value)
+    as_type = f" as {saved_type}" if saved_type else ""
     raise EngineError(
-        f"{cls.__name__}.{key} is {now} now, and the save holds {value!r:.60}{f' as {was}' if was else ''}; "
-        f"{_REMEDY} to change it"
+        f"{cls.__name__}.{field} is {current_type} now, and the save holds {value!r:.60}{as_type}; "
+        f"{ADD_A_MIGRATION} to change it"
     )
 
 
-def _defaults(cls: Any, values: Values, gained: list[str]) -> Values:
-    """A new field gets its default, or else what the constructor gives it."""
-    found = {}
-    if is_dataclass(cls):
-        for field in fields(cls):
-            if field.name in gained and field.default_factory is not MISSING:
-                found[field.name] = field.default_factory()
-            elif field.name in gained and field.default is not MISSING:
-                found[field.name] = field.default
-    others = [key for key in gained if key not in found]
-    if not others:
-        return found
-    arguments = fields_of(cls)
-    given = {key: value for key, value in (values | found).items() if key in arguments}
-    lacking = [key for key, field in arguments.items() if field.default is REQUIRED and key not in given]
-    if lacking:
-        key = next((key for key in lacking if key in others), others[0])
-        raise EngineError(f"{cls.__name__} has gained the field {key}; give it a default, or {_REMEDY}")
-    try:
-        fresh = from_fields(cls, given)
-    except Exception as error:
-        raise EngineError(
-            f"{cls.__name__} has gained the field {others[0]}, and making one fails: {error!r}"
-        ) from error
-    return found | {key: getattr(fresh, key) for key in others if hasattr(fresh, key)}
-
-
-def _built_in(cls: Any, values: Values, blank: Any) -> Any:
-    """Private fields only let a game go on bit for bit. If they no longer suit, they start afresh."""
-    known = {key: value for key, value in values.items() if key in held_by(cls)}
-    try:
-        return _trusted(cls, known, blank)
-    except (EngineError, ValueError, TypeError, AttributeError):
-        if hasattr(blank, "__dict__"):
-            vars(blank).clear()
-        return _trusted(cls, {key: value for key, value in known.items() if key[0] != "_"}, blank)
-
-
-def _trusted(cls: Any, values: Values, blank: Any) -> Any:
-    """The engine's systems trust their own components, so a file's must be as a constructor makes them."""
-    if blank is None:
-        return _made(cls, values, None)
-    # The constructor leaves a field with init=False to the class's default, and the checksum can tell.
-    unset = {field.name for field in fields(cls) if not field.init and field.default is not MISSING}
-    gained = [field.name for field in fields(cls) if field.name not in values.keys() | unset]
-    made, shapes = _made(cls, values | _defaults(cls, values, gained), blank), shapes_of(cls)
-    for name in (field.name for field in fields(cls)):
-        if name in unset - values.keys():
-            continue
-        if name[0] != "_" and isinstance(made, Checked):
-            setattr(made, name, getattr(made, name))
-        elif not shapes[name].fits(getattr(made, name)):
-            raise ValueError(f"{cls.__name__}.{name} has the wrong type")
-    getattr(made, "__post_init__", lambda: None)()
-    return made
+def _mixes_entities_and_numbers(saved_type: str | None, current_type: str) -> bool:
+    """An id fits any number, and any whole number fits an entity, so only the types can tell them apart."""
+    if saved_type is None or "any" in (saved_type, current_type):
+        return False
+    return ("entity" in saved_type) != ("entity" in current_type)

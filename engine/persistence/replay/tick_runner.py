@@ -1,0 +1,102 @@
+"""Running one tick, and all that can be done only between two: taking the state, and putting one back."""
+
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from weakref import ref
+
+import numpy as np
+
+from engine.ecs.base_world import internals
+from engine.ecs.files import PathLike, replacing
+from engine.ecs.schedule import Schedule
+from engine.ecs.transient import transient_entities
+from engine.ecs.world import World
+from engine.errors import require
+from engine.persistence.replay.capture import copy_for_saving, copy_for_snapshot, live_state
+from engine.persistence.replay.checksum import Checksums, checksums
+from engine.persistence.replay.restore import restore_state
+from engine.persistence.saves.save_format import LoadedSave, SaveFormat
+from engine.persistence.saves.transient import without_entities, without_load_events
+from engine.persistence.world_state import WorldState
+
+
+class TickRunner:
+    """A world with its schedule and its input. It knows nothing of recordings or of the history."""
+
+    def __init__(self, world: World, schedule: Schedule, rate: int) -> None:
+        self.world = world
+        self.schedule = schedule
+        self.rate = rate
+        self.source = internals(world).input
+        self.saves = SaveFormat(world, schedule)
+        self._internals = internals(world)
+        self._last_snapshot: ref[WorldState] | None = None
+        self._waiting: deque[Callable[[], object]] = deque()
+
+    def tick(self) -> None:
+        self.schedule.run_tick(1 / self.rate)
+
+    def require_between_ticks(self, message: str) -> None:
+        """Raise if a system is running."""
+        require(not self._internals.entities.in_system, message)
+
+    def run_between_ticks(self, action: Callable[[], object]) -> None:
+        """Do something now, or if a system asks, when its tick or frame has ended.
+
+        What a tick asks for while a rewind runs it again is ignored.
+        """
+        if not self._internals.entities.in_system:
+            action()
+        elif not self._internals.effects.is_rewinding:
+            self._waiting.append(action)
+
+    def run_waiting(self) -> None:
+        """Do what systems have asked for with `run_between_ticks`."""
+        while self._waiting:
+            action = self._waiting.popleft()
+            action()
+
+    def snapshot(self, earlier: WorldState | None = None) -> WorldState:
+        """It shares what it can with `earlier`, or else with the last snapshot, if that is still alive."""
+        if earlier is None and self._last_snapshot:
+            earlier = self._last_snapshot()
+        state = copy_for_snapshot(self.world, self._live_state(), earlier)
+        self._last_snapshot = ref(state)
+        return state
+
+    def state_to_write(self) -> WorldState:
+        """The whole state, with its Transient entities. It is good only until the world changes."""
+        return copy_for_saving(self.world, self._live_state())
+
+    def save_game(self, path: PathLike, attachments: dict[str, bytes]) -> None:
+        """`attachments` are more members for the zip."""
+        state = without_load_events(self._live_state())
+        left_out = transient_entities(self.world)
+        state = copy_for_saving(self.world, without_entities(self.world, state, left_out))
+        with replacing(path) as file:
+            self.saves.write(file, state, Path(path), left_out, attachments)
+
+    def checksums(self) -> Checksums:
+        self.require_between_ticks("a checksum is of the state between ticks, so a system can't take one")
+        self.schedule.settle()
+        state = live_state(self.world, self.schedule, lambda custom: custom.fingerprint(self.world))
+        return checksums(self.world, state)
+
+    def restore(self, state: WorldState) -> None:
+        restore_state(self.world, self.schedule, state)
+
+    def load(self, save: LoadedSave) -> None:
+        """Restore a save, and add the components that its entities have come to require."""
+        self.restore(save.state)
+        for entities, cls in save.missing:
+            # Adding one class may have brought another with it.
+            still_lacking = np.setdiff1d(entities, self._internals.select((cls,)).entities)
+            self.world.add_many(still_lacking, cls())
+
+    def _live_state(self) -> WorldState:
+        self.require_between_ticks(
+            "a snapshot is of the state between ticks; in a system, use save_game or rewind"
+        )
+        self.schedule.settle()
+        return live_state(self.world, self.schedule, lambda custom: custom.save(self.world))
