@@ -1,6 +1,4 @@
-"""Files of every stored format: each must always open, and no damage to one may cause more than an
-EngineError.
-"""
+"""Files of every stored format always open, and no damage to one causes more than an EngineError."""
 
 import io
 import json
@@ -39,20 +37,25 @@ JUNK = [
     b"0.5",
     b'"\\u0000"',
 ]
+WORD = re.compile(rb'"[^"\n]*"|[-\w.]+|\[[^][\n]*\]|\S')
+"""A string, a number or a name, a flat list, or any other character."""
 
 
 def replay(path):
-    matrices.setup(app := App())
+    app = App()
+    matrices.setup(app)
     app.step(app.replay(path))
     return app
 
 
-def loaded(method, build=App):
-    def load(path):
+def reader(load, build=App):
+    """A function that gives a file to a new App with `load(app, path)`, and runs two ticks."""
+
+    def read(path):
         app = build()
         before = app.checksum()
         try:
-            method(app, path)
+            load(app, path)
         except EngineError:
             assert app.checksum() == before
             raise
@@ -61,15 +64,15 @@ def loaded(method, build=App):
         app.step(2)
         return app
 
-    return load
+    return read
 
 
 READERS = {
-    "scene-1.toml": loaded(App.load_scene),
-    "script-1.toml": loaded(lambda app, path: app.input.play_script(path)),
-    "bindings-1.toml": loaded(lambda app, path: app.input.load_bindings(path)),
-    "save-1.save": loaded(App.load_game, busy.build),
-    "save-2.save": loaded(App.load_game, busy.build),
+    "scene-1.toml": reader(App.load_scene),
+    "script-1.toml": reader(lambda app, path: app.input.play_script(path)),
+    "bindings-1.toml": reader(lambda app, path: app.input.load_bindings(path)),
+    "save-1.save": reader(App.load_game, busy.build),
+    "save-2.save": reader(App.load_game, busy.build),
     "recording-1.rec": replay,
     "recording-2.rec": replay,
 }
@@ -81,17 +84,28 @@ def test_scene_1():
     assert world.get(world.find("ship"), Mesh).material.roughness == 0.3
 
 
-def test_script_1_and_bindings_1():
-    app = READERS["script-1.toml"](FORMATS / "script-1.toml")
-    app.input.load_bindings(FORMATS / "bindings-1.toml")
-    assert (app.input.held("jump"), app.input.axis("move"), app.input.mouse_motion) == (True, -1, (6, -2))
+@pytest.fixture
+def scripted():
+    return READERS["script-1.toml"](FORMATS / "script-1.toml")
+
+
+def test_script_1(scripted):
+    assert scripted.input.mouse_motion == (6, -2)
+
+
+def test_bindings_1(scripted):
+    scripted.input.load_bindings(FORMATS / "bindings-1.toml")
+    assert scripted.input.held("jump") is True
+    assert scripted.input.axis("move") == -1
 
 
 @pytest.mark.parametrize("name", ["save-1.save", "save-2.save"])
 def test_saves(name):
     app = READERS[name](FORMATS / name)
     close(place(app.world, app.world.find("hero")), (0, 0.5, 3 - 2 * 62 / 60))
-    assert app.tick == 62 and len(app.world.query(RigidBody)) > 3 and app.world.resource(busy.Tally).dead
+    assert app.tick == 62
+    assert len(app.world.query(RigidBody)) > 3
+    assert app.world.resource(busy.Tally).dead
 
 
 @pytest.mark.filterwarnings("ignore:.*another build")
@@ -103,31 +117,37 @@ def test_recordings(name):
 
 def mutated(data, chance):
     """Cut a file, or swap one of its words for junk or for another of its words."""
-    words = list(re.finditer(rb'"[^"\n]*"|[-\w.]+|\[[^][\n]*\]|\S', data))
+    words = list(WORD.finditer(data))
     word = chance.choice(words)
     if chance.random() < 0.05:
         return data[: word.start()]
-    return (
-        data[: word.start()]
-        + (chance.choice(JUNK) if chance.random() < 0.7 else chance.choice(words)[0])
-        + data[word.end() :]
-    )
+    replacement = chance.choice(JUNK) if chance.random() < 0.7 else chance.choice(words)[0]
+    return data[: word.start()] + replacement + data[word.end() :]
+
+
+def rapiers_member(archive):
+    """The name of the member that holds Rapier's snapshot, which is opaque to the engine."""
+    document = json.loads(archive.read("state.json"))
+    if document["format"] == 1:
+        _, number = document["physics"]
+    else:
+        _, _, (_, number) = dict(document["states"])["physics"]
+    return f"{number}.npy"
 
 
 def mutated_save(data, chance):
-    """The zip's own checks would catch most damage, so change what is inside it."""
-    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(out := io.BytesIO(), "w") as new:
-        state = json.loads(old.read("state.json"))
-        packed = state["physics"] if state["format"] == 1 else dict(state["states"])["physics"][2]
-        physics = f"{packed[1]}.npy"  # Rapier's own, and opaque
-        victim = (
-            "state.json"
-            if chance.random() < 0.75
-            else chance.choice([name for name in old.namelist() if name != physics])
-        )
+    """The zip's own checks would catch most damage, so this changes what is inside it."""
+    result = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(result, "w") as new:
+        if chance.random() < 0.75:
+            victim = "state.json"
+        else:
+            spared = rapiers_member(old)
+            victim = chance.choice([name for name in old.namelist() if name != spared])
         for name in old.namelist():
-            new.writestr(name, mutated(old.read(name), chance) if name == victim else old.read(name))
-    return out.getvalue()
+            member = old.read(name)
+            new.writestr(name, mutated(member, chance) if name == victim else member)
+    return result.getvalue()
 
 
 @pytest.mark.filterwarnings("ignore:.*another build")
@@ -135,13 +155,13 @@ def mutated_save(data, chance):
 def test_mutated_files_load_or_give_an_engine_error(name):
     rounds = int(os.environ.get("ECLIPTIC_FUZZ_ROUNDS", 150))
     shutil.copytree(FORMATS, ".", dirs_exist_ok=True)
-    data, refused = Path(name).read_bytes(), 0
+    original = Path(name).read_bytes()
+    mutate = mutated_save if name.endswith("save") else mutated
+    refusals = 0
     for seed in range(rounds):
-        Path(name).write_bytes(
-            (mutated_save if name.endswith("save") else mutated)(data, random.Random(seed))
-        )
+        Path(name).write_bytes(mutate(original, random.Random(seed)))
         try:
             READERS[name](name)
         except EngineError:
-            refused += 1
-    assert refused > rounds / 3
+            refusals += 1
+    assert refusals > rounds / 3

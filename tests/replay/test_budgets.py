@@ -9,6 +9,8 @@ import pytest
 
 from engine import App, Collider, RigidBody, Transform
 
+RING_LENGTH = 5000
+
 
 @dataclass(eq=False)
 class Link:
@@ -21,84 +23,96 @@ class Land:
     chunks: dict
 
 
-def held_after(app, ticks):
+def megabytes_held_after(app, ticks):
     tracemalloc.start()
     app.step(ticks)
     gc.collect()
-    held = tracemalloc.get_traced_memory()[0]
+    held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     return held / 1e6
 
 
 @pytest.mark.parametrize("way", ["snapshot", "save"])
 def test_a_ring_of_five_thousand_objects_needs_no_recursion(app, world, way):
-    ring = [Link(number) for number in range(5000)]
-    for here, there in zip(ring, ring[1:] + ring[:1], strict=True):
-        here.onward["next"] = [there]
+    ring = [Link(number) for number in range(RING_LENGTH)]
+    for link, following in zip(ring, ring[1:] + ring[:1], strict=True):
+        link.onward["next"] = [following]
     world.add_resource(Land({"start": ring[0]}))
     world.register(Link)
-    checksum, snapshot = app.checksum(), app.snapshot()
+    checksum = app.checksum()
+    snapshot = app.snapshot()
     app.save_game("slot.save")
     ring[4000].number = -1
     assert app.checksum() != checksum
-    app.restore(snapshot) if way == "snapshot" else app.load_game("slot.save")
-    start = at = world.resource(Land).chunks["start"]
-    for number in range(5000):
-        assert at.number == number
-        (at,) = at.onward["next"]
-    assert at is start and app.checksum() == checksum
+
+    if way == "snapshot":
+        app.restore(snapshot)
+    else:
+        app.load_game("slot.save")
+    start = world.resource(Land).chunks["start"]
+    link = start
+    for number in range(RING_LENGTH):
+        assert link.number == number
+        (link,) = link.onward["next"]
+    assert link is start
+    assert app.checksum() == checksum
 
 
 def test_the_history_counts_arrays_wherever_they_are(app, world):
-    world.add_resource(Land({n: [np.zeros(16_000)] for n in range(4)}))
-    app.add_system(
-        lambda world, dt: [each[0].fill(world.tick) for each in world.resource(Land).chunks.values()]
-    )
+    world.add_resource(Land({number: [np.zeros(16_000)] for number in range(4)}))
+
+    @app.system
+    def change_every_array(world, dt):
+        for (array,) in world.resource(Land).chunks.values():
+            array.fill(world.tick)
+
     app.step()
     app.keep_history(megabytes=3)
-    assert held_after(app, 600) < 3.75 and len(app.history) >= 90
+    assert megabytes_held_after(app, 600) < 3.75
+    assert len(app.history) >= 90
     app.rewind(70)
     assert world.resource(Land).chunks[3][0][-1] == app.tick - 1 == 530
 
 
 def test_snapshots_share_what_has_not_changed(app, world):
-    heights = np.zeros((500, 1000))
-    world.add_resource(Land({"heights": heights}))
+    world.add_resource(Land({"heights": np.zeros((500, 1000))}))
     app.add_system(lambda world, dt: world.resource(Land).chunks["heights"].put(0, world.tick))
     app.step()
     app.keep_history(megabytes=8)
-    assert held_after(app, 600) < 10 and len(app.history) > 300
+    assert megabytes_held_after(app, 600) < 10
+    assert len(app.history) > 300
     app.rewind(295)
     assert world.resource(Land).chunks["heights"].sum() == app.tick - 1
 
 
 def test_the_checksum_tells_two_classes_of_one_name_apart():
-    def checksum(first, second):
-        world = (app := App()).world
-        for module, value in (("north", first), ("south", second)):
-            cls = make_dataclass("Gate", [("open", int)])
-            cls.__module__ = module
-            world.add_resource(cls(value))
+    def checksum(north, south):
+        app = App()
+        for module, value in (("north", north), ("south", south)):
+            gate = make_dataclass("Gate", [("open", int)])
+            gate.__module__ = module
+            app.world.add_resource(gate(value))
         return app.checksum()
 
     assert len({checksum(0, 0), checksum(0, 1), checksum(1, 0), checksum(0, 0)}) == 3
 
 
-def test_the_checksum_covers_what_only_rapier_knows():
-    """Two worlds whose components agree, though one crate sleeps and the other has just been put there."""
-    app, fresh = App(), App()
-    app.world.spawn(Transform((0, -0.5, 0), scale=(9, 1, 9)), Collider())
-    app.world.spawn(Transform((0, 0.5, 0)), Collider(), RigidBody())
+def test_the_checksum_covers_what_only_rapier_knows(app, world):
+    """The components of two worlds agree, though one's crate sleeps and the other's has just been woken."""
+    world.spawn(Transform((0, -0.5, 0), scale=(9, 1, 9)), Collider())
+    crate = world.spawn(Transform((0, 0.5, 0)), Collider(), RigidBody())
     app.step(300)
     app.save_game("slot.save")
-    fresh.load_game("slot.save")
-    fresh.step()
+    twin = App()
+    twin.load_game("slot.save")
+    twin.step()
     app.step()
-    assert fresh.checksum() == app.checksum()
-    body = app.world.get(2, RigidBody)
+    assert twin.checksum() == app.checksum()
+
+    body = world.get(crate, RigidBody)
     body.velocity = (1, 0, 0)
     app.step(0)
     body.velocity = (0, 0, 0)
     app.step(0)
-    assert repr(app.world.components(2)) == repr(fresh.world.components(2))
-    assert fresh.checksum() != app.checksum()
+    assert repr(world.components(crate)) == repr(twin.world.components(crate))
+    assert twin.checksum() != app.checksum()

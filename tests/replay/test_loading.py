@@ -11,6 +11,7 @@ import sys
 import zipfile
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -20,11 +21,13 @@ from engine.ecs.reflect.fields import needs_arguments
 from support import ROOT, ecliptic, python, write
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
-COMPONENTS = [
-    cls
-    for cls in (getattr(engine, name) for name in engine.__all__)
-    if is_dataclass(cls) and hasattr(cls, "__requires__") and not needs_arguments(cls)
-]
+
+
+def is_plain_component(exported):
+    return is_dataclass(exported) and hasattr(exported, "__requires__") and not needs_arguments(exported)
+
+
+COMPONENTS = list(filter(is_plain_component, (getattr(engine, name) for name in engine.__all__)))
 
 
 @dataclass
@@ -42,61 +45,89 @@ def test_a_load_gives_the_checksum_that_was_saved(app, cls, ticks):
     assert app.checksum() == saved
 
 
-@pytest.mark.parametrize("rate", [30, 60, 120])
-def test_tweens_and_timers_keep_their_seconds_in_a_game_whose_rate_was_patched(app, world, rate):
-    lift = world.spawn(Transform())
-    tween(world, lift, Transform, position=(0, 10, 0), seconds=10)
-    tween(world, lift, Transform, scale=3, seconds=2, delay=2)
-    world.emit(Alarm(), after=3)
+def at_another_rate(app, rate):
+    """Play for a second, save, and load that into a game with another rate."""
     app.step(60)
     app.save_game("slot.save")
     patched = App(rate=rate)
     patched.world.register(Alarm)
     patched.load_game("slot.save")
+    return patched
+
+
+@pytest.mark.parametrize("rate", [30, 60, 120])
+def test_tweens_keep_their_seconds_in_a_game_whose_rate_was_patched(app, world, rate):
+    lift = world.spawn(Transform())
+    tween(world, lift, Transform, position=(0, 10, 0), seconds=10)
+    tween(world, lift, Transform, scale=3, seconds=2, delay=2)
+    patched = at_another_rate(app, rate)
     patched.step(2 * rate)
     pose = patched.world.get(lift, Transform)
-    assert (pose.position[1], pose.scale[0]) == pytest.approx((3, 2))
+    assert pose.position[1] == pytest.approx(3)
+    assert pose.scale[0] == pytest.approx(2)
+
+
+@pytest.mark.parametrize("rate", [30, 60, 120])
+def test_timers_keep_their_seconds_in_a_game_whose_rate_was_patched(app, world, rate):
+    world.emit(Alarm(), after=3)
+    patched = at_another_rate(app, rate)
+    patched.step(2 * rate)
     assert not patched.world.events(Alarm)
     patched.step()
     assert patched.world.events(Alarm)
 
 
 def text_of(path):
-    """With every save in it unpacked."""
+    """A save or a recording as text, with the document of every save in it unpacked."""
     data = Path(path).read_bytes()
-    saves = [data] if data[:2] == b"PK" else map(base64.b64decode, re.findall(rb'"state":"([^"]+)', data))
-    return (data + b"".join(zipfile.ZipFile(io.BytesIO(each)).read("state.json") for each in saves)).decode(
-        errors="replace"
-    )
+    if data.startswith(b"PK"):
+        saves = [data]
+    else:
+        saves = [base64.b64decode(text) for text in re.findall(rb'"state":"([^"]+)', data)]
+    for save in saves:
+        data += zipfile.ZipFile(io.BytesIO(save)).read("state.json")
+    return data.decode(errors="replace")
+
+
+@pytest.fixture(scope="module")
+def alices_game(new_folder):
+    """What a game with one model of its own and one far outside it wrote, and what it then loaded."""
+    with new_folder() as folder:
+        inside = write("alice-smith/game/art/ore.obj", TRIANGLE)
+        outside = write("bob/private/models/far/away.obj", TRIANGLE)
+        write("alice-smith/game/art/level.toml", '[entities.hero]\nMesh = { model = "ore.obj" }')
+        code = f"""
+            from pathlib import Path
+            from engine import App, Mesh
+
+            with App() as app:
+                if Path("slot.save").exists():
+                    app.load_game("slot.save")
+                    for _, (mesh,) in app.world.query(Mesh):
+                        print(mesh.model)
+                else:
+                    app.load_scene(Path(__file__).parent / "art/level.toml")
+                    app.world.spawn(Mesh(Path({str(outside)!r})))
+                    app.step()
+                    app.save_game("slot.save")
+                    app.record("run.rec")
+            """
+        program = write("alice-smith/game/main.py", code)
+        python(program)
+        loaded = python(program).splitlines()
+    return SimpleNamespace(folder=folder, models=[inside.as_posix(), outside.as_posix()], loaded=loaded)
 
 
 @pytest.mark.parametrize("file", ["slot.save", "run.rec"])
-def test_no_path_of_the_machine_goes_into_a_save_or_a_recording(file, tmp_path):
-    write("alice-smith/game/art/ore.obj", TRIANGLE)
-    write("alice-smith/game/art/level.toml", '[entities.hero]\nMesh = { model = "ore.obj" }')
-    outside = write("bob/private/models/far/away.obj", TRIANGLE)
-    code = f"""
-        import sys
-        from pathlib import Path
-        from engine import App, Mesh
+def test_no_path_of_the_machine_goes_into_a_file(alices_game, file):
+    text = text_of(alices_game.folder / file)
+    escaped_root = json.dumps(str(ROOT)).strip('"')
+    for giveaway in ("alice", "bob", "private", alices_game.folder.name, escaped_root):
+        assert giveaway not in text
 
-        with App() as app:
-            if Path("slot.save").exists():
-                app.load_game("slot.save")
-                print([str(mesh.model) for _, (mesh,) in app.world.query(Mesh)] == MODELS)
-            else:
-                app.load_scene(Path(__file__).parent / "art/level.toml")
-                app.world.spawn(Mesh(Path({str(outside)!r})))
-                app.step()
-                app.save_game("slot.save")
-                app.record("run.rec")
-        """
-    models = [(tmp_path / "alice-smith/game/art/ore.obj").as_posix(), outside.as_posix()]
-    program = write("alice-smith/game/main.py", code.replace("MODELS", repr(models)))
-    python(program)
-    for telling in ("alice", "bob", "private", tmp_path.name, json.dumps(str(ROOT))[1:-1]):
-        assert telling not in text_of(file)
-    assert python(program) == "True\n"
+
+def test_the_same_machine_finds_a_saves_files_wherever_they_are(alices_game):
+    assert alices_game.loaded == alices_game.models
 
 
 def test_a_recording_names_its_floor_plan_without_the_path():
@@ -106,7 +137,7 @@ def test_a_recording_names_its_floor_plan_without_the_path():
     assert ecliptic("run", "flight", "--replay", "run.rec").stdout == recorded
 
 
-def test_a_save_in_the_games_folder_follows_it_to_another_machine(monkeypatch):
+def test_a_save_in_the_games_folder_follows_it_to_another_machine():
     write("old/ore.obj", TRIANGLE)
     first = App()
     first.load_scene(write("old/level.toml", '[entities.hero]\nMesh = { model = "ore.obj" }'))
@@ -136,5 +167,8 @@ def test_a_full_disk_leaves_a_recording_that_replays(room, is_replaced):
     done = subprocess.run([sys.executable, "-B", write("fill.py", code)], capture_output=True, text=True)
     assert "run.rec: can't write it" in done.stderr
     ticks = App().replay("run.rec")
-    assert 0 < ticks < 400 if is_replaced else ticks == 500
+    if is_replaced:
+        assert 0 < ticks < 400
+    else:
+        assert ticks == 500
     assert not [name for name in os.listdir() if name.endswith(".tmp")]

@@ -7,18 +7,29 @@ import pytest
 from engine import App, Audio, Mesh, Transform
 from engine.plugin import is_repeating
 
+
+def count_a_death(app):
+    app.settings["deaths"] = app.settings.get("deaths", 0) + 1
+
+
+def write_as_a_plugin_would(app):
+    if not is_repeating(app.world):
+        Path("own.txt").write_text("first")
+
+
 WRITES = {
     "save_game": lambda app: app.save_game("town.save"),
     "save_scene": lambda app: app.save_scene("town.toml"),
     "save_bindings": lambda app: app.input.save_bindings("keys.toml"),
     "slot": lambda app: app.saves.save("Auto", thumbnail=False),
     "delete": lambda app: app.saves.delete("Kept"),
-    "setting": lambda app: app.settings.__setitem__("deaths", app.settings.get("deaths", 0) + 1),
-    "plugin": lambda app: is_repeating(app.world) or Path("own.txt").write_text("first"),
+    "setting": count_a_death,
+    "plugin": write_as_a_plugin_would,
 }
 
 
 def game(action):
+    """A game that calls `action(app)` in tick 5."""
     app = App("Town")
     app.world.spawn(Mesh(), name="hut")
     app.add_system(lambda world, dt: action(app), when=lambda world: world.tick == 5)
@@ -70,24 +81,46 @@ def test_a_replay_reads_back_what_it_would_have_written():
     assert "best" not in viewer.settings
 
 
-def test_a_rewind_leaves_the_clock_the_window_and_the_sound_as_they_are():
-    def change(app, scale):
-        app.clock.scale = app.input.sensitivity = app.world.resource(Audio).volumes["music"] = scale
-        app.window.title = str(scale)
-        app.input.bind("fire", str(int(scale * 10)))
+@pytest.fixture(scope="module")
+def rewound():
+    """A game that set its options to 0.2 in tick 5, and rewound a tick once the player had chosen 0.7."""
 
-    app = game(lambda app: change(app, 0.2))
+    def set_options(app, value):
+        app.clock.scale = value
+        app.input.sensitivity = value
+        app.world.resource(Audio).volumes["music"] = value
+        app.window.title = str(value)
+        app.input.bind("fire", str(int(value * 10)))
+
+    app = game(lambda app: set_options(app, 0.2))
     app.keep_history()
     app.step(10)
-    change(app, 0.7)
+    set_options(app, 0.7)
     app.rewind(1)
-    assert app.clock.scale == app.input.sensitivity == app.world.resource(Audio).volumes["music"] == 0.7
-    assert (app.window.title, app.input.bindings["fire"]) == ("0.7", (("7",), None))
+    return app
+
+
+def test_a_rewind_leaves_the_clock_as_it_is(rewound):
+    assert rewound.clock.scale == 0.7
+
+
+def test_a_rewind_leaves_the_window_as_it_is(rewound):
+    assert rewound.window.title == "0.7"
+
+
+def test_a_rewind_leaves_the_volumes_as_they_are(rewound):
+    assert rewound.world.resource(Audio).volumes["music"] == 0.7
+
+
+def test_a_rewind_leaves_the_controls_as_they_are(rewound):
+    assert rewound.input.sensitivity == 0.7
+    assert rewound.input.bindings["fire"] == (("7",), None)
 
 
 @pytest.mark.parametrize("run", [App.step, lambda app: app.advance(1 / 60)], ids=["ticks", "frames"])
 def test_a_rewind_keeps_an_edit_made_between_frames(app, world, run):
-    world.spawn(box := Transform())
+    box = Transform()
+    world.spawn(box)
     app.keep_history()
     for tick in range(20):
         if tick == 10:
