@@ -9,12 +9,12 @@ import pygame
 
 from engine.app.help import help_text
 from engine.app.launch import LAUNCH
-from engine.app.names import may_use_lamps
+from engine.app.names import forecast
 from engine.app.overlay import Overlay, load_inspector
 from engine.app.pacing import Pacer
 from engine.app.reloading import Reloader
 from engine.app.runtime import Hotkey, Runtime
-from engine.ecs.base_world import BaseWorld
+from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.each.system import Each
 from engine.ecs.extensions import service
 from engine.ecs.schedule import Schedule
@@ -62,7 +62,10 @@ def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
         cleanup.callback(runtime.save_settings)
         runtime.pictures.window_renderer = renderer
         cleanup.callback(_leave_window, runtime)
-        loop = WindowLoop(runtime, window, renderer, cleanup)
+        expected = forecast(app.world)
+        if expected.sound:
+            internals(app.world).plugins.wake_for_names(["Audio"])
+        loop = WindowLoop(runtime, window, renderer, cleanup, expects_lamps=expected.lamps)
         runtime.running = True
         runtime.input.go_live(printed_on)
         _prepare_systems(app.world, app.schedule)
@@ -91,7 +94,9 @@ def _leave_window(runtime: Runtime) -> None:
 class WindowLoop:
     """One App's frames in one window. Whatever it opens, it leaves to `cleanup` to close."""
 
-    def __init__(self, runtime: Runtime, window: Window, renderer: Renderer, cleanup: ExitStack) -> None:
+    def __init__(
+        self, runtime: Runtime, window: Window, renderer: Renderer, cleanup: ExitStack, *, expects_lamps: bool
+    ) -> None:
         self._runtime = runtime
         self._app = runtime.app
         self._devices = runtime.input.devices
@@ -101,7 +106,7 @@ class WindowLoop:
         self._translator = cleanup.enter_context(closing(Translator(self._app.input, runtime.input)))
         self._reloader = Reloader(runtime, renderer.gpu.programs.library)
         self._pacer = Pacer()
-        self._expects_lamps = may_use_lamps(self._app.world)
+        self._expects_lamps = expects_lamps
         self._inspector: Overlay | None = None
         self._sound_device: SoundDevice | None = None
         self._shows_help = False

@@ -1,29 +1,44 @@
-"""Guessing whether a game will ever have a point light or a spot light, by searching its code for them.
+"""Guessing what a game will use later, by searching the bytecode of its functions for some names.
 
-The first such lamp changes the shaders, and compiling new ones in mid-play would stall a frame. So a window
-starts with the shaders for lamps if the world has one, or if the name PointLight or SpotLight appears in the
-game's modules: as a global, or in the bytecode of a function or a method. A wrong guess changes no picture.
-It costs either one stall, or slightly slower shaders.
+Two things would stall a frame if they first came in mid-play: a point light or a spot light, which needs other
+shaders, and a sound, which needs the decoder and the mixer. So before a window's first frame, the game's own
+modules are searched for the names of those things, and what they need is loaded then. A wrong guess changes
+nothing that is seen or heard. It costs either one stall, or a slower start and slightly slower shaders.
 """
 
 import inspect
 import sys
 from collections.abc import Iterator, Mapping
 from types import CodeType
+from typing import NamedTuple
 
 from engine.ecs.base_world import BaseWorld, internals
 
-_LAMPS = {"PointLight", "SpotLight"}
+_LAMP_NAMES = {"PointLight", "SpotLight"}
+_SOUND_NAMES = {"Audio", "Sound", "play_sound"}
 
 
-def may_use_lamps(world: BaseWorld) -> bool:
-    """Whether the world has a lamp, or the game's code names one."""
-    names = {cls.__name__ for cls, table in internals(world).store.tables.items() if table.count}
+class Forecast(NamedTuple):
+    """What a game may come to use."""
+
+    lamps: bool
+    """Whether the world has a lamp, or one is named among a module's globals or in a function."""
+    sound: bool
+    """Whether sound is named in a function."""
+
+
+def forecast(world: BaseWorld) -> Forecast:
+    components = {cls.__name__ for cls, table in internals(world).store.tables.items() if table.count}
+    global_names: set[str] = set()
+    in_functions: set[str] = set()
     for module_globals in _game_modules(world):
-        names.update(module_globals)
+        global_names.update(module_globals)
         for code in _code_defined_in(module_globals):
-            names.update(_names_in(code))
-    return not names.isdisjoint(_LAMPS)
+            in_functions.update(_names_in(code))
+    return Forecast(
+        lamps=not _LAMP_NAMES.isdisjoint(components | global_names | in_functions),
+        sound=not _SOUND_NAMES.isdisjoint(in_functions),
+    )
 
 
 def _game_modules(world: BaseWorld) -> Iterator[Mapping[str, object]]:

@@ -46,7 +46,7 @@ STANDARD_PLUGINS = (
         aim fly follow_targets shake swing_booms turn_tables
         """,
     ),
-    _feature("audio", "Audio Listener Sound play_sound", libraries=("miniaudio",)),
+    _feature("audio", "Audio Listener Sound play_sound"),
     _feature("ui", "Screens Theme Ui", needs=("audio",)),
 )
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import World
+from engine.compiler.runtime import load_now
 from engine.ecs.hierarchy.placement import drawn_positions
 from engine.ecs.tables import rows_of
 from engine.maths.vec import Array
@@ -32,6 +33,11 @@ class _SlotUse(NamedTuple):
     """None while the voice is dying away."""
     samples: Array
     """The kernel has only their address, so this keeps them alive."""
+
+
+def preload() -> None:
+    """Load the kernel, or compile it if it isn't in the cache."""
+    load_now(mix)
 
 
 class Mixer:

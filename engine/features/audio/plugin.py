@@ -25,11 +25,18 @@ def install(app: App) -> None:
 
 
 class AudioHooks(AppHooks):
-    """Gives each output a mixer, once there is first something to hear."""
+    """Gives each output a mixer once there is first something to hear, and no device opens before that."""
 
     def __init__(self, world: World) -> None:
         self._world = world
         self._mixers: dict[SoundOutput, Mixer] = {}
+
+    def on_start(self, *, has_player: bool) -> None:
+        """Load the decoder and the kernel now, so that the first sound has only the device to wait for."""
+        if has_player:
+            from .mixer import preload
+
+            preload()
 
     def mix_sound(self, output: "SoundOutput", seconds: float) -> None:
         if output not in self._mixers:
