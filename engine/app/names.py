@@ -1,9 +1,10 @@
 """Guessing what a game will use later, by searching the bytecode of its functions for some names.
 
-Two things would stall a frame if they first came in mid-play: a point light or a spot light, which needs other
-shaders, and a sound, which needs the decoder and the mixer. So before a window's first frame, the game's own
-modules are searched for the names of those things, and what they need is loaded then. A wrong guess changes
-nothing that is seen or heard. It costs either one stall, or a slower start and slightly slower shaders.
+Two things would stall a frame if they first came in mid-play: a point light or a spot light, which needs
+other shaders, and a sound, which needs the decoder and the mixer. So before a window's first frame, the
+game's own modules are searched for the names of those things, and what they need is loaded then. A wrong
+guess changes nothing that is seen or heard. It costs either one stall, or a slower start and slightly slower
+shaders.
 """
 
 import inspect

@@ -14,7 +14,7 @@ from engine.maths.vec import Array
 from engine.platform.sound import SoundOutput
 
 from .hearing import Ears, doppler_shifts, ears_of, stereo_gains, velocities
-from .playback import HIGHEST_PITCH, LOWEST_PITCH, Playback, Playlist
+from .playback import HIGHEST_PITCH, LOWEST_PITCH, Playlist, SoundPlayback
 from .sound import Audio
 from .voices import SILENT, SLOTS, VoiceTable, mix
 
@@ -29,7 +29,7 @@ _VOLUME_NEAR_AND_FAR = attrgetter("volume", "near", "far")
 class _SlotUse(NamedTuple):
     """What one row of the table of voices is playing."""
 
-    playback: Playback | None
+    playback: SoundPlayback | None
     """None while the voice is dying away."""
     samples: Array
     """The kernel has only their address, so this keeps them alive."""
@@ -72,7 +72,7 @@ class Mixer:
 
     # Choosing what is heard
 
-    def _goals_of_most_audible(self, paused: bool) -> dict[Playback, Array]:
+    def _goals_of_most_audible(self, paused: bool) -> dict[SoundPlayback, Array]:
         """The playbacks that are to have voices, each with its step, its left gain and its right gain."""
         world = self._world
         playbacks = self._playlist.playbacks
@@ -124,7 +124,7 @@ class Mixer:
 
     # Writing the table of voices
 
-    def _give_voices(self, goals: dict[Playback, Array]) -> set[Playback]:
+    def _give_voices(self, goals: dict[SoundPlayback, Array]) -> set[SoundPlayback]:
         """Have the kernel play these and no others. Returns the playbacks that have come to their ends."""
         # Files are decoded before the output is locked, since that stops its sound.
         samples = {playback: playback.samples() for playback in goals if playback.slot is None}
@@ -140,7 +140,7 @@ class Mixer:
                 playback.stream.refill(self._table.voices["position"][playback.slot])
         return ended
 
-    def _release_slots(self, goals: dict[Playback, Array]) -> set[Playback]:
+    def _release_slots(self, goals: dict[SoundPlayback, Array]) -> set[SoundPlayback]:
         """Let the voices with no goal die away, and free the slots of those that have.
 
         Returns the playbacks that the kernel has played to their ends.
@@ -162,7 +162,7 @@ class Mixer:
                 self._slots[slot] = _SlotUse(None, samples)
         return ended
 
-    def _take_slot(self, playback: Playback, samples: Array, goal: Array) -> bool:
+    def _take_slot(self, playback: SoundPlayback, samples: Array, goal: Array) -> bool:
         """Start a voice, if a slot is free. Returns false if the sound has nothing left to play."""
         position = playback.frames_played()
         if not len(samples) or (position >= len(samples) and not playback.loops):

@@ -26,7 +26,7 @@ class _Stopwatch:
 
 
 @dataclass(eq=False, slots=True)
-class Playback:
+class SoundPlayback:
     """A sound that has started. Without a slot it makes no noise, but its time goes on."""
 
     sound: Sound
@@ -83,10 +83,10 @@ class Playlist:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self.playbacks: list[Playback] = []
-        self._by_entity: dict[int, Playback] = {}
+        self.playbacks: list[SoundPlayback] = []
+        self._by_entity: dict[int, SoundPlayback] = {}
         """The last that each entity started, whether or not it has ended."""
-        self._music: Playback | None = None
+        self._music: SoundPlayback | None = None
         self._real_time = _Stopwatch()
         self._unpaused_time = _Stopwatch()
         # What the world's Sounds were when they were last looked at.
@@ -115,7 +115,7 @@ class Playlist:
         self.playbacks = [each for each in self.playbacks if each.entity and each.stopped == math.inf]
         self._music = None
 
-    def remove_ended(self, ended: set[Playback]) -> None:
+    def remove_ended(self, ended: set[SoundPlayback]) -> None:
         """Remove these, and any others that are over."""
         # Most of a large scene's sounds are loops, so those are ruled out here without a call.
         may_be_over = [
@@ -123,13 +123,13 @@ class Playlist:
             for playback in self.playbacks
             if playback.stopped < math.inf or not (playback.sound.loop and playback.entity)
         ]
-        ended = ended.union(filter(Playback.is_over, may_be_over))
+        ended = ended.union(filter(SoundPlayback.is_over, may_be_over))
         if ended:
             self.playbacks = [playback for playback in self.playbacks if playback not in ended]
 
-    def _start(self, sound: Sound, *, pauses: bool) -> Playback:
+    def _start(self, sound: Sound, *, pauses: bool) -> SoundPlayback:
         stopwatch = self._unpaused_time if pauses else self._real_time
-        playback = Playback(sound, sound.file, stopwatch, began=stopwatch.seconds, pauses=pauses)
+        playback = SoundPlayback(sound, sound.file, stopwatch, began=stopwatch.seconds, pauses=pauses)
         self.playbacks.append(playback)
         return playback
 

@@ -18,8 +18,8 @@ _LONGEST_DETOUR = 6
 """This many moves sideways are tried before a control counts as out of reach."""
 
 
-class _Candidate(NamedTuple):
-    """A control that a move might go to. Those ahead come first, and then the cheapest."""
+class _MoveRank(NamedTuple):
+    """How good a goal a control is for a move. Those ahead come first, and then the cheapest."""
 
     is_behind: bool
     cost: float
@@ -122,7 +122,7 @@ class FocusMoves:
                 candidates[control] = candidate
         return min(candidates, key=candidates.__getitem__, default=start)
 
-    def _judge(self, start: Widget, other: Widget, dx: int, dy: int) -> _Candidate | None:
+    def _judge(self, start: Widget, other: Widget, dx: int, dy: int) -> _MoveRank | None:
         """How good a goal `other` is for a move from `start`. None if the move can't go there."""
         start_x, start_y = start.center
         x, y = other.center
@@ -150,7 +150,7 @@ class FocusMoves:
         is_in_another_list = other_list is not None and other_list is not start_list
         is_hidden = is_in_another_list and other_list is not None and not contains(other_list.box, (x, y))
         if along > least_step and not is_hidden:
-            return _Candidate(is_behind=False, cost=round(cost, 3))
+            return _MoveRank(is_behind=False, cost=round(cost, 3))
         if along < -1 and not (dx and is_hidden):
-            return _Candidate(is_behind=True, cost=round(cost, 3))
+            return _MoveRank(is_behind=True, cost=round(cost, 3))
         return None
