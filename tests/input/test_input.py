@@ -1,3 +1,5 @@
+"""What ticks see of one player's input, and bindings files and input scripts."""
+
 from pathlib import Path
 
 import pytest
@@ -7,24 +9,22 @@ from support import write
 
 
 def log_of(app, read):
+    """A list that gets `read(app.input)` in each tick."""
     log = []
     app.add_system(lambda world, dt: log.append(read(app.input)))
     return log
 
 
 def tap(app, key):
+    """Press and release a key with no time between."""
     app.input.press(key)
     app.input.release(key)
 
 
 def states(keys):
-    return "".join(
-        letter
-        for letter, on in zip(
-            "PHR", (keys.pressed("fire"), keys.held("fire"), keys.released("fire")), strict=True
-        )
-        if on
-    )
+    """P if "fire" was pressed, H if it is held, and R if it was released."""
+    answers = {"P": keys.pressed("fire"), "H": keys.held("fire"), "R": keys.released("fire")}
+    return "".join(letter for letter, is_true in answers.items() if is_true)
 
 
 @pytest.mark.parametrize("frames", [[0.001, 0.001, 0.048], [0.05]])
@@ -81,19 +81,41 @@ def test_taps_during_a_pause_are_dropped(app):
     assert log == [(False, True)]
 
 
-def test_axes_sum_their_sides_and_the_wheel_is_a_tap(app):
+def test_an_axis_sums_its_sides(app):
     app.input.press("pad left stick up", 0.25)
-    app.input.move_mouse(0, 0, wheel=2)
     app.step()
-    assert (app.input.axis("move"), app.input.wheel, app.input.pressed("wheel up")) == (0.25, 2, True)
+    assert app.input.axis("move") == 0.25
     app.input.press("s")
     app.step()
-    assert (app.input.axis("move"), app.input.held("wheel up")) == (-0.75, False)
+    assert app.input.axis("move") == -0.75
 
 
-def test_unknown_names_get_the_nearest(app):
+def test_a_turn_of_the_wheel_is_a_tap(app):
+    app.input.move_mouse(0, 0, wheel=2)
+    app.step()
+    assert app.input.wheel == 2
+    assert app.input.pressed("wheel up")
+    app.step()
+    assert not app.input.held("wheel up")
+
+
+def test_a_replayed_tick_sees_the_screen_size_that_it_first_saw():
+    with App(size=(640, 480)) as recorded:
+        recorded.record("a.rec")
+        recorded.step()
+    viewer = App(size=(100, 100))
+    log = log_of(viewer, lambda keys: keys.screen_size)
+    viewer.step(viewer.replay("a.rec"))
+    assert log == [(640, 480)]
+    assert viewer.input.screen_size == (100, 100)
+
+
+def test_an_unknown_key_gets_the_nearest(app):
     with pytest.raises(EngineError, match="did you mean 'left shift'"):
         app.input.bind("run", "lshift")
+
+
+def test_an_unknown_axis_gets_the_nearest(app):
     with pytest.raises(EngineError, match="did you mean 'move'"):
         app.input.axis("mvoe")
 
@@ -121,20 +143,27 @@ def test_a_bad_bindings_file_changes_nothing(app):
     assert app.input.held("boost")
 
 
-def test_script_entries_overlap_and_end_before_their_last_tick(app):
+OVERLAPPING_SCRIPT = """
+    hold = [
+        { ticks = [1, 3], keys = ["W"], mouse = [1, 0] },
+        { ticks = [2, 4], keys = ["w"], mouse = [2, 5] },
+    ]
+"""
+
+
+def test_a_scripts_key_is_held_until_its_last_entry_ends(app):
     app.input.bind("fire", "w")
-    app.input.play_script(
-        write(
-            "s.toml",
-            (
-                'hold = [{ ticks = [1, 3], keys = ["W"], mouse = [1, 0] }, { ticks = [2, 4], '
-                'keys = ["w"], mouse = [2, 5] }]'
-            ),
-        )
-    )
-    log = log_of(app, lambda keys: (states(keys), *keys.mouse_motion))
+    app.input.play_script(write("s.toml", OVERLAPPING_SCRIPT))
+    log = log_of(app, states)
     app.step(5)
-    assert log == [("", 0, 0), ("PH", 1, 0), ("H", 3, 5), ("H", 2, 5), ("R", 0, 0)]
+    assert log == ["", "PH", "H", "H", "R"]
+
+
+def test_the_motion_of_overlapping_entries_adds_up(app):
+    app.input.play_script(write("s.toml", OVERLAPPING_SCRIPT))
+    log = log_of(app, lambda keys: keys.mouse_motion)
+    app.step(5)
+    assert log == [(0, 0), (1, 0), (3, 5), (2, 5), (0, 0)]
 
 
 @pytest.mark.parametrize(
@@ -148,18 +177,19 @@ def test_script_entries_overlap_and_end_before_their_last_tick(app):
         ("format = 2", "newer Ecliptic"),
     ],
 )
-def test_bad_scripts(app, text, words):
+def test_a_bad_script_says_what_is_wrong(app, text, words):
     with pytest.raises(EngineError, match=f"s.toml.*{words}"):
         app.input.play_script(write("s.toml", text))
 
 
 def test_a_click_is_reported_where_it_was_made(app):
-    log = log_of(app, lambda keys: keys.pressed("mouse left") and keys.mouse_position)
+    log = log_of(app, lambda keys: (keys.pressed("mouse left"), keys.mouse_position))
     app.input.move_mouse(100, 100)
     tap(app, "mouse left")
     app.input.move_mouse(300, 0)
     app.step(3)
-    assert (list(filter(None, log)), app.input.mouse_position) == ([(100, 100)], (400, 100))
+    assert [position for is_click, position in log if is_click] == [(100, 100)]
+    assert app.input.mouse_position == (400, 100)
 
 
 def test_a_tap_reaches_a_single_step(app):

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -26,61 +27,107 @@ def report(app):
         "paused": app.clock.paused,
         "held": [key for key in ("w", "1", "mouse left") if app.input.held(key)],
         "imgui": "slimgui" in sys.modules,
+        "inspector": "engine.tools.inspector.inspector" in sys.modules,
     }
 """
 
 
-def test_select_edit_and_rewind(window):
-    window.play("matrices", code=CODE)
-    assert not window.state()["imgui"]
-    window.xdo("key", "F3")
-    opened = window.until(lambda state: state["imgui"])["tick"]
-    window.until(lambda state: state["tick"] > opened + 90)
-    window.click(640, 580)  # the cube
-    assert window.type_into(950, 86, "-1.5")["cube"] == [-1.5, 1, 0]  # and that "1" did not roll it
-    assert window.type_into(1000, 430, "42")["fuel"] == [42]
-    window.click(320, 645)  # Pause
-    before = window.until(lambda state: state["paused"])
-    if os.environ.get("ECLIPTIC_ACCEPT_PICTURES"):
-        Image.fromarray(window.picture()[:720, :1280]).save(
-            Path(__file__).parents[2] / "docs/images/inspector.png"
-        )
-    window.click(376, 645)  # one tick back
-    assert window.frames()["tick"] == before["tick"] - 1
-    window.click(414, 645)
-    assert window.frames()["sphere"] == before["sphere"]
-    window.click(330, 691)  # Save as scene
-    window.click(305, 668)  # the start of the timeline
-    rewound = window.frames()
-    assert rewound["tick"] < opened + 30
-    assert (rewound["cube"], rewound["fuel"]) == ([0, 1, 0], [5])
-    assert "litres = 42" in Path("inspected.toml").read_text()
-    window.quit()
+@pytest.fixture(scope="module")
+def visit(new_window):
+    """What the game reports at each step of one visit: selecting, editing, pausing, saving and rewinding."""
+    seen = SimpleNamespace()
+    with new_window() as window:
+        window.play("matrices", code=CODE)
+        seen.closed = window.state()
+        window.xdo("key", "F3")
+        seen.opened = window.until(lambda state: state["imgui"])
+        window.until(lambda state: state["tick"] > seen.opened["tick"] + 90)
+        window.click(640, 580)  # the cube
+        seen.moved = window.type_into(950, 86, "-1.5")
+        seen.refuelled = window.type_into(1000, 430, "42")
+        window.click(320, 645)  # Pause
+        seen.paused = window.until(lambda state: state["paused"])
+        if os.environ.get("ECLIPTIC_ACCEPT_PICTURES"):
+            Image.fromarray(window.picture()[:720, :1280]).save(ROOT / "docs/images/inspector.png")
+        window.click(376, 645)  # one tick back
+        seen.stepped_back = window.frames()
+        window.click(414, 645)  # one tick on
+        seen.stepped_on = window.frames()
+        window.click(330, 691)  # Save as scene
+        window.click(305, 668)  # the start of the timeline
+        seen.rewound = window.frames()
+        seen.scene = Path("inspected.toml").read_text()
+        window.quit()
+    return seen
+
+
+def test_nothing_of_the_inspector_is_loaded_before_it_is_opened(visit):
+    assert not visit.closed["imgui"]
+    assert not visit.closed["inspector"]
+
+
+def test_a_typed_position_moves_the_selected_entity(visit):
+    """The game doesn't get the keys, or the "1" would have rolled the cube."""
+    assert visit.moved["cube"] == [-1.5, 1, 0]
+
+
+def test_a_field_of_the_games_own_component_can_be_edited(visit):
+    assert visit.refuelled["fuel"] == [42]
+
+
+def test_a_step_back_undoes_one_tick(visit):
+    assert visit.stepped_back["tick"] == visit.paused["tick"] - 1
+
+
+def test_a_step_on_redoes_that_tick(visit):
+    assert visit.stepped_on["sphere"] == visit.paused["sphere"]
+
+
+def test_the_timeline_goes_back_to_before_the_edits(visit):
+    assert visit.rewound["tick"] < visit.opened["tick"] + 30
+    assert visit.rewound["cube"] == [0, 1, 0]
+    assert visit.rewound["fuel"] == [5]
+
+
+def test_the_saved_scene_has_the_edits(visit):
+    assert "litres = 42" in visit.scene
+
+
+@pytest.fixture(scope="module")
+def large_visit(new_window):
+    """A visit to a world of 100,000 entities: searching, editing, and then flying the free camera."""
+    spawn = "app.add_system(lambda w, dt: w.tick or w.spawn_many(100_000, Transform()))"
+    code = CODE.replace("def prepare(app):", f"def prepare(app):\n    {spawn}")
+    seen = SimpleNamespace()
+    with new_window() as window:
+        window.play("matrices", code=code)
+        window.xdo("key", "F3")
+        window.until(lambda state: state["imgui"])
+        window.type_into(100, 44, "sphere")
+        window.click(100, 82)  # its one result
+        seen.edited = window.type_into(1040, 86, "7")
+        window.click(622, 645)  # free camera
+        seen.picture_before = window.picture()[100:600, 300:880]
+        window.xdo("keydown", "w")
+        seen.flown = window.frames(25)
+        seen.picture_after = window.picture()[100:600, 300:880]
+    return seen
 
 
 @pytest.mark.long
-def test_the_free_camera_takes_the_keys_and_the_search_works_in_a_large_world(window):
-    window.play(
-        "matrices",
-        code=CODE.replace(
-            "def prepare(app):",
-            (
-                "def prepare(app):\n    app.add_system(lambda w, dt: w.tick or w.spawn_many(100_000, "
-                "Transform()))"
-            ),
-        ),
-    )
-    window.xdo("key", "F3")
-    window.until(lambda state: state["imgui"])
-    window.type_into(100, 44, "sphere")
-    window.click(100, 82)  # its one result
-    close(window.type_into(1040, 86, "7")["sphere"][1], 7)
-    window.click(622, 645)  # free camera
-    before = window.picture()[100:600, 300:880]
-    window.xdo("keydown", "w")
-    state = window.frames(25)
-    assert (state["held"], state["cube"]) == ([], [0, 1, 0])
-    assert (window.picture()[100:600, 300:880] != before).any(axis=2).mean() > 0.1
+def test_the_search_works_in_a_large_world(large_visit):
+    close(large_visit.edited["sphere"][1], 7)
+
+
+@pytest.mark.long
+def test_the_free_camera_keeps_its_keys_from_the_game(large_visit):
+    assert large_visit.flown["held"] == []
+    assert large_visit.flown["cube"] == [0, 1, 0]
+
+
+@pytest.mark.long
+def test_the_free_camera_flies(large_visit):
+    assert (large_visit.picture_after != large_visit.picture_before).any(axis=2).mean() > 0.1
 
 
 def test_a_clip_is_scrubbed(window):

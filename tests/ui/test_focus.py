@@ -40,7 +40,10 @@ def test_a_pad_reaches_every_control(app, beside):
     def sound(ui, world):
         ui.button("Defaults")
         with ui.row():
-            ui.slider("Music", 0.5) if beside == "slider" else ui.button("Music")
+            if beside == "slider":
+                ui.slider("Music", 0.5)
+            else:
+                ui.button("Music")
             if ui.button("Test"):
                 pressed.add("Test")
         ui.button("Back")
@@ -112,6 +115,26 @@ def test_the_focus_stays_on_a_button_that_swaps_its_text_with_another(app):
     assert worn == [1, 0, 0]
 
 
+def test_the_focus_follows_one_of_several_alike_when_the_labels_above_them_swap(app):
+    """No control's own name changes, so only the labels show that they have moved."""
+    stock = ["sword", "potion"]
+    bought = []
+
+    @app.screen(pauses=True)
+    def shop(ui, world):
+        for name in stock:
+            ui.label(name)
+            if ui.button("Buy"):
+                bought.append(name)
+
+    app.screens.open("shop")
+    app.advance(1 / 60)
+    stock.reverse()
+    app.advance(1 / 60)
+    tap(app, "return")
+    assert bought == ["sword"]
+
+
 def test_a_button_whose_text_changes_in_every_frame_can_be_pressed(app):
     frames = iter(range(1000))
     pressed = []
@@ -135,18 +158,21 @@ def test_a_pad_reaches_every_control_of_any_layout(app, seed):
         lambda ui: ui.column(),
         lambda ui: ui.grid(2),
         lambda ui: ui.scroll(80),
+        lambda ui: ui.row(anchor="top left"),
+        lambda ui: ui.column(anchor="right"),
     ]
-    containers += [lambda ui: ui.row(anchor="top left"), lambda ui: ui.column(anchor="right")]
     groups = [(each, dice.choices(["button", "toggle"], k=3)) for each in dice.sample(containers, 3)]
     pressed = []
 
     @app.screen(pauses=True)
     def jumble(ui, world):
-        for g, (container, kinds) in enumerate(groups):
+        for group, (container, kinds) in enumerate(groups):
             with container(ui):
-                for k, kind in enumerate(kinds):
-                    if ui.button(f"{g}{k}") if kind == "button" else ui.toggle(f"{g}{k}", False):
-                        pressed.append((g, k))
+                for place, kind in enumerate(kinds):
+                    text = f"{group}{place}"
+                    was_pressed = ui.button(text) if kind == "button" else ui.toggle(text, False)
+                    if was_pressed:
+                        pressed.append(text)
 
     routes = {}
     waiting = [[]]

@@ -1,11 +1,15 @@
-from dataclasses import dataclass
-from pathlib import Path
+"""Screens: opening them, working their controls, and what they keep from the game."""
+
+from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from engine import App, Audio, EngineError, EngineWarning, Mesh, Text, Texture, Theme, Vec3
-from support import ecliptic, stage, tap, write
+from engine import App, EngineError, Mesh, Texture, Theme, Vec3
+from support import cases, ecliptic, stage, tap, write
+
+ACCENT = (255, 193, 77)
 
 
 @dataclass
@@ -14,35 +18,34 @@ class Buy:
     where: Vec3 = (0.0, 0.0, 0.0)
 
 
-def point(app, x, y):
-    pointer = app.__dict__.setdefault("pointer", [0, 0])
-    app.input.move_mouse(x - pointer[0], y - pointer[1])
-    pointer[:] = x, y
-    app.advance(1 / 60)
+@dataclass
+class Shop:
+    """What the player has done on the screen that `add_shop` makes."""
+
+    level: float = 0.5
+    is_on: bool = False
+    mode: str = "a"
+    name: str = ""
+    bought: list[str] = field(default_factory=list)
+    calls: int = 0
 
 
-def focus_box(app):
-    """Where the accent colour is."""
-    rows, columns = np.nonzero((app.screenshot() == (255, 193, 77)).all(axis=2))
-    return columns.min(), rows.min(), columns.max(), rows.max()
-
-
-def shop(app):
-    state = {"level": 0.5, "on": False, "mode": "a", "name": "", "bought": [], "calls": 0}
+def add_shop(app):
+    shop = Shop()
 
     @app.screen(pauses=True, keys="escape")
     def pause(ui, world):
-        state["calls"] += 1
+        shop.calls += 1
         ui.label("Paused", size=48)
         if ui.button("Resume"):
             app.screens.close()
         ui.button("Sold out", enabled=False)
         if ui.button("Buy"):
             app.input.send(Buy("tower", np.array([1.0, 2, 3])))
-        state["level"] = ui.slider("Music", state["level"])
-        state["on"] = ui.toggle("On", state["on"])
-        state["mode"] = ui.choice("Mode", state["mode"], "abc")
-        state["name"] = ui.text_field("Name", state["name"], limit=4)
+        shop.level = ui.slider("Music", shop.level)
+        shop.is_on = ui.toggle("On", shop.is_on)
+        shop.mode = ui.choice("Mode", shop.mode, "abc")
+        shop.name = ui.text_field("Name", shop.name, limit=4)
         if ui.button("Cheat"):
             world.spawn(Mesh())
             world.state = "cheated"
@@ -50,95 +53,191 @@ def shop(app):
     @app.system
     def sell(world, dt):
         for event in world.events(Buy):
-            state["bought"].append(event.what)
+            shop.bought.append(event.what)
             world.spawn(Mesh())
 
-    return state
+    return shop
 
 
-def test_a_screen_opens_on_its_first_control_pauses_and_keeps_its_keys_from_the_game(app):
-    state, leaked = shop(app), []
-    app.add_system(lambda world, dt: leaked.append(app.input.held("return")))
+@pytest.fixture
+def shop(app):
+    return add_shop(app)
+
+
+class Mouse:
+    def __init__(self, app):
+        self.app = app
+        self.x = 0
+        self.y = 0
+
+    def move_to(self, x, y):
+        self.app.input.move_mouse(x - self.x, y - self.y)
+        self.x = x
+        self.y = y
+        self.app.advance(1 / 60)
+
+
+def focused_box(app):
+    """The edges of what has the accent colour."""
+    rows, columns = np.nonzero((app.screenshot() == ACCENT).all(axis=2))
+    return SimpleNamespace(left=columns.min(), top=rows.min(), right=columns.max(), bottom=rows.max())
+
+
+# Opening and closing
+
+
+def press_resume(app):
     app.screens.open("pause")
     app.input.press("return")
     app.advance(0.1)
-    assert (app.tick, app.screens.current, state["calls"]) == (0, None, 1)
+
+
+def test_a_screen_opens_on_its_first_control(app, shop):
+    press_resume(app)
+    assert app.screens.current is None
+    assert shop.calls == 1
+
+
+def test_a_screen_pauses_the_game_until_it_closes(app, shop):
+    press_resume(app)
+    assert app.tick == 0
     app.advance(0.1)
-    assert app.tick == 6 and not any(leaked)
+    assert app.tick == 6
+
+
+def test_a_key_that_a_screen_took_never_reaches_the_game(app, shop):
+    held = []
+    app.add_system(lambda world, dt: held.append(app.input.held("return")))
+    press_resume(app)
+    app.advance(0.1)
+    assert held == [False] * 6
+
+
+def test_an_unknown_screen_gets_the_nearest_name(app, shop):
     with pytest.raises(EngineError, match="'pause'"):
         app.screens.open("paws")
 
 
-@pytest.mark.parametrize(
-    ("prefix", "press", "back"),
-    [("", "return", "escape"), ("pad ", "pad a", "pad b"), ("pad left stick ", "pad a", "pad b")],
+# Keys, pads and the mouse
+
+
+@cases(
+    "prefix, press, back, spelling",
+    keyboard=("", "return", "escape", ["b", "x", "backspace", "a"]),
+    pad=("pad ", "pad a", "pad b", ["pad a", "pad right", "pad up", "pad right", "pad a"]),
+    stick=(
+        "pad left stick ",
+        "pad a",
+        "pad b",
+        ["pad a", "pad left stick right", "pad left stick up", "pad left stick right", "pad a"],
+    ),
 )
-def test_keys_or_a_pad_work_every_control(app, prefix, press, back):
-    state, (up, down, left, right) = shop(app), (prefix + way for way in ("up", "down", "left", "right"))
-    tap(app, "escape", down, press, down, right, right, down, press, down, left, down)
-    tap(app, *([press, right, up, right, press] if prefix else ["b", "x", "backspace", "a"]))
-    assert not state["bought"]
+def test_keys_or_a_pad_work_every_control(app, shop, prefix, press, back, spelling):
+    down, left, right = (prefix + direction for direction in ("down", "left", "right"))
+    tap(app, "escape")
+    tap(app, down, press)  # Buy
+    tap(app, down, right, right)  # Music
+    tap(app, down, press)  # On
+    tap(app, down, left)  # Mode
+    tap(app, down, *spelling)  # Name
+    assert not shop.bought, "the game is still paused"
     tap(app, down, down, back)
-    assert [state[key] for key in ("bought", "level", "on", "mode", "name")] == [
-        ["tower"],
-        0.6,
-        True,
-        "c",
-        "ba",
-    ]
-    assert app.screens.current is None and app.tick > 0
+    assert (shop.bought, shop.level, shop.is_on, shop.mode, shop.name) == (["tower"], 0.6, True, "c", "ba")
+    assert app.screens.current is None
+    assert app.tick > 0
 
 
-def test_the_mouse_points_clicks_and_drags(app):
-    state = shop(app)
+def test_a_program_types_into_a_text_field(app, shop):
+    tap(app, "escape", "up", "up")
+    app.input.type_text("Zoë Ann")
+    app.advance(1 / 60)
+    assert shop.name == "Zoë "
+
+
+@pytest.fixture(scope="module")
+def mouse_session():
+    """The mouse points at Buy and clicks it, and then drags the slider below it off to the left."""
+    app = App()
+    shop = add_shop(app)
+    mouse = Mouse(app)
     tap(app, "escape", "down")
-    left, top, right, _ = focus_box(app)
+    buy = focused_box(app)
     tap(app, "up")
-    point(app, left + 30, top + 10)
-    assert focus_box(app)[1] == top
+    mouse.move_to(buy.left + 30, buy.top + 10)
+    pointed_at = focused_box(app)
     tap(app, "mouse left")
-    point(app, right - 150, top + 80)
+    mouse.move_to(buy.right - 150, buy.top + 80)
     app.input.press("mouse left")
-    point(app, 0, 0)
+    mouse.move_to(0, 0)
     app.input.release("mouse left")
     tap(app, "escape", "w")
-    assert (state["bought"], state["level"]) == (["tower"], 0)
+    return SimpleNamespace(shop=shop, buy=buy, pointed_at=pointed_at)
+
+
+def test_pointing_at_a_control_gives_it_the_focus(mouse_session):
+    assert mouse_session.pointed_at.top == mouse_session.buy.top
+
+
+def test_a_click_presses_a_button(mouse_session):
+    assert mouse_session.shop.bought == ["tower"]
+
+
+def test_a_drag_moves_a_slider(mouse_session):
+    assert mouse_session.shop.level == 0
 
 
 def test_a_hud_takes_only_the_clicks_on_its_widgets(app):
-    built, shots = [], []
+    built = []
+    reached_game = []
 
     @app.hud
     def bar(ui, world):
         with ui.row(anchor="bottom"):
             built.extend(name for name in ("wall", "tower") if ui.button(name, width=100))
 
-    app.add_system(
-        lambda world, dt: shots.extend(k for k in ("mouse left", "return") if app.input.pressed(k))
-    )
+    @app.system
+    def listen(world, dt):
+        reached_game.extend(key for key in ("mouse left", "return") if app.input.pressed(key))
+
+    mouse = Mouse(app)
     for x, y in ((690, 680), (640, 300), (590, 680)):
-        point(app, x, y)
+        mouse.move_to(x, y)
         tap(app, "mouse left")
     tap(app, "return")
-    assert (built, shots) == (["tower", "wall"], ["mouse left", "return"]) and app.tick == 11
+    assert built == ["tower", "wall"]
+    assert reached_game == ["mouse left", "return"]
+    assert app.tick == 11
 
 
-def test_a_list_scrolls_to_the_focus_and_a_grid_is_walked_both_ways(app):
-    chosen = []
+@pytest.fixture(scope="module")
+def long_grid():
+    """The focus goes 15 rows down a scrolling grid of 20, then off its end, and then round to its start."""
+    app = App()
+    pressed = []
 
     @app.screen
     def menu(ui, world):
         with ui.scroll(200), ui.grid(3):
-            chosen.extend(number for number in range(60) if ui.button(number))
-        chosen.extend(["last"] * ui.button("Last"))
+            pressed.extend(number for number in range(60) if ui.button(number))
+        if ui.button("Last"):
+            pressed.append("last")
 
     app.screens.open("menu")
     app.advance(0)
     tap(app, *["down"] * 15, "right", "return")
-    _, top, _, bottom = focus_box(app)
-    assert 200 < top < bottom < 480 and bottom - top > 40
+    box = focused_box(app)
     tap(app, *["down"] * 5, "return", "down", "return")
-    assert chosen == [46, "last", 1]
+    return SimpleNamespace(box=box, pressed=pressed)
+
+
+def test_a_list_scrolls_to_the_focus(long_grid):
+    box = long_grid.box
+    assert 200 < box.top < box.bottom < 480
+    assert box.bottom - box.top > 40
+
+
+def test_the_arrows_walk_a_grid_both_ways(long_grid):
+    assert long_grid.pressed == [46, "last", 1]
 
 
 def test_frame_systems_hear_input_while_the_clock_is_paused(app):
@@ -151,152 +250,56 @@ def test_frame_systems_hear_input_while_the_clock_is_paused(app):
     assert seen == [(True, True), (False, True)]
 
 
-def test_what_menus_did_replays_rewinds_and_saves():
+# Replays, rewinds and saves
+
+
+@pytest.fixture
+def shopper():
+    """An app in which two towers were bought with events, and then a menu edited the world itself."""
     with App() as app:
-        shop(app)
+        add_shop(app)
         app.record("a.rec")
         app.keep_history()
-        tap(
-            app,
-            "w",
-            "escape",
-            "down",
-            "return",
-            "return",
-            "escape",
-            "w",
-            "escape",
-            "up",
-            "return",
-            "escape",
-            "w",
-        )
-        wanted = app.checksum()
-    assert (len(app.world), app.world.state) == (3, "cheated")
-    app.rewind(5)
-    app.rewind(-5)
-    assert app.checksum() == wanted
-    state = shop(other := App())
-    other.step(other.replay("a.rec"))
-    assert (other.checksum(), state["bought"]) == (wanted, ["tower"] * 2)
-    app.input.send(Buy("gate"))
-    app.save_game("a.save")
-    other.load_game("a.save")
-    other.step()
-    assert state["bought"][-1] == "gate"
-
-
-def with_settings():
-    app = App("Kept")
-    app.screens.add_settings()
-    app.load_scene(
-        write("s.toml", 'actions = { fire = "space", jump = "j" }\nresources.Audio.volumes.music = 0.5')
-    )
+        tap(app, "w", "escape", "down", "return", "return", "escape")
+        tap(app, "w", "escape", "up", "return", "escape")
+        tap(app, "w")
     return app
 
 
-def test_settings_are_kept_and_outlast_a_scene():
-    app = with_settings()
-    app.screens.open("settings")
-    tap(
-        app,
-        "down",
-        "left",
-        "down",
-        "return",
-        *["down"] * 4,
-        "left",
-        "down",
-        "down",
-        "right",
-        "down",
-        "return",
-    )
-    assert app.screens.current == "controls"
-    calm = app.screenshot()
-    tap(app, "return", "j")
-    assert (
-        not (calm == (255, 122, 112)).all(axis=2).any()
-        and (app.screenshot() == (255, 122, 112)).all(axis=2).any()
-    )
-    app.settings["hard"] = True
-    app = with_settings()
-    app.advance(0)
-    app.load_scene("s.toml", replace=True)
-    app.advance(0)
-    assert (app.window.size, app.window.vsync, app.input.sensitivity) == ((960, 540), False, 1.1)
-    assert app.world.resource(Audio).volumes == {"music": 0.45} and app.settings.get("hard", False)
-    assert app.input.bindings["fire"] == (("j",), None) and app.settings.get("hard", "text") == "text"
+def test_a_menu_changes_the_world(shopper):
+    assert len(shopper.world) == 3
+    assert shopper.world.state == "cheated"
 
 
-@pytest.mark.parametrize("text", ["", "size = [", "size = [0, 1]", "volumes = 3", "actions.fire = 'nope'"])
-def test_a_damaged_settings_file_gives_the_defaults_and_is_not_lost(text):
-    app = with_settings()
-    path = write(app.settings.path, text)
-    with pytest.warns(EngineWarning, match=r"settings.toml.*default settings"):
-        app.advance(0)
-    assert app.window.size == (1280, 720)
-    app.settings["a"] = 1
-    assert Path(path.with_suffix(".damaged.toml")).read_text() == text
+def test_what_menus_did_outlasts_a_rewind(shopper):
+    checksum = shopper.checksum()
+    shopper.rewind(5)
+    shopper.rewind(-5)
+    assert shopper.checksum() == checksum
 
 
-def test_the_ready_made_screens_save_and_continue():
-    def build():
-        app = App("Slots")
-        app.screens.add_title("Slots", state="playing")
-        app.screens.add_pause()
-        app.screens.add_saves(summary=lambda world: f"tick {world.tick}")
-        app.screens.open("title")
-        return app
-
-    app = build()
-    tap(app, "return", "w", "escape", "down", "return", "down", "return")
-    assert [(each.name, each.summary) for each in app.saves.list()] == [("Slot 2", "tick 3")]
-    tap(app := build(), "return")
-    assert (app.world.state, app.tick, app.screens.current) == ("playing", 4, None)
+def test_what_menus_did_replays(shopper, app, shop):
+    app.step(app.replay("a.rec"))
+    assert app.checksum() == shopper.checksum()
+    assert shop.bought == ["tower", "tower"]
 
 
-def test_a_nine_slice_keeps_its_border_at_any_size():
-    pixels = np.full((30, 30, 3), (255, 0, 0))
-    pixels[10:20, 10:20] = 0, 0, 255
-    app = stage()
-    app.screens.theme = Theme(panel_picture=Texture(pixels), border=10)
-    app.screen(lambda ui, world: ui.label(" ", width=500))
-    app.screens.open("<lambda>")
-    for height in (360, 1440):
-        row = app.screenshot((height * 2, height))[height // 2]
-        assert (row[:, 0] > 127).sum() == pytest.approx(20 * height / 720, abs=2)
-        assert row.any(axis=1).sum() == pytest.approx(556 * height / 720, abs=2)
+def test_a_save_holds_an_event_that_no_tick_has_had(shopper, app, shop):
+    app.step(app.replay("a.rec"))
+    shopper.input.send(Buy("gate"))
+    shopper.save_game("a.save")
+    app.load_game("a.save")
+    app.step()
+    assert shop.bought[-1] == "gate"
 
 
-def inked(text, **more):
-    app = stage()
-    app.world.spawn(Text(text, 40, **more))
-    return app.screenshot((1280, 720))[..., 0] > 127
+# Screens that go with a state
 
 
-def test_text_wraps_and_aligns():
-    rows, columns = np.nonzero(inked("many words that wrap around i", width=200))
-    assert columns.max() <= 216 and rows.max() > 200
-    last = inked("a long first line\nii", align="right")
-    assert np.nonzero(last[70:])[1].min() > np.nonzero(last)[1].max() - 30
+@pytest.fixture
+def lost_game(app):
+    """A game that is lost in its second tick, with snapshots from before and after."""
 
-
-def test_right_to_left_text_is_ordered_and_joined(dejavu):
-    font = dejavu
-
-    def runs(ink):
-        return np.diff(np.flatnonzero(np.diff(ink.any(axis=0)))).tolist()[::2]
-
-    narrow, wide = "\u05d5", "\u05e9"
-    assert runs(inked(f"{narrow} {wide} 1m", font=font))[-1] < 8  # the first letter is on the right
-    assert (
-        runs(inked(f"m {narrow} {wide}", font=font))[-1] < 8 < runs(inked(f"m {narrow} {wide}", font=font))[0]
-    )
-    assert len(runs(inked("\u0633\u0644\u0645", font=font))) == 1
-
-
-def test_a_screen_opens_and_closes_with_its_state_and_stops_the_frames_ticks(app, world):
     @app.screen(during="lost", pauses=True)
     def game_over(ui, world):
         ui.button("Again")
@@ -308,20 +311,59 @@ def test_a_screen_opens_and_closes_with_its_state_and_stops_the_frames_ticks(app
     before = app.snapshot()
     app.advance(0.12)
     tap(app, "escape")
-    assert (app.tick, app.screens.current) == (2, "game_over")
-    after = app.snapshot()
-    for snapshot, screen in ((before, None), (after, "game_over")):
-        app.restore(snapshot)
-        app.advance(0)
-        assert (app.screens.current, app.clock.paused) == (screen, bool(screen))
+    return SimpleNamespace(before=before, after=app.snapshot())
 
 
-def test_settings_say_which_of_the_games_own_they_hold(app):
-    app.settings["hard"] = True
-    assert ("hard" in app.settings, "easy" in app.settings, [*app.settings]) == (True, False, ["hard"])
+def test_a_screen_opens_with_its_state(app, lost_game):
+    assert app.screens.current == "game_over"
 
 
-def test_new_game_on_a_reopened_title_enters_its_state_afresh(app, world):
+def test_a_screen_that_pauses_stops_the_rest_of_the_frames_ticks(app, lost_game):
+    assert app.tick == 2
+
+
+def test_a_screen_follows_its_state_through_a_restore(app, lost_game):
+    app.restore(lost_game.before)
+    app.advance(0)
+    assert (app.screens.current, app.clock.paused) == (None, False)
+    app.restore(lost_game.after)
+    app.advance(0)
+    assert (app.screens.current, app.clock.paused) == ("game_over", True)
+
+
+# The ready-made screens
+
+
+def game_at_its_title():
+    app = App("Slots")
+    app.screens.add_title("Slots", state="playing")
+    app.screens.add_pause()
+    app.screens.add_saves(summary=lambda world: f"tick {world.tick}")
+    app.screens.open("title")
+    return app
+
+
+@pytest.fixture(scope="module")
+def saved_and_continued():
+    first = game_at_its_title()
+    tap(first, "return", "w")  # Play
+    tap(first, "escape", "down", "return")  # Save
+    tap(first, "down", "return")  # Slot 2
+    second = game_at_its_title()
+    tap(second, "return")  # Continue
+    return SimpleNamespace(games=first.saves.list(), app=second)
+
+
+def test_the_save_screen_fills_the_chosen_slot(saved_and_continued):
+    assert [(game.name, game.summary) for game in saved_and_continued.games] == [("Slot 2", "tick 3")]
+
+
+def test_continue_loads_the_latest_game(saved_and_continued):
+    app = saved_and_continued.app
+    assert (app.world.state, app.tick, app.screens.current) == ("playing", 4, None)
+
+
+def test_new_game_on_a_reopened_title_enters_its_state_afresh(app):
     entered = []
     app.on_enter("playing", lambda world: entered.append(world.tick))
     app.screens.add_title("Golf", state="playing")
@@ -332,14 +374,39 @@ def test_new_game_on_a_reopened_title_enters_its_state_afresh(app, world):
     assert len(entered) == 2
 
 
-def test_the_command_presses_play_on_a_title_and_its_recording_replays():
+@pytest.fixture(scope="module")
+def run_with_a_title():
     code = """
         from engine import Transform
         def plugin(app):
             app.screens.add_title("Golf", state="playing")
             app.on_enter("playing", lambda world: world.spawn(Transform(), name="ball"))
     """
-    game = "run", write("s.toml", "format = 1"), "--plugin", write("golf.py", code)
-    printed = ecliptic(*game, "--ticks", 3, "--record", "a.rec").stdout
-    assert "ball" in printed
-    assert ecliptic(*game, "--replay", "a.rec").stdout == printed
+    command = "run", write("s.toml", "format = 1"), "--plugin", write("golf.py", code)
+    recorded = ecliptic(*command, "--ticks", 3, "--record", "a.rec").stdout
+    replayed = ecliptic(*command, "--replay", "a.rec").stdout
+    return SimpleNamespace(recorded=recorded, replayed=replayed)
+
+
+def test_the_command_presses_play_on_a_title(run_with_a_title):
+    assert "ball" in run_with_a_title.recorded
+
+
+def test_a_recording_in_which_the_command_pressed_play_replays(run_with_a_title):
+    assert run_with_a_title.replayed == run_with_a_title.recorded
+
+
+# Themes
+
+
+@pytest.mark.parametrize("height", [360, 1440])
+def test_a_nine_slice_keeps_its_border_at_any_size(height):
+    pixels = np.full((30, 30, 3), (255, 0, 0))
+    pixels[10:20, 10:20] = 0, 0, 255
+    app = stage()
+    app.screens.theme = Theme(panel_picture=Texture(pixels), border=10)
+    app.screen(lambda ui, world: ui.label(" ", width=500))
+    app.screens.open("<lambda>")
+    row = app.screenshot((height * 2, height))[height // 2]
+    assert (row[:, 0] > 127).sum() == pytest.approx(20 * height / 720, abs=2)
+    assert row.any(axis=1).sum() == pytest.approx(556 * height / 720, abs=2)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine import Text
-from support import cases, red_ink, write
+from support import cases, red_ink, stage, write
 
 
 def ink_of(app, text, **settings):
@@ -11,6 +11,50 @@ def ink_of(app, text, **settings):
     ink = red_ink(app)
     app.world.despawn(entity)
     return ink
+
+
+def white_ink(text, **settings):
+    """A mask of the pixels of some large text on black."""
+    app = stage()
+    app.world.spawn(Text(text, 40, **settings))
+    return app.screenshot((1280, 720))[..., 0] > 127
+
+
+def letter_widths(ink):
+    """The width of each stretch of columns that have ink, from the left."""
+    edges = np.flatnonzero(np.diff(ink.any(axis=0)))
+    return np.diff(edges).tolist()[::2]
+
+
+NARROW_HEBREW = "\u05d5"
+WIDE_HEBREW = "\u05e9"
+
+
+def test_text_wraps_at_its_width():
+    rows, columns = np.nonzero(white_ink("many words that wrap around i", width=200))
+    assert columns.max() <= 216
+    assert rows.max() > 200
+
+
+def test_a_short_line_can_be_aligned_right():
+    ink = white_ink("a long first line\nii", align="right")
+    _, all_columns = np.nonzero(ink)
+    _, last_line_columns = np.nonzero(ink[70:])
+    assert last_line_columns.min() > all_columns.max() - 30
+
+
+def test_the_first_letter_of_a_hebrew_line_is_on_the_right(dejavu):
+    widths = letter_widths(white_ink(f"{NARROW_HEBREW} {WIDE_HEBREW} 1m", font=dejavu))
+    assert widths[-1] < 8
+
+
+def test_a_latin_line_starts_on_the_left_though_hebrew_follows(dejavu):
+    widths = letter_widths(white_ink(f"m {NARROW_HEBREW} {WIDE_HEBREW}", font=dejavu))
+    assert widths[-1] < 8 < widths[0]
+
+
+def test_arabic_letters_are_joined(dejavu):
+    assert len(letter_widths(white_ink("\u0633\u0644\u0645", font=dejavu))) == 1
 
 
 @cases("text", control="welcome to our game and have a good time", thai="ยินดีต้อนรับสู่เกมของเราขอให้สนุกกับการผจญภัย")

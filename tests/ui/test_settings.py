@@ -2,12 +2,13 @@
 
 import enum
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from engine import App, Controllable, EngineError, EngineWarning, FirstPerson, FreeLook
-from support import ecliptic, python, write
+from engine import App, Audio, Controllable, EngineError, EngineWarning, FirstPerson, FreeLook
+from support import ecliptic, python, tap, write
 
 
 class Level(enum.IntEnum):
@@ -18,12 +19,118 @@ def settings():
     return App("Towers").settings
 
 
-def test_one_run_of_a_game_keeps_and_sees_what_another_wrote():
-    first, second = settings(), settings()
+def game_with_a_settings_screen():
+    app = App("Kept")
+    app.screens.add_settings()
+    scene = 'actions = { fire = "space", jump = "j" }\nresources.Audio.volumes.music = 0.5'
+    app.load_scene(write("s.toml", scene))
+    return app
+
+
+def shows_a_warning(app):
+    return (app.screenshot() == (255, 122, 112)).all(axis=2).any()
+
+
+@pytest.fixture(scope="module")
+def two_runs(new_folder):
+    """The player changes settings in one run. The next run starts, and then loads its scene again."""
+    with new_folder():
+        first = game_with_a_settings_screen()
+        first.screens.open("settings")
+        tap(first, "down", "left")  # Window size
+        tap(first, "down", "return")  # Vertical sync
+        tap(first, *["down"] * 4, "left")  # Music
+        tap(first, "down", "down", "right")  # Mouse sensitivity
+        tap(first, "down", "return")  # Controls
+        facts = SimpleNamespace(screen=first.screens.current, warned_before=shows_a_warning(first))
+        tap(first, "return", "j")  # Fire gets the key of Jump
+        facts.warned_after = shows_a_warning(first)
+        first.settings["hard"] = True
+
+        facts.second = game_with_a_settings_screen()
+        facts.second.advance(0)
+        facts.second.load_scene("s.toml", replace=True)
+        facts.second.advance(0)
+    return facts
+
+
+def test_the_settings_screen_leads_to_the_controls(two_runs):
+    assert two_runs.screen == "controls"
+
+
+def test_a_key_that_is_bound_twice_shows_a_warning(two_runs):
+    assert not two_runs.warned_before
+    assert two_runs.warned_after
+
+
+def test_the_windows_settings_are_kept(two_runs):
+    window = two_runs.second.window
+    assert (window.size, window.vsync) == ((960, 540), False)
+
+
+def test_the_sensitivity_is_kept(two_runs):
+    assert two_runs.second.input.sensitivity == 1.1
+
+
+def test_the_players_volumes_outlast_a_scenes(two_runs):
+    assert two_runs.second.world.resource(Audio).volumes == {"music": 0.45}
+
+
+def test_the_players_bindings_outlast_a_scenes(two_runs):
+    assert two_runs.second.input.bindings["fire"] == (("j",), None)
+
+
+def test_a_value_of_the_games_own_is_kept(two_runs):
+    assert two_runs.second.settings.get("hard", False)
+
+
+def test_a_value_of_another_type_gives_the_default(two_runs):
+    assert two_runs.second.settings.get("hard", "text") == "text"
+
+
+def test_settings_say_which_of_the_games_own_they_hold(app):
+    app.settings["hard"] = True
+    assert "hard" in app.settings
+    assert "easy" not in app.settings
+    assert list(app.settings) == ["hard"]
+
+
+def test_stored_volumes_apply_to_sound_that_first_comes_later():
+    write(settings().path, "volumes = { music = 0.25, effects = 0.5 }")
+    app = App("Towers")
+    app.settings.keep()
+    app.advance(0)
+    app.world.resource(Audio).volumes["effects"] = 0.75
+    app.advance(0)
+    assert app.world.resource(Audio).volumes == {"music": 0.25, "effects": 0.75}
+
+
+def test_one_run_of_a_game_sees_what_another_wrote():
+    first = settings()
+    second = settings()
     assert second.get("unlocked", 0) == 0
+    first["unlocked"] = 7
+    assert second["unlocked"] == 7
+
+
+def test_one_run_of_a_game_keeps_what_another_wrote():
+    first = settings()
+    second = settings()
+    second.get("unlocked")  # so that it has read the file before the other writes
     first["unlocked"] = 7
     second["name"] = "Bo"
     assert (second["unlocked"], first["name"], settings()["unlocked"]) == (7, "Bo", 7)
+
+
+@pytest.mark.parametrize("text", ["", "size = [", "size = [0, 1]", "volumes = 3", "actions.fire = 'nope'"])
+def test_a_damaged_file_gives_the_defaults_without_being_lost(text):
+    app = game_with_a_settings_screen()
+    path = write(app.settings.path, text)
+    with pytest.warns(EngineWarning, match=r"settings.toml.*default settings"):
+        app.advance(0)
+    assert app.window.size == (1280, 720)
+    app.settings["a"] = 1
+    assert path.with_suffix(".damaged.toml").read_text() == text
 
 
 @pytest.mark.parametrize(
@@ -44,7 +151,8 @@ def test_one_run_of_a_game_keeps_and_sees_what_another_wrote():
 )
 def test_one_bad_line_costs_only_that_line(line):
     path = write(settings().path, "")
-    path.write_bytes(text := b"vsync = false\n" + line + b"\nsensitivity = 2\n[game]\nunlocked = 7\n")
+    text = b"vsync = false\n" + line + b"\nsensitivity = 2\n[game]\nunlocked = 7\n"
+    path.write_bytes(text)
     with pytest.warns(EngineWarning, match="settings.toml"):
         settings()["name"] = "Bo"
         settings()["age"] = 9
@@ -63,7 +171,7 @@ def test_a_broken_heading_keeps_its_keys():
 
 
 @pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
-def test_comments_and_spellings_outlast_a_change(start, newline):
+def test_a_change_rewrites_only_its_own_value(start, newline):
     lines = ["Frame_Cap = 144  # my monitor", "", "[Game]", "# progress", "level = 1  # so far", ""]
     path = write(settings().path, "")
     path.write_bytes((start + newline.join(lines)).encode())
@@ -73,22 +181,24 @@ def test_comments_and_spellings_outlast_a_change(start, newline):
 
 def test_the_file_of_a_newer_release_is_left_alone():
     path = write(settings().path, "format = 9\n")
-    own = settings()
+    this_run = settings()
     with pytest.warns(EngineWarning, match="newer Ecliptic"):
-        own["name"] = "Bo"
-    assert (own["name"], path.read_text()) == ("Bo", "format = 9\n")
+        this_run["name"] = "Bo"
+    assert this_run["name"] == "Bo"
+    assert path.read_text() == "format = 9\n"
 
 
 @pytest.mark.parametrize(
-    ("given", "plain"),
+    ("value", "plain"),
     [(np.float64(12.5), 12.5), (np.float32(0.5), 0.5), (np.int32(3), 3), (np.True_, True), (Level.HARD, 2)],
 )
-def test_a_setting_reads_back_as_it_was_set(given, plain):
-    own = settings()
-    own["best"] = 1.0
-    own["best"] = given
-    for each in (own, settings()):
-        assert repr(each.get("best", type(plain)())) == repr(each.get("best", given)) == repr(plain)
+def test_a_setting_reads_back_as_it_was_set(value, plain):
+    this_run = settings()
+    this_run["best"] = 1.0
+    this_run["best"] = value
+    for run in (this_run, settings()):
+        assert repr(run.get("best", type(plain)())) == repr(plain)
+        assert repr(run.get("best", value)) == repr(plain)
 
 
 @pytest.mark.parametrize("value", [1 << 64, "\ud800", [1]], ids=["huge", "surrogate", "list"])
@@ -131,8 +241,5 @@ def test_the_controls_screen_lists_the_walking_keys_before_play_begins(app, play
     for name in ("title", "controls"):
         app.screens.open(name)
         app.advance(1 / 60)
-    for key in ("return", "i"):  # the first row is "Move forward"
-        for change in (app.input.press, app.input.release):
-            change(key)
-            app.advance(1 / 60)
+    tap(app, "return", "i")  # the first row is "Move forward"
     assert app.input.bindings["move"][0] == ("i", "pad left stick up")
