@@ -1,4 +1,4 @@
-"""One setting for how much work a picture is worth."""
+"""The quality settings, which trade a picture's looks against the time that it takes to draw."""
 
 from dataclasses import dataclass
 
@@ -8,21 +8,27 @@ from engine.errors import require, require_choice
 
 @dataclass(frozen=True)
 class Quality:
-    """What "low", "medium" and "high" stand for, for those who want their own mix.
-
-    `samples` is MSAA, with 1 for none. `shadow_cascades` is 0 for no shadows. `shadow_softness` is
-    the filter's width in taps. `anisotropy` sharpens textures seen at a slant. To hold 30 frames
-    a second, a window may draw the scene (not the HUD) at as little as `lowest_resolution` of its width.
-    """
+    """The settings that "low", "medium" and "high" stand for. Make one to choose your own mix."""
 
     samples: int = 4
+    """The samples for each pixel (MSAA): 1, 2, 4, 8 or 16. With 1, edges are not smoothed."""
     shadow_cascades: int = 4
+    """The shadow maps that a directional light has, up to 4. With 0, no light casts shadows."""
     shadow_size: int = 2048
+    """The width of each of those maps in texels, from 16 to 4096."""
     shadow_softness: int = 3
+    """The width in taps of the filter that softens shadows, from 1 to 5."""
     bloom: bool = True
+    """Whether the Environment's `bloom` is drawn."""
     anisotropy: int = 8
+    """Sharpens textures that are seen at a slant, from 1 to 16."""
     lowest_resolution: float = 1.0
+    """To hold 30 frames a second, a window may draw the scene at as little as this share of its width.
+
+    It runs from 0.25 to 1. The HUD is always drawn at full size.
+    """
     occlusion: bool = True
+    """Whether the Environment's `occlusion` is drawn."""
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -35,18 +41,28 @@ class Quality:
 
 
 PRESETS = {
-    "low": Quality(1, 2, 640, 1, bloom=False, anisotropy=1, lowest_resolution=0.5, occlusion=False),
-    "medium": Quality(4, 3, 1024, 2, anisotropy=1),
+    "low": Quality(
+        samples=1,
+        shadow_cascades=2,
+        shadow_size=640,
+        shadow_softness=1,
+        bloom=False,
+        anisotropy=1,
+        lowest_resolution=0.5,
+        occlusion=False,
+    ),
+    "medium": Quality(samples=4, shadow_cascades=3, shadow_size=1024, shadow_softness=2, anisotropy=1),
     "high": Quality(),
 }
-_STEPS = ("high", "medium", "low")
-MOST_STEPS_DOWN = len(_STEPS) - 1
+_BEST_FIRST = ("high", "medium", "low")
+MOST_STEPS_DOWN = len(_BEST_FIRST) - 1
 
 
 def choose_quality(setting: str | Quality, *, software: bool, live: bool, steps_down: int = 0) -> Quality:
-    """On a GPU "auto" is high, or in a window so many steps below that.
+    """The Quality that a setting stands for. `live` is true for a window, and false for a screenshot.
 
-    On a software renderer it is low in a window, and medium for stills.
+    On a software renderer, "auto" is low in a window and medium for a screenshot. On a GPU it is high,
+    except that a window whose frames are slow goes `steps_down` presets below that.
     """
     if isinstance(setting, Quality):
         return setting
@@ -55,4 +71,6 @@ def choose_quality(setting: str | Quality, *, software: bool, live: bool, steps_
         return PRESETS[setting]
     if software:
         return PRESETS["low" if live else "medium"]
-    return PRESETS[_STEPS[steps_down if live else 0]]
+    if live:
+        return PRESETS[_BEST_FIRST[steps_down]]
+    return PRESETS["high"]

@@ -1,4 +1,9 @@
-"""What a camera sees: its matrices, and the way between the world and the screen."""
+"""What a camera sees: its matrices, and conversions between the world and the screen.
+
+Matrices multiply row vectors. So in a projection `p`, a point at `depth` metres in front of the camera gets
+`w = p[3, 3] - p[2, 3] * depth`. That is its depth in a perspective view, and 1 in an orthographic one.
+`p[0, 0]` and `p[1, 1]` scale x and y, and `p[2, :2]` shifts the view off its axis, as a mirror's is.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -17,21 +22,33 @@ from engine.maths import affine, linear, quat, vec
 from engine.maths.matrices import orthographic_matrix, perspective_matrix, view_matrix
 from engine.maths.vec import Array, Vector
 
-_STAND_IN_POSITION = (0.0, 3.0, 8.0)
-_BLEND_FOCUS = 10.0  # metres ahead, where a blend of the two kinds of projection holds its framing
+_DEFAULT_POSITION = (0.0, 3.0, 8.0)
+"""Where a world with no camera is seen from."""
+_BLEND_FOCUS = 10.0
+"""The depth in metres at which a blend of a perspective and an orthographic view holds its framing."""
+_MIN_MIRROR_DISTANCE = 1e-3
+_ORTHOGRAPHIC_MIRROR_DISTANCE = 1e3
+"""To a mirror, an orthographic camera is a viewer who stands this many of the mirror's widths away."""
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A camera at one moment, from `camera_view`. `rect` is its (left, top, width, height) in pixels."""
+    """A camera at one moment, from `camera_view`."""
 
     camera: int | None
+    """The camera's entity, or None if the view belongs to no camera."""
     position: Array
+    """Where the camera is, in world space."""
     rotation: Array
+    """How it is turned in world space, as (x, y, z, w)."""
     projection: Array
+    """The 4x4 matrix from the camera's space to OpenGL's clip space."""
     near: float
+    """The distance to the near plane, in metres."""
     far: float
+    """The distance to the far plane, in metres."""
     rect: tuple[float, float, float, float]
+    """The part of the picture that it fills, as (left, top, width, height) in pixels."""
 
     @cached_property
     def matrix(self) -> Array:
@@ -40,41 +57,43 @@ class View:
 
     def world_to_screen(self, point: Vector) -> Array | None:
         """The pixel where a point shows, from the picture's top left; None if it is behind the camera."""
-        seen = np.append(
-            linear.matmul(np.subtract(vec.of(point, "point"), self.position), self.matrix[:3, :3]), 1.0
-        )
-        if seen[2] >= 0:
+        offset = np.subtract(vec.of(point, "point"), self.position)
+        in_camera_space = np.append(linear.matmul(offset, self.matrix[:3, :3]), 1.0)
+        if in_camera_space[2] >= 0:
             return None
-        x, y, _, w = linear.matmul(seen, self.projection)
+        x, y, _, w = linear.matmul(in_camera_space, self.projection)
         left, top, width, height = self.rect
         return np.array([left + (1 + x / w) / 2 * width, top + (1 - y / w) / 2 * height])
 
     def screen_to_ray(self, pixel: Vector) -> tuple[Array, Array]:
         """The origin and unit direction, in world space, of the line of sight through a pixel."""
-        (px, py), (left, top, width, height) = VEC2.check(pixel), self.rect
-        start, ahead = self._unproject(2 * (px - left) / width - 1, 1 - 2 * (py - top) / height, (0.0, 1.0))
+        column, row = VEC2.check(pixel)
+        left, top, width, height = self.rect
+        x = 2 * (column - left) / width - 1
+        y = 1 - 2 * (row - top) / height
+        start, ahead = _unproject(self, x, y, depths=(0.0, 1.0))
         return self.position + start, (ahead - start) / vec.distance(ahead, start)
 
-    def _unproject(self, x: float, y: float, depths: tuple[float, ...]) -> Array:
-        """The points at these depths that show at normalised (x, y), relative to the camera."""
-        p, depth = self.projection, np.array(depths)
-        w = p[3, 3] - p[2, 3] * depth
-        points: Array = linear.matmul(
-            np.column_stack(
-                [(x * w + p[2, 0] * depth) / p[0, 0], (y * w + p[2, 1] * depth) / p[1, 1], -depth]
-            ),
-            self.matrix[:3, :3].T,
-        )
-        return points
+
+def _unproject(view: View, x: float, y: float, depths: tuple[float, ...]) -> Array:
+    """The points at these depths that show at (x, y), each from -1 to 1. They are relative to the camera."""
+    p = view.projection
+    depth = np.array(depths)
+    w = p[3, 3] - p[2, 3] * depth
+    right = (x * w + p[2, 0] * depth) / p[0, 0]
+    up = (y * w + p[2, 1] * depth) / p[1, 1]
+    points: Array = linear.matmul(np.column_stack([right, up, -depth]), view.matrix[:3, :3].T)
+    return points
 
 
 def frustum_corners(view: View, near: float, far: float) -> Array:
     """The eight corners of a slice of the frustum, relative to the camera."""
-    return np.concatenate([view._unproject(x, y, (near, far)) for x in (-1, 1) for y in (-1, 1)])
+    edges = [_unproject(view, x, y, (near, far)) for x in (-1, 1) for y in (-1, 1)]
+    return np.concatenate(edges)
 
 
 class Screen:
-    """The size of the picture being drawn, which only frames may know."""
+    """A service with the size of the picture being drawn. Ticks may not read it, since it isn't recorded."""
 
     size: tuple[int, int] | None = None
 
@@ -86,80 +105,125 @@ def camera_view(world: World, camera: int | None = None, size: tuple[int, int] |
     A world with no camera is seen from (0, 3, 8), looking at the origin.
     """
     in_tick = internals(world).in_tick
-    if not (size or in_tick):
-        size = service(world, Screen).size
-    size = size or internals(world).input.screen_size
+    size = size or _default_size(world, in_tick)
     require(min(size) > 0, f"a picture needs a width and a height, not {size}")
-    camera = next(iter(shown_cameras(world)), None) if camera is None else camera
+    if camera is None:
+        camera = next(iter(shown_cameras(world)), None)
     alpha = 1.0 if in_tick else internals(world).alpha
-    view = _own_view(world, camera, size, alpha)
+    view = _unblended_view(world, camera, size, alpha)
     if camera is not None and world.has(camera, CameraBlend):
-        weights = [
-            (e, w) for e, w in world.get(camera, CameraBlend).weights(alpha) if w and world.has(e, Camera)
-        ]
-        total = max(0.0, 1 - math.fsum(weight for _, weight in weights))
-        for source, weight in weights:
-            total += weight
-            view = _mix(view, _own_view(world, source, size, alpha), weight / total)
+        return _blended_view(world, view, world.get(camera, CameraBlend), size, alpha)
     return view
 
 
+def _default_size(world: World, in_tick: bool) -> tuple[int, int]:
+    """A tick may know only the size in its input, which a replay has too."""
+    picture_size = None if in_tick else service(world, Screen).size
+    return picture_size or internals(world).input.screen_size
+
+
 def whole_view(world: World, camera: int | None, size: tuple[int, int]) -> View:
-    """As if the camera's viewport were the whole picture."""
+    """A camera's view as if its viewport were the whole picture."""
     view = camera_view(world, camera, size)
+    width, height = size
     projection = view.projection.copy()
-    projection[0, 0] = projection[1, 1] * size[1] / size[0]
-    return replace(view, projection=projection, rect=(0, 0, *size))
+    projection[0, 0] = projection[1, 1] * height / width
+    return replace(view, projection=projection, rect=(0, 0, width, height))
 
 
-def mirrored_view(world: World, mirror: int, seen_from: View, size: tuple[int, int]) -> View | None:
-    """From the viewer's reflection, through the mirror as through a window. None from behind the mirror."""
+def mirrored_view(world: World, mirror: int, viewer: View, size: tuple[int, int]) -> View | None:
+    """The view from the viewer's reflection, which looks out through the mirror as through a window.
+
+    It is None if the viewer is behind the mirror, or the mirror has no area.
+    """
     pose = drawn_affine_of(world, mirror)
-    right, up, out = (np.array(quat.rotate(axis, affine.rotation(pose))) for axis in (vec.X, vec.Y, vec.Z))
-    offset = seen_from.position - pose[3]
-    if seen_from.projection[2, 3] == 0:  # a parallel view is from very far away
-        offset = seen_from.matrix[:3, 2] * 1e3 * vec.length(pose[0])
-    near, halves = float(linear.matmul(offset, out)), np.array([vec.length(pose[0]), vec.length(pose[1])]) / 2
-    if near < 1e-3 or not halves.all():
+    x_axis, y_axis, _, center = pose
+    mirror_rotation = affine.rotation(pose)
+    right, up, normal = (np.array(quat.rotate(axis, mirror_rotation)) for axis in (vec.X, vec.Y, vec.Z))
+    half_size = np.array([vec.length(x_axis), vec.length(y_axis)]) / 2
+
+    to_viewer = viewer.position - center
+    is_orthographic = viewer.projection[2, 3] == 0
+    if is_orthographic:
+        to_viewer = viewer.matrix[:3, 2] * _ORTHOGRAPHIC_MIRROR_DISTANCE * vec.length(x_axis)
+    near = float(linear.matmul(to_viewer, normal))
+    if near < _MIN_MIRROR_DISTANCE or not half_size.all():
         return None
     far = near + world.get(mirror, Camera).far
+
+    # Scale and shift the frustum until its near plane is exactly the mirror.
     projection = perspective_matrix(math.pi / 2, 1.0, near, far)
-    projection[(0, 1), (0, 1)], projection[2, :2] = (
-        near / halves,
-        (linear.matmul(offset, right), linear.matmul(-offset, up)) / halves,
-    )
-    rotation = np.array(quat.facing(vec.of(out), vec.of(up), quat.IDENTITY))
-    return View(mirror, pose[3] + offset - 2 * near * out, rotation, projection, near, far, (0, 0, *size))
+    projection[0, 0], projection[1, 1] = near / half_size
+    projection[2, :2] = (linear.matmul(to_viewer, right), linear.matmul(-to_viewer, up)) / half_size
+    position = center + to_viewer - 2 * near * normal
+    rotation = np.array(quat.facing(vec.of(normal), vec.of(up), quat.IDENTITY))
+    return View(mirror, position, rotation, projection, near, far, (0, 0, *size))
 
 
-def _own_view(world: World, entity: int | None, size: tuple[int, int], alpha: float) -> View:
+def _unblended_view(world: World, entity: int | None, size: tuple[int, int], alpha: float) -> View:
+    """One camera's view at the share `alpha` of the last tick, ignoring any CameraBlend."""
     if entity is None:
-        lens, position = Camera(), _STAND_IN_POSITION
+        camera = Camera()
+        position = _DEFAULT_POSITION
         rotation = quat.facing(vec.scale(position, -1.0), vec.Y, quat.IDENTITY)
     else:
-        lens, pose = world.get(entity, Camera), drawn_affine_of(world, entity, alpha)
-        lens.__post_init__()
-        finite = math.isfinite(sum(map(sum, pose)))
-        require(finite, f"the pose of the camera, {describe(world, entity)}, is not finite")
-        position, rotation = pose[3], affine.rotation(pose)
-    left, top, width, height = lens.viewport
-    x, y = round(left * size[0]), round(top * size[1])
-    rect = x, y, max(1, round((left + width) * size[0]) - x), max(1, round((top + height) * size[1]) - y)
-    if lens.height is None:
-        projection = perspective_matrix(lens.fov, rect[2] / rect[3], lens.near, lens.far)
+        camera = world.get(entity, Camera)
+        pose = drawn_affine_of(world, entity, alpha)
+        camera.__post_init__()  # checks the fields against each other, since they may have been set
+        is_finite = math.isfinite(sum(map(sum, pose)))
+        require(is_finite, f"the pose of the camera, {describe(world, entity)}, is not finite")
+        _, _, _, position = pose
+        rotation = affine.rotation(pose)
+    rect = _viewport_in_pixels(camera, size)
+    _, _, width, height = rect
+    if camera.height is None:
+        projection = perspective_matrix(camera.fov, width / height, camera.near, camera.far)
     else:
-        projection = orthographic_matrix(lens.height, rect[2] / rect[3], lens.near, lens.far)
-    return View(entity, np.array(position), np.array(rotation), projection, lens.near, lens.far, rect)
+        projection = orthographic_matrix(camera.height, width / height, camera.near, camera.far)
+    return View(entity, np.array(position), np.array(rotation), projection, camera.near, camera.far, rect)
+
+
+def _viewport_in_pixels(camera: Camera, size: tuple[int, int]) -> tuple[int, int, int, int]:
+    """Its edges are rounded, and not its size, so that neighbouring viewports leave no gap."""
+    x, y, width, height = camera.viewport
+    picture_width, picture_height = size
+    left = round(x * picture_width)
+    top = round(y * picture_height)
+    right = round((x + width) * picture_width)
+    bottom = round((y + height) * picture_height)
+    return left, top, max(1, right - left), max(1, bottom - top)
+
+
+def _blended_view(world: World, view: View, blend: CameraBlend, size: tuple[int, int], alpha: float) -> View:
+    """The weighted mean of a camera's view and those of the cameras that it is taking over from."""
+    sources = []
+    for source, weight in blend.weights(alpha):
+        if weight and world.has(source, Camera):
+            sources.append((source, weight))
+    weight_so_far = max(0.0, 1 - math.fsum(weight for _, weight in sources))
+    for source, weight in sources:
+        weight_so_far += weight
+        view = _mix(view, _unblended_view(world, source, size, alpha), weight / weight_so_far)
+    return view
 
 
 def _mix(a: View, b: View, t: float) -> View:
-    """Between two views. Depth is set afresh, so that the blended near and far planes hold."""
-    near, far = a.near + (b.near - a.near) * t, a.far + (b.far - a.far) * t
-    first, second = (v.projection / (v.projection[3, 3] - v.projection[2, 3] * _BLEND_FOCUS) for v in (a, b))
+    """The view at the share `t` of the way from `a` to `b`. It keeps the camera and the rect of `a`."""
+    near = a.near + (b.near - a.near) * t
+    far = a.far + (b.far - a.far) * t
+    first = _scaled_for_blending(a.projection)
+    second = _scaled_for_blending(b.projection)
     projection = first + (second - first) * t
+    # Work out the mapping of depth afresh, so that it clips at the blended near and far planes.
     w_near, w_far = projection[3, 3] - projection[2, 3] * np.array([near, far])
     projection[2, 2] = -(w_far + w_near) / (far - near)
     projection[3, 2] = w_far + projection[2, 2] * far
     rotation = np.array(quat.normalize(quat.slerp(quat.of(a.rotation), quat.of(b.rotation), t)))
     position = a.position + (b.position - a.position) * t
     return replace(a, position=position, rotation=rotation, projection=projection, near=near, far=far)
+
+
+def _scaled_for_blending(projection: Array) -> Array:
+    """The same projection, scaled so that w is 1 at the depth `_BLEND_FOCUS`."""
+    scaled: Array = projection / (projection[3, 3] - projection[2, 3] * _BLEND_FOCUS)
+    return scaled

@@ -1,1 +1,1 @@
-"""What is to be drawn, as data. The render package draws it."""
+"""The components and resources that say what to draw. They are plain data, which `render` reads."""

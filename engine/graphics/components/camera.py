@@ -1,8 +1,8 @@
-"""The Camera component, and switching between cameras."""
+"""The Camera component, choosing which cameras show, and switching between them."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -13,32 +13,40 @@ from engine.ecs.reflect.kinds import Angle, Entity, Vec4
 from engine.ecs.world import World
 from engine.errors import require
 
+_NEGLIGIBLE_WEIGHT = 1e-6
+
 
 @dataclass
 class Camera(Spatial, Checked):
     """Shows the world along the entity's forward (-Z).
 
-    `fov` is the vertical field of view in radians. With `height`, the view is orthographic and that
-    many metres tall. `viewport` is (left, top, width, height) as shares of the picture. Higher
-    `order` draws on top. Of active cameras with the same viewport, only one shows: the highest
-    in order, and then the first spawned.
-
-    It sees the meshes and sprites on these `layers`, or all. An `overlay` draws over the others, with no sky.
-    With a `target`, it draws into that texture. With `mirror` too, it draws what the main camera would see
-    in a mirror that is the entity's quad, facing +Z.
+    Of active cameras with the same viewport, only one shows: the highest in `order`, and then the first
+    spawned. Overlays and cameras with a `target` are not counted in that, and always draw.
     """
 
     fov: Angle = math.pi / 4
+    """The vertical field of view, in radians."""
+    _: KW_ONLY
     near: float = 0.1
+    """Nothing is drawn that is nearer than this, in metres."""
     far: float = 1000.0
+    """Nothing is drawn that is farther than this, in metres."""
     height: float | None = None
+    """With a number, the view is orthographic and that many metres tall."""
     viewport: Vec4 = (0.0, 0.0, 1.0, 1.0)
+    """The part of the picture that it fills, as (left, top, width, height) from 0 to 1."""
     order: int = 0
+    """A camera with a higher order draws on top."""
     active: bool = True
+    """Whether it may show. `App.capture` can still draw from an inactive camera."""
     layers: Sequence[int] | None = None
+    """The layers whose meshes and sprites it sees, or None for all."""
     overlay: bool = False
+    """Whether it draws over the other cameras' pictures, with no sky."""
     target: RenderTexture | None = None
+    """A texture to draw into, in place of the screen."""
     mirror: bool = False
+    """Whether `target` gets what the main camera would see in a mirror: the entity's quad, facing +Z."""
 
     def __post_init__(self) -> None:
         require(0 < self.fov < math.pi, f"Camera.fov is in radians, between 0 and pi, not {self.fov}")
@@ -48,81 +56,131 @@ class Camera(Spatial, Checked):
         )
         require(self.height is None or self.height > 0, f"Camera.height must be above 0, not {self.height}")
         require(self.target or not self.mirror, "a Camera that is a mirror needs a target")
-        require(np.asarray([0, *(self.layers or ())]).dtype.kind == "i", "Camera.layers are whole numbers")
-        left, top, width, height = self.viewport
-        inside = (
-            min(left, top) >= 0 and min(width, height) > 0 and max(left + width, top + height) <= 1 + 1e-9
+        require(not self.layers or _are_integers(self.layers), "Camera.layers are whole numbers")
+        require(
+            _is_within_picture(self.viewport),
+            f"Camera.viewport is (left, top, width, height) within 0 to 1, not {self.viewport}",
         )
-        require(inside, f"Camera.viewport is (left, top, width, height) within 0 to 1, not {self.viewport}")
+
+
+def _are_integers(numbers: Sequence[int]) -> bool:
+    return np.asarray([0, *numbers]).dtype.kind == "i"
+
+
+def _is_within_picture(viewport: Vec4) -> bool:
+    left, top, width, height = viewport
+    right = left + width
+    bottom = top + height
+    return bool(min(left, top) >= 0 and min(width, height) > 0 and max(right, bottom) <= 1 + 1e-9)
 
 
 @dataclass
 class CameraBlend:
-    """On a camera while the view glides to it. `sources` are the cameras left, with their weights."""
+    """A camera has this while the view glides to it from other cameras."""
 
     sources: list[tuple[Entity, float]]
+    """The cameras that the view is leaving, each with its weight when the blend began."""
     seconds: float
+    """How long the blend lasts."""
     elapsed: float = 0.0
+    """The seconds that it has run, at the end of the last tick."""
     step: float = 0.0
+    """The length of the last tick, in seconds."""
 
     def weights(self, alpha: float) -> list[tuple[int, float]]:
-        t = min(max((self.elapsed - self.step * (1 - alpha)) / self.seconds, 0.0), 1.0)
-        return [(entity, weight * (1 - t * t * (3 - 2 * t))) for entity, weight in self.sources]
+        """Each source with the weight that it has left, at the share `alpha` of the last tick."""
+        elapsed = self.elapsed - self.step * (1 - alpha)
+        t = min(max(elapsed / self.seconds, 0.0), 1.0)
+        remaining = 1 - t * t * (3 - 2 * t)  # smoothstep
+        return [(entity, weight * remaining) for entity, weight in self.sources]
 
 
-def _competes(camera: Camera) -> bool:
+def _competes_for_viewport(camera: Camera) -> bool:
     return not (camera.overlay or camera.target)
 
 
-def other_cameras(world: World, *, targets: bool) -> list[int]:
-    """The overlays that draw, or else those with targets, lowest first."""
-    own = [
-        (c.order, e)
-        for e, (c,) in world.query(Camera)
-        if c.active and not _competes(c) and bool(c.target) == targets
-    ]
-    return [entity for _, entity in sorted(own)]
-
-
 def shown_cameras(world: World) -> list[int]:
-    """The cameras that fill the viewports, lowest first. The first is the main one."""
-    chosen: dict[tuple[float, ...], tuple[int, int]] = {}
+    """The camera that shows in each viewport, in drawing order. The first is the main camera."""
+    winners: dict[tuple[float, ...], tuple[int, Camera]] = {}
     for entity, (camera,) in world.query(Camera):
-        is_best = camera.viewport not in chosen or camera.order > chosen[camera.viewport][0]
-        if camera.active and is_best and _competes(camera):
-            chosen[camera.viewport] = camera.order, entity
-    ranked = sorted(chosen.items(), key=lambda item: (item[1][0], -item[0][2] * item[0][3], item[1][1]))
-    return [entity for _, (_, entity) in ranked]
+        if not (camera.active and _competes_for_viewport(camera)):
+            continue
+        _, rival = winners.get(camera.viewport, (None, None))
+        if rival is None or camera.order > rival.order:
+            winners[camera.viewport] = entity, camera
+    return [entity for entity, _ in sorted(winners.values(), key=_drawing_order)]
 
 
-def with_named_target(world: World, entity: int, camera: Camera) -> Camera:
-    """A scene file links a camera to the materials that show it by name."""
+def _drawing_order(entity_and_camera: tuple[int, Camera]) -> tuple[int, float, int]:
+    """The lowest order comes first, then the largest viewport, and then the first spawned."""
+    entity, camera = entity_and_camera
+    _, _, width, height = camera.viewport
+    return camera.order, -width * height, entity
+
+
+def overlay_cameras(world: World) -> list[int]:
+    """The active cameras that draw over the others' pictures, lowest in order first."""
+    ranked = []
+    for entity, (camera,) in world.query(Camera):
+        if camera.active and camera.overlay and not camera.target:
+            ranked.append((camera.order, entity))
+    return [entity for _, entity in sorted(ranked)]
+
+
+def texture_cameras(world: World) -> list[int]:
+    """The active cameras that draw into a texture, lowest in order first."""
+    ranked = []
+    for entity, (camera,) in world.query(Camera):
+        if camera.active and camera.target:
+            ranked.append((camera.order, entity))
+    return [entity for _, entity in sorted(ranked)]
+
+
+def require_named_target(world: World, entity: int, camera: Camera) -> Camera:
+    """Check a camera that is being saved: in a scene, only a name links its target to materials."""
     require(not camera.target or camera.target.name, "to save a RenderTexture in a scene, give it a name")
     return camera
 
 
 def switch_camera(world: World, camera: int, seconds: float = 0.0) -> None:
     """Make `camera` the one that shows in its viewport: with a cut, or a blend of `seconds`."""
-    chosen = world.get(camera, Camera)
+    viewport = world.get(camera, Camera).viewport
     require(0 <= seconds < math.inf, f"a blend lasts 0 seconds or more, not {seconds!r}")
-    former = next((e for e in shown_cameras(world) if world.get(e, Camera).viewport == chosen.viewport), None)
-    if former == camera and seconds:
+    previous = _camera_shown_in(world, viewport)
+    if previous == camera and seconds:
         return
-    sources = []
-    if former is not None:
-        # Starting from the present mix keeps the view steady when a blend is interrupted.
-        sources = world.remove(former, CameraBlend).weights(1.0) if world.has(former, CameraBlend) else []
-        sources.append((former, 1 - math.fsum(weight for _, weight in sources)))
+    sources = [] if previous is None else _end_blend(world, previous)
     for entity, (other,) in world.query(Camera):
-        if other.viewport == chosen.viewport and _competes(other):
+        if other.viewport == viewport and _competes_for_viewport(other):
             other.active = entity == camera
     if seconds and sources:
-        world.add(camera, CameraBlend([source for source in sources if source[1] > 1e-6], seconds))
+        sources = [(entity, weight) for entity, weight in sources if weight > _NEGLIGIBLE_WEIGHT]
+        world.add(camera, CameraBlend(sources, seconds))
+
+
+def _camera_shown_in(world: World, viewport: Vec4) -> int | None:
+    for entity in shown_cameras(world):
+        if world.get(entity, Camera).viewport == viewport:
+            return entity
+    return None
+
+
+def _end_blend(world: World, camera: int) -> list[tuple[int, float]]:
+    """Remove any blend from a camera, and return the cameras and weights that made up its view.
+
+    The next blend starts from that mix, so the view doesn't jump when one blend interrupts another.
+    """
+    mix = []
+    if world.has(camera, CameraBlend):
+        mix = world.remove(camera, CameraBlend).weights(1.0)
+    mix.append((camera, 1 - math.fsum(weight for _, weight in mix)))
+    return mix
 
 
 def blend_cameras(world: World, dt: float) -> None:
-    """Advance the blends, and end those that frames have shown to the last."""
+    """Advance each blend between cameras. One is removed a tick after it ends, so that frames show it all."""
     for entity, (blend,) in world.query(CameraBlend):
         if blend.elapsed >= blend.seconds:
             world.remove(entity, CameraBlend)
-        blend.elapsed, blend.step = blend.elapsed + dt, dt
+        blend.elapsed += dt
+        blend.step = dt

@@ -1,11 +1,11 @@
-"""Things drawn flat over the picture.
+"""The components that are drawn flat over the picture.
 
 Sizes are in pixels of a 1280x720 picture, and scale with the real one. So a layout holds at any
 window size, and is drawn at full resolution on a HiDPI screen.
 """
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 from engine.assets.material import Image
 from engine.ecs.reflect.checks import Checked
@@ -14,65 +14,91 @@ from engine.ecs.reflect.kinds import Angle, Color, Entity, File, Vec2, Vec3
 Anchor: TypeAlias = Literal[
     "top left", "top", "top right", "left", "center", "right", "bottom left", "bottom", "bottom right"
 ]
-ANCHORS = {name: (i % 3 / 2, i // 3 / 2) for i, name in enumerate(get_args(Anchor))}
+ANCHORS = {
+    "top left": (0.0, 0.0),
+    "top": (0.5, 0.0),
+    "top right": (1.0, 0.0),
+    "left": (0.0, 0.5),
+    "center": (0.5, 0.5),
+    "right": (1.0, 0.5),
+    "bottom left": (0.0, 1.0),
+    "bottom": (0.5, 1.0),
+    "bottom right": (1.0, 1.0),
+}
+"""Where each anchor is, as shares of the screen's width and height."""
 Align: TypeAlias = Literal["left", "center", "right"]
 ALIGNS = {"left": 0.0, "center": 0.5, "right": 1.0, None: None}
+"""The share of a line's spare width that goes to its left. None leaves that to the line's script."""
 
 
 @dataclass(kw_only=True)
-class Placed(Checked):
-    """Where a HUD item goes.
-
-    It sits inside the screen's `anchor`, moved by `offset` (right, down). With `follow`, it stands
-    on that entity's position plus `lift` instead, and hides while that is behind the camera.
-    With a `camera`, it shows only in that one's viewport, which is then the screen that it sits in.
-    Later entities are drawn over earlier ones.
-    """
+class HudPlacement(Checked):
+    """The fields that say where a Text, a Picture or a Bar goes. Later entities draw over earlier ones."""
 
     anchor: Anchor = "top left"
+    """The corner or side of the screen that it sits inside, or "center"."""
     offset: Vec2 = (0.0, 0.0)
+    """Moves it so many pixels right and down."""
     follow: Entity | None = None
+    """An entity to stand on, in place of the anchor. It hides while that is behind the camera."""
     lift: Vec3 = (0.0, 0.0, 0.0)
+    """Added to the position of the entity that it follows, in world space."""
     visible: bool = True
+    """Whether it is drawn."""
     camera: Entity | None = None
+    """With a camera, it shows only in that camera's viewport, and its anchor is one of the viewport's."""
 
 
 @dataclass
-class Text(Placed):
-    """Lines of text. `font` is a TTF or OTF file; `background` puts a panel behind them.
-
-    With `tab` above 0, tabs stop every so many pixels. Below 0, it makes a table of numbers:
-    after the first, columns are that wide and line up on the right.
-    Lines wrap at `width`. With no `align`, each starts on the side that its script does.
-    """
+class Text(HudPlacement):
+    """Lines of text on the HUD. Sizes are in pixels of a 1280x720 picture."""
 
     text: str = ""
+    """What it says. It may have newlines and tabs."""
     size: float = 20.0
+    """The size of the font."""
     color: Color = "white"
+    """The colour of the letters."""
     background: Color | None = None
+    """The colour of a panel behind the text, or None for no panel."""
     _: KW_ONLY
     font: File | None = None
+    """A TTF or OTF file, or None for the built-in font."""
     width: float | None = None
+    """The width at which lines wrap, or None for no wrapping."""
     align: Align | None = None
+    """How the lines are aligned. With None, each starts on the side that its script does."""
     tab: float = 120.0
+    """The distance between tab stops.
+
+    Below 0, it makes a table of numbers: after the first, columns are that wide and line up on the right.
+    """
 
 
 @dataclass
-class Picture(Placed):
-    """An image, turned by `angle` radians counter-clockwise. With no `size`, it has its own."""
+class Picture(HudPlacement):
+    """An image on the HUD. Sizes are in pixels of a 1280x720 picture."""
 
     texture: Image
+    """A picture's path, a Texture or a RenderTexture."""
     size: Vec2 | None = None
+    """Its width and height, or None for those of the image."""
     color: Color = "white"
+    """Tints the image."""
     angle: Angle = 0.0
+    """Turns it counter-clockwise about its middle, in radians."""
 
 
 @dataclass
-class Bar(Placed):
-    """A gauge, filled from the left as `value` goes from 0 to 1."""
+class Bar(HudPlacement):
+    """A gauge on the HUD. Sizes are in pixels of a 1280x720 picture."""
 
     value: float = 1.0
+    """How much of it is filled from the left, from 0 to 1."""
     size: Vec2 = (200.0, 14.0)
+    """Its width and height."""
     color: Color = "limegreen"
+    """The colour of the filled part."""
     _: KW_ONLY
     background: Color = "#00000080"
+    """The colour behind the filled part."""

@@ -1,9 +1,9 @@
-"""Installing what is to be drawn."""
+"""Adds the graphics components, and the systems that update them, to an App."""
 
 from engine.ecs.extensions import declare, on_scene_save
 from engine.ecs.schedule import Schedule
 from engine.ecs.world import World
-from engine.graphics.components.camera import Camera, CameraBlend, blend_cameras, with_named_target
+from engine.graphics.components.camera import Camera, CameraBlend, blend_cameras, require_named_target
 from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
 from engine.graphics.components.gizmos import clear_frame_gizmos, clear_gizmos
 from engine.graphics.components.hud import Bar, Picture, Text
@@ -14,6 +14,7 @@ from engine.graphics.components.trails import Trail, lay_trails
 
 
 def install_components(world: World, schedule: Schedule) -> None:
+    """Declare the components and resources, and schedule their systems."""
     declare(world, Mesh, Sprite, Decal, Trail, ShaderValues, Emitter, Text, Picture, Bar)
     declare(world, AmbientLight, DirectionalLight, PointLight, SpotLight)
     declare(world, Sky, Skybox, Panorama, Fog, component=False)
@@ -21,8 +22,9 @@ def install_components(world: World, schedule: Schedule) -> None:
     declare(world, Particles, component=False, in_scenes=False, per_level=True)
     declare(world, Camera)
     declare(world, CameraBlend, component=False, in_scenes=False)
-    on_scene_save(world, Camera, with_named_target)
-    world.resource(Environment)
+    on_scene_save(world, Camera, require_named_target)
+    world.resource(Environment)  # creates it, so that every world has one
+
     schedule.add(clear_gizmos, "remember")
     schedule.add(simulate_particles, "physics")
     schedule.add(lay_trails, "physics")

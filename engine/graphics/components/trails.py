@@ -1,7 +1,7 @@
-"""A ribbon along the way that an entity has come."""
+"""The Trail component: a ribbon along the path that an entity has taken."""
 
 from dataclasses import KW_ONLY
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
@@ -12,29 +12,46 @@ from engine.ecs.hierarchy.transform import Spatial, Transform
 from engine.ecs.reflect.kinds import Color, numbers_kind
 from engine.ecs.tables import members
 from engine.ecs.world import World
+from engine.maths.vec import V3, Array
 
 POINTS = 32
-Points: TypeAlias = Annotated[Any, numbers_kind(4 * POINTS)]
+"""The points in each trail."""
+_POINT_WIDTH = 4
+"""A point is four numbers: x, y and z in world space, and then its age in seconds."""
+_AGE = 3
+Points: TypeAlias = Annotated[tuple[float, ...], numbers_kind(_POINT_WIDTH * POINTS)]
 
 
 class Trail(Spatial, ColumnComponent):
-    """An unlit ribbon that faces the camera, over the last `seconds` of motion. A teleport cuts it."""
+    """An unlit ribbon that faces the camera, along the entity's recent path. A teleport cuts it."""
 
     seconds: float = 0.5
+    """How much of the entity's motion it covers."""
     width: float = 0.2
+    """Its width at the entity, in metres."""
     _: KW_ONLY
     end_width: float = 0.0
+    """Its width at the tail."""
     color: Color = "white"
+    """Its colour at the entity."""
     end_color: Color = "#ffffff00"
+    """Its colour at the tail."""
     alpha: Literal["blend", "add"] = "blend"
-    _points: Points = (0.0,) * (4 * POINTS)  # each a place and its age, the newest first
+    """Whether it covers what is behind it ("blend") or adds its light to that ("add")."""
+    _points: Points = (0.0,) * (_POINT_WIDTH * POINTS)
+    """The newest comes first."""
     _jumps: int = -1
+    """The entity's count of teleports in the last tick, or -1 before its first."""
 
 
 def lay_trails(world: World, dt: float) -> None:
-    if column_table(world, Trail).count:
-        (table, _, rows, slots), t = members(world, Trail), column_table(world, Transform)
-        _lay(rows, slots, table["seconds"], table["_points"], table["_jumps"], poses_of(t), t["_jumps"], dt)
+    """Extend each trail to where its entity now is."""
+    if not column_table(world, Trail).count:
+        return
+    trails, _, rows, slots = members(world, Trail)
+    transforms = column_table(world, Transform)
+    poses = poses_of(transforms)
+    _lay(rows, slots, trails["seconds"], trails["_points"], trails["_jumps"], poses, transforms["_jumps"], dt)
 
 
 @kernel
@@ -43,23 +60,37 @@ def _lay(
     slots: Ints,
     seconds: Floats,
     points: FloatRows,
-    seen: Longs,
+    teleports_seen: Longs,
     poses: Poses,
-    jumps: Longs,
+    teleports: Longs,
     dt: float,
 ) -> None:
-    """The newest point is where the entity is. It is left behind once it is far enough ahead of the next."""
+    """The first point follows the entity. When the second is old enough, a copy of the first is left behind."""
     for i, row in enumerate(rows):
-        own, place, jumped = (
-            points[slots[i]],
-            world_affine(poses, int(row))[3],
-            teleport_count(poses.parent, jumps, int(row)),
-        )
-        if own[7] - own[3] > seconds[slots[i]] / (POINTS - 2) - 1e-9:
-            for k in range(4 * POINTS - 1, 3, -1):
-                own[k] = own[k - 4]
-        for k in range(POINTS):
-            own[4 * k + 3] += dt
-            if k == 0 or jumped != seen[slots[i]]:
-                own[4 * k], own[4 * k + 1], own[4 * k + 2], own[4 * k + 3] = place[0], place[1], place[2], 0.0
-        seen[slots[i]] = jumped
+        slot = slots[i]
+        trail = points[slot]
+        _, _, _, position = world_affine(poses, int(row))
+        teleports_now = teleport_count(poses.parent, teleports, int(row))
+
+        interval = seconds[slot] / (POINTS - 2)
+        if trail[_POINT_WIDTH + _AGE] - trail[_AGE] > interval - 1e-9:
+            _shift_points_back(trail)
+        is_cut = teleports_now != teleports_seen[slot]
+        for point in range(POINTS):
+            if point == 0 or is_cut:
+                _restart_point(trail, point, position)
+            else:
+                trail[_POINT_WIDTH * point + _AGE] += dt
+        teleports_seen[slot] = teleports_now
+
+
+def _shift_points_back(trail: Array) -> None:
+    """Move each point one place toward the tail. The first is then there twice, and the last is lost."""
+    for i in range(_POINT_WIDTH * POINTS - 1, _POINT_WIDTH - 1, -1):
+        trail[i] = trail[i - _POINT_WIDTH]
+
+
+def _restart_point(trail: Array, point: int, position: V3) -> None:
+    start = _POINT_WIDTH * point
+    trail[start], trail[start + 1], trail[start + 2] = position
+    trail[start + _AGE] = 0.0

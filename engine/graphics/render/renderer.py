@@ -13,7 +13,7 @@ import moderngl
 from engine.ecs.guards import ForkGuard
 from engine.ecs.hierarchy.interpolation import interpolate_poses
 from engine.errors import require
-from engine.graphics.components.camera import Camera, other_cameras, shown_cameras
+from engine.graphics.components.camera import Camera, overlay_cameras, shown_cameras, texture_cameras
 from engine.graphics.components.environment import Environment
 from engine.graphics.render.context import make_context
 from engine.graphics.render.gpu import Gpu
@@ -98,7 +98,7 @@ class Renderer:
 
     def _draw_scene(self, job: Job, store: Store, views: list[View], name: str = "") -> list[CameraPass]:
         self._begin(job, store)
-        for camera in other_cameras(job.world, targets=True):
+        for camera in texture_cameras(job.world):
             self._draw_texture(job, store, camera, views[0])
         shots = self._draw_views(job, store, views, name)
         users.run_post_passes(shots)
@@ -168,7 +168,7 @@ class Renderer:
 def _views(job: Job, overlays: bool = True) -> list[View]:
     cameras: list[int | None] = [*shown_cameras(job.world)]
     cameras = cameras or [None]
-    cameras += other_cameras(job.world, targets=False) if overlays else []
+    cameras += overlay_cameras(job.world) if overlays else []
     own = job.view(job.size)
     return [own] if own else [camera_view(job.world, camera, job.size) for camera in cameras]
 
