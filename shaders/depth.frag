@@ -1,16 +1,16 @@
 #version 330 core
-// Where things are: for a shadow, only their depth; otherwise their distance, and perhaps their entity.
+// Draws where things are, and not how they look. For a shadow map, it fills only the depth buffer.
 #include "common.glsl"
 #include "material.glsl"
 #include "surface.glsl"
 
 #ifdef DISTANCE
-out vec4 out_place;
+out vec4 out_place;  // r: the depth in metres; with ENTITIES, g and b: the two halves of the entity's id
 #endif
 
 void main() {
 #ifdef ALPHA_MASK
-    if (read_surface(v_position, own_normal(), v_uv).color.a < alpha_cutoff) discard;
+    if (read_surface(v_position, geometry_normal(), v_uv).color.a < alpha_cutoff) discard;
 #endif
 #ifdef DISTANCE
     out_place = vec4(-dot(v_position, camera_back), 0.0, 0.0, 1.0);
@@ -19,8 +19,6 @@ void main() {
     out_place.gb = v_entity;
 #endif
 #ifdef LOG_DEPTH
-    float depth = log_depth(1.0 / gl_FragCoord.w);
-    if (depth > 1.0) discard;
-    gl_FragDepth = depth;
+    write_log_depth();
 #endif
 }

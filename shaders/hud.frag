@@ -1,9 +1,25 @@
 #version 330 core
-in vec2 v_texel, v_local;
-flat in vec4 v_color, v_shape;
+// Fills a rectangle of the HUD with a picture (TEXTURE), or else with a shape or a glyph (GLYPHS).
+in vec2 v_texel;
+in vec2 v_local;
+flat in vec4 v_color;
+flat in vec4 v_shape;
 flat in float v_is_glyph;
-uniform sampler2D image;
+uniform sampler2D image;  // the picture, or the atlas of glyphs
 out vec4 out_color;
+
+// An alpha, times the share of this pixel that is inside the rounded rectangle, or its outline if it has one.
+float with_shape_coverage(float alpha) {
+    vec2 half_size = v_shape.xy;
+    float radius = v_shape.z;
+    float outline = v_shape.w;
+    vec2 past_corner = abs(v_local) - half_size + radius;
+    // The distance to the shape's edge in pixels, which is negative inside it.
+    float outside = length(max(past_corner, 0.0)) + min(max(past_corner.x, past_corner.y), 0.0) - radius;
+    if (radius > 0.0) alpha *= clamp(0.5 - outside, 0.0, 1.0);
+    if (outline > 0.0) alpha *= clamp(0.5 + outside + outline, 0.0, 1.0);
+    return alpha;
+}
 
 void main() {
     vec4 color = v_color;
@@ -13,10 +29,7 @@ void main() {
 #ifdef GLYPHS
     color.a *= mix(1.0, texelFetch(image, ivec2(v_texel), 0).r, v_is_glyph);
 #endif
-    vec2 past = abs(v_local) - v_shape.xy + v_shape.z;
-    float outside = length(max(past, 0.0)) + min(max(past.x, past.y), 0.0) - v_shape.z;
-    if (v_shape.z > 0.0) color.a *= clamp(0.5 - outside, 0.0, 1.0);
-    if (v_shape.w > 0.0) color.a *= clamp(0.5 + outside + v_shape.w, 0.0, 1.0);
+    color.a = with_shape_coverage(color.a);
 #endif
     out_color = vec4(color.rgb * color.a, color.a);
 }

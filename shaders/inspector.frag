@@ -1,4 +1,5 @@
 #version 330 core
+// Fills the triangles of the inspector's and the editor's panels, with premultiplied alpha.
 in vec2 v_uv;
 in vec4 v_color;
 uniform sampler2D image;

@@ -1,7 +1,9 @@
 #version 330 core
-in vec2 position, uv;
+// Places the triangles that ImGui makes, which are in pixels from the top left.
+in vec2 position;
+in vec2 uv;
 in vec4 color;
-uniform vec2 size;
+uniform vec2 size;  // of the window
 out vec2 v_uv;
 out vec4 v_color;
 

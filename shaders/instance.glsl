@@ -1,4 +1,5 @@
-// One vertex of one instance. engine/render/instances.py declares the inputs.
+// Places one vertex of one instance. engine/graphics/render/instances.py declares the inputs.
+// to_x, to_y and to_z are the columns of the instance's matrix: x = dot(to_x, vec4(local position, 1)).
 #include INPUTS
 #ifdef INFLUENCES
 #include "skin.glsl"
@@ -9,7 +10,25 @@
 #include USER_VERTEX
 #endif
 
-// Also gives the normal, in the model's space.
+vec3 instance_origin() {
+    return vec3(to_x.w, to_y.w, to_z.w);
+}
+
+#ifdef BILLBOARD
+// A corner of a quad that faces the camera. Of the instance's matrix, it takes only the origin and the scale.
+vec3 billboard_corner(vec2 local) {
+    vec3 x_axis = vec3(to_x.x, to_y.x, to_z.x);
+    vec3 y_axis = vec3(to_x.y, to_y.y, to_z.y);
+    vec2 corner = local * vec2(length(x_axis), length(y_axis));
+#ifdef WINDOWED
+    float roll = in_glow.w;
+    corner = corner * cos(roll) + vec2(-corner.y, corner.x) * sin(roll);
+#endif
+    return instance_origin() + camera_right * corner.x + camera_up * corner.y;
+}
+#endif
+
+// Returns the vertex's position relative to the camera, and gives its normal in the model's space.
 vec3 place_vertex(out vec3 normal) {
     vec3 local = in_position;
     normal = in_normal;
@@ -20,12 +39,9 @@ vec3 place_vertex(out vec3 normal) {
     local = displace(local, normal, in_uv);
 #endif
 #ifdef BILLBOARD
-    vec2 corner = local.xy * vec2(length(vec3(to_x.x, to_y.x, to_z.x)), length(vec3(to_x.y, to_y.y, to_z.y)));
-#ifdef WINDOWED
-    corner = corner * cos(in_glow.w) + vec2(-corner.y, corner.x) * sin(in_glow.w);
-#endif
-    return vec3(to_x.w, to_y.w, to_z.w) + camera_right * corner.x + camera_up * corner.y;
+    return billboard_corner(local.xy);
 #else
-    return vec3(dot(to_x, vec4(local, 1.0)), dot(to_y, vec4(local, 1.0)), dot(to_z, vec4(local, 1.0)));
+    vec4 point = vec4(local, 1.0);
+    return vec3(dot(to_x, point), dot(to_y, point), dot(to_z, point));
 #endif
 }

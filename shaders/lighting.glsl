@@ -1,26 +1,50 @@
 // Metallic-roughness shading. A light of intensity 1 shows a matte surface in its own colour.
 uniform sampler2DShadow shadow_map;
 uniform samplerCube skybox;
-uniform sampler2D sky_light_map, occlusion_picture;
+uniform sampler2D sky_light_map;      // the background as a panorama, with a mipmap for each roughness
+uniform sampler2D occlusion_picture;  // ambient occlusion over the viewport, where 1 is open
+
+// What decides how one point reflects light.
+struct BrdfInputs {
+    vec3 diffuse;
+    vec3 f0;      // the share of light that it mirrors when seen head-on
+    float alpha;  // GGX's roughness, which is the material's, squared
+    vec3 normal;
+    vec3 to_eye;
+};
+
+// Where this pixel is, from (0, 0) at the viewport's bottom left to (1, 1) at its top right.
+vec2 place_in_viewport() {
+    return (gl_FragCoord.xy - viewport_corner) / viewport_size;
+}
 
 #ifdef CASCADES
-float sunlit(vec3 position, vec3 normal) {
+// The share of the first sun's light that reaches a point.
+float sun_visibility(vec3 position, vec3 normal) {
     float depth = -dot(position, camera_back);
-    vec4 scale = shadow_scale[0], offset = shadow_offset[0];
+    vec4 scale = shadow_scale[0];
+    vec4 offset = shadow_offset[0];
     for (int i = 1; i < CASCADES; i++) {
-        bool beyond = depth > shadow_offset[i - 1].w;
-        scale = beyond ? shadow_scale[i] : scale;
-        offset = beyond ? shadow_offset[i] : offset;
+        bool is_past_previous = depth > shadow_offset[i - 1].w;
+        scale = is_past_previous ? shadow_scale[i] : scale;
+        offset = is_past_previous ? shadow_offset[i] : offset;
     }
+    float texel = scale.w;
+
     // Lifting the point by the filter's reach keeps a surface from shading itself.
-    vec3 lifted = position + normal * scale.w * (0.5 + 0.6 * SOFTNESS);
-    vec3 at = mat3(shadow_rotation) * lifted * scale.xyz + offset.xyz;
+    vec3 lifted = position + normal * texel * (0.5 + 0.6 * SOFTNESS);
+    vec3 in_map = mat3(shadow_rotation) * lifted * scale.xyz + offset.xyz;
     float lit = 0.0;
-    for (int x = 0; x < SOFTNESS; x++)
-        for (int y = 0; y < SOFTNESS; y++)
-            lit += texture(shadow_map, at + vec3((vec2(x, y) - 0.5 * (SOFTNESS - 1)) * scale.xy * scale.w, 0.0));
+    for (int x = 0; x < SOFTNESS; x++) {
+        for (int y = 0; y < SOFTNESS; y++) {
+            vec2 texels_off = vec2(x, y) - 0.5 * (SOFTNESS - 1);
+            lit += texture(shadow_map, in_map + vec3(texels_off * scale.xy * texel, 0.0));
+        }
+    }
+
+    // Shadows fade out over the last sixth of their distance.
     float end = shadow_offset[CASCADES - 1].w;
-#ifdef PARALLEL
+#ifdef ORTHOGRAPHIC
     depth -= shadows_begin;
     end -= shadows_begin;
 #endif
@@ -29,63 +53,88 @@ float sunlit(vec3 position, vec3 normal) {
 }
 #endif
 
-// Lambert plus a GGX highlight, with Schlick's Fresnel and Smith's height-correlated visibility.
-vec3 reflected(vec3 diffuse, vec3 f0, float a, vec3 n, vec3 v, vec3 l, float highlights) {
-    float nl = max(dot(n, l), 0.0);
+// The share of a light that is reflected to the eye: Lambert plus a GGX highlight, with Schlick's Fresnel and
+// Smith's height-correlated visibility.
+vec3 reflected_light(BrdfInputs inputs, vec3 to_light, float highlights) {
+    float n_dot_l = max(dot(inputs.normal, to_light), 0.0);
 #ifdef MATTE
-    return diffuse * nl;
+    return inputs.diffuse * n_dot_l;
 #else
-    vec3 h = unit(l + v);
-    float nh = dot(n, h), nv = abs(dot(n, v));
-    float d = nh * nh * (a * a - 1.0) + 1.0;
-    float edge = 1.0 - max(dot(v, h), 0.0), edge2 = edge * edge;
-    float lobe = 0.5 * a * a / (d * d * (mix(2.0 * nl * nv, nl + nv, a) + 1e-4));
-    return (diffuse + mix(f0, vec3(1.0), edge2 * edge2 * edge) * lobe * highlights) * nl;
+    float alpha = inputs.alpha;
+    vec3 halfway = normalize_or_zero(to_light + inputs.to_eye);
+    float n_dot_h = dot(inputs.normal, halfway);
+    float n_dot_v = abs(dot(inputs.normal, inputs.to_eye));
+
+    float ggx_divisor = n_dot_h * n_dot_h * (alpha * alpha - 1.0) + 1.0;
+    float smith_divisor = mix(2.0 * n_dot_l * n_dot_v, n_dot_l + n_dot_v, alpha) + 1e-4;
+    float lobe = 0.5 * alpha * alpha / (ggx_divisor * ggx_divisor * smith_divisor);
+
+    float grazing = 1.0 - max(dot(inputs.to_eye, halfway), 0.0);
+    float grazing_squared = grazing * grazing;
+    vec3 fresnel = mix(inputs.f0, vec3(1.0), grazing_squared * grazing_squared * grazing);
+    return (inputs.diffuse + fresnel * lobe * highlights) * n_dot_l;
 #endif
 }
 
 #include "lamps.glsl"
 
-vec3 surroundings(vec3 way, float roughness) {
+// The background in a direction, blurred for a roughness.
+vec3 blurred_background(vec3 direction, float roughness) {
 #ifdef SKY_LIGHT
-    return textureLod(sky_light_map, on_globe(way), roughness * SKY_LIGHT).rgb * sky_light + ambient_up;
+    return textureLod(sky_light_map, panorama_uv(direction), roughness * SKY_LIGHT).rgb * sky_light + ambient_up;
 #elif defined(SKYBOX)
-    return textureLod(skybox, way * vec3(1.0, 1.0, -1.0), sqrt(roughness) * skybox_levels).rgb;
+    return textureLod(skybox, direction * vec3(1.0, 1.0, -1.0), sqrt(roughness) * skybox_levels).rgb;
 #else
     float blur = 0.04 + roughness * roughness;
-    vec3 above = mix(sky_horizon, sky_zenith, sqrt(clamp(way.y + 0.2 * blur, 0.0, 1.0)));
-    return mix(sky_ground, above, smoothstep(-blur, blur, way.y));
+    vec3 above = mix(sky_horizon, sky_zenith, sqrt(clamp(direction.y + 0.2 * blur, 0.0, 1.0)));
+    return mix(sky_ground, above, smoothstep(-blur, blur, direction.y));
 #endif
 }
 
-vec3 shade(Surface s, vec3 position, vec3 face_normal) {
-#ifdef PARALLEL
-    vec3 n = s.normal, v = camera_back;
-#else
-    vec3 n = s.normal, v = unit(-position);
-#endif
-    vec3 diffuse = s.color.rgb * (1.0 - s.metallic), f0 = mix(vec3(0.04), s.color.rgb, s.metallic);
-    float a = max(s.roughness * s.roughness, 0.004);
+// Ambient light, and the reflection of the background.
+vec3 light_from_surroundings(BrdfInputs inputs, float roughness) {
+    vec3 normal = inputs.normal;
 #ifdef SKY_LIGHT
-    vec3 light = diffuse * surroundings(n, 1.0);
+    vec3 light = inputs.diffuse * blurred_background(normal, 1.0);
 #else
-    vec3 light = diffuse * mix(ambient_down, ambient_up, 0.5 + 0.5 * n.y);
+    vec3 light = inputs.diffuse * mix(ambient_down, ambient_up, 0.5 + 0.5 * normal.y);
 #endif
+
 #if defined(REFLECTIVE) || (defined(SKY_LIGHT) && !defined(MATTE))
-    float edge = 1.0 - abs(dot(n, v)), gloss = 1.0 - s.roughness;
-    vec3 fresnel = mix(f0, max(f0, gloss * gloss), edge * edge * edge * edge * edge);
+    float grazing = 1.0 - abs(dot(normal, inputs.to_eye));
+    float gloss = 1.0 - roughness;
+    vec3 fresnel = mix(inputs.f0, max(inputs.f0, gloss * gloss), grazing * grazing * grazing * grazing * grazing);
+    vec3 mirrored = reflect(-inputs.to_eye, normal);
 #ifdef SKY_LIGHT
-    light *= 1.0 - fresnel;  // what is mirrored is not scattered too, and a rough lobe leans toward the normal
-    light += fresnel * surroundings(unit(mix(reflect(-v, n), n, a * a)), s.roughness);
+    light *= 1.0 - fresnel;  // what is mirrored is not scattered too
+    // A rough surface's lobe leans toward the normal.
+    mirrored = normalize_or_zero(mix(mirrored, normal, inputs.alpha * inputs.alpha));
+#endif
+    light += fresnel * blurred_background(mirrored, roughness);
+#endif
+    return light;
+}
+
+// All the light that a surface reflects to the eye. `face_normal` is its normal before any normal map.
+vec3 shade(Surface s, vec3 position, vec3 face_normal) {
+    BrdfInputs inputs;
+    inputs.normal = s.normal;
+#ifdef ORTHOGRAPHIC
+    inputs.to_eye = camera_back;
 #else
-    light += fresnel * surroundings(reflect(-v, n), s.roughness);
+    inputs.to_eye = normalize_or_zero(-position);
 #endif
-#endif
+    inputs.diffuse = s.color.rgb * (1.0 - s.metallic);
+    inputs.f0 = mix(vec3(0.04), s.color.rgb, s.metallic);  // a non-metal mirrors 4%
+    inputs.alpha = max(s.roughness * s.roughness, 0.004);
+
+    vec3 light = light_from_surroundings(inputs, s.roughness);
     float openness = 1.0;
 #ifdef OCCLUSION
-    openness = textureLod(occlusion_picture, (gl_FragCoord.xy - viewport_corner) / viewport_size, 0.0).r;
+    openness = textureLod(occlusion_picture, place_in_viewport(), 0.0).r;
 #endif
     light *= s.occlusion * openness;
+
     for (int i = 0; i < SUNS; i++) {
 #ifdef RIG_TOWARD
         vec4 toward = RIG_TOWARD[i];
@@ -95,13 +144,14 @@ vec3 shade(Surface s, vec3 position, vec3 face_normal) {
         vec3 sun = sun_color[i].rgb;
 #endif
 #ifdef CASCADES
-        if (i == 0) sun *= sunlit(position, face_normal);
+        if (i == 0) sun *= sun_visibility(position, face_normal);
 #endif
-        light += sun * reflected(diffuse, f0, a, n, v, toward.xyz, toward.w);
+        light += sun * reflected_light(inputs, toward.xyz, toward.w);
     }
+
 #ifdef LAMPS
-    // Half of the corners' shade falls on lamplight, in place of the light that would bounce about a room.
-    light += lamplight(position, face_normal, diffuse, f0, a, n, v) * (0.5 + 0.5 * openness);
+    // Occlusion darkens lamplight by half as much, in place of the light that would bounce about a room.
+    light += light_from_lamps(position, face_normal, inputs) * (0.5 + 0.5 * openness);
 #endif
     return light;
 }

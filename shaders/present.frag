@@ -1,14 +1,18 @@
 #version 330 core
+// Copies a finished picture into the window, or into a RenderTexture.
 in vec2 uv;
 uniform sampler2D picture;
 out vec4 out_color;
 
 void main() {
-#if defined(FLIPPED)
-    out_color = vec4(texture(picture, FLIPPED).rgb, 1.0);
+#if defined(MIRRORED)
+    vec3 color = texture(picture, vec2(1.0 - uv.x, 1.0 - uv.y)).rgb;
+#elif defined(FLIPPED)
+    vec3 color = texture(picture, vec2(uv.x, 1.0 - uv.y)).rgb;  // a texture's first row is its top
 #elif defined(STRETCHED)
-    out_color = vec4(texture(picture, uv).rgb, 1.0);
+    vec3 color = texture(picture, uv).rgb;
 #else
-    out_color = vec4(texelFetch(picture, ivec2(gl_FragCoord.xy), 0).rgb, 1.0);
+    vec3 color = texelFetch(picture, ivec2(gl_FragCoord.xy), 0).rgb;
 #endif
+    out_color = vec4(color, 1.0);
 }

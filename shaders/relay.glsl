@@ -1,9 +1,11 @@
 // On llvmpipe, a fragment shader pays dearly for each uniform that it reads, and next to nothing for
-// a flat input. So for draws with few vertices, the vertex shader relays the uniforms (RELAY is
-// `out` there and `in` in the fragment shader), whose names are pointed at the copies.
+// a flat input. So for draws with few vertices, the vertex shader relays the uniforms as flat outputs.
+//
+// Both stages include this file. The vertex shader defines RELAY as `out`, and RELAY_SENDS to get relay().
+// The fragment shader defines RELAY as `in`, and gets macros that make each uniform's name mean its copy.
 flat RELAY vec3 r_camera_back;
 flat RELAY vec4 r_camera_position_and_time;
-flat RELAY vec4 r_numbers;  // four to an input, since inputs are few
+flat RELAY vec4 r_numbers;  // four floats share an input, since a shader may have few inputs
 flat RELAY vec4 r_base_color;
 flat RELAY vec4 r_finish;
 flat RELAY vec3 r_ambient_up;
@@ -17,7 +19,8 @@ flat RELAY vec3 r_sun_color[SUNS];
 #endif
 #ifdef CASCADES
 flat RELAY mat3 r_shadow_rotation;
-flat RELAY vec4 r_shadow_scale[CASCADES], r_shadow_offset[CASCADES];
+flat RELAY vec4 r_shadow_scale[CASCADES];
+flat RELAY vec4 r_shadow_offset[CASCADES];
 #endif
 
 #ifdef RELAY_SENDS

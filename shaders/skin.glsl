@@ -1,26 +1,49 @@
-// Morph targets, then bones. Each instance's pose is a run of texels: three for each bone's matrix, and
-// then the morph weights. engine/render/skins.py fills both textures.
-uniform sampler2D pose_shelf, morph_shelf;
+// Deforms a vertex by its morph targets, and then by its bones. engine/graphics/render/skins.py fills the lists.
+
+// Each instance's pose: three items for each bone's matrix, and then its morph weights, four to an item.
+uniform sampler2D pose_list;
+// Two items for each target that moves a vertex: the change to its position, and the change to its normal.
+// The w of each is the target's number.
+uniform sampler2D morph_list;
+
+#ifdef MORPHS
+void apply_morphs(inout vec3 position, inout vec3 normal) {
+    int first = int(in_morphs.x);
+    int count = int(in_morphs.y);
+    int weights_start = int(in_marks.y);
+    for (int i = first; i < first + count; i++) {
+        vec4 offset = list_item(morph_list, 2 * i);
+        int target = int(offset.w);
+        float weight = list_item(pose_list, weights_start + (target >> 2))[target & 3];
+        position += offset.xyz * weight;
+        normal += list_item(morph_list, 2 * i + 1).xyz * weight;
+    }
+}
+#endif
 
 void skin(inout vec3 position, inout vec3 normal) {
 #ifdef MORPHS
-    for (int i = int(in_morphs.x); i < int(in_morphs.x) + int(in_morphs.y); i++) {
-        vec4 offset = item(morph_shelf, 2 * i);
-        float weight = item(pose_shelf, int(in_marks.y) + (int(offset.w) >> 2))[int(offset.w) & 3];
-        position += offset.xyz * weight;
-        normal += item(morph_shelf, 2 * i + 1).xyz * weight;
-    }
+    apply_morphs(position, normal);
 #endif
-    vec4 x = vec4(0.0), y = vec4(0.0), z = vec4(0.0);
-    for (int k = 0; k < INFLUENCES; k++) {
-        int at = int(in_marks.x) + 3 * int(in_bones[k]);
-        x += item(pose_shelf, at) * in_weights[k];
-        y += item(pose_shelf, at + 1) * in_weights[k];
-        z += item(pose_shelf, at + 2) * in_weights[k];
+    // x, y and z are the columns of the weighted sum of the bones' matrices.
+    int bones_start = int(in_marks.x);
+    vec4 x = vec4(0.0);
+    vec4 y = vec4(0.0);
+    vec4 z = vec4(0.0);
+    for (int i = 0; i < INFLUENCES; i++) {
+        int bone = bones_start + 3 * int(in_bones[i]);
+        x += list_item(pose_list, bone) * in_weights[i];
+        y += list_item(pose_list, bone + 1) * in_weights[i];
+        z += list_item(pose_list, bone + 2) * in_weights[i];
     }
     vec4 point = vec4(position, 1.0);
     position = vec3(dot(x, point), dot(y, point), dot(z, point));
-    vec3 across = cross(y.xyz, z.xyz);
-    normal = vec3(dot(across, normal), dot(cross(z.xyz, x.xyz), normal), dot(cross(x.xyz, y.xyz), normal));
-    normal = unit(dot(x.xyz, across) < 0.0 ? -normal : normal);
+
+    // The cofactor matrix keeps a normal right under any scale, but reverses it if the matrix mirrors.
+    vec3 cofactor_x = cross(y.xyz, z.xyz);
+    vec3 cofactor_y = cross(z.xyz, x.xyz);
+    vec3 cofactor_z = cross(x.xyz, y.xyz);
+    normal = vec3(dot(cofactor_x, normal), dot(cofactor_y, normal), dot(cofactor_z, normal));
+    bool is_mirrored = dot(x.xyz, cofactor_x) < 0.0;
+    normal = normalize_or_zero(is_mirrored ? -normal : normal);
 }

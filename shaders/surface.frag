@@ -1,4 +1,5 @@
 #version 330 core
+// Shades one pixel of a mesh, a sprite or a decal: its material, then light, tone mapping, fog and blending.
 #include "common.glsl"
 #include "material.glsl"
 #ifdef RELAYED
@@ -8,24 +9,38 @@
 #include "surface.glsl"
 #include "lighting.glsl"
 
-uniform sampler2D scene_depth;
+uniform sampler2D scene_depth;  // of the solid things, in metres
 
 layout(location = 0) out vec4 out_color;
 #ifdef BLOOM
 layout(location = 1) out vec4 out_glow;
 #endif
 
+#ifdef ALPHA_DECAL
+// A decal is drawn as a box, and paints the solid point that shows through each of the box's pixels.
+Surface read_decal(out vec3 position, out vec3 normal) {
+    float depth = min(texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r, 1e12);
+    position = mat3(camera_right, camera_up, camera_back) * unproject_to_camera(place_in_viewport(), depth);
+    normal = normalize_or_zero(cross(dFdx(position), dFdy(position)));
+    vec3 in_box = v_to_decal * (position - v_decal_origin);
+    Surface s = read_surface(position, normal, vec2(0.5 + in_box.x, 0.5 - in_box.y));
+
+    // It fades on surfaces that are edge-on to it, where it would be streaks.
+    vec3 decal_back = normalize_or_zero(transpose(v_to_decal)[2]);
+    s.color.a *= smoothstep(0.1, 0.3, dot(normal, decal_back));
+    if (any(greaterThan(abs(in_box), vec3(0.5)))) discard;
+    return s;
+}
+#endif
+
 void main() {
 #ifdef ALPHA_DECAL
-    float behind = texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r;
-    vec3 seen = seen_at((gl_FragCoord.xy - viewport_corner) / viewport_size, min(behind, 1e12));
-    vec3 position = mat3(camera_right, camera_up, camera_back) * seen, inside = v_to_decal * (position - v_decal_origin);
-    vec3 normal = unit(cross(dFdx(position), dFdy(position)));
-    Surface s = read_surface(position, normal, vec2(0.5 + inside.x, 0.5 - inside.y));
-    s.color.a *= smoothstep(0.1, 0.3, dot(normal, unit(transpose(v_to_decal)[2])));  // no streaks down a side
-    if (any(greaterThan(abs(inside), vec3(0.5)))) discard;
+    vec3 position;
+    vec3 normal;
+    Surface s = read_decal(position, normal);
 #else
-    vec3 position = v_position, normal = own_normal();
+    vec3 position = v_position;
+    vec3 normal = geometry_normal();
     Surface s = read_surface(position, normal, v_uv);
 #endif
 
@@ -42,34 +57,36 @@ void main() {
     color = tone_map(color);
 #endif
 
-    float haze = 0.0;
+    float fog = 0.0;
 #ifdef FOG
-    haze = clamp((length(position) - fog_start) * fog_per_metre, 0.0, 1.0);
+    fog = clamp((length(position) - fog_start) * fog_per_metre, 0.0, 1.0);
+#ifndef ALPHA_ADD
+    color = mix(min(color, 1.0), fog_color, fog);
 #endif
-    // The output is premultiplied, so one blend function serves every mode.
+#endif
+
+    // The output is premultiplied, so one blend function serves every mode:
+    // result = color * contribution + what was behind * (1 - opacity).
 #if defined(ALPHA_ADD)
-    vec2 cover = vec2(s.color.a * (1.0 - haze), 0.0);
+    float contribution = s.color.a * (1.0 - fog);
+    float opacity = 0.0;
     glow += 0.2 * min(color, 1.0);
+#elif defined(ALPHA_BLEND) || defined(ALPHA_DECAL)
+    float contribution = s.color.a;
+    float opacity = s.color.a;
 #else
-#ifdef FOG
-    color = mix(min(color, 1.0), fog_color, haze);
-#endif
-#if defined(ALPHA_BLEND) || defined(ALPHA_DECAL)
-    vec2 cover = s.color.aa;
-#else
-    vec2 cover = vec2(1.0);
-#endif
+    float contribution = 1.0;
+    float opacity = 1.0;
 #endif
 #ifdef ALPHA_MASK
     if (s.color.a < alpha_cutoff) discard;
 #endif
-    out_color = vec4(to_srgb(color) * cover.x, cover.y);
+
+    out_color = vec4(to_srgb(color) * contribution, opacity);
 #ifdef BLOOM
-    out_glow = vec4(glow * (1.0 - haze) * cover.x, cover.y);
+    out_glow = vec4(glow * (1.0 - fog) * contribution, opacity);
 #endif
 #if defined(LOG_DEPTH) && !defined(ALPHA_DECAL)
-    float depth = log_depth(1.0 / gl_FragCoord.w);
-    if (depth > 1.0) discard;
-    gl_FragDepth = depth;
+    write_log_depth();
 #endif
 }

@@ -1,4 +1,5 @@
 #version 330 core
+// The vertex shader of every mesh, sprite and decal, for both surface.frag and depth.frag.
 #include "common.glsl"
 #include "instance.glsl"
 #ifdef RELAYED
@@ -11,7 +12,7 @@
 #define PASSED out
 #include "varyings.glsl"
 
-uniform mat4 to_light;
+uniform mat4 to_light;  // with CASTING, from a position to the shadow map's clip space
 
 void main() {
     vec3 normal;
@@ -21,7 +22,7 @@ void main() {
                     dot(cross(to_z.xyz, to_x.xyz), normal),
                     dot(cross(to_x.xyz, to_y.xyz), normal));
 #ifdef WINDOWED
-    v_uv = in_uv * in_window.xy + in_window.zw;
+    v_uv = in_uv * in_window.xy + in_window.zw;  // a scale and an offset
 #else
     v_uv = in_uv;
 #endif
@@ -32,14 +33,14 @@ void main() {
 #endif
 #ifdef VARIED
     v_finish = in_finish.xyz;
-    v_glow = in_glow.rgb;
+    v_emissive = in_glow.rgb;
 #endif
 #ifdef ENTITIES
     v_entity = in_marks.zw;
 #endif
 #ifdef ALPHA_DECAL
     v_to_decal = inverse(transpose(mat3(to_x.xyz, to_y.xyz, to_z.xyz)));
-    v_decal_origin = vec3(to_x.w, to_y.w, to_z.w);
+    v_decal_origin = instance_origin();
 #endif
 #ifdef RELAYED
     relay();

@@ -1,19 +1,20 @@
-// What surface.vert gives the fragment shaders. PASSED is `out` there, and `in` in those.
-PASSED vec3 v_position;
-PASSED vec3 v_normal;
+// What surface.vert gives the fragment shaders. It defines PASSED as `out`, and they define it as `in`.
+PASSED vec3 v_position;   // relative to the camera
+PASSED vec3 v_normal;     // not of unit length
 PASSED vec2 v_uv;
-PASSED vec4 v_color;
-flat PASSED vec4 v_tint;
+PASSED vec4 v_color;      // the vertex's
+flat PASSED vec4 v_tint;  // the instance's
 #ifdef VALUES
 flat PASSED vec4 v_values;
 #endif
 #ifdef VARIED
-flat PASSED vec3 v_finish, v_glow;
+flat PASSED vec3 v_finish;    // in place of the uniform `finish`
+flat PASSED vec3 v_emissive;  // in place of `emissive_color`
 #endif
 #ifdef ENTITIES
-flat PASSED vec2 v_entity;
+flat PASSED vec2 v_entity;  // the two halves of its id
 #endif
 #ifdef ALPHA_DECAL
-flat PASSED mat3 v_to_decal;
+flat PASSED mat3 v_to_decal;  // from the world's axes to those of the decal's unit cube
 flat PASSED vec3 v_decal_origin;
 #endif

@@ -15,7 +15,7 @@ from engine.maths.vec import Array
 if TYPE_CHECKING:
     from engine.app.app import App
     from engine.graphics.render.renderer import Renderer
-    from engine.graphics.render.shot import Job
+    from engine.graphics.render.job import RenderJob as Job
 
 
 class Pictures:
@@ -47,7 +47,7 @@ class Pictures:
 
     def job(self, renderer: "Renderer", size: tuple[int, int]) -> "Job":
         """All that a renderer needs to know to draw the present moment."""
-        from engine.graphics.render.shot import Job
+        from engine.graphics.render.job import RenderJob as Job
 
         app = self._app
         is_live = renderer is self.window_renderer

@@ -170,7 +170,9 @@ def _emit(world: World, pool: Particles, dt: float) -> None:
     born[:, LIFE] = np.fmax(emitters["lifetime"][sources] * share_of_lifetime, 1e-9)
     _set_styles(born, pool, emitters, sources, counts)
     poses = poses_of(column_table(world, Transform))
-    _launch(born, rows.repeat(counts), randoms, emitters["radius"][sources], emitters["spread"][sources], poses)
+    _launch(
+        born, rows.repeat(counts), randoms, emitters["radius"][sources], emitters["spread"][sources], poses
+    )
     pool._rows = np.concatenate([pool._rows, born])
     pool._dt = dt
 
@@ -212,7 +214,7 @@ def _set_styles(born: Array, pool: Particles, emitters: Table, sources: Array, c
 def _launch(
     born: FloatRows, emitter_rows: Ints, randoms: FloatRows, radius: Floats, spread: Floats, poses: Poses
 ) -> None:
-    """Put each new particle near its emitter, and turn its velocity from the emitter's axes to the world's."""
+    """Put each new particle near its emitter, and turn its velocity into world space."""
     for i, row in enumerate(emitter_rows):
         _, up, back, origin = world_affine(poses, row)
         rotation = quat.facing(vec.scale(back, -1.0), up, quat.IDENTITY)

@@ -65,7 +65,7 @@ def _lay(
     teleports: Longs,
     dt: float,
 ) -> None:
-    """The first point follows the entity. When the second is old enough, a copy of the first is left behind."""
+    """The first point follows the entity. Once the second is old enough, the first leaves a copy."""
     for i, row in enumerate(rows):
         slot = slots[i]
         trail = points[slot]

@@ -1,9 +1,9 @@
-"""What a user's own render pass is given."""
+"""RenderFrame, which a game's own render pass is given. Importing this doesn't import moderngl."""
 
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from engine.assets.loading import resolve_texture
 from engine.assets.texture import Texture
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import moderngl
 
     from engine.graphics.render.gpu import Gpu
-    from engine.graphics.render.target import Target
+    from engine.graphics.render.target import RenderTarget
 
 Stage: TypeAlias = Literal["scene", "post"]
 
@@ -30,16 +30,18 @@ class RenderFrame:
     """
 
     world: World
+    """The world that is being drawn."""
     view: View
+    """The view of the camera that is being drawn, or at the "post" stage that of the main camera."""
     _gpu: "Gpu"
-    _target: "Target"
+    _target: "RenderTarget"
     _stage: Stage
-    _depth: Callable[[], "moderngl.Texture"]
+    _draw_depth: Callable[[], "moderngl.Texture"]
 
     @property
     def depth(self) -> "moderngl.Texture":
-        """The solid things' metres along the camera's forward, for each pixel; 1e30 where there is none."""
-        return self._depth()
+        """The depth of each pixel's solid thing, in metres along the camera's forward, or else 1e30."""
+        return self._draw_depth()
 
     @property
     def context(self) -> "moderngl.Context":
@@ -50,28 +52,37 @@ class RenderFrame:
         """The program from two GLSL files: compiled once, and again when either is saved."""
         return self._gpu.programs.from_files(vertex, fragment).gl
 
-    def post_process(self, fragment: PathLike, **uniforms: Any) -> None:
+    def post_process(self, fragment: PathLike, **uniforms: object) -> None:
         """Redraw the picture through a fragment shader with `in vec2 uv` and `sampler2D picture`.
 
         It may declare `sampler2D depth` too, and a uniform may be a Texture or a picture's path.
         """
-        from engine.graphics.render.programs import built_in
+        from engine.graphics.render.shader_files import SHADERS
+        from engine.graphics.render.target import color_texture
 
         require(self._stage == "post", 'post_process is for passes added with stage="post"')
-        program = self._gpu.programs.from_files(built_in("fullscreen.vert"), fragment)
-        images = {n: v for n, v in uniforms.items() if isinstance(v, Texture | str | os.PathLike)}
-        textures = {
-            name: self._gpu.texture(resolve_texture(each), srgb=False) for name, each in images.items()
-        }
-        textures |= {"depth": self.depth} if "depth" in program.uniforms.keys() - uniforms.keys() else {}
+        program = self._gpu.programs.from_files(SHADERS / "fullscreen.vert", fragment)
+        textures = self._upload_images(uniforms)
+        if "depth" in program.uniforms and "depth" not in uniforms:
+            textures["depth"] = self.depth
+
+        # A shader can't read the texture that it draws into, so it reads a copy, on unit 0.
         self.context.copy_framebuffer(self._target.spare, self._target.picture)
-        for unit, (name, texture) in enumerate(textures.items(), 1):
+        color_texture(self._target.spare).use(0)
+        for unit, (name, texture) in enumerate(textures.items(), start=1):
             texture.use(unit)
             uniforms[name] = unit
-        self._target.spare.color_attachments[0].use(0)  # type: ignore[union-attr]
         self._target.picture.use()
         self.context.enable_only(self.context.NOTHING)
-        program.cover(**uniforms)
+        program.draw_fullscreen(**uniforms)
+
+    def _upload_images(self, uniforms: dict[str, object]) -> dict[str, "moderngl.Texture"]:
+        """The GPU's copy of each uniform that is a Texture or a path."""
+        textures = {}
+        for name, value in uniforms.items():
+            if isinstance(value, Texture | str | os.PathLike):
+                textures[name] = self._gpu.texture(resolve_texture(value), srgb=False)
+        return textures
 
 
 RenderPass: TypeAlias = Callable[[RenderFrame], object]

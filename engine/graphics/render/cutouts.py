@@ -1,4 +1,4 @@
-"""Making a picture with transparent parts fit to be filtered."""
+"""Preparing a texture that has transparent parts, so that it still looks right when it is filtered."""
 
 from collections.abc import Iterator
 
@@ -6,58 +6,82 @@ import numpy as np
 
 from engine.maths.vec import Array
 
-
-def _halved(values: Array) -> Array:
-    """The mean of each 2x2, in the size that OpenGL gives the next mipmap."""
-    for axis in (0, 1):
-        if (side := values.shape[axis]) > 1:
-            values = np.add.reduceat(values, np.arange(0, side - 1, 2), axis)
-            values /= np.expand_dims(np.diff([*range(0, side - 1, 2), side]), (1 - axis, 2))
-    return values
+_FILLED_WEIGHT = 1e-3
+"""How little a texel counts when it only has its colour from a coarser level."""
+_SHARPENING = 4
 
 
 def without_fringe(pixels: Array) -> Array:
-    """Texels that don't show take the colour of those nearby that do, so none of theirs seeps in."""
+    """Give invisible texels the colour of the visible ones nearby, so that filtering leaves no dark edge."""
     hidden = pixels[..., 3] == 0
     if not hidden.any() or hidden.all():
         return pixels
-    levels = [np.dstack([pixels[..., :3], np.ones_like(hidden)]).astype(np.float32) * ~hidden[..., None]]
+    # In each level, the last channel is a texel's weight, and its colour is multiplied by that.
+    weighted = np.dstack([pixels[..., :3], np.ones_like(hidden)]).astype(np.float32) * ~hidden[..., None]
+    levels = [weighted]
     while not levels[-1][..., 3].all():
         levels.append(_halved(levels[-1]))
+
+    # The coarsest level has no gaps. Each finer one fills its own from the level before.
     filled = levels.pop()
     for level in reversed(levels):
+        coarser = _summed_with_neighbours(filled)
+        height, width, _ = coarser.shape
         y, x = np.nonzero(level[..., 3] == 0)
-        above = _spread(filled)
-        level[y, x] = above[np.minimum(y // 2, len(above) - 1), np.minimum(x // 2, above.shape[1] - 1)] * 1e-3
+        level[y, x] = coarser[np.minimum(y // 2, height - 1), np.minimum(x // 2, width - 1)] * _FILLED_WEIGHT
         filled = level
     result = pixels.copy()
     result[hidden, :3] = (filled[hidden, :3] / filled[hidden, 3:]).round()
     return result
 
 
-def _spread(level: Array) -> Array:
-    """Each texel with its eight neighbours, so that one just outside a shape takes the colour of its edge."""
-    wide = np.pad(level, ((1, 1), (1, 1), (0, 0)))
-    rows = wide[:-2] + wide[1:-1] + wide[2:]
-    total: Array = rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
-    return total
-
-
 def coverage_mipmaps(alpha: Array, cutoff: float) -> Iterator[Array]:
-    """The alpha of each mipmap, scaled so that as much of it passes the cutoff as of the whole picture."""
-    level, coverage = alpha[..., None] / np.float32(255), float((alpha >= cutoff * 255).mean())
+    """The alpha of each mipmap, adjusted so that the same share passes the cutoff as in the full texture.
+
+    With plain means, leaves and fences would thin out or fill in with distance.
+    """
+    coverage = float((alpha >= cutoff * 255).mean())
+    level = alpha[..., None] / np.float32(255)
     while level.size > 1:
         level = _halved(level)
-        edge = float(np.quantile(level, 1 - coverage))
-        above, below = level[level > edge], level[level < edge]
-        if abs(above.size / level.size - coverage) < abs(1 - below.size / level.size - coverage):
-            edge = (edge + float(above.min(initial=1))) / 2
-        else:
-            edge = (edge + float(below.max(initial=0))) / 2
-        # Sharpened too, or blending between texels would pull them all back to the mean.
-        sharp = cutoff + (level - edge) / max(float(np.ptp(level)), 1e-3) * (4 if np.ptp(level) < 0.99 else 1)
-        yield (
-            (sharp[..., 0].clip(0, 1) * 255).round().astype(np.uint8)
-            if 0 < coverage < 1
-            else (level[..., 0] * 255).astype(np.uint8)
-        )
+        if not 0 < coverage < 1:
+            yield (level[..., 0] * 255).astype(np.uint8)
+            continue
+        # Move the threshold to the cutoff. Sharpen too, or blending would pull all texels back to the mean.
+        contrast = np.ptp(level)
+        gain = _SHARPENING if contrast < 0.99 else 1
+        adjusted = cutoff + (level - _threshold(level, coverage)) / max(float(contrast), 1e-3) * gain
+        yield (adjusted[..., 0].clip(0, 1) * 255).round().astype(np.uint8)
+
+
+def _threshold(level: Array, coverage: float) -> float:
+    """An alpha that about the share `coverage` of the texels are above."""
+    quantile = float(np.quantile(level, 1 - coverage))
+    above = level[level > quantile]
+    below = level[level < quantile]
+    # Many texels may be exactly at the quantile. Put them all on the side that comes nearer the coverage.
+    error_if_cut = abs(above.size / level.size - coverage)
+    error_if_shown = abs(1 - below.size / level.size - coverage)
+    if error_if_cut < error_if_shown:
+        return (quantile + float(above.min(initial=1))) / 2
+    return (quantile + float(below.max(initial=0))) / 2
+
+
+def _halved(level: Array) -> Array:
+    """The mean of each 2x2 block. An odd row or column joins the last block, as in OpenGL's next mipmap."""
+    for axis, other_axis in ((0, 1), (1, 0)):
+        side = level.shape[axis]
+        if side > 1:
+            starts = np.arange(0, side - 1, 2)
+            block_sizes = np.diff(starts, append=side)
+            level = np.add.reduceat(level, starts, axis)
+            level /= np.expand_dims(block_sizes, (other_axis, 2))
+    return level
+
+
+def _summed_with_neighbours(level: Array) -> Array:
+    """The sum of each 3x3 block, so that a texel just outside a shape takes the colour of its edge."""
+    padded = np.pad(level, ((1, 1), (1, 1), (0, 0)))
+    rows = padded[:-2] + padded[1:-1] + padded[2:]
+    total: Array = rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
+    return total

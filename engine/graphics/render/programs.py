@@ -1,10 +1,10 @@
-"""Compiling shaders: includes, variants, errors by file and line, and reloading."""
+"""Compiling shaders: includes, variants made from defines, and errors by file and line."""
 
 import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
 import moderngl
 
@@ -16,120 +16,169 @@ from engine.errors import EngineError
 from engine.graphics.render.instances import GLSL
 from engine.graphics.render.shader_files import SHADERS
 
-Defines = Iterable[tuple[str, object]]
-_INCLUDE = re.compile(r'\s*#include\s+(?:"([^"]+)"|(\w+))')
-_LOG_LINE = re.compile(r"\b0[:(](\d+)\)?(?:\(\d+\))?\s*:?")  # Mesa, AMD and Apple write 0:12; NVIDIA, 0(12)
-_UNITS = (
-    "texture_map",
+Defines: TypeAlias = list[tuple[str, object]]
+"""The names and values that choose a shader's variant. `shaders/__init__.py` explains each."""
+
+_SAMPLERS = (
+    "texture_map",  # a material's five maps come first
     "metallic_roughness_map",
     "normal_map",
     "occlusion_map",
     "emissive_map",
     "shadow_map",
     "skybox",
-    "pose_shelf",
-    "morph_shelf",
-    "lamp_shelf",
+    "pose_list",
+    "morph_list",
+    "lamp_list",
     "lamp_shadow_map",
     "sky_light_map",
     "panorama",
     "occlusion_picture",
     "scene_depth",
 )
-UNITS = {name: unit for unit, name in enumerate(_UNITS)}
+UNITS = {name: unit for unit, name in enumerate(_SAMPLERS)}
+"""The texture unit of each of the engine's samplers. It is the same in every shader."""
+
+_USER_DEFINES = ("USER_VERTEX", "USER_FRAGMENT")
+"""The value of each of these is the path of a game's own GLSL."""
+_INCLUDE = re.compile(r'\s*#include\s+(?:"(?P<file>[^"]+)"|(?P<define>\w+))')
+_LINE_IN_LOG = re.compile(r"\b0[:(](?P<line>\d+)\)?(?:\(\d+\))?\s*:?")
+"""For line 12, Mesa, AMD and Apple write "0:12", and NVIDIA writes "0(12)"."""
+_MAX_ERRORS_SHOWN = 6
 
 
-def built_in(name: str) -> Path:
-    return SHADERS / name
-
-
-class Program:
-    """A linked program. Setting a uniform that the compiler dropped is harmless."""
+class ShaderProgram:
+    """A linked program, with its samplers set to their `UNITS`."""
 
     def __init__(self, gl: moderngl.Program) -> None:
         self.gl = gl
-        self.uniforms: dict[str, Any] = {n: gl[n] for n in gl if isinstance(gl[n], moderngl.Uniform)}
+        self.uniforms: dict[str, moderngl.Uniform] = {}
+        for name in gl:
+            member = gl[name]
+            if isinstance(member, moderngl.Uniform):
+                self.uniforms[name] = member
         self.set(UNITS)
-        self.bare = gl.ctx.vertex_array(gl, [])
-        """For shaders that make up their vertices from gl_VertexID."""
+        self._no_vertices = gl.ctx.vertex_array(gl, [])
 
-    def set(self, values: Mapping[str, Any]) -> None:
+    def set(self, values: Mapping[str, object]) -> None:
+        """Set uniforms by name. Those that it lacks are ignored, since the compiler drops unused ones."""
         for name in values.keys() & self.uniforms.keys():
             try:
                 self.uniforms[name].value = values[name]
             except Exception as error:  # moderngl passes on whatever `struct` raises
                 raise EngineError(f"the uniform {name!r} can't take {values[name]!r}: {error}") from None
 
-    def cover(self, **values: Any) -> None:
-        """Draw the full-screen triangle."""
-        self.set(values)
-        self.bare.render(vertices=3)
+    def draw_fullscreen(self, **uniforms: object) -> None:
+        """Draw one triangle over the viewport. The vertex shader makes its corners from gl_VertexID."""
+        self.set(uniforms)
+        self._no_vertices.render(vertices=3)
+
+
+class _ShaderLine(NamedTuple):
+    """A line of a shader whose includes have been expanded."""
+
+    text: str
+    origin: str
+    """The file and line that it came from, as "path:number"."""
 
 
 class Programs:
-    """Every program of one context, compiled when first used."""
+    """Every shader program of one context. Each is compiled when it is first used."""
 
     def __init__(self, context: moderngl.Context) -> None:
         self._context = context
         self.library = Library()
+        """Refreshing this compiles again the programs whose files have changed."""
 
-    def named(self, name: str, defines: Defines = (), vertex: str | None = None) -> Program:
-        """The shader pair of a built-in pass."""
-        key = (name, frozenset(defines), vertex)
-        return self.library.get(
-            key,
-            lambda sources: self._link(
-                built_in(f"{vertex or name}.vert"), built_in(f"{name}.frag"), dict(key[1]), sources
-            ),
-        )
+    def named(
+        self, name: str, defines: Iterable[tuple[str, object]] = (), vertex: str | None = None
+    ) -> ShaderProgram:
+        """The engine's shader `name`.frag, with `name`.vert or else `vertex`.vert."""
+        variant = frozenset(defines)
 
-    def from_files(self, vertex: PathLike, fragment: PathLike) -> Program:
-        paths = os.path.abspath(vertex), os.path.abspath(fragment)
-        return self.library.get(
-            paths, lambda sources: self._link(locate(paths[0]), locate(paths[1]), {}, sources)
-        )
+        def load(sources: Sources) -> ShaderProgram:
+            vertex_file = SHADERS / f"{vertex or name}.vert"
+            return self._link(vertex_file, SHADERS / f"{name}.frag", dict(variant), sources)
 
-    def _link(self, vertex: Path, fragment: Path, defines: dict[str, object], sources: Sources) -> Program:
-        stages = {
-            "vertex": _expand(vertex, defines, sources),
-            "fragment": _expand(fragment, defines, sources),
-        }
+        return self.library.get((name, variant, vertex), load)
+
+    def from_files(self, vertex: PathLike, fragment: PathLike) -> ShaderProgram:
+        """A game's own pair of shaders."""
+        vertex_path = os.path.abspath(vertex)
+        fragment_path = os.path.abspath(fragment)
+
+        def load(sources: Sources) -> ShaderProgram:
+            return self._link(locate(vertex_path), locate(fragment_path), {}, sources)
+
+        return self.library.get((vertex_path, fragment_path), load)
+
+    def _link(
+        self, vertex: Path, fragment: Path, defines: dict[str, object], sources: Sources
+    ) -> ShaderProgram:
+        vertex_lines = _expand(vertex, defines, sources)
+        fragment_lines = _expand(fragment, defines, sources)
         try:
-            texts = ["\n".join(text for text, _ in lines) + "\n" for lines in stages.values()]
-            return Program(self._context.program(vertex_shader=texts[0], fragment_shader=texts[1]))
+            gl = self._context.program(
+                vertex_shader=_join(vertex_lines), fragment_shader=_join(fragment_lines)
+            )
+            return ShaderProgram(gl)
         except moderngl.Error as error:
             log = str(error)
-            lines = stages["vertex" if "vertex_shader" in log else "fragment"]
-            faults = [line for line in log.splitlines() if "error" in line.lower()] or [log]
-            placed = [
-                _LOG_LINE.sub(lambda m: f"{lines[min(int(m[1]), len(lines)) - 1][1]}:", f, 1) for f in faults
-            ]
-            own = [str(defines[name]) for name in ("USER_VERTEX", "USER_FRAGMENT") if name in defines]
-            raise EngineError(
-                f"the shader {' with '.join(own) or fragment} is wrong:\n" + "\n".join(placed[:6])
-            ) from None
+            errors = _errors_in(log, vertex_lines if "vertex_shader" in log else fragment_lines)
+            user_files = [str(defines[name]) for name in _USER_DEFINES if name in defines]
+            culprit = " with ".join(user_files) if user_files else fragment
+            raise EngineError(f"the shader {culprit} is wrong:\n{errors}") from None
+
+
+def _join(lines: list[_ShaderLine]) -> str:
+    return "\n".join(line.text for line in lines) + "\n"
+
+
+def _errors_in(log: str, lines: list[_ShaderLine]) -> str:
+    """The first errors in a driver's log, with each line number turned into a file and a line."""
+
+    def origin_of(match: re.Match[str]) -> str:
+        number = min(int(match["line"]), len(lines))
+        return f"{lines[number - 1].origin}:"
+
+    errors = [line for line in log.splitlines() if "error" in line.lower()]
+    if not errors:
+        errors = [log]
+    return "\n".join(_LINE_IN_LOG.sub(origin_of, error, count=1) for error in errors[:_MAX_ERRORS_SHOWN])
 
 
 def _expand(
-    path: Path, defines: dict[str, object], sources: Sources, inside: tuple[Path, ...] = ()
-) -> list[tuple[str, str]]:
-    """Each line of a shader and of what it includes, with the file and line that it came from."""
-    if path in inside:
+    path: Path, defines: dict[str, object], sources: Sources, included_from: tuple[Path, ...] = ()
+) -> list[_ShaderLine]:
+    """A shader's lines, with the defines after its `#version`, and each `#include` replaced.
+
+    `#include "file"` gives a file. `#include NAME` gives the file that the define NAME holds the path of, or
+    nothing if there is no such define. `#include INPUTS` gives the vertex inputs of `instances.py`.
+    """
+    if path in included_from:
         raise EngineError(f"{path} includes itself")
     sources.add(path)
     lines = []
-    for number, text in enumerate(read_text(path).splitlines(), 1):
-        place = f"{path}:{number}"
+    for number, text in enumerate(read_text(path).splitlines(), start=1):
+        origin = f"{path}:{number}"
         include = _INCLUDE.match(text)
         if not include:
-            lines.append((text, place))
-        elif include[2] == "INPUTS":
-            lines += [(line, place) for line in GLSL.splitlines()]
-        elif name := include[1] or defines.get(include[2]):
-            lines += _expand(locate(str(name), path.parent), defines, sources, (*inside, path))
+            lines.append(_ShaderLine(text, origin))
+        elif include["define"] == "INPUTS":
+            lines += [_ShaderLine(declaration, origin) for declaration in GLSL.splitlines()]
+        else:
+            file = include["file"] or defines.get(include["define"])
+            if file:
+                lines += _expand(locate(str(file), path.parent), defines, sources, (*included_from, path))
         if text.startswith("#version"):
-            lines += [
-                (f"#define {k} {1 if k.startswith('USER_') else v}", place)
-                for k, v in sorted(defines.items())
-            ]
+            lines += [_ShaderLine(directive, origin) for directive in _define_directives(defines)]
     return lines
+
+
+def _define_directives(defines: dict[str, object]) -> list[str]:
+    directives = []
+    for name, value in sorted(defines.items()):
+        if name in _USER_DEFINES:
+            value = 1  # a path is not valid GLSL
+        directives.append(f"#define {name} {value}")
+    return directives

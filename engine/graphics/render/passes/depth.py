@@ -1,75 +1,100 @@
-"""Passes that draw where things are and not how they look, and the shade that corners get from that."""
+"""The passes that draw each pixel's depth or entity, and ambient occlusion, which comes from depth."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import moderngl
 import numpy as np
 
+from engine.graphics.render.camera_pass import CameraPass
 from engine.graphics.render.instances import ID_HALF
-from engine.graphics.render.programs import UNITS
-from engine.graphics.render.shot import CameraPass
+from engine.graphics.render.programs import UNITS, Defines
 from engine.graphics.render.sources.draw_key import Draw
-from engine.graphics.render.target import depth_buffer
+from engine.graphics.render.target import PixelRect, color_framebuffer, color_texture, distance_framebuffer
 from engine.maths.vec import Array
 
-NOTHING_THERE = 1e30
+EMPTY_DEPTH = 1e30
+"""The depth of a pixel where nothing is drawn."""
 
 
-def _measure(
-    shot: CameraPass,
-    into: moderngl.Framebuffer,
-    rect: tuple[int, int, int, int],
-    draws: Sequence[Draw],
-    *more: str,
-) -> None:
-    shot.send_block()
-    into.viewport = rect
-    shot.gpu.state(into, moderngl.DEPTH_TEST, write_depth=True)
-    into.clear(NOTHING_THERE, viewport=rect)
-    shot.batch.measure(draws, [*shot.block.only("LOG_DEPTH"), *((name, 1) for name in ("DISTANCE", *more))])
+def depth_texture(camera_pass: CameraPass) -> moderngl.Texture:
+    """The depth of the solid things, in metres. The first call draws it, and leaves its framebuffer bound."""
+    framebuffer = camera_pass.target.depth
+    if not camera_pass.has_depth:
+        _draw_distances(camera_pass, framebuffer, camera_pass.rect, camera_pass.batch.draw_list.solid)
+        camera_pass.has_depth = True
+    return color_texture(framebuffer)
 
 
-def depth_texture(shot: CameraPass) -> moderngl.Texture:
-    """Of the solid things. It is drawn when it is first asked for, which leaves another framebuffer bound."""
-    if not shot.has_depth:
-        _measure(shot, shot.target.depth, shot.rect, shot.batch.list.solid)
-        shot.has_depth = True
-    return shot.target.depth.color_attachments[0]  # type: ignore[return-value]
+def read_depth_and_entities(camera_pass: CameraPass) -> dict[str, Array]:
+    """The "depth" and "entity" channels of a capture. Blended things count, but additive ones don't."""
+    context = camera_pass.gpu.context
+    size = camera_pass.target.size
+    framebuffer = camera_pass.cache.get(("entities", size), lambda: distance_framebuffer(context, size, 4))
+    draw_list = camera_pass.batch.draw_list
+    blended = [draw for draw in draw_list.see_through if draw.key.alpha == "blend"]
+    _draw_distances(camera_pass, framebuffer, camera_pass.rect, draw_list.solid + blended, with_entities=True)
 
-
-def read_depth_and_entities(shot: CameraPass) -> dict[str, Array]:
-    size, own = shot.target.size, shot.batch.list
-    into = shot.store.get(("entities", size), lambda: depth_buffer(shot.gpu.context, size, 4))
-    _measure(
-        shot, into, shot.rect, own.solid + [d for d in own.see_through if d.key.alpha == "blend"], "ENTITIES"
-    )
-    found = np.frombuffer(into.read(components=4, dtype="f4"), np.float32).reshape(*size[::-1], 4)[::-1]
-    ids = found[..., 1].astype(np.int64) + found[..., 2].astype(np.int64) * ID_HALF
+    width, height = size
+    pixels = np.frombuffer(framebuffer.read(components=4, dtype="f4"), np.float32).reshape(height, width, 4)
+    depth, id_low, id_high, _ = pixels[::-1].transpose(2, 0, 1)
     return {
-        "depth": np.where(found[..., 0] < NOTHING_THERE / 2, found[..., 0], np.float32(np.inf)),
-        "entity": ids,
+        "depth": np.where(depth < EMPTY_DEPTH / 2, depth, np.float32(np.inf)),
+        "entity": id_low.astype(np.int64) + id_high.astype(np.int64) * ID_HALF,
     }
 
 
-def draw_occlusion(shot: CameraPass) -> None:
-    """At half the size: depth; how much of what is near each point stands over it; and a blur of that."""
-    if not (shot.environment.occlusion > 0 and shot.quality.occlusion):
+class _OcclusionBuffers(NamedTuple):
+    """The output of each step of ambient occlusion."""
+
+    depth: moderngl.Framebuffer
+    noisy: moderngl.Framebuffer
+    blurred: moderngl.Framebuffer
+
+
+def draw_occlusion(camera_pass: CameraPass) -> None:
+    """Work out ambient occlusion at half the viewport's size, and bind it for the surfaces to read."""
+    radius = camera_pass.environment.occlusion
+    if not (radius > 0 and camera_pass.quality.occlusion):
         return
-    gpu, context, size = shot.gpu, shot.gpu.context, ((shot.rect[2] + 1) // 2, (shot.rect[3] + 1) // 2)
+    gpu = camera_pass.gpu
+    size = (camera_pass.rect.width + 1) // 2, (camera_pass.rect.height + 1) // 2
+    buffers = camera_pass.cache.get(("occlusion", size), lambda: _make_occlusion_buffers(gpu.context, size))
 
-    def plain() -> moderngl.Framebuffer:
-        texture = context.texture(size, 1)
-        texture.repeat_x = texture.repeat_y = False
-        return context.framebuffer(texture)
-
-    depth, rough, smooth = shot.store.get(
-        ("occlusion", size), lambda: (depth_buffer(context, size, 1), plain(), plain())
-    )
-    _measure(shot, depth, (0, 0, *size), shot.batch.list.solid)
-    depth.color_attachments[0].use(UNITS["scene_depth"])  # type: ignore[union-attr]
-    for into, defines in ((rough, []), (smooth, [("BLUR", 1)])):
+    def draw_step(into: moderngl.Framebuffer, defines: Defines) -> None:
         gpu.state(into, moderngl.NOTHING, write_depth=False)
-        gpu.programs.named("occlusion", defines, vertex="fullscreen").cover(radius=shot.environment.occlusion)
-        into.color_attachments[0].use(UNITS["occlusion_picture"])  # type: ignore[union-attr]
-    gpu.draw_calls += 2
-    shot.block.defines["OCCLUSION"] = 1
+        gpu.programs.named("occlusion", defines, vertex="fullscreen").draw_fullscreen(radius=radius)
+        gpu.draw_calls += 1
+        color_texture(into).use(UNITS["occlusion_picture"])
+
+    _draw_distances(camera_pass, buffers.depth, PixelRect(0, 0, *size), camera_pass.batch.draw_list.solid)
+    color_texture(buffers.depth).use(UNITS["scene_depth"])
+    draw_step(buffers.noisy, [])
+    draw_step(buffers.blurred, [("BLUR", 1)])
+    camera_pass.block.defines["OCCLUSION"] = 1
+
+
+def _make_occlusion_buffers(context: moderngl.Context, size: tuple[int, int]) -> _OcclusionBuffers:
+    return _OcclusionBuffers(
+        depth=distance_framebuffer(context, size, channels=1),
+        noisy=color_framebuffer(context, size, channels=1),
+        blurred=color_framebuffer(context, size, channels=1),
+    )
+
+
+def _draw_distances(
+    camera_pass: CameraPass,
+    into: moderngl.Framebuffer,
+    rect: PixelRect,
+    draws: Sequence[Draw],
+    with_entities: bool = False,
+) -> None:
+    """Clear a part of a `distance_framebuffer`, and draw depths into it."""
+    defines = [*camera_pass.block.defines_among("LOG_DEPTH"), ("DISTANCE", 1)]
+    if with_entities:
+        defines.append(("ENTITIES", 1))
+    camera_pass.upload_block()
+    into.viewport = rect
+    camera_pass.gpu.state(into, moderngl.DEPTH_TEST, write_depth=True)
+    into.clear(EMPTY_DEPTH, viewport=rect)
+    camera_pass.batch.draw_depth(draws, defines)

@@ -1,129 +1,128 @@
-"""Point and spot lights. When there are many, each cell of the view lists those that reach it."""
+"""The pass that tells the shaders of the lamps, which are the point and spot lights."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Ints, SingleRows
 from engine.ecs.base_world import column_table
-from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import members
+from engine.ecs.world import World
 from engine.graphics.components.lights import MAX_SHADOWED_LAMPS, PointLight, SpotLight
-from engine.graphics.render.passes.lamp_shadows import Lamp, draw_lamp_shadows
-from engine.graphics.render.passes.lighting import LUMA, backs, radiance
-from engine.graphics.render.shot import CameraPass
-from engine.graphics.render.skins import ListTexture
-from engine.graphics.render.view_block import FEW_LAMPS
+from engine.graphics.render.camera_pass import CameraPass
+from engine.graphics.render.passes.lamp_grid import bind_lamp_grid
+from engine.graphics.render.passes.lamp_shadows import ShadowedLamp, draw_lamp_shadows
+from engine.graphics.render.passes.lighting import LUMA, drawn_backs, drawn_positions, light_colors
+from engine.graphics.render.view_block import MAX_LAMPS_IN_BLOCK
 from engine.maths.vec import Array
 
-ACROSS, UP, DEEP = 24, 14, 24
-MOST_IN_A_CELL = 64
-_CELLS = ACROSS * UP * DEEP
+_NO_SHADOW = -1
 
 
-def set_lamps(shot: CameraPass) -> None:
-    """A lamp is three vec4s, which common.glsl explains."""
-    world, block = shot.world, shot.block
-    if shot.job.expects_lamps:
+class _LampArrays(NamedTuple):
+    """Some lamps, with an item for each in every array.
+
+    A cone's strength is `cone_bias + cos(angle off the axis) * sharpness`, clamped between 0 and 1.
+    """
+
+    keys: Array
+    """The entity's id, negated for a spot light, since one entity may have both kinds."""
+    entity_rows: Array
+    colors: Array
+    ranges: Array
+    casts_shadows: Array
+    angles: Array
+    cone_biases: Array
+    cone_axes: Array
+    """Each is as long as the cone's sharpness."""
+
+
+def set_lamps(camera_pass: CameraPass) -> None:
+    """Find the lamps that reach the view, draw their shadows, and put them in the block or in a grid."""
+    world = camera_pass.world
+    block = camera_pass.block
+    has_lamps = column_table(world, PointLight).count or column_table(world, SpotLight).count
+    if has_lamps or camera_pass.job.expects_lamps:
         block.defines["LAMPS"] = 1
-    if not (column_table(world, PointLight).count or column_table(world, SpotLight).count):
+    if not has_lamps:
         return
-    ((points, point_ids, point_rows, p), point_colors), ((spots, spot_ids, spot_rows, s), spot_colors) = (
-        radiance(world, cls) for cls in (PointLight, SpotLight)
+
+    spot_lights = _spot_lights(world)
+    lamps = _LampArrays(*map(np.concatenate, zip(_point_lights(world), spot_lights, strict=True)))
+    positions = drawn_positions(world, lamps.entity_rows)
+    offsets = positions - camera_pass.view.position
+    in_view = _in_view_brightest_first(lamps, offsets, block.volume.planes)
+
+    shadowed = in_view[lamps.casts_shadows[in_view]][:MAX_SHADOWED_LAMPS]
+    shadow_rows = np.full(len(positions), _NO_SHADOW)
+    if len(shadowed) and camera_pass.quality.shadow_cascades:
+        shadowed_lamps = [_shadowed_lamp(lamps, positions, i) for i in shadowed]
+        shadow_rows[shadowed] = draw_lamp_shadows(camera_pass, shadowed_lamps)
+
+    # Each lamp becomes three vec4s: lamp_position, lamp_color and lamp_axis in shaders/common.glsl.
+    columns = [offsets, lamps.ranges**-2, lamps.colors, lamps.cone_biases, lamps.cone_axes, shadow_rows]
+    vectors = np.column_stack(columns)[in_view].reshape(-1, 3, 4)
+    count = len(in_view)
+    if count > MAX_LAMPS_IN_BLOCK:
+        needs_axes = len(spot_lights.keys) or len(shadowed)
+        bind_lamp_grid(camera_pass, vectors if needs_axes else vectors[:, :2], lamps.ranges[in_view])
+    else:
+        block.values["lamp_position"][:count] = vectors[:, 0]
+        block.values["lamp_color"][:count] = vectors[:, 1]
+        block.values["lamp_axis"][:count] = vectors[:, 2]
+        block.values["lamp_count"] = count
+
+
+def _point_lights(world: World) -> _LampArrays:
+    lights = members(world, PointLight)
+    table, entities, rows, slots = lights
+    count = len(entities)
+    return _LampArrays(
+        keys=entities,
+        entity_rows=rows,
+        colors=light_colors(lights),
+        ranges=table["range"][slots].clip(1e-6),
+        casts_shadows=table["shadows"][slots],
+        angles=np.full(count, math.pi),
+        cone_biases=np.ones(count),
+        cone_axes=np.zeros((count, 3)),
     )
-    rows, colors = np.concatenate([point_rows, spot_rows]), np.concatenate([point_colors, spot_colors])
-    places = column_table(world, Transform)["drawn"][rows, 9:]
-    ranges, offsets = (
-        np.concatenate([points["range"][p], spots["range"][s]]).clip(1e-6),
-        places - shot.view.position,
+
+
+def _spot_lights(world: World) -> _LampArrays:
+    lights = members(world, SpotLight)
+    table, entities, rows, slots = lights
+    angles = table["angle"][slots]
+    outer_cosines = np.cos(angles)
+    inner_cosines = np.cos(angles * (1 - table["softness"][slots]))
+    sharpness = 1 / (inner_cosines - outer_cosines).clip(1e-4)
+    return _LampArrays(
+        keys=-entities,
+        entity_rows=rows,
+        colors=light_colors(lights),
+        ranges=table["range"][slots].clip(1e-6),
+        casts_shadows=table["shadows"][slots],
+        angles=angles,
+        cone_biases=-outer_cosines * sharpness,
+        cone_axes=-drawn_backs(world, rows) * sharpness[:, None],
     )
-    # The shader's cone is clamp(bias + cos(angle off the axis) * sharpness), which is 1 for a point.
-    outer = np.cos(spots["angle"][s])
-    sharpness = 1 / (np.cos(spots["angle"][s] * (1 - spots["softness"][s])) - outer).clip(1e-4)
-    biases = np.concatenate([np.ones(len(p)), -outer * sharpness])
-    axes = np.concatenate([np.zeros((len(p), 3)), -backs(world, spot_rows) * sharpness[:, None]])
-    lamps = np.column_stack([offsets, ranges**-2, colors, biases, axes, np.full(len(rows), -1)])
-    planes = block.volume.planes
-    near = np.flatnonzero((offsets @ planes[:, :3].T + planes[:, 3]).min(axis=1) > -ranges)
-    chosen = near[
-        np.argsort(-np.abs(colors[near] @ LUMA) / (1 + (offsets[near] ** 2).sum(axis=1)), kind="stable")
-    ]
-    shadowed = chosen[np.concatenate([points["shadows"][p], spots["shadows"][s]])[chosen]][
-        :MAX_SHADOWED_LAMPS
-    ]
-    if len(shadowed) and shot.quality.shadow_cascades:
-        ids, angles = (
-            np.concatenate([point_ids, -spot_ids]),
-            np.concatenate([np.full(len(p), math.pi), spots["angle"][s]]),
-        )
-        casting = [
-            Lamp(ids.item(i), rows.item(i), places[i], ranges.item(i), axes[i], angles.item(i))
-            for i in shadowed
-        ]
-        lamps[shadowed, 11] = draw_lamp_shadows(shot, casting)
-    if len(chosen) > FEW_LAMPS:
-        return _sort_into_cells(shot, lamps[chosen], ranges[chosen], 3 if len(s) or len(shadowed) else 2)
-    for k, name in enumerate(("lamp_position", "lamp_color", "lamp_axis")):
-        block.values[name][: len(chosen)] = lamps[chosen, 4 * k : 4 * k + 4]
-    block.values["lamp_count"], block.defines["LAMPS"] = len(chosen), 1
 
 
-def _sort_into_cells(shot: CameraPass, lamps: Array, ranges: Array, texels: int) -> None:
-    """On the shelf, each cell has its first texel and its count, and then come copies of its lamps."""
-    block, view, values = shot.block, shot.view, shot.block.values
-    spheres = np.column_stack([lamps[:, :3] @ block.axes.T * (1, 1, -1), ranges])
-    first = max(view.near, float((spheres[:, 2] - ranges).min()), float((spheres[:, 2] + ranges).max()) / 60)
-    scale = DEEP / math.log2(max(min(view.far, (spheres[:, 2] + ranges).max()) / first, 1.01))
-    depths = np.append(0, first * 2 ** (np.arange(1, DEEP + 1) / scale))
-    widths = values["parallel_size"] + 0 * depths if block.parallel else depths
-    edges = np.zeros((3, max(ACROSS, UP, DEEP) + 1))
-    for row, count, half, shift in zip(
-        edges, (ACROSS, UP), ("view_half_width", "view_half_height"), values["view_shift"], strict=False
-    ):
-        row[: count + 1] = np.linspace(-1, 1, count + 1) * values[half] + shift
-    slabs, counts = np.column_stack([depths, widths]), np.zeros(_CELLS, np.int32)
-    own, cursor = lamps[:, : 4 * texels].astype(np.float32), np.zeros(_CELLS, np.int32)
-    _fill(spheres, edges, slabs, own, counts, cursor, own[:0])
-    cursor[1:] = counts.cumsum()[:-1]
-    cells, lists = np.zeros((_CELLS, 4), np.float32), np.empty((counts.sum(), 4 * texels), np.float32)
-    cells[:, 0], cells[:, 1] = _CELLS + cursor * texels, counts
-    _fill(spheres, edges, slabs, own, 0 * counts, cursor, lists)
-    shelf = shot.keep("lamps", lambda: ListTexture(shot.gpu.context))
-    shelf.fill([cells, lists])
-    shelf.use("lamp_shelf")
-    values["cell_scale"] = scale, -scale * math.log2(first)
-    block.defines |= {"LAMPS": 1, "LAMP_TEXELS": texels, "CELLS": f"ivec3({ACROSS}, {UP}, {DEEP})"}
+def _in_view_brightest_first(lamps: _LampArrays, offsets: Array, planes: Array) -> Array:
+    """The indices of the lamps whose ranges reach into the view, by how bright they are at the camera."""
+    distances_inside = offsets @ planes[:, :3].T + planes[:, 3]
+    in_view = np.flatnonzero(distances_inside.min(axis=1) > -lamps.ranges)
+    squared_distances = (offsets[in_view] ** 2).sum(axis=1)
+    brightness = np.abs(lamps.colors[in_view] @ LUMA) / (1 + squared_distances)
+    return in_view[np.argsort(-brightness, kind="stable")]
 
 
-def _gap(centre: float, low: float, high: float, near: float, far: float) -> float:
-    """From a coordinate to a cell that lies between two slopes, and two scales of those."""
-    return max(min(low * near, low * far) - centre, centre - max(high * near, high * far), 0.0)
-
-
-@kernel
-def _fill(
-    spheres: FloatRows,
-    edges: FloatRows,
-    slabs: FloatRows,
-    lamps: SingleRows,
-    counts: Ints,
-    starts: Ints,
-    out: SingleRows,
-) -> None:
-    """Count the lamps whose spheres touch each cell's box. Given room for them, copy them there too."""
-    for lamp in range(len(spheres)):
-        x, y, depth, reach = spheres[lamp, 0], spheres[lamp, 1], spheres[lamp, 2], spheres[lamp, 3]
-        for k in range(DEEP):
-            near, far = slabs[k, 1], slabs[k + 1, 1]
-            in_slab = reach * reach - max(slabs[k, 0] - depth, depth - slabs[k + 1, 0], 0.0) ** 2
-            for j in range(UP if in_slab > 0.0 else 0):
-                in_row = in_slab - _gap(y, edges[1, j], edges[1, j + 1], near, far) ** 2
-                for i in range(ACROSS if in_row > 0.0 else 0):
-                    cell = (k * UP + j) * ACROSS + i
-                    if (
-                        _gap(x, edges[0, i], edges[0, i + 1], near, far) ** 2 < in_row
-                        and counts[cell] < MOST_IN_A_CELL
-                    ):
-                        for lane in range(lamps.shape[1] if len(out) else 0):
-                            out[starts[cell] + counts[cell], lane] = lamps[lamp, lane]
-                        counts[cell] += 1
+def _shadowed_lamp(lamps: _LampArrays, positions: Array, i: int) -> ShadowedLamp:
+    return ShadowedLamp(
+        key=lamps.keys.item(i),
+        entity_row=lamps.entity_rows.item(i),
+        position=positions[i],
+        range=lamps.ranges.item(i),
+        axis=lamps.cone_axes[i],
+        angle=lamps.angles.item(i),
+    )

@@ -50,13 +50,17 @@ def _draw(gpu: Gpu, canvas: Canvas) -> None:
             continue
         rows = np.concatenate(parts) if parts[1:] else np.ascontiguousarray(parts[0])
         kind = "TEXTURE" if texture else "GLYPHS" if rows[:, IS_GLYPH].any() else "SHAPES"
-        refill(gpu.instances, rows)
+        refill(gpu.scratch_buffer, rows)
         program = gpu.programs.named("hud", [(kind, 1)])
         program.set({"size": canvas.size})
         if kind != "SHAPES":
             (gpu.texture(texture, False, 0.0) if texture else _atlas_on(gpu, canvas.atlas)).use(0)
         layout = " ".join("4f" if program.gl.get(name, None) else "16x" for name in _ATTRIBUTES)
-        content = gpu.instances, f"{layout}/i", *(name for name in _ATTRIBUTES if program.gl.get(name, None))
+        content = (
+            gpu.scratch_buffer,
+            f"{layout}/i",
+            *(name for name in _ATTRIBUTES if program.gl.get(name, None)),
+        )
         gpu.context.vertex_array(program.gl, [content]).render(
             moderngl.TRIANGLE_STRIP, 4, instances=len(rows)
         )

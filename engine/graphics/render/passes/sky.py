@@ -1,8 +1,8 @@
-"""The background, and the light that it gives."""
+"""The passes that draw the background, and that let it light the scene."""
 
-from dataclasses import astuple
+from collections.abc import Hashable
 from functools import lru_cache
-from typing import Any
+from typing import TypeAlias
 
 import moderngl
 import numpy as np
@@ -12,125 +12,176 @@ from engine.assets.panorama import light_of
 from engine.assets.texture import Texture
 from engine.errors import require
 from engine.graphics.components.environment import Environment, Panorama, Sky, Skybox
+from engine.graphics.render.camera_pass import CameraPass
 from engine.graphics.render.gpu import GL_SRGB8_ALPHA8
 from engine.graphics.render.programs import UNITS
-from engine.graphics.render.shot import CameraPass
-from engine.graphics.render.sky_light import HEIGHT, LEVELS, directions, prefiltered
+from engine.graphics.render.sky_light import LEVELS, cube_panorama, gradient_panorama, prefiltered
 from engine.maths.colors import to_linear
 from engine.maths.vec import Array
 
+Background: TypeAlias = tuple[float, ...] | Sky | Skybox | Panorama
 
-def _faces(box: Skybox) -> tuple[Texture, ...]:
-    """In OpenGL's order. The shaders negate Z, since a cube map is left-handed."""
-    return tuple(map(resolve_texture, (box.right, box.left, box.up, box.down, box.front, box.back)))
-
-
-@lru_cache(maxsize=1)
-def _averages(faces: tuple[Texture, ...]) -> Array:
-    means = np.array([to_linear(face.pixels[::4, ::4, :3] / 255).mean(axis=(0, 1)) for face in faces])
-    return np.array([means[2], means[[0, 1, 4, 5]].mean(axis=0), means[3]])
+_BRIGHTEST = 60_000
+"""Light is cut to this, which a float16 can still hold."""
 
 
-def sky_light_of(environment: Environment) -> float:
+def is_plain_color(background: Background) -> bool:
+    return not isinstance(background, Sky | Skybox | Panorama)
+
+
+def sky_light_strength(environment: Environment) -> float:
+    """The Environment's `sky_light`, as a number."""
     if environment.sky_light != "auto":
         return environment.sky_light
     return 1.0 if isinstance(environment.background, Panorama) else 0.0
 
 
-def sky_colors(background: Any) -> Array:
-    """Linear colours overhead, at the horizon and underfoot."""
+def sky_colors(background: Background) -> Array:
+    """A background's linear colours overhead, at the horizon and underfoot."""
     if isinstance(background, Skybox):
-        return _averages(_faces(background))
+        return _skybox_colors(_faces_of(background))
     if isinstance(background, Panorama):
-        light = light_of(background.file)
-        rows = light[
-            [len(light) // 8, len(light) * 15 // 32, len(light) * 7 // 8], :: max(1, light.shape[1] // 64)
-        ]
-        return rows.mean(axis=1) * background.intensity  # type: ignore[no-any-return]
-    return to_linear(astuple(background)[:3] if isinstance(background, Sky) else [background] * 3)[:, :3]
+        return _panorama_colors(background)
+    return to_linear(_gradient_colors(background))
 
 
-def set_sky_light(shot: CameraPass) -> None:
-    """Bind the background's pictures, which surfaces reflect too."""
-    background, block, context = shot.environment.background, shot.block, shot.gpu.context
-    strength, source = sky_light_of(shot.environment), background
-    block.values["sky_turn"] = 1, 0, 1, 0
+def set_sky_light(camera_pass: CameraPass) -> None:
+    """Bind the background's textures, which surfaces reflect too, and the light that it gives."""
+    background = camera_pass.environment.background
+    block = camera_pass.block
+    strength = sky_light_strength(camera_pass.environment)
+    block.values["panorama_turn"] = 1, 0
+    block.values["panorama_intensity"] = 1
+    contents_key: Hashable = background
     if isinstance(background, Skybox):
-        source = _faces(background)
-        cube = shot.store.get(("skybox", source), lambda: _cube_of(context, source))
-        cube.use(UNITS["skybox"])
-        block.values["skybox_levels"], block.defines["SKYBOX"] = np.log2(cube.size[0]), 1
+        contents_key = _bind_skybox(camera_pass, background)
     elif isinstance(background, Panorama):
-        light = light_of(background.file)
-        source, strength = id(light), strength * background.intensity
-        shot.store.get(("panorama", source), lambda: (_wrapped(context, [light]), light))[0].use(
-            UNITS["panorama"]
-        )
-        block.values["sky_turn"] = np.cos(background.yaw), np.sin(background.yaw), background.intensity, 0
+        contents_key = _bind_panorama(camera_pass, background)
+        strength *= background.intensity
+
+    def make_light_map() -> moderngl.Texture:
+        return _panorama_texture(camera_pass.gpu.context, prefiltered(_as_panorama(background)))
+
     if strength > 0:
-        shot.store.get(("sky light", source), lambda: _wrapped(context, prefiltered(_light(background)))).use(
-            UNITS["sky_light_map"]
-        )
-        block.values["sky_light"], block.defines["SKY_LIGHT"] = strength, LEVELS - 1
+        light_map = camera_pass.cache.get(("sky light", contents_key), make_light_map)
+        light_map.use(UNITS["sky_light_map"])
+        block.values["sky_light"] = strength
+        block.defines["SKY_LIGHT"] = LEVELS - 1
 
 
-def draw_sky(shot: CameraPass) -> None:
-    """Wherever nothing solid was drawn."""
-    background, block = shot.environment.background, shot.block
-    if shot.is_overlay or not isinstance(background, Sky | Skybox | Panorama):
+def draw_sky(camera_pass: CameraPass) -> None:
+    """Draw the background wherever nothing solid is. A plain colour is already there, from the clearing."""
+    background = camera_pass.environment.background
+    if camera_pass.is_overlay or is_plain_color(background):
         return
-    defines, values = block.only("SKYBOX", "BLOOM"), {}
+    block = camera_pass.block
+    defines = block.defines_among("SKYBOX", "BLOOM")
+    uniforms = {}
     if isinstance(background, Sky):
-        values = {name: getattr(background, name)[:3] for name in ("zenith", "horizon", "ground")}
-        values["sun_size"] = background.sun_size
-        defines += [("SUN", 1)] if background.sun_size > 0 and block.values["sun_color"][0].any() else []
+        uniforms = {
+            "zenith": background.zenith[:3],
+            "horizon": background.horizon[:3],
+            "ground": background.ground[:3],
+            "sun_size": background.sun_size,
+        }
+        if background.sun_size > 0 and block.values["sun_color"][0].any():
+            defines.append(("SUN", 1))
     elif isinstance(background, Panorama):
-        defines += [("PANORAMA", 1), *block.only("TONE_MAPPING", "FILMIC")]
-    shot.gpu.state(shot.target.scene, moderngl.DEPTH_TEST, write_depth=False)
-    shot.gpu.programs.named("sky", defines).cover(**values)
-    shot.gpu.draw_calls += 1
+        defines.append(("PANORAMA", 1))
+        defines += block.defines_among("TONE_MAPPING", "FILMIC")
+    gpu = camera_pass.gpu
+    gpu.state(camera_pass.target.scene, moderngl.DEPTH_TEST, write_depth=False)
+    gpu.programs.named("sky", defines).draw_fullscreen(**uniforms)
+    gpu.draw_calls += 1
 
 
-def _light(background: Any) -> Array:
-    """As a picture of latitudes and longitudes. A gradient's sun is left to the light that it stands for."""
+def _bind_skybox(camera_pass: CameraPass, skybox: Skybox) -> Hashable:
+    """Returns a key that changes if a face is reloaded."""
+    faces = _faces_of(skybox)
+    cube = camera_pass.cache.get(("skybox", faces), lambda: _cube_texture(camera_pass.gpu.context, faces))
+    cube.use(UNITS["skybox"])
+    camera_pass.block.values["skybox_levels"] = np.log2(cube.size[0])
+    camera_pass.block.defines["SKYBOX"] = 1
+    return faces
+
+
+def _bind_panorama(camera_pass: CameraPass, panorama: Panorama) -> Hashable:
+    """Returns a key that changes if the file is reloaded."""
+    light = light_of(panorama.file)
+
+    def upload() -> tuple[moderngl.Texture, Array]:
+        # The array is cached too, so that no other can get its id.
+        return _panorama_texture(camera_pass.gpu.context, [light]), light
+
+    texture, _ = camera_pass.cache.get(("panorama", id(light)), upload)
+    texture.use(UNITS["panorama"])
+    camera_pass.block.values["panorama_turn"] = np.cos(panorama.yaw), np.sin(panorama.yaw)
+    camera_pass.block.values["panorama_intensity"] = panorama.intensity
+    return id(light)
+
+
+def _faces_of(skybox: Skybox) -> tuple[Texture, ...]:
+    """The faces in OpenGL's order. The shaders negate Z, since a cube map is left-handed."""
+    images = skybox.right, skybox.left, skybox.up, skybox.down, skybox.front, skybox.back
+    return tuple(map(resolve_texture, images))
+
+
+@lru_cache(maxsize=1)
+def _skybox_colors(faces: tuple[Texture, ...]) -> Array:
+    means = [to_linear(face.pixels[::4, ::4, :3] / 255).mean(axis=(0, 1)) for face in faces]
+    right, left, up, down, front, back = means
+    return np.array([up, np.mean([right, left, front, back], axis=0), down])
+
+
+def _panorama_colors(panorama: Panorama) -> Array:
+    """The means of three rows: high up, just above the horizon, and low down."""
+    light = light_of(panorama.file)
+    height, width, _ = light.shape
+    rows = [height // 8, height * 15 // 32, height * 7 // 8]
+    column_step = max(1, width // 64)
+    colors: Array = light[rows, ::column_step].mean(axis=1) * panorama.intensity
+    return colors
+
+
+def _gradient_colors(background: Sky | tuple[float, ...]) -> Array:
+    """The sRGB colours at the zenith, the horizon and the ground."""
+    if isinstance(background, Sky):
+        return np.array([background.zenith[:3], background.horizon[:3], background.ground[:3]])
+    return np.array([background[:3]] * 3)
+
+
+def _as_panorama(background: Background) -> Array:
+    """The light from each direction. A gradient's sun is left out, as a directional light stands for it."""
     if isinstance(background, Panorama):
         return light_of(background.file)
     if isinstance(background, Skybox):
-        x, y, z = (ways := directions(HEIGHT, 2 * HEIGHT) * (1, 1, -1)).transpose(2, 0, 1)
-        axis, size = np.abs(ways).argmax(axis=2), np.abs(ways).max(axis=2)
-        face = 2 * axis + (np.choose(axis, (x, y, z)) < 0)
-        pixels = np.stack([each.pixels for each in _faces(background)])
-        u, v = np.choose(face, (-z, z, x, x, x, -x)), np.choose(face, (-y, -y, z, -z, -y, -y))
-        column, row = (((each / size + 1) / 2 * (pixels.shape[1] - 1e-6)).astype(int) for each in (u, v))
-        return to_linear(pixels[face, row, column, :3] / 255)
-    zenith, horizon, ground = np.array(
-        astuple(background)[:3] if isinstance(background, Sky) else [background] * 3
-    )[:, :3]
-    up = directions(HEIGHT, 1)[..., 1:2]
-    low = (1 - np.abs(up)) ** 4
-    return to_linear(
-        np.where(up > 0, zenith + (horizon - zenith) * low, ground + (horizon - ground) * low * low)
+        return cube_panorama(np.stack([face.pixels for face in _faces_of(background)]))
+    return gradient_panorama(_gradient_colors(background))
+
+
+def _panorama_texture(context: moderngl.Context, mipmaps: list[Array]) -> moderngl.Texture:
+    """A float16 texture that wraps from its right edge to its left."""
+    height, width, _ = mipmaps[0].shape
+    limit = context.info["GL_MAX_TEXTURE_SIZE"]
+    require(
+        max(width, height) <= limit,
+        f"a panorama is {width}x{height}, but this GPU takes {limit} pixels a side",
     )
-
-
-def _wrapped(context: moderngl.Context, levels: list[Array]) -> moderngl.Texture:
-    size, most = levels[0].shape[1::-1], context.info["GL_MAX_TEXTURE_SIZE"]
-    require(max(size) <= most, f"a panorama is {size[0]}x{size[1]}, but this GPU takes {most} pixels a side")
-    texture = context.texture(size, 4, dtype="f2")
-    texture.build_mipmaps(max_level=len(levels) - 1)
+    texture = context.texture((width, height), 4, dtype="f2")
+    texture.build_mipmaps(max_level=len(mipmaps) - 1)
     texture.repeat_y = False
-    for level, light in enumerate(levels):
-        texture.write(np.pad(light.clip(0, 60_000).astype("f2"), ((0, 0), (0, 0), (0, 1))), level=level)
+    for level, light in enumerate(mipmaps):
+        rgb = light.clip(0, _BRIGHTEST).astype("f2")
+        rgba = np.pad(rgb, ((0, 0), (0, 0), (0, 1)))
+        texture.write(rgba, level=level)
     return texture
 
 
-def _cube_of(context: moderngl.Context, faces: Any) -> moderngl.TextureCube:
+def _cube_texture(context: moderngl.Context, faces: tuple[Texture, ...]) -> moderngl.TextureCube:
     side = len(faces[0].pixels)
-    require(
-        all(f.pixels.shape[:2] == (side, side) for f in faces), "a skybox needs six square images of one size"
-    )
-    cube = context.texture_cube(
-        (side, side), 4, np.stack([f.pixels for f in faces]), internal_format=GL_SRGB8_ALPHA8
-    )
+    are_alike = all(face.pixels.shape[:2] == (side, side) for face in faces)
+    require(are_alike, "a skybox needs six square images of one size")
+    pixels = np.stack([face.pixels for face in faces])
+    cube = context.texture_cube((side, side), 4, pixels, internal_format=GL_SRGB8_ALPHA8)
     cube.build_mipmaps()
     return cube

@@ -1,4 +1,4 @@
-"""The passes that shade things: solid ones, decals on those, and what can be seen through."""
+"""The passes that shade things: first solid ones, then the decals on those, then what can be seen through."""
 
 from collections.abc import Sequence
 
@@ -6,56 +6,70 @@ import moderngl
 import numpy as np
 
 from engine.ecs.world import World
+from engine.graphics.render.camera_pass import CameraPass
+from engine.graphics.render.gpu import GL_DEPTH_CLAMP
 from engine.graphics.render.passes.depth import depth_texture
-from engine.graphics.render.programs import UNITS
-from engine.graphics.render.shot import CameraPass
+from engine.graphics.render.programs import UNITS, Defines
 from engine.graphics.render.sources.draw_key import Draw
+from engine.graphics.render.target import BLACK
 from engine.graphics.render.view_block import ViewBlock
 from engine.graphics.view import View
 
-GL_DEPTH_CLAMP = 0x864F
+
+def gather(camera_pass: CameraPass) -> None:
+    """Ask the sources of draws for what the camera sees."""
+    batch = camera_pass.batch
+    batch.gather(camera_pass.world, camera_pass.request)
+    camera_pass.job.stats.drawn += batch.draw_list.drawn
+    camera_pass.job.stats.culled += batch.draw_list.culled
 
 
-def gather(shot: CameraPass) -> None:
-    shot.batch.gather(shot.world, shot.request)
-    shot.job.stats.drawn += shot.batch.list.drawn
-    shot.job.stats.culled += shot.batch.list.culled
+def is_quad_in_view(world: World, entity: int, view: View) -> bool:
+    """Whether any of a unit quad on the entity might be seen, judged by the sphere around it."""
+    matrix = world.drawn_matrix(entity)
+    planes = ViewBlock(view, time=0.0).volume.planes
+    distances_inside = planes[:, :3] @ (matrix[3, :3] - view.position) + planes[:, 3]
+    radius = np.linalg.norm(matrix[:2, :3]) / 2
+    return bool(distances_inside.min() > -radius)
 
 
-def is_in_view(world: World, entity: int, view: View) -> bool:
-    """Whether any of a quad on the entity might be."""
-    matrix, planes = world.drawn_matrix(entity), ViewBlock(view, 0.0).volume.planes
-    depths = planes[:, :3] @ (matrix[3, :3] - view.position) + planes[:, 3]
-    return bool(depths.min() > -np.linalg.norm(matrix[:2, :3]) / 2)
-
-
-def draw_solids(shot: CameraPass) -> None:
-    target, background = shot.target, shot.environment.background
-    shot.send_block()
-    if shot.is_overlay:
-        target.clear_depth(shot.rect)
+def draw_solids(camera_pass: CameraPass) -> None:
+    """Clear the viewport, and draw what is opaque or masked. The block is complete by now."""
+    target = camera_pass.target
+    rect = camera_pass.rect
+    background = camera_pass.environment.background
+    camera_pass.upload_block()
+    if camera_pass.is_overlay:
+        target.clear_depth(rect)
     else:
-        target.clear(background if isinstance(background, tuple) else (0.0, 0.0, 0.0), shot.rect)
-    target.scene.viewport = target.scene_without_glow.viewport = shot.rect
-    shot.gpu.state(target.scene, moderngl.DEPTH_TEST, write_depth=True)
-    _shade(shot, shot.batch.list.solid)
+        target.clear(background if isinstance(background, tuple) else BLACK, rect)
+    target.scene.viewport = rect
+    target.scene_without_glow.viewport = rect
+    camera_pass.gpu.state(target.scene, moderngl.DEPTH_TEST, write_depth=True)
+    _shade(camera_pass, camera_pass.batch.draw_list.solid)
 
 
-def draw_decals(shot: CameraPass) -> None:
-    """The inside of each box is drawn, and each pixel finds from the depth what it is painting."""
-    if shot.batch.list.decals:
-        depth_texture(shot).use(UNITS["scene_depth"])
-        shot.gpu.state(shot.target.scene, moderngl.BLEND, write_depth=False)
-        shot.gpu.context.enable_direct(GL_DEPTH_CLAMP)
-        _shade(shot, shot.batch.list.decals)
-        shot.gpu.context.disable_direct(GL_DEPTH_CLAMP)
+def draw_decals(camera_pass: CameraPass) -> None:
+    """Draw the inside of each decal's box. Each pixel finds from the scene's depth what it is painting."""
+    decals = camera_pass.batch.draw_list.decals
+    if not decals:
+        return
+    gpu = camera_pass.gpu
+    depth_texture(camera_pass).use(UNITS["scene_depth"])
+    gpu.state(camera_pass.target.scene, moderngl.BLEND, write_depth=False)
+    gpu.context.enable_direct(GL_DEPTH_CLAMP)  # so that the far plane doesn't cut a box
+    _shade(camera_pass, decals)
+    gpu.context.disable_direct(GL_DEPTH_CLAMP)
 
 
-def draw_see_through(shot: CameraPass) -> None:
-    shot.gpu.state(shot.target.scene, moderngl.DEPTH_TEST | moderngl.BLEND, write_depth=False)
-    _shade(shot, shot.batch.list.see_through)
+def draw_see_through(camera_pass: CameraPass) -> None:
+    """Draw what is blended, from far to near, and then what is additive."""
+    camera_pass.gpu.state(camera_pass.target.scene, moderngl.DEPTH_TEST | moderngl.BLEND, write_depth=False)
+    _shade(camera_pass, camera_pass.batch.draw_list.see_through)
 
 
-def _shade(shot: CameraPass, draws: Sequence[Draw]) -> None:
-    unlit = [("SUNS", 0), *shot.block.only("LOG_DEPTH", "FOG", "BLOOM")]
-    shot.batch.shade(draws, [*shot.block.defines.items()], unlit, shot.quality.anisotropy)
+def _shade(camera_pass: CameraPass, draws: Sequence[Draw]) -> None:
+    block = camera_pass.block
+    lit: Defines = [*block.defines.items()]
+    unlit: Defines = [("SUNS", 0), *block.defines_among("LOG_DEPTH", "FOG", "BLOOM")]
+    camera_pass.batch.shade(draws, lit, unlit, camera_pass.quality.anisotropy)

@@ -8,7 +8,7 @@ from engine.assets.loading import resolve_model
 from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import SingleRows
 from engine.graphics.render.instances import PLACED_WIDTH
-from engine.graphics.render.recipes import recipe_of
+from engine.graphics.render.material_binding import recipe_of
 from engine.graphics.render.sources.draw_key import Draw, DrawKey
 from engine.maths import vec
 from engine.maths.vec import V3, Array

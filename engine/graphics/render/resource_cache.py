@@ -1,0 +1,30 @@
+"""Keeping framebuffers, shadow maps and the like from one picture to the next."""
+
+from collections.abc import Callable, Hashable
+from typing import TypeVar, cast
+
+T = TypeVar("T")
+
+
+class ResourceCache:
+    """Keeps each thing for as long as every picture asks for it.
+
+    So a pass never frees anything. It puts sizes and settings in the key, and what is out of date is dropped.
+    """
+
+    def __init__(self) -> None:
+        self._from_last_picture: dict[Hashable, object] = {}
+        self._in_use: dict[Hashable, object] = {}
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What is kept under `key`. If nothing is, `make` makes it."""
+        if key in self._from_last_picture:
+            self._in_use[key] = self._from_last_picture.pop(key)
+        elif key not in self._in_use:
+            self._in_use[key] = make()
+        return cast("T", self._in_use[key])
+
+    def next_picture(self) -> None:
+        """Drop whatever the last picture didn't ask for."""
+        self._from_last_picture = self._in_use
+        self._in_use = {}
