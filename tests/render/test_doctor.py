@@ -2,6 +2,8 @@
 
 import os
 import zipfile
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -22,26 +24,56 @@ def is_right(scene):
     return Outcome(scene, picture, difference).is_right
 
 
-def test_the_doctor_reports_the_machine_and_leaves_one_file(window):
-    printed = ecliptic("doctor", **window.environment).stdout
+@pytest.fixture(scope="module")
+def healthy_run(new_window):
+    """What the doctor prints on a machine with a display, and the folder that it ran in."""
+    with new_window() as window:
+        printed = ecliptic("doctor", **window.environment).stdout
+        return SimpleNamespace(printed=printed, folder=Path.cwd())
+
+
+def test_the_doctor_describes_the_machine(healthy_run):
     for part in ("Versions  Ecliptic", "Display   x11, 1400x900", "Driver ", "Sound     dummy", "Pads "):
-        assert part in printed
-    assert printed.count(" right ") == 5
-    assert os.listdir() == ["ecliptic-doctor.zip"]
-    with zipfile.ZipFile("ecliptic-doctor.zip") as report:
+        assert part in healthy_run.printed
+
+
+def test_the_doctor_finds_every_scene_right(healthy_run):
+    assert healthy_run.printed.count(" right ") == 5
+
+
+def test_the_doctor_leaves_one_file(healthy_run):
+    assert os.listdir(healthy_run.folder) == ["ecliptic-doctor.zip"]
+
+
+def test_the_doctors_file_holds_its_report_with_the_pictures(healthy_run):
+    with zipfile.ZipFile(healthy_run.folder / "ecliptic-doctor.zip") as report:
         assert sorted(report.namelist()) == sorted(["report.txt", *(f"{name}.png" for name in SCENES)])
-        assert printed.startswith(report.read("report.txt").decode())
+        assert healthy_run.printed.startswith(report.read("report.txt").decode())
+
+
+@pytest.fixture(scope="module")
+def run_on_old_opengl():
+    """What the doctor prints and reports where OpenGL is too old. It exits with status 1."""
+    old = {"MESA_GL_VERSION_OVERRIDE": "2.1", "MESA_GLSL_VERSION_OVERRIDE": "120", "DISPLAY": ""}
+    printed = ecliptic("doctor", "-o", "out/old.zip", status=1, **old).stdout
+    with zipfile.ZipFile("out/old.zip") as report:
+        return SimpleNamespace(printed=printed, report=report.read("report.txt").decode())
 
 
 @pytest.mark.posix
-def test_the_doctor_fails_and_still_reports_where_opengl_is_too_old():
-    old = {"MESA_GL_VERSION_OVERRIDE": "2.1", "MESA_GLSL_VERSION_OVERRIDE": "120", "DISPLAY": ""}
-    printed = ecliptic("doctor", "-o", "out/old.zip", status=1, **old).stdout
-    assert printed.count("FAILED") == 5
-    report = zipfile.ZipFile("out/old.zip").read("report.txt").decode()
-    assert "needs OpenGL 3.3" in report
-    assert "Traceback" in report
-    assert str(ROOT) not in report
+def test_the_doctor_fails_every_scene_where_opengl_is_too_old(run_on_old_opengl):
+    assert run_on_old_opengl.printed.count("FAILED") == 5
+
+
+@pytest.mark.posix
+def test_the_doctors_report_says_why_the_scenes_failed(run_on_old_opengl):
+    assert "needs OpenGL 3.3" in run_on_old_opengl.report
+    assert "Traceback" in run_on_old_opengl.report
+
+
+@pytest.mark.posix
+def test_the_doctors_report_leaves_out_where_the_engine_is_installed(run_on_old_opengl):
+    assert str(ROOT) not in run_on_old_opengl.report
 
 
 @pytest.mark.parametrize("scene", SCENES)
@@ -60,18 +92,19 @@ NOTICED_IN = {
     "draw_see_through": "effects",
     "draw_lines": "effects",
 }
+"""For each pass, a reference scene that would be wrong without it."""
 
 
 @pytest.mark.parametrize("name", NOTICED_IN)
 def test_a_pass_that_draws_nothing_is_noticed(name, monkeypatch):
-    others = [each for each in renderer.CAMERA_PASSES if each.__name__ != name]
+    others = [step for step in renderer.CAMERA_PASSES if step.__name__ != name]
     monkeypatch.setattr(renderer, "CAMERA_PASSES", others)
     assert not is_right(NOTICED_IN[name])
 
 
 def test_the_reference_scenes_have_a_check_for_each_pass():
     preparing = {"gather", "set_suns_and_air", "keep_shaders", "run_scene_passes"}
-    assert {each.__name__ for each in renderer.CAMERA_PASSES} == NOTICED_IN.keys() | preparing
+    assert {step.__name__ for step in renderer.CAMERA_PASSES} == NOTICED_IN.keys() | preparing
 
 
 def test_the_inspectors_shader_passes_glslang(glslang):

@@ -6,10 +6,11 @@ import pytest
 
 import support
 from engine import App, Camera, Material, Mesh, Sprite, Terrain, TerrainPaint, Texture
-from support import python
+from engine.graphics.render.renderer import any_renderer
+from support import python, write
 
 
-def plain(color, **options):
+def plain_texture(color, **options):
     return Texture(np.full((2, 2, 3), color), **options)
 
 
@@ -22,27 +23,25 @@ def stage(position=(0, 0, 1.3), rotation=(0, 0, 0, 1)):
 @pytest.fixture
 def sixteen_units():
     """moderngl uploads through unit GL_MAX_TEXTURE_IMAGE_UNITS - 1: 31 on llvmpipe, but 15 on macOS."""
-    app, was = stage(), []
-
-    def choose(frame):
-        was.append(frame.context.default_texture_unit)
-        frame.context.default_texture_unit = 15 if len(was) == 1 else was[0]
-
-    app.add_render_pass(choose)
-    app.screenshot()
+    with any_renderer() as renderer:
+        context = renderer.gpu.context
+    usual_unit = context.default_texture_unit
+    context.default_texture_unit = 15
     yield
-    app.screenshot()
+    context.default_texture_unit = usual_unit
 
 
-def test_a_shaders_first_picture_survives_the_upload_of_its_second(sixteen_units, tmp_path):
-    (tmp_path / "two.glsl").write_text(
-        "uniform sampler2D first, second;\n"
-        "void surface(inout Surface s) {\n"
-        "    s.color.rgb = mix(texture(first, s.uv).rgb, texture(second, s.uv).rgb, step(0.5, s.uv.x));\n"
-        "}\n"
-    )
-    app, video = stage(), plain((0, 0, 255), changing=True)
-    uniforms = {"first": plain((255, 0, 0)), "second": video}
+def test_a_shaders_first_picture_survives_the_upload_of_its_second(sixteen_units):
+    shader = """
+        uniform sampler2D first, second;
+        void surface(inout Surface s) {
+            s.color.rgb = mix(texture(first, s.uv).rgb, texture(second, s.uv).rgb, step(0.5, s.uv.x));
+        }
+        """
+    write("two.glsl", shader)
+    app = stage()
+    video = plain_texture((0, 0, 255), changing=True)
+    uniforms = {"first": plain_texture((255, 0, 0)), "second": video}
     app.world.spawn(Mesh("quad", material=Material(unlit=True, shader="two.glsl", uniforms=uniforms)))
     app.screenshot()
     video.update(np.full((2, 2, 3), (0, 255, 0)))
@@ -52,27 +51,41 @@ def test_a_shaders_first_picture_survives_the_upload_of_its_second(sixteen_units
 def test_a_terrains_first_coat_has_its_own_texture_in_the_first_picture(sixteen_units):
     app = stage((0, 5, 0), {"pitch": -np.pi / 2})
     paints = [
-        TerrainPaint("white", texture=plain((255, 0, 0))),
-        TerrainPaint("white", texture=plain((0, 0, 255)), higher_than=10),
+        TerrainPaint("white", texture=plain_texture((255, 0, 0))),
+        TerrainPaint("white", texture=plain_texture((0, 0, 255)), higher_than=10),
     ]
     app.world.spawn(Terrain(np.zeros((9, 9)), size=(20, 20), paints=paints))
-    assert app.screenshot()[32, 32].tolist() == app.screenshot()[32, 32].tolist()
+    first = app.screenshot()
+    second = app.screenshot()
+    assert first[32, 32].tolist() == second[32, 32].tolist()
 
 
-def test_a_cut_out_keeps_its_colour_when_the_driver_is_late_with_mipmaps(monkeypatch):
+@pytest.fixture
+def late_mipmaps(monkeypatch):
     """On a busy machine, llvmpipe may answer a read straight after glGenerateMipmap with zeros."""
-    pending = set()
-    build, read, wait = moderngl.Texture.build_mipmaps, moderngl.Texture.read, moderngl.Context.finish
+    unfinished = set()
+    real_build = moderngl.Texture.build_mipmaps
+    real_read = moderngl.Texture.read
+    real_finish = moderngl.Context.finish
 
-    def late_read(self, *arguments, **options):
-        data = read(self, *arguments, **options)
-        return bytes(len(data)) if self.glo in pending else data
+    def build_mipmaps(texture, *arguments, **options):
+        unfinished.add(texture.glo)
+        real_build(texture, *arguments, **options)
 
-    monkeypatch.setattr(
-        moderngl.Texture, "build_mipmaps", lambda self, *a, **k: (pending.add(self.glo), build(self, *a, **k))
-    )
-    monkeypatch.setattr(moderngl.Texture, "read", late_read)
-    monkeypatch.setattr(moderngl.Context, "finish", lambda self: (pending.clear(), wait(self)))
+    def read(texture, *arguments, **options):
+        data = real_read(texture, *arguments, **options)
+        return bytes(len(data)) if texture.glo in unfinished else data
+
+    def finish(context):
+        unfinished.clear()
+        real_finish(context)
+
+    monkeypatch.setattr(moderngl.Texture, "build_mipmaps", build_mipmaps)
+    monkeypatch.setattr(moderngl.Texture, "read", read)
+    monkeypatch.setattr(moderngl.Context, "finish", finish)
+
+
+def test_a_cut_out_keeps_its_color_when_the_driver_is_late_with_mipmaps(late_mipmaps):
     pixels = np.full((256, 256, 4), (30, 200, 60, 255))
     pixels[:32, :, 3] = 0
     app = stage()
@@ -81,8 +94,8 @@ def test_a_cut_out_keeps_its_colour_when_the_driver_is_late_with_mipmaps(monkeyp
 
 
 @pytest.mark.posix
-def test_a_bare_opengl_3_3_draws_shadows_and_overlays():
-    """Until 4.1 or ARB_ES2_compatibility, a framebuffer with only depth needs glReadBuffer(GL_NONE)."""
+def test_a_bare_opengl_3_3_draws_into_buffers_that_have_only_depth():
+    """Shadows and overlays use them. Until 4.1 or ARB_ES2_compatibility, they need glReadBuffer(GL_NONE)."""
     code = """
         from engine import Camera
         from engine.tools.doctor.pictures import examine, staged
