@@ -14,8 +14,8 @@ from engine.maths.vec import Array
 
 if TYPE_CHECKING:
     from engine.app.app import App
-    from engine.graphics.render.renderer import Renderer
     from engine.graphics.render.job import RenderJob as Job
+    from engine.graphics.render.renderer import Renderer
 
 
 class Pictures:

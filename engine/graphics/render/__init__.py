@@ -7,8 +7,8 @@ One frame goes through these files:
 2. The Renderer finds the cameras to draw: first those that fill textures, and then those on the screen.
    Each gets a CameraPass (`camera_pass.py`), which holds all that is known of that camera's view, and goes
    through the list `CAMERA_PASSES`. Steps 3 to 6 are that list.
-3. The functions in `sources/` read the world. They cull what is out of view, and pack the rest into rows of
-   instance data (`instances.py`), grouped into draws. They use no OpenGL.
+3. `sources/gathering.py` asks each source what to draw. They cull what is out of view, and pack the rest
+   into rows of instance data (`instances.py`), grouped into draws. They use no OpenGL.
 4. `passes/lighting.py`, `sky.py` and `lamps.py` write the lights into the ViewBlock (`view_block.py`), the
    uniform block that the 3D shaders share. They also choose defines, so an unused feature costs nothing.
 5. `passes/lamp_shadows.py` and `shadows.py` draw shadow maps, asking the sources again for what each light

@@ -73,7 +73,11 @@ class InstanceBatch:
             if key.alpha != "mask":
                 draw_uniforms["alpha_cutoff"] = _BLENDED_CUTOFF
             positions_only = not (has_holes or key.material.vertex_shader or key.billboard)
-            welded = positions_only and not key.skinned_part and (key.welded or draw.instance_count >= _MIN_WELDED_INSTANCES)
+            welded = (
+                positions_only
+                and not key.skinned_part
+                and (key.welded or draw.instance_count >= _MIN_WELDED_INSTANCES)
+            )
             if welded != key.welded:
                 draw = draw._replace(key=key._replace(welded=welded))
             self._draw(

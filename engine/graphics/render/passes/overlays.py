@@ -1,38 +1,58 @@
-"""The overlay pass: the HUD, menus and notes, over the finished picture."""
+"""The overlay pass: the HUD, fades, menus and notes, drawn flat over the finished picture."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import moderngl
 import numpy as np
 
+from engine.assets.texture import Texture
 from engine.ecs.extensions import service
 from engine.ecs.input.frame import hud_scale
 from engine.ecs.world import World
 from engine.graphics.canvas import IS_GLYPH, Canvas
-from engine.graphics.components.gizmos import Sketches
+from engine.graphics.components.gizmos import GizmoMarker, Sketches
 from engine.graphics.render.gpu import Gpu, refill
 from engine.graphics.render.passes.hud import Hud
+from engine.graphics.render.programs import ShaderProgram
 from engine.graphics.text.atlas import Atlas
 from engine.graphics.view import View
+from engine.maths.vec import Array
 
 _ATTRIBUTES = "box", "source", "color", "shape", "clip"
+"""The vec4s in a canvas's row, as shaders/hud.vert names them."""
+_SIZE_TOLERANCE = 2
+"""The pixels by which rounding may make a canvas differ from the picture that it was made for."""
+_MARKER_OUTLINE = 2.5
+
+
+class _UploadedAtlas(NamedTuple):
+    """The GPU's copy of the atlas of glyphs."""
+
+    texture: moderngl.Texture
+    change_count: int
+    """How many of the atlas's changes it has."""
 
 
 def draw_overlays(gpu: Gpu, world: World, views: list[View], size: tuple[int, int], density: float) -> None:
+    """Draw into the bound framebuffer. `density` is the picture's pixels for each of the window's."""
     for canvas in _canvases(world, views, size, density):
         # A menu was laid out for one size, and so stays out of a saved game's thumbnail.
-        if abs(canvas.size[0] - size[0]) + abs(canvas.size[1] - size[1]) <= 2:
-            _draw(gpu, canvas)
+        if abs(canvas.size[0] - size[0]) + abs(canvas.size[1] - size[1]) <= _SIZE_TOLERANCE:
+            _draw_canvas(gpu, canvas)
 
 
 def _canvases(world: World, views: list[View], size: tuple[int, int], density: float) -> Iterator[Canvas]:
-    sketches, canvas, scale = service(world, Sketches), Canvas(size), hud_scale(size)
-    tick, frame = sketches.tick, sketches.frame
-    for pixel, radius, color in tick.markers + frame.markers:
-        x, y, r = pixel[0] * density, pixel[1] * density, radius * scale
-        canvas.shape((x - r, y - r, 2 * r, 2 * r), color, r, max(1.0, 2.5 * scale))
-    Hud(canvas, world, views).add(tick.hud + frame.hud, owned=True)
-    yield canvas
+    """Every canvas of this frame, from the bottom up."""
+    sketches = service(world, Sketches)
+    tick = sketches.tick
+    frame = sketches.frame
+
+    hud = Canvas(size)
+    for marker in tick.markers + frame.markers:
+        _add_marker(hud, marker, density)
+    Hud(hud, world, views).add(tick.hud + frame.hud, owned=True)
+    yield hud
     yield from frame.hud_canvases
     for color in frame.veils:
         veil = Canvas(size)
@@ -40,41 +60,66 @@ def _canvases(world: World, views: list[View], size: tuple[int, int], density: f
         yield veil
     yield from frame.menu_canvases
     if frame.notes:
-        Hud(canvas := Canvas(size), world, views).add(frame.notes)
-        yield canvas
+        notes = Canvas(size)
+        Hud(notes, world, views).add(frame.notes)
+        yield notes
 
 
-def _draw(gpu: Gpu, canvas: Canvas) -> None:
+def _add_marker(canvas: Canvas, marker: GizmoMarker, density: float) -> None:
+    scale = hud_scale(canvas.size)
+    x = marker.pixel[0] * density
+    y = marker.pixel[1] * density
+    radius = marker.radius * scale
+    box = x - radius, y - radius, 2 * radius, 2 * radius
+    canvas.shape(box, marker.color, radius, outline=max(1.0, _MARKER_OUTLINE * scale))
+
+
+def _draw_canvas(gpu: Gpu, canvas: Canvas) -> None:
+    """Make a draw call for each run of rectangles that share a texture."""
     for texture, parts in canvas.runs:
         if not sum(map(len, parts)):
             continue
-        rows = np.concatenate(parts) if parts[1:] else np.ascontiguousarray(parts[0])
-        kind = "TEXTURE" if texture else "GLYPHS" if rows[:, IS_GLYPH].any() else "SHAPES"
+        rows = np.concatenate(parts) if len(parts) > 1 else np.ascontiguousarray(parts[0])
         refill(gpu.scratch_buffer, rows)
-        program = gpu.programs.named("hud", [(kind, 1)])
+        variant = _bind_image(gpu, canvas, texture, rows)
+        program = gpu.programs.named("hud", [(variant, 1)])
         program.set({"size": canvas.size})
-        if kind != "SHAPES":
-            (gpu.texture(texture, False, 0.0) if texture else _atlas_on(gpu, canvas.atlas)).use(0)
-        layout = " ".join("4f" if program.gl.get(name, None) else "16x" for name in _ATTRIBUTES)
-        content = (
-            gpu.scratch_buffer,
-            f"{layout}/i",
-            *(name for name in _ATTRIBUTES if program.gl.get(name, None)),
-        )
-        gpu.context.vertex_array(program.gl, [content]).render(
-            moderngl.TRIANGLE_STRIP, 4, instances=len(rows)
-        )
+        _vertex_array(gpu, program).render(moderngl.TRIANGLE_STRIP, vertices=4, instances=len(rows))
         gpu.draw_calls += 1
 
 
-def _atlas_on(gpu: Gpu, atlas: Atlas) -> moderngl.Texture:
-    """Only the rows with new glyphs are sent."""
-    texture, sent = gpu.made_from.get(atlas, (None, 0))
-    count, alpha = len(atlas.changes), atlas.alpha
-    if texture is None or texture.size != alpha.shape[::-1]:
-        texture = gpu.context.texture(alpha.shape[::-1], 1, alpha)
-    elif sent < count:
-        top, bottom = np.min(atlas.changes[sent:count]), np.max(atlas.changes[sent:count])
-        texture.write(alpha[top:bottom], (0, int(top), alpha.shape[1], int(bottom - top)))
-    gpu.made_from[atlas] = texture, count
-    return texture  # type: ignore[no-any-return]
+def _bind_image(gpu: Gpu, canvas: Canvas, texture: Texture | None, rows: Array) -> str:
+    """Bind whatever a run reads, and return the define of the shader's variant for that."""
+    if texture:
+        gpu.texture(texture, srgb=False, cutoff=0.0).use(0)
+        return "TEXTURE"
+    if rows[:, IS_GLYPH].any():
+        _atlas_texture(gpu, canvas.atlas).use(0)
+        return "GLYPHS"
+    return "SHAPES"
+
+
+def _vertex_array(gpu: Gpu, program: ShaderProgram) -> moderngl.VertexArray:
+    """moderngl refuses an input that the compiler has dropped, so such a one is skipped as padding."""
+    names = [name for name in _ATTRIBUTES if program.gl.get(name, None)]
+    layout = " ".join("4f" if name in names else "16x" for name in _ATTRIBUTES)
+    return gpu.context.vertex_array(program.gl, [(gpu.scratch_buffer, f"{layout}/i", *names)])
+
+
+def _atlas_texture(gpu: Gpu, atlas: Atlas) -> moderngl.Texture:
+    """The GPU's copy of the atlas. Unless that has grown, only the rows with new glyphs are sent."""
+    uploaded: _UploadedAtlas | None = gpu.made_from.get(atlas)
+    change_count = len(atlas.changes)
+    alpha = atlas.alpha
+    height, width = alpha.shape
+    if uploaded is None or uploaded.texture.size != (width, height):
+        texture = gpu.context.texture((width, height), 1, alpha)
+    else:
+        texture = uploaded.texture
+        changed_spans = atlas.changes[uploaded.change_count : change_count]
+        if changed_spans:
+            top = int(np.min(changed_spans))
+            bottom = int(np.max(changed_spans))
+            texture.write(alpha[top:bottom], viewport=(0, top, width, bottom - top))
+    gpu.made_from[atlas] = _UploadedAtlas(texture, change_count)
+    return texture

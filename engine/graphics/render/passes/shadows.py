@@ -145,7 +145,9 @@ def _depth_of_nearest_thing(camera_pass: CameraPass) -> float:
     step = camera_pass.shadow_distance / 4
     nearest = np.inf
     for draw in draw_list.solid:
-        matrices = draw_list.placed[draw.run, MATRIX].reshape(-1, 3, 4)  # the origin is each one's last column
+        matrices = draw_list.placed[draw.run, MATRIX].reshape(
+            -1, 3, 4
+        )  # the origin is each one's last column
         sizes = np.abs(matrices[..., :3]).max(axis=(1, 2)) * measures_of(draw.key.geometry).extent
         front_depths = -matrices[..., 3] @ back - sizes
         nearest = min(nearest, front_depths[sizes < 2 * step].min(initial=np.inf))
