@@ -21,7 +21,7 @@ class Camera(Spatial, Checked):
     """Shows the world along the entity's forward (-Z).
 
     Of active cameras with the same viewport, only one shows: the highest in `order`, and then the first
-    spawned. Overlays and cameras with a `target` are not counted in that, and always draw.
+    spawned. Overlays and cameras with a `target` are not counted in that: each draws if it is active.
     """
 
     fov: Angle = math.pi / 4
