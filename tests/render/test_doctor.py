@@ -12,7 +12,7 @@ from PIL import Image
 import glsl
 from engine.graphics.render import renderer
 from engine.graphics.render.context import make_context
-from engine.graphics.render.programs import Programs
+from engine.graphics.render.programs import ShaderCache
 from engine.tools.doctor.pictures import Outcome, picture_of, staged
 from engine.tools.doctor.scenes import FILES, SCENES
 from support import ROOT, ecliptic
@@ -110,7 +110,7 @@ def test_the_reference_scenes_have_a_check_for_each_pass():
 def test_the_inspectors_shader_passes_glslang(glslang):
     """Only windows use it. Under CI, every other shader is checked as the tests draw with it."""
     with make_context(windowless=True) as context:
-        assert "size" in Programs(context).named("inspector").uniforms
+        assert "size" in ShaderCache(context).named("inspector").uniforms
 
 
 def test_glslang_refuses_a_wrong_shader(glslang):

@@ -15,7 +15,7 @@ from engine.graphics.render.context import is_software
 from engine.graphics.render.cutouts import coverage_mipmaps, without_fringe
 from engine.graphics.render.instances import EXTRA, LOCATIONS, PLACED
 from engine.graphics.render.material_binding import MAPS, MaterialBinding
-from engine.graphics.render.programs import UNITS, Programs, ShaderProgram
+from engine.graphics.render.programs import UNITS, ShaderCache, ShaderProgram
 from engine.maths.colors import to_linear
 from engine.maths.vec import Array
 
@@ -121,7 +121,7 @@ class Gpu:
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
         self.software = is_software(context)
-        self.programs = Programs(context)
+        self.programs = ShaderCache(context)
         self.scratch_buffer = self.dynamic_buffer()
         """For the instances of lines and of the HUD, which are filled in just before each draw."""
         self.draw_calls = 0

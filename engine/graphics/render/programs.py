@@ -82,7 +82,7 @@ class _ShaderLine(NamedTuple):
     """The file and line that it came from, as "path:number"."""
 
 
-class Programs:
+class ShaderCache:
     """Every shader program of one context. Each is compiled when it is first used."""
 
     def __init__(self, context: moderngl.Context) -> None:
