@@ -18,7 +18,7 @@ PHASES = np.random.default_rng(0).uniform(0, SECONDS, COUNT)
 def ecliptic(drawn):
     from engine import Animator, App, Camera, DirectionalLight, Mesh, Quality, Transform, load_model
     from engine.ecs.tables import members
-    from engine.features.animation.queries import animated_pose
+    from engine.features.animation.deformer import animated_pose
 
     app = App(background="black", quality=Quality(samples=1, shadow_cascades=0, bloom=False, anisotropy=1))
     world = app.world

@@ -1,17 +1,14 @@
-"""Clips, played on a model's nodes and morph targets."""
+"""Clips, played on a model's nodes and morph targets.
 
-from engine.features.animation.animator import (
-    AnimationLayer,
-    Animator,
-    ClipEnded,
-    ClipMarker,
-    Playback,
-    clip_lengths,
-)
-from engine.features.animation.plugin import animate, install
-from engine.features.animation.queries import node_matrix
-from engine.features.animation.sockets import Socket
-from engine.features.animation.turning import JointTurn
+The components in `animator.py` hold only clips, times and weights, and `playing.py` advances those in each
+tick. A pose is not state: `posing.py` works one out when the renderer, a Socket or a query asks for it.
+"""
+
+from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker, Playback, clip_lengths
+from .plugin import animate, install
+from .queries import node_matrix
+from .sockets import Socket
+from .turning import JointTurn
 
 __all__ = [
     "AnimationLayer",

@@ -1,76 +1,86 @@
 """The components that say what plays, and the events that playing sends."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Annotated, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Annotated, ClassVar, TypeAlias
 
 import numpy as np
 
+from engine import ColumnComponent, EngineError, Entity, Mesh, Transform
 from engine.assets.loading import MODEL, ModelSource
-from engine.ecs.component import ColumnComponent, sibling_of
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.reflect.kinds import NUMBER, Entity, Kind, numbers_kind
-from engine.errors import EngineError, require
-from engine.features.animation.tracks import BLENDS, LANES, MIXED, PLAYS, TRACKS
-from engine.graphics.components.mesh import Mesh
+from engine.ecs.component import sibling_of
+from engine.ecs.reflect.kinds import NUMBER, Kind, numbers_kind
+from engine.errors import require
+
+from .layout import NumbersField
+from .tracks import BLEND_REQUEST, MAX_BLENDED, PLAY_REQUEST, STORED_TRACKS_WIDTH
+
+if TYPE_CHECKING:
+    from .rig import AnimationRig
+
+NamedWeights: TypeAlias = Mapping[str, float] | tuple[tuple[str, float], ...]
 
 
-def _by_name(given: Any) -> tuple[tuple[str, float], ...]:
+def _checked_name(name: object) -> str:
+    if not isinstance(name, str):
+        raise TypeError
+    return name + ""  # A subclass, such as a member of a StrEnum, becomes a plain string.
+
+
+def _checked_weights(weights: NamedWeights) -> dict[str, float]:
     try:
-        pairs = tuple((name + "", NUMBER.check(number)) for name, number in dict(given).items())
+        checked = {_checked_name(name): NUMBER.check(weight) for name, weight in dict(weights).items()}
     except (TypeError, ValueError):
-        raise EngineError(f"expected a table of numbers by name, not {given!r}") from None
-    require(all(math.isfinite(number) for _, number in pairs), f"{given!r} holds a number that is not finite")
-    return pairs
+        raise EngineError(f"expected a table of numbers by name, not {weights!r}") from None
+    require(all(map(math.isfinite, checked.values())), f"{weights!r} holds a number that is not finite")
+    return checked
 
 
-def _marks(given: Any) -> tuple[tuple[str, float, str], ...]:
+def _checked_morphs(weights: NamedWeights) -> tuple[tuple[str, float], ...]:
+    """Sorted pairs, since a column's values must be hashable."""
+    return tuple(sorted(_checked_weights(weights).items()))
+
+
+def _checked_markers(markers: Iterable[tuple[str, float, str]]) -> tuple[tuple[str, float, str], ...]:
     try:
-        marks = tuple((clip + "", NUMBER.check(time), name + "") for clip, time, name in given)
+        checked = [
+            (_checked_name(clip), NUMBER.check(time), _checked_name(name)) for clip, time, name in markers
+        ]
     except (TypeError, ValueError):
-        raise EngineError(f"expected a list of (clip, seconds, name), not {given!r}") from None
-    require(all(time >= 0 for _, time, _ in marks), "a mark's time is 0 or more")
-    return marks
+        raise EngineError(f"expected a list of (clip, seconds, name), not {markers!r}") from None
+    require(all(time >= 0 for _, time, _ in checked), "a mark's time is 0 or more")
+    return tuple(checked)
 
 
-def _files(given: Any) -> tuple[Any, ...]:
-    require(isinstance(given, list | tuple), f"expected a list of model files, not {given!r}")
-    return tuple(map(MODEL.check, given))
+def _checked_files(files: Sequence[ModelSource]) -> tuple[ModelSource, ...]:
+    require(isinstance(files, list | tuple), f"expected a list of model files, not {files!r}")
+    return tuple(MODEL.check(file) for file in files)
 
 
-Morphs: TypeAlias = Annotated[
-    Mapping[str, float] | tuple[Any, ...],
-    Kind(
-        "weights",
-        lambda given: tuple(sorted(_by_name(given))),
-        object,
-        schema={"type": "object"},
-        written=dict,
-    ),
-]
-Marks: TypeAlias = Annotated[
-    Sequence[tuple[str, float, str]], Kind("marks", _marks, object, schema={"type": "array"}, structured=True)
-]
-Files: TypeAlias = Annotated[
-    Sequence[ModelSource], Kind("models", _files, object, schema={"type": "array"}, structured=True)
-]
-Shares: TypeAlias = Annotated[Any, numbers_kind(MIXED)]
-Tracks: TypeAlias = Annotated[Any, numbers_kind(TRACKS * LANES)]
+_MORPHS = Kind("weights", _checked_morphs, object, schema={"type": "object"}, written=dict)
+_MARKERS = Kind("marks", _checked_markers, object, schema={"type": "array"}, structured=True)
+_FILES = Kind("models", _checked_files, object, schema={"type": "array"}, structured=True)
 
 
 class Playback(ColumnComponent):
-    """What an Animator and a layer have in common. `tracks.py` says how the private fields are used."""
+    """What an Animator and an AnimationLayer have in common."""
 
     clip: str = ""
+    """The name of the clip that plays. "" is the default pose."""
     _: KW_ONLY
     speed: float = 1.0
+    """Seconds of the clip for each second of the game. Below 0, it plays in reverse."""
     loop: bool = True
+    """Whether it starts again at its end. Otherwise it holds its last frame."""
     time: float = 0.0
+    """How many seconds into the clip it is."""
     finished: bool = field(default=False, init=False)
+    """Whether a clip that doesn't loop has reached its end."""
+    # PlaybackColumns in tracks.py says what each of these is for.
     _once: bool = False
     _mix: tuple[str, ...] = ()
-    _shares: Shares = (0.0,) * MIXED
+    _shares: Annotated[NumbersField, numbers_kind(MAX_BLENDED)] = (0.0,) * MAX_BLENDED
     _mixed: bool = False
     _synced: bool = False
     _request: int = 0
@@ -78,7 +88,7 @@ class Playback(ColumnComponent):
     _left: str = ""
     _left_at: float = 0.0
     _time_seen: float = 0.0
-    _tracks: Tracks = (0.0,) * (TRACKS * LANES)
+    _tracks: Annotated[NumbersField, numbers_kind(STORED_TRACKS_WIDTH)] = (0.0,) * STORED_TRACKS_WIDTH
 
     def play(self, clip: str, fade: float = 0.0, once: bool = False) -> None:
         """Start a clip, fading into it over `fade` seconds. With `once`, this one doesn't loop.
@@ -86,91 +96,88 @@ class Playback(ColumnComponent):
         Asking for the clip that plays changes nothing: set `time` to 0 to start it again.
         """
         if clip != self.clip or self._mixed:
-            _check_clips(self, clip)
-            self._ask(PLAYS, fade)
-            self.clip, self.time, self.finished, self._once, self._mixed = clip, 0.0, False, once, False
+            _require_clips(self, clip)
+            self._note_request(PLAY_REQUEST, fade)
+            self.clip = clip
+            self.time = 0.0
+            self.finished = False
+            self._once = once
+            self._mixed = False
 
     def blend(self, weights: Mapping[str, float], sync: bool = False, fade: float = 0.0) -> None:
         """Mix up to four clips, by their shares of the weights. It may be called in every tick.
 
         With `sync`, they keep in phase and `time` is the first one's. Without it, each is at `time`.
         """
-        given = dict(_by_name(weights))
-        used = {name: weight for name, weight in given.items() if weight}
-        require(used and min(used.values()) > 0, f"weights are 0 or more, and one is above 0, not {given}")
-        require(len(used) <= MIXED, f"at most {MIXED} clips can have a weight above 0, not {len(used)}")
-        _check_clips(self, *given)
-        if (*used,) != (self._mix if self._mixed else (self.clip,)) or sync != self._synced:
-            self._ask(BLENDS, fade)
-        self._mix, self._mixed, self._synced, self._once = (*used,), True, sync, False
-        self._shares = np.pad([*used.values()], (0, MIXED - len(used))) / math.fsum(used.values())
-        self.clip = self._mix[0]
+        checked = _checked_weights(weights)
+        used = {name: weight for name, weight in checked.items() if weight}
+        require(used and min(used.values()) > 0, f"weights are 0 or more, and one is above 0, not {checked}")
+        require(
+            len(used) <= MAX_BLENDED,
+            f"at most {MAX_BLENDED} clips can have a weight above 0, not {len(used)}",
+        )
+        _require_clips(self, *checked)
 
-    def _ask(self, request: int, fade: float) -> None:
+        names = tuple(used)
+        playing = self._mix if self._mixed else (self.clip,)
+        if names != playing or sync != self._synced:
+            self._note_request(BLEND_REQUEST, fade)
+        self._mix = names
+        self._mixed = True
+        self._synced = sync
+        self._once = False
+        self._shares = np.pad(list(used.values()), (0, MAX_BLENDED - len(used))) / math.fsum(used.values())
+        self.clip = names[0]
+
+    def _note_request(self, request: int, fade: float) -> None:
         if not 0 <= fade < math.inf:
             raise EngineError(f"fade is a number of seconds from 0, not {fade}")
-        if not self._request:
-            self._left, self._left_at = self.clip, self.time
-        self._request, self._fade = request, fade
+        if not self._request:  # After an earlier request in this tick, the clip that shows is noted already.
+            self._left = self.clip
+            self._left_at = self.time
+        self._request = request
+        self._fade = fade
 
 
 class Animator(Playback):
-    """Plays a clip of the entity's Mesh: "" is the default pose. Without `loop`, it holds its last frame.
-
-    `clip_files` lists more model files, whose clips are matched to this model by joint name.
-    `morphs` sets morph weights by name, over the clip's. For each (clip, seconds, name) in `markers`, a
-    ClipMarker is sent. With `root_motion`, the clip's travel over the ground moves the entity.
-    """
+    """Plays a clip of the entity's Mesh."""
 
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Mesh)
 
     _: KW_ONLY
-    clip_files: Files = ()
-    morphs: Morphs = ()
-    markers: Marks = ()
+    clip_files: Annotated[Sequence[ModelSource], _FILES] = ()
+    """More model files, whose clips are matched to this model by joint name."""
+    morphs: Annotated[NamedWeights, _MORPHS] = ()
+    """Morph weights by name, which override the clip's."""
+    markers: Annotated[Sequence[tuple[str, float, str]], _MARKERS] = ()
+    """Each is (clip, seconds, name). A ClipMarker is sent whenever play passes one."""
     root_motion: bool = False
+    """Whether the clip's travel over the ground moves the entity."""
 
     def morph(self, name: str, weight: float | None) -> None:
         """Set one morph target's weight. None gives it back to the clip."""
-        if (mesh := sibling_of(self, Mesh)) and weight is not None:
-            from engine.features.animation.rig import rig_of
-
-            rig_of(mesh.model, self.clip_files).morph_lanes(name)
-        weights = dict(self.morphs) | {name: weight}
-        self.morphs = {each: value for each, value in weights.items() if value is not None}
+        weights = dict(self.morphs)
+        if weight is None:
+            weights.pop(name, None)
+        else:
+            if rig := _rig_of(self):
+                rig.morph_targets_named(name)  # It raises for a name that the model lacks.
+            weights[name] = weight
+        self.morphs = weights
 
 
 class AnimationLayer(Playback):
-    """Plays a second clip on `joint` and all below it, over the Animator's, as much as `weight` says.
-
-    With no joint, it covers the whole body. A clip that ends fades out again, as quickly as it faded in.
-    """
+    """Plays a second clip over the Animator's. One that ends fades out again, as quickly as it faded in."""
 
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Mesh, Animator)
 
     _: KW_ONLY
     loop: bool = False
+    """Whether it starts again at its end."""
     joint: str = ""
+    """It covers this joint and all below it. With none, it covers the whole body."""
     weight: float = 1.0
-
-
-def clip_lengths(playback: Playback) -> dict[str, float]:
-    """The length in seconds of each clip that an entity's Animator or AnimationLayer can play."""
-    from engine.features.animation.rig import rig_of
-
-    rig = rig_of(sibling_of(playback, Mesh).model, sibling_of(playback, Animator).clip_files)
-    return {name: clip.seconds for name, clip in rig.clips.items()}
-
-
-def _check_clips(playback: Playback, *names: str) -> None:
-    mesh, animator = sibling_of(playback, Mesh), sibling_of(playback, Animator)
-    for name in names if mesh and animator else ():
-        from engine.features.animation.rig import rig_of
-
-        rig_of(mesh.model, animator.clip_files).seconds(name)
-
-
-_check_clips.__python_only__ = True  # type: ignore[attr-defined]
+    """How much it counts against the Animator's clip, from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -178,7 +185,9 @@ class ClipEnded:
     """The event sent when a clip that doesn't loop reaches its end, or in reverse, its start."""
 
     entity: Entity
+    """The entity whose Animator or AnimationLayer played it."""
     clip: str
+    """The clip's name."""
 
 
 @dataclass(frozen=True)
@@ -186,5 +195,38 @@ class ClipMarker:
     """The event sent each time that play passes one of an Animator's `markers`."""
 
     entity: Entity
+    """The Animator's entity."""
     clip: str
+    """The name of the clip that has the marker."""
     name: str
+    """The marker's name."""
+
+
+def clip_lengths(playback: Playback) -> dict[str, float]:
+    """The length in seconds of each clip that an entity's Animator or AnimationLayer can play."""
+    rig = _rig_of(playback)
+    if rig is None:
+        raise EngineError(f"this {type(playback).__name__} is not on an entity with a Mesh and an Animator")
+    return {name: clip.seconds for name, clip in rig.clips.items()}
+
+
+def _rig_of(playback: Playback) -> "AnimationRig | None":
+    """None if the component is not on an entity yet."""
+    mesh = sibling_of(playback, Mesh)
+    animator = sibling_of(playback, Animator)
+    if not (mesh and animator):
+        return None
+    from .rig import rig_of
+
+    return rig_of(mesh.model, animator.clip_files)
+
+
+def _require_clips(playback: Playback, *names: str) -> None:
+    """Raise for a name that is no clip, so that the error points at the call that gave it."""
+    if rig := _rig_of(playback):
+        for name in names:
+            rig.clip_seconds(name)
+
+
+# A compiled system skips this call. The next tick makes the same check.
+_require_clips.__python_only__ = True  # type: ignore[attr-defined]

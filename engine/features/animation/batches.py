@@ -1,95 +1,129 @@
-"""The world's animated entities, in groups that share a rig, and their columns as kernels take them."""
+"""Animated entities in groups that share a rig, and their columns as kernels take them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from engine.ecs.base_world import column_table, internals
-from engine.ecs.tables import Table
-from engine.ecs.world import World
-from engine.errors import EngineError
-from engine.features.animation.animator import AnimationLayer, Animator
-from engine.features.animation.keys import key_of
-from engine.features.animation.rig import Rig, rig_of
-from engine.features.animation.tracks import MIXED, Playing
-from engine.graphics.components.mesh import Mesh
+from engine import EngineError, Mesh, World
+from engine.ecs.tables import Table, entities_by_row, table_of
 from engine.maths.vec import Array
 from engine.plugin import describe
 
+from .animator import AnimationLayer, Animator
+from .keyframes import clip_id
+from .rig import AnimationRig, rig_of
+from .tracks import MAX_BLENDED, TRACK, PlaybackColumns
+
 
 class RigBatch(NamedTuple):
-    """Entities with one rig. `among` are their places in the rows that were asked about."""
+    """Entities that share a rig."""
 
-    rig: Rig
+    rig: AnimationRig
     rows: Array
-    among: Array
+    indices: Array
+    """Where each of `rows` is among the rows that were asked about."""
 
 
 def rig_batches(world: World, rows: Array) -> Iterator[RigBatch]:
-    """For rows that each have a Mesh, with an Animator or without."""
-    meshes, animators = column_table(world, Mesh), column_table(world, Animator)
-    models, files = meshes["model"][meshes.slots_of(rows)], animators["clip_files"][animators.slots_of(rows)]
-    for among in alike(models * np.int64(len(animators.pools["clip_files"].values)) + files):
-        model, clips = (
-            meshes.pools["model"].values[models[among[0]]],
-            animators.pools["clip_files"].values[files[among[0]]],
-        )
-        with blaming(world, rows[among[0]]):
-            rig = rig_of(model, clips)
-        yield RigBatch(rig, rows[among], among)
+    """Group rows that each have a Mesh, with an Animator or without."""
+    meshes = table_of(world, Mesh)
+    animators = table_of(world, Animator)
+    model_pool = meshes.pools["model"].values
+    files_pool = animators.pools["clip_files"].values
+    models = meshes["model"][meshes.slot_of.take(rows)]
+    files = animators["clip_files"][animators.slot_of.take(rows)]
+    for indices in _indices_of_each(models * np.int64(len(files_pool)) + files):
+        first = indices[0]
+        with errors_naming(world, rows[first]):
+            rig = rig_of(model_pool[models[first]], files_pool[files[first]])
+        yield RigBatch(rig, rows[indices], indices)
 
 
-def alike(codes: Array) -> list[Array]:
-    """The indices of each distinct code."""
-    if not len(codes) or codes.min() == codes.max():
-        return [np.arange(len(codes))] if len(codes) else []
-    order = (codes.astype(np.uint16) if codes.max() < 1 << 16 else codes).argsort(kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+def groups_by_value(table: Table, field: str, slots: Array) -> Iterator[tuple[Any, Array]]:
+    """Each value of a pooled field but its default, with the indices of those `slots` that have it."""
+    pool = table.pools[field].values
+    if len(pool) == 1:
+        return
+    pool_indices = table[field][slots]
+    for indices in _indices_of_each(pool_indices):
+        if pool_index := pool_indices[indices[0]]:
+            yield pool[pool_index], indices
 
 
-def per_value(table: Table, field: str, slots: Array) -> Iterator[tuple[Any, Array]]:
-    """Each value of a pooled field but its default, with the indices of the slots that have it."""
-    pool = table.pools[field]
-    codes = table[field][slots] if len(pool.values) > 1 else slots[:0]
-    return ((pool.values[codes[each[0]]], each) for each in alike(codes) if codes[each[0]])
+def _indices_of_each(numbers: Array) -> list[Array]:
+    """For each distinct number, the indices at which it occurs."""
+    if not len(numbers):
+        return []
+    greatest = numbers.max()
+    if numbers.min() == greatest:
+        return [np.arange(len(numbers))]
+    if greatest < 1 << 16:
+        numbers = numbers.astype(np.uint16)  # numpy sorts these by radix, which is far quicker.
+    order = numbers.argsort(kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+
+
+def playback_columns(table: Table) -> PlaybackColumns:
+    """For the table of Animator or of AnimationLayer."""
+    pools = table.pools
+    return PlaybackColumns(
+        clip=table["clip"],
+        speed=table["speed"],
+        loop=table["loop"],
+        time=table["time"],
+        finished=table["finished"],
+        once=table["_once"],
+        mix=table["_mix"],
+        shares=table["_shares"],
+        mixed=table["_mixed"],
+        synced=table["_synced"],
+        request=table["_request"],
+        fade=table["_fade"],
+        left=table["_left"],
+        left_at=table["_left_at"],
+        time_seen=table["_time_seen"],
+        tracks=table["_tracks"].view(TRACK),
+        clip_ids=_clip_ids(tuple(pools["clip"].values)),
+        left_ids=_clip_ids(tuple(pools["_left"].values)),
+        mix_ids=_mix_ids(tuple(pools["_mix"].values)),
+    )
+
+
+@lru_cache(maxsize=16)
+def _clip_ids(names: tuple[str, ...]) -> Array:
+    return np.array([clip_id(name) for name in names])
+
+
+@lru_cache(maxsize=16)
+def _mix_ids(mixes: tuple[tuple[str, ...], ...]) -> Array:
+    ids = np.zeros((len(mixes), MAX_BLENDED))
+    for row, names in zip(ids, mixes, strict=True):
+        for k, name in enumerate(names[:MAX_BLENDED]):
+            row[k] = clip_id(name)
+    return ids
 
 
 @contextmanager
-def blaming(world: World, row: int) -> Iterator[None]:
+def errors_naming(world: World, row: int) -> Iterator[None]:
+    """Put the name of a row's entity before the message of any EngineError."""
     try:
         yield
     except EngineError as error:
-        raise EngineError(f"{describe(world, entity_at(world, row))}: {error}") from None
+        raise EngineError(f"{describe(world, entities_by_row(world).item(row))}: {error}") from None
 
 
-def entity_at(world: World, row: int) -> int:
-    return internals(world).store.rows.ids.item(row)  # type: ignore[no-any-return]
-
-
-def playing_of(table: Table) -> Playing:
-    columns = (table[name if name in Animator.__columns__ else f"_{name}"] for name in Playing._fields[:-3])
-    clips, left, mixes = (tuple(table.pools[name].values) for name in ("clip", "_left", "_mix"))
-    return Playing(*[*columns, _keys(clips), _keys(left), _mix_keys(mixes)])
-
-
-def refuse(world: World, rig: Rig, row: int) -> None:
+def raise_unplayable(world: World, rig: AnimationRig, row: int) -> NoReturn:
     """Say why a kernel could not play this row."""
-    entity = entity_at(world, row)
-    with blaming(world, row):
-        for each in [world.get(entity, cls) for cls in (Animator, AnimationLayer) if world.has(entity, cls)]:
-            for name in (each.clip, *(each._mix if each._mixed else ())):
-                rig.seconds(name)
+    entity = entities_by_row(world).item(row)
+    with errors_naming(world, row):
+        for component in (Animator, AnimationLayer):
+            if not world.has(entity, component):
+                continue
+            playback = world.get(entity, component)
+            blended = playback._mix if playback._mixed else ()
+            for name in (playback.clip, *blended):
+                rig.clip_seconds(name)
         raise EngineError("its clip's time or speed is not finite")
-
-
-@lru_cache(maxsize=16)
-def _keys(names: tuple[str, ...]) -> Array:
-    return np.array([*map(key_of, names)])
-
-
-@lru_cache(maxsize=16)
-def _mix_keys(mixes: tuple[tuple[str, ...], ...]) -> Array:
-    return np.array([[*map(key_of, names), *[0.0] * MIXED][:MIXED] for names in mixes])

@@ -1,224 +1,211 @@
-"""Moving clips on by a tick: their times, fades, events and root motion."""
+"""Moving clips on by a tick: their times, their fades, their events and their root motion."""
 
 import math
-from collections.abc import Iterator
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.compiler.runtime import kernel, with_width
-from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints
-from engine.ecs.base_world import column_table, internals
-from engine.ecs.hierarchy.ancestors import Poses, local_affine, poses_of, world_affine
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.spatial.bodies import are_simulated, follow_root_motion
-from engine.ecs.spatial.roles import have_role
-from engine.ecs.tables import Table, members
-from engine.ecs.world import World
-from engine.errors import EngineError
-from engine.features.animation.animator import AnimationLayer, Animator, ClipEnded, ClipMarker, Playback
-from engine.features.animation.batches import RigBatch, blaming, per_value, playing_of, refuse, rig_batches
-from engine.features.animation.keys import Keys, sample
-from engine.features.animation.tracks import (
-    DECAY,
-    KEY,
-    LANES,
-    LOOP,
-    MIXED,
-    SHARE,
-    SPEED,
-    STEP,
-    TIME,
-    TRACKS,
-    WAS,
-    WEIGHT,
-    Playing,
-    clip_of,
-    fitted,
-    settle,
-)
-from engine.maths import affine, vec
+from engine import World
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import Flags, Floats, Ints
+from engine.compiler.runtime.signatures import ArrayType
+from engine.ecs.tables import members, table_of
+from engine.maths import vec
 from engine.maths.vec import V3, Array
 
-_CLIP, _FROM, _TO, _LOOPS, _ENDED, _TRAVEL = range(6)
-"""What a tick did to each entity: its heaviest clip, the times that went by, and how far it travelled."""
-_CLOSE = 1e-6
-"""Files hold times as float32, so a clip that is so near its end has ended."""
-_ONE_FRAME = 1 / 24
-"""A marker that is no more than this past the end counts as at the end."""
-MOST_LAPS = 1000
-"""A mark is sent at most so many times in one tick."""
+from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker, Playback
+from .batches import playback_columns, raise_unplayable, rig_batches
+from .keyframes import PackedClips, sample_channels
+from .layout import TRAVEL_WIDTH, KernelRecord, vector_at
+from .markers import PROGRESS, TIME_TOLERANCE, passed_markers
+from .root_motion import apply_root_motion
+from .tracks import (
+    MAX_BLENDED,
+    MAX_TRACKS,
+    TRACK,
+    PlaybackColumns,
+    Playhead,
+    Tracks,
+    clear_track,
+    clip_of,
+    find_tracks,
+    time_within,
+    weight_left_for_leaders,
+)
+
+_LEAST_WEIGHT = 1e-9
+"""A fading track with no more weight than this has faded out."""
+_ProgressRecords: TypeAlias = Annotated[Array, ArrayType(PROGRESS, 1)]
 
 
-def advance_clips(world: World, cls: type[Playback], dt: float) -> None:
-    table, entities, rows, slots = members(world, cls)
-    animators, playing = column_table(world, Animator), playing_of(table)
+class _AdvanceScratch(NamedTuple):
+    """Working space for one entity at a time."""
+
+    tracks: Tracks
+    travel: Floats
+
+
+def advance_clips(world: World, component: type[Playback], dt: float) -> None:
+    """Advance every Animator, or every AnimationLayer, and send their events in the order of the entities."""
+    table, entities, rows, slots = members(world, component)
+    animators = table_of(world, Animator)
+    playback = playback_columns(table)
+    scratch = _AdvanceScratch(np.empty(MAX_TRACKS, TRACK), np.empty(TRAVEL_WIDTH))
     events: list[ClipEnded | ClipMarker] = []
     for batch in rig_batches(world, rows):
-        rig, own, report = batch.rig, slots[batch.among], np.empty((len(batch.rows), _TRAVEL + 3))
-        above = animators.slots(batch.rows)
-        travels = animators["root_motion"][above] & (cls is Animator)
-        scratch = np.empty((TRACKS, LANES)), np.empty(3), len(rig.frame.rest) - 3
-        if (fault := _advance(own, travels, playing, rig.keys, *scratch, dt, report)) >= 0:
-            refuse(world, rig, batch.rows[fault])
-        ids = entities[batch.among]
-        events += _markers(world, batch, ids, animators, above, report)
-        ended = zip(
-            *(each[report[:, _ENDED] != 0].tolist() for each in (ids, playing.clip[own])), strict=True
+        batch_slots = slots[batch.indices]
+        batch_entities = entities[batch.indices]
+        animator_slots = animators.slots(batch.rows)
+        has_root_motion = animators["root_motion"][animator_slots] & (component is Animator)
+        progress = np.empty(len(batch.rows), PROGRESS)
+        fault = _advance(
+            playback, batch_slots, has_root_motion, batch.rig.packed_clips, dt, scratch, progress
         )
-        events += [ClipEnded(entity, table.pools["clip"].values[code]) for entity, code in ended if code]
-        if travels.any():
-            _travel(world, batch.rows[travels], report[travels, _TRAVEL:].copy(), dt)
+        if fault >= 0:
+            raise_unplayable(world, batch.rig, batch.rows[fault])
+
+        events += passed_markers(world, batch, batch_entities, animator_slots, progress)
+        for index in progress["has_ended"].nonzero()[0].tolist():
+            if clip := table.pools["clip"].values[playback.clip[batch_slots[index]]]:
+                events.append(ClipEnded(batch_entities.item(index), clip))
+        if has_root_motion.any():
+            apply_root_motion(world, batch.rows[has_root_motion], progress["travel"][has_root_motion], dt)
+
     for event in sorted(events, key=lambda event: event.entity):
         world.emit(event)
-        if cls is AnimationLayer and isinstance(event, ClipEnded):
-            layer = world.get(event.entity, AnimationLayer)
-            layer.play("", layer._fade)
-            layer.finished = True
+        if component is AnimationLayer and isinstance(event, ClipEnded):
+            _fade_out(world.get(event.entity, AnimationLayer))
 
 
-def _markers(
-    world: World, batch: RigBatch, ids: Array, animators: Table, slots: Array, report: Array
-) -> list[ClipMarker]:
-    """In the order in which each entity passed them."""
-    passed = []
-    for marks, among in per_value(animators, "markers", slots):
-        for clip, time, name in marks:
-            with blaming(world, batch.rows[among[0]]):
-                seconds = batch.rig.seconds(clip)
-                if time > seconds + _ONE_FRAME:
-                    raise EngineError(
-                        f"the marker {name!r} is at {time:g} s, but {clip!r} lasts {seconds:g} s"
-                    )
-            chosen = among[report[among, _CLIP] == batch.rig.names.index(clip)]
-            for when, i in _crossings(min(time, seconds), seconds, report[chosen]):
-                passed.append((when, ClipMarker(ids.item(chosen[i]), clip, name)))
-    return [marker for _, marker in sorted(passed, key=lambda pair: pair[0])]
-
-
-def _crossings(mark: float, seconds: float, report: Array) -> Iterator[tuple[float, int]]:
-    """A mark is passed on arriving at it. One where the lap begins is passed on leaving it."""
-    if not seconds:
-        yield from ((0.0, i) for i in np.flatnonzero(report[:, _ENDED]).tolist())
-        return
-    back = report[:, _TO] < report[:, _FROM]
-    start, end, at = (
-        np.where(back, 1 - t / seconds, t / seconds) for t in (report[:, _FROM], report[:, _TO], mark)
-    )
-    near = np.where(at > 0, _CLOSE, -_CLOSE)
-    first, last = np.floor(start - at + near).clip(-1) + 1, np.floor(end - at + near)
-    last = np.minimum(last, np.where(report[:, _LOOPS] != 0, first + MOST_LAPS - 1, 0))
-    for i in np.flatnonzero(last >= first).tolist():
-        yield from ((lap + at.item(i), i) for lap in range(int(first[i]), int(last[i]) + 1))
-
-
-def _travel(world: World, rows: Array, steps: Array, dt: float) -> None:
-    """A body that physics moves, on the entity or on its parent, walks there. Any other entity is moved.
-
-    An Agent there chooses the way itself, so the clip just plays in place.
-    """
-    parents = internals(world).store.rows.tree.parent[rows]
-    is_free = ~(have_role(world, rows, "agent") | have_role(world, parents, "agent"))
-    bodies = np.where(are_simulated(world, rows), rows, parents * are_simulated(world, parents))
-    rows = rows[is_free]
-    bodies = bodies[is_free].astype(np.int32)
-    steps = steps[is_free]
-    _move(rows, bodies, steps, poses_of(column_table(world, Transform)))
-    if bodies.any():
-        follow_root_motion(world, bodies, steps, dt)
-
-
-@kernel
-def _move(rows: Ints, bodies: Ints, steps: FloatRows, poses: Poses) -> None:
-    """The step of one with a body is only turned into world space."""
-    for i, row in enumerate(rows):
-        if bodies[i]:
-            vec.store(steps, i, affine.transform_vector(world_affine(poses, row), vec.load(steps, i)))
-        else:
-            vec.store(
-                poses.position, row, affine.transform_point(local_affine(poses, row), vec.load(steps, i))
-            )
+def _fade_out(layer: AnimationLayer) -> None:
+    """A layer whose clip has ended lets go of the body, as quickly as it took hold."""
+    layer.play("", layer._fade)
+    layer.finished = True
 
 
 @kernel
 def _advance(
+    playback: PlaybackColumns,
     slots: Ints,
-    travels: Flags,
-    p: Playing,
-    keys: Keys,
-    tracks: FloatRows,
-    point: Floats,
-    travel_lane: int,
+    has_root_motion: Flags,
+    clips: PackedClips,
     dt: float,
-    report: FloatRows,
+    scratch: _AdvanceScratch,
+    progress: _ProgressRecords,
 ) -> int:
-    """time += speed * dt, and what fades out loses weight. Returns the first that can't play, or -1."""
-    tracks = with_width(tracks, LANES)
+    """Advance some Playbacks, and fill in `progress`. Returns the first that can't play, or -1."""
+    tracks = scratch.tracks
     for i, slot in enumerate(slots):
-        lead = settle(p, slot, keys, tracks, True)
-        if lead.span < 0.0 or not math.isfinite(lead.time + p.speed[slot]):
+        playhead = find_tracks(playback, slot, clips, tracks, True)
+        if playhead.length < 0.0 or not math.isfinite(playhead.time + playback.speed[slot]):
             return i
-        _fade(tracks, dt)
-        heaviest, travel, loop = 0, vec.ZERO, tracks[0, LOOP] != 0
-        time = (lead.time if loop else fitted(lead.time, lead.span, False)) + tracks[0, SPEED] * dt
-        for k in range(TRACKS):
-            if not tracks[k, KEY]:
-                continue
-            clip, loops = clip_of(keys, tracks[k, KEY]), tracks[k, LOOP] != 0
-            start = fitted(tracks[k, TIME], keys.seconds[clip], loops)
-            end = start + tracks[k, SPEED] * dt
-            end = end if loops else _held(end, keys.seconds[clip], tracks[k, SPEED])
-            if k == 0 or (k < MIXED and tracks[k, SHARE] > tracks[heaviest, SHARE]):
-                heaviest = k
-                report[i, _CLIP], report[i, _FROM], report[i, _TO], report[i, _LOOPS] = (
-                    clip,
-                    start,
-                    end,
-                    loops,
-                )
-            if travels[i] and keys.travel[clip] >= 0 and keys.seconds[clip] > 0.0:
-                step = _travelled(keys, clip, start, end, point, travel_lane)
-                travel = vec.add(travel, vec.scale(step, 0.5 * (tracks[k, WEIGHT] + tracks[k, WAS])))
-            tracks[k, TIME], tracks[k, STEP] = fitted(end, keys.seconds[clip], loops), end - start
-        if not loop:
-            time = _held(time, lead.span, p.speed[slot])
-        elif lead.wraps:
-            time = fitted(time, lead.span, True)
-        finished = not loop and (time <= 0.0 if p.speed[slot] < 0.0 else time >= lead.span)
-        report[i, _ENDED] = finished and not p.finished[slot]
-        report[i, _TRAVEL], report[i, _TRAVEL + 1], report[i, _TRAVEL + 2] = travel
-        p.time[slot], p.time_seen[slot], p.finished[slot], p.request[slot] = time, time, finished, 0
-        p.mixed[slot] &= p.mix_keys[p.mix[slot], 0] == tracks[0, KEY]
-        for k in range(TRACKS):
-            for lane in range(LANES if tracks[k, KEY] or p.tracks[slot, k * LANES] else 0):
-                p.tracks[slot, k * LANES + lane] = tracks[k, lane] if tracks[k, KEY] else 0.0
+        _advance_fades(tracks, dt)
+        _advance_tracks(clips, has_root_motion[i], dt, scratch, progress[i])
+        _advance_playhead(playback, slot, playhead, tracks[0], dt, progress[i])
+        playback.request[slot] = 0
+        if playback.mix_ids[playback.mix[slot], 0] != tracks[0].clip_id:  # The game has assigned to `clip`.
+            playback.mixed[slot] = False
+        _store_tracks(tracks, playback.tracks[slot])
     return -1
 
 
-def _held(time: float, seconds: float, speed: float) -> float:
-    if speed < 0.0:
-        return 0.0 if time < _CLOSE else min(time, seconds)
-    return seconds if time > seconds - _CLOSE else max(time, 0.0)
-
-
-def _fade(tracks: Array, dt: float) -> None:
+def _advance_fades(tracks: Array, dt: float) -> None:
     """A track that reaches no weight stays for one more tick, since frames still show it."""
-    free = 1.0
-    for k in range(MIXED, TRACKS):
-        if tracks[k, KEY] and tracks[k, WEIGHT] > 0.0:
-            weight = tracks[k, WEIGHT] - tracks[k, DECAY] * dt
-            tracks[k, WEIGHT] = weight if weight > 1e-9 else 0.0
-            free -= tracks[k, WEIGHT]
+    for k in range(MAX_BLENDED, MAX_TRACKS):
+        track = tracks[k]
+        if track.clip_id and track.weight > 0.0:
+            weight = track.weight - track.weight_lost_per_second * dt
+            track.weight = weight if weight > _LEAST_WEIGHT else 0.0
         else:
-            tracks[k, KEY] = 0.0
-    for k in range(MIXED):
-        tracks[k, WEIGHT] = tracks[k, SHARE] * max(free, 0.0)
+            track.clip_id = 0.0
+    remaining_weight = weight_left_for_leaders(tracks)
+    for k in range(MAX_BLENDED):
+        tracks[k].weight = tracks[k].share * remaining_weight
 
 
-def _travelled(keys: Keys, clip: int, start: float, end: float, point: Array, lane: int) -> V3:
-    """Over the ground, in the model's space. Each whole lap adds the same again."""
-    seconds, channel, total = keys.seconds[clip], keys.travel[clip], vec.ZERO
-    within = fitted(end, seconds, True)
-    for time, times in ((within, 1.0), (start, -1.0), (seconds, (end - within) / seconds)):
-        sample(keys, channel, channel + 1, time, point, lane)
-        total = vec.add(total, vec.scale((point[0], point[1], point[2]), times))
+def _advance_tracks(
+    clips: PackedClips, has_root_motion: bool, dt: float, scratch: _AdvanceScratch, progress: KernelRecord
+) -> None:
+    """Move each track's time on, and note in `progress` what the heaviest leader played, and the travel."""
+    tracks = scratch.tracks
+    heaviest = 0
+    travel = vec.ZERO
+    for k in range(MAX_TRACKS):
+        track = tracks[k]
+        if not track.clip_id:
+            continue
+        clip = clip_of(clips, track)
+        seconds = clips.seconds[clip]
+        loops = track.loops != 0
+        start = time_within(track.time, seconds, loops)
+        end = start + track.speed * dt
+        if not loops:
+            end = _stopped_at_ends(end, seconds, track.speed)
+        if k == 0 or (k < MAX_BLENDED and track.share > tracks[heaviest].share):
+            heaviest = k
+            progress.clip = clip
+            progress.start = start
+            progress.end = end
+            progress.loops = loops
+        if has_root_motion and clips.travel_channel[clip] >= 0 and seconds > 0.0:
+            step = _travel_between(clips, clip, start, end, scratch.travel)
+            mean_weight = 0.5 * (track.weight + track.previous_weight)
+            travel = vec.add(travel, vec.scale(step, mean_weight))
+        track.time = time_within(end, seconds, loops)
+        track.last_step = end - start
+    progress.travel = travel
+
+
+def _advance_playhead(
+    playback: PlaybackColumns,
+    slot: int,
+    playhead: Playhead,
+    leader: KernelRecord,
+    dt: float,
+    progress: KernelRecord,
+) -> None:
+    """Move the Playback's own `time` on, at the speed of its first leader, and set `finished`."""
+    speed = playback.speed[slot]
+    is_finished = False
+    if leader.loops:
+        time = playhead.time + leader.speed * dt
+        if playhead.wraps:
+            time = time_within(time, playhead.length, True)
+    else:
+        time = time_within(playhead.time, playhead.length, False) + leader.speed * dt
+        time = _stopped_at_ends(time, playhead.length, speed)
+        is_finished = time <= 0.0 if speed < 0.0 else time >= playhead.length
+    progress.has_ended = is_finished and not playback.finished[slot]
+    playback.time[slot] = time
+    playback.time_seen[slot] = time
+    playback.finished[slot] = is_finished
+
+
+def _store_tracks(tracks: Array, stored: Array) -> None:
+    """An unused track is stored as zeros, so that equal states have equal checksums."""
+    for k in range(MAX_TRACKS):
+        if tracks[k].clip_id:
+            stored[k] = tracks[k]
+        elif stored[k].clip_id:
+            clear_track(stored[k])
+
+
+def _stopped_at_ends(time: float, seconds: float, speed: float) -> float:
+    """The time in a clip that doesn't loop. One that has all but reached its end is put there."""
+    if speed < 0.0:
+        return 0.0 if time < TIME_TOLERANCE else min(time, seconds)
+    return seconds if time > seconds - TIME_TOLERANCE else max(time, 0.0)
+
+
+def _travel_between(clips: PackedClips, clip: int, start: float, end: float, sample: Array) -> V3:
+    """How far a clip goes over the ground, in the model's space. `end` may be whole laps away."""
+    seconds = clips.seconds[clip]
+    channel = clips.travel_channel[clip]
+    end_in_lap = time_within(end, seconds, True)
+    laps = (end - end_in_lap) / seconds
+    # The sum is travel(end_in_lap) - travel(start) + laps * travel(seconds).
+    total = vec.ZERO
+    for time, factor in ((end_in_lap, 1.0), (start, -1.0), (seconds, laps)):
+        sample_channels(clips, channel, channel + 1, time, sample, clips.travel_start)
+        total = vec.add(total, vec.scale(vector_at(sample, 0), factor))
     return total

@@ -1,27 +1,27 @@
-"""Entities that ride on a joint of their parent."""
+"""Entities that ride on a joint of their parent, as a sword does in a hand."""
 
-from typing import Annotated, Any, TypeAlias
+from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from engine import ColumnComponent, EngineError, Mesh, Transform, World, maths
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Flags, FloatRows, Ints
-from engine.ecs.base_world import column_table, internals
-from engine.ecs.component import ColumnComponent
-from engine.ecs.hierarchy.ancestors import Poses, local_affine, poses_of
+from engine.ecs.hierarchy.ancestors import Poses, local_affine
 from engine.ecs.hierarchy.placement import pin_drawn_poses
-from engine.ecs.hierarchy.transform import Spatial, Transform
+from engine.ecs.hierarchy.transform import Spatial
 from engine.ecs.reflect.kinds import numbers_kind
-from engine.ecs.tables import members
-from engine.ecs.world import World
-from engine.errors import EngineError
-from engine.graphics.components.mesh import Mesh
-from engine.maths import affine, functions, linear, quat, vec
-from engine.maths.vec import Array
-from engine.plugin import service
+from engine.ecs.tables import members, parents_by_row, rows_of, table_of
+from engine.maths import affine, linear, quat, vec
+from engine.maths.affine import Affine
+from engine.maths.quat import Q4
+from engine.maths.vec import V3, Array
+from engine.plugin import service, timing
 
-Pose: TypeAlias = Annotated[Any, numbers_kind(10)]
-Map: TypeAlias = Annotated[Any, numbers_kind(12)]
+from .layout import AFFINE_WIDTH, NODE_PARTS, NODE_WIDTH, NumbersField, affine_at, transform_poses
+
+_STATE_FIELDS = ("_seated", "_offset", "_placed", "_carrier")
 
 
 class Socket(Spatial, ColumnComponent):
@@ -32,142 +32,188 @@ class Socket(Spatial, ColumnComponent):
     """
 
     joint: str
+    """The joint's name."""
+    # _SocketColumns says what each of these is for.
     _seated: bool = False
-    _offset: Pose = (0.0,) * 10
-    # The pose that it was last given, and the joint's map at that time.
-    _placed: Pose = (0.0,) * 10
-    _carrier: Map = (0.0,) * 12
+    _offset: Annotated[NumbersField, numbers_kind(NODE_WIDTH)] = (0.0,) * NODE_WIDTH
+    _placed: Annotated[NumbersField, numbers_kind(NODE_WIDTH)] = (0.0,) * NODE_WIDTH
+    _carrier: Annotated[NumbersField, numbers_kind(AFFINE_WIDTH)] = (0.0,) * AFFINE_WIDTH
+
+
+class _SocketColumns(NamedTuple):
+    """A Socket's private columns, by slot. Each pose is laid out as a node's is."""
+
+    seated: Flags
+    """Whether it has been put at its joint yet. Until then, the others mean nothing."""
+    offset: FloatRows
+    """Its pose in the joint's space."""
+    placed: FloatRows
+    """The pose that its Transform was last given. If they differ, something else has moved it."""
+    carrier: FloatRows
+    """The joint's matrix at that time."""
+
+
+class _CarriedSockets(NamedTuple):
+    """The Sockets that have a parent."""
+
+    rows: Ints
+    slots: Ints
+    joint_matrices: FloatRows
+    """From each one's joint to its parent's space, without the joint's unit."""
 
 
 def seat_sockets(world: World, dt: float) -> None:
     """Put each Socket's entity at its joint."""
-    if column_table(world, Socket).count:
-        table, rows, slots, carriers = _carriers(world, 1.0)
-        columns = table["_seated"], table["_offset"], table["_placed"], table["_carrier"]
-        _seat(rows, slots, carriers, *columns, poses_of(column_table(world, Transform)))
+    sockets = table_of(world, Socket)
+    if sockets.count:
+        carried = _carried_sockets(world, alpha=1.0)
+        _seat(carried, _SocketColumns(*(sockets[name] for name in _STATE_FIELDS)), transform_poses(world))
 
 
 def draw_sockets(world: World, dt: float) -> None:
-    """Between ticks a joint moves along an arc, and a blend of two poses would cut across it."""
-    if column_table(world, Socket).count:
-        table, rows, slots, carriers = _carriers(world, internals(world).alpha)
-        shown = np.empty((len(rows), 10))
-        _carry(slots, carriers, table["_offset"], shown)
-        pin_drawn_poses(world, rows, shown)
+    """Show each at its joint. Between ticks that moves along an arc, which a blend of two poses would cut."""
+    sockets = table_of(world, Socket)
+    if sockets.count:
+        carried = _carried_sockets(world, timing(world).alpha)
+        poses = np.empty((len(carried.rows), NODE_WIDTH))
+        _find_poses(carried, sockets["_offset"], poses)
+        pin_drawn_poses(world, carried.rows, poses)
 
 
-def as_offset(world: World, entity: int, transform: Transform) -> Transform:
-    """The Transform that a scene should hold."""
-    if not (world.has(entity, Socket) and world.parent_of(entity)):
-        return transform
-    socket = world.get(entity, Socket)
-    pose = np.concatenate([transform.position, transform.rotation, transform.scale])
-    if not socket._seated:
-        return transform
-    offset = socket._offset.tolist()
-    if (pose != socket._placed).any():
-        offset = _offset_from(affine.of(transform.matrix), affine.load(socket._carrier[None], 0))
-    return Transform(offset[:3], offset[3:7], offset[7:])
+def _carried_sockets(world: World, alpha: float) -> _CarriedSockets:
+    from .batches import errors_naming, rig_batches
+    from .posing import named_joints, pose_nodes
 
-
-class _Handover:
-    """A Socket that replaces another keeps its offset, unless the Transform is new too."""
-
-    def __init__(self) -> None:
-        self.moment, self.entities, self.columns = (-1, 0), np.zeros(0, np.int64), dict[str, Array]()
-
-
-def leave(world: World, entities: Array) -> None:
-    table, kept = column_table(world, Socket), service(world, _Handover)
-    slots = table.slots(internals(world).store.rows.directory.rows_of(entities))
-    kept.moment, kept.entities = (world.tick, internals(world).journal.now), entities
-    kept.columns = {name: table[name][slots] for name in ("_seated", "_offset", "_placed", "_carrier")}
-
-
-def take_over(world: World, entities: Array) -> None:
-    table, kept, t = column_table(world, Socket), service(world, _Handover), column_table(world, Transform)
-    if kept.moment == (world.tick, internals(world).journal.now):
-        ids, _, old = np.intersect1d(entities, kept.entities, return_indices=True)
-        rows = internals(world).store.rows.directory.rows_of(ids)
-        poses = np.hstack([t[name][rows] for name in ("position", "rotation", "scale")])
-        same = (poses == kept.columns["_placed"][old]).all(axis=1)
-        for name, values in kept.columns.items():
-            table[name][table.slots(rows[same])] = values[old[same]]
-
-
-def _carriers(world: World, alpha: float) -> tuple[Any, Array, Array, Array]:
-    """The Sockets that have a parent, with the map of each one's joint."""
-    from engine.features.animation.batches import blaming, rig_batches
-    from engine.features.animation.posing import joints, nodes_named, pose
-
-    table, _, rows, slots = members(world, Socket)
-    parents = internals(world).store.rows.tree.parent[rows]
-    rows, slots, parents = (each[parents != 0] for each in (rows, slots, parents))
-    for row in rows[column_table(world, Mesh).slots_of(parents) == 0][:1]:
-        with blaming(world, row):
+    sockets, _, rows, slots = members(world, Socket)
+    parents = parents_by_row(world)[rows]
+    has_parent = parents != 0
+    rows = rows[has_parent]
+    slots = slots[has_parent]
+    parents = parents[has_parent]
+    lacks_mesh = table_of(world, Mesh).slot_of.take(parents) == 0
+    if lacks_mesh.any():
+        with errors_naming(world, rows[lacks_mesh][0]):
             raise EngineError("a Socket's parent needs the Mesh that has the joint")
-    carriers = np.empty((len(rows), 4, 3))
+
+    joint_matrices = np.empty((len(rows), 4, 3))
     for batch in rig_batches(world, parents):
-        named = nodes_named(world, batch._replace(rows=rows[batch.among]), table, slots[batch.among])
-        nodes, which = np.unique(named.clip(0), return_inverse=True)
-        holders, whose = np.unique(batch.rows, return_inverse=True)
-        maps = pose(world, batch._replace(rows=holders), joints(nodes), alpha).maps[whose, which]
-        units = functions.cbrt(np.abs(linear.determinant(batch.rig.skeleton.rest[nodes])))
-        maps[:, :3] /= np.where(units > 0, units, 1)[which, None, None]
-        carriers[batch.among] = maps
-    return table, rows, slots, carriers.reshape(-1, 12)
+        children = batch._replace(rows=rows[batch.indices])  # An error is to name the Socket's entity.
+        joints = named_joints(world, children, sockets, slots[batch.indices]).clip(0)
+        # Each parent is posed once, however many Sockets it carries.
+        nodes, node_of_each = np.unique(joints, return_inverse=True)
+        holders, holder_of_each = np.unique(batch.rows, return_inverse=True)
+        matrices = pose_nodes(world, batch._replace(rows=holders), nodes, alpha)[holder_of_each, node_of_each]
+        units = maths.cbrt(np.abs(linear.determinant(batch.rig.skeleton.rest[nodes])))
+        matrices[:, :3] /= np.where(units > 0, units, 1)[node_of_each, None, None]
+        joint_matrices[batch.indices] = matrices
+    return _CarriedSockets(rows, slots, joint_matrices.reshape(-1, AFFINE_WIDTH))
 
 
 @kernel
-def _seat(
-    rows: Ints,
-    slots: Ints,
-    carriers: FloatRows,
-    seated: Flags,
-    offset: FloatRows,
-    placed: FloatRows,
-    carrier: FloatRows,
-    poses: Poses,
-) -> None:
-    """pose = offset @ joint"""
-    for i, row in enumerate(rows):
-        slot = slots[i]
-        own = vec.load(poses.position, row) + quat.load(poses.rotation, row) + vec.load(poses.scale, row)
-        moved = False
-        for k in range(10):
-            moved |= own[k] != placed[slot, k]
-        if moved or not seated[slot]:
-            own = _offset_from(local_affine(poses, row), affine.load(carrier, slot)) if seated[slot] else own
-            for k in range(10):
-                offset[slot, k] = own[k]
-        position, rotation, scale = _carried(offset[slot], affine.load(carriers, i))
+def _seat(carried: _CarriedSockets, sockets: _SocketColumns, poses: Poses) -> None:
+    for i, row in enumerate(carried.rows):
+        slot = carried.slots[i]
+        current = vec.load(poses.position, row), quat.load(poses.rotation, row), vec.load(poses.scale, row)
+        if not sockets.seated[slot]:
+            _store_pose(sockets.offset[slot], current)
+        elif not _is_pose(sockets.placed[slot], current):
+            offset = _offset_from(local_affine(poses, row), affine.load(sockets.carrier, slot))
+            _store_pose(sockets.offset[slot], offset)
+
+        joint = affine.load(carried.joint_matrices, i)
+        position, rotation, scale = _pose_on_joint(sockets.offset[slot], joint)
         vec.store(poses.position, row, position)
         quat.store(poses.rotation, row, rotation)
         vec.store(poses.scale, row, scale)
-        for k, value in enumerate(position + rotation + scale):
-            placed[slot, k] = value
-        affine.store(carrier, slot, affine.load(carriers, i))
-        seated[slot] = True
+        _store_pose(sockets.placed[slot], (position, rotation, scale))
+        affine.store(sockets.carrier, slot, joint)
+        sockets.seated[slot] = True
 
 
 @kernel
-def _carry(slots: Ints, carriers: FloatRows, offset: FloatRows, out: FloatRows) -> None:
-    for i, slot in enumerate(slots):
-        position, rotation, scale = _carried(offset[slot], affine.load(carriers, i))
-        for k, value in enumerate(position + rotation + scale):
-            out[i, k] = value
+def _find_poses(carried: _CarriedSockets, offsets: FloatRows, out: FloatRows) -> None:
+    for i, slot in enumerate(carried.slots):
+        _store_pose(out[i], _pose_on_joint(offsets[slot], affine.load(carried.joint_matrices, i)))
 
 
-def _carried(v: Array, joint: affine.Affine) -> tuple[vec.V3, quat.Q4, vec.V3]:
-    own = affine.compose((v[0], v[1], v[2]), (v[3], v[4], v[5], v[6]), (v[7], v[8], v[9]))
-    return affine.nearest_pose(affine.combine(own, joint))
+def _pose_on_joint(offset: Array, joint: Affine) -> tuple[V3, Q4, V3]:
+    return affine.nearest_pose(affine.combine(affine_at(offset, 0), joint))
 
 
-def _offset_from(own: affine.Affine, joint: affine.Affine) -> Any:
-    x, y, z = (
-        affine.inverse_transform_vector(joint, own[0]),
-        affine.inverse_transform_vector(joint, own[1]),
-        affine.inverse_transform_vector(joint, own[2]),
-    )
-    position, rotation, scale = affine.nearest_pose((x, y, z, affine.inverse_transform_point(joint, own[3])))
-    return position + rotation + scale
+def _offset_from(local: Affine, joint: Affine) -> tuple[V3, Q4, V3]:
+    """The offset from a joint that gives an entity this local matrix."""
+    x = affine.inverse_transform_vector(joint, local[0])
+    y = affine.inverse_transform_vector(joint, local[1])
+    z = affine.inverse_transform_vector(joint, local[2])
+    return affine.nearest_pose((x, y, z, affine.inverse_transform_point(joint, local[3])))
+
+
+def _store_pose(numbers: Array, pose: tuple[V3, Q4, V3]) -> None:
+    position, rotation, scale = pose
+    for k, number in enumerate(position + rotation + scale):
+        numbers[k] = number
+
+
+def _is_pose(numbers: Array, pose: tuple[V3, Q4, V3]) -> bool:
+    position, rotation, scale = pose
+    is_equal = True
+    for k, number in enumerate(position + rotation + scale):
+        is_equal &= numbers[k] == number
+    return is_equal
+
+
+def transform_for_scene(world: World, entity: int, transform: Transform) -> Transform:
+    """The Transform that a scene should hold, which for a Socket's entity is its offset from the joint."""
+    if not (world.has(entity, Socket) and world.parent_of(entity)):
+        return transform
+    socket = world.get(entity, Socket)
+    if not socket._seated:
+        return transform
+    current = np.concatenate([transform.position, transform.rotation, transform.scale])
+    if (current != socket._placed).any():
+        return Transform(*_offset_from(affine.of(transform.matrix), affine.load(socket._carrier[None], 0)))
+    offset = socket._offset.tolist()
+    return Transform(*(offset[part] for part in NODE_PARTS.values()))
+
+
+@dataclass
+class _RemovedSockets:
+    """A service that holds the state of the Sockets last removed, in case they are being replaced."""
+
+    moment: tuple[int, int] | None = None
+    entities: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    state: dict[str, Array] = field(default_factory=dict)
+
+
+def _moment(world: World) -> tuple[int, int]:
+    """It stays the same all through a replacement. After a removal, a query or a system's end changes it."""
+    return world.tick, table_of(world, Socket).version  # type: ignore[attr-defined]
+
+
+def remember_offsets(world: World, entities: Array) -> None:
+    """The hook for Sockets that are removed."""
+    sockets = table_of(world, Socket)
+    slots = sockets.slots(rows_of(world, entities))
+    removed = service(world, _RemovedSockets)
+    removed.moment = _moment(world)
+    removed.entities = entities
+    removed.state = {name: sockets[name][slots] for name in _STATE_FIELDS}
+
+
+def inherit_offsets(world: World, entities: Array) -> None:
+    """The hook for Sockets that are added. One that replaces another keeps its offset.
+
+    If the Transform is new too, that is the new offset.
+    """
+    removed = service(world, _RemovedSockets)
+    if removed.moment != _moment(world):
+        return
+    replaced, _, indices = np.intersect1d(entities, removed.entities, return_indices=True)
+    rows = rows_of(world, replaced)
+    poses = transform_poses(world)
+    current = np.hstack([poses.position[rows], poses.rotation[rows], poses.scale[rows]])
+    is_unmoved = (current == removed.state["_placed"][indices]).all(axis=1)
+    sockets = table_of(world, Socket)
+    slots = sockets.slots(rows[is_unmoved])
+    for name, values in removed.state.items():
+        sockets[name][slots] = values[indices[is_unmoved]]

@@ -1,71 +1,140 @@
-"""Turning one joint on top of the clip."""
+"""Turning one joint on top of the clip, as a head turns to look at something."""
 
 from dataclasses import KW_ONLY
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
+import numpy as np
+
+from engine import Angle, ColumnComponent, Entity, Mesh, Quat, Transform, Vec3, Vec4, World, maths
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Floats, Ints
-from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.ancestors import Poses, world_affine
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.reflect.kinds import Angle, Entity, Quat, Vec3, Vec4
-from engine.features.animation.animator import Animator
-from engine.graphics.components.mesh import Mesh
-from engine.maths import affine, functions, quat, vec
+from engine.ecs.tables import Table, members, rows_of, table_of
+from engine.maths import affine, linear, quat, vec
+from engine.maths.quat import Q4
+from engine.maths.vec import V3, Array
+
+from .animator import Animator
+from .layout import transform_poses
+
+_UNTURNED = 1 - 1e-9
+"""A rotation whose w is greater in size than this is as good as none."""
 
 
 class JointTurn(ColumnComponent):
-    """Turns a joint, and all below it, by `rotation` on top of the clip. That is about the model's axes.
-
-    With a `target`, the rotation is steered so that `forward`, which is where the model faces at rest,
-    points at that entity, however the clips turn the joint. It turns by at most `limit` radians, and half of
-    the way in each `half_life`. When the target goes, the joint turns back.
-    """
+    """Turns a joint, and all below it, on top of the clip."""
 
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Mesh, Animator)
 
     joint: str
+    """The joint's name."""
     rotation: Quat = (0.0, 0.0, 0.0, 1.0)
+    """The turn, about the model's axes."""
     _: KW_ONLY
     target: Entity | None = None
+    """Steers `rotation` so that `forward` points at this entity, however the clips turn the joint.
+
+    When the target goes, the joint turns back.
+    """
     forward: Vec3 = (0.0, 0.0, 1.0)
+    """The way that the model faces at rest."""
     limit: Angle = 1.2
+    """The most that steering turns the joint, in radians."""
     half_life: float = 0.08
+    """The seconds in which steering turns it half of the way."""
+    # Whether it has a target, or is still turning back from one.
     _steered: bool = False
     # The rotations that the last two ticks ended with, or zeros.
     _last: Vec4 = (0.0, 0.0, 0.0, 0.0)
     _before: Vec4 = (0.0, 0.0, 0.0, 0.0)
 
 
-@kernel
-def steer(
-    rows: Ints,
-    slots: Ints,
-    targets: Ints,
-    origins: FloatRows,
-    facings: FloatRows,
-    limit: Floats,
-    half_life: Floats,
-    poses: Poses,
-    dt: float,
-    rotation: FloatRows,
-) -> None:
-    """goal = the yaw and pitch from the facing to the target, cut to the limit.
+class _SteeredJoints(NamedTuple):
+    """The JointTurns to steer, with their joints as the clips leave them, in the model's space."""
 
-    `origins` and `facings` are the joints' as the clips leave them.
-    """
-    for i, slot in enumerate(slots):
+    rows: Ints
+    slots: Ints
+    target_rows: Ints
+    """0 for one that is turning back."""
+    origins: FloatRows
+    facings: FloatRows
+
+
+def turn_joints(world: World, dt: float) -> None:
+    """Steer each JointTurn toward its target, or back from one that has gone."""
+    from .batches import rig_batches
+    from .posing import named_joints, pose_nodes
+
+    turns, _, rows, slots = members(world, JointTurn)
+    # Transform's slots are its rows, so this makes a target with no Transform count as none.
+    target_rows = table_of(world, Transform).slot_of.take(rows_of(world, turns["target"][slots]))
+    is_unturned = np.abs(turns["rotation"][slots, 3]) > _UNTURNED
+    is_steered = (target_rows != 0) | (turns["_steered"][slots] & ~is_unturned)
+    turns["_steered"][slots] = is_steered
+
+    for batch in rig_batches(world, rows[is_steered]):
+        batch_slots = slots[is_steered][batch.indices]
+        joints = named_joints(world, batch, turns, batch_slots).clip(0)
+        nodes, node_of_each = np.unique(joints, return_inverse=True)
+        matrices = pose_nodes(world, batch, nodes, alpha=1.0, with_turns=False)
+        matrices = matrices[np.arange(len(batch_slots)), node_of_each]
+        from_model_at_rest = linear.inverse(batch.rig.skeleton.rest[nodes, :3, :3])[node_of_each]
+        turned_by_clips = linear.matmul(from_model_at_rest, matrices[:, :3])
+        steered = _SteeredJoints(
+            rows=batch.rows,
+            slots=batch_slots,
+            target_rows=target_rows[is_steered][batch.indices],
+            origins=matrices[:, 3].copy(),
+            facings=linear.matmul(turns["forward"][batch_slots][:, None], turned_by_clips).reshape(-1, 3),
+        )
+        _steer(steered, turns["limit"], turns["half_life"], transform_poses(world), dt, turns["rotation"])
+
+    turns["_before"][slots] = turns["_last"][slots]
+    turns["_last"][slots] = turns["rotation"][slots]
+
+
+@kernel
+def _steer(
+    joints: _SteeredJoints, limit: Floats, half_life: Floats, poses: Poses, dt: float, rotation: FloatRows
+) -> None:
+    for i, slot in enumerate(joints.slots):
         goal = quat.IDENTITY
-        if targets[i]:
-            there = affine.inverse_transform_point(
-                world_affine(poses, rows[i]), world_affine(poses, targets[i])[3]
-            )
-            ahead = quat.facing(vec.load(facings, i), vec.Y, quat.IDENTITY)
-            goal = quat.combine(
-                quat.inverse(ahead), quat.facing(vec.sub(there, vec.load(origins, i)), vec.Y, ahead)
-            )
-            angle = 2.0 * functions.acos(min(abs(goal[3]), 1.0))
-            if angle > max(limit[slot], 0.0):
-                goal = quat.normalize(quat.slerp(quat.IDENTITY, goal, max(limit[slot], 0.0) / angle))
-        share = 1.0 - functions.pow(0.5, dt / half_life[slot]) if half_life[slot] > 0.0 else 1.0
+        if joints.target_rows[i]:
+            target_in_world = world_affine(poses, joints.target_rows[i])[3]
+            target = affine.inverse_transform_point(world_affine(poses, joints.rows[i]), target_in_world)
+            to_target = vec.sub(target, vec.load(joints.origins, i))
+            goal = _turn_toward(vec.load(joints.facings, i), to_target, max(limit[slot], 0.0))
+        share = 1.0 - maths.pow(0.5, dt / half_life[slot]) if half_life[slot] > 0.0 else 1.0
         quat.store(rotation, slot, quat.normalize(quat.slerp(quat.load(rotation, slot), goal, share)))
+
+
+def _turn_toward(facing: V3, direction: V3, limit: float) -> Q4:
+    """The yaw and pitch from one direction to another, cut down to at most `limit` radians."""
+    ahead = quat.facing(facing, vec.Y, quat.IDENTITY)
+    turn = quat.combine(quat.inverse(ahead), quat.facing(direction, vec.Y, ahead))
+    angle = 2.0 * maths.acos(min(abs(turn[3]), 1.0))
+    if angle > limit:
+        return quat.normalize(quat.slerp(quat.IDENTITY, turn, limit / angle))
+    return turn
+
+
+def drawn_turns(turns: Table, slots: Array, alpha: float) -> Array:
+    """The rotations of some JointTurns, `alpha` of the way through the last tick."""
+    rotations = np.empty((len(slots), 4))
+    _interpolate_turns(slots, turns["rotation"], turns["_last"], turns["_before"], alpha, rotations)
+    return rotations
+
+
+@kernel
+def _interpolate_turns(
+    slots: Ints, rotation: FloatRows, last: FloatRows, before: FloatRows, alpha: float, out: FloatRows
+) -> None:
+    """One that is new, or that the game has set since the last tick, is shown as it is."""
+    for i, slot in enumerate(slots):
+        current = quat.load(rotation, slot)
+        previous = quat.load(before, slot)
+        is_new = not quat.dot(previous, previous) > 0.0
+        was_set = current != quat.load(last, slot)
+        if alpha < 1.0 and not is_new and not was_set:
+            current = quat.slerp(previous, current, alpha)
+        quat.store(out, i, current)
