@@ -1,53 +1,31 @@
+"""Playing, fading and blending clips, and the events that they send."""
+
 import math
-import tomllib
 
 import numpy as np
 import pytest
+from animated import animated_arm, bent, heard, joint
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine import (
-    AnimationLayer,
     Animator,
     App,
-    Character,
     ClipEnded,
     ClipMarker,
-    Collider,
     EngineError,
-    JointTurn,
     Mesh,
-    Socket,
     Transform,
     load_model,
     node_matrix,
     world_bounds,
 )
 from rigs import arm
-from support import close, place
-
-
-def figure(world, *components, **playing):
-    entity = world.spawn(Mesh(arm()), Animator(**playing), *components)
-    return entity, world.get(entity, Animator)
-
-
-def joint(world, entity, name="base"):
-    return node_matrix(world, entity, name)[3, :3]
-
-
-def bent(degrees):
-    return -math.sin(math.radians(degrees)), 1 + math.cos(math.radians(degrees)), 0
-
-
-def heard(app, cls):
-    events = []
-    app.add_system(lambda world, dt: events.extend((world.tick + 1, e) for e in world.events(cls)), "late")
-    return events
+from support import cases, close
 
 
 @pytest.mark.parametrize(
-    ("playing", "ticks", "x", "finished"),
+    ("fields", "ticks", "x", "finished"),
     [
         ({}, 15, 2, False),
         ({}, 75, 2, False),
@@ -60,38 +38,61 @@ def heard(app, cls):
         ({"loop": False, "speed": -1, "time": 0.5}, 40, 0, True),
     ],
 )
-def test_time_speed_loop_and_hold(app, world, playing, ticks, x, finished):
-    entity, animator = figure(world, clip="Slide", **playing)
+def test_a_clip_plays_as_its_fields_say(app, world, fields, ticks, x, finished):
+    entity, animator = animated_arm(world, clip="Slide", **fields)
     app.step(ticks)
     close(joint(world, entity), (x, 0, 0))
     assert animator.finished == finished
 
 
+def test_it_plays_with_no_other_plugin():
+    app = App(plugins=["animation"])
+    entity, _ = animated_arm(app.world, clip="Hop", root_motion=True)
+    app.step(30)
+    close(joint(app.world, entity), (0, 1, -1), 1e-6)
+    assert app.screenshot((32, 32)).shape == (32, 32, 3)
+
+
+def test_a_model_knows_the_lengths_of_its_clips():
+    assert load_model(arm()).clips["Lean"] == 2
+
+
 def test_far_keys_of_opposite_sign_turn_evenly_by_the_shortest_arc(world):
-    entity, _ = figure(world, clip="Flip", time=0.25)
+    entity, _ = animated_arm(world, clip="Flip", time=0.25)
     close(joint(world, entity, "elbow"), np.subtract(bent(42.5), (0, 1, 0)), 1e-6)
 
 
-def test_play_is_true_at_once_and_asking_again_changes_nothing(app, world):
-    entity, animator = figure(world, clip="Bend", time=0.5)
+def test_play_is_true_at_once(world):
+    entity, animator = animated_arm(world, clip="Bend", time=0.5)
     animator.play("Slide")
     close(joint(world, entity, "hand"), (0, 2, 0))  # the elbow has its default pose, not the last clip's
+
+
+def test_asking_for_the_clip_that_plays_changes_nothing(app, world):
+    _, animator = animated_arm(world, clip="Bend", time=0.5)
+    animator.play("Slide")
     app.step(30)
     before = app.checksum()
     animator.play("Slide", fade=0.3)
     assert app.checksum() == before
+
+
+def test_a_clip_played_once_in_reverse_goes_from_its_end_to_its_start(app, world):
+    entity, animator = animated_arm(world, clip="Slide")
+    app.step(30)
     animator.speed = -1
     animator.play("Back", once=True)
     app.step(30)
     close(joint(world, entity), (0, 0, -3))
     app.step(200)
-    assert animator.finished and animator.time == 0
+    assert animator.finished
+    assert animator.time == 0
 
 
-@pytest.mark.parametrize("first", [0, 6])
-def test_a_fade_is_linear_and_both_clips_go_on(app, world, first):
-    entity, animator = figure(world, clip="Slide", time=0.25 - first / 60)
-    app.step(first)
+@pytest.mark.parametrize("ticks_before", [0, 6])
+def test_a_fade_is_linear_while_both_clips_go_on(app, world, ticks_before):
+    entity, animator = animated_arm(world, clip="Slide", time=0.25 - ticks_before / 60)
+    app.step(ticks_before)
     animator.play("Back", fade=0.5)
     close(joint(world, entity), (2, 0, 0))
     app.step(15)
@@ -101,7 +102,7 @@ def test_a_fade_is_linear_and_both_clips_go_on(app, world, first):
 
 
 def test_fading_back_goes_on_from_where_the_first_clip_is(app, world):
-    entity, animator = figure(world, clip="Slide")
+    entity, animator = animated_arm(world, clip="Slide")
     animator.play("Back", fade=0.5)
     app.step(15)
     animator.play("Slide", fade=0.5)
@@ -110,235 +111,147 @@ def test_fading_back_goes_on_from_where_the_first_clip_is(app, world):
     close(joint(world, entity), (0.75 * 4, 0, 0.25 * -1))
 
 
+CLIP_CHANGES = st.tuples(st.sampled_from(["Bend", "Lean", "Hop", "", "a blend"]), st.integers(0, 9))
+
+
 @settings(max_examples=25)
-@given(
-    st.lists(st.tuples(st.sampled_from(["Bend", "Lean", "Hop", "", "mix"]), st.integers(0, 9)), max_size=4)
-)
+@given(st.lists(CLIP_CHANGES, max_size=4))
 def test_interrupted_fades_never_jump(changes):
     app = App()
-    entity, animator = figure(app.world, clip="Back")
+    entity, animator = animated_arm(app.world, clip="Back")
     for clip, ticks in [*changes, ("Grow", 0)]:
         before = joint(app.world, entity, "hand")
-        animator.blend({"Bend": 1, "Lean": 1e-9}, fade=0.4) if clip == "mix" else animator.play(
-            clip, fade=0.4
-        )
+        if clip == "a blend":
+            animator.blend({"Bend": 1, "Lean": 1e-9}, fade=0.4)
+        else:
+            animator.play(clip, fade=0.4)
         close(joint(app.world, entity, "hand"), before, 1e-5)
         app.step(ticks)
     app.step(24)
     close(joint(app.world, entity, "hand"), (0, 2, 0))
 
 
-def test_a_blend_is_at_one_time_or_in_one_phase(app, world):
-    (apart, loose), (together, synced) = figure(world), figure(world, clip="Back", time=0.5)
-    loose.blend({"Slide": 1, "Back": 3})
+def test_the_clips_of_a_blend_are_at_one_time(app, world):
+    entity, animator = animated_arm(world)
+    animator.blend({"Slide": 1, "Back": 3})
+    app.step(75)
+    close(joint(world, entity), (0.25 * 2, 0, 0.75 * -2.5))
+
+
+@pytest.fixture
+def synced(app, world):
+    """An arm that was a quarter through Back, and has since been told to blend it in each of 75 ticks."""
+    entity, animator = animated_arm(world, clip="Back", time=0.5)
     for _ in range(75):
-        synced.blend({"Slide": 0.5, "Back": 0.5, "Hop": 0}, sync=True)
+        animator.blend({"Slide": 0.5, "Back": 0.5, "Hop": 0}, sync=True)
         app.step()
-    close(joint(world, apart), (0.25 * 2, 0, 0.75 * -2.5))
+    return entity, animator
+
+
+def test_the_clips_of_a_synced_blend_are_in_one_phase(world, synced):
+    entity, _ = synced
     phase = (0.25 + 1.25 / 1.5) % 1
-    close(joint(world, together), (4 * phase, 0, -2 * phase))
-    synced.clip = "Back"
+    close(joint(world, entity), (4 * phase, 0, -2 * phase))
+
+
+def test_assigning_a_clip_ends_a_blend(app, world, synced):
+    entity, animator = synced
+    animator.clip = "Back"
     app.step()
-    assert joint(world, together)[0] == 0
+    assert joint(world, entity)[0] == 0
 
 
-@pytest.mark.parametrize(
-    ("playing", "ticks", "expected"),
-    [
-        (
-            {},
-            121,
-            [
-                (1, "start"),
-                (30, "half"),
-                (60, "end"),
-                (61, "start"),
-                (90, "half"),
-                (120, "end"),
-                (121, "start"),
-            ],
-        ),
-        ({"loop": False}, 200, [(1, "start"), (30, "half"), (60, "end")]),
-        ({"speed": -1, "time": 1}, 61, [(1, "end"), (30, "half"), (60, "start"), (61, "end")]),
-        ({"speed": 135}, 1, [(1, name) for name in ("start", "half", "end") * 2 + ("start",)]),
-        ({"speed": 0}, 5, []),
-    ],
+MARKERS = [("Slide", 1, "end"), ("Slide", 0, "start"), ("Slide", 0.5, "half"), ("Bend", 0.2, "other")]
+FIRST_LAP = [(1, "start"), (30, "half"), (60, "end")]
+SECOND_LAP = [(61, "start"), (90, "half"), (120, "end")]
+
+
+@cases(
+    "fields, ticks, expected, ends",
+    looping=({}, 121, [*FIRST_LAP, *SECOND_LAP, (121, "start")], []),
+    once=({"loop": False}, 200, FIRST_LAP, [60]),
+    reversed=({"speed": -1, "time": 1}, 61, [(1, "end"), (30, "half"), (60, "start"), (61, "end")], []),
+    laps_in_a_tick=({"speed": 135}, 1, [(1, name) for name in ("start", "half", "end") * 2 + ("start",)], []),
+    paused=({"speed": 0}, 5, [], []),
 )
-def test_a_mark_is_sent_once_each_time_it_is_passed(app, world, playing, ticks, expected):
-    marks = [("Slide", 1, "end"), ("Slide", 0, "start"), ("Slide", 0.5, "half"), ("Bend", 0.2, "other")]
-    entity, _ = figure(world, clip="Slide", markers=marks, **playing)
-    markers, ends = heard(app, ClipMarker), heard(app, ClipEnded)
+def test_an_event_is_sent_once_each_time_that_play_passes_it(app, world, fields, ticks, expected, ends):
+    entity, _ = animated_arm(world, clip="Slide", markers=MARKERS, **fields)
+    heard_markers = heard(app, ClipMarker)
+    heard_ends = heard(app, ClipEnded)
     app.step(ticks)
-    assert markers == [(t, ClipMarker(entity, "Slide", n)) for t, n in expected]
-    assert ends == [(60, ClipEnded(entity, "Slide"))] * ("loop" in playing)
+    assert heard_markers == [(tick, ClipMarker(entity, "Slide", name)) for tick, name in expected]
+    assert heard_ends == [(tick, ClipEnded(entity, "Slide")) for tick in ends]
 
 
-def test_a_layer_drives_its_part_of_the_body_and_lets_go(app, world):
-    entity, _ = figure(world, AnimationLayer(joint="elbow"), clip="Slide")
-    layer, ends = world.get(entity, AnimationLayer), heard(app, ClipEnded)
-    for lap in range(2):
-        layer.play("Bend", fade=0.25)
-        app.step(30)
-        close(joint(world, entity, "hand"), np.add(bent(45), (4, 0, 0)), 1e-6)
-        layer.weight = 0.5
-        close(joint(world, entity, "hand"), np.add(bent(22.5), (4, 0, 0)), 1e-6)
-        layer.weight = 1
-        app.step(60)
-        close(joint(world, entity, "hand"), (4, 2, 0), 1e-6)
-        assert layer.finished and [event for _, event in ends] == [ClipEnded(entity, "Bend")] * (lap + 1)
-        app.step(30)
-    layer.play("Lean")  # its joint is above the layer's
-    app.step(30)
-    close(joint(world, entity, "hand"), (4, 2, 0), 1e-6)
+def test_a_marker_past_the_end_of_its_clip_is_refused_by_name(app, world):
+    animated_arm(world, clip="Slide", markers=[("Slide", 12, "step")])
+    with pytest.raises(EngineError, match="'step' is at 12 s, but 'Slide' lasts 1 s"):
+        app.step()
 
 
-def test_root_motion_moves_the_entity_or_walks_its_character(app, world):
-    entity, _ = figure(world, Transform(rotation={"yaw": math.pi / 2}, scale=2), clip="Hop", root_motion=True)
-    world.spawn(Transform((0, -0.5, 0), scale=(99, 1, 99)), Collider())
-    world.spawn(Transform((9, 1, -3.5), scale=(2, 2, 1)), Collider())
-    walker = world.spawn(Transform((9, 1.01, 0)), Character(), Collider("capsule", size=(1, 2, 1)))
-    world.set_parent(figure(world, clip="Hop", root_motion=True)[0], walker)
-    app.step(30)
-    close(place(world, walker)[2], -1, 1e-3)
-    app.step(120)
-    close([place(world, entity), joint(world, entity)], [(-10, 0, 0), (-10, 2, 0)], 1e-6)
-    close(place(world, walker)[2], -2.5, 0.05)
+@pytest.fixture
+def growing(world):
+    """Three arms at different times of Grow. The last has the weight of its morph target set to 3."""
+    entities = world.spawn_many(3, Mesh(arm()), Animator.many(clip="Grow", time=[0, 0.5, 0.75]))
+    world.get(entities[2], Animator).morph("Long", 3)
+    return entities
 
 
-def test_clips_come_from_a_file_with_the_same_joints_in_any_unit(world):
-    bare, lender = arm("bare.gltf", clips=False, prefix="a:"), arm("Moves.gltf", prefix="b:", unit=0.01)
-    entity = world.spawn(Mesh(bare), Animator("Slide", time=0.5, clip_files=[lender]))
-    close(joint(world, entity, "a:hand"), (4, 2, 0), 1e-5)
-    world.get(entity, Animator).clip = "Moves"  # the longest, Lean
-    close(joint(world, entity, "a:elbow"), np.subtract(bent(-15), (0, 1, 0)), 1e-6)
-    with pytest.raises(EngineError, match="no clip for a joint"):
-        world_bounds(world, world.spawn(Mesh("cube"), Animator(clip_files=[lender])))
+def test_each_entity_has_its_own_morph_weights(world, growing):
+    close([world_bounds(world, entity)[1, 1] for entity in growing], [2, 2.5, 5], 1e-6)
 
 
-def test_each_entity_has_its_own_pose_and_morph_weights(world):
-    ids = world.spawn_many(3, Mesh(arm()), Animator.many(clip="Grow", time=[0, 0.5, 0.75]))
-    world.get(ids[2], Animator).morph("Long", 3)
-    close([world_bounds(world, each)[1, 1] for each in ids], [2, 2.5, 5], 1e-6)
-    world.get(ids[2], Animator).morph("Long", None)
-    close(world_bounds(world, ids[2])[1, 1], 2.75, 1e-6)
+def test_a_morph_weight_of_none_goes_back_to_the_clip(world, growing):
+    world.get(growing[2], Animator).morph("Long", None)
+    close(world_bounds(world, growing[2])[1, 1], 2.75, 1e-6)
 
 
-def test_a_compiled_system_chooses_clips_and_speeds():
+def test_a_compiled_system_chooses_clips_as_python_does():
     def choose(transform: Transform, animator: Animator, tick: int) -> None:
         animator.play("Slide" if transform.position[0] < tick else "Back", fade=0.1)
         animator.speed = 1 + transform.position[0] / 10
 
-    sums = []
+    checksums = []
     for compiled in (True, False):
         app = App()
-        places = [(x, 0, 0) for x in range(0, 40, 2)]
-        ids = app.world.spawn_many(20, Transform.many(position=places), Mesh(arm()), Animator("Bend"))
+        positions = [(x, 0, 0) for x in range(0, 40, 2)]
+        entities = app.world.spawn_many(20, Transform.many(position=positions), Mesh(arm()), Animator("Bend"))
         app.each(choose, compiled=compiled)
         app.step(31)
-        sums.append(app.checksum())
-        close(joint(app.world, ids[0]), (4, 0, 0))
-        assert app.world.get(ids[-1], Animator).clip == "Back"
-    assert sums[0] == sums[1]
+        checksums.append(app.checksum())
+        close(joint(app.world, entities[0]), (4, 0, 0))
+        assert app.world.get(entities[-1], Animator).clip == "Back"
+    assert checksums[0] == checksums[1]
 
 
-def test_a_socket_rides_on_its_joint_with_its_offset(app, world):
-    holder = world.spawn(Transform((5, 0, 0)), Mesh(arm(unit=0.01)), Animator("Bend", loop=False))
-    sword = world.spawn(Transform((0, 0.5, 0), scale=0.2), Mesh(), Socket("hand"), parent=holder)
-    app.step(60)
-    close(world.world_matrix(sword)[:, :3], [(0, 0.2, 0), (-0.2, 0, 0), (0, 0, 0.2), (3.5, 1, 0)], 1e-6)
-    world.get(sword, Transform).position[0] -= 1
-    world.get(holder, Animator).play("")
-    app.step()
-    close(place(world, sword), (5, 3.5, 0), 1e-6)
-    world.add(sword, Socket("elbow"))
-    app.step()
-    close(place(world, sword), (5, 2.5, 0), 1e-6)
-    world.set_parent(sword, None, keep_world=True)
-    app.step()
-    close(place(world, sword), (5, 2.5, 0), 1e-6)
-
-
-def test_between_ticks_a_socket_is_on_the_arc_of_its_joint():
-    app = App(rate=4)
-    holder, _ = figure(app.world, clip="Bend")
-    sword = app.world.spawn(Socket("hand"), parent=holder)
-    for seconds, shown in ((0.375, 0.125), (0.05, 0.175), (0.25, 0.425)):
-        app.advance(seconds)
-        close(app.world.drawn_matrix(sword)[3, :3], bent(90 * shown), 1e-6)
-    close(place(app.world, sword), bent(45), 1e-6)
-
-
-def test_a_joint_turns_on_top_of_the_clip_and_looks_at_a_target(app, world):
-    entity, _ = figure(world, JointTurn("elbow", {"roll": math.radians(15)}), clip="Bend", time=0.5, speed=0)
-    close(joint(world, entity, "hand"), bent(60), 1e-6)
-    target = world.spawn(Transform((3, 1, 3)))
-    entity, _ = figure(world, JointTurn("elbow", target=target, limit=1.0))
-    for there, angle in (((3, 1, 3), math.pi / 4), ((-5, 1, 0), -1), (None, 0)):
-        world.teleport(target, there) if there else world.despawn(target)
-        app.step(120)
-        close(node_matrix(world, entity, "hand")[2, :3], (math.sin(angle), 0, math.cos(angle)), 1e-3)
-
-
-def test_it_saves_rewinds_and_goes_into_scenes(app, world):
-    more = (
-        AnimationLayer("Bend", joint="elbow"),
-        JointTurn("hand", target=world.spawn(Transform((1, 0, 2)), name="t")),
-    )
-    entity, animator = figure(
-        world,
-        *more,
-        clip="Slide",
-        markers=[("Hop", 0.5, "top")],
-        morphs={"Long": 0.5},
-        clip_files=[arm("b.gltf")],
-    )
-    sword = world.spawn(Transform((0, 0.5, 0)), Socket("hand"), parent=entity, name="sword")
-    app.step(10)
-    animator.blend({"Hop": 1, "Lean": 2}, sync=True, fade=1)
-    app.step(10)
-    animator.play("Back", fade=0.5)
-    saved = app.snapshot()
-    app.save_game("a.save")
-    app.step(10)
-    wanted = app.checksum(), place(world, sword).tolist()
-    (other := App()).load_game("a.save")
-    app.restore(saved)
-    for each in (app, other):
-        each.step(10)
-        assert (each.checksum(), place(each.world, sword).tolist()) == wanted
-    app.step(90)
-    app.save_scene("s.toml")
-    with open("s.toml", "rb") as file:
-        assert tomllib.load(file)["entities"]["sword"]["Transform"] == {"position": [0, 0.5, 0]}
-    (other := App()).load_scene("s.toml")
-    other.step(0)
-    close(place(other.world, other.world.find("sword")), place(world, sword), 1e-6)
-    loaded = other.world.query(Animator)[0][1][0]
-    assert (loaded.markers, loaded.morphs, len(loaded.clip_files)) == (
-        (("Hop", 0.5, "top"),),
-        (("Long", 0.5),),
-        1,
-    )
-
-
-def test_mistakes_are_named_and_change_nothing(app, world):
-    entity, animator = figure(world, clip="Bend")
-    assert load_model(arm()).clips["Lean"] == 2
+@cases(
+    "mistake, words",
+    clip=(lambda animator: animator.play("Slid"), "no clip 'Slid'.*Slide"),
+    fade=(lambda animator: animator.play("Slide", fade=-1), "fade"),
+    no_weight=(lambda animator: animator.blend({"Bend": 0}), "above 0"),
+    blended_clip=(lambda animator: animator.blend({"Bend": 1, "Len": 1}), "Lean"),
+    morph_target=(lambda animator: animator.morph("Lung", 1), "Long"),
+    marker=(lambda animator: Animator(markers=[("Bend", "soon")]), "clip, seconds, name"),
+)
+def test_a_mistaken_call_is_refused_with_no_change(app, world, mistake, words):
+    _, animator = animated_arm(world, clip="Bend")
     before = app.checksum()
-    for mistake, words in (
-        (lambda: animator.play("Slid"), "no clip 'Slid'.*Slide"),
-        (lambda: animator.play("Slide", fade=-1), "fade"),
-        (lambda: animator.blend({"Bend": 0}), "above 0"),
-        (lambda: animator.blend({"Bend": 1, "Len": 1}), "Lean"),
-        (lambda: animator.morph("Lung", 1), "Long"),
-        (lambda: node_matrix(world, entity, "elbo"), "entity 1.*arm.gltf.*elbow"),
-        (lambda: Animator(markers=[("Bend", "soon")]), "clip, seconds, name"),
-    ):
-        with pytest.raises(EngineError, match=words):
-            mistake()
+    with pytest.raises(EngineError, match=words):
+        mistake(animator)
     assert app.checksum() == before
-    for change, words in (({"clip": "Bnd"}, "entity 2.*Bend"), ({"speed": math.nan}, "not finite")):
-        app = App()
-        figure(app.world, clip="Bend"), figure(app.world, **change)
-        with pytest.raises(EngineError, match=words):
-            app.step()
+
+
+def test_a_mistaken_node_is_refused_with_no_change(app, world):
+    entity, _ = animated_arm(world, clip="Bend")
+    before = app.checksum()
+    with pytest.raises(EngineError, match=r"entity 1.*arm.gltf.*elbow"):
+        node_matrix(world, entity, "elbo")
+    assert app.checksum() == before
+
+
+@cases("fields, words", clip=({"clip": "Bnd"}, "entity 2.*Bend"), speed=({"speed": math.nan}, "not finite"))
+def test_a_tick_names_an_animator_that_cannot_play(app, world, fields, words):
+    animated_arm(world, clip="Bend")
+    animated_arm(world, **fields)
+    with pytest.raises(EngineError, match=words):
+        app.step()

@@ -10,67 +10,99 @@ from engine import Animator, EngineError, EngineWarning, Material, Mesh, load_mo
 from support import close, stage
 
 READS_FBX_RIGS = sys.version_info >= (3, 12)
+FBX_CHARACTER = "animation/fbx/maya_kenney_character_7700_binary.fbx"
 
 
+@pytest.fixture(scope="module")
 def models(shared):
-    for name, facts in json.loads((shared / "animation/expected.json").read_text()).items():
+    """The path of each model that this Python can read, with what is expected of it."""
+    expected = json.loads((shared / "animation/expected.json").read_text())
+    readable = []
+    for name, facts in expected.items():
         if not name.endswith(".fbx") or (READS_FBX_RIGS and "shape_weight" not in name):
-            yield shared / "animation" / name, facts
+            readable.append((shared / "animation" / name, facts))
+    return readable
 
 
-def test_every_pose_blend_and_bound_is_matched(shared, app, world):
-    checked = 0
-    for path, facts in models(shared):
+def test_the_lengths_of_clips_are_matched(models):
+    for path, facts in models:
         assert load_model(path).clips == pytest.approx(facts["clips"], abs=1e-5)
+
+
+def test_the_bounds_at_rest_are_matched(models, world):
+    for path, facts in models:
         close(load_model(path).bounds, facts["rest_bounds"], facts["tolerance"])
-        close(
-            world_bounds(world, world.spawn(Mesh(path), Animator())), facts["rest_bounds"], facts["tolerance"]
-        )
+        entity = world.spawn(Mesh(path), Animator())
+        close(world_bounds(world, entity), facts["rest_bounds"], facts["tolerance"])
+
+
+def play_to_pose(app, path, pose):
+    """Make the model the world's only entity, and play up to the time of the pose or the blend."""
+    app.world.clear()
+    entity = app.world.spawn(Mesh(path), Animator(pose.get("clip", ""), loop=False))
+    if "clips" in pose:
+        app.world.get(entity, Animator).blend(pose["clips"])
+    ticks_past_the_end = 3 if pose.get("end") else 0
+    app.step(round(pose["time"] * 60) + ticks_past_the_end)
+    return entity
+
+
+def assert_pose(world, entity, pose, tolerance):
+    by_index = {int(index): position for index, position in pose.get("nodes_by_index", {}).items()}
+    for node, position in (pose["nodes"] | by_index).items():
+        close(node_matrix(world, entity, node)[3, :3], position, tolerance)
+    for node, matrix in pose.get("matrices", {}).items():
+        close(node_matrix(world, entity, node), matrix, tolerance)
+    if "bounds" in pose:
+        close(world_bounds(world, entity), pose["bounds"], tolerance)
+
+
+def test_every_pose_is_matched(models, app, world):
+    checked = 0
+    for path, facts in models:
         for pose in facts["poses"] + facts.get("blends", []):
-            world.clear()
-            entity = world.spawn(Mesh(path), Animator(pose.get("clip", ""), loop=False))
-            if "clips" in pose:
-                world.get(entity, Animator).blend(pose["clips"])
-            app.step(round(pose["time"] * 60) + 3 * bool(pose.get("end")))
-            tolerance = pose.get("tolerance", facts["tolerance"])
-            for node, place in (
-                pose["nodes"] | {int(k): v for k, v in pose.get("nodes_by_index", {}).items()}
-            ).items():
-                close(node_matrix(world, entity, node)[3, :3], place, tolerance)
-            for node, matrix in pose.get("matrices", {}).items():
-                close(node_matrix(world, entity, node), matrix, tolerance)
-            if "bounds" in pose:
-                close(world_bounds(world, entity), pose["bounds"], tolerance)
+            entity = play_to_pose(app, path, pose)
+            assert_pose(world, entity, pose, pose.get("tolerance", facts["tolerance"]))
             checked += 1
-    assert checked >= 121 + 17 * READS_FBX_RIGS
+    assert checked >= (138 if READS_FBX_RIGS else 121)
 
 
-def test_the_silhouette_agrees_with_the_posed_bounds(shared):
-    for path, facts in models(shared):
+def test_the_silhouette_agrees_with_the_posed_bounds(models):
+    material = Material(unlit=True, double_sided=True)
+    for path, facts in models:
         for pose in facts["poses"][1::4]:
-            (low, high), size = np.array(pose["bounds"]), np.ptp(pose["bounds"], axis=0).max() * 1.25
-            centre = (low + high) / 2
-            app = stage(position=centre + (0, 0, size), height=size, near=size / 100, far=3 * size)
+            bounds = np.array(pose["bounds"])
+            size = np.ptp(bounds, axis=0).max() * 1.25
+            center = bounds.mean(axis=0)
+            app = stage(position=center + (0, 0, size), height=size, near=size / 100, far=3 * size)
             app.world.spawn(
-                Mesh(path, material=Material(unlit=True, double_sided=True)),
-                Animator(pose["clip"], loop=False, time=pose["time"]),
+                Mesh(path, material=material), Animator(pose["clip"], loop=False, time=pose["time"])
             )
             rows, columns = np.nonzero(app.screenshot().any(axis=2))
-            seen = np.array([(columns.min(), 199 - rows.max()), (columns.max() + 1, 200 - rows.min())])
-            close(seen, ([low, high] - centre)[:, :2] / size * 200 + 100, 2.5)
+            seen = [(columns.min(), 199 - rows.max()), (columns.max() + 1, 200 - rows.min())]
+            close(seen, (bounds - center)[:, :2] / size * 200 + 100, 2.5)
 
 
-def test_fbx_clips_play_from_another_file_or_say_which_python_they_need(shared, world):
-    path = shared / "animation/fbx/maya_kenney_character_7700_binary.fbx"
-    if READS_FBX_RIGS:
-        own, borrowed = (
-            world.spawn(Mesh(path), Animator(c, time=0.3, clip_files=[path])) for c in ("Take 001", path.stem)
-        )
-        close(world_bounds(world, borrowed), world_bounds(world, own), 1e-4)
-        slime = shared / "models/more/maya_slime_7500_binary.fbx"  # its joints don't inherit scale
+# Under CI no test may skip, so each Python defines only the tests that suit it.
+if READS_FBX_RIGS:
+
+    def test_fbx_clips_play_from_another_file(shared, world):
+        path = shared / FBX_CHARACTER
+        original = world.spawn(Mesh(path), Animator("Take 001", time=0.3, clip_files=[path]))
+        retargeted = world.spawn(Mesh(path), Animator(path.stem, time=0.3, clip_files=[path]))
+        close(world_bounds(world, retargeted), world_bounds(world, original), 1e-4)
+
+    def test_fbx_joints_that_do_not_inherit_scale_rest_as_the_model_does(shared, world):
+        slime = shared / "models/more/maya_slime_7500_binary.fbx"
         close(world_bounds(world, world.spawn(Mesh(slime), Animator())), load_model(slime).bounds, 1e-5)
-        return
-    with pytest.warns(EngineWarning, match=r"Python 3\.12"):
-        assert load_model(path).clips == {}
-    with pytest.raises(EngineError, match=r"no clip 'Take 001'.*Python 3\.12"):
-        world.get(world.spawn(Mesh(path), Animator()), Animator).play("Take 001")
+
+else:
+
+    def test_an_fbx_model_warns_which_python_its_clips_need(shared):
+        with pytest.warns(EngineWarning, match=r"Python 3\.12"):
+            assert load_model(shared / FBX_CHARACTER).clips == {}
+
+    def test_playing_an_fbx_clip_says_which_python_it_needs(shared, world):
+        entity = world.spawn(Mesh(shared / FBX_CHARACTER), Animator())
+        with pytest.raises(EngineError, match=r"no clip 'Take 001'.*Python 3\.12"):
+            world.get(entity, Animator).play("Take 001")
