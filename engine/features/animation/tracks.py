@@ -312,7 +312,12 @@ def _measure_leaders(clips: PackedClips, choice: _ClipChoice, tracks: Array) -> 
 
 
 def _place_leader(
-    track: KernelRecord, clips: PackedClips, choice: _ClipChoice, time: float, speed: float, mean_length: float
+    track: KernelRecord,
+    clips: PackedClips,
+    choice: _ClipChoice,
+    time: float,
+    speed: float,
+    mean_length: float,
 ) -> None:
     """Set its time and its speed. Clips that keep in phase all take the mean length for a lap."""
     seconds = _seconds_of(clips, track.clip_id)
