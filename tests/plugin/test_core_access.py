@@ -1,0 +1,128 @@
+"""The functions with which a plugin reaches poses, the game's classes, its state and its own files."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+
+from engine import App, Color, EngineError, File, Transform, Vec3
+from engine.assets.arrays import load_array
+from engine.ecs.hierarchy.ancestors import teleport_count
+from engine.ecs.hierarchy.poses import poses_by_row, teleports_by_row
+from engine.ecs.introspection import classes_in_use, field_kinds, have_component, storable
+from engine.ecs.registry import stored_name
+from engine.ecs.states import enter_state
+from engine.ecs.tables import row_of
+from support import close, place, write
+
+
+@dataclass
+class Lamp:
+    color: Color = "white"
+    watts: float | None = None
+    label: str = ""
+
+
+@dataclass
+class Flash:
+    position: Vec3
+
+
+@dataclass
+class Outbox:
+    events: list = field(default_factory=list)
+
+
+@dataclass
+class Profile:
+    file: File
+
+
+def test_writing_a_pose_by_row_moves_the_entity(world):
+    parent = world.spawn(Transform((1, 0, 0)))
+    child = world.spawn(parent=parent)
+    poses_by_row(world).position[row_of(world, child)] = (0, 2, 0)
+    close(place(world, child), (1, 2, 0))
+
+
+def test_a_teleport_of_a_parent_counts_for_its_child(world):
+    parent = world.spawn(Transform())
+    child = world.spawn(parent=parent)
+    world.teleport(parent, (5, 0, 0))
+    counts = teleports_by_row(world).counts
+    assert teleport_count(poses_by_row(world).parent, counts, row_of(world, child)) == 1
+
+
+def test_a_jump_that_is_not_interpolated_is_drawn_where_it_lands(app, world):
+    entity = world.spawn(Transform())
+    app.step(2)
+
+    def jump(world, dt):
+        row = row_of(world, entity)
+        poses_by_row(world).position[row] = (9, 0, 0)
+        teleports_by_row(world).interpolates[row] = False
+
+    app.add_system(jump)
+    app.advance(1.5 / 60)
+    close(world.drawn_matrix(entity)[3, :3], (9, 0, 0))
+
+
+def test_each_field_has_a_kind_or_none():
+    kinds = field_kinds(Lamp)
+    assert kinds["color"].name == "color"
+    assert kinds["watts"].name == "number"
+    assert kinds["label"] is None
+
+
+def test_a_class_is_found_by_its_stored_name(world):
+    world.spawn(Lamp())
+    world.add_resource(Outbox())
+    for cls in (Transform, Lamp, Outbox):
+        assert classes_in_use(world)[stored_name(cls)] is cls
+
+
+def test_which_entities_have_a_plain_component(world):
+    entities = np.array([world.spawn(Lamp()), world.spawn(), world.spawn(Lamp())])
+    world.despawn(entities[2])
+    assert have_component(world, entities, Lamp).tolist() == [True, False, False]
+    assert have_component(world, entities, Flash).tolist() == [False, False, False]
+
+
+def test_a_storable_event_does_not_follow_the_entity_whose_position_it_was_given(world):
+    transform = world.get(world.spawn(Transform((1, 2, 3))), Transform)
+    event = storable(world, Flash(transform.position))
+    transform.position = (9, 9, 9)
+    close(event.position, (1, 2, 3))
+
+
+def test_a_storable_event_goes_through_a_save(app, world):
+    world.resource(Outbox).events.append(storable(world, Flash((1, 2, 3))))
+    app.save_game("outbox.save")
+    app.load_game("outbox.save")
+    assert world.resource(Outbox).events == [Flash((1, 2, 3))]
+
+
+def test_the_present_state_can_be_entered_afresh():
+    app = App(plugins=["states"])
+    entered = []
+    app.on_enter("level", lambda world: entered.append(world.state))
+    for _ in range(2):
+        enter_state(app.world, "level")
+        app.step()
+    assert entered == ["level", "level"]
+
+
+def decode_numbers(contents, path):
+    return np.array(contents.split(), float)
+
+
+def test_a_file_is_decoded_once():
+    profile = Profile(write("profile.txt", "1 2 3"))
+    numbers = load_array(profile.file, decode_numbers)
+    assert numbers.tolist() == [1, 2, 3]
+    assert load_array(profile.file, decode_numbers) is numbers
+
+
+def test_a_missing_file_is_named():
+    with pytest.raises(EngineError, match=r"nowhere\.txt"):
+        load_array("nowhere.txt", decode_numbers)
