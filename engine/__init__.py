@@ -48,6 +48,7 @@ from engine.graphics.components.lights import AmbientLight, DirectionalLight, Po
 from engine.graphics.components.mesh import Decal, Mesh, ShaderValues, Sprite, world_bounds
 from engine.graphics.components.particles import Emitter, Particles
 from engine.graphics.components.trails import Trail
+from engine.graphics.picking import pick
 from engine.graphics.quality import Quality
 from engine.graphics.render.custom import RenderFrame
 from engine.graphics.render.sources.draws import Draws
@@ -60,6 +61,7 @@ from engine.persistence.saves.transient import GameLoaded
 from engine.platform.display import Display
 
 if TYPE_CHECKING:
+    from engine.app.states import OnlyIn
     from engine.features.animation import (
         AnimationLayer,
         Animator,
@@ -70,8 +72,9 @@ if TYPE_CHECKING:
         node_matrix,
     )
     from engine.features.audio import Audio, Listener, Sound, play_sound
-    from engine.features.camera import Boom, Follow, FreeLook, LookAt, Shake, Turntable, pick
+    from engine.features.camera import Boom, Follow, FreeLook, LookAt, Shake, Turntable
     from engine.features.controllers import FirstPerson, ThirdPerson
+    from engine.features.fade import fade_to
     from engine.features.movement import Controllable, Orbit
     from engine.features.navigation import (
         Agent,
@@ -99,7 +102,6 @@ if TYPE_CHECKING:
         Wheel,
         draw_colliders,
     )
-    from engine.features.states import OnlyIn, fade_to
     from engine.features.terrain import Terrain, TerrainPaint, terrain_height
     from engine.features.tween import tween
     from engine.features.ui import Screens, Theme, Ui

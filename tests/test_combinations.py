@@ -39,7 +39,7 @@ STILL = 0.02
 """The most that any number in the matrix of a thing at rest may change."""
 HALF_WIDTH = 4.0
 """From the middle of the room to each wall."""
-INERT = ("engine.graphics.components", "engine.features.audio", "engine.ecs", "engine.features.states")
+INERT = ("engine.graphics.components", "engine.features.audio", "engine.ecs", "engine.app.states")
 """Components of these packages move nothing, so they are picked less often."""
 
 

@@ -14,7 +14,9 @@ def _feature(
 
 
 STANDARD_PLUGINS = (
-    _feature("states", "OnlyIn fade_to GameState Timers"),
+    # A fade comes first, so that the state changes in the tick in which the picture is covered.
+    _feature("fade", "fade_to", needs=("states",)),
+    Plugin("states", "engine.app.states", wakes_on=["OnlyIn", "GameState", "Timers"]),
     _feature("tween", "tween advance_tweens"),
     _feature("movement", "Controllable Orbit control orbit"),
     _feature("controllers", "FirstPerson ThirdPerson control_people", needs=("camera", "physics")),
@@ -42,7 +44,7 @@ STANDARD_PLUGINS = (
     _feature(
         "camera",
         """
-        Boom Follow FreeLook LookAt Shake Turntable pick
+        Boom Follow FreeLook LookAt Shake Turntable
         aim fly follow_targets shake swing_booms turn_tables
         """,
     ),

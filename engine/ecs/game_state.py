@@ -1,4 +1,4 @@
-"""The resources behind `world.state` and `world.emit(after=...)`. The `states` plugin acts on them."""
+"""The resources behind `world.state` and `world.emit(after=...)`. `app/states.py` acts on them."""
 
 from collections import defaultdict
 from collections.abc import Callable

@@ -1,13 +1,12 @@
-"""Cameras, and the rigs that move them."""
+"""Rigs: components that move and aim a camera, or any other entity."""
 
-from engine.features.camera.boom import Boom, swing_booms
-from engine.features.camera.follow import Follow, follow_targets
-from engine.features.camera.free_look import FreeLook, fly
-from engine.features.camera.look_at import LookAt, aim
-from engine.features.camera.picking import pick
-from engine.features.camera.plugin import install
-from engine.features.camera.shaking import Shake, shake
-from engine.features.camera.turntable import Turntable, turn_tables
+from .boom import Boom, swing_booms
+from .follow import Follow, follow_targets
+from .free_look import FreeLook, fly, steer
+from .look_at import LookAt, aim
+from .plugin import install
+from .shaking import Shake, shake
+from .turntable import Turntable, turn_tables
 
 __all__ = [
     "Boom",
@@ -20,8 +19,8 @@ __all__ = [
     "fly",
     "follow_targets",
     "install",
-    "pick",
     "shake",
+    "steer",
     "swing_booms",
     "turn_tables",
 ]

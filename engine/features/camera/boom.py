@@ -2,71 +2,83 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 
+from engine import Angle, Entity, Input, Transform, Vec2, Vec3, World
 from engine.ecs.hierarchy.placement import world_affine_of
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.input.input import Input
 from engine.ecs.input.mouse_look import MouseMode, mouse_turn
-from engine.ecs.reflect.kinds import Angle, Entity, Vec2, Vec3
-from engine.ecs.world import World
-from engine.features.camera.rig import Rig, clamp, place, zoom_factor
-from engine.features.camera.walls import pull_in
 from engine.maths import affine, quat, vec
+
+from .rig import TargetRig, clamp, place, zoom_factor
+from .walls import pull_in
 
 
 @dataclass
-class Boom(Rig):
-    """Holds the entity `length` behind a `mount` on the target, looking along the arm.
-
-    `yaw` and `pitch` are the arm's present angles. The axes and the mouse change them, and the
-    wheel changes `length` within `zoom`, if that is given. `shoulder` moves the camera right.
-    The arm turns with the target, whose up is its up, unless `turn_with_target` is false.
-    The camera stays `clearance` from colliders; 0 lets it through.
-    """
+class Boom(TargetRig):
+    """Holds the entity on an arm behind its target, looking along the arm. The player can swing it round."""
 
     target: Entity
+    """The entity that carries the arm. Once it has gone, the camera holds still."""
     mount: Vec3 = (0.0, 0.0, 0.0)
+    """Where the arm starts, in metres from the target."""
     length: float = 4.0
+    """The arm's present length in metres."""
     _: KW_ONLY
     yaw: Angle = 0.0
+    """How far the camera now looks to the left. The mouse and `yaw_axis` change it."""
     pitch: Angle = 0.0
+    """How far the camera now looks up. The mouse and `pitch_axis` change it."""
     pitch_limit: Angle = 1.4
+    """The furthest that the player can look up or down."""
     shoulder: float = 0.0
+    """Moves the camera so many metres to the right."""
     zoom: Vec2 | None = None
+    """The least and the greatest `length` that the wheel can choose. With None, the wheel does nothing."""
     turn_with_target: bool = True
+    """Whether `mount` and the arm turn with the target, whose up is then the camera's up."""
     yaw_axis: str = "look_sideways"
+    """The input axis that changes `yaw`, or "" for none."""
     pitch_axis: str = "look_up"
+    """The input axis that changes `pitch`, or "" for none."""
     turn_speed: float = 3.0
+    """The radians a second at which those axes swing the arm."""
     mouse: MouseMode = "drag"
+    """When the mouse swings the arm: in a "drag", always while "captured", or never if "off"."""
     sensitivity: float = 0.005
+    """Radians for each pixel that the mouse moves."""
     clearance: float = 0.2
+    """The metres that the camera keeps from colliders. With 0, it goes through them."""
     _pulled: float = field(default=0.0, init=False, repr=False, compare=False)
+    """The share of the arm that it has given up to walls."""
 
 
 def swing_booms(world: World, dt: float) -> None:
     """Steer each Boom and place its entity. With a `dt` of 0, only snap those that must."""
     for entity, (boom, transform) in world.query(Boom, Transform):
-        target = world_affine_of(world, boom.target)
-        if target is None:
+        target_affine = world_affine_of(world, boom.target)
+        if target_affine is None:
             continue
         snap = boom._must_snap(world, boom.target)
         if dt:
             _steer(boom, world.resource(Input), dt)
         elif not snap:
             continue
-        base = affine.rotation(target) if boom.turn_with_target else quat.IDENTITY
-        mount = vec.add(target[3], quat.rotate(boom.mount, base))
-        rotation = quat.combine(quat.yaw_pitch_roll(boom.yaw, boom.pitch), base)
-        wanted = vec.add(mount, quat.rotate((boom.shoulder, 0.0, boom.length), rotation))
-        pulled = 0.0 if snap else boom._pulled
-        position, boom._pulled = pull_in(world, boom.target, mount, wanted, boom.clearance, pulled, dt)
+        target_position = target_affine[3]
+        base_rotation = affine.rotation(target_affine) if boom.turn_with_target else quat.IDENTITY
+        mount = vec.add(target_position, quat.rotate(boom.mount, base_rotation))
+        rotation = quat.combine(quat.yaw_pitch_roll(boom.yaw, boom.pitch), base_rotation)
+        arm_end = vec.add(mount, quat.rotate((boom.shoulder, 0.0, boom.length), rotation))
+        last_pull = 0.0 if snap else boom._pulled
+        position, boom._pulled = pull_in(world, boom.target, mount, arm_end, boom.clearance, last_pull, dt)
         place(world, entity, transform, position, rotation, snap)
 
 
-def _steer(boom: Boom, state: Input, dt: float) -> None:
-    left, up = mouse_turn(state, boom.mouse, boom.sensitivity)
-    if left := left + state.axis(boom.yaw_axis) * boom.turn_speed * dt:
+def _steer(boom: Boom, controls: Input, dt: float) -> None:
+    left, up = mouse_turn(controls, boom.mouse, boom.sensitivity)
+    left += controls.axis(boom.yaw_axis) * boom.turn_speed * dt
+    up += controls.axis(boom.pitch_axis) * boom.turn_speed * dt
+    if left:
         boom.yaw += left
-    if up := up + state.axis(boom.pitch_axis) * boom.turn_speed * dt:
-        boom.pitch = clamp(boom.pitch + up, boom.pitch_limit)
+    if up:
+        boom.pitch = clamp(boom.pitch + up, -boom.pitch_limit, boom.pitch_limit)
     if boom.zoom:
-        boom.length = min(max(boom.length * zoom_factor(state, dt), boom.zoom[0]), boom.zoom[1])
+        shortest, longest = boom.zoom
+        boom.length = clamp(boom.length * zoom_factor(controls, dt), shortest, longest)

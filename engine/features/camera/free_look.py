@@ -2,53 +2,71 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from engine.ecs.hierarchy.transform import Spatial, Transform
-from engine.ecs.input.input import Input
+from engine import Angle, Input, Transform, World
+from engine.ecs.hierarchy.transform import Spatial
 from engine.ecs.input.mouse_look import MouseMode, mouse_turn
-from engine.ecs.reflect.checks import Checked
-from engine.ecs.reflect.kinds import Angle
-from engine.ecs.world import World
-from engine.features.camera.rig import clamp
 from engine.maths import quat, vec
+from engine.plugin import Checked
+
+from .rig import clamp
 
 
 @dataclass
 class FreeLook(Spatial, Checked):
-    """Flies along its own axes with WASD, E and Q, `boost` times faster with Shift.
+    """Flies along its own axes with WASD, E and Q. The mouse, the arrows and the right stick turn it.
 
-    The mouse, the arrows and the right stick turn it. Its rotation is roll, then pitch, then yaw
-    about its parent's Y, so looking around adds no roll. With a `pitch_limit` of None it turns
-    about its own axes instead, as a spaceship does. In a tick it moves first, then turns.
+    Its rotation is roll, then pitch, then yaw about its parent's Y, so looking around adds no roll.
+    In a tick it moves first, then turns.
     """
 
     speed: float = 10.0
+    """Metres a second."""
     _: KW_ONLY
     boost: float = 2.0
+    """How many times faster it flies while Shift is held."""
     mouse: MouseMode = "drag"
+    """When the mouse turns it: in a "drag", always while "captured", or never if "off"."""
     sensitivity: float = 0.005
+    """Radians for each pixel that the mouse moves."""
     turn_speed: float = 1.5
+    """The radians a second at which keys and sticks turn it."""
     pitch_limit: Angle | None = 1.56
+    """The furthest that it looks up or down. With None, it turns about its own axes, as a spaceship does."""
     roll_axis: str = ""
+    """The input axis that rolls it, or "" for none."""
 
 
 def fly(world: World, dt: float) -> None:
     """Apply this tick's input to every FreeLook."""
-    for _, (rig, transform) in world.query(FreeLook, Transform):
-        steer(rig, transform, world.resource(Input), dt)
+    for _, (free_look, transform) in world.query(FreeLook, Transform):
+        steer(free_look, transform, world.resource(Input), dt)
 
 
-def steer(rig: FreeLook, transform: Transform, state: Input, dt: float) -> None:
-    speed = rig.speed * (rig.boost if state.held("boost") else 1.0)
-    transform.move(vec.scale((state.axis("strafe"), state.axis("rise"), -state.axis("move")), speed * dt))
-    left, up = mouse_turn(state, rig.mouse, rig.sensitivity)
-    left += state.axis("look_sideways") * rig.turn_speed * dt
-    up += state.axis("look_up") * rig.turn_speed * dt
-    roll = state.axis(rig.roll_axis) * rig.turn_speed * dt
-    if not (left or up or roll):
+def steer(free_look: FreeLook, transform: Transform, controls: Input, dt: float) -> None:
+    """Apply input to one FreeLook. It needs no world, so a tool can fly a camera of its own with it."""
+    _move(free_look, transform, controls, dt)
+    _turn(free_look, transform, controls, dt)
+
+
+def _move(free_look: FreeLook, transform: Transform, controls: Input, dt: float) -> None:
+    speed = free_look.speed
+    if controls.held("boost"):
+        speed *= free_look.boost
+    direction = (controls.axis("strafe"), controls.axis("rise"), -controls.axis("move"))
+    transform.move(vec.scale(direction, speed * dt))
+
+
+def _turn(free_look: FreeLook, transform: Transform, controls: Input, dt: float) -> None:
+    left, up = mouse_turn(controls, free_look.mouse, free_look.sensitivity)
+    left += controls.axis("look_sideways") * free_look.turn_speed * dt
+    up += controls.axis("look_up") * free_look.turn_speed * dt
+    bank = controls.axis(free_look.roll_axis) * free_look.turn_speed * dt
+    if not (left or up or bank):
         return
     rotation = quat.of(transform.rotation)
-    if rig.pitch_limit is None:
-        transform.rotation = quat.combine(quat.yaw_pitch_roll(left, up, roll), rotation)
+    limit = free_look.pitch_limit
+    if limit is None:
+        transform.rotation = quat.combine(quat.yaw_pitch_roll(left, up, bank), rotation)
     else:
-        yaw, pitch, bank = quat.to_yaw_pitch_roll(rotation)
-        transform.rotation = quat.yaw_pitch_roll(yaw + left, clamp(pitch + up, rig.pitch_limit), bank + roll)
+        yaw, pitch, roll = quat.to_yaw_pitch_roll(rotation)
+        transform.rotation = quat.yaw_pitch_roll(yaw + left, clamp(pitch + up, -limit, limit), roll + bank)

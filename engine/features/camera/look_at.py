@@ -1,39 +1,53 @@
 """Facing an entity or a point. It suits a thousand turrets as well as one camera."""
 
 from dataclasses import KW_ONLY
+from typing import NamedTuple
 
+from engine import ColumnComponent, Entity, Transform, Vec3, World
 from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Bytes, FloatRows, Ints, Longs
-from engine.ecs.base_world import column_table
-from engine.ecs.component import ColumnComponent
-from engine.ecs.hierarchy.ancestors import Poses, poses_of, teleport_count, world_affine
-from engine.ecs.hierarchy.transform import Spatial, Transform
-from engine.ecs.reflect.kinds import Entity, Vec3
-from engine.ecs.tables import members, rows_of
-from engine.ecs.world import World
+from engine.compiler.runtime.arrays import FloatRows, Ints, Longs
+from engine.ecs.hierarchy.ancestors import Poses, teleport_count, world_affine
+from engine.ecs.hierarchy.poses import Teleports, poses_by_row, teleports_by_row
+from engine.ecs.hierarchy.transform import Spatial
+from engine.ecs.tables import members, rows_of, table_of
 from engine.maths import affine, quat, vec
 
 
 class LookAt(Spatial, ColumnComponent):
-    """Turns the entity to face `target`'s position plus `point`; with no target, `point` alone.
+    """Turns the entity to face another, or a point.
 
     It runs after the rigs that move things, so it stacks on any of them.
     """
 
     target: Entity | None = None
+    """The entity to face. Once it has gone, this one holds still."""
     _: KW_ONLY
     point: Vec3 = (0.0, 0.0, 0.0)
+    """Is added to the target's position in the world. With no target, it is the point to face."""
     up: Vec3 = (0.0, 1.0, 0.0)
-    _seen: int = 0  # one more than the teleports of the entity and its target
+    """The direction in the world that the entity's top keeps toward."""
+    _seen: int = 0
+    """One more than the teleports of the entity and its target when it last turned; 0 until then."""
+
+
+class _LookAtColumns(NamedTuple):
+    """The fields of LookAt, by slot."""
+
+    target: Longs
+    point: FloatRows
+    up: FloatRows
+    seen: Longs
 
 
 def aim(world: World, dt: float) -> None:
     """Turn every LookAt. With a `dt` of 0, only snap those that must."""
-    if column_table(world, LookAt).count:
-        (table, _, rows, slots), t = members(world, LookAt), column_table(world, Transform)
-        target_rows = t.slots_of(rows_of(world, table["target"][slots]))
-        columns = table["target"], table["point"], table["up"], table["_seen"]
-        _aim(rows, slots, target_rows, *columns, poses_of(t), t["_jumps"], t["smooth"], dt == 0)
+    if not table_of(world, LookAt).count:
+        return
+    table, _, rows, slots = members(world, LookAt)
+    columns = _LookAtColumns(table["target"], table["point"], table["up"], table["_seen"])
+    # A Transform's slot is its row, so this gives 0 for a target that has gone or has no Transform.
+    target_rows = table_of(world, Transform).slot_of.take(rows_of(world, columns.target[slots]))
+    _aim(rows, slots, target_rows, columns, poses_by_row(world), teleports_by_row(world), dt == 0)
 
 
 @kernel
@@ -41,32 +55,29 @@ def _aim(
     rows: Ints,
     slots: Ints,
     target_rows: Ints,
-    target: Longs,
-    point: FloatRows,
-    up: FloatRows,
-    seen: Longs,
+    look_at: _LookAtColumns,
     poses: Poses,
-    jumps: Longs,
-    smooth: Bytes,
+    teleports: Teleports,
     only_snaps: bool,
 ) -> None:
-    """rotation = looking(target + point - position, up), all taken into the parent's space."""
-    position, rotation, _, parent = poses
+    """rotation = facing(target + point - position, up), with all of them taken into the parent's space."""
     for i, row in enumerate(rows):
         slot = slots[i]
-        if target[slot] and not target_rows[i]:
+        target_row = target_rows[i]
+        if look_at.target[slot] and not target_row:
             continue
-        now = 1 + teleport_count(parent, jumps, row) + teleport_count(parent, jumps, target_rows[i])
-        if now != seen[slot]:
-            seen[slot], smooth[row] = now, False
+        own_teleports = teleport_count(poses.parent, teleports.counts, row)
+        target_teleports = teleport_count(poses.parent, teleports.counts, target_row)
+        seen = 1 + own_teleports + target_teleports
+        if seen != look_at.seen[slot]:  # It snaps.
+            look_at.seen[slot] = seen
+            teleports.interpolates[row] = False
         elif only_snaps:
             continue
-        above = world_affine(poses, parent[row])
-        goal = affine.inverse_transform_point(
-            above, vec.add(world_affine(poses, target_rows[i])[3], vec.load(point, slot))
-        )
-        forward, top = (
-            vec.sub(goal, vec.load(position, row)),
-            affine.inverse_transform_vector(above, vec.load(up, slot)),
-        )
-        quat.store(rotation, row, quat.facing(forward, top, quat.load(rotation, row)))
+        parent_to_world = world_affine(poses, poses.parent[row])
+        target_position = world_affine(poses, target_row)[3]
+        world_goal = vec.add(target_position, vec.load(look_at.point, slot))
+        goal = affine.inverse_transform_point(parent_to_world, world_goal)
+        forward = vec.sub(goal, vec.load(poses.position, row))
+        up = affine.inverse_transform_vector(parent_to_world, vec.load(look_at.up, slot))
+        quat.store(poses.rotation, row, quat.facing(forward, up, quat.load(poses.rotation, row)))

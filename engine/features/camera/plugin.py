@@ -1,21 +1,18 @@
-"""Installing cameras and their rigs."""
+"""Installing the camera rigs."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from engine import App
-from engine.ecs.hierarchy.transform import Transform
+from engine import App, Camera, Transform, World
 from engine.ecs.input.input import expect_bindings
 from engine.ecs.spatial.roles import declare_role
-from engine.ecs.world import World
-from engine.features.camera.boom import Boom, swing_booms
-from engine.features.camera.follow import Follow, follow_targets
-from engine.features.camera.free_look import FreeLook, fly
-from engine.features.camera.look_at import LookAt, aim
-from engine.features.camera.shaking import Shake, shake, steady, without_wobble
-from engine.features.camera.turntable import Turntable, turn_tables
-from engine.graphics.components.camera import Camera
 from engine.plugin import declare, mark_derived, on_scene_save
+
+from .boom import Boom, swing_booms
+from .follow import Follow, follow_targets
+from .free_look import FreeLook, fly
+from .look_at import LookAt, aim
+from .shaking import Shake, shake, steady, without_wobble
+from .turntable import Turntable, turn_tables
 
 
 def install(app: App) -> None:
@@ -40,13 +37,14 @@ def snap_rigs(world: World, dt: float) -> None:
         rig(world, 0.0)
 
 
-def set_by_rigs(world: World) -> Iterator[tuple[Any, ...]]:
+def set_by_rigs(world: World) -> Iterator[tuple[object, ...]]:
     """The fields that rigs have set, and will set again when a scene is loaded."""
     rigs: tuple[type[Boom | Follow | Turntable], ...] = Boom, Follow, Turntable
     for cls in rigs:
         for entity, (rig,) in world.query(cls):
             has_target = bool(rig.target and world.exists(rig.target))
-            if rig._seen is None or not (has_target or cls is Turntable):
+            is_placed = rig._seen is not None and (has_target or cls is Turntable)
+            if not is_placed:
                 continue
             yield entity, Transform, "position"
             if not (isinstance(rig, Follow) and rig.aim is None):

@@ -1,36 +1,42 @@
-"""What the rigs share: noticing when to snap, placing the camera, and reading the mouse."""
+"""What the rigs share: noticing when to snap, placing the camera, and zooming."""
 
 from dataclasses import dataclass, field
 
+from engine import Input, Transform, World, maths
 from engine.ecs.hierarchy.placement import teleports_of
-from engine.ecs.hierarchy.transform import Spatial, Transform
-from engine.ecs.input.input import Input
-from engine.ecs.reflect.checks import Checked
-from engine.ecs.world import World
-from engine.maths import functions
+from engine.ecs.hierarchy.transform import Spatial
 from engine.maths.quat import Q4
 from engine.maths.vec import V3
+from engine.plugin import Checked
 
-ZOOM_PER_NOTCH = 0.88
-NOTCHES_PER_SECOND = 8.0
+_ZOOM_PER_NOTCH = 0.88
+_NOTCHES_PER_SECOND = 8.0
+"""The "zoom" axis zooms as fast as turning the wheel at this rate."""
+_MAX_NOTCHES_PER_TICK = 50
 
 
 @dataclass
-class Rig(Spatial, Checked):
-    """A base for rigs that snap when first seen, and when their target teleports."""
+class TargetRig(Spatial, Checked):
+    """A base for rigs that have a target.
+
+    Such a rig *snaps* when it is new, gets another target, or its target teleports. That is, it goes straight
+    to its place, with no smoothing and no smear.
+    """
 
     _seen: tuple[int, int] | None = field(default=None, init=False, repr=False, compare=False)
+    """The target and its count of teleports when the rig last looked; None before it first does."""
 
     def _must_snap(self, world: World, target: int | None) -> bool:
-        now = (target, teleports_of(world, target)) if target else (0, 0)
-        seen, self._seen = self._seen, now
-        return seen != now
+        """Whether there has been a reason to snap since the last call."""
+        last_seen = self._seen
+        self._seen = (target, teleports_of(world, target)) if target else (0, 0)
+        return self._seen != last_seen
 
 
 def place(
     world: World, entity: int, transform: Transform, position: V3, rotation: Q4 | None, snap: bool
 ) -> None:
-    """Put a rig's entity at a pose in world space."""
+    """Put a rig's entity at a pose in world space. With no `rotation`, it keeps its own."""
     transform.world_position = position
     if rotation:
         transform.world_rotation = rotation
@@ -38,11 +44,11 @@ def place(
         world.teleport(entity)
 
 
-def zoom_factor(state: Input, dt: float) -> float:
+def zoom_factor(controls: Input, dt: float) -> float:
     """What the wheel and the "zoom" axis multiply a distance by in this tick."""
-    notches = state.wheel + state.axis("zoom") * NOTCHES_PER_SECOND * dt
-    return float(functions.pow(ZOOM_PER_NOTCH, min(max(notches, -50), 50)))
+    notches = controls.wheel + controls.axis("zoom") * _NOTCHES_PER_SECOND * dt
+    return float(maths.pow(_ZOOM_PER_NOTCH, clamp(notches, -_MAX_NOTCHES_PER_TICK, _MAX_NOTCHES_PER_TICK)))
 
 
-def clamp(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)
+def clamp(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)

@@ -4,71 +4,93 @@ import copy
 import math
 from dataclasses import KW_ONLY, dataclass, field
 
-from engine.ecs.hierarchy.transform import Spatial, Transform
-from engine.ecs.reflect.checks import Checked
-from engine.ecs.reflect.kinds import Angle
-from engine.ecs.world import World
-from engine.maths import functions, quat, vec
-from engine.maths.rotations import damping
+from engine import Angle, Transform, World, maths
+from engine.ecs.hierarchy.transform import Spatial
+from engine.maths import damping, quat, vec
+from engine.plugin import Checked
+
+_MIN_STRENGTH = 1e-3
+"""A shake that has died down to this stops."""
 
 
 @dataclass
 class Shake(Spatial, Checked):
-    """Wobbles the entity on top of whatever else places it. Raise `strength` for each jolt.
+    """Wobbles the entity on top of whatever else places it.
 
-    At strength 1 it turns by up to `angle` radians and moves by up to `distance` metres, about
-    `frequency` times a second. The strength halves every `half_life` seconds. The wobble is taken
-    off again before the next tick's systems run, so it never builds up or steers the game.
+    The wobble is taken off before the next tick's systems run, so it never builds up or steers the game.
     """
 
     strength: float = 0.0
+    """How hard it shakes now. Raise it for each jolt, and it dies away by itself."""
     _: KW_ONLY
     angle: Angle = 0.04
+    """The most that it turns at a strength of 1."""
     distance: float = 0.05
+    """The most metres that it moves at a strength of 1."""
     frequency: float = 11.0
+    """About how many times a second it wobbles."""
     half_life: float = 0.15
+    """The seconds in which the strength halves."""
     _phase: float = field(default=0.0, init=False, repr=False, compare=False)
     _calm: tuple[list[float], ...] = field(default=(), init=False, repr=False, compare=False)
+    """The position and rotation before the wobble was added; empty while there is none."""
     _shaken: tuple[list[float], ...] = field(default=(), init=False, repr=False, compare=False)
+    """The same, after it was added."""
 
 
 def shake(world: World, dt: float) -> None:
-    """Add this tick's wobble: two sines at unrelated rates on each of six axes."""
+    """Add this tick's wobble to each Shake."""
     for _, (rig, transform) in world.query(Shake, Transform):
         if rig.strength <= 0:
             continue
         rig._phase += 2 * math.pi * rig.frequency * dt
-        x, y, z, yaw, pitch, roll = (
-            rig.strength
-            / 2
-            * (functions.sin(rig._phase * (0.8 + 0.07 * i) + i) + functions.sin(rig._phase * 0.43 + 2.4 * i))
-            for i in range(6)
-        )
-        rig._calm = transform.position.tolist(), transform.rotation.tolist()
+        x, y, z, yaw, pitch, roll = (_wobble(rig, axis) for axis in range(6))
+        rig._calm = (transform.position.tolist(), transform.rotation.tolist())
         transform.move(vec.scale((x, y, z), rig.distance))
-        wobble = quat.yaw_pitch_roll(*vec.scale((yaw, pitch, roll), rig.angle))
-        transform.rotation = quat.combine(wobble, quat.of(transform.rotation))
-        rig._shaken = transform.position.tolist(), transform.rotation.tolist()
-        rig.strength = rig.strength * (1 - damping(rig.half_life, dt)) if rig.strength > 1e-3 else 0.0
+        turn = quat.yaw_pitch_roll(*vec.scale((yaw, pitch, roll), rig.angle))
+        transform.rotation = quat.combine(turn, quat.of(transform.rotation))
+        rig._shaken = (transform.position.tolist(), transform.rotation.tolist())
+        if rig.strength > _MIN_STRENGTH:
+            rig.strength *= 1 - damping(rig.half_life, dt)
+        else:
+            rig.strength = 0.0
+
+
+def _wobble(rig: Shake, axis: int) -> float:
+    """The wobble on one of the six axes, up to the strength either way.
+
+    It is the mean of two sines. Their rates and phases are arbitrary and unrelated, so that no pattern shows.
+    """
+    fast: float = maths.sin(rig._phase * (0.8 + 0.07 * axis) + axis)
+    slow: float = maths.sin(rig._phase * 0.43 + 2.4 * axis)
+    return rig.strength / 2 * (fast + slow)
 
 
 def steady(world: World, dt: float) -> None:
-    """Take the last wobble off."""
+    """Take the last tick's wobble off each Shake."""
     for _, (rig, transform) in world.query(Shake, Transform):
-        _calmed(rig, transform)
-        rig._calm = rig._shaken = ()
+        _remove_wobble(rig, transform)
+        rig._calm = ()
+        rig._shaken = ()
 
 
 def without_wobble(world: World, entity: int, transform: Transform) -> Transform:
-    """The pose that a scene should hold."""
-    return _calmed(world.get(entity, Shake), copy.copy(transform)) if world.has(entity, Shake) else transform
+    """The pose that a scene file should hold."""
+    if not world.has(entity, Shake):
+        return transform
+    calm = copy.copy(transform)
+    _remove_wobble(world.get(entity, Shake), calm)
+    return calm
 
 
-def _calmed(rig: Shake, transform: Transform) -> Transform:
+def _remove_wobble(rig: Shake, transform: Transform) -> None:
     """Put back whichever parts of the pose nobody has set since they were shaken."""
-    for now, shaken, calm in zip(
-        (transform.position, transform.rotation), rig._shaken, rig._calm, strict=False
-    ):
-        if now.tolist() == shaken:
-            now[:] = calm
-    return transform
+    if not rig._shaken:
+        return
+    calm_position, calm_rotation = rig._calm
+    shaken_position, shaken_rotation = rig._shaken
+    # These are written in place, because assigning a rotation would normalize it again.
+    if transform.position.tolist() == shaken_position:
+        transform.position[:] = calm_position
+    if transform.rotation.tolist() == shaken_rotation:
+        transform.rotation[:] = calm_rotation

@@ -3,71 +3,98 @@
 import math
 from dataclasses import KW_ONLY, dataclass
 
+from engine import Angle, Camera, Entity, Input, Transform, Vec3, World, maths, world_bounds
 from engine.ecs.hierarchy.placement import world_affine_of
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.input.input import Input
 from engine.ecs.input.mouse_look import mouse_turn
-from engine.ecs.reflect.kinds import Angle, Entity, Vec3
-from engine.ecs.world import World
-from engine.features.camera.rig import Rig, clamp, place, zoom_factor
-from engine.graphics.components.camera import Camera
-from engine.graphics.components.mesh import world_bounds
-from engine.maths import functions, quat, vec
+from engine.maths import quat, vec
+from engine.maths.vec import Array
+
+from .rig import TargetRig, clamp, place, zoom_factor
+
+_TURN_SPEED = 2
+"""The radians a second at which keys and sticks turn it."""
+_FRAMED_RADIUS = 0.55
+"""The radius of the ball that fills the view, as a share of the diagonal of the target's bounds."""
+_MIN_VIEW_HEIGHT = 1e-6
+_MAX_VIEW_HEIGHT = 1e12
 
 
 @dataclass
-class Turntable(Rig):
-    """Looks at `center` from `distance`. Drag to orbit, drag the right button to pan, scroll to zoom.
-
-    It frames `target`, with its descendants, when that is set and whenever F is pressed.
-    It turns by itself at `spin` radians a second, except while dragged.
-    """
+class Turntable(TargetRig):
+    """Circles a point and looks at it. Drag to orbit, drag the right button to pan, and scroll to zoom."""
 
     target: Entity | None = None
+    """The entity to frame, with its descendants, when this is set and whenever F is pressed."""
     _: KW_ONLY
     center: Vec3 = (0.0, 0.0, 0.0)
+    """The point in the world that it looks at. Framing and panning change it."""
     distance: float = 8.0
+    """Its metres from that point. Framing and zooming change it."""
     yaw: Angle = 0.6
+    """How far it now looks to the left."""
     pitch: Angle = -0.35
+    """How far it now looks up."""
     spin: float = 0.0
+    """The radians a second at which it turns by itself, except while it is dragged."""
     sensitivity: float = 0.006
+    """Radians for each pixel that the mouse is dragged."""
 
 
 def turn_tables(world: World, dt: float) -> None:
     """Steer each Turntable and place its entity. With a `dt` of 0, only snap those that must."""
-    for entity, (rig, transform) in world.query(Turntable, Transform):
-        state = world.resource(Input)
-        target = rig.target if world_affine_of(world, rig.target) else None
-        snap = rig._must_snap(world, target) or bool(dt and target and state.pressed("reframe"))
-        lens = world.get(entity, Camera) if world.has(entity, Camera) else Camera()
+    for entity, (turntable, transform) in world.query(Turntable, Transform):
+        controls = world.resource(Input)
+        camera = world.get(entity, Camera) if world.has(entity, Camera) else Camera()
+        target = turntable.target if world_affine_of(world, turntable.target) else None
+        snap = turntable._must_snap(world, target)
+        if dt and target and controls.pressed("reframe"):
+            snap = True
         if snap and target:
-            _frame(rig, lens, world_bounds(world, target))
+            _frame(turntable, camera, world_bounds(world, target))
         if dt:
-            _steer(rig, lens, state, dt)
+            _turn(turntable, controls, dt)
+            _zoom(turntable, camera, zoom_factor(controls, dt))
+            if controls.held("drag_to_pan"):
+                _pan(turntable, camera, controls)
         if dt or snap:
-            rotation = quat.yaw_pitch_roll(rig.yaw, rig.pitch)
-            position = vec.add(rig.center, quat.rotate((0.0, 0.0, rig.distance), rotation))
+            rotation = quat.yaw_pitch_roll(turntable.yaw, turntable.pitch)
+            position = vec.add(turntable.center, quat.rotate((0.0, 0.0, turntable.distance), rotation))
             place(world, entity, transform, position, rotation, snap)
 
 
-def _frame(rig: Turntable, lens: Camera, bounds: vec.Array) -> None:
-    rig.center = bounds.mean(axis=0)
-    if radius := 0.55 * vec.distance(bounds[1], bounds[0]):
-        rig.distance = radius / functions.sin(lens.fov / 2)
-        if lens.height:
-            lens.height = 2 * radius
+def _frame(turntable: Turntable, camera: Camera, bounds: Array) -> None:
+    """Fit a box in the view, whichever side it is seen from."""
+    turntable.center = bounds.mean(axis=0)
+    radius = _FRAMED_RADIUS * vec.distance(bounds[1], bounds[0])
+    if not radius:
+        return
+    turntable.distance = radius / maths.sin(camera.fov / 2)
+    if camera.height:
+        camera.height = 2 * radius
 
 
-def _steer(rig: Turntable, lens: Camera, state: Input, dt: float) -> None:
-    left, up = mouse_turn(state, "drag", rig.sensitivity)
-    rig.yaw += left + (2 * state.axis("look_sideways") + (0 if state.held("drag_to_look") else rig.spin)) * dt
-    rig.pitch = clamp(rig.pitch + up + 2 * state.axis("look_up") * dt, math.pi / 2)
-    factor = zoom_factor(state, dt)
-    rig.distance = min(max(rig.distance * factor, min(rig.distance, lens.near)), max(rig.distance, lens.far))
-    if lens.height:
-        lens.height = min(max(lens.height * factor, 1e-6), 1e12)
-    if state.held("drag_to_pan"):  # the centre stays under the pointer
-        per_pixel = (lens.height or 2 * rig.distance * functions.tan(lens.fov / 2)) / state.screen_size[1]
-        right, down = state.mouse_motion
-        shift = (-right * per_pixel, down * per_pixel, 0.0)
-        rig.center = vec.add(rig.center, quat.rotate(shift, quat.yaw_pitch_roll(rig.yaw, rig.pitch)))
+def _turn(turntable: Turntable, controls: Input, dt: float) -> None:
+    left, up = mouse_turn(controls, "drag", turntable.sensitivity)
+    spin = 0 if controls.held("drag_to_look") else turntable.spin
+    turntable.yaw += left + (_TURN_SPEED * controls.axis("look_sideways") + spin) * dt
+    pitch = turntable.pitch + up + _TURN_SPEED * controls.axis("look_up") * dt
+    turntable.pitch = clamp(pitch, -math.pi / 2, math.pi / 2)
+
+
+def _zoom(turntable: Turntable, camera: Camera, factor: float) -> None:
+    """Zooming stops at the near and far planes. A distance that is beyond them already isn't pulled back."""
+    nearest = min(turntable.distance, camera.near)
+    furthest = max(turntable.distance, camera.far)
+    turntable.distance = clamp(turntable.distance * factor, nearest, furthest)
+    if camera.height:
+        camera.height = clamp(camera.height * factor, _MIN_VIEW_HEIGHT, _MAX_VIEW_HEIGHT)
+
+
+def _pan(turntable: Turntable, camera: Camera, controls: Input) -> None:
+    """Move the centre so that what is there keeps up with the pointer."""
+    view_height = camera.height or 2 * turntable.distance * maths.tan(camera.fov / 2)
+    metres_per_pixel = view_height / controls.screen_size[1]
+    right, down = controls.mouse_motion
+    shift = (-right * metres_per_pixel, down * metres_per_pixel, 0.0)
+    rotation = quat.yaw_pitch_roll(turntable.yaw, turntable.pitch)
+    turntable.center = vec.add(turntable.center, quat.rotate(shift, rotation))

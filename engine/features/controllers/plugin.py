@@ -3,15 +3,11 @@
 from engine import App
 from engine.ecs.input.input import expect_bindings
 from engine.ecs.spatial.roles import declare_role
-from engine.features.controllers.people import (
-    FirstPerson,
-    ThirdPerson,
-    bindings_read,
-    control_people,
-    equip_people,
-    equipment,
-)
 from engine.plugin import declare, mark_derived
+
+from .components import FirstPerson, ThirdPerson
+from .control import bindings_read, control_people
+from .equipment import derived_equipment, equip_people
 
 
 def install(app: App) -> None:
@@ -19,7 +15,7 @@ def install(app: App) -> None:
     rivals = ["player", "agent", "controllable", "vehicle", "placer"]
     for controller in (FirstPerson, ThirdPerson):
         declare_role(app.world, controller, "player", refuses=rivals)
-    mark_derived(app.world, equipment)
+    mark_derived(app.world, derived_equipment)
     expect_bindings(app.world, bindings_read)
     app.add_system(equip_people, "settle")
     app.add_system(control_people, "motion")

@@ -1,94 +1,98 @@
 """What the two controllers share: walking, sprinting, crouching and jumping."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, field
-from typing import ClassVar
 
-from engine import Character, Collider, Physics, RigidBody, sphere_cast
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.input.mouse_look import MouseMode
-from engine.ecs.input.reading import PlayerInput
-from engine.ecs.reflect.kinds import Entity
-from engine.ecs.world import World
-from engine.maths import functions, quat, vec
-from engine.maths.rotations import damping
+from engine import Character, Collider, Physics, PlayerInput, Transform, World, maths, sphere_cast
+from engine.ecs.spatial.layers import LAYERS
+from engine.maths import damping, quat, vec
 from engine.maths.vec import V3
-from engine.plugin import Checked
 
-GROUND_HALF_LIFE, AIR_HALF_LIFE, CROUCH_HALF_LIFE = 0.04, 0.25, 0.05
-CROUCHED_SPEED = 0.45
+from .components import LONG_AGO, Walker
 
+# The seconds in which the gap to the wanted velocity, or to the wanted height, halves.
+_GROUND_HALF_LIFE = 0.04
+_AIR_HALF_LIFE = 0.25
+_CROUCH_HALF_LIFE = 0.05
 
-@dataclass
-class Walker(Checked):
-    """The fields of FirstPerson and ThirdPerson."""
+_CROUCHED_SPEED = 0.45
+"""As a share of the walking speed."""
+_MIN_SPEED = 1e-3
+"""Below this, it stops."""
+_MIN_SCALE = 1e-6
+"""Sizes are divided by the entity's scale, which may be 0."""
 
-    __requires__: ClassVar[tuple[type, ...]] = (Transform, Collider, RigidBody, Character)
-
-    speed: float = 4.5
-    _: KW_ONLY
-    sprint: float = 1.7
-    jump_height: float = 1.1
-    forgiveness: float = 0.12
-    height: float = 1.8
-    crouch_height: float = 1.1
-    radius: float = 0.35
-    camera: Entity | None = None
-    mouse: MouseMode = "captured"
-    sensitivity: float = 0.0025
-    player: int = 0
-    crouching: bool = field(default=False, init=False, metadata={"output": True})
-    _feet: float | None = field(default=None, init=False, repr=False, compare=False)
-    _stature: float = field(
-        default=0.0, init=False, repr=False, compare=False
-    )  # it eases between the heights
-    _since_ground: float = field(default=1e9, init=False, repr=False, compare=False)
-    _since_press: float = field(default=1e9, init=False, repr=False, compare=False)
+# As shares of its radius: the ball that looks for room to stand is thinner than the capsule, so that it
+# misses the walls beside it, and it goes a little further than the head will.
+_PROBE_RADIUS = 0.95
+_PROBE_OVERSHOOT = 0.1
 
 
-def walk(world: World, entity: int, own: Walker, keys: PlayerInput, yaw: float, dt: float) -> V3:
-    """Returns the way that the player asks to go, of length up to 1. `yaw` is where forward is."""
-    body = world.get(entity, Character)
-    _crouch(world, entity, own, keys.held("crouch"), dt)
-    way = quat.rotate((keys.axis("strafe"), 0.0, -keys.axis("move")), quat.axis_angle(vec.Y, yaw))
-    way = vec.scale(way, 1 / max(vec.length(way), 1.0))
-    pace = own.speed * (CROUCHED_SPEED if own.crouching else own.sprint if keys.held("boost") else 1.0)
-    share = damping(GROUND_HALF_LIFE if body.grounded else AIR_HALF_LIFE, dt)
-    velocity = vec.lerp(vec.of(body.velocity), vec.scale(way, pace), share)
-    body.walk(velocity if functions.hypot(velocity[0], velocity[2]) > 1e-3 else vec.ZERO)
+def walk(world: World, entity: int, walker: Walker, controls: PlayerInput, yaw: float, dt: float) -> V3:
+    """Apply this tick's input, with forward at `yaw`. Returns the direction asked for, of length up to 1."""
+    character = world.get(entity, Character)
+    _crouch(world, entity, walker, controls.held("crouch"), dt)
 
-    own._since_ground = 0.0 if body.grounded else own._since_ground + dt
-    own._since_press = 0.0 if keys.pressed("jump") else own._since_press + dt
-    if max(own._since_ground, own._since_press) <= own.forgiveness:
-        gravity = abs(world.resource(Physics).gravity[1])
-        body.velocity[1] = math.sqrt(2 * gravity * own.jump_height) + gravity * dt / 2
-        own._since_ground = own._since_press = 1e9
-    return way
+    stick = (controls.axis("strafe"), 0.0, -controls.axis("move"))
+    direction = quat.rotate(stick, quat.axis_angle(vec.Y, yaw))
+    direction = vec.scale(direction, 1 / max(vec.length(direction), 1.0))
+    _accelerate(character, vec.scale(direction, _top_speed(walker, controls)), dt)
+
+    walker._since_ground = 0.0 if character.grounded else walker._since_ground + dt
+    walker._since_press = 0.0 if controls.pressed("jump") else walker._since_press + dt
+    if max(walker._since_ground, walker._since_press) <= walker.forgiveness:
+        _jump(world, walker, character, dt)
+    return direction
 
 
-def shape(world: World, entity: int, own: Walker) -> None:
+def _top_speed(walker: Walker, controls: PlayerInput) -> float:
+    if walker.crouching:
+        return walker.speed * _CROUCHED_SPEED
+    if controls.held("boost"):
+        return walker.speed * walker.sprint
+    return walker.speed
+
+
+def _accelerate(character: Character, wanted_velocity: V3, dt: float) -> None:
+    half_life = _GROUND_HALF_LIFE if character.grounded else _AIR_HALF_LIFE
+    velocity = vec.lerp(vec.of(character.velocity), wanted_velocity, damping(half_life, dt))
+    is_moving = maths.hypot(velocity[0], velocity[2]) > _MIN_SPEED
+    character.walk(velocity if is_moving else vec.ZERO)
+
+
+def _jump(world: World, walker: Walker, character: Character, dt: float) -> None:
+    gravity = abs(world.resource(Physics).gravity[1])
+    # Half a tick of gravity is added, because stepping in ticks loses that much of the height.
+    character.velocity[1] = math.sqrt(2 * gravity * walker.jump_height) + gravity * dt / 2
+    walker._since_ground = LONG_AGO
+    walker._since_press = LONG_AGO
+
+
+def _crouch(world: World, entity: int, walker: Walker, is_asked: bool, dt: float) -> None:
+    is_held_down = walker.crouching and not is_asked and not _has_room_to_stand(world, entity, walker)
+    walker.crouching = is_asked or is_held_down
+    fit_collider(world, entity, walker)
+    walker._stature += (_present_height(walker) - walker._stature) * damping(_CROUCH_HALF_LIFE, dt)
+
+
+def _has_room_to_stand(world: World, entity: int, walker: Walker) -> bool:
+    head_height = walker._above_origin(walker.crouch_height) - walker.radius
+    head = world.get(entity, Transform).world_position + (0, head_height, 0)
+    ignored_layers = world.get(entity, Collider).ignores
+    layers = [layer for layer in range(LAYERS) if layer not in ignored_layers]
+    rise = walker.height - walker.crouch_height + _PROBE_OVERSHOOT * walker.radius
+    radius = _PROBE_RADIUS * walker.radius
+    return not sphere_cast(world, head, vec.Y, rise, radius=radius, layers=layers, ignore=entity)
+
+
+def fit_collider(world: World, entity: int, walker: Walker) -> None:
     """Make its Collider a capsule of its present height, whatever the entity's scale."""
-    collider, height = world.get(entity, Collider), own.crouch_height if own.crouching else own.height
-    scale = abs(world.get(entity, Transform).scale).clip(1e-6)
-    collider.shape, collider.size = "capsule", (2 * own.radius, height, 2 * own.radius) / scale
-    collider.center = (0.0, (own._feet or 0.0) + height / 2, 0.0) / scale
+    collider = world.get(entity, Collider)
+    height = _present_height(walker)
+    scale = abs(world.get(entity, Transform).scale).clip(_MIN_SCALE)
+    collider.shape = "capsule"
+    collider.size = (2 * walker.radius, height, 2 * walker.radius) / scale
+    collider.center = (0.0, walker._above_origin(height / 2), 0.0) / scale
 
 
-def _crouch(world: World, entity: int, own: Walker, wanted: bool, dt: float) -> None:
-    """It stays down for as long as there is no room to stand."""
-    if own.crouching and not wanted:
-        head = world.get(entity, Transform).world_position + (
-            0,
-            (own._feet or 0) + own.crouch_height - own.radius,
-            0,
-        )
-        layers = [n for n in range(32) if n not in world.get(entity, Collider).ignores]
-        rise = own.height - own.crouch_height + 0.1 * own.radius
-        wanted = bool(
-            sphere_cast(world, head, vec.Y, rise, radius=0.95 * own.radius, layers=layers, ignore=entity)
-        )
-    own.crouching = wanted
-    shape(world, entity, own)
-    own._stature += ((own.crouch_height if wanted else own.height) - own._stature) * damping(
-        CROUCH_HALF_LIFE, dt
-    )
+def _present_height(walker: Walker) -> float:
+    return walker.crouch_height if walker.crouching else walker.height

@@ -1,7 +1,7 @@
-"""Components that move entities."""
+"""Components that move entities: in circles, or as the player says."""
 
-from engine.features.movement.controllable import Controllable, control
-from engine.features.movement.orbiting import Orbit, orbit
-from engine.features.movement.plugin import install
+from .controllable import Controllable, control
+from .orbiting import Orbit, orbit
+from .plugin import install
 
 __all__ = ["Controllable", "Orbit", "control", "install", "orbit"]

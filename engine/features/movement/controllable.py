@@ -5,90 +5,112 @@ from typing import Literal
 
 import numpy as np
 
-from engine.ecs.base_world import column_table
-from engine.ecs.component import ColumnComponent
-from engine.ecs.hierarchy.transform import Spatial, Transform, parent_affine
-from engine.ecs.input.input import Input
+from engine import ColumnComponent, Input, Transform, World
+from engine.ecs.hierarchy.transform import Spatial, parent_affine
 from engine.ecs.spatial.bodies import are_simulated, ask_to_walk, body_components
-from engine.ecs.tables import rows_of
-from engine.ecs.world import World
+from engine.ecs.tables import rows_of, table_of
 from engine.maths import affine, quat, vec
+from engine.maths.affine import Affine
+from engine.maths.quat import Q4
+from engine.maths.vec import V3
+
+_AXIS_FIELDS = ("forward_axis", "right_axis", "up_axis", "yaw_axis", "pitch_axis", "roll_axis")
 
 
 class Controllable(Spatial, ColumnComponent):
     """Moves along its own directions and turns through its own centre, as input axes say.
 
-    Each `_axis` field names an input axis, or "" for none. By default W and S move it and A and D
-    turn it. `space` says whether it turns about its own axes or the world's.
-    In a tick it moves, then yaws, pitches and rolls.
+    By default W and S move it, and A and D turn it. In a tick it moves, then yaws, pitches and rolls.
     """
 
     speed: float = 6.0
+    """Metres a second along each direction."""
     _: KW_ONLY
     turn_speed: float = 3.0
+    """Radians a second about each axis."""
     space: Literal["local", "world"] = "local"
+    """Whether it turns about its own axes or the world's."""
     forward_axis: str = "move"
+    """The input axis that moves it forward, or "" for none."""
     right_axis: str = ""
+    """The input axis that moves it to its right."""
     up_axis: str = ""
+    """The input axis that moves it up."""
     yaw_axis: str = "turn"
+    """The input axis that turns it to the left."""
     pitch_axis: str = ""
+    """The input axis that turns its nose up."""
     roll_axis: str = ""
+    """The input axis that turns its left side down."""
     player: int = 0
+    """The player whose input it reads, counted from 0."""
 
 
 def axes_read(world: World) -> list[str]:
-    """The axes that the world's Controllables read."""
-    if not world.count(Controllable):
-        return []
-    fields = "forward_axis", "right_axis", "up_axis", "yaw_axis", "pitch_axis", "roll_axis"
-    with world.columns(Controllable) as (columns,):
-        return [name for field in fields for name in dict.fromkeys(getattr(columns, field))]
+    """The input axes that the world's Controllables read."""
+    axes: list[str] = []
+    if world.count(Controllable):
+        with world.columns(Controllable) as (controllables,):
+            for field in _AXIS_FIELDS:
+                axes.extend(dict.fromkeys(getattr(controllables, field)))
+    return axes
 
 
-def control(transform: Transform, own: Controllable, devices: Input, dt: float) -> None:
+def control(transform: Transform, controllable: Controllable, devices: Input, dt: float) -> None:
     """Apply this tick's input to a Controllable."""
-    keys = devices.player(own.player)
-    step = keys.axis(own.right_axis) * dt, keys.axis(own.up_axis) * dt, -(keys.axis(own.forward_axis) * dt)
-    turns = keys.axis(own.yaw_axis), keys.axis(own.pitch_axis), keys.axis(own.roll_axis)
-    if not any(step + turns):
+    controls = devices.player(controllable.player)
+    right = controls.axis(controllable.right_axis) * dt
+    up = controls.axis(controllable.up_axis) * dt
+    forward = controls.axis(controllable.forward_axis) * dt
+    yaw = controls.axis(controllable.yaw_axis)
+    pitch = controls.axis(controllable.pitch_axis)
+    roll = controls.axis(controllable.roll_axis)
+    if not (right or up or forward or yaw or pitch or roll):
         return
-    q = quat.four_numbers(transform.rotation)
-    transform.position += quat.rotate(vec.scale(step, own.speed), q)
-    for axis, amount in zip((vec.Y, vec.X, vec.Z), turns, strict=True):
-        angle = amount * dt * own.turn_speed
-        if angle and own.space == "world":
-            above = parent_affine(transform)
-            handed = -1.0 if affine.determinant(above) < 0 else 1.0
-            q = quat.normalize(
-                quat.combine(
-                    q,
-                    quat.axis_angle(
-                        vec.normalize(affine.inverse_transform_vector(above, axis)), angle * handed
-                    ),
-                )
-            )
-        elif angle:
-            q = quat.normalize(quat.combine(quat.axis_angle(axis, angle), q))
-    transform.rotation[:] = q
+    rotation = quat.four_numbers(transform.rotation)
+    transform.position += quat.rotate(vec.scale((right, up, -forward), controllable.speed), rotation)
+    for axis, amount in ((vec.Y, yaw), (vec.X, pitch), (vec.Z, roll)):
+        angle = amount * dt * controllable.turn_speed
+        if not angle:
+            continue
+        if controllable.space == "world":
+            rotation = quat.combine(rotation, _world_turn(parent_affine(transform), axis, angle))
+        else:
+            rotation = quat.combine(quat.axis_angle(axis, angle), rotation)
+        rotation = quat.normalize(rotation)
+    transform.rotation[:] = rotation  # Assigning it would normalize it again.
+
+
+def _world_turn(parent_to_world: Affine, axis: V3, angle: float) -> Q4:
+    """A turn about one of the world's axes, in the parent's space. A mirrored parent reverses it."""
+    axis_in_parent = vec.normalize(affine.inverse_transform_vector(parent_to_world, axis))
+    is_mirrored = affine.determinant(parent_to_world) < 0
+    return quat.axis_angle(axis_in_parent, -angle if is_mirrored else angle)
 
 
 def control_bodies(world: World, dt: float) -> None:
     """As `control`, for those with a body. One that physics moves is asked to walk, so walls stop it."""
-    if not column_table(world, Controllable).count:
+    if not table_of(world, Controllable).count:
         return
-    components = body_components(world)
-    for index, component in enumerate(components):
-        if world.count(component):
-            _control_bodies_with(world, component, components[:index], dt)
+    body_classes = body_components(world)
+    for index, body_class in enumerate(body_classes):
+        if not world.count(body_class):
+            continue
+        already_done = body_classes[:index]
+        bodies = world.query(Transform, Controllable, having=[body_class], without=already_done)
+        for entity, (transform, controllable) in bodies:
+            _control_body(world, entity, transform, controllable, dt)
 
 
-def _control_bodies_with(world: World, component: type, already_done: list[type], dt: float) -> None:
-    bodies = world.query(Transform, Controllable, having=[component], without=already_done)
-    for entity, (transform, own) in bodies:
-        row = rows_of(world, np.array([entity]))
-        local = transform.position.copy()
-        start = np.array(transform.world_position)
-        control(transform, own, world.resource(Input), dt)
-        if are_simulated(world, row)[0] and (transform.position != local).any():
-            ask_to_walk(world, row, (transform.world_position - start)[None])
-            transform.position = local
+def _control_body(
+    world: World, entity: int, transform: Transform, controllable: Controllable, dt: float
+) -> None:
+    """Move it as any other. Then, if physics moves it, take that step back and ask physics for it."""
+    rows = rows_of(world, np.array([entity]))
+    local_start = transform.position.copy()
+    world_start = np.array(transform.world_position)
+    control(transform, controllable, world.resource(Input), dt)
+    if are_simulated(world, rows)[0] and (transform.position != local_start).any():
+        step = transform.world_position - world_start
+        ask_to_walk(world, rows, step[None])
+        transform.position = local_start

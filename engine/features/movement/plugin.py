@@ -1,12 +1,13 @@
-"""Installing motion."""
+"""Installing Orbit and Controllable."""
 
 from engine import App
 from engine.ecs.input.input import expect_bindings
 from engine.ecs.spatial.bodies import body_components
 from engine.ecs.spatial.roles import declare_role
-from engine.features.movement.controllable import Controllable, axes_read, control, control_bodies
-from engine.features.movement.orbiting import Orbit, anchor_orbits, orbit
 from engine.plugin import declare
+
+from .controllable import Controllable, axes_read, control, control_bodies
+from .orbiting import Orbit, anchor_orbits, orbit
 
 
 def install(app: App) -> None:

@@ -1,24 +1,26 @@
 """The shape of a Terrain."""
 
-import os
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.assets.library import LIBRARY, MAX_ASSET_BYTES
-from engine.assets.paths import locate
+from engine import EngineError, World
+from engine.assets.arrays import load_array
 from engine.assets.texture import open_image
-from engine.ecs.files import read_bytes
 from engine.ecs.spatial.heightfield import Heightfield
-from engine.ecs.watching import Sources
-from engine.ecs.world import World
-from engine.errors import EngineError, require
-from engine.features.terrain.terrain import MAX_SAMPLES, Terrain, checked_heights
+from engine.errors import require
 from engine.maths import linear
 from engine.maths.vec import Array
 from engine.plugin import describe, service
+
+from .terrain import MAX_SAMPLES, Terrain, checked_heights
+
+_FloatOrArray: TypeAlias = Any
+"""It depends on the shape of an argument, which no static type can say."""
+_MAX_TILT = 1e-6
 
 
 class _TerrainHeightfield(Heightfield):
@@ -29,68 +31,74 @@ class _TerrainHeightfield(Heightfield):
         self.source = source
         self.height = height
 
+    def is_made_from(self, source: Array, terrain: Terrain) -> bool:
+        if self.height != terrain.height or self.size != tuple(terrain.size):
+            return False
+        return source is self.source or np.array_equal(source, self.source)
 
-class _Heightfields(dict[int, _TerrainHeightfield]):
-    """A service."""
+
+class _HeightfieldCache(dict[int, _TerrainHeightfield]):
+    """A service that holds each Terrain's latest Heightfield, by entity."""
 
 
 def heightfields(world: World) -> Mapping[int, Heightfield]:
-    """Each Terrain's. It is the same object until that ground changes, also through a restore."""
-    kept, now = service(world, _Heightfields), {}
+    """Each Terrain's Heightfield. It is the same object until that ground changes, also through a restore."""
+    cache = service(world, _HeightfieldCache)
+    current = {}
     for entity, (terrain,) in world.query(Terrain):
         try:
-            now[entity] = _renewed(kept.get(entity), terrain)
+            current[entity] = _up_to_date(cache.get(entity), terrain)
         except EngineError as error:
             raise EngineError(f"the Terrain of {describe(world, entity)}: {error}") from None
-    kept.clear()
-    kept.update(now)
-    return now
+    cache.clear()
+    cache.update(current)
+    return current
 
 
-def _renewed(old: _TerrainHeightfield | None, terrain: Terrain) -> _TerrainHeightfield:
-    source = terrain.heights if isinstance(terrain.heights, np.ndarray) else _from_picture(terrain.heights)
-    source.flags.writeable = False
-    is_alike = old and (old.height, old.size) == (terrain.height, tuple(terrain.size))
-    if old and is_alike and (source is old.source or np.array_equal(source, old.source)):
-        old.source = source
-        return old
+def _up_to_date(cached: _TerrainHeightfield | None, terrain: Terrain) -> _TerrainHeightfield:
+    source = terrain.heights
+    if not isinstance(source, np.ndarray):
+        source = load_array(source, _decode_heights)
+    source.flags.writeable = False  # A restore or a load may have put a writable copy there.
+    if cached and cached.is_made_from(source, terrain):
+        cached.source = source  # Next time, this is the same object, and need not be compared.
+        return cached
     return _TerrainHeightfield(source, terrain.height, tuple(terrain.size))
 
 
-def _from_picture(file: Any) -> Array:
-    path = os.path.abspath(str(file))
-
-    def read(sources: Sources) -> Array:
-        sources.add(found := locate(path))
-        with open_image(read_bytes(found, MAX_ASSET_BYTES), found, MAX_SAMPLES) as image:
-            is_deep = image.mode.startswith("I")
-            return checked_heights(
-                np.asarray(image) / 65535 if is_deep else np.asarray(image.convert("L")) / 255
-            )
-
-    return LIBRARY.get(("heights", path), read, owner=file)
+def _decode_heights(contents: bytes, path: Path) -> Array:
+    """A picture's shades of grey, from 0 for black to 1 for white."""
+    with open_image(contents, path, MAX_SAMPLES) as image:
+        has_16_bits = image.mode.startswith("I")
+        if has_16_bits:
+            return checked_heights(np.asarray(image) / 65535)
+        return checked_heights(np.asarray(image.convert("L")) / 255)
 
 
-def terrain_height(world: World, terrain: int, points: ArrayLike) -> Any:
+def terrain_height(world: World, terrain: int, points: ArrayLike) -> _FloatOrArray:
     """The height in the world of a Terrain's surface, at one point or an array of them.
 
     A point is (x, z), or (x, y, z). Past the edge, it is the edge's height. The Terrain must not be tilted.
     """
-    world.get(terrain, Terrain)
-    places, heightfield, m = (
-        np.asarray(points, float),
-        heightfields(world)[terrain],
-        world.world_matrix(terrain),
-    )
-    require(
-        places.shape[-1:] in ((2,), (3,)) and np.isfinite(places).all(),
-        "points need 2 or 3 finite numbers each",
-    )
-    is_level = abs(m[0, 1]) + abs(m[2, 1]) + abs(m[1, 0]) + abs(m[1, 2]) < 1e-6 and linear.determinant(m) != 0
-    require(is_level, f"{describe(world, terrain)} is tilted or flattened, so use raycast_many")
-    own = (
-        linear.matmul(places[..., [0, -1]] - m[3, ::2], linear.inverse(m[:3:2, :3:2])) / heightfield.size
-        + 0.5
-    )
-    heights = heightfield.heights_at(*own.reshape(-1, 2).T).reshape(own.shape[:-1]) * m[1, 1] + m[3, 1]
+    world.get(terrain, Terrain)  # This raises if the entity has none.
+    points = np.asarray(points, float)
+    heightfield = heightfields(world)[terrain]
+    matrix = world.world_matrix(terrain)
+    are_points = points.shape[-1:] in ((2,), (3,)) and np.isfinite(points).all()
+    require(are_points, "points need 2 or 3 finite numbers each")
+    require(_is_level(matrix), f"{describe(world, terrain)} is tilted or flattened, so use raycast_many")
+
+    world_xz = points[..., [0, -1]]
+    origin_xz = matrix[3, ::2]
+    axes_xz = matrix[:3:2, :3:2]
+    local_xz = linear.matmul(world_xz - origin_xz, linear.inverse(axes_xz))
+    u, v = (local_xz / heightfield.size + 0.5).reshape(-1, 2).T
+    local_heights = heightfield.heights_at(u, v).reshape(points.shape[:-1])
+    heights = local_heights * matrix[1, 1] + matrix[3, 1]
     return heights if heights.ndim else float(heights)
+
+
+def _is_level(matrix: Array) -> bool:
+    """Whether a matrix keeps Y vertical and the other two axes horizontal, and flattens none of them."""
+    tilt = abs(matrix[0, 1]) + abs(matrix[2, 1]) + abs(matrix[1, 0]) + abs(matrix[1, 2])
+    return bool(tilt < _MAX_TILT and linear.determinant(matrix) != 0)

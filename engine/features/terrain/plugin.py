@@ -3,11 +3,11 @@
 from engine import App
 from engine.ecs.spatial.roles import declare_role
 from engine.ecs.spatial.solids import add_solids
-from engine.features.terrain.drawing import draw_terrains
-from engine.features.terrain.terrain import Terrain, TerrainPaint
 from engine.plugin import add_draws, declare
 
+from .drawing import draw_terrains
 from .solids import Terrains
+from .terrain import Terrain, TerrainPaint
 
 
 def install(app: App) -> None:

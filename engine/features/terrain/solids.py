@@ -29,9 +29,11 @@ class Terrains(Solids):
     def cast_drawn(self, world: World, ray: Ray) -> Hit | None:
         hits = []
         for entity, (terrain,) in world.query(Terrain):
+            if not terrain.visible:
+                continue
             try:
-                hit = _march(world, entity, ray) if terrain.visible else None
-            except EngineError:  # it is tilted
+                hit = _march(world, entity, ray)
+            except EngineError:  # `terrain_height` refuses a tilted Terrain.
                 continue
             if hit and hit.distance <= ray.distance:
                 hits.append(hit)

@@ -1,39 +1,44 @@
-"""The Terrain component."""
+"""The Terrain component, and its paints."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
+from engine import Angle, Color, EngineError, File, Vec2
 from engine.assets.material import Image
 from engine.ecs.hierarchy.transform import Spatial
 from engine.ecs.reflect.checks import check_fields
-from engine.ecs.reflect.kinds import Angle, Color, File, Vec2
-from engine.errors import EngineError, require
+from engine.errors import require
 from engine.maths.vec import Array
 from engine.plugin import Checked, immutable
 
-MAX_SAMPLES, MAX_PAINTS = 4097, 4
+MAX_SAMPLES = 4097
+"""The most heights along one side of the grid."""
+MAX_PAINTS = 4
+_MAX_SIZE = 1e9
 
 
 @immutable
 @dataclass(frozen=True)
 class TerrainPaint:
-    """A coat of colour, times a `texture` that repeats every `tile` metres.
-
-    It covers the earlier coats where the ground is `steeper_than` an angle and `higher_than` a height in
-    the world, and as far as a `channel` of the Terrain's mask says.
-    """
+    """A coat of paint on a Terrain. It covers the earlier coats wherever all of its conditions hold."""
 
     color: Color = "white"
+    """Its colour, which tints the texture if it has one."""
     _: KW_ONLY
     texture: Image | None = None
+    """A picture that repeats over the ground."""
     tile: float = 8.0
+    """The metres after which the texture repeats."""
     steeper_than: Angle | None = None
+    """It covers only ground that slopes by more than this."""
     higher_than: float | None = None
+    """It covers only ground above this height in the world."""
     channel: Literal["red", "green", "blue", "alpha"] | None = None
+    """It covers the ground only as far as this channel of the Terrain's `mask` says."""
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -42,42 +47,55 @@ class TerrainPaint:
 
 @dataclass(eq=False)
 class Terrain(Spatial, Checked):
-    """Ground that draws itself, `size` metres along X and Z around the entity. A Collider makes it solid.
-
-    `heights[z, x]` is an array, or a greyscale picture in which white is 1. Both are multiplied by `height`.
-    The array is kept as a read-only copy: assign another to change the ground.
-    `paints` are up to four coats, the first of them everywhere. `mask` is a picture that lies over it all.
-    """
+    """Ground from a grid of heights around the entity. It draws itself, and a Collider makes it solid."""
 
     heights: File | np.ndarray
+    """An array indexed by `[z, x]`, or a greyscale picture in which white is 1.
+
+    The array is kept as a read-only copy: assign another to change the ground.
+    """
     size: Vec2 = (100.0, 100.0)
+    """Its length in metres along X and Z."""
     _: KW_ONLY
     height: float = 1.0
+    """Multiplies all of the heights."""
     paints: Sequence[TerrainPaint] = (TerrainPaint("#6f9a4e"), TerrainPaint("#857a6c", steeper_than=0.6))
+    """One to four coats of paint. The first is everywhere."""
     mask: Image | None = None
+    """A picture that lies over the whole ground, whose channels say where paints go."""
     visible: bool = True
+    """Whether it is drawn."""
     shadows: bool = True
+    """Whether it casts shadows."""
     layer: int = 0
+    """A Camera may see only some layers."""
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name == "heights" and not isinstance(value, str | os.PathLike):
             value = checked_heights(value)
         elif name == "paints":
-            fits = isinstance(value, Sequence) and all(isinstance(each, TerrainPaint) for each in value)
-            require(
-                fits and 0 < len(value) <= MAX_PAINTS, f"Terrain.paints takes 1 to {MAX_PAINTS} TerrainPaints"
-            )
-            value = tuple(value)
+            value = _checked_paints(value)
         super().__setattr__(name, value)
-        require(name != "size" or all(0 < side < 1e9 for side in self.size), "Terrain.size must be above 0")
+        if name == "size":
+            require(all(0 < side < _MAX_SIZE for side in self.size), "Terrain.size must be above 0")
 
 
-def checked_heights(given: Any) -> Array:
+def _checked_paints(paints: object) -> tuple[TerrainPaint, ...]:
+    coats = tuple(paints) if isinstance(paints, Sequence) else ()
+    are_paints = all(isinstance(coat, TerrainPaint) for coat in coats)
+    require(
+        are_paints and 0 < len(coats) <= MAX_PAINTS, f"Terrain.paints takes 1 to {MAX_PAINTS} TerrainPaints"
+    )
+    return coats
+
+
+def checked_heights(grid: object) -> Array:
+    """A read-only float32 copy of a grid of heights."""
     try:
-        shape = np.shape(given)
+        shape = np.asarray(grid).shape
         fits = len(shape) == 2 and min(shape) >= 2 and max(shape) <= MAX_SAMPLES
         require(fits, f"a Terrain's heights are a grid of 2 to {MAX_SAMPLES} a side, not of shape {shape}")
-        heights = np.array(given, np.float32, order="C")
+        heights = np.array(grid, np.float32, order="C")
     except (TypeError, ValueError):
         raise EngineError("a Terrain's heights are rows of numbers, all of one length") from None
     require(np.isfinite(heights).all(), "a Terrain's heights must be finite")

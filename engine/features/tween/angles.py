@@ -1,7 +1,7 @@
 """The yaw, pitch and roll that tweens move.
 
-A Transform keeps only a rotation, and reads its angles from that, each within half a turn. A tween needs
-angles that count on, so these are remembered for as long as they differ from what the Transform reads.
+A Transform keeps only a rotation, and the angles that it reads from that are each within half a turn. A tween
+needs angles that count on past that, so these are remembered for as long as the two differ.
 """
 
 import math
@@ -9,69 +9,80 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.ecs.base_world import internals
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.world import World
+from engine import Transform, World
 from engine.maths import quat, vec
 from engine.maths.vec import Array
+from engine.plugin import find_resource
 
 ANGLES = ("yaw", "pitch", "roll")
-_SAME = 1e-9
+_SAME_ANGLE = 1e-9
+"""Angles that differ by no more radians than this are the same."""
+_SAME_ROTATION = 1 - 1e-14
+"""Rotations whose dot product is above this are the same."""
 
 
 @dataclass
 class TweenedAngles:
+    """The resource that remembers the angles which a Transform can't read back from its rotation."""
+
     left: dict[int, tuple[float, float, float, int]] = field(default_factory=dict)
-    """By entity: the three angles where a tween left them, and the tick in which it did."""
+    """By entity: the yaw, pitch and roll where a tween left them, and the tick in which it did."""
 
 
-def read_angle(world: World, entity: int, name: str, goal: float, is_in_sequence: bool) -> float:
+def start_angle(world: World, entity: int, name: str, goal: float, is_in_sequence: bool) -> float:
     """The angle from which a tween starts.
 
-    A step of a sequence goes on from the last. Any other goal may be counted either from there or from what
-    the Transform reads, so the nearer is meant, unless that would be no turn at all.
+    A step of a sequence goes on from where the last one ended. Any other goal may be counted either from
+    there or from what the Transform reads, so the nearer is meant, unless that would be no turn at all.
     """
-    counted = _angles(world, entity)[ANGLES.index(name)]
-    wrapped = math.remainder(counted, math.tau)
-    if is_in_sequence or _SAME < abs(goal - counted) < abs(goal - wrapped):
-        return counted
+    unwrapped = _unwrapped_angles(world, entity)[ANGLES.index(name)]
+    wrapped = math.remainder(unwrapped, math.tau)
+    if is_in_sequence or _SAME_ANGLE < abs(goal - unwrapped) < abs(goal - wrapped):
+        return unwrapped
     return wrapped
 
 
 def write_angle(world: World, entity: int, name: str, value: float) -> None:
-    angles = _angles(world, entity)
+    """Set one of an entity's three angles, and keep the other two."""
+    angles = _unwrapped_angles(world, entity)
     angles[ANGLES.index(name)] = value
     yaw, pitch, roll = angles
     rotation = quat.yaw_pitch_roll(yaw, pitch, roll)
     world.get(entity, Transform).rotation = rotation
-    if vec.distance(quat.to_yaw_pitch_roll(rotation), angles) > _SAME:
+    if vec.distance(quat.to_yaw_pitch_roll(rotation), angles) > _SAME_ANGLE:
         world.resource(TweenedAngles).left[entity] = (yaw, pitch, roll, world.tick)
-    elif remembered := internals(world).resources.get(TweenedAngles):
-        remembered.left.pop(entity, None)
+    elif memory := find_resource(world, TweenedAngles):
+        memory.left.pop(entity, None)
 
 
 def forget_despawned(world: World) -> None:
-    if remembered := internals(world).resources.get(TweenedAngles):
-        remembered.left = {entity: left for entity, left in remembered.left.items() if world.exists(entity)}
+    """Drop the angles of entities that have gone."""
+    memory = find_resource(world, TweenedAngles)
+    if memory:
+        memory.left = {entity: angles for entity, angles in memory.left.items() if world.exists(entity)}
 
 
-def _angles(world: World, entity: int) -> list[float]:
+def _unwrapped_angles(world: World, entity: int) -> list[float]:
+    """The entity's yaw, pitch and roll, counted on from where tweens left them."""
     rotation = quat.of(world.get(entity, Transform).rotation)
-    read = quat.to_yaw_pitch_roll(rotation)
-    remembered = internals(world).resources.get(TweenedAngles)
-    if not remembered or entity not in remembered.left:
-        return list(read)
-    *left, tick = remembered.left[entity]
-    if abs(quat.dot(quat.yaw_pitch_roll(*left), rotation)) > 1 - 1e-14:
-        return left  # type: ignore[no-any-return]
-    if world.tick - tick > 1:
-        return list(read)
-    return _nearest_reading(np.array(read), np.array(left))
+    wrapped = quat.to_yaw_pitch_roll(rotation)
+    memory = find_resource(world, TweenedAngles)
+    if not memory or entity not in memory.left:
+        return list(wrapped)
+    yaw, pitch, roll, tick = memory.left[entity]
+    is_untouched = abs(quat.dot(quat.yaw_pitch_roll(yaw, pitch, roll), rotation)) > _SAME_ROTATION
+    if is_untouched:
+        return [yaw, pitch, roll]
+    is_being_tweened = world.tick - tick <= 1
+    if is_being_tweened:  # Something else is turning it too.
+        return _nearest_equivalent(np.array(wrapped), np.array([yaw, pitch, roll]))
+    return list(wrapped)
 
 
-def _nearest_reading(read: Array, left: Array) -> list[float]:
-    """Something else turns it too. Of all the angles that give its rotation, these are nearest to `left`."""
-    upside_down = read * (1, -1, 1) + math.pi
-    changes = (np.array([read, upside_down]) - left + math.pi) % math.tau - math.pi
-    nearest: list[float] = (left + changes[np.abs(changes).sum(axis=1).argmin()]).tolist()
+def _nearest_equivalent(angles: Array, previous: Array) -> list[float]:
+    """Of all the sets of angles that give the same rotation as `angles`, the nearest to `previous`."""
+    upside_down = angles * (1, -1, 1) + math.pi
+    changes = (np.array([angles, upside_down]) - previous + math.pi) % math.tau - math.pi
+    least_change = changes[np.abs(changes).sum(axis=1).argmin()]
+    nearest: list[float] = (previous + least_change).tolist()
     return nearest

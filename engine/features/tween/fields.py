@@ -1,110 +1,160 @@
 """Reading and writing the field that a tween moves."""
 
-from typing import Any
+import copy
+from functools import cache
 
 import numpy as np
 
-from engine.ecs.base_world import internals
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.reflect import kinds
-from engine.ecs.reflect.fields import fields_of
+from engine import ColumnComponent, EngineError, Transform, World
+from engine.ecs.introspection import field_kinds, have_component
+from engine.ecs.reflect.kinds import Kind
 from engine.ecs.spatial.bodies import hold
-from engine.ecs.storage.column_table import ColumnTable
-from engine.ecs.tables import rows_of
-from engine.ecs.world import World
-from engine.features.tween.angles import ANGLES, read_angle, write_angle
+from engine.ecs.tables import Table, rows_of, table_of
+from engine.errors import suggest
 from engine.maths.vec import Array
+from engine.plugin import find_resource
 
+from .angles import ANGLES, start_angle, write_angle
+
+RESOURCE = 0
+"""Stands in for the entity, in a tween of a resource."""
 _POSITIONS = ("position", "world_position")
 _ROTATIONS = ("rotation", "world_rotation")
 
 
-def kind_of(cls: type, name: str) -> kinds.Kind | None:
+def checked_goal(owner: object, name: str, value: object) -> Array:
+    """A goal for a field of a component or a resource, as numbers. Raises if it can't be tweened to that."""
+    cls: type = type(owner)
+    if name.startswith("_") or not hasattr(owner, name):
+        raise EngineError(f"{cls.__name__} has no field {name!r}{suggest(name, field_kinds(cls))}")
+    present_value = getattr(owner, name)
+    try:
+        kind = _kind_of(cls, name)
+        goal = _as_numbers(kind, value)
+        is_quantity = kind is None or kind.name not in ("entity", "boolean")
+        if is_quantity and goal.shape == _as_numbers(kind, present_value).shape and np.isfinite(goal).all():
+            setattr(copy.copy(owner), name, present_value)  # This raises if the field is read-only.
+            return goal
+    except (EngineError, TypeError, ValueError, AttributeError):
+        pass
+    raise EngineError(
+        f"can't tween {cls.__name__}.{name} from {present_value!r} to {value!r}; "
+        "it must be a number, a vector, a colour or a rotation that can be set"
+    )
+
+
+@cache
+def _kind_of(cls: type, name: str) -> Kind | None:
     if cls is Transform and name in _ROTATIONS:
-        return kinds.QUAT
-    own = fields_of(cls).get(name)
-    return next((option.kind for option in own.shape.options if option.kind), None) if own else None
+        name = "rotation"
+    return field_kinds(cls).get(name)
 
 
-def numbers_of(kind: kinds.Kind | None, value: Any) -> Array:
-    return np.ravel(kind.check(value) if kind else value) * 1.0
+def _as_numbers(kind: Kind | None, value: object) -> Array:
+    """A value as a flat array of floats. Multiplying refuses text, which `astype` would parse."""
+    if kind:
+        value = kind.check(value)
+    numbers: Array = np.asarray(value).ravel() * 1.0
+    return numbers
 
 
 class TweenedField:
-    """One field of a class, on entities or, for entity 0, on the resource."""
+    """One field of a class, on entities or on the resource. It is valid for one tick.
+
+    Its methods take an array of entities, in which RESOURCE stands for the resource. Values are a row of
+    floats for each entity.
+    """
 
     def __init__(self, world: World, cls: type, name: str) -> None:
         self._world = world
         self._cls = cls
         self._name = name
-        self._table = table = internals(world).store.tables.get(cls)
-        self._column = None
-        if isinstance(table, ColumnTable) and name in table.columns and name not in table.pools:
-            self._column = table[name]
-        self.kind = kind_of(cls, name)
+        self._kind = _kind_of(cls, name)
+        self._kind_name = self._kind.name if self._kind else None
+        self._is_position = cls is Transform and name in _POSITIONS
         self.is_angle = cls is Transform and name in ANGLES
+        self.is_rotation = self._kind_name == "rotation"
 
     @property
     def rivals(self) -> tuple[str, ...]:
         """The fields that can't be tweened together with this one. They include itself."""
-        if self._cls is Transform and self._name in _POSITIONS:
+        if self._is_position:
             return _POSITIONS
-        if self._cls is Transform and self._name in _ROTATIONS:
+        if self._cls is Transform and self.is_rotation:
             return (*_ROTATIONS, *ANGLES)
         if self.is_angle:
             return (*_ROTATIONS, self._name)
         return (self._name,)
 
-    def has(self, ids: Array) -> Array:
-        found: Array = self._slots(ids) != 0 if self._table else np.zeros(len(ids), bool)
-        if self._cls in internals(self._world).resources:
-            found |= ids == 0
-        return found
+    def exists_on(self, entities: Array) -> Array:
+        """Which of the entities still have the field."""
+        exists = have_component(self._world, entities, self._cls)
+        if find_resource(self._world, self._cls) is not None:
+            exists |= entities == RESOURCE
+        return exists
 
-    def start_values(self, ids: Array, goals: Array, are_in_sequence: Array) -> Array:
+    def start_values(self, entities: Array, goals: Array, are_in_sequence: Array) -> Array:
         """What the field holds now. Nothing lies between infinity and a goal, so that counts as the goal."""
         if self.is_angle:
-            wanted = zip(ids.astype(int).tolist(), goals[:, 0], are_in_sequence, strict=True)
-            values: Any = [[read_angle(self._world, entity, self._name, *rest)] for entity, *rest in wanted]
-        elif self._column is not None and ids.all():
-            values = self._column[self._slots(ids)].reshape(len(ids), -1)
+            values = self._start_angles(entities, goals, are_in_sequence)
+        elif table := self._table_for(entities):
+            values = table[self._name][self._slots(table, entities)].reshape(len(entities), -1)
         else:
-            values = [np.ravel(self._read(owner)) for owner in self._owners(ids)]
+            owners = self._owners(entities)
+            values = np.array([_as_numbers(self._kind, getattr(owner, self._name)) for owner in owners])
         return np.where(np.isfinite(values), values, goals)
 
-    def write(self, ids: Array, values: Array) -> None:
-        if self.kind is kinds.COLOR:
+    def write(self, entities: Array, values: Array) -> None:
+        """Set the field. An easing may overshoot, so colours are kept within their range."""
+        if self._kind_name == "color":
             values = values.clip(0, 1)
-        elif self.kind is kinds.INTEGER:
+        elif self._kind_name == "integer":
             values = values.round().astype(np.int64)
+
         if self.is_angle:
-            for entity, (value,) in zip(ids.astype(int).tolist(), values.tolist(), strict=True):
-                write_angle(self._world, entity, self._name, value)
-        elif self._column is not None and ids.all():
-            self._column[self._slots(ids)] = values.reshape(-1, *self._column.shape[1:])
+            for entity, (angle,) in zip(entities.tolist(), values.tolist(), strict=True):
+                write_angle(self._world, entity, self._name, angle)
+        elif table := self._table_for(entities):
+            column = table[self._name]
+            column[self._slots(table, entities)] = values.reshape(-1, *column.shape[1:])
         else:
-            for owner, value in zip(self._owners(ids), values.tolist(), strict=True):
-                self._assign(owner, value)
-        if self._cls is Transform and self._name in _POSITIONS:
-            hold(self._world, rows_of(self._world, ids.astype(np.int64)))
+            for owner, numbers in zip(self._owners(entities), values.tolist(), strict=True):
+                self._assign(owner, numbers)
 
-    def _read(self, owner: Any) -> Array:
-        return numbers_of(self.kind, getattr(owner, self._name))
+        if self._is_position:
+            hold(self._world, rows_of(self._world, entities))  # A body must not fall meanwhile.
 
-    def _assign(self, owner: Any, value: list[float]) -> None:
-        was = getattr(owner, self._name)
-        if len(value) == 1 and not np.ndim(was):
-            setattr(owner, self._name, value[0])
-        elif isinstance(was, np.ndarray):
-            setattr(owner, self._name, np.reshape(value, was.shape))
+    def _start_angles(self, entities: Array, goals: Array, are_in_sequence: Array) -> Array:
+        angles = []
+        for entity, (goal,), is_in_sequence in zip(entities.tolist(), goals, are_in_sequence, strict=True):
+            angles.append([start_angle(self._world, entity, self._name, goal, is_in_sequence)])
+        return np.array(angles)
+
+    def _assign(self, owner: object, numbers: list[float]) -> None:
+        """Set the field of one object, to the same type of value that it holds now."""
+        old_value = getattr(owner, self._name)
+        if len(numbers) == 1 and not np.ndim(old_value):
+            setattr(owner, self._name, numbers[0])
+        elif isinstance(old_value, np.ndarray):
+            setattr(owner, self._name, np.reshape(numbers, old_value.shape))
         else:
-            setattr(owner, self._name, tuple(value))
+            setattr(owner, self._name, tuple(numbers))
 
-    def _slots(self, ids: Array) -> Array:
-        assert self._table
-        return self._table.slot_of[rows_of(self._world, ids.astype(np.int64))]
+    def _table_for(self, entities: Array) -> Table | None:
+        """The table in which the field is a column of numbers. With None, each object must be visited."""
+        is_column = self._kind is not None and issubclass(self._cls, ColumnComponent)
+        is_property = self._cls is Transform and self._name == "world_rotation"
+        if not is_column or is_property or RESOURCE in entities:
+            return None
+        table = table_of(self._world, self._cls)
+        return None if self._name in table.pools else table
 
-    def _owners(self, ids: Array) -> list[Any]:
+    def _slots(self, table: Table, entities: Array) -> Array:
+        return table.slots(rows_of(self._world, entities))
+
+    def _owners(self, entities: Array) -> list[object]:
         world = self._world
-        entities = ids.astype(int).tolist()
-        return [world.get(each, self._cls) if each else world.resource(self._cls) for each in entities]
+        return [
+            world.resource(self._cls) if entity == RESOURCE else world.get(entity, self._cls)
+            for entity in entities.tolist()
+        ]

@@ -1,59 +1,64 @@
 """Moving numeric fields to new values over time."""
 
-import copy
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from engine.ecs.base_world import Ids, internals
-from engine.ecs.reflect import kinds
-from engine.ecs.reflect.fields import fields_of
+from engine import EngineError, World
+from engine.ecs.introspection import classes_in_use, storable
 from engine.ecs.registry import stored_name
-from engine.ecs.views import without_live_views
-from engine.ecs.world import World
-from engine.errors import EngineError, require, require_choice, suggest
-from engine.features.tween.angles import forget_despawned
-from engine.features.tween.easing import EASINGS
-from engine.features.tween.fields import TweenedField, kind_of, numbers_of
-from engine.features.tween.tracks import (
-    BEGINS,
-    DELAYED,
-    EASING_NAMES,
-    ENTITY,
-    IMMEDIATE,
-    NUMBER,
-    TICKS,
-    Track,
-)
+from engine.errors import require, require_choice
 from engine.maths.vec import Array
+from engine.plugin import find_resource, timing
+
+from .angles import forget_despawned
+from .easing import EASING_NAMES, EASINGS
+from .fields import RESOURCE, TweenedField, checked_goal
+from .records import DELAYED, IMMEDIATE, as_records, as_rows, tween_dtype
+from .tracks import TweenTrack
+
+_FieldKey: TypeAlias = tuple[str, str]
+"""The stored name of a class, and the name of one of its fields."""
+_Event: TypeAlias = Any
+"""An object of any of the game's classes. Saves go by this annotation."""
 
 
 @dataclass
 class Tweens:
-    rows: dict[tuple[str, str], list[Array]] = field(default_factory=dict)
-    """By the stored name of the class, and the field. Each tick joins a list into one array."""
-    events: dict[int, Any] = field(default_factory=dict)
-    count: int = 0
+    """The resource that holds every tween, so that they save and rewind."""
 
-    def __migrate__(self, today: Callable[[str, str], tuple[str, str] | None]) -> None:
-        self.rows = {key: rows for was, rows in self.rows.items() if (key := today(*was))}
+    rows: dict[_FieldKey, list[Array]] = field(default_factory=dict)
+    """Each field's tweens, as `records.py` lays them out. A call adds a batch, and a tick joins them up."""
+    events: dict[int, _Event] = field(default_factory=dict)
+    """The event to send at the end, by the number of the call."""
+    count: int = 0
+    """How many times `tween` has been called."""
+
+    def __migrate__(self, present_names: Callable[[str, str], _FieldKey | None]) -> None:
+        """After a load, follow the classes and fields that were renamed, and drop those that are gone."""
+        renamed = {}
+        for (class_name, field_name), batches in self.rows.items():
+            key = present_names(class_name, field_name)
+            if key:
+                renamed[key] = batches
+        self.rows = renamed
 
     def change_rate(self, tick: int, ratio: float) -> None:
         """From this tick on, there are `ratio` times as many ticks in a second."""
         for batches in self.rows.values():
-            for rows in batches:
-                rows[:, BEGINS] = tick + (rows[:, BEGINS] - tick) * ratio
-                rows[:, TICKS] *= ratio
+            for tweens in map(as_records, batches):
+                tweens["first_tick"] = tick + (tweens["first_tick"] - tick) * ratio
+                tweens["leg_ticks"] *= ratio
 
 
 def tween(
     world: World,
-    entity: int | Ids | None,
+    entity: int | Iterable[int] | Array | None,
     component: type,
-    fields: Mapping[str, Any] | None = None,
+    fields: Mapping[str, object] | None = None,
     /,
     *,
     seconds: float,
@@ -62,7 +67,7 @@ def tween(
     repeat: float = 0,
     back: bool = False,
     then: object = None,
-    **to: Any,
+    **to: object,
 ) -> None:
     """Move numeric fields of one entity's component, or of many's, to these values. None means the resource.
 
@@ -71,90 +76,110 @@ def tween(
     more times, which may be `math.inf`; with `back`, each run goes there and back.
     `then` is an event to send at the end. Give a field whose name is one of these keywords in `fields`.
     """
-    inside, goals = internals(world), {**(fields or {}), **to}
-    require(goals, "name a field and its value, as in tween(world, door, Transform, scale=2, seconds=1)")
+    values = {**(fields or {}), **to}
+    require(values, "name a field and its value, as in tween(world, door, Transform, scale=2, seconds=1)")
     require_choice("ease", ease, EASINGS)
     require(0 <= seconds < math.inf and 0 <= delay < math.inf, "seconds and delay are 0 or more")
     require(repeat >= 0 and (repeat == math.inf or repeat % 1 == 0), f"repeat can't be {repeat!r}")
     require(not isinstance(then, type), "give `then` an event, not its class")
-    ids = [0] if entity is None else inside.entities.ids(np.atleast_1d(entity)).tolist()  # type: ignore[arg-type]
-    owners: list[Any] = (
-        [world.resource(component)] if entity is None else [world.get(each, component) for each in ids]
-    )
+    owners: list[object]
+    if entity is None:
+        entities = [RESOURCE]
+        owners = [world.resource(component)]
+    else:
+        entities = _entity_list(entity)
+        owners = [world.get(each, component) for each in entities]
     if not owners:
         return
-    values = {name: _goal(owners[0], name, value) for name, value in goals.items()}
-    own = world.resource(Tweens)
-    own.count += 1
+    goals = {name: checked_goal(owners[0], name, value) for name, value in values.items()}
+
+    tweens = world.resource(Tweens)
+    tweens.count += 1
     if then is not None:
-        inside.registry.add(type(then), component=False)
-        own.events[own.count] = without_live_views(then, inside.store)
-    timing = world.tick + round(delay * inside.rate), seconds * inside.rate, EASING_NAMES.index(ease)
-    legs = (1 + repeat) * (1 + back)
-    stage = DELAYED if delay else IMMEDIATE
-    for name, goal in values.items():
-        rows = np.tile([0, *timing, legs, back, own.count, stage, *goal, *goal], (len(ids), 1))
-        rows[:, ENTITY] = ids
-        own.rows.setdefault((stored_name(type(owners[0])), name), []).append(rows.astype(float))
+        tweens.events[tweens.count] = storable(world, then)
+    rate = timing(world).rate
+    legs_per_run = 2 if back else 1
+    class_name = stored_name(type(owners[0]))
+    for name, goal in goals.items():
+        batch = np.empty(len(entities), tween_dtype(len(goal)))
+        batch["entity"] = entities
+        batch["first_tick"] = world.tick + round(delay * rate)
+        batch["leg_ticks"] = seconds * rate
+        batch["easing"] = EASING_NAMES.index(ease)
+        batch["legs"] = (1 + repeat) * legs_per_run
+        batch["goes_back"] = back
+        batch["call"] = tweens.count
+        batch["stage"] = DELAYED if delay else IMMEDIATE
+        batch["goal"] = goal
+        batch["start"] = goal  # The true one is read when the tween starts.
+        tweens.rows.setdefault((class_name, name), []).append(as_rows(batch))
 
 
-def end_tweens(world: World, resource: type) -> None:
-    own = internals(world).resources.get(Tweens)
-    for (stored, _), batches in own.rows.items() if own else ():
-        if stored == stored_name(resource):
-            batches[:] = [rows[rows[:, ENTITY] != 0] for rows in batches]
+def _entity_list(one_or_many: object) -> list[int]:
+    ids = np.atleast_1d(np.asarray(one_or_many))
+    if ids.ndim != 1 or (len(ids) and ids.dtype.kind not in "iu"):
+        hint = "; for a mask, pass columns.entities[mask]" if ids.dtype == bool else ""
+        raise EngineError(f"expected a list of entities, not {ids!r:.80}{hint}")
+    entities: list[int] = ids.tolist()
+    return entities
 
 
-def _goal(owner: Any, name: str, value: Any) -> Array:
-    cls = type(owner)
-    if name[0] == "_" or not hasattr(owner, name):
-        raise EngineError(f"{cls.__name__} has no field {name!r}{suggest(name, fields_of(cls))}")
-    try:
-        kind = kind_of(cls, name)
-        goal, now = (numbers_of(kind, each) for each in (value, getattr(owner, name)))
-        require(kind not in (kinds.ENTITY, kinds.BOOLEAN) and goal.shape == now.shape, "")
-        require(np.isfinite(goal).all(), "")
-        setattr(copy.copy(owner), name, getattr(owner, name))
-    except (EngineError, TypeError, ValueError, AttributeError):
-        raise EngineError(
-            f"can't tween {cls.__name__}.{name} from {getattr(owner, name)!r} to {value!r}; "
-            "it must be a number, a vector, a colour or a rotation that can be set"
-        ) from None
-    return goal
+def end_resource_tweens(world: World, resource: type) -> None:
+    """End the tweens of a resource that has been replaced."""
+    tweens = find_resource(world, Tweens)
+    if tweens is None:
+        return
+    for (class_name, _), batches in tweens.rows.items():
+        if class_name == stored_name(resource):
+            batches[:] = [rows[as_records(rows)["entity"] != RESOURCE] for rows in batches]
 
 
 def advance_tweens(world: World, dt: float) -> None:
     """Give each field that is being tweened the value that it has when this tick ends."""
-    inside = internals(world)
-    own = inside.resources.get(Tweens)
-    if not own or not own.rows:
+    tweens = find_resource(world, Tweens)
+    if not tweens or not tweens.rows:
         return
-    classes = {stored_name(cls): cls for cls in (*inside.store.tables, *inside.resources)}
-    ended: set[float] = set()
-    tracks = {}
-    for (stored, name), batches in sorted(own.rows.items()):
-        if stored in classes:
-            target = TweenedField(world, classes[stored], name)
-            tracks[stored, name] = Track(target, np.concatenate(batches), world.tick, ended)
-    _take_over(world, tracks)
+    tracks = _load_tracks(world, tweens)
+    _let_new_tweens_take_over(world, tracks)
     for track in tracks.values():
         track.advance()
-    own.rows = {key: [track.rows] for key, track in tracks.items() if len(track.rows)}
-    if own.events:
-        running = {number for (rows,) in own.rows.values() for number in rows[:, NUMBER].tolist()}
-        for number in sorted(own.events.keys() - running):
-            event = own.events.pop(number)
-            if number in ended:
-                world.emit(event)
+    tweens.rows = {key: [as_rows(track.tweens)] for key, track in tracks.items() if len(track.tweens)}
+    if tweens.events:
+        _send_events(world, tweens, tracks.values())
 
 
-def _take_over(world: World, tracks: dict[tuple[str, str], Track]) -> None:
-    for (stored, _), track in tracks.items():
+def _load_tracks(world: World, tweens: Tweens) -> dict[_FieldKey, TweenTrack]:
+    """A track for each field whose class is still in use."""
+    classes = classes_in_use(world)
+    tracks = {}
+    for (class_name, field_name), batches in sorted(tweens.rows.items()):
+        if class_name in classes:
+            tweened_field = TweenedField(world, classes[class_name], field_name)
+            records = as_records(np.concatenate(batches))
+            tracks[class_name, field_name] = TweenTrack(tweened_field, records, world.tick)
+    return tracks
+
+
+def _let_new_tweens_take_over(world: World, tracks: dict[_FieldKey, TweenTrack]) -> None:
+    for (class_name, _), track in tracks.items():
         starting = track.starting()
         if not len(starting):
             continue
-        if track.target.is_angle:
+        if track.field.is_angle:
             forget_despawned(world)
-        for name in track.target.rivals:
-            if (stored, name) in tracks:
-                tracks[stored, name].give_way(starting)
+        for rival in track.field.rivals:
+            if (class_name, rival) in tracks:
+                tracks[class_name, rival].give_way_to(starting)
+
+
+def _send_events(world: World, tweens: Tweens, tracks: Iterable[TweenTrack]) -> None:
+    """Once a call has no tweens left, send its event if one finished in this tick, or else drop it."""
+    running_calls: set[float] = set()
+    finished_calls: set[float] = set()
+    for track in tracks:
+        running_calls.update(track.tweens["call"].tolist())
+        finished_calls.update(track.finished_calls)
+    for call in sorted(tweens.events.keys() - running_calls):
+        event = tweens.events.pop(call)
+        if call in finished_calls:
+            world.emit(event)

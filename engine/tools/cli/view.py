@@ -10,7 +10,7 @@ from engine.assets.loading import load_model
 from engine.ecs.hierarchy.transform import Transform
 from engine.errors import require
 from engine.features.animation import Animator
-from engine.features.camera.turntable import Turntable
+from engine.features.camera import Turntable
 from engine.graphics.components.camera import Camera
 from engine.graphics.components.environment import Sky
 from engine.graphics.components.hud import Text

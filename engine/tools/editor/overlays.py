@@ -11,7 +11,7 @@ from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect.kinds import rgba
 from engine.ecs.world import World
 from engine.features.audio import Sound
-from engine.features.controllers.people import FirstPerson, ThirdPerson
+from engine.features.controllers import FirstPerson, ThirdPerson
 from engine.features.navigation.components import NavigationArea, Obstacle
 from engine.features.physics.components import Collider
 from engine.graphics.components.camera import Camera

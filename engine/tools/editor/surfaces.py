@@ -11,8 +11,8 @@ from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.spatial.solids import FAR, Ray, solids_of
 from engine.ecs.tables import rows_of
 from engine.ecs.world import World
-from engine.features.camera.picking import pick_mesh
 from engine.graphics.components.mesh import Mesh, box_corners, world_bounds
+from engine.graphics.picking import pick_mesh
 from engine.maths import vec
 from engine.maths.vec import Array
 from engine.tools.editor.edits import Edits

@@ -12,8 +12,8 @@ from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.devices import Devices
 from engine.ecs.input.input import Input
 from engine.ecs.input.source import InputSource
-from engine.features.camera.free_look import FreeLook, steer
-from engine.features.camera.picking import pick_mesh
+from engine.features.camera import FreeLook, steer
+from engine.graphics.picking import pick_mesh
 from engine.graphics.render.gpu import Gpu
 from engine.graphics.view import View, camera_view
 from engine.maths.matrices import perspective_matrix
