@@ -1,4 +1,7 @@
+"""The rigs that move and aim a camera."""
+
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -19,7 +22,8 @@ from engine import (
 )
 from support import close, place
 
-CENTRE = (640, 360)
+SCREEN_CENTER = (640, 360)
+CUBE_CENTER = (100, 0, 0)
 
 
 @pytest.mark.parametrize("rate", [30, 60, 144])
@@ -43,7 +47,8 @@ def test_a_steady_target_stays_still_on_screen_with_uneven_frames(rate, rig):
     app.step(5 * rate)
     for seconds in np.random.default_rng(0).uniform(0.001, 0.05, 100):
         app.advance(seconds)
-        close(camera_view(app.world).world_to_screen(app.world.drawn_matrix(target)[3, :3]), CENTRE, 1e-3)
+        drawn_position = app.world.drawn_matrix(target)[3, :3]
+        close(camera_view(app.world).world_to_screen(drawn_position), SCREEN_CENTER, 1e-3)
 
 
 def test_a_damped_camera_aims_after_smoothing(app, world):
@@ -51,27 +56,51 @@ def test_a_damped_camera_aims_after_smoothing(app, world):
     world.spawn(Camera(), Follow(target, half_life=0.5))
     app.add_system(lambda world, dt: world.get(target, Transform).move((7 * dt, 0, 0)))
     app.step(20)
-    close(camera_view(world).world_to_screen(place(world, target)), CENTRE, 1e-6)
+    close(camera_view(world).world_to_screen(place(world, target)), SCREEN_CENTER, 1e-6)
 
 
-def test_rigs_snap_before_the_first_tick_and_hold_when_the_target_goes(app, world):
+def spawn_boom_and_follow(world):
+    """A target at x = 10, and two cameras on it."""
     target = world.spawn(Transform((10, 0, 0)))
-    cameras = [world.spawn(Boom(target, (0, 1, 0), 4, shoulder=0.5)), world.spawn(Follow(target, (0, 2, 6)))]
-    for change in (lambda: app.step(0), lambda: (world.despawn(target), app.step(5))):
-        change()
-        close([place(world, camera) for camera in cameras], [(10.5, 1, 4), (10, 2, 6)])
+    boom = world.spawn(Boom(target, (0, 1, 0), 4, shoulder=0.5))
+    follow = world.spawn(Follow(target, (0, 2, 6)))
+    return target, boom, follow
 
 
-def test_a_boom_orbits_by_mouse_and_zooms_within_limits(app, world):
-    camera = world.spawn(Boom(world.spawn(Transform()), zoom=(2, 10), sensitivity=math.pi / 200))
+def test_rigs_snap_before_the_first_tick(app, world):
+    _, boom, follow = spawn_boom_and_follow(world)
+    app.step(0)
+    close(place(world, boom), (10.5, 1, 4))
+    close(place(world, follow), (10, 2, 6))
+
+
+def test_rigs_hold_still_when_their_target_goes(app, world):
+    target, boom, follow = spawn_boom_and_follow(world)
+    app.step(0)
+    world.despawn(target)
+    app.step(5)
+    close(place(world, boom), (10.5, 1, 4))
+    close(place(world, follow), (10, 2, 6))
+
+
+def test_dragging_swings_a_boom(app, world):
+    camera = world.spawn(Boom(world.spawn(Transform()), length=2, sensitivity=math.pi / 200))
     app.input.press("mouse left")
-    app.input.move_mouse(100, 0, wheel=30)
+    app.input.move_mouse(100, 0)
     app.step()
     close(place(world, camera), (-2, 0, 0))
 
 
+def test_a_boom_zooms_only_within_its_limits(app, world):
+    camera = world.spawn(Boom(world.spawn(Transform()), zoom=(2, 10)))
+    app.input.move_mouse(0, 0, wheel=30)
+    app.step()
+    close(place(world, camera), (0, 0, 2))
+
+
 def test_no_roll_builds_up_under_a_target_that_circles_overhead(app, world):
-    bird, pose = world.spawn(Transform((0.5, 10, 0)), Orbit(math.tau)), Transform()
+    bird = world.spawn(Transform((0.5, 10, 0)), Orbit(math.tau))
+    pose = Transform()
     world.spawn(pose, LookAt(bird))
     for _ in range(60):
         app.step()
@@ -106,36 +135,53 @@ def test_free_look_rolls_only_when_asked(app, world):
     close(pose.roll, 0.5)
 
 
-def test_a_turntable_frames_pans_and_zooms(app, world):
-    thing = world.spawn(Transform((100, 0, 0), scale=40), Mesh("cube"))
-    camera = world.spawn(Camera(), Turntable(thing))
+def spawn_turntable(app):
+    """A camera that has framed a cube, 40 m across, at CUBE_CENTER."""
+    cube = app.world.spawn(Transform(CUBE_CENTER, scale=40), Mesh("cube"))
+    camera = app.world.spawn(Camera(), Turntable(cube))
     app.step()
-    corners = np.array(
-        [
-            camera_view(world).world_to_screen((100 + x, y, z))
-            for x in (-20, 20)
-            for y in (-20, 20)
-            for z in (-20, 20)
-        ]
-    )
-    assert (corners > 0).all() and (corners < (1280, 720)).all() and np.ptp(corners[:, 1]) > 400
-    distance = math.dist(place(world, camera), (100, 0, 0))
+    return camera
+
+
+def test_a_turntable_frames_its_target(app, world):
+    spawn_turntable(app)
+    view = camera_view(world)
+    corners = np.add(CUBE_CENTER, list(product((-20, 20), repeat=3)))
+    pixels = np.array([view.world_to_screen(corner) for corner in corners])
+    assert (pixels > 0).all()
+    assert (pixels < (1280, 720)).all()
+    assert np.ptp(pixels[:, 1]) > 400
+
+
+def test_the_wheel_zooms_a_turntable(app, world):
+    camera = spawn_turntable(app)
+    distance = math.dist(place(world, camera), CUBE_CENTER)
     app.input.move_mouse(0, 0, wheel=1)
     app.step()
-    close(math.dist(place(world, camera), (100, 0, 0)), 0.88 * distance)
+    close(math.dist(place(world, camera), CUBE_CENTER), 0.88 * distance)
+
+
+def test_a_turntable_pans_with_the_pointer(app, world):
+    spawn_turntable(app)
     app.input.press("mouse right")
     app.input.move_mouse(50, 20)
     app.step()
-    close(camera_view(world).world_to_screen((100, 0, 0)), (690, 380), 1e-6)
+    close(camera_view(world).world_to_screen(CUBE_CENTER), (690, 380), 1e-6)
 
 
-def test_shake_dies_away_and_leaves_no_drift(app, world):
+def test_a_shake_moves_its_entity_a_little(app, world):
     pose = Transform((1, 2, 3))
     world.spawn(pose, Shake(1))
     app.step(3)
     assert 0 < math.dist(pose.position, (1, 2, 3)) < 0.09
-    app.step(200)
-    assert (pose.position.tolist(), pose.rotation.tolist()) == ([1, 2, 3], [0, 0, 0, 1])
+
+
+def test_a_shake_dies_away_with_no_drift(app, world):
+    pose = Transform((1, 2, 3))
+    world.spawn(pose, Shake(1))
+    app.step(203)
+    assert pose.position.tolist() == [1, 2, 3]
+    assert pose.rotation.tolist() == [0, 0, 0, 1]
 
 
 def test_a_users_rig_stacks_under_look_at(app, world):
@@ -148,8 +194,8 @@ def test_a_users_rig_stacks_under_look_at(app, world):
 
 @pytest.mark.parametrize(("roll", "wanted"), [(math.pi / 3, math.atan2(0.75**0.5, 1.5)), (3, 3)])
 def test_a_levelled_chase_camera_banks_less_but_still_turns_over(app, world, roll, wanted):
-    world.spawn(
-        pose := Transform(), Follow(world.spawn(Transform(rotation={"roll": roll})), (0, 0, 5), level=4)
-    )
+    aircraft = world.spawn(Transform(rotation={"roll": roll}))
+    pose = Transform()
+    world.spawn(pose, Follow(aircraft, (0, 0, 5), level=4))
     app.step()
     close(pose.roll, wanted)

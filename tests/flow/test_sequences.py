@@ -15,19 +15,21 @@ class Reached:
 
 
 def turning(app, entity, ticks):
-    """The radians that it turns through, tick by tick."""
-    steps, before = [], app.world.get(entity, Transform).rotation.copy()
+    """Run some ticks, and return the sum of the radians that the entity turns in each."""
+    transform = app.world.get(entity, Transform)
+    total = 0
     for _ in range(ticks):
+        before = transform.rotation.copy()
         app.step()
-        now = app.world.get(entity, Transform).rotation.copy()
-        steps, before = [*steps, 2 * math.acos(min(abs(before @ now), 1))], now
-    return sum(steps)
+        total += 2 * math.acos(min(abs(before @ transform.rotation), 1))
+    return total
 
 
 @cases("seconds", control=0.1, between_ticks=0.12, within_a_tick=0.004)
-def test_each_tween_of_a_sequence_ends_and_sends_its_event(app, seconds):
+def test_each_tween_of_a_sequence_sends_its_event(app, seconds):
     """Each is delayed by the length of those before it, which is how the manual makes a sequence."""
-    world, reached = app.world, []
+    world = app.world
+    reached = []
     piece = world.spawn(Transform())
     for i in range(3):
         tween(

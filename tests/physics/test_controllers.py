@@ -1,3 +1,5 @@
+"""FirstPerson and ThirdPerson."""
+
 import math
 
 import numpy as np
@@ -14,6 +16,7 @@ def floor(world):
 
 
 def arrive(app, cls=FirstPerson, at=(0, 0.02, 0), **fields):
+    """Spawn a player and let it land. Returns the entity and its Character."""
     hero = app.world.spawn(Transform(at), cls(**fields))
     app.step(10)
     return hero, app.world.get(hero, Character)
@@ -23,6 +26,14 @@ def tap(app, key):
     app.input.press(key)
     app.step()
     app.input.release(key)
+
+
+def sample_each_tick(app, ticks, measure):
+    samples = []
+    for _ in range(ticks):
+        app.step()
+        samples.append(measure())
+    return samples
 
 
 @pytest.mark.parametrize("cls", [FirstPerson, ThirdPerson])
@@ -36,7 +47,7 @@ def tap(app, key):
         (["pad left stick up"], (0, -4)),
     ],
 )
-def test_walking_sprinting_and_creeping(app, world, floor, cls, keys, velocity):
+def test_keys_choose_the_velocity(app, world, floor, cls, keys, velocity):
     hero, _ = arrive(app, cls, speed=4)
     for key in keys:
         app.input.press(key)
@@ -46,30 +57,53 @@ def test_walking_sprinting_and_creeping(app, world, floor, cls, keys, velocity):
     close((place(world, hero) - before)[::2] * 2, velocity, 0.02)
 
 
-def test_the_mouse_turns_the_body_and_tilts_the_eyes(app, world, floor):
-    hero, _ = arrive(app, sensitivity=0.005)
+def test_the_eyes_are_a_little_below_the_top_of_the_head(app, world, floor):
+    arrive(app)
     close(camera_view(world).position, (0, 1.66, 0), 0.02)
+
+
+def look_right_and_up_then_walk(app):
+    """It turns by 1 radian, and tilts by 0.5."""
+    hero, _ = arrive(app, sensitivity=0.005)
     app.input.move_mouse(200, -100)
     app.input.press("w")
     app.step(60)
-    close(
-        camera_view(world).matrix[:3, 2],
-        np.multiply((-math.sin(1), -math.tan(0.5), math.cos(1)), math.cos(0.5)),
-        1e-3,
-    )
+    return hero
+
+
+def test_the_mouse_aims_the_eyes(app, world, floor):
+    look_right_and_up_then_walk(app)
+    backward = np.multiply((-math.sin(1), -math.tan(0.5), math.cos(1)), math.cos(0.5))
+    close(camera_view(world).matrix[:3, 2], backward, 1e-3)
+
+
+def test_the_mouse_turns_the_body_without_tilting_it(app, world, floor):
+    hero = look_right_and_up_then_walk(app)
     x, y, z = place(world, hero)
-    close((math.atan2(x, -z), y), (1, 0.01), 0.01)
+    close(math.atan2(x, -z), 1, 0.01)
+    close(y, 0.01, 0.01)
 
 
-def test_a_third_person_faces_its_way_while_the_camera_stays_behind(app, world, floor):
+@pytest.fixture
+def walking_right(app, world, floor):
+    """A ThirdPerson, 2 m tall and with its origin at its middle, that has walked to the right."""
     hero = world.spawn(Transform((0, 1.02, 0)), Mesh("capsule"), ThirdPerson(height=2))
     app.input.press("d")
     app.step(60)
-    close(world.get(hero, Transform).forward, (1, 0, 0), 0.01)
-    close(place(world, hero)[1], 1.01, 0.01)
-    close(
-        camera_view(world).position - place(world, hero), (0, 0.7 + 5 * math.sin(0.3), 5 * math.cos(0.3)), 0.1
-    )
+    return hero
+
+
+def test_a_third_person_faces_the_way_that_it_walks(world, walking_right):
+    close(world.get(walking_right, Transform).forward, (1, 0, 0), 0.01)
+
+
+def test_a_player_stands_on_the_foot_of_its_mesh(world, walking_right):
+    close(place(world, walking_right)[1], 1.01, 0.01)
+
+
+def test_a_third_persons_camera_does_not_turn_with_it(world, walking_right):
+    offset = camera_view(world).position - place(world, walking_right)
+    close(offset, (0, 0.7 + 5 * math.sin(0.3), 5 * math.cos(0.3)), 0.1)
 
 
 def test_a_jump_reaches_its_height_once(app, world, floor):
@@ -77,7 +111,8 @@ def test_a_jump_reaches_its_height_once(app, world, floor):
     tap(app, "space")
     tap(app, "w")
     tap(app, "space")
-    close(max((app.step(), place(world, hero)[1])[1] for _ in range(90)), 1.51, 0.02)
+    heights = sample_each_tick(app, 90, lambda: place(world, hero)[1])
+    close(max(heights), 1.51, 0.02)
 
 
 @pytest.mark.parametrize(("late", "jumps"), [(5, True), (12, False)])
@@ -101,42 +136,75 @@ def test_an_early_jump_is_forgiven(app, world, floor, height, jumps):
     assert body.grounded != jumps
 
 
-def test_crouching_goes_under_a_beam_and_waits_for_room(app, world, floor):
-    world.spawn(Transform((0, 1.8, -3)), Collider("box", (9, 1, 2)))
+def walk_into_a_beam(app):
+    app.world.spawn(Transform((0, 1.8, -3)), Collider("box", (9, 1, 2)))
     hero, _ = arrive(app)
     app.input.press("w")
     app.step(60)
-    close(place(world, hero)[2], -1.65, 0.05)
+    return hero
+
+
+def creep_under_a_beam(app):
+    """It lets go of the key while it is still underneath."""
+    hero = walk_into_a_beam(app)
     app.input.press("c")
     app.step(30)
     app.input.release("c")
     app.step(15)
-    assert world.get(hero, FirstPerson).crouching and camera_view(world).position[1] < 1.1
+    return hero
+
+
+def test_a_beam_stops_a_player_who_stands(app, world, floor):
+    hero = walk_into_a_beam(app)
+    close(place(world, hero)[2], -1.65, 0.05)
+
+
+def test_a_player_stays_down_with_no_room_to_stand(app, world, floor):
+    hero = creep_under_a_beam(app)
+    assert world.get(hero, FirstPerson).crouching
+    assert camera_view(world).position[1] < 1.1
+
+
+def test_a_player_stands_up_once_there_is_room(app, world, floor):
+    hero = creep_under_a_beam(app)
     app.step(70)
     assert place(world, hero)[2] < -5
     close(camera_view(world).position[1], 1.66, 0.02)
 
 
-@pytest.mark.parametrize(("mass", "moves"), [(10, True), (500, False)])
-def test_it_pushes_light_bodies_only(app, world, floor, mass, moves):
-    crate = world.spawn(Transform((0, 0.5, -2)), Collider(), RigidBody(mass=mass))
+def walk_into_a_crate(app, mass):
+    """The crate starts at z = -2. Returns where it ends."""
+    crate = app.world.spawn(Transform((0, 0.5, -2)), Collider(), RigidBody(mass=mass))
     arrive(app)
     app.input.press("w")
     app.step(90)
-    assert place(world, crate)[2] < -4 if moves else place(world, crate)[2] > -2.05
+    return place(app.world, crate)[2]
+
+
+def test_it_pushes_a_light_body(app, floor):
+    assert walk_into_a_crate(app, mass=10) < -4
+
+
+def test_it_cannot_push_a_heavy_body(app, floor):
+    assert walk_into_a_crate(app, mass=500) > -2.05
 
 
 def test_stairs_at_full_speed_with_a_steady_eye(app, world, floor):
+    riser = 0.18
     for i in range(12):
-        world.spawn(Transform((0, 0.09 + 0.18 * i, -6 - 0.3 * i)), Collider("box", (3, 0.18, 8)))
+        world.spawn(Transform((0, riser / 2 + riser * i, -6 - 0.3 * i)), Collider("box", (3, riser, 8)))
     hero, body = arrive(app, speed=3)
     app.input.press("w")
-    eyes = [(app.step(), camera_view(world).position[1])[1] for _ in range(150)]
+    eye_rises = np.diff(sample_each_tick(app, 150, lambda: camera_view(world).position[1]))
     close(place(world, hero), (0, 2.17, -7.3), 0.15)
-    assert body.grounded and np.diff(eyes).min() > -0.001 and np.diff(eyes).max() < 0.18 / 2
+    assert body.grounded
+    assert eye_rises.min() > -0.001
+    assert eye_rises.max() < riser / 2
 
 
-def test_one_line_of_a_scene_for_each_player(app, world, floor):
+@pytest.fixture
+def two_players(app, floor):
+    """A scene with one line for each player, after the second has pushed the stick for a second."""
     text = """
         [entities]
         one = { FirstPerson = {} }
@@ -145,12 +213,23 @@ def test_one_line_of_a_scene_for_each_player(app, world, floor):
     app.load_scene(write("two.toml", text))
     app.input.press("pad left stick up", player=1)
     app.step(60)
-    assert abs(place(world, world.find("one"))[2]) < 0.01 and place(world, world.find("two"))[2] < -3
-    before, cameras = app.checksum(), world.count(Transform)
+
+
+def test_each_controller_obeys_only_its_own_player(world, two_players):
+    assert abs(place(world, world.find("one"))[2]) < 0.01
+    assert place(world, world.find("two"))[2] < -3
+
+
+def test_players_go_through_a_save_unchanged(app, two_players):
+    before = app.checksum()
     app.save_game("two.save")
     app.load_game("two.save")
     assert app.checksum() == before
+
+
+def test_players_gain_no_cameras_from_a_saved_scene(app, world, two_players):
+    before = world.count(Transform)
     app.save_scene("again.toml")
     app.load_scene("again.toml", replace=True)
     app.step(30)
-    assert world.count(Transform) == cameras
+    assert world.count(Transform) == before
