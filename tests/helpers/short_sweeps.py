@@ -17,7 +17,10 @@ SLOW_SWEEPS = {
     "test_an_edit_between_launches_gives_pythons_result",
     "test_an_edit_compiles_just_the_kernels_that_depend_on_it",
     "test_every_joint_a_vehicle_and_terrain_restore_bit_for_bit",
-    "test_mazes_against_a_flood_fill_and_a_visibility_graph",
+    "test_paths_in_a_maze_are_nearly_the_shortest",
+    "test_paths_in_a_maze_join_their_ends",
+    "test_paths_in_a_maze_keep_clear_of_its_walls",
+    "test_paths_in_a_maze_lead_to_just_the_cells_that_a_flood_fill_reaches",
     "test_the_cache_notices_an_edit_without_running_the_games_code",
 }
 """Parametrized tests that take several seconds in all. They run only one case in CASE_STRIDE."""

@@ -1,10 +1,14 @@
-"""Finding ways over the scenery, and agents that follow them."""
+"""Finding paths over the scenery, and agents that follow them.
 
-from engine.features.navigation.baker import bake_navigation
-from engine.features.navigation.components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
-from engine.features.navigation.debug import draw_navigation
-from engine.features.navigation.plugin import install, move_agents
-from engine.features.navigation.queries import find_path, is_walk_clear, nearest_walkable, random_walkable
+`baker.py` keeps each world's walkable surface up to date, `queries.py` answers a game's questions about it,
+and `tick.py` moves the agents. The algorithms are in `solver`, whose docstring is the place to start.
+"""
+
+from .baker import bake_navigation
+from .components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
+from .debug import draw_navigation, show_navigation
+from .plugin import install, move_agents
+from .queries import find_path, is_walk_clear, nearest_walkable, random_walkable
 
 __all__ = [
     "Agent",
@@ -20,4 +24,5 @@ __all__ = [
     "move_agents",
     "nearest_walkable",
     "random_walkable",
+    "show_navigation",
 ]

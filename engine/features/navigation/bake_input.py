@@ -1,4 +1,4 @@
-"""What a surface is made from."""
+"""What a walkable surface is made from: the baked scenery, and the things that modify it afterward."""
 
 import zlib
 from dataclasses import dataclass
@@ -8,18 +8,27 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.ecs.spatial.layers import layer_set
-from engine.features.navigation.components import Navigation
 from engine.maths.vec import Array
 from engine.plugin import immutable
+
+from .components import Navigation
+
+# All of these are in world space. A box's `axes` are its three edges.
+OBSTACLE_BOX = np.dtype([("axes", "f8", (3, 3)), ("center", "f8", 3)])
+AREA_BOX = np.dtype([("axes", "f8", (3, 3)), ("center", "f8", 3), ("cost", "f8")])
+LINK_ENDS = np.dtype(
+    [("start", "f8", 3), ("end", "f8", 3), ("arc", "f8"), ("cost", "f8"), ("both_ways", "f8")]
+)
 
 
 @immutable
 @dataclass(frozen=True, eq=False)
 class Bake:
-    """The scenery as it stood, and the numbers that it was baked for."""
+    """The scenery as it stood, and the settings of the Navigation that it was baked for."""
 
     points: np.ndarray
     triangles: np.ndarray
+    """The indices of each triangle's three points."""
     solid: np.ndarray
     """For each triangle, what lies behind it: 0 for nothing, 1 for a solid's inside, 2 for earth."""
     radius: float
@@ -31,24 +40,37 @@ class Bake:
 
     @cached_property
     def stamp(self) -> int:
+        """A hash of all that the surface depends on. It is never 0, which stands for no bake."""
         numbers = np.array([self.radius, self.height, self.step_height, self.max_slope, self.cell or 0])
         return 1 + digest(self.points, self.triangles, self.solid, numbers)
 
-    def suits(self, own: Navigation) -> bool:
-        names = "radius", "height", "step_height", "max_slope", "cell"
-        layers = None if own.layers is None else layer_set(own.layers)
-        is_current = own._bake == self.stamp and layers == self.layers
-        return is_current and all(getattr(self, name) == getattr(own, name) for name in names)
+    def suits(self, settings: Navigation) -> bool:
+        """Whether it was made for this resource, and the resource hasn't been edited since."""
+        return (
+            settings._bake == self.stamp
+            and layers_of(settings) == self.layers
+            and settings.radius == self.radius
+            and settings.height == self.height
+            and settings.step_height == self.step_height
+            and settings.max_slope == self.max_slope
+            and settings.cell == self.cell
+        )
 
 
-class Extras(NamedTuple):
-    """A box is the twelve numbers of the map from a unit cube."""
+class SurfaceModifiers(NamedTuple):
+    """The active Obstacles, the NavigationAreas and the active NavigationLinks, each in id order."""
 
     obstacles: Array
+    """An OBSTACLE_BOX for each."""
     areas: Array
-    """Each box, then its cost."""
+    """An AREA_BOX for each."""
     links: Array
-    """Start, end, arc, cost, and whether it goes both ways."""
+    """A LINK_ENDS for each."""
+
+
+def layers_of(settings: Navigation) -> tuple[int, ...] | None:
+    """Its layers, checked and in their standard form."""
+    return None if settings.layers is None else layer_set(settings.layers)
 
 
 def digest(*arrays: Array) -> int:

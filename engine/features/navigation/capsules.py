@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine import Hit, Transform, World
+from engine import Hit, World
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
-from engine.ecs.base_world import column_table
-from engine.ecs.hierarchy.ancestors import Poses, poses_of, world_affine
+from engine.ecs.hierarchy.ancestors import Poses
 from engine.ecs.spatial.bodies import have_colliders
 from engine.ecs.spatial.solids import FAR, QueryFilter, QueryShape, Ray, Solids
 from engine.ecs.tables import members, table_of
@@ -20,23 +19,36 @@ from engine.maths import linear, vec
 from engine.maths.vec import V3, Array
 
 from .components import Agent
+from .poses import transform_poses, world_position
 
 if TYPE_CHECKING:
     import rapier3d as rp
-
-_MISS = (0.0, math.inf, 0.0, 0.0, 0.0)
-"""The entity, distance and normal of a ray that has hit nothing."""
 
 
 class _Capsules(NamedTuple):
     """Upright capsules that stand on their entities' origins."""
 
-    entities: Array
-    shapes: Array
-    """For each: the centre of its lower end, its radius, and how far above that its upper end is."""
+    entities: Longs
+    bases: FloatRows
+    """The centre of each one's lower end."""
+    radii: Floats
+    lengths: Floats
+    """How far above that the centre of its upper end is."""
 
     def only(self, chosen: Array) -> "_Capsules":
-        return _Capsules(self.entities[chosen], self.shapes[chosen])
+        return _Capsules(self.entities[chosen], self.bases[chosen], self.radii[chosen], self.lengths[chosen])
+
+
+class _CapsuleHits(NamedTuple):
+    """What each of some rays has hit. One that has hit nothing has the entity 0, at an infinite distance."""
+
+    entities: Longs
+    distances: Floats
+    normals: FloatRows
+
+
+def _misses(ray_count: int) -> _CapsuleHits:
+    return _CapsuleHits(np.zeros(ray_count, np.int64), np.full(ray_count, math.inf), np.zeros((ray_count, 3)))
 
 
 class AgentCapsules(Solids):
@@ -49,11 +61,11 @@ class AgentCapsules(Solids):
     def cast_rays(
         self, world: World, origins: Array, directions: Array, distances: Array, only: QueryFilter
     ) -> tuple[Array, Array, Array]:
-        results = np.tile(_MISS, (len(origins), 1))
+        hits = _misses(len(origins))
         capsules = _capsules_of(world, only)
         if capsules:
-            _strike(*capsules, origins, directions, 0.0, distances, results)
-        return results[:, 0].astype(np.int64), results[:, 1], results[:, 2:]
+            _sweep_balls(capsules, origins, directions, 0.0, distances, hits)
+        return hits
 
     def cast_shape(self, world: World, shape: QueryShape, ray: Ray, only: QueryFilter) -> Hit | None:
         capsules = _capsules_of(world, only)
@@ -62,7 +74,7 @@ class AgentCapsules(Solids):
         if shape.kind == "ball":
             return _cast_ball(capsules, ray, shape.dimensions[0])
         ray = ray._replace(distance=min(ray.distance, FAR))
-        is_near = _near_ray(capsules.shapes, ray, _bounding_radius(shape))
+        is_near = _near_ray(capsules, ray, _bounding_radius(shape))
         return _cast_with_rapier(capsules.only(is_near), shape, ray) if is_near.any() else None
 
     def cast_camera(self, world: World, ball: QueryShape, ray: Ray, target: int) -> Hit | None:
@@ -73,7 +85,7 @@ class AgentCapsules(Solids):
         capsules = _capsules_of(world, only)
         if capsules is None:
             return []
-        near = capsules.only(_touch_ball(capsules.shapes, center, _bounding_radius(shape)))
+        near = capsules.only(_touch_ball(capsules, center, _bounding_radius(shape)))
         if shape.kind == "ball" or not len(near.entities):
             return [*near.entities.tolist()]
         return _overlap_with_rapier(near, shape, center)
@@ -84,31 +96,34 @@ def _capsules_of(world: World, only: QueryFilter) -> _Capsules | None:
     if not table_of(world, Agent).count:
         return None
     table, entities, rows, slots = members(world, Agent)
-    counts = ~have_colliders(world, rows)
+    is_wanted = ~have_colliders(world, rows)
     if only.ignored:
-        counts &= ~np.isin(entities, [*only.ignored])
+        is_wanted &= ~np.isin(entities, [*only.ignored])
     if only.layers is not None:
-        counts &= np.isin(table["layer"][slots], only.layers)
-    slots = slots[counts]
+        is_wanted &= np.isin(table["layer"][slots], only.layers)
+    slots = slots[is_wanted]
     if not len(slots):
         return None
-    shapes = np.empty((len(slots), 5))
-    poses = poses_of(column_table(world, Transform))
-    _place_capsules(rows[counts], table["radius"][slots], table["height"][slots], poses, shapes)
-    return _Capsules(entities[counts], shapes)
+    capsules = _Capsules(
+        entities[is_wanted], np.empty((len(slots), 3)), table["radius"][slots], np.empty(len(slots))
+    )
+    _place_capsules(rows[is_wanted], table["height"][slots], transform_poses(world), capsules)
+    return capsules
 
 
 def _cast_ball(capsules: _Capsules, ray: Ray, radius: float) -> Hit | None:
     """A ball of radius 0 is a ray."""
-    results = np.array([_MISS])
+    hits = _misses(1)
     origins = np.array([ray.origin], float)
     directions = np.array([ray.direction], float)
-    _strike(*capsules, origins, directions, float(radius), np.array([ray.distance], float), results)
-    entity, distance, *normal = results[0].tolist()
+    _sweep_balls(capsules, origins, directions, float(radius), np.array([ray.distance], float), hits)
+    entity = hits.entities.item()
     if not entity:
         return None
-    point = np.add(ray.origin, np.multiply(ray.direction, distance)) - np.multiply(normal, radius)
-    return Hit(int(entity), point, np.array(normal), distance)
+    distance = hits.distances.item()
+    normal = hits.normals[0]
+    point = np.add(ray.origin, np.multiply(ray.direction, distance)) - normal * radius
+    return Hit(entity, point, normal, distance)
 
 
 def _bounding_radius(shape: QueryShape) -> float:
@@ -117,20 +132,20 @@ def _bounding_radius(shape: QueryShape) -> float:
     return math.fsum(shape.dimensions)
 
 
-def _touch_ball(shapes: Array, center: V3, radius: float) -> Array:
+def _touch_ball(capsules: _Capsules, center: V3, radius: float) -> Array:
     """Which capsules touch a ball."""
-    offsets = np.subtract(center, shapes[:, :3])
-    offsets[:, 1] -= offsets[:, 1].clip(0, shapes[:, 4])
-    touches: Array = np.linalg.norm(offsets, axis=1) <= shapes[:, 3] + radius
+    offsets = np.subtract(center, capsules.bases)
+    offsets[:, 1] -= offsets[:, 1].clip(0, capsules.lengths)
+    touches: Array = np.linalg.norm(offsets, axis=1) <= capsules.radii + radius
     return touches
 
 
-def _near_ray(shapes: Array, ray: Ray, radius: float) -> Array:
+def _near_ray(capsules: _Capsules, ray: Ray, radius: float) -> Array:
     """Which capsules a ball may touch on its way along a ray. It errs toward yes."""
-    half_heights = shapes[:, 4] / 2
-    offsets = shapes[:, :3] + np.outer(half_heights, vec.Y) - ray.origin
+    half_lengths = capsules.lengths / 2
+    offsets = capsules.bases + np.outer(half_lengths, vec.Y) - ray.origin
     offsets -= np.outer(linear.matmul(offsets, ray.direction).clip(0, ray.distance), ray.direction)
-    may_touch: Array = np.linalg.norm(offsets, axis=1) <= shapes[:, 3] + half_heights + radius
+    may_touch: Array = np.linalg.norm(offsets, axis=1) <= capsules.radii + half_lengths + radius
     return may_touch
 
 
@@ -139,9 +154,9 @@ def _rapier_world_of(capsules: _Capsules) -> "rp.PhysicsWorld":
     import rapier3d as rp
 
     space = rp.PhysicsWorld((0.0, 0.0, 0.0))
-    for entity, shape in zip(capsules.entities.tolist(), capsules.shapes.tolist(), strict=True):
-        x, y, z, radius, rise = shape
-        capsule = rp.SharedShape.capsule((x, y, z), (x, y + rise, z), radius)
+    columns = [column.tolist() for column in capsules]
+    for entity, (x, y, z), radius, length in zip(*columns, strict=True):
+        capsule = rp.SharedShape.capsule((x, y, z), (x, y + length, z), radius)
         space.add_collider(rp.Collider.new(capsule).user_data(entity))
     space.update_query_pipeline()
     return space
@@ -186,48 +201,59 @@ def _overlap_with_rapier(capsules: _Capsules, shape: QueryShape, center: V3) -> 
 
 
 @kernel
-def _place_capsules(rows: Ints, radii: Floats, heights: Floats, poses: Poses, shapes: FloatRows) -> None:
-    """Fill in `shapes`, as `_Capsules` has them."""
-    for i, row in enumerate(rows):
-        feet = world_affine(poses, row)[3] if poses.parent[row] else vec.load(poses.position, row)
-        vec.store(shapes, i, vec.add(feet, (0.0, radii[i], 0.0)))
-        shapes[i, 3] = radii[i]
-        shapes[i, 4] = max(heights[i] - 2 * radii[i], 0.0)
-
-
-def _enters(start: V3, way: V3, radius: float) -> float:
-    """How many `way`s take a point to a ball around the origin. Infinity if none do."""
-    a, b, c = vec.dot(way, way), vec.dot(start, way), vec.dot(start, start) - radius * radius
-    return 0.0 if c <= 0 else (-b - math.sqrt(b * b - a * c)) / a if b < 0 and b * b >= a * c else math.inf
+def _place_capsules(rows: Ints, heights: Floats, poses: Poses, capsules: _Capsules) -> None:
+    """Fill in the capsules' `bases` and `lengths`."""
+    for index, row in enumerate(rows):
+        radius = capsules.radii[index]
+        vec.store(capsules.bases, index, vec.add(world_position(poses, row), (0.0, radius, 0.0)))
+        capsules.lengths[index] = max(heights[index] - 2 * radius, 0.0)
 
 
 @kernel
-def _strike(
-    entities: Longs,
-    shapes: FloatRows,
-    starts: FloatRows,
-    ways: FloatRows,
-    ball: float,
+def _sweep_balls(
+    capsules: _Capsules,
+    origins: FloatRows,
+    directions: FloatRows,
+    ball_radius: float,
     limits: Floats,
-    found: FloatRows,
+    hits: _CapsuleHits,
 ) -> None:
-    """Each row of `found` is an entity, a distance and a normal. Put in any capsule that is nearer."""
-    for r in range(len(starts)):
-        way = vec.load(ways, r)
-        for i in range(len(entities)):
-            start, radius, tall = (
-                vec.sub(vec.load(starts, r), vec.load(shapes, i)),
-                shapes[i, 3] + ball,
-                shapes[i, 4],
-            )
-            reach = _enters((start[0], 0.0, start[2]), (way[0], 0.0, way[2]), radius)
-            if reach < found[r, 1] and not 0 <= start[1] + way[1] * reach <= tall:
-                reach = min(
-                    _enters(start, way, radius), _enters(vec.sub(start, (0.0, tall, 0.0)), way, radius)
-                )
-            if reach < found[r, 1] and reach <= limits[r]:
-                x, y, z = vec.add(start, vec.scale(way, reach))
-                found[r, 0], found[r, 1] = entities[i], reach
-                found[r, 2], found[r, 3], found[r, 4] = (
-                    vec.normalize((x, y - min(max(y, 0.0), tall), z)) if reach else vec.scale(way, -1.0)
-                )
+    """Sweep a ball along each ray, and put the nearest capsule that it meets within its limit in `hits`."""
+    for ray in range(len(origins)):
+        direction = vec.load(directions, ray)
+        for index in range(len(capsules.entities)):
+            # Relative to the capsule's base, the ball is a point, and the capsule is wider by its radius.
+            start = vec.sub(vec.load(origins, ray), vec.load(capsules.bases, index))
+            radius = capsules.radii[index] + ball_radius
+            length = capsules.lengths[index]
+
+            # Try an endless upright cylinder first. If that is met above or below the capsule, try its ends.
+            distance = _distance_to_ball((start[0], 0.0, start[2]), (direction[0], 0.0, direction[2]), radius)
+            if distance < hits.distances[ray] and not 0 <= start[1] + direction[1] * distance <= length:
+                to_lower_end = _distance_to_ball(start, direction, radius)
+                to_upper_end = _distance_to_ball(vec.sub(start, (0.0, length, 0.0)), direction, radius)
+                distance = min(to_lower_end, to_upper_end)
+            if distance < hits.distances[ray] and distance <= limits[ray]:
+                hits.entities[ray] = capsules.entities[index]
+                hits.distances[ray] = distance
+                vec.store(hits.normals, ray, _normal_at(start, direction, distance, length))
+
+
+def _distance_to_ball(start: V3, direction: V3, radius: float) -> float:
+    """How many times `direction` takes a point to a ball around the origin, or infinity if it misses."""
+    a = vec.dot(direction, direction)
+    b = vec.dot(start, direction)
+    c = vec.dot(start, start) - radius * radius
+    if c <= 0:
+        return 0.0
+    if b < 0 and b * b >= a * c:
+        return (-b - math.sqrt(b * b - a * c)) / a
+    return math.inf
+
+
+def _normal_at(start: V3, direction: V3, distance: float, length: float) -> V3:
+    """A capsule's normal where a ray meets it. For a ray that starts inside, it points back along the ray."""
+    if not distance:
+        return vec.scale(direction, -1.0)
+    x, y, z = vec.add(start, vec.scale(direction, distance))
+    return vec.normalize((x, y - min(max(y, 0.0), length), z))

@@ -1,97 +1,121 @@
 """The components and the resource of navigation."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Annotated, Any, ClassVar, TypeAlias
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from engine.ecs.component import ColumnComponent
+from engine import Angle, ColumnComponent, Entity, Vec3
 from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.reflect.kinds import VEC3, Angle, Entity, Scale, Vec3, numbers_kind
+from engine.ecs.reflect.kinds import Kind, Scale, numbers_kind
 from engine.ecs.spatial.layers import Layer
-from engine.ecs.storage.arrays import Layout
 from engine.errors import require
 from engine.maths import vec
 from engine.plugin import Checked
 
-NOWHERE = (math.inf,) * 3
-CORNERS = 12
-"""How many of its route an Agent holds. It asks for more before they run out."""
+NOWHERE = (math.inf, math.inf, math.inf)
+"""The destination of an Agent that has none."""
+ROUTE_CORNERS = 12
+"""How many corners of its route an Agent holds. It asks for more before they run out."""
+_ROUTE_NUMBERS = 4 * ROUTE_CORNERS
 
 
-def _place(given: Any) -> vec.V3:
-    return NOWHERE if given is None or given is False or np.array_equal(given, NOWHERE) else vec.of(given)
+def _check_place(value: vec.UserValue) -> vec.V3:
+    if value is None or value is False or np.array_equal(value, NOWHERE):
+        return NOWHERE
+    return vec.of(value)
 
 
-Place: TypeAlias = Annotated[
-    Any, replace(VEC3, check=_place, written=lambda place: math.inf not in place and place)
-]
+def _place_in_scene(place: vec.V3) -> vec.V3 | Literal[False]:
+    """A scene file says `false` for no place."""
+    return False if math.inf in place else place
+
+
+Place: TypeAlias = Annotated[Any, Kind("vec3", _check_place, width=3, written=_place_in_scene)]
+"""A point or None. As with Vec3, it reads as an array, and takes any three numbers."""
 
 
 @dataclass
 class Navigation(Checked):
-    """The resource that says whom the walkable surface is for. A scene that has it is baked on loading.
-
-    `cell` is the width in metres to which the surface is exact: by default a quarter of `radius`,
-    less in a small level and more in a very large one. `layers` are those of the colliders that count, by
-    default all.
-    """
+    """The resource that says whom the walkable surface is for. A scene that has it is baked on loading."""
 
     radius: float = 0.4
+    """How far agents' centres keep from walls and ledges, in metres."""
     height: float = 1.8
+    """The headroom that agents need, in metres."""
     step_height: float = 0.35
+    """The highest step that agents can walk up or down, in metres."""
     max_slope: Angle = 0.8
+    """The steepest slope that agents can walk on, in radians."""
     _: KW_ONLY
     cell: float | None = None
-    layers: tuple[int, ...] | None = None
-    _bake: int = field(default=0, init=False, repr=False, compare=False)  # which bake was made for it
+    """The width in metres to which the surface is exact.
 
-    __always_saved__ = True  # in a scene, even with every number at its default
+    By default it is a quarter of `radius`, less in a small level and more in a very large one.
+    """
+    layers: tuple[int, ...] | None = None
+    """The layers of the colliders that count, by default all."""
+    _bake: int = field(default=0, init=False, repr=False, compare=False)  # the stamp of its Bake, or 0
+
+    __always_saved__ = True  # A scene needs it in order to be baked, even with every number at its default.
 
     def __post_init__(self) -> None:
         require(0 < self.radius < 1e3, f"radius must be above 0, not {self.radius}")
         require(0 <= self.step_height < self.height < 1e3, "step_height must be from 0 to below height")
         require(0 <= self.max_slope < 1.5, f"max_slope is in radians, from 0 to 1.5, not {self.max_slope}")
-        fits = self.cell is None or self.radius / 16 <= self.cell <= self.radius
-        require(fits, f"cell must be from a sixteenth of radius to radius, not {self.cell}")
+        cell_fits = self.cell is None or self.radius / 16 <= self.cell <= self.radius
+        require(cell_fits, f"cell must be from a sixteenth of radius to radius, not {self.cell}")
 
 
 class Agent(Spatial, ColumnComponent):
     """Walks to `destination`, or after a `target`, around the scenery, other agents and Characters.
 
-    Its position is at its feet. With no destination, which `None` and `stop` give, that reads as infinities.
-    It has `arrived` within `reach`, against its target, or against others who got there first. If there is
-    no way, it is `blocked`, and goes as near as it can. It faces its `velocity` unless `turn_speed` is 0.
-    Queries meet it as a capsule on `layer`, unless it has a Collider.
+    Its position is at its feet. Queries meet it as a capsule, unless it has a Collider.
     """
 
     speed: float = 3.0
+    """Its top speed, in metres a second."""
     _: KW_ONLY
     acceleration: float = 20.0
+    """How quickly its velocity can change, in metres a second each second."""
     turn_speed: float = 9.0
+    """How quickly it turns to face its `velocity`, in radians a second. At 0, its rotation is left alone."""
     radius: float = 0.4
+    """How far it keeps others from its centre. Its distance from walls is the Navigation's `radius`."""
     height: float = 1.8
+    """How tall it is. It ignores those who are wholly above or below it."""
     layer: Layer = 0
+    """The layer on which queries meet its capsule."""
     destination: Place = NOWHERE
+    """Where it is going, in the world. With none, which `None` and `stop` give, it reads as infinities."""
     target: Entity | None = None
+    """An entity to follow. While that exists, `destination` is ignored."""
     reach: float = 0.1
+    """How near it must come to have arrived, in metres."""
     velocity: Vec3 = field(default=(0.0, 0.0, 0.0), init=False)
+    """How it is moving, in world space."""
     arrived: bool = field(default=False, init=False)
+    """Whether it has stopped within `reach`, against its target, or against others who got there first."""
     blocked: bool = field(default=False, init=False)
+    """Whether there is no way to its destination. It then goes as near as it can."""
     on_link: bool = field(default=False, init=False)
-    _asked: Vec3 = (0.0, 0.0, 0.0)  # the wish that the route is for
+    """Whether it is crossing a NavigationLink."""
+
+    # Saves hold these names. `AgentColumns`, in `solver/agent_state.py`, gives them longer ones.
+    _asked: Vec3 = (0.0, 0.0, 0.0)  # the destination that the route is for
     _goal: Vec3 = (0.0, 0.0, 0.0)  # that, or the nearest place that can be reached
     _stage: int = 0
-    _waiting: int = 0  # 1 more than the tick at which it asked for a route
-    _route: Annotated[Any, numbers_kind(4 * CORNERS)] = (0.0,) * (4 * CORNERS)
-    _corners: int = 0
-    _next: int = 0
-    _best: float = 0.0  # the nearest that it has come to its next corner
-    _stalled: float = 0.0  # and the seconds since
-    _leapt: float = 0.0  # the share of a link that is behind it
+    _waiting: int = 0  # 1 more than the tick in which it asked for a route
+    _route: Annotated[Any, numbers_kind(_ROUTE_NUMBERS)] = (0.0,) * _ROUTE_NUMBERS
+    _corners: int = 0  # how many the route has
+    _next: int = 0  # the corner that it is making for
+    _best: float = 0.0  # the nearest that it has come to that corner
+    _stalled: float = 0.0  # the seconds since it came nearer
+    _leapt: float = 0.0  # the share of its link that it has crossed
 
-    __scratch__: ClassVar[Layout] = {"patch": (np.int32, ())}  # where it was last found
+    # The patch of the navmesh that it was last found on.
+    __scratch__: ClassVar[dict[str, tuple[type, tuple[int, ...]]]] = {"patch": (np.int32, ())}
 
     def stop(self) -> None:
         """Forget the destination and the target."""
@@ -100,32 +124,40 @@ class Agent(Spatial, ColumnComponent):
 
 
 class Obstacle(Spatial, ColumnComponent):
-    """A box that nobody walks through while it is `active`, for a door or a building that comes and goes.
+    """A box that nobody walks through, for a door or a building that comes and goes.
 
-    It scales with its entity, whose colliders, and its descendants', are left out of the bake.
+    The colliders of its entity, and of that entity's descendants, are left out of the bake.
     """
 
     size: Scale = 1.0
+    """The box's width, height and depth. It scales with its entity."""
     center: Vec3 = (0.0, 0.0, 0.0)
+    """The middle of the box, in the entity's own space."""
     active: bool = True
+    """Whether it is in the way at present."""
 
 
 class NavigationArea(Spatial, ColumnComponent):
-    """A box in which each metre counts as `cost` metres, which is 1 or more. It scales with its entity."""
+    """A box that paths avoid if going around it is cheaper, such as mud."""
 
     cost: float = 2.0
+    """Each metre in it counts as so many, which is 1 or more. Where areas overlap, the highest wins."""
     size: Scale = 1.0
+    """The box's width, height and depth. It scales with its entity."""
     center: Vec3 = (0.0, 0.0, 0.0)
+    """The middle of the box, in the entity's own space."""
 
 
 class NavigationLink(Spatial, ColumnComponent):
-    """A jump or a ladder from this entity to `end`, a point in its space. Agents cross in an `arc` so high.
-
-    Each metre of it counts as `cost` metres.
-    """
+    """An off-mesh link, such as a jump or a ladder, from this entity's position to `end`."""
 
     end: Vec3 = (0.0, 0.0, 0.0)
+    """Where it leads, in the entity's own space."""
     both_ways: bool = True
+    """Whether agents can also cross it from `end`."""
     arc: float = 0.0
+    """How high agents rise above the straight line as they cross, in metres."""
     cost: float = 1.0
+    """How many metres each metre of it counts as, which is 1 or more."""
     active: bool = True
+    """Whether it can be used at present."""

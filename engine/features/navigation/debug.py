@@ -1,12 +1,17 @@
-"""Showing the surface and the routes."""
+"""Drawing the walkable surface and the agents' routes."""
 
-from engine.ecs.base_world import internals
-from engine.ecs.world import World
-from engine.features.navigation.baker import surface_of
-from engine.features.navigation.components import Navigation
-from engine.graphics.components.gizmos import Gizmos
+from engine import Gizmos, World
+from engine.plugin import find_resource
+
+from .baker import surface_of
+from .components import Navigation
 
 _LIFT = (0.0, 0.04, 0.0)
+"""The lines are drawn a little above the ground, so that it doesn't hide them."""
+_PORTAL_COLOR = "#20b0ff30"
+_BOUNDARY_COLOR = "#20b0ff"
+_ROUTE_COLOR = "#ffb020"
+_LINK_COLOR = "#ff60e0"
 
 
 def draw_navigation(world: World, dt: float = 0.0) -> None:
@@ -15,13 +20,14 @@ def draw_navigation(world: World, dt: float = 0.0) -> None:
 
 
 def show_navigation(world: World, gizmos: Gizmos) -> None:
-    if Navigation not in internals(world).resources:
+    """As `draw_navigation`, for a tool that has Gizmos of its own."""
+    if find_resource(world, Navigation) is None:
         return
-    from engine.features.navigation.solver.outline import edges_of, legs_of
+    from .solver.debug_lines import boundary_lines, portal_lines, route_lines
 
     surface = surface_of(world)
-    gizmos.lines(edges_of(surface, is_rim=False) + _LIFT, "#20b0ff30")
-    gizmos.lines(edges_of(surface, is_rim=True) + _LIFT, "#20b0ff")
-    gizmos.lines(legs_of(world) + _LIFT, "#ffb020")
+    gizmos.lines(portal_lines(surface) + _LIFT, _PORTAL_COLOR)
+    gizmos.lines(boundary_lines(surface) + _LIFT, _BOUNDARY_COLOR)
+    gizmos.lines(route_lines(world) + _LIFT, _ROUTE_COLOR)
     for link in surface.links:
-        gizmos.arrow(link["start"] + _LIFT, link["end"] + _LIFT, "#ff60e0")
+        gizmos.arrow(link["start"] + _LIFT, link["end"] + _LIFT, _LINK_COLOR)

@@ -4,11 +4,15 @@ import math
 
 import numpy as np
 
-from engine.ecs.world import World
+from engine import World
 from engine.errors import require
-from engine.features.navigation.baker import surface_of
 from engine.maths import vec
 from engine.maths.vec import V3, Array, Vector
+
+from .baker import surface_of
+
+_TOLERANCE = 1e-5
+"""It is added to a distance, so that a point on the surface is found even within 0 metres."""
 
 
 def find_path(world: World, start: Vector, goal: Vector) -> Array | None:
@@ -16,15 +20,15 @@ def find_path(world: World, start: Vector, goal: Vector) -> Array | None:
 
     There are corners too where the ground rises or falls by more than a step from the straight line.
     """
-    from engine.features.navigation.solver.queries import path_between
+    from .solver.queries import path_between
 
-    return path_between(surface_of(world), _place(start, "start"), _place(goal, "goal"))
+    return path_between(surface_of(world), _finite_point(start, "start"), _finite_point(goal, "goal"))
 
 
 def nearest_walkable(world: World, point: Vector, within: float = math.inf) -> Array | None:
     """The nearest place where an agent can stand, if one is `within` so far. It prefers a floor below."""
     require(within >= 0, f"within must be 0 or more, not {within}")
-    patch, place = surface_of(world).nearest(_place(point, "point"), float(within) + 1e-5)
+    patch, place = surface_of(world).nearest(_finite_point(point, "point"), float(within) + _TOLERANCE)
     return None if patch < 0 else np.array(place)
 
 
@@ -33,22 +37,22 @@ def random_walkable(world: World, near: Vector | None = None, within: float = ma
 
     Given `near`, it is one that can be walked to from there and back, `within` so far as seen from above.
     """
-    from engine.features.navigation.solver.queries import random_place
+    from .solver.queries import random_place
 
     require(within > 0, f"within must be above 0, not {within}")
-    return random_place(
-        surface_of(world), world.random, None if near is None else _place(near, "near"), within
-    )
+    surface = surface_of(world)
+    center = None if near is None else _finite_point(near, "near")
+    return random_place(surface, world.random, center, within)
 
 
 def is_walk_clear(world: World, start: Vector, end: Vector) -> bool:
     """Whether an agent can go straight from one place to the other, which must be on or over the surface."""
-    from engine.features.navigation.solver.queries import is_clear
+    from .solver.queries import is_clear_between
 
-    return is_clear(surface_of(world), _place(start, "start"), _place(end, "end"))
+    return is_clear_between(surface_of(world), _finite_point(start, "start"), _finite_point(end, "end"))
 
 
-def _place(given: Vector, what: str) -> V3:
-    point = vec.of(given, what)
-    require(vec.length(point) < 1e12, f"{what} must be finite, not {point}")
+def _finite_point(value: Vector, name: str) -> V3:
+    point = vec.of(value, name)
+    require(vec.length(point) < 1e12, f"{name} must be finite, not {point}")
     return point

@@ -1,124 +1,266 @@
-"""Following routes."""
+"""Following routes: choosing each agent's next corner, and the velocity that it would like."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Ints
-from engine.features.navigation.solver.bodies import LONG_PATIENCE, PATIENCE, Bodies, bucket
-from engine.features.navigation.solver.ground import Ground, flat_distance, put, sees, triple
-from engine.features.navigation.solver.planning import (
-    GOING,
-    GOING_ON,
-    THERE,
-    Agents,
-    Walkers,
-    ask,
-    corner_of,
-    place_on_link,
-)
 from engine.maths import vec
+from engine.maths.vec import V3, Array
 
-LOOKS = 16
-"""An agent looks along its route once in so many ticks, unless it is at a corner."""
-_THRONG = 4.0
-"""One that others keep from the start of a link takes it from so many radii away."""
-_RELIEF = 0.9
-"""Each bit of progress leaves this share of the time that an agent has been stalled."""
-_NUDGE = 1.5
-"""One that has arrived goes back if it is pushed this much farther from its goal."""
+from .agent_state import (
+    LOOK_PERIOD,
+    SETTLED,
+    WALKING,
+    WALKING_PART,
+    AgentColumns,
+    Walkers,
+    ask_for_route,
+    link_arc,
+    position_on_link,
+    route_point,
+    settle,
+)
+from .avoidance_weights import WEIGHTS
+from .navmesh import NO_PATCH, NavMesh
+from .neighbours import CrowdBodies, bucket_at
+from .records import Record, flat_distance, read_point
+from .search import WALKED
+from .walks import can_walk_straight, is_shortcut
+
+# These distances are in the agent's radii.
+_LINK_REACH = 0.5
+"""It steps on to a link from this near its start."""
+_CROWDED_LINK_REACH = 4.0
+"""The same, if others are keeping it from the start."""
+_LEAST_PROGRESS = 0.25
+"""Coming this much nearer to its corner counts as progress."""
+_CORNER_CUT = 0.4
+"""The more it may swing wide of a corner, the faster it takes it."""
+_TARGET_GAP = 1.25
+"""It has reached a target whose edge is this near."""
+_HUDDLE_BASE = 2.5
+_HUDDLE_GROWTH = 1.2
+"""A round huddle reaches _HUDDLE_BASE from its goal, and this times the root of its count farther."""
+_LARGE_HUDDLE = 3.0
+
+_JOINING_RANGE = 3.0
+"""Within so many of a large huddle's radii, an agent on its last leg presses on toward it."""
+_CORNER_WARNING_TICKS = 4
+"""From so many ticks before a corner, it looks past the corner in every tick."""
+_STALL_KEPT = 0.9
+"""Each bit of progress leaves this share of the time for which an agent has been stalled."""
+_RETURN_DISTANCE = 1.5
+"""One that has settled walks back if it is pushed this many metres farther from its goal."""
+_LEAST_REACH = 1e-3
 
 
-def _leap(own: Agents, walker: Any, dt: float) -> None:
-    s, k = walker.slot, own.next[walker.slot]
-    start, end, arc = corner_of(own, s, k - 1), corner_of(own, s, k), own.route[s, 4 * k + 3] - 1
-    share = min(own.leapt[s] + own.speed[s] * dt / (vec.length(vec.sub(end, start)) + abs(arc) + 1e-9), 1.0)
-    place = place_on_link(own, s, share)
-    vec.store(own.velocity, s, vec.scale(vec.sub(place, triple(walker.place)), 1 / dt))
-    put(walker.place, place)
-    own.leapt[s], own.on_link[s], walker.patch = share, share < 1, -1
-    own.route[s, 4 * k + 3] *= share < 1
+class _Intention(NamedTuple):
+    """How an agent would like to move, if nobody were in the way."""
+
+    way: V3
+    speed: float
+    to_corner: float
 
 
-def _look(own: Agents, walker: Any, ground: Ground, tick: int, dt: float) -> int:
-    """The corner to make for. It may step on to a link, or ask for another route."""
-    s, patch, place = walker.slot, walker.patch, triple(walker.place)
-    k, last, looks = own.next[s], own.corners[s] - 1, (tick + walker.turn) % LOOKS == 0
-    left, stride = flat_distance(place, corner_of(own, s, k)), own.speed[s] * dt
-    if k < last and own.route[s, 4 * k + 7]:
-        if left < own.radius[s] * (_THRONG if own.stalled[s] > PATIENCE / 2 else 0.5):
-            own.on_link[s], own.leapt[s], own.waiting[s] = True, 0.0, 0
-            own.route[s, 4 * k], own.route[s, 4 * k + 1], own.route[s, 4 * k + 2] = place
-            return k + 1  # type: ignore[no-any-return]
-    elif k < last:
-        is_due = looks or left < 4 * stride + own.radius[s] * (own.stalled[s] > PATIENCE / 2)
-        if left < stride or (is_due and sees(ground, patch, place, corner_of(own, s, k + 1), True)):
-            k, looks = k + 1, False
-    if looks and not sees(ground, patch, place, corner_of(own, s, k), False):
-        if k and sees(ground, patch, place, corner_of(own, s, k - 1), False):
-            k -= 1
-        else:
-            ask(own, s, tick)
-    if own.stage[s] == GOING_ON and k >= last - 1:
-        ask(own, s, tick)
-    return k  # type: ignore[no-any-return]
-
-
-def _pace(own: Agents, walker: Any, left: float, dt: float) -> float:
-    """Slow enough to take the next corner, or to stop. It may find that it is there."""
-    s, k, speed = walker.slot, own.next[walker.slot], min(own.speed[walker.slot], left / dt)
-    if k < own.corners[s] - 1:
-        if own.acceleration[s] * left >= speed * speed:
-            return speed
-        corner = corner_of(own, s, k)
-        before, after = vec.sub(corner, triple(walker.place)), vec.sub(corner_of(own, s, k + 1), corner)
-        bend = 1.001 - vec.dot(before, after) / (vec.length(before) * vec.length(after) + 1e-12)
-        return min(speed, math.sqrt(own.acceleration[s] * (left + 0.4 * own.radius[s] / bend)))
-    reach = max(own.reach[s], walker.bulk + 1.25 * own.radius[s] * (walker.bulk > 0), 1e-3)
-    if left <= reach and own.stage[s] == GOING and not own.waiting[s]:
-        own.stage[s], own.arrived[s], own.best[s], speed = THERE, not own.blocked[s], left, 0.0
-    return min(speed, math.sqrt(own.acceleration[s] * max(left - 0.5 * reach, 0.0)))
+_STAND = _Intention(vec.ZERO, 0.0, 0.0)
 
 
 @kernel
-def guide(
-    walkers: Walkers, own: Agents, ground: Ground, tick: int, dt: float, counts: Ints, bodies: Bodies
+def follow_routes(
+    walkers: Walkers,
+    agents: AgentColumns,
+    navmesh: NavMesh,
+    tick: int,
+    dt: float,
+    buckets: Ints,
+    bodies: CrowdBodies,
 ) -> None:
-    """Move each agent on along its route, and note the velocity that it wants."""
-    counts[:] = 0
-    for i in range(len(walkers)):
-        s = walkers[i].slot
-        counts[bucket(own.goal[s, 0], own.goal[s, 2], 1.0, len(counts) - 3)] += own.stage[s] == THERE
-    for i in range(len(walkers)):
-        walker, body, s, place = walkers[i], bodies[i], walkers[i].slot, triple(walkers[i].place)
-        way, speed, left, goal = vec.ZERO, 0.0, 0.0, vec.load(own.goal, s)
-        huddle = own.radius[s] * (
-            2.5 + 1.2 * math.sqrt(counts[bucket(goal[0], goal[2], 1.0, len(counts) - 3)])
+    """Move each agent on along its route, and fill in its BODY. `buckets` is overwritten."""
+    _count_settled(walkers, agents, buckets)
+    for index in range(len(walkers)):
+        walker = walkers[index]
+        slot = walker.slot
+        goal = vec.load(agents.goal, slot)
+        to_goal = flat_distance(read_point(walker.position), goal)
+        settled_count = buckets[_goal_bucket(agents, slot, buckets)]
+        huddle_radius = agents.radius[slot] * (_HUDDLE_BASE + _HUDDLE_GROWTH * math.sqrt(settled_count))
+
+        intention = _STAND
+        if agents.on_link[slot]:
+            _cross_link(agents, walker, dt)
+        elif agents.corner_count[slot] and agents.stage[slot] != SETTLED:
+            intention = _follow_route(agents, walker, navmesh, tick, dt)
+        elif agents.corner_count[slot] and to_goal > huddle_radius:
+            _return_if_pushed_away(agents, walker, tick)
+
+        body = bodies[index]
+        _describe_body(body, agents, walker, intention)
+        body.walker = index
+        body.patience = WEIGHTS.patience if to_goal < huddle_radius else WEIGHTS.long_patience
+        body.is_joining_huddle = (
+            huddle_radius < to_goal < _JOINING_RANGE * huddle_radius
+            and huddle_radius > _LARGE_HUDDLE * agents.radius[slot]
+            and intention.to_corner > to_goal - 1  # Its next corner is the goal, or is as far away.
         )
-        from_goal = flat_distance(place, goal)
-        if own.on_link[s]:
-            _leap(own, walker, dt)
-        elif own.corners[s] and own.stage[s] != THERE:
-            k = _look(own, walker, ground, tick, dt)
-            left = flat_distance(place, corner_of(own, s, k))
-            if k != own.next[s] or left < own.best[s] - own.radius[s] / 4:
-                own.next[s], own.best[s], own.stalled[s] = k, left, own.stalled[s] * _RELIEF
-            else:
-                own.stalled[s] += dt
-            speed = 0.0 if own.on_link[s] else _pace(own, walker, left, dt)
-            way = vec.scale(vec.sub(corner_of(own, s, k), place), (speed > 0) / (left + 1e-12))
-        elif own.corners[s] and from_goal > huddle:
-            pushed = flat_distance(place, corner_of(own, s, own.next[s])) - own.best[s]
-            if pushed > _NUDGE:
-                own.stage[s], own.arrived[s], own.corners[s] = GOING, False, 0
-                ask(own, s, tick)
-        body.presses = huddle < from_goal < 3 * huddle and huddle > 3 * own.radius[s] and left > from_goal - 1
-        body.x, body.y, body.z = triple(walker.place)
-        body.radius, body.height, body.stalled = own.radius[s], own.height[s], own.stalled[s]
-        body.vx, body.vz, body.speed = own.velocity[s, 0], own.velocity[s, 2], speed
-        body.way_x, body.way_z, body.left, body.goal_x, body.goal_z = way[0], way[2], left, goal[0], goal[2]
-        body.stage, body.walker, body.patience = (
-            own.stage[s],
-            i,
-            PATIENCE if from_goal < huddle else LONG_PATIENCE,
-        )
+
+
+def _goal_bucket(agents: AgentColumns, slot: int, buckets: Array) -> int:
+    """Goals in the same square metre count as one."""
+    return bucket_at(buckets, agents.goal[slot, 0], agents.goal[slot, 2], 1.0)
+
+
+def _count_settled(walkers: Array, agents: AgentColumns, buckets: Array) -> None:
+    """Count the agents that have settled around each goal."""
+    buckets[:] = 0
+    for index in range(len(walkers)):
+        slot = walkers[index].slot
+        if agents.stage[slot] == SETTLED:
+            buckets[_goal_bucket(agents, slot, buckets)] += 1
+
+
+def _describe_body(body: Record, agents: AgentColumns, walker: Record, intention: _Intention) -> None:
+    slot = walker.slot
+    body.x, body.y, body.z = read_point(walker.position)
+    body.radius = agents.radius[slot]
+    body.height = agents.height[slot]
+    body.velocity_x = agents.velocity[slot, 0]
+    body.velocity_z = agents.velocity[slot, 2]
+    body.speed = intention.speed
+    body.way_x = intention.way[0]
+    body.way_z = intention.way[2]
+    body.to_corner = intention.to_corner
+    body.stalled_seconds = agents.stalled_seconds[slot]
+    body.goal_x = agents.goal[slot, 0]
+    body.goal_z = agents.goal[slot, 2]
+    body.stage = agents.stage[slot]
+
+
+def _cross_link(agents: AgentColumns, walker: Record, dt: float) -> None:
+    """Carry an agent along its link by one tick. Nobody is in its way there."""
+    slot = walker.slot
+    corner = agents.next_corner[slot]
+    chord = vec.distance(route_point(agents, slot, corner), route_point(agents, slot, corner - 1))
+    length = chord + abs(link_arc(agents, slot)) + 1e-9
+    share = min(agents.link_share[slot] + agents.speed[slot] * dt / length, 1.0)
+    position = position_on_link(agents, slot, share)
+    vec.store(agents.velocity, slot, vec.scale(vec.sub(position, read_point(walker.position)), 1 / dt))
+    walker.position = position
+    walker.patch = NO_PATCH
+    agents.link_share[slot] = share
+    if share >= 1:
+        agents.on_link[slot] = False
+        agents.route[slot, corner].jump = WALKED  # or it could go back a corner, and take the link again
+
+
+def _follow_route(agents: AgentColumns, walker: Record, navmesh: NavMesh, tick: int, dt: float) -> _Intention:
+    slot = walker.slot
+    position = read_point(walker.position)
+    corner = _choose_corner(agents, walker, navmesh, tick, dt)
+    corner_point = route_point(agents, slot, corner)
+    to_corner = flat_distance(position, corner_point)
+
+    is_nearer = to_corner < agents.closest_approach[slot] - agents.radius[slot] * _LEAST_PROGRESS
+    if corner != agents.next_corner[slot] or is_nearer:
+        agents.next_corner[slot] = corner
+        agents.closest_approach[slot] = to_corner
+        agents.stalled_seconds[slot] *= _STALL_KEPT
+    else:
+        agents.stalled_seconds[slot] += dt
+
+    if agents.on_link[slot]:
+        speed = 0.0
+    elif corner < agents.corner_count[slot] - 1:
+        speed = _cornering_speed(agents, walker, to_corner, dt)
+    else:
+        speed = _arrive(agents, walker, to_corner, dt)
+    inverse_distance = 1 / (to_corner + 1e-12) if speed > 0 else 0.0
+    return _Intention(vec.scale(vec.sub(corner_point, position), inverse_distance), speed, to_corner)
+
+
+def _choose_corner(agents: AgentColumns, walker: Record, navmesh: NavMesh, tick: int, dt: float) -> int:
+    """The corner to make for. The agent may also step on to a link, or ask for another route."""
+    slot = walker.slot
+    position = read_point(walker.position)
+    corner: int = agents.next_corner[slot]
+    last_corner = agents.corner_count[slot] - 1
+    to_corner = flat_distance(position, route_point(agents, slot, corner))
+    is_time_to_look = (tick + walker.look_phase) % LOOK_PERIOD == 0
+    is_held_up = agents.stalled_seconds[slot] > WEIGHTS.patience / 2
+
+    if corner < last_corner and agents.route[slot, corner + 1].jump != WALKED:
+        if to_corner < agents.radius[slot] * (_CROWDED_LINK_REACH if is_held_up else _LINK_REACH):
+            _step_on_to_link(agents, slot, corner, position)
+            return corner + 1
+    elif corner < last_corner:
+        step = agents.speed[slot] * dt
+        warning_distance = _CORNER_WARNING_TICKS * step + (agents.radius[slot] if is_held_up else 0.0)
+        looks_past = is_time_to_look or to_corner < warning_distance
+        following = route_point(agents, slot, corner + 1)
+        if to_corner < step or (looks_past and is_shortcut(navmesh, walker.patch, position, following)):
+            corner += 1
+            is_time_to_look = False
+
+    if is_time_to_look and not _can_see_corner(agents, walker, navmesh, corner):
+        # Others have pushed it out of sight of its corner.
+        if corner and _can_see_corner(agents, walker, navmesh, corner - 1):
+            corner -= 1
+        else:
+            ask_for_route(agents, slot, tick)
+    if agents.stage[slot] == WALKING_PART and corner >= last_corner - 1:
+        ask_for_route(agents, slot, tick)
+    return corner
+
+
+def _can_see_corner(agents: AgentColumns, walker: Record, navmesh: NavMesh, corner: int) -> bool:
+    point = route_point(agents, walker.slot, corner)
+    return can_walk_straight(navmesh, walker.patch, read_point(walker.position), point)
+
+
+def _step_on_to_link(agents: AgentColumns, slot: int, corner: int, position: V3) -> None:
+    """The crossing starts from where the agent stands, not from the link's own start."""
+    agents.on_link[slot] = True
+    agents.link_share[slot] = 0.0
+    agents.waiting_since[slot] = 0
+    agents.route[slot, corner].point = position
+
+
+def _cornering_speed(agents: AgentColumns, walker: Record, to_corner: float, dt: float) -> float:
+    """A speed from which the agent can slow down enough to take its next corner."""
+    slot = walker.slot
+    speed: float = min(agents.speed[slot], to_corner / dt)
+    if agents.acceleration[slot] * to_corner >= speed * speed:
+        return speed
+    corner_point = route_point(agents, slot, agents.next_corner[slot])
+    leg = vec.sub(corner_point, read_point(walker.position))
+    next_leg = vec.sub(route_point(agents, slot, agents.next_corner[slot] + 1), corner_point)
+    cosine = vec.dot(leg, next_leg) / (vec.length(leg) * vec.length(next_leg) + 1e-12)
+    sharpness = 1.001 - cosine  # It is never quite 0.
+    braking_distance = to_corner + _CORNER_CUT * agents.radius[slot] / sharpness
+    return min(speed, math.sqrt(agents.acceleration[slot] * braking_distance))
+
+
+def _arrive(agents: AgentColumns, walker: Record, to_end: float, dt: float) -> float:
+    """A speed from which the agent can stop at the end of its route. If it is there, it settles."""
+    slot = walker.slot
+    reach = max(agents.reach[slot], _LEAST_REACH)
+    if walker.target_radius > 0:
+        reach = max(reach, walker.target_radius + _TARGET_GAP * agents.radius[slot])
+    if to_end <= reach and agents.stage[slot] == WALKING and not agents.waiting_since[slot]:
+        settle(agents, slot, to_end)
+        return 0.0
+    braking_distance = max(to_end - 0.5 * reach, 0.0)
+    speed: float = min(agents.speed[slot], to_end / dt)
+    return min(speed, math.sqrt(agents.acceleration[slot] * braking_distance))
+
+
+def _return_if_pushed_away(agents: AgentColumns, walker: Record, tick: int) -> None:
+    slot = walker.slot
+    to_corner = flat_distance(
+        read_point(walker.position), route_point(agents, slot, agents.next_corner[slot])
+    )
+    if to_corner - agents.closest_approach[slot] > _RETURN_DISTANCE:
+        agents.stage[slot] = WALKING
+        agents.arrived[slot] = False
+        agents.corner_count[slot] = 0
+        ask_for_route(agents, slot, tick)

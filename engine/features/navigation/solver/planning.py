@@ -1,269 +1,235 @@
-"""Noting which agents need a route, and giving as many as a tick's share of searching allows."""
+"""Giving routes to the agents that are waiting, as far as one tick's budget of searching allows.
+
+A *job* is one search, for the goal of whoever has waited longest. It serves all who share that goal, and
+may take several ticks. The budget is counted in steps of the search, not in time, so ticks are repeatable.
+"""
 
 import math
-from typing import Annotated, Any, NamedTuple, TypeAlias
-
-from numpy.typing import NDArray
+from typing import Annotated, NamedTuple, TypeAlias
 
 from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, Longs
 from engine.compiler.runtime.signatures import ArrayType
-from engine.features.navigation.components import CORNERS
-from engine.features.navigation.solver.ground import (
-    Ground,
-    Links,
-    flat_distance,
-    height_at,
-    holds,
-    nearest,
-    nearest_in_reach,
-    patch_at,
-    put,
-    record,
-    sees,
-    triple,
-)
-from engine.features.navigation.solver.search import LONGEST_LEG, Search, advance, begin, has_reached, trace
 from engine.maths import vec
-from engine.maths.vec import V3
+from engine.maths.vec import V3, Array
 
-IDLE, GOING, GOING_ON, THERE = range(4)
-"""An agent's stage. GOING_ON holds only the start of its route."""
-STEPS = 2000
-"""Of searching, in a tick."""
-_A_ROUTE, _A_DETOUR = 3, 200
-"""The steps that count for writing a route, and for finding the nearest place that can be reached."""
-_HASTE = 1.15
-"""It cuts a search to a quarter, for a way that is about 1% longer."""
-_NEAR = 10.0
-"""A hasty search serves only those within this of its focus. Reaching others would take it far longer."""
-_FAR = 3.0
-"""A wish that has moved this far is another wish, and the old route is no use."""
-_FARTHEST_STEP_ASIDE = 50.0
-_OFF_LINK = 0.3
-JOB = record(is_on="f8", goal=("f8", 3), focus=("f8", 3), haste="f8", steps="f8")
-"""All that is stored of a search. Its labels can be made again by taking so many steps."""
-Job: TypeAlias = Annotated[NDArray[Any], ArrayType(JOB, 1)]
-REQUEST = record(x="f8", since="i8", walker="i8")
-"""Of an agent that waits: its goal's X, to sift by, and its `waiting`."""
-Requests: TypeAlias = Annotated[NDArray[Any], ArrayType(REQUEST, 1)]
-WALKER = record(
-    place=("f8", 3), wish=("f8", 3), bulk="f8", slot="i4", patch="i4", row="i4", turn="i4", nearby=("i4", 12)
+from ..components import ROUTE_CORNERS
+from .agent_state import SETTLED, WALKING, WALKING_PART, AgentColumns, Walkers
+from .navmesh import NO_ISLAND, NO_PATCH, Links, NavMesh, TileGrid
+from .nearest import ANY_ISLAND, nearest_place
+from .records import Record, flat_distance, read_point, record
+from .route_requests import Requests, is_same_goal
+from .search import (
+    LONGEST_LEG,
+    WALKED,
+    PathCorners,
+    Search,
+    begin_search,
+    continue_search,
+    has_reached,
+    is_exhausted,
+    trace_path,
 )
-"""An agent in this tick. `bulk` is the radius of its target, and `turn` says in which ticks it looks
-ahead. `nearby` is room to list the bodies that it could reach in one step."""
-Walkers: TypeAlias = Annotated[NDArray[Any], ArrayType(WALKER, 1)]
+from .walks import is_shortcut
+
+_STEPS_PER_TICK = 2000
+# What other work counts as, in steps.
+_STEPS_PER_ROUTE = 3
+_STEPS_PER_FALLBACK_GOAL = 200
+_REQUESTS_PER_STEP = 100
+
+_GREEDY_WEIGHT = 1.15
+"""This weight on the heuristic cuts a search to a quarter, for a path that is about 1% longer."""
+_GREEDY_RANGE = 10.0
+"""A greedy search serves only agents within this of its focus. Reaching others would take it far longer."""
+# A search is greedy if fewer agents than this share its goal, and they are under a fifth of the queue.
+_GREEDY_SHARERS = 30
+_GREEDY_QUEUE_PER_SHARER = 5
+
+_STILL_SEARCHING = -1
+"""In place of a route's count of corners."""
+
+JOB = record(  # All that is saved of a search. Its labels are made again by taking `steps` steps.
+    is_running="f8",
+    goal=("f8", 3),
+    focus=("f8", 3),  # where the agent that it was started for then stood
+    heuristic_weight="f8",
+    steps="f8",
+)
+Jobs: TypeAlias = Annotated[Array, ArrayType(JOB, 1)]
 
 
-class Agents(NamedTuple):
-    """The Agent columns, by slot."""
+class RoutePlanner(NamedTuple):
+    """The surface to search, and the state of the search."""
 
-    speed: Floats
-    radius: Floats
-    height: Floats
-    destination: FloatRows
-    reach: Floats
-    acceleration: Floats
-    turn_speed: Floats
-    velocity: FloatRows
-    arrived: Flags
-    blocked: Flags
-    on_link: Flags
-    patch: Ints
-    asked: FloatRows
-    goal: FloatRows
-    stage: Longs
-    waiting: Longs
-    route: FloatRows
-    corners: Longs
-    next: Longs
-    best: Floats
-    stalled: Floats
-    leapt: Floats
-
-
-def _is_same(a: V3, b: V3, seen_from: V3, ground: Ground) -> bool:
-    """Whether a route to one serves for the other, for now. No wall fits between them."""
-    slack = min(0.1 * flat_distance(a, seen_from) + 0.01, 2 * ground.grid.radius)
-    return flat_distance(a, b) <= slack and abs(a[1] - b[1]) < ground.grid.height / 2
-
-
-def ask(own: Agents, slot: int, tick: int) -> None:
-    own.waiting[slot] = own.waiting[slot] or tick + 1
-
-
-def _patch_under(ground: Ground, guess: int, place: V3) -> int:
-    """-1 unless it is on the surface, or easing over a step."""
-    slack, guess = ground.grid.height / 5, guess * (guess < len(ground.patches))
-    is_over = ground.patches[guess].island >= 0 and holds(ground.patches[guess], place[0], place[2])
-    if not (is_over and abs(height_at(ground, guess, place[0], place[2]) - place[1]) <= slack):
-        guess = patch_at(ground, place, slack)
-    return guess
-
-
-def _way_back(ground: Ground, bare: Ground, place: V3) -> tuple[int, V3]:
-    """The patch and the place for one that is off the surface.
-
-    One that an obstacle has covered steps out of it, but through no wall and over no ledge. If there is no
-    such way, it has the patch -1, and waits where it is.
-    """
-    slack = ground.grid.height / 5
-    under, spot = nearest(bare, place, math.inf, -1)
-    if under < 0:
-        return under, place
-    guess = patch_at(ground, spot, slack)
-    if guess >= 0:
-        return guess, spot
-    return nearest_in_reach(ground, bare, under, spot, _FARTHEST_STEP_ASIDE)
-
-
-def _has_left_its_link(own: Agents, s: int, place: V3) -> bool:
-    """Whether something else, such as a teleport, has moved it since the last tick."""
-    return vec.length(vec.sub(place, place_on_link(own, s, own.leapt[s]))) > _OFF_LINK
-
-
-def corner_of(own: Agents, s: int, k: int) -> V3:
-    return own.route[s, 4 * k], own.route[s, 4 * k + 1], own.route[s, 4 * k + 2]
-
-
-def place_on_link(own: Agents, s: int, share: float) -> V3:
-    """On a parabola over the line between two corners."""
-    k = own.next[s]
-    arc = own.route[s, 4 * k + 3] - 1
-    level = vec.lerp(corner_of(own, s, k - 1), corner_of(own, s, k), share)
-    return vec.add(level, (0.0, 4 * arc * share * (1 - share), 0.0))
+    navmesh: NavMesh
+    links: Links
+    has_one_way_links: bool
+    snap_distance: float
+    search: Search
+    job: Jobs
+    """An array of one, so that kernels can change it."""
+    path: PathCorners
+    """Room for the ROUTE_CORNERS of one route."""
 
 
 @kernel
-def note_wishes(
-    walkers: Walkers, own: Agents, ground: Ground, bare: Ground, has_changed: bool, tick: int, queue: Requests
-) -> int:
-    """Put each agent on the surface, and list those that wait for a route. Returns how many do."""
-    count = 0
-    for i in range(len(walkers)):
-        walker = walkers[i]
-        s, place, wish = walker.slot, triple(walker.place), triple(walker.wish)
-        if own.on_link[s]:
-            if not _has_left_its_link(own, s, place):
-                continue
-            own.on_link[s] = False
-            own.stage[s] = IDLE
-            vec.store(own.velocity, s, vec.ZERO)
-        number = _patch_under(ground, own.patch[s], place)
-        if number < 0:
-            number, place = _way_back(ground, bare, place)
-            put(walker.place, place)
-        walker.patch = number
-        if number < 0 or not abs(wish[0]) + abs(wish[1]) + abs(wish[2]) < 1e12:
-            own.stage[s] = own.waiting[s] = own.corners[s] = own.arrived[s] = own.blocked[s] = 0
-            if number < 0:
-                vec.store(own.velocity, s, vec.ZERO)
-            continue
-        is_new = own.stage[s] == IDLE or vec.length(vec.sub(wish, vec.load(own.asked, s))) > _FAR
-        is_stale = has_changed and (own.stage[s] != THERE or own.blocked[s])
-        if (
-            is_new
-            or is_stale
-            or not (own.waiting[s] or _is_same(wish, vec.load(own.asked, s), place, ground))
-        ):
-            vec.store(own.asked, s, wish)
-            vec.store(own.goal, s, wish)
-            own.corners[s] *= not is_new
-            own.stage[s], own.arrived[s], own.blocked[s] = GOING, False, False
-            ask(own, s, tick)
-        if own.waiting[s]:
-            queue[count].x, queue[count].since, queue[count].walker = own.goal[s, 0], own.waiting[s], i
-            count += 1
-    return count
+def plan_routes(
+    planner: RoutePlanner, queue: Requests, walkers: Walkers, agents: AgentColumns, has_labels: bool
+) -> None:
+    """Run jobs until the queue is served or the budget is spent.
+
+    `has_labels` says whether the search is as the last tick left it. It isn't after a restore, or a change
+    of the surface.
+    """
+    job = planner.job[0]
+    budget = _STEPS_PER_TICK
+    while budget > 0:
+        if not job.is_running:
+            if not _start_job(job, queue, walkers, agents):
+                return
+            has_labels = False
+            budget -= 1 + len(queue) // _REQUESTS_PER_STEP
+        goal_patch, goal = nearest_place(
+            planner.navmesh, read_point(job.goal), planner.snap_distance, ANY_ISLAND
+        )
+        if goal_patch >= 0 and not has_labels:
+            begin_search(planner.search, goal_patch, goal, read_point(job.focus), job.heuristic_weight)
+            continue_search(planner.navmesh, planner.links, planner.search, NO_PATCH, int(job.steps))
+        is_finished, budget = _serve_queue(planner, queue, walkers, agents, goal_patch, goal, budget)
+        if not is_finished:
+            return
+        job.is_running = 0.0
 
 
-def _give(own: Agents, s: int, found: FloatRows, count: int) -> None:
-    for k in range(4 * min(count, CORNERS)):
-        own.route[s, k] = found[k // 4, k % 4]
-    own.corners[s], own.next[s], own.waiting[s], own.best[s] = min(count, CORNERS), 0, 0, math.inf
-    own.stage[s] = GOING_ON if count > CORNERS else GOING if count else THERE
-
-
-def _take_up(job: Any, walkers: Walkers, queue: Requests, own: Agents) -> bool:
-    """Make a job for whoever has waited longest. It is hasty if it serves a few while many others wait."""
-    first, since, sharing = -1, 1 << 62, 0
-    for k in range(len(queue)):
-        if 0 < queue[k].since < since:
-            first, since = k, queue[k].since
-    if first < 0:
+def _start_job(job: Record, queue: Array, walkers: Array, agents: AgentColumns) -> bool:
+    """Make a job for whoever has waited longest. Returns False if nobody is waiting."""
+    oldest = -1
+    oldest_tick = 1 << 62
+    for index in range(len(queue)):
+        if 0 < queue[index].waiting_since < oldest_tick:
+            oldest = index
+            oldest_tick = queue[index].waiting_since
+    if oldest < 0:
         return False
-    for k in range(len(queue)):
-        sharing += queue[k].x == queue[first].x
-    walker = walkers[queue[first].walker]
-    put(job.goal, vec.load(own.goal, walker.slot))
-    put(job.focus, triple(walker.place))
-    job.is_on, job.steps = 1.0, 0.0
-    job.haste = _HASTE if sharing < min(30, len(queue) / 5) else 1.0
+
+    sharers = 0
+    for index in range(len(queue)):
+        if queue[index].goal_x == queue[oldest].goal_x:
+            sharers += 1
+    is_greedy = sharers < min(_GREEDY_SHARERS, len(queue) / _GREEDY_QUEUE_PER_SHARER)
+    walker = walkers[queue[oldest].walker]
+    job.is_running = 1.0
+    job.goal = vec.load(agents.goal, walker.slot)
+    job.focus = read_point(walker.position)
+    job.heuristic_weight = _GREEDY_WEIGHT if is_greedy else 1.0
+    job.steps = 0.0
     return True
 
 
-@kernel
-def give_routes(
-    walkers: Walkers,
-    queue: Requests,
-    own: Agents,
-    ground: Ground,
-    links: Links,
-    has_one_way: bool,
-    snap: float,
-    search: Search,
-    jobs: Job,
-    is_begun: bool,
-    found: FloatRows,
-) -> None:
-    """Search for whoever has waited longest, and serve all who share that goal."""
-    job, left = jobs[0], STEPS
-    while left > 0:
-        if not job.is_on:
-            if not _take_up(job, walkers, queue, own):
-                return
-            is_begun, left = False, left - 1 - len(queue) // 100
-        asked = triple(job.goal)
-        last, goal = nearest(ground, asked, snap, -1)
-        if last >= 0 and not is_begun:
-            begin(search, last, goal, triple(job.focus), job.haste)
-            advance(ground, links, search, -1, int(job.steps))
-        island, detour = -1, goal
-        for k in range(len(queue)):
-            if not queue[k].since or abs(queue[k].x - asked[0]) > 2 * ground.grid.radius:
-                continue
-            walker = walkers[queue[k].walker]
-            s, patch, place = walker.slot, walker.patch, triple(walker.place)
-            if not _is_same(vec.load(own.goal, s), asked, place, ground):
-                continue
-            if job.haste > 1 and flat_distance(place, triple(job.focus)) > _NEAR:
-                continue
-            if left <= 0:
-                return
-            count, left, home = 0, left - _A_ROUTE, ground.patches[patch].island
-            if (
-                last >= 0
-                and flat_distance(place, goal) < LONGEST_LEG
-                and ground.patches[patch].cost == 1
-                and sees(ground, patch, place, goal, True)
-            ):
-                vec.store(found, 0, goal)
-                found[0, 3], count = 0.0, 1
-            elif last >= 0 and (has_one_way or home == ground.patches[last].island):
-                steps = advance(ground, links, search, patch, left + _A_ROUTE)
-                left, job.steps = left - steps, job.steps + steps
-                if has_reached(search, patch):
-                    count = trace(ground, search, patch, place, found)
-                elif search.progress[0].waiting:
-                    return
-            if count or own.blocked[s]:
-                if not own.blocked[s]:
-                    vec.store(own.asked, s, asked)
-                _give(own, s, found, count)
-                queue[k].since = 0
-            else:
-                if island != home:
-                    island, detour, left = home, nearest(ground, asked, math.inf, home)[1], left - _A_DETOUR
-                vec.store(own.goal, s, detour)
-                own.blocked[s], queue[k].x = True, detour[0]
-        job.is_on = 0.0
+def _serve_queue(
+    planner: RoutePlanner,
+    queue: Array,
+    walkers: Array,
+    agents: AgentColumns,
+    goal_patch: int,
+    goal: V3,
+    budget: int,
+) -> tuple[bool, int]:
+    """Give routes to all who share the job's goal. Returns whether all have them, and the budget left.
+
+    `goal_patch` and `goal` are the job's goal as snapped to the navmesh.
+    """
+    navmesh = planner.navmesh
+    job = planner.job[0]
+    job_goal = read_point(job.goal)
+    fallback_island = NO_ISLAND
+    fallback_goal = goal
+    for index in range(len(queue)):
+        request = queue[index]
+        if not request.waiting_since or abs(request.goal_x - job_goal[0]) > 2 * navmesh.grid.agent_radius:
+            continue
+        walker = walkers[request.walker]
+        slot = walker.slot
+        if not _job_serves(job, walker, agents, navmesh.grid):
+            continue
+        if budget <= 0:
+            return False, budget
+
+        corner_count, steps = _find_route(planner, walker, goal_patch, goal, budget)
+        job.steps += steps
+        budget -= _STEPS_PER_ROUTE + steps
+        if corner_count == _STILL_SEARCHING:
+            return False, budget
+        if corner_count or agents.blocked[slot]:
+            if not agents.blocked[slot]:
+                vec.store(agents.routed_destination, slot, job_goal)
+            _give_route(agents, slot, planner.path, corner_count)
+            request.waiting_since = 0
+            continue
+
+        # There is no way. The agent stays in the queue, now for the nearest place on its own island.
+        island = navmesh.patches[walker.patch].island
+        if island != fallback_island:
+            fallback_island = island
+            _, fallback_goal = nearest_place(navmesh, job_goal, math.inf, island)
+            budget -= _STEPS_PER_FALLBACK_GOAL
+        vec.store(agents.goal, slot, fallback_goal)
+        agents.blocked[slot] = True
+        request.goal_x = fallback_goal[0]
+    return True, budget
+
+
+def _job_serves(job: Record, walker: Record, agents: AgentColumns, grid: TileGrid) -> bool:
+    position = read_point(walker.position)
+    if not is_same_goal(vec.load(agents.goal, walker.slot), read_point(job.goal), position, grid):
+        return False
+    is_greedy = job.heuristic_weight > 1
+    return not (is_greedy and flat_distance(position, read_point(job.focus)) > _GREEDY_RANGE)
+
+
+def _find_route(
+    planner: RoutePlanner, walker: Record, goal_patch: int, goal: V3, budget: int
+) -> tuple[int, int]:
+    """Write an agent's route to `planner.path`. Returns its count of corners, and the steps that it took.
+
+    The count is 0 if there is no way, and _STILL_SEARCHING if the budget ran out first.
+    """
+    if goal_patch < 0:
+        return 0, 0
+    navmesh = planner.navmesh
+    patch = navmesh.patches[walker.patch]
+    position = read_point(walker.position)
+
+    # Nothing costs less than 1 a metre, so a straight walk at that cost needs no search.
+    may_be_straight = flat_distance(position, goal) < LONGEST_LEG and patch.cost == 1
+    if may_be_straight and is_shortcut(navmesh, walker.patch, position, goal):
+        planner.path[0].point = goal
+        planner.path[0].jump = WALKED
+        return 1, 0
+    if not planner.has_one_way_links and patch.island != navmesh.patches[goal_patch].island:
+        return 0, 0
+
+    steps = continue_search(navmesh, planner.links, planner.search, walker.patch, budget)
+    if has_reached(planner.search, walker.patch):
+        return trace_path(navmesh, planner.search, walker.patch, position, planner.path), steps
+    if is_exhausted(planner.search):
+        return 0, steps
+    return _STILL_SEARCHING, steps
+
+
+def _give_route(agents: AgentColumns, slot: int, path: Array, corner_count: int) -> None:
+    """Copy as much of a route as an agent holds. With no corners, the agent stays where it is."""
+    held_count = min(corner_count, ROUTE_CORNERS)
+    for index in range(held_count):
+        agents.route[slot, index].point = read_point(path[index].point)
+        agents.route[slot, index].jump = path[index].jump
+    agents.corner_count[slot] = held_count
+    agents.next_corner[slot] = 0
+    agents.waiting_since[slot] = 0
+    agents.closest_approach[slot] = math.inf
+    if corner_count > ROUTE_CORNERS:
+        agents.stage[slot] = WALKING_PART
+    elif corner_count:
+        agents.stage[slot] = WALKING
+    else:
+        agents.stage[slot] = SETTLED

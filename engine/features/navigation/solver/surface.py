@@ -1,269 +1,263 @@
-"""The walkable surface: what was baked, with the obstacles, areas and links of the moment.
+"""A world's walkable surface: a navmesh of the baked scenery, with the obstacles, areas and links of now.
 
 It follows from those alone, so snapshots and saves need not hold it. A change bakes only its own tiles again.
 """
 
 import itertools
-import math
-from typing import Any
 
 import numpy as np
 
-from engine.assets import primitives
 from engine.compiler.runtime.arrays import distinct
-from engine.errors import require
-from engine.features.navigation.bake_input import Bake, Extras, digest
-from engine.features.navigation.solver.floors import (
-    BARRIER,
-    CROSSING,
-    EARTH,
-    FLOOR,
-    SHEET,
-    SOLID,
-    TRIANGLE,
-    Columns,
-)
-from engine.features.navigation.solver.ground import LINK, PATCH, PORTAL, SIDE, Grid, Ground, nearest
-from engine.features.navigation.solver.patching import (
-    AREA,
-    HEIGHTS,
-    PATCHES,
-    bake_tiles,
-    find_islands,
-    join_tiles,
-    margin,
-)
-from engine.features.navigation.solver.search import Search, room_to_search
-from engine.maths import functions, linear
+from engine.maths import vec
 from engine.maths.vec import V3, Array
 
-MAX_TILES, MAX_FINE_TILES = 500_000, 20_000
-_FEW_TILES, _EASY_TILES = 250, 3000
-"""The most tiles that need every column looked at: with the finest cells, and before cells double again."""
-_CUBE = primitives.cube()
+from ..bake_input import Bake, SurfaceModifiers, digest
+from .navmesh import END_PATCH, FIRST_PATCH, FLAT, LINK, NO_ISLAND, NO_LINK, PATCH, PORTAL, USAGE, NavMesh
+from .nearest import ANY_ISLAND, nearest_place
+from .patches import bake_tiles
+from .portals import find_islands, make_portals
+from .search import Search, new_search
+from .shapes import (
+    TRIANGLE,
+    TRIANGLES_PER_BOX,
+    areas_of,
+    barriers_of,
+    box_bounds,
+    scenery_of,
+    triangle_bounds,
+)
+from .spans import new_workspace
+from .tiling import choose_grid, concatenated_ranges, tile_overlaps
+
+_SNAP_MARGIN = 2.0
+"""A place snaps to the surface from this many metres more than the agents' radius."""
+
+# The sizes at which arrays start. They grow when a bake runs out of room.
+_FIRST_PATCH_CAPACITY = 1 << 14
+_FIRST_CAPACITY = 1 << 16
+
+# Baking a tile again leaves its old patches and heights behind, until they pass these limits.
+_PATCH_GROWTH = 3
+_SPARE_PATCHES = 10_000
+_HEIGHT_GROWTH = 2
+_SPARE_HEIGHTS = 1_000_000
+
 _revisions = itertools.count(1)
-_FURTHER = 2.0
-"""A place snaps to the surface from this much more than the radius."""
 
 
 class Surface:
-    def __init__(self, bake: Bake, extras: Extras) -> None:
+    """The navmesh for one Bake, which `update` keeps true to the obstacles, areas and links."""
+
+    links: Array
+    """The LINKs whose ends are both on the navmesh. Those that have a way back come first."""
+    has_one_way_links: bool
+    """If so, there may be a path from one island to another."""
+    stamp: int
+    """A hash of all that the surface was made from. It is the same in every run, so it can be saved."""
+    revision: int
+    """It is new after each change, even one back to an old stamp, since patches are numbered differently."""
+
+    def __init__(self, bake: Bake, modifiers: SurfaceModifiers) -> None:
         self.bake = bake
-        self.extras = extras._replace(obstacles=extras.obstacles[:0])
-        self._bare: Ground | None = None
-        self.snap = bake.radius + _FURTHER
-        self._scenery = _triangles(bake.points[bake.triangles], np.choose(bake.solid, (SHEET, SOLID, EARTH)))
-        self._grid = grid = _fitting_grid(bake, self._scenery)
-        self._tiles, self._listed = _listing(grid, *_bounds(self._scenery))
+        self.snap_distance = bake.radius + _SNAP_MARGIN
+        self._scenery = scenery_of(bake)
+        grid = choose_grid(bake, self._scenery)
+        self.navmesh = NavMesh(
+            patches=np.zeros(_FIRST_PATCH_CAPACITY, PATCH),
+            portals=np.zeros(_FIRST_CAPACITY, PORTAL),
+            heights=np.zeros(_FIRST_CAPACITY, np.float32),
+            tiles=np.zeros((grid.count_x * grid.count_z, 2), np.int32),
+            grid=grid,
+        )
+        self._usage = np.zeros(1, USAGE)
+        self._scenery_overlaps = tile_overlaps(grid, triangle_bounds(self._scenery))
+        self._workspace = new_workspace(grid, _FIRST_CAPACITY)
         self._searches: dict[str, Search] = {}
-        self._start_afresh()
-        self.update(extras)
+        self._before_obstacles: NavMesh | None = None
+
+        # The first bake leaves the obstacles out, so that `update` can keep a copy of that navmesh.
+        self._modifiers = modifiers._replace(obstacles=modifiers.obstacles[:0])
+        self._bake_tiles(distinct(self._scenery_overlaps.tiles))
+        self._height_limit = _HEIGHT_GROWTH * self._used("heights") + _SPARE_HEIGHTS
+        self._finish_change()
+        self.update(modifiers)
 
     @property
-    def bare(self) -> Ground:
-        """The ground as it would be with no obstacles."""
-        return self._bare or self.ground
+    def without_obstacles(self) -> NavMesh:
+        """The navmesh as it would be with no obstacles."""
+        return self._before_obstacles or self.navmesh
 
     def nearest(self, point: V3, within: float | None = None) -> tuple[int, V3]:
-        return nearest(self.ground, point, self.snap if within is None else within, -1)
-
-    def search(self, user: str) -> Search:
-        """Room for one search. It is the same until the surface changes."""
-        kept, edges = self._searches.get(user), len(self.ground.portals) + len(self.links)
-        if not kept or len(kept.labels) < self.size or len(kept.heap) <= edges:
-            self._searches[user] = room_to_search(self.ground, self.links)
-        return self._searches[user]
-
-    def living(self) -> Array:
-        """The patches in use, in an order that doesn't depend on what has come and gone."""
-        return _ranges(*self.ground.tiles.T)
-
-    def update(self, extras: Extras) -> None:
-        old, self.extras = self.extras, extras
-        if all(map(np.array_equal, old, extras)):
-            return
-        if self._bare is None and len(extras.obstacles):
-            own = self.ground
-            patches = own.patches[: self._used[PATCHES]].copy()
-            heights = own.heights[: self._used[HEIGHTS]].copy()
-            self._bare = Ground(patches, own.portals.copy(), heights, own.tiles.copy(), own.grid)
-        boxes = [_differing(before, now)[:, :12] for before, now in zip(old[:2], extras[:2], strict=True)]
-        self._bake(distinct(_listing(self._grid, *_box_bounds(np.concatenate(boxes)))[0]))
-        if self._used[PATCHES] > 3 * len(self.living()) + 10_000 or self._used[HEIGHTS] > self._most_heights:
-            self._compact()
-        self._finish()
-
-    def _start_afresh(self) -> None:
-        grid, self._used = self._grid, np.zeros(3, np.int64)
-        arrays = np.zeros(1 << 14, PATCH), np.zeros(1 << 16, PORTAL), np.zeros(1 << 16, np.float32)
-        self.ground = Ground(*arrays, np.zeros((grid.count_x * grid.count_z, 2), np.int32), grid)
-        self._room = _room(grid, 1 << 16)
-        self._bake(distinct(self._tiles))
-        self._most_heights = 2 * self._used[HEIGHTS] + 1_000_000
-        self._finish()
-
-    def _bake(self, tiles: Array) -> None:
-        grid, obstacles = self._grid, self.extras.obstacles
-        theirs, boxes = _listing(grid, *_box_bounds(obstacles))
-        theirs, boxes = theirs[is_near := np.isin(theirs, tiles)], boxes[is_near]
-        fixed = _ranges(self._tiles.searchsorted(tiles), self._tiles.searchsorted(tiles, "right"))
-        owners = np.concatenate([self._tiles[fixed], theirs.repeat(12)])
-        order = owners.argsort(kind="stable")
-        triangles = np.concatenate(
-            [self._scenery[self._listed[fixed]], _barriers(obstacles[boxes])], dtype=TRIANGLE
-        )[order]
-        ends, areas = np.append(owners[order].searchsorted(tiles), len(owners)), _areas(self.extras.areas)
-        self.ground.patches["island"][_ranges(*self.ground.tiles[tiles].T)] = -1
-        done, pad, used = 0, margin(grid.radius, grid.cell), self._used
-        while (
-            done := done
-            + bake_tiles(tiles[done:], ends[done:], triangles, areas, pad, self._room, self.ground, used)
-        ) < len(tiles):
-            spare = len(self._room.floors)
-            if not any(
-                [self._grow("patches", used[PATCHES] + spare), self._grow("heights", used[HEIGHTS] + spare)]
-            ):
-                self._room = _room(grid, 2 * spare)
-        around = (tiles[:, None] + (0, 1, -1, grid.count_x, -grid.count_x)).clip(
-            0, len(self.ground.tiles) - 1
+        """The patch and the point of the nearest place, or NO_PATCH. By default, within `snap_distance`."""
+        return nearest_place(
+            self.navmesh, point, self.snap_distance if within is None else within, ANY_ISLAND
         )
-        self._join(distinct(around))
 
-    def _join(self, tiles: Array) -> None:
-        while len(tiles := tiles[join_tiles(tiles, self.ground, self._used) :]):
-            self._grow("portals", len(self.ground.portals) + 1)
+    def search_for(self, user: str) -> Search:
+        """The Search that is kept under a name. It is replaced only if the surface outgrows it."""
+        search = self._searches.get(user)
+        edge_count = len(self.navmesh.portals) + len(self.links)
+        if search is None or len(search.labels) < self._used("patches") or len(search.heap) <= edge_count:
+            search = new_search(self.navmesh, self.links)
+            self._searches[user] = search
+        return search
 
-    def _grow(self, name: str, needed: int) -> bool:
-        old = getattr(self.ground, name)
-        if len(old) < needed:
-            new = np.zeros(2 * needed, old.dtype)
-            new[: len(old)] = old
-            self.ground = self.ground._replace(**{name: new})  # type: ignore[arg-type]
-        return bool(len(old) < needed)
+    def patches_in_use(self) -> Array:
+        """Their indices, tile by tile, so the order doesn't depend on which obstacles have come and gone."""
+        return concatenated_ranges(*self.navmesh.tiles.T)
+
+    def update(self, modifiers: SurfaceModifiers) -> None:
+        """Bake again the tiles under any obstacle or area that has come, gone or changed."""
+        previous = self._modifiers
+        self._modifiers = modifiers
+        if all(old.tobytes() == new.tobytes() for old, new in zip(previous, modifiers, strict=True)):
+            return
+        if self._before_obstacles is None and len(modifiers.obstacles):
+            self._before_obstacles = self._copy_navmesh()
+        obstacle_tiles = self._tiles_under_changes(previous.obstacles, modifiers.obstacles)
+        area_tiles = self._tiles_under_changes(previous.areas, modifiers.areas)
+        self._bake_tiles(distinct(np.concatenate([obstacle_tiles, area_tiles])))
+
+        patch_limit = _PATCH_GROWTH * len(self.patches_in_use()) + _SPARE_PATCHES
+        if self._used("patches") > patch_limit or self._used("heights") > self._height_limit:
+            self._compact()
+        self._finish_change()
+
+    def _used(self, array_name: str) -> int:
+        return int(self._usage[array_name][0])
+
+    def _copy_navmesh(self) -> NavMesh:
+        return self.navmesh._replace(
+            patches=self.navmesh.patches[: self._used("patches")].copy(),
+            portals=self.navmesh.portals.copy(),
+            heights=self.navmesh.heights[: self._used("heights")].copy(),
+            tiles=self.navmesh.tiles.copy(),
+        )
+
+    def _tiles_under_changes(self, old_boxes: Array, new_boxes: Array) -> Array:
+        """The tiles that are affected by the boxes that only one of two arrays has."""
+        changed = {box.tobytes() for box in old_boxes} ^ {box.tobytes() for box in new_boxes}
+        if not changed:
+            return np.zeros(0, np.int64)
+        boxes = np.frombuffer(b"".join(changed), new_boxes.dtype)
+        return tile_overlaps(self.navmesh.grid, box_bounds(boxes)).tiles
+
+    def _bake_tiles(self, tiles: Array) -> None:
+        """Replace the patches of these tiles, which are in order, and the portals that lead to them."""
+        old_patches = concatenated_ranges(*self.navmesh.tiles[tiles].T)
+        self.navmesh.patches["island"][old_patches] = NO_ISLAND
+        triangles, first_triangles = self._triangles_of(tiles)
+        areas = areas_of(self._modifiers.areas)
+        done = 0
+        while True:
+            done += bake_tiles(
+                tiles[done:],
+                first_triangles[done:],
+                triangles,
+                areas,
+                self._workspace,
+                self.navmesh,
+                self._usage,
+            )
+            if done == len(tiles):
+                break
+            self._make_room_for_a_tile()
+
+        row_length = self.navmesh.grid.count_x
+        with_neighbours = tiles[:, None] + (0, 1, -1, row_length, -row_length)
+        self._make_portals(distinct(with_neighbours.clip(0, len(self.navmesh.tiles) - 1)))
+
+    def _triangles_of(self, tiles: Array) -> tuple[Array, Array]:
+        """The triangles of the scenery and the obstacles, tile by tile, and each tile's first index."""
+        scenery = self._scenery_overlaps
+        pairs = concatenated_ranges(
+            scenery.tiles.searchsorted(tiles), scenery.tiles.searchsorted(tiles, "right")
+        )
+        obstacles = tile_overlaps(self.navmesh.grid, box_bounds(self._modifiers.obstacles))
+        is_wanted = np.isin(obstacles.tiles, tiles)
+        barriers = barriers_of(self._modifiers.obstacles[obstacles.shapes[is_wanted]])
+
+        triangles = np.concatenate([self._scenery[scenery.shapes[pairs]], barriers], dtype=TRIANGLE)
+        owners = np.concatenate([scenery.tiles[pairs], obstacles.tiles[is_wanted].repeat(TRIANGLES_PER_BOX)])
+        order = owners.argsort(kind="stable")
+        return triangles[order], np.append(owners[order].searchsorted(tiles), len(owners))
+
+    def _make_room_for_a_tile(self) -> None:
+        """Grow the navmesh to take a whole workspace of spans. If it could, the workspace was full."""
+        navmesh = self.navmesh
+        most_spans = len(self._workspace.spans)
+        patches = _with_room(navmesh.patches, self._used("patches") + most_spans)
+        heights = _with_room(navmesh.heights, self._used("heights") + most_spans)
+        if patches is navmesh.patches and heights is navmesh.heights:
+            self._workspace = new_workspace(navmesh.grid, 2 * most_spans)
+        else:
+            self.navmesh = navmesh._replace(patches=patches, heights=heights)
+
+    def _make_portals(self, tiles: Array) -> None:
+        done = make_portals(tiles, self.navmesh, self._usage)
+        while done < len(tiles):
+            portals = self.navmesh.portals
+            self.navmesh = self.navmesh._replace(portals=_with_room(portals, len(portals) + 1))
+            done += make_portals(tiles[done:], self.navmesh, self._usage)
 
     def _compact(self) -> None:
-        """Drop the patches that were replaced."""
-        ground, cell = self.ground, self._grid.cell
-        kept, counts = ground.patches[self.living()], np.diff(ground.tiles).ravel()
-        sizes = np.rint((kept["x1"] - kept["x0"]) * (kept["z1"] - kept["z0"]) / cell**2).astype(int)
-        sizes *= kept["heights"] >= 0
-        ground.heights[: sizes.sum()] = ground.heights[_ranges(kept["heights"], kept["heights"] + sizes)]
-        kept["heights"] = np.where(sizes, sizes.cumsum() - sizes, -1)
-        ground.patches[: len(kept)], ground.patches["island"][len(kept) :] = kept, -1
-        ground.tiles[:, 0], ground.tiles[:, 1] = counts.cumsum() - counts, counts.cumsum()
-        self._used[:], self._most_heights = (len(kept), sizes.sum(), 0), 2 * sizes.sum() + 1_000_000
-        self._join(np.flatnonzero(counts))
+        """Drop the patches that were replaced, with their heights, and make all the portals again."""
+        navmesh = self.navmesh
+        patches = navmesh.patches[self.patches_in_use()]
 
-    def _finish(self) -> None:
-        """A link with an end that is far from the surface leads nowhere."""
-        paired: list[tuple[Any, ...]] = []
-        single: list[tuple[Any, ...]] = []
-        for x, y, z, *end, arc, cost, both_ways in self.extras.links.tolist():
-            (source, start), (sink, stop) = self.nearest((x, y, z)), self.nearest(tuple(end))
-            if min(source, sink) >= 0:
-                (paired if both_ways else single).append((start, stop, arc, cost, source, sink, -1))
-                paired += [(stop, start, arc, cost, sink, source, -1)] * bool(both_ways)
-        self.links, self.has_one_way = np.array(paired + single, LINK), bool(single)
-        self.size, self.stamp = int(self._used[PATCHES]), self.bake.stamp ^ digest(*self.extras)
+        areas = (patches["x1"] - patches["x0"]) * (patches["z1"] - patches["z0"])
+        height_counts = np.rint(areas / navmesh.grid.cell_width**2).astype(int)
+        height_counts[patches["first_height"] == FLAT] = 0
+        old_heights = concatenated_ranges(patches["first_height"], patches["first_height"] + height_counts)
+        navmesh.heights[: len(old_heights)] = navmesh.heights[old_heights]
+        patches["first_height"] = np.where(height_counts, height_counts.cumsum() - height_counts, FLAT)
+
+        navmesh.patches[: len(patches)] = patches
+        navmesh.patches["island"][len(patches) :] = NO_ISLAND
+        patch_counts = navmesh.tiles[:, END_PATCH] - navmesh.tiles[:, FIRST_PATCH]
+        navmesh.tiles[:, END_PATCH] = patch_counts.cumsum()
+        navmesh.tiles[:, FIRST_PATCH] = navmesh.tiles[:, END_PATCH] - patch_counts
+
+        self._usage["patches"] = len(patches)
+        self._usage["heights"] = len(old_heights)
+        self._usage["portals"] = 0
+        self._height_limit = _HEIGHT_GROWTH * len(old_heights) + _SPARE_HEIGHTS
+        self._make_portals(np.flatnonzero(patch_counts))
+
+    def _finish_change(self) -> None:
+        """Redo what any change can affect: the links, the islands, the stamp and the revision."""
+        two_way, one_way = self._snap_links()
+        self.links = np.array(two_way + one_way, LINK)
+        self.has_one_way_links = bool(one_way)
+        find_islands(self.navmesh, self.links, len(two_way), np.empty(self._used("patches"), np.int32))
+        self.stamp = self.bake.stamp ^ digest(*self._modifiers)
         self.revision = next(_revisions)
-        find_islands(self.ground, self.links, len(paired), np.empty(self.size, np.int32))
+
+    def _snap_links(self) -> tuple[list[tuple[object, ...]], list[tuple[object, ...]]]:
+        """The fields of the LINKs that have a way back, and of those that don't.
+
+        A link with an end that is far from the surface leads nowhere, and is left out.
+        """
+        two_way: list[tuple[object, ...]] = []
+        one_way: list[tuple[object, ...]] = []
+        for given_start, given_end, arc, cost, both_ways in self._modifiers.links.tolist():
+            start_patch, start = self.nearest(vec.of(given_start))
+            end_patch, end = self.nearest(vec.of(given_end))
+            if start_patch < 0 or end_patch < 0:
+                continue
+            forward = (start, end, arc, cost, start_patch, end_patch, NO_LINK)
+            backward = (end, start, arc, cost, end_patch, start_patch, NO_LINK)
+            if both_ways:
+                two_way += [forward, backward]
+            else:
+                one_way.append(forward)
+        return two_way, one_way
 
 
-def _room(grid: Grid, crossings: int) -> Columns:
-    top, first = np.zeros((2, (SIDE + 2 * margin(grid.radius, grid.cell)) ** 2 + 1), np.int32)
-    return Columns(top, np.zeros(crossings, CROSSING), first, np.zeros(crossings, FLOOR), np.zeros((6, 2)))
-
-
-def _fitting_grid(bake: Bake, scenery: Array) -> Grid:
-    """Cells are of a round width, so that walls at round numbers lose nothing."""
-    finest = bake.radius / 8
-    power = functions.pow(10.0, math.floor(functions.log10(finest) + 1e-9))
-    cell = bake.cell or max(k * power for k in (1, 1.25, 2, 2.5, 5) if k * power <= finest + 1e-12)
-    (low, high), slope = _bounds(scenery), functions.tan(bake.max_slope)
-    is_fine = (scenery["kind"] != SOLID) | (low[:, 1] != high[:, 1])
-    while True:
-        first, last = (np.floor(each[::2] / (SIDE * cell)) for each in (low.min(axis=0), high.max(axis=0)))
-        numbers = (
-            bake.radius,
-            bake.height,
-            bake.step_height,
-            slope,
-            max(bake.step_height, cell * slope) + 1e-3,
-        )
-        grid = Grid(*map(float, (cell, *numbers)), *map(int, (*first, *(last - first + 1))))  # type: ignore[arg-type]
-        tiles = grid.count_x * grid.count_z
-        fine = len(distinct(_listing(grid, low[is_fine], high[is_fine])[0])) if tiles <= MAX_TILES else tiles
-        is_easy = (
-            fine <= _EASY_TILES if cell > finest + 1e-12 else fine <= _FEW_TILES and tiles <= 4 * _FEW_TILES
-        )
-        if is_easy or bake.cell or 2 * cell > bake.radius + 1e-9:
-            wide, deep = (high.max(axis=0) - low.min(axis=0))[::2]
-            require(
-                fine <= MAX_FINE_TILES,
-                f"scenery of {wide:,.0f} by {deep:,.0f} m is too large to bake in cells of {cell:g} m; "
-                "make the ground smaller, or leave far scenery out with `layers`",
-            )
-            return grid
-        cell *= 2
-
-
-def _ranges(starts: Array, ends: Array) -> Array:
-    counts = ends - starts
-    return np.arange(counts.sum()) + (starts - counts.cumsum() + counts).repeat(counts)  # type: ignore[no-any-return]
-
-
-def _listing(grid: Grid, low: Array, high: Array) -> tuple[Array, Array]:
-    """Pairs of a tile and a box that bears on it, in order of tiles."""
-    reach, first = margin(grid.radius, grid.cell) * grid.cell, (grid.first_x, grid.first_z)
-    start, end = (
-        (np.floor(each[:, ::2] / (SIDE * grid.cell)) - first + more)
-        .clip(0, (grid.count_x, grid.count_z))
-        .astype(int)
-        for each, more in ((low - reach, 0), (high + reach, 1))
-    )
-    counts = (end - start).prod(axis=1)
-    boxes = np.arange(len(low)).repeat(counts)
-    z, x = np.divmod(_ranges(0 * counts, counts), (end - start)[boxes, 0])
-    tiles = (start[boxes, 1] + z) * grid.count_x + start[boxes, 0] + x
-    order = tiles.argsort(kind="stable")
-    return tiles[order], boxes[order]
-
-
-def _triangles(corners: Array, kinds: Array | int) -> Array:
-    made = np.empty(len(corners), TRIANGLE)
-    (made["a"], made["b"], made["c"]), made["kind"] = corners.transpose(1, 0, 2), kinds
-    return made
-
-
-def _bounds(triangles: Array) -> tuple[Array, Array]:
-    corners = [triangles[name] for name in "abc"]
-    return np.min(corners, axis=0), np.max(corners, axis=0)
-
-
-def _box_bounds(boxes: Array) -> tuple[Array, Array]:
-    half = abs(boxes[:, :9]).reshape(-1, 3, 3).sum(axis=1) / 2
-    return boxes[:, 9:12] - half, boxes[:, 9:12] + half
-
-
-def _barriers(boxes: Array) -> Array:
-    cube, axes = _CUBE, boxes[:, :9].reshape(-1, 3, 3)
-    axes = (
-        axes * np.where(linear.determinant(axes) < 0, -1, 1)[:, None, None]
-    )  # a mirror would turn it inside out
-    corners = (cube.positions[cube.indices].reshape(1, -1, 3, 1) * axes[:, None]).sum(axis=2) + boxes[
-        :, None, 9:
-    ]
-    return _triangles(corners.reshape(-1, 3, 3), BARRIER)
-
-
-def _areas(numbers: Array) -> Array:
-    made = np.empty(len(numbers), AREA)
-    made["axes"], made["cost"] = numbers[:, :12].reshape(-1, 4, 3), numbers[:, 12]
-    made["low"], made["high"] = _box_bounds(numbers)
-    return made
-
-
-def _differing(before: Array, now: Array) -> Array:
-    """The rows that only one of the two has."""
-    rows = {*map(bytes, before)} ^ {*map(bytes, now)}
-    return np.frombuffer(b"".join(rows)).reshape(-1, now.shape[1])
+def _with_room(array: Array, length: int) -> Array:
+    """The array itself if it is this long, and otherwise a copy of twice this length."""
+    if len(array) >= length:
+        return array
+    longer = np.zeros(2 * length, array.dtype)
+    longer[: len(array)] = array
+    return longer

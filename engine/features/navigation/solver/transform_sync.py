@@ -1,66 +1,90 @@
-"""Reading agents' Transforms as a tick begins, and writing them as it ends."""
+"""Reading the agents' Transforms as a tick begins, and writing them as it ends."""
 
 import math
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Ints, Longs
 from engine.ecs.hierarchy.ancestors import Poses, world_affine
-from engine.features.navigation.solver.ground import put, triple
-from engine.features.navigation.solver.path_following import LOOKS
-from engine.features.navigation.solver.planning import THERE, Agents, Walkers
 from engine.maths import affine, quat, vec
+from engine.maths.quat import Q4
+from engine.maths.vec import V3
+
+from ..poses import world_position
+from .agent_state import LOOK_PERIOD, SETTLED, AgentColumns, Walkers
+from .records import read_point
+
+_LEAST_TURNING_PACE = 0.1
+"""Below this share of its speed, an agent doesn't turn."""
+_HALF_TURN = (0.0, 1.0, 0.0, 0.0)
 
 
 @kernel
-def gather(rows: Ints, slots: Ints, entities: Longs, own: Agents, poses: Poses, walkers: Walkers) -> int:
-    """Returns -1, or the index of an agent with a number that makes no sense."""
-    for i, row in enumerate(rows):
-        walker, s = walkers[i], slots[i]
-        place = world_affine(poses, row)[3] if poses.parent[row] else vec.load(poses.position, row)
-        put(walker.place, place)
-        put(walker.wish, vec.load(own.destination, s))
-        walker.slot, walker.row, walker.turn, walker.bulk = s, row, entities[i] % LOOKS, 0.0
-        total = (
-            vec.length(place)
-            + own.speed[s]
-            + own.radius[s]
-            + own.acceleration[s]
-            + vec.length(vec.load(own.velocity, s))
-        )
-        if not (total < 1e9 and min(own.speed[s], own.radius[s], own.acceleration[s]) >= 0):
-            return i
+def read_walkers(
+    rows: Ints, slots: Ints, entities: Longs, agents: AgentColumns, poses: Poses, walkers: Walkers
+) -> int:
+    """Start a WALKER for each agent. Returns the index of one with a number that makes no sense, or -1."""
+    for index, row in enumerate(rows):
+        slot = slots[index]
+        position = world_position(poses, row)
+        walker = walkers[index]
+        walker.position = position
+        walker.destination = vec.load(agents.destination, slot)
+        walker.target_radius = 0.0
+        walker.slot = slot
+        walker.row = row
+        walker.look_phase = entities[index] % LOOK_PERIOD
+        if not _has_sound_numbers(agents, slot, position):
+            return index
     return -1
 
 
+def _has_sound_numbers(agents: AgentColumns, slot: int, position: V3) -> bool:
+    """Whether all are finite, and none of its settings is negative. One NaN or infinity spoils the sum."""
+    speed: float = agents.speed[slot]
+    radius: float = agents.radius[slot]
+    acceleration: float = agents.acceleration[slot]
+    total = vec.length(position) + speed + radius + acceleration + vec.length(vec.load(agents.velocity, slot))
+    return total < 1e9 and min(speed, radius, acceleration) >= 0
+
+
 @kernel
-def place_walkers(walkers: Walkers, own: Agents, poses: Poses, dt: float) -> None:
-    """Write each one's position, and turn it toward its velocity."""
-    for i in range(len(walkers)):
-        s, row, place = walkers[i].slot, walkers[i].row, triple(walkers[i].place)
-        way = own.velocity[s, 0], 0.0, own.velocity[s, 2]
-        pace = vec.length(way)
+def write_walkers(walkers: Walkers, agents: AgentColumns, poses: Poses, dt: float) -> None:
+    """Write each agent's position, and turn it toward its velocity."""
+    for index in range(len(walkers)):
+        slot = walkers[index].slot
+        row = walkers[index].row
+        position = read_point(walkers[index].position)
+        heading = (agents.velocity[slot, 0], 0.0, agents.velocity[slot, 2])
+        speed = vec.length(heading)
         if poses.parent[row]:
-            above = world_affine(poses, poses.parent[row])
-            place, way = (
-                affine.inverse_transform_point(above, place),
-                affine.inverse_transform_vector(above, way),
-            )
-        vec.store(poses.position, row, place)
-        if own.turn_speed[s] > 0 and pace > 0.1 * own.speed[s] and own.stage[s] != THERE:
-            turn, length = quat.load(poses.rotation, row), math.sqrt(way[0] * way[0] + way[2] * way[2])
-            # The half angle to the way from -Z, with no trigonometry.
-            goal = (
-                quat.normalize((0.0, -way[0], 0.0, length - way[2]))
-                if length - way[2] > 1e-9 * length
-                else (0.0, 1.0, 0.0, 0.0)
-            )
-            sign = 1.0 if quat.dot(turn, goal) >= 0 else -1.0
-            gap = math.sqrt(max(2 - 2 * sign * quat.dot(turn, goal), 1e-30))
-            share = min(own.turn_speed[s] * min(pace / own.speed[s], 1.0) * dt / (2 * gap), 1.0)
-            blend = (
-                turn[0] * (1 - share),
-                turn[1] * (1 - share) + sign * goal[1] * share,
-                turn[2] * (1 - share),
-                turn[3] * (1 - share) + sign * goal[3] * share,
-            )
-            quat.store(poses.rotation, row, quat.normalize(blend))
+            parent = world_affine(poses, poses.parent[row])
+            position = affine.inverse_transform_point(parent, position)
+            heading = affine.inverse_transform_vector(parent, heading)
+        vec.store(poses.position, row, position)
+
+        is_walking = speed > _LEAST_TURNING_PACE * agents.speed[slot] and agents.stage[slot] != SETTLED
+        if is_walking and agents.turn_speed[slot] > 0:
+            angle = agents.turn_speed[slot] * min(speed / agents.speed[slot], 1.0) * dt
+            rotation = _turn_toward(quat.load(poses.rotation, row), _yaw_facing(heading), angle)
+            quat.store(poses.rotation, row, rotation)
+
+
+def _yaw_facing(heading: V3) -> Q4:
+    """The rotation about Y from -Z to a heading. It takes the half angle with no trigonometry."""
+    length = math.sqrt(heading[0] * heading[0] + heading[2] * heading[2])
+    if length - heading[2] > 1e-9 * length:
+        return quat.normalize((0.0, -heading[0], 0.0, length - heading[2]))
+    return _HALF_TURN
+
+
+def _turn_toward(rotation: Q4, yaw: Q4, angle: float) -> Q4:
+    """Turn by about `angle`, the shorter way, toward a rotation about Y."""
+    cosine = quat.dot(rotation, yaw)
+    sign = 1.0 if cosine >= 0 else -1.0
+    chord = math.sqrt(max(2 - 2 * sign * cosine, 1e-30))  # about half of the angle between them
+    share = min(angle / (2 * chord), 1.0)
+    x = rotation[0] * (1 - share)
+    y = rotation[1] * (1 - share) + sign * yaw[1] * share
+    z = rotation[2] * (1 - share)
+    w = rotation[3] * (1 - share) + sign * yaw[3] * share
+    return quat.normalize((x, y, z, w))

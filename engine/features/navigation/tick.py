@@ -1,0 +1,210 @@
+"""One tick of the agents. The docstring of `solver` describes its steps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine import EngineError, Transform, World
+from engine.compiler.runtime.threads import in_parallel
+from engine.ecs.spatial.bodies import (
+    are_simulated,
+    ask_to_walk,
+    collider_bounds,
+    have_colliders,
+    hold,
+    pedestrians,
+)
+from engine.ecs.tables import Table, members, rows_of, table_of
+from engine.maths.vec import Array
+from engine.plugin import describe, find_resource, service
+
+from .baker import surface_of
+from .components import ROUTE_CORNERS, Agent, Navigation
+from .poses import transform_poses
+from .solver.agent_state import WALKER, AgentColumns, agent_columns
+from .solver.moving import move_walkers
+from .solver.neighbours import BODY, NO_WALKER, hash_bodies, new_buckets
+from .solver.path_following import follow_routes
+from .solver.planning import JOB, RoutePlanner, plan_routes
+from .solver.route_requests import REQUEST, queue_requests
+from .solver.search import PATH_CORNER
+from .solver.surface import Surface
+from .solver.transform_sync import read_walkers, write_walkers
+from .state import Navigator
+
+_MOVE_WEIGHT = 16
+"""Moving one agent is about as much work as so many ordinary rows."""
+
+
+class _OtherCharacters(NamedTuple):
+    """The Characters that aren't Agents. Agents see them as upright cylinders."""
+
+    entities: Array
+    bodies: Array
+    """A BODY for each."""
+
+
+_NO_CHARACTERS = _OtherCharacters(np.zeros(0, np.int64), np.zeros(0, BODY))
+
+
+class _SimulatedAgents(NamedTuple):
+    """The agents that have a Character or a dynamic body. They choose their steps, and physics takes them."""
+
+    indices: Array
+    """Of their walkers."""
+    rows: Array
+    origins: Array
+    """Their positions as the tick began."""
+    feet: Array
+    """Unlike a bare agent's origin, theirs is seldom at their feet."""
+
+
+def tick_agents(world: World, dt: float) -> None:
+    table, entities, rows, slots = members(world, Agent)
+    if find_resource(world, Navigation) is None and not _has_anywhere_to_go(table, slots):
+        return  # Agents may stand about before there is a surface.
+    surface = surface_of(world)
+    poses = transform_poses(world)
+    agents = agent_columns(table)
+
+    walkers = np.empty(len(rows), WALKER)
+    unsound = read_walkers(rows, slots, entities, agents, poses, walkers)
+    if unsound >= 0:
+        name = describe(world, entities.item(unsound))
+        raise EngineError(f"the Agent of {name} has a number that is negative or not finite")
+    simulated = _start_from_feet(world, rows, walkers)
+    characters = _other_characters(world)
+    _aim_at_targets(world, walkers, table["target"][slots], characters)
+
+    _update_routes(world, surface, walkers, agents)
+    _move(world, surface, walkers, agents, characters, dt)
+
+    if simulated is not None:
+        _hand_steps_to_physics(world, simulated, walkers, agents, dt)
+    write_walkers(walkers, agents, poses, dt)
+
+
+def _has_anywhere_to_go(table: Table, slots: Array) -> bool:
+    return bool(np.isfinite(table["destination"][slots]).any() or table["target"][slots].any())
+
+
+def _update_routes(world: World, surface: Surface, walkers: Array, agents: AgentColumns) -> None:
+    navigator = service(world, Navigator)
+    has_changed = navigator.seen_stamp != surface.stamp
+    queue = np.empty(len(walkers), REQUEST)
+    waiting_count = queue_requests(
+        walkers, agents, surface.navmesh, surface.without_obstacles, has_changed, world.tick, queue
+    )
+    navigator.seen_stamp = surface.stamp
+    if not waiting_count:
+        navigator.job[:] = 0
+        return
+
+    planner = RoutePlanner(
+        navmesh=surface.navmesh,
+        links=surface.links,
+        has_one_way_links=surface.has_one_way_links,
+        snap_distance=surface.snap_distance,
+        search=surface.search_for("agents"),
+        job=navigator.job.view(JOB),
+        path=np.empty(ROUTE_CORNERS, PATH_CORNER),
+    )
+    has_labels = navigator.searched_revision == surface.revision
+    navigator.searched_revision = surface.revision
+    plan_routes(planner, queue[:waiting_count], walkers, agents, has_labels)
+
+
+def _move(
+    world: World,
+    surface: Surface,
+    walkers: Array,
+    agents: AgentColumns,
+    characters: _OtherCharacters,
+    dt: float,
+) -> None:
+    bodies = np.empty(len(walkers) + len(characters.bodies), BODY)
+    bodies[len(walkers) :] = characters.bodies
+    buckets = new_buckets(len(bodies))
+    follow_routes(walkers, agents, surface.navmesh, world.tick, dt, buckets, bodies)
+    crowd = hash_bodies(bodies, buckets)
+    in_parallel(
+        move_walkers, 0, len(bodies), crowd, walkers, agents, surface.navmesh, dt, weight=_MOVE_WEIGHT
+    )
+
+
+def _start_from_feet(world: World, rows: Array, walkers: Array) -> _SimulatedAgents | None:
+    """Find the agents that physics moves, if any, and lower their walkers to the bases of their colliders."""
+    (indices,) = are_simulated(world, rows).nonzero()
+    if not len(indices):
+        return None
+    simulated_rows = rows[indices]
+    origins = walkers["position"][indices]
+    feet = origins.copy()
+    has_collider = have_colliders(world, simulated_rows)
+    feet[has_collider, 1] = collider_bounds(world, simulated_rows).feet[has_collider, 1]
+    walkers["position"][indices] = feet
+    return _SimulatedAgents(indices, simulated_rows, origins, feet)
+
+
+def _hand_steps_to_physics(
+    world: World, simulated: _SimulatedAgents, walkers: Array, agents: AgentColumns, dt: float
+) -> None:
+    """Put their walkers back, and ask their bodies for the steps. One on a link is carried instead."""
+    indices = simulated.indices
+    slots = walkers["slot"][indices]
+    steps = walkers["position"][indices] - simulated.feet
+    is_on_link = agents.on_link[slots]
+    is_carried = is_on_link | (walkers["patch"][indices] < 0)
+    walkers["position"][indices] = simulated.origins + steps * is_carried[:, None]
+    hold(world, simulated.rows[is_on_link])
+
+    # One that has been knocked off the surface walks back to it, no faster than it can run.
+    longest_steps = 2 * np.maximum(agents.speed[slots], 1.0) * dt
+    step_lengths = np.linalg.norm(steps[:, ::2], axis=1)
+    shares = np.minimum(longest_steps / step_lengths.clip(1e-30), 1.0)
+    shares[is_carried] = 0.0
+    ask_to_walk(world, simulated.rows, steps * shares[:, None])
+
+
+def _other_characters(world: World) -> _OtherCharacters:
+    characters = pedestrians(world)
+    if characters is None:
+        return _NO_CHARACTERS
+    rows = rows_of(world, characters.entities)
+    is_other = table_of(world, Agent).slot_of[rows] == 0
+    bounds = collider_bounds(world, rows[is_other])
+    bodies = np.zeros(is_other.sum(), BODY)
+    bodies["x"], bodies["y"], bodies["z"] = bounds.feet.T
+    bodies["radius"] = bounds.radii
+    bodies["height"] = bounds.heights
+    bodies["velocity_x"], _, bodies["velocity_z"] = characters.velocities[is_other].T
+    bodies["walker"] = NO_WALKER
+    return _OtherCharacters(characters.entities[is_other], bodies)
+
+
+def _aim_at_targets(world: World, walkers: Array, targets: Array, characters: _OtherCharacters) -> None:
+    """Replace each walker's destination with its target's position. If the target has gone, it is kept."""
+    if not targets.any():
+        return
+    entities, target_of_walker = np.unique(targets, return_inverse=True)
+    rows = rows_of(world, entities)
+    has_position = table_of(world, Transform).slot_of[rows] != 0
+    positions = np.zeros((len(entities), 3))
+    positions[has_position] = world.world_matrices(entities[has_position])[:, 3, :3]
+    radii = _radii_of(world, entities, rows, characters)
+
+    chasers = np.flatnonzero(has_position[target_of_walker])
+    walkers["destination"][chasers] = positions[target_of_walker[chasers]]
+    walkers["target_radius"][chasers] = radii[target_of_walker[chasers]]
+
+
+def _radii_of(world: World, entities: Array, rows: Array, characters: _OtherCharacters) -> Array:
+    """The radius of each of these distinct entities that is an Agent or a Character, and 0 for the rest."""
+    agents = table_of(world, Agent)
+    slots = agents.slot_of[rows]
+    radii = np.where(slots != 0, agents["radius"][slots], 0.0)
+    _, in_entities, in_characters = np.intersect1d(
+        entities, characters.entities, assume_unique=True, return_indices=True
+    )
+    radii[in_entities] = characters.bodies["radius"][in_characters]
+    return radii
