@@ -1,14 +1,16 @@
 """The change detector, which serves `world.changed`, physics and the renderer."""
 
-from typing import Any
+from typing import TypeAlias
 from weakref import WeakSet
 
 import numpy as np
 
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import Flags, Ints, Longs
 from engine.ecs.base_world import BaseWorld, column_table, internals
-from engine.ecs.column_copies import Baseline, ColumnCopies
+from engine.ecs.column_copies import Baseline, ColumnCopies, CopiedValues
 from engine.ecs.extensions import add_state, service
-from engine.ecs.hierarchy.propagation import take_moved_rows
+from engine.ecs.hierarchy.propagation import report_moves
 from engine.ecs.registry import stored_name
 from engine.ecs.schedule import Schedule
 from engine.ecs.storage.arrays import zeros
@@ -45,20 +47,19 @@ class ChangeDetector:
         self._current_flags()[rows] = True
 
     def changed_rows(self) -> Array:
-        """The rows of what has changed since the last call. The first call gives all that it watches."""
+        """The rows that have changed since the last call, in order. The first gives all that it watches."""
         if self._store.unrecorded:
             self._store.record_changes()
         if self._watches_poses:
-            moved = take_moved_rows(self._world)
-            for detector in service(self._world, _PoseWatchers):
-                detector.mark(moved)
+            watchers = service(self._world, _PoseWatchers)
+            report_moves(self._world, [detector._current_flags() for detector in watchers])
         flags = self._current_flags()
         for copies in self._watched:
             copies.flag_changes(flags)
-        rows = flags[: self._rows.places.end].nonzero()[0].astype(np.int32)
-        flags[rows] = False
-        living: Array = rows[self._rows.ids[rows] != 0]
-        return living
+        flagged = flags[: self._rows.places.end].nonzero()[0]
+        living = np.empty(len(flagged), np.int32)
+        count = _take_living_rows(flagged, self._rows.ids, flags, living)
+        return living[:count]
 
     def _current_flags(self) -> Array:
         """A flag for each row. If the rows were renumbered while some were flagged, all are."""
@@ -72,6 +73,18 @@ class ChangeDetector:
             self._rows = rows
             self._flags = flags
         return self._flags
+
+
+@kernel
+def _take_living_rows(flagged: Longs, entities: Longs, flags: Flags, living: Ints) -> int:
+    """Clear the flags of these rows, and list those that still have an entity. Returns how many do."""
+    count = 0
+    for row in flagged:
+        flags[row] = False
+        if entities[row]:
+            living[count] = row
+            count += 1
+    return count
 
 
 class _PoseWatchers(WeakSet[ChangeDetector]):
@@ -98,46 +111,51 @@ class _ChangeReader:
         self.answer: list[int] = []
 
 
-class _ReadersOutsideSystems(dict[Any, Any]):
+class _ReadersOutsideSystems(dict[tuple[type, tuple[str, ...]], _ChangeReader]):
     """The game's code between ticks counts as one more system."""
 
 
 def changed_entities(world: BaseWorld, component: type, fields: tuple[str, ...]) -> list[int]:
     """See `World.changed`."""
-    inside = internals(world)
+    core = internals(world)
     table = column_table(world, component)
-    readers = inside.running.change_readers if inside.running else service(world, _ReadersOutsideSystems)
+    readers = core.running.change_readers if core.running else service(world, _ReadersOutsideSystems)
     key = table.cls, fields
     if key not in readers:
         readers[key] = _ChangeReader(world, table.cls, fields)
     reader: _ChangeReader = readers[key]
 
     rows = reader.detector.changed_rows()
-    entities = set(inside.store.rows.ids[rows[table.slot_of[rows] != 0]].tolist())
-    if inside.running and reader.run == inside.journal.until:
+    entities = set(core.store.rows.ids[rows[table.slot_of[rows] != 0]].tolist())
+    if core.running and reader.run == core.journal.until:
         entities.update(entity for entity in reader.answer if world.has(entity, component))
-    elif inside.journal.reader and (lost := world.removed(component)):
+    elif core.journal.reader and (lost := world.removed(component)):
         # One that lost the component and gained it again may have the values that it had.
         entities.update(entity for entity in lost if world.has(entity, component))
-    reader.run = inside.journal.until
+    reader.run = core.journal.until
     reader.answer = sorted(entities)
     return reader.answer.copy()
+
+
+_SavedReader: TypeAlias = tuple[str, str, tuple[str, ...], Array, Array, dict[str, CopiedValues]]
+"""A system's name, a component's name, the watched fields, and then the three parts of a Baseline."""
 
 
 def install_changes(world: BaseWorld, schedule: Schedule) -> None:
     """What each tick system has yet to hear of is state, since it decides what the next tick does."""
 
-    def save(world: BaseWorld) -> list[tuple[Any, ...]] | None:
+    def save(world: BaseWorld) -> list[_SavedReader] | None:
         if not any(entry.change_readers for entry in schedule):
             return None
-        return [
-            (system, stored_name(cls), fields, *reader.copies.baseline())
-            for system, entry in schedule.by_name().items()
-            for (cls, fields), reader in entry.change_readers.items()
-            if cls in internals(world).store.tables
-        ]
+        saved: list[_SavedReader] = []
+        for system, entry in schedule.by_name().items():
+            for (cls, fields), reader in entry.change_readers.items():
+                if cls in internals(world).store.tables:
+                    unseen, edited, values = reader.copies.baseline()
+                    saved.append((system, stored_name(cls), fields, unseen, edited, values))
+        return saved
 
-    def restore(world: BaseWorld, saved: list[tuple[Any, ...]] | None) -> None:
+    def restore(world: BaseWorld, saved: list[_SavedReader] | None) -> None:
         for entry in schedule:
             if entry.phase != "frame":
                 entry.change_readers = {}
@@ -145,10 +163,10 @@ def install_changes(world: BaseWorld, schedule: Schedule) -> None:
             return
         entries = schedule.by_name()
         classes = internals(world).registry.stored_classes(wake=False)
-        for system, class_name, fields, *baseline in saved:
+        for system, class_name, fields, unseen, edited, values in saved:
             if system in entries and class_name in classes:
                 cls = classes[class_name]
-                if reader := _resumed(world, cls, tuple(fields), Baseline(*baseline)):
+                if reader := _resumed(world, cls, tuple(fields), Baseline(unseen, edited, values)):
                     entries[system].change_readers[cls, tuple(fields)] = reader
 
     add_state(world, "changes", save=save, restore=restore, in_checksum=False)

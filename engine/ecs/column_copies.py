@@ -3,7 +3,7 @@
 Games write to columns through raw numpy views, so no flag can be set as they do.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from engine.ecs.storage.store import Store
 from engine.maths.vec import Array
 
 _BLOCK = 32
-"""So many words are compared at a time, with vector instructions. A column is a whole number of these."""
+"""The count of words that are compared at once, with vector instructions. It divides any column's length."""
+
+CopiedValues: TypeAlias = Array | list[object]
+"""One field's values for some entities: an array, or a list if the field has a pool."""
 
 
 class Baseline(NamedTuple):
@@ -23,8 +26,8 @@ class Baseline(NamedTuple):
     unseen: Array
     """The entities that have no copy yet."""
     edited: Array
-    values: dict[str, Any]
-    """The copied values of the `edited` entities: an array for each field, or a list if it has a pool."""
+    values: dict[str, CopiedValues]
+    """The copied values of the `edited` entities, by field."""
 
 
 class _Comparison(NamedTuple):
@@ -66,6 +69,7 @@ class ColumnCopies:
                 _flag_different(words, copied_words, slot_bytes, table.row_of, flags)
 
     def baseline(self) -> Baseline:
+        """What has yet to be reported, for a snapshot."""
         self._follow_table(None)
         owners = self._owners()
         is_seen = (owners != 0) & (owners == self._entities)
@@ -74,9 +78,10 @@ class ColumnCopies:
             column = self.table.arrays[name][: len(owners)]
             differs |= (_as_bytes(column) != _as_bytes(copy)).any(axis=1)
         slots = np.flatnonzero(is_seen & differs)
-        values: dict[str, Any] = {name: copy[slots] for name, copy in self._copies.items()}
+        values: dict[str, CopiedValues] = {name: copy[slots] for name, copy in self._copies.items()}
         for name, pooled in self._pooled.items():
-            values[name] = [pooled[index] if index >= 0 else None for index in values[name].tolist()]
+            indices = self._copies[name][slots].tolist()
+            values[name] = [pooled[index] if index >= 0 else None for index in indices]
         return Baseline(owners[(owners != 0) & ~is_seen], owners[slots], values)
 
     def resume(self, baseline: Baseline) -> None:
@@ -118,6 +123,7 @@ class ColumnCopies:
         return self.table.end if self.table.end > 1 else 0
 
     def _resize(self) -> None:
+        """Make the copies as long as the table, and compare them with its present arrays."""
         count = self._slot_count()
         self._entities = _resized(self._entities, count)
         self._comparisons = []
@@ -131,6 +137,7 @@ class ColumnCopies:
         self._end = self.table.end
 
     def _move_to_new_slots(self, flags: Array | None) -> None:
+        """Follow a repacking of the table, and flag the rows that it has dropped."""
         rows = self._store.rows.directory.rows_of(self._entities)
         new_slots = self.table.slot_of[rows]
         if flags is not None:
@@ -150,6 +157,7 @@ class ColumnCopies:
         self._membership = (-1, -1)
 
     def _flag_new_owners(self, flags: Array) -> None:
+        """For each slot that has changed hands, flag the rows of its old entity and its new one."""
         rows = self._store.rows
         former = np.empty(len(self._entities), np.int64)
         count = _flag_other_entities(self.table.row_of, rows.ids, self._entities, flags, former)

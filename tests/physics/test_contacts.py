@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from tracing import trace
 
 from engine import (
     Camera,
@@ -21,35 +22,34 @@ from engine import (
     raycast,
     raycast_many,
 )
-from support import close, place
+from support import cases, close, place
+
+TURNED = (0, math.sin(math.pi / 8), 0, math.cos(math.pi / 8))
+LYING = (0, 0, 0.5**0.5, 0.5**0.5)
 
 
 @pytest.fixture
-def space(world):
+def no_gravity(world):
     world.resource(Physics).gravity = (0, 0, 0)
 
 
 @pytest.mark.parametrize("kind", ["dynamic", "kinematic"])
 @pytest.mark.parametrize("velocity", [(0, 0, 2), (-30, 0, 0), (20, 0, 0)])
 @pytest.mark.parametrize("shape", ["sphere", "box"])
-def test_bullets_stop_at_a_moving_plate(app, world, space, kind, velocity, shape):
+def test_bullets_stop_at_a_moving_plate(app, world, no_gravity, kind, velocity, shape):
     pairs = []
     for i in range(8):
-        plate = RigidBody(kind, mass=1000, velocity=velocity)
-        shot = (
-            Transform((-10 - i / 3, 10 * i, 0)),
-            Collider(shape, 0.1),
-            RigidBody(mass=0.01, velocity=(200, 0, 0)),
-        )
-        pairs.append(
-            (world.spawn(Transform((0, 10 * i, 0)), Collider("box", (0.1, 4, 4)), plate), world.spawn(*shot))
-        )
+        plate_body = RigidBody(kind, mass=1000, velocity=velocity)
+        plate = world.spawn(Transform((0, 10 * i, 0)), Collider("box", (0.1, 4, 4)), plate_body)
+        bullet_body = RigidBody(mass=0.01, velocity=(200, 0, 0))
+        bullet = world.spawn(Transform((-10 - i / 3, 10 * i, 0)), Collider(shape, 0.1), bullet_body)
+        pairs.append((plate, bullet))
     app.step(12)
     assert all(place(world, bullet)[0] < place(world, plate)[0] for plate, bullet in pairs)
 
 
 @pytest.mark.parametrize("kind", ["dynamic", "kinematic"])
-def test_a_fast_bat_hits_a_ball_at_rest(app, world, space, kind):
+def test_a_fast_bat_hits_a_ball_at_rest(app, world, no_gravity, kind):
     ball = world.spawn(Collider("sphere", 0.08), RigidBody(mass=0.05))
     world.spawn(
         Transform((-5.3, 0, 0)), Collider("box", (0.05, 1, 1)), RigidBody(kind, mass=50, velocity=(60, 0, 0))
@@ -65,7 +65,7 @@ def test_flush_tiles_are_as_smooth_as_a_slab(app, world, shape):
     puck = world.spawn(Transform((0, 0.25, -0.6)), Collider(shape, 0.5), RigidBody(friction=0))
     app.step(20)
     world.get(puck, RigidBody).velocity = (6, 0, 0.4)
-    assert max((app.step(), place(world, puck)[1])[1] for _ in range(150)) < 0.255
+    assert trace(app, lambda: place(world, puck)[1], 150).max() < 0.255
     close(world.get(puck, RigidBody).velocity, (6, 0, 0.4), 0.05)
 
 
@@ -77,7 +77,7 @@ def test_a_jump_on_a_steady_platform_is_as_on_the_ground(app, world, velocity):
     world.get(lift, RigidBody).velocity = velocity
     app.step(20)
     world.get(hero, Character).jump(4)
-    gaps = np.array([(app.step(), place(world, hero) - place(world, lift))[1] for _ in range(70)])
+    gaps = trace(app, lambda: place(world, hero) - place(world, lift), 70)
     close(gaps[:, 1].max() - 1.16, 16 / (2 * 9.81), 0.06)
     close(gaps[-1], (0, 1.16, 0), 0.1)
 
@@ -96,21 +96,21 @@ def test_a_sheared_and_stretched_collider_is_where_its_mesh_is(app, world, model
     y, x = (np.mgrid[:30, :30].reshape(2, -1) - 14.5) * 4 / 30
     felt = raycast_many(world, np.column_stack([x, -y, 0 * x + 9]), (0, 0, -1)).distance
     both = np.isfinite(drawn + felt)
-    assert both.sum() > 40 and (np.isfinite(drawn) != np.isfinite(felt)).sum() < both.sum() / 10
-    assert np.median(abs(drawn[both] - felt[both])) < (
-        0.08 if model == "sphere" else 0.02
-    )  # 16 sides, 4 m wide
+    assert both.sum() > 40
+    assert (np.isfinite(drawn) != np.isfinite(felt)).sum() < both.sum() / 10
+    tolerance = 0.08 if model == "sphere" else 0.02  # A sphere's hull has 16 sides, and this is 4 m wide.
+    assert np.median(abs(drawn[both] - felt[both])) < tolerance
 
 
 @pytest.mark.parametrize(("shape", "tops"), [("cylinder", (2, 2)), ("cone", (2, 0))])
-def test_cylinders_and_cones(world, shape, tops):
+def test_a_round_shape_fills_its_box_but_for_the_corners(world, shape, tops):
     world.spawn(Collider(shape, (2, 4, 2)))
     hits = raycast_many(world, [(1e-4, 9, 0), (0, 9, 0.5), (0.8, 9, 0.8)], (0, -1, 0))
     close(hits.point[:2, 1], tops, 0.01)
     assert hits.entity[2] == 0
 
 
-def test_a_force_at_a_point_also_turns_from_a_compiled_system(app, world, space):
+def test_a_force_at_a_point_also_turns_from_a_compiled_system(app, world, no_gravity):
     @app.each
     def push(transform: Transform, body: RigidBody) -> None:
         body.apply_force((0, 0, -6), at=transform.position + (0.5, 0, 0))
@@ -133,8 +133,9 @@ def test_single_axes_lock(app, world):
     close(world.get(box, Transform).rotation, (0, math.sin(0.5), 0, math.cos(0.5)), 1e-3)
 
 
-def test_a_contact_says_where_and_how_hard(app, world, space):
-    wall, heard = world.spawn(Transform((3, 0, 0)), Collider("box", (2, 9, 9))), []
+def test_a_contact_says_where_and_how_hard(app, world, no_gravity):
+    wall = world.spawn(Transform((3, 0, 0)), Collider("box", (2, 9, 9)))
+    heard = []
     world.spawn(Transform((0, 1, 2)), Collider("sphere"), RigidBody(mass=2, velocity=(4, 0, 0)))
     app.add_system(lambda world, dt: heard.extend(world.events(ContactBegan)))
     app.step(40)
@@ -144,35 +145,51 @@ def test_a_contact_says_where_and_how_hard(app, world, space):
     close(contact.impulse, 8, 0.1)
 
 
-def test_boxes_and_capsules_as_queries(world):
-    wall = world.spawn(Transform((5, 0, 0)), Collider("box", (2, 9, 9)))
-    zone = world.spawn(Transform((0, 3, 0)), Collider(sensor=True, layer=2))
-    turned, lying = (0, math.sin(math.pi / 8), 0, math.cos(math.pi / 8)), (0, 0, 0.5**0.5, 0.5**0.5)
-    hits = [
-        box_cast(world, (0, 3, 0), (1, 0, 0), size=2),
-        box_cast(world, (0, 0, 0), (1, 0, 0), size=2, rotation=turned),
-        capsule_cast(world, (0, 0, 0), (1, 0, 0), radius=0.5, height=4),
-        capsule_cast(world, (0, 0, 0), (1, 0, 0), radius=0.5, height=4, rotation=lying),
-    ]
-    close([hit.distance for hit in hits], (3, 4 - 2**0.5, 3.5, 2), 0.01)
-    close([(hit.point[0], *hit.normal) for hit in hits], [(4, -1, 0, 0)] * 4, 0.01)
+@pytest.fixture
+def wall(world):
+    return world.spawn(Transform((5, 0, 0)), Collider("box", (2, 9, 9)))
+
+
+@pytest.fixture
+def zone(world):
+    return world.spawn(Transform((0, 3, 0)), Collider(sensor=True, layer=2))
+
+
+@cases(
+    "cast, origin, shape, distance",
+    box_through_a_sensor=(box_cast, (0, 3, 0), {"size": 2}, 3),
+    turned_box=(box_cast, (0, 0, 0), {"size": 2, "rotation": TURNED}, 4 - 2**0.5),
+    capsule=(capsule_cast, (0, 0, 0), {"radius": 0.5, "height": 4}, 3.5),
+    lying_capsule=(capsule_cast, (0, 0, 0), {"radius": 0.5, "height": 4, "rotation": LYING}, 2),
+)
+def test_a_cast_shape_stops_at_a_wall(world, wall, zone, cast, origin, shape, distance):
+    hit = cast(world, origin, (1, 0, 0), **shape)
+    close(hit.distance, distance, 0.01)
+    close((hit.point[0], *hit.normal), (4, -1, 0, 0), 0.01)
+
+
+def test_a_box_cast_ends_at_its_distance(world, wall, zone):
     assert box_cast(world, (0, 0, 0), (1, 0, 0), 2.9, size=2) is None
+
+
+def test_a_box_overlaps_only_what_it_reaches(world, wall, zone):
     assert overlap_box(world, (0, 0, 0), (7.9, 4.9, 1)) == []
     assert overlap_box(world, (0, 0, 0), (8.1, 5.1, 1)) == [wall, zone]
-    assert overlap_box(world, (0, 0, 0), (8.1, 1, 1), lying, layers=[2]) == [zone]
+
+
+def test_a_turned_box_overlaps_what_is_in_its_layers(world, wall, zone):
+    assert overlap_box(world, (0, 0, 0), (8.1, 1, 1), LYING, layers=[2]) == [zone]
 
 
 def test_many_rays_are_the_same_as_each(world):
     random = np.random.default_rng(0)
     world.spawn_many(40, Transform.many(position=random.uniform(-4, 4, (40, 3))), Collider())
-    origins, ways, limits = (
-        random.uniform(-4, 4, (99, 3)),
-        random.normal(size=(99, 3)),
-        random.uniform(0, 9, 99),
-    )
-    hits = raycast_many(world, origins, ways, limits)
+    origins = random.uniform(-4, 4, (99, 3))
+    directions = random.normal(size=(99, 3))
+    limits = random.uniform(0, 9, 99)
+    hits = raycast_many(world, origins, directions, limits)
     assert 10 < np.count_nonzero(hits.entity) < 90
-    for i, hit in enumerate(map(raycast, [world] * 99, origins, ways, limits)):
+    for i, hit in enumerate(map(raycast, [world] * 99, origins, directions, limits)):
         assert hits.entity[i] == (hit.entity if hit else 0)
         if hit:
             close(
@@ -180,15 +197,19 @@ def test_many_rays_are_the_same_as_each(world):
                 (*hit.point, *hit.normal, hit.distance),
                 1e-5,
             )
+
+
+def test_many_rays_need_a_direction_for_each_origin(world, wall):
     with pytest.raises(EngineError, match="shape"):
-        raycast_many(world, origins, ways[:5])
+        raycast_many(world, np.zeros((99, 3)), np.ones((5, 3)))
 
 
 def test_an_edit_through_columns_reaches_one_of_many_still_colliders(app, world):
     ids = world.spawn_many(999, Transform.many(position=np.arange(999)[:, None] * (2, 0, 0)), Collider())
     app.step(3)
     with world.columns(Transform, Collider) as (poses, colliders):
-        poses.position[500, 1], colliders.size[700] = 7, (1, 5, 1)
+        poses.position[500, 1] = 7
+        colliders.size[700] = (1, 5, 1)
     app.step()
     hits = raycast_many(world, [(1000, 20, 0), (1400, 20, 0)], (0, -1, 0))
     assert hits.entity.tolist() == [ids[500], ids[700]]

@@ -1,7 +1,10 @@
+"""Each kind of joint, against what the formulas say."""
+
 import math
 
 import numpy as np
 import pytest
+from tracing import trace
 
 from engine import Collider, EngineError, Joint, JointBroke, Physics, RigidBody, Transform
 from support import close, place, write
@@ -15,7 +18,7 @@ def bob(world, at, size=0.1, **body):
 
 def period(app, value, ticks=900):
     """The mean time between rising crossings of the mean."""
-    values = np.array([(app.step(), value())[1] for _ in range(ticks)])
+    values = trace(app, value, ticks)
     values -= (values.max() + values.min()) / 2
     (before,) = np.nonzero((values[:-1] < 0) & (values[1:] >= 0))
     times = before + values[before] / (values[before] - values[before + 1])
@@ -41,13 +44,20 @@ def test_a_pendulum_has_its_period(app, world, kind, length):
 
 
 @pytest.mark.parametrize(("mass", "stiffness"), [(1, None), (4, 50), (20, 900)])
-def test_a_spring_has_its_frequency_and_its_sag(app, world, mass, stiffness):
-    weight, k = bob(world, (0, -3, 0), mass=mass), stiffness or 100
+def test_a_spring_has_its_frequency(app, world, mass, stiffness):
+    weight = bob(world, (0, -3, 0), mass=mass)
+    world.spawn(Transform(), Joint("spring", weight, stiffness=stiffness))
+    expected = math.tau * math.sqrt(mass / (stiffness or 100))
+    measured = period(app, lambda: place(world, weight)[1], int(270 * expected))
+    assert measured == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize(("mass", "stiffness"), [(1, None), (4, 50), (20, 900)])
+def test_a_spring_that_is_given_damping_settles_at_its_sag(app, world, mass, stiffness):
+    weight = bob(world, (0, -3, 0), mass=mass)
     spring = world.spawn(Transform(), Joint("spring", weight, stiffness=stiffness))
-    expected = math.tau * math.sqrt(mass / k)
-    assert period(app, lambda: place(world, weight)[1], int(270 * expected)) == pytest.approx(
-        expected, rel=0.01
-    )
+    app.step(5)
+    k = stiffness or 100
     world.get(spring, Joint).damping = 2 * math.sqrt(k * mass)
     app.step(200)
     close(place(world, weight), (0, -3 - mass * G / k, 0), 0.01)
@@ -87,7 +97,7 @@ def test_a_sprung_door_goes_to_its_target_even_from_sleep(app, world):
     close(world.get(leaf, Transform).yaw, 1.0, 0.02)
 
 
-def test_a_door_passes_through_its_frame_and_nothing_else(app, world):
+def test_a_door_passes_through_its_own_frame_only(app, world):
     world.resource(Physics).gravity = (0, 0, 0)
     frame = world.spawn(Transform(), Collider("box", (0.6, 2, 0.6)))
     world.spawn(Transform((-0.55, 0, -0.7)), Collider("box", (1, 2, 0.4)))
@@ -114,15 +124,28 @@ def test_a_ball_joint_keeps_to_its_cone(app, world):
     close(math.acos(place(world, weight)[1]), 0.5, 0.03)
 
 
-def test_a_fixed_joint_shares_momentum_and_a_despawn_ends_it(app, world):
+@pytest.fixture
+def welded(app, world):
+    """A moving body of 3 kg, a still one of 1 kg and their weld, half a second after they were joined."""
     world.resource(Physics).gravity = (0, 0, 0)
-    first, second = bob(world, (0, 0, 0), 1, mass=3, velocity=(4, 0, 0)), bob(world, (2, 0, 0), 1)
+    first = bob(world, (0, 0, 0), 1, mass=3, velocity=(4, 0, 0))
+    second = bob(world, (2, 0, 0), 1)
     weld = world.spawn(Transform((1, 0, 0)), Joint("fixed", first, second))
     app.step(30)
+    return first, second, weld
+
+
+def test_a_fixed_joint_shares_momentum(world, welded):
+    first, second, _ = welded
     close(world.get(second, RigidBody).velocity, (3, 0, 0), 0.01)
     close(place(world, second) - place(world, first), (2, 0, 0), 0.01)
+
+
+def test_a_despawn_ends_a_joint(app, world, welded):
+    first, second, weld = welded
     world.despawn(weld)
     world.get(second, RigidBody).velocity = (0, 1, 0)
+    # This rope loses a body before it has ever been stepped.
     world.spawn(Transform(), Joint("rope", first, bob(world, (0, 5, 0))))
     world.despawn(first)
     app.step(30)
@@ -132,27 +155,30 @@ def test_a_fixed_joint_shares_momentum_and_a_despawn_ends_it(app, world):
 @pytest.mark.parametrize("kind", ["fixed", "hinge", "ball", "slider", "spring", "rope"])
 @pytest.mark.parametrize(("share", "breaks"), [(0.85, True), (1.15, False)])
 def test_a_joint_breaks_under_more_than_its_force(app, world, kind, share, breaks):
-    weight, heard = bob(world, (0, -1, 0), 0.5, mass=10), []
+    weight = bob(world, (0, -1, 0), 0.5, mass=10)
+    heard = []
     soft = {"stiffness": 1000, "damping": 300} if kind == "spring" else {}
     joint = world.spawn(Transform(), Joint(kind, weight, axis=(1, 0, 0), break_force=share * 10 * G, **soft))
     app.add_system(lambda world, dt: heard.extend(world.events(JointBroke)))
     app.step(120)
-    assert [event.joint for event in heard] == [joint] * breaks
-    assert world.get(joint, Joint).broken == breaks == (place(world, weight)[1] < -3)
+    assert [event.joint for event in heard] == ([joint] if breaks else [])
+    assert world.get(joint, Joint).broken == breaks
+    assert (place(world, weight)[1] < -3) == breaks
     assert all(share * 10 * G < event.force < 1.15 * 10 * G for event in heard)
 
 
 def test_a_chain_holds_a_heavy_load(app, world):
     last = None
     for i in range(10):
-        link = bob(world, (0, -i - 1, 0), 0.5, mass=1 + 19 * (i == 9))
+        link = bob(world, (0, -i - 1, 0), 0.5, mass=20 if i == 9 else 1)
         world.spawn(Transform((0, -i - 0.5, 0)), Joint("ball", link, last))
         last = link
     app.step(240)
     close(place(world, last), (0, -10, 0), 0.05)
 
 
-def test_joints_from_a_scene_file_and_back(app, world):
+@pytest.fixture
+def opened_door(app):
     text = """
         [entities.leaf]
         Transform = { position = [0.5, 0, 0] }
@@ -164,7 +190,13 @@ def test_joints_from_a_scene_file_and_back(app, world):
         """
     app.load_scene(write("door.toml", text))
     app.step(60)
+
+
+def test_a_joint_from_a_scene_file_works(world, opened_door):
     close(world.get(world.find("leaf"), Transform).yaw, 1, 0.03)
+
+
+def test_a_saved_scene_keeps_what_a_joint_joins(app, world, opened_door):
     app.save_scene("again.toml")
     app.load_scene("again.toml", replace=True)
     assert world.get(world.find("hinge"), Joint).a == world.find("leaf")

@@ -45,13 +45,15 @@ def spawn_car(world, **settings):
 
 def rolled(app, diameter, speed, ticks):
     """The ball's last velocity, and the lowest that its centre came."""
-    radius, lowest = diameter / 2, math.inf
+    radius = diameter / 2
+    lowest = math.inf
     ball = app.world.spawn(
         Transform((-30, radius, 0.3)), Collider("sphere", size=diameter), RigidBody(angular_drag=0)
     )
     app.step(20)
     body = app.world.get(ball, RigidBody)
-    body.velocity, body.angular_velocity = (speed, 0, 0), (0, 0, -speed / radius)
+    body.velocity = (speed, 0, 0)
+    body.angular_velocity = (0, 0, -speed / radius)
     for _ in range(ticks):
         app.step()
         lowest = min(lowest, place(app.world, ball)[1])
@@ -61,10 +63,8 @@ def rolled(app, diameter, speed, ticks):
 @cases("kind", control="dynamic", kinematic="kinematic")
 def test_a_parked_car_rides_a_moving_platform(app, kind):
     """A crate on a moving platform is carried, and so is a car."""
-    world, settings = (
-        app.world,
-        {"mass": 1e6, "no_move": "y", "no_turn": "xyz"} if kind == "dynamic" else {},
-    )
+    world = app.world
+    settings = {"mass": 1e6, "no_move": "y", "no_turn": "xyz"} if kind == "dynamic" else {}
     ferry = world.spawn(Transform((0, -0.5, 0)), Collider("box", (30, 1, 30)), RigidBody(kind, **settings))
     car = spawn_car(world, brake=1)
     app.step(10)
@@ -98,10 +98,12 @@ def triangles_of(heights):
 @cases("shape, size", control=("sphere", 0.6), planks=("box", (0.6, 0.06, 0.6)))
 def test_what_is_dropped_on_hills_lands_on_them(app, shape, size, as_mesh):
     """Tiles 6 cm thick, dropped from 10 to 34 m, don't pass through."""
-    world, (z, x) = app.world, np.mgrid[:33, :33]
+    world = app.world
+    z, x = np.mgrid[:33, :33]
     heights = 1.5 * np.sin(x / 2) * np.cos(z / 3)
     land = world.spawn(Terrain(heights, (64, 64)))
-    world.add(world.spawn(Mesh(Geometry(triangles_of(heights)))) if as_mesh else land, Collider())
+    solid = world.spawn(Mesh(Geometry(triangles_of(heights)))) if as_mesh else land
+    world.add(solid, Collider())
     poses = [
         Transform((i % 8 * 3 - 12 + 0.1 * i, 10 + i / 2, i // 8 * 3 - 12), {"yaw": i, "pitch": 0.7 * i})
         for i in range(48)
@@ -116,7 +118,8 @@ def test_what_is_dropped_on_hills_lands_on_them(app, shape, size, as_mesh):
 @cases("tiles", control=1, two_tiles=2)
 def test_a_body_slides_from_one_terrain_to_the_next_without_a_bump(app, tiles):
     """Two level Terrains that meet edge to edge are as smooth as one."""
-    world, width = app.world, 16 // tiles
+    world = app.world
+    width = 16 // tiles
     for i in range(tiles):
         ground = Terrain(np.zeros((9, width + 1)), (width, 8))
         world.spawn(Transform(((i + 0.5) * width, 0, 0)), ground, Collider(), RigidBody("fixed", friction=0))
@@ -126,7 +129,8 @@ def test_a_body_slides_from_one_terrain_to_the_next_without_a_bump(app, tiles):
         RigidBody(friction=0, no_turn="xyz"),
     )
     app.step(20)
-    world.get(skater, RigidBody).velocity, hop = (6, 0, 0), 0.0
+    world.get(skater, RigidBody).velocity = (6, 0, 0)
+    hop = 0.0
     for _ in range(120):
         app.step()
         hop = max(hop, place(world, skater)[1] - 0.9)
@@ -222,7 +226,8 @@ def test_a_swung_bat_hits_a_football(spin):
     missed = 0
     for swing in range(8):
         with App() as app:
-            world, start = app.world, -0.6 - swing * spin / 480  # each arrives at another moment of a tick
+            world = app.world
+            start = -0.6 - swing * spin / 480  # Each arrives at another moment of a tick.
             blade = Collider("box", (4, 0.3, 0.05)), RigidBody("kinematic", angular_velocity=(0, spin, 0))
             world.spawn(Transform(rotation={"yaw": start}), *blade)
             ball = world.spawn(Transform((1.8, 0, 0)), Collider("sphere", 0.22), RigidBody(gravity_scale=0))

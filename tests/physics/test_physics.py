@@ -1,11 +1,15 @@
+"""Bodies, colliders, queries and characters, against what the formulas say."""
+
 import math
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from engine import (
+    App,
     Boom,
     Camera,
     Character,
@@ -32,12 +36,14 @@ def ground(world):
 
 
 def contacts(app):
+    """A list that gains ("Began" or "Ended", a, b) for each contact event."""
     log = []
-    app.add_system(
-        lambda world, dt: log.extend(
-            (type(e).__name__[7:], e.a, e.b) for c in (ContactBegan, ContactEnded) for e in world.events(c)
-        )
-    )
+
+    def note_contacts(world, dt):
+        log.extend(("Began", event.a, event.b) for event in world.events(ContactBegan))
+        log.extend(("Ended", event.a, event.b) for event in world.events(ContactEnded))
+
+    app.add_system(note_contacts)
     return log
 
 
@@ -56,19 +62,33 @@ def test_free_fall(app, world):
     close(world.get(ball, RigidBody).velocity, (0, -19.62, 0), 1e-3)
 
 
-def test_a_stack_rests_and_falls_when_its_floor_goes(app, world):
-    floor = ground(world)
-    boxes = [world.spawn(Transform((0, 0.5 + i, 0)), Mesh("cube"), Collider(), RigidBody()) for i in range(6)]
-    app.step(300)
-    close([place(world, box) for box in boxes], [(0, 0.5 + i, 0) for i in range(6)], 0.02)
-    world.despawn(floor)
-    app.step(60)
-    assert place(world, boxes[-1])[1] < 2
+@pytest.fixture(scope="module")
+def stack():
+    """Where six boxes are after resting on a floor, and where the top one is a second after that goes."""
+    with App() as app:
+        world = app.world
+        floor = ground(world)
+        poses = [Transform((0, 0.5 + i, 0)) for i in range(6)]
+        boxes = [world.spawn(pose, Mesh("cube"), Collider(), RigidBody()) for pose in poses]
+        app.step(300)
+        at_rest = [place(world, box) for box in boxes]
+        world.despawn(floor)
+        app.step(60)
+        return SimpleNamespace(at_rest=at_rest, top_without_floor=place(world, boxes[-1]))
+
+
+def test_a_stack_rests(stack):
+    close(stack.at_rest, [(0, 0.5 + i, 0) for i in range(6)], 0.02)
+
+
+def test_a_stack_falls_when_its_floor_goes(stack):
+    assert stack.top_without_floor[1] < 2
 
 
 def test_a_bounce_reaches_the_square_of_its_bounciness(app, world):
     ground(world)
-    ball, heights = world.spawn(Transform((0, 5.5, 0)), Collider("sphere"), RigidBody(bounce=0.6)), []
+    ball = world.spawn(Transform((0, 5.5, 0)), Collider("sphere"), RigidBody(bounce=0.6))
+    heights = []
     app.add_system(lambda world, dt: heights.append(place(world, ball)[1]))
     app.step(130)
     close(max(heights[70:]) - 0.5, 5 * 0.36, 0.12)
@@ -81,25 +101,40 @@ def test_friction_stops_a_box_where_it_should(app, world):
     close(place(world, box)[0], 16 / (2 * 0.4 * 9.81), 0.08)
 
 
-def test_forces_impulses_and_mass(app, world):
+def test_a_force_accelerates_a_body_by_its_mass(app, world):
     world.resource(Physics).gravity = (0, 0, 0)
-    pushed, struck = RigidBody(mass=2), RigidBody(mass=6, angular_drag=0)
-    world.spawn(Transform(), Collider(), pushed)
-    world.spawn(Transform((10, 0, 0)), Collider(), struck)
-    struck.apply_impulse((0, 0, -3), at=(10.5, 0, 0))
-    app.add_system(lambda world, dt: world.tick < 60 and pushed.apply_force((0, 4, 0)))
-    app.add_system(lambda world, dt: world.tick < 60 and struck.apply_torque((0, 1, 0)))
+    body = RigidBody(mass=2)
+    world.spawn(Transform(), Collider(), body)
+
+    @app.system
+    def push(world, dt):
+        if world.tick < 60:
+            body.apply_force((0, 4, 0))
+
     app.step(90)
-    close(
-        [pushed.velocity, struck.velocity, struck.angular_velocity],
-        [(0, 2, 0), (0, 0, -0.5), (0, 2.5, 0)],
-        1e-3,
-    )
+    close(body.velocity, (0, 2, 0), 1e-3)
+
+
+def test_an_impulse_at_a_point_adds_its_turn_to_a_torque(app, world):
+    world.resource(Physics).gravity = (0, 0, 0)
+    body = RigidBody(mass=6, angular_drag=0)
+    world.spawn(Transform((10, 0, 0)), Collider(), body)
+    body.apply_impulse((0, 0, -3), at=(10.5, 0, 0))
+
+    @app.system
+    def twist(world, dt):
+        if world.tick < 60:
+            body.apply_torque((0, 1, 0))
+
+    app.step(90)
+    close(body.velocity, (0, 0, -0.5), 1e-3)
+    close(body.angular_velocity, (0, 2.5, 0), 1e-3)
 
 
 @pytest.mark.parametrize("body", [(), ("kinematic",), ("dynamic",)])
 def test_a_sensor_reports_entering_and_leaving(app, world, body):
-    sensor, log = world.spawn(Collider(sensor=True, size=2)), contacts(app)
+    sensor = world.spawn(Collider(sensor=True, size=2))
+    log = contacts(app)
     mover = world.spawn(
         Transform((-3, 0, 0)), Collider("sphere"), *(RigidBody(kind, gravity_scale=0) for kind in body)
     )
@@ -111,46 +146,74 @@ def test_a_sensor_reports_entering_and_leaving(app, world, body):
     close(place(world, mover), (3, 0, 0), 1e-4)
 
 
-def test_despawning_ends_a_contact_and_layers_prevent_one(app, world):
-    floor, log = ground(world), contacts(app)
+def test_despawning_ends_a_contact(app, world):
+    floor = ground(world)
+    log = contacts(app)
     box = world.spawn(Transform((0, 0.5, 0)), Collider(), RigidBody())
-    ghost = world.spawn(Transform((5, 0.5, 0)), Collider(layer=3, ignores=[0]), RigidBody())
     app.step(30)
     world.despawn(box)
     app.step(30)
     assert log == [("Began", floor, box), ("Ended", floor, box)]
+
+
+def test_an_ignored_layer_makes_no_contact(app, world):
+    ground(world)
+    log = contacts(app)
+    ghost = world.spawn(Transform((5, 0.5, 0)), Collider(layer=3, ignores=[0]), RigidBody())
+    app.step(60)
+    assert log == []
     assert place(world, ghost)[1] < -3
 
 
 @pytest.mark.parametrize("shape", ["box", "mesh"])
 @pytest.mark.parametrize("speed", [50, 900, 3000])
 def test_a_fast_bullet_stops_at_a_thin_wall(app, world, shape, speed):
-    wall, log = (
-        world.spawn(Transform((0, 0, -20.3), scale=(9, 9, 0.02)), Mesh("cube"), Collider(shape)),
-        contacts(app),
-    )
+    wall = world.spawn(Transform((0, 0, -20.3), scale=(9, 9, 0.02)), Mesh("cube"), Collider(shape))
+    log = contacts(app)
     bullet = world.spawn(Collider("sphere", 0.05), RigidBody(velocity=(0, 0, -speed), gravity_scale=0))
     app.step(40)
     assert place(world, bullet)[2] > -20.3
     assert log[0] == ("Began", wall, bullet)
 
 
-def test_colliders_follow_the_hierarchy_scale_teleports_and_despawns(app, world):
+@pytest.fixture
+def family(world):
+    """A parent, and its child's collider, which Rapier has already been told of."""
     parent = world.spawn(Transform((0, 0, -10), scale=2))
     child = world.spawn(Transform((0, 0, -1)), Collider(), parent=parent)
+    first_hit_ahead(world)
+    return parent, child
 
-    def distance():
-        hit = raycast(world, (0, 0, 0), (0, 0, -5))
-        return hit and (hit.entity, round(hit.distance, 3))
 
-    assert distance() == (child, 11)
+def first_hit_ahead(world):
+    hit = raycast(world, (0, 0, 0), (0, 0, -5))
+    return (hit.entity, round(hit.distance, 3)) if hit else None
+
+
+def test_a_collider_is_placed_by_its_parent(world, family):
+    _, child = family
+    assert first_hit_ahead(world) == (child, 11)
+
+
+def test_a_collider_follows_its_parents_scale(world, family):
+    parent, child = family
     world.get(parent, Transform).scale = 4
-    assert distance() == (child, 12)
+    assert first_hit_ahead(world) == (child, 12)
+
+
+def test_a_collider_follows_its_parents_teleport(app, world, family):
+    parent, child = family
+    world.get(parent, Transform).scale = 4
+    first_hit_ahead(world)
     world.teleport(parent, (0, 0, -20), {"yaw": math.pi})
     app.step()
-    assert distance() == (child, 14)
+    assert first_hit_ahead(world) == (child, 14)
+
+
+def test_a_collider_goes_when_its_parent_is_despawned(world, family):
+    parent, _ = family
     world.despawn(parent)
-    assert distance() is None
+    assert first_hit_ahead(world) is None
 
 
 @pytest.mark.parametrize("scale", [1, (1, -1, 1)])
@@ -176,26 +239,51 @@ def test_children_make_a_compound_body_even_under_a_parent(app, world, scale):
         ("sphere", "fit", 0.5),
     ],
 )
-def test_shapes(world, model, shape, top):
+def test_a_ray_finds_the_top_of_each_shape(world, model, shape, top):
     world.spawn(Transform(scale=(1, 2, 1)), Mesh(model), Collider(shape))
     hit = raycast(world, (1e-4, 9, 0), (0, -1, 0))
-    assert hit is None if top is None else hit.point[1] == pytest.approx(2 * top, abs=0.01)
+    if top is None:
+        assert hit is None
+    else:
+        assert hit.point[1] == pytest.approx(2 * top, abs=0.01)
 
 
-def test_queries():
-    world = stage().world
-    near, far = world.spawn(Collider("sphere", 2, layer=1)), world.spawn(Transform((0, 0, -5)), Collider())
-    sensor = world.spawn(Transform((0, 0, 3)), Collider(sensor=True))
-    hit = sphere_cast(world, (0, 0, 9), (0, 0, -1), radius=0.5)
-    close([hit.entity, hit.distance, *hit.point, *hit.normal], (near, 7.5, 0, 0, 1, 0, 0, 1), 1e-3)
-    assert (
-        raycast(world, (0, 0, 9), (0, 0, -1), layers=[0]).entity
-        == raycast(world, (0, 0, 9), (0, 0, -1), ignore=near).entity
-        == far
-    )
-    assert raycast(world, (0, 0, 9), (0, 0, -1), 7) is None
-    assert overlap_sphere(world, (0, 0, 2), 1.2) == [near, sensor]
-    assert (pick(world, (100, 100)).entity, pick(world, (1, 1))) == (near, None)
+@pytest.fixture
+def targets():
+    """A sensor, a ball in layer 1 and a box, in that order along a camera's line of sight."""
+    with stage() as app:
+        world = app.world
+        near = world.spawn(Collider("sphere", 2, layer=1))
+        far = world.spawn(Transform((0, 0, -5)), Collider())
+        sensor = world.spawn(Transform((0, 0, 3)), Collider(sensor=True))
+        yield SimpleNamespace(world=world, near=near, far=far, sensor=sensor)
+
+
+def test_a_sphere_cast_passes_sensors(targets):
+    hit = sphere_cast(targets.world, (0, 0, 9), (0, 0, -1), radius=0.5)
+    assert hit.entity == targets.near
+    close([hit.distance, *hit.point, *hit.normal], (7.5, 0, 0, 1, 0, 0, 1), 1e-3)
+
+
+def test_a_ray_keeps_to_its_layers(targets):
+    assert raycast(targets.world, (0, 0, 9), (0, 0, -1), layers=[0]).entity == targets.far
+
+
+def test_a_ray_passes_what_it_ignores(targets):
+    assert raycast(targets.world, (0, 0, 9), (0, 0, -1), ignore=targets.near).entity == targets.far
+
+
+def test_a_ray_ends_at_its_distance(targets):
+    assert raycast(targets.world, (0, 0, 9), (0, 0, -1), 7) is None
+
+
+def test_an_overlap_includes_sensors(targets):
+    assert overlap_sphere(targets.world, (0, 0, 2), 1.2) == [targets.near, targets.sensor]
+
+
+def test_pick_finds_the_collider_under_a_pixel(targets):
+    assert pick(targets.world, (100, 100)).entity == targets.near
+    assert pick(targets.world, (1, 1)) is None
 
 
 @pytest.mark.parametrize(
@@ -224,8 +312,11 @@ def test_a_character_takes_low_steps_only(app, world, height, climbs):
     world.spawn(Transform((12, height / 2, 0), scale=(20, height, 9)), Collider())
     app.step(120)
     x, y, _ = place(world, hero)
-    close(y, 1 + height * climbs, 0.02)
-    assert x > 5 if climbs else x == pytest.approx(1.5, abs=0.02)
+    if climbs:
+        close(y, 1 + height, 0.02)
+        assert x > 5
+    else:
+        close((x, y), (1.5, 1), 0.02)
     assert character.grounded
 
 
@@ -234,7 +325,11 @@ def test_a_character_takes_gentle_slopes_only(app, world, angle, climbs):
     hero, _ = walker(app, (3, 0, 0))
     world.spawn(Transform((2, 0, 0), {"roll": angle}, 40), Mesh("plane"), Collider())
     app.step(180)
-    assert place(world, hero)[1] > 3 if climbs else place(world, hero)[1] < 1.2
+    height = place(world, hero)[1]
+    if climbs:
+        assert height > 3
+    else:
+        assert height < 1.2
 
 
 def test_a_character_walks_at_its_speed(app, world):
@@ -243,26 +338,44 @@ def test_a_character_walks_at_its_speed(app, world):
     close(place(world, hero), (15, 1, -5), 0.02)
 
 
-def test_a_character_keeps_its_feet_downhill_and_falls_off_edges(app, world):
-    hero, character = walker(app, (0, 0, 0), (0, 6.2, 0))
-    world.spawn(Transform((0, 5, 0), {"roll": -0.4}, 10), Mesh("plane"), Collider())
-    app.step(30)
-    character.walk((3, 0, 0))
-    for _ in range(70):
-        app.step()
-        assert character.grounded
-    app.step(120)
-    close(place(world, hero)[1], 1, 0.02)
+@pytest.fixture(scope="module")
+def descent():
+    """A character walks down a raised ramp, and off its end."""
+    with App() as app:
+        hero, character = walker(app, (0, 0, 0), (0, 6.2, 0))
+        app.world.spawn(Transform((0, 5, 0), {"roll": -0.4}, 10), Mesh("plane"), Collider())
+        app.step(30)
+        character.walk((3, 0, 0))
+        grounded = []
+        for _ in range(70):
+            app.step()
+            grounded.append(character.grounded)
+        app.step(120)
+        return SimpleNamespace(grounded_on_ramp=grounded, end=place(app.world, hero))
+
+
+def test_a_character_keeps_its_feet_downhill(descent):
+    assert all(descent.grounded_on_ramp)
+
+
+def test_a_character_falls_off_an_edge(descent):
+    close(descent.end[1], 1, 0.02)
 
 
 def test_a_character_jumps_as_high_as_it_should(app, world):
-    (hero, character), heights = walker(app, (0, 0, 0)), []
+    hero, character = walker(app, (0, 0, 0))
+    heights = []
     app.step(10)
-    app.add_system(
-        lambda world, dt: (world.tick < 20 and character.jump(5), heights.append(place(world, hero)[1]))
-    )
+
+    @app.system
+    def jump_once(world, dt):
+        if world.tick < 20:
+            character.jump(5)
+        heights.append(place(world, hero)[1])
+
     app.step(80)
-    close([max(heights), heights[-1]], (1 + 25 / 19.62, 1), 0.05)
+    close(max(heights), 1 + 25 / 19.62, 0.05)
+    close(heights[-1], 1, 0.05)
 
 
 @pytest.mark.parametrize("velocity", [(2, 0, 0), (0, 1, 0), (0, -1, 0), (1, 0.5, -1)])
@@ -278,7 +391,7 @@ def test_a_platform_carries_a_character(app, world, velocity):
 
 
 @pytest.mark.parametrize("velocity", [(0, 0, 0), (3, 0, -1), (0, 1, 0)])
-def test_a_character_walks_at_its_speed_on_a_platform_and_never_slips(app, world, velocity):
+def test_a_character_walks_at_its_speed_on_a_platform_without_slipping(app, world, velocity):
     hero, character = walker(app, (0, 0, 0), (0, 6.3, 0))
     platform = world.spawn(Transform((0, 5, 0), scale=(20, 0.5, 20)), Collider(), RigidBody("kinematic"))
     app.step(10)
@@ -296,13 +409,25 @@ def test_a_character_does_not_hang_on_a_ledge(app, world):
     close(place(world, hero)[1], 1, 0.02)
 
 
-def test_a_character_slides_along_walls_and_pushes_crates(app, world):
-    hero, _ = walker(app, (2, 0, -2))
-    world.spawn(Transform((2, 2, 0), scale=(1, 4, 50)), Collider())
-    crate = world.spawn(Transform((0.9, 0.5, -4)), Collider(), RigidBody(mass=0.2))
-    app.step(180)
-    close(place(world, hero)[:2], (1, 1), 0.03)
-    assert place(world, hero)[2] < -4.5 and place(world, crate)[2] < -5
+@pytest.fixture(scope="module")
+def along_a_wall():
+    """Where a character that walks slantwise into a wall ends up, and a crate that lay in its way."""
+    with App() as app:
+        world = app.world
+        hero, _ = walker(app, (2, 0, -2))
+        world.spawn(Transform((2, 2, 0), scale=(1, 4, 50)), Collider())
+        crate = world.spawn(Transform((0.9, 0.5, -4)), Collider(), RigidBody(mass=0.2))
+        app.step(180)
+        return SimpleNamespace(hero=place(world, hero), crate=place(world, crate))
+
+
+def test_a_character_slides_along_a_wall(along_a_wall):
+    close(along_a_wall.hero[:2], (1, 1), 0.03)
+    assert along_a_wall.hero[2] < -4.5
+
+
+def test_a_character_pushes_a_crate(along_a_wall):
+    assert along_a_wall.crate[2] < -5
 
 
 def test_physics_from_a_scene_file_drawn_for_debugging():
@@ -322,24 +447,44 @@ def test_physics_from_a_scene_file_drawn_for_debugging():
     close((columns.mean(), rows.mean()), (100, 100), 3)
 
 
-def test_bad_bodies_are_named(app, world):
-    bad = world.spawn(Collider("hull"), name="blob")
+def test_a_bad_collider_is_named(app, world):
+    world.spawn(Collider("hull"), name="blob")
     with pytest.raises(EngineError, match=r"'blob'.*needs a model"):
         app.step()
-    world.add(bad, Collider(), RigidBody(mass=0))
+
+
+def test_a_bad_body_is_named_after_an_earlier_error_was_mended(app, world):
+    blob = world.spawn(Collider("hull"), name="blob")
+    with pytest.raises(EngineError):
+        app.step()
+    world.add(blob, Collider(), RigidBody(mass=0))
     with pytest.raises(EngineError, match=r"'blob'.*mass"):
         app.step()
 
 
-def test_edits_reach_sleeping_and_spinning_bodies(app, world):
+def test_a_sleeping_body_falls_when_its_table_shrinks(app, world):
     table = world.spawn(Transform(scale=4), Collider())
     box = world.spawn(Transform((0, 2.5, 0)), Collider(), RigidBody())
-    world.spawn(Transform((50, 0, 0)), Collider(), top := RigidBody(angular_velocity=(0, 5, 0)))
     app.step(300)
-    world.get(table, Transform).scale, top.no_turn = 2, "xyz"
+    world.get(table, Transform).scale = 2
     app.step(90)
-    close([place(world, box), top.angular_velocity], [(0, 1.5, 0), (0, 0, 0)], 0.02)
-    top.apply_force((math.nan, 0, 0))
+    close(place(world, box), (0, 1.5, 0), 0.02)
+
+
+def test_locking_a_spinning_body_stops_it(app, world):
+    top = RigidBody(angular_velocity=(0, 5, 0))
+    world.spawn(Collider(), top)
+    app.step(5)
+    top.no_turn = "xyz"
+    app.step(5)
+    close(top.angular_velocity, (0, 0, 0), 0.02)
+
+
+def test_a_force_that_is_not_finite_is_refused(app, world):
+    body = RigidBody()
+    world.spawn(Collider(), body)
+    app.step()
+    body.apply_force((math.nan, 0, 0))
     with pytest.raises(EngineError, match="not finite"):
         app.step()
 
@@ -354,7 +499,8 @@ def test_a_moving_wall_pushes_a_character(app, world):
 
 
 def test_a_growing_sensor_reports_one_contact(app, world):
-    sensor, log = world.spawn(Collider("sphere", sensor=True)), contacts(app)
+    sensor = world.spawn(Collider("sphere", sensor=True))
+    log = contacts(app)
     rock = world.spawn(Transform((3, 0, 0)), Collider())
     app.add_system(lambda world, dt: setattr(world.get(sensor, Transform), "scale", 1 + world.tick / 5))
     app.step(60)

@@ -1,4 +1,7 @@
+"""Physics goes on bit for bit after a restore or a load."""
+
 import pytest
+from tracing import trace
 
 import yard
 from engine import App, Collider, Joint, RigidBody, Terrain, Transform, Transient, raycast
@@ -6,7 +9,8 @@ from support import ROOT, close, place, python
 
 
 def played(ticks, system=None):
-    yard.fill(app := App())
+    app = App()
+    yard.fill(app)
     if system:
         app.add_system(system, "frame")
     for _ in range(ticks):
@@ -18,10 +22,10 @@ def played(ticks, system=None):
 def test_every_joint_a_vehicle_and_terrain_restore_bit_for_bit(ticks):
     app = played(ticks)
     moment = app.snapshot()
-    sums = [(app.step(), app.checksum())[1] for _ in range(120)]
+    sums = trace(app, app.checksum, 120).tolist()
     assert {joint.broken for _, (joint,) in app.world.query(Joint)} == {False, True}
     app.restore(moment)
-    assert [(app.step(), app.checksum())[1] for _ in range(120)] == sums
+    assert trace(app, app.checksum, 120).tolist() == sums
 
 
 def test_also_through_a_file_in_a_new_process():

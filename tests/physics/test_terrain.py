@@ -1,8 +1,12 @@
+"""Terrain: its heights, its collider and its picture."""
+
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
+from tracing import trace
 
 from engine import (
     AmbientLight,
@@ -34,7 +38,8 @@ def test_heights_run_z_then_x_around_the_entity(world):
 
 @pytest.mark.parametrize("scale", [1, (2, 3, 0.5)])
 def test_the_height_the_collider_and_the_picture_agree(scale):
-    app, random = stage(position=(0, 50, 0), rotation=DOWN, height=8), np.random.default_rng(0)
+    app = stage(position=(0, 50, 0), rotation=DOWN, height=8)
+    random = np.random.default_rng(0)
     pose = Transform((1, 2, 0), {"yaw": 0.7}, scale)
     ground = app.world.spawn(pose, Terrain(random.uniform(0, 2, (21, 34)), (40, 40)), Collider())
     z, x = (np.mgrid[:40, :40] + 0.5) / 5 - 4
@@ -79,26 +84,44 @@ def test_a_ball_rolls_over_flat_cells_as_over_a_slab(app, world, speed):
     spin = np.array((0.6, 0, -0.8)) * speed / 0.25
     body = RigidBody(velocity=(0.8 * speed, 0, 0.6 * speed), angular_velocity=spin, angular_drag=0)
     ball = world.spawn(Transform((-30.2, 0.25, -30.3)), Collider("sphere", 0.5), body)
-    assert max((app.step(), place(world, ball)[1])[1] for _ in range(150)) < 0.26
+    assert trace(app, lambda: place(world, ball)[1], 150).max() < 0.26
     assert np.linalg.norm(world.get(ball, RigidBody).velocity) > 0.95 * speed
 
 
-def test_new_heights_wake_what_rests_on_them_and_rewind(app, world):
+def test_heights_cannot_be_edited_in_place(world):
     ground = world.spawn(Terrain(np.zeros((9, 9))), Collider())
-    box = world.spawn(Transform((1, 0.5, 2)), Collider(), RigidBody())
-    app.step(200)
-    moment = app.snapshot()
     with pytest.raises(ValueError, match="read-only"):
         world.get(ground, Terrain).heights[0, 0] = 1
-    world.get(ground, Terrain).heights = np.full((5, 5), -3)
-    app.step(120)
-    close(place(world, box)[1], -2.5, 0.02)
-    app.restore(moment)
-    app.step(60)
-    close((place(world, box)[1], terrain_height(world, ground, (0, 0))), (0.5, 0), 0.02)
 
 
-def test_far_chunks_are_coarse_and_leave_no_cracks():
+@pytest.fixture(scope="module")
+def lowered_ground():
+    """The heights of a box that slept on ground which was then lowered, and after a rewind to before that."""
+    with App() as app:
+        world = app.world
+        ground = world.spawn(Terrain(np.zeros((9, 9))), Collider())
+        box = world.spawn(Transform((1, 0.5, 2)), Collider(), RigidBody())
+        app.step(200)
+        moment = app.snapshot()
+        world.get(ground, Terrain).heights = np.full((5, 5), -3)
+        app.step(120)
+        heights = SimpleNamespace(box=place(world, box)[1])
+        app.restore(moment)
+        app.step(60)
+        heights.rewound_box = place(world, box)[1]
+        heights.rewound_ground = terrain_height(world, ground, (0, 0))
+        return heights
+
+
+def test_new_heights_wake_what_rests_on_them(lowered_ground):
+    close(lowered_ground.box, -2.5, 0.02)
+
+
+def test_a_rewind_brings_back_the_old_heights(lowered_ground):
+    close((lowered_ground.rewound_box, lowered_ground.rewound_ground), (0.5, 0), 0.02)
+
+
+def test_far_chunks_are_coarse_without_cracks():
     app = stage("magenta", (0, 40, 200), {"pitch": -0.55}, far=3000)
     heights = 6 * hills(1025, 1000) + np.random.default_rng(1).uniform(0, 0.15, (1025, 1025))
     app.world.spawn(Terrain(heights, (1000, 1000), shadows=False))

@@ -1,7 +1,11 @@
+"""Cars, against what the formulas say."""
+
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from tracing import trace
 
 from engine import App, Collider, EngineError, Joint, RigidBody, Transform, Vehicle, Wheel
 from support import close, place
@@ -10,9 +14,13 @@ from yard import car
 G = 9.81
 
 
+def spawn_road(world):
+    return world.spawn(Transform((0, -0.5, 0)), Collider("box", (2000, 1, 2000)))
+
+
 @pytest.fixture
 def road(world):
-    return world.spawn(Transform((0, -0.5, 0)), Collider("box", (2000, 1, 2000)))
+    return spawn_road(world)
 
 
 def settled(app, **fields):
@@ -26,9 +34,9 @@ def test_it_stands_as_it_was_built_whatever_its_mass(app, world, road, mass):
     entity, *_ = settled(app, mass=mass)
     app.step(200)
     close(place(world, entity), (0, 0.7, 0), 0.01)
-    for wheel, (own,) in world.query(Wheel):
-        assert own.grounded
-        close(place(world, wheel)[1], own.radius, 0.01)
+    for wheel, (settings,) in world.query(Wheel):
+        assert settings.grounded
+        close(place(world, wheel)[1], settings.radius, 0.01)
 
 
 @pytest.mark.parametrize(
@@ -36,38 +44,58 @@ def test_it_stands_as_it_was_built_whatever_its_mass(app, world, road, mass):
 )
 def test_the_braking_distance(app, world, road, speed, fields, rate):
     entity, vehicle, body = settled(app, **fields)
-    body.velocity, vehicle.brake = (0, 0, -speed), 1
+    body.velocity = (0, 0, -speed)
+    vehicle.brake = 1
     app.step(600)
     assert -place(world, entity)[2] == pytest.approx(speed**2 / (2 * rate), rel=0.03)
     close(body.velocity, 0, 0.01)
 
 
-def test_throttle_follows_its_curve_and_reverses_through_a_stop(app, world, road):
-    _, vehicle, body = settled(app, acceleration=6, top_speed=30)
-    vehicle.throttle = 1
-    app.step(240)
-    close(body.velocity, (0, 0, -30 * math.tanh(6 * 4 / 30)), 0.3)
-    close(vehicle.speed, -body.velocity[2], 0.2)
-    vehicle.throttle = -1
-    app.step(600)
-    assert -11 < vehicle.speed < -9
+@pytest.fixture(scope="module")
+def there_and_back():
+    """Four seconds at full throttle, and then ten in reverse."""
+    with App() as app:
+        spawn_road(app.world)
+        _, vehicle, body = settled(app, acceleration=6, top_speed=30)
+        vehicle.throttle = 1
+        app.step(240)
+        drive = SimpleNamespace(velocity=body.velocity.copy(), speed=vehicle.speed)
+        vehicle.throttle = -1
+        app.step(600)
+        drive.last_speed = vehicle.speed
+        return drive
+
+
+def test_throttle_follows_its_curve(there_and_back):
+    close(there_and_back.velocity, (0, 0, -30 * math.tanh(6 * 4 / 30)), 0.3)
+
+
+def test_speed_is_the_forward_velocity(there_and_back):
+    close(there_and_back.speed, -there_and_back.velocity[2], 0.2)
+
+
+def test_throttle_against_the_motion_reverses_through_a_stop(there_and_back):
+    assert -11 < there_and_back.last_speed < -9
 
 
 def test_it_steers_left_around_the_circle_of_its_wheelbase(app, world, road):
     entity, vehicle, body = settled(app, max_steer=0.2, top_speed=4)
-    vehicle.throttle = vehicle.steering = 1
+    vehicle.throttle = 1
+    vehicle.steering = 1
     app.step(150)
     assert place(world, entity)[0] < -1
     assert vehicle.speed / body.angular_velocity[1] == pytest.approx(2.6 / math.tan(0.2), rel=0.1)
     for _, (wheel, pose) in world.query(Wheel, Transform):
         axle = pose.right
-        close(math.atan2(-axle[2], axle[0]), 0.2 * wheel.steers, 0.01)
+        close(math.atan2(-axle[2], axle[0]), 0.2 if wheel.steers else 0, 0.01)
 
 
 @pytest.mark.parametrize("grip", [0.4, 1.2])
 def test_at_full_lock_and_speed_it_stays_upright_within_its_grip(app, world, road, grip):
     entity, vehicle, body = settled(app, grip=grip)
-    body.velocity, vehicle.steering, pulls = (0, 0, -30), 1, []
+    body.velocity = (0, 0, -30)
+    vehicle.steering = 1
+    pulls = []
     for _ in range(120):
         before = body.velocity.copy()
         app.step()
@@ -86,7 +114,7 @@ def test_wheels_roll_forward_without_slipping(app, world, road):
 def test_the_suspension_bounces_at_its_frequency(app, world, road):
     entity, _, body = settled(app, suspension=2, damping=0.02)
     body.velocity = (0, -0.5, 0)
-    heights = np.array([(app.step(), place(world, entity)[1])[1] for _ in range(100)])
+    heights = trace(app, lambda: place(world, entity)[1], 100)
     (lows,) = np.nonzero((heights[1:-1] < heights[:-2]) & (heights[1:-1] < heights[2:]))
     close(np.diff(lows), 30, 1)
 
@@ -122,7 +150,8 @@ def test_its_weight_tips_a_seesaw(app, world):
 
 def test_a_scene_saved_while_driving_has_the_wheels_as_mounted(app, world, road):
     _, vehicle, _ = settled(app)
-    vehicle.throttle = vehicle.steering = 1
+    vehicle.throttle = 1
+    vehicle.steering = 1
     app.step(50)
     app.save_scene("car.toml")
     with App() as again:
@@ -131,11 +160,13 @@ def test_a_scene_saved_while_driving_has_the_wheels_as_mounted(app, world, road)
         close([(pose.position[1], pose.yaw, pose.pitch) for pose in poses], [(-0.35, 0, 0)] * 4)
 
 
-def test_mistakes_are_named(app, world):
-    bare = world.spawn(Vehicle(), name="cart")
+def test_a_vehicle_with_no_wheels_is_named(app, world):
+    world.spawn(Vehicle(), name="cart")
     with pytest.raises(EngineError, match=r"cart.*Wheel"):
         app.step()
-    world.despawn(bare)
+
+
+def test_a_vehicle_with_no_grip_is_refused(app, world):
     car(world, throttle=1, grip=0)
     with pytest.raises(EngineError, match="0 or not finite"):
         app.step()

@@ -1,176 +1,224 @@
 """World matrices for every entity, in one sweep that skips whatever has not moved.
 
-Users edit poses through raw views, so a change is found by comparing with the pose that the
-tick began with.
+Users edit poses through raw views, so a move is found by comparing each pose with the one that the
+tick began with. The sweeps also flag what they find, for the change detectors.
 """
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.compiler.runtime import kernel, with_width
-from engine.compiler.runtime.arrays import Bytes, Flags, FloatRows, Ints
+from engine.compiler.runtime.arrays import Bytes, Flags, FloatRows, Ints, Longs
 from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.base_world import BaseWorld, column_table, internals
 from engine.ecs.extensions import service
 from engine.ecs.hierarchy.ancestors import Poses, has_moved, local_affine, poses_of, sized
 from engine.ecs.hierarchy.sweep import CHANGED, SAME, Order, is_leaf, next_row, sweep
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.tree import Tree
 from engine.maths import affine, quat, vec
 from engine.maths.simd import compose_four
 from engine.maths.vec import Array
 
 _BLOCK = 256
-"""Rows are looked at so many at a time, and those that need it composed while they are in the cache."""
+"""The leaves are checked in blocks of this many rows, and composed while they are still in the cache."""
+_POSE_WIDTH = 10
+"""A position, a rotation and a scale."""
+_MATRIX_WIDTH = 12
+_NEVER = -2
 
 
-class _Swept:
-    at = -2
-    """The journal's time when a tick system last looked at every pose."""
+class _PoseFlags(NamedTuple):
+    """The scratch flags of Transform that the sweeps keep up to date, by row."""
+
+    world_is_current: Flags
+    """The world matrix was composed from the pose that the tick began with."""
+    moved_last_tick: Flags
+    drawn_is_world: Flags
+    is_unreported: Flags
+    """It may have moved since the change detectors were last told."""
+
+
+class _LastSweep:
+    """When a tick system last looked at every pose, by the journal's time."""
+
+    time = _NEVER
 
 
 def remember_poses(world: BaseWorld, dt: float) -> None:
     """Keep the poses that the tick begins with, for frames to blend from."""
-    t = column_table(world, Transform)
-    flags = t["smooth"], t["resting"], t["lively"], t["stirred"]
-    in_parallel(_remember, 0, t.end, poses_of(t), t["previous"], *flags, t.row_of)
-    service(world, _Swept).at = internals(world).journal.now
+    table = column_table(world, Transform)
+    arguments = poses_of(table), table["previous"], table["smooth"], _flags_of(table), table.row_of
+    in_parallel(_remember, 0, table.end, *arguments)
+    service(world, _LastSweep).time = internals(world).journal.now
 
 
 def update_hierarchy(world: BaseWorld, dt: float) -> None:
     """Make every stored world matrix current."""
-    t = column_table(world, Transform)
-    flags = t["resting"], t["lively"], t["drawn_is_world"], t["stirred"]
-    sweep(world, _propagate, t["previous"], *flags, t["world"])
-    service(world, _Swept).at = internals(world).journal.now if dt else -2
+    table = column_table(world, Transform)
+    sweep(world, _propagate, table["previous"], _flags_of(table), table["world"])
+    service(world, _LastSweep).time = internals(world).journal.now if dt else _NEVER
 
 
-def find_stirred(world: BaseWorld) -> None:
-    """Have "stirred" cover every edit so far. Right after one of the two systems above, that is free."""
-    inside = internals(world)
-    if not inside.in_tick or inside.journal.now != service(world, _Swept).at + 1:
+def report_moves(world: BaseWorld, readers: Iterable[Array]) -> None:
+    """In each reader's flags, set the rows that may have moved in the world since the last call."""
+    _flag_moves(world)
+    table = column_table(world, Transform)
+    end = min(table.end, table.owner.rows.places.end)
+    moved = table["stirred"][:end]
+    rows = moved.nonzero()[0]
+    if not len(rows):
+        return
+    _flag_descendants(rows, table.owner.rows.tree, moved)
+    for flags in readers:
+        flags[:end] |= moved
+    moved.fill(False)
+
+
+def with_descendants(world: BaseWorld, rows: Array) -> Array:
+    """These rows and the rows of all their descendants, in order and each once. Row 0 is left out."""
+    all_rows = internals(world).store.rows
+    flags = np.zeros(all_rows.places.end, np.bool_)
+    flags[rows] = True
+    flags[0] = False
+    family = flags.nonzero()[0]
+    if _flag_descendants(family, all_rows.tree, flags):
+        family = flags.nonzero()[0]
+    return family.astype(np.int32)
+
+
+def _flags_of(table: ColumnTable) -> _PoseFlags:
+    arrays = table.arrays
+    return _PoseFlags(arrays["resting"], arrays["lively"], arrays["drawn_is_world"], arrays["stirred"])
+
+
+def _flag_moves(world: BaseWorld) -> None:
+    """Flag every move so far. The system that runs right after a sweep needs no sweep of its own."""
+    core = internals(world)
+    last_sweep = service(world, _LastSweep)
+    if not core.in_tick or core.journal.now != last_sweep.time + 1:
         update_hierarchy(world, 0.0)
-    service(world, _Swept).at = -2
-
-
-def stirred_rows(world: BaseWorld) -> Array:
-    """The rows that are flagged "stirred", and their descendants. The one reader clears the flags."""
-    t = column_table(world, Transform)
-    flags = t["stirred"][: t.end]
-    rows = np.flatnonzero(flags).astype(np.int32)
-    if len(rows) and _spread(rows, t.owner.rows.tree, flags):
-        rows = np.flatnonzero(flags).astype(np.int32)
-    return rows
-
-
-def take_moved_rows(world: BaseWorld) -> Array:
-    """The rows that may have moved in the world since the last call."""
-    find_stirred(world)
-    rows = stirred_rows(world)
-    column_table(world, Transform)["stirred"][rows] = False
-    return rows
+    last_sweep.time = _NEVER
 
 
 @kernel
-def _spread(rows: Ints, tree: Tree, flags: Flags) -> bool:
-    """Flag the descendants of the rows. Returns whether any was not flagged yet."""
-    grown = False
+def _flag_descendants(rows: Longs, tree: Tree, flags: Flags) -> bool:
+    """Flag the descendants of rows that are flagged. Returns whether any was not flagged yet."""
+    has_grown = False
     for top in rows:
         row = tree.first_child[top]
         while row:
-            is_new, flags[row] = not flags[row], True
-            grown |= is_new
+            is_new = not flags[row]
+            flags[row] = True
+            has_grown |= is_new
             if is_new and tree.first_child[row]:
                 row = tree.first_child[row]
                 continue
             while row != top and not tree.next_sibling[row]:
                 row = tree.parent[row]
             row = 0 if row == top else tree.next_sibling[row]
-    return grown
+    return has_grown
 
 
 @kernel
 def _remember(
-    first: int,
-    end: int,
-    poses: Poses,
-    previous: FloatRows,
-    smooth: Bytes,
-    resting: Flags,
-    lively: Flags,
-    stirred: Flags,
-    present: Ints,
+    first: int, end: int, poses: Poses, previous: FloatRows, smooth: Bytes, flags: _PoseFlags, present: Ints
 ) -> None:
-    poses, previous = sized(poses), with_width(previous, 10)
+    """Copy each pose that has changed into `previous`, and flag it."""
+    poses = sized(poses)
+    previous = with_width(previous, _POSE_WIDTH)
     for row in range(first, end):
-        if present[row]:
-            smooth[row] = True
-            lively[row] = moved = has_moved(poses, previous, row)
-            if moved or not resting[row]:
-                resting[row], stirred[row] = False, True
-                pose = (
-                    vec.load(poses.position, row)
-                    + quat.load(poses.rotation, row)
-                    + vec.load(poses.scale, row)
-                )
-                for k in range(10):
-                    previous[row, k] = pose[k]
+        if not present[row]:
+            continue
+        smooth[row] = True
+        moved = has_moved(poses, previous, row)
+        flags.moved_last_tick[row] = moved
+        if moved or not flags.world_is_current[row]:
+            flags.world_is_current[row] = False
+            flags.is_unreported[row] = True
+            pose = vec.load(poses.position, row) + quat.load(poses.rotation, row) + vec.load(poses.scale, row)
+            for k in range(_POSE_WIDTH):
+                previous[row, k] = pose[k]
 
 
 @kernel
 def _propagate(
-    first: int,
-    end: int,
-    order: Order,
-    poses: Poses,
-    previous: FloatRows,
-    resting: Flags,
-    lively: Flags,
-    drawn_is_world: Flags,
-    stirred: Flags,
-    world: FloatRows,
+    first: int, end: int, order: Order, poses: Poses, previous: FloatRows, flags: _PoseFlags, world: FloatRows
 ) -> int:
     """world[row] = local(row) @ world[parent]. Returns the first row that is not finite, or 0."""
-    poses, previous, world = sized(poses), with_width(previous, 10), with_width(world, 12)
-    flags, fault = (order.state, resting, lively, drawn_is_world, stirred), 0
-    if not order.leaves:
-        row, at, depth = next_row(order, poses.parent, end, first, 0)
-        while row:
-            if _is_stale(row, poses, previous, flags) and not _compose(row, poses, world):
-                fault, resting[row] = fault or row, False
-            row, at, depth = next_row(order, poses.parent, end, at, depth)
-        return fault
-    stale, parent = order.stack[first:end], poses.parent
-    for start in range(first, end, _BLOCK):
-        count = 0
-        for row in range(start, min(start + _BLOCK, end)):
-            if is_leaf(order, row) and _is_stale(row, poses, previous, flags):
-                stale[count] = row
-                count += 1
-        for i in range(0, count, 4):
-            a, b = stale[i], stale[min(i + 1, count - 1)]
-            c, d = stale[min(i + 2, count - 1)], stale[min(i + 3, count - 1)]
-            above = parent[a], parent[b], parent[c], parent[d]
-            if not compose_four((poses.position, poses.rotation, poses.scale, world), (a, b, c, d), above):
-                for each in (a, b, c, d):
-                    if not affine.is_finite(affine.load(world, each)):
-                        fault, resting[each] = fault or each, False
+    poses = sized(poses)
+    previous = with_width(previous, _POSE_WIDTH)
+    world = with_width(world, _MATRIX_WIDTH)
+    if order.leaves:
+        return _propagate_leaves(first, end, order, poses, previous, flags, world)
+    return _propagate_parents(first, end, order, poses, previous, flags, world)
+
+
+def _propagate_parents(
+    first: int, end: int, order: Order, poses: Poses, previous: Array, flags: _PoseFlags, world: Array
+) -> int:
+    """Compose the rows that have children, each after its own parent."""
+    fault = 0
+    row, cursor, depth = next_row(order, poses.parent, end, first, 0)
+    while row:
+        if _claim_if_stale(row, order, poses, previous, flags) and not _compose(row, poses, world):
+            flags.world_is_current[row] = False
+            if not fault:
+                fault = row
+        row, cursor, depth = next_row(order, poses.parent, end, cursor, depth)
     return fault
 
 
-def _is_stale(row: int, poses: Poses, previous: Array, flags: tuple[Array, ...]) -> bool:
+def _propagate_leaves(
+    first: int, end: int, order: Order, poses: Poses, previous: Array, flags: _PoseFlags, world: Array
+) -> int:
+    """Compose the rows that have no children, four at a time with vector instructions."""
+    fault = 0
+    stale = order.stack[first:end]
+    columns = poses.position, poses.rotation, poses.scale, world
+    for start in range(first, end, _BLOCK):
+        count = 0
+        for row in range(start, min(start + _BLOCK, end)):
+            if is_leaf(order, row) and _claim_if_stale(row, order, poses, previous, flags):
+                stale[count] = row
+                count += 1
+        last = count - 1  # The last row is repeated to fill the last four.
+        for i in range(0, count, 4):
+            rows = stale[i], stale[min(i + 1, last)], stale[min(i + 2, last)], stale[min(i + 3, last)]
+            parent = poses.parent
+            parents = parent[rows[0]], parent[rows[1]], parent[rows[2]], parent[rows[3]]
+            if compose_four(columns, rows, parents):
+                continue
+            for row in rows:
+                if not affine.is_finite(affine.load(world, row)):
+                    flags.world_is_current[row] = False
+                    if not fault:
+                        fault = row
+    return fault
+
+
+def _claim_if_stale(row: int, order: Order, poses: Poses, previous: Array, flags: _PoseFlags) -> bool:
     """Whether the row's world matrix must be composed again. If so, its flags now say that it was."""
-    state, resting, lively, drawn_is_world, stirred = flags
-    moved = lively[row] or has_moved(poses, previous, row)  # the first spares reading `previous`
-    if not moved and resting[row] and state[poses.parent[row]] == SAME:
-        state[row] = SAME
+    # What moved in the last tick has probably moved again, and assuming so spares reading `previous`.
+    moved = flags.moved_last_tick[row] or has_moved(poses, previous, row)
+    if not moved and flags.world_is_current[row] and order.state[poses.parent[row]] == SAME:
+        order.state[row] = SAME
         return False
-    state[row], resting[row], drawn_is_world[row], stirred[row] = CHANGED, not moved, False, True
+    order.state[row] = CHANGED
+    flags.world_is_current[row] = not moved
+    flags.drawn_is_world[row] = False
+    flags.is_unreported[row] = True
     return True
 
 
 def _compose(row: int, poses: Poses, world: Array) -> bool:
-    matrix, above = local_affine(poses, row), poses.parent[row]
-    if above:
-        matrix = affine.combine(matrix, affine.load(world, above))
+    """Store the row's world matrix, and return whether it is finite."""
+    matrix = local_affine(poses, row)
+    parent = poses.parent[row]
+    if parent:
+        matrix = affine.combine(matrix, affine.load(world, parent))
     affine.store(world, row, matrix)
     return affine.is_finite(matrix)

@@ -36,7 +36,7 @@ class Transform(ColumnComponent):
         "world": (np.float64, (12,)),
         "resting": (np.bool_, ()),  # `world` was composed from `previous`
         "lively": (np.bool_, ()),  # it moved in the last tick, so it is likely to again
-        "stirred": (np.bool_, ()),  # it may have moved since `stirred_rows` was last cleared
+        "stirred": (np.bool_, ()),  # it may have moved since `report_moves` last ran
         "drawn": (np.float64, (12,)),
         "drawn_is_world": (np.bool_, ()),
     }

@@ -1,6 +1,6 @@
 """Collision and rigid bodies on Rapier, which is imported when a world first has a body or a collider."""
 
-from engine.features.physics.components import (
+from .components import (
     Character,
     Collider,
     ContactBegan,
@@ -8,11 +8,11 @@ from engine.features.physics.components import (
     Physics,
     RigidBody,
 )
-from engine.features.physics.debug import draw_colliders
-from engine.features.physics.joint import Joint, JointBroke
-from engine.features.physics.plugin import install
-from engine.features.physics.systems import step_physics
-from engine.features.physics.vehicle import Vehicle, Wheel
+from .debug import draw_colliders
+from .joint import Joint, JointBroke
+from .plugin import install
+from .systems import step_physics
+from .vehicle import Vehicle, Wheel
 
 __all__ = [
     "Character",

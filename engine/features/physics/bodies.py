@@ -21,7 +21,7 @@ class RigidBodies(Bodies):
 
     def ask_to_walk(self, world: World, rows: Array, offsets: Array) -> None:
         bodies = table_of(world, RigidBody)
-        np.add.at(bodies["asked"], bodies.slots(rows), offsets * (1, 0, 1))
+        np.add.at(bodies["requested_walk"], bodies.slots(rows), offsets * (1, 0, 1))
 
     def follow_root_motion(self, world: World, rows: Array, offsets: Array, dt: float) -> None:
         """The clip sets a Character's level velocity, where a request to walk would add to it."""
@@ -52,8 +52,9 @@ class RigidBodies(Bodies):
         simulation = ready_for_queries(world)
         assert simulation
         entities = entities_by_row(world)[rows].tolist()
-        bounds = np.array([upright_bounds(simulation.mirror, entity) for entity in entities])
-        return Cylinders(feet=bounds[:, :3], radii=bounds[:, 3], heights=bounds[:, 4])
+        bounds = [upright_bounds(simulation.scene, entity) for entity in entities]
+        feet, radii, heights = zip(*bounds, strict=True)
+        return Cylinders(feet=np.array(feet), radii=np.array(radii), heights=np.array(heights))
 
     def pedestrians(self, world: World) -> Pedestrians | None:
         if not table_of(world, Character).count:
@@ -72,23 +73,3 @@ def is_dynamic_or_character(world: World, rows: Array) -> Array:
     is_character = table_of(world, Character).slot_of.take(rows) != 0
     is_simulated: Array = (slots != 0) & (is_dynamic | is_character)
     return is_simulated
-
-
-def walk_dynamic_bodies(world: World, dt: float) -> None:
-    """Give each the velocity that it was asked for, in place of what is left of the last tick's.
-
-    The rest of its velocity stays, so it still falls, and can be knocked aside.
-    """
-    table = table_of(world, RigidBody)
-    asked = table["asked"][: table.end]
-    walks = table["_walk"][: table.end]
-    if not (asked.view(np.int64).any() or walks.view(np.int64).any()):
-        return
-    slots = np.flatnonzero(asked.any(axis=1) | walks.any(axis=1))
-    slots = slots[table_of(world, Character).slot_of[table.row_of[slots]] == 0]
-    before = walks[slots]
-    velocity = table["velocity"][slots]
-    kept = (velocity * before).sum(axis=1) / (before * before).sum(axis=1).clip(1e-30)
-    walks[slots] = asked[slots] / dt
-    table["velocity"][slots] = velocity + walks[slots] - before * kept.clip(0, 1)[:, None]
-    asked[slots] = 0

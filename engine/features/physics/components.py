@@ -5,84 +5,100 @@ from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
+from engine import Angle, ColumnComponent, Entity, Transform, Vec3
 from engine.assets.loading import ModelSource
-from engine.ecs.component import ColumnComponent
-from engine.ecs.hierarchy.transform import Spatial, Transform
-from engine.ecs.reflect.kinds import Angle, Entity, Scale, Vec3
+from engine.ecs.hierarchy.transform import Spatial
+from engine.ecs.reflect.kinds import Scale
 from engine.ecs.spatial.layers import Layer, Layers
 from engine.ecs.storage.arrays import Layout
 from engine.maths import vec
 from engine.maths.vec import Vector
 from engine.plugin import Checked
 
+from .records import BODY_STATE, COLLIDER_STATE, SCENERY_BOX, width_of
+
 Axes: TypeAlias = Literal["", "x", "y", "z", "xy", "xz", "yz", "xyz"]
 
 
 class Collider(Spatial, ColumnComponent):
-    """A solid shape, or with `sensor` one that only reports what enters it.
+    """A solid shape, or with `sensor` one that only reports what enters it. It scales with its entity.
 
-    "box", "sphere", "capsule", "cylinder" and "cone" fill a box of `size`. "hull" and "mesh" wrap `model`,
-    or else the entity's Mesh. "fit" picks whichever suits that model, or a Terrain. All scale with it.
     It belongs to the nearest RigidBody on the entity or above it; with none, it is part of the scenery.
     Two colliders meet unless either `ignores` the other's `layer`.
     """
 
     shape: Literal["fit", "box", "sphere", "capsule", "hull", "mesh", "cylinder", "cone"] = "fit"
+    """A "box", "sphere", "capsule", "cylinder" or "cone" fills a box of `size`. A "hull" or a "mesh" wraps
+    the model. "fit" picks whichever suits the model, or the entity's Terrain."""
     size: Scale = 1.0
+    """The shape's width, height and depth, or a factor on the model's. It takes one number or three."""
     center: Vec3 = (0.0, 0.0, 0.0)
+    """Where the middle of the shape is, in the entity's space."""
     _: KW_ONLY
     model: ModelSource | None = None
+    """The model to wrap or to fit. With None, it is that of the entity's Mesh."""
     sensor: bool = False
+    """Whether things pass through it. It still sends ContactBegan and ContactEnded."""
     layer: Layer = 0
+    """The collision layer that it is in, which queries can also choose by."""
     ignores: Layers = ()
+    """The layers whose colliders it passes through."""
 
     __scratch__: ClassVar[Layout] = {
-        "known": (np.float64, (27,)),  # what Rapier last heard
-        "box": (np.float64, (10,)),  # for scenery, the centre, rotation and half size of a box around it
-        "tile": (np.bool_, ()),  # it lies flush with other scenery
+        "last_synced": (np.float64, (width_of(COLLIDER_STATE),)),  # What Rapier was last told.
+        "scenery_box": (np.float64, (width_of(SCENERY_BOX),)),  # It is NaN unless this could be a tile.
+        "is_tile": (np.bool_, ()),  # It is scenery that lies flush with other scenery.
     }
 
 
 class RigidBody(Spatial, ColumnComponent):
-    """Makes the entity's colliders, and its descendants', move as one.
-
-    A "dynamic" body falls and is pushed. A "kinematic" one goes where its Transform and `velocity`
-    say, and pushes or carries others. A "fixed" one only lends its friction and bounce to scenery.
-    Velocities are in world space. A contact has the mean of two frictions and the greater bounce.
-    `no_move` and `no_turn` name the world's axes that it can't move along or turn about.
-    """
+    """Makes the entity's colliders, and its descendants', move as one."""
 
     kind: Literal["dynamic", "kinematic", "fixed"] = "dynamic"
+    """A "dynamic" body falls and is pushed. A "kinematic" one goes where its Transform and `velocity`
+    say, and pushes or carries others. A "fixed" one only lends its friction and bounce to scenery."""
     _: KW_ONLY
     mass: float = 1.0
+    """Its mass in kilograms, which is spread over its solid colliders by volume."""
     friction: float = 0.5
+    """Its coefficient of friction. A contact has the mean of the two bodies' values."""
     bounce: float = 0.0
+    """The share of its speed that it keeps in a bounce. A contact has the greater of the two values."""
     gravity_scale: float = 1.0
+    """A factor on the gravity that it feels."""
     drag: float = 0.0
+    """The rate at which it loses velocity, per second."""
     angular_drag: float = 0.05
+    """The rate at which it loses angular velocity, per second."""
     no_move: Axes = ""
+    """The world's axes that it can't move along, such as "xz"."""
     no_turn: Axes = ""
+    """The world's axes that it can't turn about. With "xyz" it stays upright."""
     velocity: Vec3 = (0.0, 0.0, 0.0)
+    """Its velocity in world space, in m/s."""
     angular_velocity: Vec3 = (0.0, 0.0, 0.0)
+    """The axis that it turns about, in world space, times its radians a second."""
+    # These add up what was applied since the last step.
     _force: Vec3 = (0.0, 0.0, 0.0)
     _torque: Vec3 = (0.0, 0.0, 0.0)
     _impulse: Vec3 = (0.0, 0.0, 0.0)
-    # The part of the impulse given at points, and its moment about the world's origin.
+    # The part of the impulse that was applied at points, and its moment about the world's origin.
     _off_centre: Vec3 = (0.0, 0.0, 0.0)
     _moment: Vec3 = (0.0, 0.0, 0.0)
     # The same for the force.
     _force_off_centre: Vec3 = (0.0, 0.0, 0.0)
     _force_moment: Vec3 = (0.0, 0.0, 0.0)
-    _walk: Vec3 = (0.0, 0.0, 0.0)  # the part of its velocity that it was asked for in the last tick
+    # The part of its velocity that other features asked for in the last tick.
+    _walk: Vec3 = (0.0, 0.0, 0.0)
 
     __scratch__: ClassVar[Layout] = {
-        "known": (np.float64, (23,)),  # what Rapier last heard
-        "sweep": (np.float64, (3,)),  # a kinematic one's velocity in this step
-        "spin": (np.float64, (3,)),  # and its angular velocity
-        "asked": (np.float64, (3,)),  # how far other features want it to walk in this tick
-        "ball": (np.float64, ()),  # its radius, if it is one solid sphere around its origin
-        "reach": (np.float64, ()),  # from its origin to the farthest of its solid colliders
-        "core": (np.float64, ()),  # half of the least thickness among those
+        "last_synced": (np.float64, (width_of(BODY_STATE),)),  # What Rapier was last told, or last gave.
+        "kinematic_velocity": (np.float64, (3,)),  # How a kinematic one moves in this step.
+        "kinematic_spin": (np.float64, (3,)),  # How it turns in this step.
+        "requested_walk": (np.float64, (3,)),  # How far other features want it to walk in this tick.
+        "ball_radius": (np.float64, ()),  # It is 0 unless the body is one solid sphere around its origin.
+        "reach": (np.float64, ()),  # The distance from its origin to the farthest of its solid colliders.
+        "half_thickness": (np.float64, ()),  # Half of the least thickness among those colliders.
     }
 
     def apply_force(self, force: Vector, at: Vector | None = None) -> None:
@@ -109,21 +125,25 @@ class RigidBody(Spatial, ColumnComponent):
 class Character(ColumnComponent):
     """Walks at `velocity`, sliding along walls, up slopes and over steps, and riding platforms.
 
-    Gravity changes the velocity's Y: set it to jump. `grounded` says whether it stands on something.
     Its shape is the entity's Collider, and its RigidBody is kinematic whatever its `kind` says.
-    It strikes the bodies in its way with that RigidBody's mass, and at most `strength` newtons.
-    A `strength` of None is no limit.
+    It strikes the bodies in its way with that RigidBody's mass.
     """
 
     __requires__: ClassVar[tuple[type, ...]] = (Transform, Collider, RigidBody)
 
     velocity: Vec3 = (0.0, 0.0, 0.0)
+    """The velocity that it tries to move at, in m/s. Gravity changes its Y: set that to jump."""
     _: KW_ONLY
     max_slope: Angle = 0.8
+    """The steepest slope that it can stand on, in radians."""
     step_height: float = 0.35
+    """The highest step that it walks up, in metres."""
     strength: float | None = None
+    """The most force that it pushes a body with, in newtons. None is no limit."""
     grounded: bool = field(default=False, init=False)
-    _carried: Vec3 = (0.0, 0.0, 0.0)  # in the air, the level velocity of the platform that it left
+    """Whether it stands on something."""
+    # In the air, this is the level velocity of the platform that it left.
+    _carried: Vec3 = (0.0, 0.0, 0.0)
 
     def walk(self, velocity: Vector) -> None:
         """Set the level part of the velocity, and leave the fall alone."""
@@ -138,33 +158,42 @@ class Character(ColumnComponent):
 
 @dataclass(frozen=True)
 class Contact:
-    """Two colliders' entities, the older first."""
+    """Two colliders' entities."""
 
     a: Entity
+    """The older of the two entities."""
     b: Entity
+    """The younger of the two entities."""
 
     def other(self, entity: int) -> int | None:
         """The one that isn't `entity`, or None if `entity` is neither."""
-        return self.b if entity == self.a else self.a if entity == self.b else None
+        if entity == self.a:
+            return self.b
+        if entity == self.b:
+            return self.a
+        return None
 
 
 @dataclass(frozen=True)
 class ContactBegan(Contact):
     """The event sent when two colliders start to touch, or one enters a sensor.
 
-    They met at `point`, closing at `speed` along `normal`, which points from `a` to `b`. `impulse` is the
-    blow in that tick, in newton seconds. A sensor gives only the place of what entered.
+    A sensor gives only `point`, which is then the place of what entered.
     """
 
     point: Vec3 = vec.ZERO
+    """Where they met, in world space."""
     normal: Vec3 = vec.ZERO
+    """The normal of the contact, which points from `a` to `b`."""
     speed: float = 0.0
+    """How fast they were closing along the normal, in m/s."""
     impulse: float = 0.0
+    """The size of the blow in that tick, in newton seconds."""
 
 
 @dataclass(frozen=True)
 class ContactEnded(Contact):
-    """The event sent when they part, or when either is despawned."""
+    """The event sent when two colliders part, or when either is despawned."""
 
 
 @dataclass
@@ -172,11 +201,13 @@ class Physics(Checked):
     """The resource that holds gravity."""
 
     gravity: Vec3 = (0.0, -9.81, 0.0)
+    """The acceleration of free fall, in m/s². Characters feel only its Y."""
 
 
 @dataclass
 class Contacts:
-    """The pairs that touch, and those that have lost a collider since the last step."""
+    """The resource that remembers which colliders touch, as pairs of entities with the older first."""
 
     touching: set[tuple[int, int]] = field(default_factory=set)
     parted: list[tuple[int, int]] = field(default_factory=list)
+    """The pairs that have lost a collider since the last step, and have yet to send ContactEnded."""

@@ -15,7 +15,7 @@ def check_bodies(world: World, dt: float) -> None:
     for placer in components_in_role(world, "placer"):
         _refuse_placed_bodies(world, placer)
     for agent in components_in_role(world, "agent"):
-        _refuse_bare_agents(world, agent)
+        _refuse_agents_without_colliders(world, agent)
 
 
 def _refuse_placed_bodies(world: World, placer: type) -> None:
@@ -30,7 +30,7 @@ def _refuse_placed_bodies(world: World, placer: type) -> None:
         )
 
 
-def _refuse_bare_agents(world: World, agent: type) -> None:
+def _refuse_agents_without_colliders(world: World, agent: type) -> None:
     _, entities, rows, _ = members(world, RigidBody, agent)
     if not len(rows):
         return

@@ -1,60 +1,84 @@
-"""The Joint component."""
+"""The Joint component, and the event of its breaking."""
 
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from engine.ecs.component import ColumnComponent
+from engine import ColumnComponent, Entity, Vec2, Vec3
 from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.reflect.kinds import Entity, Vec2, Vec3, numbers_kind
+from engine.ecs.reflect.kinds import numbers_kind
 from engine.ecs.storage.arrays import Layout
+
+from .records import JOINT_ATTACHMENT, JOINT_CARRIER, JOINT_STATE, as_records, width_of
+
+TETHER_KINDS = ("spring", "rope")
+"""The kinds of joint that run between two points. The others hold both bodies at one pivot."""
+UNATTACHED = (0.0,) * width_of(JOINT_ATTACHMENT)
+_AttachmentNumbers: TypeAlias = Annotated[Any, numbers_kind(len(UNATTACHED))]
+"""As with Vec3, it takes any sequence and gives an array."""
 
 
 class Joint(Spatial, ColumnComponent):
     """Joins two bodies as they stand, at this entity's position. With no `b`, it joins `a` to the world.
 
-    A "hinge" turns about `axis`, which is in this entity's space, and a "slider" runs along it. `limits`,
-    `target` and `motor_speed` count radians or metres from where they stood. A "ball" swings up to
-    `limits[1]` from the axis. A "spring" or a "rope" runs from here to `end`, a point in the space of the
-    last body named, and its `length` is by default that distance.
-    `stiffness` pulls toward `target`; a spring's is 100 N/m unless given. A motor gives up to `motor_force`.
-    Pulled harder than `break_force` newtons, it is `broken`, and sends JointBroke.
-    `displacement` says how far from that zero they already stand, as a door that starts ajar does: it is a
-    slider's offset, or else a turn's axis times its angle, in this entity's space.
+    `limits`, `target` and `motor_speed` count radians or metres from where the bodies stood.
     """
 
     kind: Literal["fixed", "hinge", "ball", "slider", "spring", "rope"]
+    """A "fixed" joint welds, a "hinge" turns about `axis`, a "slider" runs along it, and a "ball" turns
+    every way. A "spring" or a "rope" runs from here to `end`."""
     a: Entity
+    """An entity that is, or is part of, one of the bodies. It may be scenery if `b` isn't."""
     b: Entity | None = None
+    """The same for the other body, or None for the world."""
     _: KW_ONLY
     axis: Vec3 = (0.0, 1.0, 0.0)
+    """The axis of a hinge, a slider or a ball's cone, in this entity's space."""
     end: Vec3 = (0.0, 0.0, 0.0)
+    """The far end of a spring or a rope, as a point in the space of the last body named."""
     length: float | None = None
+    """A spring's length at rest, or a rope's when taut. With None, it is the distance to `end`."""
     displacement: Vec3 = (0.0, 0.0, 0.0)
+    """How far from zero the bodies already stand, as a door that starts ajar does. It is a slider's offset,
+    or else a turn's axis times its angle, in this entity's space."""
     limits: Vec2 | None = None
+    """The lowest and highest angle or offset. A ball swings up to `limits[1]` from the axis."""
     target: float = 0.0
+    """The angle or offset that `stiffness` pulls toward."""
     stiffness: float | None = None
+    """The force or torque for each metre or radian from the target. A spring's is 100 N/m unless given."""
     damping: float = 0.0
+    """The force or torque against each metre or radian a second of its motion."""
     motor_speed: float | None = None
+    """The speed at which a motor drives a hinge, a ball or a slider. None is no motor."""
     motor_force: float = 1e9
+    """The most force or torque that the motor gives."""
     break_force: float | None = None
+    """The pull that breaks it, in newtons. With None, it never breaks."""
     broken: bool = field(default=False, init=False)
-    # What it joined, then its pose on each of the two bodies, then the distance between those.
-    _seat: Annotated[Any, numbers_kind(24)] = (0.0,) * 24
-    _centre: float = (
-        0.0  # the angle of a hinge from which Rapier counts, which sees only half a turn each way
-    )
+    """Whether it has broken, and so has sent JointBroke and holds nothing."""
+    # The numbers of a JOINT_ATTACHMENT.
+    _seat: _AttachmentNumbers = UNATTACHED
+    # The angle of a hinge that Rapier counts as 0. Rapier sees only half a turn each way from there.
+    _centre: float = 0.0
 
     __scratch__: ClassVar[Layout] = {
-        "known": (np.float64, (19,)),  # what Rapier last heard
-        "carrier": (np.float64, (8,)),  # the entity that carries an end with no body, and its pose then
+        "last_synced": (np.float64, (width_of(JOINT_STATE),)),  # What Rapier was last told.
+        "carrier": (np.float64, (width_of(JOINT_CARRIER),)),  # Where its carrier was then.
     }
+
+    def _attachment(self) -> np.void:
+        """A live view of `_seat` as a record."""
+        attachment: np.void = as_records(self._seat, JOINT_ATTACHMENT)[0]
+        return attachment
 
 
 @dataclass(frozen=True)
 class JointBroke:
-    """The event sent when a Joint breaks, with the force that did it."""
+    """The event sent when a Joint breaks."""
 
     joint: Entity
+    """The entity that has the Joint."""
     force: float
+    """The force that broke it, in newtons."""

@@ -6,95 +6,112 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.ecs.hierarchy.transform import Transform, parent_affine
-from engine.ecs.world import World
-from engine.features.physics.joint import Joint
-from engine.maths import affine, functions, quat, vec
+from engine import Transform, World
+from engine.ecs.hierarchy.ancestors import world_affine
+from engine.ecs.tables import parents_by_row, row_of
+from engine.maths import affine, atan2, quat, vec
 
-_UNMOVED = 1e-3
-"""Metres or radians. A joint that has moved by less is written as it was."""
+from .joint import TETHER_KINDS, Joint
+from .transforms import poses_in
+
+_LEAST_MOVE = 1e-3
+"""In metres or radians. A joint that has moved by less is written as it was."""
+_DECIMALS = 5
 
 
-class _End(NamedTuple):
-    """In world space. Its X axis is the joint's axis."""
+class _JointEnd(NamedTuple):
+    """One end's pose in world space. Its X axis is the joint's axis."""
 
     position: vec.V3
     rotation: quat.Q4
 
 
-def at_its_pivot(world: World, entity: int, transform: Transform) -> Transform:
-    """A joint's entity stays behind when its bodies move, but a load joins them where it is."""
+def joint_pose_to_save(world: World, entity: int, transform: Transform) -> Transform:
+    """The pivot's pose. A joint's entity stays behind as its bodies move, but a load joins them at it."""
     ends = _ends_of(world, entity)
     if ends is None:
         return transform
-    rotation = _rotation_at(world, entity, ends[0])
-    has_turned = vec.length(quat.turn_between(quat.of(transform.world_rotation), rotation)) > _UNMOVED
-    if not has_turned and vec.distance(transform.world_position, ends[0].position) < _UNMOVED:
+    pivot = ends[0]
+    rotation = _rotation_along(world, entity, pivot)
+    has_turned = vec.length(quat.turn_between(quat.of(transform.world_rotation), rotation)) > _LEAST_MOVE
+    if not has_turned and vec.distance(transform.world_position, pivot.position) < _LEAST_MOVE:
         return transform
-    above = parent_affine(transform)
-    local_rotation = quat.combine(rotation, quat.inverse(affine.rotation(above)))
-    return Transform(affine.inverse_transform_point(above, ends[0].position), local_rotation, transform.scale)
+    parent = world_affine(poses_in(world), parents_by_row(world).item(row_of(world, entity)))
+    local_position = affine.inverse_transform_point(parent, pivot.position)
+    local_rotation = quat.combine(rotation, quat.inverse(affine.rotation(parent)))
+    return Transform(local_position, local_rotation, transform.scale)
 
 
-def as_it_stands(world: World, entity: int, joint: Joint) -> Joint:
-    """With the displacement or the length that keeps its limits and its target where they are."""
+def joint_to_save(world: World, entity: int, joint: Joint) -> Joint:
+    """A copy with the displacement or the length that keeps its limits and its target where they are."""
     ends = _ends_of(world, entity)
     if ends is None or joint.kind == "fixed":
         return joint
-    near, far = ends
+    first, second = ends
     saved = copy.copy(joint)
-    if joint.kind in ("spring", "rope"):
-        first_length = joint._seat[23]
-        if joint.length is None and abs(vec.distance(near.position, far.position) - first_length) > _UNMOVED:
-            saved.length = first_length
+    if joint.kind in TETHER_KINDS:
+        attached_length = joint._attachment()["distance"].item()
+        stretch = vec.distance(first.position, second.position) - attached_length
+        if joint.length is None and abs(stretch) > _LEAST_MOVE:
+            saved.length = attached_length
         return saved
-    if joint.kind == "slider":
-        moved = vec.sub(far.position, near.position)
-    else:
-        moved = quat.turn_between(near.rotation, far.rotation)
-    moved = quat.rotate(moved, quat.inverse(_rotation_at(world, entity, near)))
-    if joint.kind != "ball":
-        axis = vec.direction(joint.axis)
-        along = vec.dot(moved, axis)
-        if joint.kind == "hinge":  # the poses can't tell whole turns
-            along = joint._centre + math.remainder(along - joint._centre, math.tau)
-        moved = vec.scale(axis, along)
-    if vec.distance(moved, joint.displacement) > _UNMOVED:
-        saved.displacement = np.round(moved, 5) + 0.0
+    displacement = _displacement(joint, first, second, _rotation_along(world, entity, first))
+    if vec.distance(displacement, joint.displacement) > _LEAST_MOVE:
+        saved.displacement = np.round(displacement, _DECIMALS) + 0.0  # Adding 0 turns -0 into 0.
     return saved
 
 
-def _ends_of(world: World, entity: int) -> tuple[_End, _End] | None:
+def _displacement(joint: Joint, first: _JointEnd, second: _JointEnd, rotation: quat.Q4) -> vec.V3:
+    """How far apart the ends stand, in the space of a joint's entity that has this world rotation."""
+    if joint.kind == "slider":
+        in_world = vec.sub(second.position, first.position)
+    else:
+        in_world = quat.turn_between(first.rotation, second.rotation)
+    displacement = quat.rotate(in_world, quat.inverse(rotation))
+    if joint.kind == "ball":
+        return displacement
+    axis = vec.direction(joint.axis)
+    along = vec.dot(displacement, axis)
+    if joint.kind == "hinge":  # The poses can't tell how many whole turns it has made.
+        along = joint._centre + math.remainder(along - joint._centre, math.tau)
+    return vec.scale(axis, along)
+
+
+def _ends_of(world: World, entity: int) -> tuple[_JointEnd, _JointEnd] | None:
     """None unless the entity has a Joint that holds."""
     if not world.has(entity, Joint):
         return None
     joint = world.get(entity, Joint)
-    seat = joint._seat.tolist()
-    bodies = int(seat[1]), int(seat[2])
-    if joint.broken or not any(bodies) or not all(world.exists(body) for body in bodies if body):
+    attachment = joint._attachment()
+    first_body = int(attachment["ends"]["first_body"])
+    second_body = int(attachment["ends"]["second_body"])
+    bodies = [body for body in (first_body, second_body) if body]
+    if joint.broken or not bodies or not all(map(world.exists, bodies)):
         return None
-    return _end_on(world, bodies[0], seat[9:16]), _end_on(world, bodies[1], seat[16:23])
+    first = _end_on(world, first_body, attachment["first_frame"])
+    second = _end_on(world, second_body, attachment["second_frame"])
+    return first, second
 
 
-def _end_on(world: World, body: int, local: list[float]) -> _End:
-    position = vec.of(local[:3])
-    rotation = quat.of(local[3:])
+def _end_on(world: World, body: int, frame: np.void) -> _JointEnd:
+    """Where a JOINT_FRAME on a body is in the world."""
+    position = vec.of(frame["position"])
+    rotation = quat.of(frame["rotation"])
     if not body:
-        return _End(position, rotation)
-    pose = world.get(body, Transform)
-    turn = quat.of(pose.world_rotation)
-    return _End(
-        vec.add(vec.of(pose.world_position), quat.rotate(position, turn)), quat.combine(rotation, turn)
-    )
+        return _JointEnd(position, rotation)
+    transform = world.get(body, Transform)
+    body_rotation = quat.of(transform.world_rotation)
+    world_position = vec.add(vec.of(transform.world_position), quat.rotate(position, body_rotation))
+    return _JointEnd(world_position, quat.combine(rotation, body_rotation))
 
 
-def _rotation_at(world: World, entity: int, end: _End) -> quat.Q4:
+def _rotation_along(world: World, entity: int, end: _JointEnd) -> quat.Q4:
     """The entity's world rotation, after the least turn that lays its `axis` along the end's."""
     rotation = quat.of(world.get(entity, Transform).world_rotation)
     axis = quat.rotate(vec.direction(world.get(entity, Joint).axis), rotation)
-    wanted = quat.rotate(vec.X, end.rotation)
-    normal = vec.cross(axis, wanted)
-    angle = functions.atan2(vec.length(normal), vec.dot(axis, wanted))
-    if vec.length(normal) < 1e-9:  # they are in line, so any axis across them will do
+    wanted_axis = quat.rotate(vec.X, end.rotation)
+    normal = vec.cross(axis, wanted_axis)
+    angle = atan2(vec.length(normal), vec.dot(axis, wanted_axis))
+    if vec.length(normal) < 1e-9:  # They are in line, so any axis across them will do.
         normal = quat.rotate(vec.Y, end.rotation)
     return quat.combine(rotation, quat.axis_angle(vec.normalize(normal), angle))

@@ -34,7 +34,7 @@ class Colliders(Solids):
             return None
         import rapier3d as rp
 
-        space = simulation.space
+        space = simulation.scene.space
         origin, direction, distance = ray
         result = space.query_pipeline.cast_ray_and_get_normal(
             rp.Ray(origin, direction), min(distance, FAR), True, _rapier_filter(only).exclude_sensors()
@@ -56,8 +56,8 @@ class Colliders(Solids):
         if simulation:
             import rapier3d as rp
 
-            cast = simulation.space.query_pipeline.cast_ray_and_get_normal
-            colliders = simulation.space.colliders
+            cast = simulation.scene.space.query_pipeline.cast_ray_and_get_normal
+            colliders = simulation.scene.space.colliders
             rays = map(rp.Ray, map(tuple, origins.tolist()), map(tuple, directions.tolist()))
             limits = distances.clip(max=FAR).tolist()
             filters = repeat(_rapier_filter(only).exclude_sensors())
@@ -82,37 +82,43 @@ class Colliders(Solids):
         simulation = ready_for_queries(world)
         if simulation is None:
             return []
-        space = simulation.space
+        space = simulation.scene.space
         handles: list[rp.ColliderHandle] = []
-        space.query_pipeline.intersect_shape(*_placed(shape, center), handles.append, _rapier_filter(only))
+        space.query_pipeline.intersect_shape(
+            *_posed_shape(shape, center), handles.append, _rapier_filter(only)
+        )
         return [space.colliders[handle].user_data for handle in handles]
 
     def scenery(self, world: World, only: QueryFilter) -> Triangles | None:
         simulation = simulation_of(world)
         if simulation is None:
             return None
-        from .solver.triangles import triangles_of
+        from .solver.triangles import triangles_of_scenery
 
         simulation.sync(world)
         entities = members(world, Collider).entities.tolist()
         wanted = [entity for entity in entities if entity not in only.ignored]
         layers = set(range(LAYERS) if only.layers is None else only.layers)
-        return Triangles(*triangles_of(simulation.mirror, wanted, layers))
+        return triangles_of_scenery(simulation.scene, wanted, layers)
 
 
 def ready_for_queries(world: World) -> "Simulation | None":
-    """In a tick, queries see spawns at once, and edits to poses after the next physics step."""
+    """The Simulation, if there is one, with the edits that a query should see.
+
+    In a tick, queries see spawns at once, and edits to poses after the next physics step.
+    """
     world.make_current()
     simulation = simulation_of(world)
     if simulation is None:
         return None
-    if not timing(world).in_tick or simulation.behind:
+    if not timing(world).in_tick or simulation.needs_sync:
         simulation.sync(world)
-    simulation.mirror.queries()
+    simulation.scene.queries()
     return simulation
 
 
 def _rapier_filter(only: QueryFilter) -> "rp.QueryFilter":
+    """Rapier's form of a filter. It calls back into Python only if something is to be left out."""
     import rapier3d as rp
 
     layers, ignored = only
@@ -120,15 +126,15 @@ def _rapier_filter(only: QueryFilter) -> "rp.QueryFilter":
         return rp.QueryFilter()
     wanted_bits = -1 if layers is None else sum(1 << layer for layer in layers)
 
-    def counts(_handle: rp.ColliderHandle, collider: rp.Collider) -> bool:
+    def is_wanted(_handle: rp.ColliderHandle, collider: rp.Collider) -> bool:
         if collider.user_data in ignored:
             return False
         return collider.collision_groups.memberships.bits & wanted_bits != 0
 
-    return rp.QueryFilter(predicate=counts)
+    return rp.QueryFilter(predicate=is_wanted)
 
 
-def _placed(shape: QueryShape, center: V3) -> "tuple[rp.Isometry3, rp.SharedShape]":
+def _posed_shape(shape: QueryShape, center: V3) -> "tuple[rp.Isometry3, rp.SharedShape]":
     import rapier3d as rp
 
     build = getattr(rp.SharedShape, _RAPIER_SHAPES[shape.kind])
@@ -144,8 +150,8 @@ def _sweep(
         return None
     import rapier3d as rp
 
-    space = simulation.space
-    pose, rapier_shape = _placed(shape, ray.origin)
+    space = simulation.scene.space
+    pose, rapier_shape = _posed_shape(shape, ray.origin)
     options = rp.ShapeCastOptions(min(ray.distance, FAR), stop_at_penetration=stop_if_stuck)
     solid_only = _rapier_filter(only).exclude_sensors()
     result = space.query_pipeline.cast_shape(pose, ray.direction, rapier_shape, options, solid_only)

@@ -1,55 +1,61 @@
 """The systems, hooks and stored state of physics. Rapier is loaded when they first have work."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from engine.ecs.base_world import column_table, internals
+from engine import World
 from engine.ecs.guards import ForkGuard
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.tables import members, rows_of
-from engine.ecs.world import World
-from engine.features.physics.components import Collider, Contacts, Physics, RigidBody
-from engine.features.physics.joint import Joint
+from engine.ecs.tables import members, rows_of, table_of
 from engine.maths.vec import Array
-from engine.plugin import service
+from engine.plugin import find_resource, service, timing
+
+from .components import Collider, Contacts, Physics, RigidBody
+from .joint import Joint
 
 if TYPE_CHECKING:
-    from engine.features.physics.solver.simulation import Simulation
+    from .solver.simulation import RapierSnapshot, Simulation
 
-_RAPIER = ForkGuard("physics")
+_FORK_GUARD = ForkGuard("physics")
+_MIRRORED_COMPONENTS = (Collider, RigidBody, Joint)
+"""Rapier has an object of its own for each of these."""
 
 
-class _Slot:
+class _SimulationHolder:
+    """The service that holds a world's Simulation, if it has one yet."""
+
     simulation: "Simulation | None" = None
 
 
-def _simulation(state: tuple[str, bytes] | None) -> "Simulation":
-    from engine.features.physics.solver.simulation import Simulation
-
-    _RAPIER.check()
-    return Simulation(state)
-
-
 def simulation_of(world: World) -> "Simulation | None":
-    """The world's Rapier world, made when its first collider or body appears."""
-    slot = service(world, _Slot)
-    if slot.simulation:
-        _RAPIER.check()
-    elif column_table(world, Collider).count or column_table(world, RigidBody).count:
-        slot.simulation = _simulation(None)
-    return slot.simulation
+    """The world's Simulation, which is made when its first collider or body appears."""
+    holder = service(world, _SimulationHolder)
+    if holder.simulation:
+        _FORK_GUARD.check()
+    elif table_of(world, Collider).count or table_of(world, RigidBody).count:
+        holder.simulation = _new_simulation(world, None)
+    return holder.simulation
+
+
+def _new_simulation(world: World, snapshot: "RapierSnapshot | None") -> "Simulation":
+    from .solver.simulation import Simulation
+
+    _FORK_GUARD.check()
+    return Simulation(world, snapshot)
+
+
+# Systems
 
 
 def sync_physics(world: World, dt: float) -> None:
-    """Tell Rapier of edits made since the last step, so that queries and snapshots see them."""
+    """Between ticks, tell Rapier of the edits since the last step, so that queries and snapshots see them."""
     if simulation := simulation_of(world):
-        simulation.behind = True
-        if not internals(world).in_tick:
+        simulation.needs_sync = True
+        if not timing(world).in_tick:
             simulation.sync(world)
 
 
 def catch_up_physics(world: World, dt: float) -> None:
-    """In a tick, that waits until here, when the poses have been looked at anyway."""
+    """In a tick, tell Rapier of the edits here, where the engine has just compared every pose anyway."""
     if simulation := simulation_of(world):
         simulation.sync(world)
 
@@ -60,57 +66,65 @@ def step_physics(world: World, dt: float) -> None:
         simulation.step(world, world.resource(Physics), dt)
 
 
-def note_arrivals(cls: type, world: World, entities: Array) -> None:
-    """Rapier knows nothing of these, whatever their slots held before."""
-    table = column_table(world, cls)
-    table["known"][table.slots(rows_of(world, entities))] = 0
-    note_change(world, entities)
+# Hooks
 
 
-def note_departures(world: World, entities: Array) -> None:
-    note_change(world, entities)
-    if simulation := service(world, _Slot).simulation:
-        simulation.mirror.note_leaving(entities)
+def note_added(component: type, world: World, entities: Array) -> None:
+    """Rapier has been told nothing of these components, whatever their slots held before."""
+    table = table_of(world, component)
+    table["last_synced"][table.slots(rows_of(world, entities))] = 0
+    note_components_changed(world, entities)
 
 
-def note_change(world: World, entities: Array) -> None:
-    column_table(world, Transform)["stirred"][rows_of(world, entities)] = True
-    if simulation := service(world, _Slot).simulation:
-        simulation.behind = True
+def note_components_changed(world: World, entities: Array) -> None:
+    """These entities are gaining or losing a component of physics, so the next query must sync first."""
+    if simulation := service(world, _SimulationHolder).simulation:
+        simulation.note_components_changed(entities)
 
 
-def save_physics(world: World) -> tuple[str, bytes] | None:
-    """Rapier's version and its snapshot. They let a game go on bit for bit, but the components are enough."""
-    simulation = service(world, _Slot).simulation
+# Stored state
+
+
+def save_physics(world: World) -> "RapierSnapshot | None":
+    """Rapier's snapshot lets a game go on bit for bit. Without it, the game goes on from the components."""
+    simulation = service(world, _SimulationHolder).simulation
     return simulation.snapshot() if simulation else None
 
 
-def physics_without(world: World, state: Any, entities: Array) -> Any:
-    """Rapier's snapshot can't do without some of its colliders, and theirs may be most of its size."""
+def physics_without(
+    world: World, snapshot: "RapierSnapshot | None", entities: Array
+) -> "RapierSnapshot | None":
+    """Drop the snapshot if it holds any of these entities. They can't be cut out, and may be most of it."""
     rows = rows_of(world, entities)
-    return (
-        None
-        if any(column_table(world, cls).slots_of(rows).any() for cls in (Collider, RigidBody, Joint))
-        else state
-    )
+    for component in _MIRRORED_COMPONENTS:
+        if table_of(world, component).slot_of[rows].any():
+            return None
+    return snapshot
 
 
-def hidden_motion(world: World) -> Any:
-    simulation = service(world, _Slot).simulation
-    return simulation and simulation.hidden_motion()
+def physics_checksum_data(world: World) -> list[Array] | None:
+    """What a checksum covers in place of the snapshot."""
+    simulation = service(world, _SimulationHolder).simulation
+    return simulation.hidden_motion() if simulation else None
 
 
-def restore_physics(world: World, state: Any) -> None:
-    slot = service(world, _Slot)
-    slot.simulation = None
+def restore_physics(world: World, snapshot: "RapierSnapshot | None") -> None:
+    """Go on from Rapier's snapshot if it can be read and suits the world, or else from the components."""
+    holder = service(world, _SimulationHolder)
+    holder.simulation = None
     with suppress(ValueError, TypeError):
-        if state is not None and len(state):
-            simulation = _simulation(state)
+        if snapshot is not None and len(snapshot):
+            simulation = _new_simulation(world, snapshot)
             if simulation.adopt(world):
-                slot.simulation = simulation
-    if slot.simulation is None:
-        for cls in (Collider, RigidBody, Joint):
-            note_arrivals(cls, world, members(world, cls).entities)
-        if contacts := internals(world).resources.get(Contacts):  # those that still touch won't begin again
-            contacts.parted += sorted(contacts.touching)
-            contacts.touching.clear()
+                holder.simulation = simulation
+    if holder.simulation is None:
+        _start_from_components(world)
+
+
+def _start_from_components(world: World) -> None:
+    for component in _MIRRORED_COMPONENTS:
+        note_added(component, world, members(world, component).entities)
+    if contacts := find_resource(world, Contacts):
+        # A parted pair that turns out to touch still sends no event.
+        contacts.parted += sorted(contacts.touching)
+        contacts.touching.clear()

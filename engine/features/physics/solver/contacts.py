@@ -1,61 +1,98 @@
 """From Rapier's collision events to ours."""
 
 import math
+from operator import attrgetter
+from typing import NamedTuple
 
 import rapier3d as rp
 
-from engine.ecs.world import World
-from engine.features.physics.components import ContactBegan, ContactEnded, Contacts
-from engine.features.physics.solver.bullets import velocity_of
-from engine.features.physics.solver.rapier_sync import RapierSync
+from engine import World
 from engine.maths import vec
 from engine.maths.vec import V3
 
+from ..components import ContactBegan, ContactEnded, Contacts
+from .fast_bodies import BodyMotions, body_motions, velocity_of
+from .scene import RapierScene
 
-def report(world: World, mirror: RapierSync, events: list[rp.CollisionEvent]) -> None:
-    """Call it before the step's velocities are read back."""
-    state, changes = world.resource(Contacts), []
-    for event in events:
-        first, second = (
-            mirror.space.colliders.get(event.collider1),
-            mirror.space.colliders.get(event.collider2),
-        )
-        if first and second:
-            a, b = first.user_data, second.user_data
-            changes.append((min(a, b), max(a, b), event.started))
-    began = {(a, b) for a, b, started in changes if started}
-    for pair in state.parted:
-        if pair in began:  # its collider was only made anew, as when it changes size
-            state.touching.add(pair)
+_DEPTH_TOLERANCE = 0.005
+"""The points that are within this many metres of the deepest one make up the place of a contact."""
+
+
+class _TouchChange(NamedTuple):
+    """Two entities, the older first, that have started or stopped touching."""
+
+    pair: tuple[int, int]
+    started: bool
+
+
+def send_contact_events(world: World, scene: RapierScene, events: list[rp.CollisionEvent]) -> None:
+    """Call it before the step's velocities are read back, since it reports those that the bodies met at."""
+    contacts = world.resource(Contacts)
+    changes = _touch_changes(scene, events)
+    began = {change.pair for change in changes if change.started}
+    for pair in contacts.parted:
+        if pair in began:  # Its collider was only made anew, as when it changes size.
+            contacts.touching.add(pair)
         else:
             world.emit(ContactEnded(*pair))
-    state.parted = []
-    for a, b, started in sorted(changes, key=lambda change: change[:2]):
-        if started != ((a, b) in state.touching):
-            state.touching ^= {(a, b)}
-            world.emit(_began(world, mirror, a, b) if started else ContactEnded(a, b))
+    contacts.parted = []
+    if not changes:
+        return
+    motions = body_motions(world)
+    for pair, started in sorted(changes, key=attrgetter("pair")):
+        if started and pair not in contacts.touching:
+            contacts.touching.add(pair)
+            world.emit(_contact_began(world, scene, motions, *pair))
+        elif not started and pair in contacts.touching:
+            contacts.touching.remove(pair)
+            world.emit(ContactEnded(*pair))
 
 
-def _began(world: World, mirror: RapierSync, a: int, b: int) -> ContactBegan:
-    colliders, handles = mirror.space.colliders, (mirror.colliders[a], mirror.colliders[b])
-    pair = mirror.space.narrow_phase.contact_pair(*handles)
-    found = [(min(p.dist for p in m.points), m) for m in (pair.manifolds if pair else ()) if m.points]
-    if not (pair and found):
-        visitor = colliders[handles[colliders[handles[0]].is_sensor]]
-        return ContactBegan(a, b, visitor.translation.to_tuple())
-    depth, manifold = min(found, key=lambda each: each[0])
-    first, second = colliders[pair.collider1], colliders[pair.collider2]
-    own, other = (velocity_of(world, mirror.owner(each)) for each in (first, second))
+def _touch_changes(scene: RapierScene, events: list[rp.CollisionEvent]) -> list[_TouchChange]:
+    """The events of colliders that have been removed are left out."""
+    colliders = scene.space.colliders
+    changes = []
+    for event in events:
+        first = colliders.get(event.collider1)
+        second = colliders.get(event.collider2)
+        if first and second:
+            older, younger = sorted((first.user_data, second.user_data))
+            changes.append(_TouchChange((older, younger), event.started))
+    return changes
+
+
+def _contact_began(world: World, scene: RapierScene, motions: BodyMotions, a: int, b: int) -> ContactBegan:
+    pair = scene.space.narrow_phase.contact_pair(scene.collider_handles[a], scene.collider_handles[b])
+    manifolds = [manifold for manifold in pair.manifolds if manifold.points] if pair else []
+    if not (pair and manifolds):
+        visitor = b if scene.collider(a).is_sensor else a
+        return ContactBegan(a, b, scene.collider(visitor).translation.to_tuple())
+
+    manifold = min(manifolds, key=_least_distance)
+    first = scene.space.colliders[pair.collider1]
+    second = scene.space.colliders[pair.collider2]
+    first_velocity = velocity_of(world, motions, scene.owner(first))
+    second_velocity = velocity_of(world, motions, scene.owner(second))
+    greatest_distance = _least_distance(manifold) + _DEPTH_TOLERANCE
+    deepest = [point for point in manifold.points if point.dist <= greatest_distance]
     # Both have moved on since they met, so the place is taken from the slower.
-    slower, side = (first, "local_p1") if vec.dot(own, own) <= vec.dot(other, other) else (second, "local_p2")
-    points = [getattr(p, side).to_tuple() for p in manifold.points if p.dist <= depth + 0.005]
-    middle: V3 = tuple(math.fsum(each) / len(points) for each in zip(*points, strict=True))  # type: ignore[assignment]
+    if vec.dot(first_velocity, first_velocity) <= vec.dot(second_velocity, second_velocity):
+        place = first.position.transform_point(_mean([point.local_p1.to_tuple() for point in deepest]))
+    else:
+        place = second.position.transform_point(_mean([point.local_p2.to_tuple() for point in deepest]))
+
     normal = manifold.data.normal.to_tuple()
-    return ContactBegan(
-        a,
-        b,
-        slower.position.transform_point(middle).to_tuple(),
-        normal if first.user_data == a else vec.scale(normal, -1.0),
-        max(vec.dot(vec.sub(own, other), normal), 0.0),
-        pair.total_impulse_magnitude(),
-    )
+    closing_speed = max(vec.dot(vec.sub(first_velocity, second_velocity), normal), 0.0)
+    if first.user_data != a:
+        normal = vec.scale(normal, -1.0)
+    return ContactBegan(a, b, place.to_tuple(), normal, closing_speed, pair.total_impulse_magnitude())
+
+
+def _least_distance(manifold: rp.ContactManifold) -> float:
+    """It is negative where the two shapes overlap."""
+    return min(point.dist for point in manifold.points)
+
+
+def _mean(points: list[V3]) -> V3:
+    x, y, z = (math.fsum(coordinates) / len(points) for coordinates in zip(*points, strict=True))
+    return x, y, z

@@ -5,315 +5,262 @@ import math
 import numpy as np
 import rapier3d as rp
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Ints
-from engine.ecs.base_world import column_table, internals
-from engine.ecs.hierarchy.ancestors import Poses, poses_of, world_affine
+from engine import EngineError, Transform, World
 from engine.ecs.hierarchy.placement import family_of
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.tables import members, rows_of
-from engine.ecs.world import World
-from engine.errors import EngineError, require
-from engine.features.physics.bodies import is_dynamic_or_character
-from engine.features.physics.joint import Joint, JointBroke
-from engine.features.physics.solver.changes import owners_of
-from engine.features.physics.solver.rapier_sync import FLOAT32_REACH, NOWHERE, RapierSync, isometry
-from engine.maths import functions, quat, vec
-from engine.maths.vec import Array
+from engine.ecs.tables import members, table_of
+from engine.errors import require
+from engine.maths import atan2, quat, vec
+from engine.maths.quat import Q4
+from engine.maths.vec import V3, Array
 from engine.plugin import describe
 
-SPRING_STIFFNESS = 100.0
-_MORE_PASSES = 8
-"""Of the solver, for jointed bodies. Without them, a chain stretches like rubber."""
-_LOCKS = {
-    "fixed": rp.JointAxesMask.LOCKED_FIXED_AXES,
-    "hinge": rp.JointAxesMask.LOCKED_REVOLUTE_AXES,
-    "ball": rp.JointAxesMask.LOCKED_SPHERICAL_AXES,
-    "slider": rp.JointAxesMask.LOCKED_PRISMATIC_AXES,
-    "spring": rp.JointAxesMask.empty(),
-    "rope": rp.JointAxesMask.empty(),
-}
-_SETTINGS = "limits", "stiffness", "damping", "target", "motor_speed", "motor_force", "length", "a", "b"
-_JOINED, _LIVE = slice(0, 9), 9
-"""In a description: its kind, two bodies, axis and end; then whether it holds; then its settings."""
-_NUMBERS = np.r_[3:17]
-"""The places in a description that hold no entity."""
-_NEAR_CENTRE = 1.5
-_FARTHEST_TARGET = 2.0
-_FARTHEST_LIMIT = 3.0
-"""All three are radians from the angle at which Rapier counts 0."""
-_FILTER = rp.ActiveHooks.FILTER_CONTACT_PAIRS
+from ..joint import TETHER_KINDS, UNATTACHED, Joint, JointBroke
+from ..records import JOINT_CARRIER, JOINT_SETTINGS, JOINT_STATE, as_numbers, as_records
+from .joint_data import FARTHEST_TARGET, build_joint_data
+from .joint_states import describe_carriers, describe_joints
+from .scene import IDENTITY, LARGEST_NUMBER, RapierScene
+
+_EXTRA_SOLVER_PASSES = 8
+"""Jointed bodies get these. Without them, a chain stretches like rubber."""
+_WIDE_ANGLE = 1.5
+"""A hinge whose limits or target are more radians than this from 0 needs its centre to follow it."""
+_FILTERED = rp.ActiveHooks.FILTER_CONTACT_PAIRS
 
 
-class Joints:
-    def __init__(self, mirror: RapierSync) -> None:
-        self._mirror, self._set = mirror, mirror.space.impulse_joints
-        self.handles = {joint.data.user_data: handle for handle, joint in self._set}
-        self._ground = next((h for h, body in mirror.space.rigid_bodies if not body.user_data), None)
-        self._apart: dict[int, list[tuple[int, int]]] = {}
-        self.apart: set[tuple[int, int]] = set()
+class JointSync:
+    """Adds, updates, breaks and removes Rapier's joints."""
+
+    def __init__(self, scene: RapierScene) -> None:
+        self._scene = scene
+        self._rapier_joints = scene.space.impulse_joints
+        self._handles = {joint.data.user_data: handle for handle, joint in self._rapier_joints}
+        anchors = (handle for handle, body in scene.space.rigid_bodies if not body.user_data)
+        self._anchor = next(anchors, None)
+        """The fixed body that stands for the world. It has no entity, and is made when first needed."""
+        self.joined_scenery: set[tuple[int, int]] = set()
         """Scenery's colliders, each with a body that is joined to it and so passes through it."""
+        self._scenery_by_joint: dict[int, list[tuple[int, int]]] = {}
 
     def adopt(self, world: World) -> None:
-        table, entities, _, slots = members(world, Joint)
-        now, held = _describe(world), np.isin(entities, [*self.handles])
-        table["known"][slots] = now * held[:, None]
-        table["carrier"][slots] = _carriers(world, now)
-        for entity, numbers in zip(entities[held].tolist(), now[held], strict=True):
-            self._keep_apart(world, entity, numbers)
-        self._flag_apart()
+        """Take the components of the joints that Rapier has to be what it was last told."""
+        joints = members(world, Joint)
+        table, entities, _, slots = joints
+        states = describe_joints(world, joints)
+        is_in_rapier = np.isin(entities, list(self._handles))
+        table["last_synced"][slots] = np.where(is_in_rapier[:, None], as_numbers(states), 0.0)
+        table["carrier"][slots] = as_numbers(describe_carriers(world, joints, states))
+        for entity, state in zip(entities[is_in_rapier].tolist(), states[is_in_rapier], strict=True):
+            self._note_joined_scenery(world, entity, *_bodies_of(state))
+        self._filter_joined_scenery()
 
     def sync(self, world: World) -> None:
-        table, entities, _, slots = members(world, Joint)
-        if not (table.count or self.handles):
+        """Tell Rapier of every joint that has come, gone or changed, or whose carrier has moved."""
+        if not (table_of(world, Joint).count or self._handles):
             return
-        for entity in sorted(self.handles.keys() - entities.tolist()):
+        joints = members(world, Joint)
+        table, entities, _, slots = joints
+        for entity in sorted(self._handles.keys() - entities.tolist()):
             self._remove(entity)
-        now = _describe(world)
-        carriers = _carriers(world, now)
-        is_carried = (carriers != table["carrier"][slots]).any(axis=1)
-        for i in np.flatnonzero((now != table["known"][slots]).any(axis=1) | is_carried).tolist():
+
+        states = describe_joints(world, joints)
+        carriers = describe_carriers(world, joints, states)
+        is_edited = (as_numbers(states) != table["last_synced"][slots]).any(axis=1)
+        is_carried = (as_numbers(carriers) != table["carrier"][slots]).any(axis=1)
+        synced_states = as_records(table["last_synced"], JOINT_STATE)
+        synced_carriers = as_records(table["carrier"], JOINT_CARRIER)
+        for i in np.flatnonzero(is_edited | is_carried).tolist():
             entity = entities.item(i)
+            slot = slots[i]
             try:
-                is_sound = np.abs(now[i, _NUMBERS]).max() < FLOAT32_REACH
-                require(is_sound, "one of its numbers is not finite, or is too large")
-                if is_carried[i] and table["known"][slots[i], _LIVE]:
-                    _carry(world.get(entity, Joint), table["carrier"][slots[i]], carriers[i])
-                self._update(world, entity, now[i])
+                require(_is_in_range(states[i]), "one of its numbers is not finite, or is too large")
+                if is_carried[i] and synced_states[slot]["holds"]:
+                    _follow_carrier(world.get(entity, Joint), synced_carriers[slot], carriers[i])
+                self._update(world, entity, states[i])
             except EngineError as error:
                 raise EngineError(f"the Joint of {describe(world, entity)}: {error}") from None
-            table["known"][slots[i]] = now[i]
-            table["carrier"][slots[i]] = carriers[i]
-        self._flag_apart()
+            synced_states[slot] = states[i]
+            synced_carriers[slot] = carriers[i]
+        self._filter_joined_scenery()
 
-    def follow_wide_hinges(self, world: World) -> None:
-        """Have Rapier count the angle of a hinge that turns far from near where it is now."""
-        if not self.handles:
+    def recenter_wide_hinges(self, world: World) -> None:
+        """Have Rapier count the angle of each hinge that turns far from near where it is now."""
+        if not self._handles:
             return
         table, entities, _, slots = members(world, Joint)
         is_hinge = table.pools["kind"].where(table["kind"][slots], "hinge")
-        is_wide = np.array([_are_wide(limits) for limits in table.pools["limits"].values])[
-            table["limits"][slots]
-        ]
-        is_wound = (abs(table["target"][slots]) > _NEAR_CENTRE) | (table["_centre"][slots] != 0)
-        for entity in entities[is_hinge & (is_wide | is_wound)].tolist():
-            if entity in self.handles and (made := self._set.get(self.handles[entity])):
-                self._recentre(world.get(entity, Joint), entity, made)
-
-    def _recentre(self, joint: Joint, entity: int, made: rp.ImpulseJoint) -> None:
-        first, second = (self._mirror.views[each.index] for each in (made.body1, made.body2))
-        if all(body.is_sleeping or body.is_fixed for body in (first, second)):
-            return
-        near = first.position * made.data.local_frame1
-        far = second.position * made.data.local_frame2
-        x, _, _, w = (near.inverse() * far).rotation.quaternion
-        angle = math.remainder(2 * functions.atan2(x, w), math.tau)
-        is_pulled_far = joint.stiffness and abs(joint.target - joint._centre) > _FARTHEST_TARGET
-        if abs(angle) > _NEAR_CENTRE / 2 or is_pulled_far:
-            joint._centre += angle
-            data = _build(joint)
-            data.user_data = entity
-            made.data = data
+        are_limits_wide = np.array([_are_wide(limits) for limits in table.pools["limits"].values])
+        has_wide_limits = are_limits_wide[table["limits"][slots]]
+        has_wide_target = abs(table["target"][slots]) > _WIDE_ANGLE
+        is_off_center = table["_centre"][slots] != 0
+        for entity in entities[is_hinge & (has_wide_limits | has_wide_target | is_off_center)].tolist():
+            if rapier_joint := self._rapier_joint(entity):
+                self._recenter(entity, world.get(entity, Joint), rapier_joint)
 
     def break_strained(self, world: World, dt: float) -> None:
+        """Break the joints that the step pulled harder than their `break_force`."""
+        if not self._handles:
+            return
         table, entities, _, slots = members(world, Joint)
-        part = dt / self._mirror.space.integration_parameters.num_solver_iterations
-        for entity in entities[table["break_force"][slots] != 0].tolist() if self.handles else ():
-            if entity in self.handles and (made := self._set.get(self.handles[entity])):
-                joint, along = world.get(entity, Joint), rp.JointAxis.LIN_X
-                x, y, z = made.impulses[:3]
-                x += math.fsum(
-                    each.impulse for each in (made.data.limits(along), made.data.motor(along)) if each
-                )
-                if (force := vec.length((x, y, z)) / part) > (joint.break_force or 0):
-                    joint.broken = True
-                    world.emit(JointBroke(entity, force))
+        substep_seconds = dt / self._scene.space.integration_parameters.num_solver_iterations
+        can_break = table["break_force"][slots] != 0  # Index 0 in its pool is the default, None.
+        for entity in entities[can_break].tolist():
+            rapier_joint = self._rapier_joint(entity)
+            if not rapier_joint:
+                continue
+            joint = world.get(entity, Joint)
+            force = vec.length(_linear_impulse(rapier_joint)) / substep_seconds
+            if force > (joint.break_force or 0):
+                joint.broken = True
+                world.emit(JointBroke(entity, force))
+
+    def _rapier_joint(self, entity: int) -> rp.ImpulseJoint | None:
+        """Rapier drops a joint by itself when one of its bodies is removed."""
+        handle = self._handles.get(entity)
+        return None if handle is None else self._rapier_joints.get(handle)
 
     def _remove(self, entity: int) -> None:
-        self._apart.pop(entity, None)
-        if (handle := self.handles.pop(entity, None)) and self._set.get(handle):
-            self._set.remove(handle, True)
+        if self._rapier_joint(entity):
+            self._rapier_joints.remove(self._handles[entity], True)
+        self._handles.pop(entity, None)
+        self._scenery_by_joint.pop(entity, None)
 
-    def _update(self, world: World, entity: int, now: Array) -> None:
-        joint, first, second = world.get(entity, Joint), int(now[1]), int(now[2])
-        if not now[_LIVE]:
-            joint._seat = (0.0,) * 24
-            return self._remove(entity)
+    def _update(self, world: World, entity: int, state: np.void) -> None:
+        joint = world.get(entity, Joint)
+        if not state["holds"]:
+            joint._seat = UNATTACHED
+            self._remove(entity)
+            return
+        first, second = _bodies_of(state)
         require(first or second, "neither end has a RigidBody")
         require(first != second, "both ends are parts of one body")
-        if not np.array_equal(joint._seat[_JOINED], now[_JOINED]):
-            joint._seat = (*now[_JOINED], *self._seat(world, entity, joint, first, second))
-            turned = vec.dot(vec.of(joint.displacement), vec.direction(joint.axis))
-            joint._centre = turned if joint.kind == "hinge" else 0.0
+        if joint._attachment()["ends"] != state["ends"]:
+            self._attach(world, entity, joint, state)
             self._remove(entity)
-        data = _build(joint)
-        data.user_data = entity
-        if entity in self.handles and (made := self._set.get(self.handles[entity])):
-            made.data = data
-            for body in filter(None, (first, second)):
-                self._mirror.body(body).wake_up()
+
+        data = build_joint_data(entity, joint)
+        bodies = [self._scene.body(body) for body in (first, second) if body]
+        if rapier_joint := self._rapier_joint(entity):
+            rapier_joint.data = data
+            for body in bodies:
+                body.wake_up()
         else:
-            self.handles[entity] = self._set.insert(self._handle(first), self._handle(second), data, True)
-            for body in filter(None, (first, second)):
-                self._mirror.body(body).additional_pgs_iterations = _MORE_PASSES
-        return self._keep_apart(world, entity, now)
+            first_handle = self._body_handle(first)
+            second_handle = self._body_handle(second)
+            self._handles[entity] = self._rapier_joints.insert(first_handle, second_handle, data, True)
+            for body in bodies:
+                body.additional_pgs_iterations = _EXTRA_SOLVER_PASSES
+        self._note_joined_scenery(world, entity, first, second)
 
-    def _handle(self, body: int) -> rp.RigidBodyHandle:
+    def _body_handle(self, body: int) -> rp.RigidBodyHandle:
+        """Body 0 is the world."""
+        scene = self._scene
         if body:
-            return self._mirror.bodies[body]
-        if self._ground is None:
-            self._ground = self._mirror.space.add_body(rp.RigidBody.fixed())
-            self._mirror.views[self._ground.index] = self._mirror.space.rigid_bodies[self._ground]
-        return self._ground
+            return scene.body_handles[body]
+        if self._anchor is None:
+            self._anchor = scene.space.add_body(rp.RigidBody.fixed())
+            scene.bodies_by_index[self._anchor.index] = scene.space.rigid_bodies[self._anchor]
+        return self._anchor
 
-    def _seat(self, world: World, entity: int, joint: Joint, first: int, second: int) -> list[float]:
-        """Its pose on each body, with X along its axis, and the distance between the two."""
-        own = world.get(entity, Transform)
-        axis = quat.rotate(vec.direction(joint.axis), quat.of(own.world_rotation))
-        turn = quat.combine(quat.axis_angle(vec.Y, math.pi / 2), quat.facing(axis, vec.Y, quat.IDENTITY))
-        start = end = own.world_position
-        if joint.kind in ("spring", "rope"):
-            require(world.has(joint.b or joint.a, Transform), "its far end has no Transform")
-            end = world.get(joint.b or joint.a, Transform).to_world(joint.end)
-        far_turn = turn
-        displacement = quat.rotate(vec.of(joint.displacement), quat.of(own.world_rotation))
-        if joint.kind == "slider":
-            end = start + displacement
+    def _attach(self, world: World, entity: int, joint: Joint, state: np.void) -> None:
+        """Fix the joint's frame on each of its bodies, as they stand."""
+        transform = world.get(entity, Transform)
+        entity_rotation = quat.of(transform.world_rotation)
+        axis = quat.rotate(vec.direction(joint.axis), entity_rotation)
+        displacement = quat.rotate(vec.of(joint.displacement), entity_rotation)
+        x_to_forward = quat.axis_angle(vec.Y, math.pi / 2)
+        first_rotation = quat.combine(x_to_forward, quat.facing(axis, vec.Y, quat.IDENTITY))
+        first_position = transform.world_position
+
+        second_rotation = first_rotation
+        second_position = first_position
+        if joint.kind in TETHER_KINDS:
+            far_entity = joint.b or joint.a
+            require(world.has(far_entity, Transform), "its far end has no Transform")
+            second_position = world.get(far_entity, Transform).to_world(joint.end)
+        elif joint.kind == "slider":
+            second_position = first_position + displacement
         elif joint.kind in ("hinge", "ball") and any(displacement):
-            far_turn = quat.combine(
-                turn, quat.axis_angle(vec.normalize(displacement), vec.length(displacement))
-            )
-        numbers: list[float] = []
-        for body, place, rotation in ((first, start, turn), (second, end, far_turn)):
-            base = self._mirror.body(body).next_position if body else NOWHERE
-            frame = base.inverse() * isometry((*place.tolist(), *rotation))
-            numbers += *frame.translation.to_tuple(), *frame.rotation.quaternion
-        return [*numbers, vec.distance(start, end)]
+            turn = quat.axis_angle(vec.normalize(displacement), vec.length(displacement))
+            second_rotation = quat.combine(first_rotation, turn)
 
-    def _keep_apart(self, world: World, entity: int, now: Array) -> None:
-        """Rapier does that only for two bodies."""
+        first, second = _bodies_of(state)
+        attachment = joint._attachment()
+        attachment["ends"] = state["ends"]
+        attachment["first_frame"] = self._frame_on(first, first_position, first_rotation)
+        attachment["second_frame"] = self._frame_on(second, second_position, second_rotation)
+        attachment["distance"] = vec.distance(vec.of(first_position), vec.of(second_position))
+        joint._centre = 0.0
+        if joint.kind == "hinge":
+            joint._centre = vec.dot(vec.of(joint.displacement), vec.direction(joint.axis))
+
+    def _frame_on(self, body: int, position: Array, rotation: Q4) -> tuple[V3, Q4]:
+        """A pose in the world, in the space of a body."""
+        body_pose = self._scene.body(body).next_position if body else IDENTITY
+        frame = body_pose.inverse() * rp.Isometry3(vec.of(position), rotation)
+        return frame.translation.to_tuple(), frame.rotation.quaternion
+
+    def _recenter(self, entity: int, joint: Joint, rapier_joint: rp.ImpulseJoint) -> None:
+        first = self._scene.bodies_by_index[rapier_joint.body1.index]
+        second = self._scene.bodies_by_index[rapier_joint.body2.index]
+        if all(body.is_sleeping or body.is_fixed for body in (first, second)):
+            return
+        first_frame = first.position * rapier_joint.data.local_frame1
+        second_frame = second.position * rapier_joint.data.local_frame2
+        x, _, _, w = (first_frame.inverse() * second_frame).rotation.quaternion
+        angle = math.remainder(2 * atan2(x, w), math.tau)
+        is_pulled_far = joint.stiffness and abs(joint.target - joint._centre) > FARTHEST_TARGET
+        if abs(angle) > _WIDE_ANGLE / 2 or is_pulled_far:
+            joint._centre += angle
+            rapier_joint.data = build_joint_data(entity, joint)
+
+    def _note_joined_scenery(self, world: World, entity: int, first: int, second: int) -> None:
+        """Rapier turns off the contacts between two joined bodies, but not those with joined scenery."""
         joint = world.get(entity, Joint)
-        if joint.b and not (now[1] and now[2]) and joint.kind not in ("spring", "rope"):
-            scenery = family_of(world, joint.b if now[1] else joint.a)
-            self._apart[entity] = [(part, int(now[1] + now[2])) for part in scenery]
+        if not joint.b or (first and second) or joint.kind in TETHER_KINDS:
+            return
+        body = first if first else second
+        scenery = joint.b if first else joint.a
+        self._scenery_by_joint[entity] = [(part, body) for part in family_of(world, scenery)]
 
-    def _flag_apart(self) -> None:
-        self.apart = {pair for pairs in self._apart.values() for pair in pairs}
-        for part in {part for part, _ in self.apart} & self._mirror.colliders.keys():
-            collider = self._mirror.space.colliders[self._mirror.colliders[part]]
-            if not collider.active_hooks.contains(_FILTER):
-                collider.active_hooks |= _FILTER
-
-
-def _describe(world: World) -> Array:
-    table, _, _, slots = members(world, Joint)
-    a, b, ids = table["a"][slots], table["b"][slots], internals(world).store.rows.ids
-    rows = rows_of(world, np.concatenate([a, b]))
-    own, other = ids[owners_of(world, rows)].reshape(2, -1)
-    live = (rows[: len(a)] != 0) & ((rows[len(a) :] != 0) | (b == 0)) & ~table["broken"][slots]
-    kinds = np.array(
-        [1 + [*_LOCKS].index(kind) if kind in _LOCKS else 0 for kind in table.pools["kind"].values]
-    )
-    bodies = np.where(b, own, 0), np.where(b, other, own)
-    joined = kinds[table["kind"][slots]], *bodies, table["axis"][slots], table["end"][slots]
-    return np.column_stack([*joined, live, *(table[name][slots] for name in _SETTINGS)])
+    def _filter_joined_scenery(self) -> None:
+        """Have Rapier ask before it makes a contact with any joined scenery."""
+        self.joined_scenery = set().union(*self._scenery_by_joint.values())
+        parts = {part for part, _ in self.joined_scenery}
+        for part in parts & self._scene.collider_handles.keys():
+            collider = self._scene.collider(part)
+            if not collider.active_hooks.contains(_FILTERED):
+                collider.active_hooks |= _FILTERED
 
 
-def _carriers(world: World, descriptions: Array) -> Array:
-    """For each joint with one end on no body: the entity that carries that end, and its world pose.
-
-    That is the scenery which it names. With no `b`, it is the joint's own entity, unless physics moves that.
-    """
-    table, entities, rows, slots = members(world, Joint)
-    first = descriptions[:, 1]
-    second = descriptions[:, 2]
-    found = np.zeros((len(entities), 8))
-    has_loose_end = ((first == 0) != (second == 0)) & (descriptions[:, _LIVE] != 0)
-    if not has_loose_end.any():
-        return found
-    named = np.where(first == 0, table["a"][slots], table["b"][slots])
-    owners = owners_of(world, rows)
-    is_free = ~is_dynamic_or_character(world, owners) & (internals(world).store.rows.ids[owners] != second)
-    carriers = np.where(table["b"][slots] != 0, named, entities * is_free) * has_loose_end
-    carrier_rows = column_table(world, Transform).slots_of(rows_of(world, carriers))
-    found[:, 0] = carriers * (carrier_rows != 0)
-    _world_poses(carrier_rows, poses_of(column_table(world, Transform)), found)
-    return found
+def _bodies_of(state: np.void) -> tuple[int, int]:
+    ends = state["ends"]
+    return int(ends["first_body"]), int(ends["second_body"])
 
 
-@kernel
-def _world_poses(rows: Ints, poses: Poses, out: FloatRows) -> None:
-    for i, row in enumerate(rows):
-        if row:
-            m = world_affine(poses, row)
-            out[i, 1], out[i, 2], out[i, 3] = m[3]
-            out[i, 4], out[i, 5], out[i, 6], out[i, 7] = quat.facing(
-                vec.scale(m[2], -1.0), m[1], quat.IDENTITY
-            )
-
-
-def _carry(joint: Joint, before: Array, now: Array) -> None:
-    """Move the end that is on no body as its carrier has moved."""
-    if not now[0] or now[0] != before[0]:
-        return
-    seat = joint._seat
-    end = seat[16:23] if seat[1] else seat[9:16]
-    turn = quat.combine(quat.inverse(quat.of(before[4:])), quat.of(now[4:]))
-    end[:3] = now[1:4] + quat.rotate(vec.of(end[:3] - before[1:4]), turn)
-    end[3:] = quat.normalize(quat.combine(quat.of(end[3:]), turn))
+def _is_in_range(state: np.void) -> bool:
+    ends = state["ends"]
+    numbers = [*ends["axis"], *ends["end"], *(state[name] for name in JOINT_SETTINGS)]
+    return all(abs(number) < LARGEST_NUMBER for number in numbers)
 
 
 def _are_wide(limits: tuple[float, float] | None) -> bool:
-    return limits is not None and max(map(abs, limits)) > _NEAR_CENTRE
+    return limits is not None and max(map(abs, limits)) > _WIDE_ANGLE
 
 
-def _build(joint: Joint) -> rp.GenericJoint:
-    data, seat = rp.GenericJoint(_LOCKS[joint.kind]), joint._seat.tolist()
-    data.local_frame1, data.local_frame2 = isometry(seat[9:16]), isometry(seat[16:23])
-    data.contacts_enabled = is_line = joint.kind in ("spring", "rope")
-    free = rp.JointAxis.ANG_X if joint.kind in ("hinge", "ball") else rp.JointAxis.LIN_X
-    length, stiffness, target = (
-        seat[23] if joint.length is None else joint.length,
-        joint.stiffness,
-        joint.target,
-    )
-    require(
-        min(length, stiffness or 0, joint.damping, joint.motor_force) >= 0,
-        "a length or a strength is negative",
-    )
-    require(
-        not joint.limits or joint.limits[0] <= joint.limits[1],
-        f"limits {joint.limits} must run from low to high",
-    )
-    limits = joint.limits
-    if joint.kind == "hinge":
-        data.local_frame1 = data.local_frame1 * isometry((*vec.ZERO, *quat.axis_angle(vec.X, joint._centre)))
-        limits = limits and tuple(
-            min(max(limit - joint._centre, -_FARTHEST_LIMIT), _FARTHEST_LIMIT) for limit in limits
-        )
-        target -= joint._centre
-        # A target that is too far for Rapier is brought nearer, and pulls as hard as it would have.
-        excess = max(abs(target) / _FARTHEST_TARGET, 1.0)
-        stiffness = stiffness and stiffness * excess
-        target /= excess
-    if is_line:
-        data.coupled_axes = rp.JointAxesMask.LIN_AXES
-    if joint.kind == "rope":
-        data.set_limits(free, 0.0, length)
-    elif joint.kind == "spring":
-        stiffness, target = SPRING_STIFFNESS if stiffness is None else stiffness, length
-    elif joint.kind == "ball":
-        target = math.remainder(target, math.tau)
-        if limits and limits[1] < math.pi:  # a wider cone has no edge
-            data.coupled_axes = rp.JointAxesMask.ANG_Y | rp.JointAxesMask.ANG_Z
-            data.set_limits(rp.JointAxis.ANG_Y, 0.0, limits[1])
-    elif limits and joint.kind != "fixed":
-        data.set_limits(free, *limits)
-    if joint.motor_speed is not None and joint.kind in ("hinge", "ball", "slider"):
-        data.set_motor_velocity(free, joint.motor_speed, 1e6)
-        data.set_motor_max_force(free, joint.motor_force)
-    elif (stiffness or joint.damping) and joint.kind not in ("fixed", "rope"):
-        for axis in (free, rp.JointAxis.ANG_Y, rp.JointAxis.ANG_Z) if joint.kind == "ball" else (free,):
-            data.set_motor_position(axis, target * (axis == free), stiffness or 0.0, joint.damping)
-            data.set_motor_model(axis, rp.MotorModel.FORCE_BASED)
-    return data
+def _linear_impulse(joint: rp.ImpulseJoint) -> V3:
+    """What it took to hold a joint together in the last substep, with its limit and motor along the axis."""
+    x, y, z = joint.impulses[:3]
+    along_axis = joint.data.limits(rp.JointAxis.LIN_X), joint.data.motor(rp.JointAxis.LIN_X)
+    x += math.fsum(constraint.impulse for constraint in along_axis if constraint)
+    return x, y, z
+
+
+def _follow_carrier(joint: Joint, old: np.void, new: np.void) -> None:
+    """Move the end that is on no body as its carrier has moved, from one JOINT_CARRIER to the other."""
+    if not new["entity"] or new["entity"] != old["entity"]:
+        return
+    attachment = joint._attachment()
+    frame = attachment["second_frame"] if attachment["ends"]["first_body"] else attachment["first_frame"]
+    turn = quat.combine(quat.inverse(quat.of(old["rotation"])), quat.of(new["rotation"]))
+    frame["position"] = new["position"] + quat.rotate(vec.of(frame["position"] - old["position"]), turn)
+    frame["rotation"] = quat.normalize(quat.combine(quat.of(frame["rotation"]), turn))

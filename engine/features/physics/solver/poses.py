@@ -5,150 +5,181 @@ from operator import attrgetter
 import numpy as np
 import rapier3d as rp
 
+from engine import World
 from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Flags, FloatRows, Ints, Longs
-from engine.ecs.base_world import column_table
-from engine.ecs.hierarchy.ancestors import Poses, poses_of, world_affine
-from engine.ecs.hierarchy.propagation import stirred_rows
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.tables import rows_of
-from engine.ecs.world import World
-from engine.features.physics.components import RigidBody
-from engine.features.physics.solver.changes import DYNAMIC, changed_bodies, kinds_of
-from engine.features.physics.solver.rapier_sync import RapierSync
+from engine.compiler.runtime.arrays import FloatRows, Ints, Longs
+from engine.ecs.hierarchy.ancestors import Poses, world_affine
+from engine.ecs.tables import entities_by_row, rows_of, table_of
 from engine.maths import affine, quat, vec
 from engine.maths.quat import Q4
 from engine.maths.vec import Array
 
-_HEADER = 2
-"""Rapier's `to_bytes` gives so many words, then the float32s. That is the quickest way to read a body."""
+from ..components import RigidBody
+from ..records import DYNAMIC
+from ..transforms import poses_in
+from .edits import EditFinder
+from .scene import RapierScene
+from .states import mark_bodies_synced, synced_bodies
+
+_HEADER_WORDS = 2
+"""Rapier's `to_bytes` gives this many words before its float32s. That is the quickest way to read a body."""
 
 
-def coast(world: World, dt: float) -> None:
+def advance_kinematic_bodies(world: World, edits: EditFinder, dt: float) -> None:
     """Move the kinematic bodies that have a velocity."""
-    table, t = column_table(world, RigidBody), column_table(world, Transform)
+    table = table_of(world, RigidBody)
     slots = np.flatnonzero(table.pools["kind"].where(table["kind"][: table.end], "kinematic"))
-    if len(slots):
-        slots = slots[t.owner.rows.ids[table.row_of[slots]].argsort()]
-        _coast(
-            slots, table.row_of, table["velocity"], table["angular_velocity"], dt, poses_of(t), t["stirred"]
-        )
+    if not len(slots):
+        return
+    rows = table.row_of[slots]
+    order = entities_by_row(world)[rows].argsort()  # A parent's move matters to its child's.
+    rows = rows[order]
+    count = _advance(rows, slots[order], table["velocity"], table["angular_velocity"], dt, poses_in(world))
+    if count:
+        edits.mark_families(world, rows[:count])
 
 
 def shift(world: World, rows: Array, offsets: Array) -> None:
-    """Move rows in world space."""
-    t = column_table(world, Transform)
-    _shift(rows.astype(np.int32), np.ascontiguousarray(offsets, float), poses_of(t), t["stirred"])
+    """Move rows by offsets in world space."""
+    _shift(rows.astype(np.int32), np.ascontiguousarray(offsets, float), poses_in(world))
 
 
-class Awake:
-    """The dynamic bodies that a step may have moved. From one step to the next, they are often the same."""
+class PoseReader:
+    """Copies Rapier's results into the components.
 
-    def __init__(self, mirror: RapierSync) -> None:
-        self._mirror, self._revision = mirror, -1
-        self._after = self._before = self._active()
-        self.bodies: list[rp.RigidBody] = []
-        self.entities: Array = np.zeros(0, np.int64)
+    Rapier gives them one body at a time, so only the bodies that a step may have moved are read.
+    """
 
-    def renew(self) -> None:
-        """After a step. One that has just fallen asleep has still moved."""
-        now, mirror = self._active(), self._mirror
-        if not (now == self._after == self._before and self._revision == mirror.revision):
-            views = map(mirror.views.get, {*now, *self._after})
-            self.bodies = [body for body in views if body and body.is_dynamic]
-            self.entities = np.fromiter(map(attrgetter("user_data"), self.bodies), np.int64, len(self.bodies))
-        self._before, self._after, self._revision = self._after, now, mirror.revision
+    def __init__(self, scene: RapierScene, edits: EditFinder) -> None:
+        self._scene = scene
+        self._edits = edits
+        self._bodies: list[rp.RigidBody] = []
+        """The dynamic bodies that were awake after the last step, or before it."""
+        self._entities: Array = np.zeros(0, np.int64)
+        self._awake = self._awake_indices()
+        self._awake_before = self._awake
+        self._body_revision = -1
 
-    def _active(self) -> list[int]:
-        return [*map(attrgetter("index"), self._mirror.space.active_bodies())]
+    def read_back(self, world: World) -> None:
+        """Call it after each step."""
+        self._find_moved_bodies()
+        if not self._bodies:
+            return
+        table = table_of(world, RigidBody)
+        bodies = self._bodies
+        rows = rows_of(world, self._entities)
+        family = self._edits.mark_families(world, rows)
+        if len(family) > len(rows):
+            # A sleeping body stays where it is when its parent moves, so its local pose must change too.
+            sleepers = np.setdiff1d(family[table.slot_of[family] != 0], rows)
+            sleepers = sleepers[synced_bodies(table)["kind"][table.slot_of[sleepers]] == DYNAMIC]
+            bodies = [*bodies, *map(self._scene.body, entities_by_row(world)[sleepers].tolist())]
+            rows = np.concatenate([rows, sleepers])
+
+        slots = table.slots(rows)
+        table["velocity"][slots] = _read_floats(bodies, "linvel", rp.Vec3)
+        table["angular_velocity"][slots] = _read_floats(bodies, "angvel", rp.Vec3)
+        poses = poses_in(world)
+        depths = np.empty(len(rows), np.int64)
+        _count_ancestors(rows, poses.parent, depths)
+        parents_first = depths.argsort(kind="stable")
+        _set_world_poses(parents_first, rows, _read_floats(bodies, "position", rp.Isometry3), poses)
+        mark_bodies_synced(world, rows)
+
+    def _find_moved_bodies(self) -> None:
+        """One that has just fallen asleep has still moved. From step to step, they are often the same."""
+        scene = self._scene
+        awake = self._awake_indices()
+        is_same = awake == self._awake == self._awake_before and self._body_revision == scene.body_revision
+        if not is_same:
+            candidates = map(scene.bodies_by_index.get, {*awake, *self._awake})
+            self._bodies = [body for body in candidates if body and body.is_dynamic]
+            entities = map(attrgetter("user_data"), self._bodies)
+            self._entities = np.fromiter(entities, np.int64, len(self._bodies))
+        self._awake_before = self._awake
+        self._awake = awake
+        self._body_revision = scene.body_revision
+
+    def _awake_indices(self) -> list[int]:
+        return list(map(attrgetter("index"), self._scene.space.active_bodies()))
 
 
-def read_back(world: World, mirror: RapierSync, awake: Awake) -> None:
-    """Rapier gives poses one body at a time, so only those that are awake are read."""
-    table, t = column_table(world, RigidBody), column_table(world, Transform)
-    awake.renew()
-    if not awake.bodies:
-        return
-    bodies, rows = awake.bodies, rows_of(world, awake.entities)
-    t["stirred"][rows] = True
-    below = stirred_rows(world)
-    if len(below) > len(rows):  # a body stays put when its parent is a body that moves, even asleep
-        below = np.setdiff1d(below[table.slot_of[below] != 0], rows)
-        below = below[kinds_of(table, below) == DYNAMIC]
-        bodies = [*bodies, *map(mirror.body, t.owner.rows.ids[below].tolist())]
-        rows = np.concatenate([rows, below])
-    places, slots = _floats(bodies, "position", rp.Isometry3), table.slots(rows)
-    table["velocity"][slots] = _floats(bodies, "linvel", rp.Vec3)
-    table["angular_velocity"][slots] = _floats(bodies, "angvel", rp.Vec3)
-    poses, depths = poses_of(t), np.empty(len(rows), np.int64)
-    _depths(rows, poses.parent, depths)
-    _place(depths.argsort(kind="stable"), rows, places, poses)
-    changed_bodies(world, rows, accept=True)
+def _read_floats(bodies: list[rp.RigidBody], attribute: str, cls: type[rp.Isometry3 | rp.Vec3]) -> Array:
+    """An attribute of each body, as a row of numbers."""
+    data = b"".join(map(cls.to_bytes, map(attrgetter(attribute), bodies)))
+    return np.frombuffer(data, "<f4").reshape(len(bodies), -1)[:, _HEADER_WORDS:].astype(float)
 
 
-def _floats(bodies: list[rp.RigidBody], name: str, cls: type[rp.Isometry3 | rp.Vec3]) -> Array:
-    data = b"".join(map(cls.to_bytes, map(attrgetter(name), bodies)))
-    return np.frombuffer(data, "<f4").reshape(len(bodies), -1)[:, _HEADER:].astype(float)
-
-
-def _tidy(q: Q4) -> Q4:
-    """As assigning a rotation does."""
-    return q if abs(quat.dot(q, q) - 1) < 1e-12 else quat.normalize(q)
+def _as_unit(rotation: Q4) -> Q4:
+    """Normalise a rotation only if it has drifted, as assigning it to a Transform does."""
+    return rotation if abs(quat.dot(rotation, rotation) - 1) < 1e-12 else quat.normalize(rotation)
 
 
 @kernel
-def _depths(rows: Ints, parent: Ints, out: Longs) -> None:
+def _count_ancestors(rows: Ints, parent: Ints, depths: Longs) -> None:
     for i, row in enumerate(rows):
-        out[i], above = 0, parent[row]
-        while above:
-            out[i], above = out[i] + 1, parent[above]
+        depths[i] = 0
+        ancestor = parent[row]
+        while ancestor:
+            depths[i] += 1
+            ancestor = parent[ancestor]
 
 
 @kernel
-def _place(order: Longs, rows: Ints, places: FloatRows, poses: Poses) -> None:
-    """Give each row the local pose that puts it at a rotation and a position in the world."""
+def _set_world_poses(order: Longs, rows: Ints, isometries: FloatRows, poses: Poses) -> None:
+    """Give each row the local pose that puts it at an isometry, which is a rotation and then a position."""
     for i in order:
-        row, turn, position = rows[i], quat.load(places, i), (places[i, 4], places[i, 5], places[i, 6])
-        up, back = np.sign(poses.scale[row, 1]), np.sign(poses.scale[row, 2])
-        if poses.parent[row] or up <= 0 or back <= 0:
-            above, turn = world_affine(poses, poses.parent[row]), _tidy(turn)
-            position = affine.inverse_transform_point(above, position)
-            if poses.parent[row]:
-                forward = affine.inverse_transform_vector(above, quat.rotate(vec.FORWARD, turn))
-                top = affine.inverse_transform_vector(above, quat.rotate(vec.Y, turn))
-                turn = _tidy(quat.facing(forward, top, _tidy(quat.load(poses.rotation, row))))
-            # A negative Y or Z scale is a half turn to Rapier.
-            turn = _tidy(quat.combine(quat.facing((0.0, 0.0, -back), (0.0, up, 0.0), quat.IDENTITY), turn))
+        row = rows[i]
+        rotation = quat.load(isometries, i)
+        position = isometries[i, 4], isometries[i, 5], isometries[i, 6]
+        parent = poses.parent[row]
+        y_sign = np.sign(poses.scale[row, 1])
+        z_sign = np.sign(poses.scale[row, 2])
+        if parent or y_sign <= 0 or z_sign <= 0:
+            parent_matrix = world_affine(poses, parent)
+            rotation = _as_unit(rotation)
+            position = affine.inverse_transform_point(parent_matrix, position)
+            if parent:
+                forward = affine.inverse_transform_vector(parent_matrix, quat.rotate(vec.FORWARD, rotation))
+                up = affine.inverse_transform_vector(parent_matrix, quat.rotate(vec.Y, rotation))
+                rotation = _as_unit(quat.facing(forward, up, _as_unit(quat.load(poses.rotation, row))))
+            # Rapier was given a negative Y or Z scale as a half turn, which this takes out again.
+            half_turn = quat.facing((0.0, 0.0, -z_sign), (0.0, y_sign, 0.0), quat.IDENTITY)
+            rotation = _as_unit(quat.combine(half_turn, rotation))
         vec.store(poses.position, row, position)
-        quat.store(poses.rotation, row, turn)
+        quat.store(poses.rotation, row, rotation)
 
 
 @kernel
-def _shift(rows: Ints, offsets: FloatRows, poses: Poses, stirred: Flags) -> None:
+def _shift(rows: Ints, offsets: FloatRows, poses: Poses) -> None:
     for i, row in enumerate(rows):
-        offset = affine.inverse_transform_vector(world_affine(poses, poses.parent[row]), vec.load(offsets, i))
+        parent_matrix = world_affine(poses, poses.parent[row])
+        offset = affine.inverse_transform_vector(parent_matrix, vec.load(offsets, i))
         vec.store(poses.position, row, vec.add(vec.load(poses.position, row), offset))
-        stirred[row] = True
 
 
 @kernel
-def _coast(
-    slots: Longs, row_of: Ints, velocity: FloatRows, spins: FloatRows, dt: float, poses: Poses, stirred: Flags
-) -> None:
-    for slot in slots:
-        row, step, spin = row_of[slot], vec.scale(vec.load(velocity, slot), dt), vec.load(spins, slot)
-        if row and (step != vec.ZERO or spin != vec.ZERO):
-            above, stirred[row] = world_affine(poses, poses.parent[row]), True
-            vec.store(
-                poses.position,
-                row,
-                vec.add(vec.load(poses.position, row), affine.inverse_transform_vector(above, step)),
-            )
-            if spin != vec.ZERO:
-                angle = vec.length(spin) * (-dt if affine.determinant(above) < 0 else dt)
-                turn = quat.axis_angle(
-                    vec.normalize(affine.inverse_transform_vector(above, vec.normalize(spin))), angle
-                )
-                quat.store(
-                    poses.rotation, row, _tidy(quat.combine(_tidy(quat.load(poses.rotation, row)), turn))
-                )
+def _advance(
+    rows: Ints, slots: Longs, velocities: FloatRows, spins: FloatRows, dt: float, poses: Poses
+) -> int:
+    """Move and turn each row. Those that do move are gathered at the start of `rows`, and counted."""
+    count = 0
+    for i, slot in enumerate(slots):
+        row = rows[i]
+        step = vec.scale(vec.load(velocities, slot), dt)
+        spin = vec.load(spins, slot)
+        if not row or (step == vec.ZERO and spin == vec.ZERO):
+            continue
+        rows[count] = row
+        count += 1
+        parent_matrix = world_affine(poses, poses.parent[row])
+        local_step = affine.inverse_transform_vector(parent_matrix, step)
+        vec.store(poses.position, row, vec.add(vec.load(poses.position, row), local_step))
+        if spin != vec.ZERO:
+            axis = vec.normalize(affine.inverse_transform_vector(parent_matrix, vec.normalize(spin)))
+            angle = vec.length(spin) * dt
+            if affine.determinant(parent_matrix) < 0:  # A mirror reverses the turn.
+                angle = -angle
+            rotation = _as_unit(quat.load(poses.rotation, row))
+            quat.store(poses.rotation, row, _as_unit(quat.combine(rotation, quat.axis_angle(axis, angle))))
+    return count

@@ -1,346 +1,366 @@
 """Keeping Rapier's bodies and colliders the same as the world's components."""
 
-import math
-from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 import rapier3d as rp
 
-from engine.ecs.base_world import column_table, internals
-from engine.ecs.hierarchy.propagation import stirred_rows
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.spatial.heightfield import Heightfield
+from engine import EngineError, Mesh, World
 from engine.ecs.spatial.layers import LAYERS
 from engine.ecs.spatial.queries import all_heightfields
-from engine.ecs.tables import members, rows_of
-from engine.ecs.world import World
-from engine.errors import EngineError, require
-from engine.features.physics.components import Character, Collider, Contacts, RigidBody
-from engine.features.physics.solver import changes
-from engine.features.physics.solver.changes import (
-    FORM,
-    JUMPS,
-    KIND,
-    KINDS,
-    OWNER,
-    POSE,
-    SCALE,
-    SETTINGS,
-    SHEAR,
-)
-from engine.features.physics.solver.shapes import build_shape, fit
-from engine.graphics.components.mesh import Mesh
+from engine.ecs.tables import members, parents_by_row, row_of, rows_of, table_of
+from engine.errors import require
 from engine.maths import quat, vec
-from engine.maths.vec import Array
+from engine.maths.vec import V3, Array
 from engine.plugin import describe
 
-FLOAT32_REACH = 1e15
-NOWHERE = rp.Isometry3()
-_TYPES = dict(
-    zip(
-        KINDS,
-        (rp.RigidBodyType.DYNAMIC, rp.RigidBodyType.KINEMATIC_POSITION_BASED, rp.RigidBodyType.FIXED),
-        strict=True,
-    )
+from ..components import Character, Collider, Contacts, RigidBody
+from ..records import COLLIDER_STATE, DYNAMIC, FIXED, KINEMATIC, as_numbers, as_records
+from .edits import EditFinder
+from .masses import distribute_mass, measure_body
+from .scene import LARGEST_NUMBER, RapierScene, is_mesh, isometry
+from .shapes import ShapeSource, build_shape, fit_shape
+from .states import (
+    MOVED,
+    NEW_KIND,
+    NEW_SETTINGS,
+    NEW_SHAPE,
+    NEW_VELOCITY,
+    TELEPORTED,
+    TURNED,
+    ChangedStates,
+    changed_bodies,
+    changed_colliders,
+    mark_bodies_synced,
 )
-_ALL_BUT_SCENERY = rp.ActiveCollisionTypes.all() - rp.ActiveCollisionTypes.FIXED_FIXED
 
-
-@cache
-def _groups(layer: int, ignores: tuple[int, ...]) -> rp.InteractionGroups:
-    meets = sum(1 << other for other in range(LAYERS) if other not in ignores)
-    return rp.InteractionGroups(rp.Group(1 << layer), rp.Group(meets))
-
-
-def isometry(pose: Any) -> rp.Isometry3:
-    return rp.Isometry3(tuple(pose[:3]), tuple(pose[3:7]))
+_BODY_TYPES = {
+    DYNAMIC: rp.RigidBodyType.DYNAMIC,
+    KINEMATIC: rp.RigidBodyType.KINEMATIC_POSITION_BASED,
+    FIXED: rp.RigidBodyType.FIXED,
+}
+_ALL_PAIRS = rp.ActiveCollisionTypes.all()
+_ALL_PAIRS_BUT_SCENERY = _ALL_PAIRS - rp.ActiveCollisionTypes.FIXED_FIXED
+_OUT_OF_RANGE = "its pose or one of its numbers is not finite, or is too large"
 
 
 class RapierSync:
-    """Rapier's objects carry their entities' ids, so a restored world needs no other record of them."""
+    """Adds, updates and removes Rapier's bodies and colliders."""
 
-    def __init__(self, space: rp.PhysicsWorld) -> None:
-        self.space = space
-        self.bodies = {body.user_data: handle for handle, body in space.rigid_bodies if body.user_data}
-        self.colliders = {collider.user_data: handle for handle, collider in space.colliders}
-        self.views = {handle.index: body for handle, body in space.rigid_bodies}
-        """Each body by its handle's index, since making a view costs as much as reading it."""
-        self.meshes = {each.user_data for _, each in space.colliders if _is_mesh(each)}
-        """The colliders that are made of triangles."""
-        self.terrains: dict[int, Heightfield] = {}
-        self.platforms: set[int] = set()
-        """The kinematic bodies, other than characters, that are to move in the next step."""
-        self.placed: list[int] = []
-        """Scenery that has come or moved, for whoever looks for seams."""
-        self.edited: set[int] = set()
-        """The bodies that the last `pass_on` found in another place."""
-        self.carried: dict[int, vec.V3] = {}
-        """The dynamic bodies that the last `pass_on` found moved with their parents, and where they were."""
-        self.revision = 0
-        """It rises when a body comes, goes or changes its kind."""
-        self.stale = False
-        """Whether queries have yet to hear of a change."""
-        self.forms: dict[int, Any] = {}
-        """For others to keep what they have read of a collider. An entry goes when that changes."""
-        self._watch = changes.Watch()
-        self._maybe_lost: set[int] = set()
-        self._reweigh: set[int] = set()
-
-    def body(self, entity: int) -> rp.RigidBody:
-        return self.views[self.bodies[entity].index]
-
-    def owner(self, collider: rp.Collider) -> int:
-        parent = collider.parent
-        return self.views[parent.index].user_data if parent else 0
-
-    def pose_of(self, collider: rp.Collider) -> rp.Isometry3:
-        """In the world. A collider's own `position` lags behind a body that has just been put somewhere."""
-        if not collider.parent:
-            return collider.position
-        body = self.views[collider.parent.index]
-        return body.position * (collider.position_wrt_parent or NOWHERE)  # type: ignore[no-any-return]
-
-    def platform_motion(self, entity: int, dt: float) -> tuple[vec.V3, vec.V3]:
-        """The velocity and the angular velocity with which a kinematic body is about to move."""
-        body = self.body(entity)
-        now = body.position
-        then = body.next_position
-        turn = quat.turn_between(now.rotation.quaternion, then.rotation.quaternion)
-        return vec.scale((then.translation - now.translation).to_tuple(), 1 / dt), vec.scale(turn, 1 / dt)
-
-    def queries(self) -> rp.QueryPipeline:
-        """Rapier refreshes every collider at once, so that is put off until there is a question."""
-        if self.stale:
-            self.space.update_query_pipeline()
-            self.stale = False
-        return self.space.query_pipeline
+    def __init__(self, scene: RapierScene, edits: EditFinder) -> None:
+        self._scene = scene
+        self._edits = edits
+        self.moved_bodies: set[int] = set()
+        """The bodies that the last `sync_rows` found in a new place. It is kept only if there is terrain."""
+        self.carried_bodies: dict[int, V3] = {}
+        """The dynamic bodies that the last `sync_rows` found moved with their parents, and from where."""
+        self._restructured: set[int] = set()
+        """The entities that have gained or lost a component of physics since the last `sync_edits`."""
+        self._stale_masses: set[int] = set()
+        """The bodies whose mass must be spread over their colliders again."""
 
     def adopt(self, world: World) -> bool:
-        """Take the components as they stand to be what Rapier has, unless it has other entities."""
-        for cls, changed, own in (
-            (RigidBody, changes.changed_bodies, self.bodies),
-            (Collider, changes.changed_colliders, self.colliders),
-        ):
-            if sorted(own) != members(world, cls).entities.tolist():
-                return False
-            changed(world, members(world, cls).rows, accept=True)
-        self.terrains, self.placed = all_heightfields(world), [*self.colliders]
-        for entity in self.bodies:
-            self._measure(world, entity)
-            if self.body(entity).is_kinematic and not world.has(entity, Character):
-                self.platforms.add(entity)
+        """Take the components as they stand to be what Rapier has. It fails if Rapier has other entities."""
+        scene = self._scene
+        bodies = members(world, RigidBody)
+        colliders = members(world, Collider)
+        if sorted(scene.body_handles) != bodies.entities.tolist():
+            return False
+        if sorted(scene.collider_handles) != colliders.entities.tolist():
+            return False
+        if len(bodies.rows):
+            mark_bodies_synced(world, bodies.rows.astype(np.int32))
+        if changed := changed_colliders(world, colliders.rows):
+            _mark_synced(world, Collider, changed, len(changed.rows))
+        scene.heightfields = all_heightfields(world)
+        scene.newly_placed = list(scene.collider_handles)
+        for entity in scene.body_handles:
+            measure_body(world, scene, entity)
+            if scene.body(entity).is_kinematic and not world.has(entity, Character):
+                scene.platforms.add(entity)
         return True
 
-    def note_leaving(self, entities: Array) -> None:
-        self._maybe_lost.update(entities.tolist())
+    def note_components_changed(self, entities: Array) -> None:
+        self._restructured.update(entities.tolist())
 
-    def find_edits(self, world: World) -> None:
-        """Flag as stirred whatever has new settings, or new heights."""
-        self._watch.stir_edited(world)
-        now, table = all_heightfields(world), column_table(world, Collider)
-        for entity in {*now, *self.terrains}:
-            if now.get(entity) is not self.terrains.get(entity) and world.has(entity, Collider):
-                (row,) = rows_of(world, np.array([entity]))
-                table["known"][table.slot_at[row], FORM], column_table(world, Transform)["stirred"][row] = (
-                    0,
-                    True,
-                )
-        self.terrains = now
+    def sync_edits(self, world: World) -> None:
+        """Find every edit to a body or a collider, and tell Rapier of it."""
+        if self._restructured:
+            entities = self._restructured
+            self._restructured = set()
+            # The colliders below an entity may now belong to another body.
+            self._edits.mark_families(world, rows_of(world, np.fromiter(entities, np.int64)))
+            self._remove_lost(world, entities)
+        self._find_new_heights(world)
+        self.sync_rows(world, self._edits.changed_rows(world))
 
-    def pass_on(self, world: World) -> None:
-        """Tell Rapier of every stirred body and collider that has changed."""
-        self.edited = set()
-        self.carried = {}
-        if self._maybe_lost:
-            self._remove_lost(world)
-        rows, ids = stirred_rows(world), internals(world).store.rows.ids
-        if len(rows):
-            self._update(world, RigidBody, *changes.changed_bodies(world, rows), ids, self._update_body)
-            self._update(world, Collider, *changes.changed_colliders(world, rows), ids, self._update_collider)
-            column_table(world, Transform)["stirred"][rows] = False
-        for entity in sorted(self._reweigh & self.bodies.keys()):
-            self._share_out(world.get(entity, RigidBody), self.body(entity))
-            self._measure(world, entity)
-        self._reweigh.clear()
-
-    def _update(
-        self, world: World, cls: type, rows: Array, now: Array, ids: Array, update: Callable[..., None]
-    ) -> None:
-        if not len(rows):
-            return
-        table, order = column_table(world, cls), ids[rows].argsort()
-        rows, now = rows[order], now[order]
-        slots, known = table.slot_of[rows], table["known"]
-        changed, sound = now != known[slots], np.abs(now).max(axis=1) < FLOAT32_REACH
-        swept = np.zeros(len(rows), bool)
-        if cls is RigidBody:
-            swept = sound & (now[:, KIND] == changes.KINEMATIC) & ~changed[:, JUMPS:].any(axis=1)
-            self.edited = set(ids[rows[changed[:, :3].any(axis=1)]].tolist()) if self.terrains else set()
-            walks = column_table(world, Character).slot_of[rows] != 0
-            self.platforms.update(ids[rows[(now[:, KIND] == changes.KINEMATIC) & ~walks]].tolist())
-        done, poses = 0, zip(now[swept, :3].tolist(), changed[swept, 3:7].any(axis=1).tolist(), strict=True)
+    def sync_rows(self, world: World, rows: Array) -> None:
+        """Tell Rapier of whatever has changed among these rows, which must be in order."""
+        self.moved_bodies = set()
+        self.carried_bodies = {}
         try:
-            for entity, sweeps in zip(ids[rows].tolist(), swept.tolist(), strict=True):
-                if sweeps:  # it goes there in the step, pushing what is in the way
-                    body, (position, has_turned) = self.body(entity), next(poses)
-                    body.set_next_kinematic_translation(tuple(position))
-                    if has_turned:
-                        body.set_next_kinematic_position(isometry(now[done].tolist()))
-                    body.wake_up()
-                else:
-                    require(sound[done], "its pose or one of its numbers is not finite, or is too large")
-                    update(world, entity, now[done], changed[done])
-                done += 1
-        except EngineError as error:
-            raise EngineError(f"the {cls.__name__} of {describe(world, entity)}: {error}") from None
-        finally:
-            known[slots[:done]] = now[:done]
+            if bodies := changed_bodies(world, rows):
+                self._update_bodies(world, bodies, rows)
+            if colliders := changed_colliders(world, rows):
+                self._update_colliders(world, colliders)
+        except BaseException:
+            self._edits.mark(rows)  # Those that were not reached get their turn next time.
+            raise
+        for entity in sorted(self._stale_masses & self._scene.body_handles.keys()):
+            distribute_mass(self._scene, self._scene.body(entity), world.get(entity, RigidBody))
+            measure_body(world, self._scene, entity)
+        self._stale_masses.clear()
 
-    def _remove_lost(self, world: World) -> None:
-        left, self._maybe_lost = self._maybe_lost, set()
-        bodies = sorted(
-            entity for entity in left if entity in self.bodies and not world.has(entity, RigidBody)
-        )
-        lost = {entity for entity in left if entity in self.colliders and not world.has(entity, Collider)}
-        for entity in bodies:
-            lost |= {self.space.colliders[handle].user_data for handle in self.body(entity).colliders}
-        self._remove_colliders(world, lost)
-        for entity in bodies:
-            self.platforms.discard(entity)
-            self.revision += 1
-            del self.views[self.bodies[entity].index]
-            self.space.remove_body(self.bodies.pop(entity))
+    def _find_new_heights(self, world: World) -> None:
+        """Have the collider of each Terrain whose heights have changed built again."""
+        old = self._scene.heightfields
+        new = all_heightfields(world)
+        for entity in {*old, *new}:
+            if new.get(entity) is not old.get(entity) and world.has(entity, Collider):
+                table = table_of(world, Collider)
+                row = row_of(world, entity)
+                as_records(table["last_synced"], COLLIDER_STATE)["shape"][table.slot_of[row]] = 0
+                self._edits.mark(np.array([row]))
+        self._scene.heightfields = new
+
+    # Removing
+
+    def _remove_lost(self, world: World, entities: set[int]) -> None:
+        """Remove the bodies and colliders of those that no longer have the component."""
+        scene = self._scene
+        had_bodies = sorted(entities & scene.body_handles.keys())
+        had_colliders = entities & scene.collider_handles.keys()
+        lost_bodies = [entity for entity in had_bodies if not world.has(entity, RigidBody)]
+        lost_colliders = {entity for entity in had_colliders if not world.has(entity, Collider)}
+        for entity in lost_bodies:
+            lost_colliders.update(collider.user_data for collider in scene.colliders_of(scene.body(entity)))
+        if lost_colliders:
+            self._remove_colliders(world, lost_colliders)
+        for entity in lost_bodies:
+            handle = scene.body_handles.pop(entity)
+            del scene.bodies_by_index[handle.index]
+            scene.platforms.discard(entity)
+            scene.body_revision += 1
+            scene.space.remove_body(handle)
 
     def _remove_colliders(self, world: World, entities: set[int]) -> None:
+        scene = self._scene
         for entity in sorted(entities):
-            self._reweigh.add(self.owner(self.space.colliders[self.colliders[entity]]))
-            self.forms.pop(entity, None)
-            self.meshes.discard(entity)
-            self.space.remove_collider(self.colliders.pop(entity))
-        if entities:
-            state = world.resource(Contacts)
-            parted = sorted(pair for pair in state.touching if not entities.isdisjoint(pair))
-            state.touching.difference_update(parted)
-            state.parted += parted
+            self._stale_masses.add(scene.owner(scene.collider(entity)))
+            scene.character_shapes.pop(entity, None)
+            scene.meshes.discard(entity)
+            scene.space.remove_collider(scene.collider_handles.pop(entity))
+        contacts = world.resource(Contacts)
+        parted = sorted(pair for pair in contacts.touching if not entities.isdisjoint(pair))
+        contacts.touching.difference_update(parted)
+        contacts.parted += parted
 
-    def _update_body(self, world: World, entity: int, now: Array, changed: Array) -> None:
-        settings, kind, pose = world.get(entity, RigidBody), KINDS[int(now[KIND]) - 1], isometry(now.tolist())
+    # Bodies
+
+    def _update_bodies(self, world: World, changed: ChangedStates, reported_rows: Array) -> None:
+        """`reported_rows` are all that may have changed, with a body or without."""
+        scene = self._scene
+        entities, rows, states, all_changes = changed
+        is_kinematic = states["kind"] == KINEMATIC
+        is_character = table_of(world, Character).slot_of.take(rows) != 0
+        scene.platforms.update(entities[is_kinematic & ~is_character].tolist())
+        if scene.heightfields:
+            self.moved_bodies = set(entities[all_changes & MOVED != 0].tolist())
+
+        is_in_range = _are_in_range(states)
+        # This is the usual change, which each character and platform has in every tick, so it is kept quick.
+        only_glides = is_kinematic & (all_changes & (TELEPORTED | NEW_SETTINGS) == 0)
+        columns = [
+            each.tolist() for each in (entities, all_changes, states["position"], only_glides, is_in_range)
+        ]
+        done = 0
+        try:
+            for entity, changes, position, glides, in_range in zip(*columns, strict=True):
+                if not in_range:
+                    raise EngineError(_OUT_OF_RANGE)
+                if glides:  # It goes there during the step, pushing what is in the way.
+                    body = scene.body(entity)
+                    body.set_next_kinematic_translation(tuple(position))
+                    if changes & TURNED:
+                        rotation = states["rotation"][done].tolist()
+                        body.set_next_kinematic_position(rp.Isometry3(tuple(position), tuple(rotation)))
+                    body.wake_up()
+                else:
+                    self._update_body(world, entity, states[done], changes, reported_rows)
+                done += 1
+        except EngineError as error:
+            raise EngineError(f"the RigidBody of {describe(world, entity)}: {error}") from None
+        finally:
+            _mark_synced(world, RigidBody, changed, done)
+
+    def _update_body(
+        self, world: World, entity: int, state: np.void, changes: int, reported_rows: Array
+    ) -> None:
+        scene = self._scene
+        settings = world.get(entity, RigidBody)
         require(settings.mass > 0, f"mass must be above 0, not {settings.mass}")
-        fresh = bool(changed[KIND])
-        if entity not in self.bodies:
-            handle = self.space.add_body(rp.RigidBodyBuilder(_TYPES[kind]).position(pose).user_data(entity))
-            self.bodies[entity], self.views[handle.index] = handle, self.space.rigid_bodies[handle]
-        body = self.body(entity)
-        if fresh:
-            self.revision += 1
-            body.body_type, body.ccd_enabled, body.allow_fast_rotation = _TYPES[kind], kind == "dynamic", True
-        no_turn = settings.no_turn
-        if changed[SETTINGS].any():
-            body.gravity_scale, body.linear_damping = settings.gravity_scale, settings.drag
-            body.angular_damping = settings.angular_drag
-            body.enabled_rotations, body.enabled_translations = _free(no_turn), _free(settings.no_move)
-            self._reweigh.add(entity)
-        if kind == "kinematic" and not (fresh or changed[JUMPS]):
+        kind = int(state["kind"])
+        pose = isometry(state["position"], state["rotation"])
+        if entity not in scene.body_handles:
+            self._add_body(entity, kind, pose)
+        body = scene.body(entity)
+
+        if changes & NEW_KIND:
+            scene.body_revision += 1
+            _set_kind(body, kind)
+        if changes & NEW_SETTINGS:
+            _set_settings(body, settings)
+            self._stale_masses.add(entity)
+        if changes & (NEW_KIND | TELEPORTED):
+            self._put_body(body, kind, pose)
+        elif kind == KINEMATIC:
             body.set_next_kinematic_position(pose)
-        elif fresh or changed[POSE].any() or changed[JUMPS]:
-            if kind == "dynamic" and not (fresh or changed[JUMPS]) and _has_parent_stirred(world, entity):
-                self.carried[entity] = body.center_of_mass.to_tuple()
-            body.position, self.stale = pose, True
-            if kind == "fixed":
-                self.placed += [self.space.colliders[handle].user_data for handle in body.colliders]
-        if kind == "dynamic" and (fresh or changed[changes.VELOCITIES].any()):
-            body.linvel = rp.Vec3(*settings.velocity.tolist())
-            body.angvel = rp.Vec3(*settings.angular_velocity.tolist())
-        if kind == "dynamic" and no_turn:
-            body.angvel = rp.Vec3(*np.where(_free(no_turn), body.angvel.to_tuple(), 0.0))
-        if kind == "dynamic" and settings.no_move:
-            body.linvel = rp.Vec3(*np.where(_free(settings.no_move), body.linvel.to_tuple(), 0.0))
-        if kind != "fixed":
+        elif changes & (MOVED | TURNED):
+            if kind == DYNAMIC and _is_parent_among(world, entity, reported_rows):
+                self.carried_bodies[entity] = body.center_of_mass.to_tuple()
+            self._put_body(body, kind, pose)
+        if kind == DYNAMIC:
+            if changes & (NEW_KIND | NEW_VELOCITY):
+                body.linvel = rp.Vec3(*settings.velocity.tolist())
+                body.angvel = rp.Vec3(*settings.angular_velocity.tolist())
+            _stop_along_locked_axes(body, settings)
+        if kind != FIXED:
             body.wake_up()
 
-    def _update_collider(self, world: World, entity: int, now: Array, changed: Array) -> None:
-        settings, owner = world.get(entity, Collider), int(now[OWNER])
-        if entity in self.colliders:
-            self._wake_neighbours(self.colliders[entity])
-            # Given a new shape in place, Rapier would keep the contacts of the old one.
-            if changed[FORM].any():
+    def _add_body(self, entity: int, kind: int, pose: rp.Isometry3) -> None:
+        scene = self._scene
+        builder = rp.RigidBodyBuilder(_BODY_TYPES[kind]).position(pose).user_data(entity)
+        handle = scene.space.add_body(builder)
+        scene.body_handles[entity] = handle
+        scene.bodies_by_index[handle.index] = scene.space.rigid_bodies[handle]
+
+    def _put_body(self, body: rp.RigidBody, kind: int, pose: rp.Isometry3) -> None:
+        """Move a body at once, so that it pushes nothing on the way."""
+        scene = self._scene
+        body.position = pose
+        scene.are_queries_stale = True
+        if kind == FIXED:
+            scene.newly_placed += [collider.user_data for collider in scene.colliders_of(body)]
+
+    # Colliders
+
+    def _update_colliders(self, world: World, changed: ChangedStates) -> None:
+        columns = changed.entities.tolist(), changed.changes.tolist(), _are_in_range(changed.states).tolist()
+        done = 0
+        try:
+            for entity, changes, in_range in zip(*columns, strict=True):
+                require(in_range, _OUT_OF_RANGE)
+                self._update_collider(world, entity, changed.states[done], changes)
+                done += 1
+        except EngineError as error:
+            raise EngineError(f"the Collider of {describe(world, entity)}: {error}") from None
+        finally:
+            _mark_synced(world, Collider, changed, done)
+
+    def _update_collider(self, world: World, entity: int, state: np.void, changes: int) -> None:
+        scene = self._scene
+        settings = world.get(entity, Collider)
+        owner = int(state["body"])
+        if entity in scene.collider_handles:
+            self._wake_neighbours(scene.collider_handles[entity])
+            if changes & NEW_SHAPE:  # Given a new shape in place, Rapier would keep the old one's contacts.
                 self._remove_colliders(world, {entity})
-        model: Any = settings.model or (world.get(entity, Mesh).model if world.has(entity, Mesh) else None)
-        if entity in self.terrains and settings.shape == "fit":
-            model = self.terrains[entity]
-        form = fit(settings, model, now[SCALE], now[SHEAR], bool(owner) and self.body(owner).is_dynamic)
-        turn = quat.of(now[3:7])
-        pose = isometry((*vec.add(vec.of(now[:3]), quat.rotate(vec.of(form.centre), turn)), *turn))
-        if entity not in self.colliders:
-            builder = rp.Collider.new(build_shape(form)).position(pose).user_data(entity)
-            builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
-            builder = builder.restitution_combine_rule(rp.CoefficientCombineRule.MAX)
-            self.colliders[entity] = self.space.add_collider(builder, self.bodies.get(owner))
-            if _is_mesh(self.space.colliders[self.colliders[entity]]):
-                self.meshes.add(entity)
-        collider = self.space.colliders[self.colliders[entity]]
+
+        is_dynamic = bool(owner) and scene.body(owner).is_dynamic
+        source = self._shape_source(world, entity, settings)
+        fitted = fit_shape(settings, source, state["scale"], state["shear"], is_dynamic=is_dynamic)
+        rotation = quat.of(state["rotation"])
+        center = vec.add(vec.of(state["position"]), quat.rotate(vec.of(fitted.center), rotation))
+        pose = rp.Isometry3(center, rotation)
+        if entity not in scene.collider_handles:
+            self._add_collider(entity, owner, build_shape(fitted), pose)
+
+        collider = scene.collider(entity)
         if owner:
             collider.position_wrt_parent = pose
         else:
             collider.position = pose
         collider.is_sensor = settings.sensor
-        collider.active_collision_types = (
-            rp.ActiveCollisionTypes.all() if settings.sensor else _ALL_BUT_SCENERY
-        )
-        collider.collision_groups = _groups(settings.layer, tuple(settings.ignores))
-        self._reweigh.add(owner)
-        self.placed.append(entity)
-        self.forms.pop(entity, None)
-        self.stale = True
+        collider.active_collision_types = _ALL_PAIRS if settings.sensor else _ALL_PAIRS_BUT_SCENERY
+        collider.collision_groups = _collision_groups(settings.layer, tuple(settings.ignores))
+
+        self._stale_masses.add(owner)
+        scene.newly_placed.append(entity)
+        scene.character_shapes.pop(entity, None)
+        scene.are_queries_stale = True
+
+    def _shape_source(self, world: World, entity: int, settings: Collider) -> ShapeSource:
+        if settings.shape == "fit" and entity in self._scene.heightfields:
+            return self._scene.heightfields[entity]
+        if settings.model:
+            return settings.model
+        return world.get(entity, Mesh).model if world.has(entity, Mesh) else None
+
+    def _add_collider(self, entity: int, owner: int, shape: rp.SharedShape, pose: rp.Isometry3) -> None:
+        scene = self._scene
+        builder = rp.Collider.new(shape).position(pose).user_data(entity)
+        builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
+        builder = builder.restitution_combine_rule(rp.CoefficientCombineRule.MAX)
+        scene.collider_handles[entity] = scene.space.add_collider(builder, scene.body_handles.get(owner))
+        if is_mesh(scene.collider(entity)):
+            scene.meshes.add(entity)
 
     def _wake_neighbours(self, handle: rp.ColliderHandle) -> None:
         """What rests on a collider that moves may have to fall."""
-        for pair in self.space.narrow_phase.contact_pairs_with(handle):
-            for each in map(self.space.colliders.get, (pair.collider1, pair.collider2)):
-                if each and each.parent:
-                    self.space.wake_up(each.parent)
-
-    def _share_out(self, settings: RigidBody, body: rp.RigidBody) -> None:
-        """Spread the body's mass over its solid colliders by volume, and give them its surface."""
-        colliders = [self.space.colliders[handle] for handle in body.colliders]
-        solid = not all(collider.is_sensor for collider in colliders)
-        volumes = [0.0 if solid and c.is_sensor else max(c.volume, 1e-12) for c in colliders]
-        for collider, volume in zip(colliders, volumes, strict=True):
-            collider.mass = settings.mass * volume / math.fsum(volumes)
-            collider.friction, collider.restitution = settings.friction, settings.bounce
-        body.set_additional_mass(0.0 if colliders else settings.mass, not body.is_fixed)
-        body.recompute_mass_properties_from_colliders(self.space.colliders)
-
-    def _measure(self, world: World, entity: int) -> None:
-        table = column_table(world, RigidBody)
-        reach = 0.0
-        radius = 0.0
-        cores = []
-        for collider in map(self.space.colliders.__getitem__, self.body(entity).colliders):
-            if not collider.is_sensor:
-                box, pose = collider.shape.compute_aabb(NOWHERE), collider.position_wrt_parent or NOWHERE
-                half = box.half_extents
-                reach = max(reach, pose.translation.norm() + box.center.coords.norm() + half.norm())
-                cores.append(min(half.to_tuple()))
-                if collider.shape.shape_type == rp.ShapeType.BALL and pose.translation.norm() < 1e-6:
-                    radius = half.x
-        slot = table.slot_at[internals(world).store.rows.directory.row_of(entity)]
-        table["reach"][slot] = reach
-        table["core"][slot] = min(cores, default=0.0)
-        table["ball"][slot] = radius if len(cores) == 1 else 0.0
+        space = self._scene.space
+        for pair in space.narrow_phase.contact_pairs_with(handle):
+            for collider in map(space.colliders.get, (pair.collider1, pair.collider2)):
+                if collider and collider.parent:
+                    space.wake_up(collider.parent)
 
 
-def _has_parent_stirred(world: World, entity: int) -> bool:
-    rows = internals(world).store.rows
-    parent = rows.tree.parent[rows.directory.row_of(entity)]
-    return bool(parent and column_table(world, Transform)["stirred"][parent])
+def _are_in_range(states: Array) -> Array:
+    """Whether all the numbers of each record are finite, and small enough for Rapier."""
+    is_in_range: Array = np.abs(as_numbers(states)).max(axis=1) < LARGEST_NUMBER
+    return is_in_range
 
 
-def _is_mesh(collider: rp.Collider) -> bool:
-    return collider.shape.shape_type == rp.ShapeType.TRIMESH
+def _mark_synced(world: World, component: type, changed: ChangedStates, count: int) -> None:
+    """Note that Rapier has been told of the first `count` states."""
+    table = table_of(world, component)
+    table["last_synced"][table.slots(changed.rows[:count])] = as_numbers(changed.states)[:count]
 
 
-def _free(locked: str) -> tuple[bool, bool, bool]:
+def _is_parent_among(world: World, entity: int, ordered_rows: Array) -> bool:
+    parent = parents_by_row(world)[row_of(world, entity)]
+    if not parent:
+        return False
+    index = ordered_rows.searchsorted(parent)
+    return bool(index < len(ordered_rows) and ordered_rows[index] == parent)
+
+
+def _set_kind(body: rp.RigidBody, kind: int) -> None:
+    body.body_type = _BODY_TYPES[kind]
+    body.ccd_enabled = kind == DYNAMIC
+    body.allow_fast_rotation = True
+
+
+def _set_settings(body: rp.RigidBody, settings: RigidBody) -> None:
+    body.gravity_scale = settings.gravity_scale
+    body.linear_damping = settings.drag
+    body.angular_damping = settings.angular_drag
+    body.enabled_rotations = _free_axes(settings.no_turn)
+    body.enabled_translations = _free_axes(settings.no_move)
+
+
+def _stop_along_locked_axes(body: rp.RigidBody, settings: RigidBody) -> None:
+    """Rapier's locks resist new forces, but leave the velocity that a body already has."""
+    if settings.no_turn:
+        body.angvel = rp.Vec3(*np.where(_free_axes(settings.no_turn), body.angvel.to_tuple(), 0.0))
+    if settings.no_move:
+        body.linvel = rp.Vec3(*np.where(_free_axes(settings.no_move), body.linvel.to_tuple(), 0.0))
+
+
+def _free_axes(locked: str) -> tuple[bool, bool, bool]:
     return "x" not in locked, "y" not in locked, "z" not in locked
+
+
+@cache
+def _collision_groups(layer: int, ignores: tuple[int, ...]) -> rp.InteractionGroups:
+    met_layers = sum(1 << other for other in range(LAYERS) if other not in ignores)
+    return rp.InteractionGroups(rp.Group(1 << layer), rp.Group(met_layers))

@@ -1,116 +1,168 @@
 """From a Collider to a Rapier shape."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import rapier3d as rp
 
+from engine import EngineError
 from engine.assets import primitives
 from engine.assets.geometry import merge
-from engine.assets.loading import resolve_model
+from engine.assets.loading import ModelSource, resolve_model
 from engine.ecs.spatial.heightfield import Heightfield
-from engine.errors import EngineError, require
-from engine.features.physics.components import Collider
-from engine.features.physics.solver.changes import stretch
+from engine.errors import require
 from engine.maths import linear, vec
 from engine.maths.vec import Array
 
-GROUND_DEPTH = 0.5
+from ..components import Collider
+from .states import scale_and_shear
+
+ShapeSource: TypeAlias = ModelSource | Heightfield | None
+"""What a collider may take its shape from: a model, a Terrain's heights, or nothing."""
+
+_PLANE_DEPTH = 0.5
 """A plane's collider is a slab this deep, so that nothing pressed into it comes out below."""
 _THINNEST = 1e-4
-_FITS = {
+_ROUNDNESS_TOLERANCE = 1e-5
+"""Two radii are equal if they differ by no more than this share."""
+_ROUND_CAPSULE_STRETCH = (0.75, 1.25)
+"""A capsule model that is stretched along Y by less or more than this has ends that are far from round."""
+_PRIMITIVE_SHAPES: dict[ShapeSource, tuple[str, tuple[int, int, int]]] = {
     "cube": ("box", (1, 1, 1)),
     "sphere": ("sphere", (1, 1, 1)),
     "capsule": ("capsule", (1, 2, 1)),
     "quad": ("box", (1, 1, 0)),
 }
+"""The shape that fits each of these models exactly, and the model's size."""
 
 
-class Form(NamedTuple):
-    """Sizes are in metres, and negative where mirrored."""
+class FittedShape(NamedTuple):
+    """A Collider's shape, with "fit" decided and the entity's scale applied."""
 
-    shape: str
+    kind: str
+    """One of a Collider's shapes, or "terrain" or "stretched capsule"."""
     size: Array
-    centre: Array
-    model: Any
-    lean: Array | None
-    """The 3x3 matrix of its shear."""
+    """In metres, and negative where it is mirrored."""
+    center: Array
+    source: ShapeSource
+    shear: Array | None
+    """A 3x3 matrix, if it is sheared."""
 
 
-def fit(collider: Collider, model: Any, scale: Array, shear: Array, moves: bool) -> Form:
-    """`model` is None if there is none, and a Relief for a Terrain."""
-    shape: str = collider.shape
-    size, centre = collider.size * scale, collider.center * scale
-    if isinstance(model, Heightfield):
-        require(not moves, "a Terrain can't be part of a dynamic body")
+def fit_shape(
+    collider: Collider, source: ShapeSource, scale: Array, shear: Array, *, is_dynamic: bool
+) -> FittedShape:
+    """Decide a collider's shape and size. `is_dynamic` says whether it is part of a dynamic body."""
+    kind: str = collider.shape
+    size = collider.size * scale
+    center = collider.center * scale
+    if isinstance(source, Heightfield):
+        require(not is_dynamic, "a Terrain can't be part of a dynamic body")
         require(scale.min() > 0 and not shear.any(), "a solid Terrain can't be mirrored or sheared")
-        shape = "terrain"
-    elif shape == "fit" and model == "plane":
-        size[1], shape = GROUND_DEPTH, "box"
-        centre[1] -= GROUND_DEPTH / 2
-    elif shape == "fit":
-        shape, extent = _FITS.get(model or "cube", ("hull" if moves else "mesh", (1, 1, 1)))
-        if shape == "capsule" and not (0.75 <= abs(size[1]) / max(abs(size[0]), _THINNEST) <= 1.25):
-            shape = "stretched capsule"  # its ends are drawn far from round
-        size = size * extent
-    lean = np.array(stretch((1.0, 1.0, 1.0), vec.of(shear))[:3]) if shear.any() else None
-    return Form(shape, size, centre if lean is None else linear.matmul(centre, lean), model, lean)
+        kind = "terrain"
+    elif kind == "fit" and source == "plane":
+        kind = "box"
+        size[1] = _PLANE_DEPTH
+        center[1] -= _PLANE_DEPTH / 2
+    elif kind == "fit":
+        wrapping = "hull" if is_dynamic else "mesh"
+        kind, model_size = _PRIMITIVE_SHAPES.get(source or "cube", (wrapping, (1, 1, 1)))
+        if kind == "capsule" and not _has_round_ends(size):
+            kind = "stretched capsule"
+        size = size * model_size
+    if not shear.any():
+        return FittedShape(kind, size, center, source, None)
+    shear_matrix = np.array(scale_and_shear((1.0, 1.0, 1.0), vec.of(shear))[:3])
+    return FittedShape(kind, size, linear.matmul(center, shear_matrix), source, shear_matrix)
 
 
-def build_shape(form: Form) -> rp.SharedShape:
+def _has_round_ends(capsule_scale: Array) -> bool:
+    least, most = _ROUND_CAPSULE_STRETCH
+    return bool(least <= abs(capsule_scale[1]) / max(abs(capsule_scale[0]), _THINNEST) <= most)
+
+
+def build_shape(fitted: FittedShape) -> rp.SharedShape:
     """An exact shape where Rapier has one, and otherwise a hull."""
-    half = np.maximum(np.abs(form.size) / 2, _THINNEST)
-    x, y, z = half.tolist()
-    is_round = abs(x - z) <= 1e-5 * x
-    match form.shape if form.lean is None else None:
+    half_size = np.maximum(np.abs(fitted.size) / 2, _THINNEST)
+    if isinstance(fitted.source, Heightfield):
+        x, y, z = half_size.tolist()
+        width, depth = fitted.source.size
+        return rp.SharedShape.heightfield(fitted.source.heights, (2 * x * width, 2 * y, 2 * z * depth))
+    if fitted.kind in ("hull", "mesh"):
+        return _wrap_model(fitted, fitted.source, half_size)
+    if fitted.shear is None:
+        exact = _exact_shape(fitted, half_size)
+        if exact is not None:
+            return exact
+    return rp.SharedShape.convex_hull(_sheared(_outline(fitted, half_size), fitted))
+
+
+def _exact_shape(fitted: FittedShape, half_size: Array) -> rp.SharedShape | None:
+    """None if the shape is squashed or mirrored in a way that Rapier's own can't be."""
+    x, y, z = half_size.tolist()
+    is_round = abs(x - z) <= _ROUNDNESS_TOLERANCE * x
+    match fitted.kind:
         case "box":
             return rp.SharedShape.cuboid(x, y, z)
-        case "sphere" if is_round and abs(x - y) <= 1e-5 * x:
+        case "sphere" if is_round and abs(x - y) <= _ROUNDNESS_TOLERANCE * x:
             return rp.SharedShape.ball(x)
-        case "capsule" if is_round and y >= x * (1 - 1e-5):
-            return rp.SharedShape.capsule_y(max(y - max(x, z), _THINNEST), max(x, z))
+        case "capsule" if is_round and y >= x * (1 - _ROUNDNESS_TOLERANCE):
+            radius = max(x, z)
+            return rp.SharedShape.capsule_y(max(y - radius, _THINNEST), radius)
         case "cylinder" if is_round:
             return rp.SharedShape.cylinder(y, x)
-        case "cone" if is_round and form.size[1] > 0:
+        case "cone" if is_round and fitted.size[1] > 0:
             return rp.SharedShape.cone(y, x)
-        case "terrain":
-            width, depth = form.model.size
-            return rp.SharedShape.heightfield(form.model.heights, (2 * x * width, 2 * y, 2 * z * depth))
-    if form.shape not in ("hull", "mesh"):
-        return rp.SharedShape.convex_hull(_leaned(_outline(form, half), form))
-    if form.model is None:
-        raise EngineError(f'a "{form.shape}" collider needs a model: give it one, or give the entity a Mesh')
-    parts = resolve_model(form.model).parts
+    return None
+
+
+def _wrap_model(fitted: FittedShape, model: ModelSource | None, half_size: Array) -> rp.SharedShape:
+    """The model's triangles, or its convex hull."""
+    if model is None:
+        raise EngineError(f'a "{fitted.kind}" collider needs a model: give it one, or give the entity a Mesh')
+    parts = resolve_model(model).parts
     require(parts, "its model holds no triangles")
     geometry = merge([part for part, _ in parts])
-    points = _leaned(geometry.positions * np.copysign(2 * half, form.size), form)
-    if form.shape == "mesh":
-        indices = np.ascontiguousarray(geometry.indices[:, :: -1 if np.prod(form.size) < 0 else 1], np.uint32)
-        return rp.SharedShape.trimesh(points, indices, rp.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED)
+    points = _sheared(geometry.positions * np.copysign(2 * half_size, fitted.size), fitted)
+    if fitted.kind == "mesh":
+        is_mirrored = np.prod(fitted.size) < 0
+        indices = geometry.indices[:, ::-1] if is_mirrored else geometry.indices
+        flags = rp.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
+        return rp.SharedShape.trimesh(points, np.ascontiguousarray(indices, np.uint32), flags)
     if np.linalg.matrix_rank(points - points[0], tol=_THINNEST) < 3:
         raise EngineError('its model is flat, so it has no hull; use a "box" collider')
     return rp.SharedShape.convex_hull(points)
 
 
-def _leaned(points: Array, form: Form) -> Array:
-    return np.ascontiguousarray(points if form.lean is None else linear.matmul(points, form.lean), np.float32)
+def _sheared(points: Array, fitted: FittedShape) -> Array:
+    if fitted.shear is not None:
+        points = linear.matmul(points, fitted.shear)
+    return np.ascontiguousarray(points, np.float32)
 
 
-def _outline(form: Form, half: Array) -> Array:
-    if "capsule" not in form.shape:
-        flip = -1 if form.shape == "cone" and form.size[1] < 0 else 1
-        return _points(form.shape) * 2 * half * (1, flip, 1)  # type: ignore[no-any-return]
-    cap = half[1] / 2 if form.shape == "stretched capsule" else min(max(half[0], half[2]), half[1])
-    x, y, z = _points("capsule").T
-    return np.column_stack(
-        [2 * half[0] * x, np.sign(y) * (half[1] - 2 * cap * (1 - abs(y))), 2 * half[2] * z]
-    )
+def _outline(fitted: FittedShape, half_size: Array) -> Array:
+    """Points on the surface of a primitive shape, for a hull."""
+    if "capsule" in fitted.kind:
+        return _capsule_outline(half_size, is_stretched=fitted.kind == "stretched capsule")
+    points: Array = _primitive_points(fitted.kind) * 2 * half_size
+    if fitted.kind == "cone" and fitted.size[1] < 0:
+        points[:, 1] *= -1
+    return points
+
+
+def _capsule_outline(half_size: Array, *, is_stretched: bool) -> Array:
+    half_width, half_height, half_depth = half_size
+    cap_height = half_height / 2 if is_stretched else min(max(half_width, half_depth), half_height)
+    x, y, z = _primitive_points("capsule").T
+    heights = np.sign(y) * (half_height - 2 * cap_height * (1 - abs(y)))
+    return np.column_stack([2 * half_width * x, heights, 2 * half_depth * z])
 
 
 @cache
-def _points(shape: str) -> Array:
-    if shape == "box":
+def _primitive_points(kind: str) -> Array:
+    if kind == "box":
         return primitives.cube().positions
-    points: Array = getattr(primitives, shape)(16 if shape == "sphere" else 24).positions
+    segments = 16 if kind == "sphere" else 24
+    points: Array = getattr(primitives, kind)(segments).positions
     return points

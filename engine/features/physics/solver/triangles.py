@@ -1,84 +1,116 @@
-"""The scenery as triangles."""
+"""The colliders as other features see them: as triangles, or as upright cylinders."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import rapier3d as rp
 
 from engine.assets import primitives
 from engine.ecs.spatial.solids import Triangles
-from engine.features.physics.solver.rapier_sync import NOWHERE, RapierSync
-from engine.maths import functions, linear
-from engine.maths.rotations import rotate
-from engine.maths.vec import Array
+from engine.maths import hypot, linear, rotate
+from engine.maths.vec import V3, Array
+
+from .scene import IDENTITY, RapierScene, offset_of
 
 _CUBE = primitives.cube()
-_AROUND = 24
-_ROUND = rp.ShapeType.BALL, rp.ShapeType.CAPSULE, rp.ShapeType.CYLINDER, rp.ShapeType.CONE
+_SEGMENTS = 24
+"""How many sides a round shape is given."""
+_ROUND_SHAPES = rp.ShapeType.BALL, rp.ShapeType.CAPSULE, rp.ShapeType.CYLINDER, rp.ShapeType.CONE
+_DECIMALS = 4
 
 
-def triangles_of(mirror: RapierSync, entities: Iterable[int], layers: set[int]) -> tuple[Array, Array, Array]:
-    """Of those that are solid scenery: points in the world, triangles, and what lies behind each."""
-    poses, pieces = [], [(np.zeros((0, 3)), np.zeros((0, 3), int), Triangles.OPEN)]
+class _ShapeTriangles(NamedTuple):
+    """The surface of one shape, in its own space."""
+
+    points: Array
+    indices: Array
+    behind: int
+    """What lies behind its faces: Triangles.OPEN, INSIDE or EARTH."""
+
+
+def triangles_of_scenery(scene: RapierScene, entities: Iterable[int], layers: set[int]) -> Triangles:
+    """The surfaces of those of the entities that are solid scenery in these layers, in world space."""
+    positions = []
+    rotations = []
+    shapes = []
     for entity in entities:
-        collider = mirror.space.colliders[mirror.colliders[entity]]
-        body = mirror.views[collider.parent.index] if collider.parent else None
-        counts = collider.collision_groups.memberships.bits.bit_length() - 1 in layers
-        if counts and not collider.is_sensor and (not body or body.is_fixed):
-            pose = mirror.pose_of(collider)
-            poses.append((*pose.translation.to_tuple(), *pose.rotation.quaternion))
-            pieces.append(_piece(collider.shape))
-    points, triangles, closed = zip(*pieces, strict=True)
-    sizes, counts_ = np.array([*map(len, points)]), np.array([*map(len, triangles)])
-    placed = np.reshape(poses, (-1, 7)).repeat(sizes[1:], axis=0)
-    world = rotate(np.concatenate(points), placed[:, 3:]) + placed[:, :3] if poses else points[0]
-    indices = np.concatenate(triangles) + (sizes.cumsum() - sizes).repeat(counts_)[:, None]
-    return (
-        world.round(4).astype(np.float32),
-        indices.astype(np.int32),
-        np.repeat(np.array(closed, np.uint8), counts_),
-    )
+        collider = scene.collider(entity)
+        layer = collider.collision_groups.memberships.bits.bit_length() - 1
+        if layer in layers and not collider.is_sensor and scene.is_scenery(collider):
+            pose = scene.pose_of(collider)
+            positions.append(pose.translation.to_tuple())
+            rotations.append(pose.rotation.quaternion)
+            shapes.append(_triangles_of(collider.shape))
+    if not shapes:
+        return Triangles(np.zeros((0, 3), np.float32), np.zeros((0, 3), np.int32), np.zeros(0, np.uint8))
+
+    point_counts = np.array([len(shape.points) for shape in shapes])
+    points = np.concatenate([shape.points for shape in shapes], dtype=float)
+    points = rotate(points, np.repeat(rotations, point_counts, axis=0))
+    points = points + np.repeat(positions, point_counts, axis=0)
+
+    triangle_counts = [len(shape.indices) for shape in shapes]
+    first_points = point_counts.cumsum() - point_counts
+    indices = np.concatenate([shape.indices for shape in shapes])
+    indices = indices + first_points.repeat(triangle_counts)[:, None]
+    behind = np.array([shape.behind for shape in shapes], np.uint8).repeat(triangle_counts)
+    return Triangles(points.round(_DECIMALS).astype(np.float32), indices.astype(np.int32), behind)
 
 
-def upright_bounds(mirror: RapierSync, entity: int) -> tuple[float, ...]:
+def upright_bounds(scene: RapierScene, entity: int) -> tuple[V3, float, float]:
     """The foot, radius and height of an upright cylinder around a collider, where its body is going."""
-    collider = mirror.space.colliders[mirror.colliders[entity]]
-    pose = collider.position
-    if owner := mirror.owner(collider):
-        pose = mirror.body(owner).next_position * (collider.position_wrt_parent or NOWHERE)
+    collider = scene.collider(entity)
+    body = scene.body_of(collider)
+    pose = body.next_position * offset_of(collider) if body else collider.position
     box = collider.shape.compute_aabb(pose)
     x, _, z = box.center.to_tuple()
-    wide, tall, deep = box.half_extents.to_tuple()
-    if collider.shape.shape_type in _ROUND:
-        return x, box.mins.y, z, max(wide, deep), 2 * tall
-    own = collider.shape.compute_aabb(NOWHERE).half_extents
-    return x, box.mins.y, z, max(functions.hypot(own.x, own.z), wide, deep), 2 * tall
+    half_width, half_height, half_depth = box.half_extents.to_tuple()
+    radius = max(half_width, half_depth)
+    if collider.shape.shape_type not in _ROUND_SHAPES:
+        unturned = collider.shape.compute_aabb(IDENTITY).half_extents
+        radius = max(hypot(unturned.x, unturned.z), radius)
+    return (x, box.mins.y, z), radius, 2 * half_height
 
 
-def _piece(shape: rp.SharedShape) -> tuple[Array, Array, int]:
+def _triangles_of(shape: rp.SharedShape) -> _ShapeTriangles:
     if box := shape.as_cuboid():
-        return _CUBE.positions * (box.half_extents * 2).to_tuple(), _CUBE.indices, Triangles.INSIDE
+        size = (box.half_extents * 2).to_tuple()
+        return _ShapeTriangles(_CUBE.positions * size, _CUBE.indices, Triangles.INSIDE)
     if mesh := shape.as_trimesh():
-        points, triangles = np.asarray(mesh.vertices), np.asarray(mesh.indices, int)
-        return points, triangles, Triangles.INSIDE if _is_closed(points, triangles) else Triangles.OPEN
+        points = np.asarray(mesh.vertices)
+        indices = np.asarray(mesh.indices, int)
+        behind = Triangles.INSIDE if _is_closed(points, indices) else Triangles.OPEN
+        return _ShapeTriangles(points, indices, behind)
+    if heightfield := shape.as_heightfield():
+        points, indices = heightfield.to_trimesh()
+        return _ShapeTriangles(np.asarray(points), np.asarray(indices, int), Triangles.EARTH)
+    return _convex_triangles(shape)
+
+
+def _convex_triangles(shape: rp.SharedShape) -> _ShapeTriangles:
+    """Rapier winds some of them inward, and those are turned over."""
     if rounded := shape.as_ball() or shape.as_capsule():
-        made = rounded.to_trimesh(_AROUND, _AROUND // 2)
+        points, indices = rounded.to_trimesh(_SEGMENTS, _SEGMENTS // 2)
     elif upright := shape.as_cylinder() or shape.as_cone():
-        made = upright.to_trimesh(_AROUND)
+        points, indices = upright.to_trimesh(_SEGMENTS)
     else:
-        made = (shape.as_heightfield() or shape.as_convex_polyhedron()).to_trimesh()  # type: ignore[union-attr]
-    points, triangles = np.asarray(made[0]), np.asarray(made[1], int)
-    if shape.shape_type == rp.ShapeType.HEIGHTFIELD:
-        return points, triangles, Triangles.EARTH
+        hull = shape.as_convex_polyhedron()
+        assert hull is not None
+        points, indices = hull.to_trimesh()
+    points = np.asarray(points)
+    triangles = np.asarray(indices, int)
     is_inward = linear.determinant(points[triangles] - points.mean(axis=0)) < 0
-    return points, np.where(is_inward[:, None], triangles[:, ::-1], triangles), Triangles.INSIDE
+    outward = np.where(is_inward[:, None], triangles[:, ::-1], triangles)
+    return _ShapeTriangles(points, outward, Triangles.INSIDE)
 
 
-def _is_closed(points: Array, triangles: Array) -> bool:
+def _is_closed(points: Array, indices: Array) -> bool:
     """Whether each edge has a twin, and the faces look outward. A room's look inward."""
-    corners = np.unique(points.round(5) + 0.0, axis=0, return_inverse=True)[1].ravel()[triangles]
-    edges = [
-        np.sort(a * len(points) + b, axis=None)
-        for a, b in ((corners, np.roll(corners, 1, 1)), (np.roll(corners, 1, 1), corners))
-    ]
-    return np.array_equal(edges[0], edges[1]) and linear.determinant(points[triangles]).sum() > 1e-9
+    rounded = points.round(5) + 0.0  # Adding 0 turns -0 into 0.
+    _, welded_indices = np.unique(rounded, axis=0, return_inverse=True)
+    starts = welded_indices.ravel()[indices]
+    ends = np.roll(starts, 1, axis=1)
+    edges = np.sort(starts * len(points) + ends, axis=None)
+    reversed_edges = np.sort(ends * len(points) + starts, axis=None)
+    return np.array_equal(edges, reversed_edges) and linear.determinant(points[indices]).sum() > 1e-9

@@ -7,221 +7,317 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeAlias
 
 import rapier3d as rp
 
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.world import World
-from engine.errors import require
-from engine.features.physics.components import RigidBody
-from engine.features.physics.solver.rapier_sync import RapierSync
-from engine.features.physics.vehicle import Vehicle, Wheel
-from engine.maths import functions, quat, vec
-from engine.maths.rotations import damping
+from engine import EngineError, Transform, World
+from engine.maths import damping, hypot, quat, vec
 from engine.maths.vec import V3
 from engine.plugin import describe
 
-STEERING_HALF_LIFE = 0.07
-REVERSE = 0.35
+from ..components import RigidBody
+from ..vehicle import Vehicle, Wheel
+from .scene import RapierScene
+
+_Wheels: TypeAlias = list[tuple[Wheel, Transform]]
+
+_DOWN = (0.0, -1.0, 0.0)
+_STEERING_HALF_LIFE = 0.07
+_LEAST_STEERING = 1e-3
+"""Less steering than this lets a car sleep."""
+_STEERING_MARGIN = 1.3
+"""At speed, full lock asks this many times as much of the tyres as they can hold."""
+_REVERSE_SHARE = 0.35
 """The share of its top speed that a car reaches backward."""
-_SLIDING = 0.4
+_STOPPED_SPEED = 0.5
+"""Below this many m/s, throttle against the motion drives rather than brakes."""
+_SLIDING_GRIP = 0.4
 """The share of their grip that the handbrake leaves to its wheels."""
-_FEELER = 0.05
-"""A wheel that is within so many metres of its ground still stands on it."""
-Wheels = list[tuple[Wheel, Transform]]
+_SLIDING_SPEED = 3
+"""From this many m/s, the handbrake takes all the grip that it can. A parked car keeps its grip."""
+_LOCKING_HANDBRAKE = 0.5
+"""More handbrake than this stops its wheels from turning."""
+_GROUND_TOLERANCE = 0.05
+"""A wheel that is within this many metres of its ground still stands on it."""
+_LEAST_PARKED_WHEELS = 3
+_UNLIMITED_FORCE = 1e12
 
 
-def drive(world: World, mirror: RapierSync, gravity: V3, dt: float) -> list[rp.RigidBody]:
-    """Returns the bodies that were given a force."""
-    wheels, pushed = defaultdict(list), []
-    for entity, (wheel, transform) in world.query(Wheel, Transform):
-        if not wheel._mounted:
-            wheel._mounted, wheel._mount, wheel._rest = True, transform.position, transform.rotation
-        wheels[world.parent_of(entity)].append((wheel, transform))
+def drive_vehicles(world: World, scene: RapierScene, gravity: V3, dt: float) -> list[rp.RigidBody]:
+    """Apply each car's tyre forces, and pose its wheels. Returns the bodies that were given a force."""
+    wheels_by_car = _mount_wheels(world)
+    pushed = []
     for entity, (car, transform, settings) in world.query(Vehicle, Transform, RigidBody):
-        body, own = mirror.body(entity), wheels[entity]
-        numbers = car.throttle + car.steering + car.brake + car.handbrake + car.acceleration + car.braking
-        if not (own and math.isfinite(numbers) and min(car.suspension, car.top_speed, car.grip) > 0):
-            require(own, f"the Vehicle of {describe(world, entity)} has no child with a Wheel")
-            require(False, f"the Vehicle of {describe(world, entity)} has a number that is 0 or not finite")
-        if car.throttle or abs(car.steering) + abs(car._angle) > 1e-3:
+        body = scene.body(entity)
+        wheels = wheels_by_car[entity]
+        _check_vehicle(world, entity, car, wheels)
+        if car.throttle or abs(car.steering) + abs(car._angle) > _LEAST_STEERING:
             body.wake_up()
         if not body.is_dynamic:
             continue
         platform = 0
-        if body.is_sleeping or mirror.platforms:
-            platform = _feel_the_ground(mirror, entity, own)
-        if not body.is_sleeping:
-            fall = vec.scale(gravity, settings.gravity_scale)
-            with _aboard(mirror, body, platform, dt):
-                _Drive(mirror, entity, car, transform, own, fall, dt).run()
-            pushed.append(body)
+        if body.is_sleeping or scene.platforms:
+            platform = _probe_ground(scene, entity, wheels)
+        if body.is_sleeping:
+            continue
+        own_gravity = vec.scale(gravity, settings.gravity_scale)
+        with _relative_to_platform(scene, body, platform, dt):
+            _VehicleTick(scene, entity, car, transform, wheels, own_gravity, dt).run()
+        pushed.append(body)
     return pushed
 
 
-def _tyre_filter(mirror: RapierSync, entity: int) -> rp.QueryFilter:
-    colliders = mirror.body(entity).colliders
-    groups = mirror.space.colliders[colliders[0]].collision_groups if colliders else None
-    return rp.QueryFilter(rp.QueryFilterFlags.EXCLUDE_SENSORS, groups, None, mirror.bodies[entity])
+def _mount_wheels(world: World) -> defaultdict[int | None, _Wheels]:
+    """Note where each new wheel was placed. Returns the wheels by their parents."""
+    wheels_by_car = defaultdict(list)
+    for entity, (wheel, transform) in world.query(Wheel, Transform):
+        if not wheel._mounted:
+            wheel._mounted = True
+            wheel._mount = transform.position
+            wheel._rest = transform.rotation
+        wheels_by_car[world.parent_of(entity)].append((wheel, transform))
+    return wheels_by_car
 
 
-def _feel_the_ground(mirror: RapierSync, entity: int, wheels: Wheels) -> int:
-    """Returns the moving platform that most wheels stand on, or 0.
+def _check_vehicle(world: World, entity: int, car: Vehicle, wheels: _Wheels) -> None:
+    if not wheels:
+        raise EngineError(f"the Vehicle of {describe(world, entity)} has no child with a Wheel")
+    total = car.throttle + car.steering + car.brake + car.handbrake + car.acceleration + car.braking
+    if not (math.isfinite(total) and min(car.suspension, car.top_speed, car.grip) > 0):
+        raise EngineError(f"the Vehicle of {describe(world, entity)} has a number that is 0 or not finite")
 
-    Wheels make no contacts, so Rapier would let a car sleep on while its ground moves or goes.
+
+def _probe_ground(scene: RapierScene, entity: int, wheels: _Wheels) -> int:
+    """Wake the car if its ground moves or has gone. Returns the platform that most wheels stand on, or 0.
+
+    Wheels make no contacts, so Rapier would let the car sleep on.
     """
-    body = mirror.body(entity)
-    down = body.rotation.transform_vector((0.0, -1.0, 0.0))
-    rules = _tyre_filter(mirror, entity)
+    body = scene.body(entity)
+    down = body.rotation.transform_vector(_DOWN)
+    only = rp.QueryFilter(
+        rp.QueryFilterFlags.EXCLUDE_SENSORS,
+        scene.collision_groups(body),
+        exclude_rigid_body=scene.body_handles[entity],
+    )
     platforms = []
     for wheel, transform in wheels:
         ray = rp.Ray(tuple(transform.world_position.tolist()), down)
-        hit = mirror.queries().cast_ray(ray, wheel.radius + _FEELER, True, rules)
-        owner = mirror.owner(mirror.space.colliders[hit[0]]) if hit else 0
-        is_drifting = bool(owner) and mirror.body(owner).is_dynamic and not mirror.body(owner).is_sleeping
-        is_standing = hit is not None and abs(hit[1] - wheel.radius) < _FEELER
-        if owner in mirror.platforms:
-            platforms.append(owner)
-        if owner in mirror.platforms or (body.is_sleeping and (is_drifting or is_standing != wheel.grounded)):
+        ground = 0
+        is_standing = False
+        if result := scene.queries().cast_ray(ray, wheel.radius + _GROUND_TOLERANCE, True, only):
+            handle, distance = result
+            ground = scene.owner(scene.space.colliders[handle])
+            is_standing = abs(distance - wheel.radius) < _GROUND_TOLERANCE
+        is_drifting = bool(ground) and scene.body(ground).is_dynamic and not scene.body(ground).is_sleeping
+        if ground in scene.platforms:
+            platforms.append(ground)
+            body.wake_up()
+        elif body.is_sleeping and (is_drifting or is_standing != wheel.grounded):
             body.wake_up()
     return max(platforms, key=platforms.count) if 2 * len(platforms) >= len(wheels) else 0
 
 
 @contextmanager
-def _aboard(mirror: RapierSync, body: rp.RigidBody, platform: int, dt: float) -> Iterator[None]:
+def _relative_to_platform(scene: RapierScene, body: rp.RigidBody, platform: int, dt: float) -> Iterator[None]:
     """In the block, the car's velocity is over the platform, which Rapier's tyres take to stand still."""
     if not platform:
         yield
         return
-    linear, angular = body.linvel, body.angvel
-    velocity, spin = mirror.platform_motion(platform, dt)
-    arm = vec.sub(body.center_of_mass.to_tuple(), mirror.body(platform).translation.to_tuple())
-    body.linvel = linear - vec.add(velocity, vec.cross(spin, arm))
-    body.angvel = angular - spin
+    world_velocity = body.linvel
+    platform_velocity, platform_spin = scene.platform_motion(platform, dt)
+    arm = vec.sub(body.center_of_mass.to_tuple(), scene.body(platform).translation.to_tuple())
+    body.linvel = world_velocity - vec.add(platform_velocity, vec.cross(platform_spin, arm))
+    body.angvel = body.angvel - platform_spin
     try:
         yield
     finally:
-        body.linvel = linear
-        body.angvel = body.angvel + spin
+        body.linvel = world_velocity
+        body.angvel = body.angvel + platform_spin
 
 
-class _Drive:
-    """One car in one tick."""
+def _clamp(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+class _VehicleTick:
+    """The work on one car in one tick."""
 
     def __init__(
         self,
-        mirror: RapierSync,
+        scene: RapierScene,
         entity: int,
         car: Vehicle,
-        own: Transform,
-        wheels: Wheels,
+        transform: Transform,
+        wheels: _Wheels,
         gravity: V3,
         dt: float,
     ) -> None:
-        self._mirror, self._car, self._wheels, self._gravity, self._dt = mirror, car, wheels, gravity, dt
-        self._body, self._controller = (
-            mirror.body(entity),
-            rp.DynamicRayCastVehicleController(mirror.bodies[entity]),
-        )
-        back = self._body.position.inverse()
-        self._mounts = [back.transform_point(vec.of(own.to_world(w._mount))).to_tuple() for w, _ in wheels]
-        self._rise = vec.length(vec.of(own.to_world(vec.Y) - own.world_position))
-        self._up = self._body.rotation.transform_vector(vec.Y).to_tuple()
-        car.speed = self._body.linvel.dot(self._body.rotation.transform_vector(vec.FORWARD))
+        self._scene = scene
+        self._car = car
+        self._wheels = wheels
+        self._gravity = gravity
+        self._dt = dt
+        self._body = scene.body(entity)
+        self._controller = rp.DynamicRayCastVehicleController(scene.body_handles[entity])
+        to_body = self._body.position.inverse()
+        world_mounts = [vec.of(transform.to_world(wheel._mount)) for wheel, _ in wheels]
+        self._mounts = [to_body.transform_point(mount).to_tuple() for mount in world_mounts]
+        """Where each wheel is at rest, in the space of Rapier's body, which has no scale."""
+        self._y_scale = vec.length(vec.of(transform.to_world(vec.Y) - transform.world_position))
 
     def run(self) -> None:
-        body, mirror, dt = self._body, self._mirror, self._dt
-        self._steer()
-        self._fit_wheels()
-        # The tyres must answer the pull downhill in this very tick, or a parked car creeps.
-        before, downhill = (
-            body.linvel,
-            vec.sub(self._gravity, vec.scale(self._up, vec.dot(self._gravity, self._up))),
-        )
-        body.linvel = expected = before + vec.scale(downhill, dt)
-        groups = mirror.space.colliders[body.colliders[0]].collision_groups if body.colliders else None
-        rules = rp.QueryFilter(groups=groups).exclude_sensors()
-        self._controller.update_vehicle(
-            dt, mirror.space.rigid_bodies, mirror.space.colliders, mirror.queries(), rules
-        )
-        self._brake_on_bodies(expected.to_tuple())
-        body.add_force((body.linvel - self._creep() - expected) * (body.mass / dt), False)
-        body.linvel = before
-        for (wheel, transform), made in zip(self._wheels, self._controller.wheels(), strict=True):
-            self._follow(wheel, transform, made)
-
-    def _brake_on_bodies(self, velocity: V3) -> None:
-        """Rapier's brakes take a fixed or kinematic body to give way. This makes up for that."""
+        """Let Rapier's controller change the velocity, and turn that change into a force."""
+        scene = self._scene
         body = self._body
-        for made in self._controller.wheels():
-            ray = made.raycast_info
-            owner = self._mirror.space.colliders[ray.ground_object].parent if ray.ground_object else None
-            if (
-                made.brake
-                and not made.engine_force
-                and owner
-                and not self._mirror.views[owner.index].is_dynamic
-            ):
-                forward = vec.normalize(vec.cross(ray.contact_normal_ws.to_tuple(), made.axle.to_tuple()))
-                stopping = -vec.dot(velocity, forward) * body.mass / len(self._wheels)
-                lacking = min(max(stopping, -made.brake), made.brake) - made.forward_impulse
-                body.linvel = body.linvel + vec.scale(forward, lacking / body.mass)
+        dt = self._dt
+        self._car.speed = body.linvel.dot(body.rotation.transform_vector(vec.FORWARD))
+        self._steer()
+        self._add_wheels()
 
-    def _creep(self) -> V3:
-        """Rapier's brakes take off only a share of the speed. This is the rest, if the tyres can hold it."""
-        car, rays = self._car, [made.raycast_info for made in self._controller.wheels()]
-        grounds = [self._mirror.space.colliders[ray.ground_object] for ray in rays if ray.ground_object]
-        owners = [self._mirror.views[ground.parent.index] for ground in grounds if ground.parent]
-        if len(grounds) < 3 or any(owner.is_dynamic for owner in owners):
-            return vec.ZERO
-        up = vec.normalize(
-            sum((ray.contact_normal_ws for ray in rays if ray.ground_object), rp.Vec3(0, 0, 0)).to_tuple()
-        )
-        velocity = self._body.linvel.to_tuple()
-        creep = vec.sub(velocity, vec.scale(up, vec.dot(velocity, up)))
-        hold = min(car.braking, car.grip * vec.length(self._gravity)) * min(max(car.brake, car.handbrake), 1)
-        return creep if vec.length(creep) < hold * self._dt else vec.ZERO
+        # The tyres must answer the pull downhill in this very tick, or a parked car creeps.
+        up = body.rotation.transform_vector(vec.Y).to_tuple()
+        downhill = vec.sub(self._gravity, vec.scale(up, vec.dot(self._gravity, up)))
+        start_velocity = body.linvel
+        free_velocity = start_velocity + vec.scale(downhill, dt)
+        body.linvel = free_velocity
+        only = rp.QueryFilter(groups=scene.collision_groups(body)).exclude_sensors()
+        space = scene.space
+        self._controller.update_vehicle(dt, space.rigid_bodies, space.colliders, scene.queries(), only)
+        self._correct_braking_on_bodies(free_velocity.to_tuple())
+        velocity_change = body.linvel - self._creep() - free_velocity
+        body.add_force(velocity_change * (body.mass / dt), False)
+        body.linvel = start_velocity
+
+        for (wheel, transform), rapier_wheel in zip(self._wheels, self._controller.wheels(), strict=True):
+            self._pose_wheel(wheel, transform, rapier_wheel)
+            self._press_on_ground(rapier_wheel)
 
     def _steer(self) -> None:
         """At speed, full lock is the tightest turn that the tyres can nearly hold."""
-        car, along = self._car, [mount[2] for mount in self._mounts]
-        hold = 1.3 * (max(along) - min(along)) * car.grip * vec.length(self._gravity)
-        lock = min(car.max_steer, hold / max(car.speed**2, 1e-6)) if hold else car.max_steer
-        car._angle += (min(max(car.steering, -1), 1) * lock - car._angle) * damping(
-            STEERING_HALF_LIFE, self._dt
-        )
+        car = self._car
+        along = [z for _, _, z in self._mounts]
+        wheelbase = max(along) - min(along)
+        cornering = _STEERING_MARGIN * wheelbase * car.grip * vec.length(self._gravity)
+        full_lock = car.max_steer
+        if cornering:
+            full_lock = min(full_lock, cornering / max(car.speed**2, 1e-6))
+        wanted_angle = _clamp(car.steering, -1, 1) * full_lock
+        car._angle += (wanted_angle - car._angle) * damping(_STEERING_HALF_LIFE, self._dt)
 
-    def _fit_wheels(self) -> None:
-        car, count, weight = self._car, len(self._wheels), vec.length(self._gravity)
-        throttle, brake = min(max(car.throttle, -1), 1), min(max(car.brake, 0), 1)
-        if throttle * car.speed < 0 and abs(car.speed) > 0.5:
+    def _pedals(self, most_acceleration: float) -> tuple[float, float]:
+        """The engine's force on the whole car, and how hard the brake is on, from 0 to 1."""
+        car = self._car
+        throttle = _clamp(car.throttle, -1, 1)
+        brake = _clamp(car.brake, 0, 1)
+        if throttle * car.speed < 0 and abs(car.speed) > _STOPPED_SPEED:
             brake = max(brake, abs(throttle))
-        top = car.top_speed * (1 if throttle > 0 else REVERSE)
-        pull = 0.0 if brake else throttle * car.acceleration * max(1 - (car.speed / top) ** 2, 0)
-        push = self._body.mass * min(max(pull, -car.grip * weight), car.grip * weight)
-        hold = self._body.mass * self._dt / count * min(car.braking, car.grip * weight)
-        pace, driven = math.tau * car.suspension, sum(wheel.drives for wheel, _ in self._wheels)
-        rest, damper = car.travel + weight / pace**2, 2 * car.damping * pace / count
-        for i, ((wheel, _), (x, y, z)) in enumerate(zip(self._wheels, self._mounts, strict=True)):
-            held = 0.0 if wheel.steers else min(max(car.handbrake, 0), 1)
-            grip = car.grip * (1 - held * (1 - _SLIDING) * min(abs(car.speed) / 3, 1))
-            tuning = rp.WheelTuning(pace**2 / count, damper, damper, rest, 1.0, grip, 1e12)
-            self._controller.add_wheel((x, y + car.travel, z), (0, -1, 0), vec.X, rest, wheel.radius, tuning)
-            self._controller.set_steering(i, car._angle * wheel.steers)
-            self._controller.set_brake(i, hold * max(brake, held))
-            self._controller.apply_engine_force(i, push / driven if wheel.drives and not held else 0.0)
+        acceleration = 0.0
+        if not brake:
+            top_speed = car.top_speed if throttle > 0 else car.top_speed * _REVERSE_SHARE
+            acceleration = throttle * car.acceleration * max(1 - (car.speed / top_speed) ** 2, 0)
+        return self._body.mass * _clamp(acceleration, -most_acceleration, most_acceleration), brake
 
-    def _follow(self, wheel: Wheel, transform: Transform, made: rp.Wheel) -> None:
-        """Pose the wheel's entity, and press on whatever body it stands on."""
-        car, ray = self._car, made.raycast_info
-        wheel.grounded, locked = ray.is_in_contact, car.handbrake > 0.5 and not wheel.steers
-        sideways = self._body.velocity_at_point(ray.contact_point_ws).dot(made.axle)
-        wheel.slip = functions.hypot(sideways, car.speed * locked) * ray.is_in_contact
-        wheel._spin = (wheel._spin - car.speed * self._dt / wheel.radius * (not locked)) % math.tau
-        transform.position = wheel._mount + (0.0, (car.travel - ray.suspension_length) / self._rise, 0.0)
-        turn = quat.combine(quat.axis_angle(vec.X, wheel._spin), quat.axis_angle(vec.Y, made.steering))
+    def _add_wheels(self) -> None:
+        """Give the controller each wheel, with its spring, its steering, its brake and its drive."""
+        car = self._car
+        controller = self._controller
+        wheel_count = len(self._wheels)
+        driven_count = sum(wheel.drives for wheel, _ in self._wheels)
+        gravity = vec.length(self._gravity)
+        engine_force, brake = self._pedals(car.grip * gravity)
+        full_brake_impulse = self._body.mass * self._dt / wheel_count * min(car.braking, car.grip * gravity)
+
+        angular_frequency = math.tau * car.suspension
+        stiffness = angular_frequency**2 / wheel_count
+        damper = 2 * car.damping * angular_frequency / wheel_count
+        rest_length = car.travel + gravity / angular_frequency**2  # The car's weight closes it to `travel`.
+
+        for i, (wheel, _) in enumerate(self._wheels):
+            handbrake = 0.0 if wheel.steers else _clamp(car.handbrake, 0, 1)
+            lost_grip = handbrake * (1 - _SLIDING_GRIP) * min(abs(car.speed) / _SLIDING_SPEED, 1)
+            tuning = rp.WheelTuning(
+                suspension_stiffness=stiffness,
+                suspension_compression=damper,
+                suspension_damping=damper,
+                max_suspension_travel=rest_length,
+                side_friction_stiffness=1.0,
+                friction_slip=car.grip * (1 - lost_grip),
+                max_suspension_force=_UNLIMITED_FORCE,
+            )
+            x, y, z = self._mounts[i]
+            controller.add_wheel((x, y + car.travel, z), _DOWN, vec.X, rest_length, wheel.radius, tuning)
+            steering_share = 1.0 if wheel.steers else 0.0
+            controller.set_steering(i, car._angle * steering_share)
+            controller.set_brake(i, full_brake_impulse * max(brake, handbrake))
+            is_driven = wheel.drives and not handbrake
+            controller.apply_engine_force(i, engine_force / driven_count if is_driven else 0.0)
+
+    def _ground_body(self, ray: rp.RayCastInfo) -> rp.RigidBody | None:
+        """The body that a wheel's ray has hit."""
+        handle = ray.ground_object
+        return self._scene.body_of(self._scene.space.colliders[handle]) if handle else None
+
+    def _correct_braking_on_bodies(self, velocity: V3) -> None:
+        """Rapier's brakes take a fixed or kinematic body to give way. This makes up for that."""
+        body = self._body
+        for wheel in self._controller.wheels():
+            if not wheel.brake or wheel.engine_force:
+                continue
+            ray = wheel.raycast_info
+            ground = self._ground_body(ray)
+            if ground is None or ground.is_dynamic:
+                continue
+            forward = vec.normalize(vec.cross(ray.contact_normal_ws.to_tuple(), wheel.axle.to_tuple()))
+            stopping_impulse = -vec.dot(velocity, forward) * body.mass / len(self._wheels)
+            missing_impulse = _clamp(stopping_impulse, -wheel.brake, wheel.brake) - wheel.forward_impulse
+            body.linvel = body.linvel + vec.scale(forward, missing_impulse / body.mass)
+
+    def _creep(self) -> V3:
+        """Rapier's brakes take off only a share of the speed. This is the rest, if the tyres can hold it."""
+        car = self._car
+        all_rays = [wheel.raycast_info for wheel in self._controller.wheels()]
+        rays = [ray for ray in all_rays if ray.ground_object]
+        if len(rays) < _LEAST_PARKED_WHEELS:
+            return vec.ZERO
+        normal_sum = rp.Vec3(0, 0, 0)
+        for ray in rays:
+            ground = self._ground_body(ray)
+            if ground is not None and ground.is_dynamic:
+                return vec.ZERO
+            normal_sum = normal_sum + ray.contact_normal_ws
+        up = vec.normalize(normal_sum.to_tuple())
+        velocity = self._body.linvel.to_tuple()
+        creep = vec.sub(velocity, vec.scale(up, vec.dot(velocity, up)))
+        brake = min(max(car.brake, car.handbrake), 1)
+        deceleration = min(car.braking, car.grip * vec.length(self._gravity)) * brake
+        return creep if vec.length(creep) < deceleration * self._dt else vec.ZERO
+
+    def _pose_wheel(self, wheel: Wheel, transform: Transform, rapier_wheel: rp.Wheel) -> None:
+        """Write a wheel's outputs, and steer, spin and raise its entity."""
+        car = self._car
+        ray = rapier_wheel.raycast_info
+        is_locked = car.handbrake > _LOCKING_HANDBRAKE and not wheel.steers
+        slip = 0.0
+        if ray.is_in_contact:
+            sideways_speed = self._body.velocity_at_point(ray.contact_point_ws).dot(rapier_wheel.axle)
+            slip = hypot(sideways_speed, car.speed if is_locked else 0.0)
+        wheel.grounded = ray.is_in_contact
+        wheel.slip = slip
+        rolled_angle = 0.0 if is_locked else car.speed * self._dt / wheel.radius
+        wheel._spin = (wheel._spin - rolled_angle) % math.tau
+
+        rise = (car.travel - ray.suspension_length) / self._y_scale
+        turn = quat.combine(
+            quat.axis_angle(vec.X, wheel._spin), quat.axis_angle(vec.Y, rapier_wheel.steering)
+        )
+        transform.position = wheel._mount + (0.0, rise, 0.0)
         transform.rotation = quat.combine(quat.of(wheel._rest), turn)
-        owner = self._mirror.space.colliders[ray.ground_object].parent if ray.ground_object else None
-        if owner and (ground := self._mirror.views[owner.index]).is_dynamic:
-            load = ray.contact_normal_ws * (-made.wheel_suspension_force * self._dt)
+
+    def _press_on_ground(self, wheel: rp.Wheel) -> None:
+        """Rapier's controller puts no weight on a dynamic body that a wheel stands on."""
+        ray = wheel.raycast_info
+        ground = self._ground_body(ray)
+        if ground is not None and ground.is_dynamic:
+            load = ray.contact_normal_ws * (-wheel.wheel_suspension_force * self._dt)
             ground.apply_impulse_at_point(load, ray.contact_point_ws)

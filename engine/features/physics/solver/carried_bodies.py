@@ -1,0 +1,55 @@
+"""Stopping a dynamic body at the scenery when its parent carries it along, as a walking character does."""
+
+import numpy as np
+import rapier3d as rp
+
+from engine import World
+from engine.ecs.tables import row_of, table_of
+from engine.maths import vec
+from engine.maths.vec import V3
+
+from ..components import RigidBody
+from .poses import shift
+from .scene import RapierScene
+
+_LONGEST_STEP = 1.0
+"""A parent that goes more metres than this in a tick has been put somewhere else, with its children."""
+
+
+def stop_carried_bodies(world: World, scene: RapierScene, starts: dict[int, V3]) -> list[int]:
+    """Put each back to where it meets scenery that has not moved with it. Returns the rows of those.
+
+    `starts` has each carried body's centre of mass from before it was carried.
+    """
+    table = table_of(world, RigidBody)
+    stopped_rows = []
+    for entity, start in starts.items():
+        body = scene.body(entity)
+        step = vec.sub((body.position * body.local_center_of_mass).to_tuple(), start)
+        length = vec.length(step)
+        row = row_of(world, entity)
+        half_thickness = table["half_thickness"].item(table.slot_of.item(row))
+        if not (half_thickness and 0 < length < _LONGEST_STEP):
+            continue
+        ray = rp.Ray(start, vec.normalize(step))
+        distance = _distance_to_scenery(scene, body, ray, length + half_thickness)
+        if distance is not None:
+            excess = length - max(distance - half_thickness, 0.0)
+            shift(world, np.array([row]), np.array([vec.scale(step, -excess / length)]))
+            stopped_rows.append(row)
+    return stopped_rows
+
+
+def _distance_to_scenery(scene: RapierScene, body: rp.RigidBody, ray: rp.Ray, limit: float) -> float | None:
+    """Only scenery that the body meets, and that has not just been moved, counts."""
+    moved = set(scene.newly_placed)
+
+    def is_still(_handle: rp.ColliderHandle, collider: rp.Collider) -> bool:
+        return scene.is_scenery(collider) and collider.user_data not in moved
+
+    only = rp.QueryFilter(groups=scene.collision_groups(body), predicate=is_still).exclude_sensors()
+    result = scene.queries().cast_ray(ray, limit, True, only)
+    if result is None:
+        return None
+    _, distance = result
+    return distance

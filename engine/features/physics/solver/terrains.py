@@ -1,0 +1,208 @@
+"""Keeping bodies on top of Terrains. To Rapier one is only a sheet, with nothing to push a body back out."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from engine import World
+from engine.ecs.spatial.heightfield import Heightfield
+from engine.ecs.tables import entities_by_row, members, rows_of, table_of
+from engine.maths import rotate, vec
+from engine.maths.quat import Q4
+from engine.maths.vec import V3, Array
+
+from ..bodies import is_dynamic_or_character
+from ..components import Collider, Contacts, RigidBody
+from .poses import shift
+from .scene import RapierScene
+from .states import synced_bodies
+from .thin_bodies import put_back
+
+_TOLERANCE = 1e-3
+"""A body that is no more metres than this under the ground is still on it."""
+
+
+class TerrainSurface(NamedTuple):
+    """A solid Terrain as it stands in the world."""
+
+    heightfield: Heightfield
+    position: V3
+    rotation: Q4
+    size: V3
+    """Its width, what its heights are multiplied by, and its depth."""
+
+    @property
+    def up(self) -> Array:
+        return rotate(vec.Y, self.rotation)
+
+    def touches(self, point: V3, margin: float) -> bool:
+        """Whether a point is within `margin` of its edges, and within four times that of its height."""
+        return bool(abs(self.clearance(np.array([point]), margin)[0]) < 4 * margin)
+
+    def clearance(self, points: Array, margin: float = 0.0) -> Array:
+        """How far each point is above it. It is NaN for one that is more than `margin` beyond its edges."""
+        width, height_scale, depth = self.size
+        local = points - self.position
+        if any(self.rotation[:3]):
+            inverse_rotation = np.multiply(self.rotation, (-1, -1, -1, 1))
+            local = rotate(local, inverse_rotation)
+        x, y, z = local.T
+        heights = self.heightfield.heights_at(x / width + 0.5, z / depth + 0.5) * height_scale
+        is_over = (abs(x) <= width / 2 + margin) & (abs(z) <= depth / 2 + margin)
+        return np.where(is_over, y - heights, np.nan)
+
+
+class SolidTerrains:
+    """The Terrains that have a solid Collider."""
+
+    def __init__(self, scene: RapierScene) -> None:
+        self._scene = scene
+        self.surfaces: dict[int, TerrainSurface] = {}
+        """By entity, as of the last `refresh`."""
+
+    def refresh(self) -> None:
+        """Take the Terrains as Rapier has them."""
+        scene = self._scene
+        self.surfaces = {}
+        for entity in sorted(scene.heightfields.keys() & scene.collider_handles.keys()):
+            collider = scene.collider(entity)
+            shape = collider.shape.as_heightfield()
+            if shape is None or collider.is_sensor:
+                continue
+            pose = scene.pose_of(collider)
+            self.surfaces[entity] = TerrainSurface(
+                scene.heightfields[entity],
+                pose.translation.to_tuple(),
+                pose.rotation.quaternion,
+                shape.scale.to_tuple(),
+            )
+
+    # Ground that rises
+
+    def lift_buried_bodies(self, world: World, moved_bodies: set[int]) -> list[int]:
+        """Raise what stood on ground that has risen, with what stands on that. Returns the raised rows.
+
+        `moved_bodies` were put somewhere at the same time, as by the ground's own parent, and so are
+        where they should be.
+        """
+        if not self._may_have_changed():
+            return []
+        scene = self._scene
+        old_surfaces = self.surfaces
+        self.refresh()
+        lifted_rows = []
+        for terrain in sorted(old_surfaces.keys() & self.surfaces.keys()):
+            old = old_surfaces[terrain]
+            new = self.surfaces[terrain]
+            is_platform = scene.owner(scene.collider(terrain)) in scene.platforms  # Rapier carries its load.
+            is_reshaped = old.heightfield is not new.heightfield
+            if old == new or (is_platform and not is_reshaped):
+                continue
+            if lifts := self._lifts_needed(world, terrain, old, moved_bodies):
+                self._add_riders(world, lifts)
+                lifted_rows += _lift_bodies(world, lifts, new.up)
+        return lifted_rows
+
+    def _may_have_changed(self) -> bool:
+        scene = self._scene
+        if not (self.surfaces or scene.heightfields):
+            return False
+        terrains = self.surfaces.keys()
+        if terrains != scene.heightfields.keys() & scene.collider_handles.keys():
+            return True
+        return not terrains.isdisjoint([*scene.newly_placed, *scene.platforms])
+
+    def _lifts_needed(
+        self, world: World, terrain: int, old: TerrainSurface, moved_bodies: set[int]
+    ) -> dict[int, float]:
+        """How far to raise each body that was above the old surface, and is too near the new one."""
+        table, entities, rows, slots = members(world, RigidBody)
+        positions = synced_bodies(table)["position"][slots]
+        old_clearance = old.clearance(positions)
+        wanted_clearance = np.minimum(old_clearance, table["reach"][slots])
+        rises = wanted_clearance - self.surfaces[terrain].clearance(positions)
+        is_buried = (
+            (old_clearance > -_TOLERANCE) & (rises > _TOLERANCE) & is_dynamic_or_character(world, rows)
+        )
+        lifts = {}
+        for entity, rise in zip(entities[is_buried].tolist(), rises[is_buried].tolist(), strict=True):
+            if entity not in moved_bodies and self._collides_with(world, entity, terrain):
+                lifts[entity] = rise
+        return lifts
+
+    def _add_riders(self, world: World, lifts: dict[int, float]) -> None:
+        """Whatever lies on a lifted body goes up with it."""
+        scene = self._scene
+        neighbours: defaultdict[int, list[int]] = defaultdict(list)
+        for pair in sorted(world.resource(Contacts).touching):
+            if all(entity in scene.collider_handles for entity in pair):
+                first, second = (scene.owner(scene.collider(entity)) for entity in pair)
+                neighbours[first].append(second)
+                neighbours[second].append(first)
+        queue = sorted(lifts)
+        for below in queue:
+            for above in neighbours[below]:
+                is_free = above and above not in lifts and scene.body(above).is_dynamic
+                if is_free and scene.body(above).translation.y > scene.body(below).translation.y:
+                    lifts[above] = lifts[below]
+                    queue.append(above)
+
+    # Bodies that fall through
+
+    def catch_fallen_bodies(self, world: World, slots: Array, starts: Array) -> None:
+        """Put back the dynamic bodies that went through the ground, as thin ones may.
+
+        `starts` are their positions from before the step.
+        """
+        table = table_of(world, RigidBody)
+        ends = synced_bodies(table)["position"][slots]
+        has_moved = (ends != starts).any(axis=1)
+        if not has_moved.any():
+            return
+        slots = slots[has_moved]
+        ends = ends[has_moved]
+        for terrain, surface in self.surfaces.items():
+            clearances = surface.clearance(ends)
+            under = (clearances < -_TOLERANCE).nonzero()[0]
+            if not len(under):
+                continue
+            was_above = surface.clearance(starts[has_moved][under]) >= -_TOLERANCE
+            for i in under[was_above].tolist():
+                slot = slots[i]
+                entity = entities_by_row(world).item(table.row_of[slot])
+                if self._collides_with(world, entity, terrain) and self._is_center_under(entity, surface):
+                    rise = table["half_thickness"][slot] - clearances[i]
+                    put_back(world, slot, surface.up * rise, surface.up)
+
+    def _is_center_under(self, entity: int, surface: TerrainSurface) -> bool:
+        """A body's origin may be at its foot, and dip below the ground while the rest stays above."""
+        center = self._scene.body(entity).center_of_mass.to_tuple()
+        return bool(surface.clearance(np.array([center]))[0] < 0)
+
+    def _collides_with(self, world: World, entity: int, terrain: int) -> bool:
+        """Whether the body has a solid collider that the Terrain's layers let it touch."""
+        ground = world.get(terrain, Collider)
+        for collider in self._scene.colliders_of(self._scene.body(entity)):
+            part = world.get(collider.user_data, Collider)
+            if not (part.sensor or part.layer in ground.ignores or ground.layer in part.ignores):
+                return True
+        return False
+
+
+def _lift_bodies(world: World, lifts: dict[int, float], up: Array) -> list[int]:
+    """Raise each entity by its lift, and return their rows."""
+    entities = sorted(lifts)
+    offsets = np.outer([lifts[entity] for entity in entities], up)
+    offsets -= np.outer([_inherited_lift(world, entity, lifts) for entity in entities], up)
+    rows = rows_of(world, np.array(entities))
+    shift(world, rows, offsets)
+    return list(rows.tolist())
+
+
+def _inherited_lift(world: World, entity: int, lifts: dict[int, float]) -> float:
+    """The lift that an entity gets from its nearest lifted ancestor."""
+    ancestor = world.parent_of(entity)
+    while ancestor and ancestor not in lifts:
+        ancestor = world.parent_of(ancestor)
+    return lifts[ancestor] if ancestor else 0.0
