@@ -8,11 +8,11 @@ import numpy as np
 
 from engine import Transform, World
 from engine.ecs.hierarchy.ancestors import world_affine
+from engine.ecs.hierarchy.poses import poses_by_row
 from engine.ecs.tables import parents_by_row, row_of
 from engine.maths import affine, atan2, quat, vec
 
 from .joint import TETHER_KINDS, Joint
-from .transforms import poses_in
 
 _LEAST_MOVE = 1e-3
 """In metres or radians. A joint that has moved by less is written as it was."""
@@ -36,7 +36,7 @@ def joint_pose_to_save(world: World, entity: int, transform: Transform) -> Trans
     has_turned = vec.length(quat.turn_between(quat.of(transform.world_rotation), rotation)) > _LEAST_MOVE
     if not has_turned and vec.distance(transform.world_position, pivot.position) < _LEAST_MOVE:
         return transform
-    parent = world_affine(poses_in(world), parents_by_row(world).item(row_of(world, entity)))
+    parent = world_affine(poses_by_row(world), parents_by_row(world).item(row_of(world, entity)))
     local_position = affine.inverse_transform_point(parent, pivot.position)
     local_rotation = quat.combine(rotation, quat.inverse(affine.rotation(parent)))
     return Transform(local_position, local_rotation, transform.scale)

@@ -8,13 +8,23 @@ from engine.ecs.spatial.roles import declare_role
 from engine.ecs.spatial.solids import add_solids
 from engine.plugin import add_state, declare, on_add, on_remove, on_scene_save
 
-from . import systems
 from .bodies import RigidBodies
 from .components import Character, Collider, ContactBegan, ContactEnded, Contacts, Physics, RigidBody
 from .conflicts import check_bodies
 from .joint import Joint, JointBroke
 from .joint_poses import joint_pose_to_save, joint_to_save
 from .solids import Colliders
+from .systems import (
+    catch_up_physics,
+    note_added,
+    note_components_changed,
+    physics_checksum_data,
+    physics_without,
+    restore_physics,
+    save_physics,
+    step_physics,
+    sync_physics,
+)
 from .vehicle import Vehicle, Wheel, wheel_pose_to_save
 
 
@@ -32,10 +42,10 @@ def install(app: App) -> None:
     add_bodies(world, RigidBodies())
 
     for cls in (Collider, RigidBody, Joint):
-        on_add(world, cls, partial(systems.note_added, cls))
-    on_add(world, Character, systems.note_components_changed)
+        on_add(world, cls, partial(note_added, cls))
+    on_add(world, Character, note_components_changed)
     for component in (Collider, RigidBody, Character):
-        on_remove(world, component, systems.note_components_changed)
+        on_remove(world, component, note_components_changed)
 
     on_scene_save(world, Transform, wheel_pose_to_save)
     on_scene_save(world, Transform, joint_pose_to_save)
@@ -43,13 +53,13 @@ def install(app: App) -> None:
     add_state(
         world,
         "physics",
-        save=systems.save_physics,
-        restore=systems.restore_physics,
-        without=systems.physics_without,
-        in_checksum=systems.physics_checksum_data,
+        save=save_physics,
+        restore=restore_physics,
+        without=physics_without,
+        in_checksum=physics_checksum_data,
     )
 
     app.add_system(check_bodies, "settle")
-    app.add_system(systems.sync_physics, "settle")
-    app.add_system(systems.catch_up_physics, "remember")
-    app.add_system(systems.step_physics, "physics")
+    app.add_system(sync_physics, "settle")
+    app.add_system(catch_up_physics, "remember")
+    app.add_system(step_physics, "physics")

@@ -103,10 +103,11 @@ class CharacterMover:
         lifts = (ceiling[1].time_of_impact, 0.0) if ceiling else (reach, 2 * SKIN)
         for lift in lifts:
             if is_in_the_open and vec.dot(step, step) > _LEAST_STEP_SQUARED:
-                x, y, z = (step[0], lift, step[2])
+                place = step[0], lift, step[2]
             else:
-                x, y, z = self._slide_lifted(lift, step)
-            floor = self._cast((x, y, z), _DOWN, y + reach)
+                place = self._slide_lifted(lift, step)
+            x, y, z = place
+            floor = self._cast(place, _DOWN, y + reach)
             if floor is None:
                 return (x, rise, z), False
             _, hit = floor

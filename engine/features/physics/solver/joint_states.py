@@ -6,6 +6,7 @@ from engine import Transform, World
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Ints
 from engine.ecs.hierarchy.ancestors import Poses, world_affine
+from engine.ecs.hierarchy.poses import poses_by_row
 from engine.ecs.tables import Members, entities_by_row, parents_by_row, rows_of, table_of
 from engine.maths import affine
 from engine.maths.vec import Array
@@ -13,7 +14,6 @@ from engine.maths.vec import Array
 from ..bodies import is_dynamic_or_character
 from ..components import RigidBody
 from ..records import JOINT_CARRIER, JOINT_SETTINGS, JOINT_STATE, JointCarriers
-from ..transforms import poses_in
 
 _KIND_NUMBERS = {"fixed": 1, "hinge": 2, "ball": 3, "slider": 4, "spring": 5, "rope": 6}
 """Saves hold these, in each joint's attachment."""
@@ -70,7 +70,7 @@ def describe_carriers(world: World, joints: Members, states: Array) -> Array:
 
     rows = table_of(world, Transform).slot_of.take(rows_of(world, entities))  # It is 0 with no Transform.
     carriers["entity"] = np.where(rows != 0, entities, 0)
-    _store_world_poses(rows, poses_in(world), carriers)
+    _store_world_poses(rows, poses_by_row(world), carriers)
     return carriers
 
 

@@ -9,6 +9,7 @@ from engine import World
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Ints, Longs
 from engine.ecs.hierarchy.ancestors import Poses, world_affine
+from engine.ecs.hierarchy.poses import poses_by_row
 from engine.ecs.tables import entities_by_row, rows_of, table_of
 from engine.maths import affine, quat, vec
 from engine.maths.quat import Q4
@@ -16,13 +17,14 @@ from engine.maths.vec import Array
 
 from ..components import RigidBody
 from ..records import DYNAMIC
-from ..transforms import poses_in
 from .edits import EditFinder
 from .scene import RapierScene
 from .states import mark_bodies_synced, synced_bodies
 
 _HEADER_WORDS = 2
 """Rapier's `to_bytes` gives this many words before its float32s. That is the quickest way to read a body."""
+_POSITION = 4
+"""Where the position starts among an isometry's floats, after the rotation."""
 
 
 def advance_kinematic_bodies(world: World, edits: EditFinder, dt: float) -> None:
@@ -34,14 +36,16 @@ def advance_kinematic_bodies(world: World, edits: EditFinder, dt: float) -> None
     rows = table.row_of[slots]
     order = entities_by_row(world)[rows].argsort()  # A parent's move matters to its child's.
     rows = rows[order]
-    count = _advance(rows, slots[order], table["velocity"], table["angular_velocity"], dt, poses_in(world))
+    count = _advance(
+        rows, slots[order], table["velocity"], table["angular_velocity"], dt, poses_by_row(world)
+    )
     if count:
         edits.mark_families(world, rows[:count])
 
 
 def shift(world: World, rows: Array, offsets: Array) -> None:
     """Move rows by offsets in world space."""
-    _shift(rows.astype(np.int32), np.ascontiguousarray(offsets, float), poses_in(world))
+    _shift(rows.astype(np.int32), np.ascontiguousarray(offsets, float), poses_by_row(world))
 
 
 class PoseReader:
@@ -79,7 +83,7 @@ class PoseReader:
         slots = table.slots(rows)
         table["velocity"][slots] = _read_floats(bodies, "linvel", rp.Vec3)
         table["angular_velocity"][slots] = _read_floats(bodies, "angvel", rp.Vec3)
-        poses = poses_in(world)
+        poses = poses_by_row(world)
         depths = np.empty(len(rows), np.int64)
         _count_ancestors(rows, poses.parent, depths)
         parents_first = depths.argsort(kind="stable")
@@ -131,7 +135,7 @@ def _set_world_poses(order: Longs, rows: Ints, isometries: FloatRows, poses: Pos
     for i in order:
         row = rows[i]
         rotation = quat.load(isometries, i)
-        position = isometries[i, 4], isometries[i, 5], isometries[i, 6]
+        position = isometries[i, _POSITION], isometries[i, _POSITION + 1], isometries[i, _POSITION + 2]
         parent = poses.parent[row]
         y_sign = np.sign(poses.scale[row, 1])
         z_sign = np.sign(poses.scale[row, 2])

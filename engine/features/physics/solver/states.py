@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine import Mesh, Transform, World
+from engine import Mesh, World
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, Longs
 from engine.ecs.hierarchy.ancestors import Poses, local_affine, teleport_count, world_affine
+from engine.ecs.hierarchy.poses import poses_by_row, teleports_by_row
 from engine.ecs.tables import Table, entities_by_row, table_of
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
@@ -28,7 +29,6 @@ from ..records import (
     ColliderStates,
     as_records,
 )
-from ..transforms import poses_in
 
 KernelRecord: TypeAlias = Any
 """An item of a structured array, whose fields a kernel reads as attributes. numpy's types can't say that."""
@@ -166,8 +166,8 @@ def _body_inputs(world: World) -> _BodyInputs:
         _BodyFields(*[table[name] for name in BODY_FIELDS]),
         table.slot_of,
         table_of(world, Character).slot_of,
-        poses_in(world),
-        table_of(world, Transform)["_jumps"],
+        poses_by_row(world),
+        teleports_by_row(world).counts,
         np.array([BODY_KINDS[kind] for kind in table.pools["kind"].values]),
     )
 
@@ -264,7 +264,7 @@ def _collider_inputs(world: World) -> _ColliderInputs:
         table_of(world, RigidBody).slot_of,
         meshes.slot_of,
         meshes["model"],
-        poses_in(world),
+        poses_by_row(world),
         entities_by_row(world),
     )
 
