@@ -5,37 +5,53 @@ import numpy as np
 from engine import App, Material, Mesh, Orbit, Sprite, Text, Transform, World, maths
 from game import ASSETS
 
-STARS, ROCKS = 2500, 500
+STARS = 2500
+ROCKS = 500
+STAR_DISTANCE = 9e6
 
 
 def setup(app: App) -> None:
     """Fly around a spaceship, among bodies at very different distances."""
     app.load_scene(ASSETS / "freelook.toml")
-    world, random = app.world, app.world.random
+    spawn_stars(app.world)
+    spawn_rocks(app.world)
+    app.add_system(label_distances, "late")
 
-    ways = random.normal(size=(STARS, 3)) * np.where(random.random((STARS, 1)) < 0.5, (1, 0.12, 1), 1)
-    ways *= 9e6 / np.linalg.norm(ways, axis=1, keepdims=True)
+
+def spawn_stars(world: World) -> None:
+    """Half of them lie in a band, like the Milky Way."""
+    random = world.random
+    positions = random.normal(size=(STARS, 3))
+    is_in_band = random.random(STARS) < 0.5
+    positions[is_in_band, 1] *= 0.12
+    positions *= STAR_DISTANCE / np.linalg.norm(positions, axis=1, keepdims=True)
+    sizes = 3e4 + 7e4 * maths.pow(random.random(STARS), 5)
+    colors = random.uniform((0.7, 0.75, 0.8), 1, (STARS, 3))
     sky = world.spawn(Transform(rotation={"roll": 0.5}))
-    sizes, tints = (
-        3e4 + 7e4 * maths.pow(random.random(STARS), 5),
-        random.uniform((0.7, 0.75, 0.8), 1, (STARS, 3)),
-    )
     world.spawn_many(
-        STARS, Transform.many(position=ways, scale=sizes), Sprite.many(color=tints, alpha="add"), parent=sky
+        STARS,
+        Transform.many(position=positions, scale=sizes),
+        Sprite.many(color=colors, alpha="add"),
+        parent=sky,
     )
 
-    angles, radii = random.uniform(0, 2 * np.pi, ROCKS), random.uniform(7000, 16000, ROCKS)
-    places = np.column_stack(
-        [radii * maths.cos(angles), random.normal(-1500, 350, ROCKS), radii * maths.sin(angles)]
-    )
-    lumps = random.uniform(40, 130, (ROCKS, 1)) * random.uniform(0.7, 1.4, (ROCKS, 3))
+
+def spawn_rocks(world: World) -> None:
+    """A belt of them circles the ship."""
+    random = world.random
+    angles = random.uniform(0, 2 * np.pi, ROCKS)
+    radii = random.uniform(7000, 16000, ROCKS)
+    heights = random.normal(-1500, 350, ROCKS)
+    positions = np.column_stack([radii * maths.cos(angles), heights, radii * maths.sin(angles)])
+    sizes = random.uniform(40, 130, (ROCKS, 1))
+    proportions = random.uniform(0.7, 1.4, (ROCKS, 3))
+    rotations = random.normal(size=(ROCKS, 4))
     world.spawn_many(
         ROCKS,
-        Transform.many(position=places, rotation=random.normal(size=(ROCKS, 4)), scale=lumps),
+        Transform.many(position=positions, rotation=rotations, scale=sizes * proportions),
         Mesh(ASSETS / "rock.glb", material=Material("#8a7f76", roughness=1)),
         Orbit.many(speed=60 / radii),
     )
-    app.add_system(label_distances, "late")
 
 
 def label_distances(world: World, dt: float) -> None:

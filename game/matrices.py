@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from engine import App, Draws, Gizmos, Material, Text, World, maths
+from engine import App, Draws, Gizmos, Material, Text, Vec3, World, maths
 from engine.plugin import add_draws
 from game import ASSETS
 
@@ -34,34 +34,47 @@ def explain(world: World, dt: float) -> None:
 def draw_axes(draws: Draws) -> None:
     """Each cube has the axes that it turns about: its own, or the world's."""
     world = draws.world
-    own, other = (world.drawn_matrix(world.find(name)) for name in ("cube", "other_cube"))
-    frames = np.array([own, maths.pose_matrix(other[3, :3])])
-    for model, parts in ARROWS.items():
-        draws.mesh(model, (parts @ frames[:, None]).reshape(-1, 4, 4), np.tile(TINTS, (2, 1)))
+    cube = world.drawn_matrix(world.find("cube"))
+    other_position = world.drawn_matrix(world.find("other_cube"))[3, :3]
+    frames = np.array([cube, maths.pose_matrix(other_position)])
+    colors = np.tile(AXIS_COLORS, (len(frames), 1))
+    for model, local_matrices in ARROW_PARTS.items():
+        matrices = local_matrices @ frames[:, None]
+        draws.mesh(model, matrices.reshape(-1, 4, 4), colors)
 
 
 def draw_landmarks(draws: Draws) -> None:
     draws.mesh("cube", ARCHES, material=STONE)
 
 
-def _arrows(middle: float, size: tuple[float, ...]) -> np.ndarray:
-    turns = (
-        maths.yaw_pitch_roll(roll=-math.pi / 2),
-        maths.yaw_pitch_roll(),
-        maths.yaw_pitch_roll(pitch=math.pi / 2),
-    )
+def _along_each_axis(distance: float, size: Vec3) -> np.ndarray:
+    """Matrices that lay an upright shape along x, y and z, at a distance from the origin."""
+    to_x = maths.yaw_pitch_roll(roll=-math.pi / 2)
+    to_z = maths.yaw_pitch_roll(pitch=math.pi / 2)
     return np.array(
-        [maths.pose_matrix(middle * way, turn, size) for way, turn in zip(np.eye(3), turns, strict=True)]
+        [
+            maths.pose_matrix((distance, 0, 0), to_x, size),
+            maths.pose_matrix((0, distance, 0), scale=size),
+            maths.pose_matrix((0, 0, distance), to_z, size),
+        ]
     )
 
 
-ARROWS = {"cylinder": _arrows(0.65, (0.045, 0.5, 0.045)), "cone": _arrows(0.98, (0.14, 0.22, 0.14))}
-TINTS = np.array([(0.91, 0.22, 0.16, 1), (0.22, 0.75, 0.28, 1), (0.16, 0.41, 0.94, 1)])
-ARCHES = np.array(
-    [
-        maths.pose_matrix((x, y, -24), scale=size)
-        @ maths.pose_matrix(rotation=maths.yaw_pitch_roll(k * math.tau / 14))
-        for k in range(14)
-        for x, y, size in ((-2.2, 2.2, (1, 4.4, 1)), (2.2, 2.2, (1, 4.4, 1)), (0, 4.8, (6.2, 0.8, 1.3)))
-    ]
-)
+def _ring_of_arches(count: int, radius: float) -> np.ndarray:
+    """A cube's matrix for each post and each lintel."""
+    left_post = maths.pose_matrix((-2.2, 2.2, -radius), scale=(1, 4.4, 1))
+    right_post = maths.pose_matrix((2.2, 2.2, -radius), scale=(1, 4.4, 1))
+    lintel = maths.pose_matrix((0, 4.8, -radius), scale=(6.2, 0.8, 1.3))
+    matrices = []
+    for arch in range(count):
+        turn = maths.pose_matrix(rotation=maths.yaw_pitch_roll(arch * math.tau / count))
+        matrices += [left_post @ turn, right_post @ turn, lintel @ turn]
+    return np.array(matrices)
+
+
+ARROW_PARTS = {
+    "cylinder": _along_each_axis(0.65, size=(0.045, 0.5, 0.045)),
+    "cone": _along_each_axis(0.98, size=(0.14, 0.22, 0.14)),
+}
+AXIS_COLORS = np.array([(0.91, 0.22, 0.16, 1), (0.22, 0.75, 0.28, 1), (0.16, 0.41, 0.94, 1)])
+ARCHES = _ring_of_arches(count=14, radius=24)

@@ -9,6 +9,8 @@ from game import ASSETS
 
 @dataclass
 class Glide:
+    """Moves the camera steadily forward."""
+
     speed: float = 3.0
     moving: bool = True
 
@@ -19,14 +21,17 @@ def setup(app: App) -> None:
     app.load_scene(ASSETS / "target.toml")
     camera = app.world.find("camera")
     start = app.world.get(camera, Transform)
-    home = start.position.copy(), start.rotation.copy()
+    start_position = start.position.copy()
+    start_rotation = start.rotation.copy()
 
     @app.system
     def glide(world: World, dt: float) -> None:
-        keys, glider = world.resource(Input), world.get(camera, Glide)
-        glider.moving ^= keys.pressed("stop_or_go")
+        keys = world.resource(Input)
+        glider = world.get(camera, Glide)
+        if keys.pressed("stop_or_go"):
+            glider.moving = not glider.moving
         if keys.pressed("reset"):
-            world.teleport(camera, *home)
+            world.teleport(camera, start_position, start_rotation)
         elif glider.moving:
             world.get(camera, Transform).move((0, 0, -glider.speed * dt))
 
@@ -34,15 +39,20 @@ def setup(app: App) -> None:
 
 
 def explain(world: World, dt: float) -> None:
-    camera, gizmos = world.find("camera"), Gizmos(world)
-    pose = world.get(camera, Transform)
-    target = pose.position + rotate((0, 0, -1), pose.rotation)  # a point, so the position is added
-    up = rotate((0, 1, 0), pose.rotation)  # a direction, so it is not
-    rows = {"position": pose.position, "target": target, "up": up}
-    table = "\n".join(f"{name}\t" + "\t".join(f"{value:.2f}" for value in row) for name, row in rows.items())
-    lesson = "target = position + rotated forward\nup = rotated up, with no position"
-    gizmos.hud(Text(f"\tx\ty\tz\n{table}\n\n{lesson}", 19, background="#10141cc0", tab=-78))
+    """Show the three vectors as numbers, and draw the camera's view and its up."""
+    camera = world.find("camera")
+    transform = world.get(camera, Transform)
+    target = transform.position + rotate((0, 0, -1), transform.rotation)  # a point, so the position is added
+    up = rotate((0, 1, 0), transform.rotation)  # a direction, so it is not
+
+    lines = ["\tx\ty\tz"]
+    for name, (x, y, z) in {"position": transform.position, "target": target, "up": up}.items():
+        lines.append(f"{name}\t{x:.2f}\t{y:.2f}\t{z:.2f}")
+    lines += ["", "target = position + rotated forward", "up = rotated up, with no position"]
+
+    gizmos = Gizmos(world)
+    gizmos.hud(Text("\n".join(lines), 19, background="#10141cc0", tab=-78))
     gizmos.grid(size=40, cells=40, color="#ffffff28")
     gizmos.frustum(camera, far=7)
-    drawn = world.drawn_matrix(camera)
-    gizmos.arrow(drawn[3, :3], drawn[3, :3] + 4 * drawn[1, :3], "#60ff90")
+    _, drawn_up, _, drawn_position = world.drawn_matrix(camera)[:, :3]
+    gizmos.arrow(drawn_position, drawn_position + 4 * drawn_up, "#60ff90")

@@ -20,65 +20,133 @@ from engine import (
 from game.rally.land import BRIDGE, FILES, HALF_SPAN, ROAD, WATER, pose_at
 from game.rally.race import Race
 
-GEAR = 9.0
+GEAR_RANGE = 9.0
 """Metres a second between the changes of gear that one hears."""
+RESCUE_SECONDS = 1.5
+"""How long a car may be stuck before it is put back on the road."""
 
 
 def fit_wheels(world: World) -> None:
+    """Give the car its wheels, and an emitter of dust on each side."""
+    car = world.find("car")
     for x in (-0.86, 0.86):
         for z in (-1.25, 1.25):
-            wheel = Wheel(0.4, steers=z < 0)
-            world.spawn(Transform((x, -0.2, z)), Mesh(FILES / "wheel.glb"), wheel, parent=world.find("car"))
-        dust = Emitter(lifetime=0.7, velocity=(0, 1.5, -9), drag=2, size=0.5, end_size=2.2)
-        dust.color, dust.end_color = "#e0c8a050", "#e8d8b800"
-        world.spawn(Transform((x, -0.45, 1.6)), dust, parent=world.find("car"))
+            wheel = Wheel(radius=0.4, steers=z < 0)
+            world.spawn(Transform((x, -0.2, z)), Mesh(FILES / "wheel.glb"), wheel, parent=car)
+        dust = Emitter(
+            lifetime=0.7,
+            velocity=(0, 1.5, -9),
+            drag=2,
+            size=0.5,
+            end_size=2.2,
+            color="#e0c8a050",
+            end_color="#e8d8b800",
+        )
+        world.spawn(Transform((x, -0.45, 1.6)), dust, parent=car)
 
 
 def put_on_road(world: World) -> None:
-    race, car = world.resource(Race), world.find("car")
+    """Stand the car at the last mark that it reached, or before the bridge if that mark is near it."""
+    race = world.resource(Race)
+    car = world.find("car")
     if abs(race.mark - BRIDGE) < HALF_SPAN + 12:
         race.mark = BRIDGE - round(HALF_SPAN) - 12
-    pose, body = pose_at(race.mark, (0, 0.9, 0)), world.get(car, RigidBody)
+    pose = pose_at(race.mark, (0, 0.9, 0))
     for entity in (car, world.find("chased")):
         world.teleport(entity, pose.position, pose.rotation)
-    body.velocity = body.angular_velocity = (0, 0, 0)
+    body = world.get(car, RigidBody)
+    body.velocity = (0, 0, 0)
+    body.angular_velocity = (0, 0, 0)
     race.stuck_for = 0
 
 
 def drive(world: World, dt: float) -> None:
-    keys, race, entity = world.resource(Input), world.resource(Race), world.find("car")
-    car, pose = world.get(entity, Vehicle), world.get(entity, Transform)
-    car.throttle, car.steering = keys.axis("throttle"), keys.axis("steer")
-    car.handbrake = keys.held("handbrake")
-    car.brake = 0 if car.throttle else 1 if abs(car.speed) < 1 else 0.12
-    is_lost = maths.distance(pose.position, ROAD[race.mark]) > 45
-    is_stuck = is_lost or pose.up[1] < 0.3 or pose.position[1] < WATER + 3
-    is_blocked = car.throttle and abs(car.speed) < 0.5
-    race.stuck_for = race.stuck_for + dt if is_stuck else race.stuck_for + dt / 2 if is_blocked else 0
-    if keys.pressed("back_to_the_road") or race.stuck_for > 1.5:
+    """Pass the controls to the car, and rescue it if it is stuck."""
+    keys = world.resource(Input)
+    race = world.resource(Race)
+    car = world.find("car")
+    vehicle = world.get(car, Vehicle)
+    transform = world.get(car, Transform)
+
+    vehicle.throttle = keys.axis("throttle")
+    vehicle.steering = keys.axis("steer")
+    vehicle.handbrake = keys.held("handbrake")
+    if vehicle.throttle:
+        vehicle.brake = 0
+    elif abs(vehicle.speed) < 1:
+        vehicle.brake = 1  # so that it stays put on a hill
+    else:
+        vehicle.brake = 0.12
+
+    is_lost = maths.distance(transform.position, ROAD[race.mark]) > 45
+    is_overturned = transform.up[1] < 0.3
+    is_in_river = transform.position[1] < WATER + 3
+    is_blocked = vehicle.throttle and abs(vehicle.speed) < 0.5
+    if is_lost or is_overturned or is_in_river:
+        race.stuck_for += dt
+    elif is_blocked:
+        race.stuck_for += dt / 2
+    else:
+        race.stuck_for = 0
+    if keys.pressed("back_to_the_road") or race.stuck_for > RESCUE_SECONDS:
         put_on_road(world)
 
 
 def show_speed(world: World, dt: float) -> None:
-    entity, chased = world.find("car"), world.get(world.find("chased"), Transform)
-    car, pose = world.get(entity, Vehicle), world.get(entity, Transform)
-    speed, wheels = abs(car.speed), [wheel for _, (wheel,) in world.query(Wheel)]
-    # In a slide, the camera looks between where the car points and where it goes.
-    way = pose.forward * 8 + world.get(entity, RigidBody).velocity * (0.4 if car.speed > 0 else 0)
-    chased.position, chased.rotation = pose.position, maths.facing(way * (1, 0.5, 1))
-    lens = world.get(world.find("camera"), Camera)
-    lens.fov += (math.radians(55 + 0.4 * speed) - lens.fov) * maths.damping(0.3, dt)
+    """Make the car's speed felt, through the camera, the dust and the sounds."""
+    car = world.find("car")
+    wheels = [wheel for _, (wheel,) in world.query(Wheel)]
+    is_grounded = any(wheel.grounded for wheel in wheels)
+    aim_camera(world, car, dt)
+    throw_gravel(world, car, is_grounded, slip=max(wheel.slip for wheel in wheels))
+    rev_engine(world, car, is_grounded, dt)
+    play_knocks(world)
 
-    slip, touching = max(wheel.slip for wheel in wheels), any(wheel.grounded for wheel in wheels)
-    for child in world.children_of(entity):
+
+def aim_camera(world: World, car: int, dt: float) -> None:
+    """In a slide, the camera looks between where the car points and where it goes. Speed widens its view."""
+    speed = world.get(car, Vehicle).speed
+    transform = world.get(car, Transform)
+    velocity_weight = 0.4 if speed > 0 else 0
+    direction = transform.forward * 8 + world.get(car, RigidBody).velocity * velocity_weight
+    chased = world.get(world.find("chased"), Transform)
+    chased.position = transform.position
+    chased.rotation = maths.facing(direction * (1, 0.5, 1))
+
+    camera = world.get(world.find("camera"), Camera)
+    wanted_fov = math.radians(55 + 0.4 * abs(speed))
+    camera.fov += (wanted_fov - camera.fov) * maths.damping(0.3, dt)
+
+
+def throw_gravel(world: World, car: int, is_grounded: bool, slip: float) -> None:
+    speed = abs(world.get(car, Vehicle).speed)
+    dust_rate = min(1.2 * speed + 12 * slip, 60) if is_grounded else 0
+    volume = min(0.005 * speed + 0.06 * slip, 0.5) if is_grounded else 0
+    for child in world.children_of(car):
         if world.has(child, Emitter):
-            world.get(child, Emitter).rate = touching * min(1.2 * speed + 12 * slip, 60)
-    world.get(world.find("gravel"), Sound).volume = touching * min(0.005 * speed + 0.06 * slip, 0.5)
-    note = world.get(entity, Sound)
-    pitch = 0.9 + 0.022 * speed + 0.9 * (speed % GEAR) / GEAR + 0.15 * abs(car.throttle) * (4 - 3 * touching)
-    note.pitch += (pitch - note.pitch) * maths.damping(0.05, dt)
-    note.volume += (0.2 + 0.2 * abs(car.throttle) - note.volume) * maths.damping(0.1, dt)
-    for contact in sorted(world.events(ContactBegan), key=lambda each: -each.speed)[:2]:
+            world.get(child, Emitter).rate = dust_rate
+    world.get(world.find("gravel"), Sound).volume = volume
+
+
+def rev_engine(world: World, car: int, is_grounded: bool, dt: float) -> None:
+    """The pitch climbs through each gear, and races when the wheels leave the ground."""
+    vehicle = world.get(car, Vehicle)
+    speed = abs(vehicle.speed)
+    throttle = abs(vehicle.throttle)
+    within_gear = 0.9 * (speed % GEAR_RANGE) / GEAR_RANGE
+    revving = 0.15 * throttle * (1 if is_grounded else 4)
+    pitch = 0.9 + 0.022 * speed + within_gear + revving
+    volume = 0.2 + 0.2 * throttle
+
+    engine = world.get(car, Sound)
+    engine.pitch += (pitch - engine.pitch) * maths.damping(0.05, dt)
+    engine.volume += (volume - engine.volume) * maths.damping(0.1, dt)
+
+
+def play_knocks(world: World) -> None:
+    """Sound this tick's two hardest collisions."""
+    hardest_first = sorted(world.events(ContactBegan), key=lambda contact: -contact.speed)
+    for contact in hardest_first[:2]:
         if contact.speed > 2:
             knock = Sound(FILES / "knock.wav", volume=min(contact.speed / 14, 1), near=8)
             play_sound(world, knock, contact.point)

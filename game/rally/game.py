@@ -10,34 +10,49 @@ PANEL = "#10141ca0"
 KEYS = "WASD or the arrows drive. Space is the handbrake, and R puts you back on the road."
 
 
-def clock(seconds: float) -> str:
+def format_time(seconds: float) -> str:
     minutes, hundredths = divmod(round(seconds * 100), 6000)
     return f"{minutes}:{hundredths / 100:05.2f}"
 
 
 def show_times(world: World, dt: float) -> None:
-    race, show, car = world.resource(Race), Gizmos(world).hud, world.get(world.find("car"), Vehicle)
-    seconds, times = race.ticks / world.resource(App).clock.rate, race.times
-    show(Text(clock(seconds), 36, background=PANEL, anchor="top"))
-    lines = [
-        f"lap\t{len(times) + 1}",
-        *([f"last\t{clock(times[-1])}", f"best\t{clock(min(times))}"] if times else []),
-    ]
+    """Draw the HUD: the clock, the laps and the speed."""
+    show = Gizmos(world).hud
+    race = world.resource(Race)
+    seconds = race.ticks / world.resource(App).clock.rate
+    show(Text(format_time(seconds), 36, background=PANEL, anchor="top"))
+
+    lines = [f"lap\t{len(race.times) + 1}"]
+    if race.times:
+        lines.append(f"last\t{format_time(race.times[-1])}")
+        lines.append(f"best\t{format_time(min(race.times))}")
     show(Text("\n".join(lines), 20, background=PANEL, tab=56))
-    show(Text(f"{abs(car.speed) * 3.6:.0f} km/h", 30, background=PANEL, anchor="top right"))
-    if times and seconds < 3:
-        gain = times[-1] - min(times[:-1], default=times[-1])
-        words = f"Best lap  {clock(times[-1])}" if gain <= 0 else f"+{gain:.2f}"
-        show(Text(words, 44, "#90f090" if gain <= 0 else "#ffb070", PANEL, anchor="top", offset=(0, 90)))
-    elif not times and seconds < 6:
+
+    speed = abs(world.get(world.find("car"), Vehicle).speed)
+    show(Text(f"{speed * 3.6:.0f} km/h", 30, background=PANEL, anchor="top right"))
+    if race.times and seconds < 3:
+        show(lap_result(race.times))
+    elif not race.times and seconds < 6:
         show(Text(KEYS, 17, background=PANEL, anchor="bottom left"))
+
+
+def lap_result(times: list[float]) -> Text:
+    """How the last lap compares with the best before it."""
+    *earlier, last = times
+    seconds_lost = last - min(earlier, default=last)
+    if seconds_lost <= 0:
+        return Text(f"Best lap  {format_time(last)}", 44, "#90f090", PANEL, anchor="top", offset=(0, 90))
+    return Text(f"+{seconds_lost:.2f}", 44, "#ffb070", PANEL, anchor="top", offset=(0, 90))
 
 
 def setup(app: App) -> None:
     """A game: race your own ghost over hills, through a gate and across a rope bridge."""
     app.load_scene(FILES / "rally.toml")
-    for build in (build_land, props.build_start, props.build_gate, props.build_crates, props.build_bridge):
-        build(app.world)
+    build_land(app.world)
+    props.build_start(app.world)
+    props.build_gate(app.world)
+    props.build_crates(app.world)
+    props.build_bridge(app.world)
     fit_wheels(app.world)
     put_on_road(app.world)
     app.add_system(drive)

@@ -17,13 +17,19 @@ from engine import (
 )
 from game.siege.state import Arms, Attacker, Blast, Fallen, Fire, Kind, Plan, Ward, Wound
 
-UP, FOOT = np.array((0.0, 1.0, 0.0)), np.array((0.0, 0.0, 2.1))
-NOTICE, FULL_HEAT, BURN, SAPPERS_BLAST = 5.0, 3.0, 1.3, 4.0
+UP = np.array((0.0, 1.0, 0.0))
+FOOT_OF_BEACON = np.array((0.0, 0.0, 2.1))
+"""Where attackers gather, relative to the beacon."""
+NOTICE_DISTANCE = 5.0
+BURN_SECONDS = 3.0
+BURN_DAMAGE = 1.3
+"""Health lost in each second of burning."""
+SAPPER_BLAST_RADIUS = 4.0
 
 
 def advance(
     transform: Transform,
-    own: Attacker,
+    attacker: Attacker,
     agent: Agent,
     wards: Others[Ward],
     players: Others[Character],
@@ -31,70 +37,81 @@ def advance(
 ) -> None:
     """Make for a player who is near, or else for the gate until there is a way to the beacon."""
     here = transform.position
-    player = players.nearest(here, NOTICE)
+    player = players.nearest(here, NOTICE_DISTANCE)
     if player and abs(players.position(player)[1] - here[1]) < 1:
         agent.target = player
-    elif own.gate and not plan.is_breached and own.kind != Kind.CLIMBER:
-        gate = wards.position(own.gate)
-        agent.target, agent.destination = None, gate + maths.normalize(gate - plan.beacon) * 1.2
+    elif attacker.gate and not plan.is_breached and attacker.kind != Kind.CLIMBER:
+        gate = wards.position(attacker.gate)
+        agent.target = None
+        agent.destination = gate + maths.normalize(gate - plan.beacon) * 1.2
     else:
-        agent.target, agent.destination = None, plan.beacon + FOOT
-    own.is_striking = False
-    for _, place, ward in wards.within(here, 3.0):
-        own.is_striking = own.is_striking or (ward.health > 0 and maths.distance(place, here) < ward.reach)
+        agent.target = None
+        agent.destination = plan.beacon + FOOT_OF_BEACON
+
+    attacker.is_striking = False
+    for _, position, ward in wards.within(here, 3.0):
+        if ward.health > 0 and maths.distance(position, here) < ward.reach:
+            attacker.is_striking = True
 
 
 def endure(transform: Transform, ward: Ward, attackers: Others[Attacker], dt: float) -> None:
+    """A ward loses health to every attacker within its reach."""
     ward.pressure = 0.0
-    for _, _, theirs in attackers.within(transform.world_position, ward.reach):
-        ward.pressure += theirs.power
-    ward.health = max(ward.health - ward.pressure * dt * (4.0 if ward.reach < 2 else 1.5), 0.0)
+    for _, _, attacker in attackers.within(transform.world_position, ward.reach):
+        ward.pressure += attacker.power
+    frailty = 4.0 if ward.reach < 2 else 1.5  # only the player has so short a reach
+    ward.health = max(ward.health - ward.pressure * dt * frailty, 0.0)
 
 
 def catch_fire(
     transform: Transform,
-    own: Attacker,
+    attacker: Attacker,
     fires: Others[Fire],
     crowd: Others[Attacker],
     arms: Arms,
     random: Random,
     dt: float,
 ) -> None:
-    for _, place, fire in fires.within(transform.position, 7.0):
-        if maths.distance(place, transform.position) < fire.radius:
-            own.heat = FULL_HEAT
-    if own.heat <= 0 and random.uniform() < 5 * dt:
-        for _, _, theirs in crowd.within(transform.position, 1.1):
-            own.heat = max(own.heat, theirs.heat * arms.wildfire if theirs.heat > 0.7 else 0.0)
-    if own.heat > 0:
-        own.heat -= dt
-        own.health -= BURN * dt * (2 if own.kind == Kind.BRUTE else 1)
+    """Catch fire from the ground or from a burning neighbour, and burn."""
+    for _, position, fire in fires.within(transform.position, 7.0):
+        if maths.distance(position, transform.position) < fire.radius:
+            attacker.heat = BURN_SECONDS
+    if attacker.heat <= 0 and random.uniform() < 5 * dt:
+        for _, _, other in crowd.within(transform.position, 1.1):
+            caught = other.heat * arms.wildfire if other.heat > 0.7 else 0.0
+            attacker.heat = max(attacker.heat, caught)
+    if attacker.heat > 0:
+        attacker.heat -= dt
+        attacker.health -= BURN_DAMAGE * dt * (2 if attacker.kind == Kind.BRUTE else 1)
 
 
-def suffer(entity: Entity, own: Attacker, wound: Wound, commands: Commands) -> None:
-    own.health -= wound.harm
+def suffer(entity: Entity, attacker: Attacker, wound: Wound, commands: Commands) -> None:
+    """Take the harm of a bolt."""
+    attacker.health -= wound.harm
     commands.remove(entity, Wound)
 
 
 def act(
     entity: Entity,
     transform: Transform,
-    own: Attacker,
+    attacker: Attacker,
     agent: Agent,
     animator: Animator,
     flames: Emitter,
     commands: Commands,
 ) -> None:
-    speed, flames.rate = maths.length(agent.velocity), 14.0 if own.heat > 0 else 0.0
-    if own.health <= 0:
+    """Play the clip that suits what the attacker is doing. One with no health left falls."""
+    speed = maths.length(agent.velocity)
+    flames.rate = 14.0 if attacker.heat > 0 else 0.0
+    if attacker.health <= 0:
         animator.play("Fall", fade=0.1, once=True)
         animator.speed = 1.0
         commands.remove(entity, Agent)
         commands.remove(entity, Attacker)
         commands.add(entity, Fallen)
-        if own.kind == Kind.SAPPER:
-            commands.emit(Blast(transform.position + UP * 0.5, SAPPERS_BLAST))
-    elif own.is_striking or agent.on_link:
+        if attacker.kind == Kind.SAPPER:
+            commands.emit(Blast(transform.position + UP * 0.5, SAPPER_BLAST_RADIUS))
+    elif attacker.is_striking or agent.on_link:
         animator.play("Strike", fade=0.15)
         animator.speed = 1.0
     elif speed > 1.2:
@@ -108,21 +125,22 @@ def act(
 def lie(
     entity: Entity,
     transform: Transform,
-    own: Fallen,
+    fallen: Fallen,
     mesh: Mesh,
     flames: Emitter,
     commands: Commands,
     dt: float,
 ) -> None:
-    own.seconds += dt
+    """The fallen smoulder, sink into the ground, and are gone."""
+    fallen.seconds += dt
     if flames.rate > 0:
         mesh.color = "#302420"
-    if own.seconds > 1.2:
+    if fallen.seconds > 1.2:
         flames.rate = 0.0
-    if own.seconds > 2.5:
+    if fallen.seconds > 2.5:
         transform.position[1] -= 0.4 * dt
-    if own.seconds > 3.6:
+    if fallen.seconds > 3.6:
         commands.despawn(entity)
 
 
-RULES = advance, endure, catch_fire, suffer, act, lie
+RULES = (advance, endure, catch_fire, suffer, act, lie)
