@@ -12,7 +12,7 @@ from statistics import median
 
 import forest as scenes
 import numpy as np
-from timing import once
+from timing import medians, once
 from with_ecliptic import Side
 
 from engine import App, ColumnComponent, Others, Transform, Vec3
@@ -47,42 +47,47 @@ def gather(transform: Transform, bird: Bird, birds: Others[Bird]):
 
 
 def in_c(name, *arguments):
+    """Compile plain.c, and return a call of one of its functions with these arguments."""
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(
             ["gcc", "-O2", "-shared", "-fPIC", HERE / "plain.c", "-o", f"{folder}/plain.so"], check=True
         )
         function = ctypes.CDLL(f"{folder}/plain.so")[name]
-    kinds = {int: ctypes.c_long, float: ctypes.c_double, np.ndarray: lambda a: ctypes.c_void_p(a.ctypes.data)}
-    given = [kinds[type(each)](each) for each in arguments]
-    return lambda: function(*given)
+    to_c = {int: ctypes.c_long, float: ctypes.c_double, np.ndarray: lambda a: ctypes.c_void_p(a.ctypes.data)}
+    c_arguments = [to_c[type(argument)](argument) for argument in arguments]
+    return lambda: function(*c_arguments)
 
 
-def own_time(app, rule):
+def system_ms(app, rule):
     """A tick, and the milliseconds that one system took of it."""
     app.step()
     return next(entry.seconds for entry in app.schedule if entry.system == rule) * 1000
 
 
-def medians(pairs):
-    return dict(zip(("measured", "against"), map(median, zip(*pairs[2:], strict=True)), strict=True))
+def warm_medians(pairs):
+    """Leave out the first two rounds, which warm up."""
+    return medians(pairs[2:])
 
 
 def fall():
     side = Side("none", 0)
-    app, world, (places, speeds) = side.app, side.world, scenes.scatter(100_000)
+    app = side.app
+    world = side.world
+    places, speeds = scenes.scatter(100_000)
     side.entities = world.spawn_many(100_000, Transform.many(position=places), Ball.many(velocity=speeds))
     side.live_in(side.replace, Ball, 0)
     app.each(drop)
     bounce = np.full(100_000, 0.8)
     plain = in_c("fall", 100_000, places, speeds, bounce, scenes.DT)
-    times = [(own_time(app, drop), once(plain)) for _ in range(300)]
+    times = [(system_ms(app, drop), once(plain)) for _ in range(300)]
     assert np.array_equal(world.world_matrices(side.entities)[:, 3, :3], places)
-    return medians(times)
+    return warm_medians(times)
 
 
 def birds(count):
     """They are stirred in every tick, so that the index is always built afresh."""
-    app, places = App(), np.random.default_rng(0).uniform(0, (count * 3.35) ** (1 / 3), (count, 3))
+    app = App()
+    places = np.random.default_rng(0).uniform(0, (count * 3.35) ** (1 / 3), (count, 3))
     app.world.spawn_many(count, Transform.many(position=places), Bird())
 
     @app.each
@@ -94,21 +99,26 @@ def birds(count):
 
 
 def flock():
-    app, places, pulls = birds(100_000), np.empty((100_000, 3)), np.empty((100_000, 3))
-    plain, times = in_c("flock", 100_000, places, pulls, 2.0), []
+    app = birds(100_000)
+    places = np.empty((100_000, 3))
+    pulls = np.empty((100_000, 3))
+    plain = in_c("flock", 100_000, places, pulls, 2.0)
+    times = []
     for _ in range(30):
-        ours = own_time(app, gather)
+        ours = system_ms(app, gather)
         with app.world.columns(Transform, Bird) as (transforms, flying):
             places[:] = transforms.position
             times.append((ours, once(plain)))
             assert np.allclose(flying.pull, pulls)
-    return medians(times)
+    return warm_medians(times)
 
 
 def million():
-    large, small = birds(1_000_000), birds(100_000)
-    return medians(
-        [(own_time(large, gather), median(own_time(small, gather) for _ in range(3))) for _ in range(9)]
+    """Finding neighbours among a million, against doing so among 100,000."""
+    large = birds(1_000_000)
+    small = birds(100_000)
+    return warm_medians(
+        [(system_ms(large, gather), median(system_ms(small, gather) for _ in range(3))) for _ in range(9)]
     )
 
 
@@ -135,10 +145,12 @@ import os; os._exit(0)
 
 
 def launch():
-    return medians([(launched(10), launched(0)) for _ in range(9)])
+    """A launch with ten compiled systems, against one with none."""
+    return warm_medians([(launched(10), launched(0)) for _ in range(9)])
 
 
 def compiling():
+    """What a system that is not in the cache adds to a launch."""
     salts = np.random.default_rng().integers(1 << 50, size=5).tolist()
     return {"measured": median(launched(1, salt) - launched(0) for salt in salts), "against": 1000}
 
@@ -151,7 +163,7 @@ def first_launch():
         with tempfile.TemporaryDirectory() as cache:
             options = {"env": os.environ | {"ECLIPTIC_CACHE": cache}, "check": True, "capture_output": True}
             times.append([once(partial(subprocess.run, command, **options)) for _ in range(2)])
-    return medians(times)
+    return warm_medians(times)
 
 
 @kernel
@@ -160,6 +172,7 @@ def nothing(a: Floats, b: Floats, c: Floats, d: Floats, e: Floats, f: Floats, g:
 
 
 def call():
+    """Microseconds to call an empty kernel with eight arrays."""
     arrays = [np.zeros(10) for _ in range(8)]
     seconds = timeit.repeat(lambda: nothing(*arrays), number=100_000, repeat=7)
     return {"measured": median(seconds) * 10, "against": 2}

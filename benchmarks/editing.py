@@ -14,7 +14,12 @@ from engine.tools.editor import editor
 
 def editing(case):
     """`case` is how many of the 10,000 cubes are selected."""
-    result, draws, draw = {}, [], editor._Editor._draw
+    result = {}
+    draw_times = []
+    draw = editor._Editor._draw
+
+    def timed_draw(*arguments):
+        draw_times.append(once(lambda: draw(*arguments)))
 
     def run(self):
         port = self._desk.viewport
@@ -30,21 +35,21 @@ def editing(case):
         port.frame()
         port.eye.distance = 400  # from where all are in view
         frame()
-        x, y = port.rect[0] + port.rect[2] / 2 + 60, port.rect[1] + port.rect[3] / 2
+        x = port.rect[0] + port.rect[2] / 2 + 60
+        y = port.rect[1] + port.rect[3] / 2
         frame(pygame.MOUSEMOTION, pos=(x, y), rel=(0, 0))
         frame(pygame.MOUSEBUTTONDOWN, pos=(x, y), button=1)
         times = [frame(pygame.MOUSEMOTION, pos=(x + step, y), rel=(1, 0)) for step in range(1, 61)]
         assert port.drag.has_moved
-        result.update(measured=median(times), against=median(draws[-60:]))
+        result.update(measured=median(times), against=median(draw_times[-60:]))
 
     with tempfile.TemporaryDirectory() as folder:
         cubes = (
             f"[entities.cube{n}]\nTransform.position = [{n % 100 * 2}, 0, {n // 100 * 2}]\nMesh = {{}}\n"
             for n in range(10_000)
         )
-        (path := Path(folder, "cubes.toml")).write_text("".join(cubes))
-        with patch.multiple(
-            editor._Editor, run=run, _draw=lambda *given: draws.append(once(lambda: draw(*given)))
-        ):
+        path = Path(folder, "cubes.toml")
+        path.write_text("".join(cubes))
+        with patch.multiple(editor._Editor, run=run, _draw=timed_draw):
             editor.edit(path, App, ())
     return result

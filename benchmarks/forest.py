@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-DT, SIZE, FOV, CHURN = 1 / 60, (1280, 720), 60, 1000
+DT = 1 / 60
+SIZE = (1280, 720)
+FOV = 60
+CHURN = 1000
 
 
 class Forest(NamedTuple):
@@ -18,12 +21,15 @@ class Forest(NamedTuple):
     """How far up a camera must be to see it all."""
 
     def levels(self):
+        """The slices that hold the roots, their children and their grandchildren."""
         roots = len(self.parents) // 100
         return slice(0, roots), slice(roots, 10 * roots), slice(10 * roots, 100 * roots)
 
 
 def forest(count):
-    random, roots = np.random.default_rng(0), count // 100
+    """A grid of roots, each with nine children that have ten of their own."""
+    random = np.random.default_rng(0)
+    roots = count // 100
     side = math.ceil(roots**0.5)
     x, z = np.divmod(np.arange(roots), side)
     radii = np.concatenate([random.uniform(5, 10, 9 * roots), random.uniform(1.5, 3, 90 * roots)])
@@ -45,11 +51,14 @@ def scatter(count):
 def forest_after(count, ticks, turning):
     """Where everything must be. With `turning`, a body turns as it orbits, and carries its children round."""
     scene = forest(count)
-    angles, places = scene.speeds * ticks * DT, np.zeros((count, 3))
+    angles = scene.speeds * ticks * DT
+    places = np.zeros((count, 3))
     for level in scene.levels():
         above = scene.parents[level]
         angles[level] += angles[above] * turning * (above >= 0)
-        (x, _, z), cos, sin = scene.offsets[level].T, np.cos(angles[level]), np.sin(angles[level])
+        x, _, z = scene.offsets[level].T
+        cos = np.cos(angles[level])
+        sin = np.sin(angles[level])
         places[level] = (
             np.column_stack([x * cos + z * sin, 0 * x, z * cos - x * sin])
             + places[above] * (above >= 0)[:, None]

@@ -10,7 +10,11 @@ import numpy as np
 from timing import timed
 
 FOX = Path(os.environ.get("FOX", Path(__file__).parents[2] / "shared/models/gltf/Fox.gltf"))
-COUNT, SCALE, SECONDS, SIZE, EYE = 1000, 0.012, 1.158, (1280, 720), (0, 34, 52)
+COUNT = 1000
+SCALE = 0.012
+SECONDS = 1.158
+SIZE = (1280, 720)
+EYE = (0, 34, 52)
 PLACES = [(i % 40 * 1.3 - 26, 0, i // 40 * 2.0 - 20) for i in range(COUNT)]
 PHASES = np.random.default_rng(0).uniform(0, SECONDS, COUNT)
 
@@ -54,10 +58,10 @@ def panda3d(drawn):
     base.camera.setPos(EYE[0], -EYE[2], EYE[1])
     base.camera.lookAt(0, 0, 0)
     base.camLens.setMinFov(45)
-    document, actors = json.loads(FOX.read_text()), []
-    for view in document["bufferViews"][
-        3:
-    ]:  # its loader takes no stride on keys, where Fox has no gaps anyway
+    document = json.loads(FOX.read_text())
+    actors = []
+    # Its loader takes no stride on keys, where Fox has no gaps anyway.
+    for view in document["bufferViews"][3:]:
         view.pop("byteStride", None)
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(FOX.parent, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
@@ -69,7 +73,8 @@ def panda3d(drawn):
     clock.setMode(clock.MNonRealTime)
     clock.setDt(1 / 60)
     for (x, _, z), phase in zip(PLACES, PHASES, strict=True):
-        actors.append(actor := Actor(other=first))
+        actor = Actor(other=first)
+        actors.append(actor)
         actor.reparentTo(base.render)
         actor.setPosHprScale((x, -z, 0), (0, 0, 0), (SCALE,) * 3)
         actor.setBlend(frameBlend=True)

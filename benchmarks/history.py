@@ -8,7 +8,7 @@ from timing import once, resident
 
 from engine import App, Collider, Mesh, Orbit, RigidBody, Transform
 
-BUDGET = 8
+MEGABYTES = 8
 
 
 @dataclass
@@ -52,13 +52,16 @@ def terrain(app):
 
 
 def history(state):
-    globals()[state](app := App())
+    app = App()
+    globals()[state](app)
     app.step(300)
-    times, before = np.ones(10_000), resident()
-    app.keep_history(BUDGET)
+    times = np.ones(10_000)
+    before = resident()
+    app.keep_history(MEGABYTES)
     peak = 0
     for tick in range(len(times)):
         times[tick] = once(lambda: app.runtime.run_frame(1 / 60))  # as the window's loop does
-        peak = max(peak, resident()) if tick % 30 == 1 else peak
+        if tick % 30 == 1:
+            peak = max(peak, resident())
     slowest = median(np.sort(times)[-len(times) // 30 :])
     return {"mb": (peak - before) / 1e6, "ticks": len(app.history), "ms": median(times), "snapshot": slowest}

@@ -29,6 +29,7 @@ def compare(module, workload, count):
 
 
 def memory(module, count):
+    """Kilobytes for each entity."""
     module.Side("orbits", 100).iterate()
     before = resident()
     side = module.Side("orbits", count)
@@ -37,6 +38,7 @@ def memory(module, count):
 
 
 def smoothness(module, count):
+    """The spread of tick times, the longest pause for garbage, and memory's growth over 10,000 ticks."""
     side = module.Side("churn", count)
     timed(side.iterate, 0, 500)  # until every entity has been replaced a few times
     pause = {"longest": 0.0}
@@ -47,7 +49,8 @@ def smoothness(module, count):
             pause["longest"] = max(pause["longest"], pause["stop"] - pause["start"])
 
     gc.callbacks.append(watch)
-    times, sizes = [], []
+    times = []
+    sizes = []
     for _ in range(10):
         times += timed(side.iterate, 0, 1000)
         sizes.append(resident())
@@ -85,6 +88,7 @@ def loading(module, count):
 
 
 def sample(module, name):
+    """The times of a tick and of a frame in one of the samples."""
     app = module.App(quality="low")
     importlib.import_module("game.flight.game" if name == "flight" else f"game.{name}").setup(app)
     app.input.press("w" if name == "matrices" else "space")

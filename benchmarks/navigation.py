@@ -4,7 +4,7 @@ from statistics import median
 
 import numpy as np
 from compiled import in_c
-from timing import once
+from timing import medians, once
 
 from engine import (
     Agent,
@@ -22,11 +22,11 @@ random = np.random.default_rng(0)
 
 
 def town():
-    app, (z, x) = App(), np.divmod(np.arange(1000), 32)
+    app = App()
     app.world.spawn(Transform((0, -0.5, 0), scale=(200, 1, 200)), Collider())
-    places = np.column_stack([x * 6.2 - 96, np.full(1000, 1.5), z * 6.2 - 96]) + random.uniform(
-        -0.4, 0.4, (1000, 3)
-    ) * (1, 0, 1)
+    z, x = np.divmod(np.arange(1000), 32)
+    lots = np.column_stack([x * 6.2 - 96, np.full(1000, 1.5), z * 6.2 - 96])
+    places = lots + random.uniform(-0.4, 0.4, (1000, 3)) * (1, 0, 1)
     turns = maths.axis_angle((0, 1, 0), random.uniform(0, 3, 1000) * (np.arange(1000) % 2))
     sizes = random.uniform((1.5, 3, 1.5), (3, 3, 3), (1000, 3))
     app.world.spawn_many(1000, Transform.many(position=places, rotation=turns, scale=sizes), Collider())
@@ -37,7 +37,8 @@ def town():
 
 def crossing():
     """Each of 5,000 is bound for one of eight places on the rim."""
-    app, angles = town(), np.arange(8) * np.pi / 4
+    app = town()
+    angles = np.arange(8) * np.pi / 4
     starts = [random_walkable(app.world, (-99, 0, -99)) for _ in range(5000)]
     rim = np.column_stack([np.cos(angles), 0 * angles, np.sin(angles)]) * 99
     app.world.spawn_many(
@@ -50,16 +51,20 @@ def crossing():
 
 
 def tick():
-    app, places = crossing(), random.uniform(0, (5000 * 3.35) ** (1 / 3), (5000, 3))
+    """A tick of 5,000 agents, against a plain search for their neighbours in C."""
+    app = crossing()
+    places = random.uniform(0, (5000 * 3.35) ** (1 / 3), (5000, 3))
     plain = in_c("flock", 5000, places, np.empty((5000, 3)), 2.0)
     times = [(once(app.step), once(plain)) for _ in range(200)]
-    return dict(zip(("measured", "against"), map(median, zip(*times, strict=True)), strict=True))
+    return medians(times)
 
 
 def new_goals():
     """The worst tick is the least of three tries, which leaves out the machine's own stalls."""
-    app, worst = crossing(), []
-    usual, moment = median(once(app.step) for _ in range(100)), app.snapshot()
+    app = crossing()
+    worst = []
+    usual = median(once(app.step) for _ in range(100))
+    moment = app.snapshot()
     for goals in ((0, 0, 0), random.uniform(-99, 99, (5000, 3)) * (1, 0, 1)):
         tries = []
         for _ in range(3):
@@ -84,6 +89,7 @@ def bake():
 
 
 def placing():
+    """Placing an obstacle and finding a path, against baking the whole town again."""
     world = town().world
 
     def place():

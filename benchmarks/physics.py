@@ -6,12 +6,13 @@ from time import perf_counter
 import numpy as np
 import rapier3d as rp
 from cliffs import in_turns
-from timing import timed
+from timing import medians, timed
 
 from engine import App, Character, Collider, Mesh, RigidBody, Transform, raycast
 
 
 def grid(count, gap, height=0.0):
+    """Positions on a square grid around the origin."""
     side = int(np.ceil(count**0.5))
     z, x = np.divmod(np.arange(count), side)
     return np.column_stack([(x - side / 2) * gap, np.full(count, height), (z - side / 2) * gap])
@@ -66,20 +67,23 @@ def still():
         app.step(5)
 
         def outside():
-            TimedWorld.spent, start = 0.0, perf_counter()
+            TimedWorld.spent = 0.0
+            start = perf_counter()
             app.step(10)
             return (perf_counter() - start - TimedWorld.spent) * 100
 
         return outside
 
-    measured, against = ticker(Collider()), ticker()
+    measured = ticker(Collider())
+    against = ticker()
     times = [(measured(), against()) for _ in range(30)]
-    return dict(zip(("measured", "against"), map(median, zip(*times, strict=True)), strict=True))
+    return medians(times)
 
 
 def awake(count):
     """Boxes slide over the ground with no friction. Rapier alone gets the same, and reads each pose."""
-    app, places = with_ground(), grid(count, 2, 0.5)
+    app = with_ground()
+    places = grid(count, 2, 0.5)
     app.world.add(1, RigidBody("fixed", friction=0))
     app.world.spawn_many(
         count, Transform.many(position=places), Collider(), RigidBody(friction=0, velocity=(1, 0, 0))
@@ -102,6 +106,7 @@ def awake(count):
 
 
 def sleeping():
+    """A tick with 1,000 bodies at rest."""
     app = with_ground()
     places = grid(1000, 2, 0.5)
     app.world.spawn_many(
@@ -112,7 +117,9 @@ def sleeping():
 
 
 def ray():
-    app, times = App(), []
+    """One raycast from a frame system, among 20,000 colliders."""
+    app = App()
+    times = []
     app.world.spawn_many(20_000, Transform.many(position=grid(20_000, 3)), Collider())
 
     def look(world, dt):
@@ -127,6 +134,7 @@ def ray():
 
 
 def characters():
+    """A tick with 1,000 characters walking."""
     app = with_ground()
     app.world.spawn_many(
         1000,

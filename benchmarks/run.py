@@ -38,12 +38,13 @@ COMPARED = [
     ("memory", 100_000, None),
     ("launch", 100, 1 / 1.25),
 ]
-OTHERS = ["esper"] + ["ursina"] * bool(importlib.util.find_spec("ursina"))
+OTHERS = ["esper", "ursina"] if importlib.util.find_spec("ursina") else ["esper"]
 
 
 def measure(side, workload, count):
+    """Run measure.py in a process of its own, and return the figures that it prints."""
     argument = time.time() if workload == "launch" else count
-    display = ["xvfb-run", "-a", "-s", "-screen 0 1400x900x24"] * (workload == "editing")
+    display = ["xvfb-run", "-a", "-s", "-screen 0 1400x900x24"] if workload == "editing" else []
     command = [*display, sys.executable, HERE / "measure.py", side, workload, str(argument)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
@@ -70,36 +71,42 @@ def number(value):
 
 
 def compare(chosen, rounds):
-    rows, ratios = [], {}
-    for workload, count, target in (each for each in COMPARED if chosen(each[0].partition(",")[0])):
-        sides = ["ecliptic", "panda3d", *OTHERS * (workload in ("orbits", "script") and count == 10_000)]
-        million = [("ecliptic", workload, 10 * count)] * ((workload, count) == ("orbits", 100_000))
+    rows = []
+    ratios = {}
+    for workload, count, target in COMPARED:
+        if not chosen(workload.partition(",")[0]):
+            continue
+        sides = ["ecliptic", "panda3d"]
+        if workload in ("orbits", "script") and count == 10_000:
+            sides += OTHERS
+        million = [("ecliptic", workload, 10 * count)] if (workload, count) == ("orbits", 100_000) else []
         results = in_turns(
             1 if workload == "memory" else rounds, *((side, workload, count) for side in sides), *million
         )
-        ours, peer, unit = *results[:2], "kb" if workload == "memory" else "ms"
+        ours, peer = results[:2]
+        unit = "kb" if workload == "memory" else "ms"
         assert "coverage" not in ours or 0.8 < ours["coverage"] / peer["coverage"] < 1.25, (
             "the pictures differ"
         )
         ratio = peer[unit] / ours[unit]
-        goal, met = (
-            (f"{target:.2g}×" if target < 1 else f"{target}×", ratio >= target)
-            if target
-            else ("1.25 KB", ours[unit] <= 1.25)
-        )
         if workload == "static":
             share = ours["outside_ms"] / peer["ms"]
-            goal, met = (
-                f"our CPU work under 1% of Panda3D's frame: {number(ours['outside_ms'])} ms, {share:.2%}",
-                share < 0.01,
-            )
+            goal = f"our CPU work under 1% of Panda3D's frame: {number(ours['outside_ms'])} ms, {share:.2%}"
+            met = share < 0.01
+        elif target:
+            goal = f"{target:.2g}×" if target < 1 else f"{target}×"
+            met = ratio >= target
+        else:
+            goal = "1.25 KB"
+            met = ours[unit] <= 1.25
         cells = {
             side: f"{number(r[unit])} {'KB each' if unit == 'kb' else unit}"
             for side, r in zip(sides, results, strict=False)
         }
         figures = [cells.get(side, "") for side in ("ecliptic", "panda3d", "ursina", "esper")]
         rows.append([workload, f"{count:,}", *figures, f"{number(ratio)}×", goal, "yes" if met else "**no**"])
-        ratios |= {f"{workload}, {count:,}": (ratio, target)} if unit == "ms" else {}
+        if unit == "ms":
+            ratios[f"{workload}, {count:,}"] = (ratio, target)
         if million:
             growth = results[-1]["ms"] / ours["ms"]
             goal = f"at most 13× the row above: {growth:.1f}×"
@@ -325,7 +332,8 @@ def main():
     folder = HERE.parent / ("docs" if options.write else "out")
     (folder / "images").mkdir(parents=True, exist_ok=True)
     draw_plot(ratios, folder / "images/performance.png")
-    page, marks = folder / "performance.md", ("<!-- results -->", "<!-- end of results -->")
+    page = folder / "performance.md"
+    marks = ("<!-- results -->", "<!-- end of results -->")
     old = page.read_text() if options.write else "".join(marks)
     page.write_text(f"{old.partition(marks[0])[0]}{marks[0]}\n{text}\n{marks[1]}{old.partition(marks[1])[2]}")
     print(text)

@@ -15,7 +15,8 @@ def plugin(app):
         frames.append((dt, app.stats.resolution))
         if world.tick >= 1200:
             seconds, resolution = np.array(frames[1:]).T
-            mean, slow = 1 / seconds.mean(), 1 / np.percentile(seconds, 90)
+            mean = 1 / seconds.mean()
+            slow = 1 / np.percentile(seconds, 90)
             print(f"{mean:.0f} frames a second; slowest tenth under {slow:.0f}")
             print(f"median resolution {np.median(resolution):.0%}")
             app.quit()

@@ -27,10 +27,13 @@ def drift(transform: Transform, velocity: Velocity, dt: float):
 
 
 class Side:
+    """One workload, set up. `iterate` does one round of it, and `positions` shows what that did."""
+
     def __init__(self, workload, count):
         workload, _, manner = workload.partition(", ")
         self.app = App(background="black", quality=Quality(samples=1, shadow_cascades=0, bloom=False))
-        self.world, self.picture = self.app.world, None
+        self.world = self.app.world
+        self.picture = None
         self.iterate = self.draw if workload in ("frame", "static") else self.app.step
         if workload == "none":
             return
@@ -48,14 +51,18 @@ class Side:
         else:
             self.app.add_system(self.bulk_churn if manner == "in bulk" else getattr(self, workload))
         if manner == "in bulk":
-            self.entities, self.places, self.turn = np.array(self.entities), positions, 0
+            self.entities = np.array(self.entities)
+            self.places = positions
+            self.turn = 0
         elif manner == "lived in":
             self.entities = list(self.entities)
             self.live_in(self.replace, lambda: Velocity((1.0, 0.0, 0.0)), 0)
 
     def live_in(self, replace, motion, roots):
         """Replace a tenth at random, among as many of another kind. Then 20 more come and go each tick."""
-        world, random, count = self.world, np.random.default_rng(1), len(self.entities)
+        world = self.world
+        random = np.random.default_rng(1)
+        count = len(self.entities)
         self.index_of = {entity: index for index, entity in enumerate(self.entities)}
         replaced = 0
         while replaced < count // 10:
@@ -85,14 +92,16 @@ class Side:
             self.app.add_system(entry.system, entry.phase)
 
     def replace(self, index):
-        world, old = self.world, self.entities[index]
+        world = self.world
+        old = self.entities[index]
         self.entities[index] = world.spawn(*world.components(old))
         world.despawn(old)
         return 1
 
     def replant(self, index):
         """Put a copy of a body and its satellites in their place."""
-        world, old = self.world, self.entities[index]
+        world = self.world
+        old = self.entities[index]
         family = [(old, world.parent_of(old))]
         for member, parent in family:
             new = world.spawn(*world.components(member), parent=parent)
@@ -105,8 +114,11 @@ class Side:
     def plant(self, forest, moving, drawn):
         self.entities = []
         for depth, level in enumerate(forest.levels()):
-            parts = [Transform.many(position=forest.offsets[level]), *[Mesh("cube")] * drawn]
-            parts += [Orbit.many(speed=forest.speeds[level])] * (moving and depth > 0)
+            parts = [Transform.many(position=forest.offsets[level])]
+            if drawn:
+                parts.append(Mesh("cube"))
+            if moving and depth > 0:
+                parts.append(Orbit.many(speed=forest.speeds[level]))
             parents = [self.entities[i] for i in forest.parents[level]] if depth else None
             self.entities += self.world.spawn_many(level.stop - level.start, *parts, parent=parents)
         lens = Camera(math.radians(scenes.FOV), near=1, far=2 * forest.height)
@@ -142,9 +154,8 @@ class Side:
             transforms.position += velocities.linear * dt
 
     def positions(self):
-        return self.world.world_matrices(
-            np.sort(self.entities) if hasattr(self, "turn") else list(self.entities)
-        )[:, 3, :3]
+        entities = np.sort(self.entities) if hasattr(self, "turn") else list(self.entities)
+        return self.world.world_matrices(entities)[:, 3, :3]
 
     def pixels(self):
         return self.picture

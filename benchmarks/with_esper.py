@@ -24,9 +24,13 @@ class Motion:
 
 
 class Side:
+    """One workload, set up. `iterate` does one round of it, and `positions` shows what that did."""
+
     def __init__(self, workload, count):
-        self.poses, self.orbiting = [], workload == "orbits"
-        places, rates, parents = *scenes.scatter(count), [-1] * count
+        self.poses = []
+        self.orbiting = workload == "orbits"
+        places, rates = scenes.scatter(count)
+        parents = [-1] * count
         if self.orbiting:
             parents, places, rates, _ = scenes.forest(count)
         for place, rate, parent in zip(places, rates, parents, strict=True):

@@ -25,7 +25,8 @@ notify-level fatal
 
 
 def cube():
-    model, card = core.NodePath("cube"), core.CardMaker("face")
+    model = core.NodePath("cube")
+    card = core.CardMaker("face")
     card.setFrame(-0.5, 0.5, -0.5, 0.5)
     card.setHasUvs(False)
     for heading, pitch in ((0, 0), (90, 0), (180, 0), (270, 0), (0, 90), (0, -90)):
@@ -37,21 +38,22 @@ def cube():
 
 
 class Side:
+    """One workload, set up. `iterate` does one round of it, and `positions` shows what that did."""
+
     def __init__(self, workload, count):
         workload = workload.partition(", ")[0]  # it has no bulk calls, and its world is always fresh
         core.loadPrcFileData("", SETTINGS)
-        self.root, self.cube, self.time, self.drawn = (
-            core.NodePath("root"),
-            cube(),
-            0.0,
-            workload in ("frame", "static"),
-        )
+        self.root = core.NodePath("root")
+        self.cube = cube()
+        self.time = 0.0
+        self.drawn = workload in ("frame", "static")
         if workload in ("orbits", "frame", "static"):
             self.plant(scenes.forest(count), moving=workload != "static")
             self.iterate = self.orbit
             return
         positions, velocities = scenes.scatter(count).tolist()
-        self.places, self.velocities = deque(positions), [core.Vec3(*v) for v in velocities]
+        self.places = deque(positions)
+        self.velocities = [core.Vec3(*v) for v in velocities]
         self.nodes = deque(self.spawn(self.root, place, workload == "churn") for place in positions)
         self.iterate = self.churn if workload == "churn" else self.script
 
@@ -63,7 +65,8 @@ class Side:
     def plant(self, forest, moving):
         if self.drawn:
             self.open(forest.height)
-        self.nodes, self.orbits = [], []
+        self.nodes = []
+        self.orbits = []
         for parent, (x, y, z), speed in zip(
             forest.parents.tolist(), forest.offsets.tolist(), forest.speeds.tolist(), strict=True
         ):
@@ -88,7 +91,7 @@ class Side:
 
     def orbit(self):
         self.time += scenes.DT
-        time, sin, cos = self.time, math.sin, math.cos
+        time, sin, cos = self.time, math.sin, math.cos  # locals are quicker in the loop
         for node, radius, start, speed in self.orbits:
             angle = start - speed * time
             node.setPos(radius * cos(angle), 0, radius * sin(angle))

@@ -11,19 +11,25 @@ TURNING = False
 
 
 class Side:
+    """One workload, set up. `iterate` does one round of it, and `positions` shows what that did."""
+
     def __init__(self, workload, count):
         core.loadPrcFileData("", "transform-cache false\naudio-library-name null\nnotify-level fatal")
-        self.app, self.time = Ursina(window_type="none"), 0.0
+        self.app = Ursina(window_type="none")
+        self.time = 0.0
         self.iterate = getattr(self, workload)
         if workload == "orbits":
-            forest, self.entities, self.moving = scenes.forest(count), [], []
+            forest = scenes.forest(count)
+            self.entities = []
+            self.moving = []
             for parent, (x, y, z), speed in zip(
                 forest.parents.tolist(), forest.offsets.tolist(), forest.speeds.tolist(), strict=True
             ):
                 self.entities.append(
                     Entity(parent=self.entities[parent] if parent >= 0 else scene, position=(x, y, z))
                 )
-                self.moving += [(self.entities[-1], math.hypot(x, z), math.atan2(z, x), speed)] * bool(speed)
+                if speed:
+                    self.moving.append((self.entities[-1], math.hypot(x, z), math.atan2(z, x), speed))
             return
         positions, velocities = scenes.scatter(count).tolist()
         self.velocities = [Vec3(*v) for v in velocities]

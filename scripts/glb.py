@@ -9,19 +9,25 @@ _COMPONENTS = {"u1": 5121, "u2": 5123, "u4": 5125, "f4": 5126}
 
 
 class Glb:
+    """A glTF document and its one buffer, as they are built up."""
+
     def __init__(self):
-        self._doc, self._blob = defaultdict(list), bytearray()
+        self._doc = defaultdict(list)
+        self._blob = bytearray()
 
     def add(self, key, entry):
+        """Append to one of the document's lists, and return the new entry's index."""
         self._doc[key].append(entry)
         return len(self._doc[key]) - 1
 
     def view(self, data):
+        """Put bytes in the buffer, and return the index of their view."""
         self._blob.extend(bytes(-len(self._blob) % 4) + data)
         start = len(self._blob) - len(data)
         return self.add("bufferViews", {"buffer": 0, "byteOffset": start, "byteLength": len(data)})
 
     def accessor(self, array):
+        """Put an array in the buffer, and return the index of its accessor."""
         rows = array.reshape(len(array), -1)
         kind = {1: "SCALAR", 16: "MAT4"}.get(rows.shape[1], f"VEC{rows.shape[1]}")
         entry = {"componentType": _COMPONENTS[array.dtype.str[1:]], "type": kind, "count": len(rows)}

@@ -8,7 +8,10 @@ from glb import Glb
 
 from engine.maths import pose_matrix, yaw_pitch_roll
 
-SHIRT, TROUSERS, FACE, DARK = (1, 1, 1), (0.1, 0.11, 0.15), (1, 0.9, 0.75), (0.02, 0.02, 0.03)
+SHIRT = (1, 1, 1)
+TROUSERS = (0.1, 0.11, 0.15)
+FACE = (1, 0.9, 0.75)
+DARK = (0.02, 0.02, 0.03)
 SIDES = {"l": -1, "r": 1}
 JOINTS = {  # the parent, and the place at rest
     "root": (None, (0, 0, 0)),
@@ -80,7 +83,8 @@ def triangles(near):
             for i in range(sides)
             for face in ((a[i - 1], a[i], b[i]), (a[i - 1], b[i], b[i - 1]))
         ]
-        top, bottom = loops[0], loops[-1]
+        top = loops[0]
+        bottom = loops[-1]
         for i in range(2, sides):
             bands += [(rings[0][5], (top[0], top[i], top[i - 1]))]
             bands += [(rings[-1][5], (bottom[0], bottom[i - 1], bottom[i]))] * near
@@ -93,7 +97,8 @@ def stride(t, swing, knee, lean, elbow, bounce):
     turns["head"] = 0.16 * np.sin(2 * np.pi * t), 0.7 * lean, 0
     for side, sign in SIDES.items():
         a = 2 * np.pi * t + (np.pi if sign < 0 else 0)
-        thigh, bend = swing * np.sin(a) + 0.16 * knee, 0.12 + knee * (0.5 + 0.5 * np.cos(a + 0.6)) ** 2
+        thigh = swing * np.sin(a) + 0.16 * knee
+        bend = 0.12 + knee * (0.5 + 0.5 * np.cos(a + 0.6)) ** 2
         turns |= {f"thigh.{side}": (0, thigh, 0), f"shin.{side}": (0, -bend, 0)}
         turns[f"foot.{side}"] = 0, (bend - thigh) * (0.55 - 0.35 * np.cos(a)), 0
         turns[f"arm.{side}"] = 0, -swing * np.sin(a) - 0.2 * elbow, sign * 0.1
@@ -166,7 +171,8 @@ CLIPS = {  # a walk covers 1.5 m in each second, and a run 4.5
 
 
 def write_figure(path, near):
-    glb, rows = Glb(), np.array([*triangles(near)])
+    glb = Glb()
+    rows = np.array([*triangles(near)])
 
     def floats(values):
         return glb.accessor(np.array(values, "<f4"))
@@ -189,7 +195,8 @@ def write_figure(path, near):
     mesh = glb.add("meshes", {"primitives": [{"attributes": attributes, "material": material}]})
     skin = glb.add("skins", {"joints": list(range(len(JOINTS))), "inverseBindMatrices": binds})
     body = glb.add("nodes", {"name": "body", "mesh": mesh, "skin": skin})
-    for name, (seconds, clip) in CLIPS.items() if near else ():
+    clips = CLIPS if near else {}
+    for name, (seconds, clip) in clips.items():
         phases = np.linspace(0, 1, 33)
         turns, rises = zip(*map(clip, phases), strict=True)
         keyed = {(joint, "rotation"): [yaw_pitch_roll(*each[joint]) for each in turns] for joint in turns[0]}

@@ -18,8 +18,10 @@ def loft(rings):
     """A flat-shaded skin over rings of points, closed at both ends. Its UVs are a view from above."""
     rings = np.array(rings, float)
     rings = np.concatenate([0 * rings[:1] + rings[0].mean(0), rings, 0 * rings[:1] + rings[-1].mean(0)])
-    a, b = rings[:-1], rings[1:]
-    c, d = np.roll(b, -1, 1), np.roll(a, -1, 1)
+    a = rings[:-1]
+    b = rings[1:]
+    c = np.roll(b, -1, 1)
+    d = np.roll(a, -1, 1)
     faces = np.concatenate([np.stack([a, b, c], 2), np.stack([a, c, d], 2)]).reshape(-1, 3, 3)
     faces = faces[
         np.linalg.norm(np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0]), axis=1) > 1e-9
@@ -61,7 +63,9 @@ def paint(rgb, metallic=0.0, roughness=0.6, glow=0.0, picture=None):
 def write_glb(path, parts, scale=1.0):
     """`parts` maps a node's name to its paint and its pieces."""
     glb = Glb()
-    add, view, accessor = glb.add, glb.view, glb.accessor
+    add = glb.add
+    view = glb.view
+    accessor = glb.accessor
     for name, ((material, picture), pieces) in parts.items():
         starts = np.cumsum([0] + [len(piece.positions) for piece in pieces])
         indices = np.concatenate(

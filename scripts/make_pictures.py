@@ -6,7 +6,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 ASSETS = Path("assets")
-TILE, MARGIN = 128, 16
+TILE = 128
+MARGIN = 16
 WALLS = ["#56688c", "#9a5f50", "#b8a48c", "#5c8a84", "#7d6c9c"]
 GLASS = ["#bfe4ff", "#ffd088", "#ffe0a8", "#fff0c0", "#ffc8a0"]
 random = np.random.default_rng(7)
@@ -79,7 +80,8 @@ def noise(width, height, roughness):
 
 
 def graded(values, *colors):
-    stops, channels = np.linspace(-2, 2, len(colors)), np.array([shade(c, 1) for c in colors]).T
+    stops = np.linspace(-2, 2, len(colors))
+    channels = np.array([shade(c, 1) for c in colors]).T
     return np.dstack([np.interp(values, stops, channel) for channel in channels]).astype(np.uint8)
 
 
@@ -95,14 +97,17 @@ def big_city(side=54):
     blocks = ((x + 4) % 7 < 4) & (z % 7 > 2) & (random.random((side, side)) < 0.6)
     blocks &= random.random((side // 7 + 2,) * 2)[(x + 4) // 7, z // 7] > 0.2
     blocks[6:10] = False
-    blocks[[0, -1]] = blocks[:, [0, -1]] = True
+    blocks[[0, -1]] = True
+    blocks[:, [0, -1]] = True
     return "".join("".join(".#"[cell] for cell in row) + "\n" for row in blocks.tolist())
 
 
 def main():
     grid = np.full((128, 128), 255, np.uint8)
-    grid[:64, :64] = grid[64:, 64:] = 247
-    grid[[0, -1]] = grid[:, [0, -1]] = 218
+    grid[:64, :64] = 247
+    grid[64:, 64:] = 247
+    grid[[0, -1]] = 218
+    grid[:, [0, -1]] = 218
     latitude = np.linspace(0, 1, 256)[:, None]
     storms = np.sin(latitude * 34 + noise(512, 256, 1.9) * 0.55) + np.sin(latitude * 11)
     jet = [(128, 8), (152, 110), (244, 190), (150, 180), (170, 246), (128, 226)]
@@ -145,7 +150,8 @@ def studio(path):
 
 def siege(folder):
     """Three courses of stone for each metre, turf, and the game's icon."""
-    dice, image = np.random.default_rng(3), Image.new("RGB", (192, 192), "#55524e")
+    dice = np.random.default_rng(3)
+    image = Image.new("RGB", (192, 192), "#55524e")
     draw = ImageDraw.Draw(image)
     for row, offset in enumerate((0, 48, 20)):
         for left in (offset, offset + 96):

@@ -22,7 +22,8 @@ def muffled(signal, cutoff):
 
 
 def tone(note, seconds, decay, harmonics=4, attack=0.005):
-    t, frequency = times(seconds), 440 * 2 ** ((note - 69) / 12)
+    t = times(seconds)
+    frequency = 440 * 2 ** ((note - 69) / 12)
     wave_form = sum(np.sin(2 * np.pi * frequency * k * t) / k**1.3 for k in range(1, harmonics + 1))
     return wave_form * np.exp(-decay * t) * np.clip(t / attack, 0, 1) * np.clip((seconds - t) / 0.03, 0, 1)
 
@@ -47,11 +48,13 @@ def hiss(seconds, cutoff, decay):
 
 def music():
     """Sixteen bars in A minor at 112 beats a minute: pad, bass, arpeggio, drums, then a tune."""
-    beat, notes = 60 / 112, []
+    beat = 60 / 112
+    notes = []
     chords = [(57, 60, 64), (53, 57, 60), (55, 60, 64), (55, 59, 62)] * 4
     tune = [76, 72, 74, 76, 77, 76, 72, 69, 72, 76, 79, 76, 74, 71, 74, 67]
     for bar, chord in enumerate(chords):
-        start, root = bar * 4 * beat, (45, 41, 48, 43)[bar % 4]
+        start = bar * 4 * beat
+        root = (45, 41, 48, 43)[bar % 4]
         notes += [(start, 0.12 * tone(note, 4 * beat, 0.3, 3, 0.5)) for note in chord]
         notes += [
             (start + i * beat / 2, 0.4 * tone(root - 12 * (i % 2 == 0), beat / 2, 6, 6)) for i in range(8)
@@ -72,7 +75,8 @@ def music():
 
 def war_drums():
     """Eight slow bars in D minor: a drone, drums, and a horn in the second half."""
-    beat, notes = 60 / 84, []
+    beat = 60 / 84
+    notes = []
     tune = [62, 65, 64, 62, 69, 67, 65, 64]
     for bar, root in enumerate((38, 38, 34, 36) * 2):
         start = bar * 4 * beat
@@ -119,7 +123,8 @@ def write(path, signal, level=1.0):
 
 
 def main():
-    folder, t = Path("assets/flight"), times(2)
+    folder = Path("assets/flight")
+    t = times(2)
     hum = sum(np.sin(2 * np.pi * f * t) / k for k, f in enumerate((55, 110.5, 165, 221, 880), 1))
     write(folder / "engine.wav", 0.25 * hum + hiss(2, 700, 0))
     write(folder / "shot.wav", sweep(0.2, 1900, 240, 22, 24) + 0.4 * hiss(0.2, 4000, 60))

@@ -23,9 +23,11 @@ GAME_KEYS = [
 ]
 
 
-def stress(point, ticks):
-    app, chance, started = App(quality="low"), random.Random(0), time.perf_counter()
-    point.load()(app)
+def stress(sample, ticks):
+    app = App(quality="low")
+    chance = random.Random(0)
+    started = time.perf_counter()
+    sample.load()(app)
     for tick in range(0, ticks, 5):
         key = chance.choice(GAME_KEYS if chance.random() < 0.8 else list(CONTROLS))
         app.input.press(key, chance.choice([0, 0, 1, chance.random()]))
@@ -33,12 +35,16 @@ def stress(point, ticks):
         app.advance(5 / 60)
         if tick % 2000 == 0:
             app.screenshot((160, 90))
-    print(f"{point.name}: {app.tick} ticks, {len(app.world)} entities, {time.perf_counter() - started:.0f} s")
+    print(
+        f"{sample.name}: {app.tick} ticks, {len(app.world)} entities, {time.perf_counter() - started:.0f} s"
+    )
 
 
 if __name__ == "__main__":
     home = tempfile.TemporaryDirectory()
     os.environ["XDG_DATA_HOME"] = home.name  # leave the real best score alone
-    for each in entry_points(group="ecliptic.samples"):
-        if each.name in sys.argv[2:] or not sys.argv[2:]:
-            stress(each, int(sys.argv[1]) if sys.argv[1:] else 100_000)
+    ticks = int(sys.argv[1]) if len(sys.argv) > 1 else 100_000
+    names = sys.argv[2:]
+    for sample in entry_points(group="ecliptic.samples"):
+        if not names or sample.name in names:
+            stress(sample, ticks)
