@@ -13,10 +13,10 @@ shapes = {
     "capsule": "orchid",
     "torus": "teal",
 }
-for step, (shape, color) in enumerate(shapes.items()):
-    world.spawn(Transform((1.8 * step - 4.5, 1, 0)), Mesh(shape, color))
-for step in range(12):
-    world.spawn(Transform((-6, 2, -4 - 4 * step), scale=(0.8, 4, 0.8)), Mesh("cylinder"))
+for column, (shape, color) in enumerate(shapes.items()):
+    world.spawn(Transform((1.8 * column - 4.5, 1, 0)), Mesh(shape, color))
+for pillar in range(12):
+    world.spawn(Transform((-6, 2, -4 - 4 * pillar), scale=(0.8, 4, 0.8)), Mesh("cylinder"))
 world.spawn(Transform((-1, 1, -1)), DirectionalLight(), LookAt(point=(0, 0, 0)), AmbientLight(intensity=0.25))
 world.spawn(Camera(), Turntable(center=(0, 1, 0), distance=10, yaw=0.2, pitch=-0.3))
 app.run()

@@ -14,21 +14,20 @@ from engine import (
     Transform,
 )
 
+TREES = 300
+
 app = App()
 world = app.world
-world.add_resource(
-    Environment(Sky(zenith="#30509c", horizon="#f0b090", ground="#f0b090"), Fog(start=0, end=160))
-)
+sky = Sky(zenith="#30509c", horizon="#f0b090", ground="#f0b090")
+world.add_resource(Environment(sky, Fog(start=0, end=160)))
 world.spawn(Transform(scale=900), Mesh("plane", "#50603c", Material(roughness=1)))
-heights, places = (
-    world.random.uniform(2, 6, (300, 1)),
-    world.random.uniform((-90, 0, -150), (90, 0, -12), (300, 3)),
-)
-world.spawn_many(
-    300,
-    Transform.many(position=places + heights * (0, 0.5, 0), scale=heights * (0.45, 1, 0.45)),
-    Mesh("cone", "#24502c"),
-)
-world.spawn(Transform((1, 1, -4)), DirectionalLight("#ffd8b0", 1.6), LookAt(point=(0, 0, 0)))
+
+heights = world.random.uniform(2, 6, (TREES, 1))
+bases = world.random.uniform((-90, 0, -150), (90, 0, -12), (TREES, 3))
+centers = bases + heights * (0, 0.5, 0)
+sizes = heights * (0.45, 1, 0.45)
+world.spawn_many(TREES, Transform.many(position=centers, scale=sizes), Mesh("cone", "#24502c"))
+
+world.spawn(Transform((1, 1, -4)), DirectionalLight("#ffd8b0", intensity=1.6), LookAt(point=(0, 0, 0)))
 world.spawn(Transform((0, 3, 0)), Camera(fov=1), FreeLook())
 app.run()

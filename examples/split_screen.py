@@ -13,6 +13,6 @@ blue = world.spawn(
     Mesh("cube", "blue"),
     Controllable(forward_axis="move 2", yaw_axis="turn 2"),
 )
-for left, player in ((0, red), (0.5, blue)):
-    world.spawn(Camera(viewport=(left, 0, 0.5, 1)), Follow(player))
+world.spawn(Camera(viewport=(0, 0, 0.5, 1)), Follow(red))
+world.spawn(Camera(viewport=(0.5, 0, 0.5, 1)), Follow(blue))
 app.run()

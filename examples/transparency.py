@@ -4,18 +4,26 @@ import numpy as np
 
 from engine import App, Camera, Material, Mesh, Texture, Transform
 
-holes = np.full((64, 64, 4), 255)
-holes[np.hypot(*np.mgrid[-1:1:64j, -1:1:64j]) < 0.7, 3] = 0
-
 app = App(background="#303848")
 world = app.world
-for z, x, color in ((0.4, -0.4, "#ff000080"), (-0.4, 0.4, "#0000ff80"), (0, 0, "#00ff0080")):
-    world.spawn(Transform((x, x, z), scale=1.6), Mesh("quad", color, Material(unlit=True)))
-world.spawn(
-    Transform((-2.5, 0, 0), scale=1.8),
-    Mesh("quad", "gold", Material(texture=Texture(holes), alpha="mask", tiling=(3, 3))),
-)
-for x, color in ((2.2, "#c00000"), (2.9, "#00c000")):
-    world.spawn(Transform((x, 0, 0), scale=1.4), Mesh("sphere", color, Material(unlit=True, alpha="add")))
+
+# In the middle: a colour's alpha makes a pane blend, whatever the order of spawning.
+pane = Material(unlit=True)
+world.spawn(Transform((-0.4, -0.4, 0.4), scale=1.6), Mesh("quad", "#ff000080", pane))
+world.spawn(Transform((0.4, 0.4, -0.4), scale=1.6), Mesh("quad", "#0000ff80", pane))
+world.spawn(Transform((0, 0, 0), scale=1.6), Mesh("quad", "#00ff0080", pane))
+
+# On the left: a mask cuts holes where its texture's alpha is 0.
+y, x = np.mgrid[-1:1:64j, -1:1:64j]
+pixels = np.full((64, 64, 4), 255)
+pixels[np.hypot(x, y) < 0.7, 3] = 0
+grille = Material(texture=Texture(pixels), alpha="mask", tiling=(3, 3))
+world.spawn(Transform((-2.5, 0, 0), scale=1.8), Mesh("quad", "gold", grille))
+
+# On the right: red and green add up to yellow.
+glow = Material(unlit=True, alpha="add")
+world.spawn(Transform((2.2, 0, 0), scale=1.4), Mesh("sphere", "#c00000", glow))
+world.spawn(Transform((2.9, 0, 0), scale=1.4), Mesh("sphere", "#00c000", glow))
+
 world.spawn(Transform((0, 0, 6)), Camera())
 app.run()

@@ -225,6 +225,14 @@ def test_ripples_follow_their_formula(example):
     close(y, 3 * math.sin(0.25 * math.hypot(x, z) - 1))
 
 
+def test_esper_style_throws_each_ball_up_at_its_own_speed(example):
+    example.step(46)
+    first_ball = place(example.world, 3)
+    close(first_ball, (7, 0.5 + 7.7**2 / (2 * 9.81), 0), 0.1)
+    color = example.color_at(*first_ball + (0, 0.3, 0))
+    assert color[RED] > 1.5 * color[GREEN]
+
+
 def test_rewind_returns_to_the_first_picture(example):
     first = example.picture
     example.step(40)

@@ -34,7 +34,8 @@ class Shuttle(ColumnComponent):
     seconds: float = 8.0  # there and back
     clock: float = 0.0
 
-    def share(self) -> float:
+    def progress(self) -> float:
+        """How far along `travel` it is, from 0 to 1."""
         swing = 0.5 - 0.7 * math.cos(math.tau * self.clock / self.seconds)
         return min(max(swing, 0), 1)  # the clipped part is a wait at each end
 
@@ -51,25 +52,29 @@ class Score:
 
 
 def walk(world: World, dt: float) -> None:
-    keys, robot = world.resource(Input), world.find("stage/robot")
-    character, pose = world.get(robot, Character), world.get(robot, Transform)
-    heading = maths.yaw_pitch_roll(world.get(world.find("stage/camera"), Boom).yaw)
-    way = maths.rotate((keys.axis("strafe"), 0, -keys.axis("move")), heading)
-    character.walk(5 * way / max(1, math.hypot(*way)))
-    if way.any():
-        pose.rotation = maths.slerp(pose.rotation, maths.facing(way), maths.damping(0.06, dt))
+    keys = world.resource(Input)
+    robot = world.find("stage/robot")
+    character = world.get(robot, Character)
+    transform = world.get(robot, Transform)
+    boom = world.get(world.find("stage/camera"), Boom)
+
+    camera_heading = maths.yaw_pitch_roll(boom.yaw)
+    direction = maths.rotate((keys.axis("strafe"), 0, -keys.axis("move")), camera_heading)
+    character.walk(5 * direction / max(1, math.hypot(*direction)))  # a diagonal is no faster
+    if direction.any():
+        transform.rotation = maths.slerp(transform.rotation, maths.facing(direction), maths.damping(0.06, dt))
     if keys.pressed("jump"):
         character.jump(5.5)
-    if pose.position[1] < -10:  # a fall costs only the walk back
+    if transform.position[1] < -10:  # a fall costs only the walk back
         world.teleport(robot, (0, 1.05, 2))
         character.velocity = (0, 0, 0)
 
 
 def shuttle(world: World, dt: float) -> None:
-    for _, (route, pose) in world.query(Shuttle, Transform):
-        before = route.share()
+    for _, (route, transform) in world.query(Shuttle, Transform):
+        before = route.progress()
         route.clock += dt
-        pose.position += route.travel * (route.share() - before)
+        transform.position += route.travel * (route.progress() - before)
 
 
 def collect(world: World, dt: float) -> None:
@@ -77,15 +82,17 @@ def collect(world: World, dt: float) -> None:
         gem = contact.other(world.find("stage/robot"))
         if gem is not None and world.has(gem, Gem):
             world.resource(Score).points += world.get(gem, Gem).points
-            place = world.get(gem, Transform).world_position
-            world.spawn(Transform(place), Emitter(burst=60, spread=4, color="gold", once=True))
+            position = world.get(gem, Transform).world_position
+            world.spawn(Transform(position), Emitter(burst=60, spread=4, color="gold", once=True))
             play_sound(world, HERE / "ding.wav")
             world.despawn(gem)
 
 
 def show_score(world: World, dt: float) -> None:
-    level, points, left = world.resource(Level), world.resource(Score).points, len(world.query(Gem))
-    goal = f"Gems left: {left}" if left else "You win!"
+    level = world.resource(Level)
+    points = world.resource(Score).points
+    gems_left = len(world.query(Gem))
+    goal = f"Gems left: {gems_left}" if gems_left else "You win!"
     world.get(world.find("stage/score"), Text).text = f"Level {level.number}    Score: {points}    {goal}"
 
 
@@ -99,8 +106,9 @@ def plugin(app: App) -> None:
     app.input.bind("jump", "space", "pad a")
     app.add_system(walk)
     app.add_system(shuttle)
-    for system in (collect, advance, show_score):
-        app.add_system(system, "late")
+    app.add_system(collect, "late")
+    app.add_system(advance, "late")
+    app.add_system(show_score, "late")
 
 
 def build() -> App:

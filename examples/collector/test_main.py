@@ -10,8 +10,8 @@ def test_collecting_every_gem_reaches_level_2() -> None:
     app.input.release("w")
     assert world.resource(Score).points == 10
 
-    for _, (_, pose) in world.query(Gem, Transform):
-        world.teleport(world.find("stage/robot"), pose.world_position)
+    for _, (_, transform) in world.query(Gem, Transform):
+        world.teleport(world.find("stage/robot"), transform.world_position)
         app.step(5)
     assert world.resource(Level).number == 2
     assert world.resource(Score).points == 40

@@ -3,6 +3,7 @@
 import math
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -23,8 +24,10 @@ def lanterns():
     return app
 
 
-def bits(app):
-    return [points_of(app.world, entity).tobytes() for entity, _ in app.world.query(Rope)], app.checksum()
+def state_of(app):
+    """The exact bytes of every rope's points, and the checksum."""
+    ropes = [points_of(app.world, entity).tobytes() for entity, _ in app.world.query(Rope)]
+    return ropes, app.checksum()
 
 
 def test_a_load_swings_with_a_pendulums_period(app, world):
@@ -37,46 +40,67 @@ def test_a_load_swings_with_a_pendulums_period(app, world):
     close(np.linalg.norm(place(world, load)), 2)
 
 
-def test_a_rope_from_a_scene_starts_at_its_load_and_is_drawn():
+def test_a_rope_from_a_scene_starts_at_its_load():
+    world = lanterns().world
+    points = points_of(world, world.find("hook"))
+    close(points[0], (-1.5, 5, 0))
+    close(points[-1], (0.8, 2.9, 0.6))
+
+
+def test_a_rope_is_drawn():
     app = lanterns()
-    hook = app.world.find("hook")
-    close(points_of(app.world, hook)[[0, -1]], [(-1.5, 5, 0), (0.8, 2.9, 0.6)])
     app.step(30)
-    with_rope = app.screenshot((640, 360))
-    app.world.remove(hook, Rope)
-    assert (np.abs(app.screenshot((640, 360)) - with_rope.astype(int)).max(axis=2) > 60).sum() > 80
+    with_rope = app.screenshot((640, 360)).astype(int)
+    app.world.remove(app.world.find("hook"), Rope)
+    without_rope = app.screenshot((640, 360))
+    differs = np.abs(without_rope - with_rope).max(axis=2) > 60
+    assert differs.sum() > 80
 
 
-def test_it_rewinds_saves_and_replays_bit_for_bit():
-    app, seen = lanterns(), {}
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    """The lanterns after 100 recorded ticks, with a save from tick 40 and the state at every tick."""
+    folder = tmp_path_factory.mktemp("rope")
+    app = lanterns()
+    states = {}
     app.keep_history()
-    app.record("run.rec")
+    app.record(folder / "run.rec")
     while app.tick < 100:
         app.advance(1 / 60)
-        seen[app.tick] = bits(app)
+        states[app.tick] = state_of(app)
         if app.tick == 40:
-            app.save_game("rope.save")
+            app.save_game(folder / "rope.save")
     app.record(None)
-    assert seen[40] != seen[41]
+    assert states[40] != states[41]
+    return SimpleNamespace(app=app, states=states, save=folder / "rope.save", recording=folder / "run.rec")
+
+
+def test_it_rewinds_bit_for_bit(played):
     for tick in (99, 47, 3):
-        app.rewind(app.tick - tick)
-        assert bits(app) == seen[tick]
-    loaded, replayed = App(), lanterns()
-    loaded.add_plugin(ecliptic_rope.plugin)
-    loaded.load_game("rope.save")
-    loaded.step(60)
-    replayed.step(replayed.replay("run.rec"))
-    assert bits(loaded) == bits(replayed) == seen[100]
+        played.app.rewind(played.app.tick - tick)
+        assert state_of(played.app) == played.states[tick]
+
+
+def test_it_goes_on_from_a_save_bit_for_bit(app, played):
+    app.add_plugin(ecliptic_rope.plugin)
+    app.load_game(played.save)
+    app.step(60)
+    assert state_of(app) == played.states[100]
+
+
+def test_it_replays_bit_for_bit(played):
+    app = lanterns()
+    ticks = app.replay(played.recording)
+    app.step(ticks)
+    assert state_of(app) == played.states[100]
 
 
 def test_a_saved_scene_holds_the_rope_and_not_its_solver():
     app = lanterns()
     app.step(5)
     app.save_scene("s.toml")
-    assert tomllib.loads(Path("s.toml").read_text())["entities"]["hook"]["Rope"] == {
-        "length": 3.2,
-        "load": "lantern",
-    }
+    entities = tomllib.loads(Path("s.toml").read_text())["entities"]
+    assert entities["hook"]["Rope"] == {"length": 3.2, "load": "lantern"}
 
 
 def test_a_save_names_the_plugin_that_it_needs(app):
@@ -91,10 +115,14 @@ def test_the_command_takes_a_package_by_name():
     app = lanterns()
     app.step(9)
     assert app.checksum() in done.stdout
-    assert "no such package" in ecliptic("check", SCENE, "--plugin", "ecliptic_chain", status=2).stderr
 
 
-def test_the_inspector_shows_and_edits_it(window):
+def test_the_command_refuses_an_unknown_package():
+    done = ecliptic("check", SCENE, "--plugin", "ecliptic_chain", status=2)
+    assert "no such package" in done.stderr
+
+
+def test_the_inspector_edits_the_number_of_links(window):
     code = """
     from ecliptic_rope import Rope, points_of
     def report(app):

@@ -10,9 +10,12 @@ from engine.plugin import Checked, add_draws, add_state, declare, describe, on_a
 
 __all__ = ["Rope", "plugin", "points_of"]
 
+Points = NDArray[np.float64]
+"""Positions along a rope, from its top to its end: an array of shape (links + 1, 3)."""
 Chain = NDArray[np.float64]
 """A rope's points now, and a tick ago: an array of shape (2, links + 1, 3)."""
-ROUNDS = 20
+ITERATIONS = 20
+"""How many times in a tick each link is pulled back to its length. With fewer, a rope stretches."""
 
 
 @dataclass
@@ -37,70 +40,109 @@ class Solver:
         self.chains: dict[int, Chain] = {}
 
 
-def points_of(world: World, entity: int) -> NDArray[np.float64]:
+def points_of(world: World, entity: int) -> Points:
     """Where a rope's points are, from its entity to its end."""
-    world.get(entity, Rope)
-    return np.array(service(world, Solver).chains[entity][0])
+    world.get(entity, Rope)  # this raises a clear error if the entity has no rope
+    points, _ = service(world, Solver).chains[entity]
+    return np.array(points)
 
 
-def hang(world: World, entities: NDArray[np.int64]) -> None:
-    """Lay each new rope out straight: toward its load, or else down."""
+def load_of(world: World, rope: Rope) -> Transform | None:
+    """The Transform of what the rope carries, if that still exists."""
+    if rope.load and world.has(rope.load, Transform):
+        return world.get(rope.load, Transform)
+    return None
+
+
+def straight_chain(world: World, entity: int) -> Chain:
+    """A rope at rest, laid out toward its load, or else down."""
+    rope = world.get(entity, Rope)
+    load = load_of(world, rope)
+    top = world.get(entity, Transform).world_position
+    end = load.world_position if load else top - (0, rope.length, 0)
+    points = np.linspace(top, end, max(rope.links, 1) + 1)
+    return np.array([points, points])
+
+
+def add_chains(world: World, entities: NDArray[np.int64]) -> None:
     for entity in entities.tolist():
-        rope, top = world.get(entity, Rope), world.get(entity, Transform).world_position
-        load = load_of(world, rope)
-        end = load.world_position if load else top - (0, rope.length, 0)
-        service(world, Solver).chains[entity] = np.array([np.linspace(top, end, max(rope.links, 1) + 1)] * 2)
+        service(world, Solver).chains[entity] = straight_chain(world, entity)
 
 
-def drop(world: World, entities: NDArray[np.int64]) -> None:
+def remove_chains(world: World, entities: NDArray[np.int64]) -> None:
     for entity in entities.tolist():
         del service(world, Solver).chains[entity]
 
 
-def load_of(world: World, rope: Rope) -> Transform | None:
-    return world.get(rope.load, Transform) if rope.load and world.has(rope.load, Transform) else None
-
-
 def swing_ropes(world: World, dt: float) -> None:
-    """Verlet's step, x += (x - before) + g dt², and then each link is pulled back to its length."""
-    chains, gravity = service(world, Solver).chains, np.array(world.resource(Physics).gravity)
+    """Move each point by Verlet integration, and then pull each link back to its length."""
+    chains = service(world, Solver).chains
+    gravity = np.array(world.resource(Physics).gravity)
     for entity, (rope, transform) in world.query(Rope, Transform):
         if not (rope.links >= 1 and rope.length > 0 and rope.weight > 0):
             raise EngineError(f"the Rope of {describe(world, entity)} needs links, length and weight above 0")
-        if chains[entity].shape[1] != rope.links + 1:  # as after an edit in the inspector
-            hang(world, np.array([entity]))
-        (now, before), load = chains[entity], load_of(world, rope)
-        new = now + (now - before) / (1 + rope.drag * dt) + gravity * dt * dt
-        new[0] = transform.world_position
-        lightness = np.array([0.0, *[1.0] * (rope.links - 1), 1 / rope.weight if load else 1.0])[:, None]
-        for first in (0, 1) * ROUNDS:  # every other link at once, since those share no point
-            a, b = slice(first, -1, 2), slice(first + 1, None, 2)
-            apart = new[b] - new[a]
-            distance = np.linalg.norm(apart, axis=1, keepdims=True).clip(1e-12)
-            excess = apart * (1 - rope.length / rope.links / distance).clip(0) / (lightness[a] + lightness[b])
-            new[a] += excess * lightness[a]
-            new[b] -= excess * lightness[b]
-        chains[entity] = np.array([new, now])
+        if chains[entity].shape[1] != rope.links + 1:  # `links` was edited, as in the inspector
+            chains[entity] = straight_chain(world, entity)
+
+        current, previous = chains[entity]
+        points = current + (current - previous) / (1 + rope.drag * dt) + gravity * dt * dt
+        points[0] = transform.world_position
+
+        load = load_of(world, rope)
+        inverse_masses = np.ones((len(points), 1))
+        inverse_masses[0] = 0  # the top is fixed
         if load:
-            load.world_position = new[-1]
+            inverse_masses[-1] = 1 / rope.weight
+        tighten(points, inverse_masses, link_length=rope.length / rope.links)
+
+        chains[entity] = np.array([points, current])
+        if load:
+            load.world_position = points[-1]
+
+
+def tighten(points: Points, inverse_masses: NDArray[np.float64], link_length: float) -> None:
+    """Pull together the ends of each link that is too long. The lighter end moves farther."""
+    for _ in range(ITERATIONS):
+        for first in (0, 1):  # every other link at once, since those share no point
+            upper = slice(first, -1, 2)
+            lower = slice(first + 1, None, 2)
+            links = points[lower] - points[upper]
+            lengths = np.linalg.norm(links, axis=1, keepdims=True).clip(min=1e-12)
+            excess = links * (1 - link_length / lengths).clip(min=0)
+            pull = excess / (inverse_masses[upper] + inverse_masses[lower])
+            points[upper] += pull * inverse_masses[upper]
+            points[lower] -= pull * inverse_masses[lower]
 
 
 def draw_ropes(draws: Draws) -> None:
-    """A cylinder for each link. The last point is the load as this frame shows it, so the two never part."""
+    """Draw a cylinder for each link."""
     world = draws.world
     for entity, (rope,) in world.query(Rope):
         points = points_of(world, entity)
         if rope.load and load_of(world, rope):
-            points += np.linspace(0, world.drawn_matrix(rope.load)[3, :3] - points[-1], len(points))
-        along, links = np.diff(points, axis=0), np.tile(np.eye(4), (len(points) - 1, 1, 1))
-        side = maths.normalize(np.cross(along, (0.3, 0.1, 0.9))) * rope.thickness
-        links[:, 0, :3], links[:, 1, :3] = side, along * 1.05
-        links[:, 2, :3], links[:, 3, :3] = np.cross(side, maths.normalize(along)), points[:-1] + along / 2
-        draws.mesh("cylinder", links, rope.color, entity=entity)
+            # A frame shows the load between two ticks. Bend the rope to meet it, so that the two never part.
+            gap = world.drawn_matrix(rope.load)[3, :3] - points[-1]
+            points += np.linspace(0, gap, len(points))
+        draws.mesh("cylinder", link_matrices(points, rope.thickness), rope.color, entity=entity)
+
+
+def link_matrices(points: Points, thickness: float) -> NDArray[np.float64]:
+    """For each link, the matrix that lays a cylinder along it. Its rows are three axes and a position."""
+    links = np.diff(points, axis=0)
+    unlikely_direction = (0.3, 0.1, 0.9)  # any will do that is not along a link
+    sideways = maths.normalize(np.cross(links, unlikely_direction)) * thickness
+    matrices = np.tile(np.eye(4), (len(links), 1, 1))
+    matrices[:, 0, :3] = sideways
+    matrices[:, 1, :3] = links * 1.05  # the overlap hides the joints
+    matrices[:, 2, :3] = np.cross(sideways, maths.normalize(links))
+    matrices[:, 3, :3] = points[:-1] + links / 2
+    return matrices
 
 
 def save(world: World) -> dict[int, Chain] | None:
-    return dict(sorted(service(world, Solver).chains.items())) or None
+    """The chains in order of entity, so that equal states give one checksum. None if there are no ropes."""
+    chains = service(world, Solver).chains
+    return dict(sorted(chains.items())) if chains else None
 
 
 def restore(world: World, chains: dict[int, Chain] | None) -> None:
@@ -108,19 +150,22 @@ def restore(world: World, chains: dict[int, Chain] | None) -> None:
 
 
 def without(world: World, chains: dict[int, Chain], left_out: NDArray[np.int64]) -> dict[int, Chain]:
+    """The chains, less those of the entities that a save leaves out."""
     return {entity: chain for entity, chain in chains.items() if entity not in left_out}
 
 
 def check(chains: dict[int, Chain]) -> None:
-    if not all(chain.shape[::2] == (2, 3) and chain.ndim == 3 for chain in chains.values()):
-        raise ValueError("a rope has the wrong shape")
+    """Refuse a damaged save before any of it is restored."""
+    for chain in chains.values():
+        if chain.ndim != 3 or chain.shape[0] != 2 or chain.shape[2] != 3:
+            raise ValueError("a rope has the wrong shape")
 
 
 def plugin(app: App) -> None:
     """Install ropes: `app.add_plugin(ecliptic_rope.plugin)`, or `--plugin ecliptic_rope`."""
     declare(app.world, Rope)
-    on_add(app.world, Rope, hang)
-    on_remove(app.world, Rope, drop)
+    on_add(app.world, Rope, add_chains)
+    on_remove(app.world, Rope, remove_chains)
     add_state(app.world, "rope", save=save, restore=restore, check=check, without=without)
     app.add_system(swing_ropes, "physics", before=systems.step_physics)
     add_draws(app.world, draw_ropes)
