@@ -1,10 +1,24 @@
-"""The seam that every feature plugs into, the engine's own too. docs/plugins.md shows how to use it.
+"""What a plugin may use, the engine's own features too. docs/plugins.md shows how.
 
-A plugin is a function that takes the app. A game needs none of these names.
+A game needs none of these names. Those for array code are in `engine.kernels`.
 """
 
+from engine.app.hooks import AppHooks, add_hooks, is_replaying, player_changes
 from engine.app.plugins import Plugin
+from engine.assets import primitives
+from engine.assets.arrays import load_array, read_asset
+from engine.assets.geometry import merge_geometries
+from engine.assets.loading import MODEL, ModelSource, resolve_model, resolve_texture
+from engine.assets.material import Image
+from engine.assets.model import Piece
+from engine.assets.nodes import PIVOT, AnimationChannel, AnimationClip, ChannelPath, ModelNode, rest_matrices
+from engine.assets.paths import locate
+from engine.assets.skinned_mesh import MeshPose, SkinnedMesh, skinned_mesh
+from engine.assets.skinning import MorphDeltas, Skin, SkinnedPart
+from engine.assets.texture import open_image
 from engine.ecs.changes import ChangeDetector
+from engine.ecs.component import sibling_of
+from engine.ecs.effects import Effects, effects
 from engine.ecs.extensions import (
     Timing,
     add_draws,
@@ -23,28 +37,184 @@ from engine.ecs.extensions import (
     service,
     timing,
 )
-from engine.ecs.reflect.checks import Checked
+from engine.ecs.guards import ForkGuard
+from engine.ecs.hierarchy.placement import (
+    drawn_affine_of,
+    drawn_positions,
+    family_of,
+    pin_drawn_poses,
+    teleports_of,
+    world_affine_of,
+)
+from engine.ecs.hierarchy.transform import Spatial, parent_affine
+from engine.ecs.input.bindings import Binding
+from engine.ecs.input.input import expect_bindings
+from engine.ecs.input.interceptor import Interceptor
+from engine.ecs.input.mouse_look import MouseMode, mouse_turn
+from engine.ecs.input.raw import RawInput
+from engine.ecs.introspection import classes_in_use, field_kinds, have_component, storable
+from engine.ecs.reflect.checks import Checked, check_fields
+from engine.ecs.reflect.kinds import NUMBER, VEC2, Kind, Scale, numbers_kind, rgba
 from engine.ecs.reflect.shapes import immutable
+from engine.ecs.registry import stored_name
+from engine.ecs.spatial.bodies import (
+    Bodies,
+    Cylinders,
+    Pedestrians,
+    add_bodies,
+    are_simulated,
+    ask_to_walk,
+    body_components,
+    collider_bounds,
+    follow_root_motion,
+    have_colliders,
+    hold,
+    pedestrians,
+)
+from engine.ecs.spatial.heightfield import Heightfield
+from engine.ecs.spatial.layers import LAYERS, Layer, Layers, layer_set
+from engine.ecs.spatial.queries import all_heightfields, clear_distance, scenery_triangles
+from engine.ecs.spatial.roles import components_in_role, declare_role, have_role
+from engine.ecs.spatial.solids import FAR, QueryFilter, QueryShape, Ray, Solids, Triangles, add_solids
+from engine.ecs.states import enter_state
+from engine.ecs.storage.arrays import Layout
+from engine.errors import require, require_choice, suggest
+from engine.graphics.canvas import Box, Canvas, Rgba, anchored
+from engine.graphics.canvas_layers import new_canvas, show_canvas, veil_picture
+from engine.graphics.components.deformers import add_deformer
+from engine.graphics.components.hud import ALIGNS, ANCHORS, Align, Anchor
+from engine.graphics.components.mesh import outline_of
+from engine.graphics.text.typeface import Lines
+from engine.platform.sound import SAMPLE_RATE, SoundOutput
 
 __all__ = [
+    "ALIGNS",
+    "ANCHORS",
+    "FAR",
+    "LAYERS",
+    "MODEL",
+    "NUMBER",
+    "PIVOT",
+    "SAMPLE_RATE",
+    "VEC2",
+    "Align",
+    "Anchor",
+    "AnimationChannel",
+    "AnimationClip",
+    "AppHooks",
+    "Binding",
+    "Bodies",
+    "Box",
+    "Canvas",
     "ChangeDetector",
+    "ChannelPath",
     "Checked",
+    "Cylinders",
+    "Effects",
+    "ForkGuard",
+    "Heightfield",
+    "Image",
+    "Interceptor",
+    "Kind",
+    "Layer",
+    "Layers",
+    "Layout",
+    "Lines",
+    "MeshPose",
+    "ModelNode",
+    "ModelSource",
+    "MorphDeltas",
+    "MouseMode",
+    "Pedestrians",
+    "Piece",
     "Plugin",
+    "QueryFilter",
+    "QueryShape",
+    "RawInput",
+    "Ray",
+    "Rgba",
+    "Scale",
+    "Skin",
+    "SkinnedMesh",
+    "SkinnedPart",
+    "Solids",
+    "SoundOutput",
+    "Spatial",
     "Timing",
+    "Triangles",
+    "add_bodies",
+    "add_deformer",
     "add_draws",
+    "add_hooks",
+    "add_solids",
     "add_state",
+    "all_heightfields",
+    "anchored",
+    "are_simulated",
+    "ask_to_walk",
+    "body_components",
+    "check_fields",
+    "classes_in_use",
+    "clear_distance",
+    "collider_bounds",
+    "components_in_role",
     "declare",
+    "declare_role",
     "describe",
+    "drawn_affine_of",
+    "drawn_positions",
+    "effects",
+    "enter_state",
+    "expect_bindings",
+    "family_of",
+    "field_kinds",
     "find_resource",
+    "follow_root_motion",
+    "have_colliders",
+    "have_component",
+    "have_role",
+    "hold",
     "immutable",
     "is_repeating",
+    "is_replaying",
+    "layer_set",
+    "load_array",
+    "locate",
     "mark_derived",
+    "merge_geometries",
+    "mouse_turn",
+    "new_canvas",
+    "numbers_kind",
     "on_add",
     "on_remove",
     "on_resource_reset",
     "on_scene_reload",
     "on_scene_save",
+    "open_image",
+    "outline_of",
+    "parent_affine",
+    "pedestrians",
+    "pin_drawn_poses",
+    "player_changes",
+    "primitives",
+    "read_asset",
     "remove_resource",
+    "require",
+    "require_choice",
+    "resolve_model",
+    "resolve_texture",
+    "rest_matrices",
+    "rgba",
+    "scenery_triangles",
     "service",
+    "show_canvas",
+    "sibling_of",
+    "skinned_mesh",
+    "storable",
+    "stored_name",
+    "suggest",
+    "teleports_of",
     "timing",
+    "veil_picture",
+    "world_affine_of",
 ]

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+import api_reference
 from engine import App
 from engine.tools.cli.main import commands
 from support import DATA, ROOT, write
@@ -101,7 +102,7 @@ def test_a_pages_links_lead_somewhere(page):
 
 
 def test_the_api_reference_is_current():
-    assert (ROOT / "docs/api.md").read_text("utf-8") == MAKE_DOCS["api_page"]()
+    assert (ROOT / "docs/api.md").read_text("utf-8") == api_reference.api_page()
 
 
 def test_the_gallery_is_current():
@@ -109,9 +110,8 @@ def test_the_gallery_is_current():
 
 
 def test_the_public_names_and_signatures_are_the_promised_ones():
-    lines = []
-    for heading, _, members in MAKE_DOCS["public_api"]():
-        owner = heading.partition("(")[0]
-        lines.append(heading)
-        lines += [f"{owner}.{name}" for name, _ in members]
-    assert sorted(lines) == sorted((DATA / "public_api.txt").read_text("utf-8").splitlines())
+    assert api_reference.api_lines() == (DATA / "public_api.txt").read_text("utf-8").splitlines()
+
+
+def test_every_public_name_and_member_is_described():
+    assert api_reference.undescribed() == []

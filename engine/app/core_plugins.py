@@ -10,6 +10,7 @@ from engine.ecs.schedule import Schedule, run_esper_processors
 from engine.ecs.spatial.roles import check_movers
 from engine.ecs.transient import Transient
 from engine.ecs.world import World
+from engine.graphics.components.gizmos import clear_frame_gizmos
 from engine.graphics.components.plugin import install_components
 from engine.graphics.render.plugin import install_draw_sources
 from engine.persistence.saves.transient import GameLoaded
@@ -22,6 +23,7 @@ def install_core(world: World, schedule: Schedule) -> None:
     declare(world, GameLoaded, component=False, in_checksum=False)
     schedule.add(run_esper_processors, "update")
     schedule.add(check_movers, "settle")
+    schedule.add(clear_frame_gizmos, "frame")
     install_changes(world, schedule)
     install_random(world)
     install_origins(world)

@@ -26,3 +26,8 @@ def load_array(file: File, decode: Callable[[bytes, Path], Array]) -> Array:
         return decode(read_bytes(path, MAX_ASSET_BYTES), path)
 
     return LIBRARY.get((decode, absolute_path), read, owner=file)
+
+
+def read_asset(file: File) -> bytes:
+    """A file's bytes, not cached. One that is missing or over 1 GiB is an EngineError that names it."""
+    return read_bytes(locate(file), MAX_ASSET_BYTES)

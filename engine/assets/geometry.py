@@ -115,7 +115,7 @@ def is_flat(geometry: Geometry) -> bool:
     return flat
 
 
-def merge(geometries: Sequence[Geometry]) -> Geometry:
+def merge_geometries(geometries: Sequence[Geometry]) -> Geometry:
     """One geometry from several. If only some have UVs or colors, the others get zeros or white."""
     if len(geometries) == 1:
         return geometries[0]

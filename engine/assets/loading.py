@@ -64,6 +64,7 @@ _SCHEMA = {"anyOf": [{"enum": list(PRIMITIVES)}, {"type": "string"}]}
 MODEL = Kind("model", _checked_source, object, schema=_SCHEMA)
 """The kind of a field that names a model."""
 ModelSource: TypeAlias = Annotated[str | os.PathLike[str] | Model, MODEL] | ModelFile | Geometry
+"""A field that holds a model: a primitive's name, a file's path, a ModelFile, a Model or a Geometry."""
 
 
 def load_model(model: ModelSource, *, axes: Axes | None = None, unit: float | None = None) -> Model:

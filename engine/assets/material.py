@@ -16,6 +16,7 @@ from engine.ecs.reflect.shapes import immutable
 from engine.errors import EngineError, require
 
 Image: TypeAlias = File | Texture | RenderTexture
+"""A field that holds a picture: a file's path, a Texture or a RenderTexture."""
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
 Uniform: TypeAlias = Any
 """The value of a shader's uniform: a number, anything that numpy makes an array of, a Texture or a path."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.assets.geometry import Geometry, merge
+from engine.assets.geometry import Geometry, merge_geometries
 from engine.assets.material import PLAIN, Material
 from engine.assets.nodes import AnimationClip, ModelContents, ModelNode, Part, read_only, rest_matrices
 from engine.assets.skinning import Skin
@@ -263,7 +263,7 @@ def _merged_by_material(pieces: Sequence[Piece]) -> list[Piece]:
             is_identity = (matrix == np.eye(4)).all()
             geometry = piece.geometry if is_identity else piece.geometry.transformed(matrix)
             by_material[piece.material].append(geometry)
-    return [Piece(merge(geometries), material) for material, geometries in by_material.items()]
+    return [Piece(merge_geometries(geometries), material) for material, geometries in by_material.items()]
 
 
 def asset_bytes(asset: Model | Texture | Array) -> int:

@@ -19,6 +19,7 @@ from engine.maths.vec import Array
 
 Part: TypeAlias = tuple[Geometry, Material]
 ChannelPath: TypeAlias = Literal["translation", "rotation", "scale", "weights"]
+"""What an animation channel drives: "translation", "rotation", "scale" or morph "weights"."""
 Interpolation: TypeAlias = Literal["step", "linear", "cubic"]
 
 PIVOT = "_$AssimpFbx$_"

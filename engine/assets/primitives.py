@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from engine.assets.geometry import Geometry, merge
+from engine.assets.geometry import Geometry, merge_geometries
 from engine.maths import functions
 from engine.maths.vec import Array, Vector
 
@@ -28,7 +28,7 @@ def cube() -> Geometry:
     walls = [_square(normal, up=(0, 1, 0), distance=0.5) for normal in wall_normals]
     top = _square(normal=(0, 1, 0), up=(0, 0, -1), distance=0.5)
     bottom = _square(normal=(0, -1, 0), up=(0, 0, 1), distance=0.5)
-    return merge([*walls, top, bottom])
+    return merge_geometries([*walls, top, bottom])
 
 
 def sphere(segments: int = _SEGMENTS) -> Geometry:
@@ -38,14 +38,14 @@ def sphere(segments: int = _SEGMENTS) -> Geometry:
 def cylinder(segments: int = _SEGMENTS) -> Geometry:
     top = _lathe([(0, 0.5, 0, 1), (0.5, 0.5, 0, 1)], segments)
     wall = _lathe([(0.5, 0.5, 1, 0), (0.5, -0.5, 1, 0)], segments)
-    return merge([top, wall, _bottom_disc(segments)])
+    return merge_geometries([top, wall, _bottom_disc(segments)])
 
 
 def cone(segments: int = _SEGMENTS) -> Geometry:
     normal = (2 / math.sqrt(5), 1 / math.sqrt(5))
     # The rings are closer near the tip, where the normals turn fastest.
     profile = [(depth / 2, 0.5 - depth, *normal) for depth in (0, 0.1, 0.35, 1)]
-    return merge([_lathe(profile, segments), _bottom_disc(segments)])
+    return merge_geometries([_lathe(profile, segments), _bottom_disc(segments)])
 
 
 def capsule(segments: int = _SEGMENTS) -> Geometry:

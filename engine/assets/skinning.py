@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.assets.geometry import Geometry, first_vertices, merge
+from engine.assets.geometry import Geometry, first_vertices, merge_geometries
 from engine.assets.material import Material
 from engine.errors import require
 from engine.maths.vec import Array
@@ -154,4 +154,4 @@ def merge_skinned_parts(parts: Sequence[SkinnedPart]) -> SkinnedPart:
     )
     joints = np.concatenate([np.asarray(part.joints) for part in parts])
     weights = np.concatenate([np.asarray(part.weights) for part in parts])
-    return SkinnedPart(merge(geometries), parts[0].material, joints, weights, merged_deltas)
+    return SkinnedPart(merge_geometries(geometries), parts[0].material, joints, weights, merged_deltas)

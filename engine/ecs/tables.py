@@ -53,6 +53,10 @@ class Table(Protocol):
         """Whether each slot equals its row, as it does once the component is common."""
 
     @property
+    def version(self) -> int:
+        """It rises after entities gain or lose the component: at the next query, or the system's end."""
+
+    @property
     def pools(self) -> Mapping[str, ValuePool]:
         """The values of each field that isn't a number."""
 

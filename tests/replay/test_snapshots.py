@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 import zipfile
-from dataclasses import make_dataclass
+from dataclasses import dataclass, field, make_dataclass
 from pathlib import Path
 from textwrap import dedent
 
@@ -211,3 +211,15 @@ def test_holding_a_live_view_gets_a_warning(app, world):
     died.entity = pose.position  # after the spawn, which would have copied it
     with pytest.warns(EngineWarning, match=r"Died of entity 2.*copy"):
         app.snapshot()
+
+
+@dataclass
+class Lantern:
+    is_lit: bool = field(default=False, init=False)
+
+
+def test_assigning_a_field_its_own_default_leaves_the_checksum_alone(app, world):
+    lantern = world.spawn(Lantern())
+    before = app.checksum()
+    world.get(lantern, Lantern).is_lit = False
+    assert app.checksum() == before

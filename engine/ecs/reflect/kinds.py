@@ -138,9 +138,11 @@ def numbers_kind(width: int) -> Kind:
 
 
 NUMBER = Kind("number", _number)
+"""The Kind of a float field. `NUMBER.check(value)` gives a float, or raises."""
 INTEGER = Kind("integer", _integer, np.int64)
 BOOLEAN = Kind("boolean", _boolean, np.bool_)
 VEC2 = Kind("vec2", _numbers(2), width=2)
+"""The Kind of a Vec2 field. `VEC2.check(value)` gives two floats, or raises."""
 VEC3 = Kind("vec3", vec.of, width=3)
 VEC4 = Kind("vec4", _numbers(4), width=4)
 SCALE = Kind("scale", _scale, width=3)
@@ -152,12 +154,21 @@ FILE = Kind("file", file_path, object)
 # A vector field takes any sequence of numbers, and a column component gives back a numpy array.
 # No static type says both, so type checkers let any value through.
 Vec2: TypeAlias = Annotated[FieldValue, VEC2]
+"""A field of two numbers."""
 Vec3: TypeAlias = Annotated[FieldValue, VEC3]
+"""A field of three numbers."""
 Vec4: TypeAlias = Annotated[FieldValue, VEC4]
+"""A field of four numbers."""
 Scale: TypeAlias = Annotated[FieldValue, SCALE]
+"""A field of three numbers, which may be given one number for all three."""
 Quat: TypeAlias = Annotated[FieldValue, QUAT]
+"""A field that holds a rotation, as (x, y, z, w)."""
 Color: TypeAlias = Annotated[FieldValue, COLOR]
+"""A field that holds a colour: a CSS name, "#rrggbb", or numbers from 0 to 1."""
 RADIANS = "radians"
 Angle: TypeAlias = Annotated[float, RADIANS]
+"""A field that holds radians. It is a float, which the editor shows in degrees."""
 Entity: TypeAlias = Annotated[int, ENTITY]
+"""A field that holds an entity. It is an int, and a name in scene files."""
 File: TypeAlias = Annotated[str | os.PathLike[str], FILE]
+"""A field that holds a path. In a scene file, the path starts from that file's folder."""

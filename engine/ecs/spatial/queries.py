@@ -27,9 +27,13 @@ class Hits:
     """A Hit for each ray, as arrays. A miss has the entity 0, an infinite distance, and zeros."""
 
     entity: Array
+    """The entity that each ray struck."""
     point: Array
+    """Where, in world space, with the shape (N, 3)."""
     normal: Array
+    """The surface's unit normal there, with the shape (N, 3)."""
     distance: Array
+    """How many metres each ray had gone."""
 
 
 def raycast(

@@ -22,12 +22,16 @@ FAR = 1e9
 
 @dataclass(frozen=True, eq=False)
 class Hit:
-    """The entity that was struck, where, the surface's normal there, and after how many metres."""
+    """What a ray, or a swept shape, met first."""
 
     entity: int
+    """The entity that was struck."""
     point: Array
+    """Where, in world space."""
     normal: Array
+    """The surface's unit normal there."""
     distance: float
+    """How many metres the ray or the shape had gone."""
 
 
 class Ray(NamedTuple):

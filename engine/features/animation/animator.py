@@ -8,10 +8,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, TypeAlias
 import numpy as np
 
 from engine import ColumnComponent, EngineError, Entity, Mesh, Transform
-from engine.assets.loading import MODEL, ModelSource
-from engine.ecs.component import sibling_of
-from engine.ecs.reflect.kinds import NUMBER, Kind, numbers_kind
-from engine.errors import require
+from engine.plugin import MODEL, NUMBER, Kind, ModelSource, numbers_kind, require, sibling_of
 
 from .layout import NumbersField
 from .tracks import BLEND_REQUEST, MAX_BLENDED, PLAY_REQUEST, STORED_TRACKS_WIDTH

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from engine import EngineError, Mesh, World
-from engine.ecs.tables import Table, entities_by_row, table_of
-from engine.maths.vec import Array
+from engine.kernels import Array, Table, entities_by_row, table_of
 from engine.plugin import describe
 
 from .animator import AnimationLayer, Animator

@@ -6,11 +6,8 @@ The modules that do the work are imported on first use, to keep the launch quick
 import numpy as np
 
 from engine import Model, World
-from engine.assets.nodes import rest_matrices
-from engine.assets.skinned_mesh import MeshPose, skinned_mesh
-from engine.ecs.tables import table_of
-from engine.maths import linear
-from engine.maths.vec import Array
+from engine.kernels import Array, linear, table_of
+from engine.plugin import MeshPose, rest_matrices, skinned_mesh
 
 from .animator import Animator
 

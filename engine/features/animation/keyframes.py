@@ -7,12 +7,8 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from engine import maths
-from engine.assets.nodes import AnimationChannel
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Floats, Ints
-from engine.compiler.runtime.signatures import ArrayType
-from engine.maths import quat
-from engine.maths.vec import Array
+from engine.kernels import Array, ArrayType, FloatRows, Floats, Ints, kernel, quat
+from engine.plugin import AnimationChannel
 
 from .layout import KernelRecord, rotation_at
 

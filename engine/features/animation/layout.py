@@ -6,14 +6,8 @@ each node, then the morph weights, then three numbers for how far the clip has t
 
 from typing import Any, TypeAlias
 
-from engine import Transform, World
-from engine.assets.nodes import ChannelPath
-from engine.ecs.hierarchy.ancestors import Poses
-from engine.ecs.tables import parents_by_row, table_of
-from engine.maths import affine
-from engine.maths.affine import Affine
-from engine.maths.quat import Q4
-from engine.maths.vec import V3, Array
+from engine.kernels import Q4, V3, Affine, Array, affine
+from engine.plugin import ChannelPath
 
 # Where each part of a node's pose starts.
 POSITION = 0
@@ -54,9 +48,3 @@ def affine_at(numbers: Array, start: int) -> Affine:
 def affine_rows(matrices: Array) -> Array:
     """4x4 matrices as the rows that `affine.load` reads."""
     return matrices[..., :3].reshape(-1, AFFINE_WIDTH).astype(float, order="C")
-
-
-def transform_poses(world: World) -> Poses:
-    """The Transform columns, as kernels take them."""
-    transforms = table_of(world, Transform)
-    return Poses(transforms["position"], transforms["rotation"], transforms["scale"], parents_by_row(world))

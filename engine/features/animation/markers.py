@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine import EngineError, World
-from engine.ecs.tables import table_of
-from engine.maths.vec import Array
+from engine.kernels import Array, table_of
 
 from .animator import Animator, ClipMarker
 from .batches import RigBatch, errors_naming, groups_by_value

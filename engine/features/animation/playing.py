@@ -6,12 +6,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from engine import World
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Flags, Floats, Ints
-from engine.compiler.runtime.signatures import ArrayType
-from engine.ecs.tables import members, table_of
-from engine.maths import vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, ArrayType, Flags, Floats, Ints, kernel, members, table_of, vec
 
 from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker, Playback
 from .batches import playback_columns, raise_unplayable, rig_batches

@@ -1,10 +1,8 @@
 """Installing animation, and its system for each tick."""
 
 from engine import App, Transform, World
-from engine.ecs.spatial.roles import declare_role
-from engine.ecs.tables import table_of
-from engine.graphics.components.deformers import add_deformer
-from engine.plugin import declare, on_add, on_remove, on_scene_save
+from engine.kernels import table_of
+from engine.plugin import add_deformer, declare, declare_role, on_add, on_remove, on_scene_save
 
 from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker
 from .deformer import animated_pose, animated_reach

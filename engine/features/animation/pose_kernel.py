@@ -9,11 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.compiler.runtime import kernel, with_width
-from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints
-from engine.maths import affine, quat, vec
-from engine.maths.affine import Affine
-from engine.maths.vec import Array
+from engine.kernels import (
+    Affine,
+    Array,
+    Flags,
+    FloatRows,
+    Floats,
+    Ints,
+    affine,
+    kernel,
+    quat,
+    vec,
+    with_width,
+)
 
 from .keyframes import PackedClips, sample_channels
 from .layout import (

@@ -5,10 +5,8 @@ import math
 import numpy as np
 
 from engine import World
-from engine.assets.skinning import Skin
-from engine.compiler.runtime.threads import in_parallel
-from engine.ecs.tables import Table, table_of
-from engine.maths.vec import Array
+from engine.kernels import Array, Table, in_parallel, table_of
+from engine.plugin import Skin
 
 from .animator import AnimationLayer, Animator
 from .batches import RigBatch, errors_naming, groups_by_value, playback_columns, raise_unplayable

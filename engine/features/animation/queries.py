@@ -3,9 +3,7 @@
 import numpy as np
 
 from engine import Mesh, World
-from engine.ecs.tables import rows_of
-from engine.maths import linear
-from engine.maths.vec import Array
+from engine.kernels import Array, linear, rows_of
 
 
 def node_matrix(world: World, entity: int, node: str | int) -> Array:

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.assets.nodes import AnimationChannel
-from engine.assets.skinned_mesh import SkinnedMesh
-from engine.maths.vec import Array
+from engine.kernels import Array
+from engine.plugin import AnimationChannel, SkinnedMesh
 
 from .keyframes import PlacedClip
 from .layout import NODE_PARTS

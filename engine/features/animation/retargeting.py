@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from engine import maths
-from engine.assets.nodes import AnimationChannel, AnimationClip
-from engine.maths import affine, linear, quat, vec
-from engine.maths.vec import Array
+from engine.kernels import Array, affine, linear, quat, vec
+from engine.plugin import AnimationChannel, AnimationClip
 
 from .layout import NODE_PARTS
 from .skeleton import Skeleton

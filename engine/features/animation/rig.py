@@ -8,11 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import EngineError, Model, ModelFile
-from engine.assets.loading import ModelSource, resolve_model
-from engine.assets.nodes import AnimationClip
-from engine.assets.skinned_mesh import skinned_mesh
-from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints
-from engine.errors import require, suggest
+from engine.kernels import Flags, FloatRows, Floats, Ints
+from engine.plugin import AnimationClip, ModelSource, require, resolve_model, skinned_mesh, suggest
 
 from .keyframes import PlacedChannel, PlacedClip, clip_id, pack_clips
 from .layout import NODE_PARTS, NODE_WIDTH, TRAVEL_WIDTH, affine_rows

@@ -3,16 +3,20 @@
 import numpy as np
 
 from engine import World
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Ints
-from engine.ecs.hierarchy.ancestors import Poses, local_affine, world_affine
-from engine.ecs.spatial.bodies import are_simulated, follow_root_motion
-from engine.ecs.spatial.roles import have_role
-from engine.ecs.tables import parents_by_row
-from engine.maths import affine, vec
-from engine.maths.vec import Array
-
-from .layout import transform_poses
+from engine.kernels import (
+    Array,
+    FloatRows,
+    Ints,
+    Poses,
+    affine,
+    kernel,
+    local_affine,
+    parents_by_row,
+    poses_by_row,
+    vec,
+    world_affine,
+)
+from engine.plugin import are_simulated, follow_root_motion, have_role
 
 
 def apply_root_motion(world: World, rows: Array, steps: Array, dt: float) -> None:
@@ -29,7 +33,7 @@ def apply_root_motion(world: World, rows: Array, steps: Array, dt: float) -> Non
     rows = rows[~is_steered]
     bodies = bodies[~is_steered].astype(np.int32)
     steps = steps[~is_steered]
-    _move(rows, bodies, steps, transform_poses(world))
+    _move(rows, bodies, steps, poses_by_row(world))
     if bodies.any():
         follow_root_motion(world, bodies, steps, dt)
 

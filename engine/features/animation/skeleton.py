@@ -6,9 +6,8 @@ from functools import reduce
 import numpy as np
 
 from engine import Model
-from engine.assets.nodes import PIVOT, AnimationChannel, AnimationClip, rest_matrices
-from engine.maths import affine, linear
-from engine.maths.vec import Array
+from engine.kernels import Array, affine, linear
+from engine.plugin import PIVOT, AnimationChannel, AnimationClip, rest_matrices
 
 from .keyframes import sampled
 from .layout import NODE_PARTS, NODE_WIDTH, affine_at

@@ -6,20 +6,30 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from engine import ColumnComponent, EngineError, Mesh, Transform, World, maths
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Flags, FloatRows, Ints
-from engine.ecs.hierarchy.ancestors import Poses, local_affine
-from engine.ecs.hierarchy.placement import pin_drawn_poses
-from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.reflect.kinds import numbers_kind
-from engine.ecs.tables import members, parents_by_row, rows_of, table_of
-from engine.maths import affine, linear, quat, vec
-from engine.maths.affine import Affine
-from engine.maths.quat import Q4
-from engine.maths.vec import V3, Array
-from engine.plugin import service, timing
+from engine.kernels import (
+    Q4,
+    V3,
+    Affine,
+    Array,
+    Flags,
+    FloatRows,
+    Ints,
+    Poses,
+    affine,
+    kernel,
+    linear,
+    local_affine,
+    members,
+    parents_by_row,
+    poses_by_row,
+    quat,
+    rows_of,
+    table_of,
+    vec,
+)
+from engine.plugin import Spatial, numbers_kind, pin_drawn_poses, service, timing
 
-from .layout import AFFINE_WIDTH, NODE_PARTS, NODE_WIDTH, NumbersField, affine_at, transform_poses
+from .layout import AFFINE_WIDTH, NODE_PARTS, NODE_WIDTH, NumbersField, affine_at
 
 _STATE_FIELDS = ("_seated", "_offset", "_placed", "_carrier")
 
@@ -67,7 +77,7 @@ def seat_sockets(world: World, dt: float) -> None:
     sockets = table_of(world, Socket)
     if sockets.count:
         carried = _carried_sockets(world, alpha=1.0)
-        _seat(carried, _SocketColumns(*(sockets[name] for name in _STATE_FIELDS)), transform_poses(world))
+        _seat(carried, _SocketColumns(*(sockets[name] for name in _STATE_FIELDS)), poses_by_row(world))
 
 
 def draw_sockets(world: World, dt: float) -> None:
@@ -187,7 +197,7 @@ class _RemovedSockets:
 
 def _moment(world: World) -> tuple[int, int]:
     """It stays the same all through a replacement. After a removal, a query or a system's end changes it."""
-    return world.tick, table_of(world, Socket).version  # type: ignore[attr-defined]
+    return world.tick, table_of(world, Socket).version
 
 
 def remember_offsets(world: World, entities: Array) -> None:
@@ -210,7 +220,7 @@ def inherit_offsets(world: World, entities: Array) -> None:
         return
     replaced, _, indices = np.intersect1d(entities, removed.entities, return_indices=True)
     rows = rows_of(world, replaced)
-    poses = transform_poses(world)
+    poses = poses_by_row(world)
     current = np.hstack([poses.position[rows], poses.rotation[rows], poses.scale[rows]])
     is_unmoved = (current == removed.state["_placed"][indices]).all(axis=1)
     sockets = table_of(world, Socket)

@@ -12,9 +12,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, Longs
-from engine.compiler.runtime.signatures import ArrayType
-from engine.maths.vec import Array
+from engine.kernels import Array, ArrayType, Flags, FloatRows, Floats, Ints, Longs
 
 from .keyframes import DEFAULT_POSE_ID, PackedClips, find_clip
 from .layout import KernelRecord

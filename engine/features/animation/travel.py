@@ -4,10 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.assets.nodes import AnimationChannel, AnimationClip
-from engine.assets.skinned_mesh import SkinnedMesh
-from engine.maths import linear
-from engine.maths.vec import Array
+from engine.kernels import Array, linear
+from engine.plugin import AnimationChannel, AnimationClip, SkinnedMesh
 
 from .skeleton import Skeleton
 

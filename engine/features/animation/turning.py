@@ -6,16 +6,28 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from engine import Angle, ColumnComponent, Entity, Mesh, Quat, Transform, Vec3, Vec4, World, maths
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Floats, Ints
-from engine.ecs.hierarchy.ancestors import Poses, world_affine
-from engine.ecs.tables import Table, members, rows_of, table_of
-from engine.maths import affine, linear, quat, vec
-from engine.maths.quat import Q4
-from engine.maths.vec import V3, Array
+from engine.kernels import (
+    Q4,
+    V3,
+    Array,
+    FloatRows,
+    Floats,
+    Ints,
+    Poses,
+    Table,
+    affine,
+    kernel,
+    linear,
+    members,
+    poses_by_row,
+    quat,
+    rows_of,
+    table_of,
+    vec,
+    world_affine,
+)
 
 from .animator import Animator
-from .layout import transform_poses
 
 _UNTURNED = 1 - 1e-9
 """A rotation whose w is greater in size than this is as good as none."""
@@ -87,7 +99,7 @@ def turn_joints(world: World, dt: float) -> None:
             origins=matrices[:, 3].copy(),
             facings=linear.matmul(turns["forward"][batch_slots][:, None], turned_by_clips).reshape(-1, 3),
         )
-        _steer(steered, turns["limit"], turns["half_life"], transform_poses(world), dt, turns["rotation"])
+        _steer(steered, turns["limit"], turns["half_life"], poses_by_row(world), dt, turns["rotation"])
 
     turns["_before"][slots] = turns["_last"][slots]
     turns["_last"][slots] = turns["rotation"][slots]

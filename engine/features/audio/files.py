@@ -2,32 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import miniaudio
 import numpy as np
 
 from engine import EngineError, File
-from engine.assets.library import MAX_ASSET_BYTES, Library
-from engine.assets.paths import locate
-from engine.ecs.files import read_bytes
-from engine.errors import require
-from engine.maths.vec import Array
-from engine.platform.sound import SAMPLE_RATE
+from engine.kernels import Array
+from engine.plugin import SAMPLE_RATE, load_array, read_asset, require
 
 _RING_FRAMES = 4 * SAMPLE_RATE
 _PIECE_FRAMES = 4096
-_CLIPS = Library(lambda samples: samples.nbytes)
 
 
 def samples_of(file: File) -> Array:
     """A whole file. It is decoded once, and kept for as long as it is in use."""
-    path = str(locate(file).absolute())
-    return _CLIPS.get(path, lambda sources: _decode(path), owner=file)
+    return load_array(file, _decode)
 
 
-def _decode(path: str) -> Array:
+def _decode(contents: bytes, path: Path) -> Array:
     with _naming_the_file(path):
-        decoded = miniaudio.decode(read_bytes(path, MAX_ASSET_BYTES), nchannels=2, sample_rate=SAMPLE_RATE)
+        decoded = miniaudio.decode(contents, nchannels=2, sample_rate=SAMPLE_RATE)
     return np.frombuffer(decoded.samples, np.int16).reshape(-1, 2)
 
 
@@ -38,7 +33,7 @@ class MusicStream:
         self.ring = np.zeros((_RING_FRAMES, 2), np.int16)
         self._end = 0
         """Where in the ring the next piece goes."""
-        self._pieces = _pieces_for_ever(file, read_bytes(locate(file), MAX_ASSET_BYTES))
+        self._pieces = _pieces_for_ever(file, read_asset(file))
         self.refill(0)
 
     def refill(self, position: float) -> None:

@@ -5,11 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import World, camera_view
-from engine.ecs.hierarchy.placement import drawn_affine_of, drawn_positions
-from engine.ecs.tables import rows_of
-from engine.maths import affine, quat, vec
-from engine.maths.vec import Array
-from engine.plugin import timing
+from engine.kernels import Array, affine, quat, rows_of, vec
+from engine.plugin import drawn_affine_of, drawn_positions, timing
 
 from .sound import Listener
 

@@ -7,11 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import World
-from engine.compiler.runtime import load_now
-from engine.ecs.hierarchy.placement import drawn_positions
-from engine.ecs.tables import rows_of
-from engine.maths.vec import Array
-from engine.platform.sound import SoundOutput
+from engine.kernels import Array, load_now, rows_of
+from engine.plugin import SoundOutput, drawn_positions
 
 from .hearing import Ears, doppler_shifts, ears_of, stereo_gains, velocities
 from .playback import HIGHEST_PITCH, LOWEST_PITCH, Playlist, SoundPlayback

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from operator import attrgetter, is_
 
 from engine import File, World
-from engine.maths.vec import V3, Array
-from engine.platform.sound import SAMPLE_RATE
-from engine.plugin import service
+from engine.kernels import V3, Array
+from engine.plugin import SAMPLE_RATE, service
 
 from .files import MusicStream, samples_of
 from .sound import Audio, OneShotQueue, Sound

@@ -3,14 +3,12 @@
 from typing import TYPE_CHECKING
 
 from engine import App, World
-from engine.app.hooks import AppHooks, add_hooks
-from engine.ecs.effects import effects
-from engine.plugin import declare, service
+from engine.plugin import AppHooks, add_hooks, declare, effects, service
 
 from .sound import Audio, Listener, OneShotQueue, Sound
 
 if TYPE_CHECKING:
-    from engine.platform.sound import SoundOutput
+    from engine.plugin import SoundOutput
 
     from .mixer import Mixer
 

@@ -5,13 +5,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar, NamedTuple
 
 from engine import File, World
-from engine.assets.paths import locate
-from engine.ecs.effects import effects
-from engine.ecs.hierarchy.transform import Spatial
-from engine.errors import require
-from engine.maths import vec
-from engine.maths.vec import V3, Vector
-from engine.plugin import Checked, service
+from engine.kernels import V3, Vector, vec
+from engine.plugin import Checked, Spatial, effects, locate, require, service
 
 _MOST_ONE_SHOTS_A_FRAME = 256
 

@@ -7,9 +7,8 @@ import math
 
 import numpy as np
 
-from engine.compiler.runtime import int16_at, kernel
-from engine.compiler.runtime.arrays import FloatPointer, IntPointer
-from engine.platform.sound import SAMPLE_RATE
+from engine.kernels import FloatPointer, IntPointer, int16_at, kernel
+from engine.plugin import SAMPLE_RATE
 
 SLOTS = 128
 """The table has more rows than there are voices, since one that has lost its sound still has to die away."""

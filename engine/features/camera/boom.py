@@ -3,9 +3,8 @@
 from dataclasses import KW_ONLY, dataclass, field
 
 from engine import Angle, Entity, Input, Transform, Vec2, Vec3, World
-from engine.ecs.hierarchy.placement import world_affine_of
-from engine.ecs.input.mouse_look import MouseMode, mouse_turn
-from engine.maths import affine, quat, vec
+from engine.kernels import affine, quat, vec
+from engine.plugin import MouseMode, mouse_turn, world_affine_of
 
 from .rig import TargetRig, clamp, place, zoom_factor
 from .walls import pull_in

@@ -3,11 +3,9 @@
 from dataclasses import KW_ONLY, dataclass, field
 
 from engine import Entity, Transform, Vec3, World
-from engine.ecs.hierarchy.placement import world_affine_of
-from engine.maths import affine, damping, quat, vec
-from engine.maths.affine import Affine
-from engine.maths.quat import Q4
-from engine.maths.vec import V3
+from engine.kernels import Q4, V3, Affine, affine, quat, vec
+from engine.maths import damping
+from engine.plugin import world_affine_of
 
 from .rig import TargetRig, place
 from .walls import pull_in

@@ -3,10 +3,8 @@
 from dataclasses import KW_ONLY, dataclass
 
 from engine import Angle, Input, Transform, World
-from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.input.mouse_look import MouseMode, mouse_turn
-from engine.maths import quat, vec
-from engine.plugin import Checked
+from engine.kernels import quat, vec
+from engine.plugin import Checked, MouseMode, Spatial, mouse_turn
 
 from .rig import clamp
 

@@ -4,13 +4,25 @@ from dataclasses import KW_ONLY
 from typing import NamedTuple
 
 from engine import ColumnComponent, Entity, Transform, Vec3, World
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Ints, Longs
-from engine.ecs.hierarchy.ancestors import Poses, teleport_count, world_affine
-from engine.ecs.hierarchy.poses import Teleports, poses_by_row, teleports_by_row
-from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.tables import members, rows_of, table_of
-from engine.maths import affine, quat, vec
+from engine.kernels import (
+    FloatRows,
+    Ints,
+    Longs,
+    Poses,
+    Teleports,
+    affine,
+    kernel,
+    members,
+    poses_by_row,
+    quat,
+    rows_of,
+    table_of,
+    teleport_count,
+    teleports_by_row,
+    vec,
+    world_affine,
+)
+from engine.plugin import Spatial
 
 
 class LookAt(Spatial, ColumnComponent):

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 from engine import App, Camera, Transform, World
-from engine.ecs.input.input import expect_bindings
-from engine.ecs.spatial.roles import declare_role
-from engine.plugin import declare, mark_derived, on_scene_save
+from engine.plugin import declare, declare_role, expect_bindings, mark_derived, on_scene_save
 
 from .boom import Boom, swing_booms
 from .follow import Follow, follow_targets

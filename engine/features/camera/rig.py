@@ -3,11 +3,8 @@
 from dataclasses import dataclass, field
 
 from engine import Input, Transform, World, maths
-from engine.ecs.hierarchy.placement import teleports_of
-from engine.ecs.hierarchy.transform import Spatial
-from engine.maths.quat import Q4
-from engine.maths.vec import V3
-from engine.plugin import Checked
+from engine.kernels import Q4, V3
+from engine.plugin import Checked, Spatial, teleports_of
 
 _ZOOM_PER_NOTCH = 0.88
 _NOTCHES_PER_SECOND = 8.0

@@ -5,9 +5,9 @@ import math
 from dataclasses import KW_ONLY, dataclass, field
 
 from engine import Angle, Transform, World, maths
-from engine.ecs.hierarchy.transform import Spatial
-from engine.maths import damping, quat, vec
-from engine.plugin import Checked
+from engine.kernels import quat, vec
+from engine.maths import damping
+from engine.plugin import Checked, Spatial
 
 _MIN_STRENGTH = 1e-3
 """A shake that has died down to this stops."""

@@ -4,10 +4,8 @@ import math
 from dataclasses import KW_ONLY, dataclass
 
 from engine import Angle, Camera, Entity, Input, Transform, Vec3, World, maths, world_bounds
-from engine.ecs.hierarchy.placement import world_affine_of
-from engine.ecs.input.mouse_look import mouse_turn
-from engine.maths import quat, vec
-from engine.maths.vec import Array
+from engine.kernels import Array, quat, vec
+from engine.plugin import mouse_turn, world_affine_of
 
 from .rig import TargetRig, clamp, place, zoom_factor
 

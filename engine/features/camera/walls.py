@@ -1,9 +1,9 @@
 """Keeping a camera out of walls."""
 
 from engine import World
-from engine.ecs.spatial.queries import clear_distance
-from engine.maths import damping, vec
-from engine.maths.vec import V3
+from engine.kernels import V3, vec
+from engine.maths import damping
+from engine.plugin import clear_distance
 
 _RETURN_HALF_LIFE = 0.15
 """In seconds: how fast a camera goes back out once a wall is no longer in the way."""

@@ -4,8 +4,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar
 
 from engine import Character, Collider, Entity, RigidBody, Transform
-from engine.ecs.input.mouse_look import MouseMode
-from engine.plugin import Checked
+from engine.plugin import Checked, MouseMode
 
 LONG_AGO = 1e9
 """In seconds: further back than any `forgiveness` reaches."""

@@ -1,8 +1,9 @@
 """Applying the players' input to their controllers and their cameras."""
 
 from engine import Boom, Input, Transform, World
-from engine.ecs.input.mouse_look import mouse_turn
-from engine.maths import damping, quat, vec
+from engine.kernels import quat, vec
+from engine.maths import damping
+from engine.plugin import mouse_turn
 
 from .components import FirstPerson, ThirdPerson, Walker
 from .equipment import SHOULDER_HEIGHT, equip_people, eye_position

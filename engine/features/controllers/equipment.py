@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from engine import Boom, Camera, Character, Collider, Mesh, RigidBody, Transform, World
-from engine.graphics.components.mesh import outline_of
-from engine.maths.vec import V3
+from engine.kernels import V3
+from engine.plugin import outline_of
 
 from .components import FirstPerson, ThirdPerson, Walker
 from .walking import fit_collider

@@ -1,9 +1,7 @@
 """Installing the controllers."""
 
 from engine import App
-from engine.ecs.input.input import expect_bindings
-from engine.ecs.spatial.roles import declare_role
-from engine.plugin import declare, mark_derived
+from engine.plugin import declare, declare_role, expect_bindings, mark_derived
 
 from .components import FirstPerson, ThirdPerson
 from .control import bindings_read, control_people

@@ -3,9 +3,9 @@
 import math
 
 from engine import Character, Collider, Physics, PlayerInput, Transform, World, maths, sphere_cast
-from engine.ecs.spatial.layers import LAYERS
-from engine.maths import damping, quat, vec
-from engine.maths.vec import V3
+from engine.kernels import V3, quat, vec
+from engine.maths import damping
+from engine.plugin import LAYERS
 
 from .components import LONG_AGO, Walker
 

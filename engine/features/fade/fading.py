@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 
 from engine import Color, World
-from engine.ecs.states import enter_state
-from engine.errors import require
-from engine.graphics.canvas_layers import veil_picture
-from engine.plugin import Checked, find_resource, remove_resource
+from engine.plugin import Checked, enter_state, find_resource, remove_resource, require, veil_picture
 
 _MAX_SECONDS = 1e9
 _TOLERANCE = 1e-9

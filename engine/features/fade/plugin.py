@@ -1,7 +1,6 @@
 """Installing fades."""
 
 from engine import App
-from engine.graphics.components.gizmos import clear_frame_gizmos
 from engine.plugin import declare
 
 from .fading import Fade, advance_fade, draw_fade
@@ -10,4 +9,4 @@ from .fading import Fade, advance_fade, draw_fade
 def install(app: App) -> None:
     declare(app.world, Fade, component=False, in_scenes=False)
     app.add_system(advance_fade, "end")
-    app.add_system(draw_fade, "frame", after=clear_frame_gizmos)
+    app.add_system(draw_fade, "frame")

@@ -6,13 +6,8 @@ from typing import Literal
 import numpy as np
 
 from engine import ColumnComponent, Input, Transform, World
-from engine.ecs.hierarchy.transform import Spatial, parent_affine
-from engine.ecs.spatial.bodies import are_simulated, ask_to_walk, body_components
-from engine.ecs.tables import rows_of, table_of
-from engine.maths import affine, quat, vec
-from engine.maths.affine import Affine
-from engine.maths.quat import Q4
-from engine.maths.vec import V3
+from engine.kernels import Q4, V3, Affine, affine, quat, rows_of, table_of, vec
+from engine.plugin import Spatial, are_simulated, ask_to_walk, body_components, parent_affine
 
 _AXIS_FIELDS = ("forward_axis", "right_axis", "up_axis", "yaw_axis", "pitch_axis", "roll_axis")
 

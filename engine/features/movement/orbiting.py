@@ -17,16 +17,32 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from engine import ColumnComponent, Entity, Transform, Vec3, World
-from engine.compiler.runtime import kernel, with_width
-from engine.compiler.runtime.arrays import AnyArray, Flags, FloatRows, Floats, Ints, Longs
-from engine.compiler.runtime.signatures import ArrayType
-from engine.compiler.runtime.threads import in_parallel
-from engine.ecs.hierarchy.ancestors import Poses, teleport_count, world_affine
-from engine.ecs.hierarchy.poses import Teleports, poses_by_row, teleports_by_row
-from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.tables import entities_by_row, rows_of, table_of
-from engine.maths import affine, quat, vec
-from engine.maths.vec import V3
+from engine.kernels import (
+    V3,
+    Array,
+    ArrayType,
+    Flags,
+    FloatRows,
+    Floats,
+    Ints,
+    Longs,
+    Poses,
+    Teleports,
+    affine,
+    entities_by_row,
+    in_parallel,
+    kernel,
+    poses_by_row,
+    quat,
+    rows_of,
+    table_of,
+    teleport_count,
+    teleports_by_row,
+    vec,
+    with_width,
+    world_affine,
+)
+from engine.plugin import Spatial
 
 
 class Orbit(Spatial, ColumnComponent):
@@ -50,7 +66,7 @@ class Orbit(Spatial, ColumnComponent):
 
 _ANCHOR_SOURCE = np.dtype([("center", "f8"), ("parent", "f8"), ("teleports", "f8")], align=True)
 """The centre, the entity's parent, and the centre's count of teleports. Saves hold them as floats."""
-_AnchorSources: TypeAlias = Annotated[AnyArray, ArrayType(_ANCHOR_SOURCE, 1)]
+_AnchorSources: TypeAlias = Annotated[Array, ArrayType(_ANCHOR_SOURCE, 1)]
 
 
 class _OrbitColumns(NamedTuple):

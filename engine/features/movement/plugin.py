@@ -1,10 +1,7 @@
 """Installing Orbit and Controllable."""
 
 from engine import App
-from engine.ecs.input.input import expect_bindings
-from engine.ecs.spatial.bodies import body_components
-from engine.ecs.spatial.roles import declare_role
-from engine.plugin import declare
+from engine.plugin import body_components, declare, declare_role, expect_bindings
 
 from .controllable import Controllable, axes_read, control, control_bodies
 from .orbiting import Orbit, anchor_orbits, orbit

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.ecs.spatial.layers import layer_set
-from engine.maths.vec import Array
-from engine.plugin import immutable
+from engine.kernels import Array
+from engine.plugin import immutable, layer_set
 
 from .components import Navigation
 

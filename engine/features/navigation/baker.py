@@ -5,13 +5,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from engine import EngineError, World
-from engine.ecs.hierarchy.placement import family_of
-from engine.ecs.spatial.layers import layer_set
-from engine.ecs.spatial.queries import scenery_triangles
-from engine.ecs.spatial.solids import QueryFilter
-from engine.ecs.tables import members
-from engine.errors import require
-from engine.plugin import find_resource, service
+from engine.kernels import members
+from engine.plugin import (
+    QueryFilter,
+    family_of,
+    find_resource,
+    layer_set,
+    require,
+    scenery_triangles,
+    service,
+)
 
 from .bake_input import Bake, SurfaceModifiers, layers_of
 from .components import Agent, Navigation, Obstacle

@@ -9,17 +9,25 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from engine import Hit, World
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
-from engine.ecs.hierarchy.ancestors import Poses
-from engine.ecs.spatial.bodies import have_colliders
-from engine.ecs.spatial.solids import FAR, QueryFilter, QueryShape, Ray, Solids
-from engine.ecs.tables import members, table_of
-from engine.maths import linear, vec
-from engine.maths.vec import V3, Array
+from engine.kernels import (
+    V3,
+    Array,
+    FloatRows,
+    Floats,
+    Ints,
+    Longs,
+    Poses,
+    kernel,
+    linear,
+    members,
+    poses_by_row,
+    table_of,
+    vec,
+)
+from engine.plugin import FAR, QueryFilter, QueryShape, Ray, Solids, have_colliders
 
 from .components import Agent
-from .poses import transform_poses, world_position
+from .poses import world_position
 
 if TYPE_CHECKING:
     import rapier3d as rp
@@ -107,7 +115,7 @@ def _capsules_of(world: World, only: QueryFilter) -> _Capsules | None:
     capsules = _Capsules(
         entities[is_wanted], np.empty((len(slots), 3)), table["radius"][slots], np.empty(len(slots))
     )
-    _place_capsules(rows[is_wanted], table["height"][slots], transform_poses(world), capsules)
+    _place_capsules(rows[is_wanted], table["height"][slots], poses_by_row(world), capsules)
     return capsules
 
 

@@ -7,12 +7,8 @@ from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 import numpy as np
 
 from engine import Angle, ColumnComponent, Entity, Vec3
-from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.reflect.kinds import Kind, Scale, numbers_kind
-from engine.ecs.spatial.layers import Layer
-from engine.errors import require
-from engine.maths import vec
-from engine.plugin import Checked
+from engine.kernels import vec
+from engine.plugin import Checked, Kind, Layer, Scale, Spatial, numbers_kind, require
 
 NOWHERE = (math.inf, math.inf, math.inf)
 """The destination of an Agent that has none."""

@@ -3,8 +3,7 @@
 import numpy as np
 
 from engine import EngineError, World
-from engine.ecs.tables import Table, members, table_of
-from engine.maths.vec import Array
+from engine.kernels import Array, Table, members, table_of
 from engine.plugin import describe
 
 from .bake_input import AREA_BOX, LINK_ENDS, OBSTACLE_BOX, SurfaceModifiers

@@ -1,10 +1,8 @@
 """Installing navigation, and its systems."""
 
 from engine import App, EngineError, World
-from engine.ecs.spatial.roles import declare_role
-from engine.ecs.spatial.solids import add_solids
-from engine.ecs.tables import entities_by_row, members, parents_by_row, table_of
-from engine.plugin import add_state, declare, describe, on_scene_reload
+from engine.kernels import entities_by_row, members, parents_by_row, table_of
+from engine.plugin import add_solids, add_state, declare, declare_role, describe, on_scene_reload
 
 from .bake_input import Bake
 from .baker import bake_if_asked, forget_bake

@@ -1,15 +1,6 @@
-"""The Transform columns, as this package's kernels read them."""
+"""Where an entity is, for this package's kernels."""
 
-from engine import Transform, World
-from engine.ecs.hierarchy.ancestors import Poses, world_affine
-from engine.ecs.tables import parents_by_row, table_of
-from engine.maths import vec
-from engine.maths.vec import V3
-
-
-def transform_poses(world: World) -> Poses:
-    transforms = table_of(world, Transform)
-    return Poses(transforms["position"], transforms["rotation"], transforms["scale"], parents_by_row(world))
+from engine.kernels import V3, Poses, vec, world_affine
 
 
 def world_position(poses: Poses, row: int) -> V3:

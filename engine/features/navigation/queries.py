@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from engine import World
-from engine.errors import require
-from engine.maths import vec
-from engine.maths.vec import V3, Array, Vector
+from engine.kernels import V3, Array, Vector, vec
+from engine.plugin import require
 
 from .baker import surface_of
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, NotRequired, TypedDict
 import numpy as np
 
 from engine import World
-from engine.ecs.spatial.layers import layer_set
-from engine.plugin import find_resource, service
+from engine.plugin import find_resource, layer_set, service
 
 from .bake_input import Bake
 from .components import Navigation

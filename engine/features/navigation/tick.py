@@ -5,22 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import EngineError, Transform, World
-from engine.compiler.runtime.threads import in_parallel
-from engine.ecs.spatial.bodies import (
+from engine.kernels import Array, Table, in_parallel, members, poses_by_row, rows_of, table_of
+from engine.plugin import (
     are_simulated,
     ask_to_walk,
     collider_bounds,
+    describe,
+    find_resource,
     have_colliders,
     hold,
     pedestrians,
+    service,
 )
-from engine.ecs.tables import Table, members, rows_of, table_of
-from engine.maths.vec import Array
-from engine.plugin import describe, find_resource, service
 
 from .baker import surface_of
 from .components import ROUTE_CORNERS, Agent, Navigation
-from .poses import transform_poses
 from .solver.agent_state import WALKER, AgentColumns, agent_columns
 from .solver.moving import move_walkers
 from .solver.neighbours import BODY, NO_WALKER, hash_bodies, new_buckets
@@ -64,7 +63,7 @@ def tick_agents(world: World, dt: float) -> None:
     if find_resource(world, Navigation) is None and not _has_anywhere_to_go(table, slots):
         return  # Agents may stand about before there is a surface.
     surface = surface_of(world)
-    poses = transform_poses(world)
+    poses = poses_by_row(world)
     agents = agent_columns(table)
 
     walkers = np.empty(len(rows), WALKER)

@@ -3,9 +3,8 @@
 import numpy as np
 
 from engine import World
-from engine.ecs.spatial.bodies import Bodies, Cylinders, Pedestrians
-from engine.ecs.tables import entities_by_row, members, table_of
-from engine.maths.vec import Array
+from engine.kernels import Array, entities_by_row, members, table_of
+from engine.plugin import Bodies, Cylinders, Pedestrians
 
 from .components import Character, Collider, RigidBody
 from .solids import ready_for_queries

@@ -6,14 +6,8 @@ from typing import ClassVar, Literal, TypeAlias
 import numpy as np
 
 from engine import Angle, ColumnComponent, Entity, Transform, Vec3
-from engine.assets.loading import ModelSource
-from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.reflect.kinds import Scale
-from engine.ecs.spatial.layers import Layer, Layers
-from engine.ecs.storage.arrays import Layout
-from engine.maths import vec
-from engine.maths.vec import Vector
-from engine.plugin import Checked
+from engine.kernels import Vector, vec
+from engine.plugin import Checked, Layer, Layers, Layout, ModelSource, Scale, Spatial
 
 from .records import BODY_STATE, COLLIDER_STATE, SCENERY_BOX, width_of
 

@@ -1,10 +1,8 @@
 """Refusing what can't go with a dynamic body. A body's kind may change at any time, so roles can't say it."""
 
 from engine import EngineError, World
-from engine.ecs.spatial.bodies import have_colliders
-from engine.ecs.spatial.roles import components_in_role
-from engine.ecs.tables import members
-from engine.plugin import describe
+from engine.kernels import members
+from engine.plugin import components_in_role, describe, have_colliders
 
 from .bodies import is_dynamic_or_character
 from .components import Collider, RigidBody

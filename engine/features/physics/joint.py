@@ -6,9 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 import numpy as np
 
 from engine import ColumnComponent, Entity, Vec2, Vec3
-from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.reflect.kinds import numbers_kind
-from engine.ecs.storage.arrays import Layout
+from engine.plugin import Layout, Spatial, numbers_kind
 
 from .records import JOINT_ATTACHMENT, JOINT_CARRIER, JOINT_STATE, as_records, width_of
 

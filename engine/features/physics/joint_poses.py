@@ -7,10 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import Transform, World
-from engine.ecs.hierarchy.ancestors import world_affine
-from engine.ecs.hierarchy.poses import poses_by_row
-from engine.ecs.tables import parents_by_row, row_of
-from engine.maths import affine, atan2, quat, vec
+from engine.kernels import affine, parents_by_row, poses_by_row, quat, row_of, vec, world_affine
+from engine.maths import atan2
 
 from .joint import TETHER_KINDS, Joint
 

@@ -3,10 +3,16 @@
 from functools import partial
 
 from engine import App, Transform
-from engine.ecs.spatial.bodies import add_bodies
-from engine.ecs.spatial.roles import declare_role
-from engine.ecs.spatial.solids import add_solids
-from engine.plugin import add_state, declare, on_add, on_remove, on_scene_save
+from engine.plugin import (
+    add_bodies,
+    add_solids,
+    add_state,
+    declare,
+    declare_role,
+    on_add,
+    on_remove,
+    on_scene_save,
+)
 
 from .bodies import RigidBodies
 from .components import Character, Collider, ContactBegan, ContactEnded, Contacts, Physics, RigidBody

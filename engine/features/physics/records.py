@@ -8,9 +8,7 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from engine.compiler.runtime.arrays import AnyArray
-from engine.compiler.runtime.signatures import ArrayType
-from engine.maths.vec import Array
+from engine.kernels import Array, ArrayType
 
 RecordType: TypeAlias = np.dtype[np.void]
 
@@ -88,10 +86,10 @@ JOINT_ATTACHMENT = _record(
 JOINT_CARRIER = _record(entity=_NUMBER, position=_VECTOR, rotation=_QUATERNION)
 """The entity that carries a joint's end which is on no body, and its pose in the world."""
 
-BodyStates: TypeAlias = Annotated[AnyArray, ArrayType(BODY_STATE, 1)]
-ColliderStates: TypeAlias = Annotated[AnyArray, ArrayType(COLLIDER_STATE, 1)]
-SceneryBoxes: TypeAlias = Annotated[AnyArray, ArrayType(SCENERY_BOX, 1)]
-JointCarriers: TypeAlias = Annotated[AnyArray, ArrayType(JOINT_CARRIER, 1)]
+BodyStates: TypeAlias = Annotated[Array, ArrayType(BODY_STATE, 1)]
+ColliderStates: TypeAlias = Annotated[Array, ArrayType(COLLIDER_STATE, 1)]
+SceneryBoxes: TypeAlias = Annotated[Array, ArrayType(SCENERY_BOX, 1)]
+JointCarriers: TypeAlias = Annotated[Array, ArrayType(JOINT_CARRIER, 1)]
 
 
 def width_of(record: RecordType) -> int:

@@ -6,13 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine import Hit, World
-from engine.ecs.hierarchy.placement import family_of
-from engine.ecs.spatial.layers import LAYERS
-from engine.ecs.spatial.solids import FAR, QueryFilter, QueryShape, Ray, Solids, Triangles
-from engine.ecs.tables import members
-from engine.maths import vec
-from engine.maths.vec import V3, Array
-from engine.plugin import timing
+from engine.kernels import V3, Array, members, vec
+from engine.plugin import FAR, LAYERS, QueryFilter, QueryShape, Ray, Solids, Triangles, family_of, timing
 
 from .components import Collider, RigidBody
 from .systems import simulation_of

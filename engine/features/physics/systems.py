@@ -4,10 +4,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from engine import World
-from engine.ecs.guards import ForkGuard
-from engine.ecs.tables import members, rows_of, table_of
-from engine.maths.vec import Array
-from engine.plugin import find_resource, service, timing
+from engine.kernels import Array, members, rows_of, table_of
+from engine.plugin import ForkGuard, find_resource, service, timing
 
 from .components import Collider, Contacts, Physics, RigidBody
 from .joint import Joint

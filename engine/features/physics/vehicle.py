@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, field
 from typing import ClassVar
 
 from engine import Angle, ColumnComponent, Quat, Transform, Vec3, World
-from engine.ecs.hierarchy.transform import Spatial
+from engine.plugin import Spatial
 
 from .components import Collider, RigidBody
 

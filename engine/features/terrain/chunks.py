@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import Geometry
-from engine.maths.vec import Array
+from engine.kernels import Array
 
 CELLS = 32
 ERROR_RANGE = 400.0

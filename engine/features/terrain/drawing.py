@@ -8,9 +8,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine import Draws, Material, Texture
-from engine.assets.material import Image
-from engine.ecs.spatial.heightfield import Heightfield
-from engine.maths.colors import to_linear
+from engine.kernels import to_linear
+from engine.plugin import Heightfield, Image
 
 from .heightfield import heightfields
 from .terrain import MAX_PAINTS, Terrain, TerrainPaint

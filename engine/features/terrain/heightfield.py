@@ -8,13 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine import EngineError, World
-from engine.assets.arrays import load_array
-from engine.assets.texture import open_image
-from engine.ecs.spatial.heightfield import Heightfield
-from engine.errors import require
-from engine.maths import linear
-from engine.maths.vec import Array
-from engine.plugin import describe, service
+from engine.kernels import Array, linear
+from engine.plugin import Heightfield, describe, load_array, open_image, require, service
 
 from .terrain import MAX_SAMPLES, Terrain, checked_heights
 

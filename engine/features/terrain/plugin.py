@@ -1,9 +1,7 @@
 """Installing terrain."""
 
 from engine import App
-from engine.ecs.spatial.roles import declare_role
-from engine.ecs.spatial.solids import add_solids
-from engine.plugin import add_draws, declare
+from engine.plugin import add_draws, add_solids, declare, declare_role
 
 from .drawing import draw_terrains
 from .solids import Terrains

@@ -5,10 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from engine import EngineError, Hit, World
-from engine.ecs.spatial.heightfield import Heightfield
-from engine.ecs.spatial.solids import Ray, Solids
-from engine.maths import vec
-from engine.maths.vec import Array
+from engine.kernels import Array, vec
+from engine.plugin import Heightfield, Ray, Solids
 
 from .heightfield import heightfields, terrain_height
 from .terrain import Terrain

@@ -8,12 +8,8 @@ from typing import Literal
 import numpy as np
 
 from engine import Angle, Color, EngineError, File, Vec2
-from engine.assets.material import Image
-from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.reflect.checks import check_fields
-from engine.errors import require
-from engine.maths.vec import Array
-from engine.plugin import Checked, immutable
+from engine.kernels import Array
+from engine.plugin import Checked, Image, Spatial, check_fields, immutable, require
 
 MAX_SAMPLES = 4097
 """The most heights along one side of the grid."""

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine import Transform, World
-from engine.maths import quat, vec
-from engine.maths.vec import Array
+from engine.kernels import Array, quat, vec
 from engine.plugin import find_resource
 
 ANGLES = ("yaw", "pitch", "roll")

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from engine import maths
-from engine.maths.vec import Array
+from engine.kernels import Array
 
 Curve: TypeAlias = Callable[[Array], Array]
 

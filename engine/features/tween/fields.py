@@ -6,13 +6,8 @@ from functools import cache
 import numpy as np
 
 from engine import ColumnComponent, EngineError, Transform, World
-from engine.ecs.introspection import field_kinds, have_component
-from engine.ecs.reflect.kinds import Kind
-from engine.ecs.spatial.bodies import hold
-from engine.ecs.tables import Table, rows_of, table_of
-from engine.errors import suggest
-from engine.maths.vec import Array
-from engine.plugin import find_resource
+from engine.kernels import Array, Table, rows_of, table_of
+from engine.plugin import Kind, field_kinds, find_resource, have_component, hold, suggest
 
 from .angles import ANGLES, start_angle, write_angle
 

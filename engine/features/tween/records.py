@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from engine.maths.vec import Array
+from engine.kernels import Array
 
 # The stages. A tween is DELAYED or IMMEDIATE until it has read the value to start from, and then RUNNING.
 DELAYED = 0

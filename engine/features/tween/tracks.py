@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine import maths
-from engine.maths.vec import Array
+from engine.kernels import Array
 
 from .easing import EASING_NAMES, EASINGS
 from .fields import TweenedField

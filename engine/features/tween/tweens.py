@@ -8,11 +8,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from engine import EngineError, World
-from engine.ecs.introspection import classes_in_use, storable
-from engine.ecs.registry import stored_name
-from engine.errors import require, require_choice
-from engine.maths.vec import Array
-from engine.plugin import find_resource, timing
+from engine.kernels import Array
+from engine.plugin import (
+    classes_in_use,
+    find_resource,
+    require,
+    require_choice,
+    storable,
+    stored_name,
+    timing,
+)
 
 from .angles import forget_despawned
 from .easing import EASING_NAMES, EASINGS

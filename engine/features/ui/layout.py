@@ -2,14 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from engine.graphics.canvas import Canvas, anchored
-from engine.graphics.components.hud import ANCHORS
+from engine.plugin import ANCHORS, Canvas, anchored
 
 from .theme import Theme
 from .widget import CONTAINERS, FIELDS, INSET, SCROLLBAR_WIDTH, VALUE_WIDTH, Widget
 
 if TYPE_CHECKING:
-    from engine.graphics.text.typeface import Lines
+    from engine.plugin import Lines
 
 UNITS_ON_SHORTER_SIDE = 720
 BUTTON_PICTURE_PADDING = 12

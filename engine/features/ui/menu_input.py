@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.ecs.input.interceptor import Interceptor
-from engine.ecs.input.raw import RawInput
+from engine.plugin import Interceptor, RawInput
 
 from .actions import DIRECTIONS, SCROLLS, MenuEvent, is_pad
 from .caret import typeable

@@ -2,9 +2,7 @@
 
 import math
 
-from engine.assets.loading import resolve_texture
-from engine.assets.material import Image
-from engine.graphics.canvas import Box, Rgba
+from engine.plugin import Box, Image, Rgba, resolve_texture
 
 from .focus import Focus
 from .layout import BUTTON_PICTURE_PADDING, ScreenLayout

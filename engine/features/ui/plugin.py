@@ -1,8 +1,7 @@
 """Installing menus."""
 
 from engine import App
-from engine.app.hooks import add_hooks
-from engine.ecs.input.raw import RawInput
+from engine.plugin import RawInput, add_hooks
 
 from .menu_input import MenuInput
 from .runner import ScreenRunner

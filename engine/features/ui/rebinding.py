@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from engine import App, World
-from engine.ecs.input.bindings import Binding
-from engine.ecs.input.raw import RawInput
+from engine.plugin import Binding, RawInput
 
 from .actions import is_pad
 from .ui import Ui

@@ -3,10 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 
 from engine import App, File, Sound, play_sound
-from engine.app.hooks import AppHooks, is_replaying, player_changes
-from engine.ecs.input.raw import RawInput
-from engine.graphics.canvas import Canvas
-from engine.graphics.canvas_layers import new_canvas, show_canvas
+from engine.plugin import AppHooks, Canvas, RawInput, is_replaying, new_canvas, player_changes, show_canvas
 
 from .layout import ScreenLayout
 from .menu_input import MenuInput

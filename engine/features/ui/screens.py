@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 
 from engine import App, World
-from engine.errors import require
+from engine.plugin import require
 
 from .rebinding import ControlsScreen
 from .save_screens import SaveScreens

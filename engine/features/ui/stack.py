@@ -7,9 +7,7 @@ from itertools import takewhile
 from typing import TypeAlias
 
 from engine import App, EngineError, World
-from engine.app.hooks import is_replaying
-from engine.errors import suggest
-from engine.plugin import is_repeating
+from engine.plugin import is_repeating, is_replaying, suggest
 
 from .actions import MenuEvent
 from .focus import Focus

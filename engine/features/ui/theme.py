@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from engine import Color, File
-from engine.assets.material import Image
-from engine.plugin import Checked
+from engine.plugin import Checked, Image
 
 
 @dataclass(kw_only=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from engine import App, World
-from engine.ecs.game_state import GameState
+from engine.plugin import enter_state
 
 from .save_screens import SaveScreens
 from .stack import ScreenStack
@@ -55,9 +55,7 @@ class TitleScreen(_HubScreen):
         self.stack.close_all()
         world = self.app.world
         if self.state is not None and (self.state != world.state or world.tick):
-            world.state = self.state
-            # If the game is in that state already, this has it leave and enter it again.
-            world.resource(GameState).wanted = self.state
+            enter_state(world, self.state)
 
 
 class PauseScreen(_HubScreen):

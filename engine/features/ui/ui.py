@@ -6,12 +6,19 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 from engine import Color, Vec2
-from engine.assets.loading import resolve_texture
-from engine.assets.material import Image
-from engine.ecs.reflect.kinds import VEC2, rgba
-from engine.errors import require, require_choice
-from engine.graphics.canvas import Rgba
-from engine.graphics.components.hud import ALIGNS, ANCHORS, Align, Anchor
+from engine.plugin import (
+    ALIGNS,
+    ANCHORS,
+    VEC2,
+    Align,
+    Anchor,
+    Image,
+    Rgba,
+    require,
+    require_choice,
+    resolve_texture,
+    rgba,
+)
 
 from .actions import Action
 from .focus import Focus

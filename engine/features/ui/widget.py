@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from engine import Texture
-from engine.graphics.canvas import Box, Rgba
-from engine.graphics.components.hud import Anchor
+from engine.plugin import Anchor, Box, Rgba
 
 WidgetKind: TypeAlias = Literal[
     "column", "panel", "scroll", "row", "grid",

@@ -14,6 +14,7 @@ from engine.ecs.reflect.kinds import Angle, Color, Entity, File, Vec2, Vec3
 Anchor: TypeAlias = Literal[
     "top left", "top", "top right", "left", "center", "right", "bottom left", "bottom", "bottom right"
 ]
+"""A field that names a corner, an edge or the centre of the picture, such as "top left"."""
 ANCHORS = {
     "top left": (0.0, 0.0),
     "top": (0.5, 0.0),
@@ -27,6 +28,7 @@ ANCHORS = {
 }
 """Where each anchor is, as shares of the screen's width and height."""
 Align: TypeAlias = Literal["left", "center", "right"]
+"""A field that says how lines of text line up: "left", "center" or "right"."""
 ALIGNS = {"left": 0.0, "center": 0.5, "right": 1.0, None: None}
 """The share of a line's spare width that goes to its left. None leaves that to the line's script."""
 

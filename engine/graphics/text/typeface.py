@@ -61,7 +61,9 @@ class Lines(NamedTuple):
     glyphs: Array
     """A row for each glyph: x, y, width and height in the text, and then the same four in the atlas."""
     width: int
+    """That of its longest line."""
     height: int
+    """That of all its lines."""
 
 
 class _ShapedLine(NamedTuple):

@@ -5,6 +5,7 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import MISSING, fields, is_dataclass
 from pathlib import PurePath
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
@@ -114,7 +115,19 @@ class _Digester(Packer):
     def _record(self, tag: str, cls: type, values: dict[str, object]) -> PackingStep:
         if values.get("changing") and is_immutable(cls):  # a texture that frames draw on
             values = {}
+        elif defaults := _class_defaults(cls):
+            values = defaults | values
         return super()._record(tag, cls, values)
+
+
+@per_class
+def _class_defaults(cls: type) -> dict[str, object]:
+    """A dataclass's field with `init=False` is missing from an object's dict until it is assigned."""
+    if not is_dataclass(cls):
+        return {}
+    return {
+        field.name: field.default for field in fields(cls) if not field.init and field.default is not MISSING
+    }
 
 
 def _crc(packed: Json) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from engine.ecs.input.controls import CONTROLS
+from engine.ecs.reflect.descriptions import field_descriptions
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.reflect.shapes import Shape
 from engine.ecs.registry import Registry
@@ -126,6 +127,9 @@ class _SchemaBuilder:
         if cls.__name__ not in self.definitions:
             self.definitions[cls.__name__] = {}  # it is claimed first, since a class may contain itself
             fields = {name: self.field(field.shape) for name, field in fields_of(cls).items()}
+            for name, text in field_descriptions(cls).items():
+                if name in fields:
+                    fields[name] = {**fields[name], "description": text}
             description = inspect.cleandoc(cls.__doc__ or "")
             self.definitions[cls.__name__] = {"description": description, **_table(fields)}
         return _reference(cls.__name__)

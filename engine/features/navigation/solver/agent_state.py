@@ -2,11 +2,7 @@
 
 from typing import Annotated, NamedTuple, TypeAlias
 
-from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, Longs
-from engine.compiler.runtime.signatures import ArrayType
-from engine.ecs.tables import Table
-from engine.maths import vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, ArrayType, Flags, FloatRows, Floats, Ints, Longs, Table, vec
 
 from .records import read_point, record
 

@@ -3,11 +3,7 @@
 import numpy as np
 
 from engine import World
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Longs
-from engine.ecs.tables import members
-from engine.maths import vec
-from engine.maths.vec import Array
+from engine.kernels import Array, FloatRows, Longs, kernel, members, vec
 
 from ..components import ROUTE_CORNERS, Agent
 from .agent_state import SETTLED, agent_columns

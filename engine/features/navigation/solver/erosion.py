@@ -2,10 +2,7 @@
 
 import math
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows
-from engine.maths import vec
-from engine.maths.vec import Array
+from engine.kernels import Array, FloatRows, kernel, vec
 
 from .navmesh import MINUS_X, MINUS_Z, PLUS_X, PLUS_Z, TileGrid
 from .records import Record, clamp, read_point

@@ -3,8 +3,7 @@
 import math
 from typing import NamedTuple
 
-from engine.compiler.runtime import kernel
-from engine.maths import vec
+from engine.kernels import kernel, vec
 
 from .agent_state import AgentColumns, Walkers, settle
 from .avoidance import avoid_neighbour, core_distance, must_back_out

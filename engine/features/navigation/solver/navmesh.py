@@ -6,10 +6,7 @@ Patches are rectangles as seen from above. Those of different storeys overlap.
 import math
 from typing import Annotated, NamedTuple, TypeAlias
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import IntRows, Singles
-from engine.compiler.runtime.signatures import ArrayType
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, ArrayType, IntRows, Singles, kernel
 
 from .records import Record, clamp, record
 

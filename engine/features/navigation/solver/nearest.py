@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from engine.compiler.runtime import kernel
-from engine.maths.vec import V3
+from engine.kernels import V3, kernel
 
 from .navmesh import END_PATCH, FIRST_PATCH, NO_PATCH, TILE_CELLS, NavMesh, clamp_to_patch, height_at, tile_at
 from .walks import can_walk_straight

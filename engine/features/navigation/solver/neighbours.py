@@ -10,10 +10,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Ints
-from engine.compiler.runtime.signatures import ArrayType
-from engine.maths.vec import Array
+from engine.kernels import Array, ArrayType, Ints, kernel
 
 from .avoidance_weights import WEIGHTS
 from .records import Record, record

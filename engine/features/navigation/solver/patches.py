@@ -1,9 +1,6 @@
 """Baking tiles: finding their spans, and merging those that stay open into rectangular patches."""
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Longs
-from engine.maths import affine, vec
-from engine.maths.vec import Array
+from engine.kernels import Array, Longs, affine, kernel, vec
 
 from .erosion import erode_by_ledges, erode_by_walls
 from .navmesh import END_PATCH, FIRST_PATCH, FLAT, PLUS_X, PLUS_Z, TILE_CELLS, NavMesh, TileGrid, Usage

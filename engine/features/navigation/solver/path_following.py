@@ -3,10 +3,7 @@
 import math
 from typing import NamedTuple
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Ints
-from engine.maths import vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, Ints, kernel, vec
 
 from .agent_state import (
     LOOK_PERIOD,

@@ -7,10 +7,7 @@ may take several ticks. The budget is counted in steps of the search, not in tim
 import math
 from typing import Annotated, NamedTuple, TypeAlias
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.signatures import ArrayType
-from engine.maths import vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, ArrayType, kernel, vec
 
 from ..components import ROUTE_CORNERS
 from .agent_state import SETTLED, WALKING, WALKING_PART, AgentColumns, Walkers

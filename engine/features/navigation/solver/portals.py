@@ -1,8 +1,6 @@
 """Connecting the patches: making their portals, attaching the links, and numbering the islands."""
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Ints, Longs
-from engine.maths.vec import Array
+from engine.kernels import Array, Ints, Longs, kernel
 
 from .navmesh import (
     END_PATCH,

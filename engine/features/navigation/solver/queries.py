@@ -5,10 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows
-from engine.maths import vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, FloatRows, kernel, vec
 
 from .navmesh import NavMesh
 from .records import flat_distance

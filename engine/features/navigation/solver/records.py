@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from engine.maths.vec import V3
+from engine.kernels import V3
 
 Record: TypeAlias = Any
 """An item of a structured array, as a kernel sees it: a view whose fields are its attributes."""

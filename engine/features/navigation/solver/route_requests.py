@@ -3,10 +3,7 @@
 import math
 from typing import Annotated, TypeAlias
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.signatures import ArrayType
-from engine.maths import vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, ArrayType, kernel, vec
 
 from .agent_state import IDLE, SETTLED, WALKING, AgentColumns, Walkers, ask_for_route, position_on_link
 from .navmesh import NO_PATCH, NavMesh, TileGrid, contains, height_at, patch_at

@@ -9,10 +9,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.signatures import ArrayType
-from engine.maths import vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, ArrayType, kernel, vec
 
 from .navmesh import NO_LINK, NO_PORTAL, SIDES, Links, NavMesh, point_on_patch
 from .records import Record, clamp, flat_distance, read_point, record

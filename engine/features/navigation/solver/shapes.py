@@ -4,9 +4,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.compiler.runtime.signatures import ArrayType
-from engine.maths import linear, vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, ArrayType, linear, vec
 
 from ..bake_input import Bake
 from .records import Record, read_point, record

@@ -9,10 +9,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Ints
-from engine.compiler.runtime.signatures import ArrayType
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, ArrayType, FloatRows, Ints, kernel
 
 from .navmesh import MINUS_X, MINUS_Z, PLUS_X, PLUS_Z, SIDES, TILE_CELLS, TileGrid
 from .records import Record, read_point, record

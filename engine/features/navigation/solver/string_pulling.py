@@ -1,7 +1,6 @@
 """Pulling a path taut. A search's paths are nearly so, and this takes out the slack that is left."""
 
-from engine.compiler.runtime import kernel
-from engine.maths.vec import V3
+from engine.kernels import V3, kernel
 
 from .navmesh import NavMesh
 from .records import Record, read_point

@@ -7,9 +7,7 @@ import itertools
 
 import numpy as np
 
-from engine.compiler.runtime.arrays import distinct
-from engine.maths import vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, distinct, vec
 
 from ..bake_input import Bake, SurfaceModifiers, digest
 from .navmesh import END_PATCH, FIRST_PATCH, FLAT, LINK, NO_ISLAND, NO_LINK, PATCH, PORTAL, USAGE, NavMesh

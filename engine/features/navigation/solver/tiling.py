@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.compiler.runtime.arrays import distinct
-from engine.errors import require
-from engine.maths import functions
-from engine.maths.vec import Array
+from engine import maths
+from engine.kernels import Array, distinct
+from engine.plugin import require
 
 from ..bake_input import Bake
 from .navmesh import TILE_CELLS, TileGrid
@@ -77,7 +76,7 @@ def choose_grid(bake: Bake, scenery: Array) -> TileGrid:
 
 def _round_down(width: float) -> float:
     """Cells are of a round width, so that no floor is lost beside a wall that stands at a round number."""
-    power: float = functions.pow(10.0, math.floor(functions.log10(width) + 1e-9))
+    power: float = maths.pow(10.0, math.floor(maths.log10(width) + 1e-9))
     return max(factor * power for factor in _ROUND_NUMBERS if factor * power <= width + 1e-12)
 
 
@@ -85,7 +84,7 @@ def _grid_over(low: Array, high: Array, cell_width: float, bake: Bake) -> TileGr
     """The grid that covers the box between two corners."""
     first_x, _, first_z = np.floor(low / (TILE_CELLS * cell_width))
     last_x, _, last_z = np.floor(high / (TILE_CELLS * cell_width))
-    max_gradient = functions.tan(bake.max_slope)
+    max_gradient = maths.tan(bake.max_slope)
     return TileGrid(
         cell_width=float(cell_width),
         agent_radius=float(bake.radius),

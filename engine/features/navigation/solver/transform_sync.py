@@ -2,12 +2,7 @@
 
 import math
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Ints, Longs
-from engine.ecs.hierarchy.ancestors import Poses, world_affine
-from engine.maths import affine, quat, vec
-from engine.maths.quat import Q4
-from engine.maths.vec import V3
+from engine.kernels import Q4, V3, Ints, Longs, Poses, affine, kernel, quat, vec, world_affine
 
 from ..poses import world_position
 from .agent_state import LOOK_PERIOD, SETTLED, AgentColumns, Walkers

@@ -3,9 +3,7 @@
 Each function takes the patch that the line starts in.
 """
 
-from engine.compiler.runtime import kernel
-from engine.maths import vec
-from engine.maths.vec import V3
+from engine.kernels import V3, kernel, vec
 
 from .navmesh import (
     EPSILON,

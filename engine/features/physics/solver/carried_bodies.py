@@ -4,9 +4,7 @@ import numpy as np
 import rapier3d as rp
 
 from engine import World
-from engine.ecs.tables import row_of, table_of
-from engine.maths import vec
-from engine.maths.vec import V3
+from engine.kernels import V3, row_of, table_of, vec
 
 from ..components import RigidBody
 from .poses import shift

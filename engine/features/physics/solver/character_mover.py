@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import rapier3d as rp
 
-from engine.maths import cos, vec
-from engine.maths.vec import V3
+from engine.kernels import V3, vec
+from engine.maths import cos
 
 from .scene import CharacterShape, RapierScene, offset_of
 

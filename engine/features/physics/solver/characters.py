@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from engine import World
-from engine.ecs.tables import Members, members, table_of
-from engine.maths import vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, Members, members, table_of, vec
 
 from ..components import Character, RigidBody
 from .character_mover import SKIN, CharacterMover, CharacterSettings

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import rapier3d as rp
 
 from engine import World
-from engine.maths import vec
-from engine.maths.vec import V3
+from engine.kernels import V3, vec
 
 from ..components import ContactBegan, ContactEnded, Contacts
 from .fast_bodies import BodyMotions, body_motions, velocity_of

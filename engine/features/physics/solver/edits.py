@@ -1,9 +1,7 @@
 """Finding the rows whose bodies or colliders may have been edited, at a cost that follows the edits."""
 
 from engine import Mesh, World
-from engine.ecs.hierarchy.propagation import with_descendants
-from engine.ecs.tables import table_of
-from engine.maths.vec import Array
+from engine.kernels import Array, table_of, with_descendants
 from engine.plugin import ChangeDetector
 
 from ..components import Collider, RigidBody

@@ -14,12 +14,21 @@ import numpy as np
 import rapier3d as rp
 
 from engine import World
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import AnyArray, FloatRows, Floats, IntRows, Ints
-from engine.compiler.runtime.signatures import ArrayType
-from engine.ecs.tables import entities_by_row, row_of, table_of
-from engine.maths import quat, vec
-from engine.maths.vec import V3, Array
+from engine.kernels import (
+    V3,
+    Array,
+    ArrayType,
+    FloatRows,
+    Floats,
+    IntRows,
+    Ints,
+    entities_by_row,
+    kernel,
+    quat,
+    row_of,
+    table_of,
+    vec,
+)
 
 from ..components import RigidBody
 from ..records import DYNAMIC, KINEMATIC, BodyStates
@@ -36,7 +45,7 @@ _MOST_ARC_PIECES = 12
 
 _X_SPAN = np.dtype([("slot", np.int64), ("low", np.float64), ("high", np.float64)], align=True)
 """The stretch of the X axis that a body covers in a step."""
-_XSpans: TypeAlias = Annotated[AnyArray, ArrayType(_X_SPAN, 1)]
+_XSpans: TypeAlias = Annotated[Array, ArrayType(_X_SPAN, 1)]
 
 
 class BodyMotions(NamedTuple):

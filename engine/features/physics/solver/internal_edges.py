@@ -8,10 +8,8 @@ import numpy as np
 import rapier3d as rp
 
 from engine import World
-from engine.ecs.spatial.heightfield import Heightfield
-from engine.ecs.tables import row_of, rows_of, table_of
-from engine.maths import vec
-from engine.maths.vec import V3
+from engine.kernels import V3, row_of, rows_of, table_of, vec
+from engine.plugin import Heightfield
 
 from ..components import Collider
 from ..records import SCENERY_BOX, as_records

@@ -4,8 +4,8 @@ import math
 
 import rapier3d as rp
 
-from engine.errors import require
-from engine.maths import quat, vec
+from engine.kernels import quat, vec
+from engine.plugin import require
 
 from ..joint import TETHER_KINDS, Joint
 from .scene import isometry

@@ -3,13 +3,20 @@
 import numpy as np
 
 from engine import Transform, World
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Ints
-from engine.ecs.hierarchy.ancestors import Poses, world_affine
-from engine.ecs.hierarchy.poses import poses_by_row
-from engine.ecs.tables import Members, entities_by_row, parents_by_row, rows_of, table_of
-from engine.maths import affine
-from engine.maths.vec import Array
+from engine.kernels import (
+    Array,
+    Ints,
+    Members,
+    Poses,
+    affine,
+    entities_by_row,
+    kernel,
+    parents_by_row,
+    poses_by_row,
+    rows_of,
+    table_of,
+    world_affine,
+)
 
 from ..bodies import is_dynamic_or_character
 from ..components import RigidBody

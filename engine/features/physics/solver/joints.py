@@ -6,13 +6,9 @@ import numpy as np
 import rapier3d as rp
 
 from engine import EngineError, Transform, World
-from engine.ecs.hierarchy.placement import family_of
-from engine.ecs.tables import members, table_of
-from engine.errors import require
-from engine.maths import atan2, quat, vec
-from engine.maths.quat import Q4
-from engine.maths.vec import V3, Array
-from engine.plugin import describe
+from engine.kernels import Q4, V3, Array, members, quat, table_of, vec
+from engine.maths import atan2
+from engine.plugin import describe, family_of, require
 
 from ..joint import TETHER_KINDS, UNATTACHED, Joint, JointBroke
 from ..records import JOINT_CARRIER, JOINT_SETTINGS, JOINT_STATE, as_numbers, as_records

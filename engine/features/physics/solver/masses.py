@@ -5,7 +5,7 @@ import math
 import rapier3d as rp
 
 from engine import World
-from engine.ecs.tables import row_of, table_of
+from engine.kernels import row_of, table_of
 
 from ..components import RigidBody
 from .scene import IDENTITY, RapierScene, offset_of

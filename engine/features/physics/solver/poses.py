@@ -6,14 +6,23 @@ import numpy as np
 import rapier3d as rp
 
 from engine import World
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Ints, Longs
-from engine.ecs.hierarchy.ancestors import Poses, world_affine
-from engine.ecs.hierarchy.poses import poses_by_row
-from engine.ecs.tables import entities_by_row, rows_of, table_of
-from engine.maths import affine, quat, vec
-from engine.maths.quat import Q4
-from engine.maths.vec import Array
+from engine.kernels import (
+    Q4,
+    Array,
+    FloatRows,
+    Ints,
+    Longs,
+    Poses,
+    affine,
+    entities_by_row,
+    kernel,
+    poses_by_row,
+    quat,
+    rows_of,
+    table_of,
+    vec,
+    world_affine,
+)
 
 from ..components import RigidBody
 from ..records import DYNAMIC

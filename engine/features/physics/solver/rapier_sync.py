@@ -6,13 +6,8 @@ import numpy as np
 import rapier3d as rp
 
 from engine import EngineError, Mesh, World
-from engine.ecs.spatial.layers import LAYERS
-from engine.ecs.spatial.queries import all_heightfields
-from engine.ecs.tables import members, parents_by_row, row_of, rows_of, table_of
-from engine.errors import require
-from engine.maths import quat, vec
-from engine.maths.vec import V3, Array
-from engine.plugin import describe
+from engine.kernels import V3, Array, members, parents_by_row, quat, row_of, rows_of, table_of, vec
+from engine.plugin import LAYERS, all_heightfields, describe, require
 
 from ..components import Character, Collider, Contacts, RigidBody
 from ..records import COLLIDER_STATE, DYNAMIC, FIXED, KINEMATIC, as_numbers, as_records

@@ -7,7 +7,7 @@ the point so rises off the ground, and the ball falls into a gap that isn't ther
 import rapier3d as rp
 
 from engine import World
-from engine.ecs.tables import entities_by_row, table_of
+from engine.kernels import entities_by_row, table_of
 
 from ..components import RigidBody
 from .scene import RapierScene

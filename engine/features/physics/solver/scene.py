@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import rapier3d as rp
 
-from engine.ecs.spatial.heightfield import Heightfield
-from engine.maths import quat, vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, quat, vec
+from engine.plugin import Heightfield
 
 LARGEST_NUMBER = 1e15
 """Rapier works in float32, where the products of larger numbers soon overflow."""

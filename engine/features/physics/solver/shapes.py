@@ -7,13 +7,8 @@ import numpy as np
 import rapier3d as rp
 
 from engine import EngineError
-from engine.assets import primitives
-from engine.assets.geometry import merge
-from engine.assets.loading import ModelSource, resolve_model
-from engine.ecs.spatial.heightfield import Heightfield
-from engine.errors import require
-from engine.maths import linear, vec
-from engine.maths.vec import Array
+from engine.kernels import Array, linear, vec
+from engine.plugin import Heightfield, ModelSource, merge_geometries, primitives, require, resolve_model
 
 from ..components import Collider
 from .states import scale_and_shear
@@ -123,7 +118,7 @@ def _wrap_model(fitted: FittedShape, model: ModelSource | None, half_size: Array
         raise EngineError(f'a "{fitted.kind}" collider needs a model: give it one, or give the entity a Mesh')
     parts = resolve_model(model).parts
     require(parts, "its model holds no triangles")
-    geometry = merge([part for part, _ in parts])
+    geometry = merge_geometries([part for part, _ in parts])
     points = _sheared(geometry.positions * np.copysign(2 * half_size, fitted.size), fitted)
     if fitted.kind == "mesh":
         is_mirrored = np.prod(fitted.size) < 0

@@ -6,9 +6,7 @@ import numpy as np
 import rapier3d as rp
 
 from engine import EngineError, World
-from engine.ecs.tables import row_of, table_of
-from engine.maths import vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, row_of, table_of, vec
 from engine.plugin import describe
 
 from ..components import Character, Physics, RigidBody

@@ -9,15 +9,30 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from engine import Mesh, World
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, Longs
-from engine.ecs.hierarchy.ancestors import Poses, local_affine, teleport_count, world_affine
-from engine.ecs.hierarchy.poses import poses_by_row, teleports_by_row
-from engine.ecs.tables import Table, entities_by_row, table_of
-from engine.maths import affine, quat, vec
-from engine.maths.affine import Affine
-from engine.maths.quat import Q4
-from engine.maths.vec import V3, Array
+from engine.kernels import (
+    Q4,
+    V3,
+    Affine,
+    Array,
+    Flags,
+    FloatRows,
+    Floats,
+    Ints,
+    Longs,
+    Poses,
+    Table,
+    affine,
+    entities_by_row,
+    kernel,
+    local_affine,
+    poses_by_row,
+    quat,
+    table_of,
+    teleport_count,
+    teleports_by_row,
+    vec,
+    world_affine,
+)
 
 from ..components import Character, Collider, RigidBody
 from ..records import (

@@ -6,11 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import World
-from engine.ecs.spatial.heightfield import Heightfield
-from engine.ecs.tables import entities_by_row, members, rows_of, table_of
-from engine.maths import rotate, vec
-from engine.maths.quat import Q4
-from engine.maths.vec import V3, Array
+from engine.kernels import Q4, V3, Array, entities_by_row, members, rows_of, table_of, vec
+from engine.maths import rotate
+from engine.plugin import Heightfield
 
 from ..bodies import is_dynamic_or_character
 from ..components import Collider, Contacts, RigidBody

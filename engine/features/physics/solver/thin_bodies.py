@@ -4,9 +4,7 @@ import numpy as np
 import rapier3d as rp
 
 from engine import World
-from engine.ecs.tables import entities_by_row, table_of
-from engine.maths import linear, vec
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, entities_by_row, linear, table_of, vec
 
 from ..components import RigidBody
 from ..records import DYNAMIC

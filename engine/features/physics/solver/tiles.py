@@ -1,9 +1,6 @@
 """The geometry of tiles: pieces of scenery whose bounding boxes have faces in one plane."""
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Flags, IntRows, Ints
-from engine.maths import quat, vec
-from engine.maths.vec import V3
+from engine.kernels import V3, Flags, IntRows, Ints, kernel, quat, vec
 
 from ..records import SceneryBoxes
 from .states import KernelRecord

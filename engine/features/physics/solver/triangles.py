@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import rapier3d as rp
 
-from engine.assets import primitives
-from engine.ecs.spatial.solids import Triangles
-from engine.maths import hypot, linear, rotate
-from engine.maths.vec import V3, Array
+from engine.kernels import V3, Array, linear
+from engine.maths import hypot, rotate
+from engine.plugin import Triangles, primitives
 
 from .scene import IDENTITY, RapierScene, offset_of
 

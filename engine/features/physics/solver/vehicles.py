@@ -12,8 +12,8 @@ from typing import TypeAlias
 import rapier3d as rp
 
 from engine import EngineError, Transform, World
-from engine.maths import damping, hypot, quat, vec
-from engine.maths.vec import V3
+from engine.kernels import V3, quat, vec
+from engine.maths import damping, hypot
 from engine.plugin import describe
 
 from ..components import RigidBody
