@@ -24,21 +24,24 @@ _LIMITS = ("GL_MAX_TEXTURE_SIZE", "GL_MAX_TEXTURE_IMAGE_UNITS", "GL_MAX_SAMPLES"
 
 
 def versions() -> list[str]:
+    """Those of the engine, of Python, of the system and of the libraries."""
     libraries = []
     for requirement in metadata.requires("ecliptic") or ():
+        if "extra ==" in requirement:
+            continue
         name = re.split(r"[^\w-]", requirement)[0]
         with suppress(metadata.PackageNotFoundError):
-            if "extra ==" not in requirement:
-                libraries.append(f"{name} {metadata.version(name)}")
+            libraries.append(f"{name} {metadata.version(name)}")
+    sdl_version = ".".join(map(str, pygame.get_sdl_version()))
     return [
-        f"Ecliptic {metadata.version('ecliptic')}, Python {platform.python_version()}, "
-        f"SDL {'.'.join(map(str, pygame.get_sdl_version()))}",
+        f"Ecliptic {metadata.version('ecliptic')}, Python {platform.python_version()}, SDL {sdl_version}",
         f"{platform.platform()}, {os.cpu_count()} processors",
         ", ".join(dict.fromkeys(libraries)),
     ]
 
 
 def driver() -> list[str]:
+    """The OpenGL that draws pictures when there is no window."""
     with any_renderer() as renderer:
         context = renderer.gpu.context
         limits = [f"{name} {context.info[name]}" for name in _LIMITS if name in context.info]
@@ -58,24 +61,27 @@ def display() -> list[str]:
 
 
 def sound() -> list[str]:
-    with closing(SoundDevice(SDL)) as device, warnings.catch_warnings(record=True) as said:
+    """The sound driver and its devices, or else the reason that there is no sound."""
+    with closing(SoundDevice(SDL)) as device, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", EngineWarning)
         if not device.open():
-            return [str(each.message) for each in said]
-        SDL.SDL_GetCurrentAudioDriver.restype = SDL.SDL_GetAudioDeviceName.restype = ctypes.c_char_p
+            return [str(warning.message) for warning in caught]
+        SDL.SDL_GetCurrentAudioDriver.restype = ctypes.c_char_p
+        SDL.SDL_GetAudioDeviceName.restype = ctypes.c_char_p
         names = [SDL.SDL_GetAudioDeviceName(number, 0) for number in range(SDL.SDL_GetNumAudioDevices(0))]
-        return [(b": ".join([SDL.SDL_GetCurrentAudioDriver(), b", ".join(names)])).decode(errors="replace")]
+        line = SDL.SDL_GetCurrentAudioDriver() + b": " + b", ".join(names)
+        return [line.decode(errors="replace")]
 
 
 def pads() -> list[str]:
     controller.init()
     try:
-        found = []
+        lines = []
         for number in range(controller.get_count()):
             is_known = controller.is_controller(number)
             name = pygame.Joystick(number).get_name()
-            found.append(name if is_known else f"{name}, which SDL doesn't know as a gamepad")
-        return found or ["none"]
+            lines.append(name if is_known else f"{name}, which SDL doesn't know as a gamepad")
+        return lines or ["none"]
     finally:
         controller.quit()
 
@@ -86,6 +92,11 @@ def _name_of(context: moderngl.Context) -> str:
     )
 
 
-PARTS: dict[str, Callable[[], list[str]]] = {
-    part.__name__.capitalize(): part for part in (versions, display, driver, sound, pads)
+SECTIONS: dict[str, Callable[[], list[str]]] = {
+    "Versions": versions,
+    "Display": display,
+    "Driver": driver,
+    "Sound": sound,
+    "Pads": pads,
 }
+"""Each heading of the report, with the function that gives its lines."""

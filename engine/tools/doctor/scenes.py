@@ -39,14 +39,16 @@ from engine import (
 )
 
 FILES = Path(__file__).with_name("files")
+"""The scenes' assets, and the stored picture of each."""
 
 
-def _checks(first: tuple[int, ...], second: tuple[int, ...]) -> Texture:
+def _checkerboard(first: tuple[int, ...], second: tuple[int, ...]) -> Texture:
     rows, columns = np.indices((64, 64)) // 16
     return Texture(np.where((rows + columns)[..., None] % 2, first, second))
 
 
 def _disc(color: tuple[int, int, int]) -> Texture:
+    """It is transparent around the disc."""
     rows, columns = np.indices((64, 64)) - 31.5
     alpha = 255 * (np.hypot(rows, columns) < 28)
     return Texture(np.dstack([np.full((64, 64, 3), color), alpha]))
@@ -60,7 +62,7 @@ def daylight(app: App) -> None:
     """The sky, the sun's shadows, textures, cut-outs, blending, a decal and fog."""
     world = app.world
     world.resource(Environment).fog = Fog(8, 40)
-    floor = Material(texture=_checks((200, 200, 190), (150, 160, 150)), tiling=(4, 4))
+    floor = Material(texture=_checkerboard((200, 200, 190), (150, 160, 150)), tiling=(4, 4))
     world.spawn(Transform(scale=30), Mesh("plane", material=floor))
     world.spawn(Transform((-2.4, 0.75, 0), {"yaw": 0.5}, 1.5), Mesh("cube", "tomato"))
     world.spawn(Transform((0, 0.8, -1), scale=1.6), Mesh("sphere", material=Material("gold", metallic=1)))
@@ -74,11 +76,11 @@ def daylight(app: App) -> None:
 def lamps(app: App) -> None:
     """Point and spot lights with their shadows, occlusion, bloom and a tone curve."""
     world = app.world
-    air = world.resource(Environment)
-    air.background = "#05060c"
-    air.tone_mapping = "filmic"
-    air.bloom = 0.8
-    air.occlusion = 1.0
+    environment = world.resource(Environment)
+    environment.background = "#05060c"
+    environment.tone_mapping = "filmic"
+    environment.bloom = 0.8
+    environment.occlusion = 1.0
     world.spawn(AmbientLight(intensity=0.12))
     world.spawn(Transform(scale=20), Mesh("plane"))
     for x in (-2.0, 0.0, 2.0):
@@ -94,10 +96,11 @@ def outdoors(app: App) -> None:
     world = app.world
     world.resource(Environment).background = Panorama(FILES / "sky.png")
     rows, columns = np.indices((65, 65)) - 32
-    heights = np.hypot(rows, columns).clip(4) * (0.12 + 0.07 * np.sin(columns / 4) * np.cos(rows / 5)) - 0.5
+    slopes = 0.12 + 0.07 * np.sin(columns / 4) * np.cos(rows / 5)
+    heights = np.hypot(rows, columns).clip(4) * slopes - 0.5
     paints = [
-        TerrainPaint(texture=_checks((90, 150, 70), (70, 120, 60)), tile=4),
-        TerrainPaint(texture=_checks((220, 210, 190), (190, 170, 140)), higher_than=1.6),
+        TerrainPaint(texture=_checkerboard((90, 150, 70), (70, 120, 60)), tile=4),
+        TerrainPaint(texture=_checkerboard((220, 210, 190), (190, 170, 140)), higher_than=1.6),
     ]
     world.spawn(Terrain(heights, size=(32, 32), paints=paints))
     world.spawn(Transform(rotation={"yaw": 0.6, "pitch": -0.8}), DirectionalLight())
@@ -108,7 +111,7 @@ def outdoors(app: App) -> None:
 def effects(app: App) -> None:
     """A skybox, particles, a trail, sprites, lines and the HUD."""
     world = app.world
-    world.resource(Environment).background = Skybox(*[_checks((20, 24, 60), (40, 44, 90))] * 6)
+    world.resource(Environment).background = Skybox(*[_checkerboard((20, 24, 60), (40, 44, 90))] * 6)
     world.spawn(
         Transform((-2.5, 0, 0)), Emitter(burst=60, velocity=(0, 2, 0), spread=3, color="gold", size=0.4)
     )
@@ -116,7 +119,7 @@ def effects(app: App) -> None:
     world.spawn(Transform((3, 1, 0), scale=1.5), Sprite(_disc((255, 80, 160))))
     world.spawn(Text("Ecliptic 0123", size=72, anchor="top left"))
     world.spawn(Bar(0.6, size=(400, 50), anchor="bottom left"))
-    world.spawn(Picture(_checks((255, 255, 255), (200, 30, 30)), (140, 140), anchor="bottom right"))
+    world.spawn(Picture(_checkerboard((255, 255, 255), (200, 30, 30)), (140, 140), anchor="bottom right"))
     app.add_system(lambda world, dt: Gizmos(world).grid(size=6, cells=12, color="white"))
     _look_from(world, (1, 1.5, 7))
 
@@ -126,8 +129,8 @@ def cameras(app: App) -> None:
     world = app.world
     screen = RenderTexture((128, 128))
     stripes = {
-        "first": _checks((255, 60, 40), (200, 30, 20)),
-        "second": _checks((40, 90, 255), (20, 40, 200)),
+        "first": _checkerboard((255, 60, 40), (200, 30, 20)),
+        "second": _checkerboard((40, 90, 255), (20, 40, 200)),
     }
     world.spawn(Transform(scale=12), Mesh("plane", "darkseagreen"))
     world.spawn(
