@@ -12,9 +12,9 @@ from importlib import import_module, metadata, resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from engine.tools.build.mirrors import uv_variables
+from engine.tools.build.download_settings import uv_variables
 from engine.tools.build.python import add_python
-from engine.tools.build.system import VERSION, System, run
+from engine.tools.build.target_system import PYTHON_VERSION, TargetSystem, run
 
 HOME = Path(".venv/windows").resolve()
 PACKAGES = HOME / "python/Lib/site-packages"
@@ -24,7 +24,7 @@ PLACES_IN_A_WHEEL = {"engine": "engine", "shaders": "engine/shaders", "game": "g
 
 
 def install_libraries():
-    windows = "--python-version", VERSION, "--python-platform", "x86_64-pc-windows-msvc"
+    windows = "--python-version", PYTHON_VERSION, "--python-platform", "x86_64-pc-windows-msvc"
     ours = "--requirements", "pyproject.toml", "--extra", "compression", "--extra", "video"
     tools = "hypothesis", "jsonschema", "mpmath", "pytest", "pytest-xdist"
     command = "uv", "pip", "install", "--python", sys.executable, "--target", PACKAGES
@@ -74,7 +74,7 @@ def run_pytest(arguments, variables):
 
 
 def main():
-    system = System("windows")
+    system = TargetSystem("windows")
     if not HOME.exists():
         add_python(system, HOME, HOME / "licences")
     install_libraries()

@@ -1,5 +1,6 @@
 """Which of a game's files and libraries go into its build, and what stops it."""
 
+import gzip
 import os
 from importlib import metadata
 from pathlib import Path
@@ -8,22 +9,26 @@ from typing import NamedTuple
 import pytest
 
 from engine import App, EngineError
-from engine.tools.build.game import Game, from_folder
-from engine.tools.build.imports import check_declared, imported_libraries, scripts_of
-from engine.tools.build.libraries import needs_of
+from engine.app.standard_plugins import STANDARD_PLUGINS
+from engine.tools.build.compiling import kernels_outside_engine, needs_compiler
+from engine.tools.build.download_settings import conda_channel, uv_variables
+from engine.tools.build.file_references import check_files
+from engine.tools.build.import_checks import check_declared, scripts_of
+from engine.tools.build.libraries import copy_engine, requirements_of_build
 from engine.tools.build.licences import keep_licence
-from engine.tools.build.mirrors import conda_channel, uv_variables
-from engine.tools.build.missing import check_files
+from engine.tools.build.plugin_use import plugins_used
+from engine.tools.build.project import GameProject, from_folder
 from engine.tools.build.replacing import carry_over, check_way_is_clear, write_manifest
 from engine.tools.build.summary import summary_of
-from support import write
+from engine.tools.launcher.protocol import PrecompileReport
+from support import python, write
 
 KEY = "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n"
 OBJ = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl a\nf 1/1 2/1 3/1\n"
 
 
-class Plan(NamedTuple):
-    game: Game
+class BuildPlan(NamedTuple):
+    game: GameProject
     libraries: str
     """The requirements of the build, as one text."""
 
@@ -35,9 +40,9 @@ def planned(files):
     game = from_folder(Path("repo/mine").resolve(), Path("dist").resolve())
     scripts = scripts_of(game)
     check_files(game, scripts)
-    needs = needs_of(game, imported_libraries(scripts))
-    check_declared(game, scripts, needs)
-    return Plan(game, " ".join(needs))
+    requirements = requirements_of_build(game, scripts)
+    check_declared(game, scripts, requirements)
+    return BuildPlan(game, " ".join(requirements))
 
 
 def test_what_git_ignores_is_left_out():
@@ -49,15 +54,21 @@ def test_what_git_ignores_is_left_out():
     assert sorted(game.files) == ["art/kept.log", "big.psd", "main.py"]
 
 
-def test_secrets_saves_and_recordings_are_left_out_whatever_their_names():
+@pytest.fixture
+def game_with_private_files():
     with App() as app:
         app.save_game("repo/mine/progress.dat")
         app.record("repo/mine/bug.txt")
-    game = planned(
-        {"deploy": KEY, "account.json": f'{{"key": "{KEY}"}}', "Sign.PFX": "", "prod.env": ""}
-    ).game
-    assert list(game.files) == ["main.py"]
-    assert summary_of(game) == [
+    secrets = {"deploy": KEY, "account.json": f'{{"key": "{KEY}"}}', "Sign.PFX": "", "prod.env": ""}
+    return planned(secrets).game
+
+
+def test_private_files_are_left_out_whatever_their_names(game_with_private_files):
+    assert list(game_with_private_files.files) == ["main.py"]
+
+
+def test_the_summary_says_why_each_file_is_left_out(game_with_private_files):
+    assert summary_of(game_with_private_files) == [
         "1 of the game's files went in, 0.0 MB: main.py",
         "Left out, as a key or a secret: Sign.PFX, account.json, deploy, prod.env",
         "Left out, as a recording: bug.txt",
@@ -65,15 +76,23 @@ def test_secrets_saves_and_recordings_are_left_out_whatever_their_names():
     ]
 
 
-@pytest.mark.posix
-def test_links_are_followed_only_to_the_games_own_files():
+@pytest.fixture
+def links():
     write("photos/me.png", "")
     write("repo/mine/art/a.png", "")
     write("repo/mine/.token", "")
-    links = {"photos": "../../photos", "me.png": "../../photos/me.png", "same": "art", "token": ".token"}
-    for name, target in links.items():
+    targets = {"photos": "../../photos", "me.png": "../../photos/me.png", "same": "art", "token": ".token"}
+    for name, target in targets.items():
         os.symlink(target, f"repo/mine/{name}")
+
+
+@pytest.mark.posix
+def test_links_are_followed_only_to_the_games_own_files(links):
     assert sorted(planned({}).game.files) == ["art/a.png", "main.py", "same/a.png"]
+
+
+@pytest.mark.posix
+def test_include_follows_a_link_to_the_outside(links):
     included = planned({"pyproject.toml": 'tool.ecliptic.include = ["Photos"]'}).game
     assert "photos/me.png" in included.files
 
@@ -182,6 +201,14 @@ def test_what_the_game_writes_or_copes_without_does_not_stop_the_build():
     [
         ({"a.toml": "[entities.a]\ncollider = {}"}, "rapier3d"),
         ({"a.json": '{"kind": "RigidBody"}'}, "rapier3d"),
+        ({"levels/9.level": "[entities.a]\nCOLLIDER = {}"}, "rapier3d"),
+        ({"main.py": "def later():\n    from engine import Agent as Walker"}, "rapier3d"),
+        ({"main.py": "engine.FirstPerson()"}, "rapier3d"),
+        ({"main.py": "import engine.features.controllers"}, "rapier3d"),
+        ({"main.py": "Plugin('rope', install, needs=['controllers'])"}, "rapier3d"),
+        ({"main.py": "import engine as e\ngetattr(e, name)"}, "rapier3d"),
+        ({"pyproject.toml": "project.dependencies = ['hypothesis']"}, "rapier3d"),
+        ({"main.py": "Plugin('panel', install, libraries=['slimgui'])"}, "slimgui"),
         ({"main.py": "import rich.table"}, "rich"),
         ({"main.py": "Mesh(f'{name}.obj')"}, "assimp"),
     ],
@@ -189,6 +216,95 @@ def test_what_the_game_writes_or_copes_without_does_not_stop_the_build():
 def test_a_library_goes_in_once_the_game_may_use_it(files, library):
     assert library not in planned({}).libraries
     assert library in planned(files).libraries
+
+
+def test_a_name_in_a_comment_or_a_read_me_brings_no_library():
+    files = {
+        "main.py": '"It has no Collider."\nimport numpy  # nor an Agent',
+        "README.md": "Add a RigidBody.",
+    }
+    assert "rapier3d" not in planned(files).libraries
+
+
+def test_a_screen_counts_as_a_use_of_the_menus_with_all_that_they_need():
+    game = planned({"main.py": "@app.hud\ndef score(): ..."}).game
+    assert {"ui", "audio"} <= {plugin.name for plugin in plugins_used(game, scripts_of(game))}
+
+
+@pytest.mark.parametrize(
+    "write_file",
+    [
+        lambda app, path: app.save_game(path),
+        lambda app, path: app.record(path),
+        lambda app, path: path.write_bytes(gzip.compress(b"a level")),
+    ],
+    ids=["save", "recording", "archive"],
+)
+def test_a_file_that_may_hold_any_component_brings_the_libraries_of_every_plugin(write_file):
+    with App() as app:
+        write_file(app, write("repo/mine/start.dat", ""))
+    libraries = planned({"pyproject.toml": "tool.ecliptic.include = ['start.dat']"}).libraries
+    assert "rapier3d" in libraries
+
+
+def test_every_plugin_wakes_without_its_libraries():
+    """A build relies on this, since `from engine import *` or an old save may reach an unused plugin."""
+    code = """
+        import sys
+        from engine.app.standard_plugins import STANDARD_PLUGINS
+        sys.modules |= {library: None for plugin in STANDARD_PLUGINS for library in plugin.libraries}
+        from engine import *
+        app = App()
+        str(app.schedule)  # This wakes them all.
+        app.step(2)
+        app.listen(0.1)
+        print(app.tick > 0)
+        """
+    assert python(code) == "True\n"
+
+
+def test_a_build_has_each_part_of_the_engine_that_is_imported_by_name():
+    copy_engine(Path("engine"))
+    for package in [*(plugin.package for plugin in STANDARD_PLUGINS), "engine.tools.inspector"]:
+        path = Path(*package.split("."))
+        assert (path / "__init__.py").exists() or path.with_suffix(".py").exists()
+    assert not Path("engine/tools/editor").exists()
+
+
+def report_on_kernels(game):
+    return PrecompileReport(uncompiled=kernels_outside_engine(scripts_of(game), Path("libraries")))
+
+
+@pytest.mark.parametrize(
+    ("code", "is_needed"),
+    [
+        ("from engine.plugin import kernel\n@kernel\ndef blur(): ...", True),
+        ("from engine.plugin import kernel as fast", True),
+        ("from engine import plugin\n@plugin.kernel\ndef blur(): ...", True),
+        ("from engine.plugin import *\nblur = kernel(slow_blur)", True),
+        ("from engine import App\nkernel = [1, 2, 1]", False),
+    ],
+)
+def test_a_game_with_a_kernel_keeps_the_compiler(code, is_needed):
+    game = planned({"effects.py": code}).game
+    assert needs_compiler(game, [], report_on_kernels(game)) == is_needed
+
+
+def test_a_library_with_a_kernel_keeps_the_compiler():
+    for package in ("cloth", "engine"):
+        write(f"libraries/{package}/solver.py", "from engine.plugin import kernel\n@kernel\ndef relax(): ...")
+    report = report_on_kernels(planned({}).game)
+    assert report.uncompiled == ["the kernel at cloth/solver.py:2 is compiled on the player's machine"]
+
+
+def test_a_kernel_stops_a_build_that_forbids_the_compiler():
+    files = {
+        "main.py": "from engine.plugin import kernel",
+        "pyproject.toml": "tool.ecliptic.compiler = false",
+    }
+    game = planned(files).game
+    with pytest.raises(EngineError, match=r"the kernel at main\.py:1"):
+        needs_compiler(game, [], report_on_kernels(game))
 
 
 @pytest.fixture
@@ -206,15 +322,26 @@ def test_a_rebuild_keeps_the_files_that_no_build_wrote(earlier_build):
     assert Path("new/game/mod.txt").read_text() == "built"
 
 
+def test_a_rebuild_drops_what_the_old_game_compiled_as_it_ran(earlier_build):
+    write("old/runtime/cache/kernels/blur", "stale")
+    carry_over(Path("old"), Path("new"))
+    assert not Path("new/runtime/cache").exists()
+
+
 def test_a_rebuild_never_replaces_a_zip_that_no_build_wrote(earlier_build):
     with pytest.raises(EngineError, match="is in the way"):
         check_way_is_clear(Path("old"), write("old-linux.zip", "mine"))
 
 
-def test_rapier_and_each_of_its_components_get_a_licence_text():
+def test_rapier_gets_a_licence_text():
     assert keep_licence(metadata.distribution("rapier3d"), Path()) == []
     (folder,) = Path().glob("rapier3d*")
     assert "TERMS AND CONDITIONS FOR USE" in (folder / "Apache-2.0.txt").read_text()
+
+
+def test_each_crate_in_rapier_gets_a_licence_text():
+    keep_licence(metadata.distribution("rapier3d"), Path())
+    (folder,) = Path().glob("rapier3d*")
     entries = (folder / "inside/components.txt").read_text("utf-8").split("\n\n")[1:]
     assert any(entry.startswith("parry3d") for entry in entries)
     for entry in entries:

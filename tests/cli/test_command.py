@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support import COMMAND, DATA, ROOT, close, ecliptic, write
+from support import COMMAND, DATA, ROOT, close, ecliptic, forked_python, python, write
 
 SAMPLES = "crowd flight flock freelook matrices pipeline rally siege swarm target".split()  # noqa: SIM905
 FIGURE = ROOT / "assets/figure.glb"
@@ -84,6 +84,37 @@ def test_a_fault_in_a_plugin_keeps_its_traceback():
     write("game.py", PLUGIN)
     errors = ecliptic("run", "matrices", "--plugin", "game.py", "--ticks", 100, status=1).stderr
     assert 'game.py", line' in errors
+
+
+def test_a_command_imports_no_feature_that_its_scene_does_not_use():
+    write("s.toml", "[entities.a]\nTransform = {}")
+    code = """
+        import sys
+        from engine.tools.cli.main import commands
+        commands(["run", "s.toml", "--ticks", "1"], standalone_mode=False)
+        print([name for name in sys.modules if name.startswith("engine.features.")])
+        """
+    assert python(code).endswith("[]\n")
+
+
+RELOAD = """
+from pathlib import Path
+from engine import App, Orbit, Transform
+from engine.tools.cli.plugins import UserPlugins
+path = Path("game.py")
+app = App()
+plugins = UserPlugins(app, [path])
+path.write_text("def plugin(app): ...")
+plugins.poll()
+app.step(10)
+((_, (transform, _)),) = app.world.query(Transform, Orbit)
+print(repr(plugins.error), transform.position[2] != 0)
+"""
+
+
+def test_reloading_a_plugin_keeps_the_systems_of_a_feature_that_it_woke():
+    write("game.py", "from engine import *\ndef plugin(app): app.world.spawn(Transform((1, 0, 0)), Orbit(1))")
+    assert forked_python(write("reload.py", RELOAD)) == "'' True\n"
 
 
 def test_an_unknown_component_suggests_a_plugin():

@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 from engine.compiler.runtime.storage import cache_folder
-from engine.tools.build.system import System
+from engine.tools.build.target_system import TargetSystem
 from support import ROOT, ecliptic, python, write
 
 pytestmark = pytest.mark.long
@@ -108,7 +108,7 @@ def licensed_libraries(folder):
     return {name.lower().replace("-", "_") for name in names}
 
 
-def test_the_template_plays_as_its_source_does_and_compiles_nothing(template):
+def test_the_template_plays_as_its_source_does_without_compiling(template):
     done = run_as_player(template.folder / "mine", "--check")
     assert done.stdout == template.check_line
     assert done.stderr == ""
@@ -226,6 +226,8 @@ def later(world, dt):
         rules.wind = (1, rules.speed, 0.5)
     if world.tick == 40 and "sly" in sys.argv:
         vars(rules).update({"mode": "wild"})
+    if world.tick == 50 and "wake" in sys.argv:
+        world.spawn(Transform(), Controllable())
 
 app = App()
 app.world.add_resource(Rules())
@@ -236,7 +238,10 @@ app.add_system(later)
 if __name__ == "__main__":
     app.run()
 """
-"""With the argument "late" it changes numbers, and with "sly" a text, in a way that no build can foresee."""
+"""With the argument "late" it changes numbers, and with "sly" a text, in a way that no build can foresee.
+
+With "wake", it wakes a plugin that has an `each` system.
+"""
 ADDS_A_SYSTEM_LATER = (
     CHANGING.replace('vars(rules).update({"mode": "wild"})', 'rules.mode = "wild"')
     .replace("rules.prey = 1", "app.each(rise)")
@@ -263,14 +268,21 @@ def test_a_build_with_no_compiler_has_no_llvm(changing):
     assert not (changing.folder / "runtime/libraries/llvmlite").exists()
 
 
-def test_a_build_with_no_compiler_has_the_forms_that_numbers_may_take(changing):
+def test_a_build_with_no_compiler_has_the_types_that_numbers_may_take(changing):
     done = run_as_player(changing.folder / "mine", "--check", "late")
     assert done.stdout == check_line_of(CHANGING, "late")
     assert done.stderr == ""
     changing.assert_untouched()
 
 
-def test_a_build_with_no_compiler_runs_any_other_form_as_python_with_one_warning(changing):
+def test_a_build_with_no_compiler_has_the_systems_of_a_plugin_that_wakes_later(changing):
+    done = run_as_player(changing.folder / "mine", "--check", "wake")
+    assert done.stdout == check_line_of(CHANGING, "wake")
+    assert done.stderr == ""
+    changing.assert_untouched()
+
+
+def test_a_build_with_no_compiler_runs_any_other_variant_as_python_with_one_warning(changing):
     done = run_as_player(changing.folder / "mine", "--check", "sly")
     assert done.stdout == check_line_of(CHANGING, "sly")
     assert done.stdout != check_line_of(CHANGING)
@@ -280,7 +292,7 @@ def test_a_build_with_no_compiler_runs_any_other_form_as_python_with_one_warning
 
 @pytest.fixture(scope="module")
 def unreached(new_folder):
-    """A build of a game with a system that its rehearsal never reaches."""
+    """A build of a game with a system that the build never reaches by playing it."""
     with new_folder():
         write("mine/main.py", ADDS_A_SYSTEM_LATER)
         return ship("mine", "mine")
@@ -304,6 +316,35 @@ def test_a_system_that_the_build_cannot_reach_stops_it_if_the_compiler_is_forbid
     write("mine/pyproject.toml", "[tool.ecliptic]\ncompiler = false")
     errors = ecliptic("build", "mine", "-o", "dist", status=2, timeout=BUILD_SECONDS).stderr
     assert f"main.py:{LINE_THAT_ADDS_IT}" in errors
+
+
+# A game with a kernel of its own
+
+WITH_A_KERNEL = """
+from engine import App, Transform
+from engine.compiler.runtime import kernel
+
+@kernel
+def triple(x: float) -> float:
+    return 3 * x
+
+def later(world, dt):
+    if world.tick == 50:
+        world.spawn(Transform((triple(0.5), 0, 0)))
+
+app = App()
+app.add_system(later)
+if __name__ == "__main__":
+    app.run()
+"""
+
+
+def test_a_build_runs_a_kernel_of_the_games_own():
+    write("mine/main.py", WITH_A_KERNEL)
+    build = ship("mine", "mine")
+    done = run_as_player(build.folder / "mine", "--check")
+    assert done.stdout == check_line_of(WITH_A_KERNEL)
+    assert done.stderr == ""
 
 
 # A game that crashes in a library of its own
@@ -424,7 +465,7 @@ def for_windows(new_folder):
 
 
 def test_a_build_for_windows_plays_under_wine_as_its_source_does(for_windows, window):
-    variables = os.environ | System("windows").wine | {"DISPLAY": window.display, "LC_ALL": "C.UTF-8"}
+    variables = os.environ | TargetSystem("windows").wine | {"DISPLAY": window.display, "LC_ALL": "C.UTF-8"}
     done = run_as_player("wine", for_windows.program, "--check", **variables)
     assert done.stdout == for_windows.check_line
     for_windows.build.assert_untouched()
@@ -434,7 +475,9 @@ def test_the_zip_for_windows_is_small(for_windows):
     assert for_windows.build.megabytes <= MOST_MEGABYTES
 
 
-def test_a_program_for_windows_has_its_icons_and_its_version(for_windows):
-    program = for_windows.program.read_bytes()
-    assert program.count(b"\x89PNG") == 4
-    assert "0.1.0".encode("utf-16-le") in program
+def test_a_program_for_windows_has_its_icons(for_windows):
+    assert for_windows.program.read_bytes().count(b"\x89PNG") == 4
+
+
+def test_a_program_for_windows_has_its_version(for_windows):
+    assert "0.1.0".encode("utf-16-le") in for_windows.program.read_bytes()

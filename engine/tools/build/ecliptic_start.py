@@ -6,8 +6,10 @@ from pathlib import Path
 
 
 def start(runtime: Path) -> int:
-    sys.path[:0] = str(runtime), str(runtime / "libraries")
-    if (certificates := runtime / "python/ssl/cacert.pem").exists():
+    """Make the engine importable, and hand over to its launcher. Returns the exit status."""
+    sys.path[:0] = [str(runtime), str(runtime / "libraries")]
+    certificates = runtime / "python/ssl/cacert.pem"
+    if certificates.exists():
         os.environ.setdefault("SSL_CERT_FILE", str(certificates))
     from engine.tools.launcher.main import main
 

@@ -8,113 +8,140 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uv
-from packaging.requirements import Requirement
 
 import engine
+from engine.app.standard_plugins import STANDARD_PLUGINS
 from engine.assets.loading import GLTF, SUFFIXES
-from engine.compiler.runtime import build_id
+from engine.compiler.runtime import build_id, storage
 from engine.graphics.render.shader_files import SHADERS
-from engine.tools.build.game import Game
+from engine.tools.build.download_settings import uv_variables
+from engine.tools.build.folders import remove_matching
+from engine.tools.build.import_checks import imported_libraries, requirements_of
 from engine.tools.build.licences import keep_licence
-from engine.tools.build.mirrors import uv_variables
-from engine.tools.build.private import is_saved_game
-from engine.tools.build.python import remove
-from engine.tools.build.system import VERSION, System, run
+from engine.tools.build.plugin_use import plugins_used, texts_of
+from engine.tools.build.project import GameProject
+from engine.tools.build.scripts import GameScript
+from engine.tools.build.target_system import PYTHON_VERSION, TargetSystem, run
 
-_FOR_TOOLS = {"rich", "slimgui", "typer"}
-_NEED_RAPIER = (
-    "engine.features.physics",
-    "engine.features.controllers",
-    "engine.features.terrain",
-    "engine.features.navigation",
-)
-_TEXT_FILES = (".py", ".toml", ".json", ".txt", ".csv", ".yaml", ".yml", ".ini")
-_SPARE = """
+_ENGINE = Path(engine.__file__).parent
+_LIBRARIES_OF_TOOLS = {"rich", "slimgui", "typer"}
+_LIBRARIES_OF_PLUGINS = {library for plugin in STANDARD_PLUGINS for library in plugin.libraries}
+_ASSIMP = "assimp-py"
+_ASSIMP_SUFFIXES = tuple(suffix for suffix in SUFFIXES if suffix not in GLTF)
+_ASSIMP_FILE_NAME = re.compile(rf"""({"|".join(map(re.escape, _ASSIMP_SUFFIXES))})(["']|$)""", re.MULTILINE)
+_OMITTED_FILES = """
     bin include .lock **/__pycache__ numpy/**/tests llvmlite/tests
     numpy/**/*.pyi numpy/**/*.a numpy/**/*.lib numpy/_core/include
     numpy/distutils numpy/_pyinstaller
     pygame/docs pygame/examples pygame/tests *.dist-info/direct_url.json *.dist-info/uv_*.json
 """
+_OMITTED_ENGINE_FOLDERS = {
+    storage.INSTALLED,  # `compiling.add_kernels` copies just the machine code that is needed.
+    *(_ENGINE / "tools" / name for name in ("build", "cli", "doctor", "editor")),
+}
+
+# Choosing them
 
 
-def needs_of(game: Game, imported: set[str]) -> list[str]:
-    """`imported` has the libraries that the game's code imports.
+def requirements_of_build(game: GameProject, scripts: list[GameScript]) -> list[str]:
+    """Those of the engine's libraries that the game may need, and then its own dependencies."""
+    unused = _unused_libraries(game, scripts)
+    extra = "compression" if _has_compressed_model(game) else ""
+    needed = [each for each in requirements_of("ecliptic", extra) if each.name not in unused]
+    return [f"{each.name}{each.specifier}" for each in needed] + game.other_dependencies()
 
-    A dependency of the game's own may use any of the engine, so then nothing of that is left out.
-    """
-    own = game.own_dependencies()
-    texts = "\n".join(text for _, text in game.texts(*_TEXT_FILES)).casefold()
-    spare = set(_FOR_TOOLS)
-    if not (own or _may_use_physics(game, texts)):
-        spare.add("rapier3d")
-    if not (own or _may_use_assimp(game, texts)):
-        spare.add("assimp-py")
+
+def _unused_libraries(game: GameProject, scripts: list[GameScript]) -> set[str]:
+    unused = _LIBRARIES_OF_TOOLS | _LIBRARIES_OF_PLUGINS
+    if not _may_use_assimp(game, scripts):
+        unused.add(_ASSIMP)
+    for plugin in plugins_used(game, scripts):
+        unused -= set(plugin.libraries)
+    for script in scripts:  # A Plugin of the game's own names its libraries as texts.
+        names = set(script.names_and_texts())
+        if "libraries" in names:
+            unused -= names
+    return unused - imported_libraries(scripts)
+
+
+def _may_use_assimp(game: GameProject, scripts: list[GameScript]) -> bool:
+    """A name counts as well as a file, since the game may write a model, or load the player's."""
+    if game.other_dependencies() or any(name.lower().endswith(_ASSIMP_SUFFIXES) for name in game.files):
+        return True
+    return any(_ASSIMP_FILE_NAME.search(text) for text in texts_of(game, scripts))
+
+
+def _has_compressed_model(game: GameProject) -> bool:
     models = (game.read(name) for name in game.files if name.lower().endswith(GLTF))
-    is_compressed = any(b"_draco_mesh_" in data or b"_meshopt_" in data for data in models)
-    extra = {"extra": "compression" if is_compressed else ""}
-    engines = [Requirement(each) for each in metadata.requires("ecliptic") or ()]
-    wanted = [
-        each
-        for each in engines
-        if each.name not in spare - imported and (not each.marker or each.marker.evaluate(extra))
-    ]
-    return [*(f"{each.name}{each.specifier}" for each in wanted), *own]
+    return any(b"_draco_mesh_" in data or b"_meshopt_" in data for data in models)
 
 
-def _may_use_physics(game: Game, texts: str) -> bool:
-    """Scenes take names in any letter case, and a saved game may hold any component."""
-    names = {
-        name.casefold()
-        for name in engine.__all__
-        if str(getattr(getattr(engine, name), "__module__", "")).startswith(_NEED_RAPIER)
-    }
-    has_saves = any(isinstance(file, Path) and is_saved_game(file) for file in game.files.values())
-    return has_saves or "getattr(engine" in texts or not names.isdisjoint(re.findall(r"\w+", texts))
+# Installing them
 
 
-def _may_use_assimp(game: Game, texts: str) -> bool:
-    """The game may also write a model, or load the player's."""
-    suffixes = tuple(each for each in SUFFIXES if each not in GLTF)
-    is_named = any(re.search(rf"{re.escape(suffix)}[\"']", texts) for suffix in suffixes)
-    return is_named or any(name.lower().endswith(suffixes) for name in game.files)
-
-
-def add_libraries(game: Game, needs: list[str], system: System, target: Path, licences: Path) -> list[str]:
-    """Returns its notes."""
-    with TemporaryDirectory() as work:
-        pins, overrides = Path(work, "pins.txt"), Path(work, "overrides.txt")
-        installed = [each for each in metadata.distributions() if not each.read_text("direct_url.json")]
-        pins.write_text("".join(f"{each.name}=={each.version.partition('+')[0]}\n" for each in installed))
-        overrides.write_text("ecliptic; sys_platform == 'none'\n")  # it is copied, since no index has it
-        run(
-            *(
-                uv.find_uv_bin(),
-                "pip",
-                "install",
-                "--quiet",
-                "--directory",
-                game.folder or work,
-                "--target",
-                target,
-            ),
-            *(
-                "--python-platform",
-                "x86_64-pc-windows-msvc" if system.is_windows else "x86_64-manylinux_2_28",
-            ),
-            *("--python", sys.executable, "--python-version", VERSION, "--link-mode", "copy"),
-            *("--constraints", pins.as_uri(), "--overrides", overrides.as_uri(), "--", *needs),
-            **uv_variables(),
-        )
+def add_libraries(
+    game: GameProject, requirements: list[str], system: TargetSystem, runtime: Path, licences: Path
+) -> list[str]:
+    """Install them and the engine into `runtime/libraries`. Returns notes for the developer."""
+    libraries = runtime / "libraries"
+    _install(game, requirements, system, libraries)
     notes = []
-    for library in (*metadata.distributions(path=[str(target)]), metadata.distribution("ecliptic")):
+    for library in (*metadata.distributions(path=[str(libraries)]), metadata.distribution("ecliptic")):
         notes += keep_licence(library, licences)
-    remove(target, _SPARE)
-    ignore = shutil.ignore_patterns("__pycache__", "code", "build", "cli", "doctor", "editor")
-    shutil.copytree(Path(engine.__file__).parent, target / "engine", ignore=ignore)
-    (target / "engine" / build_id.BUILD_ID_FILE.name).write_text(build_id.build_id())
-    shutil.copytree(SHADERS, target / "engine/shaders", ignore=ignore, dirs_exist_ok=True)
+    remove_matching(libraries, _OMITTED_FILES)
+    copy_engine(libraries / "engine")
     if not system.is_windows and shutil.which("strip"):
-        python = target.parent / "python"
-        own = (*python.glob("lib/*/lib-dynload/*.so"), python / "bin/python", *target.glob("llvmlite/*/*.so"))
-        run("strip", "--strip-unneeded", *own)
+        _strip_symbols(runtime)
     return notes
+
+
+def _install(game: GameProject, requirements: list[str], system: TargetSystem, libraries: Path) -> None:
+    with TemporaryDirectory() as work:
+        pins = Path(work, "pins.txt")
+        pins.write_text(_installed_versions())
+        overrides = Path(work, "overrides.txt")
+        overrides.write_text("ecliptic; sys_platform == 'none'\n")  # It is copied, since no index has it.
+        options = {
+            "--directory": game.folder or work,
+            "--target": libraries,
+            "--python-platform": "x86_64-pc-windows-msvc" if system.is_windows else "x86_64-manylinux_2_28",
+            "--python": sys.executable,
+            "--python-version": PYTHON_VERSION,
+            "--link-mode": "copy",
+            "--constraints": pins.as_uri(),
+            "--overrides": overrides.as_uri(),
+        }
+        arguments = [f"{option}={value}" for option, value in options.items()]
+        run(uv.find_uv_bin(), "pip", "install", "--quiet", *arguments, "--", *requirements, **uv_variables())
+
+
+def _installed_versions() -> str:
+    """A line such as `numpy==2.3.1` for each library here that came from an index."""
+    lines = []
+    for library in metadata.distributions():
+        if not library.read_text("direct_url.json"):
+            public_version = library.version.partition("+")[0]
+            lines.append(f"{library.name}=={public_version}\n")
+    return "".join(lines)
+
+
+def copy_engine(target: Path) -> None:
+    """Every feature is copied, used or not, and so is the inspector, since they are imported by name."""
+
+    def omitted(folder: str, names: list[str]) -> list[str]:
+        return [
+            name for name in names if name == "__pycache__" or Path(folder, name) in _OMITTED_ENGINE_FOLDERS
+        ]
+
+    shutil.copytree(_ENGINE, target, ignore=omitted)
+    shutil.copytree(SHADERS, target / "shaders", ignore=omitted, dirs_exist_ok=True)
+    (target / build_id.BUILD_ID_FILE.name).write_text(build_id.build_id())
+
+
+def _strip_symbols(runtime: Path) -> None:
+    binaries = [
+        runtime / "python/bin/python",
+        *runtime.glob("python/lib/*/lib-dynload/*.so"),
+        *runtime.glob("libraries/llvmlite/*/*.so"),
+    ]
+    run("strip", "--strip-unneeded", *binaries)

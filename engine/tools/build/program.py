@@ -1,9 +1,7 @@
-"""The program that a player starts."""
+"""The program that a player starts: a shell script on Linux, and an .exe on Windows."""
 
 import io
-import re
 import shutil
-import struct
 import zipfile
 from importlib import resources
 from pathlib import Path
@@ -12,10 +10,12 @@ from tempfile import TemporaryDirectory
 from PIL import Image, ImageOps
 
 from engine.errors import EngineError
-from engine.tools.build.game import Game
-from engine.tools.build.system import System
+from engine.tools.build.project import GameProject
+from engine.tools.build.target_system import TargetSystem
+from engine.tools.build.windows_resources import icon_resources, version_resource
 
-_SCRIPT = """\
+_ICON_SIZE = (256, 256)
+_SHELL_SCRIPT = """\
 #!/bin/sh
 runtime="$(dirname "$(readlink -f "$0")")/runtime"
 exec "$runtime/python/bin/python" -I -B "$runtime/ecliptic_start.py" "$@"
@@ -27,69 +27,59 @@ runpy.run_path(str(pathlib.Path(sys.executable).parents[1] / "ecliptic_start.py"
 """
 _SET_RESOURCES = """
 import ctypes, os, pathlib
-folder, calls, number = pathlib.Path(os.environ["RESOURCES"]), ctypes.windll.kernel32, ctypes.c_void_p
-calls.BeginUpdateResourceW.restype = number
-update = number(calls.BeginUpdateResourceW(str(folder / "program.exe"), True))
+US_ENGLISH = 1033
+folder = pathlib.Path(os.environ["RESOURCES"])
+kernel32 = ctypes.windll.kernel32
+pointer = ctypes.c_void_p
+kernel32.BeginUpdateResourceW.restype = pointer
+update = pointer(kernel32.BeginUpdateResourceW(str(folder / "program.exe"), True))
 for file in folder.glob("*.bin"):
-    kind, name = map(int, file.stem.split("-"))
+    kind, number = map(int, file.stem.split("-"))
     data = file.read_bytes()
-    assert calls.UpdateResourceW(update, number(kind), number(name), 1033, data, len(data))
-assert calls.EndUpdateResourceW(update, False)
+    assert kernel32.UpdateResourceW(update, pointer(kind), pointer(number), US_ENGLISH, data, len(data))
+assert kernel32.EndUpdateResourceW(update, False)
 """
-_ICON, _ICON_GROUP, _VERSION = 3, 14, 16
-"""Windows' kinds of resource."""
+"""The build's own Python runs this, since only Windows, or Wine, has these functions."""
 
 
-def read_icon(game: Game) -> Image.Image | None:
+def read_icon(game: GameProject) -> Image.Image | None:
+    """The game's icon, made square."""
+    if game.icon is None:
+        return None
     try:
-        return ImageOps.pad(Image.open(game.icon).convert("RGBA"), (256, 256)) if game.icon else None
+        return ImageOps.pad(Image.open(game.icon).convert("RGBA"), _ICON_SIZE)
     except OSError:
         raise EngineError(f"{game.icon}: the icon must be a picture, such as a PNG") from None
 
 
-def add_program(game: Game, icon: Image.Image | None, system: System, root: Path) -> None:
+def add_program(game: GameProject, icon: Image.Image | None, system: TargetSystem, root: Path) -> None:
     """On Windows it is the launcher that pip gives to scripts: a program, a line naming Python, and a zip."""
-    if not system.is_windows:
-        (root / game.name).write_text(_SCRIPT)
+    if system.is_windows:
+        launcher = _windows_launcher(game, icon, system, root / "runtime")
+        (root / f"{game.name}.exe").write_bytes(launcher + _SHEBANG + _zipped_main())
+    else:
+        (root / game.name).write_text(_SHELL_SCRIPT)
         (root / game.name).chmod(0o755)
-        return
+
+
+def _windows_launcher(
+    game: GameProject, icon: Image.Image | None, system: TargetSystem, runtime: Path
+) -> bytes:
+    """distlib's launcher, with the game's icon, name and version in place of its own."""
+    new_resources = [version_resource(game.name, game.version)]
+    if icon:
+        new_resources += icon_resources(icon)
     with TemporaryDirectory() as work:
-        shutil.copyfile(str(resources.files("distlib") / "w64.exe"), program := Path(work, "program.exe"))
-        for (kind, name), data in ({(_VERSION, 1): _version(game)} | (_icons(icon) if icon else {})).items():
-            Path(work, f"{kind}-{name}.bin").write_bytes(data)
-        system.python(root / "runtime", "-c", _SET_RESOURCES, RESOURCES=work)
-        with zipfile.ZipFile(archive := io.BytesIO(), "w") as file:
-            file.writestr("__main__.py", _MAIN)
-        (root / f"{game.name}.exe").write_bytes(program.read_bytes() + _SHEBANG + archive.getvalue())
+        program = Path(work, "program.exe")
+        shutil.copyfile(str(resources.files("distlib") / "w64.exe"), program)
+        for resource in new_resources:
+            Path(work, f"{resource.kind}-{resource.number}.bin").write_bytes(resource.data)
+        system.run_python(runtime, "-c", _SET_RESOURCES, RESOURCES=work)
+        return program.read_bytes()
 
 
-def _icons(icon: Image.Image) -> dict[tuple[int, int], bytes]:
-    sides, found = (16, 32, 48, 256), {}
-    group = struct.pack("<3H", 0, 1, len(sides))
-    for name, side in enumerate(sides, 1):
-        icon.resize((side, side), Image.Resampling.LANCZOS).save(file := io.BytesIO(), "PNG")
-        found[_ICON, name] = file.getvalue()
-        group += struct.pack("<4B2HIH", side % 256, side % 256, 0, 0, 1, 32, file.tell(), name)
-    return found | {(_ICON_GROUP, 1): group}
-
-
-def _version(game: Game) -> bytes:
-    """A VS_VERSIONINFO, which Explorer shows among the file's properties."""
-    a, b, c, d = [min(int(part), 0xFFFF) for part in [*re.findall(r"[0-9]+", game.version), *"0000"][:4]]
-    fixed = struct.pack(
-        "<13I", 0xFEEF04BD, 1 << 16, *(a << 16 | b, c << 16 | d) * 2, 0x3F, 0, 0x40004, 1, 0, 0, 0
-    )
-    texts = dict.fromkeys(("FileDescription", "ProductName"), game.name)
-    texts |= dict.fromkeys(("FileVersion", "ProductVersion"), game.version)
-    strings = _block("StringFileInfo", "", _block("040904B0", "", *(_block(*each) for each in texts.items())))
-    language = _block("VarFileInfo", "", _block("Translation", struct.pack("<2H", 0x409, 1200)))
-    return _block("VS_VERSION_INFO", fixed, strings, language)
-
-
-def _block(key: str, value: str | bytes, *children: bytes) -> bytes:
-    is_text = isinstance(value, str)
-    data = (value and f"{value}\0").encode("utf-16-le") if isinstance(value, str) else value
-    body = f"{key}\0".encode("utf-16-le")
-    for part in filter(None, (data, *children)):
-        body += bytes(-(6 + len(body)) % 4) + part
-    return struct.pack("<3H", 6 + len(body), len(data) >> is_text, is_text) + body
+def _zipped_main() -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("__main__.py", _MAIN)
+    return file.getvalue()

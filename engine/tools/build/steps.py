@@ -9,113 +9,142 @@ from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 from engine.errors import EngineError
-from engine.tools.build.compiling import (
-    COMPILER,
-    START,
-    add_kernels,
-    compile_modules,
-    rehearse,
-    settle_compiler,
-)
-from engine.tools.build.game import Game
-from engine.tools.build.imports import check_declared, check_installed, imported_libraries, scripts_of
-from engine.tools.build.libraries import add_libraries, needs_of
+from engine.tools.build import compiling
+from engine.tools.build.file_references import check_files
+from engine.tools.build.file_selection import WORK_FOLDER_PREFIX
+from engine.tools.build.folders import files_in
+from engine.tools.build.home_paths import files_with_home_path
+from engine.tools.build.import_checks import check_declared, check_installed, scripts_of
+from engine.tools.build.libraries import add_libraries, requirements_of_build
 from engine.tools.build.licences import keep_font_licences, keep_licence
-from engine.tools.build.missing import check_files
 from engine.tools.build.program import add_program, read_icon
+from engine.tools.build.project import GameProject
 from engine.tools.build.python import add_python
-from engine.tools.build.replacing import carry_over, check_way_is_clear, files_in, write_manifest
-from engine.tools.build.selection import MARK
-from engine.tools.build.summary import listed, summary_of
-from engine.tools.build.system import VERSION, System
-from engine.tools.build.traces import files_with_paths
+from engine.tools.build.replacing import carry_over, check_way_is_clear, write_manifest
+from engine.tools.build.summary import short_list, summary_of
+from engine.tools.build.target_system import PYTHON_VERSION, TargetSystem
 from engine.tools.build.trimming import trim
+from engine.tools.launcher.protocol import ABOUT_FILE, ICON_FILE, AboutGame, PrecompileReport
 
-STEPS = 7
-Begin: TypeAlias = Callable[[str, Path | None], object]
+STEP_COUNT = 7
+BeginStep: TypeAlias = Callable[[str, Path | None], object]
 """Is told of each step, with a folder that grows as the step goes on, if there is one."""
 
 
-def build_game(game: Game, system: System, output: Path, begin: Begin) -> list[str]:
+def archive_of(game: GameProject, system: TargetSystem, output: Path) -> Path:
+    """Where a build's zip goes."""
+    return output / f"{game.name}-{system.name}.zip"
+
+
+def build_game(game: GameProject, system: TargetSystem, output: Path, begin_step: BeginStep) -> list[str]:
     """Returns a summary and its notes. An earlier build is replaced only once this one is whole."""
-    goal = output / game.name
-    archive = output / f"{game.name}-{system.name}.zip"
+    folder = output / game.name
+    archive = archive_of(game, system, output)
     try:
-        check_way_is_clear(goal, archive)
-        begin("Checking the game's files", None)
-        scripts = scripts_of(game)
-        check_files(game, scripts)
-        imported = imported_libraries(scripts)
-        needs = needs_of(game, imported)
-        check_declared(game, scripts, needs)
-        icon = read_icon(game)
+        check_way_is_clear(folder, archive)
+        builder = _GameBuilder(game, system, begin_step)
         output.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".building-", dir=output) as work:
+        with TemporaryDirectory(prefix=WORK_FOLDER_PREFIX, dir=output) as work:
             root = Path(work, "new", game.name)
-            notes = _add_runtime(game, needs, system, root, begin)
-            check_installed(game, scripts, root / "runtime/libraries")
-            if icon:
-                icon.save(root / "runtime/icon.png")
-            add_program(game, icon, system, root)
-            printed = _compile(game, system, root, begin)
-            notes += settle_compiler(game, printed, root, not imported.isdisjoint(COMPILER))
-            trim(game, scripts, root / "runtime")
-            begin("Zipping", Path(work, "zip"))
-            write_manifest(root)
-            for path in root.rglob("*"):  # so that any user of the player's machine can read it
-                path.chmod(path.stat().st_mode | (0o755 if path.is_dir() else 0o644))
-            zipped = shutil.make_archive(str(Path(work, "zip/all")), "zip", root.parent, game.name)
-            if goal.exists():
-                if kept := carry_over(goal, root):
-                    notes.append(f"kept in the folder, but not put in the zip: {listed(kept)}")
-                goal.rename(Path(work, "old"))
-            root.rename(goal)
-            Path(zipped).replace(archive)
-        if telling := files_with_paths(game):
-            notes.append(f"the path of your home folder is inside {listed(telling)}")
-        return [*summary_of(game), *(f"note: {note}" for note in notes)]
+            notes = builder.write(root)
+            begin_step("Zipping", Path(work, "zip"))
+            new_archive = _zip(root, Path(work, "zip"))
+            if folder.exists():
+                if added := carry_over(folder, root):
+                    notes.append(f"kept in the folder, but not put in the zip: {short_list(added)}")
+                folder.rename(Path(work, "old"))
+            root.rename(folder)
+            new_archive.replace(archive)
+        if revealing := files_with_home_path(game):
+            notes.append(f"the path of your home folder is inside {short_list(revealing)}")
+        return summary_of(game) + [f"note: {note}" for note in notes]
     except OSError as error:
         raise EngineError(f"the build stopped: {error}") from None
 
 
-def _add_runtime(game: Game, needs: list[str], system: System, root: Path, begin: Begin) -> list[str]:
-    runtime = root / "runtime"
-    licences = root / "licences"
-    begin(f"Adding Python {VERSION}", system.cache)
-    add_python(system, runtime, licences)
-    begin("Adding the libraries", runtime / "libraries")
-    notes = add_libraries(game, needs, system, runtime / "libraries", licences)
-    notes += keep_font_licences(game, licences)
-    if system.is_windows:
-        notes += keep_licence(metadata.distribution("distlib"), licences)
-    shutil.copyfile(Path(__file__).with_name(START), runtime / START)
-    about = {"name": game.name, "version": game.version, "has_icon": game.icon is not None}
-    (root / MARK).write_text(json.dumps(about))
-    return notes
+class _GameBuilder:
+    """Writes the folder of one build. Making one runs every check that needs no download."""
+
+    def __init__(self, game: GameProject, system: TargetSystem, begin_step: BeginStep) -> None:
+        self._game = game
+        self._system = system
+        self._begin_step = begin_step
+        begin_step("Checking the game's files", None)
+        self._scripts = scripts_of(game)
+        check_files(game, self._scripts)
+        self._requirements = requirements_of_build(game, self._scripts)
+        check_declared(game, self._scripts, self._requirements)
+        self._icon = read_icon(game)
+
+    def write(self, root: Path) -> list[str]:
+        """Returns notes for the developer."""
+        notes = self._add_python_and_libraries(root)
+        check_installed(self._game, self._scripts, root / "runtime/libraries")
+        self._add_launcher(root)
+        notes += self._compile(root)
+        trim(self._game, self._scripts, root / "runtime")
+        return notes
+
+    def _add_python_and_libraries(self, root: Path) -> list[str]:
+        runtime = root / "runtime"
+        licences = root / "licences"
+        self._begin_step(f"Adding Python {PYTHON_VERSION}", self._system.cache)
+        add_python(self._system, runtime, licences)
+        self._begin_step("Adding the libraries", runtime / "libraries")
+        notes = add_libraries(self._game, self._requirements, self._system, runtime, licences)
+        notes += keep_font_licences(self._game, licences)
+        if self._system.is_windows:  # The program is made from distlib's launcher.
+            notes += keep_licence(metadata.distribution("distlib"), licences)
+        return notes
+
+    def _add_launcher(self, root: Path) -> None:
+        start_script = Path(__file__).with_name(compiling.START_SCRIPT)
+        shutil.copyfile(start_script, root / "runtime" / start_script.name)
+        about = AboutGame(self._game.name, self._game.version, has_icon=self._icon is not None)
+        (root / ABOUT_FILE).write_text(json.dumps(about._asdict()))
+        if self._icon:
+            self._icon.save(root / ICON_FILE)
+        add_program(self._game, self._icon, self._system, root)
+
+    def _compile(self, root: Path) -> list[str]:
+        """Add the game, and compile it and the engine. Then remove the compiler, unless play may need it."""
+        runtime = root / "runtime"
+        self._begin_step("Compiling the modules", runtime)
+        compiling.compile_modules(self._system, runtime, "runtime")
+        self._begin_step("Adding the engine's machine code", None)
+        compiling.add_kernels(self._system, runtime)
+        self._begin_step("Playing the game, to compile its systems", None)
+        report = self._play_a_copy(root)
+        self._add_game(root)
+        compiling.compile_modules(self._system, runtime, "game")
+
+        report.uncompiled += compiling.kernels_outside_engine(self._scripts, runtime / "libraries")
+        if not compiling.needs_compiler(self._game, self._scripts, report):
+            compiling.remove_compiler(root)
+        return report.notes + compiling.notes_on_compiler(self._game, report)
+
+    def _play_a_copy(self, root: Path) -> PrecompileReport:
+        """Of all that the game writes meanwhile, only the machine code of its systems stays."""
+        before = files_in(root)
+        self._add_game(root)
+        report = compiling.precompile_systems(self._system, root / "runtime")
+        shutil.rmtree(root / "game")
+        for name in files_in(root) - before:
+            if not name.startswith("runtime/cache/systems/"):
+                (root / name).unlink()
+        return report
+
+    def _add_game(self, root: Path) -> None:
+        for name in self._game.files:
+            path = root / "game" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(self._game.read(name))
 
 
-def _compile(game: Game, system: System, root: Path, begin: Begin) -> list[str]:
-    """Returns what the rehearsal printed. Of what it writes, only compiled code stays."""
-    runtime = root / "runtime"
-    begin("Compiling the modules", runtime)
-    compile_modules(system, runtime, "runtime")
-    begin("Adding the engine's machine code", None)
-    add_kernels(system, runtime)
-    begin("Playing the game, to compile its systems", None)
-    before = files_in(root)
-    _add_game(game, root)
-    printed = rehearse(system, runtime)
-    shutil.rmtree(root / "game")
-    for name in files_in(root) - before:
-        if not name.startswith("runtime/cache/"):
-            (root / name).unlink()
-    _add_game(game, root)
-    compile_modules(system, runtime, "game")
-    return printed
-
-
-def _add_game(game: Game, root: Path) -> None:
-    for name in game.files:
-        path = root / "game" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(game.read(name))
+def _zip(root: Path, folder: Path) -> Path:
+    """Returns the zip, which it writes in `folder`."""
+    write_manifest(root)
+    for path in root.rglob("*"):  # Any user of the player's machine must be able to read it.
+        permissions = 0o755 if path.is_dir() else 0o644
+        path.chmod(path.stat().st_mode | permissions)
+    return Path(shutil.make_archive(str(folder / "all"), "zip", root.parent, root.name))

@@ -1,14 +1,19 @@
-"""ecliptic build"""
+"""`ecliptic build`: the options. `engine.tools.build` does the work."""
 
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from engine.errors import require, require_choice, suggest
-from engine.tools.cli import setup
+from engine.tools.cli.apps import samples
+
+if TYPE_CHECKING:
+    from engine.tools.build.project import GameProject
+
+_MODULES_OF_BUILD_EXTRA = ("distlib", "packaging", "pathspec", "rattler", "uv", "yaml")
 
 
 def build(
@@ -19,31 +24,35 @@ def build(
     ] = None,
 ) -> None:
     """Make a folder and a zip that run with no Python installed."""
-    system = (system or ("windows" if sys.platform == "win32" else "linux")).lower()
-    require_choice("--for", system, ("linux", "windows"))
-    has_tools = all(map(find_spec, ("distlib", "packaging", "pathspec", "rattler", "uv", "yaml")))
-    require(has_tools, 'building needs the `build` extra: in Ecliptic\'s folder, pip install ".[build]"')
-    from engine.tools.build.game import from_folder, from_sample
-    from engine.tools.build.steps import STEPS, build_game
-    from engine.tools.build.system import System
-    from engine.tools.cli.progress import Progress
+    if not system:
+        system = "windows" if sys.platform == "win32" else "linux"
+    require_choice("--for", system.lower(), ("linux", "windows"))
+    require(
+        all(map(find_spec, _MODULES_OF_BUILD_EXTRA)),
+        'building needs the `build` extra: in Ecliptic\'s folder, pip install ".[build]"',
+    )
+    from engine.tools.build.steps import STEP_COUNT, archive_of, build_game
+    from engine.tools.build.target_system import TargetSystem
+    from engine.tools.cli.progress import StepProgress
 
     output = output.resolve()
-    known = setup.samples()
-    is_sample = game.lower() in known and not Path(game, "main.py").exists()
-    require(
-        is_sample or Path(game).is_dir(), f"there is no folder or sample named {game!r}{suggest(game, known)}"
-    )
-    made = (
-        from_sample(known[game.lower()], [*known]) if is_sample else from_folder(Path(game).resolve(), output)
-    )
-    progress = Progress(STEPS)
+    project = _find_project(game, output)
+    target = TargetSystem(system.lower())
+    progress = StepProgress(STEP_COUNT)
     with progress.shown():
-        notes = build_game(made, System(system), output, progress.begin)
-    archive = output / f"{made.name}-{system}.zip"
-    print(
-        *notes,
-        f"Built {output / made.name}",
-        f"and {archive}, {archive.stat().st_size / 1e6:.0f} MB",
-        sep="\n",
-    )
+        summary = build_game(project, target, output, progress.begin_step)
+    archive = archive_of(project, target, output)
+    print("\n".join(summary))
+    print(f"Built {output / project.name}")
+    print(f"and {archive}, {archive.stat().st_size / 1e6:.0f} MB")
+
+
+def _find_project(game: str, output: Path) -> "GameProject":
+    """A folder with a main.py comes before a sample of the same name."""
+    from engine.tools.build.project import from_folder, from_sample
+
+    installed = samples()
+    if game.lower() in installed and not Path(game, "main.py").exists():
+        return from_sample(installed[game.lower()], list(installed))
+    require(Path(game).is_dir(), f"there is no folder or sample named {game!r}{suggest(game, installed)}")
+    return from_folder(Path(game).resolve(), output)

@@ -1,4 +1,4 @@
-"""ecliptic doctor"""
+"""`ecliptic doctor`: the options. `engine.tools.doctor` does the work."""
 
 from pathlib import Path
 from typing import Annotated

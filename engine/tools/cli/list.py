@@ -1,10 +1,11 @@
-"""ecliptic list"""
+"""`ecliptic list`: the installed samples."""
 
-from engine.tools.cli.setup import samples
+from engine.tools.cli.apps import samples
 
 
 def list_samples() -> None:
     """List the samples."""
-    for name, point in samples().items():
-        summary = (point.load().__doc__ or "").strip().partition("\n")[0]
+    for name, entry_point in samples().items():
+        docstring = entry_point.load().__doc__ or ""
+        summary = docstring.strip().partition("\n")[0]
         print(f"{name:10} {summary}")

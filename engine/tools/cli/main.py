@@ -30,18 +30,20 @@ commands = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (play, edit, run, render, list_samples, check, view, new, build, schema, doctor):
-    commands.command(command.__name__.removesuffix("_samples"))(command)
+    name = "list" if command is list_samples else command.__name__
+    commands.command(name)(command)
 
 
 def main() -> None:
     """A user's mistake gets a short message and status 2. A fault in their own code keeps its traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows takes only cp1252
+        sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows takes only cp1252.
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         commands()
     except EngineError as error:
-        if any(Path(frame.filename) in USER_FILES for frame in traceback.extract_tb(error.__traceback__)):
+        frames = traceback.extract_tb(error.__traceback__)
+        if any(Path(frame.filename) in USER_FILES for frame in frames):
             raise
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

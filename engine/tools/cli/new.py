@@ -1,4 +1,4 @@
-"""ecliptic new"""
+"""`ecliptic new`: copying the template, under the name of the new game."""
 
 import os
 import re
@@ -13,25 +13,16 @@ from engine.app.app import App
 from engine.errors import EngineError, require
 from engine.tools.cli.schema import schema_text
 
-FILES = ("main.py", "scene.toml", "test_main.py", "README.md", "pyproject.toml")
+_TEMPLATE_FILES = ("main.py", "scene.toml", "test_main.py", "README.md", "pyproject.toml")
+_TEMPLATE_NAME = "mygame"
+_TEMPLATE_TITLE = "My game"
+_BUILDS_OWN_FOLDERS = ("game", "runtime", "licences")
+_LONGEST_TITLE = 40
 
 
 def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put it.")]) -> None:
     """Write a small working game to start from. It never overwrites anything."""
-    texts = {
-        name: (resources.files("engine.tools.cli") / "template" / name).read_text("utf-8") for name in FILES
-    }
-    name = re.sub(r"[^A-Za-z0-9]+", "-", folder.resolve().name).strip("-")
-    if name.lower() in ("", "game", "runtime", "licences"):  # a build has folders of these names
-        name = "mygame"
-    title = " ".join(re.findall(r"[^\W_]+", folder.resolve().name))[:40].capitalize() or "My game"
-    texts["pyproject.toml"] = texts["pyproject.toml"].replace("mygame", name)
-    # Other people's games will have the same name, and may meet this one on a player's machine.
-    texts["main.py"] = texts["main.py"].replace("mygame", f"{name}-{secrets.token_hex(3)}")
-    for titled in ("main.py", "README.md"):
-        texts[titled] = texts[titled].replace("My game", title)
-    with App() as app:
-        texts["scene.schema.json"] = schema_text(app)
+    texts = _texts_of_game(folder.resolve().name)
     taken = [name for name in texts if os.path.lexists(folder / name)]
     require(
         not taken, f"{folder} has {', '.join(taken)} already, so nothing was written; choose another folder"
@@ -44,3 +35,23 @@ def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put
     except OSError as error:
         raise EngineError(f"{folder}: can't write there: {error.strerror}") from None
     print(f"Wrote a game in {folder}. From there, play it with `python main.py` and test it with `pytest`.")
+
+
+def _texts_of_game(folder_name: str) -> dict[str, str]:
+    """The text of each file, by its name."""
+    name = re.sub(r"[^A-Za-z0-9]+", "-", folder_name).strip("-")
+    if not name or name.lower() in _BUILDS_OWN_FOLDERS:
+        name = _TEMPLATE_NAME
+    # Other people's games will have the same name, and may meet this one on a player's machine.
+    identity = f"{name}-{secrets.token_hex(3)}"
+    words = re.findall(r"[^\W_]+", folder_name)
+    title = " ".join(words)[:_LONGEST_TITLE].capitalize() or _TEMPLATE_TITLE
+
+    template = resources.files("engine.tools.cli") / "template"
+    texts = {file: (template / file).read_text("utf-8") for file in _TEMPLATE_FILES}
+    texts["pyproject.toml"] = texts["pyproject.toml"].replace(_TEMPLATE_NAME, name)
+    texts["main.py"] = texts["main.py"].replace(_TEMPLATE_NAME, identity).replace(_TEMPLATE_TITLE, title)
+    texts["README.md"] = texts["README.md"].replace(_TEMPLATE_TITLE, title)
+    with App() as app:
+        texts["scene.schema.json"] = schema_text(app)
+    return texts

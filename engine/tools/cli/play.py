@@ -1,42 +1,43 @@
-"""ecliptic play"""
+"""`ecliptic play`: a scene in a window."""
 
 from typing import Annotated
 
 import typer
 
-from engine.tools.cli import setup
+from engine.tools.cli import options
+from engine.tools.cli.apps import SceneRequest, open_scene
 
 
 def play(
-    scene: setup.Scene = "matrices",
-    plugin: setup.Plugins = None,
-    script: setup.Script = None,
-    bindings: setup.Bindings = None,
-    record: setup.Record = None,
-    replay: setup.Replay = None,
-    seed: setup.Seed = 0,
-    size: setup.Size = "1280x720",
-    quality: setup.QualityName = "auto",
+    scene: options.Scene = "matrices",
+    plugin: options.Plugins = None,
+    script: options.Script = None,
+    bindings: options.Bindings = None,
+    record: options.Record = None,
+    replay: options.Replay = None,
+    seed: options.Seed = 0,
+    size: options.Size = options.DEFAULT_SIZE,
+    quality: options.QualityName = "auto",
     history: Annotated[float, typer.Option(min=0, help="Megabytes of the past to keep for rewinding.")] = 0,
-    count: setup.Count = None,
-    plan: setup.FloorPlan = None,
+    count: options.Count = None,
+    plan: options.FloorPlan = None,
 ) -> None:
     """Play a scene in a window. Saved edits to its files show at once."""
-    with setup.build(
-        scene,
-        plugin,
+    request = SceneRequest(
+        scene=scene,
+        plugins=plugin,
         script=script,
         bindings=bindings,
         record=record,
         replay=replay,
-        seed=seed,
-        size=setup.parse_size(size),
-        quality=quality,
-        options={"count": count, "plan": plan},
-    ) as (app, _):
-        app.runtime.overridden = ("size", "full_screen") * (size != "1280x720") + ("quality",) * (
-            quality != "auto"
-        )
+        sample_options={"count": count, "plan": plan},
+    )
+    with open_scene(request, seed=seed, size=options.parse_size(size), quality=quality) as (app, _):
+        # An option that was given comes before the player's stored setting.
+        if size != options.DEFAULT_SIZE:
+            app.runtime.overridden += ("size", "full_screen")
+        if quality != "auto":
+            app.runtime.overridden += ("quality",)
         if history:
             app.keep_history(history)
         app.run()

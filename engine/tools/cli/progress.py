@@ -10,30 +10,33 @@ from pathlib import Path
 from rich.console import Console
 from rich.status import Status
 
+# How often to report.
 _SECONDS_ON_A_TERMINAL = 1.0
 _SECONDS_IN_A_LOG = 10.0
 
 
-class Progress:
+class StepProgress:
     """Numbers the steps, and says how long the present one has taken and how much it has written."""
 
-    def __init__(self, steps: int) -> None:
+    def __init__(self, step_count: int) -> None:
         self._console = Console(stderr=True, highlight=False, markup=False)
-        self._steps = steps
-        self._number = 0
+        self._step_count = step_count
+        self._step_number = 0
         self._began = time.monotonic()
         self._folder: Path | None = None
         self._size_before = 0
 
-    def begin(self, step: str, folder: Path | None = None) -> None:
-        self._number += 1
+    def begin_step(self, step: str, folder: Path | None = None) -> None:
+        """`folder` is where the step writes."""
+        self._step_number += 1
         self._began = time.monotonic()
         self._size_before = _size_of(folder)
         self._folder = folder
-        self._console.print(f"{self._number}/{self._steps} {step}")
+        self._console.print(f"{self._step_number}/{self._step_count} {step}")
 
     @contextmanager
     def shown(self) -> Iterator[None]:
+        """Report from another thread, until the block ends."""
         ended = threading.Event()
         with self._console.status("", spinner="line") as status:
             reporter = threading.Thread(target=self._report, args=(status, ended))
@@ -50,7 +53,8 @@ class Progress:
             seconds = time.monotonic() - self._began
             line = f"{seconds:.0f} s"
             if self._folder:
-                line += f", {max(_size_of(self._folder) - self._size_before, 0) / 1e6:.1f} MB written"
+                written = max(_size_of(self._folder) - self._size_before, 0)
+                line += f", {written / 1e6:.1f} MB written"
             if self._console.is_terminal:
                 status.update(line)
             elif seconds >= period / 2:
@@ -58,9 +62,11 @@ class Progress:
 
 
 def _size_of(folder: Path | None) -> int:
+    if folder is None:
+        return 0
     size = 0
-    for parent, _, names in os.walk(folder) if folder else ():
+    for parent, _, names in os.walk(folder):
         for name in names:
-            with suppress(OSError):  # it has gone meanwhile
+            with suppress(OSError):  # It has gone meanwhile.
                 size += os.lstat(os.path.join(parent, name)).st_size
     return size

@@ -1,4 +1,4 @@
-"""ecliptic render"""
+"""`ecliptic render`: a picture or a clip of a scene, with no window."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,71 +8,76 @@ import typer
 
 from engine.app.app import App
 from engine.errors import require
-from engine.maths.vec import Array
 from engine.platform.sound import SAMPLE_RATE
-from engine.tools.cli import setup
+from engine.tools.cli import options
+from engine.tools.cli.apps import SceneRequest, open_scene
 
-CLIP_SECONDS = 3
+_DEFAULT_CLIP_SECONDS = 3
 
 
 def render(
-    scene: setup.Scene,
+    scene: options.Scene,
     output: Annotated[
         Path, typer.Option("--output", "-o", help="A .png or .jpg picture, or a .gif, .webp or .mp4 clip.")
     ],
-    ticks: setup.Ticks = None,
-    size: setup.Size = "1280x720",
+    ticks: options.Ticks = None,
+    size: options.Size = options.DEFAULT_SIZE,
     fps: Annotated[int, typer.Option(min=1, max=60, help="A clip's frames a second.")] = 30,
-    quality: setup.QualityName = "high",
-    plugin: setup.Plugins = None,
-    script: setup.Script = None,
-    bindings: setup.Bindings = None,
-    replay: setup.Replay = None,
-    seed: setup.Seed = 0,
-    count: setup.Count = None,
-    plan: setup.FloorPlan = None,
+    quality: options.QualityName = "high",
+    plugin: options.Plugins = None,
+    script: options.Script = None,
+    bindings: options.Bindings = None,
+    replay: options.Replay = None,
+    seed: options.Seed = 0,
+    count: options.Count = None,
+    plan: options.FloorPlan = None,
 ) -> None:
     """Draw the picture after some ticks, or a clip of them. It needs no display."""
-    from engine.tools.cli import pictures
+    from engine.tools.cli import media_files
 
-    is_clip = pictures.is_clip(output)
-    with setup.build(
-        scene,
-        plugin,
+    is_clip = media_files.is_clip(output)
+    width, height = options.parse_size(size)
+    request = SceneRequest(
+        scene=scene,
+        plugins=plugin,
         script=script,
         bindings=bindings,
         replay=replay,
-        seed=seed,
-        size=setup.parse_size(size),
-        quality=quality,
-        options={"count": count, "plan": plan},
-    ) as (app, recorded):
+        sample_options={"count": count, "plan": plan},
+    )
+    with open_scene(request, seed=seed, size=(width, height), quality=quality) as (app, replay_ticks):
         app.runtime.start(has_player=False)
         if ticks is None:
-            ticks = recorded if replay else CLIP_SECONDS * app.clock.rate * is_clip
+            ticks = _DEFAULT_CLIP_SECONDS * app.clock.rate if is_clip and not replay else replay_ticks
         if is_clip:
-            frames = max(1, round(ticks * fps / app.clock.rate))
-            width, height = setup.parse_size(size)
-            fits = output.suffix.lower() == ".mp4" or frames * width * height <= pictures.MAX_CLIP_PIXELS
-            require(
-                fits, "that clip is too large to hold in memory; use a smaller --size, fewer --ticks, or .mp4"
-            )
-            heard: list[Array] | None = [] if output.suffix.lower() == ".mp4" else None
-            pictures.write_clip(output, _frames(app, ticks, frames, fps, heard), frames, fps, heard)
+            _render_clip(app, output, ticks, fps, width * height)
         else:
             app.step(ticks)
-            pictures.write_still(output, app.screenshot())
+            media_files.write_still(output, app.screenshot())
     print(f"wrote {output}")
 
 
-def _frames(app: App, ticks: int, frames: int, fps: int, heard: list[Array] | None) -> Iterator[Array]:
-    """It adds each frame's sound to `heard`."""
-    done = 0
-    for frame in range(1, frames + 1):
-        due = ticks * frame // frames
-        app.step(due - done)
-        done = due
-        if heard is not None:
-            samples = SAMPLE_RATE * frame // fps - SAMPLE_RATE * (frame - 1) // fps
-            heard.append(app.runtime.listen(samples / SAMPLE_RATE, advance=False))
-        yield app.screenshot()
+def _render_clip(app: App, output: Path, ticks: int, fps: int, pixels_per_frame: int) -> None:
+    from engine.tools.cli.media_files import MAX_CLIP_PIXELS, ClipFrame, is_video, write_clip
+
+    frame_count = max(1, round(ticks * fps / app.clock.rate))
+    require(
+        is_video(output) or frame_count * pixels_per_frame <= MAX_CLIP_PIXELS,
+        "that clip is too large to hold in memory; use a smaller --size, fewer --ticks, or .mp4",
+    )
+
+    def frames() -> Iterator[ClipFrame]:
+        for frame in range(frame_count):
+            app.step(_share_of(frame, ticks, frame_count))
+            sound = None
+            if is_video(output):
+                sample_count = _share_of(frame, SAMPLE_RATE, fps)
+                sound = app.runtime.listen(sample_count / SAMPLE_RATE, advance=False)
+            yield ClipFrame(app.screenshot(), sound)
+
+    write_clip(output, frames(), frame_count, fps)
+
+
+def _share_of(frame: int, total: int, frame_count: int) -> int:
+    """A frame's part of a total that is spread evenly, in whole numbers, over every `frame_count` frames."""
+    return total * (frame + 1) // frame_count - total * frame // frame_count

@@ -1,4 +1,4 @@
-"""ecliptic run"""
+"""`ecliptic run`: a scene with no window, for scripts and tests."""
 
 import json
 import sys
@@ -7,58 +7,71 @@ from typing import Annotated
 
 import typer
 
+from engine.app.app import App
 from engine.ecs.base_world import internals
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.world import World
 from engine.errors import require
 from engine.graphics.view import camera_view
-from engine.tools.cli import setup
+from engine.tools.cli import options
+from engine.tools.cli.apps import SceneRequest, open_scene
 
 
 def run(
-    scene: setup.Scene,
-    ticks: setup.Ticks = None,
+    scene: options.Scene,
+    ticks: options.Ticks = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the matrices as one JSON object.")] = False,
-    plugin: setup.Plugins = None,
-    script: setup.Script = None,
-    bindings: setup.Bindings = None,
-    record: setup.Record = None,
-    replay: setup.Replay = None,
-    seed: setup.Seed = 0,
-    count: setup.Count = None,
-    plan: setup.FloorPlan = None,
+    plugin: options.Plugins = None,
+    script: options.Script = None,
+    bindings: options.Bindings = None,
+    record: options.Record = None,
+    replay: options.Replay = None,
+    seed: options.Seed = 0,
+    count: options.Count = None,
+    plan: options.FloorPlan = None,
 ) -> None:
     """Run a scene with no window and no OpenGL, and print where things end up."""
     require(ticks is not None or replay, "say how long to run, with --ticks N or --replay FILE")
-    with (
-        redirect_stdout(sys.stderr if as_json else sys.stdout),  # a plugin's prints stay out of the JSON
-        setup.build(
-            scene,
-            plugin,
-            script=script,
-            bindings=bindings,
-            record=record,
-            replay=replay,
-            seed=seed,
-            options={"count": count, "plan": plan},
-        ) as (app, recorded),
-    ):
+    request = SceneRequest(
+        scene=scene,
+        plugins=plugin,
+        script=script,
+        bindings=bindings,
+        record=record,
+        replay=replay,
+        sample_options={"count": count, "plan": plan},
+    )
+    games_output = sys.stderr if as_json else sys.stdout  # What a plugin prints stays out of the JSON.
+    with redirect_stdout(games_output), open_scene(request, seed=seed) as (app, replay_ticks):
         app.runtime.start(has_player=False)
-        app.step(recorded if ticks is None else ticks)
-        world, view = app.world, camera_view(app.world)
-        named = {
-            name: e for e, name in sorted(internals(world).store.names.items()) if world.has(e, Transform)
-        }
-        matrices = dict(zip(named, world.world_matrices(list(named.values())).tolist(), strict=True))
-        result = {
-            "tick": app.tick,
-            "entities": {name: {"world": matrix} for name, matrix in matrices.items()},
-            "view": view.matrix.tolist(),
-            "projection": view.projection.tolist(),
-        }
-        summary = f"tick {app.tick}, {len(world)} entities, checksum {app.checksum()}" if not as_json else ""
-    if as_json:
-        print(json.dumps(result))
-        return
-    print(summary)
+        app.step(replay_ticks if ticks is None else ticks)
+        result = _as_json(app) if as_json else _as_table(app)
+    print(result)
+
+
+def _as_json(app: App) -> str:
+    view = camera_view(app.world)
+    result = {
+        "tick": app.tick,
+        "entities": {name: {"world": matrix} for name, matrix in _matrices_by_name(app.world).items()},
+        "view": view.matrix.tolist(),
+        "projection": view.projection.tolist(),
+    }
+    return json.dumps(result)
+
+
+def _as_table(app: App) -> str:
+    matrices = _matrices_by_name(app.world)
+    lines = [f"tick {app.tick}, {len(app.world)} entities, checksum {app.checksum()}"]
     for name, matrix in matrices.items():
-        print(f"{name:24}" + "".join(f"{value:12.3f}" for value in matrix[3][:3]))
+        x, y, z, _ = matrix[3]
+        lines.append(f"{name:24}{x:12.3f}{y:12.3f}{z:12.3f}")
+    return "\n".join(lines)
+
+
+def _matrices_by_name(world: World) -> dict[str, list[list[float]]]:
+    """The world matrix of each entity that has a name and a Transform, the oldest first."""
+    names = sorted(internals(world).store.names.items())
+    entities = {name: entity for entity, name in names if world.has(entity, Transform)}
+    matrices = world.world_matrices(list(entities.values())).tolist()
+    return dict(zip(entities, matrices, strict=True))

@@ -1,18 +1,18 @@
-"""ecliptic schema"""
+"""`ecliptic schema`: what scene files may hold, for a text editor to complete and check."""
 
 import json
 
 from engine.app.app import App
 from engine.ecs.base_world import internals
 from engine.persistence.scenes.schema import scene_schema
-from engine.tools.cli import setup
-from engine.tools.cli.plugins import Plugins
+from engine.tools.cli import options
+from engine.tools.cli.plugins import UserPlugins
 
 
-def schema(plugin: setup.Plugins = None) -> None:
+def schema(plugin: options.Plugins = None) -> None:
     """Print a JSON Schema of scene files, for editors, with your plugins' components too."""
     with App() as app:
-        Plugins(app, plugin or ())
+        UserPlugins(app, plugin or ())
         print(schema_text(app))
 
 

@@ -1,82 +1,120 @@
-"""The options of a built game's program."""
+"""The options of a built game's program, and running the game as they say."""
 
 import argparse
 import json
 import os
 import runpy
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from engine.app.app import App
 from engine.app.launch import LAUNCH
 from engine.errors import EngineError
 from engine.persistence.replay.recording import Recording
-from engine.tools.launcher.crashes import Watch
-
-TICKS = 60
-"""How long a check plays for."""
+from engine.tools.launcher.crashes import CrashReporter
+from engine.tools.launcher.protocol import ABOUT_FILE, CHECK_TICKS, ICON_FILE, PRECOMPILE_OPTION, AboutGame
 
 
-class _Finished(BaseException):
-    """Whatever follows `run` in the game's code is no part of a check."""
+class _SkipRestOfGame(BaseException):
+    """Ends a run that has no player, so that whatever follows `app.run()` in the game's code is skipped."""
 
 
 def main(root: Path) -> int:
-    about = json.loads((root / "runtime/game.json").read_bytes())
-    parser = argparse.ArgumentParser(about["name"], allow_abbrev=False)
-    parser.add_argument("--version", action="version", version=f"{about['name']} {about['version']}")
-    parser.add_argument(
-        "--check", action="store_true", help=f"play {TICKS} ticks, draw, and print a checksum"
-    )
-    parser.add_argument(
-        "--replay", type=lambda path: Path(path).absolute(), help="replay a crash's recording"
-    )
-    parser.add_argument("--rehearse", action="store_true", help=argparse.SUPPRESS)
-    options, others = parser.parse_known_args()
-    for system in ("X11", "WAYLAND"):  # by which a desktop groups windows
-        os.environ.setdefault(f"SDL_VIDEO_{system}_WMCLASS", about["name"])
-    watch = Watch(about["name"], about["version"], root)
-
-    rehearsal = None
-    if options.rehearse:
-        from engine.tools.launcher.rehearsal import Rehearsal
-
-        rehearsal = Rehearsal(root / "game")
-
-    def run(app: App) -> None:
-        runtime = app.runtime
-        app.window.icon = app.window.icon or (root / "runtime/icon.png" if about["has_icon"] else None)
-        if recording:
-            runtime.timeline.play(recording)
-        if rehearsal:
-            rehearsal.play(app)
-        elif options.check:
-            app.runtime.start(has_player=False)
-            app.step(recording.ticks if recording else TICKS)
-            app.screenshot()
-            print(f"tick {app.tick}, checksum {app.checksum()}")
-        else:
-            watch.record(runtime.timeline)
-            return runtime.play()
-        raise _Finished
-
-    def play() -> None:
-        os.chdir(root / "game")
-        sys.argv[1:], sys.path[:0] = others, [str(root / "game")]
-        runpy.run_path(str(root / "game/main.py"), run_name="__main__")
-
+    """Run the build that is in a folder. Returns the exit status."""
+    about = AboutGame(**json.loads((root / ABOUT_FILE).read_bytes()))
+    parser = _option_parser(about)
+    options, games_arguments = parser.parse_known_args()
     try:
         recording = Recording(options.replay) if options.replay else None
     except EngineError as error:
         parser.error(str(error))
-    LAUNCH.is_built = True
-    LAUNCH.name = about["name"]
-    LAUNCH.run = run
-    LAUNCH.seed = recording.seed if recording else None
-    if not (options.check or options.rehearse):
-        return watch.over(play)
-    try:
-        play()
-    except _Finished:
-        return 0
-    raise EngineError("main.py ended without calling app.run()")
+    sys.argv[1:] = games_arguments
+    for variable in ("SDL_VIDEO_X11_WMCLASS", "SDL_VIDEO_WAYLAND_WMCLASS"):
+        os.environ.setdefault(variable, about.name)  # A desktop groups windows by this.
+
+    launcher = _Launcher(root, about, recording)
+    if options.precompile:
+        launcher.precompile()
+    elif options.check:
+        launcher.check()
+    else:
+        return launcher.play()
+    return 0
+
+
+def _option_parser(about: AboutGame) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(about.name, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"{about.name} {about.version}")
+    parser.add_argument(
+        "--check", action="store_true", help=f"play {CHECK_TICKS} ticks, draw, and print a checksum"
+    )
+    parser.add_argument(
+        "--replay", type=lambda path: Path(path).absolute(), help="replay a crash's recording"
+    )
+    parser.add_argument(PRECOMPILE_OPTION, action="store_true", help=argparse.SUPPRESS)
+    return parser
+
+
+class _Launcher:
+    """The three ways to run a built game."""
+
+    def __init__(self, root: Path, about: AboutGame, recording: Recording | None) -> None:
+        self._root = root
+        self._about = about
+        self._recording = recording
+
+    def play(self) -> int:
+        """Run it in a window. Returns the exit status."""
+        reporter = CrashReporter(self._about.name, self._about.version, self._root)
+
+        def open_window(app: App) -> None:
+            reporter.record(app.runtime.timeline)
+            app.runtime.play()
+
+        return reporter.run(lambda: self._run_main_py(open_window))
+
+    def check(self) -> None:
+        def print_checksum(app: App) -> None:
+            app.runtime.start(has_player=False)
+            app.step(self._recording.ticks if self._recording else CHECK_TICKS)
+            app.screenshot()
+            print(f"tick {app.tick}, checksum {app.checksum()}")
+
+        self._run_without_player(print_checksum)
+
+    def precompile(self) -> None:
+        from engine.tools.launcher.precompiling import Precompiler
+
+        precompiler = Precompiler(self._root / "game")
+        self._run_without_player(lambda app: print(precompiler.play(app).to_text()))
+
+    def _run_without_player(self, use_app: Callable[[App], object]) -> None:
+        def use_app_and_stop(app: App) -> None:
+            use_app(app)
+            raise _SkipRestOfGame
+
+        try:
+            self._run_main_py(use_app_and_stop)
+        except _SkipRestOfGame:
+            return
+        raise EngineError("main.py ended without calling app.run()")
+
+    def _run_main_py(self, use_app: Callable[[App], object]) -> None:
+        """`use_app` is called in place of `App.run`."""
+
+        def run(app: App) -> None:
+            if self._about.has_icon and not app.window.icon:
+                app.window.icon = self._root / ICON_FILE
+            if self._recording:
+                app.runtime.timeline.play(self._recording)
+            use_app(app)
+
+        LAUNCH.is_built = True
+        LAUNCH.name = self._about.name
+        LAUNCH.run = run
+        LAUNCH.seed = self._recording.seed if self._recording else None
+        folder = self._root / "game"
+        os.chdir(folder)
+        sys.path.insert(0, str(folder))
+        runpy.run_path(str(folder / "main.py"), run_name="__main__")

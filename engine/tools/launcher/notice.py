@@ -5,13 +5,15 @@ from contextlib import suppress
 
 import pygame
 
-WIDTH, MARGIN = 720, 24
+_WIDTH = 720
+_MARGIN = 24
+_FONT_SIZE = 24
 _CLOSING_KEYS = (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_ESCAPE)
 
 
 def show(title: str, message: str) -> None:
     """On Linux we draw it: SDL's box needs X's bitmap fonts or zenity, which some desktops lack."""
-    with suppress(pygame.error):  # there is no display
+    with suppress(pygame.error):  # There may be no display.
         if sys.platform == "linux":
             _draw_until_closed(title, message)
         else:
@@ -20,9 +22,9 @@ def show(title: str, message: str) -> None:
 
 def _draw_until_closed(title: str, message: str) -> None:
     pygame.display.init()
-    if pygame.display.get_driver() in ("dummy", "offscreen"):  # nobody could close it
+    if pygame.display.get_driver() in ("dummy", "offscreen"):  # Nobody could close it.
         return
-    page = _page(f"{message}\n\nPress Enter to close this.")
+    page = _render_page(f"{message}\n\nPress Enter to close this.")
     pygame.display.set_caption(title)
     screen = pygame.display.set_mode(page.size)
     while True:
@@ -33,13 +35,13 @@ def _draw_until_closed(title: str, message: str) -> None:
             return
 
 
-def _page(message: str) -> pygame.Surface:
+def _render_page(message: str) -> pygame.Surface:
     pygame.font.init()
-    font = pygame.font.Font(None, 24)
-    font.set_linesize(24)
+    font = pygame.font.Font(None, _FONT_SIZE)
+    font.set_linesize(_FONT_SIZE)
     printable = "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in message)
-    words = font.render(printable, True, "gray92", wraplength=WIDTH - 2 * MARGIN)
-    page = pygame.Surface((WIDTH, words.height + 2 * MARGIN))
+    words = font.render(printable, True, "gray92", wraplength=_WIDTH - 2 * _MARGIN)
+    page = pygame.Surface((_WIDTH, words.height + 2 * _MARGIN))
     page.fill("gray16")
-    page.blit(words, (MARGIN, MARGIN))
+    page.blit(words, (_MARGIN, _MARGIN))
     return page

@@ -1,4 +1,4 @@
-"""Recognising files that are the maker's own, and no part of the game."""
+"""Recognising secrets, recordings, saved games and tests, which a build leaves out."""
 
 import ast
 import re
@@ -25,29 +25,38 @@ _TOKEN = re.compile(
 _RECORDING = re.compile(rb'{"ecliptic": ?"recording"')
 _SAVE = re.compile(rb'{"ecliptic": ?"save"')
 _BYTES_SEARCHED = 1 << 18
+_HEADER_BYTES = 64
 
 
 def why_private(path: Path) -> str | None:
     """What the file is, if it must not be handed out. Its contents count, whatever its name."""
-    if any(fnmatchcase(path.name.lower(), pattern) for pattern in _SECRET_NAMES):
+    if _is_secret(path):
         return "a key or a secret"
-    with path.open("rb") as file:
-        start = file.read(_BYTES_SEARCHED)
-    if _PRIVATE_KEY.search(start.replace(b"\0", b"")):  # which finds one in UTF-16 too
-        return "a key or a secret"
-    if _BINARY_KEY.match(start) or _TOKEN.search(start):
-        return "a key or a secret"
-    if _RECORDING.match(start):
+    if is_recording(path):
         return "a recording"
     if is_saved_game(path):
         return "a saved game"
     return None
 
 
+def _is_secret(path: Path) -> bool:
+    if any(fnmatchcase(path.name.lower(), pattern) for pattern in _SECRET_NAMES):
+        return True
+    with path.open("rb") as file:
+        start = file.read(_BYTES_SEARCHED)
+    without_zeros = start.replace(b"\0", b"")  # This finds a key in UTF-16 too.
+    return bool(_PRIVATE_KEY.search(without_zeros) or _BINARY_KEY.match(start) or _TOKEN.search(start))
+
+
+def is_recording(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_RECORDING.match(file.read(_HEADER_BYTES)))
+
+
 def is_saved_game(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive, archive.open(STATE) as state:
-            return bool(_SAVE.match(state.read(64)))
+            return bool(_SAVE.match(state.read(_HEADER_BYTES)))
     except (zipfile.BadZipFile, KeyError, RuntimeError, NotImplementedError):
         return False
 

@@ -1,7 +1,10 @@
 """What a build learns by playing a game: whether it can do without the compiler."""
 
+from pathlib import Path
+
 import pytest
 
+from engine.tools.launcher.protocol import PrecompileReport
 from support import forked_python, write
 
 GAME = """
@@ -48,13 +51,15 @@ def later(world, key, value):
 add(1)
 app.world.spawn(Transform())
 """
-REHEARSE = """
+PRECOMPILE = """
 import runpy
 from pathlib import Path
-from engine.tools.launcher.rehearsal import Rehearsal
+from engine.tools.launcher.precompiling import Precompiler
 folder = Path("game").absolute()
-rehearsal = Rehearsal(folder)
-rehearsal.play(runpy.run_path(str(folder / "main.py"))["app"])
+precompiler = Precompiler(folder)
+report = precompiler.play(runpy.run_path(str(folder / "main.py"))["app"])
+for sentence in report.notes + report.uncompiled + report.may_change:
+    print(sentence)
 """
 
 
@@ -85,8 +90,42 @@ rehearsal.play(runpy.run_path(str(folder / "main.py"))["app"])
     ],
 )
 def test_it_says_which_system_may_need_compiling_later(later, warning):
-    """`later` is code that the rehearsal never runs. An empty warning means that there must be none."""
+    """`later` is code that the build never runs. An empty warning means that there must be none."""
     write("game/main.py", GAME.format(later=later))
-    printed = forked_python(write("rehearse.py", REHEARSE))
+    printed = forked_python(write("precompile.py", PRECOMPILE))
     assert warning in printed
     assert bool(printed) == bool(warning)
+
+
+LATER_LEVEL = """
+import warnings
+from main import app
+from engine import Collider, Controllable, EngineWarning, RigidBody, Transform
+from engine.ecs.each.codegen import code_cache
+code_cache.find_spec = lambda name: None  # It finds no compiler, as in a build that has none.
+warnings.simplefilter("error", EngineWarning)  # A system that runs as plain Python warns.
+app.add_plugin("movement")
+app.add_plugin("physics")
+app.world.spawn(Transform(), Controllable())
+app.step(2)
+app.world.spawn(Transform(), Controllable(), Collider(), RigidBody())
+app.step(2)
+"""
+
+
+@pytest.mark.parametrize("arguments", ["", "plugins=[]"])
+def test_it_compiles_the_systems_of_a_plugin_that_wakes_only_later(arguments):
+    write("game/main.py", f"from engine import App\napp = App({arguments})")
+    variables = {"ECLIPTIC_CACHE": str(Path("cache").absolute())}
+    assert forked_python(write("precompile.py", PRECOMPILE), **variables) == ""
+    assert any(Path("cache/systems").rglob("*"))
+    forked_python(write("game/later.py", LATER_LEVEL), **variables)
+
+
+def test_a_report_is_found_among_what_the_game_prints():
+    report = PrecompileReport(may_change=["drift reads rules.mode"])
+    assert PrecompileReport.from_text(f"note: hello{report.to_text()}\ngoodbye\n") == report
+
+
+def test_a_game_that_exits_before_its_report_counts_as_uncompiled():
+    assert PrecompileReport.from_text("goodbye\n").uncompiled
