@@ -16,24 +16,24 @@ def editing(case):
     """`case` is how many of the 10,000 cubes are selected."""
     result = {}
     draw_times = []
-    draw = editor._Editor._draw
+    draw = editor._EditorLoop._draw
 
     def timed_draw(*arguments):
         draw_times.append(once(lambda: draw(*arguments)))
 
     def run(self):
-        port = self._desk.viewport
+        port = self._layout.viewport
 
         def frame(kind=None, **event):
             if kind:
                 pygame.event.post(pygame.event.Event(kind, event))
             return once(lambda: self._frame(1 / 60))
 
-        self._backend.listen(True)
-        self._edits.select(f"cube{n}" for n in range(int(case)))
+        self._backend.set_focus(True)
+        self._session.select(f"cube{n}" for n in range(int(case)))
         frame()
-        port.frame()
-        port.eye.distance = 400  # from where all are in view
+        port.frame_selection()
+        port.camera.distance = 400  # from where all are in view
         frame()
         x = port.rect[0] + port.rect[2] / 2 + 60
         y = port.rect[1] + port.rect[3] / 2
@@ -50,6 +50,6 @@ def editing(case):
         )
         path = Path(folder, "cubes.toml")
         path.write_text("".join(cubes))
-        with patch.multiple(editor._Editor, run=run, _draw=timed_draw):
+        with patch.multiple(editor._EditorLoop, run=run, _draw=timed_draw):
             editor.edit(path, App, ())
     return result

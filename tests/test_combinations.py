@@ -28,7 +28,7 @@ from engine import (
     Vehicle,
 )
 from engine.ecs.base_world import internals
-from engine.tools.inspector.offers import Offers
+from engine.tools.inspector import FieldChoices
 from support import HAS_SHORT_SWEEPS, ROOT, place
 
 COUNT = int(os.environ.get("ECLIPTIC_COMBINATIONS", 20 if HAS_SHORT_SWEEPS else 100))
@@ -84,11 +84,11 @@ def equip(world, entity, names, post):
     """Add the named components, after those that they require."""
     classes = [components()[name] for name in names]
     required = [need for cls in classes for need in getattr(cls, "__requires__", ())]
-    offers = Offers(world, Path.cwd(), dict)
+    choices = FieldChoices(world, Path.cwd(), dict)
     added = []
     for cls in dict.fromkeys([*required, *classes]):
         if cls is not Transform:
-            fields = settings(cls.__name__, entity, post) or offers.first_values(cls)
+            fields = settings(cls.__name__, entity, post) or choices.initial_values(cls)
             added.append(cls(**fields))
     world.add(entity, *added)
 

@@ -6,7 +6,7 @@ import pytest
 
 from engine import ColumnComponent, EngineError, FirstPerson, Text
 from engine.ecs.reflect.fields import parameters_of
-from engine.tools.inspector.editors import apply_edits
+from engine.tools.inspector import apply_edits
 
 
 class Fuse(ColumnComponent):

@@ -1,1 +1,28 @@
-"""`ecliptic edit`. The scene's document is the truth, and a world that is never ticked shows it."""
+"""The scene editor, which `ecliptic edit` opens.
+
+The editor edits the scene's TOML, and not a world. The world that it shows is only a preview of that data,
+and is never ticked. So comments, spellings and components that it doesn't know all survive a save.
+
+From a drag in the viewport to the saved file:
+
+1. `editor.py` runs the window's loop, and `layout.py` draws the panels.
+2. `viewport.py` sees the button go down on one of the `handles.py`, and starts a drag (`drag.py`). The drag
+   moves the preview's Transforms directly, so it is quick however many are selected.
+3. When the button comes up, the drag puts the Transforms back, and hands the new poses to the `EditSession`
+   (`session.py`), which has a method for each thing that the user can do.
+4. That opens a `Transaction` (`transaction.py`), which writes the poses into copies of the entities' tables
+   (`tables.py`), with numbers as a person would type them (`formatting.py`). A part of a prefab gets an
+   override.
+5. The result is a new, immutable `Revision`. The `ScenePreview` (`preview.py`) rebuilds the entities whose
+   tables differ. Unless that shows a new mistake, the `Document` (`document.py`) takes it as one undo step.
+6. Ctrl+S patches the file's original text wherever the revision differs from it. Until then, `autosave.py`
+   keeps a copy that outlives a crash.
+
+An entity is known by its *key*, which is its name in the scene. A part of a prefab has one too, such as
+"lamp/bulb". A key's *owner* is the entity whose table describes it: itself, or the prefab's instance.
+
+The other edits are in `clipboard.py`, `prefabs.py`, `palette.py` and `surfaces.py`, with `references.py` and
+`prefab_usage.py` to keep names and paths true. The other panels are `outliner.py`, `properties.py`,
+`browser.py`, `status_bar.py`, `dialogs.py` and `menus.py`. `camera.py`, `overlays.py` and `icons.py` serve
+the viewport. The widgets of fields are the inspector's.
+"""

@@ -1,9 +1,8 @@
-"""A scene file being edited: its revisions, its text, and the draft that outlives a crash."""
+"""A scene file that is being edited: its undo history, saving it, and following changes to it on disk."""
 
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
 
 from engine.ecs.files import MAX_TEXT_BYTES, check_format, parse_toml, read_bytes, read_text, write_text
 from engine.ecs.watching import Sources
@@ -12,168 +11,202 @@ from engine.persistence.migrations.scene_fields import upgrade_scene
 from engine.persistence.scenes.rewrite import rewritten, with_entities_renamed
 from engine.persistence.scenes.scene_file import FORMAT
 from engine.persistence.scenes.toml import key_in, same_value
-from engine.tools.editor.drafts import Draft
+from engine.tools.editor.autosave import AutosaveFile
+from engine.tools.editor.tables import RawTable
 
-MOST_STEPS = 1000
-Table: TypeAlias = dict[str, Any]
-"""A TOML table, whose values may be of any of TOML's types."""
+_MAX_UNDO_STEPS = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Revision:
-    """Nothing in one ever changes, so revisions share the tables that an edit leaves alone."""
+    """The scene at one step of the undo history. It shares the tables that the step left alone."""
 
     source: str
     """The text that it was edited from. Each save starts from that, so undoing gives back every byte."""
-    data: Table
-    former: dict[str, str] = field(default_factory=dict)
-    """The name in `source` of each entity that has been renamed."""
+    data: RawTable
+    source_names: dict[str, str] = field(default_factory=dict)
+    """For each entity that has been renamed, the name that it has in `source`."""
     label: str = ""
+    """What the step did, such as "Move"."""
     selection: tuple[str, ...] = ()
+    """The keys that were selected before and after the step, which undo and redo select again."""
 
     @property
-    def entities(self) -> dict[str, Table]:
-        return self.data.get(key_in(self.data, "entities"), {})  # type: ignore[no-any-return]
+    def entities(self) -> dict[str, RawTable]:
+        entities: dict[str, RawTable] = self.data.get(key_in(self.data, "entities"), {})
+        return entities
 
-    def with_entities(self, entities: dict[str, Table]) -> "Revision":
+    def with_entities(self, entities: dict[str, RawTable]) -> "Revision":
         return replace(self, data=self.data | {key_in(self.data, "entities"): entities})
 
     def text(self) -> str:
-        text, names = self.source, {was: now for now, was in self.former.items()}
-        if names:
-            deleted = (self.former.keys() - names.keys()) & _revision_of(text, "").entities.keys()
-            text = with_entities_renamed(text, names | {name: f"#deleted {name}" for name in deleted})
-        return rewritten(text, _parsed(text, ""), self.data)
+        """The source, changed only where the data differs from it."""
+        text = self._source_with_new_names() if self.source_names else self.source
+        return rewritten(text, _parse(text, ""), self.data)
+
+    def _source_with_new_names(self) -> str:
+        """Renaming the tables first lets each keep its place and its comments."""
+        new_names = {old: new for new, old in self.source_names.items()}
+        # An entity may have taken the name of one that was deleted, whose table must get out of its way.
+        source_entities = _read_revision(self.source, "").entities
+        for name in (self.source_names.keys() - new_names.keys()) & source_entities.keys():
+            new_names[name] = f"#deleted {name}"
+        return with_entities_renamed(self.source, new_names)
 
 
 class Document:
+    """The revisions of one scene file, which need not exist yet."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._watched = Sources()
-        self._watched.add(path)
-        self._on_disk = self._read()
-        self.now = self._saved = self._drafted = _revision_of(self._on_disk, path)
-        self.past: list[Revision] = []
-        self.future: list[Revision] = []
+        self._watcher = Sources()
+        self._watcher.add(path)
+        self._known_text = self._read_file()
+        """What the file held when it was last loaded or saved."""
+        self.current = _read_revision(self._known_text, path)
+        self.undo_stack: list[Revision] = []
+        self.redo_stack: list[Revision] = []
         self.in_conflict = False
         """Whether the file and the document have both changed since they last agreed."""
-        self._draft = Draft(path)
-        self._compared = self.now, self._saved, False
+        self._saved = self.current
+        self._autosaved = self.current
+        self._autosave_file = AutosaveFile(path)
+        self._last_compared = (self.current, self._saved)
+        self._is_unsaved = False
 
     @property
     def is_unsaved(self) -> bool:
-        if self._compared[:2] != (self.now, self._saved):
-            self._compared = self.now, self._saved, self.now.data != self._saved.data
-        return self._compared[2]
+        """It is asked in each frame, so the data is compared only when a revision has changed."""
+        if self._last_compared != (self.current, self._saved):
+            self._last_compared = (self.current, self._saved)
+            self._is_unsaved = self.current.data != self._saved.data
+        return self._is_unsaved
 
-    def has_saved(self, name: str) -> bool:
-        """Whether the file has an entity of this name."""
+    def has_saved_entity(self, name: str) -> bool:
         return name in self._saved.entities
 
     def commit(self, revision: Revision, *, amend: bool = False) -> None:
-        """With `amend`, it is part of the last step."""
+        """Make a revision the current one. With `amend`, it becomes part of the last undo step."""
         if not amend:
-            self.past = [*self.past[1 - MOST_STEPS :], self.now]
-        self.now, self.future = revision, []
+            self.undo_stack.append(self.current)
+            del self.undo_stack[:-_MAX_UNDO_STEPS]
+        self.current = revision
+        self.redo_stack = []
 
     def undo(self) -> None:
-        if self.past:
-            self.future.append(self.now)
-            self.now = self.past.pop()
+        if self.undo_stack:
+            self.redo_stack.append(self.current)
+            self.current = self.undo_stack.pop()
 
     def redo(self) -> None:
-        if self.future:
-            self.past.append(self.now)
-            self.now = self.future.pop()
+        if self.redo_stack:
+            self.undo_stack.append(self.current)
+            self.current = self.redo_stack.pop()
 
     def save(self, *, overwrite: bool = False) -> bool:
-        """Returns False, and leaves the file alone, if it holds changes that the user has yet to hear of."""
-        self.in_conflict = not overwrite and self._read() not in (self._on_disk, "")
+        """Return False, and leave the file alone, if it holds changes that the user has yet to hear of."""
+        self.in_conflict = not overwrite and self._read_file() not in (self._known_text, "")
         if self.in_conflict:
             return False
-        text = self.now.text()
-        kept = _revision_of(text, self.path)
-        require(_alike(kept, self.now), f"{self.path} was left alone, since its new text would not read back")
-        if overwrite or text != self._read():
+        text = self.current.text()
+        reads_back = _have_same_data(_read_revision(text, self.path), self.current)
+        require(reads_back, f"{self.path} was left alone, since its new text would not read back")
+        if overwrite or text != self._read_file():
             write_text(self.path, text)
-        self._watched.expect(self.path, text.encode())
-        self._on_disk = text
-        self._saved = self.now
-        self.discard_draft()
+        self._watcher.expect(self.path, text.encode())
+        self._known_text = text
+        self._saved = self.current
+        self.discard_autosave()
         return True
 
     def poll(self) -> None:
-        """Follow the file, unless there are unsaved edits. A blank one is halfway through being saved."""
-        if self._watched.changed() and (text := self._read()).strip() and text != self._on_disk:
-            self.in_conflict = self.is_unsaved
-            if not self.in_conflict:
-                self.reload()
+        """If the file has changed, reload it, or where there are unsaved edits, set `in_conflict`."""
+        if not self._watcher.changed():
+            return
+        text = self._read_file()
+        is_half_written = not text.strip()
+        if is_half_written or text == self._known_text:
+            return
+        self.in_conflict = self.is_unsaved
+        if not self.in_conflict:
+            self.reload()
 
     def reload(self) -> None:
         """Take the file's version, as a step that can be undone."""
-        text, self.in_conflict = self._read(), False
-        theirs, own = _revision_of(text, self.path), self.now.entities
-        shared = {
-            name: own[name] if same_value(own.get(name), new) else new
-            for name, new in theirs.entities.items()
-        }
-        self.commit(replace(theirs.with_entities(shared) if shared else theirs, label="Reload"))
-        self._on_disk, self._saved = text, self.now
+        text = self._read_file()
+        self.in_conflict = False
+        revision = _read_revision(text, self.path)
+        # A table that is unchanged stays the same object, so that the preview leaves its entity alone.
+        old_tables = self.current.entities
+        tables = {}
+        for name, table in revision.entities.items():
+            tables[name] = old_tables[name] if same_value(old_tables.get(name), table) else table
+        if tables:
+            revision = revision.with_entities(tables)
+        self.commit(replace(revision, label="Reload"))
+        self._known_text = text
+        self._saved = self.current
 
-    def keep_draft(self) -> None:
-        if self._drafted is not self.now and self.is_unsaved:
-            self._drafted = self.now
-            self._draft.write({"format": 1, "on disk": self._on_disk, "text": self.now.text()})
-        elif self._drafted is not self.now:
-            self.discard_draft()
+    def autosave(self) -> None:
+        """Bring the autosave up to date, or remove it if nothing is unsaved."""
+        if self._autosaved is self.current:
+            return
+        if self.is_unsaved:
+            self._autosaved = self.current
+            self._autosave_file.write({"format": 1, "on disk": self._known_text, "text": self.current.text()})
+        else:
+            self.discard_autosave()
 
-    def discard_draft(self) -> None:
-        self._draft.discard()
-        self._drafted = self.now
+    def discard_autosave(self) -> None:
+        self._autosave_file.discard()
+        self._autosaved = self.current
 
     def close(self) -> None:
         """Leave any unsaved work for the next editor of this scene."""
-        self.keep_draft()
-        self._draft.release()
+        self.autosave()
+        self._autosave_file.release()
 
     def recover(self) -> bool:
-        """Bring back what a crash left unsaved, as a step that can be undone."""
-        if not self._draft.adopt():
+        """Bring back what a crash left unsaved, as an undo step. Return whether there was any."""
+        if not self._autosave_file.adopt_abandoned():
             return False
+        path = self._autosave_file.path
         try:
-            draft = json.loads(self._draft.path.read_bytes())
-            recovered, was_on_disk = _revision_of(draft["text"], self._draft.path), draft["on disk"]
+            contents = json.loads(path.read_bytes())
+            recovered = _read_revision(contents["text"], path)
+            file_text_then = contents["on disk"]
         except (ValueError, KeyError, TypeError, EngineError):
-            aside = self._draft.path.replace(self._draft.path.with_suffix(".damaged"))
-            raise EngineError(f"some unsaved work can't be read; it has been kept as {aside}") from None
+            damaged = path.replace(path.with_suffix(".damaged"))
+            raise EngineError(f"some unsaved work can't be read; it has been kept as {damaged}") from None
         self.commit(replace(recovered, label="Recover"))
-        self.in_conflict = self.is_unsaved and was_on_disk != self._on_disk
+        self.in_conflict = self.is_unsaved and file_text_then != self._known_text
         return self.is_unsaved
 
-    def _read(self) -> str:
-        """With its own line ends and byte-order mark."""
+    def _read_file(self) -> str:
+        """The file's text with its own line ends and byte-order mark, or "" if there is no file."""
         if not self.path.exists():
             return ""
         read_text(self.path)  # which explains what isn't UTF-8
         return read_bytes(self.path, MAX_TEXT_BYTES).decode()
 
 
-def _alike(one: Revision, other: Revision) -> bool:
-    """A table of no entities needs no line."""
+def _have_same_data(one: Revision, other: Revision) -> bool:
+    """An empty table of entities counts the same as none, since it needs no line."""
     return same_value(one.with_entities(one.entities).data, other.with_entities(other.entities).data)
 
 
-def _parsed(text: str, path: Path | str) -> Table:
+def _parse(text: str, path: Path | str) -> RawTable:
     plain = text.removeprefix("\ufeff").replace("\r\n", "\n")
     return parse_toml(plain, path) if plain.strip() else {}
 
 
-def _revision_of(text: str, path: Path | str) -> Revision:
-    revision = Revision(text, _parsed(text, path) or {"format": FORMAT})
-    check_format(revision.data.get(key_in(revision.data, "format"), FORMAT), FORMAT, path)
-    tables = isinstance(revision.entities, dict) and all(
-        isinstance(t, dict) for t in revision.entities.values()
-    )
-    require(tables, f"{path}: entities must be tables: write [entities.NAME]")
-    upgrade_scene(revision.data, Path(path).parent)
+def _read_revision(text: str, path: Path | str) -> Revision:
+    """Parse a scene's text, and bring its data up to the present format."""
+    data = _parse(text, path) or {"format": FORMAT}
+    check_format(data.get(key_in(data, "format"), FORMAT), FORMAT, path)
+    revision = Revision(text, data)
+    entities = revision.entities
+    are_tables = isinstance(entities, dict) and all(isinstance(table, dict) for table in entities.values())
+    require(are_tables, f"{path}: entities must be tables: write [entities.NAME]")
+    upgrade_scene(data, Path(path).parent)
     return revision

@@ -1,209 +1,284 @@
-"""The editor's window: its loop, the files that it follows, and playing in place."""
+"""The editor's window: its loop, the files that it follows, and playing the scene in place."""
 
 import time
 import traceback
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import pygame
 from slimgui import imgui
 
-from engine.app.app import App
+from engine import App, Display, Environment
 from engine.app.loop import opened, play_in
 from engine.assets.library import LIBRARY
 from engine.ecs.watching import Sources
 from engine.errors import EngineError
-from engine.graphics.components.environment import Environment
 from engine.graphics.render.renderer import Renderer
 from engine.persistence.scenes.load import load_scene
-from engine.platform.display import Display
 from engine.platform.limiter import Limiter
 from engine.platform.shortcuts import shortcut_key
 from engine.platform.window import Window
 from engine.tools.editor.document import Document
-from engine.tools.editor.edits import Edits
-from engine.tools.editor.layout import Desk
-from engine.tools.inspector.backend import Backend
+from engine.tools.editor.layout import EditorLayout
+from engine.tools.editor.session import EditSession
+from engine.tools.inspector import ImguiBackend
 
-POLL_SECONDS, FRAMES_A_SECOND, RESTING_AFTER = 0.25, 120, 2.0
+_FRAME_RATE = 120
+_IDLE_FRAME_RATE = 20
+_IDLE_AFTER_SECONDS = 2.0
+_POLL_SECONDS = 0.25
+_AUTOSAVE_SPACING = 10
+"""Autosaves are this many times as far apart as one takes, so that a large scene's are less frequent."""
 _LAYOUTS_TO_SETTLE = {pygame.KEYDOWN: 4, pygame.KEYUP: 1, pygame.MOUSEBUTTONDOWN: 3, pygame.MOUSEBUTTONUP: 4}
+"""How many of ImGui's frames an event may need to take full effect, as by opening a popup and focusing it."""
 
 
-def edit(path: Path, make_app: Callable[[], App], code: Sequence[Path]) -> None:
-    """`make_app` gives an app with the user's plugins, and is called again when `code` changes."""
-    document, app = Document(path), make_app()
-    with opened(app.window) as (window, renderer), closing(Backend(renderer.gpu)) as backend:
+def edit(path: Path, make_app: Callable[[], App], code_files: Sequence[Path]) -> None:
+    """Open a window on a scene file, and return when the user closes it.
+
+    `make_app` gives an App with the user's plugins. It is called again when one of `code_files` changes.
+    """
+    document = Document(path)
+    app = make_app()
+    with opened(app.window) as (window, renderer), closing(ImguiBackend(renderer.gpu)) as backend:
         style = imgui.get_style()
-        style.window_rounding, style.window_border_size, style.window_min_size = 0, 0, (8, 8)
-        style.colors[imgui.Col.WINDOW_BG] = 0.1, 0.11, 0.13, 1.0
-        _Editor(document, app, _Shared(make_app, code, app.window, window, renderer, backend)).run()
+        style.window_rounding = 0
+        style.window_border_size = 0
+        style.window_min_size = (8, 8)
+        style.colors[imgui.Col.WINDOW_BG] = (0.1, 0.11, 0.13, 1.0)
+        context = _EditorContext(make_app, code_files, app.window, window, renderer, backend)
+        _EditorLoop(document, app, context).run()
 
 
-class _Shared(NamedTuple):
-    """What a scene's editor lends to that of a prefab."""
+class _EditorContext(NamedTuple):
+    """What outlasts any one scene: a prefab that is opened from a scene is edited in the same window."""
 
     make_app: Callable[[], App]
-    code: Sequence[Path]
+    code_files: Sequence[Path]
     display: Display
     window: Window
     renderer: Renderer
-    backend: Backend
+    backend: ImguiBackend
 
 
-class _Editor:
-    def __init__(self, document: Document, app: App, shared: _Shared, above: str = "") -> None:
-        self._edits, self._app, self._shared, self._code = Edits(document, app.world), app, shared, Sources()
-        self._make_app, code, self._display, self._window, self._renderer, self._backend = shared
-        self._desk = Desk(self._edits, self._backend, self._play, self._open, above)
-        self._poll_at = self._draft_at = 0.0
-        self._stirred_at = time.monotonic()
-        for path in code:
-            self._code.add(path)
+class _EditorLoop:
+    """Runs the window for one document. `parent_scene` is as for EditorLayout."""
+
+    def __init__(self, document: Document, app: App, context: _EditorContext, parent_scene: str = "") -> None:
+        self._document = document
+        self._app = app
+        self._context = context
+        self._window = context.window
+        self._backend = context.backend
+        self._session = EditSession(document, app.world)
+        self._layout = EditorLayout(self._session, self._backend, self._play, self._open_prefab, parent_scene)
+        self._code_watcher = Sources()
+        for path in context.code_files:
+            self._code_watcher.add(path)
+        self._next_poll_at = 0.0
+        self._next_autosave_at = 0.0
+        self._last_event_at = time.monotonic()
 
     def run(self) -> None:
-        desk, limiter = self._desk, Limiter()
-        self._backend.listen(True)
-        desk.later(self._recover)
-        desk.act()
-        desk.viewport.frame()
+        layout = self._layout
+        limiter = Limiter()
+        self._backend.set_focus(True)
+        layout.defer(self._recover)
+        layout.run_deferred()
+        layout.viewport.frame_selection()
         try:
-            while not desk.is_done:
-                is_resting = time.monotonic() > self._stirred_at + RESTING_AFTER and not desk.viewport.is_busy
-                self._frame(limiter.wait(20 if is_resting else FRAMES_A_SECOND))
+            while not layout.dialogs.may_close:
+                seconds = limiter.wait(_IDLE_FRAME_RATE if self._is_idle() else _FRAME_RATE)
+                self._frame(seconds)
         finally:
-            self._edits.document.close()
+            self._document.close()
 
-    def _open(self, prefab: Path) -> None:
-        """Closing it comes back here."""
-        document = self._edits.document
-        document.keep_draft()
-        if app := self._attempt(self._make_app):
-            _Editor(Document(prefab), app, self._shared, document.path.name).run()
-            self._backend.listen(True)
+    def _is_idle(self) -> bool:
+        is_quiet = time.monotonic() > self._last_event_at + _IDLE_AFTER_SECONDS
+        return is_quiet and not self._layout.viewport.is_busy
 
     def _recover(self) -> None:
-        if self._edits.document.recover():
-            self._edits.catch_up()
-            self._desk.say("Unsaved work has been brought back. Ctrl+S keeps it, and Ctrl+Z drops it.")
+        if self._document.recover():
+            self._session.refresh()
+            message = "Unsaved work has been brought back. Ctrl+S keeps it, and Ctrl+Z drops it."
+            self._layout.status.show_message(message)
+
+    # One frame
 
     def _frame(self, seconds: float) -> None:
-        desk, document = self._desk, self._edits.document
+        layout = self._layout
         for event in pygame.event.get():
-            self._take(event)
-        self._display.title = f"{document.path.name}{'*' * document.is_unsaved} - Ecliptic editor"
+            self._handle(event)
+        unsaved_mark = "*" if self._document.is_unsaved else ""
+        self._context.display.title = f"{self._document.path.name}{unsaved_mark} - Ecliptic editor"
         self._window.update()
-        if not (desk.viewport.is_busy or self._edits.gesture) and time.monotonic() > self._poll_at:
-            desk.later(self._poll)
-        desk.later(desk.browser.make_a_picture)
-        desk.act()
-        if self._lay_out(seconds):
+        is_dragging = layout.viewport.is_busy or self._session.gesture is not None
+        if not is_dragging and time.monotonic() > self._next_poll_at:
+            layout.defer(self._poll)
+        layout.defer(layout.browser.render_next_thumbnail)
+        layout.run_deferred()
+        if self._is_shown():
+            self._lay_out(seconds)
             self._draw(self._window.drawable_size)
 
-    def _lay_out(self, seconds: float) -> bool:
-        size, drawable = self._window.size, self._window.drawable_size
-        if is_visible := self._window.is_visible and not self._desk.is_done:
-            with self._backend.frame(size, drawable, seconds):
-                self._desk.draw(size, seconds)
-        return is_visible
+    def _is_shown(self) -> bool:
+        return self._window.is_visible and not self._layout.dialogs.may_close
 
-    def _take(self, event: pygame.event.Event) -> None:
+    def _lay_out(self, seconds: float) -> None:
+        """Run one of ImGui's frames, which draws nothing yet."""
+        size = self._window.size
+        with self._backend.frame(size, self._window.drawable_size, seconds):
+            self._layout.draw(size, seconds)
+
+    def _handle(self, event: pygame.event.Event) -> None:
         """A key or a button has all its effects before the next event, however slow the picture is."""
-        self._stirred_at, held = time.monotonic(), self._desk.viewport.held
-        if event.type == pygame.KEYDOWN and self._backend.typing and _ends_typing(event):
-            for kind in (pygame.KEYDOWN, pygame.KEYUP):
-                self._take(pygame.event.Event(kind, key=pygame.K_RETURN, mod=0, scancode=0))
+        self._last_event_at = time.monotonic()
+        if event.type == pygame.KEYDOWN and self._backend.wants_text and _works_while_typing(event):
+            self._leave_text_field()
         self._backend.feed(event)
         if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
-            self._desk.ask_to_close()
-        elif event.type in (pygame.KEYDOWN, pygame.KEYUP):
-            (held.add if event.type == pygame.KEYDOWN else held.discard)(event.scancode)
+            self._layout.dialogs.ask_to_close()
+        elif event.type == pygame.KEYDOWN:
+            self._layout.viewport.held_scancodes.add(event.scancode)
+        elif event.type == pygame.KEYUP:
+            self._layout.viewport.held_scancodes.discard(event.scancode)
         for _ in range(_LAYOUTS_TO_SETTLE.get(event.type, 0)):
-            self._lay_out(0)
-            self._desk.act()
+            if self._is_shown():
+                self._lay_out(0)
+            self._layout.run_deferred()
+
+    def _leave_text_field(self) -> None:
+        """Press Return for the user, so that what they have typed counts."""
+        for event_type in (pygame.KEYDOWN, pygame.KEYUP):
+            self._handle(pygame.event.Event(event_type, key=pygame.K_RETURN, mod=0, scancode=0))
 
     def _draw(self, size: tuple[int, int]) -> None:
-        runtime, port, density = self._app.runtime, self._desk.viewport, size[0] / self._window.size[0]
-        left, top, width, height = (round(each * density) for each in port.rect)
-        runtime.pictures.window_renderer = self._renderer
-        job = runtime.pictures.job(self._renderer, (width, height))
-        job.corner, job.density = (left, size[1] - top - height), density
-        job.view = lambda own: port.eye.view((0, 0, *own))
-        air = self._app.world.resource(Environment)
-        fog, air.fog = air.fog, air.fog if port.shows_fog else None
+        """Render the scene into the viewport, and the panels over it. `size` is in real pixels."""
+        renderer = self._context.renderer
+        viewport = self._layout.viewport
+        density = size[0] / self._window.size[0]
+        left, top, width, height = (round(length * density) for length in viewport.rect)
+        pictures = self._app.runtime.pictures
+        pictures.window_renderer = renderer
+        job = pictures.job(renderer, (width, height))
+        job.corner = (left, size[1] - top - height)
+        job.density = density
+        job.view = lambda view_size: viewport.camera.view((0, 0, *view_size))
+        environment = self._app.world.resource(Environment)
+        fog = environment.fog
+        if not viewport.shows_fog:
+            environment.fog = None
         try:
-            self._renderer.show(job)
+            renderer.show(job)
         except EngineError as error:  # such as a shader that doesn't compile
-            self._desk.refuse(error)
-        air.fog = fog
+            self._layout.status.show_error(error)
+        environment.fog = fog
         self._backend.draw(size)
         self._window.flip()
 
+    # Following files
+
     def _poll(self) -> None:
-        edits, started = self._edits, time.monotonic()
-        self._poll_at = started + POLL_SECONDS
-        if started > self._draft_at:  # a large scene's is written less often
-            edits.document.keep_draft()
-            self._draft_at = started + 10 * (time.monotonic() - started)
-        for library in (LIBRARY, self._renderer.gpu.programs.library):
-            library.refresh()
-        if self._code.changed() and (app := self._attempt(self._make_app)):
+        """Autosave, and reload whichever assets, code, prefabs and scene have changed on disk."""
+        started = time.monotonic()
+        self._next_poll_at = started + _POLL_SECONDS
+        if started > self._next_autosave_at:
+            self._document.autosave()
+            self._next_autosave_at = started + _AUTOSAVE_SPACING * (time.monotonic() - started)
+        LIBRARY.refresh()
+        self._context.renderer.gpu.programs.library.refresh()
+        if self._code_watcher.changed():
+            self._reload_code()
+        session = self._session
+        if session.preview.files.watched.changed():
+            session.preview.reread_files(self._document.current)
+            session.select(session.selection)
+        self._follow_scene_file()
+
+    def _reload_code(self) -> None:
+        app = self._try_make_app()
+        if app:
             self._app = app
-            edits.show_in(app.world)
-            self._desk.renew()
-        if edits.stage.files.watched.changed():
-            edits.stage.reread(edits.document.now)
-            edits.select(edits.selection)
-        before = edits.document.now
-        edits.document.poll()
-        if edits.document.now is not before:
-            edits.catch_up()
-            is_sound = not edits.stage.problems
-            self._desk.say(
-                f"{edits.document.path.name} changed on disk, and has been loaded again." * is_sound
-            )
+            self._session.use_world(app.world)
+            self._layout.reset_panels()
+
+    def _follow_scene_file(self) -> None:
+        before = self._document.current
+        self._document.poll()
+        if self._document.current is before:
+            return
+        self._session.refresh()
+        status = self._layout.status
+        if self._session.preview.problems:
+            status.clear()  # which lets them show
+        else:
+            status.show_message(f"{self._document.path.name} changed on disk, and has been loaded again.")
+
+    # Running the user's code
+
+    def _open_prefab(self, prefab: Path) -> None:
+        """Edit a prefab in this window. It returns when the user closes that."""
+        self._document.autosave()
+        app = self._try_make_app()
+        if app:
+            _EditorLoop(Document(prefab), app, self._context, self._document.path.name).run()
+            self._backend.set_focus(True)
 
     def _play(self) -> None:
-        """The game gets an app of its own, so nothing that it does can reach the scene being edited."""
-        self._edits.document.keep_draft()
-        self._desk.say("")
-        self._backend.listen(False)
-        self._attempt(self._run_game)
+        """Play the scene as it is now, saved or not, until the user stops it."""
+        self._document.autosave()
+        self._layout.status.clear()
+        self._backend.set_focus(False)
+        with self._reporting_user_errors():
+            self._run_game()
         self._window.capture_mouse(False)
         self._window.expect_text(None)
-        self._desk.viewport.held.clear()
-        self._backend.listen(True)
-        self._edits.world.make_current()
+        self._layout.viewport.held_scancodes.clear()
+        self._backend.set_focus(True)
+        self._session.world.make_current()
 
     def _run_game(self) -> None:
-        document = self._edits.document
-        with self._make_app() as game:
+        """The game gets an App of its own, so nothing that it does can reach the scene being edited."""
+        path = self._document.path
+        with self._context.make_app() as game:
             try:
-                text = document.now.text().removeprefix("\ufeff")
-                load_scene(game.world, document.path, replace=False, text=text)
+                text = self._document.current.text().removeprefix("\ufeff")
+                load_scene(game.world, path, replace=False, text=text)
             except EngineError as error:
-                return self._desk.refuse(error)
-            runtime = game.runtime
-            runtime.hint, runtime.timeline.ticker.saves.home = "F5 stops", document.path.parent
+                self._layout.status.show_error(error)
+                return
+            game.runtime.hint = "F5 stops"
+            game.runtime.timeline.ticker.saves.home = path.parent
             for key in ("f5", "f8"):
                 game.hotkey(key, game.quit, "back to the editor")
-            self._display.title = f"{document.path.name} - playing"
-            play_in(runtime, self._window, self._renderer)
+            self._context.display.title = f"{path.name} - playing"
+            play_in(game.runtime, self._window, self._context.renderer)
 
-    def _attempt(self, action: Callable[[], App | None]) -> App | None:
-        """Run the user's code, which may raise anything, or exit."""
+    def _try_make_app(self) -> App | None:
+        """None if the user's plugins fail."""
+        app = None
+        with self._reporting_user_errors():
+            app = self._context.make_app()
+        return app
+
+    @contextmanager
+    def _reporting_user_errors(self) -> Iterator[None]:
+        """The user's code may raise anything, or exit, and the editor must outlive that."""
         try:
-            return action()
+            yield
         except (Exception, SystemExit) as error:
             traceback.print_exc()
-            self._desk.refuse(
-                error if isinstance(error, EngineError) else f"{error!r}: the console has its traceback"
-            )
-            return None
+            if isinstance(error, EngineError):
+                self._layout.status.show_error(error)
+            else:
+                self._layout.status.show_error(f"{error!r}: the console has its traceback")
 
 
-def _ends_typing(event: pygame.event.Event) -> bool:
-    """Saving, playing and quitting work from inside a field too."""
-    is_command = event.mod & pygame.KMOD_CTRL and shortcut_key(event) in (pygame.K_s, pygame.K_p, pygame.K_q)
-    return bool(is_command or event.key == pygame.K_F5)
+def _works_while_typing(event: pygame.event.Event) -> bool:
+    """The shortcuts that save, play and quit work from inside a text field too."""
+    has_ctrl = bool(event.mod & pygame.KMOD_CTRL)
+    if has_ctrl and shortcut_key(event) in (pygame.K_s, pygame.K_p, pygame.K_q):
+        return True
+    return bool(event.key == pygame.K_F5)

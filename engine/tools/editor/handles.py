@@ -1,227 +1,109 @@
-"""The handles that move, turn and scale the selection, and one drag of them."""
+"""The handles that move, turn and scale the selection: their shapes, and which one is under the pointer."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.ecs.base_world import column_table, internals
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.tables import rows_of
-from engine.ecs.world import World
-from engine.graphics.view import View
+from engine import View, World
 from engine.maths import affine, quat
-from engine.maths.rotations import axis_angle, combine
 from engine.maths.vec import Array
-from engine.tools.editor.camera import pixels_of
+from engine.tools.editor.camera import axes_of, project
 
-Tool = Literal["select", "move", "turn", "scale"]
-SIZE_PIXELS, GRAB_PIXELS = 90, 9
-_CIRCLE = np.linspace(0, math.tau, 65)[:, None]
+Tool: TypeAlias = Literal["select", "move", "turn", "scale"]
+HandleKind: TypeAlias = Literal["arrow", "plane", "ring", "axis_scale", "uniform_scale"]
+
+SIZE_PIXELS = 90
+"""The length of an arrow and the radius of a ring, at any distance."""
+_GRAB_PIXELS = 9
+_MAX_AXIS_FACING = 0.985
+"""An axis that points at the camera more nearly than this cosine can't be dragged along."""
+_MIN_PLANE_FACING = 0.2
+"""A plane that is seen more nearly edge-on than this cosine can't be dragged across."""
+
+# The shapes are in units of the handles' size, but for the last, which is in pixels.
+_RING_ANGLES = np.linspace(0, math.tau, 65)[:, None]
+_SHAFT = (0.15, 1.0)
+_PLANE_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * 0.2 + 0.25
+_CENTER_SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * 6
 
 
-@dataclass
-class Snap:
-    on: bool = False
-    metres: float = 0.5
-    degrees: float = 15.0
-    factor: float = 0.25
+class Handle(NamedTuple):
+    """One thing that the pointer can grab."""
 
-
-class Part(NamedTuple):
-    """`axis` is the one that it moves along, is square to, or turns about. `pixels` is its outline."""
-
-    kind: Literal["arrow", "plane", "ring", "stretch", "whole"]
+    kind: HandleKind
     axis: int
-    pixels: Array
+    """The axis that it moves or scales along, is square to, or turns about."""
+    outline: Array
+    """The pixels of the line that draws it."""
+
+    def is_same_as(self, other: "Handle") -> bool:
+        """Whether they are one handle, as seen in two frames."""
+        return self.kind == other.kind and self.axis == other.axis
 
 
-class Handles:
-    """They stand at the mean of the entities' origins, along the world's axes or the last entity's."""
+def other_axes(axis: int) -> tuple[int, int]:
+    """The two axes that are square to one, in counter-clockwise order about it."""
+    return (axis + 1) % 3, (axis + 2) % 3
+
+
+class TransformHandles:
+    """One tool's handles in one frame.
+
+    They stand at the mean of the entities' origins, along the world's axes, or if `local`, the last entity's.
+    """
 
     def __init__(self, world: World, entities: list[int], view: View, tool: Tool, *, local: bool) -> None:
-        self.world, self.entities, self.view, self.tool = world, entities, view, tool
-        matrices = world.world_matrices(entities) if entities[1:] else world.world_matrix(entities[0])[None]
+        self.world = world
+        self.entities = entities
+        self.view = view
+        if len(entities) == 1:  # this is the quicker call
+            matrices = world.world_matrix(entities[0])[None]
+        else:
+            matrices = world.world_matrices(entities)
         self.pivot: Array = matrices[:, 3, :3].mean(axis=0)
-        turn = affine.rotation(affine.of(matrices[-1])) if local else quat.IDENTITY
-        self.axes = np.array([quat.rotate(axis, turn) for axis in affine.IDENTITY[:3]])
-        self.centre, depth = pixels_of(view, self.pivot)
-        self.size = float(depth) * 2 / view.projection[1, 1] / view.rect[3] * SIZE_PIXELS
-        self.parts = self._parts() if depth > view.near else []
+        self.axes = axes_of(affine.rotation(affine.of(matrices[-1])) if local else quat.IDENTITY)
+        self.pivot_pixel, depth = project(view, self.pivot)
+        view_height = view.rect[3]
+        self.size: float = float(depth) * 2 / view.projection[1, 1] / view_height * SIZE_PIXELS
+        """SIZE_PIXELS at the pivot, in metres."""
+        self.shown = self._handles_of(tool) if depth > view.near else []
 
-    def _parts(self) -> list[Part]:
-        toward = self.view.position - self.pivot
-        facing = self.axes @ toward / np.linalg.norm(toward)
-        sides, parts = self.axes * np.where(facing < 0, -1, 1)[:, None], []
+    def handle_at(self, pixel: Array) -> Handle | None:
+        """The nearest handle, if it is near enough to grab."""
+        if not self.shown:
+            return None
+        distances = [_distance_to_polyline(handle.outline, pixel) for handle in self.shown]
+        nearest = int(np.argmin(distances))
+        return self.shown[nearest] if distances[nearest] <= _GRAB_PIXELS else None
 
-        def add(kind: Any, axis: int, points: Array) -> None:
-            parts.append(Part(kind, axis, pixels_of(self.view, self.pivot + points * self.size)[0]))
+    def _handles_of(self, tool: Tool) -> list[Handle]:
+        to_camera = self.view.position - self.pivot
+        facing = self.axes @ to_camera / np.linalg.norm(to_camera)
+        near_side_axes = self.axes * np.where(facing < 0, -1, 1)[:, None]
+        handles = []
+        for axis in range(3):
+            u, v = other_axes(axis)
+            if tool == "turn":
+                ring = np.cos(_RING_ANGLES) * self.axes[u] + np.sin(_RING_ANGLES) * self.axes[v]
+                handles.append(self._handle("ring", axis, ring))
+            elif abs(facing[axis]) < _MAX_AXIS_FACING:
+                kind: HandleKind = "arrow" if tool == "move" else "axis_scale"
+                handles.append(self._handle(kind, axis, np.outer(_SHAFT, self.axes[axis])))
+            if tool == "move" and abs(facing[axis]) > _MIN_PLANE_FACING:
+                handles.append(self._handle("plane", axis, _PLANE_SQUARE @ near_side_axes[[u, v]]))
+        if tool == "scale":
+            handles.append(Handle("uniform_scale", 0, self.pivot_pixel + _CENTER_SQUARE))
+        return handles
 
-        for axis, (u, v) in enumerate(((1, 2), (2, 0), (0, 1))):
-            if self.tool == "turn":
-                add("ring", axis, np.cos(_CIRCLE) * self.axes[u] + np.sin(_CIRCLE) * self.axes[v])
-            elif abs(facing[axis]) < 0.985:  # one that points at the eye can't be dragged along
-                add(
-                    "arrow" if self.tool == "move" else "stretch",
-                    axis,
-                    np.outer((0.15, 1.0), self.axes[axis]),
-                )
-            if self.tool == "move" and abs(facing[axis]) > 0.2:
-                add(
-                    "plane",
-                    axis,
-                    (np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * 0.2 + 0.25) @ sides[[u, v]],
-                )
-        if self.tool == "scale":
-            parts.append(
-                Part("whole", 0, self.centre + np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * 6)
-            )
-        return parts
-
-    def part_at(self, pixel: Array) -> Part | None:
-        gaps = [(_gap(part.pixels, pixel), at) for at, part in enumerate(self.parts)]
-        gap, at = min(gaps, default=(math.inf, 0))
-        return self.parts[at] if gap <= GRAB_PIXELS else None
+    def _handle(self, kind: HandleKind, axis: int, shape: Array) -> Handle:
+        return Handle(kind, axis, project(self.view, self.pivot + shape * self.size).pixels)
 
 
-def _gap(outline: Array, pixel: Array) -> float:
-    start, along = outline[:-1], np.diff(outline, axis=0)
-    share = np.clip(((pixel - start) * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-9), 0, 1)
-    return float(np.linalg.norm(start + along * share[:, None] - pixel, axis=1).min())
-
-
-class Drag:
-    """It writes the poses' columns, and leaves the document to whoever ends it."""
-
-    def __init__(self, handles: Handles, part: Part, pixel: Array) -> None:
-        world, ids = handles.world, np.array(handles.entities)
-        self.part, self.reading, self.has_moved = part, "", False
-        self._handles, self._start, self._axis = handles, pixel, handles.axes[part.axis]
-        self._table, self._rows = column_table(world, Transform), rows_of(world, ids)
-        self._before = [self._table[name][self._rows] for name in ("position", "rotation", "scale")]
-        rows, self._above = internals(world).store.rows, np.tile(np.eye(4), (len(ids), 1, 1))
-        parents = rows.ids[rows.tree.parent[self._rows]]
-        self._above[parents != 0] = world.world_matrices(parents[parents != 0])
-        self._into_parent = np.linalg.pinv(self._above[:, :3, :3])
-        own = world.world_matrices(ids)
-        self._offsets, self._own_axes = own[:, 3, :3] - handles.pivot, own[:, :3, :3]
-        self._grabbed, self._angle, self._bearing = self._reach(pixel), 0.0, 0.0
-        self._bearing = self._bearing_of(pixel)
-
-    def poses(self) -> list[tuple[Any, ...]]:
-        columns = (self._table[name][self._rows].tolist() for name in ("position", "rotation", "scale"))
-        return [*zip(*columns, strict=True)]
-
-    def put_back(self) -> None:
-        self._put(*self._before)
-
-    def follow(self, pixel: Array, snap: Snap | None) -> None:
-        self.has_moved |= bool((pixel != self._start).any())
-        if not self.has_moved:
-            return
-        if self.part.kind == "ring":
-            self._turn(pixel, snap)
-        elif self.part.kind in ("arrow", "plane"):
-            self._move(pixel, snap)
-        else:
-            self._scale(pixel, snap)
-
-    def _put(self, *columns: Array) -> None:
-        for name, values in zip(("position", "rotation", "scale"), columns, strict=True):
-            self._table[name][self._rows] = values
-
-    def _shifted(self, shifts: Array) -> Array:
-        return np.asarray(self._before[0] + (shifts[..., None, :] @ self._into_parent)[:, 0])
-
-    def _reach(self, pixel: Array) -> Array | None:
-        """From the pivot to where the pointer is on the handle's line or plane."""
-        origin, ray = self._handles.view.screen_to_ray(pixel)
-        offset, axis, is_flat = self._handles.pivot - origin, self._axis, self.part.kind in ("plane", "ring")
-        normal = axis if is_flat else offset - axis * (offset @ axis)
-        if (offset @ normal) * (ray @ normal) <= 1e-3 * abs(offset @ normal) * np.linalg.norm(normal):
-            return None  # past the horizon
-        point: Array = ray * (offset @ normal) / (ray @ normal) - offset
-        return point if is_flat else axis * (point @ axis)
-
-    def _move(self, pixel: Array, snap: Snap | None) -> None:
-        if (reach := self._reach(pixel)) is None or self._grabbed is None:
-            return
-        axes, pivot = self._handles.axes, self._handles.pivot
-        along, is_free = (
-            axes @ (reach - self._grabbed),
-            (np.arange(3) == self.part.axis) ^ (self.part.kind == "plane"),
-        )
-        start = (
-            axes @ pivot if abs(axes).max(axis=1).min() > 1 - 1e-9 else np.zeros(3)
-        )  # onto the grid itself
-        along = (
-            _rounded(start + along, snap.metres) - start
-            if snap
-            else _rounded(along, _fine(self._handles.size))
-        ) * is_free
-        self.reading = ", ".join(f"{each:+.4g}" for each in along[is_free]) + " m"
-        self._put(self._shifted(along @ axes), *self._before[1:])
-
-    def _bearing_of(self, pixel: Array) -> float:
-        """Counter-clockwise about the axis. A ring that is seen edge-on is pulled along its length."""
-        handles = self._handles
-        toward = handles.view.position - handles.pivot
-        toward /= np.linalg.norm(toward)
-        if abs(toward @ self._axis) > 0.25 and (reach := self._reach(pixel)) is not None:
-            u, v = handles.axes[(self.part.axis + 1) % 3], handles.axes[(self.part.axis + 2) % 3]
-            return math.atan2(reach @ v, reach @ u)
-        if abs(toward @ self._axis) > 0.25:
-            return self._bearing
-        way = (
-            pixels_of(handles.view, handles.pivot + np.cross(self._axis, toward) * handles.size)[0]
-            - handles.centre
-        )
-        return float((pixel - self._start) @ way / (way @ way))
-
-    def _turn(self, pixel: Array, snap: Snap | None) -> None:
-        bearing = self._bearing_of(pixel)
-        self._angle, self._bearing = self._angle + math.remainder(bearing - self._bearing, math.tau), bearing
-        degrees = float(_rounded(math.degrees(self._angle), snap.degrees if snap else 0.5))
-        self.reading, angle = f"{degrees:+g}°", math.radians(degrees)
-        turn = np.array(
-            [quat.rotate(each, quat.axis_angle(tuple(self._axis), angle)) for each in affine.IDENTITY[:3]]
-        )
-        # An axis of rotation goes into a parent's space as a normal does, and a mirror reverses it.
-        axes = (self._above[:, :3, :3] @ self._axis) * np.sign(np.linalg.det(self._above))[:, None]
-        axes[~axes.any(axis=1)] = self._axis
-        rotations = combine(self._before[1], axis_angle(axes, np.full(len(axes), angle)))
-        self._put(self._shifted(self._offsets @ turn - self._offsets), rotations, self._before[2])
-
-    def _scale(self, pixel: Array, snap: Snap | None) -> None:
-        """A pose holds no shear, so each entity stretches along whichever of its own axes is nearest."""
-        if self.part.kind == "whole":
-            factor, which, spread = (
-                2 ** float((pixel - self._start) @ (1, -1) / SIZE_PIXELS),
-                True,
-                self._offsets,
-            )
-        elif (reach := self._reach(pixel)) is not None and self._grabbed is not None:
-            factor = float(reach @ self._axis / (self._grabbed @ self._axis))
-            nearness = abs(self._own_axes @ self._axis) / np.linalg.norm(self._own_axes, axis=2).clip(1e-12)
-            which = np.arange(3) == nearness.argmax(axis=1)[:, None]
-            spread = np.outer(self._offsets @ self._axis, self._axis)
-        else:
-            return
-        step = snap.factor if snap else 0.01
-        factor = max(float(_rounded(factor, step)), step)
-        self.reading = f"× {factor:g}"
-        self._put(
-            self._shifted(spread * (factor - 1)),
-            self._before[1],
-            self._before[2] * np.where(which, factor, 1),
-        )
-
-
-def _rounded(value: Any, step: float) -> Any:
-    return np.round(value / step) * step if step > 0 else value
-
-
-def _fine(size: float) -> float:
-    """The power of ten that is a pixel or less, so that a free drag writes no more digits than it means."""
-    return float(10.0 ** math.floor(math.log10(size / SIZE_PIXELS)))
+def _distance_to_polyline(points: Array, pixel: Array) -> float:
+    starts = points[:-1]
+    segments = np.diff(points, axis=0)
+    lengths_squared = np.maximum((segments**2).sum(axis=1), 1e-9)
+    fractions = np.clip(((pixel - starts) * segments).sum(axis=1) / lengths_squared, 0, 1)
+    nearest_points = starts + segments * fractions[:, None]
+    return float(np.linalg.norm(nearest_points - pixel, axis=1).min())

@@ -1,6 +1,7 @@
-"""The editor's panels and menus, laid out in the window."""
+"""The editor's user interface: where each panel goes, the toolbar, and the commands of the menus."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,281 +10,278 @@ import pygame
 from slimgui import imgui
 
 from engine.errors import EngineError
-from engine.tools.editor import copies
-from engine.tools.editor.browser import Browser
-from engine.tools.editor.change import value_at
-from engine.tools.editor.commands import Command, Menus, show_help, show_menus, take_shortcuts
-from engine.tools.editor.edits import Edits
+from engine.tools.editor import clipboard
+from engine.tools.editor.actions import UserAction
+from engine.tools.editor.browser import FILE_PAYLOAD, AssetBrowser
+from engine.tools.editor.dialogs import DIALOG_FLAGS, Dialogs
 from engine.tools.editor.handles import Tool
-from engine.tools.editor.outline import WRONG, Outline
-from engine.tools.editor.palette import THINGS, place_file, place_thing
-from engine.tools.editor.prefabs import make_prefab
-from engine.tools.editor.properties import Properties
+from engine.tools.editor.menus import (
+    MenuCommand,
+    Menus,
+    draw_help,
+    draw_menu_bar,
+    run_shortcuts,
+    toggle_command,
+)
+from engine.tools.editor.outliner import Outliner
+from engine.tools.editor.overlays import Pixel
+from engine.tools.editor.palette import PRESETS, place_file, place_preset
+from engine.tools.editor.properties import PropertiesPanel
+from engine.tools.editor.session import EditSession
+from engine.tools.editor.status_bar import StatusBar
 from engine.tools.editor.surfaces import drop_to_floor
+from engine.tools.editor.tables import value_at
 from engine.tools.editor.viewport import Viewport
-from engine.tools.inspector.backend import Backend
-from engine.tools.inspector.panels import panel
+from engine.tools.inspector import ImguiBackend, Rect, panel
 
-LEFT, RIGHT, MENU, TOOLS, FILES, STATUS = 200, 350, 19, 31, 132, 24
-_FLAGS = imgui.WindowFlags
-_FIXED = _FLAGS.NO_COLLAPSE | _FLAGS.NO_BRING_TO_FRONT_ON_FOCUS
-_BARE = _FIXED | _FLAGS.NO_TITLE_BAR | _FLAGS.NO_SCROLLBAR | _FLAGS.NO_SCROLL_WITH_MOUSE
-_TOOLS: dict[Tool, str] = {"select": "Q", "move": "W", "turn": "E", "scale": "R"}
-_SIDES = {"Front": ("1", 0.0, 0.0), "Right": ("3", math.pi / 2, 0.0), "Top": ("7", 0.0, -math.pi / 2)}
+_OUTLINER_WIDTH = 200
+_PROPERTIES_WIDTH = 350
+_MENU_HEIGHT = 19
+_TOOLBAR_HEIGHT = 31
+_BROWSER_HEIGHT = 132
+_STATUS_HEIGHT = 24
+_MIN_VIEWPORT_SIZE = 16
+_DROP_MARGIN = 6
+
+_TITLED = imgui.WindowFlags.NO_COLLAPSE | imgui.WindowFlags.NO_BRING_TO_FRONT_ON_FOCUS
+_BARE = (
+    _TITLED
+    | imgui.WindowFlags.NO_TITLE_BAR
+    | imgui.WindowFlags.NO_SCROLLBAR
+    | imgui.WindowFlags.NO_SCROLL_WITH_MOUSE
+)
+_TOOL_SHORTCUTS: dict[Tool, str] = {"select": "Q", "move": "W", "turn": "E", "scale": "R"}
 
 
-class Desk:
-    """Actions wait until the panels have been drawn, so that none draws from a scene that is half changed."""
+class EditorLayout:
+    """The panels of one scene. They don't change it while they draw: they `defer` what the user asks for.
+
+    `parent_scene` is the name of the scene from which this one was opened as a prefab, or else empty.
+    """
 
     def __init__(
         self,
-        edits: Edits,
-        backend: Backend,
-        play: Callable[[], object],
+        session: EditSession,
+        backend: ImguiBackend,
+        play: UserAction,
         open_prefab: Callable[[Path], object],
-        above: str,
+        parent_scene: str,
     ) -> None:
-        """`above` names the scene from which this one was opened as a prefab."""
-        self._open_prefab, self._above = open_prefab, above
-        self.viewport, self.is_done, self.message, self._is_error = Viewport(edits), False, "", False
-        self._edits, self._backend, self._play = edits, backend, play
-        self._waiting: list[Callable[[], object]] = []
-        self._question, self._prefab_name, self._helping = "", "", False
-        self.browser = Browser(edits, backend, lambda path: self.later(partial(self._place, path, None)))
-        self.renew()
-        self._menus = self._commands()
-
-    def renew(self) -> None:
-        """For a new world."""
-        self._outline = Outline(self._edits, self.later, self.viewport.frame)
-        self._properties = Properties(self._edits, self.later, self.refuse, self._open_prefab)
-
-    def later(self, action: Callable[[], object]) -> None:
-        self._waiting.append(action)
-
-    def say(self, message: str) -> None:
-        self.message, self._is_error = message, False
-
-    def refuse(self, error: Exception | str) -> None:
-        self.message, self._is_error = str(error), True
-
-    def ask_to_close(self) -> None:
-        self._question, self.is_done = "Unsaved changes", not self._edits.document.is_unsaved
-
-    def act(self) -> None:
-        while self._waiting:
-            before, said = self._edits.document.now, self.message
-            try:
-                self._waiting.pop(0)()
-            except EngineError as error:
-                self.refuse(error)
-            if (now := self._edits.document.now) is not before:
-                self.message = "" if self.message is said else self.message
-                self.viewport.shows_fog |= value_at(now.data, ("fog",)) != value_at(before.data, ("fog",))
-
-    def _commands(self) -> Menus:
-        edits, port = self._edits, self.viewport
-
-        def switch(label: str, owner: object, name: str, keys: str = "") -> Command:
-            return Command(
-                label,
-                lambda: setattr(owner, name, not getattr(owner, name)),
-                keys,
-                lambda: getattr(owner, name),
-            )
-
-        def tool(name: Tool) -> Command:
-            return Command(
-                name.capitalize(),
-                partial(setattr, port, "tool", name),
-                _TOOLS[name],
-                lambda: port.tool == name,
-            )
-
-        return {
-            "File": [
-                Command("Save", self._save, "Ctrl+S"),
-                Command("Play", self._play, "F5, Ctrl+P"),
-                Command(f"Back to {self._above}" if self._above else "Quit", self.ask_to_close, "Ctrl+Q"),
-            ],
-            "Edit": [
-                Command("Undo", edits.undo, "Ctrl+Z"),
-                Command("Redo", edits.redo, "Ctrl+Y, Ctrl+Shift+Z"),
-                Command("Cut", lambda: pygame.scrap.put_text(copies.cut(edits)), "Ctrl+X"),
-                Command("Copy", self._copy, "Ctrl+C"),
-                Command("Paste", lambda: copies.paste(edits, pygame.scrap.get_text()), "Ctrl+V"),
-                Command("Duplicate", partial(copies.duplicate, edits), "Ctrl+D"),
-                Command("Delete", edits.delete, "Delete"),
-                Command("Rename", lambda: self._outline.rename(), "F2"),
-                Command("Select all", lambda: edits.select(edits.document.now.entities), "Ctrl+A"),
-                Command("Select nothing", partial(edits.select, ()), "Escape"),
-                Command("Add component", lambda: self._properties.start_adding(), "Ctrl+Shift+A"),
-                Command("Drop to the floor", partial(drop_to_floor, edits), "Page Down"),
-                Command("Make a prefab", self._ask_for_prefab, "Ctrl+G"),
-            ],
-            "Create": [Command(label, partial(self._create, label)) for label in THINGS],
-            "Tool": [
-                *map(tool, _TOOLS),
-                switch("Local axes", port, "is_local", "T"),
-                switch("Snap", port.snap, "on", "Y"),
-            ],
-            "View": [
-                Command("Frame the selection", port.frame, "F"),
-                *(Command(side, partial(self._face, *way), key) for side, (key, *way) in _SIDES.items()),
-                switch("Grid", port, "shows_grid", "G"),
-                switch("Fog", port, "shows_fog"),
-                switch("Shortcuts", self, "_helping", "F1"),
-            ],
+        self._session = session
+        self._backend = backend
+        self._play = play
+        self._open_prefab = open_prefab
+        self._parent_scene = parent_scene
+        self._deferred: deque[UserAction] = deque()
+        self.shows_help = False
+        self.viewport = Viewport(session)
+        self.status = StatusBar(session)
+        self.dialogs = Dialogs(session, self.defer)
+        self.browser = AssetBrowser(session, backend, on_double_click=self._defer_placing)
+        self.reset_panels()
+        self._menus: Menus = {
+            "File": self._file_menu(),
+            "Edit": self._edit_menu(),
+            "Create": [MenuCommand(label, partial(self._create, label)) for label in PRESETS],
+            "Tool": self._tool_menu(),
+            "View": self._view_menu(),
         }
 
-    def _save(self) -> None:
-        if self._edits.document.save():
-            self.say(f"Saved {self._edits.document.path.name}")
+    def reset_panels(self) -> None:
+        """Make the panels that remember things about a world. Call it when the session has a new one."""
+        self._outliner = Outliner(self._session, self.defer, on_double_click=self.viewport.frame_selection)
+        self._properties = PropertiesPanel(
+            self._session, self.defer, self.status.show_error, self._open_prefab
+        )
 
-    def _copy(self) -> None:
-        pygame.scrap.put_text(copies.copied(self._edits))
+    def defer(self, action: UserAction) -> None:
+        """Queue an action for `run_deferred`."""
+        self._deferred.append(action)
+
+    def run_deferred(self) -> None:
+        """Call it between ImGui's frames."""
+        while self._deferred:
+            self._run(self._deferred.popleft())
+
+    def _run(self, action: UserAction) -> None:
+        before = self._session.document.current
+        old_message = self.status.message
+        try:
+            action()
+        except EngineError as error:
+            self.status.show_error(error)
+        after = self._session.document.current
+        if after is before:
+            return
+        if self.status.message is old_message:  # it was about an earlier revision
+            self.status.clear()
+        if value_at(after.data, ("fog",)) != value_at(before.data, ("fog",)):
+            self.viewport.shows_fog = True  # whoever edits the fog wants to see it
+
+    # Menus
+
+    def _file_menu(self) -> list[MenuCommand]:
+        close_label = f"Back to {self._parent_scene}" if self._parent_scene else "Quit"
+        return [
+            MenuCommand("Save", self._save, "Ctrl+S"),
+            MenuCommand("Play", self._play, "F5, Ctrl+P"),
+            MenuCommand(close_label, self.dialogs.ask_to_close, "Ctrl+Q"),
+        ]
+
+    def _edit_menu(self) -> list[MenuCommand]:
+        """The outliner and the properties are looked up late, since `reset_panels` replaces them."""
+        session = self._session
+        return [
+            MenuCommand("Undo", session.undo, "Ctrl+Z"),
+            MenuCommand("Redo", session.redo, "Ctrl+Y, Ctrl+Shift+Z"),
+            MenuCommand("Cut", lambda: pygame.scrap.put_text(clipboard.cut(session)), "Ctrl+X"),
+            MenuCommand("Copy", lambda: pygame.scrap.put_text(clipboard.copy(session)), "Ctrl+C"),
+            MenuCommand("Paste", lambda: clipboard.paste(session, pygame.scrap.get_text()), "Ctrl+V"),
+            MenuCommand("Duplicate", lambda: clipboard.duplicate(session), "Ctrl+D"),
+            MenuCommand("Delete", session.delete, "Delete"),
+            MenuCommand("Rename", lambda: self._outliner.start_renaming(), "F2"),
+            MenuCommand("Select all", lambda: session.select(session.document.current.entities), "Ctrl+A"),
+            MenuCommand("Select nothing", lambda: session.select(()), "Escape"),
+            MenuCommand("Add component", lambda: self._properties.open_add_list(), "Ctrl+Shift+A"),
+            MenuCommand("Drop to the floor", lambda: drop_to_floor(session), "Page Down"),
+            MenuCommand("Make a prefab", self.dialogs.ask_for_prefab_name, "Ctrl+G"),
+        ]
+
+    def _tool_menu(self) -> list[MenuCommand]:
+        return [
+            *map(self._tool_command, _TOOL_SHORTCUTS),
+            toggle_command("Local axes", self.viewport, "uses_local_axes", "T"),
+            toggle_command("Snap", self.viewport.snap, "on", "Y"),
+        ]
+
+    def _tool_command(self, tool: Tool) -> MenuCommand:
+        def choose() -> None:
+            self.viewport.tool = tool
+
+        return MenuCommand(
+            tool.capitalize(), choose, _TOOL_SHORTCUTS[tool], lambda: self.viewport.tool == tool
+        )
+
+    def _view_menu(self) -> list[MenuCommand]:
+        return [
+            MenuCommand("Frame the selection", self.viewport.frame_selection, "F"),
+            MenuCommand("Front", partial(self._look_from, yaw=0.0, pitch=0.0), "1"),
+            MenuCommand("Right", partial(self._look_from, yaw=math.pi / 2, pitch=0.0), "3"),
+            MenuCommand("Top", partial(self._look_from, yaw=0.0, pitch=-math.pi / 2), "7"),
+            toggle_command("Grid", self.viewport, "shows_grid", "G"),
+            toggle_command("Fog", self.viewport, "shows_fog"),
+            toggle_command("Shortcuts", self, "shows_help", "F1"),
+        ]
+
+    def _save(self) -> None:
+        document = self._session.document
+        if document.save():
+            self.status.show_message(f"Saved {document.path.name}")
 
     def _create(self, label: str) -> None:
-        place_thing(self._edits, label, self.viewport.spot())
+        place_preset(self._session, label, self.viewport.drop_point())
 
-    def _place(self, path: Path, pixel: tuple[float, float] | None) -> None:
-        place_file(self._edits, path, self.viewport.spot(pixel))
+    def _defer_placing(self, path: Path, pixel: Pixel | None = None) -> None:
+        self.defer(lambda: place_file(self._session, path, self.viewport.drop_point(pixel)))
 
-    def _face(self, yaw: float, pitch: float) -> None:
-        self.viewport.eye.yaw, self.viewport.eye.pitch = yaw, pitch
+    def _look_from(self, yaw: float, pitch: float) -> None:
+        self.viewport.camera.yaw = yaw
+        self.viewport.camera.pitch = pitch
 
-    def _ask_for_prefab(self) -> None:
-        if self._edits.selection:
-            self._question, self._prefab_name = "Make a prefab", self._edits.selection[-1]
-        else:
-            self.refuse("select something first")
+    # Drawing
 
     def draw(self, size: tuple[int, int], seconds: float) -> None:
-        (width, height), edits, top = size, self._edits, MENU + TOOLS
-        middle, tall = max(width - LEFT - RIGHT, 16), max(height - top - STATUS, FILES + 16)
-        self._question = "Changed on disk" if edits.document.in_conflict else self._question
-        is_popup = imgui.is_popup_open("", imgui.PopupFlags.ANY_POPUP)
-        if not (self._backend.typing or imgui.is_any_item_active() or self.viewport.is_busy or is_popup):
-            take_shortcuts(self._menus, self.later)
-        edits.gesture = (edits.gesture or object()) if imgui.is_any_item_active() else None
-        if imgui.begin_main_menu_bar():
-            show_menus(self._menus, self.later)
-            imgui.end_main_menu_bar()
-        with panel("Tools", 0, MENU, width, TOOLS, flags=_BARE):
-            self._toolbar()
-        self.viewport.rect = LEFT, top, middle, tall - FILES
-        with panel("Scene", *self.viewport.rect, flags=_BARE | _FLAGS.NO_BACKGROUND):
-            self._scene(seconds)
-        with panel("Entities", 0, top, LEFT, tall, flags=_FIXED):
-            self._outline.show()
-        with panel("Selection", LEFT + middle, top, RIGHT, tall, flags=_FIXED):
-            self._properties.show()
-        with panel("Models and prefabs", LEFT, top + tall - FILES, middle, FILES, flags=_FIXED):
-            self.browser.show()
-        with panel("Status", 0, top + tall, width, STATUS, flags=_BARE):
-            self._status()
-        self._dialogs(size)
+        """Call it inside one of ImGui's frames."""
+        if self._accepts_shortcuts():
+            run_shortcuts(self._menus, self.defer)
+        # All the edits from one drag of a slider make one undo step.
+        if not imgui.is_any_item_active():
+            self._session.gesture = None
+        elif self._session.gesture is None:
+            self._session.gesture = object()
+        draw_menu_bar(self._menus, self.defer)
+        self._draw_panels(size, seconds)
+        center = (size[0] / 2, size[1] / 2)
+        if self.shows_help:
+            imgui.set_next_window_pos(center, pivot=(0.5, 0.5))
+            _, self.shows_help = imgui.begin("Shortcuts", True, DIALOG_FLAGS)
+            draw_help(self._menus)
+            imgui.end()
+        self.dialogs.draw(center)
 
-    def _toolbar(self) -> None:
-        port, snap = self.viewport, self.viewport.snap
+    def _accepts_shortcuts(self) -> bool:
+        if self._backend.wants_text or imgui.is_any_item_active() or self.viewport.is_busy:
+            return False
+        return not imgui.is_popup_open("", imgui.PopupFlags.ANY_POPUP)
+
+    def _draw_panels(self, size: tuple[int, int], seconds: float) -> None:
+        width, height = size
+        top = _MENU_HEIGHT + _TOOLBAR_HEIGHT
+        column_height = max(height - top - _STATUS_HEIGHT, _BROWSER_HEIGHT + _MIN_VIEWPORT_SIZE)
+        scene_width = max(width - _OUTLINER_WIDTH - _PROPERTIES_WIDTH, _MIN_VIEWPORT_SIZE)
+        scene = Rect(_OUTLINER_WIDTH, top, scene_width, column_height - _BROWSER_HEIGHT)
+        self.viewport.rect = scene
+        with panel("Tools", Rect(0, _MENU_HEIGHT, width, _TOOLBAR_HEIGHT), _BARE):
+            self._draw_toolbar()
+        with panel("Scene", scene, _BARE | imgui.WindowFlags.NO_BACKGROUND):
+            self._draw_scene(seconds)
+        with panel("Entities", Rect(0, top, _OUTLINER_WIDTH, column_height), _TITLED):
+            self._outliner.show()
+        with panel(
+            "Selection", Rect(scene.left + scene.width, top, _PROPERTIES_WIDTH, column_height), _TITLED
+        ):
+            self._properties.show()
+        browser = Rect(scene.left, scene.top + scene.height, scene.width, _BROWSER_HEIGHT)
+        with panel("Models and prefabs", browser, _TITLED):
+            self.browser.show()
+        with panel("Status", Rect(0, top + column_height, width, _STATUS_HEIGHT), _BARE):
+            self.status.draw()
+
+    def _draw_toolbar(self) -> None:
+        viewport = self.viewport
+        snap = viewport.snap
         imgui.set_cursor_pos((8, 6))
         if imgui.button("Play", (70, 0)):
-            self.later(self._play)
-        for name in _TOOLS:
+            self.defer(self._play)
+        for tool in _TOOL_SHORTCUTS:
             imgui.same_line(spacing=16)
-            port.tool = name if imgui.radio_button(name, port.tool == name) else port.tool
+            if imgui.radio_button(tool, viewport.tool == tool):
+                viewport.tool = tool
         imgui.same_line(spacing=32)
-        port.is_local = imgui.checkbox("local", port.is_local)[1]
+        _, viewport.uses_local_axes = imgui.checkbox("local", viewport.uses_local_axes)
         imgui.same_line(spacing=16)
-        snap.on = imgui.checkbox("snap", snap.on)[1]
-        for field, style in (("metres", "%.3g m"), ("degrees", "%.3g°"), ("factor", "× %.3g")):
-            imgui.same_line()
-            imgui.set_next_item_width(60)
-            changed, step = imgui.drag_float(f"##{field}", getattr(snap, field), 0.01, 0.001, 1000, style)
-            setattr(snap, field, round(step, 4) if changed else getattr(snap, field))
+        _, snap.on = imgui.checkbox("snap", snap.on)
+        snap.metres = _edit_snap_step("metres", snap.metres, "%.3g m")
+        snap.degrees = _edit_snap_step("degrees", snap.degrees, "%.3g°")
+        snap.factor = _edit_snap_step("factor", snap.factor, "× %.3g")
         imgui.same_line(spacing=32)
-        if imgui.button("Save*" if self._edits.document.is_unsaved else "Save", (70, 0)):
-            self.later(self._save)
+        if imgui.button("Save*" if self._session.document.is_unsaved else "Save", (70, 0)):
+            self.defer(self._save)
         imgui.same_line()
-        if self._above and imgui.button(f"Back to {self._above}"):
-            self.ask_to_close()
+        if self._parent_scene and imgui.button(f"Back to {self._parent_scene}"):
+            self.dialogs.ask_to_close()
 
-    def _scene(self, seconds: float) -> None:
-        left, top, width, height = self.viewport.rect
+    def _draw_scene(self, seconds: float) -> None:
         if imgui.get_drag_drop_payload():
-            imgui.set_cursor_screen_pos((left + 6, top + 6))
-            imgui.dummy((width - 12, height - 12))
-            if imgui.begin_drag_drop_target():
-                if imgui.accept_drag_drop_payload("file"):
-                    self.later(partial(self._place, self.browser.carried, imgui.get_mouse_pos()))
-                imgui.end_drag_drop_target()
+            self._accept_dropped_file()
         try:
             self.viewport.update(seconds)
         except EngineError as error:
-            self.refuse(error)
+            self.status.show_error(error)
 
-    def _status(self) -> None:
-        problems, document = self._edits.stage.problems, self._edits.document
-        imgui.set_cursor_pos((8, 5))
-        if self.message:
-            imgui.text_colored(
-                WRONG if self._is_error else (1.0, 1.0, 1.0, 1.0), self.message.partition("\n")[0]
-            )
-            imgui.set_item_tooltip(self.message)
-        elif problems:
-            found = [each for own in problems.values() for each in own]
-            imgui.text_colored(WRONG, found[0] + f" (and {len(found) - 1} more)" * (len(found) > 1))
-            imgui.set_item_tooltip("\n".join(found[:30]))
-        else:
-            imgui.text_disabled(
-                "F1 lists the shortcuts." + f" Ctrl+Z undoes: {document.now.label}" * bool(document.past)
-            )
+    def _accept_dropped_file(self) -> None:
+        """ImGui drops only onto an item, so an invisible one covers the viewport during a drag."""
+        rect = self.viewport.rect
+        imgui.set_cursor_screen_pos((rect.left + _DROP_MARGIN, rect.top + _DROP_MARGIN))
+        imgui.dummy((rect.width - 2 * _DROP_MARGIN, rect.height - 2 * _DROP_MARGIN))
+        if imgui.begin_drag_drop_target():
+            if imgui.accept_drag_drop_payload(FILE_PAYLOAD):
+                self._defer_placing(self.browser.dragged_file, imgui.get_mouse_pos())
+            imgui.end_drag_drop_target()
 
-    def _dialogs(self, size: tuple[int, int]) -> None:
-        middle, flags = (size[0] / 2, size[1] / 2), _FLAGS.ALWAYS_AUTO_RESIZE | _FLAGS.NO_COLLAPSE
-        if self._helping:
-            imgui.set_next_window_pos(middle, pivot=(0.5, 0.5))
-            self._helping = imgui.begin("Shortcuts", True, flags)[1]
-            show_help(self._menus)
-            imgui.end()
-        if self._question and not self.is_done:
-            if not imgui.is_popup_open(self._question):
-                imgui.open_popup(self._question)
-            imgui.set_next_window_pos(middle, pivot=(0.5, 0.5))
-            if imgui.begin_popup_modal(self._question, flags=flags)[0]:
-                self._answer(self._ask())
-                imgui.end_popup()
 
-    def _ask(self) -> dict[str, Callable[[], object]]:
-        """Show the question, and return its answers. Return gives the first, and Escape a Cancel."""
-        edits, document = self._edits, self._edits.document
-        if self._question == "Make a prefab":
-            if imgui.is_window_appearing():
-                imgui.set_keyboard_focus_here()
-            self._prefab_name = imgui.input_text(
-                ".toml", self._prefab_name, imgui.InputTextFlags.AUTO_SELECT_ALL
-            )[1]
-            return {"Make": lambda: make_prefab(edits, self._prefab_name), "Cancel": bool}
-        if self._question == "Unsaved changes":
-            imgui.text(f"Save {document.path.name} before closing?")
-            return {
-                "Save": lambda: setattr(self, "is_done", document.save()),
-                "Don't save": lambda: (document.discard_draft(), setattr(self, "is_done", True)),  # type: ignore[func-returns-value]
-                "Cancel": bool,
-            }
-        imgui.text(f"{document.path.name} on disk is no longer the file that you were editing.")
-        imgui.text_disabled("After loading it, Ctrl+Z brings yours back.")
-        return {
-            "Load the file": lambda: (document.reload(), edits.catch_up()),  # type: ignore[func-returns-value]
-            "Save mine over it": partial(document.save, overwrite=True),
-            "Cancel": bool,
-        }
-
-    def _answer(self, answers: dict[str, Callable[[], object]]) -> None:
-        keys = {next(iter(answers)): imgui.Key.KEY_ENTER, "Cancel": imgui.Key.KEY_ESCAPE}
-        for label, action in answers.items():
-            if imgui.button(label) or (label in keys and imgui.is_key_pressed(keys[label], False)):
-                self._question, self._edits.document.in_conflict = "", False
-                imgui.close_current_popup()
-                self.later(action)
-            imgui.same_line()
+def _edit_snap_step(name: str, step: float, number_format: str) -> float:
+    imgui.same_line()
+    imgui.set_next_item_width(60)
+    changed, new_step = imgui.drag_float(f"##{name}", step, 0.01, 0.001, 1000, number_format)
+    return round(new_step, 4) if changed else step

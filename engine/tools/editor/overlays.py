@@ -1,179 +1,182 @@
-"""What the editor draws in the scene: the grid, icons for what has no shape, outlines and handles."""
+"""What the editor draws in the scene: the grid, the selection's outlines, wireframes and the handles."""
 
 import math
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from slimgui import imgui
 
-from engine.ecs.base_world import internals
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.reflect.kinds import rgba
-from engine.ecs.world import World
-from engine.features.audio import Sound
-from engine.features.controllers import FirstPerson, ThirdPerson
-from engine.features.navigation.components import NavigationArea, Obstacle
-from engine.features.physics.components import Collider
-from engine.graphics.components.camera import Camera
-from engine.graphics.components.gizmos import BOX_EDGES, Gizmos
-from engine.graphics.components.lights import DirectionalLight, PointLight, SpotLight
-from engine.graphics.components.mesh import Mesh, box_corners
-from engine.graphics.view import View
+from engine import (
+    Camera,
+    Collider,
+    DirectionalLight,
+    FirstPerson,
+    Gizmos,
+    Mesh,
+    NavigationArea,
+    Obstacle,
+    PointLight,
+    Sound,
+    SpotLight,
+    ThirdPerson,
+    Transform,
+    World,
+)
+from engine.graphics.components.gizmos import BOX_EDGES
+from engine.graphics.components.mesh import box_corners
 from engine.maths.matrices import pose_matrix
 from engine.maths.vec import Array
-from engine.tools.editor.camera import Eye, pixels_of
-from engine.tools.editor.handles import Handles, Part
-from engine.tools.editor.stage import Stage
-from engine.tools.editor.surfaces import mesh_corners
+from engine.tools.editor import colors
+from engine.tools.editor.camera import OrbitCamera
+from engine.tools.editor.handles import Handle, TransformHandles
+from engine.tools.editor.surfaces import mesh_boxes
 
-MOST_ICONS, MOST_OUTLINES, ICON_PIXELS = 150, 300, 10
-ORANGE, GREEN, AXES = "#ffa030", "#50f090", ("#f05050", "#70d040", "#4890ff")
-_LIGHTS, _PEOPLE = (DirectionalLight, PointLight, SpotLight), (FirstPerson, ThirdPerson)
-_ICONS: dict[type, str] = dict.fromkeys(_LIGHTS, "light") | dict.fromkeys(_PEOPLE, "person")
-_ICONS |= {Camera: "camera", Sound: "sound"}
-_STROKES: dict[str, tuple[str, list[list[tuple[float, float]]]]] = {
-    "light": (
-        "#ffe070",
-        [
-            [(r * math.cos(n * math.pi / 4), r * math.sin(n * math.pi / 4)) for r in (1.5 + n % 2 * 2, 7.5)]
-            for n in range(8)
-        ],
-    ),
-    "camera": ("#b0d0ff", [[(2, -1), (7, -4), (7, 4), (2, 1), (2, 4), (-6, 4), (-6, -4), (2, -4), (2, -1)]]),
-    "sound": (
-        "#e0a0ff",
-        [[(-6, -2), (-3, -2), (1, -6), (1, 6), (-3, 2), (-6, 2), (-6, -2)], [(4, -4), (6, 0), (4, 4)]],
-    ),
-    "person": (GREEN, [[(0, -7), (0, 2), (-3, 7)], [(0, 2), (3, 7)], [(-5, -2), (5, -2)]]),
-    "solid": (GREEN, [[(-5, -5), (5, -5), (5, 5), (-5, 5), (-5, -5)]]),
-    "empty": ("#d8d8d8", [[(-5, 0), (5, 0)], [(0, -5), (0, 5)]]),
-}
-_RING = np.array([(math.cos(a), 0, math.sin(a)) for a in np.linspace(0, math.tau, 25)]) / 2
-_RING = np.stack([_RING[:-1], _RING[1:]], axis=1)
-_BOX = box_corners(np.array([(-0.5,) * 3, (0.5,) * 3]))[BOX_EDGES]
-_POSTS = np.stack([_RING[::6, 0] - (0, 0.5, 0), _RING[::6, 0] + (0, 0.5, 0)], axis=1)
+Pixel: TypeAlias = tuple[float, float]
+
+_GRID_CELLS = 80
+_CELLS_PER_MAJOR_LINE = 10
+_MAX_OUTLINES = 300
+"""More meshes than this get one box around them all."""
+_MAX_DETAILED = 8
+"""Only so many of the selected entities, the latest, show their wireframes and ranges."""
+_MAX_FRUSTUM_LENGTH = 4
+_LIGHT_ARROW_LENGTH = 3
 
 
-def ink(color: Any, alpha: float = 1.0) -> int:
-    return imgui.color_convert_float4_to_u32((*rgba(color)[:3], alpha))  # type: ignore[arg-type]
+def _unit_ring() -> Array:
+    """A circle of diameter 1 about the Y axis."""
+    points = np.array([(math.cos(angle), 0, math.sin(angle)) for angle in np.linspace(0, math.tau, 25)]) / 2
+    return np.stack([points[:-1], points[1:]], axis=1)
 
 
-def draw_grid(gizmos: Gizmos, eye: Eye) -> None:
+def _unit_cylinder() -> Array:
+    bottom = _unit_ring() - (0, 0.5, 0)
+    top = _unit_ring() + (0, 0.5, 0)
+    four_sides = np.stack([bottom[::6, 0], top[::6, 0]], axis=1)
+    return np.concatenate([bottom, top, four_sides])
+
+
+# Each wireframe fills a cube of side 1, and is an array of lines with the shape (lines, 2, 3).
+_BOX: Array = box_corners(np.array([(-0.5, -0.5, -0.5), (0.5, 0.5, 0.5)]))[BOX_EDGES]
+_SPHERE: Array = np.concatenate([np.roll(_unit_ring(), shift, axis=2) for shift in range(3)])
+_CYLINDER = _unit_cylinder()
+
+
+def as_pixel(point: Array) -> Pixel:
+    """ImGui takes tuples, and not arrays."""
+    return float(point[0]), float(point[1])
+
+
+def draw_grid(gizmos: Gizmos, camera: OrbitCamera) -> None:
     """Its cells are a power of ten that suits the distance. It lies just under a floor at zero."""
-    cell = 10.0 ** math.floor(math.log10(max(eye.distance, abs(eye.position[1])) / 4))
-    x, _, z = np.round(eye.focus / cell / 10) * cell * 10
-    below = -eye.distance * 0.004
-    gizmos.grid((x, below, z), 80 * cell, 80, "#10182830")
-    gizmos.grid((x, below, z), 80 * cell, 8, "#10182850")
-    gizmos.line((x - 40 * cell, below, 0), (x + 40 * cell, below, 0), AXES[0] + "b0")
-    gizmos.line((0, below, z - 40 * cell), (0, below, z + 40 * cell), AXES[2] + "b0")
+    distance = max(camera.distance, abs(camera.position[1]))
+    cell = 10.0 ** math.floor(math.log10(distance / 4))
+    x, _, z = np.round(camera.focus / cell / _CELLS_PER_MAJOR_LINE) * cell * _CELLS_PER_MAJOR_LINE
+    y = -camera.distance * 0.004
+    size = _GRID_CELLS * cell
+    gizmos.grid((x, y, z), size, _GRID_CELLS, "#10182830")
+    gizmos.grid((x, y, z), size, _GRID_CELLS // _CELLS_PER_MAJOR_LINE, "#10182850")
+    gizmos.line((x - size / 2, y, 0), (x + size / 2, y, 0), f"{colors.AXES[0]}b0")
+    gizmos.line((0, y, z - size / 2), (0, y, z + size / 2), f"{colors.AXES[2]}b0")
 
 
-class Icons:
-    """For lights, cameras, sounds and players, and whatever else has a pose and no Mesh."""
-
-    def __init__(self) -> None:
-        self.entities, self.pixels = np.zeros(0, np.int64), np.zeros((0, 2))
-        self._all, self._structure = self.entities, object()
-
-    def update(self, stage: Stage, view: View) -> None:
-        world, inside = stage.world, internals(stage.world)
-        if self._structure != (structure := (world, inside.store.structure())):
-            bare = inside.select((Transform,), (Mesh,)).entities.tolist()
-            own = (e for e in bare if e in stage.keys and stage.owners[stage.keys[e]] == stage.keys[e])
-            bare = [each for each in own if world.has(each, Collider) or not world.children_of(each)]
-            marked = {*bare, *(each for cls in _ICONS for each in inside.select((cls,)).entities.tolist())}
-            self._all, self._structure = np.array(sorted(marked & stage.keys.keys()), np.int64), structure
-        places = world.world_matrices(self._all)[:, 3, :3] if len(self._all) else np.zeros((0, 3))
-        pixels, depth = pixels_of(view, places)
-        shown = np.flatnonzero((depth > view.near) & within(pixels, view.rect))
-        shown = shown[depth[shown].argsort()[:MOST_ICONS]]
-        self.entities, self.pixels = self._all[shown], pixels[shown]
-
-    def at(self, pixel: Array) -> int | None:
-        near = np.flatnonzero(np.linalg.norm(self.pixels - pixel, axis=1) <= ICON_PIXELS + 1)
-        return int(self.entities[near[0]]) if len(near) else None
-
-    def draw(self, world: World, canvas: Any, gizmos: Gizmos, selected: set[int]) -> None:
-        for entity, (x, y) in zip(self.entities.tolist()[::-1], self.pixels.tolist()[::-1], strict=True):
-            plain = "solid" if world.has(entity, Collider) else "empty"
-            kind = next((name for cls, name in _ICONS.items() if world.has(entity, cls)), plain)
-            color, strokes = _STROKES[kind]
-            canvas.add_circle_filled((x, y), ICON_PIXELS, ink("#10141c", 0.6))
-            for stroke in strokes:
-                canvas.add_polyline(
-                    [(x + a, y + b) for a, b in stroke], ink(color), imgui.DrawFlags.NONE, 1.5
-                )
-            if entity in selected:
-                canvas.add_circle((x, y), ICON_PIXELS + 1, ink(ORANGE), 0, 2)
-            elif kind in ("solid", "person"):
-                _draw_volumes(world, gizmos, entity)
-
-
-def within(pixels: Array, rect: tuple[float, float, float, float]) -> Array:
-    return np.asarray(((pixels >= rect[:2]) & (pixels <= np.add(rect[:2], rect[2:]))).all(axis=-1))
-
-
-def draw_outlines(world: World, gizmos: Gizmos, family: list[int], selected: list[int]) -> None:
-    """A box around each mesh, or one around a multitude; and the reach of the last few."""
-    corners = mesh_corners(world, family)[1] if family else np.zeros((0, 8, 3))
-    if len(corners) > MOST_OUTLINES:
+def draw_outlines(world: World, gizmos: Gizmos, entities: list[int]) -> None:
+    """Draw a box around the mesh of each entity."""
+    corners = mesh_boxes(world, entities).corners if entities else np.zeros((0, 8, 3))
+    if len(corners) > _MAX_OUTLINES:
         corners = box_corners(np.array([corners.min(axis=(0, 1)), corners.max(axis=(0, 1))]))[None]
+    # The boxes are made a little larger, so that a cube's own faces don't hide its outline.
     outward = corners - corners.mean(axis=1, keepdims=True)
-    gizmos.lines(
-        (corners + outward * 0.004 + np.sign(outward) * 0.01)[:, BOX_EDGES].reshape(-1, 2, 3), ORANGE
-    )
-    for entity in (each for each in selected[-8:] if world.has(each, Transform)):
-        pose = world.get(entity, Transform)
-        here, ahead = pose.world_position, -pose_matrix(rotation=pose.world_rotation)[2, :3]
-        _draw_volumes(world, gizmos, entity)
+    corners = corners + outward * 0.004 + np.sign(outward) * 0.01
+    gizmos.lines(corners[:, BOX_EDGES].reshape(-1, 2, 3), colors.SELECTED)
+
+
+def draw_details(world: World, gizmos: Gizmos, selected: list[int]) -> None:
+    """Draw the wireframes of the selection, and how far its cameras, lights and sounds reach."""
+    for entity in selected[-_MAX_DETAILED:]:
+        if not world.has(entity, Transform):
+            continue
+        transform = world.get(entity, Transform)
+        position = transform.world_position
+        draw_wireframes(world, gizmos, entity)
         if world.has(entity, Camera):
-            gizmos.frustum(entity, "#b0d0ff", min(world.get(entity, Camera).far, 4))
+            gizmos.frustum(entity, colors.CAMERA, min(world.get(entity, Camera).far, _MAX_FRUSTUM_LENGTH))
         if world.has(entity, PointLight):
-            gizmos.sphere(here, world.get(entity, PointLight).range, "#ffe07060")
+            gizmos.sphere(position, world.get(entity, PointLight).range, f"{colors.LIGHT}60")
         if world.has(entity, DirectionalLight) or world.has(entity, SpotLight):
-            gizmos.arrow(here, here + ahead * 3, "#ffe070")
+            forward = -pose_matrix(rotation=transform.world_rotation)[2, :3]
+            gizmos.arrow(position, position + forward * _LIGHT_ARROW_LENGTH, colors.LIGHT)
         if world.has(entity, Sound):
-            gizmos.sphere(here, world.get(entity, Sound).near, "#e0a0ff80")
+            gizmos.sphere(position, world.get(entity, Sound).near, f"{colors.SOUND}80")
 
 
-def _draw_volumes(world: World, gizmos: Gizmos, entity: int) -> None:
+def draw_wireframes(world: World, gizmos: Gizmos, entity: int) -> None:
+    """Draw an entity's invisible volumes: a player's body, a collider, an obstacle or a navigation area."""
     matrix = world.world_matrix(entity)
+    components = world.components(entity)
+    has_mesh = world.has(entity, Mesh)
 
-    def draw(lines: Array, size: Any, centre: Any, color: str) -> None:
-        gizmos.lines((lines * size + centre) @ matrix[:3, :3] + matrix[3, :3], color)
+    def draw(local_lines: Array, color: str) -> None:
+        gizmos.lines(local_lines @ matrix[:3, :3] + matrix[3, :3], color)
 
-    post = np.concatenate([_RING - (0, 0.5, 0), _RING + (0, 0.5, 0), _POSTS])
-    for own in world.components(entity):
-        if isinstance(own, _PEOPLE) and not world.has(entity, Mesh):
-            draw(post, (2 * own.radius, own.height, 2 * own.radius), (0, own.height / 2, 0), GREEN)
-            return draw(np.array([[(0, 0.5, 0), (0, 0.5, -2)]]), (1, 2 * own.height - 0.3, 0.5), 0, GREEN)
-    for own in world.components(entity):
-        if isinstance(own, Obstacle | NavigationArea):
-            draw(_BOX, own.size, own.center, "#60c0ff")
-        elif isinstance(own, Collider) and own.shape == "sphere":
-            draw(np.concatenate([np.roll(_RING, n, axis=2) for n in range(3)]), own.size, own.center, GREEN)
-        elif isinstance(own, Collider) and own.shape in ("capsule", "cylinder", "cone"):
-            draw(post, own.size, own.center, GREEN)
-        elif isinstance(own, Collider) and (own.shape == "box" or not (world.has(entity, Mesh) or own.model)):
-            draw(_BOX, own.size, own.center, GREEN)
+    for component in components:
+        if isinstance(component, FirstPerson | ThirdPerson) and not has_mesh:
+            draw(_player_wireframe(component.radius, component.height), colors.SOLID)
+            return
+    for component in components:
+        if isinstance(component, Obstacle | NavigationArea):
+            draw(_BOX * component.size + component.center, colors.NAVIGATION)
+        elif isinstance(component, Collider):
+            wireframe = _collider_wireframe(component, has_mesh)
+            if wireframe is not None:
+                draw(wireframe * component.size + component.center, colors.SOLID)
 
 
-def draw_handles(canvas: Any, handles: Handles, hot: Part | None) -> None:
-    for part in handles.parts:
-        is_hot = hot is not None and hot[:2] == part[:2]
-        color = "#ffe860" if is_hot else "white" if part.kind == "whole" else AXES[part.axis]
-        points = [*map(tuple, part.pixels.tolist())]
-        canvas.add_polyline(points, ink("black", 0.35), imgui.DrawFlags.NONE, 5)
-        canvas.add_polyline(points, ink(color), imgui.DrawFlags.NONE, 3 if is_hot else 2.5)
-        tip, along = part.pixels[-1], part.pixels[-1] - part.pixels[0]
-        if part.kind == "arrow":
-            along = along / max(np.linalg.norm(along), 1e-6)
-            side = along[::-1] * (5.5, -5.5)
-            canvas.add_triangle_filled(
-                *map(tuple, (tip + along * 9, tip - along * 6 + side, tip - along * 6 - side)), ink(color)
-            )
-        elif part.kind == "stretch":
-            canvas.add_rect_filled(tuple(tip - 5), tuple(tip + 5), ink(color))
-        elif part.kind != "ring":
-            canvas.add_quad_filled(*points[:4], ink(color, 0.45))
+def _player_wireframe(radius: float, height: float) -> Array:
+    """A cylinder that stands on the origin, and a line ahead from its eyes."""
+    body = _CYLINDER * (2 * radius, height, 2 * radius) + (0, height / 2, 0)
+    eye_height = height - 0.15
+    gaze = np.array([[(0, eye_height, 0), (0, eye_height, -1)]])
+    return np.concatenate([body, gaze])
+
+
+def _collider_wireframe(collider: Collider, has_mesh: bool) -> Array | None:
+    """None for a collider that takes its shape from a model."""
+    if collider.shape == "sphere":
+        return _SPHERE
+    if collider.shape in ("capsule", "cylinder", "cone"):
+        return _CYLINDER
+    if collider.shape == "box" or not (has_mesh or collider.model):
+        return _BOX
+    return None
+
+
+def draw_handles(canvas: imgui.DrawList, handles: TransformHandles, active: Handle | None) -> None:
+    """`active` is the handle that is being dragged, or that the pointer is over."""
+    for handle in handles.shown:
+        is_active = active is not None and handle.is_same_as(active)
+        color = colors.HOVERED if is_active else _color_of(handle)
+        points = [as_pixel(point) for point in handle.outline.tolist()]
+        canvas.add_polyline(points, colors.packed("black", 0.35), imgui.DrawFlags.NONE, 5)
+        canvas.add_polyline(points, colors.packed(color), imgui.DrawFlags.NONE, 3 if is_active else 2.5)
+        if handle.kind == "arrow":
+            _draw_arrowhead(canvas, handle.outline, colors.packed(color))
+        elif handle.kind == "axis_scale":
+            tip = handle.outline[-1]
+            canvas.add_rect_filled(as_pixel(tip - 5), as_pixel(tip + 5), colors.packed(color))
+        elif handle.kind in ("plane", "uniform_scale"):
+            canvas.add_quad_filled(points[0], points[1], points[2], points[3], colors.packed(color, 0.45))
+
+
+def _color_of(handle: Handle) -> str:
+    return "white" if handle.kind == "uniform_scale" else colors.AXES[handle.axis]
+
+
+def _draw_arrowhead(canvas: imgui.DrawList, shaft: Array, color: int) -> None:
+    start, end = shaft
+    along = (end - start) / max(np.linalg.norm(end - start), 1e-6)
+    across = along[::-1] * (5.5, -5.5)
+    base = end - along * 6
+    canvas.add_triangle_filled(
+        as_pixel(end + along * 9), as_pixel(base + across), as_pixel(base - across), color
+    )

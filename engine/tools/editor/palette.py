@@ -1,59 +1,81 @@
-"""What can be put into a scene, and standing it on a spot."""
+"""The ready-made entities of the Create menu, and standing one of them, or a file, on a spot."""
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from engine.assets.loading import load_model
 from engine.assets.primitives import PRIMITIVES
 from engine.ecs.reflect.kinds import relative_path
 from engine.errors import require
 from engine.maths.vec import Array
-from engine.tools.editor.document import Table
-from engine.tools.editor.edits import Edits
-from engine.tools.editor.formatting import tidy
+from engine.tools.editor.formatting import tidy_number
+from engine.tools.editor.session import EditSession
+from engine.tools.editor.tables import RawTable
 
-THINGS: dict[str, tuple[float, Table]] = {
-    "Floor": (
-        0,
-        {"Transform": {"scale": [20, 1, 20]}, "Mesh": {"model": "plane", "color": "#9aa48c"}, "Collider": {}},
+
+class EntityPreset(NamedTuple):
+    """One item of the Create menu."""
+
+    table: RawTable
+    height: float = 0
+    """How far above the spot it goes. A mesh is also raised so that it stands on the spot."""
+
+
+def _solid(model: str) -> RawTable:
+    return {"Mesh": {"model": model}, "Collider": {}}
+
+
+PRESETS = {
+    "Floor": EntityPreset(
+        {"Transform": {"scale": [20, 1, 20]}, "Mesh": {"model": "plane", "color": "#9aa48c"}, "Collider": {}}
     ),
-    **{
-        name.capitalize(): (0, {"Mesh": {"model": name}, "Collider": {}})
-        for name in PRIMITIVES
-        if name != "plane"
-    },
-    "Sun": (5, {"Transform": {"rotation": {"yaw": "40deg", "pitch": "-50deg"}}, "DirectionalLight": {}}),
-    "Point light": (2, {"PointLight": {}}),
-    "Spot light": (3, {"Transform": {"rotation": {"pitch": "-90deg"}}, "SpotLight": {}}),
-    "Camera": (1.6, {"Camera": {}}),
-    "First-person player": (0, {"FirstPerson": {}}),
-    "Third-person player": (0, {"Mesh": {"model": "capsule", "color": "tomato"}, "ThirdPerson": {}}),
-    "Invisible wall": (0.5, {"Collider": {"shape": "box"}}),
-    "Empty": (0, {}),
+    **{name.capitalize(): EntityPreset(_solid(name)) for name in PRIMITIVES if name != "plane"},
+    "Sun": EntityPreset(
+        {"Transform": {"rotation": {"yaw": "40deg", "pitch": "-50deg"}}, "DirectionalLight": {}}, height=5
+    ),
+    "Point light": EntityPreset({"PointLight": {}}, height=2),
+    "Spot light": EntityPreset({"Transform": {"rotation": {"pitch": "-90deg"}}, "SpotLight": {}}, height=3),
+    "Camera": EntityPreset({"Camera": {}}, height=1.6),
+    "First-person player": EntityPreset({"FirstPerson": {}}),
+    "Third-person player": EntityPreset({"Mesh": {"model": "capsule", "color": "tomato"}, "ThirdPerson": {}}),
+    "Invisible wall": EntityPreset({"Collider": {"shape": "box"}}, height=0.5),
+    "Empty": EntityPreset({}),
 }
-"""Each with its height above the spot. A mesh stands on it."""
+"""By their labels in the menu."""
 
 
-def place_thing(edits: Edits, label: str, spot: Array) -> None:
-    lift, table = THINGS[label]
-    _place(edits, "player" if "player" in label else label.lower(), table, spot + (0, lift, 0))
+def place_preset(session: EditSession, label: str, spot: Array) -> None:
+    preset = PRESETS[label]
+    name = "player" if "player" in label else label.lower()
+    _place(session, name, preset.table, spot + (0, preset.height, 0))
 
 
-def place_file(edits: Edits, path: Path, spot: Array) -> None:
-    """A scene becomes an instance, and a model a solid Mesh."""
-    require(path != edits.document.path, "a scene can't be placed inside itself")
-    file, is_prefab = relative_path(path, edits.offers.folder), path.suffix.lower() == ".toml"
-    _place(
-        edits, path.stem, {"prefab": file} if is_prefab else {"Mesh": {"model": file}, "Collider": {}}, spot
-    )
+def place_file(session: EditSession, path: Path, spot: Array) -> None:
+    """A scene becomes an instance, and a model becomes a Mesh with a Collider."""
+    require(path != session.document.path, "a scene can't be placed inside itself")
+    file = relative_path(path, session.choices.folder)
+    table = {"prefab": file} if path.suffix.lower() == ".toml" else _solid(file)
+    _place(session, path.stem, table, spot)
 
 
-def _place(edits: Edits, name: str, table: Table, spot: Array) -> None:
-    model = table.get("Mesh", {}).get("model")
-    foot = (
-        load_model(model if model in PRIMITIVES else edits.offers.folder / model).bounds[0, 1] if model else 0
-    )
-    position = [tidy(round(float(each), 3)) for each in spot - (0, foot, 0)]
-    start = {key: table[key] for key in table if key == "prefab"}
-    pose = {"Transform": {"position": position} | table.get("Transform", {})}
-    edits.create(re.sub(r"[\s#/]+", "_", name), start | pose | table | pose)
+def _place(session: EditSession, name: str, template: RawTable, spot: Array) -> None:
+    origin = spot - (0, _lowest_point(session, template), 0)
+    position = [tidy_number(round(float(coordinate), 3)) for coordinate in origin]
+    # The file reads best with the prefab first, then the Transform, and then the rest.
+    table: RawTable = {}
+    if "prefab" in template:
+        table["prefab"] = template["prefab"]
+    table["Transform"] = {"position": position} | template.get("Transform", {})
+    for key, value in template.items():
+        table.setdefault(key, value)
+    session.create(re.sub(r"[\s#/]+", "_", name), table)
+
+
+def _lowest_point(session: EditSession, template: RawTable) -> float:
+    """The height of the underside of its mesh, from its origin."""
+    model = template.get("Mesh", {}).get("model")
+    if not model:
+        return 0
+    source = model if model in PRIMITIVES else session.choices.folder / model
+    return float(load_model(source).bounds[0, 1])

@@ -1,143 +1,192 @@
 """Making a prefab of the selection, and listing how an instance differs from its prefab."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
+from engine import Socket, Transform, Wheel, world_bounds
 from engine.ecs.files import replacing
-from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect.kinds import relative_path
 from engine.errors import require
-from engine.features.animation import Socket
-from engine.features.physics.vehicle import Wheel
-from engine.graphics.components.mesh import world_bounds
 from engine.maths.matrices import pose_matrix
+from engine.maths.vec import Array
 from engine.persistence.scenes.entity_keys import ROOT
 from engine.persistence.scenes.rewrite import rewritten
 from engine.persistence.scenes.scene_file import FORMAT
 from engine.persistence.scenes.toml import KeyPath, TomlValue
-from engine.tools.editor.change import ABSENT, POSE, Change, value_at, with_value
-from engine.tools.editor.copies import as_copy, name_through, whole_selection
-from engine.tools.editor.document import Table
-from engine.tools.editor.edits import Edits
-from engine.tools.editor.formatting import tidy
-from engine.tools.editor.references import Mapper, moving
-from engine.tools.editor.stage import Stage
+from engine.tools.editor.clipboard import renamed_key, selected_owners, table_for_copy
+from engine.tools.editor.formatting import tidy_number
+from engine.tools.editor.preview import ScenePreview
+from engine.tools.editor.references import ReferenceRewriter, path_rebaser
+from engine.tools.editor.session import EditSession
+from engine.tools.editor.tables import ABSENT, RawTable, value_at, with_value, without
+from engine.tools.editor.transaction import POSE_FIELDS, Transaction, require_invertible
 
-_NEED_THEIR_PARENT = (Socket, Wheel)
-
-
-def make_prefab(edits: Edits, file: str) -> None:
-    """Write the selection to a new file, and put an instance in its place. One entity becomes the root."""
-    stage, folder = edits.stage, edits.offers.folder
-    members, roots = whole_selection(edits), stage.roots(edits.selection)
-    path = folder / (file.strip().replace("\\", "/").removesuffix(".toml") + ".toml")
-    require(path.name != ".toml", "give the prefab a name")
-    require(
-        not path.exists() and path != stage.path, f"there is a file {path.name} already; choose another name"
-    )
-    with edits.step("Make prefab") as change:
-        change.spell_out([part for each in members for part in stage.parts[each]])
-        name = roots[0] if len(roots) == 1 else change.free_name(path.stem)
-        instance = {"prefab": relative_path(path, folder)} | (
-            _take_pose(change, name) if name in roots else _centre(change, roots)
-        )
-        inner = {
-            each: ROOT if each == name else change.free_name(each) if each == ROOT else each
-            for each in members
-        }
-        mapper = Mapper(
-            change.classes, lambda n: name_through(inner, change.current(n)) or n, moving(folder, path.parent)
-        )
-        tables = {inner[each]: mapper.entity(as_copy(change.entities[each])) for each in members}
-        tables = {
-            n: with_value(t, ("parent",), ABSENT) if value_at(t, ("parent",)) == ROOT else t
-            for n, t in tables.items()
-        }
-        with replacing(path) as out:
-            out.write(rewritten("", {}, {"format": FORMAT, "entities": dict(tables)}).encode())
-        parts = (part for each in members if each != name for part in stage.parts[each])
-        change.redirect({part: f"{name}/{name_through(inner, part)}" for part in parts}, overridden=members)
-        for each in members:
-            if each != name:
-                del change.entities[each]
-                change.former.pop(each, None)
-        change.entities[name], edits.selection = instance, [name]
-    edits.offers.look_again()
+_TIED_TO_PARENT = (Socket, Wheel)
+"""These components work only directly under their present parent."""
+_PLACEMENT_KEYS = (("parent",), ("Transform", "position"), ("Transform", "rotation"))
+"""These say where an instance stands, so they belong to it and not to its prefab."""
+_NOT_OVERRIDES = (("transform",), ("transform", "position"), ("transform", "rotation"))
 
 
-def _take_pose(change: Change, name: str) -> Table:
-    """Its parent, position and rotation are the instance's, and not the prefab's."""
-    own: Table = {}
-    for keys in (("parent",), ("Transform", "position"), ("Transform", "rotation")):
-        own = with_value(own, keys, change.get(name, *keys))
-        change.put(name, keys, ABSENT)
-    return own
+def make_prefab(session: EditSession, file_name: str) -> None:
+    """Write the selection to a new file, and put an instance in its place.
 
-
-def _centre(change: Change, roots: list[str]) -> Table:
-    """Several go under a new root, which stands at the middle of their foot, under their common ancestor.
-
-    One that had another parent, or needs its own, gets that back by an override.
+    A single entity becomes the prefab's root. Several go under a new root.
     """
-    stage = change.stage
-    parent = _common_ancestor(stage, roots)
-    above = change.matrix_of(parent)
-    require(np.linalg.det(above), "nothing can keep its place under a parent whose scale is zero")
-    placed = [key for key in roots if change.is_placed(key)]
-    corners = np.vstack([world_bounds(change.world, stage.ids[key]) for key in placed] or [above[3, :3]])
-    low = corners.min(axis=0)
-    middle = (low + corners.max(axis=0)) / 2
-    local = np.array([middle[0], low[1], middle[2], 1]) @ np.linalg.inv(above)
-    foot = [tidy(float(each), 2) for each in local[:3]]
-    instance: Table = {"parent": parent} if parent else {}
-    instance["Transform"] = {"position": foot}
-    for key in roots:
-        needs_parent = any(change.world.has(stage.ids[key], cls) for cls in _NEED_THEIR_PARENT)
-        if stage.parent_of(key) != parent or (parent and needs_parent):
-            instance = with_value(instance, ("overrides", key), _place_of(change, key))
-        if key in placed:
-            change.set_pose(key, change.pose_under(key, pose_matrix(foot) @ above))
-        change.put(key, ("parent",), ABSENT)
+    preview = session.preview
+    members = selected_owners(session)
+    roots = preview.roots(session.selection)
+    path = _new_prefab_path(session, file_name)
+    with session.undo_step("Make prefab") as transaction:
+        transaction.expose_references(preview.parts_of(members))
+        if len(roots) == 1:
+            instance = roots[0]
+            placement = _take_placement(transaction, instance)
+        else:
+            instance = transaction.unused_name(path.stem)
+            placement = _group_under_new_root(transaction, roots)
+        inner_names = _names_in_prefab(transaction, members, instance)
+        _write_prefab(transaction, path, inner_names)
+        absorbed = [member for member in members if member != instance]
+        new_keys = {key: f"{instance}/{renamed_key(inner_names, key)}" for key in preview.parts_of(absorbed)}
+        transaction.redirect(new_keys, skipped_owners=members)
+        for member in absorbed:
+            transaction.delete_table(member)
+        transaction.entities[instance] = {"prefab": relative_path(path, session.choices.folder)} | placement
+        session.selection = [instance]
+    session.choices.forget_files()
+
+
+def _new_prefab_path(session: EditSession, file_name: str) -> Path:
+    stem = file_name.strip().replace("\\", "/").removesuffix(".toml")
+    path = session.choices.folder / f"{stem}.toml"
+    require(path.name != ".toml", "give the prefab a name")
+    is_free = not path.exists() and path != session.document.path
+    require(is_free, f"there is a file {path.name} already; choose another name")
+    return path
+
+
+def _names_in_prefab(transaction: Transaction, members: list[str], instance: str) -> dict[str, str]:
+    """The member that becomes the instance is named "root", so no other may be."""
+    names = {}
+    for member in members:
+        if member == instance:
+            names[member] = ROOT
+        elif member == ROOT:
+            names[member] = transaction.unused_name(member)
+        else:
+            names[member] = member
+    return names
+
+
+def _write_prefab(transaction: Transaction, path: Path, inner_names: dict[str, str]) -> None:
+    rewriter = ReferenceRewriter(
+        transaction.component_classes,
+        lambda name: renamed_key(inner_names, transaction.resolve(name)) or name,
+        path_rebaser(transaction.preview.path.parent, path.parent),
+    )
+    tables: RawTable = {}
+    for member, inner_name in inner_names.items():
+        table = rewriter.rewrite_entity(table_for_copy(transaction.entities[member]))
+        if value_at(table, ("parent",)) == ROOT:  # as it is by default
+            table = without(table, "parent")
+        tables[inner_name] = table
+    with replacing(path) as file:
+        file.write(rewritten("", {}, {"format": FORMAT, "entities": tables}).encode())
+
+
+def _take_placement(transaction: Transaction, key: str) -> RawTable:
+    """Remove an entity's parent, position and rotation from its table, and return them."""
+    placement: RawTable = {}
+    for keys in _PLACEMENT_KEYS:
+        placement = with_value(placement, keys, transaction.get(key, *keys))
+        transaction.put(key, keys, ABSENT)
+    return placement
+
+
+def _group_under_new_root(transaction: Transaction, keys: list[str]) -> RawTable:
+    """Make the entities' poses relative to a new root, and return the table that places its instance.
+
+    The root stands at the middle of their base, under their common ancestor. An entity that had another
+    parent, or needs its own, gets that back by an override.
+    """
+    preview = transaction.preview
+    parent = _common_ancestor(preview, keys)
+    parent_matrix = transaction.world_matrix(parent)
+    require_invertible(parent_matrix)
+    position = _middle_of_base(transaction, keys, parent_matrix)
+    root_matrix = pose_matrix(position) @ parent_matrix
+    instance: RawTable = {"parent": parent} if parent else {}
+    instance["Transform"] = {"position": position}
+    for key in keys:
+        is_tied = any(transaction.world.has(preview.ids[key], cls) for cls in _TIED_TO_PARENT)
+        if preview.parent_of(key) != parent or (parent and is_tied):
+            instance = with_value(instance, ("overrides", key), _parent_and_pose(transaction, key))
+        if transaction.has_transform(key):
+            transaction.set_pose(key, transaction.pose_under(key, root_matrix))
+        transaction.put(key, ("parent",), ABSENT)
     return instance
 
 
-def _common_ancestor(stage: Stage, keys: list[str]) -> str | None:
-    lines = []
-    for key in keys:
-        line = [stage.parent_of(key)]
-        while line[-1]:
-            line.append(stage.parent_of(line[-1]))
-        lines.append(line)
-    return next(each for each in lines[0] if all(each in line for line in lines))
+def _middle_of_base(transaction: Transaction, keys: list[str], parent_matrix: Array) -> list[float]:
+    """The middle of the underside of the box around some entities, in the space of a parent."""
+    entities = transaction.preview.entities_of(filter(transaction.has_transform, keys))
+    if entities:
+        corners = np.vstack([world_bounds(transaction.world, entity) for entity in entities])
+    else:
+        corners = parent_matrix[3:, :3]
+    low = corners.min(axis=0)
+    middle = (low + corners.max(axis=0)) / 2
+    local = np.array([middle[0], low[1], middle[2], 1]) @ np.linalg.inv(parent_matrix)
+    return [tidy_number(float(coordinate), digits=2) for coordinate in local[:3]]
 
 
-def _place_of(change: Change, key: str) -> Table:
-    """Its parent and its whole pose, as an override."""
-    table: Table = {"parent": change.stage.parent_of(key)}
-    if change.is_placed(key):
-        own = change.world.get(change.stage.ids[key], Transform)
-        table["Transform"] = {
-            name: change.spelt(Transform, name, getattr(own, name), change.get(key, "Transform", name))
-            for name in POSE
-        }
+def _common_ancestor(preview: ScenePreview, keys: list[str]) -> str | None:
+    lineages = [list(_ancestors(preview, key)) for key in keys]
+    for ancestor in lineages[0]:
+        if all(ancestor in lineage for lineage in lineages):
+            return ancestor
+    return None
+
+
+def _ancestors(preview: ScenePreview, key: str) -> Iterator[str]:
+    ancestor = preview.parent_of(key)
+    while ancestor:
+        yield ancestor
+        ancestor = preview.parent_of(ancestor)
+
+
+def _parent_and_pose(transaction: Transaction, key: str) -> RawTable:
+    """An override that gives an entity its present parent and its whole pose."""
+    table: RawTable = {"parent": transaction.preview.parent_of(key)}
+    if transaction.has_transform(key):
+        transform = transaction.transform_of(key)
+        pose = {}
+        for name in POSE_FIELDS:
+            old_raw = transaction.get(key, "Transform", name)
+            pose[name] = transaction.format_value(Transform, name, getattr(transform, name), old_raw)
+        table["Transform"] = pose
     return table
 
 
-def overrides_of(table: Table) -> Iterator[tuple[KeyPath, TomlValue]]:
-    """Where an instance's table differs from its prefab, and how. Its own place doesn't count."""
+def overrides_of(instance: RawTable) -> Iterator[tuple[KeyPath, TomlValue]]:
+    """Each field in which an instance's table differs from its prefab. Where it stands doesn't count."""
+    for key, value in instance.items():
+        if key.lower() in ("prefab", "parent", "formerly"):
+            continue
+        # A field is at `overrides.PART.COMPONENT.FIELD`, or for the root, at `COMPONENT.FIELD`.
+        levels = 3 if key.lower() == "overrides" else 1
+        for keys, raw in _leaves((key,), value, levels):
+            if tuple(name.lower() for name in keys) not in _NOT_OVERRIDES:
+                yield keys, raw
 
-    def inside(keys: KeyPath, value: TomlValue, depth: int) -> Iterator[tuple[KeyPath, TomlValue]]:
-        if depth and isinstance(value, dict) and value:
-            for key, inner in value.items():
-                yield from inside((*keys, key), inner, depth - 1)
-        elif [key.lower() for key in keys] not in (
-            ["transform", POSE[0]],
-            ["transform", POSE[1]],
-            ["transform"],
-        ):
-            yield keys, value
 
-    for key, value in table.items():
-        if key.lower() not in ("prefab", "parent", "formerly"):
-            yield from inside((key,), value, 3 if key.lower() == "overrides" else 1)
+def _leaves(keys: KeyPath, value: TomlValue, levels: int) -> Iterator[tuple[KeyPath, TomlValue]]:
+    """The values inside nested tables, at most so many levels down. An empty table counts as a value."""
+    if levels and isinstance(value, dict) and value:
+        for key, inner in value.items():
+            yield from _leaves((*keys, key), inner, levels - 1)
+    else:
+        yield keys, value

@@ -1,83 +1,145 @@
-"""Where a ray meets the scene, and standing things on it."""
+"""Finding the scene's surfaces along a ray, and standing entities on them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
+from engine import Mesh, Transform, World, world_bounds
 from engine.assets.loading import resolve_model
-from engine.ecs.base_world import column_table
-from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.spatial.solids import FAR, Ray, solids_of
-from engine.ecs.tables import rows_of
-from engine.ecs.world import World
-from engine.graphics.components.mesh import Mesh, box_corners, world_bounds
+from engine.ecs.tables import rows_of, table_of
+from engine.graphics.components.mesh import box_corners
 from engine.graphics.picking import pick_mesh
 from engine.maths import vec
 from engine.maths.vec import Array
-from engine.tools.editor.edits import Edits
+from engine.tools.editor.formatting import POSE_DIGITS
+from engine.tools.editor.session import EditSession
+from engine.tools.editor.transaction import Pose
 
-DOWN = np.array((0.0, -1.0, 0.0))
+_DOWN = np.array((0.0, -1.0, 0.0))
+_MIN_FLOOR_NORMAL_Y = 0.5
+_WALL_CLEARANCE = 0.6
+_MAX_GRID_DISTANCES = 10
+"""A ray that meets the grid further off than this many times the camera's distance is taken to miss it."""
+_PROBES = ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))
+"""Where rays go down from a box: its middle and its corners, in X and Z."""
+_PROBE_SPREAD = (0.49, 0, 0.49)
+"""As a share of the box's size. It is under a half so that the rays miss what only touches its sides."""
 
 
-def first_hit(world: World, origin: Array, direction: Array) -> tuple[int, Array] | None:
-    """The entity and the point. It goes by what is drawn, so it needs no colliders."""
-    mesh = pick_mesh(world, origin, direction) if world.count(Mesh) else None
-    hits = [(mesh.distance, mesh.entity)] if mesh else []
+class SurfaceHit(NamedTuple):
+    """Where a ray meets something that is drawn."""
+
+    entity: int
+    point: Array
+
+
+class MeshBoxes(NamedTuple):
+    """Some entities that have a Mesh, and the box of each."""
+
+    entities: Array
+    corners: Array
+    """In world space, with the shape (entities, 8, 3)."""
+
+
+def first_hit(world: World, origin: Array, direction: Array) -> SurfaceHit | None:
+    """It goes by what is drawn, so it needs no colliders."""
+    hits = []
+    if world.count(Mesh):
+        mesh_hit = pick_mesh(world, origin, direction)
+        if mesh_hit:
+            hits.append((mesh_hit.distance, mesh_hit.entity))
     ray = Ray(vec.of(origin), vec.of(direction), FAR)
     for solids in solids_of(world):
         if hit := solids.cast_drawn(world, ray):
             hits.append((hit.distance, hit.entity))
-    distance, entity = min(hits, default=(0.0, 0))
-    return (entity, origin + direction * distance) if entity else None
+    if not hits:
+        return None
+    distance, entity = min(hits)
+    return SurfaceHit(entity, origin + direction * distance)
 
 
-def spot_at(world: World, origin: Array, direction: Array, distance: float) -> Array:
-    """On whatever is there, or else on the grid, or else in the air at about that distance."""
-    if hit := first_hit(world, origin, direction):
-        face = pick_mesh(world, origin, direction) if world.has(hit[0], Mesh) else None
-        if not face or face.normal[1] > 0.5:
-            return hit[1]
-        clear = hit[1] + face.normal * 0.6  # of the wall, at whose foot it goes
-        return below[1] if (below := first_hit(world, clear, DOWN)) else clear * (1, clear[1] < 0, 1)
-    reaches_grid = origin[1] * direction[1] < 0 and -origin[1] / direction[1] < 10 * distance
-    return np.asarray(origin + direction * (-origin[1] / direction[1] if reaches_grid else distance))
+def spot_along(world: World, origin: Array, direction: Array, distance: float) -> Array:
+    """Where to put something new: on what the ray hits, or else on the grid, or else at that distance."""
+    hit = first_hit(world, origin, direction)
+    if hit is None:
+        heads_for_grid = origin[1] * direction[1] < 0
+        if heads_for_grid and -origin[1] / direction[1] < _MAX_GRID_DISTANCES * distance:
+            distance = -origin[1] / direction[1]
+        return np.asarray(origin + direction * distance)
+    face = pick_mesh(world, origin, direction) if world.has(hit.entity, Mesh) else None
+    if face and face.normal[1] <= _MIN_FLOOR_NORMAL_Y:
+        return _ground_below(world, hit.point + face.normal * _WALL_CLEARANCE)
+    return hit.point
 
 
-def mesh_corners(world: World, entities: Sequence[int] | Array) -> tuple[Array, Array]:
-    """Those of the entities that have a Mesh, and the eight corners of each one's box in the world."""
-    ids, table = np.asarray(entities, np.int64), column_table(world, Mesh)
-    slots = table.slots_of(rows_of(world, ids))
-    ids, (models, which) = ids[slots != 0], np.unique(table["model"][slots[slots != 0]], return_inverse=True)
-    boxes = np.array([box_corners(resolve_model(table.pools["model"].values[m]).bounds) for m in models])
+def _ground_below(world: World, point: Array) -> Array:
+    """With nothing below it, a point comes down to the grid, unless it is under that already."""
+    hit = first_hit(world, point, _DOWN)
+    if hit:
+        return hit.point
+    return np.array([point[0], min(point[1], 0.0), point[2]])
+
+
+def mesh_boxes(world: World, entities: Sequence[int] | Array) -> MeshBoxes:
+    """The boxes of those of the entities that have a Mesh."""
+    meshes = table_of(world, Mesh)
+    ids = np.asarray(entities, np.int64)
+    slots = _mesh_slots(world, ids)
+    has_mesh = slots != 0
+    ids = ids[has_mesh]
+    distinct_models, model_indices = np.unique(meshes["model"][slots[has_mesh]], return_inverse=True)
+    sources = meshes.pools["model"].values
+    model_boxes = np.array([box_corners(resolve_model(sources[index]).bounds) for index in distinct_models])
+    local_corners = model_boxes.reshape(-1, 8, 3)[model_indices]
     matrices = world.world_matrices(ids)
-    return ids, boxes.reshape(-1, 8, 3)[which] @ matrices[:, :3, :3] + matrices[:, None, 3, :3]
+    return MeshBoxes(ids, local_corners @ matrices[:, :3, :3] + matrices[:, None, 3, :3])
+
+
+def _mesh_slots(world: World, entities: Array) -> Array:
+    """An entity without a Mesh gets 0."""
+    slots: Array = table_of(world, Mesh).slot_of[rows_of(world, entities)]
+    return slots
 
 
 @contextmanager
-def _hidden(world: World, entities: list[int]) -> Iterator[None]:
-    table = column_table(world, Mesh)
-    slots = table.slots_of(rows_of(world, np.array(entities, np.int64)))
-    was, table["visible"][slots] = table["visible"][slots], False
+def _meshes_hidden(world: World, entities: list[int]) -> Iterator[None]:
+    """Rays pass through these entities inside the block."""
+    meshes = table_of(world, Mesh)
+    slots = _mesh_slots(world, np.array(entities, np.int64))
+    was_visible = meshes["visible"][slots]
+    meshes["visible"][slots] = False
     try:
         yield
     finally:
-        table["visible"][slots] = was
+        meshes["visible"][slots] = was_visible
 
 
-def drop_to_floor(edits: Edits) -> None:
-    """Each comes to rest on the highest thing under its box, or else on the grid."""
-    world, stage, poses = edits.world, edits.stage, {}
-    with _hidden(world, [stage.ids[key] for key in stage.family(edits.selection)]):
-        for key in edits.placed():
-            (low, high), pose = world_bounds(world, stage.ids[key]), world.get(stage.ids[key], Transform)
-            middle, reach = (low + high) / 2, (high - low) * (0.49, 0, 0.49)
-            starts = [
-                middle + reach * (x, 0, z) + (0, 1e-3, 0)
-                for x, z in ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))
-            ]
-            hits = [hit[1][1] for start in starts if (hit := first_hit(world, start, DOWN))]
-            before = pose.position.copy()
-            pose.world_position = pose.world_position + (0, max(hits, default=0.0) - low[1], 0)
-            poses[key], pose.position = (pose.position.round(4), pose.rotation, pose.scale), before
-    edits.set_poses("Drop to the floor", poses)
+def drop_to_floor(session: EditSession) -> None:
+    """Each selected entity comes to rest on the highest thing under its box, or else on the grid."""
+    preview = session.preview
+    falling = preview.entities_of(preview.with_descendants(session.selection))
+    with _meshes_hidden(session.world, falling):
+        poses = {key: _resting_pose(session.world, preview.ids[key]) for key in session.movable_selection()}
+    session.set_poses("Drop to the floor", poses)
+
+
+def _resting_pose(world: World, entity: int) -> Pose:
+    low, high = world_bounds(world, entity)
+    middle = (low + high) / 2
+    spread = (high - low) * _PROBE_SPREAD
+    heights = []
+    for x, z in _PROBES:
+        # It starts a little high, so that something flat still finds the floor that it lies on.
+        start = middle + spread * (x, 0, z) + (0, 1e-3, 0)
+        if hit := first_hit(world, start, _DOWN):
+            heights.append(hit.point[1])
+    # The Transform works out the position under its parent, and is then put back.
+    transform = world.get(entity, Transform)
+    old_position = transform.position.copy()
+    transform.world_position = transform.world_position + (0, max(heights, default=0.0) - low[1], 0)
+    new_position = transform.position.round(POSE_DIGITS)
+    transform.position = old_position
+    return new_position, transform.rotation, transform.scale

@@ -1,186 +1,289 @@
 """The mouse in the scene: looking around, selecting, and dragging the handles."""
 
-from typing import Any
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from slimgui import imgui
 
-from engine.ecs.hierarchy.transform import Transform
+from engine import Transform, View
+from engine.ecs.extensions import service
 from engine.ecs.input.controls import SCANCODES
 from engine.graphics.components.gizmos import FrameGizmos, Sketch, Sketches
-from engine.graphics.view import View
 from engine.maths.vec import Array
-from engine.plugin import service
-from engine.tools.editor import overlays as marks
-from engine.tools.editor.camera import Eye, pixels_of
-from engine.tools.editor.edits import Edits
-from engine.tools.editor.handles import Drag, Handles, Snap, Tool
-from engine.tools.editor.surfaces import first_hit, mesh_corners, spot_at
+from engine.tools.editor import colors, overlays
+from engine.tools.editor.camera import OrbitCamera, in_rect, project
+from engine.tools.editor.document import Revision
+from engine.tools.editor.drag import HandleDrag, SnapSettings
+from engine.tools.editor.handles import Handle, Tool, TransformHandles
+from engine.tools.editor.icons import SceneIcons
+from engine.tools.editor.overlays import Pixel, as_pixel
+from engine.tools.editor.session import EditSession
+from engine.tools.editor.surfaces import first_hit, mesh_boxes, spot_along
+from engine.tools.inspector import Rect
 
-CLICK_SLACK = 4
-LEFT, RIGHT, MIDDLE = imgui.MouseButton.LEFT, imgui.MouseButton.RIGHT, imgui.MouseButton.MIDDLE
-_FLYING = [(SCANCODES[on], SCANCODES[off]) for on, off in ("da", "eq", "sw")]
+_Gesture: TypeAlias = Literal["select", "drag", "orbit", "pan", "fly"]
+
+_MAX_CLICK_PIXELS = 4
+"""If the pointer moves further while the button is down, it selects with a box."""
+_UNSNAPPED_METRES = 0.01
+_FLYING_KEYS = (("d", "a"), ("e", "q"), ("s", "w"))
+"""For right, up and back: the key that goes that way, and the one that goes the other."""
+_FLYING_BOOST = 3
+_MAX_FLYING_STEP_SECONDS = 0.2
+_GROUND_SIZE_RATIO = 4
+"""A mesh this many times larger than the spread of all the meshes is taken for the ground."""
+
+
+class _SelectedEntities(NamedTuple):
+    """The selection as entities. That is slow to work out for thousands, so it is kept while it holds."""
+
+    keys: list[str]
+    revision: Revision
+    selected: list[int]
+    movable: list[int]
+    with_descendants: list[int]
 
 
 class Viewport:
-    def __init__(self, edits: Edits) -> None:
-        self.eye, self.snap = Eye(), Snap()
+    """The part of the window that shows the scene."""
+
+    def __init__(self, session: EditSession) -> None:
+        self.camera = OrbitCamera()
+        self.rect = Rect(0.0, 0.0, 1.0, 1.0)
         self.tool: Tool = "move"
-        self.is_local, self.shows_grid, self.shows_fog = False, True, False
-        self.rect = (0.0, 0.0, 1.0, 1.0)
-        self.held: set[int] = set()
-        """The scancodes that are down."""
-        self.drag: Drag | None = None
-        self._edits, self._icons = edits, marks.Icons()
-        self._doing, self._button = "", LEFT
-        self._pressed_at = self._pointer = np.zeros(2)
-        self._is_double = False
-        self._chosen: tuple[Any, ...] = None, None, [], [], []
+        self.snap = SnapSettings()
+        self.uses_local_axes = False
+        self.shows_grid = True
+        self.shows_fog = False
+        self.held_scancodes: set[int] = set()
+        self.drag: HandleDrag | None = None
+        self._session = session
+        self._icons = SceneIcons()
+        self._cached_entities: _SelectedEntities | None = None
+        self._pointer: Array = np.zeros(2)
+        self._gesture: _Gesture | None = None
+        # These three describe the press that began the gesture.
+        self._button = imgui.MouseButton.LEFT
+        self._pressed_at = self._pointer
+        self._is_double_click = False
 
     @property
     def view(self) -> View:
-        return self.eye.view(self.rect)
+        return self.camera.view(self.rect)
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._doing)
+        """Whether a button that went down in the scene is still held."""
+        return self._gesture is not None
 
-    def spot(self, pixel: Any = None) -> Array:
-        """Where something that is put at a pixel goes; by default, at the middle."""
-        pixel = np.add(self.rect[:2], np.divide(self.rect[2:], 2)) if pixel is None else pixel
-        spot = spot_at(self._edits.world, *self.view.screen_to_ray(pixel), self.eye.distance)
-        step = self.snap.metres if self.snap.on and self.snap.metres > 0 else 0.01
-        return np.array([round(spot[0] / step) * step, spot[1], round(spot[2] / step) * step])
+    def drop_point(self, pixel: Pixel | None = None) -> Array:
+        """Where in the world something goes that is put at a pixel, or by default, at the middle."""
+        if pixel is None:
+            pixel = (self.rect.left + self.rect.width / 2, self.rect.top + self.rect.height / 2)
+        origin, direction = self.view.screen_to_ray(pixel)
+        x, y, z = spot_along(self._session.world, origin, direction, self.camera.distance)
+        step = self.snap.metres if self.snap.on and self.snap.metres > 0 else _UNSNAPPED_METRES
+        return np.array([round(x / step) * step, y, round(z / step) * step])
 
-    def frame(self) -> None:
-        """Look at the selection. With none, look at all but the largest things, which are the ground."""
-        edits, world = self._edits, self._edits.world
-        keys = edits.stage.family(edits.selection) or edits.stage.ids
-        if placed := [edits.stage.ids[key] for key in keys if world.has(edits.stage.ids[key], Transform)]:
-            corners, points = mesh_corners(world, placed)[1], world.world_matrices(placed)[:, 3, :3]
-            if len(corners) > 1 and not edits.selection:
-                sizes, points = np.ptp(corners, axis=1).max(axis=1), corners.mean(axis=1)
-                corners = corners[sizes <= 4 * max(np.ptp(points, axis=0).max(), sizes.min())]
-            points = np.vstack([points, corners.reshape(-1, 3)])
-            self.eye.frame(points.min(axis=0), points.max(axis=0))
+    def frame_selection(self) -> None:
+        """Look at the selection. With none, look at everything but the ground."""
+        session = self._session
+        world = session.world
+        keys = session.preview.with_descendants(session.selection) or session.preview.ids
+        entities = [entity for entity in session.preview.entities_of(keys) if world.has(entity, Transform)]
+        if not entities:
+            return
+        corners = mesh_boxes(world, entities).corners
+        points = world.world_matrices(entities)[:, 3, :3]
+        if len(corners) > 1 and not session.selection:
+            points = corners.mean(axis=1)
+            sizes = np.ptp(corners, axis=1).max(axis=1)
+            spread = max(np.ptp(points, axis=0).max(), sizes.min())
+            corners = corners[sizes <= _GROUND_SIZE_RATIO * spread]
+        self.camera.frame(np.vstack([points, corners.reshape(-1, 3)]))
 
     def update(self, seconds: float) -> None:
-        """Call it in the viewport's own window."""
-        io, world, canvas = imgui.get_io(), self._edits.world, imgui.get_window_draw_list()
-        last, self._pointer = (
-            self._pointer,
-            np.array(imgui.get_mouse_pos()) if imgui.is_mouse_pos_valid() else self._pointer,
-        )
-        is_over = imgui.is_window_hovered() or bool(self._doing)
-        self._steer(self._pointer - last, io.mouse_wheel * is_over, seconds)
-        view, (selected, placed, _) = self.view, self._selected()
+        """Respond to the mouse, and draw the overlays. Call it inside the viewport's own ImGui window."""
+        io = imgui.get_io()
+        last_pointer = self._pointer
+        if imgui.is_mouse_pos_valid():
+            self._pointer = np.array(imgui.get_mouse_pos())
+        has_pointer = imgui.is_window_hovered() or self.is_busy
+        if has_pointer and self.drag is None:
+            self.camera.zoom(io.mouse_wheel)
+        self._move_camera(self._pointer - last_pointer, seconds)
         if self.drag:
-            self.drag.follow(self._pointer, self.snap if self.snap.on != io.key_ctrl else None)
-        handles = (
-            Handles(world, placed, view, self.tool, local=self.is_local)
-            if placed and self.tool != "select"
-            else None
+            is_snapping = self.snap.on != io.key_ctrl
+            self.drag.follow(self._pointer, self.snap if is_snapping else None)
+
+        view = self.view
+        handles = self._handles(view)
+        active_handle = None
+        if self.drag:
+            active_handle = self.drag.handle
+        elif handles and has_pointer:
+            active_handle = handles.handle_at(self._pointer)
+        self._draw_overlays(view, handles, active_handle)
+
+        if has_pointer and not self.is_busy:
+            self._begin_gesture(handles, active_handle)
+        if self.is_busy:
+            if not imgui.is_mouse_down(self._button):
+                self._end_gesture()
+            elif imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
+                self._cancel_gesture()
+
+    def _entities(self) -> _SelectedEntities:
+        session = self._session
+        cached = self._cached_entities
+        if cached and cached.keys is session.selection and cached.revision is session.document.current:
+            return cached
+        preview = session.preview
+        self._cached_entities = _SelectedEntities(
+            keys=session.selection,
+            revision=session.document.current,
+            selected=preview.entities_of(session.selection),
+            movable=preview.entities_of(session.movable_selection()),
+            with_descendants=preview.entities_of(preview.with_descendants(session.selection)),
         )
-        hot = self.drag.part if self.drag else handles.part_at(self._pointer) if handles and is_over else None
-        self._icons.update(self._edits.stage, view)
+        return self._cached_entities
+
+    def _handles(self, view: View) -> TransformHandles | None:
+        movable = self._entities().movable
+        if not movable or self.tool == "select":
+            return None
+        return TransformHandles(self._session.world, movable, view, self.tool, local=self.uses_local_axes)
+
+    def _move_camera(self, motion: Array, seconds: float) -> None:
+        right, down = motion
+        if self._gesture == "orbit":
+            self.camera.orbit(right, down)
+        elif self._gesture == "pan":
+            self.camera.pan(right, down, self.rect.height)
+        elif self._gesture == "fly":
+            self.camera.look(right, down)
+            direction = np.array([self._is_held(plus) - self._is_held(minus) for plus, minus in _FLYING_KEYS])
+            if imgui.get_io().key_shift:
+                direction *= _FLYING_BOOST
+            self.camera.fly(direction, min(seconds, _MAX_FLYING_STEP_SECONDS))
+
+    def _is_held(self, key: str) -> bool:
+        return SCANCODES[key] in self.held_scancodes
+
+    # Drawing
+
+    def _draw_overlays(self, view: View, handles: TransformHandles | None, active: Handle | None) -> None:
+        world = self._session.world
+        entities = self._entities()
+        canvas = imgui.get_window_draw_list()
+        # The preview runs no frames, so nothing else clears the last one's gizmos.
         service(world, Sketches).frame = Sketch()
         gizmos = FrameGizmos(world)
         if self.shows_grid:
-            marks.draw_grid(gizmos, self.eye)
-        marks.draw_outlines(world, gizmos, self._selected()[2], selected)
-        self._icons.draw(world, canvas, gizmos, {*selected})
+            overlays.draw_grid(gizmos, self.camera)
+        overlays.draw_outlines(world, gizmos, entities.with_descendants)
+        overlays.draw_details(world, gizmos, entities.selected)
+        self._icons.update(self._session.preview, view)
+        self._icons.draw(world, canvas, gizmos, set(entities.selected))
         if handles:
-            marks.draw_handles(canvas, handles, hot)
-        self._draw_gesture(canvas)
-        for button in (LEFT, RIGHT, MIDDLE):
-            if is_over and not self._doing and imgui.is_mouse_clicked(button):
-                self._button, self._pressed_at, self._is_double = (
-                    button,
-                    self._pointer,
-                    imgui.is_mouse_double_clicked(LEFT),
-                )
-                self._doing = "fly" if button == RIGHT else "pan" if io.key_shift else "orbit"
-                if button == LEFT and not io.key_alt:
-                    self._doing, self.drag = (
-                        "select",
-                        Drag(handles, hot, self._pointer) if handles and hot else None,
-                    )
-        if self._doing and (
-            imgui.is_key_pressed(imgui.Key.KEY_ESCAPE) or not imgui.is_mouse_down(self._button)
-        ):
-            self._finish(is_cancelled=imgui.is_mouse_down(self._button))
-
-    def _selected(self) -> tuple[list[int], list[int], list[int]]:
-        """The entities that are selected, those that a drag moves, and all that move with them."""
-        edits = self._edits
-        if self._chosen[0] is not edits.selection or self._chosen[1] is not edits.document.now:
-            groups = edits.selection, edits.placed(), edits.stage.family(edits.selection)
-            self._chosen = (
-                edits.selection,
-                edits.document.now,
-                *([edits.stage.ids[k] for k in keys] for keys in groups),
-            )
-        return self._chosen[2:]
-
-    def _steer(self, motion: Array, notches: float, seconds: float) -> None:
-        self.eye.zoom(notches * (self.drag is None))
-        if self._doing == "orbit":
-            self.eye.orbit(*motion)
-        elif self._doing == "pan":
-            self.eye.pan(motion[0], motion[1], self.rect[3])
-        elif self._doing == "fly":
-            self.eye.look(*motion)
-            way = np.array([(on in self.held) - (off in self.held) for on, off in _FLYING])
-            self.eye.fly(way * (3 if imgui.get_io().key_shift else 1), min(seconds, 0.2))
-
-    def _draw_gesture(self, canvas: Any) -> None:
+            overlays.draw_handles(canvas, handles, active)
         if self.drag:
-            canvas.add_rect_filled(
-                tuple(self._pointer + (14, 14)),
-                tuple(self._pointer + imgui.calc_text_size(self.drag.reading) + 20),
-                marks.ink("black", 0.7),
-            )
-            canvas.add_text(tuple(self._pointer + 17), marks.ink("white"), self.drag.reading)
-        elif self._doing == "select":
-            box = np.sort([self._pressed_at, self._pointer], axis=0)
-            canvas.add_rect_filled(*map(tuple, box), marks.ink(marks.ORANGE, 0.15))
-            canvas.add_rect(*map(tuple, box), marks.ink(marks.ORANGE))
+            self._draw_readout(canvas, self.drag.readout)
+        elif self._gesture == "select":
+            self._draw_selection_box(canvas)
 
-    def _finish(self, *, is_cancelled: bool) -> None:
-        (doing, drag), self._doing, self.drag = (self._doing, self.drag), "", None
-        edits, is_click = self._edits, np.linalg.norm(self._pointer - self._pressed_at) <= CLICK_SLACK
+    def _draw_readout(self, canvas: imgui.DrawList, text: str) -> None:
+        padding = 3
+        corner = self._pointer + 17
+        far_corner = corner + imgui.calc_text_size(text)
+        background = colors.packed("black", 0.7)
+        canvas.add_rect_filled(as_pixel(corner - padding), as_pixel(far_corner + padding), background)
+        canvas.add_text(as_pixel(corner), colors.packed("white"), text)
+
+    def _draw_selection_box(self, canvas: imgui.DrawList) -> None:
+        box = self._selection_box()
+        top_left = (box.left, box.top)
+        bottom_right = (box.left + box.width, box.top + box.height)
+        canvas.add_rect_filled(top_left, bottom_right, colors.packed(colors.SELECTED, 0.15))
+        canvas.add_rect(top_left, bottom_right, colors.packed(colors.SELECTED))
+
+    def _selection_box(self) -> Rect:
+        left, top = np.minimum(self._pressed_at, self._pointer)
+        width, height = abs(self._pointer - self._pressed_at)
+        return Rect(left, top, width, height)
+
+    # Gestures
+
+    def _begin_gesture(self, handles: TransformHandles | None, hovered: Handle | None) -> None:
+        """Begin one if a button has just gone down."""
+        buttons = (imgui.MouseButton.LEFT, imgui.MouseButton.RIGHT, imgui.MouseButton.MIDDLE)
+        pressed = [button for button in buttons if imgui.is_mouse_clicked(button)]
+        if not pressed:
+            return
+        io = imgui.get_io()
+        self._button = pressed[0]
+        self._pressed_at = self._pointer
+        self._is_double_click = imgui.is_mouse_double_clicked(imgui.MouseButton.LEFT)
+        if self._button == imgui.MouseButton.RIGHT:
+            self._gesture = "fly"
+        elif self._button == imgui.MouseButton.MIDDLE or io.key_alt:
+            self._gesture = "pan" if io.key_shift else "orbit"
+        elif handles and hovered:
+            self._gesture = "drag"
+            self.drag = HandleDrag(handles, hovered, self._pointer)
+        else:
+            self._gesture = "select"
+
+    def _cancel_gesture(self) -> None:
+        if self.drag:
+            self.drag.finish()
+        self._gesture = None
+        self.drag = None
+
+    def _end_gesture(self) -> None:
+        # The gesture is over even if the edit below is refused.
+        gesture = self._gesture
+        drag = self.drag
+        self._gesture = None
+        self.drag = None
         if drag:
-            poses = dict(zip(edits.placed(), drag.poses(), strict=True))
-            drag.put_back()
-            if not is_cancelled and drag.has_moved:
-                edits.set_poses(self.tool.capitalize(), poses)
-        elif doing == "select" and not is_cancelled:
-            found, io = self._clicked() if is_click else self._boxed(), imgui.get_io()
-            if not (io.key_shift or io.key_ctrl):
-                edits.select(found)
-            elif is_click and found and found[0] in edits.selection:
-                edits.select(key for key in edits.selection if key != found[0])
-            else:
-                edits.select([*edits.selection, *found])
+            poses = dict(zip(self._session.movable_selection(), drag.finish(), strict=True))
+            if drag.has_moved:
+                self._session.set_poses(self.tool.capitalize(), poses)
+        elif gesture == "select":
+            self._select()
 
-    def _clicked(self) -> list[str]:
-        """A prefab's instance, or with a double click, the very part."""
-        stage = self._edits.stage
-        hit = (
-            self._icons.at(self._pointer)
-            or (first_hit(stage.world, *self.view.screen_to_ray(self._pointer)) or [0])[0]
-        )
-        key = stage.keys.get(hit)
-        return [] if key is None else [key if self._is_double else stage.owners[key]]
+    def _select(self) -> None:
+        """With Shift or Ctrl, a box adds to the selection, and a click adds or takes away."""
+        session = self._session
+        io = imgui.get_io()
+        is_click = np.linalg.norm(self._pointer - self._pressed_at) <= _MAX_CLICK_PIXELS
+        keys = self._keys_under_pointer() if is_click else self._keys_in_box()
+        if not (io.key_shift or io.key_ctrl):
+            session.select(keys)
+        elif is_click and keys and keys[0] in session.selection:
+            session.select(key for key in session.selection if key != keys[0])
+        else:
+            session.select([*session.selection, *keys])
 
-    def _boxed(self) -> list[str]:
-        """Whatever lies wholly inside the box, so that the floor stays out of it."""
-        stage, (low, high) = self._edits.stage, np.sort([self._pressed_at, self._pointer], axis=0)
-        box = (low[0], low[1], high[0] - low[0], high[1] - low[1])
-        entities, corners = mesh_corners(stage.world, [*stage.keys])
-        pixels, depth = pixels_of(self.view, corners)
-        inside = [
-            *entities[(marks.within(pixels, box) & (depth > 0)).all(axis=1)],
-            *self._icons.entities[marks.within(self._icons.pixels, box)],
-        ]
-        return [stage.owners[stage.keys[entity]] for entity in sorted(inside)]
+    def _keys_under_pointer(self) -> list[str]:
+        """At most one. A click takes a prefab's whole instance, and a double click takes the very part."""
+        preview = self._session.preview
+        entity = self._icons.entity_at(self._pointer)
+        if entity is None:
+            hit = first_hit(preview.world, *self.view.screen_to_ray(self._pointer))
+            entity = hit.entity if hit else None
+        if entity is None or entity not in preview.keys:
+            return []
+        key = preview.keys[entity]
+        return [key if self._is_double_click else preview.owners[key]]
+
+    def _keys_in_box(self) -> list[str]:
+        """Only what lies wholly inside the box, so that the floor stays out of it."""
+        preview = self._session.preview
+        box = self._selection_box()
+        meshes = mesh_boxes(preview.world, list(preview.keys))
+        pixels, depths = project(self.view, meshes.corners)
+        boxed_meshes = meshes.entities[(in_rect(pixels, box) & (depths > 0)).all(axis=1)]
+        boxed_icons = self._icons.entities[in_rect(self._icons.pixels, box)]
+        return [preview.owners[preview.keys[entity]] for entity in sorted([*boxed_meshes, *boxed_icons])]

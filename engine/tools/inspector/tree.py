@@ -1,113 +1,156 @@
-"""The entity tree. Only the rows on screen cost anything, so it suits any size of world."""
+"""The entity tree. Only the rows on screen are drawn, so it suits a world of any size."""
 
 from collections.abc import Container
-from typing import Any
 
 import numpy as np
 from slimgui import imgui
 
 from engine.ecs.base_world import internals
+from engine.ecs.tables import entities_by_row, parents_by_row, row_of
 from engine.ecs.world import World
 from engine.maths.vec import Array
 
+_INDENT_PIXELS = 12.0
+_MAX_INDENTS = 12
+_EXPANDER_WIDTH = 10
 
-class Tree:
+
+class EntityTree:
+    """A searchable list of a world's entities. A subclass may replace `draw_label` and `sort_siblings`."""
+
     def __init__(self) -> None:
-        self._search = ""
-        self._open: set[int] = set()
-        self._key: Any = None
-        self._rows: Array = np.zeros((0, 2), np.int64)
+        self._search_text = ""
+        self._expanded: set[int] = set()
         self._scroll_to: int | None = None
+        self._entities: Array = np.zeros(0, np.int64)
+        """The entity of each row of the list, whether it is on screen or not."""
+        self._depths: Array = np.zeros(0, np.int64)
+        self._listed_for: object = None
+        """The search, the expanded rows and the world's structure when the list was last worked out."""
 
     def reveal(self, world: World, entity: int) -> None:
+        """Expand an entity's ancestors, and scroll to it."""
         self._scroll_to = entity
-        while entity := world.parent_of(entity) or 0:
-            self._open.add(entity)
+        ancestor = world.parent_of(entity)
+        while ancestor:
+            self._expanded.add(ancestor)
+            ancestor = world.parent_of(ancestor)
 
     def draw(self, world: World, selected: Container[int | None]) -> int | None:
-        """Returns the entity that has just been clicked, if any."""
-        clicked = None
+        """Return the entity that has just been clicked, if any."""
         imgui.set_next_item_width(-1)
-        self._search = imgui.input_text_with_hint("##search", "name, id or component", self._search)[1]
-        rows, step = self._listed(world), imgui.get_text_line_height_with_spacing()
-        imgui.text(f"{len(world):,} in all" + (f", {len(rows):,} found" if self._search.strip() else ""))
-        imgui.begin_child("rows")
-        height, links, directory = (
-            imgui.get_window_height(),
-            internals(world).store.rows.links,
-            internals(world).store.rows.directory,
+        _, self._search_text = imgui.input_text_with_hint(
+            "##search", "name, id or component", self._search_text
         )
-        for at in np.flatnonzero(rows[:, 0] == self._scroll_to).tolist() if self._scroll_to else ():
-            imgui.set_scroll_y(max(0.0, at * step - height / 2))
-        self._scroll_to, first = None, int(imgui.get_scroll_y() / step)
-        for at, (entity, depth) in enumerate(rows[first : first + int(height / step) + 2].tolist(), first):
-            imgui.set_cursor_pos((min(depth, 12) * 12.0, at * step))
-            mark = (
-                " "
-                if not links.first_child[directory.row_of(entity)]
-                else "-"
-                if entity in self._open
-                else "+"
-            )
-            if imgui.selectable(f"{mark}##open{entity}", size=(10, 0))[0]:
-                self._open ^= {entity}
-            imgui.same_line()
-            clicked = entity if self.row(world, entity, entity in selected) else clicked
-        imgui.set_cursor_pos((0, len(rows) * step))
-        imgui.dummy((0, 0))
+        self._update_list(world)
+        summary = f"{len(world):,} in all"
+        if self._search_text.strip():
+            summary += f", {len(self._entities):,} found"
+        imgui.text(summary)
+        imgui.begin_child("rows")
+        clicked = self._draw_visible_rows(world, selected)
         imgui.end_child()
         return clicked
 
-    def row(self, world: World, entity: int, is_selected: bool) -> bool:
-        label = world.name_of(entity) or " ".join(type(c).__name__ for c in world.components(entity))
-        return imgui.selectable(f"{entity} {label}###{entity}", is_selected)[0]
+    def draw_label(self, world: World, entity: int, is_selected: bool) -> bool:
+        """Draw an entity's row after its expander, and return whether it has just been clicked."""
+        label = world.name_of(entity)
+        if not label:
+            label = " ".join(type(component).__name__ for component in world.components(entity))
+        was_clicked, _ = imgui.selectable(f"{entity} {label}###{entity}", is_selected)
+        return was_clicked
 
-    def ordered(self, entities: Array) -> Array:
-        """Those of one parent, as they are listed."""
+    def sort_siblings(self, entities: Array) -> Array:
+        """The children of one parent, or the roots, in the order in which they are listed."""
         return entities
 
-    def between(self, one: int, other: int) -> list[int]:
-        """The rows from one entity's to another's."""
-        at = np.flatnonzero(np.isin(self._rows[:, 0], (one, other)))
-        return self._rows[at[0] : at[-1] + 1, 0].tolist() if len(at) else []
+    def entities_between(self, one: int, other: int) -> list[int]:
+        """The entities from one's row to another's, both included."""
+        ends = np.flatnonzero(np.isin(self._entities, (one, other)))
+        if not len(ends):
+            return []
+        entities: list[int] = self._entities[ends[0] : ends[-1] + 1].tolist()
+        return entities
 
-    def _listed(self, world: World) -> Array:
-        """(entity, depth) for each row of the list."""
-        store = internals(world).store
-        key = self._search, frozenset(self._open), store.structure()
-        if key != self._key:
-            self._key, words = key, self._search.strip().casefold()
-            living = store.rows.directory.living()
-            top = self.ordered(
-                self._found(world, words)
-                if words
-                else store.rows.ids[living[store.rows.tree.parent[living] == 0]]
-            )
-            self._rows = np.column_stack([top, np.zeros_like(top)])
-            opened = np.flatnonzero(np.isin(top, list(self._open)))
-            below = [self._below(world, entity) for entity in top[opened].tolist()]
-            if any(below):
-                self._rows = np.insert(
-                    self._rows,
-                    (opened + 1).repeat([len(b) for b in below]),
-                    [r for b in below for r in b],
-                    axis=0,
-                )
-        return self._rows
+    def _draw_visible_rows(self, world: World, selected: Container[int | None]) -> int | None:
+        row_height = imgui.get_text_line_height_with_spacing()
+        list_height = imgui.get_window_height()
+        if self._scroll_to:
+            for index in np.flatnonzero(self._entities == self._scroll_to).tolist():
+                imgui.set_scroll_y(max(0.0, index * row_height - list_height / 2))
+            self._scroll_to = None
+        first = int(imgui.get_scroll_y() / row_height)
+        end = min(first + int(list_height / row_height) + 2, len(self._entities))
+        clicked = None
+        for index in range(first, end):
+            entity = int(self._entities[index])
+            indents = min(int(self._depths[index]), _MAX_INDENTS)
+            imgui.set_cursor_pos((indents * _INDENT_PIXELS, index * row_height))
+            self._draw_expander(world, entity)
+            imgui.same_line()
+            if self.draw_label(world, entity, entity in selected):
+                clicked = entity
+        # An empty item after the last row gives the scroll bar its full range.
+        imgui.set_cursor_pos((0, len(self._entities) * row_height))
+        imgui.dummy((0, 0))
+        return clicked
 
-    def _found(self, world: World, words: str) -> Array:
-        store = internals(world).store
-        found = {entity for entity, name in store.names.items() if words in name.casefold()}
-        found |= {int(words)} if words.isdecimal() and world.exists(int(words)) else set()
-        tables = [table for cls, table in store.tables.items() if cls.__name__.casefold().startswith(words)]
-        named = np.fromiter(found, np.int64, len(found))
-        return np.unique(np.concatenate([named, *(store.members(table)[0] for table in tables)]))
+    def _draw_expander(self, world: World, entity: int) -> None:
+        # `world.children_of` would list them all, and there may be many thousands.
+        has_children = internals(world).store.rows.links.first_child[row_of(world, entity)]
+        symbol = " "
+        if has_children:
+            symbol = "-" if entity in self._expanded else "+"
+        was_clicked, _ = imgui.selectable(f"{symbol}##open{entity}", size=(_EXPANDER_WIDTH, 0))
+        if was_clicked:
+            self._expanded ^= {entity}
 
-    def _below(self, world: World, entity: int) -> list[tuple[int, int]]:
-        rows, waiting = [], [(entity, 0)]
-        while waiting:
-            rows.append(waiting.pop())
-            if rows[-1][0] in self._open:
-                children = self.ordered(np.array(world.children_of(rows[-1][0]), np.int64)).tolist()
-                waiting += [(child, rows[-1][1] + 1) for child in reversed(children)]
-        return rows[1:]
+    def _update_list(self, world: World) -> None:
+        state = (self._search_text, frozenset(self._expanded), internals(world).store.structure())
+        if state == self._listed_for:
+            return
+        self._listed_for = state
+        query = self._search_text.strip().casefold()
+        top_level = self.sort_siblings(_search(world, query) if query else _roots(world))
+        places = []
+        descendants = []
+        depths = []
+        for index in np.flatnonzero(np.isin(top_level, list(self._expanded))).tolist():
+            for entity, depth in self._shown_descendants(world, int(top_level[index])):
+                places.append(index + 1)
+                descendants.append(entity)
+                depths.append(depth)
+        self._entities = np.insert(top_level, places, descendants)
+        self._depths = np.insert(np.zeros_like(top_level), places, depths)
+
+    def _shown_descendants(self, world: World, root: int) -> list[tuple[int, int]]:
+        """(entity, depth) for each row under an expanded one, from the top down."""
+        rows = []
+        stack = [(root, 0)]
+        while stack:
+            entity, depth = stack.pop()
+            if entity != root:
+                rows.append((entity, depth))
+            if entity in self._expanded:
+                children = self.sort_siblings(np.array(world.children_of(entity), np.int64)).tolist()
+                stack += [(child, depth + 1) for child in reversed(children)]
+        return rows
+
+
+def _roots(world: World) -> Array:
+    rows = internals(world).store.rows.directory.living()
+    roots: Array = entities_by_row(world)[rows[parents_by_row(world)[rows] == 0]]
+    return roots
+
+
+def _search(world: World, query: str) -> Array:
+    """The entities whose name contains the query, whose id it is, or with a component that starts so."""
+    store = internals(world).store
+    by_name_or_id = [entity for entity, name in store.names.items() if query in name.casefold()]
+    if query.isdecimal() and world.exists(int(query)):
+        by_name_or_id.append(int(query))
+    matches = [np.array(by_name_or_id, np.int64)]
+    for cls, table in store.tables.items():
+        if cls.__name__.casefold().startswith(query):
+            matches.append(store.members(table)[0])
+    return np.unique(np.concatenate(matches))

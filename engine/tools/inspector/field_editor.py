@@ -1,0 +1,248 @@
+"""A widget for each field of any component or resource, chosen by the field's annotation."""
+
+import copy
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import is_dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TypeAlias
+
+from slimgui import imgui
+
+from engine.assets.loading import MODEL
+from engine.assets.primitives import PRIMITIVES
+from engine.ecs.files import parse_toml
+from engine.ecs.reflect import kinds
+from engine.ecs.reflect.aliases import FieldValue, Instance
+from engine.ecs.reflect.fields import attributes, fields_of
+from engine.ecs.reflect.shapes import ANY, Shape
+from engine.errors import EngineError, require
+from engine.features.animation import Playback
+from engine.persistence.scenes.entity_keys import GONE, GONE_ID
+from engine.persistence.scenes.toml import toml_value
+from engine.tools.inspector.apply import apply_edits
+from engine.tools.inspector.choices import FieldChoices
+from engine.tools.inspector.clips import CLIP_FIELDS, edit_clip
+from engine.tools.inspector.number_widgets import number_widget
+from engine.tools.inspector.widgets import id_scope
+
+UNCHANGED: FieldValue = object()
+"""What a widget returns in a frame in which the user hasn't changed it. None is a value like any other."""
+LabelledValues: TypeAlias = Iterable[tuple[str, FieldValue]]
+
+_NONE_LABEL = "(none)"
+_MAX_SEARCH_RESULTS = 200
+_MAX_EDITABLE_ITEMS = 64
+_MAX_REPR_LENGTH = 60
+_SWATCH_GAP = 4
+
+
+class FieldEditor:
+    """Draws an object's fields. Each method that draws one returns its new value, or UNCHANGED.
+
+    `on_error` is told when the user enters a value that is refused. `live` is for the objects of a running
+    game: attributes that aren't fields show too, and a nested record is edited in place, not as a copy.
+    """
+
+    def __init__(self, choices: FieldChoices, on_error: Callable[[Exception], object], *, live: bool) -> None:
+        self._choices = choices
+        self._on_error = on_error
+        self._is_live = live
+        self._typed_text = ""
+        self._search_text = ""
+
+    def edit(self, record: Instance) -> dict[str, FieldValue]:
+        """Draw an object's fields, and return those that the user has just changed."""
+        shapes = self._shapes_of(record)
+        edits: dict[str, FieldValue] = {}
+        if isinstance(record, Playback):
+            with suppress(EngineError):  # it has no model with clips yet
+                edits = edit_clip(record)
+                shapes = {name: shape for name, shape in shapes.items() if name not in CLIP_FIELDS}
+        for name, shape in shapes.items():
+            if name.startswith("_"):
+                continue
+            new_value = self._field(name, shape, getattr(record, name))
+            if new_value is not UNCHANGED:
+                edits[name] = new_value
+        return edits
+
+    def _shapes_of(self, record: Instance) -> dict[str, Shape]:
+        try:
+            fields = fields_of(type(record))
+        except EngineError:  # its annotations can't be resolved
+            fields = {}
+        shapes = {name: field.shape for name, field in fields.items() if hasattr(record, name)}
+        if self._is_live:
+            for name in attributes(record):
+                shapes.setdefault(name, ANY)
+        return shapes
+
+    def _field(self, name: str, shape: Shape, value: FieldValue) -> FieldValue:
+        is_file = shape.allows(MODEL) or shape.allows(kinds.FILE) or shape.allows(Path)
+        try:
+            with id_scope(name):
+                if shape.allows(kinds.ENTITY) and isinstance(value, int | None):
+                    return self._entity(name, shape, value)
+                if is_file and isinstance(value, str | Path | None):
+                    return self._file(name, shape, value)
+                if shape.optional and shape.options and None not in shape.choices:
+                    return self._optional(name, shape, value)
+                return self._union(name, shape, value)
+        except (EngineError, ValueError, TypeError) as error:  # a user's class may refuse in any way
+            self._on_error(error)
+            return UNCHANGED
+
+    def _optional(self, name: str, shape: Shape, value: FieldValue) -> FieldValue:
+        """A checkbox switches between None and a value."""
+        if value is None:
+            was_ticked, _ = imgui.checkbox(name, False)
+            return self._choices.initial_value(shape) if was_ticked else UNCHANGED
+        was_cleared, _ = imgui.checkbox("##given", True)
+        imgui.same_line()
+        new_value = self._union(name, shape, value)
+        return None if was_cleared else new_value
+
+    def _union(self, name: str, shape: Shape, value: FieldValue) -> FieldValue:
+        """Where a field takes several types, a list above the value's own widget chooses among them."""
+        current = shape.option_for(value)
+        options = shape.options
+        if len(options) > 1 and any(option.form in ("record", "choice") for option in options):
+            labels = [_type_label(option) for option in options]
+            changed, chosen = imgui.combo(f"{name}##kind", options.index(current), labels)
+            if changed and options[chosen] is not current:
+                return self._choices.initial_value(options[chosen])
+        return self._value(name, current, value)
+
+    def _value(self, name: str, shape: Shape, value: FieldValue) -> FieldValue:
+        if is_dataclass(value) and not isinstance(value, type):
+            return self._nested_record(name, value)
+        if shape.kind is kinds.COLOR:
+            return self._color(name, kinds.rgba(value))
+        if isinstance(value, str) and shape.form != "choice":
+            return self.text(name, value)
+        result = number_widget(name, shape, value)
+        if result is None:
+            return self._as_toml(name, shape, value)
+        return result.value if result.changed else UNCHANGED
+
+    def _nested_record(self, name: str, record: Instance) -> FieldValue:
+        if not imgui.tree_node(name):
+            return UNCHANGED
+        edits = self.edit(record)
+        imgui.tree_pop()
+        if not edits:
+            return UNCHANGED
+        return apply_edits(record if self._is_live else copy.copy(record), edits)
+
+    def _color(self, name: str, channels: tuple[float, ...]) -> FieldValue:
+        """A swatch that opens a picker, and a field for "#rrggbb" or a name."""
+        red, green, blue, alpha = channels
+        full_width = imgui.calc_item_width()
+        flags = imgui.ColorEditFlags.NO_INPUTS | imgui.ColorEditFlags.ALPHA_BAR
+        was_picked, picked = imgui.color_edit4("##swatch", (red, green, blue, alpha), flags)
+        imgui.same_line(spacing=_SWATCH_GAP)
+        imgui.set_next_item_width(full_width - imgui.get_frame_height() - _SWATCH_GAP)
+        shown_channels = channels[:3] if alpha == 1 else channels
+        digits = "".join(f"{round(channel * 255):02x}" for channel in shown_channels)
+        typed = self.text(name, f"#{digits}")
+        if typed is not UNCHANGED:
+            lacks_hash = re.fullmatch(r"[0-9a-fA-F]{6,8}", typed)
+            return kinds.rgba(f"#{typed}" if lacks_hash else typed)
+        if was_picked:
+            return tuple(round(min(max(channel, 0), 1) * 255) / 255 for channel in picked)
+        return UNCHANGED
+
+    def text(self, name: str, value: str) -> FieldValue:
+        """A text field. What is typed counts as a change only once the user leaves it."""
+        changed, typed = imgui.input_text(name, value, imgui.InputTextFlags.AUTO_SELECT_ALL)
+        if changed:
+            self._typed_text = typed
+        return self._typed_text if imgui.is_item_deactivated_after_edit() else UNCHANGED
+
+    def _as_toml(self, name: str, shape: Shape, value: FieldValue) -> FieldValue:
+        """Lists and tables are typed as in a scene file. What a scene can't hold is only shown."""
+        try:
+            require(not hasattr(value, "__len__") or len(value) <= _MAX_EDITABLE_ITEMS, "it is too long")
+            text = toml_value(self._choices.encoder.value(shape, value))
+        except EngineError:
+            imgui.label_text(name, repr(value)[:_MAX_REPR_LENGTH])
+            return UNCHANGED
+        typed = self.text(name, text)
+        if typed is UNCHANGED:
+            return UNCHANGED
+        return self._choices.decoder.value(shape, parse_toml(f"value = {typed}", name)["value"])
+
+    def _entity(self, name: str, shape: Shape, entity: int | None) -> FieldValue:
+        def options() -> LabelledValues:
+            if shape.optional:
+                yield _NONE_LABEL, None
+            yield from self._choices.named_entities().items()
+
+        return self._searchable_combo(name, self._entity_label(entity), options())
+
+    def _entity_label(self, entity: int | None) -> str:
+        name = self._choices.name_of(entity) if entity else GONE
+        if name != GONE:
+            return name
+        return _NONE_LABEL if entity in (None, GONE_ID) else f"entity {entity}"
+
+    def _file(self, name: str, shape: Shape, file: str | Path | None) -> FieldValue:
+        label = os.path.basename(file or _NONE_LABEL)
+        return self._searchable_combo(name, label, self._file_options(shape, file))
+
+    def _file_options(self, shape: Shape, file: str | Path | None) -> Iterator[tuple[str, FieldValue]]:
+        """This is a generator so that the folder is listed only while the combo is open."""
+        if shape.optional:
+            yield _NONE_LABEL, None
+        if shape.allows(MODEL):
+            for primitive in PRIMITIVES:
+                yield primitive, primitive
+        for path in self._choices.files_for(shape, file):
+            label = path.relative_to(self._choices.folder).as_posix()
+            yield label, path if shape.allows(Path) else kinds.file_path(path)
+
+    def _searchable_combo(self, name: str, label: str, options: LabelledValues) -> FieldValue:
+        if not imgui.begin_combo(name, label, imgui.ComboFlags.HEIGHT_LARGE):
+            return UNCHANGED
+        chosen = self.search_list(options)
+        imgui.end_combo()
+        return chosen
+
+    def search_list(self, options: LabelledValues) -> FieldValue:
+        """Fill the open popup with a list that typing narrows. Return takes its best match."""
+        if imgui.is_window_appearing():
+            self._search_text = ""
+            imgui.set_keyboard_focus_here()
+        _, self._search_text = imgui.input_text_with_hint("##search", "search", self._search_text)
+        query = self._search_text.strip().casefold()
+        matches = _best_matches(options, query)
+        chosen = UNCHANGED
+        for index, (label, value) in enumerate(matches):
+            was_clicked, _ = imgui.selectable(f"{label}##{index}")
+            if was_clicked:
+                chosen = value
+        if matches and query and imgui.is_key_pressed(imgui.Key.KEY_ENTER):
+            _, chosen = matches[0]
+        if chosen is not UNCHANGED or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
+            imgui.close_current_popup()
+        return chosen
+
+
+def _type_label(option: Shape) -> str:
+    kind_name = option.kind.name if option.kind else None
+    return getattr(option.cls, "__name__", kind_name) or option.form
+
+
+def _best_matches(options: LabelledValues, query: str) -> list[tuple[str, FieldValue]]:
+    """The options whose labels contain the query: an exact match first, then those that start with it."""
+
+    def rank(option: tuple[str, FieldValue]) -> tuple[bool, bool]:
+        label = option[0].casefold()
+        return label != query, not label.startswith(query)
+
+    matches = ((label, value) for label, value in options if query in label.casefold())
+    return sorted(islice(matches, _MAX_SEARCH_RESULTS), key=rank)
