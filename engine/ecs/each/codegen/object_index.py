@@ -17,6 +17,7 @@ import numpy as np
 
 from engine.compiler.runtime.dependencies import describe_code
 from engine.ecs.base_world import internals
+from engine.ecs.component import ColumnComponent
 from engine.ecs.each.run import Run
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.fields import is_built_in
@@ -170,8 +171,8 @@ def _defines_operators(cls: enum.EnumType) -> bool:
 
 def _describe_constructor(cls: type) -> Description:
     """A class's parameters in order, and which of them have defaults."""
-    if hasattr(cls, "__columns__") and hasattr(cls, "__required__"):
-        return list(cls.__columns__), sorted(cls.__required__)
+    if issubclass(cls, ColumnComponent):
+        return list(cls.__columns__), sorted(cls.__required__), cls.__positional__, sorted(cls.__outputs__)
     signatures = []
     for name in ("__new__", "__init__"):
         method = getattr(cls, name)
