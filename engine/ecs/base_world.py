@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias, TypeVar, overload
 import numpy as np
 
 from engine.compiler.runtime.arrays import distinct
-from engine.ecs.columns import Columns, Lending
+from engine.ecs.columns import BlockArrays, Columns
 from engine.ecs.component import ColumnComponent
 from engine.ecs.game_state import GameState, Timers
 from engine.ecs.internals import Classes, Internals
@@ -29,6 +29,11 @@ D = TypeVar("D")
 Filter: TypeAlias = Sequence[type]
 Ids: TypeAlias = Iterable[int] | Array
 
+_LONGEST_DELAY = 1e12
+"""In seconds. It keeps infinity out, and the tick of a delayed event within 64 bits."""
+_TICK_TOLERANCE = 1e-6
+"""A delay that is a whole number of ticks but for rounding error doesn't take one more."""
+
 
 class BaseWorld:
     """See `World`, which adds spawning and the hierarchy."""
@@ -37,9 +42,11 @@ class BaseWorld:
         require(
             isinstance(seed, int | np.integer) and seed >= 0, f"a seed is a whole number from 0, not {seed!r}"
         )
-        self._internals = inside = Internals(self, int(seed))
-        self._store, self._entities = inside.store, inside.entities
-        self._activate = inside.context.make_current
+        self._internals = Internals(self, int(seed))
+        # These three are used by nearly every method, so they are kept one lookup away.
+        self._store = self._internals.store
+        self._entities = self._internals.entities
+        self._activate = self._internals.context.make_current
         self.tick = 0
         """Ticks completed so far."""
 
@@ -58,7 +65,7 @@ class BaseWorld:
     def __repr__(self) -> str:
         return f"<World with {self._store.rows.count} entities at tick {self.tick}>"
 
-    def __deepcopy__(self, memo: dict[Any, Any]) -> Self:
+    def __deepcopy__(self, memo: object) -> Self:
         """A component may refer to its world, and a copy of it means the same one."""
         return self
 
@@ -81,7 +88,8 @@ class BaseWorld:
         """Every entity, in id order."""
         self._activate()
         rows = self._store.rows
-        return rows.ids.take(rows.directory.living()).tolist()  # type: ignore[no-any-return]
+        entities: list[int] = rows.ids.take(rows.directory.living()).tolist()
+        return entities
 
     def despawn(self, entity: int) -> None:
         """Remove an entity and its descendants, if it is still there.
@@ -90,7 +98,9 @@ class BaseWorld:
         """
         entities = self._entities
         if type(entity) is not int:
-            entity = int(entity) if isinstance(entity, np.integer) else entities.row_of(entity)
+            if not isinstance(entity, np.integer):
+                entities.row_of(entity)  # this raises if it is no entity
+            entity = int(entity)
         if not entities.in_system:
             self._activate()
             entities.destroy(entity)
@@ -128,15 +138,20 @@ class BaseWorld:
     def get(self, entity: int, component: type[A]) -> A:
         """The entity's component of this type. Raises if it has none."""
         self._activate()
+        instance: A
         try:
-            return self._store.tables[component].objects[entity]  # type: ignore[no-any-return]
+            instance = self._store.tables[component].objects[entity]
         except (KeyError, TypeError):
-            pass
-        row, table = self._entities.row_of(entity, component), self._entities.table(component)
+            pass  # it has no handle yet, or something is wrong
+        else:
+            return instance
+        row = self._entities.row_of(entity, component)
+        table = self._entities.table(component)
         if not table.slot_at[row]:
             has = ", ".join(each.cls.__name__ for each in self._store.tables_of(row)) or "no components"
             raise EngineError(f"{self._store.describe(entity)} has no {component.__name__}; it has {has}")
-        return table.component(int(entity), row)  # type: ignore[no-any-return]
+        instance = table.component(int(entity), row)
+        return instance
 
     def has(self, entity: int, component: type) -> bool:
         """Whether the entity is alive and has a component of this type."""
@@ -149,28 +164,34 @@ class BaseWorld:
     def components(self, entity: int) -> list[Any]:
         """All of the entity's components, by the names of their types."""
         row = self._row(entity)
-        found = [table.component(int(entity), row) for table in self._store.tables_of(row)]
-        return sorted(found, key=lambda component: type(component).__name__)
+        components = [table.component(int(entity), row) for table in self._store.tables_of(row)]
+        return sorted(components, key=lambda component: type(component).__name__)
 
     def add(self, entity: int, *components: object) -> None:
         """Give the entity these components, in place of any of the same types."""
-        row, tables = self._row(entity), self._store.tables
-        new = [c for c in components if type(c) not in tables or tables[type(c)].objects.get(entity) is not c]
+        row = self._row(entity)
+        new = []
+        for component in components:
+            table = self._store.tables.get(type(component))
+            if table is None or table.objects.get(entity) is not component:  # else it is there already
+                new.append(component)
         self._entities.add(int(entity), row, self._entities.complete(new, row))
 
     def add_many(self, entities: Ids, *components: object) -> None:
         """As `add`, for a list or an array of entities.
 
-        `Component.many(...)` gives each its own values. Any other component is copied to all.
+        `Component.many(...)` gives each its game_state values. Any other component is copied to all.
         """
         self._activate()
         self._entities.add_many(self._entities.ids(entities), components)
 
     def remove(self, entity: int, component: type[A]) -> A:
         """Take a component off the entity, and return it."""
-        removed, entities = self.get(entity, component), self._entities
-        row, table = entities.row_of(entity), entities.table(component)
-        if table.cls is entities.place_holder or entities.dependants(table):
+        removed = self.get(entity, component)
+        entities = self._entities
+        row = entities.row_of(entity)
+        table = entities.table(component)
+        if table.cls is entities.hierarchy_component or entities.dependants(table):
             entities.check_removal(table, np.array([row]))
         entities.remove(int(entity), row, table)
         return removed
@@ -223,25 +244,27 @@ class BaseWorld:
         """
         self._activate()
         require(components, "name at least one component type")
-        tables, store = [column_table(self, cls) for cls in components], self._store
-        chosen = self._internals.select(components + as_classes(having), as_classes(without))
-        lendings = [Lending(table, chosen.index_in(table), len(chosen.entities)) for table in tables]
-        store.borrowers += 1
+        store = self._store
+        tables = [column_table(self, cls) for cls in components]
+        selection = self._internals.select(components + as_classes(having), as_classes(without))
+        blocks = [BlockArrays(table, selection.index_in(table), len(selection.entities)) for table in tables]
+        store.view_holders += 1
         try:
-            yield tuple(Columns(lending, chosen.entities) for lending in lendings)
+            yield tuple(Columns(block, selection.entities) for block in blocks)
         finally:
-            store.borrowers -= 1
-            with ExitStack() as each:  # one loan's bad value must not strand the others
-                if store.has_outgrown and not store.borrowers:
-                    each.callback(store.repay)
-                for lending in lendings:
-                    for loan in lending.end():
-                        each.callback(lending.table.take_back, loan)
+            store.view_holders -= 1
+            with ExitStack() as cleanup:  # if one copy raises for a bad value, the others are still released
+                if store.has_outgrown and not store.view_holders:
+                    cleanup.callback(store.release_outgrown)
+                for block in blocks:
+                    for copy in block.end():
+                        cleanup.callback(block.table.release, copy)
 
     def count(self, *components: type, having: Filter = (), without: Filter = ()) -> int:
         """How many entities `query` would give. With no type, it counts among all entities."""
         self._activate()
-        having, without = as_classes(components) + as_classes(having), as_classes(without)
+        having = as_classes(components) + as_classes(having)
+        without = as_classes(without)
         if len(having) == 1 and not without:
             return self._entities.table(having[0]).count
         return len(self._internals.select(having, without).entities)
@@ -252,17 +275,24 @@ class BaseWorld:
         On a system's first run, that is all that have one. Outside systems, it counts from the last
         tick's start. Replacing a component is neither a gain nor a loss.
         """
-        table, journal, store = self._entities.table(component), self._internals.journal, self._store
+        table = self._entities.table(component)
+        journal = self._internals.journal
         topic: Topic = "gained", table.cls
-        complete, gained = journal.knows_all_of(topic), self._news("gained", component)
-        if not complete:
-            own = np.concatenate([NO_IDS, *journal.between(topic, journal.until)])  # it sees those next time
-            gained = np.setdiff1d(store.members(table)[0], own)
-        return gained[table.slot_of[store.rows.directory.rows_of(gained)] != 0].tolist()  # type: ignore[no-any-return]
+        is_complete = journal.knows_all_of(topic)
+        gained = self._unread_entities("gained", component)
+        if not is_complete:
+            # It gets all that have one, but for those from this very run, which it will get next time.
+            members, _ = self._store.members(table)
+            from_this_run = np.concatenate([NO_IDS, *journal.between(topic, journal.until)])
+            gained = np.setdiff1d(members, from_this_run)
+        still_has_one = table.slot_of[self._store.rows.directory.rows_of(gained)] != 0
+        entities: list[int] = gained[still_has_one].tolist()
+        return entities
 
     def removed(self, component: type) -> list[int]:
         """The entities that lost one since this system last ran, despawned ones too, in id order."""
-        return self._news("lost", component).tolist()  # type: ignore[no-any-return]
+        entities: list[int] = self._unread_entities("lost", component).tolist()
+        return entities
 
     # Resources and events
 
@@ -275,12 +305,13 @@ class BaseWorld:
             if needs_arguments(cls):
                 raise EngineError(f"the world has no {cls.__name__}; give it one with add_resource")
             self.add_resource(cls())
-        return resources[cls]  # type: ignore[no-any-return]
+        resource: A = resources[cls]
+        return resource
 
     def add_resource(self, resource: A) -> A:
         """Share one object between systems, in place of any of the same type."""
         require(not isinstance(resource, type), "give add_resource an object, not its class")
-        resource = self._current(resource)
+        resource = self._ready_to_keep(resource)
         if self._internals.resources.get(type(resource), resource) is not resource:
             self._internals.on_reset(type(resource))
         self._internals.resources[type(resource)] = resource
@@ -289,21 +320,23 @@ class BaseWorld:
     @property
     def state(self) -> str:
         """The game's state, such as "title" or "playing"; "" at first. It changes when the tick ends."""
-        own = self._internals.resources.get(GameState)
-        return own.name if own else ""
+        game_state = self._internals.resources.get(GameState)
+        return game_state.name if game_state else ""
 
     @state.setter
     def state(self, name: str) -> None:
         require(isinstance(name, str), f"a state is a name, not {name!r}")
-        own = self.resource(GameState)
-        own.wanted = None if name == own.name else name
-        if own.wanted is not None and not self._internals.in_tick and self.tick:
+        game_state = self.resource(GameState)
+        game_state.wanted = None if name == game_state.name else name
+        if game_state.wanted is not None and not self._internals.in_tick and self.tick:
             self._internals.on_edit()
 
     def cancel(self, cls: type) -> None:
         """Drop the events of this type that `emit` is holding for later."""
-        timers, cls = self.resource(Timers), self._entities.latest(cls)
-        timers.waiting = [each for each in timers.waiting if self._entities.latest(type(each[1])) is not cls]
+        timers = self.resource(Timers)
+        latest = self._entities.latest
+        cls = latest(cls)
+        timers.waiting = [(due, event) for due, event in timers.waiting if latest(type(event)) is not cls]
 
     def emit(self, event: object, after: float = 0.0) -> None:
         """Send an event. Each tick system sees it once: later ones now, the rest next tick.
@@ -312,11 +345,12 @@ class BaseWorld:
         """
         require(not isinstance(event, type), "give emit an event, not its class")
         journal = self._internals.journal
-        event = self._current(event)
+        event = self._ready_to_keep(event)
         if after:
-            require(0 < after < 1e12, f"after is a number of seconds from 0, not {after!r}")
-            due = self.tick + max(1, math.ceil(after * self._internals.rate - 1e-6))
-            return insort(self.resource(Timers).waiting, (due, event), key=lambda timer: timer[0])
+            require(0 < after < _LONGEST_DELAY, f"after is a number of seconds from 0, not {after!r}")
+            due = self.tick + max(1, math.ceil(after * self._internals.rate - _TICK_TOLERANCE))
+            insort(self.resource(Timers).waiting, (due, event), key=lambda timer: timer[0])
+            return
         journal.write(("sent", type(event)), event)
         if journal.for_frame is not None:
             journal.for_frame.append(event)
@@ -326,43 +360,51 @@ class BaseWorld:
 
         A frame system gets those of its frame's ticks. Outside systems, those since the last tick began.
         """
-        inside = self._internals
-        cls = inside.registry.add(cls, component=False)
-        skipped = inside.journal.reader is not None and inside.journal.reader.skipped
-        if inside.journal.for_frame is not None and not inside.in_tick and not skipped:
-            if inside.journal.reader:
-                inside.journal.reader.asked.add(("sent", cls))
-            return [event for event in inside.journal.for_frame if type(event) is cls]
-        return inside.journal.unread(("sent", cls))
+        cls = self._internals.registry.add(cls, component=False)
+        journal = self._internals.journal
+        reader = journal.reader
+        was_skipped = reader is not None and reader.skipped
+        if journal.for_frame is None or self._internals.in_tick or was_skipped:
+            return journal.unread(("sent", cls))
+        if reader:
+            reader.asked.add(("sent", cls))
+        return [event for event in journal.for_frame if type(event) is cls]
 
-    def _current(self, value: A) -> A:
+    def _ready_to_keep(self, value: A) -> A:
         """An object to keep: with no live views, and in the latest definition of its class."""
         cls = self._internals.registry.add(type(value), component=False)
         value = without_live_views(value, self._store)
         return value if cls is type(value) else self._entities.converted(value)
 
-    def _news(self, happening: Happening, component: type) -> Array:
+    def _unread_entities(self, happening: Happening, component: type) -> Array:
+        """The entities that gained or lost a component since the running system last ran, in id order."""
         self._activate()
         cls = self._entities.table(component).cls
         if self._store.unrecorded:
             self._store.record_changes()
-        news = self._internals.journal.unread((happening, cls))
-        return distinct(np.concatenate(news)) if news else NO_IDS
+        batches = self._internals.journal.unread((happening, cls))
+        return distinct(np.concatenate(batches)) if batches else NO_IDS
 
     def _row(self, entity: int) -> int:
         self._activate()
         return self._entities.row_of(entity)
 
-    def _row_if_any(self, entity: Any) -> int:
+    def _row_if_any(self, entity: object) -> int:
+        """The entity's row, or 0 if it is gone or is no entity at all."""
         self._activate()
         if type(entity) is not int:
             entity = int(entity) if isinstance(entity, int | np.integer) else 0
         return self._store.rows.directory.row_of(entity)
 
 
-def as_classes(given: Any) -> Classes:
+def as_classes(argument: Any) -> Classes:
     """A filter as a tuple. One class alone is taken as a list of one."""
-    classes = given if type(given) is tuple else tuple(given) if isinstance(given, list | set) else (given,)
+    if type(argument) is tuple:
+        classes = argument
+    elif isinstance(argument, list | set):
+        classes = tuple(argument)
+    else:
+        classes = (argument,)
     for cls in classes:
         if not isinstance(cls, type):
             raise EngineError(f"expected a component's class, not {cls!r}")

@@ -1,71 +1,78 @@
-"""The arrays that a `World.columns` block lends to user code."""
-
-from typing import Any
+"""The arrays that a `World.columns` block gives to user code."""
 
 import numpy as np
 
 from engine.ecs.storage.arrays import Index
-from engine.ecs.storage.column import Many
+from engine.ecs.storage.column import ColumnValue, Many
 from engine.ecs.storage.column_table import ColumnTable
-from engine.ecs.storage.loans import Loan
+from engine.ecs.storage.gathered import GatheredColumn
 from engine.errors import EngineError, suggest
 from engine.maths.vec import Array
 
 
-class Lending:
-    """What one block has of one table: only the fields that it has used, and views where it can."""
+class BlockArrays:
+    """The arrays that one block has of one table. Each is made on first use, as a view if it can be."""
 
     def __init__(self, table: ColumnTable, slots: Index, count: int) -> None:
-        self.table, self._slots, self._count = table, slots, count
-        self._packings = table.packings
+        self.table = table
         self.arrays: dict[str, Array] = {}
-        self._loans: list[Loan] | None = []
+        """By field, those that have been used."""
+        self._slots = slots
+        self._count = count
+        self._packings = table.packings
+        self._copies: list[GatheredColumn] = []
+        self._has_ended = False
 
-    def lend(self, name: str) -> Array:
-        table, slots = self.table, self._slots
-        if self._loans is None:
+    def fetch(self, name: str) -> Array:
+        """Make the array of a field."""
+        table = self.table
+        slots = self._slots
+        if self._has_ended:
             raise EngineError(f"the columns block has ended, so {name!r} is out of reach")
         self._check_slots()
         if name not in table.cls.__order__:
-            raise EngineError(
-                f"{table.cls.__name__} has no field {name!r}{suggest(name, table.cls.__order__)}"
-            )
+            hint = suggest(name, table.cls.__order__)
+            raise EngineError(f"{table.cls.__name__} has no field {name!r}{hint}")
         if name in table.pools and not table.columns[name].is_enum:
             array = table.pools[name].objects(table[name][slots])
             array.flags.writeable = False  # assign to the field instead
-        elif isinstance(slots, slice) and name not in table.pools and not table.is_lent(name):
+        elif isinstance(slots, slice) and name not in table.pools and not table.is_gathered(name):
             array = table[name][slots]
         else:
-            self._loans.append(
-                table.lend(name, np.r_[slots].astype(np.int32) if isinstance(slots, slice) else slots)
-            )
-            array = self._loans[-1].edited
+            if isinstance(slots, slice):
+                slots = np.arange(slots.start, slots.stop, dtype=np.int32)
+            copy = table.gather(name, slots)
+            self._copies.append(copy)
+            array = copy.edited
         self.arrays[name] = array
         return array
 
-    def assign(self, name: str, array: Array, value: Any) -> None:
+    def assign(self, name: str, array: Array, value: ColumnValue) -> None:
+        """Set a field, whose present array is `array`, to one value for all or one for each."""
         self._check_slots()
-        batch = Many(self.table.cls, {name: value}).checked(self._count)
+        checked = Many(self.table.cls, {name: value}).checked(self._count)
         if name in self.table.pools:
             self.table.catch_up()
-            self.table.write(self._slots, batch)
-            if not array.flags.writeable:
+            self.table.write(self._slots, checked)
+            if not array.flags.writeable:  # it is a snapshot of the old values
                 del self.arrays[name]
         else:
-            value = batch.each[name] if batch.each else batch.shared[name]
+            value = checked.per_entity[name] if checked.per_entity else checked.shared[name]
             array[...] = 0 if value is None else value
+
+    def end(self) -> list[GatheredColumn]:
+        """End the block. Returns the gathered copies, for the table to release."""
+        copies = self._copies
+        self._copies = []
+        self._has_ended = True
+        self.arrays.clear()
+        return copies
 
     def _check_slots(self) -> None:
         if self._packings != self.table.packings:
             raise EngineError(
                 "a change to the world was cut short inside this columns block; start a new one"
             )
-
-    def end(self) -> list[Loan]:
-        """Returns the loans, for the table to take back."""
-        loans, self._loans = self._loans or [], None
-        self.arrays.clear()
-        return loans
 
 
 class Columns:
@@ -74,24 +81,25 @@ class Columns:
     Edit the arrays in place or assign to them. They are valid until the block ends.
     """
 
-    __slots__ = ("_lending", "entities")
+    __slots__ = ("_block", "entities")
     entities: Array
-    _lending: Lending
+    """The ids of the block's entities, in order. It is read-only."""
+    _block: BlockArrays
 
-    def __init__(self, lending: Lending, entities: Array) -> None:
-        object.__setattr__(self, "_lending", lending)
+    def __init__(self, block: BlockArrays, entities: Array) -> None:
+        object.__setattr__(self, "_block", block)
         object.__setattr__(self, "entities", entities)
 
     def __len__(self) -> int:
         return len(self.entities)
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> ColumnValue:
         if name.startswith("__"):
             raise AttributeError(name)
-        lending = self._lending
-        return lending.arrays[name] if name in lending.arrays else lending.lend(name)
+        block = self._block
+        return block.arrays[name] if name in block.arrays else block.fetch(name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: ColumnValue) -> None:
         array = self.__getattr__(name)
         if value is not array:
-            self._lending.assign(name, array, value)
+            self._block.assign(name, array, value)

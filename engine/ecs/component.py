@@ -1,51 +1,60 @@
 """Column components: ordinary objects that are thin handles on rows of numpy columns."""
 
 import dataclasses
-import inspect
+import sys
 from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
 from engine.ecs.reflect.fields import REQUIRED, declared_field, keyword_only_names, shapes_of
 from engine.ecs.storage.arrays import Layout
-from engine.ecs.storage.column import Column, Many
+from engine.ecs.storage.column import Column, ColumnValue, Many
 from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.storage.table import Component
 from engine.errors import EngineError, require, suggest
 
 
-def _property(name: str, column: Column) -> property:
-    """The accessor of one field. On a handle with no table, the quick path raises AttributeError."""
-    ndarray, shape = np.ndarray, column.shape
+def _field_property(name: str, column: Column) -> property:
+    """The property of one field. These are the hottest functions in the engine, so each case has its own.
 
-    def get(self: Any) -> Any:
+    On a handle with no table, the quick path raises AttributeError, which is cheaper than a test for it.
+    """
+    ndarray = np.ndarray
+    shape = column.shape
+
+    def get(self: Component) -> ColumnValue:
         try:
             return self._table.access[name][self._slot]
         except AttributeError:
-            value = self._unattached(name)
+            value = self._unattached_value(name)
             if shape:  # edits in place must stick
-                value = self._values[name] = np.asarray(value, column.dtype)
+                value = np.asarray(value, column.dtype)
+                self._values[name] = value
             return value
 
-    def get_coded(self: Any) -> Any:
+    def get_pooled_or_entity(self: Component) -> ColumnValue:
         table = self._table
         if table is None:
-            return self._unattached(name)
+            return self._unattached_value(name)
         code = table.access[name][self._slot]
-        return table.pools[name].values[code] if column.pooled else code or None
+        if column.pooled:
+            return table.pools[name].values[code]
+        return code or None  # entity 0 is none
 
-    def set_vector(self: Any, value: Any) -> None:
+    def set_vector(self: Component, value: ColumnValue) -> None:
         try:
             view = self._table.access[name][self._slot]
         except AttributeError:
-            return set_other(self, value)
-        if value is not view:  # as it is at the end of `handle.field += ...`
-            trusted = type(value) is ndarray and value.base is view.base and value.shape == shape
-            view[...] = value if trusted else self._check(name, value)
+            set_scalar(self, value)
+            return
+        if value is not view:  # `handle.field += ...` ends by assigning the view to itself
+            is_from_same_column = type(value) is ndarray and value.base is view.base and value.shape == shape
+            view[...] = value if is_from_same_column else self._check(name, value)
 
-    def set_other(self: Any, value: Any) -> None:
+    def set_scalar(self: Component, value: ColumnValue) -> None:
         table = self._table
         if table is None:
-            self._unattached(name)
+            self._unattached_value(name)  # this raises if its entity was despawned
             self._values[name] = self._check(name, value)
         elif column.pooled:
             table.access[name][self._slot] = table.pools[name].index(self._check(name, value))
@@ -53,51 +62,55 @@ def _property(name: str, column: Column) -> property:
             value = self._check(name, value)
             table.access[name][self._slot] = 0 if value is None else value
 
-    return property(
-        get_coded if column.pooled or column.is_entity else get, set_vector if shape else set_other
-    )
+    getter = get_pooled_or_entity if column.pooled or column.is_entity else get
+    setter = set_vector if shape else set_scalar
+    return property(getter, setter)
 
 
-class _Meta(type):
+def _add_columns(cls: "type[ColumnComponent]", namespace: dict[str, Any]) -> None:
+    """Give a new class a column and a property for each field that it declares or overrides."""
+    keyword_only = keyword_only_names(cls)
+    for name, shape in shapes_of(cls).items():
+        if name in cls.__columns__ and name not in namespace:
+            continue
+        require(name not in ("entities", "many"), f"{cls.__name__} can't have a field {name!r}")
+        field = declared_field(name, shape, namespace.get(name, REQUIRED), keyword_only=name in keyword_only)
+        require(
+            not field.is_output or field.default is not REQUIRED,
+            f"{cls.__name__}.{name} has init=False, so it needs a default",
+        )
+        cls.__columns__[name] = Column(field)
+        setattr(cls, name, _field_property(name, cls.__columns__[name]))
+
+
+def _describe_constructor(cls: "type[ColumnComponent]") -> None:
+    """Work out, from a new class's columns, what its constructor takes."""
+    fields = {name: column.field for name, column in cls.__columns__.items()}
+    cls.__order__ = tuple(name for name in fields if not name.startswith("_"))
+    cls.__outputs__ = frozenset(name for name, field in fields.items() if field.is_output)
+    arguments = [name for name in cls.__order__ if name not in cls.__outputs__]
+    cls.__positional__ = tuple(name for name in arguments if not fields[name].keyword_only)
+    cls.__required__ = {name for name, field in fields.items() if field.default is REQUIRED}
+    optional = [name for name in fields if name not in cls.__required__]
+    cls.__defaults__ = {name: cls._check(name, fields[name].default) for name in optional}
+
+
+class _ColumnComponentMeta(type):
     """Turns annotated class attributes into columns."""
 
-    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> "_Meta":
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
         # A class that a call of `type` makes is the caller's. Python would take it for this module's.
-        caller: Any = inspect.currentframe()
-        module = caller.f_back.f_globals.get("__name__", "")
-        del caller
-        made: Any = super().__new__(cls, name, bases, {"__slots__": (), "__module__": module, **namespace})
-        columns = dict(getattr(made, "__columns__", {}))
-        shapes = shapes_of(made) if bases else {}
-        keyword_only = keyword_only_names(made) if bases else set()
-        for key, shape in shapes.items():
-            if key in columns and key not in namespace:
-                continue
-            require(key not in ("entities", "many"), f"{name} can't have a field {key!r}")
-            field = declared_field(key, shape, namespace.get(key, REQUIRED), keyword_only=key in keyword_only)
-            require(
-                not field.is_output or field.default is not REQUIRED,
-                f"{name}.{key} has init=False, so it needs a default",
-            )
-            columns[key] = Column(field)
-            setattr(made, key, _property(key, columns[key]))
-        made.__columns__ = columns
-        made.__order__ = tuple(key for key in columns if key[0] != "_")
-        made.__outputs__ = frozenset(key for key, column in columns.items() if column.field.is_output)
-        made.__positional__ = tuple(
-            key
-            for key in made.__order__
-            if key not in made.__outputs__ and not columns[key].field.keyword_only
+        module = sys._getframe(1).f_globals.get("__name__", "")
+        new_class: Any = super().__new__(
+            cls, name, bases, {"__slots__": (), "__module__": module, **namespace}
         )
-        made.__required__ = {k for k, c in columns.items() if c.field.default is REQUIRED}
-        made.__defaults__ = {
-            key: made._check(key, column.field.default)
-            for key, column in columns.items()
-            if key not in made.__required__
-        }
-        return made  # type: ignore[no-any-return]
+        new_class.__columns__ = dict(getattr(new_class, "__columns__", {}))
+        if bases:
+            _add_columns(new_class, namespace)
+        _describe_constructor(new_class)
+        return new_class
 
-    def __setattr__(cls, name: str, value: Any) -> None:
+    def __setattr__(cls, name: str, value: object) -> None:
         require(
             name != "__dataclass_params__", f"{cls.__name__} is a ColumnComponent, so leave out @dataclass"
         )
@@ -105,7 +118,7 @@ class _Meta(type):
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(dataclasses.field,))
-class ColumnComponent(metaclass=_Meta):
+class ColumnComponent(metaclass=_ColumnComponentMeta):
     """A component whose fields live in numpy columns, for `World.spawn_many` and `World.columns`.
 
     Declare fields as in a dataclass. float, int, bool, Vec2, Vec3, Vec4, Quat, Color and Entity
@@ -115,14 +128,21 @@ class ColumnComponent(metaclass=_Meta):
     constructor doesn't take it, but scenes, saves and the inspector hold it.
     """
 
+    # A component is in one of three states:
+    # - on an entity, it has a `_table` and a `_slot`, and `_values` is None;
+    # - on no entity, `_table` is None, and `_values` holds the fields that were given;
+    # - after a despawn, `_table` and `_values` are None, and `_slot` holds the entity's id, for errors.
     __slots__ = ("__weakref__", "_slot", "_table", "_values")
     __columns__: ClassVar[dict[str, Column]]
     __order__: ClassVar[tuple[str, ...]]
     """The public fields, with the outputs."""
     __positional__: ClassVar[tuple[str, ...]]
+    """The fields that the constructor takes by position."""
     __outputs__: ClassVar[frozenset[str]]
+    """The fields that the constructor doesn't take."""
     __required__: ClassVar[set[str]]
-    __defaults__: ClassVar[dict[str, Any]]
+    """The fields with no default."""
+    __defaults__: ClassVar[dict[str, ColumnValue]]
     __scratch__: ClassVar[Layout] = {}
     """Columns that systems derive, and that are no part of the state. Those of one number start at 0."""
     __aligned__: ClassVar[bool] = False
@@ -144,21 +164,21 @@ class ColumnComponent(metaclass=_Meta):
     def many(cls, **values: Any) -> Many:
         """Components for `spawn_many` and `add_many`. A field takes one value for all, or one for each."""
         for name in cls._by_name((), values).keys() - cls.__columns__.keys():
-            cls._check(name, None)
+            cls._check(name, None)  # this raises, since there is no such field
         return Many(cls, values)
 
     @classmethod
-    def _by_name(cls, args: tuple[Any, ...], values: dict[str, Any]) -> dict[str, Any]:
+    def _by_name(
+        cls, args: tuple[ColumnValue, ...], values: dict[str, ColumnValue]
+    ) -> dict[str, ColumnValue]:
         """The constructor's arguments by name. Raises unless they fit its signature."""
         named = dict(zip(cls.__positional__, args, strict=False), **values)
         if not cls.__outputs__.isdisjoint(values):
             output = min(cls.__outputs__.intersection(values))
             raise EngineError(f"{cls.__name__}.{output} is an output, not an argument; set it afterwards")
         if len(named) != len(args) + len(values) or not cls.__required__ <= named.keys():
-            raise EngineError(
-                f"{cls.__name__} takes {cls._describe_arguments()}, each at most once"
-                + "".join(f"; {name} is missing" for name in sorted(cls.__required__ - named.keys()))
-            )
+            missing = "".join(f"; {name} is missing" for name in sorted(cls.__required__ - named.keys()))
+            raise EngineError(f"{cls.__name__} takes {cls._describe_arguments()}, each at most once{missing}")
         return named
 
     @classmethod
@@ -168,7 +188,7 @@ class ColumnComponent(metaclass=_Meta):
         return ", ".join([*cls.__positional__, *keywords])
 
     @classmethod
-    def _check(cls, name: str, value: Any) -> Any:
+    def _check(cls, name: str, value: object) -> ColumnValue:
         try:
             return cls.__columns__[name].check(value)
         except KeyError:
@@ -176,30 +196,35 @@ class ColumnComponent(metaclass=_Meta):
         except EngineError as error:
             raise EngineError(f"{cls.__name__}.{name}: {error}") from None
 
-    def _unattached(self: Any, name: str) -> Any:
-        """A field of a component that is on no entity. After a despawn, `_slot` holds the id."""
+    def _unattached_value(self: Component, name: str) -> ColumnValue:
+        """A field of a component that is on no entity. Raises if its entity was despawned."""
         if self._values is None:
             raise EngineError(f"this {type(self).__name__} belonged to entity {self._slot}, which is gone")
         return self._values[name] if name in self._values else self.__defaults__[name]
 
-    def _home(self: Any) -> tuple[ColumnTable | None, int]:
+    def _home(self: Component) -> tuple[ColumnTable | None, int]:
         """Its table and slot, if it is on an entity."""
         return self._table, (self._slot if self._table else 0)
 
-    def _public_values(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in self.__order__}
-        return {k: tuple(v.tolist()) if isinstance(v, np.ndarray) else v for k, v in values.items()}
+    def _public_values(self) -> dict[str, ColumnValue]:
+        """Its public fields, with each vector copied into a tuple."""
+        values = {}
+        for name in self.__order__:
+            value = getattr(self, name)
+            values[name] = tuple(value.tolist()) if isinstance(value, np.ndarray) else value
+        return values
 
     def __copy__(self) -> Self:
         """A component with the same values, on no entity."""
-        return _holding(type(self), self._public_values())  # type: ignore[no-any-return]
+        copy: Self = _unattached_component(type(self), self._public_values())
+        return copy
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _holding, (type(self), self._public_values())
+    def __reduce__(self) -> tuple[object, ...]:
+        return _unattached_component, (type(self), self._public_values())
 
-    def __deepcopy__(self, memo: dict[Any, Any]) -> Any:
+    def __deepcopy__(self: Component, memo: dict[Any, Any]) -> Component:
         """A snapshot passes a function in `memo`, to keep a reference to a live handle as one."""
-        if "handle" in memo and self._values is None:  # type: ignore[attr-defined]
+        if "handle" in memo and self._values is None:
             return memo["handle"](self) if self._home()[0] else self
         return self.__copy__()
 
@@ -211,26 +236,35 @@ class ColumnComponent(metaclass=_Meta):
         return f"{type(self).__name__}({values})"
 
 
-def _holding(cls: type, values: dict[str, Any]) -> Any:
-    component: Any = object.__new__(cls)
-    component._table, component._values = None, values
+def _unattached_component(cls: type, values: dict[str, ColumnValue]) -> Component:
+    """A component on no entity, with values that have been checked already."""
+    component: Component = object.__new__(cls)
+    component._table = None
+    component._values = values
     return component
 
 
-def place_of(handle: Any) -> tuple[ColumnTable | None, int] | None:
+def place_of(handle: Component) -> tuple[ColumnTable | None, int] | None:
     """A handle's table and slot, or no table and its despawned entity. None if it holds its own values."""
     return (handle._table, handle._slot) if handle._values is None else None
 
 
-def sibling_of(handle: Any, cls: type) -> Any:
+def sibling_of(handle: Component, cls: type) -> Component:
     """The component of another type on a handle's entity, or None."""
     table, slot = handle._home()
-    other, row = (table.owner.tables.get(cls), table.row_of.item(slot)) if table else (None, 0)
-    return other.component(table.owner.rows.id_at[row], row) if other and other.slot_at[row] else None
+    if table is None:
+        return None
+    row = table.row_of.item(slot)
+    other = table.owner.tables.get(cls)
+    if other is None or not other.slot_at[row]:
+        return None
+    return other.component(table.owner.rows.id_at[row], row)
 
 
-def despawned_handle(cls: type, entity: int) -> Any:
+def despawned_handle(cls: type, entity: int) -> Component:
     """A handle that raises when it is used, as that of a despawned entity does."""
-    handle: Any = object.__new__(cls)
-    handle._table, handle._slot, handle._values = None, entity, None
+    handle: Component = object.__new__(cls)
+    handle._table = None
+    handle._slot = entity
+    handle._values = None
     return handle

@@ -1,9 +1,9 @@
-"""The rules of spawning, adding, removing and despawning, the same through every door."""
+"""The rules of spawning, adding, removing and despawning, whether World or esper is called."""
 
 import copy
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,32 +17,47 @@ from engine.ecs.storage.arrays import IdBuffer
 from engine.ecs.storage.column import Many
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.store import Store
-from engine.ecs.storage.table import ComponentTable
+from engine.ecs.storage.table import Component, ComponentTable, Prepared
 from engine.ecs.views import without_live_views
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 
-_HANDFUL = 24
-"""Up to so many entities are despawned one by one, which is quicker than by the array."""
+_FEW_DESPAWNS = 24
+"""This many entities or fewer are despawned one by one, which is quicker than as an array."""
+
+
+ComponentsByTable: TypeAlias = dict[ComponentTable, Component]
+
+
+class _BulkAdd(NamedTuple):
+    """The part of an `add_many` that falls to one table."""
+
+    table: ComponentTable
+    entities: Array
+    rows: Array
+    prepared: Prepared
 
 
 class Entities:
     """Checks a change, completes it with required components, makes it, and calls the hooks."""
 
     def __init__(self, world: Any, store: Store, registry: Registry) -> None:
-        self._world, self._store, self._registry = world, store, registry
+        self._world = world
+        self._store = store
+        self._registry = registry
         self.in_system = False
         """While a system or a hook runs, despawns wait."""
         self.despawning = IdBuffer()
+        """The entities that wait to be despawned."""
         self.deleted: set[int] = set()
         """Those that `esper.delete_entity` has put off. Unlike the others, they no longer `exist`."""
         self.hooks = Hooks(world, store, registry.plugins)
-        self.place_holder: type | None = None
+        self.hierarchy_component: type | None = None
         """The component that an entity needs in order to have a parent or children."""
 
     # Classes
 
-    def register(self, cls: Any) -> type:
+    def register(self, cls: object) -> type:
         """Note a component's class, and return its latest definition."""
         if not isinstance(cls, type):
             raise EngineError(f"expected a component's class, not {cls!r}")
@@ -64,6 +79,8 @@ class Entities:
             return self._store.tables.get(cls) or self._store.add_table(cls)
 
     def converted(self, value: Any) -> Any:
+        """A value, with the latest definition of each class in it."""
+
         def current(cls: type) -> type:
             return self._registry.add(cls, component=False) if is_data(cls) else self.latest(cls)
 
@@ -71,20 +88,21 @@ class Entities:
 
     def replace_class(self, old: type, new: type) -> None:
         """Give the entities that have a component one of its new definition instead."""
-        store, former = self._store, self._store.tables.get(old)
-        if former is None:
+        store = self._store
+        old_table = store.tables.get(old)
+        if old_table is None:
             return
-        entities, rows = store.members(former)
-        made = [self.converted(each) for each in former.components(entities.tolist(), rows)]
+        entities, rows = store.members(old_table)
+        components = list(map(self.converted, old_table.components(entities.tolist(), rows)))
         store.record_changes()
         table = store.add_table(new)
         with store.changing():
-            former.detach_many(entities, rows, despawning=False)
-            store.drop_table(former)
-            for entity, row, component in zip(entities.tolist(), rows.tolist(), made, strict=True):
+            old_table.detach_many(entities, rows, despawning=False)
+            store.drop_table(old_table)
+            for entity, row, component in zip(entities.tolist(), rows.tolist(), components, strict=True):
                 table.attach(entity, row, component)
         store.forget_changes()
-        self.hooks.replace(former, table)
+        self.hooks.replace(old_table, table)
         for needed in map(self.table, table.requires):
             self.add_many(entities[needed.slot_of[rows] == 0], [needed.cls()])
 
@@ -94,7 +112,7 @@ class Entities:
 
     # Checks
 
-    def row_of(self, entity: Any, wanted: Any = None) -> int:
+    def row_of(self, entity: object, wanted: object = None) -> int:
         """The row of an entity that exists. `wanted` is the component that an error says it lacks."""
         directory = self._store.rows.directory
         if type(entity) is not int:
@@ -108,69 +126,70 @@ class Entities:
         lack = f", so it has no {wanted.__name__}" if isinstance(wanted, type) else ""
         raise EngineError(f"entity {entity} {fate}{lack}")
 
-    def ids(self, given: Any) -> Array:
-        """The entities of a bulk call, as an array of the engine's own."""
-        if not isinstance(given, list | tuple | range | np.ndarray):
-            require(
-                isinstance(given, Iterable) and not isinstance(given, str),
-                f"expected a list of entities, not {given!r}",
-            )
-            given = list(given)
+    def ids(self, entities: object) -> Array:
+        """The entities of a bulk call, checked and copied into an array."""
+        if not isinstance(entities, list | tuple | range | np.ndarray):
+            if not isinstance(entities, Iterable) or isinstance(entities, str):
+                raise EngineError(f"expected a list of entities, not {entities!r}")
+            entities = list(entities)
         try:
-            ids = np.array(given)
-        except ValueError:
+            ids = np.array(entities)
+        except ValueError:  # it is ragged
             ids = np.array(None)
         if ids.ndim != 1 or (len(ids) and ids.dtype.kind not in "iu"):
             hint = "; for a mask, pass columns.entities[mask]" if ids.dtype == bool else ""
-            raise EngineError(f"expected a list of entities, not {given!r:.80}{hint}")
+            raise EngineError(f"expected a list of entities, not {entities!r:.80}{hint}")
         return ids.astype(np.int64, copy=False)
 
     def rows_of(self, ids: Array) -> Array:
         """The rows of entities that all exist."""
         rows = self._store.rows.directory.rows_of(ids)
         if not rows.all():
-            self.row_of(ids.item(rows.argmin()))
+            self.row_of(ids.item(rows.argmin()))  # this raises
         return rows
 
     def complete(
-        self, components: Iterable[Any], row: int = 0, *, bulk: bool = False
-    ) -> dict[ComponentTable, Any]:
+        self, components: Iterable[Component], row: int = 0, *, bulk: bool = False
+    ) -> ComponentsByTable:
         """The components by table, then a default for each that they need and the row lacks.
 
         With `bulk`, `Component.many(...)` is allowed, and the tables do the copying.
         """
-        found: dict[ComponentTable, Any] = {}
+        by_table: ComponentsByTable = {}
         tables = self._store.tables
         needed: tuple[type, ...] = ()
         for component in components:
             table = tables.get(type(component))
             if table is None:
                 table, component = self._first_sight(component, bulk)
-            if table in found:
+            if table in by_table:
                 raise EngineError(f"an entity has one {table.cls.__name__} at most, but two were given")
             if not isinstance(table, ColumnTable):
                 component = without_live_views(component, self._store)
-            found[table] = self.duplicate(component) if not bulk and table.is_taken(component) else component
+            if not bulk and table.is_taken(component):
+                component = self.duplicate(component)
+            by_table[table] = component
             needed += table.requires
         while needed:
-            table, needed = tables.get(needed[0]) or self.table(needed[0]), needed[1:]
-            if table not in found and not (row and table.slot_at[row]):
-                found[table] = table.cls()
+            table = tables.get(needed[0]) or self.table(needed[0])
+            needed = needed[1:]
+            if table not in by_table and not (row and table.slot_at[row]):
+                by_table[table] = table.cls()
                 needed += table.requires
-        return found
+        return by_table
 
-    def duplicate(self, component: Any) -> Any:
+    def duplicate(self, component: Component) -> Component:
         """A copy for another entity. Handles and the world's own objects in it still mean the same ones."""
         if hasattr(component, "__columns__"):
             return copy.copy(component)
         memo: dict[Any, Any] = {"handle": lambda handle: handle, id(self._world.random): self._world.random}
-        with suppress(
-            TypeError
-        ):  # it holds something that has no copy, such as a lock, which they then share
+        with suppress(TypeError):
             return Copier(memo).copy(component)
+        # It holds something that can't be copied, such as a lock, which the two then share.
         return copy.copy(component)
 
-    def _first_sight(self, component: Any, bulk: bool) -> tuple[ComponentTable, Any]:
+    def _first_sight(self, component: Component, bulk: bool) -> tuple[ComponentTable, Component]:
+        """The table of a component whose class has none yet, and the component in its latest definition."""
         if isinstance(component, type):
             raise EngineError(f"give a component, not its class: write {component.__name__}()")
         if component is None or type(component) in (list, tuple):
@@ -178,7 +197,9 @@ class Entities:
         if isinstance(component, Many):
             require(bulk, "Component.many(...) is for spawn_many and add_many")
             table = self.table(component.cls)
-            return table, component if table.cls is component.cls else table.cls.many(**component.values)
+            if table.cls is not component.cls:
+                component = table.cls.many(**component.values)
+            return table, component
         return self.table(type(component)), self.converted(component)
 
     def claim_name(self, name: str) -> None:
@@ -191,130 +212,156 @@ class Entities:
             store.rename(holder, None)
 
     def is_leaving(self, entity: int) -> bool:
-        """Whether the entity goes when the present system returns."""
-        rows, doomed = self._store.rows, self.despawning
-        row = rows.directory.row_of(entity) if doomed else 0
-        while row and rows.id_at[row] not in doomed:
+        """Whether the entity goes when the present system returns, by itself or with an ancestor."""
+        if not self.despawning:
+            return False
+        rows = self._store.rows
+        row = rows.directory.row_of(entity)
+        while row and rows.id_at[row] not in self.despawning:
             row = rows.links.parent[row]
         return bool(row)
 
     def check_removal(self, table: ComponentTable, rows: Array, along: Iterable[ComponentTable] = ()) -> None:
         """Refuse to take a component from rows that need it, unless what needs it goes `along`."""
-        store, name = self._store, table.cls.__name__
-        if table.cls is self.place_holder:
+        store = self._store
+        name = table.cls.__name__
+        if table.cls is self.hierarchy_component:
             linked = rows[(store.rows.tree.parent[rows] | store.rows.tree.first_child[rows]) != 0]
             if len(linked):
-                what = store.describe(store.rows.ids.item(linked[0]))
-                raise EngineError(f"{what} needs its {name} while it has a parent or children")
+                entity = store.describe(store.rows.ids.item(linked[0]))
+                raise EngineError(f"{entity} needs its {name} while it has a parent or children")
         for other in self.dependants(table):
-            if other not in along and (having := other.slot_of[rows] != 0).any():
-                what, own = store.describe(store.rows.ids.item(rows[having.argmax()])), other.cls.__name__
-                raise EngineError(f"the {own} of {what} needs its {name}; remove the {own} first")
+            has_other = other.slot_of[rows] != 0
+            if other not in along and has_other.any():
+                entity = store.describe(store.rows.ids.item(rows[has_other.argmax()]))
+                dependent = other.cls.__name__
+                raise EngineError(
+                    f"the {dependent} of {entity} needs its {name}; remove the {dependent} first"
+                )
 
     def dependants(self, table: ComponentTable) -> list[ComponentTable]:
-        needy = (other for other in self._store.tables.values() if other.count and other.requires)
-        return [other for other in needy if table.cls in map(self._registry.current, other.requires)]
+        """The tables in use whose components require this one."""
+        candidates = (other for other in self._store.tables.values() if other.count and other.requires)
+        return [other for other in candidates if table.cls in map(self._registry.current, other.requires)]
 
     # Changes
 
-    def spawn(self, components: dict[ComponentTable, Any], name: str | None = None, above: int = 0) -> int:
-        entity = self._store.create(components, name, above)
+    def spawn(self, components: ComponentsByTable, name: str | None = None, parent_row: int = 0) -> int:
+        """Make an entity from what `complete` returned."""
+        entity = self._store.create(components, name, parent_row)
         for table in self.hooks.watched:
             if table in components:
-                self._announce(self._watched(components, np.array([entity])))
+                self._announce(self._watched_changes(components, np.array([entity])))
                 break
         return entity
 
-    def spawn_many(self, count: int, components: dict[ComponentTable, Any], parents: Array | None) -> Array:
+    def spawn_many(self, count: int, components: ComponentsByTable, parents: Array | None) -> Array:
         prepared = {
-            table: table.prepare_many(each, count, self.duplicate) for table, each in components.items()
+            table: table.prepare_many(component, count, self.duplicate)
+            for table, component in components.items()
         }
         if not count:
             return np.zeros(0, np.int64)
         if parents is not None:
-            self.give_places(distinct(parents))
+            self.ensure_hierarchy_component(distinct(parents))
         entities = self._store.create_many(count, prepared, parents)
-        self._announce(self._watched(components, entities))
+        self._announce(self._watched_changes(components, entities))
         return entities
 
-    def give_places(self, entities: Array) -> None:
+    def ensure_hierarchy_component(self, entities: Array) -> None:
         """Give those that lack it the component that the hierarchy needs."""
-        table = self.table(self.place_holder)
+        table = self.table(self.hierarchy_component)
         lacking = entities[table.slot_of[self.rows_of(entities)] == 0]
         if len(lacking):
             self.add_many(lacking, [table.cls()])
 
-    def add(self, entity: int, row: int, components: dict[ComponentTable, Any]) -> None:
+    def add(self, entity: int, row: int, components: ComponentsByTable) -> None:
+        """Give an entity what `complete` returned. To hooks, a replacement is a removal and an addition."""
         if not any(table in components for table in self.hooks.watched):
-            return self._store.attach(entity, row, components)
-        changes = self._watched(components, np.array([entity]))
-        with self._despawns_waiting():
-            with self.hooks.parting():
+            self._store.attach(entity, row, components)
+            return
+        changes = self._watched_changes(components, np.array([entity]))
+        with self._deferring_despawns():
+            with self.hooks.removing():
                 for change in changes:
-                    self.hooks.farewell(*change)
+                    self.hooks.call_on_remove(*change)
                 self._store.attach(entity, row, components)
             self.hooks.announce(changes)
 
-    def add_many(self, entities: Array, components: Iterable[Any]) -> None:
-        rows = self.rows_of(entities)
-        given = [each.copied() if isinstance(each, Many) else each for each in components]
-        ordered = np.sort(entities)
-        for twice in ordered[1:][ordered[1:] == ordered[:-1]][:1].tolist():
-            raise EngineError(f"{self._store.describe(twice)} is in the list twice")
-        work = []
-        for number, (table, component) in enumerate(self.complete(given, bulk=True).items()):
-            chosen = slice(None) if number < len(given) else table.slot_of[rows] == 0
-            prepared = table.prepare_many(component, len(rows[chosen]), self.duplicate)
-            work += [(table, entities[chosen], rows[chosen], prepared)] * bool(len(rows[chosen]))
-        changes = [(table, np.sort(own)) for table, own, _, _ in work if table in self.hooks.watched]
-        with self._despawns_waiting():
-            with self.hooks.parting():
+    def add_many(self, entities: Array, components: Iterable[Component]) -> None:
+        """Check and complete these components, and give them to each of the entities."""
+        additions = self._plan_additions(entities, components)
+        watched = [addition for addition in additions if addition.table in self.hooks.watched]
+        changes = [(addition.table, np.sort(addition.entities)) for addition in watched]
+        with self._deferring_despawns():
+            with self.hooks.removing():
                 for change in changes:
-                    self.hooks.farewell(*change)
+                    self.hooks.call_on_remove(*change)
                 with self._store.changing():
-                    for table, *arguments in reversed(work):  # what the others need comes first
-                        table.attach_many(*arguments, spawning=False)
+                    for table, ids, rows, prepared in reversed(additions):  # what others need comes first
+                        table.attach_many(ids, rows, prepared, spawning=False)
             self.hooks.announce(changes)
+
+    def _plan_additions(self, entities: Array, components: Iterable[Component]) -> list[_BulkAdd]:
+        """Everything that can be refused is refused here, before the world is touched."""
+        rows = self.rows_of(entities)
+        requested = [each.copied() if isinstance(each, Many) else each for each in components]
+        ordered = np.sort(entities)
+        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+        if len(repeated):
+            raise EngineError(f"{self._store.describe(repeated.item(0))} is in the list twice")
+        additions = []
+        for index, (table, component) in enumerate(self.complete(requested, bulk=True).items()):
+            # The defaults of required components come last, and go only to those that lack one.
+            chosen = slice(None) if index < len(requested) else table.slot_of[rows] == 0
+            chosen_rows = rows[chosen]
+            prepared = table.prepare_many(component, len(chosen_rows), self.duplicate)
+            if len(chosen_rows):
+                additions.append(_BulkAdd(table, entities[chosen], chosen_rows, prepared))
+        return additions
 
     def remove(self, entity: int, row: int, table: ComponentTable) -> None:
         if not table.on_remove:
-            return self._store.detach(entity, row, table)
-        with self._despawns_waiting(), self.hooks.parting():
-            self.hooks.farewell(table, np.array([entity]))
+            self._store.detach(entity, row, table)
+            return
+        with self._deferring_despawns(), self.hooks.removing():
+            self.hooks.call_on_remove(table, np.array([entity]))
             if table.slot_at[row]:
                 self._store.detach(entity, row, table)
 
     def remove_many(self, entities: Array, tables: list[ComponentTable]) -> None:
-        """Entities that are gone, or that lack a component, are passed over."""
+        """Take these components off the entities. Those that are gone, or lack one, are passed over."""
         entities = distinct(entities)
         rows = self._store.rows.directory.rows_of(entities)
         for table in tables:
             self.check_removal(table, rows[table.slot_of[rows] != 0], tables)
-        with self._despawns_waiting(), self.hooks.parting():
-            while any([self.hooks.farewell(table, entities) for table in tables]):  # noqa: C419
+        with self._deferring_despawns(), self.hooks.removing():
+            while self._call_on_remove(tables, entities):
                 pass  # a hook may have added one
             with self._store.changing():
                 for table in sorted(tables, key=lambda table: -len(table.requires)):
-                    if (having := table.slot_of[rows] != 0).any():
+                    having = table.slot_of[rows] != 0
+                    if having.any():
                         table.detach_many(entities[having], rows[having], despawning=False)
 
     def destroy(self, entity: int) -> None:
         """Despawn an entity and its descendants now, if it is still there."""
         store = self._store
         row = store.rows.directory.row_of(entity)
-        family = store.rows.family(row, _HANDFUL + 1) if store.rows.links.first_child[row] else (row,)
-        if len(family) > _HANDFUL or self._is_watched(family):
+        family = store.rows.family(row, _FEW_DESPAWNS + 1) if store.rows.links.first_child[row] else (row,)
+        if len(family) > _FEW_DESPAWNS or self._has_remove_hooks(family):
             self.destroy_many(np.array([entity]))
         elif row:
             for member in reversed(family):
                 store.erase(member)
 
     def destroy_many(self, entities: Array) -> None:
-        with self._despawns_waiting(), self.hooks.parting():
+        """As `destroy`, for many. They go even if a hook raises."""
+        with self._deferring_despawns(), self.hooks.removing():
             doomed = self._families(entities)
             try:
-                while self._bid_farewell(doomed):  # the hooks may have changed the families, or added to them
-                    doomed = self._families(entities)
+                while self._call_despawn_hooks(doomed):
+                    doomed = self._families(entities)  # the hooks may have changed them
             except BaseException:
                 doomed = self._families(entities)
                 raise
@@ -327,31 +374,43 @@ class Entities:
     def _families(self, entities: Array) -> Array:
         """The rows of those that exist, and of their descendants."""
         rows = self._store.rows
-        if len(entities) == 1 and not rows.links.first_child[row := rows.directory.row_of(entities.item())]:
-            return np.array([row] if row else [], np.int32)
+        if len(entities) == 1:
+            row = rows.directory.row_of(entities.item())
+            if not rows.links.first_child[row]:
+                return np.array([row] if row else [], np.int32)
         roots = np.sort(rows.directory.rows_of(entities))
-        roots = roots[np.diff(roots, prepend=0) != 0]
+        roots = roots[np.diff(roots, prepend=0) != 0]  # each once, and never row 0
         return rows.families(roots) if len(roots) else roots
 
-    def _bid_farewell(self, rows: Array) -> bool:
+    def _call_despawn_hooks(self, rows: Array) -> bool:
+        """Call `on_remove` for every component of these rows. Returns whether any hook was called."""
         tables = [table for table in self.hooks.watched if table.count and table.on_remove]
-        entities = np.sort(self._store.rows.ids[rows]) if tables else rows
-        return any([self.hooks.farewell(table, entities) for table in tables])  # noqa: C419
+        if not tables:
+            return False
+        return self._call_on_remove(tables, np.sort(self._store.rows.ids[rows]))
+
+    def _call_on_remove(self, tables: list[ComponentTable], entities: Array) -> bool:
+        """Returns whether any hook was called."""
+        was_called = False
+        for table in tables:
+            was_called |= self.hooks.call_on_remove(table, entities)
+        return was_called
 
     def flush(self) -> None:
         """Carry out what was put off while a system ran."""
         store = self._store
-        if store.has_outgrown and not store.borrowers:
-            store.repay()
+        if store.has_outgrown and not store.view_holders:
+            store.release_outgrown()
         if self.deleted:
             self.despawning.singles += sorted(self.deleted)
             self.deleted.clear()
-        self._despawn_waiting()
+        self._despawn_deferred()
 
-    def _despawn_waiting(self) -> None:
+    def _despawn_deferred(self) -> None:
         while self.despawning.singles or self.despawning.batches:
-            waiting, self.despawning = self.despawning, IdBuffer()
-            if len(waiting) <= _HANDFUL and not any(table.count for table in self.hooks.watched):
+            waiting = self.despawning
+            self.despawning = IdBuffer()
+            if len(waiting) <= _FEW_DESPAWNS and not any(table.count for table in self.hooks.watched):
                 for entity in waiting.take().tolist():
                     self.destroy(entity)
             else:
@@ -364,29 +423,30 @@ class Entities:
         try:
             yield
         finally:
-            with self._despawns_waiting():
+            with self._deferring_despawns():
                 self.hooks.release_held(outer)
 
-    def _watched(self, tables: Container[ComponentTable], entities: Array) -> list[Change]:
+    def _watched_changes(self, tables: Container[ComponentTable], entities: Array) -> list[Change]:
         return [(table, entities) for table in self.hooks.watched if table in tables]
 
     def _announce(self, gains: list[Change]) -> None:
-        with self._despawns_waiting():
+        with self._deferring_despawns():
             self.hooks.announce(gains)
 
-    def _is_watched(self, rows: Iterable[int]) -> bool:
+    def _has_remove_hooks(self, rows: Iterable[int]) -> bool:
         for table in self.hooks.watched:
             if table.count and table.on_remove and any(map(table.slot_at.__getitem__, rows)):
                 return True
         return False
 
     @contextmanager
-    def _despawns_waiting(self) -> Iterator[None]:
-        was = self.in_system
+    def _deferring_despawns(self) -> Iterator[None]:
+        """Make the block's despawns wait until it ends, or until the system that it is in returns."""
+        was_in_system = self.in_system
         try:
             self.in_system = True
             yield
         finally:
-            self.in_system = was
-        if not was:
-            self._despawn_waiting()
+            self.in_system = was_in_system
+        if not was_in_system:
+            self._despawn_deferred()

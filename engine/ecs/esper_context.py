@@ -9,28 +9,32 @@ import itertools
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Hashable, Iterator, MutableMapping
 from functools import cache
 from typing import Any
 
 import esper
 import numpy as np
 
-from engine.ecs.entities import Entities
+from engine.ecs.entities import ComponentsByTable, Entities
 from engine.ecs.storage.selection import Query
 from engine.ecs.storage.store import Store
-from engine.ecs.storage.table import ComponentTable
+from engine.ecs.storage.table import Component, ComponentTable
 from engine.errors import require
+from engine.maths.vec import Array
 
 Processor = esper.Processor
-_names = (f"ecliptic-{number}" for number in itertools.count())
+_context_names = (f"ecliptic-{number}" for number in itertools.count())
 _switching = threading.Lock()
-_dropped: list[str] = []
+_dropped_contexts: list[str] = []
 
 
 def _forget(name: str) -> None:
-    """The collector calls this at any moment, perhaps in the middle of a switch."""
-    _dropped.append(name)
+    """Delete the context of a dropped World, now or at the next switch.
+
+    The garbage collector calls this at any moment, perhaps in the middle of a switch.
+    """
+    _dropped_contexts.append(name)
     if _switching.acquire(blocking=False):
         try:
             _delete_dropped()
@@ -39,13 +43,15 @@ def _forget(name: str) -> None:
 
 
 def _delete_dropped() -> None:
-    while _dropped:
-        if esper.current_world == (name := _dropped.pop()):
+    while _dropped_contexts:
+        name = _dropped_contexts.pop()
+        if esper.current_world == name:
             esper.switch_world("default")
         esper._context_map.pop(name, None)
 
 
 def _unlock_in_child() -> None:
+    """After a fork, the lock may be held by a thread that the child lacks."""
     global _switching
     _switching = threading.Lock()
 
@@ -55,42 +61,60 @@ if hasattr(os, "register_at_fork"):
 
 
 @cache
-def _alias_class(alias: Any) -> type:
+def _alias_class(alias: object) -> type:
+    """A class that stands for a key which is no class. "<locals>" keeps namesakes apart in the registry."""
     return type(getattr(alias, "__name__", str(alias)), (), {"__qualname__": "<locals>.alias"})
 
 
-def _as_class(key: Any) -> type:
+def _as_class(key: Hashable) -> type:
     """esper takes anything hashable as a component's type, such as a NewType."""
     return key if isinstance(key, type) else _alias_class(key)
 
 
-class _List(list[Any]):
+class _WeakableList(list[Any]):
     """Unlike a list, it can be referred to weakly."""
 
 
-class _Dict(dict[Any, Any]):
+class _WeakableDict(dict[Any, Any]):
     """Unlike a dict, it can be referred to weakly."""
 
 
-class Context:
-    """esper gets only weak references to the parts of this, so that a dropped World is freed."""
+class EsperContext:
+    """One World's entry in esper's table of contexts.
+
+    esper gets only weak references to its parts, so that a dropped World is freed.
+    """
 
     def __init__(self, store: Store, entities: Entities, query: Callable[..., Query]) -> None:
         with _switching:
-            self.name = next(_names)
-        self._processors = _List()
-        counter = _Counter(store)
-        self._parts = (
+            self.name = next(_context_names)
+        self._processors = _WeakableList()
+        counter = _IdCounter(store)
+        self._parts: tuple[Any, ...] = (
             counter,
             _Memberships(store),
             _Database(store, entities, counter),
-            _Answers(lambda cls: query((_as_class(cls),)), single=True),
-            _Answers(lambda classes: query(tuple(map(_as_class, classes))), single=False),
+            _QueryCache(lambda cls: query((_as_class(cls),)), single=True),
+            _QueryCache(lambda classes: query(tuple(map(_as_class, classes))), single=False),
             self._processors,
-            _Dict(),
+            _WeakableDict(),
         )
-        weak = [weakref.proxy(part) for part in self._parts]
-        esper._context_map[self.name] = (*weak[:3], entities.deleted, *weak[3:], False, {}, {})  # type: ignore[assignment]
+        ids, memberships, database, single_cache, multiple_cache, processors, processors_by_type = map(
+            weakref.proxy, self._parts
+        )
+        esper._context_map[self.name] = (
+            ids,
+            memberships,
+            database,
+            entities.deleted,
+            single_cache,
+            multiple_cache,
+            processors,
+            processors_by_type,
+            False,  # whether the caches are stale
+            {},  # the processors' times
+            {},  # the event handlers
+        )
         weakref.finalize(self, _forget, self.name)
         self.make_current()
 
@@ -107,13 +131,13 @@ class Context:
             esper.process(dt)
 
 
-class _Counter:
-    """The next id. It is used up when the entity is made."""
+class _IdCounter:
+    """Stands for esper's counter of ids. The next id is used up only when its entity is made."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def __iter__(self) -> "_Counter":
+    def __iter__(self) -> "_IdCounter":
         return self
 
     def __next__(self) -> int:
@@ -141,52 +165,61 @@ class _Memberships:
     def clear(self) -> None: ...
 
 
-class _Answers:
+class _QueryCache:
     """Stands for esper's cache of queries, and always has the answer."""
 
     def __init__(self, query: Callable[..., Query], *, single: bool) -> None:
-        self._query, self._single = query, single
-        self._given: dict[Any, tuple[Any, list[Any]]] = {}
+        self._query = query
+        self._single = single
+        """Whether it serves `get_component`, whose items hold one component and not a tuple."""
+        self._results: dict[Hashable, tuple[Array, list[object]]] = {}
+        """For each key, the query's `entities` when it was last asked, and the answer that was given."""
 
-    def get(self, key: Any) -> list[Any]:
+    def get(self, key: Hashable) -> list[object]:
         if key == ():
             return []
         query = self._query(key)
-        if key not in self._given or self._given[key][0] is not query.entities:
-            items = [(entity, own[0]) for entity, own in query.items] if self._single else query.items.copy()
-            self._given[key] = query.entities, items
-        return self._given[key][1]
+        if key not in self._results or self._results[key][0] is not query.entities:
+            items: list[object]
+            if self._single:
+                items = [(entity, component) for entity, (component,) in query.items]
+            else:
+                items = list(query.items)
+            self._results[key] = query.entities, items
+        return self._results[key][1]
 
     def clear(self) -> None: ...
 
 
 class _Database:
-    """Stands for esper's dict of each entity's components."""
+    """Stands for esper's dict of all entities."""
 
-    def __init__(self, store: Store, entities: Entities, counter: _Counter) -> None:
-        self._store, self._entities, self._counter = store, entities, counter
+    def __init__(self, store: Store, entities: Entities, counter: _IdCounter) -> None:
+        self._store = store
+        self._entities = entities
+        self._counter = counter
 
-    def __contains__(self, entity: Any) -> bool:
+    def __contains__(self, entity: object) -> bool:
         return isinstance(entity, int | np.integer) and bool(self._store.rows.directory.row_of(int(entity)))
 
     def __iter__(self) -> Iterator[int]:
         rows = self._store.rows
         yield from rows.ids[rows.directory.living()].tolist()
 
-    def __getitem__(self, entity: int) -> MutableMapping[type, Any]:
-        if record := self.get(entity):
-            return record
+    def __getitem__(self, entity: int) -> MutableMapping[type, Component]:
+        if components := self.get(entity):
+            return components
         if entity in self._entities.deleted:  # it went with its parent, or was deleted twice
             return {}
         raise KeyError(entity)
 
-    def get(self, entity: int) -> MutableMapping[type, Any] | None:
+    def get(self, entity: int) -> MutableMapping[type, Component] | None:
         if type(entity) is not int:
             entity = int(entity) if isinstance(entity, int | np.integer) else 0
         row = self._store.rows.directory.row_of(entity)
-        return _Record(self._store, self._entities, entity, row) if row else None
+        return _EntityComponents(self._store, self._entities, entity, row) if row else None
 
-    def __setitem__(self, entity: int, components: dict[type, Any]) -> None:
+    def __setitem__(self, entity: int, components: dict[type, Component]) -> None:
         self._entities.spawn(_completed(self._entities, components, 0))
 
     def __delitem__(self, entity: int) -> None:
@@ -200,13 +233,16 @@ class _Database:
         self._entities.destroy_many(rows.ids[rows.directory.living()])
 
 
-class _Record(MutableMapping[type, Any]):
-    """One entity's components."""
+class _EntityComponents(MutableMapping[type, Component]):
+    """Stands for esper's dict of one entity's components."""
 
     __slots__ = ("_entities", "_entity", "_row", "_store")
 
     def __init__(self, store: Store, entities: Entities, entity: int, row: int) -> None:
-        self._store, self._entities, self._entity, self._row = store, entities, entity, row
+        self._store = store
+        self._entities = entities
+        self._entity = entity
+        self._row = row
 
     def __iter__(self) -> Iterator[type]:
         return (table.cls for table in self._store.tables_of(self._row))
@@ -225,13 +261,13 @@ class _Record(MutableMapping[type, Any]):
         table = self._table(cls)
         return table is not None and table.slot_at[self._row] != 0
 
-    def __getitem__(self, cls: type) -> Any:
+    def __getitem__(self, cls: type) -> Component:
         table = self._table(cls)
         if table is None or not table.slot_at[self._row]:
             raise KeyError(cls)
         return table.component(self._entity, self._row)
 
-    def __setitem__(self, cls: type, component: Any) -> None:
+    def __setitem__(self, cls: type, component: Component) -> None:
         if self.get(cls, self) is not component:
             self._entities.add(
                 self._entity, self._row, _completed(self._entities, {cls: component}, self._row)
@@ -239,25 +275,33 @@ class _Record(MutableMapping[type, Any]):
 
     def __delitem__(self, cls: type) -> None:
         """esper refuses nothing, so a component that others need gives way to a default one."""
-        entities, row, links = self._entities, self._row, self._store.rows.links
+        entities = self._entities
+        row = self._row
+        links = self._store.rows.links
         table = entities.table(_as_class(cls))
-        linked = cls is entities.place_holder and (links.parent[row] or links.first_child[row])
+        linked = cls is entities.hierarchy_component and (links.parent[row] or links.first_child[row])
         if linked or any(other.slot_at[row] for other in entities.dependants(table)):
             entities.add(self._entity, row, {table: cls()})
         else:
             entities.remove(self._entity, row, table)
 
 
-def _completed(entities: Entities, components: dict[type, Any], row: int) -> dict[ComponentTable, Any]:
-    """As in esper, a plain object may be on several entities, and under another type than its own."""
-    plain = {
-        entities.table(_as_class(cls)): c for cls, c in components.items() if not hasattr(cls, "__columns__")
-    }
-    columns = [(cls, c) for cls, c in components.items() if hasattr(cls, "__columns__")]
-    for cls, component in columns:
+def _completed(entities: Entities, components: dict[type, Component], row: int) -> ComponentsByTable:
+    """As `Entities.complete`, with esper's freedoms.
+
+    A plain object may be on several entities, and under another type than its own.
+    """
+    plain: ComponentsByTable = {}
+    in_columns: dict[type, Component] = {}
+    for cls, component in components.items():
+        if hasattr(cls, "__columns__"):
+            in_columns[cls] = component
+        else:
+            plain[entities.table(_as_class(cls))] = component
+    for cls, component in in_columns.items():
         require(type(component) is cls, f"a {type(component).__name__} can't stand in for a {cls.__name__}")
-    given = {*plain, *(entities.table(cls) for cls, _ in columns)}
-    needed = {entities.table(cls): None for table in plain for cls in table.requires}
-    defaults = [table.cls() for table in needed if table not in given and not table.slot_at[row]]
-    found = entities.complete([component for _, component in columns] + defaults, row)
-    return plain | {table: component for table, component in found.items() if table not in plain}
+    supplied = {*plain, *map(entities.table, in_columns)}
+    needed = dict.fromkeys(entities.table(cls) for table in plain for cls in table.requires)
+    defaults = [table.cls() for table in needed if table not in supplied and not table.slot_at[row]]
+    completed = entities.complete([*in_columns.values(), *defaults], row)
+    return plain | {table: component for table, component in completed.items() if table not in plain}

@@ -26,16 +26,17 @@ def declare(
 ) -> None:
     """Let scenes and saves name these classes, and say how they are stored.
 
-    Give `component=False` for resources, events and the values inside them. Without `in_scenes`,
+    Give `component=False` for resources, events and the values parts them. Without `in_scenes`,
     `save_scene` leaves them out, as suits what exists only in play. Without `in_checksum`, a replay
     doesn't compare them. A resource that is `per_level` is dropped when a scene replaces the world.
     The fields of one with `scene_settings` stand at the top of a scene file.
     """
-    inside, traits = internals(world), Traits(in_scenes, in_checksum, per_level, scene_settings)
+    parts = internals(world)
+    traits = Traits(in_scenes, in_checksum, per_level, scene_settings)
     for cls in classes:
         require(isinstance(cls, type), f"expected a class, not {cls!r}")
-        cls = inside.entities.register(cls) if component else inside.registry.add(cls, component=False)
-        inside.registry.declared[cls] = traits
+        cls = parts.entities.register(cls) if component else parts.registry.add(cls, component=False)
+        parts.registry.declared[cls] = traits
 
 
 def on_add(world: W, component: type, hook: Callable[[W, Array], object]) -> None:
@@ -44,15 +45,15 @@ def on_add(world: W, component: type, hook: Callable[[W, Array], object]) -> Non
     `entities` is an array in id order. Replacing a component removes it and adds it.
     A restore calls no hooks: it puts back the state that they had made.
     """
-    _watched(world, component).on_add.append(hook)
+    _watched_table(world, component).on_add.append(hook)
 
 
 def on_remove(world: W, component: type, hook: Callable[[W, Array], object]) -> None:
     """As `on_add`, just before they lose it or are despawned, while its values can still be read."""
-    _watched(world, component).on_remove.append(hook)
+    _watched_table(world, component).on_remove.append(hook)
 
 
-def _watched(world: BaseWorld, component: type) -> ComponentTable:
+def _watched_table(world: BaseWorld, component: type) -> ComponentTable:
     entities = internals(world).entities
     table = entities.table(component)
     if table not in entities.hooks.watched:
@@ -67,7 +68,8 @@ def service(world: BaseWorld, cls: type[A]) -> A:
         internals(world).plugins.wake_owner_of(cls)
     if cls not in services:  # the plugin may have made it
         services[cls] = cls()
-    return services[cls]  # type: ignore[no-any-return]
+    instance: A = services[cls]
+    return instance
 
 
 def add_state(
@@ -91,16 +93,28 @@ def add_state(
     states = internals(world).states
     require(isinstance(name, str) and name, f"state needs a name, not {name!r}")
     require(name not in states, f"there is state named {name!r} already; was its plugin added twice?")
-    fingerprint = in_checksum if callable(in_checksum) else save if in_checksum else lambda world: None
+    fingerprint: Callable[[W], object] = _no_fingerprint
+    if callable(in_checksum):
+        fingerprint = in_checksum
+    elif in_checksum:
+        fingerprint = save
     rank = internals(world).plugins.rank()
-    state = CustomState(save, restore, check, fingerprint, without or (lambda world, data, ids: data), rank)
+    state = CustomState(save, restore, check, fingerprint, without or _unchanged, rank)
     internals(world).states = dict(sorted((states | {name: state}).items(), key=lambda item: item[1].rank))
+
+
+def _no_fingerprint(world: BaseWorld) -> None:
+    return None
+
+
+def _unchanged(world: BaseWorld, data: A, entities: Array) -> A:
+    return data
 
 
 def on_scene_save(world: W, component: type[A], rewrite: Callable[[W, int, A], A]) -> None:
     """Have `save_scene` write `rewrite(world, entity, component)`, which must leave the original alone."""
-    inside = internals(world)
-    inside.scene_rewrites.setdefault(component, RankedList(inside.plugins)).append(rewrite)
+    parts = internals(world)
+    parts.scene_rewrites.setdefault(component, RankedList(parts.plugins)).append(rewrite)
 
 
 def on_scene_reload(world: W, hook: Callable[[W], object]) -> None:

@@ -1,4 +1,4 @@
-"""Shelter from what can cut in on the engine: the garbage collector, Ctrl-C, and a fork."""
+"""Guards against garbage collection pauses, Ctrl-C and fork."""
 
 import gc
 import os
@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from types import FrameType
 
 from engine.errors import EngineError
 
@@ -30,9 +30,9 @@ def uninterrupted() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
         yield
         return
-    held: list[tuple[Any, ...]] = []
+    held: list[tuple[int, FrameType | None]] = []
     try:
-        signal.signal(signal.SIGINT, lambda *arguments: held.append(arguments))
+        signal.signal(signal.SIGINT, lambda number, frame: held.append((number, frame)))
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
@@ -43,15 +43,15 @@ def uninterrupted() -> Iterator[None]:
 class ForkGuard:
     """For a library whose threads a forked child lacks, so that using it there would hang."""
 
-    def __init__(self, what: str) -> None:
-        self._what = what
-        self._process = 0
+    def __init__(self, library: str) -> None:
+        self._library = library
+        self._process_id = 0
 
     def check(self) -> None:
         """Call it before each use of the library."""
-        self._process = self._process or os.getpid()
-        if self._process != os.getpid():
+        self._process_id = self._process_id or os.getpid()
+        if self._process_id != os.getpid():
             raise EngineError(
-                f"this process was forked after {self._what} began, and can't go on with it. "
+                f"this process was forked after {self._library} began, and can't go on with it. "
                 'Start workers with multiprocessing.get_context("spawn")'
             )

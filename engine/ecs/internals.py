@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeAlias
 
 from engine.ecs.effect_gate import EffectGate
 from engine.ecs.entities import Entities
-from engine.ecs.esper_context import Context
+from engine.ecs.esper_context import EsperContext
 from engine.ecs.input.source import InputSource
 from engine.ecs.journal import Journal
 from engine.ecs.ordering import Entry
@@ -14,25 +14,34 @@ from engine.ecs.plugin_loader import PluginLoader, RankedList
 from engine.ecs.registry import Registry
 from engine.ecs.storage.selection import Query, Selection
 from engine.ecs.storage.store import Store
+from engine.ecs.storage.table import Component, ComponentTable
+from engine.maths.vec import Array
 
-A = TypeVar("A")
-Classes = tuple[type, ...]
+Classes: TypeAlias = tuple[type, ...]
+AnyWorld: TypeAlias = Any
+"""A World. That class is built on this module, so it can't be named here."""
+StateData: TypeAlias = Any
+"""Whatever a plugin's `save` returns."""
 
 
 @dataclass(frozen=True)
 class CustomState:
     """State that a feature keeps outside components and resources. `engine.plugin.add_state` explains it."""
 
-    save: Callable[[Any], Any]
-    restore: Callable[[Any, Any], object]
-    check: Callable[[Any], object] | None
-    fingerprint: Callable[[Any], Any]
-    without: Callable[[Any, Any, Any], Any]
+    save: Callable[[AnyWorld], StateData]
+    restore: Callable[[AnyWorld, StateData], object]
+    check: Callable[[StateData], object] | None
+    fingerprint: Callable[[AnyWorld], StateData]
+    """It gives what the checksum covers."""
+    without: Callable[[AnyWorld, StateData, Array], StateData]
     rank: int
+    """That of its plugin. States are saved and restored in this order."""
 
 
 class Internals:
-    def __init__(self, world: Any, seed: int) -> None:
+    """Everything that a World holds and doesn't show. `internals(world)` gives it."""
+
+    def __init__(self, world: AnyWorld, seed: int) -> None:
         self._world = world
         self.seed = seed
         self.journal = Journal()
@@ -40,21 +49,22 @@ class Internals:
         self.plugins = PluginLoader()
         self.registry = Registry(self._replace_class, self.plugins)
         self.entities = Entities(world, self.store, self.registry)
-        self.context = Context(self.store, self.entities, self.query)
+        self.context = EsperContext(self.store, self.entities, self.query)
         self.resources: dict[type, Any] = {}
         self.services: dict[type, Any] = {}
         self.states: dict[str, CustomState] = {}
-        self.scene_rewrites: dict[type, RankedList[Callable[[Any, int, Any], Any]]] = {}
-        self.derived_finders: list[Callable[[Any], Iterable[Any]]] = []
+        self.scene_rewrites: dict[type, RankedList[Callable[[AnyWorld, int, Component], Component]]] = {}
+        self.derived_finders: list[Callable[[AnyWorld], Iterable[Any]]] = []
+        """The functions that were given to `mark_derived`."""
         self.draw_sources: RankedList[tuple[Callable[[Any], object], bool]] = RankedList(self.plugins)
-        """Each with whether it is steady."""
+        """What was given to `add_draws`: each source, and whether it is steady."""
         self.rate = 60
         """Ticks a second."""
-        self.on_resource_reset: list[Callable[[Any, type], object]] = []
+        self.on_resource_reset: list[Callable[[AnyWorld, type], object]] = []
         """Each is called with the world and the class of a resource that was replaced, or set by a scene."""
-        self.on_reload: list[Callable[[Any], object]] = []
+        self.on_reload: list[Callable[[AnyWorld], object]] = []
         """Each is called with the world after a hot reload of a scene."""
-        self.on_edit: Callable[[], object] = bool
+        self.on_edit: Callable[[], object] = lambda: None
         """Called when the state is changed between ticks in a way that a replay would not repeat."""
         self.running: Entry | None = None
         """The system that is running."""
@@ -75,8 +85,8 @@ class Internals:
             self._forget_selections()
         selection = self._selections.get((having, without))
         if selection is None:
-            tables = ([*map(self.entities.table, classes)] for classes in (having, without))
-            selection = self._selections[having, without] = Selection(self.store, *tables)
+            selection = Selection(self.store, self._tables(having), self._tables(without))
+            self._selections[having, without] = selection
         selection.refresh()
         return selection
 
@@ -86,8 +96,8 @@ class Internals:
             self._forget_selections()
         query = self._queries.get((wanted, having, without))
         if query is None:
-            tables = ([*map(self.entities.table, classes)] for classes in (wanted + having, without))
-            query = self._queries[wanted, having, without] = Query(self.store, len(wanted), *tables)
+            query = Query(self.store, len(wanted), self._tables(wanted + having), self._tables(without))
+            self._queries[wanted, having, without] = query
         query.refresh()
         return query
 
@@ -96,10 +106,16 @@ class Internals:
         for hook in self.on_resource_reset:
             hook(self._world, cls)
 
+    def _tables(self, classes: Classes) -> list[ComponentTable]:
+        return [self.entities.table(cls) for cls in classes]
+
     def _forget_selections(self) -> None:
-        self._selections, self._queries, self._epoch = {}, {}, self.store.epoch
+        self._selections = {}
+        self._queries = {}
+        self._epoch = self.store.epoch
 
     def _replace_class(self, old: type, new: type) -> None:
+        """Move everything of a class to its new definition, as when a notebook's cell is run again."""
         resource = self.entities.converted(self.resources[old]) if old in self.resources else None
         self.entities.replace_class(old, new)
         if self.resources.pop(old, None) is not None:

@@ -1,4 +1,8 @@
-"""What has happened lately: events, and components coming and going. Each system reads each thing once."""
+"""What has happened lately: events, and components being added and removed.
+
+Each entry has a stamp, and each system has a cursor, so every system reads every entry once. A system
+whose `when` has skipped it for more than DORMANT_AFTER ticks is *dormant*, and less is unread for it.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
@@ -15,13 +19,16 @@ from engine.maths.vec import Array
 
 Happening: TypeAlias = Literal["sent", "gained", "lost", "replaced"]
 Topic: TypeAlias = tuple[Happening, type]
-Entries: TypeAlias = dict[Topic, list[tuple[int, Any]]]
-"""Stamps, each with an event or an array of entities, oldest first."""
+"""What a system can ask about: the events of one class, or one kind of change to one component."""
+EntryValue: TypeAlias = Any
+"""An event, or an array of entities."""
+Entries: TypeAlias = dict[Topic, list[tuple[int, EntryValue]]]
+"""For each topic, its stamps and values, oldest first."""
 
-PATIENCE = 300
-"""For so many ticks, everything waits for a skipped system. After that, only what it has asked for."""
+DORMANT_AFTER = 300
+"""For this many ticks, all is kept for a skipped system. After that, only the topics that it asked for."""
 _STAMP = itemgetter(0)
-_CONDENSED_FROM = 16
+_FEWEST_TO_CONDENSE = 16
 _NO_LIMIT = 1 << 62
 
 
@@ -37,13 +44,13 @@ class Reader:
     asked: set[Topic] = field(default_factory=set)
     """The topics that are kept for it however long it is skipped."""
     asking: set[Topic] = field(default_factory=set)
-    """Those that it asked for too late, and that count as asked once it has run."""
+    """Those that it first asked for while dormant. They count as asked once this run has ended."""
     skipped: bool = False
     """Whether its `when` has held it back since it last ran."""
     first_unseen: int = 0
-    """While its states are over, the lowest id of an entity that it can't have met. Otherwise 0."""
+    """While the game is in none of its states, the lowest id that it can't have seen. Otherwise 0."""
 
-    def moved(self, since: int, tick: int) -> "Reader":
+    def restamped(self, since: int, tick: int) -> "Reader":
         """A copy for a journal with other stamps."""
         return Reader(since, tick, self.has_run, set(self.asked), first_unseen=self.first_unseen)
 
@@ -60,7 +67,8 @@ class Reader:
         self.skipped = False
         self.first_unseen = 0
         if self.asking:
-            self.asked, self.asking = self.asked | self.asking, set()
+            self.asked = self.asked | self.asking
+            self.asking = set()
 
 
 @dataclass
@@ -72,32 +80,40 @@ class Pending:
     """Their ticks count back from 0."""
     tick_began: int
     tick_ended: int
+    """These two are stamps, as in the Journal."""
 
 
 class Journal:
     """Entries are stamped with a count that rises as each system begins."""
 
     def __init__(self) -> None:
-        self.now = self.ticks = 0
+        self.now = 0
+        """The stamp that a new entry gets."""
+        self.ticks = 0
+        """How many ticks have begun. Unlike `World.tick`, a restore doesn't change it."""
         self.entries: Entries = {}
         self.complete_from = 0
         """Nothing with this stamp or a later one has been forgotten."""
-        self.tick_began = self.tick_ended = self._tick_before_began = 0
+        # The stamps at which the latest tick began, a tick last ended, and the tick before began.
+        self.tick_began = 0
+        self.tick_ended = 0
+        self._tick_before_began = 0
         self.reader: Reader | None = None
-        """That of the running system."""
+        """The cursor of the running system."""
         self.only_in_state = False
-        """Whether it runs only in some states, so that the events of others are not kept for it."""
+        """Whether that system runs only in some states, and so gets no events from the others."""
         self.until = 0
-        """The stamp at which it began. What it does itself, it reads next time."""
+        """The stamp at which that system began. What it does itself, it reads next time."""
         self.readers: list[Reader] = []
-        """Those of the last tick."""
-        self.for_frame: list[Any] | None = None
+        """The cursors of all the systems, as of the last tick."""
+        self.for_frame: list[EntryValue] | None = None
         """While a frame runs, all the events that it has sent so far."""
 
-    def write(self, topic: Topic, value: Any) -> None:
+    def write(self, topic: Topic, value: EntryValue) -> None:
         self.entries.setdefault(topic, []).append((self.now, value))
 
-    def between(self, topic: Topic, since: int, until: int | None = None) -> list[Any]:
+    def between(self, topic: Topic, since: int, until: int | None = None) -> list[EntryValue]:
+        """A topic's values from the stamp `since`, up to but not including `until`."""
         entries = self.entries.get(topic)
         if not entries:
             return []
@@ -107,32 +123,36 @@ class Journal:
     def knows_all_of(self, topic: Topic) -> bool:
         """Whether `unread` reaches back to the last run of the running system."""
         reader = self.reader
-        return reader is None or (reader.has_run and (topic in reader.asked or self._is_awake(reader)))
+        if reader is None:
+            return True
+        return reader.has_run and (topic in reader.asked or self._is_active(reader))
 
-    def unread(self, topic: Topic) -> list[Any]:
+    def unread(self, topic: Topic) -> list[EntryValue]:
         """What is new to the running system. Outside systems, all since the last tick began."""
         reader = self.reader
         if reader is None:
             return self.between(topic, self.tick_began)
         if self.only_in_state and topic[0] == "sent":
             return self.between(topic, max(reader.since, self._tick_before_began), self.until)
-        if topic not in reader.asked and not self._is_awake(reader):
+        if topic not in reader.asked and not self._is_active(reader):
             reader.asking.add(topic)
             return self.between(topic, self._tick_before_began, self.until)
         reader.asked.add(topic)
-        news = self.between(topic, reader.since, self.until)
-        if topic[0] == "lost" and reader.first_unseen and not self._is_awake(reader):
-            return [ids[ids < reader.first_unseen] for ids in news]
-        return news
+        values = self.between(topic, reader.since, self.until)
+        if topic[0] == "lost" and reader.first_unseen and not self._is_active(reader):
+            return [ids[ids < reader.first_unseen] for ids in values]
+        return values
 
     def begin_tick(self, readers: list[Reader], rows_of: Callable[[Array], Array]) -> None:
-        """`rows_of` gives 0 for an entity that is gone."""
+        """Start a tick, and forget what every system has read. `rows_of` gives 0 for a despawned entity."""
         self.readers = readers
-        self.now, self.ticks = self.now + 1, self.ticks + 1
-        self._tick_before_began, self.tick_began = self.tick_began, self.now
+        self.now += 1
+        self.ticks += 1
+        self._tick_before_began = self.tick_began
+        self.tick_began = self.now
         if not self.entries:
             return
-        self.complete_from, starts = self._starts(readers, self._tick_before_began)
+        self.complete_from, starts = self._oldest_wanted(readers, self._tick_before_began)
         for topic, entries in list(self.entries.items()):
             del entries[: bisect_left(entries, starts.get(topic, self.complete_from), key=_STAMP)]
             if not entries:
@@ -141,24 +161,25 @@ class Journal:
                 self._condense(topic, rows_of)
 
     def _condense(self, topic: Topic, rows_of: Callable[[Array], Array]) -> None:
-        """Merge the changes that only sleeping readers have yet to read, so that they don't pile up.
+        """Merge the changes that only dormant systems have yet to read, so that they don't pile up.
 
-        A system of another state doesn't hear of entities that came and went while it slept.
+        A system of another state isn't told of entities that came and went while it was dormant.
         """
         entries = self.entries[topic]
-        old = bisect_left(entries, self.complete_from, key=_STAMP)
-        if old < _CONDENSED_FROM:
+        old_count = bisect_left(entries, self.complete_from, key=_STAMP)
+        if old_count < _FEWEST_TO_CONDENSE:
             return
-        sleepers = [reader for reader in self.readers if topic in reader.asked and not self._is_awake(reader)]
-        marks = sorted(reader.since for reader in sleepers)
-        first_unseen = max(reader.first_unseen or _NO_LIMIT for reader in sleepers)
+        dormant = [reader for reader in self.readers if topic in reader.asked and not self._is_active(reader)]
+        boundaries = sorted(reader.since for reader in dormant)
+        first_unseen = max(reader.first_unseen or _NO_LIMIT for reader in dormant)
         merged = []
-        for _, group in groupby(entries[:old], lambda entry: bisect_right(marks, entry[0])):
+        # Entries can be merged if no cursor lies between them.
+        for _, group in groupby(entries[:old_count], lambda entry: bisect_right(boundaries, entry[0])):
             stamps, arrays = zip(*group, strict=True)
             ids = distinct(np.concatenate(arrays))
             wanted = ids < first_unseen if topic[0] == "lost" else rows_of(ids) != 0
             merged.append((stamps[0], ids[wanted]))
-        entries[:old] = merged
+        entries[:old_count] = merged
 
     @contextmanager
     def frame(self) -> Iterator[None]:
@@ -170,20 +191,22 @@ class Journal:
             self.for_frame = None
 
     def pending(self, readers: dict[str, Reader]) -> Pending:
-        """Stamps are renumbered from 0, so that equal states give equal results."""
-        floor, starts = self._starts(readers.values(), self.tick_began)
-        marks = sorted({self.tick_began, self.tick_ended, *(reader.since for reader in readers.values())})
+        """What these cursors have yet to read. Stamps are renumbered, so equal states give equal results."""
+        floor, starts = self._oldest_wanted(readers.values(), self.tick_began)
+        boundaries = sorted(
+            {self.tick_began, self.tick_ended, *(reader.since for reader in readers.values())}
+        )
         entries: Entries = {}
-        for topic, all_of in self.entries.items():
-            kept = all_of[bisect_left(all_of, starts.get(topic, floor), key=_STAMP) :]
-            if kept and topic[0] != "replaced":
-                entries[topic] = [(bisect_right(marks, stamp), value) for stamp, value in kept]
-        rank = {stamp: number for number, stamp in enumerate(marks, 1)}
-        named = {
-            name: reader.moved(rank[reader.since], reader.tick - self.ticks)
+        for topic, all_entries in self.entries.items():
+            unread = all_entries[bisect_left(all_entries, starts.get(topic, floor), key=_STAMP) :]
+            if unread and topic[0] != "replaced":
+                entries[topic] = [(bisect_right(boundaries, stamp), value) for stamp, value in unread]
+        new_stamps = {stamp: number for number, stamp in enumerate(boundaries, 1)}
+        cursors = {
+            name: reader.restamped(new_stamps[reader.since], reader.tick - self.ticks)
             for name, reader in readers.items()
         }
-        return Pending(entries, named, rank[self.tick_began], rank[self.tick_ended])
+        return Pending(entries, cursors, new_stamps[self.tick_began], new_stamps[self.tick_ended])
 
     def resume(self, pending: Pending) -> dict[str, Reader]:
         """Put a snapshot's entries in place of these. Returns its readers, for the schedule to use."""
@@ -192,39 +215,47 @@ class Journal:
             topic: [(base + stamp, value) for stamp, value in entries]
             for topic, entries in pending.entries.items()
         }
-        self.tick_began, self.tick_ended = base + pending.tick_began, base + pending.tick_ended
+        self.tick_began = base + pending.tick_began
+        self.tick_ended = base + pending.tick_ended
         readers = {
-            name: reader.moved(base + reader.since, self.ticks + reader.tick)
+            name: reader.restamped(base + reader.since, self.ticks + reader.tick)
             for name, reader in pending.readers.items()
         }
-        stamps = [stamp for entries in self.entries.values() for stamp, _ in entries[-1:]]
-        latest = max(self.tick_began, self.tick_ended, *stamps, *(r.since for r in readers.values()))
-        self.now = self.complete_from = latest + 1
+        stamps = [_STAMP(entries[-1]) for entries in self.entries.values() if entries]
+        latest = max(
+            self.tick_began, self.tick_ended, *stamps, *(reader.since for reader in readers.values())
+        )
+        self.now = latest + 1
+        self.complete_from = self.now
         return readers
 
-    def rename(self, old: type, new: type, convert: Callable[[Any], Any]) -> None:
-        """Move the entries of a class to its new definition."""
+    def rename(self, old: type, new: type, convert: Callable[[object], object]) -> None:
+        """Move the entries of a class to its new definition. `convert` does the same for one event."""
         for reader in self.readers:
             reader.asked = {(happening, new if cls is old else cls) for happening, cls in reader.asked}
-        for happening, _ in [topic for topic in self.entries if topic[1] is old]:
+        for happening in [happening for happening, cls in self.entries if cls is old]:
             entries = self.entries.pop((happening, old))
-            self.entries[happening, new] = [
-                (at, convert(v) if happening == "sent" else v) for at, v in entries
-            ]
+            if happening == "sent":
+                entries = [(stamp, convert(event)) for stamp, event in entries]
+            self.entries[happening, new] = entries
 
-    def _is_awake(self, reader: Reader) -> bool:
-        return self.ticks - reader.tick <= PATIENCE
+    def _is_active(self, reader: Reader) -> bool:
+        return self.ticks - reader.tick <= DORMANT_AFTER
 
-    def _starts(self, readers: Iterable[Reader], floor: int) -> tuple[int, dict[Topic, int]]:
-        """The first stamp that anyone may still read, and an earlier one for some topics."""
-        asleep = []
+    def _oldest_wanted(self, readers: Iterable[Reader], floor: int) -> tuple[int, dict[Topic, int]]:
+        """The first stamp that an active system may still read, which is `floor` at most.
+
+        With it come the first stamps of the topics that dormant systems have asked for.
+        """
+        dormant = []
         for reader in readers:
             if reader.since < floor:
-                if self._is_awake(reader):
+                if self._is_active(reader):
                     floor = reader.since
                 else:
-                    asleep.append(reader)
+                    dormant.append(reader)
         starts: dict[Topic, int] = {}
-        for reader in asleep:
-            starts |= {topic: min(reader.since, starts.get(topic, floor)) for topic in reader.asked}
+        for reader in dormant:
+            for topic in reader.asked:
+                starts[topic] = min(reader.since, starts.get(topic, floor))
         return floor, starts

@@ -23,64 +23,96 @@ Phase: TypeAlias = Literal[
 ]
 PHASES: tuple[Phase, ...] = get_args(Phase)
 
+SystemLike: TypeAlias = Any
+"""A function or an esper.Processor. In `before` and `after`, it may also be a name or a class."""
+Condition: TypeAlias = Callable[[Any], object]
+"""A function of the world that says whether a system runs."""
+
 
 @dataclass(eq=False)
 class Entry:
     """A system in the schedule."""
 
-    system: Any
+    system: SystemLike
     run: Callable[[Any, float], object]
+    """The system as a function of the world and `dt`."""
     name: str
     phase: Phase
     number: tuple[int, int]
     """The rank of its plugin, and then how many systems were added before it."""
-    before: tuple[Any, ...] = ()
-    after: tuple[Any, ...] = ()
-    when: Callable[[Any], object] | None = None
+    before: tuple[SystemLike, ...] = ()
+    after: tuple[SystemLike, ...] = ()
+    when: Condition | None = None
+    plugin: str = ""
+    """The name of the declared plugin that added it as it was installed, if one did."""
     reader: Reader = field(default_factory=Reader)
     change_readers: dict[tuple[type, tuple[str, ...]], Any] = field(default_factory=dict)
     """What `world.changed` keeps for it."""
     seconds: float = 0.0
     """How long its last run took."""
 
-    def is_meant_by(self, target: Any) -> bool:
+    def is_meant_by(self, target: SystemLike) -> bool:
         """A system is named by itself, by its name, or by its class if it is an object."""
-        return self.name == target if isinstance(target, str) else target in (self.system, type(self.system))
+        if isinstance(target, str):
+            return self.name == target
+        return target in (self.system, type(self.system))
 
 
 def ordered(entries: Sequence[Entry]) -> list[Entry]:
     """By phase, then as they were added, except that what must precede a system is moved up to it."""
-    earlier: dict[Entry, list[Entry]] = {entry: [] for entry in entries}
+    by_default = sorted(entries, key=_default_order)
+    if not any(entry.before or entry.after for entry in entries):
+        return by_default
+    predecessors = _predecessors(entries)
+    placed: dict[Entry, None] = {}  # an ordered set
+    for entry in by_default:
+        _place(entry, predecessors, placed)
+    _check_phases(predecessors)
+    return list(placed)
+
+
+def _predecessors(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
+    """For each system, those that `before` and `after` say must run earlier."""
+    predecessors: dict[Entry, list[Entry]] = {entry: [] for entry in entries}
     for entry in entries:
-        for other in entries if entry.before or entry.after else ():
+        if not (entry.before or entry.after):
+            continue
+        for other in entries:
             if any(map(other.is_meant_by, entry.before)):
-                earlier[other].append(entry)
+                predecessors[other].append(entry)
             if any(map(other.is_meant_by, entry.after)):
-                earlier[entry].append(other)
-    done: dict[Entry, None] = {}
-    for entry in sorted(entries, key=_added):
-        path = [entry]
-        while path:
-            waiting = min((each for each in earlier[path[-1]] if each not in done), key=_added, default=None)
-            if waiting is None:
-                done[path.pop()] = None
-            elif waiting in path:
-                circle = [waiting, *reversed(path[path.index(waiting) :])]
-                raise EngineError(
-                    f"these systems must each run before the next, which is a circle: "
-                    f"{' -> '.join(each.name for each in circle)}; drop one of their `before` or `after`"
-                )
-            else:
-                path.append(waiting)
-    for second in entries:
-        for first in earlier[second]:
-            if _added(first)[0] > _added(second)[0]:
+                predecessors[entry].append(other)
+    return predecessors
+
+
+def _place(entry: Entry, predecessors: dict[Entry, list[Entry]], placed: dict[Entry, None]) -> None:
+    """Add a system to `placed`, after all that must precede it. This is a depth-first search."""
+    path = [entry]
+    while path:
+        unplaced = [other for other in predecessors[path[-1]] if other not in placed]
+        if not unplaced:
+            placed[path.pop()] = None
+            continue
+        earliest = min(unplaced, key=_default_order)
+        if earliest in path:
+            circle = [earliest, *reversed(path[path.index(earliest) :])]
+            raise EngineError(
+                f"these systems must each run before the next, which is a circle: "
+                f"{' -> '.join(each.name for each in circle)}; drop one of their `before` or `after`"
+            )
+        path.append(earliest)
+
+
+def _check_phases(predecessors: dict[Entry, list[Entry]]) -> None:
+    """Refuse an order that goes against that of the phases."""
+    for second, earlier in predecessors.items():
+        for first in earlier:
+            if PHASES.index(first.phase) > PHASES.index(second.phase):
                 raise EngineError(
                     f'{first.name} must run before {second.name}, but its phase, "{first.phase}", comes '
                     f'after "{second.phase}"; add them to the same phase'
                 )
-    return list(done)
 
 
-def _added(entry: Entry) -> tuple[int, tuple[int, int]]:
+def _default_order(entry: Entry) -> tuple[int, tuple[int, int]]:
     return PHASES.index(entry.phase), entry.number

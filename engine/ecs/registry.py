@@ -34,14 +34,19 @@ class Registry:
     def __init__(self, on_redefined: Callable[[type, type], None], plugins: PluginLoader) -> None:
         self.plugins = plugins
         self.known: dict[type, None] = {}
+        """Every registered class, as an ordered set."""
         self.declared: dict[type, Traits] = {}
         self._components: dict[str, type] = {}
         self._ever_components: set[type] = set()
         self._namesakes_of_built_ins: dict[str, type] = {}
         self.modules: dict[str, dict[str, Any]] = {}
+        """The globals of the game's modules, by name."""
         self._unexplored: list[type] = []
+        """The classes whose annotations have yet to be searched for other classes."""
         self._latest: dict[tuple[str, str], type] = {}
+        """The latest definition of each class, by its module and qualified name."""
         self._superseded: set[type] = set()
+        """Definitions that a later one has replaced, as when a notebook's cell is run again."""
         self._on_redefined = on_redefined
 
     def add(self, cls: type, *, component: bool = True) -> type:
@@ -51,7 +56,7 @@ class Registry:
         if component and cls not in self._ever_components and self._has_built_in_name(cls):
             raise EngineError(_name_is_taken(cls))
         if cls not in self.known and cls not in self._superseded:
-            self._admit(cls)
+            self._add_new_class(cls)
         cls = self.current(cls)
         if component:
             self._ever_components.add(cls)
@@ -92,17 +97,18 @@ class Registry:
         for name, namespace in self.modules.items():
             package = name.partition(".")[0]
             for value in list(namespace.values()):
-                is_own = isinstance(value, type) and value.__module__.partition(".")[0] == package
-                if is_own and value not in self.known and is_data(value):
-                    self._add_found(value)
+                is_from_package = isinstance(value, type) and value.__module__.partition(".")[0] == package
+                if is_from_package and value not in self.known and is_data(value):
+                    self._add_from_module(value)
         return self._components
 
-    def _add_found(self, cls: type) -> None:
+    def _add_from_module(self, cls: type) -> None:
         """A class that was only found in a module may not be meant as a component, so it isn't refused."""
         is_namesake = self._has_built_in_name(cls)
-        if is_namesake and not issubclass(cls, enum.Enum):
+        is_enum = issubclass(cls, enum.Enum)
+        if is_namesake and not is_enum:
             self._namesakes_of_built_ins[cls.__name__] = cls
-        self.add(cls, component=not is_namesake and not issubclass(cls, enum.Enum))
+        self.add(cls, component=not (is_namesake or is_enum))
 
     def _has_built_in_name(self, cls: type) -> bool:
         """Whether a game's class has the name of one of the engine's components."""
@@ -121,21 +127,27 @@ class Registry:
                         self.add(cls, component=False)
         return {stored_name(cls): cls for cls in self.known}
 
-    def _admit(self, cls: type) -> None:
+    def _add_new_class(self, cls: type) -> None:
+        """Take in a class on first sight. It may replace an earlier definition, or be one."""
         origin = cls.__module__, cls.__qualname__
         old = self._latest.get(origin)
-        if old and _is_bound(old):  # the newcomer is the earlier definition, or a namesake
-            if _may_be_redefined(cls) and _is_interactive(cls) and not _has_own_name(cls):
+        if old and _is_current_binding(old):  # the newcomer is the earlier definition, or a namesake
+            if _may_be_redefined(cls) and _is_interactive(cls) and not _is_module_global(cls):
                 self._superseded.add(cls)
                 return
         elif _may_be_redefined(cls):
             self._latest[origin] = cls
         self.known[cls] = None
         self._unexplored.append(cls)
-        if old and self._latest[origin] is cls and (_is_bound(cls) or _was_bound(cls)):
+        if (
+            old
+            and self._latest[origin] is cls
+            and (_is_current_binding(cls) or _is_displaced_definition(cls))
+        ):
             self._replace(old, cls)
 
     def _replace(self, old: type, new: type) -> None:
+        """Move the world to a class's new definition. If that is refused, the old one stays."""
         self._superseded.add(old)
         try:
             self._on_redefined(old, new)
@@ -152,6 +164,7 @@ class Registry:
 
 
 def is_data(cls: type) -> bool:
+    """Whether it is a kind of class that files can hold."""
     return is_record(cls) or hasattr(cls, "__columns__") or issubclass(cls, enum.Enum)
 
 
@@ -165,26 +178,27 @@ def _is_interactive(cls: type) -> bool:
     return cls.__module__ == "__main__" or not hasattr(sys.modules.get(cls.__module__), "__file__")
 
 
-def _is_bound(cls: type) -> bool:
+def _is_current_binding(cls: type) -> bool:
     """Whether its name in its module still means this class."""
-    return _named_as(cls) is cls
+    return _look_up(cls) is cls
 
 
-def _was_bound(cls: type) -> bool:
+def _is_displaced_definition(cls: type) -> bool:
     """Whether it seems to be a notebook's definition that a later one has pushed aside."""
-    return _is_interactive(cls) and isinstance(_named_as(cls), type) and not _has_own_name(cls)
+    return _is_interactive(cls) and isinstance(_look_up(cls), type) and not _is_module_global(cls)
 
 
-def _has_own_name(cls: type) -> bool:
+def _is_module_global(cls: type) -> bool:
     """Whether its module keeps it under some name. `type()` and `namedtuple()` make such namesakes."""
     return any(value is cls for value in getattr(sys.modules.get(cls.__module__), "__dict__", {}).values())
 
 
-def _named_as(cls: type) -> Any:
-    found: Any = sys.modules.get(cls.__module__)
+def _look_up(cls: type) -> object:
+    """What the class's qualified name means in its module now, or None."""
+    value: object = sys.modules.get(cls.__module__)
     for name in cls.__qualname__.split("."):
-        found = getattr(found, name, None)
-    return found
+        value = getattr(value, name, None)
+    return value
 
 
 def _name_is_taken(cls: type) -> str:

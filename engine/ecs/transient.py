@@ -1,4 +1,4 @@
-"""Entities that no file holds."""
+"""Entities that are left out of saved games and saved scenes."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Keeping live views of columns out of what outlasts the moment, such as events and components."""
+"""Copying live views of columns out of objects that are kept, such as events and components."""
 
 from typing import Any, TypeVar
 
@@ -6,10 +6,11 @@ import numpy as np
 
 from engine.ecs.reflect.fields import attributes
 from engine.ecs.storage.store import Store
+from engine.maths.vec import Array
 
 T = TypeVar("T")
-_HOLDERS = frozenset({np.ndarray, list, tuple, dict})
-_DEEPEST = 2
+_CONTAINER_TYPES = frozenset({np.ndarray, list, tuple, dict})
+_MAX_DEPTH = 2
 """How many lists, tuples and dicts deep a view is looked for."""
 
 
@@ -19,25 +20,26 @@ def without_live_views(value: T, store: Store) -> T:
     `Burst(transform.position)` means the place as it is now, and not whatever that row holds later.
     """
     if isinstance(value, tuple):
-        items = _copied(tuple(value), store, _DEEPEST + 1)
+        items = _copied(tuple(value), store, _MAX_DEPTH + 1)
         is_same = all(new is old for new, old in zip(items, value, strict=True))
         return value if is_same else tuple.__new__(type(value), items)
     fields = getattr(value, "__dict__", None) or attributes(value)
-    if not _HOLDERS.isdisjoint(map(type, fields.values())):
+    if not _CONTAINER_TYPES.isdisjoint(map(type, fields.values())):
         for name, item in list(fields.items()):
-            if (copy := _copied(item, store, _DEEPEST)) is not item:
+            copy = _copied(item, store, _MAX_DEPTH)
+            if copy is not item:
                 object.__setattr__(value, name, copy)
     return value
 
 
 def _copied(item: Any, store: Store, depth: int) -> Any:
-    """The item itself, if it holds no live view."""
+    """A copy of the item with no live view in it, or the item itself if it holds none."""
     if type(item) is np.ndarray:
         return item.copy() if _is_live(item, store) else item
-    if type(item) not in _HOLDERS or not depth:
+    if type(item) not in _CONTAINER_TYPES or not depth:
         return item
     parts = item.values() if type(item) is dict else item
-    if _HOLDERS.isdisjoint(map(type, parts)):
+    if _CONTAINER_TYPES.isdisjoint(map(type, parts)):
         return item
     copies = [_copied(part, store, depth - 1) for part in parts]
     if all(copy is part for copy, part in zip(copies, parts, strict=True)):
@@ -45,8 +47,9 @@ def _copied(item: Any, store: Store, depth: int) -> Any:
     return dict(zip(item, copies, strict=True)) if type(item) is dict else type(item)(copies)
 
 
-def _is_live(array: Any, store: Store) -> bool:
+def _is_live(array: Array, store: Store) -> bool:
+    """Whether the array is a view of a column."""
     base = array.base
-    return base is not None and any(
-        base is column for table in store.column_tables for column in table.arrays.values()
-    )
+    if base is None:
+        return False
+    return any(base is column for table in store.column_tables for column in table.arrays.values())

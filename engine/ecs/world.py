@@ -24,21 +24,21 @@ class World(BaseWorld):
     def __init__(self, seed: int = 0) -> None:
         super().__init__(seed)
         self._transforms = column_table(self, Transform)
-        internals(self).entities.place_holder = Transform
+        internals(self).entities.hierarchy_component = Transform
 
     def spawn(self, *components: object, name: str | None = None, parent: int | None = None) -> int:
         """Make an entity. A component that is on another entity already is copied."""
         self._activate()
         entities = self._entities
-        above = 0 if parent is None else entities.row_of(parent)
+        parent_row = 0 if parent is None else entities.row_of(parent)
         by_table = entities.complete(components)
         if name is not None:
             entities.claim_name(name)
-        if above:
+        if parent_row:
             if self._transforms not in by_table:
                 by_table[self._transforms] = Transform()
-            self._place(above)
-        return entities.spawn(by_table, name, above)
+            self._ensure_transform(parent_row)
+        return entities.spawn(by_table, name, parent_row)
 
     def spawn_many(
         self, count: int, *components: object, parent: int | Sequence[int] | Array | None = None
@@ -49,16 +49,13 @@ class World(BaseWorld):
         """
         self._activate()
         require(isinstance(count, int | np.integer) and count >= 0, f"count can't be {count!r}")
-        entities, parents = self._entities, None
-        by_table = entities.complete(components, bulk=True)
+        by_table = self._entities.complete(components, bulk=True)
+        parents = None
         if parent is not None:
-            if np.ndim(parent) == 0:
-                entities.row_of(parent)
-            parents = np.full(count, parent, np.int64) if np.ndim(parent) == 0 else entities.ids(parent)
-            require(len(parents) == count, f"expected one parent, or {count}, not {len(parents)}")
-            entities.rows_of(parents)
+            parents = self._checked_parents(parent, count)
             by_table = {self._transforms: Transform()} | by_table
-        return entities.spawn_many(int(count), by_table, parents).tolist()  # type: ignore[no-any-return]
+        entities: list[int] = self._entities.spawn_many(int(count), by_table, parents).tolist()
+        return entities
 
     def changed(self, component: type[ColumnComponent], *fields: str) -> list[int]:
         """The entities whose column component differs from when this system last ran, in id order.
@@ -84,22 +81,25 @@ class World(BaseWorld):
         Its local pose stays, unless `keep_world` asks for its world matrix to stay instead.
         """
         store = self._store
-        row, above = self._row(child), 0 if parent is None else self._row(parent)
-        if parent is not None and store.rows.descends(above, row):
+        row = self._row(child)
+        parent_row = 0 if parent is None else self._row(parent)
+        if parent is not None and store.rows.descends(parent_row, row):
             raise EngineError(
                 f"{store.describe(parent)} can't be the parent of {store.describe(child)}: "
                 "that would make a cycle"
             )
-        if store.rows.links.parent[row] == above:
+        if store.rows.links.parent[row] == parent_row:
             return
         pose = self._pose_under(child, parent) if keep_world else None
-        for each in filter(None, (row, above)):
-            self._place(each)
+        self._ensure_transform(row)
+        if parent_row:
+            self._ensure_transform(parent_row)
         if pose:
             transform = self.get(child, Transform)
             transform.position, transform.rotation, transform.scale = pose
-        self._transforms["smooth"][row] = self._transforms["resting"][row] = False
-        store.set_parent(row, above)
+        self._transforms["interpolates"][row] = False
+        self._transforms["world_is_current"][row] = False
+        store.set_parent(row, parent_row)
 
     def world_matrix(self, entity: int) -> Array:
         """The entity's 4x4 matrix in world space, true now."""
@@ -110,8 +110,8 @@ class World(BaseWorld):
         self._activate()
         ids = np.asarray(entities, np.int64)
         rows = self._transforms.slots_of(self._store.rows.directory.rows_of(ids))
-        for entity in ids[rows == 0][:1].tolist():
-            self.get(entity, Transform)
+        if not rows.all():
+            self.get(ids[rows == 0].item(0), Transform)  # this raises
         update_hierarchy(self, 0.0)
         matrices = np.zeros((len(rows), 4, 4))
         matrices[:, :, :3] = self._transforms["world"][rows].reshape(-1, 4, 3)
@@ -120,37 +120,52 @@ class World(BaseWorld):
 
     def drawn_matrix(self, entity: int) -> Array:
         """The world matrix as the present frame shows it, between two ticks. Not for tick systems."""
-        self.get(entity, Transform)
+        self.get(entity, Transform)  # this raises if it has none
         return affine.to_matrix(drawn_affine_of(self, entity))
 
     def teleport(self, entity: int, position: Vector | None = None, rotation: Vector | None = None) -> None:
         """Set an entity's local pose with no smear, on it, its children or whatever follows it."""
         transform = self.get(entity, Transform)
-        place = transform.position if position is None else vec.of(position, "position")
-        turn = transform.rotation if rotation is None else quat.of(rotation)
-        transform.position, transform.rotation = place, turn
+        # Both are checked before either is set.
+        new_position = transform.position if position is None else vec.of(position, "position")
+        new_rotation = transform.rotation if rotation is None else quat.of(rotation)
+        transform.position = new_position
+        transform.rotation = new_rotation
         transform._jumps += 1
         row = self._row(entity)
-        self._transforms["smooth"][row], self._transforms["stirred"][row] = False, True
+        self._transforms["interpolates"][row] = False
+        self._transforms["is_unreported"][row] = True
+
+    def _checked_parents(self, parent: int | Sequence[int] | Array, count: int) -> Array:
+        """One living parent for each of `count` entities."""
+        if np.ndim(parent) == 0:
+            self._entities.row_of(parent)
+            return np.full(count, parent, np.int64)
+        parents = self._entities.ids(parent)
+        require(len(parents) == count, f"expected one parent, or {count}, not {len(parents)}")
+        self._entities.rows_of(parents)
+        return parents
 
     def _pose_under(self, child: int, parent: int | None) -> tuple[vec.V3, quat.Q4, vec.V3]:
-        own, above = (
-            world_affine_of(self, child) or affine.IDENTITY,
-            world_affine_of(self, parent) or affine.IDENTITY,
-        )
-        x, y, z = (affine.inverse_transform_vector(above, axis) for axis in own[:3])
+        """The position, rotation and scale with which a child keeps its world matrix under a parent."""
+        child_affine = world_affine_of(self, child) or affine.IDENTITY
+        parent_affine = world_affine_of(self, parent) or affine.IDENTITY
+        x, y, z = (affine.inverse_transform_vector(parent_affine, axis) for axis in child_affine[:3])
+        origin = affine.inverse_transform_point(parent_affine, child_affine[3])
         signs = vec.of(self._transforms["scale"][self._transforms.slot_at[self._row(child)]])
-        pose = affine.decompose((x, y, z, affine.inverse_transform_point(above, own[3])), signs)
+        pose = affine.decompose((x, y, z, origin), signs)
         if pose is None:
-            flat = affine.determinant(own) * affine.determinant(above) == 0
-            cause = "a scale is zero" if flat else "an uneven scale shears it, and a Transform holds no shear"
+            if affine.determinant(child_affine) * affine.determinant(parent_affine) == 0:
+                cause = "a scale is zero"
+            else:
+                cause = "an uneven scale shears it, and a Transform holds no shear"
             raise EngineError(
                 f"{self._store.describe(child)} can't keep its world matrix: {cause}; "
                 "change that scale, or pass keep_world=False"
             )
         return pose
 
-    def _place(self, row: int) -> None:
+    def _ensure_transform(self, row: int) -> None:
         """Give an entity a Transform if it has none."""
         if not self._transforms.slot_at[row]:
             self._entities.add(self._store.rows.id_at[row], row, {self._transforms: Transform()})

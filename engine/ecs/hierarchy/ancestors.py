@@ -1,4 +1,4 @@
-"""Questions about one entity, answered by walking up its ancestors. Always true now."""
+"""Questions about one entity, answered by walking up its ancestors. They use no cache, so are never stale."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,14 @@ from engine.maths.affine import Affine
 from engine.maths.vec import Array
 
 PINNED = 2
-"""In `smooth`: frames show the row's `previous` as it is."""
+"""A value of `interpolates`, besides False and True. It makes frames show the row's `previous` as it is."""
+
+POSE_WIDTH = 10
+"""A row of `previous` holds a position, a rotation and a scale."""
+_ROTATION_START = 3
+_SCALE_START = 7
+AFFINE_WIDTH = 12
+"""A row of `world` or `drawn` holds three axes and an origin."""
 
 
 class Poses(NamedTuple):
@@ -23,14 +30,15 @@ class Poses(NamedTuple):
 
 
 def poses_of(transforms: ColumnTable) -> Poses:
+    """The poses in the table of Transforms, with any edits that an open columns block has made."""
     if transforms.loans:
         transforms.catch_up()
     arrays = transforms.arrays
     return Poses(arrays["position"], arrays["rotation"], arrays["scale"], transforms.owner.rows.tree.parent)
 
 
-def sized(poses: Poses) -> Poses:
-    """For a sweep over every row."""
+def with_fixed_widths(poses: Poses) -> Poses:
+    """The same arrays, with widths that the compiler knows. A sweep over every row is then quicker."""
     position, rotation, scale, parent = poses
     return Poses(with_width(position, 3), with_width(rotation, 4), with_width(scale, 3), parent)
 
@@ -42,24 +50,31 @@ def local_affine(poses: Poses, row: int) -> Affine:
 
 
 def has_moved(poses: Poses, previous: Array, row: int) -> bool:
+    """Whether the row's local pose differs from the one that the tick began with."""
     position, rotation, scale, _ = poses
     if position[row, 0] != previous[row, 0]:
         return True
-    moved = (position[row, 1] != previous[row, 1]) | (position[row, 2] != previous[row, 2])
+    # That one test settles most rows that move. The other numbers are compared without a branch.
+    moved: bool = (position[row, 1] != previous[row, 1]) | (position[row, 2] != previous[row, 2])
     for k in range(4):
-        moved |= rotation[row, k] != previous[row, 3 + k]
+        moved |= rotation[row, k] != previous[row, _ROTATION_START + k]
     for k in range(3):
-        moved |= scale[row, k] != previous[row, 7 + k]
-    return moved  # type: ignore[no-any-return]
+        moved |= scale[row, k] != previous[row, _SCALE_START + k]
+    return moved
 
 
-def blended_map(poses: Poses, previous: Array, row: int, alpha: float) -> Affine:
-    """The local map `alpha` of the way from the previous tick's pose to the present one."""
-    was = (previous[row, 3], previous[row, 4], previous[row, 5], previous[row, 6])
+def blended_affine(poses: Poses, previous: Array, interpolates: Array, row: int, alpha: float) -> Affine:
+    """The local matrix `alpha` of the way from the previous tick's pose to the present one."""
+    if interpolates[row] == PINNED:
+        alpha = 0.0
+    r = _ROTATION_START
+    s = _SCALE_START
+    old_rotation = (previous[row, r], previous[row, r + 1], previous[row, r + 2], previous[row, r + 3])
+    old_scale = (previous[row, s], previous[row, s + 1], previous[row, s + 2])
     return affine.compose(
         vec.lerp(vec.load(previous, row), vec.load(poses.position, row), alpha),
-        quat.slerp(was, quat.load(poses.rotation, row), alpha),
-        vec.lerp((previous[row, 7], previous[row, 8], previous[row, 9]), vec.load(poses.scale, row), alpha),
+        quat.slerp(old_rotation, quat.load(poses.rotation, row), alpha),
+        vec.lerp(old_scale, vec.load(poses.scale, row), alpha),
     )
 
 
@@ -74,27 +89,26 @@ def world_affine(poses: Poses, row: int) -> Affine:
 
 
 @kernel
-def drawn_affine(poses: Poses, previous: FloatRows, smooth: Bytes, row: int, alpha: float) -> Affine:
+def drawn_affine(poses: Poses, previous: FloatRows, interpolates: Bytes, row: int, alpha: float) -> Affine:
     """As `world_affine`, for the poses that a frame shows."""
     total = affine.IDENTITY
     while row:
-        blend = smooth[row] and alpha < 1.0
-        total = affine.combine(
-            total,
-            blended_map(poses, previous, row, alpha * (smooth[row] != PINNED))
-            if blend
-            else local_affine(poses, row),
-        )
+        if interpolates[row] and alpha < 1.0:
+            local = blended_affine(poses, previous, interpolates, row, alpha)
+        else:
+            local = local_affine(poses, row)
+        total = affine.combine(total, local)
         row = poses.parent[row]
     return total
 
 
 @kernel
 def drawn_origins(
-    poses: Poses, previous: FloatRows, smooth: Bytes, rows: Ints, alpha: float, out: FloatRows
+    poses: Poses, previous: FloatRows, interpolates: Bytes, rows: Ints, alpha: float, out: FloatRows
 ) -> None:
+    """Write to `out` the world position at which a frame shows each of the rows."""
     for i, row in enumerate(rows):
-        vec.store(out, i, drawn_affine(poses, previous, smooth, int(row), alpha)[3])
+        vec.store(out, i, drawn_affine(poses, previous, interpolates, int(row), alpha)[3])
 
 
 @kernel

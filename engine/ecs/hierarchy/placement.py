@@ -23,36 +23,44 @@ def _row(world: BaseWorld, entity: int | None) -> int:
 
 
 def world_affine_of(world: BaseWorld, entity: int | None) -> Affine | None:
-    """The world map of a target, or None if it has gone or has no pose."""
+    """An entity's world matrix, or None if it has gone or has no pose."""
     row = _row(world, entity)
     return world_affine(poses_of(column_table(world, Transform)), row) if row else None
 
 
 def drawn_affine_of(world: BaseWorld, entity: int, alpha: float | None = None) -> Affine:
-    """The world map `alpha` of the way through the last tick; by default, as the present frame shows it."""
-    t, alpha = column_table(world, Transform), internals(world).alpha if alpha is None else alpha
-    return drawn_affine(poses_of(t), t["previous"], t["smooth"], _row(world, entity), alpha)
+    """The world matrix `alpha` of the way through the last tick; by default, as this frame shows it."""
+    transforms = column_table(world, Transform)
+    if alpha is None:
+        alpha = internals(world).alpha
+    row = _row(world, entity)
+    return drawn_affine(poses_of(transforms), transforms["previous"], transforms["interpolates"], row, alpha)
 
 
 def drawn_positions(world: BaseWorld, rows: Array, alpha: float | None = None) -> Array:
-    """As `drawn_affine_of`, for the origins of many rows. Row 0 is at the world's."""
-    t, out = column_table(world, Transform), np.empty((len(rows), 3))
+    """As `drawn_affine_of`, for the origins of many rows. Row 0 is at the world's origin."""
+    transforms = column_table(world, Transform)
+    if alpha is None:
+        alpha = internals(world).alpha
+    positions = np.empty((len(rows), 3))
     drawn_origins(
-        poses_of(t), t["previous"], t["smooth"], rows, internals(world).alpha if alpha is None else alpha, out
+        poses_of(transforms), transforms["previous"], transforms["interpolates"], rows, alpha, positions
     )
-    return out
+    return positions
 
 
 def pin_drawn_poses(world: BaseWorld, rows: Array, poses: Array) -> None:
     """Have this frame show these local poses, of ten numbers each, where it would blend two ticks'."""
-    t = column_table(world, Transform)
-    t["previous"][rows], t["smooth"][rows], t["resting"][rows] = poses, PINNED, False
+    transforms = column_table(world, Transform)
+    transforms["previous"][rows] = poses
+    transforms["interpolates"][rows] = PINNED
+    transforms["world_is_current"][rows] = False
 
 
 def teleports_of(world: BaseWorld, entity: int) -> int:
     """A count that changes whenever the entity, or one of its ancestors, is teleported."""
-    t = column_table(world, Transform)
-    return teleport_count(t.owner.rows.tree.parent, t["_jumps"], _row(world, entity))
+    transforms = column_table(world, Transform)
+    return teleport_count(transforms.owner.rows.tree.parent, transforms["_jumps"], _row(world, entity))
 
 
 def family_of(world: BaseWorld, entity: int) -> list[int]:
@@ -63,5 +71,6 @@ def family_of(world: BaseWorld, entity: int) -> list[int]:
 
 def forget_motion(world: BaseWorld) -> None:
     """After a restore, nothing is blended from where it was, and every matrix is composed afresh."""
-    t = column_table(world, Transform)
-    t["smooth"][: t.end] = t["resting"][: t.end] = False
+    transforms = column_table(world, Transform)
+    transforms["interpolates"][: transforms.end] = False
+    transforms["world_is_current"][: transforms.end] = False

@@ -25,4 +25,4 @@ def poses_by_row(world: BaseWorld) -> Poses:
 def teleports_by_row(world: BaseWorld) -> Teleports:
     """Every entity's teleports. A kernel teleports one by raising its count and clearing `interpolates`."""
     transforms = column_table(world, Transform)
-    return Teleports(transforms["_jumps"], transforms["smooth"])
+    return Teleports(transforms["_jumps"], transforms["interpolates"])

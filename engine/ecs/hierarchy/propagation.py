@@ -5,41 +5,43 @@ tick began with. The sweeps also flag what they find, for the change detectors.
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
 from engine.compiler.runtime import kernel, with_width
-from engine.compiler.runtime.arrays import Bytes, Flags, FloatRows, Ints, Longs
+from engine.compiler.runtime.arrays import Flags, FloatRows, Ints, Longs
 from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.base_world import BaseWorld, column_table, internals
 from engine.ecs.extensions import service
-from engine.ecs.hierarchy.ancestors import Poses, has_moved, local_affine, poses_of, sized
-from engine.ecs.hierarchy.sweep import CHANGED, SAME, Order, is_leaf, next_row, sweep
+from engine.ecs.hierarchy.ancestors import (
+    AFFINE_WIDTH,
+    POSE_WIDTH,
+    Poses,
+    has_moved,
+    local_affine,
+    poses_of,
+    with_fixed_widths,
+)
+from engine.ecs.hierarchy.sweep import (
+    CHANGED,
+    SAME,
+    PoseFlags,
+    SweepState,
+    flags_of,
+    is_leaf,
+    next_row,
+    sweep,
+)
 from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.storage.column_table import ColumnTable
-from engine.ecs.storage.tree import Tree
+from engine.ecs.storage.tree import TreeLinks
 from engine.maths import affine, quat, vec
 from engine.maths.simd import compose_four
 from engine.maths.vec import Array
 
 _BLOCK = 256
 """The leaves are checked in blocks of this many rows, and composed while they are still in the cache."""
-_POSE_WIDTH = 10
-"""A position, a rotation and a scale."""
-_MATRIX_WIDTH = 12
 _NEVER = -2
-
-
-class _PoseFlags(NamedTuple):
-    """The scratch flags of Transform that the sweeps keep up to date, by row."""
-
-    world_is_current: Flags
-    """The world matrix was composed from the pose that the tick began with."""
-    moved_last_tick: Flags
-    drawn_is_world: Flags
-    is_unreported: Flags
-    """It may have moved since the change detectors were last told."""
+"""A time that no time of the journal comes right after."""
 
 
 class _LastSweep:
@@ -51,7 +53,7 @@ class _LastSweep:
 def remember_poses(world: BaseWorld, dt: float) -> None:
     """Keep the poses that the tick begins with, for frames to blend from."""
     table = column_table(world, Transform)
-    arguments = poses_of(table), table["previous"], table["smooth"], _flags_of(table), table.row_of
+    arguments = poses_of(table), table["previous"], flags_of(table), table.row_of
     in_parallel(_remember, 0, table.end, *arguments)
     service(world, _LastSweep).time = internals(world).journal.now
 
@@ -59,7 +61,7 @@ def remember_poses(world: BaseWorld, dt: float) -> None:
 def update_hierarchy(world: BaseWorld, dt: float) -> None:
     """Make every stored world matrix current."""
     table = column_table(world, Transform)
-    sweep(world, _propagate, table["previous"], _flags_of(table), table["world"])
+    sweep(world, _propagate, table["previous"], flags_of(table), table["world"])
     service(world, _LastSweep).time = internals(world).journal.now if dt else _NEVER
 
 
@@ -68,7 +70,7 @@ def report_moves(world: BaseWorld, readers: Iterable[Array]) -> None:
     _flag_moves(world)
     table = column_table(world, Transform)
     end = min(table.end, table.owner.rows.places.end)
-    moved = table["stirred"][:end]
+    moved = table["is_unreported"][:end]
     rows = moved.nonzero()[0]
     if not len(rows):
         return
@@ -90,11 +92,6 @@ def with_descendants(world: BaseWorld, rows: Array) -> Array:
     return family.astype(np.int32)
 
 
-def _flags_of(table: ColumnTable) -> _PoseFlags:
-    arrays = table.arrays
-    return _PoseFlags(arrays["resting"], arrays["lively"], arrays["drawn_is_world"], arrays["stirred"])
-
-
 def _flag_moves(world: BaseWorld) -> None:
     """Flag every move so far. The system that runs right after a sweep needs no sweep of its own."""
     core = internals(world)
@@ -105,7 +102,7 @@ def _flag_moves(world: BaseWorld) -> None:
 
 
 @kernel
-def _flag_descendants(rows: Longs, tree: Tree, flags: Flags) -> bool:
+def _flag_descendants(rows: Longs, tree: TreeLinks, flags: Flags) -> bool:
     """Flag the descendants of rows that are flagged. Returns whether any was not flagged yet."""
     has_grown = False
     for top in rows:
@@ -125,64 +122,70 @@ def _flag_descendants(rows: Longs, tree: Tree, flags: Flags) -> bool:
 
 @kernel
 def _remember(
-    first: int, end: int, poses: Poses, previous: FloatRows, smooth: Bytes, flags: _PoseFlags, present: Ints
+    first: int, end: int, poses: Poses, previous: FloatRows, flags: PoseFlags, occupied: Ints
 ) -> None:
     """Copy each pose that has changed into `previous`, and flag it."""
-    poses = sized(poses)
-    previous = with_width(previous, _POSE_WIDTH)
+    poses = with_fixed_widths(poses)
+    previous = with_width(previous, POSE_WIDTH)
     for row in range(first, end):
-        if not present[row]:
+        if not occupied[row]:
             continue
-        smooth[row] = True
+        flags.interpolates[row] = True
         moved = has_moved(poses, previous, row)
         flags.moved_last_tick[row] = moved
         if moved or not flags.world_is_current[row]:
             flags.world_is_current[row] = False
             flags.is_unreported[row] = True
             pose = vec.load(poses.position, row) + quat.load(poses.rotation, row) + vec.load(poses.scale, row)
-            for k in range(_POSE_WIDTH):
+            for k in range(POSE_WIDTH):
                 previous[row, k] = pose[k]
 
 
 @kernel
 def _propagate(
-    first: int, end: int, order: Order, poses: Poses, previous: FloatRows, flags: _PoseFlags, world: FloatRows
+    first: int,
+    end: int,
+    progress: SweepState,
+    poses: Poses,
+    previous: FloatRows,
+    flags: PoseFlags,
+    world: FloatRows,
 ) -> int:
     """world[row] = local(row) @ world[parent]. Returns the first row that is not finite, or 0."""
-    poses = sized(poses)
-    previous = with_width(previous, _POSE_WIDTH)
-    world = with_width(world, _MATRIX_WIDTH)
-    if order.leaves:
-        return _propagate_leaves(first, end, order, poses, previous, flags, world)
-    return _propagate_parents(first, end, order, poses, previous, flags, world)
+    poses = with_fixed_widths(poses)
+    previous = with_width(previous, POSE_WIDTH)
+    world = with_width(world, AFFINE_WIDTH)
+    if progress.leaves:
+        return _propagate_leaves(first, end, progress, poses, previous, flags, world)
+    return _propagate_parents(first, end, progress, poses, previous, flags, world)
 
 
 def _propagate_parents(
-    first: int, end: int, order: Order, poses: Poses, previous: Array, flags: _PoseFlags, world: Array
+    first: int, end: int, progress: SweepState, poses: Poses, previous: Array, flags: PoseFlags, world: Array
 ) -> int:
     """Compose the rows that have children, each after its own parent."""
-    fault = 0
-    row, cursor, depth = next_row(order, poses.parent, end, first, 0)
+    bad_row = 0
+    row, cursor, depth = next_row(progress, poses.parent, end, first, 0)
     while row:
-        if _claim_if_stale(row, order, poses, previous, flags) and not _compose(row, poses, world):
+        if _claim_if_stale(row, progress, poses, previous, flags) and not _compose(row, poses, world):
             flags.world_is_current[row] = False
-            if not fault:
-                fault = row
-        row, cursor, depth = next_row(order, poses.parent, end, cursor, depth)
-    return fault
+            if not bad_row:
+                bad_row = row
+        row, cursor, depth = next_row(progress, poses.parent, end, cursor, depth)
+    return bad_row
 
 
 def _propagate_leaves(
-    first: int, end: int, order: Order, poses: Poses, previous: Array, flags: _PoseFlags, world: Array
+    first: int, end: int, progress: SweepState, poses: Poses, previous: Array, flags: PoseFlags, world: Array
 ) -> int:
     """Compose the rows that have no children, four at a time with vector instructions."""
-    fault = 0
-    stale = order.stack[first:end]
+    bad_row = 0
+    stale = progress.stack[first:end]
     columns = poses.position, poses.rotation, poses.scale, world
     for start in range(first, end, _BLOCK):
         count = 0
         for row in range(start, min(start + _BLOCK, end)):
-            if is_leaf(order, row) and _claim_if_stale(row, order, poses, previous, flags):
+            if is_leaf(progress, row) and _claim_if_stale(row, progress, poses, previous, flags):
                 stale[count] = row
                 count += 1
         last = count - 1  # The last row is repeated to fill the last four.
@@ -195,19 +198,19 @@ def _propagate_leaves(
             for row in rows:
                 if not affine.is_finite(affine.load(world, row)):
                     flags.world_is_current[row] = False
-                    if not fault:
-                        fault = row
-    return fault
+                    if not bad_row:
+                        bad_row = row
+    return bad_row
 
 
-def _claim_if_stale(row: int, order: Order, poses: Poses, previous: Array, flags: _PoseFlags) -> bool:
+def _claim_if_stale(row: int, progress: SweepState, poses: Poses, previous: Array, flags: PoseFlags) -> bool:
     """Whether the row's world matrix must be composed again. If so, its flags now say that it was."""
     # What moved in the last tick has probably moved again, and assuming so spares reading `previous`.
     moved = flags.moved_last_tick[row] or has_moved(poses, previous, row)
-    if not moved and flags.world_is_current[row] and order.state[poses.parent[row]] == SAME:
-        order.state[row] = SAME
+    if not moved and flags.world_is_current[row] and progress.outcome[poses.parent[row]] == SAME:
+        progress.outcome[row] = SAME
         return False
-    order.state[row] = CHANGED
+    progress.outcome[row] = CHANGED
     flags.world_is_current[row] = not moved
     flags.drawn_is_world[row] = False
     flags.is_unreported[row] = True

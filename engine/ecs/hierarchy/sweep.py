@@ -1,84 +1,132 @@
 """Visiting every Transform once, parents first, with the rows in no particular order.
 
 First come the rows that have children. One whose parent is still to come waits on a stack, so a spawn
-or a change of parent never causes a re-sort. Then threads share the rest, which nothing depends on.
+or a change of parent never causes a re-sort. Then threads share the leaves, which nothing depends on.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.compiler.runtime.arrays import Bytes, Ints
+from engine.compiler.runtime.arrays import Bytes, Flags, Ints
 from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.base_world import BaseWorld, column_table
 from engine.ecs.extensions import describe
 from engine.ecs.hierarchy.ancestors import poses_of
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.storage.column_table import ColumnTable
 from engine.errors import EngineError
 from engine.maths.vec import Array
 
-WAITING, SAME, CHANGED = 0, 1, 2
+# What a sweep has found for a row.
+WAITING = 0
+SAME = 1
+CHANGED = 2
+
+_SKIP = 16
+"""So many rows are passed over at once if none has a child. Every capacity is a multiple of it."""
 
 
-class Order(NamedTuple):
-    present: Ints
+class SweepState(NamedTuple):
+    """What a kernel needs to take the rows in order."""
+
+    occupied: Ints
+    """Nonzero for each row that has a Transform."""
     first_child: Ints
-    state: Bytes
+    outcome: Bytes
+    """WAITING, SAME or CHANGED, for each row. The kernel sets it for each row that it visits."""
     stack: Ints
+    """The rows that wait for their parents. The pass over the leaves may use it as scratch space."""
     leaves: bool
     """Whether this pass takes the rows with no children, or the others."""
 
 
-def sweep(world: BaseWorld, kernel: Callable[..., int], *arguments: Any) -> bool:
-    """Run `kernel(first, end, order, poses, *arguments)`, which returns a row that is not finite, or 0.
+class PoseFlags(NamedTuple):
+    """The columns of Transform that say which of its cached values hold, by row."""
+
+    interpolates: Bytes
+    """Whether frames blend from `previous`, or PINNED. A spawn, a teleport or a new parent clears it."""
+    world_is_current: Flags
+    """Whether `world` was composed from the pose in `previous`."""
+    moved_last_tick: Flags
+    """Whether it moved in the last tick, so that it is likely to again."""
+    is_unreported: Flags
+    """Whether it may have moved since `report_moves` last told the change detectors."""
+    drawn_is_world: Flags
+    """Whether `drawn` is a copy of `world`."""
+
+
+def flags_of(transforms: ColumnTable) -> PoseFlags:
+    arrays = transforms.arrays
+    return PoseFlags(
+        arrays["interpolates"],
+        arrays["world_is_current"],
+        arrays["moved_last_tick"],
+        arrays["is_unreported"],
+        arrays["drawn_is_world"],
+    )
+
+
+def sweep(world: BaseWorld, kernel: Callable[..., int], *arguments: object) -> bool:
+    """Run `kernel(first, end, progress, poses, *arguments)`, which returns a row that is not finite, or 0.
 
     Returns whether it marked any row as changed.
     """
     table = column_table(world, Transform)
-    end, rows, poses = table.end, table.owner.rows, poses_of(table)
-    state = np.zeros(end, np.uint8)
-    state[0] = SAME
-    order = table.row_of, rows.tree.first_child, state, np.empty(end, np.int32)
-    faults = [kernel(0, end, Order(*order, False), poses, *arguments)]
-    faults += in_parallel(kernel, 0, end, Order(*order, True), poses, *arguments)
-    if row := next(filter(None, faults), 0):
-        entity = rows.id_at[row]
-        raise EngineError(
-            f"the pose of {describe(world, entity)} is not finite: "
-            f"{table.component(entity, row)!r}; look for a division by zero where it is set"
-        )
-    return bool(state.max() == CHANGED)
+    end = table.end
+    rows = table.owner.rows
+    poses = poses_of(table)
+    outcome = np.zeros(end, np.uint8)
+    outcome[0] = SAME  # row 0 is the parent of every root
+    arrays = table.row_of, rows.tree.first_child, outcome, np.empty(end, np.int32)
+    bad_rows = [kernel(0, end, SweepState(*arrays, leaves=False), poses, *arguments)]
+    bad_rows += in_parallel(kernel, 0, end, SweepState(*arrays, leaves=True), poses, *arguments)
+    for row in bad_rows:
+        if row:
+            entity = rows.id_at[row]
+            raise EngineError(
+                f"the pose of {describe(world, entity)} is not finite: "
+                f"{table.component(entity, row)!r}; look for a division by zero where it is set"
+            )
+    return bool(outcome.max() == CHANGED)
 
 
-def is_leaf(order: Order, row: int) -> bool:
-    return (order.present[row] != 0) & (order.first_child[row] == 0)  # type: ignore[no-any-return]
+def is_leaf(progress: SweepState, row: int) -> bool:
+    leaf: bool = (progress.occupied[row] != 0) & (progress.first_child[row] == 0)  # `&` needs no branch
+    return leaf
 
 
-def _any_of_16(numbers: Array, first: int) -> bool:
+def _any_in_block(numbers: Array, first: int) -> bool:
     bits = 0
-    for k in range(16):
+    for k in range(_SKIP):
         bits |= numbers[first + k]
     return bits != 0
 
 
-def next_row(order: Order, parent: Array, end: int, at: int, depth: int) -> tuple[int, int, int]:
-    """The next row of this pass whose parent is done, or 0 at the end; then the new `at` and `depth`."""
-    if order.leaves:
-        while at < end and not is_leaf(order, at):
-            at += 1
-        return at if at < end else 0, at + 1, 0
+def next_row(progress: SweepState, parent: Array, end: int, cursor: int, depth: int) -> tuple[int, int, int]:
+    """The next row of this pass whose parent is done, or 0 at the end; then the new `cursor` and `depth`.
+
+    `cursor` is the first row that has not been looked at, and `depth` is how many wait on the stack.
+    """
+    if progress.leaves:
+        while cursor < end and not is_leaf(progress, cursor):
+            cursor += 1
+        return (cursor if cursor < end else 0), cursor + 1, 0
     if depth:
-        return order.stack[depth - 1], at, depth - 1
-    while at < end:
-        if at % 16 == 0 and not _any_of_16(order.first_child, at):  # arrays hold a multiple of 16
-            at += 16
+        return progress.stack[depth - 1], cursor, depth - 1
+    while cursor < end:
+        if cursor % _SKIP == 0 and not _any_in_block(progress.first_child, cursor):
+            cursor += _SKIP
             continue
-        row, at = at, at + 1
-        if order.first_child[row] and order.state[row] == WAITING:
-            above = parent[row]
-            while order.state[above] == WAITING:
-                order.stack[depth] = row
-                row, above, depth = above, parent[above], depth + 1
-            return row, at, depth
-    return 0, at, 0
+        row = cursor
+        cursor += 1
+        if progress.first_child[row] and progress.outcome[row] == WAITING:
+            ancestor = parent[row]
+            while progress.outcome[ancestor] == WAITING:
+                progress.stack[depth] = row
+                depth += 1
+                row = ancestor
+                ancestor = parent[row]
+            return row, cursor, depth
+    return 0, cursor, 0

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, TypeAlias
 import numpy as np
 
 from engine.ecs.component import ColumnComponent
-from engine.ecs.hierarchy.ancestors import poses_of, world_affine
+from engine.ecs.hierarchy.ancestors import AFFINE_WIDTH, POSE_WIDTH, poses_of, world_affine
 from engine.ecs.reflect.kinds import Quat, Scale, Vec3
 from engine.ecs.storage.arrays import Layout
 from engine.ecs.storage.column_table import ColumnTable
@@ -27,17 +27,20 @@ class Transform(ColumnComponent):
     position: Vec3 = (0.0, 0.0, 0.0)
     rotation: Quat = (0.0, 0.0, 0.0, 1.0)
     scale: Scale = 1.0
-    _jumps: int = 0
+    _jumps: int = 0  # how often it has been teleported; saves hold it under this name
 
     __aligned__: ClassVar[bool] = True
     __scratch__: ClassVar[Layout] = {
-        "previous": (np.float64, (10,)),  # position, rotation and scale when the tick began
-        "smooth": (np.uint8, ()),  # 0 from a spawn, teleport or new parent until the next tick; or PINNED
-        "world": (np.float64, (12,)),
-        "resting": (np.bool_, ()),  # `world` was composed from `previous`
-        "lively": (np.bool_, ()),  # it moved in the last tick, so it is likely to again
-        "stirred": (np.bool_, ()),  # it may have moved since `report_moves` last ran
-        "drawn": (np.float64, (12,)),
+        # The local pose when the tick began.
+        "previous": (np.float64, (POSE_WIDTH,)),
+        # The world matrix as of the last `update_hierarchy`, and as the present frame shows it.
+        "world": (np.float64, (AFFINE_WIDTH,)),
+        "drawn": (np.float64, (AFFINE_WIDTH,)),
+        # `sweep.PoseFlags` explains these.
+        "interpolates": (np.uint8, ()),
+        "world_is_current": (np.bool_, ()),
+        "moved_last_tick": (np.bool_, ()),
+        "is_unreported": (np.bool_, ()),
         "drawn_is_world": (np.bool_, ()),
     }
 
@@ -86,7 +89,7 @@ class Transform(ColumnComponent):
     @property
     def matrix(self) -> Array:
         """The 4x4 matrix from the entity's space to its parent's."""
-        return vec.read_only(affine.to_matrix(self._local_map()))
+        return vec.read_only(affine.to_matrix(self._local_affine()))
 
     @property
     def world_position(self) -> Array:
@@ -104,11 +107,11 @@ class Transform(ColumnComponent):
 
     @world_rotation.setter
     def world_rotation(self, rotation: Vector) -> None:
-        q = quat.of(rotation)
+        quaternion = quat.of(rotation)
         if parent_row(self):
-            self._face(quat.rotate(vec.FORWARD, q), quat.rotate(vec.Y, q))
+            self._face(quat.rotate(vec.FORWARD, quaternion), quat.rotate(vec.Y, quaternion))
         else:
-            self.rotation = q
+            self.rotation = quaternion
 
     def move(self, offset: Vector, space: Space = "local") -> None:
         """Move by `offset`, along the entity's own axes (whatever its scale) or another space's."""
@@ -144,41 +147,49 @@ class Transform(ColumnComponent):
         return np.array(quat.rotate(axis, quat.of(self.rotation)))
 
     def _face(self, forward: V3, up: V3) -> None:
+        """Set the rotation from two directions in world space."""
         if parent_row(self):
             parent = parent_affine(self)
-            forward, up = (
-                affine.inverse_transform_vector(parent, forward),
-                affine.inverse_transform_vector(parent, up),
-            )
+            forward = affine.inverse_transform_vector(parent, forward)
+            up = affine.inverse_transform_vector(parent, up)
         self.rotation = quat.facing(forward, up, quat.of(self.rotation))
 
     def _in_parent_space(self, vector: V3, space: Space) -> V3:
         require_choice("space", space, ("local", "parent", "world"))
         if space == "local":
             return quat.rotate(vector, quat.of(self.rotation))
-        return affine.inverse_transform_vector(parent_affine(self), vector) if space == "world" else vector
+        if space == "world":
+            return affine.inverse_transform_vector(parent_affine(self), vector)
+        return vector
 
-    def _place(self) -> tuple[ColumnTable | None, int]:
+    def _table_and_row(self) -> tuple[ColumnTable | None, int]:
+        """The table is always aligned, so its slot is its row. On no entity, it gives None and 0."""
         return self._home()
 
-    def _local_map(self) -> Affine:
+    def _local_affine(self) -> Affine:
         return affine.compose(vec.of(self.position), quat.of(self.rotation), vec.of(self.scale))
 
 
+# The next three functions are all that a Transform knows of the hierarchy. A compiled system replaces them.
+
+
 def parent_row(transform: Transform) -> int:
-    """These three are all that a Transform knows of the hierarchy, so a compiled system replaces them."""
-    table, row = transform._place()
+    """The row of its entity's parent, or 0."""
+    table, row = transform._table_and_row()
     return table.owner.rows.links.parent[row] if table else 0
 
 
 def parent_affine(transform: Transform) -> Affine:
-    table, row = transform._place()[0], parent_row(transform)
+    """The world matrix of its entity's parent, or the identity."""
+    table, _ = transform._table_and_row()
+    row = parent_row(transform)
     return world_affine(poses_of(table), row) if table and row else affine.IDENTITY
 
 
 def own_map(transform: Transform) -> Affine:
-    table, row = transform._place()
-    return world_affine(poses_of(table), row) if table else transform._local_map()
+    """Its world matrix. On no entity, that is its local one."""
+    table, row = transform._table_and_row()
+    return world_affine(poses_of(table), row) if table else transform._local_affine()
 
 
 class Spatial:

@@ -1,8 +1,9 @@
 """How a column component's fields are stored, and values for many entities at once."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,43 +11,53 @@ from engine.ecs.reflect import kinds
 from engine.ecs.reflect.checks import checker
 from engine.ecs.reflect.fields import Field
 from engine.errors import EngineError
+from engine.maths.vec import Array
+
+ColumnValue: TypeAlias = Any
+"""What a user gives for a field, or gets from it: a number, a vector or any hashable object."""
+
+_MOST_CACHED_STRINGS = 64
 
 
 class Column:
     """How one field is stored: as numbers, or as indices into a pool of shared, hashable values."""
 
     def __init__(self, field: Field) -> None:
-        self.field, kind = field, field.shape.kind
+        kind = field.shape.kind
+        self.field = field
+        self.kind = kind
         self.is_entity = kind is kinds.ENTITY
         self.is_enum = field.shape.form == "enum"
         self.pooled = not self.is_entity and (not kind or kind.dtype is object or field.shape.optional)
         self.dtype = np.int32 if self.pooled or not kind else kind.dtype
         self.shape = (kind.width,) if kind and kind.width and not self.pooled else ()
-        self.kind = kind
-        self._words: dict[str, str] = {}  # such as "cube", which are given again and again
-        self._fitting = checker(field.shape)
-        self.check = self._hashable if self.pooled else self._fitting
+        """The shape of one entity's value."""
+        self._checked_strings: dict[str, str] = {}  # such as "cube", which are given again and again
+        self._check_type = checker(field.shape)
+        self.check = self._check_pooled if self.pooled else self._check_type
+        """Returns a value in the form that the field stores, or raises EngineError."""
 
-    def _hashable(self, value: Any) -> Any:
-        if type(value) is str and value in self._words:
-            return self._words[value]
-        if self.is_enum and isinstance(
-            value, np.generic | int | str
-        ):  # numpy unwraps an IntEnum or a StrEnum
+    def _check_pooled(self, value: ColumnValue) -> ColumnValue:
+        if type(value) is str and value in self._checked_strings:
+            return self._checked_strings[value]
+        # numpy unwraps an IntEnum or a StrEnum, so the plain value must be taken for its member.
+        if self.is_enum and isinstance(value, np.generic | int | str):
             with suppress(ValueError):
-                value = member if (member := self.field.shape.cls(value)) == value else value
-        given, value = value, self._fitting(value)
-        if type(given) is type(value) is str and len(self._words) < 64:
-            self._words[given] = value
+                member = self.field.shape.cls(value)
+                if member == value:
+                    value = member
+        checked = self._check_type(value)
+        if type(value) is type(checked) is str and len(self._checked_strings) < _MOST_CACHED_STRINGS:
+            self._checked_strings[value] = checked
         try:
-            hash(value)
+            hash(checked)
         except TypeError:
             raise EngineError(
-                f"a column can't hold {value!r}, which is not hashable; use a dataclass"
+                f"a column can't hold {checked!r}, which is not hashable; use a dataclass"
             ) from None
-        return value
+        return checked
 
-    def numbers(self, values: Any) -> Any:
+    def numbers(self, values: Iterable[ColumnValue]) -> Array:
         """Values of any kind, checked one by one, as an array for a column that is not pooled."""
         checked = [0 if value is None else value for value in map(self.check, values)]
         return np.array(checked, self.dtype).reshape(len(checked), *self.shape)
@@ -55,8 +66,8 @@ class Column:
 class Batch(NamedTuple):
     """Checked values by field: those that all the entities share, and those given for each."""
 
-    shared: dict[str, Any]
-    each: dict[str, Any]
+    shared: dict[str, ColumnValue]
+    per_entity: dict[str, ColumnValue]
 
 
 @dataclass(frozen=True)
@@ -64,30 +75,34 @@ class Many:
     """What `Component.many(...)` returns, for `World.spawn_many` and `World.add_many`."""
 
     cls: Any
-    values: dict[str, Any]
+    values: dict[str, ColumnValue]
 
     def checked(self, count: int) -> Batch:
-        shared, each = {}, {}
+        """The values for `count` entities. Raises if one doesn't suit its field."""
+        shared = {}
+        per_entity = {}
         for name, value in self.values.items():
             column = self.cls.__columns__[name]
             try:
-                if _is_one(column, value, count):
+                if _is_one_for_all(column, value, count):
                     shared[name] = column.check(value)
                 else:
-                    each[name] = _rows(column, value, count)
+                    per_entity[name] = _checked_per_entity(column, value, count)
             except EngineError as error:
                 raise EngineError(f"{self.cls.__name__}.many({name}=...): {error}") from None
-        return Batch(shared, each)
+        return Batch(shared, per_entity)
 
     def copied(self) -> "Many":
-        """With no views, which may be of the very columns that are about to be written."""
-        views = {
-            k: v.copy() for k, v in self.values.items() if isinstance(v, np.ndarray) and v.base is not None
-        }
-        return Many(self.cls, self.values | views)
+        """The same with a copy of each view, since it may be of a column that is about to be written."""
+        values = dict(self.values)
+        for name, value in self.values.items():
+            if isinstance(value, np.ndarray) and value.base is not None:
+                values[name] = value.copy()
+        return Many(self.cls, values)
 
 
-def _is_one(column: Column, value: Any, count: int) -> bool:
+def _is_one_for_all(column: Column, value: ColumnValue, count: int) -> bool:
+    """Whether a value is meant for every entity, and is not a sequence with one for each."""
     if column.pooled:
         return not isinstance(value, list | np.ndarray)
     if not isinstance(value, list | tuple | np.ndarray) or getattr(value, "ndim", 1) == 0:
@@ -96,13 +111,15 @@ def _is_one(column: Column, value: Any, count: int) -> bool:
         return False
     if column.kind is not kinds.SCALE:
         return True
-    # The count plays no part in this choice, or a crowd of three would get another answer than the rest.
+    # Three numbers could be one scale or three. A tuple is one scale, whatever the count, so that
+    # spawning three entities works as spawning any other number does.
     if len(value) == 3 and type(value) is not tuple and count != 3:
         raise EngineError(f"expected {count} scales, not 3; for one scale for all, give a tuple (x, y, z)")
     return len(value) == 3 and type(value) is tuple
 
 
-def _rows(column: Column, values: Any, count: int) -> Any:
+def _checked_per_entity(column: Column, values: ColumnValue, count: int) -> list[ColumnValue] | Array:
+    """One value for each of `count` entities. An array of numbers is checked all at once."""
     if len(values) != count:
         raise EngineError(f"expected one value, or {count}, not {len(values)}")
     if column.pooled:
@@ -119,8 +136,9 @@ def _rows(column: Column, values: Any, count: int) -> Any:
     if column.kind is kinds.COLOR and count and not 0 <= values.min() <= values.max() <= 1:
         raise EngineError("colours run from 0 to 1")
     if column.kind is kinds.QUAT:
-        sizes = np.linalg.norm(values, axis=1, keepdims=True)
-        if not sizes.all():
+        lengths = np.linalg.norm(values, axis=1, keepdims=True)
+        if not lengths.all():
             raise EngineError("a rotation can't be all zeros; no rotation is (0, 0, 0, 1)")
-        values = values / sizes
-    return values
+        values = values / lengths
+    checked: Array = values
+    return checked

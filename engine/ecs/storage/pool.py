@@ -1,4 +1,4 @@
-"""The values of a column that holds no numbers."""
+"""The values of a column that holds objects, such as strings, and not numbers."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,18 +7,22 @@ import numpy as np
 
 from engine.maths.vec import Array
 
+_LEAST_GROWTH = 16
+"""A pool isn't worth pruning until it has so many values besides its permanent ones."""
+
 
 class Pool:
     """The distinct values of one column, which holds their indices. Index 0 is the field's default."""
 
-    def __init__(self, default: Any, permanent: Iterable[Any] = ()) -> None:
-        self.values = list(dict.fromkeys([default, *permanent]))
+    def __init__(self, default: object, permanent: Iterable[object] = ()) -> None:
+        self.values: list[Any] = list(dict.fromkeys([default, *permanent]))
         self._indices = {value: index for index, value in enumerate(self.values)}
-        self._permanent = len(self.values)
+        self._permanent_count = len(self.values)
         self._vacant: list[int] = []
-        self._prune_at = self._permanent + 16
+        self._prune_at = self._permanent_count + _LEAST_GROWTH
 
-    def index(self, value: Any) -> int:
+    def index(self, value: object) -> int:
+        """A value's index. The value is added if it is new."""
         index = self._indices.get(value)
         if index is None:
             index = self._vacant.pop() if self._vacant else len(self.values)
@@ -26,37 +30,41 @@ class Pool:
             self._indices[value] = index
         return index
 
-    def find(self, value: Any) -> int:
+    def find(self, value: object) -> int:
         """A value's index, or -1 if it is not here."""
         return self._indices.get(value, -1)
 
-    def indices(self, values: Iterable[Any]) -> Array:
+    def indices(self, values: Iterable[object]) -> Array:
+        """As `index`, for many values."""
         return np.fromiter(map(self.index, values), np.int32)
 
     def objects(self, indices: Array) -> Array:
         """The values at these indices, as an array of objects."""
-        found: Array = np.fromiter(self.values, object, len(self.values))[indices]
-        return found
+        values: Array = np.fromiter(self.values, object, len(self.values))[indices]
+        return values
 
-    def where(self, indices: Array, value: Any) -> Array:
+    def where(self, indices: Array, value: object) -> Array:
         """Which of these indices stand for `value`."""
-        found: Array = indices == self.find(value)
-        return found
+        matches: Array = indices == self.find(value)
+        return matches
 
     @property
     def can_shrink(self) -> bool:
-        return len(self._indices) > self._permanent
+        """Whether it holds any value that `prune` could drop."""
+        return len(self._indices) > self._permanent_count
 
     @property
     def has_doubled(self) -> bool:
+        """Whether it has twice the values that it had after the last `prune`."""
         return len(self._indices) >= self._prune_at
 
     def prune(self, in_use: Array) -> None:
         """Let go of the values whose indices are not in use."""
         unused = np.bincount(in_use, minlength=len(self.values)) == 0
-        unused[: self._permanent] = unused[self._vacant] = False
+        unused[: self._permanent_count] = False
+        unused[self._vacant] = False
         for index in np.flatnonzero(unused).tolist():
             del self._indices[self.values[index]]
             self.values[index] = self.values[0]
             self._vacant.append(index)
-        self._prune_at = max(self._permanent + 16, 2 * len(self._indices))
+        self._prune_at = max(self._permanent_count + _LEAST_GROWTH, 2 * len(self._indices))

@@ -1,7 +1,6 @@
 """The entities that have some components and lack others, kept up to date from the journal."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -9,17 +8,17 @@ from engine.ecs.guards import collection_paused
 from engine.ecs.storage.arrays import NO_IDS, NONE, Index, compact
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.store import Store
-from engine.ecs.storage.table import ComponentTable
+from engine.ecs.storage.table import Component, ComponentTable
 from engine.maths.vec import Array
 
-_FEW = 200
-"""Up to so many changes are made one by one, and the stretches between them copied whole."""
+_FEW_CHANGES = 200
+"""This many changes or fewer are made one by one, and the stretches between them are copied whole."""
 
 
 class Selection:
-    """`entities` in id order, and their `rows`. Both are replaced, never edited, when they change.
+    """Some `entities` in id order, and their `rows`. A change replaces both arrays, and never edits them.
 
-    It hears only of the types that it names, and looks only at the entities that changed in those.
+    It reads the journal only for the types that it names, and looks only at the entities that changed.
     """
 
     def __init__(
@@ -27,26 +26,36 @@ class Selection:
     ) -> None:
         self.entities: Array = NO_IDS
         self.rows: Array = NONE
-        self._store, self._having, self._without = store, having, without
+        self._store = store
+        self._having = having
+        self._without = without
         self._tables = (*having, *without)
-        self._epoch = self._version = self._own_version = self._since = -1
+        # How things stood at the last refresh.
+        self._epoch = -1
+        self._version = -1
+        self._tables_version = -1
+        self._since = -1
         self._slots: dict[ComponentTable, Index] = {}
 
     def refresh(self) -> None:
+        """Bring `entities` and `rows` up to date. It costs little if nothing has changed."""
         store = self._store
         if store.unrecorded:
             store.record_changes()
         if self._version == store.version and self._epoch == store.epoch:
             return
-        own_version = sum([table.version for table in self._tables])
-        if not self._having:  # no table hears of every spawn
-            own_version += 2 * store.rows.directory.last_id - store.rows.count
-        epoch, self._epoch = self._epoch, -1  # if this is cut short, the next call starts afresh
+        tables_version = sum([table.version for table in self._tables])
+        if not self._having:  # any spawn or despawn may matter, and no table's version counts them all
+            tables_version += 2 * store.rows.directory.last_id - store.rows.count
+        epoch = self._epoch
+        self._epoch = -1  # if this is cut short, the next call starts afresh
         if epoch != store.epoch:
             self._rebuild()
-        elif own_version != self._own_version:
-            self._catch_up()
-        self._version, self._own_version, self._since = store.version, own_version, store.journal.now
+        elif tables_version != self._tables_version:
+            self._apply_journal()
+        self._version = store.version
+        self._tables_version = tables_version
+        self._since = store.journal.now
         self._epoch = store.epoch
 
     def index_in(self, table: ColumnTable) -> Index:
@@ -56,75 +65,93 @@ class Selection:
         return self._slots[table]
 
     def _matching(self, rows: Array) -> Array:
-        matching = rows != 0
+        """Which of these rows belong in the selection."""
+        matching: Array = rows != 0
         for table in self._having:
             matching &= table.slot_of.take(rows) != 0
         for table in self._without:
             matching &= table.slot_of.take(rows) == 0
-        return matching  # type: ignore[no-any-return]
+        return matching
 
     def _rebuild(self) -> None:
         store = self._store
         if self._having:
             entities, rows = store.members(min(self._having, key=lambda table: table.count))
         else:
-            entities = store.rows.ids.take(rows := store.rows.directory.living())
+            rows = store.rows.directory.living()
+            entities = store.rows.ids.take(rows)
         if len(self._tables) > 1 or self._without:
             matching = self._matching(rows)
-            entities, rows = entities[matching], rows[matching]
+            entities = entities[matching]
+            rows = rows[matching]
         self._set(entities, rows)
 
-    def _catch_up(self) -> None:
-        fewest = min((table.count for table in self._having), default=1)
-        if not (fewest or len(self.entities)):
+    def _apply_journal(self) -> None:
+        """Look again at the entities that have changed, or at all if that is quicker or the only way."""
+        journal = self._store.journal
+        smallest_count = min((table.count for table in self._having), default=1)
+        if not (smallest_count or len(self.entities)):
             return
-        if not self._having or self._since < self._store.journal.complete_from:
-            return self._rebuild()
-        between = self._store.journal.between
-        news = [
-            entities
-            for table in self._tables
-            for happening in ("gained", "lost", "replaced")
-            for entities in between((happening, table.cls), self._since)
-        ]
-        if not news:
+        if not self._having or self._since < journal.complete_from:
+            self._rebuild()
             return
-        if sum(map(len, news)) > 2 * fewest:
-            return self._rebuild()
-        touched = np.concatenate(news)
+        changes: list[Array] = []
+        for table in self._tables:
+            for happening in ("gained", "lost", "replaced"):
+                changes += journal.between((happening, table.cls), self._since)
+        if sum(map(len, changes)) > 2 * smallest_count:
+            self._rebuild()
+        elif changes:
+            self._recheck(np.concatenate(changes))
+
+    def _recheck(self, touched: Array) -> None:
+        """Take these entities out, and put back those that match now. Some may be listed twice."""
         touched.sort()
         touched = touched[np.append(True, touched[1:] != touched[:-1])]
-        rows, places = self._store.rows.directory.rows_of(touched), self.entities.searchsorted(touched)
-        stays = self._matching(rows)
-        was_here = self.entities.take(places, mode="clip") == touched if len(self.entities) else stays & False
-        if stays.any() or was_here.any():
-            self._splice(places[was_here], touched[stays], rows[stays])
+        rows = self._store.rows.directory.rows_of(touched)
+        indices = self.entities.searchsorted(touched)
+        matches = self._matching(rows)
+        if len(self.entities):
+            was_here = self.entities.take(indices, mode="clip") == touched
+        else:
+            was_here = np.zeros_like(matches)
+        if matches.any() or was_here.any():
+            self._splice(indices[was_here], touched[matches], rows[matches])
 
     def _splice(self, gone: Array, entities: Array, rows: Array) -> None:
-        """Take out the places `gone`, and put in these entities."""
-        last = not (len(entities) and len(self.entities)) or entities[0] > self.entities[-1]
-        if last and len(gone) <= _FEW:
-            stretches = list(map(slice, [0, *(gone + 1).tolist()], [*gone.tolist(), None]))
-            pairs = (self.entities, entities), (self.rows, rows)
-            self._set(*(np.concatenate([*(old[each] for each in stretches), new]) for old, new in pairs))
+        """Take out the entities at the indices `gone`, and put in these."""
+        go_at_end = not (len(entities) and len(self.entities)) or entities[0] > self.entities[-1]
+        if go_at_end and len(gone) <= _FEW_CHANGES:
+            starts = [0, *(gone + 1).tolist()]
+            ends = [*gone.tolist(), None]
+            stretches = list(map(slice, starts, ends))
+            all_entities = np.concatenate([*map(self.entities.__getitem__, stretches), entities])
+            all_rows = np.concatenate([*map(self.rows.__getitem__, stretches), rows])
         else:
-            kept = np.delete(self.entities, gone)
-            places = kept.searchsorted(entities)
-            self._set(np.insert(kept, places, entities), np.insert(np.delete(self.rows, gone), places, rows))
+            remaining = np.delete(self.entities, gone)
+            indices = remaining.searchsorted(entities)
+            all_entities = np.insert(remaining, indices, entities)
+            all_rows = np.insert(np.delete(self.rows, gone), indices, rows)
+        self._set(all_entities, all_rows)
 
     def _set(self, entities: Array, rows: Array) -> None:
         entities.flags.writeable = False
-        self.entities, self.rows, self._slots = entities, rows, {}
+        self.entities = entities
+        self.rows = rows
+        self._slots = {}
 
 
 class Query(Selection):
-    """A selection with `items`: `(entity, components)` for each entity. Its handles are made here."""
+    """A selection with `items`: `(entity, components)` for each entity.
+
+    The components are those of the first `wanted` tables in `having`.
+    """
 
     def __init__(
         self, store: Store, wanted: int, having: Sequence[ComponentTable], without: Sequence[ComponentTable]
     ) -> None:
         super().__init__(store, having, without)
-        self.items: list[tuple[int, tuple[Any, ...]]] = []
+        self.items: list[tuple[int, tuple[Component, ...]]] = []
         self._wanted = having[:wanted]
 
     def _rebuild(self) -> None:
@@ -132,21 +159,24 @@ class Query(Selection):
         self.items = self._items(self.entities, self.rows)
 
     def _splice(self, gone: Array, entities: Array, rows: Array) -> None:
-        count, new = len(self.entities), self._items(entities, rows)
+        count = len(self.entities)
+        new = self._items(entities, rows)
         super()._splice(gone, entities, rows)
-        items, places = self.items, self.entities.searchsorted(entities)
-        if len(gone) + len(new) <= _FEW:
-            for place in reversed(gone.tolist()):
-                del items[place]
-            for place, item in zip(places.tolist(), new, strict=True):
-                items.insert(place, item)
+        items = self.items
+        indices = self.entities.searchsorted(entities)
+        if len(gone) + len(new) <= _FEW_CHANGES:
+            for index in reversed(gone.tolist()):
+                del items[index]
+            for index, item in zip(indices.tolist(), new, strict=True):
+                items.insert(index, item)
         else:
-            order = np.insert(np.delete(np.arange(count), gone), places - np.arange(len(new)), -1)
-            order[places] = np.arange(count, count + len(new))
+            # For each item of the result, its index in `items + new`.
+            order = np.insert(np.delete(np.arange(count), gone), indices - np.arange(len(new)), -1)
+            order[indices] = np.arange(count, count + len(new))
             self.items = list(map((items + new).__getitem__, order.tolist()))
 
-    def _items(self, entities: Array, rows: Array) -> list[tuple[int, tuple[Any, ...]]]:
+    def _items(self, entities: Array, rows: Array) -> list[tuple[int, tuple[Component, ...]]]:
         ids = entities.tolist()
         with collection_paused():
-            found = [table.components(ids, rows) for table in self._wanted]
-            return list(zip(ids, zip(*found, strict=True), strict=True))
+            components = [table.components(ids, rows) for table in self._wanted]
+            return list(zip(ids, zip(*components, strict=True), strict=True))

@@ -1,12 +1,11 @@
-"""Entities and their components coming and going.
+"""Every entity and component comes and goes through the store.
 
-The facts are `rows.ids`, each row's parent, each table's `slot_of` and the values. All else is an
-index of those, so after a change is cut short, `repack` can build it again.
+The sources of truth are `rows.ids`, each row's parent, each table's `slot_of` and the values. All else is
+an index of those. So if a change is cut short, as by Ctrl-C, `repack` can build the rest again.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
@@ -15,32 +14,33 @@ from engine.ecs.journal import Happening, Journal
 from engine.ecs.storage.arrays import SMALL, IdBuffer
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.directory import Directory
-from engine.ecs.storage.rows import Rows
-from engine.ecs.storage.table import ComponentTable, ObjectTable
+from engine.ecs.storage.rows import EntityRows
+from engine.ecs.storage.table import Component, ComponentTable, ObjectTable, Prepared
 from engine.maths.vec import Array
 
 
 class Store:
-    """Callers check their arguments, and call the hooks."""
+    """The rows and the tables of one world. Its callers check the arguments, and call the hooks."""
 
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
-        self.rows = Rows()
+        self.rows = EntityRows()
         self.tables: dict[type, ComponentTable] = {}
         self.column_tables: list[ColumnTable] = []
         self.names: dict[int, str] = {}
         self.named: dict[str, int] = {}
-        self.borrowers = 0
+        self.view_holders = 0
         """Systems and columns blocks now running, which may hold views of the arrays."""
         self.has_outgrown = False
+        """Whether a table has grown while there were view holders, so that `release_outgrown` is due."""
         self.unrecorded = False
-        """Whether some table has changes that the journal has yet to hear of."""
+        """Whether some table has changes that have yet to be written to the journal."""
         self.version = 0
-        """It rises when the journal hears of any."""
+        """It rises whenever changes are written to the journal."""
         self.epoch = 0
-        """It rises when rows or slots change with no word to the journal, so that no cache of them holds."""
+        """It rises when rows or slots change with no entry in the journal. Every cache is then stale."""
         self.reparentings = 0
-        self._unrecycled = False
+        self._needs_recycling = False
 
     def add_table(self, cls: type) -> ComponentTable:
         table: ComponentTable
@@ -54,10 +54,11 @@ class Store:
 
     def drop_table(self, table: ComponentTable) -> None:
         del self.tables[table.cls]
-        self.column_tables = [each for each in self.column_tables if each is not table]
+        self.column_tables = [other for other in self.column_tables if other is not table]
         self.epoch += 1
 
     def tables_of(self, row: int) -> list[ComponentTable]:
+        """The tables of the components that a row has."""
         return [table for table in self.tables.values() if table.slot_at[row]]
 
     def members(self, table: ComponentTable) -> tuple[Array, Array]:
@@ -70,6 +71,7 @@ class Store:
         return entities[order], rows[order]
 
     def describe(self, entity: int) -> str:
+        """An entity as error messages name it."""
         name = self.names.get(entity)
         return f"entity {entity}" if name is None else f"entity {entity} ({name!r})"
 
@@ -77,24 +79,27 @@ class Store:
         if entity in self.names:
             del self.named[self.names.pop(entity)]
         if name is not None:
-            self.names[entity], self.named[name] = name, entity
+            self.names[entity] = name
+            self.named[name] = entity
 
-    # One entity
+    # One entity. These spell out what `changing` does, because a context manager would be slower.
 
-    def create(self, components: dict[ComponentTable, Any], name: str | None, above: int) -> int:
+    def create(self, components: dict[ComponentTable, Component], name: str | None, parent_row: int) -> int:
+        """Make an entity, and return its id."""
         rows = self.rows
         if rows.places.end == len(rows.ids) and not rows.places.spare:
             self._make_room(1)
-        entity, self.unrecorded = rows.directory.last_id + 1, True
+        entity = rows.directory.last_id + 1
+        self.unrecorded = True
         try:
             row = rows.places.take()
             for table, component in components.items():
                 table.place(entity, row, component)
-            if above:
-                rows.set_parent(row, above)
+            if parent_row:
+                rows.set_parent(row, parent_row)
             if name is not None:
                 self.rename(entity, name)
-            rows.directory.enter(row)
+            rows.directory.append(row)
             rows.id_at[row] = entity
             rows.count += 1
         except BaseException:
@@ -102,7 +107,7 @@ class Store:
             raise
         return entity
 
-    def attach(self, entity: int, row: int, components: dict[ComponentTable, Any]) -> None:
+    def attach(self, entity: int, row: int, components: dict[ComponentTable, Component]) -> None:
         """Add components, or replace those of their types."""
         self.unrecorded = True
         try:
@@ -113,16 +118,17 @@ class Store:
             raise
 
     def detach(self, entity: int, row: int, table: ComponentTable) -> None:
-        self.unrecorded = self._unrecycled = True
+        self.unrecorded = True
+        self._needs_recycling = True
         try:
             table.detach(entity, row, despawning=False)
         except BaseException:
             self.repack()
             raise
 
-    def set_parent(self, row: int, above: int) -> None:
+    def set_parent(self, row: int, parent_row: int) -> None:
         try:
-            self.rows.set_parent(row, above)
+            self.rows.set_parent(row, parent_row)
         except BaseException:
             self.repack()
             raise
@@ -130,7 +136,9 @@ class Store:
 
     def erase(self, row: int) -> None:
         """Remove an entity that has no children."""
-        rows, self.unrecorded, self._unrecycled = self.rows, True, True
+        rows = self.rows
+        self.unrecorded = True
+        self._needs_recycling = True
         entity = rows.id_at[row]
         try:
             rows.id_at[row] = 0
@@ -141,7 +149,7 @@ class Store:
                 rows.set_parent(row, 0)
             if entity in self.names:
                 self.rename(entity, None)
-            rows.directory.strike(entity)
+            rows.directory.remove(entity)
             rows.released.singles.append(row)
             rows.count -= 1
         except BaseException:
@@ -153,28 +161,34 @@ class Store:
     @contextmanager
     def changing(self) -> Iterator[None]:
         """For a change of several steps. If it is cut short, the indices are built again."""
-        self.unrecorded = self._unrecycled = True
+        self.unrecorded = True
+        self._needs_recycling = True
         try:
             yield
         except BaseException:
             self.repack()
             raise
 
-    def create_many(self, count: int, prepared: dict[ComponentTable, Any], parents: Array | None) -> Array:
-        rows, first = self.rows, self.rows.directory.last_id + 1
+    def create_many(
+        self, count: int, prepared: dict[ComponentTable, Prepared], parents: Array | None
+    ) -> Array:
+        """Make `count` entities, and return their ids. `parents` holds ids too."""
+        rows = self.rows
+        first = rows.directory.last_id + 1
         entities = np.arange(first, first + count)
         with self.changing():
-            new = self.take_rows(count)
-            for table, each in prepared.items():
-                table.attach_many(entities, new, each, spawning=True)
+            new_rows = self.take_rows(count)
+            for table, components in prepared.items():
+                table.attach_many(entities, new_rows, components, spawning=True)
             if parents is not None:
-                rows.relink(new, rows.directory.rows_of(parents))
-            rows.directory.enter_many(new)
-            rows.ids[new] = entities
+                rows.relink(new_rows, rows.directory.rows_of(parents))
+            rows.directory.append_many(new_rows)
+            rows.ids[new_rows] = entities
             rows.count += count
         return entities
 
     def take_rows(self, count: int) -> Array:
+        """Reserve rows for new entities."""
         places = self.rows.places
         if places.end + count - places.spare > len(self.rows.ids):
             self._make_room(count)
@@ -183,49 +197,69 @@ class Store:
     def erase_many(self, doomed: Array) -> None:
         """Remove the entities of these distinct rows, which include all their children."""
         rows = self.rows
-        entities, parents = rows.ids.take(doomed), rows.tree.parent.take(doomed)
+        entities = rows.ids.take(doomed)
+        parents = rows.tree.parent.take(doomed)
         with self.changing():
             rows.ids[doomed] = 0
-            for table in self.tables.values():
-                if table.count and (having := table.slot_of.take(doomed) != 0).any():
-                    own = (entities, doomed) if having.all() else (entities[having], doomed[having])
-                    table.detach_many(*own, despawning=True)
+            self._detach_all(entities, doomed)
             if parents.any():
-                tops = doomed[rows.ids.take(parents) != 0]
-                rows.relink(tops, np.zeros_like(tops))
-                rows.tree.parent[doomed] = rows.tree.first_child[doomed] = 0
+                under_survivors = doomed[rows.ids.take(parents) != 0]
+                rows.relink(under_survivors, np.zeros_like(under_survivors))
+                rows.tree.parent[doomed] = 0
+                rows.tree.first_child[doomed] = 0
             if self.names:
-                few = len(entities) <= len(self.names)
-                for entity in (
-                    entities.tolist() if few else np.intersect1d(list(self.names), entities).tolist()
-                ):
-                    self.rename(entity, None)
-            rows.directory.strike_many(entities)
+                self._forget_names(entities)
+            rows.directory.remove_many(entities)
             rows.released.batches.append(doomed)
             rows.count -= len(doomed)
+
+    def _detach_all(self, entities: Array, rows: Array) -> None:
+        for table in self.tables.values():
+            if not table.count:
+                continue
+            has_one = table.slot_of.take(rows) != 0
+            if not has_one.any():
+                continue
+            if has_one.all():
+                table.detach_many(entities, rows, despawning=True)
+            else:
+                table.detach_many(entities[has_one], rows[has_one], despawning=True)
+
+    def _forget_names(self, entities: Array) -> None:
+        if len(entities) > len(self.names):
+            entities = np.intersect1d(list(self.names), entities)
+        for entity in entities.tolist():
+            self.rename(entity, None)
 
     def become(self, entities: Array, parents: Array, last_id: int, names: dict[int, str]) -> None:
         """Have just these entities, under these parents. Those that stay keep their rows and components."""
         rows = self.rows
         living = rows.directory.living()
-        if len(living) == len(entities) and (rows.ids.take(living) == entities).all():
-            own = living
-        else:
-            own = rows.directory.rows_of(entities)
-            stays = np.zeros(rows.places.end, np.bool_)
-            stays[own] = stays[0] = True
-            orphans = own[~stays[rows.tree.parent[own]]]
-            rows.relink(orphans, np.zeros_like(orphans))
-            self.erase_many(living[~stays[living]])
-            missing = own == 0
-            own[missing] = self.take_rows(int(missing.sum()))
-            rows.ids[own], rows.count = entities, len(entities)
-        if own is not living or last_id != rows.directory.last_id:
-            rows.directory = Directory(entities, own, last_id)
-        moved = np.flatnonzero(rows.ids.take(rows.tree.parent.take(own)) != parents)
+        is_same = len(living) == len(entities) and (rows.ids.take(living) == entities).all()
+        entity_rows = living if is_same else self._replace_entities(living, entities)
+        if not is_same or last_id != rows.directory.last_id:
+            rows.directory = Directory(entities, entity_rows, last_id)
+        moved = np.flatnonzero(rows.ids.take(rows.tree.parent.take(entity_rows)) != parents)
         if len(moved):
-            rows.relink(own[moved], rows.directory.rows_of(parents[moved]))
-        self.names, self.named = dict(names), {name: entity for entity, name in names.items()}
+            rows.relink(entity_rows[moved], rows.directory.rows_of(parents[moved]))
+        self.names = dict(names)
+        self.named = {name: entity for entity, name in names.items()}
+
+    def _replace_entities(self, living: Array, entities: Array) -> Array:
+        """Erase the `living` rows that aren't of these entities, and add the missing. Returns their rows."""
+        rows = self.rows
+        entity_rows = rows.directory.rows_of(entities)
+        stays = np.zeros(rows.places.end, np.bool_)
+        stays[entity_rows] = True
+        stays[0] = True
+        orphans = entity_rows[~stays[rows.tree.parent[entity_rows]]]
+        rows.relink(orphans, np.zeros_like(orphans))
+        self.erase_many(living[~stays[living]])
+        missing = entity_rows == 0
+        entity_rows[missing] = self.take_rows(int(missing.sum()))
+        rows.ids[entity_rows] = entities
+        rows.count = len(entities)
+        return entity_rows
 
     # Upkeep
 
@@ -240,60 +274,66 @@ class Store:
         """Tell the journal what the tables have gained and lost."""
         journal = self.journal
         for cls, table in self.tables.items():
-            piles: tuple[tuple[Happening, IdBuffer], ...]
-            piles = ("gained", table.gained), ("lost", table.lost), ("replaced", table.replaced)
-            for happening, pile in piles:
-                if pile.singles or pile.batches:
+            buffers: tuple[tuple[Happening, IdBuffer], ...]
+            buffers = ("gained", table.gained), ("lost", table.lost), ("replaced", table.replaced)
+            for happening, buffer in buffers:
+                if buffer.singles or buffer.batches:
                     table.version += 1
-                    journal.write((happening, cls), pile.take())
+                    journal.write((happening, cls), buffer.take())
         journal.now += 1
-        self.version, self.unrecorded = self.version + 1, False
+        self.version += 1
+        self.unrecorded = False
 
     def forget_changes(self) -> None:
-        """After a change that is no news to systems, such as a restore."""
+        """Drop the unrecorded changes, after one that systems must not be told of, such as a restore."""
         for table in self.tables.values():
-            table.gained, table.lost, table.replaced = IdBuffer(), IdBuffer(), IdBuffer()
+            table.gained = IdBuffer()
+            table.lost = IdBuffer()
+            table.replaced = IdBuffer()
         self.epoch += 1
 
-    def repay(self) -> None:
+    def release_outgrown(self) -> None:
         """Carry over the edits made through views of arrays that have since been outgrown."""
         for table in self.column_tables:
             while table.outgrown:
-                table.take_back(table.outgrown.pop(0))
+                table.release(table.outgrown.pop(0))
         self.has_outgrown = False
 
-    def tidy(self) -> None:
+    def maintain(self) -> None:
         """Between ticks: close the holes once they are half of the rows, and reuse or give back the room."""
         rows = self.rows
         if rows.places.end > 2 * rows.count + SMALL:
-            return self.repack()
+            self.repack()
+            return
         if rows.directory.size > 4 * rows.count + SMALL:
             living = rows.directory.living()
             rows.directory = Directory(rows.ids.take(living), living, rows.directory.last_id)
         for table in self.column_tables:
             if table.end > SMALL:
-                self._find_room_for(table)
-            if table.pools and table.count and not self._unrecycled:
+                self._maintain_table(table)
+            if table.pools and table.count and not self._needs_recycling:
                 table.prune_pools(always=False)
-        if self._unrecycled:
+        if self._needs_recycling:
             self._recycle()
 
     def repack(self) -> None:
-        """Renumber the rows in id order with no holes, and build every index again from the facts."""
+        """Renumber the rows in id order with no holes, and build every index again."""
         with uninterrupted():
             old = self.rows
             living = np.flatnonzero(old.ids[: old.places.end])
             living = living[old.ids[living].argsort(kind="stable")]
             entities = old.ids[living]
-            self.rows = Rows(entities, old.ids[old.tree.parent[living]], old.directory.last_id)
+            self.rows = EntityRows(entities, old.ids[old.tree.parent[living]], old.directory.last_id)
             for table in self.tables.values():
                 having = np.flatnonzero(table.slot_of[living]).astype(np.int32)
                 table.repack(entities[having], living[having], having + 1, self.rows)
-            self.names = {e: name for e, name in self.names.items() if self.rows.directory.row_of(e)}
+            row_of = self.rows.directory.row_of
+            self.names = {entity: name for entity, name in self.names.items() if row_of(entity)}
             self.named = {name: entity for entity, name in self.names.items()}
-            self.epoch, self._unrecycled = self.epoch + 1, False
+            self.epoch += 1
+            self._needs_recycling = False
 
-    def _find_room_for(self, table: ColumnTable) -> None:
+    def _maintain_table(self, table: ColumnTable) -> None:
         if table.is_badly_packed(self.rows.places.end):
             with uninterrupted():
                 entities, rows = self.members(table)
@@ -304,15 +344,16 @@ class Store:
                 table.grow_a_column()
 
     def _recycle(self) -> None:
+        """Free the rows and slots that were vacated. Nothing may hold a view of them."""
         with self.changing():
             for table in self.column_tables:
                 table.recycle()
             self.rows.places.give_back(self.rows.released.take())
-        self._unrecycled = False
+        self._needs_recycling = False
 
     def _make_room(self, count: int) -> None:
         rows = self.rows
-        if self._unrecycled and not self.borrowers:
+        if self._needs_recycling and not self.view_holders:
             self._recycle()
         if rows.places.end + count - rows.places.spare > len(rows.ids):
             with uninterrupted():
@@ -322,5 +363,5 @@ class Store:
 
     def note_growth(self) -> bool:
         """A table asks, as it grows, whether running code may hold views of its arrays."""
-        self.has_outgrown |= self.borrowers > 0
-        return self.borrowers > 0
+        self.has_outgrown |= self.view_holders > 0
+        return self.view_holders > 0

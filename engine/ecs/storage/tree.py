@@ -9,8 +9,11 @@ from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Flags, Ints
 
 
-class Tree(NamedTuple):
-    """Rows by row, with 0 for none. `parent` is the fact, and the other three are an index of it."""
+class TreeLinks(NamedTuple):
+    """Each array is indexed by row, and holds rows, with 0 for none.
+
+    `parent` is the source of truth. The other three are an index of it.
+    """
 
     parent: Ints
     first_child: Ints
@@ -18,18 +21,21 @@ class Tree(NamedTuple):
     previous_sibling: Ints
 
 
-def link(tree: Tree, row: int, above: int) -> None:
-    """Put a row that has no parent under `above`."""
-    sibling = tree.first_child[above]
-    tree.parent[row], tree.next_sibling[row], tree.previous_sibling[row] = above, sibling, 0
-    tree.first_child[above] = row
+def link(tree: TreeLinks, row: int, parent: int) -> None:
+    """Put a row that has no parent under `parent`."""
+    sibling = tree.first_child[parent]
+    tree.parent[row] = parent
+    tree.next_sibling[row] = sibling
+    tree.previous_sibling[row] = 0
+    tree.first_child[parent] = row
     if sibling:
         tree.previous_sibling[sibling] = row
 
 
-def unlink(tree: Tree, row: int) -> None:
-    """Take a row that has a parent from under it."""
-    before, after = tree.previous_sibling[row], tree.next_sibling[row]
+def unlink(tree: TreeLinks, row: int) -> None:
+    """Detach a row from its parent. It must have one."""
+    before = tree.previous_sibling[row]
+    after = tree.next_sibling[row]
     if before:
         tree.next_sibling[before] = after
     else:
@@ -39,17 +45,18 @@ def unlink(tree: Tree, row: int) -> None:
     tree.parent[row] = 0
 
 
-def next_below(tree: Tree, row: int, root: int) -> int:
+def next_below(tree: TreeLinks, row: int, root: int) -> int:
     """The row after `row` in a walk of `root` and its descendants, parents first; 0 at the end."""
-    if tree.first_child[row]:
-        return tree.first_child[row]  # type: ignore[no-any-return]
+    child: int = tree.first_child[row]
+    if child:
+        return child
     while row != root and not tree.next_sibling[row]:
         row = tree.parent[row]
     return 0 if row == root else tree.next_sibling[row]
 
 
 @kernel
-def relink_many(tree: Tree, rows: Ints, parents: Ints) -> None:
+def relink_many(tree: TreeLinks, rows: Ints, parents: Ints) -> None:
     """Put each row under its new parent, or under none."""
     for i in range(len(rows)):
         if tree.parent[rows[i]]:
@@ -59,20 +66,22 @@ def relink_many(tree: Tree, rows: Ints, parents: Ints) -> None:
 
 
 @kernel
-def list_families(tree: Tree, roots: Ints, listed: Flags, out: Ints) -> int:
+def list_families(tree: TreeLinks, roots: Ints, listed: Flags, out: Ints) -> int:
     """Write the roots and their descendants to `out`, each once, and count them. `listed` starts false."""
     count = 0
     for root in roots:
         if not listed[root]:
-            listed[root], out[count] = True, root
+            listed[root] = True
+            out[count] = root
             count += 1
-    at = 0
-    while at < count:
-        child = tree.first_child[out[at]]
+    visited = 0
+    while visited < count:
+        child = tree.first_child[out[visited]]
         while child:
             if not listed[child]:
-                listed[child], out[count] = True, child
+                listed[child] = True
+                out[count] = child
                 count += 1
             child = tree.next_sibling[child]
-        at += 1
+        visited += 1
     return count

@@ -1,29 +1,29 @@
-"""Giving each system its place in the journal back, whichever plugins were awake when that was stored.
+"""Matching the journal's cursors in a stored state to the systems that the schedule has now.
 
-A state holds each tick system's Reader by name, and systems of one name are numbered in the schedule's order.
-So a game's `animate` is "animate" while the animation plugin sleeps, and may be "animate 2" once it wakes.
+A plugin's system is stored with its plugin's name, as in "animation/animate". Saves from before plugins
+could sleep have just "animate", and number a game's own system of that name along with it.
 """
-
-from collections import Counter
 
 from engine.ecs.journal import Reader
 from engine.ecs.plugin_loader import PluginLoader
-from engine.ecs.schedule import Schedule
+from engine.ecs.schedule import PLUGIN_SEPARATOR, Schedule, unqualified_name, with_numbers
+from engine.persistence.migrations import renames
 from engine.persistence.world_state import WorldState
 
 
 def readers_by_present_names(
     state: WorldState, schedule: Schedule, plugins: PluginLoader
 ) -> dict[str, Reader]:
-    """The state's readers, under the names that `Schedule.by_name` gives their systems now."""
+    """The state's readers, under the names that `Schedule.by_name` gives their systems."""
     readers = state.pending.readers
-    if all(slot.is_awake != (slot.name in state.sleeping_plugins) for slot in plugins.slots):
-        return readers
-    present_names = _present_names(state, schedule, plugins)
+    is_old = not state.sleeping_plugins and not any(PLUGIN_SEPARATOR in name for name in readers)
+    if not is_old:
+        return _after_renames(readers, schedule)
+    present_names = _present_names(schedule)
     if any(name not in present_names and _without_number(name) in present_names for name in readers):
         # A system had more namesakes than it has now. Only their plugins can tell which of them it was.
-        wake_as_stored(state, plugins)
-        present_names = _present_names(state, schedule, plugins)
+        plugins.wake_all()
+        present_names = _present_names(schedule)
     return {present_names[name]: reader for name, reader in readers.items() if name in present_names}
 
 
@@ -34,20 +34,21 @@ def wake_as_stored(state: WorldState, plugins: PluginLoader) -> None:
             plugins.wake(slot)
 
 
-def _present_names(state: WorldState, schedule: Schedule, plugins: PluginLoader) -> dict[str, str]:
-    """The name of each system now, by the name that it would have if only the state's plugins were awake."""
-    sleeping_ranks = {slot.rank for slot in plugins.slots if slot.name in state.sleeping_plugins}
-    counts = Counter[str]()
-    present_names = {}
-    for present_name, entry in schedule.by_name().items():
-        plugin_rank, _ = entry.number
-        if plugin_rank in sleeping_ranks:
-            continue
-        name = _without_number(present_name)
-        counts[name] += 1
-        stored_name = name if counts[name] == 1 else f"{name} {counts[name]}"
-        present_names[stored_name] = present_name
-    return present_names
+def _after_renames(readers: dict[str, Reader], schedule: Schedule) -> dict[str, Reader]:
+    """Follow the engine's renames of plugins' systems, which are listed without the plugin's name."""
+    systems = schedule.by_name()
+    renamed = {}
+    for name, reader in readers.items():
+        plugin, separator, system = name.rpartition(PLUGIN_SEPARATOR)
+        if plugin and name not in systems:
+            name = plugin + separator + renames.current_name(system, renames.SYSTEMS)
+        renamed[name] = reader
+    return renamed
+
+
+def _present_names(schedule: Schedule) -> dict[str, str]:
+    """The name of each system now, by the name that an old save has for it."""
+    return with_numbers((unqualified_name(entry), name) for name, entry in schedule.by_name().items())
 
 
 def _without_number(name: str) -> str:
