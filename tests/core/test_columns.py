@@ -1,8 +1,13 @@
+"""Column components, `World.columns` and `World.spawn_many`."""
+
+import weakref
+
 import numpy as np
 import pytest
 
 from engine import Color, ColumnComponent, EngineError, Entity, Mesh, Transform, Vec3
-from support import close
+from engine.ecs.base_world import column_table
+from support import cases, close
 
 
 class Velocity(ColumnComponent):
@@ -17,24 +22,41 @@ class Unit(ColumnComponent):
     enemy: Entity | None = None
 
 
-def test_every_kind_of_field(world):
-    a = world.spawn(Unit(5))
-    b = world.spawn(Unit(7, False, "blue", "#ff0000", a))
-    first, second = world.get(a, Unit), world.get(b, Unit)
-    assert (first.health, first.alive, first.team, first.enemy) == (5, True, "red", None)
-    assert (second.health, second.alive, second.team, second.enemy) == (7, False, "blue", a)
-    close(second.tint, (1, 0, 0, 1))
+def test_fields_of_every_kind_start_from_their_defaults(world):
+    unit = world.get(world.spawn(Unit(5)), Unit)
+    assert (unit.health, unit.alive, unit.team, unit.enemy) == (5, True, "red", None)
+
+
+def test_fields_of_every_kind_hold_what_they_were_given(world):
+    enemy = world.spawn(Unit(5))
+    unit = world.get(world.spawn(Unit(7, False, "blue", "#ff0000", enemy)), Unit)
+    assert (unit.health, unit.alive, unit.team, unit.enemy) == (7, False, "blue", enemy)
+    close(unit.tint, (1, 0, 0, 1))
+
+
+def test_handles_see_what_a_block_assigned(world):
+    first = world.get(world.spawn(Unit(5)), Unit)
+    second = world.get(world.spawn(Unit(7, team="blue")), Unit)
     with world.columns(Unit) as (units,):
         units.health -= 1
         units.team = ["green", "red"]
     assert (first.health, first.team, second.team) == (4, "green", "red")
-    for bad in (lambda: Unit(), lambda: Unit(1.5), lambda: setattr(first, "team", 3)):
-        with pytest.raises(EngineError, match="Unit"):
-            bad()
+
+
+@cases("arguments", missing=(), wrong_type=(1.5,))
+def test_bad_arguments_are_refused(arguments):
+    with pytest.raises(EngineError, match="Unit"):
+        Unit(*arguments)
+
+
+def test_a_handle_refuses_a_value_of_the_wrong_type(world):
+    unit = world.get(world.spawn(Unit(5)), Unit)
+    with pytest.raises(EngineError, match="Unit"):
+        unit.team = 3
 
 
 @pytest.mark.parametrize("scattered", [False, True])
-def test_rows_are_aligned_in_id_order_and_any_edit_sticks(app, world, scattered):
+def test_any_edit_in_a_block_reaches_the_right_entity(app, world, scattered):
     if scattered:
         for entity in world.spawn_many(8, Transform())[::2]:
             world.despawn(entity)
@@ -51,7 +73,8 @@ def test_rows_are_aligned_in_id_order_and_any_edit_sticks(app, world, scattered)
         assert transforms.position[3, 2] == 99
         assert world.world_matrix(ids[5])[3, 1] == 7
     points = points / 2
-    points[:, 1], points[3, 2] = 7, 99
+    points[:, 1] = 7
+    points[3, 2] = 99
     close([world.get(e, Transform).position for e in ids], points)
     close([world.get(e, Transform).scale for e in ids], 2)
     close(world.get(ids[9], Velocity).linear, (1, 2, 3))
@@ -94,6 +117,9 @@ def test_spawn_many_takes_one_value_or_one_each(world):
     close([world.get(e, Mesh).color[:3] for e in ids], np.eye(3))
     assert [world.parent_of(e) for e in ids] == parents
     assert world.get(ids[0], Tag).items is not world.get(ids[1], Tag).items
+
+
+def test_spawn_many_may_make_none(world):
     assert world.spawn_many(0, Transform.many(position=np.zeros((0, 3)))) == []
 
 
@@ -105,11 +131,53 @@ def test_a_refused_spawn_many_changes_nothing(world):
     assert world.spawn() == 1
 
 
-def test_columns_of_nothing_and_misuse(world):
+def test_a_block_may_have_no_entities(world):
     with world.columns(Transform, Velocity) as (transforms, velocities):
         transforms.position += velocities.linear
         assert transforms.position.shape == (0, 3)
+
+
+def test_the_columns_of_a_block_that_has_ended_are_refused(world):
+    with world.columns(Transform) as (transforms,):
+        transforms.position += 1
     with pytest.raises(EngineError, match="block has ended"):
         transforms.position += 1
+
+
+def test_a_plain_class_has_no_columns(world):
     with pytest.raises(EngineError, match="not a ColumnComponent"), world.columns(dict):
         pass
+
+
+def scattered_velocities(world, count=4):
+    """Entities whose slots have a gap, so that a block must gather them."""
+    entities = world.spawn_many(count, Velocity())
+    world.despawn(entities.pop(1))
+    return entities
+
+
+def keeps_an_original(world):
+    """Whether a block pays for a second copy, in case a view writes to the column meanwhile."""
+    with world.columns(Velocity) as (velocities,):
+        velocities.linear += 1
+        (copy,) = column_table(world, Velocity).loans
+        return copy.original is not None
+
+
+@cases("count", first_array=4, enlarged_array=5000)
+@pytest.mark.parametrize("holds_a_view", [False, True])
+def test_a_block_keeps_an_original_only_while_a_view_is_held(world, count, holds_a_view):
+    entities = scattered_velocities(world, count)
+    views = [world.get(entities[0], Velocity).linear]
+    if not holds_a_view:
+        views.clear()
+    assert keeps_an_original(world) == holds_a_view
+
+
+def test_a_block_reuses_the_memory_of_the_last_one(world):
+    scattered_velocities(world)
+    buffers = []
+    for _ in range(2):
+        with world.columns(Velocity) as (velocities,):
+            buffers.append(weakref.ref(velocities.linear.base))
+    assert buffers[0]() is buffers[1]() is not None

@@ -32,38 +32,72 @@ class Dead:
     causes: list
 
 
-def test_filters_take_any_class_and_count_agrees(world):
-    a, b, c = (
-        world.spawn(Transform(), Guard()),
-        world.spawn(Transform(), Guard(), Dead([])),
-        world.spawn(Transform()),
-    )
-    assert [e for e, _ in world.query(Transform, having=[Guard], without=[Dead])] == [a]
-    with world.columns(Transform, without=[Guard]) as (transforms,):
-        assert transforms.entities.tolist() == [c]
-    assert [e for e, _ in world.query(Guard, having=Dead)] == [b]
-    assert (
-        world.count(),
-        world.count(Guard),
-        world.count(Guard, without=[Dead]),
-        world.count(without=[Dead]),
-    ) == (3, 2, 1, 2)
+@pytest.fixture
+def barracks(world):
+    """A living guard, a dead one and a crate."""
+    world.spawn(Transform(), Guard(), name="living")
+    world.spawn(Transform(), Guard(), Dead([]), name="dead")
+    world.spawn(Transform(), name="crate")
+    return world
+
+
+def test_a_query_filters_by_any_class(barracks):
+    matches = barracks.query(Transform, having=[Guard], without=[Dead])
+    assert [entity for entity, _ in matches] == [barracks.find("living")]
+
+
+def test_a_block_filters_as_a_query_does(barracks):
+    with barracks.columns(Transform, without=[Guard]) as (transforms,):
+        assert transforms.entities.tolist() == [barracks.find("crate")]
+
+
+def test_a_filter_may_be_one_class(barracks):
+    assert [entity for entity, _ in barracks.query(Guard, having=Dead)] == [barracks.find("dead")]
+
+
+def test_count_filters_as_a_query_does(barracks):
+    assert barracks.count() == 3
+    assert barracks.count(Guard) == 2
+    assert barracks.count(Guard, without=[Dead]) == 1
+    assert barracks.count(without=[Dead]) == 2
+
+
+def test_a_filter_refuses_a_component_for_its_class(world):
     with pytest.raises(EngineError, match="component's class"):
         world.query(Transform, without=[Dead([])])
 
 
-def test_add_many_gives_each_its_own_value_and_what_that_requires(world):
-    bare, placed = world.spawn(), world.spawn(Transform((1, 2, 3)))
+@pytest.fixture
+def equipped(world):
+    """An entity that had a Transform and one that had nothing, after one `add_many`."""
+    bare = world.spawn()
+    placed = world.spawn(Transform((1, 2, 3)))
     world.add_many([placed, bare], Dead([]), Mesh("cone"), Velocity.many(linear=[(1, 0, 0), (2, 0, 0)]))
-    close([world.get(e, Velocity).linear[0] for e in (placed, bare)], (1, 2))
-    close([place(world, placed), place(world, bare)], [(1, 2, 3), (0, 0, 0)])
+    return [placed, bare]
+
+
+def test_add_many_gives_each_its_own_value(world, equipped):
+    close([world.get(entity, Velocity).linear[0] for entity in equipped], (1, 2))
+
+
+def test_add_many_adds_a_required_component_only_where_it_is_missing(world, equipped):
+    close([place(world, entity) for entity in equipped], [(1, 2, 3), (0, 0, 0)])
+
+
+def test_add_many_copies_a_plain_component(world, equipped):
+    placed, bare = equipped
     assert world.get(bare, Dead).causes is not world.get(placed, Dead).causes
+
+
+def test_remove_many_passes_over_what_is_not_there(world, equipped):
+    placed, bare = equipped
     world.remove_many([bare, placed, 99], Transform, Mesh, Guard)
-    assert [type(c) for c in world.components(bare)] == [Dead, Velocity]
+    assert [type(component) for component in world.components(bare)] == [Dead, Velocity]
 
 
 def test_a_refused_bulk_call_changes_nothing(app, world):
-    ids, gone = world.spawn_many(3, Mesh()), world.spawn()
+    ids = world.spawn_many(3, Mesh())
+    gone = world.spawn()
     world.despawn(gone)
     before = app.checksum()
     for call, words in [
@@ -103,10 +137,10 @@ def test_an_enum_column_is_read_compared_and_edited_in_place(app, world, scatter
         assert world.get(ids[0], Guard).mood is Mood.ASLEEP
         world.get(ids[0], Guard).mood = Mood.CALM
         assert guards.mood[0] is Mood.CALM
-    wanted = [
-        Mood.CALM,
-        *([Mood.ASLEEP, Mood.ANGRY, Mood.ASLEEP] if scattered else [Mood.ANGRY, Mood.ASLEEP, Mood.ANGRY]),
-    ]
+    if scattered:
+        wanted = [Mood.CALM, Mood.ASLEEP, Mood.ANGRY, Mood.ASLEEP]
+    else:
+        wanted = [Mood.CALM, Mood.ANGRY, Mood.ASLEEP, Mood.ANGRY]
     app.save_game("a.save")
     with world.columns(Guard) as (guards,):
         guards.mood = Mood.ASLEEP
@@ -131,7 +165,8 @@ def test_an_optional_entity_is_the_same_however_it_is_spelt(app, world, annotati
     app.load_scene("s.toml", replace=True)
     assert world.get(world.find("orc"), plain).idol == world.find("hero") != hero
     with world.columns(column) as (chasers,):
-        assert chasers.prey.tolist() == [world.find("hero")] and chasers.prey.dtype == np.int64
+        assert chasers.prey.tolist() == [world.find("hero")]
+        assert chasers.prey.dtype == np.int64
 
 
 @pytest.mark.parametrize("scattered", [False, True])
@@ -143,8 +178,8 @@ def test_a_view_taken_before_a_block_and_the_block_both_keep_their_edits(world, 
         velocities.linear[:, 1] = 2
         velocities.boost *= -0.0
         view[0] = 5
-    close([world.get(e, Velocity).linear for e in ids], [(5, 2, 0), (0, 2, 0), (0, 2, 0)])
-    assert all(np.signbit(world.get(e, Velocity).boost) for e in ids)
+    close([world.get(entity, Velocity).linear for entity in ids], [(5, 2, 0), (0, 2, 0), (0, 2, 0)])
+    assert all(np.signbit(world.get(entity, Velocity).boost) for entity in ids)
 
 
 def test_an_array_kept_from_a_block_is_not_written_by_the_next(world):
@@ -157,11 +192,15 @@ def test_an_array_kept_from_a_block_is_not_written_by_the_next(world):
     assert kept.tolist() == [1, 3, 4]
 
 
-def test_negative_zero_is_kept_through_every_door(world):
-    (each,), (shared,) = (world.spawn_many(1, Velocity.many(boost=value)) for value in ([-0.0], -0.0))
-    spawned, assigned = world.spawn(Velocity(boost=-0.0)), world.spawn(Velocity())
-    world.get(assigned, Velocity).boost = -0.0
-    assert all(np.signbit(world.get(e, Velocity).boost) for e in (each, shared, spawned, assigned))
+def test_negative_zero_is_kept_however_it_is_set(world):
+    entities = [
+        *world.spawn_many(1, Velocity.many(boost=[-0.0])),
+        *world.spawn_many(1, Velocity.many(boost=-0.0)),
+        world.spawn(Velocity(boost=-0.0)),
+        world.spawn(Velocity()),
+    ]
+    world.get(entities[-1], Velocity).boost = -0.0
+    assert all(np.signbit(world.get(entity, Velocity).boost) for entity in entities)
 
 
 def test_survivors_keep_their_handles_parents_and_motion_as_the_world_shrinks_and_grows(app, world):
@@ -176,7 +215,8 @@ def test_survivors_keep_their_handles_parents_and_motion_as_the_world_shrinks_an
     for _ in range(20):
         newcomers = world.spawn_many(1000, Transform(), Velocity(), Orbit(0))
         app.step()
-    orbit.speed, pose.position[1] = 0, 7
+    orbit.speed = 0
+    pose.position[1] = 7
     app.step()
     close(place(world, moon), np.array([1, 0, 0]) @ turn_y(40 / 60) + (5, 7, 0))
     close(place(world, comet), np.array([0, 0, 2]) @ turn_y(41 / 60) + (5, 7, 0))
@@ -207,8 +247,12 @@ def test_counting_among_all_entities_keeps_up(world):
 
 def test_add_many_may_be_given_a_view_of_what_it_replaces(world):
     world.spawn_many(3, Transform((1, 2, 3)), Velocity((4, 5, 6)))
-    with world.columns(Transform, Velocity) as (t, v):
-        world.add_many(t.entities, Transform.many(position=v.linear), Velocity.many(linear=t.position))
+    with world.columns(Transform, Velocity) as (transforms, velocities):
+        world.add_many(
+            transforms.entities,
+            Transform.many(position=velocities.linear),
+            Velocity.many(linear=transforms.position),
+        )
     close([place(world, 2), world.get(2, Velocity).linear], [(4, 5, 6), (1, 2, 3)])
 
 
@@ -216,24 +260,28 @@ def test_add_many_may_be_given_a_view_of_what_it_replaces(world):
 @pytest.mark.parametrize("bulk", [False, True])
 def test_a_component_taken_and_given_back_in_a_block_is_still_in_it(app, world, count, bulk):
     world.spawn_many(count, Velocity())
-    with world.columns(Velocity) as (v,):
-        v.linear += 5
-        world.remove_many([1], Velocity) if bulk else world.remove(1, Velocity)
-        world.add_many([1], Velocity((7, 7, 7))) if bulk else world.add(1, Velocity((7, 7, 7)))
-        v.linear += 1
+    with world.columns(Velocity) as (velocities,):
+        velocities.linear += 5
+        if bulk:
+            world.remove_many([1], Velocity)
+            world.add_many([1], Velocity((7, 7, 7)))
+        else:
+            world.remove(1, Velocity)
+            world.add(1, Velocity((7, 7, 7)))
+        velocities.linear += 1
     app.step()
     new = world.spawn(Velocity())
-    assert [world.get(e, Velocity).linear[0] for e in (1, 2, new)] == [8, 6, 0]
+    assert [world.get(entity, Velocity).linear[0] for entity in (1, 2, new)] == [8, 6, 0]
 
 
 def test_a_bad_member_is_reported_when_the_block_ends_and_spoils_no_other_edit(world):
     ids = world.spawn_many(3000, Guard(), Velocity())
     world.despawn(2)
-    with pytest.raises(EngineError, match="Mood"), world.columns(Guard, Velocity) as (guards, v):
+    with pytest.raises(EngineError, match="Mood"), world.columns(Guard, Velocity) as (guards, velocities):
         world.despawn_many(ids[10:])
         guards.mood[1] = "furious"
         world.add(1, Guard())
-        v.linear += 1
+        velocities.linear += 1
     assert (world.get(3, Guard).mood, world.get(3, Velocity).linear[0]) == (Guard().mood, 1)
 
 

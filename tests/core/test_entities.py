@@ -1,10 +1,12 @@
+"""Spawning and despawning, handles, resources and events."""
+
 from dataclasses import dataclass
 from typing import Any
 
 import pytest
 
 from engine import App, ColumnComponent, EngineError, Mesh, Orbit, Transform, World
-from support import close, place
+from support import cases, close, place
 
 
 @dataclass
@@ -12,36 +14,47 @@ class Count:
     value: int = 0
 
 
-def test_ids_are_never_reused_and_queries_are_in_id_order(app, world):
+@pytest.fixture
+def generations(app, world):
+    """The survivors of some entities, and the later ones that took the rows of the rest."""
     first = [world.spawn(Count(), Transform()) for _ in range(50)]
     for entity in first[::2]:
         world.despawn(entity)
     app.step()
-    later = [world.spawn(Count(), Transform()) for _ in range(50)]
-    assert min(later) > max(first)
-    assert [entity for entity, _ in world.query(Transform, Count)] == first[1::2] + later
+    return first[1::2], [world.spawn(Count(), Transform()) for _ in range(50)]
 
 
-def test_errors_name_the_entity_the_component_and_the_remedy(world):
+def test_ids_are_never_reused(generations):
+    survivors, later = generations
+    assert min(later) > max(survivors)
+
+
+def test_a_query_is_in_id_order_after_rows_are_reused(world, generations):
+    survivors, later = generations
+    assert [entity for entity, _ in world.query(Transform, Count)] == survivors + later
+
+
+@cases(
+    ("mistake", "words"),
+    missing_component=(lambda world, sun: world.get(sun, Orbit), r"'sun'.*no Orbit"),
+    misspelt_name=(lambda world, sun: world.find("snu"), "did you mean 'sun'"),
+    name_for_entity=(lambda world, sun: world.get("sun", Mesh), "world.find"),
+    class_for_component=(lambda world, sun: world.spawn(Transform), r"write Transform\(\)"),
+    taken_name=(lambda world, sun: world.spawn(Mesh(), name="sun"), "already"),
+    two_of_a_type=(lambda world, sun: world.spawn(Count(), Count()), "one Count"),
+    needed_component=(lambda world, sun: world.remove(sun, Transform), "remove the Mesh first"),
+    misspelt_shape=(lambda world, sun: Mesh("cubbe"), "did you mean 'cube'"),
+    color_in_bytes=(lambda world, sun: Mesh(color=(255, 0, 0)), "Mesh.color.*0 to 1"),
+    misspelt_field=(lambda world, sun: Transform(postion=(0, 0, 0)), "did you mean 'position'"),
+)
+def test_an_error_says_how_to_mend_the_mistake(world, mistake, words):
     sun = world.spawn(Mesh(), name="sun")
-    for call, words in [
-        (lambda: world.get(sun, Orbit), r"'sun'.*no Orbit"),
-        (lambda: world.find("snu"), "did you mean 'sun'"),
-        (lambda: world.get("sun", Mesh), "world.find"),
-        (lambda: world.spawn(Transform), r"write Transform\(\)"),
-        (lambda: world.spawn(Mesh(), name="sun"), "already"),
-        (lambda: world.spawn(Count(), Count()), "one Count"),
-        (lambda: world.remove(sun, Transform), "remove the Mesh first"),
-        (lambda: Mesh("cubbe"), "did you mean 'cube'"),
-        (lambda: Mesh(color=(255, 0, 0)), "Mesh.color.*0 to 1"),
-        (lambda: Transform(postion=(0, 0, 0)), "did you mean 'position'"),
-    ]:
-        with pytest.raises(EngineError, match=words):
-            call()
+    with pytest.raises(EngineError, match=words):
+        mistake(world, sun)
     assert world.entities() == [sun]
 
 
-def test_the_second_of_three_despawns_itself_and_the_third_still_updates(app, world):
+def test_a_despawn_in_a_loop_skips_no_other_entity(app, world):
     a, b, c = (world.spawn(Count()) for _ in range(3))
 
     @app.system
@@ -56,8 +69,9 @@ def test_the_second_of_three_despawns_itself_and_the_third_still_updates(app, wo
     assert [(entity, counter.value) for entity, (counter,) in world.query(Count)] == [(a, 1), (c, 1)]
 
 
-def test_despawning_twice_in_a_tick_and_again_in_the_next_is_harmless(app, world):
-    bullet, other = world.spawn(Transform()), world.spawn(Transform())
+def test_despawning_again_is_harmless(app, world):
+    bullet = world.spawn(Transform())
+    other = world.spawn(Transform())
     for _ in range(2):
         app.add_system(lambda world, dt: (world.despawn(bullet), world.despawn(bullet)))
     app.step(3)
@@ -80,14 +94,22 @@ def test_a_despawned_handle_raises_after_its_row_is_reused(app, world):
             use()
 
 
-def test_a_component_given_twice_is_copied_and_a_removed_one_keeps_its_values(world):
+def test_a_component_given_twice_is_copied(world):
     orbit = Orbit(speed=2)
-    a, b = world.spawn(orbit), world.spawn(orbit)
+    first = world.spawn(orbit)
+    second = world.spawn(orbit)
     orbit.speed = 3
-    assert (world.get(a, Orbit).speed, world.get(b, Orbit).speed) == (3, 2)
-    world.add(b, world.remove(a, Orbit))
-    assert not world.has(a, Orbit)
-    assert world.get(b, Orbit).speed == 3
+    assert (world.get(first, Orbit).speed, world.get(second, Orbit).speed) == (3, 2)
+
+
+def test_a_removed_component_keeps_its_values(world):
+    orbit = Orbit(speed=2)
+    giver = world.spawn(orbit)
+    taker = world.spawn(orbit)
+    orbit.speed = 3
+    world.add(taker, world.remove(giver, Orbit))
+    assert not world.has(giver, Orbit)
+    assert world.get(taker, Orbit).speed == 3
 
 
 def test_replacing_a_transform_keeps_the_hierarchy(app, world):
@@ -107,19 +129,24 @@ def test_a_system_may_reuse_the_name_of_what_it_despawned(app, world):
 
 
 def test_worlds_are_independent():
-    one, two = World(), App().world
-    a, b = one.spawn(Count(1)), two.spawn(Count(2))
+    one = World()
+    two = App().world
+    a = one.spawn(Count(1))
+    b = two.spawn(Count(2))
     one.despawn(one.spawn(Count(9)))
     assert (one.get(a, Count).value, two.get(b, Count).value, len(one), len(two)) == (1, 2, 1, 1)
 
 
-def test_resources(world):
+def test_a_resource_is_made_on_first_use(world):
+    world.resource(Count).value += 1
+    assert world.resource(Count) == Count(1)
+
+
+def test_a_resource_that_needs_arguments_must_be_added(world):
     @dataclass
     class Needy:
         size: int
 
-    world.resource(Count).value += 1
-    assert world.resource(Count) == Count(1)
     with pytest.raises(EngineError, match="add_resource"):
         world.resource(Needy)
     assert world.add_resource(Needy(3)) is world.resource(Needy)
@@ -154,21 +181,30 @@ def test_a_refused_spawn_or_add_changes_nothing(app, world):
     assert (world.entities(), world.components(entity)) == ([entity], [])
 
 
-def test_mistakes_that_would_otherwise_pass_silently(app, world):
+def test_a_subclass_of_a_built_in_component_is_refused(world):
     class Fancy(Transform):
         pass
 
-    def generator(world, dt):
-        yield
+    with pytest.raises(EngineError):
+        world.spawn(Fancy())
 
-    for call in (
-        lambda: world.spawn(Fancy()),
-        lambda: app.add_system(generator),
-        lambda: app.add_system(lambda world: 0),
-        lambda: dataclass(Fancy),
-    ):
-        with pytest.raises(EngineError):
-            call()
+
+def test_a_column_component_refuses_to_be_a_dataclass():
+    class Fancy(Transform):
+        pass
+
+    with pytest.raises(EngineError):
+        dataclass(Fancy)
+
+
+def generator(world, dt):
+    yield
+
+
+@cases("system", generator=generator, no_dt=lambda world: 0)
+def test_a_function_that_cannot_be_a_system_is_refused(app, system):
+    with pytest.raises(EngineError):
+        app.add_system(system)
 
 
 def test_adding_a_component_to_its_own_entity_keeps_it_live(world):
@@ -179,7 +215,7 @@ def test_adding_a_component_to_its_own_entity_keeps_it_live(world):
 
 
 @pytest.mark.parametrize("frames", [20, 240])
-def test_events_come_once_to_frame_systems_and_when_a_system_leaves(app, world, frames):
+def test_each_event_comes_once_at_any_frame_rate_though_a_system_leaves(app, world, frames):
     seen = {"late": [], "frame": []}
 
     @app.system

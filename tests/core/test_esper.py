@@ -1,3 +1,5 @@
+"""esper's own functions, used on a World."""
+
 from dataclasses import dataclass
 from typing import NewType
 
@@ -38,7 +40,8 @@ def test_processors_given_to_esper_run_too(app, world):
 
 def test_deleting_through_esper_takes_descendants_and_may_be_repeated(app, world):
     parent = world.spawn()
-    child, kept = world.spawn(parent=parent), world.spawn()
+    child = world.spawn(parent=parent)
+    kept = world.spawn()
     for _ in range(2):
         esper.delete_entity(parent)
         assert not world.exists(parent)
@@ -70,4 +73,5 @@ def test_anything_hashable_may_be_an_alias(world):
     for alias in (NewType("Lives", int), list[int], "pos"):
         esper.add_component(entity, 5, alias)
         assert esper.get_component(alias) == [(entity, 5)]
-        assert esper.remove_component(entity, alias) == 5 and not esper.has_component(entity, alias)
+        assert esper.remove_component(entity, alias) == 5
+        assert not esper.has_component(entity, alias)

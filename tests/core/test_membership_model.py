@@ -34,7 +34,8 @@ FILTERS = [
     ((P, B), (), (A,)),
     ((B,), (P,), (A,)),
 ]
-classes, picks = st.sampled_from(CLASSES), st.integers(0, 10_000)
+classes = st.sampled_from(CLASSES)
+picks = st.integers(0, 10_000)
 sets = st.lists(classes, unique=True)
 strides = st.tuples(st.integers(0, 40), st.sampled_from([1, 2, 3, 50, 700]), st.sampled_from([1, 30, 10_000]))
 
@@ -51,7 +52,11 @@ class Model:
 class Membership(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.app, self.stamp, self.saved, self.held, self.seen = App(), 0, None, [], None
+        self.app = App()
+        self.stamp = 0
+        self.saved = None
+        self.held = []  # entities, each with a component that must stay its own
+        self.seen = None
         self.world = self.app.world
         self.model = Model({}, {}, 0, {cls: set() for cls in CLASSES}, {cls: set() for cls in CLASSES})
         self.queued = []
@@ -85,7 +90,8 @@ class Membership(RuleBasedStateMachine):
         assert entities == list(range(self.model.last + 1, self.model.last + 1 + len(entities)))
         self.model.last += len(entities)
         for entity in entities:
-            self.model.values[entity], self.model.parents[entity] = {}, parent
+            self.model.values[entity] = {}
+            self.model.parents[entity] = parent
 
     def die(self, entities):
         doomed = set(entities)
@@ -96,11 +102,11 @@ class Membership(RuleBasedStateMachine):
                     self.lose(entity, cls)
                 del self.model.values[entity]
 
-    @rule(types=sets, door=st.booleans(), under=st.none() | picks)
-    def spawn(self, types, door, under):
-        parent = self.one(under) if under is not None and self.model.values and not door else None
+    @rule(types=sets, through_esper=st.booleans(), under=st.none() | picks)
+    def spawn(self, types, through_esper, under):
+        parent = self.one(under) if under is not None and self.model.values and not through_esper else None
         made = [cls(int(self.fresh()[0])) for cls in types]
-        entity = esper.create_entity(*made) if door else self.world.spawn(*made, parent=parent)
+        entity = esper.create_entity(*made) if through_esper else self.world.spawn(*made, parent=parent)
         self.born([entity], parent)
         for component in made:
             self.gain(entity, type(component), component.value)
@@ -108,32 +114,34 @@ class Membership(RuleBasedStateMachine):
 
     @rule(types=sets, count=st.sampled_from([0, 3, 40, 1300]), under=st.none() | picks)
     def spawn_many(self, types, count, under):
-        parent, values = (
-            self.one(under) if under is not None and self.model.values else None,
-            self.fresh(count),
-        )
+        parent = self.one(under) if under is not None and self.model.values else None
+        values = self.fresh(count)
         made = [P(7) if cls is P else cls.many(value=values) for cls in types]
-        self.born(entities := self.world.spawn_many(count, *made, parent=parent), parent)
+        entities = self.world.spawn_many(count, *made, parent=parent)
+        self.born(entities, parent)
         for cls in types:
             for entity, value in zip(entities, values, strict=True):
                 self.gain(entity, cls, 7 if cls is P else value)
 
     @precondition(lambda self: self.model.values)
-    @rule(pick=picks, cls=classes, door=st.booleans(), adding=st.booleans())
-    def add_or_remove(self, pick, cls, door, adding):
+    @rule(pick=picks, cls=classes, through_esper=st.booleans(), adding=st.booleans())
+    def add_or_remove(self, pick, cls, through_esper, adding):
         entity = self.one(pick)
-        self.held = [(e, component) for e, component in self.held if e != entity]
+        self.held = [(holder, component) for holder, component in self.held if holder != entity]
         if adding:
-            (esper.add_component if door else self.world.add)(entity, cls(value := int(self.fresh()[0])))
+            value = int(self.fresh()[0])
+            add = esper.add_component if through_esper else self.world.add
+            add(entity, cls(value))
             self.gain(entity, cls, value)
         elif cls in self.model.values[entity]:
-            removed = (esper.remove_component if door else self.world.remove)(entity, cls)
+            removed = (esper.remove_component if through_esper else self.world.remove)(entity, cls)
             assert removed.value == self.model.values[entity][cls]
             self.lose(entity, cls)
 
     @rule(stride=strides, cls=classes, manner=st.sampled_from(["each", "default", "remove"]))
     def add_or_remove_many(self, stride, cls, manner):
-        entities, self.held = self.some(stride)[::-1], []
+        entities = self.some(stride)[::-1]
+        self.held = []
         values = self.fresh(len(entities)) if manner == "each" and cls is not P else [-1] * len(entities)
         if manner == "remove":
             self.world.remove_many(entities, cls)
@@ -142,7 +150,10 @@ class Membership(RuleBasedStateMachine):
                 np.array(entities, int), cls() if manner == "default" or cls is P else cls.many(value=values)
             )
         for entity, value in zip(entities, values, strict=True):
-            self.lose(entity, cls) if manner == "remove" else self.gain(entity, cls, value)
+            if manner == "remove":
+                self.lose(entity, cls)
+            else:
+                self.gain(entity, cls, value)
 
     @rule(stride=strides, manner=st.sampled_from(["singly", "many", "esper", "in a system", "esper later"]))
     def despawn(self, stride, manner):
@@ -152,10 +163,11 @@ class Membership(RuleBasedStateMachine):
             self.world.despawn_many(entities + entities[:2])
         elif manner == "in a system":
             self.queued.append(lambda: self.world.despawn_many(entities))
-        for entity in entities if manner in ("singly", "esper", "esper later") else ():
-            if manner == "singly":
+        elif manner == "singly":
+            for entity in entities:
                 self.world.despawn(entity)
-            elif self.world.exists(entity):
+        else:
+            for entity in filter(self.world.exists, entities):
                 esper.delete_entity(entity, immediate=manner == "esper")
         if manner in ("in a system", "esper later"):
             self.step()
@@ -164,20 +176,26 @@ class Membership(RuleBasedStateMachine):
     def edit_columns(self, cls, without):
         with self.world.columns(cls, without=without) as (columns,):
             columns.value += 1_000_000
-        for own in self.model.values.values():
-            if cls in own and not own.keys() & set(without):
-                own[cls] += 1_000_000
+        for components in self.model.values.values():
+            if cls in components and not components.keys() & set(without):
+                components[cls] += 1_000_000
 
     @rule()
     def step(self):
-        runs, model, self.seen = self.app.tick % 3 != 1, self.model, None
+        runs = self.app.tick % 3 != 1
+        model = self.model
+        self.seen = None
         self.app.step()
         if runs:
-            having = {cls: {e for e, own in model.values.items() if cls in own} for cls in CLASSES}
+            having = {
+                cls: {entity for entity, components in model.values.items() if cls in components}
+                for cls in CLASSES
+            }
             assert self.seen == {
                 c: (sorted(model.gained[c] & having[c]), sorted(model.lost[c])) for c in CLASSES
             }
-            model.gained, model.lost = ({cls: set() for cls in CLASSES} for _ in range(2))
+            model.gained = {cls: set() for cls in CLASSES}
+            model.lost = {cls: set() for cls in CLASSES}
         else:
             assert self.seen is None
 
@@ -191,30 +209,47 @@ class Membership(RuleBasedStateMachine):
     @precondition(lambda self: self.saved)
     @rule()
     def restore(self):
-        self.app.restore(self.saved[0]) if self.saved[0] else self.app.load_game("m.save")
-        self.model, self.held = copy.deepcopy(self.saved[1]), []
+        snapshot, model = self.saved
+        if snapshot:
+            self.app.restore(snapshot)
+        else:
+            self.app.load_game("m.save")
+        self.model = copy.deepcopy(model)
+        self.held = []
 
     @invariant()
     def agrees(self):
-        world, values = self.world, self.model.values
+        world = self.world
+        values = self.model.values
         assert world.entities() == list(esper.get_entities()) == list(values)
         for wanted, having, without in FILTERS:
-            needs, bars = {*wanted, *having}, set(without)
-            chosen = [e for e, own in values.items() if needs <= own.keys() and not bars & own.keys()]
+            needs = {*wanted, *having}
+            bars = set(without)
+            chosen = [
+                entity
+                for entity, components in values.items()
+                if needs <= components.keys() and not bars & components.keys()
+            ]
             found = world.query(*wanted, having=having, without=without)
-            assert [(e, own[0].value) for e, own in found] == [(e, values[e][wanted[0]]) for e in chosen]
+            assert [(entity, components[0].value) for entity, components in found] == [
+                (entity, values[entity][wanted[0]]) for entity in chosen
+            ]
             assert world.count(*wanted, having=having, without=without) == len(chosen)
             if wanted[0] is not P:
                 with world.columns(wanted[0], having=wanted[1:] + having, without=without) as (columns,):
                     assert columns.entities.tolist() == chosen
-                    assert columns.value.tolist() == [values[e][wanted[0]] for e in chosen]
-        assert [(e, b.value) for e, b in esper.get_component(B)] == [
-            (e, own[B]) for e, own in values.items() if B in own
+                    assert columns.value.tolist() == [values[entity][wanted[0]] for entity in chosen]
+        assert [(entity, b.value) for entity, b in esper.get_component(B)] == [
+            (entity, components[B]) for entity, components in values.items() if B in components
         ]
         for entity in [*list(values)[:3], *list(values)[-3:]]:
-            own = {type(c): c.value for c in esper.components_for_entity(entity) if type(c) is not Transform}
-            assert (own, world.parent_of(entity)) == (values[entity], self.model.parents[entity])
-            assert world.children_of(entity) == [e for e in values if self.model.parents[e] == entity]
+            components = {
+                type(c): c.value for c in esper.components_for_entity(entity) if type(c) is not Transform
+            }
+            assert (components, world.parent_of(entity)) == (values[entity], self.model.parents[entity])
+            assert world.children_of(entity) == [
+                child for child in values if self.model.parents[child] == entity
+            ]
         for entity, component in self.held:
             assert entity not in values or world.get(entity, type(component)) is component
 

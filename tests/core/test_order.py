@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from engine import App, EngineError, Orbit, Transform, systems
-from support import close, place, turn_y
+from support import cases, close, place, turn_y
 
 
 @dataclass
@@ -30,7 +30,7 @@ def loggers(log, names):
     return map(logger, names)
 
 
-def test_a_system_goes_where_it_asks_and_the_others_keep_their_order(app):
+def test_only_systems_that_ask_for_an_order_are_moved(app):
     log = []
     a, b, c, d, e = loggers(log, "abcde")
     app.add_system(a, after="e")  # which is still to come
@@ -46,31 +46,44 @@ def test_a_system_goes_where_it_asks_and_the_others_keep_their_order(app):
 
 
 def test_built_in_systems_can_be_ordered_against(app, world):
-    moon, seen = world.spawn(Transform((1, 0, 0)), Orbit(60)), []
+    moon = world.spawn(Transform((1, 0, 0)), Orbit(60))
+    seen = []
     app.add_system(lambda world, dt: seen.append(place(world, moon)), "motion", after=systems.orbit)
     app.add_system(lambda world, dt: seen.append(place(world, moon)), "motion", before=systems.orbit)
     app.step()
     close(seen, [(1, 0, 0), (1, 0, 0) @ turn_y(1)])
-    assert [
-        name for name in re.findall(r" (\w+)", str(app.schedule)) if name in systems.__all__
-    ] == systems.__all__
 
 
-def test_impossible_orders_are_refused_by_name(app):
-    sense, think, act = loggers([], ("sense", "think", "act"))
+def test_the_built_in_systems_are_listed_in_the_order_that_they_run(app):
+    names = re.findall(r" (\w+)", str(app.schedule))
+    assert [name for name in names if name in systems.__all__] == systems.__all__
+
+
+sense, think, act = loggers([], ("sense", "think", "act"))
+
+
+@cases(
+    ("options", "words"),
+    circle=({"after": think}, "circle: sense -> think -> act -> sense"),
+    later_phase=(
+        {"after": systems.step_physics},
+        'step_physics must run before act, but its phase, "physics"',
+    ),
+    itself=({"before": act}, "act -> act"),
+    no_system=({"before": 3}, "take a system"),
+    no_condition=({"when": True}, "function of the world"),
+)
+def test_an_impossible_order_is_refused_by_name(app, options, words):
     app.add_system(sense, after=act)
     app.add_system(think, after=sense)
     before = str(app.schedule)
-    for options, words in [
-        ({"after": think}, "circle: sense -> think -> act -> sense"),
-        ({"after": systems.step_physics}, 'step_physics must run before act, but its phase, "physics"'),
-        ({"before": act}, "act -> act"),
-        ({"before": 3}, "take a system"),
-        ({"when": True}, "function of the world"),
-    ]:
-        with pytest.raises(EngineError, match=words):
-            app.add_system(act, **options)
+    with pytest.raises(EngineError, match=words):
+        app.add_system(act, **options)
     assert str(app.schedule) == before
+
+
+def test_a_misspelt_name_of_the_games_own_system_gets_a_suggestion(app):
+    app.add_system(sense, after=act)
     app.add_system(act, before="sence")
     with pytest.raises(EngineError, match="did you mean 'sense'"):
         app.step()
@@ -106,7 +119,8 @@ def test_what_a_sleeping_system_never_asked_for_is_not_kept_for_it(app, world):
 
 
 def test_added_and_removed_in_detail(app, world):
-    old, log = world.spawn(Health()), []
+    old = world.spawn(Health())
+    log = []
     app.step(5)
 
     @app.system
@@ -145,7 +159,9 @@ def test_news_that_is_pending_at_a_save_is_heard_once_by_a_changed_game():
             world.spawn(Health())
             world.emit(Ping(1))
 
-    first, second, heard = App(), App(), []
+    first = App()
+    second = App()
+    heard = []
     first.world.spawn(Health())
     for app, order in ((first, (listen, speak)), (second, (lambda world, dt: 0, speak, listen))):
         for system in order:

@@ -1,3 +1,5 @@
+"""The fixed timestep, and the order of phases."""
+
 import pytest
 
 from engine import App, EngineError
@@ -12,14 +14,15 @@ def test_a_minute_of_frames_is_exactly_a_minute_of_ticks(frames_a_second):
 
 
 def test_dt_is_exactly_one_over_the_rate():
-    app, seen = App(rate=144), set()
+    app = App(rate=144)
+    seen = set()
     app.add_system(lambda world, dt: seen.add(dt))
     app.clock.scale = 0.5
     app.advance(0.1)
     assert (seen, app.tick) == ({1 / 144}, 7)
 
 
-def test_a_frame_of_an_hour_runs_eight_ticks_and_drops_the_rest(app):
+def test_a_frame_of_an_hour_runs_only_eight_ticks(app):
     app.advance(3600)
     app.advance(1 / 60)
     assert app.tick == 9
@@ -39,7 +42,7 @@ def test_ticks_slower_than_real_time_never_pile_up():
     assert counts == [1, 6, 8, 8, 8, 8]
 
 
-def test_pause_and_single_step(app):
+def test_a_paused_clock_runs_only_single_steps(app):
     app.clock.paused = True
     app.advance(0.1)
     app.clock.step()
@@ -57,15 +60,19 @@ def test_phases_then_registration_set_the_order(app):
         app.add_system(lambda world, dt, name=name: order.append(name), phase)
     app.advance(1 / 60)
     assert order == list("abcd")
-    assert (
-        "motion     advance_tweens, control, control_bodies, orbit, control_people, move_agents, animate"
-        in str(app.schedule)
-    )
+
+
+def test_the_printed_schedule_lists_each_phases_systems(app):
+    line = "motion     advance_tweens, control, control_bodies, orbit, control_people, move_agents, animate"
+    assert line in str(app.schedule)
+
+
+def test_a_misspelt_phase_gets_a_suggestion(app):
     with pytest.raises(EngineError, match="did you mean 'update'"):
         app.add_system(print, "updat")
 
 
-def test_a_fault_in_a_system_comes_through_and_the_app_goes_on(app, world):
+def test_the_app_goes_on_after_a_system_has_raised(app, world):
     doomed = world.spawn()
 
     def faulty(world, dt):

@@ -1,7 +1,7 @@
 """What is given a handle's vector keeps the value, and not the row."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -11,16 +11,16 @@ from engine import EngineError, Transform, tween
 
 @dataclass
 class Bell:
-    at: Any
+    at: object
 
 
 @dataclass(frozen=True, slots=True)
 class Gong:
-    at: Any
+    at: object
 
 
 class Chime(NamedTuple):
-    at: Any
+    at: object
 
 
 @pytest.mark.parametrize("cls", [Bell, Gong, Chime])
@@ -42,12 +42,18 @@ def test_a_tweens_event_keeps_the_place_that_it_was_given(app, world):
     assert world.events(Bell)[0].at[0].tolist() == [1, 2, 3]
 
 
-def test_a_component_and_a_resource_keep_the_place_that_they_were_given(world):
-    world.spawn(pose := Transform((1, 2, 3)))
+def test_a_component_keeps_the_place_that_it_was_given(world):
+    pose = world.get(world.spawn(Transform((1, 2, 3))), Transform)
     holder = world.spawn(Bell(pose.position))
+    pose.position = (0, 0, 0)
+    assert world.get(holder, Bell).at.tolist() == [1, 2, 3]
+
+
+def test_a_resource_keeps_the_place_that_it_was_given(world):
+    pose = world.get(world.spawn(Transform((1, 2, 3))), Transform)
     world.add_resource(Bell({"home": pose.position}))
     pose.position = (0, 0, 0)
-    assert world.get(holder, Bell).at.tolist() == world.resource(Bell).at["home"].tolist() == [1, 2, 3]
+    assert world.resource(Bell).at["home"].tolist() == [1, 2, 3]
 
 
 def test_a_view_of_the_games_own_array_stays_a_view(world):

@@ -18,7 +18,10 @@ class WorldAgainstModel(RuleBasedStateMachine):
         super().__init__()
         self.app = App()
         self.world = self.app.world
-        self.local, self.parent, self.extras, self.ever = {}, {}, {}, []
+        self.local = {}  # the local matrix of each living entity
+        self.parent = {}
+        self.extras = {}  # the classes that each has besides Transform
+        self.ever = []  # every entity, dead or alive
 
     def pick(self, number):
         return self.ever[number % len(self.ever)] if self.ever else 99
@@ -31,23 +34,28 @@ class WorldAgainstModel(RuleBasedStateMachine):
         yaw=st.integers(0, 5),
         scale=st.sampled_from([1, 2, -1]),
         under=st.none() | picks,
-        door=st.booleans(),
+        through_esper=st.booleans(),
     )
-    def spawn(self, x, yaw, scale, under, door):
+    def spawn(self, x, yaw, scale, under, through_esper):
         parent = self.pick(under) if under is not None and self.pick(under) in self.local else None
         pose = Transform((x, 1, 0), {"yaw": yaw}, scale)
         entity = (
-            esper.create_entity(pose) if door and parent is None else self.world.spawn(pose, parent=parent)
+            esper.create_entity(pose)
+            if through_esper and parent is None
+            else self.world.spawn(pose, parent=parent)
         )
         assert entity not in self.ever
         self.ever.append(entity)
-        self.local[entity], self.parent[entity], self.extras[entity] = np.eye(4), parent, set()
-        self.local[entity][:3, :3], self.local[entity][3, :3] = scale * turn_y(yaw), (x, 1, 0)
+        self.parent[entity] = parent
+        self.extras[entity] = set()
+        self.local[entity] = np.eye(4)
+        self.local[entity][:3, :3] = scale * turn_y(yaw)
+        self.local[entity][3, :3] = (x, 1, 0)
 
-    @rule(number=picks, door=st.booleans())
-    def despawn(self, number, door):
+    @rule(number=picks, through_esper=st.booleans())
+    def despawn(self, number, through_esper):
         entity = self.pick(number)
-        if door and entity in self.local:
+        if through_esper and entity in self.local:
             esper.delete_entity(entity, immediate=True)
         else:
             self.world.despawn(entity)
@@ -56,7 +64,8 @@ class WorldAgainstModel(RuleBasedStateMachine):
 
     @rule(a=picks, b=st.none() | picks)
     def reparent(self, a, b):
-        child, parent = self.pick(a), None if b is None else self.pick(b)
+        child = self.pick(a)
+        parent = None if b is None else self.pick(b)
         if child in self.local and (
             parent is None or (parent in self.local and child not in self.ancestors(parent))
         ):
@@ -69,7 +78,10 @@ class WorldAgainstModel(RuleBasedStateMachine):
     @rule(number=picks, cls=st.sampled_from([Mesh, Orbit]))
     def add_or_remove(self, number, cls):
         if (entity := self.pick(number)) in self.local:
-            self.world.remove(entity, cls) if cls in self.extras[entity] else self.world.add(entity, cls())
+            if cls in self.extras[entity]:
+                self.world.remove(entity, cls)
+            else:
+                self.world.add(entity, cls())
             self.extras[entity] ^= {cls}
 
     @rule(number=picks)

@@ -1,3 +1,5 @@
+"""Hooks, custom state and declarations, as a plugin uses them."""
+
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,7 +52,7 @@ def with_solver(**options):
 
 
 @pytest.mark.parametrize("cls", [Heat, Label])
-def test_hooks_hear_of_every_door_while_the_values_can_be_read(app, world, cls):
+def test_hooks_fire_for_every_call_while_the_values_can_be_read(app, world, cls):
     log = []
     on_add(world, cls, lambda world, ids: log.append(("+", [e for e in ids.tolist() if world.has(e, cls)])))
     on_remove(
@@ -105,36 +107,62 @@ def test_a_hook_that_fails_does_not_keep_an_entity_alive(world):
     assert len(world) == 0
 
 
-def test_custom_state_is_copied_checksummed_and_cleared():
+def test_custom_state_is_in_the_checksum():
     app = with_solver()
-    solver, empty, before = service(app.world, Solver), app.snapshot(), app.checksum()
+    solver = service(app.world, Solver)
+    checksums = {app.checksum()}
     solver.data = {"cells": np.arange(3.0)}
-    saved, full = app.snapshot(), app.checksum()
+    checksums.add(app.checksum())
+    solver.data["cells"] += 1
+    checksums.add(app.checksum())
+    assert len(checksums) == 3
+
+
+def test_a_snapshot_holds_its_own_copy_of_custom_state():
+    app = with_solver()
+    solver = service(app.world, Solver)
+    solver.data = {"cells": np.arange(3.0)}
+    saved = app.snapshot()
+    checksum = app.checksum()
     for _ in range(2):
         solver.data["cells"] += 1
-        assert len({before, full, app.checksum()}) == 3
+        assert app.checksum() != checksum
         app.restore(saved)
         assert solver.data["cells"].tolist() == [0, 1, 2]
+
+
+def test_a_snapshot_from_before_there_was_custom_state_clears_it():
+    app = with_solver()
+    empty = app.snapshot()
+    service(app.world, Solver).data = {"cells": np.arange(3.0)}
     app.restore(empty)
-    assert solver.data is None
+    assert service(app.world, Solver).data is None
 
 
 def test_custom_state_is_checked_before_the_world_is_touched():
     def check(data):
         raise ValueError(f"{data} is out of range")
 
-    first, second = with_solver(), with_solver(check=check)
+    first = with_solver()
+    second = with_solver(check=check)
     service(first.world, Solver).data = 7
     first.save_game("a.save")
     kept = second.world.spawn()
     with pytest.raises(EngineError, match=r"a\.save: .*7 is out of range"):
         second.load_game("a.save")
     assert second.world.entities() == [kept]
-    service(first.world, Solver).data = print
+
+
+def test_custom_state_that_is_not_data_cannot_be_saved():
+    app = with_solver()
+    service(app.world, Solver).data = print
     with pytest.raises(EngineError, match="can't save the state 'solver'"):
-        first.save_game("b.save")
+        app.save_game("b.save")
+
+
+def test_two_states_cannot_have_one_name():
     with pytest.raises(EngineError, match="added twice"):
-        add_state(first.world, "solver", save=print, restore=print)
+        add_state(with_solver().world, "solver", save=print, restore=print)
 
 
 def test_declared_traits_reach_scenes_and_checksums(app, world):
@@ -162,7 +190,8 @@ def test_an_immutable_value_is_shared_by_snapshots_and_saved_as_its_arguments(ap
     @immutable
     class Table:
         def __init__(self, size: int):
-            self.size, self.squares = size, (lambda n: n * n)
+            self.size = size
+            self.squares = lambda n: n * n
 
     declare(world, Table, component=False)
     entity = world.spawn(Label(table := Table(4)))
@@ -183,14 +212,15 @@ def test_a_system_can_tell_that_a_rewind_repeats_it(app, world):
     assert log == [(0, False), (1, False), (2, False), (0, True), (1, True)]
 
 
-@pytest.mark.parametrize("door", ["despawn", "despawn_many", "remove_many", "esper"])
+@pytest.mark.parametrize("call", ["despawn", "despawn_many", "remove_many", "esper"])
 @pytest.mark.parametrize("meddling", ["add on add", "add on remove", "remove on remove", "despawn"])
-def test_hooks_that_meddle_still_hear_each_gain_and_loss_once(world, door, meddling):
+def test_hooks_that_meddle_still_hear_each_gain_and_loss_once(world, call, meddling):
     class A: ...
 
     class B: ...
 
-    heard, bystander = [], world.spawn()
+    heard = []
+    bystander = world.spawn()
 
     def listen(cls, other):
         def gained(world, entities):
@@ -213,12 +243,14 @@ def test_hooks_that_meddle_still_hear_each_gain_and_loss_once(world, door, meddl
     listen(A, B)
     listen(B, A)
     ids = [world.spawn(B()) if meddling == "add on remove" else world.spawn(A(), B()) for _ in range(2)]
-    if door in ("despawn", "esper"):
+    if call in ("despawn", "esper"):
         for entity in ids:
-            (world.despawn if door == "despawn" else esper.delete_entity)(entity)
+            (world.despawn if call == "despawn" else esper.delete_entity)(entity)
         esper.clear_dead_entities()
+    elif call == "despawn_many":
+        world.despawn_many(ids)
     else:
-        world.despawn_many(ids) if door == "despawn_many" else world.remove_many(ids, A, B, A)
+        world.remove_many(ids, A, B, A)
     for cls in (A, B):
         for entity in ids:
             assert [change for *about, change in heard if about == [cls, entity]] == [1, -1]

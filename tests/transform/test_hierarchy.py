@@ -1,3 +1,5 @@
+"""Parents and children, and the poses that are drawn between ticks."""
+
 import math
 
 import numpy as np
@@ -8,7 +10,9 @@ from support import close, place
 
 
 def test_a_cycle_or_a_dead_parent_is_refused_and_nothing_changes(world):
-    a, b, dead = world.spawn(Transform((1, 0, 0))), world.spawn(Transform((0, 1, 0))), world.spawn()
+    a = world.spawn(Transform((1, 0, 0)))
+    b = world.spawn(Transform((0, 1, 0)))
+    dead = world.spawn()
     world.despawn(dead)
     world.set_parent(a, b)
     for child, parent in ((b, a), (a, a), (a, dead)):
@@ -90,7 +94,7 @@ def test_between_ticks_a_spinning_body_keeps_its_size_and_its_arm(app, world):
 
 
 def test_a_teleport_a_spawn_and_a_new_parent_do_not_smear(app, world):
-    parent, adopted, walker = world.spawn(Transform()), world.spawn(Transform()), world.spawn(Transform())
+    parent, adopted, walker = (world.spawn(Transform()) for _ in range(3))
     child = world.spawn(Transform((0, 1, 0)), parent=parent)
     moon = world.spawn(Transform((1, 0, 0)), Orbit(speed=0, center=child))
     camera = world.spawn(Camera(), Boom(child, length=4))

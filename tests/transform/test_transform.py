@@ -1,3 +1,5 @@
+"""The methods and properties of one Transform."""
+
 import math
 
 import numpy as np
@@ -11,9 +13,13 @@ from support import close, place
 QUARTER = math.pi / 2
 
 
-def test_directions_and_moving():
+def test_directions_follow_the_rotation_whatever_the_scale():
     pose = Transform(rotation={"yaw": QUARTER}, scale=5)
     close([pose.forward, pose.right, pose.up], [(-1, 0, 0), (0, 0, -1), (0, 1, 0)])
+
+
+def test_moving_along_own_or_world_axes():
+    pose = Transform(rotation={"yaw": QUARTER}, scale=5)
     pose.move((0, 0, -2))
     pose.move((0, 0, -3), "world")
     close(pose.position, (-2, 0, -3))
@@ -35,7 +41,9 @@ def test_turning_around_a_point():
 @given(st.floats(-3, 3), st.floats(-1.5, 1.5), st.floats(-3, 3))
 def test_angles_read_back(yaw, pitch, roll):
     pose = Transform()
-    pose.yaw, pose.pitch, pose.roll = yaw, pitch, roll
+    pose.yaw = yaw
+    pose.pitch = pitch
+    pose.roll = roll
     close((pose.yaw, pose.pitch, pose.roll), (yaw, pitch, roll))
 
 
@@ -56,11 +64,15 @@ def test_world_space_under_an_awkward_parent(scale):
     close(pose.to_local(pose.to_world((1, 2, 3))), (1, 2, 3))
 
 
-def test_looking_straight_down_or_at_oneself():
+def test_looking_at_ones_own_position_changes_nothing():
     pose = Transform((0, 5, 0), {"yaw": 1})
     before = pose.rotation.copy()
     pose.look_at((0, 5, 0))
     close(pose.rotation, before)
+
+
+def test_looking_straight_down_keeps_the_yaw():
+    pose = Transform((0, 5, 0), {"yaw": 1})
     pose.look_at((0, 0, 0))
     close([pose.forward, pose.right], [(0, -1, 0), (math.cos(1), 0, -math.sin(1))])
     close(pose.matrix[:3, :3] @ pose.matrix[:3, :3].T, np.eye(3))
