@@ -213,7 +213,7 @@ def state_after_loading(app, path):
     ("table", "line", "old_names"),
     [
         (renames.STATES, ("solver", "physics"), {"physics": "solver"}),
-        (renames.SYSTEMS, ("solve", "step_physics"), {"step_physics": "solve"}),
+        (renames.SYSTEMS, ("solve", "step_physics"), {"physics/step_physics": "physics/solve"}),
         (renames.FIELDS, ("RigidBody", {"_push": "_force"}), {"_force": "_push"}),
         (renames.SAVED_CLASSES, ("Touches", "Contacts"), {"engine.Contacts": "engine.Touches"}),
     ],

@@ -14,7 +14,7 @@ from engine.ecs.columns import BlockArrays, Columns
 from engine.ecs.component import ColumnComponent
 from engine.ecs.game_state import GameState, Timers
 from engine.ecs.internals import Classes, Internals
-from engine.ecs.journal import Happening, Topic
+from engine.ecs.journal import Topic, TopicKind
 from engine.ecs.reflect.fields import needs_arguments
 from engine.ecs.storage.arrays import NO_IDS
 from engine.ecs.storage.column_table import ColumnTable
@@ -376,7 +376,7 @@ class BaseWorld:
         value = without_live_views(value, self._store)
         return value if cls is type(value) else self._entities.converted(value)
 
-    def _unread_entities(self, happening: Happening, component: type) -> Array:
+    def _unread_entities(self, happening: TopicKind, component: type) -> Array:
         """The entities that gained or lost a component since the running system last ran, in id order."""
         self._activate()
         cls = self._entities.table(component).cls

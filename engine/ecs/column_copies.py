@@ -10,7 +10,7 @@ import numpy as np
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Flags, Ints, Longs
 from engine.ecs.storage.column_table import ColumnTable
-from engine.ecs.storage.store import Store
+from engine.ecs.storage.store import EntityStore
 from engine.maths.vec import Array
 
 _BLOCK = 32
@@ -43,7 +43,7 @@ class _Comparison(NamedTuple):
 class ColumnCopies:
     """Some fields of one table, as they were when last compared."""
 
-    def __init__(self, store: Store, table: ColumnTable, fields: tuple[str, ...]) -> None:
+    def __init__(self, store: EntityStore, table: ColumnTable, fields: tuple[str, ...]) -> None:
         self.table = table
         self._store = store
         self._entities: Array = np.zeros(0, np.int64)
@@ -99,8 +99,8 @@ class ColumnCopies:
     def _follow_table(self, flags: Array | None) -> None:
         """Give the copies the table's present slots, arrays and pool indices."""
         table = self.table
-        if table.loans:
-            table.catch_up()
+        if table.gathered:
+            table.write_back()
         if self._packings != table.packings:
             self._move_to_new_slots(flags)
         if self._end != table.end:

@@ -52,7 +52,7 @@ class BlockArrays:
         self._check_slots()
         checked = Many(self.table.cls, {name: value}).checked(self._count)
         if name in self.table.pools:
-            self.table.catch_up()
+            self.table.write_back()
             self.table.write(self._slots, checked)
             if not array.flags.writeable:  # it is a snapshot of the old values
                 del self.arrays[name]

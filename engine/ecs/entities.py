@@ -16,7 +16,7 @@ from engine.ecs.registry import Registry, is_data
 from engine.ecs.storage.arrays import IdBuffer
 from engine.ecs.storage.column import Many
 from engine.ecs.storage.column_table import ColumnTable
-from engine.ecs.storage.store import Store
+from engine.ecs.storage.store import EntityStore
 from engine.ecs.storage.table import Component, ComponentTable, Prepared
 from engine.ecs.views import without_live_views
 from engine.errors import EngineError, require
@@ -41,7 +41,7 @@ class _BulkAdd(NamedTuple):
 class Entities:
     """Checks a change, completes it with required components, makes it, and calls the hooks."""
 
-    def __init__(self, world: Any, store: Store, registry: Registry) -> None:
+    def __init__(self, world: Any, store: EntityStore, registry: Registry) -> None:
         self._world = world
         self._store = store
         self._registry = registry

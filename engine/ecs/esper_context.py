@@ -18,7 +18,7 @@ import numpy as np
 
 from engine.ecs.entities import ComponentsByTable, Entities
 from engine.ecs.storage.selection import Query
-from engine.ecs.storage.store import Store
+from engine.ecs.storage.store import EntityStore
 from engine.ecs.storage.table import Component, ComponentTable
 from engine.errors import require
 from engine.maths.vec import Array
@@ -85,7 +85,7 @@ class EsperContext:
     esper gets only weak references to its parts, so that a dropped World is freed.
     """
 
-    def __init__(self, store: Store, entities: Entities, query: Callable[..., Query]) -> None:
+    def __init__(self, store: EntityStore, entities: Entities, query: Callable[..., Query]) -> None:
         with _switching:
             self.name = next(_context_names)
         self._processors = _WeakableList()
@@ -134,7 +134,7 @@ class EsperContext:
 class _IdCounter:
     """Stands for esper's counter of ids. The next id is used up only when its entity is made."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: EntityStore) -> None:
         self._store = store
 
     def __iter__(self) -> "_IdCounter":
@@ -147,7 +147,7 @@ class _IdCounter:
 class _Memberships:
     """Stands for esper's set of entities for each type. Its edits to those repeat the ones to `_Database`."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: EntityStore) -> None:
         self._store = store
 
     def __contains__(self, cls: type) -> bool:
@@ -194,7 +194,7 @@ class _QueryCache:
 class _Database:
     """Stands for esper's dict of all entities."""
 
-    def __init__(self, store: Store, entities: Entities, counter: _IdCounter) -> None:
+    def __init__(self, store: EntityStore, entities: Entities, counter: _IdCounter) -> None:
         self._store = store
         self._entities = entities
         self._counter = counter
@@ -238,7 +238,7 @@ class _EntityComponents(MutableMapping[type, Component]):
 
     __slots__ = ("_entities", "_entity", "_row", "_store")
 
-    def __init__(self, store: Store, entities: Entities, entity: int, row: int) -> None:
+    def __init__(self, store: EntityStore, entities: Entities, entity: int, row: int) -> None:
         self._store = store
         self._entities = entities
         self._entity = entity

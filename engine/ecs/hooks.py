@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.compiler.runtime.arrays import distinct
 from engine.ecs.plugin_loader import PluginLoader, RankedList
-from engine.ecs.storage.store import Store
+from engine.ecs.storage.store import EntityStore
 from engine.ecs.storage.table import ComponentTable, Hook
 from engine.maths.vec import Array
 
@@ -21,7 +21,7 @@ HeldGains: TypeAlias = dict[ComponentTable, list[Array]]
 class Hooks:
     """A hook may make changes of its own, so each call is checked against the world as it then is."""
 
-    def __init__(self, world: object, store: Store, plugins: PluginLoader) -> None:
+    def __init__(self, world: object, store: EntityStore, plugins: PluginLoader) -> None:
         self._world = world
         self._store = store
         self.watched: list[ComponentTable] = []

@@ -9,11 +9,11 @@ from engine.ecs.entities import Entities
 from engine.ecs.esper_context import EsperContext
 from engine.ecs.input.source import InputSource
 from engine.ecs.journal import Journal
-from engine.ecs.ordering import Entry
+from engine.ecs.ordering import ScheduledSystem
 from engine.ecs.plugin_loader import PluginLoader, RankedList
 from engine.ecs.registry import Registry
-from engine.ecs.storage.selection import Query, Selection
-from engine.ecs.storage.store import Store
+from engine.ecs.storage.selection import EntitySelection, Query
+from engine.ecs.storage.store import EntityStore
 from engine.ecs.storage.table import Component, ComponentTable
 from engine.maths.vec import Array
 
@@ -45,7 +45,7 @@ class Internals:
         self._world = world
         self.seed = seed
         self.journal = Journal()
-        self.store = Store(self.journal)
+        self.store = EntityStore(self.journal)
         self.plugins = PluginLoader()
         self.registry = Registry(self._replace_class, self.plugins)
         self.entities = Entities(world, self.store, self.registry)
@@ -66,7 +66,7 @@ class Internals:
         """Each is called with the world after a hot reload of a scene."""
         self.on_edit: Callable[[], object] = lambda: None
         """Called when the state is changed between ticks in a way that a replay would not repeat."""
-        self.running: Entry | None = None
+        self.running: ScheduledSystem | None = None
         """The system that is running."""
         self.in_tick = False
         self.in_frame = False
@@ -75,17 +75,17 @@ class Internals:
         self.input = InputSource(self.effects, self)
         self.alpha = 1.0
         """How far the present frame lies between the last two ticks."""
-        self._selections: dict[tuple[Classes, Classes], Selection] = {}
+        self._selections: dict[tuple[Classes, Classes], EntitySelection] = {}
         self._queries: dict[tuple[Classes, Classes, Classes], Query] = {}
         self._epoch = 0
 
-    def select(self, having: Classes, without: Classes = ()) -> Selection:
+    def select(self, having: Classes, without: Classes = ()) -> EntitySelection:
         """The entities that have all of some components and none of others."""
         if self._epoch != self.store.epoch:
             self._forget_selections()
         selection = self._selections.get((having, without))
         if selection is None:
-            selection = Selection(self.store, self._tables(having), self._tables(without))
+            selection = EntitySelection(self.store, self._tables(having), self._tables(without))
             self._selections[having, without] = selection
         selection.refresh()
         return selection

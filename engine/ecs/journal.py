@@ -17,8 +17,8 @@ import numpy as np
 from engine.compiler.runtime.arrays import distinct
 from engine.maths.vec import Array
 
-Happening: TypeAlias = Literal["sent", "gained", "lost", "replaced"]
-Topic: TypeAlias = tuple[Happening, type]
+TopicKind: TypeAlias = Literal["sent", "gained", "lost", "replaced"]
+Topic: TypeAlias = tuple[TopicKind, type]
 """What a system can ask about: the events of one class, or one kind of change to one component."""
 EntryValue: TypeAlias = Any
 """An event, or an array of entities."""
@@ -33,7 +33,7 @@ _NO_LIMIT = 1 << 62
 
 
 @dataclass
-class Reader:
+class JournalCursor:
     """How far one system has read."""
 
     since: int = 0
@@ -50,9 +50,9 @@ class Reader:
     first_unseen: int = 0
     """While the game is in none of its states, the lowest id that it can't have seen. Otherwise 0."""
 
-    def restamped(self, since: int, tick: int) -> "Reader":
+    def restamped(self, since: int, tick: int) -> "JournalCursor":
         """A copy for a journal with other stamps."""
-        return Reader(since, tick, self.has_run, set(self.asked), first_unseen=self.first_unseen)
+        return JournalCursor(since, tick, self.has_run, set(self.asked), first_unseen=self.first_unseen)
 
     def note_skip(self, last_id: int | None) -> None:
         """`last_id` is given for a system that runs only in some states."""
@@ -76,7 +76,7 @@ class Pending:
     """What a snapshot keeps: the entries that some system has yet to read, and the readers by name."""
 
     entries: Entries
-    readers: dict[str, Reader]
+    readers: dict[str, JournalCursor]
     """Their ticks count back from 0."""
     tick_began: int
     tick_ended: int
@@ -98,13 +98,13 @@ class Journal:
         self.tick_began = 0
         self.tick_ended = 0
         self._tick_before_began = 0
-        self.reader: Reader | None = None
+        self.reader: JournalCursor | None = None
         """The cursor of the running system."""
         self.only_in_state = False
         """Whether that system runs only in some states, and so gets no events from the others."""
         self.until = 0
         """The stamp at which that system began. What it does itself, it reads next time."""
-        self.readers: list[Reader] = []
+        self.readers: list[JournalCursor] = []
         """The cursors of all the systems, as of the last tick."""
         self.for_frame: list[EntryValue] | None = None
         """While a frame runs, all the events that it has sent so far."""
@@ -143,7 +143,7 @@ class Journal:
             return [ids[ids < reader.first_unseen] for ids in values]
         return values
 
-    def begin_tick(self, readers: list[Reader], rows_of: Callable[[Array], Array]) -> None:
+    def begin_tick(self, readers: list[JournalCursor], rows_of: Callable[[Array], Array]) -> None:
         """Start a tick, and forget what every system has read. `rows_of` gives 0 for a despawned entity."""
         self.readers = readers
         self.now += 1
@@ -190,7 +190,7 @@ class Journal:
         finally:
             self.for_frame = None
 
-    def pending(self, readers: dict[str, Reader]) -> Pending:
+    def pending(self, readers: dict[str, JournalCursor]) -> Pending:
         """What these cursors have yet to read. Stamps are renumbered, so equal states give equal results."""
         floor, starts = self._oldest_wanted(readers.values(), self.tick_began)
         boundaries = sorted(
@@ -208,7 +208,7 @@ class Journal:
         }
         return Pending(entries, cursors, new_stamps[self.tick_began], new_stamps[self.tick_ended])
 
-    def resume(self, pending: Pending) -> dict[str, Reader]:
+    def resume(self, pending: Pending) -> dict[str, JournalCursor]:
         """Put a snapshot's entries in place of these. Returns its readers, for the schedule to use."""
         base = self.now + 1
         self.entries = {
@@ -239,10 +239,10 @@ class Journal:
                 entries = [(stamp, convert(event)) for stamp, event in entries]
             self.entries[happening, new] = entries
 
-    def _is_active(self, reader: Reader) -> bool:
+    def _is_active(self, reader: JournalCursor) -> bool:
         return self.ticks - reader.tick <= DORMANT_AFTER
 
-    def _oldest_wanted(self, readers: Iterable[Reader], floor: int) -> tuple[int, dict[Topic, int]]:
+    def _oldest_wanted(self, readers: Iterable[JournalCursor], floor: int) -> tuple[int, dict[Topic, int]]:
         """The first stamp that an active system may still read, which is `floor` at most.
 
         With it come the first stamps of the topics that dormant systems have asked for.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
-from engine.ecs.journal import Reader
+from engine.ecs.journal import JournalCursor
 from engine.errors import EngineError
 
 Phase: TypeAlias = Literal[
@@ -30,7 +30,7 @@ Condition: TypeAlias = Callable[[Any], object]
 
 
 @dataclass(eq=False)
-class Entry:
+class ScheduledSystem:
     """A system in the schedule."""
 
     system: SystemLike
@@ -45,7 +45,7 @@ class Entry:
     when: Condition | None = None
     plugin: str = ""
     """The name of the declared plugin that added it as it was installed, if one did."""
-    reader: Reader = field(default_factory=Reader)
+    reader: JournalCursor = field(default_factory=JournalCursor)
     change_readers: dict[tuple[type, tuple[str, ...]], Any] = field(default_factory=dict)
     """What `world.changed` keeps for it."""
     seconds: float = 0.0
@@ -58,22 +58,22 @@ class Entry:
         return target in (self.system, type(self.system))
 
 
-def ordered(entries: Sequence[Entry]) -> list[Entry]:
+def ordered(entries: Sequence[ScheduledSystem]) -> list[ScheduledSystem]:
     """By phase, then as they were added, except that what must precede a system is moved up to it."""
     by_default = sorted(entries, key=_default_order)
     if not any(entry.before or entry.after for entry in entries):
         return by_default
     predecessors = _predecessors(entries)
-    placed: dict[Entry, None] = {}  # an ordered set
+    placed: dict[ScheduledSystem, None] = {}  # an ordered set
     for entry in by_default:
         _place(entry, predecessors, placed)
     _check_phases(predecessors)
     return list(placed)
 
 
-def _predecessors(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
+def _predecessors(entries: Sequence[ScheduledSystem]) -> dict[ScheduledSystem, list[ScheduledSystem]]:
     """For each system, those that `before` and `after` say must run earlier."""
-    predecessors: dict[Entry, list[Entry]] = {entry: [] for entry in entries}
+    predecessors: dict[ScheduledSystem, list[ScheduledSystem]] = {entry: [] for entry in entries}
     for entry in entries:
         if not (entry.before or entry.after):
             continue
@@ -85,7 +85,11 @@ def _predecessors(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
     return predecessors
 
 
-def _place(entry: Entry, predecessors: dict[Entry, list[Entry]], placed: dict[Entry, None]) -> None:
+def _place(
+    entry: ScheduledSystem,
+    predecessors: dict[ScheduledSystem, list[ScheduledSystem]],
+    placed: dict[ScheduledSystem, None],
+) -> None:
     """Add a system to `placed`, after all that must precede it. This is a depth-first search."""
     path = [entry]
     while path:
@@ -103,7 +107,7 @@ def _place(entry: Entry, predecessors: dict[Entry, list[Entry]], placed: dict[En
         path.append(earliest)
 
 
-def _check_phases(predecessors: dict[Entry, list[Entry]]) -> None:
+def _check_phases(predecessors: dict[ScheduledSystem, list[ScheduledSystem]]) -> None:
     """Refuse an order that goes against that of the phases."""
     for second, earlier in predecessors.items():
         for first in earlier:
@@ -114,5 +118,5 @@ def _check_phases(predecessors: dict[Entry, list[Entry]]) -> None:
                 )
 
 
-def _default_order(entry: Entry) -> tuple[int, tuple[int, int]]:
+def _default_order(entry: ScheduledSystem) -> tuple[int, tuple[int, int]]:
     return PHASES.index(entry.phase), entry.number

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.esper_context import Processor
-from engine.ecs.journal import Pending, Reader
-from engine.ecs.ordering import PHASES, Condition, Entry, Phase, SystemLike, ordered
+from engine.ecs.journal import JournalCursor, Pending
+from engine.ecs.ordering import PHASES, Condition, Phase, ScheduledSystem, SystemLike, ordered
 from engine.errors import EngineError, require, require_choice, suggest
 
 T = TypeVar("T")
@@ -26,16 +26,16 @@ class Schedule:
     def __init__(self, world: BaseWorld) -> None:
         self._world = world
         self._internals = internals(world)
-        self._entries: list[Entry] = []
+        self._entries: list[ScheduledSystem] = []
         """Every system, in the order in which they run."""
-        self._phases: dict[Phase, list[Entry]] = {phase: [] for phase in PHASES}
+        self._phases: dict[Phase, list[ScheduledSystem]] = {phase: [] for phase in PHASES}
         self._added_count = itertools.count()
-        self._in_progress: list[Entry] = []
+        self._in_progress: list[ScheduledSystem] = []
         """The systems of the running phase, as they were when it began."""
-        self._unchecked_names: list[tuple[Entry, str]] = []
+        self._unchecked_names: list[tuple[ScheduledSystem, str]] = []
         """The names in `before` and `after`. Their systems may be added later, so the check waits."""
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[ScheduledSystem]:
         return iter(self._entries)
 
     def __str__(self) -> str:
@@ -58,7 +58,7 @@ class Schedule:
         run = _as_function(system)
         condition = condition_of(when)
         plugin = self._internals.plugins.installing
-        entry = Entry(
+        entry = ScheduledSystem(
             system,
             run,
             name=getattr(system, "__name__", type(system).__name__),
@@ -88,7 +88,7 @@ class Schedule:
             raise EngineError(self._not_found(system, f"{system!r} is not in the schedule"))
         self._arrange([entry for entry in self if entry not in matches])
 
-    def exchange(self, old: list[Entry], new: list[Entry]) -> list[Entry]:
+    def exchange(self, old: list[ScheduledSystem], new: list[ScheduledSystem]) -> list[ScheduledSystem]:
         """Put some systems in place of others. Each takes the turn and the unread events of its namesake.
 
         Returns the entries that they now have.
@@ -109,7 +109,7 @@ class Schedule:
                     other.before = _with_replacement(other.before, former.system, entry.system)
                     other.after = _with_replacement(other.after, former.system, entry.system)
             else:
-                reader = Reader(journal.tick_ended, journal.ticks)
+                reader = JournalCursor(journal.tick_ended, journal.ticks)
                 successor = replace(entry, number=self._next_number(), reader=reader)
             successors.append(successor)
         self._arrange([*others, *successors])
@@ -153,7 +153,7 @@ class Schedule:
         finally:
             self._internals.in_frame = False
 
-    def by_name(self) -> dict[str, Entry]:
+    def by_name(self) -> dict[str, ScheduledSystem]:
         """The tick systems under the names that snapshots and saves know them by.
 
         That of a plugin's system begins with the plugin's, as in "animation/animate". So no name depends on
@@ -187,7 +187,7 @@ class Schedule:
     def _has_system_named(self, name: str) -> bool:
         return any(entry.name == name for entry in self._entries)
 
-    def _join_running_phase(self, entry: Entry) -> None:
+    def _join_running_phase(self, entry: ScheduledSystem) -> None:
         """A plugin that a system wakes must not miss a turn that it would have had if it had been awake."""
         running = self._internals.running
         if running is None or running.phase != entry.phase or running not in self._entries:
@@ -198,21 +198,21 @@ class Schedule:
             followers = (index for index, other in enumerate(self._in_progress) if other in later)
             self._in_progress.insert(next(followers, len(self._in_progress)), entry)
 
-    def _arrange(self, entries: list[Entry]) -> None:
+    def _arrange(self, entries: list[ScheduledSystem]) -> None:
         """Make these the systems. The lists are new, so a phase that is running goes on as it began."""
         self._entries = ordered(entries)
-        phases: dict[Phase, list[Entry]] = {phase: [] for phase in PHASES}
+        phases: dict[Phase, list[ScheduledSystem]] = {phase: [] for phase in PHASES}
         for entry in self._entries:
             phases[entry.phase].append(entry)
         self._phases = phases
 
-    def _new_reader(self, entry: Entry) -> Reader:
+    def _new_reader(self, entry: ScheduledSystem) -> JournalCursor:
         """A cursor for a new system, at the point where its place in the last tick would have left it."""
         journal = self._internals.journal
         for later in self._entries[self._entries.index(entry) + 1 :]:
             if later.when is None and later.phase != "frame":  # so it surely ran in that tick
-                return Reader(later.reader.since, journal.ticks)
-        return Reader(journal.tick_ended, journal.ticks)
+                return JournalCursor(later.reader.since, journal.ticks)
+        return JournalCursor(journal.tick_ended, journal.ticks)
 
     def _begin(self) -> None:
         """Finish what was left over since systems last ran."""
@@ -223,7 +223,7 @@ class Schedule:
         if self._internals.store.unrecorded:
             self._internals.store.record_changes()
 
-    def _check_name(self, entry: Entry, name: str) -> None:
+    def _check_name(self, entry: ScheduledSystem, name: str) -> None:
         """Raise unless some system has a name that `entry` is ordered against."""
         if entry not in self._entries or self._has_system_named(name):
             return
@@ -239,7 +239,7 @@ class Schedule:
         hint = suggest(system, [entry.name for entry in self])
         return self._internals.plugins.why_missing(system) or message + hint
 
-    def _run(self, entry: Entry, dt: float, reader: Reader | None) -> None:
+    def _run(self, entry: ScheduledSystem, dt: float, reader: JournalCursor | None) -> None:
         """Run one system if its `when` allows, then carry out its despawns and record its changes."""
         parts = self._internals
         world = self._world
@@ -283,7 +283,7 @@ class _InStates(tuple[str, ...]):
         return world.state in self
 
 
-def unqualified_name(entry: Entry) -> str:
+def unqualified_name(entry: ScheduledSystem) -> str:
     """A system's name in saves, without its plugin's.
 
     A lambda goes by the names that it uses, so that adding another doesn't change which is which.
@@ -294,7 +294,7 @@ def unqualified_name(entry: Entry) -> str:
     return entry.name
 
 
-def _stored_name(entry: Entry) -> str:
+def _stored_name(entry: ScheduledSystem) -> str:
     name = unqualified_name(entry)
     return f"{entry.plugin}{PLUGIN_SEPARATOR}{name}" if entry.plugin else name
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from engine.ecs.reflect.fields import attributes
-from engine.ecs.storage.store import Store
+from engine.ecs.storage.store import EntityStore
 from engine.maths.vec import Array
 
 T = TypeVar("T")
@@ -14,7 +14,7 @@ _MAX_DEPTH = 2
 """How many lists, tuples and dicts deep a view is looked for."""
 
 
-def without_live_views(value: T, store: Store) -> T:
+def without_live_views(value: T, store: EntityStore) -> T:
     """The object, with a copy in place of each vector of a handle that it holds.
 
     `Burst(transform.position)` means the place as it is now, and not whatever that row holds later.
@@ -32,7 +32,7 @@ def without_live_views(value: T, store: Store) -> T:
     return value
 
 
-def _copied(item: Any, store: Store, depth: int) -> Any:
+def _copied(item: Any, store: EntityStore, depth: int) -> Any:
     """A copy of the item with no live view in it, or the item itself if it holds none."""
     if type(item) is np.ndarray:
         return item.copy() if _is_live(item, store) else item
@@ -47,7 +47,7 @@ def _copied(item: Any, store: Store, depth: int) -> Any:
     return dict(zip(item, copies, strict=True)) if type(item) is dict else type(item)(copies)
 
 
-def _is_live(array: Array, store: Store) -> bool:
+def _is_live(array: Array, store: EntityStore) -> bool:
     """Whether the array is a view of a column."""
     base = array.base
     if base is None:

@@ -9,7 +9,7 @@ from engine.ecs.changes import changed_entities
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.placement import drawn_affine_of, world_affine_of
 from engine.ecs.hierarchy.propagation import update_hierarchy
-from engine.ecs.hierarchy.transform import Transform, own_map
+from engine.ecs.hierarchy.transform import Transform, entity_affine
 from engine.errors import EngineError, require
 from engine.maths import affine, quat, vec
 from engine.maths.vec import Array, Vector
@@ -103,7 +103,7 @@ class World(BaseWorld):
 
     def world_matrix(self, entity: int) -> Array:
         """The entity's 4x4 matrix in world space, true now."""
-        return affine.to_matrix(own_map(self.get(entity, Transform)))
+        return affine.to_matrix(entity_affine(self.get(entity, Transform)))
 
     def world_matrices(self, entities: Sequence[int] | Array) -> Array:
         """The world matrices of many entities, as an array of shape (N, 4, 4)."""

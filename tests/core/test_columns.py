@@ -160,7 +160,7 @@ def keeps_an_original(world):
     """Whether a block pays for a second copy, in case a view writes to the column meanwhile."""
     with world.columns(Velocity) as (velocities,):
         velocities.linear += 1
-        (copy,) = column_table(world, Velocity).loans
+        (copy,) = column_table(world, Velocity).gathered
         return copy.original is not None
 
 

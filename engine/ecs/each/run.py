@@ -8,7 +8,7 @@ from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.each.commands import Commands
 from engine.ecs.each.others_snapshot import OthersSnapshot
 from engine.ecs.each.parameters import Parameter
-from engine.ecs.storage.selection import Selection
+from engine.ecs.storage.selection import EntitySelection
 from engine.ecs.storage.table import ComponentTable
 from engine.errors import EngineError
 
@@ -40,7 +40,7 @@ class Run:
             self._snapshots[cls] = OthersSnapshot(self.world, cls)
         return self._snapshots[cls]
 
-    def selection(self) -> Selection:
+    def selection(self) -> EntitySelection:
         """The entities that the function is called for, in id order."""
         having = tuple(table.cls for table in self.having)
         without = tuple(table.cls for table in self.without)

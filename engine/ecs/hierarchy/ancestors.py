@@ -31,8 +31,8 @@ class Poses(NamedTuple):
 
 def poses_of(transforms: ColumnTable) -> Poses:
     """The poses in the table of Transforms, with any edits that an open columns block has made."""
-    if transforms.loans:
-        transforms.catch_up()
+    if transforms.gathered:
+        transforms.write_back()
     arrays = transforms.arrays
     return Poses(arrays["position"], arrays["rotation"], arrays["scale"], transforms.owner.rows.tree.parent)
 

@@ -94,7 +94,7 @@ class Transform(ColumnComponent):
     @property
     def world_position(self) -> Array:
         """The position in world space. Assign to it to move there."""
-        return vec.read_only(own_map(self)[3])
+        return vec.read_only(entity_affine(self)[3])
 
     @world_position.setter
     def world_position(self, point: Vector) -> None:
@@ -103,7 +103,7 @@ class Transform(ColumnComponent):
     @property
     def world_rotation(self) -> Array:
         """The rotation in world space. Assign to it to face that way."""
-        return vec.read_only(affine.rotation(own_map(self)))
+        return vec.read_only(affine.rotation(entity_affine(self)))
 
     @world_rotation.setter
     def world_rotation(self, rotation: Vector) -> None:
@@ -127,21 +127,21 @@ class Transform(ColumnComponent):
     def turn_around(self, point: Vector, axis: Vector, angle: float) -> None:
         """Swing about a line through `point`, turning too. Both are in world space."""
         pivot = vec.of(point, "point")
-        arm = quat.rotate(vec.sub(own_map(self)[3], pivot), quat.axis_angle(vec.direction(axis), angle))
+        arm = quat.rotate(vec.sub(entity_affine(self)[3], pivot), quat.axis_angle(vec.direction(axis), angle))
         self.world_position = vec.add(pivot, arm)
         self.turn(axis, angle, "world")
 
     def look_at(self, point: Vector, up: Vector = vec.Y) -> None:
         """Face a point in world space. Looking at one's own position changes nothing."""
-        self._face(vec.sub(vec.of(point, "point"), own_map(self)[3]), vec.of(up, "up"))
+        self._face(vec.sub(vec.of(point, "point"), entity_affine(self)[3]), vec.of(up, "up"))
 
     def to_world(self, point: Vector) -> Array:
         """A point in the entity's own space, in world space."""
-        return np.array(affine.transform_point(own_map(self), vec.of(point, "point")))
+        return np.array(affine.transform_point(entity_affine(self), vec.of(point, "point")))
 
     def to_local(self, point: Vector) -> Array:
         """A point in world space, in the entity's own space."""
-        return np.array(affine.inverse_transform_point(own_map(self), vec.of(point, "point")))
+        return np.array(affine.inverse_transform_point(entity_affine(self), vec.of(point, "point")))
 
     def _direction(self, axis: V3) -> Array:
         return np.array(quat.rotate(axis, quat.of(self.rotation)))
@@ -186,7 +186,7 @@ def parent_affine(transform: Transform) -> Affine:
     return world_affine(poses_of(table), row) if table and row else affine.IDENTITY
 
 
-def own_map(transform: Transform) -> Affine:
+def entity_affine(transform: Transform) -> Affine:
     """Its world matrix. On no entity, that is its local one."""
     table, row = transform._table_and_row()
     return world_affine(poses_of(table), row) if table else transform._local_affine()

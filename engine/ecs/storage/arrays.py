@@ -18,7 +18,7 @@ Index: TypeAlias = Array | slice
 SMALL = 1 << 10
 MEDIUM = 1 << 14
 LARGE = 1 << 20
-NONE: Array = np.zeros(0, np.int32)
+NO_ROWS: Array = np.zeros(0, np.int32)
 NO_IDS: Array = np.zeros(0, np.int64)
 
 
@@ -100,7 +100,7 @@ class FreeList:
         """One past the highest that was ever handed out."""
         self.spare = 0
         """How many have been given back and wait to be reused."""
-        self._free = NONE  # the first `spare` of these, with the next to use last
+        self._free = NO_ROWS  # the first `spare` of these, with the next to use last
         self._view = self._free.data
 
     def take(self) -> int:

@@ -63,7 +63,7 @@ class Column:
         return np.array(checked, self.dtype).reshape(len(checked), *self.shape)
 
 
-class Batch(NamedTuple):
+class FieldBatch(NamedTuple):
     """Checked values by field: those that all the entities share, and those given for each."""
 
     shared: dict[str, ColumnValue]
@@ -77,7 +77,7 @@ class Many:
     cls: Any
     values: dict[str, ColumnValue]
 
-    def checked(self, count: int) -> Batch:
+    def checked(self, count: int) -> FieldBatch:
         """The values for `count` entities. Raises if one doesn't suit its field."""
         shared = {}
         per_entity = {}
@@ -90,7 +90,7 @@ class Many:
                     per_entity[name] = _checked_per_entity(column, value, count)
             except EngineError as error:
                 raise EngineError(f"{self.cls.__name__}.many({name}=...): {error}") from None
-        return Batch(shared, per_entity)
+        return FieldBatch(shared, per_entity)
 
     def copied(self) -> "Many":
         """The same with a copy of each view, since it may be of a column that is about to be written."""

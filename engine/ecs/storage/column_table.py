@@ -23,7 +23,7 @@ from engine.ecs.storage.arrays import (
     enlarged,
     zeros,
 )
-from engine.ecs.storage.column import Batch, Column, ColumnValue, Many
+from engine.ecs.storage.column import Column, ColumnValue, FieldBatch, Many
 from engine.ecs.storage.gathered import GatheredColumn, GatheredEnumColumn, gather_column
 from engine.ecs.storage.pool import Pool
 from engine.ecs.storage.rows import EntityRows
@@ -120,7 +120,7 @@ class ColumnTable(ComponentTable):
 
     def __getitem__(self, name: str) -> Array:
         """A whole column, by slot, with any edits to its gathered copies written back."""
-        for copy in self.loans:
+        for copy in self.gathered:
             if copy.name == name:
                 copy.push(self.arrays[name])
         return self.arrays[name]
@@ -215,7 +215,7 @@ class ColumnTable(ComponentTable):
                 self._direct[name][slot] = pools[name].index(value)
             else:
                 self._direct[name][slot] = 0 if value is None else value
-        for copy in self.loans:
+        for copy in self.gathered:
             copy.pull(self.arrays[copy.name], slot)
         # Most spawned handles are never used again, and keeping them would set off full garbage collections.
         # So the previous one is dropped, and is put back only if something else kept it alive.
@@ -230,12 +230,12 @@ class ColumnTable(ComponentTable):
         if self._may_drop_handles:
             self._newest_entity = entity
 
-    def prepare_many(self, component: Component, count: int, duplicate: Duplicator) -> Batch:
+    def prepare_many(self, component: Component, count: int, duplicate: Duplicator) -> FieldBatch:
         if isinstance(component, Many):
             return component.checked(count)
-        return Batch(shared=duplicate(component)._values, per_entity={})
+        return FieldBatch(shared=duplicate(component)._values, per_entity={})
 
-    def attach_many(self, entities: Array, rows: Array, prepared: Batch, *, spawning: bool) -> None:
+    def attach_many(self, entities: Array, rows: Array, prepared: FieldBatch, *, spawning: bool) -> None:
         slots = self.slot_of[rows]
         had = slots != 0
         is_unused = self._free_slots.end == 1
@@ -257,7 +257,7 @@ class ColumnTable(ComponentTable):
         self.slot_of[rows] = slots
         self._note_attached(entities, had)
 
-    def write(self, slots: Index, batch: Batch) -> None:
+    def write(self, slots: Index, batch: FieldBatch) -> None:
         """Store checked values in these slots."""
         for name, value in batch.shared.items():
             if name in self.pools:
@@ -265,7 +265,7 @@ class ColumnTable(ComponentTable):
             self.arrays[name][slots] = 0 if value is None else value
         for name, values in batch.per_entity.items():
             self.arrays[name][slots] = self.pools[name].indices(values) if name in self.pools else values
-        for copy in self.loans:
+        for copy in self.gathered:
             copy.pull(self.arrays[copy.name], np.r_[slots] if isinstance(slots, slice) else slots)
 
     def detach(self, entity: int, row: int, *, despawning: bool) -> None:
@@ -310,7 +310,7 @@ class ColumnTable(ComponentTable):
         else:
             spares = self._spares.setdefault(name, [])
             copy = gather_column(name, column, slots, spares, is_only_writer=is_only_writer)
-        self.loans.append(copy)
+        self.gathered.append(copy)
         self._redirect(name)
         return copy
 
@@ -328,20 +328,20 @@ class ColumnTable(ComponentTable):
         """Whether a gathered copy stands in for this column."""
         return self.access[name] is not self._direct[name]
 
-    def catch_up(self) -> None:
+    def write_back(self) -> None:
         """Bring the arrays up to date with the edits to their gathered copies."""
-        for copy in self.loans:
+        for copy in self.gathered:
             copy.push(self.arrays[copy.name])
 
     def release(self, copy: GatheredColumn) -> None:
         """Write a gathered copy's edits back, and stop using it. Raises if one of them was invalid."""
-        if copy not in self.loans:  # the table was repacked after an interruption
+        if copy not in self.gathered:  # the table was repacked after an interruption
             return
         column = self.arrays[copy.name]
-        copies = [other for other in self.loans if other.name == copy.name]
+        copies = [other for other in self.gathered if other.name == copy.name]
         for other in copies:
             other.push(column, last=len(copies) == 1)
-        self.loans.remove(copy)
+        self.gathered.remove(copy)
         self._redirect(copy.name)
         for other in copies:
             if other is not copy:
@@ -352,7 +352,7 @@ class ColumnTable(ComponentTable):
     def _redirect(self, name: str) -> None:
         """Point handles at the newest copy of a column. Each copy falls back on the one before it."""
         self.access[name] = self._direct[name]
-        for copy in self.loans:
+        for copy in self.gathered:
             if copy.name == name:
                 copy.fallback = self.access[name]
                 self.access[name] = copy
@@ -409,7 +409,7 @@ class ColumnTable(ComponentTable):
         self._enlarge(name, capacity_for(self._capacity + 1))
 
     def repack(self, entities: Array, rows: Array, new_rows: Array, all_rows: EntityRows) -> None:
-        self.catch_up()
+        self.write_back()
         old_arrays = self.arrays
         old_slots = self.slot_of[rows]
         self.count = len(entities)
@@ -458,7 +458,7 @@ class ColumnTable(ComponentTable):
         self.end = 1
         self._capacity = capacity
         self._free_slots = FreeList()
-        self.loans: list[GatheredColumn] = []
+        self.gathered: list[GatheredColumn] = []
         """The copies that stand in for its columns, oldest first."""
         self.outgrown: list[GatheredColumn] = []
         """Those of the copies that are whole, outgrown arrays, of which running code may hold views."""
@@ -489,7 +489,7 @@ class ColumnTable(ComponentTable):
             return
         end = math.ceil(end / _DEFAULTS_AT_ONCE) * _DEFAULTS_AT_ONCE
         if end > self._capacity:
-            self.catch_up()
+            self.write_back()
             for name in [name for name, array in self.arrays.items() if len(array) < end]:
                 self._enlarge(name, capacity_for(end))
         for name, value in self._defaults.items():
@@ -506,6 +506,6 @@ class ColumnTable(ComponentTable):
         self._capacity = min(map(len, self.arrays.values()))
         if self.count and name in self.columns and name not in self.pools and self.owner.note_growth():
             copy = GatheredColumn(name, np.arange(self.end, dtype=np.int32), old, old.copy())
-            self.loans.insert(0, copy)  # beneath any earlier copy, whose slots handles must go on using
+            self.gathered.insert(0, copy)  # beneath any earlier copy, whose slots handles must go on using
             self.outgrown.append(copy)
         self._make_views(name)

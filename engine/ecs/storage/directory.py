@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 import numpy as np
 
-from engine.ecs.storage.arrays import NO_IDS, NONE, capacity_for, enlarged, zeros
+from engine.ecs.storage.arrays import NO_IDS, NO_ROWS, capacity_for, enlarged, zeros
 from engine.maths.vec import Array
 
 
@@ -15,7 +15,7 @@ class Directory:
     id on, each id has the next index, which is found by subtraction. A dead id has row 0.
     """
 
-    def __init__(self, entities: Array = NO_IDS, rows: Array = NONE, last_id: int = 0) -> None:
+    def __init__(self, entities: Array = NO_IDS, rows: Array = NO_ROWS, last_id: int = 0) -> None:
         self.last_id = last_id
         """The highest id that was ever given out."""
         # An id counts as recent if more than half of the ids from it on are alive.

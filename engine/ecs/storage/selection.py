@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.ecs.guards import collection_paused
-from engine.ecs.storage.arrays import NO_IDS, NONE, Index, compact
+from engine.ecs.storage.arrays import NO_IDS, NO_ROWS, Index, compact
 from engine.ecs.storage.column_table import ColumnTable
-from engine.ecs.storage.store import Store
+from engine.ecs.storage.store import EntityStore
 from engine.ecs.storage.table import Component, ComponentTable
 from engine.maths.vec import Array
 
@@ -15,17 +15,17 @@ _FEW_CHANGES = 200
 """This many changes or fewer are made one by one, and the stretches between them are copied whole."""
 
 
-class Selection:
+class EntitySelection:
     """Some `entities` in id order, and their `rows`. A change replaces both arrays, and never edits them.
 
     It reads the journal only for the types that it names, and looks only at the entities that changed.
     """
 
     def __init__(
-        self, store: Store, having: Sequence[ComponentTable], without: Sequence[ComponentTable]
+        self, store: EntityStore, having: Sequence[ComponentTable], without: Sequence[ComponentTable]
     ) -> None:
         self.entities: Array = NO_IDS
-        self.rows: Array = NONE
+        self.rows: Array = NO_ROWS
         self._store = store
         self._having = having
         self._without = without
@@ -141,14 +141,18 @@ class Selection:
         self._slots = {}
 
 
-class Query(Selection):
+class Query(EntitySelection):
     """A selection with `items`: `(entity, components)` for each entity.
 
     The components are those of the first `wanted` tables in `having`.
     """
 
     def __init__(
-        self, store: Store, wanted: int, having: Sequence[ComponentTable], without: Sequence[ComponentTable]
+        self,
+        store: EntityStore,
+        wanted: int,
+        having: Sequence[ComponentTable],
+        without: Sequence[ComponentTable],
     ) -> None:
         super().__init__(store, having, without)
         self.items: list[tuple[int, tuple[Component, ...]]] = []

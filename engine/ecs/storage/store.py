@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from engine.ecs.guards import uninterrupted
-from engine.ecs.journal import Happening, Journal
+from engine.ecs.journal import Journal, TopicKind
 from engine.ecs.storage.arrays import SMALL, IdBuffer
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.directory import Directory
@@ -19,7 +19,7 @@ from engine.ecs.storage.table import Component, ComponentTable, ObjectTable, Pre
 from engine.maths.vec import Array
 
 
-class Store:
+class EntityStore:
     """The rows and the tables of one world. Its callers check the arguments, and call the hooks."""
 
     def __init__(self, journal: Journal) -> None:
@@ -231,7 +231,7 @@ class Store:
         for entity in entities.tolist():
             self.rename(entity, None)
 
-    def become(self, entities: Array, parents: Array, last_id: int, names: dict[int, str]) -> None:
+    def reset_entities(self, entities: Array, parents: Array, last_id: int, names: dict[int, str]) -> None:
         """Have just these entities, under these parents. Those that stay keep their rows and components."""
         rows = self.rows
         living = rows.directory.living()
@@ -274,7 +274,7 @@ class Store:
         """Tell the journal what the tables have gained and lost."""
         journal = self.journal
         for cls, table in self.tables.items():
-            buffers: tuple[tuple[Happening, IdBuffer], ...]
+            buffers: tuple[tuple[TopicKind, IdBuffer], ...]
             buffers = ("gained", table.gained), ("lost", table.lost), ("replaced", table.replaced)
             for happening, buffer in buffers:
                 if buffer.singles or buffer.batches:

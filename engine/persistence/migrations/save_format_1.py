@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from pathlib import Path
 
-from engine.ecs.journal import Entries, Pending, Reader
+from engine.ecs.journal import Entries, JournalCursor, Pending
 from engine.ecs.schedule import Schedule
 from engine.persistence.migrations.renames import BUILT_IN_PREFIX
 from engine.persistence.saves.document import SaveDocument
@@ -71,5 +71,5 @@ def pending_without_journal(events: Entries, schedule: Schedule, *, has_run: boo
             place = _BUILT_IN_SYSTEMS.get(entry.phase, 0) + games_systems[entry.phase]
             games_systems[entry.phase] += 1
         phase = [*_BUILT_IN_SYSTEMS, entry.phase].index(entry.phase)
-        readers[name] = Reader((phase << _PHASE_SHIFT) + place, 0, has_run)
+        readers[name] = JournalCursor((phase << _PHASE_SHIFT) + place, 0, has_run)
     return Pending(events, readers, 0, _BETWEEN_TICKS)

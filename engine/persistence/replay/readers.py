@@ -4,7 +4,7 @@ A plugin's system is stored with its plugin's name, as in "animation/animate". S
 could sleep have just "animate", and number a game's own system of that name along with it.
 """
 
-from engine.ecs.journal import Reader
+from engine.ecs.journal import JournalCursor
 from engine.ecs.plugin_loader import PluginLoader
 from engine.ecs.schedule import PLUGIN_SEPARATOR, Schedule, unqualified_name, with_numbers
 from engine.persistence.migrations import renames
@@ -13,7 +13,7 @@ from engine.persistence.world_state import WorldState
 
 def readers_by_present_names(
     state: WorldState, schedule: Schedule, plugins: PluginLoader
-) -> dict[str, Reader]:
+) -> dict[str, JournalCursor]:
     """The state's readers, under the names that `Schedule.by_name` gives their systems."""
     readers = state.pending.readers
     is_old = not state.sleeping_plugins and not any(PLUGIN_SEPARATOR in name for name in readers)
@@ -34,7 +34,7 @@ def wake_as_stored(state: WorldState, plugins: PluginLoader) -> None:
             plugins.wake(slot)
 
 
-def _after_renames(readers: dict[str, Reader], schedule: Schedule) -> dict[str, Reader]:
+def _after_renames(readers: dict[str, JournalCursor], schedule: Schedule) -> dict[str, JournalCursor]:
     """Follow the engine's renames of plugins' systems, which are listed without the plugin's name."""
     systems = schedule.by_name()
     renamed = {}

@@ -10,10 +10,10 @@ from engine.ecs.hierarchy.placement import forget_motion
 from engine.ecs.reflect.copying import Copier
 from engine.ecs.reflect.fields import attributes, has_fields, per_class
 from engine.ecs.schedule import Schedule
-from engine.ecs.storage.arrays import NO_IDS, NONE, compact
-from engine.ecs.storage.column import Batch
+from engine.ecs.storage.arrays import NO_IDS, NO_ROWS, compact
+from engine.ecs.storage.column import FieldBatch
 from engine.ecs.storage.column_table import ColumnTable
-from engine.ecs.storage.store import Store
+from engine.ecs.storage.store import EntityStore
 from engine.ecs.storage.table import ComponentTable
 from engine.ecs.world import World
 from engine.errors import EngineError
@@ -39,7 +39,7 @@ def restore_state(world: World, schedule: Schedule, state: WorldState) -> None:
     copier = Copier(memo)
 
     with uninterrupted(), inner.store.changing():
-        inner.store.become(state.entities, state.parents, state.last_id, state.names)
+        inner.store.reset_entities(state.entities, state.parents, state.last_id, state.names)
         for table in inner.store.column_tables:
             _restore_columns(inner.store, table, state.tables.get(table.cls))
         _restore_objects(world, state, copier)
@@ -90,9 +90,9 @@ def _in_latest_classes(world: World, state: WorldState) -> WorldState:
     return replace(state, tables=tables, components=components, resources=resources)
 
 
-def _remove_from_others(store: Store, table: ComponentTable, entities: Array) -> Array:
+def _remove_from_others(store: EntityStore, table: ComponentTable, entities: Array) -> Array:
     """Take a component from all but these entities. Returns their rows."""
-    rows = store.rows.directory.rows_of(entities) if len(entities) else NONE
+    rows = store.rows.directory.rows_of(entities) if len(entities) else NO_ROWS
     if table.count and table.count != np.count_nonzero(table.slot_of[rows]):
         is_other = table.slot_of[: store.rows.places.end] != 0
         is_other[rows] = False
@@ -101,13 +101,13 @@ def _remove_from_others(store: Store, table: ComponentTable, entities: Array) ->
     return rows
 
 
-def _restore_columns(store: Store, table: ColumnTable, stored: StoredTable | None) -> None:
+def _restore_columns(store: EntityStore, table: ColumnTable, stored: StoredTable | None) -> None:
     rows = _remove_from_others(store, table, stored.entities if stored else NO_IDS)
     if not stored:
         return
     is_lacking = table.slot_of[rows] == 0
     if is_lacking.any():
-        table.attach_many(stored.entities[is_lacking], rows[is_lacking], Batch({}, {}), spawning=False)
+        table.attach_many(stored.entities[is_lacking], rows[is_lacking], FieldBatch({}, {}), spawning=False)
     slots = compact(table.slots(rows))
     for name, values in stored.columns.items():
         if pool := table.pools.get(name):

@@ -34,9 +34,9 @@ class JournalDocument(TypedDict):
     changes: list[tuple[str, str, PackedArray, PackedArray]]
     """For each topic, its two names, a stamp for each entity, and the entities."""
     readers: dict[str, tuple[int, int, bool, list[PackedTopic]]]
-    """By system, the `since`, `tick`, `has_run` and `asked` of its Reader."""
+    """By system, the `since`, `tick`, `has_run` and `asked` of its JournalCursor."""
     unseen: NotRequired[dict[str, int]]
-    """By system, its Reader's `first_unseen`, where that isn't 0."""
+    """By system, its JournalCursor's `first_unseen`, where that isn't 0."""
 
 
 class SaveDocument(TypedDict, total=False):

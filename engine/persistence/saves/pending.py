@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.ecs.journal import Entries, Happening, Pending, Reader, Topic
+from engine.ecs.journal import Entries, JournalCursor, Pending, Topic, TopicKind
 from engine.errors import EngineError
 from engine.persistence.migrations import renames
 from engine.persistence.saves.document import JournalDocument, PackedTopic
@@ -13,7 +13,7 @@ from engine.persistence.saves.packing import Packer
 from engine.persistence.saves.unpacking import Unpacker
 from engine.persistence.saves.upgrade import Upgrader
 
-_HAPPENINGS: dict[str, Happening] = {
+_HAPPENINGS: dict[str, TopicKind] = {
     "sent": "sent",
     "gained": "gained",
     "lost": "lost",
@@ -61,7 +61,7 @@ def unpack_journal(
     readers = {}
     for system, (since, tick, has_run, asked) in journal["readers"].items():
         topics = [_unpack_topic(topic, unpacker.upgrader) for topic in asked]
-        readers[system] = Reader(int(since), int(tick), bool(has_run), set(filter(None, topics)))
+        readers[system] = JournalCursor(int(since), int(tick), bool(has_run), set(filter(None, topics)))
     for system, first_unseen in journal.get("unseen", {}).items():
         readers[system].first_unseen = int(first_unseen)
     readers = {renames.current_system(system, systems): reader for system, reader in readers.items()}

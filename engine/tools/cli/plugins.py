@@ -17,7 +17,7 @@ from engine.app.app import App
 from engine.ecs.base_world import internals
 from engine.ecs.each.run import Unready
 from engine.ecs.each.system import Each
-from engine.ecs.ordering import Entry
+from engine.ecs.ordering import ScheduledSystem
 from engine.errors import EngineError
 from engine.tools.cli.rebinding import Rebinder
 
@@ -30,7 +30,7 @@ class _CodeVersion(NamedTuple):
 
     namespaces: dict[ModuleType, dict[str, object]]
     sources: dict[ModuleType, bytes]
-    entries: list[Entry]
+    entries: list[ScheduledSystem]
 
 
 class UserPlugins:
@@ -109,7 +109,7 @@ class UserPlugins:
                 self._sources[module] = file.read_bytes()
         return plugin
 
-    def _collect_systems(self) -> list[Entry]:
+    def _collect_systems(self) -> list[ScheduledSystem]:
         """`plugin(app)` may spawn, so it runs on a scratch app. Its systems then move to the real one."""
         scratch = App(seed=internals(self._app.world).seed, rate=self._app.clock.rate)
         entries_before = list(scratch.schedule)
@@ -123,7 +123,7 @@ class UserPlugins:
         Rebinder(scratch, self._app, list(self._sources)).rebind(entries)
         return entries
 
-    def _swap_systems(self, entries: list[Entry]) -> None:
+    def _swap_systems(self, entries: list[ScheduledSystem]) -> None:
         for entry in entries:
             if isinstance(entry.system, Each):
                 entry.system.move_to(self._app.world)
@@ -160,7 +160,7 @@ def _install(app: App, module: ModuleType) -> None:
         app.add_plugin(module.plugin)
 
 
-def _users_entries(app: App, entries_before: list[Entry]) -> list[Entry]:
+def _users_entries(app: App, entries_before: list[ScheduledSystem]) -> list[ScheduledSystem]:
     """The systems added since, apart from those of a feature that the user's code has merely woken."""
     ranks_of_features = {
         slot.rank for slot in internals(app.world).plugins.slots if slot.package and slot.names

@@ -6,7 +6,7 @@ from types import ModuleType
 from engine.app.app import App
 from engine.ecs.base_world import internals
 from engine.ecs.component import ColumnComponent, place_of
-from engine.ecs.ordering import Entry
+from engine.ecs.ordering import ScheduledSystem
 
 
 class Rebinder:
@@ -29,7 +29,7 @@ class Rebinder:
         for cls, resource in internals(scratch.world).resources.items():
             self._real_by_id[id(resource)] = self._real_resource(cls, resource)
 
-    def rebind(self, entries: list[Entry]) -> None:
+    def rebind(self, entries: list[ScheduledSystem]) -> None:
         """Go through the modules' globals, and the systems and conditions of some entries."""
         for module in self._modules:
             self._rebind_attributes(module)

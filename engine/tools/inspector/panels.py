@@ -10,7 +10,7 @@ from engine import App, Camera, Gizmos, Mesh, Transform, World
 from engine.assets.loading import resolve_model
 from engine.ecs.base_world import internals
 from engine.ecs.extensions import describe, find_resource
-from engine.ecs.ordering import Entry
+from engine.ecs.ordering import ScheduledSystem
 from engine.ecs.reflect.aliases import Instance
 from engine.ecs.reflect.fields import is_built_in
 from engine.features.navigation import Navigation, show_navigation
@@ -158,7 +158,7 @@ class InspectorPanels:
             _outline(world, gizmos, self._selected)
 
 
-def _is_engine_system(entry: Entry) -> bool:
+def _is_engine_system(entry: ScheduledSystem) -> bool:
     return getattr(entry.system, "__module__", "").startswith("engine.")
 
 

@@ -77,8 +77,8 @@ class CompiledLoop:
         notes_by_thread = self._call(self._entry_point, words, run)
         for table in run.having:  # an open `world.columns` block must see what was written
             if isinstance(table, ColumnTable):
-                for loan in table.loans:
-                    loan.pull(table.arrays[loan.name])
+                for copy in table.gathered:
+                    copy.pull(table.arrays[copy.name])
 
         batches = []
         for notes in notes_by_thread:

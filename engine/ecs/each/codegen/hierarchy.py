@@ -9,7 +9,7 @@ from engine.compiler.translation import Replacements, Translation
 from engine.compiler.values import CompileError, Maybe, Number, Value
 from engine.ecs.each.codegen.components import ComponentValue
 from engine.ecs.each.read_only import NO_HIERARCHY
-from engine.ecs.hierarchy.transform import Transform, own_map, parent_affine, parent_row
+from engine.ecs.hierarchy.transform import Transform, entity_affine, parent_affine, parent_row
 from engine.maths import affine, vec
 from engine.maths.affine import Affine
 
@@ -80,6 +80,6 @@ def _write_world_affine(builder: Translation, value: Value) -> Value:
 HIERARCHY_REPLACEMENTS: Replacements = {
     parent_row: _write_parent_row,
     parent_affine: _write_parent_affine,
-    own_map: _write_world_affine,
+    entity_affine: _write_world_affine,
     _parent_of: _write_parent,
 }
