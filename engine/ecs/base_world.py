@@ -180,7 +180,7 @@ class BaseWorld:
     def add_many(self, entities: Ids, *components: object) -> None:
         """As `add`, for a list or an array of entities.
 
-        `Component.many(...)` gives each its game_state values. Any other component is copied to all.
+        `Component.many(...)` gives each its own values. Any other component is copied to all.
         """
         self._activate()
         self._entities.add_many(self._entities.ids(entities), components)

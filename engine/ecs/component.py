@@ -1,7 +1,7 @@
 """Column components: ordinary objects that are thin handles on rows of numpy columns."""
 
 import dataclasses
-import sys
+import inspect
 from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -100,7 +100,9 @@ class _ColumnComponentMeta(type):
 
     def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
         # A class that a call of `type` makes is the caller's. Python would take it for this module's.
-        module = sys._getframe(1).f_globals.get("__name__", "")
+        frame: Any = inspect.currentframe()
+        module = frame.f_back.f_globals.get("__name__", "")
+        del frame  # it refers to itself
         new_class: Any = super().__new__(
             cls, name, bases, {"__slots__": (), "__module__": module, **namespace}
         )

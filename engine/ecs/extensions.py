@@ -26,7 +26,7 @@ def declare(
 ) -> None:
     """Let scenes and saves name these classes, and say how they are stored.
 
-    Give `component=False` for resources, events and the values parts them. Without `in_scenes`,
+    Give `component=False` for resources, events and the values inside them. Without `in_scenes`,
     `save_scene` leaves them out, as suits what exists only in play. Without `in_checksum`, a replay
     doesn't compare them. A resource that is `per_level` is dropped when a scene replaces the world.
     The fields of one with `scene_settings` stand at the top of a scene file.

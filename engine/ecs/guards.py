@@ -43,8 +43,8 @@ def uninterrupted() -> Iterator[None]:
 class ForkGuard:
     """For a library whose threads a forked child lacks, so that using it there would hang."""
 
-    def __init__(self, library: str) -> None:
-        self._library = library
+    def __init__(self, what: str) -> None:
+        self._library = what
         self._process_id = 0
 
     def check(self) -> None:
