@@ -25,8 +25,11 @@ class Transform(ColumnComponent):
     """
 
     position: Vec3 = (0.0, 0.0, 0.0)
+    """Where its origin is, in its parent's space."""
     rotation: Quat = (0.0, 0.0, 0.0, 1.0)
+    """How it is turned in its parent's space. It reads as a quaternion (x, y, z, w)."""
     scale: Scale = 1.0
+    """Its size along each of its own axes. It reads as three numbers."""
     _jumps: int = 0  # how often it has been teleported; saves hold it under this name
 
     __aligned__: ClassVar[bool] = True
