@@ -21,12 +21,16 @@ AFFINE_WIDTH = 12
 
 
 class Poses(NamedTuple):
-    """The Transform columns that kernels share, by row. `parent` holds rows too, with 0 for none."""
+    """The Transform columns that kernels share, by row."""
 
     position: FloatRows
+    """Each row's position in its parent's space."""
     rotation: FloatRows
+    """Each row's rotation in its parent's space, as a quaternion."""
     scale: FloatRows
+    """Each row's scale along its own three axes."""
     parent: Ints
+    """The row of each row's parent, or 0 for none."""
 
 
 def poses_of(transforms: ColumnTable) -> Poses:
@@ -44,6 +48,7 @@ def with_fixed_widths(poses: Poses) -> Poses:
 
 
 def local_affine(poses: Poses, row: int) -> Affine:
+    """From the row's own space to its parent's."""
     return affine.compose(
         vec.load(poses.position, row), quat.load(poses.rotation, row), vec.load(poses.scale, row)
     )
