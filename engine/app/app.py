@@ -381,7 +381,9 @@ class App:
         if LAUNCH.run:
             LAUNCH.run(self)
         else:
-            self.runtime.play()
+            from engine.app.loop import play
+
+            play(self.runtime)
 
     def quit(self) -> None:
         """Make `run` return after this frame."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from engine.app.settings import plain_value
+from engine.app.plain_values import plain_value
 from engine.app.settings_file import VALIDATORS, Changes
 from engine.app.settings_store import SettingsStore
 from engine.ecs.base_world import internals

@@ -55,6 +55,13 @@ def opened(display: Display) -> Iterator[tuple[Window, Renderer]]:
             renderer.gpu.context.release()
 
 
+def play(runtime: Runtime) -> None:
+    """Open the window, and play until it is closed."""
+    runtime.apply_settings()
+    with opened(runtime.app.window) as (window, renderer):
+        play_in(runtime, window, renderer)
+
+
 def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
     """Play in a window that is open already, until the game quits."""
     app = runtime.app

@@ -78,14 +78,6 @@ class Runtime:
         self._listener: MemoryOutput | None = None
         self._last_mix_seconds = 0.0
 
-    def play(self) -> None:
-        """Open the window, and play until it is closed."""
-        from engine.app.loop import opened, play_in
-
-        self.apply_settings()
-        with opened(self.app.window) as (window, renderer):
-            play_in(self, window, renderer)
-
     def start(self, *, has_player: bool) -> None:
         """Tell the plugins that play begins. With no player, the title screen is skipped."""
         for hooks in self.hooks:

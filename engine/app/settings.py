@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
 from engine.ecs.base_world import internals
 from engine.ecs.folders import Identity
 from engine.errors import require
 
 if TYPE_CHECKING:
-    from engine.app.runtime import Runtime
+    from engine.app.plain_values import plain_value
+from engine.app.runtime import Runtime
 
 GameSetting: TypeAlias = Any
 """A bool, a number or text. Only the game knows which, for each of its names."""
@@ -86,18 +85,6 @@ class Settings:
     def _write(self, name: str, value: object) -> None:
         self._store.change({("game", name): value})
         self._store.save()
-
-
-def plain_value(value: object) -> object:
-    """A numpy number, or a member of an IntEnum or a StrEnum, as the built-in type that it stands for."""
-    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
-        return value.item()
-    if isinstance(value, str):
-        return "".join(value)  # `str` would give the name of a member of some enums, not its text
-    for kind in (bool, int, float):
-        if isinstance(value, kind):
-            return kind(value)
-    return value
 
 
 def _require_storable(name: str, value: object) -> None:

@@ -24,6 +24,7 @@ def quad() -> Geometry:
 
 
 def cube() -> Geometry:
+    """A cube of 1 m around the origin."""
     wall_normals = ((0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0))
     walls = [_square(normal, up=(0, 1, 0), distance=0.5) for normal in wall_normals]
     top = _square(normal=(0, 1, 0), up=(0, 0, -1), distance=0.5)
@@ -32,16 +33,19 @@ def cube() -> Geometry:
 
 
 def sphere(segments: int = _SEGMENTS) -> Geometry:
+    """A ball 1 m across, with so many segments around it."""
     return _lathe(_arc(0.5, 0, np.pi, segments // 2), segments)
 
 
 def cylinder(segments: int = _SEGMENTS) -> Geometry:
+    """An upright cylinder, 1 m tall and 1 m across."""
     top = _lathe([(0, 0.5, 0, 1), (0.5, 0.5, 0, 1)], segments)
     wall = _lathe([(0.5, 0.5, 1, 0), (0.5, -0.5, 1, 0)], segments)
     return merge_geometries([top, wall, _bottom_disc(segments)])
 
 
 def cone(segments: int = _SEGMENTS) -> Geometry:
+    """An upright cone, 1 m tall and 1 m across its base."""
     normal = (2 / math.sqrt(5), 1 / math.sqrt(5))
     # The rings are closer near the tip, where the normals turn fastest.
     profile = [(depth / 2, 0.5 - depth, *normal) for depth in (0, 0.1, 0.35, 1)]

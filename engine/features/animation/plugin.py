@@ -14,7 +14,7 @@ from .sockets import (
     seat_sockets,
     transform_for_scene,
 )
-from .turning import JointTurn, turn_joints
+from .turning import JointTurn
 
 
 def install(app: App) -> None:
@@ -41,5 +41,7 @@ def animate(world: World, dt: float) -> None:
     if table_of(world, AnimationLayer).count:
         advance_clips(world, AnimationLayer, dt)
     if table_of(world, JointTurn).count:
+        from .steering import turn_joints
+
         turn_joints(world, dt)
     seat_sockets(world, dt)

@@ -7,6 +7,7 @@ from engine.kernels import Array, entities_by_row, members, table_of
 from engine.plugin import Bodies, Cylinders, Pedestrians
 
 from .components import Character, Collider, RigidBody
+from .simulated import is_dynamic_or_character
 from .solids import ready_for_queries
 
 
@@ -60,15 +61,3 @@ class RigidBodies(Bodies):
             return None
         table, entities, _, slots = members(world, Character)
         return Pedestrians(entities, table["velocity"][slots])
-
-
-def is_dynamic_or_character(world: World, rows: Array) -> Array:
-    """Whether each row has a Character or a dynamic RigidBody, and so is moved by Rapier."""
-    bodies = table_of(world, RigidBody)
-    if not bodies.count:
-        return np.zeros(len(rows), bool)
-    slots = bodies.slot_of.take(rows)
-    is_dynamic = bodies.pools["kind"].where(bodies["kind"][slots], "dynamic")
-    is_character = table_of(world, Character).slot_of.take(rows) != 0
-    is_simulated: Array = (slots != 0) & (is_dynamic | is_character)
-    return is_simulated

@@ -4,8 +4,8 @@ from engine import EngineError, World
 from engine.kernels import members
 from engine.plugin import components_in_role, describe, have_colliders
 
-from .bodies import is_dynamic_or_character
 from .components import Collider, RigidBody
+from .simulated import is_dynamic_or_character
 
 
 def check_bodies(world: World, dt: float) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from engine.ecs.journal import Entries, JournalCursor, Pending
 from engine.ecs.schedule import Schedule
 from engine.persistence.migrations.renames import BUILT_IN_PREFIX
-from engine.persistence.saves.document import SaveDocument
+from engine.persistence.save_document import SaveDocument
 
 _RAPIER_VERSION = "0.36"
 _PHASE_SHIFT = 24

@@ -19,7 +19,7 @@ from engine.ecs.registry import Registry, stored_name
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.maths.vec import Array
-from engine.persistence.saves.document import Json, Packed
+from engine.persistence.save_document import Json, Packed
 from engine.persistence.saves.packing import Packer, PackingStep
 from engine.persistence.world_state import StoredTable, WorldState
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
-from engine.persistence.saves.document import SaveDocument
+from engine.persistence.save_document import SaveDocument
 
 if TYPE_CHECKING:
     import zipfile

@@ -39,7 +39,7 @@ from engine.ecs.reflect.shapes import is_immutable
 from engine.ecs.reflect.walking import Steps, finish
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
-from engine.persistence.saves.document import Json, Packed, PackedArray
+from engine.persistence.save_document import Json, Packed, PackedArray
 from engine.persistence.world_state import HandleRef
 
 MAPPINGS: dict[str, AnyClass] = {"dict": dict, "OrderedDict": OrderedDict, "Counter": Counter}

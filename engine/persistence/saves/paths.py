@@ -15,7 +15,7 @@ from engine.ecs.folders import data_folder
 from engine.ecs.reflect.kinds import relative_path
 from engine.errors import EngineError
 from engine.persistence.migrations import save_format_1, save_format_2
-from engine.persistence.saves.document import Json
+from engine.persistence.save_document import Json
 
 BaseFolders: TypeAlias = dict[str, str]
 """Folders that move with the game, by name: those of its code and its scenes, the save's, and the current."""

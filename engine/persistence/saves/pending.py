@@ -8,7 +8,7 @@ import numpy as np
 from engine.ecs.journal import Entries, JournalCursor, Pending, Topic, TopicKind
 from engine.errors import EngineError
 from engine.persistence.migrations import renames
-from engine.persistence.saves.document import JournalDocument, PackedTopic
+from engine.persistence.save_document import JournalDocument, PackedTopic
 from engine.persistence.saves.packing import Packer
 from engine.persistence.saves.unpacking import Unpacker
 from engine.persistence.saves.upgrade import Upgrader

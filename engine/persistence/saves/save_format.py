@@ -21,8 +21,8 @@ from engine.ecs.world import World
 from engine.errors import EngineError, EngineWarning, require
 from engine.maths.vec import Array
 from engine.persistence.migrations import save_format_1
+from engine.persistence.save_document import FORMAT, SaveDocument
 from engine.persistence.saves.archive import Archive, open_archive, write_archive
-from engine.persistence.saves.document import FORMAT, SaveDocument
 from engine.persistence.saves.migration import Migration
 from engine.persistence.saves.packing import Packer
 from engine.persistence.saves.paths import BaseFolders, PathEncoder, PathResolver, base_folders

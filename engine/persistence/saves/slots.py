@@ -17,8 +17,8 @@ from engine.ecs.reflect.aliases import FieldValue
 from engine.errors import EngineError, require, suggest
 from engine.maths.vec import Array
 from engine.persistence.migrations.shared_folders import inherit
+from engine.persistence.save_document import Json
 from engine.persistence.saves.archive import Archive, open_archive
-from engine.persistence.saves.document import Json
 from engine.persistence.saves.migration import Migration
 
 if TYPE_CHECKING:

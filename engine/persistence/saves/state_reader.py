@@ -14,7 +14,7 @@ from engine.ecs.schedule import Schedule
 from engine.ecs.world import World
 from engine.errors import require
 from engine.persistence.migrations import renames, save_format_1
-from engine.persistence.saves.document import SaveDocument
+from engine.persistence.save_document import SaveDocument
 from engine.persistence.saves.pending import unpack_journal
 from engine.persistence.saves.tables import table_from_components, unpack_table, upgrade_table
 from engine.persistence.saves.unpacking import Unpacker

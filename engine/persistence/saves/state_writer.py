@@ -3,7 +3,7 @@
 from engine.ecs.input.frame import frame_to_json
 from engine.ecs.world import World
 from engine.errors import EngineError
-from engine.persistence.saves.document import Packed, SaveDocument
+from engine.persistence.save_document import Packed, SaveDocument
 from engine.persistence.saves.packing import Packer
 from engine.persistence.saves.pending import pack_journal
 from engine.persistence.saves.tables import pack_table

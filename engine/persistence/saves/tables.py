@@ -9,9 +9,9 @@ from engine.ecs.reflect.outlines import Outline
 from engine.ecs.storage.pool import Pool
 from engine.maths.vec import Array
 from engine.persistence.migrations.saved_fields import upgraded_table
+from engine.persistence.save_document import PackedTable
 from engine.persistence.saves.building import empty_instance
 from engine.persistence.saves.columns import fit_columns
-from engine.persistence.saves.document import PackedTable
 from engine.persistence.saves.packing import Packer
 from engine.persistence.saves.unpacking import Unpacker
 from engine.persistence.saves.upgrade import Upgrader

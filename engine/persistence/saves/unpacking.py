@@ -15,8 +15,8 @@ from engine.ecs.reflect.walking import Steps, finish
 from engine.errors import EngineError
 from engine.maths.vec import Array
 from engine.persistence.migrations import renames
+from engine.persistence.save_document import Json, Packed, PackedArray
 from engine.persistence.saves.building import empty_instance
-from engine.persistence.saves.document import Json, Packed, PackedArray
 from engine.persistence.saves.packing import DEFAULT_FACTORIES, MAPPINGS, NUMBER_DTYPES
 from engine.persistence.saves.upgrade import Upgrader
 from engine.persistence.world_state import HandleRef

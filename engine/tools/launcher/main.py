@@ -70,7 +70,9 @@ class _Launcher:
 
         def open_window(app: App) -> None:
             reporter.record(app.runtime.timeline)
-            app.runtime.play()
+            from engine.app.loop import play
+
+            play(app.runtime)
 
         return reporter.run(lambda: self._run_main_py(open_window))
 

@@ -18,9 +18,9 @@ from engine.kernels import (
     world_affine,
 )
 
-from ..bodies import is_dynamic_or_character
 from ..components import RigidBody
 from ..records import JOINT_CARRIER, JOINT_SETTINGS, JOINT_STATE, JointCarriers
+from ..simulated import is_dynamic_or_character
 
 _KIND_NUMBERS = {"fixed": 1, "hinge": 2, "ball": 3, "slider": 4, "spring": 5, "rope": 6}
 """Saves hold these, in each joint's attachment."""

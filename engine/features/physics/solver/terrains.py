@@ -10,8 +10,8 @@ from engine.kernels import Q4, V3, Array, entities_by_row, members, rows_of, tab
 from engine.maths import rotate
 from engine.plugin import Heightfield
 
-from ..bodies import is_dynamic_or_character
 from ..components import Collider, Contacts, RigidBody
+from ..simulated import is_dynamic_or_character
 from .poses import shift
 from .scene import RapierScene
 from .states import synced_bodies
