@@ -58,7 +58,7 @@ def still():
     """Both worlds have the 50,000 entities and the body, which never sleeps."""
     rp.PhysicsWorld = TimedWorld
 
-    def ticker(*solid):
+    def runner(*solid):
         app = with_ground()
         app.world.spawn_many(50_000, Transform.many(position=grid(50_000, 3, 5)), Mesh("cube"), *solid)
         app.world.spawn(
@@ -74,8 +74,8 @@ def still():
 
         return outside
 
-    measured = ticker(Collider())
-    against = ticker()
+    measured = runner(Collider())
+    against = runner()
     times = [(measured(), against()) for _ in range(30)]
     return medians(times)
 

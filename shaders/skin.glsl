@@ -31,7 +31,7 @@ void skin(inout vec3 position, inout vec3 normal) {
     vec4 y = vec4(0.0);
     vec4 z = vec4(0.0);
     for (int i = 0; i < INFLUENCES; i++) {
-        int bone = bones_start + 3 * int(in_bones[i]);
+        int bone = bones_start + 3 * int(in_joints[i]);
         x += list_item(pose_list, bone) * in_weights[i];
         y += list_item(pose_list, bone + 1) * in_weights[i];
         z += list_item(pose_list, bone + 2) * in_weights[i];

@@ -120,7 +120,7 @@ class App:
 
         # The engine's loop and tools reach the machinery through this. It is no part of the public API.
         self.runtime = Runtime(self, timestep)
-        self.runtime.ticker.saves.version = version
+        self.runtime.runner.saves.version = version
         self.saves = Saves(self.runtime.timeline, self._identity, self.runtime.thumbnail)
         """The player's saved games, and the migrations of older ones."""
         self._screens: Screens | None = None
@@ -448,7 +448,7 @@ class App:
 
         file = locate(path)
         load_scene(self.world, file, replace=replace)
-        save_format = self.runtime.ticker.saves
+        save_format = self.runtime.runner.saves
         save_format.scenes.setdefault(file.name, file.parent)
         if not self.tick:
             save_format.home = file.parent
@@ -461,7 +461,7 @@ class App:
 
     def snapshot(self) -> Snapshot:
         """All simulation state, for `restore`. Take it between ticks."""
-        return Snapshot(self.runtime.ticker.snapshot())
+        return Snapshot(self.runtime.runner.snapshot())
 
     def restore(self, saved: Snapshot) -> None:
         """Go back to a snapshot. From a system, this takes effect when the tick ends."""
@@ -470,7 +470,7 @@ class App:
 
     def checksum(self) -> str:
         """A fingerprint of the simulation state, for comparing two runs."""
-        return combined(self.runtime.ticker.checksums())
+        return combined(self.runtime.runner.checksums())
 
     def save_game(self, path: PathLike) -> None:
         """Write a snapshot to a file, whole or not at all. From a system, it is of the tick's end."""

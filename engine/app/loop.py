@@ -19,12 +19,12 @@ from engine.ecs.each.system import Each
 from engine.ecs.extensions import service
 from engine.ecs.schedule import Schedule
 from engine.errors import EngineError
-from engine.graphics.components.gizmos import Sketches
+from engine.graphics.components.gizmos import ImmediateDrawings
 from engine.graphics.components.hud import Text
 from engine.graphics.render.context import make_context
 from engine.graphics.render.renderer import IN_WINDOWS, Renderer
 from engine.platform.display import Display
-from engine.platform.events import Translator
+from engine.platform.events import EventTranslator
 from engine.platform.library import SDL
 from engine.platform.limiter import Limiter
 from engine.platform.sdl import printed_on
@@ -110,7 +110,7 @@ class WindowLoop:
         self._window = window
         self._renderer = renderer
         self._cleanup = cleanup
-        self._translator = cleanup.enter_context(closing(Translator(self._app.input, runtime.input)))
+        self._translator = cleanup.enter_context(closing(EventTranslator(self._app.input, runtime.input)))
         self._reloader = Reloader(runtime, renderer.gpu.programs.library)
         self._pacer = Pacer()
         self._expects_lamps = expects_lamps
@@ -207,7 +207,7 @@ class WindowLoop:
 
     def _add_notes(self) -> None:
         """Put the help, the hint and any errors of hot reload over the picture."""
-        notes = service(self._app.world, Sketches).frame.notes
+        notes = service(self._app.world, ImmediateDrawings).frame.notes
         if self._shows_help:
             labels = {key: hotkey.label for key, hotkey in self._hotkeys().items()}
             labels |= self._devices.interceptors.help_keys()

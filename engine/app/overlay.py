@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 WindowEvent: TypeAlias = Any
 """One of pygame's events. Only the loop, the platform and the tools may import pygame."""
 
-_INSPECTOR_MODULE = "engine.tools.inspector.inspector"
+_INSPECTOR_MODULE = "engine.tools.inspector"
 
 
 class Overlay(Protocol):

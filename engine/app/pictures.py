@@ -14,7 +14,7 @@ from engine.maths.vec import Array
 
 if TYPE_CHECKING:
     from engine.app.app import App
-    from engine.graphics.render.job import RenderJob as Job
+    from engine.graphics.render.job import RenderJob
     from engine.graphics.render.renderer import Renderer
 
 
@@ -45,9 +45,9 @@ class Pictures:
         with any_renderer() as renderer:
             return renderer.capture(self.job(renderer, (int(width), int(height))), view, channels)
 
-    def job(self, renderer: "Renderer", size: tuple[int, int]) -> "Job":
+    def job(self, renderer: "Renderer", size: tuple[int, int]) -> "RenderJob":
         """All that a renderer needs to know to draw the present moment."""
-        from engine.graphics.render.job import RenderJob as Job
+        from engine.graphics.render.job import RenderJob
 
         app = self._app
         is_live = renderer is self.window_renderer
@@ -55,4 +55,4 @@ class Pictures:
             app.quality, software=renderer.software, live=is_live, steps_down=self.steps_down
         )
         ticks_shown = max(0.0, app.tick - 1 + internals(app.world).alpha)
-        return Job(app.world, size, quality, ticks_shown * app.clock.dt, self.passes, app.stats)
+        return RenderJob(app.world, size, quality, ticks_shown * app.clock.dt, self.passes, app.stats)

@@ -13,7 +13,7 @@ from engine.ecs.base_world import internals
 from engine.ecs.clock import Timestep
 from engine.ecs.extensions import service
 from engine.ecs.plugin_loader import RankedList
-from engine.graphics.view import Screen
+from engine.graphics.view import PictureSize
 from engine.maths.vec import Array
 from engine.persistence.replay.tick_runner import TickRunner
 from engine.persistence.replay.timeline import Timeline
@@ -56,8 +56,8 @@ class Runtime:
         self.timestep = timestep
         self._internals = internals(app.world)
         self.input = self._internals.input
-        self.ticker = TickRunner(app.world, app.schedule, timestep.rate)
-        self.timeline = Timeline(self.ticker)
+        self.runner = TickRunner(app.world, app.schedule, timestep.rate)
+        self.timeline = Timeline(self.runner)
         self.pictures = Pictures(app)
         self.hooks: RankedList[AppHooks] = RankedList(self._internals.plugins)
         self.hotkeys: dict[str, Hotkey] = {}
@@ -114,7 +114,7 @@ class Runtime:
     @contextmanager
     def picture_frame(self, size: tuple[int, int] | None) -> Iterator[tuple[int, int]]:
         """Run the frame systems for a picture of this size, by default the window's. It gives the size."""
-        screen = service(self.app.world, Screen)
+        screen = service(self.app.world, PictureSize)
         size = checked_size(size or self.input.devices.screen)
         screen.size = size
         try:
@@ -197,7 +197,7 @@ class Runtime:
     def _run_frame_systems(self, seconds: float, *, for_picture: bool) -> None:
         self.app.schedule.settle()
         self.app.schedule.run_frame(seconds)
-        self.ticker.run_waiting()
+        self.runner.run_waiting()
         if self.hooks.items:
             with self._counting_as_frame(True):
                 for hooks in self.hooks.items:

@@ -77,7 +77,7 @@ def _value_of(builder: Translation, source: InputOrigin) -> Value:
     if sample is None or callable(sample) or isinstance(sample, str | ModuleType | enum.Enum | slice):
         source.look = identity
         return lift(sample)
-    return Object(source)
+    return InputObject(source)
 
 
 def _number(builder: Translation, source: InputOrigin) -> Number:
@@ -131,7 +131,7 @@ def _mapping(builder: Translation, source: InputOrigin) -> DictValue:
 
 
 @dataclass(frozen=True, eq=False)
-class Object(Value):
+class InputObject(Value):
     """An object of any other class. Its attributes and properties are read before each run."""
 
     source: InputOrigin

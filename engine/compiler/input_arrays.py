@@ -15,7 +15,7 @@ from engine.compiler.number_lists import SHORT_LENGTH
 from engine.compiler.phi import as_number
 from engine.compiler.subscripts import array_index, check_not_sliced, item
 from engine.compiler.translation import Translation
-from engine.compiler.values import CompileError, Const, Loop, Number, Tuple, Value, Vector
+from engine.compiler.values import CompileError, Const, IteratorValue, Number, Tuple, Value, Vector
 
 _LONGEST_FIXED_ROW = 4
 """A row up to this long is a vector, whose length is built into the code. Other lengths may change."""
@@ -88,7 +88,7 @@ class InputArray(Value):
     def length(self, builder: Translation) -> Value:
         return self.shape[0]
 
-    def iterate(self, builder: Translation) -> Loop:
+    def iterate(self, builder: Translation) -> IteratorValue:
         return iterate_by_index(builder, self)
 
     def elements(self, builder: Translation) -> list[Value]:

@@ -32,7 +32,7 @@ from engine.compiler.values import (
     DeferredCall,
     DictValue,
     Either,
-    Loop,
+    IteratorValue,
     Maybe,
     Method,
     Number,
@@ -253,7 +253,7 @@ class Interpreter(Translation):
                 return self._starred_call(*operands)
             case "iterate":
                 return loops.iterate(self, operands[0])
-            case "advance" if isinstance(operands[0], Loop):
+            case "advance" if isinstance(operands[0], IteratorValue):
                 has_item, get_item = operands[0].advance()
                 return Tuple((NextItem(get_item), has_item))
             case "raise":

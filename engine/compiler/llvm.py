@@ -8,7 +8,7 @@ from llvmlite import binding as llvm
 
 from engine.compiler.linker import link
 from engine.compiler.runtime.images import Image
-from engine.compiler.runtime.targets import Target
+from engine.compiler.runtime.targets import CompileTarget
 
 _LlvmObject: TypeAlias = Any
 """A module or a target machine of llvmlite, which has no type annotations."""
@@ -21,7 +21,7 @@ _TRIPLE_ENDINGS = {"win32": "pc-windows-msvc-elf", "darwin": "apple-macosx11.0-e
 _lock = threading.Lock()
 
 
-def compile_image(text: str, target: Target) -> Image:
+def compile_image(text: str, target: CompileTarget) -> Image:
     """Optimise, assemble and link a module."""
     with _lock:
         machine = _machine_for(target)
@@ -29,7 +29,7 @@ def compile_image(text: str, target: Target) -> Image:
         return link(object_file, _ENTRY)
 
 
-def assembly_of(text: str, target: Target) -> tuple[str, str]:
+def assembly_of(text: str, target: CompileTarget) -> tuple[str, str]:
     """A module as LLVM has optimised it, and as the processor's assembly language."""
     with _lock:
         machine = _machine_for(target)
@@ -38,7 +38,7 @@ def assembly_of(text: str, target: Target) -> tuple[str, str]:
 
 
 @cache
-def _machine_for(target: Target) -> _LlvmObject:
+def _machine_for(target: CompileTarget) -> _LlvmObject:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     ending = _TRIPLE_ENDINGS.get(target.system, "unknown-linux-gnu")
@@ -53,7 +53,7 @@ def _machine_for(target: Target) -> _LlvmObject:
     else:
         triple = f"x86_64-{ending}"
         cpu = target.cpu
-    return llvm.Target.from_triple(triple).create_target_machine(
+    return llvm.CompileTarget.from_triple(triple).create_target_machine(
         cpu, features, opt=_OPTIMISATION_LEVEL, reloc="pic", codemodel="small"
     )
 

@@ -16,7 +16,7 @@ from engine.compiler.values import (
     CompileError,
     Const,
     Either,
-    Loop,
+    IteratorValue,
     Number,
     Tuple,
     Value,
@@ -36,7 +36,7 @@ class RangeValue(Value):
     def __str__(self) -> str:
         return "a range"
 
-    def iterate(self, builder: Translation) -> Loop:
+    def iterate(self, builder: Translation) -> IteratorValue:
         counter = builder.cell("i64")
         builder.store(self.start, counter)
 
@@ -53,19 +53,19 @@ class RangeValue(Value):
             builder.store(following, counter)
             return flag(has_item), lambda: Number(current, int)
 
-        return Loop(advance)
+        return IteratorValue(advance)
 
 
 @dataclass(frozen=True, eq=False)
 class ZipValue(Value):
     """A `zip`, or an `enumerate`."""
 
-    iterators: tuple[Loop, ...]
+    iterators: tuple[IteratorValue, ...]
 
     def __str__(self) -> str:
         return "an iterator"
 
-    def iterate(self, builder: Translation) -> Loop:
+    def iterate(self, builder: Translation) -> IteratorValue:
         def advance() -> Advance:
             advances = [iterator.advance() for iterator in self.iterators]
             all_have_items: Value = Const(bool(advances))
@@ -76,7 +76,7 @@ class ZipValue(Value):
                     all_have_items = binary(builder, operator.and_, all_have_items, has_item)
             return all_have_items, lambda: Tuple(tuple(get_item() for _, get_item in advances))
 
-        return Loop(advance)
+        return IteratorValue(advance)
 
 
 def _is_known_false(value: Value) -> bool:
@@ -141,16 +141,16 @@ def length(builder: Translation, value: Value, /) -> Value:
     return value.length(builder)
 
 
-def count_up_to(builder: Translation, stop: Value) -> Loop:
+def count_up_to(builder: Translation, stop: Value) -> IteratorValue:
     """`iter(range(stop))`."""
     return RangeValue(whole(0), as_number(builder, stop).reg, whole(1)).iterate(builder)
 
 
-def iterate_by_index(builder: Translation, value: Value, *, backward: bool = False) -> Loop:
+def iterate_by_index(builder: Translation, value: Value, *, backward: bool = False) -> IteratorValue:
     """An iterator over whatever has a length and items. Each item is read when its turn comes."""
     size = length(builder, value)
     if _is_known_false(size):
-        return Loop(lambda: (Const(False), lambda: value))
+        return IteratorValue(lambda: (Const(False), lambda: value))
     counter = count_up_to(builder, size)
 
     def advance() -> Advance:
@@ -164,10 +164,10 @@ def iterate_by_index(builder: Translation, value: Value, *, backward: bool = Fal
 
         return has_item, get_item
 
-    return Loop(advance)
+    return IteratorValue(advance)
 
 
-def iterate(builder: Translation, value: Value) -> Loop:
+def iterate(builder: Translation, value: Value) -> IteratorValue:
     """`iter(value)`."""
     value = present(builder, value)
     if isinstance(value, Tuple) and container_of(value) is set:

@@ -20,7 +20,7 @@ from engine.compiler.loops import iterate_by_index
 from engine.compiler.phi import cases, look_up
 from engine.compiler.subscripts import check_not_sliced, sequence_index
 from engine.compiler.translation import Translation
-from engine.compiler.values import CompileError, Const, Loop, Number, PythonObject, Tuple, Value
+from engine.compiler.values import CompileError, Const, IteratorValue, Number, PythonObject, Tuple, Value
 
 SHORT_LENGTH = 16
 """A list or an array with at most this many items can be used whole, and such a row reads as a tuple."""
@@ -127,7 +127,7 @@ class NumberList(Value):
     def length(self, builder: Translation) -> Value:
         return Number(self.shape[0], int)
 
-    def iterate(self, builder: Translation) -> Loop:
+    def iterate(self, builder: Translation) -> IteratorValue:
         return iterate_by_index(builder, self)
 
     def elements(self, builder: Translation) -> list[Value]:

@@ -12,7 +12,7 @@ from engine.compiler.phi import as_number
 from engine.compiler.subscripts import item
 from engine.compiler.translation import Translation
 from engine.compiler.unification import loosened
-from engine.compiler.values import Advance, CompileError, Loop, Number, Tuple, Value
+from engine.compiler.values import Advance, CompileError, IteratorValue, Number, Tuple, Value
 
 # These are from CPython's implementation of sets, and of the hash of an int.
 _TABLE_SIZE = 8
@@ -46,7 +46,7 @@ class SetLiteral(Value):
     def length(self, builder: Translation) -> Value:
         return builder.run(_count_distinct, Tuple(self.items))
 
-    def iterate(self, builder: Translation) -> Loop:
+    def iterate(self, builder: Translation) -> IteratorValue:
         """It gives the members in the same order as Python."""
         are_ints = all(isinstance(value, Number) and value.cls is int for value in map(loosened, self.items))
         if not are_ints or not self.is_in_order or len(self.items) > _MOST_MEMBERS:
@@ -65,7 +65,7 @@ class SetLiteral(Value):
 
             return has_item, get_member
 
-        return Loop(advance)
+        return IteratorValue(advance)
 
     def portable(self, builder: Translation) -> Value:
         return builder.portable(Tuple(self.items, set))

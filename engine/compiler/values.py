@@ -85,7 +85,7 @@ class Value:
             return Const(False)
         self._refuse(f"can't be compared with {value}")
 
-    def iterate(self, builder: "Translation", /) -> "Loop":
+    def iterate(self, builder: "Translation", /) -> "IteratorValue":
         """`iter(self)`."""
         self._refuse("can't be looped over")
 
@@ -101,7 +101,7 @@ Advance: TypeAlias = tuple[Value, Callable[[], Value]]
 """Whether an iterator has another item, and a function that writes the code to get it if so."""
 
 
-class Loop(Value):
+class IteratorValue(Value):
     """An iterator. It keeps its position on the stack, so it has no registers of its own."""
 
     def __init__(self, advance: Callable[[], Advance]) -> None:
@@ -111,7 +111,7 @@ class Loop(Value):
     def __str__(self) -> str:
         return "an iterator"
 
-    def iterate(self, builder: "Translation") -> "Loop":
+    def iterate(self, builder: "Translation") -> "IteratorValue":
         return self
 
     def attribute(self, builder: "Translation", name: str) -> Value:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.assets.texture import Texture
-from engine.graphics.text.atlas import present_atlas
+from engine.graphics.text.atlas import current_atlas
 from engine.maths.vec import Array
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ class Canvas:
         """The picture's width and height."""
         self.clip = EVERYWHERE
         """The box that whatever is drawn from now on is cut to."""
-        self.atlas = present_atlas()
+        self.atlas = current_atlas()
         # Each run is one draw call. Shapes and text share the runs that have no texture.
         self.runs: list[tuple[Texture | None, list[Array]]] = []
 

@@ -9,13 +9,13 @@ from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.extensions import service
 from engine.errors import require_choice
 from engine.graphics.canvas import Canvas, Rgba
-from engine.graphics.components.gizmos import Sketches
-from engine.graphics.view import Screen
+from engine.graphics.components.gizmos import ImmediateDrawings
+from engine.graphics.view import PictureSize
 
 
 def new_canvas(world: BaseWorld) -> Canvas:
     """An empty Canvas of the size of this frame's picture, which is the window's or a screenshot's."""
-    size = service(world, Screen).size
+    size = service(world, PictureSize).size
     if size is None:
         devices = internals(world).input.devices
         width, height = devices.screen
@@ -26,11 +26,11 @@ def new_canvas(world: BaseWorld) -> Canvas:
 def show_canvas(world: BaseWorld, canvas: Canvas, layer: Literal["hud", "menu"] = "hud") -> None:
     """Show a Canvas in this frame, over any others in its layer. A veil covers "hud", but not "menu"."""
     require_choice("layer", layer, ("hud", "menu"))
-    sketch = service(world, Sketches).frame
+    sketch = service(world, ImmediateDrawings).frame
     canvases = sketch.hud_canvases if layer == "hud" else sketch.menu_canvases
     canvases.append(canvas)
 
 
 def veil_picture(world: BaseWorld, color: Rgba) -> None:
     """Cover this frame's picture and its HUD with a colour, as a fade does. Its fourth number is opacity."""
-    service(world, Sketches).frame.veils.append(color)
+    service(world, ImmediateDrawings).frame.veils.append(color)

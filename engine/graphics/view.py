@@ -92,7 +92,7 @@ def frustum_corners(view: View, near: float, far: float) -> Array:
     return np.concatenate(edges)
 
 
-class Screen:
+class PictureSize:
     """A service with the size of the picture being drawn. Ticks may not read it, since it isn't recorded."""
 
     size: tuple[int, int] | None = None
@@ -118,7 +118,7 @@ def camera_view(world: World, camera: int | None = None, size: tuple[int, int] |
 
 def _default_size(world: World, in_tick: bool) -> tuple[int, int]:
     """A tick may know only the size in its input, which a replay has too."""
-    picture_size = None if in_tick else service(world, Screen).size
+    picture_size = None if in_tick else service(world, PictureSize).size
     return picture_size or internals(world).input.screen_size
 
 

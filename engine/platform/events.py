@@ -33,7 +33,7 @@ _TRIGGER_NAMES = {
 _MAX_RUMBLE_MILLISECONDS = 60_000
 
 
-class Translator:
+class EventTranslator:
     """Follows the keyboard, the mouse and every gamepad. A pad is known by SDL's instance id for it."""
 
     def __init__(self, state: Input, source: InputSource) -> None:

@@ -7,12 +7,12 @@ import pytest
 from engine.compiler.kernels.compiling import translate_kernel
 from engine.compiler.kernels.installing import engine_kernels
 from engine.compiler.llvm import assembly_of, compile_image
-from engine.compiler.runtime.targets import Target
+from engine.compiler.runtime.targets import CompileTarget
 
 pytestmark = pytest.mark.long
 
-MACOS = Target("darwin", "arm64")
-TARGETS = [MACOS, Target("emscripten", "wasm32"), Target("linux", "x86-64-v4")]
+MACOS = CompileTarget("darwin", "arm64")
+TARGETS = [MACOS, CompileTarget("emscripten", "wasm32"), CompileTarget("linux", "x86-64-v4")]
 DECLARED_FUNCTION = re.compile(r"^declare [^@]*@([\w.]+)", re.MULTILINE)
 FAST_MATH = re.compile(r"\b(fast|contract|reassoc|afn|arcp|nnan|ninf|nsz)\b|llvm\.fm(a|uladd)\.")
 FUSED_INSTRUCTION = re.compile(r"^\s+(v?fn?m(add|sub)|fml[as]\b|\S*relaxed_)", re.MULTILINE)

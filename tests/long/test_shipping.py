@@ -322,7 +322,7 @@ def test_a_system_that_the_build_cannot_reach_stops_it_if_the_compiler_is_forbid
 
 WITH_A_KERNEL = """
 from engine import App, Transform
-from engine.compiler.runtime import kernel
+from engine.kernels import kernel
 
 @kernel
 def triple(x: float) -> float:

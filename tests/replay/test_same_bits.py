@@ -29,7 +29,7 @@ def test_a_sample_gives_one_checksum(sample):
 
 NEVER_IN_A_TICK = re.compile(
     r"engine/(tools|compiler|platform|graphics/(render|text)|features/(audio|ui))/"
-    r"|engine/(maths/(elementary|functions|linear|pipeline|coordinates)|graphics/components/gizmos)"
+    r"|engine/(maths/(functions|linear|pipeline|coordinates)|graphics/components/gizmos)"
     r"|engine/features/(terrain/(chunks|drawing)|animation/reach)"
     r"|game/(matrices|flight/hud)"
 )

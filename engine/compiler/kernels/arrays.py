@@ -17,7 +17,17 @@ from engine.compiler.operators import binary
 from engine.compiler.phi import as_number
 from engine.compiler.subscripts import constant_slice, set_item
 from engine.compiler.translation import MAX_VECTOR_SIZE, Translation, error
-from engine.compiler.values import NONE, CompileError, Const, Loop, Number, Tuple, Value, Vector, lift
+from engine.compiler.values import (
+    NONE,
+    CompileError,
+    Const,
+    IteratorValue,
+    Number,
+    Tuple,
+    Value,
+    Vector,
+    lift,
+)
 from engine.errors import suggest
 
 Dtype: TypeAlias = np.dtype[np.generic]
@@ -112,7 +122,7 @@ class KernelArray(Value):
     def length(self, builder: Translation) -> Value:
         return self.shape[0]
 
-    def iterate(self, builder: Translation) -> Loop:
+    def iterate(self, builder: Translation) -> IteratorValue:
         return iterate_by_index(builder, self)
 
     def item(self, builder: Translation, index: Value) -> Value:

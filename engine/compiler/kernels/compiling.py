@@ -12,7 +12,7 @@ from engine.compiler.kernels.interpreter import KernelInterpreter
 from engine.compiler.runtime.dependencies import GlobalName
 from engine.compiler.runtime.kernels import CompiledKernel
 from engine.compiler.runtime.signatures import KernelFunction, TupleType, signatures_of, takes_pointers
-from engine.compiler.runtime.targets import Target
+from engine.compiler.runtime.targets import CompileTarget
 from engine.compiler.translation import Translation
 from engine.compiler.values import CompileError
 from engine.errors import EngineError
@@ -26,7 +26,7 @@ class _ElementaryFunction(NamedTuple):
 
 
 def compile_kernel(
-    function: KernelFunction, targets: Sequence[Target], checks_bounds: bool
+    function: KernelFunction, targets: Sequence[CompileTarget], checks_bounds: bool
 ) -> list[CompiledKernel]:
     """Returns one result for each target."""
     from engine.compiler.llvm import compile_image

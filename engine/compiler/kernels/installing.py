@@ -15,7 +15,7 @@ from pathlib import Path
 
 from engine.compiler.kernels.compiling import compile_kernel
 from engine.compiler.runtime import Kernel
-from engine.compiler.runtime.targets import Target, host_target, installed_targets
+from engine.compiler.runtime.targets import CompileTarget, host_target, installed_targets
 from engine.errors import require
 
 _ENGINE = Path(__file__).parents[2]
@@ -37,7 +37,7 @@ def engine_kernels() -> list[Kernel]:
     return list(by_name.values())
 
 
-def compile_kernels(targets: Sequence[Target], checks_bounds: bool) -> list[str]:
+def compile_kernels(targets: Sequence[CompileTarget], checks_bounds: bool) -> list[str]:
     """Compile those that are missing or out of date, side by side. Returns their names."""
     stale = []
     for kernel in engine_kernels():
@@ -61,7 +61,7 @@ def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, cwd=_ENGINE.parent, input="", capture_output=True, text=True)
 
 
-def _compile_one(name: str, targets: Sequence[Target], checks_bounds: bool) -> None:
+def _compile_one(name: str, targets: Sequence[CompileTarget], checks_bounds: bool) -> None:
     module, _, attribute = name.rpartition(".")
     kernel: Kernel = getattr(importlib.import_module(module), attribute)
     results = compile_kernel(kernel.__wrapped__, targets, checks_bounds)
@@ -78,7 +78,7 @@ def _main() -> None:
     options = parser.parse_args()
 
     if options.target:
-        targets = [Target(*text.split(":")) for text in options.target]
+        targets = [CompileTarget(*text.split(":")) for text in options.target]
     elif options.all_processors:
         targets = installed_targets()
     else:

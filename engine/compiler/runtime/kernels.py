@@ -20,7 +20,7 @@ from engine.compiler.runtime.signatures import (
     signatures_of,
     takes_pointers,
 )
-from engine.compiler.runtime.targets import Target, host_target
+from engine.compiler.runtime.targets import CompileTarget, host_target
 
 Function = TypeVar("Function", bound=KernelFunction)
 _Entry: TypeAlias = Any
@@ -86,25 +86,26 @@ class Kernel:
 
     # Its files
 
-    def stored(self, target: Target, checks_bounds: bool) -> list[Image] | None:
-        """Returns None if it has not been compiled since its last edit. Nobody edits a built game."""
+    def stored(self, target: CompileTarget, checks_bounds: bool) -> list[Image] | None:
+        """Returns None if it has not been compiled since its last edit. A build's engine is never edited."""
         for path in self._paths(target, checks_bounds):
             contents = _read_file(path)
             if contents is None:
                 continue
             digest, compiled = contents
-            if storage.IS_BUILT or digest == self._digest(compiled, checks_bounds):
+            is_fixed = storage.IS_BUILT and self._is_engines_own
+            if is_fixed or digest == self._digest(compiled, checks_bounds):
                 return compiled.images
         return None
 
-    def store(self, compiled: CompiledKernel, target: Target, checks_bounds: bool) -> None:
+    def store(self, compiled: CompiledKernel, target: CompileTarget, checks_bounds: bool) -> None:
         """Write its code to the first folder that can be written. If none can, each launch compiles it."""
         digest = self._digest(compiled, checks_bounds)
         for path in self._paths(target, checks_bounds):
             if _write_file(path, digest, compiled):
                 return
 
-    def copy_to(self, folder: Path, target: Target) -> None:
+    def copy_to(self, folder: Path, target: CompileTarget) -> None:
         """Copy its stored code into a built game, which needs no digest or dependencies."""
         images = self.stored(target, checks_bounds=False)
         if not images or not _write_file(folder / self.name, b"", CompiledKernel(images, [])):
@@ -113,7 +114,7 @@ class Kernel:
     def _digest(self, compiled: CompiledKernel, checks_bounds: bool) -> bytes:
         return digest_of(self.__wrapped__, compiled.dependencies, with_lines=checks_bounds)
 
-    def _paths(self, target: Target, checks_bounds: bool) -> Iterator[Path]:
+    def _paths(self, target: CompileTarget, checks_bounds: bool) -> Iterator[Path]:
         """Where its code may be, in order of preference."""
         folder = storage.folder_name(target)
         if checks_bounds:
@@ -125,7 +126,7 @@ class Kernel:
 
     # Its code
 
-    def _compile(self, target: Target, checks_bounds: bool) -> list[Image]:
+    def _compile(self, target: CompileTarget, checks_bounds: bool) -> list[Image]:
         from engine.compiler.kernels.compiling import compile_kernel
 
         if self._is_engines_own:

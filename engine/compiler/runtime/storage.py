@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from engine.compiler.runtime.build_id import BUILD_ID_FILE
-from engine.compiler.runtime.targets import Target
+from engine.compiler.runtime.targets import CompileTarget
 
 Marshalled: TypeAlias = Any
 """Anything that `marshal` can store. Only the code that wrote a file knows what it holds."""
@@ -32,7 +32,7 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("ecliptic")
 
 
-def folder_name(target: Target) -> str:
+def folder_name(target: CompileTarget) -> str:
     """It names the version of Python too, since code depends on the layout of Python's objects."""
     return f"{sys.implementation.cache_tag}{getattr(sys, 'abiflags', '')}-{target}"
 

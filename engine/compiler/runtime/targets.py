@@ -13,7 +13,7 @@ X86_LEVELS = ("x86-64-v2", "x86-64-v3", "x86-64-v4")
 """These are for every processor since about 2011, for AVX2, and for AVX-512. All give the same bits."""
 
 
-class Target(NamedTuple):
+class CompileTarget(NamedTuple):
     """An operating system and a kind of processor."""
 
     system: str
@@ -26,20 +26,20 @@ class Target(NamedTuple):
 
 
 @cache
-def host_target() -> Target:
+def host_target() -> CompileTarget:
     """The best target that this machine can run, unless ECLIPTIC_CPU names a lower level."""
     usable = _usable_cpus()
     cpu = os.environ.get("ECLIPTIC_CPU") or usable[-1]
     require_choice("ECLIPTIC_CPU", cpu, usable)
-    return Target(sys.platform, cpu)
+    return CompileTarget(sys.platform, cpu)
 
 
-def installed_targets() -> list[Target]:
+def installed_targets() -> list[CompileTarget]:
     """Every target that a wheel or a built game for this system may have to run on, oldest first."""
     target = host_target()
     if target.cpu not in X86_LEVELS:
         return [target]
-    return [Target(target.system, cpu) for cpu in X86_LEVELS]
+    return [CompileTarget(target.system, cpu) for cpu in X86_LEVELS]
 
 
 def _usable_cpus() -> tuple[str, ...]:

@@ -65,5 +65,5 @@ class Run:
         return error
 
 
-class Unready(EngineError):
+class MissingResource(EngineError):
     """The world lacks a resource that a system takes."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from engine.ecs.base_world import BaseWorld, as_classes, internals
 from engine.ecs.each.parameters import Parameter, location_of, read_parameters
 from engine.ecs.each.random import fix_seed
-from engine.ecs.each.run import Run, Unready
+from engine.ecs.each.run import MissingResource, Run
 from engine.ecs.each.uncompiled import run_uncompiled
 from engine.ecs.reflect.fields import is_built_in
 from engine.ecs.schedule import Schedule
@@ -141,7 +141,7 @@ class Each:
             return None
         try:
             parameters = [self._resolve(world, each) for each in self._parameters]
-        except Unready:
+        except MissingResource:
             if may_skip:
                 return None
             raise
@@ -185,7 +185,7 @@ class Each:
         )
         if is_component:
             return EngineError(f"{location}, {name} is a plain component, which can't be compiled; {remedy}")
-        return Unready(
+        return MissingResource(
             f"{location}, the world has no {name}. If it is a resource, give it one with "
             f"world.add_resource({name}()). If it is a component, {remedy}"
         )

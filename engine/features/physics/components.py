@@ -77,10 +77,10 @@ class RigidBody(Spatial, ColumnComponent):
     _torque: Vec3 = (0.0, 0.0, 0.0)
     _impulse: Vec3 = (0.0, 0.0, 0.0)
     # The part of the impulse that was applied at points, and its moment about the world's origin.
-    _off_centre: Vec3 = (0.0, 0.0, 0.0)
+    _impulse_at_points: Vec3 = (0.0, 0.0, 0.0)
     _moment: Vec3 = (0.0, 0.0, 0.0)
     # The same for the force.
-    _force_off_centre: Vec3 = (0.0, 0.0, 0.0)
+    _force_at_points: Vec3 = (0.0, 0.0, 0.0)
     _force_moment: Vec3 = (0.0, 0.0, 0.0)
     # The part of its velocity that other features asked for in the last tick.
     _walk: Vec3 = (0.0, 0.0, 0.0)
@@ -100,7 +100,7 @@ class RigidBody(Spatial, ColumnComponent):
         push = vec.of(force, "force")
         if at is not None:
             self._force_moment += vec.cross(vec.of(at, "at"), push)
-            self._force_off_centre += push
+            self._force_at_points += push
         self._force += push
 
     def apply_torque(self, torque: Vector) -> None:
@@ -112,7 +112,7 @@ class RigidBody(Spatial, ColumnComponent):
         blow = vec.of(impulse, "impulse")
         if at is not None:
             self._moment += vec.cross(vec.of(at, "at"), blow)
-            self._off_centre += blow
+            self._impulse_at_points += blow
         self._impulse += blow
 
 

@@ -57,9 +57,9 @@ class Joint(Spatial, ColumnComponent):
     broken: bool = field(default=False, init=False)
     """Whether it has broken, and so has sent JointBroke and holds nothing."""
     # The numbers of a JOINT_ATTACHMENT.
-    _seat: _AttachmentNumbers = UNATTACHED
+    _attachment_numbers: _AttachmentNumbers = UNATTACHED
     # The angle of a hinge that Rapier counts as 0. Rapier sees only half a turn each way from there.
-    _centre: float = 0.0
+    _center: float = 0.0
 
     __scratch__: ClassVar[Layout] = {
         "last_synced": (np.float64, (width_of(JOINT_STATE),)),  # What Rapier was last told.
@@ -67,8 +67,8 @@ class Joint(Spatial, ColumnComponent):
     }
 
     def _attachment(self) -> np.void:
-        """A live view of `_seat` as a record."""
-        attachment: np.void = as_records(self._seat, JOINT_ATTACHMENT)[0]
+        """A live view of `_attachment_numbers` as a record."""
+        attachment: np.void = as_records(self._attachment_numbers, JOINT_ATTACHMENT)[0]
         return attachment
 
 

@@ -71,7 +71,7 @@ def _displacement(joint: Joint, first: _JointEnd, second: _JointEnd, rotation: q
     axis = vec.direction(joint.axis)
     along = vec.dot(displacement, axis)
     if joint.kind == "hinge":  # The poses can't tell how many whole turns it has made.
-        along = joint._centre + math.remainder(along - joint._centre, math.tau)
+        along = joint._center + math.remainder(along - joint._center, math.tau)
     return vec.scale(axis, along)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from engine import EngineError, Hit, World
-from engine.kernels import Array, vec
+from engine.kernels import Array, linear, vec
 from engine.plugin import Heightfield, Ray, Solids
 
 from .heightfield import heightfields, terrain_height
@@ -42,12 +42,12 @@ def _march(world: World, entity: int, ray: Ray) -> Hit | None:
     """Find where a ray first goes under a Terrain, with long steps and then with short ones."""
     origin = np.array(ray.origin)
     direction = np.array(ray.direction)
-    to_local = np.linalg.pinv(world.world_matrix(entity))
+    to_local = linear.inverse(world.world_matrix(entity))
     half_size = np.divide(world.get(entity, Terrain).size, 2)
     distances = _COARSE_DISTANCES
     for _ in range(2):
         points = origin + direction * distances[:, None]
-        local_points = points @ to_local[:3, :3] + to_local[3, :3]
+        local_points = linear.matmul(points, to_local[:3, :3]) + to_local[3, :3]
         is_within_edges = (abs(local_points[:, ::2]) <= half_size).all(axis=1)
         is_under = is_within_edges & (points[:, 1] <= terrain_height(world, entity, points))
         first_under = int(is_under.argmax())

@@ -44,7 +44,7 @@ class GizmoMarker(NamedTuple):
 
 
 @dataclass
-class Sketch:
+class ImmediateDrawing:
     """All that one tick, or one frame, has asked to have drawn without an entity."""
 
     lines: list[tuple[Array, Rgba]] = field(default_factory=list)
@@ -61,12 +61,12 @@ class Sketch:
     """The engine's own messages in a window, such as an error."""
 
 
-class Sketches:
+class ImmediateDrawings:
     """A service that holds what the last tick and the present frame have drawn. A picture shows both."""
 
     def __init__(self) -> None:
-        self.tick = Sketch()
-        self.frame = Sketch()
+        self.tick = ImmediateDrawing()
+        self.frame = ImmediateDrawing()
 
 
 class Gizmos:
@@ -76,11 +76,11 @@ class Gizmos:
     """
 
     def __init__(self, world: World) -> None:
-        self._sketches = service(world, Sketches)
+        self._sketches = service(world, ImmediateDrawings)
         self._internals = internals(world)
 
     @property
-    def _sketch(self) -> Sketch:
+    def _sketch(self) -> ImmediateDrawing:
         return self._sketches.frame if self._internals.in_frame else self._sketches.tick
 
     def lines(self, segments: ArrayLike, color: Color = "white") -> None:
@@ -154,15 +154,15 @@ class FrameGizmos(Gizmos):
     """Gizmos that always draw for the present frame, for tools that run after the frame systems."""
 
     @property
-    def _sketch(self) -> Sketch:
+    def _sketch(self) -> ImmediateDrawing:
         return self._sketches.frame
 
 
 def clear_frame_gizmos(world: World, dt: float) -> None:
     """Wipe what the last frame drew."""
-    service(world, Sketches).frame = Sketch()
+    service(world, ImmediateDrawings).frame = ImmediateDrawing()
 
 
 def clear_gizmos(world: World, dt: float) -> None:
     """Wipe what the last tick drew."""
-    service(world, Sketches).tick = Sketch()
+    service(world, ImmediateDrawings).tick = ImmediateDrawing()

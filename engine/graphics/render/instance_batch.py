@@ -6,7 +6,7 @@ import moderngl
 
 from engine.ecs.world import World
 from engine.graphics.render.gpu import Gpu, GpuMesh, refill
-from engine.graphics.render.material_binding import recipe_of
+from engine.graphics.render.material_binding import binding_of
 from engine.graphics.render.programs import Defines
 from engine.graphics.render.skins import ListTexture, gpu_skin
 from engine.graphics.render.sources.draw_key import Draw, DrawKey
@@ -100,7 +100,7 @@ class InstanceBatch:
         """
         gpu = self._gpu
         key = draw.key
-        binding = recipe_of(key.material)
+        binding = binding_of(key.material)
         if not self._is_uploaded:
             self._upload(all_extra_rows=False)
         mesh = self._bind_mesh(key, defines)

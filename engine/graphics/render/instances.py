@@ -9,7 +9,7 @@ VERTEX = {
     "in_normal": 3,
     "in_uv": 2,
     "in_color": 4,
-    "in_bones": 4,
+    "in_joints": 4,
     "in_weights": 4,
     "in_morphs": 2,
 }

@@ -147,7 +147,7 @@ def _is_reflective(material: Material) -> bool:
 _bindings: WeakKeyDictionary[Material, MaterialBinding] = WeakKeyDictionary()
 
 
-def recipe_of(material: Material) -> MaterialBinding:
+def binding_of(material: Material) -> MaterialBinding:
     """A material's binding, which is made on first use."""
     binding = _bindings.get(material)
     if binding is None:

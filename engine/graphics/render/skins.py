@@ -63,7 +63,7 @@ class GpuSkin:
     def __init__(self, context: moderngl.Context, part: SkinnedPart, faceted: bool) -> None:
         assert part.joints is not None and part.weights is not None
         vertex, target, delta = part.morph_deltas
-        attributes = {"in_bones": part.joints, "in_weights": part.weights}
+        attributes = {"in_joints": part.joints, "in_weights": part.weights}
         influences = int((part.weights > 0).sum(axis=1).max())
         self.defines: list[tuple[str, object]] = [("INFLUENCES", influences)]
         if len(vertex):

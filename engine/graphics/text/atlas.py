@@ -82,7 +82,7 @@ class Atlas:
 _current = Atlas()
 
 
-def present_atlas() -> Atlas:
+def current_atlas() -> Atlas:
     """The atlas for a new frame. A full one is dropped, and the glyphs still in use then fill a new one."""
     global _current
     if _current.is_full:

@@ -16,8 +16,11 @@ SCENE_CLASSES: dict[str, str] = {}
 SAVED_CLASSES: dict[str, str] = {}
 """Every other class: events, records and private resources. In a scene, such a name is a game's own."""
 
-FIELDS: dict[str, dict[str, str]] = {}
-"""Public and private fields, under their class's present name: `"Trail": {"_jumps": "_teleports"}`."""
+FIELDS: dict[str, dict[str, str]] = {
+    "Joint": {"_centre": "_center", "_seat": "_attachment_numbers"},
+    "RigidBody": {"_off_centre": "_impulse_at_points", "_force_off_centre": "_force_at_points"},
+}
+"""Public and private fields, under their class's present name."""
 
 STATES: dict[str, str] = {}
 """The names that plugins give to `add_state`."""

@@ -28,7 +28,7 @@ class Timeline:
     """
 
     def __init__(self, runner: TickRunner) -> None:
-        self.ticker = runner
+        self.runner = runner
         self.rewinder = Rewinder(runner)
         self._internals = internals(runner.world)
         self._internals.on_edit = self.edited
@@ -45,7 +45,7 @@ class Timeline:
         return self._player is not None
 
     def tick(self) -> None:
-        self.ticker.require_between_ticks("a system can't step its own app")
+        self.runner.require_between_ticks("a system can't step its own app")
         self._catch_up_with_replay()
         self.rewinder.before_tick()
         if self._recorder:
@@ -55,14 +55,14 @@ class Timeline:
         try:
             if self._player:
                 with self.effects.replaying():
-                    self.ticker.tick()
+                    self.runner.tick()
             else:
-                self.ticker.tick()
+                self.runner.tick()
         finally:  # a tick that fails is recorded too, so that its replay fails in the same way
             if self._recorder:
                 self._recorder.write_input()
         self.rewinder.after_tick()
-        self.ticker.run_waiting()
+        self.runner.run_waiting()
         if self._recorder:
             self._recorder.after_tick()
         self._catch_up_with_replay()
@@ -93,25 +93,25 @@ class Timeline:
 
     def restore(self, snapshot: Snapshot) -> None:
         is_repeated_by_replay = self._internals.in_tick
-        self._jump(lambda: self.ticker.restore(snapshot._state), recorded=not is_repeated_by_replay)
+        self._jump(lambda: self.runner.restore(snapshot._state), recorded=not is_repeated_by_replay)
 
     def save(self, path: PathLike, attachments: Callable[[], dict[str, bytes]] = dict) -> None:
         """`attachments` gives more members for the zip, when it is about to be written."""
-        self.change_files(lambda: self.ticker.save_game(path, attachments()))
+        self.change_files(lambda: self.runner.save_game(path, attachments()))
 
     def change_files(self, action: Callable[[], object]) -> None:
         """Do something that writes or deletes a file, between ticks. A repeated tick changes no file."""
-        self.effects.lasting(lambda: self.ticker.run_between_ticks(action))
+        self.effects.lasting(lambda: self.runner.run_between_ticks(action))
 
     def load(self, path: PathLike) -> None:
         """The file is read at once, so that its errors reach the caller. A load ends any replay."""
         if self.effects.is_repeating:  # a recording holds the state that its ticks loaded
             return
-        save = self.ticker.saves.read(read_bytes(path, MAX_SAVE_BYTES), path, Path(path))
+        save = self.runner.saves.read(read_bytes(path, MAX_SAVE_BYTES), path, Path(path))
 
         def load() -> None:
-            self.ticker.load(save)
-            self.ticker.world.emit(GameLoaded(save.version))
+            self.runner.load(save)
+            self.runner.world.emit(GameLoaded(save.version))
 
         self._player = None
         self._jump(load)
@@ -128,7 +128,7 @@ class Timeline:
 
         if not is_repeated_by_replay:
             self._player = None
-        self.ticker.run_between_ticks(rewind)
+        self.runner.run_between_ticks(rewind)
 
     def _jump(self, change: Callable[[], None], *, recorded: bool = True) -> None:
         """Replace the whole state. The history starts afresh from there."""
@@ -138,7 +138,7 @@ class Timeline:
             self.rewinder.forget()
             self.edited(recorded=recorded)
 
-        self.ticker.run_between_ticks(jump)
+        self.runner.run_between_ticks(jump)
 
     # Recordings
 
@@ -149,7 +149,7 @@ class Timeline:
         recorder_class: "type[Recorder] | None" = None,
     ) -> None:
         """Finish any recording, and unless `path` is None, start another."""
-        self.ticker.require_between_ticks(
+        self.runner.require_between_ticks(
             "a recording starts and ends between ticks; use a hotkey, not a system"
         )
         self.stop_recording(checked=True)
@@ -157,7 +157,7 @@ class Timeline:
             from engine.persistence.replay.recorder import Recorder
 
             recorder_class = recorder_class or Recorder
-            self._recorder = recorder_class(self.ticker, path, options)
+            self._recorder = recorder_class(self.runner, path, options)
 
     def stop_recording(self, *, checked: bool) -> None:
         """With `checked`, the recording ends with the checksums of the present state."""
@@ -171,9 +171,9 @@ class Timeline:
         from engine.persistence.replay.player import RecordingPlayer
 
         def load(save: LoadedSave) -> None:
-            self._jump(lambda: self.ticker.load(save))
+            self._jump(lambda: self.runner.load(save))
 
-        self._player = RecordingPlayer(self.ticker, recording, load)
+        self._player = RecordingPlayer(self.runner, recording, load)
         self._catch_up_with_replay()
 
     def _catch_up_with_replay(self) -> None:

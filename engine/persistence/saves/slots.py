@@ -71,7 +71,7 @@ class Saves:
     ) -> None:
         self.folder = data_folder(identity.name) / "saves"
         self._timeline = timeline
-        self._format = timeline.ticker.saves
+        self._format = timeline.runner.saves
         self._take_picture = take_picture
         self._to_inherit: dict[Path, Path] = {}
         """Until the default folder is first used, the once shared folder that it starts as a copy of."""

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from engine.compiler.kernels.installing import compile_kernels, engine_kernels
 from engine.compiler.runtime import storage
-from engine.compiler.runtime.targets import X86_LEVELS, Target
+from engine.compiler.runtime.targets import X86_LEVELS, CompileTarget
 from engine.errors import EngineError
 from engine.tools.build.import_checks import imported_libraries
 from engine.tools.build.project import GameProject
@@ -36,7 +36,7 @@ def compile_modules(system: TargetSystem, runtime: Path, folder: str) -> None:
 
 def add_kernels(system: TargetSystem, runtime: Path) -> None:
     """Add the engine's machine code for each level of processor. This machine compiles for either system."""
-    targets = [Target("win32" if system.is_windows else "linux", cpu) for cpu in X86_LEVELS]
+    targets = [CompileTarget("win32" if system.is_windows else "linux", cpu) for cpu in X86_LEVELS]
     try:
         _copy_kernels(targets, runtime)
     except OSError:  # One of them is out of date, or has never been compiled for these targets.
@@ -44,7 +44,7 @@ def add_kernels(system: TargetSystem, runtime: Path) -> None:
         _copy_kernels(targets, runtime)
 
 
-def _copy_kernels(targets: list[Target], runtime: Path) -> None:
+def _copy_kernels(targets: list[CompileTarget], runtime: Path) -> None:
     code = runtime / "libraries/engine/compiler/runtime/code"
     for kernel in engine_kernels():
         for target in targets:

@@ -8,7 +8,7 @@ from slimgui import imgui
 from engine import Transform, View
 from engine.ecs.extensions import service
 from engine.ecs.input.controls import SCANCODES
-from engine.graphics.components.gizmos import FrameGizmos, Sketch, Sketches
+from engine.graphics.components.gizmos import FrameGizmos, ImmediateDrawing, ImmediateDrawings
 from engine.maths.vec import Array
 from engine.tools.editor import colors, overlays
 from engine.tools.editor.camera import OrbitCamera, in_rect, project
@@ -177,7 +177,7 @@ class Viewport:
         entities = self._entities()
         canvas = imgui.get_window_draw_list()
         # The preview runs no frames, so nothing else clears the last one's gizmos.
-        service(world, Sketches).frame = Sketch()
+        service(world, ImmediateDrawings).frame = ImmediateDrawing()
         gizmos = FrameGizmos(world)
         if self.shows_grid:
             overlays.draw_grid(gizmos, self.camera)

@@ -14,7 +14,7 @@ from engine.graphics.picking import pick_mesh
 from engine.graphics.render.gpu import Gpu
 from engine.maths.matrices import perspective_matrix
 from engine.persistence.replay.timeline import Timeline
-from engine.platform.events import Translator
+from engine.platform.events import EventTranslator
 from engine.tools.inspector.backend import ImguiBackend
 from engine.tools.inspector.panels import InspectorPanels
 
@@ -42,7 +42,7 @@ class Inspector:
         # The free camera has an Input of its own, so that neither the game nor a recording sees its keys.
         self._input_source = InputSource()
         self._input = Input(self._input_source)
-        self._translator = Translator(self._input, self._input_source)
+        self._translator = EventTranslator(self._input, self._input_source)
 
     def toggle(self) -> None:
         self.is_open = not self.is_open

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engine.app.app import App
 from engine.ecs.base_world import internals
-from engine.ecs.each.run import Unready
+from engine.ecs.each.run import MissingResource
 from engine.ecs.each.system import Each
 from engine.ecs.game_state import Transitions
 from engine.plugin import service
@@ -69,7 +69,7 @@ class Precompiler:
             if not any(system is known for known in self._systems):
                 self._systems.append(system)
         for system in self._systems:
-            with suppress(Unready):
+            with suppress(MissingResource):
                 system.prepare(app.world, always=True)
 
     def _report_uncompiled(self, app: App) -> None:

@@ -17,9 +17,9 @@ import numpy as np
 from engine.compiler.inputs import InputOrigin
 from engine.ecs.base_world import BaseWorld
 from engine.ecs.each.codegen import code_cache
-from engine.ecs.each.codegen.program import Program
+from engine.ecs.each.codegen.program import SystemProgram
 from engine.ecs.each.codegen.translating import translate
-from engine.ecs.each.run import Run, Unready
+from engine.ecs.each.run import MissingResource, Run
 from engine.ecs.each.system import Each
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.fields import is_built_in, shapes_of
@@ -40,7 +40,7 @@ def compile_variants(system: Each, world: BaseWorld, source: SourceAnalysis) -> 
     """Returns None if that covers all that play may need. Otherwise it names the input in the way."""
     try:
         run = system.trial_run(world)
-    except Unready:
+    except MissingResource:
         return "a resource that comes and goes, whose values the build couldn't look at"
     if run is None:
         return None
@@ -66,7 +66,9 @@ def compile_variants(system: Each, world: BaseWorld, source: SourceAnalysis) -> 
     return None
 
 
-def _translate_each_combination(run: Run, samples_by_input: dict[str, _Samples]) -> list[tuple[Program, str]]:
+def _translate_each_combination(
+    run: Run, samples_by_input: dict[str, _Samples]
+) -> list[tuple[SystemProgram, str]]:
     translations = []
     for values in product(*samples_by_input.values()):
         with suppress(EngineError):  # Play would meet the same error, with or without a compiler.
@@ -74,7 +76,7 @@ def _translate_each_combination(run: Run, samples_by_input: dict[str, _Samples])
     return translations
 
 
-def _inputs_of(translations: list[tuple[Program, str]]) -> Iterator[InputOrigin]:
+def _inputs_of(translations: list[tuple[SystemProgram, str]]) -> Iterator[InputOrigin]:
     for program, _ in translations:
         yield from program.inputs.sources
 

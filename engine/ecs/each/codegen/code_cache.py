@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 from engine.compiler.runtime import storage
 from engine.compiler.runtime.images import Image, load_image
-from engine.compiler.runtime.targets import Target, host_target, installed_targets
+from engine.compiler.runtime.targets import CompileTarget, host_target, installed_targets
 
 EntryPoint: TypeAlias = Callable[..., None]
 """A system's machine code. Other threads can run while it does.
@@ -76,6 +76,6 @@ def _delete_old_files(folder: Path) -> None:
                 file.unlink()
 
 
-def _target() -> Target:
+def _target() -> CompileTarget:
     """A built game's systems are compiled once, for the oldest processor that a player may have."""
     return installed_targets()[0] if storage.IS_BUILT else host_target()

@@ -12,7 +12,7 @@ from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.base_world import internals
 from engine.ecs.each.codegen import code_cache
 from engine.ecs.each.codegen.code_cache import EntryPoint
-from engine.ecs.each.codegen.program import Program
+from engine.ecs.each.codegen.program import SystemProgram
 from engine.ecs.each.codegen.translation_cache import TranslationCache
 from engine.ecs.each.run import Run
 from engine.ecs.each.uncompiled import run_uncompiled
@@ -134,7 +134,7 @@ class CompiledLoop:
         return rows, False
 
 
-def _load(run: Run, is_first: bool) -> tuple[Program, EntryPoint | None]:
+def _load(run: Run, is_first: bool) -> tuple[SystemProgram, EntryPoint | None]:
     """Find a system's program and machine code in the caches, or else make them.
 
     Only a system's first translation is cached, since the next launch will start with the same one.

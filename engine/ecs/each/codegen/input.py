@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.compiler import numbers
 from engine.compiler.code import Reg
-from engine.compiler.globals import Object, fetch
+from engine.compiler.globals import InputObject, fetch
 from engine.compiler.phi import as_number, cases, for_each_option
 from engine.compiler.translation import Replacements, Translation, error
 from engine.compiler.values import CompileError, Const, DeferredCall, Method, Number, Value
@@ -31,7 +31,7 @@ _ANSWER_CLASSES: dict[str, type] = {"held": bool, "pressed": bool, "released": b
 class PlayerInputValue(Value):
     """What `Input.player` gives."""
 
-    resource: Object
+    resource: InputObject
     player: Reg
     """The player's number, which is known to be in range."""
 
@@ -57,7 +57,7 @@ class PlayerInputValue(Value):
         return Method(write_call, self, writes_code=True)
 
 
-def _ask(builder: Translation, resource: Object, player: int, question: str, name: Value) -> Value:
+def _ask(builder: Translation, resource: InputObject, player: int, question: str, name: Value) -> Value:
     """The answer about a control or an action, for a player who is known now."""
     method = getattr(Input, question)
     sample = resource.source.sample
@@ -109,7 +109,7 @@ def _ask_by_player_and_field(
     return numbers.convert(builder, answer, _ANSWER_CLASSES[question])
 
 
-def _write_player(builder: Translation, resource: Object, number: Value) -> Value:
+def _write_player(builder: Translation, resource: InputObject, number: Value) -> Value:
     player = numbers.convert(builder, as_number(builder, number), int)
     message = f"players count from 0 to {PLAYERS - 1}, not {{}}"
     builder.fail_if(builder.op("icmp uge", player.reg, PLAYERS), error(EngineError, message, player))
@@ -119,7 +119,7 @@ def _write_player(builder: Translation, resource: Object, number: Value) -> Valu
 def _writer_of(question: str) -> Callable[..., Value]:
     """The replacement for one of Input's own methods, which answer for player 0."""
 
-    def write_call(builder: Translation, resource: Object, name: Value) -> Value:
+    def write_call(builder: Translation, resource: InputObject, name: Value) -> Value:
         return _ask(builder, resource, 0, question, name)
 
     return write_call

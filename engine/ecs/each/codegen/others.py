@@ -18,7 +18,7 @@ from engine.compiler.values import (
     CompileError,
     Const,
     DeferredCall,
-    Loop,
+    IteratorValue,
     Method,
     Number,
     Tuple,
@@ -79,7 +79,7 @@ class OthersValue(Value):
     def item(self, builder: Translation, index: Value) -> Value:
         return ComponentValue(self.place_of(builder, index), self.storage)
 
-    def iterate(self, builder: Translation) -> Loop:
+    def iterate(self, builder: Translation) -> IteratorValue:
         counter = builder.cell("i64")
         place_of_index = self.array(builder, "place_of_index")
         builder.store(whole(0), counter)
@@ -124,7 +124,7 @@ class OthersValue(Value):
             builder, np.float64, 3, self.array(builder, "positions"), place, _POSITION_IS_READ_ONLY
         )
 
-    def loop_over(self, builder: Translation, write_next_place: _PlaceWriter) -> Loop:
+    def loop_over(self, builder: Translation, write_next_place: _PlaceWriter) -> IteratorValue:
         """A loop that gives `(entity, position, component)` for each place but the running entity's."""
 
         def advance() -> tuple[Value, Callable[[], Value]]:
@@ -154,7 +154,7 @@ class OthersValue(Value):
 
             return flag(has_item), write_item
 
-        return Loop(advance)
+        return IteratorValue(advance)
 
     def _count(self, builder: Translation) -> Reg:
         return self._input(builder, "count", "i64", lambda snapshot: len(snapshot.entities))

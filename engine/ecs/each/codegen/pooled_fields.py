@@ -14,7 +14,7 @@ import numpy as np
 
 from engine.compiler import numbers
 from engine.compiler.code import Reg, real
-from engine.compiler.globals import Object
+from engine.compiler.globals import InputObject
 from engine.compiler.operators import flag
 from engine.compiler.phi import as_number, cases, for_each_option
 from engine.compiler.translation import Translation
@@ -163,7 +163,7 @@ def _index_for_one(builder: Translation, table: ColumnTable, name: str, value: V
         if value.pool is pool:
             return Number(value.index, int)
         return value.look_up(builder, ("to", pool), add_to_pool, int, early=True)
-    if isinstance(value, Object):
+    if isinstance(value, InputObject):
         return Number(builder.inputs.word(pool, "i64", add_to_pool, value.source, early=True), int)
     if not isinstance(value, Const):
         raise CompileError(

@@ -6,7 +6,7 @@ from engine.compiler.deferred_effects import Site
 from engine.compiler.inputs import Inputs
 
 
-class Program(NamedTuple):
+class SystemProgram(NamedTuple):
     """The result of translating a system, apart from the code itself."""
 
     inputs: Inputs

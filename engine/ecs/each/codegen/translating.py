@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from engine.compiler.code import Reg, whole
 from engine.compiler.deferred_effects import Place
-from engine.compiler.globals import Object
+from engine.compiler.globals import InputObject
 from engine.compiler.interpreter import Interpreter
 from engine.compiler.kernels.compiling import whole_module
 from engine.compiler.reflection import Reflection
@@ -17,7 +17,7 @@ from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue
 from engine.ecs.each.codegen.hierarchy import HIERARCHY_REPLACEMENTS
 from engine.ecs.each.codegen.input import INPUT_REPLACEMENTS
 from engine.ecs.each.codegen.others import OthersValue
-from engine.ecs.each.codegen.program import Program
+from engine.ecs.each.codegen.program import SystemProgram
 from engine.ecs.each.codegen.random import seeded_random
 from engine.ecs.each.parameters import Parameter
 from engine.ecs.each.random import random_key
@@ -32,7 +32,7 @@ _REFLECTION = Reflection(is_record, parameters_of, fields_of)
 _KEY_LENGTH = 32
 
 
-def translate(run: Run, pretended: Mapping[str, object] | None = None) -> tuple[Program, str]:
+def translate(run: Run, pretended: Mapping[str, object] | None = None) -> tuple[SystemProgram, str]:
     """Translate a system for the values that it would get in a run. Also returns the text for LLVM.
 
     `pretended` has values to translate for in place of the real ones. See `Inputs.pretended`.
@@ -51,7 +51,7 @@ def translate(run: Run, pretended: Mapping[str, object] | None = None) -> tuple[
 
     text = whole_module(builder, builder.definitions())
     key = hashlib.sha256(text.encode()).hexdigest()[:_KEY_LENGTH]
-    return Program(
+    return SystemProgram(
         builder.inputs, key, builder.sites, builder.width, writer.reads_parents, writer.searched_classes
     ), text
 
@@ -117,7 +117,7 @@ class _LoopWriter:
                 source = builder.inputs.source(
                     parameter.name, None, cls, lambda run: internals(run.world).resources[cls]
                 )
-                return Object(source)
+                return InputObject(source)
             case "commands":
                 return CommandsValue()
 

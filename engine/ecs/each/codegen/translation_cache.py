@@ -17,7 +17,7 @@ from engine.compiler.runtime.build_id import build_id
 from engine.ecs.each.codegen import code_cache
 from engine.ecs.each.codegen.object_index import ObjectIndex
 from engine.ecs.each.codegen.pickling import ProgramPickler, ProgramUnpickler
-from engine.ecs.each.codegen.program import Program
+from engine.ecs.each.codegen.program import SystemProgram
 from engine.ecs.each.run import Run
 
 _HASH_LENGTH = 32
@@ -33,7 +33,7 @@ class TranslationCache:
         digest = hashlib.sha256(f"{build_id()} {description!r}".encode()).hexdigest()
         self._file_name = "translation-" + digest[:_HASH_LENGTH]
 
-    def save(self, program: Program) -> None:
+    def save(self, program: SystemProgram) -> None:
         """Call this before the inputs are closed. A Program that can't be pickled or checked is not saved."""
         index = self._system_objects.copy()
         file = io.BytesIO()
@@ -50,7 +50,7 @@ class TranslationCache:
         if index.is_cacheable:
             code_cache.write_file(self._file_name, file.getvalue())
 
-    def load(self) -> Program | None:
+    def load(self) -> SystemProgram | None:
         """None if there is no saved Program, or if something that it depends on has changed."""
         data = storage.read(code_cache.path_of(self._file_name))
         if not data:
@@ -68,7 +68,7 @@ class TranslationCache:
         words, *other_fields = unpickler.load()
         inputs = Inputs(self._run)
         inputs.restore(sources, words)
-        return Program(inputs, *other_fields)
+        return SystemProgram(inputs, *other_fields)
 
     def _load_source(self, unpickler: ProgramUnpickler, index: ObjectIndex) -> InputOrigin | None:
         """The next source, with its object in this process. None if that object no longer suits the code."""

@@ -29,9 +29,9 @@ _LOAD_FIELDS = (
     "_force",
     "_torque",
     "_impulse",
-    "_off_centre",
+    "_impulse_at_points",
     "_moment",
-    "_force_off_centre",
+    "_force_at_points",
     "_force_moment",
 )
 """The fields of RigidBody that hold those, in the same order."""

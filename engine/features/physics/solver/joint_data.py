@@ -64,7 +64,7 @@ def build_joint_data(entity: int, joint: Joint) -> rp.GenericJoint:
 
 def _set_up_hinge(data: rp.GenericJoint, joint: Joint) -> None:
     """Rapier sees only half a turn each way, so its angles count from the hinge's centre."""
-    center = joint._centre
+    center = joint._center
     data.local_frame1 = data.local_frame1 * rp.Isometry3(vec.ZERO, quat.axis_angle(vec.X, center))
     if joint.limits:
         low, high = (min(max(limit - center, -_FARTHEST_LIMIT), _FARTHEST_LIMIT) for limit in joint.limits)

@@ -87,7 +87,7 @@ class JointSync:
         are_limits_wide = np.array([_are_wide(limits) for limits in table.pools["limits"].values])
         has_wide_limits = are_limits_wide[table["limits"][slots]]
         has_wide_target = abs(table["target"][slots]) > _WIDE_ANGLE
-        is_off_center = table["_centre"][slots] != 0
+        is_off_center = table["_center"][slots] != 0
         for entity in entities[is_hinge & (has_wide_limits | has_wide_target | is_off_center)].tolist():
             if rapier_joint := self._rapier_joint(entity):
                 self._recenter(entity, world.get(entity, Joint), rapier_joint)
@@ -123,7 +123,7 @@ class JointSync:
     def _update(self, world: World, entity: int, state: np.void) -> None:
         joint = world.get(entity, Joint)
         if not state["holds"]:
-            joint._seat = UNATTACHED
+            joint._attachment_numbers = UNATTACHED
             self._remove(entity)
             return
         first, second = _bodies_of(state)
@@ -185,9 +185,9 @@ class JointSync:
         attachment["first_frame"] = self._frame_on(first, first_position, first_rotation)
         attachment["second_frame"] = self._frame_on(second, second_position, second_rotation)
         attachment["distance"] = vec.distance(vec.of(first_position), vec.of(second_position))
-        joint._centre = 0.0
+        joint._center = 0.0
         if joint.kind == "hinge":
-            joint._centre = vec.dot(vec.of(joint.displacement), vec.direction(joint.axis))
+            joint._center = vec.dot(vec.of(joint.displacement), vec.direction(joint.axis))
 
     def _frame_on(self, body: int, position: Array, rotation: Q4) -> tuple[V3, Q4]:
         """A pose in the world, in the space of a body."""
@@ -204,9 +204,9 @@ class JointSync:
         second_frame = second.position * rapier_joint.data.local_frame2
         x, _, _, w = (first_frame.inverse() * second_frame).rotation.quaternion
         angle = math.remainder(2 * atan2(x, w), math.tau)
-        is_pulled_far = joint.stiffness and abs(joint.target - joint._centre) > FARTHEST_TARGET
+        is_pulled_far = joint.stiffness and abs(joint.target - joint._center) > FARTHEST_TARGET
         if abs(angle) > _WIDE_ANGLE / 2 or is_pulled_far:
-            joint._centre += angle
+            joint._center += angle
             rapier_joint.data = build_joint_data(entity, joint)
 
     def _note_joined_scenery(self, world: World, entity: int, first: int, second: int) -> None:

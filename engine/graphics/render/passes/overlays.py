@@ -11,7 +11,7 @@ from engine.ecs.extensions import service
 from engine.ecs.input.frame import hud_scale
 from engine.ecs.world import World
 from engine.graphics.canvas import IS_GLYPH, Canvas
-from engine.graphics.components.gizmos import GizmoMarker, Sketches
+from engine.graphics.components.gizmos import GizmoMarker, ImmediateDrawings
 from engine.graphics.render.gpu import Gpu, refill
 from engine.graphics.render.passes.hud import Hud
 from engine.graphics.render.programs import ShaderProgram
@@ -44,7 +44,7 @@ def draw_overlays(gpu: Gpu, world: World, views: list[View], size: tuple[int, in
 
 def _canvases(world: World, views: list[View], size: tuple[int, int], density: float) -> Iterator[Canvas]:
     """Every canvas of this frame, from the bottom up."""
-    sketches = service(world, Sketches)
+    sketches = service(world, ImmediateDrawings)
     tick = sketches.tick
     frame = sketches.frame
 

@@ -8,7 +8,7 @@ from engine.assets.loading import resolve_model
 from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import SingleRows
 from engine.graphics.render.instances import PLACED_WIDTH
-from engine.graphics.render.material_binding import recipe_of
+from engine.graphics.render.material_binding import binding_of
 from engine.graphics.render.sources.draw_key import Draw, DrawKey
 from engine.maths import vec
 from engine.maths.vec import V3, Array
@@ -37,7 +37,7 @@ def simplify_crowd(draw: Draw, placed: Array) -> Draw:
 
 
 def _can_be_welded(key: DrawKey) -> bool:
-    if key.skinned_part or key.billboard or recipe_of(key.material).needs_vertices:
+    if key.skinned_part or key.billboard or binding_of(key.material).needs_vertices:
         return False
     return key.geometry.colors is None and is_flat(key.geometry)
 

@@ -13,7 +13,7 @@ from engine.assets.model import Model
 from engine.ecs.storage.column_table import ColumnTable
 from engine.graphics.components.deformers import Deformer
 from engine.graphics.components.mesh import MAX_LODS, DeformedGroup
-from engine.graphics.render.material_binding import recipe_of
+from engine.graphics.render.material_binding import binding_of
 from engine.graphics.render.sources.culling import KeyColumns, ModelBounds, unpack_sort_key
 from engine.graphics.render.sources.draw_key import DrawKey, model_keys, with_defines
 from engine.maths.vec import Array
@@ -68,7 +68,7 @@ class MaterialFamilies:
             self._find_families(pool)
 
     def _find_families(self, pool: Sequence[Material | None]) -> None:
-        bindings = [recipe_of(material) if material else None for material in pool]
+        bindings = [binding_of(material) if material else None for material in pool]
         families = [binding.family if binding else None for binding in bindings]
         first_indices: dict[Material | None, int] = {}
         for index, family in enumerate(families):

@@ -3,7 +3,7 @@
 from engine.ecs.extensions import service
 from engine.ecs.reflect.kinds import rgba
 from engine.graphics.components.camera import Camera
-from engine.graphics.components.gizmos import BOX_EDGES, Sketches
+from engine.graphics.components.gizmos import BOX_EDGES, ImmediateDrawings
 from engine.graphics.render.sources.draw_list import DrawList
 from engine.graphics.view import camera_view, frustum_corners
 
@@ -13,7 +13,7 @@ def draw_gizmos(draw_list: DrawList) -> None:
     request = draw_list.request
     if request.for_shadows or not request.sees(0):
         return
-    sketches = service(world, Sketches)
+    sketches = service(world, ImmediateDrawings)
     draw_list.lines += sketches.tick.lines + sketches.frame.lines
     for camera, far, color in sketches.tick.frusta + sketches.frame.frusta:
         if camera != request.camera and world.has(camera, Camera):  # A camera can't see its own frustum.
