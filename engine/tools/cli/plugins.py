@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from engine.app.app import App
 from engine.ecs.base_world import internals
-from engine.ecs.each.run import Unready
+from engine.ecs.each.run import MissingResource
 from engine.ecs.each.system import Each
 from engine.ecs.ordering import ScheduledSystem
 from engine.errors import EngineError
@@ -118,7 +118,7 @@ class UserPlugins:
         entries = _users_entries(scratch, entries_before)
         for entry in entries:  # Compiling them now finds their mistakes before anything is swapped.
             if isinstance(entry.system, Each):
-                with suppress(Unready):
+                with suppress(MissingResource):
                     entry.system.prepare(scratch.world)
         Rebinder(scratch, self._app, list(self._sources)).rebind(entries)
         return entries
