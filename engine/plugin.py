@@ -18,6 +18,8 @@ from engine.assets.skinning import MorphDeltas, Skin, SkinnedPart
 from engine.assets.texture import open_image
 from engine.ecs.changes import ChangeDetector
 from engine.ecs.component import sibling_of
+from engine.ecs.devices.bindings import Binding
+from engine.ecs.devices.interceptor import Interceptor
 from engine.ecs.effects import Effects, effects
 from engine.ecs.extensions import (
     Timing,
@@ -47,9 +49,7 @@ from engine.ecs.hierarchy.placement import (
     world_affine_of,
 )
 from engine.ecs.hierarchy.transform import Spatial, parent_affine
-from engine.ecs.input.bindings import Binding
 from engine.ecs.input.input import expect_bindings
-from engine.ecs.input.interceptor import Interceptor
 from engine.ecs.input.mouse_look import MouseMode, mouse_turn
 from engine.ecs.input.raw import RawInput
 from engine.ecs.introspection import classes_in_use, field_kinds, have_component, storable

@@ -8,7 +8,7 @@ import time
 from importlib.metadata import entry_points
 
 from engine import App
-from engine.ecs.input.controls import CONTROLS
+from engine.ecs.devices.controls import CONTROLS
 
 GAME_KEYS = [
     *"wasdqezcrmhtgolkpi13=-",

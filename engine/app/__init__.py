@@ -1,1 +1,10 @@
-"""The App, which puts the world, its plugins and the window's loop together."""
+"""The App, which puts the world, its plugins and the window's loop together.
+
+- `app` has the public methods, and `runtime` runs the ticks and frames behind them.
+- `plugins` chooses among the `standard_plugins`, and `core_plugins` installs what every App has.
+- `hooks` lets a plugin act between ticks and frames.
+- `loop` is a window's loop, with `pacing`, `reloading`, `help`, `names` and `overlay`.
+- `pictures` asks the renderer for a frame.
+- `settings` and its neighbours keep the player's choices, in the folder that `identity` names.
+- `states` has the systems behind `world.state` and timers.
+"""

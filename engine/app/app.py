@@ -30,14 +30,14 @@ from engine.app.standard_plugins import STANDARD_PLUGINS
 from engine.assets.paths import locate
 from engine.ecs.base_world import Filter, internals
 from engine.ecs.clock import Clock, Timestep
+from engine.ecs.devices.bindings import Controls, checked_controls
+from engine.ecs.devices.controls import checked_control
 from engine.ecs.each.system import Each
 from engine.ecs.effects import effects
 from engine.ecs.esper_context import Processor
 from engine.ecs.extensions import service
 from engine.ecs.files import PathLike
 from engine.ecs.game_state import Transitions
-from engine.ecs.input.bindings import Controls, checked_controls
-from engine.ecs.input.controls import checked_control
 from engine.ecs.input.input import Input
 from engine.ecs.ordering import Phase
 from engine.ecs.reflect.kinds import Color

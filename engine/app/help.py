@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from engine.ecs.input.bindings import Binding
-from engine.ecs.input.controls import label_of
+from engine.ecs.devices.bindings import Binding
+from engine.ecs.devices.controls import label_of
 
 _Sides: TypeAlias = list[tuple[str, ...]]
 """The controls of an action, or those of each side of an axis."""

@@ -8,7 +8,7 @@ from engine.app.plain_values import plain_value
 from engine.app.settings_file import VALIDATORS, Changes
 from engine.app.settings_store import SettingsStore
 from engine.ecs.base_world import internals
-from engine.ecs.input.bindings import bindings_document, parse_bindings
+from engine.ecs.devices.bindings import bindings_document, parse_bindings
 
 if TYPE_CHECKING:
     from engine.app.app import App

@@ -21,7 +21,7 @@ class Plugin:
     name: str
     """One with the name of a standard plugin takes its place."""
     install: "Callable[[App], object] | str"
-    """A function that takes the app, or the name of a package whose `install` is one."""
+    """A function that takes the app, or "package:function". A package alone stands for its `install`."""
     _: KW_ONLY
     needs: "Sequence[PluginChoice]" = ()
     """The plugins to install first."""
@@ -43,7 +43,7 @@ class Plugin:
     @property
     def package(self) -> str:
         """The package that holds its classes, if `install` names one."""
-        return self.install if isinstance(self.install, str) else ""
+        return self.install.partition(":")[0] if isinstance(self.install, str) else ""
 
 
 PluginChoice: TypeAlias = "Plugin | str | Callable[[App], object]"
@@ -103,7 +103,8 @@ class AppPlugins:
 
     def _install(self, plugin: Plugin) -> None:
         if isinstance(plugin.install, str):
-            importlib.import_module(plugin.install).install(self._app)
+            function = plugin.install.partition(":")[2] or "install"
+            getattr(importlib.import_module(plugin.package), function)(self._app)
         else:
             self._call(plugin.install)
 

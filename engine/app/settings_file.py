@@ -8,9 +8,9 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from engine.ecs.devices.bindings import parse_bindings
+from engine.ecs.devices.tables import TomlTable
 from engine.ecs.files import MAX_TEXT_BYTES, check_format, parse_toml, read_bytes, write_text
-from engine.ecs.input.bindings import parse_bindings
-from engine.ecs.input.tables import TomlTable
 from engine.errors import EngineError, require, suggest
 from engine.graphics.quality import PRESETS
 

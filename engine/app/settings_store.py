@@ -4,8 +4,8 @@ import warnings
 from pathlib import Path
 
 from engine.app.settings_file import Changes, apply_changes, empty_values, read_settings, write_settings
+from engine.ecs.devices.tables import TomlTable
 from engine.ecs.folders import Identity, config_folder
-from engine.ecs.input.tables import TomlTable
 from engine.ecs.watching import Sources
 from engine.errors import EngineError, EngineWarning
 from engine.persistence.migrations.shared_folders import inherit

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias, TypedDict, TypeVar
 
 from engine.ecs.base_world import Filter
+from engine.ecs.devices.bindings import Controls
 from engine.ecs.esper_context import Processor
-from engine.ecs.input.bindings import Controls
 from engine.ecs.world import World
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ To follow a tick:
 - `changes` and `column_copies`: finding the values that have been edited.
 - `hierarchy/`: Transform, and the world matrices.
 - `each/`: systems that are written for one entity, and compiled.
-- `input/`: what the player does, as a tick sees it.
+- `devices/` and `input/`: what the player does, and how a tick sees it.
 
 What plugins use:
 

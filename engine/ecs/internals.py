@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from engine.ecs.devices.source import InputSource
 from engine.ecs.effect_gate import EffectGate
 from engine.ecs.entities import Entities
 from engine.ecs.esper_context import EsperContext
-from engine.ecs.input.source import InputSource
 from engine.ecs.journal import Journal
 from engine.ecs.ordering import ScheduledSystem
 from engine.ecs.plugin_loader import PluginLoader, RankedList

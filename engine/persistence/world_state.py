@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.ecs.base_world import internals
+from engine.ecs.devices.frame import InputFrame
 from engine.ecs.extensions import describe
-from engine.ecs.input.frame import InputFrame
 from engine.ecs.journal import Pending
 from engine.ecs.reflect.aliases import FieldValue, Memo
 from engine.ecs.world import World

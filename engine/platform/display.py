@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.assets.material import Image
-from engine.ecs.input.devices import Devices
+from engine.ecs.devices.devices import Devices
 from engine.ecs.reflect.checks import Checked
 from engine.ecs.reflect.kinds import Vec2
 from engine.errors import EngineError

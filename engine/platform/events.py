@@ -8,10 +8,10 @@ from typing import TypeAlias
 import pygame
 from pygame._sdl2 import controller, sdl2
 
-from engine.ecs.input.controls import MOUSE_BUTTONS, PAD_ANALOG, PAD_BUTTONS, SCANCODES
+from engine.ecs.devices.controls import MOUSE_BUTTONS, PAD_ANALOG, PAD_BUTTONS, SCANCODES
+from engine.ecs.devices.players import PRESENT, with_player, without_player
+from engine.ecs.devices.source import InputSource
 from engine.ecs.input.input import Input
-from engine.ecs.input.players import PRESENT, with_player, without_player
-from engine.ecs.input.source import InputSource
 
 ControlChange: TypeAlias = tuple[str, float]
 """A control's name and its new value, from 0 to 1."""

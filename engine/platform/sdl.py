@@ -5,7 +5,7 @@ import sys
 
 from pygame import Rect
 
-from engine.ecs.input.controls import SCANCODES
+from engine.ecs.devices.controls import SCANCODES
 from engine.platform.library import SDL
 
 SDL.SDL_GL_GetCurrentWindow.restype = ctypes.c_void_p

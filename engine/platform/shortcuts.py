@@ -4,7 +4,7 @@ from string import ascii_lowercase, digits
 
 import pygame
 
-from engine.ecs.input.controls import SCANCODES
+from engine.ecs.devices.controls import SCANCODES
 
 _US_LETTERS = {SCANCODES[letter]: ord(letter) for letter in ascii_lowercase}
 _US_DIGITS = {SCANCODES[digit]: ord(digit) for digit in digits}

@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 
 from engine import App, Color, EngineError, File, Transform, Vec3
-from engine.assets.arrays import load_array
-from engine.ecs.hierarchy.ancestors import teleport_count
-from engine.ecs.hierarchy.poses import poses_by_row, teleports_by_row
-from engine.ecs.introspection import classes_in_use, field_kinds, have_component, storable
-from engine.ecs.registry import stored_name
-from engine.ecs.states import enter_state
-from engine.ecs.tables import row_of
+from engine.kernels import poses_by_row, row_of, teleport_count, teleports_by_row
+from engine.plugin import (
+    classes_in_use,
+    enter_state,
+    field_kinds,
+    have_component,
+    load_array,
+    storable,
+    stored_name,
+)
 from support import close, place, write
 
 

@@ -18,10 +18,8 @@ from engine import (
     pick,
     world_bounds,
 )
-from engine.assets.skinned_mesh import MeshPose, skinned_mesh
-from engine.ecs.tables import table_of
-from engine.graphics.components.deformers import add_deformer
-from engine.plugin import add_draws, declare
+from engine.kernels import table_of
+from engine.plugin import MeshPose, add_deformer, add_draws, declare, skinned_mesh
 from rigs import arm
 from support import UNLIT, close
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from engine import Transform
-from engine.ecs.hierarchy.propagation import with_descendants
-from engine.ecs.tables import entities_by_row, rows_of
+from engine.kernels import entities_by_row, rows_of, with_descendants
 
 
 def family(world, *entities):

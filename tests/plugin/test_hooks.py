@@ -6,13 +6,19 @@ import numpy as np
 import pytest
 
 from engine import App, Bar, EngineError, Gizmos, Transform, play_sound
-from engine.app.hooks import AppHooks, add_hooks, is_replaying, player_changes
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatPointer, IntPointer
-from engine.ecs.effects import effects
-from engine.ecs.input.interceptor import Interceptor
-from engine.ecs.input.raw import RawInput
-from engine.graphics.canvas_layers import new_canvas, show_canvas, veil_picture
+from engine.kernels import FloatPointer, IntPointer, kernel
+from engine.plugin import (
+    AppHooks,
+    Interceptor,
+    RawInput,
+    add_hooks,
+    effects,
+    is_replaying,
+    new_canvas,
+    player_changes,
+    show_canvas,
+    veil_picture,
+)
 from support import cases, python, stage, write
 
 RED = (1.0, 0.0, 0.0, 1.0)

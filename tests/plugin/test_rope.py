@@ -11,6 +11,7 @@ import pytest
 import ecliptic_rope
 from ecliptic_rope import Rope, points_of
 from engine import App, EngineError, Transform
+from engine.plugin import Plugin
 from support import ROOT, close, ecliptic, place
 
 PACKAGE = ROOT / "examples/rope"
@@ -134,3 +135,8 @@ def test_the_inspector_edits_the_number_of_links(window):
     window.click(100, 82 + 5 * 17)  # the hook
     window.type_into(1000, 201, "5")
     assert window.frames()["links"] == 5
+
+
+def test_a_declaration_may_name_the_function_that_installs_it():
+    app = App(plugins=[Plugin("rope", "ecliptic_rope:plugin", wakes_on=["Rope"])])
+    assert "swing" in str(app.schedule)

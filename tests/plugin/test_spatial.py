@@ -26,11 +26,8 @@ from engine import (
     sphere_cast,
     tween,
 )
-from engine.ecs.spatial.bodies import Bodies, add_bodies
-from engine.ecs.spatial.queries import all_heightfields
-from engine.ecs.spatial.roles import declare_role
-from engine.ecs.spatial.solids import Solids, Triangles, add_solids
-from engine.ecs.tables import table_of
+from engine.kernels import table_of
+from engine.plugin import Bodies, Solids, Triangles, add_bodies, add_solids, all_heightfields, declare_role
 from support import cases, place, python
 
 DOWN = (0, -1, 0)

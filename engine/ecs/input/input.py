@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from engine.ecs.base_world import BaseWorld, internals
+from engine.ecs.devices.bindings import STANDARD, bindings_document, parse_bindings
+from engine.ecs.devices.controls import checked_control
+from engine.ecs.devices.frame import HUD_MARGIN, hud_scale
+from engine.ecs.devices.players import PLAYERS, checked_player, names_a_player, with_player
+from engine.ecs.devices.script import InputScript
+from engine.ecs.devices.source import InputSource
+from engine.ecs.devices.tables import checked_table
 from engine.ecs.files import PathLike, check_format, parse_toml, read_text
-from engine.ecs.input.bindings import STANDARD, bindings_document, parse_bindings
-from engine.ecs.input.controls import checked_control
-from engine.ecs.input.frame import HUD_MARGIN, hud_scale
-from engine.ecs.input.players import PLAYERS, checked_player, names_a_player, with_player
 from engine.ecs.input.reading import PlayerInput
-from engine.ecs.input.script import InputScript
-from engine.ecs.input.source import InputSource
-from engine.ecs.input.tables import checked_table
 from engine.ecs.reflect.kinds import VEC2
 from engine.errors import EngineError, require, require_choice
 from engine.maths.vec import Vector

@@ -1,9 +1,9 @@
 """What a menu needs of input: the devices as they are now, interception, and the player's own bindings."""
 
 from engine.ecs.base_world import BaseWorld, internals
-from engine.ecs.input.bindings import STANDARD, Binding
-from engine.ecs.input.controls import label_of
-from engine.ecs.input.interceptor import Interceptor
+from engine.ecs.devices.bindings import STANDARD, Binding
+from engine.ecs.devices.controls import label_of
+from engine.ecs.devices.interceptor import Interceptor
 
 
 class RawInput:

@@ -3,11 +3,11 @@
 import math
 from typing import Self
 
-from engine.ecs.input.bindings import STANDARD, Binding, Controls, checked_controls
-from engine.ecs.input.controls import CONTROLS
-from engine.ecs.input.frame import THRESHOLD
-from engine.ecs.input.players import PRESENT, names_a_player, with_player, without_player
-from engine.ecs.input.source import InputSource, Rumble
+from engine.ecs.devices.bindings import STANDARD, Binding, Controls, checked_controls
+from engine.ecs.devices.controls import CONTROLS
+from engine.ecs.devices.frame import THRESHOLD
+from engine.ecs.devices.players import PRESENT, names_a_player, with_player, without_player
+from engine.ecs.devices.source import InputSource, Rumble
 from engine.errors import EngineError, require, suggest
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.ecs.input.bindings import Binding
-from engine.ecs.input.frame import InputFrame
+from engine.ecs.devices.bindings import Binding
+from engine.ecs.devices.frame import InputFrame
 from engine.persistence.world_state import WorldState
 
 TICKS_BETWEEN_KEYFRAMES = 30

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from engine.compiler.runtime.build_id import build_id
 from engine.ecs.base_world import internals
-from engine.ecs.input.frame import InputFrame
+from engine.ecs.devices.frame import InputFrame
 from engine.errors import EngineError, EngineWarning, require
 from engine.persistence.replay.checksum import Checksums
 from engine.persistence.replay.recording import (

@@ -19,9 +19,9 @@ from pathlib import Path
 from typing import IO, NamedTuple, TypeAlias
 
 from engine.compiler.runtime.build_id import build_id
+from engine.ecs.devices.bindings import Binding, bindings_document, parse_bindings
+from engine.ecs.devices.frame import InputFrame, frame_from_json, frame_to_json
 from engine.ecs.files import PathLike, check_format, read_bytes, replacing
-from engine.ecs.input.bindings import Binding, bindings_document, parse_bindings
-from engine.ecs.input.frame import InputFrame, frame_from_json, frame_to_json
 from engine.errors import EngineError, require
 from engine.persistence.replay.checksum import Checksums
 from engine.persistence.saves.archive import DAMAGE_ERRORS

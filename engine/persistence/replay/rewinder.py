@@ -3,7 +3,7 @@
 import warnings
 
 from engine.ecs.base_world import internals
-from engine.ecs.input.bindings import Binding
+from engine.ecs.devices.bindings import Binding
 from engine.errors import EngineError, EngineWarning
 from engine.persistence.replay.history import History
 from engine.persistence.replay.tick_runner import TickRunner

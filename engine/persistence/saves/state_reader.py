@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.ecs.base_world import internals
 from engine.ecs.component import ColumnComponent
-from engine.ecs.input.frame import frame_from_json
+from engine.ecs.devices.frame import frame_from_json
 from engine.ecs.journal import Entries, Pending
 from engine.ecs.reflect.aliases import FieldValue
 from engine.ecs.reflect.kinds import NUMBER, VEC2

@@ -1,6 +1,6 @@
 """Packing a world's state into the document of a save."""
 
-from engine.ecs.input.frame import frame_to_json
+from engine.ecs.devices.frame import frame_to_json
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.persistence.save_document import Packed, SaveDocument

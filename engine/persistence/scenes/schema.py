@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Mapping
 from typing import TypeAlias
 
-from engine.ecs.input.controls import CONTROLS
+from engine.ecs.devices.controls import CONTROLS
 from engine.ecs.reflect.descriptions import field_descriptions
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.reflect.shapes import Shape

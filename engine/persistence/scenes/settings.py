@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from engine.ecs.base_world import internals
-from engine.ecs.input.bindings import Binding, parse_bindings
+from engine.ecs.devices.bindings import Binding, parse_bindings
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.world import World
 from engine.errors import EngineError, require

@@ -8,7 +8,7 @@ import copy
 from contextlib import suppress
 
 from engine.ecs.base_world import internals
-from engine.ecs.input.bindings import Binding, bindings_document
+from engine.ecs.devices.bindings import Binding, bindings_document
 from engine.ecs.input.input import Input
 from engine.ecs.reflect.fields import fields_of, is_built_in
 from engine.ecs.world import World

@@ -6,8 +6,8 @@ import numpy as np
 from slimgui import imgui
 
 from engine import Transform, View
+from engine.ecs.devices.controls import SCANCODES
 from engine.ecs.extensions import service
-from engine.ecs.input.controls import SCANCODES
 from engine.graphics.components.gizmos import FrameGizmos, ImmediateDrawing, ImmediateDrawings
 from engine.maths.vec import Array
 from engine.tools.editor import colors, overlays

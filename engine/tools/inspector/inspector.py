@@ -7,8 +7,8 @@ import numpy as np
 import pygame
 
 from engine import App, Input, Transform, View, camera_view
-from engine.ecs.input.devices import Devices
-from engine.ecs.input.source import InputSource
+from engine.ecs.devices.devices import Devices
+from engine.ecs.devices.source import InputSource
 from engine.features.camera import FreeLook, steer
 from engine.graphics.picking import pick_mesh
 from engine.graphics.render.gpu import Gpu

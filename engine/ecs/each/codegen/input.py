@@ -17,9 +17,9 @@ from engine.compiler.globals import InputObject, fetch
 from engine.compiler.phi import as_number, cases, for_each_option
 from engine.compiler.translation import Replacements, Translation, error
 from engine.compiler.values import CompileError, Const, DeferredCall, Method, Number, Value
+from engine.ecs.devices.players import PLAYERS
 from engine.ecs.each.codegen.pooled_fields import PooledValue
 from engine.ecs.input.input import Input
-from engine.ecs.input.players import PLAYERS
 from engine.errors import EngineError
 from engine.maths.vec import Array
 

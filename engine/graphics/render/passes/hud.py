@@ -10,8 +10,8 @@ import numpy as np
 from engine.assets.loading import resolve_texture
 from engine.assets.texture import Texture
 from engine.ecs.base_world import column_table, internals
+from engine.ecs.devices.frame import HUD_MARGIN, hud_scale
 from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.input.frame import HUD_MARGIN, hud_scale
 from engine.ecs.tables import rows_of
 from engine.ecs.world import World
 from engine.graphics.canvas import (

@@ -3,7 +3,7 @@
 import moderngl
 import numpy as np
 
-from engine.ecs.input.frame import hud_scale
+from engine.ecs.devices.frame import hud_scale
 from engine.graphics.render.camera_pass import CameraPass
 from engine.graphics.render.gpu import refill
 

@@ -7,8 +7,8 @@ import moderngl
 import numpy as np
 
 from engine.assets.texture import Texture
+from engine.ecs.devices.frame import hud_scale
 from engine.ecs.extensions import service
-from engine.ecs.input.frame import hud_scale
 from engine.ecs.world import World
 from engine.graphics.canvas import IS_GLYPH, Canvas
 from engine.graphics.components.gizmos import GizmoMarker, ImmediateDrawings

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from engine.ecs.input.controls import checked_control
-from engine.ecs.input.tables import TomlTable, checked_table
+from engine.ecs.devices.controls import checked_control
+from engine.ecs.devices.tables import TomlTable, checked_table
 from engine.errors import EngineError, require
 
 Controls: TypeAlias = str | Iterable[str]

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
+from engine.ecs.devices.bindings import STANDARD, Binding
+from engine.ecs.devices.devices import Devices, InputEvent
+from engine.ecs.devices.frame import EMPTY_FRAME, InputFrame
+from engine.ecs.devices.players import PLAYERS, PRESENT, Seats, with_player
+from engine.ecs.devices.script import InputScript
 from engine.ecs.effect_gate import EffectGate
-from engine.ecs.input.bindings import STANDARD, Binding
-from engine.ecs.input.devices import Devices, InputEvent
-from engine.ecs.input.frame import EMPTY_FRAME, InputFrame
-from engine.ecs.input.players import PLAYERS, PRESENT, Seats, with_player
-from engine.ecs.input.script import InputScript
 
 _MESSAGE = "message"
 """The kind of a waiting InputEvent whose data is an event from `Input.send`."""

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.ecs.devices.controls import checked_control
+from engine.ecs.devices.frame import InputFrame
+from engine.ecs.devices.tables import checked_table
 from engine.ecs.files import PathLike, check_format, parse_toml, read_text
-from engine.ecs.input.controls import checked_control
-from engine.ecs.input.frame import InputFrame
-from engine.ecs.input.tables import checked_table
 from engine.errors import EngineError, require
 from engine.maths import linear
 

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from engine.ecs.input.frame import DEFAULT_SCREEN, THRESHOLD, InputFrame
-from engine.ecs.input.interceptor import InterceptorStack
-from engine.ecs.input.players import PRESENT, without_player
+from engine.ecs.devices.frame import DEFAULT_SCREEN, THRESHOLD, InputFrame
+from engine.ecs.devices.interceptor import InterceptorStack
+from engine.ecs.devices.players import PRESENT, without_player
 
 InputEvent: TypeAlias = tuple[str, Any]
 """A control with its new value, or one of the kinds below with its data. Saves hold these pairs."""

@@ -1,0 +1,7 @@
+"""The way from a key press to a tick's input. Nothing here knows of a World or of pygame.
+
+- `controls` names the keys and buttons, and `bindings` maps them to actions and axes.
+- `devices` queues the events that a window reports, after offering each to any `interceptor`.
+- `players` says whose device is whose.
+- `source` chooses each tick's `frame` of input: from a replay, a `script`, or the devices.
+"""
