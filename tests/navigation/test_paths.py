@@ -492,6 +492,21 @@ def test_a_bake_with_no_scenery_is_refused(world):
         bake_navigation(world)
 
 
+def test_a_bake_with_no_scenery_names_its_layers(world):
+    with pytest.raises(EngineError, match=r"nothing to walk on in the layers \[3\]"):
+        bake_navigation(world, layers=[3])
+
+
+def test_a_bake_with_navigation_alone_names_the_plugin_for_colliders():
+    with App(plugins=["navigation"]) as app, pytest.raises(EngineError, match='plugin "physics"'):
+        bake_navigation(app.world)
+
+
+def test_a_random_place_within_a_distance_of_nothing_is_refused(world):
+    with pytest.raises(EngineError, match="give near"):
+        random_walkable(world, within=2)
+
+
 def test_a_bake_of_vast_scenery_is_refused(world):
     floor(world, 100_000)
     with pytest.raises(EngineError, match=r"100,000 by 100,000 m is too large"):

@@ -11,7 +11,6 @@ from engine.plugin import (
     family_of,
     find_resource,
     layer_set,
-    require,
     scenery_triangles,
     service,
 )
@@ -83,7 +82,8 @@ def _bake(world: World, settings: Navigation) -> None:
     replace(settings)  # Making a copy checks the numbers again.
     layers = layers_of(settings)
     scenery = scenery_triangles(world, QueryFilter(layers, _left_out_of_bakes(world)))
-    require(len(scenery.indices), "there is nothing to walk on: give the ground a Collider before baking")
+    if not len(scenery.indices):
+        raise _no_scenery_error(layers)
     bake = Bake(
         points=scenery.points,
         triangles=scenery.indices,
@@ -100,6 +100,14 @@ def _bake(world: World, settings: Navigation) -> None:
         navigator.surface = _new_surface(bake, modifiers_of(world))
     navigator.bake = bake
     settings._bake = bake.stamp
+
+
+def _no_scenery_error(layers: tuple[int, ...] | None) -> EngineError:
+    where = "" if layers is None else f" in the layers {list(layers)}"
+    return EngineError(
+        f'there is nothing to walk on{where}: give the ground a Collider, from the plugin "physics", before '
+        "baking. A bake leaves out sensors, Agents, Obstacles, and bodies that are not fixed"
+    )
 
 
 def _left_out_of_bakes(world: World) -> set[int]:

@@ -39,6 +39,7 @@ def random_walkable(world: World, near: Vector | None = None, within: float = ma
     from .solver.queries import random_place
 
     require(within > 0, f"within must be above 0, not {within}")
+    require(near is not None or within == math.inf, "within is measured from near, so give near too")
     surface = surface_of(world)
     center = None if near is None else _finite_point(near, "near")
     return random_place(surface, world.random, center, within)
