@@ -2,6 +2,14 @@
 
 The components in `animator.py` hold only clips, times and weights, and `playing.py` advances those in each
 tick. A pose is not state: `posing.py` works one out when the renderer, a Socket or a query asks for it.
+
+| to follow | read |
+| --- | --- |
+| how it joins the engine | `plugin.py`, `deformer.py` |
+| a model's clips becoming flat arrays, once | `rig.py`, which uses `skeleton.py` and `keyframes.py` |
+| a tick | `playing.py`, `tracks.py`, `markers.py`, `root_motion.py` |
+| a pose | `layout.py`, `posing.py`, `pose_kernel.py` |
+| what works on one joint | `sockets.py`; `turning.py`, whose tick is in `steering.py` |
 """
 
 from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker, Playback, clip_lengths

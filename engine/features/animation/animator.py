@@ -46,7 +46,7 @@ def _checked_markers(markers: Iterable[tuple[str, float, str]]) -> tuple[tuple[s
         ]
     except (TypeError, ValueError):
         raise EngineError(f"expected a list of (clip, seconds, name), not {markers!r}") from None
-    require(all(time >= 0 for _, time, _ in checked), "a mark's time is 0 or more")
+    require(all(time >= 0 for _, time, _ in checked), "a marker's time is 0 or more")
     return tuple(checked)
 
 

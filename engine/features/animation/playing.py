@@ -53,11 +53,11 @@ def advance_clips(world: World, component: type[Playback], dt: float) -> None:
         animator_slots = animators.slots(batch.rows)
         has_root_motion = animators["root_motion"][animator_slots] & (component is Animator)
         progress = np.empty(len(batch.rows), PROGRESS)
-        fault = _advance(
+        unplayable = _advance(
             playback, batch_slots, has_root_motion, batch.rig.packed_clips, dt, scratch, progress
         )
-        if fault >= 0:
-            raise_unplayable(world, batch.rig, batch.rows[fault])
+        if unplayable >= 0:
+            raise_unplayable(world, batch.rig, batch.rows[unplayable])
 
         events += passed_markers(world, batch, batch_entities, animator_slots, progress)
         for index in progress["has_ended"].nonzero()[0].tolist():
@@ -73,7 +73,7 @@ def advance_clips(world: World, component: type[Playback], dt: float) -> None:
 
 
 def _fade_out(layer: AnimationLayer) -> None:
-    """A layer whose clip has ended lets go of the body, as quickly as it took hold."""
+    """Fade out a layer whose clip has ended, over as long as it took to fade in."""
     layer.play("", layer._fade)
     layer.finished = True
 
@@ -88,7 +88,7 @@ def _advance(
     scratch: _AdvanceScratch,
     progress: _ProgressRecords,
 ) -> int:
-    """Advance some Playbacks, and fill in `progress`. Returns the first that can't play, or -1."""
+    """Advance some Playbacks, and fill in `progress`. Returns the index of one that can't play, or -1."""
     tracks = scratch.tracks
     for i, slot in enumerate(slots):
         playhead = find_tracks(playback, slot, clips, tracks, True)

@@ -8,8 +8,8 @@ from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker
 from .deformer import animated_pose, animated_reach
 from .sockets import (
     Socket,
-    draw_sockets,
     inherit_offsets,
+    pin_drawn_sockets,
     remember_offsets,
     seat_sockets,
     transform_for_scene,
@@ -28,13 +28,14 @@ def install(app: App) -> None:
     add_deformer(world, Animator, reach=animated_reach, pose=animated_pose)
     app.add_system(seat_sockets, "settle")
     app.add_system(animate, "motion")
-    app.add_system(draw_sockets, "frame")
+    app.add_system(pin_drawn_sockets, "frame")
 
 
 def animate(world: World, dt: float) -> None:
     """Advance every clip by one tick, turn joints toward their targets, and carry what is in Sockets."""
     if not table_of(world, Animator).count:
         return
+    # Imported here, so that a game that has no Animator yet launches without it.
     from .playing import advance_clips
 
     advance_clips(world, Animator, dt)

@@ -112,11 +112,11 @@ def pose_entities(
     """Pose the entities from `first` to `end`. Returns the first that can't play, or -1."""
     nodes = len(tree.parent)
     for i in range(first, end):
-        if not _load_tracks(inputs.animators, inputs.animator_slot[i], clips, scratch.tracks):
+        if not _find_playable_tracks(inputs.animators, inputs.animator_slot[i], clips, scratch.tracks):
             return i
         _blend_tracks(clips, inputs.alpha, nodes, scratch, tree.default_pose, scratch.pose)
         if inputs.layer_slot[i]:
-            if not _load_tracks(inputs.layers, inputs.layer_slot[i], clips, scratch.tracks):
+            if not _find_playable_tracks(inputs.layers, inputs.layer_slot[i], clips, scratch.tracks):
                 return i
             _blend_tracks(clips, inputs.alpha, nodes, scratch, scratch.pose, scratch.layer_pose)
             _apply_layer(tree, inputs.layer_root[i], min(max(inputs.layer_weight[i], 0.0), 1.0), scratch)
@@ -129,8 +129,8 @@ def pose_entities(
     return -1
 
 
-def _load_tracks(playback: PlaybackColumns, slot: int, clips: PackedClips, tracks: Array) -> bool:
-    """Returns whether they can be played."""
+def _find_playable_tracks(playback: PlaybackColumns, slot: int, clips: PackedClips, tracks: Array) -> bool:
+    """Fill `tracks` for one Playback. Returns False if the rig lacks a clip, or the time is not finite."""
     playhead = find_tracks(playback, slot, clips, tracks, False)
     return not playhead.length < 0.0 and math.isfinite(playhead.time)
 

@@ -39,9 +39,9 @@ def pose_skin(
     def pose_range(first: int, end: int) -> int:
         return pose_entities(first, end, inputs, rig.tree, rig.packed_clips, pose_scratch(rig.tree), outputs)
 
-    fault = max(in_parallel(pose_range, 0, count, weight=_ROWS_PER_NODE * len(rig.tree.parent)))
-    if fault >= 0:
-        raise_unplayable(world, rig, batch.rows[fault])
+    unplayable = max(in_parallel(pose_range, 0, count, weight=_ROWS_PER_NODE * len(rig.tree.parent)))
+    if unplayable >= 0:
+        raise_unplayable(world, rig, batch.rows[unplayable])
     return outputs.joint_columns.reshape(count, joints, 3, 4).swapaxes(2, 3), outputs.morph_weights
 
 

@@ -80,13 +80,16 @@ def seat_sockets(world: World, dt: float) -> None:
         _seat(carried, _SocketColumns(*(sockets[name] for name in _STATE_FIELDS)), poses_by_row(world))
 
 
-def draw_sockets(world: World, dt: float) -> None:
-    """Show each at its joint. Between ticks that moves along an arc, which a blend of two poses would cut."""
+def pin_drawn_sockets(world: World, dt: float) -> None:
+    """Have this frame show each Socket's entity at its joint.
+
+    Between ticks a joint moves along an arc, which the usual blend of two Transforms would cut across.
+    """
     sockets = table_of(world, Socket)
     if sockets.count:
         carried = _carried_sockets(world, timing(world).alpha)
         poses = np.empty((len(carried.rows), NODE_WIDTH))
-        _find_poses(carried, sockets["_offset"], poses)
+        _poses_on_joints(carried, sockets["_offset"], poses)
         pin_drawn_poses(world, carried.rows, poses)
 
 
@@ -108,11 +111,13 @@ def _carried_sockets(world: World, alpha: float) -> _CarriedSockets:
     joint_matrices = np.empty((len(rows), 4, 3))
     for batch in rig_batches(world, parents):
         children = batch._replace(rows=rows[batch.indices])  # An error is to name the Socket's entity.
-        joints = named_joints(world, children, sockets, slots[batch.indices]).clip(0)
+        joints = named_joints(world, children, sockets, slots[batch.indices])
+        joints = np.maximum(joints, 0)  # An empty name stands for the first node.
         # Each parent is posed once, however many Sockets it carries.
         nodes, node_of_each = np.unique(joints, return_inverse=True)
         holders, holder_of_each = np.unique(batch.rows, return_inverse=True)
         matrices = pose_nodes(world, batch._replace(rows=holders), nodes, alpha)[holder_of_each, node_of_each]
+        # A joint's unit is its scale at rest, such as 0.01 in a file that is in centimetres.
         units = maths.cbrt(np.abs(linear.determinant(batch.rig.skeleton.rest[nodes])))
         matrices[:, :3] /= np.where(units > 0, units, 1)[node_of_each, None, None]
         joint_matrices[batch.indices] = matrices
@@ -141,7 +146,7 @@ def _seat(carried: _CarriedSockets, sockets: _SocketColumns, poses: Poses) -> No
 
 
 @kernel
-def _find_poses(carried: _CarriedSockets, offsets: FloatRows, out: FloatRows) -> None:
+def _poses_on_joints(carried: _CarriedSockets, offsets: FloatRows, out: FloatRows) -> None:
     for i, slot in enumerate(carried.slots):
         _store_pose(out[i], _pose_on_joint(offsets[slot], affine.load(carried.joint_matrices, i)))
 
@@ -196,7 +201,11 @@ class _RemovedSockets:
 
 
 def _moment(world: World) -> tuple[int, int]:
-    """It stays the same all through a replacement. After a removal, a query or a system's end changes it."""
+    """A stamp that tells a replaced Socket from one that was removed and later added.
+
+    Both hooks of a replacement get the same stamp. After a plain removal, the next query or the end of the
+    system changes it.
+    """
     return world.tick, table_of(world, Socket).version
 
 

@@ -54,7 +54,8 @@ def turn_joints(world: World, dt: float) -> None:
 
     for batch in rig_batches(world, rows[is_steered]):
         batch_slots = slots[is_steered][batch.indices]
-        joints = named_joints(world, batch, turns, batch_slots).clip(0)
+        joints = named_joints(world, batch, turns, batch_slots)
+        joints = np.maximum(joints, 0)  # One with an empty name is steered as the first node would be.
         nodes, node_of_each = np.unique(joints, return_inverse=True)
         matrices = pose_nodes(world, batch, nodes, alpha=1.0, with_turns=False)
         matrices = matrices[np.arange(len(batch_slots)), node_of_each]

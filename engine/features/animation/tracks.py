@@ -1,10 +1,12 @@
-"""What a Playback's fields come to: up to ten tracks, each a clip with a time and a weight.
+"""Turning a Playback's fields into up to ten tracks, each a clip with a time and a weight.
 
 The first four tracks are the *leaders*: the clip that plays, or those of a blend. The others are fading out,
 and the leaders share the weight that those leave.
 
 `play` and `blend` only note a request. `find_tracks` carries it out on a copy of the tracks, which the tick
-then stores, so a pose that is read before the tick is true too. All of the functions here run inside kernels.
+then stores, so a pose that is read before that tick already shows the request.
+
+All of the functions here run inside kernels.
 """
 
 import math
@@ -65,7 +67,7 @@ class PlaybackColumns(NamedTuple):
     fade: Floats
     """The seconds that the last request takes to fade in."""
     left: Ints
-    """The clip that played when the request was made."""
+    """The clip that the request leaves: the one that played when it was made."""
     left_at: Floats
     """Its time then."""
     time_seen: Floats
@@ -143,8 +145,11 @@ def clear_track(track: KernelRecord) -> None:
 def find_tracks(
     playback: PlaybackColumns, slot: int, clips: PackedClips, tracks: Array, is_tick: bool
 ) -> Playhead:
-    """Fill `tracks` with the stored ones, brought into line with the fields and with any request."""
-    _load_tracks(playback.tracks[slot], tracks, is_tick)
+    """Fill `tracks` with the stored ones, brought into line with the fields and with any request.
+
+    With `is_tick`, a tick is beginning, so each stored weight becomes the track's `previous_weight`.
+    """
+    _copy_stored_tracks(playback.tracks[slot], tracks, is_tick)
     choice = _choice_of(playback, slot, clips)
     if choice.request and not tracks[1].clip_id:
         _load_outgoing_clip(playback, slot, tracks[0])
@@ -170,11 +175,10 @@ def find_tracks(
     return Playhead(time, length, choice.is_synced or not tracks[1].clip_id)
 
 
-def _load_tracks(stored: Array, tracks: Array, is_tick: bool) -> None:
+def _copy_stored_tracks(stored: Array, tracks: Array, is_tick: bool) -> None:
     for k in range(MAX_TRACKS):
-        if (
-            k >= MAX_BLENDED and not stored[k].clip_id
-        ):  # Most are unused, and nothing reads the rest of those.
+        if k >= MAX_BLENDED and not stored[k].clip_id:
+            # Most fading tracks are unused, and nothing reads the other fields of those.
             tracks[k].clip_id = 0.0
             continue
         tracks[k] = stored[k]
