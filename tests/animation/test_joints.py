@@ -13,6 +13,7 @@ from engine import (
     Animator,
     App,
     ClipEnded,
+    EngineError,
     JointTurn,
     Mesh,
     Socket,
@@ -38,6 +39,13 @@ def test_a_layer_drives_its_part_of_the_body_by_its_weight(app, world, layered, 
     app.step(30)
     layer.weight = weight
     close(joint(world, entity, "hand"), np.add(bent(degrees), (4, 0, 0)), 1e-6)
+
+
+def test_a_layer_weight_that_is_not_a_number_is_refused_by_name(world, layered):
+    entity, layer = layered
+    layer.weight = math.nan
+    with pytest.raises(EngineError, match=r"entity 1.*AnimationLayer\.weight.*nan"):
+        node_matrix(world, entity, "hand")
 
 
 def test_a_layer_lets_go_each_time_that_its_clip_ends(app, world, layered):

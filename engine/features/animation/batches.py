@@ -1,5 +1,6 @@
 """Animated entities in groups that share a rig, and their columns as kernels take them."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -9,7 +10,7 @@ import numpy as np
 
 from engine import EngineError, Mesh, World
 from engine.kernels import Array, Table, entities_by_row, table_of
-from engine.plugin import describe
+from engine.plugin import describe, require
 
 from .animator import AnimationLayer, Animator
 from .keyframes import clip_id
@@ -125,4 +126,6 @@ def raise_unplayable(world: World, rig: AnimationRig, row: int) -> NoReturn:
             blended = playback._mix if playback._mixed else ()
             for name in (playback.clip, *blended):
                 rig.clip_seconds(name)
+            if isinstance(playback, AnimationLayer):
+                require(not math.isnan(playback.weight), "AnimationLayer.weight is from 0 to 1, not nan")
         raise EngineError("its clip's time or speed is not finite")

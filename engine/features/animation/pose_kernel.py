@@ -116,6 +116,8 @@ def pose_entities(
             return i
         _blend_tracks(clips, inputs.alpha, nodes, scratch, tree.default_pose, scratch.pose)
         if inputs.layer_slot[i]:
+            if math.isnan(inputs.layer_weight[i]):
+                return i
             if not _find_playable_tracks(inputs.layers, inputs.layer_slot[i], clips, scratch.tracks):
                 return i
             _blend_tracks(clips, inputs.alpha, nodes, scratch, scratch.pose, scratch.layer_pose)
