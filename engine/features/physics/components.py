@@ -87,6 +87,8 @@ class RigidBody(Spatial, ColumnComponent):
 
     __scratch__: ClassVar[Layout] = {
         "last_synced": (np.float64, (width_of(BODY_STATE),)),  # What Rapier was last told, or last gave.
+        "last_parent": (np.int64, ()),  # Its parent's entity when physics last looked, or 0.
+        "last_parent_matrix": (np.float64, (12,)),  # That parent's world matrix at the time.
         "kinematic_velocity": (np.float64, (3,)),  # How a kinematic one moves in this step.
         "kinematic_spin": (np.float64, (3,)),  # How it turns in this step.
         "requested_walk": (np.float64, (3,)),  # How far other features want it to walk in this tick.

@@ -6,7 +6,7 @@ import numpy as np
 import rapier3d as rp
 
 from engine import EngineError, Mesh, World
-from engine.kernels import V3, Array, members, parents_by_row, quat, row_of, rows_of, table_of, vec
+from engine.kernels import V3, Array, members, quat, row_of, rows_of, table_of, vec
 from engine.plugin import LAYERS, all_heightfields, describe, require
 
 from ..components import Character, Collider, Contacts, RigidBody
@@ -16,6 +16,7 @@ from .masses import distribute_mass, measure_body
 from .scene import LARGEST_NUMBER, RapierScene, is_mesh, isometry
 from .shapes import ShapeSource, build_shape, fit_shape
 from .states import (
+    CARRIED,
     MOVED,
     NEW_KIND,
     NEW_SETTINGS,
@@ -95,7 +96,7 @@ class RapierSync:
         self.carried_bodies = {}
         try:
             if bodies := changed_bodies(world, rows):
-                self._update_bodies(world, bodies, rows)
+                self._update_bodies(world, bodies)
             if colliders := changed_colliders(world, rows):
                 self._update_colliders(world, colliders)
         except BaseException:
@@ -152,8 +153,7 @@ class RapierSync:
 
     # Bodies
 
-    def _update_bodies(self, world: World, changed: ChangedStates, reported_rows: Array) -> None:
-        """`reported_rows` are all that may have changed, with a body or without."""
+    def _update_bodies(self, world: World, changed: ChangedStates) -> None:
         scene = self._scene
         entities, rows, states, all_changes = changed
         is_kinematic = states["kind"] == KINEMATIC
@@ -181,16 +181,14 @@ class RapierSync:
                         body.set_next_kinematic_position(rp.Isometry3(tuple(position), tuple(rotation)))
                     body.wake_up()
                 else:
-                    self._update_body(world, entity, states[done], changes, reported_rows)
+                    self._update_body(world, entity, states[done], changes)
                 done += 1
         except EngineError as error:
             raise EngineError(f"the RigidBody of {describe(world, entity)}: {error}") from None
         finally:
             _mark_synced(world, RigidBody, changed, done)
 
-    def _update_body(
-        self, world: World, entity: int, state: np.void, changes: int, reported_rows: Array
-    ) -> None:
+    def _update_body(self, world: World, entity: int, state: np.void, changes: int) -> None:
         scene = self._scene
         settings = world.get(entity, RigidBody)
         require(settings.mass > 0, f"mass must be above 0, not {settings.mass}")
@@ -211,7 +209,7 @@ class RapierSync:
         elif kind == KINEMATIC:
             body.set_next_kinematic_position(pose)
         elif changes & (MOVED | TURNED):
-            if kind == DYNAMIC and _is_parent_among(world, entity, reported_rows):
+            if kind == DYNAMIC and changes & CARRIED:
                 self.carried_bodies[entity] = body.center_of_mass.to_tuple()
             self._put_body(body, kind, pose)
         if kind == DYNAMIC:
@@ -319,14 +317,6 @@ def _mark_synced(world: World, component: type, changed: ChangedStates, count: i
     """Note that Rapier has been told of the first `count` states."""
     table = table_of(world, component)
     table["last_synced"][table.slots(changed.rows[:count])] = as_numbers(changed.states)[:count]
-
-
-def _is_parent_among(world: World, entity: int, ordered_rows: Array) -> bool:
-    parent = parents_by_row(world)[row_of(world, entity)]
-    if not parent:
-        return False
-    index = ordered_rows.searchsorted(parent)
-    return bool(index < len(ordered_rows) and ordered_rows[index] == parent)
 
 
 def _set_kind(body: rp.RigidBody, kind: int) -> None:

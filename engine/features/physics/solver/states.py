@@ -56,6 +56,8 @@ NEW_VELOCITY = 8
 NEW_KIND = 16
 NEW_SETTINGS = 32
 NEW_SHAPE = 64
+CARRIED = 128
+"""The body's parent has moved in the world. This bit only ever comes with others."""
 
 _LEAST_SHEAR = 1e-4
 _SHEAR_STEPS = 1024
@@ -114,6 +116,9 @@ class _BodyInputs(NamedTuple):
     teleports: Longs
     kinds: Longs
     """The value in BODY_KINDS for each index in the pool of `kind`."""
+    entities: Longs
+    last_parents: Longs
+    last_parent_matrices: FloatRows
 
 
 class _ColliderInputs(NamedTuple):
@@ -134,7 +139,7 @@ def synced_bodies(table: Table) -> Array:
 
 
 def changed_bodies(world: World, rows: Array) -> ChangedStates | None:
-    """Those of the rows whose RigidBody has changed, or None if none has."""
+    """Those of the rows whose RigidBody has changed, or None if none has. A parent's move is told once."""
     table = table_of(world, RigidBody)
     rows = rows[table.slot_of.take(rows) != 0]
     if not len(rows):
@@ -184,6 +189,9 @@ def _body_inputs(world: World) -> _BodyInputs:
         poses_by_row(world),
         teleports_by_row(world).counts,
         np.array([BODY_KINDS[kind] for kind in table.pools["kind"].values]),
+        entities_by_row(world),
+        table["last_parent"],
+        table["last_parent_matrix"],
     )
 
 
@@ -196,7 +204,10 @@ def _find_changed_bodies(
     for row in rows:
         _describe_body(inputs, row, states[count])
         changes[count] = _body_changes(states[count], synced[inputs.slot_of[row]])
+        has_parent_moved = _track_parent(inputs, row)
         if changes[count]:
+            if has_parent_moved:
+                changes[count] |= CARRIED
             rows[count] = row
             count += 1
     return count
@@ -206,6 +217,26 @@ def _find_changed_bodies(
 def _store_body_states(rows: Ints, inputs: _BodyInputs, synced: BodyStates) -> None:
     for row in rows:
         _describe_body(inputs, row, synced[inputs.slot_of[row]])
+        _track_parent(inputs, row)
+
+
+def _track_parent(inputs: _BodyInputs, row: int) -> bool:
+    """Note where a body's parent is. Returns whether it is the same parent as last time, and has moved.
+
+    This is kept apart from the body's state, since a parent may move and leave its child where it was.
+    """
+    slot = inputs.slot_of[row]
+    parent_row = inputs.poses.parent[row]
+    if not parent_row:
+        inputs.last_parents[slot] = 0
+        return False
+    parent = inputs.entities[parent_row]
+    matrix = world_affine(inputs.poses, parent_row)
+    last_matrix = affine.load(inputs.last_parent_matrices, slot)
+    has_moved: bool = parent == inputs.last_parents[slot] and matrix != last_matrix
+    inputs.last_parents[slot] = parent
+    affine.store(inputs.last_parent_matrices, slot, matrix)
+    return has_moved
 
 
 def _describe_body(inputs: _BodyInputs, row: int, state: KernelRecord) -> None:
