@@ -108,7 +108,7 @@ def ready_for_queries(world: World) -> "Simulation | None":
         return None
     if not timing(world).in_tick or simulation.needs_sync:
         simulation.sync(world)
-    simulation.scene.queries()
+    simulation.scene.refresh_queries()
     return simulation
 
 

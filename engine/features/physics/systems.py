@@ -45,7 +45,11 @@ def _new_simulation(world: World, snapshot: "RapierSnapshot | None") -> "Simulat
 
 
 def sync_physics(world: World, dt: float) -> None:
-    """Between ticks, tell Rapier of the edits since the last step, so that queries and snapshots see them."""
+    """Between ticks, tell Rapier of the edits since the last step, so that queries and snapshots see them.
+
+    Its phase also runs as each tick begins. Then it only notes that a sync is due, for `catch_up_physics` or
+    an earlier query to do.
+    """
     if simulation := simulation_of(world):
         simulation.needs_sync = True
         if not timing(world).in_tick:
@@ -53,7 +57,7 @@ def sync_physics(world: World, dt: float) -> None:
 
 
 def catch_up_physics(world: World, dt: float) -> None:
-    """In a tick, tell Rapier of the edits here, where the engine has just compared every pose anyway."""
+    """Early in a tick, tell Rapier of the edits. That is cheap here, as every pose has just been compared."""
     if simulation := simulation_of(world):
         simulation.sync(world)
 

@@ -12,7 +12,11 @@ _FEW = 64
 
 
 class EditFinder:
-    """A ChangeDetector that watches whatever Rapier is told of. It errs toward reporting a row."""
+    """A ChangeDetector that watches whatever Rapier is told of.
+
+    A reported row is only a candidate: in a small world, every body and collider is reported every time.
+    `states.py` says what has really changed.
+    """
 
     def __init__(self, world: World) -> None:
         self._detector = ChangeDetector(world)

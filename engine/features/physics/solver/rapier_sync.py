@@ -49,14 +49,14 @@ class RapierSync:
         self.moved_bodies: set[int] = set()
         """The bodies that the last `sync_rows` found in a new place. It is kept only if there is terrain."""
         self.carried_bodies: dict[int, V3] = {}
-        """The dynamic bodies that the last `sync_rows` found moved with their parents, and from where."""
+        """The dynamic bodies that the last `sync_rows` found CARRIED, each with its old centre of mass."""
         self._restructured: set[int] = set()
         """The entities that have gained or lost a component of physics since the last `sync_edits`."""
         self._stale_masses: set[int] = set()
         """The bodies whose mass must be spread over their colliders again."""
 
     def adopt(self, world: World) -> bool:
-        """Take the components as they stand to be what Rapier has. It fails if Rapier has other entities."""
+        """Take the components as they stand to be what Rapier has. Returns False if their entities differ."""
         scene = self._scene
         bodies = members(world, RigidBody)
         colliders = members(world, Collider)
@@ -115,7 +115,8 @@ class RapierSync:
             if new.get(entity) is not old.get(entity) and world.has(entity, Collider):
                 table = table_of(world, Collider)
                 row = row_of(world, entity)
-                as_records(table["last_synced"], COLLIDER_STATE)["shape"][table.slot_of[row]] = 0
+                synced_shapes = as_records(table["last_synced"], COLLIDER_STATE)["shape"]
+                synced_shapes[table.slot_of[row]] = 0  # No shape has this number, so it is found changed.
                 self._edits.mark(np.array([row]))
         self._scene.heightfields = new
 
@@ -163,30 +164,31 @@ class RapierSync:
             self.moved_bodies = set(entities[all_changes & MOVED != 0].tolist())
 
         is_in_range = _are_in_range(states)
-        # This is the usual change, which each character and platform has in every tick, so it is kept quick.
+        # A kinematic body glides to its new pose during the step, pushing what is in the way. Each character
+        # and platform does so in every tick, so this case is handled here, without `_update_body`.
         only_glides = is_kinematic & (all_changes & (TELEPORTED | NEW_SETTINGS) == 0)
         columns = [
             each.tolist() for each in (entities, all_changes, states["position"], only_glides, is_in_range)
         ]
-        done = 0
+        synced_count = 0
         try:
             for entity, changes, position, glides, in_range in zip(*columns, strict=True):
                 if not in_range:
                     raise EngineError(_OUT_OF_RANGE)
-                if glides:  # It goes there during the step, pushing what is in the way.
+                if glides:
                     body = scene.body(entity)
                     body.set_next_kinematic_translation(tuple(position))
                     if changes & TURNED:
-                        rotation = states["rotation"][done].tolist()
+                        rotation = states["rotation"][synced_count].tolist()
                         body.set_next_kinematic_position(rp.Isometry3(tuple(position), tuple(rotation)))
                     body.wake_up()
                 else:
-                    self._update_body(world, entity, states[done], changes)
-                done += 1
+                    self._update_body(world, entity, states[synced_count], changes)
+                synced_count += 1
         except EngineError as error:
             raise EngineError(f"the RigidBody of {describe(world, entity)}: {error}") from None
         finally:
-            _mark_synced(world, RigidBody, changed, done)
+            _mark_synced(world, RigidBody, changed, synced_count)
 
     def _update_body(self, world: World, entity: int, state: np.void, changes: int) -> None:
         scene = self._scene
@@ -239,16 +241,16 @@ class RapierSync:
 
     def _update_colliders(self, world: World, changed: ChangedStates) -> None:
         columns = changed.entities.tolist(), changed.changes.tolist(), _are_in_range(changed.states).tolist()
-        done = 0
+        synced_count = 0
         try:
             for entity, changes, in_range in zip(*columns, strict=True):
                 require(in_range, _OUT_OF_RANGE)
-                self._update_collider(world, entity, changed.states[done], changes)
-                done += 1
+                self._update_collider(world, entity, changed.states[synced_count], changes)
+                synced_count += 1
         except EngineError as error:
             raise EngineError(f"the Collider of {describe(world, entity)}: {error}") from None
         finally:
-            _mark_synced(world, Collider, changed, done)
+            _mark_synced(world, Collider, changed, synced_count)
 
     def _update_collider(self, world: World, entity: int, state: np.void, changes: int) -> None:
         scene = self._scene

@@ -59,6 +59,7 @@ class RapierScene:
         self.body_revision = 0
         """It rises when a body comes, goes or changes its kind."""
         self.are_queries_stale = False
+        """Whether a collider has come or been moved since Rapier last prepared for queries."""
         self.character_shapes: dict[int, CharacterShape] = {}
         """A cache. An entry is dropped when its collider changes."""
 
@@ -108,9 +109,14 @@ class RapierScene:
         turn = quat.turn_between(start.rotation.quaternion, end.rotation.quaternion)
         return vec.scale(step, 1 / dt), vec.scale(turn, 1 / dt)
 
-    def queries(self) -> rp.QueryPipeline:
-        """Rapier refreshes every collider at once, so that is put off until there is a query."""
+    def refresh_queries(self) -> None:
+        """Let queries see the edits. Rapier refreshes every collider at once, so call it only when needed."""
         if self.are_queries_stale:
             self.space.update_query_pipeline()
             self.are_queries_stale = False
+
+    def queries(self) -> rp.QueryPipeline:
+        """Rapier's query pipeline, refreshed if need be."""
+        if self.are_queries_stale:
+            self.refresh_queries()
         return self.space.query_pipeline

@@ -65,7 +65,7 @@ class Simulation:
         return _RAPIER_VERSION, self.scene.space.snapshot()
 
     def adopt(self, world: World) -> bool:
-        """Take the components as they stand to be what Rapier has. It fails if Rapier has other entities."""
+        """Take the components as they stand to be what Rapier has. Returns False if their entities differ."""
         if not self._rapier_sync.adopt(world):
             return False
         self._joints.adopt(world)
@@ -100,11 +100,11 @@ class Simulation:
     def sync(self, world: World) -> None:
         """Tell Rapier of every edit, for queries to see. It changes nothing if it is called again."""
         self._sync_edits(world)
-        self.scene.queries()
+        self.scene.refresh_queries()
 
     def _sync_edits(self, world: World) -> None:
         self._rapier_sync.sync_edits(world)
-        moved_bodies = self._rapier_sync.moved_bodies
+        moved_bodies = self._rapier_sync.moved_bodies  # Stopping carried bodies would replace this set.
         self._stop_carried_bodies(world)
         if lifted_rows := self._terrains.lift_buried_bodies(world, moved_bodies):
             self._sync_own_moves(world, np.array(lifted_rows))
@@ -156,7 +156,7 @@ class Simulation:
         lift_rolling_balls(world, scene, vec.length(physics.gravity), dt)
         self._read_back(world)
         self._joints.break_strained(world, dt)
-        self._refuse_overflow(world)
+        self._raise_if_overflowed(world)
 
     def _set_gravity(self, gravity: V3) -> None:
         space = self.scene.space
@@ -205,7 +205,7 @@ class Simulation:
         if scene.meshes:
             catch_at_meshes(world, scene, slots, starts)
 
-    def _refuse_overflow(self, world: World) -> None:
+    def _raise_if_overflowed(self, world: World) -> None:
         """Rapier puts a body in quarantine when its numbers are no longer finite."""
         if handles := self.scene.space.quarantine.bodies:
             name = describe(world, self.scene.bodies_by_index[handles[0].index].user_data)
@@ -230,10 +230,8 @@ class _ContactHooks:
         for collider, body in ((pair.collider1, pair.rigid_body2), (pair.collider2, pair.rigid_body1)):
             if not body:
                 continue
-            if (
-                pair.colliders[collider].user_data,
-                pair.bodies[body].user_data,
-            ) in self._joints.joined_scenery:
+            entities = pair.colliders[collider].user_data, pair.bodies[body].user_data
+            if entities in self._joints.joined_scenery:
                 return None
         return rp.SolverFlags.COMPUTE_IMPULSES
 
