@@ -3,11 +3,12 @@
 import json
 import sys
 from dataclasses import dataclass, field, make_dataclass
+from pathlib import Path
 from types import ModuleType
 
 import pytest
 
-from engine import App, EngineError, Orbit, Physics, RigidBody, TerrainPaint, Transform, spawn_prefab
+from engine import App, EngineError, Environment, Orbit, Physics, RigidBody, TerrainPaint, Transform, spawn_prefab
 from engine.ecs.base_world import internals
 from engine.persistence.migrations import renames
 from engine.persistence.scenes.reload import reload_scenes
@@ -25,6 +26,7 @@ PLAIN = """
     Camera = {}
     """
 ORBITING = "[entities.moon]\nOrbit = {}\n"
+ISLAND = "[entities.island]\n"
 
 
 def awake(app):
@@ -173,6 +175,50 @@ def test_a_plugin_that_only_the_settings_name_wakes_before_ids_are_chosen(weathe
     load(app, f'{setting}\n[entities.kite]\nparent = "post"\n[entities.post]')
     assert app.world.resource(wind).breeze == 3
     assert app.world.parent_of(app.world.find("kite")) == app.world.find("post")
+
+
+@dataclass
+class Tide:
+    height: float = 0.0
+    period: float = 1.0
+
+
+@pytest.fixture(params=["installed at once", "woken after the load", "woken after a saved game"])
+def app_with_tide(request, monkeypatch):
+    """It has loaded level.toml, and has a plugin that gives resources and a binding values of its own."""
+
+    def install(app):
+        app.world.add_resource(Tide(height=2.0, period=12.0))
+        app.world.resource(Environment).bloom = 0.5
+        app.input.bind("swim", "x")
+
+    package = ModuleType("sea")
+    package.install = install
+    monkeypatch.setitem(sys.modules, "sea", package)
+    is_lazy = request.param != "installed at once"
+    with App(plugins=[Plugin("sea", "sea", wakes_on=["swim"] if is_lazy else [])]) as app:
+        if request.param == "woken after a saved game":
+            with App(plugins=[]) as earlier:
+                load(earlier, ISLAND)
+                earlier.save_game("island.save")
+            app.load_game("island.save")
+        else:
+            load(app, ISLAND)
+        assert ("sea" in awake(app)) != is_lazy
+        internals(app.world).plugins.wake_all()
+        yield app
+
+
+def test_what_a_plugin_sets_as_it_installs_stays_out_of_the_scene(app_with_tide):
+    app_with_tide.save_scene("level.toml")
+    assert Path("level.toml").read_text() == ISLAND
+
+
+@pytest.mark.parametrize("height", [5.0, 0.0])
+def test_only_the_games_change_to_a_plugins_resource_is_saved(app_with_tide, height):
+    app_with_tide.world.resource(Tide).height = height
+    app_with_tide.save_scene("level.toml")
+    assert Path("level.toml").read_text() == f"{ISLAND}\n[resources]\nTide = {{ height = {height} }}\n"
 
 
 def test_names_from_a_plugin_that_is_left_out_are_listed_with_the_other_mistakes():

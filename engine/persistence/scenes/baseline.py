@@ -1,7 +1,7 @@
 """How a scene's files, the resources and the bindings stood when it was loaded.
 
 Saving the scene writes only what has changed since. So the values that the game's code had set before the
-load stay out of the file, and so do those that other scenes have set after it.
+load stay out of the file. So do those that other scenes, or plugins as they wake, have set after it.
 """
 
 import copy
@@ -57,6 +57,16 @@ class SceneBaseline:
                     # The old value may have been a third scene's.
                     original = self.without_foreign_changes(cls, {name: old_value}).get(name, _UNSET)
                     self.foreign_changes.setdefault(cls, {})[name] = _ForeignChange(original, value)
+
+    def note_plugin_settings(self, before: SettingValues, after: SettingValues) -> None:
+        """Count what a plugin has set on waking as set before the load, as if it had never slept."""
+        for cls, values in after.items():
+            if cls not in before:
+                self.settings[cls] = dict(values)
+            elif cls in self.settings:  # otherwise the game has added the resource since the load
+                for name, value in values.items():
+                    if not is_unchanged(value, before[cls].get(name, _UNSET)):
+                        self.settings[cls][name] = value
 
     def without_foreign_changes(self, cls: type, values: Mapping[str, Setting]) -> dict[str, Setting]:
         """The values, with each that is still another scene's put back to what it was."""

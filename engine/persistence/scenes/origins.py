@@ -2,13 +2,15 @@
 
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from engine.ecs.base_world import internals
 from engine.ecs.extensions import add_state, declare, service
 from engine.ecs.files import PathLike, read_text
 from engine.ecs.reflect.fields import shapes_of
@@ -66,6 +68,8 @@ class OriginTracker:
         self._versions: dict[str, FileVersion] = {}
         """By real path. Unlike a baseline, this is about the disk, so a rewind leaves it alone."""
         self._prune_count = _FIRST_PRUNE_COUNT
+        self._followed_installs: set[Callable[[], object]] = set()
+        """The functions that `follow_sleeping_plugins` has put in the plugins' slots."""
 
     def scenes(self) -> list[tuple[Origin, SceneBaseline]]:
         """Each loaded scene, apart from any whose files could not be read when a saved game was loaded."""
@@ -117,6 +121,20 @@ class OriginTracker:
         for baseline in others:
             baseline.note_foreign_changes(before, after)
 
+    def follow_sleeping_plugins(self, world: World) -> None:
+        """Have each plugin that wakes later tell the baselines what it sets, which is no edit to a scene."""
+        for slot in internals(world).plugins.slots:
+            if slot.install and not slot.is_awake and slot.install not in self._followed_installs:
+                slot.install = partial(self._install_and_note_settings, world, slot.install)
+                self._followed_installs.add(slot.install)
+
+    def _install_and_note_settings(self, world: World, install: Callable[[], object]) -> None:
+        before = current_settings(world)
+        install()
+        after = current_settings(world)
+        for baseline in self.baselines.values():
+            baseline.note_plugin_settings(before, after)
+
     def add(
         self, world: World, path: Path | None, plan: "ScenePlan", replacing: Origin | None = None
     ) -> Origin:
@@ -139,6 +157,7 @@ class OriginTracker:
             self.note_version(path, plan)
             texts = {opened_path: file.text for opened_path, file in plan.files.opened.items()}
             self.baselines[origin] = SceneBaseline(texts, plan.files.watched, current_settings(world))
+            self.follow_sleeping_plugins(world)
         return origin
 
     def _prune(self, world: World, file: File | None) -> None:
@@ -182,6 +201,7 @@ def _restore(world: World, saved: list[Origin] | None) -> None:
         if origin.file and origin not in tracker.baselines:
             with suppress(EngineError):
                 tracker.baselines[origin] = _baseline_from_disk(world, origin)
+                tracker.follow_sleeping_plugins(world)
 
 
 def _baseline_from_disk(world: World, origin: Origin) -> SceneBaseline:
