@@ -80,7 +80,8 @@ def _rename_keys(table: Table, new_names: Mapping[str, str]) -> None:
 def _upgrade_environment(tables: list[Table]) -> None:
     """`tone_mapping` and `filmic` were two flags, and an automatic `sky_light` was `false`.
 
-    The fields may stand at the top of the file or under `[resources]`, so there are two tables.
+    The fields may stand at the top of the file or under `[resources]`, so there are two tables. A file with
+    only one flag chooses the whole curve, since a world no longer holds the other flag for it to inherit.
     """
     is_filmic = False
     for table in tables:
@@ -100,7 +101,11 @@ def _upgrade_environment(tables: list[Table]) -> None:
 
 
 def _upgrade_rigid_body(part: _ScenePart, folder: Path) -> None:
-    """`lock_rotation` meant `no_turn="xyz"`."""
+    """`lock_rotation` meant `no_turn="xyz"`.
+
+    An override that has only `no_turn` is left alone, though a prefab's lock once won over it. It can't be
+    told from the override that a save writes today.
+    """
     body = _table_at(part.components, "rigidbody")
     lock_key = _key_in(body, "lock_rotation")
     if not isinstance(body.get(lock_key), bool):
