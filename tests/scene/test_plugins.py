@@ -8,7 +8,17 @@ from types import ModuleType
 
 import pytest
 
-from engine import App, EngineError, Environment, Orbit, Physics, RigidBody, TerrainPaint, Transform, spawn_prefab
+from engine import (
+    App,
+    EngineError,
+    Environment,
+    Orbit,
+    Physics,
+    RigidBody,
+    TerrainPaint,
+    Transform,
+    spawn_prefab,
+)
 from engine.ecs.base_world import internals
 from engine.persistence.migrations import renames
 from engine.persistence.scenes.reload import reload_scenes

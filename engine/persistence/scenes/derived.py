@@ -12,7 +12,10 @@ _PARENT = "parent"
 
 
 class DerivedState:
-    """The entities, components and fields that the finders of `mark_derived` give. With no world, none."""
+    """The entities, components and fields that features have marked as derived. With no world, it is empty.
+
+    A feature marks them by giving `mark_derived` a *finder*, which is a function that lists them for a world.
+    """
 
     def __init__(self, world: World | None = None) -> None:
         self.entities: set[int] = set()
@@ -47,7 +50,7 @@ class DerivedState:
             setattr(reverted, name, getattr(original, name))
         return reverted
 
-    def save_after_all(self, world: World, entities: set[int]) -> None:
+    def include_in_save(self, world: World, entities: set[int]) -> None:
         """Stop counting these entities as derived, and the fields that refer to them too."""
         self.entities -= entities
         for (owner, cls), names in self._fields.items():

@@ -31,7 +31,7 @@ class _EntityInFiles(NamedTuple):
 
 
 class EntityTables:
-    """Writes the `[entities]` of one save. `loaded` is what the file gives as it stands."""
+    """Writes the `[entities]` of one save. `loaded` is the plan of the base, before any update."""
 
     def __init__(
         self,

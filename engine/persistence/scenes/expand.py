@@ -108,18 +108,19 @@ class PrefabExpansion:
                 raise EngineError(f"the name {key!r} is empty or taken")
             self.descriptions[key] = EntityDescription(declaration, default_parent=declaration.scope or None)
 
+        # The order matters: the prefab lies under the entity's own components, and the overrides over both.
         spellings = dict(zip(map(str.lower, table), table, strict=True))
-        if typed := spellings.get("prefab"):
-            with self._report.catching(declaration.file, (*declaration.keys, typed)):
-                self._place_prefab(key, declaration, table[typed])
+        if spelling := spellings.get("prefab"):
+            with self._report.catching(declaration.file, (*declaration.keys, spelling)):
+                self._place_prefab(key, declaration, table[spelling])
         self._apply(self.descriptions[key], table, declaration, skipped=_DECLARATION_KEYS)
-        typed = spellings.get("formerly")
-        if typed and not self._classes.is_component_name(typed):
-            with self._report.catching(declaration.file, (*declaration.keys, typed)):
-                self._note_former_names(key, declaration.inner(typed, table[typed]))
-        if typed := spellings.get("overrides"):
-            with self._report.catching(declaration.file, (*declaration.keys, typed)):
-                self._apply_overrides(key, declaration.inner(typed, table[typed]))
+        spelling = spellings.get("formerly")
+        if spelling and not self._classes.is_component_name(spelling):
+            with self._report.catching(declaration.file, (*declaration.keys, spelling)):
+                self._note_former_names(key, declaration.inner(spelling, table[spelling]))
+        if spelling := spellings.get("overrides"):
+            with self._report.catching(declaration.file, (*declaration.keys, spelling)):
+                self._apply_overrides(key, declaration.inner(spelling, table[spelling]))
 
     def remove_orphans(self) -> None:
         """Remove whatever is under a removed part. Call it once every entity has been added."""

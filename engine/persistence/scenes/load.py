@@ -26,9 +26,10 @@ def load_scene(world: World, path: Path, *, replace: bool, text: str | None = No
     """Add a scene to the world, or `replace` what is there. `text` stands in for the file's own."""
     core = internals(world)
     tracker = service(world, OriginTracker)
+    # A replay saves scenes only in memory, and those `unwritten` texts stand in for the files on disk.
     files = SceneFiles(core.effects.unwritten() if text is None else {path: text})
     outside_ids = {} if replace else core.store.named
-    plan = ScenePlan(world, files, {}, outside_ids).add_scene(path)
+    plan = ScenePlan(world, files, existing_ids={}, outside_ids=outside_ids).add_scene(path)
     if not replace:
         report_taken_names(world, plan)
     plan.report.raise_if_any()
@@ -71,7 +72,8 @@ def spawn_prefab(
     core.entities.complete(components)
 
     key = name or UNNAMED
-    plan = ScenePlan(world, SceneFiles(core.effects.unwritten()), {}, core.store.named)
+    files = SceneFiles(core.effects.unwritten())
+    plan = ScenePlan(world, files, existing_ids={}, outside_ids=core.store.named)
     add_instance(plan, key, locate(path), _as_toml(overrides or {}))
     plan.build()
     report_taken_names(world, plan)

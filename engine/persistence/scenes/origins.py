@@ -51,7 +51,7 @@ class FileVersion:
     """A scene file as the world last read or wrote it."""
 
     text: str
-    keys: set[str]
+    entity_keys: set[str]
     """The keys of those of its entities that the world had then."""
     lineage: set[int]
     """The checksums of this text, and of the earlier ones that only the world's own saves lie between."""

@@ -115,8 +115,8 @@ def _merged_with_edits(
     """Entities that the world never had, as after loading an older saved game, count as the file's edits."""
     base_document = base.document
     heading, tables = base.section("entities")
-    if isinstance(tables, dict) and not tables.keys() <= base_version.keys:
-        known_tables = {key: table for key, table in tables.items() if key in base_version.keys}
+    if isinstance(tables, dict) and not tables.keys() <= base_version.entity_keys:
+        known_tables = {key: table for key, table in tables.items() if key in base_version.entity_keys}
         base_document = {**base_document, heading: known_tables}
     try:
         return merge_documents(base_document, ours, theirs.document)
@@ -135,13 +135,13 @@ def _document_for_world(
     derived = DerivedState()
     if origin:
         derived = DerivedState(world)
-        derived.save_after_all(world, derived.entities & set(origin.entities.values()))
+        derived.include_in_save(world, derived.entities & set(origin.entities.values()))
     while True:
         to_save = EntitiesToSave(world, base.path, origin, derived.entities)
         document, referenced = _updated_document(world, base, to_save, baseline, derived)
         if referenced.isdisjoint(derived.entities):
             return to_save, document
-        derived.save_after_all(world, referenced & derived.entities)
+        derived.include_in_save(world, referenced & derived.entities)
 
 
 def _updated_document(
@@ -152,9 +152,11 @@ def _updated_document(
     derived: DerivedState,
 ) -> tuple[TomlTable, set[int]]:
     """Returns the document, and the entities that its fields refer to."""
-    loaded = ScenePlan(world, SceneFiles(to_save.prefab_texts), to_save.ids(), to_save.ids(), lenient=True)
+    ids = to_save.ids()
+    files = SceneFiles(to_save.prefab_texts)
+    loaded = ScenePlan(world, files, existing_ids=ids, outside_ids=ids, lenient=True)
     if base.text:
-        loaded.files.opened[base.path] = base
+        files.opened[base.path] = base  # so that the plan reads the base, and not the disk
         loaded.add_scene(base.path)
     names = to_save.names_for_references(loaded)
     referenced = set()

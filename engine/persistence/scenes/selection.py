@@ -119,8 +119,8 @@ class EntitiesToSave:
 
     def _choose_keys(self) -> dict[int, str]:
         """An entity's key is its name, or else the key that it had in its file, or else a new one."""
-        former_keys = self._former_keys_of_unnamed()
-        taken = set(former_keys.values())
+        loaded_keys = self._loaded_keys_of_unnamed()
+        taken = set(loaded_keys.values())
         keys = {}
         for entity in self._world.entities():
             name = self._world.name_of(entity)
@@ -129,7 +129,7 @@ class EntitiesToSave:
                     f"can't save {describe(self._world, entity)}: in a scene, "
                     f"a name with {UNNAMED} at its start means none"
                 )
-            key = name or former_keys.get(entity)
+            key = name or loaded_keys.get(entity)
             if not key:
                 key = f"{UNNAMED}{entity}"
                 while key in taken:
@@ -137,19 +137,19 @@ class EntitiesToSave:
             keys[entity] = key
         return keys
 
-    def _former_keys_of_unnamed(self) -> dict[int, str]:
+    def _loaded_keys_of_unnamed(self) -> dict[int, str]:
         """The keys that unnamed entities had in their scenes. If two had the same, the first keeps it."""
-        former_keys = {}
+        loaded_keys = {}
         taken = set()
         for origin in self._origins:
             if not origin.file:
                 continue
             for key, entity in origin.entities.items():
-                is_free = key not in taken and entity not in former_keys
+                is_free = key not in taken and entity not in loaded_keys
                 if key.startswith(UNNAMED) and "/" not in key and is_free:
-                    former_keys[entity] = key
+                    loaded_keys[entity] = key
                     taken.add(key)
-        return former_keys
+        return loaded_keys
 
     def _find_parts(self) -> None:
         """Plan each instance afresh, and match the parts of that plan with the entities that it once made."""
@@ -159,19 +159,19 @@ class EntitiesToSave:
                 if key in origin.entities:
                     placements[origin.entities[key]] = origin, key
         for root, instance in self.instances.items():
-            origin, former_key = placements[root]
-            self._match_parts(instance, self.keys[root], origin, former_key)
+            origin, loaded_key = placements[root]
+            self._match_parts(instance, self.keys[root], origin, loaded_key)
         self.bare_instances.existing_ids = self.ids()
         self.bare_instances.build()
 
-    def _match_parts(self, instance: PrefabInstance, key: str, origin: Origin, former_key: str) -> None:
-        """The instance is saved under `key`, and `origin` knows it as `former_key`."""
+    def _match_parts(self, instance: PrefabInstance, key: str, origin: Origin, loaded_key: str) -> None:
+        """The instance is saved under `key`, and `origin` knows it as `loaded_key`."""
         expansion = self.bare_instances.expansion
         count_with_root = len(expansion.descriptions) + 1
         add_instance(self.bare_instances, key, instance.prefab, {})
         for part_key in expansion.keys_after(count_with_root):
             part = part_key.removeprefix(f"{key}/")
-            entity = origin.entities.get(f"{former_key}/{part}")
+            entity = origin.entities.get(f"{loaded_key}/{part}")
             if not entity:
                 continue
             instance.parts[part] = entity

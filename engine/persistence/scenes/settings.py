@@ -26,9 +26,10 @@ class SceneSettings:
     """The fields that the file gives each resource, whether at its top or under `[resources]`."""
 
     def apply(self, world: World, before: "SceneSettings", *, fresh: bool) -> None:
-        """Set what differs from `before`. What has left the file goes back to its default.
+        """Set what differs from `before`, which is what the file gave until now, or empty for a new load.
 
-        With `fresh`, so does whatever else the file doesn't give for its resources.
+        A field that has left the file goes back to its default. With `fresh`, as for `replace=True`, so does
+        every field that the file doesn't give, in the resources that it names and in the Environment.
         """
         self._apply_bindings(world, before.bindings)
         for cls, values in self.resources.items():

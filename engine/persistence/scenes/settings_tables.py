@@ -30,7 +30,7 @@ def set_section(document: TomlTable, heading: str, table: TomlTable) -> None:
 
 
 class SettingsTables:
-    """Writes all of one save but its entities. `loaded` is what the file gives as it stands."""
+    """Writes all of one save but its entities. `loaded` is the plan of the base, before any update."""
 
     def __init__(
         self, world: World, loaded: ScenePlan, baseline: SceneBaseline | None, updater: FieldUpdater
