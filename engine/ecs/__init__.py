@@ -4,6 +4,7 @@ To follow a call such as `world.spawn(...)` downward, read:
 
 - `world` and `base_world`: the public methods. `internals` holds the parts behind them.
 - `component`: column components, and the handles that stand for their slots.
+- `entity_checks`: from the arguments of a call to rows and tables, or to an error.
 - `entities`: the rules of spawning, adding, removing and despawning. It calls `hooks`.
 - `storage/`: the arrays. `columns` gives them to user code, and `views` keeps them from being held too long.
 

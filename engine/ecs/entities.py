@@ -1,32 +1,24 @@
 """The rules of spawning, adding, removing and despawning, whether World or esper is called."""
 
-import copy
 from collections.abc import Container, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple, TypeAlias
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.compiler.runtime.arrays import distinct
+from engine.ecs.entity_checks import ComponentsByTable, EntityChecks
 from engine.ecs.hooks import Change, Hooks
-from engine.ecs.redefinition import converted
-from engine.ecs.reflect.copying import Copier
-from engine.ecs.reflect.fields import is_built_in
-from engine.ecs.registry import Registry, is_data
+from engine.ecs.registry import Registry
 from engine.ecs.storage.arrays import IdBuffer
 from engine.ecs.storage.column import Many
-from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.store import EntityStore
 from engine.ecs.storage.table import Component, ComponentTable, Prepared
-from engine.ecs.views import without_live_views
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 
 _FEW_DESPAWNS = 24
 """This many entities or fewer are despawned one by one, which is quicker than as an array."""
-
-
-ComponentsByTable: TypeAlias = dict[ComponentTable, Component]
 
 
 class _BulkAdd(NamedTuple):
@@ -38,13 +30,11 @@ class _BulkAdd(NamedTuple):
     prepared: Prepared
 
 
-class Entities:
-    """Checks a change, completes it with required components, makes it, and calls the hooks."""
+class Entities(EntityChecks):
+    """Makes the changes that EntityChecks has checked and completed, and calls the hooks."""
 
     def __init__(self, world: Any, store: EntityStore, registry: Registry) -> None:
-        self._world = world
-        self._store = store
-        self._registry = registry
+        super().__init__(world, store, registry)
         self.in_system = False
         """While a system or a hook runs, despawns wait."""
         self.despawning = IdBuffer()
@@ -52,155 +42,8 @@ class Entities:
         self.deleted: set[int] = set()
         """Those that `esper.delete_entity` has put off. Unlike the others, they no longer `exist`."""
         self.hooks = Hooks(world, store, registry.plugins)
-        self.hierarchy_component: type | None = None
-        """The component that an entity needs in order to have a parent or children."""
 
-    # Classes
-
-    def register(self, cls: object) -> type:
-        """Note a component's class, and return its latest definition."""
-        if not isinstance(cls, type):
-            raise EngineError(f"expected a component's class, not {cls!r}")
-        for base in cls.__mro__[1:]:
-            self._registry.plugins.wake_owner_of(base)
-            if is_built_in(base) and self._registry.is_component(base):
-                raise EngineError(
-                    f"components match by exact type, so no system would see {cls.__name__} as a "
-                    f"{base.__name__}; make it a separate component beside one"
-                )
-        return self._registry.add(cls)
-
-    def table(self, cls: Any) -> ComponentTable:
-        """A component's table, made on first sight."""
-        try:
-            return self._store.tables[cls]
-        except (KeyError, TypeError):
-            cls = self.register(cls)
-            return self._store.tables.get(cls) or self._store.add_table(cls)
-
-    def converted(self, value: Any) -> Any:
-        """A value, with the latest definition of each class in it."""
-
-        def current(cls: type) -> type:
-            return self._registry.add(cls, component=False) if is_data(cls) else self.latest(cls)
-
-        return converted(value, current)
-
-    def replace_class(self, old: type, new: type) -> None:
-        """Give the entities that have a component one of its new definition instead."""
-        store = self._store
-        old_table = store.tables.get(old)
-        if old_table is None:
-            return
-        entities, rows = store.members(old_table)
-        components = list(map(self.converted, old_table.components(entities.tolist(), rows)))
-        store.record_changes()
-        table = store.add_table(new)
-        with store.changing():
-            old_table.detach_many(entities, rows, despawning=False)
-            store.drop_table(old_table)
-            for entity, row, component in zip(entities.tolist(), rows.tolist(), components, strict=True):
-                table.attach(entity, row, component)
-        store.forget_changes()
-        self.hooks.replace(old_table, table)
-        for needed in map(self.table, table.requires):
-            self.add_many(entities[needed.slot_of[rows] == 0], [needed.cls()])
-
-    def latest(self, cls: type) -> type:
-        """The latest definition of a class, which may be this one, seen for the first time."""
-        return self._registry.add(cls, component=False) if self._registry.has_namesake(cls) else cls
-
-    # Checks
-
-    def row_of(self, entity: object, wanted: object = None) -> int:
-        """The row of an entity that exists. `wanted` is the component that an error says it lacks."""
-        directory = self._store.rows.directory
-        if type(entity) is not int:
-            if not isinstance(entity, int | np.integer):
-                hint = f"; use world.find({entity!r})" if isinstance(entity, str) else ""
-                raise EngineError(f"{entity!r} is not an entity{hint}")
-            entity = int(entity)
-        if row := directory.row_of(entity):
-            return row
-        fate = "was despawned" if 0 < entity <= directory.last_id else "does not exist"
-        lack = f", so it has no {wanted.__name__}" if isinstance(wanted, type) else ""
-        raise EngineError(f"entity {entity} {fate}{lack}")
-
-    def ids(self, entities: object) -> Array:
-        """The entities of a bulk call, checked and copied into an array."""
-        if not isinstance(entities, list | tuple | range | np.ndarray):
-            if not isinstance(entities, Iterable) or isinstance(entities, str):
-                raise EngineError(f"expected a list of entities, not {entities!r}")
-            entities = list(entities)
-        try:
-            ids = np.array(entities)
-        except ValueError:  # it is ragged
-            ids = np.array(None)
-        if ids.ndim != 1 or (len(ids) and ids.dtype.kind not in "iu"):
-            hint = "; for a mask, pass columns.entities[mask]" if ids.dtype == bool else ""
-            raise EngineError(f"expected a list of entities, not {entities!r:.80}{hint}")
-        return ids.astype(np.int64, copy=False)
-
-    def rows_of(self, ids: Array) -> Array:
-        """The rows of entities that all exist."""
-        rows = self._store.rows.directory.rows_of(ids)
-        if not rows.all():
-            self.row_of(ids.item(rows.argmin()))  # this raises
-        return rows
-
-    def complete(
-        self, components: Iterable[Component], row: int = 0, *, bulk: bool = False
-    ) -> ComponentsByTable:
-        """The components by table, then a default for each that they need and the row lacks.
-
-        With `bulk`, `Component.many(...)` is allowed, and the tables do the copying.
-        """
-        by_table: ComponentsByTable = {}
-        tables = self._store.tables
-        needed: tuple[type, ...] = ()
-        for component in components:
-            table = tables.get(type(component))
-            if table is None:
-                table, component = self._first_sight(component, bulk)
-            if table in by_table:
-                raise EngineError(f"an entity has one {table.cls.__name__} at most, but two were given")
-            if not isinstance(table, ColumnTable):
-                component = without_live_views(component, self._store)
-            if not bulk and table.is_taken(component):
-                component = self.duplicate(component)
-            by_table[table] = component
-            needed += table.requires
-        while needed:
-            table = tables.get(needed[0]) or self.table(needed[0])
-            needed = needed[1:]
-            if table not in by_table and not (row and table.slot_at[row]):
-                by_table[table] = table.cls()
-                needed += table.requires
-        return by_table
-
-    def duplicate(self, component: Component) -> Component:
-        """A copy for another entity. Handles and the world's own objects in it still mean the same ones."""
-        if hasattr(component, "__columns__"):
-            return copy.copy(component)
-        memo: dict[Any, Any] = {"handle": lambda handle: handle, id(self._world.random): self._world.random}
-        with suppress(TypeError):
-            return Copier(memo).copy(component)
-        # It holds something that can't be copied, such as a lock, which the two then share.
-        return copy.copy(component)
-
-    def _first_sight(self, component: Component, bulk: bool) -> tuple[ComponentTable, Component]:
-        """The table of a component whose class has none yet, and the component in its latest definition."""
-        if isinstance(component, type):
-            raise EngineError(f"give a component, not its class: write {component.__name__}()")
-        if component is None or type(component) in (list, tuple):
-            raise EngineError(f"{component!r} is not a component; pass each component by itself")
-        if isinstance(component, Many):
-            require(bulk, "Component.many(...) is for spawn_many and add_many")
-            table = self.table(component.cls)
-            if table.cls is not component.cls:
-                component = table.cls.many(**component.values)
-            return table, component
-        return self.table(type(component)), self.converted(component)
+    # Spawning
 
     def claim_name(self, name: str) -> None:
         """Refuse a name that is taken, unless its holder is about to go."""
@@ -210,41 +53,6 @@ class Entities:
             holder = store.named[name]
             require(self.is_leaving(holder), f"entity {holder} is named {name!r} already; names must differ")
             store.rename(holder, None)
-
-    def is_leaving(self, entity: int) -> bool:
-        """Whether the entity goes when the present system returns, by itself or with an ancestor."""
-        if not self.despawning:
-            return False
-        rows = self._store.rows
-        row = rows.directory.row_of(entity)
-        while row and rows.id_at[row] not in self.despawning:
-            row = rows.links.parent[row]
-        return bool(row)
-
-    def check_removal(self, table: ComponentTable, rows: Array, along: Iterable[ComponentTable] = ()) -> None:
-        """Refuse to take a component from rows that need it, unless what needs it goes `along`."""
-        store = self._store
-        name = table.cls.__name__
-        if table.cls is self.hierarchy_component:
-            linked = rows[(store.rows.tree.parent[rows] | store.rows.tree.first_child[rows]) != 0]
-            if len(linked):
-                entity = store.describe(store.rows.ids.item(linked[0]))
-                raise EngineError(f"{entity} needs its {name} while it has a parent or children")
-        for other in self.dependants(table):
-            has_other = other.slot_of[rows] != 0
-            if other not in along and has_other.any():
-                entity = store.describe(store.rows.ids.item(rows[has_other.argmax()]))
-                dependent = other.cls.__name__
-                raise EngineError(
-                    f"the {dependent} of {entity} needs its {name}; remove the {dependent} first"
-                )
-
-    def dependants(self, table: ComponentTable) -> list[ComponentTable]:
-        """The tables in use whose components require this one."""
-        candidates = (other for other in self._store.tables.values() if other.count and other.requires)
-        return [other for other in candidates if table.cls in map(self._registry.current, other.requires)]
-
-    # Changes
 
     def spawn(self, components: ComponentsByTable, name: str | None = None, parent_row: int = 0) -> int:
         """Make an entity from what `complete` returned."""
@@ -274,6 +82,8 @@ class Entities:
         lacking = entities[table.slot_of[self.rows_of(entities)] == 0]
         if len(lacking):
             self.add_many(lacking, [table.cls()])
+
+    # Adding and removing components
 
     def add(self, entity: int, row: int, components: ComponentsByTable) -> None:
         """Give an entity what `complete` returned. To hooks, a replacement is a removal and an addition."""
@@ -343,6 +153,38 @@ class Entities:
                     having = table.slot_of[rows] != 0
                     if having.any():
                         table.detach_many(entities[having], rows[having], despawning=False)
+
+    def replace_class(self, old: type, new: type) -> None:
+        """Give the entities that have a component one of its new definition instead."""
+        store = self._store
+        old_table = store.tables.get(old)
+        if old_table is None:
+            return
+        entities, rows = store.members(old_table)
+        components = list(map(self.converted, old_table.components(entities.tolist(), rows)))
+        store.record_changes()
+        table = store.add_table(new)
+        with store.changing():
+            old_table.detach_many(entities, rows, despawning=False)
+            store.drop_table(old_table)
+            for entity, row, component in zip(entities.tolist(), rows.tolist(), components, strict=True):
+                table.attach(entity, row, component)
+        store.forget_changes()
+        self.hooks.replace(old_table, table)
+        for needed in map(self.table, table.requires):
+            self.add_many(entities[needed.slot_of[rows] == 0], [needed.cls()])
+
+    # Despawning
+
+    def is_leaving(self, entity: int) -> bool:
+        """Whether the entity goes when the present system returns, by itself or with an ancestor."""
+        if not self.despawning:
+            return False
+        rows = self._store.rows
+        row = rows.directory.row_of(entity)
+        while row and rows.id_at[row] not in self.despawning:
+            row = rows.links.parent[row]
+        return bool(row)
 
     def destroy(self, entity: int) -> None:
         """Despawn an entity and its descendants now, if it is still there."""
@@ -415,6 +257,8 @@ class Entities:
                     self.destroy(entity)
             else:
                 self.destroy_many(waiting.take())
+
+    # Hooks
 
     @contextmanager
     def announcing_at_end(self) -> Iterator[None]:

@@ -16,7 +16,8 @@ from typing import Any
 import esper
 import numpy as np
 
-from engine.ecs.entities import ComponentsByTable, Entities
+from engine.ecs.entities import Entities
+from engine.ecs.entity_checks import ComponentsByTable
 from engine.ecs.storage.selection import Query
 from engine.ecs.storage.store import EntityStore
 from engine.ecs.storage.table import Component, ComponentTable

@@ -53,6 +53,7 @@ class Internals:
         self.resources: dict[type, Any] = {}
         self.services: dict[type, Any] = {}
         self.states: dict[str, CustomState] = {}
+        """What was given to `add_state`, by name. These have nothing to do with `world.state`."""
         self.scene_rewrites: dict[type, RankedList[Callable[[AnyWorld, int, Component], Component]]] = {}
         self.derived_finders: list[Callable[[AnyWorld], Iterable[Any]]] = []
         """The functions that were given to `mark_derived`."""

@@ -40,6 +40,7 @@ class EntityStore:
         self.epoch = 0
         """It rises when rows or slots change with no entry in the journal. Every cache is then stale."""
         self.reparentings = 0
+        """It rises with each `set_parent`, which the journal doesn't record."""
         self._needs_recycling = False
 
     def add_table(self, cls: type) -> ComponentTable:
