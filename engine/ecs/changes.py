@@ -11,6 +11,7 @@ from engine.ecs.base_world import BaseWorld, column_table, internals
 from engine.ecs.column_copies import Baseline, ColumnCopies, CopiedValues
 from engine.ecs.extensions import add_state, service
 from engine.ecs.hierarchy.propagation import report_moves
+from engine.ecs.journal import JournalCursor
 from engine.ecs.registry import stored_name
 from engine.ecs.schedule import Schedule
 from engine.ecs.storage.arrays import zeros
@@ -29,6 +30,7 @@ class ChangeDetector:
         self._store = internals(world).store
         self._watched: list[ColumnCopies] = []
         self._watches_poses = False
+        self._epoch = self._store.epoch
         self._rows = self._store.rows
         self._flags = zeros(len(self._rows.ids), np.bool_)
 
@@ -50,6 +52,8 @@ class ChangeDetector:
         """The rows that have changed since the last call, in order. The first gives all that it watches."""
         if self._store.unrecorded:
             self._store.record_changes()
+        if self._epoch != self._store.epoch:
+            self._follow_redefined_classes()
         if self._watches_poses:
             watchers = service(self._world, _PoseWatchers)
             report_moves(self._world, [detector._current_flags() for detector in watchers])
@@ -60,6 +64,15 @@ class ChangeDetector:
         living = np.empty(len(flagged), np.int32)
         count = _take_living_rows(flagged, self._rows.ids, flags, living)
         return living[:count]
+
+    def _follow_redefined_classes(self) -> None:
+        """A class that was defined again has a new table. Watch that, and report all who are in it."""
+        for index, copies in enumerate(self._watched):
+            table = column_table(self._world, copies.table.cls)
+            if table is not copies.table:
+                fields = tuple(name for name in copies.fields if name in table.columns)
+                self._watched[index] = ColumnCopies(self._store, table, fields)
+        self._epoch = self._store.epoch
 
     def _current_flags(self) -> Array:
         """A flag for each row. If the rows were renumbered while some were flagged, all are."""
@@ -96,7 +109,7 @@ def _copies_of(world: BaseWorld, component: type, fields: tuple[str, ...]) -> Co
     for name in fields:
         if name not in table.columns:
             raise EngineError(f"{component.__name__} has no field {name!r}{suggest(name, table.columns)}")
-    return ColumnCopies(internals(world).store, table, fields or tuple(table.columns))
+    return ColumnCopies(internals(world).store, table, fields)
 
 
 class _ChangeReader:
@@ -109,6 +122,10 @@ class _ChangeReader:
         self.run = -1
         """The journal's stamp for the run of the system that last asked."""
         self.answer: list[int] = []
+
+    def was_skipped(self, cursor: JournalCursor | None) -> bool:
+        """Whether it was the system's `when` that last asked, and the system hasn't run since."""
+        return cursor is not None and cursor.skipped and cursor.since < self.run
 
 
 class _ReadersOutsideSystems(dict[tuple[type, tuple[str, ...]], _ChangeReader]):
@@ -127,9 +144,10 @@ def changed_entities(world: BaseWorld, component: type, fields: tuple[str, ...])
 
     rows = reader.detector.changed_rows()
     entities = set(core.store.rows.ids[rows[table.slot_of[rows] != 0]].tolist())
-    if core.running and reader.run == core.journal.until:
+    is_same_run = core.running is not None and reader.run == core.journal.until
+    if is_same_run or reader.was_skipped(core.journal.reader):
         entities.update(entity for entity in reader.answer if world.has(entity, component))
-    elif core.journal.reader and (lost := world.removed(component)):
+    if not is_same_run and core.journal.reader and (lost := world.removed(component)):
         # One that lost the component and gained it again may have the values that it had.
         entities.update(entity for entity in lost if world.has(entity, component))
     reader.run = core.journal.until
@@ -152,6 +170,8 @@ def install_changes(world: BaseWorld, schedule: Schedule) -> None:
             for (cls, fields), reader in entry.change_readers.items():
                 if cls in internals(world).store.tables:
                     unseen, edited, values = reader.copies.baseline()
+                    if reader.was_skipped(entry.reader):
+                        unseen = np.union1d(unseen, np.array(reader.answer, np.int64))
                     saved.append((system, stored_name(cls), fields, unseen, edited, values))
         return saved
 

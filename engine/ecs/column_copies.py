@@ -45,6 +45,9 @@ class ColumnCopies:
 
     def __init__(self, store: EntityStore, table: ColumnTable, fields: tuple[str, ...]) -> None:
         self.table = table
+        self.fields = fields
+        """The fields that were asked for. With none, all are copied."""
+        fields = fields or tuple(table.columns)
         self._store = store
         self._entities: Array = np.zeros(0, np.int64)
         """Whose values each slot of the copies holds."""
@@ -55,11 +58,14 @@ class ColumnCopies:
         self._packings = table.packings
         self._end = 0
         self._membership = (-1, -1)
+        """The table's version and the store's epoch when the slots' owners were last compared."""
 
     def flag_changes(self, flags: Array) -> None:
         """Flag the rows that gained or lost the component, or whose values differ. Then copy them."""
         table = self.table
         self._follow_table(flags)
+        if self._pooled:
+            self._follow_pools()
         membership = table.version, self._store.epoch
         if membership != self._membership:
             self._flag_new_owners(flags)
@@ -74,14 +80,14 @@ class ColumnCopies:
         owners = self._owners()
         is_seen = (owners != 0) & (owners == self._entities)
         differs = np.zeros(len(owners), bool)
-        for name, copy in self._copies.items():
+        for name in self._copies:
             column = self.table.arrays[name][: len(owners)]
-            differs |= (_as_bytes(column) != _as_bytes(copy)).any(axis=1)
+            differs |= (_as_bytes(column) != _as_bytes(self._in_present_indices(name))).any(axis=1)
         slots = np.flatnonzero(is_seen & differs)
         values: dict[str, CopiedValues] = {name: copy[slots] for name, copy in self._copies.items()}
         for name, pooled in self._pooled.items():
             indices = self._copies[name][slots].tolist()
-            values[name] = [pooled[index] if index >= 0 else None for index in indices]
+            values[name] = [pooled[index] for index in indices]
         return Baseline(owners[(owners != 0) & ~is_seen], owners[slots], values)
 
     def resume(self, baseline: Baseline) -> None:
@@ -97,7 +103,7 @@ class ColumnCopies:
         self._membership = (-1, -1)
 
     def _follow_table(self, flags: Array | None) -> None:
-        """Give the copies the table's present slots, arrays and pool indices."""
+        """Give the copies the table's present slots and arrays."""
         table = self.table
         if table.gathered:
             table.write_back()
@@ -110,13 +116,30 @@ class ColumnCopies:
                 if comparison.column is not table.arrays[comparison.name]:
                     self._resize()
                     break
+
+    def _follow_pools(self) -> None:
+        """Give the copies the pools' present indices. That loses dropped values, so compare at once."""
         for name, pooled in self._pooled.items():
-            pool = table.pools[name]
-            if pooled != pool.values:  # a pool reuses the index of a value that it has dropped
-                if pooled != pool.values[: len(pooled)]:
-                    new_indices = np.array([*map(pool.find, pooled), -1])
-                    self._copies[name][:] = new_indices[self._copies[name]]
-                self._pooled[name] = pool.values.copy()
+            values = self.table.pools[name].values
+            if pooled != values:
+                self._copies[name][:] = self._in_present_indices(name)
+                self._pooled[name] = values.copy()
+
+    def _in_present_indices(self, name: str) -> Array:
+        """A field's copy, fit to compare with its column. A value that its pool has dropped becomes -1.
+
+        A pool gives the index of a dropped value to a new one, so equal indices need not mean equal values.
+        """
+        copy = self._copies[name]
+        if name not in self._pooled:
+            return copy
+        pooled = self._pooled[name]
+        pool = self.table.pools[name]
+        if pooled == pool.values[: len(pooled)]:
+            return copy
+        new_indices = np.array([*map(pool.find, pooled), -1], copy.dtype)
+        translated: Array = new_indices[copy]
+        return translated
 
     def _slot_count(self) -> int:
         """A table that has never been used ends at 1. Any other's end is a multiple of 256."""

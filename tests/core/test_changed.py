@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from engine import App, ColumnComponent, EngineError, Transform, Vec3
+from engine import App, ColumnComponent, EngineError, Transform, Transient, Vec3
 from engine.plugin import ChangeDetector
 
 
@@ -152,6 +152,64 @@ def test_a_save_keeps_what_a_system_has_yet_to_hear(app, world, heard, units):
         other.world.get(units[2], Health).value = 10
         other.step()
     assert heard_there == [[units[1], newcomer]]
+
+
+def test_a_save_leaves_out_what_was_unheard_of_transient_entities(app, world, heard, units):
+    world.add(units[0], Transient())
+    world.get(units[0], Health).title = "ghost"
+    world.get(units[1], Health).title = "king"
+    world.spawn(Health(), Transient())
+    app.save_game("game.save")
+    app.load_game("game.save")
+    app.step()
+    assert heard[-1] == [units[1]]
+
+
+def test_a_rewind_repeats_what_a_skipped_system_heard(app, world, units):
+    def hurt(world, dt):
+        world.get(units[world.tick % 5], Health).value -= 1
+
+    app.add_system(hurt)
+    heard = listener(app, when=lambda world: world.tick % 3 == 0)
+    app.keep_history()
+    app.step(7)
+    app.rewind(2)
+    heard.clear()
+    app.step(2)
+    assert heard == [[units[0], units[1], units[4]]]
+
+
+@pytest.mark.parametrize("restores", [False, True])
+def test_a_condition_that_asks_and_says_no_uses_up_no_change(app, world, units, restores):
+    heard = listener(app, when=lambda world: len(world.changed(Health)) >= 2)
+    app.step()
+    for unit in units[:2]:
+        world.get(unit, Health).value = 0
+        app.step()
+        if restores:
+            app.restore(app.snapshot())
+    app.step()
+    assert heard == [units, units[:2]]
+
+
+class Badge(ColumnComponent):
+    text: str | None = None
+
+
+@pytest.mark.parametrize(("text", "is_change"), [(None, True), ("king", False)])
+def test_a_snapshot_keeps_an_old_text_that_no_entity_has_any_more(app, world, text, is_change):
+    entity = world.spawn(Badge("king"))
+    heard = []
+    app.add_system(lambda world, dt: heard.append(world.changed(Badge)), when=lambda world: world.tick != 1)
+    app.step()
+    world.get(entity, Badge).text = None
+    world.despawn_many(world.spawn_many(40, Badge.many(text=[str(number) for number in range(40)])))
+    app.step()  # this prunes the pool of texts
+    world.spawn(Badge("pawn"))
+    app.restore(app.snapshot())
+    world.get(entity, Badge).text = text
+    app.step()
+    assert (entity in heard[-1]) == is_change
 
 
 def values_of(world):

@@ -7,6 +7,7 @@ from textwrap import dedent, indent
 import pytest
 
 from engine import EngineError
+from engine.plugin import ChangeDetector
 
 PRELUDE = "import enum\nfrom dataclasses import dataclass\nfrom engine import *\n"
 
@@ -170,3 +171,17 @@ def test_a_snapshot_from_before_a_class_changed_its_storage_is_refused(app, worl
     with pytest.raises(EngineError, match="Ammo has become a ColumnComponent"):
         app.restore(snapshot)
     assert world.get(entity, ammo).n == 3
+
+
+@pytest.mark.parametrize("fields", [(), ("value",), ("value", "old")])
+def test_a_change_detector_follows_a_class_to_its_new_definition(world, cell, fields):
+    book = cell("class Heat(ColumnComponent):\n    value: float = 0.0\n    old: int = 0")
+    entities = world.spawn_many(3, book.Heat())
+    detector = ChangeDetector(world)
+    detector.watch(book.Heat, *fields)
+    detector.changed_rows()
+    cell("class Heat(ColumnComponent):\n    value: float = 0.0")
+    world.register(book.Heat)
+    detector.changed_rows()
+    world.get(entities[1], book.Heat).value = 1
+    assert len(detector.changed_rows()) == 1
