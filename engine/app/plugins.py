@@ -57,6 +57,10 @@ class AppPlugins:
         self._app = app
         self._loader = internals(app.world).plugins
         self._known: dict[str, tuple[Plugin, PluginSlot]] = {}
+        self._listed: dict[str, Plugin] = {}
+        """The declarations in the App's list, so that `needs` may name one that comes later."""
+        self._adding: list[str] = []
+        """The names of the plugins whose needs are being added, outermost first."""
 
     def reserve(self, plugin: Plugin) -> PluginSlot:
         """Give a plugin its place in the order. It counts as left out until it is added."""
@@ -66,6 +70,8 @@ class AppPlugins:
                 return slot
             require(not slot.is_awake, f"there is a plugin named {plugin.name!r} already")
             slot.install = None
+            slot.needs = []
+            slot.error = None
         else:
             slot = PluginSlot(plugin.name, self._loader.rank(), install=None)
             self._loader.slots.append(slot)
@@ -77,29 +83,57 @@ class AppPlugins:
     def add_all(self, choices: Sequence[PluginChoice]) -> None:
         """A declaration that replaces a standard plugin does so for all, wherever it is in the list."""
         for choice in choices:
-            if isinstance(choice, Plugin) and choice.name in self._known:
-                self.reserve(choice)
-        # A function may use any plugin in the list, and its systems run after theirs anyway.
+            if isinstance(choice, Plugin):
+                self._listed[choice.name] = choice
+                if choice.name in self._known:
+                    self.reserve(choice)
+        # Functions go last. One may use any plugin in the list, and its systems run after theirs anyway.
         for choice in sorted(choices, key=callable):
             self.add(choice)
 
     def add(self, choice: PluginChoice) -> PluginSlot | None:
         """Add a plugin and those that it needs. A function is called now, and has no slot."""
         if isinstance(choice, str):
-            if choice not in self._known:
-                raise EngineError(f"there is no plugin named {choice!r}{suggest(choice, self._known)}")
-            choice = self._known[choice][0]
+            choice = self._named(choice)
         if not isinstance(choice, Plugin):
             require(callable(choice), f"a plugin is a function that takes the app, or a name, not {choice!r}")
             self._call(choice)
             return None
         slot = self.reserve(choice)
+        self._refuse_circle(slot, self._adding)
         if slot.install is None:
+            slot.needs = self._add_needs(choice)
             slot.install = partial(self._install, choice)
-            slot.needs = [needed for each in choice.needs if (needed := self.add(each))]
-            if not (choice.wakes_on and choice.package):
-                self._loader.wake(slot)
+        can_sleep = choice.wakes_on and choice.package
+        if not can_sleep:
+            self._loader.wake(slot)
         return slot
+
+    def _named(self, name: str) -> Plugin:
+        if name in self._known:
+            return self._known[name][0]
+        if name not in self._listed:
+            hint = suggest(name, self._known | self._listed)
+            raise EngineError(f"there is no plugin named {name!r}{hint}")
+        return self._listed[name]
+
+    def _add_needs(self, plugin: Plugin) -> list[PluginSlot]:
+        """Add the plugins that one needs, and return their slots."""
+        self._adding.append(plugin.name)
+        try:
+            slots = [self.add(choice) for choice in plugin.needs]
+        finally:
+            self._adding.pop()
+        return [slot for slot in slots if slot is not None]
+
+    def _refuse_circle(self, slot: PluginSlot, dependants: list[str]) -> None:
+        """Raise if a plugin is, or needs, one of this chain of plugins that need it."""
+        chain = [*dependants, slot.name]
+        if slot.name in dependants:
+            circle = " needs ".join(chain[chain.index(slot.name) :])
+            raise EngineError(f"plugins can't need each other, but {circle}")
+        for needed in slot.needs:
+            self._refuse_circle(needed, chain)
 
     def _install(self, plugin: Plugin) -> None:
         if isinstance(plugin.install, str):

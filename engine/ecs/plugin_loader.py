@@ -31,13 +31,20 @@ class PluginSlot:
     """The names of the classes and systems that wake it, case-folded."""
     needs: list["PluginSlot"] = field(default_factory=list)
     is_awake: bool = False
+    error: BaseException | None = None
+    """What its `install` raised. That may have done half of its work, so it is not called again."""
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether its `install` has raised, or that of a plugin which it needs."""
+        return self.error is not None or any(needed.has_failed for needed in self.needs)
 
     def owns(self, thing: object) -> bool:
         """Whether a class or a function is this plugin's."""
         module = str(getattr(thing, "__module__", ""))
         if self.package and f"{module}.".startswith(f"{self.package}."):
             return True
-        # A few of the core's classes, such as the game's state, are worked by a plugin.
+        # A few of the core's classes, such as the game's state, do nothing without a plugin's systems.
         return isinstance(thing, type) and is_built_in(thing) and thing.__name__.casefold() in self.names
 
 
@@ -50,21 +57,28 @@ class PluginLoader:
         self._ranks = itertools.count()
 
     def rank(self) -> int:
-        """That of the plugin which is being installed, or else one above all so far."""
+        """The rank for something new: that of the plugin being installed, or else a fresh, highest one."""
         return self.installing.rank if self.installing else next(self._ranks)
 
     def wake(self, slot: PluginSlot) -> None:
         """Install a plugin and those that it needs, unless that has been done."""
         if slot.is_awake or slot.install is None:
             return
+        if slot.error is not None:
+            raise EngineError(f'the plugin "{slot.name}" failed to install: {slot.error!r}') from slot.error
         with uninterrupted():
-            slot.is_awake = True
-            for needed in slot.needs:
-                self.wake(needed)
+            slot.is_awake = True  # already, or using its own classes would wake it again
             outer = self.installing
-            self.installing = slot
             try:
+                for needed in slot.needs:
+                    self.wake(needed)
+                self.installing = slot
                 slot.install()
+            except BaseException as error:
+                slot.is_awake = False
+                if self.installing is slot:
+                    slot.error = error
+                raise
             finally:
                 self.installing = outer
 
@@ -84,8 +98,10 @@ class PluginLoader:
                 self.wake(slot)
 
     def wake_all(self) -> None:
+        """Wake every plugin, but for those that are known to fail."""
         for slot in self.slots:
-            self.wake(slot)
+            if not slot.has_failed:
+                self.wake(slot)
 
     def why_missing(self, name: str) -> str | None:
         """The message for a name that belongs to a plugin which was left out, or else None."""

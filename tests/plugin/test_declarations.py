@@ -22,7 +22,7 @@ from engine import (
     tween,
 )
 from engine.app.standard_plugins import STANDARD_PLUGINS
-from engine.plugin import Plugin
+from engine.plugin import Plugin, on_add
 from support import cases, place, python, write
 
 # Choosing plugins
@@ -87,6 +87,63 @@ def test_a_standard_plugin_brings_those_that_it_needs():
 def test_two_plugins_cannot_have_one_name():
     with pytest.raises(EngineError, match="named 'rain' already"):
         App(plugins=[logging_plugin("rain", []), logging_plugin("rain", [])])
+
+
+def test_a_plugin_may_need_by_name_one_that_is_listed_after_it():
+    log = []
+    App(plugins=[logging_plugin("rain", log, needs=["clouds"]), logging_plugin("clouds", log)])
+    assert log == ["clouds", "rain"]
+
+
+def test_plugins_that_need_each_other_are_refused():
+    with pytest.raises(EngineError, match="physics needs terrain needs physics"):
+        App(plugins=[logging_plugin("physics", [], needs=["terrain"])])
+
+
+def test_a_replacement_that_closes_a_circle_of_needs_is_refused(app):
+    with pytest.raises(EngineError, match="physics needs terrain needs physics"):
+        app.add_plugin(logging_plugin("physics", [], needs=["terrain"]))
+
+
+def test_a_plugin_can_be_added_again_once_what_it_needs_is_there(app):
+    log = []
+    rain = logging_plugin("rain", log, needs=["clouds"])
+    with pytest.raises(EngineError, match="no plugin named 'clouds'"):
+        app.add_plugin(rain)
+    app.add_plugin(logging_plugin("clouds", log))
+    app.add_plugin(rain)
+    assert log == ["clouds", "rain"]
+
+
+# A plugin whose install raises
+
+
+def fail(app):
+    raise OSError("no sky")
+
+
+@pytest.fixture
+def clouds(app):
+    """A plugin that the app has failed to install."""
+    plugin = Plugin("clouds", fail)
+    with pytest.raises(OSError, match="no sky"):
+        app.add_plugin(plugin)
+    return plugin
+
+
+def test_a_failed_plugin_does_not_pass_for_installed(app, clouds):
+    with pytest.raises(EngineError, match=r'"clouds" failed to install.*no sky'):
+        app.add_plugin(logging_plugin("rain", [], needs=[clouds]))
+
+
+def test_a_failed_plugin_can_be_replaced_by_a_mended_one(app, clouds):
+    log = []
+    app.add_plugin(logging_plugin("clouds", log))
+    assert log == ["clouds"]
+
+
+def test_a_failed_plugin_does_not_stop_the_schedule_from_being_printed(app, clouds):
+    assert "orbit" in str(app.schedule)
 
 
 # Plugins that are left out
@@ -188,6 +245,40 @@ def test_a_package_is_installed_when_a_scene_names_its_class(windmills):
     app.load_scene(write("mill.toml", "[entities.mill]\nSail = {}"))
     app.step(3)
     assert app.world.get(app.world.find("mill"), sys.modules["windmills"].Sail).turns == 3
+
+
+def test_each_use_of_a_package_that_failed_to_install_raises(windmills, monkeypatch):
+    package = importlib.import_module("windmills")
+    monkeypatch.setattr(package, "install", fail)
+    world = App(plugins=[windmills]).world
+    with pytest.raises(OSError, match="no sky"):
+        world.spawn(package.Sail())
+    with pytest.raises(EngineError, match='"windmills" failed to install'):
+        world.spawn(package.Sail())
+
+
+def test_a_package_may_wake_inside_a_hook(windmills):
+    app = App(plugins=[windmills])
+    sail = importlib.import_module("windmills").Sail()
+    on_add(app.world, Heat, lambda world, entities: world.add(entities[0], sail))
+    app.world.spawn(Heat())
+    app.step(3)
+    assert sail.turns == 3
+
+
+def test_a_rewind_to_before_a_package_woke_plays_the_same(windmills):
+    def build(world, dt):
+        if world.tick == 2:
+            world.spawn(importlib.import_module("windmills").Sail())
+
+    app = App(plugins=[windmills])
+    app.add_system(build)
+    app.keep_history()
+    app.step(5)
+    expected = app.checksum()
+    app.rewind(4)
+    app.step(4)
+    assert app.checksum() == expected
 
 
 # The order of waking
