@@ -2,6 +2,12 @@
 
 `baker.py` keeps each world's walkable surface up to date, `queries.py` answers a game's questions about it,
 and `tick.py` moves the agents. The algorithms are in `solver`, whose docstring is the place to start.
+
+Three things here would each be called the navmesh in another engine:
+
+- A `Bake` is only the input: the scenery's triangles, and the settings. It is what saves hold.
+- A `NavMesh` is the arrays that are computed from that, and that kernels search.
+- A `Surface` owns a NavMesh, and keeps it up to date as the obstacles, areas and links change.
 """
 
 from .baker import bake_navigation

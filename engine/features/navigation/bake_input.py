@@ -23,7 +23,7 @@ LINK_ENDS = np.dtype(
 @immutable
 @dataclass(frozen=True, eq=False)
 class Bake:
-    """The scenery as it stood, and the settings of the Navigation that it was baked for."""
+    """The input of a bake, not its result: the scenery as it stood, and the Navigation's settings."""
 
     points: np.ndarray
     triangles: np.ndarray
@@ -73,4 +73,5 @@ def layers_of(settings: Navigation) -> tuple[int, ...] | None:
 
 
 def digest(*arrays: Array) -> int:
+    """A hash of the arrays' bytes, which is the same in every run."""
     return zlib.crc32(b"|".join(array.tobytes() for array in arrays))

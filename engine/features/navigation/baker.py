@@ -79,6 +79,7 @@ def surface_of(world: World) -> "Surface":
 
 
 def _bake(world: World, settings: Navigation) -> None:
+    """Gather the scenery's triangles, and make a new Surface unless they and the settings are unchanged."""
     replace(settings)  # Making a copy checks the numbers again.
     layers = layers_of(settings)
     scenery = scenery_triangles(world, QueryFilter(layers, _left_out_of_bakes(world)))

@@ -12,7 +12,7 @@ from .components import NavigationArea, NavigationLink, Obstacle
 _STEPS_PER_METRE = 1024
 """Their numbers are rounded to this fineness, so that one that trembles doesn't cause a bake in each tick."""
 _LARGEST_NUMBER = 1e9
-_NONE = SurfaceModifiers(np.zeros(0, OBSTACLE_BOX), np.zeros(0, AREA_BOX), np.zeros(0, LINK_ENDS))
+_NO_MODIFIERS = SurfaceModifiers(np.zeros(0, OBSTACLE_BOX), np.zeros(0, AREA_BOX), np.zeros(0, LINK_ENDS))
 
 
 def modifiers_of(world: World) -> SurfaceModifiers:
@@ -21,7 +21,7 @@ def modifiers_of(world: World) -> SurfaceModifiers:
 
 def _obstacles(world: World) -> Array:
     if not table_of(world, Obstacle).count:
-        return _NONE.obstacles
+        return _NO_MODIFIERS.obstacles
     table, entities, slots = _active(world, Obstacle)
     numbers = np.column_stack(_boxes(world, table, entities, slots))
     _check(world, Obstacle, entities, _are_finite(numbers))
@@ -30,7 +30,7 @@ def _obstacles(world: World) -> Array:
 
 def _areas(world: World) -> Array:
     if not table_of(world, NavigationArea).count:
-        return _NONE.areas
+        return _NO_MODIFIERS.areas
     table, entities, _, slots = members(world, NavigationArea)
     costs = table["cost"][slots]
     numbers = np.column_stack([*_boxes(world, table, entities, slots), costs])
@@ -40,7 +40,7 @@ def _areas(world: World) -> Array:
 
 def _links(world: World) -> Array:
     if not table_of(world, NavigationLink).count:
-        return _NONE.links
+        return _NO_MODIFIERS.links
     table, entities, slots = _active(world, NavigationLink)
     matrices = world.world_matrices(entities)
     starts = matrices[:, 3, :3]
@@ -72,12 +72,13 @@ def _to_world(points: Array, matrices: Array) -> Array:
 
 
 def _are_finite(numbers: Array) -> Array:
+    """For each row, whether all its numbers are below _LARGEST_NUMBER in size. NaN is not."""
     return np.asarray((abs(numbers) < _LARGEST_NUMBER).all(axis=1))
 
 
-def _check(world: World, component: type, entities: Array, is_sound: Array) -> None:
-    if not is_sound.all():
-        name = describe(world, int(entities[~is_sound][0]))
+def _check(world: World, component: type, entities: Array, is_valid: Array) -> None:
+    if not is_valid.all():
+        name = describe(world, int(entities[~is_valid][0]))
         raise EngineError(
             f"the {component.__name__} of {name} needs finite numbers, and any cost is 1 or more"
         )

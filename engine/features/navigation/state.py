@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .solver.surface import Surface
 
 _JOB_NUMBERS = 9
+"""The floats in a JOB of `solver/planning.py`, which is not imported until agents need it."""
 _FORMAT = 3
 _FORMAT_WITHOUT_LAYERS = 2
 """In this format, which has no "format" key, a Bake doesn't hold its layers."""
@@ -30,7 +31,7 @@ class Navigator:
         self.seen_stamp = 0
         """The stamp of the surface that the agents last walked on."""
         self.searched_revision = 0
-        """The revision of the surface on which the job's labels were made, or 0 if they have been lost."""
+        """The revision of the surface that the job last searched, or 0 if that search must be run again."""
         self.surface: Surface | None = None
 
 

@@ -67,9 +67,9 @@ def tick_agents(world: World, dt: float) -> None:
     agents = agent_columns(table)
 
     walkers = np.empty(len(rows), WALKER)
-    unsound = read_walkers(rows, slots, entities, agents, poses, walkers)
-    if unsound >= 0:
-        name = describe(world, entities.item(unsound))
+    invalid_index = read_walkers(rows, slots, entities, agents, poses, walkers)
+    if invalid_index >= 0:
+        name = describe(world, entities.item(invalid_index))
         raise EngineError(f"the Agent of {name} has a number that is negative or not finite")
     simulated = _start_from_feet(world, rows, walkers)
     characters = _other_characters(world)
@@ -108,9 +108,9 @@ def _update_routes(world: World, surface: Surface, walkers: Array, agents: Agent
         job=navigator.job.view(JOB),
         path=np.empty(ROUTE_CORNERS, PATH_CORNER),
     )
-    has_labels = navigator.searched_revision == surface.revision
+    can_resume_search = navigator.searched_revision == surface.revision
     navigator.searched_revision = surface.revision
-    plan_routes(planner, queue[:waiting_count], walkers, agents, has_labels)
+    plan_routes(planner, queue[:waiting_count], walkers, agents, can_resume_search)
 
 
 def _move(

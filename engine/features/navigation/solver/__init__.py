@@ -9,6 +9,9 @@ The design follows Recast and Detour, with rectangles in place of their polygons
 - A *portal* is a stretch of a patch's side that leads into another patch.
 - A *link* is an off-mesh link, such as a jump or a ladder. It comes from a NavigationLink.
 - An *island* is a set of patches that all lead to each other.
+- A *walker* is an agent's working record for one tick.
+- A *body* is an agent or a Character as its neighbours see it: an upright cylinder. It is not a RigidBody.
+- An agent's *destination* is what it was asked for. Its *goal* is that, or the nearest place it can reach.
 
 `navmesh.py` defines that data, and `records.py` has the helpers for records that all these files use.
 `nearest.py` finds the nearest place on a navmesh, and `walks.py` moves over it in straight lines.

@@ -1,4 +1,7 @@
-"""Following routes: choosing each agent's next corner, and the velocity that it would like."""
+"""Following routes: choosing each agent's next corner, and the velocity that it would like.
+
+A *huddle* is the agents that have settled around one goal. Those who come later stop at its edge.
+"""
 
 import math
 from typing import NamedTuple
@@ -40,6 +43,7 @@ _HUDDLE_BASE = 2.5
 _HUDDLE_GROWTH = 1.2
 """A round huddle reaches _HUDDLE_BASE from its goal, and this times the root of its count farther."""
 _LARGE_HUDDLE = 3.0
+"""A huddle counts as large if it reaches farther than this."""
 
 _JOINING_RANGE = 3.0
 """Within so many of a large huddle's radii, an agent on its last leg presses on toward it."""
@@ -55,9 +59,10 @@ _LEAST_REACH = 1e-3
 class _Intention(NamedTuple):
     """How an agent would like to move, if nobody were in the way."""
 
-    way: V3
+    direction: V3
     speed: float
     to_corner: float
+    """The distance to its next corner, as seen from above."""
 
 
 _STAND = _Intention(vec.ZERO, 0.0, 0.0)
@@ -124,8 +129,8 @@ def _describe_body(body: Record, agents: AgentColumns, walker: Record, intention
     body.velocity_x = agents.velocity[slot, 0]
     body.velocity_z = agents.velocity[slot, 2]
     body.speed = intention.speed
-    body.way_x = intention.way[0]
-    body.way_z = intention.way[2]
+    body.way_x = intention.direction[0]
+    body.way_z = intention.direction[2]
     body.to_corner = intention.to_corner
     body.stalled_seconds = agents.stalled_seconds[slot]
     body.goal_x = agents.goal[slot, 0]

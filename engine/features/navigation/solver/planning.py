@@ -2,6 +2,7 @@
 
 A *job* is one search, for the goal of whoever has waited longest. It serves all who share that goal, and
 may take several ticks. The budget is counted in steps of the search, not in time, so ticks are repeatable.
+The search runs backward, from the goal toward the agents, which is why they can share it.
 """
 
 import math
@@ -45,7 +46,7 @@ _GREEDY_QUEUE_PER_SHARER = 5
 _STILL_SEARCHING = -1
 """In place of a route's count of corners."""
 
-JOB = record(  # All that is saved of a search. Its labels are made again by taking `steps` steps.
+JOB = record(  # All that is saved of a search. The rest is made again by taking `steps` steps.
     is_running="f8",
     goal=("f8", 3),
     focus=("f8", 3),  # where the agent that it was started for then stood
@@ -71,12 +72,12 @@ class RoutePlanner(NamedTuple):
 
 @kernel
 def plan_routes(
-    planner: RoutePlanner, queue: Requests, walkers: Walkers, agents: AgentColumns, has_labels: bool
+    planner: RoutePlanner, queue: Requests, walkers: Walkers, agents: AgentColumns, can_resume_search: bool
 ) -> None:
     """Run jobs until the queue is served or the budget is spent.
 
-    `has_labels` says whether the search is as the last tick left it. It isn't after a restore, or a change
-    of the surface.
+    `can_resume_search` says whether the search is as the last tick left it. It isn't after a restore, or a
+    change of the surface, and the job's steps so far are then taken again.
     """
     job = planner.job[0]
     budget = _STEPS_PER_TICK
@@ -84,12 +85,12 @@ def plan_routes(
         if not job.is_running:
             if not _start_job(job, queue, walkers, agents):
                 return
-            has_labels = False
+            can_resume_search = False
             budget -= 1 + len(queue) // _REQUESTS_PER_STEP
         goal_patch, goal = nearest_place(
             planner.navmesh, read_point(job.goal), planner.snap_distance, ANY_ISLAND
         )
-        if goal_patch >= 0 and not has_labels:
+        if goal_patch >= 0 and not can_resume_search:
             begin_search(planner.search, goal_patch, goal, read_point(job.focus), job.heuristic_weight)
             continue_search(planner.navmesh, planner.links, planner.search, NO_PATCH, int(job.steps))
         is_finished, budget = _serve_queue(planner, queue, walkers, agents, goal_patch, goal, budget)

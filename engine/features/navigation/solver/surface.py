@@ -1,4 +1,4 @@
-"""A world's walkable surface: a navmesh of the baked scenery, with the obstacles, areas and links of now.
+"""A world's walkable surface: a navmesh of the baked scenery, with the current obstacles, areas and links.
 
 It follows from those alone, so snapshots and saves need not hold it. A change bakes only its own tiles again.
 """
@@ -91,13 +91,13 @@ class Surface:
             self.navmesh, point, self.snap_distance if within is None else within, ANY_ISLAND
         )
 
-    def search_for(self, user: str) -> Search:
+    def search_for(self, name: str) -> Search:
         """The Search that is kept under a name. It is replaced only if the surface outgrows it."""
-        search = self._searches.get(user)
+        search = self._searches.get(name)
         edge_count = len(self.navmesh.portals) + len(self.links)
         if search is None or len(search.labels) < self._used("patches") or len(search.heap) <= edge_count:
             search = new_search(self.navmesh, self.links)
-            self._searches[user] = search
+            self._searches[name] = search
         return search
 
     def patches_in_use(self) -> Array:

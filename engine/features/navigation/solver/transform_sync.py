@@ -28,12 +28,12 @@ def read_walkers(
         walker.slot = slot
         walker.row = row
         walker.look_phase = entities[index] % LOOK_PERIOD
-        if not _has_sound_numbers(agents, slot, position):
+        if not _has_valid_numbers(agents, slot, position):
             return index
     return -1
 
 
-def _has_sound_numbers(agents: AgentColumns, slot: int, position: V3) -> bool:
+def _has_valid_numbers(agents: AgentColumns, slot: int, position: V3) -> bool:
     """Whether all are finite, and none of its settings is negative. One NaN or infinity spoils the sum."""
     speed: float = agents.speed[slot]
     radius: float = agents.radius[slot]
