@@ -62,7 +62,8 @@ MADE_BY_THE_ENGINE = set(
     """
     Clock Columns ColumnComponent Checked Commands Display Draws Hits Input Migration Model Others Particles
     PlayerInput Random RenderFrame Saves Screens Settings Snapshot Stats Ui VertexTrace View
-    AnimationChannel AnimationClip Canvas Effects Lines Members ModelNode Piece SkinnedMesh SkinnedPart Skin SoundOutput
+    AnimationChannel AnimationClip Canvas Effects Lines Members ModelNode Piece SkinnedMesh SkinnedPart
+    Skin SoundOutput
     """.split()  # noqa: SIM905
 )
 """Classes whose constructors are private."""

@@ -137,11 +137,23 @@ class AppPlugins:
 
     def _install(self, plugin: Plugin) -> None:
         if isinstance(plugin.install, str):
-            function = plugin.install.partition(":")[2] or "install"
-            getattr(importlib.import_module(plugin.package), function)(self._app)
+            _named_installer(plugin, plugin.install)(self._app)
         else:
             self._call(plugin.install)
 
     def _call(self, install: "Callable[[App], object]") -> None:
         internals(self._app.world).registry.add_module(getattr(install, "__globals__", {}))
         install(self._app)
+
+
+def _named_installer(plugin: Plugin, name: str) -> "Callable[[App], object]":
+    """Import the function that a declaration names."""
+    function_name = name.partition(":")[2] or "install"
+    try:
+        module = importlib.import_module(plugin.package)
+    except ModuleNotFoundError as error:
+        raise EngineError(f"the plugin {plugin.name!r} can't be imported: {error}") from error
+    installer: Callable[[App], object] | None = getattr(module, function_name, None)
+    if installer is None:
+        raise EngineError(f"the plugin {plugin.name!r} has no function {function_name!r} in {plugin.package}")
+    return installer

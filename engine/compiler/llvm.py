@@ -53,7 +53,7 @@ def _machine_for(target: CompileTarget) -> _LlvmObject:
     else:
         triple = f"x86_64-{ending}"
         cpu = target.cpu
-    return llvm.CompileTarget.from_triple(triple).create_target_machine(
+    return llvm.Target.from_triple(triple).create_target_machine(
         cpu, features, opt=_OPTIMISATION_LEVEL, reloc="pic", codemodel="small"
     )
 

@@ -45,12 +45,14 @@ def on_add(world: W, component: type, hook: Callable[[W, Array], object]) -> Non
     `entities` is an array in id order. Replacing a component removes it and adds it.
     A restore calls no hooks: it puts back the state that they had made.
     """
-    _watched_table(world, component).on_add.append(hook)
+    table = _watched_table(world, component)
+    table.on_add = internals(world).entities.hooks.with_hook(table.on_add, hook)
 
 
 def on_remove(world: W, component: type, hook: Callable[[W, Array], object]) -> None:
     """As `on_add`, just before they lose it or are despawned, while its values can still be read."""
-    _watched_table(world, component).on_remove.append(hook)
+    table = _watched_table(world, component)
+    table.on_remove = internals(world).entities.hooks.with_hook(table.on_remove, hook)
 
 
 def _watched_table(world: BaseWorld, component: type) -> ComponentTable:

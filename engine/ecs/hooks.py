@@ -26,6 +26,9 @@ class Hooks:
         self._store = store
         self.watched: list[ComponentTable] = []
         """The tables with hooks, in the order of their plugins."""
+        self._plugins = plugins
+        self._ranks: dict[int, int] = {}
+        """The rank of each hook's plugin, by the hook's `id()`."""
         self._ranked_tables: RankedList[ComponentTable] = RankedList(plugins)
         self._unannounced: list[Change] = []
         """Components that exist, though their `on_add` is still to come or their `on_remove` has been called.
@@ -33,6 +36,11 @@ class Hooks:
         No other hook is called for these.
         """
         self._held: HeldGains | None = None
+
+    def with_hook(self, hooks: list[Hook], hook: Hook) -> list[Hook]:
+        """A table's list of hooks with one more, in the order of their plugins."""
+        self._ranks.setdefault(id(hook), self._plugins.rank())
+        return sorted([*hooks, hook], key=lambda each: self._ranks[id(each)])
 
     def watch(self, table: ComponentTable) -> None:
         self._ranked_tables.append(table)

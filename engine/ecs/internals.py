@@ -61,9 +61,9 @@ class Internals:
         """What was given to `add_draws`: each source, and whether it is steady."""
         self.rate = 60
         """Ticks a second."""
-        self.on_resource_reset: list[Callable[[AnyWorld, type], object]] = []
+        self.on_resource_reset: RankedList[Callable[[AnyWorld, type], object]] = RankedList(self.plugins)
         """Each is called with the world and the class of a resource that was replaced, or set by a scene."""
-        self.on_reload: list[Callable[[AnyWorld], object]] = []
+        self.on_reload: RankedList[Callable[[AnyWorld], object]] = RankedList(self.plugins)
         """Each is called with the world after a hot reload of a scene."""
         self.on_edit: Callable[[], object] = lambda: None
         """Called when the state is changed between ticks in a way that a replay would not repeat."""

@@ -58,10 +58,10 @@ class World(BaseWorld):
         return entities
 
     def changed(self, component: type[ColumnComponent], *fields: str) -> list[int]:
-        """The entities whose column component differs from when this system last ran, in id order.
+        """The entities whose column component has changed since this system last asked, in id order.
 
-        It counts any edit to these `fields`, or to any, and those that gained the component. On a system's
-        first run, that is all that have one. Outside systems, it counts from the last such call.
+        It counts any edit to these `fields`, or to any, and those that gained the component. The first
+        time, that is all that have one. All the code outside systems counts as one more system.
         """
         self._activate()
         return changed_entities(self, component, fields)

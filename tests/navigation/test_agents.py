@@ -263,3 +263,13 @@ def test_an_agent_with_a_negative_speed_is_named(app, world):
     world.get(entity, Agent).speed = -1
     with pytest.raises(EngineError, match=r"guard.*negative"):
         app.step()
+
+
+@pytest.mark.parametrize("field", ["reach", "height", "turn_speed"])
+@pytest.mark.parametrize("value", [-1.0, float("nan")])
+def test_a_setting_that_is_negative_or_no_number_is_refused(app, world, field, value):
+    world.spawn(Transform((0, -0.5, 0), scale=(8, 1, 8)), Collider())
+    bake_navigation(world)
+    world.spawn(Transform(), Agent(destination=(2, 0, 2), **{field: value}))
+    with pytest.raises(EngineError, match="negative or not finite"):
+        app.step()

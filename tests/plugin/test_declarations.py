@@ -225,6 +225,33 @@ def windmills(monkeypatch):
     sys.modules.pop("windmills", None)
 
 
+@pytest.mark.parametrize(
+    ("install", "words"), [("windmill", "can't be imported"), ("windmills:set_up", "no function 'set_up'")]
+)
+def test_a_mistyped_install_is_named(windmills, install, words):
+    with pytest.raises(EngineError, match=words):
+        App(plugins=[Plugin("windmills", install)])
+
+
+def test_hooks_on_one_component_run_in_the_order_of_their_plugins(monkeypatch):
+    source = """
+        from engine import Transform
+        from engine.plugin import on_add
+
+        class Vane:
+            log = []
+
+        def install(app):
+            on_add(app.world, Transform, lambda world, entities: Vane.log.append("plugin"))
+        """
+    monkeypatch.syspath_prepend(write("weathervanes.py", source).parent)
+    app = App(plugins=[Plugin("weathervanes", "weathervanes", wakes_on=["Vane"])])
+    vane = importlib.import_module("weathervanes").Vane
+    on_add(app.world, Transform, lambda world, entities: vane.log.append("game"))
+    app.world.spawn(vane(), Transform())
+    assert vane.log == ["plugin", "game"]
+
+
 def test_a_package_is_not_imported_until_it_is_used(windmills):
     app = App(plugins=[windmills])
     app.step()

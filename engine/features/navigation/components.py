@@ -57,7 +57,7 @@ class Navigation(Checked):
     __always_saved__ = True  # A scene needs it in order to be baked, even with every number at its default.
 
     def __post_init__(self) -> None:
-        require(0 < self.radius < 1e3, f"radius must be above 0, not {self.radius}")
+        require(0 < self.radius < 1e3, f"radius must be above 0 and below 1000, not {self.radius}")
         require(0 <= self.step_height < self.height < 1e3, "step_height must be from 0 to below height")
         require(0 <= self.max_slope < 1.5, f"max_slope is in radians, from 0 to 1.5, not {self.max_slope}")
         cell_fits = self.cell is None or self.radius / 16 <= self.cell <= self.radius

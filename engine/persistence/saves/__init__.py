@@ -4,7 +4,7 @@
 | --- | --- |
 | `slots.py` | `app.saves`, the player's named saves |
 | `save_format.py` | writes and reads a save, by way of the files below |
-| `archive.py`, `document.py` | the zip file, and the layout of the JSON in it |
+| `archive.py`, `../save_document.py` | the zip file, and the layout of the JSON in it |
 | `state_writer.py`, `state_reader.py` | turn a WorldState into that JSON, and back |
 | `tables.py`, `pending.py` | do so for column components, and for unread events |
 | `packing.py`, `unpacking.py` | do so for single values |

@@ -39,7 +39,11 @@ def _has_valid_numbers(agents: AgentColumns, slot: int, position: V3) -> bool:
     radius: float = agents.radius[slot]
     acceleration: float = agents.acceleration[slot]
     total = vec.length(position) + speed + radius + acceleration + vec.length(vec.load(agents.velocity, slot))
-    return total < 1e9 and min(speed, radius, acceleration) >= 0
+    # These three may be infinite. A NaN fails each comparison.
+    has_valid_limits: bool = (
+        agents.reach[slot] >= 0 and agents.height[slot] >= 0 and agents.turn_speed[slot] >= 0
+    )
+    return has_valid_limits and total < 1e9 and min(speed, radius, acceleration) >= 0
 
 
 @kernel
