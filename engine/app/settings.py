@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from engine.app.plain_values import plain_value
 from engine.ecs.base_world import internals
 from engine.ecs.folders import Identity
 from engine.errors import require
 
 if TYPE_CHECKING:
-    from engine.app.plain_values import plain_value
 from engine.app.runtime import Runtime
 
 GameSetting: TypeAlias = Any

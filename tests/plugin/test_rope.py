@@ -138,5 +138,5 @@ def test_the_inspector_edits_the_number_of_links(window):
 
 
 def test_a_declaration_may_name_the_function_that_installs_it():
-    app = App(plugins=[Plugin("rope", "ecliptic_rope:plugin", wakes_on=["Rope"])])
+    app = App(plugins=[Plugin("rope", "ecliptic_rope:plugin", needs=["physics"], wakes_on=["Rope"])])
     assert "swing" in str(app.schedule)
