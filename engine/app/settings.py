@@ -13,7 +13,7 @@ from engine.ecs.folders import Identity
 from engine.errors import require
 
 if TYPE_CHECKING:
-from engine.app.runtime import Runtime
+    from engine.app.runtime import Runtime
 
 GameSetting: TypeAlias = Any
 """A bool, a number or text. Only the game knows which, for each of its names."""
