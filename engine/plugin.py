@@ -23,7 +23,6 @@ from engine.ecs.devices.interceptor import Interceptor
 from engine.ecs.effects import Effects, effects
 from engine.ecs.extensions import (
     Timing,
-    add_draws,
     add_state,
     declare,
     describe,
@@ -84,7 +83,8 @@ from engine.graphics.canvas_layers import new_canvas, show_canvas, veil_picture
 from engine.graphics.components.deformers import add_deformer
 from engine.graphics.components.hud import ALIGNS, ANCHORS, Align, Anchor
 from engine.graphics.components.mesh import outline_of
-from engine.graphics.text.typeface import Lines
+from engine.graphics.render.sources.draws import add_draws
+from engine.graphics.text.lines import Lines
 from engine.platform.sound import SAMPLE_RATE, SoundOutput
 
 __all__ = [

@@ -171,14 +171,6 @@ def mark_derived(world: W, find: Callable[[W], Iterable[tuple[Any, ...]]]) -> No
     internals(world).derived_finders.append(find)
 
 
-def add_draws(world: BaseWorld, source: Callable[[Any], object], *, steady: bool = False) -> None:
-    """Call `source(draws)` with a Draws whenever a camera or a shadow needs to know what there is to draw.
-
-    A `steady` one is asked only if the view, a pose or a built-in component has changed since last time.
-    """
-    internals(world).draw_sources.append((source, steady))
-
-
 def is_repeating(world: BaseWorld) -> bool:
     """Whether a replay or a rewind is running this tick again, so that it must write no file."""
     return internals(world).effects.is_repeating

@@ -42,8 +42,8 @@ class PluginSlot:
     def owns(self, thing: object) -> bool:
         """Whether a class or a function is this plugin's."""
         module = str(getattr(thing, "__module__", ""))
-        if self.package and f"{module}.".startswith(f"{self.package}."):
-            return True
+        if self.package and module.startswith(self.package):
+            return module == self.package or module[len(self.package)] == "."
         # A few of the core's classes, such as the game's state, do nothing without a plugin's systems.
         return isinstance(thing, type) and is_built_in(thing) and thing.__name__.casefold() in self.names
 

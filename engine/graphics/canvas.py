@@ -15,7 +15,8 @@ from engine.graphics.text.atlas import current_atlas
 from engine.maths.vec import Array
 
 if TYPE_CHECKING:
-    from engine.graphics.text.typeface import Lines, Typeface
+    from engine.graphics.text.lines import Lines
+    from engine.graphics.text.typeface import Typeface
 
 Box: TypeAlias = tuple[float, float, float, float]
 """Left, top, width and height."""

@@ -5,7 +5,7 @@ from tracing import trace
 
 import yard
 from engine import App, Collider, Joint, RigidBody, Terrain, Transform, Transient, raycast
-from support import ROOT, close, place, python
+from support import close, place, python
 
 
 def played(ticks, system=None):
@@ -35,7 +35,7 @@ def test_also_through_a_file_in_a_new_process():
     code = (
         "import engine; app = engine.App(); app.load_game('yard.save'); app.step(200); print(app.checksum())"
     )
-    assert python(code, PYTHONPATH=str(ROOT)).strip() == app.checksum()
+    assert python(code).strip() == app.checksum()
 
 
 def test_looking_from_a_frame_changes_nothing():

@@ -515,3 +515,17 @@ def test_every_public_name_of_a_feature_wakes_it(plugin):
 
 def is_defined_in(value, package):
     return f"{getattr(value, '__module__', '')}.".startswith(f"{package}.")
+
+
+def test_waking_every_plugin_imports_no_heavy_library():
+    code = """
+        import sys
+        from engine import App
+
+        app = App()
+        str(app.schedule)  # this wakes them all
+        app.step()
+        heavy = ("rapier3d", "moderngl", "pygame", "slimgui", "miniaudio", "PIL")
+        print([name for name in heavy if name in sys.modules])
+        """
+    assert python(code).strip() == "[]"

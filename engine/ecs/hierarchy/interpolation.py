@@ -1,5 +1,7 @@
 """The matrices that a frame shows: local poses blended between two ticks, then composed."""
 
+from typing import NamedTuple
+
 from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import FloatRows
 from engine.ecs.base_world import BaseWorld, column_table, internals
@@ -17,14 +19,22 @@ from engine.ecs.hierarchy.transform import Transform
 from engine.maths import affine
 
 
+class _DrawnColumns(NamedTuple):
+    """The scratch columns of Transform that interpolation reads and fills."""
+
+    previous: FloatRows
+    world: FloatRows
+    drawn: FloatRows
+
+
 def interpolate_poses(world: BaseWorld) -> bool:
     """Fill the `drawn` column, which nothing in a tick reads. Returns whether any of it changed."""
     transforms = column_table(world, Transform)
     flags = flags_of(transforms)
     end = transforms.end
     any_was_stale = ((transforms.row_of[:end] != 0) & ~flags.drawn_is_world[:end]).any()
-    columns = transforms["previous"], transforms["world"], transforms["drawn"]
-    any_changed = sweep(world, _interpolate, flags, *columns, internals(world).alpha)
+    columns = _DrawnColumns(transforms["previous"], transforms["world"], transforms["drawn"])
+    any_changed = sweep(world, _interpolate, flags, columns, internals(world).alpha)
     return any_changed or bool(any_was_stale)
 
 
@@ -35,16 +45,14 @@ def _interpolate(
     progress: SweepState,
     poses: Poses,
     flags: PoseFlags,
-    previous: FloatRows,
-    world: FloatRows,
-    drawn: FloatRows,
+    columns: _DrawnColumns,
     alpha: float,
 ) -> int:
     """drawn[row] = blend(previous[row], local(row), alpha) @ drawn[parent]. See `sweep`."""
     poses = with_fixed_widths(poses)
-    previous = with_width(previous, POSE_WIDTH)
-    world = with_width(world, AFFINE_WIDTH)
-    drawn = with_width(drawn, AFFINE_WIDTH)
+    previous = with_width(columns.previous, POSE_WIDTH)
+    world = with_width(columns.world, AFFINE_WIDTH)
+    drawn = with_width(columns.drawn, AFFINE_WIDTH)
     bad_row = 0
     cursor = first
     depth = 0

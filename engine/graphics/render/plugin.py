@@ -3,8 +3,8 @@
 The other built-in sources write straight into a DrawList, and `sources/gathering.py` lists them.
 """
 
-from engine.ecs.extensions import add_draws
 from engine.ecs.world import World
+from engine.graphics.render.sources.draws import add_draws
 from engine.graphics.render.sources.trails import draw_trails
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from engine.maths.vec import Array
 
 if TYPE_CHECKING:
-    from engine.graphics.text.typeface import Lines
+    from engine.graphics.text.lines import Lines
 
 WIDTH = 2048
 _FIRST_HEIGHT = 256

@@ -15,6 +15,7 @@ from engine.assets.paths import locate
 from engine.ecs.files import read_bytes
 from engine.errors import EngineError
 from engine.graphics.text.atlas import Atlas
+from engine.graphics.text.lines import Lines
 from engine.graphics.text.scripts import (
     in_visual_order,
     is_right_to_left_paragraph,
@@ -23,7 +24,6 @@ from engine.graphics.text.scripts import (
     script_of,
 )
 from engine.graphics.text.wrapping import wrapped
-from engine.maths.vec import Array
 
 _LOCK = threading.Lock()
 """Fonts and the atlas are shared by every App in the process, and neither is safe for threads."""
@@ -53,17 +53,6 @@ class Glyph(NamedTuple):
 
 
 _INVISIBLE = Glyph(0, 0, 0, 0, 0, 0)
-
-
-class Lines(NamedTuple):
-    """A text that has been laid out, in pixels from its top left."""
-
-    glyphs: Array
-    """A row for each glyph: x, y, width and height in the text, and then the same four in the atlas."""
-    width: int
-    """That of its longest line."""
-    height: int
-    """That of all its lines."""
 
 
 class _ShapedLine(NamedTuple):

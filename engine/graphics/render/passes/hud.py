@@ -36,7 +36,7 @@ from engine.graphics.view import View
 from engine.maths.vec import Array
 
 if TYPE_CHECKING:
-    from engine.graphics.text.typeface import Lines
+    from engine.graphics.text.lines import Lines
 
 Item: TypeAlias = Text | Picture | Bar
 ItemKind = TypeVar("ItemKind", Text, Picture, Bar)

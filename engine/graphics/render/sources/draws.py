@@ -1,6 +1,6 @@
 """Draws, through which a plugin says what to draw."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from engine.assets.material import Material
 from engine.assets.model import Model, Piece
 from engine.assets.skinned_mesh import MeshPose
 from engine.compiler.runtime.arrays import distinct
+from engine.ecs.base_world import internals
 from engine.ecs.reflect.kinds import Color, rgba
 from engine.ecs.tables import row_of
 from engine.ecs.world import World
@@ -161,3 +162,11 @@ class Draws:
 def _rows_of_four(name: str, numbers: ArrayLike, count: int) -> Array:
     require(np.shape(numbers) in ((4,), (count, 4)), f"{name} needs four numbers, or four for each matrix")
     return np.broadcast_to(numbers, (count, 4))
+
+
+def add_draws(world: World, source: Callable[[Draws], object], *, steady: bool = False) -> None:
+    """Call `source(draws)` with a Draws whenever a camera or a shadow needs to know what there is to draw.
+
+    A `steady` one is asked only if the view, a pose or a built-in component has changed since last time.
+    """
+    internals(world).draw_sources.append((source, steady))
