@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +23,8 @@ _OMITTED_PACKAGES = (
     *("tk", "ncurses", "readline", "ld_impl", "libnsl", "libxcrypt", "libpython", "tzdata", "vcomp"),
     # The player's graphics driver is built against the player's own copies of these.
     *("libgcc", "libgomp", "libstdcxx", "_openmp"),
+    # Before Python 3.14, only the linker uses it.
+    *(() if sys.version_info >= (3, 14) else ("zstd",)),
 )
 """How the names of the conda packages that are left out start."""
 _OMITTED_FILES = """

@@ -10,7 +10,11 @@ from engine.tools.build.scripts import GameScript
 _MODULES_USING_SQLITE = {"sqlite3", "shelve", "dbm"}
 _ONLY_FOR_SQLITE = "python/lib/libsqlite3* python/lib/*/lib-dynload/_sqlite3* python/**/*sqlite3.*"
 _ONLY_FOR_AVIF = "libraries/pillow.libs/libavif* libraries/PIL/_avif.*"
-_WITHOUT_SOURCES = ("python", "libraries/numpy", "libraries/PIL")
+_ONLY_FOR_DISTUTILS = "python/lib/*/distutils python/Lib/distutils"
+_WITHOUT_SOURCES = (
+    "python",
+    *(f"libraries/{name}" for name in ("numpy", "PIL", "cffi", "pycparser", "filelock", "tomlkit")),
+)
 """Their bytecode is enough. The engine's sources stay, so that a crash's log can quote them."""
 
 
@@ -20,8 +24,11 @@ def trim(game: GameProject, scripts: list[GameScript], runtime: Path) -> None:
         _keep_only_bytecode(runtime / folder)
     if game.other_dependencies():  # They may use anything.
         return
-    if imported_packages(scripts).isdisjoint(_MODULES_USING_SQLITE):
+    imported = imported_packages(scripts)
+    if imported.isdisjoint(_MODULES_USING_SQLITE):
         remove_matching(runtime, _ONLY_FOR_SQLITE)
+    if "distutils" not in imported:
+        remove_matching(runtime, _ONLY_FOR_DISTUTILS)
     if not any(_may_hold_avif(game, name) for name in game.files):
         remove_matching(runtime, _ONLY_FOR_AVIF)
 
