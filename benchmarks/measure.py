@@ -114,6 +114,8 @@ def main(side, workload, count):
         os.environ["ECLIPTIC_THREADS"] = "1"
     if workload == "foxes":
         return importlib.import_module("foxes").foxes(side, count)
+    if workload == "small":
+        return importlib.import_module("small").small(side, count)
     module = importlib.import_module(f"with_{side}")
     if workload == "cliff":
         return importlib.import_module("cliffs").CLIFFS[count]()
