@@ -41,7 +41,8 @@ from engine.ecs.game_state import Transitions
 from engine.ecs.input.input import Input
 from engine.ecs.ordering import Phase
 from engine.ecs.reflect.kinds import Color
-from engine.ecs.schedule import Schedule, condition_of
+from engine.ecs.schedule import Schedule
+from engine.ecs.system_arguments import condition_of
 from engine.ecs.world import World
 from engine.errors import EngineError, require, require_choice
 from engine.graphics.components.environment import Environment, Panorama, Sky, Skybox
@@ -157,6 +158,11 @@ class App:
         """Ticks completed so far."""
         return self.world.tick
 
+    @property
+    def timings(self) -> dict[str, float]:
+        """The seconds that each system's last run took, by its name. Those of one name are added up."""
+        return self.schedule.timings()
+
     # Systems and plugins
 
     @overload
@@ -174,11 +180,12 @@ class App:
         before: Targets = None,
         after: Targets = None,
         when: Condition = None,
+        while_any: Filter = (),
     ) -> System | Callable[[System], System]:
         """Decorate a function `(world, dt)` to run it every tick. It takes `add_system`'s keywords."""
 
         def add(function: System) -> System:
-            self.add_system(function, phase, before=before, after=after, when=when)
+            self.add_system(function, phase, before=before, after=after, when=when, while_any=while_any)
             return function
 
         return add if system is None else add(system)
@@ -191,13 +198,16 @@ class App:
         before: Targets = None,
         after: Targets = None,
         when: Condition = None,
+        while_any: Filter = (),
     ) -> None:
         """Run a function `(world, dt)`, or an esper.Processor's `process(dt)`, last in a phase.
 
         `before` and `after` take a system, its name, or a list of them; `engine.systems` has the built-in
         ones. With `when`, it runs only in that state or those states, or while `when(world)` is true.
+        With `while_any`, it costs nothing unless the world has a component, a resource or a service of one
+        of those classes. It then misses the events of the ticks in which it had no work.
         """
-        self.schedule.add(system, phase, before, after, when)
+        self.schedule.add(system, phase, before, after, when, while_any)
         self._note_states(when)
         module = sys.modules.get(getattr(system, "__module__", ""))
         self._note_module(system, vars(module) if module else {})
@@ -366,7 +376,8 @@ class App:
 
     def step(self, ticks: int = 1) -> None:
         """Run whole ticks at once, paused or not. Pictures then show the last tick's poses."""
-        require(hasattr(ticks, "__index__") and ticks >= 0, f"ticks is a whole number from 0, not {ticks!r}")
+        if not (hasattr(ticks, "__index__") and ticks >= 0):
+            raise EngineError(f"ticks is a whole number from 0, not {ticks!r}")
         self.runtime.step(ticks)
 
     def advance(self, seconds: float | None = None) -> None:

@@ -5,6 +5,7 @@ from engine.ecs.changes import install_changes
 from engine.ecs.each.random import install_random
 from engine.ecs.extensions import declare
 from engine.ecs.hierarchy.plugin import install_hierarchy
+from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.plugin import install_input
 from engine.ecs.schedule import Schedule, run_esper_processors
 from engine.ecs.spatial.roles import check_movers
@@ -22,7 +23,7 @@ def install_core(world: World, schedule: Schedule) -> None:
     declare(world, Transient)
     declare(world, GameLoaded, component=False, in_checksum=False)
     schedule.add(run_esper_processors, "update")
-    schedule.add(check_movers, "settle")
+    schedule.add(check_movers, "settle", while_any=[Transform])
     schedule.add(clear_frame_gizmos, "frame")
     install_changes(world, schedule)
     install_random(world)

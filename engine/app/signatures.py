@@ -25,7 +25,7 @@ Condition: TypeAlias = Callable[[World], object] | str | Sequence[str] | None
 """A function of the world, a state, several states, or None for always."""
 
 
-class SystemOptions(TypedDict, total=False):
+class _Scheduling(TypedDict, total=False):
     """The keywords that say when a system runs."""
 
     before: Targets
@@ -33,7 +33,13 @@ class SystemOptions(TypedDict, total=False):
     when: Condition
 
 
-class EachOptions(SystemOptions, total=False):
+class SystemOptions(_Scheduling, total=False):
+    """The keywords of `App.system`."""
+
+    while_any: Filter
+
+
+class EachOptions(_Scheduling, total=False):
     """The keywords of `App.each`."""
 
     having: Filter

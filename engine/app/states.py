@@ -33,9 +33,9 @@ class OnlyIn(Checked):
 def install(app: App) -> None:
     declare(app.world, OnlyIn)
     declare(app.world, GameState, Timers, component=False, in_scenes=False)
-    app.add_system(change_state, "settle")  # This one is for a state that was set between ticks.
-    app.add_system(ring_timers, "input")
-    app.add_system(change_state, "end")
+    app.add_system(change_state, "settle", while_any=[GameState])  # for a state that was set between ticks
+    app.add_system(ring_timers, "input", while_any=[Timers])
+    app.add_system(change_state, "end", while_any=[GameState])
 
 
 def change_state(world: World, dt: float) -> None:

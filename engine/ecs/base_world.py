@@ -13,7 +13,7 @@ from engine.compiler.runtime.arrays import distinct
 from engine.ecs.columns import BlockArrays, Columns
 from engine.ecs.component import ColumnComponent
 from engine.ecs.game_state import GameState, Timers
-from engine.ecs.internals import Classes, Internals
+from engine.ecs.internals import Internals, Reseeding, as_classes
 from engine.ecs.journal import Topic, TopicKind
 from engine.ecs.reflect.fields import needs_arguments
 from engine.ecs.storage.arrays import NO_IDS
@@ -39,10 +39,7 @@ class BaseWorld:
     """See `World`, which adds spawning and the hierarchy."""
 
     def __init__(self, seed: int = 0) -> None:
-        require(
-            isinstance(seed, int | np.integer) and seed >= 0, f"a seed is a whole number from 0, not {seed!r}"
-        )
-        self._internals = Internals(self, int(seed))
+        self._internals = Internals(self, _checked_seed(seed))
         # These three are used by nearly every method, so they are kept one lookup away.
         self._store = self._internals.store
         self._entities = self._internals.entities
@@ -54,6 +51,14 @@ class BaseWorld:
     def random(self) -> "np.random.Generator":
         """The seeded numpy generator: the only source of chance that replays."""
         return np.random.default_rng(self._internals.seed)
+
+    def seed(self, number: int) -> None:
+        """Start chance afresh: `random` and every Random go on as in a new world with this seed."""
+        number = _checked_seed(number)
+        self.random.bit_generator.state = np.random.PCG64(number).state
+        self._internals.reseeded = Reseeding(number, self.tick)
+        if not self._internals.in_tick:
+            self._internals.on_edit()
 
     def __len__(self) -> int:
         self._activate()
@@ -230,8 +235,11 @@ class BaseWorld:
         It must also have every type in `having`, and none in `without`.
         """
         self._activate()
-        require(components, "name at least one component type")
-        query = self._internals.query(as_classes(components), as_classes(having), as_classes(without))
+        if not components:
+            raise EngineError("name at least one component type")
+        if having == () == without:
+            return self._internals.query(components).items.copy()
+        query = self._internals.query(components, as_classes(having), as_classes(without))
         return query.items.copy()
 
     @contextmanager
@@ -397,18 +405,11 @@ class BaseWorld:
         return self._store.rows.directory.row_of(entity)
 
 
-def as_classes(argument: Any) -> Classes:
-    """A filter as a tuple. One class alone is taken as a list of one."""
-    if type(argument) is tuple:
-        classes = argument
-    elif isinstance(argument, list | set):
-        classes = tuple(argument)
-    else:
-        classes = (argument,)
-    for cls in classes:
-        if not isinstance(cls, type):
-            raise EngineError(f"expected a component's class, not {cls!r}")
-    return classes
+def _checked_seed(seed: int) -> int:
+    require(
+        isinstance(seed, int | np.integer) and seed >= 0, f"a seed is a whole number from 0, not {seed!r}"
+    )
+    return int(seed)
 
 
 def internals(world: BaseWorld) -> Internals:
@@ -418,6 +419,10 @@ def internals(world: BaseWorld) -> Internals:
 
 def column_table(world: BaseWorld, cls: type) -> ColumnTable:
     """The arrays of a column component."""
+    try:
+        return world._store.column_table_of[cls]
+    except (KeyError, TypeError):
+        pass  # it has no table yet, or something is wrong
     table = world._entities.table(cls)
     if not isinstance(table, ColumnTable):
         raise EngineError(f"{cls.__name__} is not a ColumnComponent; use world.query for it")

@@ -1,7 +1,8 @@
 """The change detector, which serves `world.changed`, physics and the renderer."""
 
+from collections.abc import Iterator
 from typing import TypeAlias
-from weakref import WeakSet
+from weakref import ref
 
 import numpy as np
 
@@ -14,9 +15,12 @@ from engine.ecs.hierarchy.propagation import report_moves
 from engine.ecs.journal import JournalCursor
 from engine.ecs.registry import stored_name
 from engine.ecs.schedule import Schedule
-from engine.ecs.storage.arrays import zeros
+from engine.ecs.storage.arrays import NO_ROWS, zeros
 from engine.errors import EngineError, suggest
 from engine.maths.vec import Array
+
+_BLOCK = 64
+"""Flags are searched in blocks of this many, with vector instructions. It divides the count of rows."""
 
 
 class ChangeDetector:
@@ -29,10 +33,13 @@ class ChangeDetector:
         self._world = world
         self._store = internals(world).store
         self._watched: list[ColumnCopies] = []
-        self._watches_poses = False
+        self._pose_watchers: _PoseWatchers | None = None
         self._epoch = self._store.epoch
         self._rows = self._store.rows
-        self._flags = zeros(len(self._rows.ids), np.bool_)
+        self._ids = self._rows.ids
+        self._flags = zeros(len(self._ids), np.bool_)
+        self._found = zeros(len(self._ids), np.int32)
+        """Room for the list of the flagged rows."""
 
     def watch(self, component: type, *fields: str) -> None:
         """Report the entities that gain or lose a column component, or change these fields, or any."""
@@ -40,8 +47,9 @@ class ChangeDetector:
 
     def watch_poses(self) -> None:
         """Report the entities that may have moved in the world, as by a parent's move. It errs toward yes."""
-        self._watches_poses = True
-        service(self._world, _PoseWatchers).add(self)
+        if self._pose_watchers is None:
+            self._pose_watchers = service(self._world, _PoseWatchers)
+            self._pose_watchers.append(ref(self, self._pose_watchers.remove))
         self._current_flags()[: self._rows.places.end] = True
 
     def mark(self, rows: Array) -> None:
@@ -54,16 +62,13 @@ class ChangeDetector:
             self._store.record_changes()
         if self._epoch != self._store.epoch:
             self._follow_redefined_classes()
-        if self._watches_poses:
-            watchers = service(self._world, _PoseWatchers)
-            report_moves(self._world, [detector._current_flags() for detector in watchers])
+        if self._pose_watchers:
+            report_moves(self._world, self._pose_watchers.all_flags())
         flags = self._current_flags()
         for copies in self._watched:
             copies.flag_changes(flags)
-        flagged = flags[: self._rows.places.end].nonzero()[0]
-        living = np.empty(len(flagged), np.int32)
-        count = _take_living_rows(flagged, self._rows.ids, flags, living)
-        return living[:count]
+        count = _take_living_rows(self._rows.places.end, self._rows.ids, flags, self._found)
+        return self._found[:count].copy() if count else NO_ROWS
 
     def _follow_redefined_classes(self) -> None:
         """A class that was defined again has a new table. Watch that, and report all who are in it."""
@@ -77,31 +82,44 @@ class ChangeDetector:
     def _current_flags(self) -> Array:
         """A flag for each row. If the rows were renumbered while some were flagged, all are."""
         rows = self._store.rows
-        if rows is not self._rows or len(rows.ids) != len(self._flags):
+        if rows.ids is not self._ids:
             flags = zeros(len(rows.ids), np.bool_)
             if rows is self._rows:
                 flags[: len(self._flags)] = self._flags
             else:
                 flags[: rows.places.end] = self._flags.any()
             self._rows = rows
+            self._ids = rows.ids
             self._flags = flags
+            self._found = zeros(len(flags), np.int32)
         return self._flags
 
 
 @kernel
-def _take_living_rows(flagged: Longs, entities: Longs, flags: Flags, living: Ints) -> int:
-    """Clear the flags of these rows, and list those that still have an entity. Returns how many do."""
+def _take_living_rows(end: int, entities: Longs, flags: Flags, living: Ints) -> int:
+    """Clear the flags, and list the flagged rows that still have an entity. Returns how many do."""
     count = 0
-    for row in flagged:
-        flags[row] = False
-        if entities[row]:
-            living[count] = row
-            count += 1
+    for start in range(0, end, _BLOCK):
+        has_any = False
+        for offset in range(_BLOCK):
+            has_any |= flags[start + offset]
+        if not has_any:
+            continue
+        for row in range(start, start + _BLOCK):
+            if flags[row] and entities[row]:
+                living[count] = row
+                count += 1
+            flags[row] = False
     return count
 
 
-class _PoseWatchers(WeakSet[ChangeDetector]):
+class _PoseWatchers(list[ref[ChangeDetector]]):
     """The hierarchy flags each move once, so whichever detector takes the flags tells the others."""
+
+    def all_flags(self) -> Iterator[Array]:
+        for reference in self[:]:  # a copy, since a detector that is collected takes itself out
+            if detector := reference():
+                yield detector._current_flags()
 
 
 def _copies_of(world: BaseWorld, component: type, fields: tuple[str, ...]) -> ColumnCopies:

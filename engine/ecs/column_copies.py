@@ -54,6 +54,7 @@ class ColumnCopies:
         self._copies = {name: table.arrays[name][:0] for name in fields}
         self._pooled = {name: pool.values.copy() for name, pool in table.pools.items() if name in fields}
         """What the indices in the copy of each pooled column stand for."""
+        self._pool_versions = dict.fromkeys(self._pooled, -1)
         self._comparisons: list[_Comparison] = []
         self._packings = table.packings
         self._end = 0
@@ -119,11 +120,12 @@ class ColumnCopies:
 
     def _follow_pools(self) -> None:
         """Give the copies the pools' present indices. That loses dropped values, so compare at once."""
-        for name, pooled in self._pooled.items():
-            values = self.table.pools[name].values
-            if pooled != values:
+        for name in self._pooled:
+            pool = self.table.pools[name]
+            if self._pool_versions[name] != pool.version:
                 self._copies[name][:] = self._in_present_indices(name)
-                self._pooled[name] = values.copy()
+                self._pooled[name] = pool.values.copy()
+                self._pool_versions[name] = pool.version
 
     def _in_present_indices(self, name: str) -> Array:
         """A field's copy, fit to compare with its column. A value that its pool has dropped becomes -1.

@@ -246,7 +246,8 @@ class Entities(EntityChecks):
         if self.deleted:
             self.despawning.singles += sorted(self.deleted)
             self.deleted.clear()
-        self._despawn_deferred()
+        if self.despawning.singles or self.despawning.batches:
+            self._despawn_deferred()
 
     def _despawn_deferred(self) -> None:
         while self.despawning.singles or self.despawning.batches:

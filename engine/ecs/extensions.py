@@ -65,7 +65,7 @@ def _watched_table(world: BaseWorld, component: type) -> ComponentTable:
 
 def service(world: BaseWorld, cls: type[A]) -> A:
     """The world's one `cls()`, made on first use. No snapshot, scene or inspector sees it."""
-    services = internals(world).services
+    services = world._internals.services
     if cls not in services:
         internals(world).plugins.wake_owner_of(cls)
     if cls not in services:  # the plugin may have made it
@@ -131,7 +131,7 @@ def on_resource_reset(world: W, hook: Callable[[W, type], object]) -> None:
 
 def find_resource(world: BaseWorld, cls: type[A]) -> A | None:
     """The world's resource of this type, or None. Unlike `world.resource`, it makes none."""
-    resource: A | None = internals(world).resources.get(cls)
+    resource: A | None = world._internals.resources.get(cls)
     return resource
 
 

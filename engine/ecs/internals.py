@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from engine.ecs.devices.source import InputSource
 from engine.ecs.effect_gate import EffectGate
@@ -15,6 +15,7 @@ from engine.ecs.registry import Registry
 from engine.ecs.storage.selection import EntitySelection, Query
 from engine.ecs.storage.store import EntityStore
 from engine.ecs.storage.table import Component, ComponentTable
+from engine.errors import EngineError
 from engine.maths.vec import Array
 
 Classes: TypeAlias = tuple[type, ...]
@@ -22,6 +23,9 @@ AnyWorld: TypeAlias = Any
 """A World. That class is built on this module, so it can't be named here."""
 StateData: TypeAlias = Any
 """Whatever a plugin's `save` returns."""
+
+NEVER = -2
+"""A time that no time of the journal comes right after."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,20 @@ class CustomState:
     """That of its plugin. States are saved and restored in this order."""
 
 
+class Reseeding(NamedTuple):
+    """The latest call of `world.seed`."""
+
+    seed: int
+    tick: int
+
+
 class Internals:
     """Everything that a World holds and doesn't show. `internals(world)` gives it."""
 
     def __init__(self, world: AnyWorld, seed: int) -> None:
         self._world = world
         self.seed = seed
+        self.reseeded: Reseeding | None = None
         self.journal = Journal()
         self.store = EntityStore(self.journal)
         self.plugins = PluginLoader()
@@ -65,10 +77,14 @@ class Internals:
         """Each is called with the world and the class of a resource that was replaced, or set by a scene."""
         self.on_reload: RankedList[Callable[[AnyWorld], object]] = RankedList(self.plugins)
         """Each is called with the world after a hot reload of a scene."""
+        self.on_class_replaced: list[Callable[[type, type], object]] = []
+        """Each is called with a class and its new definition."""
         self.on_edit: Callable[[], object] = lambda: None
         """Called when the state is changed between ticks in a way that a replay would not repeat."""
         self.running: ScheduledSystem | None = None
         """The system that is running."""
+        self.last_sweep = NEVER
+        """When a tick system last looked at every pose, by the journal's time."""
         self.in_tick = False
         self.in_frame = False
         """Whether the frame systems are running."""
@@ -84,7 +100,10 @@ class Internals:
         """The entities that have all of some components and none of others."""
         if self._epoch != self.store.epoch:
             self._forget_selections()
-        selection = self._selections.get((having, without))
+        try:
+            selection = self._selections[having, without]
+        except KeyError:
+            selection = None
         if selection is None:
             selection = EntitySelection(self.store, self._tables(having), self._tables(without))
             self._selections[having, without] = selection
@@ -95,7 +114,10 @@ class Internals:
         """As `select`, with the `wanted` components of each."""
         if self._epoch != self.store.epoch:
             self._forget_selections()
-        query = self._queries.get((wanted, having, without))
+        try:
+            query = self._queries[wanted, having, without]
+        except (KeyError, TypeError):  # making one raises if what can't be hashed is no class
+            query = None
         if query is None:
             query = Query(self.store, len(wanted), self._tables(wanted + having), self._tables(without))
             self._queries[wanted, having, without] = query
@@ -108,7 +130,7 @@ class Internals:
             hook(self._world, cls)
 
     def _tables(self, classes: Classes) -> list[ComponentTable]:
-        return [self.entities.table(cls) for cls in classes]
+        return [self.entities.table(cls) for cls in as_classes(classes)]
 
     def _forget_selections(self) -> None:
         self._selections = {}
@@ -124,3 +146,19 @@ class Internals:
         if old in self.scene_rewrites:
             self.scene_rewrites[new] = self.scene_rewrites.pop(old)
         self.journal.rename(old, new, self.entities.converted)
+        for hook in self.on_class_replaced:
+            hook(old, new)
+
+
+def as_classes(argument: Any) -> Classes:
+    """A filter as a tuple. One class alone is taken as a list of one."""
+    if type(argument) is tuple:
+        classes = argument
+    elif isinstance(argument, list | set):
+        classes = tuple(argument)
+    else:
+        classes = (argument,)
+    for cls in classes:
+        if not isinstance(cls, type):
+            raise EngineError(f"expected a component's class, not {cls!r}")
+    return classes

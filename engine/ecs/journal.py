@@ -104,8 +104,8 @@ class Journal:
         """Whether that system runs only in some states, and so gets no events from the others."""
         self.until = 0
         """The stamp at which that system began. What it does itself, it reads next time."""
-        self.readers: list[JournalCursor] = []
-        """The cursors of all the systems, as of the last tick."""
+        self.readers: Callable[[], list[JournalCursor]] = list
+        """It gives the cursors of the systems that have work."""
         self.for_frame: list[EntryValue] | None = None
         """While a frame runs, all the events that it has sent so far."""
 
@@ -143,16 +143,15 @@ class Journal:
             return [ids[ids < reader.first_unseen] for ids in values]
         return values
 
-    def begin_tick(self, readers: list[JournalCursor], rows_of: Callable[[Array], Array]) -> None:
+    def begin_tick(self, rows_of: Callable[[Array], Array]) -> None:
         """Start a tick, and forget what every system has read. `rows_of` gives 0 for a despawned entity."""
-        self.readers = readers
         self.now += 1
         self.ticks += 1
         self._tick_before_began = self.tick_began
         self.tick_began = self.now
         if not self.entries:
             return
-        self.complete_from, starts = self._oldest_wanted(readers, self._tick_before_began)
+        self.complete_from, starts = self._oldest_wanted(self.readers(), self._tick_before_began)
         for topic, entries in list(self.entries.items()):
             del entries[: bisect_left(entries, starts.get(topic, self.complete_from), key=_STAMP)]
             if not entries:
@@ -169,7 +168,8 @@ class Journal:
         old_count = bisect_left(entries, self.complete_from, key=_STAMP)
         if old_count < _FEWEST_TO_CONDENSE:
             return
-        dormant = [reader for reader in self.readers if topic in reader.asked and not self._is_active(reader)]
+        readers = self.readers()
+        dormant = [reader for reader in readers if topic in reader.asked and not self._is_active(reader)]
         boundaries = sorted(reader.since for reader in dormant)
         first_unseen = max(reader.first_unseen or _NO_LIMIT for reader in dormant)
         merged = []
@@ -231,7 +231,7 @@ class Journal:
 
     def rename(self, old: type, new: type, convert: Callable[[object], object]) -> None:
         """Move the entries of a class to its new definition. `convert` does the same for one event."""
-        for reader in self.readers:
+        for reader in self.readers():
             reader.asked = {(happening, new if cls is old else cls) for happening, cls in reader.asked}
         for happening in [happening for happening, cls in self.entries if cls is old]:
             entries = self.entries.pop((happening, old))

@@ -43,6 +43,12 @@ class ScheduledSystem:
     before: tuple[SystemLike, ...] = ()
     after: tuple[SystemLike, ...] = ()
     when: Condition | None = None
+    while_any: tuple[type, ...] = ()
+    """If there are any, it has work only while the world has a component, resource or service of one."""
+    is_idle: bool = False
+    """Whether it had no work at its last turn. Its `reader` then counts for nothing."""
+    only_in_state: bool = False
+    """Whether `when` is a list of the game's states."""
     plugin: str = ""
     """The name of the declared plugin that added it as it was installed, if one did."""
     reader: JournalCursor = field(default_factory=JournalCursor)

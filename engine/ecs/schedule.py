@@ -1,23 +1,24 @@
 """Which systems run, and running them."""
 
-import inspect
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from engine.ecs.base_world import BaseWorld, internals
-from engine.ecs.esper_context import Processor
+from engine.ecs.internals import as_classes
 from engine.ecs.journal import JournalCursor, Pending
-from engine.ecs.ordering import PHASES, Condition, Phase, ScheduledSystem, SystemLike, ordered
-from engine.errors import EngineError, require, require_choice, suggest
+from engine.ecs.ordering import PHASES, Phase, ScheduledSystem, SystemLike, ordered
+from engine.ecs.system_arguments import InStates, as_function, as_targets, condition_of
+from engine.errors import EngineError, require_choice, suggest
 
 T = TypeVar("T")
 
 PLUGIN_SEPARATOR = "/"
 """It stands between a plugin's name and that of its system, in saves."""
+_TICK_PHASES = PHASES[:-1]
 
 
 class Schedule:
@@ -29,11 +30,14 @@ class Schedule:
         self._entries: list[ScheduledSystem] = []
         """Every system, in the order in which they run."""
         self._phases: dict[Phase, list[ScheduledSystem]] = {phase: [] for phase in PHASES}
+        self._by_name: dict[str, ScheduledSystem] | None = None
         self._added_count = itertools.count()
         self._in_progress: list[ScheduledSystem] = []
         """The systems of the running phase, as they were when it began."""
         self._unchecked_names: list[tuple[ScheduledSystem, str]] = []
         """The names in `before` and `after`. Their systems may be added later, so the check waits."""
+        self._internals.journal.readers = self._readers_with_work
+        self._internals.on_class_replaced.append(self._follow_class)
 
     def __iter__(self) -> Iterator[ScheduledSystem]:
         return iter(self._entries)
@@ -52,10 +56,11 @@ class Schedule:
         before: SystemLike = None,
         after: SystemLike = None,
         when: object = None,
+        while_any: object = (),
     ) -> None:
         """See `App.add_system`."""
         require_choice("phase", phase, PHASES)
-        run = _as_function(system)
+        run = as_function(system)
         condition = condition_of(when)
         plugin = self._internals.plugins.installing
         entry = ScheduledSystem(
@@ -64,9 +69,11 @@ class Schedule:
             name=getattr(system, "__name__", type(system).__name__),
             phase=phase,
             number=self._next_number(),
-            before=_targets(before),
-            after=_targets(after),
+            before=as_targets(before),
+            after=as_targets(after),
             when=condition,
+            while_any=tuple(map(self._internals.entities.latest, as_classes(while_any))),
+            only_in_state=isinstance(condition, InStates),
             plugin=plugin.name if plugin else "",
         )
         targets = entry.before + entry.after
@@ -103,7 +110,11 @@ class Schedule:
                 former = namesakes[0]
                 unmatched.remove(former)
                 successor = replace(
-                    entry, number=former.number, reader=former.reader, change_readers=former.change_readers
+                    entry,
+                    number=former.number,
+                    reader=former.reader,
+                    is_idle=former.is_idle,
+                    change_readers=former.change_readers,
                 )
                 for other in others:
                     other.before = _with_replacement(other.before, former.system, entry.system)
@@ -122,13 +133,10 @@ class Schedule:
         self._begin()
         if not parts.store.view_holders:
             parts.store.maintain()
-        journal.begin_tick([entry.reader for entry in self._entries], parts.store.rows.directory.rows_of)
+        journal.begin_tick(parts.store.rows.directory.rows_of)
         try:
             parts.in_tick = True
-            for phase in PHASES[:-1]:
-                self._in_progress = self._phases[phase]
-                for entry in self._in_progress:
-                    self._run(entry, dt, entry.reader)
+            self._run_phases(_TICK_PHASES, dt, is_turn=True)
         finally:
             parts.in_tick = False
             journal.now += 1
@@ -138,20 +146,23 @@ class Schedule:
     def settle(self) -> None:
         """Bring the world to the state that the next tick would begin with."""
         self._begin()
-        self._in_progress = self._phases["settle"]
-        for entry in self._in_progress:
-            self._run(entry, 0.0, None)
+        self._run_phases(("settle",), 0.0, is_turn=False)
 
     def run_frame(self, seconds: float) -> None:
         """Run the "frame" phase. `seconds` is the time since the last frame."""
         self._begin()
         try:
             self._internals.in_frame = True
-            self._in_progress = self._phases["frame"]
-            for entry in self._in_progress:
-                self._run(entry, seconds, entry.reader)
+            self._run_phases(("frame",), seconds, is_turn=True)
         finally:
             self._internals.in_frame = False
+
+    def timings(self) -> dict[str, float]:
+        """See `App.timings`."""
+        seconds: dict[str, float] = {}
+        for entry in self._entries:
+            seconds[entry.name] = seconds.get(entry.name, 0.0) + entry.seconds
+        return seconds
 
     def by_name(self) -> dict[str, ScheduledSystem]:
         """The tick systems under the names that snapshots and saves know them by.
@@ -159,12 +170,18 @@ class Schedule:
         That of a plugin's system begins with the plugin's, as in "animation/animate". So no name depends on
         which plugins are awake.
         """
-        return with_numbers((_stored_name(entry), entry) for entry in self._entries if entry.phase != "frame")
+        if self._by_name is None:
+            tick_systems = (entry for entry in self._entries if entry.phase != "frame")
+            self._by_name = with_numbers((_stored_name(entry), entry) for entry in tick_systems)
+        return self._by_name
 
     def pending(self) -> Pending:
         """What the tick systems have yet to read, for a snapshot."""
         self._begin()
-        return self._internals.journal.pending({name: entry.reader for name, entry in self.by_name().items()})
+        journal = self._internals.journal
+        idle = JournalCursor(journal.tick_ended, journal.ticks)
+        readers = {name: idle if entry.is_idle else entry.reader for name, entry in self.by_name().items()}
+        return journal.pending(readers)
 
     def resume(self, pending: Pending) -> None:
         """Go on from a snapshot. A system that it didn't know starts as one that was just added."""
@@ -173,6 +190,7 @@ class Schedule:
             entry.reader.since = self._internals.journal.now
         for name, entry in reversed(self.by_name().items()):
             entry.reader = readers.get(name) or self._new_reader(entry)
+            entry.is_idle = False
 
     def _next_number(self) -> tuple[int, int]:
         return self._internals.plugins.rank(), next(self._added_count)
@@ -205,14 +223,24 @@ class Schedule:
         for entry in self._entries:
             phases[entry.phase].append(entry)
         self._phases = phases
+        self._by_name = None
 
     def _new_reader(self, entry: ScheduledSystem) -> JournalCursor:
         """A cursor for a new system, at the point where its place in the last tick would have left it."""
         journal = self._internals.journal
+        last_tick = journal.ticks - 1 if self._internals.in_tick else journal.ticks
         for later in self._entries[self._entries.index(entry) + 1 :]:
-            if later.when is None and later.phase != "frame":  # so it surely ran in that tick
+            ran_in_that_tick = later.reader.has_run and later.reader.tick >= last_tick
+            if ran_in_that_tick and not later.is_idle and later.phase != "frame":
                 return JournalCursor(later.reader.since, journal.ticks)
         return JournalCursor(journal.tick_ended, journal.ticks)
+
+    def _readers_with_work(self) -> list[JournalCursor]:
+        return [entry.reader for entry in self._entries if not entry.is_idle]
+
+    def _follow_class(self, old: type, new: type) -> None:
+        for entry in self._entries:
+            entry.while_any = tuple(new if cls is old else cls for cls in entry.while_any)
 
     def _begin(self) -> None:
         """Finish what was left over since systems last ran."""
@@ -239,28 +267,57 @@ class Schedule:
         hint = suggest(system, [entry.name for entry in self])
         return self._internals.plugins.why_missing(system) or message + hint
 
+    def _run_phases(self, phases: Iterable[Phase], dt: float, *, is_turn: bool) -> None:
+        """Run the systems of some phases that have work. Only on its turn does a system read the journal.
+
+        Most of the built-in systems have none in most ticks, so passing over one takes no call.
+        """
+        parts = self._internals
+        journal = parts.journal
+        tables = parts.store.tables
+        services = parts.services
+        started = perf_counter()
+        for phase in phases:
+            self._in_progress = self._phases[phase]
+            for entry in self._in_progress:
+                journal.now += 1
+                has_work = not entry.while_any
+                for cls in entry.while_any:
+                    has_members = cls in tables and tables[cls].count
+                    if has_members or cls in parts.resources or cls in services:
+                        has_work = True
+                        break
+                if not has_work:
+                    entry.is_idle |= is_turn
+                    entry.seconds = 0.0
+                    continue
+                if entry.is_idle and is_turn:
+                    entry.is_idle = False
+                    entry.reader = JournalCursor(journal.tick_ended, journal.ticks - int(parts.in_tick))
+                self._run(entry, dt, entry.reader if is_turn else None)
+                ended = perf_counter()
+                entry.seconds = ended - started
+                started = ended
+
     def _run(self, entry: ScheduledSystem, dt: float, reader: JournalCursor | None) -> None:
         """Run one system if its `when` allows, then carry out its despawns and record its changes."""
         parts = self._internals
-        world = self._world
         journal = parts.journal
         store = parts.store
         entities = parts.entities
         parts.context.make_current()
-        started = perf_counter()
         view_holders = store.view_holders
         has_run = False
-        journal.now += 1
         journal.until = journal.now
         try:
             journal.reader = reader
             entities.in_system = True
             store.view_holders = view_holders + 1
             parts.running = entry
-            journal.only_in_state = isinstance(entry.when, _InStates)
-            if entry.when is None or entry.when(world):
+            journal.only_in_state = entry.only_in_state
+            if entry.when is None or entry.when(self._world):
                 has_run = True
-                entry.run(world, dt)
+                entry.run(self._world, dt)
         finally:
             journal.reader = None
             entities.in_system = False
@@ -269,18 +326,12 @@ class Schedule:
             if has_run and reader:
                 reader.note_run(journal.until, journal.ticks)
             elif reader:
-                reader.note_skip(store.rows.directory.last_id if journal.only_in_state else None)
-            entities.flush()
+                reader.note_skip(store.rows.directory.last_id if entry.only_in_state else None)
+            despawning = entities.despawning
+            if despawning.singles or despawning.batches or entities.deleted or store.has_outgrown:
+                entities.flush()
             if store.unrecorded:
                 store.record_changes()
-            entry.seconds = perf_counter() - started
-
-
-class _InStates(tuple[str, ...]):
-    """The condition of a system that runs only in these game states."""
-
-    def __call__(self, world: BaseWorld) -> bool:
-        return world.state in self
 
 
 def unqualified_name(entry: ScheduledSystem) -> str:
@@ -309,54 +360,6 @@ def with_numbers(named: Iterable[tuple[str, T]]) -> dict[str, T]:
     return numbered
 
 
-def _as_function(system: SystemLike) -> Callable[[Any, float], object]:
-    """A system as a function of the world and `dt`."""
-    if isinstance(system, Processor):
-        return lambda world, dt: system.process(dt)
-    if not _can_be_called_with(system, None, 0.0):
-        raise EngineError(
-            f"a system is a plain function (world, dt) or an esper.Processor object, not {system!r}"
-        )
-    function: Callable[[Any, float], object] = system
-    return function
-
-
-def condition_of(when: Any) -> Condition | None:
-    """The `when` of a system as a function of the world, or None if it always runs."""
-    if isinstance(when, str):
-        return _InStates([when])
-    if isinstance(when, list | tuple) and when and all(isinstance(each, str) for each in when):
-        return _InStates(when)
-    is_valid = when is None or _can_be_called_with(when, None)
-    require(is_valid, f"`when` is a state, a list of states, or a function of the world, not {when!r}")
-    condition: Condition | None = when
-    return condition
-
-
-def _can_be_called_with(function: SystemLike, *arguments: object) -> bool:
-    """Whether it is a plain function that can be called with so many arguments."""
-    try:
-        inspect.signature(function).bind(*arguments)
-    except (TypeError, ValueError):
-        return False
-    return not (
-        isinstance(function, type)
-        or inspect.isgeneratorfunction(function)
-        or inspect.iscoroutinefunction(function)
-    )
-
-
-def _targets(argument: SystemLike) -> tuple[SystemLike, ...]:
-    """A `before` or an `after` as a tuple of systems and names."""
-    if argument is None:
-        return ()
-    targets = tuple(argument) if isinstance(argument, list | tuple | set) else (argument,)
-    for target in targets:
-        is_valid = callable(target) or isinstance(target, str | Processor)
-        require(is_valid, f"`before` and `after` take a system, its name, or a list of them, not {target!r}")
-    return targets
-
-
 def _with_replacement(
     targets: tuple[SystemLike, ...], old: SystemLike, new: SystemLike
 ) -> tuple[SystemLike, ...]:
@@ -365,4 +368,4 @@ def _with_replacement(
 
 def run_esper_processors(world: BaseWorld, dt: float) -> None:
     """Run what was given to `esper.add_processor`."""
-    internals(world).context.process(dt)
+    world._internals.context.process(dt)

@@ -6,10 +6,12 @@ ticks, so keep entities, never rows or slots.
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from engine.ecs.base_world import BaseWorld, column_table, internals
+from engine.ecs.base_world import BaseWorld, column_table
 from engine.maths.vec import Array
+
+R = TypeVar("R", bound=tuple[Any, ...])
 
 
 class ValuePool(Protocol):
@@ -18,6 +20,10 @@ class ValuePool(Protocol):
     @property
     def values(self) -> list[Any]:
         """By index. The first is the field's default."""
+
+    @property
+    def version(self) -> int:
+        """It rises whenever `values` changes, so what is worked out from them can be kept until then."""
 
     def index(self, value: object) -> int:
         """A value's index. A new value is added."""
@@ -62,6 +68,12 @@ class Table(Protocol):
 
     def __getitem__(self, name: str) -> Array: ...
 
+    def columns_as(self, record: type[R]) -> R:
+        """The columns that the fields of a NamedTuple name, ready for a kernel. Asking again costs little.
+
+        A field stands for the column of its name, or else for the private one with an underscore before it.
+        """
+
     def slots(self, rows: Array) -> Array:
         """The slots of rows that all have the component. It is quicker than `slot_of[rows]`."""
 
@@ -81,31 +93,41 @@ class Members(NamedTuple):
 
 def table_of(world: BaseWorld, component: type) -> Table:
     """The arrays of a column component."""
+    try:
+        return world._store.column_table_of[component]
+    except (KeyError, TypeError):
+        pass  # it has no table yet, or something is wrong
     return column_table(world, component)
 
 
 def members(world: BaseWorld, component: type, *others: type) -> Members:
-    """The entities that have a column component, and any `others` too."""
-    table = column_table(world, component)
-    chosen = internals(world).select((component, *others))
-    return Members(table, chosen.entities, chosen.rows, table.slots(chosen.rows))
+    """The entities that have a column component, and any `others` too.
+
+    It gives the very same object until one comes or goes or is renumbered, so don't write to its arrays.
+    """
+    chosen = world._internals.select((component, *others))
+    if chosen.members is None:
+        table = column_table(world, component)
+        chosen.members = Members(table, chosen.entities, chosen.rows, table.slots(chosen.rows))
+    kept: Members = chosen.members
+    return kept
 
 
 def row_of(world: BaseWorld, entity: int) -> int:
     """An entity's row, or 0 if it is gone."""
-    return internals(world).store.rows.directory.row_of(entity)
+    return world._store.rows.directory.row_of(entity)
 
 
 def rows_of(world: BaseWorld, entities: Array) -> Array:
     """The rows of an array of entities. One that is gone gets 0."""
-    return internals(world).store.rows.directory.rows_of(entities)
+    return world._store.rows.directory.rows_of(entities)
 
 
 def entities_by_row(world: BaseWorld) -> Array:
     """Each row's entity, or 0. It is the engine's own array, so don't write to it."""
-    return internals(world).store.rows.ids
+    return world._store.rows.ids
 
 
 def parents_by_row(world: BaseWorld) -> Array:
     """The row of each row's parent, or 0. It is the engine's own array, so don't write to it."""
-    return internals(world).store.rows.tree.parent
+    return world._store.rows.tree.parent

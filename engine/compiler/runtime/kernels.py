@@ -68,9 +68,8 @@ class Kernel:
         return f"<kernel {self.name}>"
 
     def __call__(self, *arguments: object) -> object:
-        return (self._entry or self.load())(
-            *arguments
-        )  # This is one expression, since every tick comes here.
+        entry = self._entry or self.load()
+        return entry(*arguments)
 
     def load(self) -> _Entry:
         """Make the kernel ready to call, and return its entry."""

@@ -99,9 +99,10 @@ def in_parallel(
     `weight` says how many ordinary rows each is worth. The results are in the order of the chunks.
     """
     row_count = end - start
-    thread_count = min(THREADS, row_count * weight // _ROWS_PER_THREAD)
-    if thread_count <= 1:
+    useful_threads = row_count * weight // _ROWS_PER_THREAD
+    if useful_threads <= 1 or THREADS == 1:
         return [kernel(start, end, *arguments)]
+    thread_count = min(THREADS, useful_threads)
     chunks_per_thread = _CHUNKS_PER_THREAD if weight == 1 else _HEAVY_CHUNKS_PER_THREAD
     chunk_count = min(chunks_per_thread * thread_count, row_count)
     bounds = [start + row_count * chunk // chunk_count for chunk in range(chunk_count + 1)]

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from engine.ecs.devices.frame import DEFAULT_SCREEN, THRESHOLD, InputFrame
+from engine.ecs.devices.frame import DEFAULT_SCREEN, EMPTY_FRAME, THRESHOLD, InputFrame
 from engine.ecs.devices.interceptor import InterceptorStack
 from engine.ecs.devices.players import PRESENT, without_player
 
@@ -52,6 +52,8 @@ class Devices:
         self._dealt_pointer = self.pointer
         self._part_notch = 0.0
         """What a trackpad's steps have added up to, short of a whole notch."""
+        self._steady_frame = EMPTY_FRAME
+        """The input of the last tick in which nothing happened. Most ticks have the same."""
 
     def is_intercepted(self, control: str, value: float) -> bool:
         """Offer a change to the interceptors. Letting go is never kept from the game."""
@@ -151,6 +153,16 @@ class Devices:
 
     def deal(self) -> InputFrame:
         """Take the next tick's share of the queue."""
+        if self._queue:
+            return self._deal_from_queue()
+        steady = self._steady_frame
+        has_moved = steady.pointer != self._dealt_pointer
+        if has_moved or steady.values != self._dealt_down or steady.screen != self.screen:
+            steady = InputFrame(dict(self._dealt_down), pointer=self._dealt_pointer, screen=self.screen)
+            self._steady_frame = steady
+        return steady
+
+    def _deal_from_queue(self) -> InputFrame:
         pressed: set[str] = set()
         released: set[str] = set()
         dx = 0.0

@@ -160,7 +160,7 @@ class InputSource:
             self.devices.resume_from(frame)
         self.frame = replace(frame, messages=messages) if messages else frame
         self.tick_captures_mouse = False
-        has_news = frame.pressed or frame.released or frame.wheel or any(frame.motion)
+        has_news = frame.pressed or frame.released or frame.wheel or frame.motion != (0.0, 0.0)
         if has_news and not self.effects.is_rewinding:
             self._since_last_frame = _added_up(self._since_last_frame, frame)
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.extensions import add_state, service
+from engine.ecs.internals import Reseeding
 from engine.maths import functions
 from engine.maths.vec import Array
 
@@ -87,6 +88,22 @@ def install_random(world: BaseWorld) -> None:
         return None if seed.value is None else str(seed.value)
 
     add_state(world, "seed", save=save, restore=restore, check=int)
+    add_state(world, "reseeded", save=_save_reseeding, restore=_restore_reseeding, check=_read_reseeding)
+
+
+def _save_reseeding(world: BaseWorld) -> list[str] | None:
+    """As text, since a seed may have any number of digits."""
+    reseeded = internals(world).reseeded
+    return [str(reseeded.seed), str(reseeded.tick)] if reseeded else None
+
+
+def _restore_reseeding(world: BaseWorld, saved: list[str] | None) -> None:
+    internals(world).reseeded = _read_reseeding(saved) if saved else None
+
+
+def _read_reseeding(saved: list[str]) -> Reseeding:
+    seed, tick = saved
+    return Reseeding(int(seed), int(tick))
 
 
 def fix_seed(world: BaseWorld) -> None:
@@ -98,6 +115,7 @@ def fix_seed(world: BaseWorld) -> None:
 
 def random_key(world: BaseWorld, system_name: str) -> int:
     """A signed 64-bit hash of the seed, the tick and the system, from which each entity's Random starts."""
-    text = f"{service(world, _Seed).value} {world.tick} {system_name}"
+    seed, first_tick = internals(world).reseeded or (service(world, _Seed).value, 0)
+    text = f"{seed} {world.tick - first_tick} {system_name}"
     digest = hashlib.blake2b(text.encode(), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)

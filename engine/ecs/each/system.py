@@ -4,11 +4,12 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import TYPE_CHECKING
 
-from engine.ecs.base_world import BaseWorld, as_classes, internals
+from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.each.parameters import Parameter, location_of, read_parameters
 from engine.ecs.each.random import fix_seed
 from engine.ecs.each.run import MissingResource, Run
 from engine.ecs.each.uncompiled import run_uncompiled
+from engine.ecs.internals import as_classes
 from engine.ecs.reflect.fields import is_built_in
 from engine.ecs.schedule import Schedule
 from engine.errors import EngineError, require

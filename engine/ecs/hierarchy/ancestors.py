@@ -37,8 +37,13 @@ def poses_of(transforms: ColumnTable) -> Poses:
     """The poses in the table of Transforms, with any edits that an open columns block has made."""
     if transforms.gathered:
         transforms.write_back()
-    arrays = transforms.arrays
-    return Poses(arrays["position"], arrays["rotation"], arrays["scale"], transforms.owner.rows.tree.parent)
+    parents = transforms.owner.rows.tree.parent
+    records = transforms.records
+    if Poses not in records or records[Poses].parent is not parents:
+        arrays = transforms.arrays
+        records[Poses] = Poses(arrays["position"], arrays["rotation"], arrays["scale"], parents)
+    poses: Poses = records[Poses]
+    return poses
 
 
 def with_fixed_widths(poses: Poses) -> Poses:

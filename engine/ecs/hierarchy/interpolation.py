@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from engine.compiler.runtime import kernel, with_width
-from engine.compiler.runtime.arrays import FloatRows
+from engine.compiler.runtime.arrays import Flags, FloatRows, Ints
 from engine.ecs.base_world import BaseWorld, column_table, internals
 from engine.ecs.hierarchy.ancestors import (
     AFFINE_WIDTH,
@@ -14,7 +14,7 @@ from engine.ecs.hierarchy.ancestors import (
     local_affine,
     with_fixed_widths,
 )
-from engine.ecs.hierarchy.sweep import CHANGED, SAME, PoseFlags, SweepState, flags_of, next_row, sweep
+from engine.ecs.hierarchy.sweep import CHANGED, SAME, PoseFlags, SweepState, next_row, sweep
 from engine.ecs.hierarchy.transform import Transform
 from engine.maths import affine
 
@@ -30,12 +30,19 @@ class _DrawnColumns(NamedTuple):
 def interpolate_poses(world: BaseWorld) -> bool:
     """Fill the `drawn` column, which nothing in a tick reads. Returns whether any of it changed."""
     transforms = column_table(world, Transform)
-    flags = flags_of(transforms)
-    end = transforms.end
-    any_was_stale = ((transforms.row_of[:end] != 0) & ~flags.drawn_is_world[:end]).any()
-    columns = _DrawnColumns(transforms["previous"], transforms["world"], transforms["drawn"])
-    any_changed = sweep(world, _interpolate, flags, columns, internals(world).alpha)
-    return any_changed or bool(any_was_stale)
+    flags = transforms.columns_as(PoseFlags)
+    any_was_stale = _any_is_stale(transforms.end, transforms.row_of, flags.drawn_is_world)
+    columns = transforms.columns_as(_DrawnColumns)
+    outcome = sweep(transforms, _interpolate, flags, columns, internals(world).alpha)
+    return any_was_stale or bool(outcome.max() == CHANGED)
+
+
+@kernel
+def _any_is_stale(end: int, occupied: Ints, drawn_is_world: Flags) -> bool:
+    is_stale = False
+    for row in range(end):
+        is_stale |= (occupied[row] != 0) & (not drawn_is_world[row])
+    return is_stale
 
 
 @kernel

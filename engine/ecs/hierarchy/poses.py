@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from engine.compiler.runtime.arrays import Bytes, Longs
-from engine.ecs.base_world import BaseWorld, column_table
+from engine.ecs.base_world import BaseWorld
 from engine.ecs.hierarchy.ancestors import Poses, poses_of
 from engine.ecs.hierarchy.transform import Transform
 
@@ -19,10 +19,12 @@ class Teleports(NamedTuple):
 
 def poses_by_row(world: BaseWorld) -> Poses:
     """Every entity's local pose and parent. A kernel may write the poses, but not the parents."""
-    return poses_of(column_table(world, Transform))
+    return poses_of(world._store.column_table_of[Transform])
 
 
 def teleports_by_row(world: BaseWorld) -> Teleports:
     """Every entity's teleports. A kernel teleports one by raising its count and clearing `interpolates`."""
-    transforms = column_table(world, Transform)
-    return Teleports(transforms["_jumps"], transforms["interpolates"])
+    transforms = world._store.column_table_of[Transform]
+    if Teleports not in transforms.records:
+        transforms.records[Teleports] = Teleports(transforms["_jumps"], transforms["interpolates"])
+    return transforms.columns_as(Teleports)

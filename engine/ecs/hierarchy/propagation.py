@@ -12,7 +12,6 @@ from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import Flags, FloatRows, Ints, Longs
 from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.base_world import BaseWorld, column_table, internals
-from engine.ecs.extensions import service
 from engine.ecs.hierarchy.ancestors import (
     AFFINE_WIDTH,
     POSE_WIDTH,
@@ -27,12 +26,12 @@ from engine.ecs.hierarchy.sweep import (
     SAME,
     PoseFlags,
     SweepState,
-    flags_of,
     is_leaf,
     next_row,
     sweep,
 )
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.internals import NEVER
 from engine.ecs.storage.tree import TreeLinks
 from engine.maths import affine, quat, vec
 from engine.maths.simd import compose_four
@@ -40,44 +39,45 @@ from engine.maths.vec import Array
 
 _BLOCK = 256
 """The leaves are checked in blocks of this many rows, and composed while they are still in the cache."""
-_NEVER = -2
-"""A time that no time of the journal comes right after."""
-
-
-class _LastSweep:
-    """When a tick system last looked at every pose, by the journal's time."""
-
-    time = _NEVER
+_FLAG_BLOCK = 64
+"""Flags are searched in blocks of this many, with vector instructions. It divides any column's length."""
 
 
 def remember_poses(world: BaseWorld, dt: float) -> None:
     """Keep the poses that the tick begins with, for frames to blend from."""
     table = column_table(world, Transform)
-    arguments = poses_of(table), table["previous"], flags_of(table), table.row_of
+    arguments = poses_of(table), table.arrays["previous"], table.columns_as(PoseFlags), table.row_of
     in_parallel(_remember, 0, table.end, *arguments)
-    service(world, _LastSweep).time = internals(world).journal.now
+    core = world._internals
+    core.last_sweep = core.journal.now
 
 
 def update_hierarchy(world: BaseWorld, dt: float) -> None:
     """Make every stored world matrix current."""
     table = column_table(world, Transform)
-    sweep(world, _propagate, table["previous"], flags_of(table), table["world"])
-    service(world, _LastSweep).time = internals(world).journal.now if dt else _NEVER
+    sweep(table, _propagate, table.arrays["previous"], table.columns_as(PoseFlags), table.arrays["world"])
+    core = world._internals
+    core.last_sweep = core.journal.now if dt else NEVER
 
 
 def report_moves(world: BaseWorld, readers: Iterable[Array]) -> None:
-    """In each reader's flags, set the rows that may have moved in the world since the last call."""
-    _flag_moves(world)
+    """In each reader's flags, set the rows that may have moved in the world since the last call.
+
+    A plugin's system that runs right after a sweep needs no sweep of its own.
+    """
+    core = world._internals
+    follows_sweep = core.in_tick and core.journal.now == core.last_sweep + 1
+    if not (follows_sweep and core.running and core.running.plugin):
+        update_hierarchy(world, 0.0)
+    core.last_sweep = NEVER
     table = column_table(world, Transform)
-    end = min(table.end, table.owner.rows.places.end)
-    moved = table["is_unreported"][:end]
-    rows = moved.nonzero()[0]
-    if not len(rows):
+    moved = table.arrays["is_unreported"][: table.end]
+    rows = table.owner.rows
+    if not _flag_all_descendants(moved, rows.tree):
         return
-    _flag_descendants(rows, table.owner.rows.tree, moved)
     for flags in readers:
-        flags[:end] |= moved
-    moved.fill(False)
+        _add_flags(min(table.end, rows.places.end), moved, flags)
+    moved[:] = False
 
 
 def with_descendants(world: BaseWorld, rows: Array) -> Array:
@@ -92,32 +92,53 @@ def with_descendants(world: BaseWorld, rows: Array) -> Array:
     return family.astype(np.int32)
 
 
-def _flag_moves(world: BaseWorld) -> None:
-    """Flag every move so far. The system that runs right after a sweep needs no sweep of its own."""
-    core = internals(world)
-    last_sweep = service(world, _LastSweep)
-    if not core.in_tick or core.journal.now != last_sweep.time + 1:
-        update_hierarchy(world, 0.0)
-    last_sweep.time = _NEVER
+@kernel
+def _flag_descendants(rows: Longs, tree: TreeLinks, flags: Flags) -> bool:
+    """Flag the descendants of these rows, which are flagged. Returns whether any was not flagged yet."""
+    has_grown = False
+    for top in rows:
+        has_grown |= _flag_below(top, tree, flags)
+    return has_grown
 
 
 @kernel
-def _flag_descendants(rows: Longs, tree: TreeLinks, flags: Flags) -> bool:
-    """Flag the descendants of rows that are flagged. Returns whether any was not flagged yet."""
+def _flag_all_descendants(flags: Flags, tree: TreeLinks) -> bool:
+    """Flag the descendants of every row that is flagged. Returns whether there is any such row."""
+    has_any = False
+    for start in range(0, len(flags) - _FLAG_BLOCK + 1, _FLAG_BLOCK):
+        block_has_any = False
+        for offset in range(_FLAG_BLOCK):
+            block_has_any |= flags[start + offset]
+        if not block_has_any:
+            continue
+        has_any = True
+        for row in range(start, start + _FLAG_BLOCK):
+            if flags[row]:
+                _flag_below(row, tree, flags)
+    return has_any
+
+
+def _flag_below(top: int, tree: TreeLinks, flags: Array) -> bool:
+    """Flag one row's descendants, but for those below a flagged one. Returns whether it flagged any."""
     has_grown = False
-    for top in rows:
-        row = tree.first_child[top]
-        while row:
-            is_new = not flags[row]
-            flags[row] = True
-            has_grown |= is_new
-            if is_new and tree.first_child[row]:
-                row = tree.first_child[row]
-                continue
-            while row != top and not tree.next_sibling[row]:
-                row = tree.parent[row]
-            row = 0 if row == top else tree.next_sibling[row]
+    row = tree.first_child[top]
+    while row:
+        is_new = not flags[row]
+        flags[row] = True
+        has_grown |= is_new
+        if is_new and tree.first_child[row]:
+            row = tree.first_child[row]
+            continue
+        while row != top and not tree.next_sibling[row]:
+            row = tree.parent[row]
+        row = 0 if row == top else tree.next_sibling[row]
     return has_grown
+
+
+@kernel
+def _add_flags(end: int, more: Flags, flags: Flags) -> None:
+    for row in range(end):
+        flags[row] |= more[row]
 
 
 @kernel

@@ -11,10 +11,7 @@ import numpy as np
 
 from engine.compiler.runtime.arrays import Bytes, Flags, Ints
 from engine.compiler.runtime.threads import in_parallel
-from engine.ecs.base_world import BaseWorld, column_table
-from engine.ecs.extensions import describe
 from engine.ecs.hierarchy.ancestors import poses_of
-from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.storage.column_table import ColumnTable
 from engine.errors import EngineError
 from engine.maths.vec import Array
@@ -57,23 +54,11 @@ class PoseFlags(NamedTuple):
     """Whether `drawn` is a copy of `world`."""
 
 
-def flags_of(transforms: ColumnTable) -> PoseFlags:
-    arrays = transforms.arrays
-    return PoseFlags(
-        arrays["interpolates"],
-        arrays["world_is_current"],
-        arrays["moved_last_tick"],
-        arrays["is_unreported"],
-        arrays["drawn_is_world"],
-    )
-
-
-def sweep(world: BaseWorld, kernel: Callable[..., int], *arguments: object) -> bool:
+def sweep(table: ColumnTable, kernel: Callable[..., int], *arguments: object) -> Array:
     """Run `kernel(first, end, progress, poses, *arguments)`, which returns a row that is not finite, or 0.
 
-    Returns whether it marked any row as changed.
+    `table` is that of Transform. Returns each row's outcome.
     """
-    table = column_table(world, Transform)
     end = table.end
     rows = table.owner.rows
     poses = poses_of(table)
@@ -86,10 +71,10 @@ def sweep(world: BaseWorld, kernel: Callable[..., int], *arguments: object) -> b
         if row:
             entity = rows.id_at[row]
             raise EngineError(
-                f"the pose of {describe(world, entity)} is not finite: "
+                f"the pose of {table.owner.describe(entity)} is not finite: "
                 f"{table.component(entity, row)!r}; look for a division by zero where it is set"
             )
-    return bool(outcome.max() == CHANGED)
+    return outcome
 
 
 def is_leaf(progress: SweepState, row: int) -> bool:

@@ -151,7 +151,7 @@ def expect_bindings(world: W, find: Callable[[W], Iterable[str]]) -> None:
 
 def read_input(world: BaseWorld, dt: float) -> None:
     """Take this tick's snapshot: from a replay, or else a script, or else the devices."""
-    source = internals(world).input
+    source = world._internals.input
     source.begin_tick(world.tick)
     for message in source.frame.messages:
         world.emit(copy.deepcopy(message))

@@ -78,7 +78,7 @@ def have_role(world: BaseWorld, rows: Array, role: str) -> Array:
 
 def check_movers(world: BaseWorld, dt: float) -> None:
     """Raise for an entity with two components that would each move it their own way."""
-    parts = internals(world)
+    parts = world._internals
     roles: _Roles | None = parts.services.get(_Roles)
     now = parts.store.version, parts.store.epoch
     if roles is None or roles.checked_at == now:

@@ -3,7 +3,7 @@
 import math
 import sys
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from engine.ecs.storage.rows import EntityRows
 from engine.ecs.storage.table import ComponentTable
 from engine.maths.vec import Array
 
+R = TypeVar("R", bound=tuple[Any, ...])
+
 ROW_ARRAY = "(row)"
 """The array of each slot's row, under a name that no field can have."""
 _DEFAULTS_AT_ONCE = 256
@@ -31,6 +33,9 @@ class TableOwner(Protocol):
     """What a table needs of its store."""
 
     rows: EntityRows
+
+    def describe(self, entity: int) -> str:
+        """An entity as error messages name it."""
 
     def note_growth(self) -> bool:
         """Hear that a table has grown. Returns whether running code may hold views of its old arrays."""
@@ -93,6 +98,17 @@ class ColumnArrays(ComponentTable):
                 copy.push(self.arrays[name])
         return self.arrays[name]
 
+    def columns_as(self, record: type[R]) -> R:
+        """See `Table.columns_as`."""
+        if self.gathered:
+            self.write_back()
+        if record not in self.records:
+            arrays = self.arrays
+            names = vars(record)["_fields"]
+            self.records[record] = record(*(arrays[name if name in arrays else f"_{name}"] for name in names))
+        columns: R = self.records[record]
+        return columns
+
     def checked(self, name: str, value: ColumnValue) -> ColumnValue:
         """A value for a field, checked and converted as a handle would."""
         return self.cls._check(name, value)
@@ -109,6 +125,8 @@ class ColumnArrays(ComponentTable):
         self._buffers: dict[str, memoryview] = {}
         self._counts_without_views: dict[str, int] = {}
         """Each column's reference count when it was new. Versions of Python count differently."""
+        self.records: dict[type, Any] = {}
+        """NamedTuples of its arrays, by class. They are dropped whenever an array is replaced."""
         self.end = 1
         self._capacity = capacity
         self.gathered: list[GatheredColumn] = []
@@ -121,6 +139,7 @@ class ColumnArrays(ComponentTable):
 
     def _make_views(self, name: str) -> None:
         """Make the table's own views of a new array. The caller must hold no reference to it."""
+        self.records = {}
         array = self.arrays[name]
         if name == ROW_ARRAY:
             self.row_of = array
@@ -187,6 +206,7 @@ class ColumnArrays(ComponentTable):
 
     def _has_no_views(self, name: str) -> bool:
         """Whether nothing outside the table holds a column. Each view of it holds a reference to it."""
+        self.records = {}
         views = self._direct[name]
         if isinstance(views, _SlotViews):
             views.clear()

@@ -20,6 +20,10 @@ class Pool:
         self._permanent_count = len(self.values)
         self._vacant: list[int] = []
         self._prune_at = self._permanent_count + _LEAST_GROWTH
+        self.has_doubled = False
+        """Whether it has twice the values that it had after the last `prune`."""
+        self.version = 0
+        """It rises whenever `values` changes."""
 
     def index(self, value: object) -> int:
         """A value's index. The value is added if it is new."""
@@ -28,6 +32,8 @@ class Pool:
             index = self._vacant.pop() if self._vacant else len(self.values)
             self.values[index : index + 1] = [value]
             self._indices[value] = index
+            self.has_doubled = len(self._indices) >= self._prune_at
+            self.version += 1
         return index
 
     def find(self, value: object) -> int:
@@ -53,11 +59,6 @@ class Pool:
         """Whether it holds any value that `prune` could drop."""
         return len(self._indices) > self._permanent_count
 
-    @property
-    def has_doubled(self) -> bool:
-        """Whether it has twice the values that it had after the last `prune`."""
-        return len(self._indices) >= self._prune_at
-
     def prune(self, in_use: Array) -> None:
         """Let go of the values whose indices are not in use."""
         unused = np.bincount(in_use, minlength=len(self.values)) == 0
@@ -68,3 +69,5 @@ class Pool:
             self.values[index] = self.values[0]
             self._vacant.append(index)
         self._prune_at = max(self._permanent_count + _LEAST_GROWTH, 2 * len(self._indices))
+        self.has_doubled = False
+        self.version += 1

@@ -1,6 +1,7 @@
 """The entities that have some components and lack others, kept up to date from the journal."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class EntitySelection:
     ) -> None:
         self.entities: Array = NO_IDS
         self.rows: Array = NO_ROWS
+        self.members: Any = None
+        """What `tables.members` has made of these, until they change."""
         self._store = store
         self._having = having
         self._without = without
@@ -139,6 +142,7 @@ class EntitySelection:
         self.entities = entities
         self.rows = rows
         self._slots = {}
+        self.members = None
 
 
 class Query(EntitySelection):

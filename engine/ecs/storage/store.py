@@ -27,6 +27,7 @@ class EntityStore:
         self.rows = EntityRows()
         self.tables: dict[type, ComponentTable] = {}
         self.column_tables: list[ColumnTable] = []
+        self.column_table_of: dict[type, ColumnTable] = {}
         self.names: dict[int, str] = {}
         self.named: dict[str, int] = {}
         self.view_holders = 0
@@ -48,6 +49,7 @@ class EntityStore:
         if hasattr(cls, "__columns__"):
             table = ColumnTable(cls, len(self.rows.ids), self)
             self.column_tables.append(table)
+            self.column_table_of[cls] = table
         else:
             table = ObjectTable(cls, len(self.rows.ids))
         self.tables[cls] = table
@@ -56,6 +58,7 @@ class EntityStore:
     def drop_table(self, table: ComponentTable) -> None:
         del self.tables[table.cls]
         self.column_tables = [other for other in self.column_tables if other is not table]
+        self.column_table_of.pop(table.cls, None)
         self.epoch += 1
 
     def tables_of(self, row: int) -> list[ComponentTable]:
@@ -312,8 +315,10 @@ class EntityStore:
         for table in self.column_tables:
             if table.end > SMALL:
                 self._maintain_table(table)
-            if table.pools and table.count and not self._needs_recycling:
-                table.prune_pools(always=False)
+            if table.count and not self._needs_recycling:
+                for name in table.pools:
+                    if table.pools[name].has_doubled:
+                        table.prune_pools(always=False)
         if self._needs_recycling:
             self._recycle()
 

@@ -5,7 +5,7 @@ from engine.ecs.schedule import Schedule
 from engine.ecs.world import World
 from engine.graphics.components.camera import Camera, CameraBlend, blend_cameras, require_named_target
 from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
-from engine.graphics.components.gizmos import clear_gizmos
+from engine.graphics.components.gizmos import ImmediateDrawings, clear_gizmos
 from engine.graphics.components.hud import Bar, Picture, Text
 from engine.graphics.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from engine.graphics.components.mesh import Decal, Mesh, ShaderValues, Sprite
@@ -25,7 +25,7 @@ def install_components(world: World, schedule: Schedule) -> None:
     on_scene_save(world, Camera, require_named_target)
     world.resource(Environment)  # creates it, so that every world has one
 
-    schedule.add(clear_gizmos, "remember")
-    schedule.add(simulate_particles, "physics")
-    schedule.add(lay_trails, "physics")
-    schedule.add(blend_cameras, "aim")
+    schedule.add(clear_gizmos, "remember", while_any=[ImmediateDrawings])
+    schedule.add(simulate_particles, "physics", while_any=[Emitter, Particles])
+    schedule.add(lay_trails, "physics", while_any=[Trail])
+    schedule.add(blend_cameras, "aim", while_any=[CameraBlend])

@@ -46,8 +46,6 @@ class Trail(Spatial, ColumnComponent):
 
 def lay_trails(world: World, dt: float) -> None:
     """Extend each trail to where its entity now is."""
-    if not column_table(world, Trail).count:
-        return
     trails, _, rows, slots = members(world, Trail)
     transforms = column_table(world, Transform)
     poses = poses_of(transforms)

@@ -12,7 +12,7 @@ from engine.ecs.files import PathLike, replacing
 from engine.ecs.schedule import Schedule
 from engine.ecs.transient import transient_entities
 from engine.ecs.world import World
-from engine.errors import require
+from engine.errors import EngineError
 from engine.persistence.replay.capture import copy_for_saving, copy_for_snapshot, live_state
 from engine.persistence.replay.checksum import Checksums, checksums
 from engine.persistence.replay.restore import restore_state
@@ -39,7 +39,8 @@ class TickRunner:
 
     def require_between_ticks(self, message: str) -> None:
         """Raise if a system is running."""
-        require(not self._internals.entities.in_system, message)
+        if self._internals.entities.in_system:
+            raise EngineError(message)
 
     def run_between_ticks(self, action: Callable[[], object]) -> None:
         """Do something now, or if a system asks, when its tick or frame has ended.
