@@ -26,9 +26,9 @@ def install(app: App) -> None:
     on_remove(world, Socket, remember_offsets)
     on_add(world, Socket, inherit_offsets)
     add_deformer(world, Animator, reach=animated_reach, pose=animated_pose)
-    app.add_system(seat_sockets, "settle")
-    app.add_system(animate, "motion")
-    app.add_system(pin_drawn_sockets, "frame")
+    app.add_system(seat_sockets, "settle", while_any=[Socket])
+    app.add_system(animate, "motion", while_any=[Animator])
+    app.add_system(pin_drawn_sockets, "frame", while_any=[Socket])
 
 
 def animate(world: World, dt: float) -> None:

@@ -21,12 +21,14 @@ def install(app: App) -> None:
     on_scene_save(app.world, Transform, without_wobble)
     mark_derived(app.world, set_by_rigs)
     expect_bindings(app.world, read_by_rigs)
-    app.add_system(snap_rigs, "settle")
-    app.add_system(steady, "remember")
-    for system in (fly, turn_tables, follow_targets, swing_booms):
-        app.add_system(system, "camera")
-    for system in (aim, shake):
-        app.add_system(system, "aim")
+    app.add_system(snap_rigs, "settle", while_any=[Turntable, Follow, Boom, LookAt])
+    app.add_system(steady, "remember", while_any=[Shake])
+    app.add_system(fly, "camera", while_any=[FreeLook])
+    app.add_system(turn_tables, "camera", while_any=[Turntable])
+    app.add_system(follow_targets, "camera", while_any=[Follow])
+    app.add_system(swing_booms, "camera", while_any=[Boom])
+    app.add_system(aim, "aim", while_any=[LookAt])
+    app.add_system(shake, "aim", while_any=[Shake])
 
 
 def snap_rigs(world: World, dt: float) -> None:

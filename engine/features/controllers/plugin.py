@@ -15,5 +15,5 @@ def install(app: App) -> None:
         declare_role(app.world, controller, "player", refuses=rivals)
     mark_derived(app.world, derived_equipment)
     expect_bindings(app.world, bindings_read)
-    app.add_system(equip_people, "settle")
-    app.add_system(control_people, "motion")
+    app.add_system(equip_people, "settle", while_any=[FirstPerson, ThirdPerson])
+    app.add_system(control_people, "motion", while_any=[FirstPerson, ThirdPerson])
