@@ -2,51 +2,71 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine import Draws, Material, Texture
 from engine.kernels import to_linear
-from engine.plugin import Heightfield, Image
+from engine.plugin import Heightfield, Image, service
 
 from .heightfield import heightfields
 from .terrain import MAX_PAINTS, Terrain, TerrainPaint
-
-if TYPE_CHECKING:
-    from .chunks import ChunkTree
 
 _SHADER = str(Path(__file__).with_name("terrain.glsl"))
 _WHITE = Texture(np.full((1, 1, 3), 255))
 _MASK_CHANNELS = ("red", "green", "blue", "alpha")
 _NO_LIMIT = -1e9
 """Every slope and every height is above this."""
-_chunk_trees: "WeakKeyDictionary[Heightfield, ChunkTree]" = WeakKeyDictionary()
+
+
+class _DrawnTerrain:
+    """What is kept of one Terrain from one frame to the next."""
+
+    def __init__(self, terrain: Terrain, heightfield: Heightfield) -> None:
+        from .chunks import ChunkMeshes
+
+        self.chunks = ChunkMeshes(heightfield)
+        self.repaint(terrain)
+
+    def repaint(self, terrain: Terrain) -> None:
+        self.paints = tuple(terrain.paints)
+        self.mask = terrain.mask
+        size = self.chunks.heightfield.size
+        self.material = _material(self.paints, self.mask, size)  # type: ignore[arg-type]
+
+
+class _DrawnTerrains(dict[int, _DrawnTerrain]):
+    """A service that holds those, by entity."""
 
 
 def draw_terrains(draws: Draws) -> None:
     world = draws.world
-    for entity, heightfield in heightfields(world).items():
-        terrain = world.get(entity, Terrain)
+    kept = service(world, _DrawnTerrains)
+    shapes = heightfields(world)
+    for entity in kept.keys() - shapes:
+        del kept[entity]
+    for entity, (terrain,) in world.query(Terrain):
         if not terrain.visible or not draws.sees(terrain.layer):
             continue
-        if draws.for_shadows and not terrain.shadows:
+        if not terrain.shadows and draws.for_shadows:
             continue
+        drawn = _up_to_date(kept.get(entity), terrain, shapes[entity])
+        kept[entity] = drawn
         matrix = world.drawn_matrix(entity)
-        from_eye = matrix.copy()
-        from_eye[3, :3] -= draws.eye
-        chunks = _chunk_tree(heightfield).visible_chunks(from_eye, draws.planes)
-        material = _material(tuple(terrain.paints), terrain.mask, heightfield.size)  # type: ignore[arg-type]
-        draws.geometries(chunks, matrix, material, entity=entity)
+        meshes = drawn.chunks.visible(matrix, draws.eye, draws.planes)
+        draws.geometries(meshes, matrix, drawn.material, entity=entity)
 
 
-def _chunk_tree(heightfield: Heightfield) -> "ChunkTree":
-    if heightfield not in _chunk_trees:
-        from .chunks import ChunkTree
-
-        _chunk_trees[heightfield] = ChunkTree(heightfield.heights, heightfield.size)
-    return _chunk_trees[heightfield]
+def _up_to_date(drawn: _DrawnTerrain | None, terrain: Terrain, heightfield: Heightfield) -> _DrawnTerrain:
+    if drawn is None:
+        return _DrawnTerrain(terrain, heightfield)
+    if heightfield is not drawn.chunks.heightfield:
+        if not drawn.chunks.suits(heightfield):
+            return _DrawnTerrain(terrain, heightfield)
+        drawn.chunks.reshape(heightfield)
+    if terrain.paints is not drawn.paints or terrain.mask is not drawn.mask:
+        drawn.repaint(terrain)
+    return drawn
 
 
 @lru_cache(maxsize=16)

@@ -1,0 +1,160 @@
+"""A Terrain that has been edited looks, and is met, as one that was made that way."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+from engine import (
+    Collider,
+    DirectionalLight,
+    Geometry,
+    Terrain,
+    TerrainPaint,
+    Texture,
+    Transform,
+    raycast_many,
+)
+from engine.features.terrain import chunks
+from support import cases, stage
+
+SAMPLES = (130, 201)
+SIZE = (200, 129)
+PICTURE = (96, 64)
+
+
+def slopes():
+    z, x = np.indices(SAMPLES)
+    return (2 * np.sin(x / 30) * np.cos(z / 40)).astype(np.float32)
+
+
+def landscape(heights, **fields):
+    """An app that looks along a Terrain, so that it sees chunks of several levels."""
+    app = stage("magenta", (-95, 25, 0), {"yaw": -np.pi / 2, "pitch": -0.5})
+    app.world.spawn(Transform(rotation={"pitch": -0.5}), DirectionalLight())
+    land = app.world.spawn(Terrain(heights, **({"size": SIZE} | fields)), Collider())
+    return app, land
+
+
+def assert_as_fresh(app, land):
+    terrain = app.world.get(land, Terrain)
+    fields = {name: getattr(terrain, name) for name in ("size", "height", "paints", "mask")}
+    origins = np.random.default_rng(0).uniform((-90, 50, -60), (90, 50, 60), (200, 3))
+    fresh, _ = landscape(terrain.heights, **fields)
+    with fresh:
+        assert np.array_equal(app.screenshot(PICTURE), fresh.screenshot(PICTURE))
+        assert app.stats.draw_calls == fresh.stats.draw_calls
+        hits, fresh_hits = (raycast_many(each.world, origins, (0.1, -1, 0)) for each in (app, fresh))
+        assert np.array_equal(hits.distance, fresh_hits.distance)
+
+
+def raised(heights, where, rise):
+    heights = heights.copy()
+    heights[where] += rise
+    return heights
+
+
+@cases(
+    "where, rise",
+    inside_a_chunk=(np.s_[70:74, 40:44], 3),
+    at_a_corner_of_four_chunks=(np.s_[64, 32], 6),
+    beside_an_edge=(np.s_[40:90, 33], 2),
+    far_away=(np.s_[50:80, 150], 30),
+    at_the_rim=(np.s_[:, -1], 20),
+    everywhere=(np.s_[:], -4),
+)
+def test_new_heights_are_drawn_and_hit(where, rise):
+    app, land = landscape(slopes())
+    app.step()
+    before = app.screenshot(PICTURE)
+    terrain = app.world.get(land, Terrain)
+    terrain.heights = raised(terrain.heights, where, rise)
+    app.step()
+    assert_as_fresh(app, land)
+    assert not np.array_equal(app.screenshot(PICTURE), before)
+
+
+@cases(
+    "field, value",
+    another_grid=("heights", np.eye(40)),
+    size=("size", (150, 150)),
+    height=("height", 3),
+    paints=("paints", [TerrainPaint("red")]),
+    mask=("mask", Texture(np.full((2, 2, 3), 255))),
+)
+def test_an_edit_to_any_other_field_is_drawn(field, value):
+    app, land = landscape(slopes(), paints=[TerrainPaint("green"), TerrainPaint("blue", channel="red")])
+    app.world.get(land, Terrain).mask = Texture(np.full((2, 2, 3), 0))
+    app.screenshot(PICTURE)
+    setattr(app.world.get(land, Terrain), field, value)
+    app.step()
+    assert_as_fresh(app, land)
+
+
+def test_a_restore_takes_an_edit_out_of_the_picture():
+    app, land = landscape(slopes())
+    app.step()
+    before = app.screenshot(PICTURE)
+    moment = app.snapshot()
+    app.world.get(land, Terrain).heights = raised(slopes(), np.s_[60:70, 120:130], 30)
+    app.step()
+    app.screenshot(PICTURE)
+    app.restore(moment)
+    assert np.array_equal(app.screenshot(PICTURE), before)
+
+
+def test_a_loaded_terrain_is_drawn_and_can_be_edited():
+    app, land = landscape(slopes())
+    app.save_game("land")
+    app.load_game("land")
+    app.screenshot(PICTURE)
+    app.world.get(land, Terrain).heights = raised(slopes(), np.s_[60:70, 40:50], 3)
+    app.step()
+    assert_as_fresh(app, land)
+
+
+@pytest.fixture
+def made_meshes(monkeypatch):
+    """A weak reference to each mesh that is made for a chunk."""
+    made = []
+
+    def noted(*arrays):
+        geometry = Geometry(*arrays)
+        made.append(weakref.ref(geometry))
+        return geometry
+
+    monkeypatch.setattr(chunks, "Geometry", noted)
+    return made
+
+
+def test_an_edit_to_one_cell_makes_one_mesh(made_meshes):
+    app, land = landscape(np.zeros(SAMPLES))
+    app.world.get(land, Terrain).heights = raised(np.zeros(SAMPLES), np.s_[71, 21], 2)
+    app.screenshot(PICTURE)
+    assert len(made_meshes) > 10
+    made_meshes.clear()
+    terrain = app.world.get(land, Terrain)
+    terrain.heights = raised(terrain.heights, np.s_[75, 25], 1)
+    app.screenshot(PICTURE)
+    assert len(made_meshes) == 1
+
+
+def test_meshes_that_were_dropped_for_room_are_made_again(monkeypatch):
+    monkeypatch.setattr(chunks, "_MAX_MESHES", 2)
+    app, land = landscape(slopes())
+    before = app.screenshot(PICTURE)
+    for x in (-170, 0):
+        app.world.teleport(land, (x, 0, 0))
+        picture = app.screenshot(PICTURE)
+    assert np.array_equal(picture, before)
+
+
+def test_the_meshes_of_a_despawned_terrain_are_freed(made_meshes):
+    app, land = landscape(slopes())
+    app.screenshot(PICTURE)
+    app.world.despawn(land)
+    app.step()
+    app.screenshot(PICTURE)
+    gc.collect()
+    assert not any(mesh() for mesh in made_meshes)
