@@ -11,6 +11,7 @@ from engine.assets.geometry import Geometry
 from engine.assets.loading import resolve_texture
 from engine.assets.texture import RenderTexture, Texture, alpha_mode
 from engine.errors import require
+from engine.graphics.render.commands import CommandList
 from engine.graphics.render.context import is_software
 from engine.graphics.render.cutouts import coverage_mipmaps, without_fringe
 from engine.graphics.render.instances import EXTRA, LOCATIONS, PLACED
@@ -122,6 +123,7 @@ class Gpu:
         self.context = context
         self.software = is_software(context)
         self.programs = ShaderCache(context)
+        self.commands = CommandList(context)
         self.scratch_buffer = self.dynamic_buffer()
         """For the instances of lines and of the HUD, which are filled in just before each draw."""
         self.draw_calls = 0

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+import struct
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import moderngl
 
@@ -18,6 +19,7 @@ from engine.graphics.render.shader_files import SHADERS
 
 Defines: TypeAlias = list[tuple[str, object]]
 """The names and values that choose a shader's variant. `shaders/__init__.py` explains each."""
+PackedUniforms: TypeAlias = Sequence[tuple[moderngl.Uniform, bytes]]
 
 _SAMPLERS = (
     "texture_map",  # a material's five maps come first
@@ -57,21 +59,45 @@ class ShaderProgram:
             member = gl[name]
             if isinstance(member, moderngl.Uniform):
                 self.uniforms[name] = member
+        self.written: dict[moderngl.Uniform, bytes] = dict.fromkeys(self.uniforms.values(), b"")
+        """What each uniform will hold once the commands so far have run."""
         self.set(UNITS)
-        self._no_vertices = gl.ctx.vertex_array(gl, [])
+        self.no_vertices = gl.ctx.vertex_array(gl, [])
+
+    def packed(self, values: Mapping[str, object]) -> PackedUniforms:
+        """Uniforms by name, as bytes. Those that it lacks are left out: the compiler drops unused ones."""
+        packed = []
+        for name, value in values.items():
+            if name in self.uniforms:
+                uniform = self.uniforms[name]
+                try:
+                    packed.append((uniform, _bytes_of(uniform, value)))
+                except (struct.error, TypeError, ValueError, OverflowError) as error:
+                    raise EngineError(f"the uniform {name!r} can't take {value!r}: {error}") from None
+        return packed
 
     def set(self, values: Mapping[str, object]) -> None:
-        """Set uniforms by name. Those that it lacks are ignored, since the compiler drops unused ones."""
-        for name in values.keys() & self.uniforms.keys():
-            try:
-                self.uniforms[name].value = values[name]
-            except Exception as error:  # moderngl passes on whatever `struct` raises
-                raise EngineError(f"the uniform {name!r} can't take {values[name]!r}: {error}") from None
+        """Set uniforms at once, for code that doesn't draw through the command list."""
+        for uniform, data in self.packed(values):
+            self.written[uniform] = data
+            uniform.write(data)
 
     def draw_fullscreen(self, **uniforms: object) -> None:
         """Draw one triangle over the viewport. The vertex shader makes its corners from gl_VertexID."""
         self.set(uniforms)
-        self._no_vertices.render(vertices=3)
+        self.no_vertices.render(vertices=3)
+
+
+def _bytes_of(uniform: moderngl.Uniform, value: Any) -> bytes:
+    """A game's own value may be anything, so this raises whatever `struct` does."""
+    layout: str = uniform.fmt  # type: ignore[attr-defined]
+    if uniform.array_length == 1:
+        return struct.pack(layout, *value) if uniform.dimension > 1 else struct.pack(layout, value)
+    if len(value) != uniform.array_length:
+        raise ValueError(f"it has {uniform.array_length} items")
+    if uniform.dimension > 1:
+        return b"".join(struct.pack(layout, *item) for item in value)
+    return b"".join(struct.pack(layout, item) for item in value)
 
 
 class _ShaderLine(NamedTuple):

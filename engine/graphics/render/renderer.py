@@ -108,6 +108,7 @@ class Renderer:
         """Pose the entities for this moment between two ticks, and start the counts afresh."""
         begin_picture(job.world, moved=interpolate_poses(job.world))
         self.gpu.draw_calls = 0
+        self.gpu.commands.draw_calls = 0
         job.stats.drawn = 0
         job.stats.culled = 0
         cache.next_picture()
@@ -174,7 +175,8 @@ class Renderer:
         """Draw the HUD into the bound framebuffer, fill in the stats, and free what is no longer used."""
         gpu = self.gpu
         overlays.draw_overlays(gpu, job.world, _views(job, with_overlays=False), job.size, job.density)
-        job.stats.draw_calls = gpu.draw_calls
+        gpu.commands.run()
+        job.stats.draw_calls = gpu.draw_calls + gpu.commands.draw_calls
         job.stats.resolution = job.resolution
         job.stats.renderer = gpu.context.info["GL_RENDERER"]
         job.stats.software = gpu.software
