@@ -72,6 +72,15 @@ class Library:
         asset: T = entry.value
         return asset
 
+    def get_owned(self, owner: FilePath, settings: Hashable) -> Asset:
+        """The asset that `own` noted for a path, or None. It is much quicker than working out a key."""
+        entry = owner.assets.get(settings)
+        return entry.value if isinstance(entry, _LoadedAsset) else None
+
+    def own(self, owner: FilePath, settings: Hashable, key: Hashable) -> None:
+        """Note that a path, read with these settings, stands for the asset that `get` has just given it."""
+        owner.assets = {**owner.assets, settings: owner.assets[key]}
+
     def refresh(self) -> list[str]:
         """Reload whatever has changed, and return the errors that still stand."""
         for entry in list(self._entries.values()):

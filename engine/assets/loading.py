@@ -3,7 +3,7 @@
 import copy
 import os
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, TypeAlias
@@ -31,6 +31,7 @@ GLTF = (".gltf", ".glb", ".vrm")
 SUFFIXES = (*GLTF, ".fbx", ".dae", ".obj", ".x", ".ply", ".stl")
 NO_ASSIMP = "this format needs assimp-py, which has no wheels past Python 3.14; export the model as .glb"
 
+_DEFAULT_SETTINGS = (ModelFile.axes, ModelFile.unit)
 _geometry_models: WeakKeyDictionary[Geometry, Model] = WeakKeyDictionary()
 
 
@@ -87,6 +88,9 @@ def load_model(model: ModelSource, *, axes: Axes | None = None, unit: float | No
 
 def resolve_model(source: ModelSource) -> Model:
     """The Model for the value of a `model` field. Unlike `load_model`, it never checks for changed files."""
+    if isinstance(source, FilePath):
+        model: Model | None = LIBRARY.get_owned(source, _DEFAULT_SETTINGS)
+        return model or _file_model(ModelFile(source))
     if isinstance(source, Geometry):
         return _geometry_model(source)
     if isinstance(source, ModelFile):
@@ -95,8 +99,7 @@ def resolve_model(source: ModelSource) -> Model:
         return source
     if source in PRIMITIVES:
         return _primitive_model(source)
-    key = _default_settings(os.path.abspath(source))
-    return LIBRARY.get(key, lambda sources: _read_model(key, sources), owner=source)
+    return _file_model(ModelFile(source))
 
 
 def resolve_texture(image: Image, *, check: bool = False) -> Texture:
@@ -123,12 +126,6 @@ def files_of_model(path: Path) -> list[str]:
     return [*sources.paths, *sorted(textures)]
 
 
-@lru_cache(maxsize=256)
-def _default_settings(path: str) -> ModelFile:
-    """`ModelFile(path)`, cached because checking its fields is slow for something done in each frame."""
-    return ModelFile(path)
-
-
 def _geometry_model(geometry: Geometry) -> Model:
     model = _geometry_models.get(geometry)
     if model is None:
@@ -145,15 +142,25 @@ def _primitive_model(name: str) -> Model:
 
 def _file_model(file: ModelFile, *, check: bool = False) -> Model:
     """The Model of a whole file, or of the one node that `file.node` picks."""
-    # Going through `str` makes a new FilePath each time, as the key must not refer to an owner.
-    path = os.path.abspath(str(file.file))
-    key = replace(file, file=path, node=None)
-    whole = LIBRARY.get(key, lambda sources: _read_model(key, sources), check=check, owner=file.file)
+    whole = _whole_model(file, check)
     if file.node is None:
         return whole
+    path = os.path.abspath(str(file.file))
     require(0 <= file.node < len(whole.nodes), f"{path} has no node {file.node}")
     require(whole.nodes[file.node].parts, f"node {file.node} of {path} holds no triangles")
     return whole._node_model(file.node, replace(file, file=path))
+
+
+def _whole_model(file: ModelFile, check: bool) -> Model:
+    owner = file_path(file.file)
+    settings = (file.axes, file.unit)
+    model: Model | None = None if check else LIBRARY.get_owned(owner, settings)
+    if model is None:
+        # Going through `str` makes a new FilePath each time, as the key must not refer to an owner.
+        key = replace(file, file=os.path.abspath(str(owner)), node=None)
+        model = LIBRARY.get(key, lambda sources: _read_model(key, sources), check=check, owner=owner)
+        LIBRARY.own(owner, settings, key)
+    return model
 
 
 def _read_model(file: ModelFile, sources: Sources) -> Model:

@@ -5,12 +5,13 @@ Each entity has a *row*, which indexes the columns of Transform. Each of its oth
 ticks, so keep entities, never rows or slots.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from engine.ecs.base_world import BaseWorld, column_table
 from engine.maths.vec import Array
 
+T = TypeVar("T")
 R = TypeVar("R", bound=tuple[Any, ...])
 
 
@@ -73,6 +74,9 @@ class Table(Protocol):
 
         A field stands for the column of its name, or else for the private one with an underscore before it.
         """
+
+    def cached(self, make: Callable[["Table"], T]) -> T:
+        """`make(table)`, kept until an array is replaced. It suits views of columns, and not their values."""
 
     def slots(self, rows: Array) -> Array:
         """The slots of rows that all have the component. It is quicker than `slot_of[rows]`."""

@@ -2,8 +2,9 @@
 
 import math
 import sys
+from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from engine.ecs.storage.rows import EntityRows
 from engine.ecs.storage.table import ComponentTable
 from engine.maths.vec import Array
 
+T = TypeVar("T")
 R = TypeVar("R", bound=tuple[Any, ...])
 
 ROW_ARRAY = "(row)"
@@ -109,6 +111,15 @@ class ColumnArrays(ComponentTable):
         columns: R = self.records[record]
         return columns
 
+    def cached(self, make: Callable[[Self], T]) -> T:
+        """See `Table.cached`."""
+        if self.gathered:
+            self.write_back()
+        if make not in self.records:
+            self.records[make] = make(self)
+        views: T = self.records[make]
+        return views
+
     def checked(self, name: str, value: ColumnValue) -> ColumnValue:
         """A value for a field, checked and converted as a handle would."""
         return self.cls._check(name, value)
@@ -125,8 +136,8 @@ class ColumnArrays(ComponentTable):
         self._buffers: dict[str, memoryview] = {}
         self._counts_without_views: dict[str, int] = {}
         """Each column's reference count when it was new. Versions of Python count differently."""
-        self.records: dict[type, Any] = {}
-        """NamedTuples of its arrays, by class. They are dropped whenever an array is replaced."""
+        self.records: dict[object, Any] = {}
+        """NamedTuples of its arrays, by what made them. They are dropped whenever an array is replaced."""
         self.end = 1
         self._capacity = capacity
         self.gathered: list[GatheredColumn] = []
