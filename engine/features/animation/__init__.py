@@ -2,13 +2,16 @@
 
 The components in `animator.py` hold only clips, times and weights, and `playing.py` advances those in each
 tick. A pose is not state: `posing.py` works one out when the renderer, a Socket or a query asks for it.
+Nothing about an entity is kept between calls. What is slow to work out depends on a model alone, and its rig
+keeps that.
 
 | to follow | read |
 | --- | --- |
 | how it joins the engine | `plugin.py`, `deformer.py` |
 | a model's clips becoming flat arrays, once | `rig.py`, which uses `skeleton.py` and `keyframes.py` |
+| entities becoming a kernel's arguments | `batches.py`, `columns.py`, `lookups.py`, `errors.py` |
 | a tick | `playing.py`, `tracks.py`, `markers.py`, `root_motion.py` |
-| a pose | `layout.py`, `posing.py`, `pose_kernel.py` |
+| a pose | `layout.py`, `node_tree.py`, `posing.py`, `pose_kernel.py` |
 | what works on one joint | `sockets.py`; `turning.py`, whose tick is in `steering.py` |
 """
 

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Annotated, ClassVar, TypeAlias
 
-import numpy as np
-
 from engine import ColumnComponent, EngineError, Entity, Mesh, Transform
 from engine.plugin import MODEL, NUMBER, Kind, ModelSource, numbers_kind, require, sibling_of
 
@@ -123,7 +121,8 @@ class Playback(ColumnComponent):
         self._mixed = True
         self._synced = sync
         self._once = False
-        self._shares = np.pad(list(used.values()), (0, MAX_BLENDED - len(used))) / math.fsum(used.values())
+        total = math.fsum(used.values())
+        self._shares = [weight / total for weight in used.values()] + [0.0] * (MAX_BLENDED - len(used))
         self.clip = names[0]
 
     def _note_request(self, request: int, fade: float) -> None:
@@ -158,7 +157,7 @@ class Animator(Playback):
             weights.pop(name, None)
         else:
             if rig := _rig_of(self):
-                rig.morph_targets_named(name)  # It raises for a name that the model lacks.
+                rig.require_morph_target(name)
             weights[name] = weight
         self.morphs = weights
 

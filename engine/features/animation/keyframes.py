@@ -100,6 +100,16 @@ def pack_clips(clips: Mapping[str, PlacedClip], travel_start: int) -> PackedClip
     )
 
 
+def keep_channels(clips: PackedClips, is_kept: Array) -> PackedClips:
+    """The same clips with only some of their channels, which must include those of their travel."""
+    kept_before = np.append(0, is_kept.cumsum()).astype(np.int32)
+    return clips._replace(
+        first_channel=kept_before[clips.first_channel],
+        travel_channel=np.where(clips.travel_channel >= 0, kept_before[clips.travel_channel], np.int32(-1)),
+        channels=clips.channels[is_kept],
+    )
+
+
 class _KeyframePacker:
     """Collects the times and the values of channels, to be joined into one array of each."""
 

@@ -1,18 +1,21 @@
 """Moving clips on by a tick: their times, their fades, their events and their root motion."""
 
 import math
-from typing import Annotated, NamedTuple, TypeAlias
+import threading
+from typing import NamedTuple
 
 import numpy as np
 
 from engine import World
-from engine.kernels import V3, Array, ArrayType, Flags, Floats, Ints, kernel, members, table_of, vec
+from engine.kernels import V3, Array, Flags, Floats, Ints, kernel, members, table_of, vec
 
 from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker, Playback
-from .batches import playback_columns, raise_unplayable, rig_batches
+from .batches import rig_batches
+from .columns import playback_columns
+from .errors import raise_unplayable
 from .keyframes import PackedClips, sample_channels
 from .layout import TRAVEL_WIDTH, KernelRecord, vector_at
-from .markers import PROGRESS, TIME_TOLERANCE, passed_markers
+from .markers import PROGRESS, TIME_TOLERANCE, ProgressRecords, passed_markers
 from .root_motion import apply_root_motion
 from .tracks import (
     MAX_BLENDED,
@@ -30,7 +33,6 @@ from .tracks import (
 
 _LEAST_WEIGHT = 1e-9
 """A fading track with no more weight than this has faded out."""
-_ProgressRecords: TypeAlias = Annotated[Array, ArrayType(PROGRESS, 1)]
 
 
 class _AdvanceScratch(NamedTuple):
@@ -40,32 +42,60 @@ class _AdvanceScratch(NamedTuple):
     travel: Floats
 
 
+class _ScratchByThread(threading.local):
+    """Worlds may tick in different threads."""
+
+    def __init__(self) -> None:
+        self.arrays = _AdvanceScratch(np.empty(MAX_TRACKS, TRACK), np.empty(TRAVEL_WIDTH))
+
+
+_SCRATCH = _ScratchByThread()
+_NO_ROOT_MOTION = np.zeros(0, bool)
+
+
+class _Playbacks(NamedTuple):
+    """All the Animators, or all the AnimationLayers, in id order."""
+
+    columns: PlaybackColumns
+    root_motion: Flags
+    """By slot. It is empty for layers, which have none."""
+    slots: Ints
+    progress: ProgressRecords
+
+
 def advance_clips(world: World, component: type[Playback], dt: float) -> None:
     """Advance every Animator, or every AnimationLayer, and send their events in the order of the entities."""
     table, entities, rows, slots = members(world, component)
-    animators = table_of(world, Animator)
-    playback = playback_columns(table)
-    scratch = _AdvanceScratch(np.empty(MAX_TRACKS, TRACK), np.empty(TRAVEL_WIDTH))
+    root_motion = table["root_motion"] if component is Animator else _NO_ROOT_MOTION
+    progress = np.empty(rows.size, PROGRESS)
+    playbacks = _Playbacks(playback_columns(table), root_motion, slots, progress)
+    has_markers = len(table_of(world, Animator).pools["markers"].values) > 1
+    has_ended = False
+    has_root_motion = False
     events: list[ClipEnded | ClipMarker] = []
     for batch in rig_batches(world, rows):
-        batch_slots = slots[batch.indices]
-        batch_entities = entities[batch.indices]
-        animator_slots = animators.slots(batch.rows)
-        has_root_motion = animators["root_motion"][animator_slots] & (component is Animator)
-        progress = np.empty(len(batch.rows), PROGRESS)
-        unplayable = _advance(
-            playback, batch_slots, has_root_motion, batch.rig.packed_clips, dt, scratch, progress
+        unplayable, ended_count, travelled_count = _advance(
+            playbacks, batch.indices, batch.rig.packed_clips, dt, _SCRATCH.arrays
         )
         if unplayable >= 0:
-            raise_unplayable(world, batch.rig, batch.rows[unplayable])
+            raise_unplayable(world, batch.rig, rows[unplayable])
+        has_ended |= ended_count > 0
+        has_root_motion |= travelled_count > 0
+        if has_markers:
+            events += passed_markers(world, batch, entities, rows, progress)
 
-        events += passed_markers(world, batch, batch_entities, animator_slots, progress)
+    if has_root_motion:
+        is_moved = root_motion[slots]
+        apply_root_motion(world, rows[is_moved], progress["travel"][is_moved], dt)
+    if has_ended:
         for index in progress["has_ended"].nonzero()[0].tolist():
-            if clip := table.pools["clip"].values[playback.clip[batch_slots[index]]]:
-                events.append(ClipEnded(batch_entities.item(index), clip))
-        if has_root_motion.any():
-            apply_root_motion(world, batch.rows[has_root_motion], progress["travel"][has_root_motion], dt)
+            if clip := table.pools["clip"].values[table["clip"][slots[index]]]:
+                events.append(ClipEnded(entities.item(index), clip))
+    if events:
+        _send(world, component, events)
 
+
+def _send(world: World, component: type[Playback], events: list[ClipEnded | ClipMarker]) -> None:
     for event in sorted(events, key=lambda event: event.entity):
         world.emit(event)
         if component is AnimationLayer and isinstance(event, ClipEnded):
@@ -80,28 +110,33 @@ def _fade_out(layer: AnimationLayer) -> None:
 
 @kernel
 def _advance(
-    playback: PlaybackColumns,
-    slots: Ints,
-    has_root_motion: Flags,
-    clips: PackedClips,
-    dt: float,
-    scratch: _AdvanceScratch,
-    progress: _ProgressRecords,
-) -> int:
-    """Advance some Playbacks, and fill in `progress`. Returns the index of one that can't play, or -1."""
+    playbacks: _Playbacks, indices: Ints, clips: PackedClips, dt: float, scratch: _AdvanceScratch
+) -> tuple[int, int, int]:
+    """Advance some Playbacks, and fill in their `progress`.
+
+    Returns the index of one that can't play, or -1; how many have ended; and how many have root motion.
+    """
+    playback = playbacks.columns
     tracks = scratch.tracks
-    for i, slot in enumerate(slots):
+    ended_count = 0
+    travelled_count = 0
+    for i in indices:
+        slot = playbacks.slots[i]
+        progress = playbacks.progress[i]
         playhead = find_tracks(playback, slot, clips, tracks, True)
         if playhead.length < 0.0 or not math.isfinite(playhead.time + playback.speed[slot]):
-            return i
+            return i, 0, 0
+        has_root_motion = len(playbacks.root_motion) > 0 and playbacks.root_motion[slot]
         _advance_fades(tracks, dt)
-        _advance_tracks(clips, has_root_motion[i], dt, scratch, progress[i])
-        _advance_playhead(playback, slot, playhead, tracks[0], dt, progress[i])
+        _advance_tracks(clips, has_root_motion, dt, scratch, progress)
+        _advance_playhead(playback, slot, playhead, tracks[0], dt, progress)
         playback.request[slot] = 0
         if playback.mix_ids[playback.mix[slot], 0] != tracks[0].clip_id:  # The game has assigned to `clip`.
             playback.mixed[slot] = False
         _store_tracks(tracks, playback.tracks[slot])
-    return -1
+        ended_count += int(progress.has_ended)
+        travelled_count += int(has_root_motion)
+    return -1, ended_count, travelled_count
 
 
 def _advance_fades(tracks: Array, dt: float) -> None:

@@ -33,8 +33,6 @@ def install(app: App) -> None:
 
 def animate(world: World, dt: float) -> None:
     """Advance every clip by one tick, turn joints toward their targets, and carry what is in Sockets."""
-    if not table_of(world, Animator).count:
-        return
     # Imported here, so that a game that has no Animator yet launches without it.
     from .playing import advance_clips
 
@@ -45,4 +43,5 @@ def animate(world: World, dt: float) -> None:
         from .steering import turn_joints
 
         turn_joints(world, dt)
-    seat_sockets(world, dt)
+    if table_of(world, Socket).count:
+        seat_sockets(world, dt)

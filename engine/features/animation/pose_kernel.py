@@ -1,15 +1,14 @@
-"""The kernel that turns clips, times and weights into joint matrices.
+"""The kernels that turn clips, times and weights into joint matrices.
 
-For each entity, it blends the Animator's tracks into one pose, lays the AnimationLayer's over that, and
-composes the nodes' matrices from the roots down. `layout.py` says how a pose is laid out.
+For each entity, they blend the Animator's tracks into one pose, lay the AnimationLayer's over that, and
+compose the nodes' matrices from the roots down. `layout.py` says how a pose is laid out.
 """
 
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from engine.kernels import (
+    Q4,
     Affine,
     Array,
     Flags,
@@ -35,36 +34,56 @@ from .layout import (
     rotation_at,
     vector_at,
 )
-from .rig import NodeTree
-from .tracks import MAX_TRACKS, TRACK, PlaybackColumns, Tracks, clip_of, find_tracks, time_within
+from .lookups import NO_JOINT, UNKNOWN_JOINT, MorphOverrides, NamedJoints
+from .node_tree import NodeTree, PoseScratch
+from .tracks import MAX_TRACKS, PlaybackColumns, clip_of, find_tracks, time_within
+from .turning import TurnColumns, drawn_turn
+
+
+class AnimatorInputs(NamedTuple):
+    """The Animators. An entity with none has slot 0, whose defaults give the default pose."""
+
+    slot_of: Ints
+    playback: PlaybackColumns
+    root_motion: Flags
+    morphs: Ints
+    overrides: MorphOverrides
+
+
+class LayerInputs(NamedTuple):
+    """The AnimationLayers. If there are none, `slot_of` is empty."""
+
+    slot_of: Ints
+    playback: PlaybackColumns
+    weight: Floats
+    joint: Ints
+    nodes: Ints
+    """The node of each name in the pool of `joint`."""
+
+
+class TurnInputs(NamedTuple):
+    """The JointTurns. If none are to count, `slot_of` is empty."""
+
+    slot_of: Ints
+    columns: TurnColumns
+    nodes: Ints
+    """The node of each name in the pool of `joint`."""
 
 
 class PoseInputs(NamedTuple):
-    """What decides the poses of some entities. From `animator_slot` on, the arrays are by entity."""
+    """What decides the poses of some entities that share a rig."""
 
+    rows: Ints
+    indices: Ints
+    """Those of `rows` that are to be posed. The outputs have the same indices as `rows`."""
     alpha: float
     """How far through the last tick they are wanted."""
-    animators: PlaybackColumns
-    layers: PlaybackColumns
-    morph_overrides: FloatRows
-    """Rows of morph weights that the game has set, with NaN for each that it leaves to the clip."""
-    animator_slot: Ints
-    """0 for an entity with no Animator. That slot holds the defaults, which give the default pose."""
-    has_root_motion: Flags
-    override_row: Ints
-    """Its row of `morph_overrides`."""
-    layer_slot: Ints
-    """0 for an entity with no AnimationLayer."""
-    layer_root: Ints
-    """The topmost node that the layer covers, or -1 for the whole body."""
-    layer_weight: Floats
-    turned_node: Ints
-    """The node of its JointTurn, or -1."""
-    turn: FloatRows
-    """That JointTurn's rotation. It is read only where there is one."""
+    animators: AnimatorInputs
+    layers: LayerInputs
+    turns: TurnInputs
 
 
-class PoseOutputs(NamedTuple):
+class SkinOutputs(NamedTuple):
     """The joints that are wanted, and the arrays to fill, which have a row for each entity."""
 
     joint_nodes: Ints
@@ -74,61 +93,94 @@ class PoseOutputs(NamedTuple):
     morph_weights: FloatRows
 
 
-class PoseScratch(NamedTuple):
-    """Working space for one entity at a time. Each thread needs its own."""
-
-    tracks: Tracks
-    pose: Floats
-    layer_pose: Floats
-    track_pose: Floats
-    """The pose of a single track, before it is blended in."""
-    node_matrices: FloatRows
-    """From each node's space to the model's."""
-    is_covered: Flags
-    """Whether the layer covers each node."""
-
-
-def pose_scratch(tree: NodeTree) -> PoseScratch:
-    return PoseScratch(
-        tracks=np.empty(MAX_TRACKS, TRACK),
-        pose=np.empty_like(tree.default_pose),
-        layer_pose=np.empty_like(tree.default_pose),
-        track_pose=np.empty_like(tree.default_pose),
-        node_matrices=np.empty_like(tree.local_matrices),
-        is_covered=np.empty_like(tree.is_driven),
-    )
-
-
 @kernel
-def pose_entities(
+def pose_skins(
     first: int,
     end: int,
     inputs: PoseInputs,
     tree: NodeTree,
     clips: PackedClips,
+    outputs: SkinOutputs,
     scratch: PoseScratch,
-    outputs: PoseOutputs,
 ) -> int:
-    """Pose the entities from `first` to `end`. Returns the first that can't play, or -1."""
-    nodes = len(tree.parent)
-    for i in range(first, end):
-        if not _find_playable_tracks(inputs.animators, inputs.animator_slot[i], clips, scratch.tracks):
+    """Pose a range of `inputs.indices`. Returns the first of them that can't be posed, or -1."""
+    animators = inputs.animators
+    first_morph = NODE_WIDTH * len(tree.parent)
+    for position in range(first, end):
+        i: int = inputs.indices[position]
+        row = inputs.rows[i]
+        if not _pose_entity(inputs, row, tree, clips, scratch):
             return i
-        _blend_tracks(clips, inputs.alpha, nodes, scratch, tree.default_pose, scratch.pose)
-        if inputs.layer_slot[i]:
-            if math.isnan(inputs.layer_weight[i]):
-                return i
-            if not _find_playable_tracks(inputs.layers, inputs.layer_slot[i], clips, scratch.tracks):
-                return i
-            _blend_tracks(clips, inputs.alpha, nodes, scratch, scratch.pose, scratch.layer_pose)
-            _apply_layer(tree, inputs.layer_root[i], min(max(inputs.layer_weight[i], 0.0), 1.0), scratch)
-        _compose_nodes(tree, inputs, i, scratch)
         _write_joints(outputs, i, scratch.node_matrices)
-        overrides = inputs.morph_overrides[inputs.override_row[i]]
+        overrides = animators.overrides.weights[animators.morphs[animators.slot_of[row]]]
         for k in range(len(overrides)):
-            from_clips = scratch.pose[NODE_WIDTH * nodes + k]
+            from_clips = scratch.pose[first_morph + k]
             outputs.morph_weights[i, k] = from_clips if math.isnan(overrides[k]) else overrides[k]
     return -1
+
+
+@kernel
+def pose_named_joints(
+    first: int,
+    end: int,
+    inputs: PoseInputs,
+    joints: NamedJoints,
+    names: Ints,
+    matrices: FloatRows,
+    scratch: PoseScratch,
+) -> int:
+    """As `pose_skins`, for the matrix from one joint of each entity to the model's space."""
+    posed_row = 0
+    for position in range(first, end):
+        i: int = inputs.indices[position]
+        row = inputs.rows[i]
+        node = joints.nodes[names[i]]
+        if node == UNKNOWN_JOINT:
+            return i
+        if row != posed_row and not _pose_entity(inputs, row, joints.tree, joints.clips, scratch):
+            return i
+        posed_row = row
+        affine.store(matrices, i, affine.load(scratch.node_matrices, node))
+    return -1
+
+
+def _pose_entity(
+    inputs: PoseInputs, row: int, tree: NodeTree, clips: PackedClips, scratch: PoseScratch
+) -> bool:
+    """Fill in `scratch.pose` and `scratch.node_matrices`. Returns False if a field makes no sense."""
+    animators = inputs.animators
+    slot = animators.slot_of[row]
+    if not animators.overrides.is_known[animators.morphs[slot]]:
+        return False
+    if not _find_playable_tracks(animators.playback, slot, clips, scratch.tracks):
+        return False
+    _blend_tracks(clips, inputs.alpha, tree, scratch, tree.default_pose, scratch.pose)
+
+    layers = inputs.layers
+    layer_slot = _slot_if_any(layers.slot_of, row)
+    if layer_slot:
+        root = layers.nodes[layers.joint[layer_slot]]
+        weight = layers.weight[layer_slot]
+        if root == UNKNOWN_JOINT or math.isnan(weight):
+            return False
+        if not _find_playable_tracks(layers.playback, layer_slot, clips, scratch.tracks):
+            return False
+        _blend_tracks(clips, inputs.alpha, tree, scratch, scratch.pose, scratch.layer_pose)
+        _apply_layer(tree, root, min(max(weight, 0.0), 1.0), scratch)
+
+    turns = inputs.turns
+    turn_slot = _slot_if_any(turns.slot_of, row)
+    turned_node = turns.nodes[turns.columns.joint[turn_slot]] if turn_slot else NO_JOINT
+    if turned_node == UNKNOWN_JOINT:
+        return False
+    turn = quat.normalize(drawn_turn(turns.columns, turn_slot, inputs.alpha)) if turn_slot else quat.IDENTITY
+    _compose_nodes(tree, animators.root_motion[slot], turned_node, turn, scratch)
+    return True
+
+
+def _slot_if_any(slot_of: Array, row: int) -> int:
+    slot: int = slot_of[row] if len(slot_of) else 0
+    return slot
 
 
 def _find_playable_tracks(playback: PlaybackColumns, slot: int, clips: PackedClips, tracks: Array) -> bool:
@@ -138,9 +190,10 @@ def _find_playable_tracks(playback: PlaybackColumns, slot: int, clips: PackedCli
 
 
 def _blend_tracks(
-    clips: PackedClips, alpha: float, nodes: int, scratch: PoseScratch, default: Array, out: Array
+    clips: PackedClips, alpha: float, tree: NodeTree, scratch: PoseScratch, default: Array, out: Array
 ) -> None:
     """Make `out` the weighted mean of the tracks' poses. What a clip doesn't drive, it has from `default`."""
+    first_morph = NODE_WIDTH * len(tree.parent)
     total_weight = 0.0
     for k in range(MAX_TRACKS):
         track = scratch.tracks[k]
@@ -159,9 +212,9 @@ def _blend_tracks(
         sample_channels(clips, clips.first_channel[clip], clips.first_channel[clip + 1], time, track_pose, 0)
         if is_blended_in:
             share = weight / (total_weight + weight)
-            for node in range(nodes):
+            for node in tree.posed_nodes:
                 _blend_node(out, track_pose, node, share)
-            _blend_numbers(out, track_pose, NODE_WIDTH * nodes, len(out) - NODE_WIDTH * nodes, share)
+            _blend_numbers(out, track_pose, first_morph, len(out) - first_morph, share)
         total_weight += weight
 
 
@@ -188,6 +241,7 @@ def _apply_layer(tree: NodeTree, root: int, weight: float, scratch: PoseScratch)
     covers_all = root < 0
     for node, parent in enumerate(tree.parent):
         is_covered[node] = covers_all or node == root or (parent >= 0 and is_covered[parent])
+    for node in tree.posed_nodes:
         if is_covered[node]:
             _blend_node(pose, scratch.layer_pose, node, weight)
     first_morph = NODE_WIDTH * len(tree.parent)
@@ -198,15 +252,16 @@ def _apply_layer(tree: NodeTree, root: int, weight: float, scratch: PoseScratch)
         _blend_numbers(pose, scratch.layer_pose, len(pose) - TRAVEL_WIDTH, TRAVEL_WIDTH, weight)
 
 
-def _compose_nodes(tree: NodeTree, inputs: PoseInputs, i: int, scratch: PoseScratch) -> None:
+def _compose_nodes(
+    tree: NodeTree, has_root_motion: bool, turned_node: int, turn: Q4, scratch: PoseScratch
+) -> None:
     """Fill in `node_matrices`. Each is the node's own matrix, then its ancestors', and last the basis."""
     pose = scratch.pose
     node_matrices = with_width(scratch.node_matrices, AFFINE_WIDTH)
     local_matrices = with_width(tree.local_matrices, AFFINE_WIDTH)
     basis = affine.load(tree.basis, 0)
-    has_root_motion = inputs.has_root_motion[i]
-    turned_node = inputs.turned_node[i]
-    for node, parent in enumerate(tree.parent):
+    for node in tree.posed_nodes:
+        parent = tree.parent[node]
         matrix = (
             affine_at(pose, NODE_WIDTH * node) if tree.is_driven[node] else affine.load(local_matrices, node)
         )
@@ -216,7 +271,6 @@ def _compose_nodes(tree: NodeTree, inputs: PoseInputs, i: int, scratch: PoseScra
         if has_root_motion and tree.loses_travel[node]:
             origin = vec.sub(origin, vector_at(pose, len(pose) - TRAVEL_WIDTH))
         if node == turned_node:
-            turn = quat.normalize(quat.load(inputs.turn, i))
             x = quat.rotate(x, turn)
             y = quat.rotate(y, turn)
             z = quat.rotate(z, turn)
@@ -240,7 +294,7 @@ def _reciprocal(scale: float) -> float:
     return 1.0 / scale if scale else 1.0
 
 
-def _write_joints(outputs: PoseOutputs, i: int, node_matrices: Array) -> None:
+def _write_joints(outputs: SkinOutputs, i: int, node_matrices: Array) -> None:
     inverse_binds = with_width(outputs.inverse_binds, AFFINE_WIDTH)
     node_matrices = with_width(node_matrices, AFFINE_WIDTH)
     columns = outputs.joint_columns[i]

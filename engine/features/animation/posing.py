@@ -1,111 +1,156 @@
 """Working out where the joints of some entities are. Nothing is posed until it is drawn or asked about."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
-from engine import World
-from engine.kernels import Array, Table, in_parallel, table_of
-from engine.plugin import Skin
+from engine import Model, World
+from engine.kernels import Array, in_parallel, linear, table_of
+from engine.plugin import MeshPose, rest_matrices, skinned_mesh
 
 from .animator import AnimationLayer, Animator
-from .batches import RigBatch, errors_naming, groups_by_value, playback_columns, raise_unplayable
-from .layout import AFFINE_WIDTH, affine_rows
-from .pose_kernel import PoseInputs, PoseOutputs, pose_entities, pose_scratch
-from .turning import JointTurn, drawn_turns
+from .batches import RigBatch, rig_batches
+from .columns import playback_columns
+from .errors import errors_naming, raise_unposable
+from .layout import AFFINE_WIDTH
+from .lookups import NamedJoints
+from .pose_kernel import (
+    AnimatorInputs,
+    LayerInputs,
+    PoseInputs,
+    SkinOutputs,
+    TurnInputs,
+    pose_named_joints,
+    pose_skins,
+)
+from .rig import AnimationRig, level_of_detail_rig
+from .turning import JointTurn, TurnColumns
 
 _ROWS_PER_NODE = 3
 """For sharing work among threads: posing one node costs about as much as this many ordinary rows."""
+_NO_INDICES = np.zeros(0, np.int32)
+_NO_WEIGHTS = np.zeros(0)
 
 
-def pose_skin(
-    world: World, batch: RigBatch, skin: Skin, alpha: float, *, with_turns: bool = True
-) -> tuple[Array, Array]:
-    """The joint matrices and morph weights of a MeshPose, `alpha` of the way through the last tick.
+def reach_of(world: World, rows: Array) -> float:
+    """See `animated_reach`."""
+    animators = table_of(world, Animator)
+    pooled_morphs = animators.pools["morphs"].values
+    morph_weight = 0.0
+    if len(pooled_morphs) > 1:
+        for index in set(animators["morphs"][animators.slots(rows)].tolist()):
+            for _, weight in pooled_morphs[index]:
+                morph_weight = max(morph_weight, abs(weight))
+    return max([batch.rig.reach.distance(morph_weight) for batch in rig_batches(world, rows)])
 
-    The matrices are shaped (entities, joints, 4, 3). Without `with_turns`, no JointTurn counts.
-    """
+
+def pose_meshes(world: World, rows: Array, model: Model, alpha: float) -> MeshPose | None:
+    """See `animated_pose`."""
+    batches = []
+    for batch in rig_batches(world, rows):  # There are several only if their `clip_files` differ.
+        if batch.rig.model is model:
+            batches.append(batch)
+        elif rig := level_of_detail_rig(model, batch.rig):
+            batches.append(RigBatch(rig, batch.indices))
+    if not batches:
+        return None
+
+    mesh = skinned_mesh(model)
+    joint_count = mesh.skin.joints.size
+    joint_columns = np.empty((rows.size, AFFINE_WIDTH * joint_count))
+    morph_weights = np.empty((rows.size, mesh.morph_weights.size))
+    pose = MeshPose(joint_columns.reshape(rows.size, joint_count, 3, 4).swapaxes(2, 3), morph_weights)
+    if sum([batch.indices.size for batch in batches]) < rows.size:
+        at_rest = linear.matmul(mesh.skin.inverse_bind_matrices, rest_matrices(model.nodes)[mesh.skin.joints])
+        pose.joint_matrices[:] = at_rest[..., :3]
+        morph_weights[:] = mesh.morph_weights
+    outputs = SkinOutputs(mesh.skin.joints, batches[0].rig.inverse_binds, joint_columns, morph_weights)
+    for batch in batches:
+        _pose_skins(world, rows, batch, alpha, outputs)
+    return pose
+
+
+def _pose_skins(world: World, rows: Array, batch: RigBatch, alpha: float, outputs: SkinOutputs) -> None:
     rig = batch.rig
-    count = len(batch.rows)
-    joints = len(skin.joints)
-    inputs = _pose_inputs(world, batch, alpha, with_turns)
-    outputs = PoseOutputs(
-        joint_nodes=skin.joints,
-        inverse_binds=affine_rows(skin.inverse_bind_matrices),
-        joint_columns=np.empty((count, AFFINE_WIDTH * joints)),
-        morph_weights=np.empty((count, len(rig.tree.morph_nodes))),
-    )
+    inputs = _pose_inputs(world, rows, batch, alpha, with_turns=True)
 
     def pose_range(first: int, end: int) -> int:
-        return pose_entities(first, end, inputs, rig.tree, rig.packed_clips, pose_scratch(rig.tree), outputs)
+        return pose_skins(first, end, inputs, rig.tree, rig.packed_clips, outputs, rig.scratch.arrays)
 
-    unplayable = max(in_parallel(pose_range, 0, count, weight=_ROWS_PER_NODE * len(rig.tree.parent)))
-    if unplayable >= 0:
-        raise_unplayable(world, rig, batch.rows[unplayable])
-    return outputs.joint_columns.reshape(count, joints, 3, 4).swapaxes(2, 3), outputs.morph_weights
-
-
-def pose_nodes(
-    world: World, batch: RigBatch, nodes: Array, alpha: float, *, with_turns: bool = True
-) -> Array:
-    """As `pose_skin`, for the matrices from some nodes' own spaces to the model's."""
-    skin = Skin(nodes.astype(np.int32), np.broadcast_to(np.eye(4), (len(nodes), 4, 4)))
-    matrices, _ = pose_skin(world, batch, skin, alpha, with_turns=with_turns)
-    return matrices
+    weight = _ROWS_PER_NODE * rig.tree.posed_nodes.size
+    failed = max(in_parallel(pose_range, 0, batch.indices.size, weight=weight))
+    if failed >= 0:
+        raise_unposable(world, rig, rows[failed], with_turns=True)
 
 
-def named_joints(world: World, batch: RigBatch, table: Table, slots: Array) -> Array:
-    """The node that the `joint` field names, or -1, for the slot of each of the batch's rows."""
-    nodes = np.full(len(slots), -1, np.int32)
-    for name, indices in groups_by_value(table, "joint", slots):
-        if name:
-            with errors_naming(world, batch.rows[indices[0]]):
-                nodes[indices] = batch.rig.node_index(name)
-    return nodes
+class WantedJoints(NamedTuple):
+    """One joint of each of some entities, which may repeat."""
+
+    rows: Array
+    names: Array
+    """Each one's joint, as an index into `all_names`."""
+    all_names: tuple[str | int | None, ...]
+    asking_rows: Array
+    """The entity that is at fault if each one's model has no such joint."""
 
 
-def _pose_inputs(world: World, batch: RigBatch, alpha: float, with_turns: bool) -> PoseInputs:
-    animators = table_of(world, Animator)
-    layers = table_of(world, AnimationLayer)
-    turns = table_of(world, JointTurn)
-    animator_slots = animators.slot_of.take(batch.rows)
-    layer_slots = layers.slot_of.take(batch.rows)
-    animator_columns = playback_columns(animators)
-    morph_overrides, override_rows = _morph_overrides(world, batch, animators, animator_slots)
-    layer_roots = named_joints(world, batch, layers, layer_slots)
-    if with_turns and turns.count:
-        turn_slots = turns.slot_of.take(batch.rows)
-        turned_nodes = named_joints(world, batch, turns, turn_slots)
-        rotations = drawn_turns(turns, turn_slots, alpha)
-    else:
-        turned_nodes = np.full(len(batch.rows), -1, np.int32)
-        rotations = np.empty((0, 4))
+def pose_joints(
+    world: World,
+    wanted: WantedJoints,
+    batch: RigBatch,
+    alpha: float,
+    matrices: Array,
+    *,
+    with_turns: bool = True,
+) -> NamedJoints:
+    """Fill a batch's rows of `matrices`, from its joints' spaces to the model's. Returns the rig's joints.
+
+    They are as they are `alpha` of the way through the last tick. Without `with_turns`, no JointTurn counts.
+    """
+    rig = batch.rig
+    joints = rig.named_joints(wanted.all_names)
+    inputs = _pose_inputs(world, wanted.rows, batch, alpha, with_turns=with_turns)
+
+    def pose_range(first: int, end: int) -> int:
+        return pose_named_joints(first, end, inputs, joints, wanted.names, matrices, rig.scratch.arrays)
+
+    weight = _ROWS_PER_NODE * joints.tree.posed_nodes.size
+    failed = max(in_parallel(pose_range, 0, batch.indices.size, weight=weight))
+    if failed >= 0:
+        if name := wanted.all_names[wanted.names[failed]]:
+            with errors_naming(world, wanted.asking_rows[failed]):
+                rig.require_node(name)
+        raise_unposable(world, rig, wanted.rows[failed], with_turns=with_turns)
+    return joints
+
+
+def _pose_inputs(world: World, rows: Array, batch: RigBatch, alpha: float, *, with_turns: bool) -> PoseInputs:
+    animators = _animator_inputs(world, batch.rig)
+    layers = _layer_inputs(world, batch.rig, animators)
     return PoseInputs(
-        alpha=alpha,
-        animators=animator_columns,
-        layers=playback_columns(layers) if layers.count else animator_columns,  # With none, it isn't read.
-        morph_overrides=morph_overrides,
-        animator_slot=animator_slots,
-        has_root_motion=animators["root_motion"][animator_slots],
-        override_row=override_rows,
-        layer_slot=layer_slots,
-        layer_root=layer_roots,
-        layer_weight=layers["weight"][layer_slots],
-        turned_node=turned_nodes,
-        turn=rotations,
+        rows, batch.indices, alpha, animators, layers, _turn_inputs(world, batch.rig, with_turns)
     )
 
 
-def _morph_overrides(world: World, batch: RigBatch, animators: Table, slots: Array) -> tuple[Array, Array]:
-    """A row of weights for each value of `Animator.morphs`, and the index of each entity's."""
-    no_overrides = np.full(len(batch.rig.tree.morph_nodes), math.nan)
-    overrides = [no_overrides]
-    override_rows = np.zeros(len(slots), np.int32)
-    for morphs, indices in groups_by_value(animators, "morphs", slots):
-        weights = no_overrides.copy()
-        with errors_naming(world, batch.rows[indices[0]]):
-            for name, weight in morphs:
-                weights[batch.rig.morph_targets_named(name)] = weight
-        override_rows[indices] = len(overrides)
-        overrides.append(weights)
-    return np.array(overrides), override_rows
+def _animator_inputs(world: World, rig: AnimationRig) -> AnimatorInputs:
+    table = table_of(world, Animator)
+    overrides = rig.morph_overrides(tuple(table.pools["morphs"].values))
+    return AnimatorInputs(
+        table.slot_of, playback_columns(table), table["root_motion"], table["morphs"], overrides
+    )
+
+
+def _layer_inputs(world: World, rig: AnimationRig, animators: AnimatorInputs) -> LayerInputs:
+    table = table_of(world, AnimationLayer)
+    if not table.count:  # Nothing is read then, so any columns will do.
+        return LayerInputs(_NO_INDICES, animators.playback, _NO_WEIGHTS, _NO_INDICES, _NO_INDICES)
+    nodes = rig.joint_nodes(tuple(table.pools["joint"].values))
+    return LayerInputs(table.slot_of, playback_columns(table), table["weight"], table["joint"], nodes)
+
+
+def _turn_inputs(world: World, rig: AnimationRig, with_turns: bool) -> TurnInputs:
+    table = table_of(world, JointTurn)
+    columns = table.columns_as(TurnColumns)
+    if not (with_turns and table.count):
+        return TurnInputs(_NO_INDICES, columns, _NO_INDICES)
+    return TurnInputs(table.slot_of, columns, rig.joint_nodes(tuple(table.pools["joint"].values)))

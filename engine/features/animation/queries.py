@@ -3,7 +3,9 @@
 import numpy as np
 
 from engine import Mesh, World
-from engine.kernels import Array, linear, rows_of
+from engine.kernels import Array, linear, row_of
+
+from .layout import AFFINE_WIDTH
 
 
 def node_matrix(world: World, entity: int, node: str | int) -> Array:
@@ -11,14 +13,19 @@ def node_matrix(world: World, entity: int, node: str | int) -> Array:
 
     `node` is its name in the file, or its index there.
     """
-    from .batches import errors_naming, rig_batches
-    from .posing import pose_nodes
+    from .batches import rig_batches
+    from .errors import errors_naming
+    from .posing import WantedJoints, pose_joints
 
     world.get(entity, Mesh)  # It raises if there is none.
-    (batch,) = rig_batches(world, rows_of(world, np.array([entity])))
-    with errors_naming(world, batch.rows[0]):
-        index = batch.rig.node_index(node)
+    rows = np.array([row_of(world, entity)], np.int32)
+    (batch,) = rig_batches(world, rows)
+    with errors_naming(world, rows[0]):
+        batch.rig.require_node(node)
+    wanted = WantedJoints(rows, names=np.zeros(1, np.int32), all_names=(node,), asking_rows=rows)
+    matrices = np.empty((1, AFFINE_WIDTH))
+    pose_joints(world, wanted, batch, 1.0, matrices)
     in_model = np.eye(4)
-    in_model[:, :3] = pose_nodes(world, batch, np.array([index]), alpha=1.0)[0, 0]
+    in_model[:, :3] = matrices.reshape(4, 3)
     in_world: Array = linear.matmul(in_model, world.world_matrix(entity))
     return in_world

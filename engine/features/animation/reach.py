@@ -41,10 +41,14 @@ class RigReach:
         self._joint_distances = distances[mesh.skin.joints]
         self._joint_scales = total_scales[mesh.skin.joints]
         self._vertex_radii, self._morph_radii = _radii_about_joints(mesh)
+        self._usual_distance = self._distance_at(self._morph_weight)
 
     def distance(self, morph_weight: float) -> float:
         """A distance that no vertex passes. `morph_weight` is the greatest that the game has set itself."""
-        radii = self._vertex_radii + self._morph_radii * max(self._morph_weight, morph_weight)
+        return self._distance_at(morph_weight) if morph_weight > self._morph_weight else self._usual_distance
+
+    def _distance_at(self, morph_weight: float) -> float:
+        radii = self._vertex_radii + self._morph_radii * morph_weight
         return float((self._joint_distances + self._joint_scales * radii).max(initial=0)) + self._travel
 
 

@@ -1,41 +1,28 @@
 """A rig: all that playing and posing need of a model, and of the files that it takes clips from."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import PurePath
-from typing import NamedTuple
 
 import numpy as np
 
 from engine import EngineError, Model, ModelFile
-from engine.kernels import Flags, FloatRows, Floats, Ints
+from engine.kernels import Array
 from engine.plugin import AnimationClip, ModelSource, require, resolve_model, skinned_mesh, suggest
 
 from .keyframes import PlacedChannel, PlacedClip, clip_id, pack_clips
 from .layout import NODE_PARTS, NODE_WIDTH, TRAVEL_WIDTH, affine_rows
+from .lookups import joint_nodes, morph_overrides, named_joints, placed_markers
+from .node_tree import NodeTree, ScratchByThread
 from .reach import RigReach
 from .retargeting import retargeted_clips
 from .skeleton import Skeleton
 from .travel import topmost_moved_nodes, travel_channel, trunk_of
 
-
-class NodeTree(NamedTuple):
-    """A rig's nodes as the posing kernel takes them, parents first. The first five arrays are by node."""
-
-    parent: Ints
-    ignores_scale_of: Ints
-    """The ancestor whose scale it doesn't inherit, or -1."""
-    is_driven: Flags
-    """Whether any clip has a channel for it."""
-    loses_travel: Flags
-    """Whether root motion takes the clip's travel out of it."""
-    local_matrices: FloatRows
-    """Its matrix in the default pose, which one that isn't driven keeps."""
-    basis: FloatRows
-    """One matrix, which comes after those of the roots."""
-    default_pose: Floats
-    morph_nodes: Ints
-    """The node that each morph target belongs to."""
+_KEPT_JOINT_LOOKUPS = 64
+"""A game may ask `node_matrix` about many joints in turn."""
+_KEPT_LOOKUPS = 4
+"""Worlds that share a rig each have their own pools."""
 
 
 class AnimationRig:
@@ -49,8 +36,11 @@ class AnimationRig:
         self.clip_models = clip_models
         self.skeleton = Skeleton(model)
         self._name = _file_of(model).name
-        self._is_lenient = lenient
-        self._morph_names = [name for node in model.nodes for name in node.morph_weights]
+        self.is_lenient = lenient
+        self.morph_targets: dict[str, list[int]] = {}
+        """By name, indices among the morph weights. Several meshes may each have a target of one name."""
+        for index, name in enumerate(name for node in model.nodes for name in node.morph_weights):
+            self.morph_targets.setdefault(name, []).append(index)
         errors = [each.animation_error for each in (model, *clip_models) if each.animation_error]
         self._animation_error = errors[0] if errors else ""
 
@@ -67,11 +57,23 @@ class AnimationRig:
         self.packed_clips = pack_clips(self._placed_clips, self._travel_start)
         self.packed_names = sorted(self.clips, key=clip_id)
         """The name of each of `packed_clips`."""
+        self.scratch = ScratchByThread(self.tree)
+
+        # Each of these takes the values of a pool, as a tuple. `lookups.py` explains them.
+        self.joint_nodes = lru_cache(_KEPT_JOINT_LOOKUPS)(partial(joint_nodes, self))
+        self.named_joints = lru_cache(_KEPT_JOINT_LOOKUPS)(partial(named_joints, self))
+        self.morph_overrides = lru_cache(_KEPT_LOOKUPS)(partial(morph_overrides, self))
+        self.placed_markers = lru_cache(_KEPT_LOOKUPS)(partial(placed_markers, self))
 
     @cached_property
     def reach(self) -> RigReach:
         mesh = skinned_mesh(self.model)
         return RigReach(self.skeleton, mesh, self._placed_clips.values(), self._travel_start)
+
+    @cached_property
+    def inverse_binds(self) -> Array:
+        """Those of the model's skinned mesh, as kernels take them."""
+        return affine_rows(skinned_mesh(self.model).skin.inverse_bind_matrices)
 
     def clip_seconds(self, name: str) -> float:
         """A clip's length. Raises if there is no such clip."""
@@ -86,22 +88,28 @@ class AnimationRig:
             hint = "; it has none"
         raise EngineError(f"{self._name} has no clip {name!r}{hint}")
 
-    def node_index(self, name: str | int) -> int:
+    def find_node(self, name: str | int) -> int | None:
         """Find a node by its name or its index in the file. A lenient rig's answer may be past the end."""
         index = (
             self.skeleton.node_by_name.get(name) if isinstance(name, str) else self._by_file_index.get(name)
         )
-        if index is not None:
-            return index
-        if self._is_lenient:
+        if index is None and self.is_lenient:
             return len(self.skeleton.nodes)
-        raise EngineError(f"{self._name} has no node {name!r}{suggest(name, self.skeleton.node_by_name)}")
+        return index
 
-    def morph_targets_named(self, name: str) -> list[int]:
-        """Their indices among the morph weights. Several meshes may each have a target of that name."""
-        if name not in self._morph_names and not self._is_lenient:
-            raise EngineError(f"{self._name} has no morph target {name!r}{suggest(name, self._morph_names)}")
-        return [index for index, each in enumerate(self._morph_names) if each == name]
+    def require_node(self, name: str | int) -> None:
+        if self.find_node(name) is None:
+            raise EngineError(f"{self._name} has no node {name!r}{suggest(name, self.skeleton.node_by_name)}")
+
+    def require_morph_target(self, name: str) -> None:
+        if name not in self.morph_targets and not self.is_lenient:
+            raise EngineError(f"{self._name} has no morph target {name!r}{suggest(name, self.morph_targets)}")
+
+    @cached_property
+    def driven_names(self) -> frozenset[str]:
+        """Those of the nodes that some clip drives."""
+        nodes = self.skeleton.nodes
+        return frozenset(nodes[node].name for node in np.flatnonzero(self.tree.is_driven).tolist())
 
     @cached_property
     def _by_file_index(self) -> dict[int, int]:
@@ -143,6 +151,7 @@ class AnimationRig:
             basis=affine_rows(skeleton.basis),
             default_pose=np.concatenate([skeleton.poses.ravel(), morph_weights, np.zeros(TRAVEL_WIDTH)]),
             morph_nodes=np.arange(len(skeleton.nodes), dtype=np.int32).repeat(morph_counts),
+            posed_nodes=np.arange(len(skeleton.nodes), dtype=np.int32),
         )
 
     def _placed(self, clip: AnimationClip, trunk: list[int]) -> PlacedClip:
@@ -164,8 +173,8 @@ class AnimationRig:
 def rig_of(source: ModelSource, clip_files: Sequence[ModelSource], *, lenient: bool = False) -> AnimationRig:
     """The rig for a Mesh's `model` and an Animator's `clip_files`. It lasts for as long as the Model does."""
     model = resolve_model(source)
-    clip_models = [resolve_model(file) for file in clip_files]
-    key = (AnimationRig, lenient, *map(_file_of, clip_models))
+    clip_models = tuple(map(resolve_model, clip_files))
+    key = (AnimationRig, lenient, *map(_source_of, clip_models))
     rig: AnimationRig | None = model.cache.get(key)
     if rig is None or rig.clip_models != clip_models:  # A file of clips may have been reloaded.
         rig = AnimationRig(model, clip_models, lenient)
@@ -175,13 +184,23 @@ def rig_of(source: ModelSource, clip_files: Sequence[ModelSource], *, lenient: b
 
 def level_of_detail_rig(stand_in: Model, full: AnimationRig) -> AnimationRig | None:
     """The rig with which a level of detail plays a full rig's clips. None if they drive none of its nodes."""
-    driven_names = {full.skeleton.nodes[node].name for node in np.flatnonzero(full.tree.is_driven).tolist()}
-    if driven_names.isdisjoint(node.name for node in stand_in.nodes if node.name):
+    if full.driven_names.isdisjoint(_node_names(stand_in)):
         return None
     clip_models = list(full.clip_models)
     if full.model.animations:
         clip_models.insert(0, full.model)
     return rig_of(stand_in, clip_models, lenient=True)
+
+
+def _node_names(model: Model) -> frozenset[str]:
+    if _node_names not in model.cache:
+        model.cache[_node_names] = frozenset(node.name for node in model.nodes if node.name)
+    names: frozenset[str] = model.cache[_node_names]
+    return names
+
+
+def _source_of(model: Model) -> object:
+    return model.source
 
 
 def _file_of(model: Model) -> PurePath:

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from engine import ColumnComponent, EngineError, Mesh, Transform, World, maths
+from engine import ColumnComponent, EngineError, Mesh, Transform, World
 from engine.kernels import (
     Q4,
     V3,
@@ -13,11 +13,11 @@ from engine.kernels import (
     Array,
     Flags,
     FloatRows,
+    Floats,
     Ints,
     Poses,
     affine,
     kernel,
-    linear,
     local_affine,
     members,
     parents_by_row,
@@ -32,6 +32,8 @@ from engine.plugin import Spatial, numbers_kind, pin_drawn_poses, service, timin
 from .layout import AFFINE_WIDTH, NODE_PARTS, NODE_WIDTH, NumbersField, affine_at
 
 _STATE_FIELDS = ("_seated", "_offset", "_placed", "_carrier")
+_AXES_WIDTH = 9
+"""A matrix has so many numbers before those of its origin."""
 
 
 class Socket(Spatial, ColumnComponent):
@@ -74,10 +76,8 @@ class _CarriedSockets(NamedTuple):
 
 def seat_sockets(world: World, dt: float) -> None:
     """Put each Socket's entity at its joint."""
-    sockets = table_of(world, Socket)
-    if sockets.count:
-        carried = _carried_sockets(world, alpha=1.0)
-        _seat(carried, _SocketColumns(*(sockets[name] for name in _STATE_FIELDS)), poses_by_row(world))
+    carried = _carried_sockets(world, alpha=1.0)
+    _seat(carried, table_of(world, Socket).columns_as(_SocketColumns), poses_by_row(world))
 
 
 def pin_drawn_sockets(world: World, dt: float) -> None:
@@ -85,43 +85,47 @@ def pin_drawn_sockets(world: World, dt: float) -> None:
 
     Between ticks a joint moves along an arc, which the usual blend of two Transforms would cut across.
     """
-    sockets = table_of(world, Socket)
-    if sockets.count:
-        carried = _carried_sockets(world, timing(world).alpha)
-        poses = np.empty((len(carried.rows), NODE_WIDTH))
-        _poses_on_joints(carried, sockets["_offset"], poses)
-        pin_drawn_poses(world, carried.rows, poses)
+    carried = _carried_sockets(world, timing(world).alpha)
+    poses = np.empty((carried.rows.size, NODE_WIDTH))
+    _poses_on_joints(carried, table_of(world, Socket)["_offset"], poses)
+    pin_drawn_poses(world, carried.rows, poses)
 
 
 def _carried_sockets(world: World, alpha: float) -> _CarriedSockets:
-    from .batches import errors_naming, rig_batches
-    from .posing import named_joints, pose_nodes
+    from .batches import rig_batches
+    from .posing import WantedJoints, pose_joints
 
     sockets, _, rows, slots = members(world, Socket)
-    parents = parents_by_row(world)[rows]
-    has_parent = parents != 0
-    rows = rows[has_parent]
-    slots = slots[has_parent]
-    parents = parents[has_parent]
+    parents = parents_by_row(world).take(rows)
+    if np.count_nonzero(table_of(world, Mesh).slot_of.take(parents)) < parents.size:
+        has_parent = parents != 0
+        rows = rows[has_parent]
+        slots = slots[has_parent]
+        parents = parents[has_parent]
+        _require_meshes(world, rows, parents)
+
+    wanted = WantedJoints(parents, sockets["joint"].take(slots), tuple(sockets.pools["joint"].values), rows)
+    matrices = np.empty((rows.size, AFFINE_WIDTH))
+    for batch in rig_batches(world, parents):
+        joints = pose_joints(world, wanted, batch, alpha, matrices)
+        _divide_out_units(batch.indices, wanted.names, joints.units, matrices)
+    return _CarriedSockets(rows, slots, matrices)
+
+
+def _require_meshes(world: World, rows: Array, parents: Array) -> None:
+    from .errors import named_error
+
     lacks_mesh = table_of(world, Mesh).slot_of.take(parents) == 0
     if lacks_mesh.any():
-        with errors_naming(world, rows[lacks_mesh][0]):
-            raise EngineError("a Socket's parent needs the Mesh that has the joint")
+        error = EngineError("a Socket's parent needs the Mesh that has the joint")
+        raise named_error(world, rows[lacks_mesh][0], error)
 
-    joint_matrices = np.empty((len(rows), 4, 3))
-    for batch in rig_batches(world, parents):
-        children = batch._replace(rows=rows[batch.indices])  # An error is to name the Socket's entity.
-        joints = named_joints(world, children, sockets, slots[batch.indices])
-        joints = np.maximum(joints, 0)  # An empty name stands for the first node.
-        # Each parent is posed once, however many Sockets it carries.
-        nodes, node_of_each = np.unique(joints, return_inverse=True)
-        holders, holder_of_each = np.unique(batch.rows, return_inverse=True)
-        matrices = pose_nodes(world, batch._replace(rows=holders), nodes, alpha)[holder_of_each, node_of_each]
-        # A joint's unit is its scale at rest, such as 0.01 in a file that is in centimetres.
-        units = maths.cbrt(np.abs(linear.determinant(batch.rig.skeleton.rest[nodes])))
-        matrices[:, :3] /= np.where(units > 0, units, 1)[node_of_each, None, None]
-        joint_matrices[batch.indices] = matrices
-    return _CarriedSockets(rows, slots, joint_matrices.reshape(-1, AFFINE_WIDTH))
+
+@kernel
+def _divide_out_units(indices: Ints, names: Ints, units: Floats, matrices: FloatRows) -> None:
+    for i in indices:
+        for k in range(_AXES_WIDTH):
+            matrices[i, k] /= units[names[i]]
 
 
 @kernel

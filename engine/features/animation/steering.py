@@ -9,12 +9,10 @@ from engine.kernels import (
     Q4,
     V3,
     FloatRows,
-    Floats,
     Ints,
     Poses,
     affine,
     kernel,
-    linear,
     members,
     poses_by_row,
     quat,
@@ -25,68 +23,98 @@ from engine.kernels import (
 )
 
 from .batches import rig_batches
-from .posing import named_joints, pose_nodes
-from .turning import JointTurn
+from .layout import AFFINE_WIDTH
+from .posing import WantedJoints, pose_joints
+from .turning import JointTurn, TurnColumns
 
 _UNTURNED = 1 - 1e-9
 """A rotation whose w is greater in size than this is as good as none."""
 
 
 class _SteeredJoints(NamedTuple):
-    """The JointTurns to steer, with their joints as the clips leave them, in the model's space."""
+    """The JointTurns to steer."""
 
     rows: Ints
     slots: Ints
     target_rows: Ints
     """0 for one that is turning back."""
-    origins: FloatRows
-    facings: FloatRows
+    matrices: FloatRows
+    """From each one's joint to the model's space, as the clips leave it."""
 
 
 def turn_joints(world: World, dt: float) -> None:
     """Steer each JointTurn toward its target, or back from one that has gone."""
-    turns, _, rows, slots = members(world, JointTurn)
+    table, _, _, all_slots = members(world, JointTurn)
+    turns = table.columns_as(TurnColumns)
+    slots = np.empty(all_slots.size, np.int32)
+    slots = slots[: _begin_tick(all_slots, turns, slots)]
+    if not slots.size:
+        return
     # Transform's slots are its rows, so this makes a target with no Transform count as none.
-    target_rows = table_of(world, Transform).slot_of.take(rows_of(world, turns["target"][slots]))
-    is_unturned = np.abs(turns["rotation"][slots, 3]) > _UNTURNED
-    is_steered = (target_rows != 0) | (turns["_steered"][slots] & ~is_unturned)
-    turns["_steered"][slots] = is_steered
+    target_rows = table_of(world, Transform).slot_of.take(rows_of(world, turns.target.take(slots)))
+    count = _keep_steered(slots, target_rows, turns)
+    slots = slots[:count]
 
-    for batch in rig_batches(world, rows[is_steered]):
-        batch_slots = slots[is_steered][batch.indices]
-        joints = named_joints(world, batch, turns, batch_slots)
-        joints = np.maximum(joints, 0)  # One with an empty name is steered as the first node would be.
-        nodes, node_of_each = np.unique(joints, return_inverse=True)
-        matrices = pose_nodes(world, batch, nodes, alpha=1.0, with_turns=False)
-        matrices = matrices[np.arange(len(batch_slots)), node_of_each]
-        from_model_at_rest = linear.inverse(batch.rig.skeleton.rest[nodes, :3, :3])[node_of_each]
-        turned_by_clips = linear.matmul(from_model_at_rest, matrices[:, :3])
-        steered = _SteeredJoints(
-            rows=batch.rows,
-            slots=batch_slots,
-            target_rows=target_rows[is_steered][batch.indices],
-            origins=matrices[:, 3].copy(),
-            facings=linear.matmul(turns["forward"][batch_slots][:, None], turned_by_clips).reshape(-1, 3),
-        )
-        _steer(steered, turns["limit"], turns["half_life"], poses_by_row(world), dt, turns["rotation"])
+    rows = table.row_of.take(slots)
+    wanted = WantedJoints(rows, turns.joint.take(slots), tuple(table.pools["joint"].values), rows)
+    steered = _SteeredJoints(rows, slots, target_rows, np.empty((count, AFFINE_WIDTH)))
+    for batch in rig_batches(world, rows):
+        joints = pose_joints(world, wanted, batch, 1.0, steered.matrices, with_turns=False)
+        _steer(steered, batch.indices, joints.from_model_at_rest, turns, poses_by_row(world), dt)
 
-    turns["_before"][slots] = turns["_last"][slots]
-    turns["_last"][slots] = turns["rotation"][slots]
+
+@kernel
+def _begin_tick(slots: Ints, turns: TurnColumns, candidates: Ints) -> int:
+    """Note each rotation for frames to blend, and list those that may need steering. Returns how many may."""
+    count = 0
+    for slot in slots:
+        quat.store(turns.before, slot, quat.load(turns.last, slot))
+        quat.store(turns.last, slot, quat.load(turns.rotation, slot))
+        if turns.target[slot] or turns.steered[slot]:
+            candidates[count] = slot
+            count += 1
+    return count
+
+
+@kernel
+def _keep_steered(slots: Ints, target_rows: Ints, turns: TurnColumns) -> int:
+    """Pack those that have a target, or are still turning back, to the front. Returns how many they are."""
+    count = 0
+    for i in range(len(slots)):
+        slot = slots[i]
+        is_unturned = abs(turns.rotation[slot, 3]) > _UNTURNED
+        turns.steered[slot] = target_rows[i] != 0 or (turns.steered[slot] and not is_unturned)
+        if turns.steered[slot]:
+            slots[count] = slot
+            target_rows[count] = target_rows[i]
+            count += 1
+    return count
 
 
 @kernel
 def _steer(
-    joints: _SteeredJoints, limit: Floats, half_life: Floats, poses: Poses, dt: float, rotation: FloatRows
+    joints: _SteeredJoints,
+    indices: Ints,
+    from_model_at_rest: FloatRows,
+    turns: TurnColumns,
+    poses: Poses,
+    dt: float,
 ) -> None:
-    for i, slot in enumerate(joints.slots):
+    for i in indices:
+        slot = joints.slots[i]
         goal = quat.IDENTITY
         if joints.target_rows[i]:
+            joint = affine.load(joints.matrices, i)
+            turned_by_clips = affine.combine(affine.load(from_model_at_rest, turns.joint[slot]), joint)
+            facing = affine.transform_vector(turned_by_clips, vec.load(turns.forward, slot))
             target_in_world = world_affine(poses, joints.target_rows[i])[3]
             target = affine.inverse_transform_point(world_affine(poses, joints.rows[i]), target_in_world)
-            to_target = vec.sub(target, vec.load(joints.origins, i))
-            goal = _turn_toward(vec.load(joints.facings, i), to_target, max(limit[slot], 0.0))
-        share = 1.0 - maths.pow(0.5, dt / half_life[slot]) if half_life[slot] > 0.0 else 1.0
-        quat.store(rotation, slot, quat.normalize(quat.slerp(quat.load(rotation, slot), goal, share)))
+            goal = _turn_toward(facing, vec.sub(target, joint[3]), max(turns.limit[slot], 0.0))
+        half_life = turns.half_life[slot]
+        share = 1.0 - maths.pow(0.5, dt / half_life) if half_life > 0.0 else 1.0
+        rotation = quat.normalize(quat.slerp(quat.load(turns.rotation, slot), goal, share))
+        quat.store(turns.rotation, slot, rotation)
+        quat.store(turns.last, slot, rotation)
 
 
 def _turn_toward(facing: V3, direction: V3, limit: float) -> Q4:

@@ -1,19 +1,10 @@
 """Turning one joint on top of the clip, as a head turns to look at something."""
 
 from dataclasses import KW_ONLY
-from typing import ClassVar
-
-import numpy as np
+from typing import ClassVar, NamedTuple
 
 from engine import Angle, ColumnComponent, Entity, Mesh, Quat, Transform, Vec3, Vec4
-from engine.kernels import (
-    Array,
-    FloatRows,
-    Ints,
-    Table,
-    kernel,
-    quat,
-)
+from engine.kernels import Q4, Flags, FloatRows, Floats, Ints, Longs, quat
 
 from .animator import Animator
 
@@ -46,23 +37,29 @@ class JointTurn(ColumnComponent):
     _before: Vec4 = (0.0, 0.0, 0.0, 0.0)
 
 
-def drawn_turns(turns: Table, slots: Array, alpha: float) -> Array:
-    """The rotations of some JointTurns, `alpha` of the way through the last tick."""
-    rotations = np.empty((len(slots), 4))
-    _interpolate_turns(slots, turns["rotation"], turns["_last"], turns["_before"], alpha, rotations)
-    return rotations
+class TurnColumns(NamedTuple):
+    """The columns of JointTurn, by slot, without their underscores."""
+
+    joint: Ints
+    rotation: FloatRows
+    target: Longs
+    forward: FloatRows
+    limit: Floats
+    half_life: Floats
+    steered: Flags
+    last: FloatRows
+    before: FloatRows
 
 
-@kernel
-def _interpolate_turns(
-    slots: Ints, rotation: FloatRows, last: FloatRows, before: FloatRows, alpha: float, out: FloatRows
-) -> None:
-    """One that is new, or that the game has set since the last tick, is shown as it is."""
-    for i, slot in enumerate(slots):
-        current = quat.load(rotation, slot)
-        previous = quat.load(before, slot)
-        is_new = not quat.dot(previous, previous) > 0.0
-        was_set = current != quat.load(last, slot)
-        if alpha < 1.0 and not is_new and not was_set:
-            current = quat.slerp(previous, current, alpha)
-        quat.store(out, i, current)
+def drawn_turn(turns: TurnColumns, slot: int, alpha: float) -> Q4:
+    """For kernels: a JointTurn's rotation, `alpha` of the way through the last tick.
+
+    One that is new, or that the game has set since the last tick, is shown as it is.
+    """
+    current = quat.load(turns.rotation, slot)
+    previous = quat.load(turns.before, slot)
+    is_new = not quat.dot(previous, previous) > 0.0
+    was_set = current != quat.load(turns.last, slot)
+    if alpha < 1.0 and not is_new and not was_set:
+        return quat.slerp(previous, current, alpha)
+    return current
