@@ -37,10 +37,10 @@ def poses_of(transforms: ColumnTable) -> Poses:
     """The poses in the table of Transforms, with any edits that an open columns block has made."""
     if transforms.gathered:
         transforms.write_back()
-    parents = transforms.owner.rows.tree.parent
     records = transforms.records
-    if Poses not in records or records[Poses].parent is not parents:
+    if Poses not in records:
         arrays = transforms.arrays
+        parents = transforms.owner.rows.tree.parent
         records[Poses] = Poses(arrays["position"], arrays["rotation"], arrays["scale"], parents)
     poses: Poses = records[Poses]
     return poses

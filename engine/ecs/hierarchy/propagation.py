@@ -8,55 +8,49 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.compiler.runtime import kernel, with_width
-from engine.compiler.runtime.arrays import Flags, FloatRows, Ints, Longs
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import Flags, Longs
 from engine.compiler.runtime.threads import in_parallel
-from engine.ecs.base_world import BaseWorld, column_table, internals
-from engine.ecs.hierarchy.ancestors import (
-    AFFINE_WIDTH,
-    POSE_WIDTH,
-    Poses,
-    has_moved,
-    local_affine,
-    poses_of,
-    with_fixed_widths,
-)
+from engine.ecs.base_world import BaseWorld, internals
+from engine.ecs.hierarchy.ancestors import POSE_WIDTH, has_moved, local_affine
 from engine.ecs.hierarchy.sweep import (
+    BLOCK,
     CHANGED,
     SAME,
-    PoseFlags,
-    SweepState,
+    SweepColumns,
+    SweepResult,
+    any_in_block,
+    blocks,
     is_leaf,
-    next_row,
+    is_still,
+    list_parents,
     sweep,
+    sweep_columns,
+    with_known_widths,
 )
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.internals import NEVER
 from engine.ecs.storage.tree import TreeLinks
 from engine.maths import affine, quat, vec
-from engine.maths.simd import compose_four
+from engine.maths.simd import FourRows, compose_four
 from engine.maths.vec import Array
 
-_BLOCK = 256
-"""The leaves are checked in blocks of this many rows, and composed while they are still in the cache."""
-_FLAG_BLOCK = 64
-"""Flags are searched in blocks of this many, with vector instructions. It divides any column's length."""
+_MOST_OF_A_BLOCK = BLOCK * 3 // 4
+"""If so many rows of a block are moving, composing all of its rows is quicker than picking those out."""
 
 
 def remember_poses(world: BaseWorld, dt: float) -> None:
     """Keep the poses that the tick begins with, for frames to blend from."""
-    table = column_table(world, Transform)
-    arguments = poses_of(table), table.arrays["previous"], table.columns_as(PoseFlags), table.row_of
-    in_parallel(_remember, 0, table.end, *arguments)
     core = world._internals
+    transforms = core.store.column_table_of[Transform]
+    in_parallel(_remember, 0, transforms.end, sweep_columns(transforms))
     core.last_sweep = core.journal.now
 
 
 def update_hierarchy(world: BaseWorld, dt: float) -> None:
     """Make every stored world matrix current."""
-    table = column_table(world, Transform)
-    sweep(table, _propagate, table.arrays["previous"], table.columns_as(PoseFlags), table.arrays["world"])
     core = world._internals
+    sweep(core.store.column_table_of[Transform], _propagate)
     core.last_sweep = core.journal.now if dt else NEVER
 
 
@@ -66,18 +60,15 @@ def report_moves(world: BaseWorld, readers: Iterable[Array]) -> None:
     A plugin's system that runs right after a sweep needs no sweep of its own.
     """
     core = world._internals
+    transforms = core.store.column_table_of[Transform]
     follows_sweep = core.in_tick and core.journal.now == core.last_sweep + 1
     if not (follows_sweep and core.running and core.running.plugin):
-        update_hierarchy(world, 0.0)
+        sweep(transforms, _propagate)
     core.last_sweep = NEVER
-    table = column_table(world, Transform)
-    moved = table.arrays["is_unreported"][: table.end]
-    rows = table.owner.rows
-    if not _flag_all_descendants(moved, rows.tree):
-        return
-    for flags in readers:
-        _add_flags(min(table.end, rows.places.end), moved, flags)
-    moved[:] = False
+    all_flags = list(readers)
+    moved = transforms.arrays["is_unreported"]
+    for flags in all_flags:
+        _report(transforms.end, moved, core.store.rows.tree, flags, flags is all_flags[-1])
 
 
 def with_descendants(world: BaseWorld, rows: Array) -> Array:
@@ -102,20 +93,19 @@ def _flag_descendants(rows: Longs, tree: TreeLinks, flags: Flags) -> bool:
 
 
 @kernel
-def _flag_all_descendants(flags: Flags, tree: TreeLinks) -> bool:
-    """Flag the descendants of every row that is flagged. Returns whether there is any such row."""
-    has_any = False
-    for start in range(0, len(flags) - _FLAG_BLOCK + 1, _FLAG_BLOCK):
-        block_has_any = False
-        for offset in range(_FLAG_BLOCK):
-            block_has_any |= flags[start + offset]
-        if not block_has_any:
-            continue
-        has_any = True
-        for row in range(start, start + _FLAG_BLOCK):
-            if flags[row]:
-                _flag_below(row, tree, flags)
-    return has_any
+def _report(end: int, moved: Flags, tree: TreeLinks, flags: Flags, is_last_reader: bool) -> None:
+    """Flag the rows that have moved, and their descendants. After the last reader, `moved` is clear."""
+    for start in blocks(0, end):
+        if any_in_block(moved, start) and any_in_block(tree.first_child, start):
+            for row in range(start, start + BLOCK):
+                if moved[row]:
+                    _flag_below(row, tree, moved)
+    for start in blocks(0, end):
+        if any_in_block(moved, start):
+            for row in range(start, start + BLOCK):
+                flags[row] |= moved[row]
+            if is_last_reader:
+                moved[start : start + BLOCK] = False
 
 
 def _flag_below(top: int, tree: TreeLinks, flags: Array) -> bool:
@@ -136,113 +126,163 @@ def _flag_below(top: int, tree: TreeLinks, flags: Array) -> bool:
 
 
 @kernel
-def _add_flags(end: int, more: Flags, flags: Flags) -> None:
-    for row in range(end):
-        flags[row] |= more[row]
-
-
-@kernel
-def _remember(
-    first: int, end: int, poses: Poses, previous: FloatRows, flags: PoseFlags, occupied: Ints
-) -> None:
+def _remember(first: int, end: int, columns: SweepColumns) -> None:
     """Copy each pose that has changed into `previous`, and flag it."""
-    poses = with_fixed_widths(poses)
-    previous = with_width(previous, POSE_WIDTH)
-    for row in range(first, end):
-        if not occupied[row]:
+    columns = with_known_widths(columns)
+    poses = columns.poses
+    flags = columns.flags
+    for start in blocks(first, end):
+        if not any_in_block(columns.occupied, start):
             continue
-        flags.interpolates[row] = True
-        moved = has_moved(poses, previous, row)
-        flags.moved_last_tick[row] = moved
-        if moved or not flags.world_is_current[row]:
-            flags.world_is_current[row] = False
-            flags.is_unreported[row] = True
-            pose = vec.load(poses.position, row) + quat.load(poses.rotation, row) + vec.load(poses.scale, row)
-            for k in range(POSE_WIDTH):
-                previous[row, k] = pose[k]
+        for row in range(start, start + BLOCK):
+            if not columns.occupied[row]:
+                continue
+            moved = has_moved(poses, columns.previous, row)
+            flags.moved_last_tick[row] = moved
+            if moved or not flags.world_is_current[row]:
+                pose = vec.load(poses.position, row) + quat.load(poses.rotation, row)
+                pose += vec.load(poses.scale, row)
+                for k in range(POSE_WIDTH):
+                    columns.previous[row, k] = pose[k]
+        # With no branch, this loop sets the flags of many rows at a time.
+        for offset in range(BLOCK):
+            row = start + offset
+            is_occupied = columns.occupied[row] != 0
+            is_current = flags.world_is_current[row] & (not flags.moved_last_tick[row])
+            flags.interpolates[row] = is_occupied
+            flags.world_is_current[row] = is_current
+            flags.is_unreported[row] |= is_occupied & (not is_current)
 
 
 @kernel
-def _propagate(
-    first: int,
-    end: int,
-    progress: SweepState,
-    poses: Poses,
-    previous: FloatRows,
-    flags: PoseFlags,
-    world: FloatRows,
-) -> int:
-    """world[row] = local(row) @ world[parent]. Returns the first row that is not finite, or 0."""
-    poses = with_fixed_widths(poses)
-    previous = with_width(previous, POSE_WIDTH)
-    world = with_width(world, AFFINE_WIDTH)
-    if progress.leaves:
-        return _propagate_leaves(first, end, progress, poses, previous, flags, world)
-    return _propagate_parents(first, end, progress, poses, previous, flags, world)
+def _propagate(first: int, end: int, parents_end: int, columns: SweepColumns) -> SweepResult:
+    """world[row] = local(row) @ world[parent]. See `sweep`."""
+    columns = with_known_widths(columns)
+    bad_row, has_stored = _propagate_parents(columns, parents_end)
+    for start in blocks(first, end):
+        if is_still(columns, start):
+            continue
+        if _count_moving_leaves(columns, start) >= _MOST_OF_A_BLOCK:
+            bad_leaf = _propagate_whole_block(columns, start)
+            has_stored = True
+        else:
+            bad_leaf, has_stored_leaves = _propagate_stale_leaves(columns, start)
+            has_stored |= has_stored_leaves
+        bad_row = bad_row or bad_leaf
+    return bad_row, has_stored
 
 
-def _propagate_parents(
-    first: int, end: int, progress: SweepState, poses: Poses, previous: Array, flags: PoseFlags, world: Array
-) -> int:
-    """Compose the rows that have children, each after its own parent."""
+def _propagate_parents(columns: SweepColumns, end: int) -> SweepResult:
+    rows = list_parents(columns, end)
+    count = 0
+    for row in rows:
+        if _claim_if_stale(columns, row):
+            rows[count] = row
+            count += 1
+    return _compose_rows(columns, rows[:count], are_related=True), count > 0
+
+
+def _propagate_stale_leaves(columns: SweepColumns, start: int) -> SweepResult:
+    rows = columns.listed[start : start + BLOCK]
+    count = 0
+    for row in range(start, start + BLOCK):
+        if is_leaf(columns, row) and _claim_if_stale(columns, row):
+            rows[count] = row
+            count += 1
+    return _compose_rows(columns, rows[:count], are_related=False), count > 0
+
+
+def _propagate_whole_block(columns: SweepColumns, start: int) -> int:
+    """Compose every row, since those that are current come out the same. Returns one that is not finite."""
+    flags = columns.flags
+    has_others = False
+    for offset in range(BLOCK):
+        row = start + offset
+        is_moving = _is_moving_leaf(columns, row)
+        flags.drawn_is_world[row] &= not is_moving
+        flags.is_unreported[row] |= is_moving
+        has_others |= is_leaf(columns, row) & (not is_moving)
+    if has_others:
+        for row in range(start, start + BLOCK):
+            if not flags.moved_last_tick[row] and is_leaf(columns, row):
+                _claim_if_stale(columns, row)
     bad_row = 0
-    row, cursor, depth = next_row(progress, poses.parent, end, first, 0)
-    while row:
-        if _claim_if_stale(row, progress, poses, previous, flags) and not _compose(row, poses, world):
-            flags.world_is_current[row] = False
-            if not bad_row:
-                bad_row = row
-        row, cursor, depth = next_row(progress, poses.parent, end, cursor, depth)
+    for row in range(start, start + BLOCK, 4):
+        bad_one = _compose_four(columns, (row, row + 1, row + 2, row + 3), are_related=False)
+        bad_row = bad_row or bad_one
     return bad_row
 
 
-def _propagate_leaves(
-    first: int, end: int, progress: SweepState, poses: Poses, previous: Array, flags: PoseFlags, world: Array
-) -> int:
-    """Compose the rows that have no children, four at a time with vector instructions."""
-    bad_row = 0
-    stale = progress.stack[first:end]
-    columns = poses.position, poses.rotation, poses.scale, world
-    for start in range(first, end, _BLOCK):
-        count = 0
-        for row in range(start, min(start + _BLOCK, end)):
-            if is_leaf(progress, row) and _claim_if_stale(row, progress, poses, previous, flags):
-                stale[count] = row
-                count += 1
-        last = count - 1  # The last row is repeated to fill the last four.
-        for i in range(0, count, 4):
-            rows = stale[i], stale[min(i + 1, last)], stale[min(i + 2, last)], stale[min(i + 3, last)]
-            parent = poses.parent
-            parents = parent[rows[0]], parent[rows[1]], parent[rows[2]], parent[rows[3]]
-            if compose_four(columns, rows, parents):
-                continue
-            for row in rows:
-                if not affine.is_finite(affine.load(world, row)):
-                    flags.world_is_current[row] = False
-                    if not bad_row:
-                        bad_row = row
-    return bad_row
+def _count_moving_leaves(columns: SweepColumns, start: int) -> int:
+    count = 0
+    for offset in range(BLOCK):
+        count += _is_moving_leaf(columns, start + offset)
+    return count
 
 
-def _claim_if_stale(row: int, progress: SweepState, poses: Poses, previous: Array, flags: PoseFlags) -> bool:
+def _is_moving_leaf(columns: SweepColumns, row: int) -> bool:
+    is_moving: bool = columns.flags.moved_last_tick[row] & is_leaf(columns, row)
+    return is_moving
+
+
+def _claim_if_stale(columns: SweepColumns, row: int) -> bool:
     """Whether the row's world matrix must be composed again. If so, its flags now say that it was."""
+    poses = columns.poses
+    flags = columns.flags
     # What moved in the last tick has probably moved again, and assuming so spares reading `previous`.
-    moved = flags.moved_last_tick[row] or has_moved(poses, previous, row)
-    if not moved and flags.world_is_current[row] and progress.outcome[poses.parent[row]] == SAME:
-        progress.outcome[row] = SAME
+    moved = flags.moved_last_tick[row] or has_moved(poses, columns.previous, row)
+    if not moved and flags.world_is_current[row] and columns.outcome[poses.parent[row]] == SAME:
         return False
-    progress.outcome[row] = CHANGED
+    columns.outcome[row] = CHANGED
     flags.world_is_current[row] = not moved
     flags.drawn_is_world[row] = False
     flags.is_unreported[row] = True
     return True
 
 
-def _compose(row: int, poses: Poses, world: Array) -> bool:
+def _compose_rows(columns: SweepColumns, rows: Array, are_related: bool) -> int:
+    """As `_compose_four`, for any number of rows."""
+    bad_row = 0
+    last = len(rows) - 1  # The last row is repeated to fill the last four.
+    for i in range(0, len(rows), 4):
+        four = rows[i], rows[min(i + 1, last)], rows[min(i + 2, last)], rows[min(i + 3, last)]
+        bad_one = _compose_four(columns, four, are_related)
+        bad_row = bad_row or bad_one
+    return bad_row
+
+
+def _compose_four(columns: SweepColumns, rows: FourRows, are_related: bool) -> int:
+    """Store four world matrices, at once with vector instructions. Returns a row that is not finite, or 0.
+
+    `are_related` says that one of the rows may be the parent of a later one.
+    """
+    position, rotation, scale, parent = columns.poses
+    parents = parent[rows[0]], parent[rows[1]], parent[rows[2]], parent[rows[3]]
+    must_take_turns = are_related and _has_own_parent(rows, parents)
+    if not must_take_turns and compose_four((position, rotation, scale, columns.world), rows, parents):
+        return 0
+    bad_row = 0
+    for row in rows:
+        if columns.occupied[row] and not _compose(columns, row):
+            columns.flags.world_is_current[row] = False
+            bad_row = bad_row or row
+    return bad_row
+
+
+def _has_own_parent(rows: FourRows, parents: FourRows) -> bool:
+    """Whether one of four rows is the parent of a later one."""
+    has_one = False
+    for later in range(1, 4):
+        for earlier in range(later):
+            has_one |= parents[later] == rows[earlier]
+    return has_one
+
+
+def _compose(columns: SweepColumns, row: int) -> bool:
     """Store the row's world matrix, and return whether it is finite."""
-    matrix = local_affine(poses, row)
-    parent = poses.parent[row]
+    matrix = local_affine(columns.poses, row)
+    parent = columns.poses.parent[row]
     if parent:
-        matrix = affine.combine(matrix, affine.load(world, parent))
-    affine.store(world, row, matrix)
+        matrix = affine.combine(matrix, affine.load(columns.world, parent))
+    affine.store(columns.world, row, matrix)
     return affine.is_finite(matrix)

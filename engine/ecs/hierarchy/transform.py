@@ -45,6 +45,9 @@ class Transform(ColumnComponent):
         "moved_last_tick": (np.bool_, ()),
         "is_unreported": (np.bool_, ()),
         "drawn_is_world": (np.bool_, ()),
+        # Room for one sweep's own use. `sweep.SweepColumns` explains these.
+        "outcome": (np.uint8, ()),
+        "listed": (np.int32, ()),
     }
 
     @property

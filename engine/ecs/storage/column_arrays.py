@@ -126,6 +126,10 @@ class ColumnArrays(ComponentTable):
 
     # Making and growing the arrays
 
+    def grow_rows(self, capacity: int, used: int) -> None:
+        super().grow_rows(capacity, used)
+        self.records = {}
+
     def _allocate(self, capacity: int) -> None:
         """Make empty arrays, and forget all that referred to the old ones."""
         self.arrays = {name: zeros(capacity, dtype, shape) for name, (dtype, shape) in self._layout.items()}
@@ -137,7 +141,7 @@ class ColumnArrays(ComponentTable):
         self._counts_without_views: dict[str, int] = {}
         """Each column's reference count when it was new. Versions of Python count differently."""
         self.records: dict[object, Any] = {}
-        """NamedTuples of its arrays, by what made them. They are dropped whenever an array is replaced."""
+        """NamedTuples of arrays, by what made them. They go when the table or the rows replace an array."""
         self.end = 1
         self._capacity = capacity
         self.gathered: list[GatheredColumn] = []
