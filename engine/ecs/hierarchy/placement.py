@@ -18,14 +18,14 @@ from engine.maths.vec import Array
 
 def _row(world: BaseWorld, entity: int | None) -> int:
     """The row of an entity that has a Transform, or else 0."""
-    row = internals(world).store.rows.directory.row_of(int(entity or 0))
-    return column_table(world, Transform).slot_at[row]
+    store = world._store
+    return store.column_table_of[Transform].slot_at[store.rows.directory.row_of(int(entity or 0))]
 
 
 def world_affine_of(world: BaseWorld, entity: int | None) -> Affine | None:
     """An entity's world matrix, or None if it has gone or has no pose."""
     row = _row(world, entity)
-    return world_affine(poses_of(column_table(world, Transform)), row) if row else None
+    return world_affine(poses_of(world._store.column_table_of[Transform]), row) if row else None
 
 
 def drawn_affine_of(world: BaseWorld, entity: int, alpha: float | None = None) -> Affine:
@@ -59,8 +59,9 @@ def pin_drawn_poses(world: BaseWorld, rows: Array, poses: Array) -> None:
 
 def teleports_of(world: BaseWorld, entity: int) -> int:
     """A count that changes whenever the entity, or one of its ancestors, is teleported."""
-    transforms = column_table(world, Transform)
-    return teleport_count(transforms.owner.rows.tree.parent, transforms["_jumps"], _row(world, entity))
+    store = world._store
+    jumps = store.column_table_of[Transform]["_jumps"]
+    return teleport_count(store.rows.tree.parent, jumps, _row(world, entity))
 
 
 def family_of(world: BaseWorld, entity: int) -> list[int]:

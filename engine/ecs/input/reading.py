@@ -1,6 +1,7 @@
 """One player's controls and bindings."""
 
 import math
+from collections.abc import Mapping
 from typing import Self
 
 from engine.ecs.devices.bindings import STANDARD, Binding, Controls, checked_controls
@@ -24,13 +25,16 @@ class PlayerInput:
         self._player = player
         self._player_prefix = f"{player}:"
         self._bind_prefix = "" if binds_for_all else self._player_prefix
+        self._known: dict[str, Binding] = {}
+        """What each name that has been read stands for, while the bindings equal `_bindings_seen`."""
+        self._bindings_seen: dict[str, Binding] = {}
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         return self
 
     def held(self, name: str) -> bool:
         """Whether it is down in this tick. The shortest tap is down for one tick."""
-        return self._strength(self._controls(name)) >= THRESHOLD
+        return _strength(self._source.shown.values, self._controls(name)) >= THRESHOLD
 
     def pressed(self, name: str) -> bool:
         """Whether it went down in this tick."""
@@ -41,14 +45,15 @@ class PlayerInput:
         controls = self._controls(name)
         released = self._source.shown.released
         others = tuple(control for control in controls if control not in released)
-        return len(others) < len(controls) and self._strength(others) < THRESHOLD
+        return len(others) < len(controls) and _strength(self._source.shown.values, others) < THRESHOLD
 
     def axis(self, name: str) -> float:
         """From -1 to 1 for an axis, and from 0 to 1 for anything else. The name "" gives 0."""
         if not name:
             return 0.0
         positive, negative = self._binding(name)
-        return self._strength(positive) - self._strength(negative or ())
+        values = self._source.shown.values
+        return _strength(values, positive) - _strength(values, negative or ()) if values else 0.0
 
     def bind(self, action: str, *keys: str) -> None:
         """Make these keys or buttons drive an action, in place of any that did."""
@@ -100,20 +105,21 @@ class PlayerInput:
         rumble = Rumble(self._player, strength, seconds)
         self._source.effects.passing(lambda: self._source.rumbles.append(rumble))
 
-    def _strength(self, controls: tuple[str, ...]) -> float:
-        """That of the control which is furthest down."""
-        values = self._source.shown.values
-        if not values:
-            return 0.0
-        return max([values.get(control, 0.0) for control in controls], default=0.0)
-
     def _controls(self, name: str) -> tuple[str, ...]:
         positive, negative = self._binding(name)
         return positive + (negative or ())
 
     def _binding(self, name: str) -> Binding:
         """The binding of a name, with its controls named as a frame of input names this player's."""
-        binding = self._look_up(str(name).lower())
+        if self._bindings_seen != self._source.bindings:
+            self._bindings_seen = dict(self._source.bindings)
+            self._known = {}
+        text = str(name)
+        if text not in self._known:
+            self._known[text] = self._for_this_player(self._look_up(text.lower()))
+        return self._known[text]
+
+    def _for_this_player(self, binding: Binding) -> Binding:
         if self._player == 0:
             return binding
         positive, negative = binding
@@ -135,6 +141,15 @@ class PlayerInput:
             return (), None
         hint = suggest(name, [*bindings, *STANDARD, *CONTROLS]) or "; bind it first"
         raise EngineError(f"no action, axis or key is named {name!r}{hint}")
+
+
+def _strength(values: Mapping[str, float], controls: tuple[str, ...]) -> float:
+    """That of the control which is furthest down."""
+    strength = 0.0
+    for control in controls:
+        if control in values and values[control] > strength:
+            strength = values[control]
+    return strength
 
 
 def _checked_name(name: str) -> str:

@@ -1,13 +1,14 @@
 """A camera on an arm."""
 
 from dataclasses import KW_ONLY, dataclass, field
+from typing import NamedTuple
 
 from engine import Angle, Entity, Input, Transform, Vec2, Vec3, World
-from engine.kernels import affine, quat, vec
-from engine.plugin import MouseMode, mouse_turn, world_affine_of
+from engine.kernels import Q4, V3, Poses, affine, kernel, poses_by_row, quat, row_of, vec, world_affine
+from engine.plugin import MouseMode, mouse_turn, teleports_of
 
-from .rig import TargetRig, clamp, place, zoom_factor
-from .walls import pull_in
+from .rig import TargetRig, clamp, posed_row, set_world_position, set_world_rotation, zoom_factor
+from .walls import Arm, arm_between, pull_of, pulled_position
 
 
 @dataclass
@@ -51,23 +52,27 @@ class Boom(TargetRig):
 
 def swing_booms(world: World, dt: float) -> None:
     """Steer each Boom and place its entity. With a `dt` of 0, only snap those that must."""
-    for entity, (boom, transform) in world.query(Boom, Transform):
-        target_affine = world_affine_of(world, boom.target)
-        if target_affine is None:
+    for entity, (boom, _) in world.query(Boom, Transform):
+        seen = (boom.target, teleports_of(world, boom.target))
+        must_snap = seen != boom._seen
+        if not (dt or must_snap):
             continue
-        snap = boom._must_snap(world, boom.target)
+        target_row = posed_row(world, boom.target)
+        if not target_row:
+            continue
         if dt:
             _steer(boom, world.resource(Input), dt)
-        elif not snap:
-            continue
-        target_position = target_affine[3]
-        base_rotation = affine.rotation(target_affine) if boom.turn_with_target else quat.IDENTITY
-        mount = vec.add(target_position, quat.rotate(boom.mount, base_rotation))
-        rotation = quat.combine(quat.yaw_pitch_roll(boom.yaw, boom.pitch), base_rotation)
-        arm_end = vec.add(mount, quat.rotate((boom.shoulder, 0.0, boom.length), rotation))
-        last_pull = 0.0 if snap else boom._pulled
-        position, boom._pulled = pull_in(world, boom.target, mount, arm_end, boom.clearance, last_pull, dt)
-        place(world, entity, transform, position, rotation, snap)
+        poses = poses_by_row(world)
+        shape = _BoomShape(
+            boom.mount, boom.length, boom.shoulder, boom.yaw, boom.pitch, boom.turn_with_target
+        )
+        arm, rotation = _arm_of(shape, poses, target_row, 0.0 if must_snap else boom._pulled, dt)
+        pull = pull_of(world, arm, boom.clearance, boom.target)
+        _place(poses, row_of(world, entity), arm, pull, rotation)
+        boom._pulled = pull
+        if must_snap:
+            boom._seen = seen
+            world.teleport(entity)
 
 
 def _steer(boom: Boom, controls: Input, dt: float) -> None:
@@ -81,3 +86,31 @@ def _steer(boom: Boom, controls: Input, dt: float) -> None:
     if boom.zoom:
         shortest, longest = boom.zoom
         boom.length = clamp(boom.length * zoom_factor(controls, dt), shortest, longest)
+
+
+class _BoomShape(NamedTuple):
+    """The fields of a Boom that say where its arm is."""
+
+    mount: V3
+    length: float
+    shoulder: float
+    yaw: float
+    pitch: float
+    turn_with_target: bool
+
+
+@kernel
+def _arm_of(boom: _BoomShape, poses: Poses, target_row: int, last_pull: float, dt: float) -> tuple[Arm, Q4]:
+    """The arm, and the camera's rotation in the world."""
+    target = world_affine(poses, target_row)
+    base_rotation = affine.rotation(target) if boom.turn_with_target else quat.IDENTITY
+    mount = vec.add(target[3], quat.rotate(boom.mount, base_rotation))
+    rotation = quat.combine(quat.yaw_pitch_roll(boom.yaw, boom.pitch), base_rotation)
+    end = vec.add(mount, quat.rotate((boom.shoulder, 0.0, boom.length), rotation))
+    return arm_between(mount, end, last_pull, dt), rotation
+
+
+@kernel
+def _place(poses: Poses, row: int, arm: Arm, pull: float, rotation: Q4) -> None:
+    set_world_position(poses, row, pulled_position(arm, pull))
+    set_world_rotation(poses, row, rotation)

@@ -1,14 +1,15 @@
 """A chase camera."""
 
 from dataclasses import KW_ONLY, dataclass, field
+from typing import NamedTuple
 
 from engine import Entity, Transform, Vec3, World
-from engine.kernels import Q4, V3, Affine, affine, quat, vec
+from engine.kernels import Q4, V3, Poses, affine, kernel, poses_by_row, quat, row_of, vec, world_affine
 from engine.maths import damping
-from engine.plugin import world_affine_of
+from engine.plugin import teleports_of
 
-from .rig import TargetRig, place
-from .walls import pull_in
+from .rig import TargetRig, face, posed_row, set_world_position
+from .walls import Arm, arm_between, pull_of, pulled_position
 
 
 @dataclass
@@ -42,37 +43,74 @@ class Follow(TargetRig):
 
 def follow_targets(world: World, dt: float) -> None:
     """Move each Follow toward its place. With a `dt` of 0, only snap those that must."""
-    for entity, (follow, transform) in world.query(Follow, Transform):
-        target_affine = world_affine_of(world, follow.target)
-        if target_affine is None:
+    for entity, (follow, _) in world.query(Follow, Transform):
+        seen = (follow.target, teleports_of(world, follow.target))
+        must_snap = seen != follow._seen
+        if not (dt or must_snap):
             continue
-        snap = follow._must_snap(world, follow.target)
-        if not (dt or snap):
+        target_row = posed_row(world, follow.target)
+        if not target_row:
             continue
-        _catch_up(follow, target_affine, snap, dt)
-        target_position = target_affine[3]
-        last_pull = 0.0 if snap else follow._pulled
-        position, follow._pulled = pull_in(
-            world, follow.target, target_position, follow._position, follow.clearance, last_pull, dt
+        poses = poses_by_row(world)
+        chase = _Chase(
+            follow.offset, follow.half_life, follow.turn_half_life, follow.turn_with_target, follow.level
         )
-        place(world, entity, transform, position, None, snap)
+        last = _Smoothed(follow._position, follow._heading, follow._pulled)
+        arm, follow._position, follow._heading = _catch_up(chase, last, poses, target_row, must_snap, dt)
+        follow._pulled = pull_of(world, arm, follow.clearance, follow.target)
+        row = row_of(world, entity)
+        _place(poses, row, arm, follow._pulled)
         if follow.aim is not None:
-            aim_point = vec.add(target_position, quat.rotate(follow.aim, follow._heading))
-            transform.look_at(aim_point, up=quat.rotate(vec.Y, follow._heading))
+            _look_at_aim(poses, row, arm, follow.aim, follow._heading)
+        if must_snap:
+            follow._seen = seen
+            world.teleport(entity)
 
 
-def _catch_up(follow: Follow, target_affine: Affine, snap: bool, dt: float) -> None:
-    """Move the smoothed heading and position toward the target's, or with `snap`, all the way."""
-    heading = affine.rotation(target_affine) if follow.turn_with_target else quat.IDENTITY
+class _Chase(NamedTuple):
+    """The fields of a Follow that say where it goes, and how quickly."""
+
+    offset: V3
+    half_life: float
+    turn_half_life: float
+    turn_with_target: bool
+    level: float
+
+
+class _Smoothed(NamedTuple):
+    """The private fields of a Follow, as the last tick left them."""
+
+    position: V3
+    heading: Q4
+    pulled: float
+
+
+@kernel
+def _catch_up(
+    follow: _Chase, last: _Smoothed, poses: Poses, target_row: int, must_snap: bool, dt: float
+) -> tuple[Arm, V3, Q4]:
+    """Go toward the target's place and heading, or all the way. Returns the arm, its end, and the heading."""
+    target = world_affine(poses, target_row)
+    heading = affine.rotation(target) if follow.turn_with_target else quat.IDENTITY
     if follow.level:
         heading = _levelled(heading, follow.level)
-    if not snap:
-        heading = quat.normalize(quat.slerp(follow._heading, heading, damping(follow.turn_half_life, dt)))
-    position = vec.add(target_affine[3], quat.rotate(follow.offset, heading))
-    if not snap:
-        position = vec.lerp(follow._position, position, damping(follow.half_life, dt))
-    follow._heading = heading
-    follow._position = position
+    if not must_snap:
+        heading = quat.normalize(quat.slerp(last.heading, heading, damping(follow.turn_half_life, dt)))
+    position = vec.add(target[3], quat.rotate(follow.offset, heading))
+    if not must_snap:
+        position = vec.lerp(last.position, position, damping(follow.half_life, dt))
+    return arm_between(target[3], position, 0.0 if must_snap else last.pulled, dt), position, heading
+
+
+@kernel
+def _place(poses: Poses, row: int, arm: Arm, pull: float) -> None:
+    set_world_position(poses, row, pulled_position(arm, pull))
+
+
+@kernel
+def _look_at_aim(poses: Poses, row: int, arm: Arm, aim: V3, heading: Q4) -> None:
+    aim_point = vec.add(arm.pivot, quat.rotate(aim, heading))
+    face(poses, row, vec.sub(aim_point, world_affine(poses, row)[3]), quat.rotate(vec.Y, heading))
 
 
 def _levelled(heading: Q4, level: float) -> Q4:

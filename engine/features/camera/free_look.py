@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 
 from engine import Angle, Input, Transform, World
-from engine.kernels import quat, vec
+from engine.kernels import Q4, V3, kernel, quat, vec
 from engine.plugin import Checked, MouseMode, Spatial, mouse_turn
 
 from .rig import clamp
@@ -42,29 +42,36 @@ def fly(world: World, dt: float) -> None:
 
 def steer(free_look: FreeLook, transform: Transform, controls: Input, dt: float) -> None:
     """Apply input to one FreeLook. It needs no world, so a tool can fly a camera of its own with it."""
-    _move(free_look, transform, controls, dt)
-    _turn(free_look, transform, controls, dt)
-
-
-def _move(free_look: FreeLook, transform: Transform, controls: Input, dt: float) -> None:
     speed = free_look.speed
     if controls.held("boost"):
         speed *= free_look.boost
     direction = (controls.axis("strafe"), controls.axis("rise"), -controls.axis("move"))
-    transform.move(vec.scale(direction, speed * dt))
-
-
-def _turn(free_look: FreeLook, transform: Transform, controls: Input, dt: float) -> None:
     left, up = mouse_turn(controls, free_look.mouse, free_look.sensitivity)
     left += controls.axis("look_sideways") * free_look.turn_speed * dt
     up += controls.axis("look_up") * free_look.turn_speed * dt
     bank = controls.axis(free_look.roll_axis) * free_look.turn_speed * dt
+
+    rotation = quat.of(transform.rotation)
+    transform.position += _step(rotation, direction, speed * dt)
     if not (left or up or bank):
         return
-    rotation = quat.of(transform.rotation)
-    limit = free_look.pitch_limit
-    if limit is None:
-        transform.rotation = quat.combine(quat.yaw_pitch_roll(left, up, bank), rotation)
+    if free_look.pitch_limit is None:
+        transform.rotation = _turned_freely(rotation, left, up, bank)
     else:
-        yaw, pitch, roll = quat.to_yaw_pitch_roll(rotation)
-        transform.rotation = quat.yaw_pitch_roll(yaw + left, clamp(pitch + up, -limit, limit), roll + bank)
+        transform.rotation = _turned_upright(rotation, left, up, bank, free_look.pitch_limit)
+
+
+@kernel
+def _step(rotation: Q4, direction: V3, distance: float) -> V3:
+    return quat.rotate(vec.scale(direction, distance), rotation)
+
+
+@kernel
+def _turned_freely(rotation: Q4, left: float, up: float, bank: float) -> Q4:
+    return quat.combine(quat.yaw_pitch_roll(left, up, bank), rotation)
+
+
+@kernel
+def _turned_upright(rotation: Q4, left: float, up: float, bank: float, pitch_limit: float) -> Q4:
+    yaw, pitch, roll = quat.to_yaw_pitch_roll(rotation)
+    return quat.yaw_pitch_roll(yaw + left, clamp(pitch + up, -pitch_limit, pitch_limit), roll + bank)

@@ -56,9 +56,9 @@ def aim(world: World, dt: float) -> None:
     if not table_of(world, LookAt).count:
         return
     table, _, rows, slots = members(world, LookAt)
-    columns = _LookAtColumns(table["target"], table["point"], table["up"], table["_seen"])
+    columns = table.columns_as(_LookAtColumns)
     # A Transform's slot is its row, so this gives 0 for a target that has gone or has no Transform.
-    target_rows = table_of(world, Transform).slot_of.take(rows_of(world, columns.target[slots]))
+    target_rows = table_of(world, Transform).slot_of.take(rows_of(world, columns.target.take(slots)))
     _aim(rows, slots, target_rows, columns, poses_by_row(world), teleports_by_row(world), dt == 0)
 
 

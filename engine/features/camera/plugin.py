@@ -21,7 +21,10 @@ def install(app: App) -> None:
     on_scene_save(app.world, Transform, without_wobble)
     mark_derived(app.world, set_by_rigs)
     expect_bindings(app.world, read_by_rigs)
-    app.add_system(snap_rigs, "settle", while_any=[Turntable, Follow, Boom, LookAt])
+    app.add_system(snap_turntables, "settle", while_any=[Turntable])
+    app.add_system(snap_follows, "settle", while_any=[Follow])
+    app.add_system(snap_booms, "settle", while_any=[Boom])
+    app.add_system(snap_look_ats, "settle", while_any=[LookAt])
     app.add_system(steady, "remember", while_any=[Shake])
     app.add_system(fly, "camera", while_any=[FreeLook])
     app.add_system(turn_tables, "camera", while_any=[Turntable])
@@ -31,10 +34,23 @@ def install(app: App) -> None:
     app.add_system(shake, "aim", while_any=[Shake])
 
 
-def snap_rigs(world: World, dt: float) -> None:
-    """Put new rigs, and those whose targets have teleported, in place."""
-    for rig in (turn_tables, follow_targets, swing_booms, aim):
-        rig(world, 0.0)
+# These four put new rigs, and those whose targets have teleported, in place.
+
+
+def snap_turntables(world: World, dt: float) -> None:
+    turn_tables(world, 0.0)
+
+
+def snap_follows(world: World, dt: float) -> None:
+    follow_targets(world, 0.0)
+
+
+def snap_booms(world: World, dt: float) -> None:
+    swing_booms(world, 0.0)
+
+
+def snap_look_ats(world: World, dt: float) -> None:
+    aim(world, 0.0)
 
 
 def set_by_rigs(world: World) -> Iterator[tuple[object, ...]]:

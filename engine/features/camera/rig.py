@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from engine import Input, Transform, World, maths
-from engine.kernels import Q4, V3
-from engine.plugin import Checked, Spatial, teleports_of
+from engine.kernels import Q4, V3, Poses, affine, quat, row_of, table_of, vec, world_affine
+from engine.plugin import Checked, Spatial
 
 _ZOOM_PER_NOTCH = 0.88
 _NOTCHES_PER_SECOND = 8.0
@@ -23,22 +23,34 @@ class TargetRig(Spatial, Checked):
     _seen: tuple[int, int] | None = field(default=None, init=False, repr=False, compare=False)
     """The target and its count of teleports when the rig last looked; None before it first does."""
 
-    def _must_snap(self, world: World, target: int | None) -> bool:
-        """Whether there has been a reason to snap since the last call."""
-        last_seen = self._seen
-        self._seen = (target, teleports_of(world, target)) if target else (0, 0)
-        return self._seen != last_seen
+
+def posed_row(world: World, entity: int | None) -> int:
+    """The row of an entity that has a Transform, or else 0."""
+    return int(table_of(world, Transform).slot_of[row_of(world, entity or 0)])
 
 
-def place(
-    world: World, entity: int, transform: Transform, position: V3, rotation: Q4 | None, snap: bool
-) -> None:
-    """Put a rig's entity at a pose in world space. With no `rotation`, it keeps its own."""
-    transform.world_position = position
-    if rotation:
-        transform.world_rotation = rotation
-    if snap:
-        world.teleport(entity)
+def set_world_position(poses: Poses, row: int, position: V3) -> None:
+    """For kernels: as assigning to `Transform.world_position`."""
+    parent_to_world = world_affine(poses, poses.parent[row])
+    vec.store(poses.position, row, affine.inverse_transform_point(parent_to_world, position))
+
+
+def set_world_rotation(poses: Poses, row: int, rotation: Q4) -> None:
+    """For kernels: as assigning to `Transform.world_rotation`."""
+    rotation = quat.of(rotation)
+    if poses.parent[row]:
+        face(poses, row, quat.rotate(vec.FORWARD, rotation), quat.rotate(vec.Y, rotation))
+    else:
+        quat.store(poses.rotation, row, rotation)
+
+
+def face(poses: Poses, row: int, forward: V3, up: V3) -> None:
+    """For kernels: set a row's rotation from two directions in world space."""
+    if poses.parent[row]:
+        parent_to_world = world_affine(poses, poses.parent[row])
+        forward = affine.inverse_transform_vector(parent_to_world, forward)
+        up = affine.inverse_transform_vector(parent_to_world, up)
+    quat.store(poses.rotation, row, quat.facing(forward, up, quat.of(quat.load(poses.rotation, row))))
 
 
 def zoom_factor(controls: Input, dt: float) -> float:

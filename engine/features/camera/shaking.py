@@ -5,12 +5,14 @@ import math
 from dataclasses import KW_ONLY, dataclass, field
 
 from engine import Angle, Transform, World, maths
-from engine.kernels import quat, vec
+from engine.kernels import Q4, V3, kernel, quat, vec
 from engine.maths import damping
 from engine.plugin import Checked, Spatial
 
 _MIN_STRENGTH = 1e-3
 """A shake that has died down to this stops."""
+_FIRST_MOVING_AXIS = 0
+_FIRST_TURNING_AXIS = 3
 
 
 @dataclass
@@ -44,11 +46,10 @@ def shake(world: World, dt: float) -> None:
         if rig.strength <= 0:
             continue
         rig._phase += 2 * math.pi * rig.frequency * dt
-        x, y, z, yaw, pitch, roll = (_wobble(rig, axis) for axis in range(6))
         rig._calm = (transform.position.tolist(), transform.rotation.tolist())
-        transform.move(vec.scale((x, y, z), rig.distance))
-        turn = quat.yaw_pitch_roll(*vec.scale((yaw, pitch, roll), rig.angle))
-        transform.rotation = quat.combine(turn, quat.of(transform.rotation))
+        rotation = quat.of(transform.rotation)
+        step, transform.rotation = _jolt(rotation, rig._phase, rig.strength, rig.distance, rig.angle)
+        transform.position += step
         rig._shaken = (transform.position.tolist(), transform.rotation.tolist())
         if rig.strength > _MIN_STRENGTH:
             rig.strength *= 1 - damping(rig.half_life, dt)
@@ -56,22 +57,39 @@ def shake(world: World, dt: float) -> None:
             rig.strength = 0.0
 
 
-def _wobble(rig: Shake, axis: int) -> float:
+@kernel
+def _jolt(rotation: Q4, phase: float, strength: float, distance: float, angle: float) -> tuple[V3, Q4]:
+    """How far the wobble moves an entity with this rotation, and the rotation that it gives it."""
+    offset = vec.scale(_three_wobbles(phase, strength, _FIRST_MOVING_AXIS), distance)
+    yaw, pitch, roll = vec.scale(_three_wobbles(phase, strength, _FIRST_TURNING_AXIS), angle)
+    return quat.rotate(offset, rotation), quat.combine(quat.yaw_pitch_roll(yaw, pitch, roll), rotation)
+
+
+def _three_wobbles(phase: float, strength: float, first_axis: int) -> V3:
+    return (
+        _wobble(phase, strength, first_axis),
+        _wobble(phase, strength, first_axis + 1),
+        _wobble(phase, strength, first_axis + 2),
+    )
+
+
+def _wobble(phase: float, strength: float, axis: int) -> float:
     """The wobble on one of the six axes, up to the strength either way.
 
     It is the mean of two sines. Their rates and phases are arbitrary and unrelated, so that no pattern shows.
     """
-    fast: float = maths.sin(rig._phase * (0.8 + 0.07 * axis) + axis)
-    slow: float = maths.sin(rig._phase * 0.43 + 2.4 * axis)
-    return rig.strength / 2 * (fast + slow)
+    fast: float = maths.sin(phase * (0.8 + 0.07 * axis) + axis)
+    slow: float = maths.sin(phase * 0.43 + 2.4 * axis)
+    return strength / 2 * (fast + slow)
 
 
 def steady(world: World, dt: float) -> None:
     """Take the last tick's wobble off each Shake."""
     for _, (rig, transform) in world.query(Shake, Transform):
-        _remove_wobble(rig, transform)
-        rig._calm = ()
-        rig._shaken = ()
+        if rig._shaken:
+            _remove_wobble(rig, transform)
+            rig._calm = ()
+            rig._shaken = ()
 
 
 def without_wobble(world: World, entity: int, transform: Transform) -> Transform:

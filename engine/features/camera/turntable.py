@@ -4,10 +4,10 @@ import math
 from dataclasses import KW_ONLY, dataclass
 
 from engine import Angle, Camera, Entity, Input, Transform, Vec3, World, maths, world_bounds
-from engine.kernels import Array, quat, vec
-from engine.plugin import mouse_turn, world_affine_of
+from engine.kernels import V3, Array, Poses, kernel, poses_by_row, quat, row_of, vec
+from engine.plugin import mouse_turn, teleports_of
 
-from .rig import TargetRig, clamp, place, zoom_factor
+from .rig import TargetRig, clamp, posed_row, set_world_position, set_world_rotation, zoom_factor
 
 _TURN_SPEED = 2
 """The radians a second at which keys and sticks turn it."""
@@ -15,6 +15,8 @@ _FRAMED_RADIUS = 0.55
 """The radius of the ball that fills the view, as a share of the diagonal of the target's bounds."""
 _MIN_VIEW_HEIGHT = 1e-6
 _MAX_VIEW_HEIGHT = 1e12
+_DEFAULT_CAMERA = Camera()
+"""It stands in on an entity that has none. It has no `height`, so nothing changes it."""
 
 
 @dataclass
@@ -40,24 +42,28 @@ class Turntable(TargetRig):
 
 def turn_tables(world: World, dt: float) -> None:
     """Steer each Turntable and place its entity. With a `dt` of 0, only snap those that must."""
-    for entity, (turntable, transform) in world.query(Turntable, Transform):
+    for entity, (turntable, _) in world.query(Turntable, Transform):
+        target = turntable.target if posed_row(world, turntable.target) else None
+        seen = (target, teleports_of(world, target)) if target else (0, 0)
+        must_snap = seen != turntable._seen
+        if not (dt or must_snap):
+            continue
+        turntable._seen = seen
         controls = world.resource(Input)
-        camera = world.get(entity, Camera) if world.has(entity, Camera) else Camera()
-        target = turntable.target if world_affine_of(world, turntable.target) else None
-        snap = turntable._must_snap(world, target)
+        camera = world.get(entity, Camera) if world.has(entity, Camera) else _DEFAULT_CAMERA
         if dt and target and controls.pressed("reframe"):
-            snap = True
-        if snap and target:
+            must_snap = True
+        if must_snap and target:
             _frame(turntable, camera, world_bounds(world, target))
         if dt:
             _turn(turntable, controls, dt)
             _zoom(turntable, camera, zoom_factor(controls, dt))
             if controls.held("drag_to_pan"):
                 _pan(turntable, camera, controls)
-        if dt or snap:
-            rotation = quat.yaw_pitch_roll(turntable.yaw, turntable.pitch)
-            position = vec.add(turntable.center, quat.rotate((0.0, 0.0, turntable.distance), rotation))
-            place(world, entity, transform, position, rotation, snap)
+        angles = (turntable.yaw, turntable.pitch)
+        _place(poses_by_row(world), row_of(world, entity), turntable.center, turntable.distance, *angles)
+        if must_snap:
+            world.teleport(entity)
 
 
 def _frame(turntable: Turntable, camera: Camera, bounds: Array) -> None:
@@ -96,3 +102,10 @@ def _pan(turntable: Turntable, camera: Camera, controls: Input) -> None:
     shift = (-right * metres_per_pixel, down * metres_per_pixel, 0.0)
     rotation = quat.yaw_pitch_roll(turntable.yaw, turntable.pitch)
     turntable.center = vec.add(turntable.center, quat.rotate(shift, rotation))
+
+
+@kernel
+def _place(poses: Poses, row: int, center: V3, distance: float, yaw: float, pitch: float) -> None:
+    rotation = quat.yaw_pitch_roll(yaw, pitch)
+    set_world_position(poses, row, vec.add(center, quat.rotate((0.0, 0.0, distance), rotation)))
+    set_world_rotation(poses, row, rotation)

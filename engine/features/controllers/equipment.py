@@ -27,9 +27,13 @@ def equip_people(world: World, dt: float) -> None:
     """Give each new controller its shape, its weight and its camera."""
     for cls in (FirstPerson, ThirdPerson):
         for entity, (walker,) in world.query(cls):
-            if walker._feet is None:
-                _equip_body(world, entity, walker)
-                _equip_camera(world, entity, walker)
+            equip_if_new(world, entity, walker)
+
+
+def equip_if_new(world: World, entity: int, walker: Walker) -> None:
+    if walker._feet is None:
+        _equip_body(world, entity, walker)
+        _equip_camera(world, entity, walker)
 
 
 def _equip_body(world: World, entity: int, walker: Walker) -> None:

@@ -3,7 +3,7 @@
 import math
 
 from engine import Character, Collider, Physics, PlayerInput, Transform, World, maths, sphere_cast
-from engine.kernels import V3, quat, vec
+from engine.kernels import V3, kernel, quat, vec
 from engine.maths import damping
 from engine.plugin import LAYERS
 
@@ -33,11 +33,12 @@ def walk(world: World, entity: int, walker: Walker, controls: PlayerInput, yaw: 
     _crouch(world, entity, walker, controls.held("crouch"), dt)
 
     stick = (controls.axis("strafe"), 0.0, -controls.axis("move"))
-    direction = quat.rotate(stick, quat.axis_angle(vec.Y, yaw))
-    direction = vec.scale(direction, 1 / max(vec.length(direction), 1.0))
-    _accelerate(character, vec.scale(direction, _top_speed(walker, controls)), dt)
+    is_grounded = character.grounded
+    top_speed = _top_speed(walker, controls)
+    direction, velocity = _accelerated(vec.of(character.velocity), stick, yaw, top_speed, is_grounded, dt)
+    character.walk(velocity)
 
-    walker._since_ground = 0.0 if character.grounded else walker._since_ground + dt
+    walker._since_ground = 0.0 if is_grounded else walker._since_ground + dt
     walker._since_press = 0.0 if controls.pressed("jump") else walker._since_press + dt
     if max(walker._since_ground, walker._since_press) <= walker.forgiveness:
         _jump(world, walker, character, dt)
@@ -52,11 +53,17 @@ def _top_speed(walker: Walker, controls: PlayerInput) -> float:
     return walker.speed
 
 
-def _accelerate(character: Character, wanted_velocity: V3, dt: float) -> None:
-    half_life = _GROUND_HALF_LIFE if character.grounded else _AIR_HALF_LIFE
-    velocity = vec.lerp(vec.of(character.velocity), wanted_velocity, damping(half_life, dt))
+@kernel
+def _accelerated(
+    velocity: V3, stick: V3, yaw: float, top_speed: float, is_grounded: bool, dt: float
+) -> tuple[V3, V3]:
+    """The direction that the stick asks for, and the velocity after a tick of speeding up that way."""
+    direction = quat.rotate(stick, quat.axis_angle(vec.Y, yaw))
+    direction = vec.scale(direction, 1 / max(vec.length(direction), 1.0))
+    half_life = _GROUND_HALF_LIFE if is_grounded else _AIR_HALF_LIFE
+    velocity = vec.lerp(velocity, vec.scale(direction, top_speed), damping(half_life, dt))
     is_moving = maths.hypot(velocity[0], velocity[2]) > _MIN_SPEED
-    character.walk(velocity if is_moving else vec.ZERO)
+    return direction, velocity if is_moving else vec.ZERO
 
 
 def _jump(world: World, walker: Walker, character: Character, dt: float) -> None:
@@ -71,7 +78,8 @@ def _crouch(world: World, entity: int, walker: Walker, is_asked: bool, dt: float
     is_held_down = walker.crouching and not is_asked and not _has_room_to_stand(world, entity, walker)
     walker.crouching = is_asked or is_held_down
     fit_collider(world, entity, walker)
-    walker._stature += (_present_height(walker) - walker._stature) * damping(_CROUCH_HALF_LIFE, dt)
+    if gap := _present_height(walker) - walker._stature:
+        walker._stature += gap * damping(_CROUCH_HALF_LIFE, dt)
 
 
 def _has_room_to_stand(world: World, entity: int, walker: Walker) -> bool:
@@ -88,10 +96,18 @@ def fit_collider(world: World, entity: int, walker: Walker) -> None:
     """Make its Collider a capsule of its present height, whatever the entity's scale."""
     collider = world.get(entity, Collider)
     height = _present_height(walker)
-    scale = abs(world.get(entity, Transform).scale).clip(_MIN_SCALE)
+    scale = vec.of(world.get(entity, Transform).scale)
     collider.shape = "capsule"
-    collider.size = (2 * walker.radius, height, 2 * walker.radius) / scale
-    collider.center = (0.0, walker._above_origin(height / 2), 0.0) / scale
+    collider.size, collider.center = _capsule(walker.radius, height, walker._above_origin(height / 2), scale)
+
+
+@kernel
+def _capsule(radius: float, height: float, middle: float, scale: V3) -> tuple[V3, V3]:
+    """A Collider's size and centre, in the space of an entity with this scale."""
+    x = max(abs(scale[0]), _MIN_SCALE)
+    y = max(abs(scale[1]), _MIN_SCALE)
+    z = max(abs(scale[2]), _MIN_SCALE)
+    return (2 * radius / x, height / y, 2 * radius / z), (0.0, middle / y, 0.0)
 
 
 def _present_height(walker: Walker) -> float:
