@@ -178,10 +178,26 @@ def call():
     return {"measured": median(seconds) * 10, "against": 2}
 
 
+def few():
+    """Microseconds that a system over ten entities takes, in the schedule."""
+    app = App()
+    app.world.spawn_many(10, Transform((0, 10, 0)), Ball())
+    app.each(drop)
+    return {"measured": median(system_ms(app, drop) for _ in range(2000)) * 1000, "against": 10}
+
+
+def few_neighbours():
+    """The same for one that finds their neighbours, with its index built afresh."""
+    app = birds(10)
+    return {"measured": median(system_ms(app, gather) for _ in range(2000)) * 1000, "against": 30}
+
+
 COMPILED = {
     "fall": fall,
     "flock": flock,
     "million": million,
+    "few": few,
+    "few_neighbours": few_neighbours,
     "launch": launch,
     "first": first_launch,
     "call": call,

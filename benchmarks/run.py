@@ -218,6 +218,8 @@ COMPILED = {
     "fall": ("`fall`, 100,000, lived in: the system's own time", "plain C", "ms", 2),
     "flock": ("`flock`, 100,000: the system's own time, index included", "plain C on a sorted grid", "ms", 1),
     "million": ("`flock`, 1,000,000", "at 100,000", "ms", 13),
+    "few": ("`fall`, 10: the fixed cost of a system", "the target", "µs", 1),
+    "few_neighbours": ("`flock`, 10: the same, index included", "the target", "µs", 1),
     "launch": ("launch with ten cached systems", "with none", "ms", 1.2),
     "first": ("the first `ecliptic run siege` after an install", "a later one", "ms", 2),
     "call": ("calling an empty kernel with eight arrays", "the target", "µs", 1),

@@ -8,7 +8,7 @@ import enum
 import inspect
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from types import ModuleType
 from typing import ClassVar
 
@@ -112,7 +112,8 @@ def _collection(builder: Translation, source: InputOrigin) -> Value:
         )
     source.look = lambda collection: (type(collection), len(collection))
     item_name = f"{source.name}[...]"
-    items = [fetch(builder, item_name, source, index, _nth_getter(index)) for index in range(len(sample))]
+    getter = itemgetter if isinstance(sample, list | tuple) else _nth_getter
+    items = [fetch(builder, item_name, source, index, getter(index)) for index in range(len(sample))]
     return Tuple(tuple(items), type(sample))
 
 
@@ -151,7 +152,7 @@ class InputObject(Value):
             return Method(member, self)
         if member is None and not hasattr(sample, name):
             raise _no_attribute(self, name, dir(sample))
-        return fetch(builder, f"{source.name}.{name}", source, name, lambda owner: getattr(owner, name))
+        return fetch(builder, f"{source.name}.{name}", source, name, attrgetter(name))
 
     def assign(self, builder: Translation, name: str, value: Value) -> None:
         raise CompileError(

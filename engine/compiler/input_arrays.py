@@ -39,9 +39,10 @@ def input_array_of(builder: Translation, source: InputOrigin) -> Value:
     pointer = builder.inputs.word("data", "ptr", _contiguous, source)
     shape: list[Value] = []
     for axis in range(sample.ndim):
-        shape.append(Number(builder.inputs.word(axis, "i64", axis_length(axis), source), int))
-    if 0 < sample.shape[-1] <= _LONGEST_FIXED_ROW:
-        shape[-1] = Const(sample.shape[-1])
+        if axis == sample.ndim - 1 and 0 < sample.shape[axis] <= _LONGEST_FIXED_ROW:
+            shape.append(Const(sample.shape[axis]))
+        else:
+            shape.append(Number(builder.inputs.word(axis, "i64", axis_length(axis), source), int))
     return _array_or_vector(pointer, tuple(shape), sample.dtype.type, source.name)
 
 

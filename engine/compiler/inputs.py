@@ -5,10 +5,9 @@ a lambda is pickled by value, but a module's own function is pickled by name, an
 module. So the compiler gives inputs lambdas where it can, and a warm launch need not import it.
 """
 
-import struct
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from engine.compiler.code import Reg
 from engine.compiler.values import PythonObject
@@ -48,6 +47,14 @@ class InputOrigin:
     """The object that was fetched last, if it is passed on."""
 
 
+class Versioned(Protocol):
+    """Something that counts its own changes."""
+
+    @property
+    def version(self) -> int:
+        """It rises with each change."""
+
+
 @dataclass
 class InputWord:
     """One parameter of the compiled function."""
@@ -58,10 +65,12 @@ class InputWord:
     """Gets a number, or an array for a pointer, from the source's object or else from the run's root."""
     early: bool
     """Whether to read it once before all the others, since reading it may change what they read."""
+    depends_on: tuple[Versioned, ...]
+    """If there are any, what was read stays right until one of these changes."""
 
-
-Fetched: TypeAlias = dict[InputOrigin | None, object]
-"""The object of each origin in one run. The root is under None."""
+    @property
+    def is_pointer(self) -> bool:
+        return self.reg.type == "ptr"
 
 
 class Inputs:
@@ -86,11 +95,12 @@ class Inputs:
 
     @property
     def words(self) -> list[InputWord]:
-        return list(self._words.values())
+        """In the order of the parameters: those read in every run come first, and pointers before numbers."""
+        return sorted(self._words.values(), key=lambda word: (bool(word.depends_on), not word.is_pointer))
 
     @property
     def parameters(self) -> list[Reg]:
-        return [word.reg for word in self._words.values()]
+        return [word.reg for word in self.words]
 
     def source(self, name: str, parent: InputOrigin | None, key: Hashable, step: Getter) -> InputOrigin:
         """The origin with this parent and key. The first call adds it."""
@@ -115,11 +125,12 @@ class Inputs:
         source: InputOrigin | None = None,
         *,
         early: bool = False,
+        depends_on: tuple[Versioned, ...] = (),
     ) -> Reg:
         """The register of the word with this source and key. The first call adds it."""
         if (source, key) not in self._words:
             reg = Reg(llvm_type, f"%in{len(self._words)}")
-            self._words[source, key] = InputWord(reg, source, read, early)
+            self._words[source, key] = InputWord(reg, source, read, early, depends_on)
         return self._words[source, key].reg
 
     def source_of(self, reg: Reg) -> InputOrigin | None:
@@ -135,35 +146,3 @@ class Inputs:
             source.seen = source.look(source.sample)
             source.sample = None
         self._root = None
-        self._format = struct.Struct("".join("d" if reg.type == "double" else "q" for reg in self.parameters))
-
-    def fetch(self, root: object, *, checked: bool) -> Fetched | None:
-        """Fetch every origin's object. If `checked`, it returns None when the code no longer suits them."""
-        objects: Fetched = {None: root}
-        try:
-            for source in self._sources.values():
-                value = source.step(objects[source.parent])
-                objects[source] = value
-                if source.is_passed_on:
-                    source.latest = value
-                if checked and source.look(value) != source.seen:
-                    return None
-        except Exception:  # Compiling again meets the same error, and can say on which line.
-            if not checked:
-                raise
-            return None
-        return objects
-
-    def pack(self, objects: Fetched) -> tuple[bytes, list[object]]:
-        """The parameters as 64-bit words, and a list that keeps their arrays alive until the run ends.
-
-        An array is passed as its id(), which is its address.
-        """
-        words = self._words.values()
-        for word in words:
-            if word.early:
-                word.read(objects[word.source])
-        values = [word.read(objects[word.source]) for word in words]
-        pairs = zip(words, values, strict=True)
-        numbers = [id(value) if word.reg.type == "ptr" else value for word, value in pairs]
-        return self._format.pack(*numbers), values

@@ -5,13 +5,15 @@ the keys sorts the points, and ties stay in the order of their indices.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import FloatRows, Longs
+from engine.compiler.runtime.threads import in_parallel
 from engine.maths import vec
-from engine.maths.vec import Array
+from engine.maths.vec import V3, Array
 
 INDEX_BITS = 24
 INDEX_MASK = (1 << INDEX_BITS) - 1
@@ -28,26 +30,45 @@ _MOST_POINTS_PER_CELL = 24
 _SMALL_DIGIT_BITS = 6
 _LARGE_DIGIT_BITS = 10
 """The radix sort uses digits of this size once it has at least as many keys as such a digit has values."""
+_PLACING_WEIGHT = 2
+"""For `in_parallel`: finding a point's position along the curve costs about as much as this many rows."""
 
 
-def sorted_keys(points: Array) -> tuple[Array, int]:
-    """The points' keys in the curve's order, and how many of the points are finite. Those come first."""
-    keys = np.empty(len(points), np.int64)
-    finite_count = _put_finite_first(points, keys)
-    finite_keys = keys[:finite_count]
-    _place_on_curve(points, finite_keys)
-    finite_keys.sort()
+class Cube(NamedTuple):
+    """The cube that a curve goes through. Coordinates are halved, so that no difference can overflow."""
 
-    spare = np.empty(finite_count, np.int64)
-    stack = np.empty(len(points) // 8 + 2, np.int64)  # more than there can be clumps
-    digit_counts = np.empty(1 << _LARGE_DIGIT_BITS, np.int64)
-    _refine_clumps(points, finite_keys, spare, stack, digit_counts)
-    return keys, finite_count
+    half_low: V3
+    scale: float
+    """The cells in each unit of a halved coordinate."""
+
+
+class KeySorter:
+    """Sorts a fixed number of points, as often as it is asked, in the same arrays."""
+
+    def __init__(self, count: int) -> None:
+        self.keys = np.empty(count, np.int64)
+        """After `sort`, the points' keys in the curve's order. Those of finite points come first."""
+        self._spare = np.empty(count, np.int64)
+        self._stack = np.empty(count // 8 + 2, np.int64)  # more than there can be clumps
+        self._digit_counts = np.empty(1 << _LARGE_DIGIT_BITS, np.int64)
+
+    def sort(self, points: Array) -> int:
+        """Returns how many of the points are finite."""
+        finite_count, cube = _put_finite_first(points, self.keys)
+        keys = self.keys[:finite_count]
+        in_parallel(_place_on_curve, 0, finite_count, points, cube, keys, weight=_PLACING_WEIGHT)
+        keys.sort()
+        if finite_count > _MOST_POINTS_PER_CELL:
+            _refine_clumps(points, keys, self._spare, self._stack, self._digit_counts)
+        return finite_count
 
 
 @kernel
-def _put_finite_first(points: FloatRows, keys: Longs) -> int:
-    """Fill `keys` with indices: of the finite points from the front, and of the rest from the back."""
+def _put_finite_first(points: FloatRows, keys: Longs) -> tuple[int, Cube]:
+    """Fill `keys` with indices: of the finite points from the front, and of the rest from the back.
+
+    Returns the count of the finite ones, and the cube that holds them.
+    """
     points = with_width(points, 3)
     front = 0
     back = len(keys)
@@ -59,12 +80,11 @@ def _put_finite_first(points: FloatRows, keys: Longs) -> int:
         else:
             back -= 1
             keys[back] = i
-    return front
+    return front, _cube_around(points, keys[:front])
 
 
-@kernel
-def _place_on_curve(points: FloatRows, keys: Longs) -> None:
-    """Give some keys their positions along a curve through the cube that just holds their points."""
+def _cube_around(points: Array, keys: Array) -> Cube:
+    """The cube that just holds the points of some keys."""
     points = with_width(points, 3)
     low = (math.inf, math.inf, math.inf)
     high = (-math.inf, -math.inf, -math.inf)
@@ -72,20 +92,23 @@ def _place_on_curve(points: FloatRows, keys: Longs) -> None:
         x, y, z = vec.load(points, key & INDEX_MASK)
         low = (min(low[0], x), min(low[1], y), min(low[2], z))
         high = (max(high[0], x), max(high[1], y), max(high[2], z))
-
-    # Coordinates are halved first, so that the difference of two huge ones can't overflow.
     half_low = vec.scale(low, 0.5)
     half_size = vec.sub(vec.scale(high, 0.5), half_low)
-    scale = _CUBE_SIZE / max(half_size[0], half_size[1], half_size[2], 1e-300)
+    return Cube(half_low, _CUBE_SIZE / max(half_size[0], half_size[1], half_size[2], 1e-300))
 
+
+@kernel
+def _place_on_curve(first: int, end: int, points: FloatRows, cube: Cube, keys: Longs) -> None:
+    """Give some keys their positions along a curve through a cube."""
+    points = with_width(points, 3)
     # These are two loops so that the second, which reads no points, can do several keys at once.
-    for k in range(len(keys)):
+    for k in range(first, end):
         index = keys[k] & INDEX_MASK
-        half_offset = vec.sub(vec.scale(vec.load(points, index), 0.5), half_low)
-        x, y, z = vec.scale(half_offset, scale)
+        half_offset = vec.sub(vec.scale(vec.load(points, index), 0.5), cube.half_low)
+        x, y, z = vec.scale(half_offset, cube.scale)
         cell = (int(x) << 2 * _AXIS_BITS) | (int(y) << _AXIS_BITS) | int(z)
         keys[k] = (cell << INDEX_BITS) | index
-    for k in range(len(keys)):
+    for k in range(first, end):
         cell = keys[k] >> INDEX_BITS
         along = _hilbert_index(cell >> 2 * _AXIS_BITS, (cell >> _AXIS_BITS) & _AXIS_MASK, cell & _AXIS_MASK)
         keys[k] = (along << INDEX_BITS) | (keys[k] & INDEX_MASK)
@@ -147,7 +170,7 @@ def _refine_clumps(points: FloatRows, keys: Longs, spare: Longs, stack: Longs, d
                 continue
             # If the whole range is in one cell, its points coincide, and no finer curve would part them.
             if _MOST_POINTS_PER_CELL < k - cell_start < end - first:
-                _place_on_curve(points, keys[cell_start:k])
+                _place_on_curve(cell_start, k, points, _cube_around(points, keys[cell_start:k]), keys)
                 _radix_sort(keys[cell_start:k], spare, digit_counts)
                 stack[depth] = (cell_start << 32) | k
                 depth += 1

@@ -22,6 +22,7 @@ import numpy as np
 
 from engine.compiler.runtime import float_bits, float_from_bits, kernel, with_width
 from engine.compiler.runtime.arrays import FloatPointer, FloatRows, Floats, IntPointer, Ints, Longs
+from engine.compiler.runtime.threads import in_parallel
 from engine.errors import require
 from engine.maths import hilbert
 from engine.maths.simd import gap_to, push_near
@@ -93,51 +94,80 @@ def _lane_offset(nodes: Array, level: int, number: int) -> int:
 
 def build(points: Array) -> PointTree:
     """Index an array of the shape (N, 3). The same points in the same order always give the same tree."""
-    require(len(points) <= MAX_POINTS, f"a search can cover {MAX_POINTS:,} points, not {len(points):,}")
-    keys, finite_count = hilbert.sorted_keys(points)
-    nodes = _empty_nodes(finite_count)
-    order = np.empty(len(points), np.int32)
-    _fill_levels(points, keys, finite_count, nodes, order)
-    return PointTree(nodes, order)
+    return TreeBuilder(len(points)).build(points)
 
 
-def _empty_nodes(point_count: int) -> Array:
-    """The array for a tree, with only its header filled in."""
-    group_counts = [max(1, math.ceil(point_count / _LANES))]
-    while group_counts[-1] > 1:
-        group_counts.append(math.ceil(group_counts[-1] / _LANES))
+class TreeBuilder:
+    """Builds trees for a fixed number of points. Each overwrites the one before, which saves allocating."""
 
-    starts = [_HEADER_SIZE]  # and after the last level's start, its end
-    for level, group_count in enumerate(group_counts):
-        starts.append(starts[-1] + group_count * _group_size(level))
+    def __init__(self, count: int) -> None:
+        require(count <= MAX_POINTS, f"a search can cover {MAX_POINTS:,} points, not {count:,}")
+        self._sorter = hilbert.KeySorter(count)
+        size = _write_header(np.empty(_HEADER_SIZE), count)
+        self._tree = PointTree(np.empty(size), np.empty(count, np.int32))
 
-    nodes = np.empty(starts[-1])
-    nodes[_TOP_LEVEL] = len(group_counts) - 1
-    nodes[_LEVEL_STARTS : _LEVEL_STARTS + len(starts)] = starts
-    return nodes
+    def build(self, points: Array) -> PointTree:
+        """See `point_tree.build`."""
+        finite_count = self._sorter.sort(points)
+        keys = self._sorter.keys
+        nodes, order = self._tree
+        in_parallel(_fill_points, 0, len(keys), points, keys, finite_count, nodes, order)
+        _finish_levels(nodes, finite_count)
+        return self._tree
 
 
 @kernel
-def _fill_levels(points: FloatRows, keys: Longs, finite_count: int, nodes: Floats, order: Ints) -> None:
-    for place in range(len(keys)):
-        order[place] = keys[place] & hilbert.INDEX_MASK
-    _fill_points(with_width(points, 3), order, finite_count, nodes)
-    for level in range(1, int(nodes[_TOP_LEVEL]) + 1):
-        _fill_boxes(nodes, level)
+def _write_header(nodes: Floats, point_count: int) -> int:
+    """Returns the length of the whole tree. After the top level's start, the header has its end."""
+    level = 0
+    start = _HEADER_SIZE
+    group_count = max(1, _groups_for(point_count))
+    while True:
+        nodes[_LEVEL_STARTS + level] = start
+        start += group_count * _group_size(level)
+        if group_count == 1:
+            break
+        group_count = _groups_for(group_count)
+        level += 1
+    nodes[_TOP_LEVEL] = level
+    nodes[_LEVEL_STARTS + level + 1] = start
+    return start
 
 
-def _fill_points(points: Array, order: Array, finite_count: int, nodes: Array) -> None:
-    lane_count = (_level_start(nodes, 1) - _level_start(nodes, 0)) // _POINT_ROWS
-    for place in range(lane_count):
-        offset = _lane_offset(nodes, 0, place)
+def _groups_for(lane_count: int) -> int:
+    return (lane_count + _LANES - 1) >> _LANE_BITS
+
+
+def _point_offset(place: int) -> int:
+    """`_lane_offset` for level 0, which needs no header."""
+    return _HEADER_SIZE + (place >> _LANE_BITS) * _group_size(0) + (place & (_LANES - 1))
+
+
+@kernel
+def _fill_points(
+    first: int, end: int, points: FloatRows, keys: Longs, finite_count: int, nodes: Floats, order: Ints
+) -> None:
+    points = with_width(points, 3)
+    for place in range(first, end):
+        index = keys[place] & hilbert.INDEX_MASK
+        order[place] = index
         if place < finite_count:
-            index = order[place]
+            offset = _point_offset(place)
             for axis in range(3):
                 nodes[offset + axis * _LANES] = points[index, axis]
             nodes[offset + _INDEX_ROW * _LANES] = index
-        else:
-            for row in range(_POINT_ROWS):
-                nodes[offset + row * _LANES] = math.nan
+
+
+@kernel
+def _finish_levels(nodes: Floats, finite_count: int) -> None:
+    """Fill in all but the points: the header, the lanes that no point uses, and the boxes."""
+    _write_header(nodes, finite_count)
+    lane_count = (_level_start(nodes, 1) - _level_start(nodes, 0)) // _POINT_ROWS
+    for place in range(finite_count, lane_count):
+        for row in range(_POINT_ROWS):
+            nodes[_point_offset(place) + row * _LANES] = math.nan
+    for level in range(1, int(nodes[_TOP_LEVEL]) + 1):
+        _fill_boxes(nodes, level)
 
 
 def _fill_boxes(nodes: Array, level: int) -> None:

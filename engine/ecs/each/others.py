@@ -96,7 +96,7 @@ class OthersCopy(Generic[C]):
         table = snapshot.table
         self.snapshot = snapshot
         self._index_at_place = snapshot.tree.order  # first, since asking for the tree decides the places
-        self.positions = vec.read_only(snapshot.positions)
+        self.positions = vec.read_only(snapshot.positions.copy())
         self._column_table = table if isinstance(table, ColumnTable) else None
         self._columns: dict[str, Array] = {}
         """A column component's fields, by place."""

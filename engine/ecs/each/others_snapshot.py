@@ -5,97 +5,127 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Ints
+from engine.compiler.runtime import address_of, float_bits, kernel, with_width
+from engine.compiler.runtime.arrays import FloatRows, Ints, Longs
 from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.base_world import BaseWorld, column_table, internals
-from engine.ecs.extensions import service
-from engine.ecs.hierarchy.ancestors import Poses, poses_of, world_affine
+from engine.ecs.hierarchy.ancestors import Poses, poses_of, with_fixed_widths, world_affine
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.storage.table import ComponentTable
 from engine.maths import point_tree, vec
-from engine.maths.point_tree import PointTree
+from engine.maths.point_tree import PointTree, TreeBuilder
 from engine.maths.vec import Array
 
-_QUICK_CHECK_ROWS = 64
-"""Comparing this many points first is nearly always enough to show that something has moved."""
+
+class IdBuckets(NamedTuple):
+    """A table that shortens the search for an id, whose bucket is `(id - lowest_id) >> shift`."""
+
+    lowest_id: int
+    shift: int
+    starts: Array
+    """Each bucket's first index, and then the count. There are at most two buckets for each entity."""
 
 
-class _CachedTree(NamedTuple):
-    """A tree, with the points that it was built from."""
+class _Listing(NamedTuple):
+    """The entities of a snapshot in some order, with their rows and their positions in world space."""
 
-    points: Array
-    tree: PointTree
+    entities: Longs
+    rows: Ints
+    positions: FloatRows
 
 
-class _TreeCache(dict[type, _CachedTree]):
-    """A world's latest tree for each component. It is used again until something moves."""
+def take_snapshot(world: BaseWorld, cls: type) -> "OthersSnapshot":
+    """What `Others[cls]` reads in a system that begins now."""
+    selection = internals(world).select((cls,))
+    if selection.others is None:
+        table = internals(world).entities.table(cls)
+        transforms = column_table(world, Transform)
+        selection.others = OthersSnapshot(table, transforms, selection.entities, selection.rows)
+    snapshot: OthersSnapshot = selection.others
+    snapshot.may_have_moved = True
+    return snapshot
 
 
 class OthersSnapshot:
-    """The entities that have one component. Each array is copied when it is first asked for.
+    """The entities that have one component. Every system uses it again until one of them comes or goes.
 
     An entity's *index* is its rank in id order. Its *place* is its position in the copied arrays. The two
-    are equal unless `tree` is asked for. Places then follow the tree's order, so that neighbours in space
-    are close in memory too. So whoever needs `tree` must ask for it before anything else.
+    are equal until `tree` is asked for. Places then follow the tree's order, so that neighbours in space
+    are close in memory too. So a system that needs `tree` must ask for it before anything else.
     """
 
-    def __init__(self, world: BaseWorld, cls: type) -> None:
-        selection = internals(world).select((cls,))
-        self.table = internals(world).entities.table(cls)
-        self.entities = selection.entities
+    def __init__(self, table: ComponentTable, transforms: ColumnTable, entities: Array, rows: Array) -> None:
+        self.table = table
+        self.entities = entities
         """The entities, by index."""
-        self._world = world
-        self._row_at_index = selection.rows
-        self._index_at_place: Array | None = None
-        """None while each place is the same as the index."""
+        self.entity_at_place = entities
+        self.row_at_place = rows
+        self.may_have_moved = True
+        """Whether the positions have yet to be compared with those in the world, for the present system."""
+        self._transforms = transforms
+        self._rows = rows
+        self._tree: PointTree | None = None
+        """The latest tree, which gives the places even after something has moved."""
+        self._is_tree_current = False
+        self._are_positions_current = False
+        self._place_of_index: Array | None = None
 
-    @cached_property
+    @property
     def tree(self) -> PointTree:
-        """The spatial index of their positions in world space."""
-        cache = service(self._world, _TreeCache)
-        points = self._position_at_index
-        cached = cache.get(self.table.cls)
-        if cached is None or not _have_same_bits(cached.points, points):
-            cached = _CachedTree(points, point_tree.build(points))
-            cache[self.table.cls] = cached
-        self._index_at_place = cached.tree.order
-        return cached.tree
+        """The spatial index of their positions in world space. It is built again if something has moved."""
+        if self.may_have_moved:
+            self._locate()
+        if self._tree is None or not self._is_tree_current:
+            self._forget_tree()  # first, in case building is interrupted
+            tree = self._tree_builder.build(self._by_index.positions)
+            self._arrange(tree)
+            self.entity_at_place = self._by_place.entities
+            self.row_at_place = self._by_place.rows
+            self._tree = tree
+            self._is_tree_current = True
+        return self._tree
 
-    @cached_property
-    def row_at_place(self) -> Array:
-        return self._by_place(self._row_at_index)
-
-    @cached_property
-    def entity_at_place(self) -> Array:
-        return self._by_place(self.entities)
-
-    @cached_property
+    @property
     def positions(self) -> Array:
-        """Positions in world space, by place. An entity with no Transform has NaN."""
-        return self._by_place(self._position_at_index)
+        """Positions in world space, by place, until the next system. An entity with no Transform has NaN."""
+        if self.may_have_moved:
+            self._locate()
+        if self._tree is None:
+            return self._by_index.positions
+        if not self._are_positions_current:
+            self._arrange(self._tree)
+        return self._by_place.positions
 
-    @cached_property
+    @property
     def place_of_index(self) -> Array:
-        places = np.arange(len(self.entities), dtype=np.int32)
-        if self._index_at_place is not None:
-            places[self._index_at_place] = places.copy()
-        return places
+        if self._place_of_index is None:
+            places = np.arange(len(self.entities), dtype=np.int32)
+            if self._tree is not None:
+                places[self._tree.order] = places.copy()
+            self._place_of_index = places
+        return self._place_of_index
 
     @cached_property
-    def id_buckets(self) -> tuple[int, int, Array]:
-        """A table that shortens the search for an id: the lowest id, a shift, and each bucket's first index.
-
-        An id's bucket is `(id - lowest) >> shift`. There are at most two buckets for each entity.
-        """
+    def id_buckets(self) -> IdBuckets:
         entities = self.entities
         if not len(entities):
-            return 0, 0, np.zeros(1, np.int64)
+            return IdBuckets(0, 0, np.zeros(1, np.int64))
         lowest = entities[0]
         span = int(entities[-1] - lowest)
         shift = (span // (2 * len(entities))).bit_length()
         bucket_sizes = np.bincount((entities - lowest) >> shift)
-        return int(lowest), shift, np.append(0, bucket_sizes.cumsum())
+        return IdBuckets(int(lowest), shift, np.append(0, bucket_sizes.cumsum()))
+
+    @cached_property
+    def search_address(self) -> int:
+        """Where compiled code finds `point_tree.search`."""
+        return address_of(point_tree.search)
+
+    @cached_property
+    def closest_address(self) -> int:
+        """Where compiled code finds `point_tree.closest`."""
+        return address_of(point_tree.closest)
 
     def column(self, name: str) -> Array:
         """A new copy of one field of a column component, by place."""
@@ -103,42 +133,69 @@ class OthersSnapshot:
         return self.table[name].take(self.table.slots(self.row_at_place), axis=0)
 
     @cached_property
-    def _position_at_index(self) -> Array:
-        transforms = column_table(self._world, Transform)
-        poses = poses_of(transforms)
-        rows = self._row_at_index
-        if self.table is not transforms and Transform not in self.table.requires:
-            rows = transforms.slots_of(
-                rows
-            )  # a Transform's slot is its row, so this is 0 where there is none
-        positions = np.empty((len(rows), 3))
-        in_parallel(_world_positions, 0, len(rows), rows, poses, positions)
-        return positions
+    def _by_index(self) -> _Listing:
+        return _Listing(self.entities, self._rows, np.zeros((len(self._rows), 3)))
 
-    def _by_place(self, by_index: Array) -> Array:
-        if self._index_at_place is None:
-            return by_index
-        return by_index.take(self._index_at_place, axis=0)
+    @cached_property
+    def _by_place(self) -> _Listing:
+        return _Listing._make(map(np.empty_like, self._by_index))
 
+    @cached_property
+    def _tree_builder(self) -> TreeBuilder:
+        return TreeBuilder(len(self._rows))
 
-def _have_same_bits(first: Array, second: Array) -> bool:
-    """Unlike `==`, this takes a NaN to equal itself."""
-    if first.shape != second.shape:
-        return False
-    first_bits = first.view(np.int64)
-    second_bits = second.view(np.int64)
-    if not np.array_equal(first_bits[:_QUICK_CHECK_ROWS], second_bits[:_QUICK_CHECK_ROWS]):
-        return False
-    return np.array_equal(first_bits, second_bits)
+    def _locate(self) -> None:
+        """Copy the positions from the world. If that is interrupted, they count as having moved."""
+        was_tree_current = self._is_tree_current
+        were_positions_current = self._are_positions_current
+        self._is_tree_current = False
+        self._are_positions_current = False
+        poses = poses_of(self._transforms)
+        count = len(self._rows)
+        if not any(in_parallel(_update_positions, 0, count, self._transforms.slot_of, poses, self._by_index)):
+            self._is_tree_current = was_tree_current
+            self._are_positions_current = were_positions_current
+        self.may_have_moved = False
+
+    def _forget_tree(self) -> None:
+        """Go back to id order."""
+        self._tree = None
+        self._place_of_index = None
+        self.entity_at_place = self.entities
+        self.row_at_place = self._rows
+
+    def _arrange(self, tree: PointTree) -> None:
+        """Fill the arrays that go by place."""
+        in_parallel(_copy_in_order, 0, len(tree.order), tree.order, self._by_index, self._by_place)
+        self._are_positions_current = True
 
 
 @kernel
-def _world_positions(first: int, end: int, rows: Ints, poses: Poses, out: FloatRows) -> None:
+def _update_positions(first: int, end: int, transform_slots: Ints, poses: Poses, listing: _Listing) -> bool:
+    """Returns whether any bit of a position has changed. Unlike `==`, that takes a NaN to equal itself."""
+    poses = with_fixed_widths(poses)
+    positions = with_width(listing.positions, 3)
+    changed_bits = 0
     for i in range(first, end):
-        row = rows[i]
+        row = transform_slots[listing.rows[i]]  # a Transform's slot is its row, and 0 where there is none
         if not row:
-            vec.store(out, i, (np.nan, np.nan, np.nan))
+            position = (np.nan, np.nan, np.nan)
         elif poses.parent[row]:
-            vec.store(out, i, world_affine(poses, row)[3])
+            position = world_affine(poses, row)[3]
         else:
-            vec.store(out, i, vec.load(poses.position, row))
+            position = vec.load(poses.position, row)
+        for axis in range(3):
+            changed_bits |= float_bits(positions[i, axis]) ^ float_bits(position[axis])
+        vec.store(positions, i, position)
+    return changed_bits != 0
+
+
+@kernel
+def _copy_in_order(first: int, end: int, order: Ints, by_index: _Listing, by_place: _Listing) -> None:
+    sources = with_width(by_index.positions, 3)
+    targets = with_width(by_place.positions, 3)
+    for place in range(first, end):
+        index = order[place]
+        by_place.entities[place] = by_index.entities[index]
+        by_place.rows[place] = by_index.rows[index]
+        vec.store(targets, place, vec.load(sources, index))

@@ -1,13 +1,13 @@
-"""What one call of an `each` system needs: which entities it is for, and what their parameters get."""
+"""What an `each` system needs to run: which entities it is for, and what their parameters get."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from types import FunctionType
 
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.each.commands import Commands
-from engine.ecs.each.others_snapshot import OthersSnapshot
+from engine.ecs.each.others_snapshot import OthersSnapshot, take_snapshot
 from engine.ecs.each.parameters import Parameter
+from engine.ecs.storage.arrays import NO_ROWS
 from engine.ecs.storage.selection import EntitySelection
 from engine.ecs.storage.table import ComponentTable
 from engine.errors import EngineError
@@ -16,41 +16,64 @@ _ERRORS_THAT_SHOW_THEIR_ARGUMENT = (NameError, AttributeError, KeyError)
 """These have a `__str__` of their own, but it still shows the exception's argument."""
 
 
-@dataclass
 class Run:
-    """One call of an `each` system, for all of its entities. Every tick makes a new one."""
+    """What the calls of an `each` system need. It is used again until the world's tables are rebuilt."""
 
-    world: BaseWorld
-    function: FunctionType
-    name: str
-    """The function's name, with a number after it if another system has the same."""
-    parameters: Sequence[Parameter]
-    having: Sequence[ComponentTable]
-    """The tables of the components that an entity needs, both as parameters and as filters."""
-    without: Sequence[ComponentTable]
-    dt: float
-    excluded: tuple[type, ...] = ()
-    """As `without`, but not built into the machine code, so that they can change with no compiling."""
-    commands: Commands = field(default_factory=Commands)
-    _snapshots: dict[type, OthersSnapshot] = field(default_factory=dict)
+    def __init__(
+        self,
+        world: BaseWorld,
+        function: FunctionType,
+        name: str,
+        parameters: Sequence[Parameter],
+        having: Sequence[ComponentTable],
+        without: Sequence[ComponentTable],
+    ) -> None:
+        self.world = world
+        self.function = function
+        self.name = name
+        """The function's name, with a number after it if another system has the same."""
+        self.parameters = parameters
+        self.having = having
+        """The tables of the components that an entity needs, both as parameters and as filters."""
+        self.without = without
+        self.parts = internals(world)
+        self.store = self.parts.store
+        self.epoch = self.store.epoch
+        """The store's epoch when the tables were looked up."""
+
+        # These belong to one call.
+        self.dt = 0.0
+        self.excluded: tuple[type, ...] = ()
+        """As `without`, but not built into the machine code, so that they can change with no compiling."""
+        self.rows = NO_ROWS
+        """The rows that machine code loops over."""
+        self.commands: Commands | None = None
+        """What the function has asked for, if anything."""
+        self._snapshots: dict[type, OthersSnapshot] = {}
 
     def snapshot(self, cls: type) -> OthersSnapshot:
-        """What `Others[cls]` reads in this run."""
+        """What `Others[cls]` reads in this call."""
         if cls not in self._snapshots:
-            self._snapshots[cls] = OthersSnapshot(self.world, cls)
+            self._snapshots[cls] = take_snapshot(self.world, cls)
         return self._snapshots[cls]
+
+    def end_call(self) -> None:
+        """Let go of what belongs to one call."""
+        self.rows = NO_ROWS
+        self.commands = None
+        self._snapshots = {}
 
     def selection(self) -> EntitySelection:
         """The entities that the function is called for, in id order."""
         having = tuple(table.cls for table in self.having)
         without = tuple(table.cls for table in self.without)
-        return internals(self.world).select(having, without + self.excluded)
+        return self.parts.select(having, without + self.excluded)
 
     def add_context(self, error: BaseException, entity: int = 0, location: str = "") -> BaseException:
         """Make an exception say which system raised it, for which entity and on which line, and return it."""
         context = f"in the system {self.function.__name__}"
         if entity:
-            context += f", for {internals(self.world).store.describe(entity)}"
+            context += f", for {self.store.describe(entity)}"
         if location:
             context += f", at {location}"
 

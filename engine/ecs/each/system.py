@@ -5,6 +5,7 @@ from types import FunctionType
 from typing import TYPE_CHECKING
 
 from engine.ecs.base_world import BaseWorld, internals
+from engine.ecs.each.commands import Commands
 from engine.ecs.each.parameters import Parameter, location_of, read_parameters
 from engine.ecs.each.random import fix_seed
 from engine.ecs.each.run import MissingResource, Run
@@ -38,6 +39,8 @@ class Each:
         self._is_built_in = is_built_in(function)
         self._wants_compiling = compiled
         self._loop: CompiledLoop | None = None
+        self._run: Run | None = None
+        """The Run that `_loop` was last found to suit."""
         self._parameters = read_parameters(function)
         self._components = [each.cls for each in self._parameters if each.role == "component"]
         self._having = (*self._components, *as_classes(having))
@@ -58,18 +61,50 @@ class Each:
         return hash(self.function)
 
     def __call__(self, world: BaseWorld, dt: float) -> None:
+        run = self._run
+        loop = self._loop
+        if run and loop and run.world is world and run.epoch == run.store.epoch:
+            for table in run.having:
+                if not table.count:
+                    self._wait_for(table.cls, world)
+                    return
+            run.dt = dt
+            if self._find_without:
+                run.excluded = as_classes(self._find_without(world))
+            try:
+                if loop.try_run(run):
+                    if run.commands:
+                        _carry_out_commands(run, run.commands)
+                    return
+            finally:
+                run.end_call()
+        self._call_afresh(world, dt)
+
+    def _call_afresh(self, world: BaseWorld, dt: float) -> None:
+        """Look up the parameters' classes and tables, compile if anything has changed, and run."""
+        self._run = None
         run = self._new_run(world, dt)
         if run is None:
             return
-        if not self._wants_compiling:
-            run_uncompiled(run)
-        elif self._loop is None or not self._loop.try_run(run):
-            self._compile(run).try_run(run, is_fresh=True)
         try:
-            run.commands._carry_out(world)
-        except Exception as error:
-            run.add_context(error)
-            raise
+            if not self._wants_compiling:
+                run_uncompiled(run)
+            elif not (self._loop and self._loop.suits(run) and self._loop.try_run(run)):
+                self._compile(run).try_run(run, is_fresh=True)
+            if run.commands:
+                _carry_out_commands(run, run.commands)
+        finally:
+            run.end_call()
+        self._run = run
+
+    def _wait_for(self, cls: type, world: BaseWorld) -> None:
+        """Have the schedule pass over this system while no entity has a component that it needs.
+
+        A `when` is the game's own code, which may count on being called in every tick.
+        """
+        entry = internals(world).running
+        if entry and entry.system is self and entry.when is None:
+            entry.while_any = (cls,)
 
     def join(self, world: BaseWorld, schedule: Schedule) -> None:
         """Get ready to be added to a schedule.
@@ -89,6 +124,7 @@ class Each:
     def move_to(self, world: BaseWorld) -> None:
         """Get ready to run in a world, and drop any code that was compiled for another."""
         self._loop = None
+        self._run = None
         world.register(*self._components)
         if any(each.role == "random" for each in self._parameters):
             fix_seed(world)
@@ -117,6 +153,8 @@ class Each:
         run = self._new_run(world, 0.0, always)
         if run is not None:
             self._compile(run)
+            run.end_call()
+            self._run = run
 
     def trial_run(self, world: BaseWorld) -> Run | None:
         """A Run to translate, even if no entity has the components. None if this system is not compiled."""
@@ -139,6 +177,8 @@ class Each:
         having = [*map(entities.table, self._having)]
         may_skip = not always and not all(table.count for table in having)
         if may_skip and (self._loop or not self._wants_compiling or self._is_built_in):
+            if self._loop:
+                self._wait_for(next(table.cls for table in having if not table.count), world)
             return None
         try:
             parameters = [self._resolve(world, each) for each in self._parameters]
@@ -154,8 +194,11 @@ class Each:
             )
         having = [*dict.fromkeys(having)]
         without = [*map(entities.table, self._without)]
-        excluded = as_classes(self._find_without(world)) if self._find_without else ()
-        return Run(world, self.function, self._unique_name, parameters, having, without, dt, excluded)
+        run = Run(world, self.function, self._unique_name, parameters, having, without)
+        run.dt = dt
+        if self._find_without:
+            run.excluded = as_classes(self._find_without(world))
+        return run
 
     def _resolve(self, world: BaseWorld, parameter: Parameter) -> Parameter:
         """The parameter with its class's latest definition, and with the role that the class has here."""
@@ -190,3 +233,11 @@ class Each:
             f"{location}, the world has no {name}. If it is a resource, give it one with "
             f"world.add_resource({name}()). If it is a component, {remedy}"
         )
+
+
+def _carry_out_commands(run: Run, commands: Commands) -> None:
+    try:
+        commands._carry_out(run.world)
+    except Exception as error:
+        run.add_context(error)
+        raise

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from engine.ecs.base_world import internals
+from engine.ecs.each.commands import Commands
 from engine.ecs.each.others import Others, OthersCopy
 from engine.ecs.each.parameters import Parameter
 from engine.ecs.each.random import Random, random_key
@@ -49,6 +50,7 @@ def _getter_for(run: Run, parameter: Parameter) -> _Getter:
         case "tick":
             return _same_for_all(world.tick)
         case "commands":
+            run.commands = run.commands or Commands()
             return _same_for_all(run.commands)
 
 

@@ -29,6 +29,8 @@ class EntitySelection:
         self.rows: Array = NO_ROWS
         self.members: Any = None
         """What `tables.members` has made of these, until they change."""
+        self.others: Any = None
+        """What `each`'s Others has made of them, likewise."""
         self._store = store
         self._having = having
         self._without = without
@@ -143,6 +145,7 @@ class EntitySelection:
         self.rows = rows
         self._slots = {}
         self.members = None
+        self.others = None
 
 
 class Query(EntitySelection):

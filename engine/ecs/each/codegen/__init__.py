@@ -1,6 +1,6 @@
 """The compiled side of `each`. It is imported on first use. Read the modules in this order:
 
-1. `compiled_loop` loads a system's machine code, and runs it in every tick.
+1. `compiled_loop` loads a system's machine code, and runs it in every tick, with what `input_reader` packs.
 2. `translating` writes the loop over entities as text for LLVM, and describes the result in a `program`.
 3. The general compiler, `engine.compiler`, knows nothing of entities. These modules tell it what the
    parameters mean: `components` (with `pooled_fields` and `hierarchy`), `others`, `random`, `commands`

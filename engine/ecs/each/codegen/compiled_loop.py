@@ -1,26 +1,26 @@
 """Loading and running the machine code of an `each` system, which is a loop over rows."""
 
-import ctypes
-import time
 import warnings
+from operator import attrgetter
+from time import perf_counter
 
 import numpy as np
 
-from engine.compiler.deferred_effects import Buffer, Site, rebuilt
-from engine.compiler.runtime.arrays import distinct
+from engine.compiler.deferred_effects import Buffer, rebuilt
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import Ints
 from engine.compiler.runtime.threads import in_parallel
-from engine.ecs.base_world import internals
 from engine.ecs.each.codegen import code_cache
 from engine.ecs.each.codegen.code_cache import EntryPoint
+from engine.ecs.each.codegen.input_reader import InputReader
 from engine.ecs.each.codegen.program import SystemProgram
 from engine.ecs.each.codegen.translation_cache import TranslationCache
+from engine.ecs.each.commands import Commands
 from engine.ecs.each.run import Run
 from engine.ecs.each.uncompiled import run_uncompiled
 from engine.ecs.storage.column_table import ColumnTable
 from engine.errors import EngineError, EngineWarning
 from engine.maths.vec import Array
-
-_BYTES_PER_ROW_NUMBER = 4
 
 # `in_parallel` chooses a thread count from a row's weight, which is measured again in every run.
 _SECONDS_PER_WEIGHT = 1e-8
@@ -34,10 +34,15 @@ _FIRST_WEIGHT_WITH_SEARCH = 21
 _MOST_SLOTS_PER_ENTITY = 16
 _MOST_EXTRA_SLOTS = 4096
 
+_FEW_SEARCHES = 256
+"""For this many entities or fewer, the order in which they search makes no difference to the time."""
+
 # The first two words of a note. See `compiler.deferred_effects`.
 _NOTE_ENTITY = 0
 _NOTE_SITE = 1
-_NO_NOTES = np.zeros((0, 2), np.int64)
+
+_count_of = attrgetter("count")
+_end_of = attrgetter("end")
 
 
 class CompiledLoop:
@@ -47,7 +52,10 @@ class CompiledLoop:
         """`is_first` says that the system is not being compiled again because something has changed."""
         self._program, self._entry_point = _load(run, is_first)
         self._program.inputs.close()
+        self._reader = InputReader(self._program.inputs)
         self._layout = _layout_of(run)
+        self._column_tables = [table for table in run.having if isinstance(table, ColumnTable)]
+        self._site_raises = np.array([site.action is None for site in self._program.sites], bool)
         self._row_weight = _FIRST_WEIGHT_WITH_SEARCH if self._program.searched_classes else 1
         if self._entry_point is None:
             warnings.warn(
@@ -58,57 +66,37 @@ class CompiledLoop:
                 stacklevel=1,
             )
 
+    def suits(self, run: Run) -> bool:
+        """Whether a Run has the parameters and tables that it was compiled for."""
+        return self._layout == _layout_of(run)
+
     def try_run(self, run: Run, *, is_fresh: bool = False) -> bool:
         """Run for every entity, or do nothing and return False if the system must be compiled again.
 
-        `is_fresh` says that it was compiled for this very run, so that its inputs need no checking.
+        It must suit the Run. `is_fresh` says that it was just compiled, so its inputs need no checking.
         """
-        if self._layout != _layout_of(run):
-            return False
-        inputs = self._program.inputs
-        objects = inputs.fetch(run, checked=not is_fresh)
+        objects = self._reader.fetch(run, checked=not is_fresh)
         if objects is None:
             return False
         if self._entry_point is None:
             run_uncompiled(run)
             return True
 
-        words, _arrays_kept_alive = inputs.pack(objects)
-        notes_by_thread = self._call(self._entry_point, words, run)
-        for table in run.having:  # an open `world.columns` block must see what was written
-            if isinstance(table, ColumnTable):
-                for copy in table.gathered:
-                    copy.pull(table.arrays[copy.name])
+        run.rows, is_serial = self._choose_rows(run)
+        words, _arrays_kept_alive = self._reader.pack(objects)
+        row_count = len(run.rows)
+        started = perf_counter()
+        weight = 0 if is_serial else self._row_weight
+        buffers = in_parallel(_run_rows, 0, row_count, self._entry_point, words, weight=weight)
+        total_weight = int((perf_counter() - started) / _SECONDS_PER_WEIGHT)
+        self._row_weight = total_weight // (row_count + _OVERHEAD_IN_ROWS) or 1
 
-        batches = []
-        for notes in notes_by_thread:
-            if notes is None:
-                raise run.add_context(EngineError("this gave over a gigabyte of commands in one tick"))
-            if len(notes):
-                batches.append(notes)
-        if batches:
-            _act_on_notes(np.concatenate(batches), self._program.sites, run)
+        for table in self._column_tables:  # an open `world.columns` block must see what was written
+            for copy in table.gathered:
+                copy.pull(table.arrays[copy.name])
+        if any(buffers):
+            self._act_on_notes(self._notes_in(buffers, run), run)
         return True
-
-    def _call(self, entry_point: EntryPoint, words: bytes, run: Run) -> list[Array | None]:
-        """Run the machine code. Returns the notes of each stretch of rows, or None where they overflowed."""
-        rows, is_serial = self._choose_rows(run)
-        address = rows.ctypes.data
-        note_width = self._program.note_width
-
-        def run_rows(first: int, end: int) -> Array | None:
-            notes = Buffer()
-            entry_point(address + _BYTES_PER_ROW_NUMBER * first, end - first, ctypes.byref(notes), words)
-            return notes.take(note_width) if notes.room else _NO_NOTES
-
-        started = time.perf_counter()
-        if is_serial:
-            results = [run_rows(0, len(rows))]
-        else:
-            results = in_parallel(run_rows, 0, len(rows), weight=self._row_weight)
-        total_weight = int((time.perf_counter() - started) / _SECONDS_PER_WEIGHT)
-        self._row_weight = max(1, total_weight // (len(rows) + _OVERHEAD_IN_ROWS))
-        return results
 
     def _choose_rows(self, run: Run) -> tuple[Array, bool]:
         """The rows to loop over, and whether they must go in this order, on one thread.
@@ -117,21 +105,69 @@ class CompiledLoop:
         """
         if run.excluded and any(map(run.world.count, run.excluded)):
             rows = run.selection().rows  # the machine code doesn't know of these
-            return rows, self._program.reads_parents and _has_parents_and_children(run, rows)
+            return rows, self._program.reads_parents and _may_have_ancestors(run, rows)
 
-        most_entities = min([table.count for table in run.having])
-        rows = _candidate_rows(run, most_entities)
-        if self._program.reads_parents and _has_parents_and_children(run, rows):
+        # The rows of the shortest column table will do, unless that table is far too long.
+        most_entities = min(map(_count_of, run.having))
+        shortest = min(self._column_tables, key=_end_of, default=None)
+        if shortest is None or shortest.end > _MOST_SLOTS_PER_ENTITY * most_entities + _MOST_EXTRA_SLOTS:
+            rows = run.selection().rows
+        else:
+            rows = shortest.row_of[: shortest.end]
+        if self._program.reads_parents and _may_have_ancestors(run, rows):
             return run.selection().rows, True  # one entity may read the pose that another writes
 
-        if self._program.searched_classes:
+        if self._program.searched_classes and most_entities > _FEW_SEARCHES:
             # In the tree's order, each search finds the nodes of the one before in the processor's cache.
             searched = self._program.searched_classes[0]
-            rows_in_tree_order = run.snapshot(searched).row_at_place
+            snapshot = run.snapshot(searched)
             covers_all = any(table.cls is searched for table in run.having)
-            if covers_all and len(rows_in_tree_order) <= 2 * most_entities:
-                return rows_in_tree_order, False
+            if covers_all and len(snapshot.tree.order) <= 2 * most_entities:
+                return snapshot.row_at_place, False
         return rows, False
+
+    def _notes_in(self, buffers: list[Buffer | None], run: Run) -> Array:
+        """The notes of every stretch of rows, in id order, up to the first that raises."""
+        taken = [buffer.take(self._program.note_width) for buffer in buffers if buffer]
+        batches = [batch for batch in taken if batch is not None]
+        if len(batches) < len(taken):
+            raise run.add_context(EngineError("this gave over a gigabyte of commands in one tick"))
+        notes = np.concatenate(batches)
+        notes = notes.take(notes[:, _NOTE_ENTITY].argsort(kind="stable"), axis=0)
+        (failures,) = self._site_raises.take(notes[:, _NOTE_SITE]).nonzero()
+        return notes[: failures[0] + 1] if len(failures) else notes
+
+    def _act_on_notes(self, notes: Array, run: Run) -> None:
+        """Print and queue commands as the notes say, and raise any exception among them."""
+        sites = self._program.sites
+        site_column = notes[:, _NOTE_SITE]
+        site_numbers = site_column.tolist()
+        values_by_site = {}
+        for number in set(site_numbers):
+            values_by_site[number] = rebuilt(sites[number].value, notes[site_column == number])
+
+        run.commands = Commands()
+        for entity, number in zip(notes[:, _NOTE_ENTITY].tolist(), site_numbers, strict=True):
+            action, _, place = sites[number]
+            try:
+                value = next(values_by_site[number])
+                if action is None:
+                    raise value
+                arguments, keywords = value
+                if action is print:
+                    print(*arguments, **keywords)
+                else:
+                    action(run.commands, *arguments, **keywords)
+            except Exception as error:
+                error.add_note(place.quoted().lstrip("\n"))
+                raise run.add_context(error, entity, str(place)) from None
+
+
+def _run_rows(first: int, end: int, entry_point: EntryPoint, words: bytes) -> Buffer | None:
+    """Run the machine code for a stretch of `Run.rows`. Returns its notes, if it left any."""
+    notes = Buffer()
+    entry_point(first, end, notes, words)
+    return notes if notes.room else None
 
 
 def _load(run: Run, is_first: bool) -> tuple[SystemProgram, EntryPoint | None]:
@@ -156,55 +192,25 @@ def _load(run: Run, is_first: bool) -> tuple[SystemProgram, EntryPoint | None]:
 
 def _layout_of(run: Run) -> tuple[object, ...]:
     """The parameters and tables that are built into the code."""
-    tables = internals(run.world).store.tables
+    tables = run.store.tables
     tables_of_others = [tables.get(each.cls) for each in run.parameters if each.role == "others"]
     return run.parameters, run.having, run.without, tables_of_others
 
 
-def _candidate_rows(run: Run, most_entities: int) -> Array:
-    """The rows of the shortest column table, or just those that qualify if that table is far too long."""
-    shortest = None
-    for table in run.having:
-        if isinstance(table, ColumnTable) and (shortest is None or table.end < shortest.end):
-            shortest = table
-    if shortest is None or shortest.end > _MOST_SLOTS_PER_ENTITY * most_entities + _MOST_EXTRA_SLOTS:
-        return run.selection().rows
-    return shortest.row_of[: shortest.end]
+def _may_have_ancestors(run: Run, rows: Array) -> bool:
+    """Whether one of the rows may be another's ancestor."""
+    tree = run.store.rows.tree
+    return _has_parents_and_children(rows, tree.parent, tree.first_child)
 
 
-def _has_parents_and_children(run: Run, rows: Array) -> bool:
-    """Whether one of the rows has a child and one has a parent, so that one may be another's ancestor."""
-    all_rows = internals(run.world).store.rows
-    tree = all_rows.tree
-    if not tree.first_child[: all_rows.places.end].any():  # quicker than picking out the rows
-        return False
-    return bool(tree.first_child.take(rows).any() and tree.parent.take(rows).any())
+@kernel
+def _has_parents_and_children(rows: Ints, parent: Ints, first_child: Ints) -> bool:
+    """Whether one of the rows has a child, and one has a parent."""
+    return _is_set_for_any(first_child, rows) and _is_set_for_any(parent, rows)
 
 
-def _act_on_notes(notes: Array, sites: list[Site], run: Run) -> None:
-    """Print and queue commands as the notes say, in id order, and raise the first exception among them."""
-    notes = notes[notes[:, _NOTE_ENTITY].argsort(kind="stable")]
-    raising_sites = [number for number, site in enumerate(sites) if site.action is None]
-    failures = np.flatnonzero(np.isin(notes[:, _NOTE_SITE], raising_sites))
-    if len(failures):
-        notes = notes[: failures[0] + 1]
-
-    site_numbers = notes[:, _NOTE_SITE]
-    values_by_site = {}
-    for number in distinct(site_numbers).tolist():
-        values_by_site[number] = rebuilt(sites[number].value, notes[site_numbers == number])
-
-    for entity, number in zip(notes[:, _NOTE_ENTITY].tolist(), site_numbers.tolist(), strict=True):
-        action, _, place = sites[number]
-        try:
-            value = next(values_by_site[number])
-            if action is None:
-                raise value
-            arguments, keywords = value
-            if action is print:
-                print(*arguments, **keywords)
-            else:
-                action(run.commands, *arguments, **keywords)
-        except Exception as error:
-            error.add_note(place.quoted().lstrip("\n"))
-            raise run.add_context(error, entity, str(place)) from None
+def _is_set_for_any(links: Array, rows: Array) -> bool:
+    found = False
+    for row in rows:
+        found |= links[row] != 0  # with no branch, so that several rows are tested at once
+    return found

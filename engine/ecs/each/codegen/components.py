@@ -5,10 +5,12 @@ It must behave as a ColumnComponent's handle does in Python, and check values as
 
 import inspect
 from dataclasses import dataclass
+from operator import itemgetter
 
 from engine.compiler import numbers, vectors
 from engine.compiler.code import Reg, whole
 from engine.compiler.globals import constant_attribute, watch_member
+from engine.compiler.inputs import InputOrigin
 from engine.compiler.operators import floats
 from engine.compiler.phi import as_number, cases, for_each_option, present
 from engine.compiler.translation import Translation, error
@@ -63,10 +65,21 @@ class ComponentStorage:
         """A pointer to one field's array."""
         table = self.column_table
         if self.is_snapshot:
-            return builder.inputs.word(
-                (table, name, "others"), "ptr", lambda run: run.snapshot(table.cls).column(name)
-            )
-        return builder.inputs.word((table, name), "ptr", lambda _: table[name])
+            origin = self.snapshot(builder)
+            return builder.inputs.word(("column", name), "ptr", lambda others: others.column(name), origin)
+
+        def current_arrays(_: object) -> object:
+            if table.gathered:
+                table.write_back()
+            return table.arrays
+
+        origin = builder.inputs.source("", None, (table, "arrays"), current_arrays)
+        return builder.inputs.word(name, "ptr", itemgetter(name), origin)
+
+    def snapshot(self, builder: Translation) -> InputOrigin:
+        """The origin of the OthersSnapshot."""
+        cls = self.table.cls
+        return builder.inputs.source("", None, (cls, "snapshot"), lambda run: run.snapshot(cls))
 
 
 @dataclass(frozen=True, eq=False)

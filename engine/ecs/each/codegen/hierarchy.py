@@ -3,6 +3,8 @@
 Transform reaches its ancestors through three functions. They can't be compiled, so these replace them.
 """
 
+from operator import attrgetter
+
 from engine.compiler.code import Reg
 from engine.compiler.phi import present
 from engine.compiler.translation import Replacements, Translation
@@ -54,8 +56,7 @@ def _live_transform(value: Value) -> ComponentValue:
 def _load_parent_row(builder: Translation, transform: ComponentValue) -> Reg:
     """The parent's row, or 0. A Transform's slot is its row."""
     transform.storage.reads_parents = True
-    store = transform.storage.column_table.owner
-    parent_of_row = builder.inputs.word("parents", "ptr", lambda _: store.rows.tree.parent)
+    parent_of_row = builder.inputs.word("parents", "ptr", attrgetter("store.rows.tree.parent"))
     return builder.load_index(parent_of_row, transform.slot)
 
 

@@ -16,7 +16,6 @@ from typing import TypeAlias
 import numpy as np
 
 from engine.compiler.runtime.dependencies import describe_code
-from engine.ecs.base_world import internals
 from engine.ecs.component import ColumnComponent
 from engine.ecs.each.run import Run
 from engine.ecs.reflect import kinds
@@ -87,7 +86,7 @@ class ObjectIndex:
 
     def describe_system(self, run: Run) -> Description:
         """Add a system's function, parameters and tables. The description tells it from any other system."""
-        entities = internals(run.world).entities
+        entities = run.parts.entities
         tables_of_others = [entities.table(each.cls) for each in run.parameters if each.role == "others"]
         tables = [self._describe_table(table) for table in (*run.having, *run.without, *tables_of_others)]
         parameters = [(each.name, each.role, self.describe(each.cls)) for each in run.parameters]

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TypeAlias
 
 import numpy as np
 
 from engine.compiler import numbers, vectors
 from engine.compiler.code import FALSE, TRUE, Reg, real, whole
-from engine.compiler.globals import fetch
+from engine.compiler.input_arrays import InputArray
 from engine.compiler.operators import flag, floats
 from engine.compiler.phi import as_number
-from engine.compiler.runtime import address_of
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     CompileError,
@@ -27,15 +27,12 @@ from engine.compiler.values import (
 )
 from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue, entity_id
 from engine.ecs.each.others import no_position_error, not_in_others_error
-from engine.ecs.each.others_snapshot import OthersSnapshot
 from engine.errors import suggest
 from engine.maths import point_tree
 from engine.maths.vec import Array
 
 _POSITION_IS_READ_ONLY = "another entity's position is read-only; work on a .copy()"
 _EVERYWHERE = Const(math.inf)
-_SHORTEST_ARRAY = 5
-"""The compiler builds the length of a shorter array into the code, which a change of length makes stale."""
 
 _PlaceWriter: TypeAlias = Callable[[str, str], Reg]
 """It writes the code that gives a loop's next place, and takes two blocks that this code may jump to instead.
@@ -96,18 +93,28 @@ class OthersValue(Value):
 
     def array(self, builder: Translation, name: str) -> Reg:
         """A pointer to one of the snapshot's arrays."""
-        return self._input(builder, name, "ptr", lambda snapshot: getattr(snapshot, name))
+        return self._input(builder, name, "ptr")
 
     def tree_nodes(self, builder: Translation) -> Reg:
         """A pointer to the snapshot's tree. It is read early, since it decides the order of the arrays."""
         self.searched_classes.append(self.storage.table.cls)
-        return self._input(builder, "tree", "ptr", lambda snapshot: snapshot.tree.nodes, early=True)
+        return self._input(builder, "tree.nodes", "ptr", early=True)
+
+    def kernel_pointer(self, builder: Translation, name: str) -> str:
+        """A pointer to one of `point_tree`'s kernels. It is an input, since it differs in every process."""
+        return builder.cast("inttoptr", self._input(builder, f"{name}_address", "i64"), "ptr").text
 
     def index_of(self, builder: Translation, entity: Reg) -> Reg:
         """-1 if the entity is not in the snapshot."""
-        cls = self.storage.table.cls
-        buckets = fetch(builder, "", None, (cls, "buckets"), lambda run: _IdBuckets(run.snapshot(cls)))
-        return as_number(builder, builder.run(_find_index, Number(entity, int), buckets)).reg
+        lowest_id, shift, start_count = (
+            Number(self._input(builder, f"id_buckets.{name}", "i64"), int)
+            for name in ("lowest_id", "shift", "starts.size")
+        )
+        starts = InputArray(self.array(builder, "id_buckets.starts"), (start_count,), np.int64, "starts")
+        count = Number(self._count(builder), int)
+        entities = InputArray(self.array(builder, "entities"), (count,), np.int64, "entities")
+        index = builder.run(_find_index, Number(entity, int), entities, lowest_id, shift, starts)
+        return as_number(builder, index).reg
 
     def place_of(self, builder: Translation, value: Value) -> Reg:
         """An entity's place. The code raises if it is not one of the others."""
@@ -157,55 +164,28 @@ class OthersValue(Value):
         return IteratorValue(advance)
 
     def _count(self, builder: Translation) -> Reg:
-        return self._input(builder, "count", "i64", lambda snapshot: len(snapshot.entities))
+        return self._input(builder, "entities.size", "i64")
 
-    def _input(
-        self,
-        builder: Translation,
-        key: str,
-        llvm_type: str,
-        read: Callable[[OthersSnapshot], object],
-        *,
-        early: bool = False,
-    ) -> Reg:
-        """A number or an array that `read` takes from the snapshot before each run."""
-        cls = self.storage.table.cls
-        return builder.inputs.word(
-            (cls, "snapshot", key), llvm_type, lambda run: read(run.snapshot(cls)), early=early
-        )
+    def _input(self, builder: Translation, path: str, llvm_type: str, *, early: bool = False) -> Reg:
+        """A number or an array that is read from the snapshot before each run, by its attribute's path."""
+        snapshot = self.storage.snapshot(builder)
+        return builder.inputs.word(path, llvm_type, attrgetter(path), snapshot, early=early)
 
 
-# Finding an entity by its id
-
-
-class _IdBuckets:
-    """`OthersSnapshot.id_buckets`, as an object whose attributes compiled code can read."""
-
-    def __init__(self, snapshot: OthersSnapshot) -> None:
-        self.lowest_id, self.shift, starts = snapshot.id_buckets
-        self.count = len(starts) - 1
-        self.starts = _padded(starts)
-        self.entities = _padded(snapshot.entities)
-
-
-def _padded(array: Array) -> Array:
-    return array if len(array) >= _SHORTEST_ARRAY else np.resize(array, _SHORTEST_ARRAY)
-
-
-def _find_index(entity: int, buckets: _IdBuckets) -> int:
-    """A binary search in the entity's bucket, which is compiled into the system. -1 if it is not there."""
-    if entity < buckets.lowest_id:
+def _find_index(entity: int, entities: Array, lowest_id: int, shift: int, starts: Array) -> int:
+    """A binary search in the entity's bucket of `IdBuckets`, compiled into the system. -1 if it is absent."""
+    if entity < lowest_id:
         return -1
-    bucket = (entity - buckets.lowest_id) >> buckets.shift
-    if bucket >= buckets.count:
+    bucket = (entity - lowest_id) >> shift
+    if bucket >= len(starts) - 1:
         return -1
-    low = int(buckets.starts[bucket])
-    high = int(buckets.starts[bucket + 1])
+    low = int(starts[bucket])
+    high = int(starts[bucket + 1])
     while low < high:
         middle = (low + high) >> 1
-        if buckets.entities[middle] == entity:
+        if entities[middle] == entity:
             return middle
-        if buckets.entities[middle] < entity:
+        if entities[middle] < entity:
             low = middle + 1
         else:
             high = middle
@@ -233,7 +213,7 @@ def _within(builder: Translation, others: OthersValue, point: Value, radius: Val
         )
 
         builder.here = batch_is_used_up
-        count = builder.invoke(_kernel_pointer(builder, "search"), "i64", nodes, *sphere, scratch)
+        count = builder.invoke(others.kernel_pointer(builder, "search"), "i64", nodes, *sphere, scratch)
         builder.store(whole(0), cursor)
         builder.store(count, batch_size)
         builder.leave_unless(builder.op("icmp ne", count, 0), end)
@@ -250,7 +230,7 @@ def _nearest(builder: Translation, others: OthersValue, point: Value, radius: Va
     nodes = others.tree_nodes(builder)
     sphere = _sphere(builder, point, radius)
     excluded = others.index_of(builder, others.running_entity)
-    closest = _kernel_pointer(builder, "closest")
+    closest = others.kernel_pointer(builder, "closest")
     stack = builder.cell("i32", point_tree.STACK_SIZE)
     index = builder.invoke(closest, "i64", nodes, *sphere, excluded, stack)
 
@@ -277,9 +257,3 @@ def _sphere(builder: Translation, point: Value, radius: Value) -> list[Reg]:
     x, y, z = floats(builder, point, 3)
     size = numbers.convert(builder, as_number(builder, radius), float)
     return [x.reg, y.reg, z.reg, size.reg]
-
-
-def _kernel_pointer(builder: Translation, name: str) -> str:
-    """A pointer to one of `point_tree`'s kernels. It is an input, since it differs in every process."""
-    address = builder.inputs.word(name, "i64", lambda _: address_of(getattr(point_tree, name)))
-    return builder.cast("inttoptr", address, "ptr").text

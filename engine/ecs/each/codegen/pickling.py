@@ -48,6 +48,7 @@ _COPIED_TYPES = (
     tuple,
     slice,
     partial,
+    operator.attrgetter,
     operator.itemgetter,
     np.generic,
     np.dtype,

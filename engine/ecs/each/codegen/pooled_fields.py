@@ -1,7 +1,8 @@
 """Fields that hold no numbers, in compiled code: texts, choices, enums, models and materials.
 
 Such a column holds indices into a Pool of Python objects. Machine code can't look at those objects. So
-before each run, Python works out the answer for every object in the pool, and the code looks its own up.
+Python works out the answer for every object in the pool, and the code looks its own up. The answers are kept
+until the pool changes.
 """
 
 import enum
@@ -54,11 +55,20 @@ class PooledValue(Value):
         return self.table.pools[self.field]
 
     def look_up(
-        self, builder: Translation, key: Hashable, function: _OfPoolItem, cls: type, *, early: bool = False
+        self,
+        builder: Translation,
+        key: Hashable,
+        function: _OfPoolItem,
+        cls: type,
+        *,
+        other_pool: Pool | None = None,
+        early: bool = False,
+        is_steady: bool = True,
     ) -> Number:
         """What `function` gives for this object, as a `cls`. Calls with the same `key` share their results.
 
-        Set `early` if the function may add to a pool, so that it runs before any pool is read.
+        `other_pool` is one that the function uses. Set `early` if it may add to that, so that it runs before
+        any pool is read. Unless it `is_steady`, it is called again in every run.
         """
         pool = self.pool
 
@@ -66,13 +76,19 @@ class PooledValue(Value):
             items = list(pool.values)  # a copy, since the function may add to this very pool
             return np.array([*map(function, items)], cls)
 
-        results = builder.inputs.word((pool, key), "ptr", results_for_pool, early=early)
+        depends_on = (pool, other_pool or pool) if is_steady else ()
+        results = builder.inputs.word(
+            (pool, key), "ptr", results_for_pool, early=early, depends_on=depends_on
+        )
         return numbers.load(builder, cls, results, self.index)
 
     def look_up_or_raise(
         self, builder: Translation, key: Hashable, function: _OfPoolItem, cls: type
     ) -> Value:
-        """As `look_up`. What the function raises for an object is raised only if an entity has it here."""
+        """As `look_up`, for a function whose answers may differ in every run.
+
+        What it raises for an object is raised only if an entity has that here.
+        """
         pool = self.pool
 
         def result_or_nan(item: object) -> float:
@@ -84,7 +100,7 @@ class PooledValue(Value):
         def raise_again(index: int) -> Exception:
             return ValueError(f"{float(function(pool.values[index]))}")
 
-        result = self.look_up(builder, key, result_or_nan, float)
+        result = self.look_up(builder, key, result_or_nan, float, is_steady=False)
         is_nan = builder.op("fcmp uno", result.reg, real(0.0))
         builder.fail_if(is_nan, DeferredCall(raise_again, (Number(self.index, int),)))
         return numbers.convert(builder, result, cls)
@@ -105,7 +121,8 @@ class PooledValue(Value):
         if value.pool is self.pool:
             index_in_this_pool = value.index
         else:
-            index_in_this_pool = value.look_up(builder, ("in", self.pool), self.pool.find, int).reg
+            found = value.look_up(builder, ("in", self.pool), self.pool.find, int, other_pool=self.pool)
+            index_in_this_pool = found.reg
         return flag(builder.op("icmp eq", self.index, index_in_this_pool))
 
     def portable(self, builder: Translation) -> Value:
@@ -162,7 +179,7 @@ def _index_for_one(builder: Translation, table: ColumnTable, name: str, value: V
     if isinstance(value, PooledValue):
         if value.pool is pool:
             return Number(value.index, int)
-        return value.look_up(builder, ("to", pool), add_to_pool, int, early=True)
+        return value.look_up(builder, ("to", pool), add_to_pool, int, other_pool=pool, early=True)
     if isinstance(value, InputObject):
         return Number(builder.inputs.word(pool, "i64", add_to_pool, value.source, early=True), int)
     if not isinstance(value, Const):
@@ -174,5 +191,7 @@ def _index_for_one(builder: Translation, table: ColumnTable, name: str, value: V
         table.checked(name, value.value)
     except EngineError as problem:
         raise CompileError(str(problem)) from None
-    index = builder.inputs.word((pool, value.value), "i64", lambda _: add_to_pool(value.value), early=True)
+    index = builder.inputs.word(
+        (pool, value.value), "i64", lambda _: add_to_pool(value.value), early=True, depends_on=(pool,)
+    )
     return Number(index, int)

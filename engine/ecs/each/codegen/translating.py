@@ -3,15 +3,15 @@
 import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
+from operator import attrgetter
 
-from engine.compiler.code import Reg, whole
+from engine.compiler.code import Reg
 from engine.compiler.deferred_effects import Place
 from engine.compiler.globals import InputObject
 from engine.compiler.interpreter import Interpreter
 from engine.compiler.kernels.compiling import whole_module
 from engine.compiler.reflection import Reflection
 from engine.compiler.values import NONE, CompileError, Const, DeadEnd, Number, Value
-from engine.ecs.base_world import internals
 from engine.ecs.each.codegen.commands import CommandsValue
 from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue
 from engine.ecs.each.codegen.hierarchy import HIERARCHY_REPLACEMENTS
@@ -71,7 +71,7 @@ class _LoopWriter:
     def write_loop(self, builder: Interpreter) -> None:
         row = _start_loop(builder)
         slots = self._skip_unless_qualified(builder, row)
-        entity_of_row = builder.inputs.word("ids", "ptr", lambda run: internals(run.world).store.rows.ids)
+        entity_of_row = builder.inputs.word("ids", "ptr", attrgetter("store.rows.ids"))
         builder.subject = builder.load("i64", entity_of_row, row)
         arguments = {each.name: self._argument_for(builder, each, slots) for each in self._run.parameters}
         with suppress(DeadEnd):  # the function may raise on every path
@@ -107,22 +107,22 @@ class _LoopWriter:
             case "entity":
                 return Number(entity, int)
             case "dt":
-                return Number(builder.inputs.word("dt", "double", lambda run: run.dt), float)
+                return Number(builder.inputs.word("dt", "double", attrgetter("dt")), float)
             case "tick":
-                return Number(builder.inputs.word("tick", "i64", lambda run: run.world.tick), int)
+                return Number(builder.inputs.word("tick", "i64", attrgetter("world.tick")), int)
             case "random":
                 key = builder.inputs.word("key", "i64", lambda run: random_key(run.world, run.name))
                 return seeded_random(builder, key, entity)
             case "resource":
                 source = builder.inputs.source(
-                    parameter.name, None, cls, lambda run: internals(run.world).resources[cls]
+                    parameter.name, None, cls, lambda run: run.parts.resources[cls]
                 )
                 return InputObject(source)
             case "commands":
                 return CommandsValue()
 
     def _storage_of(self, cls: type, *, is_snapshot: bool) -> ComponentStorage:
-        table = internals(self._run.world).entities.table(cls)
+        table = self._run.parts.entities.table(cls)
         storage = ComponentStorage(table, is_snapshot=is_snapshot)
         return self._storages.setdefault((table, is_snapshot), storage)
 
@@ -130,13 +130,12 @@ class _LoopWriter:
 def _start_loop(builder: Interpreter) -> Reg:
     """Write the head of the loop, and return the row of the present turn.
 
-    The compiler names its first two parameters `%first` and `%end`. Here they are the address of an array of
-    rows, and its length.
+    The compiler names its first two parameters `%first` and `%end`. Here they are indices into `Run.rows`.
     """
-    rows = builder.cast("inttoptr", Reg("i64", "%first"), "ptr")
-    row_count = Reg("i64", "%end")
+    rows = builder.inputs.word("rows", "ptr", attrgetter("rows"))
+    end = Reg("i64", "%end")
     counter = builder.cell("i64")
-    builder.store(whole(0), counter)
+    builder.store(Reg("i64", "%first"), counter)
     builder.give_up = builder.block()  # the head of the loop, which goes on with the next row
     builder.stop = builder.block()
     builder.jump(builder.give_up)
@@ -146,7 +145,7 @@ def _start_loop(builder: Interpreter) -> Reg:
 
     builder.here = builder.give_up
     index = builder.load("i64", counter)
-    builder.leave_unless(builder.op("icmp slt", index, row_count), builder.stop)
+    builder.leave_unless(builder.op("icmp slt", index, end), builder.stop)
     builder.store(builder.op("add", index, 1), counter)
     return builder.load_index(rows, index)
 
