@@ -240,26 +240,27 @@ def search(nodes: FloatPointer, x: float, y: float, z: float, radius: float, scr
     """
     top = int(nodes[_TOP_LEVEL])
     level = int(scratch[_PRESENT_LEVEL])
-    sphere = (x, y, z, _squared_reach(radius))
+    if level > top:
+        return 0
     if level < 0:  # not started, so queue the top level's only group
         level = top
         scratch[_HEADS + top] = 0
         scratch[_TAILS + top] = 1
         scratch[_queue_start(top)] = 0
 
-    while level <= top:
-        count = _queue_lanes_in_reach(nodes, level, sphere, scratch)
-        if not count:  # this level's queue is used up, so go back to the one above
-            level += 1
-        elif level:
+    sphere = (x, y, z, _squared_reach(radius))
+    count = 0
+    while level <= top and not count:
+        while level:
+            queued = _queue_lanes_in_reach(nodes, level, sphere, scratch)
             level -= 1
             scratch[_HEADS + level] = 0
-            scratch[_TAILS + level] = count
-        else:
-            scratch[_PRESENT_LEVEL] = 0
-            return count
+            scratch[_TAILS + level] = queued
+        count = _queue_lanes_in_reach(nodes, 0, sphere, scratch)
+        while level <= top and scratch[_HEADS + level] == scratch[_TAILS + level]:
+            level += 1  # this level's queue is used up, so go back to the one above
     scratch[_PRESENT_LEVEL] = level
-    return 0
+    return count
 
 
 def _queue_lanes_in_reach(

@@ -2,6 +2,7 @@
 
 1. `compiled_loop` loads a system's machine code, and runs it in every tick, with what `input_reader` packs.
 2. `translating` writes the loop over entities as text for LLVM, and describes the result in a `program`.
+   A loop that searches gets some `prefetching`.
 3. The general compiler, `engine.compiler`, knows nothing of entities. These modules tell it what the
    parameters mean: `components` (with `pooled_fields` and `hierarchy`), `others`, `random`, `commands`
    and `input`. `members` serves two of those. Each writes its code to a Translation, called `builder`.

@@ -54,6 +54,8 @@ class ComponentStorage:
         self.is_snapshot = is_snapshot
         self.reads_parents = False
         """It is set once code has been written that goes from one of these Transforms to its parent."""
+        self.used_columns: dict[str, Reg] = {}
+        """The table's own columns that the code uses, by name."""
 
     @property
     def column_table(self) -> ColumnTable:
@@ -74,7 +76,8 @@ class ComponentStorage:
             return table.arrays
 
         origin = builder.inputs.source("", None, (table, "arrays"), current_arrays)
-        return builder.inputs.word(name, "ptr", itemgetter(name), origin)
+        self.used_columns[name] = builder.inputs.word(name, "ptr", itemgetter(name), origin)
+        return self.used_columns[name]
 
     def snapshot(self, builder: Translation) -> InputOrigin:
         """The origin of the OthersSnapshot."""
@@ -165,6 +168,11 @@ class ComponentValue(Value):
                 )
         except CompileError as problem:
             raise CompileError(f"{label}: {problem}") from None
+
+
+def slots_by_row(builder: Translation, table: ComponentTable) -> Reg:
+    """A pointer to each row's slot in a table, which is 0 if it lacks the component."""
+    return builder.inputs.word((table, "(slots)"), "ptr", lambda _: table.slot_of)
 
 
 def entity_id(builder: Translation, value: Value) -> Number:

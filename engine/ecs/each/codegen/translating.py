@@ -13,10 +13,11 @@ from engine.compiler.kernels.compiling import whole_module
 from engine.compiler.reflection import Reflection
 from engine.compiler.values import NONE, CompileError, Const, DeadEnd, Number, Value
 from engine.ecs.each.codegen.commands import CommandsValue
-from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue
+from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue, slots_by_row
 from engine.ecs.each.codegen.hierarchy import HIERARCHY_REPLACEMENTS
 from engine.ecs.each.codegen.input import INPUT_REPLACEMENTS
 from engine.ecs.each.codegen.others import OthersValue
+from engine.ecs.each.codegen.prefetching import RowLoop, prefetch_next_rows
 from engine.ecs.each.codegen.program import SystemProgram
 from engine.ecs.each.codegen.random import seeded_random
 from engine.ecs.each.parameters import Parameter
@@ -69,10 +70,23 @@ class _LoopWriter:
         return any(storage.reads_parents for storage in self._storages.values())
 
     def write_loop(self, builder: Interpreter) -> None:
-        row = _start_loop(builder)
+        loop = _start_loop(builder)
+        head = builder.here  # it is finished last, when it is known what the body uses
+        body = builder.block()
+        builder.here = body
+        self._write_body(builder, loop)
+
+        builder.here = head
+        if self.searched_classes:
+            tables = (*self._run.having, *self._run.without)
+            storages = [storage for storage in self._storages.values() if storage.used_columns]
+            prefetch_next_rows(builder, loop, tables, storages)
+        builder.jump(body)
+
+    def _write_body(self, builder: Interpreter, loop: RowLoop) -> None:
+        row = builder.load_index(loop.rows, loop.index)
         slots = self._skip_unless_qualified(builder, row)
-        entity_of_row = builder.inputs.word("ids", "ptr", attrgetter("store.rows.ids"))
-        builder.subject = builder.load("i64", entity_of_row, row)
+        builder.subject = builder.load("i64", loop.entity_of_row, row)
         arguments = {each.name: self._argument_for(builder, each, slots) for each in self._run.parameters}
         with suppress(DeadEnd):  # the function may raise on every path
             result = builder.call(Const(self._run.function), **arguments)
@@ -86,12 +100,12 @@ class _LoopWriter:
         """Go on to the next row unless this one passes the filters. Returns its slot for each component."""
         slots = {}
         for table in self._run.having:
-            slot = _load_slot(builder, table, row)
+            slot = builder.load_index(slots_by_row(builder, table), row)
             builder.leave_unless(builder.op("icmp ne", slot, 0), builder.give_up)
             is_always_aligned = getattr(table.cls, "__aligned__", False)
             slots[table.cls] = row if is_always_aligned else slot
         for table in self._run.without:
-            slot = _load_slot(builder, table, row)
+            slot = builder.load_index(slots_by_row(builder, table), row)
             builder.leave_unless(builder.op("icmp eq", slot, 0), builder.give_up)
         return slots
 
@@ -127,12 +141,13 @@ class _LoopWriter:
         return self._storages.setdefault((table, is_snapshot), storage)
 
 
-def _start_loop(builder: Interpreter) -> Reg:
-    """Write the head of the loop, and return the row of the present turn.
+def _start_loop(builder: Interpreter) -> RowLoop:
+    """Write the head of the loop.
 
     The compiler names its first two parameters `%first` and `%end`. Here they are indices into `Run.rows`.
     """
     rows = builder.inputs.word("rows", "ptr", attrgetter("rows"))
+    entity_of_row = builder.inputs.word("ids", "ptr", attrgetter("store.rows.ids"))
     end = Reg("i64", "%end")
     counter = builder.cell("i64")
     builder.store(Reg("i64", "%first"), counter)
@@ -147,10 +162,4 @@ def _start_loop(builder: Interpreter) -> Reg:
     index = builder.load("i64", counter)
     builder.leave_unless(builder.op("icmp slt", index, end), builder.stop)
     builder.store(builder.op("add", index, 1), counter)
-    return builder.load_index(rows, index)
-
-
-def _load_slot(builder: Interpreter, table: ComponentTable, row: Reg) -> Reg:
-    """A row's slot in a table, which is 0 if it lacks the component."""
-    slot_of_row = builder.inputs.word((table, "(slots)"), "ptr", lambda _: table.slot_of)
-    return builder.load_index(slot_of_row, row)
+    return RowLoop(rows, index, end, entity_of_row)
