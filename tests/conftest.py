@@ -178,3 +178,10 @@ def new_window(x11, new_folder):
             yield driver
 
     return opened
+
+
+@pytest.fixture(params=["as few", "as many"])
+def either_way_of_gathering(request, monkeypatch):
+    """A columns block gathers a few slots in one way and thousands in another. This tries both on a few."""
+    if request.param == "as many":
+        monkeypatch.setattr("engine.ecs.storage.column_arrays._FEW_SLOTS", 0)

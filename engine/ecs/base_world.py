@@ -3,14 +3,14 @@
 import math
 from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
 
 from engine.compiler.runtime.arrays import distinct
-from engine.ecs.columns import BlockArrays, Columns
+from engine.ecs.columns import BlockArrays, Columns, end_blocks
 from engine.ecs.component import ColumnComponent
 from engine.ecs.game_state import GameState, Timers
 from engine.ecs.internals import Internals, Reseeding, as_classes
@@ -258,19 +258,20 @@ class BaseWorld:
         blocks = [BlockArrays(table, selection.index_in(table), len(selection.entities)) for table in tables]
         store.view_holders += 1
         try:
-            yield tuple(Columns(block, selection.entities) for block in blocks)
+            yield tuple([Columns(block, selection.entities) for block in blocks])
         finally:
             store.view_holders -= 1
-            with ExitStack() as cleanup:  # if one copy raises for a bad value, the others are still released
+            try:
+                end_blocks(blocks)
+            finally:
                 if store.has_outgrown and not store.view_holders:
-                    cleanup.callback(store.release_outgrown)
-                for block in blocks:
-                    for copy in block.end():
-                        cleanup.callback(block.table.release, copy)
+                    store.release_outgrown()
 
     def count(self, *components: type, having: Filter = (), without: Filter = ()) -> int:
         """How many entities `query` would give. With no type, it counts among all entities."""
         self._activate()
+        if len(components) == 1 and having == () == without:
+            return self._entities.table(components[0]).count
         having = as_classes(components) + as_classes(having)
         without = as_classes(without)
         if len(having) == 1 and not without:
@@ -351,7 +352,8 @@ class BaseWorld:
 
         With `after`, it is sent at the start of the tick that is so many seconds of game time away.
         """
-        require(not isinstance(event, type), "give emit an event, not its class")
+        if isinstance(event, type):
+            raise EngineError("give emit an event, not its class")
         journal = self._internals.journal
         event = self._ready_to_keep(event)
         if after:

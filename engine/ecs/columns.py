@@ -1,5 +1,7 @@
 """The arrays that a `World.columns` block gives to user code."""
 
+from contextlib import ExitStack
+
 import numpy as np
 
 from engine.ecs.storage.arrays import Index
@@ -73,6 +75,16 @@ class BlockArrays:
             raise EngineError(
                 "a change to the world was cut short inside this columns block; start a new one"
             )
+
+
+def end_blocks(blocks: list[BlockArrays]) -> None:
+    """End the blocks, and write their gathered copies back, newest first."""
+    copies = [(block.table, copy) for block in blocks for copy in block.end()]
+    if not copies:
+        return
+    with ExitStack() as cleanup:  # if one copy raises for a bad value, the others are still released
+        for table, copy in copies:
+            cleanup.callback(table.release, copy)
 
 
 class Columns:

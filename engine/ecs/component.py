@@ -21,6 +21,9 @@ def _field_property(name: str, column: Column) -> property:
     """
     ndarray = np.ndarray
     shape = column.shape
+    check = column.check
+    plain_type = column.plain_type
+    pack_into = column.packer.pack_into
 
     def get(self: Component) -> ColumnValue:
         try:
@@ -47,15 +50,23 @@ def _field_property(name: str, column: Column) -> property:
         except AttributeError:
             set_scalar(self, value)
             return
-        if value is not view:  # `handle.field += ...` ends by assigning the view to itself
-            is_from_same_column = type(value) is ndarray and value.base is view.base and value.shape == shape
-            view[...] = value if is_from_same_column else self._check(name, value)
+        if value is view:  # `handle.field += ...` ends by assigning the view to itself
+            return
+        if type(value) is ndarray and value.base is view.base and value.shape == shape:
+            view[...] = value
+            return
+        try:
+            pack_into(view, 0, *check(value))
+        except EngineError as error:
+            raise _naming_the_field(error, type(self), name) from None
 
     def set_scalar(self: Component, value: ColumnValue) -> None:
         table = self._table
         if table is None:
             self._unattached_value(name)  # this raises if its entity was despawned
             self._values[name] = self._check(name, value)
+        elif type(value) is plain_type:
+            table.access[name][self._slot] = value
         elif column.pooled:
             table.access[name][self._slot] = table.pools[name].index(self._check(name, value))
         else:
@@ -65,6 +76,10 @@ def _field_property(name: str, column: Column) -> property:
     getter = get_pooled_or_entity if column.pooled or column.is_entity else get
     setter = set_vector if shape else set_scalar
     return property(getter, setter)
+
+
+def _naming_the_field(error: EngineError, cls: type, name: str) -> EngineError:
+    return EngineError(f"{cls.__name__}.{name}: {error}")
 
 
 def _add_columns(cls: "type[ColumnComponent]", namespace: dict[str, Any]) -> None:
@@ -153,12 +168,16 @@ class ColumnComponent(metaclass=_ColumnComponentMeta):
     if not TYPE_CHECKING:  # type checkers make up the constructor from the fields
 
         def __init__(self, *args, **values):
-            if len(args) == 1 and not (values or self.__required__) and self.__positional__:
-                values = {self.__positional__[0]: args[0]}  # the usual case, at a third of the cost
-            elif args or self.__required__ or not self.__outputs__.isdisjoint(values):
-                values = self._by_name(args, values)
-            for name, value in values.items():
-                values[name] = self._check(name, value)
+            cls = type(self)
+            if len(args) == 1 and not (values or cls.__required__) and cls.__positional__:
+                values[cls.__positional__[0]] = args[0]  # the usual case, at a third of the cost
+            elif args or cls.__required__ or cls.__outputs__:
+                values = cls._by_name(args, values)
+            for name in values:
+                try:
+                    values[name] = cls.__columns__[name].check(values[name])
+                except (KeyError, EngineError):
+                    values[name] = cls._check(name, values[name])  # this raises, and names the field
             self._table = None
             self._values = values
 
@@ -174,7 +193,7 @@ class ColumnComponent(metaclass=_ColumnComponentMeta):
         cls, args: tuple[ColumnValue, ...], values: dict[str, ColumnValue]
     ) -> dict[str, ColumnValue]:
         """The constructor's arguments by name. Raises unless they fit its signature."""
-        named = dict(zip(cls.__positional__, args, strict=False), **values)
+        named = dict(zip(cls.__positional__, args, strict=False), **values) if args else values
         if not cls.__outputs__.isdisjoint(values):
             output = min(cls.__outputs__.intersection(values))
             raise EngineError(f"{cls.__name__}.{output} is an output, not an argument; set it afterwards")
@@ -196,7 +215,7 @@ class ColumnComponent(metaclass=_ColumnComponentMeta):
         except KeyError:
             raise EngineError(f"{cls.__name__} has no field {name!r}{suggest(name, cls.__order__)}") from None
         except EngineError as error:
-            raise EngineError(f"{cls.__name__}.{name}: {error}") from None
+            raise _naming_the_field(error, cls, name) from None
 
     def _unattached_value(self: Component, name: str) -> ColumnValue:
         """A field of a component that is on no entity. Raises if its entity was despawned."""

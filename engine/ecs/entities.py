@@ -208,10 +208,16 @@ class Entities(EntityChecks):
                 doomed = self._families(entities)
                 raise
             finally:
-                if len(doomed) == 1:
-                    self._store.erase(doomed.item())
-                elif len(doomed):
-                    self._store.erase_many(doomed)
+                self._erase(doomed)
+
+    def _erase(self, rows: Array) -> None:
+        """Remove the entities of these distinct rows, which include all their children."""
+        store = self._store
+        if len(rows) > _FEW_DESPAWNS or np.count_nonzero(store.rows.tree.first_child.take(rows)):
+            store.erase_many(rows)
+        else:
+            for row in rows.tolist():
+                store.erase(row)
 
     def _families(self, entities: Array) -> Array:
         """The rows of those that exist, and of their descendants."""
@@ -220,8 +226,8 @@ class Entities(EntityChecks):
             row = rows.directory.row_of(entities.item())
             if not rows.links.first_child[row]:
                 return np.array([row] if row else [], np.int32)
-        roots = np.sort(rows.directory.rows_of(entities))
-        roots = roots[np.diff(roots, prepend=0) != 0]  # each once, and never row 0
+        roots = distinct(rows.directory.rows_of(entities))
+        roots = roots[roots != 0]
         return rows.families(roots) if len(roots) else roots
 
     def _call_despawn_hooks(self, rows: Array) -> bool:

@@ -12,9 +12,8 @@ from engine.ecs.reflect.copying import Copier
 from engine.ecs.reflect.fields import is_built_in
 from engine.ecs.registry import Registry, is_data
 from engine.ecs.storage.column import Many
-from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.store import EntityStore
-from engine.ecs.storage.table import Component, ComponentTable
+from engine.ecs.storage.table import Component, ComponentTable, ObjectTable
 from engine.ecs.views import without_live_views
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
@@ -117,22 +116,21 @@ class EntityChecks:
         """
         by_table: ComponentsByTable = {}
         tables = self._store.tables
-        needed: tuple[type, ...] = ()
+        needed: list[type] = []
         for component in components:
             table = tables.get(type(component))
             if table is None:
                 table, component = self._first_sight(component, bulk)
             if table in by_table:
                 raise EngineError(f"an entity has one {table.cls.__name__} at most, but two were given")
-            if not isinstance(table, ColumnTable):
+            if type(table) is ObjectTable:
                 component = without_live_views(component, self._store)
             if not bulk and table.is_taken(component):
                 component = self.duplicate(component)
             by_table[table] = component
             needed += table.requires
-        while needed:
-            table = tables.get(needed[0]) or self.table(needed[0])
-            needed = needed[1:]
+        for cls in needed:  # the list grows as the loop goes
+            table = tables.get(cls) or self.table(cls)
             if table not in by_table and not (row and table.slot_at[row]):
                 by_table[table] = table.cls()
                 needed += table.requires

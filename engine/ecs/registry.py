@@ -53,6 +53,8 @@ class Registry:
         """Register a class, and return its latest definition."""
         if cls not in self.known:
             self.plugins.wake_owner_of(cls)
+        elif not component and cls not in self._superseded:
+            return cls
         if component and cls not in self._ever_components and self._has_built_in_name(cls):
             raise EngineError(_name_is_taken(cls))
         if cls not in self.known and cls not in self._superseded:

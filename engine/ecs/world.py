@@ -127,14 +127,16 @@ class World(BaseWorld):
         """Set an entity's local pose with no smear, on it, its children or whatever follows it."""
         transform = self.get(entity, Transform)
         # Both are checked before either is set.
-        new_position = transform.position if position is None else vec.of(position, "position")
-        new_rotation = transform.rotation if rotation is None else quat.of(rotation)
-        transform.position = new_position
-        transform.rotation = new_rotation
+        new_position = None if position is None else vec.of(position, "position")
+        if rotation is not None:
+            transform.rotation = quat.of(rotation)
+        if new_position is not None:
+            transform.position = new_position
         transform._jumps += 1
-        row = self._row(entity)
-        self._transforms["interpolates"][row] = False
-        self._transforms["is_unreported"][row] = True
+        transforms = self._transforms
+        _, row = transform._home()
+        transforms.arrays["interpolates"][row] = False
+        transforms.arrays["is_unreported"][row] = True
 
     def _checked_parents(self, parent: int | Sequence[int] | Array, count: int) -> Array:
         """One living parent for each of `count` entities."""

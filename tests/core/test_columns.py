@@ -9,6 +9,8 @@ from engine import Color, ColumnComponent, EngineError, Entity, Mesh, Transform,
 from engine.ecs.base_world import column_table
 from support import cases, close
 
+pytestmark = pytest.mark.usefixtures("either_way_of_gathering")
+
 
 class Velocity(ColumnComponent):
     linear: Vec3 = (0.0, 0.0, 0.0)
@@ -166,6 +168,7 @@ def keeps_an_original(world):
 
 @cases("count", first_array=4, enlarged_array=5000)
 @pytest.mark.parametrize("holds_a_view", [False, True])
+@pytest.mark.parametrize("either_way_of_gathering", ["as many"], indirect=True)
 def test_a_block_keeps_an_original_only_while_a_view_is_held(world, count, holds_a_view):
     entities = scattered_velocities(world, count)
     views = [world.get(entities[0], Velocity).linear]
@@ -174,6 +177,7 @@ def test_a_block_keeps_an_original_only_while_a_view_is_held(world, count, holds
     assert keeps_an_original(world) == holds_a_view
 
 
+@pytest.mark.parametrize("either_way_of_gathering", ["as many"], indirect=True)
 def test_a_block_reuses_the_memory_of_the_last_one(world):
     scattered_velocities(world)
     buffers = []

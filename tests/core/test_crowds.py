@@ -10,6 +10,8 @@ import pytest
 from engine import ColumnComponent, EngineError, Entity, Mesh, Orbit, Transform, Vec3
 from support import close, place, turn_y
 
+pytestmark = pytest.mark.usefixtures("either_way_of_gathering")
+
 
 class Mood(enum.Enum):
     CALM = "calm"

@@ -43,7 +43,7 @@ def remember_poses(world: BaseWorld, dt: float) -> None:
     """Keep the poses that the tick begins with, for frames to blend from."""
     core = world._internals
     transforms = core.store.column_table_of[Transform]
-    in_parallel(_remember, 0, transforms.end, sweep_columns(transforms))
+    in_parallel(_remember, 0, transforms.end, transforms.cached(sweep_columns))
     core.last_sweep = core.journal.now
 
 
@@ -130,6 +130,7 @@ def _remember(first: int, end: int, columns: SweepColumns) -> None:
     """Copy each pose that has changed into `previous`, and flag it."""
     columns = with_known_widths(columns)
     poses = columns.poses
+    position, rotation, scale, _ = poses
     flags = columns.flags
     for start in blocks(first, end):
         if not any_in_block(columns.occupied, start):
@@ -140,8 +141,7 @@ def _remember(first: int, end: int, columns: SweepColumns) -> None:
             moved = has_moved(poses, columns.previous, row)
             flags.moved_last_tick[row] = moved
             if moved or not flags.world_is_current[row]:
-                pose = vec.load(poses.position, row) + quat.load(poses.rotation, row)
-                pose += vec.load(poses.scale, row)
+                pose = vec.load(position, row) + quat.load(rotation, row) + vec.load(scale, row)
                 for k in range(POSE_WIDTH):
                     columns.previous[row, k] = pose[k]
         # With no branch, this loop sets the flags of many rows at a time.

@@ -69,24 +69,18 @@ class SweepColumns(NamedTuple):
 
 
 def sweep_columns(transforms: ColumnTable) -> SweepColumns:
-    """The arrays of the table of Transforms, with any edits that an open columns block has made."""
-    if transforms.gathered:
-        transforms.write_back()
-    if SweepColumns not in transforms.records:
-        arrays = transforms.arrays
-        transforms.records[SweepColumns] = SweepColumns(
-            poses=poses_of(transforms),
-            previous=arrays["previous"],
-            world=arrays["world"],
-            drawn=arrays["drawn"],
-            flags=transforms.columns_as(PoseFlags),
-            occupied=transforms.row_of,
-            first_child=transforms.owner.rows.tree.first_child,
-            outcome=arrays["outcome"],
-            listed=arrays["listed"],
-        )
-    columns: SweepColumns = transforms.records[SweepColumns]
-    return columns
+    """The arrays of the table of Transforms. It is for that table's `cached`."""
+    return SweepColumns(
+        poses=poses_of(transforms),
+        previous=transforms["previous"],
+        world=transforms["world"],
+        drawn=transforms["drawn"],
+        flags=transforms.columns_as(PoseFlags),
+        occupied=transforms.row_of,
+        first_child=transforms.owner.rows.tree.first_child,
+        outcome=transforms["outcome"],
+        listed=transforms["listed"],
+    )
 
 
 def sweep(transforms: ColumnTable, kernel: Callable[..., SweepResult], *arguments: object) -> bool:
@@ -95,7 +89,7 @@ def sweep(transforms: ColumnTable, kernel: Callable[..., SweepResult], *argument
     The kernel takes the rows before `parents_end` that have children, and then the leaves in `blocks`.
     """
     end = transforms.end
-    columns = sweep_columns(transforms)
+    columns = transforms.cached(sweep_columns)
     if end < FEW_ROWS:
         bad_row, has_stored = kernel(0, end, end, columns, *arguments)
     else:

@@ -4,14 +4,15 @@ from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
+from engine.compiler.runtime import kernel
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.ancestors import AFFINE_WIDTH, POSE_WIDTH, poses_of, world_affine
 from engine.ecs.reflect.kinds import Quat, Scale, Vec3
 from engine.ecs.storage.arrays import Layout
-from engine.ecs.storage.column_table import ColumnTable
 from engine.errors import require_choice
 from engine.maths import affine, quat, vec
 from engine.maths.affine import Affine
+from engine.maths.quat import Q4
 from engine.maths.vec import V3, Array, Vector
 
 Space: TypeAlias = Literal["local", "parent", "world"]
@@ -68,29 +69,32 @@ class Transform(ColumnComponent):
     @property
     def yaw(self) -> float:
         """Radians to the left, about Y. Setting it keeps pitch and roll."""
-        return quat.to_yaw_pitch_roll(quat.of(self.rotation))[0]
+        return _angles_of(quat.of(self.rotation))[0]
 
     @yaw.setter
     def yaw(self, angle: float) -> None:
-        self.rotation = quat.yaw_pitch_roll(angle, self.pitch, self.roll)
+        _, pitch, roll = _angles_of(quat.of(self.rotation))
+        self.rotation = _from_angles(angle, pitch, roll)
 
     @property
     def pitch(self) -> float:
         """Radians of nose up, from -pi/2 to pi/2. Setting it keeps yaw and roll."""
-        return quat.to_yaw_pitch_roll(quat.of(self.rotation))[1]
+        return _angles_of(quat.of(self.rotation))[1]
 
     @pitch.setter
     def pitch(self, angle: float) -> None:
-        self.rotation = quat.yaw_pitch_roll(self.yaw, angle, self.roll)
+        yaw, _, roll = _angles_of(quat.of(self.rotation))
+        self.rotation = _from_angles(yaw, angle, roll)
 
     @property
     def roll(self) -> float:
         """Radians of left side down. Setting it keeps yaw and pitch."""
-        return quat.to_yaw_pitch_roll(quat.of(self.rotation))[2]
+        return _angles_of(quat.of(self.rotation))[2]
 
     @roll.setter
     def roll(self, angle: float) -> None:
-        self.rotation = quat.yaw_pitch_roll(self.yaw, self.pitch, angle)
+        yaw, pitch, _ = _angles_of(quat.of(self.rotation))
+        self.rotation = _from_angles(yaw, pitch, angle)
 
     @property
     def matrix(self) -> Array:
@@ -104,18 +108,18 @@ class Transform(ColumnComponent):
 
     @world_position.setter
     def world_position(self, point: Vector) -> None:
-        self.position = affine.inverse_transform_point(parent_affine(self), vec.of(point, "world_position"))
+        self.position = _point_within(parent_affine(self), vec.of(point, "world_position"))
 
     @property
     def world_rotation(self) -> Array:
         """The rotation in world space. Assign to it to face that way."""
-        return vec.read_only(affine.rotation(entity_affine(self)))
+        return vec.read_only(_rotation_of(entity_affine(self)))
 
     @world_rotation.setter
     def world_rotation(self, rotation: Vector) -> None:
         quaternion = quat.of(rotation)
         if parent_row(self):
-            self._face(quat.rotate(vec.FORWARD, quaternion), quat.rotate(vec.Y, quaternion))
+            self._face(_rotated(vec.FORWARD, quaternion), _rotated(vec.Y, quaternion))
         else:
             self.rotation = quaternion
 
@@ -125,10 +129,10 @@ class Transform(ColumnComponent):
 
     def turn(self, axis: Vector, angle: float, space: Space = "local") -> None:
         """Turn by `angle` radians about `axis`, through the entity's own centre."""
-        line = vec.normalize(self._in_parent_space(vec.direction(axis), space))
+        line = self._in_parent_space(vec.direction(axis), space)
         if space == "world" and affine.determinant(parent_affine(self)) < 0:
             angle = -angle
-        self.rotation = quat.combine(quat.of(self.rotation), quat.axis_angle(line, angle))
+        self.rotation = _turned(quat.of(self.rotation), line, angle)
 
     def turn_around(self, point: Vector, axis: Vector, angle: float) -> None:
         """Swing about a line through `point`, turning too. Both are in world space."""
@@ -147,54 +151,51 @@ class Transform(ColumnComponent):
 
     def to_local(self, point: Vector) -> Array:
         """A point in world space, in the entity's own space."""
-        return np.array(affine.inverse_transform_point(entity_affine(self), vec.of(point, "point")))
+        return np.array(_point_within(entity_affine(self), vec.of(point, "point")))
 
     def _direction(self, axis: V3) -> Array:
-        return np.array(quat.rotate(axis, quat.of(self.rotation)))
+        return np.array(_rotated(axis, quat.of(self.rotation)))
 
     def _face(self, forward: V3, up: V3) -> None:
         """Set the rotation from two directions in world space."""
         if parent_row(self):
             parent = parent_affine(self)
-            forward = affine.inverse_transform_vector(parent, forward)
-            up = affine.inverse_transform_vector(parent, up)
-        self.rotation = quat.facing(forward, up, quat.of(self.rotation))
+            forward = _vector_within(parent, forward)
+            up = _vector_within(parent, up)
+        self.rotation = _facing(forward, up, quat.of(self.rotation))
 
     def _in_parent_space(self, vector: V3, space: Space) -> V3:
         require_choice("space", space, ("local", "parent", "world"))
         if space == "local":
-            return quat.rotate(vector, quat.of(self.rotation))
+            return _rotated(vector, quat.of(self.rotation))
         if space == "world":
-            return affine.inverse_transform_vector(parent_affine(self), vector)
+            return _vector_within(parent_affine(self), vector)
         return vector
-
-    def _table_and_row(self) -> tuple[ColumnTable | None, int]:
-        """The table is always aligned, so its slot is its row. On no entity, it gives None and 0."""
-        return self._home()
 
     def _local_affine(self) -> Affine:
         return affine.compose(vec.of(self.position), quat.of(self.rotation), vec.of(self.scale))
 
 
 # The next three functions are all that a Transform knows of the hierarchy. A compiled system replaces them.
+# Its table is always aligned, so its slot is its row.
 
 
 def parent_row(transform: Transform) -> int:
     """The row of its entity's parent, or 0."""
-    table, row = transform._table_and_row()
+    table, row = transform._home()
     return table.owner.rows.links.parent[row] if table else 0
 
 
 def parent_affine(transform: Transform) -> Affine:
     """The world matrix of its entity's parent, or the identity."""
-    table, _ = transform._table_and_row()
+    table, _ = transform._home()
     row = parent_row(transform)
     return world_affine(poses_of(table), row) if table and row else affine.IDENTITY
 
 
 def entity_affine(transform: Transform) -> Affine:
     """Its world matrix. On no entity, that is its local one."""
-    table, row = transform._table_and_row()
+    table, row = transform._home()
     return world_affine(poses_of(table), row) if table else transform._local_affine()
 
 
@@ -203,3 +204,46 @@ class Spatial:
 
     __slots__ = ()
     __requires__: ClassVar[tuple[type, ...]] = (Transform,)
+
+
+# A Transform's arithmetic. One call of a kernel is several times as quick as the same sums in Python.
+
+
+@kernel
+def _angles_of(rotation: Q4) -> V3:
+    return quat.to_yaw_pitch_roll(rotation)
+
+
+@kernel
+def _from_angles(yaw: float, pitch: float, roll: float) -> Q4:
+    return quat.yaw_pitch_roll(yaw, pitch, roll)
+
+
+@kernel
+def _rotated(vector: V3, rotation: Q4) -> V3:
+    return quat.rotate(vector, rotation)
+
+
+@kernel
+def _turned(rotation: Q4, axis: V3, angle: float) -> Q4:
+    return quat.combine(rotation, quat.axis_angle(vec.normalize(axis), angle))
+
+
+@kernel
+def _facing(forward: V3, up: V3, previous: Q4) -> Q4:
+    return quat.facing(forward, up, previous)
+
+
+@kernel
+def _rotation_of(matrix: Affine) -> Q4:
+    return affine.rotation(matrix)
+
+
+@kernel
+def _vector_within(space: Affine, vector: V3) -> V3:
+    return affine.inverse_transform_vector(space, vector)
+
+
+@kernel
+def _point_within(space: Affine, point: V3) -> V3:
+    return affine.inverse_transform_point(space, point)

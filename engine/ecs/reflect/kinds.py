@@ -17,7 +17,7 @@ from engine.maths import quat, vec
 Check: TypeAlias = Callable[[FieldValue], FieldValue]
 """It returns a value in the form that its field keeps, or raises EngineError."""
 
-_ENTITY_LIMIT = 1 << 63
+_INTEGER_LIMIT = 1 << 63
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,8 @@ def _number(value: FieldValue) -> float:
 
 
 def _integer(value: FieldValue) -> int:
+    if type(value) is int and -_INTEGER_LIMIT <= value < _INTEGER_LIMIT:
+        return value
     try:
         return int(np.int64(operator.index(value)))
     except (TypeError, OverflowError):
@@ -83,7 +85,7 @@ def _scale(value: FieldValue) -> vec.V3:
 def _entity(value: object) -> int | None:
     if value is None:
         return None
-    if isinstance(value, int | np.integer) and 0 <= value < _ENTITY_LIMIT:
+    if isinstance(value, int | np.integer) and 0 <= value < _INTEGER_LIMIT:
         return int(value) or None  # `nearest` and `columns` give 0 for no entity
     raise EngineError(f"expected an entity, as returned by spawn or find, not {value!r}")
 

@@ -16,5 +16,5 @@ Read the files in this order:
 - `column_table`: the table for column components, which gives each entity a slot in those arrays.
 - `gathered`: the copies that stand in for a column while user code holds scattered slots as one array.
 - `store`: the rows and all the tables. Every entity and component comes and goes through it.
-- `selection`: cached answers to queries.
+- `selection`: cached answers to queries. `splicing` has the kernels that patch them.
 """

@@ -65,6 +65,19 @@ def gather(array: Array, index: Index) -> Array:
     return array[index].copy() if isinstance(index, slice) else array.take(index, 0)
 
 
+def lower_bound(ordered: Array, number: int) -> int:
+    """As `bisect_left`, for kernels: the index of the first element that is not less than `number`."""
+    low = 0
+    high = len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        if ordered[middle] < number:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
 class IdBuffer:
     """Numbers collected one at a time or by the array, and taken all together."""
 
@@ -87,9 +100,12 @@ class IdBuffer:
         if self.singles:
             parts = [*parts, np.array(self.singles, np.int64)]
         numbers = parts[0] if len(parts) == 1 else np.concatenate(parts or [NO_IDS])
+        self.clear()
+        return numbers
+
+    def clear(self) -> None:
         self.singles = []
         self.batches = []
-        return numbers
 
 
 class FreeList:

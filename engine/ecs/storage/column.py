@@ -1,5 +1,7 @@
 """How a column component's fields are stored, and values for many entities at once."""
 
+import math
+import struct
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +19,7 @@ ColumnValue: TypeAlias = Any
 """What a user gives for a field, or gets from it: a number, a vector or any hashable object."""
 
 _MOST_CACHED_STRINGS = 64
+_PLAIN_TYPES: dict[kinds.Kind | None, type] = {kinds.NUMBER: float, kinds.BOOLEAN: bool}
 
 
 class Column:
@@ -32,6 +35,10 @@ class Column:
         self.dtype = np.int32 if self.pooled or not kind else kind.dtype
         self.shape = (kind.width,) if kind and kind.width and not self.pooled else ()
         """The shape of one entity's value."""
+        self.packer = struct.Struct(np.dtype(self.dtype).char * math.prod(self.shape))
+        """It writes one entity's value into a buffer, which for a vector is quicker than numpy."""
+        self.plain_type = None if self.pooled else _PLAIN_TYPES.get(kind)
+        """A type of which every value is stored as it is, with no check."""
         self._checked_strings: dict[str, str] = {}  # such as "cube", which are given again and again
         self._check_type = checker(field.shape)
         self.check = self._check_pooled if self.pooled else self._check_type

@@ -29,6 +29,8 @@ ROW_ARRAY = "(row)"
 """The array of each slot's row, under a name that no field can have."""
 _DEFAULTS_AT_ONCE = 256
 """New slots are filled with the defaults in runs of this length."""
+_FEW_SLOTS = 2000
+"""Copying so few slots twice costs less than finding out whether anything else can write to the column."""
 
 
 class TableOwner(Protocol):
@@ -126,10 +128,6 @@ class ColumnArrays(ComponentTable):
 
     # Making and growing the arrays
 
-    def grow_rows(self, capacity: int, used: int) -> None:
-        super().grow_rows(capacity, used)
-        self.records = {}
-
     def _allocate(self, capacity: int) -> None:
         """Make empty arrays, and forget all that referred to the old ones."""
         self.arrays = {name: zeros(capacity, dtype, shape) for name, (dtype, shape) in self._layout.items()}
@@ -151,6 +149,10 @@ class ColumnArrays(ComponentTable):
         self._spares: dict[str, list[Array]] = {}
         for name in self.arrays:
             self._make_views(name)
+
+    def grow_rows(self, capacity: int, used: int) -> None:
+        super().grow_rows(capacity, used)
+        self.records = {}
 
     def _make_views(self, name: str) -> None:
         """Make the table's own views of a new array. The caller must hold no reference to it."""
@@ -207,11 +209,15 @@ class ColumnArrays(ComponentTable):
 
     def gather(self, name: str, slots: Array) -> GatheredColumn:
         """Copy some slots of a column into one array, which handles then use until `release`."""
-        is_only_writer = self._has_no_views(name)
+        is_few = len(slots) <= _FEW_SLOTS
+        is_only_writer = not is_few and self._has_no_views(name)
         column = self[name]
         copy: GatheredColumn
         if self.columns[name].is_enum:
             copy = GatheredEnumColumn(name, column, slots, self.pools[name], partial(self.checked, name))
+        elif is_few:
+            edited = column.take(slots, 0)
+            copy = GatheredColumn(name, slots, edited, edited.copy())
         else:
             spares = self._spares.setdefault(name, [])
             copy = gather_column(name, column, slots, spares, is_only_writer=is_only_writer)

@@ -1,8 +1,6 @@
 """The table of one type of column component: which entity has which slot, and the handles of those slots."""
 
-import struct
 import weakref
-from collections.abc import Callable
 
 import numpy as np
 
@@ -45,12 +43,6 @@ class ColumnTable(ColumnArrays):
         self.aligned: bool = self.cls.__aligned__
         self.packings = 0
         """It rises whenever the slots are renumbered."""
-        self._packers: dict[str, tuple[Callable[..., None], int]] = {}
-        """For each vector field, a function that writes one value into a buffer, and its size in bytes."""
-        for name, column in self.columns.items():
-            if column.shape:
-                packer = struct.Struct(f"{column.shape[0]}{np.dtype(column.dtype).char}")
-                self._packers[name] = (packer.pack_into, packer.size)
         # A handle that can hold attributes of its own must outlive the last reference to it.
         self._may_drop_handles = not _has_room_for_attributes(cls)
         self._newest_entity = 0
@@ -133,15 +125,13 @@ class ColumnTable(ColumnArrays):
 
     def _bind(self, entity: int, slot: int, handle: Component) -> None:
         """Write a component's values over the defaults, and make it the handle of that slot."""
-        pools = self.pools
-        packers = self._packers
         objects = self.objects
         for name, value in handle._values.items():
-            if name in packers:
-                pack, size = packers[name]
-                pack(self._buffers[name], slot * size, *value)
-            elif name in pools:
-                self._direct[name][slot] = pools[name].index(value)
+            column = self.columns[name]
+            if column.shape:
+                column.packer.pack_into(self._buffers[name], slot * column.packer.size, *value)
+            elif column.pooled:
+                self._direct[name][slot] = self.pools[name].index(value)
             else:
                 self._direct[name][slot] = 0 if value is None else value
         for copy in self.gathered:
@@ -251,8 +241,8 @@ class ColumnTable(ColumnArrays):
         """Make the vacated slots free. Nothing may hold a view of them."""
         if self.released:
             slots = self.released.take()
-            free = slots[self.row_of[slots] == 0]
-            self._reset(free)
+            free = slots[self.row_of.take(slots) == 0]
+            self._reset(free.item() if len(free) == 1 else free)  # a plain index is several times as quick
             self._turnover += len(slots)
             if not self.aligned:
                 self._free_slots.give_back(distinct(free))

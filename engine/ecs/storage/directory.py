@@ -1,11 +1,22 @@
 """From an entity's id to its row, with no Python object for each entity."""
 
 from bisect import bisect_left
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.ecs.storage.arrays import NO_IDS, NO_ROWS, capacity_for, enlarged, zeros
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import Ints, Longs
+from engine.ecs.storage.arrays import NO_IDS, NO_ROWS, capacity_for, enlarged, lower_bound, zeros
 from engine.maths.vec import Array
+
+
+class _Index(NamedTuple):
+    """A directory, as its kernels take it."""
+
+    older: Longs
+    first_recent: int
+    rows: Ints
 
 
 class Directory:
@@ -31,7 +42,7 @@ class Directory:
         self._rows = zeros(capacity_for(2 * self.size), np.int32)
         self._rows[:older_count] = rows[:older_count]
         self._rows[entities[older_count:] - self._shift] = rows[older_count:]
-        self._view = self._rows.data
+        self._make_views()
 
     def row_of(self, entity: int) -> int:
         """The entity's row, or 0 if there is no such entity."""
@@ -44,8 +55,9 @@ class Directory:
 
     def rows_of(self, entities: Array) -> Array:
         """The entities' rows; 0 for any that does not exist."""
-        indices, is_listed = self._indices_of(entities)
-        rows: Array = self._rows.take(indices, mode="clip") * is_listed
+        rows = np.empty(entities.shape, np.int32)
+        if rows.size:
+            _look_up(self._index, self.last_id, entities.astype(np.int64, copy=False).ravel(), rows.ravel())
         return rows
 
     def living(self) -> Array:
@@ -76,23 +88,35 @@ class Directory:
             self._view[bisect_left(self._older_view, entity)] = 0
 
     def remove_many(self, entities: Array) -> None:
-        indices, _ = self._indices_of(entities)
-        self._rows[indices] = 0
-
-    def _indices_of(self, entities: Array) -> tuple[Array, Array]:
-        """Each id's index, and whether it is listed at all. If it isn't, its index means nothing."""
-        indices = entities - self._shift
-        is_listed = entities <= self.last_id
-        older = np.flatnonzero(entities < self._first_recent)
-        if len(older) and not len(self._older):
-            is_listed[older] = False
-        elif len(older):
-            nearest = self._older.searchsorted(entities[older])
-            indices[older] = nearest
-            is_listed[older] = self._older.take(nearest, mode="clip") == entities[older]
-        return indices, is_listed
+        """Note that these living entities have gone."""
+        _remove(self._index, entities)
 
     def _make_room(self, count: int) -> None:
         if self.size + count > len(self._rows):
             self._rows = enlarged(self._rows, capacity_for(self.size + count), self.size)
-            self._view = self._rows.data
+            self._make_views()
+
+    def _make_views(self) -> None:
+        self._view = self._rows.data
+        self._index = _Index(self._older, self._first_recent, self._rows)
+
+
+@kernel
+def _look_up(index: _Index, last_id: int, entities: Longs, rows: Ints) -> None:
+    for i, entity in enumerate(entities):
+        place = _place_of(index, entity) if entity <= last_id else -1
+        rows[i] = index.rows[place] if place >= 0 else 0
+
+
+@kernel
+def _remove(index: _Index, entities: Longs) -> None:
+    for entity in entities:
+        index.rows[_place_of(index, entity)] = 0
+
+
+def _place_of(index: _Index, entity: int) -> int:
+    """Where an id that has been given out is listed, or -1 if it is not."""
+    if entity >= index.first_recent:
+        return entity - index.first_recent + len(index.older)
+    place = lower_bound(index.older, entity)
+    return place if place < len(index.older) and index.older[place] == entity else -1

@@ -21,6 +21,9 @@ from engine.ecs.storage.pool import Pool
 from engine.errors import EngineError
 from engine.maths.vec import Array
 
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+"""By their sizes in bytes."""
+
 
 class GatheredColumn:
     """Some slots of a column, in an array that user code may edit.
@@ -193,7 +196,7 @@ class GatheredEnumColumn(GatheredColumn):
 
 def _bits(array: Array) -> Array:
     """The array as rows of whole numbers, so that -0.0 differs from 0.0, and a NaN equals itself."""
-    return array.view(f"u{array.itemsize}").reshape(len(array), -1)
+    return array.view(_UNSIGNED[array.itemsize]).reshape(len(array), -1)
 
 
 @kernel

@@ -8,12 +8,13 @@ import numpy as np
 from engine.ecs.guards import collection_paused
 from engine.ecs.storage.arrays import NO_IDS, NO_ROWS, Index, compact
 from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.storage.splicing import EntityList, filter_rows, sort_out_changes, splice
 from engine.ecs.storage.store import EntityStore
 from engine.ecs.storage.table import Component, ComponentTable
 from engine.maths.vec import Array
 
 _FEW_CHANGES = 200
-"""This many changes or fewer are made one by one, and the stretches between them are copied whole."""
+"""This many changes or fewer are made to a query's items one by one."""
 
 
 class EntitySelection:
@@ -107,37 +108,27 @@ class EntitySelection:
         if sum(map(len, changes)) > 2 * smallest_count:
             self._rebuild()
         elif changes:
-            self._recheck(np.concatenate(changes))
+            self._recheck(np.concatenate(changes, dtype=np.int64))
 
     def _recheck(self, touched: Array) -> None:
         """Take these entities out, and put back those that match now. Some may be listed twice."""
         touched.sort()
-        touched = touched[np.append(True, touched[1:] != touched[:-1])]
         rows = self._store.rows.directory.rows_of(touched)
-        indices = self.entities.searchsorted(touched)
-        matches = self._matching(rows)
-        if len(self.entities):
-            was_here = self.entities.take(indices, mode="clip") == touched
-        else:
-            was_here = np.zeros_like(matches)
-        if matches.any() or was_here.any():
-            self._splice(indices[was_here], touched[matches], rows[matches])
+        for table in self._having:
+            filter_rows(rows, table.slot_of, True)
+        for table in self._without:
+            filter_rows(rows, table.slot_of, False)
+        gone = np.empty_like(touched)
+        gone_count, joining_count = sort_out_changes(self.entities, EntityList(touched, rows), gone)
+        if gone_count or joining_count:
+            self._splice(gone[:gone_count], touched[:joining_count], rows[:joining_count])
 
     def _splice(self, gone: Array, entities: Array, rows: Array) -> None:
         """Take out the entities at the indices `gone`, and put in these."""
-        go_at_end = not (len(entities) and len(self.entities)) or entities[0] > self.entities[-1]
-        if go_at_end and len(gone) <= _FEW_CHANGES:
-            starts = [0, *(gone + 1).tolist()]
-            ends = [*gone.tolist(), None]
-            stretches = list(map(slice, starts, ends))
-            all_entities = np.concatenate([*map(self.entities.__getitem__, stretches), entities])
-            all_rows = np.concatenate([*map(self.rows.__getitem__, stretches), rows])
-        else:
-            remaining = np.delete(self.entities, gone)
-            indices = remaining.searchsorted(entities)
-            all_entities = np.insert(remaining, indices, entities)
-            all_rows = np.insert(np.delete(self.rows, gone), indices, rows)
-        self._set(all_entities, all_rows)
+        count = len(self.entities) - len(gone) + len(entities)
+        new = EntityList(np.empty(count, np.int64), np.empty(count, np.int32))
+        splice(EntityList(self.entities, self.rows), gone, EntityList(entities, rows), new)
+        self._set(*new)
 
     def _set(self, entities: Array, rows: Array) -> None:
         entities.flags.writeable = False

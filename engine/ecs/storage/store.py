@@ -10,8 +10,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from engine.ecs.guards import uninterrupted
-from engine.ecs.journal import Journal, TopicKind
-from engine.ecs.storage.arrays import SMALL, IdBuffer
+from engine.ecs.journal import Journal
+from engine.ecs.storage.arrays import SMALL
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.directory import Directory
 from engine.ecs.storage.rows import EntityRows
@@ -278,9 +278,7 @@ class EntityStore:
         """Tell the journal what the tables have gained and lost."""
         journal = self.journal
         for cls, table in self.tables.items():
-            buffers: tuple[tuple[TopicKind, IdBuffer], ...]
-            buffers = ("gained", table.gained), ("lost", table.lost), ("replaced", table.replaced)
-            for happening, buffer in buffers:
+            for happening, buffer in table.changes:
                 if buffer.singles or buffer.batches:
                     table.version += 1
                     journal.write((happening, cls), buffer.take())
@@ -291,9 +289,8 @@ class EntityStore:
     def forget_changes(self) -> None:
         """Drop the unrecorded changes, after one that systems must not be told of, such as a restore."""
         for table in self.tables.values():
-            table.gained = IdBuffer()
-            table.lost = IdBuffer()
-            table.replaced = IdBuffer()
+            for _, buffer in table.changes:
+                buffer.clear()
         self.epoch += 1
 
     def release_outgrown(self) -> None:

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from engine.ecs.journal import TopicKind
 from engine.ecs.storage.arrays import IdBuffer, enlarged, zeros
 from engine.ecs.storage.rows import EntityRows
 from engine.maths.vec import Array
@@ -37,6 +38,11 @@ class ComponentTable(ABC):
         self.gained = IdBuffer()
         self.lost = IdBuffer()
         self.replaced = IdBuffer()
+        self.changes: list[tuple[TopicKind, IdBuffer]] = [
+            ("gained", self.gained),
+            ("lost", self.lost),
+            ("replaced", self.replaced),
+        ]
         self.version = 0
         """It rises whenever some of those changes are written to the journal."""
         self.on_add: list[Hook] = []
