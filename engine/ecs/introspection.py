@@ -5,6 +5,7 @@ from typing import TypeVar
 import numpy as np
 
 from engine.ecs.base_world import BaseWorld, internals
+from engine.ecs.extensions import service
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.reflect.kinds import Kind
 from engine.ecs.registry import stored_name
@@ -23,10 +24,23 @@ def field_kinds(cls: type) -> dict[str, Kind | None]:
     return kinds
 
 
+class _NamedClasses:
+    """A service with the last answer of `classes_in_use`, which tweens ask for in every tick."""
+
+    def __init__(self) -> None:
+        self.classes: tuple[type, ...] = ()
+        self.by_name: dict[str, type] = {}
+
+
 def classes_in_use(world: BaseWorld) -> dict[str, type]:
     """The classes of the world's components and resources, by their `stored_name`."""
     core = internals(world)
-    return {stored_name(cls): cls for cls in (*core.store.tables, *core.resources)}
+    classes = (*core.store.tables, *core.resources)
+    named = service(world, _NamedClasses)
+    if named.classes != classes:
+        named.by_name = {stored_name(cls): cls for cls in classes}
+        named.classes = classes
+    return dict(named.by_name)
 
 
 def have_component(world: BaseWorld, entities: Array, component: type) -> Array:

@@ -27,11 +27,13 @@ from engine.kernels import (
     Ints,
     Longs,
     Poses,
+    Table,
     Teleports,
     affine,
     entities_by_row,
     in_parallel,
     kernel,
+    parents_by_row,
     poses_by_row,
     quat,
     rows_of,
@@ -113,8 +115,21 @@ def orbit(world: World, dt: float) -> None:
 
 def anchor_orbits(world: World, dt: float) -> None:
     """Note where new centres are before anything moves, so that each offset is the one that was given."""
-    if table_of(world, Orbit).count:
+    orbits = table_of(world, Orbit)
+    centers = orbits["center"][: orbits.end]
+    if not np.count_nonzero(centers):
+        return
+    slots = centers.nonzero()[0].astype(np.int32)
+    center_rows = table_of(world, Transform).slot_of.take(rows_of(world, centers.take(slots)))
+    sources = orbits.cached(_anchor_sources)
+    teleports = teleports_by_row(world)
+    entities = entities_by_row(world)
+    if _needs_anchor(slots, orbits.row_of, center_rows, sources, parents_by_row(world), teleports, entities):
         _move_satellites(world, 0.0)
+
+
+def _anchor_sources(orbits: Table) -> Array:
+    return orbits["_anchor_for"].view(_ANCHOR_SOURCE)[:, 0]
 
 
 def _move_satellites(world: World, dt: float) -> None:
@@ -138,7 +153,7 @@ def _move_satellites(world: World, dt: float) -> None:
         is_waiting=center_row != 0,
         stack=np.empty_like(rows),
         anchor=orbits["_anchor"],
-        anchor_source=orbits["_anchor_for"].view(_ANCHOR_SOURCE)[:, 0],
+        anchor_source=orbits.cached(_anchor_sources),
     )
     columns = _OrbitColumns(orbits.row_of, orbits["speed"], orbits["axis"], orbits["center"])
     _circle_centers(satellites, columns, poses_by_row(world), teleports_by_row(world), entities, dt)
@@ -203,6 +218,30 @@ def _take_small_steps(first: int, end: int, orbits: _OrbitColumns, poses: Poses,
         vec.store(positions, row, new_position if moves else position)
         quat.store(rotations, row, new_rotation if moves else rotation)
     return skipped_count
+
+
+@kernel
+def _needs_anchor(
+    slots: Ints,
+    row_of: Ints,
+    center_rows: Ints,
+    sources: _AnchorSources,
+    parents: Ints,
+    teleports: Teleports,
+    entities: Longs,
+) -> bool:
+    """Whether any satellite's centre or parent is new since it was anchored, or its centre has teleported."""
+    for i, slot in enumerate(slots):
+        row = row_of[slot]
+        center_row = center_rows[i]
+        if not (row and center_row):
+            continue
+        source = sources[slot]
+        if source.center != entities[center_row] or source.parent != entities[parents[row]]:
+            return True
+        if source.teleports != teleport_count(parents, teleports.counts, center_row):
+            return True
+    return False
 
 
 @kernel

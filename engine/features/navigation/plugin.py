@@ -1,7 +1,7 @@
 """Installing navigation, and its systems."""
 
 from engine import App, EngineError, World
-from engine.kernels import entities_by_row, members, parents_by_row, table_of
+from engine.kernels import Flags, Ints, entities_by_row, kernel, members, parents_by_row, table_of
 from engine.plugin import add_solids, add_state, declare, declare_role, describe, on_scene_reload
 
 from .bake_input import Bake
@@ -22,19 +22,27 @@ def move_agents(world: World, dt: float) -> None:
 def check_obstacles(world: World, dt: float) -> None:
     """Raise if an active Obstacle is on an Agent, or on one of its descendants."""
     agents = table_of(world, Agent)
-    if not (agents.count and table_of(world, Obstacle).count):
+    if not agents.count:
         return
     obstacles, _, rows, slots = members(world, Obstacle)
-    rows = rows[obstacles["active"][slots]]
-    while len(rows):  # Each pass goes up one level of the hierarchy.
-        carriers = entities_by_row(world)[rows[agents.slot_of[rows] != 0]]
-        if len(carriers):
-            raise EngineError(
-                f"{describe(world, int(carriers[0]))} is an Agent that carries an active Obstacle, "
-                "from which it would flee for ever; agents keep clear of each other without one"
-            )
-        parents = parents_by_row(world)[rows]
-        rows = parents[parents != 0]
+    if row := _first_carrier(rows, slots, obstacles["active"], parents_by_row(world), agents.slot_of):
+        carrier = describe(world, entities_by_row(world).item(row))
+        raise EngineError(
+            f"{carrier} is an Agent that carries an active Obstacle, "
+            "from which it would flee for ever; agents keep clear of each other without one"
+        )
+
+
+@kernel
+def _first_carrier(rows: Ints, slots: Ints, is_active: Flags, parents: Ints, agent_slot_of: Ints) -> int:
+    """The row of an Agent that has one of these Obstacles on it or below it, or 0."""
+    for i, slot in enumerate(slots):
+        row: int = rows[i] if is_active[slot] else 0
+        while row and not agent_slot_of[row]:
+            row = parents[row]
+        if row:
+            return row
+    return 0
 
 
 def install(app: App) -> None:

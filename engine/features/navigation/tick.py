@@ -22,28 +22,20 @@ from .baker import surface_of
 from .components import ROUTE_CORNERS, Agent, Navigation
 from .solver.agent_state import WALKER, AgentColumns, agent_columns
 from .solver.moving import move_walkers
-from .solver.neighbours import BODY, NO_WALKER, hash_bodies, new_buckets
+from .solver.neighbours import BODY, OtherCharacters, describe_characters, hash_bodies, new_buckets
 from .solver.path_following import follow_routes
 from .solver.planning import JOB, RoutePlanner, plan_routes
 from .solver.route_requests import REQUEST, queue_requests
 from .solver.search import PATH_CORNER
 from .solver.surface import Surface
-from .solver.transform_sync import read_walkers, write_walkers
+from .solver.transform_sync import aim_at_targets, read_walkers, write_walkers
 from .state import Navigator
 
 _MOVE_WEIGHT = 16
 """Moving one agent is about as much work as so many ordinary rows."""
 
 
-class _OtherCharacters(NamedTuple):
-    """The Characters that aren't Agents. Agents see them as upright cylinders."""
-
-    entities: Array
-    bodies: Array
-    """A BODY for each."""
-
-
-_NO_CHARACTERS = _OtherCharacters(np.zeros(0, np.int64), np.zeros(0, BODY))
+_NO_CHARACTERS = OtherCharacters(np.zeros(0, np.int32), np.zeros(0, BODY))
 
 
 class _SimulatedAgents(NamedTuple):
@@ -64,16 +56,18 @@ def tick_agents(world: World, dt: float) -> None:
         return  # Agents may stand about before there is a surface.
     surface = surface_of(world)
     poses = poses_by_row(world)
-    agents = agent_columns(table)
+    agents = table.cached(agent_columns)
 
-    walkers = np.empty(len(rows), WALKER)
-    invalid_index = read_walkers(rows, slots, entities, agents, poses, walkers)
+    walkers = np.empty(rows.size, WALKER)
+    invalid_index, chaser_count = read_walkers(rows, slots, entities, agents, poses, walkers)
     if invalid_index >= 0:
         name = describe(world, entities.item(invalid_index))
         raise EngineError(f"the Agent of {name} has a number that is negative or not finite")
     simulated = _start_from_feet(world, rows, walkers)
     characters = _other_characters(world)
-    _aim_at_targets(world, walkers, table["target"][slots], characters)
+    if chaser_count:
+        target_rows = table_of(world, Transform).slot_of.take(rows_of(world, agents.target.take(slots)))
+        aim_at_targets(walkers, target_rows, agents, table.slot_of, characters, poses)
 
     _update_routes(world, surface, walkers, agents)
     _move(world, surface, walkers, agents, characters, dt)
@@ -118,14 +112,13 @@ def _move(
     surface: Surface,
     walkers: Array,
     agents: AgentColumns,
-    characters: _OtherCharacters,
+    characters: OtherCharacters,
     dt: float,
 ) -> None:
     bodies = np.empty(len(walkers) + len(characters.bodies), BODY)
-    bodies[len(walkers) :] = characters.bodies
     buckets = new_buckets(len(bodies))
     follow_routes(walkers, agents, surface.navmesh, world.tick, dt, buckets, bodies)
-    crowd = hash_bodies(bodies, buckets)
+    crowd = hash_bodies(bodies, characters.bodies, buckets)
     in_parallel(
         move_walkers, 0, len(bodies), crowd, walkers, agents, surface.navmesh, dt, weight=_MOVE_WEIGHT
     )
@@ -165,45 +158,17 @@ def _hand_steps_to_physics(
     ask_to_walk(world, simulated.rows, steps * shares[:, None])
 
 
-def _other_characters(world: World) -> _OtherCharacters:
+def _other_characters(world: World) -> OtherCharacters:
     characters = pedestrians(world)
     if characters is None:
         return _NO_CHARACTERS
     rows = rows_of(world, characters.entities)
-    is_other = table_of(world, Agent).slot_of[rows] == 0
-    bounds = collider_bounds(world, rows[is_other])
-    bodies = np.zeros(is_other.sum(), BODY)
-    bodies["x"], bodies["y"], bodies["z"] = bounds.feet.T
-    bodies["radius"] = bounds.radii
-    bodies["height"] = bounds.heights
-    bodies["velocity_x"], _, bodies["velocity_z"] = characters.velocities[is_other].T
-    bodies["walker"] = NO_WALKER
-    return _OtherCharacters(characters.entities[is_other], bodies)
-
-
-def _aim_at_targets(world: World, walkers: Array, targets: Array, characters: _OtherCharacters) -> None:
-    """Replace each walker's destination with its target's position. If the target has gone, it is kept."""
-    if not targets.any():
-        return
-    entities, target_of_walker = np.unique(targets, return_inverse=True)
-    rows = rows_of(world, entities)
-    has_position = table_of(world, Transform).slot_of[rows] != 0
-    positions = np.zeros((len(entities), 3))
-    positions[has_position] = world.world_matrices(entities[has_position])[:, 3, :3]
-    radii = _radii_of(world, entities, rows, characters)
-
-    chasers = np.flatnonzero(has_position[target_of_walker])
-    walkers["destination"][chasers] = positions[target_of_walker[chasers]]
-    walkers["target_radius"][chasers] = radii[target_of_walker[chasers]]
-
-
-def _radii_of(world: World, entities: Array, rows: Array, characters: _OtherCharacters) -> Array:
-    """The radius of each of these distinct entities that is an Agent or a Character, and 0 for the rest."""
-    agents = table_of(world, Agent)
-    slots = agents.slot_of[rows]
-    radii = np.where(slots != 0, agents["radius"][slots], 0.0)
-    _, in_entities, in_characters = np.intersect1d(
-        entities, characters.entities, assume_unique=True, return_indices=True
-    )
-    radii[in_entities] = characters.bodies["radius"][in_characters]
-    return radii
+    velocities = characters.velocities
+    agent_slots = table_of(world, Agent).slot_of.take(rows)
+    if agent_slots.any():
+        rows = rows[agent_slots == 0]
+        velocities = velocities[agent_slots == 0]
+    feet, radii, heights = collider_bounds(world, rows)
+    bodies = np.zeros(rows.size, BODY)
+    describe_characters(feet, radii, heights, np.ascontiguousarray(velocities, float), bodies)
+    return OtherCharacters(rows, bodies)

@@ -1,65 +1,70 @@
-"""Easing: how a tween's progress follows its time. Each curve takes times from 0 to 1, and gives 0 to 1."""
+"""Easing: how a tween's progress follows its time. Each curve takes a time from 0 to 1, and gives 0 to 1.
 
-from collections.abc import Callable
-from typing import TypeAlias
+The functions here run inside kernels.
+"""
 
-import numpy as np
+import math
 
 from engine import maths
-from engine.kernels import Array
 
-Curve: TypeAlias = Callable[[Array], Array]
+_CURVE_PREFIXES = ("", "sine_", "cubic_", "expo_", "back_", "elastic_", "bounce_")
+_QUADRATIC, _SINE, _CUBIC, _EXPONENTIAL, _BACK, _ELASTIC, _BOUNCE = range(len(_CURVE_PREFIXES))
+_DIRECTIONS = ("in", "out", "in_out")
+_IN, _OUT, _IN_OUT = range(len(_DIRECTIONS))
+_LINEAR = 0
+
+EASING_NAMES = ["linear", *(prefix + direction for prefix in _CURVE_PREFIXES for direction in _DIRECTIONS)]
+"""Saves hold a tween's easing as an index into this list, so a new one must go at the end."""
 
 _HOPS = ((0.125, 0.125), (0.5, 0.25), (1.25, 0.5), (2.75, 1.0))
 """The middle of each hop of a bounce, and half of its length. The curve ends at the top of the last."""
 
 
-def _bounce(t: Array) -> Array:
-    """Four parabolas under one gravity, each half as long as the one after it."""
-    end, _ = _HOPS[-1]
-    x = t * end
-    parabolas = [half_length**2 - (x - middle) ** 2 for middle, half_length in _HOPS]
-    highest: Array = np.max(parabolas, axis=0)
-    return highest
+def eased(easing: int, t: float) -> float:
+    """`easing` is an index into EASING_NAMES."""
+    if easing == _LINEAR:
+        return t
+    curve = (easing - 1) // len(_DIRECTIONS)
+    direction = (easing - 1) % len(_DIRECTIONS)
+    if direction == _IN:
+        return _eased_in(curve, t)
+    if direction == _OUT:  # The same curve, run backwards from the end.
+        return 1 - _eased_in(curve, 1 - t)
+    # The curve in the first half of the time, and the same backwards in the second.
+    from_middle = (1 - _eased_in(curve, 1 - abs(2 * t - 1))) / 2
+    if t == 0.5:
+        return t
+    return 0.5 + from_middle if t > 0.5 else 0.5 - from_middle
 
 
-def _exponential(t: Array) -> Array:
+def _eased_in(curve: int, t: float) -> float:
+    """The constants of "back" and "elastic" are the customary ones, from Robert Penner's easing equations."""
+    if curve == _QUADRATIC:
+        return t * t
+    if curve == _SINE:
+        return 1 - maths.cos(t * math.pi / 2)
+    if curve == _CUBIC:
+        return t * t * t
+    if curve == _EXPONENTIAL:
+        return _exponential(t)
+    if curve == _BACK:
+        return t * t * (2.70158 * t - 1.70158)
+    if curve == _ELASTIC:
+        return _exponential(t) * maths.cos((1 - t) * math.pi * 20 / 3)
+    return _bounce(t)
+
+
+def _exponential(t: float) -> float:
     """It doubles ten times, and is shifted to start at 0."""
-    progress: Array = (maths.pow(1024, t) - 1) / 1023
+    progress: float = (maths.pow(1024.0, t) - 1) / 1023
     return progress
 
 
-# The constants of "back" and "elastic" are the customary ones, from Robert Penner's easing equations.
-_IN_CURVES: dict[str, Curve] = {
-    "": lambda t: t * t,
-    "sine_": lambda t: 1 - maths.cos(t * np.pi / 2),
-    "cubic_": lambda t: t * t * t,
-    "expo_": _exponential,
-    "back_": lambda t: t * t * (2.70158 * t - 1.70158),
-    "elastic_": lambda t: _exponential(t) * maths.cos((1 - t) * np.pi * 20 / 3),
-    "bounce_": _bounce,
-}
-
-
-def _eased_out(ease_in: Curve) -> Curve:
-    """The same curve, run backwards from the end."""
-    return lambda t: 1 - ease_in(1 - t)
-
-
-def _eased_in_and_out(ease_in: Curve) -> Curve:
-    """The curve in the first half of the time, and the same backwards in the second."""
-    return lambda t: 0.5 + np.sign(t - 0.5) * (1 - ease_in(1 - np.abs(2 * t - 1))) / 2
-
-
-def _all_easings() -> dict[str, Curve]:
-    easings: dict[str, Curve] = {"linear": lambda t: t}
-    for prefix, ease_in in _IN_CURVES.items():
-        easings[f"{prefix}in"] = ease_in
-        easings[f"{prefix}out"] = _eased_out(ease_in)
-        easings[f"{prefix}in_out"] = _eased_in_and_out(ease_in)
-    return easings
-
-
-EASINGS = _all_easings()
-EASING_NAMES = list(EASINGS)
-"""Saves hold a tween's easing as an index into this list, so a new one must go at the end."""
+def _bounce(t: float) -> float:
+    """Four parabolas under one gravity, each half as long as the one after it."""
+    end, _ = _HOPS[-1]
+    x = t * end
+    highest = -math.inf
+    for middle, half_length in _HOPS:
+        highest = max(highest, half_length * half_length - (x - middle) * (x - middle))
+    return highest

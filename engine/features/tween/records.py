@@ -24,6 +24,8 @@ _SCALAR_FIELDS = (
     "call",  # which call of `tween` made it, counted from 1
     "stage",  # DELAYED, RUNNING or IMMEDIATE
 )
+# Kernels take the rows, since the width of a record varies. These are the columns of those fields.
+ENTITY, FIRST_TICK, LEG_TICKS, EASING, LEGS, GOES_BACK, CALL, STAGE, GOAL = range(len(_SCALAR_FIELDS) + 1)
 
 
 @cache

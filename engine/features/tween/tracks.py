@@ -2,27 +2,35 @@
 
 import numpy as np
 
-from engine import maths
 from engine.kernels import Array
 
-from .easing import EASING_NAMES, EASINGS
 from .fields import TweenedField
-from .records import DELAYED, IMMEDIATE, RUNNING
-
-_TOLERANCE = 1e-9
-"""A leg that is this near its end is over, so that rounding never costs an extra tick."""
+from .progress import count_stages, find_done, find_values
+from .records import CALL, DELAYED, ENTITY, GOAL, IMMEDIATE, RUNNING, as_records, as_rows
 
 
 class TweenTrack:
-    """The tweens of one field, during one tick."""
+    """The tweens of one field, during one tick. It is quickest when none starts or ends."""
 
-    def __init__(self, field: TweenedField, tweens: Array, tick: int) -> None:
+    def __init__(self, field: TweenedField, rows: Array, tick: int) -> None:
         self.field = field
-        self.tweens = tweens.compress(field.exists_on(_entities(tweens)))
-        """The records of those that haven't ended."""
+        exists = field.exists_on(_entities(rows))
+        self.rows = rows if exists.all() else rows[exists]
+        """The tweens that haven't ended, as they are stored."""
         self.finished_calls: set[float] = set()
         """The `call` of each tween that has reached its goal in this tick."""
         self._tick = tick
+        _, starting_count, _ = count_stages(self.rows, tick)
+        self.has_starting = starting_count > 0
+
+    @property
+    def tweens(self) -> Array:
+        """A view of `rows` as records."""
+        return as_records(self.rows)
+
+    @tweens.setter
+    def tweens(self, records: Array) -> None:
+        self.rows = as_rows(records)
 
     def starting(self) -> Array:
         """The tweens that start in this tick."""
@@ -49,13 +57,15 @@ class TweenTrack:
 
     def advance(self) -> None:
         """Give the field the values that it has when this tick ends, and drop the tweens that are over."""
-        is_due = self.tweens["first_tick"] <= self._tick
-        if not is_due.any():
-            return
-        due_tweens = self.tweens.compress(is_due)
-        self._apply(due_tweens)
-        self.tweens.put(np.flatnonzero(is_due), due_tweens)
-        self.tweens = self.tweens.compress(~(is_due & self._are_done(self.tweens)))
+        due_count, starting_count, done_count = count_stages(self.rows, self._tick)
+        if due_count == len(self.rows) > 0 and not (starting_count or done_count):
+            self._write(self.rows)
+        elif due_count:
+            is_due = self.tweens["first_tick"] <= self._tick
+            due_tweens = self.tweens.compress(is_due)
+            self._apply(due_tweens)
+            self.tweens.put(np.flatnonzero(is_due), due_tweens)
+            self.tweens = self.tweens.compress(~(is_due & self._are_done(self.tweens)))
 
     def _cancel_for_stops(self, starting: Array) -> None:
         """A tween with no delay and no length cancels all that were asked for earlier, even waiting ones."""
@@ -75,36 +85,31 @@ class TweenTrack:
 
     def _apply(self, tweens: Array) -> None:
         """Write the values of these tweens to the field. New ones first note where they start from."""
-        entities = _entities(tweens)
-        starts = tweens["start"]
-        goals = tweens["goal"]
+        rows = as_rows(tweens)
         is_new = tweens["stage"] != RUNNING
         if is_new.any():
             are_in_sequence = tweens["stage"][is_new] == DELAYED
-            starts[is_new] = self.field.start_values(entities[is_new], goals[is_new], are_in_sequence)
+            starts = self.field.start_values(_entities(rows)[is_new], tweens["goal"][is_new], are_in_sequence)
+            tweens["start"][is_new] = starts
             tweens["stage"][is_new] = RUNNING
+        self._write(rows)
+        self.finished_calls.update(rows[self._are_done(tweens), CALL].tolist())
 
-        is_done = self._are_done(tweens)
-        progress = _eased_progress(tweens, np.where(is_done, tweens["legs"], self._legs_gone(tweens)))
-        if self.field.is_rotation:
-            values = maths.slerp(starts, goals, progress)
-        else:
-            values = starts + (goals - starts) * progress[:, None]
-        self.field.write(entities, np.where(progress[:, None] == 1, goals, values))  # The goal is exact.
-        self.finished_calls.update(tweens["call"][is_done].tolist())
-
-    def _legs_gone(self, tweens: Array) -> Array:
-        """How many legs each has run by the end of this tick."""
-        legs: Array = (self._tick + 1 - tweens["first_tick"]) / tweens["leg_ticks"].clip(_TOLERANCE)
-        return legs
+    def _write(self, rows: Array) -> None:
+        """As `_apply`, for tweens that are all running."""
+        count, row_width = rows.shape
+        values = np.empty((count, (row_width - GOAL) // 2))
+        find_values(rows, self._tick, self.field.is_rotation, values)
+        self.field.write(_entities(rows), values)
 
     def _are_done(self, tweens: Array) -> Array:
-        are_done: Array = self._legs_gone(tweens) > tweens["legs"] - _TOLERANCE
+        are_done = np.empty(len(tweens), bool)
+        find_done(as_rows(tweens), self._tick, are_done)
         return are_done
 
 
-def _entities(tweens: Array) -> Array:
-    return tweens["entity"].astype(np.int64)
+def _entities(rows: Array) -> Array:
+    return rows[:, ENTITY].astype(np.int64)
 
 
 def _sorted_by_entity_and_start(tweens: Array) -> Array:
@@ -117,15 +122,3 @@ def _latest_on_same_entity(candidates: Array, tweens: Array) -> tuple[Array, Arr
     candidates = _sorted_by_entity_and_start(candidates)
     latest = candidates.take(np.searchsorted(candidates["entity"], tweens["entity"], side="right") - 1)
     return latest, latest["entity"] == tweens["entity"]
-
-
-def _eased_progress(tweens: Array, legs_gone: Array) -> Array:
-    """How far each tween is from its start, at 0, toward its goal, at 1. An easing may overshoot."""
-    leg_index = np.ceil(legs_gone - _TOLERANCE) - 1
-    along_leg = legs_gone - leg_index
-    is_returning = (tweens["goes_back"] != 0) & (leg_index % 2 == 1)
-    progress: Array = np.where(is_returning, 1 - along_leg, along_leg).clip(0, 1)
-    for easing in np.unique(tweens["easing"]).astype(int).tolist():
-        is_eased = (tweens["easing"] == easing) & (progress > 0) & (progress < 1)
-        progress[is_eased] = EASINGS[EASING_NAMES[easing]](progress[is_eased])
-    return progress

@@ -20,9 +20,9 @@ from engine.plugin import (
 )
 
 from .angles import forget_despawned
-from .easing import EASING_NAMES, EASINGS
+from .easing import EASING_NAMES
 from .fields import RESOURCE, TweenedField, checked_goal
-from .records import DELAYED, IMMEDIATE, as_records, as_rows, tween_dtype
+from .records import CALL, DELAYED, IMMEDIATE, as_records, as_rows, tween_dtype
 from .tracks import TweenTrack
 
 _FieldKey: TypeAlias = tuple[str, str]
@@ -83,7 +83,7 @@ def tween(
     """
     values = {**(fields or {}), **to}
     require(values, "name a field and its value, as in tween(world, door, Transform, scale=2, seconds=1)")
-    require_choice("ease", ease, EASINGS)
+    require_choice("ease", ease, EASING_NAMES)
     require(0 <= seconds < math.inf and 0 <= delay < math.inf, "seconds and delay are 0 or more")
     require(repeat >= 0 and (repeat == math.inf or repeat % 1 == 0), f"repeat can't be {repeat!r}")
     require(not isinstance(then, type), "give `then` an event, not its class")
@@ -148,7 +148,7 @@ def advance_tweens(world: World, dt: float) -> None:
     _let_new_tweens_take_over(world, tracks)
     for track in tracks.values():
         track.advance()
-    tweens.rows = {key: [as_rows(track.tweens)] for key, track in tracks.items() if len(track.tweens)}
+    tweens.rows = {key: [track.rows] for key, track in tracks.items() if track.rows.size}
     if tweens.events:
         _send_events(world, tweens, tracks.values())
 
@@ -160,15 +160,16 @@ def _load_tracks(world: World, tweens: Tweens) -> dict[_FieldKey, TweenTrack]:
     for (class_name, field_name), batches in sorted(tweens.rows.items()):
         if class_name in classes:
             tweened_field = TweenedField(world, classes[class_name], field_name)
-            records = as_records(np.concatenate(batches))
-            tracks[class_name, field_name] = TweenTrack(tweened_field, records, world.tick)
+            tracks[class_name, field_name] = TweenTrack(tweened_field, np.concatenate(batches), world.tick)
     return tracks
 
 
 def _let_new_tweens_take_over(world: World, tracks: dict[_FieldKey, TweenTrack]) -> None:
     for (class_name, _), track in tracks.items():
+        if not track.has_starting:
+            continue
         starting = track.starting()
-        if not len(starting):
+        if not len(starting):  # A rival has taken over from them.
             continue
         if track.field.is_angle:
             forget_despawned(world)
@@ -182,7 +183,7 @@ def _send_events(world: World, tweens: Tweens, tracks: Iterable[TweenTrack]) -> 
     running_calls: set[float] = set()
     finished_calls: set[float] = set()
     for track in tracks:
-        running_calls.update(track.tweens["call"].tolist())
+        running_calls.update(track.rows[:, CALL].tolist())
         finished_calls.update(track.finished_calls)
     for call in sorted(tweens.events.keys() - running_calls):
         event = tweens.events.pop(call)

@@ -2,20 +2,22 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from engine.assets.material import Image
 from engine.assets.texture import Texture
 from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Floats, Ints
-from engine.ecs.base_world import column_table, internals
+from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, Longs
+from engine.compiler.runtime.signatures import ArrayType
+from engine.ecs.base_world import internals
 from engine.ecs.component import ColumnComponent
-from engine.ecs.hierarchy.ancestors import Poses, poses_of, world_affine
-from engine.ecs.hierarchy.transform import Spatial, Transform
+from engine.ecs.hierarchy.ancestors import Poses, world_affine
+from engine.ecs.hierarchy.poses import poses_by_row
+from engine.ecs.hierarchy.transform import Spatial
 from engine.ecs.reflect.kinds import Color, Vec3
-from engine.ecs.tables import Table, members
+from engine.ecs.tables import Table, members, table_of
 from engine.ecs.world import World
 from engine.errors import require
 from engine.maths import functions, quat, vec
@@ -38,15 +40,29 @@ END_COLOR = 18
 STYLE = 22
 WIDTH = 23
 
-_COPIED_VECTORS = {"velocity": VELOCITY, "gravity": GRAVITY, "color": COLOR, "end_color": END_COLOR}
-_COPIED_NUMBERS = {"drag": DRAG, "size": SIZE, "end_size": END_SIZE}
-"""The fields of an Emitter that a new particle takes as they are, and the columns where they go."""
-
 # A new particle draws seven random numbers: three for its position, three for its velocity, one for its life.
 _RANDOM_POSITION = 0
 _RANDOM_VELOCITY = 3
 _RANDOM_LIFE = 6
 _RANDOM_WIDTH = 7
+
+_SHORTEST_LIFE = 1e-9
+_ALPHA_COUNT = 2
+"""The pool of `Emitter.alpha` has so many values."""
+
+_BURST = np.dtype(
+    [
+        ("row", np.int32),
+        ("slot", np.int32),
+        ("count", np.int32),
+        ("look", np.int32),  # its indices in the pools of `texture` and `alpha`, as one number
+        ("style", np.int32),
+    ],
+    align=True,
+)
+"""The particles that one emitter sends out in one tick."""
+_Bursts: TypeAlias = Annotated[Array, ArrayType(_BURST, 1)]
+_Colors: TypeAlias = Annotated[Array, ArrayType(np.float32, 2)]
 
 ParticleStyle: TypeAlias = tuple[str | Texture | None, Literal["blend", "add"]]
 """A texture and a way of blending. A particle's STYLE is an index into a list of these."""
@@ -149,80 +165,125 @@ def simulate_particles(world: World, dt: float) -> None:
         pool._rows = pool._rows[:alive]
     if pool is not None and len(pool._styles) > _STYLES_BEFORE_PRUNING:
         pool._drop_unused_styles()
-    if column_table(world, Emitter).count:
+    if table_of(world, Emitter).count:
         _emit(world, world.resource(Particles), dt)
+
+
+class _EmitterColumns(NamedTuple):
+    """The columns of Emitter, by slot. `texture` and `alpha` hold indices into pools of values."""
+
+    rate: Floats
+    burst: Longs
+    once: Flags
+    lifetime: Floats
+    variation: Floats
+    velocity: FloatRows
+    spread: Floats
+    radius: Floats
+    gravity: FloatRows
+    drag: Floats
+    color: _Colors
+    end_color: _Colors
+    size: Floats
+    end_size: Floats
+    texture: Ints
+    alpha: Ints
+    owed: Floats
 
 
 def _emit(world: World, pool: Particles, dt: float) -> None:
     """Add the particles that are born in this tick."""
-    emitters, entities, rows, slots = members(world, Emitter)
-    counts = _take_counts(emitters, slots, dt, room=MAX_PARTICLES - len(pool))
-    is_spent = emitters["once"][slots]
-    if is_spent.any():
-        world.despawn_many(entities[is_spent])
-    sources = slots.repeat(counts)  # the slot of each new particle's emitter
-    if not len(sources):
-        return
-
-    born = _rows_from_emitters(emitters, sources)
-    randoms = world.random.random((len(sources), _RANDOM_WIDTH))
-    share_of_lifetime = 1 - emitters["variation"][sources] * randoms[:, _RANDOM_LIFE]
-    born[:, LIFE] = np.fmax(emitters["lifetime"][sources] * share_of_lifetime, 1e-9)
-    _set_styles(born, pool, emitters, sources, counts)
-    poses = poses_of(column_table(world, Transform))
-    _launch(
-        born, rows.repeat(counts), randoms, emitters["radius"][sources], emitters["spread"][sources], poses
+    table, entities, rows, slots = members(world, Emitter)
+    emitters = table.columns_as(_EmitterColumns)
+    bursts = np.empty(slots.size, _BURST)
+    old_count = len(pool._rows)
+    burst_count, born_count, has_spent = _take_bursts(
+        rows, slots, emitters, dt, MAX_PARTICLES - old_count, bursts
     )
-    pool._rows = np.concatenate([pool._rows, born])
-    pool._dt = dt
+    if born_count:
+        bursts = bursts[:burst_count]
+        _choose_styles(bursts, pool, table)
+        particles = np.empty((old_count + born_count, WIDTH))
+        particles[:old_count] = pool._rows
+        randoms = world.random.random((born_count, _RANDOM_WIDTH))
+        _launch(bursts, emitters, randoms, poses_by_row(world), particles[old_count:])
+        pool._rows = particles
+        pool._dt = dt
+    if has_spent:
+        world.despawn_many(entities[emitters.once[slots]])
 
 
-def _take_counts(emitters: Table, slots: Array, dt: float, room: int) -> Array:
-    """How many particles each emitter sends out now, which uses up its burst. The first get the `room`."""
-    owed = emitters["_owed"][slots] + emitters["rate"][slots] * dt
-    owed = np.fmin(np.fmax(owed, 0), MAX_PARTICLES)  # unlike `clip`, these turn NaN into 0
-    from_rate = np.floor(owed + 1e-9)
-    emitters["_owed"][slots] = owed - from_rate
-    wanted = from_rate.astype(np.int64) + emitters["burst"][slots].clip(0, MAX_PARTICLES)
-    emitters["burst"][slots] = 0
-    running_total = np.cumsum(wanted).clip(max=room)
-    return np.diff(running_total, prepend=0)
+def _choose_styles(bursts: Array, pool: Particles, emitters: Table) -> None:
+    looks = bursts["look"]
+    for look in dict.fromkeys(looks.tolist()):
+        texture = emitters.pools["texture"].values[look // _ALPHA_COUNT]
+        alpha = emitters.pools["alpha"].values[look % _ALPHA_COUNT]
+        bursts["style"][looks == look] = pool._index_of_style((texture, alpha))
 
 
-def _rows_from_emitters(emitters: Table, sources: Array) -> Array:
-    born = np.zeros((len(sources), WIDTH))
-    for name, start in _COPIED_VECTORS.items():
-        vectors = emitters[name][sources]
-        born[:, start : start + vectors.shape[1]] = vectors
-    for name, column in _COPIED_NUMBERS.items():
-        born[:, column] = emitters[name][sources]
-    return born
+@kernel
+def _take_bursts(
+    rows: Ints, slots: Ints, emitters: _EmitterColumns, dt: float, room: int, bursts: _Bursts
+) -> tuple[int, int, bool]:
+    """List the emitters that send out particles now, which uses up each `burst`. The first get the `room`.
 
-
-def _set_styles(born: Array, pool: Particles, emitters: Table, sources: Array, counts: Array) -> None:
-    """Give each new particle its emitter's style."""
-    # These two columns hold indices into pools of values, and `alpha` has only two.
-    codes = emitters["texture"][sources] * 2 + emitters["alpha"][sources]
-    last_of_each_emitter = np.cumsum(counts)[counts > 0] - 1
-    for code in dict.fromkeys(codes[last_of_each_emitter].tolist()):
-        texture = emitters.pools["texture"].values[code // 2]
-        alpha = emitters.pools["alpha"].values[code % 2]
-        born[codes == code, STYLE] = pool._index_of_style((texture, alpha))
+    Returns how many do, how many particles that makes, and whether any emitter is to despawn.
+    """
+    burst_count = 0
+    born_count = 0
+    has_spent = False
+    for i, slot in enumerate(slots):
+        owed = emitters.owed[slot] + emitters.rate[slot] * dt
+        owed = min(owed, MAX_PARTICLES) if owed > 0 else 0.0  # NaN counts as 0.
+        from_rate = math.floor(owed + 1e-9)
+        emitters.owed[slot] = owed - from_rate
+        count = min(from_rate + min(max(emitters.burst[slot], 0), MAX_PARTICLES), room - born_count)
+        emitters.burst[slot] = 0
+        has_spent |= emitters.once[slot]
+        if count > 0:
+            burst = bursts[burst_count]
+            burst.row = rows[i]
+            burst.slot = slot
+            burst.count = count
+            burst.look = emitters.texture[slot] * _ALPHA_COUNT + emitters.alpha[slot]
+            burst_count += 1
+            born_count += count
+    return burst_count, born_count, has_spent
 
 
 @kernel
 def _launch(
-    born: FloatRows, emitter_rows: Ints, randoms: FloatRows, radius: Floats, spread: Floats, poses: Poses
+    bursts: _Bursts, emitters: _EmitterColumns, randoms: FloatRows, poses: Poses, born: FloatRows
 ) -> None:
-    """Put each new particle near its emitter, and turn its velocity into world space."""
-    for i, row in enumerate(emitter_rows):
-        _, up, back, origin = world_affine(poses, row)
+    """Put each new particle near its emitter, with its velocity turned into world space."""
+    first = 0
+    for burst in bursts:
+        slot = burst.slot
+        _, up, back, origin = world_affine(poses, burst.row)
         rotation = quat.facing(vec.scale(back, -1.0), up, quat.IDENTITY)
-        velocity = quat.rotate(_read_vector(born, i, VELOCITY), rotation)
-        offset = _point_in_ball(_read_vector(randoms, i, _RANDOM_POSITION), radius[i])
-        scatter = _point_in_ball(_read_vector(randoms, i, _RANDOM_VELOCITY), spread[i])
-        _write_vector(born, i, POSITION, vec.add(origin, offset))
-        _write_vector(born, i, VELOCITY, vec.add(velocity, scatter))
+        velocity = quat.rotate(vec.load(emitters.velocity, slot), rotation)
+        for i in range(first, first + burst.count):
+            offset = _point_in_ball(_read_vector(randoms, i, _RANDOM_POSITION), emitters.radius[slot])
+            scatter = _point_in_ball(_read_vector(randoms, i, _RANDOM_VELOCITY), emitters.spread[slot])
+            life = emitters.lifetime[slot] * (1 - emitters.variation[slot] * randoms[i, _RANDOM_LIFE])
+            _write_vector(born, i, POSITION, vec.add(origin, offset))
+            _write_vector(born, i, VELOCITY, vec.add(velocity, scatter))
+            born[i, AGE] = 0.0
+            born[i, LIFE] = life if life > _SHORTEST_LIFE else _SHORTEST_LIFE
+            born[i, STYLE] = burst.style
+            _copy_settings(emitters, slot, born, i)
+        first += burst.count
+
+
+def _copy_settings(emitters: _EmitterColumns, slot: int, born: Array, i: int) -> None:
+    """Give a new particle the fields of its Emitter that it takes as they are."""
+    _write_vector(born, i, GRAVITY, vec.load(emitters.gravity, slot))
+    born[i, DRAG] = emitters.drag[slot]
+    born[i, SIZE] = emitters.size[slot]
+    born[i, END_SIZE] = emitters.end_size[slot]
+    for channel in range(4):
+        born[i, COLOR + channel] = emitters.color[slot, channel]
+        born[i, END_COLOR + channel] = emitters.end_color[slot, channel]
 
 
 def _point_in_ball(randoms: V3, radius: float) -> V3:

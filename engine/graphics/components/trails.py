@@ -5,10 +5,10 @@ from typing import Annotated, Literal, TypeAlias
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
-from engine.ecs.base_world import column_table
 from engine.ecs.component import ColumnComponent
-from engine.ecs.hierarchy.ancestors import Poses, poses_of, teleport_count, world_affine
-from engine.ecs.hierarchy.transform import Spatial, Transform
+from engine.ecs.hierarchy.ancestors import Poses, teleport_count, world_affine
+from engine.ecs.hierarchy.poses import poses_by_row, teleports_by_row
+from engine.ecs.hierarchy.transform import Spatial
 from engine.ecs.reflect.kinds import Color, numbers_kind
 from engine.ecs.tables import members
 from engine.ecs.world import World
@@ -47,9 +47,17 @@ class Trail(Spatial, ColumnComponent):
 def lay_trails(world: World, dt: float) -> None:
     """Extend each trail to where its entity now is."""
     trails, _, rows, slots = members(world, Trail)
-    transforms = column_table(world, Transform)
-    poses = poses_of(transforms)
-    _lay(rows, slots, trails["seconds"], trails["_points"], trails["_jumps"], poses, transforms["_jumps"], dt)
+    teleports = teleports_by_row(world).counts
+    _lay(
+        rows,
+        slots,
+        trails["seconds"],
+        trails["_points"],
+        trails["_jumps"],
+        poses_by_row(world),
+        teleports,
+        dt,
+    )
 
 
 @kernel

@@ -45,6 +45,7 @@ class AgentColumns(NamedTuple):
     radius: Floats
     height: Floats
     destination: FloatRows
+    target: Longs
     reach: Floats
     acceleration: Floats
     turn_speed: Floats
@@ -78,6 +79,7 @@ def agent_columns(table: Table) -> AgentColumns:
         radius=table["radius"],
         height=table["height"],
         destination=table["destination"],
+        target=table["target"],
         reach=table["reach"],
         acceleration=table["acceleration"],
         turn_speed=table["turn_speed"],

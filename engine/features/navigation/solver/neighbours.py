@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.kernels import Array, ArrayType, Ints, kernel
+from engine.kernels import Array, ArrayType, FloatRows, Floats, Ints, kernel, vec
 
 from .avoidance_weights import WEIGHTS
 from .records import Record, record
@@ -43,6 +43,13 @@ BODY = record(  # Its numbers are float32, so that more neighbours fit in the ca
 CrowdBodies: TypeAlias = Annotated[Array, ArrayType(BODY, 1)]
 
 
+class OtherCharacters(NamedTuple):
+    """The Characters that aren't Agents. Agents see them as upright cylinders."""
+
+    rows: Ints
+    bodies: CrowdBodies
+
+
 class SpatialHash(NamedTuple):
     """Bodies in order of their buckets. Each square cell of the world has a bucket, which it may share."""
 
@@ -64,10 +71,25 @@ def new_buckets(body_count: int) -> Array:
     return np.empty(bucket_count + _EXTRA_STARTS, np.int32)
 
 
-def hash_bodies(bodies: Array, buckets: Array) -> SpatialHash:
-    """`buckets` comes from `new_buckets`, and is overwritten."""
-    ordered = np.empty(len(bodies), BODY)
-    cell_width = _sort_into_buckets(bodies, buckets, np.empty(len(bodies), np.int32), ordered)
+@kernel
+def describe_characters(
+    feet: FloatRows, radii: Floats, heights: Floats, velocities: FloatRows, bodies: CrowdBodies
+) -> None:
+    """Fill in bodies that start as zeros."""
+    for index in range(len(bodies)):
+        body = bodies[index]
+        body.x, body.y, body.z = vec.load(feet, index)
+        body.radius = radii[index]
+        body.height = heights[index]
+        body.velocity_x = velocities[index, 0]
+        body.velocity_z = velocities[index, 2]
+        body.walker = NO_WALKER
+
+
+def hash_bodies(bodies: Array, characters: Array, buckets: Array) -> SpatialHash:
+    """`bodies` ends with room for `characters`. `buckets` comes from `new_buckets`, and is overwritten."""
+    ordered = np.empty(bodies.size, BODY)
+    cell_width = _sort_into_buckets(bodies, characters, buckets, np.empty(bodies.size, np.int32), ordered)
     return SpatialHash(ordered, buckets, cell_width)
 
 
@@ -101,8 +123,12 @@ def _row_stride(buckets: Array) -> int:
 
 
 @kernel
-def _sort_into_buckets(bodies: CrowdBodies, starts: Ints, keys: Ints, ordered: CrowdBodies) -> float:
+def _sort_into_buckets(
+    bodies: CrowdBodies, characters: CrowdBodies, starts: Ints, keys: Ints, ordered: CrowdBodies
+) -> float:
     """A counting sort. Returns the width of a cell."""
+    for index in range(len(characters)):
+        bodies[len(bodies) - len(characters) + index] = characters[index]
     largest_radius = 0.0
     for index in range(len(bodies)):
         largest_radius = max(largest_radius, bodies[index].radius)

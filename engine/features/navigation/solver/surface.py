@@ -108,7 +108,7 @@ class Surface:
         """Bake again the tiles under any obstacle or area that has come, gone or changed."""
         previous = self._modifiers
         self._modifiers = modifiers
-        if all(old.tobytes() == new.tobytes() for old, new in zip(previous, modifiers, strict=True)):
+        if [array.tobytes() for array in previous] == [array.tobytes() for array in modifiers]:
             return
         if self._before_obstacles is None and len(modifiers.obstacles):
             self._before_obstacles = self._copy_navmesh()

@@ -6,6 +6,7 @@ from engine.kernels import Q4, V3, Ints, Longs, Poses, affine, kernel, quat, vec
 
 from ..poses import world_position
 from .agent_state import LOOK_PERIOD, SETTLED, AgentColumns, Walkers
+from .neighbours import OtherCharacters
 from .records import read_point
 
 _LEAST_TURNING_PACE = 0.1
@@ -16,8 +17,12 @@ _HALF_TURN = (0.0, 1.0, 0.0, 0.0)
 @kernel
 def read_walkers(
     rows: Ints, slots: Ints, entities: Longs, agents: AgentColumns, poses: Poses, walkers: Walkers
-) -> int:
-    """Start a WALKER for each agent. Returns the index of one with a number that makes no sense, or -1."""
+) -> tuple[int, int]:
+    """Start a WALKER for each agent.
+
+    Returns the index of one with a number that makes no sense, or -1; and how many have a target.
+    """
+    chaser_count = 0
     for index, row in enumerate(rows):
         slot = slots[index]
         position = world_position(poses, row)
@@ -29,8 +34,42 @@ def read_walkers(
         walker.row = row
         walker.look_phase = entities[index] % LOOK_PERIOD
         if not _has_valid_numbers(agents, slot, position):
-            return index
-    return -1
+            return index, 0
+        chaser_count += int(agents.target[slot] != 0)
+    return -1, chaser_count
+
+
+@kernel
+def aim_at_targets(
+    walkers: Walkers,
+    target_rows: Ints,
+    agents: AgentColumns,
+    agent_slot_of: Ints,
+    characters: OtherCharacters,
+    poses: Poses,
+) -> None:
+    """Replace each walker's destination with its target's position. If the target has gone, it is kept."""
+    last_row = 0
+    position = vec.ZERO
+    radius = 0.0
+    for index, row in enumerate(target_rows):
+        if not row:
+            continue
+        if row != last_row:  # Many often chase one.
+            last_row = row
+            position = world_position(poses, row)
+            slot = agent_slot_of[row]
+            radius = agents.radius[slot] if slot else _radius_if_character(characters, row)
+        walkers[index].destination = position
+        walkers[index].target_radius = radius
+
+
+def _radius_if_character(characters: OtherCharacters, row: int) -> float:
+    for index in range(len(characters.rows)):
+        if characters.rows[index] == row:
+            radius: float = characters.bodies[index].radius
+            return radius
+    return 0.0
 
 
 def _has_valid_numbers(agents: AgentColumns, slot: int, position: V3) -> bool:
