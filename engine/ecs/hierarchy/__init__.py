@@ -3,7 +3,7 @@
 - `transform`: the component, and the scratch columns that the rest fill.
 - `ancestors`: kernels that answer for one row, by walking up to its root.
 - `placement`: the same answers for an entity. `poses` gives a plugin's kernels the arrays.
-- `sweep`: visiting every row, parents first.
+- `sweep`: visiting every row, parents first, and the leaves in blocks.
 - `propagation`: the sweep that stores the world matrices in each tick.
 - `interpolation`: the sweep that stores the drawn matrices in each frame.
 - `plugin`: adding the systems to a schedule.

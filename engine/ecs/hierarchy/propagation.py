@@ -21,6 +21,7 @@ from engine.ecs.hierarchy.sweep import (
     SweepResult,
     any_in_block,
     blocks,
+    first_block,
     is_leaf,
     is_still,
     list_parents,
@@ -37,6 +38,8 @@ from engine.maths.vec import Array
 
 _MOST_OF_A_BLOCK = BLOCK * 3 // 4
 """If so many rows of a block are moving, composing all of its rows is quicker than picking those out."""
+_MOST_WAITING = 64
+"""So many listed rows are taken together. Many more would have left the cache before they were composed."""
 
 
 def remember_poses(world: BaseWorld, dt: float) -> None:
@@ -158,54 +161,63 @@ def _remember(first: int, end: int, columns: SweepColumns) -> None:
 def _propagate(first: int, end: int, parents_end: int, columns: SweepColumns) -> SweepResult:
     """world[row] = local(row) @ world[parent]. See `sweep`."""
     columns = with_known_widths(columns)
-    bad_row, has_stored = _propagate_parents(columns, parents_end)
+    bad_row, has_stored = _propagate_rows(columns, list_parents(columns, parents_end), are_related=True)
+    # Leaves that may be stale wait in a list, since one tight loop overlaps the waits for their memory.
+    waiting = columns.listed[first_block(first) :]
+    count = 0
     for start in blocks(first, end):
-        if is_still(columns, start):
-            continue
-        if _count_moving_leaves(columns, start) >= _MOST_OF_A_BLOCK:
-            bad_leaf = _propagate_whole_block(columns, start)
-            has_stored = True
-        else:
-            bad_leaf, has_stored_leaves = _propagate_stale_leaves(columns, start)
+        if not is_still(columns, start):
+            moving_count = _count_moving_leaves(columns, start)
+            is_mostly_moving = moving_count >= _MOST_OF_A_BLOCK
+            if is_mostly_moving:
+                bad_leaf = _compose_block(columns, start)
+                bad_row = bad_row or bad_leaf
+                has_stored = True
+            if moving_count < BLOCK:
+                count = _list_leaves(columns, start, waiting, count, skips_moving=is_mostly_moving)
+        if count >= _MOST_WAITING or start + BLOCK >= end:
+            bad_leaf, has_stored_leaves = _propagate_rows(columns, waiting[:count], are_related=False)
+            bad_row = bad_row or bad_leaf
             has_stored |= has_stored_leaves
-        bad_row = bad_row or bad_leaf
+            count = 0
     return bad_row, has_stored
 
 
-def _propagate_parents(columns: SweepColumns, end: int) -> SweepResult:
-    rows = list_parents(columns, end)
+def _list_leaves(columns: SweepColumns, start: int, rows: Array, count: int, skips_moving: bool) -> int:
+    """Add a block's leaves to a list of `count` rows, and return its new count."""
+    for row in range(start, start + BLOCK):
+        if not (skips_moving and columns.flags.moved_last_tick[row]) and is_leaf(columns, row):
+            rows[count] = row
+            count += 1
+    return count
+
+
+def _propagate_rows(columns: SweepColumns, rows: Array, are_related: bool) -> SweepResult:
+    """Compose those of these rows that are stale. It overwrites the list."""
     count = 0
     for row in rows:
         if _claim_if_stale(columns, row):
             rows[count] = row
             count += 1
-    return _compose_rows(columns, rows[:count], are_related=True), count > 0
+    bad_row = 0
+    last = count - 1  # The last row is repeated to fill the last four.
+    for i in range(0, count, 4):
+        four = rows[i], rows[min(i + 1, last)], rows[min(i + 2, last)], rows[min(i + 3, last)]
+        bad_one = _compose_four(columns, four, are_related)
+        bad_row = bad_row or bad_one
+    return bad_row, count > 0
 
 
-def _propagate_stale_leaves(columns: SweepColumns, start: int) -> SweepResult:
-    rows = columns.listed[start : start + BLOCK]
-    count = 0
-    for row in range(start, start + BLOCK):
-        if is_leaf(columns, row) and _claim_if_stale(columns, row):
-            rows[count] = row
-            count += 1
-    return _compose_rows(columns, rows[:count], are_related=False), count > 0
+def _compose_block(columns: SweepColumns, start: int) -> int:
+    """Compose every row, since those that are current come out the same, and flag the moving leaves.
 
-
-def _propagate_whole_block(columns: SweepColumns, start: int) -> int:
-    """Compose every row, since those that are current come out the same. Returns one that is not finite."""
+    Returns a row that is not finite, or 0.
+    """
     flags = columns.flags
-    has_others = False
     for offset in range(BLOCK):
-        row = start + offset
-        is_moving = _is_moving_leaf(columns, row)
-        flags.drawn_is_world[row] &= not is_moving
-        flags.is_unreported[row] |= is_moving
-        has_others |= is_leaf(columns, row) & (not is_moving)
-    if has_others:
-        for row in range(start, start + BLOCK):
-            if not flags.moved_last_tick[row] and is_leaf(columns, row):
-                _claim_if_stale(columns, row)
+        is_moving = _is_moving_leaf(columns, start + offset)
+        flags.drawn_is_world[start + offset] &= not is_moving
+        flags.is_unreported[start + offset] |= is_moving
     bad_row = 0
     for row in range(start, start + BLOCK, 4):
         bad_one = _compose_four(columns, (row, row + 1, row + 2, row + 3), are_related=False)
@@ -238,17 +250,6 @@ def _claim_if_stale(columns: SweepColumns, row: int) -> bool:
     flags.drawn_is_world[row] = False
     flags.is_unreported[row] = True
     return True
-
-
-def _compose_rows(columns: SweepColumns, rows: Array, are_related: bool) -> int:
-    """As `_compose_four`, for any number of rows."""
-    bad_row = 0
-    last = len(rows) - 1  # The last row is repeated to fill the last four.
-    for i in range(0, len(rows), 4):
-        four = rows[i], rows[min(i + 1, last)], rows[min(i + 2, last)], rows[min(i + 3, last)]
-        bad_one = _compose_four(columns, four, are_related)
-        bad_row = bad_row or bad_one
-    return bad_row
 
 
 def _compose_four(columns: SweepColumns, rows: FourRows, are_related: bool) -> int:

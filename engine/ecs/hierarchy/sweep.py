@@ -125,9 +125,14 @@ def with_known_widths(columns: SweepColumns) -> SweepColumns:
     )
 
 
+def first_block(first: int) -> int:
+    """The first row from `first` on at which a block starts."""
+    return (first + BLOCK - 1) // BLOCK * BLOCK
+
+
 def blocks(first: int, end: int) -> range:
     """The first rows of the blocks that start from `first` and before `end`."""
-    return range((first + BLOCK - 1) // BLOCK * BLOCK, end, BLOCK)
+    return range(first_block(first), end, BLOCK)
 
 
 def any_in_block(numbers: Array, start: int) -> bool:

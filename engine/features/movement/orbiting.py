@@ -99,6 +99,10 @@ class _Satellites(NamedTuple):
     """By slot."""
 
 
+def _orbit_columns(orbits: Table) -> _OrbitColumns:
+    return _OrbitColumns(orbits.row_of, orbits["speed"], orbits["axis"], orbits["center"])
+
+
 def orbit(world: World, dt: float) -> None:
     """Advance every Orbit by one tick."""
     orbits = table_of(world, Orbit)
@@ -107,7 +111,7 @@ def orbit(world: World, dt: float) -> None:
     end = orbits.end
     if orbits.aligned:
         end = min(end, table_of(world, Transform).end)
-    columns = _OrbitColumns(orbits.row_of, orbits["speed"], orbits["axis"], orbits["center"])
+    columns = orbits.cached(_orbit_columns)
     satellite_counts = in_parallel(_circle_origins, 0, end, orbits.aligned, columns, poses_by_row(world), dt)
     if any(satellite_counts):
         _move_satellites(world, dt)
@@ -139,7 +143,7 @@ def _move_satellites(world: World, dt: float) -> None:
     if not np.count_nonzero(centers):
         return
     entities = entities_by_row(world)
-    rows = orbits.row_of[np.flatnonzero(centers)]
+    rows = orbits.row_of.take(centers.nonzero()[0])
     rows = rows[rows != 0]
     rows = rows[entities[rows].argsort()]
 
@@ -155,7 +159,7 @@ def _move_satellites(world: World, dt: float) -> None:
         anchor=orbits["_anchor"],
         anchor_source=orbits.cached(_anchor_sources),
     )
-    columns = _OrbitColumns(orbits.row_of, orbits["speed"], orbits["axis"], orbits["center"])
+    columns = orbits.cached(_orbit_columns)
     _circle_centers(satellites, columns, poses_by_row(world), teleports_by_row(world), entities, dt)
 
 
