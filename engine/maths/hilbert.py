@@ -42,25 +42,43 @@ class Cube(NamedTuple):
     """The cells in each unit of a halved coordinate."""
 
 
-class KeySorter:
-    """Sorts a fixed number of points, as often as it is asked, in the same arrays."""
+class Workspace(NamedTuple):
+    """The arrays in which a fixed number of points is sorted, as often as is wanted."""
 
-    def __init__(self, count: int) -> None:
-        self.keys = np.empty(count, np.int64)
-        """After `sort`, the points' keys in the curve's order. Those of finite points come first."""
-        self._spare = np.empty(count, np.int64)
-        self._stack = np.empty(count // 8 + 2, np.int64)  # more than there can be clumps
-        self._digit_counts = np.empty(1 << _LARGE_DIGIT_BITS, np.int64)
+    keys: Longs
+    """After a sort, the points' keys in the curve's order. Those of finite points come first."""
+    spare: Longs
+    stack: Longs
+    digit_counts: Longs
 
-    def sort(self, points: Array) -> int:
-        """Returns how many of the points are finite."""
-        finite_count, cube = _put_finite_first(points, self.keys)
-        keys = self.keys[:finite_count]
-        in_parallel(_place_on_curve, 0, finite_count, points, cube, keys, weight=_PLACING_WEIGHT)
-        keys.sort()
-        if finite_count > _MOST_POINTS_PER_CELL:
-            _refine_clumps(points, keys, self._spare, self._stack, self._digit_counts)
-        return finite_count
+
+def workspace_for(count: int) -> Workspace:
+    return Workspace(
+        keys=np.empty(count, np.int64),
+        spare=np.empty(count, np.int64),
+        stack=np.empty(count // 8 + 2, np.int64),  # more than there can be clumps
+        digit_counts=np.empty(1 << _LARGE_DIGIT_BITS, np.int64),
+    )
+
+
+def sort_keys(points: Array, workspace: Workspace) -> int:
+    """Fill the workspace's keys, on several threads. Returns how many of the points are finite."""
+    finite_count, cube = _put_finite_first(points, workspace.keys)
+    keys = workspace.keys[:finite_count]
+    in_parallel(_place_on_curve, 0, finite_count, points, cube, keys, weight=_PLACING_WEIGHT)
+    keys.sort()
+    _refine_clumps(points, keys, workspace)
+    return finite_count
+
+
+def sort_keys_in_kernel(points: Array, workspace: Workspace) -> int:
+    """`sort_keys`, for a kernel to call."""
+    finite_count, cube = _put_finite_first(points, workspace.keys)
+    keys = workspace.keys[:finite_count]
+    _place_on_curve(0, finite_count, points, cube, keys)
+    _radix_sort(keys, workspace.spare, workspace.digit_counts)
+    _refine_clumps(points, keys, workspace)
+    return finite_count
 
 
 @kernel
@@ -153,11 +171,12 @@ def _spread(bits: int) -> int:
 
 
 @kernel
-def _refine_clumps(points: FloatRows, keys: Longs, spare: Longs, stack: Longs, digit_counts: Longs) -> None:
+def _refine_clumps(points: FloatRows, keys: Longs, workspace: Workspace) -> None:
     """Sort each clump among some sorted keys along a finer curve, and then each clump in that, and so on.
 
     An entry on the stack is a range of keys, with its start in the high 32 bits and its end in the low.
     """
+    _, spare, stack, digit_counts = workspace
     stack[0] = len(keys)
     depth = 1
     while depth:

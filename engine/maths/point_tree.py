@@ -31,6 +31,8 @@ from engine.maths.vec import V3, Array
 MAX_POINTS = 1 << hilbert.INDEX_BITS
 NO_POINT = -1
 """An index that no point has."""
+_FEW_POINTS = 1000
+"""For this many or fewer, a tree is built by one kernel, since calling each step would cost too much."""
 
 # The header
 _TOP_LEVEL = 0
@@ -102,18 +104,28 @@ class TreeBuilder:
 
     def __init__(self, count: int) -> None:
         require(count <= MAX_POINTS, f"a search can cover {MAX_POINTS:,} points, not {count:,}")
-        self._sorter = hilbert.KeySorter(count)
+        self._workspace = hilbert.workspace_for(count)
         size = _write_header(np.empty(_HEADER_SIZE), count)
         self._tree = PointTree(np.empty(size), np.empty(count, np.int32))
 
     def build(self, points: Array) -> PointTree:
         """See `point_tree.build`."""
-        finite_count = self._sorter.sort(points)
-        keys = self._sorter.keys
         nodes, order = self._tree
+        if len(points) <= _FEW_POINTS:
+            _build_in_one_call(points, self._workspace, nodes, order)
+            return self._tree
+        finite_count = hilbert.sort_keys(points, self._workspace)
+        keys = self._workspace.keys
         in_parallel(_fill_points, 0, len(keys), points, keys, finite_count, nodes, order)
         _finish_levels(nodes, finite_count)
         return self._tree
+
+
+@kernel
+def _build_in_one_call(points: FloatRows, workspace: hilbert.Workspace, nodes: Floats, order: Ints) -> None:
+    finite_count = hilbert.sort_keys_in_kernel(points, workspace)
+    _fill_points(0, len(points), points, workspace.keys, finite_count, nodes, order)
+    _finish_levels(nodes, finite_count)
 
 
 @kernel

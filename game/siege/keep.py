@@ -40,19 +40,29 @@ def side_of(world: World, gate: int) -> str:
 def work_gates(world: World, dt: float) -> None:
     """A gate shudders under blows, bursts when its health is gone, and lets the player through."""
     player_position = world.get(world.find("player"), Transform).position
-    for entity, (gate, ward, _) in world.query(Gate, Ward, Transform):
-        if ward.health <= 0 and not gate.is_broken:
-            break_gate(world, entity)
+    open_gates = set()
+    battered_gates = set()
+    for entity, (gate, ward, transform) in world.query(Gate, Ward, Transform):
+        if ward.health <= 0:
+            open_gates.add(entity)
+            if not gate.is_broken:
+                break_gate(world, entity)
+        elif ward.pressure:
+            battered_gates.add(entity)
+        elif maths.distance(player_position, transform.world_position) < OPENING_DISTANCE:
+            open_gates.add(entity)
 
     for _, (hinge, joint) in world.query(Hinge, Joint):
-        ward = world.get(hinge.gate, Ward)
-        position = world.get(hinge.gate, Transform).world_position
-        admits_player = not ward.pressure and maths.distance(player_position, position) < OPENING_DISTANCE
-        joint.target = hinge.open if ward.health <= 0 or admits_player else 0.0
-        if ward.pressure and ward.health > 0 and world.random.random() < 1.5 * dt:
-            inward = maths.normalize(-position)
-            world.get(joint.a, RigidBody).apply_impulse(inward * 70)
-            play_sound(world, Sound(ASSETS / "rally/knock.wav", near=8, pitch=0.5), position)
+        joint.target = hinge.open if hinge.gate in open_gates else 0.0
+        if hinge.gate in battered_gates and world.random.random() < 1.5 * dt:
+            shudder(world, hinge.gate, leaf=joint.a)
+
+
+def shudder(world: World, gate: int, leaf: int | None) -> None:
+    position = world.get(gate, Transform).world_position
+    inward = maths.normalize(-position)
+    world.get(leaf, RigidBody).apply_impulse(inward * 70)
+    play_sound(world, Sound(ASSETS / "rally/knock.wav", near=8, pitch=0.5), position)
 
 
 def break_gate(world: World, gate: int) -> None:

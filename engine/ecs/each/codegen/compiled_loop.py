@@ -42,7 +42,6 @@ _NOTE_ENTITY = 0
 _NOTE_SITE = 1
 
 _count_of = attrgetter("count")
-_end_of = attrgetter("end")
 
 
 class CompiledLoop:
@@ -109,7 +108,10 @@ class CompiledLoop:
 
         # The rows of the shortest column table will do, unless that table is far too long.
         most_entities = min(map(_count_of, run.having))
-        shortest = min(self._column_tables, key=_end_of, default=None)
+        shortest = None
+        for table in self._column_tables:
+            if shortest is None or table.end < shortest.end:
+                shortest = table
         if shortest is None or shortest.end > _MOST_SLOTS_PER_ENTITY * most_entities + _MOST_EXTRA_SLOTS:
             rows = run.selection().rows
         else:
