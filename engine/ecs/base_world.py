@@ -377,7 +377,7 @@ class BaseWorld:
         if journal.for_frame is None or self._internals.in_tick or was_skipped:
             return journal.unread(("sent", cls))
         if reader:
-            reader.asked.add(("sent", cls))
+            reader.note_question(("sent", cls))
         return [event for event in journal.for_frame if type(event) is cls]
 
     def _ready_to_keep(self, value: A) -> A:

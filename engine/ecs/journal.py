@@ -7,7 +7,7 @@ whose `when` has skipped it for more than DORMANT_AFTER ticks is *dormant*, and 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, Literal, TypeAlias
@@ -32,7 +32,7 @@ _FEWEST_TO_CONDENSE = 16
 _NO_LIMIT = 1 << 62
 
 
-@dataclass
+@dataclass(slots=True)
 class JournalCursor:
     """How far one system has read."""
 
@@ -41,18 +41,22 @@ class JournalCursor:
     tick: int = 0
     """The journal's count of ticks at that time."""
     has_run: bool = False
-    asked: set[Topic] = field(default_factory=set)
+    asked: frozenset[Topic] = frozenset()
     """The topics that are kept for it however long it is skipped."""
-    asking: set[Topic] = field(default_factory=set)
+    first_unseen: int = 0
+    """While the game is in none of its states, the lowest id that it can't have seen. Otherwise 0."""
+    asking: frozenset[Topic] = frozenset()
     """Those that it first asked for while dormant. They count as asked once this run has ended."""
     skipped: bool = False
     """Whether its `when` has held it back since it last ran."""
-    first_unseen: int = 0
-    """While the game is in none of its states, the lowest id that it can't have seen. Otherwise 0."""
 
     def restamped(self, since: int, tick: int) -> "JournalCursor":
         """A copy for a journal with other stamps."""
-        return JournalCursor(since, tick, self.has_run, set(self.asked), first_unseen=self.first_unseen)
+        return JournalCursor(since, tick, self.has_run, self.asked, self.first_unseen)
+
+    def note_question(self, topic: Topic) -> None:
+        if topic not in self.asked:
+            self.asked |= {topic}
 
     def note_skip(self, last_id: int | None) -> None:
         """`last_id` is given for a system that runs only in some states."""
@@ -68,7 +72,7 @@ class JournalCursor:
         self.first_unseen = 0
         if self.asking:
             self.asked = self.asked | self.asking
-            self.asking = set()
+            self.asking = frozenset()
 
 
 @dataclass
@@ -135,9 +139,9 @@ class Journal:
         if self.only_in_state and topic[0] == "sent":
             return self.between(topic, max(reader.since, self._tick_before_began), self.until)
         if topic not in reader.asked and not self._is_active(reader):
-            reader.asking.add(topic)
+            reader.asking |= {topic}
             return self.between(topic, self._tick_before_began, self.until)
-        reader.asked.add(topic)
+        reader.note_question(topic)
         values = self.between(topic, reader.since, self.until)
         if topic[0] == "lost" and reader.first_unseen and not self._is_active(reader):
             return [ids[ids < reader.first_unseen] for ids in values]
@@ -232,7 +236,7 @@ class Journal:
     def rename(self, old: type, new: type, convert: Callable[[object], object]) -> None:
         """Move the entries of a class to its new definition. `convert` does the same for one event."""
         for reader in self.readers():
-            reader.asked = {(happening, new if cls is old else cls) for happening, cls in reader.asked}
+            reader.asked = frozenset((kind, new if cls is old else cls) for kind, cls in reader.asked)
         for happening in [happening for happening, cls in self.entries if cls is old]:
             entries = self.entries.pop((happening, old))
             if happening == "sent":

@@ -1,8 +1,7 @@
 """All of a world's simulation state as plain values. Snapshots, saves and checksums are made from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from engine.ecs.base_world import internals
 from engine.ecs.devices.frame import InputFrame
@@ -14,8 +13,6 @@ from engine.maths.vec import Array
 
 RESTORING = "restoring"
 """While a state is being restored, the copier's memo holds the world under this key."""
-
-_BYTES_PER_SNAPSHOT = 4000
 
 
 @dataclass
@@ -40,29 +37,6 @@ class HandleRef:
         if RESTORING in memo:
             return memo[RESTORING].get(self.entity, self.cls)
         return self
-
-
-class ObjectSize(NamedTuple):
-    """The bytes that an object holds, without the immutable objects in it, and a list of those."""
-
-    size: int
-    immutables: list[object]
-
-
-@dataclass
-class MemoryUse:
-    """An estimate of the memory of one snapshot, in bytes."""
-
-    total: int = _BYTES_PER_SNAPSHOT
-    shared: int = 0
-    """The part of `total` that the snapshot before it holds too."""
-    referenced: dict[int, ObjectSize] = field(default_factory=dict)
-    """By id, the immutable objects that it shares with the world. They are no part of `total`."""
-
-    def bytes_beyond(self, later: "MemoryUse") -> int:
-        """What this snapshot keeps alive that the one taken after it doesn't."""
-        dropped = self.referenced.keys() - later.referenced.keys()
-        return self.total - later.shared + sum(self.referenced[key].size for key in dropped)
 
 
 @dataclass(eq=False, repr=False)
@@ -92,8 +66,6 @@ class WorldState:
     """What the `save` of each `add_state` gave, by name."""
     sleeping_plugins: frozenset[str]
     """The plugins that were not installed, and whose systems therefore have no readers in `pending`."""
-    memory: MemoryUse = field(default_factory=MemoryUse)
-    """It is measured only for snapshots."""
 
 
 def is_state(resource: object) -> bool:

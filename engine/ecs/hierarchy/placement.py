@@ -70,8 +70,8 @@ def family_of(world: BaseWorld, entity: int) -> list[int]:
     return sorted(rows.id_at[row] for row in rows.family(rows.directory.row_of(int(entity))))
 
 
-def forget_motion(world: BaseWorld) -> None:
-    """After a restore, nothing is blended from where it was, and every matrix is composed afresh."""
+def forget_motion(world: BaseWorld, moved_rows: Array | None) -> None:
+    """After a restore, nothing is blended. The matrices of these rows, or of all, are composed afresh."""
     transforms = column_table(world, Transform)
     transforms["interpolates"][: transforms.end] = False
-    transforms["world_is_current"][: transforms.end] = False
+    transforms["world_is_current"][slice(transforms.end) if moved_rows is None else moved_rows] = False

@@ -5,17 +5,23 @@ import enum
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Collection, Iterable
 from itertools import chain, repeat
+from operator import is_
 from types import NoneType
 from typing import TypeAlias, TypeVar
+
+import numpy as np
 
 from engine.ecs.reflect.aliases import AnyClass, Instance, Memo
 from engine.ecs.reflect.fields import attributes, has_fields, per_class
 from engine.ecs.reflect.kinds import FilePath
+from engine.ecs.reflect.shapes import is_immutable
 from engine.ecs.reflect.walking import Steps, finish
 
 T = TypeVar("T")
 
-ATOMS: frozenset[type] = frozenset({NoneType, bool, int, float, complex, str, range, type, FilePath})
+ATOMS: frozenset[type] = frozenset(
+    {NoneType, bool, int, float, complex, str, range, type, FilePath, np.float64, np.int64, np.bool_}
+)
 """The classes whose objects are their own copies."""
 
 Header: TypeAlias = Instance
@@ -157,7 +163,7 @@ class Copier:
     def __init__(self, memo: Memo) -> None:
         self.memo = memo
         self.atoms = set(ATOMS)
-        """The classes that need no copying. Each enum joins them when it is first met."""
+        """The classes that need no copying. Each enum and immutable class joins them when it is first met."""
         self._originals: list[object] = []
         """They are kept alive, since the memo knows them by their addresses."""
 
@@ -170,9 +176,16 @@ class Copier:
         copied: T = finish(outcome, self._step)
         return copied
 
+    def are_constants(self, items: Items) -> bool:
+        """Whether each is an atom or a tuple of atoms, and so is its own copy."""
+        others: list[Instance] = [item for item in items if type(item) not in self.atoms]
+        if not others:
+            return True
+        return {*map(type, others)} == {tuple} and self.atoms.issuperset(map(type, chain(*others)))
+
     def assemble(
         self,
-        value: object,
+        value: Instance,
         strategy: CopyStrategy,
         empty: object,
         header: Header,
@@ -180,7 +193,7 @@ class Copier:
         earlier: object,
     ) -> object:
         """The copy of a container whose items have been copied."""
-        if items is value and empty is None:  # a tuple of atoms is its own copy
+        if empty is None and all(map(is_, items, value)):  # a tuple of constants is its own copy
             return value
         return strategy.fill(empty, type(value), header, items)
 
@@ -196,7 +209,7 @@ class Copier:
         cls = type(value)
         strategy = strategy_for(cls)
         if strategy is None:
-            if isinstance(value, enum.Enum):
+            if isinstance(value, enum.Enum) or is_immutable(cls):
                 self.atoms.add(cls)
                 return value
             return self.copy_other(value, earlier)
@@ -204,7 +217,7 @@ class Copier:
             earlier = None
         header, items = strategy.split(value)
         empty = strategy.make_empty(cls, header)
-        if not self.atoms.issuperset(map(type, items)):
+        if not self.are_constants(items):
             return self._copy_items(value, strategy, empty, header, items, earlier)
         copied = self.assemble(value, strategy, empty, header, items, earlier)
         self.memo[id(value)] = copied
@@ -224,7 +237,7 @@ class Copier:
         earlier_items = () if earlier is None else strategy.counterparts(value, earlier)
         copies = []
         for item, earlier_item in zip(items, chain(earlier_items, repeat(None)), strict=False):
-            if type(item) in self.atoms:
+            if type(item) in self.atoms or item is earlier_item:  # only a constant is its own earlier copy
                 copies.append(item)
             else:
                 copies.append((yield item, earlier_item))

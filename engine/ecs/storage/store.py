@@ -173,6 +173,22 @@ class EntityStore:
             self.repack()
             raise
 
+    @contextmanager
+    def restoring(self) -> Iterator[None]:
+        """For a change that systems must not be told of. The epoch stays if it changes only values."""
+        if self.unrecorded:
+            self.record_changes()
+        try:
+            yield
+        except BaseException:
+            self.repack()
+            raise
+        for table in self.tables.values():
+            if table.gained.batches or table.lost.batches or table.replaced.batches:
+                self._needs_recycling = True
+                self.forget_changes()
+                break
+
     def create_many(
         self, count: int, prepared: dict[ComponentTable, Prepared], parents: Array | None
     ) -> Array:
@@ -235,19 +251,27 @@ class EntityStore:
         for entity in entities.tolist():
             self.rename(entity, None)
 
-    def reset_entities(self, entities: Array, parents: Array, last_id: int, names: dict[int, str]) -> None:
-        """Have just these entities, under these parents. Those that stay keep their rows and components."""
+    def reset_entities(self, entities: Array, parents: Array, last_id: int, names: dict[int, str]) -> bool:
+        """Have just these entities, under these parents. Returns whether they or their parents were others.
+
+        Those that stay keep their rows and components. It is for a block of `restoring`.
+        """
         rows = self.rows
         living = rows.directory.living()
         is_same = len(living) == len(entities) and (rows.ids.take(living) == entities).all()
         entity_rows = living if is_same else self._replace_entities(living, entities)
         if not is_same or last_id != rows.directory.last_id:
             rows.directory = Directory(entities, entity_rows, last_id)
+            self.epoch += 1
         moved = np.flatnonzero(rows.ids.take(rows.tree.parent.take(entity_rows)) != parents)
         if len(moved):
             rows.relink(entity_rows[moved], rows.directory.rows_of(parents[moved]))
-        self.names = dict(names)
-        self.named = {name: entity for entity, name in names.items()}
+            self.epoch += 1
+        if self.names != names:
+            self.names = dict(names)
+            self.named = {name: entity for entity, name in names.items()}
+            self.epoch += 1
+        return not is_same or len(moved) > 0
 
     def _replace_entities(self, living: Array, entities: Array) -> Array:
         """Erase the `living` rows that aren't of these entities, and add the missing. Returns their rows."""

@@ -1,6 +1,7 @@
 """Large arrays and byte strings, cut into chunks so that snapshots can share those that haven't changed."""
 
 from dataclasses import dataclass
+from weakref import ref
 
 import numpy as np
 
@@ -21,13 +22,15 @@ class ChunkedBytes:
         return b"".join(self.chunks)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class ChunkedArray:
     """Stands for an array in a snapshot. Its deep copy is that array."""
 
     chunks: list[bytes]
     dtype: np.dtype[np.generic]
     shape: tuple[int, ...]
+    read_only: ref[Array] | None = None
+    """For a read-only array, the array itself. A restore gives that back, since caches may know it."""
 
     def joined(self) -> Array:
         array = np.empty(self.shape, self.dtype)
@@ -37,19 +40,40 @@ class ChunkedArray:
         return array
 
     def __deepcopy__(self, memo: Memo) -> Array:
-        return self.joined()
+        if self.read_only is None:
+            return self.joined()
+        array = self.read_only()
+        if array is None or array.flags.writeable or not self._equals(array):
+            array = self.joined()
+            array.flags.writeable = False
+            self.read_only = ref(array)
+        return array
+
+    def _equals(self, array: Array) -> bool:
+        if array.dtype != self.dtype or array.shape != self.shape:
+            return False
+        return _cut(_bytes_of(array), self.chunks) == self.chunks
 
 
-def chunk_array(array: Array, earlier: list[bytes]) -> ChunkedArray:
-    """It reuses each of the `earlier` chunks that has the same bytes in the same place."""
-    memory = _bytes_of(array)
+def chunk_array(array: Array, earlier: object) -> ChunkedArray:
+    """If `earlier` is a ChunkedArray, this reuses each chunk that has the same bytes in the same place."""
+    chunks = _cut(_bytes_of(array), earlier.chunks if type(earlier) is ChunkedArray else [])
+    return ChunkedArray(chunks, array.dtype, array.shape, ref(array) if is_read_only(array) else None)
+
+
+def is_read_only(array: Array) -> bool:
+    """Whether it can't be written, and is no view of an array that can."""
+    return array.base is None and not array.flags.writeable
+
+
+def _cut(memory: memoryview, earlier: list[bytes]) -> list[bytes]:
     chunks = []
     for index, start in enumerate(range(0, len(memory), CHUNK_BYTES)):
         view = memory[start : start + CHUNK_BYTES]
         old = earlier[index] if index < len(earlier) else b""
         is_same = len(old) == len(view) and old.startswith(view)  # `==` on a memoryview is far slower
         chunks.append(old if is_same else bytes(view))
-    return ChunkedArray(chunks, array.dtype, array.shape)
+    return chunks
 
 
 def chunk_bytes(data: bytes, earlier: list[bytes]) -> ChunkedBytes:

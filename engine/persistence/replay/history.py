@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from engine.ecs.devices.bindings import Binding
 from engine.ecs.devices.frame import InputFrame
-from engine.persistence.world_state import WorldState
+from engine.persistence.replay.kept_state import KeptState
+from engine.persistence.replay.memory import MemoryUse, weigh, weigh_pair
 
 TICKS_BETWEEN_KEYFRAMES = 30
 _INPUT_BYTES = 700
@@ -25,7 +26,8 @@ class TickInput(NamedTuple):
 class _Keyframe:
     """A snapshot in the history."""
 
-    state: WorldState
+    state: KeptState
+    memory: MemoryUse
     own_bytes: int = 0
     """What it holds beyond what the next keyframe does. The newest has 0."""
 
@@ -54,14 +56,14 @@ class History:
 
     def wants_keyframe(self, tick: int) -> bool:
         newest = self._newest()
-        return newest is None or tick - newest.state.tick >= TICKS_BETWEEN_KEYFRAMES
+        return newest is None or tick - newest.state.rest.tick >= TICKS_BETWEEN_KEYFRAMES
 
-    def keyframe_for(self, tick: int) -> WorldState:
+    def keyframe_for(self, tick: int) -> KeptState:
         """The last snapshot that is no later than a tick, which must be one of `ticks`."""
         latest = max(at for at in self._keyframes if at <= tick)
         return self._keyframes[latest].state
 
-    def add_keyframe(self, take_snapshot: Callable[[WorldState | None], WorldState], tick: int) -> None:
+    def add_keyframe(self, take_snapshot: Callable[[KeptState | None], KeptState], tick: int) -> None:
         """`take_snapshot` gives the state at `tick`, sharing what it can with an earlier one."""
         self.forget_after(tick)
         replaced = self._drop_newest() if tick in self._keyframes else None
@@ -69,10 +71,13 @@ class History:
         to_share_with = previous or replaced
         state = take_snapshot(to_share_with.state if to_share_with else None)
         if previous:
-            self._set_own_bytes(previous, previous.state.memory.bytes_beyond(state.memory))
-        self._keyframes[tick] = _Keyframe(state)
+            own_bytes, memory = weigh_pair(previous.state, previous.memory, state)
+            self._set_own_bytes(previous, own_bytes)
+        else:
+            memory = weigh(state)
+        self._keyframes[tick] = _Keyframe(state, memory)
         self.end = tick
-        self._keep_to_budget(state.memory.total)
+        self._keep_to_budget(memory.total)
 
     def add_input(self, tick: int, frame: InputFrame, bindings: dict[str, Binding]) -> None:
         previous = self.inputs.get(tick - 1)

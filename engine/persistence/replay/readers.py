@@ -16,6 +16,8 @@ def readers_by_present_names(
 ) -> dict[str, JournalCursor]:
     """The state's readers, under the names that `Schedule.by_name` gives their systems."""
     readers = state.pending.readers
+    if readers.keys() == schedule.by_name().keys():
+        return readers
     is_old = not state.sleeping_plugins and not any(PLUGIN_SEPARATOR in name for name in readers)
     if not is_old:
         return _after_renames(readers, schedule)

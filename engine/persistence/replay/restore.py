@@ -1,13 +1,17 @@
 """Putting a world back as a snapshot or a save has it."""
 
 from dataclasses import replace
+from operator import is_
+from typing import TypeAlias
 
 import numpy as np
 
 from engine.ecs.base_world import internals
 from engine.ecs.guards import collection_paused, uninterrupted
 from engine.ecs.hierarchy.placement import forget_motion
-from engine.ecs.reflect.copying import Copier
+from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.journal import Pending
+from engine.ecs.reflect.copying import PLAIN_OBJECT, Copier, strategy_for
 from engine.ecs.reflect.fields import attributes, has_fields, per_class
 from engine.ecs.schedule import Schedule
 from engine.ecs.storage.arrays import NO_IDS, NO_ROWS, compact
@@ -18,39 +22,75 @@ from engine.ecs.storage.table import ComponentTable
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.maths.vec import Array
-from engine.persistence.replay.capture import copier_memo, map_arrays
-from engine.persistence.replay.chunks import ChunkedArray
+from engine.persistence.replay.capture import copier_memo
+from engine.persistence.replay.chunked_table import ChunkedTable, TableBlocks, blocks_of
+from engine.persistence.replay.kept_state import KeptState
 from engine.persistence.replay.readers import readers_by_present_names, wake_as_stored
+from engine.persistence.replay.snapshot_copier import has_same_attributes
 from engine.persistence.saves.columns import fit_columns
 from engine.persistence.world_state import RESTORING, StoredTable, WorldState, is_state
+
+_Refills: TypeAlias = dict[ColumnTable, tuple[TableBlocks, ChunkedTable]]
+"""The tables whose members stay, each with the values that are to be written over its own."""
 
 
 @collection_paused()
 def restore_state(world: World, schedule: Schedule, state: WorldState) -> None:
     """Objects that are still there are updated in place, so references that the game holds stay good."""
+    _prepare(world, state)
+    _restore(world, schedule, state, {})
+
+
+@collection_paused()
+def restore_kept_state(world: World, schedule: Schedule, kept: KeptState) -> None:
+    """As `restore_state`. In a table that has the same members, it writes only the chunks that differ."""
+    inner = internals(world)
+    _prepare(world, kept.rest)
+    refills: _Refills = {}
+    tables = {}
+    for cls, chunked in kept.tables.items():
+        table = inner.store.column_table_of.get(cls)
+        blocks = blocks_of(table, inner.select((cls,))) if table else None
+        if table and blocks and blocks.can_take(chunked):
+            refills[table] = blocks, chunked
+        else:
+            tables[cls] = chunked.joined(cls)
+    state = replace(kept.rest, entities=kept.entities.joined(), parents=kept.parents.joined(), tables=tables)
+    _restore(world, schedule, state, refills)
+
+
+def _prepare(world: World, state: WorldState) -> None:
     inner = internals(world)
     inner.entities.flush()
     if not state.plugin_states.keys() <= inner.states.keys():  # it is from an App with more plugins awake
         wake_as_stored(state, inner.plugins)
-    state = _in_latest_classes(world, map_arrays(state, _joined))
+
+
+def _restore(world: World, schedule: Schedule, state: WorldState, refills: _Refills) -> None:
+    """`state` lacks the tables that are among `refills`."""
+    inner = internals(world)
+    store = inner.store
+    state = _in_latest_classes(world, state)
     readers = readers_by_present_names(state, schedule, inner.plugins)
     memo = copier_memo(world, copy_handle=lambda handle: handle)
     memo[RESTORING] = world
     copier = Copier(memo)
 
-    with uninterrupted(), inner.store.changing():
-        inner.store.reset_entities(state.entities, state.parents, state.last_id, state.names)
-        for table in inner.store.column_tables:
-            _restore_columns(inner.store, table, state.tables.get(table.cls))
-        _restore_objects(world, state, copier)
-        inner.store.forget_changes()
-        forget_motion(world)
+    with uninterrupted():
+        with store.restoring():
+            moved_rows = _refill(refills)
+            is_rearranged = store.reset_entities(state.entities, state.parents, state.last_id, state.names)
+            for table in store.column_tables:
+                if table not in refills and (table.count or table.cls in state.tables):
+                    _restore_columns(store, table, state.tables.get(table.cls))
+            _restore_objects(world, state, copier)
+        forget_motion(world, None if is_rearranged else moved_rows)
 
         entries = dict(state.pending.entries)
         for (happening, cls), stamped_events in state.pending.entries.items():
             if happening == "sent":
                 entries[happening, cls] = copier.copy(stamped_events)
-        schedule.resume(replace(state.pending, entries=entries, readers=readers))
+        schedule.resume(Pending(entries, readers, state.pending.tick_began, state.pending.tick_ended))
 
         world.tick = state.tick
         world.random.bit_generator.state = state.random
@@ -59,8 +99,14 @@ def restore_state(world: World, schedule: Schedule, state: WorldState) -> None:
             custom_state.restore(world, copier.copy(state.plugin_states.get(name)))
 
 
-def _joined(array: Array | ChunkedArray, _: object) -> Array:
-    return array.joined() if isinstance(array, ChunkedArray) else array
+def _refill(refills: _Refills) -> Array | None:
+    """Write their values. Returns the rows whose Transforms changed, if that table is one of them."""
+    moved_rows = None
+    for table, (blocks, chunked) in refills.items():
+        if table.cls is Transform:
+            moved_rows = blocks.slots_that_differ(chunked)
+        blocks.take(chunked)
+    return moved_rows
 
 
 def _in_latest_classes(world: World, state: WorldState) -> WorldState:
@@ -128,13 +174,17 @@ def _restore_objects(world: World, state: WorldState, copier: Copier) -> None:
     _update_in_place(pairs, copier)
 
     for cls, table in store.tables.items():
-        if isinstance(table, ColumnTable):
+        if cls in store.column_table_of or not (table.count or cls in state.components):
             continue
         by_entity = state.components.get(cls, {})
+        components = [*map(copier.copy, by_entity.values())]
+        if by_entity.keys() == table.objects.keys() and all(
+            map(is_, components, map(table.objects.get, by_entity))
+        ):
+            continue
         entities = np.fromiter(by_entity, np.int64, len(by_entity))
         rows = _remove_from_others(store, table, entities)
         if by_entity:
-            components = [copier.copy(component) for component in by_entity.values()]
             table.attach_many(entities, rows, components, spawning=False)
     transient = {cls: resource for cls, resource in inner.resources.items() if not is_state(resource)}
     inner.resources = transient | {cls: copier.copy(resource) for cls, resource in state.resources.items()}
@@ -145,17 +195,19 @@ def _update_in_place(pairs: list[tuple[object, object]], copier: Copier) -> None
 
     A live object takes back just one stored object, so sharing between entities comes out as it was stored.
     """
-    matched: dict[int, tuple[object, object]] = {}
+    matched: set[int] = set()
+    to_edit = []
     for stored, live in pairs:
-        if (
-            type(live) is type(stored)
-            and _is_editable(type(stored))
-            and id(stored) not in copier.memo
-            and id(live) not in matched
-        ):
+        cls = type(stored)
+        if type(live) is not cls or id(stored) in copier.memo or id(live) in matched:
+            continue
+        is_same = strategy_for(cls) is PLAIN_OBJECT and has_same_attributes(live, stored)
+        if is_same or _is_editable(cls):
             copier.memo[id(stored)] = live
-            matched[id(live)] = stored, live
-    for stored, live in matched.values():
+            matched.add(id(live))
+            if not is_same:
+                to_edit.append((stored, live))
+    for stored, live in to_edit:
         values = {name: copier.copy(value) for name, value in attributes(stored).items()}
         for name in attributes(live).keys() - values.keys():
             object.__delattr__(live, name)

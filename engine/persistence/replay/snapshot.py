@@ -1,6 +1,7 @@
 """What `App.snapshot` returns."""
 
-from engine.persistence.world_state import WorldState
+from engine.persistence.replay.kept_state import KeptState
+from engine.persistence.replay.memory import weigh
 
 
 class Snapshot:
@@ -9,8 +10,8 @@ class Snapshot:
     tick: int
     """The number of ticks that were complete when it was taken."""
 
-    def __init__(self, state: WorldState) -> None:
-        self.tick = state.tick
+    def __init__(self, state: KeptState) -> None:
+        self.tick = state.rest.tick
         self._state = state
 
     def __repr__(self) -> str:
@@ -19,4 +20,4 @@ class Snapshot:
     @property
     def nbytes(self) -> int:
         """Its size in memory, with what it shares with other snapshots. Python objects are estimated."""
-        return self._state.memory.total
+        return weigh(self._state).total

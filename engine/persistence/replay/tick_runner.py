@@ -13,9 +13,10 @@ from engine.ecs.schedule import Schedule
 from engine.ecs.transient import transient_entities
 from engine.ecs.world import World
 from engine.errors import EngineError
-from engine.persistence.replay.capture import copy_for_saving, copy_for_snapshot, live_state
+from engine.persistence.replay.capture import copy_for_saving, keep_state, live_state
 from engine.persistence.replay.checksum import Checksums, checksums
-from engine.persistence.replay.restore import restore_state
+from engine.persistence.replay.kept_state import KeptState
+from engine.persistence.replay.restore import restore_kept_state, restore_state
 from engine.persistence.saves.save_format import LoadedSave, SaveFormat
 from engine.persistence.saves.transient import without_entities, without_load_events
 from engine.persistence.world_state import WorldState
@@ -31,7 +32,7 @@ class TickRunner:
         self.source = internals(world).input
         self.saves = SaveFormat(world, schedule)
         self._internals = internals(world)
-        self._last_snapshot: ref[WorldState] | None = None
+        self._last_snapshot: ref[KeptState] | None = None
         self._waiting: deque[Callable[[], object]] = deque()
 
     def tick(self) -> None:
@@ -58,11 +59,12 @@ class TickRunner:
             action = self._waiting.popleft()
             action()
 
-    def snapshot(self, earlier: WorldState | None = None) -> WorldState:
-        """It shares what it can with `earlier`, or else with the last snapshot, if that is still alive."""
+    def snapshot(self, earlier: KeptState | None = None) -> KeptState:
+        """It shares what it can with `earlier`, or else with the last that was taken or restored."""
         if earlier is None and self._last_snapshot:
             earlier = self._last_snapshot()
-        state = copy_for_snapshot(self.world, self._live_state(), earlier)
+        self._settle()
+        state = keep_state(self.world, self.schedule, earlier)
         self._last_snapshot = ref(state)
         return state
 
@@ -84,20 +86,24 @@ class TickRunner:
         state = live_state(self.world, self.schedule, lambda custom: custom.fingerprint(self.world))
         return checksums(self.world, state)
 
-    def restore(self, state: WorldState) -> None:
-        restore_state(self.world, self.schedule, state)
+    def restore(self, state: KeptState) -> None:
+        restore_kept_state(self.world, self.schedule, state)
+        self._last_snapshot = ref(state)
 
     def load(self, save: LoadedSave) -> None:
         """Restore a save, and add the components that its entities have come to require."""
-        self.restore(save.state)
+        restore_state(self.world, self.schedule, save.state)
         for entities, cls in save.missing:
             # Adding one class may have brought another with it.
             still_lacking = np.setdiff1d(entities, self._internals.select((cls,)).entities)
             self.world.add_many(still_lacking, cls())
 
     def _live_state(self) -> WorldState:
+        self._settle()
+        return live_state(self.world, self.schedule, lambda custom: custom.save(self.world))
+
+    def _settle(self) -> None:
         self.require_between_ticks(
             "a snapshot is of the state between ticks; in a system, use save_game or rewind"
         )
         self.schedule.settle()
-        return live_state(self.world, self.schedule, lambda custom: custom.save(self.world))

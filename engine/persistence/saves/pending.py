@@ -60,8 +60,8 @@ def unpack_journal(
 
     readers = {}
     for system, (since, tick, has_run, asked) in journal["readers"].items():
-        topics = [_unpack_topic(topic, unpacker.upgrader) for topic in asked]
-        readers[system] = JournalCursor(int(since), int(tick), bool(has_run), set(filter(None, topics)))
+        topics = frozenset(filter(None, [_unpack_topic(topic, unpacker.upgrader) for topic in asked]))
+        readers[system] = JournalCursor(int(since), int(tick), bool(has_run), topics)
     for system, first_unseen in journal.get("unseen", {}).items():
         readers[system].first_unseen = int(first_unseen)
     readers = {renames.current_system(system, systems): reader for system, reader in readers.items()}
