@@ -1,9 +1,9 @@
 """Flat rectangles to be drawn in order over the picture, in its real pixels.
 
-Both the HUD's components and the menus are made of these. The functions here work on one item or on arrays
-of many, so each kind of thing is anchored, measured and drawn in one way for both.
+Both the HUD's components and the menus are made of these.
 """
 
+from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.assets.texture import Texture
-from engine.graphics.text.atlas import current_atlas
+from engine.graphics.text.atlas import Atlas, current_atlas
 from engine.maths.vec import Array
 
 if TYPE_CHECKING:
     from engine.graphics.text.lines import Lines
-    from engine.graphics.text.typeface import Typeface
 
 Box: TypeAlias = tuple[float, float, float, float]
 """Left, top, width and height."""
@@ -27,11 +26,11 @@ Lengths = TypeVar("Lengths", float, Array)
 # The columns of a rectangle's row, which shaders/hud.vert reads.
 BOX = slice(0, 4)
 CORNER = slice(0, 2)
-LEFT = 0
 WIDTH = 2
 SOURCE = slice(4, 8)
 """The box of texels that it shows, in its texture or in the atlas of glyphs."""
-BOX_AND_SOURCE = slice(0, 8)
+GLYPH_LENGTH = 8
+"""A row of `Lines.glyphs` has the columns so far."""
 COLOR = slice(8, 12)
 ANGLE = 12
 RADIUS = 13
@@ -42,9 +41,6 @@ ROW_LENGTH = 20
 
 EVERYWHERE: Box = (-1e7, -1e7, 2e7, 2e7)
 """The clip that cuts nothing off."""
-SMALLEST_TEXT = 4
-LARGEST_TEXT = 512
-"""In pixels."""
 
 
 def anchored(start: Lengths, spare: Lengths, share: Lengths, offset: Lengths) -> Lengths:
@@ -56,37 +52,37 @@ def anchored(start: Lengths, spare: Lengths, share: Lengths, offset: Lengths) ->
     return position
 
 
-def blank_rows(count: int) -> Array:
+def _blank_rows(count: int) -> Array:
     """Rows for rectangles that have no size or colour yet."""
     rows = np.zeros((count, ROW_LENGTH), np.float32)
     rows[:, CLIP] = EVERYWHERE
     return rows
 
 
-def glyph_rows(glyphs: Array, corners: ArrayLike, colors: ArrayLike) -> Array:
+def _glyph_rows(glyphs: Array, corners: ArrayLike, colors: ArrayLike) -> Array:
     """A row for each glyph of some `Lines`. `corners` are where their text begins, on whole pixels."""
-    rows = blank_rows(len(glyphs))
-    rows[:, BOX_AND_SOURCE] = glyphs
+    rows = _blank_rows(len(glyphs))
+    rows[:, :GLYPH_LENGTH] = glyphs
     rows[:, CORNER] += corners
     rows[:, COLOR] = colors
     rows[:, IS_GLYPH] = 1
     return rows
 
 
-def picture_rows(boxes: Array, sources: ArrayLike, colors: ArrayLike) -> Array:
+def _picture_rows(boxes: Array, sources: ArrayLike, colors: ArrayLike) -> Array:
     """A row for each box, which shows the texels in its source."""
-    rows = blank_rows(len(boxes))
+    rows = _blank_rows(len(boxes))
     rows[:, BOX] = boxes
     rows[:, SOURCE] = sources
     rows[:, COLOR] = colors
     return rows
 
 
-def bar_rows(
+def _bar_rows(
     boxes: Array, filled_widths: ArrayLike, backgrounds: ArrayLike, colors: ArrayLike, radii: ArrayLike
 ) -> Array:
     """Two rows for each bar: its background, and over that its filled part."""
-    rows = blank_rows(2 * len(boxes))
+    rows = _blank_rows(2 * len(boxes))
     under = rows[0::2]
     under[:, BOX] = boxes
     under[:, COLOR] = backgrounds
@@ -108,10 +104,27 @@ class _Span(NamedTuple):
     texels: float
 
 
+@dataclass(slots=True)
+class Run:
+    """The rectangles of one draw call. Shapes and text share the runs that have no texture."""
+
+    texture: Texture | None
+    atlas: Atlas | None
+    """That of its glyphs, or None if it has none."""
+    parts: list[Array]
+
+    def rows(self) -> Array:
+        """Its parts as one array. They stay joined, for a canvas that is shown again."""
+        if len(self.parts) > 1:
+            self.parts = [np.concatenate(self.parts)]
+        return self.parts[0]
+
+
 class Canvas:
     """Shapes, text and pictures to draw over the game, each over the last. `new_canvas` gives one.
 
     A box is (left, top, width, height) in the picture's real pixels. A colour is four numbers from 0 to 1.
+    One may be kept, and shown again for as long as the picture has its size.
     """
 
     def __init__(self, size: tuple[int, int]) -> None:
@@ -120,8 +133,7 @@ class Canvas:
         self.clip = EVERYWHERE
         """The box that whatever is drawn from now on is cut to."""
         self.atlas = current_atlas()
-        # Each run is one draw call. Shapes and text share the runs that have no texture.
-        self.runs: list[tuple[Texture | None, list[Array]]] = []
+        self.runs: list[Run] = []
 
     def shape(
         self, box: Box, color: Rgba, radius: float = 0.0, outline: float = 0.0, angle: float = 0.0
@@ -130,19 +142,19 @@ class Canvas:
         radius = min(radius, box[2] / 2, box[3] / 2)
         # A menu has many of these, and one tuple is quicker than setting each column.
         row = (*box, 0, 0, 0, 0, *color, angle, radius, outline, 0, *self.clip)
-        self.add(np.array([row], np.float32))
+        self._append(np.array([row], np.float32))
 
     def cover(self, color: Rgba) -> None:
         """Fill the whole picture."""
         # In a run of its own, it is drawn by a shader that needs no glyphs, and so is quicker.
-        self.runs.append((None, []))
+        self.runs.append(Run(None, None, []))
         self.shape((0, 0, *self.size), color)
-        self.runs.append((None, []))
+        self.runs.append(Run(None, None, []))
 
     def bar(self, box: Box, filled_width: float, color: Rgba, background: Rgba, radius: float = 0.0) -> None:
         """A gauge, filled from the left."""
         radius = min(radius, box[2] / 2, box[3] / 2)
-        self._add_clipped(bar_rows(np.array([box]), filled_width, background, color, radius))
+        self._add_clipped(_bar_rows(np.array([box]), filled_width, background, color, radius))
 
     def lay_out(
         self,
@@ -159,11 +171,11 @@ class Canvas:
         Tabs stop every `tab` pixels, and lines wrap at `wrap` unless that is 0. `align` is 0 for left and
         1 for right. By default, each line starts where its script does.
         """
-        return self._typeface(font, pixels).lay_out(text, tab, wrap, align)
+        return self.atlas.typeface(font, pixels).lay_out(text, tab, wrap, align)
 
     def write(self, lines: "Lines", x: float, y: float, color: Rgba) -> None:
         """Draw what `lay_out` gave, with its top left corner here."""
-        self._add_clipped(glyph_rows(lines.glyphs, (round(x), round(y)), color))
+        self._add_clipped(_glyph_rows(lines.glyphs, (round(x), round(y)), color), atlas=self.atlas)
 
     def picture(
         self, box: Box, texture: Texture, color: Rgba, border: float = 0.0, scale: float = 1.0
@@ -177,28 +189,31 @@ class Canvas:
             for down in _spans(top, height, texture_height, border, scale):
                 boxes.append((across.start, down.start, across.length, down.length))
                 sources.append((across.first_texel, down.first_texel, across.texels, down.texels))
-        self._add_clipped(picture_rows(np.array(boxes), sources, color), texture)
+        self._add_clipped(_picture_rows(np.array(boxes), sources, color), texture)
 
     def add(self, rows: Array, texture: Texture | None = None) -> None:
         """Draw many rectangles at once, from rows with the columns that shaders/hud.vert reads."""
-        if not self.runs or self.runs[-1][0] is not texture:
-            self.runs.append((texture, []))
-        _, parts = self.runs[-1]
-        parts.append(rows)
+        has_glyphs = texture is None and rows[:, IS_GLYPH].any()
+        self._append(np.ascontiguousarray(rows, np.float32), texture, self.atlas if has_glyphs else None)
 
-    def _add_clipped(self, rows: Array, texture: Texture | None = None) -> None:
+    def include(self, other: "Canvas") -> None:
+        """Draw all that is on another Canvas, as it was clipped there. That one may be of an earlier frame."""
+        for run in other.runs:
+            if run.parts:
+                self._append(run.rows(), run.texture, run.atlas)
+
+    def _add_clipped(self, rows: Array, texture: Texture | None = None, atlas: Atlas | None = None) -> None:
         if self.clip is not EVERYWHERE:
             rows[:, CLIP] = self.clip
-        self.add(rows, texture)
+        self._append(rows, texture, atlas)
 
-    def _typeface(self, font: str | PathLike[str] | None, pixels: float) -> "Typeface":
-        key = str(font or ""), min(max(round(pixels), SMALLEST_TEXT), LARGEST_TEXT)
-        if key not in self.atlas.faces:
-            from engine.graphics.text.typeface import Typeface
-
-            self.atlas.faces[key] = Typeface(self.atlas, *key)
-        typeface: Typeface = self.atlas.faces[key]
-        return typeface
+    def _append(self, rows: Array, texture: Texture | None = None, atlas: Atlas | None = None) -> None:
+        run = self.runs[-1] if self.runs else None
+        if run is None or run.texture is not texture or (atlas and run.atlas not in (None, atlas)):
+            run = Run(texture, atlas, [])
+            self.runs.append(run)
+        run.atlas = run.atlas or atlas
+        run.parts.append(rows)
 
 
 def _spans(start: float, length: float, texels: int, border: float, scale: float) -> list[_Span]:

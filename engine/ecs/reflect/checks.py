@@ -1,10 +1,15 @@
 """Refusing a value that doesn't suit its field."""
 
-from engine.ecs.reflect.aliases import FieldValue
-from engine.ecs.reflect.fields import fields_of, is_built_in, per_class
+import functools
+from typing import NamedTuple, TypeVar
+
+from engine.ecs.reflect.aliases import AnyClass, FieldValue
+from engine.ecs.reflect.fields import REQUIRED, fields_of, is_built_in, per_class
 from engine.ecs.reflect.kinds import Check
 from engine.ecs.reflect.shapes import Shape
 from engine.errors import EngineError, suggest
+
+C = TypeVar("C", bound="type[Checked]")
 
 
 def checker(shape: Shape) -> Check:
@@ -45,6 +50,66 @@ class Checked:
         if name[0] != "_":
             value = _checked(type(self), name, value)
         object.__setattr__(self, name, value)
+
+
+def quickly_made(cls: C) -> C:
+    """Have the constructor of a Checked dataclass check only its arguments, and not its defaults too.
+
+    It is for those that games make afresh in each frame. Their defaults must be immutable.
+    """
+    record: AnyClass = cls
+    plain_init = record.__init__
+
+    @functools.wraps(plain_init)
+    def init(self: Checked, *arguments: object, **keywords: object) -> None:
+        fields = _fields_from_arguments(cls, arguments, keywords) if type(self) is cls else None
+        if fields is None:
+            plain_init(self, *arguments, **keywords)
+        else:
+            self.__dict__.update(fields)
+
+    record.__init__ = init
+    return cls
+
+
+class _Constructor(NamedTuple):
+    """What a dataclass's constructor takes."""
+
+    positional: list[str]
+    required: list[str]
+    defaults: dict[str, object]
+    """Each field's, in its usual form, or else REQUIRED."""
+    checks: dict[str, Check]
+
+
+@per_class
+def _constructor_of(cls: type) -> _Constructor:
+    fields = fields_of(cls)
+    checks = _checkers(cls)
+    required = [name for name, field in fields.items() if field.default is REQUIRED]
+    defaults = {name: REQUIRED if name in required else checks[name](fields[name].default) for name in fields}
+    positional = [name for name, field in fields.items() if not field.keyword_only]
+    return _Constructor(positional, required, defaults, checks)
+
+
+def _fields_from_arguments(
+    cls: type, arguments: tuple[object, ...], keywords: dict[str, object]
+) -> dict[str, object] | None:
+    """None if anything is wrong with them. The plain constructor then says what."""
+    positional, required, defaults, checks = _constructor_of(cls)
+    given = dict(zip(positional, arguments, strict=False)) | keywords
+    if len(given) != len(arguments) + len(keywords):
+        return None
+    fields = {**defaults}
+    try:
+        for name in given:
+            fields[name] = checks[name](given[name])
+    except (KeyError, EngineError):
+        return None
+    for name in required:
+        if name not in given:
+            return None
+    return fields
 
 
 def check_fields(record: object) -> None:

@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal, TypeAlias
 
 from engine.assets.material import Image
-from engine.ecs.reflect.checks import Checked
+from engine.ecs.reflect.checks import Checked, quickly_made
 from engine.ecs.reflect.kinds import Angle, Color, Entity, File, Vec2, Vec3
 
 Anchor: TypeAlias = Literal[
@@ -51,6 +51,7 @@ class HudPlacement(Checked):
     """With a camera, it shows only in that camera's viewport, and its anchor is one of the viewport's."""
 
 
+@quickly_made
 @dataclass
 class Text(HudPlacement):
     """Lines of text on the HUD. Sizes are in pixels of a 1280x720 picture."""
@@ -77,6 +78,7 @@ class Text(HudPlacement):
     """
 
 
+@quickly_made
 @dataclass
 class Picture(HudPlacement):
     """An image on the HUD. Sizes are in pixels of a 1280x720 picture."""
@@ -91,6 +93,7 @@ class Picture(HudPlacement):
     """Turns it counter-clockwise about its middle, in radians."""
 
 
+@quickly_made
 @dataclass
 class Bar(HudPlacement):
     """A gauge on the HUD. Sizes are in pixels of a 1280x720 picture."""

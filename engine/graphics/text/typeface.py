@@ -3,6 +3,7 @@
 import io
 import threading
 import unicodedata
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from importlib import resources
 from typing import NamedTuple, TypeAlias
@@ -55,6 +56,19 @@ class Glyph(NamedTuple):
 _INVISIBLE = Glyph(0, 0, 0, 0, 0, 0)
 
 
+class _Glyphs(dict[str, Glyph]):
+    """The glyphs of one typeface. Each is rasterised when it is first asked for."""
+
+    def __init__(self, rasterise: Callable[[str], Glyph]) -> None:
+        super().__init__()
+        self._rasterise = rasterise
+
+    def __missing__(self, piece: str) -> Glyph:
+        glyph = self._rasterise(piece)
+        self[piece] = glyph
+        return glyph
+
+
 class _ShapedLine(NamedTuple):
     """One line's glyphs, before they are given places."""
 
@@ -77,7 +91,7 @@ class Typeface:
             raise EngineError(f"{file}: this is not a TTF or OTF font") from None
         self._atlas = atlas
         self._top_margin = (self.line - self._font.get_height()) // 2
-        self._glyphs: dict[str, Glyph] = {}
+        self._glyphs = _Glyphs(self._rasterise)
         self._layouts: dict[tuple[str, float, float, float | None], Lines] = {}
 
     def lay_out(self, text: str, tab: float = 1.0, wrap: float = 0.0, align: float | None = None) -> Lines:
@@ -93,21 +107,29 @@ class Typeface:
         if lines is None:
             if len(self._layouts) > _MAX_CACHED_LAYOUTS:
                 self._layouts.clear()
-            # Half of a surrogate pair, as in a file name that isn't UTF-8, shows as a question mark.
-            text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
             with _LOCK:
-                lines = self._place_lines(self._shape_lines(text, wrap), tab, align)
+                if text and text.isascii() and text.isprintable() and not wrap:
+                    lines = self._place_plain_line(text)
+                else:
+                    lines = self._place_lines(self._shape_lines(text, wrap), tab, align)
                 self._layouts[key] = lines
         return lines
+
+    def _place_plain_line(self, text: str) -> Lines:
+        """One line with no tabs and nothing to shape, such as a counter that changes in each frame."""
+        quads: list[_Quad] = []
+        width = _place_glyphs(map(self._glyphs.__getitem__, text), 0, self._top_margin, quads)
+        return Lines(np.array(quads, np.float32), width, self.line)
 
     def _shape_lines(self, text: str, wrap: float) -> list[_ShapedLine]:
         """Break the text into lines, and find the glyphs of each."""
         glyphs = self._glyphs
         lines = []
+        # Half of a surrogate pair, as in a file name that isn't UTF-8, shows as a question mark.
+        text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
         for paragraph in text.splitlines():
             if paragraph.isascii() and not wrap:
-                # A counter changes its text in each frame, so this case makes no call for a known glyph.
-                cells = [[glyphs.get(c) or self._glyph(c) for c in cell] for cell in paragraph.split("\t")]
+                cells = [list(map(glyphs.__getitem__, cell)) for cell in paragraph.split("\t")]
                 lines.append(_ShapedLine(cells, False))
                 continue
             is_right_to_left = is_right_to_left_paragraph(paragraph)
@@ -115,7 +137,7 @@ class Typeface:
             for line_text in line_texts:
                 cells = []
                 for cell in line_text.split("\t"):
-                    cells.append([self._glyph(piece) for piece in in_visual_order(cell, is_right_to_left)])
+                    cells.append([glyphs[piece] for piece in in_visual_order(cell, is_right_to_left)])
                 lines.append(_ShapedLine(cells, is_right_to_left))
         return lines
 
@@ -145,7 +167,7 @@ class Typeface:
         width = 0
         for piece in pieces_of(text):
             if piece in self._glyphs or not script_of(piece[0]):
-                width += self._glyph(piece).advance
+                width += self._glyphs[piece].advance
             else:
                 width += self._font_for(piece).size(piece)[0]
         return width
@@ -156,11 +178,6 @@ class Typeface:
         self._font.set_script(script_of(piece[0]) or _COMMON_SCRIPT)
         self._font.set_direction(direction)
         return self._font
-
-    def _glyph(self, piece: str) -> Glyph:
-        if piece not in self._glyphs:
-            self._glyphs[piece] = self._rasterise(piece)
-        return self._glyphs[piece]
 
     def _rasterise(self, piece: str) -> Glyph:
         """Draw a piece into the atlas. A control character shows as "?", and a format one not at all."""
@@ -194,9 +211,15 @@ def _place_cells(cells: list[list[Glyph]], y: int, tab: float, label_width: int,
             x = max(x, round(right_edge - _width_of(glyphs)))
         elif column > 0:
             x = round((x // stop_spacing + 1) * stop_spacing)
-        for u, v, width, height, bearing, advance, rise in glyphs:
-            quads.append((x + bearing, y - rise, width, height, u, v, width, height))
-            x += advance
+        x = _place_glyphs(glyphs, x, y, quads)
+    return x
+
+
+def _place_glyphs(glyphs: Iterable[Glyph], x: int, y: int, quads: list[_Quad]) -> int:
+    """Append their quads, with the pen starting here, and return where it ends."""
+    for u, v, width, height, bearing, advance, rise in glyphs:
+        quads.append((x + bearing, y - rise, width, height, u, v, width, height))
+        x += advance
     return x
 
 

@@ -1,23 +1,20 @@
 """The overlay pass: the HUD, fades, menus and notes, drawn flat over the finished picture."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import moderngl
 import numpy as np
 
-from engine.assets.texture import Texture
 from engine.ecs.devices.frame import hud_scale
 from engine.ecs.extensions import service
 from engine.ecs.world import World
-from engine.graphics.canvas import IS_GLYPH, Canvas
+from engine.graphics.canvas import Canvas, Run
 from engine.graphics.components.gizmos import GizmoMarker, ImmediateDrawings
 from engine.graphics.render.gpu import Gpu, refill
-from engine.graphics.render.passes.hud import Hud
+from engine.graphics.render.passes.hud import HudLayer
 from engine.graphics.render.programs import ShaderProgram
 from engine.graphics.text.atlas import Atlas
 from engine.graphics.view import View
-from engine.maths.vec import Array
 
 _ATTRIBUTES = "box", "source", "color", "shape", "clip"
 """The vec4s in a canvas's row, as shaders/hud.vert names them."""
@@ -34,6 +31,14 @@ class _UploadedAtlas(NamedTuple):
     """How many of the atlas's changes it has."""
 
 
+class _HudLayers:
+    """A service that keeps a world's HUD, and the engine's notes, from one picture to the next."""
+
+    def __init__(self) -> None:
+        self.items = HudLayer(has_entities=True)
+        self.notes = HudLayer(has_entities=False)
+
+
 def draw_overlays(gpu: Gpu, world: World, views: list[View], size: tuple[int, int], density: float) -> None:
     """Draw into the bound framebuffer. `density` is the picture's pixels for each of the window's."""
     for canvas in _canvases(world, views, size, density):
@@ -42,27 +47,29 @@ def draw_overlays(gpu: Gpu, world: World, views: list[View], size: tuple[int, in
             _draw_canvas(gpu, canvas)
 
 
-def _canvases(world: World, views: list[View], size: tuple[int, int], density: float) -> Iterator[Canvas]:
+def _canvases(world: World, views: list[View], size: tuple[int, int], density: float) -> list[Canvas]:
     """Every canvas of this frame, from the bottom up."""
     sketches = service(world, ImmediateDrawings)
     tick = sketches.tick
     frame = sketches.frame
+    layers = service(world, _HudLayers)
 
-    hud = Canvas(size)
-    for marker in tick.markers + frame.markers:
-        _add_marker(hud, marker, density)
-    Hud(hud, world, views).add(tick.hud + frame.hud, owned=True)
-    yield hud
-    yield from frame.hud_canvases
+    canvases = []
+    if tick.markers or frame.markers:
+        markers = Canvas(size)
+        for marker in tick.markers + frame.markers:
+            _add_marker(markers, marker, density)
+        canvases.append(markers)
+    canvases.append(layers.items.canvas(world, tick.hud + frame.hud, views, size))
+    canvases += frame.hud_canvases
     for color in frame.veils:
         veil = Canvas(size)
         veil.cover(color)
-        yield veil
-    yield from frame.menu_canvases
+        canvases.append(veil)
+    canvases += frame.menu_canvases
     if frame.notes:
-        notes = Canvas(size)
-        Hud(notes, world, views).add(frame.notes)
-        yield notes
+        canvases.append(layers.notes.canvas(world, frame.notes, views, size))
+    return canvases
 
 
 def _add_marker(canvas: Canvas, marker: GizmoMarker, density: float) -> None:
@@ -76,25 +83,24 @@ def _add_marker(canvas: Canvas, marker: GizmoMarker, density: float) -> None:
 
 def _draw_canvas(gpu: Gpu, canvas: Canvas) -> None:
     """Make a draw call for each run of rectangles that share a texture."""
-    for texture, parts in canvas.runs:
-        if not sum(map(len, parts)):
+    for run in canvas.runs:
+        if not run.parts or not len(rows := run.rows()):
             continue
-        rows = np.concatenate(parts) if len(parts) > 1 else np.ascontiguousarray(parts[0])
         refill(gpu.scratch_buffer, rows)
-        variant = _bind_image(gpu, canvas, texture, rows)
+        variant = _bind_image(gpu, run)
         program = gpu.programs.named("hud", [(variant, 1)])
         program.set({"size": canvas.size})
         _vertex_array(gpu, program).render(moderngl.TRIANGLE_STRIP, vertices=4, instances=len(rows))
         gpu.draw_calls += 1
 
 
-def _bind_image(gpu: Gpu, canvas: Canvas, texture: Texture | None, rows: Array) -> str:
+def _bind_image(gpu: Gpu, run: Run) -> str:
     """Bind whatever a run reads, and return the define of the shader's variant for that."""
-    if texture:
-        gpu.texture(texture, srgb=False, cutoff=0.0).use(0)
+    if run.texture:
+        gpu.texture(run.texture, srgb=False, cutoff=0.0).use(0)
         return "TEXTURE"
-    if rows[:, IS_GLYPH].any():
-        _atlas_texture(gpu, canvas.atlas).use(0)
+    if run.atlas:
+        _atlas_texture(gpu, run.atlas).use(0)
         return "GLYPHS"
     return "SHAPES"
 

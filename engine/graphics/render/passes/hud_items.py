@@ -1,0 +1,250 @@
+"""Texts, pictures and bars as records for a kernel. Each is packed again only when its fields change."""
+
+import struct
+from collections.abc import Hashable, Sequence
+from itertools import compress, count, repeat
+from operator import attrgetter, ne
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import numpy as np
+
+from engine.assets.library import LIBRARY
+from engine.assets.loading import resolve_texture
+from engine.assets.texture import Texture
+from engine.compiler.runtime.signatures import ArrayType
+from engine.ecs.reflect.fields import fields_of
+from engine.graphics.canvas import GLYPH_LENGTH, Rgba
+from engine.graphics.components.hud import ALIGNS, ANCHORS, Bar, Picture, Text
+from engine.graphics.text.atlas import Atlas, font_pixels
+from engine.maths.vec import Array
+
+if TYPE_CHECKING:
+    from engine.graphics.text.lines import Lines
+
+Item: TypeAlias = Text | Picture | Bar
+
+# The kinds of item, in the order in which one entity's are drawn.
+HIDDEN = 0
+PICTURE = 1
+BAR = 2
+TEXT = 3
+_KIND_COUNT = 4
+
+ITEM = np.dtype(
+    [
+        # Every kind has these. The width and the height are in pixels, and the offset in the HUD's units.
+        ("kind", "i8"),
+        ("camera", "i8"),
+        ("follow", "i8"),
+        ("anchor", "f8", 2),
+        ("offset", "f8", 2),
+        ("lift", "f8", 3),
+        ("width", "f8"),
+        ("height", "f8"),
+        ("color", "f8", 4),
+        ("background", "f8", 4),
+        # A Bar's
+        ("value", "f8"),
+        # A Picture's
+        ("texture", "i8"),  # the id() of it, which tells neighbours that can share a draw call
+        ("texels", "f8", 2),
+        ("angle", "f8"),
+        # A Text's
+        ("glyph_count", "i8"),
+        ("padding", "f8"),  # 0 if it has no panel
+        ("shadow", "f8"),  # how far that is moved right and down, or 0 if it has none
+        # The kernels fill these in.
+        ("first_glyph", "i8"),
+        ("point", "f8", 2),  # the pixel at which what it follows shows, or NaN
+    ],
+    align=True,
+)
+Items: TypeAlias = Annotated[Array, ArrayType(ITEM, 1)]
+_COMMON_FIELDS = struct.Struct("3q17d")
+_BAR_FIELDS = struct.Struct("d")
+_PICTURE_FIELDS = struct.Struct("q3d")
+_TEXT_FIELDS = struct.Struct("q2d")
+_BAR_START = _COMMON_FIELDS.size
+_PICTURE_START = _BAR_START + _BAR_FIELDS.size
+_TEXT_START = _PICTURE_START + _PICTURE_FIELDS.size
+_ITEM_BYTES = ITEM.itemsize
+
+_PICTURE_STATE = attrgetter(*fields_of(Picture))
+_BAR_STATE = attrgetter(*fields_of(Bar))
+_TEXT_STATE = attrgetter(*fields_of(Text))
+_FIRST_LOOSE_RANK = 1 << 62
+"""Items of no entity are ranked from here, so that they are drawn over those of any entity."""
+_NO_BACKGROUND = (0.0, 0.0, 0.0, 0.0)
+_SPARE_LAYOUTS = 1024
+_FONT_PIXELS_PER_SHADOW_PIXEL = 20
+
+
+class PackedItems:
+    """Some items as they were at the last `update`, at one scale and with one atlas.
+
+    All that is kept has a place for each item: the entities' pictures, bars and texts, and then the others.
+    """
+
+    def __init__(self, scale: float, atlas: Atlas) -> None:
+        self.scale = scale
+        self.atlas = atlas
+        self.records: Array = np.zeros(0, ITEM)
+        self._memory = memoryview(b"")
+        """The bytes of `records`."""
+        self.order: Array = np.zeros(0, np.int64)
+        """The items' indices, from the bottom one up."""
+        self.glyphs: Array = np.zeros((0, GLYPH_LENGTH), np.float32)
+        """Those of every text, one text after another."""
+        self.textures: list[Texture | None] = []
+        self._library_version = LIBRARY.version
+        self._owners: tuple[list[int], list[int], list[int], int] = ([], [], [], 0)
+        """The entities that have a Picture, a Bar and a Text, and the count of the items that have none."""
+        self._ranks: list[int] = []
+        self._states: list[object] = []
+        """The values of each item's fields."""
+        self._glyph_bytes: list[bytes] = []
+        self._changing_shapes: dict[Texture, tuple[int, ...]] = {}
+        """The shape that each changing texture had when a picture took its size from it."""
+        self._layouts: dict[Hashable, Lines] = {}
+
+    @property
+    def has_stale_textures(self) -> bool:
+        """Whether a picture's file may have been reloaded, or its texture has another size."""
+        for texture, shape in self._changing_shapes.items():
+            if texture.pixels.shape != shape:
+                return True
+        return self._library_version != LIBRARY.version
+
+    def update(
+        self, pictures: dict[int, Picture], bars: dict[int, Bar], texts: dict[int, Text], loose: Sequence[Item]
+    ) -> bool:
+        """Follow the entities' items, and those that have no entity. Returns whether any has changed."""
+        owners = [*pictures], [*bars], [*texts], len(loose)
+        has_other_owners = owners != self._owners
+        if has_other_owners:
+            self._follow_owners(*owners)
+            self._owners = owners
+        items = [*pictures.values(), *bars.values(), *texts.values(), *loose]
+        states: list[object] = [
+            *map(_PICTURE_STATE, pictures.values()),
+            *map(_BAR_STATE, bars.values()),
+            *map(_TEXT_STATE, texts.values()),
+            *map(_state_of, loose),
+        ]
+        changed = list(compress(count(), map(ne, states, self._states)))
+        if not (changed or has_other_owners):
+            return False
+        for index in changed:
+            self._pack(index, items[index])
+        self._states = states
+        self.glyphs = np.frombuffer(b"".join(self._glyph_bytes), np.float32).reshape(-1, GLYPH_LENGTH)
+        if self._changing_shapes:  # one that is no longer shown must be free to go
+            shown = self._changing_shapes.keys() & self.textures
+            self._changing_shapes = {texture: self._changing_shapes[texture] for texture in shown if texture}
+        return True
+
+    def _follow_owners(self, pictures: list[int], bars: list[int], texts: list[int], loose_count: int) -> None:
+        """Move what is kept of each item to its new place. A new one has no state, and so gets packed."""
+        ranks = np.concatenate(
+            [
+                np.array(pictures, np.int64) * _KIND_COUNT + PICTURE,
+                np.array(bars, np.int64) * _KIND_COUNT + BAR,
+                np.array(texts, np.int64) * _KIND_COUNT + TEXT,
+                np.arange(loose_count, dtype=np.int64) + _FIRST_LOOSE_RANK,
+            ]
+        )
+        old_indices = dict(zip(self._ranks, count()))
+        self._ranks = ranks.tolist()
+        self.order = ranks.argsort(kind="stable")
+        # -1 picks the blank that is put at the end of each list.
+        sources = list(map(old_indices.get, self._ranks, repeat(-1)))
+        self.records = np.append(self.records, np.zeros(1, ITEM)).take(np.array(sources, np.int64))
+        self._memory = self.records.view(np.uint8).data
+        self.textures = list(map([*self.textures, None].__getitem__, sources))
+        self._states = list(map([*self._states, None].__getitem__, sources))
+        self._glyph_bytes = list(map([*self._glyph_bytes, b""].__getitem__, sources))
+
+    def _pack(self, index: int, item: Item) -> None:
+        self.textures[index] = None
+        self._glyph_bytes[index] = b""
+        match item:
+            case Bar(visible=True):
+                self._pack_bar(index, item)
+            case Text(visible=True):
+                self._pack_text(index, item)
+            case Picture(visible=True):
+                self._pack_picture(index, item)
+            case _:
+                self.records[index] = 0
+
+    def _pack_bar(self, index: int, bar: Bar) -> None:
+        width, height = bar.size
+        self._pack_common(index, BAR, bar, width * self.scale, height * self.scale, bar.background)
+        _BAR_FIELDS.pack_into(self._memory, index * _ITEM_BYTES + _BAR_START, bar.value)
+
+    def _pack_picture(self, index: int, picture: Picture) -> None:
+        texture = resolve_texture(picture.texture)
+        self.textures[index] = texture
+        if texture.changing:
+            self._changing_shapes[texture] = texture.pixels.shape
+        texels = texture.pixels.shape[1::-1]
+        width, height = picture.size or texels
+        self._pack_common(index, PICTURE, picture, width * self.scale, height * self.scale, _NO_BACKGROUND)
+        start = index * _ITEM_BYTES + _PICTURE_START
+        _PICTURE_FIELDS.pack_into(self._memory, start, id(texture), *texels, picture.angle)
+
+    def _pack_text(self, index: int, text: Text) -> None:
+        glyphs, width, height = self._lay_out(text)
+        pixels = font_pixels(text.size * self.scale)
+        padding = 0
+        shadow = 0
+        if text.background is not None:
+            padding = round(pixels / 2)
+        elif max(text.color[:3]) > 0.5:  # a shadow keeps light text readable on a light scene
+            shadow = max(round(pixels / _FONT_PIXELS_PER_SHADOW_PIXEL), 1)
+        background = text.background or _NO_BACKGROUND
+        self._pack_common(index, TEXT, text, width + 2 * padding, height + padding, background)
+        start = index * _ITEM_BYTES + _TEXT_START
+        _TEXT_FIELDS.pack_into(self._memory, start, len(glyphs), padding, shadow)
+        self._glyph_bytes[index] = glyphs.tobytes()
+
+    def _pack_common(
+        self, index: int, kind: int, item: Item, width: float, height: float, background: Rgba
+    ) -> None:
+        _COMMON_FIELDS.pack_into(
+            self._memory,
+            index * _ITEM_BYTES,
+            kind,
+            item.camera or 0,
+            item.follow or 0,
+            *ANCHORS[item.anchor],
+            *item.offset,
+            *item.lift,
+            width,
+            height,
+            *item.color,
+            *background,
+        )
+
+    def _lay_out(self, text: Text) -> "Lines":
+        """A text that has only moved, or has another colour, keeps its lines."""
+        key = text.font, text.size, text.text, text.tab, text.width, text.align
+        if key not in self._layouts:
+            if len(self._layouts) > _SPARE_LAYOUTS + 2 * len(self._ranks):
+                self._layouts.clear()
+            scale = self.scale
+            typeface = self.atlas.typeface(text.font, text.size * scale)
+            wrap = (text.width or 0) * scale
+            self._layouts[key] = typeface.lay_out(text.text, text.tab * scale, wrap, ALIGNS[text.align])
+        return self._layouts[key]
+
+
+def _state_of(item: Item) -> object:
+    match item:
+        case Text():
+            return _TEXT_STATE(item)
+        case Bar():
+            return _BAR_STATE(item)
+        case Picture():
+            return _PICTURE_STATE(item)
+    return ()
