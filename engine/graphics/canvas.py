@@ -197,7 +197,7 @@ class Canvas:
         self._append(np.ascontiguousarray(rows, np.float32), texture, self.atlas if has_glyphs else None)
 
     def include(self, other: "Canvas") -> None:
-        """Draw all that is on another Canvas, as it was clipped there. That one may be of an earlier frame."""
+        """Draw all that is on another Canvas, as it was clipped there. It may be from an earlier frame."""
         for run in other.runs:
             if run.parts:
                 self._append(run.rows(), run.texture, run.atlas)

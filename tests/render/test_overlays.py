@@ -1,11 +1,28 @@
 """Text, gizmos and particles."""
 
+import gc
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from PIL import Image
 
-from engine import App, Camera, Emitter, Gizmos, Particles, Text, Transform, camera_view
+from engine import (
+    App,
+    Bar,
+    Camera,
+    Emitter,
+    EngineError,
+    Gizmos,
+    Particles,
+    Picture,
+    Text,
+    Texture,
+    Transform,
+    camera_view,
+)
+from engine.assets.library import LIBRARY
 from support import at, close, stage
 
 ANCHOR_PIXELS = {"top left": (0, 0), "center": (640, 360), "bottom right": (1280, 720)}
@@ -134,3 +151,140 @@ def test_an_emitter_that_fires_once_despawns(half_spent_burst):
 
 def test_a_particle_changes_color_after_its_emitter_has_gone(half_spent_burst):
     close(at(half_spent_burst.screenshot(), (100, 100)), (128, 0, 128), 2)
+
+
+# The HUD is kept from one picture to the next.
+
+HUD_SIZE = (320, 180)
+
+
+def hud_scene():
+    app = stage()
+    world = app.world
+    unit = world.spawn(Transform((1, 0, 0)))
+    texture = Texture(np.full((40, 60, 3), 200), changing=True)
+    scene = SimpleNamespace(app=app, world=world, unit=unit, texture=texture, loose=[Text("loose", 60)])
+    scene.label = world.spawn(Text("label", 80, anchor="center"))
+    scene.bar = world.spawn(Bar(0.5, (200, 60), follow=unit))
+    scene.picture = world.spawn(Picture(texture, anchor="bottom left"))
+    app.add_system(lambda world, dt: [Gizmos(world).hud(item) for item in scene.loose], "frame")
+    return scene
+
+
+def renumber(scene):
+    crowd = scene.world.spawn_many(3000, Transform())
+    unit = scene.world.spawn(Transform((-2, 1, 0)))
+    scene.world.get(scene.bar, Bar).follow = unit
+    scene.app.screenshot(HUD_SIZE)
+    scene.world.despawn_many(crowd)
+    scene.app.step(2)
+
+
+def restore(scene):
+    scene.world.get(scene.label, Text).text = "saved"
+    saved = scene.app.snapshot()
+    scene.world.get(scene.label, Text).text = "later"
+    scene.app.screenshot(HUD_SIZE)
+    scene.app.restore(saved)
+
+
+HUD_EDITS = {
+    "text": lambda scene: setattr(scene.world.get(scene.label, Text), "text", "ñew glyphs"),
+    "color": lambda scene: setattr(scene.world.get(scene.label, Text), "color", "red"),
+    "hidden": lambda scene: setattr(scene.world.get(scene.label, Text), "visible", False),
+    "value": lambda scene: setattr(scene.world.get(scene.bar, Bar), "value", 0.9),
+    "replaced": lambda scene: scene.world.add(scene.label, Text("other", 80)),
+    "added": lambda scene: scene.world.add(scene.unit, Text("under", 200, "blue", anchor="center")),
+    "despawned": lambda scene: scene.world.despawn(scene.label),
+    "followed moves": lambda scene: setattr(scene.world.get(scene.unit, Transform), "position", (-1, 1, 0)),
+    "followed goes": lambda scene: scene.world.despawn(scene.unit),
+    "texture's pixels": lambda scene: scene.texture.update(np.full((40, 60, 3), 90)),
+    "texture's size": lambda scene: scene.texture.update(np.full((90, 90, 3), 200)),
+    "loose edited": lambda scene: setattr(scene.loose[0], "text", "edited"),
+    "loose of another kind": lambda scene: scene.loose.insert(0, Bar(1, (300, 200))),
+    "loose gone": lambda scene: scene.loose.clear(),
+    "renumbered": renumber,
+    "restored": restore,
+}
+
+
+@pytest.mark.parametrize("edit", HUD_EDITS)
+def test_a_hud_that_was_drawn_before_shows_an_edit(edit):
+    kept = hud_scene()
+    before = kept.app.screenshot(HUD_SIZE)
+    HUD_EDITS[edit](kept)
+    fresh = hud_scene()
+    HUD_EDITS[edit](fresh)
+    fresh.app.screenshot((64, 64))  # nothing of the HUD is kept through another size
+    after = kept.app.screenshot(HUD_SIZE)
+    assert (after == fresh.app.screenshot(HUD_SIZE)).all()
+    assert (after != before).any()
+
+
+def test_a_text_keeps_its_glyphs_while_new_ones_come_in_frame_after_frame():
+    app = stage()
+    label = Text("", 151)
+    app.world.spawn(label)
+    pictures = {}
+    for letter in "ABCDEFG":
+        label.text = letter
+        pictures[letter] = app.screenshot(HUD_SIZE)
+    for letter, picture in pictures.items():
+        label.text = letter
+        assert picture.any()
+        assert (app.screenshot(HUD_SIZE) == picture).all()
+
+
+def test_a_picture_shows_its_reloaded_file(tmp_path):
+    Image.new("RGB", (40, 40), "red").save(tmp_path / "icon.png")
+    app = stage()
+    app.world.spawn(Picture(tmp_path / "icon.png", anchor="center"))
+    app.screenshot(HUD_SIZE)
+    Image.new("RGB", (400, 400), "blue").save(tmp_path / "icon.png")
+    LIBRARY.refresh()
+    close(at(app.screenshot(HUD_SIZE), (190, 90)), (0, 0, 255))
+
+
+def test_the_hud_recovers_from_a_picture_whose_file_is_missing():
+    scene = hud_scene()
+    before = scene.app.screenshot(HUD_SIZE)
+    scene.world.get(scene.label, Text).text = "other"
+    scene.loose.append(Picture("missing.png"))
+    with pytest.raises(EngineError, match="missing"):
+        scene.app.screenshot(HUD_SIZE)
+    scene.loose.pop()
+    scene.world.get(scene.label, Text).text = "label"
+    assert (scene.app.screenshot(HUD_SIZE) == before).all()
+
+
+def test_the_hud_lets_go_of_a_texture_that_it_no_longer_shows():
+    scene = hud_scene()
+    scene.app.screenshot(HUD_SIZE)
+    texture = weakref.ref(vars(scene).pop("texture"))
+    scene.world.despawn(scene.picture)
+    scene.app.step(3)
+    scene.app.screenshot(HUD_SIZE)
+    gc.collect()
+    assert texture() is None
+
+
+@pytest.mark.parametrize(
+    ("make", "error", "message"),
+    [
+        (lambda: Text("a", color="reed"), EngineError, "Text.color"),
+        (lambda: Text("a", colour="red"), TypeError, "colour"),
+        (lambda: Text("a", text="b"), TypeError, "multiple values"),
+        (lambda: Bar(1, (1, 1), "red", "blue"), TypeError, "positional"),
+        (lambda: Picture(size=(1, 1)), TypeError, "texture"),
+    ],
+)
+def test_a_hud_items_constructor_says_what_is_wrong(make, error, message):
+    with pytest.raises(error, match=message):
+        make()
+
+
+def test_a_hud_item_has_the_same_fields_as_one_of_a_subclass():
+    class Label(Text):
+        pass
+
+    assert list(vars(Text("a", 3, anchor="top")).items()) == list(vars(Label("a", 3, anchor="top")).items())

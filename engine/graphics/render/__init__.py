@@ -20,7 +20,8 @@ One frame goes through these files:
    geometry and textures (`gpu.py`, `skins.py`).
 7. After the last camera come `passes/bloom.py` and a game's own post passes, which get a RenderFrame
    (`custom.py`). A window's picture is then copied to the screen.
-8. `passes/overlays.py` draws the HUD and the menus on top, and the frame's Stats (`stats.py`) are filled in.
+8. `passes/overlays.py` draws the HUD (`passes/hud.py`) and the menus on top, and the frame's Stats
+   (`stats.py`) are filled in.
 
 Framebuffers and shadow maps last from one frame to the next in a ResourceCache (`resource_cache.py`).
 `cutouts.py` and `sky_light.py` prepare textures on the CPU. The GLSL is in `shaders/`, whose `__init__.py`

@@ -15,7 +15,13 @@ from engine.ecs.world import World
 from engine.graphics.canvas import ROW_LENGTH, Canvas, Run
 from engine.graphics.components.hud import Bar, Picture, Text
 from engine.graphics.render.passes.hud_items import Item, PackedItems
-from engine.graphics.render.passes.hud_layout import RUN, Projection, Viewport, lay_out_items, project_followed
+from engine.graphics.render.passes.hud_layout import (
+    RUN,
+    Projection,
+    Viewport,
+    lay_out_items,
+    project_followed,
+)
 from engine.graphics.view import View
 from engine.maths import vec
 

@@ -116,7 +116,11 @@ class PackedItems:
         return self._library_version != LIBRARY.version
 
     def update(
-        self, pictures: dict[int, Picture], bars: dict[int, Bar], texts: dict[int, Text], loose: Sequence[Item]
+        self,
+        pictures: dict[int, Picture],
+        bars: dict[int, Bar],
+        texts: dict[int, Text],
+        loose: Sequence[Item],
     ) -> bool:
         """Follow the entities' items, and those that have no entity. Returns whether any has changed."""
         owners = [*pictures], [*bars], [*texts], len(loose)
@@ -143,7 +147,9 @@ class PackedItems:
             self._changing_shapes = {texture: self._changing_shapes[texture] for texture in shown if texture}
         return True
 
-    def _follow_owners(self, pictures: list[int], bars: list[int], texts: list[int], loose_count: int) -> None:
+    def _follow_owners(
+        self, pictures: list[int], bars: list[int], texts: list[int], loose_count: int
+    ) -> None:
         """Move what is kept of each item to its new place. A new one has no state, and so gets packed."""
         ranks = np.concatenate(
             [

@@ -69,7 +69,7 @@ class Projection(NamedTuple):
 
 @kernel
 def project_followed(items: Items, rows: Ints, drawn: FloatRows, projection: Projection) -> None:
-    """Set each item's `point`. `rows` are those of the entities that they follow, or 0 for one that is gone."""
+    """Set each item's `point`. `rows` are those of the entities that they follow, or 0 if one is gone."""
     view = projection.view_matrix
     matrix = projection.matrix
     left, top, width, height = projection.rect
@@ -99,7 +99,13 @@ def _times_column(matrix: FloatRows, column: int, vector: V3) -> float:
 
 @kernel
 def lay_out_items(
-    items: Items, order: Longs, glyphs: SingleRows, viewport: Viewport, scale: float, rows: SingleRows, runs: _Runs
+    items: Items,
+    order: Longs,
+    glyphs: SingleRows,
+    viewport: Viewport,
+    scale: float,
+    rows: SingleRows,
+    runs: _Runs,
 ) -> int:
     """Write the rectangles of the items that show in a view, and return how many runs they make.
 

@@ -1,7 +1,5 @@
 """The overlay pass: the HUD, fades, menus and notes, drawn flat over the finished picture."""
 
-from typing import NamedTuple
-
 import moderngl
 import numpy as np
 
@@ -10,9 +8,10 @@ from engine.ecs.extensions import service
 from engine.ecs.world import World
 from engine.graphics.canvas import Canvas, Run
 from engine.graphics.components.gizmos import GizmoMarker, ImmediateDrawings
-from engine.graphics.render.gpu import Gpu, refill
+from engine.graphics.render.gpu import Gpu
 from engine.graphics.render.passes.hud import HudLayer
-from engine.graphics.render.programs import ShaderProgram
+from engine.graphics.render.programs import PackedUniforms, ShaderProgram
+from engine.graphics.render.texture_ring import TextureRing
 from engine.graphics.text.atlas import Atlas
 from engine.graphics.view import View
 
@@ -21,14 +20,6 @@ _ATTRIBUTES = "box", "source", "color", "shape", "clip"
 _SIZE_TOLERANCE = 2
 """The pixels by which rounding may make a canvas differ from the picture that it was made for."""
 _MARKER_OUTLINE = 2.5
-
-
-class _UploadedAtlas(NamedTuple):
-    """The GPU's copy of the atlas of glyphs."""
-
-    texture: moderngl.Texture
-    change_count: int
-    """How many of the atlas's changes it has."""
 
 
 class _HudLayers:
@@ -83,49 +74,76 @@ def _add_marker(canvas: Canvas, marker: GizmoMarker, density: float) -> None:
 
 def _draw_canvas(gpu: Gpu, canvas: Canvas) -> None:
     """Make a draw call for each run of rectangles that share a texture."""
+    commands = gpu.commands
     for run in canvas.runs:
         if not run.parts or not len(rows := run.rows()):
             continue
-        refill(gpu.scratch_buffer, rows)
-        variant = _bind_image(gpu, run)
-        program = gpu.programs.named("hud", [(variant, 1)])
-        program.set({"size": canvas.size})
-        _vertex_array(gpu, program).render(moderngl.TRIANGLE_STRIP, vertices=4, instances=len(rows))
-        gpu.draw_calls += 1
+        program = gpu.programs.named("hud", [(_bind_image(gpu, run), 1)])
+        inputs: _ProgramInputs | None = gpu.made_from.get(program)
+        if inputs is None:
+            inputs = _ProgramInputs(gpu, program)
+            gpu.made_from[program] = inputs
+        if inputs.size != canvas.size:
+            inputs.size = canvas.size
+            inputs.uniforms = program.packed({"size": canvas.size})
+        commands.set_packed_uniforms(program, inputs.uniforms)
+        commands.fill_buffer(inputs.buffer, rows)
+        commands.draw(inputs.vertex_array, 4, len(rows), moderngl.TRIANGLE_STRIP)
 
 
 def _bind_image(gpu: Gpu, run: Run) -> str:
     """Bind whatever a run reads, and return the define of the shader's variant for that."""
     if run.texture:
-        gpu.texture(run.texture, srgb=False, cutoff=0.0).use(0)
+        gpu.commands.bind_texture(0, gpu.texture(run.texture, srgb=False, cutoff=0.0))
         return "TEXTURE"
     if run.atlas:
-        _atlas_texture(gpu, run.atlas).use(0)
+        copies: _AtlasCopies | None = gpu.made_from.get(run.atlas)
+        if copies is None:
+            copies = _AtlasCopies()
+            gpu.made_from[run.atlas] = copies
+        gpu.commands.bind_texture(0, copies.newest(gpu, run.atlas))
         return "GLYPHS"
     return "SHAPES"
 
 
-def _vertex_array(gpu: Gpu, program: ShaderProgram) -> moderngl.VertexArray:
-    """moderngl refuses an input that the compiler has dropped, so such a one is skipped as padding."""
-    names = [name for name in _ATTRIBUTES if program.gl.get(name, None)]
-    layout = " ".join("4f" if name in names else "16x" for name in _ATTRIBUTES)
-    return gpu.context.vertex_array(program.gl, [(gpu.scratch_buffer, f"{layout}/i", *names)])
+class _ProgramInputs:
+    """What one variant of the shader is fed with."""
+
+    def __init__(self, gpu: Gpu, program: ShaderProgram) -> None:
+        self.size = (0, 0)
+        """That of the canvas which `uniforms` are for."""
+        self.uniforms: PackedUniforms = ()
+        self.buffer = gpu.dynamic_buffer()
+        # moderngl refuses an input that the compiler has dropped, so such a one is skipped as padding.
+        names = [name for name in _ATTRIBUTES if program.gl.get(name, None)]
+        layout = " ".join("4f" if name in names else "16x" for name in _ATTRIBUTES)
+        self.vertex_array = gpu.context.vertex_array(program.gl, [(self.buffer, f"{layout}/i", *names)])
 
 
-def _atlas_texture(gpu: Gpu, atlas: Atlas) -> moderngl.Texture:
-    """The GPU's copy of the atlas. Unless that has grown, only the rows with new glyphs are sent."""
-    uploaded: _UploadedAtlas | None = gpu.made_from.get(atlas)
-    change_count = len(atlas.changes)
-    alpha = atlas.alpha
-    height, width = alpha.shape
-    if uploaded is None or uploaded.texture.size != (width, height):
-        texture = gpu.context.texture((width, height), 1, alpha)
-    else:
-        texture = uploaded.texture
-        changed_spans = atlas.changes[uploaded.change_count : change_count]
-        if changed_spans:
+class _AtlasCopies:
+    """The GPU's copies of an atlas. They take turns, so that new glyphs never go into one that is in use."""
+
+    def __init__(self) -> None:
+        self._ring = TextureRing()
+        self._newest: moderngl.Texture | None = None
+        self._change_counts: dict[int, int] = {}
+        """How many of the atlas's changes each has, by OpenGL's number for it."""
+
+    def newest(self, gpu: Gpu, atlas: Atlas) -> moderngl.Texture:
+        """A copy with every glyph. Unless the atlas has grown, only the rows with new glyphs are sent."""
+        change_count = len(atlas.changes)
+        if self._newest and self._change_counts[self._newest.glo] == change_count:
+            return self._newest
+        alpha = atlas.alpha
+        height, width = alpha.shape
+        texture = self._ring.take_turn((width, height))
+        if texture is None:
+            texture = self._ring.add(gpu.context.texture((width, height), 1, alpha))
+        else:
+            changed_spans = atlas.changes[self._change_counts[texture.glo] : change_count]
             top = int(np.min(changed_spans))
             bottom = int(np.max(changed_spans))
-            texture.write(alpha[top:bottom], viewport=(0, top, width, bottom - top))
-    gpu.made_from[atlas] = _UploadedAtlas(texture, change_count)
-    return texture
+            gpu.commands.write_texture(texture, alpha[top:bottom], (0, top, width, bottom - top))
+        self._change_counts[texture.glo] = change_count
+        self._newest = texture
+        return texture
