@@ -61,6 +61,9 @@ def _apply_changes(changes: list[_Change], world: BaseWorld) -> None:
 
     Every entity's first change is made in the first round of calls, its second in the next, and so on.
     """
+    if len({entity for entity, _, _ in changes}) == 1:
+        _apply_to_one_entity(changes, world)
+        return
     receivers = [entity for entity, is_addition, _ in changes if is_addition]
     internals(world).entities.rows_of(np.array(receivers, np.int64))  # raises if one is gone
 
@@ -85,6 +88,21 @@ def _apply_changes(changes: list[_Change], world: BaseWorld) -> None:
             _add_where_missing(world, entities, cls)
         else:
             world.remove_many(entities, cls)
+
+
+def _apply_to_one_entity(changes: list[_Change], world: BaseWorld) -> None:
+    """There is nothing to batch, and a call for one entity is several times as quick as a bulk call."""
+    entity, _, _ = changes[0]
+    if any(is_addition for _, is_addition, _ in changes):
+        internals(world).entities.row_of(entity)  # raises if it is gone
+    for _, is_addition, component in changes:
+        if not isinstance(component, type):
+            world.add(entity, component)
+        elif world.has(entity, component):
+            if not is_addition:
+                world.remove(entity, component)
+        elif is_addition:
+            world.add(entity, component())
 
 
 def _add_where_missing(world: BaseWorld, entities: list[int], cls: type) -> None:

@@ -134,7 +134,9 @@ class CompiledLoop:
         batches = [batch for batch in taken if batch is not None]
         if len(batches) < len(taken):
             raise run.add_context(EngineError("this gave over a gigabyte of commands in one tick"))
-        notes = np.concatenate(batches)
+        notes = batches[0] if len(batches) == 1 else np.concatenate(batches)
+        if len(notes) == 1:
+            return notes
         notes = notes.take(notes[:, _NOTE_ENTITY].argsort(kind="stable"), axis=0)
         (failures,) = self._site_raises.take(notes[:, _NOTE_SITE]).nonzero()
         return notes[: failures[0] + 1] if len(failures) else notes
@@ -145,8 +147,10 @@ class CompiledLoop:
         site_column = notes[:, _NOTE_SITE]
         site_numbers = site_column.tolist()
         values_by_site = {}
-        for number in set(site_numbers):
-            values_by_site[number] = rebuilt(sites[number].value, notes[site_column == number])
+        used_sites = set(site_numbers)
+        for number in used_sites:
+            own_notes = notes if len(used_sites) == 1 else notes[site_column == number]
+            values_by_site[number] = rebuilt(sites[number].value, own_notes)
 
         run.commands = Commands()
         for entity, number in zip(notes[:, _NOTE_ENTITY].tolist(), site_numbers, strict=True):
