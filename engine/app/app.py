@@ -51,8 +51,6 @@ from engine.graphics.render.custom import RenderPass, Stage
 from engine.graphics.render.stats import Stats
 from engine.graphics.view import whole_view
 from engine.maths.vec import Array
-from engine.persistence.replay.checksum import combined
-from engine.persistence.replay.history import History
 from engine.persistence.replay.snapshot import Snapshot
 from engine.persistence.saves.slots import Saves
 from engine.platform.display import WINDOW_FIELDS, Display, checked_size
@@ -121,7 +119,7 @@ class App:
 
         # The engine's loop and tools reach the machinery through this. It is no part of the public API.
         self.runtime = Runtime(self, timestep)
-        self.runtime.runner.saves.version = version
+        self.runtime.runner.save_context.version = version
         self.saves = Saves(self.runtime.timeline, self._identity, self.runtime.thumbnail)
         """The player's saved games, and the migrations of older ones."""
         self._screens: Screens | None = None
@@ -459,10 +457,10 @@ class App:
 
         file = locate(path)
         load_scene(self.world, file, replace=replace)
-        save_format = self.runtime.runner.saves
-        save_format.scenes.setdefault(file.name, file.parent)
+        save_context = self.runtime.runner.save_context
+        save_context.scenes.setdefault(file.name, file.parent)
         if not self.tick:
-            save_format.home = file.parent
+            save_context.home = file.parent
 
     def save_scene(self, path: PathLike) -> None:
         """Write the world as a scene file. In an existing file, only the lines that no longer hold change."""
@@ -481,6 +479,8 @@ class App:
 
     def checksum(self) -> str:
         """A fingerprint of the simulation state, for comparing two runs."""
+        from engine.persistence.replay.checksum import combined
+
         return combined(self.runtime.runner.checksums())
 
     def save_game(self, path: PathLike) -> None:
@@ -505,6 +505,8 @@ class App:
 
     def keep_history(self, megabytes: float = 64.0) -> None:
         """Remember as much of the recent past as fits, for `rewind`. 0 stops."""
+        from engine.persistence.replay.history import History
+
         require(megabytes >= 0, f"megabytes can't be {megabytes!r}")
         rewinder = self.runtime.timeline.rewinder
         if megabytes:

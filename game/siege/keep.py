@@ -58,7 +58,7 @@ def work_gates(world: World, dt: float) -> None:
             shudder(world, hinge.gate, leaf=joint.a)
 
 
-def shudder(world: World, gate: int, leaf: int | None) -> None:
+def shudder(world: World, gate: int, leaf: int) -> None:
     position = world.get(gate, Transform).world_position
     inward = maths.normalize(-position)
     world.get(leaf, RigidBody).apply_impulse(inward * 70)

@@ -161,6 +161,9 @@ def test_a_plain_game_imports_no_compiler_and_no_solver():
         "engine.features.animation.posing",
         "engine.features.navigation.solver",
         "engine.persistence.replay.recording",
+        "engine.persistence.replay.capture",
+        "engine.persistence.replay.history",
+        "engine.persistence.saves.save_format",
     )
     assert [name for name in python(code).split() if name.startswith(unneeded)] == []
 

@@ -184,9 +184,10 @@ def _expand(
     if path in included_from:
         raise EngineError(f"{path} includes itself")
     sources.add(path)
+    file_name = str(path)
     lines = []
     for number, text in enumerate(read_text(path).splitlines(), start=1):
-        origin = f"{path}:{number}"
+        origin = f"{file_name}:{number}"
         include = _INCLUDE.match(text)
         if not include:
             lines.append(_ShaderLine(text, origin))

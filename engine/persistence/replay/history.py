@@ -54,6 +54,10 @@ class History:
             return range(0)
         return range(next(iter(self._keyframes)), self.end + 1)
 
+    def emptied(self) -> "History":
+        """A new one with the same settings."""
+        return History(self.budget, self.optional)
+
     def wants_keyframe(self, tick: int) -> bool:
         newest = self._newest()
         return newest is None or tick - newest.state.rest.tick >= TICKS_BETWEEN_KEYFRAMES

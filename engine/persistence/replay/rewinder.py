@@ -1,12 +1,15 @@
 """Keeping a history of the ticks, and going back through it."""
 
 import warnings
+from typing import TYPE_CHECKING
 
 from engine.ecs.base_world import internals
 from engine.ecs.devices.bindings import Binding
 from engine.errors import EngineError, EngineWarning
-from engine.persistence.replay.history import History
 from engine.persistence.replay.tick_runner import TickRunner
+
+if TYPE_CHECKING:
+    from engine.persistence.replay.history import History
 
 
 class Rewinder:
@@ -39,7 +42,7 @@ class Rewinder:
     def forget(self) -> None:
         """Start a new history, since the world has jumped to a state that the old one doesn't lead to."""
         if self.history:
-            self.history = History(self.history.budget, self.history.optional)
+            self.history = self.history.emptied()
 
     def go_to(self, tick: int) -> bool:
         """Restore an earlier keyframe, and run on to the nearest remembered tick. False if there is none."""
@@ -66,7 +69,7 @@ class Rewinder:
         source.devices.resync()
         return True
 
-    def _take_keyframe_if_due(self, history: History, was_edited: bool) -> None:
+    def _take_keyframe_if_due(self, history: "History", was_edited: bool) -> None:
         """One is due now and then, after an edit, and if components came or went between ticks."""
         tick = self._runner.world.tick
         history.forget_after(tick)

@@ -1,7 +1,9 @@
 """What `App.snapshot` returns."""
 
-from engine.persistence.replay.kept_state import KeptState
-from engine.persistence.replay.memory import weigh
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from engine.persistence.replay.kept_state import KeptState
 
 
 class Snapshot:
@@ -10,7 +12,7 @@ class Snapshot:
     tick: int
     """The number of ticks that were complete when it was taken."""
 
-    def __init__(self, state: KeptState) -> None:
+    def __init__(self, state: "KeptState") -> None:
         self.tick = state.rest.tick
         self._state = state
 
@@ -20,4 +22,6 @@ class Snapshot:
     @property
     def nbytes(self) -> int:
         """Its size in memory, with what it shares with other snapshots. Python objects are estimated."""
+        from engine.persistence.replay.memory import weigh
+
         return weigh(self._state).total

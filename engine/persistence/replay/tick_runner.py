@@ -1,8 +1,13 @@
-"""Running one tick, and all that can be done only between two: taking the state, and putting one back."""
+"""Running one tick, and all that can be done only between two: taking the state, and putting one back.
+
+The modules for those are imported inside the methods, so that a launch doesn't wait for them.
+"""
 
 from collections import deque
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import ref
 
 import numpy as np
@@ -13,13 +18,14 @@ from engine.ecs.schedule import Schedule
 from engine.ecs.transient import transient_entities
 from engine.ecs.world import World
 from engine.errors import EngineError
-from engine.persistence.replay.capture import copy_for_saving, keep_state, live_state
-from engine.persistence.replay.checksum import Checksums, checksums
-from engine.persistence.replay.kept_state import KeptState
-from engine.persistence.replay.restore import restore_kept_state, restore_state
-from engine.persistence.saves.save_format import LoadedSave, SaveFormat
+from engine.persistence.saves.save_context import SaveContext
 from engine.persistence.saves.transient import without_entities, without_load_events
 from engine.persistence.world_state import WorldState
+
+if TYPE_CHECKING:
+    from engine.persistence.replay.checksum import Checksums
+    from engine.persistence.replay.kept_state import KeptState
+    from engine.persistence.saves.save_format import LoadedSave, SaveFormat
 
 
 class TickRunner:
@@ -30,10 +36,16 @@ class TickRunner:
         self.schedule = schedule
         self.rate = rate
         self.source = internals(world).input
-        self.saves = SaveFormat(world, schedule)
+        self.save_context = SaveContext()
         self._internals = internals(world)
         self._last_snapshot: ref[KeptState] | None = None
         self._waiting: deque[Callable[[], object]] = deque()
+
+    @cached_property
+    def saves(self) -> "SaveFormat":
+        from engine.persistence.saves.save_format import SaveFormat
+
+        return SaveFormat(self.world, self.schedule, self.save_context)
 
     def tick(self) -> None:
         self.schedule.run_tick(1 / self.rate)
@@ -59,8 +71,10 @@ class TickRunner:
             action = self._waiting.popleft()
             action()
 
-    def snapshot(self, earlier: KeptState | None = None) -> KeptState:
+    def snapshot(self, earlier: "KeptState | None" = None) -> "KeptState":
         """It shares what it can with `earlier`, or else with the last that was taken or restored."""
+        from engine.persistence.replay.capture import keep_state
+
         if earlier is None and self._last_snapshot:
             earlier = self._last_snapshot()
         self._settle()
@@ -70,28 +84,39 @@ class TickRunner:
 
     def state_to_write(self) -> WorldState:
         """The whole state, with its Transient entities. It is good only until the world changes."""
+        from engine.persistence.replay.capture import copy_for_saving
+
         return copy_for_saving(self.world, self._live_state())
 
     def save_game(self, path: PathLike, attachments: dict[str, bytes]) -> None:
         """`attachments` are more members for the zip."""
+        from engine.persistence.replay.capture import copy_for_saving
+
         state = without_load_events(self._live_state())
         left_out = transient_entities(self.world)
         state = copy_for_saving(self.world, without_entities(self.world, state, left_out))
         with replacing(path) as file:
             self.saves.write(file, state, Path(path), left_out, attachments)
 
-    def checksums(self) -> Checksums:
+    def checksums(self) -> "Checksums":
+        from engine.persistence.replay.capture import live_state
+        from engine.persistence.replay.checksum import checksums
+
         self.require_between_ticks("a checksum is of the state between ticks, so a system can't take one")
         self.schedule.settle()
         state = live_state(self.world, self.schedule, lambda custom: custom.fingerprint(self.world))
         return checksums(self.world, state)
 
-    def restore(self, state: KeptState) -> None:
+    def restore(self, state: "KeptState") -> None:
+        from engine.persistence.replay.restore import restore_kept_state
+
         restore_kept_state(self.world, self.schedule, state)
         self._last_snapshot = ref(state)
 
-    def load(self, save: LoadedSave) -> None:
+    def load(self, save: "LoadedSave") -> None:
         """Restore a save, and add the components that its entities have come to require."""
+        from engine.persistence.replay.restore import restore_state
+
         restore_state(self.world, self.schedule, save.state)
         for entities, cls in save.missing:
             # Adding one class may have brought another with it.
@@ -99,6 +124,8 @@ class TickRunner:
             self.world.add_many(still_lacking, cls())
 
     def _live_state(self) -> WorldState:
+        from engine.persistence.replay.capture import live_state
+
         self._settle()
         return live_state(self.world, self.schedule, lambda custom: custom.save(self.world))
 

@@ -12,13 +12,13 @@ from engine.persistence.replay.rewinder import Rewinder
 from engine.persistence.replay.snapshot import Snapshot
 from engine.persistence.replay.tick_runner import TickRunner
 from engine.persistence.saves.archive import MAX_SAVE_BYTES
-from engine.persistence.saves.save_format import LoadedSave
 from engine.persistence.saves.transient import GameLoaded
 
 if TYPE_CHECKING:
     from engine.persistence.replay.player import RecordingPlayer
     from engine.persistence.replay.recorder import Recorder
     from engine.persistence.replay.recording import Recording
+    from engine.persistence.saves.save_format import LoadedSave
 
 
 class Timeline:
@@ -170,7 +170,7 @@ class Timeline:
         """From now on, ticks take their input from a recording, until it runs out."""
         from engine.persistence.replay.player import RecordingPlayer
 
-        def load(save: LoadedSave) -> None:
+        def load(save: "LoadedSave") -> None:
             self._jump(lambda: self.runner.load(save))
 
         self._player = RecordingPlayer(self.runner, recording, load)

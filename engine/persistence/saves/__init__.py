@@ -3,6 +3,7 @@
 | file | what it does |
 | --- | --- |
 | `slots.py` | `app.saves`, the player's named saves |
+| `save_context.py` | the game's version, migrations and folders, which need none of the rest |
 | `save_format.py` | writes and reads a save, by way of the files below |
 | `archive.py`, `../save_document.py` | the zip file, and the layout of the JSON in it |
 | `state_writer.py`, `state_reader.py` | turn a WorldState into that JSON, and back |

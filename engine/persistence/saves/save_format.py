@@ -4,8 +4,8 @@ import enum
 import io
 import sys
 import warnings
-from collections.abc import Callable, Container
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -26,6 +26,7 @@ from engine.persistence.saves.archive import Archive, open_archive, write_archiv
 from engine.persistence.saves.migration import Migration
 from engine.persistence.saves.packing import Packer
 from engine.persistence.saves.paths import BaseFolders, PathEncoder, PathResolver, base_folders
+from engine.persistence.saves.save_context import SaveContext
 from engine.persistence.saves.state_reader import StateReader
 from engine.persistence.saves.state_writer import pack_state
 from engine.persistence.saves.stored_classes import StoredClasses
@@ -51,14 +52,7 @@ class SaveFormat:
 
     world: World
     schedule: Schedule
-    version: int = 1
-    """The game's own version."""
-    migrations: list[tuple[int, Callable[[Migration], object]]] = field(default_factory=list)
-    """Each of the game's migrations, with the version that it leads to."""
-    scenes: dict[str, Path] = field(default_factory=dict)
-    """The folder of each scene that has been loaded, by the name of its file."""
-    home: Path = field(default_factory=Path.cwd)
-    """The folder of the scene that the game started with. Paths in format 1 count from it."""
+    context: SaveContext
 
     @collection_paused()
     def write(
@@ -75,7 +69,7 @@ class SaveFormat:
         document: SaveDocument = {
             "ecliptic": "save",
             "format": FORMAT,
-            "version": self.version,
+            "version": self.context.version,
             "rate": internals(self.world).rate,
         }
         document.update(pack_state(self.world, state, packer))
@@ -109,7 +103,7 @@ class SaveFormat:
             packed = packer.pack(messages)
         except EngineError as error:
             raise EngineError(f"can't record the message {messages[0]!r:.60}: {error}") from None
-        document: SaveDocument = {"ecliptic": "save", "version": self.version, "values": packed}
+        document: SaveDocument = {"ecliptic": "save", "version": self.context.version, "values": packed}
         _describe_contents(document, packer, classes)
         file = io.BytesIO()
         write_archive(file, document, packer.arrays, {})
@@ -127,23 +121,24 @@ class SaveFormat:
     def _unpacker(self, document: SaveDocument, archive: Archive, path: Path | None) -> Unpacker:
         classes = StoredClasses(self.world, document.get("plugins", {}))
         upgrader = Upgrader(classes, document["classes"], self._migration_from(int(document["version"])))
-        paths = PathResolver(self._base_folders(path), document.get("landmarks", {}), self.home)
+        paths = PathResolver(self._base_folders(path), document.get("landmarks", {}), self.context.home)
         externals = external_objects(self.world)
         return Unpacker(upgrader, paths.resolve, archive.arrays(), document["branches"], externals)
 
     def _base_folders(self, path: Path | None) -> BaseFolders:
         modules = [vars(sys.modules["__main__"]), *internals(self.world).registry.modules.values()]
         code_files = [Path(module["__file__"]).absolute() for module in modules if module.get("__file__")]
-        return base_folders(path, code_files, self.scenes)
+        return base_folders(path, code_files, self.context.scenes)
 
     def _migration_from(self, saved_version: int) -> Migration:
         """All of the game's changes since a version, in order."""
+        latest = self.context.version
         require(
-            saved_version <= self.version,
-            f"it is from version {saved_version} of the game, and this is {self.version}; upgrade to open it",
+            saved_version <= latest,
+            f"it is from version {saved_version} of the game, and this is {latest}; upgrade to open it",
         )
         migration = Migration()
-        for version, describe in sorted(self.migrations, key=itemgetter(0)):
+        for version, describe in sorted(self.context.migrations, key=itemgetter(0)):
             if version <= saved_version:
                 continue
             try:

@@ -71,7 +71,7 @@ class Saves:
     ) -> None:
         self.folder = data_folder(identity.name) / "saves"
         self._timeline = timeline
-        self._format = timeline.runner.saves
+        self._context = timeline.runner.save_context
         self._take_picture = take_picture
         self._to_inherit: dict[Path, Path] = {}
         """Until the default folder is first used, the once shared folder that it starts as a copy of."""
@@ -85,7 +85,7 @@ class Saves:
         def attachments() -> dict[str, bytes]:
             about = {
                 "time": datetime.now(UTC).isoformat(),
-                "version": self._format.version,
+                "version": self._context.version,
                 "summary": plain_summary,
             }
             members = {_ABOUT: json.dumps(about).encode()}
@@ -125,14 +125,14 @@ class Saves:
 
         Any load runs those that are later than the save, in order.
         """
-        latest = self._format.version
+        latest = self._context.version
         require(
             type(version) is int and 1 < version <= latest,
             f"a migration is to a version from 2 up to the App's, {latest}, not {version!r:.40}",
         )
 
         def add(describe: Describe) -> Describe:
-            self._format.migrations.append((version, describe))
+            self._context.migrations.append((version, describe))
             return describe
 
         return add

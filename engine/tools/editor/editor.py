@@ -250,7 +250,7 @@ class _EditorLoop:
                 self._layout.status.show_error(error)
                 return
             game.runtime.hint = "F5 stops"
-            game.runtime.timeline.runner.saves.home = path.parent
+            game.runtime.timeline.runner.save_context.home = path.parent
             for key in ("f5", "f8"):
                 game.hotkey(key, game.quit, "back to the editor")
             self._context.display.title = f"{path.name} - playing"

@@ -57,7 +57,7 @@ class InspectorPanels:
         self._tree = EntityTree()
         self._selected: int | None = None
         self._frame_milliseconds = np.zeros(_PLOTTED_FRAMES, np.float32)
-        folder = timeline.runner.saves.home or Path.cwd()
+        folder = timeline.runner.save_context.home or Path.cwd()
         choices = FieldChoices(app.world, folder, lambda: internals(app.world).store.named)
         self._field_editor = FieldEditor(choices, self._status.show_error, live=True)
 

@@ -23,8 +23,8 @@ class RowLoop(NamedTuple):
 
     rows: Reg
     """A pointer to the rows that it goes through."""
-    index: Reg
-    """The present one's index among them."""
+    turn: Reg
+    """The index of the present one."""
     end: Reg
     entity_of_row: Reg
 
@@ -55,8 +55,8 @@ def prefetch_next_rows(
 
 def _row_ahead(builder: Translation, loop: RowLoop, distance: int) -> Reg:
     """Near the end, it is the present row."""
-    ahead = builder.op("add", loop.index, distance)
-    index = builder.select(builder.op("icmp slt", ahead, loop.end), ahead, loop.index)
+    ahead = builder.op("add", loop.turn, distance)
+    index = builder.select(builder.op("icmp slt", ahead, loop.end), ahead, loop.turn)
     return builder.load_index(loop.rows, index)
 
 

@@ -84,7 +84,7 @@ class _LoopWriter:
         builder.jump(body)
 
     def _write_body(self, builder: Interpreter, loop: RowLoop) -> None:
-        row = builder.load_index(loop.rows, loop.index)
+        row = builder.load_index(loop.rows, loop.turn)
         slots = self._skip_unless_qualified(builder, row)
         builder.subject = builder.load("i64", loop.entity_of_row, row)
         arguments = {each.name: self._argument_for(builder, each, slots) for each in self._run.parameters}
