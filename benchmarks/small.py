@@ -148,4 +148,8 @@ def small(side, case):
             return rollback(name)
         case ["gymnasium", "step"]:
             return import_module("pushing").time_steps(side)
+        case ["gymnasium", "pixels"]:
+            return import_module("pushing").time_steps(side, pixels=True)
+        case ["gymnasium", "arenas"] if side == "ecliptic":
+            return import_module("pushing").time_arenas()
     raise ValueError(f"there is no case {case!r}")

@@ -242,6 +242,13 @@ def test_rewind_returns_to_the_first_picture(example):
     close(example.picture, first)
 
 
+def test_arenas_shows_a_ball_in_each(example):
+    example.step(10)
+    balls = example.world.query(Transform, RigidBody)
+    colors = [example.color_at(*pose.position + (0, 0.3, 0)) for _, (pose, _) in balls]
+    assert [color.argmax() for color in colors] == [RED] * 16
+
+
 @pytest.mark.parametrize("name", ["tumbling_stack", "third_person"])
 def test_a_physics_example_is_short(name):
     assert len((ROOT / f"examples/{name}.py").read_text("utf-8").splitlines()) < 60
