@@ -11,7 +11,8 @@ from .components import Collider, Contacts, Physics, RigidBody
 from .joint import Joint
 
 if TYPE_CHECKING:
-    from .solver.simulation import RapierSnapshot, Simulation
+    from .solver.adapter import RapierSnapshot
+    from .solver.simulation import Simulation
 
 _FORK_GUARD = ForkGuard("physics")
 _MIRRORED_COMPONENTS = (Collider, RigidBody, Joint)

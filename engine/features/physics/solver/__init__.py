@@ -1,8 +1,8 @@
 """The work of a physics tick. It is imported, and Rapier with it, when a world first needs it.
 
 The components are the truth, and Rapier holds a copy of them. A write to a component calls nothing: edits are
-found later, by comparing it with what Rapier was last told. `simulation.py` has the order of a tick, and
-`scene.py` finds Rapier's object for an entity. A tick goes like this:
+found later, by comparing it with what Rapier was last told. `simulation.py` has the order of a tick,
+`scene.py` has what its parts share, and all of them reach Rapier through `adapter`. A tick goes like this:
 
 1. Turn requests for motion into edits of the components.
    - `poses.py` moves the Transform of each kinematic body that has a velocity.
@@ -26,5 +26,6 @@ found later, by comparing it with what Rapier was last told. `simulation.py` has
    - `terrains.py` and `thin_bodies.py` put back whatever has gone through the ground.
    - `joints.py` breaks the joints that were pulled too hard.
 
-`triangles.py` is no part of a tick. It describes the colliders to other features, such as navigation.
+Two files are no part of a tick. `game_queries.py` answers rays and overlaps, and `triangles.py` describes the
+colliders to other features, such as navigation.
 """

@@ -1,7 +1,6 @@
 """Stopping a dynamic body at the scenery when its parent carries it along, as a walking character does."""
 
 import numpy as np
-import rapier3d as rp
 
 from engine import World
 from engine.kernels import V3, row_of, table_of, vec
@@ -22,15 +21,13 @@ def stop_carried_bodies(world: World, scene: RapierScene, starts: dict[int, V3])
     table = table_of(world, RigidBody)
     stopped_rows = []
     for entity, start in starts.items():
-        body = scene.body(entity)
-        step = vec.sub((body.position * body.local_center_of_mass).to_tuple(), start)
+        step = vec.sub(scene.bodies.present_center_of_mass(entity), start)
         length = vec.length(step)
         row = row_of(world, entity)
         half_thickness = table["half_thickness"].item(table.slot_of.item(row))
         if not (half_thickness and 0 < length < _LONGEST_STEP):
             continue
-        ray = rp.Ray(start, vec.normalize(step))
-        distance = _distance_to_scenery(scene, body, ray, length + half_thickness)
+        distance = _distance_to_scenery(scene, entity, start, vec.normalize(step), length + half_thickness)
         if distance is not None:
             excess = length - max(distance - half_thickness, 0.0)
             shift(world, np.array([row]), np.array([vec.scale(step, -excess / length)]))
@@ -38,15 +35,17 @@ def stop_carried_bodies(world: World, scene: RapierScene, starts: dict[int, V3])
     return stopped_rows
 
 
-def _distance_to_scenery(scene: RapierScene, body: rp.RigidBody, ray: rp.Ray, limit: float) -> float | None:
+def _distance_to_scenery(
+    scene: RapierScene, body: int, origin: V3, direction: V3, limit: float
+) -> float | None:
     """Only scenery that the body meets, and that has not just been moved, counts."""
     moved = set(scene.newly_placed)
 
-    def is_still(_handle: rp.ColliderHandle, collider: rp.Collider) -> bool:
-        return scene.is_scenery(collider) and collider.user_data not in moved
+    def is_still(collider: int) -> bool:
+        return scene.colliders.is_scenery(collider) and collider not in moved
 
-    only = rp.QueryFilter(groups=scene.collision_groups(body), predicate=is_still).exclude_sensors()
-    result = scene.queries().cast_ray(ray, limit, True, only)
+    only = scene.queries.filter(met_by=scene.first_collider(body), accepts=is_still)
+    result = scene.queries.ray_distance(origin, direction, limit, only)
     if result is None:
         return None
     _, distance = result

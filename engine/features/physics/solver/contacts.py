@@ -1,10 +1,7 @@
 """From Rapier's collision events to ours."""
 
 import math
-from operator import attrgetter
-from typing import NamedTuple
-
-import rapier3d as rp
+from operator import itemgetter
 
 from engine import World
 from engine.kernels import V3, vec
@@ -17,18 +14,11 @@ _DEPTH_TOLERANCE = 0.005
 """The points that are within this many metres of the deepest one make up the place of a contact."""
 
 
-class _TouchChange(NamedTuple):
-    """Two entities, the older first, that have started or stopped touching."""
-
-    pair: tuple[int, int]
-    started: bool
-
-
-def send_contact_events(world: World, scene: RapierScene, events: list[rp.CollisionEvent]) -> None:
+def send_contact_events(world: World, scene: RapierScene) -> None:
     """Call it before the step's velocities are read back, since it reports those that the bodies met at."""
     contacts = world.resource(Contacts)
-    changes = _touch_changes(scene, events)
-    began = {change.pair for change in changes if change.started}
+    changes = scene.rapier.contacts.take_changes()
+    began = {pair for pair, started in changes if started}
     for pair in contacts.parted:
         if pair in began:  # Its collider was only made anew, as when it changes size.
             contacts.touching.add(pair)
@@ -38,7 +28,7 @@ def send_contact_events(world: World, scene: RapierScene, events: list[rp.Collis
     if not changes:
         return
     motions = body_motions(world)
-    for pair, started in sorted(changes, key=attrgetter("pair")):
+    for pair, started in sorted(changes, key=itemgetter(0)):
         if started and pair not in contacts.touching:
             contacts.touching.add(pair)
             world.emit(_contact_began(world, scene, motions, *pair))
@@ -47,49 +37,28 @@ def send_contact_events(world: World, scene: RapierScene, events: list[rp.Collis
             world.emit(ContactEnded(*pair))
 
 
-def _touch_changes(scene: RapierScene, events: list[rp.CollisionEvent]) -> list[_TouchChange]:
-    """The events of colliders that have been removed are left out."""
-    colliders = scene.space.colliders
-    changes = []
-    for event in events:
-        first = colliders.get(event.collider1)
-        second = colliders.get(event.collider2)
-        if first and second:
-            older, younger = sorted((first.user_data, second.user_data))
-            changes.append(_TouchChange((older, younger), event.started))
-    return changes
-
-
 def _contact_began(world: World, scene: RapierScene, motions: BodyMotions, a: int, b: int) -> ContactBegan:
-    pair = scene.space.narrow_phase.contact_pair(scene.collider_handles[a], scene.collider_handles[b])
-    manifolds = [manifold for manifold in pair.manifolds if manifold.points] if pair else []
-    if not (pair and manifolds):
-        visitor = b if scene.collider(a).is_sensor else a
-        return ContactBegan(a, b, scene.collider(visitor).translation.to_tuple())
+    colliders = scene.colliders
+    touch = scene.rapier.contacts.touch(a, b)
+    if touch is None:
+        visitor = b if colliders.is_sensor(a) else a
+        return ContactBegan(a, b, colliders.stepped_point_in_world(visitor, vec.ZERO))
 
-    manifold = min(manifolds, key=_least_distance)
-    first = scene.space.colliders[pair.collider1]
-    second = scene.space.colliders[pair.collider2]
-    first_velocity = velocity_of(world, motions, scene.owner(first))
-    second_velocity = velocity_of(world, motions, scene.owner(second))
-    greatest_distance = _least_distance(manifold) + _DEPTH_TOLERANCE
-    deepest = [point for point in manifold.points if point.dist <= greatest_distance]
+    first_velocity = velocity_of(world, motions, colliders.owner(touch.first))
+    second_velocity = velocity_of(world, motions, colliders.owner(touch.second))
+    greatest_gap = min(point.gap for point in touch.points) + _DEPTH_TOLERANCE
+    deepest = [point for point in touch.points if point.gap <= greatest_gap]
     # Both have moved on since they met, so the place is taken from the slower.
     if vec.dot(first_velocity, first_velocity) <= vec.dot(second_velocity, second_velocity):
-        place = first.position.transform_point(_mean([point.local_p1.to_tuple() for point in deepest]))
+        place = colliders.stepped_point_in_world(touch.first, _mean([point.on_first for point in deepest]))
     else:
-        place = second.position.transform_point(_mean([point.local_p2.to_tuple() for point in deepest]))
+        place = colliders.stepped_point_in_world(touch.second, _mean([point.on_second for point in deepest]))
 
-    normal = manifold.data.normal.to_tuple()
+    normal = touch.normal
     closing_speed = max(vec.dot(vec.sub(first_velocity, second_velocity), normal), 0.0)
-    if first.user_data != a:
+    if touch.first != a:
         normal = vec.scale(normal, -1.0)
-    return ContactBegan(a, b, place.to_tuple(), normal, closing_speed, pair.total_impulse_magnitude())
-
-
-def _least_distance(manifold: rp.ContactManifold) -> float:
-    """It is negative where the two shapes overlap."""
-    return min(point.dist for point in manifold.points)
+    return ContactBegan(a, b, place, normal, closing_speed, touch.impulse)
 
 
 def _mean(points: list[V3]) -> V3:

@@ -11,7 +11,6 @@ from itertools import pairwise
 from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
-import rapier3d as rp
 
 from engine import World
 from engine.kernels import (
@@ -32,6 +31,7 @@ from engine.kernels import (
 
 from ..components import RigidBody
 from ..records import DYNAMIC, KINEMATIC, BodyStates
+from . import float32
 from .scene import RapierScene
 from .states import synced_bodies
 
@@ -84,28 +84,25 @@ def velocity_of(world: World, motions: BodyMotions, body: int) -> V3:
     return _velocity(motions, _slot_of(world, body)) if body else vec.ZERO
 
 
-def stop_fast_bodies(world: World, scene: RapierScene, dt: float) -> list[rp.RigidBody]:
-    """Call it before the step. Returns the bodies whose `ccd_enabled` is to be put back after it."""
+def stop_fast_bodies(world: World, scene: RapierScene, dt: float) -> None:
+    """Call it before the step."""
     table = table_of(world, RigidBody)
     motions = body_motions(world)
     slot_pairs = _pairs_at_risk(table.row_of[: table.end], motions, dt)
     if slot_pairs is None:
-        return []
+        return
     entity_pairs = np.sort(entities_by_row(world)[table.row_of[slot_pairs]]).tolist()
     depth_limits = _TOO_DEEP * motions.half_thickness[slot_pairs].sum(axis=1)
 
-    without_ccd = []
     impacts = []
     for (older, younger), depth_limit in zip(entity_pairs, depth_limits.tolist(), strict=True):
         mover, obstacle = _mover_and_obstacle(world, scene, motions, older, younger)
-        if scene.body(obstacle).is_kinematic:
-            scene.body(mover).ccd_enabled = False
-            without_ccd.append(scene.body(mover))
+        if scene.bodies.is_kinematic(obstacle):
+            scene.bodies.suspend_ccd(mover)
         path = _relative_path(world, scene, motions, mover, obstacle, dt)
         if impact := _deep_impact(scene, mover, obstacle, path, depth_limit):
             impacts.append(impact)
     _move_to_impacts(scene, impacts)
-    return without_ccd
 
 
 def _slot_of(world: World, body: int) -> int:
@@ -118,12 +115,11 @@ def _mover_and_obstacle(
     """The lighter body is the one to be moved, but one that is swung keeps its place whatever its mass."""
 
     def mass_of(entity: int) -> float:
-        body = scene.body(entity)
-        return body.mass if body.is_dynamic else math.inf
+        return scene.bodies.mass(entity) if scene.bodies.is_dynamic(entity) else math.inf
 
     light, heavy = sorted((younger, older), key=mass_of)
     is_light_swung = _tip_speed(motions, _slot_of(world, light)) > _tip_speed(motions, _slot_of(world, heavy))
-    if is_light_swung and scene.body(heavy).is_dynamic:
+    if is_light_swung and scene.bodies.is_dynamic(heavy):
         return heavy, light
     return light, heavy
 
@@ -136,14 +132,14 @@ def _relative_path(
     step = vec.scale(velocity, dt)
     if not _tip_speed(motions, _slot_of(world, obstacle)):
         return [vec.ZERO, step]
-    body = scene.body(obstacle)
-    if body.is_dynamic:
-        spin = body.angvel.to_tuple()
-        pivot = body.center_of_mass.to_tuple()
+    bodies = scene.bodies
+    if bodies.is_dynamic(obstacle):
+        spin = bodies.spin(obstacle)
+        pivot = bodies.center_of_mass(obstacle)
     else:
         _, spin = scene.platform_motion(obstacle, dt)
-        pivot = body.translation.to_tuple()
-    arm = vec.sub(scene.body(mover).translation.to_tuple(), pivot)
+        pivot = bodies.position(obstacle)
+    arm = vec.sub(bodies.position(mover), pivot)
     angle = vec.length(spin) * dt
     piece_count = min(math.ceil(angle / _ARC_PIECE_ANGLE), _MOST_ARC_PIECES)
     path = [vec.ZERO]
@@ -167,7 +163,7 @@ def _deep_impact(
         share = _first_touch(scene, mover, obstacle, start, step)
         if share is None:
             continue
-        scene.body(mover).wake_up()  # Otherwise Rapier would find their contact a step too late.
+        scene.bodies.wake(mover)  # Otherwise Rapier would find their contact a step too late.
         depth = math.fsum(lengths[piece:]) - share * lengths[piece]
         time = (piece + share) / len(lengths)
         if time and depth > depth_limit:
@@ -178,21 +174,18 @@ def _deep_impact(
 
 def _first_touch(scene: RapierScene, mover: int, obstacle: int, start: V3, step: V3) -> float | None:
     """The share of `step` after which the mover touches the obstacle, unless scenery is in its way."""
-    obstacle_handle = scene.body_handles[obstacle]
-    options = rp.ShapeCastOptions(1.0, stop_at_penetration=False)
+    colliders = scene.colliders
 
-    def is_in_the_way(_handle: rp.ColliderHandle, collider: rp.Collider) -> bool:
-        return scene.is_scenery(collider) or collider.parent == obstacle_handle
+    def is_in_the_way(collider: int) -> bool:
+        return colliders.is_scenery(collider) or colliders.owner(collider) == obstacle
 
     touches = []
-    for collider in scene.colliders_of(scene.body(mover)):
-        if collider.is_sensor:
+    for part in scene.bodies.colliders(mover):
+        if colliders.is_sensor(part):
             continue
-        only = rp.QueryFilter(groups=collider.collision_groups, predicate=is_in_the_way).exclude_sensors()
-        pose = rp.Isometry3(start) * scene.pose_of(collider)
-        if result := scene.queries().cast_shape(pose, step, collider.shape, options, only):
-            handle, hit = result
-            touches.append((hit.time_of_impact, scene.space.colliders[handle].parent == obstacle_handle))
+        only = scene.queries.filter(met_by=part, accepts=is_in_the_way)
+        if hit := scene.queries.cast_collider(part, start, step, only):
+            touches.append((hit.distance, colliders.owner(hit.collider) == obstacle))
     share, is_obstacle = min(touches, default=(0.0, False))
     return share if is_obstacle else None
 
@@ -202,9 +195,9 @@ def _move_to_impacts(scene: RapierScene, impacts: list[_Impact]) -> None:
     moved = set()
     for impact in sorted(impacts):
         if impact.mover not in moved and impact.obstacle not in moved:
-            body = scene.body(impact.mover)
-            body.translation = body.translation + impact.offset
-            body.wake_up()
+            position = float32.add(scene.bodies.position(impact.mover), impact.offset)
+            scene.bodies.nudge_to(impact.mover, position)
+            scene.bodies.wake(impact.mover)
             moved.add(impact.mover)
 
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import rapier3d as rp
 
 from engine import EngineError, World
 from engine.kernels import V3, Array, entities_by_row, table_of, vec
@@ -37,8 +36,8 @@ _LOAD_FIELDS = (
 """The fields of RigidBody that hold those, in the same order."""
 
 
-def apply_forces(world: World, scene: RapierScene) -> list[rp.RigidBody]:
-    """Move the bodies' loads into Rapier. Returns the bodies whose forces must be reset after the step."""
+def apply_forces(world: World, scene: RapierScene) -> None:
+    """Move the bodies' loads into Rapier."""
     table = table_of(world, RigidBody)
     columns = [table[name][: table.end] for name in _LOAD_FIELDS]
     loaded_slots: set[int] = set()
@@ -46,10 +45,9 @@ def apply_forces(world: World, scene: RapierScene) -> list[rp.RigidBody]:
         if _has_any_bits(column):
             loaded_slots.update((np.flatnonzero(column != 0) // 3).tolist())
     if not loaded_slots:
-        return []
+        return
     slots = list(loaded_slots)
     entities = entities_by_row(world)[table.row_of[slots]].tolist()
-    pushed = []
     for entity, slot in sorted(zip(entities, slots, strict=True)):
         loads = _Loads(*[vec.of(column[slot]) for column in columns])
         for column in columns:
@@ -59,19 +57,15 @@ def apply_forces(world: World, scene: RapierScene) -> list[rp.RigidBody]:
         if not all(abs(number) < LARGEST_NUMBER for load in loads for number in load):
             name = describe(world, entity)
             raise EngineError(f"a force or impulse on {name} is not finite, or is too large")
-        body = scene.body(entity)
-        _apply_loads(body, loads)
-        pushed.append(body)
-    return pushed
+        _apply_loads(scene, entity, loads)
 
 
-def _apply_loads(body: rp.RigidBody, loads: _Loads) -> None:
-    center = body.center_of_mass.to_tuple()
+def _apply_loads(scene: RapierScene, body: int, loads: _Loads) -> None:
+    center = scene.bodies.center_of_mass(body)
     torque_of_force = vec.sub(loads.force_moment, vec.cross(center, loads.force_at_points))
-    body.add_force(loads.force)
-    body.add_torque(vec.add(loads.torque, torque_of_force))
-    body.apply_impulse(loads.impulse)
-    body.apply_torque_impulse(vec.sub(loads.impulse_moment, vec.cross(center, loads.impulse_at_points)))
+    angular_impulse = vec.sub(loads.impulse_moment, vec.cross(center, loads.impulse_at_points))
+    torque = vec.add(loads.torque, torque_of_force)
+    scene.bodies.add_loads(body, loads.force, torque, loads.impulse, angular_impulse)
 
 
 def walk_dynamic_bodies(world: World, dt: float) -> None:

@@ -3,24 +3,21 @@
 import math
 
 import numpy as np
-import rapier3d as rp
 
 from engine import EngineError, Transform, World
-from engine.kernels import Q4, V3, Array, members, quat, table_of, vec
+from engine.kernels import members, quat, table_of, vec
 from engine.maths import atan2
 from engine.plugin import describe, family_of, require
 
 from ..joint import TETHER_KINDS, UNATTACHED, Joint, JointBroke
 from ..records import JOINT_CARRIER, JOINT_SETTINGS, JOINT_STATE, as_numbers, as_records
-from .joint_data import FARTHEST_TARGET, build_joint_data
+from .adapter import Pose
+from .joint_data import FARTHEST_TARGET, describe_for_rapier
 from .joint_states import describe_carriers, describe_joints
-from .scene import IDENTITY, LARGEST_NUMBER, RapierScene
+from .scene import LARGEST_NUMBER, RapierScene
 
-_EXTRA_SOLVER_PASSES = 8
-"""Jointed bodies get these. Without them, a chain stretches like rubber."""
 _WIDE_ANGLE = 1.5
 """A hinge whose limits or target are more radians than this from 0 needs its centre to follow it."""
-_FILTERED = rp.ActiveHooks.FILTER_CONTACT_PAIRS
 
 
 class JointSync:
@@ -28,11 +25,7 @@ class JointSync:
 
     def __init__(self, scene: RapierScene) -> None:
         self._scene = scene
-        self._rapier_joints = scene.space.impulse_joints
-        self._handles = {joint.data.user_data: handle for handle, joint in self._rapier_joints}
-        anchors = (handle for handle, body in scene.space.rigid_bodies if not body.user_data)
-        self._anchor = next(anchors, None)
-        """The fixed body that stands for the world. It has no entity, and is made when first needed."""
+        self._joints = scene.rapier.joints
         self.joined_scenery: set[tuple[int, int]] = set()
         """Scenery's colliders, each with a body that is joined to it and so passes through it."""
         self._scenery_by_joint: dict[int, list[tuple[int, int]]] = {}
@@ -42,7 +35,7 @@ class JointSync:
         joints = members(world, Joint)
         table, entities, _, slots = joints
         states = describe_joints(world, joints)
-        is_in_rapier = np.isin(entities, list(self._handles))
+        is_in_rapier = np.isin(entities, list(self._joints.entities))
         table["last_synced"][slots] = np.where(is_in_rapier[:, None], as_numbers(states), 0.0)
         table["carrier"][slots] = as_numbers(describe_carriers(world, joints, states))
         for entity, state in zip(entities[is_in_rapier].tolist(), states[is_in_rapier], strict=True):
@@ -51,11 +44,11 @@ class JointSync:
 
     def sync(self, world: World) -> None:
         """Tell Rapier of every joint that has come, gone or changed, or whose carrier has moved."""
-        if not (table_of(world, Joint).count or self._handles):
+        if not (table_of(world, Joint).count or self._joints.entities):
             return
         joints = members(world, Joint)
         table, entities, _, slots = joints
-        for entity in sorted(self._handles.keys() - entities.tolist()):
+        for entity in sorted(self._joints.entities - entities.tolist()):
             self._remove(entity)
 
         states = describe_joints(world, joints)
@@ -80,7 +73,7 @@ class JointSync:
 
     def recenter_wide_hinges(self, world: World) -> None:
         """Have Rapier count the angle of each hinge that turns far from near where it is now."""
-        if not self._handles:
+        if not self._joints.entities:
             return
         table, entities, _, slots = members(world, Joint)
         is_hinge = table.pools["kind"].where(table["kind"][slots], "hinge")
@@ -89,35 +82,27 @@ class JointSync:
         has_wide_target = abs(table["target"][slots]) > _WIDE_ANGLE
         is_off_center = table["_center"][slots] != 0
         for entity in entities[is_hinge & (has_wide_limits | has_wide_target | is_off_center)].tolist():
-            if rapier_joint := self._rapier_joint(entity):
-                self._recenter(entity, world.get(entity, Joint), rapier_joint)
+            if self._joints.holds(entity):
+                self._recenter(entity, world.get(entity, Joint))
 
     def break_strained(self, world: World, dt: float) -> None:
         """Break the joints that the step pulled harder than their `break_force`."""
-        if not self._handles:
+        if not self._joints.entities:
             return
         table, entities, _, slots = members(world, Joint)
-        substep_seconds = dt / self._scene.space.integration_parameters.num_solver_iterations
+        substep_seconds = dt / self._scene.rapier.substeps
         can_break = table["break_force"][slots] != 0  # Index 0 in its pool is the default, None.
         for entity in entities[can_break].tolist():
-            rapier_joint = self._rapier_joint(entity)
-            if not rapier_joint:
+            if not self._joints.holds(entity):
                 continue
             joint = world.get(entity, Joint)
-            force = vec.length(_linear_impulse(rapier_joint)) / substep_seconds
+            force = vec.length(self._joints.linear_impulse(entity)) / substep_seconds
             if force > (joint.break_force or 0):
                 joint.broken = True
                 world.emit(JointBroke(entity, force))
 
-    def _rapier_joint(self, entity: int) -> rp.ImpulseJoint | None:
-        """Rapier drops a joint by itself when one of its bodies is removed."""
-        handle = self._handles.get(entity)
-        return None if handle is None else self._rapier_joints.get(handle)
-
     def _remove(self, entity: int) -> None:
-        if self._rapier_joint(entity):
-            self._rapier_joints.remove(self._handles[entity], True)
-        self._handles.pop(entity, None)
+        self._joints.remove(entity)
         self._scenery_by_joint.pop(entity, None)
 
     def _update(self, world: World, entity: int, state: np.void) -> None:
@@ -133,29 +118,8 @@ class JointSync:
             self._attach(world, entity, joint, state)
             self._remove(entity)
 
-        data = build_joint_data(entity, joint)
-        bodies = [self._scene.body(body) for body in (first, second) if body]
-        if rapier_joint := self._rapier_joint(entity):
-            rapier_joint.data = data
-            for body in bodies:
-                body.wake_up()
-        else:
-            first_handle = self._body_handle(first)
-            second_handle = self._body_handle(second)
-            self._handles[entity] = self._rapier_joints.insert(first_handle, second_handle, data, True)
-            for body in bodies:
-                body.additional_pgs_iterations = _EXTRA_SOLVER_PASSES
+        self._joints.set(entity, first, second, describe_for_rapier(joint))
         self._note_joined_scenery(world, entity, first, second)
-
-    def _body_handle(self, body: int) -> rp.RigidBodyHandle:
-        """Body 0 is the world."""
-        scene = self._scene
-        if body:
-            return scene.body_handles[body]
-        if self._anchor is None:
-            self._anchor = scene.space.add_body(rp.RigidBody.fixed())
-            scene.bodies_by_index[self._anchor.index] = scene.space.rigid_bodies[self._anchor]
-        return self._anchor
 
     def _attach(self, world: World, entity: int, joint: Joint, state: np.void) -> None:
         """Fix the joint's frame on each of its bodies, as they stand."""
@@ -180,34 +144,26 @@ class JointSync:
             second_rotation = quat.combine(first_rotation, turn)
 
         first, second = _bodies_of(state)
+        bodies = self._scene.bodies
         attachment = joint._attachment()
         attachment["ends"] = state["ends"]
-        attachment["first_frame"] = self._frame_on(first, first_position, first_rotation)
-        attachment["second_frame"] = self._frame_on(second, second_position, second_rotation)
+        attachment["first_frame"] = bodies.frame_on(first, Pose(vec.of(first_position), first_rotation))
+        attachment["second_frame"] = bodies.frame_on(second, Pose(vec.of(second_position), second_rotation))
         attachment["distance"] = vec.distance(vec.of(first_position), vec.of(second_position))
         joint._center = 0.0
         if joint.kind == "hinge":
             joint._center = vec.dot(vec.of(joint.displacement), vec.direction(joint.axis))
 
-    def _frame_on(self, body: int, position: Array, rotation: Q4) -> tuple[V3, Q4]:
-        """A pose in the world, in the space of a body."""
-        body_pose = self._scene.body(body).next_position if body else IDENTITY
-        frame = body_pose.inverse() * rp.Isometry3(vec.of(position), rotation)
-        return frame.translation.to_tuple(), frame.rotation.quaternion
-
-    def _recenter(self, entity: int, joint: Joint, rapier_joint: rp.ImpulseJoint) -> None:
-        first = self._scene.bodies_by_index[rapier_joint.body1.index]
-        second = self._scene.bodies_by_index[rapier_joint.body2.index]
-        if all(body.is_sleeping or body.is_fixed for body in (first, second)):
+    def _recenter(self, entity: int, joint: Joint) -> None:
+        turn = self._joints.turn(entity)
+        if turn is None:
             return
-        first_frame = first.position * rapier_joint.data.local_frame1
-        second_frame = second.position * rapier_joint.data.local_frame2
-        x, _, _, w = (first_frame.inverse() * second_frame).rotation.quaternion
+        x, _, _, w = turn
         angle = math.remainder(2 * atan2(x, w), math.tau)
         is_pulled_far = joint.stiffness and abs(joint.target - joint._center) > FARTHEST_TARGET
         if abs(angle) > _WIDE_ANGLE / 2 or is_pulled_far:
             joint._center += angle
-            rapier_joint.data = build_joint_data(entity, joint)
+            self._joints.redescribe(entity, describe_for_rapier(joint))
 
     def _note_joined_scenery(self, world: World, entity: int, first: int, second: int) -> None:
         """Rapier turns off the contacts between two joined bodies, but not those with joined scenery."""
@@ -222,10 +178,8 @@ class JointSync:
         """Have Rapier ask before it makes a contact with any joined scenery."""
         self.joined_scenery = set().union(*self._scenery_by_joint.values())
         parts = {part for part, _ in self.joined_scenery}
-        for part in parts & self._scene.collider_handles.keys():
-            collider = self._scene.collider(part)
-            if not collider.active_hooks.contains(_FILTERED):
-                collider.active_hooks |= _FILTERED
+        for part in parts & self._scene.colliders.entities:
+            self._scene.colliders.filter_pairs(part)
 
 
 def _bodies_of(state: np.void) -> tuple[int, int]:
@@ -241,14 +195,6 @@ def _is_in_range(state: np.void) -> bool:
 
 def _are_wide(limits: tuple[float, float] | None) -> bool:
     return limits is not None and max(map(abs, limits)) > _WIDE_ANGLE
-
-
-def _linear_impulse(joint: rp.ImpulseJoint) -> V3:
-    """What it took to hold a joint together in the last substep, with its limit and motor along the axis."""
-    x, y, z = joint.impulses[:3]
-    along_axis = joint.data.limits(rp.JointAxis.LIN_X), joint.data.motor(rp.JointAxis.LIN_X)
-    x += math.fsum(constraint.impulse for constraint in along_axis if constraint)
-    return x, y, z
 
 
 def _follow_carrier(joint: Joint, old: np.void, new: np.void) -> None:

@@ -2,13 +2,12 @@
 
 import math
 
-import rapier3d as rp
-
 from engine import World
 from engine.kernels import row_of, table_of
 
 from ..components import RigidBody
-from .scene import IDENTITY, RapierScene, offset_of
+from . import float32
+from .scene import RapierScene
 
 _LEAST_VOLUME = 1e-12
 """A flat collider counts as this big, so that it has a mass."""
@@ -16,41 +15,40 @@ _CENTERED = 1e-6
 """A sphere that is within this many metres of its body's origin is around it."""
 
 
-def distribute_mass(scene: RapierScene, body: rp.RigidBody, settings: RigidBody) -> None:
+def distribute_mass(scene: RapierScene, body: int, settings: RigidBody) -> None:
     """Spread the body's mass over its solid colliders by volume, and give them its friction and bounce.
 
     If it has only sensors, they take the mass.
     """
-    colliders = scene.colliders_of(body)
-    has_solid = not all(collider.is_sensor for collider in colliders)
+    colliders = scene.colliders
+    parts = scene.bodies.colliders(body)
+    has_solid = not all(map(colliders.is_sensor, parts))
     volumes = []
-    for collider in colliders:
-        is_weightless = has_solid and collider.is_sensor
-        volumes.append(0.0 if is_weightless else max(collider.volume, _LEAST_VOLUME))
+    for part in parts:
+        is_weightless = has_solid and colliders.is_sensor(part)
+        volumes.append(0.0 if is_weightless else max(colliders.volume(part), _LEAST_VOLUME))
     total_volume = math.fsum(volumes)
-    for collider, volume in zip(colliders, volumes, strict=True):
-        collider.mass = settings.mass * volume / total_volume
-        collider.friction = settings.friction
-        collider.restitution = settings.bounce
-    body.set_additional_mass(0.0 if colliders else settings.mass, not body.is_fixed)
-    body.recompute_mass_properties_from_colliders(scene.space.colliders)
+    for part, volume in zip(parts, volumes, strict=True):
+        mass = settings.mass * volume / total_volume
+        colliders.set_material(part, mass=mass, friction=settings.friction, bounce=settings.bounce)
+    scene.bodies.set_own_mass(body, 0.0 if parts else settings.mass)
 
 
 def measure_body(world: World, scene: RapierScene, entity: int) -> None:
     """Store the body's "reach", "half_thickness" and "ball_radius"."""
+    colliders = scene.colliders
     reach = 0.0
     ball_radius = 0.0
     half_thicknesses = []
-    for collider in scene.colliders_of(scene.body(entity)):
-        if collider.is_sensor:
+    for part in scene.bodies.colliders(entity):
+        if colliders.is_sensor(part):
             continue
-        box = collider.shape.compute_aabb(IDENTITY)
-        half_size = box.half_extents
-        distance = offset_of(collider).translation.norm()
-        reach = max(reach, distance + box.center.coords.norm() + half_size.norm())
-        half_thicknesses.append(min(half_size.to_tuple()))
-        if collider.shape.shape_type == rp.ShapeType.BALL and distance < _CENTERED:
-            ball_radius = half_size.x
+        center, half_size = colliders.own_box(part)
+        distance = float32.length(colliders.offset(part))
+        reach = max(reach, distance + float32.length(center) + float32.length(half_size))
+        half_thicknesses.append(min(half_size))
+        if colliders.kind(part) == "ball" and distance < _CENTERED:
+            ball_radius = half_size[0]
     table = table_of(world, RigidBody)
     slot = table.slot_of.item(row_of(world, entity))
     table["reach"][slot] = reach

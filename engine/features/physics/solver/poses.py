@@ -1,9 +1,6 @@
 """Writing motion into Transforms: Rapier's, and that of kinematic bodies with a velocity."""
 
-from operator import attrgetter
-
 import numpy as np
-import rapier3d as rp
 
 from engine import World
 from engine.kernels import (
@@ -30,8 +27,6 @@ from .edits import EditFinder
 from .scene import RapierScene
 from .states import mark_bodies_synced, synced_bodies
 
-_HEADER_WORDS = 2
-"""Rapier's `to_bytes` gives this many words before its float32s. That is the quickest way to read a body."""
 _POSITION = 4
 """Where the position starts among an isometry's floats, after the rotation."""
 
@@ -66,10 +61,10 @@ class PoseReader:
     def __init__(self, scene: RapierScene, edits: EditFinder) -> None:
         self._scene = scene
         self._edits = edits
-        self._bodies: list[rp.RigidBody] = []
+        self._bodies: list[int] = []
         """The dynamic bodies that were awake after the last step, or before it."""
         self._entities: Array = np.zeros(0, np.int64)
-        self._awake = self._awake_indices()
+        self._awake = scene.bodies.awake()
         self._awake_before = self._awake
         self._body_revision = -1
 
@@ -86,41 +81,34 @@ class PoseReader:
             # A sleeping body stays where it is when its parent moves, so its local pose must change too.
             sleepers = np.setdiff1d(family[table.slot_of[family] != 0], rows)
             sleepers = sleepers[synced_bodies(table)["kind"][table.slot_of[sleepers]] == DYNAMIC]
-            bodies = [*bodies, *map(self._scene.body, entities_by_row(world)[sleepers].tolist())]
+            bodies = [*bodies, *entities_by_row(world)[sleepers].tolist()]
             rows = np.concatenate([rows, sleepers])
 
         slots = table.slots(rows)
-        table["velocity"][slots] = _read_floats(bodies, "linvel", rp.Vec3)
-        table["angular_velocity"][slots] = _read_floats(bodies, "angvel", rp.Vec3)
+        motions = self._scene.bodies.motions(bodies)
+        table["velocity"][slots] = motions.velocities.reshape(len(rows), -1)[:, -3:]
+        table["angular_velocity"][slots] = motions.spins.reshape(len(rows), -1)[:, -3:]
         poses = poses_by_row(world)
         depths = np.empty(len(rows), np.int64)
         _count_ancestors(rows, poses.parent, depths)
         parents_first = depths.argsort(kind="stable")
-        _set_world_poses(parents_first, rows, _read_floats(bodies, "position", rp.Isometry3), poses)
+        _set_world_poses(
+            parents_first, rows, motions.poses.reshape(len(rows), -1)[:, -7:].astype(float), poses
+        )
         mark_bodies_synced(world, rows)
 
     def _find_moved_bodies(self) -> None:
         """One that has just fallen asleep has still moved. From step to step, they are often the same."""
         scene = self._scene
-        awake = self._awake_indices()
+        awake = scene.bodies.awake()
         is_same = awake == self._awake == self._awake_before and self._body_revision == scene.body_revision
         if not is_same:
-            candidates = map(scene.bodies_by_index.get, {*awake, *self._awake})
-            self._bodies = [body for body in candidates if body and body.is_dynamic]
-            entities = map(attrgetter("user_data"), self._bodies)
-            self._entities = np.fromiter(entities, np.int64, len(self._bodies))
+            candidates = scene.bodies.entities & {*awake, *self._awake}
+            self._bodies = list(filter(scene.bodies.is_dynamic, candidates))
+            self._entities = np.array(self._bodies, np.int64)
         self._awake_before = self._awake
         self._awake = awake
         self._body_revision = scene.body_revision
-
-    def _awake_indices(self) -> list[int]:
-        return list(map(attrgetter("index"), self._scene.space.active_bodies()))
-
-
-def _read_floats(bodies: list[rp.RigidBody], attribute: str, cls: type[rp.Isometry3 | rp.Vec3]) -> Array:
-    """An attribute of each body, as a row of numbers."""
-    data = b"".join(map(cls.to_bytes, map(attrgetter(attribute), bodies)))
-    return np.frombuffer(data, "<f4").reshape(len(bodies), -1)[:, _HEADER_WORDS:].astype(float)
 
 
 def _as_unit(rotation: Q4) -> Q4:

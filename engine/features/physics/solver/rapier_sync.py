@@ -1,19 +1,17 @@
 """Keeping Rapier's bodies and colliders the same as the world's components."""
 
-from functools import cache
-
 import numpy as np
-import rapier3d as rp
 
 from engine import EngineError, Mesh, World
 from engine.kernels import V3, Array, members, quat, row_of, rows_of, table_of, vec
-from engine.plugin import LAYERS, all_heightfields, describe, require
+from engine.plugin import all_heightfields, describe, require
 
 from ..components import Character, Collider, Contacts, RigidBody
 from ..records import COLLIDER_STATE, DYNAMIC, FIXED, KINEMATIC, as_numbers, as_records
+from .adapter import Pose
 from .edits import EditFinder
 from .masses import distribute_mass, measure_body
-from .scene import LARGEST_NUMBER, RapierScene, is_mesh, isometry
+from .scene import LARGEST_NUMBER, RapierScene
 from .shapes import ShapeSource, build_shape, fit_shape
 from .states import (
     CARRIED,
@@ -30,13 +28,6 @@ from .states import (
     mark_bodies_synced,
 )
 
-_BODY_TYPES = {
-    DYNAMIC: rp.RigidBodyType.DYNAMIC,
-    KINEMATIC: rp.RigidBodyType.KINEMATIC_POSITION_BASED,
-    FIXED: rp.RigidBodyType.FIXED,
-}
-_ALL_PAIRS = rp.ActiveCollisionTypes.all()
-_ALL_PAIRS_BUT_SCENERY = _ALL_PAIRS - rp.ActiveCollisionTypes.FIXED_FIXED
 _OUT_OF_RANGE = "its pose or one of its numbers is not finite, or is too large"
 
 
@@ -60,19 +51,19 @@ class RapierSync:
         scene = self._scene
         bodies = members(world, RigidBody)
         colliders = members(world, Collider)
-        if sorted(scene.body_handles) != bodies.entities.tolist():
+        if sorted(scene.bodies.entities - {0}) != bodies.entities.tolist():
             return False
-        if sorted(scene.collider_handles) != colliders.entities.tolist():
+        if sorted(scene.colliders.entities) != colliders.entities.tolist():
             return False
         if len(bodies.rows):
             mark_bodies_synced(world, bodies.rows.astype(np.int32))
         if changed := changed_colliders(world, colliders.rows):
             _mark_synced(world, Collider, changed, len(changed.rows))
         scene.heightfields = all_heightfields(world)
-        scene.newly_placed = list(scene.collider_handles)
-        for entity in scene.body_handles:
+        scene.newly_placed = list(scene.colliders.entities)
+        for entity in bodies.entities.tolist():
             measure_body(world, scene, entity)
-            if scene.body(entity).is_kinematic and not world.has(entity, Character):
+            if scene.bodies.is_kinematic(entity) and not world.has(entity, Character):
                 scene.platforms.add(entity)
         return True
 
@@ -102,8 +93,8 @@ class RapierSync:
         except BaseException:
             self._edits.mark(rows)  # Those that were not reached get their turn next time.
             raise
-        for entity in sorted(self._stale_masses & self._scene.body_handles.keys()):
-            distribute_mass(self._scene, self._scene.body(entity), world.get(entity, RigidBody))
+        for entity in sorted((self._stale_masses - {0}) & self._scene.bodies.entities):
+            distribute_mass(self._scene, entity, world.get(entity, RigidBody))
             measure_body(world, self._scene, entity)
         self._stale_masses.clear()
 
@@ -125,28 +116,26 @@ class RapierSync:
     def _remove_lost(self, world: World, entities: set[int]) -> None:
         """Remove the bodies and colliders of those that no longer have the component."""
         scene = self._scene
-        had_bodies = sorted(entities & scene.body_handles.keys())
-        had_colliders = entities & scene.collider_handles.keys()
+        had_bodies = sorted(entities & scene.bodies.entities)
+        had_colliders = entities & scene.colliders.entities
         lost_bodies = [entity for entity in had_bodies if not world.has(entity, RigidBody)]
         lost_colliders = {entity for entity in had_colliders if not world.has(entity, Collider)}
         for entity in lost_bodies:
-            lost_colliders.update(collider.user_data for collider in scene.colliders_of(scene.body(entity)))
+            lost_colliders.update(scene.bodies.colliders(entity))
         if lost_colliders:
             self._remove_colliders(world, lost_colliders)
         for entity in lost_bodies:
-            handle = scene.body_handles.pop(entity)
-            del scene.bodies_by_index[handle.index]
             scene.platforms.discard(entity)
             scene.body_revision += 1
-            scene.space.remove_body(handle)
+            scene.bodies.remove(entity)
 
     def _remove_colliders(self, world: World, entities: set[int]) -> None:
         scene = self._scene
         for entity in sorted(entities):
-            self._stale_masses.add(scene.owner(scene.collider(entity)))
-            scene.character_shapes.pop(entity, None)
+            self._stale_masses.add(scene.colliders.owner(entity))
+            scene.character_probes.pop(entity, None)
             scene.meshes.discard(entity)
-            scene.space.remove_collider(scene.collider_handles.pop(entity))
+            scene.colliders.remove(entity)
         contacts = world.resource(Contacts)
         parted = sorted(pair for pair in contacts.touching if not entities.isdisjoint(pair))
         contacts.touching.difference_update(parted)
@@ -176,12 +165,8 @@ class RapierSync:
                 if not in_range:
                     raise EngineError(_OUT_OF_RANGE)
                 if glides:
-                    body = scene.body(entity)
-                    body.set_next_kinematic_translation(tuple(position))
-                    if changes & TURNED:
-                        rotation = states["rotation"][synced_count].tolist()
-                        body.set_next_kinematic_position(rp.Isometry3(tuple(position), tuple(rotation)))
-                    body.wake_up()
+                    rotation = tuple(states["rotation"][synced_count].tolist()) if changes & TURNED else None
+                    scene.bodies.glide(entity, tuple(position), rotation)
                 else:
                     self._update_body(world, entity, states[synced_count], changes)
                 synced_count += 1
@@ -195,47 +180,38 @@ class RapierSync:
         settings = world.get(entity, RigidBody)
         require(settings.mass > 0, f"mass must be above 0, not {settings.mass}")
         kind = int(state["kind"])
-        pose = isometry(state["position"], state["rotation"])
-        if entity not in scene.body_handles:
-            self._add_body(entity, kind, pose)
-        body = scene.body(entity)
+        pose = Pose(tuple(state["position"].tolist()), tuple(state["rotation"].tolist()))
+        bodies = scene.bodies
+        if entity not in bodies.entities:
+            bodies.add(entity, kind, pose)
 
         if changes & NEW_KIND:
             scene.body_revision += 1
-            _set_kind(body, kind)
+            bodies.set_kind(entity, kind)
         if changes & NEW_SETTINGS:
-            _set_settings(body, settings)
+            _set_settings(scene, entity, settings)
             self._stale_masses.add(entity)
         if changes & (NEW_KIND | TELEPORTED):
-            self._put_body(body, kind, pose)
+            self._put_body(entity, kind, pose)
         elif kind == KINEMATIC:
-            body.set_next_kinematic_position(pose)
+            bodies.glide(entity, *pose)
         elif changes & (MOVED | TURNED):
             if kind == DYNAMIC and changes & CARRIED:
-                self.carried_bodies[entity] = body.center_of_mass.to_tuple()
-            self._put_body(body, kind, pose)
+                self.carried_bodies[entity] = bodies.center_of_mass(entity)
+            self._put_body(entity, kind, pose)
         if kind == DYNAMIC:
             if changes & (NEW_KIND | NEW_VELOCITY):
-                body.linvel = rp.Vec3(*settings.velocity.tolist())
-                body.angvel = rp.Vec3(*settings.angular_velocity.tolist())
-            _stop_along_locked_axes(body, settings)
+                bodies.set_velocity(entity, tuple(state["velocity"].tolist()))
+                bodies.set_spin(entity, tuple(state["angular_velocity"].tolist()))
+            _stop_along_locked_axes(scene, entity, settings)
         if kind != FIXED:
-            body.wake_up()
+            bodies.wake(entity)
 
-    def _add_body(self, entity: int, kind: int, pose: rp.Isometry3) -> None:
+    def _put_body(self, entity: int, kind: int, pose: Pose) -> None:
         scene = self._scene
-        builder = rp.RigidBodyBuilder(_BODY_TYPES[kind]).position(pose).user_data(entity)
-        handle = scene.space.add_body(builder)
-        scene.body_handles[entity] = handle
-        scene.bodies_by_index[handle.index] = scene.space.rigid_bodies[handle]
-
-    def _put_body(self, body: rp.RigidBody, kind: int, pose: rp.Isometry3) -> None:
-        """Move a body at once, so that it pushes nothing on the way."""
-        scene = self._scene
-        body.position = pose
-        scene.are_queries_stale = True
+        scene.bodies.put(entity, pose)
         if kind == FIXED:
-            scene.newly_placed += [collider.user_data for collider in scene.colliders_of(body)]
+            scene.newly_placed += scene.bodies.colliders(entity)
 
     # Colliders
 
@@ -256,33 +232,29 @@ class RapierSync:
         scene = self._scene
         settings = world.get(entity, Collider)
         owner = int(state["body"])
-        if entity in scene.collider_handles:
-            self._wake_neighbours(scene.collider_handles[entity])
+        if entity in scene.colliders.entities:
+            scene.rapier.contacts.wake_neighbours(entity)  # What rests on it may have to fall.
             if changes & NEW_SHAPE:  # Given a new shape in place, Rapier would keep the old one's contacts.
                 self._remove_colliders(world, {entity})
 
-        is_dynamic = bool(owner) and scene.body(owner).is_dynamic
+        is_dynamic = bool(owner) and scene.bodies.is_dynamic(owner)
         source = self._shape_source(world, entity, settings)
         fitted = fit_shape(settings, source, state["scale"], state["shear"], is_dynamic=is_dynamic)
         rotation = quat.of(state["rotation"])
         center = vec.add(vec.of(state["position"]), quat.rotate(vec.of(fitted.center), rotation))
-        pose = rp.Isometry3(center, rotation)
-        if entity not in scene.collider_handles:
-            self._add_collider(entity, owner, build_shape(fitted), pose)
-
-        collider = scene.collider(entity)
-        if owner:
-            collider.position_wrt_parent = pose
-        else:
-            collider.position = pose
-        collider.is_sensor = settings.sensor
-        collider.active_collision_types = _ALL_PAIRS if settings.sensor else _ALL_PAIRS_BUT_SCENERY
-        collider.collision_groups = _collision_groups(settings.layer, tuple(settings.ignores))
+        pose = Pose(center, rotation)
+        colliders = scene.colliders
+        if entity not in colliders.entities:
+            colliders.add(entity, owner, build_shape(fitted), pose)
+            if fitted.kind == "mesh":
+                scene.meshes.add(entity)
+        colliders.put(entity, pose)
+        ignores = tuple(settings.ignores)
+        colliders.set_meetings(entity, is_sensor=settings.sensor, layer=settings.layer, ignores=ignores)
 
         self._stale_masses.add(owner)
         scene.newly_placed.append(entity)
-        scene.character_shapes.pop(entity, None)
-        scene.are_queries_stale = True
+        scene.character_probes.pop(entity, None)
 
     def _shape_source(self, world: World, entity: int, settings: Collider) -> ShapeSource:
         if settings.shape == "fit" and entity in self._scene.heightfields:
@@ -290,23 +262,6 @@ class RapierSync:
         if settings.model:
             return settings.model
         return world.get(entity, Mesh).model if world.has(entity, Mesh) else None
-
-    def _add_collider(self, entity: int, owner: int, shape: rp.SharedShape, pose: rp.Isometry3) -> None:
-        scene = self._scene
-        builder = rp.Collider.new(shape).position(pose).user_data(entity)
-        builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
-        builder = builder.restitution_combine_rule(rp.CoefficientCombineRule.MAX)
-        scene.collider_handles[entity] = scene.space.add_collider(builder, scene.body_handles.get(owner))
-        if is_mesh(scene.collider(entity)):
-            scene.meshes.add(entity)
-
-    def _wake_neighbours(self, handle: rp.ColliderHandle) -> None:
-        """What rests on a collider that moves may have to fall."""
-        space = self._scene.space
-        for pair in space.narrow_phase.contact_pairs_with(handle):
-            for collider in map(space.colliders.get, (pair.collider1, pair.collider2)):
-                if collider and collider.parent:
-                    space.wake_up(collider.parent)
 
 
 def _are_in_range(states: Array) -> Array:
@@ -321,33 +276,28 @@ def _mark_synced(world: World, component: type, changed: ChangedStates, count: i
     table["last_synced"][table.slots(changed.rows[:count])] = as_numbers(changed.states)[:count]
 
 
-def _set_kind(body: rp.RigidBody, kind: int) -> None:
-    body.body_type = _BODY_TYPES[kind]
-    body.ccd_enabled = kind == DYNAMIC
-    body.allow_fast_rotation = True
+def _set_settings(scene: RapierScene, body: int, settings: RigidBody) -> None:
+    scene.bodies.set_forces(
+        body, gravity_scale=settings.gravity_scale, drag=settings.drag, angular_drag=settings.angular_drag
+    )
+    scene.bodies.set_free_axes(
+        body, turning=_free_axes(settings.no_turn), moving=_free_axes(settings.no_move)
+    )
 
 
-def _set_settings(body: rp.RigidBody, settings: RigidBody) -> None:
-    body.gravity_scale = settings.gravity_scale
-    body.linear_damping = settings.drag
-    body.angular_damping = settings.angular_drag
-    body.enabled_rotations = _free_axes(settings.no_turn)
-    body.enabled_translations = _free_axes(settings.no_move)
-
-
-def _stop_along_locked_axes(body: rp.RigidBody, settings: RigidBody) -> None:
+def _stop_along_locked_axes(scene: RapierScene, body: int, settings: RigidBody) -> None:
     """Rapier's locks resist new forces, but leave the velocity that a body already has."""
+    bodies = scene.bodies
     if settings.no_turn:
-        body.angvel = rp.Vec3(*np.where(_free_axes(settings.no_turn), body.angvel.to_tuple(), 0.0))
+        bodies.set_spin(body, _without_axes(bodies.spin(body), settings.no_turn))
     if settings.no_move:
-        body.linvel = rp.Vec3(*np.where(_free_axes(settings.no_move), body.linvel.to_tuple(), 0.0))
+        bodies.set_velocity(body, _without_axes(bodies.velocity(body), settings.no_move))
 
 
 def _free_axes(locked: str) -> tuple[bool, bool, bool]:
     return "x" not in locked, "y" not in locked, "z" not in locked
 
 
-@cache
-def _collision_groups(layer: int, ignores: tuple[int, ...]) -> rp.InteractionGroups:
-    met_layers = sum(1 << other for other in range(LAYERS) if other not in ignores)
-    return rp.InteractionGroups(rp.Group(1 << layer), rp.Group(met_layers))
+def _without_axes(vector: V3, locked: str) -> V3:
+    x, y, z = (0.0 if axis in locked else number for axis, number in zip("xyz", vector, strict=True))
+    return x, y, z

@@ -4,13 +4,13 @@ from functools import cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-import rapier3d as rp
 
 from engine import EngineError
 from engine.kernels import Array, linear, vec
 from engine.plugin import Heightfield, ModelSource, merge_geometries, primitives, require, resolve_model
 
 from ..components import Collider
+from .adapter import Shape, shapes
 from .states import scale_and_shear
 
 ShapeSource: TypeAlias = ModelSource | Heightfield | None
@@ -77,42 +77,42 @@ def _has_round_ends(capsule_scale: Array) -> bool:
     return bool(least <= abs(capsule_scale[1]) / max(abs(capsule_scale[0]), _THINNEST) <= most)
 
 
-def build_shape(fitted: FittedShape) -> rp.SharedShape:
+def build_shape(fitted: FittedShape) -> Shape:
     """An exact shape where Rapier has one, and otherwise a hull."""
     half_size = np.maximum(np.abs(fitted.size) / 2, _THINNEST)
     if isinstance(fitted.source, Heightfield):
         x, y, z = half_size.tolist()
         width, depth = fitted.source.size
-        return rp.SharedShape.heightfield(fitted.source.heights, (2 * x * width, 2 * y, 2 * z * depth))
+        return shapes.heightfield(fitted.source.heights, (2 * x * width, 2 * y, 2 * z * depth))
     if fitted.kind in ("hull", "mesh"):
         return _wrap_model(fitted, fitted.source, half_size)
     if fitted.shear is None:
         exact = _exact_shape(fitted, half_size)
         if exact is not None:
             return exact
-    return rp.SharedShape.convex_hull(_sheared(_outline(fitted, half_size), fitted))
+    return shapes.hull(_sheared(_outline(fitted, half_size), fitted))
 
 
-def _exact_shape(fitted: FittedShape, half_size: Array) -> rp.SharedShape | None:
+def _exact_shape(fitted: FittedShape, half_size: Array) -> Shape | None:
     """None if the shape is squashed or mirrored in a way that Rapier's own can't be."""
     x, y, z = half_size.tolist()
     is_round = abs(x - z) <= _ROUNDNESS_TOLERANCE * x
     match fitted.kind:
         case "box":
-            return rp.SharedShape.cuboid(x, y, z)
+            return shapes.box(x, y, z)
         case "sphere" if is_round and abs(x - y) <= _ROUNDNESS_TOLERANCE * x:
-            return rp.SharedShape.ball(x)
+            return shapes.ball(x)
         case "capsule" if is_round and y >= x * (1 - _ROUNDNESS_TOLERANCE):
             radius = max(x, z)
-            return rp.SharedShape.capsule_y(max(y - radius, _THINNEST), radius)
+            return shapes.capsule(max(y - radius, _THINNEST), radius)
         case "cylinder" if is_round:
-            return rp.SharedShape.cylinder(y, x)
+            return shapes.cylinder(y, x)
         case "cone" if is_round and fitted.size[1] > 0:
-            return rp.SharedShape.cone(y, x)
+            return shapes.cone(y, x)
     return None
 
 
-def _wrap_model(fitted: FittedShape, model: ModelSource | None, half_size: Array) -> rp.SharedShape:
+def _wrap_model(fitted: FittedShape, model: ModelSource | None, half_size: Array) -> Shape:
     """The model's triangles, or its convex hull."""
     if model is None:
         raise EngineError(f'a "{fitted.kind}" collider needs a model: give it one, or give the entity a Mesh')
@@ -123,11 +123,10 @@ def _wrap_model(fitted: FittedShape, model: ModelSource | None, half_size: Array
     if fitted.kind == "mesh":
         is_mirrored = np.prod(fitted.size) < 0
         indices = geometry.indices[:, ::-1] if is_mirrored else geometry.indices
-        flags = rp.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
-        return rp.SharedShape.trimesh(points, np.ascontiguousarray(indices, np.uint32), flags)
+        return shapes.mesh(points, np.ascontiguousarray(indices, np.uint32))
     if np.linalg.matrix_rank(points - points[0], tol=_THINNEST) < 3:
         raise EngineError('its model is flat, so it has no hull; use a "box" collider')
-    return rp.SharedShape.convex_hull(points)
+    return shapes.hull(points)
 
 
 def _sheared(points: Array, fitted: FittedShape) -> Array:

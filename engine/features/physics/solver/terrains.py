@@ -63,18 +63,11 @@ class SolidTerrains:
         """Take the Terrains as Rapier has them."""
         scene = self._scene
         self.surfaces = {}
-        for entity in sorted(scene.heightfields.keys() & scene.collider_handles.keys()):
-            collider = scene.collider(entity)
-            shape = collider.shape.as_heightfield()
-            if shape is None or collider.is_sensor:
-                continue
-            pose = scene.pose_of(collider)
-            self.surfaces[entity] = TerrainSurface(
-                scene.heightfields[entity],
-                pose.translation.to_tuple(),
-                pose.rotation.quaternion,
-                shape.scale.to_tuple(),
-            )
+        for entity in sorted(scene.heightfields.keys() & scene.colliders.entities):
+            size = scene.colliders.heightfield_size(entity)
+            if size and not scene.colliders.is_sensor(entity):
+                position, rotation = scene.colliders.pose(entity)
+                self.surfaces[entity] = TerrainSurface(scene.heightfields[entity], position, rotation, size)
 
     # Ground that rises
 
@@ -93,7 +86,7 @@ class SolidTerrains:
         for terrain in sorted(old_surfaces.keys() & self.surfaces.keys()):
             old = old_surfaces[terrain]
             new = self.surfaces[terrain]
-            is_platform = scene.owner(scene.collider(terrain)) in scene.platforms  # Rapier carries its load.
+            is_platform = scene.colliders.owner(terrain) in scene.platforms  # Rapier carries its load.
             is_reshaped = old.heightfield is not new.heightfield
             if old == new or (is_platform and not is_reshaped):
                 continue
@@ -107,7 +100,7 @@ class SolidTerrains:
         if not (self.surfaces or scene.heightfields):
             return False
         terrains = self.surfaces.keys()
-        if terrains != scene.heightfields.keys() & scene.collider_handles.keys():
+        if terrains != scene.heightfields.keys() & scene.colliders.entities:
             return True
         return not terrains.isdisjoint([*scene.newly_placed, *scene.platforms])
 
@@ -134,15 +127,15 @@ class SolidTerrains:
         scene = self._scene
         neighbours: defaultdict[int, list[int]] = defaultdict(list)
         for pair in sorted(world.resource(Contacts).touching):
-            if all(entity in scene.collider_handles for entity in pair):
-                first, second = (scene.owner(scene.collider(entity)) for entity in pair)
+            if all(entity in scene.colliders.entities for entity in pair):
+                first, second = map(scene.colliders.owner, pair)
                 neighbours[first].append(second)
                 neighbours[second].append(first)
         queue = sorted(lifts)
         for below in queue:
             for above in neighbours[below]:
-                is_free = above and above not in lifts and scene.body(above).is_dynamic
-                if is_free and scene.body(above).translation.y > scene.body(below).translation.y:
+                is_free = above and above not in lifts and scene.bodies.is_dynamic(above)
+                if is_free and scene.bodies.position(above)[1] > scene.bodies.position(below)[1]:
                     lifts[above] = lifts[below]
                     queue.append(above)
 
@@ -175,14 +168,14 @@ class SolidTerrains:
 
     def _is_center_under(self, entity: int, surface: TerrainSurface) -> bool:
         """A body's origin may be at its foot, and dip below the ground while the rest stays above."""
-        center = self._scene.body(entity).center_of_mass.to_tuple()
+        center = self._scene.bodies.center_of_mass(entity)
         return bool(surface.clearance(np.array([center]))[0] < 0)
 
     def _collides_with(self, world: World, entity: int, terrain: int) -> bool:
         """Whether the body has a solid collider that the Terrain's layers let it touch."""
         ground = world.get(terrain, Collider)
-        for collider in self._scene.colliders_of(self._scene.body(entity)):
-            part = world.get(collider.user_data, Collider)
+        for collider in self._scene.bodies.colliders(entity):
+            part = world.get(collider, Collider)
             if not (part.sensor or part.layer in ground.ignores or ground.layer in part.ignores):
                 return True
         return False

@@ -1,13 +1,13 @@
 """Putting back a thin body that has gone through scenery made of triangles, as a tumbling tile may."""
 
 import numpy as np
-import rapier3d as rp
 
 from engine import World
 from engine.kernels import V3, Array, entities_by_row, linear, table_of, vec
 
 from ..components import RigidBody
 from ..records import DYNAMIC
+from .adapter import RayHit
 from .poses import shift
 from .scene import RapierScene
 from .states import synced_bodies
@@ -45,26 +45,21 @@ def catch_at_meshes(world: World, scene: RapierScene, slots: Array, starts: Arra
     for i in np.flatnonzero(is_thin & is_fast).tolist():
         slot = slots[i]
         step = steps[i]
-        body = scene.body(entities_by_row(world).item(table.row_of[slot]))
+        body = entities_by_row(world).item(table.row_of[slot])
         hit = _mesh_crossing(scene, body, vec.of(step))
         if hit is None:
             continue
-        normal = np.array(hit.normal.to_tuple())
+        normal = np.array(hit.normal)
         normal *= -np.sign(linear.matmul(normal, step))  # It now faces the side that the body came from.
-        overshoot = step * (1 - hit.time_of_impact)
+        overshoot = step * (1 - hit.distance)
         put_back(world, slot, normal * half_thicknesses[i] - overshoot, normal)
 
 
-def _mesh_crossing(scene: RapierScene, body: rp.RigidBody, step: V3) -> rp.RayIntersection | None:
+def _mesh_crossing(scene: RapierScene, body: int, step: V3) -> RayHit | None:
     """Where its centre went through a mesh that stands still."""
 
-    def is_still_mesh(_handle: rp.ColliderHandle, collider: rp.Collider) -> bool:
-        return scene.is_scenery(collider) and collider.user_data in scene.meshes
+    def is_still_mesh(collider: int) -> bool:
+        return collider in scene.meshes and scene.colliders.is_scenery(collider)
 
-    only = rp.QueryFilter(groups=scene.collision_groups(body), predicate=is_still_mesh).exclude_sensors()
-    ray = rp.Ray(vec.sub(body.center_of_mass.to_tuple(), step), step)
-    result = scene.queries().cast_ray_and_get_normal(ray, 1.0, True, only)
-    if result is None:
-        return None
-    _, hit = result
-    return hit
+    only = scene.queries.filter(met_by=scene.first_collider(body), accepts=is_still_mesh)
+    return scene.queries.cast_ray(vec.sub(scene.bodies.center_of_mass(body), step), step, 1.0, only)

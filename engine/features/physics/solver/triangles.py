@@ -4,18 +4,17 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-import rapier3d as rp
 
-from engine.kernels import V3, Array, linear
+from engine.kernels import V3, Array, linear, vec
 from engine.maths import hypot, rotate
 from engine.plugin import Triangles, primitives
 
-from .scene import IDENTITY, RapierScene, offset_of
+from .scene import RapierScene
 
 _CUBE = primitives.cube()
 _SEGMENTS = 24
 """How many sides a round shape is given."""
-_ROUND_SHAPES = rp.ShapeType.BALL, rp.ShapeType.CAPSULE, rp.ShapeType.CYLINDER, rp.ShapeType.CONE
+_ROUND_SHAPES = "ball", "capsule", "cylinder", "cone"
 _DECIMALS = 4
 
 
@@ -33,14 +32,14 @@ def triangles_of_scenery(scene: RapierScene, entities: Iterable[int], layers: se
     positions = []
     rotations = []
     shapes = []
+    colliders = scene.colliders
     for entity in entities:
-        collider = scene.collider(entity)
-        layer = collider.collision_groups.memberships.bits.bit_length() - 1
-        if layer in layers and not collider.is_sensor and scene.is_scenery(collider):
-            pose = scene.pose_of(collider)
-            positions.append(pose.translation.to_tuple())
-            rotations.append(pose.rotation.quaternion)
-            shapes.append(_triangles_of(collider.shape))
+        is_solid_scenery = colliders.is_scenery(entity) and not colliders.is_sensor(entity)
+        if is_solid_scenery and colliders.layer(entity) in layers:
+            pose = colliders.pose(entity)
+            positions.append(pose.position)
+            rotations.append(pose.rotation)
+            shapes.append(_triangles_of(scene, entity))
     if not shapes:
         return Triangles(np.zeros((0, 3), np.float32), np.zeros((0, 3), np.int32), np.zeros(0, np.uint8))
 
@@ -59,48 +58,30 @@ def triangles_of_scenery(scene: RapierScene, entities: Iterable[int], layers: se
 
 def upright_bounds(scene: RapierScene, entity: int) -> tuple[V3, float, float]:
     """The foot, radius and height of an upright cylinder around a collider, where its body is going."""
-    collider = scene.collider(entity)
-    body = scene.body_of(collider)
-    pose = body.next_position * offset_of(collider) if body else collider.position
-    box = collider.shape.compute_aabb(pose)
-    x, _, z = box.center.to_tuple()
-    half_width, half_height, half_depth = box.half_extents.to_tuple()
+    box, bottom = scene.colliders.next_box(entity)
+    x, _, z = box.center
+    half_width, half_height, half_depth = box.half_size
     radius = max(half_width, half_depth)
-    if collider.shape.shape_type not in _ROUND_SHAPES:
-        unturned = collider.shape.compute_aabb(IDENTITY).half_extents
-        radius = max(hypot(unturned.x, unturned.z), radius)
-    return (x, box.mins.y, z), radius, 2 * half_height
+    if scene.colliders.kind(entity) not in _ROUND_SHAPES:
+        unturned = scene.colliders.own_box(entity).half_size
+        radius = max(hypot(unturned[0], unturned[2]), radius)
+    return (x, bottom, z), radius, 2 * half_height
 
 
-def _triangles_of(shape: rp.SharedShape) -> _ShapeTriangles:
-    if box := shape.as_cuboid():
-        size = (box.half_extents * 2).to_tuple()
+def _triangles_of(scene: RapierScene, entity: int) -> _ShapeTriangles:
+    kind = scene.colliders.kind(entity)
+    if kind == "box":
+        size = vec.scale(scene.colliders.own_box(entity).half_size, 2.0)
         return _ShapeTriangles(_CUBE.positions * size, _CUBE.indices, Triangles.INSIDE)
-    if mesh := shape.as_trimesh():
-        points = np.asarray(mesh.vertices)
-        indices = np.asarray(mesh.indices, int)
+    points, indices = scene.colliders.triangles(entity, _SEGMENTS)
+    if kind == "mesh":
         behind = Triangles.INSIDE if _is_closed(points, indices) else Triangles.OPEN
         return _ShapeTriangles(points, indices, behind)
-    if heightfield := shape.as_heightfield():
-        points, indices = heightfield.to_trimesh()
-        return _ShapeTriangles(np.asarray(points), np.asarray(indices, int), Triangles.EARTH)
-    return _convex_triangles(shape)
-
-
-def _convex_triangles(shape: rp.SharedShape) -> _ShapeTriangles:
-    """Rapier winds some of them inward, and those are turned over."""
-    if rounded := shape.as_ball() or shape.as_capsule():
-        points, indices = rounded.to_trimesh(_SEGMENTS, _SEGMENTS // 2)
-    elif upright := shape.as_cylinder() or shape.as_cone():
-        points, indices = upright.to_trimesh(_SEGMENTS)
-    else:
-        hull = shape.as_convex_polyhedron()
-        assert hull is not None
-        points, indices = hull.to_trimesh()
-    points = np.asarray(points)
-    triangles = np.asarray(indices, int)
-    is_inward = linear.determinant(points[triangles] - points.mean(axis=0)) < 0
-    outward = np.where(is_inward[:, None], triangles[:, ::-1], triangles)
+    if kind == "heightfield":
+        return _ShapeTriangles(points, indices, Triangles.EARTH)
+    # The shape is convex. Rapier winds some of its triangles inward, and those are turned over.
+    is_inward = linear.determinant(points[indices] - points.mean(axis=0)) < 0
+    outward = np.where(is_inward[:, None], indices[:, ::-1], indices)
     return _ShapeTriangles(points, outward, Triangles.INSIDE)
 
 

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
 
-import rapier3d as rp
-
 from engine import EngineError, Transform, World
 from engine.kernels import V3, quat, vec
 from engine.maths import damping, hypot
@@ -18,6 +16,8 @@ from engine.plugin import describe
 
 from ..components import RigidBody
 from ..vehicle import Vehicle, Wheel
+from . import float32
+from .adapter import WheelContact, WheelSetup
 from .scene import RapierScene
 
 _Wheels: TypeAlias = list[tuple[Wheel, Transform]]
@@ -41,31 +41,27 @@ _LOCKING_HANDBRAKE = 0.5
 _GROUND_TOLERANCE = 0.05
 """A wheel that is within this many metres of its ground still stands on it."""
 _LEAST_PARKED_WHEELS = 3
-_UNLIMITED_FORCE = 1e12
 
 
-def drive_vehicles(world: World, scene: RapierScene, gravity: V3, dt: float) -> list[rp.RigidBody]:
-    """Apply each car's tyre forces, and pose its wheels. Returns the bodies that were given a force."""
+def drive_vehicles(world: World, scene: RapierScene, gravity: V3, dt: float) -> None:
+    """Apply each car's tyre forces, and pose its wheels."""
     wheels_by_car = _mount_wheels(world)
-    pushed = []
+    bodies = scene.bodies
     for entity, (car, transform, settings) in world.query(Vehicle, Transform, RigidBody):
-        body = scene.body(entity)
         wheels = wheels_by_car[entity]
         _check_vehicle(world, entity, car, wheels)
         if car.throttle or abs(car.steering) + abs(car._angle) > _LEAST_STEERING:
-            body.wake_up()
-        if not body.is_dynamic:
+            bodies.wake(entity)
+        if not bodies.is_dynamic(entity):
             continue
         platform = 0
-        if body.is_sleeping or scene.platforms:
+        if bodies.is_sleeping(entity) or scene.platforms:
             platform = _probe_ground(scene, entity, wheels)
-        if body.is_sleeping:
+        if bodies.is_sleeping(entity):
             continue
         own_gravity = vec.scale(gravity, settings.gravity_scale)
-        with _relative_to_platform(scene, body, platform, dt):
+        with _relative_to_platform(scene, entity, platform, dt):
             _VehicleTick(scene, entity, car, transform, wheels, own_gravity, dt).run()
-        pushed.append(body)
-    return pushed
 
 
 def _mount_wheels(world: World) -> defaultdict[int | None, _Wheels]:
@@ -93,47 +89,45 @@ def _probe_ground(scene: RapierScene, entity: int, wheels: _Wheels) -> int:
 
     Wheels make no contacts, so Rapier would let the car sleep on.
     """
-    body = scene.body(entity)
-    down = body.rotation.transform_vector(_DOWN)
-    only = rp.QueryFilter(
-        rp.QueryFilterFlags.EXCLUDE_SENSORS,
-        scene.collision_groups(body),
-        exclude_rigid_body=scene.body_handles[entity],
-    )
+    bodies = scene.bodies
+    down = bodies.direction_in_world(entity, _DOWN)
+    only = scene.queries.filter(met_by=scene.first_collider(entity), without_body=entity)
     platforms = []
     for wheel, transform in wheels:
-        ray = rp.Ray(tuple(transform.world_position.tolist()), down)
+        hub = tuple(transform.world_position.tolist())
         ground = 0
         is_standing = False
-        if result := scene.queries().cast_ray(ray, wheel.radius + _GROUND_TOLERANCE, True, only):
-            handle, distance = result
-            ground = scene.owner(scene.space.colliders[handle])
+        if result := scene.queries.ray_distance(hub, down, wheel.radius + _GROUND_TOLERANCE, only):
+            collider, distance = result
+            ground = scene.colliders.owner(collider)
             is_standing = abs(distance - wheel.radius) < _GROUND_TOLERANCE
-        is_drifting = bool(ground) and scene.body(ground).is_dynamic and not scene.body(ground).is_sleeping
+        is_drifting = bool(ground) and bodies.is_dynamic(ground) and not bodies.is_sleeping(ground)
         if ground in scene.platforms:
             platforms.append(ground)
-            body.wake_up()
-        elif body.is_sleeping and (is_drifting or is_standing != wheel.grounded):
-            body.wake_up()
+            bodies.wake(entity)
+        elif bodies.is_sleeping(entity) and (is_drifting or is_standing != wheel.grounded):
+            bodies.wake(entity)
     return max(platforms, key=platforms.count) if 2 * len(platforms) >= len(wheels) else 0
 
 
 @contextmanager
-def _relative_to_platform(scene: RapierScene, body: rp.RigidBody, platform: int, dt: float) -> Iterator[None]:
+def _relative_to_platform(scene: RapierScene, body: int, platform: int, dt: float) -> Iterator[None]:
     """In the block, the car's velocity is over the platform, which Rapier's tyres take to stand still."""
     if not platform:
         yield
         return
-    world_velocity = body.linvel
+    bodies = scene.bodies
+    world_velocity = bodies.velocity(body)
     platform_velocity, platform_spin = scene.platform_motion(platform, dt)
-    arm = vec.sub(body.center_of_mass.to_tuple(), scene.body(platform).translation.to_tuple())
-    body.linvel = world_velocity - vec.add(platform_velocity, vec.cross(platform_spin, arm))
-    body.angvel = body.angvel - platform_spin
+    arm = vec.sub(bodies.center_of_mass(body), bodies.position(platform))
+    ground_velocity = vec.add(platform_velocity, vec.cross(platform_spin, arm))
+    bodies.set_velocity(body, float32.sub(world_velocity, ground_velocity))
+    bodies.set_spin(body, float32.sub(bodies.spin(body), platform_spin))
     try:
         yield
     finally:
-        body.linvel = world_velocity
-        body.angvel = body.angvel + platform_spin
+        bodies.set_velocity(body, world_velocity)
+        bodies.set_spin(body, float32.add(bodies.spin(body), platform_spin))
 
 
 def _clamp(value: float, low: float, high: float) -> float:
@@ -158,40 +152,42 @@ class _VehicleTick:
         self._wheels = wheels
         self._gravity = gravity
         self._dt = dt
-        self._body = scene.body(entity)
-        self._controller = rp.DynamicRayCastVehicleController(scene.body_handles[entity])
-        to_body = self._body.position.inverse()
+        self._body = entity
+        self._mass = scene.bodies.mass(entity)
         world_mounts = [vec.of(transform.to_world(wheel._mount)) for wheel, _ in wheels]
-        self._mounts = [to_body.transform_point(mount).to_tuple() for mount in world_mounts]
+        self._mounts = scene.bodies.points_on(entity, world_mounts)
         """Where each wheel is at rest, in the space of Rapier's body, which has no scale."""
         self._y_scale = vec.length(vec.of(transform.to_world(vec.Y) - transform.world_position))
 
     def run(self) -> None:
         """Let Rapier's controller change the velocity, and turn that change into a force."""
         scene = self._scene
+        bodies = scene.bodies
         body = self._body
         dt = self._dt
-        self._car.speed = body.linvel.dot(body.rotation.transform_vector(vec.FORWARD))
+        start_velocity = bodies.velocity(body)
+        self._car.speed = float32.dot(start_velocity, bodies.direction_in_world(body, vec.FORWARD))
         self._steer()
-        self._add_wheels()
+        setups = self._set_up_wheels()
 
         # The tyres must answer the pull downhill in this very tick, or a parked car creeps.
-        up = body.rotation.transform_vector(vec.Y).to_tuple()
+        up = bodies.direction_in_world(body, vec.Y)
         downhill = vec.sub(self._gravity, vec.scale(up, vec.dot(self._gravity, up)))
-        start_velocity = body.linvel
-        free_velocity = start_velocity + vec.scale(downhill, dt)
-        body.linvel = free_velocity
-        only = rp.QueryFilter(groups=scene.collision_groups(body)).exclude_sensors()
-        space = scene.space
-        self._controller.update_vehicle(dt, space.rigid_bodies, space.colliders, scene.queries(), only)
-        self._correct_braking_on_bodies(free_velocity.to_tuple())
-        velocity_change = body.linvel - self._creep() - free_velocity
-        body.add_force(velocity_change * (body.mass / dt), False)
-        body.linvel = start_velocity
+        free_velocity = float32.add(start_velocity, vec.scale(downhill, dt))
+        bodies.set_velocity(body, free_velocity)
+        only = scene.queries.filter(met_by=scene.first_collider(body))
+        contacts = scene.rapier.apply_tyres(body, setups, only, dt)
+        for setup, contact in zip(setups, contacts, strict=True):
+            self._correct_braking_on_a_body(setup, contact, free_velocity)
+        velocity_change = float32.sub(
+            float32.sub(bodies.velocity(body), self._creep(contacts)), free_velocity
+        )
+        bodies.add_force(body, float32.scale(velocity_change, self._mass / dt))
+        bodies.set_velocity(body, start_velocity)
 
-        for (wheel, transform), rapier_wheel in zip(self._wheels, self._controller.wheels(), strict=True):
-            self._pose_wheel(wheel, transform, rapier_wheel)
-            self._press_on_ground(rapier_wheel)
+        for (wheel, transform), setup, contact in zip(self._wheels, setups, contacts, strict=True):
+            self._pose_wheel(wheel, transform, setup, contact)
+            self._press_on_ground(contact)
 
     def _steer(self) -> None:
         """At speed, full lock is the tightest turn that the tyres can nearly hold."""
@@ -216,108 +212,107 @@ class _VehicleTick:
         if not brake:
             top_speed = car.top_speed if throttle > 0 else car.top_speed * _REVERSE_SHARE
             acceleration = throttle * car.acceleration * max(1 - (car.speed / top_speed) ** 2, 0)
-        return self._body.mass * _clamp(acceleration, -most_acceleration, most_acceleration), brake
+        return self._mass * _clamp(acceleration, -most_acceleration, most_acceleration), brake
 
-    def _add_wheels(self) -> None:
-        """Give the controller each wheel, with its spring, its steering, its brake and its drive."""
+    def _set_up_wheels(self) -> list[WheelSetup]:
+        """Each wheel, with its spring, its steering, its brake and its drive."""
         car = self._car
-        controller = self._controller
         wheel_count = len(self._wheels)
         driven_count = sum(wheel.drives for wheel, _ in self._wheels)
         gravity = vec.length(self._gravity)
         engine_force, brake = self._pedals(car.grip * gravity)
-        full_brake_impulse = self._body.mass * self._dt / wheel_count * min(car.braking, car.grip * gravity)
+        full_brake_impulse = self._mass * self._dt / wheel_count * min(car.braking, car.grip * gravity)
 
         angular_frequency = math.tau * car.suspension
         stiffness = angular_frequency**2 / wheel_count
         damper = 2 * car.damping * angular_frequency / wheel_count
         rest_length = car.travel + gravity / angular_frequency**2  # The car's weight closes it to `travel`.
 
-        for i, (wheel, _) in enumerate(self._wheels):
+        setups = []
+        for (wheel, _), (x, y, z) in zip(self._wheels, self._mounts, strict=True):
             handbrake = 0.0 if wheel.steers else _clamp(car.handbrake, 0, 1)
             lost_grip = handbrake * (1 - _SLIDING_GRIP) * min(abs(car.speed) / _SLIDING_SPEED, 1)
-            tuning = rp.WheelTuning(
-                suspension_stiffness=stiffness,
-                suspension_compression=damper,
-                suspension_damping=damper,
-                max_suspension_travel=rest_length,
-                side_friction_stiffness=1.0,
-                friction_slip=car.grip * (1 - lost_grip),
-                max_suspension_force=_UNLIMITED_FORCE,
-            )
-            x, y, z = self._mounts[i]
-            controller.add_wheel((x, y + car.travel, z), _DOWN, vec.X, rest_length, wheel.radius, tuning)
             steering_share = 1.0 if wheel.steers else 0.0
-            controller.set_steering(i, car._angle * steering_share)
-            controller.set_brake(i, full_brake_impulse * max(brake, handbrake))
             is_driven = wheel.drives and not handbrake
-            controller.apply_engine_force(i, engine_force / driven_count if is_driven else 0.0)
+            setup = WheelSetup(
+                top=(x, y + car.travel, z),
+                rest_length=rest_length,
+                radius=wheel.radius,
+                stiffness=stiffness,
+                damping=damper,
+                grip=car.grip * (1 - lost_grip),
+                steering=float32.number(car._angle * steering_share),
+                brake_impulse=float32.number(full_brake_impulse * max(brake, handbrake)),
+                engine_force=engine_force / driven_count if is_driven else 0.0,
+            )
+            setups.append(setup)
+        return setups
 
-    def _ground_body(self, ray: rp.RayCastInfo) -> rp.RigidBody | None:
-        """The body that a wheel's ray has hit."""
-        handle = ray.ground_object
-        return self._scene.body_of(self._scene.space.colliders[handle]) if handle else None
+    def _ground_body(self, contact: WheelContact) -> int:
+        """The body that a wheel's ray has hit, or 0."""
+        return self._scene.colliders.owner(contact.ground) if contact.ground else 0
 
-    def _correct_braking_on_bodies(self, velocity: V3) -> None:
+    def _correct_braking_on_a_body(self, setup: WheelSetup, contact: WheelContact, velocity: V3) -> None:
         """Rapier's brakes take a fixed or kinematic body to give way. This makes up for that."""
-        body = self._body
-        for wheel in self._controller.wheels():
-            if not wheel.brake or wheel.engine_force:
-                continue
-            ray = wheel.raycast_info
-            ground = self._ground_body(ray)
-            if ground is None or ground.is_dynamic:
-                continue
-            forward = vec.normalize(vec.cross(ray.contact_normal_ws.to_tuple(), wheel.axle.to_tuple()))
-            stopping_impulse = -vec.dot(velocity, forward) * body.mass / len(self._wheels)
-            missing_impulse = _clamp(stopping_impulse, -wheel.brake, wheel.brake) - wheel.forward_impulse
-            body.linvel = body.linvel + vec.scale(forward, missing_impulse / body.mass)
+        bodies = self._scene.bodies
+        brake = setup.brake_impulse
+        if not brake or setup.engine_force:
+            return
+        ground = self._ground_body(contact)
+        if not ground or bodies.is_dynamic(ground):
+            return
+        forward = vec.normalize(vec.cross(contact.normal, contact.axle))
+        stopping_impulse = -vec.dot(velocity, forward) * self._mass / len(self._wheels)
+        missing_impulse = _clamp(stopping_impulse, -brake, brake) - contact.forward_impulse
+        change = vec.scale(forward, missing_impulse / self._mass)
+        bodies.set_velocity(self._body, float32.add(bodies.velocity(self._body), change))
 
-    def _creep(self) -> V3:
+    def _creep(self, contacts: list[WheelContact]) -> V3:
         """Rapier's brakes take off only a share of the speed. This is the rest, if the tyres can hold it."""
         car = self._car
-        all_rays = [wheel.raycast_info for wheel in self._controller.wheels()]
-        rays = [ray for ray in all_rays if ray.ground_object]
-        if len(rays) < _LEAST_PARKED_WHEELS:
+        bodies = self._scene.bodies
+        standing = [contact for contact in contacts if contact.ground]
+        if len(standing) < _LEAST_PARKED_WHEELS or not max(car.brake, car.handbrake) > 0:
             return vec.ZERO
-        normal_sum = rp.Vec3(0, 0, 0)
-        for ray in rays:
-            ground = self._ground_body(ray)
-            if ground is not None and ground.is_dynamic:
+        normal_sum = vec.ZERO
+        for contact in standing:
+            ground = self._ground_body(contact)
+            if ground and bodies.is_dynamic(ground):
                 return vec.ZERO
-            normal_sum = normal_sum + ray.contact_normal_ws
-        up = vec.normalize(normal_sum.to_tuple())
-        velocity = self._body.linvel.to_tuple()
+            normal_sum = float32.add(normal_sum, contact.normal)
+        up = vec.normalize(normal_sum)
+        velocity = bodies.velocity(self._body)
         creep = vec.sub(velocity, vec.scale(up, vec.dot(velocity, up)))
         brake = min(max(car.brake, car.handbrake), 1)
         deceleration = min(car.braking, car.grip * vec.length(self._gravity)) * brake
         return creep if vec.length(creep) < deceleration * self._dt else vec.ZERO
 
-    def _pose_wheel(self, wheel: Wheel, transform: Transform, rapier_wheel: rp.Wheel) -> None:
+    def _pose_wheel(
+        self, wheel: Wheel, transform: Transform, setup: WheelSetup, contact: WheelContact
+    ) -> None:
         """Write a wheel's outputs, and steer, spin and raise its entity."""
         car = self._car
-        ray = rapier_wheel.raycast_info
         is_locked = car.handbrake > _LOCKING_HANDBRAKE and not wheel.steers
         slip = 0.0
-        if ray.is_in_contact:
-            sideways_speed = self._body.velocity_at_point(ray.contact_point_ws).dot(rapier_wheel.axle)
+        if contact.ground:
+            sideways_speed = float32.dot(
+                self._scene.bodies.velocity_at(self._body, contact.point), contact.axle
+            )
             slip = hypot(sideways_speed, car.speed if is_locked else 0.0)
-        wheel.grounded = ray.is_in_contact
+        wheel.grounded = bool(contact.ground)
         wheel.slip = slip
         rolled_angle = 0.0 if is_locked else car.speed * self._dt / wheel.radius
         wheel._spin = (wheel._spin - rolled_angle) % math.tau
 
-        rise = (car.travel - ray.suspension_length) / self._y_scale
-        turn = quat.combine(
-            quat.axis_angle(vec.X, wheel._spin), quat.axis_angle(vec.Y, rapier_wheel.steering)
-        )
+        rise = (car.travel - contact.spring_length) / self._y_scale
+        turn = quat.combine(quat.axis_angle(vec.X, wheel._spin), quat.axis_angle(vec.Y, setup.steering))
         transform.position = wheel._mount + (0.0, rise, 0.0)
         transform.rotation = quat.combine(quat.of(wheel._rest), turn)
 
-    def _press_on_ground(self, wheel: rp.Wheel) -> None:
+    def _press_on_ground(self, contact: WheelContact) -> None:
         """Rapier's controller puts no weight on a dynamic body that a wheel stands on."""
-        ray = wheel.raycast_info
-        ground = self._ground_body(ray)
-        if ground is not None and ground.is_dynamic:
-            load = ray.contact_normal_ws * (-wheel.wheel_suspension_force * self._dt)
-            ground.apply_impulse_at_point(load, ray.contact_point_ws)
+        bodies = self._scene.bodies
+        ground = self._ground_body(contact)
+        if ground and bodies.is_dynamic(ground):
+            load = float32.scale(contact.normal, -contact.spring_force * self._dt)
+            bodies.apply_impulse(ground, load, at=contact.point)

@@ -1,0 +1,60 @@
+"""All that physics asks of Rapier. No other part of physics imports it, so another binding needs only this.
+
+What crosses is plain: numbers, tuples, arrays, and the records of `values.py`. A body, a collider or a joint
+is known by its entity, and entity 0 is the world. A `Shape` and a `Filter` are handles, with nothing to read.
+Rapier works in float32, so each number is rounded on the way in.
+
+Start with `world.py`, whose RapierWorld steps and takes snapshots. Its parts are `bodies.py`, `colliders.py`,
+`joints.py`, `contacts.py` and `queries.py`, which find Rapier's objects through `objects.py`. `shapes.py`
+builds shapes, `probes.py` has the casts of characters, and `wheels.py` has Rapier's tyres.
+"""
+
+from . import shapes
+from .contacts import ContactEdit, ContactHooks
+from .probes import CharacterProbe
+from .queries import Filter
+from .shapes import Shape
+from .values import (
+    Box,
+    ContactPoint,
+    JointAxis,
+    JointDescription,
+    JointLimit,
+    JointMotor,
+    JointSpring,
+    Motions,
+    Pose,
+    RayHit,
+    ShapeHit,
+    ShapeKind,
+    Touch,
+    WheelContact,
+    WheelSetup,
+)
+from .world import RapierSnapshot, RapierWorld
+
+__all__ = [
+    "Box",
+    "CharacterProbe",
+    "ContactEdit",
+    "ContactHooks",
+    "ContactPoint",
+    "Filter",
+    "JointAxis",
+    "JointDescription",
+    "JointLimit",
+    "JointMotor",
+    "JointSpring",
+    "Motions",
+    "Pose",
+    "RapierSnapshot",
+    "RapierWorld",
+    "RayHit",
+    "Shape",
+    "ShapeHit",
+    "ShapeKind",
+    "Touch",
+    "WheelContact",
+    "WheelSetup",
+    "shapes",
+]

@@ -1,0 +1,130 @@
+"""The records that cross the adapter. They hold only plain values."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from engine.kernels import Q4, V3, Singles
+
+ShapeKind: TypeAlias = Literal["box", "ball", "capsule", "cylinder", "cone", "hull", "mesh", "heightfield"]
+JointAxis: TypeAlias = Literal["along x", "about x", "about y", "about z"]
+
+
+class Pose(NamedTuple):
+    position: V3
+    rotation: Q4
+
+
+class Box(NamedTuple):
+    """A box whose sides are along the axes."""
+
+    center: V3
+    half_size: V3
+
+
+class Motions(NamedTuple):
+    """The poses and velocities of some bodies, as flat arrays. Each body's numbers end its share of each."""
+
+    poses: Singles
+    """A rotation, and then a position."""
+    velocities: Singles
+    spins: Singles
+
+
+class RayHit(NamedTuple):
+    collider: int
+    distance: float
+    """In lengths of the ray's direction."""
+    normal: V3
+
+
+class ShapeHit(NamedTuple):
+    collider: int
+    distance: float
+    """In lengths of the cast's direction."""
+    point: V3
+    normal: V3
+
+
+class ContactPoint(NamedTuple):
+    """One point of a contact, as each of the two colliders has it."""
+
+    on_first: V3
+    on_second: V3
+    gap: float
+    """It is negative where they overlap."""
+
+
+class Touch(NamedTuple):
+    """The deepest part of the contact between two colliders."""
+
+    first: int
+    second: int
+    points: list[ContactPoint]
+    """Each is in its collider's own space."""
+    normal: V3
+    """It points from the first to the second, in the world."""
+    impulse: float
+    """The size of the whole blow in the last step."""
+
+
+class JointLimit(NamedTuple):
+    axis: JointAxis
+    low: float
+    high: float
+
+
+class JointMotor(NamedTuple):
+    axis: JointAxis
+    speed: float
+    gain: float
+    most_force: float
+
+
+class JointSpring(NamedTuple):
+    axis: JointAxis
+    target: float
+    stiffness: float
+    damping: float
+
+
+class JointDescription(NamedTuple):
+    """All that Rapier is told of a joint. Each frame is in its body's space, with X along the axis."""
+
+    kind: Literal["fixed", "hinge", "ball", "slider", "spring", "rope"]
+    first_frame: Pose
+    second_frame: Pose
+    has_contacts: bool
+    """Whether the two bodies still collide."""
+    center_turn: Q4 | None = None
+    """A further turn of the first frame, in its own space."""
+    limit: JointLimit | None = None
+    """A ball's is a cone, and a rope's is a distance in any direction."""
+    motor: JointMotor | None = None
+    springs: tuple[JointSpring, ...] = ()
+
+
+class WheelSetup(NamedTuple):
+    """One wheel for one step. Its spring's numbers are for each kilogram of the car."""
+
+    top: V3
+    """The top of its spring, in the body's space."""
+    rest_length: float
+    radius: float
+    stiffness: float
+    damping: float
+    grip: float
+    steering: float
+    brake_impulse: float
+    engine_force: float
+
+
+class WheelContact(NamedTuple):
+    """What one wheel met, and did, in world space."""
+
+    ground: int
+    """The collider under it, or 0."""
+    point: V3
+    normal: V3
+    axle: V3
+    spring_length: float
+    spring_force: float
+    forward_impulse: float

@@ -1,0 +1,104 @@
+"""One of Rapier's worlds: its parts, its step and its snapshots."""
+
+from typing import TypeAlias
+
+import rapier3d as rp
+
+from engine.kernels import V3, Array
+
+from .bodies import Bodies
+from .colliders import Colliders
+from .contacts import ContactHooks, Contacts, RapierHooks
+from .joints import Joints
+from .objects import RapierObjects
+from .probes import CharacterProbe
+from .queries import Filter, Queries
+from .values import WheelContact, WheelSetup
+from .wheels import apply_tyres
+
+RapierSnapshot: TypeAlias = tuple[str, bytes]
+"""Rapier's version, and its own snapshot, which only that version can read."""
+
+_VERSION = ".".join(rp.__version__.split(".")[:2])
+_TOP_SPEED = 10_000.0
+_SCENERY_SOFTNESS = (600.0, 10.0)
+"""A frequency and a damping ratio. At Rapier's own, a bullet over 400 m/s sinks through a thin wall."""
+
+
+class RapierWorld:
+    """It runs on one thread, so that its results are the same on every machine."""
+
+    def __init__(self, snapshot: RapierSnapshot | None) -> None:
+        """It raises ValueError for a snapshot that can't be read."""
+        space = _restore(snapshot) if snapshot else rp.PhysicsWorld((0.0, -9.81, 0.0))
+        space.set_num_threads(1)
+        parameters = space.integration_parameters
+        parameters.normalized_max_linear_velocity = _TOP_SPEED
+        parameters.static_contact_softness = rp.SpringCoefficients(*_SCENERY_SOFTNESS)
+        parameters.warmstart_joints = True
+        self._space = space
+        self._objects = RapierObjects(space)
+        self.substeps: int = parameters.num_solver_iterations
+        self.bodies = Bodies(self._objects)
+        self.colliders = Colliders(self._objects)
+        self.joints = Joints(self._objects)
+        self.contacts = Contacts(self._objects)
+        self.queries = Queries(self._objects)
+
+    def snapshot(self) -> RapierSnapshot:
+        return _VERSION, self._space.snapshot()
+
+    def set_gravity(self, gravity: V3) -> None:
+        """If that changes it, every body wakes."""
+        rounded = rp.Vec3(*gravity)
+        if rounded.to_tuple() != self._space.gravity.to_tuple():
+            self._space.gravity = rounded
+            self._space.wake_up_all()
+
+    def step(self, dt: float, hooks: ContactHooks, *, clusters_contacts: bool) -> None:
+        """With `clusters_contacts`, the contacts with neighbouring triangles share one normal."""
+        space = self._space
+        parameters = space.integration_parameters
+        parameters.dt = dt
+        parameters.contact_clustering = clusters_contacts
+        space.physics_hooks = RapierHooks(hooks)
+        try:
+            space.step()
+        finally:
+            space.physics_hooks = None
+            self._objects.are_queries_stale = False
+        self.bodies.end_step()
+
+    def overflowed_body(self) -> int:
+        """A body whose numbers the last step left no longer finite, or 0."""
+        handles = self._space.quarantine.bodies
+        return self._objects.body_entities[handles[0].index] if handles else 0
+
+    def character_probe(self, entity: int, skin: float) -> CharacterProbe:
+        """For an entity that has both a body and a collider."""
+        return CharacterProbe(self._objects, entity, skin)
+
+    def apply_tyres(self, body: int, wheels: list[WheelSetup], only: Filter, dt: float) -> list[WheelContact]:
+        """Change a body's velocity as the springs and tyres of these wheels would in a step."""
+        return apply_tyres(self._objects, body, wheels, only, dt)
+
+    def outlines(self) -> Array:
+        """Lines around every collider and joint, with the shape (N, 2, 3)."""
+        space = self._space
+        pipeline = rp.DebugRenderPipeline(rp.DebugRenderMode.COLLIDER_SHAPES | rp.DebugRenderMode.JOINTS)
+        joints = space.impulse_joints, space.multibody_joints
+        lines, _, _ = pipeline.render_to_arrays(
+            space.rigid_bodies, space.colliders, *joints, space.narrow_phase
+        )
+        outlines: Array = lines.reshape(-1, 2, 3)
+        return outlines
+
+
+def _restore(snapshot: RapierSnapshot) -> rp.PhysicsWorld:
+    version, data = snapshot
+    if version != _VERSION:
+        raise ValueError(f"its physics is from Rapier {version}")
+    try:
+        return rp.PhysicsWorld.restore(data)
+    except Exception as error:  # Rapier has its own error classes.
+        raise ValueError(f"its physics can't be read: {error}") from None
