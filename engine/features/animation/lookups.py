@@ -75,10 +75,7 @@ def named_joints(rig: "AnimationRig", names: tuple[str | int | None, ...]) -> Na
     for inverse, matrix in zip(from_model_at_rest, rest, strict=True):
         inverse[:3, :3] = linear.inverse(matrix[:3, :3])
 
-    needed: set[int] = set()
-    for node in nodes[nodes >= 0].tolist():
-        needed.update((node, *rig.skeleton.ancestors(node)))
-    posed_nodes = np.array(sorted(needed), np.int32)
+    posed_nodes = rig.skeleton.with_ancestors(nodes[nodes >= 0])
     # Morph weights and the travel come after the last node, and are always kept.
     driven_nodes = rig.packed_clips.channels["start_in_pose"] // NODE_WIDTH
     is_kept = np.isin(driven_nodes, posed_nodes) | (driven_nodes >= len(rig.tree.parent))

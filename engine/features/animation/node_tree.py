@@ -28,7 +28,7 @@ class NodeTree(NamedTuple):
     morph_nodes: Ints
     """The node that each morph target belongs to."""
     posed_nodes: Ints
-    """The nodes that are worked out, in order. The ancestors of each are among them."""
+    """The nodes that are worked out, in order: those that are wanted, and their ancestors."""
 
 
 class PoseScratch(NamedTuple):

@@ -151,7 +151,7 @@ class AnimationRig:
             basis=affine_rows(skeleton.basis),
             default_pose=np.concatenate([skeleton.poses.ravel(), morph_weights, np.zeros(TRAVEL_WIDTH)]),
             morph_nodes=np.arange(len(skeleton.nodes), dtype=np.int32).repeat(morph_counts),
-            posed_nodes=np.arange(len(skeleton.nodes), dtype=np.int32),
+            posed_nodes=skeleton.with_ancestors(skinned_mesh(self.model).skin.joints),
         )
 
     def _placed(self, clip: AnimationClip, trunk: list[int]) -> PlacedClip:

@@ -53,6 +53,13 @@ class Skeleton:
             yield node
             node = self.parent.item(node)
 
+    def with_ancestors(self, nodes: Array) -> Array:
+        """Some nodes and all of their ancestors, parents first."""
+        found: set[int] = set()
+        for node in nodes.tolist():
+            found.update((node, *self.ancestors(node)))
+        return np.array(sorted(found), np.int32)
+
     def subtree_sums(self, numbers: Array) -> Array:
         """For each node, the sum of its own number and those of all its descendants."""
         sums = numbers.copy()

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from engine import ColumnComponent, Input, Transform, World
-from engine.kernels import Q4, V3, Affine, affine, quat, rows_of, table_of, vec
+from engine.kernels import Q4, V3, Affine, affine, poses_by_row, quat, row_of, table_of, vec, world_affine
 from engine.plugin import Spatial, are_simulated, ask_to_walk, body_components, parent_affine
 
 _AXIS_FIELDS = ("forward_axis", "right_axis", "up_axis", "yaw_axis", "pitch_axis", "roll_axis")
@@ -101,11 +101,14 @@ def _control_body(
     world: World, entity: int, transform: Transform, controllable: Controllable, dt: float
 ) -> None:
     """Move it as any other. Then, if physics moves it, take that step back and ask physics for it."""
-    rows = rows_of(world, np.array([entity]))
-    local_start = transform.position.copy()
-    world_start = np.array(transform.world_position)
+    row = row_of(world, entity)
+    local_start = transform.position.tolist()
+    world_start = world_affine(poses_by_row(world), row)[3]
     control(transform, controllable, world.resource(Input), dt)
-    if are_simulated(world, rows)[0] and (transform.position != local_start).any():
-        step = transform.world_position - world_start
-        ask_to_walk(world, rows, step[None])
+    if transform.position.tolist() == local_start:
+        return
+    rows = np.array([row], np.int32)
+    if are_simulated(world, rows)[0]:
+        step = vec.sub(world_affine(poses_by_row(world), row)[3], world_start)
+        ask_to_walk(world, rows, np.array([step]))
         transform.position = local_start

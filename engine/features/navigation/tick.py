@@ -31,7 +31,7 @@ from .solver.surface import Surface
 from .solver.transform_sync import aim_at_targets, read_walkers, write_walkers
 from .state import Navigator
 
-_MOVE_WEIGHT = 16
+_MOVE_WEIGHT = 32
 """Moving one agent is about as much work as so many ordinary rows."""
 
 

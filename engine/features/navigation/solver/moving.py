@@ -115,8 +115,9 @@ def _respond_to_neighbours(
     close_count = 0
     for row in range(-1, 2):
         for start, stop in runs_around(crowd, bucket, row):
-            stride = 1 + (stop - start) // _MOST_IN_A_RUN
-            for other_index in range(start + index % stride, stop, stride):
+            first, stride, count = _sample_of_run(start, stop, index)
+            for step in range(count):
+                other_index = first + step * stride
                 other = crowd.bodies[other_index]
                 dx = other.x - body.x
                 dz = other.z - body.z
@@ -143,6 +144,15 @@ def _respond_to_neighbours(
                     close_count += 1
                     backs_out |= must_back_out(body, other, dx, dz)
     return Steering(turn, speed_limit, push_x, push_z, push_count, pressure, settles, backs_out, close_count)
+
+
+def _sample_of_run(start: int, stop: int, index: int) -> tuple[int, int, int]:
+    """The first of the bodies in a run that one responds to, the stride between them, and their count."""
+    if stop - start < _MOST_IN_A_RUN:  # Nearly all are short, and dividing is slow.
+        return start, 1, stop - start
+    stride = 1 + (stop - start) // _MOST_IN_A_RUN
+    first = start + index % stride
+    return first, stride, (stop - first + stride - 1) // stride
 
 
 def _is_within(dx: float, dz: float, distance: float) -> bool:
