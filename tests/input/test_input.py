@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from engine import App, EngineError
+from engine.plugin import RawInput
 from support import write
 
 
@@ -210,3 +211,15 @@ def test_a_trackpads_small_steps_add_up_to_notches(app, step, notches):
         app.step()
         presses += app.input.pressed("wheel up")
     assert presses == notches
+
+
+def test_a_name_that_has_been_read_follows_each_later_binding(app):
+    app.input.press("j")
+    app.step()
+    assert not app.input.held("jump")
+    app.input.bind("jump", "j")
+    assert app.input.held("jump")
+    RawInput(app.world).player_bindings = {"jump": (("k",), None)}
+    assert not app.input.held("jump")
+    app.input.player(0).bind("jump", "j")
+    assert app.input.held("jump")

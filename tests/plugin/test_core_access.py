@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from engine import App, Color, EngineError, File, Transform, Vec3
-from engine.kernels import poses_by_row, row_of, teleport_count, teleports_by_row
+from engine.kernels import poses_by_row, row_of, table_of, teleport_count, teleports_by_row
 from engine.plugin import (
     classes_in_use,
     enter_state,
     field_kinds,
     have_component,
     load_array,
+    remove_resource,
     storable,
     stored_name,
 )
@@ -82,6 +83,28 @@ def test_a_class_is_found_by_its_stored_name(world):
     world.add_resource(Outbox())
     for cls in (Transform, Lamp, Outbox):
         assert classes_in_use(world)[stored_name(cls)] is cls
+
+
+def test_the_classes_in_use_follow_the_resources(world):
+    @dataclass
+    class Tide:
+        height: float = 0.0
+
+    assert "Tide" not in classes_in_use(world)
+    world.add_resource(Tide())
+    assert classes_in_use(world)["Tide"] is Tide
+    remove_resource(world, Tide)
+    assert "Tide" not in classes_in_use(world)
+
+
+def test_a_cached_view_of_a_column_follows_the_table_as_it_grows(world):
+    def heights(table):
+        return table["position"][:, 1]
+
+    transforms = table_of(world, Transform)
+    assert transforms.cached(heights) is transforms.cached(heights)
+    *_, last = world.spawn_many(3000, Transform((0, 7, 0)))
+    assert transforms.cached(heights)[row_of(world, last)] == 7
 
 
 def test_which_entities_have_a_plain_component(world):

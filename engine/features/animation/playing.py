@@ -42,14 +42,14 @@ class _AdvanceScratch(NamedTuple):
     travel: Floats
 
 
-class _ScratchByThread(threading.local):
+class _AdvanceScratchByThread(threading.local):
     """Worlds may tick in different threads."""
 
     def __init__(self) -> None:
         self.arrays = _AdvanceScratch(np.empty(MAX_TRACKS, TRACK), np.empty(TRAVEL_WIDTH))
 
 
-_SCRATCH = _ScratchByThread()
+_SCRATCH = _AdvanceScratchByThread()
 _NO_ROOT_MOTION = np.zeros(0, bool)
 
 
