@@ -225,6 +225,7 @@ class App:
         before: Targets = None,
         after: Targets = None,
         when: Condition = None,
+        while_any: Filter = (),
         having: Filter = (),
         without: Filter | Callable[[World], Filter] = (),
         compiled: bool = True,
@@ -240,7 +241,7 @@ class App:
             system = Each(function, having, without, compiled)
             earlier = [entry for entry in self.schedule if system.redefines(entry.system)]
             system.join(self.world, self.schedule)
-            self.add_system(system, phase, before=before, after=after, when=when)
+            self.add_system(system, phase, before=before, after=after, when=when, while_any=while_any)
             if earlier:  # as when a notebook's cell is run again
                 self.schedule.exchange(earlier, [entry for entry in self.schedule if entry.system is system])
             return function

@@ -25,21 +25,16 @@ Condition: TypeAlias = Callable[[World], object] | str | Sequence[str] | None
 """A function of the world, a state, several states, or None for always."""
 
 
-class _Scheduling(TypedDict, total=False):
-    """The keywords that say when a system runs."""
+class SystemOptions(TypedDict, total=False):
+    """The keywords of `App.system`, which say when a system runs."""
 
     before: Targets
     after: Targets
     when: Condition
-
-
-class SystemOptions(_Scheduling, total=False):
-    """The keywords of `App.system`."""
-
     while_any: Filter
 
 
-class EachOptions(_Scheduling, total=False):
+class EachOptions(SystemOptions, total=False):
     """The keywords of `App.each`."""
 
     having: Filter

@@ -13,6 +13,6 @@ def install(app: App) -> None:
     declare_role(app.world, Controllable, "controllable")
     expect_bindings(app.world, axes_read)
     app.add_system(anchor_orbits, "settle", while_any=[Orbit])
-    app.each(control, "motion", without=body_components)
+    app.each(control, "motion", while_any=[Controllable], without=body_components)
     app.add_system(control_bodies, "motion", while_any=[Controllable])
     app.add_system(orbit, "motion", while_any=[Orbit])
