@@ -1,5 +1,7 @@
 """What the player is told."""
 
+from functools import lru_cache
+
 from engine import App, Bar, Gizmos, Text, Transform, Ui, World, fade_to
 from game.siege.keep import side_of
 from game.siege.state import WAVES, Arms, Attacker, Gate, Night, Ward
@@ -8,6 +10,7 @@ PANEL = "#0c1020b0"
 GOLD = "#ffc860"
 RED = "#ff5848"
 STEEL = "#b8c8e0"
+CROSSHAIR = Text("+", 26, anchor="center")
 STRAGGLERS = 5
 """With so few attackers left, each is marked."""
 
@@ -47,7 +50,7 @@ def show_crosshair(world: World) -> None:
     arms = world.resource(Arms)
     readiness = 1 - arms.refilling / arms.pot_seconds
     color = "#806040" if arms.refilling else GOLD
-    show(Text("+", 26, anchor="center"))
+    show(CROSSHAIR)
     show(Bar(readiness, (44, 5), color, anchor="center", offset=(0, 24)))
 
 
@@ -62,10 +65,17 @@ def show_health(world: World) -> None:
     for row, (label, entity, usual_color) in enumerate(rows):
         ward = world.get(entity, Ward)
         color = RED if ward.pressure or not ward.health else usual_color
-        show(Text(label, 15, color, offset=(0, row * 22)))
-        show(Bar(ward.health / ward.most, (130, 10), color, offset=(90, 5 + row * 22)))
+        for item in health_row(row, label, ward.health / ward.most, color):
+            show(item)
         if ward.pressure and ward.health and label != "you":
             show(Text(f"! {label}", 18, RED, PANEL, follow=entity, lift=(0, 6, 0)))
+
+
+@lru_cache(maxsize=32)
+def health_row(row: int, label: str, share: float, color: str) -> tuple[Text, Bar]:
+    """Most rows are the same as in the last frame, so they are kept."""
+    top = row * 22
+    return Text(label, 15, color, offset=(0, top)), Bar(share, (130, 10), color, offset=(90, top + 5))
 
 
 def ending(ui: Ui, world: World) -> None:

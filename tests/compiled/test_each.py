@@ -151,6 +151,21 @@ def test_commands_are_carried_out_in_id_order_when_it_ends(app, world, rows_out_
 
 
 @both_ways
+def test_a_lone_entitys_commands_keep_their_order(app, world, compiled):
+    def rule(entity: Entity, ball: Ball, commands: Commands):
+        commands.remove(entity, Tag)
+        commands.add(entity, Tag)
+        commands.add(entity, Ball)
+        commands.add(entity, Fuse)
+        commands.remove(entity, Fuse)
+
+    entity = world.spawn(Ball(hits=3))
+    app.each(rule, compiled=compiled)
+    app.step()
+    assert (world.has(entity, Tag), world.has(entity, Fuse), hits(world)) == (True, False, [3])
+
+
+@both_ways
 def test_a_players_input_takes_its_name_as_a_keyword(app, world, compiled):
     ball = world.get(world.spawn(Ball(lit=True)), Ball)
 
