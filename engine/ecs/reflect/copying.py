@@ -3,7 +3,7 @@
 import copy
 import enum
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain, repeat
 from operator import is_
 from types import NoneType
@@ -18,6 +18,7 @@ from engine.ecs.reflect.shapes import is_immutable
 from engine.ecs.reflect.walking import Steps, finish
 
 T = TypeVar("T")
+Key = TypeVar("Key")
 
 ATOMS: frozenset[type] = frozenset(
     {NoneType, bool, int, float, complex, str, range, type, FilePath, np.float64, np.int64, np.bool_}
@@ -176,11 +177,21 @@ class Copier:
         copied: T = finish(outcome, self._step)
         return copied
 
+    def copy_all(
+        self,
+        keys: Iterable[Key],
+        live: Mapping[Key, object],
+        earlier: dict[Key, object],
+        copy_any: Callable[[Key, object, object], object],
+    ) -> dict[Key, object]:
+        """Copy `live` in the order of `keys`. `copy_any(key, value, earlier copy)` can copy any one value."""
+        return {key: copy_any(key, live[key], earlier.get(key)) for key in keys}
+
     def are_constants(self, items: Items) -> bool:
         """Whether each is an atom or a tuple of atoms, and so is its own copy."""
-        others: list[Instance] = [item for item in items if type(item) not in self.atoms]
-        if not others:
+        if self.atoms.issuperset(map(type, items)):
             return True
+        others: list[Instance] = [item for item in items if type(item) not in self.atoms]
         return {*map(type, others)} == {tuple} and self.atoms.issuperset(map(type, chain(*others)))
 
     def assemble(

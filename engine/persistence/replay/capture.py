@@ -13,7 +13,7 @@ from engine.ecs.component import place_of
 from engine.ecs.guards import collection_paused
 from engine.ecs.internals import CustomState
 from engine.ecs.reflect.aliases import Memo
-from engine.ecs.reflect.copying import PLAIN_OBJECT, Copier, strategy_for
+from engine.ecs.reflect.copying import Copier
 from engine.ecs.reflect.fields import attributes
 from engine.ecs.schedule import Schedule
 from engine.ecs.storage.arrays import NO_IDS
@@ -152,7 +152,7 @@ def _take(array: Array, index: slice | Array) -> Array:
 def _copy_objects(world: World, state: WorldState, copier: Copier, earlier: WorldState | None) -> None:
     """Give a state copies in place of its plain components, resources, events and plugins' states."""
 
-    def copied(value: T, earlier_copy: object, part: type | str, entity: int = 0) -> T:
+    def copied(part: type | str, value: T, earlier_copy: object, entity: int = 0) -> T:
         if _holds_view_of_column(world, value):
             message = f"{describe_part(world, part, entity)} holds a live view of a column; give it a .copy()"
             warnings.warn(message, EngineWarning, stacklevel=1)
@@ -162,35 +162,27 @@ def _copy_objects(world: World, state: WorldState, copier: Copier, earlier: Worl
             what = describe_part(world, part, entity)
             raise EngineError(f"can't take a snapshot of {what}: {error}; keep only data in it") from None
 
+    def copied_component(entity: int, component: object, earlier_copy: object) -> object:
+        return copied(type(component), component, earlier_copy, entity)
+
     components = {}
     for cls, by_entity in state.components.items():
-        if isinstance(copier, SnapshotCopier):
-            earlier_copies = earlier.components.get(cls, {}) if earlier else {}
-            components[cls] = copier.copy_components(cls, by_entity, earlier_copies, copied)
-        else:
-            components[cls] = {
-                entity: copied(by_entity[entity], None, cls, entity) for entity in sorted(by_entity)
-            }
+        earlier_copies = earlier.components.get(cls, {}) if earlier else {}
+        components[cls] = copier.copy_all(sorted(by_entity), by_entity, earlier_copies, copied_component)
     state.components = components
 
-    resources = {}
-    for cls, resource in state.resources.items():
-        earlier_copy = earlier.resources.get(cls) if earlier else None
-        flat_copy = None
-        if isinstance(copier, SnapshotCopier) and strategy_for(cls) is PLAIN_OBJECT:
-            flat_copy = copier.copy_if_flat(resource, earlier_copy)
-        resources[cls] = copied(resource, earlier_copy, cls) if flat_copy is None else flat_copy
-    state.resources = resources
+    earlier_resources = earlier.resources if earlier else {}
+    state.resources = copier.copy_all(state.resources.keys(), state.resources, earlier_resources, copied)
 
     entries = dict(state.pending.entries)
     for (happening, cls), stamped_events in state.pending.entries.items():
         if happening == "sent":
-            entries[happening, cls] = copied(stamped_events, None, cls)
+            entries[happening, cls] = copied(cls, stamped_events, None)
     state.pending.entries = entries
 
     earlier_states = earlier.plugin_states if earlier else {}
     live_states = state.plugin_states.items()
-    state.plugin_states = {name: copied(data, earlier_states.get(name), name) for name, data in live_states}
+    state.plugin_states = {name: copied(name, data, earlier_states.get(name)) for name, data in live_states}
 
 
 def _holds_view_of_column(world: World, value: object) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.ecs.base_world import BaseWorld
+from engine.ecs.guards import collection_paused
 from engine.ecs.reflect.aliases import Instance
 from engine.ecs.reflect.copying import PLAIN_OBJECT, strategy_for
 from engine.ecs.reflect.kinds import FilePath
@@ -48,11 +49,13 @@ class MemoryUse(NamedTuple):
     """By id, the immutable and pooled objects that it shares with the world. `total` lacks them."""
 
 
+@collection_paused()
 def weigh(state: KeptState) -> MemoryUse:
     """The memory of one snapshot."""
     return _Scales().memory_of(state, {})
 
 
+@collection_paused()
 def weigh_pair(earlier: KeptState, earlier_memory: MemoryUse, later: KeptState) -> tuple[int, MemoryUse]:
     """The bytes that `earlier` keeps alive and `later` doesn't, and then the memory of `later`."""
     scales = _Scales()
@@ -64,7 +67,10 @@ def weigh_pair(earlier: KeptState, earlier_memory: MemoryUse, later: KeptState) 
 
 
 class _Scales:
-    """Counts each object once, so that a second state weighs only what the first doesn't hold too."""
+    """Counts each object once, so that a second state weighs only what the first doesn't hold too.
+
+    Numbers and text count as parts of whatever holds them.
+    """
 
     def __init__(self) -> None:
         self._seen: set[int] = set()
@@ -97,12 +103,12 @@ class _Scales:
         values: list[object] = [state.entities, state.parents, *rest.pending.entries.values()]
         values += rest.resources.values()
         values += rest.plugin_states.values()
-        for by_entity in self._unseen([*rest.components.values()]):
+        for by_entity in self._unseen(rest.components.values()):
             size += getsizeof(by_entity) + _NUMBER_BYTES * len(by_entity)
             values += by_entity.values()
         for table in state.tables.values():
             values += table.ids, table.chunks
-            for pool in self._unseen([*table.pools.values()]):
+            for pool in self._unseen(table.pools.values()):
                 size += getsizeof(pool)
                 self._references += pool
         return size + self._add_values(values)
@@ -111,13 +117,15 @@ class _Scales:
         """It goes down one level at a time, and takes the objects of each class together."""
         size = 0
         while values:
-            by_class = defaultdict(list)
+            by_class: dict[type, list[Instance]] = defaultdict(list)
             for value in values:
                 by_class[type(value)].append(value)
             values = []
             for cls, objects in by_class.items():
                 if cls in _NUMBERS:
                     size += _NUMBER_BYTES * len(objects)
+                elif cls is str:
+                    size += sum(map(str.__sizeof__, objects))
                 elif unseen := self._unseen(objects):
                     own_size, items = self._take_apart(cls, unseen)
                     size += own_size
@@ -141,17 +149,23 @@ class _Scales:
         if strategy is None or not is_state(cls):  # the snapshot refers to these, and has no copy
             return 0, ()
         if strategy is PLAIN_OBJECT:
-            items = [*chain.from_iterable([each.__dict__.values() for each in objects])]
+            items = []
+            for each in objects:
+                items += each.__dict__.values()
             return _OBJECT_BYTES * len(objects) + _ATTRIBUTE_BYTES * len(items), items
         contents = [items for _, items in map(strategy.split, objects)]
         return sum(map(getsizeof, objects)), chain.from_iterable(contents)
 
-    def _unseen(self, objects: list[Instance]) -> list[Instance]:
+    def _unseen(self, objects: Iterable[Instance]) -> list[Instance]:
         """Those that no call has been given before, each once."""
-        by_id = dict(zip(map(id, objects), objects, strict=True))
-        ids = by_id.keys() - self._seen
-        self._seen |= ids
-        return [*map(by_id.__getitem__, ids)]
+        seen = self._seen
+        unseen = []
+        for value in objects:
+            identity = id(value)
+            if identity not in seen:
+                seen.add(identity)
+                unseen.append(value)
+        return unseen
 
 
 def _measure(root: object) -> ObjectSize:

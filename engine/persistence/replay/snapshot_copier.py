@@ -1,12 +1,12 @@
 """Copying objects for a snapshot, and sharing those that an earlier snapshot has already."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from operator import is_
 
 import numpy as np
 
 from engine.ecs.reflect.aliases import Instance, Memo
-from engine.ecs.reflect.copying import PLAIN_OBJECT, Copier, CopyStrategy, Header, Items, strategy_for
+from engine.ecs.reflect.copying import PLAIN_OBJECT, Copier, CopyStrategy, Header, Items, Key, strategy_for
 from engine.maths.vec import Array
 from engine.persistence.replay.chunks import (
     CHUNK_BYTES,
@@ -29,38 +29,35 @@ class SnapshotCopier(Copier):
         self._reused: set[int] = set()
         """The ids of the earlier copies that it has used again. Two equal objects must not become one."""
 
-    def copy_components(
+    def copy_all(
         self,
-        cls: type,
-        live: dict[int, object],
-        earlier: dict[int, object],
-        copy_any: Callable[[object, object, type, int], object],
-    ) -> dict[int, object]:
-        """Copy all components of one class. `copy_any(component, earlier, cls, entity)` can copy any one."""
-        is_plain = strategy_for(cls) is PLAIN_OBJECT
+        keys: Iterable[Key],
+        live: Mapping[Key, object],
+        earlier: dict[Key, object],
+        copy_any: Callable[[Key, object, object], object],
+    ) -> dict[Key, object]:
+        """A plain object that holds only constants takes a short cut, which is in the loop for speed."""
+        memo = self.memo
+        reused = self._reused
         copies = {}
-        for entity in sorted(live):
-            component = live[entity]
-            earlier_copy = earlier.get(entity)
-            copy = self.copy_if_flat(component, earlier_copy) if is_plain else None
-            copies[entity] = copy_any(component, earlier_copy, cls, entity) if copy is None else copy
-        is_same = copies.keys() == earlier.keys() and all(map(is_, copies.values(), earlier.values()))
+        for key in keys:
+            value = live[key]
+            copy = earlier.get(key)
+            identity = id(value)
+            if identity in memo or strategy_for(type(value)) is not PLAIN_OBJECT:
+                copy = copy_any(key, value, copy)
+            elif copy is not None and has_same_attributes(value, copy) and id(copy) not in reused:
+                reused.add(id(copy))
+                memo[identity] = copy
+            elif self.are_constants(value.__dict__.values()):
+                copy = object.__new__(type(value))
+                copy.__dict__.update(value.__dict__)
+                memo[identity] = copy
+            else:
+                copy = copy_any(key, value, copy)
+            copies[key] = copy
+        is_same = all(map(is_, copies.values(), earlier.values())) and [*copies] == [*earlier]
         return earlier if is_same else copies
-
-    def copy_if_flat(self, value: object, earlier: object) -> object:
-        """A short cut for a plain object whose attributes need no copying. It gives None for any other."""
-        identity = id(value)
-        if identity in self.memo:
-            return self.memo[identity]
-        if earlier is not None and has_same_attributes(value, earlier) and self._claim(earlier):
-            copy = earlier
-        elif self.are_constants(value.__dict__.values()):
-            copy = object.__new__(type(value))
-            copy.__dict__.update(value.__dict__)
-        else:
-            return None
-        self.memo[identity] = copy
-        return copy
 
     def assemble(
         self,
@@ -125,7 +122,10 @@ def has_same_attributes(live: object, copy: object) -> bool:
     """Whether two plain objects hold the very same values. A copy shares only constants with the world."""
     attributes = live.__dict__
     copied = copy.__dict__
-    return all(map(is_, attributes.values(), copied.values())) and [*attributes] == [*copied]
+    for name, value in attributes.items():
+        if name not in copied or copied[name] is not value:
+            return False
+    return len(attributes) == len(copied)
 
 
 def _copy_bytes(data: bytes, earlier: object) -> bytes | ChunkedBytes:
