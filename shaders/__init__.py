@@ -20,7 +20,7 @@ passes/sky.py
     SKY_LIGHT           The background lights the scene. The value is the last mipmap of `sky_light_map`.
 passes/shadows.py
     CASCADES, SOFTNESS  The number of the sun's shadow maps, and the width of their filter in taps.
-    CASTING             This draw goes into a shadow map.
+    CASTING             This draw goes into a shadow map, each instance into its own tile.
 passes/lamps.py
     LAMPS               There are point or spot lights.
     CELLS, LAMP_TEXELS  They are listed by cell: the size of the grid, and the texels that each lamp takes.
@@ -34,7 +34,7 @@ material_binding.py
     MATTE, REFLECTIVE   It has no highlights; it reflects the background.
     MIRROR_U, MIRROR_V  Its textures repeat by mirroring.
     USER_VERTEX, USER_FRAGMENT   The files of a game's own `displace` and `surface`.
-instance_batch.py
+draw_calls.py
     ALPHA_MASK, ALPHA_BLEND, ALPHA_ADD, ALPHA_DECAL   How it covers what is behind it.
     BILLBOARD           It faces the camera.
     VERTEX_COLORS       Its geometry has colours.

@@ -43,6 +43,10 @@ layout(std140) uniform ViewBlock {
     vec4 lamp_position[16];     // w: 1 / range squared
     vec4 lamp_color[16];        // w: the cone's bias
     vec4 lamp_axis[16];         // xyz: the cone's axis, times its sharpness; w: its row of shadows, or -1
+    mat4 cascade_projections[4];  // from a position to the clip space of each cascade by itself
+    vec4 lamp_row_ranges[4];    // for each row of shadows, the range of its lamp, four to an item
+    float cascade_count;
+    float lamp_row_count;
 };
 
 // A position in clip space. With LOG_DEPTH, the fragment shader must then write log_depth().

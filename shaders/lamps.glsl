@@ -5,7 +5,7 @@ uniform sampler2DShadow lamp_shadow_map;
 
 #ifdef LAMP_ROWS
 // The share of a lamp's light that reaches a point. The lamp's row of the shadow map has the six faces of a
-// cube: +X, +Y, +Z, -X, -Y, -Z. engine/graphics/render/passes/lamp_shadows.py draws them with the same constants.
+// cube: +X, +Y, +Z, -X, -Y, -Z. tiles.glsl draws them with the same constants.
 float lamp_visibility(vec3 from_lamp, vec3 normal, float inverse_range, float row) {
     const float near_share = 0.002;  // the near plane, as a share of the lamp's range
     const float inset = 0.96;        // the share of a face that its 90 degrees fill, leaving room for the filter

@@ -11,8 +11,9 @@
 
 #define PASSED out
 #include "varyings.glsl"
-
-uniform mat4 to_light;  // with CASTING, from a position to the shadow map's clip space
+#ifdef CASTING
+#include "tiles.glsl"
+#endif
 
 void main() {
     vec3 normal;
@@ -46,7 +47,13 @@ void main() {
     relay();
 #endif
 #ifdef CASTING
-    gl_Position = to_light * vec4(v_position, 1.0);
+    // A caster's tile takes the place of its tint's alpha. That would be 1, or else its own material's.
+    gl_Position = project_to_tile(v_position, int(in_tint.a));
+#ifdef VARIED
+    v_tint.a = in_finish.w;
+#else
+    v_tint.a = 1.0;
+#endif
 #else
     gl_Position = project(v_position);
 #endif

@@ -13,7 +13,6 @@ from engine.ecs.transient import Transient
 from engine.ecs.world import World
 from engine.graphics.components.gizmos import clear_frame_gizmos
 from engine.graphics.components.plugin import install_components
-from engine.graphics.render.plugin import install_draw_sources
 from engine.persistence.saves.transient import GameLoaded
 from engine.persistence.scenes.origins import install_origins
 
@@ -36,4 +35,3 @@ def install_core(world: World, schedule: Schedule) -> None:
 def install_graphics(world: World, schedule: Schedule) -> None:
     """These come after those of the standard plugins, so that they see where each tick has left things."""
     install_components(world, schedule)
-    install_draw_sources(world)

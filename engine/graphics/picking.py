@@ -119,7 +119,8 @@ def _bounding_boxes(
     box_indices = model_indices.copy()
     for group in deformed_groups(world):
         box_indices[np.isin(rows, group.rows)] = len(boxes)
-        boxes.append(np.repeat([-group.reach, group.reach], 3))
+        reach = group.deformer.reach(world, group.rows, models[group.model_index])
+        boxes.append(np.repeat([-reach, reach], 3))
     return np.array(boxes, float).reshape(-1, 6), box_indices
 
 

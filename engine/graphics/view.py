@@ -7,19 +7,22 @@ Matrices multiply row vectors. So in a projection `p`, a point at `depth` metres
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from engine.compiler.runtime import kernel
 from engine.ecs.base_world import internals
 from engine.ecs.extensions import describe, service
 from engine.ecs.hierarchy.placement import drawn_affine_of
 from engine.ecs.reflect.kinds import VEC2
 from engine.ecs.world import World
-from engine.errors import require
+from engine.errors import EngineError
 from engine.graphics.components.camera import Camera, CameraBlend, shown_cameras
 from engine.maths import affine, linear, quat, vec
+from engine.maths.affine import Affine
 from engine.maths.matrices import orthographic_matrix, perspective_matrix, view_matrix
+from engine.maths.quat import Q4
 from engine.maths.vec import Array, Vector
 
 _DEFAULT_POSITION = (0.0, 3.0, 8.0)
@@ -106,7 +109,8 @@ def camera_view(world: World, camera: int | None = None, size: tuple[int, int] |
     """
     in_tick = internals(world).in_tick
     size = size or _default_size(world, in_tick)
-    require(min(size) > 0, f"a picture needs a width and a height, not {size}")
+    if not min(size) > 0:
+        raise EngineError(f"a picture needs a width and a height, not {size}")
     if camera is None:
         camera = next(iter(shown_cameras(world)), None)
     alpha = 1.0 if in_tick else internals(world).alpha
@@ -170,17 +174,26 @@ def _unblended_view(world: World, entity: int | None, size: tuple[int, int], alp
         camera = world.get(entity, Camera)
         pose = drawn_affine_of(world, entity, alpha)
         camera.__post_init__()  # checks the fields against each other, since they may have been set
-        is_finite = math.isfinite(sum(map(sum, pose)))
-        require(is_finite, f"the pose of the camera, {describe(world, entity)}, is not finite")
+        is_finite, rotation = _rotation_if_finite(pose)
+        if not is_finite:
+            raise EngineError(f"the pose of the camera, {describe(world, entity)}, is not finite")
         _, _, _, position = pose
-        rotation = affine.rotation(pose)
     rect = _viewport_in_pixels(camera, size)
     _, _, width, height = rect
-    if camera.height is None:
-        projection = perspective_matrix(camera.fov, width / height, camera.near, camera.far)
-    else:
-        projection = orthographic_matrix(camera.height, width / height, camera.near, camera.far)
+    projection = _projection(camera.fov, camera.height, width / height, camera.near, camera.far).copy()
     return View(entity, np.array(position), np.array(rotation), projection, camera.near, camera.far, rect)
+
+
+@kernel
+def _rotation_if_finite(pose: Affine) -> tuple[bool, Q4]:
+    return affine.is_finite(pose), affine.rotation(pose)
+
+
+@lru_cache(maxsize=16)
+def _projection(fov: float, height: float | None, aspect: float, near: float, far: float) -> Array:
+    if height is None:
+        return perspective_matrix(fov, aspect, near, far)
+    return orthographic_matrix(height, aspect, near, far)
 
 
 def _viewport_in_pixels(camera: Camera, size: tuple[int, int]) -> tuple[int, int, int, int]:

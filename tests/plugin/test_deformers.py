@@ -109,7 +109,7 @@ def test_only_the_entities_whose_reach_is_in_view_are_posed():
     add_deformer(app.world, Bend, reach=lambda world, rows, model: 2.1, pose=noting_pose)
     app.world.spawn_many(2, Transform.many(position=[(5.9, 0, 0), (50, 0, 0)]), Mesh(arm()), Bend())
     app.screenshot()
-    assert set(posed) == {1}  # once for the camera, and once for each cascade of shadows
+    assert posed == [1]  # once, for the camera and the shadows alike
 
 
 def test_bounds_follow_the_pose():

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 import glsl
+from engine import App
 from engine.graphics.render import renderer
 from engine.graphics.render.context import make_context
 from engine.graphics.render.programs import ShaderCache
@@ -84,6 +85,10 @@ def test_a_reference_scene_is_drawn_as_stored(scene):
 NOTICED_IN = {
     "set_sky_light": "outdoors",
     "set_lamps": "lamps",
+    "fit_cascades": "daylight",
+    "choose_cascades": "daylight",
+    "send_block": "daylight",
+    "draw_lamp_shadows": "lamps",
     "draw_cascades": "daylight",
     "draw_occlusion": "lamps",
     "draw_solids": "daylight",
@@ -97,6 +102,8 @@ NOTICED_IN = {
 
 @pytest.mark.parametrize("name", NOTICED_IN)
 def test_a_pass_that_draws_nothing_is_noticed(name, monkeypatch):
+    for _ in range(2):  # These free the shadow maps that an earlier picture of the scene may have left bound.
+        App().screenshot((8, 8))
     others = [step for step in renderer.CAMERA_PASSES if step.__name__ != name]
     monkeypatch.setattr(renderer, "CAMERA_PASSES", others)
     assert not is_right(NOTICED_IN[name])

@@ -109,10 +109,10 @@ def test_a_lamps_shadows_are_drawn_again_only_when_something_near_it_moves():
         app.screenshot()
         return app.stats.draw_calls
 
-    assert draw_calls_after_moving(near) == 14
+    assert draw_calls_after_moving(near) == 4
     assert draw_calls_after_moving(far) == 2
     assert draw_calls_after_moving(app.world.find("camera")) == 2
-    assert draw_calls_after_moving(near) == 14
+    assert draw_calls_after_moving(near) == 4
 
 
 def write_hdr(light, run_length_encoded=False):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from engine.ecs.hierarchy.transform import Spatial
 from engine.ecs.reflect.checks import Checked
 from engine.ecs.reflect.kinds import Angle, Entity, Vec4
 from engine.ecs.world import World
-from engine.errors import require
+from engine.errors import EngineError, require
 
 _NEGLIGIBLE_WEIGHT = 1e-6
 
@@ -49,18 +50,20 @@ class Camera(Spatial, Checked):
     """Whether `target` gets what the main camera would see in a mirror: the entity's quad, facing +Z."""
 
     def __post_init__(self) -> None:
-        require(0 < self.fov < math.pi, f"Camera.fov is in radians, between 0 and pi, not {self.fov}")
-        require(
-            0 < self.near < self.far < math.inf,
-            f"a Camera needs 0 < near < far, not {self.near} and {self.far}",
-        )
-        require(self.height is None or self.height > 0, f"Camera.height must be above 0, not {self.height}")
-        require(self.target or not self.mirror, "a Camera that is a mirror needs a target")
-        require(not self.layers or _are_integers(self.layers), "Camera.layers are whole numbers")
-        require(
-            _is_within_picture(self.viewport),
-            f"Camera.viewport is (left, top, width, height) within 0 to 1, not {self.viewport}",
-        )
+        # This runs for each view, so a message is put together only when it is needed.
+        if not 0 < self.fov < math.pi:
+            raise EngineError(f"Camera.fov is in radians, between 0 and pi, not {self.fov}")
+        if not 0 < self.near < self.far < math.inf:
+            raise EngineError(f"a Camera needs 0 < near < far, not {self.near} and {self.far}")
+        if self.height is not None and not self.height > 0:
+            raise EngineError(f"Camera.height must be above 0, not {self.height}")
+        if self.mirror and not self.target:
+            raise EngineError("a Camera that is a mirror needs a target")
+        if self.layers and not _are_integers(self.layers):
+            raise EngineError("Camera.layers are whole numbers")
+        if not _is_within_picture(self.viewport):
+            message = f"Camera.viewport is (left, top, width, height) within 0 to 1, not {self.viewport}"
+            raise EngineError(message)
 
 
 def _are_integers(numbers: Sequence[int]) -> bool:
@@ -69,9 +72,15 @@ def _are_integers(numbers: Sequence[int]) -> bool:
 
 def _is_within_picture(viewport: Vec4) -> bool:
     left, top, width, height = viewport
-    right = left + width
-    bottom = top + height
-    return bool(min(left, top) >= 0 and min(width, height) > 0 and max(right, bottom) <= 1 + 1e-9)
+    limit = 1 + 1e-9
+    return bool(
+        left >= 0
+        and top >= 0
+        and width > 0
+        and height > 0
+        and left + width <= limit
+        and top + height <= limit
+    )
 
 
 @dataclass
@@ -118,22 +127,24 @@ def _drawing_order(entity_and_camera: tuple[int, Camera]) -> tuple[int, float, i
     return camera.order, -width * height, entity
 
 
-def overlay_cameras(world: World) -> list[int]:
-    """The active cameras that draw over the others' pictures, lowest in order first."""
-    ranked = []
-    for entity, (camera,) in world.query(Camera):
-        if camera.active and camera.overlay and not camera.target:
-            ranked.append((camera.order, entity))
-    return [entity for _, entity in sorted(ranked)]
+class DrawingCameras(NamedTuple):
+    """The cameras that draw, each list in drawing order."""
+
+    shown: list[int]
+    """As from `shown_cameras`."""
+    overlays: list[int]
+    into_textures: list[int]
 
 
-def texture_cameras(world: World) -> list[int]:
-    """The active cameras that draw into a texture, lowest in order first."""
-    ranked = []
-    for entity, (camera,) in world.query(Camera):
-        if camera.active and camera.target:
-            ranked.append((camera.order, entity))
-    return [entity for _, entity in sorted(ranked)]
+def drawing_cameras(world: World) -> DrawingCameras:
+    """The overlays, and the cameras that have targets, go from the lowest in order up."""
+    active = [(camera.order, entity, camera) for entity, (camera,) in world.query(Camera) if camera.active]
+    if len(active) == 1 and _competes_for_viewport(active[0][2]):
+        return DrawingCameras([active[0][1]], [], [])
+    active.sort()  # no two have the same entity, so cameras are never compared
+    overlays = [entity for _, entity, camera in active if camera.overlay and not camera.target]
+    into_textures = [entity for _, entity, camera in active if camera.target]
+    return DrawingCameras(shown_cameras(world), overlays, into_textures)
 
 
 def require_named_target(world: World, entity: int, camera: Camera) -> Camera:

@@ -13,13 +13,12 @@ from engine.assets.material import Image, Material
 from engine.assets.model import ShowsModel
 from engine.assets.skinned_mesh import skinned_mesh
 from engine.compiler.runtime.arrays import distinct
-from engine.ecs.base_world import column_table, internals
 from engine.ecs.component import ColumnComponent
 from engine.ecs.extensions import service
 from engine.ecs.hierarchy.placement import family_of
 from engine.ecs.hierarchy.transform import Spatial
 from engine.ecs.reflect.kinds import NUMBER, Angle, Color, Kind, Vec2, Vec4
-from engine.ecs.tables import row_of
+from engine.ecs.tables import Members, members, row_of
 from engine.ecs.world import World
 from engine.errors import EngineError, require
 from engine.graphics.components.deformers import Deformer, DeformerList, pose_arrays
@@ -115,27 +114,40 @@ class DeformedGroup(NamedTuple):
     model_index: int
     """The model's index in the pool of `Mesh.model`."""
     rows: Array
-    reach: float
-    """A distance from the model's origin that no posed vertex passes."""
+    slots: Array
+    """Their slots in the table of Mesh."""
+
+
+class _DeformedGroups:
+    """A service that holds the last answer of `deformed_groups`, with what that followed from."""
+
+    def __init__(self) -> None:
+        self.groups: list[DeformedGroup] = []
+        self.meshes: list[Members] = []
+        self.signature: list[tuple[int, bytes]] = []
 
 
 def deformed_groups(world: World) -> list[DeformedGroup]:
-    """Every entity whose Mesh has a deformer. If one is in several groups, the last counts."""
+    """Every entity whose Mesh has a deformer. If one is in several groups, the last counts.
+
+    It gives the very same list until that changes.
+    """
+    deformers = service(world, DeformerList)
+    last = service(world, _DeformedGroups)
+    all_meshes = [members(world, Mesh, deformer.component) for deformer in deformers]
+    signature = [(id(meshes), meshes.table["model"][meshes.slots].tobytes()) for meshes in all_meshes]
+    if signature == last.signature:
+        return last.groups
+
     groups = []
-    for deformer in service(world, DeformerList):
-        rows = internals(world).select((deformer.component,)).rows
-        if not len(rows):
-            continue
-        meshes = column_table(world, Mesh)
-        slots = meshes.slots_of(rows)
-        rows = rows[slots != 0]
-        model_indices = meshes["model"][slots[slots != 0]]
+    for deformer, (table, _, rows, slots) in zip(deformers, all_meshes, strict=True):
+        model_indices = table["model"][slots]
         for index in distinct(model_indices).tolist():
-            group_rows = rows[model_indices == index]
-            model = resolve_model(meshes.pools["model"].values[index])
-            groups.append(
-                DeformedGroup(deformer, index, group_rows, deformer.reach(world, group_rows, model))
-            )
+            has_model = model_indices == index
+            groups.append(DeformedGroup(deformer, index, rows[has_model], slots[has_model]))
+    last.groups = groups
+    last.meshes = all_meshes  # so that no other can get the id of one
+    last.signature = signature
     return groups
 
 

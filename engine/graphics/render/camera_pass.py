@@ -1,23 +1,38 @@
 """The state that the passes share while they draw one camera's part of a picture."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from engine.graphics.components.camera import Camera
 from engine.graphics.components.environment import Environment
-from engine.graphics.render.gpu import Gpu, refill
+from engine.graphics.render.gpu import Gpu
 from engine.graphics.render.instance_batch import InstanceBatch
 from engine.graphics.render.job import RenderJob
 from engine.graphics.render.resource_cache import ResourceCache
-from engine.graphics.render.sources.draw_list import DrawRequest
 from engine.graphics.render.target import PixelRect, RenderTarget
 from engine.graphics.render.view_block import ViewBlock
 from engine.graphics.view import View
+
+if TYPE_CHECKING:
+    from engine.graphics.render.passes.lamp_casters import RowCasters
+    from engine.graphics.render.passes.lamp_shadows import LampShadows
 
 T = TypeVar("T")
 
 CAPTURE_KEY = "capture"
 """The key of a camera that is drawn alone, by `App.capture`."""
+
+
+class KeptCamera:
+    """What is kept for one camera of one world, from one picture to the next."""
+
+    def __init__(self, gpu: Gpu) -> None:
+        self.batch = InstanceBatch(gpu)
+        self.block_buffer = gpu.dynamic_buffer()
+        self.shadows_begin: float | None = None
+        """If it is orthographic, the depth at which its shadows began last time."""
+        self.lamp_casters: tuple[int, list[RowCasters]] | None = None
+        """What each row of the lamps' atlas shows, with the version of the batch that this was found in."""
 
 
 class CameraPass:
@@ -30,6 +45,7 @@ class CameraPass:
         self, gpu: Gpu, cache: ResourceCache, job: RenderJob, view: View, target: RenderTarget, key: Hashable
     ) -> None:
         self.gpu = gpu
+        self.commands = gpu.commands
         self.cache = cache
         self.job = job
         self.view = view
@@ -51,14 +67,19 @@ class CameraPass:
         if target.glow:
             self.block.defines["BLOOM"] = 1
 
-        _, _, back = self.block.axes
-        layers = None if self.camera.layers is None else tuple(self.camera.layers)
-        self.request = DrawRequest(self.block.volume, tuple(back.tolist()), layers, view.camera)
-        """What the sources of draws are asked for."""
-        self.batch = self.cached("batch", lambda: InstanceBatch(gpu))
-        """What the camera sees, once `surfaces.gather` has run."""
+        self.volumes = self.block.volumes
+        """What the sources of draws will be asked for."""
+        if self.camera.layers is not None:
+            self.volumes.layers = tuple(self.camera.layers)
+            if not self.is_overlay:  # the whole world casts onto what an overlay shows, such as a weapon
+                self.volumes.sun_layers = self.volumes.layers
+        self.kept = cache.of(job.world).get(key, lambda: KeptCamera(gpu))
+        self.batch = self.kept.batch
+        """What the camera sees, and what casts the shadows there, once `surfaces.gather` has run."""
         self.shadow_distance = 0.0
         """How far the first sun's shadows reach, or 0 if it has none. The lighting pass sets it."""
+        self.lamp_shadows: LampShadows | None = None
+        """The lamps whose shadows it sees, if any. The pass of the lamps sets it."""
         self.has_depth = False
         """Whether its part of `target.depth` has been drawn."""
 
@@ -66,8 +87,6 @@ class CameraPass:
         """As `cache.get`, for something that cameras don't share."""
         return self.cache.get((self._key, key), make)
 
-    def upload_block(self) -> None:
-        """Send the ViewBlock to the GPU as it now stands, for the draws that follow."""
-        buffer = self.cache.get("block", self.gpu.dynamic_buffer)
-        refill(buffer, self.block.values)
-        buffer.bind_to_uniform_block(0)
+    def bind_block(self) -> None:
+        """Have the draws that follow read this camera's ViewBlock."""
+        self.commands.bind_block(self.kept.block_buffer)

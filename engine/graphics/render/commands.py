@@ -22,6 +22,7 @@ Rect: TypeAlias = tuple[int, int, int, int]
 AnyTexture: TypeAlias = moderngl.Texture | moderngl.TextureCube
 
 ALL_MIPMAPS = 1000
+TRANSPARENT = (0.0, 0.0, 0.0, 0.0)
 _VEC4_BYTES = 16
 _NO_BIAS = (0.0, 0.0)
 # moderngl has no names for these.
@@ -136,7 +137,7 @@ class CommandList:
     # Uploads
 
     def fill_buffer(self, buffer: moderngl.Buffer, data: Array, offset: int = 0) -> None:
-        """Give a buffer new storage, with a contiguous array at `offset` bytes. Earlier draws keep the old."""
+        """Give a buffer new storage, with a contiguous array `offset` bytes in. Past draws keep the old."""
         self._commands.append(("fill_buffer", buffer, offset + data.nbytes or _VEC4_BYTES, data, offset))
 
     def write_texture(

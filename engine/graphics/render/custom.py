@@ -57,6 +57,7 @@ class RenderFrame:
 
         It may declare `sampler2D depth` too, and a uniform may be a Texture or a picture's path.
         """
+        from engine.graphics.render.commands import REPLACING
         from engine.graphics.render.shader_files import SHADERS
         from engine.graphics.render.target import color_texture
 
@@ -67,14 +68,16 @@ class RenderFrame:
             textures["depth"] = self.depth
 
         # A shader can't read the texture that it draws into, so it reads a copy, on unit 0.
-        self.context.copy_framebuffer(self._target.spare, self._target.picture)
-        color_texture(self._target.spare).use(0)
+        commands = self._gpu.commands
+        commands.draw_into(self._target.picture, self._target.whole, REPLACING)
+        commands.copy(self._target.picture, into=self._target.spare)
+        commands.bind_texture(0, color_texture(self._target.spare))
         for unit, (name, texture) in enumerate(textures.items(), start=1):
-            texture.use(unit)
+            commands.bind_texture(unit, texture)
             uniforms[name] = unit
-        self._target.picture.use()
-        self.context.enable_only(self.context.NOTHING)
-        program.draw_fullscreen(**uniforms)
+        commands.set_uniforms(program, uniforms)
+        commands.draw_fullscreen(program, counted=False)
+        commands.run()
 
     def _upload_images(self, uniforms: dict[str, object]) -> dict[str, "moderngl.Texture"]:
         """The GPU's copy of each uniform that is a Texture or a path."""

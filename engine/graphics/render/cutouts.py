@@ -4,11 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from engine.maths.colors import to_linear
 from engine.maths.vec import Array
 
 _FILLED_WEIGHT = 1e-3
 """How little a texel counts when it only has its colour from a coarser level."""
 _SHARPENING = 4
+_LINEAR_BY_HALF_BYTES = to_linear(np.arange(511.0)[:, None] / 510)[:, 0].astype(np.float32)
+_BYTE_TO_LINEAR = _LINEAR_BY_HALF_BYTES[::2]
+_LINEAR_BETWEEN_BYTES = _LINEAR_BY_HALF_BYTES[1::2]
 
 
 def without_fringe(pixels: Array) -> Array:
@@ -35,7 +39,35 @@ def without_fringe(pixels: Array) -> Array:
     return result
 
 
-def coverage_mipmaps(alpha: Array, cutoff: float) -> Iterator[Array]:
+def mask_mipmaps(pixels: Array, cutoff: float, srgb: bool) -> Iterator[Array]:
+    """The mipmaps of a mask, from the first that is smaller than `pixels`.
+
+    Their colours are as a driver would make them. Reading those back would wait for the GPU.
+    """
+    rgb = pixels[..., :3]
+    for alpha in _coverage_mipmaps(pixels[..., 3], cutoff):
+        light = _BYTE_TO_LINEAR[rgb] if srgb else rgb / np.float32(255)
+        light = _sampled_between(_sampled_between(light, axis=0), axis=1)
+        if srgb:
+            rgb = _LINEAR_BETWEEN_BYTES.searchsorted(light).astype(np.uint8)
+        else:
+            rgb = (light * 255).round().astype(np.uint8)
+        yield np.ascontiguousarray(np.dstack([rgb, alpha]))
+
+
+def _sampled_between(level: Array, axis: int) -> Array:
+    """Half as many texels along an axis, each a linear blend of the two that are nearest to its middle."""
+    side = level.shape[axis]
+    if side == 1:
+        return level
+    middles = (np.arange(side // 2) + 0.5) * side / (side // 2) - 0.5
+    before = middles.astype(int)
+    share = np.expand_dims((middles - before).astype(np.float32), (1 - axis, 2))
+    blended: Array = level.take(before, axis) * (1 - share) + level.take(before + 1, axis) * share
+    return blended
+
+
+def _coverage_mipmaps(alpha: Array, cutoff: float) -> Iterator[Array]:
     """The alpha of each mipmap, adjusted so that the same share passes the cutoff as in the full texture.
 
     With plain means, leaves and fences would thin out or fill in with distance.

@@ -8,28 +8,20 @@ import moderngl
 import numpy as np
 
 from engine.assets.geometry import Geometry
-from engine.assets.loading import resolve_texture
 from engine.assets.texture import RenderTexture, Texture, alpha_mode
 from engine.errors import require
-from engine.graphics.render.commands import CommandList
+from engine.graphics.render.commands import ALL_MIPMAPS, CommandList
 from engine.graphics.render.context import is_software
-from engine.graphics.render.cutouts import coverage_mipmaps, without_fringe
-from engine.graphics.render.instances import EXTRA, LOCATIONS, PLACED
-from engine.graphics.render.material_binding import MAPS, MaterialBinding
-from engine.graphics.render.programs import UNITS, ShaderCache, ShaderProgram
+from engine.graphics.render.cutouts import mask_mipmaps, without_fringe
+from engine.graphics.render.instances import LOCATIONS
+from engine.graphics.render.material_binding import MaterialBinding
+from engine.graphics.render.programs import ShaderCache, ShaderProgram
+from engine.graphics.render.texture_ring import TextureRing
 from engine.maths.colors import to_linear
 from engine.maths.vec import Array
 
-# moderngl has no names for these.
 GL_SRGB8_ALPHA8 = 0x8C43
-GL_DEPTH_CLAMP = 0x864F
-
-_INDEX_BYTES = 4
-_VEC4_BYTES = 16
-_ALL_MIPMAPS = 1000
-_FIRST_USER_UNIT = len(UNITS)
-"""The textures of a game's own shader go on the units after the engine's."""
-_USER_UNITS = 8
+"""moderngl has no name for it."""
 
 
 class _VertexBuffer(NamedTuple):
@@ -76,37 +68,14 @@ class GpuMesh:
                 buffer = context.buffer(np.ascontiguousarray(values, "f4"))
                 self._vertex_buffers.append(_VertexBuffer(LOCATIONS[name], buffer, f"{values.shape[1]}f"))
         self._indices = context.buffer(np.ascontiguousarray(indices, "i4"))
-        self._vertex_arrays: WeakKeyDictionary[ShaderProgram, moderngl.VertexArray] = WeakKeyDictionary()
+        self.index_count: int = indices.size
 
-    def draw(
-        self,
-        program: ShaderProgram,
-        placed: moderngl.Buffer,
-        extra: moderngl.Buffer | None,
-        first: int,
-        count: int,
-    ) -> None:
-        """Draw `count` instances, from row `first` of the buffers on. `extra` is None if it isn't read."""
-        array = self._vertex_arrays.get(program)
-        if array is None:
-            array = placed.ctx.vertex_array(program.gl, [], self._indices)
-            for location, buffer, layout in self._vertex_buffers:
-                array.bind(location, "f", buffer, layout)
-            self._vertex_arrays[program] = array
-        _bind_instances(array, placed, PLACED, first)
-        if extra is not None:
-            _bind_instances(array, extra, EXTRA, first)
-        array.render(vertices=self._indices.size // _INDEX_BYTES, instances=count)
-
-
-def _bind_instances(
-    array: moderngl.VertexArray, buffer: moderngl.Buffer, names: tuple[str, ...], first: int
-) -> None:
-    """Bind rows of vec4s, from row `first` on. OpenGL 3.3 can't start a draw at an instance other than 0."""
-    stride = _VEC4_BYTES * len(names)
-    for index, name in enumerate(names):
-        offset = first * stride + index * _VEC4_BYTES
-        array.bind(LOCATIONS[name], "f", buffer, "4f", offset=offset, stride=stride, divisor=1)
+    def vertex_array(self, program: ShaderProgram) -> moderngl.VertexArray:
+        """A new one that reads these vertices. It has yet to be pointed at any instances."""
+        array = program.gl.ctx.vertex_array(program.gl, [], self._indices)
+        for location, buffer, layout in self._vertex_buffers:
+            array.bind(location, "f", buffer, layout)
+        return array
 
 
 class _UploadedTexture(NamedTuple):
@@ -114,6 +83,8 @@ class _UploadedTexture(NamedTuple):
 
     gl: moderngl.Texture
     pixels: Array
+    ring: TextureRing
+    """`gl`, and the textures that hold the last few updates."""
 
 
 class Gpu:
@@ -122,12 +93,9 @@ class Gpu:
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
         self.software = is_software(context)
+        self.name: str = context.info["GL_RENDERER"]
         self.programs = ShaderCache(context)
         self.commands = CommandList(context)
-        self.scratch_buffer = self.dynamic_buffer()
-        """For the instances of lines and of the HUD, which are filled in just before each draw."""
-        self.draw_calls = 0
-        """The count so far in this picture."""
         self.made_from: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
         """Other modules keep their copies here, each under its original: skins, and the atlas of glyphs."""
         self._meshes: WeakKeyDictionary[Geometry, dict[bool, GpuMesh]] = WeakKeyDictionary()
@@ -136,17 +104,8 @@ class Gpu:
         self._samplers: dict[tuple[bool, bool, bool, int], moderngl.Sampler] = {}
 
     def dynamic_buffer(self) -> moderngl.Buffer:
-        """A new, empty buffer, for `refill`."""
+        """A new, empty buffer, for `CommandList.fill_buffer`."""
         return self.context.buffer(reserve=4, dynamic=True)
-
-    def state(self, framebuffer: moderngl.Framebuffer, flags: int, *, write_depth: bool) -> None:
-        """Get ready to draw into a framebuffer with only these moderngl flags on, whatever was set before."""
-        framebuffer.depth_mask = write_depth
-        framebuffer.use()
-        self.context.enable_only(flags)
-        self.context.front_face = "ccw"
-        self.context.depth_func = "<="
-        self.context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA  # for premultiplied alpha
 
     def mesh(self, geometry: Geometry, welded: bool = False) -> GpuMesh:
         """The GPU's copy of a geometry."""
@@ -170,15 +129,21 @@ class Gpu:
             return uploaded.gl
 
         height, width, _ = pixels.shape
-        if uploaded is not None and uploaded.gl.size == (width, height):
-            copy = uploaded.gl
+        ring = uploaded.ring if uploaded else TextureRing()
+        last_level = ALL_MIPMAPS if texture.mipmaps else 0
+        copy = ring.take_turn((width, height))
+        if copy:  # only one that is `changing` gets here
+            self.commands.write_texture(copy, np.ascontiguousarray(pixels))
+            self.commands.build_mipmaps(copy, last_level)
         else:
-            copy = self._empty_texture(width, height, srgb)
-        copy.write(np.ascontiguousarray(pixels if cutoff is None else without_fringe(pixels)))
-        copy.build_mipmaps(max_level=_ALL_MIPMAPS if texture.mipmaps else 0)
-        if cutoff and texture.mipmaps:
-            self._keep_coverage(copy, pixels[..., 3], cutoff)
-        copies[srgb, cutoff] = _UploadedTexture(copy, pixels)
+            copy = ring.add(self._empty_texture(width, height, srgb))
+            largest = np.ascontiguousarray(pixels if cutoff is None else without_fringe(pixels))
+            copy.write(largest)
+            copy.build_mipmaps(max_level=last_level)
+            if cutoff and texture.mipmaps:
+                for level, mipmap in enumerate(mask_mipmaps(largest, cutoff, srgb), start=1):
+                    copy.write(mipmap, level=level)
+        copies[srgb, cutoff] = _UploadedTexture(copy, pixels, ring)
         return copy
 
     def _empty_texture(self, width: int, height: int, srgb: bool) -> moderngl.Texture:
@@ -191,41 +156,11 @@ class Gpu:
         clamp_to_edges(texture)
         return texture
 
-    def _keep_coverage(self, texture: moderngl.Texture, alpha: Array, cutoff: float) -> None:
-        """Replace the alpha of a mask's mipmaps, keeping the colours that the driver worked out."""
-        self.context.finish()  # a busy driver may answer the read before it has built the mipmaps
-        for level, level_alpha in enumerate(coverage_mipmaps(alpha, cutoff), start=1):
-            mipmap = np.frombuffer(texture.read(level), np.uint8).reshape(*level_alpha.shape, 4)
-            texture.write(np.dstack([mipmap[..., :3], level_alpha]), level=level)
-
-    def bind_textures(
-        self, binding: MaterialBinding, program: ShaderProgram, anisotropy: int, cutoff: float | None
-    ) -> None:
-        """Bind a material's maps, and its own shader's textures. `cutoff` is for its main texture."""
+    def sampler(self, binding: MaterialBinding, anisotropy: int) -> moderngl.Sampler:
+        """How a material's textures are filtered and wrapped."""
         if self.software and binding.samplers:
             # Where a game's shader makes coordinates leap, llvmpipe's anisotropic filter takes minutes.
             anisotropy = 1
-        sampler = self._sampler(binding, anisotropy)
-
-        # An upload goes through the last texture unit, which may be one of these, so all uploads come first.
-        textures = {}
-        for field, image in binding.maps.items():
-            uniform, is_color = MAPS[field]
-            map_cutoff = cutoff if field == "texture" else None
-            textures[UNITS[uniform]] = self.texture(resolve_texture(image), is_color, map_cutoff)
-        for unit, (uniform, image) in enumerate(binding.samplers.items(), _FIRST_USER_UNIT):
-            textures[unit] = self.texture(resolve_texture(image), srgb=False)
-            program.set({uniform: unit})
-        for unit, texture in textures.items():
-            texture.use(unit)
-            sampler.use(unit)
-
-    def unbind_samplers(self) -> None:
-        """Undo `bind_textures`, so that the next textures on those units keep their own filtering."""
-        self.context.clear_samplers(0, len(MAPS))
-        self.context.clear_samplers(_FIRST_USER_UNIT, _FIRST_USER_UNIT + _USER_UNITS)
-
-    def _sampler(self, binding: MaterialBinding, anisotropy: int) -> moderngl.Sampler:
         key = binding.smooth, binding.repeats_u, binding.repeats_v, anisotropy
         if key not in self._samplers:
             if binding.smooth:
@@ -243,9 +178,3 @@ def clamp_to_edges(texture: moderngl.Texture) -> None:
     """Stop a texture from repeating, as moderngl's do at first."""
     texture.repeat_x = False
     texture.repeat_y = False
-
-
-def refill(buffer: moderngl.Buffer, data: Array) -> None:
-    """Give a buffer new contents without waiting for draws that use the old ones."""
-    buffer.orphan(max(data.nbytes, 4))
-    buffer.write(data)

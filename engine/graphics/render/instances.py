@@ -22,6 +22,8 @@ EXTRA = ("in_values", "in_finish", "in_glow", "in_window", "in_marks")
 PLACED_WIDTH = 4 * len(PLACED)
 EXTRA_WIDTH = 4 * len(EXTRA)
 LOCATIONS = {name: location for location, name in enumerate([*VERTEX, *PLACED, *EXTRA])}
+PLACED_LOCATIONS = [LOCATIONS[name] for name in PLACED]
+EXTRA_LOCATIONS = [LOCATIONS[name] for name in EXTRA]
 GLSL = "\n".join(
     f"layout(location = {location}) in vec{VERTEX.get(name, 4)} {name};"
     for name, location in LOCATIONS.items()
@@ -39,12 +41,15 @@ MATRIX = _columns(PLACED, "to_x", "to_z")
 """The first three columns of the world matrix, whose translation is relative to the eye."""
 TINT = _columns(PLACED, "in_tint")
 """A linear colour with its alpha."""
+TILE = TINT.stop - 1
+"""What casts a shadow has no use for that alpha, and has the number of its tile of the shadow map there."""
 
 # The columns of the extra row.
 SHADER_VALUES = _columns(EXTRA, "in_values")
 """The entity's ShaderValues."""
 MATERIAL_NUMBERS = _columns(EXTRA, "in_finish", "in_window")
-"""Metallic, roughness and the normal map's strength; an emissive colour; and the UV window."""
+"""Metallic, roughness, the normal map's strength and alpha; an emissive colour; and the UV window."""
+MATERIAL_ALPHA = _columns(EXTRA, "in_finish").stop - 1
 SPRITE_ROLL = _columns(EXTRA, "in_glow").stop - 1
 UV_WINDOW = _columns(EXTRA, "in_window")
 """A scale for the UVs, and then an offset."""

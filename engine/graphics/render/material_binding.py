@@ -70,7 +70,7 @@ class MaterialBinding:
             else:
                 self.uniforms[name] = value
 
-        in_finish = (*self.finish, 0)
+        in_finish = (*self.finish, base_color[3])
         in_glow = (*emissive_color, 0)
         in_window = (*material.tiling, 0, 0)
         self.numbers: tuple[float, ...] = (*base_color.tolist(), *in_finish, *in_glow, *in_window)

@@ -82,11 +82,6 @@ class ShaderProgram:
             self.written[uniform] = data
             uniform.write(data)
 
-    def draw_fullscreen(self, **uniforms: object) -> None:
-        """Draw one triangle over the viewport. The vertex shader makes its corners from gl_VertexID."""
-        self.set(uniforms)
-        self.no_vertices.render(vertices=3)
-
 
 def _bytes_of(uniform: moderngl.Uniform, value: Any) -> bytes:
     """A game's own value may be anything, so this raises whatever `struct` does."""

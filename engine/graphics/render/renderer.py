@@ -7,15 +7,17 @@ import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 import moderngl
 
 from engine.ecs.guards import ForkGuard
 from engine.ecs.hierarchy.interpolation import interpolate_poses
 from engine.errors import require
-from engine.graphics.components.camera import Camera, overlay_cameras, shown_cameras, texture_cameras
+from engine.graphics.components.camera import Camera, DrawingCameras, drawing_cameras
 from engine.graphics.components.environment import Environment
 from engine.graphics.render.camera_pass import CAPTURE_KEY, CameraPass
+from engine.graphics.render.commands import BLENDING, REPLACING
 from engine.graphics.render.context import make_context
 from engine.graphics.render.gpu import Gpu
 from engine.graphics.render.job import RenderJob
@@ -23,6 +25,7 @@ from engine.graphics.render.passes import (
     bloom,
     custom_passes,
     depth,
+    lamp_shadows,
     lamps,
     lighting,
     lines,
@@ -39,12 +42,16 @@ from engine.graphics.view import View, camera_view, mirrored_view
 from engine.maths.vec import Array
 
 CAMERA_PASSES: Sequence[Callable[[CameraPass], None]] = (
-    surfaces.gather,
     lighting.set_suns_and_air,
     sky.set_sky_light,
-    lamps.set_lamps,  # into each lamp's row of its shadow map, if anything near it has moved
-    shadows.draw_cascades,  # into the sun's shadow map
+    lamps.set_lamps,
+    shadows.fit_cascades,
+    surfaces.gather,  # for the camera, the cascades and the lamps at once
+    shadows.choose_cascades,
     lighting.keep_shaders,
+    surfaces.send_block,
+    lamp_shadows.draw_lamp_shadows,  # into each lamp's row of its shadow map, if anything near it has moved
+    shadows.draw_cascades,  # into the sun's shadow map
     depth.draw_occlusion,  # into a picture of half the size
     surfaces.draw_solids,  # this and the rest, into `target.scene`
     surfaces.draw_decals,
@@ -71,54 +78,74 @@ class Renderer:
         """Draw into the window. The scene may be drawn smaller and stretched, but the HUD is at full size."""
         width, height = job.size
         scene_size = max(1, round(width * job.resolution)), max(1, round(height * job.resolution))
-        scene_job = replace(job, size=scene_size)
-        main = self._draw_scene(scene_job, self._window_cache, _views(scene_job, with_overlays=True))
-
-        screen = self.gpu.context.screen
-        screen.viewport = (*job.corner, *job.size)  # moderngl's own idea of the window's size goes stale
-        screen.scissor = (*job.corner, *job.size)
-        is_pixel_for_pixel = scene_size == job.size and not any(job.corner)
-        self._copy(main.target, screen, [] if is_pixel_for_pixel else [("STRETCHED", 1)])
-        self.gpu.context.enable(moderngl.BLEND)
-        self._finish(job)
+        scene_job = job if scene_size == job.size else replace(job, size=scene_size)
+        cameras = drawing_cameras(job.world)
+        views = _views(scene_job, cameras)
+        commands = self.gpu.commands
+        try:
+            main = self._draw_scene(scene_job, self._window_cache, views.all, cameras)
+            screen = self.gpu.context.screen
+            rect = PixelRect(*job.corner, *job.size)  # moderngl's own idea of the window's size goes stale
+            commands.set_scissor(screen, rect)
+            is_pixel_for_pixel = scene_job is job and job.corner == (0, 0)
+            self._copy(main.target, screen, rect, [] if is_pixel_for_pixel else [("STRETCHED", 1)])
+            commands.draw_into(screen, rect, BLENDING)
+            self._draw_overlays(job, views.shown if scene_job is job else _views(job, cameras).shown)
+        finally:
+            self._finish()
 
     def picture(self, job: RenderJob) -> Array:
         """Draw a screenshot, and return its pixels."""
-        main = self._draw_scene(job, self._screenshot_cache, _views(job, with_overlays=True))
-        self._finish(job)
-        return main.target.read()
+        cameras = drawing_cameras(job.world)
+        views = _views(job, cameras)
+        try:
+            target = self._draw_scene(job, self._screenshot_cache, views.all, cameras).target
+            self.gpu.commands.draw_into(target.picture, target.whole, BLENDING)
+            self._draw_overlays(job, views.shown)
+        finally:
+            self._finish()
+        return target.read()
 
     def capture(self, job: RenderJob, view: View, channels: Sequence[str]) -> dict[str, Array]:
         """Draw one view alone, with no HUD, and return any of its "color", "depth" and "entity"."""
         cache = self._capture_cache
         images = {}
-        if "color" in channels:
-            camera_pass = self._draw_scene(job, cache, [view], CAPTURE_KEY)
-            images["color"] = camera_pass.target.read()
-        else:
-            self._begin(job, cache)
-            camera_pass = CameraPass(self.gpu, cache, job, view, self._target(job, cache), CAPTURE_KEY)
-            surfaces.gather(camera_pass)
-        if "depth" in channels or "entity" in channels:
-            images |= depth.read_depth_and_entities(camera_pass)
-        self.gpu.context.gc()
+        try:
+            if "color" in channels:
+                camera_pass = self._draw_scene(job, cache, [view], drawing_cameras(job.world), CAPTURE_KEY)
+                self.gpu.commands.run()
+                images["color"] = camera_pass.target.read()
+            else:
+                self._begin(job, cache)
+                camera_pass = CameraPass(self.gpu, cache, job, view, self._target(job, cache), CAPTURE_KEY)
+                surfaces.gather(camera_pass)
+                surfaces.send_block(camera_pass)
+            if "depth" in channels or "entity" in channels:
+                images |= depth.read_depth_and_entities(camera_pass)
+        finally:
+            self._finish()
         return {name: images[name] for name in channels}
 
     def _begin(self, job: RenderJob, cache: ResourceCache) -> None:
         """Pose the entities for this moment between two ticks, and start the counts afresh."""
         begin_picture(job.world, moved=interpolate_poses(job.world))
-        self.gpu.draw_calls = 0
         self.gpu.commands.draw_calls = 0
         job.stats.drawn = 0
         job.stats.culled = 0
         cache.next_picture()
+        cache.of(job.world).next_picture()
 
     def _draw_scene(
-        self, job: RenderJob, cache: ResourceCache, views: list[View], key: Hashable | None = None
+        self,
+        job: RenderJob,
+        cache: ResourceCache,
+        views: list[View],
+        cameras: DrawingCameras,
+        key: Hashable | None = None,
     ) -> CameraPass:
         """Draw everything that goes under the HUD, and return the pass of the first view, the main one."""
         self._begin(job, cache)
-        for camera in texture_cameras(job.world):
+        for camera in cameras.into_textures:
             self._draw_into_texture(job, cache, camera, main_view=views[0])
         camera_passes = self._draw_views(job, cache, views, key)
         custom_passes.run_post_passes(camera_passes)
@@ -131,14 +158,14 @@ class Renderer:
         target = self._target(job, cache)
         _, _, main_width, main_height = views[0].rect
         if (main_width, main_height) != job.size:  # the viewports may leave some of the picture uncovered
-            target.clear(BLACK, PixelRect(0, 0, *job.size))
+            target.clear(self.gpu.commands, BLACK, target.whole)
         camera_passes = []
         for number, view in enumerate(views):
             camera_passes.append(CameraPass(self.gpu, cache, job, view, target, key or number))
         for camera_pass in camera_passes:
             for step in CAMERA_PASSES:
                 step(camera_pass)
-        target.resolve()
+        target.resolve(self.gpu.commands)
         bloom.draw_bloom(camera_passes[0])
         return camera_passes
 
@@ -162,47 +189,68 @@ class Renderer:
             framebuffer = cache.get(
                 ("into", id(texture)), functools.partial(self.gpu.context.framebuffer, texture)
             )
-            self._copy(camera_pass.target, framebuffer, [("MIRRORED" if camera.mirror else "FLIPPED", 1)])
-            texture.build_mipmaps()
+            defines: Defines = [("MIRRORED" if camera.mirror else "FLIPPED", 1)]
+            self._copy(camera_pass.target, framebuffer, camera_pass.target.whole, defines)
+            self.gpu.commands.build_mipmaps(texture)
 
-    def _copy(self, target: RenderTarget, into: moderngl.Framebuffer, defines: Defines) -> None:
+    def _copy(
+        self, target: RenderTarget, into: moderngl.Framebuffer, rect: PixelRect, defines: Defines
+    ) -> None:
         """Copy a finished picture with shaders/present.frag."""
-        self.gpu.state(into, moderngl.NOTHING, write_depth=False)
-        color_texture(target.picture).use(0)
-        self.gpu.programs.named("present", defines, vertex="fullscreen").draw_fullscreen()
+        commands = self.gpu.commands
+        commands.draw_into(into, rect, REPLACING)
+        commands.bind_texture(0, color_texture(target.picture))
+        commands.draw_fullscreen(
+            self.gpu.programs.named("present", defines, vertex="fullscreen"), counted=False
+        )
 
-    def _finish(self, job: RenderJob) -> None:
-        """Draw the HUD into the bound framebuffer, fill in the stats, and free what is no longer used."""
+    def _draw_overlays(self, job: RenderJob, views: list[View]) -> None:
+        """Draw the HUD into the framebuffer that was last chosen, and fill in the stats."""
         gpu = self.gpu
-        overlays.draw_overlays(gpu, job.world, _views(job, with_overlays=False), job.size, job.density)
-        gpu.commands.run()
-        job.stats.draw_calls = gpu.draw_calls + gpu.commands.draw_calls
+        overlays.draw_overlays(gpu, job.world, views, job.size, job.density)
+        job.stats.draw_calls = gpu.commands.draw_calls
         job.stats.resolution = job.resolution
-        job.stats.renderer = gpu.context.info["GL_RENDERER"]
+        job.stats.renderer = gpu.name
         job.stats.software = gpu.software
-        gpu.context.gc()
+
+    def _finish(self) -> None:
+        """Run the commands, and free what is no longer used.
+
+        They are run even after an error, since what is kept between pictures takes them to have been.
+        """
+        self.gpu.commands.run()
+        self.gpu.context.gc()
 
     def _target(self, job: RenderJob, cache: ResourceCache) -> RenderTarget:
+        has_bloom = job.quality.bloom and job.world.resource(Environment).bloom > 0
+        key = "target", job.size, job.quality.samples, has_bloom
+        return cache.get(key, lambda: self._make_target(job, has_bloom))
+
+    def _make_target(self, job: RenderJob, has_bloom: bool) -> RenderTarget:
         context = self.gpu.context
         limit = context.info["GL_MAX_RENDERBUFFER_SIZE"]
         require(max(job.size) <= limit, f"this GPU draws at most {limit} pixels a side")
         samples = min(job.quality.samples, max(1, context.max_samples))
-        has_bloom = job.quality.bloom and job.world.resource(Environment).bloom > 0
-        key = "target", job.size, samples, has_bloom
-        return cache.get(key, lambda: RenderTarget(context, job.size, samples, has_bloom))
+        return RenderTarget(context, job.size, samples, has_bloom)
 
 
-def _views(job: RenderJob, *, with_overlays: bool) -> list[View]:
-    """The views on the screen, in drawing order. There is always at least one."""
+class _Views(NamedTuple):
+    """The views on the screen, in drawing order."""
+
+    shown: list[View]
+    """One for each viewport. There is always at least one."""
+    all: list[View]
+    """Those, and then the overlays'."""
+
+
+def _views(job: RenderJob, cameras: DrawingCameras) -> _Views:
     replacement = job.view(job.size)
     if replacement:
-        return [replacement]
-    cameras: list[int | None] = [*shown_cameras(job.world)]
-    if not cameras:
-        cameras.append(None)  # `camera_view` has a default
-    if with_overlays:
-        cameras += overlay_cameras(job.world)
-    return [camera_view(job.world, camera, job.size) for camera in cameras]
+        return _Views([replacement], [replacement])
+    shown = [camera_view(job.world, camera, job.size) for camera in cameras.shown]
+    if not shown:
+        shown = [camera_view(job.world, None, job.size)]  # it has a default
+    return _Views(shown, shown + [camera_view(job.world, camera, job.size) for camera in cameras.overlays])
 
 
 IN_WINDOWS: dict[int, Renderer] = {}

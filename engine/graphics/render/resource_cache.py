@@ -2,6 +2,10 @@
 
 from collections.abc import Callable, Hashable
 from typing import TypeVar, cast
+from weakref import WeakKeyDictionary
+
+from engine.ecs.extensions import service
+from engine.ecs.world import World
 
 T = TypeVar("T")
 
@@ -28,3 +32,14 @@ class ResourceCache:
         """Drop whatever the last picture didn't ask for."""
         self._from_last_picture = self._in_use
         self._in_use = {}
+
+    def of(self, world: World) -> "ResourceCache":
+        """A cache for what refers to one world or to its assets. It goes when the world or this does."""
+        caches = service(world, _WorldCaches)
+        if self not in caches:
+            caches[self] = ResourceCache()
+        return caches[self]
+
+
+class _WorldCaches(WeakKeyDictionary[ResourceCache, ResourceCache]):
+    """A service that holds a world's own caches, so that worlds can take turns with one renderer."""

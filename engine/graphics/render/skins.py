@@ -12,6 +12,7 @@ from engine.assets.skinning import SkinnedPart
 from engine.errors import require
 from engine.graphics.render.gpu import Gpu, GpuMesh
 from engine.graphics.render.programs import UNITS
+from engine.graphics.render.texture_ring import TextureRing
 from engine.maths.vec import Array
 
 WIDTH = 2048
@@ -22,45 +23,55 @@ _GROWTH = 1.5
 class ListTexture:
     """A list of vec4s that shaders read by index. It is a 2D texture, as moderngl has no buffer ones."""
 
-    def __init__(self, context: moderngl.Context) -> None:
-        self._context = context
+    def __init__(self, gpu: Gpu) -> None:
+        self._context = gpu.context
+        self._commands = gpu.commands
         self._texels = np.empty((WIDTH, 4), np.float32)
-        self._texture: moderngl.Texture | None = None
+        self._ring = TextureRing()
+        self.texture: moderngl.Texture | None = None
+        """The one that holds the list, unless that has always been empty."""
 
     def fill(self, arrays: Sequence[Array]) -> None:
-        """Replace the list with the numbers of these arrays, each of which fills a whole number of texels."""
-        count = sum(array.size for array in arrays) // 4
+        """Replace the list with the numbers of these arrays, each of which fills a whole number of texels.
+
+        It may be filled once in a picture.
+        """
+        count = sum([array.size for array in arrays]) // 4
         if count > len(self._texels):
-            self._texels = np.empty((math.ceil(count * _GROWTH / WIDTH) * WIDTH, 4), np.float32)
+            self._grow(count)
         start = 0
         for array in arrays:
             end = start + array.size // 4
             self._texels[start:end].reshape(array.shape)[...] = array
             start = end
         if count:
-            self._upload(math.ceil(count / WIDTH))
+            self._upload(width=min(count, WIDTH), rows=math.ceil(count / WIDTH))
 
-    def use(self, sampler: str) -> None:
+    def bind(self, sampler: str) -> None:
         """Bind it to the texture unit of a sampler."""
-        if self._texture:
-            self._texture.use(UNITS[sampler])
+        if self.texture:
+            self._commands.bind_texture(UNITS[sampler], self.texture)
 
-    def _upload(self, rows: int) -> None:
+    def _grow(self, count: int) -> None:
         max_rows = self._context.info["GL_MAX_TEXTURE_SIZE"]
-        require(
-            rows <= max_rows, f"this GPU can pose at most {max_rows * WIDTH // 3:,} joints in one picture"
-        )
-        if not self._texture or self._texture.height < rows:
-            height = min(max_rows, len(self._texels) // WIDTH)
-            self._texture = self._context.texture((WIDTH, height), 4, dtype="f4")
-            self._texture.filter = moderngl.NEAREST, moderngl.NEAREST
-        self._texture.write(self._texels[: rows * WIDTH], (0, 0, WIDTH, rows))
+        message = f"this GPU can pose at most {max_rows * WIDTH // 3:,} joints in one picture"
+        require(count <= max_rows * WIDTH, message)
+        rows = min(math.ceil(count * _GROWTH / WIDTH), max_rows)
+        self._texels = np.empty((rows * WIDTH, 4), np.float32)
+
+    def _upload(self, width: int, rows: int) -> None:
+        size = WIDTH, len(self._texels) // WIDTH
+        self.texture = self._ring.take_turn(size)
+        if not self.texture:
+            self.texture = self._ring.add(self._context.texture(size, 4, dtype="f4"))
+            self.texture.filter = moderngl.NEAREST, moderngl.NEAREST
+        self._commands.write_texture(self.texture, self._texels[: width * rows], (0, 0, width, rows))
 
 
 class GpuSkin:
     """A SkinnedPart on the GPU. A `faceted` one ignores its normals, and finds them for each pixel."""
 
-    def __init__(self, context: moderngl.Context, part: SkinnedPart, faceted: bool) -> None:
+    def __init__(self, gpu: Gpu, part: SkinnedPart, faceted: bool) -> None:
         assert part.joints is not None and part.weights is not None
         vertex, target, delta = part.morph_deltas
         attributes = {"in_joints": part.joints, "in_weights": part.weights}
@@ -71,8 +82,8 @@ class GpuSkin:
             self.defines.append(("MORPHS", 1))
         if faceted:
             self.defines.append(("FACETED", 1))
-        self.mesh = _welded_mesh(context, part.geometry, attributes, faceted)
-        self.morph_deltas = ListTexture(context)
+        self.mesh = _welded_mesh(gpu.context, part.geometry, attributes, faceted)
+        self.morph_deltas = ListTexture(gpu)
         """Two texels for each delta: what it adds to the position and to the normal, each with its target."""
         self.morph_deltas.fill([np.column_stack([delta[:, :3], target, delta[:, 3:], target])])
 
@@ -83,7 +94,7 @@ def gpu_skin(gpu: Gpu, part: SkinnedPart, needs_normals: bool) -> GpuSkin:
     copies = copies_by_part.setdefault(part, {})
     faceted = not needs_normals and is_flat(part.geometry)
     if faceted not in copies:
-        copies[faceted] = GpuSkin(gpu.context, part, faceted)
+        copies[faceted] = GpuSkin(gpu, part, faceted)
     return copies[faceted]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
+from engine.graphics.render.commands import SOLID, TRANSPARENT, CommandList
 from engine.graphics.render.gpu import clamp_to_edges
 from engine.maths.vec import Array
 
@@ -32,6 +33,7 @@ class RenderTarget:
         self, context: moderngl.Context, size: tuple[int, int], samples: int, has_bloom: bool
     ) -> None:
         self.size = size
+        self.whole = PixelRect(0, 0, *size)
         self._context = context
         self.picture = color_framebuffer(context, size)
         """The finished colours."""
@@ -73,26 +75,27 @@ class RenderTarget:
         width, height = self.size
         return np.empty((height, width, 3), np.uint8)
 
-    def clear(self, color: tuple[float, ...], rect: PixelRect) -> None:
+    def clear(self, commands: CommandList, color: tuple[float, ...], rect: PixelRect) -> None:
         """Fill a part of the scene with a colour, and clear its depth and its glow."""
-        red, green, blue = color[:3]
-        is_whole = (rect.width, rect.height) == self.size
-        self.scene_without_glow.depth_mask = True
-        self.scene_without_glow.clear(red, green, blue, 1.0, viewport=None if is_whole else rect)
         if self._scene_glow_only:
-            self._scene_glow_only.clear(viewport=rect)
+            commands.draw_into(self._scene_glow_only, rect, SOLID)
+            commands.clear(TRANSPARENT, rect)
+        red, green, blue = color[:3]
+        commands.draw_into(self.scene_without_glow, rect, SOLID)
+        commands.clear((red, green, blue, 1.0), None if rect == self.whole else rect)
 
-    def clear_depth(self, rect: PixelRect) -> None:
+    def clear_depth(self, commands: CommandList, rect: PixelRect) -> None:
         """Clear a part of the scene's depth buffer, and keep its colours."""
-        self._scene_depth_only.clear(viewport=rect)
+        commands.draw_into(self._scene_depth_only, rect, SOLID)
+        commands.clear(TRANSPARENT, rect)
 
-    def resolve(self) -> None:
+    def resolve(self, commands: CommandList) -> None:
         """Average each pixel's samples into `picture` and `glow`."""
         for multisampled, output in self._to_resolve:
-            self._context.copy_framebuffer(output, multisampled)
+            commands.copy(multisampled, into=output)
 
     def read(self) -> Array:
-        """The pixels of `picture`, as rows of RGB bytes from the top down."""
+        """The pixels of `picture`, as rows of RGB bytes from the top down. Run the commands first."""
         self.picture.read_into(self._read_buffer)
         return self._read_buffer[::-1].copy()
 

@@ -1,20 +1,34 @@
 """The uniform block that the 3D shaders share. shaders/common.glsl says what each of its fields means."""
 
 import math
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.graphics.components.lights import MAX_DIRECTIONAL_LIGHTS
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import FloatRows
+from engine.compiler.runtime.signatures import ArrayType
+from engine.graphics.components.lights import MAX_DIRECTIONAL_LIGHTS, MAX_SHADOWED_LAMPS
 from engine.graphics.render.programs import Defines
-from engine.graphics.render.sources.culling import Volume, planes_of
+from engine.graphics.render.sources.volumes import (
+    CAMERA,
+    MAX_CASCADES,
+    V4,
+    KernelRecord,
+    Matrix,
+    VolumeRecords,
+    Volumes,
+    set_planes,
+)
 from engine.graphics.view import View
-from engine.maths.vec import Array
+from engine.maths import affine, quat, vec
+from engine.maths.quat import Q4
+from engine.maths.vec import V3, Array
 
 MAX_LAMPS_IN_BLOCK = 16
 """Up to this many lamps go in the block, and every pixel tries them all."""
 LOG_DEPTH_RATIO = 20_000
 """Past this far / near, 24 bits of ordinary depth can't tell apart faces 0.1% of their distance apart."""
-_MAX_CASCADES = 4
 _ORTHOGRAPHIC_SLOPE = 0.4
 """An orthographic view would see just one direction of the sky, so it shows that of a view this wide."""
 
@@ -55,73 +69,121 @@ LAYOUT = np.dtype(
         ("sun_toward", "f4", (MAX_DIRECTIONAL_LIGHTS, 4)),
         ("sun_color", "f4", (MAX_DIRECTIONAL_LIGHTS, 4)),
         ("shadow_rotation", "f4", (4, 4)),
-        ("shadow_scale", "f4", (_MAX_CASCADES, 4)),
-        ("shadow_offset", "f4", (_MAX_CASCADES, 4)),
+        ("shadow_scale", "f4", (MAX_CASCADES, 4)),
+        ("shadow_offset", "f4", (MAX_CASCADES, 4)),
         ("lamp_position", "f4", (MAX_LAMPS_IN_BLOCK, 4)),
         ("lamp_color", "f4", (MAX_LAMPS_IN_BLOCK, 4)),
         ("lamp_axis", "f4", (MAX_LAMPS_IN_BLOCK, 4)),
-    ]
+        ("cascade_projections", "f4", (MAX_CASCADES, 4, 4)),
+        ("lamp_row_ranges", "f4", MAX_SHADOWED_LAMPS),
+        ("cascade_count", "f4"),
+        ("lamp_row_count", "f4"),
+        ("end_padding", "f4", 2),
+    ],
+    align=True,
 )
+BlockArray: TypeAlias = Annotated[Array, ArrayType(LAYOUT, 1)]
+"""An array of one block, as a kernel takes it."""
+
+
+class _Lens(NamedTuple):
+    """A View, as a kernel takes it. `graphics/view.py` explains the entries of its projection."""
+
+    position: V3
+    rotation: Q4
+    projection: FloatRows
+    near: float
+    far: float
+    width: float
+    height: float
 
 
 class ViewBlock:
-    """What the shaders are told of one view. It starts with the camera, and the passes add the lights.
-
-    `graphics/view.py` explains the entries of a projection that are read here.
-    """
+    """What the shaders are told of one view. It starts with the camera, and the passes add the lights."""
 
     def __init__(self, view: View, time: float) -> None:
-        self.values: Array = np.zeros((), LAYOUT)
+        self.array = np.zeros(1, LAYOUT)
+        self.values: np.void = self.array[0]
         """The block's fields, by name."""
         self.defines: dict[str, int | str] = {}
         """The defines that choose the variant of this view's shaders."""
-        self.axes: Array = view.matrix[:3, :3].T
+        self.volumes = Volumes()
+        """What the view takes in, for culling. The passes add those of the shadows."""
+        self.projection = np.ascontiguousarray(view.projection, float)
+
+        eye = tuple(view.position.tolist())
+        _, _, width, height = view.rect
+        lens = _Lens(eye, tuple(view.rotation.tolist()), self.projection, view.near, view.far, width, height)
+        self.axes, has_log_depth = _write_view(lens, time, self.array, self.volumes.records)
         """The camera's right, up and back, in world space."""
-        self.is_orthographic = bool(view.projection[2, 3] == 0)
+        self.is_orthographic = bool(self.projection[2, 3] == 0)
         if self.is_orthographic:
             self.defines["ORTHOGRAPHIC"] = 1
-
-        rotation = np.eye(4)  # positions are relative to the camera, so the view matrix only turns them
-        rotation[:3, :3] = view.matrix[:3, :3]
-        view_projection = rotation @ view.projection
-        self.volume = _volume_of(view, view_projection)
-        """What the view takes in, for culling."""
-        self._set_camera(view, time)
-        self._set_projection(view, view_projection)
+        if has_log_depth:
+            self.defines["LOG_DEPTH"] = 1
+        self.volumes.eye = eye
+        self.volumes.camera_back = self.axes[2]
+        self.volumes.is_parallel = bool(self.projection[3, 3] != 0)
+        self.volumes.camera = view.camera
 
     def defines_among(self, *names: str) -> Defines:
         """Those of the view's defines that a shader cares about. Any others would make needless variants."""
-        return [(name, value) for name, value in self.defines.items() if name in names]
-
-    def _set_camera(self, view: View, time: float) -> None:
-        values = self.values
-        values["camera_right"], values["camera_up"], values["camera_back"] = self.axes
-        values["camera_position"] = view.position
-        values["game_time"] = time
-        _, _, width, height = view.rect
-        values["viewport_size"] = width, height
-
-    def _set_projection(self, view: View, view_projection: Array) -> None:
-        values = self.values
-        p = view.projection
-        is_pure_perspective = p[3, 3] == 0  # a blend with an orthographic view is neither kind
-        slope = 1 / p[1, 1] * -p[2, 3] if is_pure_perspective else _ORTHOGRAPHIC_SLOPE
-        values["view_half_width"] = slope * p[1, 1] / p[0, 0]
-        values["view_half_height"] = slope
-        values["view_shift"] = p[2, 0] / p[0, 0], p[2, 1] / p[1, 1]
-        values["is_orthographic"] = self.is_orthographic
-        values["orthographic_scale"] = 1 / p[1, 1] / slope
-        values["near_plane"] = view.near
-        values["log_depth_scale"] = 1 / math.log2(view.far / view.near)
-        if is_pure_perspective and view.far / view.near > LOG_DEPTH_RATIO:
-            self.defines["LOG_DEPTH"] = 1
-            view_projection = view_projection / -p[2, 3]  # so that w is the depth
-        values["view_projection"] = view_projection
+        return [(name, self.defines[name]) for name in names if name in self.defines]
 
 
-def _volume_of(view: View, view_projection: Array) -> Volume:
-    p = view.projection
-    _, _, _, height = view.rect
-    metres_per_pixel = 2 / (p[1, 1] * height)  # where w is 1
-    pixel_size = float(-p[2, 3] * metres_per_pixel), float(p[3, 3] * metres_per_pixel)
-    return Volume(tuple(view.position.tolist()), planes_of(view_projection), pixel_size)
+@kernel
+def _write_view(
+    lens: _Lens, time: float, blocks: BlockArray, volumes: VolumeRecords
+) -> tuple[tuple[V3, V3, V3], bool]:
+    """Fill in the camera's part of the block, and its volume. Returns its axes, and LOG_DEPTH."""
+    block = blocks[0]
+    p = lens.projection
+    # Positions are relative to the camera, so the view matrix only turns them.
+    x, y, z, _ = affine.compose(vec.ZERO, quat.inverse(lens.rotation), (1.0, 1.0, 1.0))
+    axes = (x[0], y[0], z[0]), (x[1], y[1], z[1]), (x[2], y[2], z[2])
+    view_projection = _times(x, p), _times(y, p), _times(z, p), (p[3, 0], p[3, 1], p[3, 2], p[3, 3])
+    block.camera_right = axes[0]
+    block.camera_up = axes[1]
+    block.camera_back = axes[2]
+    block.camera_position = lens.position
+    block.game_time = time
+    block.viewport_size = lens.width, lens.height
+    has_log_depth = _write_projection(block, lens, view_projection)
+
+    volume = volumes[CAMERA]
+    volume.eye = lens.position
+    set_planes(volume, view_projection)
+    metres_per_pixel = 2 / (p[1, 1] * lens.height)  # where w is 1
+    volume.pixel_growth = -p[2, 3] * metres_per_pixel
+    volume.pixel_width = p[3, 3] * metres_per_pixel
+    volume.faces = 1
+    return axes, has_log_depth
+
+
+def _write_projection(block: KernelRecord, lens: _Lens, view_projection: Matrix) -> bool:
+    p = lens.projection
+    is_pure_perspective = p[3, 3] == 0  # a blend with an orthographic view is neither kind
+    slope = 1 / p[1, 1] * -p[2, 3] if is_pure_perspective else _ORTHOGRAPHIC_SLOPE
+    block.view_half_width = slope * p[1, 1] / p[0, 0]
+    block.view_half_height = slope
+    block.view_shift = p[2, 0] / p[0, 0], p[2, 1] / p[1, 1]
+    block.is_orthographic = 1.0 if p[2, 3] == 0 else 0.0
+    block.orthographic_scale = 1 / p[1, 1] / slope
+    block.near_plane = lens.near
+    block.log_depth_scale = 1 / math.log2(lens.far / lens.near)
+    has_log_depth: bool = is_pure_perspective and lens.far / lens.near > LOG_DEPTH_RATIO
+    divisor = -p[2, 3] if has_log_depth else 1.0  # so that w is the depth
+    for row in range(4):
+        for column in range(4):
+            block.view_projection[row, column] = view_projection[row][column] / divisor
+    return has_log_depth
+
+
+def _times(direction: V3, matrix: Array) -> V4:
+    """A direction, as a row, times a 4x4 matrix."""
+    return (
+        vec.dot(direction, (matrix[0, 0], matrix[1, 0], matrix[2, 0])),
+        vec.dot(direction, (matrix[0, 1], matrix[1, 1], matrix[2, 1])),
+        vec.dot(direction, (matrix[0, 2], matrix[1, 2], matrix[2, 2])),
+        vec.dot(direction, (matrix[0, 3], matrix[1, 3], matrix[2, 3])),
+    )

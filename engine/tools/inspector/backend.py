@@ -9,6 +9,7 @@ import moderngl
 import pygame
 from slimgui import imgui
 
+from engine.graphics.render.commands import BLENDING
 from engine.graphics.render.gpu import Gpu
 from engine.maths.vec import Array
 from engine.platform.shortcuts import shortcut_key
@@ -146,9 +147,9 @@ class ImguiBackend:
         program.set({"size": self._io.display_size})
         screen = self._gpu.context.screen
         whole_window = (0, 0, *size)
-        screen.viewport = whole_window
         screen.scissor = whole_window
-        self._gpu.state(screen, moderngl.BLEND, write_depth=False)
+        self._gpu.commands.draw_into(screen, whole_window, BLENDING)
+        self._gpu.commands.run()
         for draw_list in draw_data.commands_lists:
             if draw_list.idx_buffer_size:
                 self._render(draw_list, program.gl, window_height=size[1])

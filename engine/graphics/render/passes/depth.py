@@ -7,6 +7,8 @@ import moderngl
 import numpy as np
 
 from engine.graphics.render.camera_pass import CameraPass
+from engine.graphics.render.commands import REPLACING, SOLID
+from engine.graphics.render.draw_calls import DrawStyle
 from engine.graphics.render.instances import ID_HALF
 from engine.graphics.render.programs import UNITS, Defines
 from engine.graphics.render.sources.draw_key import Draw
@@ -18,7 +20,7 @@ EMPTY_DEPTH = 1e30
 
 
 def depth_texture(camera_pass: CameraPass) -> moderngl.Texture:
-    """The depth of the solid things, in metres. The first call draws it, and leaves its framebuffer bound."""
+    """The depth of the solid things, in metres. The first call draws it, so `draw_into` must follow."""
     framebuffer = camera_pass.target.depth
     if not camera_pass.has_depth:
         _draw_distances(camera_pass, framebuffer, camera_pass.rect, camera_pass.batch.draw_list.solid)
@@ -34,6 +36,7 @@ def read_depth_and_entities(camera_pass: CameraPass) -> dict[str, Array]:
     draw_list = camera_pass.batch.draw_list
     blended = [draw for draw in draw_list.see_through if draw.key.alpha == "blend"]
     _draw_distances(camera_pass, framebuffer, camera_pass.rect, draw_list.solid + blended, with_entities=True)
+    camera_pass.commands.run()
 
     width, height = size
     pixels = np.frombuffer(framebuffer.read(components=4, dtype="f4"), np.float32).reshape(height, width, 4)
@@ -61,14 +64,18 @@ def draw_occlusion(camera_pass: CameraPass) -> None:
     size = (camera_pass.rect.width + 1) // 2, (camera_pass.rect.height + 1) // 2
     buffers = camera_pass.cache.get(("occlusion", size), lambda: _make_occlusion_buffers(gpu.context, size))
 
-    def draw_step(into: moderngl.Framebuffer, defines: Defines) -> None:
-        gpu.state(into, moderngl.NOTHING, write_depth=False)
-        gpu.programs.named("occlusion", defines, vertex="fullscreen").draw_fullscreen(radius=radius)
-        gpu.draw_calls += 1
-        color_texture(into).use(UNITS["occlusion_picture"])
+    commands = camera_pass.commands
+    whole = PixelRect(0, 0, *size)
 
-    _draw_distances(camera_pass, buffers.depth, PixelRect(0, 0, *size), camera_pass.batch.draw_list.solid)
-    color_texture(buffers.depth).use(UNITS["scene_depth"])
+    def draw_step(into: moderngl.Framebuffer, defines: Defines) -> None:
+        program = gpu.programs.named("occlusion", defines, vertex="fullscreen")
+        commands.draw_into(into, whole, REPLACING)
+        commands.set_uniforms(program, {"radius": radius})
+        commands.draw_fullscreen(program)
+        commands.bind_texture(UNITS["occlusion_picture"], color_texture(into))
+
+    _draw_distances(camera_pass, buffers.depth, whole, camera_pass.batch.draw_list.solid)
+    commands.bind_texture(UNITS["scene_depth"], color_texture(buffers.depth))
     draw_step(buffers.noisy, [])
     draw_step(buffers.blurred, [("BLUR", 1)])
     camera_pass.block.defines["OCCLUSION"] = 1
@@ -93,8 +100,8 @@ def _draw_distances(
     defines = [*camera_pass.block.defines_among("LOG_DEPTH"), ("DISTANCE", 1)]
     if with_entities:
         defines.append(("ENTITIES", 1))
-    camera_pass.upload_block()
-    into.viewport = rect
-    camera_pass.gpu.state(into, moderngl.DEPTH_TEST, write_depth=True)
-    into.clear(EMPTY_DEPTH, viewport=rect)
-    camera_pass.batch.draw_depth(draws, defines)
+        camera_pass.batch.mark_entities()
+    camera_pass.bind_block()
+    camera_pass.commands.draw_into(into, rect, SOLID)
+    camera_pass.commands.clear((EMPTY_DEPTH, 0.0, 0.0, 0.0), rect)
+    camera_pass.batch.draw(draws, DrawStyle("depth", tuple(defines)))

@@ -43,14 +43,14 @@ def bind_lamp_grid(camera_pass: CameraPass, lamps: Array, ranges: Array) -> None
     Each lamp is two or three vec4s, and begins with its position relative to the camera.
     """
     block = camera_pass.block
-    centers = lamps[:, 0, :3] @ block.axes.T * (1, 1, -1)  # right, up and depth
+    centers = lamps[:, 0, :3] @ np.array(block.axes).T * (1, 1, -1)  # right, up and depth
     first_depth, slabs_per_doubling = _fit_slabs(camera_pass.view, centers[:, 2], ranges)
     edges = _cell_edges(block, first_depth, slabs_per_doubling)
     cells, cell_lamps = _make_lists(edges, np.ascontiguousarray(centers), ranges, lamps)
 
-    texture = camera_pass.cached("lamps", lambda: ListTexture(camera_pass.gpu.context))
+    texture = camera_pass.cached("lamps", lambda: ListTexture(camera_pass.gpu))
     texture.fill([cells, cell_lamps])
-    texture.use("lamp_list")
+    texture.bind("lamp_list")
     block.values["cell_scale"] = slabs_per_doubling, -slabs_per_doubling * math.log2(first_depth)
     block.defines["LAMP_TEXELS"] = lamps.shape[1]
     block.defines["CELLS"] = f"ivec3({COLUMNS}, {ROWS}, {SLABS})"

@@ -1,12 +1,15 @@
 """The pass that writes the directional lights, the ambient light, the fog and the exposure into the block."""
 
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, SingleRows
 from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.tables import Members, members
+from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.errors import EngineWarning
 from engine.graphics.components.environment import Environment
@@ -18,17 +21,12 @@ from engine.graphics.components.lights import (
     SpotLight,
 )
 from engine.graphics.render.camera_pass import CameraPass
-from engine.graphics.render.passes.sky import is_plain_color, sky_colors, sky_light_strength
-from engine.graphics.render.view_block import ViewBlock
+from engine.graphics.render.light_colors import brightness, light_color, linear_color
+from engine.graphics.render.passes.sky import SkyColors, is_plain_color, sky_colors, sky_light_strength
+from engine.graphics.render.view_block import BlockArray, ViewBlock
+from engine.maths import affine, vec
 from engine.maths.colors import to_linear
-from engine.maths.vec import Array
-
-LUMA = np.array([0.2126, 0.7152, 0.0722])
-"""How much red, green and blue each count toward a linear colour's brightness."""
-
-# Parts of a row of Transform's "drawn" column, which is the three axes of a matrix and then its origin.
-_Z_AXIS = slice(6, 9)
-_ORIGIN = slice(9, 12)
+from engine.maths.vec import V3, Array
 
 _DEFAULT_AMBIENT = 0.24
 _DEFAULT_AMBIENT_FROM_BELOW = 0.55
@@ -53,6 +51,25 @@ _RIG_AS_CONSTANTS = {"RIG_TOWARD": _glsl_array(_RIG_TOWARD), "RIG_COLOR": _glsl_
 """A software renderer reads constants for nothing, and uniforms slowly."""
 
 
+class _SunColumns(NamedTuple):
+    color: SingleRows
+    intensity: Floats
+    shadows: Flags
+    shadow_distance: Floats
+
+
+class _Ambient(NamedTuple):
+    """What decides the ambient light, and the colours that shiny things reflect."""
+
+    slots: Ints
+    color: SingleRows
+    intensity: Floats
+    """These three are those of the world's ambient lights."""
+    sky: SkyColors
+    has_plain_background: bool
+    is_sky_lit: bool
+
+
 def set_suns_and_air(camera_pass: CameraPass) -> None:
     """Write all the lighting into the block, apart from lamps, shadows and the background's textures."""
     world = camera_pass.world
@@ -60,7 +77,11 @@ def set_suns_and_air(camera_pass: CameraPass) -> None:
     environment = camera_pass.environment
     is_sky_lit = sky_light_strength(environment) > 0
     sky = sky_colors(environment.background)
-    _set_ambient(block, environment, sky, _ambient_light(world, is_sky_lit))
+    lights, _, _, slots = members(world, AmbientLight)
+    is_plain = is_plain_color(environment.background)
+    _write_ambient(
+        _Ambient(slots, lights["color"], lights["intensity"], sky, is_plain, is_sky_lit), block.array
+    )
     _set_tone_mapping(block, environment)
     _set_fog(block, environment, sky)
     if is_sky_lit or _has_lights(world):
@@ -80,60 +101,87 @@ def keep_shaders(camera_pass: CameraPass) -> None:
     earlier = camera_pass.cached(("defines", camera_pass.quality), dict[str, int | str])
     if "CASCADES" in earlier and "CASCADES" not in block.defines:
         block.values["shadow_offset"] = 0, 0, -1, 1e-9  # every point is in front of the map, and faded out
-    block.defines["SUNS"] = max(
-        int(earlier.get("SUNS", 0)), int(block.defines["SUNS"])
-    )  # spare suns are black
+    # Spare suns are black.
+    block.defines["SUNS"] = max(int(earlier.get("SUNS", 0)), int(block.defines["SUNS"]))
     for name in ("SUNS", "CASCADES", "SOFTNESS"):
         if name in block.defines:
             earlier[name] = block.defines[name]
     block.defines |= earlier
 
 
-def light_colors(lights: Members) -> Array:
-    """Each light's linear colour, times its intensity."""
-    table, _, _, slots = lights
-    colors: Array = to_linear(table["color"][slots, :3]) * table["intensity"][slots, None]
-    return colors
-
-
-def drawn_positions(world: World, rows: Array) -> Array:
-    """Where these entities are in this frame."""
-    return column_table(world, Transform)["drawn"][rows, _ORIGIN]
-
-
-def drawn_backs(world: World, rows: Array) -> Array:
-    """The unit +Z of these entities in this frame. A light shines the opposite way."""
-    backs = column_table(world, Transform)["drawn"][rows, _Z_AXIS]
-    units: Array = backs / np.linalg.norm(backs, axis=1, keepdims=True).clip(1e-300)
-    return units
+def drawn_back(world_matrices: Array, row: int) -> V3:
+    """The unit +Z of an entity in this frame. A light shines the opposite way."""
+    x, y, z = affine.load(world_matrices, row)[2]
+    length = max(vec.length((x, y, z)), 1e-300)
+    return x / length, y / length, z / length
 
 
 def _has_lights(world: World) -> bool:
-    return any(
-        column_table(world, cls).count for cls in (AmbientLight, DirectionalLight, PointLight, SpotLight)
+    return bool(
+        column_table(world, DirectionalLight).count
+        or column_table(world, AmbientLight).count
+        or column_table(world, PointLight).count
+        or column_table(world, SpotLight).count
     )
 
 
 def _set_suns(camera_pass: CameraPass) -> None:
-    """Write the brightest directional lights. Only the first can cast shadows, so one that may goes first."""
-    lights = members(camera_pass.world, DirectionalLight)
-    table, _, rows, slots = lights
-    if len(rows) > MAX_DIRECTIONAL_LIGHTS:
+    world = camera_pass.world
+    table, _, rows, slots = members(world, DirectionalLight)
+    if table.count > MAX_DIRECTIONAL_LIGHTS:
         message = f"only the {MAX_DIRECTIONAL_LIGHTS} brightest directional lights are used"
         warnings.warn(message, EngineWarning, stacklevel=1)
-    colors = light_colors(lights)
-    casts_shadows = table["shadows"][slots]
-    brightest = np.argsort(-colors @ LUMA, kind="stable")[:MAX_DIRECTIONAL_LIGHTS]
-    chosen = brightest[np.argsort(~casts_shadows[brightest], kind="stable")]
-
+    suns = table.columns_as(_SunColumns)
+    world_matrices = column_table(world, Transform)["drawn"]
     block = camera_pass.block
-    count = len(chosen)
-    block.values["sun_toward"][:count, :3] = drawn_backs(camera_pass.world, rows[chosen])
-    block.values["sun_toward"][:count, 3] = 1  # full highlights
-    block.values["sun_color"][:count, :3] = colors[chosen]
-    block.defines["SUNS"] = count
-    if count and casts_shadows[chosen[0]]:
-        camera_pass.shadow_distance = float(table["shadow_distance"][slots[chosen[0]]])
+    chosen = np.empty(min(len(slots), MAX_DIRECTIONAL_LIGHTS), np.int32)
+    camera_pass.shadow_distance = _write_suns(rows, slots, suns, world_matrices, chosen, block.array)
+    block.defines["SUNS"] = chosen.size
+
+
+@kernel
+def _write_suns(
+    rows: Ints, slots: Ints, suns: _SunColumns, world_matrices: FloatRows, chosen: Ints, blocks: BlockArray
+) -> float:
+    """Write as many of the brightest directional lights as `chosen` has room for.
+
+    Only the first can cast shadows, so those that may go first. Returns how far its shadows reach, or 0.
+    """
+    block = blocks[0]
+    for rank in range(len(chosen)):
+        chosen[rank] = _brightest_left(slots, suns, chosen, rank)
+    shadow_distance = 0.0
+    count = 0
+    for casts_shadows in (True, False):
+        for index in chosen:
+            slot = slots[index]
+            if suns.shadows[slot] != casts_shadows:
+                continue
+            if casts_shadows and count == 0:
+                shadow_distance = suns.shadow_distance[slot]
+            toward = drawn_back(world_matrices, rows[index])
+            color = light_color(suns.color, suns.intensity, slot)
+            for k in range(3):
+                block.sun_toward[count, k] = toward[k]
+                block.sun_color[count, k] = color[k]
+            block.sun_toward[count, 3] = 1.0  # full highlights
+            count += 1
+    return shadow_distance
+
+
+def _brightest_left(slots: Array, suns: _SunColumns, chosen: Array, chosen_count: int) -> int:
+    """The index in `slots` of the brightest that hasn't been chosen. Of equals, it is the first."""
+    best = -1
+    best_brightness = 0.0
+    for index in range(len(slots)):
+        is_chosen = False
+        for rank in range(chosen_count):
+            is_chosen |= chosen[rank] == index
+        its_brightness = brightness(light_color(suns.color, suns.intensity, slots[index]))
+        if not is_chosen and (best < 0 or its_brightness > best_brightness):
+            best = index
+            best_brightness = its_brightness
+    return best
 
 
 def _set_default_rig(camera_pass: CameraPass) -> None:
@@ -147,39 +195,38 @@ def _set_default_rig(camera_pass: CameraPass) -> None:
     camera_pass.shadow_distance = float(DirectionalLight.__defaults__["shadow_distance"])
 
 
-def _ambient_light(world: World, is_sky_lit: bool) -> Array | None:
-    """The sum of the world's ambient lights, or None if the default should stand in for them."""
-    if column_table(world, AmbientLight).count:
-        total: Array = light_colors(members(world, AmbientLight)).sum(axis=0)
-        return total
-    return np.zeros(3) if is_sky_lit else None
-
-
-def _set_ambient(block: ViewBlock, environment: Environment, sky: Array, ambient: Array | None) -> None:
+@kernel
+def _write_ambient(ambient: _Ambient, blocks: BlockArray) -> None:
     """Write the ambient light, and the three colours that shiny things reflect."""
-    has_plain_background = is_plain_color(environment.background)
-    if ambient is not None:
-        from_above = ambient
-        from_below = ambient
-    elif has_plain_background:
-        from_above = np.full(3, _DEFAULT_AMBIENT)
-        from_below = from_above * _DEFAULT_AMBIENT_FROM_BELOW
-    else:
-        zenith, horizon, ground = sky
-        from_above = _faint_tint((zenith + horizon) / 2) * _DEFAULT_AMBIENT
-        from_below = _faint_tint(ground) * _DEFAULT_AMBIENT * _DEFAULT_AMBIENT_FROM_BELOW
-    values = block.values
-    values["ambient_up"] = from_above
-    values["ambient_down"] = from_below
-    reflected = np.outer(_STAND_IN_SKY, from_above) if has_plain_background else sky
-    values["sky_zenith"], values["sky_horizon"], values["sky_ground"] = reflected
+    block = blocks[0]
+    zenith, horizon, ground = ambient.sky
+    from_above = vec.ZERO
+    for slot in ambient.slots:
+        from_above = vec.add(from_above, light_color(ambient.color, ambient.intensity, slot))
+    from_below = from_above
+    if not len(ambient.slots) and not ambient.is_sky_lit:  # the default stands in
+        if ambient.has_plain_background:
+            from_above = _DEFAULT_AMBIENT, _DEFAULT_AMBIENT, _DEFAULT_AMBIENT
+            from_below = from_above
+        else:
+            from_above = vec.scale(_faint_tint(vec.scale(vec.add(zenith, horizon), 0.5)), _DEFAULT_AMBIENT)
+            from_below = vec.scale(_faint_tint(ground), _DEFAULT_AMBIENT)
+        from_below = vec.scale(from_below, _DEFAULT_AMBIENT_FROM_BELOW)
+    if ambient.has_plain_background:
+        zenith = vec.scale(from_above, _STAND_IN_SKY[0])
+        horizon = vec.scale(from_above, _STAND_IN_SKY[1])
+        ground = vec.scale(from_above, _STAND_IN_SKY[2])
+    block.ambient_up = from_above
+    block.ambient_down = from_below
+    block.sky_zenith = zenith
+    block.sky_horizon = horizon
+    block.sky_ground = ground
 
 
-def _faint_tint(color: Array) -> Array:
+def _faint_tint(color: V3) -> V3:
     """White with a little of a colour's hue. It is about as bright however dark the colour is."""
-    color = color + 0.01  # so that black has no hue
-    tint: Array = color / (color @ LUMA + 1e-4) * 0.4 + 0.6
-    return tint
+    color = vec.add(color, (0.01, 0.01, 0.01))  # so that black has no hue
+    return vec.add(vec.scale(color, 0.4 / (brightness(color) + 1e-4)), (0.6, 0.6, 0.6))
 
 
 def _set_tone_mapping(block: ViewBlock, environment: Environment) -> None:
@@ -192,12 +239,12 @@ def _set_tone_mapping(block: ViewBlock, environment: Environment) -> None:
         block.defines["TONE_MAPPING"] = 1
 
 
-def _set_fog(block: ViewBlock, environment: Environment, sky: Array) -> None:
+def _set_fog(block: ViewBlock, environment: Environment, sky: SkyColors) -> None:
     fog = environment.fog
     if fog is None:
         return
     _, horizon, _ = sky
-    block.values["fog_color"] = horizon if fog.color is None else to_linear(fog.color[:3])
+    block.values["fog_color"] = horizon if fog.color is None else linear_color(*fog.color[:3])
     block.values["fog_start"] = fog.start
     block.values["fog_per_metre"] = 1 / (fog.end - fog.start)
     block.defines["FOG"] = 1

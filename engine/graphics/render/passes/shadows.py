@@ -1,38 +1,47 @@
 """The shadows of the main directional light.
 
 The view is cut into slices by depth. Each slice has a shadow map of its own, a cascade, so that near things
-get small texels. The cascades lie side by side in one depth texture.
+get small texels. The cascades lie side by side in one depth texture, and one call draws a mesh into them all.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
 from typing import NamedTuple
 
 import moderngl
-import numpy as np
 
-from engine.assets.geometry import measures_of
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import FloatRows, SingleRows
 from engine.graphics.render.camera_pass import CameraPass
-from engine.graphics.render.gpu import GL_DEPTH_CLAMP, clamp_to_edges
-from engine.graphics.render.instance_batch import InstanceBatch
-from engine.graphics.render.instances import MATRIX
+from engine.graphics.render.commands import TRANSPARENT, DrawState
+from engine.graphics.render.draw_calls import DrawStyle
+from engine.graphics.render.gpu import clamp_to_edges
 from engine.graphics.render.programs import UNITS
-from engine.graphics.render.sources.culling import Volume, planes_of
-from engine.graphics.render.sources.draw_list import DrawRequest
+from engine.graphics.render.sources.volumes import (
+    CAMERA,
+    FIRST_CASCADE,
+    SUN,
+    KernelRecord,
+    VolumeRecords,
+    enclose,
+    eye_of,
+    set_planes,
+)
 from engine.graphics.render.target import PixelRect, depth_only_framebuffer
+from engine.graphics.render.view_block import BlockArray
 from engine.maths import affine, quat, vec
-from engine.maths.vec import Array
+from engine.maths.vec import V3, Array
+
+CASTING = DrawStyle("depth", (("CASTING", 1),))
+INTO_TILES = DrawState(tests_depth=True, writes_depth=True, clips_to_tiles=True, depth_bias=(1.0, 4.0))
+_INTO_CASCADES = INTO_TILES._replace(clamps_depth=True)
+"""Whatever lies toward the sun casts too, flattened onto the near plane."""
 
 _SPLIT_POWER = 2.2
 """In a perspective view, the cascades' ends are spaced by this power, so that the near ones are short."""
 _FILTER_MARGIN = 12
 """The texels of a cascade's width that are left around its slice, for the filter to reach into."""
-_DEPTH_BIAS = (1.0, 4.0)
-"""For glPolygonOffset: the factor of a caster's slope, and the constant steps."""
 _NEAR_PLANE = 2
-"""Its index among those of `planes_of`."""
-_NO_PLANE = (0, 0, 0, 1)
-"""A plane that everything is inside."""
+"""Its index among those of `set_planes`."""
 
 
 class ShadowMap(NamedTuple):
@@ -40,13 +49,28 @@ class ShadowMap(NamedTuple):
 
     texture: moderngl.Texture
     framebuffer: moderngl.Framebuffer
+    whole: PixelRect
+
+
+class _Slices(NamedTuple):
+    """The part of a view that has shadows, and how it is to be cut."""
+
+    camera_axes: tuple[V3, V3, V3]
+    projection: FloatRows
+    """`graphics/view.py` explains its entries."""
+    begin: float
+    end: float
+    split_power: float
+    cascade_count: int
+    side: int
+    """That of a cascade, in texels."""
 
 
 class _Cascade(NamedTuple):
     """A cube around one slice of the view. It is along the sun's axes, and relative to the camera."""
 
-    center: Array
-    scale: Array
+    center: V3
+    scale: V3
     """Takes an offset from the center to the range -1 to 1, with z growing away from the sun."""
     texel: float
     """The width of a texel, in metres."""
@@ -57,78 +81,68 @@ def make_shadow_map(context: moderngl.Context, size: tuple[int, int]) -> ShadowM
     texture = context.depth_texture(size)
     texture.filter = moderngl.LINEAR, moderngl.LINEAR
     clamp_to_edges(texture)
-    return ShadowMap(texture, depth_only_framebuffer(context, texture))
+    return ShadowMap(texture, depth_only_framebuffer(context, texture), PixelRect(0, 0, *size))
 
 
-@contextmanager
-def casting_into(camera_pass: CameraPass, shadow_map: ShadowMap, *, clamp_depth: bool) -> Iterator[None]:
-    """Get ready to draw casters. With `clamp_depth`, those before the near plane are flattened onto it."""
-    context = camera_pass.gpu.context
-    camera_pass.upload_block()  # a game's vertex shader may read the time
-    camera_pass.gpu.state(shadow_map.framebuffer, moderngl.DEPTH_TEST, write_depth=True)
-    if clamp_depth:
-        context.enable_direct(GL_DEPTH_CLAMP)
-    else:
-        context.disable_direct(GL_DEPTH_CLAMP)
-    context.polygon_offset = _DEPTH_BIAS
-    try:
-        yield
-    finally:
-        context.polygon_offset = 0.0, 0.0
-        context.disable_direct(GL_DEPTH_CLAMP)
+def fit_cascades(camera_pass: CameraPass) -> None:
+    """Write the cascades into the block, and add their volumes to those that are culled against."""
+    quality = camera_pass.quality
+    if not quality.shadow_cascades or not camera_pass.shadow_distance:
+        return
+    block = camera_pass.block
+    begin, end = _shadowed_depths(camera_pass)
+    count = quality.shadow_cascades if end > begin else 0
+    camera_pass.volumes.cascade_count = count
+    if count:
+        power = 1.0 if block.is_orthographic else _SPLIT_POWER
+        slices = _Slices(block.axes, block.projection, begin, end, power, count, quality.shadow_size)
+        _fit(slices, block.array, camera_pass.volumes.records)
+
+
+def refit_cascades(camera_pass: CameraPass) -> bool:
+    """An orthographic view's shadows begin at the nearest thing, which is known only once that is gathered.
+
+    So they are first fitted as in the last picture. Returns whether that was wrong, and they have moved.
+    """
+    if not camera_pass.quality.shadow_cascades or not camera_pass.shadow_distance:
+        return False
+    begin = _depth_of_nearest_thing(camera_pass)
+    if begin == camera_pass.kept.shadows_begin:
+        return False
+    camera_pass.kept.shadows_begin = begin
+    fit_cascades(camera_pass)
+    return True
+
+
+def choose_cascades(camera_pass: CameraPass) -> None:
+    """If nothing casts a shadow from the sun, the shaders leave those out."""
+    if camera_pass.batch.draw_list.draws[SUN]:
+        camera_pass.block.defines["CASCADES"] = camera_pass.quality.shadow_cascades
+        camera_pass.block.defines["SOFTNESS"] = camera_pass.quality.shadow_softness
 
 
 def draw_cascades(camera_pass: CameraPass) -> None:
-    """Draw the first sun's shadows and bind them. If nothing casts one, the shaders leave shadows out."""
-    block = camera_pass.block
-    count = camera_pass.quality.shadow_cascades
-    if not count or not camera_pass.shadow_distance:
+    """Draw the first sun's shadows and bind them."""
+    casters = camera_pass.batch.draw_list.draws[SUN]
+    if not casters:
         return
-    begin, end = _shadowed_depths(camera_pass)
-    if end <= begin:
-        return
-    power = 1 if block.is_orthographic else _SPLIT_POWER
-    depths = begin + (end - begin) * np.linspace(0, 1, count + 1) ** power
-    to_sun_axes = _rotation_to_sun_axes(block.values["sun_toward"][0, :3])
-    block.values["shadow_rotation"] = to_sun_axes
-    block.values["shadows_begin"] = begin
-
-    side = camera_pass.quality.shadow_size
-    shadow_map = None
-    for index in range(count):
-        cascade = _fit_cascade(camera_pass, to_sun_axes[:3, :3], depths[index], depths[index + 1])
-        _write_cascade(camera_pass, index, cascade)
-        to_light = to_sun_axes * (*cascade.scale, 1)
-        to_light[3, :3] = -cascade.center * cascade.scale
-        casters = _gather_casters(camera_pass, index, to_light, cascade.texel)
-        if not casters.draw_list.solid:
-            continue
-        is_first_drawn = shadow_map is None
-        shadow_map = _cached_shadow_map(camera_pass)
-        with casting_into(camera_pass, shadow_map, clamp_depth=True):
-            if is_first_drawn:
-                shadow_map.framebuffer.clear()
-            shadow_map.framebuffer.viewport = PixelRect(index * side, 0, side, side)
-            casters.draw_depth(
-                casters.draw_list.solid, [("CASTING", 1)], {"to_light": tuple(to_light.ravel())}
-            )
-
-    if shadow_map is not None:
-        shadow_map.texture.use(UNITS["shadow_map"])
-        block.defines["CASCADES"] = count
-        block.defines["SOFTNESS"] = camera_pass.quality.shadow_softness
-
-
-def _cached_shadow_map(camera_pass: CameraPass) -> ShadowMap:
     quality = camera_pass.quality
     size = quality.shadow_cascades * quality.shadow_size, quality.shadow_size
-    return camera_pass.cache.get(("cascades", size), lambda: make_shadow_map(camera_pass.gpu.context, size))
+    context = camera_pass.gpu.context
+    shadow_map = camera_pass.cache.get(("cascades", size), lambda: make_shadow_map(context, size))
+    commands = camera_pass.commands
+    commands.draw_into(shadow_map.framebuffer, shadow_map.whole, _INTO_CASCADES)
+    commands.clear(TRANSPARENT)
+    camera_pass.batch.draw(casters, CASTING)
+    commands.bind_texture(UNITS["shadow_map"], shadow_map.texture)
 
 
 def _shadowed_depths(camera_pass: CameraPass) -> tuple[float, float]:
     """The depths at which the shadows begin and end."""
     view = camera_pass.view
-    begin = _depth_of_nearest_thing(camera_pass) if camera_pass.block.is_orthographic else view.near
+    begin = view.near
+    if camera_pass.block.is_orthographic and camera_pass.kept.shadows_begin is not None:
+        begin = camera_pass.kept.shadows_begin
     end = camera_pass.shadow_distance
     if begin > view.near or camera_pass.camera.mirror:  # the distance then doesn't count from the camera
         end += begin
@@ -141,77 +155,138 @@ def _depth_of_nearest_thing(camera_pass: CameraPass) -> float:
     Large things, such as the ground, don't count. The depth is rounded, so that the shadows hold still.
     """
     draw_list = camera_pass.batch.draw_list
-    _, _, back = camera_pass.block.axes
+    back = camera_pass.volumes.camera_back
     step = camera_pass.shadow_distance / 4
-    nearest = np.inf
-    for draw in draw_list.solid:
-        matrices = draw_list.placed[draw.run, MATRIX].reshape(
-            -1, 3, 4
-        )  # the origin is each one's last column
-        sizes = np.abs(matrices[..., :3]).max(axis=(1, 2)) * measures_of(draw.key.geometry).extent
-        front_depths = -matrices[..., 3] @ back - sizes
-        nearest = min(nearest, front_depths[sizes < 2 * step].min(initial=np.inf))
-    if 2 * step < nearest < np.inf:
-        return float(nearest // step * step)
+    depths = [
+        _nearest_front(draw_list.placed[draw.run], draw.key.extent, back, 2 * step)
+        for draw in draw_list.solid
+    ]
+    nearest = min(depths, default=math.inf)
+    if 2 * step < nearest < math.inf:
+        return nearest // step * step
     return camera_pass.view.near
 
 
-def _rotation_to_sun_axes(toward_sun: Array) -> Array:
-    """The 4x4 matrix from the world's axes to those of a camera that looks along the sunlight."""
-    rotation = quat.facing(vec.scale(vec.of(toward_sun), -1.0), vec.Y, quat.IDENTITY)
-    return affine.to_matrix(affine.compose(vec.ZERO, rotation, (1.0, 1.0, 1.0))).T
+@kernel
+def _nearest_front(placed: SingleRows, extent: float, camera_back: V3, size_limit: float) -> float:
+    """The least depth of the front of an instance that is smaller than the limit."""
+    nearest = math.inf
+    for instance in range(len(placed)):
+        scale = 0.0
+        for k in range(3):
+            for axis in range(3):
+                scale = max(scale, abs(placed[instance, 4 * k + axis]))
+        origin = placed[instance, 3], placed[instance, 7], placed[instance, 11]
+        if scale * extent < size_limit:
+            nearest = min(nearest, -vec.dot(origin, camera_back) - scale * extent)
+    return nearest
 
 
-def _fit_cascade(camera_pass: CameraPass, to_sun_axes: Array, near: float, far: float) -> _Cascade:
-    """The cascade for the slice between two depths.
+@kernel
+def _fit(slices: _Slices, blocks: BlockArray, volumes: VolumeRecords) -> None:
+    block = blocks[0]
+    # These are the axes of a camera that looks along the sunlight.
+    sunlight = -block.sun_toward[0, 0], -block.sun_toward[0, 1], -block.sun_toward[0, 2]
+    x, y, z, _ = affine.compose(vec.ZERO, quat.facing(sunlight, vec.Y, quat.IDENTITY), (1.0, 1.0, 1.0))
+    sun_axes = x, y, z
+    for k in range(3):
+        for axis in range(3):
+            block.shadow_rotation[k, axis] = sun_axes[axis][k]
+    block.shadow_rotation[3, 3] = 1.0
+    block.shadows_begin = slices.begin
+    block.cascade_count = slices.cascade_count
+
+    eye = eye_of(volumes[CAMERA])
+    for index in range(slices.cascade_count):
+        cascade = _fit_cascade(slices, index, block, eye, sun_axes)
+        _write_lookup(block, index, slices.cascade_count, cascade)
+        _write_volume(block, volumes[FIRST_CASCADE + index], index, cascade, sun_axes)
+        volumes[FIRST_CASCADE + index].eye = eye
+    enclose(volumes, SUN, FIRST_CASCADE, slices.cascade_count)
+
+
+def _fit_cascade(
+    slices: _Slices, index: int, block: KernelRecord, eye: V3, sun_axes: tuple[V3, V3, V3]
+) -> _Cascade:
+    """The cascade for one slice.
 
     It is fitted to a sphere, which keeps its size as the camera turns, and its center moves by whole texels
     of the world. So the edges of shadows hold still.
     """
-    block = camera_pass.block
-    side = camera_pass.quality.shadow_size
-    center_depth, radius = _bounding_sphere(camera_pass.view.projection, near, far)
-    radius *= side / (side - _FILTER_MARGIN)
-    texel = 2 * radius / side
+    near = _split_depth(slices, index)
+    far = _split_depth(slices, index + 1)
+    center_depth, radius = _bounding_sphere(slices.projection, near, far)
+    radius *= slices.side / (slices.side - _FILTER_MARGIN)
+    texel = 2 * radius / slices.side
 
-    eye = camera_pass.view.position @ to_sun_axes
-    to_center = (*block.values["view_shift"], -1) @ block.axes * center_depth
-    center = np.round((eye + to_center @ to_sun_axes) / texel) * texel - eye
-    return _Cascade(center, np.array([1, 1, -1]) / radius, texel, far)
+    right, up, back = slices.camera_axes
+    shift = vec.add(vec.scale(right, block.view_shift[0]), vec.scale(up, block.view_shift[1]))
+    to_center = vec.scale(vec.sub(shift, back), center_depth)
+    center = (
+        _snapped(eye, to_center, sun_axes[0], texel),
+        _snapped(eye, to_center, sun_axes[1], texel),
+        _snapped(eye, to_center, sun_axes[2], texel),
+    )
+    return _Cascade(center, (1 / radius, 1 / radius, -1 / radius), texel, far)
+
+
+def _split_depth(slices: _Slices, index: int) -> float:
+    share: float = (index / slices.cascade_count) ** slices.split_power
+    return slices.begin + (slices.end - slices.begin) * share
+
+
+def _snapped(eye: V3, offset: V3, axis: V3, texel: float) -> float:
+    """An offset from the eye along one axis, moved to the nearest whole texel of the world."""
+    eye_along = vec.dot(eye, axis)
+    return round((eye_along + vec.dot(offset, axis)) / texel, 0) * texel - eye_along
 
 
 def _bounding_sphere(projection: Array, near: float, far: float) -> tuple[float, float]:
-    """The depth and radius of a sphere around a slice of the frustum. It is the smallest, unless that leans.
-
-    `graphics/view.py` explains the entries of the projection.
-    """
+    """The depth and radius of a sphere around a slice of the frustum: the smallest, unless that leans."""
     p = projection
     # The squared distance from the view's axis to a corner, at each end.
-    corner_squared = p[0, 0] ** -2 + p[1, 1] ** -2
+    corner_squared = 1 / p[0, 0] ** 2 + 1 / p[1, 1] ** 2
     near_squared = (p[3, 3] - p[2, 3] * near) ** 2 * corner_squared
     far_squared = (p[3, 3] - p[2, 3] * far) ** 2 * corner_squared
     equally_far_from_corners = (near + far) / 2 + (far_squared - near_squared) / (2 * (far - near))
     depth = min(equally_far_from_corners, far)
-    room_for_lean = np.hypot(p[2, 0] / p[0, 0], p[2, 1] / p[1, 1]) * (depth - near)
-    return depth, float(np.sqrt(far_squared + (far - depth) ** 2) + room_for_lean)
+    room_for_lean = math.hypot(p[2, 0] / p[0, 0], p[2, 1] / p[1, 1]) * (depth - near)
+    return depth, math.sqrt(far_squared + (far - depth) ** 2) + room_for_lean
 
 
-def _write_cascade(camera_pass: CameraPass, index: int, cascade: _Cascade) -> None:
+def _write_lookup(block: KernelRecord, index: int, count: int, cascade: _Cascade) -> None:
     """Tell the shaders how to get from the sun's axes to a cascade's tile of the texture."""
-    count = camera_pass.quality.shadow_cascades
-    half_tile = np.array([0.5 / count, 0.5, 0.5])
-    offset = (1 - cascade.center * cascade.scale) * half_tile + (index / count, 0, 0)
-    values = camera_pass.block.values
-    values["shadow_scale"][index] = *(cascade.scale * half_tile), cascade.texel
-    values["shadow_offset"][index] = *offset, cascade.end_depth
+    half_tile = 0.5 / count, 0.5, 0.5
+    corner = index / count, 0.0, 0.0
+    for k in range(3):
+        block.shadow_scale[index, k] = cascade.scale[k] * half_tile[k]
+        block.shadow_offset[index, k] = (1 - cascade.center[k] * cascade.scale[k]) * half_tile[k] + corner[k]
+    block.shadow_scale[index, 3] = cascade.texel
+    block.shadow_offset[index, 3] = cascade.end_depth
 
 
-def _gather_casters(camera_pass: CameraPass, index: int, to_light: Array, texel: float) -> InstanceBatch:
-    planes = planes_of(to_light)
-    planes[_NEAR_PLANE] = _NO_PLANE  # whatever lies toward the sun casts too, flattened by the depth clamp
-    volume = Volume(camera_pass.block.volume.eye, planes, pixel_size=(0.0, float(texel)))
-    # The whole world casts onto what an overlay shows, such as a weapon in the hand.
-    layers = None if camera_pass.is_overlay else camera_pass.request.layers
-    casters = camera_pass.cached(("cascade", index), lambda: InstanceBatch(camera_pass.gpu))
-    casters.gather(camera_pass.world, DrawRequest(volume, layers=layers))
-    return casters
+def _write_volume(
+    block: KernelRecord, volume: KernelRecord, index: int, cascade: _Cascade, sun_axes: tuple[V3, V3, V3]
+) -> None:
+    """Write the projection that draws a cascade, and the volume that it takes in."""
+    x = vec.scale(sun_axes[0], cascade.scale[0])
+    y = vec.scale(sun_axes[1], cascade.scale[1])
+    z = vec.scale(sun_axes[2], cascade.scale[2])
+    center = cascade.center
+    scale = cascade.scale
+    projection = (
+        (x[0], y[0], z[0], 0.0),
+        (x[1], y[1], z[1], 0.0),
+        (x[2], y[2], z[2], 0.0),
+        (-center[0] * scale[0], -center[1] * scale[1], -center[2] * scale[2], 1.0),
+    )
+    for row in range(4):
+        for column in range(4):
+            block.cascade_projections[index, row, column] = projection[row][column]
+    set_planes(volume, projection)
+    for k in range(3):  # Everything is inside the near plane, since what lies toward the sun casts too.
+        volume.planes[_NEAR_PLANE, k] = 0.0
+    volume.planes[_NEAR_PLANE, 3] = 1.0
+    volume.pixel_width = cascade.texel
+    volume.first_tile = index
+    volume.faces = 1

@@ -1,6 +1,6 @@
 """The passes that draw the background, and that let it light the scene."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -13,20 +13,25 @@ from engine.assets.texture import Texture
 from engine.errors import require
 from engine.graphics.components.environment import Environment, Panorama, Sky, Skybox
 from engine.graphics.render.camera_pass import CameraPass
+from engine.graphics.render.commands import DrawState
 from engine.graphics.render.gpu import GL_SRGB8_ALPHA8
+from engine.graphics.render.light_colors import linear_color
 from engine.graphics.render.programs import UNITS
 from engine.graphics.render.sky_light import LEVELS, cube_panorama, gradient_panorama, prefiltered
 from engine.maths.colors import to_linear
-from engine.maths.vec import Array
+from engine.maths.vec import V3, Array
 
 Background: TypeAlias = tuple[float, ...] | Sky | Skybox | Panorama
+SkyColors: TypeAlias = tuple[V3, V3, V3]
+"""A background's linear colours overhead, at the horizon and underfoot."""
 
+_BEHIND_SOLIDS = DrawState(tests_depth=True)
 _BRIGHTEST = 60_000
 """Light is cut to this, which a float16 can still hold."""
 
 
 def is_plain_color(background: Background) -> bool:
-    return not isinstance(background, Sky | Skybox | Panorama)
+    return isinstance(background, tuple)
 
 
 def sky_light_strength(environment: Environment) -> float:
@@ -36,13 +41,21 @@ def sky_light_strength(environment: Environment) -> float:
     return 1.0 if isinstance(environment.background, Panorama) else 0.0
 
 
-def sky_colors(background: Background) -> Array:
-    """A background's linear colours overhead, at the horizon and underfoot."""
+def sky_colors(background: Background) -> SkyColors:
+    if isinstance(background, Sky):
+        return _gradient_light(background.zenith, background.horizon, background.ground)
+    if isinstance(background, tuple):
+        return _gradient_light(background, background, background)
     if isinstance(background, Skybox):
-        return _skybox_colors(_faces_of(background))
-    if isinstance(background, Panorama):
-        return _panorama_colors(background)
-    return to_linear(_gradient_colors(background))
+        zenith, horizon, ground = _skybox_colors(_faces_of(background)).tolist()
+    else:
+        zenith, horizon, ground = _panorama_colors(background).tolist()
+    return tuple(zenith), tuple(horizon), tuple(ground)
+
+
+@lru_cache(maxsize=4)
+def _gradient_light(zenith: Sequence[float], horizon: Sequence[float], ground: Sequence[float]) -> SkyColors:
+    return linear_color(*zenith[:3]), linear_color(*horizon[:3]), linear_color(*ground[:3])
 
 
 def set_sky_light(camera_pass: CameraPass) -> None:
@@ -64,7 +77,7 @@ def set_sky_light(camera_pass: CameraPass) -> None:
 
     if strength > 0:
         light_map = camera_pass.cache.get(("sky light", contents_key), make_light_map)
-        light_map.use(UNITS["sky_light_map"])
+        camera_pass.commands.bind_texture(UNITS["sky_light_map"], light_map)
         block.values["sky_light"] = strength
         block.defines["SKY_LIGHT"] = LEVELS - 1
 
@@ -84,22 +97,23 @@ def draw_sky(camera_pass: CameraPass) -> None:
             "ground": background.ground[:3],
             "sun_size": background.sun_size,
         }
-        if background.sun_size > 0 and block.values["sun_color"][0].any():
+        if background.sun_size > 0 and any(block.values["sun_color"][0].tolist()):
             defines.append(("SUN", 1))
     elif isinstance(background, Panorama):
         defines.append(("PANORAMA", 1))
         defines += block.defines_among("TONE_MAPPING", "FILMIC")
-    gpu = camera_pass.gpu
-    gpu.state(camera_pass.target.scene, moderngl.DEPTH_TEST, write_depth=False)
-    gpu.programs.named("sky", defines).draw_fullscreen(**uniforms)
-    gpu.draw_calls += 1
+    program = camera_pass.gpu.programs.named("sky", defines)
+    commands = camera_pass.commands
+    commands.draw_into(camera_pass.target.scene, camera_pass.rect, _BEHIND_SOLIDS)
+    commands.set_uniforms(program, uniforms)
+    commands.draw_fullscreen(program)
 
 
 def _bind_skybox(camera_pass: CameraPass, skybox: Skybox) -> Hashable:
     """Returns a key that changes if a face is reloaded."""
     faces = _faces_of(skybox)
     cube = camera_pass.cache.get(("skybox", faces), lambda: _cube_texture(camera_pass.gpu.context, faces))
-    cube.use(UNITS["skybox"])
+    camera_pass.commands.bind_texture(UNITS["skybox"], cube)
     camera_pass.block.values["skybox_levels"] = np.log2(cube.size[0])
     camera_pass.block.defines["SKYBOX"] = 1
     return faces
@@ -114,7 +128,7 @@ def _bind_panorama(camera_pass: CameraPass, panorama: Panorama) -> Hashable:
         return _panorama_texture(camera_pass.gpu.context, [light]), light
 
     texture, _ = camera_pass.cache.get(("panorama", id(light)), upload)
-    texture.use(UNITS["panorama"])
+    camera_pass.commands.bind_texture(UNITS["panorama"], texture)
     camera_pass.block.values["panorama_turn"] = np.cos(panorama.yaw), np.sin(panorama.yaw)
     camera_pass.block.values["panorama_intensity"] = panorama.intensity
     return id(light)

@@ -9,7 +9,7 @@ from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import SingleRows
 from engine.graphics.render.instances import PLACED_WIDTH
 from engine.graphics.render.material_binding import binding_of
-from engine.graphics.render.sources.draw_key import Draw, DrawKey
+from engine.graphics.render.sources.draw_key import Draw, DrawKey, draw_key
 from engine.maths import vec
 from engine.maths.vec import V3, Array
 
@@ -27,19 +27,28 @@ def simplify_crowd(draw: Draw, placed: Array) -> Draw:
     A cube keeps three faces, mirrored onto the sides that the camera is on.
     """
     key = draw.key
-    if draw.instance_count < MIN_CROWD or not _can_be_welded(key):
-        return draw
-    key = key._replace(welded=True)
-    if key.geometry is _CUBE and not key.material.double_sided:
+    if key.for_crowd is None:
+        if not _can_be_welded(key):
+            return draw
+        key.for_crowd = _welded(key)
+    if key.for_crowd.geometry is _HALF_CUBE:
         _face_the_camera(placed[draw.run])
-        key = key._replace(geometry=_HALF_CUBE, material=replace(key.material, double_sided=True))
-    return draw._replace(key=key)
+    return Draw(key.for_crowd, draw.start, draw.instance_count)
+
+
+def _welded(key: DrawKey) -> DrawKey:
+    geometry = key.geometry
+    material = key.material
+    if geometry is _CUBE and not material.double_sided:
+        geometry = _HALF_CUBE
+        material = replace(material, double_sided=True)
+    return draw_key(geometry, material, key.alpha, key.mirrored, welded=True, defines=key.defines)
 
 
 def _can_be_welded(key: DrawKey) -> bool:
-    if key.skinned_part or key.billboard or binding_of(key.material).needs_vertices:
+    if key.skinned_part or key.billboard or key.geometry.colors is not None:
         return False
-    return key.geometry.colors is None and is_flat(key.geometry)
+    return is_flat(key.geometry) and not binding_of(key.material).needs_vertices
 
 
 @kernel

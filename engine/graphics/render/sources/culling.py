@@ -1,33 +1,45 @@
-"""The kernels that turn columns into instances: they cull, choose a level of detail, group, and pack."""
+"""The kernel that finds which components each volume takes in, and at which level of detail."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
 from engine.compiler.runtime import kernel, with_width
-from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, Longs, SingleRows, Singles
-from engine.graphics.components.particles import AGE, COLOR, END_COLOR, LIFE, POSITION, SIZE, VELOCITY
-from engine.graphics.render.instances import PLACED_WIDTH, TINT
+from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, Longs, SingleRows
+from engine.compiler.runtime.signatures import ArrayType
+from engine.graphics.render.sources.volumes import (
+    CAMERA,
+    FACES,
+    FIRST_CASCADE,
+    FIRST_LAMP,
+    LAMPS,
+    MAX_TILES,
+    SUN,
+    KernelRecord,
+    VolumeRecords,
+    eye_of,
+    least_depth,
+    misses_face,
+)
 from engine.maths import affine, vec
-from engine.maths.colors import to_linear
 from engine.maths.vec import V3, Array
 
-SRGB_TO_LINEAR = to_linear(np.arange(257.0).repeat(3).reshape(-1, 3) / 255)[:, 0].astype(np.float32)
-"""The linear value of each sRGB byte, with one more at the end to interpolate toward."""
-_TINT_START = TINT.start
-
 # A sort key packs the fields of a SortKey into one integer. Each starts at one of these bits.
+_VIEWER_BIT = 61
 _MODEL_BIT = 42
 _MATERIAL_BIT = 22
 _LODS_BIT = 5
 _LEVEL_BIT = 2
 _MIRRORED_BIT = 1
 
+NO_ROOM = -1
+
 
 class SortKey(NamedTuple):
-    """What decides an instance's draw calls. The first three are from the KeyColumns."""
+    """What decides an instance's draw calls. `model`, `material` and `lods` are from the KeyColumns."""
 
+    viewer: int
     model: int
     material: int
     lods: int
@@ -42,7 +54,8 @@ def unpack_sort_key(packed: int) -> SortKey:
         return packed % (1 << high) >> low
 
     return SortKey(
-        model=packed >> _MODEL_BIT,
+        viewer=packed >> _VIEWER_BIT,
+        model=bits(_MODEL_BIT, _VIEWER_BIT),
         material=bits(_MATERIAL_BIT, _MODEL_BIT),
         lods=bits(_LODS_BIT, _MATERIAL_BIT),
         level=bits(_LEVEL_BIT, _LODS_BIT),
@@ -51,34 +64,28 @@ def unpack_sort_key(packed: int) -> SortKey:
     )
 
 
-class Volume(NamedTuple):
-    """What a camera or a shadow takes in, relative to the camera or lamp at `eye`."""
-
-    eye: V3
-    planes: FloatRows
-    """Six rows of (normal, offset), with unit normals that point inward."""
-    pixel_size: tuple[float, float]
-    """At distance d, a pixel is `pixel_size[0] * d + pixel_size[1]` metres wide."""
-
-
-def planes_of(view_projection: Array) -> Array:
-    """The planes of a Volume, from the matrix that maps it to the cube from -1 to 1."""
-    columns = view_projection.T
-    planes = np.concatenate([columns[3] + columns[:3], columns[3] - columns[:3]])
-    normal_lengths = np.linalg.norm(planes[:, :3], axis=1, keepdims=True).clip(1e-300)
-    return np.ascontiguousarray(planes / normal_lengths)
+SIGHTING = np.dtype(
+    [
+        ("key", "i8"),
+        ("slot", "i4"),
+        ("run", "i4"),  # `runs.py` finds this from the key.
+        ("volume", "i4"),
+        ("tile", "i4"),
+    ],
+    align=True,
+)
+"""One component, as the camera or one tile of a shadow map sees it. It will become an instance."""
+Sightings: TypeAlias = Annotated[Array, ArrayType(SIGHTING, 1)]
 
 
 class Candidates(NamedTuple):
-    """The components of one table that might be drawn. All but `world_matrices` are by slot."""
+    """The columns of a table whose components might be drawn."""
 
-    row_of: Ints
-    is_visible: Flags
-    is_wanted: Flags
-    """A second flag that must be set, such as `Mesh.shadows`."""
+    row: Ints
+    visible: Flags
+    shadows: Flags
+    layer: Longs
     color: SingleRows
-    world_matrices: FloatRows
-    """By row, as this frame shows them."""
 
 
 class KeyColumns(NamedTuple):
@@ -102,158 +109,162 @@ class ModelBounds(NamedTuple):
     """The sizes at which levels of detail change, and then zeros: a row for each model, then each `lods`."""
     has_vertex_shader: Flags
     """For each material, if there are any. A vertex shader may put a mesh anywhere, so it is never culled."""
+    first_in_family: Ints
+    """For each material, if there are families, the one whose draw call it joins."""
+    deformed_models: Ints
+    """For each slot up to the last that has a deformer: the model that replaces its own, or 0."""
+
+
+class Viewers(NamedTuple):
+    """Who is looking."""
+
+    volumes: VolumeRecords
+    cascade_count: int
+    lamp_count: int
+    layers: Longs
+    """The only layers that the camera sees, if `limits_camera`, and that the sun does, if `limits_sun`."""
+    limits_camera: bool
+    limits_sun: bool
+
+
+class _Sphere(NamedTuple):
+    """A component's bounding sphere in world space, and what it takes to choose its level of detail."""
+
+    center: V3
+    radius: float
+    diameter: float
+    """In its default pose."""
+    lod_row: int
 
 
 @kernel
 def cull(
+    end: int,
     candidates: Candidates,
+    world_matrices: FloatRows,
     columns: KeyColumns,
     bounds: ModelBounds,
-    volume: Volume,
-    slots: Longs,
-    keys: Longs,
-) -> tuple[int, int]:
-    """List the slots whose bounding spheres touch the volume in `slots`, and their sort keys in `keys`.
+    viewers: Viewers,
+    found: Sightings,
+) -> tuple[int, int, int]:
+    """List a sighting for each volume, or each face of a lamp, that a slot's bounding sphere touches.
 
-    It looks at as many slots as `slots` is long. Returns how many passed, and how many were culled.
+    Returns how many there are, or NO_ROOM, and then how many slots the camera sees and how many it culls.
     """
     color = with_width(candidates.color, 4)
-    world_matrices = with_width(candidates.world_matrices, 12)
+    world_matrices = with_width(world_matrices, 12)
     centers = with_width(bounds.centers, 3)
-    planes = with_width(volume.planes, 4)
-    passed = 0
+    volumes = viewers.volumes
+    count = 0
+    drawn = 0
     culled = 0
-    for slot in range(len(slots)):
-        row = candidates.row_of[slot]
-        if not (row and candidates.is_visible[slot] and candidates.is_wanted[slot]):
+    for slot in range(end):
+        row = candidates.row[slot]
+        if not (row and candidates.visible[slot]):
             continue
+        if count + MAX_TILES >= len(found):
+            return NO_ROOM, 0, 0
         matrix = affine.load(world_matrices, row)
-        model = columns.model[slot]
+        model = _model_of(columns, bounds, slot)
         material = columns.material[slot]
-        center = vec.sub(affine.transform_point(matrix, vec.load(centers, model)), volume.eye)
+        if len(bounds.first_in_family):
+            material = bounds.first_in_family[material]
+        lods = columns.lods[slot]
         # The root of the summed squares bounds any scale, with or without shear.
         x, y, z, _ = matrix
         scale = math.sqrt(vec.dot(x, x) + vec.dot(y, y) + vec.dot(z, z))
-        if _is_outside(planes, center, bounds.radii[model] * scale) and not _may_be_anywhere(
-            bounds, material
-        ):
-            culled += 1
-            continue
-        lods = columns.lods[slot]
-        level = _level_of_detail(bounds, volume, model, lods, center, scale)
-        key = model << _MODEL_BIT | material << _MATERIAL_BIT | lods << _LODS_BIT | level << _LEVEL_BIT
-        is_mirrored = affine.determinant(matrix) < 0
-        is_translucent = color[slot, 3] < 1
-        keys[passed] = key | is_mirrored << _MIRRORED_BIT | is_translucent
-        slots[passed] = slot
-        passed += 1
-    return passed, culled
+        may_be_anywhere = material < len(bounds.has_vertex_shader) and bounds.has_vertex_shader[material]
+        sphere = _Sphere(
+            affine.transform_point(matrix, vec.load(centers, model)),
+            math.inf if may_be_anywhere else bounds.radii[model] * scale,
+            bounds.rest_radii[model] * scale * (2 / math.sqrt(3)),  # An even scale of 1 measures root 3.
+            len(bounds.radii) + lods if lods else model,
+        )
+
+        first = count
+        is_on_layer = not viewers.limits_camera or _contains(viewers.layers, candidates.layer[slot])
+        if is_on_layer:
+            if _touches(volumes[CAMERA], sphere):
+                _note(found[count], CAMERA, CAMERA, 0, _level(bounds, volumes[CAMERA], sphere))
+                count += 1
+                drawn += 1
+            else:
+                culled += 1
+        if viewers.cascade_count and candidates.shadows[slot] and (is_on_layer or not viewers.limits_sun):
+            count = _note_cascades(viewers, bounds, sphere, found, count)
+        if viewers.lamp_count and candidates.shadows[slot]:
+            count = _note_lamps(viewers, bounds, sphere, row, found, count)
+        if count > first:
+            is_mirrored = affine.determinant(matrix) < 0
+            is_translucent = color[slot, 3] < 1
+            key = model << _MODEL_BIT | material << _MATERIAL_BIT | lods << _LODS_BIT
+            for index in range(first, count):
+                found[index].key |= key | is_mirrored << _MIRRORED_BIT | is_translucent
+                found[index].slot = slot
+    return count, drawn, culled
 
 
-def _is_outside(planes: Array, center: V3, radius: float) -> bool:
-    least_depth = 0.0
-    for k in range(6):
-        least_depth = min(least_depth, vec.dot(vec.load(planes, k), center) + planes[k, 3])
-    return least_depth < -radius
+def _note_cascades(viewers: Viewers, bounds: ModelBounds, sphere: _Sphere, found: Array, count: int) -> int:
+    """Returns the new count of sightings."""
+    if not _touches(viewers.volumes[SUN], sphere):
+        return count
+    for index in range(FIRST_CASCADE, FIRST_CASCADE + viewers.cascade_count):
+        volume = viewers.volumes[index]
+        if _touches(volume, sphere):
+            _note(found[count], SUN, index, volume.first_tile, _level(bounds, volume, sphere))
+            count += 1
+    return count
 
 
-def _may_be_anywhere(bounds: ModelBounds, material: int) -> bool:
-    return material < len(bounds.has_vertex_shader) and bounds.has_vertex_shader[material]
-
-
-def _level_of_detail(
-    bounds: ModelBounds, volume: Volume, model: int, lods: int, center: V3, scale: float
+def _note_lamps(
+    viewers: Viewers, bounds: ModelBounds, sphere: _Sphere, row: int, found: Array, count: int
 ) -> int:
-    row = len(bounds.radii) + lods if lods else model
+    """Returns the new count of sightings."""
+    if not _touches(viewers.volumes[LAMPS], sphere):
+        return count
+    for index in range(FIRST_LAMP, FIRST_LAMP + viewers.lamp_count):
+        volume = viewers.volumes[index]
+        if row == volume.lamp_row or not _touches(volume, sphere):
+            continue
+        level = _level(bounds, volume, sphere)
+        offset = vec.sub(sphere.center, eye_of(volume))
+        for face in range(FACES):
+            if volume.faces >> face & 1 and not misses_face(face, offset, sphere.radius):
+                _note(found[count], LAMPS, index, volume.first_tile + face, level)
+                count += 1
+    return count
+
+
+def _note(sighting: KernelRecord, viewer: int, volume: int, tile: int, level: int) -> None:
+    sighting.key = viewer << _VIEWER_BIT | level << _LEVEL_BIT
+    sighting.volume = volume
+    sighting.tile = tile
+
+
+def _model_of(columns: KeyColumns, bounds: ModelBounds, slot: int) -> int:
+    model: int = columns.model[slot]
+    if slot < len(bounds.deformed_models) and bounds.deformed_models[slot]:
+        model = bounds.deformed_models[slot]
+    return model
+
+
+def _contains(values: Array, value: int) -> bool:
+    is_found = False
+    for each in values:
+        is_found |= each == value
+    return is_found
+
+
+def _touches(volume: KernelRecord, sphere: _Sphere) -> bool:
+    return not least_depth(volume, vec.sub(sphere.center, eye_of(volume))) < -sphere.radius
+
+
+def _level(bounds: ModelBounds, volume: KernelRecord, sphere: _Sphere) -> int:
+    """The level of detail."""
     level = 0
-    if bounds.lod_pixels[row, 0]:
-        diameter = (
-            bounds.rest_radii[model] * scale * (2 / math.sqrt(3))
-        )  # An even scale of 1 measures root 3.
-        pixel_width = volume.pixel_size[0] * vec.length(center) + volume.pixel_size[1] + 1e-300
-        while diameter / pixel_width < bounds.lod_pixels[row, level]:
+    if bounds.lod_pixels[sphere.lod_row, 0]:
+        distance = vec.length(vec.sub(sphere.center, eye_of(volume)))
+        pixel_width = volume.pixel_growth * distance + volume.pixel_width + 1e-300
+        while sphere.diameter / pixel_width < bounds.lod_pixels[sphere.lod_row, level]:
             level += 1
     return level
-
-
-class KeyGroups(NamedTuple):
-    """Where the instances of each sort key go."""
-
-    keys: Longs
-    """The distinct sort keys, in order."""
-    next_instance: Longs
-    """For each, the index of its next instance. Packing advances it."""
-
-
-@kernel
-def pack(
-    candidates: Candidates,
-    slots: Longs,
-    keys: Longs,
-    groups: KeyGroups,
-    eye: V3,
-    srgb_to_linear: Singles,
-    placed: SingleRows,
-    rows: Ints,
-) -> None:
-    """Write each slot's placed row, and its entity's row, among those of the same key."""
-    color = with_width(candidates.color, 4)
-    world_matrices = with_width(candidates.world_matrices, 12)
-    placed = with_width(placed, PLACED_WIDTH)
-    group = 0
-    for i in range(len(slots)):
-        if groups.keys[group] != keys[i]:
-            group = _index_in_sorted(groups.keys, keys[i])
-        instance = groups.next_instance[group]
-        groups.next_instance[group] += 1
-        slot = slots[i]
-        row = candidates.row_of[slot]
-        rows[instance] = row
-        for k in range(3):  # The matrix is transposed, since the shader takes its columns.
-            placed[instance, 4 * k] = world_matrices[row, k]
-            placed[instance, 4 * k + 1] = world_matrices[row, 3 + k]
-            placed[instance, 4 * k + 2] = world_matrices[row, 6 + k]
-            placed[instance, 4 * k + 3] = world_matrices[row, 9 + k] - eye[k]
-            placed[instance, _TINT_START + k] = _to_linear(srgb_to_linear, color[slot, k])
-        placed[instance, _TINT_START + 3] = color[slot, 3]
-
-
-@kernel
-def pack_particles(
-    particles: FloatRows, chosen: Longs, lag: float, eye: V3, srgb_to_linear: Singles, placed: SingleRows
-) -> None:
-    """Write the placed rows of some particles, as they were `lag` seconds before the last tick ended."""
-    for instance, index in enumerate(chosen):
-        particle = particles[index]
-        seconds_back = min(lag, particle[AGE])
-        share_of_life = (particle[AGE] - seconds_back) / particle[LIFE]
-        size = particle[SIZE] + (particle[SIZE + 1] - particle[SIZE]) * share_of_life
-        for k in range(_TINT_START):
-            placed[instance, k] = 0.0
-        for k in range(3):
-            placed[instance, 4 * k + k] = size
-            position = particle[POSITION + k] - particle[VELOCITY + k] * seconds_back
-            placed[instance, 4 * k + 3] = position - eye[k]
-        for k in range(4):
-            channel = particle[COLOR + k] + (particle[END_COLOR + k] - particle[COLOR + k]) * share_of_life
-            placed[instance, _TINT_START + k] = _to_linear(srgb_to_linear, channel) if k < 3 else channel
-
-
-def _index_in_sorted(values: Array, value: int) -> int:
-    low = 0
-    high = len(values) - 1
-    while low < high:
-        middle = (low + high) >> 1
-        if values[middle] < value:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
-def _to_linear(table: Array, srgb: float) -> float:
-    """One channel of a colour, by interpolating in SRGB_TO_LINEAR."""
-    position = min(srgb, 1.0) * 255.0 if srgb > 0.0 else 0.0
-    below = int(position)
-    linear: float = table[below] + (table[below + 1] - table[below]) * (position - below)
-    return linear

@@ -1,86 +1,174 @@
 """What one draw call shows, and how."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
-from engine.assets.geometry import Geometry
+from engine.assets.geometry import Geometry, measures_of
 from engine.assets.loading import resolve_texture
-from engine.assets.material import Material
-from engine.assets.model import Model, Piece
+from engine.assets.material import PLAIN, Material
+from engine.assets.model import Model
 from engine.assets.skinned_mesh import skinned_mesh
 from engine.assets.skinning import SkinnedPart
 from engine.assets.texture import alpha_mode
-from engine.maths.vec import Array
+from engine.graphics.render.sources.volumes import CAMERA
+from engine.maths.vec import V3, Array
+
+_serials = count(1)
 
 
-class DrawKey(NamedTuple):
-    """All that the instances of one draw call have in common."""
+@dataclass(eq=False)
+class DrawKey:
+    """All that the instances of one draw call have in common. Get one from `draw_key`, and never change it.
+
+    There is only one of each, so what the GPU needs for it is prepared once, and kept while it lives.
+    """
 
     geometry: Geometry
     material: Material
     alpha: str
     """One of "opaque", "mask", "decal", "blend" and "add"."""
-    mirrored: bool = False
+    mirrored: bool
     """Whether the instances' matrices mirror, so that triangles wind the other way."""
-    billboard: bool = False
+    billboard: bool
     """Whether it turns to face the camera."""
-    welded: bool = False
+    welded: bool
     """Whether triangles share their corners, and find their normals for each pixel."""
-    skinned_part: SkinnedPart | None = None
+    skinned_part: SkinnedPart | None
     """The joints and morph targets of `geometry`, if it is posed."""
-    piece_instances: Array | None = None
-    """The `instances` of a Piece that its model shows many times."""
-    defines: tuple[str, ...] = ()
+    defines: tuple[str, ...]
     """What it reads of the instances' extra rows: some of VALUES, VARIED, WINDOWED and POSED."""
+    serial: int = field(default_factory=_serials.__next__)
+    """No other key ever has this number."""
+    for_crowd: "DrawKey | None" = None
+    """What stands in for it when it has many instances, once `crowds.py` has worked that out."""
+
+    @cached_property
+    def center(self) -> V3:
+        """That of its geometry's bounding box."""
+        center, _ = measures_of(self.geometry)
+        return tuple(center.tolist())
+
+    @cached_property
+    def extent(self) -> float:
+        """The length of that box's longest side."""
+        return measures_of(self.geometry).extent
+
+    @cached_property
+    def vertex_count(self) -> int:
+        return len(self.geometry.positions)
 
 
-class Draw(NamedTuple):
+_keys: WeakValueDictionary[tuple[object, ...], DrawKey] = WeakValueDictionary()
+
+
+def draw_key(
+    geometry: Geometry,
+    material: Material,
+    alpha: str,
+    mirrored: bool = False,
+    *,
+    billboard: bool = False,
+    welded: bool = False,
+    skinned_part: SkinnedPart | None = None,
+    defines: tuple[str, ...] = (),
+) -> DrawKey:
+    """The one key that has these fields."""
+    fields = geometry, material, alpha, mirrored, billboard, welded, skinned_part, defines
+    key = _keys.get(fields)
+    if key is None:
+        key = DrawKey(*fields)
+        _keys[fields] = key
+    return key
+
+
+@dataclass(slots=True)
+class Draw:
     """One draw call: a key, and a run of a DrawList's instances."""
 
     key: DrawKey
     start: int
     instance_count: int
+    volume: int = CAMERA
+    """The index of the volume that it is for. That of a viewer stands for all its volumes."""
 
     @property
     def run(self) -> slice:
         return slice(self.start, self.start + self.instance_count)
 
 
-def piece_key(piece: Piece, material: Material | None, mirrored: bool, translucent: bool) -> DrawKey:
-    """The key for a piece, drawn with `material` or else its own.
+class ModelPart(NamedTuple):
+    """One of the draw calls that a model takes."""
 
-    `mirrored` and `translucent` are about the instances' matrices and tints.
-    """
-    material = material or piece.material
-    if piece.instances is not None and np.linalg.det(piece.instances[0]) < 0:
-        mirrored = not mirrored
-    alpha = _alpha_of(material, piece.geometry, translucent)
-    defines = ("VALUES",) if material.shader or material.vertex_shader else ()
-    return DrawKey(
-        piece.geometry, material, alpha, mirrored, piece_instances=piece.instances, defines=defines
-    )
+    key: DrawKey
+    copies: Array | None = None
+    """The `instances` of a Piece that its model shows many times."""
 
 
-def model_keys(
-    model: Model, material: Material | None, *, mirrored: bool, translucent: bool, posed: bool
-) -> list[DrawKey]:
-    """The keys that together draw a model."""
-    if not posed:
-        return [piece_key(piece, material, mirrored, translucent) for piece in model.pieces]
-    keys = []
-    for part in skinned_mesh(model).parts:
-        key = piece_key(Piece(part.geometry, part.material), material, mirrored, translucent)
-        keys.append(key._replace(skinned_part=part))
-    return with_defines(keys, "POSED")
+class Look(NamedTuple):
+    """What decides a model's keys, besides the model."""
+
+    material: Material | None
+    """It replaces the model's own materials."""
+    is_mirrored: bool
+    is_translucent: bool
+    """This and `is_mirrored` are about the instances' tints and matrices."""
+    is_varied: bool = False
+    """Whether `material` stands for a family, so that each instance carries its own material's numbers."""
 
 
-def with_defines(keys: Iterable[DrawKey], *defines: str) -> list[DrawKey]:
-    return [key._replace(defines=key.defines + defines) for key in keys]
+def model_parts(model: Model, look: Look, *, posed: bool) -> list[ModelPart]:
+    """The parts that together draw a model."""
+    if posed:
+        parts = skinned_mesh(model).parts
+        return [ModelPart(_key_of(part.geometry, part.material, look, part)) for part in parts]
+    rigid_parts = []
+    for geometry, material, copies in model.pieces:
+        piece_look = look
+        if copies is not None and np.linalg.det(copies[0]) < 0:
+            piece_look = look._replace(is_mirrored=not look.is_mirrored)
+        rigid_parts.append(ModelPart(_key_of(geometry, material, piece_look, None), copies))
+    return rigid_parts
 
 
-def _alpha_of(material: Material, geometry: Geometry, translucent: bool) -> str:
+def _key_of(geometry: Geometry, own_material: Material, look: Look, part: SkinnedPart | None) -> DrawKey:
+    material = look.material or own_material
+    defines: tuple[str, ...] = ("VALUES",) if material.shader or material.vertex_shader else ()
+    if part:
+        defines += ("POSED",)
+    if look.is_varied:
+        defines += ("VARIED", "WINDOWED")
+    alpha = alpha_of(material, geometry, look.is_translucent)
+    return draw_key(geometry, material, alpha, look.is_mirrored, skinned_part=part, defines=defines)
+
+
+def casting_parts(parts: list[ModelPart]) -> list[ModelPart]:
+    """Those that cast shadows. Parts whose shadows don't depend on their materials all get the same one."""
+    casting = []
+    for key, copies in parts:
+        if not casts_shadows(key.material, key.alpha):
+            continue
+        if needs_only_positions(key.material, key.alpha):
+            defines = ("POSED",) if key.skinned_part else ()
+            key = draw_key(key.geometry, PLAIN, "opaque", skinned_part=key.skinned_part, defines=defines)
+        casting.append(ModelPart(key, copies))
+    return casting
+
+
+def casts_shadows(material: Material, alpha: str) -> bool:
+    return alpha in ("opaque", "mask") and not material.unlit
+
+
+def needs_only_positions(material: Material, alpha: str) -> bool:
+    """Whether the depths of a surface are just those of its triangles."""
+    return alpha == "opaque" and not material.vertex_shader
+
+
+def alpha_of(material: Material, geometry: Geometry, translucent: bool) -> str:
     """How a surface covers what is behind it. A material's "auto" is decided here."""
     if translucent and material.alpha != "add":
         return "blend"

@@ -1,8 +1,8 @@
 """What the sort keys of a world's meshes stand for."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,12 +10,15 @@ import numpy as np
 from engine.assets.loading import ModelSource, resolve_model
 from engine.assets.material import Material
 from engine.assets.model import Model
+from engine.assets.skinned_mesh import skinned_mesh
 from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.world import World
 from engine.graphics.components.deformers import Deformer
 from engine.graphics.components.mesh import MAX_LODS, DeformedGroup
 from engine.graphics.render.material_binding import binding_of
-from engine.graphics.render.sources.culling import KeyColumns, ModelBounds, unpack_sort_key
-from engine.graphics.render.sources.draw_key import DrawKey, model_keys, with_defines
+from engine.graphics.render.sources.culling import ModelBounds, unpack_sort_key
+from engine.graphics.render.sources.draw_key import Look, ModelPart, casting_parts, model_parts
+from engine.graphics.render.sources.volumes import CAMERA
 from engine.maths.vec import Array
 
 _MAX_SEPARATE_MATERIALS = 8
@@ -23,33 +26,37 @@ _MAX_SEPARATE_MATERIALS = 8
 _NO_MATERIAL_NUMBERS = (0.0,) * 16
 
 
-@dataclass
-class MeshBatch:
-    """How to draw the meshes that share a sort key."""
+class Posing:
+    """A deformer with a model. Entities that share one are posed together, once for every viewer."""
 
-    model: Model
-    """The model, or the level of detail that stands in for it."""
-    deformer: Deformer | None
-    material: Material | None
-    """It replaces the model's own materials."""
-    is_varied: bool
-    """Whether `material` stands for a family, so that each instance carries its own material's numbers."""
-    is_mirrored: bool
-    is_translucent: bool
+    def __init__(self, deformer: Deformer, model: Model) -> None:
+        self.deformer = deformer
+        self.model = model
+        mesh = skinned_mesh(model)
+        # One entity's share of the texture of poses.
+        self.joint_texels = 3 * len(mesh.skin.joints)
+        self.morph_texels = math.ceil(len(mesh.morph_weights) / 4)
+
+
+class MeshGroup:
+    """The meshes that one viewer draws together. `model` may be a level of detail."""
+
+    def __init__(self, viewer: int, model: Model, look: Look, posing: Posing | None) -> None:
+        self.viewer = viewer
+        self.posing = posing
+        self._model = model
+        self._look = look
+        self.rigid_parts = self._parts(posed=False)
+        self.has_values = any("VALUES" in part.key.defines for part in self.rigid_parts)
+        self.is_varied = any("VARIED" in part.key.defines for part in self.rigid_parts)
 
     @cached_property
-    def rigid_keys(self) -> list[DrawKey]:
-        return self._keys(posed=False)
+    def posed_parts(self) -> list[ModelPart]:
+        return self._parts(posed=True)
 
-    @cached_property
-    def posed_keys(self) -> list[DrawKey]:
-        return self._keys(posed=True)
-
-    def _keys(self, posed: bool) -> list[DrawKey]:
-        keys = model_keys(
-            self.model, self.material, mirrored=self.is_mirrored, translucent=self.is_translucent, posed=posed
-        )
-        return with_defines(keys, "VARIED", "WINDOWED") if self.is_varied else keys
+    def _parts(self, posed: bool) -> list[ModelPart]:
+        parts = model_parts(self._model, self._look, posed=posed)
+        return parts if self.viewer == CAMERA else casting_parts(parts)
 
 
 class MaterialFamilies:
@@ -60,9 +67,9 @@ class MaterialFamilies:
         """By index. The first of a family of several is replaced by the material that stands for them all."""
         self.varied: set[int] = set()
         """The indices of those replacements."""
-        self.first_in_family: Array | None = None
-        """For each index, the one whose draw call it joins. None if each has its own."""
-        self.numbers: Array = np.zeros(0)
+        self.first_in_family: Array = np.zeros(0, np.int32)
+        """For each index, the one whose draw call it joins. It is empty if each has its own."""
+        self.numbers: Array = np.zeros((0, len(_NO_MATERIAL_NUMBERS)), np.float32)
         """Each material's `MaterialBinding.numbers`, if there are families."""
         if len(pool) > _MAX_SEPARATE_MATERIALS:
             self._find_families(pool)
@@ -83,47 +90,27 @@ class MaterialFamilies:
 
 
 class MeshDrawKeys:
-    """A service that holds what culling needs of each model, and turns sort keys into draw keys.
+    """What culling needs of each of a world's models, and the MeshGroup of each sort key.
 
     Models are numbered as in the pool of `Mesh.model`. After those, each DeformedGroup counts as one more.
+    It is made afresh when an asset changes, or when the groups are no longer of these models and deformers.
     """
 
-    bounds: ModelBounds
-    families: MaterialFamilies
-    _model_column: Array
-    """The number of each slot's model."""
-    _models: list[Model]
-    _can_be_culled: list[bool]
-    _lods: list[Sequence[tuple[float, ModelSource]]]
-    """The levels of detail of each model, and then each value in the pool of `Mesh.lods`."""
-
-    def __init__(self) -> None:
-        self._deformed_models: list[tuple[int, Deformer]] = []
-        """The index of each DeformedGroup's model in the pool, and its deformer."""
-        self._batches: dict[int, MeshBatch] = {}
-
-    def update(self, meshes: ColumnTable, groups: list[DeformedGroup], assets_changed: bool) -> None:
-        """It must be called before each picture."""
-        deformed_models = [(group.model_index, group.deformer) for group in groups]
-        if assets_changed or deformed_models != self._deformed_models:
-            self._rebuild(meshes, deformed_models)
-        self._model_column = meshes["model"]
-        if groups:
-            self._model_column = self._model_column[: meshes.end].copy()
-        for number, group in enumerate(groups, len(self._models) - len(groups)):
-            self._model_column[meshes.slots(group.rows)] = number
-            if self._can_be_culled[number]:
-                self.bounds.radii[number] = group.reach
-
-    def _rebuild(self, meshes: ColumnTable, deformed_models: list[tuple[int, Deformer]]) -> None:
+    def __init__(self, meshes: ColumnTable, groups: list[DeformedGroup]) -> None:
         pooled_models = [resolve_model(source) for source in meshes.pools["model"].values]
-        models = pooled_models + [pooled_models[index] for index, _ in deformed_models]
+        models = pooled_models + [pooled_models[group.model_index] for group in groups]
         materials = meshes.pools["material"].values
         self._models = models
-        self._deformed_models = deformed_models
-        self._lods = [model.lods for model in models] + meshes.pools["lods"].values
+        self._first_deformed = len(pooled_models)
+        self._deformed = _models_and_deformers(groups)
+        self._placed_groups: list[DeformedGroup] | None = None
+        self._lods: list[Sequence[tuple[float, ModelSource]]] = [model.lods for model in models]
+        """The levels of detail of each model, and then each value in the pool of `Mesh.lods`."""
+        self._lods += meshes.pools["lods"].values
         self._can_be_culled = [not _has_vertex_shader(model) for model in models]
-        self._batches = {}
+        self._groups: dict[int, MeshGroup | None] = {}
+        self._casting_groups: dict[Hashable, MeshGroup] = {}
+        self._posings: dict[tuple[int, int], Posing] = {}
         self.families = MaterialFamilies(materials)
 
         centers = np.array([model.bounding_sphere[0] for model in models])
@@ -138,38 +125,61 @@ class MeshDrawKeys:
             rest_radii=rest_radii,
             lod_pixels=lod_pixels,
             has_vertex_shader=np.array([bool(each and each.vertex_shader) for each in materials], bool),
+            first_in_family=self.families.first_in_family,
+            deformed_models=np.zeros(0, np.int32),
         )
 
-    def key_columns(self, meshes: ColumnTable) -> KeyColumns:
-        materials = meshes["material"]
-        if self.families.first_in_family is not None:
-            materials = self.families.first_in_family[materials[: meshes.end]]
-        return KeyColumns(self._model_column, materials, meshes["lods"])
+    def suits(self, groups: list[DeformedGroup]) -> bool:
+        return groups is self._placed_groups or _models_and_deformers(groups) == self._deformed
 
-    def batch_of(self, sort_key: int) -> MeshBatch:
-        if sort_key not in self._batches:
-            self._batches[sort_key] = self._make_batch(sort_key)
-        return self._batches[sort_key]
+    def measure_deformed(self, world: World, groups: list[DeformedGroup]) -> None:
+        """Note which slots are deformed, and how far they reach. It must be called before each picture."""
+        if groups is not self._placed_groups:
+            end = max((group.slots.max() + 1 for group in groups), default=0)
+            deformed_models = np.zeros(end, np.int32)
+            for number, group in enumerate(groups, self._first_deformed):
+                deformed_models[group.slots] = number
+            self.bounds = self.bounds._replace(deformed_models=deformed_models)
+            self._placed_groups = groups
+        for number, group in enumerate(groups, self._first_deformed):
+            if self._can_be_culled[number]:
+                self.bounds.radii[number] = group.deformer.reach(world, group.rows, self._models[number])
 
-    def _make_batch(self, sort_key: int) -> MeshBatch:
+    def group_of(self, sort_key: int) -> MeshGroup | None:
+        """None if the key is that of a shadow which such a mesh doesn't cast."""
+        if sort_key not in self._groups:
+            self._groups[sort_key] = self._find_group(sort_key)
+        return self._groups[sort_key]
+
+    def _find_group(self, sort_key: int) -> MeshGroup | None:
         key = unpack_sort_key(sort_key)
         model = self._models[key.model]
         if key.level:
             levels = self._lods[len(self._models) + key.lods if key.lods else key.model]
             _, stand_in = levels[key.level - 1]
             model = resolve_model(stand_in)
-        deformer = None
-        group = key.model - (len(self._models) - len(self._deformed_models))
-        if group >= 0:
-            _, deformer = self._deformed_models[group]
-        return MeshBatch(
-            model,
-            deformer,
-            self.families.materials[key.material],
-            is_varied=key.material in self.families.varied,
-            is_mirrored=key.mirrored,
-            is_translucent=key.translucent,
-        )
+        material = self.families.materials[key.material]
+        look = Look(material, key.mirrored, key.translucent, is_varied=key.material in self.families.varied)
+        group = MeshGroup(key.viewer, model, look, self._posing(key.model, model))
+        if key.viewer == CAMERA:
+            return group
+        if not group.rigid_parts:
+            return None
+        # Meshes whose shadows are alike share their draw calls, whatever their materials.
+        shadow = key.viewer, id(model), group.posing, tuple(part.key for part in group.rigid_parts)
+        return self._casting_groups.setdefault(shadow, group)
+
+    def _posing(self, number: int, model: Model) -> Posing | None:
+        if number < self._first_deformed:
+            return None
+        if (number, id(model)) not in self._posings:
+            _, deformer = self._deformed[number - self._first_deformed]
+            self._posings[number, id(model)] = Posing(deformer, model)
+        return self._posings[number, id(model)]
+
+
+def _models_and_deformers(groups: list[DeformedGroup]) -> list[tuple[int, Deformer]]:
+    return [(group.model_index, group.deformer) for group in groups]
 
 
 def _has_vertex_shader(model: Model) -> bool:

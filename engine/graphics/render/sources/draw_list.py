@@ -1,16 +1,14 @@
-"""Everything that one camera, shadow cascade or lamp draws."""
+"""Everything that one camera draws, with the shadows that it sees."""
 
 import math
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.storage.arrays import enlarged
-from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.tables import entities_by_row
 from engine.ecs.world import World
 from engine.graphics.render.instances import (
@@ -18,95 +16,82 @@ from engine.graphics.render.instances import (
     ENTITY_LOW,
     EXTRA_WIDTH,
     ID_HALF,
-    JOINTS_TEXEL,
     MATRIX,
-    MORPHS_TEXEL,
     PLACED_WIDTH,
-    SHADER_VALUES,
     TINT,
 )
 from engine.graphics.render.sources.culling import (
-    SRGB_TO_LINEAR,
+    NO_ROOM,
+    SIGHTING,
     Candidates,
     KeyColumns,
-    KeyGroups,
     ModelBounds,
-    Volume,
+    Viewers,
     cull,
-    pack,
 )
-from engine.graphics.render.sources.draw_key import Draw, DrawKey
+from engine.graphics.render.sources.draw_key import Draw, ModelPart
+from engine.graphics.render.sources.packing import SRGB_TO_LINEAR, InstanceRows, Palette, pack
+from engine.graphics.render.sources.runs import G, Group, Runs
+from engine.graphics.render.sources.volumes import Volumes
 from engine.maths.vec import Array
 
-_FIRST_CAPACITY = 64
+_FIRST_CAPACITY = 256
+_ALL_LAYERS = np.zeros(0, np.int64)
+_NO_MATERIAL_NUMBERS = np.zeros((0, 0), np.float32)
 
 
-class DrawRequest(NamedTuple):
-    """What a list is to be made for."""
+class Components(NamedTuple):
+    """The components of one table, as culling and packing take them."""
 
-    volume: Volume
-    camera_back: tuple[float, ...] | None = None
-    """The camera's +Z. A shadow has none, and takes only what casts one."""
-    layers: tuple[int, ...] | None = None
-    """The layers that it sees, or None for all."""
-    camera: int | None = None
-    """The camera's entity."""
-    lamp_row: int = 0
-    """The row of the lamp whose shadow this is. A lamp's own Mesh casts no shadow from it."""
-
-    @property
-    def for_shadows(self) -> bool:
-        return self.camera_back is None
-
-    def sees(self, layer: int) -> bool:
-        return self.layers is None or layer in self.layers
-
-
-class QueuedInstances(NamedTuple):
-    """Instances that a plugin's source has asked for. They wait until the list is known to be made afresh."""
-
-    keys: Sequence[DrawKey]
-    matrices: Array
-    """4x4 world matrices, whose translation is relative to the eye."""
-    tints: Array
-    """Linear colours."""
-    shader_values: Array
-    row: int
-    """That of the entity which a capture reports, or 0."""
-    pose: tuple[Array, Array] | None = None
-    """Joint matrices and morph weights."""
+    end: int
+    """No slot from this one on is in use."""
+    candidates: Candidates
+    columns: KeyColumns
+    bounds: ModelBounds
+    may_cast_shadows: bool = False
+    material_numbers: Array = _NO_MATERIAL_NUMBERS
+    """Those of each material, if some groups are varied."""
 
 
 class DrawList:
-    """Rows of instance data, laid out as `instances.py` says, and the draw calls over them."""
+    """Rows of instance data, laid out as `instances.py` says, and the draw calls over them.
+
+    Rows that no draw covers hold anything at all.
+    """
 
     world: World
-    request: DrawRequest
+    volumes: Volumes
 
     def __init__(self) -> None:
-        self.placed = np.empty((_FIRST_CAPACITY, PLACED_WIDTH), np.float32)
-        self.extra = np.empty((_FIRST_CAPACITY, EXTRA_WIDTH), np.float32)
-        self.rows = np.empty(_FIRST_CAPACITY, np.int32)
+        self.placed = np.zeros((_FIRST_CAPACITY, PLACED_WIDTH), np.float32)
+        self.extra = np.zeros((_FIRST_CAPACITY, EXTRA_WIDTH), np.float32)
+        self.rows = np.zeros(_FIRST_CAPACITY, np.int32)
         """The row of each instance's entity, or 0."""
+        self.arrays = InstanceRows(self.placed, self.extra, self.rows)
+        """Those three, for a kernel."""
         self.lines: list[tuple[Array, tuple[float, ...]]] = []
         """Arrays of segments, each with its colour."""
-        self.queued: list[QueuedInstances] = []
-        self._culled_slots = np.empty(0, np.int64)
-        self._sort_keys = np.empty(0, np.int64)
-        self.clear()
+        self._sightings = np.empty(_FIRST_CAPACITY, SIGHTING)
+        self._runs: dict[type, Runs[Group]] = {}
+        self._runs_made_for: object = None
+        self.clear(assets=None)
 
-    def clear(self) -> None:
-        """Drop the instances and the draws, but not the lines or the queue."""
+    def clear(self, assets: object) -> None:
+        """Drop the instances and the draws. The runs go too, unless `assets` is the same as last time."""
+        if assets is not self._runs_made_for:
+            self._runs_made_for = assets
+            self._runs = {}
         self.used = 0
-        """How many instances there are."""
+        """How many rows there are."""
         self.drawn = 0
         self.culled = 0
-        """This and `drawn` count components, for Stats."""
+        """This and `drawn` count components in the camera's view, for Stats."""
         self.poses: list[Array] = []
         """The contents of the texture of poses."""
-        self._pose_texels = 0
-        self.draws: list[Draw] = []
-        """In the order in which they were added. `sort_draws` deals them into the next three."""
+        self.pose_texels = 0
+        """Its length so far."""
+        self.draws: tuple[list[Draw], list[Draw], list[Draw]] = [], [], []
+        """By viewer, in the order in which they were added. `sort_draws` deals the camera's into these."""
         self.solid: list[Draw] = []
         self.decals: list[Draw] = []
         self.see_through: list[Draw] = []
@@ -120,17 +105,22 @@ class DrawList:
             self.placed = enlarged(self.placed, capacity, start)
             self.extra = enlarged(self.extra, capacity, start)
             self.rows = enlarged(self.rows, capacity, start)
-        self.rows[start : self.used] = 0
+            self.arrays = InstanceRows(self.placed, self.extra, self.rows)
         return slice(start, self.used)
 
-    def add(self, key: DrawKey, run: slice) -> None:
-        """Add a draw call for a run of instances, which must have been filled in."""
-        if key.piece_instances is not None:
-            run = self._repeat(run, key.piece_instances, with_extra=bool(key.defines))
-        self.draws.append(Draw(key, run.start, run.stop - run.start))
+    def draws_of(self, parts: Sequence[ModelPart], start: int, count: int, volume: int) -> list[Draw]:
+        """The draw calls that show a model at each of some instances, which must have been filled in."""
+        return [
+            Draw(part.key, start, count, volume)
+            if part.copies is None
+            else self._repeated(part, slice(start, start + count), volume)
+            for part in parts
+        ]
 
-    def _repeat(self, run: slice, copies: Array, with_extra: bool) -> slice:
+    def _repeated(self, part: ModelPart, run: slice, volume: int) -> Draw:
         """For a piece that its model shows many times: an instance for each copy, for each in the run."""
+        key, copies = part
+        assert copies is not None
         count = run.stop - run.start
         new_run = self.reserve(count * len(copies))
         originals = self.placed[run]
@@ -138,96 +128,66 @@ class DrawList:
         repeats[:, :, :3] = np.einsum("nkj,pij->npki", originals[:, MATRIX].reshape(-1, 3, 4), copies)
         repeats[:, :, 3] = originals[:, None, TINT]
         self.rows[new_run] = self.rows[run].repeat(len(copies))
-        if with_extra:
+        if key.defines:
             self.extra[new_run] = self.extra[run].repeat(len(copies), axis=0)
-        return new_run
+        return Draw(key, new_run.start, count * len(copies), volume)
 
-    def add_queued(self) -> None:
-        """Turn what plugins have queued into instances and draws."""
-        for keys, matrices, tints, shader_values, row, pose in self.queued:
-            run = self.reserve(len(matrices))
-            self.placed[run, MATRIX] = matrices[:, :, :3].swapaxes(1, 2).reshape(len(matrices), -1)
-            self.placed[run, TINT] = tints
-            self.extra[run, SHADER_VALUES] = shader_values
-            self.rows[run] = row
-            if pose:
-                self.set_poses(run, *pose)
-            for key in keys:
-                self.add(key, run)
-
-    def set_poses(self, run: slice, joint_matrices: Array, morph_weights: Array) -> None:
-        """Put the poses of a run of instances into the texture of poses, and tell each where its own is."""
-        self.extra[run, JOINTS_TEXEL] = self._add_texels(joint_matrices[..., :3].swapaxes(2, 3))
+    def add_poses(self, joint_matrices: Array, morph_weights: Array) -> None:
+        """Add to the texture of poses: the joints of each of some entities, and then the weights of each."""
+        self._add_texels(joint_matrices[..., :3].swapaxes(2, 3))
         count, targets = morph_weights.shape
         if targets:
             padded = np.zeros((count, 4 * math.ceil(targets / 4)))
             padded[:, :targets] = morph_weights
-            self.extra[run, MORPHS_TEXEL] = self._add_texels(padded)
+            self._add_texels(padded)
 
-    def _add_texels(self, by_instance: Array) -> Array:
-        """Returns the texel at which each instance's share starts."""
-        starts: Array = self._pose_texels + np.arange(len(by_instance)) * (by_instance[0].size // 4)
-        self.poses.append(by_instance)
-        self._pose_texels += by_instance.size // 4
-        return starts
+    def _add_texels(self, numbers: Array) -> None:
+        self.poses.append(numbers)
+        self.pose_texels += numbers.size // 4
 
     def pack_visible(
-        self, table: ColumnTable, columns: KeyColumns, bounds: ModelBounds
-    ) -> list[tuple[int, slice]]:
-        """Make an instance of each component that is seen. Returns each sort key with its run."""
-        if len(self._culled_slots) < table.end:
-            self._culled_slots, self._sort_keys = np.empty((2, 2 * table.end), np.int64)
-        candidates = self._candidates(table)
-        volume = self.request.volume
-        slots = self._culled_slots[: table.end]
-        count, culled = cull(candidates, columns, bounds, volume, slots, self._sort_keys)
-        self.drawn += count
-        self.culled += culled
-        if not count:
-            return []
-
-        keys = self._sort_keys[:count]
-        sorted_keys = np.sort(keys)
-        starts = run_starts(sorted_keys)
-        whole_run = self.reserve(count)
-        groups = KeyGroups(sorted_keys[starts], starts + whole_run.start)
-        edges = [*groups.next_instance.tolist(), whole_run.stop]
-        pack(candidates, slots[:count], keys, groups, volume.eye, SRGB_TO_LINEAR, self.placed, self.rows)
-        runs = [slice(start, stop) for start, stop in pairwise(edges)]
-        return list(zip(groups.keys.tolist(), runs, strict=True))
-
-    def _candidates(self, table: ColumnTable) -> Candidates:
-        request = self.request
-        end = table.end
-        is_visible = table["visible"]
-        is_wanted = table["shadows"] if request.for_shadows else is_visible
-        if request.layers is not None and "layer" in table.columns:
-            is_wanted = is_wanted[:end] & np.isin(table["layer"][:end], request.layers)
-        if request.lamp_row:
-            is_wanted = is_wanted[:end] & (table.row_of[:end] != request.lamp_row)
+        self, component: type, components: Components, group_of: Callable[[int], G | None]
+    ) -> list[tuple[G, int, int]]:
+        """Make an instance for each sighting of a component. Returns each group with its start and count."""
+        if component not in self._runs:
+            self._runs[component] = Runs(group_of)
+        runs = cast("Runs[G]", self._runs[component])
         world_matrices = column_table(self.world, Transform)["drawn"]
-        return Candidates(table.row_of, is_visible, is_wanted, table["color"], world_matrices)
+        sightings = self._cull(components, world_matrices)
+        runs.count(sightings)
+
+        next_instance = runs.starts + self.reserve(runs.size).start
+        starts = next_instance.tolist()
+        materials = components.columns.material
+        palette = Palette(SRGB_TO_LINEAR, materials, components.material_numbers, runs.is_varied)
+        volumes = self.volumes.records
+        pack(sightings, next_instance, components.candidates, world_matrices, volumes, palette, self.arrays)
+        packed = zip(runs.groups, starts, runs.counts.tolist(), strict=True)
+        return [(group, start, count) for group, start, count in packed if count]
+
+    def _cull(self, components: Components, world_matrices: Array) -> Array:
+        end, candidates, columns, bounds, may_cast_shadows, _ = components
+        volumes = self.volumes
+        limits_camera = volumes.layers is not None and candidates.layer.size > 0
+        viewers = Viewers(
+            volumes.records,
+            volumes.cascade_count if may_cast_shadows else 0,
+            volumes.lamp_count if may_cast_shadows else 0,
+            np.array(volumes.layers, np.int64) if limits_camera else _ALL_LAYERS,
+            limits_camera,
+            volumes.sun_layers is not None,
+        )
+        while True:
+            room = self._sightings
+            count, drawn, culled = cull(end, candidates, world_matrices, columns, bounds, viewers, room)
+            if count != NO_ROOM:
+                self.drawn += drawn
+                self.culled += culled
+                return room[:count]
+            self._sightings = np.empty(2 * max(len(room), end), SIGHTING)
 
     def mark_entities(self) -> None:
         """Write each instance's entity into its extra row, for a capture."""
-        entities = entities_by_row(self.world)[self.rows[: self.used]]
+        entities = entities_by_row(self.world).take(self.rows[: self.used], mode="clip")
         self.extra[: self.used, ENTITY_LOW] = entities % ID_HALF
         self.extra[: self.used, ENTITY_HIGH] = entities // ID_HALF
-
-    def fingerprint(self) -> object:
-        """Equal for two lists that give the same shadow. One with a user's shader is like no other."""
-        shapes = []
-        material_numbers = []
-        for draw in self.solid:
-            key = draw.key
-            if "VALUES" in key.defines:
-                return object()
-            shapes.append((key.geometry, key.material, key.alpha, self.placed[draw.run].tobytes()))
-            if "VARIED" in key.defines:
-                material_numbers.append(self.extra[draw.run].tobytes())
-        return shapes, [pose.tobytes() for pose in self.poses], material_numbers
-
-
-def run_starts(values: Array) -> Array:
-    """The index at which each run of equal values starts."""
-    return np.append(0, np.flatnonzero(values[1:] != values[:-1]) + 1)

@@ -7,31 +7,47 @@ from numpy.typing import ArrayLike
 
 from engine.assets.geometry import Geometry
 from engine.assets.loading import MODEL, ModelSource, resolve_model
-from engine.assets.material import Material
-from engine.assets.model import Model, Piece
+from engine.assets.material import PLAIN, Material
+from engine.assets.model import Model
 from engine.assets.skinned_mesh import MeshPose
 from engine.compiler.runtime.arrays import distinct
 from engine.ecs.base_world import internals
 from engine.ecs.reflect.kinds import Color, rgba
 from engine.ecs.tables import row_of
 from engine.ecs.world import World
-from engine.errors import require
+from engine.errors import EngineError, require
 from engine.graphics.components.deformers import pose_arrays
-from engine.graphics.render.sources.draw_key import model_keys, piece_key
-from engine.graphics.render.sources.draw_list import DrawList, QueuedInstances
+from engine.graphics.render.sources.draw_key import (
+    Look,
+    ModelPart,
+    alpha_of,
+    casting_parts,
+    casts_shadows,
+    draw_key,
+    model_parts,
+    needs_only_positions,
+)
+from engine.graphics.render.sources.draw_list import DrawList
+from engine.graphics.render.sources.queued import QueuedInstances
+from engine.graphics.render.sources.volumes import CAMERA, FIRST_CASCADE, FIRST_LAMP, LAMPS, SUN
+from engine.maths import affine
 from engine.maths.colors import to_linear
 from engine.maths.vec import Array
 
 # Instances that differ in either of these flags can't share a draw call.
 _TRANSLUCENT = 1
 _MIRRORED = 2
+WHITE_TINT = np.ones((1, 4))
 
 
 class Draws:
     """What one camera, or one light's shadow, is to draw. `plugin.add_draws` gives it to a function."""
 
-    def __init__(self, draw_list: DrawList) -> None:
+    def __init__(self, draw_list: DrawList, queue: list[QueuedInstances], viewer: int, volume: int) -> None:
         self._list = draw_list
+        self._queue = queue
+        self._viewer = viewer
+        self._volume = volume
 
     @property
     def world(self) -> World:
@@ -41,7 +57,8 @@ class Draws:
     @property
     def eye(self) -> Array:
         """Where the camera or the lamp is."""
-        return np.array(self._list.request.volume.eye)
+        eye: Array = self._list.volumes.records["eye"][self._volume].copy()
+        return eye
 
     @property
     def planes(self) -> Array:
@@ -49,16 +66,20 @@ class Draws:
 
         A point is inside one if `dot(normal, point - eye) + offset >= 0`.
         """
-        return self._list.request.volume.planes.copy()
+        planes: Array = self._list.volumes.records["planes"][self._volume].copy()
+        return planes
 
     @property
     def for_shadows(self) -> bool:
         """Whether only what casts shadows is wanted."""
-        return self._list.request.for_shadows
+        return self._viewer != CAMERA
 
     def sees(self, layer: int) -> bool:
         """Whether things on a layer are wanted."""
-        return self._list.request.sees(layer)
+        if self._viewer == LAMPS:
+            return True
+        layers = self._list.volumes.sun_layers if self._viewer == SUN else self._list.volumes.layers
+        return layers is None or layer in layers
 
     def mesh(
         self,
@@ -78,13 +99,10 @@ class Draws:
         `entity`. `pose` has joint matrices for each matrix. Joints may carry a model anywhere, so one that is
         posed is never culled.
         """
-        relative = np.array(matrices, float)
-        require(
-            relative.shape[-2:] == (4, 4), f"matrices must have the shape (N, 4, 4), not {relative.shape}"
-        )
-        relative = relative.reshape(-1, 4, 4)
-        relative[:, 3, :3] -= self._list.request.volume.eye
-        count = len(relative)
+        stack = np.asarray(matrices, float)
+        require(stack.shape[-2:] == (4, 4), f"matrices must have the shape (N, 4, 4), not {stack.shape}")
+        stack = stack.reshape(-1, 4, 4)
+        count = len(stack)
         loaded = resolve_model(MODEL.check(model))
         tints = np.asarray(colors, float) if np.ndim(colors) == 2 else np.array(rgba(colors))
         tints = _rows_of_four("colors", tints, count)
@@ -93,26 +111,23 @@ class Draws:
         if not self.sees(layer):
             return
 
-        is_seen = np.ones(count, bool) if poses else self._are_in_view(loaded, relative)
-        flags = (np.linalg.det(relative) < 0) * _MIRRORED + (tints[:, 3] < 1) * _TRANSLUCENT
+        is_seen = np.ones(count, bool) if poses else self._are_in_view(loaded, stack)
+        flags = (np.linalg.det(stack) < 0) * _MIRRORED + (tints[:, 3] < 1) * _TRANSLUCENT
         for shared_flags in distinct(flags[is_seen]).tolist():
             chosen = is_seen & (flags == shared_flags)
-            keys = model_keys(
-                loaded,
-                material,
-                mirrored=bool(shared_flags & _MIRRORED),
-                translucent=bool(shared_flags & _TRANSLUCENT),
-                posed=poses is not None,
-            )
+            look = Look(material, bool(shared_flags & _MIRRORED), bool(shared_flags & _TRANSLUCENT))
+            parts = model_parts(loaded, look, posed=poses is not None)
             instances = QueuedInstances(
-                keys,
-                relative[chosen],
-                to_linear(tints[chosen]),
-                shader_values[chosen],
+                self._viewer,
+                self._volume,
+                casting_parts(parts) if self.for_shadows else parts,
+                np.ascontiguousarray(stack[chosen]),
+                np.ascontiguousarray(to_linear(tints[chosen])),
                 self._row_of(entity),
+                shader_values[chosen],
                 (poses[0][chosen], poses[1][chosen]) if poses else None,
             )
-            self._list.queued.append(instances)
+            self._queue.append(instances)
 
     def geometries(
         self,
@@ -127,23 +142,34 @@ class Draws:
         Nothing is culled, so choose them with `planes` and `sees`. A capture reports `entity`.
         The material's shaders must not change the shape over time, since a lamp keeps its shadows.
         """
-        relative = np.array(matrix, float)
-        require(relative.shape == (4, 4), f"matrix must have the shape (4, 4), not {relative.shape}")
-        relative[3, :3] -= self._list.request.volume.eye
-        is_mirrored = bool(np.linalg.det(relative) < 0)
-        keys = []
+        placement = np.array(matrix, float, order="C")
+        if placement.shape != (4, 4):
+            raise EngineError(f"matrix must have the shape (4, 4), not {placement.shape}")
+        for_shadows = self.for_shadows
+        is_mirrored = affine.determinant(affine.of(placement)) < 0
+        parts = []
         for geometry in geometries:
-            if len(geometry.indices):
-                key = piece_key(Piece(geometry, material), None, is_mirrored, translucent=False)
-                keys.append(key._replace(defines=()))  # With no ShaderValues, it needs no extra row.
-        instance = QueuedInstances(keys, relative[None], np.ones(4), np.zeros(4), self._row_of(entity))
-        self._list.queued.append(instance)
+            if not geometry.indices.size:
+                continue
+            alpha = alpha_of(material, geometry, translucent=False)
+            if for_shadows and not casts_shadows(material, alpha):
+                continue
+            if for_shadows and needs_only_positions(material, alpha):
+                parts.append(ModelPart(draw_key(geometry, PLAIN, alpha)))
+            else:  # With no ShaderValues, it needs no extra row.
+                parts.append(ModelPart(draw_key(geometry, material, alpha, is_mirrored)))
+        row = self._row_of(entity)
+        self._queue.append(
+            QueuedInstances(self._viewer, self._volume, parts, placement[None], WHITE_TINT, row)
+        )
 
     def lines(self, segments: ArrayLike, color: Color = "white") -> None:
         """Thin, unlit lines, from an array of shape (N, 2, 3)."""
         array = np.asarray(segments, float)
         require(array.shape[1:] == (2, 3), f"segments must have the shape (N, 2, 3), not {array.shape}")
-        self._list.lines.append((array, rgba(color)))
+        line_color = rgba(color)
+        if not self.for_shadows:
+            self._list.lines.append((array, line_color))
 
     def _row_of(self, entity: int | None) -> int:
         return row_of(self.world, int(entity)) if entity else 0
@@ -151,12 +177,24 @@ class Draws:
     def _are_in_view(self, model: Model, matrices: Array) -> Array:
         """For each matrix, whether the model's bounding sphere touches the volume."""
         center, radius = model.bounding_sphere
-        planes = self._list.request.volume.planes
+        planes = self.planes
         axes = matrices[:, :3, :3]
-        centers = center @ axes + matrices[:, 3, :3]
+        centers = center @ axes + (matrices[:, 3, :3] - self.eye)
         depths = centers @ planes[:, :3].T + planes[:, 3]
         in_view: Array = depths.min(axis=1) >= -radius * np.linalg.norm(axes, axis=(1, 2))
         return in_view
+
+
+def draws_for_each_volume(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draws]:
+    """One for the camera, and one for each cascade and each lamp."""
+    volumes = draw_list.volumes
+    cascades = range(FIRST_CASCADE, FIRST_CASCADE + volumes.cascade_count)
+    lamps = range(FIRST_LAMP, FIRST_LAMP + volumes.lamp_count)
+    return [
+        Draws(draw_list, queue, CAMERA, CAMERA),
+        *[Draws(draw_list, queue, SUN, volume) for volume in cascades],
+        *[Draws(draw_list, queue, LAMPS, volume) for volume in lamps],
+    ]
 
 
 def _rows_of_four(name: str, numbers: ArrayLike, count: int) -> Array:

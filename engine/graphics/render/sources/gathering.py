@@ -3,17 +3,17 @@
 from engine.ecs.base_world import internals
 from engine.ecs.extensions import service
 from engine.ecs.world import World
-from engine.graphics.render.sources.draw_list import DrawList, DrawRequest
-from engine.graphics.render.sources.draws import Draws
+from engine.graphics.render.sources.draw_list import DrawList
+from engine.graphics.render.sources.draws import Draws, draws_for_each_volume
 from engine.graphics.render.sources.gizmos import draw_gizmos
 from engine.graphics.render.sources.meshes import draw_meshes
+from engine.graphics.render.sources.queued import QueuedInstances, place_queued
 from engine.graphics.render.sources.scene_changes import SceneChanges
 from engine.graphics.render.sources.sorting import sort_draws
 from engine.graphics.render.sources.sprites import draw_decals, draw_particles, draw_sprites
+from engine.graphics.render.sources.trails import draw_trails
+from engine.graphics.render.sources.volumes import Volumes
 from engine.maths.vec import Array
-
-_BUILT_IN_SOURCES = (draw_meshes, draw_sprites, draw_particles, draw_decals)
-"""These write whole columns straight into the list. They are steady, in the sense of `add_draws`."""
 
 
 def begin_picture(world: World, moved: bool) -> None:
@@ -22,53 +22,61 @@ def begin_picture(world: World, moved: bool) -> None:
 
 
 class DrawGatherer:
-    """Keeps the DrawList of one camera, shadow cascade or lamp up to date."""
+    """Keeps the DrawList of one camera in one world up to date."""
 
     def __init__(self) -> None:
         self.list = DrawList()
-        self._draws = Draws(self.list)
         self._made_for: object = None
-        """The state of the scene and the request that the list shows. None if it must be made afresh."""
+        """The state of the scene and of the volumes that the list shows. None if it must be made afresh."""
         self._steady_lines: list[tuple[Array, tuple[float, ...]]] = []
 
-    def gather(self, world: World, request: DrawRequest) -> bool:
+    def gather(self, world: World, volumes: Volumes) -> bool:
         """Returns false if nothing has changed but lines, so that the draws stand as they were."""
         draw_list = self.list
         draw_list.world = world
-        draw_list.request = request
+        draw_list.volumes = volumes
         draw_list.lines = []
-        draw_list.queued = []
+        queue: list[QueuedInstances] = []
         sources = internals(world).draw_sources.items
+        all_draws: list[Draws] = draws_for_each_volume(draw_list, queue) if sources else []
         draw_gizmos(draw_list)
+        draw_trails(draw_list, queue)
         for source, is_steady in sources:
             if not is_steady:
-                source(self._draws)
+                for draws in all_draws:
+                    source(draws)
 
-        eye, planes, pixel_size = request.volume
-        state = (
-            service(world, SceneChanges).state,
-            len(sources),
-            eye,
-            planes.tobytes(),
-            pixel_size,
-            request[1:],
-        )
-        has_unsteady_draws = bool(draw_list.queued)
+        changes = service(world, SceneChanges)
+        state = changes.state, len(sources), volumes.state()
+        has_unsteady_draws = bool(queue)
         if state == self._made_for and not has_unsteady_draws:
             draw_list.lines += self._steady_lines
             return False
 
         self._made_for = None  # It stays so if a source raises.
-        draw_list.clear()
-        for built_in_source in _BUILT_IN_SOURCES:
-            built_in_source(draw_list)
         first_steady_line = len(draw_list.lines)
         for source, is_steady in sources:
             if is_steady:
-                source(self._draws)
+                for draws in all_draws:
+                    source(draws)
         self._steady_lines = draw_list.lines[first_steady_line:]
-        draw_list.add_queued()
-        sort_draws(draw_list)
+        self._fill(changes, queue)
         if not has_unsteady_draws:
             self._made_for = state
         return True
+
+    def _fill(self, changes: SceneChanges, queue: list[QueuedInstances]) -> None:
+        """Whatever changes in number most often gets its instances last, so that the others' don't move."""
+        draw_list = self.list
+        # While the last draws are held, their keys live on to be found again, with all that was prepared.
+        last_draws = draw_list.draws, draw_list.see_through
+        draw_list.clear(assets=changes.mesh_keys)
+        draw_meshes(draw_list, changes.mesh_keys)
+        queued_draws = place_queued(draw_list, queue) if queue else []
+        draw_sprites(draw_list)
+        draw_decals(draw_list)
+        draw_particles(draw_list)
+        for viewer, draws in queued_draws:
+            draw_list.draws[viewer].extend(draws)
+        sort_draws(draw_list)
+        del last_draws

@@ -10,13 +10,13 @@ from engine.graphics.view import camera_view, frustum_corners
 
 def draw_gizmos(draw_list: DrawList) -> None:
     world = draw_list.world
-    request = draw_list.request
-    if request.for_shadows or not request.sees(0):
+    volumes = draw_list.volumes
+    if not volumes.camera_sees(0):
         return
     sketches = service(world, ImmediateDrawings)
     draw_list.lines += sketches.tick.lines + sketches.frame.lines
     for camera, far, color in sketches.tick.frusta + sketches.frame.frusta:
-        if camera != request.camera and world.has(camera, Camera):  # A camera can't see its own frustum.
+        if camera != volumes.camera and world.has(camera, Camera):  # A camera can't see its own frustum.
             view = camera_view(world, camera)
             corners = frustum_corners(view, view.near, far or view.far) + view.position
             draw_list.lines.append((corners[BOX_EDGES], rgba(color)))

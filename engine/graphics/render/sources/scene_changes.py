@@ -3,7 +3,6 @@
 from engine.assets.library import LIBRARY
 from engine.ecs.base_world import column_table, internals
 from engine.ecs.changes import ChangeDetector
-from engine.ecs.extensions import service
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.world import World
 from engine.graphics.components.mesh import Decal, Mesh, ShaderValues, Sprite, deformed_groups
@@ -16,6 +15,9 @@ _DRAWN_COMPONENTS = (Mesh, Sprite, Decal, ShaderValues)
 class SceneChanges:
     """A service that watches the built-in components that are drawn, and the assets that they name."""
 
+    mesh_keys: MeshDrawKeys
+    """It is replaced whenever an asset that any of those components names has changed."""
+
     def __init__(self) -> None:
         self.state = object()
         """It stays the same object until something that is drawn changes. No other world has it."""
@@ -23,17 +25,18 @@ class SceneChanges:
         self._watched: set[type] = set()
         self._is_detector_behind = True
         """Whether a picture has been drawn since the detector last looked."""
+        self._tables: list[ColumnTable] = []
         self._membership: list[int] = []
         self._assets: tuple[int, list[list[object]]] = (-1, [])
         """The library's version, and a copy of the values in each pool."""
 
     def update(self, world: World, moved: bool) -> None:
-        """Renew `state` and the MeshDrawKeys if need be. `moved` is whether any drawn pose has changed."""
+        """Renew `state` and `mesh_keys` if need be. `moved` is whether any drawn pose has changed."""
         store = internals(world).store
         if store.unrecorded:
             store.record_changes()  # This brings each table's version up to date.
         tables = [column_table(world, component) for component in _DRAWN_COMPONENTS]
-        membership = [store.epoch, *(table.version for table in tables)]
+        membership = [store.epoch, *[table.version for table in tables]]
         came_or_went = membership != self._membership
         self._membership = membership
 
@@ -46,7 +49,11 @@ class SceneChanges:
             assets_changed = (LIBRARY.version, pools) != self._assets
 
         groups = deformed_groups(world)
-        service(world, MeshDrawKeys).update(column_table(world, Mesh), groups, assets_changed)
+        if assets_changed or tables != self._tables or not self.mesh_keys.suits(groups):
+            self.mesh_keys = MeshDrawKeys(column_table(world, Mesh), groups)
+            self._tables = tables
+            came_or_went = True
+        self.mesh_keys.measure_deformed(world, groups)
         if assets_changed:
             self._assets = LIBRARY.version, [values.copy() for values in pools]
             # The detector has copies of the old pools, which would keep their assets alive.

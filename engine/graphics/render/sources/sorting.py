@@ -1,82 +1,133 @@
-"""Putting the draws of a list into the order in which they are drawn."""
+"""Putting a camera's draws into the order in which they are drawn."""
 
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.assets.geometry import measures_of
-from engine.graphics.render.instances import MATRIX, UV_WINDOW
-from engine.graphics.render.sources.crowds import simplify_crowd
+from engine.compiler.runtime import kernel, with_width
+from engine.compiler.runtime.arrays import FloatRows, Longs, SingleRows, Singles
+from engine.graphics.render.instances import EXTRA_WIDTH, PLACED_WIDTH, UV_WINDOW
+from engine.graphics.render.sources.crowds import MIN_CROWD, simplify_crowd
 from engine.graphics.render.sources.draw_key import Draw, DrawKey
-from engine.graphics.render.sources.draw_list import DrawList, run_starts
+from engine.graphics.render.sources.draw_list import DrawList
+from engine.graphics.render.sources.packing import InstanceRows
 from engine.graphics.render.sources.sheets import sheet_of
-from engine.maths.vec import Array
+from engine.graphics.render.sources.sprites import billboard_key
+from engine.graphics.render.sources.volumes import CAMERA
+from engine.maths.vec import V3, Array
 
 _MAX_RUNS_WITHOUT_SHEET = 24
 """If blended things would take more draw calls than this, sprites are given one texture to share."""
 _WHOLE_TEXTURE = (1.0, 1.0, 0.0, 0.0)
 
 
+class _Blended(NamedTuple):
+    """An item in each array for each blended instance."""
+
+    instances: Longs
+    draws: Longs
+    """The index of its draw."""
+    depths: Singles
+    """Where its centre is along the camera's +Z."""
+
+
 def sort_draws(draw_list: DrawList) -> None:
     """Fill `solid`, `decals` and `see_through`. Blended things go from far to near, then additive ones."""
-    by_alpha: dict[str, list[Draw]] = {"opaque": [], "mask": [], "decal": [], "blend": [], "add": []}
-    for draw in draw_list.draws:
-        by_alpha[draw.key.alpha].append(draw)
-    solid = by_alpha["opaque"] + by_alpha["mask"]
-    request = draw_list.request
-    if request.camera_back is None:
-        draw_list.solid = [draw for draw in solid if not draw.key.material.unlit]
+    draws = draw_list.draws[CAMERA]
+    solid = [draw for alpha in ("opaque", "mask") for draw in draws if draw.key.alpha == alpha]
+    draw_list.solid = _small_to_large(draw_list, solid)
+    if len(solid) == len(draws):
         return
+    blended = [draw for draw in draws if draw.key.alpha == "blend"]
+    additive = [draw for draw in draws if draw.key.alpha == "add"]
+    draw_list.decals = [draw for draw in draws if draw.key.alpha == "decal"]
+    draw_list.see_through = _far_to_near(draw_list, blended) + additive
 
+
+def _small_to_large(draw_list: DrawList, draws: list[Draw]) -> list[Draw]:
+    """A ground or a backdrop goes last, when most of it is hidden."""
+    placed = draw_list.placed
     # In a parallel view, far things are too coarse to find normals from, so they can't be simplified.
-    is_parallel = request.volume.pixel_size[1] != 0
-    if not is_parallel:
-        solid = [simplify_crowd(draw, draw_list.placed) for draw in solid]
-    # A ground or a backdrop goes last, when most of it is hidden.
-    draw_list.solid = sorted(solid, key=lambda draw: _rough_size(draw, draw_list.placed))
-    draw_list.decals = by_alpha["decal"]
-    draw_list.see_through = _far_to_near(draw_list, by_alpha["blend"], request.camera_back) + by_alpha["add"]
+    if not draw_list.volumes.is_parallel:
+        draws = [simplify_crowd(draw, placed) if draw.instance_count >= MIN_CROWD else draw for draw in draws]
+    starts = np.array([draw.start for draw in draws], np.int64)
+    sizes = np.array([draw.key.extent for draw in draws], np.float32)
+    _scale_as_instances(sizes, starts, placed)
+    return [draws[index] for index in sizes.argsort(kind="stable").tolist()]
 
 
-def _rough_size(draw: Draw, placed: Array) -> float:
-    """About how many metres across the first instance is."""
-    x_axis = placed[draw.start, 0 : MATRIX.stop : 4]
-    return float(np.abs(x_axis).max() * measures_of(draw.key.geometry).extent)
+@kernel
+def _scale_as_instances(sizes: Singles, instances: Longs, placed: SingleRows) -> None:
+    """Multiply each size by about the scale of an instance's X axis."""
+    for index, instance in enumerate(instances):
+        sizes[index] *= max(abs(placed[instance, 0]), abs(placed[instance, 4]), abs(placed[instance, 8]))
 
 
-def _far_to_near(draw_list: DrawList, draws: list[Draw], camera_back: tuple[float, ...]) -> list[Draw]:
+def _far_to_near(draw_list: DrawList, draws: list[Draw]) -> list[Draw]:
     """Copy the draws' instances into order of depth. Returns a draw for each run that shares a key."""
     if not draws:
         return []
-    depths = np.concatenate([_depths(draw, draw_list.placed, camera_back) for draw in draws])
-    order = depths.argsort(kind="stable")
-    instances = np.concatenate([np.arange(draw.start, draw.start + draw.instance_count) for draw in draws])[
-        order
-    ]
-    key_indices = np.arange(len(draws)).repeat([draw.instance_count for draw in draws])[order]
+    counts = [draw.instance_count for draw in draws]
+    total = sum(counts)
+    if total == 1:
+        return draws
+    blended = _Blended(np.empty(total, np.int64), np.empty(total, np.int64), np.empty(total, np.float32))
+    starts = np.array([draw.start for draw in draws], np.int64)
+    centers = np.array([draw.key.center for draw in draws], float)
+    camera_back = draw_list.volumes.camera_back
+    _measure_depths(starts, np.array(counts, np.int64), centers, camera_back, draw_list.placed, blended)
+    order = blended.depths.argsort(kind="stable")
+    key_indices = blended.draws[order]
     keys = [draw.key for draw in draws]
-    if len(run_starts(key_indices)) > _MAX_RUNS_WITHOUT_SHEET:
+    run_ends = _run_ends(key_indices)
+    if len(run_ends) > _MAX_RUNS_WITHOUT_SHEET:
         keys, new_indices = _share_one_sheet(draw_list, draws)
         key_indices = new_indices[key_indices]
+        run_ends = _run_ends(key_indices)
 
-    run = draw_list.reserve(len(order))
-    draw_list.placed[run] = draw_list.placed.take(instances, 0)
-    draw_list.rows[run] = draw_list.rows.take(instances)
-    if any(key.defines for key in keys):
-        draw_list.extra[run] = draw_list.extra.take(instances, 0)
-    starts = run_starts(key_indices)
-    counts = np.diff(starts, append=len(order))
-    runs = zip(key_indices[starts].tolist(), starts.tolist(), counts.tolist(), strict=True)
-    return [Draw(keys[index], run.start + start, count) for index, start, count in runs]
+    first = draw_list.reserve(total).start
+    with_extra = any(key.defines for key in keys)
+    _copy_instances(blended.instances[order], first, with_extra, draw_list.arrays)
+    runs = zip([0, *run_ends], run_ends, strict=False)
+    return [Draw(keys[key_indices[start]], first + start, end - start) for start, end in runs]
 
 
-def _depths(draw: Draw, placed: Array, camera_back: tuple[float, ...]) -> Array:
-    """Where each instance's centre is along the camera's +Z."""
-    # That is a weighted sum of the twelve numbers of its matrix, so a whole draw takes one product.
-    center, _ = measures_of(draw.key.geometry)
-    weights = np.outer(camera_back, (*center, 1)).ravel().astype(np.float32)
-    depths: Array = placed[draw.run, MATRIX] @ weights
-    return depths
+def _run_ends(values: Array) -> list[int]:
+    """The index just past each run of equal values."""
+    (last_of_runs,) = (values[1:] != values[:-1]).nonzero()
+    return [*(last_of_runs + 1).tolist(), len(values)]
+
+
+@kernel
+def _measure_depths(
+    starts: Longs, counts: Longs, centers: FloatRows, camera_back: V3, placed: SingleRows, out: _Blended
+) -> None:
+    """`starts`, `counts` and `centers` are by draw."""
+    placed = with_width(placed, PLACED_WIDTH)
+    index = 0
+    for draw in range(len(starts)):
+        for instance in range(starts[draw], starts[draw] + counts[draw]):
+            depth = 0.0
+            for k in range(3):
+                coordinate = placed[instance, 4 * k + 3]
+                for axis in range(3):
+                    coordinate += placed[instance, 4 * k + axis] * centers[draw, axis]
+                depth += coordinate * camera_back[k]
+            out.instances[index] = instance
+            out.draws[index] = draw
+            out.depths[index] = depth
+            index += 1
+
+
+@kernel
+def _copy_instances(sources: Longs, first: int, with_extra: bool, rows: InstanceRows) -> None:
+    placed = with_width(rows.placed, PLACED_WIDTH)
+    extra = with_width(rows.extra, EXTRA_WIDTH)
+    for index, source in enumerate(sources):
+        placed[first + index] = placed[source]
+        rows.entity_rows[first + index] = rows.entity_rows[source]
+        if with_extra:
+            extra[first + index] = extra[source]
 
 
 def _share_one_sheet(draw_list: DrawList, draws: list[Draw]) -> tuple[list[DrawKey], Array]:
@@ -89,14 +140,13 @@ def _share_one_sheet(draw_list: DrawList, draws: list[Draw]) -> tuple[list[DrawK
     sprites = [index for index, key in enumerate(keys) if key.billboard]
     sheet, windows = sheet_of([keys[index].material.texture for index in sprites])
     for index, window in zip(sprites, windows, strict=True):
-        if window is None:
+        if sheet is None or window is None:
             continue
-        key = keys[index]
         if len(keys) == len(draws):
-            keys.append(key._replace(material=replace(key.material, texture=sheet), defines=("WINDOWED",)))
+            keys.append(billboard_key(sheet, "blend", is_windowed=True))
         key_indices[index] = len(draws)
         extra = draw_list.extra[draws[index].run]
-        if not key.defines:
+        if not keys[index].defines:
             extra[:] = 0
             extra[:, UV_WINDOW] = _WHOLE_TEXTURE
         scale = window[:2]

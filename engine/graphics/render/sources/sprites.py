@@ -1,7 +1,9 @@
 """The sources of draws for sprites, particles and decals. Each is a picture on a simple shape."""
 
-from dataclasses import replace
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -14,39 +16,52 @@ from engine.ecs.storage.column_table import ColumnTable
 from engine.graphics.components.mesh import MAX_LODS, Decal, Sprite
 from engine.graphics.components.particles import STYLE, particles_of
 from engine.graphics.render.instances import SPRITE_ROLL, UV_WINDOW
-from engine.graphics.render.sources.culling import (
-    SRGB_TO_LINEAR,
-    KeyColumns,
-    ModelBounds,
-    SortKey,
-    pack_particles,
-    unpack_sort_key,
-)
-from engine.graphics.render.sources.draw_key import DrawKey
-from engine.graphics.render.sources.draw_list import DrawList
+from engine.graphics.render.sources.culling import Candidates, KeyColumns, ModelBounds, unpack_sort_key
+from engine.graphics.render.sources.draw_key import Draw, DrawKey, draw_key
+from engine.graphics.render.sources.draw_list import Components, DrawList
+from engine.graphics.render.sources.packing import SRGB_TO_LINEAR, pack_particles
+from engine.graphics.render.sources.volumes import CAMERA
 from engine.maths.vec import Array
 
 # The radii of the spheres around a 1 m square and a 1 m cube.
 _QUAD_RADIUS = 0.71
 _CUBE_RADIUS = 0.87
 _SPOT_SIDE = 64
+_NO_LAYERS = np.zeros(0, np.int64)
+_billboard_materials: WeakValueDictionary[Image, Material] = WeakValueDictionary()
+
+
+@dataclass(eq=False)
+class _PictureGroup:
+    """Sprites or decals that share a draw call."""
+
+    texture: Image
+    key: DrawKey
+    is_varied = False
 
 
 def draw_sprites(draw_list: DrawList) -> None:
     sprites = column_table(draw_list.world, Sprite)
-    if draw_list.request.for_shadows or not sprites.count:
+    if not sprites.count:
         return
-    for sort_key, run in _pack_pictures(draw_list, sprites, "alpha", _QUAD_RADIUS):
-        texture = sprites.pools["texture"].values[sort_key.material] or _soft_spot()
-        key = _billboard_key(texture, sprites.pools["alpha"].values[sort_key.lods])
+    for group, start, count in _pack_pictures(draw_list, sprites, "alpha", _QUAD_RADIUS, _sprite_group):
+        key = group.key
+        run = slice(start, start + count)
         slots = sprites.slots(draw_list.rows[run])
         rolls = sprites["roll"][slots]
-        grids = np.nan_to_num(sprites["sheet"][slots]).round().clip(1)
-        if rolls.any() or (grids > 1).any():
-            draw_list.extra[run, UV_WINDOW] = _frame_windows(texture, grids, sprites["frame"][slots])
+        sheets = sprites["sheet"][slots]
+        if rolls.any() or (sheets.round() > 1).any():
+            grids = np.nan_to_num(sheets).round().clip(1)
+            draw_list.extra[run, UV_WINDOW] = _frame_windows(group.texture, grids, sprites["frame"][slots])
             draw_list.extra[run, SPRITE_ROLL] = rolls
-            key = key._replace(defines=("WINDOWED",))
-        draw_list.add(key, run)
+            key = billboard_key(group.texture, key.alpha, is_windowed=True)
+        draw_list.draws[CAMERA].append(Draw(key, start, count))
+
+
+def _sprite_group(sprites: ColumnTable, packed_key: int) -> _PictureGroup:
+    sort_key = unpack_sort_key(packed_key)
+    texture = sprites.pools["texture"].values[sort_key.material] or _soft_spot()
+    return _PictureGroup(texture, billboard_key(texture, sprites.pools["alpha"].values[sort_key.lods]))
 
 
 def _frame_windows(texture: Image, grids: Array, frames: Array) -> Array:
@@ -61,51 +76,77 @@ def _frame_windows(texture: Image, grids: Array, frames: Array) -> Array:
 
 
 def draw_particles(draw_list: DrawList) -> None:
-    request = draw_list.request
     particles = particles_of(draw_list.world)
-    if request.for_shadows or not particles or not request.sees(0):
+    if not particles or not draw_list.volumes.camera_sees(0):
         return
     styles = particles.rows[:, STYLE].astype(np.int32)
     lag = particles.dt * (1 - timing(draw_list.world).alpha)
+    eye = draw_list.volumes.eye
     for style, (texture, alpha) in enumerate(particles.styles):
-        chosen = np.flatnonzero(styles == style)
+        (chosen,) = (styles == style).nonzero()
         if len(chosen):
             run = draw_list.reserve(len(chosen))
-            pack_particles(
-                particles.rows, chosen, lag, request.volume.eye, SRGB_TO_LINEAR, draw_list.placed[run]
-            )
-            draw_list.add(_billboard_key(texture or _soft_spot(), alpha), run)
+            draw_list.rows[run] = 0
+            pack_particles(particles.rows, chosen, lag, eye, SRGB_TO_LINEAR, draw_list.placed[run])
+            key = billboard_key(texture or _soft_spot(), alpha)
+            draw_list.draws[CAMERA].append(Draw(key, run.start, len(chosen)))
 
 
 def draw_decals(draw_list: DrawList) -> None:
     decals = column_table(draw_list.world, Decal)
-    if draw_list.request.for_shadows or not decals.count or not draw_list.request.sees(0):
+    if not decals.count or not draw_list.volumes.camera_sees(0):
         return
+    for group, start, count in _pack_pictures(draw_list, decals, "material", _CUBE_RADIUS, _decal_group):
+        draw_list.draws[CAMERA].append(Draw(group.key, start, count))
+
+
+def _decal_group(decals: ColumnTable, packed_key: int) -> _PictureGroup:
+    sort_key = unpack_sort_key(packed_key)
+    material = decals.pools["material"].values[sort_key.lods] or Material(roughness=1)
+    texture = decals.pools["texture"].values[sort_key.material] or material.texture or _soft_spot()
+    material = replace(material, texture=texture, wrap="clamp", vertex_shader=None, double_sided=False)
     cube = resolve_model("cube").pieces[0].geometry
-    for sort_key, run in _pack_pictures(draw_list, decals, "material", _CUBE_RADIUS):
-        material = decals.pools["material"].values[sort_key.lods] or Material(roughness=1)
-        texture = decals.pools["texture"].values[sort_key.material] or material.texture or _soft_spot()
-        material = replace(material, texture=texture, wrap="clamp", vertex_shader=None, double_sided=False)
-        draw_list.add(DrawKey(cube, material, "decal", sort_key.mirrored), run)
+    return _PictureGroup(texture, draw_key(cube, material, "decal", sort_key.mirrored))
 
 
 def _pack_pictures(
-    draw_list: DrawList, table: ColumnTable, second_field: str, radius: float
-) -> list[tuple[SortKey, slice]]:
+    draw_list: DrawList,
+    table: ColumnTable,
+    second_field: str,
+    radius: float,
+    group_of: Callable[[ColumnTable, int], _PictureGroup],
+) -> list[tuple[_PictureGroup, int, int]]:
     """Cull and pack components that all have one shape, grouped by their texture and by one more field.
 
     A SortKey's `material` is then the texture's index in its pool, and its `lods` is the other field's.
     """
+    layers = table["layer"] if "layer" in table.columns else _NO_LAYERS
+    is_visible = table["visible"]
+    components = Components(
+        table.end,
+        Candidates(table.row_of, is_visible, is_visible, layers, table["color"]),
+        KeyColumns(np.zeros(table.end, np.int32), table["texture"], table[second_field]),
+        _one_shape(radius, len(table.pools[second_field].values)),
+    )
+    return draw_list.pack_visible(table.cls, components, partial(group_of, table))
+
+
+@lru_cache(maxsize=8)
+def _one_shape(radius: float, lods_count: int) -> ModelBounds:
     radii = np.array([radius])
-    no_lods = np.zeros((1 + len(table.pools[second_field].values), MAX_LODS + 1))
-    bounds = ModelBounds(np.zeros((1, 3)), radii, radii, no_lods, has_vertex_shader=np.zeros(0, bool))
-    columns = KeyColumns(np.zeros(table.end, np.int32), table["texture"], table[second_field])
-    return [(unpack_sort_key(key), run) for key, run in draw_list.pack_visible(table, columns, bounds)]
+    no_lods = np.zeros((1 + lods_count, MAX_LODS + 1))
+    none = np.zeros(0, np.int32)
+    return ModelBounds(np.zeros((1, 3)), radii, radii, no_lods, np.zeros(0, bool), none, none)
 
 
-def _billboard_key(texture: Image, alpha: str) -> DrawKey:
-    material = Material(texture=texture, unlit=True, wrap="clamp")
-    return DrawKey(resolve_model("quad").pieces[0].geometry, material, alpha, billboard=True)
+def billboard_key(texture: Image, alpha: str, *, is_windowed: bool = False) -> DrawKey:
+    """The key of a picture that faces the camera. A windowed one shows a part of it, and may roll."""
+    material = _billboard_materials.get(texture)
+    if material is None:
+        material = Material(texture=texture, unlit=True, wrap="clamp")
+        _billboard_materials[texture] = material
+    quad = resolve_model("quad").pieces[0].geometry
+    return draw_key(quad, material, alpha, billboard=True, defines=("WINDOWED",) if is_windowed else ())
 
 
 @cache

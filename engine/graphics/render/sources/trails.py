@@ -1,5 +1,8 @@
 """The source of draws for Trail components. Each is a ribbon that faces the camera."""
 
+from functools import cache
+from typing import Literal
+
 import numpy as np
 
 from engine.assets.geometry import Geometry
@@ -8,7 +11,10 @@ from engine.ecs.extensions import timing
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.tables import Table, members, table_of
 from engine.graphics.components.trails import POINTS, Trail
+from engine.graphics.render.sources.draw_list import DrawList
 from engine.graphics.render.sources.draws import Draws
+from engine.graphics.render.sources.queued import QueuedInstances
+from engine.graphics.render.sources.volumes import CAMERA
 from engine.maths.matrices import pose_matrix
 from engine.maths.vec import Array
 
@@ -16,10 +22,11 @@ _STRIP = (np.arange(POINTS - 1)[:, None] * 2 + (0, 1, 2, 1, 3, 2)).reshape(-1, 3
 """The triangles of one ribbon, which has two vertices at each point, and two triangles between points."""
 
 
-def draw_trails(draws: Draws) -> None:
-    world = draws.world
-    if draws.for_shadows or not table_of(world, Trail).count:
+def draw_trails(draw_list: DrawList, queue: list[QueuedInstances]) -> None:
+    world = draw_list.world
+    if not table_of(world, Trail).count or not draw_list.volumes.camera_sees(0):
         return
+    draws = Draws(draw_list, queue, CAMERA, CAMERA)
     trails, _, rows, slots = members(world, Trail)
     heads = table_of(world, Transform)["drawn"][rows, 9:]
     lag = (1 - timing(world).alpha) / timing(world).rate
@@ -28,8 +35,12 @@ def draw_trails(draws: Draws) -> None:
         chosen = has_begun & (trails["alpha"][slots] == index)
         if chosen.any():
             ribbons = _ribbons(trails, slots[chosen], heads[chosen], draws.eye, lag)
-            material = Material(unlit=True, double_sided=True, alpha=alpha)
-            draws.mesh(ribbons, pose_matrix(draws.eye), material=material)
+            draws.geometries([ribbons], pose_matrix(draws.eye), _material(alpha))
+
+
+@cache
+def _material(alpha: Literal["blend", "add"]) -> Material:
+    return Material(unlit=True, double_sided=True, alpha=alpha)
 
 
 def _ribbons(trails: Table, slots: Array, heads: Array, eye: Array, lag: float) -> Geometry:

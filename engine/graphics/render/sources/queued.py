@@ -1,0 +1,100 @@
+"""The instances that plugins ask for. They wait in a queue until the list is known to be made afresh."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.compiler.runtime import kernel, with_width
+from engine.compiler.runtime.arrays import FloatRows, FloatStacks
+from engine.graphics.render.instances import (
+    JOINTS_TEXEL,
+    MORPHS_TEXEL,
+    PLACED_WIDTH,
+    SHADER_VALUES,
+    TILE,
+    TINT,
+)
+from engine.graphics.render.sources.draw_key import Draw, ModelPart
+from engine.graphics.render.sources.draw_list import DrawList
+from engine.graphics.render.sources.packing import InstanceRows
+from engine.graphics.render.sources.volumes import CAMERA, FACES, VolumeRecords
+from engine.maths.vec import Array
+
+_TINT_START = TINT.start
+
+
+class QueuedInstances(NamedTuple):
+    """Instances of one model, for one volume."""
+
+    viewer: int
+    volume: int
+    parts: Sequence[ModelPart]
+    matrices: Array
+    """4x4 world matrices."""
+    tints: Array
+    """Linear colours."""
+    row: int
+    """That of the entity which a capture reports, or 0."""
+    shader_values: Array | None = None
+    pose: tuple[Array, Array] | None = None
+    """Joint matrices and morph weights."""
+
+
+def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[tuple[int, list[Draw]]]:
+    """Turn what is queued into instances. Returns the draws of each, with their viewer."""
+    volumes = draw_list.volumes.records
+    all_faces = volumes["faces"].tolist()
+    draws = []
+    for viewer, volume, parts, matrices, tints, row, shader_values, pose in queue:
+        tile_count = all_faces[volume].bit_count()
+        count = tile_count * len(matrices)
+        run = draw_list.reserve(count)
+        _place(matrices, tints, row, volumes, volume, run.start, draw_list.arrays)
+        if shader_values is not None:
+            extra = draw_list.extra[run].reshape(tile_count, len(matrices), -1)
+            extra[..., SHADER_VALUES] = shader_values
+            if pose:
+                _add_pose(draw_list, extra, *pose)
+        draws.append((viewer, draw_list.draws_of(parts, run.start, count, volume)))
+    return draws
+
+
+def _add_pose(draw_list: DrawList, extra: Array, joint_matrices: Array, morph_weights: Array) -> None:
+    count, joints, _, _ = joint_matrices.shape
+    places = np.arange(count)
+    first_weight = draw_list.pose_texels + count * 3 * joints
+    extra[..., JOINTS_TEXEL] = draw_list.pose_texels + places * 3 * joints
+    extra[..., MORPHS_TEXEL] = first_weight + places * math.ceil(morph_weights.shape[1] / 4)
+    draw_list.add_poses(joint_matrices, morph_weights)
+
+
+@kernel
+def _place(
+    matrices: FloatStacks,
+    tints: FloatRows,
+    row: int,
+    volumes: VolumeRecords,
+    volume_index: int,
+    start: int,
+    out: InstanceRows,
+) -> None:
+    """Write an instance for each matrix, for each of the volume's tiles."""
+    volume = volumes[volume_index]
+    placed = with_width(out.placed, PLACED_WIDTH)
+    instance = start
+    for face in range(FACES):
+        if not volume.faces >> face & 1:
+            continue
+        for index in range(len(matrices)):
+            for k in range(3):
+                for axis in range(3):
+                    placed[instance, 4 * k + axis] = matrices[index, axis, k]
+                placed[instance, 4 * k + 3] = matrices[index, 3, k] - volume.eye[k]
+            for k in range(4):
+                placed[instance, _TINT_START + k] = tints[index, k]
+            if volume_index != CAMERA:
+                placed[instance, TILE] = volume.first_tile + face
+            out.entity_rows[instance] = row
+            instance += 1
