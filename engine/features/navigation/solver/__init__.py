@@ -29,7 +29,7 @@ When an obstacle or an area changes, only the tiles under it are baked again.
 
 A tick, which `../tick.py` directs, on the records that `agent_state.py` defines:
 
-1. `transform_sync.py` reads each agent's position.
+1. `transform_sync.py` reads each agent's position, and that of its target.
 2. `route_requests.py` puts each agent on the navmesh, and queues those that need a new route.
 3. `planning.py` serves that queue within a budget, using the A* of `search.py`.
 4. `path_following.py` picks each agent's next corner, and the velocity that it would like.
