@@ -47,7 +47,7 @@ class _LiveTexture(NamedTuple):
     is_color: bool
 
 
-class Surface:
+class DrawSetup:
     """All that is set for a draw but its vertices and instances. Draws that are alike in that share one."""
 
     def __init__(self, gpu: Gpu, program: ShaderProgram, culls_backs: bool, front_face: str) -> None:
@@ -82,8 +82,8 @@ class Surface:
 class DrawCall:
     """One DrawKey in one style. It must not refer to the key, with which it is freed."""
 
-    def __init__(self, surface: Surface, mesh: GpuMesh, buffers: InstanceBuffers, reads_extra: bool) -> None:
-        self.surface = surface
+    def __init__(self, setup: DrawSetup, mesh: GpuMesh, buffers: InstanceBuffers, reads_extra: bool) -> None:
+        self.setup = setup
         self._mesh = mesh
         self._buffers = buffers
         self._reads_extra = reads_extra
@@ -92,7 +92,7 @@ class DrawCall:
         self._starts: dict[int, int] = {}
 
     def draw(self, commands: CommandList, draw: Draw) -> None:
-        """Its surface must be bound."""
+        """Its setup must be bound."""
         volume = draw.volume
         if volume not in self._starts or self._starts[volume] != draw.start:
             self._point_at(commands, volume, draw.start)
@@ -100,7 +100,7 @@ class DrawCall:
 
     def _point_at(self, commands: CommandList, volume: int, start: int) -> None:
         if volume not in self._vertex_arrays:
-            self._vertex_arrays[volume] = self._mesh.vertex_array(self.surface.program)
+            self._vertex_arrays[volume] = self._mesh.vertex_array(self.setup.program)
         vertex_array = self._vertex_arrays[volume]
         commands.point_inputs(vertex_array, PLACED_LOCATIONS, self._buffers.placed, start)
         if self._reads_extra:
@@ -120,7 +120,7 @@ class DrawCalls:
         self._buffers = buffers
         self.for_few: WeakKeyDictionary[DrawKey, DrawCall] = WeakKeyDictionary()
         self.for_many: WeakKeyDictionary[DrawKey, DrawCall] = WeakKeyDictionary()
-        self._surfaces: WeakValueDictionary[Hashable, Surface] = WeakValueDictionary()
+        self._setups: WeakValueDictionary[Hashable, DrawSetup] = WeakValueDictionary()
 
     def prepare(self, key: DrawKey, for_many: bool) -> DrawCall:
         """Make a key's call, and keep it."""
@@ -140,8 +140,8 @@ class DrawCalls:
             defines += _defines_of(key, is_shaded)
 
         reads_extra = bool(key.defines) and (bool(skin) or not positions_only)
-        surface = self._surface(key, defines, skin, positions_only)
-        call = DrawCall(surface, mesh, self._buffers, reads_extra or ("ENTITIES", 1) in defines)
+        setup = self._setup(key, defines, skin, positions_only)
+        call = DrawCall(setup, mesh, self._buffers, reads_extra or ("ENTITIES", 1) in defines)
         calls = self.for_many if for_many else self.for_few
         calls[key] = call
         return call
@@ -164,26 +164,26 @@ class DrawCalls:
             defines.append(("ALPHA_MASK", 1))
         return defines
 
-    def _surface(self, key: DrawKey, defines: Defines, skin: GpuSkin | None, positions_only: bool) -> Surface:
+    def _setup(self, key: DrawKey, defines: Defines, skin: GpuSkin | None, positions_only: bool) -> DrawSetup:
         is_decal = key.alpha == "decal"  # the inside of its box is drawn, which shows even from within
         front_face = "cw" if key.mirrored != is_decal else "ccw"
         culls_backs = not key.material.double_sided and ("CASTING", 1) not in defines
         morph_list = skin.morph_deltas.texture if skin else None
         material = None if positions_only else key.material
         likeness = frozenset(defines), material, key.alpha, front_face, culls_backs, id(morph_list)
-        surface = self._surfaces.get(likeness)
-        if surface is None:
+        setup = self._setups.get(likeness)
+        if setup is None:
             if material:
                 defines = defines + binding_of(material).defines
             program = self._gpu.programs.named(self._style.shader, defines, vertex="surface")
-            surface = Surface(self._gpu, program, culls_backs, front_face)
-            surface.morph_list = morph_list
+            setup = DrawSetup(self._gpu, program, culls_backs, front_face)
+            setup.morph_list = morph_list
             if material:
-                self._add_material(surface, key, binding_of(material))
-            self._surfaces[likeness] = surface
-        return surface
+                self._add_material(setup, key, binding_of(material))
+            self._setups[likeness] = setup
+        return setup
 
-    def _add_material(self, surface: Surface, key: DrawKey, binding: MaterialBinding) -> None:
+    def _add_material(self, setup: DrawSetup, key: DrawKey, binding: MaterialBinding) -> None:
         normal_sign = -1 if key.mirrored else 1
         uniforms = {**binding.uniforms, "finish": (*binding.finish, normal_sign)}
         if self._style.shader == "depth" and key.alpha != "mask":
@@ -191,13 +191,13 @@ class DrawCalls:
         for field, image in binding.maps.items():
             name, is_color = MAPS[field]
             cutoff = _texture_cutoff(key) if field == "texture" else None
-            surface.add_texture(UNITS[name], resolve_texture(image), is_color, cutoff)
+            setup.add_texture(UNITS[name], resolve_texture(image), is_color, cutoff)
         for unit, (name, image) in enumerate(binding.samplers.items(), _FIRST_USER_UNIT):
-            surface.add_texture(unit, resolve_texture(image), is_color=False)
+            setup.add_texture(unit, resolve_texture(image), is_color=False)
             uniforms[name] = unit
-        surface.uniforms = surface.program.packed(uniforms)
+        setup.uniforms = setup.program.packed(uniforms)
         if binding.maps or binding.samplers:
-            surface.sampler = self._gpu.sampler(binding, self._style.anisotropy)
+            setup.sampler = self._gpu.sampler(binding, self._style.anisotropy)
 
 
 def _defines_of(key: DrawKey, is_shaded: bool) -> Defines:

@@ -10,7 +10,7 @@ from engine.graphics.render.gpu import Gpu
 from engine.graphics.render.skins import ListTexture
 from engine.graphics.render.sources.draw_key import Draw
 from engine.graphics.render.sources.gathering import DrawGatherer
-from engine.graphics.render.sources.volumes import Volumes
+from engine.graphics.render.sources.volumes import CullingVolumes
 
 MAX_RELAYED_VERTICES = 12_000
 """On a software renderer, shaders/relay.glsl speeds up a draw that has at most this many vertices."""
@@ -39,7 +39,7 @@ class InstanceBatch:
         self._files: tuple[int, int, str] | None = None
         """The state of the files that the calls were prepared from."""
 
-    def gather(self, world: World, volumes: Volumes) -> None:
+    def gather(self, world: World, volumes: CullingVolumes) -> None:
         """Bring the list up to date."""
         files = LIBRARY.version, self._gpu.programs.library.version, _working_folder()
         if files != self._files:
@@ -69,7 +69,7 @@ class InstanceBatch:
         calls = self._calls[style]
         commands = self._gpu.commands
         is_shaded = style.shader == "surface"
-        bound_surface = None
+        bound_setup = None
         for draw in draws:
             if is_shaded:
                 vertices = draw.instance_count * draw.key.vertex_count
@@ -82,9 +82,9 @@ class InstanceBatch:
                 call = None
             if call is None:
                 call = calls.prepare(draw.key, is_many)
-            if call.surface is not bound_surface:
-                bound_surface = call.surface
-                bound_surface.bind(commands)
+            if call.setup is not bound_setup:
+                bound_setup = call.setup
+                bound_setup.bind(commands)
             call.draw(commands, draw)
 
     def _send(self) -> None:

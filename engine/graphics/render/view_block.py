@@ -14,10 +14,10 @@ from engine.graphics.render.sources.volumes import (
     CAMERA,
     MAX_CASCADES,
     V4,
+    CullingVolumes,
     KernelRecord,
     Matrix,
     VolumeRecords,
-    Volumes,
     set_planes,
 )
 from engine.graphics.view import View
@@ -107,7 +107,7 @@ class ViewBlock:
         """The block's fields, by name."""
         self.defines: dict[str, int | str] = {}
         """The defines that choose the variant of this view's shaders."""
-        self.volumes = Volumes()
+        self.volumes = CullingVolumes()
         """What the view takes in, for culling. The passes add those of the shadows."""
         self.projection = np.ascontiguousarray(view.projection, float)
 

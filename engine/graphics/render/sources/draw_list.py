@@ -32,7 +32,7 @@ from engine.graphics.render.sources.culling import (
 from engine.graphics.render.sources.draw_key import Draw, ModelPart
 from engine.graphics.render.sources.packing import SRGB_TO_LINEAR, InstanceRows, Palette, pack
 from engine.graphics.render.sources.runs import G, Group, Runs
-from engine.graphics.render.sources.volumes import Volumes
+from engine.graphics.render.sources.volumes import CullingVolumes
 from engine.maths.vec import Array
 
 _FIRST_CAPACITY = 256
@@ -60,7 +60,7 @@ class DrawList:
     """
 
     world: World
-    volumes: Volumes
+    volumes: CullingVolumes
 
     def __init__(self) -> None:
         self.placed = np.zeros((_FIRST_CAPACITY, PLACED_WIDTH), np.float32)

@@ -12,7 +12,7 @@ from engine.graphics.render.sources.scene_changes import SceneChanges
 from engine.graphics.render.sources.sorting import sort_draws
 from engine.graphics.render.sources.sprites import draw_decals, draw_particles, draw_sprites
 from engine.graphics.render.sources.trails import draw_trails
-from engine.graphics.render.sources.volumes import Volumes
+from engine.graphics.render.sources.volumes import CullingVolumes
 from engine.maths.vec import Array
 
 
@@ -30,7 +30,7 @@ class DrawGatherer:
         """The state of the scene and of the volumes that the list shows. None if it must be made afresh."""
         self._steady_lines: list[tuple[Array, tuple[float, ...]]] = []
 
-    def gather(self, world: World, volumes: Volumes) -> bool:
+    def gather(self, world: World, volumes: CullingVolumes) -> bool:
         """Returns false if nothing has changed but lines, so that the draws stand as they were."""
         draw_list = self.list
         draw_list.world = world

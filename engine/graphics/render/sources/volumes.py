@@ -55,7 +55,7 @@ VOLUME = np.dtype(
 VolumeRecords: TypeAlias = Annotated[Array, ArrayType(VOLUME, 1)]
 
 
-class Volumes:
+class CullingVolumes:
     """What a DrawList is to be made for. The passes fill it in."""
 
     def __init__(self) -> None:
