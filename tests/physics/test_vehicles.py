@@ -170,3 +170,67 @@ def test_a_vehicle_with_no_grip_is_refused(app, world):
     car(world, throttle=1, grip=0)
     with pytest.raises(EngineError, match="0 or not finite"):
         app.step()
+
+
+def wheels_of(world, entity):
+    return [world.get(child, Wheel) for child in world.children_of(entity)]
+
+
+def test_each_of_many_cars_drives_as_it_would_alone():
+    settings = [{"throttle": 1}, {"throttle": -1, "steering": 1}, {"brake": 1}]
+
+    def places(chosen):
+        with App() as app:
+            spawn_road(app.world)
+            cars = [car(app.world, (20 * i, 0.7, 0), **settings[i]) for i in chosen]
+            app.step(60)
+            return [place(app.world, entity) for entity in cars]
+
+    close(places([0, 1, 2]), [places([i])[0] for i in range(3)], 1e-4)
+
+
+def test_cars_that_come_and_go_leave_the_others_driving(app, world, road):
+    first, *_ = settled(app)
+    _, second, _ = settled(app, at=(10, 0.7, 0))
+    world.despawn(first)
+    _, third, _ = settled(app, at=(20, 0.7, 0))
+    second.throttle = 1
+    third.throttle = -1
+    app.step(30)
+    assert second.speed > 3
+    assert third.speed < -3
+
+
+def test_a_wheel_that_is_given_to_another_car_carries_that_one(app, world, road):
+    grounded, *_ = settled(app)
+    flying = car(world, (10, 50, 0))
+    app.step()
+    wheel = world.children_of(grounded)[0]
+    world.set_parent(wheel, flying)
+    app.step()
+    assert [each.grounded for each in wheels_of(world, grounded)] == [True] * 3
+    assert [each.grounded for each in wheels_of(world, flying)] == [False] * 5
+
+
+def test_its_wheels_pass_through_a_layer_that_it_comes_to_ignore(app, world, road):
+    world.get(road, Collider).layer = 3
+    entity, *_ = settled(app)
+    world.get(entity, Collider).ignores = [3]
+    app.step(60)
+    assert place(world, entity)[1] < -3
+
+
+def test_a_car_drives_on_with_a_new_body(app, world, road):
+    entity, *_ = settled(app)
+    world.remove(entity, Vehicle)
+    world.remove(entity, RigidBody)
+    app.step()
+    world.add(entity, RigidBody(mass=50), Vehicle(throttle=1))
+    app.step(30)
+    assert world.get(entity, Vehicle).speed > 3
+
+
+def test_a_car_that_starts_sunk_in_the_road_rises_out_of_it(app, world, road):
+    entity = car(world, (0, 0.05, 0))
+    app.step(200)
+    close(place(world, entity)[1], 0.7, 0.02)

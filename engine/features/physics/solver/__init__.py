@@ -17,7 +17,8 @@ found later, by comparing it with what Rapier was last told. `simulation.py` has
 3. `characters.py` walks each Character, with the shape casts of `character_mover.py`. Rapier is told of those
    moves, and the bodies that they carry are stopped as in step 2.
 4. Push the dynamic bodies.
-   - `forces.py` applies forces and impulses, and `vehicles.py` adds those of the tyres.
+   - `forces.py` applies forces and impulses, and `vehicles.py` adds those of the tyres. `wheels.py` aims
+     their rays, and `tyres.py` works out their pushes with the mechanics of `impulses.py`.
    - `fast_bodies.py` brings together the bodies that would otherwise pass through each other.
 5. Rapier steps. It calls back into `internal_edges.py` to smooth the contacts with tiles and terrain.
 6. Take the results.

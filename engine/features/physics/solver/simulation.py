@@ -1,5 +1,8 @@
 """One world's Rapier world, and the order of a tick."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from engine import EngineError, World
@@ -24,7 +27,9 @@ from .rolling_balls import lift_rolling_balls, may_roll_on_a_mesh
 from .scene import RapierScene
 from .terrains import SolidTerrains
 from .thin_bodies import catch_at_meshes, dynamic_body_positions
-from .vehicles import drive_vehicles
+
+if TYPE_CHECKING:
+    from .vehicles import VehicleDriver
 
 
 class Simulation:
@@ -42,6 +47,12 @@ class Simulation:
         self._terrains = SolidTerrains(self.scene)
         self._internal_edges = InternalEdges(self.scene, self._terrains)
         self._pose_reader = PoseReader(self.scene, self._edits)
+
+    @cached_property
+    def _vehicles(self) -> "VehicleDriver":
+        from .vehicles import VehicleDriver
+
+        return VehicleDriver(self.scene)
 
     # Snapshots
 
@@ -118,7 +129,7 @@ class Simulation:
 
         apply_forces(world, scene)
         if table_of(world, Vehicle).count:
-            drive_vehicles(world, scene, physics.gravity, dt)
+            self._vehicles.drive(world, physics.gravity, dt)
         stop_fast_bodies(world, scene, dt)
         self._joints.recenter_wide_hinges(world)
 

@@ -6,10 +6,11 @@ Rapier works in float32, so each number is rounded on the way in.
 
 Start with `world.py`, whose RapierWorld steps and takes snapshots. Its parts are `bodies.py`, `colliders.py`,
 `joints.py`, `contacts.py` and `queries.py`, which find Rapier's objects through `objects.py`. `shapes.py`
-builds shapes, `probes.py` has the casts of characters, and `wheels.py` has Rapier's tyres.
+builds shapes, `probes.py` has the casts of characters, and `cars.py` has the rays of wheels.
 """
 
 from . import shapes
+from .cars import BodyMotions, CarBodies, WheelHits
 from .contacts import ContactEdit, ContactHooks
 from .probes import CharacterProbe
 from .queries import Filter
@@ -28,13 +29,13 @@ from .values import (
     ShapeHit,
     ShapeKind,
     Touch,
-    WheelContact,
-    WheelSetup,
 )
 from .world import RapierSnapshot, RapierWorld
 
 __all__ = [
+    "BodyMotions",
     "Box",
+    "CarBodies",
     "CharacterProbe",
     "ContactEdit",
     "ContactHooks",
@@ -54,7 +55,6 @@ __all__ = [
     "ShapeHit",
     "ShapeKind",
     "Touch",
-    "WheelContact",
-    "WheelSetup",
+    "WheelHits",
     "shapes",
 ]

@@ -1,6 +1,6 @@
 """Rapier's rigid bodies."""
 
-from collections.abc import Iterable, KeysView, Sequence
+from collections.abc import KeysView, Sequence
 from operator import attrgetter
 from typing import TypeAlias
 
@@ -34,7 +34,6 @@ class Bodies:
         self._bodies = objects.bodies
         self.entities: KeysView[int] = objects.bodies.keys()
         """A live view. It has 0 once a joint has needed a body that stands for the world."""
-        self._pushed: list[rp.RigidBody] = []
         self._without_ccd: list[rp.RigidBody] = []
 
     # Adding, setting up and removing
@@ -51,6 +50,7 @@ class Bodies:
         handle = objects.body_handles.pop(entity)
         del objects.bodies[entity]
         del objects.body_entities[handle.index]
+        objects.revision += 1
         objects.space.remove_body(handle)
 
     def set_kind(self, entity: int, kind: int) -> None:
@@ -125,17 +125,6 @@ class Bodies:
     def spin(self, entity: int) -> V3:
         return self._bodies[entity].angvel.to_tuple()
 
-    def velocity_at(self, entity: int, point: V3) -> V3:
-        return self._bodies[entity].velocity_at_point(point).to_tuple()
-
-    def direction_in_world(self, entity: int, direction: V3) -> V3:
-        return self._bodies[entity].rotation.transform_vector(direction).to_tuple()
-
-    def points_on(self, entity: int, points: Iterable[V3]) -> list[V3]:
-        """Points of the world, in the body's space."""
-        to_body = self._bodies[entity].position.inverse()
-        return [to_body.transform_point(point).to_tuple() for point in points]
-
     def frame_on(self, entity: int, pose: Pose) -> Pose:
         """A pose in the world, in the space that the body is about to have."""
         body_pose = self._bodies[entity].next_position if entity else IDENTITY
@@ -191,12 +180,6 @@ class Bodies:
 
     # For one step
 
-    def add_force(self, entity: int, force: V3) -> None:
-        """Push it during the next step, if it is awake."""
-        body = self._bodies[entity]
-        body.add_force(force, False)
-        self._pushed.append(body)
-
     def add_loads(self, entity: int, force: V3, torque: V3, impulse: V3, angular_impulse: V3) -> None:
         """Push and twist it during the next step, and strike it now. It wakes."""
         body = self._bodies[entity]
@@ -204,7 +187,7 @@ class Bodies:
         body.add_torque(torque)
         body.apply_impulse(impulse)
         body.apply_torque_impulse(angular_impulse)
-        self._pushed.append(body)
+        self._objects.pushed.append(body)
 
     def suspend_ccd(self, entity: int) -> None:
         """Turn its continuous collision detection off for the next step."""
@@ -216,11 +199,11 @@ class Bodies:
         """Take back what was asked for one step."""
         for body in self._without_ccd:
             body.ccd_enabled = True
-        for body in self._pushed:
+        for body in self._objects.pushed:
             body.reset_forces(False)
             body.reset_torques(False)
         self._without_ccd = []
-        self._pushed = []
+        self._objects.pushed = []
 
 
 def _as_singles(data: bytes) -> Array:

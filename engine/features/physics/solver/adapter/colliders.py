@@ -54,6 +54,7 @@ class Colliders:
 
     def remove(self, entity: int) -> None:
         self._objects.space.remove_collider(self._objects.collider_handles.pop(entity))
+        self._objects.revision += 1
 
     def put(self, entity: int, pose: Pose) -> None:
         """`pose` is on its body, or in the world if it has none."""
@@ -70,6 +71,7 @@ class Colliders:
         collider.is_sensor = is_sensor
         collider.active_collision_types = _ALL_PAIRS if is_sensor else _ALL_PAIRS_BUT_SCENERY
         collider.collision_groups = _collision_groups(layer, ignores)
+        self._objects.revision += 1
 
     def set_material(self, entity: int, *, mass: float, friction: float, bounce: float) -> None:
         collider = self._collider(entity)

@@ -36,6 +36,10 @@ class RapierObjects:
         self.collider_handles = {collider.user_data: handle for handle, collider in self.collider_set}
         self.are_queries_stale = False
         """Whether a collider has come or been moved since Rapier last prepared for queries."""
+        self.revision = 0
+        """It rises when a body or a collider goes, and when a collider is told what it meets."""
+        self.pushed: list[rp.RigidBody] = []
+        """The bodies that have been given a force for the next step."""
 
     def note_body(self, entity: int, handle: rp.RigidBodyHandle, body: rp.RigidBody) -> None:
         self.body_handles[entity] = handle

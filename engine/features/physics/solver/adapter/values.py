@@ -100,31 +100,3 @@ class JointDescription(NamedTuple):
     """A ball's is a cone, and a rope's is a distance in any direction."""
     motor: JointMotor | None = None
     springs: tuple[JointSpring, ...] = ()
-
-
-class WheelSetup(NamedTuple):
-    """One wheel for one step. Its spring's numbers are for each kilogram of the car."""
-
-    top: V3
-    """The top of its spring, in the body's space."""
-    rest_length: float
-    radius: float
-    stiffness: float
-    damping: float
-    grip: float
-    steering: float
-    brake_impulse: float
-    engine_force: float
-
-
-class WheelContact(NamedTuple):
-    """What one wheel met, and did, in world space."""
-
-    ground: int
-    """The collider under it, or 0."""
-    point: V3
-    normal: V3
-    axle: V3
-    spring_length: float
-    spring_force: float
-    forward_impulse: float

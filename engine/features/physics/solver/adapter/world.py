@@ -7,14 +7,13 @@ import rapier3d as rp
 from engine.kernels import V3, Array
 
 from .bodies import Bodies
+from .cars import CarBodies
 from .colliders import Colliders
 from .contacts import ContactHooks, Contacts, RapierHooks
 from .joints import Joints
 from .objects import RapierObjects
 from .probes import CharacterProbe
-from .queries import Filter, Queries
-from .values import WheelContact, WheelSetup
-from .wheels import apply_tyres
+from .queries import Queries
 
 RapierSnapshot: TypeAlias = tuple[str, bytes]
 """Rapier's version, and its own snapshot, which only that version can read."""
@@ -78,9 +77,8 @@ class RapierWorld:
         """For an entity that has both a body and a collider."""
         return CharacterProbe(self._objects, entity, skin)
 
-    def apply_tyres(self, body: int, wheels: list[WheelSetup], only: Filter, dt: float) -> list[WheelContact]:
-        """Change a body's velocity as the springs and tyres of these wheels would in a step."""
-        return apply_tyres(self._objects, body, wheels, only, dt)
+    def car_bodies(self, entities: list[int]) -> CarBodies:
+        return CarBodies(self._objects, entities)
 
     def outlines(self) -> Array:
         """Lines around every collider and joint, with the shape (N, 2, 3)."""
