@@ -20,6 +20,7 @@ def editing(case):
 
     def timed_draw(*arguments):
         draw_times.append(once(lambda: draw(*arguments)))
+        return True
 
     def run(self):
         port = self._layout.viewport

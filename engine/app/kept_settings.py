@@ -97,7 +97,7 @@ class KeptSettings:
 
     def _volumes(self) -> dict[str, float] | None:
         """Those of the sound plugin, or None while there is none."""
-        for hooks in self._app.runtime.hooks:
+        for hooks in self._app.runtime.hooks.items:
             volumes = hooks.volumes()
             if volumes is not None:
                 return volumes

@@ -1,5 +1,9 @@
-"""The loop of a window. Each frame takes the events, runs the ticks that are due, mixes sound and draws."""
+"""The loop of a window. Each frame takes the events, runs the ticks that are due, mixes sound and draws.
 
+While the game's time stands still, a frame whose picture would be the last one's sleeps in place of drawing.
+"""
+
+import functools
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -21,6 +25,7 @@ from engine.ecs.schedule import Schedule
 from engine.errors import EngineError
 from engine.graphics.components.gizmos import ImmediateDrawings
 from engine.graphics.components.hud import Text
+from engine.graphics.quality import Quality
 from engine.graphics.render.context import make_context
 from engine.graphics.render.renderer import IN_WINDOWS, Renderer
 from engine.platform.display import Display
@@ -32,12 +37,15 @@ from engine.platform.shortcuts import is_command, shortcut_key
 from engine.platform.window import Window
 
 if TYPE_CHECKING:
+    from engine.app.redraws import Redraws
     from engine.platform.sound import SoundDevice
 
 HINT_SECONDS = 6.0
 """How long the hint about F1 shows for."""
 HIDDEN_FRAMES_A_SECOND = 60
 """A hidden window plays on and keeps its sound going, with no display to wait for."""
+_LONGEST_SLEEP_SECONDS = 0.05
+"""A paused game whose picture has stopped changing runs a frame this often, or as soon as an event comes."""
 _LONGEST_HINT_FRAME = 0.1
 """A slow frame, such as the first, takes no more than this from the hint's time."""
 
@@ -81,7 +89,7 @@ def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
         limiter = Limiter()
         while runtime.running:
             loop.run_frame()
-            limiter.wait(app.window.frame_cap if window.is_visible else HIDDEN_FRAMES_A_SECOND)
+            limiter.wait(app.window.frame_cap if loop.is_visible else HIDDEN_FRAMES_A_SECOND)
 
 
 def _prepare_systems(world: BaseWorld, schedule: Schedule) -> None:
@@ -96,6 +104,11 @@ def _leave_window(runtime: Runtime) -> None:
     runtime.pictures.window_renderer = None
     runtime.running = False
     runtime.input.go_offline()
+
+
+@functools.cache
+def _hint_note(hint: str) -> Text:
+    return Text(hint, 15, background="#10141c90", anchor="bottom right")
 
 
 class WindowLoop:
@@ -113,6 +126,13 @@ class WindowLoop:
         self._translator = cleanup.enter_context(closing(EventTranslator(self._app.input, runtime.input)))
         self._reloader = Reloader(runtime, renderer.gpu.programs.library)
         self._pacer = Pacer()
+        self._redraws: Redraws | None = None
+        """None while the game's time is passing, since every frame is drawn then."""
+        self._has_drawn = True
+        """Whether the last frame was drawn."""
+        self._slept_seconds = 0.0
+        """How long the last frame slept for, with the game's time standing still."""
+        self.is_visible = True
         self._expects_lamps = expects_lamps
         self._inspector: Overlay | None = None
         self._sound_device: SoundDevice | None = None
@@ -133,35 +153,59 @@ class WindowLoop:
 
     def run_frame(self) -> None:
         self._take_events()
-        self._window.update()
-        with self._runtime.noting_settings(can_wait=lambda: True):  # a drag resizes it in many frames
-            self._window.note_size()
-        drawable_size = self._window.drawable_size
-        is_visible = self._window.is_visible
-        if is_visible:
-            self._devices.screen = self._window.size
-            self._devices.density = drawable_size[0] / self._window.size[0]
+        drawable_size = self._follow_window()
         if not LAUNCH.is_built:
             self._reloader.poll()
         ticks = self._advance_game()
-        self._hint_age += min(self._app.stats.frame_seconds, _LONGEST_HINT_FRAME)
         self._window.capture_mouse(self._captures_mouse())
         self._window.expect_text(self._devices.interceptors.text_box())
         self._translator.rumble()
+        self._follow_clock()
         self._mix_sound()
-        if is_visible:
-            self._draw(drawable_size, ticks)
+        self._has_drawn = drawable_size is not None and self._draw(drawable_size, ticks)
+        self._slept_seconds = 0.0
+        if self._redraws and not self._has_drawn and self._runtime.running:
+            self._slept_seconds = self._redraws.sleep(_LONGEST_SLEEP_SECONDS)
+
+    def _follow_window(self) -> tuple[int, int] | None:
+        """Apply its settings, and tell the game its size. Returns its `visible_size`."""
+        window = self._window
+        window.update()
+        if window.is_resized:
+            with self._runtime.noting_settings(can_wait=lambda: True):  # a drag resizes it in many frames
+                window.note_size()
+        drawable_size = window.visible_size
+        self.is_visible = drawable_size is not None
+        if drawable_size:
+            size = window.size
+            self._devices.screen = size
+            self._devices.density = drawable_size[0] / size[0]
+        elif self._redraws:
+            self._redraws.forget()
+        return drawable_size
 
     def _advance_game(self) -> int:
         """Run the frame's ticks and systems, and return how many ticks that was."""
-        tick_before = self._app.tick
+        world = self._app.world
+        tick_before = world.tick
         try:
-            self._runtime.run_frame(None)
+            self._runtime.run_frame(None, slept=self._slept_seconds)
         except Exception as error:
             code = self._runtime.code
             if code is None or not code.recover(error):
                 raise
-        return self._app.tick - tick_before
+        if self._hint_age < HINT_SECONDS:
+            self._hint_age += min(self._app.stats.frame_seconds, _LONGEST_HINT_FRAME)
+        return world.tick - tick_before
+
+    def _follow_clock(self) -> None:
+        clock = self._app.clock
+        if clock.scale and not clock.paused:
+            self._redraws = None
+        elif self._redraws is None:
+            from engine.app.redraws import Redraws
+
+            self._redraws = Redraws(self._renderer.gpu.programs.library)
 
     def _captures_mouse(self) -> bool:
         if not (self._app.input.capture_mouse or self._runtime.input.tick_captures_mouse):
@@ -170,40 +214,57 @@ class WindowLoop:
         return not (is_inspecting or self._app.clock.paused or self._devices.interceptors.needs_pointer())
 
     def _mix_sound(self) -> None:
-        for hooks in self._runtime.hooks:
-            if self._sound_device is None:
-                from engine.platform.sound import SoundDevice
+        all_hooks = self._runtime.hooks.items
+        if not all_hooks:
+            return
+        if self._sound_device is None:
+            from engine.platform.sound import SoundDevice
 
-                # SDL is asked for no device until a plugin has something to play.
-                self._sound_device = self._cleanup.enter_context(closing(SoundDevice(SDL)))
+            # SDL is asked for no device until a plugin has something to play.
+            self._sound_device = self._cleanup.enter_context(closing(SoundDevice(SDL)))
+        changes_before = self._sound_device.changes
+        for hooks in all_hooks:
             hooks.mix_sound(self._sound_device, self._app.stats.frame_seconds)
+        if self._redraws and self._sound_device.changes != changes_before:
+            self._redraws.stay_alert()  # a fade would be heard as steps if the frames were far apart
 
     # Drawing
 
-    def _draw(self, size: tuple[int, int], ticks: int) -> None:
-        app = self._app
-        pictures = self._runtime.pictures
-        if self._inspector:
-            self._inspector.update(self._window.size, size)
+    def _draw(self, size: tuple[int, int], ticks: int) -> bool:
+        """Returns false if the window shows this very picture already."""
+        inspector = self._inspector
+        if inspector:
+            inspector.update(self._window.size, size)
         self._add_notes()
-        job = pictures.job(self._renderer, size)
+        job = self._runtime.pictures.job(self._renderer, size)
+        if self._has_drawn:  # or else the time since the last frame says nothing of what drawing takes
+            self._pace(job.quality, ticks)
+        job.resolution = max(self._pacer.resolution, job.quality.lowest_resolution)
+        job.density = self._devices.density
+        job.expects_lamps = self._expects_lamps
+        if self._redraws:
+            if inspector and inspector.is_open:  # its timings change in each frame
+                self._redraws.forget()
+            elif not self._redraws.is_needed(job):
+                return False
+        if inspector:
+            job.view = inspector.view
+        self._renderer.show(job)
+        if inspector:
+            inspector.draw(size)
+        self._window.flip()
+        return True
+
+    def _pace(self, quality: Quality, ticks: int) -> None:
+        app = self._app
         self._pacer.note_frame(
             app.stats.frame_seconds,
             in_ticks=app.stats.tick_seconds * ticks,
             shortest=self._window.shortest_frame,
-            lowest_resolution=job.quality.lowest_resolution,
+            lowest_resolution=quality.lowest_resolution,
             is_auto=app.quality == "auto" and not self._renderer.software,
         )
-        pictures.steps_down = self._pacer.steps_down
-        job.resolution = self._pacer.resolution
-        job.density = size[0] / self._window.size[0]
-        job.expects_lamps = self._expects_lamps
-        if self._inspector:
-            job.view = self._inspector.view
-        self._renderer.show(job)
-        if self._inspector:
-            self._inspector.draw(size)
-        self._window.flip()
+        self._runtime.pictures.steps_down = self._pacer.steps_down
 
     def _add_notes(self) -> None:
         """Put the help, the hint and any errors of hot reload over the picture."""
@@ -214,8 +275,7 @@ class WindowLoop:
             text = help_text(self._app.input.bindings, labels.items(), printed_on)
             notes.append(Text(text, 17, background="#10141ce8", tab=250, anchor="center"))
         elif self._hint_age < HINT_SECONDS or self._runtime.hint:
-            hint = self._runtime.hint or "F1  controls"
-            notes.append(Text(hint, 15, background="#10141c90", anchor="bottom right"))
+            notes.append(_hint_note(self._runtime.hint or "F1  controls"))
         if self._reloader.errors:
             notes.append(Text(self._reloader.notice(), 17, background="#a01818f0", anchor="top"))
 
@@ -223,8 +283,13 @@ class WindowLoop:
 
     def _take_events(self) -> None:
         """Each is offered to the inspector, the interceptors, the hotkeys and the game, in that order."""
+        events = pygame.event.get()
+        if not events:
+            return
         hotkeys = self._hotkeys()
-        for event in pygame.event.get():
+        for event in events:
+            if self._redraws:
+                self._redraws.note_event(event)
             self._note_request_to_close(event)
             if self._inspector and self._inspector.takes(event):
                 continue

@@ -92,17 +92,22 @@ class Runtime:
         self.input.devices.recent.clear()
         self.app.schedule.settle()
 
-    def run_frame(self, seconds: float | None) -> None:
-        """As `App.advance`, for a loop that notes for itself when the world is edited between frames."""
+    def run_frame(self, seconds: float | None, *, slept: float = 0.0) -> None:
+        """As `App.advance`, for a loop that notes for itself when the world is edited between frames.
+
+        `slept` is the part of `seconds` for which the loop slept in a pause. No ticks are owed for that.
+        """
         clock = self.app.clock
         if seconds is None:
             seconds = self.timestep.measure_frame()
         self.apply_settings()
-        ticks = self.timestep.ticks_due(seconds, scale=clock.scale, paused=clock.paused)
+        played = max(seconds - slept, 0.0) if slept else seconds
+        ticks = self.timestep.ticks_due(played, scale=clock.scale, paused=clock.paused)
         self.input.is_idle = clock.paused and not ticks
         if self.input.is_idle:
             self.input.devices.resync()
-        with self._internals.journal.frame():
+        self._internals.journal.begin_frame()
+        try:
             self._run_ticks(ticks, until_paused=not clock.paused)
             if not clock.paused:
                 self._internals.alpha = self.timestep.alpha
@@ -110,6 +115,8 @@ class Runtime:
                 self._internals.alpha = 1.0
             self.app.stats.frame_seconds = seconds
             self._run_frame_systems(seconds, for_picture=False)
+        finally:
+            self._internals.journal.end_frame()
 
     @contextmanager
     def picture_frame(self, size: tuple[int, int] | None) -> Iterator[tuple[int, int]]:
@@ -119,8 +126,11 @@ class Runtime:
         screen.size = size
         try:
             if not self._internals.entities.in_system:
-                with self._internals.journal.frame():
+                self._internals.journal.begin_frame()
+                try:
                     self._run_frame_systems(0.0, for_picture=True)
+                finally:
+                    self._internals.journal.end_frame()
             yield size
         finally:
             screen.size = None
@@ -198,7 +208,10 @@ class Runtime:
         self.app.schedule.settle()
         self.app.schedule.run_frame(seconds)
         self.runner.run_waiting()
-        if self.hooks.items:
-            with self._counting_as_frame(True):
-                for hooks in self.hooks.items:
-                    hooks.after_frame(seconds, for_picture=for_picture)
+        was_in_frame = self._internals.in_frame
+        try:
+            self._internals.in_frame = True
+            for hooks in self.hooks.items:
+                hooks.after_frame(seconds, for_picture=for_picture)
+        finally:
+            self._internals.in_frame = was_in_frame

@@ -5,8 +5,7 @@ whose `when` has skipped it for more than DORMANT_AFTER ticks is *dormant*, and 
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -185,14 +184,12 @@ class Journal:
             merged.append((stamps[0], ids[wanted]))
         entries[:old_count] = merged
 
-    @contextmanager
-    def frame(self) -> Iterator[None]:
+    def begin_frame(self) -> None:
         """Frame systems see each event once too, however many ticks their frame has."""
         self.for_frame = []
-        try:
-            yield
-        finally:
-            self.for_frame = None
+
+    def end_frame(self) -> None:
+        self.for_frame = None
 
     def pending(self, readers: dict[str, JournalCursor]) -> Pending:
         """What these cursors have yet to read. Stamps are renumbered, so equal states give equal results."""

@@ -31,6 +31,19 @@ _TRIGGER_NAMES = {
     pygame.CONTROLLER_AXIS_TRIGGERRIGHT: "pad right trigger",
 }
 _MAX_RUMBLE_MILLISECONDS = 60_000
+_INPUT_EVENTS = frozenset(
+    {
+        *(pygame.KEYDOWN, pygame.KEYUP, pygame.TEXTINPUT, pygame.TEXTEDITING),
+        *(pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEWHEEL),
+        *(pygame.CONTROLLERAXISMOTION, pygame.CONTROLLERBUTTONDOWN, pygame.CONTROLLERBUTTONUP),
+        *(pygame.JOYAXISMOTION, pygame.JOYBUTTONDOWN, pygame.JOYBUTTONUP, pygame.JOYHATMOTION),
+    }
+)
+
+
+def is_input(event: pygame.event.Event) -> bool:
+    """Whether an event comes from the keyboard, the mouse or a pad."""
+    return event.type in _INPUT_EVENTS
 
 
 class EventTranslator:

@@ -65,6 +65,11 @@ def set_vsync(on: bool) -> None:
     SDL.SDL_GL_SetSwapInterval(int(on))
 
 
+def wait_for_event(seconds: float) -> None:
+    """Sleep until an event comes, which stays in the queue. pygame's own wait wakes in each millisecond."""
+    SDL.SDL_WaitEventTimeout(None, max(round(seconds * 1000), 1))
+
+
 def printed_on(control: str) -> str:
     """The character that the player's keyboard layout has on a key. Any other control keeps its name."""
     if len(control) != 1:

@@ -88,6 +88,8 @@ class SoundDevice(SoundOutput):
         self._has_driver = False
         self._retry_at: float | None = None
         """None until the first try."""
+        self.changes = 0
+        """How often it has been locked, which a mixer does in order to change what is heard."""
 
     def open(self) -> bool:
         if self._device_id and self._sdl.SDL_GetAudioDeviceStatus(self._device_id) != _SDL_AUDIO_STOPPED:
@@ -110,6 +112,7 @@ class SoundDevice(SoundOutput):
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        self.changes += 1
         self._sdl.SDL_LockAudioDevice(self._device_id)
         try:
             yield

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import attrgetter
 
 import pygame
 
@@ -10,7 +11,7 @@ from engine.assets.loading import resolve_texture
 from engine.assets.material import Image
 from engine.errors import EngineError
 from engine.platform import sdl
-from engine.platform.display import Display
+from engine.platform.display import WINDOW_FIELDS, Display
 from engine.platform.opengl import REMEDY
 
 _SDL_HINTS = {
@@ -31,6 +32,7 @@ _SYSTEM_CURSORS = {
     "crosshair": pygame.SYSTEM_CURSOR_CROSSHAIR,
     "text": pygame.SYSTEM_CURSOR_IBEAM,
 }
+_SETTINGS = attrgetter(*WINDOW_FIELDS)
 _NO_DISPLAY = (
     "there is no display to open a window on. Use `ecliptic render` or app.screenshot for a picture, "
     "or run under a virtual display with xvfb-run"
@@ -49,6 +51,8 @@ class Window:
         pygame.key.stop_text_input()
         self._applied: dict[str, object] = {"size": display.size, "full_screen": False, "icon": None}
         """The value that each setting had when it was last applied to the window."""
+        self._seen_settings: object = None
+        """All of the Display's, as they were at the last `update`."""
         self._resize()  # Only now is the size of its frame known.
         self._last_size = self.size
         self.update()
@@ -64,8 +68,15 @@ class Window:
         return sdl.drawable_size()
 
     @property
-    def is_visible(self) -> bool:
-        return min(*self.size, *self.drawable_size) > 0 and not sdl.is_hidden()
+    def visible_size(self) -> tuple[int, int] | None:
+        """As `drawable_size`, or None while it is hidden or has no area."""
+        size = sdl.drawable_size()
+        return size if min(*self.size, *size) > 0 and not sdl.is_hidden() else None
+
+    @property
+    def is_resized(self) -> bool:
+        """Whether its size has changed since `note_size` was last called."""
+        return self.size != self._last_size
 
     @property
     def shortest_frame(self) -> float:
@@ -82,6 +93,8 @@ class Window:
     def update(self) -> None:
         """Apply the settings that the game has changed in the Display."""
         display = self._display
+        if _SETTINGS(display) == self._seen_settings:
+            return
         if self._needs_applying("full_screen", display.full_screen):
             if display.full_screen:
                 self._window.set_fullscreen(desktop=True)
@@ -97,6 +110,7 @@ class Window:
             self._window.set_icon(_as_surface(display.icon))
         if self._needs_applying("cursor", (display.cursor, display.hotspot)):
             _set_cursor(display.cursor, display.hotspot)
+        self._seen_settings = _SETTINGS(display)
 
     def note_size(self) -> None:
         """If the player has resized the window, tell the Display."""
@@ -143,6 +157,7 @@ class Window:
         """Put the real size in the Display, in such a way that `update` doesn't take it for a request."""
         self._display.size = size
         self._applied["size"] = size
+        self._seen_settings = None
 
     def _resize(self) -> None:
         """Give it the Display's size, or as much of that as fits the desktop, and keep its frame in view."""

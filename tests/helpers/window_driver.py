@@ -62,9 +62,12 @@ class WindowDriver:
         self.id = None
         """X11's number for the game's window."""
 
-    def start(self, scene, *options, code="", command="play", **environment):
-        """`code` may define prepare(app), and report(app), which returns a dict to add to the state."""
-        reporter = _REPORTER % _SEND_EACH_FRAME[command]
+    def start(self, scene, *options, code="", command="play", reports=True, **environment):
+        """`code` may define prepare(app), and report(app), which returns a dict to add to the state.
+
+        Without `reports` there is no state, and the editor gets no render pass, which would keep it drawing.
+        """
+        reporter = _REPORTER % (_SEND_EACH_FRAME[command] if reports else "")
         plugin = write(self.folder / "reporter.py", "from engine import *\n" + dedent(code) + reporter)
         (self.folder / "status.json").unlink(missing_ok=True)
         window_class = {"SDL_VIDEO_X11_WMCLASS": "ecliptic"}

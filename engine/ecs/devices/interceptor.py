@@ -67,7 +67,11 @@ class InterceptorStack(Interceptor):
             member.release_all()
 
     def text_box(self) -> Sequence[float] | None:
-        return self._typist().text_box()
+        for member in self._members:
+            box = member.text_box()
+            if box is not None:
+                return box
+        return None
 
     def type_text(self, text: str) -> None:
         self._typist().type_text(text)

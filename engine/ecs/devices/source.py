@@ -167,15 +167,23 @@ class InputSource:
     def begin_frame(self) -> None:
         """Sum up the input for the frame systems. A tap in any of a frame's ticks is held for that frame."""
         news = self._since_last_frame
+        last = self.frame
         self._since_last_frame = EMPTY_FRAME
         if self.is_idle:
             self.is_idle = False
             self._for_frame_systems = self.devices.idle_frame()
+        elif news is EMPTY_FRAME and _is_steady(last):
+            self._for_frame_systems = last
         else:
-            last = self.frame
             values = {name: last.values.get(name, 1.0) for name in news.pressed} | last.still_down()
             self._for_frame_systems = replace(news, values=values, pointer=last.pointer, screen=last.screen)
         self.devices.recent.clear()
+
+
+def _is_steady(frame: InputFrame) -> bool:
+    """Whether nothing happens in it, though controls may be held."""
+    has_news = frame.pressed or frame.released or frame.wheel or frame.messages or frame.motion != (0.0, 0.0)
+    return not has_news
 
 
 def _added_up(earlier: InputFrame, later: InputFrame) -> InputFrame:

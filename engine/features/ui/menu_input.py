@@ -68,6 +68,8 @@ class MenuInput(Interceptor):
             self._let_go(control)
 
     def text_box(self) -> Sequence[float] | None:
+        if not (self._stack.screens or self._stack.huds):
+            return None
         for screen in self._typing_screens():
             if screen.focus.control:
                 return [length * screen.focus.scale for length in screen.focus.control.value_box]

@@ -12,6 +12,7 @@ from slimgui import imgui
 
 from engine import App, Display, Environment
 from engine.app.loop import opened, play_in
+from engine.app.redraws import Redraws
 from engine.assets.library import LIBRARY
 from engine.ecs.watching import Sources
 from engine.errors import EngineError
@@ -26,7 +27,8 @@ from engine.tools.editor.session import EditSession
 from engine.tools.inspector import ImguiBackend
 
 _FRAME_RATE = 120
-_IDLE_FRAME_RATE = 20
+_IDLE_FRAME_SECONDS = 0.05
+"""For an idle editor that can't tell whether its picture has changed, and for the blinking of a caret."""
 _IDLE_AFTER_SECONDS = 2.0
 _POLL_SECONDS = 0.25
 _AUTOSAVE_SPACING = 10
@@ -80,6 +82,8 @@ class _EditorLoop:
         self._next_poll_at = 0.0
         self._next_autosave_at = 0.0
         self._last_event_at = time.monotonic()
+        self._redraws = Redraws(context.renderer.gpu.programs.library)
+        self._slept_seconds = 0.0
 
     def run(self) -> None:
         layout = self._layout
@@ -90,14 +94,21 @@ class _EditorLoop:
         layout.viewport.frame_selection()
         try:
             while not layout.dialogs.may_close:
-                seconds = limiter.wait(_IDLE_FRAME_RATE if self._is_idle() else _FRAME_RATE)
-                self._frame(seconds)
+                has_drawn = self._frame(limiter.wait(_FRAME_RATE))
+                self._rest(has_drawn)
         finally:
             self._document.close()
 
-    def _is_idle(self) -> bool:
-        is_quiet = time.monotonic() > self._last_event_at + _IDLE_AFTER_SECONDS
-        return is_quiet and not self._layout.viewport.is_busy
+    def _rest(self, has_drawn: bool) -> None:
+        """Unless the user is at work, sleep until an event comes or it is time to look at the files."""
+        self._slept_seconds = 0.0
+        if self._layout.viewport.is_busy or self._layout.dialogs.may_close:
+            return
+        if not has_drawn:
+            longest = _IDLE_FRAME_SECONDS if self._backend.wants_text else _POLL_SECONDS
+            self._slept_seconds = self._redraws.sleep(longest)
+        elif time.monotonic() > self._last_event_at + _IDLE_AFTER_SECONDS:
+            self._slept_seconds = self._redraws.sleep(_IDLE_FRAME_SECONDS)
 
     def _recover(self) -> None:
         if self._document.recover():
@@ -107,10 +118,14 @@ class _EditorLoop:
 
     # One frame
 
-    def _frame(self, seconds: float) -> None:
+    def _frame(self, seconds: float) -> bool:
+        """Returns whether it drew anything."""
         layout = self._layout
-        for event in pygame.event.get():
+        events = pygame.event.get()
+        for event in events:
             self._handle(event)
+        if events:  # the sleep came before them, and so must not count as part of a double click
+            seconds = max(seconds - self._slept_seconds, 0.0)
         unsaved_mark = "*" if self._document.is_unsaved else ""
         self._context.display.title = f"{self._document.path.name}{unsaved_mark} - Ecliptic editor"
         self._window.update()
@@ -119,12 +134,14 @@ class _EditorLoop:
             layout.defer(self._poll)
         layout.defer(layout.browser.render_next_thumbnail)
         layout.run_deferred()
-        if self._is_shown():
-            self._lay_out(seconds)
-            self._draw(self._window.drawable_size)
+        if not self._is_shown():
+            self._redraws.forget()
+            return False
+        self._lay_out(seconds)
+        return self._draw(self._window.drawable_size)
 
     def _is_shown(self) -> bool:
-        return self._window.is_visible and not self._layout.dialogs.may_close
+        return self._window.visible_size is not None and not self._layout.dialogs.may_close
 
     def _lay_out(self, seconds: float) -> None:
         """Run one of ImGui's frames, which draws nothing yet."""
@@ -135,6 +152,7 @@ class _EditorLoop:
     def _handle(self, event: pygame.event.Event) -> None:
         """A key or a button has all its effects before the next event, however slow the picture is."""
         self._last_event_at = time.monotonic()
+        self._redraws.note_event(event)
         if event.type == pygame.KEYDOWN and self._backend.wants_text and _works_while_typing(event):
             self._leave_text_field()
         self._backend.feed(event)
@@ -154,8 +172,11 @@ class _EditorLoop:
         for event_type in (pygame.KEYDOWN, pygame.KEYUP):
             self._handle(pygame.event.Event(event_type, key=pygame.K_RETURN, mod=0, scancode=0))
 
-    def _draw(self, size: tuple[int, int]) -> None:
-        """Render the scene into the viewport, and the panels over it. `size` is in real pixels."""
+    def _draw(self, size: tuple[int, int]) -> bool:
+        """Render the scene into the viewport, and the panels over it, unless they are as they were.
+
+        `size` is in real pixels. Returns whether it drew.
+        """
         renderer = self._context.renderer
         viewport = self._layout.viewport
         density = size[0] / self._window.size[0]
@@ -166,6 +187,10 @@ class _EditorLoop:
         job.corner = (left, size[1] - top - height)
         job.density = density
         job.view = lambda view_size: viewport.camera.view((0, 0, *view_size))
+        view = viewport.view
+        pose = view.position.tobytes(), view.rotation.tobytes(), view.projection.tobytes()
+        if not self._redraws.is_needed(job, (size, pose, viewport.shows_fog, self._backend.contents())):
+            return False
         environment = self._app.world.resource(Environment)
         fog = environment.fog
         if not viewport.shows_fog:
@@ -177,6 +202,7 @@ class _EditorLoop:
         environment.fog = fog
         self._backend.draw(size)
         self._window.flip()
+        return True
 
     # Following files
 
@@ -224,6 +250,7 @@ class _EditorLoop:
         app = self._try_make_app()
         if app:
             _EditorLoop(Document(prefab), app, self._context, self._document.path.name).run()
+            self._redraws.forget()
             self._backend.set_focus(True)
 
     def _play(self) -> None:
@@ -233,6 +260,7 @@ class _EditorLoop:
         self._backend.set_focus(False)
         with self._reporting_user_errors():
             self._run_game()
+        self._redraws.forget()
         self._window.capture_mouse(False)
         self._window.expect_text(None)
         self._layout.viewport.held_scancodes.clear()

@@ -138,6 +138,15 @@ class ImguiBackend:
             imgui.set_tooltip(self._composing)
         imgui.render()
 
+    def contents(self) -> list[object]:
+        """What `draw` would show, as values to compare with another frame's."""
+        contents: list[object] = []
+        for draw_list in imgui.get_draw_data().commands_lists:
+            if draw_list.idx_buffer_size:
+                contents += _vertices_and_indices(draw_list)
+                contents += [(command.clip_rect, command.elem_count) for command in draw_list.commands]
+        return [contents, len(self._textures)]
+
     def draw(self, size: tuple[int, int]) -> None:
         """Draw the last frame's panels into the window. `size` is in real pixels."""
         draw_data = imgui.get_draw_data()
@@ -167,8 +176,7 @@ class ImguiBackend:
 
     def _render(self, draw_list: imgui.DrawList, program: moderngl.Program, window_height: int) -> None:
         context = self._gpu.context
-        vertices = ctypes.string_at(draw_list.vtx_buffer_data, draw_list.vtx_buffer_size * imgui.VERTEX_SIZE)
-        indices = ctypes.string_at(draw_list.idx_buffer_data, draw_list.idx_buffer_size * imgui.INDEX_SIZE)
+        vertices, indices = _vertices_and_indices(draw_list)
         layout = [(context.buffer(vertices), "2f 2f 4f1", "position", "uv", "color")]
         vertex_array = context.vertex_array(program, layout, context.buffer(indices), imgui.INDEX_SIZE)
         for command in draw_list.commands:
@@ -178,3 +186,9 @@ class ImguiBackend:
             context.screen.scissor = (left, window_height - bottom, width, height)
             self._textures[command.tex_ref.get_tex_id()].use(0)
             vertex_array.render(vertices=command.elem_count, first=command.idx_offset)
+
+
+def _vertices_and_indices(draw_list: imgui.DrawList) -> tuple[bytes, bytes]:
+    vertices = ctypes.string_at(draw_list.vtx_buffer_data, draw_list.vtx_buffer_size * imgui.VERTEX_SIZE)
+    indices = ctypes.string_at(draw_list.idx_buffer_data, draw_list.idx_buffer_size * imgui.INDEX_SIZE)
+    return vertices, indices
