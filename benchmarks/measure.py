@@ -121,7 +121,7 @@ def main(side, workload, count):
         return importlib.import_module("cliffs").CLIFFS[count]()
     if workload == "compiled":
         return importlib.import_module("compiled").COMPILED[count]()
-    if workload in ("history", "shell", "drawing", "physics", "navigation", "editing"):
+    if workload in ("history", "shell", "drawing", "physics", "navigation", "editing", "resting"):
         return getattr(importlib.import_module(workload), workload)(count)
     if workload == "launch":
         module.Side("static", 100).iterate()

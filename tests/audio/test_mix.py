@@ -1,5 +1,6 @@
 """The mix, with no device."""
 
+import math
 import subprocess
 import wave
 from types import SimpleNamespace
@@ -162,3 +163,11 @@ def test_an_mp4_has_its_sound():
     heard = np.frombuffer(raw, "f4").reshape(-1, 2)
     assert len(heard) / RATE == pytest.approx(1.2, abs=0.05)
     assert spectrum(heard[:RATE])[440] == pytest.approx(0.71, abs=0.03)
+
+
+def test_a_sound_that_carries_for_ever_still_falls_with_distance(app, world):
+    world.spawn(Transform((0, 0, -20)), Sound(tone(440), loop=True, near=2, far=math.inf))
+    far_off = np.abs(app.listen(0.3)[-4000:]).max()
+    close_by = app_with_ears()
+    close_by.world.spawn(Transform((0, 0, -2)), Sound(tone(440), loop=True, near=2, far=math.inf))
+    assert far_off == pytest.approx(np.abs(close_by.listen(0.3)[-4000:]).max() / 10, rel=0.02)

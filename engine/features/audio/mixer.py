@@ -1,26 +1,27 @@
 """Playing the world's sounds, frame by frame. Any number may play; the most audible get the voices."""
 
-from itertools import chain
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from engine import World
-from engine.kernels import Array, load_now, rows_of
-from engine.plugin import SoundOutput, drawn_positions
+from engine.kernels import Array, load_now
+from engine.plugin import SoundOutput
 
-from .hearing import Ears, doppler_shifts, ears_of, stereo_gains, velocities
-from .playback import HIGHEST_PITCH, LOWEST_PITCH, Playlist, SoundPlayback
+from .hearing import find_audible, hear
+from .playback import Playlist, SoundPlayback
 from .sound import Audio
 from .voices import SILENT, SLOTS, VoiceTable, mix
 
 VOICES = 64
-_LOUDEST_VOLUME = 100
 _MUSIC_PRIORITY = 1e6
 _VOICED_PRIORITY = 1.25
 """A sound that has a voice counts as this much louder, so that two alike don't keep trading it."""
-_VOLUME_NEAR_AND_FAR = attrgetter("volume", "near", "far")
+_SLOT_OF = attrgetter("slot")
+
+_Goal: TypeAlias = tuple[float, float, float]
+"""A voice's step, its left gain and its right gain."""
 
 
 class _SlotUse(NamedTuple):
@@ -33,7 +34,8 @@ class _SlotUse(NamedTuple):
 
 
 def preload() -> None:
-    """Load the kernel, or compile it if it isn't in the cache."""
+    """Load the kernels, or compile them if they aren't in the cache."""
+    load_now(find_audible)
     load_now(mix)
 
 
@@ -46,6 +48,8 @@ class Mixer:
         self._playlist = Playlist(world)
         self._table = VoiceTable()
         self._slots: dict[int, _SlotUse] = {}
+        self._goals: dict[SoundPlayback, _Goal] = {}
+        """Those that the table was last given."""
         output.set_mixer(mix, self._table.memory)
 
     def update(self, seconds: float, *, paused: bool) -> None:
@@ -69,60 +73,55 @@ class Mixer:
 
     # Choosing what is heard
 
-    def _goals_of_most_audible(self, paused: bool) -> dict[SoundPlayback, Array]:
-        """The playbacks that are to have voices, each with its step, its left gain and its right gain."""
-        world = self._world
+    def _goals_of_most_audible(self, paused: bool) -> dict[SoundPlayback, _Goal]:
+        """The playbacks that are to have voices, the loudest first."""
         playbacks = self._playlist.playbacks
-        ears = ears_of(world)
-        rows = rows_of(world, np.array([playback.entity for playback in playbacks], np.int64))
-        positions = drawn_positions(world, rows)
-        for index in np.flatnonzero(rows == 0).tolist():
-            positions[index] = playbacks[index].position
-        indices, gains = self._most_audible(ears, positions)
-
-        chosen = [playbacks[index] for index in indices.tolist()]
-        positions = positions[indices]
-        for playback, position in zip(chosen, positions.tolist(), strict=True):
-            playback.position = position  # it fades out there if its entity goes
-        pitches = np.array([playback.sound.pitch for playback in chosen])
-        amounts = np.array([playback.sound.doppler for playback in chosen])
-        shifts = doppler_shifts(ears, positions, velocities(world, rows[indices]), amounts)
-        steps = np.nan_to_num(pitches * shifts).clip(LOWEST_PITCH, HIGHEST_PITCH)
-        if paused:
-            gains[np.array([playback.pauses for playback in chosen], bool)] = 0
-        return dict(zip(chosen, np.column_stack([steps, gains]), strict=True))
-
-    def _most_audible(self, ears: Ears, positions: Array) -> tuple[Array, Array]:
-        """The indices of up to VOICES playbacks, the loudest first, and their gains in each ear."""
-        playbacks = self._playlist.playbacks
-        numbers = chain.from_iterable([_VOLUME_NEAR_AND_FAR(playback.sound) for playback in playbacks])
-        volumes, near, far = np.fromiter(numbers, float, 3 * len(playbacks)).reshape(-1, 3).T
-        volumes = np.nan_to_num(volumes).clip(0, _LOUDEST_VOLUME)
-        gains = stereo_gains(ears, positions, near, far) * volumes[:, None]
-
-        indices = np.flatnonzero(gains.any(axis=1))
-        in_earshot = [playbacks[index] for index in indices.tolist()]
-        group_gains = self._group_gains({playback.sound.group for playback in in_earshot})
-        factors = [group_gains[playback.sound.group] * playback.fade_gain() for playback in in_earshot]
-        gains = gains[indices] * np.array(factors)[:, None]
-
-        priorities = np.array([1.0 if each.slot is None else _VOICED_PRIORITY for each in in_earshot])
-        priorities[np.array([each.stream is not None for each in in_earshot], bool)] = _MUSIC_PRIORITY
-        loudness = gains.sum(axis=1) * priorities
-        loudest = np.argsort(-loudness, kind="stable")[:VOICES].tolist()
-        # One that fades in is silent at first, but must start from its beginning.
-        chosen = [index for index in loudest if loudness[index] or in_earshot[index].sound.fade]
-        return indices[chosen], gains[chosen]
-
-    def _group_gains(self, groups: set[str]) -> dict[str, float]:
+        if not playbacks:
+            return {}
+        in_earshot, positions = hear(self._world, playbacks)
         volumes = self._world.resource(Audio).volumes
         master = volumes.get("master", 1.0)
-        return {group: max(master * volumes.get(group, 1.0), 0.0) for group in groups}
+        candidates = []
+        for index, step, left, right in in_earshot:
+            playback = playbacks[index]
+            factor = max(master * volumes.get(playback.sound.group, 1.0), 0.0) * playback.fade_gain()
+            left *= factor
+            right *= factor
+            loudness = left + right
+            if playback.stream:
+                loudness *= _MUSIC_PRIORITY
+            elif playback.slot is not None:
+                loudness *= _VOICED_PRIORITY
+            candidates.append((-loudness, index, step, left, right))
+        candidates.sort()
+
+        goals = {}
+        for negated_loudness, index, step, left, right in candidates[:VOICES]:
+            playback = playbacks[index]
+            # One that fades in is silent at first, but must start from its beginning.
+            if negated_loudness or playback.sound.fade:
+                goals[playback] = (step, 0.0, 0.0) if paused and playback.pauses else (step, left, right)
+                if playback.entity:
+                    playback.position = positions[index].tolist()  # it fades out there if its entity goes
+        return goals
 
     # Writing the table of voices
 
-    def _give_voices(self, goals: dict[SoundPlayback, Array]) -> set[SoundPlayback]:
+    def _give_voices(self, goals: dict[SoundPlayback, _Goal]) -> set[SoundPlayback]:
         """Have the kernel play these and no others. Returns the playbacks that have come to their ends."""
+        ended = set() if self._is_playing(goals) else self._write_goals(goals)
+        for playback in goals:
+            if playback.stream and playback.slot is not None:
+                playback.stream.refill(self._table.voices["position"][playback.slot])
+        return ended
+
+    def _is_playing(self, goals: dict[SoundPlayback, _Goal]) -> bool:
+        """Whether the table has just these goals already, and no voice has ended or is dying away."""
+        if goals != self._goals or None in map(_SLOT_OF, goals):
+            return False
+        return len(goals) == len(self._slots) == np.count_nonzero(self._table.voices["frames"])
+
+    def _write_goals(self, goals: dict[SoundPlayback, _Goal]) -> set[SoundPlayback]:
         # Files are decoded before the output is locked, since that stops its sound.
         samples = {playback: playback.samples() for playback in goals if playback.slot is None}
         with self._output.locked():
@@ -132,12 +131,10 @@ class Mixer:
                     self._table.goals[playback.slot] = goal
                 elif playback not in ended and not self._take_slot(playback, samples[playback], goal):
                     ended.add(playback)
-        for playback in goals:
-            if playback.stream and playback.slot is not None:
-                playback.stream.refill(self._table.voices["position"][playback.slot])
+        self._goals = goals
         return ended
 
-    def _release_slots(self, goals: dict[SoundPlayback, Array]) -> set[SoundPlayback]:
+    def _release_slots(self, goals: dict[SoundPlayback, _Goal]) -> set[SoundPlayback]:
         """Let the voices with no goal die away, and free the slots of those that have.
 
         Returns the playbacks that the kernel has played to their ends.
@@ -159,7 +156,7 @@ class Mixer:
                 self._slots[slot] = _SlotUse(None, samples)
         return ended
 
-    def _take_slot(self, playback: SoundPlayback, samples: Array, goal: Array) -> bool:
+    def _take_slot(self, playback: SoundPlayback, samples: Array, goal: _Goal) -> bool:
         """Start a voice, if a slot is free. Returns false if the sound has nothing left to play."""
         position = playback.frames_played()
         if not len(samples) or (position >= len(samples) and not playback.loops):

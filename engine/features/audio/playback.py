@@ -13,7 +13,7 @@ from .sound import Audio, OneShotQueue, Sound
 
 LOWEST_PITCH = 1 / 64
 HIGHEST_PITCH = 64
-_IN_BOTH_EARS = (math.nan, math.nan, math.nan)
+IN_BOTH_EARS = (math.nan, math.nan, math.nan)
 _PLAYING_AND_FILE = attrgetter("playing", "file")
 
 
@@ -37,7 +37,7 @@ class SoundPlayback:
     """Whether pausing the game's clock pauses it."""
     entity: int = 0
     """0 if it has none, or that has gone."""
-    position: V3 = _IN_BOTH_EARS
+    position: V3 = IN_BOTH_EARS
     """Where it is heard from while it has no entity."""
     stream: MusicStream | None = None
     stopped: float = math.inf
@@ -105,7 +105,7 @@ class Playlist:
         while queue:
             sound, position = queue.popleft()
             playback = self._start(sound, pauses=not paused and sound.group != "interface")
-            playback.position = position or _IN_BOTH_EARS
+            playback.position = position or IN_BOTH_EARS
 
     def follow_world_in_silence(self) -> None:
         """With no device, sounds on entities keep their time, and music starts again when one comes."""

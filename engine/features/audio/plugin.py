@@ -30,7 +30,7 @@ class AudioHooks(AppHooks):
         self._mixers: dict[SoundOutput, Mixer] = {}
 
     def on_start(self, *, has_player: bool) -> None:
-        """Load the decoder and the kernel now, so that the first sound has only the device to wait for."""
+        """Load the decoder and the kernels now, so that the first sound has only the device to wait for."""
         if has_player:
             from .mixer import preload
 

@@ -3,6 +3,8 @@
 A screen's function runs once a frame, so input is matched against the layout of the frame before.
 """
 
+from collections.abc import Hashable
+
 from .actions import DIRECTIONS, SCROLLS, Action, MenuEvent, PendingAction
 from .caret import Caret
 from .following import successor_of
@@ -80,6 +82,22 @@ class Focus:
     def has_actions(self) -> bool:
         """Whether the screen's function is about to see a control being used."""
         return bool(self._pending)
+
+    @property
+    def has_missed_actions(self) -> bool:
+        """Whether the function has just left out a control that was used."""
+        return bool(self._missed)
+
+    @property
+    def control_look(self) -> Hashable:
+        """All that the focused control's picture shows of this."""
+        caret = self.caret
+        return bool(self.held), bool(self.key_wait), caret.letters_after, caret.is_spelling, caret.composing
+
+    @property
+    def look(self) -> object:
+        """All that a layout and its picture take from this."""
+        return self.number, self.control_look, self._must_reveal, self._scrolled.copy()
 
     def can_use(self, verb: str) -> bool:
         """Whether the screen has anything for this verb to act on. If not, the game may have the key."""
@@ -292,6 +310,10 @@ class Focus:
         self._missed = []
         self.scroll_lists(roots, self.control if self._must_reveal else None)
         self._must_reveal = False
+
+    def keep_layout(self) -> None:
+        """In place of `adopt_layout`, when neither the widgets nor the `look` have changed since that."""
+        self._frames_since_use += 1
 
     def scroll_lists(self, roots: list[Widget], reveal: Widget | None = None) -> None:
         """Move each list's children to where it is scrolled, and so far that `reveal` is in view."""

@@ -1,11 +1,13 @@
 """Measuring a screen's widgets, and placing them. Lengths are in the theme's units."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Hashable
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from engine.plugin import ANCHORS, Canvas, anchored
 
 from .theme import Theme
-from .widget import CONTAINERS, FIELDS, INSET, SCROLLBAR_WIDTH, VALUE_WIDTH, Widget
+from .widget import CONTAINERS, FIELDS, INSET, SCROLLBAR_WIDTH, VALUE_WIDTH, Widget, content_of
 
 if TYPE_CHECKING:
     from engine.plugin import Lines
@@ -23,13 +25,29 @@ _USUAL_BUTTON_WIDTH = 280.0
 _FIELD_HEIGHT = 2.1
 _BUTTON_PADDING = 0.95
 """These two are in font sizes."""
+_HEIGHT = attrgetter("height")
+
+
+class _Size(NamedTuple):
+    """What measuring finds of a widget that is no container."""
+
+    width: float
+    height: float
+    wrap: float = 0.0
+
+
+Sizes: TypeAlias = dict[Hashable, _Size]
+"""By all that each depends on, apart from the theme."""
 
 
 class ScreenLayout:
     """Lays widgets out for one canvas, since text is measured in whole pixels."""
 
-    def __init__(self, canvas: Canvas, theme: Theme) -> None:
+    def __init__(self, canvas: Canvas, theme: Theme, earlier_sizes: Sizes) -> None:
         self.canvas = canvas
+        self.sizes: Sizes = {}
+        """Those of this layout's widgets, which spare the next one from measuring them."""
+        self._earlier_sizes = earlier_sizes
         self.theme = theme
         self.scale = min(canvas.size) / UNITS_ON_SHORTER_SIDE
         """Pixels for each unit. `arrange` lowers it if the widgets would not fit."""
@@ -54,12 +72,12 @@ class ScreenLayout:
             place(root, x, y, root.width)
 
     def lines(
-        self, text: str, font_size: float | None = None, wrap: float = 0.0, align: float | None = None
+        self, canvas: Canvas, text: str, font_size: float | None, wrap: float, align: float | None
     ) -> "Lines":
-        """Text in the theme's font, laid out in pixels."""
+        """Text in the theme's font, laid out in pixels, for writing on that canvas."""
         scale = self.scale
         pixels = (font_size or self.theme.size) * scale
-        return self.canvas.lay_out(
+        return canvas.lay_out(
             text, pixels, font=self.theme.font, tab=_TAB_WIDTH * scale, wrap=wrap * scale, align=align
         )
 
@@ -67,7 +85,7 @@ class ScreenLayout:
         self, text: str, font_size: float | None = None, wrap: float = 0.0, align: float | None = None
     ) -> tuple[float, float]:
         """The width and height of `lines`, in units."""
-        lines = self.lines(text, font_size, wrap, align)
+        lines = self.lines(self.canvas, text, font_size, wrap, align)
         return lines.width / self.scale, lines.height / self.scale
 
     def _room(self) -> tuple[float, float]:
@@ -79,21 +97,30 @@ class ScreenLayout:
         room = widget.fixed_width or room
         if widget.kind in CONTAINERS:
             width, height = self._container_size(widget, room - 2 * widget.padding)
-        elif widget.kind == "label":
-            width, height = self._label_size(widget, room)
         else:
-            width, height = self._control_size(widget, room, parent_kind)
+            width, height, widget.wrap = self._leaf_size(widget, room, parent_kind)
         widget.width = widget.fixed_width or width
         if widget.kind == "scroll":
             widget.height = min(height, widget.fixed_height or height)
         else:
             widget.height = height if widget.fixed_height is None else widget.fixed_height
 
-    def _label_size(self, label: Widget, room: float) -> tuple[float, float]:
+    def _leaf_size(self, widget: Widget, room: float, parent_kind: str) -> _Size:
+        key = content_of(widget), room, parent_kind, self.scale
+        if key in self._earlier_sizes:
+            size = self._earlier_sizes[key]
+        elif widget.kind == "label":
+            size = self._label_size(widget, room)
+        else:
+            size = _Size(*self._control_size(widget, room, parent_kind))
+        self.sizes[key] = size
+        return size
+
+    def _label_size(self, label: Widget, room: float) -> _Size:
         font_size = label.font_size or self.theme.size
         longest_line = _LONGEST_LINE * max(1.0, font_size / _LARGEST_BODY_TEXT)
-        label.wrap = label.fixed_width or min(room, longest_line)
-        return self.text_size(label.text, font_size, label.wrap, label.align)
+        wrap = label.fixed_width or min(room, longest_line)
+        return _Size(*self.text_size(label.text, font_size, wrap, label.align), wrap)
 
     def _control_size(self, control: Widget, room: float, parent_kind: str) -> tuple[float, float]:
         """A bar and a picture are measured as buttons are, where they have no size of their own."""
@@ -134,6 +161,8 @@ def place(widget: Widget, x: float, y: float, width: float) -> None:
     widget.x = x
     widget.y = y
     widget.width = width
+    if not widget.children:
+        return
     scrollbar = SCROLLBAR_WIDTH if widget.overflows else 0.0
     width -= 2 * widget.padding + scrollbar
     y += widget.padding
@@ -167,4 +196,4 @@ def _width_with_gaps(row: list[Widget], gap: float) -> float:
 
 
 def _height_of(row: list[Widget]) -> float:
-    return max(child.height for child in row)
+    return max(map(_HEIGHT, row))

@@ -1,12 +1,18 @@
 """Drawing a tree of widgets on a canvas. Lengths are in the theme's units until `_pixels` converts them."""
 
 import math
+from collections.abc import Hashable
+from typing import TypeAlias
 
-from engine.plugin import Box, Image, Rgba, resolve_texture
+from engine import World
+from engine.plugin import Box, Canvas, Image, Rgba, new_canvas, resolve_texture
 
 from .focus import Focus
 from .layout import BUTTON_PICTURE_PADDING, ScreenLayout
-from .widget import FIELDS, INSET, READOUT_WIDTH, Widget
+from .widget import FIELDS, INSET, READOUT_WIDTH, Widget, content_of
+
+Pieces: TypeAlias = dict[Hashable, Canvas]
+"""The picture of each widget without its children, by all that it depends on, apart from the theme."""
 
 _WHITE = (1.0, 1.0, 1.0, 1.0)
 _BLACK = (0.0, 0.0, 0.0, 1.0)
@@ -37,10 +43,15 @@ _CHEVRON_THICKNESS = 3.2
 class Painter:
     """Draws the widgets of one screen, once they are laid out."""
 
-    def __init__(self, layout: ScreenLayout, focus: Focus) -> None:
+    def __init__(self, world: World, layout: ScreenLayout, focus: Focus, earlier_pieces: Pieces) -> None:
+        self.pieces: Pieces = {}
+        """Those that it has drawn, which spare the next Painter from painting them."""
+        self._earlier_pieces = earlier_pieces
+        self._world = world
         self._layout = layout
         self._focus = focus
         self._canvas = layout.canvas
+        """The piece that is being painted."""
         self._theme = layout.theme
         self._scale = layout.scale
         self._groove_color = _mixed(self._theme.widget, _BLACK, 0.45)
@@ -58,20 +69,36 @@ class Painter:
             "text_field": self._paint_text_field,
         }
 
-    def paint(self, widget: Widget) -> None:
-        """Draw a widget and its children, unless it is scrolled out of view."""
-        clip = self._canvas.clip
+    def paint(self, widget: Widget, clip: Box | None = None) -> None:
+        """Draw a widget and its children on the layout's canvas, cut to `clip`, which is in pixels."""
+        clip = clip or self._layout.canvas.clip
+        if widget.kind in self._paint_by_kind:
+            focus_look = self._focus.control_look if widget.number == self._focus.number else None
+            place = widget.box, widget.wrap, widget.scrolled, widget.content_height, clip, self._scale
+            key = content_of(widget), place, focus_look
+            piece = self._earlier_pieces.get(key) or self._paint_piece(widget, clip)
+            self.pieces[key] = piece
+            self._layout.canvas.include(piece)
+        if widget.children and self._is_within(widget, clip):
+            if widget.kind == "scroll":
+                clip = self._narrowed(clip, widget.box)
+            for child in widget.children:
+                self.paint(child, clip)
+
+    def _paint_piece(self, widget: Widget, clip: Box) -> Canvas:
+        self._canvas = new_canvas(self._world)
+        self._canvas.clip = clip
+        if self._is_within(widget, clip):
+            if widget.kind in FIELDS:
+                self._paint_field_frame(widget)
+            self._paint_by_kind[widget.kind](widget)
+        return self._canvas
+
+    def _is_within(self, widget: Widget, clip: Box) -> bool:
+        """False if it is scrolled out of view."""
         _, clip_top, _, clip_height = clip
         _, top, _, height = self._pixels(widget.box)
-        if top > clip_top + clip_height or top + height < clip_top:
-            return
-        if widget.kind in FIELDS:
-            self._paint_field_frame(widget)
-        if widget.kind in self._paint_by_kind:
-            self._paint_by_kind[widget.kind](widget)
-        for child in widget.children:
-            self.paint(child)
-        self._canvas.clip = clip
+        return not (top > clip_top + clip_height or top + height < clip_top)
 
     # Containers, and widgets that only show
 
@@ -99,7 +126,6 @@ class Painter:
             )
             self._shape((x, scroll.y, _SCROLLBAR_THICKNESS, height), self._groove_color, radius=4)
             self._shape((x, thumb_top, _SCROLLBAR_THICKNESS, thumb_length), self._theme.muted, radius=4)
-        self._clip_to(scroll.box)
 
     def _paint_label(self, label: Widget) -> None:
         color = label.color or self._theme.text
@@ -202,7 +228,7 @@ class Painter:
         text = field.value_text
         text_color = _dimmed_if_disabled(field, theme.text)
         self._shape((x - 8, y + 6, width + 16, height - 12), self._groove_color, theme.radius * 0.6)
-        self._clip_to((x - 2, y, width + 4, height))
+        self._canvas.clip = self._narrowed(self._canvas.clip, (x - 2, y, width + 4, height))
         if not self._has_focus(field):
             self._write(text, field.value_box, text_color, align=_LEFT)
             return
@@ -264,7 +290,7 @@ class Painter:
         wrap: float = 0.0,
     ) -> None:
         if text:
-            lines = self._layout.lines(text, font_size, wrap, align)
+            lines = self._layout.lines(self._canvas, text, font_size, wrap, align)
             x, y, width, height = self._pixels(box)
             self._canvas.write(
                 lines, x + (width - lines.width) * align, y + (height - lines.height) / 2, color
@@ -280,15 +306,15 @@ class Painter:
         width, _ = self._layout.text_size(text)
         return width
 
-    def _clip_to(self, box: Box) -> None:
-        """Narrow the canvas's clip. `paint` puts it back after the widget's children."""
+    def _narrowed(self, clip: Box, box: Box) -> Box:
+        """The part of a clip, in pixels, that lies in a box."""
         x, y, width, height = self._pixels(box)
-        clip_x, clip_y, clip_width, clip_height = self._canvas.clip
+        clip_x, clip_y, clip_width, clip_height = clip
         left = max(x, clip_x)
         top = max(y, clip_y)
         right = min(x + width, clip_x + clip_width)
         bottom = min(y + height, clip_y + clip_height)
-        self._canvas.clip = left, top, max(right - left, 0), max(bottom - top, 0)
+        return left, top, max(right - left, 0), max(bottom - top, 0)
 
     def _pixels(self, box: Box) -> Box:
         """Edges lie on whole pixels, so they are sharp at any scale. A thin box keeps at least one pixel."""

@@ -5,9 +5,8 @@ from contextlib import AbstractContextManager, nullcontext
 from engine import App, File, Sound, play_sound
 from engine.plugin import AppHooks, Canvas, RawInput, is_replaying, new_canvas, player_changes, show_canvas
 
-from .layout import ScreenLayout
 from .menu_input import MenuInput
-from .painting import Painter
+from .picture import ScreenPicture
 from .stack import OpenScreen, ScreenStack
 from .ui import Ui
 from .widget import Widget, WidgetTree
@@ -130,19 +129,13 @@ class ScreenRunner(AppHooks):
                 show_canvas(world, canvas, "menu")
 
     def _show(self, screen: OpenScreen, canvas: Canvas, *, is_live: bool) -> None:
-        """Only a live frame's layout is kept for input, since a screenshot may have another size."""
-        roots = self._make_widgets(screen)
-        layout = ScreenLayout(canvas, self._stack.theme)
-        layout.arrange(roots)
-        if is_live:
-            screen.focus.adopt_layout(roots, layout.scale / self._raw.density)
-        else:
-            screen.focus.scroll_lists(roots)
-        painter = Painter(layout, screen.focus)
-        for root in roots:
-            painter.paint(root)
+        tree = self._make_widgets(screen)
+        if is_live not in screen.pictures:
+            screen.pictures[is_live] = ScreenPicture(self._app.world, screen.focus, is_live=is_live)
+        picture = screen.pictures[is_live]
+        canvas.include(picture.update(tree, self._stack.theme, canvas.size, self._raw.density))
 
-    def _make_widgets(self, screen: OpenScreen) -> list[Widget]:
+    def _make_widgets(self, screen: OpenScreen) -> WidgetTree:
         """Call a screen's function."""
         has_panel = screen.definition.panel
         tree = WidgetTree(Widget("panel", padding=_SCREEN_PADDING) if has_panel else Widget("column"))
@@ -152,4 +145,4 @@ class ScreenRunner(AppHooks):
         finally:
             self._is_in_screen_function = False
             screen.focus.drop_actions()
-        return tree.roots
+        return tree

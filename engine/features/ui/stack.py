@@ -11,6 +11,7 @@ from engine.plugin import is_repeating, is_replaying, suggest
 
 from .actions import MenuEvent
 from .focus import Focus
+from .picture import ScreenPicture
 from .theme import Theme
 from .ui import Ui
 
@@ -45,6 +46,8 @@ class OpenScreen:
     focus: Focus
     events: deque[MenuEvent] = field(default_factory=deque)
     """Those that its focus has yet to act on."""
+    pictures: dict[bool, ScreenPicture] = field(default_factory=dict)
+    """Its last picture in a live frame, under True, and in a screenshot."""
 
     @property
     def is_hud(self) -> bool:

@@ -67,6 +67,7 @@ class Ui:
         picture = Widget(
             "picture", fixed_width=width, fixed_height=height, color=rgba(color), picture=texture
         )
+        picture.picture_shape = texture.pixels.shape
         self._tree.add(picture)
 
     def bar(
@@ -75,7 +76,7 @@ class Ui:
         """A gauge, filled as `value` goes from 0 to 1."""
         bar = Widget("bar", text, fixed_width=width, font_size=_BAR_FONT_SIZE, color=_optional_color(color))
         bar.fixed_height = _BAR_HEIGHT_WITH_TEXT if text else _BAR_HEIGHT
-        bar.fraction = _clamped(value, 0, 1)
+        bar.fraction = float(_clamped(value, 0, 1))
         self._tree.add(bar)
 
     def space(self, height: float = 12.0) -> None:
@@ -98,7 +99,9 @@ class Ui:
         button.picture_size = VEC2.check(picture_size)
         if picture:
             button.picture = resolve_texture(picture)
-        return any(action.verb == "press" for action in self._add_control(button, enabled))
+            button.picture_shape = button.picture.pixels.shape
+        actions = self._add_control(button, enabled)
+        return bool(actions) and any(action.verb == "press" for action in actions)
 
     def toggle(self, text: str, value: bool, *, enabled: bool = True, width: float | None = None) -> bool:
         """On or off."""
@@ -108,7 +111,7 @@ class Ui:
                 value = not value
             elif action.verb == "step":
                 value = action.amount > 0
-        toggle.is_on = value
+        toggle.is_on = bool(value)
         return value
 
     def slider(
@@ -131,7 +134,7 @@ class Ui:
                 value = _snapped(value + action.amount * distance, low, high, step)
             elif action.verb == "drag":
                 value = _snapped(low + action.amount * (high - low), low, high, step)
-        slider.fraction = _clamped((value - low) / (high - low), 0, 1)
+        slider.fraction = float(_clamped((value - low) / (high - low), 0, 1))
         slider.value_text = _slider_text(value, low, high, step)
         return value
 
@@ -163,7 +166,7 @@ class Ui:
     ) -> str | None:
         """A button that waits for a key or a click, or with `pad`, a pad's control. It gives the name."""
         key = Widget("key", text, fixed_width=width, font_size=_KEY_FONT_SIZE, color=_optional_color(color))
-        key.wants_pad = pad
+        key.wants_pad = bool(pad)
         actions = self._add_control(key, enabled=True)
         return next((action.text for action in actions if action.verb == "bind"), None)
 

@@ -1,7 +1,8 @@
 """A screen's widgets as a tree of boxes, made afresh in each frame. Lengths are in the theme's units."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal, NamedTuple, TypeAlias
 
 from engine import Texture
@@ -51,6 +52,8 @@ class Widget:
     color: Rgba | None = None
     align: float = 0.5
     picture: Texture | None = None
+    picture_shape: tuple[int, ...] = ()
+    """That of its picture's pixels, which a changing texture may not keep."""
     picture_size: tuple[float, ...] = (0.0, 0.0)
     """The size of a button's picture."""
     fraction: float = 0.0
@@ -61,6 +64,9 @@ class Widget:
     """Whether a key button waits for a pad's control, and not for a key or a click."""
     value_text: str = ""
     """A field's value, as it is shown."""
+
+    depth: int = 0
+    """How many containers were open when it was made."""
 
     # For controls
     number: int = -1
@@ -117,6 +123,14 @@ class Widget:
         return [self.children[start : start + per_row] for start in range(0, len(self.children), per_row)]
 
 
+content_of: Callable[[Widget], Hashable] = attrgetter(
+    *("kind", "text", "fixed_width", "fixed_height", "font_size", "color", "align"),
+    *("picture", "picture_shape", "picture_size", "fraction", "is_on", "wants_pad", "value_text", "depth"),
+    *("enabled", "columns", "gap", "padding", "anchor", "offset"),
+)
+"""All that a screen's function has said of a widget, apart from its children."""
+
+
 def walk(widgets: Iterable[Widget]) -> Iterator[Widget]:
     """These widgets and all that are inside them, each before its children."""
     for widget in widgets:
@@ -156,6 +170,8 @@ class WidgetTree:
     def __init__(self, root: Widget) -> None:
         self._roots = [root]
         self._open_containers = [root]
+        self._widgets = [root]
+        """In the order in which they were made."""
         self._control_count = 0
         self._list_count = 0
         self.enabled_count = 0
@@ -166,8 +182,16 @@ class WidgetTree:
         """The screen's own column and the anchored containers, leaving out the empty ones."""
         return [root for root in self._roots if root.children]
 
+    def contents(self) -> list[Hashable]:
+        """Two trees with equal contents have the same layout."""
+        return list(map(content_of, self._widgets))
+
     def add(self, widget: Widget) -> None:
-        self._open_containers[-1].children.append(widget)
+        """Put it in the innermost open container, or if it has an anchor, make it a root."""
+        siblings = self._roots if widget.anchor else self._open_containers[-1].children
+        siblings.append(widget)
+        widget.depth = len(self._open_containers)
+        self._widgets.append(widget)
 
     def add_control(self, control: Widget) -> None:
         control.number = self._control_count
@@ -182,10 +206,7 @@ class WidgetTree:
         if container.kind == "scroll":
             self._list_count += 1
             container.list_number = self._list_count
-        if container.anchor:
-            self._roots.append(container)
-        else:
-            self.add(container)
+        self.add(container)
         container.control_numbers = range(self._control_count, self._control_count)
         self._open_containers.append(container)
 
@@ -199,4 +220,7 @@ class WidgetTree:
         row = container.children
         if container.kind != "row":
             row = row[len(row) // container.columns * container.columns :]
-        return next((widget.text for widget in row if widget.kind == "label" and widget.text), "")
+        for widget in row:
+            if widget.kind == "label" and widget.text:
+                return widget.text
+        return ""
