@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -27,6 +27,7 @@ Entries: TypeAlias = dict[Topic, list[tuple[int, EntryValue]]]
 DORMANT_AFTER = 300
 """For this many ticks, all is kept for a skipped system. After that, only the topics that it asked for."""
 _STAMP = itemgetter(0)
+_SINCE = attrgetter("since")
 _FEWEST_TO_CONDENSE = 16
 _NO_LIMIT = 1 << 62
 
@@ -193,15 +194,14 @@ class Journal:
 
     def pending(self, readers: dict[str, JournalCursor]) -> Pending:
         """What these cursors have yet to read. Stamps are renumbered, so equal states give equal results."""
-        floor, starts = self._oldest_wanted(readers.values(), self.tick_began)
-        boundaries = sorted(
-            {self.tick_began, self.tick_ended, *(reader.since for reader in readers.values())}
-        )
+        boundaries = sorted({self.tick_began, self.tick_ended, *map(_SINCE, readers.values())})
         entries: Entries = {}
-        for topic, all_entries in self.entries.items():
-            unread = all_entries[bisect_left(all_entries, starts.get(topic, floor), key=_STAMP) :]
-            if unread and topic[0] != "replaced":
-                entries[topic] = [(bisect_right(boundaries, stamp), value) for stamp, value in unread]
+        if self.entries:
+            floor, starts = self._oldest_wanted(readers.values(), self.tick_began)
+            for topic, all_entries in self.entries.items():
+                unread = all_entries[bisect_left(all_entries, starts.get(topic, floor), key=_STAMP) :]
+                if unread and topic[0] != "replaced":
+                    entries[topic] = [(bisect_right(boundaries, stamp), value) for stamp, value in unread]
         new_stamps = {stamp: number for number, stamp in enumerate(boundaries, 1)}
         cursors = {
             name: reader.restamped(new_stamps[reader.since], reader.tick - self.ticks)
@@ -223,9 +223,7 @@ class Journal:
             for name, reader in pending.readers.items()
         }
         stamps = [_STAMP(entries[-1]) for entries in self.entries.values() if entries]
-        latest = max(
-            self.tick_began, self.tick_ended, *stamps, *(reader.since for reader in readers.values())
-        )
+        latest = max(self.tick_began, self.tick_ended, *stamps, *map(_SINCE, readers.values()))
         self.now = latest + 1
         self.complete_from = self.now
         return readers

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from engine import App, ColumnComponent, Geometry, Mesh, Terrain, Transform, Vec3
-from engine.kernels import members, rows_of
+from engine.kernels import members, rows_of, table_of
 from engine.plugin import ChangeDetector
 
 
@@ -53,6 +53,16 @@ def test_members_stay_the_same_object_if_only_values_differ(app, world):
     app.step()
     app.restore(snapshot)
     assert members(world, Cargo) is before
+
+
+def test_a_tables_version_rises_if_a_restore_changes_who_is_in_it(app, world):
+    crate = world.spawn(Cargo())
+    snapshot = app.snapshot()
+    world.remove(crate, Cargo)
+    app.step()
+    version = table_of(world, Cargo).version
+    app.restore(snapshot)
+    assert table_of(world, Cargo).version > version
 
 
 def test_a_detector_hears_of_just_the_values_and_poses_that_a_restore_changed(app, world):
@@ -307,3 +317,38 @@ def test_the_history_counts_the_models_that_only_it_keeps_alive():
 
     assert ticks_kept(is_replaced=False) == 21
     assert ticks_kept(is_replaced=True) < 8
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda world: world.set_parent(2, 1),
+        lambda world: world.set_parent(3, None),
+        lambda world: world.despawn(2),
+        lambda world: (world.despawn(2), world.spawn()),
+        lambda world: world.spawn_many(2, Transform(), parent=2),
+    ],
+)
+def test_a_snapshot_has_the_hierarchy_as_it_has_become_since_the_last(app, world, change):
+    world.spawn_many(2, Transform())
+    world.spawn(Transform(), parent=1)
+    earlier = app.snapshot()
+    change(world)
+    expected = app.checksum()
+    snapshot = app.snapshot()
+    app.restore(earlier)
+    app.restore(snapshot)
+    assert app.checksum() == expected
+
+
+def test_a_snapshot_moves_between_two_apps_whose_counts_agree():
+    apps = [App(), App()]
+    for app, parent in zip(apps, (1, 2), strict=True):
+        app.world.spawn_many(2, Transform())
+        app.world.spawn(Transform(), parent=parent)
+    first, second = apps
+    snapshot = first.snapshot()
+    second.restore(snapshot)
+    second.restore(second.snapshot())
+    assert second.world.parent_of(3) == 1
+    assert second.checksum() == first.checksum()

@@ -43,6 +43,7 @@ class EntityStore:
         self.reparentings = 0
         """It rises with each `set_parent`, which the journal doesn't record."""
         self._needs_recycling = False
+        self._identity = object()
 
     def add_table(self, cls: type) -> ComponentTable:
         table: ComponentTable
@@ -183,11 +184,10 @@ class EntityStore:
         except BaseException:
             self.repack()
             raise
-        for table in self.tables.values():
-            if table.gained.batches or table.lost.batches or table.replaced.batches:
-                self._needs_recycling = True
-                self.forget_changes()
-                break
+        buffers = [buffer for table in self.tables.values() for _, buffer in table.changes]
+        if any(buffer.singles or buffer.batches for buffer in buffers):
+            self._needs_recycling = True
+            self.forget_changes()
 
     def create_many(
         self, count: int, prepared: dict[ComponentTable, Prepared], parents: Array | None
@@ -298,6 +298,10 @@ class EntityStore:
         versions = sum(table.version for table in self.tables.values())
         return self.rows.directory.last_id, self.rows.count, versions, self.reparentings, self.epoch
 
+    def hierarchy_version(self) -> object:
+        """It changes whenever an entity comes or goes, or a parent changes. No other store has it."""
+        return self._identity, self.rows.directory.last_id, self.rows.count, self.reparentings, self.epoch
+
     def record_changes(self) -> None:
         """Tell the journal what the tables have gained and lost."""
         journal = self.journal
@@ -314,7 +318,9 @@ class EntityStore:
         """Drop the unrecorded changes, after one that systems must not be told of, such as a restore."""
         for table in self.tables.values():
             for _, buffer in table.changes:
-                buffer.clear()
+                if buffer:
+                    table.version += 1
+                    buffer.clear()
         self.epoch += 1
 
     def release_outgrown(self) -> None:

@@ -23,7 +23,7 @@ from engine.errors import EngineError, EngineWarning
 from engine.maths.vec import Array
 from engine.persistence.replay.chunked_table import blocks_of
 from engine.persistence.replay.chunks import chunk_array
-from engine.persistence.replay.kept_state import KeptState
+from engine.persistence.replay.kept_state import KeptHierarchy, KeptState
 from engine.persistence.replay.snapshot_copier import SnapshotCopier
 from engine.persistence.world_state import (
     HandleRef,
@@ -64,14 +64,8 @@ def keep_state(world: World, schedule: Schedule, earlier: KeptState | None) -> K
     for cls, table in inner.store.column_table_of.items():
         if table.count:
             tables[cls] = blocks_of(table, inner.select((cls,))).copy(earlier_tables.get(cls))
-    entities, parents = _hierarchy(world)
-    return KeptState(
-        entities=chunk_array(entities, earlier and earlier.entities),
-        parents=chunk_array(parents, earlier and earlier.parents),
-        tables=tables,
-        rest=rest,
-        custom_copies=copier.custom_copies,
-    )
+    hierarchy = _kept_hierarchy(world, earlier.hierarchy if earlier else None)
+    return KeptState(hierarchy, tables, rest, copier.custom_copies)
 
 
 @collection_paused()
@@ -134,6 +128,18 @@ def _hierarchy(world: World) -> tuple[Array, Array]:
     rows = inner.store.rows
     living = inner.select(())
     return living.entities, rows.ids.take(rows.tree.parent.take(living.rows))
+
+
+def _kept_hierarchy(world: World, earlier: KeptHierarchy | None) -> KeptHierarchy:
+    version = internals(world).store.hierarchy_version()
+    if earlier and earlier.version == version:
+        return earlier
+    entities, parents = _hierarchy(world)
+    return KeptHierarchy(
+        entities=chunk_array(entities, earlier.entities if earlier else None),
+        parents=chunk_array(parents, earlier.parents if earlier else None),
+        version=version,
+    )
 
 
 def _live_table(world: World, table: ColumnTable) -> StoredTable:

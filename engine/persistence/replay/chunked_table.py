@@ -1,11 +1,12 @@
 """A table's columns in a snapshot, as chunks of bytes that are compared with the live arrays in place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from engine.ecs.reflect.aliases import AnyClass
 from engine.ecs.storage.arrays import NO_IDS, Index, gather
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.selection import EntitySelection
@@ -21,47 +22,50 @@ class ChunkedTable:
     """The values of one column component, in id order. It is never edited, so snapshots share its parts."""
 
     count: int
-    ids: list[bytes]
-    """The entities of each block."""
     chunks: list[bytes]
-    """Each column of the first block, then each of the second, and so on."""
+    """The entities of the first block and then each of its columns; the same for the second; and so on."""
     pools: dict[str, list[object]]
 
-    def joined(self, cls: type) -> StoredTable:
+    def joined(self, cls: AnyClass) -> StoredTable:
         """The same as whole arrays. `cls` is the class as it was defined when these were stored."""
+        width = 1 + len(cls.__columns__)
+        entities = np.frombuffer(bytearray().join(self.chunks[::width]), np.int64)
         columns = {}
-        fields = getattr(cls, "__columns__", {})
-        for index, (name, column) in enumerate(fields.items()):
-            data = bytearray().join(self.chunks[index :: len(fields)])
+        for index, (name, column) in enumerate(cls.__columns__.items(), 1):
+            data = bytearray().join(self.chunks[index::width])
             columns[name] = np.frombuffer(data, column.dtype).reshape(-1, *column.shape)
-        return StoredTable(np.frombuffer(bytearray().join(self.ids), np.int64), columns, self.pools)
+        return StoredTable(entities, columns, self.pools)
 
 
-class _Place(NamedTuple):
+_EMPTY = ChunkedTable(0, [], {})
+
+
+class _ChunkPlace(NamedTuple):
     """Where the values of one chunk are in the live table."""
 
     column: Array
     slots: Index
 
-    def as_values(self, chunk: bytes) -> Array:
-        return np.frombuffer(chunk, self.column.dtype).reshape(-1, *self.column.shape[1:])
-
 
 class TableBlocks:
-    """A live table, cut as a ChunkedTable is. It holds until a member comes or goes, or an array moves."""
+    """A live table, cut as a ChunkedTable is. It holds until a member comes or goes, or an array moves.
+
+    It compares with `chunk.startswith(memory)`, since `==` on a memoryview is far slower.
+    """
 
     def __init__(self, table: ColumnTable, members: EntitySelection) -> None:
         self.entities = members.entities
-        self._column_count = len(table.columns)
+        self._count = len(self.entities)
+        self._width = 1 + len(table.columns)
+        """How many chunks a block has."""
         self._pools = {name: pool.values for name, pool in table.pools.items()}
-        self._ids: list[memoryview] = []
-        self._places: list[_Place] = []
+        self._places: list[_ChunkPlace] = []
         slots = members.index_in(table)
-        for start in range(0, len(self.entities), _BLOCK):
-            block = slice(start, min(start + _BLOCK, len(self.entities)))
+        for start in range(0, self._count, _BLOCK):
+            block = slice(start, min(start + _BLOCK, self._count))
             block_slots = _part_of(slots, block)
-            self._ids.append(self.entities[block].data)
-            self._places += [_Place(table.arrays[name], block_slots) for name in table.columns]
+            self._places.append(_ChunkPlace(self.entities, block))
+            self._places += [_ChunkPlace(table.arrays[name], block_slots) for name in table.columns]
         self._views: list[memoryview] | None = None
         """The memory of each place, if the members' slots are a run."""
         if isinstance(slots, slice):
@@ -69,21 +73,23 @@ class TableBlocks:
 
     def copy(self, earlier: ChunkedTable | None) -> ChunkedTable:
         """The present values. They share with `earlier` each chunk that is the same."""
-        count = len(self.entities)
-        if earlier is None:
-            earlier = ChunkedTable(0, [], [], {})
-        # The last block has another length if the count has changed.
-        block_count = len(self._ids) if count == earlier.count else min(count, earlier.count) // _BLOCK
-        ids = _as_chunks(iter(self._ids), earlier.ids[:block_count])
-        chunks = _as_chunks(self._memory(), earlier.chunks[: block_count * self._column_count])
+        earlier = earlier or _EMPTY
+        candidates = earlier.chunks
+        if earlier.count != self._count:  # only full blocks then have chunks of the same lengths
+            candidates = candidates[: min(earlier.count, self._count) // _BLOCK * self._width]
+        memories = self._memories()
+        pairs = zip(candidates, memories, strict=False)
+        chunks = [chunk if chunk.startswith(memory) else memory.tobytes() for chunk, memory in pairs]
+        chunks += map(memoryview.tobytes, memories)
+
         pools = earlier.pools
         if pools != self._pools:
             pools = {name: values.copy() for name, values in self._pools.items()}
-        return ChunkedTable(count, ids, chunks, pools)
+        return ChunkedTable(self._count, chunks, pools)
 
     def can_take(self, stored: ChunkedTable) -> bool:
         """Whether the members are the same, and each stored index still stands for the same pooled value."""
-        if stored.count != len(self.entities) or not all(map(bytes.startswith, stored.ids, self._ids)):
+        if b"".join(stored.chunks[:: self._width]) != self.entities.tobytes():
             return False
         if stored.pools == self._pools:
             return True
@@ -91,14 +97,14 @@ class TableBlocks:
 
     def take(self, stored: ChunkedTable) -> None:
         """Write the stored values over those that differ. `can_take` must hold."""
-        for place, memory, chunk in zip(self._places, self._memory(), stored.chunks, strict=True):
+        for (column, slots), memory, chunk in zip(self._places, self._memories(), stored.chunks, strict=True):
             if not chunk.startswith(memory):
-                place.column[place.slots] = place.as_values(chunk)
+                column[slots] = np.ndarray(memory.shape or (), column.dtype, chunk)
 
     def slots_that_differ(self, stored: ChunkedTable) -> Array:
         """Those that `take` would change by as much as a bit. Some may be listed twice."""
         found = [NO_IDS]
-        for (column, slots), memory, chunk in zip(self._places, self._memory(), stored.chunks, strict=True):
+        for (column, slots), memory, chunk in zip(self._places, self._memories(), stored.chunks, strict=True):
             if chunk.startswith(memory):
                 continue
             bits = np.dtype(f"u{column.itemsize}")
@@ -107,7 +113,7 @@ class TableBlocks:
             found.append(slots.start + indices if isinstance(slots, slice) else slots[indices])
         return np.concatenate(found)
 
-    def _memory(self) -> Iterator[memoryview]:
+    def _memories(self) -> Iterator[memoryview]:
         """The present values of each place."""
         if self._views is not None:
             return iter(self._views)
@@ -129,12 +135,3 @@ def _part_of(slots: Index, block: slice) -> Index:
     if isinstance(slots, slice):
         return slice(slots.start + block.start, slots.start + block.stop)
     return slots[block].astype(np.intp)  # else each use would convert them
-
-
-def _as_chunks(memory: Iterator[memoryview], earlier: Sequence[bytes]) -> list[bytes]:
-    """Each piece as bytes. The first few have `earlier` chunks of their length, to reuse if they match."""
-    # `==` on a memoryview is far slower than `startswith`.
-    pairs = zip(earlier, memory, strict=False)
-    chunks = [chunk if chunk.startswith(piece) else piece.tobytes() for chunk, piece in pairs]
-    chunks += map(memoryview.tobytes, memory)
-    return chunks

@@ -100,14 +100,15 @@ class _Scales:
             size += measured.size
             self._references += measured.immutables
 
-        values: list[object] = [state.entities, state.parents, *rest.pending.entries.values()]
+        values: list[object] = [state.hierarchy.entities, state.hierarchy.parents]
+        values += rest.pending.entries.values()
         values += rest.resources.values()
         values += rest.plugin_states.values()
         for by_entity in self._unseen(rest.components.values()):
             size += getsizeof(by_entity) + _NUMBER_BYTES * len(by_entity)
             values += by_entity.values()
         for table in state.tables.values():
-            values += table.ids, table.chunks
+            values.append(table.chunks)
             for pool in self._unseen(table.pools.values()):
                 size += getsizeof(pool)
                 self._references += pool

@@ -55,7 +55,8 @@ def restore_kept_state(world: World, schedule: Schedule, kept: KeptState) -> Non
             refills[table] = blocks, chunked
         else:
             tables[cls] = chunked.joined(cls)
-    state = replace(kept.rest, entities=kept.entities.joined(), parents=kept.parents.joined(), tables=tables)
+    entities, parents, _ = kept.hierarchy
+    state = replace(kept.rest, entities=entities.joined(), parents=parents.joined(), tables=tables)
     _restore(world, schedule, state, refills)
 
 
@@ -112,7 +113,7 @@ def _refill(refills: _Refills) -> Array | None:
 def _in_latest_classes(world: World, state: WorldState) -> WorldState:
     """A class may have been defined again since the snapshot. This also makes the tables that it needs."""
     entities = internals(world).entities
-    for cls in state.resources:
+    for cls in state.resources.keys() - internals(world).resources.keys():
         internals(world).plugins.wake_owner_of(cls)
     for cls in (*state.tables, *state.components):
         if hasattr(cls, "__columns__") != hasattr(entities.table(cls).cls, "__columns__"):

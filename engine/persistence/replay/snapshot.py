@@ -17,7 +17,7 @@ class Snapshot:
         self._state = state
 
     def __repr__(self) -> str:
-        return f"<Snapshot of {self._state.entities.shape[0]} entities at tick {self.tick}>"
+        return f"<Snapshot of {self._state.hierarchy.entities.shape[0]} entities at tick {self.tick}>"
 
     @property
     def nbytes(self) -> int:
