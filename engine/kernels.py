@@ -14,6 +14,7 @@ from engine.compiler.runtime.arrays import (
     IntRows,
     Ints,
     Longs,
+    SingleRows,
     Singles,
     Vec3Rows,
     distinct,
@@ -23,6 +24,7 @@ from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.hierarchy.ancestors import Poses, local_affine, teleport_count, world_affine
 from engine.ecs.hierarchy.poses import Teleports, poses_by_row, teleports_by_row
 from engine.ecs.hierarchy.propagation import with_descendants
+from engine.ecs.spatial.heightfield import height_on_grid
 from engine.ecs.tables import (
     Members,
     Table,
@@ -57,6 +59,7 @@ __all__ = [
     "Longs",
     "Members",
     "Poses",
+    "SingleRows",
     "Singles",
     "Table",
     "Teleports",
@@ -66,6 +69,7 @@ __all__ = [
     "affine",
     "distinct",
     "entities_by_row",
+    "height_on_grid",
     "in_parallel",
     "int16_at",
     "kernel",

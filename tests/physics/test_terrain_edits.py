@@ -10,14 +10,16 @@ from engine import (
     Collider,
     DirectionalLight,
     Geometry,
+    RigidBody,
     Terrain,
     TerrainPaint,
     Texture,
     Transform,
+    raycast,
     raycast_many,
 )
 from engine.features.terrain import chunks
-from support import cases, stage
+from support import cases, close, place, stage
 
 SAMPLES = (130, 201)
 SIZE = (200, 129)
@@ -158,3 +160,49 @@ def test_the_meshes_of_a_despawned_terrain_are_freed(made_meshes):
     app.screenshot(PICTURE)
     gc.collect()
     assert not any(mesh() for mesh in made_meshes)
+
+
+def box_on_flat_ground(app):
+    """Far peaks and pits keep the ground's bounds the same through an edit."""
+    heights = np.zeros((17, 17))
+    heights[0, :2] = -5, 5
+    land = app.world.spawn(Terrain(heights, (32, 32)), Collider())
+    box = app.world.spawn(Transform((1.2, 0.5, 2.3)), Collider(), RigidBody())
+    app.step(200)
+    return app.world.get(land, Terrain), box
+
+
+@pytest.mark.parametrize("rise", [-8, -0.004, 0.3, 8])
+def test_a_sleeping_box_comes_to_rest_on_new_heights(app, world, rise):
+    terrain, box = box_on_flat_ground(app)
+    terrain.heights = raised(terrain.heights, np.s_[3:], rise)
+    app.step(150)
+    close(place(world, box)[1], 0.5 + rise, 1e-3)
+
+
+def test_a_ray_meets_ground_that_has_just_risen_out_of_its_old_bounds(app, world):
+    terrain, _ = box_on_flat_ground(app)
+    terrain.heights = raised(terrain.heights, np.s_[3:6], 50)
+    app.step(0)
+    close(raycast(world, (0, 51, -8), (0, -1, 0), 2).point[1], 50, 1e-3)
+
+
+def test_a_snapshot_from_just_after_an_edit_goes_on_alike(app):
+    terrain, _ = box_on_flat_ground(app)
+    terrain.heights = raised(terrain.heights, np.s_[3:], -0.01)
+    moment = app.snapshot()
+    app.step(20)
+    checksum = app.checksum()
+    app.restore(moment)
+    app.step(20)
+    assert app.checksum() == checksum
+
+
+def test_an_edit_follows_a_change_of_scale(app, world):
+    land = world.spawn(Terrain(np.zeros((5, 5))), Collider())
+    app.step()
+    for scale, height in ((1, 1), (3, 2), (3, 4)):
+        world.get(land, Transform).scale = scale
+        world.get(land, Terrain).heights = np.full((5, 5), height)
+        app.step()
+        close(raycast(world, (1, 99, 2), (0, -1, 0)).point[1], scale * height, 1e-3)

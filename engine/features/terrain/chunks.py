@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import Geometry
-from engine.kernels import Array, FloatRows, kernel, vec
+from engine.kernels import Array, FloatRows, SingleRows, kernel, vec
 from engine.plugin import Heightfield
 
 from .quadtree import (
     CELLS,
     Grid,
-    Heights,
     Quadtree,
     build_quadtree,
     choose_chunks,
@@ -91,7 +90,7 @@ def _make_mesh(tree: Quadtree, heights: Array, number: int) -> Geometry:
 
 
 @kernel
-def _write_vertices(tree: Quadtree, heights: Heights, number: int, vertices: _Vertices) -> tuple[int, int]:
+def _write_vertices(tree: Quadtree, heights: SingleRows, number: int, vertices: _Vertices) -> tuple[int, int]:
     """Write a chunk's grid of vertices, and return its counts of rows and of columns.
 
     Each side that is not the terrain's edge is doubled, and the outer copy lowered: that is its skirt.
@@ -128,7 +127,7 @@ def _with_skirts(cells: int, first_sample: int, last_sample: int, edge: int) -> 
 
 
 def _write_vertex(
-    grid: Grid, heights: Heights, row: int, column: int, vertices: _Vertices, vertex: int
+    grid: Grid, heights: SingleRows, row: int, column: int, vertices: _Vertices, vertex: int
 ) -> None:
     """Its normal comes from the nearest samples, so that all levels are lit alike."""
     u = column / grid.last_column

@@ -11,7 +11,19 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.kernels import V3, Affine, Array, ArrayType, FloatRows, Floats, Ints, affine, kernel, vec
+from engine.kernels import (
+    V3,
+    Affine,
+    Array,
+    ArrayType,
+    FloatRows,
+    Floats,
+    Ints,
+    SingleRows,
+    affine,
+    kernel,
+    vec,
+)
 
 CELLS = 32
 ERROR_RANGE = 400.0
@@ -41,7 +53,6 @@ _Chunks: TypeAlias = Annotated[Array, ArrayType(_CHUNK, 1)]
 _Chunk: TypeAlias = Any
 """An item of those, whose fields a kernel reads as attributes. numpy's types can't say that."""
 _FlagRows: TypeAlias = Annotated[Array, ArrayType(np.bool_, 2)]
-Heights: TypeAlias = Annotated[Array, ArrayType(np.float32, 2)]
 
 
 class Grid(NamedTuple):
@@ -127,7 +138,7 @@ def single(number: float) -> float:
 
 
 @kernel
-def mark_edits(tree: Quadtree, old: Heights, new: Heights) -> None:
+def mark_edits(tree: Quadtree, old: SingleRows, new: SingleRows) -> None:
     """Note what must be measured again, and which meshes made again, wherever the heights differ."""
     levels = len(tree.leaf_errors)
     for leaf in range(tree.leaf_errors.shape[1]):
@@ -139,7 +150,7 @@ def mark_edits(tree: Quadtree, old: Heights, new: Heights) -> None:
         _drop_meshes(tree, _leaves_near(tree.grid, edit, 1))  # A normal comes from the samples beside it.
 
 
-def _differences(old: Heights, new: Heights, within: Region) -> Region:
+def _differences(old: SingleRows, new: SingleRows, within: Region) -> Region:
     """The bounds of the samples that differ. If none does, its first row is after its last."""
     first_row = within.last_row + 1
     last_row = within.first_row
@@ -195,7 +206,7 @@ def _drop_meshes(tree: Quadtree, leaves: Region) -> None:
 
 
 @kernel
-def measure_chunks(tree: Quadtree, heights: Heights) -> None:
+def measure_chunks(tree: Quadtree, heights: SingleRows) -> None:
     """Measure what is unmeasured, and then work out each chunk's bounds, error and skirt from its leaves."""
     chunks = tree.chunks
     levels = len(tree.leaf_errors)
@@ -226,7 +237,7 @@ def measure_chunks(tree: Quadtree, heights: Heights) -> None:
         _fit_skirt(tree, chunks[number])
 
 
-def _measure_bounds(heights: Heights, samples: Region, leaf: _Chunk) -> None:
+def _measure_bounds(heights: SingleRows, samples: Region, leaf: _Chunk) -> None:
     lowest = math.inf
     highest = -math.inf
     for row in range(samples.first_row, samples.last_row + 1):
@@ -237,7 +248,7 @@ def _measure_bounds(heights: Heights, samples: Region, leaf: _Chunk) -> None:
     leaf.highest = highest
 
 
-def _greatest_error(grid: Grid, heights: Heights, samples: Region, level: int) -> float:
+def _greatest_error(grid: Grid, heights: SingleRows, samples: Region, level: int) -> float:
     """The most by which these samples differ from what is interpolated between a level's vertices."""
     greatest = 0.0
     for row in range(samples.first_row, samples.last_row + 1):

@@ -30,12 +30,21 @@ class InternalEdges:
     def __init__(self, scene: RapierScene, terrains: SolidTerrains) -> None:
         self._scene = scene
         self._terrains = terrains
+        self._unmeasured: set[int] = set()
+        """The colliders of a restored world whose boxes have not been needed yet."""
 
-    def measure_new_scenery(self, world: World) -> list[int]:
-        """Note the box of each newly placed collider that could be a tile, and return those entities."""
+    def adopt(self, world: World) -> None:
+        """Find the tiles of a restored world. Other scenery is measured when something is put beside it."""
+        colliders = self._scene.colliders
+        self._unmeasured = set(colliders.entities)
+        table = table_of(world, Collider)
+        table["is_tile"][: table.end] = False
+        self._measure(world, colliders.editing_contacts())
+
+    def _measure(self, world: World, placed: list[int]) -> list[int]:
+        """Note the box of each of these colliders that could be a tile, and return those entities."""
         scene = self._scene
-        placed = sorted(scene.colliders.entities & scene.newly_placed)
-        scene.newly_placed = []
+        self._unmeasured.difference_update(placed)
         entities = []
         boxes = []
         are_tiles = []
@@ -72,9 +81,15 @@ class InternalEdges:
     def find_tiles(self, world: World) -> None:
         """Flag the scenery that was placed flush with other scenery, and that other."""
         scene = self._scene
+        placed = sorted(scene.colliders.entities & scene.newly_placed)
+        scene.newly_placed = []
         pairs = []
-        for entity in self.measure_new_scenery(world):
+        for entity in self._measure(world, placed):
             pairs += [(entity, neighbour) for neighbour in scene.queries.scenery_near(entity)]
+        if not pairs:
+            return
+        if unmeasured := self._unmeasured.intersection(neighbour for _, neighbour in pairs):
+            self._measure(world, sorted(unmeasured))
 
         table = table_of(world, Collider)
         entities = np.array(pairs, np.int64).ravel()
@@ -111,7 +126,7 @@ class InternalEdges:
 
     def _terrain_normal(self, contact: ContactEdit, heightfield: Heightfield, point: V3) -> V3:
         """The normal of its face, except from below, or at a rim where no other Terrain continues it."""
-        width, height_scale, depth = self._terrains.surfaces[contact.ground].size
+        width, height_scale, depth = self._terrains.surfaces[contact.ground].placement.size
         x, _, z = contact.point_on_ground(point)
         x_slope, z_slope = heightfield.slopes(x / width + 0.5, z / depth + 0.5)
         local_normal = vec.normalize((-x_slope * height_scale / width, 1.0, -z_slope * height_scale / depth))

@@ -27,6 +27,7 @@ from .states import (
     changed_colliders,
     mark_bodies_synced,
 )
+from .terrains import replace_heights
 
 _OUT_OF_RANGE = "its pose or one of its numbers is not finite, or is too large"
 
@@ -60,7 +61,6 @@ class RapierSync:
         if changed := changed_colliders(world, colliders.rows):
             _mark_synced(world, Collider, changed, len(changed.rows))
         scene.heightfields = all_heightfields(world)
-        scene.newly_placed = list(scene.colliders.entities)
         for entity in bodies.entities.tolist():
             measure_body(world, scene, entity)
             if scene.bodies.is_kinematic(entity) and not world.has(entity, Character):
@@ -99,11 +99,15 @@ class RapierSync:
         self._stale_masses.clear()
 
     def _find_new_heights(self, world: World) -> None:
-        """Have the collider of each Terrain whose heights have changed built again."""
+        """Give the collider of each Terrain that has changed its new heights, or have it built again."""
         old = self._scene.heightfields
         new = all_heightfields(world)
-        for entity in {*old, *new}:
-            if new.get(entity) is not old.get(entity) and world.has(entity, Collider):
+        if new == old:
+            return
+        for entity in sorted({*old, *new}):
+            if new.get(entity) is old.get(entity) or not world.has(entity, Collider):
+                continue
+            if not replace_heights(self._scene, entity, old.get(entity), new.get(entity)):
                 table = table_of(world, Collider)
                 row = row_of(world, entity)
                 synced_shapes = as_records(table["last_synced"], COLLIDER_STATE)["shape"]

@@ -64,7 +64,7 @@ class Simulation:
         if not self._rapier_sync.adopt(world):
             return False
         self._joints.adopt(world)
-        self._internal_edges.measure_new_scenery(world)
+        self._internal_edges.adopt(world)
         self._terrains.refresh()
         return True
 

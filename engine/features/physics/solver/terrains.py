@@ -1,16 +1,34 @@
 """Keeping bodies on top of Terrains. To Rapier one is only a sheet, with nothing to push a body back out."""
 
+import math
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
 from engine import World
-from engine.kernels import Q4, V3, Array, entities_by_row, members, rows_of, table_of, vec
+from engine.kernels import (
+    Q4,
+    V3,
+    Array,
+    FloatRows,
+    Floats,
+    Longs,
+    SingleRows,
+    entities_by_row,
+    height_on_grid,
+    kernel,
+    members,
+    quat,
+    rows_of,
+    table_of,
+    vec,
+)
 from engine.maths import rotate
 from engine.plugin import Heightfield
 
 from ..components import Collider, Contacts, RigidBody
+from ..records import BodyStates
 from ..simulated import is_dynamic_or_character
 from .poses import shift
 from .scene import RapierScene
@@ -21,34 +39,32 @@ _TOLERANCE = 1e-3
 """A body that is no more metres than this under the ground is still on it."""
 
 
-class TerrainSurface(NamedTuple):
-    """A solid Terrain as it stands in the world."""
-
-    heightfield: Heightfield
+class TerrainPlacement(NamedTuple):
     position: V3
     rotation: Q4
     size: V3
     """Its width, what its heights are multiplied by, and its depth."""
 
+
+class TerrainSurface(NamedTuple):
+    """A solid Terrain as it stands in the world."""
+
+    heightfield: Heightfield
+    placement: TerrainPlacement
+
     @property
     def up(self) -> Array:
-        return rotate(vec.Y, self.rotation)
+        return rotate(vec.Y, self.placement.rotation)
 
     def touches(self, point: V3, margin: float) -> bool:
         """Whether a point is within `margin` of its edges, and within four times that of its height."""
-        return bool(abs(self.clearance(np.array([point]), margin)[0]) < 4 * margin)
+        return abs(_clearance(self.heightfield.heights, self.placement, point, margin)) < 4 * margin
 
-    def clearance(self, points: Array, margin: float = 0.0) -> Array:
-        """How far each point is above it. It is NaN for one that is more than `margin` beyond its edges."""
-        width, height_scale, depth = self.size
-        local = points - self.position
-        if any(self.rotation[:3]):
-            inverse_rotation = np.multiply(self.rotation, (-1, -1, -1, 1))
-            local = rotate(local, inverse_rotation)
-        x, y, z = local.T
-        heights = self.heightfield.heights_at(x / width + 0.5, z / depth + 0.5) * height_scale
-        is_over = (abs(x) <= width / 2 + margin) & (abs(z) <= depth / 2 + margin)
-        return np.where(is_over, y - heights, np.nan)
+    def clearance(self, points: Array) -> Array:
+        """How far each point is above it. It is NaN for one that is beyond its edges."""
+        clearances = np.empty(len(points))
+        _find_clearances(self.heightfield.heights, self.placement, points, clearances)
+        return clearances
 
 
 class SolidTerrains:
@@ -67,7 +83,8 @@ class SolidTerrains:
             size = scene.colliders.heightfield_size(entity)
             if size and not scene.colliders.is_sensor(entity):
                 position, rotation = scene.colliders.pose(entity)
-                self.surfaces[entity] = TerrainSurface(scene.heightfields[entity], position, rotation, size)
+                placement = TerrainPlacement(position, quat.of(rotation), size)
+                self.surfaces[entity] = TerrainSurface(scene.heightfields[entity], placement)
 
     # Ground that rises
 
@@ -99,10 +116,13 @@ class SolidTerrains:
         scene = self._scene
         if not (self.surfaces or scene.heightfields):
             return False
-        terrains = self.surfaces.keys()
-        if terrains != scene.heightfields.keys() & scene.colliders.entities:
+        if self.surfaces.keys() != scene.heightfields.keys() & scene.colliders.entities:
             return True
-        return not terrains.isdisjoint([*scene.newly_placed, *scene.platforms])
+        for terrain, surface in self.surfaces.items():
+            is_moved = terrain in scene.platforms or terrain in scene.newly_placed
+            if is_moved or surface.heightfield is not scene.heightfields[terrain]:
+                return True
+        return False
 
     def _lifts_needed(
         self, world: World, terrain: int, old: TerrainSurface, moved_bodies: set[int]
@@ -147,23 +167,16 @@ class SolidTerrains:
         `starts` are their positions from before the step.
         """
         table = table_of(world, RigidBody)
-        ends = synced_bodies(table)["position"][slots]
-        has_moved = (ends != starts).any(axis=1)
-        if not has_moved.any():
-            return
-        slots = slots[has_moved]
-        ends = ends[has_moved]
+        states = synced_bodies(table)
         for terrain, surface in self.surfaces.items():
-            clearances = surface.clearance(ends)
-            under = (clearances < -_TOLERANCE).nonzero()[0]
-            if not len(under):
-                continue
-            was_above = surface.clearance(starts[has_moved][under]) >= -_TOLERANCE
-            for i in under[was_above].tolist():
-                slot = slots[i]
+            fallen = np.empty(len(slots), np.int64)
+            count = _find_fallen(
+                surface.heightfield.heights, surface.placement, slots, starts, states, fallen
+            )
+            for slot in fallen[:count].tolist():
                 entity = entities_by_row(world).item(table.row_of[slot])
                 if self._collides_with(world, entity, terrain) and self._is_center_under(entity, surface):
-                    rise = table["half_thickness"][slot] - clearances[i]
+                    rise = table["half_thickness"][slot] - surface.clearance(states["position"][[slot]])[0]
                     put_back(world, slot, surface.up * rise, surface.up)
 
     def _is_center_under(self, entity: int, surface: TerrainSurface) -> bool:
@@ -179,6 +192,22 @@ class SolidTerrains:
             if not (part.sensor or part.layer in ground.ignores or ground.layer in part.ignores):
                 return True
         return False
+
+
+def replace_heights(
+    scene: RapierScene, entity: int, old: Heightfield | None, new: Heightfield | None
+) -> bool:
+    """If only its heights have changed, give those to a Terrain's collider. Returns whether it did.
+
+    A new collider would have Rapier go through all the others.
+    """
+    if not (old and new and entity in scene.colliders.entities):
+        return False
+    size = scene.colliders.heightfield_size(entity)
+    if size is None or old.size != new.size or old.heights.shape != new.heights.shape:
+        return False
+    scene.colliders.set_heights(entity, new.heights, size)
+    return True
 
 
 def _lift_bodies(world: World, lifts: dict[int, float], up: Array) -> list[int]:
@@ -197,3 +226,44 @@ def _inherited_lift(world: World, entity: int, lifts: dict[int, float]) -> float
     while ancestor and ancestor not in lifts:
         ancestor = world.parent_of(ancestor)
     return lifts[ancestor] if ancestor else 0.0
+
+
+def _clearance(heights: Array, placement: TerrainPlacement, point: V3, margin: float) -> float:
+    """How far a point is above a Terrain. It is NaN if the point is more than `margin` beyond its edges."""
+    width, height_scale, depth = placement.size
+    x, y, z = vec.sub(point, placement.position)
+    rotation = placement.rotation
+    if rotation[0] or rotation[1] or rotation[2]:
+        x, y, z = quat.rotate((x, y, z), quat.inverse(rotation))
+    if not (abs(x) <= width / 2 + margin and abs(z) <= depth / 2 + margin):
+        return math.nan
+    return y - height_on_grid(heights, x / width + 0.5, z / depth + 0.5) * height_scale
+
+
+@kernel
+def _find_clearances(
+    heights: SingleRows, placement: TerrainPlacement, points: FloatRows, clearances: Floats
+) -> None:
+    for i in range(len(points)):
+        clearances[i] = _clearance(heights, placement, vec.load(points, i), 0.0)
+
+
+@kernel
+def _find_fallen(
+    heights: SingleRows,
+    placement: TerrainPlacement,
+    slots: Longs,
+    starts: FloatRows,
+    states: BodyStates,
+    fallen: Longs,
+) -> int:
+    """Gather the slots of the bodies that started above the ground and are now under it. Returns how many."""
+    count = 0
+    for i, slot in enumerate(slots):
+        start = vec.load(starts, i)
+        end = vec.of(states[slot].position)
+        is_under = end != start and _clearance(heights, placement, end, 0.0) < -_TOLERANCE
+        if is_under and _clearance(heights, placement, start, 0.0) >= -_TOLERANCE:
+            fallen[count] = slot
+            count += 1
+    return count

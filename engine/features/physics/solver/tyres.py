@@ -93,7 +93,7 @@ class _Pedals(NamedTuple):
     """On each wheel."""
 
 
-class _Touch(NamedTuple):
+class _Footing(NamedTuple):
     """Where a wheel meets the ground."""
 
     point: V3
@@ -124,10 +124,10 @@ def drive_cars(fleet: Fleet, bodies: BodyMotions, road: Road, dt: float, pushes:
             wheel = fleet.wheels[i]
             ground = road.hits[wheel.ray].body
             if road.grounds[ground].is_dynamic:
-                touch = _touch_of(road, wheel)
+                footing = _footing_of(road, wheel)
                 pushes.grounds[pressing] = ground
-                vec.store(pushes.impulses, pressing, vec.scale(touch.normal, -wheel.load * dt))
-                vec.store(pushes.points, pressing, touch.point)
+                vec.store(pushes.impulses, pressing, vec.scale(footing.normal, -wheel.load * dt))
+                vec.store(pushes.points, pressing, footing.point)
                 pressing += 1
     return pushed, pressing
 
@@ -230,10 +230,10 @@ def _is_grounded(road: Road, wheel: KernelRecord) -> bool:
     return math.isfinite(road.hits[wheel.ray].share)
 
 
-def _touch_of(road: Road, wheel: KernelRecord) -> _Touch:
+def _footing_of(road: Road, wheel: KernelRecord) -> _Footing:
     hit = road.hits[wheel.ray]
     step = vec.scale(vec.load(road.rays.spans, wheel.ray), hit.share)
-    return _Touch(vec.add(vec.load(road.rays.origins, wheel.ray), step), vec.of(hit.normal))
+    return _Footing(vec.add(vec.load(road.rays.origins, wheel.ray), step), vec.of(hit.normal))
 
 
 def _closed_length(fleet: Fleet, chassis: _Chassis, road: Road, wheel: KernelRecord) -> float:
@@ -259,7 +259,7 @@ def _push_with_springs(
         wheel.load = 0.0
         if not _is_grounded(road, wheel):
             continue
-        point, normal = _touch_of(road, wheel)
+        point, normal = _footing_of(road, wheel)
         uprightness = vec.dot(normal, chassis.up)
         push = stiffness * (chassis.spring_length - _closed_length(fleet, chassis, road, wheel))
         if uprightness > _LEAST_UPRIGHTNESS:
@@ -289,7 +289,7 @@ def _push_with_tyres(
         wheel = fleet.wheels[i]
         if not _is_grounded(road, wheel):
             continue
-        point, normal = _touch_of(road, wheel)
+        point, normal = _footing_of(road, wheel)
         ground = road.grounds[road.hits[wheel.ray].body]
         side = vec.normalize(_flattened(_axle_of(fleet, car, chassis, wheel), normal))
         forward = vec.normalize(vec.cross(normal, side))
@@ -397,7 +397,7 @@ def _pose_wheels(fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road,
         columns.grounded[slot] = _is_grounded(road, wheel)
         columns.slip[slot] = 0.0
         if columns.grounded[slot]:
-            velocity = velocity_at(chassis.inertia, motion, _touch_of(road, wheel).point)
+            velocity = velocity_at(chassis.inertia, motion, _footing_of(road, wheel).point)
             sideways_speed = vec.dot(velocity, _axle_of(fleet, car, chassis, wheel))
             columns.slip[slot] = vec.length((sideways_speed, speed if is_locked else 0.0, 0.0))
         rolled_angle = 0.0 if is_locked else speed * chassis.dt / columns.radius[slot]

@@ -2,6 +2,8 @@
 
 from collections.abc import KeysView
 from functools import cache
+from itertools import compress
+from operator import attrgetter, itemgetter
 
 import numpy as np
 import rapier3d as rp
@@ -10,7 +12,7 @@ from engine.kernels import V3, Array
 from engine.plugin import LAYERS
 
 from .objects import IDENTITY, RapierObjects, as_box, as_pose, offset_of
-from .shapes import Shape
+from .shapes import Shape, heightfield
 from .values import Box, Pose, ShapeKind
 
 _ALL_PAIRS = rp.ActiveCollisionTypes.all()
@@ -40,6 +42,8 @@ class Colliders:
         self._collider = objects.collider
         self.entities: KeysView[int] = objects.collider_handles.keys()
         """A live view."""
+        self._heightfield_sizes: dict[int, V3 | None] = {}
+        """They are kept, since Rapier copies all the heights to tell one."""
 
     # Adding, setting up and removing
 
@@ -54,6 +58,7 @@ class Colliders:
 
     def remove(self, entity: int) -> None:
         self._objects.space.remove_collider(self._objects.collider_handles.pop(entity))
+        self._heightfield_sizes.pop(entity, None)
         self._objects.revision += 1
 
     def put(self, entity: int, pose: Pose) -> None:
@@ -64,6 +69,14 @@ class Colliders:
         else:
             collider.position = rp.Isometry3(*pose)
         self._objects.are_queries_stale = True
+
+    def set_heights(self, entity: int, heights: Array, size: V3) -> None:
+        """Give a heightfield other heights. Rapier wakes the bodies on it, and finds their contacts anew."""
+        collider = self._collider(entity)
+        old_box = as_box(collider.shape.compute_aabb(IDENTITY))
+        collider.shape = heightfield(heights, size)
+        if as_box(collider.shape.compute_aabb(IDENTITY)) != old_box:
+            self._objects.are_queries_stale = True
 
     def set_meetings(self, entity: int, *, is_sensor: bool, layer: int, ignores: tuple[int, ...]) -> None:
         """Say what it meets, and whether it stops that."""
@@ -110,6 +123,12 @@ class Colliders:
     def edits_contacts(self, entity: int) -> bool:
         return self._collider(entity).active_hooks.contains(EDITS_CONTACTS)
 
+    def editing_contacts(self) -> list[int]:
+        """All the colliders that have that flag."""
+        colliders = list(map(itemgetter(1), self._objects.collider_set))
+        have_flag = map(EDITS_CONTACTS.bits.__and__, map(attrgetter("active_hooks.bits"), colliders))
+        return [collider.user_data for collider in compress(colliders, have_flag)]
+
     def layer(self, entity: int) -> int:
         return self._collider(entity).collision_groups.memberships.bits.bit_length() - 1
 
@@ -150,8 +169,10 @@ class Colliders:
 
     def heightfield_size(self, entity: int) -> V3 | None:
         """The `size` that its heightfield was built with, or None if it has another shape."""
-        heightfield = self._collider(entity).shape.as_heightfield()
-        return heightfield.scale.to_tuple() if heightfield else None
+        if entity not in self._heightfield_sizes:
+            grid = self._collider(entity).shape.as_heightfield()
+            self._heightfield_sizes[entity] = grid.scale.to_tuple() if grid else None
+        return self._heightfield_sizes[entity]
 
     def triangles(self, entity: int, segments: int) -> tuple[Array, Array]:
         """The points and indices of any shape but a box, in its own space. Some are wound inward."""
