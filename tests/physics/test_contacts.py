@@ -69,6 +69,26 @@ def test_flush_tiles_are_as_smooth_as_a_slab(app, world, shape):
     close(world.get(puck, RigidBody).velocity, (6, 0, 0.4), 0.05)
 
 
+@pytest.mark.parametrize("step", [1, 2], ids=["all before", "every other one after"])
+def test_tiles_are_smooth_after_a_restore(app, world, step):
+    def lay(columns):
+        for x in columns:
+            world.spawn(Transform((x, -0.5, 0)), Collider("box", (1, 1, 3)), RigidBody("fixed", friction=0))
+
+    lay(range(0, 16, step))
+    puck = world.spawn(Transform((0, 0.25, 0)), Collider("sphere", 0.5), RigidBody(friction=0))
+    app.step(20)
+    moment = app.snapshot()
+    for entity, _ in world.query(Collider):
+        world.get(entity, Transform).position += (0, 0, 50)
+    app.step()
+    app.restore(moment)
+    lay(x for x in range(16) if x % step)
+    world.get(puck, RigidBody).velocity = (6, 0, 0)
+    assert trace(app, lambda: place(world, puck)[1], 140).max() < 0.255
+    close(world.get(puck, RigidBody).velocity, (6, 0, 0), 0.05)
+
+
 @pytest.mark.parametrize("velocity", [(0, 4, 0), (0, -3, 0), (5, 0, 0)])
 def test_a_jump_on_a_steady_platform_is_as_on_the_ground(app, world, velocity):
     lift = world.spawn(Transform((0, -0.25, 0)), Collider("box", (3, 0.5, 3)), RigidBody("kinematic"))
