@@ -7,7 +7,7 @@ from engine.plugin import ChangeDetector
 from support import close, place
 
 
-@pytest.fixture(params=[0, 100], ids=["few", "many"], autouse=True)
+@pytest.fixture(params=[0, 210], ids=["few", "many"], autouse=True)
 def bystanders(request, app, world):
     """Bodies that stand far from the test's own."""
     world.resource(Physics).gravity = (0, 0, 0)

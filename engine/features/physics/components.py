@@ -40,6 +40,10 @@ class Collider(Spatial, ColumnComponent):
 
     __scratch__: ClassVar[Layout] = {
         "last_synced": (np.float64, (width_of(COLLIDER_STATE),)),  # What Rapier was last told.
+        # For scenery, a local pose and a parent's world matrix that are known to give that very state.
+        "is_placement_known": (np.bool_, ()),
+        "known_pose": (np.float64, (10,)),
+        "known_parent_matrix": (np.float64, (12,)),
         "scenery_box": (np.float64, (width_of(SCENERY_BOX),)),  # It is NaN unless this could be a tile.
         "is_tile": (np.bool_, ()),  # It is scenery that lies flush with other scenery.
     }
@@ -95,6 +99,7 @@ class RigidBody(Spatial, ColumnComponent):
         "ball_radius": (np.float64, ()),  # It is 0 unless the body is one solid sphere around its origin.
         "reach": (np.float64, ()),  # The distance from its origin to the farthest of its solid colliders.
         "half_thickness": (np.float64, ()),  # Half of the least thickness among those colliders.
+        "listed": (np.int64, (2,)),  # Room for a kernel to list some bodies, each as its entity and its slot.
     }
 
     def apply_force(self, force: Vector, at: Vector | None = None) -> None:

@@ -21,6 +21,7 @@ from .joint import Joint, JointBroke
 from .joint_poses import joint_pose_to_save, joint_to_save
 from .solids import Colliders
 from .systems import (
+    SimulationHolder,
     catch_up_physics,
     note_added,
     note_components_changed,
@@ -65,7 +66,8 @@ def install(app: App) -> None:
         in_checksum=physics_checksum_data,
     )
 
-    app.add_system(check_bodies, "settle")
-    app.add_system(sync_physics, "settle")
-    app.add_system(catch_up_physics, "remember")
-    app.add_system(step_physics, "physics")
+    app.add_system(check_bodies, "settle", while_any=[RigidBody])
+    in_use = [Collider, RigidBody, SimulationHolder]  # The last collider's contacts end after it has gone.
+    app.add_system(sync_physics, "settle", while_any=in_use)
+    app.add_system(catch_up_physics, "remember", while_any=in_use)
+    app.add_system(step_physics, "physics", while_any=in_use)

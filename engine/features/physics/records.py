@@ -24,7 +24,6 @@ def _record(**fields: np.dtype[np.generic]) -> RecordType:
 DYNAMIC = 1
 KINEMATIC = 2
 FIXED = 3
-BODY_KINDS = {"dynamic": DYNAMIC, "kinematic": KINEMATIC, "fixed": FIXED}
 """The values of a body state's `kind`. It is 0 for a body that Rapier doesn't have yet."""
 
 BODY_STATE = _record(
@@ -86,9 +85,11 @@ JOINT_ATTACHMENT = _record(
 JOINT_CARRIER = _record(entity=_NUMBER, position=_VECTOR, rotation=_QUATERNION)
 """The entity that carries a joint's end which is on no body, and its pose in the world."""
 
+LongRows: TypeAlias = Annotated[Array, ArrayType(np.int64, 2)]
 BodyStates: TypeAlias = Annotated[Array, ArrayType(BODY_STATE, 1)]
 ColliderStates: TypeAlias = Annotated[Array, ArrayType(COLLIDER_STATE, 1)]
 SceneryBoxes: TypeAlias = Annotated[Array, ArrayType(SCENERY_BOX, 1)]
+JointStates: TypeAlias = Annotated[Array, ArrayType(JOINT_STATE, 1)]
 JointCarriers: TypeAlias = Annotated[Array, ArrayType(JOINT_CARRIER, 1)]
 
 

@@ -19,7 +19,7 @@ _MIRRORED_COMPONENTS = (Collider, RigidBody, Joint)
 """Rapier has an object of its own for each of these."""
 
 
-class _SimulationHolder:
+class SimulationHolder:
     """The service that holds a world's Simulation, if it has one yet."""
 
     simulation: "Simulation | None" = None
@@ -27,7 +27,7 @@ class _SimulationHolder:
 
 def simulation_of(world: World) -> "Simulation | None":
     """The world's Simulation, which is made when its first collider or body appears."""
-    holder = service(world, _SimulationHolder)
+    holder = service(world, SimulationHolder)
     if holder.simulation:
         _FORK_GUARD.check()
     elif table_of(world, Collider).count or table_of(world, RigidBody).count:
@@ -81,7 +81,7 @@ def note_added(component: type, world: World, entities: Array) -> None:
 
 def note_components_changed(world: World, entities: Array) -> None:
     """These entities are gaining or losing a component of physics, so the next query must sync first."""
-    if simulation := service(world, _SimulationHolder).simulation:
+    if simulation := service(world, SimulationHolder).simulation:
         simulation.note_components_changed(entities)
 
 
@@ -90,7 +90,7 @@ def note_components_changed(world: World, entities: Array) -> None:
 
 def save_physics(world: World) -> "RapierSnapshot | None":
     """Rapier's snapshot lets a game go on bit for bit. Without it, the game goes on from the components."""
-    simulation = service(world, _SimulationHolder).simulation
+    simulation = service(world, SimulationHolder).simulation
     return simulation.snapshot() if simulation else None
 
 
@@ -107,13 +107,13 @@ def physics_without(
 
 def physics_checksum_data(world: World) -> list[Array] | None:
     """What a checksum covers in place of the snapshot."""
-    simulation = service(world, _SimulationHolder).simulation
+    simulation = service(world, SimulationHolder).simulation
     return simulation.hidden_motion() if simulation else None
 
 
 def restore_physics(world: World, snapshot: "RapierSnapshot | None") -> None:
     """Go on from Rapier's snapshot if it can be read and suits the world, or else from the components."""
-    holder = service(world, _SimulationHolder)
+    holder = service(world, SimulationHolder)
     holder.simulation = None
     with suppress(ValueError, TypeError):
         if snapshot is not None and len(snapshot):

@@ -6,16 +6,17 @@ casts. Rapier's own controller drops steps when pressed against a floor or a wal
 
 import math
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from engine.kernels import V3, vec
-from engine.maths import cos
+from engine.kernels import V3, kernel, vec
 
-from .adapter import Box, ShapeHit
+from .adapter import ShapeHit
 from .scene import RapierScene
 
 SKIN = 0.01
 """The gap that a character keeps from what it touches."""
+_PLATFORM_REACH = 10 * SKIN
+"""A character rides a platform that is no farther than this under its feet."""
 _NUDGE = 5e-4
 """After a hit it backs off by this much, so that the next cast doesn't start in contact."""
 _DOWN = (0.0, -1.0, 0.0)
@@ -32,45 +33,78 @@ _LEDGE_PROBE_INSET = 0.03
 """A ray looks for the top of a ledge from this far above its edge, and this far in."""
 
 
-class CharacterSettings(NamedTuple):
-    """The fields of a Character, and its body's mass, as plain numbers."""
+class MovePlan(NamedTuple):
+    """What one character tries in this tick."""
 
-    max_slope: float
+    x_speed: float
+    y_speed: float
+    """It has this tick's gravity already."""
+    z_speed: float
+    carried_x: float
+    """In the air, the velocity of the platform that it left."""
+    carried_z: float
+    is_grounded: bool
+    floor_normal_y: float
+    """It can stand on a surface whose normal's Y is at least this."""
     step_height: float
-    strength: float
+    strength_index: int
     mass: float
 
 
+MoveOutcome: TypeAlias = tuple[V3, float, V3, bool]
+"""A character's offset, its vertical speed, the platform's velocity that it keeps, and its `grounded`."""
+
+
 class CharacterMover:
-    """Works out the characters' moves in one tick. Call `begin` for each, and then `walk` or `fly`.
+    """Works out the characters' moves in one tick. A `place` is an offset from where the character starts."""
 
-    A `place` is an offset from where the character starts.
-    """
-
-    depenetration: V3
-    """How far `begin` moved the start, to get out of whatever had moved into the character."""
-
-    def __init__(self, scene: RapierScene, dt: float) -> None:
+    def __init__(self, scene: RapierScene, strengths: list[float | None], dt: float) -> None:
         self._scene = scene
-        scene.queries.refresh()
+        self._strengths = strengths
         self._dt = dt
-        self.has_platforms = bool(scene.platforms)
         self._highest_hit = -math.inf
         """The Y of the highest point that the present slide has hit."""
 
-    def begin(self, entity: int, settings: CharacterSettings, stride: V3 | None) -> None:
-        """Turn to this character. `stride` is its step, if it is walking."""
-        probes = self._scene.character_probes
-        if entity not in probes:
-            probes[entity] = self._scene.rapier.character_probe(entity, SKIN)
-        self._probe = probes[entity]
-        self._settings = settings
-        self._floor_normal_y = cos(settings.max_slope)
-        box = self._probe.begin()
-        self._is_in_the_open = stride is not None and self._has_room(box, stride)
-        self.depenetration = vec.ZERO if self._is_in_the_open else self._probe.depenetrate()
+    def move(self, entity: int, plan: MovePlan) -> MoveOutcome:
+        scene = self._scene
+        if entity not in scene.character_probes:
+            scene.character_probes[entity] = scene.rapier.character_probe(entity, SKIN)
+        self._probe = scene.character_probes[entity]
+        self._plan = plan
+        self._probe.begin()
 
-    def platform_step(self, reach: float) -> V3:
+        dt = self._dt
+        is_walking = plan.is_grounded and plan.y_speed <= 0
+        stride = plan.x_speed * dt, 0.0, plan.z_speed * dt
+        is_in_the_open = is_walking and self._has_room(stride)
+        depenetration = vec.ZERO if is_in_the_open else self._probe.depenetrate()
+
+        y_speed = plan.y_speed
+        ride = vec.ZERO
+        if scene.platforms:
+            fall = 0.0 if plan.is_grounded else abs(y_speed * dt)
+            ride = self._platform_step(_PLATFORM_REACH + fall)
+        carried = plan.carried_x, 0.0, plan.carried_z
+        if plan.is_grounded:  # Whoever leaves a platform keeps its velocity.
+            carried = ride[0] / dt, 0.0, ride[2] / dt
+            y_speed += ride[1] / dt
+
+        if is_walking:
+            offset, is_grounded = self._walk(stride, ride, is_in_the_open and ride == vec.ZERO)
+            is_stopped = is_grounded
+        else:
+            # The flight is worked out as the platform sees it, and the platform's rise is added after.
+            step = (plan.x_speed + carried[0]) * dt, y_speed * dt - ride[1], (plan.z_speed + carried[2]) * dt
+            offset, is_grounded, is_stopped = self._fly(step)
+            offset = offset[0], offset[1] + ride[1], offset[2]
+
+        if is_stopped:
+            y_speed = 0.0
+        if is_grounded:
+            carried = vec.ZERO
+        return vec.add(offset, depenetration), y_speed, carried, is_grounded
+
+    def _platform_step(self, reach: float) -> V3:
         """How far a platform that is within `reach` underfoot is about to carry the character."""
         floor = self._probe.cast(vec.ZERO, _DOWN, reach)
         if floor is None:
@@ -78,12 +112,11 @@ class CharacterMover:
         owner = self._scene.colliders.owner(floor.collider)
         return self._probe.ride(owner) if owner in self._scene.platforms else vec.ZERO
 
-    def walk(self, stride: V3, ride: V3) -> tuple[V3, bool]:
+    def _walk(self, stride: V3, ride: V3, is_in_the_open: bool) -> tuple[V3, bool]:
         """Where it ends, and whether that is on the ground. `ride` is how far a platform carries it."""
-        is_in_the_open = self._is_in_the_open and ride == vec.ZERO
         step = stride[0] + ride[0], 0.0, stride[2] + ride[2]
         rise = ride[1]
-        reach = self._settings.step_height + 3 * SKIN
+        reach = self._plan.step_height + 3 * SKIN
         ceiling = None if is_in_the_open else self._probe.cast(vec.ZERO, vec.Y, reach)
         # If the high lift sets it down on something that it can't stand on, it tries again with a low one.
         lifts = (ceiling.distance, 0.0) if ceiling else (reach, 2 * SKIN)
@@ -102,7 +135,7 @@ class CharacterMover:
                 return (x, y + rise, z), can_stand
         return (0.0, rise, 0.0), True
 
-    def fly(self, step: V3) -> tuple[V3, bool, bool]:
+    def _fly(self, step: V3) -> tuple[V3, bool, bool]:
         """Where it ends, whether it has landed, and whether its fall or its jump is over."""
         end, normals = self._slide(vec.ZERO, step)
         if step[1] > 0:
@@ -112,21 +145,17 @@ class CharacterMover:
         if floor is None:
             return end, False, False
         has_barely_fallen = end[1] > step[1] / 10
-        has_landed = floor.normal[1] >= self._floor_normal_y or (has_barely_fallen and _form_a_wedge(normals))
+        has_landed = floor.normal[1] >= self._plan.floor_normal_y or (
+            has_barely_fallen and _form_a_wedge(normals)
+        )
         return end, has_landed, has_landed
 
-    def _has_room(self, box: Box, stride: V3) -> bool:
+    def _has_room(self, stride: V3) -> bool:
         """Whether nothing but the floor is near. This one query then replaces all casts but the last."""
-        x, y, z = box.center
-        half_width, half_height, half_depth = box.half_size
-        above = self._settings.step_height + 6 * SKIN
+        above = self._plan.step_height + 6 * SKIN
         below = 0.7 * SKIN  # This stops short of the floor.
-        half_size = (
-            half_width + abs(stride[0]) + 2 * SKIN,
-            half_height + (above + below) / 2,
-            half_depth + abs(stride[2]) + 2 * SKIN,
-        )
-        return self._probe.is_clear((x, y + (above - below) / 2, z), half_size)
+        margins = abs(stride[0]) + 2 * SKIN, (above + below) / 2, abs(stride[2]) + 2 * SKIN
+        return self._probe.is_clear(margins, rise=(above - below) / 2)
 
     def _slide_lifted(self, lift: float, step: V3) -> V3:
         """Slide when lifted, unless that meets a lintel which it can pass under."""
@@ -143,53 +172,60 @@ class CharacterMover:
         normals: list[V3] = []
         step = wanted
         while len(normals) < _MOST_SLIDES and vec.dot(step, wanted) > _LEAST_STEP_SQUARED:
-            direction = vec.normalize(step)
-            distance = vec.length(step)
-            hit = self._probe.cast(place, direction, distance)
+            hit = self._probe.cast(place, vec.normalize(step), vec.length(step))
             if hit is None:
                 return vec.add(place, step), normals
-            normal = hit.normal
-            travelled = hit.distance
-            normals.append(normal)
+            normals.append(hit.normal)
             self._highest_hit = max(self._highest_hit, hit.point[1])
             if pushes:
-                self._push(hit.collider, normal, wanted)
-
-            step = vec.scale(direction, distance - travelled)
-            if normal[1] >= self._floor_normal_y:
-                step = step[0], max(step[1], 0.0), step[2]  # A landing doesn't slide downhill.
-            elif wanted[1] == 0 or step[1] - normal[1] * vec.dot(step, normal) > max(step[1], 0):
-                # Sliding would take it up a slope that is too steep, so that counts as an upright wall.
-                normal = vec.normalize((normal[0], 0.0, normal[2]))
-            place = vec.add(place, vec.add(vec.scale(direction, travelled), vec.scale(normal, _NUDGE)))
-            step = vec.sub(step, vec.scale(normal, vec.dot(step, normal)))
+                self._push(hit.collider, hit.normal, wanted)
+            place, step = _deflect(place, step, hit.distance, hit.normal, wanted, self._plan.floor_normal_y)
         return place, normals
 
     def _push(self, collider: int, normal: V3, step: V3) -> None:
         """Strike a dynamic body as in a collision with no bounce, unless the character stands on it."""
         bodies = self._scene.bodies
         body = self._scene.colliders.owner(collider)
-        if not (body and bodies.is_dynamic(body) and normal[1] < self._floor_normal_y):
+        if not (body and bodies.is_dynamic(body) and normal[1] < self._plan.floor_normal_y):
             return
         relative_velocity = vec.sub(bodies.velocity(body), vec.scale(step, 1 / self._dt))
         closing_speed = max(vec.dot(relative_velocity, normal), 0.0)
-        mass = self._settings.mass
+        mass = self._plan.mass
         body_mass = bodies.mass(body)
         impulse = closing_speed * body_mass * mass / (body_mass + mass)
-        bodies.apply_impulse(body, vec.scale(normal, -min(impulse, self._settings.strength * self._dt)))
+        strength = self._strengths[self._plan.strength_index]
+        if strength is not None:
+            impulse = min(impulse, strength * self._dt)
+        bodies.apply_impulse(body, vec.scale(normal, -impulse))
 
     def _can_stand_on(self, hit: ShapeHit) -> bool:
         """Whether this is a gentle slope, or the edge of a low step."""
         normal = hit.normal
-        if normal[1] >= self._floor_normal_y:
+        if normal[1] >= self._plan.floor_normal_y:
             return True
         x, y, z = hit.point
-        if not y - self._probe.vertical_span()[0] <= self._settings.step_height:
+        if not y - self._probe.vertical_span()[0] <= self._plan.step_height:
             return False
         inset = vec.scale((normal[0], 0.0, normal[2]), _LEDGE_PROBE_INSET)
         origin = vec.sub((x, y + _LEDGE_PROBE_HEIGHT, z), inset)
         top = self._scene.queries.cast_ray(origin, _DOWN, 2 * _LEDGE_PROBE_HEIGHT, self._probe.obstacles)
-        return top is not None and top.normal[1] >= self._floor_normal_y
+        return top is not None and top.normal[1] >= self._plan.floor_normal_y
+
+
+@kernel
+def _deflect(
+    place: V3, step: V3, travelled: float, normal: V3, wanted: V3, floor_normal_y: float
+) -> tuple[V3, V3]:
+    """The place where a step meets a surface, and the rest of the step as it slides along that."""
+    direction = vec.normalize(step)
+    step = vec.scale(direction, vec.length(step) - travelled)
+    if normal[1] >= floor_normal_y:
+        step = step[0], max(step[1], 0.0), step[2]  # A landing doesn't slide downhill.
+    elif wanted[1] == 0 or step[1] - normal[1] * vec.dot(step, normal) > max(step[1], 0):
+        # Sliding would take it up a slope that is too steep, so that counts as an upright wall.
+        normal = vec.normalize((normal[0], 0.0, normal[2]))
+    place = vec.add(place, vec.add(vec.scale(direction, travelled), vec.scale(normal, _NUDGE)))
+    return place, vec.sub(step, vec.scale(normal, vec.dot(step, normal)))
 
 
 def _form_a_wedge(normals: list[V3]) -> bool:

@@ -1,95 +1,108 @@
-"""Moving each Character by its velocity, by gravity and with the platform that it stands on."""
+"""Moving each Character by its velocity, by gravity and with the platform that it stands on.
 
-import math
+One kernel plans every move, `character_mover.py` makes the shape casts, and another stores the results.
+"""
+
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
 from engine import World
-from engine.kernels import V3, Array, Members, members, table_of, vec
+from engine.kernels import Array, ArrayType, Flags, FloatRows, Floats, Ints, kernel, members, table_of, vec
+from engine.maths import cos
 
 from ..components import Character, RigidBody
-from .character_mover import SKIN, CharacterMover, CharacterSettings
-from .poses import shift
+from .character_mover import CharacterMover, MovePlan
+from .columns import BodyColumns
+from .poses import shift_row
 from .scene import RapierScene
 
-_PLATFORM_REACH = 10 * SKIN
-"""A character rides a platform that is no farther than this under its feet."""
+_PLAN = np.dtype([(name, kind) for name, kind in MovePlan.__annotations__.items()], align=True)
+_OUTCOME = np.dtype(
+    [("offset", float, 3), ("vertical_speed", float), ("platform_velocity", float, 3), ("is_grounded", bool)],
+    align=True,
+)
+"""The fields of a MoveOutcome."""
+_Plans: TypeAlias = Annotated[Array, ArrayType(_PLAN, 1)]
+_Outcomes: TypeAlias = Annotated[Array, ArrayType(_OUTCOME, 1)]
 
 
-def move_characters(world: World, scene: RapierScene, gravity: float, dt: float) -> Array:
+class _CharacterColumns(NamedTuple):
+    velocity: FloatRows
+    max_slope: Floats
+    step_height: Floats
+    strength: Ints
+    grounded: Flags
+    carried: FloatRows
+
+
+class _WalkColumns(NamedTuple):
+    """The columns of RigidBody that a character's walk uses."""
+
+    requested_walk: FloatRows
+    kinematic_velocity: FloatRows
+
+
+def move_characters(
+    world: World, scene: RapierScene, bodies: BodyColumns, gravity: float, dt: float
+) -> Array:
     """Move them all by one tick, and return their rows. `gravity` is the acceleration along Y."""
-    characters = members(world, Character)
-    table, entities, rows, slots = characters
-    bodies = table_of(world, RigidBody)
-    body_slots = bodies.slots(rows)
-    velocities = table["velocity"][slots] + bodies["requested_walk"][body_slots] / dt
-    bodies["requested_walk"][body_slots] = 0
-
-    mover = CharacterMover(scene, dt)
-    inputs = zip(
-        entities.tolist(),
-        _settings_of(characters, bodies["mass"][body_slots]),
-        velocities.tolist(),
-        table["_carried"][slots].tolist(),
-        table["grounded"][slots].tolist(),
-        strict=True,
-    )
-    results = [_move_character(mover, gravity, dt, *each) for each in inputs]
-    offsets, vertical_speeds, platform_velocities, are_grounded = zip(*results, strict=True)
-
-    table["velocity"][slots, 1] = vertical_speeds
-    table["_carried"][slots] = platform_velocities
-    table["grounded"][slots] = are_grounded
-    steps = np.array(offsets)
-    bodies["kinematic_velocity"][body_slots] = steps / dt
-    shift(world, rows, steps)
+    table, entities, rows, _ = members(world, Character)
+    characters = table.columns_as(_CharacterColumns)
+    walks = table_of(world, RigidBody).columns_as(_WalkColumns)
+    plans = np.empty(len(rows), _PLAN)
+    _plan_moves(rows, characters, bodies, walks, gravity, dt, plans)
+    mover = CharacterMover(scene, table.pools["strength"].values, dt)
+    outcomes = list(map(mover.move, entities.tolist(), map(MovePlan._make, plans.tolist())))
+    _store_outcomes(rows, np.array(outcomes, _OUTCOME), characters, bodies, walks, dt)
     return rows
 
 
-def _settings_of(characters: Members, masses: Array) -> list[CharacterSettings]:
-    table, _, _, slots = characters
-    pooled_strengths = [math.inf if limit is None else limit for limit in table.pools["strength"].values]
-    strengths = [pooled_strengths[index] for index in table["strength"][slots].tolist()]
-    slopes = table["max_slope"][slots].tolist()
-    step_heights = table["step_height"][slots].tolist()
-    return list(map(CharacterSettings, slopes, step_heights, strengths, masses.tolist()))
-
-
-def _move_character(
-    mover: CharacterMover,
+@kernel
+def _plan_moves(
+    rows: Ints,
+    characters: _CharacterColumns,
+    bodies: BodyColumns,
+    walks: _WalkColumns,
     gravity: float,
     dt: float,
-    entity: int,
-    settings: CharacterSettings,
-    velocity: V3,
-    platform_velocity: V3,
-    is_grounded: bool,
-) -> tuple[V3, float, V3, bool]:
-    """Returns its offset, its vertical speed, the platform's velocity that it keeps, and its `grounded`."""
-    x, y, z = velocity
-    y += gravity * dt
-    is_walking = is_grounded and y <= 0
-    stride = x * dt, 0.0, z * dt
-    mover.begin(entity, settings, stride if is_walking else None)
+    plans: _Plans,
+) -> None:
+    for i, row in enumerate(rows):
+        slot = bodies.character_slot_of[row]
+        body_slot = bodies.slot_of[row]
+        x, y, z = vec.load(characters.velocity, slot)
+        request = vec.load(walks.requested_walk, body_slot)
+        vec.store(walks.requested_walk, body_slot, vec.ZERO)
 
-    ride = vec.ZERO
-    if mover.has_platforms:
-        ride = mover.platform_step(_PLATFORM_REACH if is_grounded else _PLATFORM_REACH + abs(y * dt))
-    if is_grounded:  # Whoever leaves a platform keeps its velocity.
-        platform_velocity = ride[0] / dt, 0.0, ride[2] / dt
-        y += ride[1] / dt
+        plan = plans[i]
+        plan.x_speed = x + request[0] / dt
+        plan.y_speed = y + request[1] / dt + gravity * dt
+        plan.z_speed = z + request[2] / dt
+        plan.carried_x = characters.carried[slot, 0]
+        plan.carried_z = characters.carried[slot, 2]
+        plan.is_grounded = characters.grounded[slot]
+        plan.floor_normal_y = cos(characters.max_slope[slot])
+        plan.step_height = characters.step_height[slot]
+        plan.strength_index = characters.strength[slot]
+        plan.mass = bodies.arrays.fields.mass[body_slot]
 
-    if is_walking:
-        offset, is_grounded = mover.walk(stride, ride)
-        is_stopped = is_grounded
-    else:
-        # The flight is worked out as the platform sees it, and the platform's rise is added after.
-        step = (x + platform_velocity[0]) * dt, y * dt - ride[1], (z + platform_velocity[2]) * dt
-        offset, is_grounded, is_stopped = mover.fly(step)
-        offset = offset[0], offset[1] + ride[1], offset[2]
 
-    if is_stopped:
-        y = 0.0
-    if is_grounded:
-        platform_velocity = vec.ZERO
-    return vec.add(offset, mover.depenetration), y, platform_velocity, is_grounded
+@kernel
+def _store_outcomes(
+    rows: Ints,
+    outcomes: _Outcomes,
+    characters: _CharacterColumns,
+    bodies: BodyColumns,
+    walks: _WalkColumns,
+    dt: float,
+) -> None:
+    for i, row in enumerate(rows):
+        outcome = outcomes[i]
+        slot = bodies.character_slot_of[row]
+        characters.velocity[slot, 1] = outcome.vertical_speed
+        characters.grounded[slot] = outcome.is_grounded
+        vec.store(characters.carried, slot, vec.of(outcome.platform_velocity))
+        x, y, z = vec.of(outcome.offset)
+        vec.store(walks.kinematic_velocity, bodies.slot_of[row], (x / dt, y / dt, z / dt))
+        shift_row(bodies.poses, row, (x, y, z))

@@ -18,6 +18,8 @@ def send_contact_events(world: World, scene: RapierScene) -> None:
     """Call it before the step's velocities are read back, since it reports those that the bodies met at."""
     contacts = world.resource(Contacts)
     changes = scene.rapier.contacts.take_changes()
+    if not (changes or contacts.parted):
+        return
     began = {pair for pair, started in changes if started}
     for pair in contacts.parted:
         if pair in began:  # Its collider was only made anew, as when it changes size.

@@ -21,6 +21,7 @@ from engine.kernels import (
     Floats,
     IntRows,
     Ints,
+    Table,
     entities_by_row,
     kernel,
     quat,
@@ -32,8 +33,8 @@ from engine.kernels import (
 from ..components import RigidBody
 from ..records import DYNAMIC, KINEMATIC, BodyStates
 from . import float32
+from .columns import synced_bodies
 from .scene import RapierScene
-from .states import synced_bodies
 
 _TOO_DEEP = 0.8
 """Sunk by this share of their half thicknesses, two bodies might be pushed out on the wrong side."""
@@ -69,7 +70,10 @@ class _Impact(NamedTuple):
 
 
 def body_motions(world: World) -> BodyMotions:
-    table = table_of(world, RigidBody)
+    return table_of(world, RigidBody).cached(_motion_columns)
+
+
+def _motion_columns(table: Table) -> BodyMotions:
     return BodyMotions(
         synced_bodies(table),
         table["kinematic_velocity"],
@@ -88,8 +92,11 @@ def stop_fast_bodies(world: World, scene: RapierScene, dt: float) -> None:
     """Call it before the step."""
     table = table_of(world, RigidBody)
     motions = body_motions(world)
-    slot_pairs = _pairs_at_risk(table.row_of[: table.end], motions, dt)
-    if slot_pairs is None:
+    row_of_slot = table.row_of[: table.end]
+    if not _is_any_fast(row_of_slot, motions, dt):
+        return
+    slot_pairs = _pairs_at_risk(row_of_slot, motions, dt)
+    if not len(slot_pairs):
         return
     entity_pairs = np.sort(entities_by_row(world)[table.row_of[slot_pairs]]).tolist()
     depth_limits = _TOO_DEEP * motions.half_thickness[slot_pairs].sum(axis=1)
@@ -204,12 +211,10 @@ def _move_to_impacts(scene: RapierScene, impacts: list[_Impact]) -> None:
 # Finding the pairs, by sorting and sweeping along X
 
 
-def _pairs_at_risk(row_of_slot: Array, motions: BodyMotions, dt: float) -> Array | None:
-    """The pairs of slots whose bounding balls meet at speed in this step. None if no body is fast."""
+def _pairs_at_risk(row_of_slot: Array, motions: BodyMotions, dt: float) -> Array:
+    """The pairs of slots whose bounding balls meet at speed in this step."""
     spans = np.empty(len(row_of_slot), _X_SPAN)
     count = _find_spans(row_of_slot, motions, dt, spans)
-    if count < 2:
-        return None
     spans = spans.take(spans["low"][:count].argsort(kind="stable"))
     pairs = np.empty((4 * count, 2), np.int32)
     pair_count = _find_pairs(spans, motions, dt, pairs)
@@ -240,28 +245,43 @@ def _tip_speed(motions: BodyMotions, slot: int) -> float:
 
 
 @kernel
-def _find_spans(row_of_slot: Ints, motions: BodyMotions, dt: float, spans: _XSpans) -> int:
-    """List the span of each movable body. Returns how many there are, or 0 unless some body is fast."""
+def _is_any_fast(row_of_slot: Ints, motions: BodyMotions, dt: float) -> bool:
+    """Whether there are two movable bodies, and one goes far in this step beside the thinnest of them."""
     count = 0
     longest_step_squared = 0.0
     thinnest = np.inf
     for slot in range(len(row_of_slot)):
-        reach = motions.reach[slot]
-        if not (row_of_slot[slot] and reach):
-            continue
-        state = motions.states[slot]
-        step = vec.scale(_velocity(motions, slot), dt)
-        swing = _tip_speed(motions, slot) * dt
-        is_moving = step != vec.ZERO or swing > 0
-        if state.kind == DYNAMIC or (state.kind == KINEMATIC and is_moving):
-            span = spans[count]
-            span.slot = slot
-            span.low = state.position[0] + min(step[0], 0) - reach
-            span.high = state.position[0] + max(step[0], 0) + reach
+        if row_of_slot[slot] and _is_movable(motions, slot):
+            step = vec.scale(_velocity(motions, slot), dt)
+            swing = _tip_speed(motions, slot) * dt
             count += 1
             longest_step_squared = max(longest_step_squared, vec.dot(step, step), swing * swing)
             thinnest = min(thinnest, motions.half_thickness[slot])
-    return count if longest_step_squared > (_TOO_DEEP * thinnest) ** 2 else 0
+    return count > 1 and longest_step_squared > (_TOO_DEEP * thinnest) ** 2
+
+
+def _is_movable(motions: BodyMotions, slot: int) -> bool:
+    """Whether it is solid, and is dynamic or about to glide."""
+    kind = motions.states[slot].kind
+    if not motions.reach[slot] or kind not in (DYNAMIC, KINEMATIC):
+        return False
+    return kind == DYNAMIC or _velocity(motions, slot) != vec.ZERO or _tip_speed(motions, slot) > 0
+
+
+@kernel
+def _find_spans(row_of_slot: Ints, motions: BodyMotions, dt: float, spans: _XSpans) -> int:
+    """List the span of each movable body, and return how many there are."""
+    count = 0
+    for slot in range(len(row_of_slot)):
+        if row_of_slot[slot] and _is_movable(motions, slot):
+            x = motions.states[slot].position[0]
+            step = _velocity(motions, slot)[0] * dt
+            span = spans[count]
+            span.slot = slot
+            span.low = x + min(step, 0) - motions.reach[slot]
+            span.high = x + max(step, 0) + motions.reach[slot]
+            count += 1
+    return count
 
 
 @kernel

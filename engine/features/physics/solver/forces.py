@@ -2,70 +2,95 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from engine import EngineError, World
-from engine.kernels import V3, Array, entities_by_row, table_of, vec
+from engine.kernels import V3, FloatRows, Ints, Longs, entities_by_row, kernel, table_of, vec
 from engine.plugin import describe
 
 from ..components import Character, RigidBody
-from .scene import LARGEST_NUMBER, RapierScene
+from ..records import LongRows
+from .scene import RapierScene
+from .states import is_in_range
 
 
 class _Loads(NamedTuple):
-    """What was applied to one body since the last step. The moments are about the world's origin."""
+    """What was applied to each body since the last step. The moments are about the world's origin."""
 
-    force: V3
-    torque: V3
-    impulse: V3
-    impulse_at_points: V3
-    impulse_moment: V3
-    force_at_points: V3
-    force_moment: V3
+    force: FloatRows
+    torque: FloatRows
+    impulse: FloatRows
+    impulse_at_points: FloatRows
+    moment: FloatRows
+    force_at_points: FloatRows
+    force_moment: FloatRows
 
 
-_LOAD_FIELDS = (
-    "_force",
-    "_torque",
-    "_impulse",
-    "_impulse_at_points",
-    "_moment",
-    "_force_at_points",
-    "_force_moment",
-)
-"""The fields of RigidBody that hold those, in the same order."""
+class _Walks(NamedTuple):
+    """The columns of RigidBody that say how other features walk it."""
+
+    requested_walk: FloatRows
+    walk: FloatRows
+    velocity: FloatRows
 
 
 def apply_forces(world: World, scene: RapierScene) -> None:
     """Move the bodies' loads into Rapier."""
     table = table_of(world, RigidBody)
-    columns = [table[name][: table.end] for name in _LOAD_FIELDS]
-    loaded_slots: set[int] = set()
-    for column in columns:
-        if _has_any_bits(column):
-            loaded_slots.update((np.flatnonzero(column != 0) // 3).tolist())
-    if not loaded_slots:
+    loads = table.columns_as(_Loads)
+    listed = table["listed"]
+    count = _list_loaded(loads, table.row_of, table.end, entities_by_row(world), listed)
+    if not count:
         return
-    slots = list(loaded_slots)
-    entities = entities_by_row(world)[table.row_of[slots]].tolist()
-    for entity, slot in sorted(zip(entities, slots, strict=True)):
-        loads = _Loads(*[vec.of(column[slot]) for column in columns])
-        for column in columns:
-            column[slot] = 0
-        if not entity:
-            continue
-        if not all(abs(number) < LARGEST_NUMBER for load in loads for number in load):
+    for entity, slot in sorted(listed[:count].tolist()):
+        center = scene.bodies.center_of_mass(entity)
+        are_sound, force, torque, impulse, angular_impulse = _take_loads(loads, slot, center)
+        if not are_sound:
             name = describe(world, entity)
             raise EngineError(f"a force or impulse on {name} is not finite, or is too large")
-        _apply_loads(scene, entity, loads)
+        scene.bodies.add_loads(entity, force, torque, impulse, angular_impulse)
 
 
-def _apply_loads(scene: RapierScene, body: int, loads: _Loads) -> None:
-    center = scene.bodies.center_of_mass(body)
-    torque_of_force = vec.sub(loads.force_moment, vec.cross(center, loads.force_at_points))
-    angular_impulse = vec.sub(loads.impulse_moment, vec.cross(center, loads.impulse_at_points))
-    torque = vec.add(loads.torque, torque_of_force)
-    scene.bodies.add_loads(body, loads.force, torque, loads.impulse, angular_impulse)
+@kernel
+def _list_loaded(loads: _Loads, row_of: Ints, end: int, entities: Longs, listed: LongRows) -> int:
+    """List the entity and the slot of each body that has a load, and return how many do."""
+    count = 0
+    for slot in range(end):
+        if not row_of[slot]:
+            continue
+        has_load = False
+        for load in _loads_on(loads, slot):
+            has_load |= load != vec.ZERO
+        if has_load:
+            listed[count, 0] = entities[row_of[slot]]
+            listed[count, 1] = slot
+            count += 1
+    return count
+
+
+@kernel
+def _take_loads(loads: _Loads, slot: int, center: V3) -> tuple[bool, V3, V3, V3, V3]:
+    """Clear a body's loads. Returns whether Rapier can take them, and them about its centre of mass."""
+    taken = _loads_on(loads, slot)
+    are_sound = True
+    for load in taken:
+        are_sound &= is_in_range(load)
+    for column in loads:
+        vec.store(column, slot, vec.ZERO)
+    force, torque, impulse, impulse_at_points, impulse_moment, force_at_points, force_moment = taken
+    torque_of_force = vec.sub(force_moment, vec.cross(center, force_at_points))
+    angular_impulse = vec.sub(impulse_moment, vec.cross(center, impulse_at_points))
+    return are_sound, force, vec.add(torque, torque_of_force), impulse, angular_impulse
+
+
+def _loads_on(loads: _Loads, slot: int) -> tuple[V3, V3, V3, V3, V3, V3, V3]:
+    return (
+        vec.load(loads.force, slot),
+        vec.load(loads.torque, slot),
+        vec.load(loads.impulse, slot),
+        vec.load(loads.impulse_at_points, slot),
+        vec.load(loads.moment, slot),
+        vec.load(loads.force_at_points, slot),
+        vec.load(loads.force_moment, slot),
+    )
 
 
 def walk_dynamic_bodies(world: World, dt: float) -> None:
@@ -74,20 +99,20 @@ def walk_dynamic_bodies(world: World, dt: float) -> None:
     The rest of its velocity stays, so it still falls, and can be knocked aside.
     """
     table = table_of(world, RigidBody)
-    requests = table["requested_walk"][: table.end]
-    walks = table["_walk"][: table.end]
-    if not (_has_any_bits(requests) or _has_any_bits(walks)):
-        return
-    slots = np.flatnonzero(requests.any(axis=1) | walks.any(axis=1))
-    slots = slots[table_of(world, Character).slot_of[table.row_of[slots]] == 0]
-    last_walk = walks[slots]
-    velocity = table["velocity"][slots]
-    share_left = (velocity * last_walk).sum(axis=1) / (last_walk * last_walk).sum(axis=1).clip(1e-30)
-    walks[slots] = requests[slots] / dt
-    table["velocity"][slots] = velocity + walks[slots] - last_walk * share_left.clip(0, 1)[:, None]
-    requests[slots] = 0
+    _walk(table.columns_as(_Walks), table.row_of, table.end, table_of(world, Character).slot_of, dt)
 
 
-def _has_any_bits(column: Array) -> bool:
-    """This is quicker than `any` on floats."""
-    return bool(column.view(np.int64).any())
+@kernel
+def _walk(walks: _Walks, row_of: Ints, end: int, character_slot_of: Ints, dt: float) -> None:
+    for slot in range(end):
+        request = vec.load(walks.requested_walk, slot)
+        last_walk = vec.load(walks.walk, slot)
+        if (request == vec.ZERO and last_walk == vec.ZERO) or character_slot_of[row_of[slot]]:
+            continue
+        velocity = vec.load(walks.velocity, slot)
+        share_left = vec.dot(velocity, last_walk) / max(vec.dot(last_walk, last_walk), 1e-30)
+        left = vec.scale(last_walk, min(max(share_left, 0.0), 1.0))
+        walk = request[0] / dt, request[1] / dt, request[2] / dt
+        vec.store(walks.walk, slot, walk)
+        vec.store(walks.velocity, slot, vec.sub(vec.add(velocity, walk), left))
+        vec.store(walks.requested_walk, slot, vec.ZERO)

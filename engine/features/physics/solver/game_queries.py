@@ -62,10 +62,14 @@ class GameQueries:
         )
 
     def _filter(self, only: QueryFilter, *, sensors: bool = False) -> Filter:
-        """Rapier's form of a filter. It calls back into Python only if something is to be left out."""
+        """Rapier's form of a filter. It calls Python only to choose layers, or to leave out several."""
         layers, ignored = only
-        if layers is None and not ignored:
-            return self._queries.filter(sensors=True) if sensors else self._all_solids
+        if layers is None:
+            left_out = [entity for entity in ignored if entity in self._colliders.entities]
+            if not (left_out or sensors):
+                return self._all_solids
+            if len(left_out) <= 1:
+                return self._queries.filter(sensors=sensors, without_collider=left_out[0] if left_out else 0)
 
         def is_wanted(collider: int) -> bool:
             return collider not in ignored and (layers is None or self._colliders.layer(collider) in layers)

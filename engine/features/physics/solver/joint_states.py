@@ -1,100 +1,188 @@
 """Describing every Joint as a record, to compare with what Rapier was last told."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine import Transform, World
 from engine.kernels import (
     Array,
+    Flags,
+    FloatRows,
+    Floats,
     Ints,
+    Longs,
     Members,
-    Poses,
     affine,
-    entities_by_row,
     kernel,
-    parents_by_row,
-    poses_by_row,
     rows_of,
     table_of,
+    vec,
     world_affine,
 )
 
-from ..components import RigidBody
-from ..records import JOINT_CARRIER, JOINT_SETTINGS, JOINT_STATE, JointCarriers
-from ..simulated import is_dynamic_or_character
+from ..records import DYNAMIC, JOINT_CARRIER, JOINT_STATE, JointCarriers, JointStates, as_numbers
+from .columns import BodyColumns, declared_kind
+from .states import KernelRecord, body_row_of
 
 _KIND_NUMBERS = {"fixed": 1, "hinge": 2, "ball": 3, "slider": 4, "spring": 5, "rope": 6}
 """Saves hold these, in each joint's attachment."""
 
 
-def describe_joints(world: World, joints: Members) -> Array:
-    """The JOINT_STATE of each. With no `b`, the first body is the world and the second is that of `a`."""
-    table = joints.table
-    slots = joints.slots
-    a = table["a"][slots]
-    b = table["b"][slots]
-    rows = rows_of(world, np.concatenate([a, b]))
-    a_exists, b_exists = (rows != 0).reshape(2, -1)
-    a_body, b_body = entities_by_row(world)[_body_rows(world, rows)].reshape(2, -1)
-    kind_numbers = np.array([_KIND_NUMBERS.get(kind, 0) for kind in table.pools["kind"].values])
+class _JointColumns(NamedTuple):
+    """The columns of Joint that Rapier is told of, and what it was last told."""
 
-    states = np.empty(len(slots), JOINT_STATE)
-    ends = states["ends"]
-    ends["kind"] = kind_numbers[table["kind"][slots]]
-    ends["first_body"] = np.where(b, a_body, 0)
-    ends["second_body"] = np.where(b, b_body, a_body)
-    ends["axis"] = table["axis"][slots]
-    ends["end"] = table["end"][slots]
-    states["holds"] = a_exists & (b_exists | (b == 0)) & ~table["broken"][slots]
-    states["a"] = a
-    states["b"] = b
-    for name in JOINT_SETTINGS:
-        states[name] = table[name][slots]
-    return states
+    kind: Ints
+    a: Longs
+    b: Longs
+    axis: FloatRows
+    end: FloatRows
+    broken: Flags
+    limits: Ints
+    stiffness: Ints
+    damping: Floats
+    target: Floats
+    motor_speed: Ints
+    motor_force: Floats
+    length: Ints
+    last_synced: FloatRows
+    carrier: FloatRows
 
 
-def describe_carriers(world: World, joints: Members, states: Array) -> Array:
-    """The JOINT_CARRIER of each. It is all zeros unless the joint has one end on no body.
+class _JointLinks(NamedTuple):
+    """How the joints stand to the world's rows."""
+
+    rows: Ints
+    slots: Ints
+    a_rows: Ints
+    """By slot. It is 0 for an entity that is gone."""
+    b_rows: Ints
+    transform_slot_of: Ints
+    kind_numbers: Longs
+    """By the index in the pool of `kind`."""
+
+
+class JointDescriptions(NamedTuple):
+    """Each Joint as it is now, in the order of their entities."""
+
+    states: JointStates
+    carriers: JointCarriers
+    state_numbers: FloatRows
+    """A view of `states`."""
+    carrier_numbers: FloatRows
+    is_edited: Flags
+    is_carried: Flags
+    """Whether its carrier is another, or has moved."""
+
+
+class JointDescriber:
+    """Describes the joints again and again, in the same arrays."""
+
+    def __init__(self) -> None:
+        self.descriptions = _room_for(0)
+        self._kinds: list[str | None] = []
+        self._kind_numbers: Array = np.zeros(0, np.int64)
+
+    def describe(self, world: World, joints: Members, bodies: BodyColumns) -> bool:
+        """Bring `descriptions` up to date. Returns whether any is edited or carried."""
+        table, _, rows, slots = joints
+        if len(rows) != len(self.descriptions.states):
+            self.descriptions = _room_for(len(rows))
+        kinds = table.pools["kind"].values
+        if kinds != self._kinds:
+            self._kinds = kinds.copy()
+            self._kind_numbers = np.array([_KIND_NUMBERS.get(kind, 0) for kind in kinds], np.int64)
+        columns = table.columns_as(_JointColumns)
+        links = _JointLinks(
+            rows,
+            slots,
+            rows_of(world, columns.a[: table.end]),
+            rows_of(world, columns.b[: table.end]),
+            table_of(world, Transform).slot_of,
+            self._kind_numbers,
+        )
+        return _describe_joints(columns, links, bodies, self.descriptions)
+
+
+def _room_for(count: int) -> JointDescriptions:
+    states = np.zeros(count, JOINT_STATE)
+    carriers = np.zeros(count, JOINT_CARRIER)
+    is_edited = np.zeros(count, bool)
+    is_carried = np.zeros(count, bool)
+    return JointDescriptions(
+        states, carriers, as_numbers(states), as_numbers(carriers), is_edited, is_carried
+    )
+
+
+@kernel
+def _describe_joints(
+    joints: _JointColumns, links: _JointLinks, bodies: BodyColumns, out: JointDescriptions
+) -> bool:
+    has_any_changed = False
+    for i, slot in enumerate(links.slots):
+        _describe_joint(joints, links, bodies, slot, out.states[i])
+        for k in range(out.carrier_numbers.shape[1]):
+            out.carrier_numbers[i, k] = 0
+        if carrier_row := _carrier_row(links, bodies, i, out.states[i]):
+            matrix = world_affine(bodies.poses, carrier_row)
+            out.carriers[i].entity = bodies.entities[carrier_row]
+            out.carriers[i].position = matrix[3]
+            out.carriers[i].rotation = affine.rotation(matrix)
+        out.is_edited[i] = _rows_differ(out.state_numbers, i, joints.last_synced, slot)
+        out.is_carried[i] = _rows_differ(out.carrier_numbers, i, joints.carrier, slot)
+        has_any_changed |= out.is_edited[i] or out.is_carried[i]
+    return has_any_changed
+
+
+def _describe_joint(
+    joints: _JointColumns, links: _JointLinks, bodies: BodyColumns, slot: int, state: KernelRecord
+) -> None:
+    """With no `b`, the first body is the world and the second is that of `a`."""
+    a_body = bodies.entities[body_row_of(bodies, links.a_rows[slot])]
+    b_body = bodies.entities[body_row_of(bodies, links.b_rows[slot])]
+    has_b = joints.b[slot] != 0
+    state.ends.kind = links.kind_numbers[joints.kind[slot]]
+    state.ends.first_body = a_body if has_b else 0
+    state.ends.second_body = b_body if has_b else a_body
+    state.ends.axis = vec.load(joints.axis, slot)
+    state.ends.end = vec.load(joints.end, slot)
+    has_lost_an_entity = links.a_rows[slot] == 0 or (has_b and links.b_rows[slot] == 0)
+    state.holds = not (has_lost_an_entity or joints.broken[slot])
+    state.a = joints.a[slot]
+    state.b = joints.b[slot]
+    state.limits = joints.limits[slot]
+    state.stiffness = joints.stiffness[slot]
+    state.damping = joints.damping[slot]
+    state.target = joints.target[slot]
+    state.motor_speed = joints.motor_speed[slot]
+    state.motor_force = joints.motor_force[slot]
+    state.length = joints.length[slot]
+
+
+def _carrier_row(links: _JointLinks, bodies: BodyColumns, i: int, state: KernelRecord) -> int:
+    """The row of what carries a joint's one end that is on no body. It is 0 if nothing with a Transform does.
 
     The carrier is the scenery that the joint names. With no `b`, it is the joint's own entity, unless
     physics moves that.
     """
-    first_bodies = states["ends"]["first_body"]
-    second_bodies = states["ends"]["second_body"]
-    carriers = np.zeros(len(states), JOINT_CARRIER)
-    has_loose_end = ((first_bodies == 0) != (second_bodies == 0)) & (states["holds"] != 0)
-    if not has_loose_end.any():
-        return carriers
-
-    a = joints.table["a"][joints.slots]
-    b = joints.table["b"][joints.slots]
-    named_scenery = np.where(first_bodies == 0, a, b)
-    body_rows = _body_rows(world, joints.rows)
-    is_on_joined_body = entities_by_row(world)[body_rows] == second_bodies
-    is_moved_by_physics = is_dynamic_or_character(world, body_rows) | is_on_joined_body
-    own_entities = np.where(is_moved_by_physics, 0, joints.entities)
-    entities = np.where(b != 0, named_scenery, own_entities)
-    entities[~has_loose_end] = 0
-
-    rows = table_of(world, Transform).slot_of.take(rows_of(world, entities))  # It is 0 with no Transform.
-    carriers["entity"] = np.where(rows != 0, entities, 0)
-    _store_world_poses(rows, poses_by_row(world), carriers)
-    return carriers
+    is_first_loose = state.ends.first_body == 0
+    if not state.holds or is_first_loose == (state.ends.second_body == 0):
+        return 0
+    slot = links.slots[i]
+    if state.b:
+        scenery_row = links.a_rows[slot] if is_first_loose else links.b_rows[slot]
+        return int(links.transform_slot_of[scenery_row])
+    body_row = body_row_of(bodies, links.rows[i])
+    if body_row:
+        is_dynamic = declared_kind(bodies, bodies.slot_of[body_row]) == DYNAMIC
+        is_joined_body = bodies.entities[body_row] == state.ends.second_body
+        if is_dynamic or is_joined_body or bodies.character_slot_of[body_row]:
+            return 0
+    return int(links.rows[i])
 
 
-def _body_rows(world: World, rows: Array) -> Array:
-    """The row of the nearest RigidBody on or above each row, or 0."""
-    body_slot_of = table_of(world, RigidBody).slot_of
-    while True:
-        must_climb = (rows != 0) & (body_slot_of[rows] == 0)
-        if not must_climb.any():
-            return rows
-        rows = np.where(must_climb, parents_by_row(world)[rows], rows)
-
-
-@kernel
-def _store_world_poses(rows: Ints, poses: Poses, carriers: JointCarriers) -> None:
-    for i, row in enumerate(rows):
-        if row:
-            matrix = world_affine(poses, row)
-            carriers[i].position = matrix[3]
-            carriers[i].rotation = affine.rotation(matrix)
+def _rows_differ(first: Array, first_row: int, second: Array, second_row: int) -> bool:
+    differs = False
+    for k in range(first.shape[1]):
+        differs |= first[first_row, k] != second[second_row, k]
+    return differs

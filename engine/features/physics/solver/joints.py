@@ -1,23 +1,32 @@
 """Keeping Rapier's joints the same as the Joint components, and breaking them."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from engine import EngineError, Transform, World
-from engine.kernels import members, quat, table_of, vec
+from engine.kernels import Array, Flags, Floats, Ints, Members, kernel, members, quat, table_of, vec
 from engine.maths import atan2
 from engine.plugin import describe, family_of, require
 
 from ..joint import TETHER_KINDS, UNATTACHED, Joint, JointBroke
-from ..records import JOINT_CARRIER, JOINT_SETTINGS, JOINT_STATE, as_numbers, as_records
+from ..records import JOINT_CARRIER, JOINT_SETTINGS, JOINT_STATE, as_records
 from .adapter import Pose
+from .columns import BodyColumns, body_columns
 from .joint_data import FARTHEST_TARGET, describe_for_rapier
-from .joint_states import describe_carriers, describe_joints
+from .joint_states import JointDescriber
 from .scene import LARGEST_NUMBER, RapierScene
 
 _WIDE_ANGLE = 1.5
 """A hinge whose limits or target are more radians than this from 0 needs its centre to follow it."""
+
+
+class _HingeColumns(NamedTuple):
+    kind: Ints
+    limits: Ints
+    target: Floats
+    center: Floats
 
 
 class JointSync:
@@ -29,32 +38,52 @@ class JointSync:
         self.joined_scenery: set[tuple[int, int]] = set()
         """Scenery's colliders, each with a body that is joined to it and so passes through it."""
         self._scenery_by_joint: dict[int, list[tuple[int, int]]] = {}
+        self._describer = JointDescriber()
+        self._members: Members | None = None
+        """The joints that there were at the last sync."""
+        self._collider_revision = -1
+        self._pooled_limits: list[tuple[float, float] | None] = []
+        self._are_limits_wide: Array = np.zeros(0, bool)
+        """By the index in `_pooled_limits`."""
 
     def adopt(self, world: World) -> None:
         """Take the components of the joints that Rapier has to be what it was last told."""
+        if not table_of(world, Joint).count:
+            return
         joints = members(world, Joint)
         table, entities, _, slots = joints
-        states = describe_joints(world, joints)
-        is_in_rapier = np.isin(entities, list(self._joints.entities))
-        table["last_synced"][slots] = np.where(is_in_rapier[:, None], as_numbers(states), 0.0)
-        table["carrier"][slots] = as_numbers(describe_carriers(world, joints, states))
-        for entity, state in zip(entities[is_in_rapier].tolist(), states[is_in_rapier], strict=True):
+        self._describer.describe(world, joints, body_columns(world))
+        states, _, state_numbers, carrier_numbers, _, _ = self._describer.descriptions
+        is_in_rapier = np.array([entity in self._joints.entities for entity in entities.tolist()])
+        table["last_synced"][slots] = np.where(is_in_rapier[:, None], state_numbers, 0.0)
+        table["carrier"][slots] = carrier_numbers
+        has_loose_end = (states["ends"]["first_body"] == 0) | (states["ends"]["second_body"] == 0)
+        may_join_scenery = is_in_rapier & has_loose_end
+        for entity, state in zip(entities[may_join_scenery].tolist(), states[may_join_scenery], strict=True):
             self._note_joined_scenery(world, entity, *_bodies_of(state))
         self._filter_joined_scenery()
 
-    def sync(self, world: World) -> None:
+    def sync(self, world: World, bodies: BodyColumns) -> None:
         """Tell Rapier of every joint that has come, gone or changed, or whose carrier has moved."""
         if not (table_of(world, Joint).count or self._joints.entities):
             return
         joints = members(world, Joint)
-        table, entities, _, slots = joints
-        for entity in sorted(self._joints.entities - entities.tolist()):
-            self._remove(entity)
+        has_changed = self._collider_revision != self._scene.collider_revision
+        if joints is not self._members:
+            for entity in sorted(self._joints.entities - set(joints.entities.tolist())):
+                self._remove(entity)
+            self._members = joints
+            has_changed = True
+        if self._describer.describe(world, joints, bodies):
+            self._update_changed(world, joints)
+            has_changed = True
+        if has_changed:
+            self._filter_joined_scenery()
 
-        states = describe_joints(world, joints)
-        carriers = describe_carriers(world, joints, states)
-        is_edited = (as_numbers(states) != table["last_synced"][slots]).any(axis=1)
-        is_carried = (as_numbers(carriers) != table["carrier"][slots]).any(axis=1)
+    def _update_changed(self, world: World, joints: Members) -> None:
+        self._members = None  # If one of them raises, the next sync does all of its work.
+        table, entities, _, slots = joints
+        states, carriers, _, _, is_edited, is_carried = self._describer.descriptions
         synced_states = as_records(table["last_synced"], JOINT_STATE)
         synced_carriers = as_records(table["carrier"], JOINT_CARRIER)
         for i in np.flatnonzero(is_edited | is_carried).tolist():
@@ -69,19 +98,21 @@ class JointSync:
                 raise EngineError(f"the Joint of {describe(world, entity)}: {error}") from None
             synced_states[slot] = states[i]
             synced_carriers[slot] = carriers[i]
-        self._filter_joined_scenery()
+        self._members = joints
 
     def recenter_wide_hinges(self, world: World) -> None:
         """Have Rapier count the angle of each hinge that turns far from near where it is now."""
         if not self._joints.entities:
             return
         table, entities, _, slots = members(world, Joint)
-        is_hinge = table.pools["kind"].where(table["kind"][slots], "hinge")
-        are_limits_wide = np.array([_are_wide(limits) for limits in table.pools["limits"].values])
-        has_wide_limits = are_limits_wide[table["limits"][slots]]
-        has_wide_target = abs(table["target"][slots]) > _WIDE_ANGLE
-        is_off_center = table["_center"][slots] != 0
-        for entity in entities[is_hinge & (has_wide_limits | has_wide_target | is_off_center)].tolist():
+        pooled_limits = table.pools["limits"].values
+        if pooled_limits != self._pooled_limits:
+            self._pooled_limits = pooled_limits.copy()
+            self._are_limits_wide = np.array([_are_wide(limits) for limits in pooled_limits])
+        columns = table.columns_as(_HingeColumns)
+        is_wide = np.empty(len(slots), bool)
+        _flag_wide_hinges(slots, columns, table.pools["kind"].find("hinge"), self._are_limits_wide, is_wide)
+        for entity in entities[is_wide].tolist():
             if self._joints.holds(entity):
                 self._recenter(entity, world.get(entity, Joint))
 
@@ -91,14 +122,13 @@ class JointSync:
             return
         table, entities, _, slots = members(world, Joint)
         substep_seconds = dt / self._scene.rapier.substeps
-        can_break = table["break_force"][slots] != 0  # Index 0 in its pool is the default, None.
-        for entity in entities[can_break].tolist():
-            if not self._joints.holds(entity):
+        limits = table.pools["break_force"].values
+        for entity, index in zip(entities.tolist(), table["break_force"].take(slots).tolist(), strict=True):
+            if limits[index] is None or not self._joints.holds(entity):
                 continue
-            joint = world.get(entity, Joint)
             force = vec.length(self._joints.linear_impulse(entity)) / substep_seconds
-            if force > (joint.break_force or 0):
-                joint.broken = True
+            if force > limits[index]:
+                world.get(entity, Joint).broken = True
                 world.emit(JointBroke(entity, force))
 
     def _remove(self, entity: int) -> None:
@@ -176,10 +206,21 @@ class JointSync:
 
     def _filter_joined_scenery(self) -> None:
         """Have Rapier ask before it makes a contact with any joined scenery."""
+        self._collider_revision = self._scene.collider_revision
         self.joined_scenery = set().union(*self._scenery_by_joint.values())
         parts = {part for part, _ in self.joined_scenery}
         for part in parts & self._scene.colliders.entities:
             self._scene.colliders.filter_pairs(part)
+
+
+@kernel
+def _flag_wide_hinges(
+    slots: Ints, joints: _HingeColumns, hinge_index: int, are_limits_wide: Flags, is_wide: Flags
+) -> None:
+    for i, slot in enumerate(slots):
+        has_wide_target = abs(joints.target[slot]) > _WIDE_ANGLE
+        turns_far = are_limits_wide[joints.limits[slot]] or has_wide_target or joints.center[slot] != 0
+        is_wide[i] = joints.kind[slot] == hinge_index and turns_far
 
 
 def _bodies_of(state: np.void) -> tuple[int, int]:

@@ -5,51 +5,53 @@ import numpy as np
 from engine import World
 from engine.kernels import (
     Q4,
+    V3,
     Array,
     FloatRows,
     Ints,
     Longs,
     Poses,
     affine,
-    entities_by_row,
     kernel,
     poses_by_row,
     quat,
     rows_of,
     table_of,
     vec,
+    with_descendants,
     world_affine,
 )
 
 from ..components import RigidBody
-from ..records import DYNAMIC
+from ..records import DYNAMIC, KINEMATIC, LongRows
+from .adapter import Motions
+from .columns import BodyColumns, declared_kind
 from .edits import EditFinder
 from .scene import RapierScene
-from .states import mark_bodies_synced, synced_bodies
-
-_POSITION = 4
-"""Where the position starts among an isometry's floats, after the rotation."""
+from .states import body_row_of, mark_body_synced
 
 
-def advance_kinematic_bodies(world: World, edits: EditFinder, dt: float) -> None:
+def advance_kinematic_bodies(world: World, bodies: BodyColumns, edits: EditFinder, dt: float) -> None:
     """Move the kinematic bodies that have a velocity."""
-    table = table_of(world, RigidBody)
-    slots = np.flatnonzero(table.pools["kind"].where(table["kind"][: table.end], "kinematic"))
-    if not len(slots):
+    if bodies.kinematic_index < 0:
         return
-    rows = table.row_of[slots]
-    order = entities_by_row(world)[rows].argsort()  # A parent's move matters to its child's.
-    rows = rows[order]
-    count = _advance(
-        rows, slots[order], table["velocity"], table["angular_velocity"], dt, poses_by_row(world)
-    )
-    if count:
-        edits.mark_families(world, rows[:count])
+    listed = table_of(world, RigidBody)["listed"]
+    if count := _list_moving_kinematic(bodies, listed):
+        entities, slots = listed[:count].T
+        rows = bodies.arrays.row_of[slots[entities.argsort()]]  # A parent's move matters to its child's.
+        _advance(rows, bodies, dt)
+        edits.mark_families(world, rows)
 
 
 def shift(world: World, rows: Array, offsets: Array) -> None:
     """Move rows by offsets in world space."""
     _shift(rows.astype(np.int32), np.ascontiguousarray(offsets, float), poses_by_row(world))
+
+
+def shift_row(poses: Poses, row: int, offset: V3) -> None:
+    """The same for one row, in a kernel."""
+    local_offset = affine.inverse_transform_vector(world_affine(poses, poses.parent[row]), offset)
+    vec.store(poses.position, row, vec.add(vec.load(poses.position, row), local_offset))
 
 
 class PoseReader:
@@ -61,41 +63,25 @@ class PoseReader:
     def __init__(self, scene: RapierScene, edits: EditFinder) -> None:
         self._scene = scene
         self._edits = edits
-        self._bodies: list[int] = []
+        self._moved: list[int] = []
         """The dynamic bodies that were awake after the last step, or before it."""
-        self._entities: Array = np.zeros(0, np.int64)
+        self._moved_array: Array = np.zeros(0, np.int64)
         self._awake = scene.bodies.awake()
         self._awake_before = self._awake
         self._body_revision = -1
 
-    def read_back(self, world: World) -> None:
+    def read_back(self, world: World, bodies: BodyColumns) -> None:
         """Call it after each step."""
         self._find_moved_bodies()
-        if not self._bodies:
+        moved = self._moved
+        if not moved:
             return
-        table = table_of(world, RigidBody)
-        bodies = self._bodies
-        rows = rows_of(world, self._entities)
-        family = self._edits.mark_families(world, rows)
-        if len(family) > len(rows):
-            # A sleeping body stays where it is when its parent moves, so its local pose must change too.
-            sleepers = np.setdiff1d(family[table.slot_of[family] != 0], rows)
-            sleepers = sleepers[synced_bodies(table)["kind"][table.slot_of[sleepers]] == DYNAMIC]
-            bodies = [*bodies, *entities_by_row(world)[sleepers].tolist()]
-            rows = np.concatenate([rows, sleepers])
-
-        slots = table.slots(rows)
-        motions = self._scene.bodies.motions(bodies)
-        table["velocity"][slots] = motions.velocities.reshape(len(rows), -1)[:, -3:]
-        table["angular_velocity"][slots] = motions.spins.reshape(len(rows), -1)[:, -3:]
-        poses = poses_by_row(world)
-        depths = np.empty(len(rows), np.int64)
-        _count_ancestors(rows, poses.parent, depths)
-        parents_first = depths.argsort(kind="stable")
-        _set_world_poses(
-            parents_first, rows, motions.poses.reshape(len(rows), -1)[:, -7:].astype(float), poses
-        )
-        mark_bodies_synced(world, rows)
+        rows = rows_of(world, self._moved_array)
+        self._edits.mark_families(world, rows)
+        if _is_any_nested(bodies):
+            rows = _with_nested_bodies(world, bodies, rows)
+            moved = bodies.entities[rows].tolist()
+        _store_motions(rows, self._scene.bodies.motions(moved), bodies)
 
     def _find_moved_bodies(self) -> None:
         """One that has just fallen asleep has still moved. From step to step, they are often the same."""
@@ -104,11 +90,35 @@ class PoseReader:
         is_same = awake == self._awake == self._awake_before and self._body_revision == scene.body_revision
         if not is_same:
             candidates = scene.bodies.entities & {*awake, *self._awake}
-            self._bodies = list(filter(scene.bodies.is_dynamic, candidates))
-            self._entities = np.array(self._bodies, np.int64)
+            self._moved = list(filter(scene.bodies.is_dynamic, candidates))
+            self._moved_array = np.array(self._moved, np.int64)
         self._awake_before = self._awake
         self._awake = awake
         self._body_revision = scene.body_revision
+
+
+def _with_nested_bodies(world: World, bodies: BodyColumns, rows: Array) -> Array:
+    """These rows and the dynamic bodies below them, parents first.
+
+    A sleeping body stays where it is when its parent moves, so its local pose must change too.
+    """
+    family = with_descendants(world, rows)
+    slots = bodies.slot_of[family]
+    rows = family[(slots != 0) & (bodies.arrays.synced["kind"][slots] == DYNAMIC)]
+    depths = np.empty(len(rows), np.int64)
+    _count_ancestors(rows, bodies.poses.parent, depths)
+    parents_first: Array = rows[depths.argsort(kind="stable")]
+    return parents_first
+
+
+@kernel
+def _is_any_nested(bodies: BodyColumns) -> bool:
+    """Whether any dynamic body is below another body."""
+    for slot in range(bodies.end):
+        parent = bodies.poses.parent[bodies.arrays.row_of[slot]]
+        if parent and bodies.arrays.synced[slot].kind == DYNAMIC and body_row_of(bodies, parent):
+            return True
+    return False
 
 
 def _as_unit(rotation: Q4) -> Q4:
@@ -127,60 +137,81 @@ def _count_ancestors(rows: Ints, parent: Ints, depths: Longs) -> None:
 
 
 @kernel
-def _set_world_poses(order: Longs, rows: Ints, isometries: FloatRows, poses: Poses) -> None:
-    """Give each row the local pose that puts it at an isometry, which is a rotation and then a position."""
-    for i in order:
-        row = rows[i]
-        rotation = quat.load(isometries, i)
-        position = isometries[i, _POSITION], isometries[i, _POSITION + 1], isometries[i, _POSITION + 2]
-        parent = poses.parent[row]
-        y_sign = np.sign(poses.scale[row, 1])
-        z_sign = np.sign(poses.scale[row, 2])
-        if parent or y_sign <= 0 or z_sign <= 0:
-            parent_matrix = world_affine(poses, parent)
-            rotation = _as_unit(rotation)
-            position = affine.inverse_transform_point(parent_matrix, position)
-            if parent:
-                forward = affine.inverse_transform_vector(parent_matrix, quat.rotate(vec.FORWARD, rotation))
-                up = affine.inverse_transform_vector(parent_matrix, quat.rotate(vec.Y, rotation))
-                rotation = _as_unit(quat.facing(forward, up, _as_unit(quat.load(poses.rotation, row))))
-            # Rapier was given a negative Y or Z scale as a half turn, which this takes out again.
-            half_turn = quat.facing((0.0, 0.0, -z_sign), (0.0, y_sign, 0.0), quat.IDENTITY)
-            rotation = _as_unit(quat.combine(half_turn, rotation))
-        vec.store(poses.position, row, position)
-        quat.store(poses.rotation, row, rotation)
+def _store_motions(rows: Ints, motions: Motions, bodies: BodyColumns) -> None:
+    """Give each row its velocities and its pose, and take those to be what Rapier has."""
+    pose_width = len(motions.poses) // len(rows)
+    vector_width = len(motions.velocities) // len(rows)
+    fields = bodies.arrays.fields
+    for i, row in enumerate(rows):
+        slot = bodies.slot_of[row]
+        vec.store(fields.velocity, slot, _vector_before(motions.velocities, (i + 1) * vector_width))
+        vec.store(fields.angular_velocity, slot, _vector_before(motions.spins, (i + 1) * vector_width))
+        pose_end = (i + 1) * pose_width
+        position = _vector_before(motions.poses, pose_end)
+        x, y, z = _vector_before(motions.poses, pose_end - 4)
+        _set_world_pose(bodies.poses, row, position, (x, y, z, motions.poses[pose_end - 4]))
+        mark_body_synced(bodies, row)
+
+
+def _vector_before(numbers: Array, end: int) -> V3:
+    return numbers[end - 3], numbers[end - 2], numbers[end - 1]
+
+
+def _set_world_pose(poses: Poses, row: int, position: V3, rotation: Q4) -> None:
+    """Give a row the local pose that puts it there."""
+    parent = poses.parent[row]
+    y_sign = np.sign(poses.scale[row, 1])
+    z_sign = np.sign(poses.scale[row, 2])
+    if parent or y_sign <= 0 or z_sign <= 0:
+        parent_matrix = world_affine(poses, parent)
+        rotation = _as_unit(rotation)
+        position = affine.inverse_transform_point(parent_matrix, position)
+        if parent:
+            forward = affine.inverse_transform_vector(parent_matrix, quat.rotate(vec.FORWARD, rotation))
+            up = affine.inverse_transform_vector(parent_matrix, quat.rotate(vec.Y, rotation))
+            rotation = _as_unit(quat.facing(forward, up, _as_unit(quat.load(poses.rotation, row))))
+        # Rapier was given a negative Y or Z scale as a half turn, which this takes out again.
+        half_turn = quat.facing((0.0, 0.0, -z_sign), (0.0, y_sign, 0.0), quat.IDENTITY)
+        rotation = _as_unit(quat.combine(half_turn, rotation))
+    vec.store(poses.position, row, position)
+    quat.store(poses.rotation, row, rotation)
 
 
 @kernel
 def _shift(rows: Ints, offsets: FloatRows, poses: Poses) -> None:
     for i, row in enumerate(rows):
-        parent_matrix = world_affine(poses, poses.parent[row])
-        offset = affine.inverse_transform_vector(parent_matrix, vec.load(offsets, i))
-        vec.store(poses.position, row, vec.add(vec.load(poses.position, row), offset))
+        shift_row(poses, row, vec.load(offsets, i))
 
 
 @kernel
-def _advance(
-    rows: Ints, slots: Longs, velocities: FloatRows, spins: FloatRows, dt: float, poses: Poses
-) -> int:
-    """Move and turn each row. Those that do move are gathered at the start of `rows`, and counted."""
+def _list_moving_kinematic(bodies: BodyColumns, listed: LongRows) -> int:
+    """List the entity and the slot of each, and return how many there are."""
+    fields = bodies.arrays.fields
     count = 0
-    for i, slot in enumerate(slots):
-        row = rows[i]
-        step = vec.scale(vec.load(velocities, slot), dt)
-        spin = vec.load(spins, slot)
-        if not row or (step == vec.ZERO and spin == vec.ZERO):
+    for slot in range(bodies.end):
+        row = bodies.arrays.row_of[slot]
+        if not row or declared_kind(bodies, slot) != KINEMATIC:
             continue
-        rows[count] = row
-        count += 1
-        parent_matrix = world_affine(poses, poses.parent[row])
-        local_step = affine.inverse_transform_vector(parent_matrix, step)
-        vec.store(poses.position, row, vec.add(vec.load(poses.position, row), local_step))
+        if vec.load(fields.velocity, slot) != vec.ZERO or vec.load(fields.angular_velocity, slot) != vec.ZERO:
+            listed[count, 0] = bodies.entities[row]
+            listed[count, 1] = slot
+            count += 1
+    return count
+
+
+@kernel
+def _advance(rows: Ints, bodies: BodyColumns, dt: float) -> None:
+    poses = bodies.poses
+    fields = bodies.arrays.fields
+    for row in rows:
+        slot = bodies.slot_of[row]
+        shift_row(poses, row, vec.scale(vec.load(fields.velocity, slot), dt))
+        spin = vec.load(fields.angular_velocity, slot)
         if spin != vec.ZERO:
+            parent_matrix = world_affine(poses, poses.parent[row])
             axis = vec.normalize(affine.inverse_transform_vector(parent_matrix, vec.normalize(spin)))
             angle = vec.length(spin) * dt
             if affine.determinant(parent_matrix) < 0:  # A mirror reverses the turn.
                 angle = -angle
             rotation = _as_unit(quat.load(poses.rotation, row))
             quat.store(poses.rotation, row, _as_unit(quat.combine(rotation, quat.axis_angle(axis, angle))))
-    return count

@@ -3,29 +3,30 @@
 import numpy as np
 
 from engine import EngineError, Mesh, World
-from engine.kernels import V3, Array, members, quat, row_of, rows_of, table_of, vec
+from engine.kernels import V3, Array, Ints, kernel, members, quat, row_of, rows_of, table_of, vec
 from engine.plugin import all_heightfields, describe, require
 
 from ..components import Character, Collider, Contacts, RigidBody
-from ..records import COLLIDER_STATE, DYNAMIC, FIXED, KINEMATIC, as_numbers, as_records
+from ..records import COLLIDER_STATE, DYNAMIC, FIXED, KINEMATIC, as_records
 from .adapter import Pose
-from .edits import EditFinder
+from .columns import BodyColumns, body_columns
+from .edits import Change, ChangedStates, EditFinder, Edits
 from .masses import distribute_mass, measure_body
-from .scene import LARGEST_NUMBER, RapierScene
+from .scene import RapierScene
 from .shapes import ShapeSource, build_shape, fit_shape
 from .states import (
     CARRIED,
+    GLIDES,
+    IS_PLATFORM,
     MOVED,
     NEW_KIND,
     NEW_SETTINGS,
     NEW_SHAPE,
     NEW_VELOCITY,
+    OUT_OF_RANGE,
     TELEPORTED,
     TURNED,
-    ChangedStates,
-    changed_bodies,
-    changed_colliders,
-    mark_bodies_synced,
+    mark_body_synced,
 )
 from .terrains import replace_heights
 
@@ -39,9 +40,9 @@ class RapierSync:
         self._scene = scene
         self._edits = edits
         self.moved_bodies: set[int] = set()
-        """The bodies that the last `sync_rows` found in a new place. It is kept only if there is terrain."""
+        """The bodies that the last sync found in a new place."""
         self.carried_bodies: dict[int, V3] = {}
-        """The dynamic bodies that the last `sync_rows` found CARRIED, each with its old centre of mass."""
+        """The dynamic bodies that the last sync found CARRIED, each with its old centre of mass."""
         self._restructured: set[int] = set()
         """The entities that have gained or lost a component of physics since the last `sync_edits`."""
         self._stale_masses: set[int] = set()
@@ -56,10 +57,11 @@ class RapierSync:
             return False
         if sorted(scene.colliders.entities) != colliders.entities.tolist():
             return False
-        if len(bodies.rows):
-            mark_bodies_synced(world, bodies.rows.astype(np.int32))
-        if changed := changed_colliders(world, colliders.rows):
-            _mark_synced(world, Collider, changed, len(changed.rows))
+        columns = body_columns(world)
+        _mark_bodies_synced(bodies.rows, columns)
+        _, changed = self._edits.find_in_families(world, columns, colliders.rows)
+        if changed:
+            _mark_synced(world, Collider, changed.states, changed.changes)
         scene.heightfields = all_heightfields(world)
         for entity in bodies.entities.tolist():
             measure_body(world, scene, entity)
@@ -70,7 +72,7 @@ class RapierSync:
     def note_components_changed(self, entities: Array) -> None:
         self._restructured.update(entities.tolist())
 
-    def sync_edits(self, world: World) -> None:
+    def sync_edits(self, world: World, bodies: BodyColumns) -> None:
         """Find every edit to a body or a collider, and tell Rapier of it."""
         if self._restructured:
             entities = self._restructured
@@ -79,23 +81,34 @@ class RapierSync:
             self._edits.mark_families(world, rows_of(world, np.fromiter(entities, np.int64)))
             self._remove_lost(world, entities)
         self._find_new_heights(world)
-        self.sync_rows(world, self._edits.changed_rows(world))
+        self._apply(world, self._edits.find_all(world, bodies))
 
-    def sync_rows(self, world: World, rows: Array) -> None:
-        """Tell Rapier of whatever has changed among these rows, which must be in order."""
+    def sync_own_moves(self, world: World, bodies: BodyColumns, rows: Array) -> None:
+        """Tell Rapier of rows that physics itself has just moved, and of their descendants."""
+        self._apply(world, self._edits.find_in_families(world, bodies, rows))
+
+    def _apply(self, world: World, edits: Edits) -> None:
         self.moved_bodies = set()
         self.carried_bodies = {}
+        bodies, colliders = edits
         try:
-            if bodies := changed_bodies(world, rows):
+            if bodies:
                 self._update_bodies(world, bodies)
-            if colliders := changed_colliders(world, rows):
+            if colliders:
                 self._update_colliders(world, colliders)
         except BaseException:
-            self._edits.mark(rows)  # Those that were not reached get their turn next time.
+            # Those that were not reached get their turn next time.
+            entities = [entity for changed in edits if changed for entity, _, _, _ in changed.changes]
+            self._edits.mark(rows_of(world, np.array(entities, np.int64)))
             raise
-        for entity in sorted((self._stale_masses - {0}) & self._scene.bodies.entities):
-            distribute_mass(self._scene, entity, world.get(entity, RigidBody))
-            measure_body(world, self._scene, entity)
+        if self._stale_masses:
+            self._distribute_masses(world)
+
+    def _distribute_masses(self, world: World) -> None:
+        scene = self._scene
+        for entity in sorted((self._stale_masses - {0}) & scene.bodies.entities):
+            distribute_mass(scene, entity, world.get(entity, RigidBody))
+            measure_body(world, scene, entity)
         self._stale_masses.clear()
 
     def _find_new_heights(self, world: World) -> None:
@@ -149,35 +162,27 @@ class RapierSync:
 
     def _update_bodies(self, world: World, changed: ChangedStates) -> None:
         scene = self._scene
-        entities, rows, states, all_changes = changed
-        is_kinematic = states["kind"] == KINEMATIC
-        is_character = table_of(world, Character).slot_of.take(rows) != 0
-        scene.platforms.update(entities[is_kinematic & ~is_character].tolist())
-        if scene.heightfields:
-            self.moved_bodies = set(entities[all_changes & MOVED != 0].tolist())
-
-        is_in_range = _are_in_range(states)
-        # A kinematic body glides to its new pose during the step, pushing what is in the way. Each character
-        # and platform does so in every tick, so this case is handled here, without `_update_body`.
-        only_glides = is_kinematic & (all_changes & (TELEPORTED | NEW_SETTINGS) == 0)
-        columns = [
-            each.tolist() for each in (entities, all_changes, states["position"], only_glides, is_in_range)
-        ]
+        changes, states = changed
+        positions = states["position"][: len(changes)].tolist()
         synced_count = 0
         try:
-            for entity, changes, position, glides, in_range in zip(*columns, strict=True):
-                if not in_range:
-                    raise EngineError(_OUT_OF_RANGE)
-                if glides:
-                    rotation = tuple(states["rotation"][synced_count].tolist()) if changes & TURNED else None
-                    scene.bodies.glide(entity, tuple(position), rotation)
+            for entity, _, bits, index in changes:
+                if bits & IS_PLATFORM:
+                    scene.platforms.add(entity)
+                if bits & MOVED:
+                    self.moved_bodies.add(entity)
+                if bits & GLIDES:  # Each character and platform does so in every tick.
+                    rotation = tuple(states["rotation"][index].tolist()) if bits & TURNED else None
+                    scene.bodies.glide(entity, tuple(positions[index]), rotation)
                 else:
-                    self._update_body(world, entity, states[synced_count], changes)
+                    require(not bits & OUT_OF_RANGE, _OUT_OF_RANGE)
+                    self._update_body(world, entity, states[index], bits)
                 synced_count += 1
         except EngineError as error:
+            scene.platforms.intersection_update(scene.bodies.entities)
             raise EngineError(f"the RigidBody of {describe(world, entity)}: {error}") from None
         finally:
-            _mark_synced(world, RigidBody, changed, synced_count)
+            _mark_synced(world, RigidBody, states, changes[:synced_count])
 
     def _update_body(self, world: World, entity: int, state: np.void, changes: int) -> None:
         scene = self._scene
@@ -220,17 +225,17 @@ class RapierSync:
     # Colliders
 
     def _update_colliders(self, world: World, changed: ChangedStates) -> None:
-        columns = changed.entities.tolist(), changed.changes.tolist(), _are_in_range(changed.states).tolist()
+        changes, states = changed
         synced_count = 0
         try:
-            for entity, changes, in_range in zip(*columns, strict=True):
-                require(in_range, _OUT_OF_RANGE)
-                self._update_collider(world, entity, changed.states[synced_count], changes)
+            for entity, _, bits, index in changes:
+                require(not bits & OUT_OF_RANGE, _OUT_OF_RANGE)
+                self._update_collider(world, entity, states[index], bits)
                 synced_count += 1
         except EngineError as error:
             raise EngineError(f"the Collider of {describe(world, entity)}: {error}") from None
         finally:
-            _mark_synced(world, Collider, changed, synced_count)
+            _mark_synced(world, Collider, states, changes[:synced_count])
 
     def _update_collider(self, world: World, entity: int, state: np.void, changes: int) -> None:
         scene = self._scene
@@ -249,6 +254,7 @@ class RapierSync:
         pose = Pose(center, rotation)
         colliders = scene.colliders
         if entity not in colliders.entities:
+            scene.collider_revision += 1
             colliders.add(entity, owner, build_shape(fitted), pose)
             if fitted.kind == "mesh":
                 scene.meshes.add(entity)
@@ -268,16 +274,18 @@ class RapierSync:
         return world.get(entity, Mesh).model if world.has(entity, Mesh) else None
 
 
-def _are_in_range(states: Array) -> Array:
-    """Whether all the numbers of each record are finite, and small enough for Rapier."""
-    is_in_range: Array = np.abs(as_numbers(states)).max(axis=1) < LARGEST_NUMBER
-    return is_in_range
+def _mark_synced(world: World, component: type, states: Array, changes: list[Change]) -> None:
+    """Note that Rapier has been told of these changes."""
+    synced = table_of(world, component)["last_synced"]
+    numbers = states.view(np.float64).reshape(len(states), -1)
+    for _, slot, _, index in changes:
+        synced[slot] = numbers[index]
 
 
-def _mark_synced(world: World, component: type, changed: ChangedStates, count: int) -> None:
-    """Note that Rapier has been told of the first `count` states."""
-    table = table_of(world, component)
-    table["last_synced"][table.slots(changed.rows[:count])] = as_numbers(changed.states)[:count]
+@kernel
+def _mark_bodies_synced(rows: Ints, bodies: BodyColumns) -> None:
+    for row in rows:
+        mark_body_synced(bodies, row)
 
 
 def _set_settings(scene: RapierScene, body: int, settings: RigidBody) -> None:

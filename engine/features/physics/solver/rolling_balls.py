@@ -4,10 +4,13 @@ Rapier's solver turns a contact's point with its body through a step. On a ball 
 the point so rises off the ground, and the ball falls into a gap that isn't there.
 """
 
+from typing import NamedTuple
+
 from engine import World
-from engine.kernels import entities_by_row, table_of
+from engine.kernels import V3, FloatRows, Floats, Ints, Longs, entities_by_row, kernel, table_of, vec
 
 from ..components import RigidBody
+from ..records import LongRows
 from . import float32
 from .scene import RapierScene
 
@@ -17,49 +20,83 @@ _SINKING_TICKS = 1.5
 """A ball that comes in faster than gravity makes it in this many ticks is about to bounce."""
 
 
-def may_roll_on_a_mesh(world: World, scene: RapierScene) -> bool:
-    """If so, Rapier must not cluster contacts under one normal, or each edge would turn the ball aside.
+class _BallColumns(NamedTuple):
+    ball_radius: Floats
+    angular_velocity: FloatRows
+    listed: LongRows
 
-    Clustering is kept otherwise, since it spares a Terrain most of its calls to Python.
-    """
-    if not scene.meshes:
-        return False
+
+class RollingBalls(NamedTuple):
+    """How the balls turn as a step begins."""
+
+    does_any_turn: bool
+    quick: list[tuple[int, float]]
+    """The entity and the radius of each that turns far enough to sink."""
+
+
+_NONE_TURN = RollingBalls(False, [])
+
+
+def find_rolling_balls(world: World, dt: float) -> RollingBalls:
     table = table_of(world, RigidBody)
-    slots = table["ball_radius"][: table.end].nonzero()[0]
-    is_in_use = table.row_of[slots] != 0
-    return bool(table["angular_velocity"][slots][is_in_use].any())
+    columns = table.columns_as(_BallColumns)
+    does_any_turn, count = _list_quick_balls(columns, table.row_of, table.end, entities_by_row(world), dt)
+    if not does_any_turn:
+        return _NONE_TURN
+    listed = sorted(columns.listed[:count].tolist()) if count else []
+    return RollingBalls(True, [(entity, columns.ball_radius.item(slot)) for entity, slot in listed])
 
 
-def lift_rolling_balls(world: World, scene: RapierScene, gravity: float, dt: float) -> None:
+@kernel
+def _list_quick_balls(
+    balls: _BallColumns, row_of: Ints, end: int, entities: Longs, dt: float
+) -> tuple[bool, int]:
+    """List the entity and the slot of each. Returns whether any ball turns, and how many are listed."""
+    does_any_turn = False
+    count = 0
+    least_spin = _LEAST_TURN / dt
+    for slot in range(end):
+        if not (row_of[slot] and balls.ball_radius[slot]):
+            continue
+        spin = vec.load(balls.angular_velocity, slot)
+        does_any_turn |= spin != vec.ZERO
+        if vec.dot(spin, spin) > least_spin * least_spin:
+            balls.listed[count, 0] = entities[row_of[slot]]
+            balls.listed[count, 1] = slot
+            count += 1
+    return does_any_turn, count
+
+
+def lift_rolling_balls(scene: RapierScene, balls: RollingBalls, gravity: V3, dt: float) -> None:
     """Lift each quickly turning ball out of the ground. Call it between the step and the read back."""
-    table = table_of(world, RigidBody)
-    slots = table["ball_radius"][: table.end].nonzero()[0]
-    if not len(slots):
-        return
-    spins = table["angular_velocity"][slots]
-    slots = slots[(spins * spins).sum(axis=1) > (_LEAST_TURN / dt) ** 2]
-    entities = entities_by_row(world)[table.row_of[slots]]
-    for entity, radius in zip(entities.tolist(), table["ball_radius"][slots].tolist(), strict=True):
-        if entity and scene.bodies.is_dynamic(entity):
-            _lift_ball(scene, entity, radius, _SINKING_TICKS * gravity * dt)
+    fastest_sinking = _SINKING_TICKS * vec.length(gravity) * dt
+    for body, radius in balls.quick:
+        if scene.bodies.is_dynamic(body):
+            _lift_ball(scene, body, radius, fastest_sinking)
 
 
 def _lift_ball(scene: RapierScene, body: int, radius: float, fastest_sinking: float) -> None:
-    """It also loses its speed into the ground, unless that is over `fastest_sinking` or the ground moves."""
+    """It also loses its speed into the ground, unless that is over `fastest_sinking`."""
     bodies = scene.bodies
     center = bodies.position(body)
     only = scene.queries.filter(met_by=scene.first_collider(body), dynamic=False)
     result = scene.queries.nearest_point(center, radius, only)
     if result is None:
         return
-    ground, nearest = result
-    away = float32.sub(center, nearest)
+    _, nearest = result
+    has_sunk, position, sinking, velocity = _lifted(center, radius, nearest, bodies.velocity(body))
+    if has_sunk:
+        bodies.nudge_to(body, position)
+        if 0 < sinking < fastest_sinking:
+            bodies.set_velocity(body, velocity)
+
+
+@kernel
+def _lifted(center: V3, radius: float, on_ground: V3, velocity: V3) -> tuple[bool, V3, float, V3]:
+    """Whether it has sunk, where it should be, its speed into the ground, and its velocity without that."""
+    away = float32.sub(center, on_ground)
     distance = float32.length(away)
-    if not 0 < distance < radius:
-        return
     normal = float32.rounded((away[0] / distance, away[1] / distance, away[2] / distance))
-    bodies.nudge_to(body, float32.add(center, float32.scale(normal, radius - distance)))
-    velocity = bodies.velocity(body)
+    position = float32.add(center, float32.scale(normal, radius - distance))
     sinking = -float32.dot(velocity, normal)
-    if 0 < sinking < fastest_sinking and scene.colliders.owner(ground) not in scene.platforms:
-        bodies.set_velocity(body, float32.add(velocity, float32.scale(normal, sinking)))
+    return 0 < distance < radius, position, sinking, float32.add(velocity, float32.scale(normal, sinking))

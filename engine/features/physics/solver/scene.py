@@ -28,6 +28,8 @@ class RapierScene:
         """The colliders that have come or been moved since InternalEdges last looked."""
         self.body_revision = 0
         """It rises when a body comes, goes or changes its kind."""
+        self.collider_revision = 0
+        """It rises when a collider comes, or is made anew."""
         self.character_probes: dict[int, CharacterProbe] = {}
         """A cache. An entry is dropped when its collider changes."""
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine import EngineError, World
-from engine.kernels import Array, row_of, table_of, vec
+from engine.kernels import Array, row_of, table_of
 from engine.plugin import describe
 
 from ..components import Character, Physics, RigidBody
@@ -14,6 +14,7 @@ from ..vehicle import Vehicle
 from .adapter import ContactEdit, RapierSnapshot, RapierWorld
 from .carried_bodies import stop_carried_bodies
 from .characters import move_characters
+from .columns import BodyColumns, body_columns
 from .contacts import send_contact_events
 from .edits import EditFinder
 from .fast_bodies import stop_fast_bodies
@@ -23,7 +24,7 @@ from .internal_edges import InternalEdges
 from .joints import JointSync
 from .poses import PoseReader, advance_kinematic_bodies
 from .rapier_sync import RapierSync
-from .rolling_balls import lift_rolling_balls, may_roll_on_a_mesh
+from .rolling_balls import find_rolling_balls, lift_rolling_balls
 from .scene import RapierScene
 from .terrains import SolidTerrains
 from .thin_bodies import catch_at_meshes, dynamic_body_positions
@@ -41,7 +42,7 @@ class Simulation:
         self.game_queries = GameQueries(self.scene)
         self.needs_sync = True
         """Whether a query in this tick must call `sync` first."""
-        self._edits = EditFinder(world)
+        self._edits = EditFinder()
         self._rapier_sync = RapierSync(self.scene, self._edits)
         self._joints = JointSync(self.scene)
         self._terrains = SolidTerrains(self.scene)
@@ -88,30 +89,25 @@ class Simulation:
 
     def sync(self, world: World) -> None:
         """Tell Rapier of every edit, for queries to see. It changes nothing if it is called again."""
-        self._sync_edits(world)
+        self._sync_edits(world, body_columns(world))
         self.scene.queries.refresh()
 
-    def _sync_edits(self, world: World) -> None:
-        self._rapier_sync.sync_edits(world)
-        moved_bodies = self._rapier_sync.moved_bodies  # Stopping carried bodies would replace this set.
-        self._stop_carried_bodies(world)
+    def _sync_edits(self, world: World, bodies: BodyColumns) -> None:
+        rapier_sync = self._rapier_sync
+        rapier_sync.sync_edits(world, bodies)
+        moved_bodies = rapier_sync.moved_bodies  # Stopping carried bodies would replace this set.
+        if rapier_sync.carried_bodies:
+            self._stop_carried_bodies(world, bodies)
         if lifted_rows := self._terrains.lift_buried_bodies(world, moved_bodies):
-            self._sync_own_moves(world, np.array(lifted_rows))
+            rapier_sync.sync_own_moves(world, bodies, np.array(lifted_rows))
         if self.scene.newly_placed:
             self._internal_edges.find_tiles(world)
-        self._joints.sync(world)
+        self._joints.sync(world, bodies)
         self.needs_sync = False
 
-    def _sync_own_moves(self, world: World, rows: Array) -> None:
-        """Tell Rapier of rows that physics itself has just moved. That needs no search for edits."""
-        self._rapier_sync.sync_rows(world, self._edits.mark_families(world, rows))
-
-    def _stop_carried_bodies(self, world: World) -> None:
-        carried = self._rapier_sync.carried_bodies
-        if not carried:
-            return
-        if stopped_rows := stop_carried_bodies(world, self.scene, carried):
-            self._sync_own_moves(world, np.array(stopped_rows))
+    def _stop_carried_bodies(self, world: World, bodies: BodyColumns) -> None:
+        if stopped_rows := stop_carried_bodies(world, self.scene, self._rapier_sync.carried_bodies):
+            self._rapier_sync.sync_own_moves(world, bodies, np.array(stopped_rows))
 
     # A tick
 
@@ -119,13 +115,13 @@ class Simulation:
         """Run one tick. The package's docstring walks through it."""
         scene = self.scene
         scene.rapier.set_gravity(physics.gravity)
-        advance_kinematic_bodies(world, self._edits, dt)
+        bodies = body_columns(world)
+        advance_kinematic_bodies(world, bodies, self._edits, dt)
         walk_dynamic_bodies(world, dt)
-        self._sync_edits(world)
+        self._sync_edits(world, bodies)
         self._measure_platforms(world, dt)
         if table_of(world, Character).count:
-            self._sync_own_moves(world, move_characters(world, scene, physics.gravity[1], dt))
-            self._stop_carried_bodies(world)
+            self._move_characters(world, bodies, physics.gravity[1], dt)
 
         apply_forces(world, scene)
         if table_of(world, Vehicle).count:
@@ -133,12 +129,20 @@ class Simulation:
         stop_fast_bodies(world, scene, dt)
         self._joints.recenter_wide_hinges(world)
 
-        self._step_rapier(world, dt)
+        balls = find_rolling_balls(world, dt)
+        self._step_rapier(world, dt, may_roll_on_a_mesh=balls.does_any_turn and bool(scene.meshes))
         send_contact_events(world, scene)
-        lift_rolling_balls(world, scene, vec.length(physics.gravity), dt)
-        self._read_back(world)
+        if balls.quick:
+            lift_rolling_balls(scene, balls, physics.gravity, dt)
+        self._read_back(world, bodies)
         self._joints.break_strained(world, dt)
         self._raise_if_overflowed(world)
+
+    def _move_characters(self, world: World, bodies: BodyColumns, gravity: float, dt: float) -> None:
+        rows = move_characters(world, self.scene, bodies, gravity, dt)
+        self._rapier_sync.sync_own_moves(world, bodies, rows)
+        if self._rapier_sync.carried_bodies:
+            self._stop_carried_bodies(world, bodies)
 
     def _measure_platforms(self, world: World, dt: float) -> None:
         """Note how fast each platform is about to go, and forget those that stand still."""
@@ -146,8 +150,8 @@ class Simulation:
         table = table_of(world, RigidBody)
         velocities = table["kinematic_velocity"]
         spins = table["kinematic_spin"]
-        velocities[: table.end] = 0
-        spins[: table.end] = 0
+        velocities[: table.end].fill(0)
+        spins[: table.end].fill(0)
         for entity in list(scene.platforms):
             if scene.bodies.is_about_to_glide(entity):
                 slot = table.slot_of.item(row_of(world, entity))
@@ -155,22 +159,26 @@ class Simulation:
             else:
                 scene.platforms.remove(entity)
 
-    def _step_rapier(self, world: World, dt: float) -> None:
+    def _step_rapier(self, world: World, dt: float, *, may_roll_on_a_mesh: bool) -> None:
+        """Rapier must not cluster a ball's contacts with a mesh under one normal, or each edge would turn it.
+
+        Clustering is kept otherwise, since it spares a Terrain most of its calls to Python.
+        """
         scene = self.scene
         hooks = _ContactHooks(world, self._internal_edges, self._joints)
         try:
-            scene.rapier.step(dt, hooks, clusters_contacts=not may_roll_on_a_mesh(world, scene))
+            scene.rapier.step(dt, hooks, clusters_contacts=not may_roll_on_a_mesh)
         finally:
             scene.platforms.clear()
 
-    def _read_back(self, world: World) -> None:
+    def _read_back(self, world: World, bodies: BodyColumns) -> None:
         """Copy the results into the components, and put back what has gone through thin scenery."""
         scene = self.scene
         if not (scene.heightfields or scene.meshes):
-            self._pose_reader.read_back(world)
+            self._pose_reader.read_back(world, bodies)
             return
         slots, starts = dynamic_body_positions(world)
-        self._pose_reader.read_back(world)
+        self._pose_reader.read_back(world, bodies)
         if scene.heightfields:
             self._terrains.catch_fallen_bodies(world, slots, starts)
         if scene.meshes:

@@ -1,49 +1,31 @@
-"""Finding what has changed about bodies and colliders since Rapier was last told.
+"""For kernels: what has changed about a body or a collider since Rapier was last told.
 
 Each is described by a record, which is compared with the one in its "last_synced" column.
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from engine import Mesh, World
 from engine.kernels import (
     Q4,
     V3,
     Affine,
     Array,
-    Flags,
-    FloatRows,
-    Floats,
-    Ints,
-    Longs,
     Poses,
-    Table,
     affine,
-    entities_by_row,
-    kernel,
     local_affine,
-    poses_by_row,
     quat,
-    table_of,
     teleport_count,
-    teleports_by_row,
     vec,
     world_affine,
 )
 
-from ..components import Character, Collider, RigidBody
-from ..records import (
-    BODY_KINDS,
-    BODY_STATE,
-    COLLIDER_STATE,
-    KINEMATIC,
-    BodyStates,
-    ColliderStates,
-    as_records,
-)
+from ..records import KINEMATIC
+from . import float32
+from .columns import BodyColumns, ColliderColumns, declared_kind
+from .scene import LARGEST_NUMBER
 
 KernelRecord: TypeAlias = Any
 """An item of a structured array, whose fields a kernel reads as attributes. numpy's types can't say that."""
@@ -57,199 +39,102 @@ NEW_KIND = 16
 NEW_SETTINGS = 32
 NEW_SHAPE = 64
 CARRIED = 128
-"""The body's parent has moved in the world. This bit only ever comes with others."""
+"""The body's parent has moved in the world. This bit, and those below, only ever come with others."""
+OUT_OF_RANGE = 256
+"""One of its numbers is not finite, or is too large for Rapier."""
+GLIDES = 512
+"""It is a kinematic body that has only been moved or turned, and so is to get there during the step."""
+IS_PLATFORM = 1024
+"""It is a kinematic body, and no character."""
 
 _LEAST_SHEAR = 1e-4
 _SHEAR_STEPS = 1024
 
 
-class ChangedStates(NamedTuple):
-    """The bodies, or the colliders, that are not as Rapier has them, in the order of their entities."""
-
-    entities: Array
-    rows: Array
-    states: Array
-    """What each is now, as a BODY_STATE or a COLLIDER_STATE."""
-    changes: Array
-    """The bits that say what has changed about each."""
+def is_in_range(vector: V3) -> bool:
+    x, y, z = vector
+    return abs(x) < LARGEST_NUMBER and abs(y) < LARGEST_NUMBER and abs(z) < LARGEST_NUMBER
 
 
-class _BodyFields(NamedTuple):
-    """The columns of RigidBody that Rapier is told of."""
-
-    velocity: FloatRows
-    angular_velocity: FloatRows
-    kind: Ints
-    mass: Floats
-    friction: Floats
-    bounce: Floats
-    gravity_scale: Floats
-    drag: Floats
-    angular_drag: Floats
-    no_move: Ints
-    no_turn: Ints
-
-
-class _ColliderFields(NamedTuple):
-    """The columns of Collider that Rapier is told of."""
-
-    size: FloatRows
-    center: FloatRows
-    shape: Ints
-    model: Ints
-    sensor: Flags
-    layer: Longs
-    ignores: Ints
-
-
-BODY_FIELDS = _BodyFields._fields
-COLLIDER_FIELDS = _ColliderFields._fields
-
-
-class _BodyInputs(NamedTuple):
-    """All that the bodies' states are made from."""
-
-    fields: _BodyFields
-    slot_of: Ints
-    character_slot_of: Ints
-    poses: Poses
-    teleports: Longs
-    kinds: Longs
-    """The value in BODY_KINDS for each index in the pool of `kind`."""
-    entities: Longs
-    last_parents: Longs
-    last_parent_matrices: FloatRows
-
-
-class _ColliderInputs(NamedTuple):
-    """All that the colliders' states are made from."""
-
-    fields: _ColliderFields
-    slot_of: Ints
-    body_slot_of: Ints
-    mesh_slot_of: Ints
-    mesh_models: Ints
-    poses: Poses
-    entities: Longs
-
-
-def synced_bodies(table: Table) -> Array:
-    """Each RigidBody's BODY_STATE as Rapier has it, by slot."""
-    return as_records(table["last_synced"], BODY_STATE)
-
-
-def changed_bodies(world: World, rows: Array) -> ChangedStates | None:
-    """Those of the rows whose RigidBody has changed, or None if none has. A parent's move is told once."""
-    table = table_of(world, RigidBody)
-    rows = rows[table.slot_of.take(rows) != 0]
-    if not len(rows):
-        return None
-    states = np.empty(len(rows), BODY_STATE)
-    changes = np.empty(len(rows), np.int64)
-    count = _find_changed_bodies(rows, _body_inputs(world), synced_bodies(table), states, changes)
-    return _in_entity_order(world, rows[:count], states, changes)
-
-
-def mark_bodies_synced(world: World, rows: Array) -> None:
-    """Take these bodies, as their components now stand, to be what Rapier has."""
-    _store_body_states(rows, _body_inputs(world), synced_bodies(table_of(world, RigidBody)))
-
-
-def changed_colliders(world: World, rows: Array) -> ChangedStates | None:
-    """Those of the rows whose Collider has changed, or None if none has."""
-    table = table_of(world, Collider)
-    rows = rows[table.slot_of.take(rows) != 0]
-    if not len(rows):
-        return None
-    states = np.empty(len(rows), COLLIDER_STATE)
-    changes = np.empty(len(rows), np.int64)
-    synced = as_records(table["last_synced"], COLLIDER_STATE)
-    count = _find_changed_colliders(rows, _collider_inputs(world), synced, states, changes)
-    return _in_entity_order(world, rows[:count], states, changes)
-
-
-def _in_entity_order(world: World, rows: Array, states: Array, changes: Array) -> ChangedStates | None:
-    """Rapier's results depend on the order of its edits, so that order must not depend on rows."""
-    if not len(rows):
-        return None
-    entities = entities_by_row(world).take(rows)
-    order = entities.argsort()
-    return ChangedStates(entities.take(order), rows.take(order), states.take(order), changes.take(order))
+def body_row_of(bodies: BodyColumns, row: int) -> int:
+    """The row of the nearest RigidBody on or above a row, or 0."""
+    while row and not bodies.slot_of[row]:
+        row = bodies.poses.parent[row]
+    return row
 
 
 # Bodies
 
 
-def _body_inputs(world: World) -> _BodyInputs:
-    table = table_of(world, RigidBody)
-    return _BodyInputs(
-        _BodyFields(*[table[name] for name in BODY_FIELDS]),
-        table.slot_of,
-        table_of(world, Character).slot_of,
-        poses_by_row(world),
-        teleports_by_row(world).counts,
-        np.array([BODY_KINDS[kind] for kind in table.pools["kind"].values]),
-        entities_by_row(world),
-        table["last_parent"],
-        table["last_parent_matrix"],
+def check_body(bodies: BodyColumns, row: int, state: KernelRecord) -> int:
+    """Describe a body in `state`, and return the bits of what has changed. A parent's move is told once."""
+    _describe_body(bodies, row, state)
+    changes = _body_changes(state, bodies.arrays.synced[bodies.slot_of[row]])
+    has_parent_moved = _track_parent(bodies, row)
+    if not changes:
+        return 0
+    if has_parent_moved:
+        changes |= CARRIED
+    if not _is_body_in_range(state):
+        changes |= OUT_OF_RANGE
+    elif state.kind == KINEMATIC and not changes & (TELEPORTED | NEW_SETTINGS):
+        changes |= GLIDES
+    if state.kind == KINEMATIC and not bodies.character_slot_of[row]:
+        changes |= IS_PLATFORM
+    return changes
+
+
+def mark_body_synced(bodies: BodyColumns, row: int) -> None:
+    """Take a body, as its components now stand, to be what Rapier has."""
+    _describe_body(bodies, row, bodies.arrays.synced[bodies.slot_of[row]])
+    _track_parent(bodies, row)
+
+
+def _is_body_in_range(state: KernelRecord) -> bool:
+    return (
+        _is_pose_in_range(state)
+        and is_in_range(vec.of(state.velocity))
+        and is_in_range(vec.of(state.angular_velocity))
+        and is_in_range((state.mass, state.friction, state.bounce))
+        and is_in_range((state.gravity_scale, state.drag, state.angular_drag))
     )
 
 
-@kernel
-def _find_changed_bodies(
-    rows: Ints, inputs: _BodyInputs, synced: BodyStates, states: BodyStates, changes: Longs
-) -> int:
-    """Gather the changed rows at the start of `rows`, `states` and `changes`. Returns how many there are."""
-    count = 0
-    for row in rows:
-        _describe_body(inputs, row, states[count])
-        changes[count] = _body_changes(states[count], synced[inputs.slot_of[row]])
-        has_parent_moved = _track_parent(inputs, row)
-        if changes[count]:
-            if has_parent_moved:
-                changes[count] |= CARRIED
-            rows[count] = row
-            count += 1
-    return count
+def _is_pose_in_range(state: KernelRecord) -> bool:
+    x, y, z, w = state.rotation
+    return is_in_range(vec.of(state.position)) and is_in_range((x, y, z)) and abs(w) < LARGEST_NUMBER
 
 
-@kernel
-def _store_body_states(rows: Ints, inputs: _BodyInputs, synced: BodyStates) -> None:
-    for row in rows:
-        _describe_body(inputs, row, synced[inputs.slot_of[row]])
-        _track_parent(inputs, row)
-
-
-def _track_parent(inputs: _BodyInputs, row: int) -> bool:
+def _track_parent(bodies: BodyColumns, row: int) -> bool:
     """Note where a body's parent is. Returns whether it is the same parent as last time, and has moved.
 
     This is kept apart from the body's state, since a parent may move and leave its child where it was.
     """
-    slot = inputs.slot_of[row]
-    parent_row = inputs.poses.parent[row]
+    slot = bodies.slot_of[row]
+    parent_row = bodies.poses.parent[row]
     if not parent_row:
-        inputs.last_parents[slot] = 0
+        bodies.arrays.last_parent[slot] = 0
         return False
-    parent = inputs.entities[parent_row]
-    matrix = world_affine(inputs.poses, parent_row)
-    last_matrix = affine.load(inputs.last_parent_matrices, slot)
-    has_moved: bool = parent == inputs.last_parents[slot] and matrix != last_matrix
-    inputs.last_parents[slot] = parent
-    affine.store(inputs.last_parent_matrices, slot, matrix)
+    parent = bodies.entities[parent_row]
+    matrix = world_affine(bodies.poses, parent_row)
+    last_matrix = affine.load(bodies.arrays.last_parent_matrix, slot)
+    has_moved: bool = parent == bodies.arrays.last_parent[slot] and matrix != last_matrix
+    bodies.arrays.last_parent[slot] = parent
+    affine.store(bodies.arrays.last_parent_matrix, slot, matrix)
     return has_moved
 
 
-def _describe_body(inputs: _BodyInputs, row: int, state: KernelRecord) -> None:
-    poses = inputs.poses
-    fields = inputs.fields
-    slot = inputs.slot_of[row]
+def _describe_body(bodies: BodyColumns, row: int, state: KernelRecord) -> None:
+    poses = bodies.poses
+    fields = bodies.arrays.fields
+    slot = bodies.slot_of[row]
     matrix = world_affine(poses, row) if poses.parent[row] else local_affine(poses, row)
     state.position = matrix[3]
     state.rotation = affine.rotation(matrix)
     state.velocity = vec.load(fields.velocity, slot)
     state.angular_velocity = vec.load(fields.angular_velocity, slot)
-    state.teleport_count = teleport_count(poses.parent, inputs.teleports, row)
-    state.kind = KINEMATIC if inputs.character_slot_of[row] else inputs.kinds[fields.kind[slot]]
+    state.teleport_count = teleport_count(poses.parent, bodies.teleports, row)
+    state.kind = KINEMATIC if bodies.character_slot_of[row] else declared_kind(bodies, slot)
     state.mass = fields.mass[slot]
     state.friction = fields.friction[slot]
     state.bounce = fields.bounce[slot]
@@ -301,48 +186,76 @@ def _differ(first: Array, second: Array) -> bool:
 # Colliders
 
 
-def _collider_inputs(world: World) -> _ColliderInputs:
-    table = table_of(world, Collider)
-    meshes = table_of(world, Mesh)
-    return _ColliderInputs(
-        _ColliderFields(*[table[name] for name in COLLIDER_FIELDS]),
-        table.slot_of,
-        table_of(world, RigidBody).slot_of,
-        meshes.slot_of,
-        meshes["model"],
-        poses_by_row(world),
-        entities_by_row(world),
+def check_collider(bodies: BodyColumns, colliders: ColliderColumns, row: int, state: KernelRecord) -> int:
+    """Describe a collider in `state`, and return the bits of what has changed."""
+    slot = colliders.slot_of[row]
+    _describe_collider_pose(bodies, row, state)
+    _describe_collider_settings(colliders, row, state)
+    changes = _collider_changes(state, colliders.arrays.synced[slot])
+    if not changes:
+        return 0
+    colliders.arrays.is_placement_known[slot] = False
+    is_sound = (
+        _is_pose_in_range(state)
+        and is_in_range(vec.of(state.scale))
+        and is_in_range(vec.of(state.shear))
+        and is_in_range(vec.of(state.size))
+        and is_in_range(vec.of(state.center))
+    )
+    return changes if is_sound else changes | OUT_OF_RANGE
+
+
+def remember_placement(colliders: ColliderColumns, poses: Poses, row: int, parent_matrix: Affine) -> None:
+    """Call it for a collider with no body that has been found unchanged."""
+    arrays = colliders.arrays
+    slot = colliders.slot_of[row]
+    for k, number in enumerate(_local_pose(poses, row)):
+        arrays.known_pose[slot, k] = number
+    affine.store(arrays.known_parent_matrix, slot, parent_matrix)
+    arrays.is_placement_known[slot] = True
+
+
+def is_still_scenery(colliders: ColliderColumns, poses: Poses, row: int, parent_matrix: Affine) -> bool:
+    """Whether a collider with no body is sure to be unchanged. It is far quicker than `check_collider`."""
+    arrays = colliders.arrays
+    fields = arrays.fields
+    slot = colliders.slot_of[row]
+    mesh_slot = colliders.mesh_slot_of[row]
+    synced = arrays.synced[slot]
+    is_same: bool = arrays.is_placement_known[slot]
+    for k, number in enumerate(_local_pose(poses, row)):
+        is_same &= arrays.known_pose[slot, k] == number
+    return (
+        is_same
+        and affine.load(arrays.known_parent_matrix, slot) == parent_matrix
+        and vec.of(synced.size) == vec.load(fields.size, slot)
+        and vec.of(synced.center) == vec.load(fields.center, slot)
+        and synced.shape == 1 + fields.shape[slot]
+        and synced.model == fields.model[slot]
+        and synced.mesh_model == colliders.mesh_models[mesh_slot]
+        and synced.has_mesh == (mesh_slot != 0)
+        and synced.sensor == fields.sensor[slot]
+        and synced.layer == fields.layer[slot]
+        and synced.ignores == fields.ignores[slot]
     )
 
 
-@kernel
-def _find_changed_colliders(
-    rows: Ints, inputs: _ColliderInputs, synced: ColliderStates, states: ColliderStates, changes: Longs
-) -> int:
-    """Gather the changed rows at the start of `rows`, `states` and `changes`. Returns how many there are."""
-    count = 0
-    for row in rows:
-        _describe_collider_pose(inputs, row, states[count])
-        _describe_collider_settings(inputs, row, states[count])
-        changes[count] = _collider_changes(states[count], synced[inputs.slot_of[row]])
-        if changes[count]:
-            rows[count] = row
-            count += 1
-    return count
+def _local_pose(poses: Poses, row: int) -> tuple[float, ...]:
+    return vec.load(poses.position, row) + quat.load(poses.rotation, row) + vec.load(poses.scale, row)
 
 
-def _describe_collider_pose(inputs: _ColliderInputs, row: int, state: KernelRecord) -> None:
+def _describe_collider_pose(bodies: BodyColumns, row: int, state: KernelRecord) -> None:
     """Rapier's bodies have no scale or shear, so a body's own go into its colliders."""
-    poses = inputs.poses
+    poses = bodies.poses
     matrix = affine.IDENTITY
     body_row = row
-    while body_row and not inputs.body_slot_of[body_row]:
+    while body_row and not bodies.slot_of[body_row]:
         matrix = affine.combine(matrix, local_affine(poses, body_row))
         body_row = poses.parent[body_row]
     scale = vec.load(poses.scale, row)
     if body_row == row and not poses.parent[row] and min(scale) > 0:  # The usual case needs no matrix.
         rotation = quat.IDENTITY
-        scale = _rounded_to_float32(scale)
+        scale = float32.rounded(scale)
         shear = vec.ZERO
     else:
         _, body_scale, body_shear = _decompose(world_affine(poses, body_row))
@@ -352,18 +265,18 @@ def _describe_collider_pose(inputs: _ColliderInputs, row: int, state: KernelReco
     state.rotation = rotation
     state.scale = scale
     state.shear = shear
-    state.body = inputs.entities[body_row]
+    state.body = bodies.entities[body_row]
 
 
-def _describe_collider_settings(inputs: _ColliderInputs, row: int, state: KernelRecord) -> None:
-    fields = inputs.fields
-    slot = inputs.slot_of[row]
-    mesh_slot = inputs.mesh_slot_of[row]
+def _describe_collider_settings(colliders: ColliderColumns, row: int, state: KernelRecord) -> None:
+    fields = colliders.arrays.fields
+    slot = colliders.slot_of[row]
+    mesh_slot = colliders.mesh_slot_of[row]
     state.size = vec.load(fields.size, slot)
     state.center = vec.load(fields.center, slot)
     state.shape = 1 + fields.shape[slot]
     state.model = fields.model[slot]
-    state.mesh_model = inputs.mesh_models[mesh_slot]
+    state.mesh_model = colliders.mesh_models[mesh_slot]
     state.has_mesh = mesh_slot != 0
     state.sensor = fields.sensor[slot]
     state.layer = fields.layer[slot]
@@ -421,12 +334,8 @@ def _decompose(matrix: Affine) -> tuple[Q4, V3, V3]:
             _rounded_sine(vec.dot(x_axis, back) / x),
             _rounded_sine(vec.dot(y_axis, back) / y),
         )
-    return rotation, _rounded_to_float32((x, y, z)), shear
+    return rotation, float32.rounded((x, y, z)), shear
 
 
 def _rounded_sine(sine: float) -> float:
     return float(np.rint(sine * _SHEAR_STEPS) / _SHEAR_STEPS)
-
-
-def _rounded_to_float32(vector: V3) -> V3:
-    return float(np.float32(vector[0])), float(np.float32(vector[1])), float(np.float32(vector[2]))

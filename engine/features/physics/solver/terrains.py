@@ -30,9 +30,9 @@ from engine.plugin import Heightfield
 from ..components import Collider, Contacts, RigidBody
 from ..records import BodyStates
 from ..simulated import is_dynamic_or_character
+from .columns import synced_bodies
 from .poses import shift
 from .scene import RapierScene
-from .states import synced_bodies
 from .thin_bodies import put_back
 
 _TOLERANCE = 1e-3

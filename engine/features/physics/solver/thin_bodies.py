@@ -3,14 +3,15 @@
 import numpy as np
 
 from engine import World
-from engine.kernels import V3, Array, entities_by_row, linear, table_of, vec
+from engine.kernels import V3, Array, FloatRows, Ints, Longs, entities_by_row, kernel, linear, table_of, vec
 
 from ..components import RigidBody
-from ..records import DYNAMIC
+from ..records import DYNAMIC, BodyStates
 from .adapter import RayHit
+from .columns import synced_bodies
+from .fast_bodies import BodyMotions, body_motions
 from .poses import shift
 from .scene import RapierScene
-from .states import synced_bodies
 
 _THIN = 3.0
 """A body is thin if its reach is more than this many times its half thickness."""
@@ -21,10 +22,21 @@ _LEAST_STEP = 0.25
 def dynamic_body_positions(world: World) -> tuple[Array, Array]:
     """The slots of the dynamic bodies, and a copy of their last synced positions."""
     table = table_of(world, RigidBody)
-    states = synced_bodies(table)[: table.end]
-    is_dynamic = (states["kind"] == DYNAMIC) & (table.row_of[: table.end] != 0)
-    slots = is_dynamic.nonzero()[0]
-    return slots, states["position"][slots]
+    slots = np.empty(table.count, np.int64)
+    positions = np.empty((table.count, 3))
+    count = _list_dynamic(synced_bodies(table), table.row_of, table.end, slots, positions)
+    return slots[:count], positions[:count]
+
+
+@kernel
+def _list_dynamic(states: BodyStates, row_of: Ints, end: int, slots: Longs, positions: FloatRows) -> int:
+    count = 0
+    for slot in range(end):
+        if row_of[slot] and states[slot].kind == DYNAMIC:
+            slots[count] = slot
+            vec.store(positions, count, vec.of(states[slot].position))
+            count += 1
+    return count
 
 
 def put_back(world: World, slot: int, offset: Array, normal: Array) -> None:
@@ -38,13 +50,12 @@ def put_back(world: World, slot: int, offset: Array, normal: Array) -> None:
 def catch_at_meshes(world: World, scene: RapierScene, slots: Array, starts: Array) -> None:
     """Put back those of these dynamic bodies that crossed a mesh. `starts` are from before the step."""
     table = table_of(world, RigidBody)
-    half_thicknesses = table["half_thickness"][slots]
-    steps = synced_bodies(table)["position"][slots] - starts
-    is_thin = (half_thicknesses > 0) & (table["reach"][slots] > _THIN * half_thicknesses)
-    is_fast = np.abs(steps).max(axis=1) > _LEAST_STEP * half_thicknesses
-    for i in np.flatnonzero(is_thin & is_fast).tolist():
+    motions = body_motions(world)
+    indices = np.empty(len(slots), np.int64)
+    count = _list_thin_and_fast(slots, starts, motions, indices)
+    for i in indices[:count].tolist():
         slot = slots[i]
-        step = steps[i]
+        step = motions.states["position"][slot] - starts[i]
         body = entities_by_row(world).item(table.row_of[slot])
         hit = _mesh_crossing(scene, body, vec.of(step))
         if hit is None:
@@ -52,7 +63,21 @@ def catch_at_meshes(world: World, scene: RapierScene, slots: Array, starts: Arra
         normal = np.array(hit.normal)
         normal *= -np.sign(linear.matmul(normal, step))  # It now faces the side that the body came from.
         overshoot = step * (1 - hit.distance)
-        put_back(world, slot, normal * half_thicknesses[i] - overshoot, normal)
+        put_back(world, slot, normal * motions.half_thickness[slot] - overshoot, normal)
+
+
+@kernel
+def _list_thin_and_fast(slots: Longs, starts: FloatRows, motions: BodyMotions, indices: Longs) -> int:
+    """List their indices in `slots`, and return how many there are."""
+    count = 0
+    for i, slot in enumerate(slots):
+        half_thickness = motions.half_thickness[slot]
+        x, y, z = vec.sub(vec.of(motions.states[slot].position), vec.load(starts, i))
+        is_thin = half_thickness > 0 and motions.reach[slot] > _THIN * half_thickness
+        if is_thin and max(abs(x), abs(y), abs(z)) > _LEAST_STEP * half_thickness:
+            indices[count] = i
+            count += 1
+    return count
 
 
 def _mesh_crossing(scene: RapierScene, body: int, step: V3) -> RayHit | None:

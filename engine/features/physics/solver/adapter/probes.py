@@ -6,7 +6,7 @@ from engine.kernels import V3, vec
 
 from .objects import RapierObjects, as_box, offset_of
 from .queries import as_shape_hit
-from .values import Box, ShapeHit
+from .values import ShapeHit
 
 
 class CharacterProbe:
@@ -33,26 +33,28 @@ class CharacterProbe:
         if capsule := self._shape.as_capsule():
             self._capsule_half_size = capsule.radius, capsule.radius + capsule.half_height, capsule.radius
 
-    def begin(self) -> Box:
-        """Start from where the body is going. Returns the box around the shape there."""
-        start = self._body.next_position * self._offset
-        self._start = start
-        if self._capsule_half_size:
-            rotation = start.rotation
-            if rotation.i == rotation.k == 0:  # An upright capsule's box is known.
-                return Box(start.translation.to_tuple(), self._capsule_half_size)
-        return as_box(self._shape.compute_aabb(start))
+    def begin(self) -> None:
+        """Start from where the body is going."""
+        self._start = self._body.next_position * self._offset
 
     def vertical_span(self) -> tuple[float, float]:
         """The Y of the shape's lowest and highest points, at its start."""
         bounds = self._shape.compute_aabb(self._start)
         return bounds.mins.y, bounds.maxs.y
 
-    def is_clear(self, center: V3, half_size: V3) -> bool:
-        """Whether no obstacle is in a box."""
+    def is_clear(self, margins: V3, *, rise: float) -> bool:
+        """Whether no obstacle is in the box around the shape, when that is grown each way and raised."""
+        start = self._start
+        rotation = start.rotation
+        if self._capsule_half_size and rotation.i == rotation.k == 0:  # An upright capsule's box is known.
+            x, y, z = start.translation.to_tuple()
+            half_size = self._capsule_half_size
+        else:
+            (x, y, z), half_size = as_box(self._shape.compute_aabb(start))
+        room = rp.SharedShape.cuboid(*vec.add(half_size, margins))
+        pose = rp.Isometry3.from_translation(x, y + rise, z)
         intruders: list[rp.ColliderHandle] = []
-        room = rp.SharedShape.cuboid(*half_size)
-        self._objects.pipeline().intersect_shape(rp.Isometry3(center), room, intruders.append, self.obstacles)
+        self._objects.pipeline().intersect_shape(pose, room, intruders.append, self.obstacles)
         return not intruders
 
     def depenetrate(self) -> V3:
@@ -72,7 +74,7 @@ class CharacterProbe:
         return offset
 
     def cast(self, place: V3, direction: V3, distance: float) -> ShapeHit | None:
-        pose = rp.Isometry3(place) * self._start
+        pose = rp.Isometry3.from_translation(*place) * self._start
         options = rp.ShapeCastOptions(distance, self._skin, False)
         result = self._objects.pipeline().cast_shape(pose, direction, self._shape, options, self.obstacles)
         return as_shape_hit(self._objects.collider_set, *result) if result else None

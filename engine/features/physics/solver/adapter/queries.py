@@ -39,6 +39,7 @@ class Queries:
         *,
         met_by: int = 0,
         without_body: int = 0,
+        without_collider: int = 0,
         sensors: bool = False,
         dynamic: bool = True,
         accepts: Callable[[int], bool] | None = None,
@@ -55,6 +56,7 @@ class Queries:
         return rp.QueryFilter(
             flags,
             objects.collider(met_by).collision_groups if met_by else None,
+            exclude_collider=objects.collider_handles[without_collider] if without_collider else None,
             exclude_rigid_body=objects.body_handles[without_body] if without_body else None,
             predicate=(lambda _, collider: accepts(collider.user_data)) if accepts else None,
         )
