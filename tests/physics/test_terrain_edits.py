@@ -10,6 +10,7 @@ from engine import (
     Collider,
     DirectionalLight,
     Geometry,
+    Mesh,
     RigidBody,
     Terrain,
     TerrainPaint,
@@ -92,6 +93,23 @@ def test_an_edit_to_any_other_field_is_drawn(field, value):
     setattr(app.world.get(land, Terrain), field, value)
     app.step()
     assert_as_fresh(app, land)
+
+
+def test_its_shadow_follows_it_and_goes_when_it_is_hidden():
+    def roof_at(x):
+        app = stage(position=(0, 4, 12), rotation={"pitch": -0.4})
+        app.world.spawn(Transform(rotation={"pitch": -1.2}), DirectionalLight())
+        app.world.spawn(Transform(scale=40), Mesh("plane"))
+        return app, app.world.spawn(Transform((x, 5, 0)), Terrain(np.zeros((2, 2)), (4, 4)))
+
+    app, roof = roof_at(-3)
+    before = app.screenshot(PICTURE)
+    app.world.teleport(roof, (3, 5, 0))
+    moved = app.screenshot(PICTURE)
+    app.world.get(roof, Terrain).visible = False
+    assert np.array_equal(moved, roof_at(3)[0].screenshot(PICTURE))
+    assert np.array_equal(app.screenshot(PICTURE), roof_at(500)[0].screenshot(PICTURE))
+    assert not np.array_equal(moved, before)
 
 
 def test_a_restore_takes_an_edit_out_of_the_picture():

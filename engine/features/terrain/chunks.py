@@ -63,7 +63,7 @@ class ChunkMeshes:
         numbers = self._chosen[:count].tolist()
         if not have_meshes:
             self._make_meshes(numbers)
-        return [self._meshes[number] for number in numbers]
+        return list(map(self._meshes.__getitem__, numbers))
 
     def _make_meshes(self, numbers: list[int]) -> None:
         has_mesh = self._tree.chunks["has_mesh"]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from engine import Draws, Material, Texture
-from engine.kernels import to_linear
+from engine import Draws, Material, Texture, World
+from engine.kernels import Array, to_linear
 from engine.plugin import Heightfield, Image, service
 
 from .heightfield import heightfields
@@ -20,53 +20,70 @@ _NO_LIMIT = -1e9
 
 
 class _DrawnTerrain:
-    """What is kept of one Terrain from one frame to the next."""
+    """What is kept of one Terrain from one view to the next, and from one frame to the next."""
 
-    def __init__(self, terrain: Terrain, heightfield: Heightfield) -> None:
+    terrain: Terrain
+    matrix: Array
+    material: Material
+
+    def __init__(self, heightfield: Heightfield) -> None:
         from .chunks import ChunkMeshes
 
         self.chunks = ChunkMeshes(heightfield)
-        self.repaint(terrain)
+        self._paints: tuple[TerrainPaint, ...] = ()
+        self._mask: Image | None = None
 
-    def repaint(self, terrain: Terrain) -> None:
-        self.paints = tuple(terrain.paints)
-        self.mask = terrain.mask
-        size = self.chunks.heightfield.size
-        self.material = _material(self.paints, self.mask, size)  # type: ignore[arg-type]
+    def update(self, terrain: Terrain, heightfield: Heightfield, matrix: Array) -> None:
+        """`heightfield` must suit its chunks."""
+        self.terrain = terrain
+        self.matrix = matrix
+        if heightfield is not self.chunks.heightfield:
+            self.chunks.reshape(heightfield)
+        if terrain.paints is not self._paints or terrain.mask is not self._mask:
+            paints = tuple(terrain.paints)
+            self.material = _material(paints, terrain.mask, heightfield.size)  # type: ignore[arg-type]
+            self._paints = paints
+            self._mask = terrain.mask
 
 
-class _DrawnTerrains(dict[int, _DrawnTerrain]):
-    """A service that holds those, by entity."""
+class _DrawnTerrains:
+    """A service that holds those, as of the last camera."""
+
+    def __init__(self) -> None:
+        self.kept: dict[int, _DrawnTerrain] = {}
+        """By entity. A hidden one keeps its chunks."""
+
+    def update(self, world: World) -> None:
+        shapes = heightfields(world)
+        kept = {}
+        for entity, (terrain,) in world.query(Terrain):
+            heightfield = shapes[entity]
+            drawn = self.kept.get(entity)
+            if drawn is None or not drawn.chunks.suits(heightfield):
+                if not terrain.visible:
+                    continue
+                drawn = _DrawnTerrain(heightfield)
+            drawn.update(terrain, heightfield, world.drawn_matrix(entity))
+            kept[entity] = drawn
+        self.kept = kept
 
 
 def draw_terrains(draws: Draws) -> None:
     world = draws.world
-    kept = service(world, _DrawnTerrains)
-    shapes = heightfields(world)
-    for entity in kept.keys() - shapes:
-        del kept[entity]
-    for entity, (terrain,) in world.query(Terrain):
-        if not terrain.visible or not draws.sees(terrain.layer):
+    terrains = service(world, _DrawnTerrains)
+    for_shadows = draws.for_shadows
+    if not for_shadows:  # A camera is asked before its shadows are.
+        terrains.update(world)
+    if not terrains.kept:
+        return
+    eye = draws.eye
+    planes = draws.planes
+    for entity, drawn in terrains.kept.items():
+        terrain = drawn.terrain
+        if not terrain.visible or (for_shadows and not terrain.shadows) or not draws.sees(terrain.layer):
             continue
-        if not terrain.shadows and draws.for_shadows:
-            continue
-        drawn = _up_to_date(kept.get(entity), terrain, shapes[entity])
-        kept[entity] = drawn
-        matrix = world.drawn_matrix(entity)
-        meshes = drawn.chunks.visible(matrix, draws.eye, draws.planes)
-        draws.geometries(meshes, matrix, drawn.material, entity=entity)
-
-
-def _up_to_date(drawn: _DrawnTerrain | None, terrain: Terrain, heightfield: Heightfield) -> _DrawnTerrain:
-    if drawn is None:
-        return _DrawnTerrain(terrain, heightfield)
-    if heightfield is not drawn.chunks.heightfield:
-        if not drawn.chunks.suits(heightfield):
-            return _DrawnTerrain(terrain, heightfield)
-        drawn.chunks.reshape(heightfield)
-    if terrain.paints is not drawn.paints or terrain.mask is not drawn.mask:
-        drawn.repaint(terrain)
-    return drawn
+        if meshes := drawn.chunks.visible(drawn.matrix, eye, planes):
+            draws.geometries(meshes, drawn.matrix, drawn.material, entity=entity)
 
 
 @lru_cache(maxsize=16)

@@ -140,14 +140,23 @@ def single(number: float) -> float:
 @kernel
 def mark_edits(tree: Quadtree, old: SingleRows, new: SingleRows) -> None:
     """Note what must be measured again, and which meshes made again, wherever the heights differ."""
-    levels = len(tree.leaf_errors)
-    for leaf in range(tree.leaf_errors.shape[1]):
-        edit = _differences(old, new, samples_of(tree.grid, tree.chunks[leaf]))
-        if edit.first_row > edit.last_row:
+    grid = tree.grid
+    for first_row in range(0, grid.last_row, CELLS):
+        band = Region(first_row, min(first_row + CELLS, grid.last_row), 0, grid.last_column)
+        edits = _differences(old, new, band)  # Whole rows are compared much sooner than leaves.
+        if edits.first_row > edits.last_row:
             continue
-        for level in range(levels):
-            _mark_unmeasured(tree, level, _leaves_near(tree.grid, edit, 1 << level))
-        _drop_meshes(tree, _leaves_near(tree.grid, edit, 1))  # A normal comes from the samples beside it.
+        for first_column in range(edits.first_column, edits.last_column + 1, CELLS):
+            last_column = min(first_column + CELLS - 1, edits.last_column)
+            edit = _differences(old, new, Region(edits.first_row, edits.last_row, first_column, last_column))
+            if edit.first_row <= edit.last_row:
+                _mark_edit(tree, edit)
+
+
+def _mark_edit(tree: Quadtree, samples: Region) -> None:
+    for level in range(len(tree.leaf_errors)):
+        _mark_unmeasured(tree, level, _leaves_near(tree.grid, samples, 1 << level))
+    _drop_meshes(tree, _leaves_near(tree.grid, samples, 1))  # A normal comes from the samples beside it.
 
 
 def _differences(old: SingleRows, new: SingleRows, within: Region) -> Region:
