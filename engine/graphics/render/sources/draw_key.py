@@ -168,7 +168,7 @@ def needs_only_positions(material: Material, alpha: str) -> bool:
     return alpha == "opaque" and not material.vertex_shader
 
 
-def alpha_of(material: Material, geometry: Geometry, translucent: bool) -> str:
+def alpha_of(material: Material, geometry: Geometry | None, translucent: bool) -> str:
     """How a surface covers what is behind it. A material's "auto" is decided here."""
     if translucent and material.alpha != "add":
         return "blend"
@@ -176,6 +176,6 @@ def alpha_of(material: Material, geometry: Geometry, translucent: bool) -> str:
         return material.alpha
     if material.color[3] < 1:
         return "blend"
-    if geometry.colors is not None and geometry.colors[:, 3].min() < 1:
+    if geometry is not None and geometry.colors is not None and geometry.colors[:, 3].min() < 1:
         return "blend"
     return alpha_mode(resolve_texture(material.texture)) if material.texture else "opaque"

@@ -49,6 +49,7 @@ class MeshGroup:
         self.rigid_parts = self._parts(posed=False)
         self.has_values = any("VALUES" in part.key.defines for part in self.rigid_parts)
         self.is_varied = any("VARIED" in part.key.defines for part in self.rigid_parts)
+        self.reads_extra = self.has_values or self.is_varied or posing is not None
 
     @cached_property
     def posed_parts(self) -> list[ModelPart]:

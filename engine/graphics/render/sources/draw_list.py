@@ -20,6 +20,7 @@ from engine.graphics.render.instances import (
     PLACED_WIDTH,
     TINT,
 )
+from engine.graphics.render.sources.chunk_parts import ChunkParts
 from engine.graphics.render.sources.culling import (
     NO_ROOM,
     SIGHTING,
@@ -71,6 +72,7 @@ class DrawList:
         """Those three, for a kernel."""
         self.lines: list[tuple[Array, tuple[float, ...]]] = []
         """Arrays of segments, each with its colour."""
+        self.chunk_parts = ChunkParts()
         self._sightings = np.empty(_FIRST_CAPACITY, SIGHTING)
         self._runs: dict[type, Runs[Group]] = {}
         self._runs_made_for: object = None

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from engine.assets.geometry import Geometry
 from engine.assets.loading import MODEL, ModelSource, resolve_model
-from engine.assets.material import PLAIN, Material
+from engine.assets.material import Material
 from engine.assets.model import Model
 from engine.assets.skinned_mesh import MeshPose
 from engine.compiler.runtime.arrays import distinct
@@ -19,13 +19,8 @@ from engine.errors import EngineError, require
 from engine.graphics.components.deformers import pose_arrays
 from engine.graphics.render.sources.draw_key import (
     Look,
-    ModelPart,
-    alpha_of,
     casting_parts,
-    casts_shadows,
-    draw_key,
     model_parts,
-    needs_only_positions,
 )
 from engine.graphics.render.sources.draw_list import DrawList
 from engine.graphics.render.sources.queued import QueuedInstances
@@ -37,7 +32,7 @@ from engine.maths.vec import Array
 # Instances that differ in either of these flags can't share a draw call.
 _TRANSLUCENT = 1
 _MIRRORED = 2
-WHITE_TINT = np.ones((1, 4))
+_WHITE = np.ones((1, 4))
 
 
 class Draws:
@@ -145,23 +140,10 @@ class Draws:
         placement = np.array(matrix, float, order="C")
         if placement.shape != (4, 4):
             raise EngineError(f"matrix must have the shape (4, 4), not {placement.shape}")
-        for_shadows = self.for_shadows
         is_mirrored = affine.determinant(affine.of(placement)) < 0
-        parts = []
-        for geometry in geometries:
-            if not geometry.indices.size:
-                continue
-            alpha = alpha_of(material, geometry, translucent=False)
-            if for_shadows and not casts_shadows(material, alpha):
-                continue
-            if for_shadows and needs_only_positions(material, alpha):
-                parts.append(ModelPart(draw_key(geometry, PLAIN, alpha)))
-            else:  # With no ShaderValues, it needs no extra row.
-                parts.append(ModelPart(draw_key(geometry, material, alpha, is_mirrored)))
+        parts = self._list.chunk_parts.parts_of(geometries, material, is_mirrored, self.for_shadows)
         row = self._row_of(entity)
-        self._queue.append(
-            QueuedInstances(self._viewer, self._volume, parts, placement[None], WHITE_TINT, row)
-        )
+        self._queue.append(QueuedInstances(self._viewer, self._volume, parts, placement[None], _WHITE, row))
 
     def lines(self, segments: ArrayLike, color: Color = "white") -> None:
         """Thin, unlit lines, from an array of shape (N, 2, 3)."""

@@ -12,7 +12,7 @@ from engine.graphics.render.sources.scene_changes import SceneChanges
 from engine.graphics.render.sources.sorting import sort_draws
 from engine.graphics.render.sources.sprites import draw_decals, draw_particles, draw_sprites
 from engine.graphics.render.sources.trails import draw_trails
-from engine.graphics.render.sources.volumes import CullingVolumes
+from engine.graphics.render.sources.volumes import CAMERA, CullingVolumes
 from engine.maths.vec import Array
 
 
@@ -76,7 +76,7 @@ class DrawGatherer:
         draw_sprites(draw_list)
         draw_decals(draw_list)
         draw_particles(draw_list)
-        for viewer, draws in queued_draws:
-            draw_list.draws[viewer].extend(draws)
+        draw_list.draws[CAMERA].extend(queued_draws)
+        draw_list.chunk_parts.end_list()
         sort_draws(draw_list)
         del last_draws

@@ -16,10 +16,10 @@ from engine.graphics.render.instances import (
     TILE,
     TINT,
 )
-from engine.graphics.render.sources.draw_key import Draw, ModelPart
+from engine.graphics.render.sources.draw_key import Draw, DrawKey, ModelPart
 from engine.graphics.render.sources.draw_list import DrawList
 from engine.graphics.render.sources.packing import InstanceRows
-from engine.graphics.render.sources.volumes import CAMERA, FACES, VolumeRecords
+from engine.graphics.render.sources.volumes import CAMERA, FACES, LAMPS, SUN, VolumeRecords
 from engine.maths.vec import Array
 
 _TINT_START = TINT.start
@@ -42,11 +42,11 @@ class QueuedInstances(NamedTuple):
     """Joint matrices and morph weights."""
 
 
-def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[tuple[int, list[Draw]]]:
-    """Turn what is queued into instances. Returns the draws of each, with their viewer."""
+def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draw]:
+    """Turn what is queued into instances. It adds the shadows' draws, and returns the camera's."""
     volumes = draw_list.volumes.records
     all_faces = volumes["faces"].tolist()
-    draws = []
+    draws: tuple[list[Draw], list[Draw], list[Draw]] = [], [], []
     for viewer, volume, parts, matrices, tints, row, shader_values, pose in queue:
         tile_count = all_faces[volume].bit_count()
         count = tile_count * len(matrices)
@@ -57,8 +57,24 @@ def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[tupl
             extra[..., SHADER_VALUES] = shader_values
             if pose:
                 _add_pose(draw_list, extra, *pose)
-        draws.append((viewer, draw_list.draws_of(parts, run.start, count, volume)))
-    return draws
+        draws[viewer].extend(draw_list.draws_of(parts, run.start, count, volume))
+    draw_list.draws[SUN].extend(_joined(draws[SUN]))
+    draw_list.draws[LAMPS].extend(draws[LAMPS])
+    return draws[CAMERA]
+
+
+def _joined(draws: list[Draw]) -> list[Draw]:
+    """Join draws of one key whose instances are adjacent, as a chunk's are in neighbouring cascades."""
+    joined = []
+    latest: dict[DrawKey, Draw] = {}
+    for draw in draws:
+        earlier = latest.get(draw.key)
+        if earlier and earlier.start + earlier.instance_count == draw.start:
+            earlier.instance_count += draw.instance_count
+        else:
+            latest[draw.key] = draw
+            joined.append(draw)
+    return joined
 
 
 def _add_pose(draw_list: DrawList, extra: Array, joint_matrices: Array, morph_weights: Array) -> None:

@@ -15,7 +15,7 @@ from engine.graphics.render.sources.culling import Sightings
 from engine.graphics.render.sources.packing import NO_RUN
 from engine.maths.vec import Array
 
-_SPARE_INSTANCES = 16
+_SPARE_INSTANCES = 8
 _SPARE_SHARE = 8
 """A run has so many spare instances, and one more for each eight that it holds."""
 _MAX_IDLE_KEYS = 64
@@ -32,6 +32,10 @@ class Group(Protocol):
     @property
     def is_varied(self) -> bool:
         """Whether each instance carries its own material's numbers."""
+
+    @property
+    def reads_extra(self) -> bool:
+        """Whether its instances may have extra rows."""
 
 
 G = TypeVar("G", bound=Group)
@@ -72,7 +76,10 @@ class Runs(Generic[G]):
 
     def _lay_out(self) -> None:
         self._capacities = self.counts + self.counts // _SPARE_SHARE + _SPARE_INSTANCES
-        self.starts = self._capacities.cumsum() - self._capacities
+        # Those that have extra rows go first, so that the span of extra rows to upload is short.
+        order = np.argsort([not group.reads_extra for group in self.groups], kind="stable")
+        self.starts = np.empty_like(self.counts)
+        self.starts[order] = self._capacities[order].cumsum() - self._capacities[order]
         self.size = int(self._capacities.sum())
         """How many instances they span."""
 
@@ -101,7 +108,7 @@ def _assign_runs(
         if counts[run] > capacities[run]:
             return _WRONG_SIZES
         unused += capacities[run] - counts[run]
-    is_wasteful = unused > len(sightings) // 2 + 4 * _SPARE_INSTANCES * len(counts)  # it is all uploaded
+    is_wasteful = unused > len(sightings) // 2 + 8 * _SPARE_INSTANCES * len(counts)  # it is all uploaded
     return _WRONG_SIZES if is_wasteful else _FITS
 
 

@@ -38,6 +38,7 @@ class _PictureGroup:
     texture: Image
     key: DrawKey
     is_varied = False
+    reads_extra = False
 
 
 def draw_sprites(draw_list: DrawList) -> None:
