@@ -179,15 +179,25 @@ def call():
 
 
 def few():
-    """Microseconds that a system over ten entities takes, in the schedule."""
-    app = App()
-    app.world.spawn_many(10, Transform((0, 10, 0)), Ball())
-    app.each(drop)
-    return {"measured": median(system_ms(app, drop) for _ in range(2000)) * 1000, "against": 10}
+    """Microseconds that a system over ten entities takes, against a plain one that loops over them."""
+
+    def drop_all(world, dt):
+        for _, (transform, ball) in world.query(Transform, Ball):
+            drop(transform, ball, dt)
+
+    compiled = App()
+    plain = App()
+    for app in (compiled, plain):
+        app.world.spawn_many(10, Transform((0, 10, 0)), Ball())
+    compiled.each(drop)
+    plain.add_system(drop_all)
+    times = [(system_ms(compiled, drop) * 1000, system_ms(plain, drop_all) * 1000) for _ in range(2000)]
+    assert compiled.checksum() == plain.checksum()
+    return warm_medians(times)
 
 
 def few_neighbours():
-    """The same for one that finds their neighbours, with its index built afresh."""
+    """Microseconds that a system takes to find the neighbours of ten, with its index built afresh."""
     app = birds(10)
     return {"measured": median(system_ms(app, gather) for _ in range(2000)) * 1000, "against": 30}
 
