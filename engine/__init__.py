@@ -7,58 +7,61 @@ import importlib
 import os
 from typing import TYPE_CHECKING
 
-from engine import maths, systems
-from engine.app.app import App
-from engine.app.settings import Settings
-from engine.app.standard_plugins import package_of
-from engine.assets.geometry import Geometry
-from engine.assets.loading import load_model
-from engine.assets.material import Material
-from engine.assets.model import Model, ModelFile
-from engine.assets.texture import RenderTexture, Texture
-from engine.ecs.clock import Clock
-from engine.ecs.columns import Columns
-from engine.ecs.component import ColumnComponent
-from engine.ecs.each.commands import Commands
-from engine.ecs.each.others import Others
-from engine.ecs.each.random import Random
-from engine.ecs.hierarchy.transform import Transform
-from engine.ecs.input.input import Input
-from engine.ecs.input.reading import PlayerInput
-from engine.ecs.reflect.kinds import Angle, Color, Entity, File, Quat, Vec2, Vec3, Vec4
-from engine.ecs.spatial.queries import (
-    Hits,
-    box_cast,
-    capsule_cast,
-    overlap_box,
-    overlap_sphere,
-    raycast,
-    raycast_many,
-    sphere_cast,
-)
-from engine.ecs.spatial.solids import Hit
-from engine.ecs.transient import Transient
-from engine.ecs.world import World
-from engine.errors import EngineError, EngineWarning
-from engine.graphics.components.camera import Camera, switch_camera
-from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
-from engine.graphics.components.gizmos import Gizmos
-from engine.graphics.components.hud import Bar, Picture, Text
-from engine.graphics.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
-from engine.graphics.components.mesh import Decal, Mesh, ShaderValues, Sprite, world_bounds
-from engine.graphics.components.particles import Emitter, Particles
-from engine.graphics.components.trails import Trail
-from engine.graphics.picking import pick
-from engine.graphics.quality import Quality
-from engine.graphics.render.custom import RenderFrame
-from engine.graphics.render.sources.draws import Draws
-from engine.graphics.render.stats import Stats
-from engine.graphics.view import View, camera_view
-from engine.persistence.replay.snapshot import Snapshot
-from engine.persistence.saves.migration import Migration
-from engine.persistence.saves.slots import SavedGame, Saves
-from engine.persistence.saves.transient import GameLoaded
-from engine.platform.display import Display
+from engine.ecs.guards import importing
+
+with importing():
+    from engine import maths, systems
+    from engine.app.app import App
+    from engine.app.settings import Settings
+    from engine.app.standard_plugins import package_of
+    from engine.assets.geometry import Geometry
+    from engine.assets.loading import load_model
+    from engine.assets.material import Material
+    from engine.assets.model import Model, ModelFile
+    from engine.assets.texture import RenderTexture, Texture
+    from engine.ecs.clock import Clock
+    from engine.ecs.columns import Columns
+    from engine.ecs.component import ColumnComponent
+    from engine.ecs.each.commands import Commands
+    from engine.ecs.each.others import Others
+    from engine.ecs.each.random import Random
+    from engine.ecs.hierarchy.transform import Transform
+    from engine.ecs.input.input import Input
+    from engine.ecs.input.reading import PlayerInput
+    from engine.ecs.reflect.kinds import Angle, Color, Entity, File, Quat, Vec2, Vec3, Vec4
+    from engine.ecs.spatial.queries import (
+        Hits,
+        box_cast,
+        capsule_cast,
+        overlap_box,
+        overlap_sphere,
+        raycast,
+        raycast_many,
+        sphere_cast,
+    )
+    from engine.ecs.spatial.solids import Hit
+    from engine.ecs.transient import Transient
+    from engine.ecs.world import World
+    from engine.errors import EngineError, EngineWarning
+    from engine.graphics.components.camera import Camera, switch_camera
+    from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
+    from engine.graphics.components.gizmos import Gizmos
+    from engine.graphics.components.hud import Bar, Picture, Text
+    from engine.graphics.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
+    from engine.graphics.components.mesh import Decal, Mesh, ShaderValues, Sprite, world_bounds
+    from engine.graphics.components.particles import Emitter, Particles
+    from engine.graphics.components.trails import Trail
+    from engine.graphics.picking import pick
+    from engine.graphics.quality import Quality
+    from engine.graphics.render.custom import RenderFrame
+    from engine.graphics.render.sources.draws import Draws
+    from engine.graphics.render.stats import Stats
+    from engine.graphics.view import View, camera_view
+    from engine.persistence.replay.snapshot import Snapshot
+    from engine.persistence.saves.migration import Migration
+    from engine.persistence.saves.slots import SavedGame, Saves
+    from engine.persistence.saves.transient import GameLoaded
+    from engine.platform.display import Display
 
 if TYPE_CHECKING:
     from engine.app.states import OnlyIn

@@ -24,6 +24,16 @@ def collection_paused() -> Iterator[None]:
 
 
 @contextmanager
+def importing() -> Iterator[None]:
+    """For importing many modules. The collector takes what they make to be old, and never walks it as new."""
+    with collection_paused():
+        yield
+        if not gc.get_freeze_count():  # else the program has frozen objects of its own, which must stay so
+            gc.freeze()
+            gc.unfreeze()  # which puts every object in the oldest generation
+
+
+@contextmanager
 def uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C back until the block ends, for work that can't be left half done."""
     handler = signal.getsignal(signal.SIGINT)

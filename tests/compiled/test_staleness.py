@@ -113,6 +113,17 @@ def test_a_condition_is_asked_in_every_tick_even_with_no_entities(app, world):
     assert asked == [0, 1, 2, 3, 4]
 
 
+def test_its_own_while_any_still_holds_after_it_has_had_no_entities(app, world):
+    marker = world.spawn(Marker())
+    world.add_resource(Pace())
+    app.each(walk, while_any=[Marker])
+    app.step(3)
+    world.despawn(marker)
+    entity = world.spawn(Walker())
+    app.step(3)
+    assert world.get(entity, Walker).steps == 0
+
+
 def test_it_reads_the_resource_that_a_restore_brings_back(app, world, walker):
     saved = app.snapshot()
     world.resource(Pace).speed = 100.0

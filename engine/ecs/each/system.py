@@ -41,6 +41,8 @@ class Each:
         self._loop: CompiledLoop | None = None
         self._run: Run | None = None
         """The Run that `_loop` was last found to suit."""
+        self._has_waited = False
+        """Whether `_wait_for` has set its `while_any`."""
         self._parameters = read_parameters(function)
         self._components = [each.cls for each in self._parameters if each.role == "component"]
         self._having = (*self._components, *as_classes(having))
@@ -100,11 +102,14 @@ class Each:
     def _wait_for(self, cls: type, world: BaseWorld) -> None:
         """Have the schedule pass over this system while no entity has a component that it needs.
 
-        A `when` is the game's own code, which may count on being called in every tick.
+        A `while_any` that it was given must stay, and a `when` may count on being called in every tick.
         """
         entry = internals(world).running
-        if entry and entry.system is self and entry.when is None:
+        if entry is None or entry.system is not self or entry.when is not None:
+            return
+        if self._has_waited or not entry.while_any:
             entry.while_any = (cls,)
+            self._has_waited = True
 
     def join(self, world: BaseWorld, schedule: Schedule) -> None:
         """Get ready to be added to a schedule.
