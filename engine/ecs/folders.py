@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 UNSAFE_IN_NAMES = re.compile(
     r'[<>:"/\\|?*\x00-\x1f]'  # reserved characters and control characters
     r"|^[. ]|[. ]$"  # a dot or a space at either end
@@ -27,11 +25,15 @@ class Identity(NamedTuple):
 
 def data_folder(identity: str) -> Path:
     """The folder for the saves and reports of the game with this name."""
+    import platformdirs
+
     return platformdirs.user_data_path(_folder_name(identity), appauthor=False)
 
 
 def config_folder(identity: str) -> Path:
     """The folder for the settings of the game with this name."""
+    import platformdirs
+
     return platformdirs.user_config_path(_folder_name(identity), appauthor=False)
 
 

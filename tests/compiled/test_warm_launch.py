@@ -157,6 +157,7 @@ def test_a_plain_game_imports_no_compiler_and_no_solver():
         "PIL",
         "pygame",
         "moderngl",
+        "platformdirs",
         "engine.persistence.scenes.plan",
         "engine.features.animation.posing",
         "engine.features.navigation.solver",

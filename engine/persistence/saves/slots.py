@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -63,20 +64,23 @@ class SavedGame:
 class Saves:
     """The player's saved games: `app.saves`. A slot's name is a file's name, in any letter case."""
 
-    folder: Path
-    """Where the slots are: at first, `saves` in the user's data folder for the App's identity."""
-
     def __init__(
         self, timeline: "Timeline", identity: Identity, take_picture: Callable[[tuple[int, int]], Array]
     ) -> None:
-        self.folder = data_folder(identity.name) / "saves"
+        self._identity = identity
         self._timeline = timeline
         self._context = timeline.runner.save_context
         self._take_picture = take_picture
         self._to_inherit: dict[Path, Path] = {}
         """Until the default folder is first used, the once shared folder that it starts as a copy of."""
-        if identity.shared:
-            self._to_inherit[self.folder] = data_folder(identity.shared) / "saves"
+
+    @cached_property
+    def folder(self) -> Path:
+        """Where the slots are: at first, `saves` in the user's data folder for the App's identity."""
+        folder = data_folder(self._identity.name) / "saves"
+        if self._identity.shared:
+            self._to_inherit[folder] = data_folder(self._identity.shared) / "saves"
+        return folder
 
     def save(self, name: str, summary: object = None, *, thumbnail: bool = True) -> None:
         """As `App.save_game`. `summary` is for a menu to show: text, numbers, and lists and dicts of them."""
