@@ -10,6 +10,9 @@ from engine.errors import EngineWarning
 
 def locate(path: PathLike, folder: PathLike = ".") -> Path:
     """`path` from `folder`, as Windows would read it: with either slash, and in any letter case."""
+    exact = os.path.join(folder, os.fspath(path).replace("\\", "/"))
+    if os.path.exists(exact):
+        return Path(os.path.abspath(exact))
     located = Path(os.path.abspath(folder))
     for name in Path(os.fspath(path).replace("\\", "/")).parts:
         located = _child_in_any_case(located, name)

@@ -66,6 +66,8 @@ class Mixer:
             playlist.remove_ended(self._give_voices(goals))
 
     def _drop_all_voices(self) -> None:
+        if not self._slots:
+            return
         for playback in self._playlist.playbacks:
             playback.slot = None
         self._table.voices[:] = 0

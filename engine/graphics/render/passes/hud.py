@@ -40,25 +40,24 @@ class HudLayer:
     def canvas(self, world: World, loose: Sequence[Item], views: list[View], size: tuple[int, int]) -> Canvas:
         """The rectangles of the items as they are now. `loose` are those that belong to no entity."""
         canvas = Canvas(size)
-        # Nothing is kept if an item can't be packed, as when its file is missing.
-        items, self._items = self._items, None
-        kept_canvas, self._canvas = self._canvas, None
+        items = self._items
+        self._items = None  # it stays so if an item can't be packed, as when its file is missing
         scale = hud_scale(size)
         if not items or items.scale != scale or items.atlas is not canvas.atlas or items.has_stale_textures:
             items = PackedItems(scale, canvas.atlas)
-            kept_canvas = None
+            self._canvas = None
         if self._has_entities:
             table = internals(world).entities.table
             has_changed = items.update(table(Picture).objects, table(Bar).objects, table(Text).objects, loose)
         else:
             has_changed = items.update({}, {}, {}, loose)
-        if has_changed:
+        if has_changed or not self._canvas:
             self._has_followers = bool(np.count_nonzero(items.records["follow"]))
 
         viewports = _viewports(views, size)
-        if kept_canvas and viewports == self._viewports and not (has_changed or self._has_followers):
-            canvas = kept_canvas
-        else:
+        if self._canvas and viewports == self._viewports and not (has_changed or self._has_followers):
+            canvas = self._canvas
+        elif len(items.records):
             for view, viewport in zip(views, viewports, strict=True):
                 if self._has_followers:
                     _project(items, world, view, viewport)
@@ -83,7 +82,9 @@ def _viewports(views: list[View], size: tuple[int, int]) -> list[Viewport]:
 def _project(items: PackedItems, world: World, view: View, viewport: Viewport) -> None:
     transforms = table_of(world, Transform)
     rows = transforms.slot_of.take(rows_of(world, items.records["follow"]))
-    projection = Projection(vec.of(view.position), view.matrix, view.projection, viewport.rect)
+    projection = Projection(
+        vec.of(view.position), tuple(view.rotation.tolist()), view.projection, viewport.rect
+    )
     project_followed(items.records, rows, transforms["drawn"], projection)
 
 

@@ -164,7 +164,8 @@ class PackedItems:
         self.order = ranks.argsort(kind="stable")
         # -1 picks the blank that is put at the end of each list.
         sources = list(map(old_indices.get, self._ranks, repeat(-1)))
-        self.records = np.append(self.records, np.zeros(1, ITEM)).take(np.array(sources, np.int64))
+        with_blank = np.frombuffer(bytes(self._memory) + bytes(_ITEM_BYTES), ITEM)
+        self.records = with_blank.take(np.array(sources, np.int64))
         self._memory = self.records.view(np.uint8).data
         self.textures = list(map([*self.textures, None].__getitem__, sources))
         self._states = list(map([*self._states, None].__getitem__, sources))

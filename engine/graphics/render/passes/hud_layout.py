@@ -24,7 +24,8 @@ from engine.graphics.canvas import (
 )
 from engine.graphics.components.hud import ANCHORS
 from engine.graphics.render.passes.hud_items import BAR, HIDDEN, PICTURE, TEXT, Items
-from engine.maths import affine, vec
+from engine.maths import affine, quat, vec
+from engine.maths.quat import Q4
 from engine.maths.vec import V3, Array
 
 RUN = np.dtype([("end", "i8"), ("item", "i8"), ("has_glyphs", "i8")], align=True)
@@ -62,7 +63,7 @@ class Projection(NamedTuple):
     """How a view turns points of the world into pixels."""
 
     position: V3
-    view_matrix: FloatRows
+    rotation: Q4
     matrix: FloatRows
     rect: Box
 
@@ -70,7 +71,7 @@ class Projection(NamedTuple):
 @kernel
 def project_followed(items: Items, rows: Ints, drawn: FloatRows, projection: Projection) -> None:
     """Set each item's `point`. `rows` are those of the entities that they follow, or 0 if one is gone."""
-    view = projection.view_matrix
+    into_view = quat.inverse(projection.rotation)
     matrix = projection.matrix
     left, top, width, height = projection.rect
     for index in range(len(items)):
@@ -81,8 +82,7 @@ def project_followed(items: Items, rows: Ints, drawn: FloatRows, projection: Pro
             continue
         position = affine.load(drawn, rows[index])[3]
         lifted = vec.add(position, (item.lift[0], item.lift[1], item.lift[2]))
-        offset = vec.sub(lifted, projection.position)
-        point = _times_column(view, 0, offset), _times_column(view, 1, offset), _times_column(view, 2, offset)
+        point = quat.rotate(vec.sub(lifted, projection.position), into_view)
         w = _times_column(matrix, 3, point) + matrix[3, 3]
         x = left + ((_times_column(matrix, 0, point) + matrix[3, 0]) / w + 1) / 2 * width
         y = top + (1 - (_times_column(matrix, 1, point) + matrix[3, 1]) / w) / 2 * height
