@@ -4,6 +4,7 @@
 - `plugins` chooses among the `standard_plugins`, and `core_plugins` installs what every App has.
 - `hooks` lets a plugin act between ticks and frames.
 - `loop` is a window's loop, with `pacing`, `reloading`, `help`, `names` and `overlay`.
+- `redraws` and `world_watch` spare a paused game, and the editor, from drawing the same picture again.
 - `pictures` asks the renderer for a frame.
 - `settings` and its neighbours keep the player's choices, in the folder that `identity` names.
 - `states` has the systems behind `world.state` and timers.

@@ -29,7 +29,7 @@ from engine.graphics.quality import Quality
 from engine.graphics.render.context import make_context
 from engine.graphics.render.renderer import IN_WINDOWS, Renderer
 from engine.platform.display import Display
-from engine.platform.events import EventTranslator
+from engine.platform.events import EventTranslator, is_input
 from engine.platform.library import SDL
 from engine.platform.limiter import Limiter
 from engine.platform.sdl import printed_on
@@ -44,8 +44,8 @@ HINT_SECONDS = 6.0
 """How long the hint about F1 shows for."""
 HIDDEN_FRAMES_A_SECOND = 60
 """A hidden window plays on and keeps its sound going, with no display to wait for."""
-_LONGEST_SLEEP_SECONDS = 0.05
-"""A paused game whose picture has stopped changing runs a frame this often, or as soon as an event comes."""
+_LONGEST_SLEEP_SECONDS = 0.1
+"""A paused game whose picture has long been still runs a frame this often, or as soon as an event comes."""
 _LONGEST_HINT_FRAME = 0.1
 """A slow frame, such as the first, takes no more than this from the hint's time."""
 
@@ -289,7 +289,7 @@ class WindowLoop:
         hotkeys = self._hotkeys()
         for event in events:
             if self._redraws:
-                self._redraws.note_event(event)
+                self._redraws.note_event(is_input=is_input(event))
             self._note_request_to_close(event)
             if self._inspector and self._inspector.takes(event):
                 continue

@@ -5,8 +5,6 @@ It serves while no ticks run: in a paused game, and in the editor. Where it can'
 
 import time
 
-import pygame
-
 from engine.app.world_watch import WorldWatch, are_equal
 from engine.assets.library import LIBRARY, Library
 from engine.assets.texture import Texture
@@ -17,11 +15,10 @@ from engine.graphics.components.deformers import DeformerList
 from engine.graphics.components.gizmos import ImmediateDrawing, ImmediateDrawings
 from engine.graphics.render.job import RenderJob
 from engine.platform import sdl
-from engine.platform.events import is_input
 
-ALERT_SECONDS = 1.0
-"""For this long after an event or a change, the next is looked for as often as a display could show it."""
-_ALERT_SLEEP_SECONDS = 1 / 60
+_SHORTEST_SLEEP_SECONDS = 1 / 60
+_SLEEP_SHARE = 0.05
+"""A sleep lasts this share of the time since the last event or change, so a timed change is hardly late."""
 _WATCH_SPACING = 10
 """Copies of the world are this many times as far apart as one takes, in case each goes stale at once."""
 
@@ -42,10 +39,10 @@ class Redraws:
         self._shown = None
         self._watch = None
 
-    def note_event(self, event: pygame.event.Event) -> None:
+    def note_event(self, *, is_input: bool) -> None:
         """Input matters only by what it changes. After any other event, the picture may have been lost."""
         self.stay_alert()
-        if not is_input(event):
+        if not is_input:
             self._shown = None
 
     def stay_alert(self) -> None:
@@ -78,10 +75,10 @@ class Redraws:
         return True
 
     def sleep(self, longest: float) -> float:
-        """Wait for an event, and return the seconds that took. It waits less than `longest` while alert."""
+        """Wait for an event, and return the seconds that took. It waits no more than `longest`."""
         started = time.monotonic()
-        is_alert = started < self._last_activity_at + ALERT_SECONDS
-        sdl.wait_for_event(min(longest, _ALERT_SLEEP_SECONDS) if is_alert else longest)
+        seconds = max(_SLEEP_SHARE * (started - self._last_activity_at), _SHORTEST_SLEEP_SECONDS)
+        sdl.wait_for_event(min(seconds, longest))
         return time.monotonic() - started
 
     def _start_watching(self, job: RenderJob) -> None:

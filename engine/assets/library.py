@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from engine.assets.model import asset_bytes
 from engine.ecs.reflect.kinds import FilePath
-from engine.ecs.watching import Sources
+from engine.ecs.watching import FileStatuses, Sources
 from engine.errors import EngineError
 
 T = TypeVar("T")
@@ -64,7 +64,8 @@ class Library:
             self._entries[key] = entry
             self._add_to_recent(entry)
         elif check:
-            self._reload_if_changed(entry)
+            if entry.sources.changed():
+                self._reload(entry)
             if entry.error:
                 raise EngineError(entry.error)
         if isinstance(owner, FilePath) and owner.assets.get(key) is not entry:
@@ -83,9 +84,12 @@ class Library:
 
     def refresh(self) -> list[str]:
         """Reload whatever has changed, and return the errors that still stand."""
-        for entry in list(self._entries.values()):
-            self._reload_if_changed(entry)
-        return [entry.error for entry in list(self._entries.values()) if entry.error]
+        entries = list(self._entries.values())
+        statuses = FileStatuses()
+        for entry in entries:
+            if entry.sources.changed(statuses):
+                self._reload(entry)
+        return [entry.error for entry in entries if entry.error]
 
     def clear(self) -> None:
         """Drop every asset, even those whose paths are still alive."""
@@ -103,9 +107,7 @@ class Library:
             _, oldest_size = self._recent.popleft()
             self._recent_bytes -= oldest_size
 
-    def _reload_if_changed(self, entry: _LoadedAsset) -> None:
-        if not entry.sources.changed():
-            return
+    def _reload(self, entry: _LoadedAsset) -> None:
         try:
             entry.value = entry.load(entry.sources)
         except EngineError as error:

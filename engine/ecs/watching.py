@@ -19,6 +19,15 @@ class FileStatus(NamedTuple):
     inode: int
 
 
+class FileStatuses(dict[str, FileStatus | None]):
+    """The status of any file, as it was when it was first asked for."""
+
+    def __missing__(self, path: str) -> FileStatus | None:
+        status = status_of(path)
+        self[path] = status
+        return status
+
+
 class _FileStamp(NamedTuple):
     """What was known of a file when it was last looked at."""
 
@@ -47,10 +56,17 @@ class Sources:
         """Watch a file that we wrote. Its time can't be trusted, since it may have been edited already."""
         self._stamps[os.path.abspath(path)] = _FileStamp(None, zlib.crc32(contents))
 
-    def changed(self) -> bool:
-        """Whether any has changed since it was added, or since this was last asked."""
+    def changed(self, statuses: FileStatuses | None = None) -> bool:
+        """Whether any has changed since it was added, or since this was last asked.
+
+        Those that are asked together may share `statuses`, so that a file which many watch is looked at once.
+        """
+        if statuses is None:
+            statuses = FileStatuses()
         has_changed = False
         for path, before in self._stamps.items():
+            if before.checksum is None and before.status == statuses[path]:
+                continue
             now = _stamp(path)
             self._stamps[path] = now
             has_changed |= _differs(path, before, now)

@@ -16,6 +16,7 @@ from engine.maths.vec import Array
 
 if TYPE_CHECKING:
     from engine.graphics.text.lines import Lines
+    from engine.graphics.text.typeface import Typeface
 
 Box: TypeAlias = tuple[float, float, float, float]
 """Left, top, width and height."""
@@ -41,6 +42,9 @@ ROW_LENGTH = 20
 
 EVERYWHERE: Box = (-1e7, -1e7, 2e7, 2e7)
 """The clip that cuts nothing off."""
+_SMALLEST_TEXT = 4
+_LARGEST_TEXT = 512
+"""In pixels."""
 
 
 def anchored(start: Lengths, spare: Lengths, share: Lengths, offset: Lengths) -> Lengths:
@@ -50,6 +54,22 @@ def anchored(start: Lengths, spare: Lengths, share: Lengths, offset: Lengths) ->
     """
     position: Lengths = start + share * spare + offset
     return position
+
+
+def font_pixels(pixels: float) -> int:
+    """The size at which a font is really drawn."""
+    return min(max(round(pixels), _SMALLEST_TEXT), _LARGEST_TEXT)
+
+
+def typeface_in(atlas: Atlas, font: str | PathLike[str] | None, pixels: float) -> "Typeface":
+    """A font at a size, whose glyphs go into that atlas. None is the built-in font."""
+    key = str(font or ""), font_pixels(pixels)
+    if key not in atlas.faces:
+        from engine.graphics.text.typeface import Typeface
+
+        atlas.faces[key] = Typeface(atlas, *key)
+    typeface: Typeface = atlas.faces[key]
+    return typeface
 
 
 def _blank_rows(count: int) -> Array:
@@ -105,7 +125,7 @@ class _Span(NamedTuple):
 
 
 @dataclass(slots=True)
-class Run:
+class CanvasRun:
     """The rectangles of one draw call. Shapes and text share the runs that have no texture."""
 
     texture: Texture | None
@@ -133,7 +153,7 @@ class Canvas:
         self.clip = EVERYWHERE
         """The box that whatever is drawn from now on is cut to."""
         self.atlas = current_atlas()
-        self.runs: list[Run] = []
+        self.runs: list[CanvasRun] = []
 
     def shape(
         self, box: Box, color: Rgba, radius: float = 0.0, outline: float = 0.0, angle: float = 0.0
@@ -147,9 +167,9 @@ class Canvas:
     def cover(self, color: Rgba) -> None:
         """Fill the whole picture."""
         # In a run of its own, it is drawn by a shader that needs no glyphs, and so is quicker.
-        self.runs.append(Run(None, None, []))
+        self.runs.append(CanvasRun(None, None, []))
         self.shape((0, 0, *self.size), color)
-        self.runs.append(Run(None, None, []))
+        self.runs.append(CanvasRun(None, None, []))
 
     def bar(self, box: Box, filled_width: float, color: Rgba, background: Rgba, radius: float = 0.0) -> None:
         """A gauge, filled from the left."""
@@ -171,7 +191,7 @@ class Canvas:
         Tabs stop every `tab` pixels, and lines wrap at `wrap` unless that is 0. `align` is 0 for left and
         1 for right. By default, each line starts where its script does.
         """
-        return self.atlas.typeface(font, pixels).lay_out(text, tab, wrap, align)
+        return typeface_in(self.atlas, font, pixels).lay_out(text, tab, wrap, align)
 
     def write(self, lines: "Lines", x: float, y: float, color: Rgba) -> None:
         """Draw what `lay_out` gave, with its top left corner here."""
@@ -210,7 +230,7 @@ class Canvas:
     def _append(self, rows: Array, texture: Texture | None = None, atlas: Atlas | None = None) -> None:
         run = self.runs[-1] if self.runs else None
         if run is None or run.texture is not texture or (atlas and run.atlas not in (None, atlas)):
-            run = Run(texture, atlas, [])
+            run = CanvasRun(texture, atlas, [])
             self.runs.append(run)
         run.atlas = run.atlas or atlas
         run.parts.append(rows)

@@ -157,15 +157,17 @@ def test_a_paused_game_goes_on_drawing_with_code_that_may_show_anything(window, 
 def test_sleep_in_a_pause_is_not_taken_for_slow_frames_nor_made_up_for_with_ticks(window):
     code = """
     import pygame
+    from engine.platform import sdl
     app.quality = "low"
     app.hotkey("p", lambda: setattr(app.clock, "paused", False))
     app.clock.scale = 2
+    sdl.wait_for_event = lambda seconds: time.sleep(0.06)
     def script():
         yield from until_still()
-        for _ in range(100):  # the last forty are a twentieth of a second apart
+        for _ in range(30):
             yield
         tick = app.tick
-        pygame.time.set_timer(pygame.event.Event(pygame.KEYDOWN, scancode=19, key=pygame.K_p, mod=0), 90, 1)
+        pygame.event.post(pygame.event.Event(pygame.KEYDOWN, scancode=19, key=pygame.K_p, mod=0))
         while app.clock.paused:
             yield
         ticks = app.tick - tick
@@ -175,7 +177,7 @@ def test_sleep_in_a_pause_is_not_taken_for_slow_frames_nor_made_up_for_with_tick
     play(script())
     """
     ticks, seconds, resolution = result_of(code, window)
-    assert ticks <= max(seconds * 120 - 1, 0)
+    assert ticks <= (seconds - 0.06) * 120 + 1
     assert resolution == 1
 
 

@@ -40,7 +40,9 @@ class MusicStream:
         """Fill the ring until it has almost come round to the voice's position."""
         while (self._end - int(position)) % _RING_FRAMES < _RING_FRAMES - 2 * _PIECE_FRAMES:
             piece = next(self._pieces)
-            self.ring[(self._end + np.arange(len(piece))) % _RING_FRAMES] = piece
+            fitting = min(len(piece), _RING_FRAMES - self._end)
+            self.ring[self._end : self._end + fitting] = piece[:fitting]
+            self.ring[: len(piece) - fitting] = piece[fitting:]
             self._end = (self._end + len(piece)) % _RING_FRAMES
 
 

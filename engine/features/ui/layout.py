@@ -1,6 +1,6 @@
 """Measuring a screen's widgets, and placing them. Lengths are in the theme's units."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -25,7 +25,7 @@ _USUAL_BUTTON_WIDTH = 280.0
 _FIELD_HEIGHT = 2.1
 _BUTTON_PADDING = 0.95
 """These two are in font sizes."""
-_HEIGHT = attrgetter("height")
+_HEIGHT: Callable[[Widget], float] = attrgetter("height")
 
 
 class _Size(NamedTuple):

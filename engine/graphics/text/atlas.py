@@ -1,14 +1,10 @@
 """The glyph atlas: one picture that holds every glyph that has been drawn, of any font and size."""
 
-from os import PathLike
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.maths.vec import Array
-
-if TYPE_CHECKING:
-    from engine.graphics.text.typeface import Typeface
 
 WIDTH = 2048
 _FIRST_HEIGHT = 256
@@ -17,9 +13,6 @@ _FULL_HEIGHT = 3072
 _MAX_HEIGHT = 8192
 """Within one frame it may grow to this. Any further glyphs are not drawn."""
 _MAX_FACES = 600
-_SMALLEST_TEXT = 4
-_LARGEST_TEXT = 512
-"""In pixels."""
 _SHELF_STEP = 8
 """Heights are rounded up to a multiple of this, so that glyphs of about one size share a shelf."""
 
@@ -43,7 +36,7 @@ class Atlas:
         self.alpha = np.zeros((_FIRST_HEIGHT, WIDTH), np.uint8)
         self.changes: list[tuple[int, int]] = []
         """The top and bottom of each glyph in order of arrival, so that only new rows are uploaded."""
-        self._faces: dict[tuple[str, int], Typeface] = {}
+        self.faces: dict[tuple[str, int], Any] = {}
         """Each Typeface, by its font's path and its size in pixels."""
         self._next_free: dict[int, tuple[int, int]] = {}
         """For each height of shelf, the (x, y) at which the newest one has room."""
@@ -51,16 +44,7 @@ class Atlas:
 
     @property
     def is_full(self) -> bool:
-        return self._used_height > _FULL_HEIGHT or len(self._faces) > _MAX_FACES
-
-    def typeface(self, font: str | PathLike[str] | None, pixels: float) -> "Typeface":
-        """A font at a size, whose glyphs go into this atlas. None is the built-in font."""
-        key = str(font or ""), font_pixels(pixels)
-        if key not in self._faces:
-            from engine.graphics.text.typeface import Typeface
-
-            self._faces[key] = Typeface(self, *key)
-        return self._faces[key]
+        return self._used_height > _FULL_HEIGHT or len(self.faces) > _MAX_FACES
 
     def add(self, alpha: Array) -> AtlasRegion:
         """Copy a glyph in, and return where it went. If there is no room, the region is empty."""
@@ -85,11 +69,6 @@ class Atlas:
         while self._used_height > len(self.alpha):
             self.alpha = np.vstack([self.alpha, np.zeros_like(self.alpha)])
         return top
-
-
-def font_pixels(pixels: float) -> int:
-    """The size at which a font is really drawn."""
-    return min(max(round(pixels), _SMALLEST_TEXT), _LARGEST_TEXT)
 
 
 _current = Atlas()

@@ -5,7 +5,8 @@ and is never ticked. So comments, spellings and components that it doesn't know 
 
 From a drag in the viewport to the saved file:
 
-1. `editor.py` runs the window's loop, and `layout.py` draws the panels.
+1. `editor.py` runs the window's loop, and `layout.py` draws the panels. A frame that would show nothing
+   new is laid out, but not drawn.
 2. `viewport.py` sees the button go down on one of the `handles.py`, and starts a drag (`drag.py`). The drag
    moves the preview's Transforms directly, so it is quick however many are selected.
 3. When the button comes up, the drag puts the Transforms back, and hands the new poses to the `EditSession`

@@ -18,6 +18,7 @@ from engine.ecs.watching import Sources
 from engine.errors import EngineError
 from engine.graphics.render.renderer import Renderer
 from engine.persistence.scenes.load import load_scene
+from engine.platform.events import is_input
 from engine.platform.limiter import Limiter
 from engine.platform.shortcuts import shortcut_key
 from engine.platform.window import Window
@@ -152,7 +153,7 @@ class _EditorLoop:
     def _handle(self, event: pygame.event.Event) -> None:
         """A key or a button has all its effects before the next event, however slow the picture is."""
         self._last_event_at = time.monotonic()
-        self._redraws.note_event(event)
+        self._redraws.note_event(is_input=is_input(event))
         if event.type == pygame.KEYDOWN and self._backend.wants_text and _works_while_typing(event):
             self._leave_text_field()
         self._backend.feed(event)

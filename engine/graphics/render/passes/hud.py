@@ -12,13 +12,13 @@ from engine.ecs.devices.frame import hud_scale
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.tables import rows_of, table_of
 from engine.ecs.world import World
-from engine.graphics.canvas import ROW_LENGTH, Canvas, Run
+from engine.graphics.canvas import ROW_LENGTH, Canvas, CanvasRun
 from engine.graphics.components.hud import Bar, Picture, Text
 from engine.graphics.render.passes.hud_items import Item, PackedItems
 from engine.graphics.render.passes.hud_layout import (
     RUN,
-    Projection,
-    Viewport,
+    HudProjection,
+    HudViewport,
     lay_out_items,
     project_followed,
 )
@@ -34,7 +34,7 @@ class HudLayer:
         """Whether the entities' own items go under those that `canvas` is given."""
         self._items: PackedItems | None = None
         self._canvas: Canvas | None = None
-        self._viewports: list[Viewport] = []
+        self._viewports: list[HudViewport] = []
         self._has_followers = False
 
     def canvas(self, world: World, loose: Sequence[Item], views: list[View], size: tuple[int, int]) -> Canvas:
@@ -68,32 +68,34 @@ class HudLayer:
         return canvas
 
 
-def _viewports(views: list[View], size: tuple[int, int]) -> list[Viewport]:
+def _viewports(views: list[View], size: tuple[int, int]) -> list[HudViewport]:
     picture = 0.0, 0.0, float(size[0]), float(size[1])
     viewports = []
     for view in views:
         left, top, width, height = map(float, view.rect)
         rect = left, top, width, height
         clips = len(views) > 1 or (width, height) != size
-        viewports.append(Viewport(view.camera or 0, rect, picture, view is views[-1], clips))
+        viewports.append(HudViewport(view.camera or 0, rect, picture, view is views[-1], clips))
     return viewports
 
 
-def _project(items: PackedItems, world: World, view: View, viewport: Viewport) -> None:
+def _project(items: PackedItems, world: World, view: View, viewport: HudViewport) -> None:
     transforms = table_of(world, Transform)
     rows = transforms.slot_of.take(rows_of(world, items.records["follow"]))
-    projection = Projection(
+    projection = HudProjection(
         vec.of(view.position), tuple(view.rotation.tolist()), view.projection, viewport.rect
     )
     project_followed(items.records, rows, transforms["drawn"], projection)
 
 
-def _add_runs(canvas: Canvas, items: PackedItems, viewport: Viewport) -> None:
+def _add_runs(canvas: Canvas, items: PackedItems, viewport: HudViewport) -> None:
     count = len(items.records)
     rows = np.empty((2 * (count + len(items.glyphs)), ROW_LENGTH), np.float32)
     runs = np.empty(count, RUN)
     run_count = lay_out_items(items.records, items.order, items.glyphs, viewport, items.scale, rows, runs)
     start = 0
     for end, index, has_glyphs in runs[:run_count].tolist():
-        canvas.runs.append(Run(items.textures[index], items.atlas if has_glyphs else None, [rows[start:end]]))
+        canvas.runs.append(
+            CanvasRun(items.textures[index], items.atlas if has_glyphs else None, [rows[start:end]])
+        )
         start = end

@@ -1,7 +1,7 @@
 """Texts, pictures and bars as records for a kernel. Each is packed again only when its fields change."""
 
 import struct
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from itertools import compress, count, repeat
 from operator import attrgetter, ne
 from typing import TYPE_CHECKING, Annotated, TypeAlias
@@ -13,9 +13,9 @@ from engine.assets.loading import resolve_texture
 from engine.assets.texture import Texture
 from engine.compiler.runtime.signatures import ArrayType
 from engine.ecs.reflect.fields import fields_of
-from engine.graphics.canvas import GLYPH_LENGTH, Rgba
+from engine.graphics.canvas import GLYPH_LENGTH, Rgba, font_pixels, typeface_in
 from engine.graphics.components.hud import ALIGNS, ANCHORS, Bar, Picture, Text
-from engine.graphics.text.atlas import Atlas, font_pixels
+from engine.graphics.text.atlas import Atlas
 from engine.maths.vec import Array
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class PackedItems:
         self._glyph_bytes: list[bytes] = []
         self._changing_shapes: dict[Texture, tuple[int, ...]] = {}
         """The shape that each changing texture had when a picture took its size from it."""
-        self._layouts: dict[Hashable, Lines] = {}
+        self._layouts: dict[tuple[object, ...], Lines] = {}
 
     @property
     def has_stale_textures(self) -> bool:
@@ -240,7 +240,7 @@ class PackedItems:
             if len(self._layouts) > _SPARE_LAYOUTS + 2 * len(self._ranks):
                 self._layouts.clear()
             scale = self.scale
-            typeface = self.atlas.typeface(text.font, text.size * scale)
+            typeface = typeface_in(self.atlas, text.font, text.size * scale)
             wrap = (text.width or 0) * scale
             self._layouts[key] = typeface.lay_out(text.text, text.tab * scale, wrap, ALIGNS[text.align])
         return self._layouts[key]

@@ -45,7 +45,7 @@ _LARGEST_PANEL_RADIUS = 10
 _SHADOW_OPACITY = float(np.float32(0.55))
 
 
-class Viewport(NamedTuple):
+class HudViewport(NamedTuple):
     """What the layout needs to know of one view."""
 
     camera: int
@@ -59,7 +59,7 @@ class Viewport(NamedTuple):
     """Whether the view's own items are cut to its rect."""
 
 
-class Projection(NamedTuple):
+class HudProjection(NamedTuple):
     """How a view turns points of the world into pixels."""
 
     position: V3
@@ -69,7 +69,7 @@ class Projection(NamedTuple):
 
 
 @kernel
-def project_followed(items: Items, rows: Ints, drawn: FloatRows, projection: Projection) -> None:
+def project_followed(items: Items, rows: Ints, drawn: FloatRows, projection: HudProjection) -> None:
     """Set each item's `point`. `rows` are those of the entities that they follow, or 0 if one is gone."""
     into_view = quat.inverse(projection.rotation)
     matrix = projection.matrix
@@ -102,7 +102,7 @@ def lay_out_items(
     items: Items,
     order: Longs,
     glyphs: SingleRows,
-    viewport: Viewport,
+    viewport: HudViewport,
     scale: float,
     rows: SingleRows,
     runs: _Runs,
@@ -152,7 +152,7 @@ def lay_out_items(
     return run_count
 
 
-def _shows_in(viewport: Viewport, items: Items, index: int) -> bool:
+def _shows_in(viewport: HudViewport, items: Items, index: int) -> bool:
     item = items[index]
     if item.kind == HIDDEN:
         return False
@@ -161,7 +161,7 @@ def _shows_in(viewport: Viewport, items: Items, index: int) -> bool:
     return viewport.is_last or bool(item.follow)
 
 
-def _box_of(items: Items, index: int, viewport: Viewport, scale: float) -> Box:
+def _box_of(items: Items, index: int, viewport: HudViewport, scale: float) -> Box:
     """Its corner is on a whole pixel, or is NaN if what it follows is unseen."""
     item = items[index]
     offset_x = item.offset[0] * scale

@@ -6,7 +6,7 @@ import numpy as np
 from engine.ecs.devices.frame import hud_scale
 from engine.ecs.extensions import service
 from engine.ecs.world import World
-from engine.graphics.canvas import Canvas, Run
+from engine.graphics.canvas import Canvas, CanvasRun
 from engine.graphics.components.gizmos import GizmoMarker, ImmediateDrawings
 from engine.graphics.render.gpu import Gpu
 from engine.graphics.render.passes.hud import HudLayer
@@ -91,7 +91,7 @@ def _draw_canvas(gpu: Gpu, canvas: Canvas) -> None:
         commands.draw(inputs.vertex_array, 4, len(rows), moderngl.TRIANGLE_STRIP)
 
 
-def _bind_image(gpu: Gpu, run: Run) -> str:
+def _bind_image(gpu: Gpu, run: CanvasRun) -> str:
     """Bind whatever a run reads, and return the define of the shader's variant for that."""
     if run.texture:
         gpu.commands.bind_texture(0, gpu.texture(run.texture, srgb=False, cutoff=0.0))
