@@ -52,6 +52,8 @@ def heightfields(world: World) -> Mapping[int, Heightfield]:
 
 def _up_to_date(cached: _TerrainHeightfield | None, terrain: Terrain) -> _TerrainHeightfield:
     source = terrain.heights
+    if cached and source is cached.source and terrain.height == cached.height and terrain.size == cached.size:
+        return cached
     if not isinstance(source, np.ndarray):
         source = load_array(source, _decode_heights)
     source.flags.writeable = False  # A restore or a load may have put a writable copy there.

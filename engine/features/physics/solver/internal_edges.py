@@ -8,14 +8,13 @@ import numpy as np
 
 from engine import World
 from engine.kernels import V3, row_of, rows_of, table_of, vec
-from engine.plugin import Heightfield
 
 from ..components import Collider
 from ..records import SCENERY_BOX, as_records
 from .adapter import ContactEdit, ContactPoint
 from .scene import RapierScene
-from .terrains import SolidTerrains
-from .tiles import FLUSH, PARALLEL, find_flush_pairs, smooth_normal
+from .terrains import SolidTerrains, TerrainSurface
+from .tiles import FLUSH, PARALLEL, find_flush_pairs, smooth_normal, tile_columns
 
 _CURVED_SHAPES = "ball", "capsule", "cone"
 _RIM = 0.5 - 1e-6
@@ -75,7 +74,7 @@ class InternalEdges:
             table["is_tile"][slots] = are_tiles
             # A kernel's first call loads it. During a step, that could keep one of Rapier's contacts
             # alive, to be freed on the wrong thread. So it is called now, with no tiles.
-            smooth_normal(all_boxes, table["is_tile"][:0], table.row_of, 0, vec.ZERO, vec.Y)
+            smooth_normal(table.cached(tile_columns), 0, 0, vec.ZERO, vec.Y)
         return entities
 
     def find_tiles(self, world: World) -> None:
@@ -103,32 +102,29 @@ class InternalEdges:
 
     def smooth_contact(self, world: World, contact: ContactEdit) -> None:
         """Rapier calls for this during a step, for each touch of a flagged collider."""
-        points = contact.points
         ball = contact.visiting_ball()
-        if ball and len(points) > 1:
+        if ball:
             # Rapier clusters the contacts with neighbouring triangles under one normal. A ball has only one.
-            nearest = min(range(len(points)), key=lambda i: points[i].gap)
-            contact.keep_only(nearest)
-            points = [points[nearest]]
-        middle = vec.ZERO
-        for point in points:
-            middle = vec.add(middle, vec.scale(point.on_first, 1 / len(points)))
-
-        heightfield = self._scene.heightfields.get(contact.ground)
-        if heightfield and contact.ground in self._terrains.surfaces:
-            new_normal = self._terrain_normal(contact, heightfield, middle)
+            contact.keep_only_nearest()
+        surface = self._terrains.surfaces.get(contact.ground)
+        if surface:
+            new_normal = self._terrain_normal(contact, surface, contact.middle())
         else:
-            new_normal = _tile_normal(world, contact.ground, middle, contact.normal)
-        if heightfield and ball:
-            _touch_at_foot(contact, points[0], ball, new_normal)
+            table = table_of(world, Collider)
+            slot = table.slot_of.item(row_of(world, contact.ground))
+            new_normal = smooth_normal(
+                table.cached(tile_columns), table.end, slot, contact.middle(), contact.normal
+            )
+        if ball and contact.ground in self._scene.heightfields:
+            _touch_at_foot(contact, ball, new_normal)
         elif vec.dot(new_normal, contact.normal) < PARALLEL:
-            _turn_contact(contact, points, new_normal)
+            _turn_contact(contact, new_normal)
 
-    def _terrain_normal(self, contact: ContactEdit, heightfield: Heightfield, point: V3) -> V3:
+    def _terrain_normal(self, contact: ContactEdit, surface: TerrainSurface, point: V3) -> V3:
         """The normal of its face, except from below, or at a rim where no other Terrain continues it."""
-        width, height_scale, depth = self._terrains.surfaces[contact.ground].placement.size
+        width, height_scale, depth = surface.placement.size
         x, _, z = contact.point_on_ground(point)
-        x_slope, z_slope = heightfield.slopes(x / width + 0.5, z / depth + 0.5)
+        x_slope, z_slope = surface.heightfield.slopes(x / width + 0.5, z / depth + 0.5)
         local_normal = vec.normalize((-x_slope * height_scale / width, 1.0, -z_slope * height_scale / depth))
         face_normal = contact.direction_in_world(local_normal)
         if vec.dot(face_normal, contact.normal) < _FROM_BELOW:
@@ -143,29 +139,22 @@ class InternalEdges:
         return any(other != terrain and surfaces[other].touches(point, FLUSH) for other in surfaces)
 
 
-def _tile_normal(world: World, tile: int, point: V3, normal: V3) -> V3:
-    table = table_of(world, Collider)
-    boxes = as_records(table["scenery_box"], SCENERY_BOX)
-    slot = table.slot_of.item(row_of(world, tile))
-    return smooth_normal(boxes, table["is_tile"][: table.end], table.row_of, slot, point, normal)
-
-
-def _touch_at_foot(contact: ContactEdit, point: ContactPoint, ball: tuple[V3, float], normal: V3) -> None:
+def _touch_at_foot(contact: ContactEdit, ball: tuple[V3, float], normal: V3) -> None:
     """Move a ball's one contact to its point that is nearest the ground's plane there."""
     center, radius = ball
     foot = vec.sub(center, vec.scale(normal, radius))
     contact.set_normal(normal)
-    _set_point(contact, 0, point, foot, normal)
+    _set_point(contact, 0, contact.points()[0], foot, normal)
 
 
-def _turn_contact(contact: ContactEdit, points: list[ContactPoint], normal: V3) -> None:
+def _turn_contact(contact: ContactEdit, normal: V3) -> None:
     """Give a contact a new normal.
 
     A round body then touches at another point of its own. Were the old one kept, rolling would kick it.
     """
     slide = vec.scale(vec.sub(contact.normal, normal), contact.visitor_radius())
     contact.set_normal(normal)
-    for i, point in enumerate(points):
+    for i, point in enumerate(contact.points()):
         _set_point(contact, i, point, vec.add(point.on_second, slide), normal)
 
 

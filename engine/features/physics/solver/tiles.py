@@ -1,8 +1,10 @@
 """The geometry of tiles: pieces of scenery whose bounding boxes have faces in one plane."""
 
-from engine.kernels import V3, Flags, IntRows, Ints, kernel, quat, vec
+from typing import NamedTuple
 
-from ..records import SceneryBoxes
+from engine.kernels import V3, Flags, IntRows, Ints, Table, kernel, quat, vec
+
+from ..records import SCENERY_BOX, SceneryBoxes, as_records
 from .states import KernelRecord
 
 FLUSH = 0.005
@@ -16,6 +18,18 @@ _SIDEWAYS = 0.1
 _FLOOR_NORMAL_Y = 0.3
 """A face is a floor if its normal's Y is over this, and a ceiling if it is under minus this."""
 _FACE_COUNT = 6
+
+
+class TileColumns(NamedTuple):
+    """By the slots of Collider, which says what each of its scratch columns holds."""
+
+    boxes: SceneryBoxes
+    is_tile: Flags
+    row_of: Ints
+
+
+def tile_columns(table: Table) -> TileColumns:
+    return TileColumns(as_records(table["scenery_box"], SCENERY_BOX), table["is_tile"], table.row_of)
 
 
 @kernel
@@ -33,12 +47,12 @@ def find_flush_pairs(slot_pairs: IntRows, boxes: SceneryBoxes, are_flush: Flags)
 
 
 @kernel
-def smooth_normal(boxes: SceneryBoxes, is_tile: Flags, row_of: Ints, slot: int, point: V3, normal: V3) -> V3:
-    """The normal that a contact with the tile in `slot` should have.
+def smooth_normal(tiles: TileColumns, end: int, slot: int, point: V3, normal: V3) -> V3:
+    """The normal that a contact with the tile in `slot` should have. No slot from `end` on is in use.
 
     It is that of a bare face, if `normal` leans from that face into another tile which continues it.
     """
-    box = boxes[slot]
+    box = tiles.boxes[slot]
     best_normal = normal
     best_alignment = -_SIDEWAYS
     for face in range(_FACE_COUNT):
@@ -54,9 +68,9 @@ def smooth_normal(boxes: SceneryBoxes, is_tile: Flags, row_of: Ints, slot: int, 
         point_above = vec.add(point, vec.scale(face_normal, depth + 2 * FLUSH))
         is_continued = False
         is_covered = False
-        for other in range(len(is_tile)):
-            if is_tile[other] and row_of[other] and other != slot:
-                tile = boxes[other]
+        for other in range(end):
+            if tiles.is_tile[other] and tiles.row_of[other] and other != slot:
+                tile = tiles.boxes[other]
                 is_continued |= _contains(tile, point_beside) and _has_face_in(tile, face_normal, height)
                 is_covered |= _contains(tile, point_above)
         if is_continued and not is_covered:

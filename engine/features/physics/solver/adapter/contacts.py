@@ -19,23 +19,39 @@ class ContactEdit:
 
     def __init__(self, context: rp.ContactModificationContext, points: list[rp.SolverContact]) -> None:
         self._context = context
-        ground = context.colliders[context.collider1]
-        visitor = context.colliders[context.collider2]
+        self._points = points
+        colliders = context.colliders
+        ground = colliders[context.collider1]
+        visitor = colliders[context.collider2]
         body = context.rigid_body1
         is_dynamic = body is not None and context.bodies[body].is_dynamic
-        self._is_ground_first = ground.active_hooks.contains(EDITS_CONTACTS) and not is_dynamic
-        self.points = [ContactPoint(p.point.to_tuple(), p.point2.to_tuple(), p.dist) for p in points]
-        """As Rapier found them. The edits don't show here."""
+        self._is_ground_first = not is_dynamic and ground.active_hooks.contains(EDITS_CONTACTS)
         normal = context.normal
         if not self._is_ground_first:
             ground, visitor = visitor, ground
             normal = -normal
-            self.points = [ContactPoint(p.on_second, p.on_first, p.gap) for p in self.points]
         self._ground = ground
         self._visitor = visitor
         self.ground: int = ground.user_data
         self.normal = normal.to_tuple()
         """As Rapier found it. It points out of the ground."""
+
+    def points(self) -> list[ContactPoint]:
+        """As Rapier found them, less those that have been removed. The other edits don't show here."""
+        if self._is_ground_first:
+            return [ContactPoint(p.point.to_tuple(), p.point2.to_tuple(), p.dist) for p in self._points]
+        return [ContactPoint(p.point2.to_tuple(), p.point.to_tuple(), p.dist) for p in self._points]
+
+    def middle(self) -> V3:
+        """The mean of the points on the ground. Most contacts need no edit, and so need no more of them."""
+        share = 1 / len(self._points)
+        x = y = z = 0.0
+        for point in self._points:
+            on_ground = point.point if self._is_ground_first else point.point2
+            x += on_ground.x * share
+            y += on_ground.y * share
+            z += on_ground.z * share
+        return x, y, z
 
     def visiting_ball(self) -> tuple[V3, float] | None:
         """The visitor's centre and radius, if it is a ball."""
@@ -66,11 +82,16 @@ class ContactEdit:
         else:
             self._context.set_solver_contact(index, point=on_visitor, point2=on_ground, dist=gap)
 
-    def keep_only(self, index: int) -> None:
-        """Remove the other points. This one then has the index 0."""
-        for other in reversed(range(len(self.points))):
-            if other != index:
-                self._context.remove_solver_contact(other)
+    def keep_only_nearest(self) -> None:
+        """Remove all the points but the one with the least gap."""
+        if len(self._points) == 1:
+            return
+        gaps = [point.dist for point in self._points]
+        nearest = gaps.index(min(gaps))
+        for index in reversed(range(len(gaps))):
+            if index != nearest:
+                self._context.remove_solver_contact(index)
+        self._points = [self._points[nearest]]
 
 
 class ContactHooks(Protocol):
