@@ -79,3 +79,86 @@ def test_a_move_is_shared_with_another_detector(app, world):
     world.get(wall, Transform).position = (0, 2, 0)
     assert len(detector.changed_rows()) == 1
     close(top_at(world, 0), 2.5, 1e-4)
+
+
+def moved_by_view(world, wall):
+    world.get(wall, Transform).position[1] = 1
+
+
+def with_parent_moved(world, wall):
+    world.get(world.parent_of(wall), Transform).position = (0, 1, 0)
+
+
+def with_grandparent_stretched(world, wall):
+    world.get(world.parent_of(world.parent_of(wall)), Transform).scale = (1, 3, 1)
+
+
+def replaced_under_another_parent(world, wall):
+    world.despawn(wall)
+    world.spawn(Collider(), parent=world.spawn(Transform((0, 1, 0))))
+
+
+def with_collider(**fields):
+    def edit(world, wall):
+        for name, value in fields.items():
+            setattr(world.get(wall, Collider), name, value)
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("edit", "top"),
+    [
+        (moved_by_view, 1.5),
+        (with_parent_moved, 1.5),
+        (with_grandparent_stretched, 1.5),
+        (replaced_under_another_parent, 1.5),
+        (with_collider(size=3), 1.5),
+        (with_collider(center=(0, 1, 0)), 1.5),
+        (with_collider(model="capsule"), 1),
+        (lambda world, wall: world.add(wall, Mesh("capsule")), 1),
+    ],
+)
+def test_scenery_that_has_long_stood_still_takes_an_edit(app, world, edit, top):
+    wall = world.spawn(Collider(), parent=world.spawn(Transform(), parent=world.spawn(Transform())))
+    app.step(3)
+    edit(world, wall)
+    close(top_at(world, 0), top, 1e-3)
+
+
+def test_still_scenery_can_become_a_sensor_or_change_its_layer(app, world):
+    wall = world.spawn(Collider())
+    app.step(3)
+    world.get(wall, Collider).layer = 2
+    assert raycast(world, (0, 9, 0), (0, -1, 0), layers=[2]).entity == wall
+    app.step(3)
+    world.get(wall, Collider).sensor = True
+    assert top_at(world, 0) is None
+
+
+def test_scenery_that_is_put_back_is_found_there(app, world):
+    wall = world.spawn(Collider())
+    app.step(3)
+    world.get(wall, Transform).position = (0, 1, 0)
+    close(top_at(world, 0), 1.5, 1e-4)
+    world.get(wall, Transform).position = (0, 0, 0)
+    close(top_at(world, 0), 0.5, 1e-4)
+
+
+def test_a_body_that_is_put_back_where_the_tick_began_stays_there(app, world):
+    box = world.spawn(Collider(), RigidBody(velocity=(60, 0, 0)))
+
+    @app.system(phase="late")
+    def hold_back(world, dt):
+        world.get(box, Transform).position = (0, 0, 0)
+
+    app.step(3)
+    close(top_at(world, 0), 0.5, 1e-4)
+
+
+def test_an_edit_arrives_as_the_world_becomes_large(app, world):
+    wall = world.spawn(Collider())
+    app.step(3)
+    world.get(wall, Transform).position = (0, 1, 0)
+    world.spawn_many(1100, Transform.many(position=[(3 * i, 0, 99) for i in range(1100)]), Collider())
+    close(top_at(world, 0), 1.5, 1e-4)

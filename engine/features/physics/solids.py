@@ -77,5 +77,4 @@ def ready_for_queries(world: World) -> "Simulation | None":
         return None
     if not timing(world).in_tick or simulation.needs_sync:
         simulation.sync(world)
-    simulation.scene.queries.refresh()
     return simulation

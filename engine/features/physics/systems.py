@@ -114,11 +114,12 @@ def physics_checksum_data(world: World) -> list[Array] | None:
 def restore_physics(world: World, snapshot: "RapierSnapshot | None") -> None:
     """Go on from Rapier's snapshot if it can be read and suits the world, or else from the components."""
     holder = service(world, SimulationHolder)
+    earlier = holder.simulation
     holder.simulation = None
     with suppress(ValueError, TypeError):
         if snapshot is not None and len(snapshot):
             simulation = _new_simulation(world, snapshot)
-            if simulation.adopt(world):
+            if simulation.adopt(world, earlier):
                 holder.simulation = simulation
     if holder.simulation is None:
         _start_from_components(world)

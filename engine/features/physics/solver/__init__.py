@@ -8,8 +8,8 @@ found later, by comparing it with what Rapier was last told. `simulation.py` has
    - `poses.py` moves the Transform of each kinematic body that has a velocity.
    - `forces.py` adds the walks that other features asked for to the velocities of dynamic bodies.
 2. Tell Rapier what has been edited. This also runs as a tick begins, between ticks, and for queries.
-   - `edits.py` lists the rows that may have changed, `states.py` finds those that did, and `rapier_sync.py`
-     updates their bodies and colliders, with shapes from `shapes.py` and masses from `masses.py`.
+   - `edits.py` finds the bodies and colliders that have changed, by the comparisons in `states.py`.
+   - `rapier_sync.py` updates those, with shapes from `shapes.py` and masses from `masses.py`.
    - `carried_bodies.py` stops a body that its parent has carried into a wall.
    - `terrains.py` lifts whatever stood on ground that has risen.
    - `internal_edges.py` flags the scenery that lies flush, by the geometry in `tiles.py`.
@@ -26,6 +26,9 @@ found later, by comparing it with what Rapier was last told. `simulation.py` has
    - `poses.py` writes the poses and velocities into the components.
    - `terrains.py` and `thin_bodies.py` put back whatever has gone through the ground.
    - `joints.py` breaks the joints that were pulled too hard.
+
+Each stage begins with one kernel, which lists the bodies that it has work for. So a stage with none costs a
+few calls. `columns.py` gathers the arrays that several of them share, and `float32.py` rounds as Rapier does.
 
 Two files are no part of a tick. `game_queries.py` answers rays and overlaps, and `triangles.py` describes the
 colliders to other features, such as navigation.

@@ -84,6 +84,7 @@ class BodyColumns(NamedTuple):
     """All that the bodies' states are made from."""
 
     arrays: BodyArrays
+    member_count: int
     end: int
     kinematic_index: int
     """That of "kinematic" in the pool of `kind`."""
@@ -98,6 +99,7 @@ class ColliderColumns(NamedTuple):
     """What the colliders' states are made from, besides BodyColumns."""
 
     arrays: ColliderArrays
+    member_count: int
     end: int
     slot_of: Ints
     mesh_slot_of: Ints
@@ -108,6 +110,7 @@ def body_columns(world: World) -> BodyColumns:
     table = table_of(world, RigidBody)
     return BodyColumns(
         table.cached(_body_arrays),
+        table.count,
         table.end,
         table.pools["kind"].find("kinematic"),
         table.slot_of,
@@ -122,7 +125,7 @@ def collider_columns(world: World) -> ColliderColumns:
     table = table_of(world, Collider)
     meshes = table_of(world, Mesh)
     return ColliderColumns(
-        table.cached(_collider_arrays), table.end, table.slot_of, meshes.slot_of, meshes["model"]
+        table.cached(_collider_arrays), table.count, table.end, table.slot_of, meshes.slot_of, meshes["model"]
     )
 
 

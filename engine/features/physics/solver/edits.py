@@ -37,6 +37,7 @@ class ChangedStates(NamedTuple):
 
 Edits: TypeAlias = tuple[ChangedStates | None, ChangedStates | None]
 """The changed bodies, and the changed colliders."""
+NO_EDITS: Edits = None, None
 
 
 class _Findings(NamedTuple):
@@ -55,7 +56,6 @@ class EditFinder:
         self._detector: ChangeDetector | None = None
         """None until the world is large."""
         self._are_bodies_watched = False
-        self._are_colliders_watched = False
         self._findings = _room_for(_FEW_BODIES, _FEW_COLLIDERS)
 
     def mark(self, rows: Array) -> None:
@@ -73,31 +73,40 @@ class EditFinder:
             self._detector.mark(with_descendants(world, rows))
 
     def find_all(self, world: World, bodies: BodyColumns) -> Edits:
-        is_small = table_of(world, RigidBody).count <= _FEW_BODIES
-        is_small &= table_of(world, Collider).count <= _FEW_COLLIDERS
-        if self._detector or not is_small:
-            return self._find_among(world, bodies, self._suspect_rows(world))
-        body_count, collider_count = _check_all(bodies, collider_columns(world), self._findings)
+        colliders = collider_columns(world)
+        if self._detector or bodies.member_count > _FEW_BODIES or colliders.member_count > _FEW_COLLIDERS:
+            return self._find_among(self._suspect_rows(world), bodies, colliders)
+        body_count, collider_count = _check_all(bodies, colliders, True, self._findings)
         if body_count or collider_count:
             return _as_edits(self._findings, body_count, collider_count)
-        return None, None
+        return NO_EDITS
 
-    def find_in_families(self, world: World, bodies: BodyColumns, rows: Array) -> Edits:
-        """Search only these rows, which physics has just moved, and their descendants."""
+    def find_after_restore(self, world: World, bodies: BodyColumns) -> Edits:
+        """Check every body and collider, however many there are."""
+        colliders = collider_columns(world)
+        findings = _room_for(bodies.member_count, colliders.member_count)
+        return _as_edits(findings, *_check_all(bodies, colliders, True, findings))
+
+    def find_own_moves(self, world: World, bodies: BodyColumns, rows: Array) -> Edits:
+        """Search again, when only physics has moved anything since: these bodies, with their descendants."""
+        colliders = collider_columns(world)
+        if not self._detector:
+            return _as_edits(self._findings, *_check_all(bodies, colliders, False, self._findings))
         family = with_descendants(world, rows)
-        self.mark(family)
-        return self._find_among(world, bodies, family)
+        self._detector.mark(family)
+        return self._find_among(family, bodies, colliders)
 
-    def _find_among(self, world: World, bodies: BodyColumns, rows: Array) -> Edits:
+    def _find_among(self, rows: Array, bodies: BodyColumns, colliders: ColliderColumns) -> Edits:
         findings = self._findings if len(rows) <= _FEW_BODIES else _room_for(len(rows), len(rows))
-        body_count, collider_count = _check_rows(rows, bodies, collider_columns(world), findings)
-        return _as_edits(findings, body_count, collider_count)
+        return _as_edits(findings, *_check_rows(rows, bodies, colliders, findings))
 
     def _suspect_rows(self, world: World) -> Array:
         """The rows that may have changed since the last call. Some have no body or collider."""
         if self._detector is None:
             self._detector = ChangeDetector(world)
             self._detector.watch_poses()
+            self._detector.watch(Collider, *ColliderFields._fields)
+            self._detector.watch(Mesh, "model")
         detector = self._detector
         bodies = table_of(world, RigidBody)
         if bodies.count <= _FEW_BODIES:
@@ -105,10 +114,6 @@ class EditFinder:
         elif not self._are_bodies_watched:
             detector.watch(RigidBody, *BodyFields._fields)
             self._are_bodies_watched = True
-        if not self._are_colliders_watched:
-            detector.watch(Collider, *ColliderFields._fields)
-            detector.watch(Mesh, "model")
-            self._are_colliders_watched = True
         return detector.changed_rows()
 
 
@@ -134,7 +139,9 @@ def _as_edits(findings: _Findings, body_count: int, collider_count: int) -> Edit
 
 
 @kernel
-def _check_all(bodies: BodyColumns, colliders: ColliderColumns, findings: _Findings) -> tuple[int, int]:
+def _check_all(
+    bodies: BodyColumns, colliders: ColliderColumns, with_scenery: bool, findings: _Findings
+) -> tuple[int, int]:
     """Returns how many bodies, and how many colliders, have changed."""
     body_count = 0
     for slot in range(bodies.end):
@@ -154,7 +161,7 @@ def _check_all(bodies: BodyColumns, colliders: ColliderColumns, findings: _Findi
             parent_matrix = world_affine(bodies.poses, parent)
             is_below_a_body = body_row_of(bodies, parent) != 0
         is_scenery = not (is_below_a_body or bodies.slot_of[row])
-        if is_scenery and is_still_scenery(colliders, bodies.poses, row, parent_matrix):
+        if is_scenery and (not with_scenery or is_still_scenery(colliders, bodies.poses, row, parent_matrix)):
             continue
         if _note_collider(bodies, colliders, row, findings, collider_count):
             collider_count += 1

@@ -88,6 +88,26 @@ def velocity_of(world: World, motions: BodyMotions, body: int) -> V3:
     return _velocity(motions, _slot_of(world, body)) if body else vec.ZERO
 
 
+def measure_platforms(world: World, scene: RapierScene, dt: float) -> None:
+    """Note how fast each platform is about to go, and forget those that stand still."""
+    table = table_of(world, RigidBody)
+    motions = table.cached(_motion_columns)
+    _clear_kinematic_motion(motions, table.end)
+    for entity in list(scene.platforms):
+        if scene.bodies.is_about_to_glide(entity):
+            slot = _slot_of(world, entity)
+            motions.kinematic_velocity[slot], motions.kinematic_spin[slot] = scene.platform_motion(entity, dt)
+        else:
+            scene.platforms.remove(entity)
+
+
+@kernel
+def _clear_kinematic_motion(motions: BodyMotions, end: int) -> None:
+    for slot in range(end):
+        vec.store(motions.kinematic_velocity, slot, vec.ZERO)
+        vec.store(motions.kinematic_spin, slot, vec.ZERO)
+
+
 def stop_fast_bodies(world: World, scene: RapierScene, dt: float) -> None:
     """Call it before the step."""
     table = table_of(world, RigidBody)

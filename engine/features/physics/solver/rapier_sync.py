@@ -7,7 +7,7 @@ from engine.kernels import V3, Array, Ints, kernel, members, quat, row_of, rows_
 from engine.plugin import all_heightfields, describe, require
 
 from ..components import Character, Collider, Contacts, RigidBody
-from ..records import COLLIDER_STATE, DYNAMIC, FIXED, KINEMATIC, as_records
+from ..records import COLLIDER_STATE, DYNAMIC, FIXED, KINEMATIC, as_numbers, as_records
 from .adapter import Pose
 from .columns import BodyColumns, body_columns
 from .edits import Change, ChangedStates, EditFinder, Edits
@@ -48,26 +48,55 @@ class RapierSync:
         self._stale_masses: set[int] = set()
         """The bodies whose mass must be spread over their colliders again."""
 
-    def adopt(self, world: World) -> bool:
-        """Take the components as they stand to be what Rapier has. Returns False if their entities differ."""
+    def adopt(self, world: World, earlier: "RapierSync | None") -> bool:
+        """Take the components as they stand to be what Rapier has. Returns False if their entities differ.
+
+        `earlier` served the world until it was restored. What it found out about shapes is kept if it can be.
+        """
         scene = self._scene
-        bodies = members(world, RigidBody)
-        colliders = members(world, Collider)
-        if sorted(scene.bodies.entities - {0}) != bodies.entities.tolist():
+        _, body_entities, body_rows, _ = members(world, RigidBody)
+        bodies = set(body_entities.tolist())
+        if bodies != scene.bodies.entities - {0}:
             return False
-        if sorted(scene.colliders.entities) != colliders.entities.tolist():
+        if set(members(world, Collider).entities.tolist()) != scene.colliders.entities:
             return False
         columns = body_columns(world)
-        _mark_bodies_synced(bodies.rows, columns)
-        _, changed = self._edits.find_in_families(world, columns, colliders.rows)
+        _mark_bodies_synced(body_rows, columns)
+        _, changed = self._edits.find_after_restore(world, columns)
+        changed_colliders = set()
         if changed:
             _mark_synced(world, Collider, changed.states, changed.changes)
+            changed_colliders = {entity for entity, _, _, _ in changed.changes}
         scene.heightfields = all_heightfields(world)
-        for entity in bodies.entities.tolist():
+        scene.platforms = {
+            body for body in filter(scene.bodies.is_kinematic, bodies) if not world.has(body, Character)
+        }
+
+        new_bodies = bodies
+        new_colliders = set(scene.colliders.entities)
+        if earlier:
+            new_bodies, new_colliders = self._differences_from(earlier, changed_colliders)
+            scene.meshes = earlier._scene.meshes - new_colliders
+        scene.meshes.update(
+            entity
+            for entity in new_colliders & scene.colliders.entities
+            if scene.colliders.kind(entity) == "mesh"
+        )
+        for entity in new_bodies & bodies:
             measure_body(world, scene, entity)
-            if scene.bodies.is_kinematic(entity) and not world.has(entity, Character):
-                scene.platforms.add(entity)
         return True
+
+    def _differences_from(
+        self, earlier: "RapierSync", changed_colliders: set[int]
+    ) -> tuple[set[int], set[int]]:
+        """The bodies and the colliders whose shapes may not be as they were before the restore."""
+        old = earlier._scene
+        new = self._scene
+        colliders = changed_colliders | earlier._restructured | new.colliders.not_shared_with(old.colliders)
+        bodies = (new.bodies.entities - old.bodies.entities) | earlier._restructured | earlier._stale_masses
+        for scene in (old, new):
+            bodies.update(map(scene.colliders.owner, colliders & scene.colliders.entities))
+        return bodies, colliders
 
     def note_components_changed(self, entities: Array) -> None:
         self._restructured.update(entities.tolist())
@@ -85,7 +114,7 @@ class RapierSync:
 
     def sync_own_moves(self, world: World, bodies: BodyColumns, rows: Array) -> None:
         """Tell Rapier of rows that physics itself has just moved, and of their descendants."""
-        self._apply(world, self._edits.find_in_families(world, bodies, rows))
+        self._apply(world, self._edits.find_own_moves(world, bodies, rows))
 
     def _apply(self, world: World, edits: Edits) -> None:
         self.moved_bodies = set()
@@ -277,7 +306,7 @@ class RapierSync:
 def _mark_synced(world: World, component: type, states: Array, changes: list[Change]) -> None:
     """Note that Rapier has been told of these changes."""
     synced = table_of(world, component)["last_synced"]
-    numbers = states.view(np.float64).reshape(len(states), -1)
+    numbers = as_numbers(states)
     for _, slot, _, index in changes:
         synced[slot] = numbers[index]
 

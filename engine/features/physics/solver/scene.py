@@ -18,7 +18,7 @@ class RapierScene:
         self.bodies = rapier.bodies
         self.colliders = rapier.colliders
         self.queries = rapier.queries
-        self.meshes = {entity for entity in self.colliders.entities if self.colliders.kind(entity) == "mesh"}
+        self.meshes: set[int] = set()
         """The entities whose colliders are made of triangles."""
         self.heightfields: dict[int, Heightfield] = {}
         """The heights of each Terrain, whether or not it has a Collider."""

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine import EngineError, World
-from engine.kernels import Array, row_of, table_of
+from engine.kernels import Array, table_of, vec
 from engine.plugin import describe
 
-from ..components import Character, Physics, RigidBody
+from ..components import Character, Physics
 from ..vehicle import Vehicle
 from .adapter import ContactEdit, RapierSnapshot, RapierWorld
 from .carried_bodies import stop_carried_bodies
@@ -17,7 +17,7 @@ from .characters import move_characters
 from .columns import BodyColumns, body_columns
 from .contacts import send_contact_events
 from .edits import EditFinder
-from .fast_bodies import stop_fast_bodies
+from .fast_bodies import measure_platforms, stop_fast_bodies
 from .forces import apply_forces, walk_dynamic_bodies
 from .game_queries import GameQueries
 from .internal_edges import InternalEdges
@@ -60,9 +60,12 @@ class Simulation:
     def snapshot(self) -> RapierSnapshot:
         return self.scene.rapier.snapshot()
 
-    def adopt(self, world: World) -> bool:
-        """Take the components as they stand to be what Rapier has. Returns False if their entities differ."""
-        if not self._rapier_sync.adopt(world):
+    def adopt(self, world: World, earlier: "Simulation | None") -> bool:
+        """Take the components as they stand to be what Rapier has. Returns False if their entities differ.
+
+        `earlier` is the Simulation that the world had before it was restored.
+        """
+        if not self._rapier_sync.adopt(world, earlier._rapier_sync if earlier else None):
             return False
         self._joints.adopt(world)
         self._internal_edges.adopt(world)
@@ -114,12 +117,12 @@ class Simulation:
     def step(self, world: World, physics: Physics, dt: float) -> None:
         """Run one tick. The package's docstring walks through it."""
         scene = self.scene
-        scene.rapier.set_gravity(physics.gravity)
+        scene.rapier.set_gravity(vec.of(physics.gravity))
         bodies = body_columns(world)
         advance_kinematic_bodies(world, bodies, self._edits, dt)
         walk_dynamic_bodies(world, dt)
         self._sync_edits(world, bodies)
-        self._measure_platforms(world, dt)
+        measure_platforms(world, scene, dt)
         if table_of(world, Character).count:
             self._move_characters(world, bodies, physics.gravity[1], dt)
 
@@ -143,21 +146,6 @@ class Simulation:
         self._rapier_sync.sync_own_moves(world, bodies, rows)
         if self._rapier_sync.carried_bodies:
             self._stop_carried_bodies(world, bodies)
-
-    def _measure_platforms(self, world: World, dt: float) -> None:
-        """Note how fast each platform is about to go, and forget those that stand still."""
-        scene = self.scene
-        table = table_of(world, RigidBody)
-        velocities = table["kinematic_velocity"]
-        spins = table["kinematic_spin"]
-        velocities[: table.end].fill(0)
-        spins[: table.end].fill(0)
-        for entity in list(scene.platforms):
-            if scene.bodies.is_about_to_glide(entity):
-                slot = table.slot_of.item(row_of(world, entity))
-                velocities[slot], spins[slot] = scene.platform_motion(entity, dt)
-            else:
-                scene.platforms.remove(entity)
 
     def _step_rapier(self, world: World, dt: float, *, may_roll_on_a_mesh: bool) -> None:
         """Rapier must not cluster a ball's contacts with a mesh under one normal, or each edge would turn it.

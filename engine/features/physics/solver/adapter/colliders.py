@@ -2,8 +2,6 @@
 
 from collections.abc import KeysView
 from functools import cache
-from itertools import compress
-from operator import attrgetter, itemgetter
 
 import numpy as np
 import rapier3d as rp
@@ -11,7 +9,7 @@ import rapier3d as rp
 from engine.kernels import V3, Array
 from engine.plugin import LAYERS
 
-from .objects import IDENTITY, RapierObjects, as_box, as_pose, offset_of
+from .objects import EDITS_CONTACTS, IDENTITY, RapierObjects, as_box, as_pose, offset_of
 from .shapes import Shape, heightfield
 from .values import Box, Pose, ShapeKind
 
@@ -30,7 +28,6 @@ _SHAPE_TYPES: dict[ShapeKind, rp.ShapeType] = {
 _KINDS = list(_SHAPE_TYPES)
 _TYPES_OF_KINDS = list(_SHAPE_TYPES.values())
 """A ShapeType has no hash, so it is looked up in this list."""
-EDITS_CONTACTS = rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
 _FILTERS_PAIRS = rp.ActiveHooks.FILTER_CONTACT_PAIRS
 
 
@@ -59,6 +56,7 @@ class Colliders:
     def remove(self, entity: int) -> None:
         self._objects.space.remove_collider(self._objects.collider_handles.pop(entity))
         self._heightfield_sizes.pop(entity, None)
+        self._objects.editing_contacts.discard(entity)
         self._objects.revision += 1
 
     def put(self, entity: int, pose: Pose) -> None:
@@ -95,6 +93,7 @@ class Colliders:
     def edit_contacts(self, entity: int) -> None:
         """From now on, pass each of its contacts to the step's hooks. Snapshots keep this flag."""
         self._add_hook(entity, EDITS_CONTACTS)
+        self._objects.editing_contacts.add(entity)
 
     def filter_pairs(self, entity: int) -> None:
         """From now on, ask the step's hooks before making a contact with it. Snapshots keep this flag."""
@@ -106,6 +105,14 @@ class Colliders:
             collider.active_hooks |= hook
 
     # Reading
+
+    def not_shared_with(self, other: "Colliders") -> set[int]:
+        """The colliders that only one of two worlds has, or that one of them has made anew."""
+        own = self._objects.collider_handles
+        others = other._objects.collider_handles
+        if own == others:
+            return set()
+        return {entity for entity, _ in own.items() ^ others.items()}
 
     def owner(self, entity: int) -> int:
         """The entity of its body, or 0 if it has none."""
@@ -121,13 +128,11 @@ class Colliders:
         return self._collider(entity).is_sensor
 
     def edits_contacts(self, entity: int) -> bool:
-        return self._collider(entity).active_hooks.contains(EDITS_CONTACTS)
+        return entity in self._objects.editing_contacts
 
     def editing_contacts(self) -> list[int]:
         """All the colliders that have that flag."""
-        colliders = list(map(itemgetter(1), self._objects.collider_set))
-        have_flag = map(EDITS_CONTACTS.bits.__and__, map(attrgetter("active_hooks.bits"), colliders))
-        return [collider.user_data for collider in compress(colliders, have_flag)]
+        return sorted(self._objects.editing_contacts)
 
     def layer(self, entity: int) -> int:
         return self._collider(entity).collision_groups.memberships.bits.bit_length() - 1

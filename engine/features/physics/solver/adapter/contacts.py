@@ -6,8 +6,7 @@ import rapier3d as rp
 
 from engine.kernels import V3
 
-from .colliders import EDITS_CONTACTS
-from .objects import RapierObjects
+from .objects import EDITS_CONTACTS, RapierObjects
 from .values import ContactPoint, Touch
 
 
@@ -95,7 +94,10 @@ class ContactEdit:
 
 
 class ContactHooks(Protocol):
-    """What a step calls, for the colliders that are flagged for it. It may ask nothing else of Rapier."""
+    """What a step calls, for the colliders that are flagged for it.
+
+    They may be called from several threads at once, and may ask nothing else of Rapier.
+    """
 
     def edit_contact(self, contact: ContactEdit) -> None: ...
 

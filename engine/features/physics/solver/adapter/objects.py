@@ -1,10 +1,14 @@
 """Finding Rapier's object for an entity, and the entity for an object."""
 
+from itertools import compress
+from operator import attrgetter
+
 import rapier3d as rp
 
 from .values import Box, Pose
 
 IDENTITY = rp.Isometry3()
+EDITS_CONTACTS = rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
 
 
 def as_pose(isometry: rp.Isometry3) -> Pose:
@@ -33,7 +37,12 @@ class RapierObjects:
         """By the index of the body's handle."""
         for handle, body in space.rigid_bodies:
             self.note_body(body.user_data, handle, body)
-        self.collider_handles = {collider.user_data: handle for handle, collider in self.collider_set}
+        colliders = [collider for _, collider in self.collider_set]
+        entities = list(map(attrgetter("user_data"), colliders))
+        self.collider_handles = dict(zip(entities, self.collider_set.handles(), strict=True))
+        hooks = map(attrgetter("active_hooks.bits"), colliders)
+        self.editing_contacts = set(compress(entities, map(EDITS_CONTACTS.bits.__and__, hooks)))
+        """The colliders that have that flag."""
         self.are_queries_stale = False
         """Whether a collider has come or been moved since Rapier last prepared for queries."""
         self.revision = 0

@@ -22,20 +22,25 @@ _VERSION = ".".join(rp.__version__.split(".")[:2])
 _TOP_SPEED = 10_000.0
 _SCENERY_SOFTNESS = (600.0, 10.0)
 """A frequency and a damping ratio. At Rapier's own, a bullet over 400 m/s sinks through a thin wall."""
+_FEW_AWAKE = 32
+_MANY_AWAKE = 48
+"""Rapier gets a thread of its own above this many awake bodies, and loses it again at the count before."""
 
 
 class RapierWorld:
-    """It runs on one thread, so that its results are the same on every machine."""
+    """Its results are the same on any count of threads."""
 
     def __init__(self, snapshot: RapierSnapshot | None) -> None:
         """It raises ValueError for a snapshot that can't be read."""
         space = _restore(snapshot) if snapshot else rp.PhysicsWorld((0.0, -9.81, 0.0))
-        space.set_num_threads(1)
         parameters = space.integration_parameters
         parameters.normalized_max_linear_velocity = _TOP_SPEED
         parameters.static_contact_softness = rp.SpringCoefficients(*_SCENERY_SOFTNESS)
         parameters.warmstart_joints = True
         self._space = space
+        self._has_own_thread = False
+        self._gravity: V3 | None = None
+        """As it was last given, before rounding."""
         self._objects = RapierObjects(space)
         self.substeps: int = parameters.num_solver_iterations
         self.bodies = Bodies(self._objects)
@@ -49,6 +54,9 @@ class RapierWorld:
 
     def set_gravity(self, gravity: V3) -> None:
         """If that changes it, every body wakes."""
+        if gravity == self._gravity:
+            return
+        self._gravity = gravity
         rounded = rp.Vec3(*gravity)
         if rounded.to_tuple() != self._space.gravity.to_tuple():
             self._space.gravity = rounded
@@ -60,6 +68,7 @@ class RapierWorld:
         parameters = space.integration_parameters
         parameters.dt = dt
         parameters.contact_clustering = clusters_contacts
+        self._choose_thread()
         space.physics_hooks = RapierHooks(hooks)
         try:
             space.step()
@@ -67,6 +76,18 @@ class RapierWorld:
             space.physics_hooks = None
             self._objects.are_queries_stale = False
         self.bodies.end_step()
+
+    def _choose_thread(self) -> None:
+        """A small step runs on the calling thread, and a large one on one thread of its own.
+
+        Handing a step over and back costs more than a small one does, and milliseconds on a busy machine.
+        With no thread of its own, Rapier hands on few stages of a small step, but all those of a large one.
+        """
+        limit = _FEW_AWAKE if self._has_own_thread else _MANY_AWAKE
+        needs_own_thread = len(self._space.islands) > limit
+        if needs_own_thread != self._has_own_thread:
+            self._space.set_num_threads(1 if needs_own_thread else None)
+            self._has_own_thread = needs_own_thread
 
     def overflowed_body(self) -> int:
         """A body whose numbers the last step left no longer finite, or 0."""
