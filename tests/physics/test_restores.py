@@ -91,3 +91,43 @@ print(app.checksum())
 def test_a_pile_falls_alike_on_any_count_of_threads():
     """Rapier sizes its shared pool of threads by this variable, or else by the machine."""
     assert python(PILE, RAYON_NUM_THREADS="1") == python(PILE, RAYON_NUM_THREADS="7")
+
+
+class TiledFloor:
+    """A ball is about to slide over a row of tiles. The middle one has a fixed body."""
+
+    def __init__(self):
+        self.app = App()
+        world = self.app.world
+        self.tiles = [world.spawn(Transform((x, -0.5, 0)), Collider()) for x in (0, 1, 2, 3, 5)]
+        self.fixed = self.tiles[2]
+        world.add(self.fixed, RigidBody("fixed", gravity_scale=0))
+        world.spawn(Transform((0, 0.25, 0)), Collider("sphere", 0.5), RigidBody(velocity=(9, 0, 0)))
+        self.app.step()
+
+    def play(self):
+        self.app.step(45)
+        return self.app.checksum()
+
+
+TILE_EDITS = {
+    "a moved tile": lambda floor, world: world.teleport(floor.tiles[1], (1, -0.45, 0)),
+    "a moved body": lambda floor, world: world.teleport(floor.fixed, (2, -0.45, 0)),
+    "a freed body": lambda floor, world: setattr(world.get(floor.fixed, RigidBody), "kind", "dynamic"),
+    "a lost tile": lambda floor, world: world.despawn(floor.tiles[1]),
+    "a filled gap": lambda floor, world: world.spawn(Transform((4, -0.5, 0)), Collider()),
+}
+
+
+@pytest.mark.parametrize("edit", TILE_EDITS)
+def test_a_restore_undoes_and_brings_back_an_edit_to_tiles(edit):
+    floor = TiledFloor()
+    before = floor.app.snapshot()
+    TILE_EDITS[edit](floor, floor.app.world)
+    floor.app.step()
+    after = floor.app.snapshot()
+    expected = floor.play()
+    floor.app.restore(before)
+    assert floor.play() == TiledFloor().play()
+    floor.app.restore(after)
+    assert floor.play() == expected

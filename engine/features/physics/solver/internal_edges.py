@@ -32,13 +32,25 @@ class InternalEdges:
         self._unmeasured: set[int] = set()
         """The colliders of a restored world whose boxes have not been needed yet."""
 
-    def adopt(self, world: World) -> None:
-        """Find the tiles of a restored world. Other scenery is measured when something is put beside it."""
-        colliders = self._scene.colliders
-        self._unmeasured = set(colliders.entities)
+    def adopt(self, world: World, earlier: "InternalEdges | None") -> None:
+        """Measure the tiles that a restore has changed. Other scenery waits until something is put beside it.
+
+        `earlier` served the world until it was restored, and its boxes are still in the columns.
+        """
+        scene = self._scene
+        tiles = scene.colliders.editing_contacts()
+        changed = set(scene.newly_placed)
+        scene.newly_placed = []
+        if earlier:
+            changed.update(earlier._scene.newly_placed, tiles ^ earlier._scene.colliders.editing_contacts())
+            self._unmeasured = earlier._unmeasured
+        changed = scene.colliders.entities & changed
+        if not changed:
+            return
+        self._unmeasured |= changed
         table = table_of(world, Collider)
-        table["is_tile"][: table.end] = False
-        self._measure(world, colliders.editing_contacts())
+        table["is_tile"][table.slot_of[rows_of(world, np.fromiter(changed, np.int64))]] = False
+        self._measure(world, sorted(changed & tiles))
 
     def _measure(self, world: World, placed: list[int]) -> list[int]:
         """Note the box of each of these colliders that could be a tile, and return those entities."""

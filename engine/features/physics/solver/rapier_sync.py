@@ -54,14 +54,16 @@ class RapierSync:
         `earlier` served the world until it was restored. What it found out about shapes is kept if it can be.
         """
         scene = self._scene
-        _, body_entities, body_rows, _ = members(world, RigidBody)
+        _, body_entities, body_rows, body_slots = members(world, RigidBody)
         bodies = set(body_entities.tolist())
         if bodies != scene.bodies.entities - {0}:
             return False
         if set(members(world, Collider).entities.tolist()) != scene.colliders.entities:
             return False
         columns = body_columns(world)
+        old_states = columns.arrays.synced[body_slots]
         _mark_bodies_synced(body_rows, columns)
+        is_placed_anew = _are_placed_anew(old_states, columns.arrays.synced[body_slots])
         _, changed = self._edits.find_after_restore(world, columns)
         changed_colliders = set()
         if changed:
@@ -84,6 +86,9 @@ class RapierSync:
         )
         for entity in new_bodies & bodies:
             measure_body(world, scene, entity)
+        scene.newly_placed = list(new_colliders)
+        for entity in body_entities[is_placed_anew].tolist():
+            scene.newly_placed += scene.bodies.colliders(entity)
         return True
 
     def _differences_from(
@@ -226,6 +231,7 @@ class RapierSync:
         if changes & NEW_KIND:
             scene.body_revision += 1
             bodies.set_kind(entity, kind)
+            scene.newly_placed += bodies.colliders(entity)  # They may have stopped being scenery.
         if changes & NEW_SETTINGS:
             _set_settings(scene, entity, settings)
             self._stale_masses.add(entity)
@@ -301,6 +307,15 @@ class RapierSync:
         if settings.model:
             return settings.model
         return world.get(entity, Mesh).model if world.has(entity, Mesh) else None
+
+
+def _are_placed_anew(old: Array, new: Array) -> Array:
+    """For each pair of a body's states, whether it has changed its kind, or is fixed and has been moved."""
+    has_moved = (old["position"] != new["position"]).any(axis=1) | (old["rotation"] != new["rotation"]).any(
+        axis=1
+    )
+    are_placed_anew: Array = (old["kind"] != new["kind"]) | (has_moved & (new["kind"] == FIXED))
+    return are_placed_anew
 
 
 def _mark_synced(world: World, component: type, states: Array, changes: list[Change]) -> None:

@@ -68,7 +68,7 @@ class Simulation:
         if not self._rapier_sync.adopt(world, earlier._rapier_sync if earlier else None):
             return False
         self._joints.adopt(world)
-        self._internal_edges.adopt(world)
+        self._internal_edges.adopt(world, earlier._internal_edges if earlier else None)
         self._terrains.refresh()
         return True
 

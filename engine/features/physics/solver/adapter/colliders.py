@@ -130,9 +130,9 @@ class Colliders:
     def edits_contacts(self, entity: int) -> bool:
         return entity in self._objects.editing_contacts
 
-    def editing_contacts(self) -> list[int]:
+    def editing_contacts(self) -> set[int]:
         """All the colliders that have that flag."""
-        return sorted(self._objects.editing_contacts)
+        return self._objects.editing_contacts.copy()
 
     def layer(self, entity: int) -> int:
         return self._collider(entity).collision_groups.memberships.bits.bit_length() - 1
