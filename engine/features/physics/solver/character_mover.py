@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 from engine.kernels import V3, kernel, vec
 
-from .adapter import ShapeHit
+from .adapter import CharacterProbe, ShapeHit
 from .scene import RapierScene
 
 SKIN = 0.01
@@ -21,7 +21,7 @@ _NUDGE = 5e-4
 """After a hit it backs off by this much, so that the next cast doesn't start in contact."""
 _DOWN = (0.0, -1.0, 0.0)
 _MOST_SLIDES = 4
-_LEAST_STEP_SQUARED = 1e-12
+LEAST_STEP_SQUARED = 1e-12
 _CEILING_NORMAL_Y = -0.7
 """A surface whose normal's Y is under this ends a jump."""
 _OPPOSED_WALLS = -0.1
@@ -44,6 +44,10 @@ class MovePlan(NamedTuple):
     """In the air, the velocity of the platform that it left."""
     carried_z: float
     is_grounded: bool
+    is_walking: bool
+    """It is grounded, and not jumping."""
+    has_room: bool
+    """It is walking, and nothing but the floor is near."""
     floor_normal_y: float
     """It can stand on a surface whose normal's Y is at least this."""
     step_height: float
@@ -53,6 +57,11 @@ class MovePlan(NamedTuple):
 
 MoveOutcome: TypeAlias = tuple[V3, float, V3, bool]
 """A character's offset, its vertical speed, the platform's velocity that it keeps, and its `grounded`."""
+
+
+def lift_height(step_height: float) -> float:
+    """How far a walker is lifted, and how far below its feet it then looks for the floor."""
+    return step_height + 3 * SKIN
 
 
 class CharacterMover:
@@ -65,19 +74,13 @@ class CharacterMover:
         self._highest_hit = -math.inf
         """The Y of the highest point that the present slide has hit."""
 
-    def move(self, entity: int, plan: MovePlan) -> MoveOutcome:
+    def move(self, probe: CharacterProbe, plan: MovePlan) -> MoveOutcome:
+        """The probe has been put at the character's start."""
         scene = self._scene
-        if entity not in scene.character_probes:
-            scene.character_probes[entity] = scene.rapier.character_probe(entity, SKIN)
-        self._probe = scene.character_probes[entity]
-        self._plan = plan
-        self._probe.begin()
-
         dt = self._dt
-        is_walking = plan.is_grounded and plan.y_speed <= 0
-        stride = plan.x_speed * dt, 0.0, plan.z_speed * dt
-        is_in_the_open = is_walking and self._has_room(stride)
-        depenetration = vec.ZERO if is_in_the_open else self._probe.depenetrate()
+        self._probe = probe
+        self._plan = plan
+        depenetration = vec.ZERO if plan.has_room else probe.depenetrate()
 
         y_speed = plan.y_speed
         ride = vec.ZERO
@@ -89,8 +92,9 @@ class CharacterMover:
             carried = ride[0] / dt, 0.0, ride[2] / dt
             y_speed += ride[1] / dt
 
-        if is_walking:
-            offset, is_grounded = self._walk(stride, ride, is_in_the_open and ride == vec.ZERO)
+        if plan.is_walking:
+            stride = plan.x_speed * dt, 0.0, plan.z_speed * dt
+            offset, is_grounded = self._walk(stride, ride, plan.has_room and ride == vec.ZERO)
             is_stopped = is_grounded
         else:
             # The flight is worked out as the platform sees it, and the platform's rise is added after.
@@ -116,12 +120,12 @@ class CharacterMover:
         """Where it ends, and whether that is on the ground. `ride` is how far a platform carries it."""
         step = stride[0] + ride[0], 0.0, stride[2] + ride[2]
         rise = ride[1]
-        reach = self._plan.step_height + 3 * SKIN
+        reach = lift_height(self._plan.step_height)
         ceiling = None if is_in_the_open else self._probe.cast(vec.ZERO, vec.Y, reach)
         # If the high lift sets it down on something that it can't stand on, it tries again with a low one.
         lifts = (ceiling.distance, 0.0) if ceiling else (reach, 2 * SKIN)
         for lift in lifts:
-            if is_in_the_open and vec.dot(step, step) > _LEAST_STEP_SQUARED:
+            if is_in_the_open and vec.dot(step, step) > LEAST_STEP_SQUARED:
                 place = step[0], lift, step[2]
             else:
                 place = self._slide_lifted(lift, step)
@@ -150,13 +154,6 @@ class CharacterMover:
         )
         return end, has_landed, has_landed
 
-    def _has_room(self, stride: V3) -> bool:
-        """Whether nothing but the floor is near. This one query then replaces all casts but the last."""
-        above = self._plan.step_height + 6 * SKIN
-        below = 0.7 * SKIN  # This stops short of the floor.
-        margins = abs(stride[0]) + 2 * SKIN, (above + below) / 2, abs(stride[2]) + 2 * SKIN
-        return self._probe.is_clear(margins, rise=(above - below) / 2)
-
     def _slide_lifted(self, lift: float, step: V3) -> V3:
         """Slide when lifted, unless that meets a lintel which it can pass under."""
         self._highest_hit = -math.inf
@@ -171,7 +168,7 @@ class CharacterMover:
         """Move by `wanted` along walls, pushing dynamic bodies. Returns the end, and the hits' normals."""
         normals: list[V3] = []
         step = wanted
-        while len(normals) < _MOST_SLIDES and vec.dot(step, wanted) > _LEAST_STEP_SQUARED:
+        while len(normals) < _MOST_SLIDES and vec.dot(step, wanted) > LEAST_STEP_SQUARED:
             hit = self._probe.cast(place, vec.normalize(step), vec.length(step))
             if hit is None:
                 return vec.add(place, step), normals

@@ -33,6 +33,10 @@ class RapierScene:
         self.character_probes: dict[int, CharacterProbe] = {}
         """A cache. An entry is dropped when its collider changes."""
 
+    def new_character_probe(self, entity: int, skin: float) -> CharacterProbe:
+        self.character_probes[entity] = self.rapier.character_probe(entity, skin)
+        return self.character_probes[entity]
+
     def first_collider(self, body: int) -> int:
         """Its layers stand for the whole body in queries. It is 0 if the body has no collider."""
         colliders = self.bodies.colliders(body)

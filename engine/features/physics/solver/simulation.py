@@ -13,7 +13,7 @@ from ..components import Character, Physics
 from ..vehicle import Vehicle
 from .adapter import ContactEdit, RapierSnapshot, RapierWorld
 from .carried_bodies import stop_carried_bodies
-from .characters import move_characters
+from .characters import CharacterWalker
 from .columns import BodyColumns, body_columns
 from .contacts import send_contact_events
 from .edits import EditFinder
@@ -47,6 +47,7 @@ class Simulation:
         self._joints = JointSync(self.scene)
         self._terrains = SolidTerrains(self.scene)
         self._internal_edges = InternalEdges(self.scene, self._terrains)
+        self._characters = CharacterWalker(self.scene)
         self._pose_reader = PoseReader(self.scene, self._edits)
 
     @cached_property
@@ -142,7 +143,7 @@ class Simulation:
         self._raise_if_overflowed(world)
 
     def _move_characters(self, world: World, bodies: BodyColumns, gravity: float, dt: float) -> None:
-        rows = move_characters(world, self.scene, bodies, gravity, dt)
+        rows = self._characters.move_all(world, bodies, gravity, dt)
         self._rapier_sync.sync_own_moves(world, bodies, rows)
         if self._rapier_sync.carried_bodies:
             self._stop_carried_bodies(world, bodies)
@@ -153,7 +154,7 @@ class Simulation:
         Clustering is kept otherwise, since it spares a Terrain most of its calls to Python.
         """
         scene = self.scene
-        hooks = _ContactHooks(world, self._internal_edges, self._joints)
+        hooks = _StepHooks(world, self._internal_edges, self._joints)
         try:
             scene.rapier.step(dt, hooks, clusters_contacts=not may_roll_on_a_mesh)
         finally:
@@ -180,7 +181,7 @@ class Simulation:
             )
 
 
-class _ContactHooks:
+class _StepHooks:
     """What Rapier calls during a step, for the colliders that are flagged for it."""
 
     def __init__(self, world: World, internal_edges: InternalEdges, joints: JointSync) -> None:

@@ -12,7 +12,7 @@ builds shapes, `probes.py` has the casts of characters, and `cars.py` has the ra
 from . import shapes
 from .cars import BodyMotions, CarBodies, WheelHits
 from .contacts import ContactEdit, ContactHooks
-from .probes import CharacterProbe
+from .probes import LOOK, CharacterProbe, Looks, Sights, look_around
 from .queries import Filter
 from .shapes import Shape
 from .values import (
@@ -33,6 +33,7 @@ from .values import (
 from .world import RapierSnapshot, RapierWorld
 
 __all__ = [
+    "LOOK",
     "BodyMotions",
     "Box",
     "CarBodies",
@@ -46,6 +47,7 @@ __all__ = [
     "JointLimit",
     "JointMotor",
     "JointSpring",
+    "Looks",
     "Motions",
     "Pose",
     "RapierSnapshot",
@@ -54,7 +56,9 @@ __all__ = [
     "Shape",
     "ShapeHit",
     "ShapeKind",
+    "Sights",
     "Touch",
     "WheelHits",
+    "look_around",
     "shapes",
 ]

@@ -26,7 +26,7 @@ _VELOCITY = attrgetter("linvel")
 _SPIN = attrgetter("angvel")
 
 
-class Bodies:
+class RapierBodies:
     """Each method takes a body's entity. Vectors are in world space, and a spin is an angular velocity."""
 
     def __init__(self, objects: RapierObjects) -> None:

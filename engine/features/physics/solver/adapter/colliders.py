@@ -31,7 +31,7 @@ _TYPES_OF_KINDS = list(_SHAPE_TYPES.values())
 _FILTERS_PAIRS = rp.ActiveHooks.FILTER_CONTACT_PAIRS
 
 
-class Colliders:
+class RapierColliders:
     """Each method takes a collider's entity."""
 
     def __init__(self, objects: RapierObjects) -> None:
@@ -106,7 +106,7 @@ class Colliders:
 
     # Reading
 
-    def not_shared_with(self, other: "Colliders") -> set[int]:
+    def not_shared_with(self, other: "RapierColliders") -> set[int]:
         """The colliders that only one of two worlds has, or that one of them has made anew."""
         own = self._objects.collider_handles
         others = other._objects.collider_handles

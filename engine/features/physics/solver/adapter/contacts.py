@@ -127,7 +127,7 @@ class RapierHooks:
         return True
 
 
-class Contacts:
+class RapierContacts:
     """Each pair of colliders that it gives has the older entity first."""
 
     def __init__(self, objects: RapierObjects) -> None:

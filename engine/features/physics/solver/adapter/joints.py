@@ -28,7 +28,7 @@ _AXES = {
 }
 
 
-class Joints:
+class RapierJoints:
     """Each method takes a joint's entity. Rapier drops a joint by itself when one of its bodies goes."""
 
     def __init__(self, objects: RapierObjects) -> None:

@@ -1,12 +1,48 @@
 """The queries that move a character."""
 
+import math
+import struct
+from typing import Annotated, TypeAlias
+
+import numpy as np
 import rapier3d as rp
 
-from engine.kernels import V3, vec
+from engine.kernels import V3, Array, ArrayType, vec
 
 from .objects import RapierObjects, as_box, offset_of
 from .queries import as_shape_hit
 from .values import ShapeHit
+
+LOOK = np.dtype(
+    [
+        ("wants_room", bool),  # Whether to look for obstacles in the box around the shape,
+        ("x_margin", float),  # when that is grown by so much on each side,
+        ("y_margin", float),
+        ("z_margin", float),
+        ("rise", float),  # and raised by so much.
+        ("wants_floor", bool),  # Whether, if there are none, to cast the shape down
+        ("x", float),  # from this place,
+        ("y", float),
+        ("z", float),
+        ("depth", float),  # by so far.
+    ],
+    align=True,
+)
+"""What a character wants to know before it moves."""
+SIGHT = np.dtype([("floor_distance", float), ("floor_normal_y", float), ("has_room", bool)], align=True)
+"""The answer. Its numbers are NaN if no floor was found."""
+Looks: TypeAlias = Annotated[Array, ArrayType(LOOK, 1)]
+Sights: TypeAlias = Annotated[Array, ArrayType(SIGHT, 1)]
+
+_pack_sight = struct.Struct("dd?7x").pack
+_NO_ROOM = _pack_sight(math.nan, math.nan, False)
+_NO_FLOOR = _pack_sight(math.nan, math.nan, True)
+_DOWN = (0.0, -1.0, 0.0)
+
+
+def look_around(probes: list["CharacterProbe"], looks: Looks) -> Sights:
+    """Put each probe's start where its body is going, and answer its LOOK."""
+    return np.frombuffer(b"".join(map(CharacterProbe._look, probes, looks.tolist())), SIGHT)
 
 
 class CharacterProbe:
@@ -33,29 +69,42 @@ class CharacterProbe:
         if capsule := self._shape.as_capsule():
             self._capsule_half_size = capsule.radius, capsule.radius + capsule.half_height, capsule.radius
 
-    def begin(self) -> None:
-        """Start from where the body is going."""
-        self._start = self._body.next_position * self._offset
+    def _look(self, look: tuple[float, ...]) -> bytes:
+        wants_room, x_margin, y_margin, z_margin, rise, wants_floor, *place, depth = look
+        start = self._body.next_position * self._offset
+        self._start = start
+        if not wants_room:
+            return _NO_ROOM
+
+        rotation = start.rotation
+        if self._capsule_half_size and rotation.i == rotation.k == 0:  # An upright capsule's box is known.
+            x, y, z = start.translation.to_tuple()
+            half_width, half_height, half_depth = self._capsule_half_size
+        else:
+            (x, y, z), (half_width, half_height, half_depth) = as_box(self._shape.compute_aabb(start))
+        room = rp.SharedShape.cuboid(half_width + x_margin, half_height + y_margin, half_depth + z_margin)
+        pipeline = self._objects.pipeline()
+        intruders: list[rp.ColliderHandle] = []
+        pipeline.intersect_shape(
+            rp.Isometry3.from_translation(x, y + rise, z), room, intruders.append, self.obstacles
+        )
+        if intruders:
+            return _NO_ROOM
+        if not wants_floor:
+            return _NO_FLOOR
+
+        lifted = rp.Isometry3.from_translation(*place) * start
+        options = rp.ShapeCastOptions(depth, self._skin, False)
+        result = pipeline.cast_shape(lifted, _DOWN, self._shape, options, self.obstacles)
+        if result is None:
+            return _NO_FLOOR
+        _, floor = result
+        return _pack_sight(floor.time_of_impact, floor.normal1.y, True)
 
     def vertical_span(self) -> tuple[float, float]:
         """The Y of the shape's lowest and highest points, at its start."""
         bounds = self._shape.compute_aabb(self._start)
         return bounds.mins.y, bounds.maxs.y
-
-    def is_clear(self, margins: V3, *, rise: float) -> bool:
-        """Whether no obstacle is in the box around the shape, when that is grown each way and raised."""
-        start = self._start
-        rotation = start.rotation
-        if self._capsule_half_size and rotation.i == rotation.k == 0:  # An upright capsule's box is known.
-            x, y, z = start.translation.to_tuple()
-            half_size = self._capsule_half_size
-        else:
-            (x, y, z), half_size = as_box(self._shape.compute_aabb(start))
-        room = rp.SharedShape.cuboid(*vec.add(half_size, margins))
-        pose = rp.Isometry3.from_translation(x, y + rise, z)
-        intruders: list[rp.ColliderHandle] = []
-        self._objects.pipeline().intersect_shape(pose, room, intruders.append, self.obstacles)
-        return not intruders
 
     def depenetrate(self) -> V3:
         """Move the start out of whatever has moved into it, and return how far that is.

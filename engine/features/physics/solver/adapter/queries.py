@@ -20,7 +20,7 @@ _SOLID = rp.QueryFilterFlags.EXCLUDE_SENSORS
 _SOLID_AND_NOT_DYNAMIC = _SOLID | rp.QueryFilterFlags.EXCLUDE_DYNAMIC
 
 
-class Queries:
+class RapierQueries:
     """A direction need not be of length 1. Distances count in its lengths."""
 
     def __init__(self, objects: RapierObjects) -> None:

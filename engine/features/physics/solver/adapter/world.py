@@ -6,14 +6,14 @@ import rapier3d as rp
 
 from engine.kernels import V3, Array
 
-from .bodies import Bodies
+from .bodies import RapierBodies
 from .cars import CarBodies
-from .colliders import Colliders
-from .contacts import ContactHooks, Contacts, RapierHooks
-from .joints import Joints
+from .colliders import RapierColliders
+from .contacts import ContactHooks, RapierContacts, RapierHooks
+from .joints import RapierJoints
 from .objects import RapierObjects
 from .probes import CharacterProbe
-from .queries import Queries
+from .queries import RapierQueries
 
 RapierSnapshot: TypeAlias = tuple[str, bytes]
 """Rapier's version, and its own snapshot, which only that version can read."""
@@ -43,11 +43,11 @@ class RapierWorld:
         """As it was last given, before rounding."""
         self._objects = RapierObjects(space)
         self.substeps: int = parameters.num_solver_iterations
-        self.bodies = Bodies(self._objects)
-        self.colliders = Colliders(self._objects)
-        self.joints = Joints(self._objects)
-        self.contacts = Contacts(self._objects)
-        self.queries = Queries(self._objects)
+        self.bodies = RapierBodies(self._objects)
+        self.colliders = RapierColliders(self._objects)
+        self.joints = RapierJoints(self._objects)
+        self.contacts = RapierContacts(self._objects)
+        self.queries = RapierQueries(self._objects)
 
     def snapshot(self) -> RapierSnapshot:
         return _VERSION, self._space.snapshot()
