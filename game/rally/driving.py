@@ -122,9 +122,8 @@ def throw_gravel(world: World, car: int, is_grounded: bool, slip: float) -> None
     speed = abs(world.get(car, Vehicle).speed)
     dust_rate = min(1.2 * speed + 12 * slip, 60) if is_grounded else 0
     volume = min(0.005 * speed + 0.06 * slip, 0.5) if is_grounded else 0
-    for child in world.children_of(car):
-        if world.has(child, Emitter):
-            world.get(child, Emitter).rate = dust_rate
+    for _, (dust,) in world.query(Emitter):
+        dust.rate = dust_rate
     world.get(world.find("gravel"), Sound).volume = volume
 
 

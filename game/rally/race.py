@@ -15,6 +15,8 @@ LONGEST_RECORDING = 600
 """In seconds."""
 REACH = 25
 """A mark counts only if it is among the next so many, and within so many metres. That stops short cuts."""
+TWO_LAPS = np.vstack([ROAD, ROAD])
+"""The marks, so that those ahead can be sliced across the finish line."""
 
 
 @dataclass
@@ -35,10 +37,11 @@ class Race:
 def time_laps(world: World, dt: float) -> None:
     race = world.resource(Race)
     car = world.get(world.find("car"), Transform)
-    next_marks = (race.mark + np.arange(REACH)) % MARKS
-    distances = maths.distance(ROAD[next_marks], car.position)
-    if distances.min() < REACH:
-        race.mark += int(distances.argmin())
+    mark = race.mark % MARKS
+    distances = maths.distance(TWO_LAPS[mark : mark + REACH], car.position)
+    nearest = int(distances.argmin())
+    if distances[nearest] < REACH:
+        race.mark += nearest
     if race.mark >= MARKS:
         finish_lap(world, race, race.ticks * dt)
     if race.mark >= 0:
