@@ -64,10 +64,10 @@ class GameQueries:
     def _filter(self, only: QueryFilter, *, sensors: bool = False) -> Filter:
         """Rapier's form of a filter. It calls Python only to choose layers, or to leave out several."""
         layers, ignored = only
+        if layers is None and not (ignored or sensors):
+            return self._all_solids
         if layers is None:
             left_out = [entity for entity in ignored if entity in self._colliders.entities]
-            if not (left_out or sensors):
-                return self._all_solids
             if len(left_out) <= 1:
                 return self._queries.filter(sensors=sensors, without_collider=left_out[0] if left_out else 0)
 
