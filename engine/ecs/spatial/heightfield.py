@@ -42,8 +42,8 @@ class Heightfield:
 
 def height_on_grid(heights: Array, u: float, v: float) -> float:
     """The height of a Heightfield's surface at one place, from its `heights`. A kernel may call it."""
-    last_row = heights.shape[0] - 1
-    last_column = heights.shape[1] - 1
+    last_row: int = heights.shape[0] - 1
+    last_column: int = heights.shape[1] - 1
     x = min(max(u, 0.0), 1.0) * last_column
     z = min(max(v, 0.0), 1.0) * last_row
     j = min(max(int(x), 0), last_column - 1)

@@ -10,7 +10,7 @@ _FIRST_TURN_LOCK = 3
 """Where the bits for turning start in a body's `locks`."""
 
 
-class Motion(NamedTuple):
+class RigidMotion(NamedTuple):
     """How a body moves."""
 
     velocity: V3
@@ -38,8 +38,8 @@ def rotation_of(body: KernelRecord) -> Q4:
     return x, y, z, w
 
 
-def motion_of(body: KernelRecord) -> Motion:
-    return Motion(vec.of(body.velocity), vec.of(body.spin))
+def motion_of(body: KernelRecord) -> RigidMotion:
+    return RigidMotion(vec.of(body.velocity), vec.of(body.spin))
 
 
 def inertia_of(body: KernelRecord) -> Inertia:
@@ -55,7 +55,7 @@ def inertia_of(body: KernelRecord) -> Inertia:
     )
 
 
-def velocity_at(inertia: Inertia, motion: Motion, point: V3) -> V3:
+def velocity_at(inertia: Inertia, motion: RigidMotion, point: V3) -> V3:
     return vec.add(motion.velocity, vec.cross(motion.spin, vec.sub(point, inertia.center)))
 
 
@@ -67,9 +67,11 @@ def spin_from(inertia: Inertia, impulse: V3, point: V3) -> V3:
     return _multiply(spin, inertia.free_turns)
 
 
-def after_impulse(inertia: Inertia, motion: Motion, impulse: V3, point: V3) -> Motion:
+def after_impulse(inertia: Inertia, motion: RigidMotion, impulse: V3, point: V3) -> RigidMotion:
     gain = vec.scale(_multiply(impulse, inertia.free_moves), inertia.inverse_mass)
-    return Motion(vec.add(motion.velocity, gain), vec.add(motion.spin, spin_from(inertia, impulse, point)))
+    return RigidMotion(
+        vec.add(motion.velocity, gain), vec.add(motion.spin, spin_from(inertia, impulse, point))
+    )
 
 
 def _free_axes(locks: int) -> V3:

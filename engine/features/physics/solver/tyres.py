@@ -13,7 +13,7 @@ from engine.maths import damping
 from .adapter import BodyMotions, WheelHits
 from .impulses import (
     Inertia,
-    Motion,
+    RigidMotion,
     after_impulse,
     inertia_of,
     motion_of,
@@ -153,11 +153,11 @@ def _drive_car(fleet: Fleet, car: KernelRecord, body: KernelRecord, road: Road, 
     # The tyres must answer the pull downhill in this very tick, or a parked car creeps.
     downhill = _flattened(gravity, chassis.up)
     free_velocity = vec.add(velocity, vec.scale(downhill, dt))
-    free = Motion(free_velocity, vec.sub(vec.of(body.spin), vec.of(car.platform_spin)))
+    free = RigidMotion(free_velocity, vec.sub(vec.of(body.spin), vec.of(car.platform_spin)))
     sprung = _push_with_springs(fleet, car, chassis, road, free)
     gripped = _push_with_tyres(fleet, car, chassis, road, sprung, free_velocity)
     end_velocity = vec.sub(gripped.velocity, _creep(fleet, car, chassis, road, gripped.velocity))
-    _pose_wheels(fleet, car, chassis, road, Motion(velocity, gripped.spin))
+    _pose_wheels(fleet, car, chassis, road, RigidMotion(velocity, gripped.spin))
 
     car.is_woken |= free_velocity != velocity
     force = vec.scale(vec.sub(end_velocity, free_velocity), chassis.mass / dt)
@@ -246,8 +246,8 @@ def _closed_length(fleet: Fleet, chassis: _Chassis, road: Road, wheel: KernelRec
 
 
 def _push_with_springs(
-    fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, free: Motion
-) -> Motion:
+    fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, free: RigidMotion
+) -> RigidMotion:
     """Note each wheel's load, and return the motion that those leave."""
     angular_frequency = math.tau * fleet.vehicle.suspension[car.slot]
     stiffness = angular_frequency * angular_frequency / car.wheel_count
@@ -273,8 +273,8 @@ def _push_with_springs(
 
 
 def _push_with_tyres(
-    fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, sprung: Motion, free_velocity: V3
-) -> Motion:
+    fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, sprung: RigidMotion, free_velocity: V3
+) -> RigidMotion:
     """The motion that is left once each tyre has gripped, driven and braked."""
     pedals = _read_pedals(fleet, car, chassis)
     speed = fleet.vehicle.speed[car.slot]
@@ -321,13 +321,13 @@ def _push_with_tyres(
             # `_stopping_impulse` takes a fixed or kinematic body to give way. This makes up for that.
             share_of_momentum = vec.dot(free_velocity, forward) * chassis.mass / car.wheel_count
             missing_impulse = _clamp(-share_of_momentum, -brake_impulse, brake_impulse) - forward_impulse
-            motion = Motion(
+            motion = RigidMotion(
                 vec.add(motion.velocity, vec.scale(forward, missing_impulse / chassis.mass)), motion.spin
             )
     return motion
 
 
-def _side_impulse(inertia: Inertia, motion: Motion, ground: KernelRecord, point: V3, side: V3) -> float:
+def _side_impulse(inertia: Inertia, motion: RigidMotion, ground: KernelRecord, point: V3, side: V3) -> float:
     """What a tyre would give against sliding along `side`, if it had grip enough."""
     velocity = velocity_at(inertia, motion, point)
     spin = spin_from(inertia, side, point)
@@ -341,7 +341,7 @@ def _side_impulse(inertia: Inertia, motion: Motion, ground: KernelRecord, point:
 
 
 def _stopping_impulse(
-    inertia: Inertia, motion: Motion, ground: KernelRecord, point: V3, forward: V3
+    inertia: Inertia, motion: RigidMotion, ground: KernelRecord, point: V3, forward: V3
 ) -> float:
     """The impulse along `forward` that would stop a point of the car from moving over the ground."""
     velocity = velocity_at(inertia, motion, point)
@@ -384,7 +384,7 @@ def _creep(fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, veloc
 # The wheels' outputs
 
 
-def _pose_wheels(fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, motion: Motion) -> None:
+def _pose_wheels(fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, motion: RigidMotion) -> None:
     """Write each wheel's outputs, and steer, spin and raise its entity."""
     columns = fleet.wheel
     speed = fleet.vehicle.speed[car.slot]
