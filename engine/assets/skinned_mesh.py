@@ -47,6 +47,22 @@ def skinned_mesh(model: Model) -> SkinnedMesh:
     return mesh
 
 
+def share_poses(first: Model, second: Model) -> bool:
+    """Whether a pose of one is a pose of the other: their nodes and joints are alike, and neither morphs."""
+    names = [node.name for node in first.nodes]
+    if names != [node.name for node in second.nodes] or len({"", *names}) <= len(names):
+        return False  # Clips find a level of detail's nodes by name, so each needs its own.
+    one = skinned_mesh(first)
+    other = skinned_mesh(second)
+    return (
+        not (one.morph_weights.size or other.morph_weights.size)
+        and [node.parent for node in first.nodes] == [node.parent for node in second.nodes]
+        and np.array_equal(rest_matrices(first.nodes), rest_matrices(second.nodes))
+        and np.array_equal(one.skin.joints, other.skin.joints)
+        and np.array_equal(one.skin.inverse_bind_matrices, other.skin.inverse_bind_matrices)
+    )
+
+
 class _BoundPart(NamedTuple):
     """A part whose vertices all have joints, with the Skin in which those are numbered."""
 

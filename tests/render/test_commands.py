@@ -14,6 +14,7 @@ from engine import (
     Material,
     Mesh,
     PointLight,
+    ShaderValues,
     Sprite,
     Terrain,
     Text,
@@ -21,6 +22,7 @@ from engine import (
     Transform,
 )
 from engine.graphics.render import commands
+from engine.plugin import MeshPose, add_deformer, skinned_mesh
 from support import ROOT
 
 SIZE = (96, 54)
@@ -233,3 +235,17 @@ def test_only_the_executor_draws_and_binds(busy, monkeypatch):
         monkeypatch.setattr(cls, name, guarded(getattr(cls, name)))
     busy.advance(1 / 60)
     busy.screenshot(SIZE)
+
+
+def test_a_figure_is_posed_once_though_its_shadow_has_another_level_of_detail():
+    posed = []
+
+    def pose(world, rows, model, alpha):
+        posed.extend(rows.tolist())
+        return MeshPose(np.tile(np.eye(4), (len(rows), len(skinned_mesh(model).skin.joints), 1, 1)))
+
+    app = App(quality="high")
+    add_deformer(app.world, ShaderValues, reach=lambda *_: 3.0, pose=pose)
+    app.world.spawn(Mesh(FIGURE, lods=[(100, ROOT / "assets/figure_far.glb")]), ShaderValues())
+    app.screenshot(SIZE)
+    assert len(posed) == 1

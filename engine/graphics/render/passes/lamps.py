@@ -17,7 +17,7 @@ from engine.graphics.render.passes.lamp_grid import bind_lamp_grid
 from engine.graphics.render.passes.lamp_records import AXIS, COLOR, LAMP, PLACE, LampRecords
 from engine.graphics.render.passes.lamp_shadows import plan_lamp_shadows
 from engine.graphics.render.passes.lighting import drawn_back
-from engine.graphics.render.sources.volumes import CAMERA, KernelRecord, VolumeRecords, eye_of, least_depth
+from engine.graphics.render.sources.volumes import CAMERA, KernelRecord, VolumeRecords, eye_of, misses
 from engine.graphics.render.view_block import MAX_LAMPS_IN_BLOCK
 from engine.maths import affine, vec
 from engine.maths.vec import V3, Array
@@ -101,7 +101,7 @@ def _list_in_view(
         position = affine.load(world_matrices, row)[3]
         offset = vec.sub(position, eye_of(volumes[CAMERA]))
         reach = max(columns.range[slot], 1e-6)
-        if not least_depth(volumes[CAMERA], offset) > -reach:
+        if math.isnan(reach) or misses(volumes[CAMERA], offset, reach):
             continue
         color = light_color(columns.color, columns.intensity, slot)
         lamp = out[count]

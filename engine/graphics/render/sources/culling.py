@@ -19,7 +19,7 @@ from engine.graphics.render.sources.volumes import (
     KernelRecord,
     VolumeRecords,
     eye_of,
-    least_depth,
+    misses,
     misses_face,
 )
 from engine.maths import affine, vec
@@ -256,7 +256,7 @@ def _contains(values: Array, value: int) -> bool:
 
 
 def _touches(volume: KernelRecord, sphere: _Sphere) -> bool:
-    return not least_depth(volume, vec.sub(sphere.center, eye_of(volume))) < -sphere.radius
+    return not misses(volume, vec.sub(sphere.center, eye_of(volume)), sphere.radius)
 
 
 def _level(bounds: ModelBounds, volume: KernelRecord, sphere: _Sphere) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from engine.assets.loading import ModelSource, resolve_model
 from engine.assets.material import Material
 from engine.assets.model import Model
-from engine.assets.skinned_mesh import skinned_mesh
+from engine.assets.skinned_mesh import share_poses, skinned_mesh
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.world import World
 from engine.graphics.components.deformers import Deformer
@@ -161,7 +161,8 @@ class MeshDrawKeys:
             model = resolve_model(stand_in)
         material = self.families.materials[key.material]
         look = Look(material, key.mirrored, key.translucent, is_varied=key.material in self.families.varied)
-        group = MeshGroup(key.viewer, model, look, self._posing(key.model, model))
+        posing = self._posing(key.model, model) if key.model >= self._first_deformed else None
+        group = MeshGroup(key.viewer, model, look, posing)
         if key.viewer == CAMERA:
             return group
         if not group.rigid_parts:
@@ -170,12 +171,15 @@ class MeshDrawKeys:
         shadow = key.viewer, id(model), group.posing, tuple(part.key for part in group.rigid_parts)
         return self._casting_groups.setdefault(shadow, group)
 
-    def _posing(self, number: int, model: Model) -> Posing | None:
-        if number < self._first_deformed:
-            return None
+    def _posing(self, number: int, model: Model) -> Posing:
+        """A level of detail with the full model's skeleton takes that model's pose."""
         if (number, id(model)) not in self._posings:
             _, deformer = self._deformed[number - self._first_deformed]
-            self._posings[number, id(model)] = Posing(deformer, model)
+            full_model = self._models[number]
+            if model is not full_model and share_poses(model, full_model):
+                self._posings[number, id(model)] = self._posing(number, full_model)
+            else:
+                self._posings[number, id(model)] = Posing(deformer, model)
         return self._posings[number, id(model)]
 
 

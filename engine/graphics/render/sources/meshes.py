@@ -55,7 +55,7 @@ def _pose(draw_list: DrawList, posing: Posing, spans: list[tuple[int, int]]) -> 
     rows = np.empty(row_count, np.int32)
     places = np.empty(row_count, np.int32)
     texels = draw_list.pose_texels, posing.joint_texels, posing.morph_texels
-    count = _share_poses(np.array(spans, np.int32), texels, draw_list.arrays, rows, places)
+    count = _point_at_poses(np.array(spans, np.int32), texels, draw_list.arrays, rows, places)
     pose = posing.deformer.pose(world, rows[:count].copy(), posing.model, timing(world).alpha)
     if pose is None:
         return False
@@ -64,7 +64,7 @@ def _pose(draw_list: DrawList, posing: Posing, spans: list[tuple[int, int]]) -> 
 
 
 @kernel
-def _share_poses(
+def _point_at_poses(
     spans: IntRows, texels: tuple[int, int, int], instances: InstanceRows, rows: Ints, places: Ints
 ) -> int:
     """List in `rows` the distinct entities of some spans of instances, and return how many there are.

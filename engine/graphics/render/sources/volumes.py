@@ -113,12 +113,20 @@ def eye_of(volume: KernelRecord) -> V3:
     return volume.eye[0], volume.eye[1], volume.eye[2]
 
 
-def least_depth(volume: KernelRecord, offset: V3) -> float:
-    """How far a point, relative to the eye, is outside the volume, as a negative number. Inside, it is 0."""
-    least = 0.0
-    for plane in range(6):
-        least = min(least, vec.dot(_normal(volume, plane), offset) + volume.planes[plane, 3])
-    return least
+def misses(volume: KernelRecord, offset: V3, radius: float) -> bool:
+    """Whether a sphere, relative to the eye, is wholly outside one of the planes."""
+    # In a wide world, the two sides rule out most. Within each lot, `|` needs no branch.
+    if _is_outside(volume, 0, offset, radius) | _is_outside(volume, 3, offset, radius):
+        return True
+    is_outside = False
+    for plane in (1, 2, 4, 5):
+        is_outside |= _is_outside(volume, plane, offset, radius)
+    return is_outside
+
+
+def _is_outside(volume: KernelRecord, plane: int, offset: V3, radius: float) -> bool:
+    depth: float = vec.dot(_normal(volume, plane), offset) + volume.planes[plane, 3]
+    return depth < -radius
 
 
 def misses_face(face: int, offset: V3, radius: float) -> bool:
