@@ -3,31 +3,33 @@
 import math
 
 import numpy as np
-from timing import outside_the_driver, timed
+from rounds import WINDOW, FrameClock, time_frames
+from timing import timed
 
 from engine import App, Camera, Emitter, Material, Mesh, Orbit, PointLight, Texture, Transform
 
 
 def _stage():
-    app = App(quality="low", background="black")
+    clock = FrameClock()
+    app = App(quality="low", background="black", now=clock, size=WINDOW)
     app.world.spawn(Transform((0, 0, 60)), Camera())
-    return app, app.world, lambda size=(320, 180): (app.advance(1 / 60), app.screenshot(size))
+    return app, app.world, clock
 
 
 def materials():
-    _, world, frame = _stage()
+    app, world, clock = _stage()
     for x, y, z, *numbers in world.random.random((1000, 8)).tolist():
         material = Material(numbers[:3], metallic=numbers[3], roughness=numbers[4])
         world.spawn(Transform((40 * x - 20, 40 * y - 20, z)), Mesh("cube", material=material), Orbit())
-    return {"ms": outside_the_driver(frame)}
+    return time_frames(app, clock)
 
 
 def particles():
-    app, world, frame = _stage()
+    app, world, clock = _stage()
     for shade in (100, 200):
         world.spawn(Emitter(rate=2000, spread=10, texture=Texture(np.full((16, 16, 4), shade))))
     app.step(60)
-    return {"ms": outside_the_driver(frame)}
+    return time_frames(app, clock)
 
 
 def _room(count, reach):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import forest as scenes
 import numpy as np
-from timing import outside_the_driver, resident, timed
+from timing import resident, timed
 
 
 def compare(module, workload, count):
@@ -23,9 +23,15 @@ def compare(module, workload, count):
     result = {"ms": float(np.median(times))}
     if workload in ("frame", "static"):
         result["coverage"] = float((side.pixels().max(axis=2) > 0).mean())
-    if workload == "static" and hasattr(side, "app"):
-        result["outside_ms"] = outside_the_driver(side.iterate)
     return result
+
+
+def static_cost(module, count):
+    """The CPU cost of a frame in which nothing moves."""
+    from rounds import WINDOW, FrameClock, time_frames
+
+    clock = FrameClock()
+    return time_frames(module.Side("static", count, now=clock, size=WINDOW).app, clock)
 
 
 def memory(module, count):
@@ -87,30 +93,8 @@ def loading(module, count):
         }
 
 
-def sample(module, name):
-    """The times of a tick and of a frame in one of the samples."""
-    app = module.App(quality="low")
-    importlib.import_module("game.flight.game" if name == "flight" else f"game.{name}").setup(app)
-    app.input.press("w" if name == "matrices" else "space")
-    start = app.snapshot()
-
-    def frame():
-        app.advance(scenes.DT)
-        app.screenshot(scenes.SIZE)
-
-    tick = float(np.median(timed(app.step, 0, 240)))
-    app.restore(start)
-    frame_ms = float(np.median(timed(frame, 0, 120)))
-    return {
-        "tick": tick,
-        "ms": frame_ms,
-        "outside_ms": outside_the_driver(frame),
-        "renderer": app.stats.renderer,
-    }
-
-
 def main(side, workload, count):
-    if workload == "static":  # on one thread, time passed is work done
+    if workload.startswith("static"):  # on one thread, time passed is work done
         os.environ["ECLIPTIC_THREADS"] = "1"
     if workload == "foxes":
         return importlib.import_module("foxes").foxes(side, count)
@@ -126,8 +110,8 @@ def main(side, workload, count):
     if workload == "launch":
         module.Side("static", 100).iterate()
         return {"ms": (time.time() - float(count)) * 1000}
-    if workload in ("memory", "smoothness", "snapshots", "loading", "sample"):
-        return globals()[workload](module, int(count) if count.isdecimal() else count)
+    if workload in ("memory", "smoothness", "snapshots", "loading", "static cost"):
+        return globals()[workload.replace(" ", "_")](module, int(count))
     return compare(module, workload, int(count))
 
 

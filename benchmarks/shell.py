@@ -1,40 +1,38 @@
-"""Frames with much on the HUD, or many sounds: milliseconds outside the driver."""
+"""Frames with much on the HUD, or many sounds."""
 
 from pathlib import Path
 
 import numpy as np
-from timing import outside_the_driver, timed
+from rounds import WINDOW, FrameClock, time_frames
+from timing import timed
 
 from engine import App, Bar, Camera, Sound, Text, Transform
 from engine.features.audio.mixer import Mixer
 from engine.platform.sound import MemoryOutput
 
 HUM = Path(__file__).parent.parent / "assets/flight/engine.wav"
+CLOCK = FrameClock()
 
 
 def _crowd(count, spread):
-    app = App(quality="low", background="black")
+    app = App(quality="low", background="black", now=CLOCK, size=WINDOW)
     app.world.spawn(Transform((0, 0, 60)), Camera())
     places = app.world.random.uniform(-spread, spread, (count, 3))
     return app, app.world.spawn_many(count, Transform.many(position=places))
-
-
-def _frames(app):
-    return {"ms": outside_the_driver(lambda: (app.advance(1 / 60), app.screenshot((320, 180))))}
 
 
 def labels():
     app, entities = _crowd(1000, 20)
     for entity in entities:
         app.world.add(entity, Text(f"unit {entity}", 14, follow=entity))
-    return _frames(app)
+    return time_frames(app, CLOCK)
 
 
 def bars():
     app, entities = _crowd(20_000, 20)
     for entity in entities:
         app.world.add(entity, Bar(0.5, (24, 4), follow=entity))
-    return _frames(app)
+    return time_frames(app, CLOCK)
 
 
 def sizes():
@@ -43,7 +41,7 @@ def sizes():
         app.world.add(
             entity, Text("The quick brown fox 0123456789", 4 * (10 + number), offset=(0, 20 * number))
         )
-    return _frames(app)
+    return time_frames(app, CLOCK)
 
 
 def sounds():

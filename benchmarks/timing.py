@@ -1,12 +1,9 @@
 """Reading the clock and the memory in use."""
 
 import os
-import sys
 import time
 from pathlib import Path
 from statistics import median
-
-import numpy as np
 
 
 def timed(action, seconds=2.0, least=7):
@@ -34,20 +31,3 @@ def medians(pairs):
 def resident():
     """Bytes of memory in use. Linux only."""
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-
-
-def outside_the_driver(draw):
-    """Milliseconds a frame, less the time inside moderngl's C calls. Watching for those only adds to it."""
-    driver_ms = []
-
-    def watch(frame, event, function):
-        if event.startswith("c_") and type(getattr(function, "__self__", None)).__module__ == "mgl":
-            driver_ms[-1] += time.perf_counter() * (-1000 if event == "c_call" else 1000)
-
-    def watched():
-        driver_ms.append(0.0)
-        sys.setprofile(watch)
-        draw()
-        sys.setprofile(None)
-
-    return float(np.median(np.subtract(timed(watched, 0, 20), driver_ms[2:])))

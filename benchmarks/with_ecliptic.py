@@ -29,9 +29,10 @@ def drift(transform: Transform, velocity: Velocity, dt: float):
 class Side:
     """One workload, set up. `iterate` does one round of it, and `positions` shows what that did."""
 
-    def __init__(self, workload, count):
+    def __init__(self, workload, count, **options):
         workload, _, manner = workload.partition(", ")
-        self.app = App(background="black", quality=Quality(samples=1, shadow_cascades=0, bloom=False))
+        quality = Quality(samples=1, shadow_cascades=0, bloom=False)
+        self.app = App(background="black", quality=quality, **options)
         self.world = self.app.world
         self.picture = None
         self.iterate = self.draw if workload in ("frame", "static") else self.app.step
