@@ -1,6 +1,5 @@
 // Drawing into a shadow map. That is a grid of tiles: a row of cascades, or a row of six faces for each lamp.
 // Each instance names its tile, as engine/graphics/render/sources/volumes.py numbers them, so one call fills many.
-out float gl_ClipDistance[4];
 
 // From a position relative to a lamp to the clip space of one face. lamps.glsl has the same constants.
 vec4 project_to_face(vec3 position, int face, float range) {
@@ -32,6 +31,7 @@ vec4 project_to_tile(vec3 position, int tile) {
         cell = vec2(float(face), float(row));
         cells = vec2(6.0, lamp_row_count);
     }
+    // Constant indices give this array its size. Drivers differ on how it may be declared again.
     gl_ClipDistance[0] = clip.w + clip.x;
     gl_ClipDistance[1] = clip.w - clip.x;
     gl_ClipDistance[2] = clip.w + clip.y;

@@ -7,7 +7,7 @@ import time
 
 from engine.app.world_watch import WorldWatch, are_equal
 from engine.assets.library import LIBRARY, Library
-from engine.assets.texture import Texture
+from engine.assets.texture import TEXTURE_UPDATES
 from engine.ecs.base_world import internals
 from engine.ecs.extensions import service
 from engine.ecs.reflect.fields import is_built_in
@@ -59,7 +59,7 @@ class Redraws:
             besides,
             job.world.tick,
             (job.time, job.size, job.corner, job.density, job.resolution, job.quality),
-            (LIBRARY.version, self._shaders.version),
+            (LIBRARY.version, self._shaders.version, TEXTURE_UPDATES.count),
             _contents(drawings.tick),
             _contents(drawings.frame),
         ]
@@ -100,15 +100,10 @@ def _contents(drawing: ImmediateDrawing) -> list[object]:
     contents: list[object] = [list(drawing.frusta), list(drawing.markers), list(drawing.veils)]
     contents += [(segments.tobytes(), color) for segments, color in drawing.lines]
     for items in (drawing.hud, drawing.notes):
-        contents.append([(*vars(item).values(), _pixels_of(vars(item).get("texture"))) for item in items])
+        contents.append([tuple(vars(item).values()) for item in items])
     for canvases in (drawing.hud_canvases, drawing.menu_canvases):
         contents.append([canvas.size for canvas in canvases])
         for canvas in canvases:
             runs = [run for run in canvas.runs if run.parts]
-            contents.append([(run.rows().tobytes(), run.atlas, _pixels_of(run.texture)) for run in runs])
+            contents.append([(run.rows().tobytes(), run.atlas, run.texture) for run in runs])
     return contents
-
-
-def _pixels_of(image: object) -> object:
-    """Updating a texture gives it another array."""
-    return (image, image.pixels) if isinstance(image, Texture) else None

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -21,6 +22,18 @@ MAX_SIDE = 16384
 """The greatest width or height of a texture, in pixels."""
 _IMAGE_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "GIF", "TGA")
 _alpha_modes: WeakKeyDictionary["Texture", str] = WeakKeyDictionary()
+
+
+@dataclass
+class TextureUpdates:
+    """Counts of the calls of `Texture.update`, by which a cache can tell that it may be stale."""
+
+    count: int = 0
+    new_alpha_modes: int = 0
+    """Those that gave a texture another `alpha_mode`, after that had been asked for."""
+
+
+TEXTURE_UPDATES = TextureUpdates()
 
 
 @immutable
@@ -45,7 +58,10 @@ class Texture:
         """Show other pixels wherever it is used."""
         require(self.changing, "to update a Texture, make it with changing=True")
         self.pixels = _checked_pixels(pixels)
-        _alpha_modes.pop(self, None)
+        TEXTURE_UPDATES.count += 1
+        old_mode = _alpha_modes.pop(self, None)
+        if old_mode and alpha_mode(self) != old_mode:
+            TEXTURE_UPDATES.new_alpha_modes += 1
 
     def __repr__(self) -> str:
         return f"<Texture of {self.pixels.shape[1]}x{self.pixels.shape[0]}>"

@@ -182,6 +182,41 @@ def test_every_update_of_a_texture_shows():
         assert shown(app) == [grey] * 3
 
 
+def half_clear(alpha):
+    pixels = np.full((8, 8, 4), 255, np.uint8)
+    pixels[:, :4, 3] = alpha
+    return pixels
+
+
+def awning_under_a_lamp(material, from_source):
+    app = floor()
+    app.world.spawn(Transform((1, 5, 2)), PointLight(intensity=20, range=20, shadows=True))
+    if from_source:
+        matrix = np.diag([4.0, 4.0, 4.0, 1.0])
+        matrix[3, 1] = 2
+        add_draws(app.world, lambda draws: draws.mesh("plane", matrix, material=material), steady=True)
+    else:
+        app.world.spawn(Transform((0, 2, 0), scale=4), Mesh("plane", material=material))
+    return app
+
+
+@pytest.mark.parametrize("from_source", [False, True])
+@pytest.mark.parametrize(
+    ("mode", "before", "after"), [("mask", 255, 0), ("auto", 255, 0), ("auto", 255, 128), ("auto", 0, 255)]
+)
+def test_a_surface_and_its_shadow_follow_an_update_of_its_textures_alpha(mode, before, after, from_source):
+    def app_with(texture):
+        return awning_under_a_lamp(Material(texture=texture, alpha=mode), from_source)
+
+    expected = app_with(Texture(half_clear(after), changing=True)).screenshot(SIZE)
+    texture = Texture(half_clear(before), changing=True)
+    app = app_with(texture)
+    for _ in range(2):
+        assert not np.array_equal(app.screenshot(SIZE), expected)
+    texture.update(half_clear(after))
+    assert np.array_equal(app.screenshot(SIZE), expected)
+
+
 def test_worlds_that_take_turns_keep_their_own_colors():
     apps = {"red": stage(), "lime": stage()}
     for color, app in apps.items():

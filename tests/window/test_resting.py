@@ -52,7 +52,7 @@ SCENE = """
 def pixels(level):
     return np.full((8, 8, 3), level)
 Image.new("RGB", (4, 4), "red").save("wall.png")
-on_mesh, on_hud, on_loose, on_canvas = (Texture(pixels(250), changing=True) for _ in range(4))
+on_mesh, on_hud, on_loose, on_canvas, on_source = (Texture(pixels(250), changing=True) for _ in range(5))
 camera = world.spawn(Transform((0, 0, 6)), Camera())
 sun = world.spawn(DirectionalLight())
 box = world.spawn(Transform((-2, 0, 0)), Mesh(material=Material(texture=on_mesh)))
@@ -62,6 +62,9 @@ shelf = world.spawn(Transform((0, -2, 0)))
 label = world.spawn(Text("a", 200))
 world.spawn(Picture(on_hud, (100, 100), anchor="top right"))
 world.resource(Environment).fog = Fog()
+beside = np.eye(4)
+beside[3, :2] = -1, -1
+add_draws(world, lambda draws: draws.mesh("cube", beside, material=Material(texture=on_source)), steady=True)
 loose = Text("b", 200, anchor="bottom left")
 state = {"line": 1, "shape": 0, "menu": "m", "score": 0}
 positions = world.get(ball, Transform).position
@@ -110,6 +113,7 @@ EDITS = {
     "a picture's texture": "on_hud.update(pixels(60))",
     "a loose picture's texture": "on_loose.update(pixels(60))",
     "a canvas's texture": "on_canvas.update(pixels(60))",
+    "a steady source's texture": "on_source.update(pixels(60))",
     "a file": "yield from reload_wall()",
     "the quality": "app.quality = Quality(samples=1)",
     "the size": "app.window.size = (110, 70)",

@@ -16,7 +16,7 @@ from engine.graphics.render.instances import (
     TILE,
     UV_WINDOW,
 )
-from engine.graphics.render.sources.draw_key import Draw
+from engine.graphics.render.sources.draw_key import Draw, DrawKey
 from engine.graphics.render.sources.draw_list import DrawList
 from engine.graphics.render.sources.packing import InstanceRows
 from engine.graphics.render.sources.volumes import FACES, FIRST_LAMP_TILE, LAMPS
@@ -25,8 +25,7 @@ from engine.maths.vec import Array
 # What a draw reads besides its placed rows.
 _POSED = 1
 _VARIED = 2
-_VALUES = 4
-_READS = {"POSED": _POSED, "VARIED": _VARIED, "VALUES": _VALUES}
+_UNSTEADY = 4
 
 # An instance is described by its placed row, and then by these.
 _SERIAL = PLACED_WIDTH
@@ -38,13 +37,13 @@ _UV_SCALE = UV_WINDOW.start
 
 
 class RowCasters(NamedTuple):
-    """What casts one row's shadows. Two that are equal give the same picture, unless they read the time."""
+    """What casts one row's shadows. Two that are equal give the same picture, unless `is_unsteady`."""
 
     instances: bytes
     poses: bytes
     """If any of the instances is posed, every pose in the picture."""
-    reads_time: bool
-    """Whether any has a game's own shader, which may."""
+    is_unsteady: bool
+    """Whether any of their keys `may_change_by_itself`."""
 
 
 class _DrawArrays(NamedTuple):
@@ -56,7 +55,7 @@ class _DrawArrays(NamedTuple):
     reads: Longs
 
 
-_NOTHING = RowCasters(b"", b"", reads_time=False)
+_NOTHING = RowCasters(b"", b"", is_unsteady=False)
 
 
 def casters_by_row(draw_list: DrawList) -> list[RowCasters]:
@@ -71,12 +70,12 @@ def casters_by_row(draw_list: DrawList) -> list[RowCasters]:
     _describe_by_row(arrays, draw_list.arrays, edges, reads, descriptions)
 
     poses = b"".join([pose.tobytes() for pose in draw_list.poses]) if (reads & _POSED).any() else b""
-    for row, ((start, end), its_reads) in enumerate(
-        zip(pairwise(edges.tolist()), reads.tolist(), strict=True)
-    ):
+    reads_by_row = reads.tolist()
+    for row, (start, end) in enumerate(pairwise(edges.tolist())):
         if end > start:
-            its_poses = poses if its_reads & _POSED else b""
-            casters[row] = RowCasters(descriptions[start:end].tobytes(), its_poses, bool(its_reads & _VALUES))
+            its_poses = poses if reads_by_row[row] & _POSED else b""
+            is_unsteady = bool(reads_by_row[row] & _UNSTEADY)
+            casters[row] = RowCasters(descriptions[start:end].tobytes(), its_poses, is_unsteady)
     return casters
 
 
@@ -100,12 +99,17 @@ def _arrays_of(draws: list[Draw]) -> _DrawArrays:
         np.array([draw.start for draw in draws], np.int64),
         np.array([draw.instance_count for draw in draws], np.int64),
         np.array([draw.key.serial for draw in draws], np.int64),
-        np.array([_reads(draw.key.defines) if draw.key.defines else 0 for draw in draws], np.int64),
+        np.array([_reads(draw.key) for draw in draws], np.int64),
     )
 
 
-def _reads(defines: tuple[str, ...]) -> int:
-    return sum([bit for name, bit in _READS.items() if name in defines])
+def _reads(key: DrawKey) -> int:
+    bits = _UNSTEADY if key.may_change_by_itself else 0
+    if "POSED" in key.defines:
+        bits |= _POSED
+    if "VARIED" in key.defines:
+        bits |= _VARIED
+    return bits
 
 
 @kernel

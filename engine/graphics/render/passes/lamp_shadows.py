@@ -111,7 +111,7 @@ def draw_lamp_shadows(camera_pass: CameraPass) -> None:
     changed = {}
     for row, reach, its_faces in zip(rows, ranges, faces, strict=False):
         contents = reach, its_faces, files, casters[row]
-        if casters[row].reads_time or contents != atlas.contents[row]:
+        if casters[row].is_unsteady or contents != atlas.contents[row]:
             atlas.contents[row] = None  # It stays so if a shader is wrong.
             changed[row] = contents
     if changed:

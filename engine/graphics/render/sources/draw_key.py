@@ -14,7 +14,7 @@ from engine.assets.material import PLAIN, Material
 from engine.assets.model import Model
 from engine.assets.skinned_mesh import skinned_mesh
 from engine.assets.skinning import SkinnedPart
-from engine.assets.texture import alpha_mode
+from engine.assets.texture import Texture, alpha_mode
 from engine.graphics.render.sources.volumes import CAMERA
 from engine.maths.vec import V3, Array
 
@@ -61,6 +61,12 @@ class DrawKey:
     @cached_property
     def vertex_count(self) -> int:
         return len(self.geometry.positions)
+
+    @cached_property
+    def may_change_by_itself(self) -> bool:
+        """Whether it has a game's own shader, which may read the time, or a texture that can be updated."""
+        texture = self.material.texture
+        return "VALUES" in self.defines or (isinstance(texture, Texture) and texture.changing)
 
 
 _keys: WeakValueDictionary[tuple[object, ...], DrawKey] = WeakValueDictionary()

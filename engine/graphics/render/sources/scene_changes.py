@@ -1,6 +1,7 @@
 """Whether anything that is drawn has changed since the last picture."""
 
 from engine.assets.library import LIBRARY
+from engine.assets.texture import TEXTURE_UPDATES
 from engine.ecs.base_world import column_table, internals
 from engine.ecs.changes import ChangeDetector
 from engine.ecs.storage.column_table import ColumnTable
@@ -27,8 +28,8 @@ class SceneChanges:
         """Whether a picture has been drawn since the detector last looked."""
         self._tables: list[ColumnTable] = []
         self._membership: list[int] = []
-        self._assets: tuple[int, list[list[object]]] = (-1, [])
-        """The library's version, and a copy of the values in each pool."""
+        self._assets: object = None
+        """The versions of the assets, and a copy of the values in each pool."""
 
     def update(self, world: World, moved: bool) -> None:
         """Renew `state` and `mesh_keys` if need be. `moved` is whether any drawn pose has changed."""
@@ -41,12 +42,13 @@ class SceneChanges:
         self._membership = membership
 
         pools = [pool.values for table in tables for pool in table.pools.values()]
-        assets_changed = (LIBRARY.version, pools) != self._assets
+        versions = LIBRARY.version, TEXTURE_UPDATES.new_alpha_modes
+        assets_changed = (versions, pools) != self._assets
         if came_or_went or assets_changed:
             # A model or a texture that no entity shows any longer must be free to go.
             for table in tables:
                 table.prune_pools(always=True)
-            assets_changed = (LIBRARY.version, pools) != self._assets
+            assets_changed = (versions, pools) != self._assets
 
         groups = deformed_groups(world)
         if assets_changed or tables != self._tables or not self.mesh_keys.suits(groups):
@@ -55,7 +57,7 @@ class SceneChanges:
             came_or_went = True
         self.mesh_keys.measure_deformed(world, groups)
         if assets_changed:
-            self._assets = LIBRARY.version, [values.copy() for values in pools]
+            self._assets = versions, [values.copy() for values in pools]
             # The detector has copies of the old pools, which would keep their assets alive.
             self._detector = None
 
