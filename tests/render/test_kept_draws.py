@@ -46,14 +46,14 @@ def floor(camera=None):
     return app
 
 
-def assert_as_if_fresh(app):
-    picture = app.screenshot(SIZE)
+def assert_as_if_fresh(app, size=SIZE):
+    picture = app.screenshot(size)
     app.save_game("now.save")
     for _ in range(2):  # These free the shadow maps, which worlds share.
         App().screenshot(SIZE)
     fresh = App(quality="medium")
     fresh.load_game("now.save")
-    assert np.array_equal(picture, fresh.screenshot(SIZE))
+    assert np.array_equal(picture, fresh.screenshot(size))
 
 
 def scatter(world, count, mesh):
@@ -105,6 +105,31 @@ def test_one_lamps_shadows_may_change_while_the_others_stand(moved):
     app, boxes = lamps_with_boxes()
     app.world.get(boxes[moved], Transform).position[2] += 0.8
     assert_as_if_fresh(app)
+
+
+@pytest.mark.parametrize("count", [3, 6, 20])
+def test_lamps_that_have_gone_leave_no_trace_in_the_others_shadows(count):
+    app = floor()
+    world = app.world
+    scatter(world, 150, Mesh("cone"))
+    places = np.random.default_rng(1).uniform(-4, 4, (count, 3)) * (1, 0, 1) + (0, 1, 0)
+    lamps = [world.spawn(Transform(place), PointLight(intensity=3, shadows=True)) for place in places]
+    app.screenshot(SIZE)
+    world.despawn_many(lamps[:-2])
+    assert_as_if_fresh(app, (800, 450))  # Only a few pixels in so many would be rounded otherwise.
+
+
+def test_a_lamp_has_its_shadows_among_many_that_are_out_of_view():
+    def picture(others):
+        app = floor()
+        scatter(app.world, 150, Mesh("cone"))
+        for x in (-2, 2):  # With 15 between them, both of these would have the same row.
+            app.world.spawn(Transform((x, 1, 0)), PointLight(intensity=3, shadows=True))
+            for _ in range(others):
+                app.world.spawn(Transform((0, 0, 500)), PointLight(shadows=True))
+        return app.screenshot(SIZE).astype(int)
+
+    assert np.abs(picture(15) - picture(0)).max() <= 2
 
 
 def test_a_lamps_shadow_follows_a_pose():

@@ -9,7 +9,7 @@ from engine.maths.vec import Array
 
 LAMP = np.dtype(
     [
-        ("key", "i8"),  # The entity's id, negated for a spot light, since one entity may have both kinds.
+        ("rank", "i8"),  # How many of the world's lamps with shadows come before it, in view or not.
         ("entity_row", "i8"),
         ("position", "f8", 3),  # In world space.
         ("range", "f8"),

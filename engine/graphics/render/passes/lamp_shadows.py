@@ -37,41 +37,20 @@ from engine.maths.vec import Array
 
 _FACE_REACH = math.radians(57)
 """A little more than the 55 degrees from a face's middle to its corners."""
-_FIRST_ROW_COUNT = 4
-"""The atlas starts with this many rows. When more are needed, it grows once, to MAX_SHADOWED_LAMPS."""
+_FEW_ROWS = 4
+"""The atlas has this many rows, or MAX_SHADOWED_LAMPS in a world with more lamps that have shadows."""
 _MAX_TAPS = 2
 
 
 class _LampAtlas:
-    """The texture, and which lamp has each row. A lamp keeps its row until another needs it."""
+    """The texture, and what each row of it shows."""
 
-    def __init__(self, context: moderngl.Context, side: int) -> None:
-        self._context = context
+    def __init__(self, context: moderngl.Context, side: int, row_count: int) -> None:
         self.side = side
         """That of a face, in texels."""
-        self._resize(_FIRST_ROW_COUNT)
-
-    def _resize(self, row_count: int) -> None:
-        self.row_count = row_count
-        self.map = make_shadow_map(self._context, (FACES * self.side, row_count * self.side))
-        self._rows: dict[int, int] = {}
-        """By the lamp's key."""
+        self.map = make_shadow_map(context, (FACES * side, row_count * side))
         self.contents: list[object] = [None] * row_count
         """For each row, all that decided how it was last drawn."""
-
-    def rows_for(self, keys: list[int]) -> list[int]:
-        """A lamp with no row gets one that was never used, or else that of a lamp not among these."""
-        if self.row_count < len(keys):
-            self._resize(MAX_SHADOWED_LAMPS)
-        for key in keys:
-            if key in self._rows:
-                continue
-            if len(self._rows) < self.row_count:
-                self._rows[key] = len(self._rows)
-            else:
-                idle_key = next(other for other in self._rows if other not in keys)
-                self._rows[key] = self._rows.pop(idle_key)
-        return [self._rows[key] for key in keys]
 
 
 class LampShadows(NamedTuple):
@@ -82,22 +61,41 @@ class LampShadows(NamedTuple):
     ranges: list[float]
 
 
-def plan_lamp_shadows(camera_pass: CameraPass, lamps: Array) -> list[int]:
+def plan_lamp_shadows(camera_pass: CameraPass, lamps: Array, shadowed_in_world: int) -> list[int]:
     """Add some lamps' volumes to those that are culled against. Returns the index of each one's row."""
     quality = camera_pass.quality
     side = min(max(quality.shadow_size * 3 // 8, 64), 512)
-    atlas = camera_pass.cache.get(("lamp atlas", side), lambda: _LampAtlas(camera_pass.gpu.context, side))
-    rows = atlas.rows_for(lamps["key"].tolist())
+    row_count = _FEW_ROWS if shadowed_in_world <= _FEW_ROWS else MAX_SHADOWED_LAMPS
+    atlas = camera_pass.cache.get(
+        ("lamp atlas", side, row_count), lambda: _LampAtlas(camera_pass.gpu.context, side, row_count)
+    )
+    rows = _rows_for(lamps["rank"].tolist(), row_count)
     camera_pass.lamp_shadows = LampShadows(atlas, rows, lamps["range"].tolist())
 
     block = camera_pass.block
     _add_volumes(lamps, np.array(rows, np.int64), side, block.array, camera_pass.volumes.records)
     camera_pass.volumes.lamp_count = len(rows)
-    block.values["lamp_row_count"] = atlas.row_count
-    block.defines["LAMP_ROWS"] = atlas.row_count
+    block.values["lamp_row_count"] = row_count
+    block.defines["LAMP_ROWS"] = row_count
     block.defines["LAMP_SIDE"] = side
     block.defines["LAMP_TAPS"] = min(quality.shadow_softness, _MAX_TAPS)
     return rows
+
+
+def _rows_for(ranks: list[int], row_count: int) -> list[int]:
+    """Each lamp has the row of its rank. With more lamps than rows, it may have to take the next free one.
+
+    A shadow's rounding depends on its row, so rows must follow from the world, and not from earlier pictures.
+    """
+    if max(ranks) < row_count:
+        return ranks
+    row_by_rank: dict[int, int] = {}
+    for rank in sorted(ranks):
+        row = rank % row_count
+        while row in row_by_rank.values():
+            row = (row + 1) % row_count
+        row_by_rank[rank] = row
+    return [row_by_rank[rank] for rank in ranks]
 
 
 def draw_lamp_shadows(camera_pass: CameraPass) -> None:

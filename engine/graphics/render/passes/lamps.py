@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, Longs, SingleRows
+from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, SingleRows
 from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.tables import members
@@ -40,11 +40,11 @@ class _ConeColumns(NamedTuple):
 class _Lights(NamedTuple):
     """All the lights of one kind."""
 
-    entities: Longs
     rows: Ints
     slots: Ints
     columns: _LampColumns
     are_spots: bool
+    first_rank: int
 
 
 def set_lamps(camera_pass: CameraPass) -> None:
@@ -58,11 +58,11 @@ def set_lamps(camera_pass: CameraPass) -> None:
     if not total:
         return
 
-    lamps = _in_view_brightest_first(camera_pass, total)
+    lamps, shadowed_in_world = _in_view_brightest_first(camera_pass, total)
     vectors = lamps["vectors"]
     shadowed = lamps["casts_shadows"].nonzero()[0][:MAX_SHADOWED_LAMPS]
     if shadowed.size and camera_pass.quality.shadow_cascades:
-        vectors[shadowed, AXIS, 3] = plan_lamp_shadows(camera_pass, lamps.take(shadowed))
+        vectors[shadowed, AXIS, 3] = plan_lamp_shadows(camera_pass, lamps.take(shadowed), shadowed_in_world)
 
     count = len(lamps)
     if count > MAX_LAMPS_IN_BLOCK:
@@ -75,29 +75,38 @@ def set_lamps(camera_pass: CameraPass) -> None:
         block.values["lamp_count"] = count
 
 
-def _in_view_brightest_first(camera_pass: CameraPass, total: int) -> Array:
-    """The records of the lamps whose ranges reach into the view, by how bright they are at the camera."""
+def _in_view_brightest_first(camera_pass: CameraPass, total: int) -> tuple[Array, int]:
+    """The records of the lamps whose ranges reach into the view, by how bright they are at the camera.
+
+    With them comes the count of all the world's lamps that have shadows.
+    """
     world = camera_pass.world
     world_matrices = column_table(world, Transform)["drawn"]
     cones = column_table(world, SpotLight).columns_as(_ConeColumns)
+    volumes = camera_pass.volumes.records
     lamps = np.empty(total, LAMP)
     count = 0
+    rank = 0
     for kind in (PointLight, SpotLight):
-        table, entities, rows, slots = members(world, kind)
+        table, _, rows, slots = members(world, kind)
         if table.count:
-            lights = _Lights(entities, rows, slots, table.columns_as(_LampColumns), kind is SpotLight)
-            count += _list_in_view(lights, cones, world_matrices, camera_pass.volumes.records, lamps[count:])
-    return lamps.take((-lamps["brightness"][:count]).argsort(kind="stable"))
+            lights = _Lights(rows, slots, table.columns_as(_LampColumns), kind is SpotLight, rank)
+            listed, rank = _list_in_view(lights, cones, world_matrices, volumes, lamps[count:])
+            count += listed
+    return lamps.take((-lamps["brightness"][:count]).argsort(kind="stable")), rank
 
 
 @kernel
 def _list_in_view(
     lights: _Lights, cones: _ConeColumns, world_matrices: FloatRows, volumes: VolumeRecords, out: LampRecords
-) -> int:
-    """Returns how many records it has filled in."""
+) -> tuple[int, int]:
+    """Returns how many records it has filled in, and the next rank."""
     columns = lights.columns
     count = 0
-    for entity, row, slot in zip(lights.entities, lights.rows, lights.slots):  # noqa: B905
+    next_rank = lights.first_rank
+    for row, slot in zip(lights.rows, lights.slots):  # noqa: B905
+        rank = next_rank
+        next_rank += int(columns.shadows[slot])
         position = affine.load(world_matrices, row)[3]
         offset = vec.sub(position, eye_of(volumes[CAMERA]))
         reach = max(columns.range[slot], 1e-6)
@@ -106,7 +115,7 @@ def _list_in_view(
         color = light_color(columns.color, columns.intensity, slot)
         lamp = out[count]
         count += 1
-        lamp.key = -entity if lights.are_spots else entity
+        lamp.rank = rank
         lamp.entity_row = row
         lamp.position = position
         lamp.range = reach
@@ -124,7 +133,7 @@ def _list_in_view(
             lamp.angle = math.pi
             _set_vector(lamp, COLOR, color, 1.0)
             _set_vector(lamp, AXIS, vec.ZERO, _NO_SHADOW)
-    return count
+    return count, next_rank
 
 
 def _set_vector(lamp: KernelRecord, index: int, first_three: V3, fourth: float) -> None:
