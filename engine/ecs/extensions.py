@@ -158,7 +158,7 @@ class Timing(Protocol):
 
 def timing(world: BaseWorld) -> Timing:
     """The world's Timing."""
-    return internals(world)
+    return world._internals
 
 
 def mark_derived(world: W, find: Callable[[W], Iterable[tuple[Any, ...]]]) -> None:

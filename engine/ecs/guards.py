@@ -55,12 +55,18 @@ class ForkGuard:
 
     def __init__(self, what: str) -> None:
         self._library = what
-        self._process_id = 0
+        self._has_begun = False
+        self._is_forked = False
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._note_fork)
+
+    def _note_fork(self) -> None:
+        self._is_forked = self._has_begun
 
     def check(self) -> None:
         """Call it before each use of the library."""
-        self._process_id = self._process_id or os.getpid()
-        if self._process_id != os.getpid():
+        self._has_begun = True
+        if self._is_forked:
             raise EngineError(
                 f"this process was forked after {self._library} began, and can't go on with it. "
                 'Start workers with multiprocessing.get_context("spawn")'

@@ -12,6 +12,7 @@ from engine.ecs.base_world import BaseWorld, column_table
 from engine.maths.vec import Array
 
 T = TypeVar("T")
+W = TypeVar("W", bound=BaseWorld)
 R = TypeVar("R", bound=tuple[Any, ...])
 
 
@@ -115,6 +116,27 @@ def members(world: BaseWorld, component: type, *others: type) -> Members:
         chosen.members = Members(table, chosen.entities, chosen.rows, table.slots(chosen.rows))
     kept: Members = chosen.members
     return kept
+
+
+def cached_columns(world: W, make: Callable[[W], T]) -> T:
+    """`make(world)`, kept until an entity or a component comes or goes, or an array is replaced.
+
+    It suits a record of several tables' arrays and counts, and not the values in those arrays.
+    """
+    store = world._store
+    kept: dict[object, T] = store.cached_columns
+    now = store.version, store.epoch
+    if store.unrecorded or store.columns_cached_at != now:
+        kept.clear()
+        store.columns_cached_at = now
+    if make in kept:
+        return kept[make]
+    columns = make(world)
+    for table in store.column_tables:
+        if table.gathered:  # Only getting its columns again would write the edits to its copies back.
+            return columns
+    kept[make] = columns
+    return columns
 
 
 def row_of(world: BaseWorld, entity: int) -> int:

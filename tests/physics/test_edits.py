@@ -162,3 +162,20 @@ def test_an_edit_arrives_as_the_world_becomes_large(app, world):
     world.get(wall, Transform).position = (0, 1, 0)
     world.spawn_many(1100, Transform.many(position=[(3 * i, 0, 99) for i in range(1100)]), Collider())
     close(top_at(world, 0), 1.5, 1e-4)
+
+
+def test_the_first_body_to_become_kinematic_is_moved_by_its_velocity(app, world):
+    body = world.spawn(Collider(), RigidBody("fixed", velocity=(6, 0, 0)))
+    app.step(2)
+    world.get(body, RigidBody).kind = "kinematic"
+    app.step(10)
+    assert world.get(body, Transform).position[0] == pytest.approx(1, abs=1e-4)
+
+
+def test_a_body_goes_on_falling_when_its_row_is_renumbered(app, world):
+    clutter = world.spawn_many(3000, Transform())
+    body = world.spawn(Collider(), RigidBody(gravity_scale=0, velocity=(0, -6, 0)))
+    app.step(5)
+    world.despawn_many(clutter)
+    app.step(5)
+    assert world.get(body, Transform).position[1] == pytest.approx(-1, abs=1e-4)

@@ -316,3 +316,30 @@ def test_a_tweened_bat_hits_a_ball_that_has_fallen_asleep(app):
     tween(world, bats, Transform, yaw=1, seconds=0.1)
     app.step(10)
     assert all(world.get(ball, RigidBody).velocity[2] < -20 for ball in balls)
+
+
+def spin_on_a_platform(platform_body, ticks):
+    """The velocity of a ball that spins in place on a slippery platform, and its height above that."""
+    app = App()
+    platform = app.world.spawn(Transform((0, -0.5, 0)), Collider("box", (40, 1, 40)), platform_body)
+    spinning = RigidBody(velocity=platform_body.velocity, angular_velocity=(30, 0, 0), friction=0)
+    ball = app.world.spawn(Transform((0, 0.5, 0)), Collider("sphere"), spinning)
+    app.step(ticks)
+    height = app.world.get(ball, Transform).position[1] - app.world.get(platform, Transform).position[1]
+    return app.world.get(ball, RigidBody).velocity[1], height
+
+
+@cases("speed", control=0, sinking_slowly=-0.1, sinking=-1, rising=0.1, rising_quickly=1)
+def test_a_spinning_ball_keeps_the_speed_of_its_lift(speed):
+    ball_speed, height = spin_on_a_platform(RigidBody("kinematic", velocity=(0, speed, 0), friction=0), 60)
+    assert ball_speed == pytest.approx(speed, abs=0.005)
+    assert height == pytest.approx(1, abs=0.005)
+
+
+def test_a_spinning_ball_keeps_the_speed_of_a_tipping_plank(app, world):
+    tipping = RigidBody("kinematic", angular_velocity=(0, 0, -0.01), friction=0)
+    world.spawn(Transform((0, -0.5, 0)), Collider("box", (40, 1, 40)), tipping)
+    spinning = RigidBody(angular_velocity=(30, 0, 0), friction=0)
+    ball = world.spawn(Transform((10, 0.5, 0)), Collider("sphere"), spinning)
+    app.step(30)
+    assert world.get(ball, RigidBody).velocity[1] == pytest.approx(-0.01 * 10, abs=0.005)

@@ -88,9 +88,32 @@ print(app.checksum())
 """
 
 
-def test_a_pile_falls_alike_on_any_count_of_threads():
+HILLSIDE = """
+import numpy as np
+from engine import App, Collider, Joint, Mesh, RigidBody, Terrain, Transform
+app = App()
+world = app.world
+z, x = np.indices((33, 33))
+world.spawn(Terrain(np.sin(x / 3) * np.cos(z / 4), size=(32, 32)), Collider())
+world.spawn(Transform((0, 1, 6), scale=(30, 1, 3)), Mesh("cube"), Collider("mesh"))
+for k in range(20):
+    place = (k % 5 * 3 - 6, 3, k // 5 * 3 - 3)
+    flung = RigidBody(velocity=(k, -3 * k, 0), angular_velocity=(20, 0, k))
+    ball = world.spawn(Transform(place), Collider("sphere", 0.4), flung)
+    box = world.spawn(Transform(np.add(place, (0, 1, 0))), Collider("box", 0.6), RigidBody())
+    if k % 2:
+        world.spawn(Joint("ball", ball, box))
+app.step(30)
+app.restore(app.snapshot())
+app.step(30)
+print(app.checksum())
+"""
+
+
+@pytest.mark.parametrize("program", [PILE, HILLSIDE], ids=["pile", "hillside"])
+def test_bodies_fall_alike_on_any_count_of_threads(program):
     """Rapier sizes its shared pool of threads by this variable, or else by the machine."""
-    assert python(PILE, RAYON_NUM_THREADS="1") == python(PILE, RAYON_NUM_THREADS="7")
+    assert python(program, RAYON_NUM_THREADS="1") == python(program, RAYON_NUM_THREADS="7")
 
 
 class TiledFloor:

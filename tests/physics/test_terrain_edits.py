@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from engine import (
+    App,
     Collider,
     DirectionalLight,
     Geometry,
@@ -20,6 +21,7 @@ from engine import (
     raycast_many,
 )
 from engine.features.terrain import chunks
+from engine.kernels import row_of, table_of
 from support import cases, close, place, stage
 
 SAMPLES = (130, 201)
@@ -224,3 +226,32 @@ def test_an_edit_follows_a_change_of_scale(app, world):
         world.get(land, Terrain).heights = np.full((5, 5), height)
         app.step()
         close(raycast(world, (1, 99, 2), (0, -1, 0)).point[1], scale * height, 1e-3)
+
+
+def reach_of(app, body):
+    """How far physics takes a body to extend. It decides which fast bodies are swept against it."""
+    table = table_of(app.world, RigidBody)
+    return table["reach"][table.slot_of[row_of(app.world, body)]]
+
+
+def moving_land(height):
+    app = App()
+    land = app.world.spawn(Terrain(height * np.eye(4), size=(4, 4)), Collider(), RigidBody("kinematic"))
+    app.step()
+    return app, land
+
+
+def test_a_moving_terrain_is_measured_again_when_it_is_reshaped():
+    app, land = moving_land(1)
+    app.world.get(land, Terrain).heights = 30 * np.eye(4)
+    app.step()
+    assert reach_of(app, land) == reach_of(*moving_land(30))
+
+
+def test_a_moving_terrain_is_measured_again_when_a_restore_reshapes_it():
+    app, land = moving_land(1)
+    snapshot = app.snapshot()
+    app.world.get(land, Terrain).heights = 30 * np.eye(4)
+    app.step()
+    app.restore(snapshot)
+    assert reach_of(app, land) == reach_of(*moving_land(1))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from engine import App, Color, EngineError, File, Transform, Vec3
-from engine.kernels import poses_by_row, row_of, table_of, teleport_count, teleports_by_row
+from engine.kernels import cached_columns, poses_by_row, row_of, table_of, teleport_count, teleports_by_row
 from engine.plugin import (
     classes_in_use,
     enter_state,
@@ -105,6 +105,60 @@ def test_a_cached_view_of_a_column_follows_the_table_as_it_grows(world):
     assert transforms.cached(heights) is transforms.cached(heights)
     *_, last = world.spawn_many(3000, Transform((0, 7, 0)))
     assert transforms.cached(heights)[row_of(world, last)] == 7
+
+
+def positions_and_count(world):
+    return poses_by_row(world).position, table_of(world, Transform).count
+
+
+def test_cached_columns_are_kept_through_edits_and_ticks(app, world):
+    entity = world.spawn(Transform())
+    app.step()
+    kept = cached_columns(world, positions_and_count)
+    world.get(entity, Transform).position = (1, 2, 3)
+    app.step()
+    assert cached_columns(world, positions_and_count) is kept
+    close(kept[0][row_of(world, entity)], (1, 2, 3))
+
+
+@pytest.mark.parametrize("spawned", [1, 3000])
+def test_cached_columns_follow_spawns_at_once(world, spawned):
+    cached_columns(world, positions_and_count)
+    *_, last = world.spawn_many(spawned, Transform((0, 7, 0)))
+    positions, count = cached_columns(world, positions_and_count)
+    assert (count, positions[row_of(world, last), 1]) == (spawned, 7)
+
+
+def test_cached_columns_follow_a_renumbering(app, world):
+    *others, last = world.spawn_many(3000, Transform((0, 7, 0)))
+    world.despawn_many(others)
+    app.snapshot()
+    cached_columns(world, positions_and_count)
+    app.step(2)
+    world.get(last, Transform).position = (0, 8, 0)
+    assert cached_columns(world, positions_and_count)[0][row_of(world, last), 1] == 8
+
+
+def test_cached_columns_follow_a_restore(app, world):
+    world.spawn(Transform())
+    snapshot = app.snapshot()
+    world.spawn(Transform())
+    app.step()
+    cached_columns(world, positions_and_count)
+    app.restore(snapshot)
+    assert cached_columns(world, positions_and_count)[1] == 1
+
+
+def test_cached_columns_have_the_edits_of_an_open_columns_block(app, world):
+    first = world.spawn(Transform(), Lamp())
+    world.spawn_many(3, Transform())
+    world.spawn_many(2, Transform(), Lamp())
+    app.step()
+    cached_columns(world, positions_and_count)
+    with world.columns(Transform, having=Lamp) as (transforms,):
+        for height in (1, 2):
+            transforms.position[:, 1] = height
+            assert cached_columns(world, positions_and_count)[0][row_of(world, first), 1] == height
 
 
 def test_which_entities_have_a_plain_component(world):

@@ -51,11 +51,12 @@ def declare_role(world: BaseWorld, component: type, role: str, *, refuses: Seque
     roles.declarations.append(declaration)
     roles.counted_at = None
     roles.checked_at = None
+    parts.store.cached_columns.clear()  # They may have been chosen by role.
 
 
 def components_in_role(world: BaseWorld, role: str) -> Sequence[type]:
     """The components with this role that some entity has, in the order of their plugins."""
-    parts = internals(world)
+    parts = world._internals
     roles: _Roles | None = parts.services.get(_Roles)
     if roles is None:
         return ()

@@ -152,5 +152,5 @@ def add_solids(world: World, solids: Solids) -> None:
 
 def solids_of(world: World) -> Sequence[Solids]:
     """The world's Solids, in the order of their plugins, whenever those woke."""
-    registered: _AllSolids | None = internals(world).services.get(_AllSolids)
+    registered: _AllSolids | None = world._internals.services.get(_AllSolids)
     return registered.items if registered else ()

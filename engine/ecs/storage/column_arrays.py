@@ -37,6 +37,7 @@ class TableOwner(Protocol):
     """What a table needs of its store."""
 
     rows: EntityRows
+    cached_columns: dict[object, Any]
 
     def describe(self, entity: int) -> str:
         """An entity as error messages name it."""
@@ -140,6 +141,7 @@ class ColumnArrays(ComponentTable):
         """Each column's reference count when it was new. Versions of Python count differently."""
         self.records: dict[object, Any] = {}
         """NamedTuples of arrays, by what made them. They go when the table or the rows replace an array."""
+        self.owner.cached_columns.clear()
         self.end = 1
         self._capacity = capacity
         self.gathered: list[GatheredColumn] = []
@@ -152,11 +154,15 @@ class ColumnArrays(ComponentTable):
 
     def grow_rows(self, capacity: int, used: int) -> None:
         super().grow_rows(capacity, used)
+        self._forget_records()
+
+    def _forget_records(self) -> None:
         self.records = {}
+        self.owner.cached_columns.clear()
 
     def _make_views(self, name: str) -> None:
         """Make the table's own views of a new array. The caller must hold no reference to it."""
-        self.records = {}
+        self._forget_records()
         array = self.arrays[name]
         if name == ROW_ARRAY:
             self.row_of = array
@@ -222,12 +228,13 @@ class ColumnArrays(ComponentTable):
             spares = self._spares.setdefault(name, [])
             copy = gather_column(name, column, slots, spares, is_only_writer=is_only_writer)
         self.gathered.append(copy)
+        self.owner.cached_columns.clear()
         self._redirect(name)
         return copy
 
     def _has_no_views(self, name: str) -> bool:
         """Whether nothing outside the table holds a column. Each view of it holds a reference to it."""
-        self.records = {}
+        self._forget_records()
         views = self._direct[name]
         if isinstance(views, _SlotViews):
             views.clear()

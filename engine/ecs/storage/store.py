@@ -6,6 +6,7 @@ an index of those. So if a change is cut short, as by Ctrl-C, `repack` can build
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,10 @@ class EntityStore:
         """It rises when rows or slots change with no entry in the journal. Every cache is then stale."""
         self.reparentings = 0
         """It rises with each `set_parent`, which the journal doesn't record."""
+        self.cached_columns: dict[object, Any] = {}
+        """What the function of this name keeps. A table clears it when it replaces or gathers an array."""
+        self.columns_cached_at = (0, 0)
+        """The version and the epoch for which that holds."""
         self._needs_recycling = False
         self._identity = object()
 

@@ -9,13 +9,13 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from engine import World
-from engine.kernels import Array, ArrayType, Flags, FloatRows, Floats, Ints, kernel, members, table_of, vec
+from engine.kernels import Array, ArrayType, Flags, FloatRows, Floats, Ints, kernel, members, vec
 from engine.maths import cos
 
-from ..components import Character, RigidBody
+from ..components import Character
 from .adapter import LOOK, Looks, Sights, look_around
 from .character_mover import LEAST_STEP_SQUARED, SKIN, CharacterMover, MovePlan, lift_height
-from .columns import BodyColumns
+from .columns import BodyColumns, PhysicsColumns
 from .poses import shift_row
 from .scene import RapierScene
 from .states import KernelRecord
@@ -80,7 +80,7 @@ class CharacterWalker:
         self._scene = scene
         self._moves = _room_for(0)
 
-    def move_all(self, world: World, bodies: BodyColumns, gravity: float, dt: float) -> Array:
+    def move_all(self, world: World, columns: PhysicsColumns, gravity: float, dt: float) -> Array:
         """Move them by one tick, and return their rows. `gravity` is the acceleration along Y."""
         scene = self._scene
         table, entities, rows, _ = members(world, Character)
@@ -88,7 +88,8 @@ class CharacterWalker:
             self._moves = _room_for(len(rows))
         moves = self._moves
         characters = table.columns_as(_CharacterColumns)
-        walks = table_of(world, RigidBody).columns_as(_WalkColumns)
+        bodies = columns.bodies
+        walks = columns.body_table.columns_as(_WalkColumns)
         _plan_moves(rows, characters, bodies, walks, gravity, dt, bool(scene.platforms), moves)
 
         known = scene.character_probes

@@ -1,10 +1,9 @@
-"""The columns that the kernels of a tick share. They are gathered once for each step or search for edits."""
+"""The columns that the kernels of a tick share. They are gathered again when entities come or go."""
 
 from typing import NamedTuple
 
 from engine import Mesh, World
 from engine.kernels import (
-    Array,
     Flags,
     FloatRows,
     Floats,
@@ -12,6 +11,7 @@ from engine.kernels import (
     Longs,
     Poses,
     Table,
+    cached_columns,
     entities_by_row,
     poses_by_row,
     table_of,
@@ -19,6 +19,7 @@ from engine.kernels import (
 )
 
 from ..components import Character, Collider, RigidBody
+from ..joint import Joint
 from ..records import (
     BODY_STATE,
     COLLIDER_STATE,
@@ -29,6 +30,7 @@ from ..records import (
     ColliderStates,
     as_records,
 )
+from ..vehicle import Vehicle
 
 
 class BodyFields(NamedTuple):
@@ -84,7 +86,6 @@ class BodyColumns(NamedTuple):
     """All that the bodies' states are made from."""
 
     arrays: BodyArrays
-    member_count: int
     end: int
     kinematic_index: int
     """That of "kinematic" in the pool of `kind`."""
@@ -99,18 +100,52 @@ class ColliderColumns(NamedTuple):
     """What the colliders' states are made from, besides BodyColumns."""
 
     arrays: ColliderArrays
-    member_count: int
     end: int
     slot_of: Ints
     mesh_slot_of: Ints
     mesh_models: Ints
 
 
-def body_columns(world: World) -> BodyColumns:
-    table = table_of(world, RigidBody)
+class BodyMotions(NamedTuple):
+    """The RigidBody columns that say how big each body is, and how it moves as the step begins."""
+
+    states: BodyStates
+    kinematic_velocity: FloatRows
+    kinematic_spin: FloatRows
+    reach: Floats
+    half_thickness: Floats
+
+
+class PhysicsColumns:
+    """Get it from `physics_columns` in each step or sync, and don't keep it past that."""
+
+    def __init__(self, world: World) -> None:
+        self.body_table = table_of(world, RigidBody)
+        self.collider_table = table_of(world, Collider)
+        self.character_count = table_of(world, Character).count
+        self.vehicle_count = table_of(world, Vehicle).count
+        self.joint_count = table_of(world, Joint).count
+        self.bodies = _body_columns(world, self.body_table)
+        self.colliders = _collider_columns(world, self.collider_table)
+        self.motions = self.body_table.cached(_motion_columns)
+        self.listed = self.body_table["listed"]
+        """Room for a kernel to list some bodies."""
+        self.kinds = self.body_table.pools["kind"]
+        self.kinds_version = self.kinds.version
+        """That for which `bodies.kinematic_index` holds."""
+
+
+def physics_columns(world: World) -> PhysicsColumns:
+    columns = cached_columns(world, PhysicsColumns)
+    if columns.kinds_version != columns.kinds.version:
+        columns.bodies = _body_columns(world, columns.body_table)
+        columns.kinds_version = columns.kinds.version
+    return columns
+
+
+def _body_columns(world: World, table: Table) -> BodyColumns:
     return BodyColumns(
         table.cached(_body_arrays),
-        table.count,
         table.end,
         table.pools["kind"].find("kinematic"),
         table.slot_of,
@@ -121,17 +156,10 @@ def body_columns(world: World) -> BodyColumns:
     )
 
 
-def collider_columns(world: World) -> ColliderColumns:
-    table = table_of(world, Collider)
+def _collider_columns(world: World, table: Table) -> ColliderColumns:
     meshes = table_of(world, Mesh)
-    return ColliderColumns(
-        table.cached(_collider_arrays), table.count, table.end, table.slot_of, meshes.slot_of, meshes["model"]
-    )
-
-
-def synced_bodies(table: Table) -> Array:
-    """Each RigidBody's BODY_STATE as Rapier has it, by slot."""
-    return table.cached(_body_arrays).synced
+    arrays = table.cached(_collider_arrays)
+    return ColliderColumns(arrays, table.end, table.slot_of, meshes.slot_of, meshes["model"])
 
 
 def declared_kind(bodies: BodyColumns, slot: int) -> int:
@@ -160,4 +188,14 @@ def _collider_arrays(table: Table) -> ColliderArrays:
         table["known_pose"],
         table["known_parent_matrix"],
         table.row_of,
+    )
+
+
+def _motion_columns(table: Table) -> BodyMotions:
+    return BodyMotions(
+        as_records(table["last_synced"], BODY_STATE),
+        table["kinematic_velocity"],
+        table["kinematic_spin"],
+        table["reach"],
+        table["half_thickness"],
     )

@@ -7,14 +7,15 @@ from engine import World
 from engine.kernels import V3, vec
 
 from ..components import ContactBegan, ContactEnded, Contacts
-from .fast_bodies import BodyMotions, body_motions, velocity_of
+from .columns import BodyMotions
+from .fast_bodies import velocity_of
 from .scene import RapierScene
 
 _DEPTH_TOLERANCE = 0.005
 """The points that are within this many metres of the deepest one make up the place of a contact."""
 
 
-def send_contact_events(world: World, scene: RapierScene) -> None:
+def send_contact_events(world: World, scene: RapierScene, motions: BodyMotions) -> None:
     """Call it before the step's velocities are read back, since it reports those that the bodies met at."""
     contacts = world.resource(Contacts)
     changes = scene.rapier.contacts.take_changes()
@@ -27,9 +28,6 @@ def send_contact_events(world: World, scene: RapierScene) -> None:
         else:
             world.emit(ContactEnded(*pair))
     contacts.parted = []
-    if not changes:
-        return
-    motions = body_motions(world)
     for pair, started in sorted(changes, key=itemgetter(0)):
         if started and pair not in contacts.touching:
             contacts.touching.add(pair)

@@ -9,17 +9,19 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from engine import Mesh, World
-from engine.kernels import Array, Ints, affine, kernel, table_of, with_descendants, world_affine
+from engine.kernels import Array, FloatRows, Ints, Table, affine, kernel, with_descendants, world_affine
 from engine.plugin import ChangeDetector
 
 from ..components import Collider, RigidBody
-from ..records import BODY_STATE, COLLIDER_STATE, BodyStates, ColliderStates, LongRows
-from .columns import BodyColumns, BodyFields, ColliderColumns, ColliderFields, collider_columns
+from ..records import BODY_STATE, COLLIDER_STATE, BodyStates, ColliderStates, LongRows, as_records, width_of
+from .columns import BodyColumns, BodyFields, ColliderColumns, ColliderFields, PhysicsColumns
 from .states import body_row_of, check_body, check_collider, is_still_scenery, remember_placement
 
 _FEW_BODIES = 200
 _FEW_COLLIDERS = 1000
 """With this many or fewer, checking each body or collider is quicker than comparing their columns."""
+_USUAL_ROOM = max(_FEW_BODIES, _FEW_COLLIDERS)
+"""Room for so many findings is kept from search to search."""
 
 Change: TypeAlias = tuple[int, int, int, int]
 """An entity, its slot, the bits of `states.py` that say what has changed, and the index of its new state."""
@@ -33,11 +35,12 @@ class ChangedStates(NamedTuple):
     """In the order of their entities, since Rapier's results depend on the order of its edits."""
     states: Array
     """What each is now, as a BODY_STATE or a COLLIDER_STATE."""
+    numbers: Array
+    """A view of `states`, as the "last_synced" column holds them."""
 
 
 Edits: TypeAlias = tuple[ChangedStates | None, ChangedStates | None]
 """The changed bodies, and the changed colliders."""
-NO_EDITS: Edits = None, None
 
 
 class _Findings(NamedTuple):
@@ -45,8 +48,11 @@ class _Findings(NamedTuple):
 
     body_changes: LongRows
     body_states: BodyStates
+    body_numbers: FloatRows
+    """A view of `body_states`."""
     collider_changes: LongRows
     collider_states: ColliderStates
+    collider_numbers: FloatRows
 
 
 class EditFinder:
@@ -56,7 +62,7 @@ class EditFinder:
         self._detector: ChangeDetector | None = None
         """None until the world is large."""
         self._are_bodies_watched = False
-        self._findings = _room_for(_FEW_BODIES, _FEW_COLLIDERS)
+        self._findings = _room_for(_USUAL_ROOM)
 
     def mark(self, rows: Array) -> None:
         """Check these rows next time."""
@@ -72,35 +78,37 @@ class EditFinder:
         if self._detector:
             self._detector.mark(with_descendants(world, rows))
 
-    def find_all(self, world: World, bodies: BodyColumns) -> Edits:
-        colliders = collider_columns(world)
-        if self._detector or bodies.member_count > _FEW_BODIES or colliders.member_count > _FEW_COLLIDERS:
-            return self._find_among(self._suspect_rows(world), bodies, colliders)
-        body_count, collider_count = _check_all(bodies, colliders, True, self._findings)
+    def find_all(self, world: World, columns: PhysicsColumns) -> Edits:
+        is_large = columns.body_table.count > _FEW_BODIES or columns.collider_table.count > _FEW_COLLIDERS
+        if self._detector or is_large:
+            return self._find_among(self._suspect_rows(world, columns.body_table), columns)
+        body_count, collider_count = _check_all(columns.bodies, columns.colliders, True, self._findings)
         if body_count or collider_count:
             return _as_edits(self._findings, body_count, collider_count)
-        return NO_EDITS
+        return None, None
 
-    def find_after_restore(self, world: World, bodies: BodyColumns) -> Edits:
+    def find_after_restore(self, columns: PhysicsColumns) -> Edits:
         """Check every body and collider, however many there are."""
-        colliders = collider_columns(world)
-        findings = _room_for(bodies.member_count, colliders.member_count)
-        return _as_edits(findings, *_check_all(bodies, colliders, True, findings))
+        findings = self._findings_for(max(columns.body_table.count, columns.collider_table.count))
+        return _as_edits(findings, *_check_all(columns.bodies, columns.colliders, True, findings))
 
-    def find_own_moves(self, world: World, bodies: BodyColumns, rows: Array) -> Edits:
+    def find_own_moves(self, world: World, columns: PhysicsColumns, rows: Array) -> Edits:
         """Search again, when only physics has moved anything since: these bodies, with their descendants."""
-        colliders = collider_columns(world)
         if not self._detector:
-            return _as_edits(self._findings, *_check_all(bodies, colliders, False, self._findings))
+            counts = _check_all(columns.bodies, columns.colliders, False, self._findings)
+            return _as_edits(self._findings, *counts)
         family = with_descendants(world, rows)
         self._detector.mark(family)
-        return self._find_among(family, bodies, colliders)
+        return self._find_among(family, columns)
 
-    def _find_among(self, rows: Array, bodies: BodyColumns, colliders: ColliderColumns) -> Edits:
-        findings = self._findings if len(rows) <= _FEW_BODIES else _room_for(len(rows), len(rows))
-        return _as_edits(findings, *_check_rows(rows, bodies, colliders, findings))
+    def _find_among(self, rows: Array, columns: PhysicsColumns) -> Edits:
+        findings = self._findings_for(len(rows))
+        return _as_edits(findings, *_check_rows(rows, columns.bodies, columns.colliders, findings))
 
-    def _suspect_rows(self, world: World) -> Array:
+    def _findings_for(self, count: int) -> _Findings:
+        return self._findings if count <= _USUAL_ROOM else _room_for(count)
+
+    def _suspect_rows(self, world: World, bodies: Table) -> Array:
         """The rows that may have changed since the last call. Some have no body or collider."""
         if self._detector is None:
             self._detector = ChangeDetector(world)
@@ -108,7 +116,6 @@ class EditFinder:
             self._detector.watch(Collider, *ColliderFields._fields)
             self._detector.watch(Mesh, "model")
         detector = self._detector
-        bodies = table_of(world, RigidBody)
         if bodies.count <= _FEW_BODIES:
             detector.mark(bodies.row_of[: bodies.end])
         elif not self._are_bodies_watched:
@@ -117,13 +124,17 @@ class EditFinder:
         return detector.changed_rows()
 
 
-def _room_for(body_count: int, collider_count: int) -> _Findings:
+def _room_for(count: int) -> _Findings:
     """Each list has a spare item, in which the kernels describe one that turns out not to have changed."""
+    body_numbers = np.empty((count + 1, width_of(BODY_STATE)))
+    collider_numbers = np.empty((count + 1, width_of(COLLIDER_STATE)))
     return _Findings(
-        np.empty((body_count + 1, _CHANGE_WIDTH), np.int64),
-        np.empty(body_count + 1, BODY_STATE),
-        np.empty((collider_count + 1, _CHANGE_WIDTH), np.int64),
-        np.empty(collider_count + 1, COLLIDER_STATE),
+        np.empty((count + 1, _CHANGE_WIDTH), np.int64),
+        as_records(body_numbers, BODY_STATE),
+        body_numbers,
+        np.empty((count + 1, _CHANGE_WIDTH), np.int64),
+        as_records(collider_numbers, COLLIDER_STATE),
+        collider_numbers,
     )
 
 
@@ -131,10 +142,11 @@ def _as_edits(findings: _Findings, body_count: int, collider_count: int) -> Edit
     bodies = None
     colliders = None
     if body_count:
-        bodies = ChangedStates(sorted(findings.body_changes[:body_count].tolist()), findings.body_states)
+        changes = sorted(findings.body_changes[:body_count].tolist())
+        bodies = ChangedStates(changes, findings.body_states, findings.body_numbers)
     if collider_count:
         changes = sorted(findings.collider_changes[:collider_count].tolist())
-        colliders = ChangedStates(changes, findings.collider_states)
+        colliders = ChangedStates(changes, findings.collider_states, findings.collider_numbers)
     return bodies, colliders
 
 

@@ -17,12 +17,8 @@ from engine.kernels import (
     V3,
     Array,
     ArrayType,
-    FloatRows,
-    Floats,
     IntRows,
     Ints,
-    Table,
-    entities_by_row,
     kernel,
     quat,
     row_of,
@@ -31,9 +27,9 @@ from engine.kernels import (
 )
 
 from ..components import RigidBody
-from ..records import DYNAMIC, KINEMATIC, BodyStates
+from ..records import DYNAMIC, KINEMATIC
 from . import float32
-from .columns import synced_bodies
+from .columns import BodyMotions, PhysicsColumns
 from .scene import RapierScene
 
 _TOO_DEEP = 0.8
@@ -49,16 +45,6 @@ _X_SPAN = np.dtype([("slot", np.int64), ("low", np.float64), ("high", np.float64
 _XSpans: TypeAlias = Annotated[Array, ArrayType(_X_SPAN, 1)]
 
 
-class BodyMotions(NamedTuple):
-    """The RigidBody columns that say how big each body is, and how it moves as the step begins."""
-
-    states: BodyStates
-    kinematic_velocity: FloatRows
-    kinematic_spin: FloatRows
-    reach: Floats
-    half_thickness: Floats
-
-
 class _Impact(NamedTuple):
     """Where a body must be put, so that Rapier finds its contact with another."""
 
@@ -69,30 +55,15 @@ class _Impact(NamedTuple):
     offset: V3
 
 
-def body_motions(world: World) -> BodyMotions:
-    return table_of(world, RigidBody).cached(_motion_columns)
-
-
-def _motion_columns(table: Table) -> BodyMotions:
-    return BodyMotions(
-        synced_bodies(table),
-        table["kinematic_velocity"],
-        table["kinematic_spin"],
-        table["reach"],
-        table["half_thickness"],
-    )
-
-
 def velocity_of(world: World, motions: BodyMotions, body: int) -> V3:
     """A body's velocity as the step begins. Body 0 is the scenery."""
     return _velocity(motions, _slot_of(world, body)) if body else vec.ZERO
 
 
-def measure_platforms(world: World, scene: RapierScene, dt: float) -> None:
+def measure_platforms(world: World, columns: PhysicsColumns, scene: RapierScene, dt: float) -> None:
     """Note how fast each platform is about to go, and forget those that stand still."""
-    table = table_of(world, RigidBody)
-    motions = table.cached(_motion_columns)
-    _clear_kinematic_motion(motions, table.end)
+    motions = columns.motions
+    _clear_kinematic_motion(motions, columns.bodies.end)
     for entity in list(scene.platforms):
         if scene.bodies.is_about_to_glide(entity):
             slot = _slot_of(world, entity)
@@ -108,17 +79,17 @@ def _clear_kinematic_motion(motions: BodyMotions, end: int) -> None:
         vec.store(motions.kinematic_spin, slot, vec.ZERO)
 
 
-def stop_fast_bodies(world: World, scene: RapierScene, dt: float) -> None:
+def stop_fast_bodies(world: World, columns: PhysicsColumns, scene: RapierScene, dt: float) -> None:
     """Call it before the step."""
-    table = table_of(world, RigidBody)
-    motions = body_motions(world)
+    table = columns.body_table
+    motions = columns.motions
     row_of_slot = table.row_of[: table.end]
     if not _is_any_fast(row_of_slot, motions, dt):
         return
     slot_pairs = _pairs_at_risk(row_of_slot, motions, dt)
     if not len(slot_pairs):
         return
-    entity_pairs = np.sort(entities_by_row(world)[table.row_of[slot_pairs]]).tolist()
+    entity_pairs = np.sort(columns.bodies.entities[table.row_of[slot_pairs]]).tolist()
     depth_limits = _TOO_DEEP * motions.half_thickness[slot_pairs].sum(axis=1)
 
     impacts = []

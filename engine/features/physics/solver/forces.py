@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from engine import EngineError, World
-from engine.kernels import V3, FloatRows, Ints, Longs, entities_by_row, kernel, table_of, vec
+from engine.kernels import V3, FloatRows, Ints, Longs, kernel, vec
 from engine.plugin import describe
 
-from ..components import Character, RigidBody
 from ..records import LongRows
+from .columns import PhysicsColumns
 from .scene import RapierScene
 from .states import is_in_range
 
@@ -32,15 +32,14 @@ class _Walks(NamedTuple):
     velocity: FloatRows
 
 
-def apply_forces(world: World, scene: RapierScene) -> None:
+def apply_forces(world: World, columns: PhysicsColumns, scene: RapierScene) -> None:
     """Move the bodies' loads into Rapier."""
-    table = table_of(world, RigidBody)
+    table = columns.body_table
     loads = table.columns_as(_Loads)
-    listed = table["listed"]
-    count = _list_loaded(loads, table.row_of, table.end, entities_by_row(world), listed)
+    count = _list_loaded(loads, table.row_of, table.end, columns.bodies.entities, columns.listed)
     if not count:
         return
-    for entity, slot in sorted(listed[:count].tolist()):
+    for entity, slot in sorted(columns.listed[:count].tolist()):
         center = scene.bodies.center_of_mass(entity)
         are_sound, force, torque, impulse, angular_impulse = _take_loads(loads, slot, center)
         if not are_sound:
@@ -93,13 +92,13 @@ def _loads_on(loads: _Loads, slot: int) -> tuple[V3, V3, V3, V3, V3, V3, V3]:
     )
 
 
-def walk_dynamic_bodies(world: World, dt: float) -> None:
+def walk_dynamic_bodies(columns: PhysicsColumns, dt: float) -> None:
     """Give each the velocity that other features asked for, in place of what is left of the last tick's.
 
     The rest of its velocity stays, so it still falls, and can be knocked aside.
     """
-    table = table_of(world, RigidBody)
-    _walk(table.columns_as(_Walks), table.row_of, table.end, table_of(world, Character).slot_of, dt)
+    table = columns.body_table
+    _walk(table.columns_as(_Walks), table.row_of, table.end, columns.bodies.character_slot_of, dt)
 
 
 @kernel

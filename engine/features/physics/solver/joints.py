@@ -13,7 +13,7 @@ from engine.plugin import describe, family_of, require
 from ..joint import TETHER_KINDS, UNATTACHED, Joint, JointBroke
 from ..records import JOINT_CARRIER, JOINT_SETTINGS, JOINT_STATE, as_records
 from .adapter import Pose
-from .columns import BodyColumns, body_columns
+from .columns import PhysicsColumns, physics_columns
 from .joint_data import FARTHEST_TARGET, describe_for_rapier
 from .joint_states import JointDescriber
 from .scene import LARGEST_NUMBER, RapierScene
@@ -52,7 +52,7 @@ class JointSync:
             return
         joints = members(world, Joint)
         table, entities, _, slots = joints
-        self._describer.describe(world, joints, body_columns(world))
+        self._describer.describe(world, joints, physics_columns(world).bodies)
         states, _, state_numbers, carrier_numbers, _, _ = self._describer.descriptions
         is_in_rapier = np.array([entity in self._joints.entities for entity in entities.tolist()])
         table["last_synced"][slots] = np.where(is_in_rapier[:, None], state_numbers, 0.0)
@@ -63,9 +63,9 @@ class JointSync:
             self._note_joined_scenery(world, entity, *_bodies_of(state))
         self._filter_joined_scenery()
 
-    def sync(self, world: World, bodies: BodyColumns) -> None:
+    def sync(self, world: World, columns: PhysicsColumns) -> None:
         """Tell Rapier of every joint that has come, gone or changed, or whose carrier has moved."""
-        if not (table_of(world, Joint).count or self._joints.entities):
+        if not (columns.joint_count or self._joints.entities):
             return
         joints = members(world, Joint)
         has_changed = self._collider_revision != self._scene.collider_revision
@@ -74,7 +74,7 @@ class JointSync:
                 self._remove(entity)
             self._members = joints
             has_changed = True
-        if self._describer.describe(world, joints, bodies):
+        if self._describer.describe(world, joints, columns.bodies):
             self._update_changed(world, joints)
             has_changed = True
         if has_changed:

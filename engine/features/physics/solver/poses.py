@@ -1,5 +1,7 @@
 """Writing motion into Transforms: Rapier's, and that of kinematic bodies with a velocity."""
 
+from weakref import ref
+
 import numpy as np
 
 from engine import World
@@ -16,28 +18,26 @@ from engine.kernels import (
     poses_by_row,
     quat,
     rows_of,
-    table_of,
     vec,
     with_descendants,
     world_affine,
 )
 
-from ..components import RigidBody
 from ..records import DYNAMIC, KINEMATIC, LongRows
 from .adapter import Motions
-from .columns import BodyColumns, declared_kind
+from .columns import BodyColumns, PhysicsColumns, declared_kind
 from .edits import EditFinder
 from .scene import RapierScene
 from .states import body_row_of, mark_body_synced
 
 
-def advance_kinematic_bodies(world: World, bodies: BodyColumns, edits: EditFinder, dt: float) -> None:
+def advance_kinematic_bodies(world: World, columns: PhysicsColumns, edits: EditFinder, dt: float) -> None:
     """Move the kinematic bodies that have a velocity."""
+    bodies = columns.bodies
     if bodies.kinematic_index < 0:
         return
-    listed = table_of(world, RigidBody)["listed"]
-    if count := _list_moving_kinematic(bodies, listed):
-        entities, slots = listed[:count].T
+    if count := _list_moving_kinematic(bodies, columns.listed):
+        entities, slots = columns.listed[:count].T
         rows = bodies.arrays.row_of[slots[entities.argsort()]]  # A parent's move matters to its child's.
         _advance(rows, bodies, dt)
         edits.mark_families(world, rows)
@@ -65,18 +65,24 @@ class PoseReader:
         self._edits = edits
         self._moved: list[int] = []
         """The dynamic bodies that were awake after the last step, or before it."""
-        self._moved_array: Array = np.zeros(0, np.int64)
+        self._moved_rows: Array = np.zeros(0, np.int32)
+        self._rows_found_for: ref[PhysicsColumns] | None = None
+        """No row is renumbered while those columns last. The reference is weak, so as not to hold arrays."""
         self._awake = scene.bodies.awake()
         self._awake_before = self._awake
         self._body_revision = -1
 
-    def read_back(self, world: World, bodies: BodyColumns) -> None:
+    def read_back(self, world: World, columns: PhysicsColumns) -> None:
         """Call it after each step."""
         self._find_moved_bodies()
         moved = self._moved
         if not moved:
             return
-        rows = rows_of(world, self._moved_array)
+        if not self._rows_found_for or self._rows_found_for() is not columns:
+            self._moved_rows = rows_of(world, np.array(moved, np.int64))
+            self._rows_found_for = ref(columns)
+        bodies = columns.bodies
+        rows = self._moved_rows
         self._edits.mark_families(world, rows)
         if _is_any_nested(bodies):
             rows = _with_nested_bodies(world, bodies, rows)
@@ -91,7 +97,7 @@ class PoseReader:
         if not is_same:
             candidates = scene.bodies.entities & {*awake, *self._awake}
             self._moved = list(filter(scene.bodies.is_dynamic, candidates))
-            self._moved_array = np.array(self._moved, np.int64)
+            self._rows_found_for = None
         self._awake_before = self._awake
         self._awake = awake
         self._body_revision = scene.body_revision

@@ -3,13 +3,13 @@
 import numpy as np
 
 from engine import EngineError, Mesh, World
-from engine.kernels import V3, Array, Ints, kernel, members, quat, row_of, rows_of, table_of, vec
-from engine.plugin import all_heightfields, describe, require
+from engine.kernels import V3, Array, Ints, Table, kernel, members, quat, row_of, rows_of, table_of, vec
+from engine.plugin import Heightfield, all_heightfields, describe, require
 
 from ..components import Character, Collider, Contacts, RigidBody
-from ..records import COLLIDER_STATE, DYNAMIC, FIXED, KINEMATIC, as_numbers, as_records
+from ..records import COLLIDER_STATE, DYNAMIC, FIXED, KINEMATIC, as_records
 from .adapter import Pose
-from .columns import BodyColumns, body_columns
+from .columns import BodyColumns, PhysicsColumns, physics_columns
 from .edits import Change, ChangedStates, EditFinder, Edits
 from .masses import distribute_mass, measure_body
 from .scene import RapierScene
@@ -60,14 +60,15 @@ class RapierSync:
             return False
         if set(members(world, Collider).entities.tolist()) != scene.colliders.entities:
             return False
-        columns = body_columns(world)
-        old_states = columns.arrays.synced[body_slots]
-        _mark_bodies_synced(body_rows, columns)
-        is_placed_anew = _are_placed_anew(old_states, columns.arrays.synced[body_slots])
-        _, changed = self._edits.find_after_restore(world, columns)
+        columns = physics_columns(world)
+        states = columns.bodies.arrays.synced
+        old_states = states[body_slots]
+        _mark_bodies_synced(body_rows, columns.bodies)
+        is_placed_anew = _are_placed_anew(old_states, states[body_slots])
+        _, changed = self._edits.find_after_restore(columns)
         changed_colliders = set()
         if changed:
-            _mark_synced(world, Collider, changed.states, changed.changes)
+            _mark_synced(columns.collider_table, changed.numbers, changed.changes)
             changed_colliders = {entity for entity, _, _, _ in changed.changes}
         scene.heightfields = all_heightfields(world)
         scene.platforms = {
@@ -99,6 +100,9 @@ class RapierSync:
         new = self._scene
         colliders = changed_colliders | earlier._restructured | new.colliders.not_shared_with(old.colliders)
         bodies = (new.bodies.entities - old.bodies.entities) | earlier._restructured | earlier._stale_masses
+        for entity in new.heightfields.keys() & new.colliders.entities:
+            if new.heightfields[entity] is not old.heightfields.get(entity):  # It keeps its collider.
+                bodies.add(new.colliders.owner(entity))
         for scene in (old, new):
             bodies.update(map(scene.colliders.owner, colliders & scene.colliders.entities))
         return bodies, colliders
@@ -106,7 +110,7 @@ class RapierSync:
     def note_components_changed(self, entities: Array) -> None:
         self._restructured.update(entities.tolist())
 
-    def sync_edits(self, world: World, bodies: BodyColumns) -> None:
+    def sync_edits(self, world: World, columns: PhysicsColumns) -> None:
         """Find every edit to a body or a collider, and tell Rapier of it."""
         if self._restructured:
             entities = self._restructured
@@ -114,22 +118,24 @@ class RapierSync:
             # The colliders below an entity may now belong to another body.
             self._edits.mark_families(world, rows_of(world, np.fromiter(entities, np.int64)))
             self._remove_lost(world, entities)
-        self._find_new_heights(world)
-        self._apply(world, self._edits.find_all(world, bodies))
+        heightfields = all_heightfields(world)
+        if heightfields != self._scene.heightfields:
+            self._take_new_heights(world, heightfields)
+        self._apply(world, columns, self._edits.find_all(world, columns))
 
-    def sync_own_moves(self, world: World, bodies: BodyColumns, rows: Array) -> None:
+    def sync_own_moves(self, world: World, columns: PhysicsColumns, rows: Array) -> None:
         """Tell Rapier of rows that physics itself has just moved, and of their descendants."""
-        self._apply(world, self._edits.find_own_moves(world, bodies, rows))
+        self._apply(world, columns, self._edits.find_own_moves(world, columns, rows))
 
-    def _apply(self, world: World, edits: Edits) -> None:
+    def _apply(self, world: World, columns: PhysicsColumns, edits: Edits) -> None:
         self.moved_bodies = set()
         self.carried_bodies = {}
         bodies, colliders = edits
         try:
             if bodies:
-                self._update_bodies(world, bodies)
+                self._update_bodies(world, bodies, columns.body_table)
             if colliders:
-                self._update_colliders(world, colliders)
+                self._update_colliders(world, colliders, columns.collider_table)
         except BaseException:
             # Those that were not reached get their turn next time.
             entities = [entity for changed in edits if changed for entity, _, _, _ in changed.changes]
@@ -145,16 +151,15 @@ class RapierSync:
             measure_body(world, scene, entity)
         self._stale_masses.clear()
 
-    def _find_new_heights(self, world: World) -> None:
+    def _take_new_heights(self, world: World, new: dict[int, Heightfield]) -> None:
         """Give the collider of each Terrain that has changed its new heights, or have it built again."""
         old = self._scene.heightfields
-        new = all_heightfields(world)
-        if new == old:
-            return
         for entity in sorted({*old, *new}):
             if new.get(entity) is old.get(entity) or not world.has(entity, Collider):
                 continue
-            if not replace_heights(self._scene, entity, old.get(entity), new.get(entity)):
+            if replace_heights(self._scene, entity, old.get(entity), new.get(entity)):
+                self._stale_masses.add(self._scene.colliders.owner(entity))
+            else:
                 table = table_of(world, Collider)
                 row = row_of(world, entity)
                 synced_shapes = as_records(table["last_synced"], COLLIDER_STATE)["shape"]
@@ -194,9 +199,9 @@ class RapierSync:
 
     # Bodies
 
-    def _update_bodies(self, world: World, changed: ChangedStates) -> None:
+    def _update_bodies(self, world: World, changed: ChangedStates, table: Table) -> None:
         scene = self._scene
-        changes, states = changed
+        changes, states, numbers = changed
         positions = states["position"][: len(changes)].tolist()
         synced_count = 0
         try:
@@ -216,7 +221,7 @@ class RapierSync:
             scene.platforms.intersection_update(scene.bodies.entities)
             raise EngineError(f"the RigidBody of {describe(world, entity)}: {error}") from None
         finally:
-            _mark_synced(world, RigidBody, states, changes[:synced_count])
+            _mark_synced(table, numbers, changes[:synced_count])
 
     def _update_body(self, world: World, entity: int, state: np.void, changes: int) -> None:
         scene = self._scene
@@ -259,8 +264,8 @@ class RapierSync:
 
     # Colliders
 
-    def _update_colliders(self, world: World, changed: ChangedStates) -> None:
-        changes, states = changed
+    def _update_colliders(self, world: World, changed: ChangedStates, table: Table) -> None:
+        changes, states, numbers = changed
         synced_count = 0
         try:
             for entity, _, bits, index in changes:
@@ -270,7 +275,7 @@ class RapierSync:
         except EngineError as error:
             raise EngineError(f"the Collider of {describe(world, entity)}: {error}") from None
         finally:
-            _mark_synced(world, Collider, states, changes[:synced_count])
+            _mark_synced(table, numbers, changes[:synced_count])
 
     def _update_collider(self, world: World, entity: int, state: np.void, changes: int) -> None:
         scene = self._scene
@@ -311,17 +316,16 @@ class RapierSync:
 
 def _are_placed_anew(old: Array, new: Array) -> Array:
     """For each pair of a body's states, whether it has changed its kind, or is fixed and has been moved."""
-    has_moved = (old["position"] != new["position"]).any(axis=1) | (old["rotation"] != new["rotation"]).any(
-        axis=1
-    )
-    are_placed_anew: Array = (old["kind"] != new["kind"]) | (has_moved & (new["kind"] == FIXED))
+    has_moved = (old["position"] != new["position"]).any(axis=1)
+    has_turned = (old["rotation"] != new["rotation"]).any(axis=1)
+    is_moved_scenery = (has_moved | has_turned) & (new["kind"] == FIXED)
+    are_placed_anew: Array = is_moved_scenery | (old["kind"] != new["kind"])
     return are_placed_anew
 
 
-def _mark_synced(world: World, component: type, states: Array, changes: list[Change]) -> None:
+def _mark_synced(table: Table, numbers: Array, changes: list[Change]) -> None:
     """Note that Rapier has been told of these changes."""
-    synced = table_of(world, component)["last_synced"]
-    numbers = as_numbers(states)
+    synced = table["last_synced"]
     for _, slot, _, index in changes:
         synced[slot] = numbers[index]
 

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine import EngineError, World
-from engine.kernels import Array, table_of, vec
+from engine.kernels import Array, vec
 from engine.plugin import describe
 
-from ..components import Character, Physics
-from ..vehicle import Vehicle
+from ..components import Physics
 from .adapter import ContactEdit, RapierSnapshot, RapierWorld
 from .carried_bodies import stop_carried_bodies
 from .characters import CharacterWalker
-from .columns import BodyColumns, body_columns
+from .columns import PhysicsColumns, physics_columns
 from .contacts import send_contact_events
 from .edits import EditFinder
 from .fast_bodies import measure_platforms, stop_fast_bodies
@@ -93,25 +92,25 @@ class Simulation:
 
     def sync(self, world: World) -> None:
         """Tell Rapier of every edit, for queries to see. It changes nothing if it is called again."""
-        self._sync_edits(world, body_columns(world))
+        self._sync_edits(world, physics_columns(world))
         self.scene.queries.refresh()
 
-    def _sync_edits(self, world: World, bodies: BodyColumns) -> None:
+    def _sync_edits(self, world: World, columns: PhysicsColumns) -> None:
         rapier_sync = self._rapier_sync
-        rapier_sync.sync_edits(world, bodies)
+        rapier_sync.sync_edits(world, columns)
         moved_bodies = rapier_sync.moved_bodies  # Stopping carried bodies would replace this set.
         if rapier_sync.carried_bodies:
-            self._stop_carried_bodies(world, bodies)
+            self._stop_carried_bodies(world, columns)
         if lifted_rows := self._terrains.lift_buried_bodies(world, moved_bodies):
-            rapier_sync.sync_own_moves(world, bodies, np.array(lifted_rows))
+            rapier_sync.sync_own_moves(world, columns, np.array(lifted_rows))
         if self.scene.newly_placed:
             self._internal_edges.find_tiles(world)
-        self._joints.sync(world, bodies)
+        self._joints.sync(world, columns)
         self.needs_sync = False
 
-    def _stop_carried_bodies(self, world: World, bodies: BodyColumns) -> None:
+    def _stop_carried_bodies(self, world: World, columns: PhysicsColumns) -> None:
         if stopped_rows := stop_carried_bodies(world, self.scene, self._rapier_sync.carried_bodies):
-            self._rapier_sync.sync_own_moves(world, bodies, np.array(stopped_rows))
+            self._rapier_sync.sync_own_moves(world, columns, np.array(stopped_rows))
 
     # A tick
 
@@ -119,34 +118,34 @@ class Simulation:
         """Run one tick. The package's docstring walks through it."""
         scene = self.scene
         scene.rapier.set_gravity(vec.of(physics.gravity))
-        bodies = body_columns(world)
-        advance_kinematic_bodies(world, bodies, self._edits, dt)
-        walk_dynamic_bodies(world, dt)
-        self._sync_edits(world, bodies)
-        measure_platforms(world, scene, dt)
-        if table_of(world, Character).count:
-            self._move_characters(world, bodies, physics.gravity[1], dt)
+        columns = physics_columns(world)
+        advance_kinematic_bodies(world, columns, self._edits, dt)
+        walk_dynamic_bodies(columns, dt)
+        self._sync_edits(world, columns)
+        measure_platforms(world, columns, scene, dt)
+        if columns.character_count:
+            self._move_characters(world, columns, physics.gravity[1], dt)
 
-        apply_forces(world, scene)
-        if table_of(world, Vehicle).count:
+        apply_forces(world, columns, scene)
+        if columns.vehicle_count:
             self._vehicles.drive(world, physics.gravity, dt)
-        stop_fast_bodies(world, scene, dt)
+        stop_fast_bodies(world, columns, scene, dt)
         self._joints.recenter_wide_hinges(world)
 
-        balls = find_rolling_balls(world, dt)
+        balls = find_rolling_balls(columns, dt)
         self._step_rapier(world, dt, may_roll_on_a_mesh=balls.does_any_turn and bool(scene.meshes))
-        send_contact_events(world, scene)
+        send_contact_events(world, scene, columns.motions)
         if balls.quick:
-            lift_rolling_balls(scene, balls, physics.gravity, dt)
-        self._read_back(world, bodies)
+            lift_rolling_balls(world, scene, balls, physics.gravity, dt)
+        self._read_back(world, columns)
         self._joints.break_strained(world, dt)
         self._raise_if_overflowed(world)
 
-    def _move_characters(self, world: World, bodies: BodyColumns, gravity: float, dt: float) -> None:
-        rows = self._characters.move_all(world, bodies, gravity, dt)
-        self._rapier_sync.sync_own_moves(world, bodies, rows)
+    def _move_characters(self, world: World, columns: PhysicsColumns, gravity: float, dt: float) -> None:
+        rows = self._characters.move_all(world, columns, gravity, dt)
+        self._rapier_sync.sync_own_moves(world, columns, rows)
         if self._rapier_sync.carried_bodies:
-            self._stop_carried_bodies(world, bodies)
+            self._stop_carried_bodies(world, columns)
 
     def _step_rapier(self, world: World, dt: float, *, may_roll_on_a_mesh: bool) -> None:
         """Rapier must not cluster a ball's contacts with a mesh under one normal, or each edge would turn it.
@@ -160,18 +159,18 @@ class Simulation:
         finally:
             scene.platforms.clear()
 
-    def _read_back(self, world: World, bodies: BodyColumns) -> None:
+    def _read_back(self, world: World, columns: PhysicsColumns) -> None:
         """Copy the results into the components, and put back what has gone through thin scenery."""
         scene = self.scene
         if not (scene.heightfields or scene.meshes):
-            self._pose_reader.read_back(world, bodies)
+            self._pose_reader.read_back(world, columns)
             return
-        slots, starts = dynamic_body_positions(world)
-        self._pose_reader.read_back(world, bodies)
+        slots, starts = dynamic_body_positions(columns)
+        self._pose_reader.read_back(world, columns)
         if scene.heightfields:
-            self._terrains.catch_fallen_bodies(world, slots, starts)
+            self._terrains.catch_fallen_bodies(world, columns, slots, starts)
         if scene.meshes:
-            catch_at_meshes(world, scene, slots, starts)
+            catch_at_meshes(world, columns, scene, slots, starts)
 
     def _raise_if_overflowed(self, world: World) -> None:
         if body := self.scene.rapier.overflowed_body():

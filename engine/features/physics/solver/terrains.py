@@ -15,13 +15,11 @@ from engine.kernels import (
     Floats,
     Longs,
     SingleRows,
-    entities_by_row,
     height_on_grid,
     kernel,
     members,
     quat,
     rows_of,
-    table_of,
     vec,
 )
 from engine.maths import rotate
@@ -30,7 +28,7 @@ from engine.plugin import Heightfield
 from ..components import Collider, Contacts, RigidBody
 from ..records import BodyStates
 from ..simulated import is_dynamic_or_character
-from .columns import synced_bodies
+from .columns import PhysicsColumns, physics_columns
 from .poses import shift
 from .scene import RapierScene
 from .thin_bodies import put_back
@@ -94,9 +92,9 @@ class SolidTerrains:
         `moved_bodies` were put somewhere at the same time, as by the ground's own parent, and so are
         where they should be.
         """
-        if not self._may_have_changed():
-            return []
         scene = self._scene
+        if not ((self.surfaces or scene.heightfields) and self._may_have_changed()):
+            return []
         old_surfaces = self.surfaces
         self.refresh()
         lifted_rows = []
@@ -114,8 +112,6 @@ class SolidTerrains:
 
     def _may_have_changed(self) -> bool:
         scene = self._scene
-        if not (self.surfaces or scene.heightfields):
-            return False
         if self.surfaces.keys() != scene.heightfields.keys() & scene.colliders.entities:
             return True
         for terrain, surface in self.surfaces.items():
@@ -129,7 +125,7 @@ class SolidTerrains:
     ) -> dict[int, float]:
         """How far to raise each body that was above the old surface, and is too near the new one."""
         table, entities, rows, slots = members(world, RigidBody)
-        positions = synced_bodies(table)["position"][slots]
+        positions = physics_columns(world).motions.states["position"][slots]
         old_clearance = old.clearance(positions)
         wanted_clearance = np.minimum(old_clearance, table["reach"][slots])
         rises = wanted_clearance - self.surfaces[terrain].clearance(positions)
@@ -161,20 +157,20 @@ class SolidTerrains:
 
     # Bodies that fall through
 
-    def catch_fallen_bodies(self, world: World, slots: Array, starts: Array) -> None:
+    def catch_fallen_bodies(self, world: World, columns: PhysicsColumns, slots: Array, starts: Array) -> None:
         """Put back the dynamic bodies that went through the ground, as thin ones may.
 
         `starts` are their positions from before the step.
         """
-        table = table_of(world, RigidBody)
-        states = synced_bodies(table)
+        table = columns.body_table
+        states = columns.motions.states
         for terrain, surface in self.surfaces.items():
             fallen = np.empty(len(slots), np.int64)
             count = _find_fallen(
                 surface.heightfield.heights, surface.placement, slots, starts, states, fallen
             )
             for slot in fallen[:count].tolist():
-                entity = entities_by_row(world).item(table.row_of[slot])
+                entity = columns.bodies.entities.item(table.row_of[slot])
                 if self._collides_with(world, entity, terrain) and self._is_center_under(entity, surface):
                     rise = table["half_thickness"][slot] - surface.clearance(states["position"][[slot]])[0]
                     put_back(world, slot, surface.up * rise, surface.up)

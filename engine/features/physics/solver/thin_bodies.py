@@ -3,13 +3,12 @@
 import numpy as np
 
 from engine import World
-from engine.kernels import V3, Array, FloatRows, Ints, Longs, entities_by_row, kernel, linear, table_of, vec
+from engine.kernels import V3, Array, FloatRows, Ints, Longs, kernel, linear, table_of, vec
 
 from ..components import RigidBody
 from ..records import DYNAMIC, BodyStates
 from .adapter import RayHit
-from .columns import synced_bodies
-from .fast_bodies import BodyMotions, body_motions
+from .columns import BodyMotions, PhysicsColumns
 from .poses import shift
 from .scene import RapierScene
 
@@ -19,12 +18,12 @@ _LEAST_STEP = 0.25
 """One that moves by less than this share of its half thickness is held by its contacts."""
 
 
-def dynamic_body_positions(world: World) -> tuple[Array, Array]:
+def dynamic_body_positions(columns: PhysicsColumns) -> tuple[Array, Array]:
     """The slots of the dynamic bodies, and a copy of their last synced positions."""
-    table = table_of(world, RigidBody)
+    table = columns.body_table
     slots = np.empty(table.count, np.int64)
     positions = np.empty((table.count, 3))
-    count = _list_dynamic(synced_bodies(table), table.row_of, table.end, slots, positions)
+    count = _list_dynamic(columns.motions.states, table.row_of, table.end, slots, positions)
     return slots[:count], positions[:count]
 
 
@@ -47,16 +46,17 @@ def put_back(world: World, slot: int, offset: Array, normal: Array) -> None:
     velocity -= normal * min(linear.matmul(velocity, normal), 0)
 
 
-def catch_at_meshes(world: World, scene: RapierScene, slots: Array, starts: Array) -> None:
+def catch_at_meshes(
+    world: World, columns: PhysicsColumns, scene: RapierScene, slots: Array, starts: Array
+) -> None:
     """Put back those of these dynamic bodies that crossed a mesh. `starts` are from before the step."""
-    table = table_of(world, RigidBody)
-    motions = body_motions(world)
+    motions = columns.motions
     indices = np.empty(len(slots), np.int64)
     count = _list_thin_and_fast(slots, starts, motions, indices)
     for i in indices[:count].tolist():
         slot = slots[i]
         step = motions.states["position"][slot] - starts[i]
-        body = entities_by_row(world).item(table.row_of[slot])
+        body = columns.bodies.entities.item(columns.body_table.row_of[slot])
         hit = _mesh_crossing(scene, body, vec.of(step))
         if hit is None:
             continue
