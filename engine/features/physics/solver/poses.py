@@ -65,6 +65,7 @@ class PoseReader:
         self._edits = edits
         self._moved: list[int] = []
         """The dynamic bodies that were awake after the last step, or before it."""
+        self._moved_array: Array = np.zeros(0, np.int64)
         self._moved_rows: Array = np.zeros(0, np.int32)
         self._rows_found_for: ref[PhysicsColumns] | None = None
         """No row is renumbered while those columns last. The reference is weak, so as not to hold arrays."""
@@ -79,7 +80,7 @@ class PoseReader:
         if not moved:
             return
         if not self._rows_found_for or self._rows_found_for() is not columns:
-            self._moved_rows = rows_of(world, np.array(moved, np.int64))
+            self._moved_rows = rows_of(world, self._moved_array)
             self._rows_found_for = ref(columns)
         bodies = columns.bodies
         rows = self._moved_rows
@@ -97,6 +98,7 @@ class PoseReader:
         if not is_same:
             candidates = scene.bodies.entities & {*awake, *self._awake}
             self._moved = list(filter(scene.bodies.is_dynamic, candidates))
+            self._moved_array = np.array(self._moved, np.int64)
             self._rows_found_for = None
         self._awake_before = self._awake
         self._awake = awake

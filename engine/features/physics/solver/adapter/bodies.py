@@ -132,8 +132,10 @@ class RapierBodies:
 
     def awake(self) -> list[int]:
         """The dynamic and kinematic bodies that are not asleep."""
-        entities = self._objects.body_entities
-        return list(map(entities.__getitem__, map(_INDEX, self._objects.space.active_bodies())))
+        space = self._objects.space
+        if len(space.islands) == len(self._bodies):  # Then they need not be asked for one by one.
+            return list(self._bodies)
+        return list(map(self._objects.body_entities.__getitem__, map(_INDEX, space.active_bodies())))
 
     def motions(self, entities: Sequence[int]) -> Motions:
         """Rapier gives them one body at a time, and its `to_bytes` is the quickest way to read each."""
