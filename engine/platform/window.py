@@ -81,10 +81,11 @@ class Window:
     @property
     def shortest_frame(self) -> float:
         """The fewest seconds that a frame can take, given the frame cap and vertical sync."""
-        rates = [self._display.frame_cap]
-        if self._display.vsync:
-            rates.append(sdl.refresh_rate())
-        return max((1 / rate for rate in rates if rate > 0), default=0.0)
+        frame_cap = self._display.frame_cap
+        shortest = 1 / frame_cap if frame_cap > 0 else 0.0
+        if self._display.vsync and (refresh_rate := sdl.refresh_rate()) > 0:
+            shortest = max(shortest, 1 / refresh_rate)
+        return shortest
 
     def flip(self) -> None:
         """Show what has been drawn."""

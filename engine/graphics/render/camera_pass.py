@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from engine.graphics.components.camera import Camera
 from engine.graphics.components.environment import Environment
+from engine.graphics.quality import Quality
 from engine.graphics.render.gpu import Gpu
 from engine.graphics.render.instance_batch import InstanceBatch
 from engine.graphics.render.job import RenderJob
@@ -29,6 +30,9 @@ class KeptCamera:
     def __init__(self, gpu: Gpu) -> None:
         self.batch = InstanceBatch(gpu)
         self.block_buffer = gpu.dynamic_buffer()
+        self.most_defines: dict[str, int | str] = {}
+        """Those for the most suns and shadows that it has had at `quality`. See `lighting.keep_shaders`."""
+        self.quality: Quality | None = None
         self.shadows_begin: float | None = None
         """If it is orthographic, the depth at which its shadows began last time."""
         self.lamp_casters: tuple[int, list[RowCasters]] | None = None
@@ -62,8 +66,7 @@ class CameraPass:
         bottom = target.size[1] - top - height
         self.rect = PixelRect(left, bottom, width, height)
         """Its viewport in the target."""
-        self.block = ViewBlock(view, job.time)
-        self.block.values["viewport_corner"] = left, bottom
+        self.block = ViewBlock(view, job.time, (left, bottom))
         if target.glow:
             self.block.defines["BLOOM"] = 1
 

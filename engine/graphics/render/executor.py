@@ -20,8 +20,6 @@ def execute(context: moderngl.Context, commands: Sequence[Command]) -> None:
                 vertex_array.render(mode, vertices, 0, instances)
             case ("set_uniform", uniform, data):
                 uniform.write(data)
-            case ("point_input", vertex_array, location, buffer, offset, stride):
-                vertex_array.bind(location, "f", buffer, "4f", offset, stride, divisor=1)
             case ("bind_texture", unit, texture):
                 texture.use(unit)
             case ("bind_sampler", unit, sampler):
@@ -49,6 +47,8 @@ def execute(context: moderngl.Context, commands: Sequence[Command]) -> None:
                 context.front_face = winding
             case ("set_depth_bias", bias):
                 context.polygon_offset = bias
+            case ("point_input", vertex_array, location, buffer, offset, stride):
+                vertex_array.bind(location, "f", buffer, "4f", offset, stride, divisor=1)
             case ("write_texture", texture, data, rect, level):
                 texture.write(data, rect, level)
             case ("build_mipmaps", texture, last_level):

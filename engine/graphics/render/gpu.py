@@ -12,7 +12,6 @@ from engine.assets.texture import RenderTexture, Texture, alpha_mode
 from engine.errors import require
 from engine.graphics.render.commands import ALL_MIPMAPS, CommandList
 from engine.graphics.render.context import is_software
-from engine.graphics.render.cutouts import mask_mipmaps, without_fringe
 from engine.graphics.render.instances import LOCATIONS
 from engine.graphics.render.material_binding import MaterialBinding
 from engine.graphics.render.programs import ShaderCache, ShaderProgram
@@ -136,6 +135,8 @@ class Gpu:
             self.commands.write_texture(copy, np.ascontiguousarray(pixels))
             self.commands.build_mipmaps(copy, last_level)
         else:
+            from engine.graphics.render.cutouts import mask_mipmaps, without_fringe
+
             copy = ring.add(self._empty_texture(width, height, srgb))
             largest = np.ascontiguousarray(pixels if cutoff is None else without_fringe(pixels))
             copy.write(largest)

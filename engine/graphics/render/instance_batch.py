@@ -64,9 +64,10 @@ class InstanceBatch:
         if not draws:
             return
         self._send()
-        if style not in self._calls:
-            self._calls[style] = DrawCalls(self._gpu, style, self._buffers)
-        calls = self._calls[style]
+        calls = self._calls.get(style)
+        if calls is None:
+            calls = DrawCalls(self._gpu, style, self._buffers)
+            self._calls[style] = calls
         commands = self._gpu.commands
         is_shaded = style.shader == "surface"
         bound_setup = None
@@ -76,12 +77,8 @@ class InstanceBatch:
                 is_many = self._gpu.software and vertices > MAX_RELAYED_VERTICES
             else:
                 is_many = draw.instance_count >= _MIN_WELDED_INSTANCES
-            try:
-                call = (calls.for_many if is_many else calls.for_few)[draw.key]
-            except KeyError:
-                call = None
-            if call is None:
-                call = calls.prepare(draw.key, is_many)
+            prepared = calls.for_many if is_many else calls.for_few
+            call = prepared.get(draw.key) or calls.prepare(draw.key, is_many)
             if call.setup is not bound_setup:
                 bound_setup = call.setup
                 bound_setup.bind(commands)

@@ -4,6 +4,8 @@ An instance is one or two rows of float32. Every instance has a *placed* row. On
 *extra* row fill and read it.
 """
 
+from engine.maths.vec import V3, Array
+
 VERTEX = {
     "in_position": 3,
     "in_normal": 3,
@@ -62,3 +64,8 @@ ENTITY_HIGH = JOINTS_TEXEL + 3
 
 ID_HALF = 1 << 24
 """A float32 is exact for whole numbers up to this, so an entity's id is sent as two digits in this base."""
+
+
+def matrix_row(placed: Array, instance: int, row: int) -> V3:
+    """In a kernel, an axis of an instance's matrix, or for row 3 its origin."""
+    return placed[instance, row], placed[instance, 4 + row], placed[instance, 8 + row]

@@ -3,7 +3,7 @@
 import os
 import re
 import struct
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -110,13 +110,25 @@ class ShaderCache:
         self._context = context
         self.library = Library()
         """Refreshing this compiles again the programs whose files have changed."""
+        self._named: dict[Hashable, ShaderProgram] = {}
+        """What `named` has returned, since the library was at `_named_version`."""
+        self._named_version = 0
 
     def named(
         self, name: str, defines: Iterable[tuple[str, object]] = (), vertex: str | None = None
     ) -> ShaderProgram:
         """The engine's shader `name`.frag, with `name`.vert or else `vertex`.vert."""
-        variant = frozenset(defines)
+        if self._named_version != self.library.version:
+            self._named_version = self.library.version
+            self._named = {}
+        key = name, frozenset(defines), vertex
+        if key not in self._named:
+            self._named[key] = self._load_named(*key)
+        return self._named[key]
 
+    def _load_named(
+        self, name: str, variant: frozenset[tuple[str, object]], vertex: str | None
+    ) -> ShaderProgram:
         def load(sources: Sources) -> ShaderProgram:
             vertex_file = SHADERS / f"{vertex or name}.vert"
             return self._link(vertex_file, SHADERS / f"{name}.frag", dict(variant), sources)

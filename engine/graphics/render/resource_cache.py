@@ -22,11 +22,11 @@ class ResourceCache:
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         """What is kept under `key`. If nothing is, `make` makes it."""
-        if key in self._from_last_picture:
-            self._in_use[key] = self._from_last_picture.pop(key)
-        elif key not in self._in_use:
-            self._in_use[key] = make()
-        return cast("T", self._in_use[key])
+        kept = self._from_last_picture.get(key)
+        if kept is None:
+            kept = self._in_use[key] if key in self._in_use else make()
+        self._in_use[key] = kept
+        return cast("T", kept)
 
     def next_picture(self) -> None:
         """Drop whatever the last picture didn't ask for."""
@@ -36,9 +36,11 @@ class ResourceCache:
     def of(self, world: World) -> "ResourceCache":
         """A cache for what refers to one world or to its assets. It goes when the world or this does."""
         caches = service(world, _WorldCaches)
-        if self not in caches:
-            caches[self] = ResourceCache()
-        return caches[self]
+        cache = caches.get(self)
+        if cache is None:
+            cache = ResourceCache()
+            caches[self] = cache
+        return cache
 
 
 class _WorldCaches(WeakKeyDictionary[ResourceCache, ResourceCache]):

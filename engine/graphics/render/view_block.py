@@ -94,6 +94,8 @@ class _Lens(NamedTuple):
     projection: FloatRows
     near: float
     far: float
+    corner: tuple[float, float]
+    """The bottom left of its viewport, in pixels."""
     width: float
     height: float
 
@@ -101,8 +103,8 @@ class _Lens(NamedTuple):
 class ViewBlock:
     """What the shaders are told of one view. It starts with the camera, and the passes add the lights."""
 
-    def __init__(self, view: View, time: float) -> None:
-        self.array = np.zeros(1, LAYOUT)
+    def __init__(self, view: View, time: float, corner: tuple[int, int] = (0, 0)) -> None:
+        self.array = np.frombuffer(bytearray(LAYOUT.itemsize), LAYOUT)  # np.zeros would visit each field
         self.values: np.void = self.array[0]
         """The block's fields, by name."""
         self.defines: dict[str, int | str] = {}
@@ -113,17 +115,21 @@ class ViewBlock:
 
         eye = tuple(view.position.tolist())
         _, _, width, height = view.rect
-        lens = _Lens(eye, tuple(view.rotation.tolist()), self.projection, view.near, view.far, width, height)
-        self.axes, has_log_depth = _write_view(lens, time, self.array, self.volumes.records)
+        rotation = tuple(view.rotation.tolist())
+        lens = _Lens(eye, rotation, self.projection, view.near, view.far, corner, width, height)
+        axes, is_orthographic, is_parallel, has_log_depth = _write_view(
+            lens, time, self.array, self.volumes.records
+        )
+        self.axes = axes
         """The camera's right, up and back, in world space."""
-        self.is_orthographic = bool(self.projection[2, 3] == 0)
+        self.is_orthographic = is_orthographic
         if self.is_orthographic:
             self.defines["ORTHOGRAPHIC"] = 1
         if has_log_depth:
             self.defines["LOG_DEPTH"] = 1
         self.volumes.eye = eye
         self.volumes.camera_back = self.axes[2]
-        self.volumes.is_parallel = bool(self.projection[3, 3] != 0)
+        self.volumes.is_parallel = is_parallel
         self.volumes.camera = view.camera
 
     def defines_among(self, *names: str) -> Defines:
@@ -134,9 +140,13 @@ class ViewBlock:
 @kernel
 def _write_view(
     lens: _Lens, time: float, blocks: BlockArray, volumes: VolumeRecords
-) -> tuple[tuple[V3, V3, V3], bool]:
-    """Fill in the camera's part of the block, and its volume. Returns its axes, and LOG_DEPTH."""
+) -> tuple[tuple[V3, V3, V3], bool, bool, bool]:
+    """Fill in the camera's part of the block, and its volume.
+
+    Returns its axes, and whether it is orthographic, is at least partly so, and needs LOG_DEPTH.
+    """
     block = blocks[0]
+    _write_defaults(block)
     p = lens.projection
     # Positions are relative to the camera, so the view matrix only turns them.
     x, y, z, _ = affine.compose(vec.ZERO, quat.inverse(lens.rotation), (1.0, 1.0, 1.0))
@@ -147,6 +157,7 @@ def _write_view(
     block.camera_back = axes[2]
     block.camera_position = lens.position
     block.game_time = time
+    block.viewport_corner = lens.corner
     block.viewport_size = lens.width, lens.height
     has_log_depth = _write_projection(block, lens, view_projection)
 
@@ -157,7 +168,14 @@ def _write_view(
     volume.pixel_growth = -p[2, 3] * metres_per_pixel
     volume.pixel_width = p[3, 3] * metres_per_pixel
     volume.faces = 1
-    return axes, has_log_depth
+    return axes, p[2, 3] == 0, p[3, 3] != 0, has_log_depth
+
+
+def _write_defaults(block: KernelRecord) -> None:
+    """The fields that are not 0 when no pass sets them."""
+    block.picture_exposure = 1.0
+    block.panorama_turn = 1.0, 0.0
+    block.panorama_intensity = 1.0
 
 
 def _write_projection(block: KernelRecord, lens: _Lens, view_projection: Matrix) -> bool:

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 import numpy as np
 
@@ -22,8 +23,11 @@ from engine.graphics.render.passes.hud_layout import (
     lay_out_items,
     project_followed,
 )
+from engine.graphics.text.atlas import current_atlas
 from engine.graphics.view import View
 from engine.maths import vec
+
+_CAMERA_AND_RECT = attrgetter("camera", "rect")
 
 
 class HudLayer:
@@ -34,37 +38,47 @@ class HudLayer:
         """Whether the entities' own items go under those that `canvas` is given."""
         self._items: PackedItems | None = None
         self._canvas: Canvas | None = None
+        self._screen: object = None
+        """The picture's size, and each view's camera and rect: what `_viewports` were made from."""
         self._viewports: list[HudViewport] = []
-        self._has_followers = False
 
     def canvas(self, world: World, loose: Sequence[Item], views: list[View], size: tuple[int, int]) -> Canvas:
         """The rectangles of the items as they are now. `loose` are those that belong to no entity."""
-        canvas = Canvas(size)
         items = self._items
-        self._items = None  # it stays so if an item can't be packed, as when its file is missing
-        scale = hud_scale(size)
-        if not items or items.scale != scale or items.atlas is not canvas.atlas or items.has_stale_textures:
-            items = PackedItems(scale, canvas.atlas)
-            self._canvas = None
-        if self._has_entities:
-            table = internals(world).entities.table
-            has_changed = items.update(table(Picture).objects, table(Bar).objects, table(Text).objects, loose)
-        else:
-            has_changed = items.update({}, {}, {}, loose)
-        if has_changed or not self._canvas:
-            self._has_followers = bool(np.count_nonzero(items.records["follow"]))
+        canvas = self._canvas
+        self._items = None  # It stays so if an item can't be packed, as when its file is missing.
+        screen = size, *map(_CAMERA_AND_RECT, views)
+        if screen != self._screen:
+            self._screen = screen
+            self._viewports = _viewports(views, size)
+            canvas = None
+            if items and items.scale != hud_scale(size):
+                items = None
+        atlas = current_atlas()
+        if not items or items.atlas is not atlas or items.has_stale_textures():
+            items = PackedItems(hud_scale(size), atlas)
+            canvas = None
 
-        viewports = _viewports(views, size)
-        if self._canvas and viewports == self._viewports and not (has_changed or self._has_followers):
-            canvas = self._canvas
-        elif len(items.records):
-            for view, viewport in zip(views, viewports, strict=True):
-                if self._has_followers:
-                    _project(items, world, view, viewport)
-                _add_runs(canvas, items, viewport)
+        has_changed = self._update(items, world, loose)
+        if canvas is None or has_changed or items.has_followers:
+            canvas = self._lay_out(items, world, views, size)
         self._items = items
         self._canvas = canvas
-        self._viewports = viewports
+        return canvas
+
+    def _update(self, items: PackedItems, world: World, loose: Sequence[Item]) -> bool:
+        if not self._has_entities:
+            return items.update({}, {}, {}, loose)
+        table = internals(world).entities.table
+        return items.update(table(Picture).objects, table(Bar).objects, table(Text).objects, loose)
+
+    def _lay_out(self, items: PackedItems, world: World, views: list[View], size: tuple[int, int]) -> Canvas:
+        canvas = Canvas(size)
+        if len(items.records):
+            for view, viewport in zip(views, self._viewports, strict=True):
+                if items.has_followers:
+                    _project(items, world, view, viewport)
+                _add_runs(canvas, items, viewport)
         return canvas
 
 

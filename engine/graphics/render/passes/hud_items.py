@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 from itertools import compress, count, repeat
 from operator import attrgetter, ne
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from engine.maths.vec import Array
 if TYPE_CHECKING:
     from engine.graphics.text.lines import Lines
 
+T = TypeVar("T")
 Item: TypeAlias = Text | Picture | Bar
 
 # The kinds of item, in the order in which one entity's are drawn.
@@ -72,6 +73,7 @@ _ITEM_BYTES = ITEM.itemsize
 _PICTURE_STATE = attrgetter(*fields_of(Picture))
 _BAR_STATE = attrgetter(*fields_of(Bar))
 _TEXT_STATE = attrgetter(*fields_of(Text))
+_FOLLOW = attrgetter("follow")
 _FIRST_LOOSE_RANK = 1 << 62
 """Items of no entity are ranked from here, so that they are drawn over those of any entity."""
 _NO_BACKGROUND = (0.0, 0.0, 0.0, 0.0)
@@ -96,6 +98,8 @@ class PackedItems:
         self.glyphs: Array = np.zeros((0, GLYPH_LENGTH), np.float32)
         """Those of every text, one text after another."""
         self.textures: list[Texture | None] = []
+        self.has_followers = False
+        """Whether any item follows an entity."""
         self._library_version = LIBRARY.version
         self._owners: tuple[list[int], list[int], list[int], int] = ([], [], [], 0)
         """The entities that have a Picture, a Bar and a Text, and the count of the items that have none."""
@@ -107,7 +111,6 @@ class PackedItems:
         """The shape that each changing texture had when a picture took its size from it."""
         self._layouts: dict[tuple[object, ...], Lines] = {}
 
-    @property
     def has_stale_textures(self) -> bool:
         """Whether a picture's file may have been reloaded, or its texture has another size."""
         for texture, shape in self._changing_shapes.items():
@@ -128,19 +131,19 @@ class PackedItems:
         if has_other_owners:
             self._follow_owners(*owners)
             self._owners = owners
-        items = [*pictures.values(), *bars.values(), *texts.values(), *loose]
         states: list[object] = [
             *map(_PICTURE_STATE, pictures.values()),
             *map(_BAR_STATE, bars.values()),
             *map(_TEXT_STATE, texts.values()),
             *map(_state_of, loose),
         ]
-        changed = list(compress(count(), map(ne, states, self._states)))
-        if not (changed or has_other_owners):
+        if states == self._states and not has_other_owners:
             return False
-        for index in changed:
+        items = [*pictures.values(), *bars.values(), *texts.values(), *loose]
+        for index in compress(count(), map(ne, states, self._states)):
             self._pack(index, items[index])
         self._states = states
+        self.has_followers = any(map(_FOLLOW, items))
         self.glyphs = np.frombuffer(b"".join(self._glyph_bytes), np.float32).reshape(-1, GLYPH_LENGTH)
         if self._changing_shapes:  # one that is no longer shown must be free to go
             shown = self._changing_shapes.keys() & self.textures
@@ -167,9 +170,9 @@ class PackedItems:
         with_blank = np.frombuffer(bytes(self._memory) + bytes(_ITEM_BYTES), ITEM)
         self.records = with_blank.take(np.array(sources, np.int64))
         self._memory = self.records.view(np.uint8).data
-        self.textures = list(map([*self.textures, None].__getitem__, sources))
-        self._states = list(map([*self._states, None].__getitem__, sources))
-        self._glyph_bytes = list(map([*self._glyph_bytes, b""].__getitem__, sources))
+        self.textures = _picked([*self.textures, None], sources)
+        self._states = _picked([*self._states, None], sources)
+        self._glyph_bytes = _picked([*self._glyph_bytes, b""], sources)
 
     def _pack(self, index: int, item: Item) -> None:
         self.textures[index] = None
@@ -244,6 +247,10 @@ class PackedItems:
             wrap = (text.width or 0) * scale
             self._layouts[key] = typeface.lay_out(text.text, text.tab * scale, wrap, ALIGNS[text.align])
         return self._layouts[key]
+
+
+def _picked(values: list[T], indices: list[int]) -> list[T]:
+    return [values[index] for index in indices]
 
 
 def _state_of(item: Item) -> object:

@@ -6,7 +6,7 @@ every face of every such row.
 """
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import moderngl
 import numpy as np
@@ -17,7 +17,6 @@ from engine.compiler.runtime.arrays import Longs
 from engine.graphics.components.lights import MAX_SHADOWED_LAMPS
 from engine.graphics.render.camera_pass import CameraPass
 from engine.graphics.render.commands import TRANSPARENT
-from engine.graphics.render.passes.lamp_casters import RowCasters, casters_by_row, draws_in_rows
 from engine.graphics.render.passes.lamp_records import AXIS, LampRecords
 from engine.graphics.render.passes.shadows import CASTING, INTO_TILES, make_shadow_map
 from engine.graphics.render.programs import UNITS
@@ -34,6 +33,9 @@ from engine.graphics.render.target import PixelRect
 from engine.graphics.render.view_block import BlockArray
 from engine.maths import vec
 from engine.maths.vec import Array
+
+if TYPE_CHECKING:
+    from engine.graphics.render.passes.lamp_casters import RowCasters
 
 _FACE_REACH = math.radians(57)
 """A little more than the 55 degrees from a face's middle to its corners."""
@@ -119,11 +121,13 @@ def draw_lamp_shadows(camera_pass: CameraPass) -> None:
     camera_pass.commands.bind_texture(UNITS["lamp_shadow_map"], atlas.map.texture)
 
 
-def _casters(camera_pass: CameraPass) -> list[RowCasters]:
+def _casters(camera_pass: CameraPass) -> list["RowCasters"]:
     """What each row shows. In a still scene, it is not worked out again."""
     kept = camera_pass.kept
     batch = camera_pass.batch
     if kept.lamp_casters is None or kept.lamp_casters[0] != batch.version:
+        from engine.graphics.render.passes.lamp_casters import casters_by_row
+
         kept.lamp_casters = batch.version, casters_by_row(batch.draw_list)
     return kept.lamp_casters[1]
 
@@ -141,6 +145,8 @@ def _draw_rows(camera_pass: CameraPass, atlas: _LampAtlas, rows: list[int]) -> N
     batch = camera_pass.batch
     draws = batch.draw_list.draws[LAMPS]
     if draws and len(rows) < camera_pass.volumes.lamp_count:
+        from engine.graphics.render.passes.lamp_casters import draws_in_rows
+
         draws, has_moved_instances = draws_in_rows(batch.draw_list, rows)
         if has_moved_instances:
             batch.note_edit()

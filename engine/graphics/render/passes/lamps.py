@@ -13,7 +13,6 @@ from engine.ecs.tables import members
 from engine.graphics.components.lights import MAX_SHADOWED_LAMPS, PointLight, SpotLight
 from engine.graphics.render.camera_pass import CameraPass
 from engine.graphics.render.light_colors import brightness, light_color
-from engine.graphics.render.passes.lamp_grid import bind_lamp_grid
 from engine.graphics.render.passes.lamp_records import AXIS, COLOR, LAMP, PLACE, LampRecords
 from engine.graphics.render.passes.lamp_shadows import plan_lamp_shadows
 from engine.graphics.render.passes.lighting import drawn_back
@@ -66,6 +65,8 @@ def set_lamps(camera_pass: CameraPass) -> None:
 
     count = len(lamps)
     if count > MAX_LAMPS_IN_BLOCK:
+        from engine.graphics.render.passes.lamp_grid import bind_lamp_grid
+
         needs_axes = spot_count or shadowed.size
         bind_lamp_grid(camera_pass, vectors if needs_axes else vectors[:, :AXIS], lamps["range"].copy())
     else:

@@ -98,7 +98,11 @@ def keep_shaders(camera_pass: CameraPass) -> None:
     if not camera_pass.job.expects_lamps:
         return
     block = camera_pass.block
-    earlier = camera_pass.cached(("defines", camera_pass.quality), dict[str, int | str])
+    kept = camera_pass.kept
+    if kept.quality is not camera_pass.quality and kept.quality != camera_pass.quality:
+        kept.quality = camera_pass.quality
+        kept.most_defines = {}
+    earlier = kept.most_defines
     if "CASCADES" in earlier and "CASCADES" not in block.defines:
         block.values["shadow_offset"] = 0, 0, -1, 1e-9  # every point is in front of the map, and faded out
     # Spare suns are black.
@@ -230,8 +234,8 @@ def _faint_tint(color: V3) -> V3:
 
 
 def _set_tone_mapping(block: ViewBlock, environment: Environment) -> None:
-    block.values["picture_exposure"] = environment.exposure
     if environment.exposure != 1:
+        block.values["picture_exposure"] = environment.exposure
         block.defines["EXPOSURE"] = 1
     if environment.tone_mapping == "filmic":
         block.defines["FILMIC"] = 1

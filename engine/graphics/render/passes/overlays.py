@@ -1,19 +1,25 @@
 """The overlay pass: the HUD, fades, menus and notes, drawn flat over the finished picture."""
 
+from typing import TYPE_CHECKING
+
 import moderngl
 import numpy as np
 
+from engine.ecs.base_world import internals
 from engine.ecs.devices.frame import hud_scale
 from engine.ecs.extensions import service
 from engine.ecs.world import World
 from engine.graphics.canvas import Canvas, CanvasRun
 from engine.graphics.components.gizmos import GizmoMarker, ImmediateDrawings
+from engine.graphics.components.hud import Bar, Picture, Text
 from engine.graphics.render.gpu import Gpu
-from engine.graphics.render.passes.hud import HudLayer
 from engine.graphics.render.programs import PackedUniforms, ShaderProgram
 from engine.graphics.render.texture_ring import TextureRing
 from engine.graphics.text.atlas import Atlas
 from engine.graphics.view import View
+
+if TYPE_CHECKING:
+    from engine.graphics.render.passes.hud import HudLayer
 
 _ATTRIBUTES = "box", "source", "color", "shape", "clip"
 """The vec4s in a canvas's row, as shaders/hud.vert names them."""
@@ -23,11 +29,21 @@ _MARKER_OUTLINE = 2.5
 
 
 class _HudLayers:
-    """A service that keeps a world's HUD, and the engine's notes, from one picture to the next."""
+    """A service that keeps a world's HUD, and the engine's notes, once there have been any."""
 
-    def __init__(self) -> None:
-        self.items = HudLayer(has_entities=True)
-        self.notes = HudLayer(has_entities=False)
+    items: "HudLayer | None" = None
+    notes: "HudLayer | None" = None
+
+
+def _new_layer(*, has_entities: bool) -> "HudLayer":
+    from engine.graphics.render.passes.hud import HudLayer
+
+    return HudLayer(has_entities=has_entities)
+
+
+def _has_hud_entities(world: World) -> bool:
+    table = internals(world).entities.table
+    return bool(table(Text).count or table(Picture).count or table(Bar).count)
 
 
 def draw_overlays(gpu: Gpu, world: World, views: list[View], size: tuple[int, int], density: float) -> None:
@@ -51,7 +67,9 @@ def _canvases(world: World, views: list[View], size: tuple[int, int], density: f
         for marker in tick.markers + frame.markers:
             _add_marker(markers, marker, density)
         canvases.append(markers)
-    canvases.append(layers.items.canvas(world, tick.hud + frame.hud, views, size))
+    if layers.items or tick.hud or frame.hud or _has_hud_entities(world):
+        layers.items = layers.items or _new_layer(has_entities=True)
+        canvases.append(layers.items.canvas(world, tick.hud + frame.hud, views, size))
     canvases += frame.hud_canvases
     for color in frame.veils:
         veil = Canvas(size)
@@ -59,6 +77,7 @@ def _canvases(world: World, views: list[View], size: tuple[int, int], density: f
         canvases.append(veil)
     canvases += frame.menu_canvases
     if frame.notes:
+        layers.notes = layers.notes or _new_layer(has_entities=False)
         canvases.append(layers.notes.canvas(world, frame.notes, views, size))
     return canvases
 

@@ -15,6 +15,7 @@ from engine.graphics.render.camera_pass import CameraPass
 from engine.graphics.render.commands import TRANSPARENT, DrawState
 from engine.graphics.render.draw_calls import DrawStyle
 from engine.graphics.render.gpu import clamp_to_edges
+from engine.graphics.render.instances import matrix_row
 from engine.graphics.render.programs import UNITS
 from engine.graphics.render.sources.volumes import (
     CAMERA,
@@ -173,10 +174,10 @@ def _nearest_front(placed: SingleRows, extent: float, camera_back: V3, size_limi
     nearest = math.inf
     for instance in range(len(placed)):
         scale = 0.0
-        for k in range(3):
-            for axis in range(3):
-                scale = max(scale, abs(placed[instance, 4 * k + axis]))
-        origin = placed[instance, 3], placed[instance, 7], placed[instance, 11]
+        for axis in range(3):
+            for coordinate in matrix_row(placed, instance, axis):
+                scale = max(scale, abs(coordinate))
+        origin = matrix_row(placed, instance, 3)
         if scale * extent < size_limit:
             nearest = min(nearest, -vec.dot(origin, camera_back) - scale * extent)
     return nearest

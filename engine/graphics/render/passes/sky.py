@@ -16,8 +16,7 @@ from engine.graphics.render.camera_pass import CameraPass
 from engine.graphics.render.commands import DrawState
 from engine.graphics.render.gpu import GL_SRGB8_ALPHA8
 from engine.graphics.render.light_colors import linear_color
-from engine.graphics.render.programs import UNITS
-from engine.graphics.render.sky_light import LEVELS, cube_panorama, gradient_panorama, prefiltered
+from engine.graphics.render.programs import UNITS, PackedUniforms, ShaderProgram
 from engine.maths.colors import to_linear
 from engine.maths.vec import V3, Array
 
@@ -61,25 +60,28 @@ def _gradient_light(zenith: Sequence[float], horizon: Sequence[float], ground: S
 def set_sky_light(camera_pass: CameraPass) -> None:
     """Bind the background's textures, which surfaces reflect too, and the light that it gives."""
     background = camera_pass.environment.background
-    block = camera_pass.block
     strength = sky_light_strength(camera_pass.environment)
-    block.values["panorama_turn"] = 1, 0
-    block.values["panorama_intensity"] = 1
     contents_key: Hashable = background
     if isinstance(background, Skybox):
         contents_key = _bind_skybox(camera_pass, background)
     elif isinstance(background, Panorama):
         contents_key = _bind_panorama(camera_pass, background)
         strength *= background.intensity
+    if strength > 0:
+        _bind_light_map(camera_pass, contents_key)
+        camera_pass.block.values["sky_light"] = strength
+
+
+def _bind_light_map(camera_pass: CameraPass, contents_key: Hashable) -> None:
+    from engine.graphics.render.sky_light import LEVELS, prefiltered
 
     def make_light_map() -> moderngl.Texture:
-        return _panorama_texture(camera_pass.gpu.context, prefiltered(_as_panorama(background)))
+        panorama = _as_panorama(camera_pass.environment.background)
+        return _panorama_texture(camera_pass.gpu.context, prefiltered(panorama))
 
-    if strength > 0:
-        light_map = camera_pass.cache.get(("sky light", contents_key), make_light_map)
-        camera_pass.commands.bind_texture(UNITS["sky_light_map"], light_map)
-        block.values["sky_light"] = strength
-        block.defines["SKY_LIGHT"] = LEVELS - 1
+    light_map = camera_pass.cache.get(("sky light", contents_key), make_light_map)
+    camera_pass.commands.bind_texture(UNITS["sky_light_map"], light_map)
+    camera_pass.block.defines["SKY_LIGHT"] = LEVELS - 1
 
 
 def draw_sky(camera_pass: CameraPass) -> None:
@@ -89,14 +91,7 @@ def draw_sky(camera_pass: CameraPass) -> None:
         return
     block = camera_pass.block
     defines = block.defines_among("SKYBOX", "BLOOM")
-    uniforms = {}
     if isinstance(background, Sky):
-        uniforms = {
-            "zenith": background.zenith[:3],
-            "horizon": background.horizon[:3],
-            "ground": background.ground[:3],
-            "sun_size": background.sun_size,
-        }
         if background.sun_size > 0 and any(block.values["sun_color"][0].tolist()):
             defines.append(("SUN", 1))
     elif isinstance(background, Panorama):
@@ -105,8 +100,16 @@ def draw_sky(camera_pass: CameraPass) -> None:
     program = camera_pass.gpu.programs.named("sky", defines)
     commands = camera_pass.commands
     commands.draw_into(camera_pass.target.scene, camera_pass.rect, _BEHIND_SOLIDS)
-    commands.set_uniforms(program, uniforms)
+    if isinstance(background, Sky):
+        look = program, background.zenith, background.horizon, background.ground, background.sun_size
+        uniforms = camera_pass.cache.get(look, lambda: _gradient_uniforms(program, background))
+        commands.set_packed_uniforms(program, uniforms)
     commands.draw_fullscreen(program)
+
+
+def _gradient_uniforms(program: ShaderProgram, sky: Sky) -> PackedUniforms:
+    colors = {"zenith": sky.zenith[:3], "horizon": sky.horizon[:3], "ground": sky.ground[:3]}
+    return program.packed({**colors, "sun_size": sky.sun_size})
 
 
 def _bind_skybox(camera_pass: CameraPass, skybox: Skybox) -> Hashable:
@@ -166,6 +169,8 @@ def _gradient_colors(background: Sky | tuple[float, ...]) -> Array:
 
 def _as_panorama(background: Background) -> Array:
     """The light from each direction. A gradient's sun is left out, as a directional light stands for it."""
+    from engine.graphics.render.sky_light import cube_panorama, gradient_panorama
+
     if isinstance(background, Panorama):
         return light_of(background.file)
     if isinstance(background, Skybox):

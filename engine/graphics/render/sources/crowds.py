@@ -7,11 +7,11 @@ from engine.assets.geometry import Geometry, is_flat
 from engine.assets.loading import resolve_model
 from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import SingleRows
-from engine.graphics.render.instances import PLACED_WIDTH
+from engine.graphics.render.instances import PLACED_WIDTH, matrix_row
 from engine.graphics.render.material_binding import binding_of
 from engine.graphics.render.sources.draw_key import Draw, DrawKey, draw_key
 from engine.maths import vec
-from engine.maths.vec import V3, Array
+from engine.maths.vec import Array
 
 MIN_CROWD = 64
 """A draw of fewer instances is left as it is."""
@@ -56,10 +56,10 @@ def _face_the_camera(placed: SingleRows) -> None:
     """Negate each axis of a cube that points away from the camera. From inside a cube, show nothing."""
     placed = with_width(placed, PLACED_WIDTH)
     for instance in range(len(placed)):
-        x = _matrix_row(placed, instance, 0)
-        y = _matrix_row(placed, instance, 1)
-        z = _matrix_row(placed, instance, 2)
-        from_eye = _matrix_row(placed, instance, 3)
+        x = matrix_row(placed, instance, 0)
+        y = matrix_row(placed, instance, 1)
+        z = matrix_row(placed, instance, 2)
+        from_eye = matrix_row(placed, instance, 3)
         volume = vec.dot(x, vec.cross(y, z))
         # The camera's place in the cube's own space, times the volume, so that a flat cube needs no division.
         eye = (
@@ -74,8 +74,3 @@ def _face_the_camera(placed: SingleRows) -> None:
             placed[instance, axis] *= factor
             placed[instance, 4 + axis] *= factor
             placed[instance, 8 + axis] *= factor
-
-
-def _matrix_row(placed: Array, instance: int, row: int) -> V3:
-    """An axis of an instance's matrix, or for row 3 its origin."""
-    return placed[instance, row], placed[instance, 4 + row], placed[instance, 8 + row]

@@ -110,14 +110,15 @@ class DrawList:
             self.arrays = InstanceRows(self.placed, self.extra, self.rows)
         return slice(start, self.used)
 
-    def draws_of(self, parts: Sequence[ModelPart], start: int, count: int, volume: int) -> list[Draw]:
-        """The draw calls that show a model at each of some instances, which must have been filled in."""
-        return [
-            Draw(part.key, start, count, volume)
-            if part.copies is None
-            else self._repeated(part, slice(start, start + count), volume)
-            for part in parts
-        ]
+    def add_draws(
+        self, draws: list[Draw], parts: Sequence[ModelPart], start: int, count: int, volume: int
+    ) -> None:
+        """Add to a list the calls that show a model at each of some instances, which have been filled in."""
+        for part in parts:
+            if part.copies is None:
+                draws.append(Draw(part.key, start, count, volume))
+            else:
+                draws.append(self._repeated(part, slice(start, start + count), volume))
 
     def _repeated(self, part: ModelPart, run: slice, volume: int) -> Draw:
         """For a piece that its model shows many times: an instance for each copy, for each in the run."""

@@ -2,7 +2,9 @@
 
 from engine.ecs.base_world import internals
 from engine.ecs.extensions import service
+from engine.ecs.tables import table_of
 from engine.ecs.world import World
+from engine.graphics.components.trails import Trail
 from engine.graphics.render.sources.draw_list import DrawList
 from engine.graphics.render.sources.draws import Draws, draws_for_each_volume
 from engine.graphics.render.sources.gizmos import draw_gizmos
@@ -11,7 +13,6 @@ from engine.graphics.render.sources.queued import QueuedInstances, place_queued
 from engine.graphics.render.sources.scene_changes import SceneChanges
 from engine.graphics.render.sources.sorting import sort_draws
 from engine.graphics.render.sources.sprites import draw_decals, draw_particles, draw_sprites
-from engine.graphics.render.sources.trails import draw_trails
 from engine.graphics.render.sources.volumes import CAMERA, CullingVolumes
 from engine.maths.vec import Array
 
@@ -40,7 +41,10 @@ class DrawGatherer:
         sources = internals(world).draw_sources.items
         all_draws: list[Draws] = draws_for_each_volume(draw_list, queue) if sources else []
         draw_gizmos(draw_list)
-        draw_trails(draw_list, queue)
+        if table_of(world, Trail).count:
+            from engine.graphics.render.sources.trails import draw_trails
+
+            draw_trails(draw_list, queue)
         for source, is_steady in sources:
             if not is_steady:
                 for draws in all_draws:

@@ -6,12 +6,11 @@ import numpy as np
 
 from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import FloatRows, Longs, SingleRows, Singles
-from engine.graphics.render.instances import EXTRA_WIDTH, PLACED_WIDTH, UV_WINDOW
+from engine.graphics.render.instances import EXTRA_WIDTH, PLACED_WIDTH, UV_WINDOW, matrix_row
 from engine.graphics.render.sources.crowds import MIN_CROWD, simplify_crowd
 from engine.graphics.render.sources.draw_key import Draw, DrawKey
 from engine.graphics.render.sources.draw_list import DrawList
 from engine.graphics.render.sources.packing import InstanceRows
-from engine.graphics.render.sources.sheets import sheet_of
 from engine.graphics.render.sources.sprites import billboard_key
 from engine.graphics.render.sources.volumes import CAMERA
 from engine.maths.vec import V3, Array
@@ -34,14 +33,12 @@ class _Blended(NamedTuple):
 def sort_draws(draw_list: DrawList) -> None:
     """Fill `solid`, `decals` and `see_through`. Blended things go from far to near, then additive ones."""
     draws = draw_list.draws[CAMERA]
-    solid = [draw for alpha in ("opaque", "mask") for draw in draws if draw.key.alpha == alpha]
-    draw_list.solid = _small_to_large(draw_list, solid)
-    if len(solid) == len(draws):
-        return
-    blended = [draw for draw in draws if draw.key.alpha == "blend"]
-    additive = [draw for draw in draws if draw.key.alpha == "add"]
-    draw_list.decals = [draw for draw in draws if draw.key.alpha == "decal"]
-    draw_list.see_through = _far_to_near(draw_list, blended) + additive
+    by_alpha: dict[str, list[Draw]] = {"opaque": [], "mask": [], "decal": [], "blend": [], "add": []}
+    for draw in draws:
+        by_alpha[draw.key.alpha].append(draw)
+    draw_list.solid = _small_to_large(draw_list, by_alpha["opaque"] + by_alpha["mask"])
+    draw_list.decals = by_alpha["decal"]
+    draw_list.see_through = _far_to_near(draw_list, by_alpha["blend"]) + by_alpha["add"]
 
 
 def _small_to_large(draw_list: DrawList, draws: list[Draw]) -> list[Draw]:
@@ -60,7 +57,8 @@ def _small_to_large(draw_list: DrawList, draws: list[Draw]) -> list[Draw]:
 def _scale_as_instances(sizes: Singles, instances: Longs, placed: SingleRows) -> None:
     """Multiply each size by about the scale of an instance's X axis."""
     for index, instance in enumerate(instances):
-        sizes[index] *= max(abs(placed[instance, 0]), abs(placed[instance, 4]), abs(placed[instance, 8]))
+        x, y, z = matrix_row(placed, instance, 0)
+        sizes[index] *= max(abs(x), abs(y), abs(z))
 
 
 def _far_to_near(draw_list: DrawList, draws: list[Draw]) -> list[Draw]:
@@ -135,6 +133,8 @@ def _share_one_sheet(draw_list: DrawList, draws: list[Draw]) -> tuple[list[DrawK
 
     Returns the keys, and for each draw the index of the one that it now uses.
     """
+    from engine.graphics.render.sources.sheets import sheet_of
+
     keys = [draw.key for draw in draws]
     key_indices = np.arange(len(draws))
     sprites = [index for index, key in enumerate(keys) if key.billboard]

@@ -24,7 +24,7 @@ _STRIP = (np.arange(POINTS - 1)[:, None] * 2 + (0, 1, 2, 1, 3, 2)).reshape(-1, 3
 
 def draw_trails(draw_list: DrawList, queue: list[QueuedInstances]) -> None:
     world = draw_list.world
-    if not table_of(world, Trail).count or not draw_list.volumes.camera_sees(0):
+    if not draw_list.volumes.camera_sees(0):
         return
     draws = Draws(draw_list, queue, CAMERA, CAMERA)
     trails, _, rows, slots = members(world, Trail)
