@@ -23,7 +23,7 @@ from engine import (
 )
 from engine.graphics.render import commands
 from engine.plugin import MeshPose, add_deformer, skinned_mesh
-from support import ROOT
+from support import ROOT, python
 
 SIZE = (96, 54)
 FIGURE = str(ROOT / "assets/figure.glb")
@@ -249,3 +249,11 @@ def test_a_figure_is_posed_once_though_its_shadow_has_another_level_of_detail():
     app.world.spawn(Mesh(FIGURE, lods=[(100, ROOT / "assets/figure_far.glb")]), ShaderValues())
     app.screenshot(SIZE)
     assert len(posed) == 1
+
+
+def test_plain_cubes_load_no_code_for_what_they_lack():
+    code = "import sys; from engine import *; app = App(); app.world.spawn(Mesh()); app.screenshot((8, 8))"
+    modules = python(f"{code}; print(*sys.modules)").split()
+    loaded = {name.rpartition(".")[2] for name in modules if name.startswith("engine.graphics.render.")}
+    assert "renderer" in loaded
+    assert not loaded & {"hud", "lamp_grid", "lamp_casters", "trails", "sheets", "sky_light", "cutouts"}

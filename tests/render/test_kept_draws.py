@@ -15,11 +15,14 @@ from engine import (
     Camera,
     DirectionalLight,
     EngineError,
+    Environment,
     Geometry,
     Material,
     Mesh,
     PointLight,
+    Sky,
     Sprite,
+    Text,
     Texture,
     Transform,
 )
@@ -240,6 +243,26 @@ def test_a_surface_and_its_shadow_follow_an_update_of_its_textures_alpha(mode, b
         assert not np.array_equal(app.screenshot(SIZE), expected)
     texture.update(half_clear(after))
     assert np.array_equal(app.screenshot(SIZE), expected)
+
+
+@pytest.mark.parametrize(
+    "edit", [{"zenith": "red"}, {"horizon": "red"}, {"ground": "red"}, {"sun_size": 2.0}]
+)
+def test_an_edit_of_the_sky_shows(edit):
+    app = App(quality="medium", background=Sky())
+    app.world.spawn(Camera())
+    app.world.spawn(Transform(rotation={"yaw": 3.0}), DirectionalLight())
+    before = app.screenshot(SIZE)
+    app.world.resource(Environment).background = Sky(**edit)
+    assert not np.array_equal(app.screenshot(SIZE), before)
+    assert_as_if_fresh(app)
+
+
+def test_a_first_label_shows_in_a_world_that_was_drawn_with_none():
+    app = floor()
+    before = app.screenshot(SIZE)
+    app.world.spawn(Text("late", 200))
+    assert not np.array_equal(app.screenshot(SIZE), before)
 
 
 def test_worlds_that_take_turns_keep_their_own_colors():

@@ -18,7 +18,8 @@ which `executor.py` runs at the end of the frame. One frame goes through these f
    own scene passes (`passes/custom_passes.py`) and `passes/lines.py`.
 7. After the last camera come `passes/bloom.py` and a game's own post passes, which get a RenderFrame
    (`custom.py`). A window's picture is then copied to the screen.
-8. `passes/overlays.py` draws the HUD and the menus on top, and the frame's Stats (`stats.py`) are filled in.
+8. `passes/overlays.py` draws the HUD (`passes/hud.py`) and the menus on top, and the frame's Stats
+   (`stats.py`) are filled in. Then the commands are run.
 
 Every mesh is drawn by its camera's InstanceBatch (`instance_batch.py`). The first time that a draw is made,
 `draw_calls.py` turns its material into defines and uniforms (`material_binding.py`), gets a shader for those
@@ -29,6 +30,8 @@ Framebuffers, shadow maps and batches last from frame to frame in a ResourceCach
 A texture that changes often takes turns with others (`texture_ring.py`), so that nothing waits for the GPU.
 `cutouts.py` and `sky_light.py` prepare textures on the CPU. The GLSL is in `shaders/`, whose `__init__.py`
 explains every define.
+
+A file that few scenes need, such as `passes/lamp_grid.py`, is imported by the first picture that does.
 
 Positions on the GPU are relative to the camera, so float32 is precise enough far from the origin too.
 """

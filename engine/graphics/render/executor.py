@@ -1,7 +1,7 @@
-"""Running a list of commands. This is the only place that draws, binds, sets state, clears or uploads.
+"""Running a list of commands. This is the only place that draws, binds, sets state, clears or refills.
 
 A command is a tuple: an operation's name, and then its arguments, which are GPU objects, numbers and arrays.
-`execute` shows them all. Objects are made elsewhere, before the list that names them runs.
+`execute` shows them all. Objects are made elsewhere, with their first contents, before the list runs.
 """
 
 from collections.abc import Sequence

@@ -73,7 +73,6 @@ _ITEM_BYTES = ITEM.itemsize
 _PICTURE_STATE = attrgetter(*fields_of(Picture))
 _BAR_STATE = attrgetter(*fields_of(Bar))
 _TEXT_STATE = attrgetter(*fields_of(Text))
-_FOLLOW = attrgetter("follow")
 _FIRST_LOOSE_RANK = 1 << 62
 """Items of no entity are ranked from here, so that they are drawn over those of any entity."""
 _NO_BACKGROUND = (0.0, 0.0, 0.0, 0.0)
@@ -99,7 +98,7 @@ class PackedItems:
         """Those of every text, one text after another."""
         self.textures: list[Texture | None] = []
         self.has_followers = False
-        """Whether any item follows an entity."""
+        """Whether any item that shows follows an entity."""
         self._library_version = LIBRARY.version
         self._owners: tuple[list[int], list[int], list[int], int] = ([], [], [], 0)
         """The entities that have a Picture, a Bar and a Text, and the count of the items that have none."""
@@ -143,7 +142,7 @@ class PackedItems:
         for index in compress(count(), map(ne, states, self._states)):
             self._pack(index, items[index])
         self._states = states
-        self.has_followers = any(map(_FOLLOW, items))
+        self.has_followers = bool(np.count_nonzero(self.records["follow"]))
         self.glyphs = np.frombuffer(b"".join(self._glyph_bytes), np.float32).reshape(-1, GLYPH_LENGTH)
         if self._changing_shapes:  # one that is no longer shown must be free to go
             shown = self._changing_shapes.keys() & self.textures

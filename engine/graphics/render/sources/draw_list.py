@@ -110,7 +110,7 @@ class DrawList:
             self.arrays = InstanceRows(self.placed, self.extra, self.rows)
         return slice(start, self.used)
 
-    def add_draws(
+    def append_draws(
         self, draws: list[Draw], parts: Sequence[ModelPart], start: int, count: int, volume: int
     ) -> None:
         """Add to a list the calls that show a model at each of some instances, which have been filled in."""

@@ -31,7 +31,7 @@ def draw_meshes(draw_list: DrawList, keys: MeshDrawKeys) -> None:
         if group.has_values:
             _write_shader_values(draw_list, slice(start, start + count))
         parts = group.posed_parts if group.posing in posed else group.rigid_parts
-        draw_list.add_draws(draw_list.draws[group.viewer], parts, start, count, group.viewer)
+        draw_list.append_draws(draw_list.draws[group.viewer], parts, start, count, group.viewer)
 
 
 def _write_shader_values(draw_list: DrawList, run: slice) -> None:

@@ -57,7 +57,7 @@ def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draw
             extra[..., SHADER_VALUES] = shader_values
             if pose:
                 _add_pose(draw_list, extra, *pose)
-        draw_list.add_draws(draws[viewer], parts, run.start, count, volume)
+        draw_list.append_draws(draws[viewer], parts, run.start, count, volume)
     draw_list.draws[SUN].extend(_joined(draws[SUN]))
     draw_list.draws[LAMPS].extend(draws[LAMPS])
     return draws[CAMERA]
