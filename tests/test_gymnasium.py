@@ -48,7 +48,7 @@ def centre_of(picture, channel):
 
 @pytest.mark.parametrize("name", ["PushBall", "PushBallInPixels"])
 def test_an_environment_passes_gymnasiums_checks(page, name):
-    check_env(page[name](), skip_render_check=True)
+    check_env(page[name](render_mode="rgb_array"))
 
 
 def test_equal_seeds_give_equal_episodes(page):
