@@ -181,7 +181,7 @@ def install_changes(world: BaseWorld, schedule: Schedule) -> None:
     """What each tick system has yet to hear of is state, since it decides what the next tick does."""
 
     def save(world: BaseWorld) -> list[_SavedReader] | None:
-        if not any(entry.change_readers for entry in schedule):
+        if not any([entry.change_readers for entry in schedule]):
             return None
         saved: list[_SavedReader] = []
         for system, entry in schedule.by_name().items():

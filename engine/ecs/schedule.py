@@ -178,10 +178,12 @@ class Schedule:
     def pending(self) -> Pending:
         """What the tick systems have yet to read, for a snapshot."""
         self._begin()
-        journal = self._internals.journal
-        idle = JournalCursor(journal.tick_ended, journal.ticks)
-        readers = {name: idle if entry.is_idle else entry.reader for name, entry in self.by_name().items()}
-        return journal.pending(readers)
+        systems = self.by_name()
+        readers = {name: entry.reader for name, entry in systems.items() if not entry.is_idle}
+        pending = self._internals.journal.pending(readers)
+        idle = JournalCursor(pending.tick_ended)
+        pending.readers = dict.fromkeys(systems, idle) | pending.readers
+        return pending
 
     def resume(self, pending: Pending) -> None:
         """Go on from a snapshot. A system that it didn't know starts as one that was just added."""

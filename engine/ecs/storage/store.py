@@ -256,7 +256,7 @@ class EntityStore:
         for entity in entities.tolist():
             self.rename(entity, None)
 
-    def reset_entities(self, entities: Array, parents: Array, last_id: int, names: dict[int, str]) -> bool:
+    def reset_entities(self, entities: Array, parents: Array, last_id: int) -> bool:
         """Have just these entities, under these parents. Returns whether they or their parents were others.
 
         Those that stay keep their rows and components. It is for a block of `restoring`.
@@ -272,11 +272,14 @@ class EntityStore:
         if len(moved):
             rows.relink(entity_rows[moved], rows.directory.rows_of(parents[moved]))
             self.epoch += 1
+        return not is_same or len(moved) > 0
+
+    def reset_names(self, names: dict[int, str]) -> None:
+        """Have just these names. It is for a block of `restoring`."""
         if self.names != names:
             self.names = dict(names)
             self.named = {name: entity for entity, name in names.items()}
             self.epoch += 1
-        return not is_same or len(moved) > 0
 
     def _replace_entities(self, living: Array, entities: Array) -> Array:
         """Erase the `living` rows that aren't of these entities, and add the missing. Returns their rows."""

@@ -194,9 +194,9 @@ def _copy_objects(world: World, state: WorldState, copier: Copier, earlier: Worl
 def _holds_view_of_column(world: World, value: object) -> bool:
     for array in attributes(value).values():
         if type(array) is np.ndarray and array.base is not None:
-            tables = internals(world).store.column_tables
-            if any(id(array.base) in map(id, table.arrays.values()) for table in tables):
-                return True
+            for table in internals(world).store.column_tables:
+                if id(array.base) in map(id, table.arrays.values()):
+                    return True
     return False
 
 

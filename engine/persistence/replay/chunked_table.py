@@ -74,6 +74,8 @@ class TableBlocks:
     def copy(self, earlier: ChunkedTable | None) -> ChunkedTable:
         """The present values. They share with `earlier` each chunk that is the same."""
         earlier = earlier or _EMPTY
+        if self._is_small_and_equal(earlier):
+            return earlier
         candidates = earlier.chunks
         if earlier.count != self._count:  # only full blocks then have chunks of the same lengths
             candidates = candidates[: min(earlier.count, self._count) // _BLOCK * self._width]
@@ -97,6 +99,8 @@ class TableBlocks:
 
     def take(self, stored: ChunkedTable) -> None:
         """Write the stored values over those that differ. `can_take` must hold."""
+        if self._is_small_and_equal(stored):
+            return
         for (column, slots), memory, chunk in zip(self._places, self._memories(), stored.chunks, strict=True):
             if not chunk.startswith(memory):
                 column[slots] = np.ndarray(memory.shape or (), column.dtype, chunk)
@@ -112,6 +116,12 @@ class TableBlocks:
             indices = differing // (column.strides[0] // column.itemsize)
             found.append(slots.start + indices if isinstance(slots, slice) else slots[indices])
         return np.concatenate(found)
+
+    def _is_small_and_equal(self, stored: ChunkedTable) -> bool:
+        """Most small tables never change, and this is the quickest way to find that out."""
+        if self._views is None or self._count > _BLOCK or self._count != stored.count:
+            return False
+        return all(map(bytes.startswith, stored.chunks, self._views)) and stored.pools == self._pools
 
     def _memories(self) -> Iterator[memoryview]:
         """The present values of each place."""

@@ -90,7 +90,7 @@ def chunk_bytes(data: bytes, earlier: list[bytes]) -> ChunkedBytes:
     shift = 0  # how far the last chunk that was found had moved
     for chunk in earlier:
         if len(chunk) == CHUNK_BYTES:
-            for start in (old_start + shift, old_start + growth, old_start):
+            for start in {old_start + shift, old_start + growth, old_start}:
                 if start >= covered and data.startswith(chunk, start):
                     add_new_chunks(covered, start)
                     chunks.append(chunk)

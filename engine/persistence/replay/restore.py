@@ -24,7 +24,7 @@ from engine.errors import EngineError
 from engine.maths.vec import Array
 from engine.persistence.replay.capture import copier_memo
 from engine.persistence.replay.chunked_table import ChunkedTable, TableBlocks, blocks_of
-from engine.persistence.replay.kept_state import KeptState
+from engine.persistence.replay.kept_state import KeptHierarchy, KeptState
 from engine.persistence.replay.readers import readers_by_present_names, wake_as_stored
 from engine.persistence.replay.snapshot_copier import has_same_attributes
 from engine.persistence.saves.columns import fit_columns
@@ -38,7 +38,7 @@ _Refills: TypeAlias = dict[ColumnTable, tuple[TableBlocks, ChunkedTable]]
 def restore_state(world: World, schedule: Schedule, state: WorldState) -> None:
     """Objects that are still there are updated in place, so references that the game holds stay good."""
     _prepare(world, state)
-    _restore(world, schedule, state, {})
+    _restore(world, schedule, state, {}, None)
 
 
 @collection_paused()
@@ -55,9 +55,7 @@ def restore_kept_state(world: World, schedule: Schedule, kept: KeptState) -> Non
             refills[table] = blocks, chunked
         else:
             tables[cls] = chunked.joined(cls)
-    entities, parents, _ = kept.hierarchy
-    state = replace(kept.rest, entities=entities.joined(), parents=parents.joined(), tables=tables)
-    _restore(world, schedule, state, refills)
+    _restore(world, schedule, replace(kept.rest, tables=tables), refills, kept.hierarchy)
 
 
 def _prepare(world: World, state: WorldState) -> None:
@@ -67,8 +65,10 @@ def _prepare(world: World, state: WorldState) -> None:
         wake_as_stored(state, inner.plugins)
 
 
-def _restore(world: World, schedule: Schedule, state: WorldState, refills: _Refills) -> None:
-    """`state` lacks the tables that are among `refills`."""
+def _restore(
+    world: World, schedule: Schedule, state: WorldState, refills: _Refills, hierarchy: KeptHierarchy | None
+) -> None:
+    """`state` lacks the tables among `refills`, and its entities and parents if `hierarchy` has them."""
     inner = internals(world)
     store = inner.store
     state = _in_latest_classes(world, state)
@@ -80,7 +80,8 @@ def _restore(world: World, schedule: Schedule, state: WorldState, refills: _Refi
     with uninterrupted():
         with store.restoring():
             moved_rows = _refill(refills)
-            is_rearranged = store.reset_entities(state.entities, state.parents, state.last_id, state.names)
+            is_rearranged = _reset_entities(store, state, hierarchy)
+            store.reset_names(state.names)
             for table in store.column_tables:
                 if table not in refills and (table.count or table.cls in state.tables):
                     _restore_columns(store, table, state.tables.get(table.cls))
@@ -98,6 +99,15 @@ def _restore(world: World, schedule: Schedule, state: WorldState, refills: _Refi
         inner.input.resume_from(state.input, state.queued_input)
         for name, custom_state in inner.states.items():
             custom_state.restore(world, copier.copy(state.plugin_states.get(name)))
+
+
+def _reset_entities(store: EntityStore, state: WorldState, hierarchy: KeptHierarchy | None) -> bool:
+    """Returns whether the world had other entities, or other parents."""
+    if hierarchy is None:
+        return store.reset_entities(state.entities, state.parents, state.last_id)
+    if hierarchy.version == store.hierarchy_version():
+        return False
+    return store.reset_entities(hierarchy.entities.joined(), hierarchy.parents.joined(), state.last_id)
 
 
 def _refill(refills: _Refills) -> Array | None:
