@@ -8,6 +8,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec, make
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
@@ -48,7 +49,7 @@ def centre_of(picture, channel):
 
 @pytest.mark.parametrize("name", ["PushBall", "PushBallInPixels"])
 def test_an_environment_passes_gymnasiums_checks(page, name):
-    check_env(page[name](render_mode="rgb_array"))
+    check_env(make(EnvSpec(name, page[name]), render_mode="rgb_array").unwrapped)
 
 
 def test_equal_seeds_give_equal_episodes(page):
