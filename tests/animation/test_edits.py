@@ -107,6 +107,18 @@ def test_morph_weights_are_right_as_their_pool_reuses_its_indices(app, world):
         close(world_bounds(world, entity)[1, 1], 2 + k / 60, 1e-5)
 
 
+def test_a_clip_plays_when_its_name_has_taken_the_index_of_another(app, world):
+    entity, animator = animated_arm(world)
+    other, _ = animated_arm(world, clip="Lean")
+    app.step()
+    world.despawn(other)
+    app.step(2)
+    animator.clip = "Bend"
+    animator.time = 0
+    app.step(30)
+    close(joint(world, entity, "hand"), bent(45), 1e-3)
+
+
 def test_markers_can_be_replaced_in_play(app, world):
     _, animator = animated_arm(world, clip="Bend", markers=[("Bend", 0.25, "old")])
     events = heard(app, ClipMarker)

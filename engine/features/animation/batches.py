@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from engine import EngineError, Mesh, World
-from engine.kernels import Array, ArrayType, Ints, kernel, table_of
+from engine.kernels import Array, ArrayType, Ints, Table, kernel, table_of
 
 from .animator import Animator
 from .errors import named_error
@@ -34,23 +34,30 @@ class RigBatch(NamedTuple):
     """Where they are among the rows that were asked about, in rising order."""
 
 
-class _RigColumns(NamedTuple):
-    """What decides a row's rig."""
+class _PooledColumn(NamedTuple):
+    """One field's indices into its pool, by slot, with each row's slot."""
 
-    mesh_slot_of: Ints
-    model: Ints
-    animator_slot_of: Ints
-    clip_files: Ints
+    slot_of: Ints
+    indices: Ints
+
+
+def _model_column(meshes: Table) -> _PooledColumn:
+    return _PooledColumn(meshes.slot_of, meshes["model"])
+
+
+def _clip_files_column(animators: Table) -> _PooledColumn:
+    return _PooledColumn(animators.slot_of, animators["clip_files"])
 
 
 def rig_batches(world: World, rows: Array) -> list[RigBatch]:
     """Group rows that each have a Mesh, with an Animator or without."""
     meshes = table_of(world, Mesh)
     animators = table_of(world, Animator)
-    columns = _RigColumns(meshes.slot_of, meshes["model"], animators.slot_of, animators["clip_files"])
+    models = meshes.cached(_model_column)
+    clip_files = animators.cached(_clip_files_column)
     groups = np.empty(rows.size, _GROUP)
     order = np.empty(rows.size, np.int32)
-    group_count = _sort_into_groups(rows, columns, groups, order)
+    group_count = _sort_into_groups(rows, models, clip_files, groups, order)
 
     batches = []
     for model, files, start, count in groups[:group_count].tolist():
@@ -63,14 +70,18 @@ def rig_batches(world: World, rows: Array) -> list[RigBatch]:
 
 
 @kernel
-def _sort_into_groups(rows: Ints, columns: _RigColumns, groups: _Groups, order: Ints) -> int:
+def _sort_into_groups(
+    rows: Ints, models: _PooledColumn, clip_files: _PooledColumn, groups: _Groups, order: Ints
+) -> int:
     """A counting sort of the indices of `rows`. Returns how many groups there are."""
     group_count = 0
     for row in rows:
-        index = _group_of(columns, row, groups, group_count)
+        model = _index_at(models, row)
+        files = _index_at(clip_files, row)
+        index = _find_group(model, files, groups, group_count)
         if index == group_count:
-            groups[index].model = columns.model[columns.mesh_slot_of[row]]
-            groups[index].clip_files = columns.clip_files[columns.animator_slot_of[row]]
+            groups[index].model = model
+            groups[index].clip_files = files
             groups[index].count = 0
             group_count += 1
         groups[index].count += 1
@@ -82,16 +93,19 @@ def _sort_into_groups(rows: Ints, columns: _RigColumns, groups: _Groups, order: 
         groups[index].count = 0
 
     for i, row in enumerate(rows):
-        group = groups[_group_of(columns, row, groups, group_count)]
+        group = groups[_find_group(_index_at(models, row), _index_at(clip_files, row), groups, group_count)]
         order[group.start + group.count] = i
         group.count += 1
     return group_count
 
 
-def _group_of(columns: _RigColumns, row: int, groups: Array, group_count: int) -> int:
-    """The index of a row's group, or `group_count` if it has none yet. A world has few rigs."""
-    model = columns.model[columns.mesh_slot_of[row]]
-    clip_files = columns.clip_files[columns.animator_slot_of[row]]
+def _index_at(column: _PooledColumn, row: int) -> int:
+    index: int = column.indices[column.slot_of[row]]
+    return index
+
+
+def _find_group(model: int, clip_files: int, groups: Array, group_count: int) -> int:
+    """The index of a rig's group, or `group_count` if it has none yet. A world has few rigs."""
     for index in range(group_count):
         if groups[index].model == model and groups[index].clip_files == clip_files:
             return index

@@ -126,10 +126,12 @@ def placed_markers(rig: "AnimationRig", values: tuple[Markers, ...]) -> PlacedMa
     first = [0]
     is_valid = []
     for markers in values:
-        is_valid.append(all(fits_clip(rig, clip, time) for clip, time, _ in markers))
-        for clip, time, _ in markers if is_valid[-1] else ():
-            seconds = rig.clip_seconds(clip)
-            records.append((rig.packed_names.index(clip), min(time, seconds), seconds))
+        all_fit = all(fits_clip(rig, clip, time) for clip, time, _ in markers)
+        if all_fit:
+            for clip, time, _ in markers:
+                seconds = rig.clip_seconds(clip)
+                records.append((rig.packed_names.index(clip), min(time, seconds), seconds))
+        is_valid.append(all_fit)
         first.append(len(records))
     return PlacedMarkers(
         np.array(records, _MARKER), np.array(first, np.int32), np.array(is_valid), max(map(len, values))
