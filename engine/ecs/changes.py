@@ -181,10 +181,11 @@ def install_changes(world: BaseWorld, schedule: Schedule) -> None:
     """What each tick system has yet to hear of is state, since it decides what the next tick does."""
 
     def save(world: BaseWorld) -> list[_SavedReader] | None:
-        if not any([entry.change_readers for entry in schedule]):
+        reading = {system: entry for system, entry in schedule.by_name().items() if entry.change_readers}
+        if not reading:
             return None
         saved: list[_SavedReader] = []
-        for system, entry in schedule.by_name().items():
+        for system, entry in reading.items():
             for (cls, fields), reader in entry.change_readers.items():
                 if cls in internals(world).store.tables:
                     unseen, edited, values = reader.copies.baseline()

@@ -64,8 +64,10 @@ def splice(old: EntityList, gone: Longs, joining: EntityList, new: EntityList) -
             new.entities[written:end] = old.entities[read:stop]
             new.rows[written:end] = old.rows[read:stop]
             written = end
-            read = stop + is_next_gone
-            gone_count += is_next_gone
+            read = stop
+            if is_next_gone:
+                read += 1
+                gone_count += 1
         if not is_last:
             new.entities[written] = joining.entities[i]
             new.rows[written] = joining.rows[i]

@@ -49,12 +49,12 @@ def restore_kept_state(world: World, schedule: Schedule, kept: KeptState) -> Non
     refills: _Refills = {}
     tables = {}
     for cls, chunked in kept.tables.items():
-        table = inner.store.column_table_of.get(cls)
-        blocks = blocks_of(table, inner.select((cls,))) if table else None
-        if table and blocks and blocks.can_take(chunked):
-            refills[table] = blocks, chunked
-        else:
-            tables[cls] = chunked.joined(cls)
+        if table := inner.store.column_table_of.get(cls):
+            blocks = blocks_of(table, inner.select((cls,)))
+            if blocks.can_take(chunked):
+                refills[table] = blocks, chunked
+                continue
+        tables[cls] = chunked.joined(cls)
     _restore(world, schedule, replace(kept.rest, tables=tables), refills, kept.hierarchy)
 
 
@@ -189,9 +189,8 @@ def _restore_objects(world: World, state: WorldState, copier: Copier) -> None:
             continue
         by_entity = state.components.get(cls, {})
         components = [*map(copier.copy, by_entity.values())]
-        if by_entity.keys() == table.objects.keys() and all(
-            map(is_, components, map(table.objects.get, by_entity))
-        ):
+        has_same_members = by_entity.keys() == table.objects.keys()
+        if has_same_members and all(map(is_, components, map(table.objects.get, by_entity))):
             continue
         entities = np.fromiter(by_entity, np.int64, len(by_entity))
         rows = _remove_from_others(store, table, entities)
