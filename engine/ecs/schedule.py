@@ -7,6 +7,8 @@ from dataclasses import replace
 from time import perf_counter
 from typing import TypeVar
 
+import esper
+
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.internals import as_classes
 from engine.ecs.journal import JournalCursor, Pending
@@ -307,7 +309,8 @@ class Schedule:
         journal = parts.journal
         store = parts.store
         entities = parts.entities
-        parts.context.make_current()
+        if esper.current_world != parts.context.name:  # This is rare, so asking first saves a call.
+            parts.context.make_current()
         view_holders = store.view_holders
         has_run = False
         journal.until = journal.now

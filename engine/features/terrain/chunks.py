@@ -141,10 +141,10 @@ def _write_vertex(
     right = min(column + 1, grid.last_column)
     back = max(row - 1, 0)
     front = min(row + 1, grid.last_row)
-    x = single(heights[row, left] - heights[row, right]) / ((right - left) * (grid.width / grid.last_column))
-    z = single(heights[back, column] - heights[front, column]) / (
-        (front - back) * (grid.depth / grid.last_row)
-    )
+    x_distance = (right - left) * (grid.width / grid.last_column)
+    z_distance = (front - back) * (grid.depth / grid.last_row)
+    x = single(heights[row, left] - heights[row, right]) / x_distance
+    z = single(heights[back, column] - heights[front, column]) / z_distance
     length = vec.length((x, 1.0, z))
     vec.store(vertices.normals, vertex, (x / length, 1 / length, z / length))
 

@@ -28,7 +28,8 @@ found later, by comparing it with what Rapier was last told. `simulation.py` has
    - `joints.py` breaks the joints that were pulled too hard.
 
 Each stage begins with one kernel, which lists the bodies that it has work for. So a stage with none costs a
-few calls. `columns.py` gathers the arrays that several of them share, and `float32.py` rounds as Rapier does.
+few calls. `columns.py` keeps the arrays that they share from tick to tick, and `float32.py` rounds as
+Rapier does.
 
 Two files are no part of a tick. `game_queries.py` answers rays and overlaps, and `triangles.py` describes the
 colliders to other features, such as navigation.

@@ -33,7 +33,7 @@ class Inertia(NamedTuple):
 
 
 def rotation_of(body: KernelRecord) -> Q4:
-    """This and the next two take a BODY_MOTION."""
+    """This and the next two take a DYNAMICS."""
     x, y, z, w = body.rotation
     return x, y, z, w
 

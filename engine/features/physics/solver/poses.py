@@ -147,22 +147,15 @@ def _count_ancestors(rows: Ints, parent: Ints, depths: Longs) -> None:
 @kernel
 def _store_motions(rows: Ints, motions: Motions, bodies: BodyColumns) -> None:
     """Give each row its velocities and its pose, and take those to be what Rapier has."""
-    pose_width = len(motions.poses) // len(rows)
-    vector_width = len(motions.velocities) // len(rows)
     fields = bodies.arrays.fields
     for i, row in enumerate(rows):
+        pose = motions.poses[i]
         slot = bodies.slot_of[row]
-        vec.store(fields.velocity, slot, _vector_before(motions.velocities, (i + 1) * vector_width))
-        vec.store(fields.angular_velocity, slot, _vector_before(motions.spins, (i + 1) * vector_width))
-        pose_end = (i + 1) * pose_width
-        position = _vector_before(motions.poses, pose_end)
-        x, y, z = _vector_before(motions.poses, pose_end - 4)
-        _set_world_pose(bodies.poses, row, position, (x, y, z, motions.poses[pose_end - 4]))
+        vec.store(fields.velocity, slot, vec.of(motions.velocities[i].vector))
+        vec.store(fields.angular_velocity, slot, vec.of(motions.spins[i].vector))
+        x, y, z, w = pose.rotation
+        _set_world_pose(bodies.poses, row, vec.of(pose.position), (x, y, z, w))
         mark_body_synced(bodies, row)
-
-
-def _vector_before(numbers: Array, end: int) -> V3:
-    return numbers[end - 3], numbers[end - 2], numbers[end - 1]
 
 
 def _set_world_pose(poses: Poses, row: int, position: V3, rotation: Q4) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from engine.kernels import V3, FloatRows, Ints, kernel, quat, vec, world_affine
 from engine.maths import damping
 
-from .adapter import BodyMotions, WheelHits
+from .adapter import BodyDynamics, WheelHits
 from .impulses import (
     Inertia,
     RigidMotion,
@@ -53,7 +53,7 @@ class Road(NamedTuple):
 
     rays: WheelRays
     hits: WheelHits
-    grounds: BodyMotions
+    grounds: BodyDynamics
 
 
 class Pushes(NamedTuple):
@@ -101,7 +101,7 @@ class _Footing(NamedTuple):
 
 
 @kernel
-def drive_cars(fleet: Fleet, bodies: BodyMotions, road: Road, dt: float, pushes: Pushes) -> tuple[int, int]:
+def drive_cars(fleet: Fleet, bodies: BodyDynamics, road: Road, dt: float, pushes: Pushes) -> tuple[int, int]:
     """Work out the push on each car that cast rays, and pose its wheels.
 
     Returns how many cars are pushed, and how many wheels press on dynamic bodies.
@@ -293,9 +293,9 @@ def _push_with_tyres(
         ground = road.grounds[road.hits[wheel.ray].body]
         side = vec.normalize(_flattened(_axle_of(fleet, car, chassis, wheel), normal))
         forward = vec.normalize(vec.cross(normal, side))
-        handbrake = (
-            0.0 if fleet.wheel.steers[wheel.slot] else _clamp(fleet.vehicle.handbrake[car.slot], 0.0, 1.0)
-        )
+        handbrake = 0.0
+        if not fleet.wheel.steers[wheel.slot]:
+            handbrake = _clamp(fleet.vehicle.handbrake[car.slot], 0.0, 1.0)
         brake_impulse = pedals.full_brake_impulse * max(pedals.brake, handbrake)
         is_driven = fleet.wheel.drives[wheel.slot] and handbrake == 0 and pedals.engine_impulse != 0
 

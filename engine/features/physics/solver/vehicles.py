@@ -70,7 +70,8 @@ class VehicleDriver:
         wheels = members(world, Wheel)
         room = self._room
         if room is None or room.car_members is not cars or room.wheel_members is not wheels:
-            room = self._room = _Room(cars, wheels)
+            room = _Room(cars, wheels)
+            self._room = room
             self._bodies = None
         if self._bodies is None or not self._bodies.is_current:
             self._bodies = self._scene.rapier.car_bodies(cars.entities.tolist())
@@ -85,15 +86,15 @@ class VehicleDriver:
         if fault:
             raise EngineError(f"the Vehicle of {describe(world, cars.entities.item(index))} {_FAULTS[fault]}")
 
-        motions = bodies.motions()
+        dynamics = bodies.dynamics()
         rays = room.rays
-        if count := aim_probes(fleet, motions, bool(self._scene.platforms), rays):
+        if count := aim_probes(fleet, dynamics, bool(self._scene.platforms), rays):
             hits, grounds = bodies.cast_rays(rays.cars[:count], rays.origins[:count], rays.spans[:count])
-            read_probes(fleet, motions, hits, grounds, self._platforms_among(grounds, dt))
-        if count := aim_springs(fleet, motions, rays):
+            read_probes(fleet, dynamics, hits, grounds, self._platforms_among(grounds, dt))
+        if count := aim_springs(fleet, dynamics, rays):
             hits, grounds = bodies.cast_rays(rays.cars[:count], rays.origins[:count], rays.spans[:count])
             pushes = room.pushes
-            pushed, pressing = drive_cars(fleet, motions, Road(rays, hits, grounds), dt, pushes)
+            pushed, pressing = drive_cars(fleet, dynamics, Road(rays, hits, grounds), dt, pushes)
             bodies.push(pushes.cars[:pushed], pushes.forces[:pushed], pushes.spins[:pushed])
             if pressing:
                 self._press_on_grounds(grounds, pushes, pressing)

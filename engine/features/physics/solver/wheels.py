@@ -21,7 +21,7 @@ from engine.kernels import (
     world_affine,
 )
 
-from .adapter import BodyMotions, WheelHits
+from .adapter import BodyDynamics, WheelHits
 from .impulses import inertia_of, rotation_of
 from .states import KernelRecord
 
@@ -192,7 +192,7 @@ def _add_ray(rays: WheelRays, count: int, car: int, origin: V3, span: V3) -> Non
 
 
 @kernel
-def aim_probes(fleet: Fleet, bodies: BodyMotions, are_there_platforms: bool, rays: WheelRays) -> int:
+def aim_probes(fleet: Fleet, bodies: BodyDynamics, are_there_platforms: bool, rays: WheelRays) -> int:
     """Aim a short ray down from each wheel of a car that sleeps or may be on a platform. Returns how many."""
     count = 0
     for index in range(len(fleet.cars)):
@@ -222,7 +222,7 @@ class Platforms(NamedTuple):
 
 @kernel
 def read_probes(
-    fleet: Fleet, bodies: BodyMotions, hits: WheelHits, grounds: BodyMotions, platforms: Platforms
+    fleet: Fleet, bodies: BodyDynamics, hits: WheelHits, grounds: BodyDynamics, platforms: Platforms
 ) -> None:
     """Wake each probed car whose ground moves or has gone, and note the motion of the platform under it."""
     for index in range(len(fleet.cars)):
@@ -273,14 +273,13 @@ def _platform_under(fleet: Fleet, car: KernelRecord, hits: WheelHits, is_platfor
 def spring_length(vehicle: VehicleColumns, car: KernelRecord) -> float:
     """Its length with no load. The car's weight closes it to `travel`."""
     angular_frequency = math.tau * vehicle.suspension[car.slot]
-    length: float = vehicle.travel[car.slot] + vec.length(vec.of(car.gravity)) / (
-        angular_frequency * angular_frequency
-    )
+    sag = vec.length(vec.of(car.gravity)) / (angular_frequency * angular_frequency)
+    length: float = vehicle.travel[car.slot] + sag
     return length
 
 
 @kernel
-def aim_springs(fleet: Fleet, bodies: BodyMotions, rays: WheelRays) -> int:
+def aim_springs(fleet: Fleet, bodies: BodyDynamics, rays: WheelRays) -> int:
     """For each car that is awake, aim rays from its springs' tops to its wheels' feet. Returns how many."""
     count = 0
     for index in range(len(fleet.cars)):

@@ -6,12 +6,14 @@ Rapier works in float32, so each number is rounded on the way in.
 
 Start with `world.py`, whose RapierWorld steps and takes snapshots. Its parts are `bodies.py`, `colliders.py`,
 `joints.py`, `contacts.py` and `queries.py`, which find Rapier's objects through `objects.py`. `shapes.py`
-builds shapes, `probes.py` has the casts of characters, and `cars.py` has the rays of wheels.
+builds shapes, `motions.py` reads many bodies at once, `probes.py` has the casts of characters, and `cars.py`
+has the rays of wheels.
 """
 
 from . import shapes
-from .cars import BodyMotions, CarBodies, WheelHits
+from .cars import CarBodies, WheelHits
 from .contacts import ContactEdit, ContactHooks
+from .motions import BodyDynamics, Motions
 from .probes import LOOK, CharacterProbe, Looks, Sights, look_around
 from .queries import Filter
 from .shapes import Shape
@@ -23,7 +25,6 @@ from .values import (
     JointLimit,
     JointMotor,
     JointSpring,
-    Motions,
     Pose,
     RayHit,
     ShapeHit,
@@ -34,7 +35,7 @@ from .world import RapierSnapshot, RapierWorld
 
 __all__ = [
     "LOOK",
-    "BodyMotions",
+    "BodyDynamics",
     "Box",
     "CarBodies",
     "CharacterProbe",

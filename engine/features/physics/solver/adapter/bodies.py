@@ -4,14 +4,14 @@ from collections.abc import KeysView, Sequence
 from operator import attrgetter
 from typing import TypeAlias
 
-import numpy as np
 import rapier3d as rp
 
-from engine.kernels import Q4, V3, Array
+from engine.kernels import Q4, V3
 
 from ...records import DYNAMIC, FIXED, KINEMATIC
+from .motions import Motions, read_motions
 from .objects import IDENTITY, RapierObjects, as_pose
-from .values import Motions, Pose
+from .values import Pose
 
 FreeAxes: TypeAlias = tuple[bool, bool, bool]
 
@@ -21,9 +21,6 @@ _BODY_TYPES = {
     FIXED: rp.RigidBodyType.FIXED,
 }
 _INDEX = attrgetter("index")
-_POSE = attrgetter("position")
-_VELOCITY = attrgetter("linvel")
-_SPIN = attrgetter("angvel")
 
 
 class RapierBodies:
@@ -138,12 +135,7 @@ class RapierBodies:
         return list(map(self._objects.body_entities.__getitem__, map(_INDEX, space.active_bodies())))
 
     def motions(self, entities: Sequence[int]) -> Motions:
-        """Rapier gives them one body at a time, and its `to_bytes` is the quickest way to read each."""
-        bodies = list(map(self._bodies.__getitem__, entities))
-        poses = b"".join(map(rp.Isometry3.to_bytes, map(_POSE, bodies)))
-        velocities = b"".join(map(rp.Vec3.to_bytes, map(_VELOCITY, bodies)))
-        spins = b"".join(map(rp.Vec3.to_bytes, map(_SPIN, bodies)))
-        return Motions(_as_singles(poses), _as_singles(velocities), _as_singles(spins))
+        return read_motions(list(map(self._bodies.__getitem__, entities)))
 
     # Moving
 
@@ -206,7 +198,3 @@ class RapierBodies:
             body.reset_torques(False)
         self._without_ccd = []
         self._objects.pushed = []
-
-
-def _as_singles(data: bytes) -> Array:
-    return np.frombuffer(data, np.float32)

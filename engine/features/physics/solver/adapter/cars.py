@@ -2,8 +2,7 @@
 
 import math
 import struct
-from itertools import chain, repeat, starmap
-from operator import attrgetter
+from itertools import repeat
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -11,35 +10,9 @@ import rapier3d as rp
 
 from engine.kernels import V3, Array, ArrayType, vec
 
+from .motions import DYNAMICS, pack_dynamics
 from .objects import RapierObjects
 
-_HEADER = np.dtype((np.uint32, 2))
-"""What `to_bytes` gives before its float32s. That is the quickest way to read Rapier's numbers."""
-BODY_MOTION = np.dtype(
-    [
-        ("pose_header", _HEADER),
-        ("rotation", np.float32, 4),
-        ("position", np.float32, 3),
-        ("velocity_header", _HEADER),
-        ("velocity", np.float32, 3),
-        ("spin_header", _HEADER),
-        ("spin", np.float32, 3),
-        ("mass_header", _HEADER),
-        ("local_center", np.float32, 3),  # Its centre of mass, in its own space.
-        ("inverse_mass", np.float32),
-        ("inverse_moments", np.float32, 3),  # Those of inertia, about its principal axes.
-        ("principal_axes", np.float32, 4),  # As a rotation in its own space.
-        ("entity", np.int64),
-        (
-            "locks",
-            np.uint8,
-        ),  # A bit for moving along each of X, Y and Z, and then one for turning about each.
-        ("is_dynamic", np.bool_),
-        ("is_sleeping", np.bool_),
-    ],
-    align=True,
-)
-"""How a body moves, and how it resists impulses."""
 WHEEL_HIT = np.dtype(
     [
         ("share", np.float32),  # Of the ray's length. It is infinite for a miss.
@@ -48,18 +21,11 @@ WHEEL_HIT = np.dtype(
     ],
     align=True,
 )
-BodyMotions: TypeAlias = Annotated[Array, ArrayType(BODY_MOTION, 1)]
 WheelHits: TypeAlias = Annotated[Array, ArrayType(WHEEL_HIT, 1)]
 
-_STATUS = attrgetter("user_data", "locked_axes.bits", "is_dynamic", "is_sleeping")
-_pack_status = struct.Struct("qB??5x").pack
 _pack_hit = struct.Struct("4fi").pack
 _MISS = _pack_hit(math.inf, *vec.ZERO, 0)
-_NO_BODY = bytes(BODY_MOTION.itemsize)
-_POSE = attrgetter("position")
-_VELOCITY = attrgetter("linvel")
-_SPIN = attrgetter("angvel")
-_MASS = attrgetter("mass_properties")
+_NO_BODY = bytes(DYNAMICS.itemsize)
 
 
 class CarBodies:
@@ -83,14 +49,14 @@ class CarBodies:
         solid = rp.QueryFilterFlags.EXCLUDE_SENSORS
         return rp.QueryFilter(solid, groups, exclude_rigid_body=objects.body_handles[entity])
 
-    def motions(self) -> Array:
-        """A BODY_MOTION for each."""
-        return np.frombuffer(_pack_motions(self._bodies), BODY_MOTION)
+    def dynamics(self) -> Array:
+        """A DYNAMICS for each."""
+        return np.frombuffer(pack_dynamics(self._bodies), DYNAMICS)
 
     def cast_rays(self, cars: Array, origins: Array, spans: Array) -> tuple[Array, Array]:
         """Cast a ray for each of `cars`, at the solid colliders that it meets, other than its own.
 
-        Returns a WHEEL_HIT for each ray, and a BODY_MOTION for each body that they hit.
+        Returns a WHEEL_HIT for each ray, and a DYNAMICS for each body that they hit.
         """
         rays = list(map(rp.Ray, origins.tolist(), spans.tolist()))
         filters = map(self._filters.__getitem__, cars.tolist())
@@ -107,8 +73,8 @@ class CarBodies:
             share = hit.toi
             x, y, z = hit.normal.to_tuple() if share else self._normal_within(handle, ray)
             hits += _pack_hit(share, x, y, z, grounds[handle])
-        bodies = _NO_BODY + _pack_motions(grounds.bodies) if grounds.bodies else _NO_BODY
-        return np.frombuffer(hits, WHEEL_HIT), np.frombuffer(bodies, BODY_MOTION)
+        bodies = _NO_BODY + pack_dynamics(grounds.bodies) if grounds.bodies else _NO_BODY
+        return np.frombuffer(hits, WHEEL_HIT), np.frombuffer(bodies, DYNAMICS)
 
     def _normal_within(self, handle: rp.ColliderHandle, ray: rp.Ray) -> V3:
         """For a ray that starts inside a collider: that of the face which it meets when it is cast back."""
@@ -146,15 +112,3 @@ class _Grounds(dict[rp.ColliderHandle, int]):
             self._numbers[entity] = len(self.bodies)
         self[handle] = self._numbers[entity]
         return self[handle]
-
-
-def _pack_motions(bodies: list[rp.RigidBody]) -> bytes:
-    parts = zip(
-        map(rp.Isometry3.to_bytes, map(_POSE, bodies)),
-        map(rp.Vec3.to_bytes, map(_VELOCITY, bodies)),
-        map(rp.Vec3.to_bytes, map(_SPIN, bodies)),
-        map(rp.MassProperties.to_bytes, map(_MASS, bodies)),
-        starmap(_pack_status, map(_STATUS, bodies)),
-        strict=True,
-    )
-    return b"".join(chain.from_iterable(parts))

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-from engine.kernels import Q4, V3, Singles
+from engine.kernels import Q4, V3
 
 ShapeKind: TypeAlias = Literal["box", "ball", "capsule", "cylinder", "cone", "hull", "mesh", "heightfield"]
 JointAxis: TypeAlias = Literal["along x", "about x", "about y", "about z"]
@@ -18,15 +18,6 @@ class Box(NamedTuple):
 
     center: V3
     half_size: V3
-
-
-class Motions(NamedTuple):
-    """The poses and velocities of some bodies, as flat arrays. Each body's numbers end its share of each."""
-
-    poses: Singles
-    """A rotation, and then a position."""
-    velocities: Singles
-    spins: Singles
 
 
 class RayHit(NamedTuple):
