@@ -74,6 +74,31 @@ def test_a_body_still_passes_through_joined_scenery_that_is_made_anew(app, world
     assert place(world, door)[0] == pytest.approx(0.2, abs=1e-3)
 
 
+def add_a_part(world, post, loose):
+    world.spawn(Transform((2, 0, 0)), Collider(), parent=post)
+
+
+def adopt_a_part(world, post, loose):
+    world.get(loose, Transform).position = (2, 0, 0)
+    world.set_parent(loose, post)
+
+
+@pytest.mark.parametrize("is_restored", [False, True], ids=["live", "restored"])
+@pytest.mark.parametrize("edit", [add_a_part, adopt_a_part])
+def test_a_body_passes_through_a_later_part_of_its_joined_scenery(app, world, edit, is_restored):
+    post = world.spawn(Collider())
+    loose = world.spawn(Transform((0, 9, 0)), Collider())
+    door = world.spawn(Transform((0.2, 0, 0)), Collider(), RigidBody(gravity_scale=0, velocity=(3, 0, 0)))
+    world.spawn(Joint("slider", post, door, axis=(1, 0, 0)))
+    app.step(2)
+    edit(world, post, loose)
+    app.step()
+    if is_restored:
+        app.restore(app.snapshot())
+    app.step(57)
+    assert place(world, door)[0] == pytest.approx(3.2, abs=0.01)
+
+
 PILE = """
 from engine import App, Collider, RigidBody, Transform
 app = App()

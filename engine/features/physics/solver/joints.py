@@ -6,7 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import EngineError, Transform, World
-from engine.kernels import Array, Flags, Floats, Ints, Members, kernel, members, quat, table_of, vec
+from engine.kernels import (
+    Array,
+    Flags,
+    Floats,
+    Ints,
+    Members,
+    kernel,
+    members,
+    parents_by_row,
+    quat,
+    table_of,
+    vec,
+)
 from engine.maths import atan2
 from engine.plugin import describe, family_of, require
 
@@ -37,7 +49,10 @@ class JointSync:
         self._joints = scene.rapier.joints
         self.joined_scenery: set[tuple[int, int]] = set()
         """Scenery's colliders, each with a body that is joined to it and so passes through it."""
-        self._scenery_by_joint: dict[int, list[tuple[int, int]]] = {}
+        self._scenery_by_joint: dict[int, tuple[int, int]] = {}
+        """The scenery and the body of each joint that joins two such."""
+        self._parents = b""
+        """The rows' parents, when `joined_scenery` was worked out."""
         self._describer = JointDescriber()
         self._members: Members | None = None
         """The joints that there were at the last sync."""
@@ -61,7 +76,7 @@ class JointSync:
         may_join_scenery = is_in_rapier & has_loose_end
         for entity, state in zip(entities[may_join_scenery].tolist(), states[may_join_scenery], strict=True):
             self._note_joined_scenery(world, entity, *_bodies_of(state))
-        self._filter_joined_scenery()
+        self._filter_joined_scenery(world)
 
     def sync(self, world: World, columns: PhysicsColumns) -> None:
         """Tell Rapier of every joint that has come, gone or changed, or whose carrier has moved."""
@@ -77,8 +92,8 @@ class JointSync:
         if self._describer.describe(world, joints, columns.bodies):
             self._update_changed(world, joints)
             has_changed = True
-        if has_changed:
-            self._filter_joined_scenery()
+        if has_changed or (self._scenery_by_joint and self._parents != _parents_of_all(world)):
+            self._filter_joined_scenery(world)
 
     def _update_changed(self, world: World, joints: Members) -> None:
         self._members = None  # If one of them raises, the next sync does all of its work.
@@ -202,12 +217,15 @@ class JointSync:
             return
         body = first if first else second
         scenery = joint.b if first else joint.a
-        self._scenery_by_joint[entity] = [(part, body) for part in family_of(world, scenery)]
+        self._scenery_by_joint[entity] = scenery, body
 
-    def _filter_joined_scenery(self) -> None:
-        """Have Rapier ask before it makes a contact with any joined scenery."""
+    def _filter_joined_scenery(self, world: World) -> None:
+        """Have Rapier ask before it makes a contact with any joined scenery, or with its descendants."""
         self._collider_revision = self._scene.collider_revision
-        self.joined_scenery = set().union(*self._scenery_by_joint.values())
+        self._parents = _parents_of_all(world) if self._scenery_by_joint else b""
+        self.joined_scenery = set()
+        for scenery, body in self._scenery_by_joint.values():
+            self.joined_scenery.update((part, body) for part in family_of(world, scenery))
         parts = {part for part, _ in self.joined_scenery}
         for part in parts & self._scene.colliders.entities:
             self._scene.colliders.filter_pairs(part)
@@ -221,6 +239,10 @@ def _flag_wide_hinges(
         has_wide_target = abs(joints.target[slot]) > _WIDE_ANGLE
         turns_far = are_limits_wide[joints.limits[slot]] or has_wide_target or joints.center[slot] != 0
         is_wide[i] = joints.kind[slot] == hinge_index and turns_far
+
+
+def _parents_of_all(world: World) -> bytes:
+    return parents_by_row(world)[: table_of(world, Transform).end].tobytes()
 
 
 def _bodies_of(state: np.void) -> tuple[int, int]:
