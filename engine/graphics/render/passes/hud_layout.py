@@ -204,7 +204,7 @@ def _write_text(
     item = items[index]
     color = _color_of(items, index)
     x = box[0] + item.padding
-    y = box[1] + item.padding // 2
+    y = box[1] + math.floor(item.padding / 2)
     own_glyphs = item.first_glyph, item.first_glyph + item.glyph_count
     if item.padding:
         radius = min(item.padding, _LARGEST_PANEL_RADIUS * scale)
