@@ -13,9 +13,9 @@ DISPLAY = ["xvfb-run", "--auto-servernum", "--server-args", "-screen 0 1400x900x
 
 
 def is_cpu_cost(workload, case):
-    """Whether it plays in a window while the driver draws nothing."""
+    """Whether it is run with a display, and with a driver that draws nothing."""
     if workload == "small":
-        return case.endswith("frame")
+        return case.endswith("frame") or case == "terrain edit"
     return workload in ("shell", "drawing", "static cost") and case not in ("lamps", "sounds")
 
 

@@ -8,7 +8,6 @@ small, large and animation replaces the plot too.
 
 import argparse
 import compileall
-import re
 from pathlib import Path
 
 from plot import draw_plot
@@ -20,10 +19,10 @@ PAGE = ROOT / "docs/performance.md"
 
 
 def write_section(name, text):
-    marked = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page, count = marked.subn(lambda _: f"{text}\n", PAGE.read_text("utf-8"))
-    assert count == 1, f"{PAGE} has no place for {name}"
-    PAGE.write_text(page, "utf-8")
+    start = f"<!-- {name} -->\n"
+    before, after = PAGE.read_text("utf-8").split(start)
+    end = after.index("<!-- end -->")
+    PAGE.write_text(f"{before}{start}{text}\n{after[end:]}", "utf-8")
 
 
 def main():
