@@ -6,6 +6,7 @@ from engine.compiler.runtime.arrays import Bytes, Longs
 from engine.ecs.base_world import BaseWorld
 from engine.ecs.hierarchy.ancestors import Poses, poses_of
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.tables import Table
 
 
 class Teleports(NamedTuple):
@@ -24,7 +25,8 @@ def poses_by_row(world: BaseWorld) -> Poses:
 
 def teleports_by_row(world: BaseWorld) -> Teleports:
     """Every entity's teleports. A kernel teleports one by raising its count and clearing `interpolates`."""
-    transforms = world._store.column_table_of[Transform]
-    if Teleports not in transforms.records:
-        transforms.records[Teleports] = Teleports(transforms["_jumps"], transforms["interpolates"])
-    return transforms.columns_as(Teleports)
+    return world._store.column_table_of[Transform].cached(_teleports_of)
+
+
+def _teleports_of(transforms: Table) -> Teleports:
+    return Teleports(transforms["_jumps"], transforms["interpolates"])
