@@ -16,9 +16,9 @@ ROLLED_BACK = 8
 HELD_KEYS = {"matrices": "w", "flight": "space", "rally": "w"}
 
 
-def set_up_sample(app, name):
+def set_up_sample(app, name, **options):
     (sample,) = metadata.entry_points(group="ecliptic.samples", name=name)
-    sample.load()(app)
+    sample.load()(app, **options)
     if name in HELD_KEYS:
         app.input.press(HELD_KEYS[name])
 
@@ -29,12 +29,9 @@ def empty_tick():
     return Stopwatch().time(App().step)
 
 
-def sample_frame(name):
-    from engine import App
-
-    clock = FrameClock()
-    app = App(now=clock, quality="high", size=WINDOW)
-    set_up_sample(app, name)
+def play_sample(app, name, **options):
+    """Set a sample up to play by itself, past its menus."""
+    set_up_sample(app, name, **options)
     if name == "siege":
         app.step(1200)  # until the first wave is in the field
 
@@ -45,6 +42,13 @@ def sample_frame(name):
         if name in HELD_KEYS:
             app.input.press(HELD_KEYS[name])
 
+
+def sample_frame(name):
+    from engine import App
+
+    clock = FrameClock()
+    app = App(now=clock, quality="high", size=WINDOW)
+    play_sample(app, name)
     return time_frames(app, clock)
 
 
