@@ -152,6 +152,15 @@ class WindowLoop:
             del self._standard_hotkeys["f3"]
 
     def run_frame(self) -> None:
+        """If code that has just been reloaded raises, wherever in the frame, its last version comes back."""
+        try:
+            self._run_frame()
+        except Exception as error:
+            code = self._runtime.code
+            if code is None or not code.recover(error):
+                raise
+
+    def _run_frame(self) -> None:
         self._take_events()
         drawable_size = self._follow_window()
         if not LAUNCH.is_built:
@@ -188,12 +197,7 @@ class WindowLoop:
         """Run the frame's ticks and systems, and return how many ticks that was."""
         world = self._app.world
         tick_before = world.tick
-        try:
-            self._runtime.run_frame(None, slept=self._slept_seconds)
-        except Exception as error:
-            code = self._runtime.code
-            if code is None or not code.recover(error):
-                raise
+        self._runtime.run_frame(None, slept=self._slept_seconds)
         if self._hint_age < HINT_SECONDS:
             self._hint_age += min(self._app.stats.frame_seconds, _LONGEST_HINT_FRAME)
         return world.tick - tick_before
@@ -267,7 +271,7 @@ class WindowLoop:
         self._runtime.pictures.steps_down = self._pacer.steps_down
 
     def _add_notes(self) -> None:
-        """Put the help, the hint and any errors of hot reload over the picture."""
+        """Put the help, the hint and any errors or notes of hot reload over the picture."""
         notes = service(self._app.world, ImmediateDrawings).frame.notes
         if self._shows_help:
             labels = {key: hotkey.label for key, hotkey in self._hotkeys().items()}
@@ -278,6 +282,8 @@ class WindowLoop:
             notes.append(_hint_note(self._runtime.hint or "F1  controls"))
         if self._reloader.errors:
             notes.append(Text(self._reloader.notice(), 17, background="#a01818f0", anchor="top"))
+        elif self._reloader.notes:
+            notes.append(Text(self._reloader.remark(), 17, background="#6b4a08f0", anchor="bottom"))
 
     # Events
 

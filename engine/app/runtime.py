@@ -37,8 +37,11 @@ class ReloadableCode(Protocol):
     def poll(self) -> None:
         """Take up any files that have been saved."""
 
+    def take_notes(self) -> list[str]:
+        """What the edits since the last call would have changed, but stays as it is."""
+
     def recover(self, error: Exception) -> bool:
-        """After a system has raised, go back to the last good version. False if there is none."""
+        """After the game has raised, go back to the last good version. False if there is none."""
 
 
 class Hotkey(NamedTuple):

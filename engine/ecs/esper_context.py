@@ -125,6 +125,10 @@ class EsperContext:
                 esper.switch_world(self.name)
                 _delete_dropped()
 
+    def processor_names(self) -> list[str]:
+        """The classes of what was given to `esper.add_processor`."""
+        return [type(processor).__name__ for processor in self._processors]
+
     def process(self, dt: float) -> None:
         """Run what was given to `esper.add_processor`."""
         if self._processors:

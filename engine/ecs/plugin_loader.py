@@ -132,3 +132,8 @@ class RankedList(Generic[T]):
         place = bisect_right(self._ranks, rank)
         self._ranks.insert(place, rank)
         self.items = [*self.items[:place], item, *self.items[place:]]
+
+    def remove(self, item: T) -> None:
+        place = self.items.index(item)
+        del self._ranks[place]
+        self.items = [*self.items[:place], *self.items[place + 1 :]]

@@ -165,3 +165,28 @@ def test_a_reload_after_a_rewind_starts_from_the_rewound_world(reloads):
 
 def test_after_a_load_only_the_saved_games_scene_is_reloaded(reloads):
     assert reloads.after_load["x"] == {"bat": 8}
+
+
+MENU = """
+from engine import *
+def plugin(app):
+    app.world.spawn(Bar(color=%r, size=(400, 200), anchor="center"))
+    app.world.spawn(Transform((%d, 0, 0)))
+    app.add_render_pass(lambda frame: %s)
+"""
+
+
+def test_a_plugins_hud_follows_its_file_and_a_pass_that_raises_is_taken_back(window):
+    middle = (160, 90)
+    write("menu.py", MENU % ("red", 0, "None"))
+    window.play(write("s.toml", "[entities.camera]\nCamera = {}"), "--plugin", "menu.py", "--size", "320x180")
+    wait_for_color(window, middle, RED)
+
+    write("menu.py", MENU % ("lime", 1, "None"))
+    wait_for_color(window, middle, GREEN)
+    window.until(lambda _: "the entities that it spawns" in window.errors)
+
+    write("menu.py", MENU % ("blue", 1, "1 / 0"))
+    window.until(lambda _: "ZeroDivisionError" in window.errors)
+    wait_for_color(window, middle, GREEN)
+    assert window.errors.count("the entities that it spawns") == 1

@@ -46,28 +46,28 @@ class InterceptorStack(Interceptor):
     """All of a world's interceptors, acting as one. The last that was added is asked first."""
 
     def __init__(self) -> None:
-        self._members: tuple[Interceptor, ...] = ()
+        self.members: tuple[Interceptor, ...] = ()
 
     def add(self, interceptor: Interceptor) -> None:
         self.remove(interceptor)
-        self._members = (interceptor, *self._members)
+        self.members = (interceptor, *self.members)
 
     def remove(self, interceptor: Interceptor) -> None:
-        self._members = tuple(member for member in self._members if member is not interceptor)
+        self.members = tuple(member for member in self.members if member is not interceptor)
 
     def takes(self, control: str, value: float) -> bool:
         if value:
-            return any(member.takes(control, value) for member in self._members)
-        for member in self._members:  # all hear of a release, and none can keep it
+            return any(member.takes(control, value) for member in self.members)
+        for member in self.members:  # all hear of a release, and none can keep it
             member.takes(control, value)
         return False
 
     def release_all(self) -> None:
-        for member in self._members:
+        for member in self.members:
             member.release_all()
 
     def text_box(self) -> Sequence[float] | None:
-        for member in self._members:
+        for member in self.members:
             box = member.text_box()
             if box is not None:
                 return box
@@ -80,17 +80,17 @@ class InterceptorStack(Interceptor):
         self._typist().compose_text(text)
 
     def needs_pointer(self) -> bool:
-        return any(member.needs_pointer() for member in self._members)
+        return any(member.needs_pointer() for member in self.members)
 
     def help_keys(self) -> dict[str, str]:
         labels: dict[str, str] = {}
-        for member in reversed(self._members):
+        for member in reversed(self.members):
             labels |= member.help_keys()
         return labels
 
     def _typist(self) -> Interceptor:
         """The one that gets text. If none wants it, one that ignores it."""
-        return next((member for member in self._members if member.text_box() is not None), _NO_TYPIST)
+        return next((member for member in self.members if member.text_box() is not None), _NO_TYPIST)
 
 
 _NO_TYPIST = Interceptor()

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -146,7 +147,7 @@ class Input(PlayerInput):
 
 def expect_bindings(world: W, find: Callable[[W], Iterable[str]]) -> None:
     """Have the controls screen list the bindings that `find(world)` names, before any tick has read them."""
-    internals(world).input.expected_bindings.append(lambda: find(world))
+    internals(world).input.expected_bindings.append(partial(find, world))
 
 
 def read_input(world: BaseWorld, dt: float) -> None:

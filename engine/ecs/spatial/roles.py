@@ -37,6 +37,12 @@ class _Roles:
         """The store's version and epoch when no entity was found with rival components."""
 
 
+def declared_roles(world: BaseWorld) -> list[_RoleDeclaration]:
+    """What each call of `declare_role` was told."""
+    roles: _Roles | None = internals(world).services.get(_Roles)
+    return roles.declarations.items if roles else []
+
+
 def declare_role(world: BaseWorld, component: type, role: str, *, refuses: Sequence[str] = ()) -> None:
     """Say how a component moves its entity, and the roles of those that it can't share the entity with.
 

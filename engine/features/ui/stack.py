@@ -1,7 +1,7 @@
 """The screens that a game has, and the stack of those that are open."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import TypeAlias
@@ -91,12 +91,19 @@ class ScreenStack:
 
     def define(self, name: str, definition: ScreenDefinition) -> None:
         """Add a screen, or replace the one of that name, even while it is open."""
+        former = self.definitions.get(name)
         self.definitions[name] = definition
-        if definition.during is not None:
+        if definition.during not in (None, former and former.during):
             self._followed_state = None  # the game may be in its state already
         for screen in self.screens:
             if screen.name == name:
                 screen.definition = definition
+
+    def undefine(self, names: Collection[str]) -> None:
+        """Close and forget some screens. The clock then follows what the open ones now say of pausing."""
+        for name in names:
+            self.definitions.pop(name, None)
+        self._change_to([screen for screen in self.screens if screen.name not in names])
 
     def add_hud(self, definition: ScreenDefinition) -> None:
         self.huds.append(OpenScreen("", definition, Focus(None)))

@@ -1,4 +1,4 @@
-"""Loading a user's plugins, and swapping their systems when a file is saved."""
+"""Loading a user's plugins, and loading them again when a file is saved."""
 
 import __future__
 
@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+
+import numpy as np
 
 from engine.app.app import App
 from engine.ecs.base_world import internals
@@ -19,18 +20,13 @@ from engine.ecs.each.run import MissingResource
 from engine.ecs.each.system import Each
 from engine.ecs.ordering import ScheduledSystem
 from engine.errors import EngineError
-from engine.tools.cli.rebinding import Rebinder
+from engine.tools.cli.fingerprints import SCRATCH_IDS_FROM
+from engine.tools.cli.plugin_setup import option_owner, option_values, record_setup
+from engine.tools.cli.registrations import registered_since, users_registrations
+from engine.tools.cli.swapping import SetupSwap
 
 USER_FILES: set[Path] = set()
 """Each plugin file that has been imported. An error that passes through one keeps its traceback."""
-
-
-class _CodeVersion(NamedTuple):
-    """All that is needed to go back to the user's code as it once was."""
-
-    namespaces: dict[ModuleType, dict[str, object]]
-    sources: dict[ModuleType, bytes]
-    entries: list[ScheduledSystem]
 
 
 class UserPlugins:
@@ -45,7 +41,9 @@ class UserPlugins:
         self._plugins: list[ModuleType] = []
         self._sources: dict[ModuleType, bytes] = {}
         """The user's modules, each after those that it imports, with the text that is running."""
+        self._options_at_launch = option_values(app)
         entries_before = list(app.schedule)
+        registered_before = users_registrations(app)
         for path in paths:
             module = (
                 _import_package(str(path)) if _is_package_name(path) else self._import_file(path.resolve())
@@ -54,13 +52,18 @@ class UserPlugins:
             _install(app, module)
         self._entries = _users_entries(app, entries_before)
         """The systems that they added."""
+        self._registrations = registered_since(app, registered_before)
+        self._setup = record_setup(app, self._sources, {}) if self._sources else None
+        self._removed_systems = _removed_systems(app, entries_before)
         self._last_tried = dict(self._sources)
-        self._previous: _CodeVersion | None = None
+        self._previous: dict[ModuleType, bytes] | None = None
+        """The texts to go back to, if the running ones turn out to raise."""
         self.error = ""
         """What is wrong with the latest edit, or ""."""
+        self._notes: list[str] = []
 
     def poll(self) -> None:
-        """If a file has been saved, run the modules again, and take the systems that they now add."""
+        """If a file has been saved, run the modules again, and take up what their `plugin(app)` now does."""
         try:
             sources = {module: Path(str(module.__file__)).read_bytes() for module in self._sources}
         except OSError:  # An editor is halfway through saving.
@@ -68,26 +71,29 @@ class UserPlugins:
         if sources == self._last_tried:
             return
         self._last_tried = sources
-        namespaces = {module: dict(vars(module)) for module in sources}
-        running = _CodeVersion(namespaces, self._sources, self._entries)
+        running = self._sources
         try:
-            for module, source in sources.items():
-                _run_again(module, self._sources[module], source)
-            self._swap_systems(self._collect_systems())
+            self._notes += self._load(sources)
         except Exception as error:
-            self._go_back(running, error)
+            self._show(error)
             return
-        self._sources = sources
         self._previous = running
         self.error = ""
 
+    def take_notes(self) -> list[str]:
+        """What the edits since the last call would have changed, but stays as it is."""
+        notes = self._notes
+        self._notes = []
+        return notes
+
     def recover(self, error: Exception) -> bool:
-        """Call it after a system has raised. Returns whether there was an earlier version to go back to."""
+        """Call it after the game has raised. Returns whether there was an earlier version to go back to."""
         previous = self._previous
         if previous is None:
             return False
         self._previous = None
-        self._go_back(previous, error)
+        self._load(previous)
+        self._show(error)
         return True
 
     def _import_file(self, path: Path) -> ModuleType:
@@ -109,35 +115,68 @@ class UserPlugins:
                 self._sources[module] = file.read_bytes()
         return plugin
 
-    def _collect_systems(self) -> list[ScheduledSystem]:
-        """`plugin(app)` may spawn, so it runs on a scratch app. Its systems then move to the real one."""
+    def _load(self, sources: dict[ModuleType, bytes]) -> list[str]:
+        """Make these the running texts, and return the notes. If they are refused, nothing changes."""
+        assert self._setup is not None
+        namespaces = {module: dict(vars(module)) for module in sources}
+        try:
+            for module, source in sources.items():
+                _run_again(module, self._sources[module], source)
+            scratch = self._scratch_app()
+            entries_before = list(scratch.schedule)
+            for module in self._plugins:
+                _install(scratch, module)
+            entries = _users_entries(scratch, entries_before)
+            _compile(entries, scratch)
+            swap = SetupSwap(self._app, scratch, list(dict.fromkeys([*sources, *self._plugins])), self._setup)
+            self._swap_systems(entries)
+        except Exception:
+            for module, namespace in namespaces.items():
+                vars(module).clear()
+                vars(module).update(namespace)
+            raise
+        finally:
+            self._app.world.make_current()
+        self._sources = sources
+        self._setup = swap.apply(self._entries, self._registrations)
+        self._app.runtime.timeline.edited()
+        removed_systems = _removed_systems(scratch, entries_before)
+        if removed_systems != self._removed_systems:
+            swap.notes.append("Restart the game to see the plugin's edit to the systems that it removes.")
+        self._removed_systems = removed_systems
+        return swap.notes
+
+    def _scratch_app(self) -> App:
+        """`plugin(app)` may spawn, so it runs on an app that is as the real one was at its launch."""
         scratch = App(seed=internals(self._app.world).seed, rate=self._app.clock.rate)
-        entries_before = list(scratch.schedule)
-        for module in self._plugins:
-            _install(scratch, module)
-        entries = _users_entries(scratch, entries_before)
-        for entry in entries:  # Compiling them now finds their mistakes before anything is swapped.
-            if isinstance(entry.system, Each):
-                with suppress(MissingResource):
-                    entry.system.prepare(scratch.world)
-        Rebinder(scratch, self._app, list(self._sources)).rebind(entries)
-        return entries
+        for (part, name), value in self._options_at_launch.items():
+            setattr(option_owner(scratch, part), name, value)
+        scratch.settings = self._app.settings
+        no_ids = np.zeros(0, np.int64)
+        internals(scratch.world).store.reset_entities(no_ids, no_ids, SCRATCH_IDS_FROM)
+        return scratch
 
     def _swap_systems(self, entries: list[ScheduledSystem]) -> None:
         for entry in entries:
             if isinstance(entry.system, Each):
                 entry.system.move_to(self._app.world)
         self._entries = self._app.schedule.exchange(list(self._entries), entries)
-        self._app.runtime.timeline.edited()
 
-    def _go_back(self, version: _CodeVersion, error: Exception) -> None:
-        self._sources = version.sources
-        for module, namespace in version.namespaces.items():
-            vars(module).clear()
-            vars(module).update(namespace)
-        if version.entries is not self._entries:
-            self._swap_systems(version.entries)
-        self.error = _describe(error, {str(module.__file__) for module in version.namespaces})
+    def _show(self, error: Exception) -> None:
+        self.error = _describe(error, {str(module.__file__) for module in self._sources})
+
+
+def _compile(entries: list[ScheduledSystem], app: App) -> None:
+    """This finds the mistakes in compiled systems before anything is swapped."""
+    for entry in entries:
+        if isinstance(entry.system, Each):
+            with suppress(MissingResource):
+                entry.system.prepare(app.world)
+
+
+def _removed_systems(app: App, entries_before: list[ScheduledSystem]) -> list[str]:
+    entries = list(app.schedule)
+    return [entry.name for entry in entries_before if entry not in entries]
 
 
 def _is_package_name(path: Path) -> bool:
