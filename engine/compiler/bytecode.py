@@ -18,7 +18,7 @@ from engine.compiler.unsupported import UNKNOWN_STATEMENT, UnsupportedStatement,
 from engine.compiler.values import PythonFunction, PythonObject
 
 ENTRY_BLOCK = 0
-_NO_EFFECT = {"CACHE", "COPY_FREE_VARS", "EXTENDED_ARG", "NOP", "NOT_TAKEN", "PRECALL", "RESUME"}
+_NO_EFFECT = {"CACHE", "COPY_FREE_VARS", "EXTENDED_ARG", "MAKE_CELL", "NOP", "NOT_TAKEN", "PRECALL", "RESUME"}
 _BINARY: dict[str, PythonFunction] = {
     "+": operator.add,
     "-": operator.sub,
@@ -55,6 +55,8 @@ _CONVERSIONS: dict[int, PythonFunction] = {1: str, 2: repr, 3: ascii}
 _CONVERSION_MASK = 3
 _INTRINSICS = {5: "INTRINSIC_UNARY_POSITIVE", 6: "LIST_TO_TUPLE"}
 """The operations of CALL_INTRINSIC_1 that can be compiled, by their numbers."""
+_FUNCTION_PARTS = {16: "annotations", 8: "cells", 4: "annotations", 2: "keyword_defaults", 1: "defaults"}
+"""What a new function may be given, by its flag in the bytecode, from the top of the stack down."""
 _NULL = ""
 """Stands for the empty place that Python keeps on its stack beside a function that it will call."""
 
@@ -109,7 +111,13 @@ class _BytecodeReader:
         if offset == ENTRY_BLOCK:
             for index, name in enumerate(_parameter_names(self._code)):
                 self._emit("argument", detail=index, target=name)
-        readers = (self._read_move, self._read_operator, self._read_literal, self._read_call)
+        readers = (
+            self._read_move,
+            self._read_operator,
+            self._read_literal,
+            self._read_call,
+            self._read_definition,
+        )
         for instruction in self._instructions[self._position_at[offset] :]:
             self._line = line_of(instruction) or self._line
             if instruction.offset != offset and instruction.offset in self._jump_targets:
@@ -120,7 +128,7 @@ class _BytecodeReader:
             if instruction.opname not in _NO_EFFECT and not any(read(instruction) for read in readers):
                 raise UnsupportedStatement(UNKNOWN_STATEMENT, self._line)
 
-    # Each of the next five reads one family of instructions, and returns whether this one was of it.
+    # Each of the next six reads one family of instructions, and returns whether this one was of it.
 
     def _read_block_end(self, instruction: dis.Instruction) -> bool:
         name = instruction.opname
@@ -167,22 +175,24 @@ class _BytecodeReader:
                 stack.append(self._constant(vars(opcode)["_common_constants"][instruction.arg]))
             case "LOAD_ASSERTION_ERROR":
                 stack.append(self._constant(AssertionError))
-            case "LOAD_FAST" | "LOAD_FAST_CHECK" | "LOAD_FAST_BORROW":
-                self._push("copy", argument)
+            case "LOAD_FAST" | "LOAD_FAST_CHECK" | "LOAD_FAST_BORROW" | "LOAD_CLOSURE":
+                self._load(argument)
             case "LOAD_FAST_LOAD_FAST" | "LOAD_FAST_BORROW_LOAD_FAST_BORROW":
                 for variable in argument:
-                    self._push("copy", variable)
-            case "STORE_FAST":
+                    self._load(variable)
+            case "STORE_FAST" | "STORE_DEREF":
                 self._emit("copy", self._pop(), target=argument)
             case "STORE_FAST_STORE_FAST":
                 for variable in argument:
                     self._emit("copy", self._pop(), target=variable)
             case "STORE_FAST_LOAD_FAST":
                 self._emit("copy", self._pop(), target=argument[0])
-                self._push("copy", argument[1])
-            case "DELETE_FAST":
+                self._load(argument[1])
+            case "DELETE_FAST" | "DELETE_DEREF":
                 self._emit("copy", argument)  # Reading it raises if it has no value.
                 self._emit("unset", target=argument)
+            case "LOAD_DEREF" if argument in self._code.co_cellvars:
+                self._push("copy", argument)
             case "LOAD_DEREF":
                 self._push("closed_over", detail=self._code.co_freevars.index(argument))
             case "LOAD_GLOBAL":
@@ -309,6 +319,22 @@ class _BytecodeReader:
                 return False
         return True
 
+    def _read_definition(self, instruction: dis.Instruction) -> bool:
+        if instruction.opname == "MAKE_FUNCTION":
+            self._push("function", detail=self._constants[self._pop()])
+        elif instruction.opname != "SET_FUNCTION_ATTRIBUTE":
+            return False
+        function = self._pop()
+        for flag, name in _FUNCTION_PARTS.items():
+            if not flag & (instruction.arg or 0):
+                continue
+            if name == "annotations":  # They have no effect, and may hold what can't be compiled.
+                self._drop_operations_for(self._pop())
+            else:
+                function = self._emit("function_part", function, self._pop(), detail=name)
+        self._stack.append(function)
+        return True
+
     # Operations and the stack
 
     def _emit(self, kind: OperationKind, *operands: str, detail: object = None, target: str = "") -> str:
@@ -327,6 +353,23 @@ class _BytecodeReader:
     def _pop_many(self, how_many: int) -> list[str]:
         """They are returned in the order in which they were pushed."""
         return [self._stack.pop() for _ in range(how_many)][::-1]
+
+    def _load(self, variable: str) -> None:
+        """For a variable that functions share, this is its cell. LOAD_DEREF is what reads its value."""
+        if variable in self._code.co_cellvars:
+            self._push("own_cell", detail=variable)
+        elif variable in self._code.co_freevars:
+            self._push("outer_cell", detail=self._code.co_freevars.index(variable))
+        else:
+            self._push("copy", variable)
+
+    def _drop_operations_for(self, temporary: str) -> None:
+        """Take back the operations of this block that worked out a value."""
+        unwanted = {temporary}
+        for operation in reversed(self._operations):
+            if operation.target in unwanted:
+                unwanted.update(name for name in operation.operands if name.startswith("$"))
+        self._operations = [operation for operation in self._operations if operation.target not in unwanted]
 
     def _constant(self, value: object) -> str:
         variable = self._emit("constant", detail=value)

@@ -11,6 +11,9 @@ from engine.compiler.operations import Operation
 _Successors: TypeAlias = dict[int, tuple[int, ...]]
 """The blocks that each block may jump to. A block's label is its offset in the bytecode."""
 
+_MAY_READ_CELLS = ("call", "starred_call", "return")
+"""These may run an inner function or give one away, and so need the variables that inner functions read."""
+
 
 @dataclass
 class BasicBlock:
@@ -40,7 +43,7 @@ def graph_of(code: CodeType) -> ControlFlowGraph:
     operations = read_blocks(code)
     successors = {label: _targets_of(block[-1]) for label, block in operations.items()}
     order = _reverse_postorder(successors)
-    live = _live_variables(operations, successors, order)
+    live = _live_variables(operations, successors, order, code.co_cellvars)
     blocks = {}
     for label in order:
         blocks[label] = BasicBlock(operations[label], live[label], _loop_at(label, successors, order))
@@ -91,7 +94,7 @@ def _loop_at(header: int, successors: _Successors, order: list[int]) -> list[int
 
 
 def _live_variables(
-    operations: dict[int, list[Operation]], successors: _Successors, order: list[int]
+    operations: dict[int, list[Operation]], successors: _Successors, order: list[int], cells: tuple[str, ...]
 ) -> dict[int, set[str]]:
     """The variables that are live at the start of each block. It works backward until nothing changes."""
     live: dict[int, set[str]] = {label: set() for label in order}
@@ -105,6 +108,8 @@ def _live_variables(
             for operation in reversed(operations[label]):
                 needed.discard(operation.target)
                 needed.update(operation.operands)
+                if operation.kind in _MAY_READ_CELLS:
+                    needed.update(cells)
             if needed != live[label]:
                 has_changed = True
                 live[label] = needed

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from engine.compiler import vectors
 from engine.compiler.cfg import ControlFlowGraph
+from engine.compiler.closures import OpenCell, Scope, leaving
 from engine.compiler.code import FALSE, TRUE, Reg, whole
 from engine.compiler.deferred_effects import Place
 from engine.compiler.operations import Operation
@@ -68,6 +69,7 @@ class CallFrame:
         """None for the engine's own functions, whose lines mean nothing to a user."""
         self._edges: _Edges = defaultdict(list)
         """The edges that lead to each block which has not been written yet."""
+        self._scope = Scope()
 
     def run(self) -> Value:
         """Returns the function's result."""
@@ -95,6 +97,7 @@ class CallFrame:
 
     def _write_block(self, label: int, entering: Variables) -> None:
         variables = dict(entering)
+        self._scope.variables = variables
         with suppress(DeadEnd):
             for operation in self._graph.blocks[label].operations:
                 self._set_line(operation)
@@ -104,7 +107,10 @@ class CallFrame:
                 elif operation.kind == "branch":
                     self._write_branch(operands[0], operation.detail, variables)
                 elif operation.kind == "return":
-                    self._edges[_RETURN].append(Edge(self._builder.here, {RESULT: operands[0]}))
+                    result = leaving(self._scope, operands[0])
+                    self._edges[_RETURN].append(Edge(self._builder.here, {RESULT: result}))
+                elif operation.kind == "own_cell":
+                    variables[operation.target] = OpenCell(self._scope, operation.detail)
                 else:
                     variables[operation.target] = self._evaluate(operation, operands)
 

@@ -2,15 +2,17 @@
 
 import enum
 import inspect
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from types import FunctionType
+from operator import attrgetter
+from types import CodeType, FunctionType
 
 import numpy as np
 
 from engine.compiler import attributes, comparisons, literals, loops, operators, subscripts, vectors
 from engine.compiler.cfg import ControlFlowGraph, graph_of
+from engine.compiler.closures import Closure, with_part
 from engine.compiler.deferred_effects import Place
 from engine.compiler.frame import CallFrame, NextItem
 from engine.compiler.globals import constant_attribute, fetch, is_fixed
@@ -45,6 +47,20 @@ from engine.compiler.values import (
 from engine.errors import EngineError, suggest
 
 
+@dataclass(frozen=True)
+class _Call:
+    """A call that is being inlined."""
+
+    function: FunctionType
+    """For a Closure, this is its outermost function."""
+    arguments: Sequence[Value]
+    closure: Closure | None = None
+
+    @property
+    def code(self) -> CodeType:
+        return self.closure.code if self.closure else self.function.__code__
+
+
 class Interpreter(Translation):
     """Translates a function and all that it calls.
 
@@ -60,7 +76,8 @@ class Interpreter(Translation):
             self._replacements |= lowering.REPLACEMENTS
         self._replacements |= replacements
         self._reflection = reflection
-        self._call_stack: list[FunctionType] = []
+        self._call_stack: list[FunctionType | CodeType] = []
+        """The functions that are being inlined. A Closure is there as its code."""
 
     # Calls
 
@@ -74,6 +91,8 @@ class Interpreter(Translation):
                 return self._replace_call(method, method, (owner, *arguments), keywords)
             case Method(method, owner):
                 return self.call(Const(method), owner, *arguments, **keywords)
+            case Closure():
+                return self._inline_closure(function, arguments, keywords)
             case Const(callee) if callable(callee):
                 return self._call_object(_unwrapped(callee), arguments, keywords)
         raise CompileError(f"{function} can't be called; leave out the ()")
@@ -142,20 +161,30 @@ class Interpreter(Translation):
     def _inline(
         self, function: FunctionType, arguments: Sequence[Value], keywords: dict[str, Value]
     ) -> Value:
-        if function in self._call_stack:
-            raise CompileError(
-                f"{function.__name__} calls itself, which a compiled system can't; write a loop"
-            )
-        caller_place = self.place
-        file = self._file_of(function)
         if keywords or not _takes_just(function, len(arguments)):
-            arguments = self._bind(function, arguments, keywords)
+            signature = inspect.signature(function, follow_wrapped=False)
+            default_for = partial(self._default_for, function)
+            arguments = _bind(function.__name__, signature, arguments, keywords, default_for)
         if not self._is_fixed(function):  # Reloading a module may give the function other code.
             self.inputs.assume_unchanged(None, (function, "code"), lambda _: function.__code__)
-        frame = CallFrame(
-            self, self._graph_of(function, file), file, partial(self._evaluate, function, arguments)
-        )
-        self._call_stack.append(function)
+        return self._write_call(_Call(function, arguments))
+
+    def _inline_closure(
+        self, closure: Closure, arguments: Sequence[Value], keywords: dict[str, Value]
+    ) -> Value:
+        name = closure.code.co_name.strip("<>")
+        arguments = _bind(name, closure.signature(), arguments, keywords, attrgetter("default"))
+        return self._write_call(_Call(closure.outermost, arguments, closure))
+
+    def _write_call(self, call: _Call) -> Value:
+        callee = call.code if call.closure else call.function
+        if callee in self._call_stack:
+            name = call.code.co_name
+            raise CompileError(f"{name} calls itself, which a compiled system can't; write a loop")
+        caller_place = self.place
+        file = self._file_of(call.function)
+        frame = CallFrame(self, self._graph_of(call.code, file), file, partial(self._evaluate, call))
+        self._call_stack.append(callee)
         try:
             result = frame.run()
         finally:
@@ -163,49 +192,31 @@ class Interpreter(Translation):
         self.place = caller_place  # After an error, the place stays where that was.
         return result
 
-    def _graph_of(self, function: FunctionType, file: str | None) -> ControlFlowGraph:
+    def _graph_of(self, code: CodeType, file: str | None) -> ControlFlowGraph:
         try:
-            return graph_of(function.__code__)
+            return graph_of(code)
         except UnsupportedStatement as fault:
             if not file:
                 raise CompileError(
-                    f"{function.__qualname__} can't be called in a compiled system; {UNCOMPILED}"
+                    f"{code.co_qualname} can't be called in a compiled system; {UNCOMPILED}"
                 ) from None
             self.place = Place(file, fault.line)
             raise
 
-    def _bind(
-        self, function: FunctionType, arguments: Sequence[Value], keywords: dict[str, Value]
-    ) -> list[Value]:
-        """A value for each of the function's parameters, in the order of its signature."""
-        signature = inspect.signature(function, follow_wrapped=False)
-        try:
-            supplied = signature.bind(*arguments, **keywords).arguments
-        except TypeError as fault:
-            names = [name for name in signature.parameters if name != "self"]
-            raise CompileError(f"{function.__name__}({', '.join(names)}): {fault}") from None
-        values: list[Value] = []
-        for name, parameter in signature.parameters.items():
-            if parameter.kind is parameter.VAR_POSITIONAL:
-                values.append(Tuple(supplied.get(name, ())))
-            elif name in supplied:
-                values.append(supplied[name])
-            elif self._is_fixed(function):
-                values.append(lift(parameter.default))
-            else:
-                values.append(fetch(self, name, None, (function, name), partial(_default_of, function, name)))
-        return values
+    def _default_for(self, function: FunctionType, parameter: inspect.Parameter) -> Value:
+        if self._is_fixed(function):
+            return lift(parameter.default)
+        name = parameter.name
+        return fetch(self, name, None, (function, name), partial(_default_of, function, name))
 
     # Operations
 
-    def _evaluate(
-        self, function: FunctionType, arguments: Sequence[Value], operation: Operation, operands: list[Value]
-    ) -> Value:
-        """Write one operation in a call of `function`. `operations` says what each kind does."""
+    def _evaluate(self, call: _Call, operation: Operation, operands: list[Value]) -> Value:
+        """Write one operation of a call. `operations` says what each kind does."""
         detail = operation.detail
         match operation.kind:
             case "argument":
-                return arguments[int(detail)]
+                return call.arguments[int(detail)]
             case "constant":
                 return lift(detail)
             case "copy":
@@ -213,9 +224,17 @@ class Interpreter(Translation):
             case "unset":
                 return UNSET
             case "global":
-                return self._global(function, detail)
-            case "closed_over":
-                return self._closed_over(function, detail)
+                return self._global(call.function, detail)
+            case "closed_over" if call.closure:
+                return call.closure.read(self, detail)
+            case "outer_cell" if call.closure:
+                return call.closure.cells.items[int(detail)]
+            case "closed_over" | "outer_cell":
+                return self._closed_over(call.function, detail)
+            case "function":
+                return Closure(detail, call.function)
+            case "function_part":
+                return with_part(operands[0], detail, operands[1])
             case "unary":
                 return operators.unary(self, detail, *operands)
             case "binary":
@@ -367,6 +386,32 @@ def _takes_just(function: FunctionType, count: int) -> bool:
     code = function.__code__
     has_others = code.co_kwonlyargcount or code.co_flags & inspect.CO_VARARGS
     return code.co_argcount == count and not has_others
+
+
+def _bind(
+    name: str,
+    signature: inspect.Signature,
+    arguments: Sequence[Value],
+    keywords: dict[str, Value],
+    default_for: Callable[[inspect.Parameter], Value],
+) -> list[Value]:
+    """A value for each of a function's parameters, in the order of its signature."""
+    try:
+        supplied = signature.bind(*arguments, **keywords).arguments
+    except TypeError as fault:
+        names = [each for each in signature.parameters if each != "self"]
+        raise CompileError(f"{name}({', '.join(names)}): {fault}") from None
+    values: list[Value] = []
+    for parameter in signature.parameters.values():
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            values.append(Tuple(supplied.get(parameter.name, ())))
+        elif parameter.kind is parameter.VAR_KEYWORD:
+            continue  # Reading the function's code refuses it.
+        elif parameter.name in supplied:
+            values.append(supplied[parameter.name])
+        else:
+            values.append(default_for(parameter))
+    return values
 
 
 def _default_of(function: PythonObject, name: str, root: object) -> object:

@@ -12,6 +12,11 @@ OperationKind: TypeAlias = Literal[
     "unset",  # What a deleted variable holds.
     "global",  # The global or builtin named `detail`.
     "closed_over",  # The outer function's variable at position `detail` in the closure.
+    # Lambdas and inner functions
+    "own_cell",  # The variable named `detail` itself, for an inner function to read later.
+    "outer_cell",  # Likewise, the outer function's variable at position `detail` in the closure.
+    "function",  # A new function with the code `detail`.
+    "function_part",  # The function operands[0], with operands[1] as the part that `detail` names.
     # Operators. For the first four, `detail` is a function of the module `operator`.
     "unary",
     "binary",

@@ -10,19 +10,21 @@ _CANNOT = "a compiled system can't"
 _SHARED_STATE = (
     "since entities run side by side; keep the value in a component, or emit an event with Commands"
 )
+_COMPREHENSION = f"{_CANNOT} hold a comprehension; write a for loop"
+_COMPREHENSION_NAMES = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
+_NONLOCAL = (
+    f"{_CANNOT} set an outer function's variable; "
+    "return the value, keep it in a component, or emit an event with Commands"
+)
 _REASONS = {
     "STORE_GLOBAL": f"{_CANNOT} set a global, {_SHARED_STATE}",
     "IMPORT_NAME": f"{_CANNOT} import; move this to the top of the file",
     "LOAD_BUILD_CLASS": f"{_CANNOT} define a class; move it out of the function",
-    "MAKE_FUNCTION": (
-        f"{_CANNOT} hold a comprehension, a lambda or a def; write a for loop, or move the function out"
-    ),
-    "LOAD_FAST_AND_CLEAR": f"{_CANNOT} hold a comprehension; write a for loop",
+    "LOAD_FAST_AND_CLEAR": _COMPREHENSION,
     "YIELD_VALUE": f"{_CANNOT} yield or await; keep a timer in a component",
     "BEFORE_WITH": f"{_CANNOT} use `with`; {UNCOMPILED}",
     "LOAD_SPECIAL": f"{_CANNOT} use `with`; {UNCOMPILED}",
     "PUSH_EXC_INFO": f"{_CANNOT} use `try`; check first with an if, or {UNCOMPILED}",
-    "STORE_DEREF": f"{_CANNOT} set an outer function's variable, {_SHARED_STATE}",
 }
 """By the name of the instruction that gives the statement away. The first that applies is reported."""
 UNKNOWN_STATEMENT = f"{_CANNOT} hold this kind of statement; write it more plainly, or {UNCOMPILED}"
@@ -45,6 +47,13 @@ def line_of(instruction: dis.Instruction) -> int:
 
 def check_supported(code: CodeType, instructions: list[dis.Instruction]) -> None:
     """Raise UnsupportedStatement if the function holds a statement for which there is specific advice."""
+    for instruction in instructions:
+        argument = instruction.argval
+        line = line_of(instruction) or code.co_firstlineno
+        if isinstance(argument, CodeType) and argument.co_name in _COMPREHENSION_NAMES:
+            raise UnsupportedStatement(_COMPREHENSION, line)
+        if instruction.opname in ("STORE_DEREF", "DELETE_DEREF") and argument in code.co_freevars:
+            raise UnsupportedStatement(_NONLOCAL, line)
     for name, reason in _REASONS.items():
         culprits = [instruction for instruction in instructions if instruction.opname == name]
         if not culprits:

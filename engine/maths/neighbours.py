@@ -1,5 +1,7 @@
 """Finding which points are near which, from Python. `point_tree` is the index behind it."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,8 +9,9 @@ from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
 from engine.compiler.runtime.threads import in_parallel
 from engine.errors import EngineError, require
-from engine.maths import point_tree, vec
-from engine.maths.point_tree import NO_POINT, NOT_STARTED, RESULTS, SCRATCH_SIZE, STACK_SIZE, PointTree
+from engine.maths import point_tree, tree_search, vec
+from engine.maths.point_tree import NO_POINT, PointTree
+from engine.maths.tree_search import NONE_ACCEPTED, NOT_STARTED, PROPOSALS, RESULTS, SCRATCH_SIZE, STACK_SIZE
 from engine.maths.vec import V3, Array, Vector
 
 MAX_PAIRS = 1 << 27
@@ -85,6 +88,24 @@ def nearest_index(tree: PointTree, point: V3, radius: float, excluded: int) -> i
     return int(out[0])
 
 
+def nearest_accepted(tree: PointTree, point: V3, radius: float, accepts: Callable[[int], object]) -> int:
+    """The place of the nearest point within `radius` whose place is accepted, or -1.
+
+    It asks about the same places as compiled code does, in the same order.
+    """
+    reach = float(_as_radii(radius, 1)[0])
+    scratch = np.full(tree_search.PROPOSING_SIZE, NOT_STARTED, np.int32)
+    accepted = NONE_ACCEPTED
+    while count := _propose_batch(tree.nodes, point, reach, accepted, scratch):
+        places = scratch[PROPOSALS : PROPOSALS + count].tolist()
+        accepted = NONE_ACCEPTED
+        for position, place in enumerate(places):
+            if accepts(place):
+                accepted = position
+                break
+    return int(scratch[tree_search.CHOSEN])
+
+
 def _as_points(value: object, what: str) -> Array:
     """A new array of the shape (N, 3). Points in a plane get a third coordinate of 0."""
     try:
@@ -128,7 +149,7 @@ def _list_pairs(
         scratch[0] = NOT_STARTED
         batch_size = 1
         while batch_size:
-            batch_size = point_tree.search(nodes, x, y, z, radius, scratch)
+            batch_size = tree_search.search(nodes, x, y, z, radius, scratch)
             for k in range(RESULTS, RESULTS + batch_size):
                 j = order[scratch[k]]
                 out[count] = (i << _HALF_BITS) | j
@@ -143,11 +164,18 @@ def _list_nearest(
 ) -> None:
     for i in range(len(points)):
         x, y, z = vec.load(points, i)
-        out[i] = point_tree.closest(nodes, x, y, z, radii[i], excluded, stack)
+        out[i] = tree_search.closest(nodes, x, y, z, radii[i], excluded, stack)
 
 
 @kernel
 def _search_batch(nodes: Floats, point: V3, radius: float, scratch: Ints) -> int:
-    """`point_tree.search` takes pointers, so Python calls it through this."""
+    """`tree_search.search` takes pointers, so Python calls it through this."""
     x, y, z = point
-    return point_tree.search(nodes, x, y, z, radius, scratch)
+    return tree_search.search(nodes, x, y, z, radius, scratch)
+
+
+@kernel
+def _propose_batch(nodes: Floats, point: V3, radius: float, accepted: int, scratch: Ints) -> int:
+    """`tree_search.propose` takes pointers, so Python calls it through this."""
+    x, y, z = point
+    return tree_search.propose(nodes, x, y, z, radius, accepted, scratch)

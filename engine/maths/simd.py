@@ -1,4 +1,4 @@
-"""Two inner loops that the compiler writes with SIMD instructions, in `lowering.simd`.
+"""The inner loops that the compiler writes with SIMD instructions, in `lowering.simd`.
 
 These plain forms give the same bits, and are the ones compiled when bounds are checked.
 """
@@ -56,6 +56,13 @@ def push_near(
         queue[tail + count] = first_box + lane
         count += squared_distance <= squared_radius
     return count
+
+
+def push_near_points(
+    nodes: Array, start: int, sphere: tuple[float, float, float, float], queue: Array, ends: tuple[int, int]
+) -> int:
+    """`push_near`, for a group of eight points, whose coordinates are in `nodes` from `start` on."""
+    return push_near(nodes, (start, start), sphere, queue, ends)
 
 
 def gap_to(low: float, high: float, coordinate: float) -> float:

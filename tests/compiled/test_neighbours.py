@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine import App, ColumnComponent, EngineError, Entity, Others, Transform, maths
+from engine import App, ColumnComponent, Commands, EngineError, Entity, Others, Random, Transform, maths
 
 
 class Eye(ColumnComponent):
@@ -137,3 +137,115 @@ def test_the_order_of_a_search_survives_a_restore_into_other_rows():
     played.step()
     fresh.step()
     assert played.checksum() == fresh.checksum()
+
+
+class Fighter(ColumnComponent):
+    team: int = 0
+    sight: float = 3.0
+    foe: Entity | None = None
+
+    def is_foe(self, other):
+        return other.team != self.team
+
+
+def find_foe(transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+    fighter.foe = fighters.nearest(
+        transform.position, fighter.sight, where=lambda other: other.team != fighter.team
+    )
+
+
+def foes_found(system, points, teams, *, sight=3.0, compiled=True):
+    app = App(seed=1)
+    sights = np.full(len(points), sight)
+    app.world.spawn_many(len(points), Transform.many(position=points), Fighter.many(team=teams, sight=sights))
+    app.each(system, compiled=compiled)
+    app.step()
+    with app.world.columns(Fighter) as (fighters,):
+        return fighters.foe.tolist()
+
+
+@settings(max_examples=40)
+@given(clouds(), st.sampled_from([0.002, 0.1, 0.5]))
+def test_a_filtered_search_equals_brute_force(cloud, share):
+    points, radii = cloud
+    teams = (np.random.default_rng(0).random(len(points)) < share).astype(int)
+    squares = squared_distances(points, points)
+    counts = (np.sqrt(squares) <= radii[:, None]) & (teams[:, None] != teams[None])
+    expected = np.where(counts.any(axis=1), np.where(counts, squares, np.inf).argmin(axis=1) + 1, 0)
+    assert foes_found(find_foe, points, teams, sight=radii) == expected.tolist()
+
+
+def is_in_team_one(other):
+    return other.team == 1
+
+
+def by_a_named_function(transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+    fighter.foe = fighters.nearest(transform.position, where=is_in_team_one)
+
+
+def by_a_method(transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+    fighter.foe = fighters.nearest(transform.position, 9, where=fighter.is_foe)
+
+
+def by_a_filter_or_none(transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+    fighter.foe = fighters.nearest(transform.position, where=is_in_team_one if fighter.team else None)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize(
+    ("system", "expected"),
+    [
+        (find_foe, [3, 3, 2, 0]),
+        (by_a_named_function, [3, 3, 4, 3]),
+        (by_a_method, [3, 3, 2, 2]),
+        (by_a_filter_or_none, [2, 1, 4, 3]),
+    ],
+)
+def test_any_function_can_be_the_filter(system, expected, compiled):
+    points = [(0, 0, 0), (1, 0, 0), (3, 0, 0), (7, 0, 0)]
+    assert foes_found(system, points, [0, 0, 1, 1], compiled=compiled) == expected
+
+
+def test_a_filter_with_effects_has_the_same_ones_uncompiled(capsys):
+    def fickle(
+        transform: Transform, fighter: Fighter, fighters: Others[Fighter], random: Random, commands: Commands
+    ):
+        def is_wanted(other):
+            print(fighter.team, other.team)
+            fighter.sight += 1
+            if other.team == 7:
+                commands.despawn(8)
+            return random.uniform() < 1 / fighter.sight
+
+        fighter.foe = fighters.nearest(transform.position, 4, where=is_wanted)
+
+    points = np.round(np.random.default_rng(0).uniform(0, 9, (150, 3)))
+    outcomes = []
+    for compiled in (True, False):
+        foes = foes_found(fickle, points, np.arange(150), compiled=compiled)
+        outcomes.append((foes, capsys.readouterr().out))
+    assert outcomes[0] == outcomes[1]
+    assert len(outcomes[0][0]) == 149
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_filter_raises_only_for_another_that_is_in_reach(compiled):
+    def divide(transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+        fighter.foe = fighters.nearest(transform.position, 3, where=lambda other: 1 / other.team)
+
+    with pytest.raises(ZeroDivisionError, match="for entity 3"):
+        foes_found(divide, [(0, 0, 0), (9, 0, 0), (10, 0, 0)], [1, 0, 1], compiled=compiled)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_filter_that_is_no_function_is_refused(compiled):
+    def forgetful(transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+        fighter.foe = fighters.nearest(transform.position, 3, where=fighter.team == 1)
+
+    with pytest.raises(EngineError, match="where=lambda other"):
+        foes_found(forgetful, [(0, 0, 0)], [0], compiled=compiled)
+
+
+def test_a_huge_tie_among_foes_goes_to_the_lowest_id():
+    count = 50_000
+    assert foes_found(find_foe, np.zeros((count, 3)), np.arange(count) % 2) == [2, 1] * (count // 2)

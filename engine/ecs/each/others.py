@@ -10,11 +10,13 @@ from typing import Generic, TypeVar, cast
 from engine.ecs.each.others_snapshot import OthersSnapshot
 from engine.ecs.each.read_only import ColumnComponentProxy, ReadOnlyProxy
 from engine.ecs.storage.column_table import ColumnTable
-from engine.errors import EngineError
+from engine.errors import EngineError, require
 from engine.maths import neighbours, vec
 from engine.maths.vec import Array, Vector
 
 C = TypeVar("C")
+
+NOT_A_FILTER = "`where` takes a function of the other's component, as in where=lambda other: other.team == 1"
 
 
 class Others(Generic[C]):
@@ -34,8 +36,16 @@ class Others(Generic[C]):
         places = neighbours.places_within(self._snapshot.tree, vec.of(point, "point"), radius)
         return self._visit(places)
 
-    def nearest(self, point: Vector, radius: float = math.inf) -> int:
-        """The nearest that is at most `radius` from `point`, or 0. A tie goes to the lowest id."""
+    def nearest(
+        self, point: Vector, radius: float = math.inf, *, where: Callable[[C], object] | None = None
+    ) -> int:
+        """The nearest that is at most `radius` from `point`, or 0. A tie goes to the lowest id.
+
+        `where` takes another entity's component, and says whether that entity counts. It is asked only about
+        those in reach that would beat the best so far, in an order that depends only on the world's state.
+        """
+        if where is not None:
+            return self._nearest_where(point, radius, where)
         excluded = self._index_of(self._running_entity)
         index = neighbours.nearest_index(self._snapshot.tree, vec.of(point, "point"), radius, excluded)
         return 0 if index < 0 else int(self._snapshot.entities[index])
@@ -59,6 +69,17 @@ class Others(Generic[C]):
     def __len__(self) -> int:
         count = len(self._snapshot.entities)
         return count - 1 if self._index_of(self._running_entity) >= 0 else count
+
+    def _nearest_where(self, point: Vector, radius: float, where: Callable[[C], object]) -> int:
+        require(callable(where), NOT_A_FILTER)
+        tree = self._snapshot.tree
+        entities = self._snapshot.entity_at_place
+
+        def accepts(place: int) -> object:
+            return entities[place] != self._running_entity and where(self._copy.component_at(place))
+
+        place = neighbours.nearest_accepted(tree, vec.of(point, "point"), radius, accepts)
+        return 0 if place < 0 else int(entities[place])
 
     def _visit(self, places: list[int]) -> Iterator[tuple[int, Array, C]]:
         for place in places:

@@ -13,7 +13,7 @@ from engine.ecs.hierarchy.ancestors import Poses, poses_of, with_fixed_widths, w
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.table import ComponentTable
-from engine.maths import point_tree, vec
+from engine.maths import tree_search, vec
 from engine.maths.point_tree import PointTree, TreeBuilder
 from engine.maths.vec import Array
 
@@ -119,13 +119,18 @@ class OthersSnapshot:
 
     @cached_property
     def search_address(self) -> int:
-        """Where compiled code finds `point_tree.search`."""
-        return address_of(point_tree.search)
+        """Where compiled code finds `tree_search.search`."""
+        return address_of(tree_search.search)
 
     @cached_property
     def closest_address(self) -> int:
-        """Where compiled code finds `point_tree.closest`."""
-        return address_of(point_tree.closest)
+        """Where compiled code finds `tree_search.closest`."""
+        return address_of(tree_search.closest)
+
+    @cached_property
+    def propose_address(self) -> int:
+        """Where compiled code finds `tree_search.propose`."""
+        return address_of(tree_search.propose)
 
     def column(self, name: str) -> Array:
         """A new copy of one field of a column component, by place."""

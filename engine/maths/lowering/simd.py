@@ -1,4 +1,4 @@
-"""SIMD instructions for the two loops where LLVM doesn't find them by itself.
+"""SIMD instructions for the loops where LLVM doesn't find them by itself.
 
 `maths.simd` has the same functions in plain Python, and the bits are the same.
 """
@@ -147,6 +147,12 @@ def _push_near(
     return Number(builder.pure("llvm.ctpop.i64", "i64", mask), int)
 
 
+def _push_near_points(
+    builder: Translation, nodes: KernelArray, start: Value, sphere: Value, queue: KernelArray, ends: Value
+) -> Value:
+    return _push_near(builder, nodes, Tuple((start, start)), sphere, queue, ends)
+
+
 def _squared_distances(
     builder: Translation, nodes: KernelArray, corners: list[Reg], center: list[Reg]
 ) -> Reg:
@@ -164,9 +170,10 @@ def _squared_distances(
     squares = []
     for axis, coordinate in enumerate(center):
         low = load_coordinates(low_corner, axis)
-        high = load_coordinates(high_corner, axis)
-        gap = larger(builder.op("fsub", low, coordinate), builder.op("fsub", coordinate, high))
-        gap = larger(zero, gap)
+        gap = builder.op("fsub", low, coordinate)
+        if high_corner != low_corner:  # A point's gap may be negative, but that has the same square.
+            high = load_coordinates(high_corner, axis)
+            gap = larger(zero, larger(gap, builder.op("fsub", coordinate, high)))
         squares.append(builder.op("fmul", gap, gap))
     return builder.op("fadd", builder.op("fadd", squares[0], squares[1]), squares[2])
 
@@ -186,4 +193,8 @@ def _lanes_by_mask() -> bytes:
     return bytes(table)
 
 
-UNCHECKED_REPLACEMENTS: Replacements = {simd.compose_four: _compose_four, simd.push_near: _push_near}
+UNCHECKED_REPLACEMENTS: Replacements = {
+    simd.compose_four: _compose_four,
+    simd.push_near: _push_near,
+    simd.push_near_points: _push_near_points,
+}

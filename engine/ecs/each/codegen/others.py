@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 from typing import TypeAlias
 
@@ -11,14 +13,17 @@ import numpy as np
 from engine.compiler import numbers, vectors
 from engine.compiler.code import FALSE, TRUE, Reg, real, whole
 from engine.compiler.input_arrays import InputArray
-from engine.compiler.operators import flag, floats
-from engine.compiler.phi import as_number
+from engine.compiler.operators import flag, floats, truth
+from engine.compiler.phi import as_number, cases
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
+    NONE,
     CompileError,
     Const,
+    DeadEnd,
     DeferredCall,
     IteratorValue,
+    Maybe,
     Method,
     Number,
     Tuple,
@@ -26,9 +31,9 @@ from engine.compiler.values import (
     Vector,
 )
 from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue, entity_id
-from engine.ecs.each.others import no_position_error, not_in_others_error
+from engine.ecs.each.others import NOT_A_FILTER, no_position_error, not_in_others_error
 from engine.errors import suggest
-from engine.maths import point_tree
+from engine.maths import tree_search
 from engine.maths.vec import Array
 
 _POSITION_IS_READ_ONLY = "another entity's position is read-only; work on a .copy()"
@@ -101,7 +106,7 @@ class OthersValue(Value):
         return self._input(builder, "tree.nodes", "ptr", early=True)
 
     def kernel_pointer(self, builder: Translation, name: str) -> str:
-        """A pointer to one of `point_tree`'s kernels. It is an input, since it differs in every process."""
+        """A pointer to one of `tree_search`'s kernels. It is an input, since it differs in every process."""
         return builder.cast("inttoptr", self._input(builder, f"{name}_address", "i64"), "ptr").text
 
     def index_of(self, builder: Translation, entity: Reg) -> Reg:
@@ -196,13 +201,13 @@ def _find_index(entity: int, entities: Array, lowest_id: int, shift: int, starts
 
 
 def _within(builder: Translation, others: OthersValue, point: Value, radius: Value) -> Value:
-    """`point_tree.search` finds places a batch at a time, and the loop goes through each batch."""
+    """`tree_search.search` finds places a batch at a time, and the loop goes through each batch."""
     nodes = others.tree_nodes(builder)
     sphere = _sphere(builder, point, radius)
-    scratch = builder.cell("i32", point_tree.SCRATCH_SIZE)
+    scratch = builder.cell("i32", tree_search.SCRATCH_SIZE)
     cursor = builder.cell("i64")
     batch_size = builder.cell("i64")
-    builder.store(Reg("i32", str(point_tree.NOT_STARTED)), scratch)
+    builder.store(Reg("i32", str(tree_search.NOT_STARTED)), scratch)
     builder.store(whole(0), cursor)
     builder.store(whole(0), batch_size)
 
@@ -221,24 +226,87 @@ def _within(builder: Translation, others: OthersValue, point: Value, radius: Val
 
         builder.here = batch_has_more
         builder.store(builder.op("add", position, 1), cursor)
-        return builder.load_index(scratch, builder.op("add", position, point_tree.RESULTS))
+        return builder.load_index(scratch, builder.op("add", position, tree_search.RESULTS))
 
     return others.loop_over(builder, write_next_place)
 
 
-def _nearest(builder: Translation, others: OthersValue, point: Value, radius: Value = _EVERYWHERE) -> Value:
-    nodes = others.tree_nodes(builder)
+def _nearest(
+    builder: Translation,
+    others: OthersValue,
+    point: Value,
+    radius: Value = _EVERYWHERE,
+    *,
+    where: Value = NONE,
+) -> Value:
     sphere = _sphere(builder, point, radius)
+    if where is NONE:
+        return _nearest_of_all(builder, others, sphere)
+    if not isinstance(where, Maybe):
+        return _nearest_where(builder, others, sphere, where)
+    unfiltered = partial(_nearest_of_all, builder, others, sphere)
+    filtered = partial(_nearest_where, builder, others, sphere, where.inner)
+    return cases(builder, builder.cast("zext", where.present, "i64"), [unfiltered, filtered])
+
+
+def _nearest_of_all(builder: Translation, others: OthersValue, sphere: list[Reg]) -> Value:
+    nodes = others.tree_nodes(builder)
     excluded = others.index_of(builder, others.running_entity)
     closest = others.kernel_pointer(builder, "closest")
-    stack = builder.cell("i32", point_tree.STACK_SIZE)
+    stack = builder.cell("i32", tree_search.STACK_SIZE)
     index = builder.invoke(closest, "i64", nodes, *sphere, excluded, stack)
+    return _entity_or_zero(builder, others.array(builder, "entities"), index)
 
-    # To need no branch, this loads either from the array of entities or from a cell that holds 0.
+
+def _nearest_where(builder: Translation, others: OthersValue, sphere: list[Reg], where: Value) -> Value:
+    """The compiled form of `neighbours.nearest_accepted`, with the filter inlined in its inner loop."""
+    if isinstance(where, Number | Vector) or (isinstance(where, Const) and not callable(where.value)):
+        raise CompileError(NOT_A_FILTER)
+    nodes = others.tree_nodes(builder)
+    entities = others.array(builder, "entity_at_place")
+    propose = others.kernel_pointer(builder, "propose")
+    scratch = builder.cell("i32", tree_search.PROPOSING_SIZE)
+    accepted = builder.cell("i64")
+    cursor = builder.cell("i64")
+    builder.store(Reg("i32", str(tree_search.NOT_STARTED)), scratch)
+    builder.store(whole(tree_search.NONE_ACCEPTED), accepted)
+    next_batch = builder.block()
+    next_place = builder.block()
+    end = builder.block()
+    builder.jump(next_batch)
+
+    builder.here = next_batch
+    count = builder.invoke(propose, "i64", nodes, *sphere, builder.load("i64", accepted), scratch)
+    builder.store(whole(tree_search.NONE_ACCEPTED), accepted)
+    builder.store(whole(0), cursor)
+    builder.leave_unless(builder.op("icmp ne", count, 0), end)
+    builder.jump(next_place)
+
+    builder.here = next_place
+    position = builder.load("i64", cursor)
+    builder.leave_unless(builder.op("icmp slt", position, count), next_batch)
+    builder.store(builder.op("add", position, 1), cursor)
+    place = builder.load_index(scratch, builder.op("add", position, tree_search.PROPOSALS))
+    is_another = builder.op("icmp ne", builder.load("i64", entities, place), others.running_entity)
+    builder.leave_unless(is_another, next_place, is_rare=True)
+    with suppress(DeadEnd):  # the filter may raise on every path
+        verdict = builder.call(where, ComponentValue(place, others.storage))
+        builder.leave_unless(truth(builder, verdict), next_place)
+        builder.store(position, accepted)
+        builder.jump(next_batch)
+
+    builder.here = end
+    chosen = builder.cast("sext", builder.load("i32", scratch, tree_search.CHOSEN), "i64")
+    return _entity_or_zero(builder, entities, chosen)
+
+
+def _entity_or_zero(builder: Translation, entities: Reg, index: Reg) -> Value:
+    """An item of an array of entities, or 0 for a negative index."""
+    # To need no branch, this loads either from the array or from a cell that holds 0.
     is_found = builder.op("icmp sge", index, 0)
     no_entity = builder.cell("i64")
     builder.store(whole(0), no_entity)
-    entity = builder.offset("i64", others.array(builder, "entities"), index)
+    entity = builder.offset("i64", entities, index)
     return Number(builder.load("i64", builder.select(is_found, entity, no_entity)), int)
 
 
