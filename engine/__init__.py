@@ -28,6 +28,7 @@ with importing():
     from engine.ecs.hierarchy.transform import Transform
     from engine.ecs.input.input import Input
     from engine.ecs.input.reading import PlayerInput
+    from engine.ecs.reflect.array_kinds import FloatArray, IntArray
     from engine.ecs.reflect.kinds import Angle, Color, Entity, File, Quat, Vec2, Vec3, Vec4
     from engine.ecs.spatial.queries import (
         Hits,
@@ -159,6 +160,7 @@ __all__ = [
     "Environment",
     "File",
     "FirstPerson",
+    "FloatArray",
     "Fog",
     "Follow",
     "FreeLook",
@@ -168,6 +170,7 @@ __all__ = [
     "Hit",
     "Hits",
     "Input",
+    "IntArray",
     "Joint",
     "JointBroke",
     "JointTurn",

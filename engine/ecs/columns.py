@@ -38,7 +38,7 @@ class BlockArrays:
         if name in table.pools and not table.columns[name].is_enum:
             array = table.pools[name].objects(table[name][slots])
             array.flags.writeable = False  # assign to the field instead
-        elif isinstance(slots, slice) and name not in table.pools and not table.is_gathered(name):
+        elif self._can_view(name):
             array = table[name][slots]
         else:
             if isinstance(slots, slice):
@@ -49,18 +49,24 @@ class BlockArrays:
         self.arrays[name] = array
         return array
 
+    def _can_view(self, name: str) -> bool:
+        """Whether a stretch of the column itself holds what user code should see."""
+        table = self.table
+        if not isinstance(self._slots, slice) or name in table.pools or table.is_gathered(name):
+            return False
+        return not table.refers_to_the_gone(name, self._slots)
+
     def assign(self, name: str, array: Array, value: ColumnValue) -> None:
         """Set a field, whose present array is `array`, to one value for all or one for each."""
         self._check_slots()
         checked = Many(self.table.cls, {name: value}).checked(self._count)
-        if name in self.table.pools:
+        if name in self.table.pools or self.table.columns[name].is_entity:
             self.table.write_back()
             self.table.write(self._slots, checked)
             if not array.flags.writeable:  # it is a snapshot of the old values
                 del self.arrays[name]
         else:
-            value = checked.per_entity[name] if checked.per_entity else checked.shared[name]
-            array[...] = 0 if value is None else value
+            array[...] = checked.per_entity[name] if checked.per_entity else checked.shared[name]
 
     def end(self) -> list[GatheredColumn]:
         """End the block. Returns the gathered copies, for the table to release."""

@@ -6,12 +6,26 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
-from engine.ecs.reflect.fields import REQUIRED, declared_field, keyword_only_names, shapes_of
+from engine.ecs.reflect.array_kinds import ArrayKind, with_length_of
+from engine.ecs.reflect.fields import (
+    REQUIRED,
+    Field,
+    declared_field,
+    default_of,
+    keyword_only_names,
+    shapes_of,
+)
+from engine.ecs.reflect.kinds import GONE_ID
+from engine.ecs.reflect.shapes import Shape
 from engine.ecs.storage.arrays import Layout
 from engine.ecs.storage.column import Column, ColumnValue, Many
 from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.storage.int_view import IntArrayView
 from engine.ecs.storage.table import Component
 from engine.errors import EngineError, require, suggest
+
+LONGEST_ARRAY = 64
+"""The most numbers in an IntArray or a FloatArray, which is the most that a vector in compiled code holds."""
 
 
 def _field_property(name: str, column: Column) -> property:
@@ -35,14 +49,22 @@ def _field_property(name: str, column: Column) -> property:
                 self._values[name] = value
             return value
 
-    def get_pooled_or_entity(self: Component) -> ColumnValue:
+    def get_int_array(self: Component) -> ColumnValue:
+        return get(self).view(IntArrayView)
+
+    def get_pooled(self: Component) -> ColumnValue:
         table = self._table
         if table is None:
             return self._unattached_value(name)
-        code = table.access[name][self._slot]
-        if column.pooled:
-            return table.pools[name].values[code]
-        return code or None  # entity 0 is none
+        return table.pools[name].values[table.access[name][self._slot]]
+
+    def get_entity(self: Component) -> ColumnValue:
+        table = self._table
+        if table is None:
+            entity = self._unattached_value(name)
+            return None if entity == GONE_ID else entity
+        entity = table.access[name][self._slot]
+        return entity if entity and table.owner.rows.directory.row_of(entity) else None
 
     def set_vector(self: Component, value: ColumnValue) -> None:
         try:
@@ -73,7 +95,13 @@ def _field_property(name: str, column: Column) -> property:
             value = self._check(name, value)
             table.access[name][self._slot] = 0 if value is None else value
 
-    getter = get_pooled_or_entity if column.pooled or column.is_entity else get
+    getter = get
+    if column.pooled:
+        getter = get_pooled
+    elif column.is_entity:
+        getter = get_entity
+    elif column.is_int_array:
+        getter = get_int_array
     setter = set_vector if shape else set_scalar
     return property(getter, setter)
 
@@ -85,17 +113,46 @@ def _naming_the_field(error: EngineError, cls: type, name: str) -> EngineError:
 def _add_columns(cls: "type[ColumnComponent]", namespace: dict[str, Any]) -> None:
     """Give a new class a column and a property for each field that it declares or overrides."""
     keyword_only = keyword_only_names(cls)
+    for name, value in namespace.items():
+        if isinstance(value, dataclasses.Field) and name not in shapes_of(cls):
+            raise EngineError(f"{cls.__name__}.{name} needs a type, as in `{name}: float = field(...)`")
     for name, shape in shapes_of(cls).items():
         if name in cls.__columns__ and name not in namespace:
             continue
         require(name not in ("entities", "many"), f"{cls.__name__} can't have a field {name!r}")
-        field = declared_field(name, shape, namespace.get(name, REQUIRED), keyword_only=name in keyword_only)
-        require(
-            not field.is_output or field.default is not REQUIRED,
-            f"{cls.__name__}.{name} has init=False, so it needs a default",
-        )
+        declared = namespace.get(name, REQUIRED)
+        field = declared_field(name, shape, declared, keyword_only=name in keyword_only)
+        field = dataclasses.replace(field, shape=with_length_of(shape, field.default, as_tuple=True))
+        _check_declaration(f"{cls.__name__}.{name}", field, declared)
         cls.__columns__[name] = Column(field)
         setattr(cls, name, _field_property(name, cls.__columns__[name]))
+
+
+def _check_declaration(label: str, field: Field, declared: object) -> None:
+    """Refuse a field that no column can hold. `declared` is what the class's body assigns to it."""
+    has_default = field.default is not REQUIRED
+    require(has_default or not field.is_output, f"{label} has init=False, so it needs a default")
+    if isinstance(declared, dataclasses.Field) and declared.default is dataclasses.MISSING:
+        second_default: ColumnValue = default_of(declared)
+        require(
+            repr(second_default) == repr(field.default) or np.array_equal(second_default, field.default),
+            f"{label} has one default for all entities, but its default_factory gives a different value "
+            "each time; pass the value to the constructor, or to `many`",
+        )
+    _check_array_length(label, field.shape)
+
+
+def _check_array_length(label: str, shape: Shape) -> None:
+    kind = shape.kind
+    if not isinstance(kind, ArrayKind):
+        return
+    require(not shape.optional, f"{label} has the same length on every entity, so it can't be None")
+    require(kind.width, f"{label} needs a default that gives its length, such as (0,) * 8")
+    require(
+        kind.width <= LONGEST_ARRAY,
+        f"{label} has {kind.width} numbers, and a column holds {LONGEST_ARRAY} at most; "
+        "split it into several fields, or keep one large array in a resource",
+    )
 
 
 def _describe_constructor(cls: "type[ColumnComponent]") -> None:
@@ -129,7 +186,8 @@ class _ColumnComponentMeta(type):
 
     def __setattr__(cls, name: str, value: object) -> None:
         require(
-            name != "__dataclass_params__", f"{cls.__name__} is a ColumnComponent, so leave out @dataclass"
+            name != "__dataclass_params__",
+            f"{cls.__name__} is a ColumnComponent, so leave out @dataclass; its fields work without that",
         )
         super().__setattr__(name, value)
 
@@ -138,9 +196,10 @@ class _ColumnComponentMeta(type):
 class ColumnComponent(metaclass=_ColumnComponentMeta):
     """A component whose fields live in numpy columns, for `World.spawn_many` and `World.columns`.
 
-    Declare fields as in a dataclass. float, int, bool, Vec2, Vec3, Vec4, Quat, Color and Entity
-    are stored as numbers, and so is an Enum. Any other type must be hashable, and is shared between entities.
-    Reading a vector gives a live view of its row: copy it to keep the value.
+    Declare fields as in a dataclass. float, int, bool, Vec2, Vec3, Vec4, Quat, Color, IntArray, FloatArray
+    and Entity are stored as numbers, and so is an Enum. Any other type must be hashable, and is shared
+    between entities. An Entity field reads as None once that entity has gone.
+    Reading a vector or an array gives a live view of its row: copy it to keep the value.
     Fields after `_: KW_ONLY` must be named. One with `field(default=..., init=False)` is an output: the
     constructor doesn't take it, but scenes, saves and the inspector hold it.
     """
@@ -235,13 +294,21 @@ class ColumnComponent(metaclass=_ColumnComponentMeta):
             values[name] = tuple(value.tolist()) if isinstance(value, np.ndarray) else value
         return values
 
+    def _values_to_keep(self) -> dict[str, ColumnValue]:
+        """Its public fields, for a component on no entity, which can't ask a world who has gone."""
+        values = self._public_values()
+        for name, value in values.items():
+            if value is None and self.__columns__[name].is_entity and stored_value(self, name):
+                values[name] = GONE_ID
+        return values
+
     def __copy__(self) -> Self:
         """A component with the same values, on no entity."""
-        copy: Self = _unattached_component(type(self), self._public_values())
+        copy: Self = _unattached_component(type(self), self._values_to_keep())
         return copy
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unattached_component, (type(self), self._public_values())
+        return _unattached_component, (type(self), self._values_to_keep())
 
     def __deepcopy__(self: Component, memo: dict[Any, Any]) -> Component:
         """A snapshot passes a function in `memo`, to keep a reference to a live handle as one."""
@@ -263,6 +330,20 @@ def _unattached_component(cls: type, values: dict[str, ColumnValue]) -> Componen
     component._table = None
     component._values = values
     return component
+
+
+def stored_value(record: Component, name: str) -> ColumnValue:
+    """As `getattr`, except that an Entity field whose entity has gone still gives an id.
+
+    Whatever stores a component uses this, since None may mean something else: a Joint with no `b` holds on
+    to the world, but one whose `b` has gone holds nothing.
+    """
+    column = record.__columns__.get(name) if isinstance(record, ColumnComponent) else None
+    if column is None or not column.is_entity:
+        return getattr(record, name)
+    if record._table is None:
+        return record._unattached_value(name)
+    return record._table.access[name][record._slot] or None
 
 
 def place_of(handle: Component) -> tuple[ColumnTable | None, int] | None:

@@ -6,16 +6,25 @@ field's default, so that the programmer can go on.
 """
 
 import enum
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 
+from engine.ecs.component import stored_value
 from engine.ecs.reflect.aliases import AnyClass, FieldValue, Instance
+from engine.ecs.reflect.array_kinds import ArrayKind
 from engine.ecs.reflect.fields import attributes, fields_of, from_fields, has_fields, missing_arguments
-from engine.ecs.reflect.outlines import type_text
+from engine.ecs.reflect.outlines import (
+    convert_losslessly,
+    fit_length,
+    outline_of,
+    stored_attributes,
+    type_text,
+)
 from engine.ecs.reflect.shapes import Shape
-from engine.errors import EngineError
+from engine.errors import EngineError, EngineWarning
 
 
 def converted(
@@ -46,7 +55,7 @@ def converted(
         for mentioned in field.shape.classes():
             current(mentioned)  # it may have been defined again too
     values = {name: convert_part(value) for name, value in _values_of(old, cls).items()}
-    return _rebuilt(type(old), cls, values)
+    return _rebuilt(type(old), cls, values | _refitted_arrays(type(old), cls, values))
 
 
 def _values_of(old: Instance, new_class: type) -> dict[str, FieldValue]:
@@ -56,9 +65,29 @@ def _values_of(old: Instance, new_class: type) -> dict[str, FieldValue]:
         return values | attributes(old)
     values = {}
     for name in old.__columns__:
-        value = getattr(old, name)
+        value = stored_value(old, name)
         values[name] = value.copy() if isinstance(value, np.ndarray) else value
     return values
+
+
+def _refitted_arrays(
+    old_class: type, new_class: type, values: dict[str, FieldValue]
+) -> dict[str, FieldValue]:
+    """The values of the arrays whose length or type has changed, as far as they fit. It warns of the rest."""
+    refitted = {}
+    for name, shape in stored_attributes(new_class).items():
+        if not isinstance(shape.kind, ArrayKind) or name not in values:
+            continue
+        if outline_of(old_class).get(name) == type_text(shape):
+            continue
+        resized, warning = fit_length(new_class, name, values[name])
+        try:
+            refitted[name] = convert_losslessly(shape, resized)
+        except ValueError:
+            warning = f"{new_class.__name__}.{name} is {type_text(shape)} now, so what doesn't fit is reset"
+        if warning:
+            warnings.warn(warning, EngineWarning, stacklevel=1)
+    return refitted
 
 
 def _rebuilt(old_class: type, new_class: type, values: dict[str, FieldValue]) -> object:

@@ -5,11 +5,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from engine.ecs.reflect.fields import attributes
+from engine.ecs.storage.int_view import IntArrayView, memory_owner
 from engine.ecs.storage.store import EntityStore
 from engine.maths.vec import Array
 
 T = TypeVar("T")
-_CONTAINER_TYPES = frozenset({np.ndarray, list, tuple, dict})
+_CONTAINER_TYPES = frozenset({np.ndarray, IntArrayView, list, tuple, dict})
 _MAX_DEPTH = 2
 """How many lists, tuples and dicts deep a view is looked for."""
 
@@ -34,7 +35,7 @@ def without_live_views(value: T, store: EntityStore) -> T:
 
 def _copied(item: Any, store: EntityStore, depth: int) -> Any:
     """A copy of the item with no live view in it, or the item itself if it holds none."""
-    if type(item) is np.ndarray:
+    if type(item) in (np.ndarray, IntArrayView):
         return item.copy() if _is_live(item, store) else item
     if type(item) not in _CONTAINER_TYPES or not depth:
         return item
@@ -49,7 +50,7 @@ def _copied(item: Any, store: EntityStore, depth: int) -> Any:
 
 def _is_live(array: Array, store: EntityStore) -> bool:
     """Whether the array is a view of a column."""
-    base = array.base
+    base = memory_owner(array)
     if base is None:
         return False
     return any(base is column for table in store.column_tables for column in table.arrays.values())

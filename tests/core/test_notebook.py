@@ -6,7 +6,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-from engine import EngineError
+from engine import EngineError, EngineWarning
 from engine.plugin import ChangeDetector
 
 PRELUDE = "import enum\nfrom dataclasses import dataclass\nfrom engine import *\n"
@@ -185,3 +185,33 @@ def test_a_change_detector_follows_a_class_to_its_new_definition(world, cell, fi
     detector.changed_rows()
     world.get(entities[1], book.Heat).value = 1
     assert len(detector.changed_rows()) == 1
+
+
+@pytest.fixture(params=["@dataclass\nclass Sack:", "class Sack(ColumnComponent):"], ids=["plain", "columns"])
+def sack_cell(request, world, cell):
+    """An entity has a Sack of 1, 2 and 3. The function defines Sack again, and gives a way to read it."""
+    book = cell(f"{request.param}\n    bag: IntArray = (0, 0, 0)")
+    entity = world.spawn(book.Sack((1, 2, 3)))
+
+    def run(declaration):
+        cell(f"{request.param}\n    bag: {declaration}")
+        world.register(book.Sack)
+        return lambda: list(world.get(entity, book.Sack).bag)
+
+    return run
+
+
+def test_a_longer_array_is_filled_from_its_default(sack_cell):
+    assert sack_cell("FloatArray = (9, 9, 9, 0.5)")() == [1, 2, 3, 0.5]
+
+
+def test_a_shorter_array_warns_of_what_it_drops(sack_cell):
+    with pytest.warns(EngineWarning, match=r"Sack\.bag holds 2 numbers now"):
+        assert sack_cell("IntArray = (0, 0)")() == [1, 2]
+
+
+def test_an_older_snapshot_fills_a_longer_array_too(app, sack_cell):
+    snapshot = app.snapshot()
+    bag = sack_cell("IntArray = (9, 9, 9, 8)")
+    app.restore(snapshot)
+    assert bag() == [1, 2, 3, 8]

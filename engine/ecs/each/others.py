@@ -145,5 +145,6 @@ class OthersCopy(Generic[C]):
         if name in table.pools:
             return table.pools[name].values[stored]
         if table.columns[name].is_entity:
-            return int(stored) or None
+            entity = int(stored)
+            return entity if table.owner.rows.directory.row_of(entity) else None
         return stored if stored.ndim else stored.item()

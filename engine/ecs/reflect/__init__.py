@@ -4,6 +4,7 @@
 | --- | --- |
 | `kinds.py` | the kinds of value that fit in a column, and the annotations for them, such as `Vec3` |
 | `shapes.py` | turns an annotation into a Shape |
+| `array_kinds.py` | `IntArray` and `FloatArray`, whose lengths come from their fields' defaults |
 | `fields.py` | lists the fields of a class, and builds an object from their values |
 | `checks.py` | refuses a value that doesn't suit its field |
 | `outlines.py` | writes a class's fields as text, to tell later whether the class was edited |

@@ -8,6 +8,7 @@ from collections.abc import Callable, Container, Mapping
 from typing import ClassVar, TypeVar, get_origin
 
 from engine.ecs.reflect.aliases import AnyClass, FieldValue, Instance
+from engine.ecs.reflect.array_kinds import with_length_of
 from engine.ecs.reflect.shapes import ANY, Shape, shape_of
 from engine.errors import EngineError
 
@@ -63,10 +64,11 @@ def keyword_only_names(cls: type) -> set[str]:
 def declared_field(name: str, shape: Shape, declared: object, *, keyword_only: bool = False) -> Field:
     """The field for what a class's body assigns to a name: a default, or a call of `dataclasses.field`."""
     if not isinstance(declared, dataclasses.Field):
-        return Field(name, shape, declared, keyword_only)
+        return Field(name, with_length_of(shape, declared), declared, keyword_only)
     if isinstance(declared.kw_only, bool):
         keyword_only = declared.kw_only
-    return Field(name, shape, default_of(declared), keyword_only, is_output=not declared.init)
+    default = default_of(declared)
+    return Field(name, with_length_of(shape, default), default, keyword_only, is_output=not declared.init)
 
 
 @per_class
@@ -85,7 +87,7 @@ def fields_of(cls: AnyClass) -> dict[str, Field]:
     fields = {}
     for name, parameter in inspect.signature(cls).parameters.items():
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
-            fields[name] = Field(name, shapes.get(name, ANY), parameter.default)
+            fields[name] = declared_field(name, shapes.get(name, ANY), parameter.default)
     return fields
 
 

@@ -17,6 +17,9 @@ from engine.maths import quat, vec
 Check: TypeAlias = Callable[[FieldValue], FieldValue]
 """It returns a value in the form that its field keeps, or raises EngineError."""
 
+GONE_ID = 1 << 52
+"""It stands for an entity that has gone, where that entity's own id means nothing. No entity ever has it."""
+
 _INTEGER_LIMIT = 1 << 63
 
 

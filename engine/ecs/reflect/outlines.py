@@ -15,6 +15,7 @@ import numpy as np
 
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.aliases import AnyClass, FieldValue
+from engine.ecs.reflect.array_kinds import ArrayKind, is_row
 from engine.ecs.reflect.fields import fields_of, per_class, shapes_of
 from engine.ecs.reflect.shapes import ANY, Shape, is_immutable
 from engine.errors import EngineError
@@ -30,7 +31,10 @@ def stored_attributes(cls: AnyClass) -> dict[str, Shape]:
         return {name: column.field.shape for name, column in cls.__columns__.items()}
     shapes: dict[str, Shape] = {}
     with suppress(EngineError):  # annotations that can't be resolved say nothing
-        shapes = {name: field.shape for name, field in fields_of(cls).items()} | shapes_of(cls)
+        fields = {name: field.shape for name, field in fields_of(cls).items()}
+        # Only its field knows how long an array is.
+        arrays = {name: shape for name, shape in fields.items() if isinstance(shape.kind, ArrayKind)}
+        shapes = fields | shapes_of(cls) | arrays
     return {name: shapes.get(name, ANY) for name in _attribute_names(cls)}
 
 
@@ -70,11 +74,30 @@ def convert_losslessly(shape: Shape, value: object) -> object:
     raise ValueError(value)
 
 
+def fit_length(cls: type, name: str, value: FieldValue) -> tuple[FieldValue, str]:
+    """An earlier value of a field, cut or filled out if that is now an array of another length.
+
+    It comes with a warning if any numbers were dropped, and otherwise with empty text.
+    """
+    kind = stored_attributes(cls)[name].kind
+    if not isinstance(kind, ArrayKind) or not is_row(value):
+        return value, ""
+    resized = kind.resized(value)
+    if len(resized) >= len(value):
+        return resized, ""
+    return resized, (
+        f"{cls.__name__}.{name} holds {kind.width} numbers now, and not {len(value)}, so the rest are dropped"
+    )
+
+
 def _convert_to_option(shape: Shape, value: FieldValue) -> object:
     if isinstance(value, enum.Enum) and shape.form not in ("enum", "choice", "any"):
         raise ValueError(value)
     if shape.kind in (kinds.NUMBER, kinds.INTEGER, kinds.BOOLEAN):
         return _convert_number(shape.cls, value)
+    if isinstance(shape.kind, ArrayKind) and is_row(value):
+        number_class = int if shape.kind.element is kinds.INTEGER else float
+        return shape.kind.check([_convert_number(number_class, number) for number in value])
     if shape.kind is kinds.QUAT and not np.allclose(shape.kind.check(value), value):
         raise ValueError(value)  # these four numbers would change when they are normalised
     if shape.form == "items" and isinstance(value, list | tuple | set | frozenset) and not shape.fits(value):

@@ -12,6 +12,7 @@ Read the files in this order:
 - `rows`: the directory, the tree and each row's id, together.
 - `table`: which rows have one type of component, and the table for plain Python objects.
 - `column` and `pool`: how one field of a column component is checked and stored.
+- `int_view`: the array that a handle gives for an IntArray.
 - `column_arrays`: one array for each field of a column component, and how those grow.
 - `column_table`: the table for column components, which gives each entity a slot in those arrays.
 - `gathered`: the copies that stand in for a column while user code holds scattered slots as one array.

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from engine.ecs.reflect import kinds
+from engine.ecs.reflect.array_kinds import ArrayKind
 from engine.ecs.reflect.checks import checker
 from engine.ecs.reflect.fields import Field
 from engine.errors import EngineError
@@ -35,6 +36,7 @@ class Column:
         self.dtype = np.int32 if self.pooled or not kind else kind.dtype
         self.shape = (kind.width,) if kind and kind.width and not self.pooled else ()
         """The shape of one entity's value."""
+        self.is_int_array = isinstance(kind, ArrayKind) and self.dtype is np.int64
         self.packer = struct.Struct(np.dtype(self.dtype).char * math.prod(self.shape))
         """It writes one entity's value into a buffer, which for a vector is quicker than numpy."""
         self.plain_type = None if self.pooled else _PLAIN_TYPES.get(kind)

@@ -10,13 +10,19 @@ import numpy as np
 
 from engine.ecs.storage.arrays import (
     MEDIUM,
+    Index,
     Layout,
     capacity_for,
     enlarged,
     zeros,
 )
 from engine.ecs.storage.column import Column, ColumnValue
-from engine.ecs.storage.gathered import GatheredColumn, GatheredEnumColumn, gather_column
+from engine.ecs.storage.gathered import (
+    GatheredColumn,
+    GatheredEntityColumn,
+    GatheredEnumColumn,
+    gather_column,
+)
 from engine.ecs.storage.pool import Pool
 from engine.ecs.storage.rows import EntityRows
 from engine.ecs.storage.table import ComponentTable
@@ -221,6 +227,8 @@ class ColumnArrays(ComponentTable):
         copy: GatheredColumn
         if self.columns[name].is_enum:
             copy = GatheredEnumColumn(name, column, slots, self.pools[name], partial(self.checked, name))
+        elif self.columns[name].is_entity:
+            copy = GatheredEntityColumn(name, column, slots, self._rows_of)
         elif is_few:
             edited = column.take(slots, 0)
             copy = GatheredColumn(name, slots, edited, edited.copy())
@@ -231,6 +239,16 @@ class ColumnArrays(ComponentTable):
         self.owner.cached_columns.clear()
         self._redirect(name)
         return copy
+
+    def refers_to_the_gone(self, name: str, slots: Index) -> bool:
+        """Whether this is an Entity field, and in one of these slots it has an entity that has gone."""
+        if not self.columns[name].is_entity:
+            return False
+        entities = self[name][slots]
+        return bool(np.count_nonzero(self._rows_of(entities)) < np.count_nonzero(entities))
+
+    def _rows_of(self, entities: Array) -> Array:
+        return self.owner.rows.directory.rows_of(entities)
 
     def _has_no_views(self, name: str) -> bool:
         """Whether nothing outside the table holds a column. Each view of it holds a reference to it."""

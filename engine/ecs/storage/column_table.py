@@ -86,7 +86,7 @@ class ColumnTable(ColumnArrays):
         """A removed component keeps its values. That of a despawned entity keeps just the id, for errors."""
         handle = self.objects.get(entity)
         if handle is not None:
-            values = None if despawning else handle._public_values()
+            values = None if despawning else handle._values_to_keep()
             handle._table = None
             handle._slot = entity
             handle._values = values

@@ -1,6 +1,7 @@
 """From an entity's id to its row, with no Python object for each entity."""
 
 from bisect import bisect_left
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,9 @@ from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Ints, Longs
 from engine.ecs.storage.arrays import NO_IDS, NO_ROWS, capacity_for, enlarged, lower_bound, zeros
 from engine.maths.vec import Array
+
+_GOLDEN_RATIO = 0x9E3779B9
+"""Its fractional part, in 32 bits. Multiplying by it spreads any run of ids evenly over a hash table."""
 
 
 class _Index(NamedTuple):
@@ -57,8 +61,19 @@ class Directory:
         """The entities' rows; 0 for any that does not exist."""
         rows = np.empty(entities.shape, np.int32)
         if rows.size:
-            _look_up(self._index, self.last_id, entities.astype(np.int64, copy=False).ravel(), rows.ravel())
+            _look_up(self.index, self.last_id, entities.astype(np.int64, copy=False).ravel(), rows.ravel())
         return rows
+
+    @cached_property
+    def older_places(self) -> Array:
+        """A hash table with one more than the index of each older id, and 0 where it is empty.
+
+        It saves compiled systems the bisection. The older ids never change, so it can't go stale.
+        """
+        places = np.zeros(2 * len(self._older) + 1, np.int32)
+        if len(self._older):
+            _hash_older(self._older, places)
+        return places
 
     def living(self) -> Array:
         """Every entity's row, in id order."""
@@ -89,7 +104,7 @@ class Directory:
 
     def remove_many(self, entities: Array) -> None:
         """Note that these living entities have gone."""
-        _remove(self._index, entities)
+        _remove(self.index, entities)
 
     def _make_room(self, count: int) -> None:
         if self.size + count > len(self._rows):
@@ -98,7 +113,7 @@ class Directory:
 
     def _make_views(self) -> None:
         self._view = self._rows.data
-        self._index = _Index(self._older, self._first_recent, self._rows)
+        self.index = _Index(self._older, self._first_recent, self._rows)
 
 
 @kernel
@@ -120,3 +135,38 @@ def _place_of(index: _Index, entity: int) -> int:
         return entity - index.first_recent + len(index.older)
     place = lower_bound(index.older, entity)
     return place if place < len(index.older) and index.older[place] == entity else -1
+
+
+@kernel
+def _hash_older(older: Longs, places: Ints) -> None:
+    for index, entity in enumerate(older):
+        bucket = _first_bucket(entity, len(places))
+        while places[bucket]:
+            bucket = _next_bucket(bucket, len(places))
+        places[bucket] = index + 1
+
+
+def is_alive(entity: int, first_recent: int, older: Array, rows: Array, older_places: Array) -> bool:
+    """Whether an entity exists. This is compiled into systems, with `rows` cut to the directory's size."""
+    if entity >= first_recent:
+        index = entity - first_recent + len(older)
+        return index < len(rows) and bool(rows[index])
+    if entity == 0:
+        return False
+    bucket = _first_bucket(entity, len(older_places))
+    while older_places[bucket]:
+        index = int(older_places[bucket]) - 1
+        if older[index] == entity:
+            return bool(rows[index])
+        bucket = _next_bucket(bucket, len(older_places))
+    return False
+
+
+def _first_bucket(entity: int, bucket_count: int) -> int:
+    """The masks keep each product within 63 bits."""
+    fraction = ((entity & 0x7FFF_FFFF) * _GOLDEN_RATIO) & 0xFFFF_FFFF
+    return (fraction * bucket_count) >> 32
+
+
+def _next_bucket(bucket: int, bucket_count: int) -> int:
+    return bucket + 1 if bucket + 1 < bucket_count else 0

@@ -74,7 +74,10 @@ class GatheredColumn:
         """Copy from the column what it holds in some slots, or in all."""
         wanted = self.slots if slots is None else np.atleast_1d(slots)
         indices = self._index_by_slot[wanted[wanted < len(self._index_by_slot)]]
-        indices = indices[indices >= 0]
+        self._read(column, indices[indices >= 0])
+
+    def _read(self, column: Array, indices: Array) -> None:
+        """Fill these elements of `edited` from the column."""
         self.edited[indices] = self._decoded(column[self.slots[indices]])
         if self.original is not None:
             self.original[indices] = self.edited[indices]
@@ -192,6 +195,42 @@ class GatheredEnumColumn(GatheredColumn):
 
     def _decoded(self, stored: Array) -> Array:
         return self._pool.objects(stored)
+
+
+class GatheredEntityColumn(GatheredColumn):
+    """An Entity column with 0 for each entity that has gone. The column keeps that id until it is set."""
+
+    original: Array
+
+    def __init__(self, name: str, column: Array, slots: Array, rows_of: Callable[[Array], Array]) -> None:
+        self._rows_of = rows_of
+        self._stored = column[slots]
+        """The ids as the column has them."""
+        living = self._decoded(self._stored)
+        super().__init__(name, slots, living, living.copy())
+
+    def __getitem__(self, slot: int) -> ColumnValue:
+        index = self._index_of(slot)
+        if index >= 0 and self.edited[index] == self.original[index]:
+            return self._stored.item(index)
+        return super().__getitem__(slot)
+
+    def __setitem__(self, slot: int, value: ColumnValue) -> None:
+        index = self._index_of(slot)
+        if index >= 0:
+            self.original[index] = self._stored[index]  # so that None in place of a gone entity is an edit
+        super().__setitem__(slot, value)
+
+    def push(self, column: Array, *, last: bool = False) -> None:
+        np.copyto(self._stored, self.edited, where=self.edited != self.original)
+        super().push(column, last=last)
+
+    def _read(self, column: Array, indices: Array) -> None:
+        self._stored[indices] = column[self.slots[indices]]
+        super()._read(column, indices)
+
+    def _decoded(self, stored: Array) -> Array:
+        return np.where(self._rows_of(stored) != 0, stored, 0)
 
 
 def _bits(array: Array) -> Array:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from engine import App, Camera, Transform, World
+from engine.kernels import row_of, table_of
 from engine.plugin import declare, declare_role, expect_bindings, mark_derived, on_scene_save
 
 from .boom import Boom, swing_booms
@@ -70,8 +71,11 @@ def set_by_rigs(world: World) -> Iterator[tuple[object, ...]]:
                 yield entity, Turntable, "distance"
                 if world.has(entity, Camera):
                     yield entity, Camera, "height"
+    looks = table_of(world, LookAt)
     for entity, (look,) in world.query(LookAt):
-        if look._seen and (look.target is None or world.exists(look.target)):
+        # The column tells a target that has gone, for which the entity holds still, from none at all.
+        has_lost_target = look.target is None and looks["target"][looks.slot_of[row_of(world, entity)]]
+        if look._seen and not has_lost_target:
             yield entity, Transform, "rotation"
 
 

@@ -103,7 +103,7 @@ class TweenedField:
         """Set the field. An easing may overshoot, so colours are kept within their range."""
         if self._kind_name == "color":
             values = values.clip(0, 1)
-        elif self._kind_name == "integer":
+        elif self._kind and self._kind.dtype is np.int64:
             values = values.round().astype(np.int64)
 
         if self.is_angle:

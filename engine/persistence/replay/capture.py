@@ -18,6 +18,7 @@ from engine.ecs.reflect.fields import attributes
 from engine.ecs.schedule import Schedule
 from engine.ecs.storage.arrays import NO_IDS
 from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.storage.int_view import memory_owner
 from engine.ecs.world import World
 from engine.errors import EngineError, EngineWarning
 from engine.maths.vec import Array
@@ -193,9 +194,9 @@ def _copy_objects(world: World, state: WorldState, copier: Copier, earlier: Worl
 
 def _holds_view_of_column(world: World, value: object) -> bool:
     for array in attributes(value).values():
-        if type(array) is np.ndarray and array.base is not None:
+        if isinstance(array, np.ndarray) and array.base is not None:
             for table in internals(world).store.column_tables:
-                if id(array.base) in map(id, table.arrays.values()):
+                if id(memory_owner(array)) in map(id, table.arrays.values()):
                     return True
     return False
 

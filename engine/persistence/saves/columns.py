@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.ecs.reflect.aliases import AnyClass
+from engine.ecs.reflect.array_kinds import ArrayKind
 from engine.ecs.reflect.fields import REQUIRED, is_built_in
 from engine.ecs.storage.column import Column
 from engine.errors import EngineError, require
@@ -34,6 +35,8 @@ def fit_columns(
         fitted = None
         if name in stored.columns:
             fitted = _converted(column, _StoredColumn(stored.columns[name], stored.pools.get(name)), convert)
+            if fitted is not None and not strict:
+                fitted = _with_present_length(column, fitted)
             if fitted is None or fitted.values.shape != (count, *column.shape):
                 may_reset = not strict or (name[0] == "_" and is_built_in(cls))
                 require(may_reset, f"{cls.__name__}.{name} has another type than when it was saved")
@@ -61,6 +64,16 @@ def _converted(
         return _from_pool(column, [convert(stored.pool[index]) for index in used.tolist()], indices)
     except EngineError:
         return None
+
+
+def _with_present_length(column: Column, stored: _StoredColumn) -> _StoredColumn:
+    """An array whose length has changed keeps the numbers that fit, and takes the rest from its default."""
+    if not isinstance(column.kind, ArrayKind) or stored.values.ndim != 2:
+        return stored
+    kept = stored.values[:, : column.kind.width]
+    values: Array = np.tile(np.array(column.kind.default, column.dtype), (len(kept), 1))
+    values[:, : kept.shape[1]] = kept
+    return _StoredColumn(values, None)
 
 
 def _from_pool(column: Column, pool: list[object], indices: Array) -> _StoredColumn:

@@ -31,12 +31,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from engine.ecs.component import ColumnComponent, place_of
+from engine.ecs.component import ColumnComponent, place_of, stored_value
 from engine.ecs.reflect.aliases import AnyClass, Instance
 from engine.ecs.reflect.fields import attributes, fields_of, has_fields
 from engine.ecs.reflect.kinds import FilePath
 from engine.ecs.reflect.shapes import is_immutable
 from engine.ecs.reflect.walking import Steps, finish
+from engine.ecs.storage.int_view import IntArrayView
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
 from engine.persistence.save_document import Json, Packed, PackedArray
@@ -140,7 +141,7 @@ class Packer:
     def step_into(self, value: Instance) -> PackingStep:
         """Begin to pack the contents of an object that others may refer to again."""
         cls = type(value)
-        if cls is np.ndarray:
+        if cls in (np.ndarray, IntArrayView):
             return ["array", self.pack_array(value)]
         if cls in (list, set):
             return self._collection([cls.__name__], _in_stable_order(value))
@@ -154,7 +155,7 @@ class Packer:
             state: Instance = value.bit_generator.state
             return ["random", state]
         if is_immutable(cls) or isinstance(value, ColumnComponent):
-            return self._record("value", cls, {name: getattr(value, name) for name in fields_of(cls)})
+            return self._record("value", cls, {name: stored_value(value, name) for name in fields_of(cls)})
         if not has_fields(cls) or cls.__module__ == "builtins":
             raise EngineError(f"it holds a {cls.__name__}, which is not plain data")
         return self._record("object", cls, attributes(value))

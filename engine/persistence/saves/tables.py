@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.ecs.component import ColumnComponent
+from engine.ecs.component import ColumnComponent, stored_value
 from engine.ecs.reflect.aliases import AnyClass
 from engine.ecs.reflect.fields import is_built_in
 from engine.ecs.reflect.outlines import Outline
@@ -65,7 +65,7 @@ def table_from_components(cls: AnyClass, components: dict[int, object]) -> Store
     entities = sorted(components)
     table = StoredTable(np.array(entities, np.int64), {}, {})
     for name, column in cls.__columns__.items():
-        values = [getattr(components[entity], name) for entity in entities]
+        values = [stored_value(components[entity], name) for entity in entities]
         if column.pooled:
             pool = Pool(values[0])
             table.columns[name] = pool.indices(values)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from engine.ecs.reflect.aliases import AnyClass, Instance
 from engine.ecs.reflect.fields import is_built_in
-from engine.ecs.reflect.outlines import Outline, convert_losslessly, outline_of, stored_attributes
+from engine.ecs.reflect.outlines import Outline, convert_losslessly, fit_length, outline_of, stored_attributes
 from engine.errors import EngineError, require
 from engine.persistence.migrations import renames, save_format_1
 from engine.persistence.migrations.saved_fields import upgraded_fields
@@ -148,7 +148,10 @@ class Upgrader:
             if field not in unedited or value is not unedited[field]:
                 values[field] = _converted(cls, field, value, saved_type=None)
             elif saved_types.get(field, outline[field]) != outline[field]:
-                values[field] = _converted(cls, field, value, saved_types[field])
+                resized, warning = fit_length(cls, field, value)
+                values[field] = _converted(cls, field, resized, saved_types[field])
+                if warning:
+                    self.warnings[warning] = None
         return values | values_of_new_fields(cls, values, gained)
 
     def _saved_types(self, saved_name: str, cls: AnyClass, saved: Values) -> dict[str, str | None]:

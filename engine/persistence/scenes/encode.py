@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from engine.ecs.component import stored_value
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.checks import checker
 from engine.ecs.reflect.fields import REQUIRED, fields_of
@@ -40,7 +41,7 @@ class Encoder:
         values = {}
         for name in fields_of(cls):
             try:
-                values[name] = getattr(record, name)
+                values[name] = stored_value(record, name)
             except AttributeError:
                 raise EngineError(
                     f"{cls.__name__}.{name}: its constructor takes this, "

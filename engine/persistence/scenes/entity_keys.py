@@ -13,9 +13,7 @@ ROOT = "root"
 UNNAMED = "#"
 """An entity whose key starts with this gets no name in the world, and nor do its parts."""
 GONE = "#gone"
-"""What a saved reference to a despawned entity says."""
-GONE_ID = 1 << 52
-"""The id that such a reference loads as. No entity ever has it."""
+"""What a saved reference to a despawned entity says. It loads as GONE_ID."""
 
 
 def is_unnamed(key: str) -> bool:

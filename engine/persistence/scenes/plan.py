@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from engine.ecs.base_world import internals
+from engine.ecs.reflect.kinds import GONE_ID
 from engine.ecs.world import World
 from engine.errors import EngineError, suggest
 from engine.persistence.scenes.classes import SceneClasses
 from engine.persistence.scenes.decode import CheckedAssets, Decoder, construct
-from engine.persistence.scenes.entity_keys import GONE, GONE_ID, full_key
+from engine.persistence.scenes.entity_keys import GONE, full_key
 from engine.persistence.scenes.expand import EntityDescription, PrefabExpansion, WrittenValue
 from engine.persistence.scenes.report import MistakeReport
 from engine.persistence.scenes.scene_file import SceneFile, SceneFiles

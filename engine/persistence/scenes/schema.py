@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from engine.ecs.devices.controls import CONTROLS
+from engine.ecs.reflect.array_kinds import ArrayKind
 from engine.ecs.reflect.descriptions import field_descriptions
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.reflect.shapes import Shape
@@ -107,6 +108,8 @@ class _SchemaBuilder:
         return options[0] if len(options) == 1 else _any_of(*options)
 
     def _option(self, shape: Shape) -> Schema:
+        if isinstance(shape.kind, ArrayKind):  # each length has its own schema, which is written in place
+            return shape.kind.schema or {}
         if shape.kind:
             self.definitions.setdefault(shape.kind.name, shape.kind.schema or {})
             return _reference(shape.kind.name)

@@ -7,6 +7,7 @@ has. The last two are both encoded.
 
 from dataclasses import dataclass
 
+from engine.ecs.component import stored_value
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.reflect.shapes import Shape
 from engine.errors import EngineError
@@ -45,7 +46,7 @@ class FieldUpdater:
                 updated.pop(key, None)
                 continue
             if value is None:
-                value = self.encoder.field(cls, name, getattr(record, name))
+                value = self.encoder.field(cls, name, stored_value(record, name))
             if key in raw:
                 value = self.updated_value(field.shape, raw[key], loaded.get(name), value)
             updated[key] = value

@@ -11,13 +11,15 @@ from engine.assets.texture import Texture
 from engine.ecs.base_world import internals
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.aliases import FieldValue
+from engine.ecs.reflect.array_kinds import ArrayKind
 from engine.ecs.reflect.fields import REQUIRED, fields_of
+from engine.ecs.reflect.kinds import GONE_ID
 from engine.ecs.reflect.shapes import Shape
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.persistence.scenes.decode import Decoder, construct
 from engine.persistence.scenes.encode import Encoder
-from engine.persistence.scenes.entity_keys import GONE, GONE_ID
+from engine.persistence.scenes.entity_keys import GONE
 
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tga", ".hdr")
 _SUFFIX_GROUPS: tuple[tuple[str, ...], ...] = (
@@ -111,6 +113,8 @@ class FieldChoices:
             if not files:
                 raise EngineError(f"this needs a file, and there is none to suit it in {self.folder}")
             return kinds.file_path(files[0])
+        if isinstance(option.kind, ArrayKind):
+            return option.kind.check(option.kind.default)
         if option.kind and option.kind.width:
             return (0.0,) * option.kind.width
         if option.choices:

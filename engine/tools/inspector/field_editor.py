@@ -18,10 +18,11 @@ from engine.ecs.files import parse_toml
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.aliases import FieldValue, Instance
 from engine.ecs.reflect.fields import attributes, fields_of
+from engine.ecs.reflect.kinds import GONE_ID
 from engine.ecs.reflect.shapes import ANY, Shape
 from engine.errors import EngineError, require
 from engine.features.animation import Playback
-from engine.persistence.scenes.entity_keys import GONE, GONE_ID
+from engine.persistence.scenes.entity_keys import GONE
 from engine.persistence.scenes.toml import toml_value
 from engine.tools.inspector.apply import apply_edits
 from engine.tools.inspector.choices import FieldChoices

@@ -70,7 +70,7 @@ def _is_short_vector(shape: Shape, value: FieldValue) -> bool:
     if not all(isinstance(item, int | float | np.floating) for item in value):
         return False
     if shape.kind:
-        return bool(shape.kind.width)
+        return bool(shape.kind.width) and shape.kind.dtype is not np.int64
     return all(part.kind is kinds.NUMBER for part in shape.parts)
 
 

@@ -5,13 +5,16 @@ It must behave as a ColumnComponent's handle does in Python, and check values as
 
 import inspect
 from dataclasses import dataclass
-from operator import itemgetter
+from operator import attrgetter, itemgetter
+
+import numpy as np
 
 from engine.compiler import numbers, vectors
 from engine.compiler.code import Reg, whole
 from engine.compiler.globals import constant_attribute, watch_member
+from engine.compiler.input_arrays import InputArray
 from engine.compiler.inputs import InputOrigin
-from engine.compiler.operators import floats
+from engine.compiler.operators import elements, floats
 from engine.compiler.phi import as_number, cases, for_each_option, present
 from engine.compiler.translation import Translation, error
 from engine.compiler.unification import loosened
@@ -34,6 +37,8 @@ from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect import kinds
 from engine.ecs.storage.column import Column
 from engine.ecs.storage.column_table import ColumnTable
+from engine.ecs.storage.directory import is_alive
+from engine.ecs.storage.int_view import NO_FLOATS
 from engine.ecs.storage.table import ComponentTable
 from engine.errors import EngineError, suggest
 from engine.maths import quat
@@ -145,7 +150,7 @@ class ComponentValue(Value):
         python_class = type(column.dtype().item())
         number = numbers.convert(builder, numbers.load(builder, column.dtype, array, self.slot), python_class)
         if column.is_entity:
-            return Maybe(builder.op("icmp ne", number.reg, 0), number, is_entity=True)
+            return Maybe(_exists(builder, number), number, is_entity=True)
         return number
 
     def _write_field(self, builder: Translation, name: str, value: Value) -> None:
@@ -161,7 +166,10 @@ class ComponentValue(Value):
         try:
             if column.shape:
                 field = vectors.view(builder, column.dtype, column.shape[0], array, self.slot)
-                _write_vector(builder, field, column.kind, value)
+                if column.is_int_array:
+                    _write_whole_numbers(builder, field, value)
+                else:
+                    _write_vector(builder, field, column.kind, value)
             else:
                 numbers.store(
                     builder, _checked_number(builder, column, label, value), column.dtype, array, self.slot
@@ -189,6 +197,23 @@ def entity_id(builder: Translation, value: Value) -> Number:
     return numbers.convert(builder, number, int)
 
 
+def _exists(builder: Translation, entity: Number) -> Reg:
+    """Whether the world has an entity with this id."""
+
+    def word(path: str, llvm_type: str) -> Reg:
+        path = f"store.rows.directory.{path}"
+        return builder.inputs.word(path, llvm_type, attrgetter(path))
+
+    def array(path: str, cls: type, length_path: str) -> InputArray:
+        return InputArray(word(path, "ptr"), (Number(word(length_path, "i64"), int),), cls, path)
+
+    first_recent = Number(word("index.first_recent", "i64"), int)
+    older = array("index.older", np.int64, "index.older.size")
+    rows = array("index.rows", np.int32, "size")
+    older_places = array("older_places", np.int32, "older_places.size")
+    return as_number(builder, builder.run(is_alive, entity, first_recent, older, rows, older_places)).reg
+
+
 def _no_such_field(cls: type, name: str) -> CompileError:
     if cls is Transform and name in _AXES:
         hint = f"; write position[{_AXES.index(name)}]"
@@ -208,6 +233,19 @@ def _checked_number(builder: Translation, column: Column, label: str, value: Val
     if numbers.kind_of(number.cls) == "f" and column.kind is not kinds.NUMBER:
         raise CompileError("it can't hold a float; put int() around this, or declare the field as a float")
     return number
+
+
+def _write_whole_numbers(builder: Translation, field: Vector, value: Value) -> None:
+    def check_and_write(option: Value) -> Value:
+        items = [as_number(builder, item) for item in elements(builder, option)]
+        if len(items) != field.size:
+            raise CompileError(f"expected {field.size} whole numbers, not {option}")
+        if any(numbers.is_float(item.cls) for item in items):
+            raise CompileError(NO_FLOATS)
+        vectors.write(builder, field, items)
+        return NONE
+
+    for_each_option(builder, present(builder, value), check_and_write)
 
 
 def _write_vector(builder: Translation, field: Vector, kind: kinds.Kind | None, value: Value) -> None:
