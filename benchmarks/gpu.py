@@ -76,7 +76,7 @@ def offscreen(game):
     with (
         build(game, FrameClock()) as app,
         any_renderer() as renderer,
-        mock.patch.object(RenderTarget, "read"),
+        mock.patch.object(RenderTarget, "read", lambda target: None),
     ):
         app.advance(app.clock.dt / 2)  # so that every frame lies between two ticks
         for _ in range(WARM_UP):

@@ -346,3 +346,18 @@ def test_a_geometry_that_a_source_no_longer_gives_is_freed_by_the_next_picture()
     chunk = weakref.ref(chunks.pop())
     app.screenshot()
     assert is_freed(chunk)
+
+
+@pytest.mark.parametrize("alpha", ["opaque", "blend"])
+def test_a_picture_is_the_same_however_many_threads_cull_it(alpha, monkeypatch):
+    def draw():
+        app = floor()
+        app.world.spawn(Transform(rotation={"pitch": -1}), DirectionalLight(shadows=True))
+        app.world.spawn_many(300, Transform((0, 0, 900)), Mesh("cube"))  # some threads find nothing
+        for model, count in ("cube", 400), ("cone", 150), ("cube", 151):
+            scatter(app.world, count, Mesh(model, f"#{count}080", Material(alpha=alpha)))
+        return app.screenshot(SIZE).tolist(), app.stats.drawn, app.stats.culled
+
+    alone = draw()
+    monkeypatch.setattr("engine.compiler.runtime.threads._ROWS_PER_THREAD", 10)
+    assert draw() == alone

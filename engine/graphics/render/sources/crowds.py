@@ -7,6 +7,7 @@ from engine.assets.geometry import Geometry, is_flat
 from engine.assets.loading import resolve_model
 from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import SingleRows
+from engine.compiler.runtime.threads import in_parallel
 from engine.graphics.render.instances import PLACED_WIDTH, matrix_row
 from engine.graphics.render.material_binding import binding_of
 from engine.graphics.render.sources.draw_key import Draw, DrawKey, draw_key
@@ -32,7 +33,7 @@ def simplify_crowd(draw: Draw, placed: Array) -> Draw:
             return draw
         key.for_crowd = _welded(key)
     if key.for_crowd.geometry is _HALF_CUBE:
-        _face_the_camera(placed[draw.run])
+        in_parallel(_face_the_camera, draw.start, draw.start + draw.instance_count, placed)
     return Draw(key.for_crowd, draw.start, draw.instance_count)
 
 
@@ -52,10 +53,10 @@ def _can_be_welded(key: DrawKey) -> bool:
 
 
 @kernel
-def _face_the_camera(placed: SingleRows) -> None:
+def _face_the_camera(first: int, end: int, placed: SingleRows) -> None:
     """Negate each axis of a cube that points away from the camera. From inside a cube, show nothing."""
     placed = with_width(placed, PLACED_WIDTH)
-    for instance in range(len(placed)):
+    for instance in range(first, end):
         x = matrix_row(placed, instance, 0)
         y = matrix_row(placed, instance, 1)
         z = matrix_row(placed, instance, 2)

@@ -68,9 +68,10 @@ SIGHTING = np.dtype(
     [
         ("key", "i8"),
         ("slot", "i4"),
-        ("run", "i4"),  # `runs.py` finds this from the key.
-        ("volume", "i4"),
-        ("tile", "i4"),
+        ("run", "i4"),  # `runs.py` finds this from the key, and counts out the places in each run.
+        ("place_in_run", "i4"),
+        ("volume", "i2"),
+        ("tile", "i2"),
     ],
     align=True,
 )
@@ -139,31 +140,37 @@ class _Sphere(NamedTuple):
 
 @kernel
 def cull(
-    end: int,
+    first_slot: int,
+    end_slot: int,
+    slot_count: int,
     candidates: Candidates,
     world_matrices: FloatRows,
     columns: KeyColumns,
     bounds: ModelBounds,
     viewers: Viewers,
     found: Sightings,
-) -> tuple[int, int, int]:
+) -> tuple[int, int, int, int]:
     """List a sighting for each volume, or each face of a lamp, that a slot's bounding sphere touches.
 
-    Returns how many there are, or NO_ROOM, and then how many slots the camera sees and how many it culls.
+    These slots have the same part of `found` as they are of all the slots, so threads can share the work.
+    Returns where their sightings start and where they end, or NO_ROOM for that, and then how many slots the
+    camera sees and how many it culls.
     """
     color = with_width(candidates.color, 4)
     world_matrices = with_width(world_matrices, 12)
     centers = with_width(bounds.centers, 3)
     volumes = viewers.volumes
-    count = 0
+    start = len(found) * first_slot // slot_count
+    limit = len(found) * end_slot // slot_count
+    count = start
     drawn = 0
     culled = 0
-    for slot in range(end):
+    for slot in range(first_slot, end_slot):
         row = candidates.row[slot]
         if not (row and candidates.visible[slot]):
             continue
-        if count + MAX_TILES >= len(found):
-            return NO_ROOM, 0, 0
+        if count + MAX_TILES >= limit:
+            return start, NO_ROOM, 0, 0
         matrix = affine.load(world_matrices, row)
         model = _model_of(columns, bounds, slot)
         material = columns.material[slot]
@@ -201,7 +208,7 @@ def cull(
             for index in range(first, count):
                 found[index].key |= key | is_mirrored << _MIRRORED_BIT | is_translucent
                 found[index].slot = slot
-    return count, drawn, culled
+    return start, count, drawn, culled
 
 
 def _note_cascades(viewers: Viewers, bounds: ModelBounds, sphere: _Sphere, found: Array, count: int) -> int:

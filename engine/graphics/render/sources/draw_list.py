@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.storage.arrays import enlarged
@@ -159,13 +160,12 @@ class DrawList:
         sightings = self._cull(components, world_matrices)
         runs.count(sightings)
 
-        next_instance = runs.starts + self.reserve(runs.size).start
-        starts = next_instance.tolist()
+        starts = runs.starts + self.reserve(runs.size).start
         materials = components.columns.material
         palette = Palette(SRGB_TO_LINEAR, materials, components.material_numbers, runs.is_varied)
-        volumes = self.volumes.records
-        pack(sightings, next_instance, components.candidates, world_matrices, volumes, palette, self.arrays)
-        packed = zip(runs.groups, starts, runs.counts.tolist(), strict=True)
+        sources = components.candidates, world_matrices, self.volumes.records, palette
+        in_parallel(pack, 0, len(sightings), sightings, starts, *sources, self.arrays)
+        packed = zip(runs.groups, starts.tolist(), runs.counts.tolist(), strict=True)
         return [(group, start, count) for group, start, count in packed if count]
 
     def _cull(self, components: Components, world_matrices: Array) -> Array:
@@ -182,12 +182,29 @@ class DrawList:
         )
         while True:
             room = self._sightings
-            count, drawn, culled = cull(end, candidates, world_matrices, columns, bounds, viewers, room)
-            if count != NO_ROOM:
-                self.drawn += drawn
-                self.culled += culled
-                return room[:count]
+            parts = in_parallel(cull, 0, end, end, candidates, world_matrices, columns, bounds, viewers, room)
+            sightings = self._joined(parts)
+            if sightings is not None:
+                return sightings
             self._sightings = np.empty(2 * max(len(room), end), SIGHTING)
+
+    def _joined(self, parts: list[tuple[int, int, int, int]]) -> Array | None:
+        """Close the gaps between the threads' sightings, and add their counts. None if one lacked room."""
+        room = self._sightings
+        count = 0
+        drawn = 0
+        culled = 0
+        for start, end, drawn_in_part, culled_in_part in parts:
+            if end == NO_ROOM:
+                return None
+            if start != count:  # as bytes, since numpy copies overlapping records twice
+                room[count : count + end - start].view(np.uint8)[:] = room[start:end].view(np.uint8)
+            count += end - start
+            drawn += drawn_in_part
+            culled += culled_in_part
+        self.drawn += drawn
+        self.culled += culled
+        return room[:count]
 
     def mark_entities(self) -> None:
         """Write each instance's entity into its extra row, for a capture."""

@@ -44,26 +44,27 @@ class Palette(NamedTuple):
 
 @kernel
 def pack(
+    first: int,
+    end: int,
     sightings: Sightings,
-    next_instance: Longs,
+    run_starts: Longs,
     candidates: Candidates,
     world_matrices: FloatRows,
     volumes: VolumeRecords,
     palette: Palette,
     out: InstanceRows,
 ) -> None:
-    """Write an instance for each sighting. `next_instance` says where, for each run, and is advanced."""
+    """Write an instance for each of some sightings, at its place in its run."""
     color = with_width(candidates.color, 4)
     world_matrices = with_width(world_matrices, 12)
     placed = with_width(out.placed, PLACED_WIDTH)
     extra = with_width(out.extra, EXTRA_WIDTH)
-    for index in range(len(sightings)):
+    for index in range(first, end):
         sighting = sightings[index]
         run = sighting.run
         if run == NO_RUN:
             continue
-        instance = next_instance[run]
-        next_instance[run] += 1
+        instance = run_starts[run] + sighting.place_in_run
         slot = sighting.slot
         row = candidates.row[slot]
         volume = volumes[sighting.volume]

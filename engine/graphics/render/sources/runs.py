@@ -50,7 +50,7 @@ class Runs(Generic[G]):
         self._lay_out()
 
     def count(self, sightings: Array) -> None:
-        """Give each sighting its run, and fill `counts`. The runs move only if they have to."""
+        """Give each sighting its place in a run, and fill `counts`. The runs move only if they have to."""
         fit = _assign_runs(sightings, self._keys, self._run_of_key, self._capacities, self.counts)
         if fit == _UNKNOWN_KEY:
             keys = distinct(sightings["key"]).tolist()
@@ -101,6 +101,7 @@ def _assign_runs(
         run = run_of_key[place]
         sighting.run = run
         if run != NO_RUN:
+            sighting.place_in_run = counts[run]
             counts[run] += 1
 
     unused = 0
