@@ -10,6 +10,9 @@ from types import FrameType
 
 from engine.errors import EngineError
 
+_FEWEST_FROZEN_BY_A_PROGRAM = 1000
+"""`gc.freeze` takes thousands of objects, even in a bare Python. Python 3.12 freezes a few hundred itself."""
+
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
@@ -28,7 +31,7 @@ def importing() -> Iterator[None]:
     """For importing many modules. The collector takes what they make to be old, and never walks it as new."""
     with collection_paused():
         yield
-        if not gc.get_freeze_count():  # else the program has frozen objects of its own, which must stay so
+        if gc.get_freeze_count() < _FEWEST_FROZEN_BY_A_PROGRAM:  # what a program has frozen must stay so
             gc.freeze()
             gc.unfreeze()  # which puts every object in the oldest generation
 

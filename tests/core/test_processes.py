@@ -195,6 +195,8 @@ def dropped():
         def process(self, dt): ...
 
     gc.unfreeze()  # conftest.py has frozen the modules, which would hide any freezing by the engine
+    gc.collect()
+    frozen_by_python = gc.get_freeze_count()  # 3.12 keeps its immortal objects there
     app = App()
     app.world.spawn_many(25_000, Transform())
     app.world.spawn(Bag([app]))
@@ -208,7 +210,7 @@ def dropped():
     gc.collect()
     left = SimpleNamespace(
         world=reference(),
-        frozen_objects=gc.get_freeze_count(),
+        frozen_objects=gc.get_freeze_count() - frozen_by_python,
         is_known_to_esper=esper_name in esper.list_worlds(),
         does_esper_work=esper.entity_exists(esper.create_entity()),
         entities_in_next_world=len(World()),
