@@ -228,6 +228,7 @@ class App:
         while_any: Filter = (),
         having: Filter = (),
         without: Filter | Callable[[World], Filter] = (),
+        every: int = 1,
         compiled: bool = True,
     ) -> Rule | Callable[[Rule], Rule]:
         """Compile a function of one entity, and run it every tick for each that has its components.
@@ -235,10 +236,11 @@ class App:
         Its parameters' annotations say what they get. It takes `add_system`'s keywords and a query's
         filters. With `compiled=False` it runs as plain Python, for a debugger or for plain components.
         `without` may be a function of the world, for a list that changes, and is then asked in each tick.
+        With `every=6`, each entity has its turn in one tick of six, by its id, and `dt` is six ticks.
         """
 
         def add(function: Rule) -> Rule:
-            system = Each(function, having, without, compiled)
+            system = Each(function, having, without, compiled, every)
             earlier = [entry for entry in self.schedule if system.redefines(entry.system)]
             system.join(self.world, self.schedule)
             self.add_system(system, phase, before=before, after=after, when=when, while_any=while_any)

@@ -39,6 +39,7 @@ class EachOptions(SystemOptions, total=False):
 
     having: Filter
     without: Filter | Callable[[World], Filter]
+    every: int
     compiled: bool
 
 

@@ -15,6 +15,7 @@ from types import CodeType
 
 from engine.compiler.operations import Operation, OperationKind
 from engine.compiler.unsupported import UNKNOWN_STATEMENT, UnsupportedStatement, check_supported, line_of
+from engine.compiler.updates import update_offsets
 from engine.compiler.values import PythonFunction, PythonObject
 
 ENTRY_BLOCK = 0
@@ -201,7 +202,8 @@ class _BytecodeReader:
             case "LOAD_ATTR" | "LOAD_METHOD":
                 owner = self._pop()
                 stack += [_NULL] * _stack_effect(instruction)
-                self._push("attribute", owner, detail=argument)
+                kind: OperationKind = "attribute_to_update" if self._updates(instruction) else "attribute"
+                self._push(kind, owner, detail=argument)
             case "STORE_ATTR":
                 value, owner = self._pop_many(2)
                 self._emit("set_attribute", owner, value, detail=argument)
@@ -219,11 +221,10 @@ class _BytecodeReader:
                 self._push("binary", *self._pop_many(2), detail=_BINARY[symbol])
             case "BINARY_OP" if symbol.endswith("="):
                 self._push("in_place", *self._pop_many(2), detail=_BINARY[symbol[:-1]])
-            case "BINARY_OP" | "BINARY_SUBSCR":
-                self._push("item", *self._pop_many(2))
-            case "BINARY_SLICE":
-                self._apply(slice, 2)
-                self._push("item", *self._pop_many(2))
+            case "BINARY_OP" | "BINARY_SUBSCR" | "BINARY_SLICE":
+                if name == "BINARY_SLICE":
+                    self._apply(slice, 2)
+                self._push("item_to_update" if self._updates(instruction) else "item", *self._pop_many(2))
             case "STORE_SUBSCR" | "STORE_SLICE":
                 if name == "STORE_SLICE":
                     self._apply(slice, 2)
@@ -383,6 +384,10 @@ class _BytecodeReader:
     def _extend(self, depth: int, items: str) -> None:
         """Add items to the container that is this far down the stack."""
         self._stack[-depth] = self._emit("extend", self._stack[-depth], items)
+
+    def _updates(self, instruction: dis.Instruction) -> bool:
+        """Whether it loads the target of an augmented assignment."""
+        return instruction.offset in update_offsets(self._code)
 
     def _fills_empty_set_with_constants(self) -> bool:
         """Whether the SET_UPDATE that is being read makes a literal such as `{1, 2, 3}`."""

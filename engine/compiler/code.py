@@ -21,6 +21,8 @@ class Reg(NamedTuple):
 TRUE = Reg("i1", "true")
 FALSE = Reg("i1", "false")
 NULL = Reg("ptr", "null")
+NOWHERE = Reg("ptr", "@nowhere")
+"""What an absent vector points to, so that copying it is harmless."""
 
 BRANCH_WEIGHTS = """!0 = !{!"branch_weights", i32 1, i32 100000}
 !1 = !{!"branch_weights", i32 100000, i32 1}"""
@@ -68,6 +70,7 @@ class FunctionBuilder:
         """The external functions and the constants that the module must declare, by their names."""
         self.elementary_functions: dict[str, None] = {}
         """The functions of `compiler.elementary` that it calls, in order. The module must define them."""
+        self._bases: dict[Reg, Reg] = {}
         self._stack_allocations: list[str] = []
         self._last_serial = 0
 
@@ -109,7 +112,8 @@ class FunctionBuilder:
     def select(self, condition: Reg, if_true: Reg, if_false: Reg) -> Reg:
         if if_true == if_false:
             return if_true
-        return self.value(if_true.type, f"select {condition}, {if_true}, {if_false}")
+        result = self.value(if_true.type, f"select {condition}, {if_true}, {if_false}")
+        return self._derived(result, [if_true, if_false])
 
     # Calls
 
@@ -140,7 +144,20 @@ class FunctionBuilder:
         """The address of an item in an array of this type."""
         if index == 0:
             return pointer
-        return self.value("ptr", f"getelementptr {llvm_type}, {pointer}, {operand(index)}")
+        address = self.value("ptr", f"getelementptr {llvm_type}, {pointer}, {operand(index)}")
+        return self._derived(address, [pointer])
+
+    def base_of(self, pointer: Reg) -> Reg:
+        """The start of the array that a pointer is in. If paths disagree, it is the pointer itself."""
+        return self._bases.get(pointer, pointer)
+
+    def _derived(self, result: Reg, sources: Sequence[Reg]) -> Reg:
+        """Record the base of a pointer that was worked out from others, and return it."""
+        if result.type == "ptr":
+            bases = {self.base_of(source) for source in sources} - {NOWHERE}
+            if len(bases) == 1:
+                self._bases[result] = bases.pop()
+        return result
 
     def constant_bytes(self, data: bytes) -> Reg:
         """The address of some read-only data, which the module holds once however often it is asked for."""
@@ -194,7 +211,7 @@ class FunctionBuilder:
             result = self.new_reg(first_value.type)
         sources = ", ".join(f"[{value.text}, %{block}]" for value, block in incoming)
         self.blocks[label].insert(0, f"{result.text} = phi {result.type} {sources}")
-        return result
+        return self._derived(result, [value for value, _ in incoming])
 
     def forget_from(self, label: str) -> None:
         """Drop a block, and all that were made after it."""

@@ -156,8 +156,8 @@ class InputObject(Value):
 
     def assign(self, builder: Translation, name: str, value: Value) -> None:
         raise CompileError(
-            f"{self} is read-only in a compiled system, since entities run side by side; "
-            "emit an event with Commands, and change it in a plain system"
+            f"{self} is read-only in a compiled system, since entities run side by side. A resource's "
+            "numbers take += and -=; for any other change, emit an event, and act on it in a plain system"
         )
 
     def equals(self, builder: Translation, value: Value) -> Value:

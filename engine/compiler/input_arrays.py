@@ -55,7 +55,10 @@ def _array_or_vector(pointer: Reg, shape: tuple[Value, ...], cls: type, name: st
     """A single row whose length is built into the code is a vector."""
     size = shape[0]
     if len(shape) == 1 and isinstance(size, Const):
-        why = f"{name} is read-only in a compiled system; work on a .copy(), or change it in a plain system"
+        why = (
+            f"{name} is read-only in a compiled system, though a resource's array takes += and -=; "
+            "work on a .copy(), or change it in a plain system"
+        )
         return Vector(pointer, whole(0), size.value, cls, locked=why)
     return InputArray(pointer, shape, cls, name)
 

@@ -245,11 +245,11 @@ class Interpreter(Translation):
                 return comparisons.equality(self, detail, *operands)
             case "contains":
                 return comparisons.contains(self, *operands)
-            case "attribute":
+            case "attribute" | "attribute_to_update":
                 return self.attribute(operands[0], detail)
             case "set_attribute":
                 return self._set_attribute(operands[0], detail, operands[1])
-            case "item":
+            case "item" | "item_to_update":
                 return subscripts.item(self, *operands)
             case "set_item":
                 return subscripts.set_item(self, *operands)

@@ -155,12 +155,21 @@ class NumberList(Value):
         row = []
         for column, classes in enumerate(layout.classes):
             row.append(self._load(builder, builder.op("add", row_start, column), classes))
-        return Tuple(tuple(row), layout.containers[-1])
+        short_row = Tuple(tuple(row), layout.containers[-1])
+        builder.addresses[short_row] = builder.addresses[row[0]]
+        return short_row
 
     def _load(self, builder: Translation, flat_index: Reg, classes: tuple[type, ...]) -> Value:
         """One number, in the class that it had in the list. That is one of `classes`."""
         data = builder.inputs.word("numbers", "ptr", lambda packed: packed.numbers, self.source)
         number = numbers.load(builder, self.source.sample.numbers.dtype.type, data, flat_index)
+        value = self._in_own_class(builder, number, flat_index, classes)
+        builder.addresses[value] = builder.addresses[number]
+        return value
+
+    def _in_own_class(
+        self, builder: Translation, number: Number, flat_index: Reg, classes: tuple[type, ...]
+    ) -> Value:
         if len(classes) == 1:
             return numbers.convert(builder, number, classes[0])
         codes = builder.inputs.word("codes", "ptr", lambda packed: packed.class_codes, self.source)

@@ -184,12 +184,14 @@ def _widened(builder: Translation, reg: Reg, cls: type) -> Reg:
 
 def load(builder: Translation, cls: type, pointer: Reg, index: Reg | int = 0) -> Number:
     """An item of an array of this class. A kernel gets it as Python's own bool, int or float."""
-    reg = builder.load(stored_as(cls), pointer, index)
+    address = builder.offset(stored_as(cls), pointer, index)
+    reg = builder.load(stored_as(cls), address)
     if is_bool(cls):
         reg = builder.op("icmp ne", reg, 0)
     elif is_integer(cls):
         reg = _widened(builder, reg, cls)
     number = Number(reg, cls)
+    builder.addresses[number] = address
     return to_python_class(builder, number) if builder.is_kernel else number
 
 

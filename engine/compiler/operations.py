@@ -28,6 +28,8 @@ OperationKind: TypeAlias = Literal[
     "set_attribute",  # operands[0].detail = operands[1]
     "item",  # operands[0][operands[1]]
     "set_item",  # operands[0][operands[1]] = operands[2]
+    "attribute_to_update",  # As "attribute", for the target of an "in_place" and then a "set_attribute".
+    "item_to_update",  # As "item", for the target of an "in_place" and then a "set_item".
     "nth",  # operands[0][detail]
     "unpack",  # A tuple of the items of operands[0], which must have `detail` of them.
     # Literals

@@ -7,8 +7,8 @@ from functools import partial, reduce
 from typing import NamedTuple, TypeAlias
 
 from engine.compiler import numbers
-from engine.compiler.code import FALSE, TRUE, Reg, whole
-from engine.compiler.translation import NOWHERE, Translation, error
+from engine.compiler.code import FALSE, NOWHERE, TRUE, Reg, whole
+from engine.compiler.translation import Translation, error
 from engine.compiler.unification import (
     alternatives,
     behaviour,

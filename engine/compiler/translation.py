@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import ClassVar, NoReturn, TypeAlias
 
-from engine.compiler.code import FALSE, NULL, TRUE, FunctionBuilder, Reg, whole
+from engine.compiler.buffers import APPEND_FUNCTION, WORDS_PER_BUFFER
+from engine.compiler.code import FALSE, NOWHERE, NULL, TRUE, FunctionBuilder, Reg, whole
 from engine.compiler.deferred_effects import HEADER_WORDS, Place, Site, note_function
 from engine.compiler.inputs import Inputs
 from engine.compiler.values import DeadEnd, DeferredCall, PythonFunction, Value, lift, parts
@@ -15,15 +16,13 @@ Replacements: TypeAlias = Mapping[object, Replacement]
 """The replacement for each function that can't be inlined."""
 
 MAX_VECTOR_SIZE = 64
-NOWHERE = Reg("ptr", "@nowhere")
-"""What an absent vector points to, so that copying it is harmless."""
 
 
 class Translation(FunctionBuilder, ABC):
     """Builds one compiled function. Every part of the compiler writes its code through one, as `builder`.
 
-    For a system, the function takes `%first` and `%end`, which say what rows to run for, then the buffer
-    `%notes` of `deferred_effects`, and then its inputs.
+    For a system, the function takes `%first` and `%end`, which say what rows to run for, then `%notes`,
+    which points to its `Buffers`, and then its inputs. The first buffer is for `deferred_effects`.
     """
 
     is_kernel: ClassVar[bool] = False
@@ -46,6 +45,8 @@ class Translation(FunctionBuilder, ABC):
         """The block that returns, and so skips every subject that is left."""
         self.width = HEADER_WORDS
         """The count of words in the longest note."""
+        self.addresses: dict[Value, Reg] = {}
+        """Where each number was loaded from, so that a system can add to that place."""
 
     @abstractmethod
     def call(self, function: Value, /, *arguments: Value, **keywords: Value) -> Value:
@@ -62,12 +63,22 @@ class Translation(FunctionBuilder, ABC):
     def note(self, action: PythonFunction | None, value: Value) -> None:
         """Write the code that records a value, for Python to act on afterwards. See `Site`."""
         value = self.portable(value)
+        self.declarations["append"] = APPEND_FUNCTION
         row = self.invoke("@note", "ptr", Reg("ptr", "%notes"), self.subject, whole(len(self.sites)))
         self.leave_unless(self.op("icmp ne", row, NULL), self.stop)
         self.sites.append(Site(action, value, self.place))
         for index, reg in enumerate(parts(value, Reg), HEADER_WORDS):
             self.store(self._as_word(reg), row, index)
             self.width = max(self.width, index + 1)
+
+    def append(self, buffer: int, *words: Reg) -> None:
+        """Write the code that adds words to one of the other buffers."""
+        self.declarations["append"] = APPEND_FUNCTION
+        header = self.offset("i64", Reg("ptr", "%notes"), buffer * WORDS_PER_BUFFER)
+        row = self.invoke("@append", "ptr", header, whole(len(words)))
+        self.leave_unless(self.op("icmp ne", row, NULL), self.stop, is_rare=True)
+        for index, word in enumerate(words):
+            self.store(word, row, index)
 
     def fail(self, exception: Value) -> NoReturn:
         """Write the code that raises an exception. If building it raises another, that one wins."""

@@ -65,7 +65,10 @@ class Value:
 
     def set_item(self, builder: "Translation", index: "Value", value: "Value", /) -> None:
         """`self[index] = value`."""
-        raise CompileError(f"can't change {self}; a compiled system changes only its own components")
+        raise CompileError(
+            f"can't change {self}; a compiled system sets only its own components, "
+            "and may add to a resource's numbers with += and -="
+        )
 
     def elements(self, builder: "Translation", /) -> list["Value"]:
         """All of its items, if their count is known at compile time."""

@@ -5,6 +5,7 @@ from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import groupby
 from typing import Any, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
@@ -364,6 +365,16 @@ class BaseWorld:
         journal.write(("sent", type(event)), event)
         if journal.for_frame is not None:
             journal.for_frame.append(event)
+
+    def _emit_all(self, events: list[object]) -> None:
+        """As `emit`, for events that hold no live views."""
+        journal = self._internals.journal
+        for cls, alike in groupby(events, type):
+            if self._internals.registry.add(cls, component=False) is cls:
+                journal.send_all(cls, list(alike))
+            else:
+                for event in alike:  # its class has been defined again
+                    self.emit(event)
 
     def events(self, cls: type[A]) -> list[A]:
         """The events of this type sent since this system last ran.

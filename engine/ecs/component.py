@@ -304,11 +304,11 @@ class ColumnComponent(metaclass=_ColumnComponentMeta):
 
     def __copy__(self) -> Self:
         """A component with the same values, on no entity."""
-        copy: Self = _unattached_component(type(self), self._values_to_keep())
+        copy: Self = unattached_component(type(self), self._values_to_keep())
         return copy
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unattached_component, (type(self), self._values_to_keep())
+        return unattached_component, (type(self), self._values_to_keep())
 
     def __deepcopy__(self: Component, memo: dict[Any, Any]) -> Component:
         """A snapshot passes a function in `memo`, to keep a reference to a live handle as one."""
@@ -324,7 +324,7 @@ class ColumnComponent(metaclass=_ColumnComponentMeta):
         return f"{type(self).__name__}({values})"
 
 
-def _unattached_component(cls: type, values: dict[str, ColumnValue]) -> Component:
+def unattached_component(cls: type, values: dict[str, ColumnValue]) -> Component:
     """A component on no entity, with values that have been checked already."""
     component: Component = object.__new__(cls)
     component._table = None

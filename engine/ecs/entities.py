@@ -12,7 +12,7 @@ from engine.ecs.hooks import Change, Hooks
 from engine.ecs.registry import Registry
 from engine.ecs.storage.arrays import IdBuffer
 from engine.ecs.storage.column import Many
-from engine.ecs.storage.store import EntityStore
+from engine.ecs.storage.store import EntityStore, SpawnPart
 from engine.ecs.storage.table import Component, ComponentTable, Prepared
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
@@ -64,16 +64,25 @@ class Entities(EntityChecks):
         return entity
 
     def spawn_many(self, count: int, components: ComponentsByTable, parents: Array | None) -> Array:
-        prepared = {
-            table: table.prepare_many(component, count, self.duplicate)
+        parts = [
+            SpawnPart(table, slice(None), table.prepare_many(component, count, self.duplicate))
             for table, component in components.items()
-        }
+        ]
+        return self.spawn_parts(count, parts, parents)
+
+    def spawn_parts(self, count: int, parts: list[SpawnPart], parents: Array | None) -> Array:
+        """As `spawn_many`, for entities that need not all have the same types, or a parent."""
         if not count:
             return np.zeros(0, np.int64)
         if parents is not None:
-            self.ensure_hierarchy_component(distinct(parents))
-        entities = self._store.create_many(count, prepared, parents)
-        self._announce(self._watched_changes(components, entities))
+            self.ensure_hierarchy_component(distinct(parents[parents != 0]))
+        entities = self._store.create_many(count, parts, parents)
+        gains = []
+        for table in self.hooks.watched:
+            gainers = [entities[part.positions] for part in parts if part.table is table]
+            if gainers:
+                gains.append((table, np.sort(np.concatenate(gainers))))
+        self._announce(gains)
         return entities
 
     def ensure_hierarchy_component(self, entities: Array) -> None:

@@ -7,7 +7,7 @@ whose `when` has skipped it for more than DORMANT_AFTER ticks is *dormant*, and 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, repeat
 from operator import attrgetter, itemgetter
 from typing import Any, Literal, TypeAlias
 
@@ -115,6 +115,11 @@ class Journal:
 
     def write(self, topic: Topic, value: EntryValue) -> None:
         self.entries.setdefault(topic, []).append((self.now, value))
+
+    def send_all(self, cls: type, events: list[EntryValue]) -> None:
+        self.entries.setdefault(("sent", cls), []).extend(zip(repeat(self.now), events))
+        if self.for_frame is not None:
+            self.for_frame += events
 
     def between(self, topic: Topic, since: int, until: int | None = None) -> list[EntryValue]:
         """A topic's values from the stamp `since`, up to but not including `until`."""

@@ -4,6 +4,7 @@ What a plugin registers is ordered by its rank, which is its place in the App's 
 systems and hooks doesn't depend on when each plugin woke.
 """
 
+import importlib
 import itertools
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
@@ -102,6 +103,15 @@ class PluginLoader:
         for slot in self.slots:
             if not slot.has_failed:
                 self.wake(slot)
+
+    def offered(self, name: str) -> Callable[..., object]:
+        """A plugin's function, for the core to call without importing it. Raises if that was left out."""
+        for slot in self.slots:
+            if slot.install is not None and name in slot.names:
+                self.wake(slot)
+                function: Callable[..., object] = getattr(importlib.import_module(slot.package), name)
+                return function
+        raise EngineError(self.why_missing(name) or f"{name} needs the world of an App")
 
     def why_missing(self, name: str) -> str | None:
         """The message for a name that belongs to a plugin which was left out, or else None."""

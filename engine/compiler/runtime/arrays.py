@@ -28,6 +28,8 @@ Singles: TypeAlias = Annotated[AnyArray, ArrayType(np.float32, 1)]
 """A one-dimensional array of float32."""
 SingleRows: TypeAlias = Annotated[AnyArray, ArrayType(np.float32, 2)]
 """A two-dimensional array of float32."""
+FloatsOrSingles: TypeAlias = Annotated[AnyArray, ArrayType(np.float64, 1), ArrayType(np.float32, 1)]
+"""A one-dimensional array of float64 or float32. A kernel that takes it is compiled once for each."""
 Ints: TypeAlias = Annotated[AnyArray, ArrayType(np.int32, 1)]
 """A one-dimensional array of int32."""
 IntRows: TypeAlias = Annotated[AnyArray, ArrayType(np.int32, 2)]

@@ -1,41 +1,56 @@
 """Changes that an `each` function asks for, which are made once every entity has had its turn."""
 
 import copy
-from collections import Counter, defaultdict
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from engine.ecs.base_world import BaseWorld, internals
+from engine.ecs.each.changes import Change, apply_changes
+from engine.ecs.each.read_only import unguarded
+from engine.ecs.each.spawns import Spawn, SpawnBatch, own_copy, spawn_all, spawn_batch
 from engine.ecs.reflect.fields import attributes, per_class, shapes_of
-from engine.ecs.tables import rows_of
 from engine.errors import EngineError, require
+from engine.maths import vec
+from engine.maths.vec import V3, Vector
 
-_Change: TypeAlias = tuple[int, bool, object]
-"""An entity, whether this is an addition, and a component or its class.
-
-It is a plain tuple because a system may make one for each entity, and a NamedTuple is slower to make.
-"""
 _Event: TypeAlias = Any
 """An instance of any dataclass or NamedTuple of the game's."""
+_Sound: TypeAlias = Any
+"""A Sound or a file's path. Sound belongs to a plugin, so it can't be named here."""
 
 
 class Commands:
     """A parameter of an `each` system. What it is told is carried out in id order when the system ends."""
 
     def __init__(self) -> None:
-        self._despawns: list[int] = []
+        self._changes: list[Change] = []
+        self._spawns: list[Spawn] = []
+        self._spawn_batch: SpawnBatch | None = None
+        """Compiled code gives many spawns in this form, and then none in `_spawns`."""
         self._events: list[object] = []
-        self._changes: list[_Change] = []
+        self._delays: dict[int, float] = {}
+        """The `after` of each event that `emit` was given, by its index. Compiled code adds others itself."""
+        self._sounds: list[tuple[_Sound, V3 | None]] = []
+        self._despawns: list[int] = []
+
+    def spawn(self, *components: object, parent: int | None = None) -> None:
+        """Make an entity with these components and tags. The new ids follow the order of those that ask."""
+        self._queue_spawn(_entity_id(parent), *map(own_copy, components))
 
     def despawn(self, entity: int | None) -> None:
         """Remove an entity and its descendants, if it is still there."""
         self._despawns.append(_entity_id(entity))
 
-    def emit(self, event: object) -> None:
-        """Send an event, which is a dataclass of numbers, vectors and entities."""
+    def emit(self, event: object, after: float = 0.0) -> None:
+        """Send an event, which is a dataclass of numbers, vectors and entities: now, or `after` seconds."""
         require(not isinstance(event, type), "give emit an event, not its class")
-        self._events.append(_detached(event))
+        self._delays[len(self._events)] = after
+        self._events.append(_detached(unguarded(event)))
+
+    def play_sound(self, sound: _Sound, position: Vector | None = None) -> None:
+        """Play a Sound or a file once: from a place in the world, or else in both ears."""
+        self._sounds.append((sound, None if position is None else vec.of(position, "position")))
 
     def add(self, entity: int, tag: object) -> None:
         """Give an entity a component. Given a class, an entity that has one already keeps it."""
@@ -46,71 +61,33 @@ class Commands:
         require(isinstance(tag, type), "give remove a component's class, with no () after it")
         self._changes.append((_entity_id(entity), False, tag))
 
+    # Compiled code calls the next two, since its arguments need no copying.
+
+    def _queue_spawn(self, parent: int, *components: object) -> None:
+        self._spawns.append(Spawn(parent, components))
+
+    def _queue_event(self, event: object) -> None:
+        self._events.append(event)
+
     def _carry_out(self, world: BaseWorld) -> None:
-        """Add and remove components, then emit, then despawn. `Each` calls this when its run has ended."""
+        """Add and remove components, spawn, emit, play sounds, and then despawn."""
         if self._changes:
-            _apply_changes(self._changes, world)
-        for event in self._events:
-            world.emit(event)
+            apply_changes(self._changes, world)
+        if self._spawn_batch:
+            spawn_batch(world, self._spawn_batch)
+        elif self._spawns:
+            spawn_all(world, self._spawns)
+        if self._delays:
+            for index, event in enumerate(self._events):
+                world.emit(event, self._delays.get(index, 0.0))
+        elif self._events:
+            world._emit_all(self._events)
+        if self._sounds:
+            play_sound = internals(world).plugins.offered("play_sound")
+            for sound, position in self._sounds:
+                play_sound(world, sound, position)
         if self._despawns:
             world.despawn_many(self._despawns)
-
-
-def _apply_changes(changes: list[_Change], world: BaseWorld) -> None:
-    """Make the changes in few bulk calls, while keeping the order of each entity's own.
-
-    Every entity's first change is made in the first round of calls, its second in the next, and so on.
-    """
-    if len({entity for entity, _, _ in changes}) == 1:
-        _apply_to_one_entity(changes, world)
-        return
-    receivers = [entity for entity, is_addition, _ in changes if is_addition]
-    internals(world).entities.rows_of(np.array(receivers, np.int64))  # raises if one is gone
-
-    # A batch's key is its round, whether it adds, and its class. Components given with their values can't
-    # be added in bulk, and have None for a class.
-    batches: dict[tuple[int, bool, type | None], list[_Change]] = defaultdict(list)
-    next_round: Counter[int] = Counter()
-    for change in changes:
-        entity, is_addition, component = change
-        cls = component if isinstance(component, type) else None
-        batches[next_round[entity], is_addition, cls].append(change)
-        next_round[entity] += 1
-
-    for key in sorted(batches, key=lambda key: key[0]):
-        _, is_addition, cls = key
-        if cls is None:
-            for entity, _, component in batches[key]:
-                world.add(entity, component)
-            continue
-        entities = [entity for entity, _, _ in batches[key]]
-        if is_addition:
-            _add_where_missing(world, entities, cls)
-        else:
-            world.remove_many(entities, cls)
-
-
-def _apply_to_one_entity(changes: list[_Change], world: BaseWorld) -> None:
-    """There is nothing to batch, and a call for one entity is several times as quick as a bulk call."""
-    entity, _, _ = changes[0]
-    if any(is_addition for _, is_addition, _ in changes):
-        internals(world).entities.row_of(entity)  # raises if it is gone
-    for _, is_addition, component in changes:
-        if not isinstance(component, type):
-            world.add(entity, component)
-        elif world.has(entity, component):
-            if not is_addition:
-                world.remove(entity, component)
-        elif is_addition:
-            world.add(entity, component())
-
-
-def _add_where_missing(world: BaseWorld, entities: list[int], cls: type) -> None:
-    ids = np.array(entities, np.int64)
-    slots = internals(world).entities.table(cls).slot_of[rows_of(world, ids)]
-    lacking = ids[slots == 0]
-    if len(lacking):
-        world.add_many(lacking, cls())
 
 
 def _entity_id(entity: object) -> int:
@@ -129,7 +106,9 @@ def _detached(event: _Event) -> object:
     for name, value in fields.items():
         if isinstance(value, np.ndarray) and value.base is not None:
             replacements[name] = value.copy()
-    for name in _float_fields(type(event)):
+        elif unguarded(value) is not value:
+            replacements[name] = unguarded(value)
+    for name in float_fields(type(event)):
         if isinstance(fields.get(name), int | np.number):
             replacements[name] = float(fields[name])
 
@@ -144,5 +123,5 @@ def _detached(event: _Event) -> object:
 
 
 @per_class
-def _float_fields(cls: type) -> list[str]:
+def float_fields(cls: type) -> list[str]:
     return [name for name, shape in shapes_of(cls).items() if shape.cls is float]

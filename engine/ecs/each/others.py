@@ -5,10 +5,12 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Generic, TypeVar, cast
 
 from engine.ecs.each.others_snapshot import OthersSnapshot
-from engine.ecs.each.read_only import ColumnComponentProxy, ReadOnlyProxy
+from engine.ecs.each.read_only import ColumnComponentProxy, Guard, ObjectProxy
+from engine.ecs.each.summands import Sums
 from engine.ecs.storage.column_table import ColumnTable
 from engine.errors import EngineError, require
 from engine.maths import neighbours, vec
@@ -23,7 +25,8 @@ class Others(Generic[C]):
     """A parameter of an `each` system: every *other* entity with a C, as it was when the system began.
 
     `entity in others` and `others[entity]` reach one by id. `len(others)` counts them, and a `for` loop
-    gives what `within` does, for all of them in id order. None of it can be changed.
+    gives what `within` does, for all of them in id order. Their numbers take `+=` and `-=`, which
+    are carried out when the system ends.
     """
 
     def __init__(self, copy: "OthersCopy[C]", running_entity: int) -> None:
@@ -113,9 +116,10 @@ def no_position_error(entity: int) -> EngineError:
 class OthersCopy(Generic[C]):
     """A copy of everything in a snapshot, since Python code can't say beforehand what it will read."""
 
-    def __init__(self, snapshot: OthersSnapshot, duplicate: Callable[[object], object]) -> None:
+    def __init__(self, snapshot: OthersSnapshot, duplicate: Callable[[object], object], sums: Sums) -> None:
         table = snapshot.table
         self.snapshot = snapshot
+        self._sums = sums
         self._index_at_place = snapshot.tree.order  # first, since asking for the tree decides the places
         self.positions = vec.read_only(snapshot.positions.copy())
         self._column_table = table if isinstance(table, ColumnTable) else None
@@ -135,9 +139,11 @@ class OthersCopy(Generic[C]):
         table = self._column_table
         proxy: object
         if table is None:
-            proxy = ReadOnlyProxy(self._objects[self._index_at_place[place]])
+            proxy = ObjectProxy(self._objects[self._index_at_place[place]], Guard(None), "other")
         else:
-            proxy = ColumnComponentProxy(table, lambda name: self._read_field(table, name, place))
+            slot = table.slot_at[self.snapshot.row_at_place[place]]
+            read_field = partial(self._read_field, table, place=place)
+            proxy = ColumnComponentProxy(table, slot, read_field, self._sums)
         return cast(C, proxy)
 
     def _read_field(self, table: ColumnTable, name: str, place: int) -> object:

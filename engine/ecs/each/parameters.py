@@ -13,7 +13,19 @@ from engine.ecs.reflect.fields import read_shapes
 from engine.ecs.reflect.shapes import Shape
 from engine.errors import EngineError
 
-Role = Literal["component", "resource", "entity", "dt", "tick", "others", "random", "commands"]
+Role = Literal[
+    "component",
+    "optional component",
+    "resource",
+    "absent",
+    "entity",
+    "dt",
+    "tick",
+    "others",
+    "random",
+    "commands",
+]
+"""A parameter is "absent" while it is annotated as `C | None`, and the world has no C of any kind."""
 
 _CLASS_FORMS = ("record", "object")
 """The forms of annotation that name one class, which could be a component or a resource."""
@@ -33,6 +45,8 @@ class Parameter(NamedTuple):
     role: Role
     cls: type
     """The class of its value. For `Others[C]`, it is C."""
+    is_optional: bool = False
+    """Whether it is annotated as `C | None`."""
 
 
 def location_of(function: FunctionType) -> str:
@@ -74,13 +88,14 @@ def _read_parameter(name: str, shape: Shape | None) -> Parameter:
         )
     if cls is None or cls.__module__ == "builtins" or shape.form not in _CLASS_FORMS:
         raise EngineError(f"must be annotated as {_CHOICES}")
-    if shape.optional:
-        raise EngineError("can't be optional; write one system with it, and one with `without=`")
     if cls is Others:
         if not shape.parts or shape.parts[0].form not in _CLASS_FORMS:
             raise EngineError("must name a component, as in Others[Transform]")
         return Parameter(name, "others", shape.parts[0].cls)
-    return Parameter(name, _role_of_class(cls), cls)
+    role = _role_of_class(cls)
+    if role == "component" and shape.optional:
+        role = "optional component"
+    return Parameter(name, role, cls, shape.optional)
 
 
 def _role_of_class(cls: type) -> Role:

@@ -6,7 +6,7 @@ from types import FunctionType
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.each.commands import Commands
 from engine.ecs.each.others_snapshot import OthersSnapshot, take_snapshot
-from engine.ecs.each.parameters import Parameter
+from engine.ecs.each.parameters import Parameter, Role
 from engine.ecs.storage.arrays import NO_ROWS
 from engine.ecs.storage.selection import EntitySelection
 from engine.ecs.storage.table import ComponentTable
@@ -27,6 +27,7 @@ class Run:
         parameters: Sequence[Parameter],
         having: Sequence[ComponentTable],
         without: Sequence[ComponentTable],
+        every: int,
     ) -> None:
         self.world = world
         self.function = function
@@ -36,6 +37,8 @@ class Run:
         self.having = having
         """The tables of the components that an entity needs, both as parameters and as filters."""
         self.without = without
+        self.every = every
+        """Each entity has its turn in one tick of this many."""
         self.parts = internals(world)
         self.store = self.parts.store
         self.epoch = self.store.epoch
@@ -43,6 +46,7 @@ class Run:
 
         # These belong to one call.
         self.dt = 0.0
+        """The seconds from one of an entity's turns to its next."""
         self.excluded: tuple[type, ...] = ()
         """As `without`, but not built into the machine code, so that they can change with no compiling."""
         self.rows = NO_ROWS
@@ -50,6 +54,15 @@ class Run:
         self.commands: Commands | None = None
         """What the function has asked for, if anything."""
         self._snapshots: dict[type, OthersSnapshot] = {}
+
+    @property
+    def turn(self) -> int:
+        """The entities whose ids leave this remainder, when divided by `every`, run in this tick."""
+        return self.world.tick % self.every
+
+    def tables_of(self, *roles: Role) -> list[ComponentTable]:
+        """The tables of the parameters that have these roles."""
+        return [self.parts.entities.table(each.cls) for each in self.parameters if each.role in roles]
 
     def snapshot(self, cls: type) -> OthersSnapshot:
         """What `Others[cls]` reads in this call."""

@@ -11,14 +11,15 @@ from engine.ecs.each.random import fix_seed
 from engine.ecs.each.run import MissingResource, Run
 from engine.ecs.each.uncompiled import run_uncompiled
 from engine.ecs.internals import as_classes
-from engine.ecs.reflect.fields import is_built_in
+from engine.ecs.reflect.fields import has_fields, is_built_in
 from engine.ecs.schedule import Schedule
 from engine.errors import EngineError, require
 
 if TYPE_CHECKING:
     from engine.ecs.each.codegen.compiled_loop import CompiledLoop
 
-_ROLES_WITH_A_GAMES_CLASS = ("component", "resource", "others")
+_ROLES_WITH_A_GAMES_CLASS = ("component", "optional component", "resource", "others")
+_LONGEST_WAIT = 1_000_000_000
 
 
 class Each:
@@ -28,7 +29,7 @@ class Each:
     """
 
     def __init__(
-        self, function: Callable[..., object], having: object, without: object, compiled: bool
+        self, function: Callable[..., object], having: object, without: object, compiled: bool, every: int
     ) -> None:
         if not isinstance(function, FunctionType):
             raise EngineError(f"each takes a plain function, not {function!r}; give keywords by name")
@@ -38,6 +39,7 @@ class Each:
         self._unique_name = function.__name__
         self._is_built_in = is_built_in(function)
         self._wants_compiling = compiled
+        self._every = every
         self._loop: CompiledLoop | None = None
         self._run: Run | None = None
         """The Run that `_loop` was last found to suit."""
@@ -50,6 +52,10 @@ class Each:
         self._without = () if self._find_without else as_classes(without)
 
         location = location_of(function)
+        is_count = type(every) is int and 0 < every <= _LONGEST_WAIT
+        require(
+            is_count, f"{location}, every is a number of ticks from 1 to {_LONGEST_WAIT:,}, not {every!r}"
+        )
         for cls in self._having:
             if cls in self._without:
                 raise EngineError(f"{location}, no entity can be both with and without {cls.__name__}")
@@ -70,7 +76,7 @@ class Each:
                 if not table.count:
                     self._wait_for(table.cls, world)
                     return
-            run.dt = dt
+            run.dt = dt * self._every
             if self._find_without:
                 run.excluded = as_classes(self._find_without(world))
             try:
@@ -130,7 +136,7 @@ class Each:
         """Get ready to run in a world, and drop any code that was compiled for another."""
         self._loop = None
         self._run = None
-        world.register(*self._components)
+        world.register(*[each.cls for each in self._parameters if each.role.endswith("component")])
         if any(each.role == "random" for each in self._parameters):
             fix_seed(world)
 
@@ -199,8 +205,8 @@ class Each:
             )
         having = [*dict.fromkeys(having)]
         without = [*map(entities.table, self._without)]
-        run = Run(world, self.function, self._unique_name, parameters, having, without)
-        run.dt = dt
+        run = Run(world, self.function, self._unique_name, parameters, having, without, self._every)
+        run.dt = dt * self._every
         if self._find_without:
             run.excluded = as_classes(self._find_without(world))
         return run
@@ -212,7 +218,7 @@ class Each:
         parts = internals(world)
         cls = parts.entities.latest(parameter.cls)
         if parameter.role != "resource" or cls in parts.resources:
-            return Parameter(parameter.name, parameter.role, cls)
+            return parameter._replace(cls=cls)
 
         if not is_built_in(cls):
             is_component = cls in parts.store.tables
@@ -221,6 +227,11 @@ class Each:
         else:
             world.resource(cls)  # a built-in resource is made on first use
             return parameter
+        if parameter.is_optional:
+            is_tag = not has_fields(cls)
+            return Parameter(
+                parameter.name, "optional component" if is_component or is_tag else "absent", cls
+            )
         if self._wants_compiling:
             raise self._not_a_resource(cls, is_component)
         return Parameter(parameter.name, "component", cls)

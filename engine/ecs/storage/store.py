@@ -6,7 +6,7 @@ an index of those. So if a change is cut short, as by Ctrl-C, `repack` can build
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,15 @@ from engine.ecs.storage.directory import Directory
 from engine.ecs.storage.rows import EntityRows
 from engine.ecs.storage.table import Component, ComponentTable, ObjectTable, Prepared
 from engine.maths.vec import Array
+
+
+class SpawnPart(NamedTuple):
+    """One type of component, for some or all of the entities that are spawned together."""
+
+    table: ComponentTable
+    positions: Array | slice
+    """Which of them get it."""
+    prepared: Prepared
 
 
 class EntityStore:
@@ -194,17 +203,15 @@ class EntityStore:
             self._needs_recycling = True
             self.forget_changes()
 
-    def create_many(
-        self, count: int, prepared: dict[ComponentTable, Prepared], parents: Array | None
-    ) -> Array:
-        """Make `count` entities, and return their ids. `parents` holds ids too."""
+    def create_many(self, count: int, parts: list[SpawnPart], parents: Array | None) -> Array:
+        """Make `count` entities, and return their ids. `parents` holds ids too, with 0 for none."""
         rows = self.rows
         first = rows.directory.last_id + 1
         entities = np.arange(first, first + count)
         with self.changing():
             new_rows = self.take_rows(count)
-            for table, components in prepared.items():
-                table.attach_many(entities, new_rows, components, spawning=True)
+            for table, positions, prepared in parts:
+                table.attach_many(entities[positions], new_rows[positions], prepared, spawning=True)
             if parents is not None:
                 rows.relink(new_rows, rows.directory.rows_of(parents))
             rows.directory.append_many(new_rows)

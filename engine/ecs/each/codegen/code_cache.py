@@ -12,7 +12,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeAlias
 
-from engine.compiler.deferred_effects import Buffer
 from engine.compiler.runtime import storage
 from engine.compiler.runtime.images import Image, load_image
 from engine.compiler.runtime.targets import CompileTarget, host_target, installed_targets
@@ -20,11 +19,9 @@ from engine.compiler.runtime.targets import CompileTarget, host_target, installe
 EntryPoint: TypeAlias = Callable[..., None]
 """A system's machine code. Other threads can run while it does.
 
-It takes the first and the end index of a stretch of rows, a Buffer for notes, and the packed inputs.
+It takes the first and the end index of a stretch of rows, the headers of its Buffers, and the packed inputs.
 """
-_as_entry_point = ctypes.CFUNCTYPE(
-    None, ctypes.c_int64, ctypes.c_int64, ctypes.POINTER(Buffer), ctypes.c_char_p
-)
+_as_entry_point = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64, ctypes.c_void_p, ctypes.c_char_p)
 
 _MOST_FILES = 2000
 """Once the folder has more files than this, the oldest half of that number is deleted."""

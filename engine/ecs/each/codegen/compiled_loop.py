@@ -4,22 +4,20 @@ import warnings
 from operator import attrgetter
 from time import perf_counter
 
-import numpy as np
-
-from engine.compiler.deferred_effects import Buffer, rebuilt
+from engine.compiler.buffers import Buffers
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Ints
 from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.each.codegen import code_cache
 from engine.ecs.each.codegen.code_cache import EntryPoint
 from engine.ecs.each.codegen.input_reader import InputReader
+from engine.ecs.each.codegen.notes import NoteTaker
 from engine.ecs.each.codegen.program import SystemProgram
 from engine.ecs.each.codegen.translation_cache import TranslationCache
-from engine.ecs.each.commands import Commands
 from engine.ecs.each.run import Run
 from engine.ecs.each.uncompiled import run_uncompiled
 from engine.ecs.storage.column_table import ColumnTable
-from engine.errors import EngineError, EngineWarning
+from engine.errors import EngineWarning
 from engine.maths.vec import Array
 
 # `in_parallel` chooses a thread count from a row's weight, which is measured again in every run.
@@ -37,10 +35,6 @@ _MOST_EXTRA_SLOTS = 4096
 _FEW_SEARCHES = 256
 """For this many entities or fewer, the order in which they search makes no difference to the time."""
 
-# The first two words of a note. See `compiler.deferred_effects`.
-_NOTE_ENTITY = 0
-_NOTE_SITE = 1
-
 _count_of = attrgetter("count")
 
 
@@ -54,7 +48,12 @@ class CompiledLoop:
         self._reader = InputReader(self._program.inputs)
         self._layout = _layout_of(run)
         self._column_tables = [table for table in run.having if isinstance(table, ColumnTable)]
-        self._site_raises = np.array([site.action is None for site in self._program.sites], bool)
+        optional_tables = [
+            each for each in run.tables_of("optional component") if isinstance(each, ColumnTable)
+        ]
+        self._written_tables = self._column_tables + optional_tables
+        self._note_taker = NoteTaker(self._program)
+        self._spare_buffers: list[Buffers] = []
         self._row_weight = _FIRST_WEIGHT_WITH_SEARCH if self._program.searched_classes else 1
         if self._entry_point is None:
             warnings.warn(
@@ -86,15 +85,15 @@ class CompiledLoop:
         row_count = len(run.rows)
         started = perf_counter()
         weight = 0 if is_serial else self._row_weight
-        buffers = in_parallel(_run_rows, 0, row_count, self._entry_point, words, weight=weight)
+        stretches = in_parallel(self._run_rows, 0, row_count, words, weight=weight)
         total_weight = int((perf_counter() - started) / _SECONDS_PER_WEIGHT)
         self._row_weight = total_weight // (row_count + _OVERHEAD_IN_ROWS) or 1
 
-        for table in self._column_tables:  # an open `world.columns` block must see what was written
+        for table in self._written_tables:  # an open `world.columns` block must see what was written
             for copy in table.gathered:
                 copy.pull(table.arrays[copy.name])
-        if any(buffers):
-            self._act_on_notes(self._notes_in(buffers, run), run)
+        if any(stretches):
+            self._act_on([buffers for buffers in stretches if buffers], run)
         return True
 
     def _choose_rows(self, run: Run) -> tuple[Array, bool]:
@@ -102,8 +101,9 @@ class CompiledLoop:
 
         They include every row that qualifies. The machine code skips the rest.
         """
-        if run.excluded and any(map(run.world.count, run.excluded)):
-            rows = run.selection().rows  # the machine code doesn't know of these
+        # Sums must come in id order, and the machine code doesn't know what is excluded.
+        if self._program.sums or (run.excluded and any(map(run.world.count, run.excluded))):
+            rows = run.selection().rows
             return rows, self._program.reads_parents and _may_have_ancestors(run, rows)
 
         # The rows of the shortest column table will do, unless that table is far too long.
@@ -128,52 +128,26 @@ class CompiledLoop:
                 return snapshot.row_at_place, False
         return rows, False
 
-    def _notes_in(self, buffers: list[Buffer | None], run: Run) -> Array:
-        """The notes of every stretch of rows, in id order, up to the first that raises."""
-        taken = [buffer.take(self._program.note_width) for buffer in buffers if buffer]
-        batches = [batch for batch in taken if batch is not None]
-        if len(batches) < len(taken):
-            raise run.add_context(EngineError("this gave over a gigabyte of commands in one tick"))
-        notes = batches[0] if len(batches) == 1 else np.concatenate(batches)
-        if len(notes) == 1:
-            return notes
-        notes = notes.take(notes[:, _NOTE_ENTITY].argsort(kind="stable"), axis=0)
-        (failures,) = self._site_raises.take(notes[:, _NOTE_SITE]).nonzero()
-        return notes[: failures[0] + 1] if len(failures) else notes
+    def _run_rows(self, first: int, end: int, words: bytes) -> Buffers | None:
+        """Run the machine code for a stretch of `Run.rows`. Returns its buffers, if it used them."""
+        assert self._entry_point
+        try:
+            buffers = self._spare_buffers.pop()
+        except IndexError:  # Other threads may be taking them too, so there is no asking first.
+            buffers = Buffers(1 + len(self._program.sums))
+        self._entry_point(first, end, buffers.headers, words)
+        if buffers.is_used:
+            return buffers
+        self._spare_buffers.append(buffers)
+        return None
 
-    def _act_on_notes(self, notes: Array, run: Run) -> None:
-        """Print and queue commands as the notes say, and raise any exception among them."""
-        sites = self._program.sites
-        site_column = notes[:, _NOTE_SITE]
-        site_numbers = site_column.tolist()
-        values_by_site = {}
-        used_sites = set(site_numbers)
-        for number in used_sites:
-            own_notes = notes if len(used_sites) == 1 else notes[site_column == number]
-            values_by_site[number] = rebuilt(sites[number].value, own_notes)
-
-        run.commands = Commands()
-        for entity, number in zip(notes[:, _NOTE_ENTITY].tolist(), site_numbers, strict=True):
-            action, _, place = sites[number]
-            try:
-                value = next(values_by_site[number])
-                if action is None:
-                    raise value
-                arguments, keywords = value
-                if action is print:
-                    print(*arguments, **keywords)
-                else:
-                    action(run.commands, *arguments, **keywords)
-            except Exception as error:
-                error.add_note(place.quoted().lstrip("\n"))
-                raise run.add_context(error, entity, str(place)) from None
-
-
-def _run_rows(first: int, end: int, entry_point: EntryPoint, words: bytes) -> Buffer | None:
-    """Run the machine code for a stretch of `Run.rows`. Returns its notes, if it left any."""
-    notes = Buffer()
-    entry_point(first, end, notes, words)
-    return notes if notes.room else None
+    def _act_on(self, stretches: list[Buffers], run: Run) -> None:
+        try:
+            self._note_taker.act_on(stretches, run)
+        finally:
+            for buffers in stretches:
+                buffers.clear()
+            self._spare_buffers += stretches
 
 
 def _load(run: Run, is_first: bool) -> tuple[SystemProgram, EntryPoint | None]:
@@ -198,9 +172,7 @@ def _load(run: Run, is_first: bool) -> tuple[SystemProgram, EntryPoint | None]:
 
 def _layout_of(run: Run) -> tuple[object, ...]:
     """The parameters and tables that are built into the code."""
-    tables = run.store.tables
-    tables_of_others = [tables.get(each.cls) for each in run.parameters if each.role == "others"]
-    return run.parameters, run.having, run.without, tables_of_others
+    return run.parameters, run.having, run.without, run.tables_of("others", "optional component")
 
 
 def _may_have_ancestors(run: Run, rows: Array) -> bool:

@@ -14,7 +14,7 @@ from engine.compiler.code import Reg, whole
 from engine.compiler.globals import constant_attribute, watch_member
 from engine.compiler.input_arrays import InputArray
 from engine.compiler.inputs import InputOrigin
-from engine.compiler.operators import elements, floats
+from engine.compiler.operators import elements, floats, numbers_of
 from engine.compiler.phi import as_number, cases, for_each_option, present
 from engine.compiler.translation import Translation, error
 from engine.compiler.unification import loosened
@@ -44,8 +44,8 @@ from engine.errors import EngineError, suggest
 from engine.maths import quat
 
 _OTHERS_ARE_READ_ONLY = (
-    "another entity is read-only here, since entities run side by side; work on a .copy(), "
-    "let it change itself in its own turn, or emit an event with Commands"
+    "another entity is read-only here, since entities run side by side, but its fields take += and -=; "
+    "for any other change, work on a .copy(), or let it change itself in its own turn"
 )
 _AXES = ("x", "y", "z")
 _MISSING = object()
@@ -61,6 +61,8 @@ class ComponentStorage:
         """It is set once code has been written that goes from one of these Transforms to its parent."""
         self.used_columns: dict[str, Reg] = {}
         """The table's own columns that the code uses, by name."""
+        self.copied_columns: dict[str, Reg] = {}
+        """Those that it reads from a snapshot."""
 
     @property
     def column_table(self) -> ColumnTable:
@@ -73,7 +75,9 @@ class ComponentStorage:
         table = self.column_table
         if self.is_snapshot:
             origin = self.snapshot(builder)
-            return builder.inputs.word(("column", name), "ptr", lambda others: others.column(name), origin)
+            copy = builder.inputs.word(("column", name), "ptr", lambda others: others.column(name), origin)
+            self.copied_columns[name] = copy
+            return copy
 
         def current_arrays(_: object) -> object:
             if table.gathered:
@@ -212,6 +216,26 @@ def _exists(builder: Translation, entity: Number) -> Reg:
     rows = array("index.rows", np.int32, "size")
     older_places = array("older_places", np.int32, "older_places.size")
     return as_number(builder, builder.run(is_alive, entity, first_recent, older, rows, older_places)).reg
+
+
+def checked_field(
+    builder: Translation, cls: type, name: str, value: Value, *, is_stored_already: bool
+) -> Value:
+    """A value for a field that holds numbers, in the very classes that its column stores."""
+    column: Column = cls.__columns__[name]  # type: ignore[attr-defined]
+    label = f"{cls.__name__}.{name}"
+    python_class = type(column.dtype().item())
+    try:
+        if not column.shape:
+            number = _checked_number(builder, column, label, value)
+            return numbers.convert(builder, number, python_class)
+        if not is_stored_already:
+            field = vectors.empty(builder, column.shape[0], column.dtype)
+            _write_vector(builder, field, column.kind, value)
+            value = field
+        return Tuple(tuple(numbers.convert(builder, item, python_class) for item in numbers_of(builder, value)))
+    except CompileError as problem:
+        raise CompileError(f"{label}: {problem}") from None
 
 
 def _no_such_field(cls: type, name: str) -> CompileError:

@@ -86,13 +86,12 @@ class ObjectIndex:
 
     def describe_system(self, run: Run) -> Description:
         """Add a system's function, parameters and tables. The description tells it from any other system."""
-        entities = run.parts.entities
-        tables_of_others = [entities.table(each.cls) for each in run.parameters if each.role == "others"]
-        tables = [self._describe_table(table) for table in (*run.having, *run.without, *tables_of_others)]
+        other_tables = run.tables_of("others", "optional component")
+        tables = [self._describe_table(table) for table in (*run.having, *run.without, *other_tables)]
         parameters = [(each.name, each.role, self.describe(each.cls)) for each in run.parameters]
         function = self.describe(run.function)
         code = self.describe(run.function.__code__)
-        return run.name, function, code, parameters, len(run.having), tables
+        return run.name, function, code, parameters, len(run.having), tables, run.every
 
     def describe(self, value: object) -> Description:
         """Add an object and describe it. The description has its number, and so shows if it was met before.

@@ -6,16 +6,12 @@ from contextlib import suppress
 from operator import attrgetter
 
 from engine.compiler.code import Reg
-from engine.compiler.deferred_effects import Place
 from engine.compiler.globals import InputObject
-from engine.compiler.interpreter import Interpreter
 from engine.compiler.kernels.compiling import whole_module
-from engine.compiler.reflection import Reflection
-from engine.compiler.values import NONE, CompileError, Const, DeadEnd, Number, Value
+from engine.compiler.values import NONE, CompileError, Const, DeadEnd, Maybe, Number, Value
 from engine.ecs.each.codegen.commands import CommandsValue
 from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue, slots_by_row
-from engine.ecs.each.codegen.hierarchy import HIERARCHY_REPLACEMENTS
-from engine.ecs.each.codegen.input import INPUT_REPLACEMENTS
+from engine.ecs.each.codegen.interpreter import SystemInterpreter
 from engine.ecs.each.codegen.others import OthersValue
 from engine.ecs.each.codegen.prefetching import RowLoop, prefetch_next_rows
 from engine.ecs.each.codegen.program import SystemProgram
@@ -23,13 +19,9 @@ from engine.ecs.each.codegen.random import seeded_random
 from engine.ecs.each.parameters import Parameter
 from engine.ecs.each.random import random_key
 from engine.ecs.each.run import Run
-from engine.ecs.reflect.fields import fields_of, parameters_of
-from engine.ecs.reflect.shapes import is_record
 from engine.ecs.storage.table import ComponentTable
 from engine.errors import EngineError
 
-_REPLACEMENTS = {**HIERARCHY_REPLACEMENTS, **INPUT_REPLACEMENTS}
-_REFLECTION = Reflection(is_record, parameters_of, fields_of)
 _KEY_LENGTH = 32
 
 
@@ -38,9 +30,7 @@ def translate(run: Run, pretended: Mapping[str, object] | None = None) -> tuple[
 
     `pretended` has values to translate for in place of the real ones. See `Inputs.pretended`.
     """
-    code = run.function.__code__
-    place = Place(code.co_filename, code.co_firstlineno)
-    builder = Interpreter(run, place, _REPLACEMENTS, _REFLECTION)
+    builder = SystemInterpreter(run)
     builder.inputs.pretended = pretended or {}
     writer = _LoopWriter(run)
     try:
@@ -52,9 +42,16 @@ def translate(run: Run, pretended: Mapping[str, object] | None = None) -> tuple[
 
     text = whole_module(builder, builder.definitions())
     key = hashlib.sha256(text.encode()).hexdigest()[:_KEY_LENGTH]
-    return SystemProgram(
-        builder.inputs, key, builder.sites, builder.width, writer.reads_parents, writer.searched_classes
-    ), text
+    program = SystemProgram(
+        builder.inputs,
+        key,
+        builder.sites,
+        builder.width,
+        writer.reads_parents,
+        writer.searched_classes,
+        builder.sums.destinations,
+    )
+    return program, text
 
 
 class _LoopWriter:
@@ -69,7 +66,7 @@ class _LoopWriter:
     def reads_parents(self) -> bool:
         return any(storage.reads_parents for storage in self._storages.values())
 
-    def write_loop(self, builder: Interpreter) -> None:
+    def write_loop(self, builder: SystemInterpreter) -> None:
         loop = _start_loop(builder)
         head = builder.here  # it is finished last, when it is known what the body uses
         body = builder.block()
@@ -83,10 +80,14 @@ class _LoopWriter:
             prefetch_next_rows(builder, loop, tables, storages)
         builder.jump(body)
 
-    def _write_body(self, builder: Interpreter, loop: RowLoop) -> None:
+    def _write_body(self, builder: SystemInterpreter, loop: RowLoop) -> None:
         row = builder.load_index(loop.rows, loop.turn)
-        slots = self._skip_unless_qualified(builder, row)
         builder.subject = builder.load("i64", loop.entity_of_row, row)
+        if self._run.every > 1:
+            turn = builder.inputs.word("turn", "i64", attrgetter("turn"))
+            remainder = builder.op("urem", builder.subject, self._run.every)
+            builder.leave_unless(builder.op("icmp eq", remainder, turn), builder.give_up)
+        slots = self._skip_unless_qualified(builder, row)
         arguments = {each.name: self._argument_for(builder, each, slots) for each in self._run.parameters}
         with suppress(DeadEnd):  # the function may raise on every path
             result = builder.call(Const(self._run.function), **arguments)
@@ -96,8 +97,8 @@ class _LoopWriter:
                 )
             builder.jump(builder.give_up)
 
-    def _skip_unless_qualified(self, builder: Interpreter, row: Reg) -> dict[type, Reg]:
-        """Go on to the next row unless this one passes the filters. Returns its slot for each component."""
+    def _skip_unless_qualified(self, builder: SystemInterpreter, row: Reg) -> dict[type, Reg]:
+        """Go on to the next row unless this one passes the filters. Returns its slots, by component."""
         slots = {}
         for table in self._run.having:
             slot = builder.load_index(slots_by_row(builder, table), row)
@@ -107,17 +108,31 @@ class _LoopWriter:
         for table in self._run.without:
             slot = builder.load_index(slots_by_row(builder, table), row)
             builder.leave_unless(builder.op("icmp eq", slot, 0), builder.give_up)
+        for table in self._run.tables_of("optional component"):
+            slots[table.cls] = builder.load_index(slots_by_row(builder, table), row)
         return slots
 
-    def _argument_for(self, builder: Interpreter, parameter: Parameter, slots: dict[type, Reg]) -> Value:
+    def _argument_for(
+        self, builder: SystemInterpreter, parameter: Parameter, slots: dict[type, Reg]
+    ) -> Value:
         """The compiled counterpart of what `uncompiled` passes for a parameter."""
         cls = parameter.cls
         entity = builder.subject
         match parameter.role:
             case "component":
                 return ComponentValue(slots[cls], self._storage_of(cls, is_snapshot=False))
+            case "optional component":
+                _assume_no_resource(builder, cls)
+                component = ComponentValue(slots[cls], self._storage_of(cls, is_snapshot=False))
+                return Maybe(builder.op("icmp ne", slots[cls], 0), component)
+            case "absent":
+                _assume_no_resource(builder, cls)
+                builder.inputs.assume_unchanged(None, (cls, "table"), lambda run: cls in run.store.tables)
+                return NONE
             case "others":
-                return OthersValue(entity, self._storage_of(cls, is_snapshot=True), self.searched_classes)
+                storage = self._storage_of(cls, is_snapshot=True)
+                builder.sums.snapshots.append(storage)
+                return OthersValue(entity, storage, self.searched_classes)
             case "entity":
                 return Number(entity, int)
             case "dt":
@@ -131,6 +146,7 @@ class _LoopWriter:
                 source = builder.inputs.source(
                     parameter.name, None, cls, lambda run: run.parts.resources[cls]
                 )
+                builder.sums.resources.append(source)
                 return InputObject(source)
             case "commands":
                 return CommandsValue()
@@ -141,7 +157,13 @@ class _LoopWriter:
         return self._storages.setdefault((table, is_snapshot), storage)
 
 
-def _start_loop(builder: Interpreter) -> RowLoop:
+def _assume_no_resource(builder: SystemInterpreter, cls: type) -> None:
+    """Make the code stale if an optional parameter's class turns out to be that of a resource."""
+    if not hasattr(cls, "__columns__"):
+        builder.inputs.assume_unchanged(None, (cls, "resource"), lambda run: cls in run.parts.resources)
+
+
+def _start_loop(builder: SystemInterpreter) -> RowLoop:
     """Write the head of the loop.
 
     The compiler names its first two parameters `%first` and `%end`. Here they are indices into `Run.rows`.

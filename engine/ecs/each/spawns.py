@@ -1,0 +1,151 @@
+"""Carrying out the spawns of one run. Their ids follow the order of asking, whatever their components."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.ecs.base_world import BaseWorld, internals
+from engine.ecs.component import unattached_component
+from engine.ecs.each.read_only import unguarded
+from engine.ecs.entities import Entities
+from engine.ecs.storage.column import FieldBatch
+from engine.ecs.storage.store import SpawnPart
+from engine.ecs.storage.table import Component, Prepared
+from engine.errors import require
+from engine.maths.vec import Array
+
+FEW_SPAWNS = 12
+"""This many or fewer are spawned one by one, which is quicker than as arrays."""
+
+
+class Spawn(NamedTuple):
+    """One call of `Commands.spawn`."""
+
+    parent: int
+    """0 for none."""
+    components: tuple[Component, ...]
+
+
+class SpawnGroup(NamedTuple):
+    """Spawns that have the same classes of component."""
+
+    positions: Array
+    """Their places in the order of all the spawns."""
+    components: dict[type, Prepared]
+    """Checked values for a column component, and an object for each spawn for a plain one."""
+
+
+class SpawnBatch(NamedTuple):
+    """Many spawns, as arrays."""
+
+    parents: Array
+    groups: list[SpawnGroup]
+
+
+def own_copy(component: Component) -> Component:
+    """The component for a new entity, as it is now. A tag may be given as its class."""
+    if isinstance(component, type):
+        return component()
+    cls = component.__class__  # a proxy gives that of what it stands for
+    if not hasattr(cls, "__columns__"):
+        return unguarded(component)
+    is_unattached = type(component) is cls and component._values is not None
+    values = {}
+    for name in component._values if is_unattached else cls.__order__:
+        value = component._values[name] if is_unattached else getattr(component, name)
+        values[name] = tuple(value.tolist()) if isinstance(value, np.ndarray) else value
+    return unattached_component(cls, values)
+
+
+def spawn_all(world: BaseWorld, spawns: list[Spawn]) -> None:
+    """If one is refused, none is made."""
+    entities = internals(world).entities
+    if len(spawns) > FEW_SPAWNS:
+        spawn_batch(world, _batch_of(entities, spawns))
+        return
+    parent_rows = [parent and entities.row_of(parent) for parent, _ in spawns]
+    completed = [entities.complete(_with_hierarchy(entities, spawn)) for spawn in spawns]
+    parents = sorted({parent for parent, _ in spawns} - {0})
+    if parents:
+        entities.ensure_hierarchy_component(np.array(parents))
+    for components, parent_row in zip(completed, parent_rows, strict=True):
+        for table, component in components.items():
+            if table.is_taken(component):  # an earlier spawn was given the same object
+                components[table] = entities.duplicate(component)
+        entities.spawn(components, None, parent_row)
+
+
+def _with_hierarchy(entities: Entities, spawn: Spawn) -> Sequence[Component]:
+    needed = entities.hierarchy_component
+    if not spawn.parent or needed is None or needed in map(type, spawn.components):
+        return spawn.components
+    return (*spawn.components, needed())
+
+
+def _batch_of(entities: Entities, spawns: list[Spawn]) -> SpawnBatch:
+    positions_by_classes: dict[tuple[type, ...], list[int]] = defaultdict(list)
+    for position, spawn in enumerate(spawns):
+        positions_by_classes[tuple(map(type, spawn.components))].append(position)
+    groups = []
+    for classes, positions in positions_by_classes.items():
+        entities.complete(spawns[positions[0]].components)  # this raises for what is no component
+        by_class = zip(*(spawns[position].components for position in positions), strict=True)
+        prepared = {cls: _prepared(cls, objects) for cls, objects in zip(classes, by_class, strict=True)}
+        groups.append(SpawnGroup(np.array(positions), prepared))
+    return SpawnBatch(np.array([spawn.parent for spawn in spawns], np.int64), groups)
+
+
+def _prepared(cls: Component, components: Sequence[Component]) -> Prepared:
+    """The values of column components have been checked, and checking a rotation again could change it."""
+    if not hasattr(cls, "__columns__"):
+        return list(components)
+    per_entity = {}
+    for name in dict.fromkeys(name for component in components for name in component._values):
+        column = cls.__columns__[name]
+        values = [component._values.get(name, cls.__defaults__.get(name)) for component in components]
+        if column.is_entity:
+            values = [value or 0 for value in values]
+        per_entity[name] = values if column.pooled else np.array(values, column.dtype)
+    return FieldBatch({}, per_entity)
+
+
+def spawn_batch(world: BaseWorld, batch: SpawnBatch) -> None:
+    entities = internals(world).entities
+    parents = batch.parents if batch.parents.any() else None
+    if parents is not None:
+        entities.rows_of(parents[parents != 0])  # this raises if one is gone
+    parts = [part for group in batch.groups for part in _parts_of(entities, group, parents)]
+    entities.spawn_parts(len(batch.parents), parts, parents)
+
+
+def _parts_of(entities: Entities, group: SpawnGroup, parents: Array | None) -> list[SpawnPart]:
+    """The group's own components, and then a default for each that those need."""
+    positions = group.positions
+    parts = {}
+    for cls, prepared in group.components.items():
+        table = entities.table(cls)
+        require(table.cls is cls, f"{cls.__name__} has been defined again; spawn the new definition")
+        if isinstance(prepared, list):
+            prepared = _distinct_objects(entities, prepared)
+        parts[table] = SpawnPart(table, positions, prepared)
+
+    needs = [(cls, positions) for table in parts for cls in table.requires]
+    if parents is not None and entities.hierarchy_component:
+        needs.append((entities.hierarchy_component, positions[parents[positions] != 0]))
+    for cls, needy in needs:  # the list grows as the loop goes
+        table = entities.table(cls)
+        if table not in parts and len(needy):
+            prepared = table.prepare_many(table.cls(), len(needy), entities.duplicate)
+            parts[table] = SpawnPart(table, needy, prepared)
+            needs += [(further, needy) for further in table.requires]
+    return list(parts.values())
+
+
+def _distinct_objects(entities: Entities, components: list[Component]) -> list[Component]:
+    """A plain component that is given twice, or is on an entity already, is copied."""
+    table = entities.table(type(components[0]))
+    if len(set(map(id, components))) == len(components) and not any(map(table.is_taken, components)):
+        return components
+    return list(map(entities.duplicate, components))

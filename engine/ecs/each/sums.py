@@ -1,0 +1,150 @@
+"""Carrying out a system's sums: `+=` and `-=` on other entities' fields, and on resources.
+
+Compiled and uncompiled systems both end here, so their results can't differ. The sums into one destination
+come as *records* of two words, in the order of the entities that asked. The first word is twice the flat
+index of the number to add to, plus 1 if the amount is a float. The second is the amount, or a float's bits.
+"""
+
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from engine.compiler.runtime import float_from_bits, kernel
+from engine.compiler.runtime.arrays import AnyArray, FloatsOrSingles, Longs
+from engine.ecs.storage.column_table import ColumnTable
+from engine.errors import EngineError
+
+_Holder: TypeAlias = Any
+"""Whatever holds the numbers: an array, a table, a list, a dict or one of the game's objects."""
+_Number: TypeAlias = int | float | np.number[Any]
+
+_LOWEST = -(1 << 63)
+_HIGHEST = (1 << 63) - 1
+
+
+class Destination(NamedTuple):
+    """What some sums go into."""
+
+    add: Callable[[_Holder, Any, Longs], None]
+    """One of the `add_to` functions below. It takes the holder, the key and the records."""
+    holder: _Holder
+    key: object
+    """Which of the holder's parts is meant. For an array, it is just its name, for messages."""
+
+
+def no_floats_message(name: str) -> str:
+    return f"{name} holds whole numbers, so a float can't be added; put int() around it, or use floats"
+
+
+def no_numbers_message(name: str) -> str:
+    return f"{name} doesn't hold numbers, so nothing can be added to it; count in an int or a float"
+
+
+def add_to_column(table: ColumnTable, field: str, records: Longs) -> None:
+    """The flat indices count through the column, slot by slot."""
+    column = table[field]
+    add_to_array(column, f"{table.cls.__name__}.{field}", records)
+    for copy in table.gathered:  # an open `world.columns` block must see the change
+        if copy.name == field:
+            copy.pull(column)
+
+
+def add_to_array(array: AnyArray, name: str, records: Longs) -> None:
+    if not array.flags.writeable:
+        raise EngineError(f"{name} is a read-only array, so nothing can be added to it; keep a .copy()")
+    if array.dtype.kind != "f" and array.dtype != np.int64:
+        _add_to_narrow(array, name, records)
+    elif array.flags.c_contiguous:
+        _add(array.reshape(-1), name, records)
+    else:
+        totals = array.flatten()
+        _add(totals, name, records)
+        array[...] = totals.reshape(array.shape)
+
+
+def add_to_attribute(owner: object, name: str, records: Longs) -> None:
+    setattr(owner, name, _total(getattr(owner, name), name, records))
+
+
+def add_to_item(container: _Holder, key: object, records: Longs) -> None:
+    container[key] = _total(container[key], f"the item {key!r}", records)
+
+
+def add_to_list(items: list[Any], name: str, records: Longs) -> None:
+    """It holds numbers, or rows of them that are all as long."""
+    totals = np.array(items)
+    counts = np.bincount(records[::2], minlength=2 * totals.size).reshape(-1, 2)
+    got_floats = counts[:, 1] != 0
+    totals = totals.astype(float if totals.dtype.kind == "f" or got_floats.any() else np.int64)
+    _add(totals.reshape(-1), name, records)
+    for cell in np.flatnonzero(counts.any(axis=1)).tolist():
+        *path, last = np.unravel_index(cell, totals.shape)
+        row = reduce(operator.getitem, path, items)
+        row[last] = _in_class_of(row[last], totals.item(cell), got_floats[cell])
+
+
+def _total(old: _Number, name: str, records: Longs) -> _Number:
+    got_floats = _has_floats(records)
+    is_float = got_floats or isinstance(old, float | np.floating)
+    totals = np.array([old], float if is_float else np.int64)
+    _add(totals, name, records)
+    return _in_class_of(old, totals.item(), got_floats)
+
+
+def _in_class_of(old: _Number, total: float, got_floats: bool) -> _Number:
+    """The total keeps the class that its number had, but a whole number that got a float becomes a float."""
+    if isinstance(old, np.floating) or (isinstance(old, np.integer) and not got_floats):
+        return type(old)(total)
+    return float(total) if got_floats or isinstance(old, float) else int(total)
+
+
+def _add_to_narrow(array: AnyArray, name: str, records: Longs) -> None:
+    """The totals are worked out in 64 bits, and must fit in the array's own whole numbers."""
+    cells, positions = np.unique(records[::2] >> 1, return_inverse=True)
+    totals = array.flat[cells].astype(np.int64)
+    renumbered = records.copy()
+    renumbered[::2] = 2 * positions
+    _add(totals, name, renumbered)
+    limits = np.iinfo(array.dtype)
+    for total in (totals.min(), totals.max()):
+        if not limits.min <= total <= limits.max:
+            raise OverflowError(f"a sum of {total} doesn't fit in {name}, which holds {array.dtype}")
+    array.flat[cells] = totals
+
+
+def _add(totals: AnyArray, name: str, records: Longs) -> None:
+    if totals.dtype.kind == "f":
+        _add_floats(totals, records)
+    elif not _add_wholes(totals, records):
+        raise OverflowError(f"a sum in {name} grew past 64 bits")
+
+
+@kernel
+def _has_floats(records: Longs) -> bool:
+    flags = 0
+    for record in range(len(records) >> 1):
+        flags |= records[2 * record]
+    return flags & 1 != 0
+
+
+@kernel
+def _add_floats(totals: FloatsOrSingles, records: Longs) -> None:
+    for record in range(len(records) >> 1):
+        target = records[2 * record]
+        amount = records[2 * record + 1]
+        totals[target >> 1] += float_from_bits(amount) if target & 1 else float(amount)
+
+
+@kernel
+def _add_wholes(totals: Longs, records: Longs) -> bool:
+    """Stops and returns False if a total would overflow."""
+    for record in range(len(records) >> 1):
+        index = records[2 * record] >> 1
+        amount = records[2 * record + 1]
+        if totals[index] > _HIGHEST - max(amount, 0) or totals[index] < _LOWEST - min(amount, 0):
+            return False
+        totals[index] += amount
+    return True
