@@ -48,7 +48,7 @@ from engine.errors import EngineError, suggest
 
 
 @dataclass(frozen=True)
-class _Call:
+class Call:
     """A call that is being inlined."""
 
     function: FunctionType
@@ -167,16 +167,16 @@ class Interpreter(Translation):
             arguments = _bind(function.__name__, signature, arguments, keywords, default_for)
         if not self._is_fixed(function):  # Reloading a module may give the function other code.
             self.inputs.assume_unchanged(None, (function, "code"), lambda _: function.__code__)
-        return self._write_call(_Call(function, arguments))
+        return self._write_call(Call(function, arguments))
 
     def _inline_closure(
         self, closure: Closure, arguments: Sequence[Value], keywords: dict[str, Value]
     ) -> Value:
         name = closure.code.co_name.strip("<>")
         arguments = _bind(name, closure.signature(), arguments, keywords, attrgetter("default"))
-        return self._write_call(_Call(closure.outermost, arguments, closure))
+        return self._write_call(Call(closure.outermost, arguments, closure))
 
-    def _write_call(self, call: _Call) -> Value:
+    def _write_call(self, call: Call) -> Value:
         callee = call.code if call.closure else call.function
         if callee in self._call_stack:
             name = call.code.co_name
@@ -211,7 +211,7 @@ class Interpreter(Translation):
 
     # Operations
 
-    def _evaluate(self, call: _Call, operation: Operation, operands: list[Value]) -> Value:
+    def _evaluate(self, call: Call, operation: Operation, operands: list[Value]) -> Value:
         """Write one operation of a call. `operations` says what each kind does."""
         detail = operation.detail
         match operation.kind:

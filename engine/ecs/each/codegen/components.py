@@ -170,10 +170,7 @@ class ComponentValue(Value):
         try:
             if column.shape:
                 field = vectors.view(builder, column.dtype, column.shape[0], array, self.slot)
-                if column.is_int_array:
-                    _write_whole_numbers(builder, field, value)
-                else:
-                    _write_vector(builder, field, column.kind, value)
+                _write_row(builder, field, column, value)
             else:
                 numbers.store(
                     builder, _checked_number(builder, column, label, value), column.dtype, array, self.slot
@@ -231,9 +228,11 @@ def checked_field(
             return numbers.convert(builder, number, python_class)
         if not is_stored_already:
             field = vectors.empty(builder, column.shape[0], column.dtype)
-            _write_vector(builder, field, column.kind, value)
+            _write_row(builder, field, column, value)
             value = field
-        return Tuple(tuple(numbers.convert(builder, item, python_class) for item in numbers_of(builder, value)))
+        return Tuple(
+            tuple(numbers.convert(builder, item, python_class) for item in numbers_of(builder, value))
+        )
     except CompileError as problem:
         raise CompileError(f"{label}: {problem}") from None
 
@@ -270,6 +269,13 @@ def _write_whole_numbers(builder: Translation, field: Vector, value: Value) -> N
         return NONE
 
     for_each_option(builder, present(builder, value), check_and_write)
+
+
+def _write_row(builder: Translation, field: Vector, column: Column, value: Value) -> None:
+    if column.is_int_array:
+        _write_whole_numbers(builder, field, value)
+    else:
+        _write_vector(builder, field, column.kind, value)
 
 
 def _write_vector(builder: Translation, field: Vector, kind: kinds.Kind | None, value: Value) -> None:

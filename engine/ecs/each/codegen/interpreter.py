@@ -1,11 +1,10 @@
 """What Python's operations mean in a system, where that differs from the general compiler."""
 
 from collections.abc import Sequence
-from types import FunctionType
 
 from engine.compiler import vectors
 from engine.compiler.deferred_effects import Place
-from engine.compiler.interpreter import Interpreter
+from engine.compiler.interpreter import Call, Interpreter
 from engine.compiler.operations import Operation
 from engine.compiler.reflection import Reflection
 from engine.compiler.values import NONE, Value, Vector, mapped
@@ -28,9 +27,7 @@ class SystemInterpreter(Interpreter):
         super().__init__(run, Place(code.co_filename, code.co_firstlineno), _REPLACEMENTS, _REFLECTION)
         self.sums = SumWriter(self)
 
-    def _evaluate(
-        self, function: FunctionType, arguments: Sequence[Value], operation: Operation, operands: list[Value]
-    ) -> Value:
+    def _evaluate(self, call: Call, operation: Operation, operands: list[Value]) -> Value:
         match operation.kind:
             case "attribute_to_update":
                 return self.sums.attribute_to_update(operation.detail, operands[0])
@@ -40,7 +37,7 @@ class SystemInterpreter(Interpreter):
                 return self.sums.in_place(operation.detail, *operands)
             case "set_attribute" | "set_item" if operands[-1] is SUMMED:
                 return NONE
-        return super()._evaluate(function, arguments, operation, operands)
+        return super()._evaluate(call, operation, operands)
 
     def _construct(self, cls: type, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
         """A column component copies the vectors that it is given, where any other class keeps them."""
