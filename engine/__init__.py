@@ -30,6 +30,7 @@ with importing():
     from engine.ecs.input.reading import PlayerInput
     from engine.ecs.reflect.array_kinds import FloatArray, IntArray
     from engine.ecs.reflect.kinds import Angle, Color, Entity, File, Quat, Vec2, Vec3, Vec4
+    from engine.ecs.scenery.scenery import Scenery
     from engine.ecs.spatial.queries import (
         Hits,
         box_cast,
@@ -202,6 +203,7 @@ __all__ = [
     "RigidBody",
     "SavedGame",
     "Saves",
+    "Scenery",
     "Screens",
     "Settings",
     "ShaderValues",

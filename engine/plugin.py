@@ -74,7 +74,16 @@ from engine.ecs.spatial.heightfield import Heightfield
 from engine.ecs.spatial.layers import LAYERS, Layer, Layers, layer_set
 from engine.ecs.spatial.queries import all_heightfields, clear_distance, scenery_triangles
 from engine.ecs.spatial.roles import components_in_role, declare_role, have_role
-from engine.ecs.spatial.solids import FAR, QueryFilter, QueryShape, Ray, Solids, Triangles, add_solids
+from engine.ecs.spatial.solids import (
+    FAR,
+    QueryFilter,
+    QueryShape,
+    Ray,
+    Solids,
+    StillShapes,
+    Triangles,
+    add_solids,
+)
 from engine.ecs.states import enter_state
 from engine.ecs.storage.arrays import Layout
 from engine.errors import require, require_choice, suggest
@@ -140,6 +149,7 @@ __all__ = [
     "Solids",
     "SoundOutput",
     "Spatial",
+    "StillShapes",
     "Timing",
     "Triangles",
     "add_bodies",

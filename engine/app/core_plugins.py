@@ -1,12 +1,14 @@
 """What every App has, whichever plugins it is given."""
 
 from engine.assets.plugin import install_assets
+from engine.ecs.base_world import internals
 from engine.ecs.changes import install_changes
 from engine.ecs.each.random import install_random
 from engine.ecs.extensions import declare
 from engine.ecs.hierarchy.plugin import install_hierarchy
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.input.plugin import install_input
+from engine.ecs.scenery.scenery import Scenery
 from engine.ecs.schedule import Schedule, run_esper_processors
 from engine.ecs.spatial.roles import check_movers
 from engine.ecs.transient import Transient
@@ -30,6 +32,7 @@ def install_core(world: World, schedule: Schedule) -> None:
     install_hierarchy(schedule)
     install_input(world, schedule)
     install_assets(world)
+    internals(world).resources[Scenery] = Scenery(world)
 
 
 def install_graphics(world: World, schedule: Schedule) -> None:

@@ -11,6 +11,7 @@ from engine.ecs.each.random import Random, random_key
 from engine.ecs.each.read_only import Guard, ObjectProxy
 from engine.ecs.each.run import Run
 from engine.ecs.each.summands import Sums
+from engine.ecs.scenery.scenery import Scenery, held_still
 
 _Getter: TypeAlias = Callable[[int], object]
 """Given an entity, it returns the argument for one parameter."""
@@ -56,6 +57,8 @@ def _getter_for(run: Run, parameter: Parameter, sums: Sums) -> _Getter:
         case "random":
             key = random_key(world, run.name)
             return lambda entity: Random(key, entity)
+        case "resource" if cls is Scenery:
+            return _same_for_all(held_still(world.resource(Scenery)))
         case "resource":
             return _same_for_all(ObjectProxy(world.resource(cls), Guard(sums), parameter.name))
         case "dt":

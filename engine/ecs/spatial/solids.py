@@ -88,6 +88,23 @@ class Triangles:
     """The earth under a heightfield."""
 
 
+@dataclass(frozen=True, eq=False)
+class StillShapes:
+    """Solids that stand still, for Scenery. Each is one of a few shapes, with a matrix that places it."""
+
+    shapes: Sequence[str | Triangles | Heightfield]
+    """A "box", "sphere", "capsule", "cylinder" or "cone" fills a cube of side 1 around the origin.
+
+    A capsule's ends stay as round as its matrix allows, and those of a "stretched capsule" each take a
+    quarter of its height. Triangles are hollow, unless INSIDE lies behind them all. Scenery prepares each
+    Triangles and Heightfield once, so give the same object again while it hasn't changed.
+    """
+    indices: Array
+    """Each solid's index in `shapes`, or -1 for none. A change costs least if the rest keep their places."""
+    matrices: Array
+    """From each solid's space to the world's, of the shape (N, 4, 3): its X, Y and Z axes, and its origin."""
+
+
 class Solids:
     """A plugin's solid things. Derive from it, override what you can answer, and give it to `add_solids`.
 
@@ -132,6 +149,10 @@ class Solids:
 
     def scenery(self, world: World, only: QueryFilter) -> Triangles | None:
         """The solids that stand still, for baking navigation."""
+        return None
+
+    def still_shapes(self, world: World) -> StillShapes | None:
+        """The solids of Scenery. It is asked often, so give the same object until one changes."""
         return None
 
     def heightfields(self, world: World) -> Mapping[int, Heightfield]:

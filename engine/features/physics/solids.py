@@ -5,8 +5,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine import Hit, World
-from engine.kernels import V3, Array, members
-from engine.plugin import LAYERS, QueryFilter, QueryShape, Ray, Solids, Triangles, family_of, timing
+from engine.kernels import V3, Array, members, table_of
+from engine.plugin import (
+    LAYERS,
+    QueryFilter,
+    QueryShape,
+    Ray,
+    Solids,
+    StillShapes,
+    Triangles,
+    family_of,
+    service,
+    timing,
+)
 
 from .components import Collider, RigidBody
 from .systems import simulation_of
@@ -64,6 +75,13 @@ class Colliders(Solids):
         wanted = [entity for entity in entities if entity not in only.ignored]
         layers = set(range(LAYERS) if only.layers is None else only.layers)
         return triangles_of_scenery(simulation.scene, wanted, layers)
+
+    def still_shapes(self, world: World) -> StillShapes | None:
+        if not table_of(world, Collider).count:
+            return None
+        from .still import StillColliders
+
+        return service(world, StillColliders).current(world)
 
 
 def ready_for_queries(world: World) -> "Simulation | None":

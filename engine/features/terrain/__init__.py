@@ -1,7 +1,7 @@
 """Ground from a grid of heights. Physics makes it solid, and the renderer draws its chunks.
 
 - `terrain.py` has the component, and `heightfield.py` the shape that it stands for.
-- `solids.py` offers that shape to physics and to the editor.
+- `solids.py` offers that shape to physics, to Scenery and to the editor.
 - `drawing.py` draws it, with the chunks that `quadtree.py` chooses and the meshes that `chunks.py` keeps.
 """
 

@@ -1,12 +1,12 @@
-"""Offering the shapes of Terrains to physics, and their drawn surfaces to the editor."""
+"""Offering the shapes of Terrains to physics and to Scenery, and their drawn surfaces to the editor."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from engine import EngineError, Hit, World
-from engine.kernels import Array, linear, vec
-from engine.plugin import Heightfield, Ray, Solids
+from engine.kernels import Affine, Array, linear, vec
+from engine.plugin import Heightfield, Ray, Solids, StillShapes, world_affine_of
 
 from .heightfield import heightfields, terrain_height
 from .terrain import Terrain
@@ -19,7 +19,23 @@ _SLOPE_STEP = 0.01
 
 
 class Terrains(Solids):
-    """Other queries meet a Terrain only if it has a collider, and so through physics."""
+    """Scenery has every Terrain. Other queries meet one only if it has a collider, and so through physics."""
+
+    def __init__(self) -> None:
+        self._placed: list[tuple[Heightfield, Affine]] = []
+        self._still_shapes: StillShapes | None = None
+
+    def still_shapes(self, world: World) -> StillShapes | None:
+        placed = []
+        for entity, shape in heightfields(world).items():
+            if matrix := world_affine_of(world, entity):
+                placed.append((shape, matrix))
+        if placed != self._placed:
+            shapes = [shape for shape, _ in placed]
+            matrices = np.array([matrix for _, matrix in placed])
+            self._still_shapes = StillShapes(shapes, np.arange(len(shapes)), matrices) if placed else None
+            self._placed = placed
+        return self._still_shapes
 
     def heightfields(self, world: World) -> Mapping[int, Heightfield]:
         return heightfields(world)

@@ -10,12 +10,13 @@ from engine.compiler.reflection import Reflection
 from engine.compiler.values import NONE, Value, Vector, mapped
 from engine.ecs.each.codegen.hierarchy import HIERARCHY_REPLACEMENTS
 from engine.ecs.each.codegen.input import INPUT_REPLACEMENTS
+from engine.ecs.each.codegen.scenery import SCENERY_REPLACEMENTS
 from engine.ecs.each.codegen.sums import SUMMED, SumWriter
 from engine.ecs.each.run import Run
 from engine.ecs.reflect.fields import fields_of, parameters_of
 from engine.ecs.reflect.shapes import is_record
 
-_REPLACEMENTS = {**HIERARCHY_REPLACEMENTS, **INPUT_REPLACEMENTS}
+_REPLACEMENTS = {**HIERARCHY_REPLACEMENTS, **INPUT_REPLACEMENTS, **SCENERY_REPLACEMENTS}
 _REFLECTION = Reflection(is_record, parameters_of, fields_of)
 
 

@@ -7,29 +7,18 @@ import numpy as np
 
 from engine import EngineError
 from engine.kernels import Array, linear, vec
-from engine.plugin import Heightfield, ModelSource, merge_geometries, primitives, require, resolve_model
+from engine.plugin import Heightfield, ModelSource, primitives, require
 
 from ..components import Collider
+from ..fitting import FLAT_HULL, PLANE_DEPTH, THINNEST, geometry_to_wrap, has_round_ends, shape_that_fits
 from .adapter import Shape, shapes
 from .states import scale_and_shear
 
 ShapeSource: TypeAlias = ModelSource | Heightfield | None
 """What a collider may take its shape from: a model, a Terrain's heights, or nothing."""
 
-_PLANE_DEPTH = 0.5
-"""A plane's collider is a slab this deep, so that nothing pressed into it comes out below."""
-_THINNEST = 1e-4
 _ROUNDNESS_TOLERANCE = 1e-5
 """Two radii are equal if they differ by no more than this share."""
-_ROUND_CAPSULE_STRETCH = (0.75, 1.25)
-"""A capsule model that is stretched along Y by less or more than this has ends that are far from round."""
-_PRIMITIVE_SHAPES: dict[ShapeSource, tuple[str, tuple[int, int, int]]] = {
-    "cube": ("box", (1, 1, 1)),
-    "sphere": ("sphere", (1, 1, 1)),
-    "capsule": ("capsule", (1, 2, 1)),
-    "quad": ("box", (1, 1, 0)),
-}
-"""The shape that fits each of these models exactly, and the model's size."""
 
 
 class FittedShape(NamedTuple):
@@ -58,12 +47,11 @@ def fit_shape(
         kind = "terrain"
     elif kind == "fit" and source == "plane":
         kind = "box"
-        size[1] = _PLANE_DEPTH
-        center[1] -= _PLANE_DEPTH / 2
+        size[1] = PLANE_DEPTH
+        center[1] -= PLANE_DEPTH / 2
     elif kind == "fit":
-        wrapping = "hull" if is_dynamic else "mesh"
-        kind, model_size = _PRIMITIVE_SHAPES.get(source or "cube", (wrapping, (1, 1, 1)))
-        if kind == "capsule" and not _has_round_ends(size):
+        kind, model_size = shape_that_fits(source, is_dynamic=is_dynamic)
+        if kind == "capsule" and not has_round_ends(size[0], size[1]):
             kind = "stretched capsule"
         size = size * model_size
     if not shear.any():
@@ -72,14 +60,9 @@ def fit_shape(
     return FittedShape(kind, size, linear.matmul(center, shear_matrix), source, shear_matrix)
 
 
-def _has_round_ends(capsule_scale: Array) -> bool:
-    least, most = _ROUND_CAPSULE_STRETCH
-    return bool(least <= abs(capsule_scale[1]) / max(abs(capsule_scale[0]), _THINNEST) <= most)
-
-
 def build_shape(fitted: FittedShape) -> Shape:
     """An exact shape where Rapier has one, and otherwise a hull."""
-    half_size = np.maximum(np.abs(fitted.size) / 2, _THINNEST)
+    half_size = np.maximum(np.abs(fitted.size) / 2, THINNEST)
     if isinstance(fitted.source, Heightfield):
         x, y, z = half_size.tolist()
         width, depth = fitted.source.size
@@ -104,7 +87,7 @@ def _exact_shape(fitted: FittedShape, half_size: Array) -> Shape | None:
             return shapes.ball(x)
         case "capsule" if is_round and y >= x * (1 - _ROUNDNESS_TOLERANCE):
             radius = max(x, z)
-            return shapes.capsule(max(y - radius, _THINNEST), radius)
+            return shapes.capsule(max(y - radius, THINNEST), radius)
         case "cylinder" if is_round:
             return shapes.cylinder(y, x)
         case "cone" if is_round and fitted.size[1] > 0:
@@ -114,18 +97,14 @@ def _exact_shape(fitted: FittedShape, half_size: Array) -> Shape | None:
 
 def _wrap_model(fitted: FittedShape, model: ModelSource | None, half_size: Array) -> Shape:
     """The model's triangles, or its convex hull."""
-    if model is None:
-        raise EngineError(f'a "{fitted.kind}" collider needs a model: give it one, or give the entity a Mesh')
-    parts = resolve_model(model).parts
-    require(parts, "its model holds no triangles")
-    geometry = merge_geometries([part for part, _ in parts])
+    geometry = geometry_to_wrap(fitted.kind, model)
     points = _sheared(geometry.positions * np.copysign(2 * half_size, fitted.size), fitted)
     if fitted.kind == "mesh":
         is_mirrored = np.prod(fitted.size) < 0
         indices = geometry.indices[:, ::-1] if is_mirrored else geometry.indices
         return shapes.mesh(points, np.ascontiguousarray(indices, np.uint32))
-    if np.linalg.matrix_rank(points - points[0], tol=_THINNEST) < 3:
-        raise EngineError('its model is flat, so it has no hull; use a "box" collider')
+    if np.linalg.matrix_rank(points - points[0], tol=THINNEST) < 3:
+        raise EngineError(FLAT_HULL)
     return shapes.hull(points)
 
 
