@@ -71,7 +71,7 @@ def test_an_edit_before_the_spawn_sticks_to_that_component_alone(world):
 
 
 def test_what_is_worked_out_from_an_int_array_is_plain(pack):
-    assert type(pack.bag.copy()) is type(pack.bag * 2) is np.ndarray
+    assert type(pack.bag.copy()) is type(pack.bag * 2) is type(pack.bag.astype(int)) is np.ndarray
     assert type(pack.bag.sum()) is np.int64
 
 

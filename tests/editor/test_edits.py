@@ -20,10 +20,13 @@ from editor_yard import (
 from engine import (
     App,
     Camera,
+    ColumnComponent,
     EngineError,
     Environment,
+    FloatArray,
     Fog,
     Follow,
+    IntArray,
     LookAt,
     Material,
     Mesh,
@@ -204,3 +207,16 @@ def test_a_child_that_is_pasted_without_its_parent_keeps_its_place(session):
     other = open_file("other.toml")
     clipboard.paste(other, text)
     assert matrix(other.world, "flag") == pytest.approx(before, abs=1e-4)
+
+
+class Hold(ColumnComponent):
+    crates: IntArray = (0,) * 5
+    weights: FloatArray = (0.0,) * 2
+
+
+def test_arrays_are_written_as_lists(session):
+    session.world.register(Hold)
+    session.select(["cart"])
+    session.add_component(Hold, {})
+    session.set_fields(Hold, {"crates": (1, 0, 0, 0, 2**62 + 1), "weights": np.array([0.5, 2.0])})
+    assert added_lines(session) == [f"Hold = {{ crates = [1, 0, 0, 0, {2**62 + 1}], weights = [0.5, 2] }}"]

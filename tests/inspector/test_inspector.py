@@ -13,9 +13,11 @@ from support import ROOT, close, write
 CODE = """
 import sys
 from dataclasses import dataclass
+from engine import IntArray
 @dataclass
 class Fuel:
     litres: float = 5.0
+    cans: IntArray = (0, 0, 0)
 def prepare(app):
     app.add_system(lambda world, dt: world.tick or world.add(world.find("cube"), Fuel()))
 def report(app):
@@ -24,6 +26,7 @@ def report(app):
         "cube": world.get(world.find("cube"), Transform).position,
         "sphere": world.get(world.find("sphere"), Transform).position,
         "fuel": [fuel.litres for _, (fuel,) in world.query(Fuel)],
+        "cans": [fuel.cans for _, (fuel,) in world.query(Fuel)],
         "paused": app.clock.paused,
         "held": [key for key in ("w", "1", "mouse left") if app.input.held(key)],
         "imgui": "slimgui" in sys.modules,
@@ -45,6 +48,7 @@ def visit(new_window):
         window.click(640, 580)  # the cube
         seen.moved = window.type_into(950, 86, "-1.5")
         seen.refuelled = window.type_into(1000, 430, "42")
+        seen.restocked = window.type_into(1000, 452, "[1, 2, 3]")
         window.click(320, 645)  # Pause
         seen.paused = window.until(lambda state: state["paused"])
         if os.environ.get("ECLIPTIC_ACCEPT_PICTURES"):
@@ -73,6 +77,10 @@ def test_a_typed_position_moves_the_selected_entity(visit):
 
 def test_a_field_of_the_games_own_component_can_be_edited(visit):
     assert visit.refuelled["fuel"] == [42]
+
+
+def test_an_int_array_is_typed_as_a_list(visit):
+    assert visit.restocked["cans"] == [[1, 2, 3]]
 
 
 def test_a_step_back_undoes_one_tick(visit):

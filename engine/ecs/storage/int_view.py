@@ -27,6 +27,9 @@ class IntArrayView(np.ndarray[Any, Any]):
     def copy(self, order: Any = "C") -> Any:
         return np.array(self, order=order)
 
+    def astype(self, *arguments: Any, **keywords: Any) -> Any:
+        return np.asarray(self).astype(*arguments, **keywords)
+
     def __copy__(self) -> Any:
         return self.copy()
 
