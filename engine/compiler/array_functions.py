@@ -8,18 +8,29 @@ from functools import partial, reduce, wraps
 import numpy as np
 
 from engine.compiler import arithmetic, loops, numbers, vectors
+from engine.compiler.array_reductions import REDUCTIONS, RUNNING_TOTALS
+from engine.compiler.array_values import ArrayValue, item_count
 from engine.compiler.code import whole
-from engine.compiler.operators import binary, container_of, elements, floats, total_of, truth, with_one_class
-from engine.compiler.phi import as_number, split_eithers
-from engine.compiler.reductions import all_true, any_true
+from engine.compiler.interpolation import interp
+from engine.compiler.operators import (
+    binary,
+    container_of,
+    elements,
+    elementwise,
+    floats,
+    total_of,
+    truth,
+    with_one_class,
+)
+from engine.compiler.phi import as_number, present, split_eithers
+from engine.compiler.reductions import all_true, any_true, known_items
 from engine.compiler.scalar_functions import clip, float_function, maximum, minimum
-from engine.compiler.translation import Replacement, Replacements, Translation
+from engine.compiler.translation import Replacement, Replacements, Translation, error
 from engine.compiler.unification import alternatives
 from engine.compiler.values import NONE, CompileError, Const, Number, PythonFunction, Tuple, Value, Vector
 
 _DTYPES = ("float64", "float32", "int64", "bool")
-_RUNNING_TOTALS = 8
-"""numpy sums this many interleaved runs of numbers, and then adds those in pairs."""
+_NO_AXIS = "a compiled system takes all of the numbers here, and no axis; loop over the rows"
 
 
 # Making vectors
@@ -27,6 +38,10 @@ _RUNNING_TOTALS = 8
 
 def make_array(builder: Translation, items: Value, /, dtype: Value | None = None) -> Value:
     """`np.array`. It gives a vector, or for nested items a matrix, which is a Tuple of its rows."""
+    items = present(builder, items)
+    if isinstance(items, ArrayValue) and known_items(builder, items) is None:
+        cls = _element_class(dtype) or items.cls
+        return elementwise(builder, lambda number: numbers.convert(builder, number, cls), items)
     outer = elements(builder, items)
     if isinstance(items, Tuple) and container_of(items) is set:
         raise CompileError("numpy makes no vector of a set; use a tuple")
@@ -107,7 +122,7 @@ def _element_class(dtype: Value | None) -> type | None:
 
 
 def _is_sequence(value: Value) -> bool:
-    return isinstance(alternatives(value)[0], Tuple | Vector)
+    return isinstance(alternatives(value)[0], Tuple | Vector | ArrayValue)
 
 
 # Reductions
@@ -116,13 +131,18 @@ def _is_sequence(value: Value) -> bool:
 def _reduction(action: Callable[[Translation, list[Number]], Value]) -> Replacement:
     """Make a function of a flat list of numbers, all of one class, into one that takes an array."""
 
+    of_any_size = REDUCTIONS.get(action.__name__.strip("_"))
+
     @wraps(action)
     def write(builder: Translation, array: Value, /, axis: Value = NONE) -> Value:
+        array = present(builder, array)
+        if axis is not NONE and not _is_only_axis(builder, array, axis):
+            raise CompileError(_NO_AXIS)
+        if of_any_size and isinstance(array, ArrayValue):
+            return of_any_size(builder, array)
         items = _flattened(builder, array)
-        if not items or not (axis is NONE or _is_only_axis(builder, array, axis)):
-            raise CompileError(
-                "a compiled system takes all of the numbers here, and no axis; loop over the rows"
-            )
+        if not items:
+            raise CompileError(_NO_AXIS)
         return with_one_class(builder, items, partial(action, builder))
 
     return write
@@ -139,6 +159,8 @@ def _flattened(builder: Translation, array: Value) -> list[Value]:
 def _is_only_axis(builder: Translation, array: Value, axis: Value) -> bool:
     if not isinstance(axis, Const) or axis.value not in (0, -1):
         return False
+    if isinstance(array, ArrayValue):
+        return len(array.shape) == 1
     return not _is_sequence(elements(builder, array)[0])
 
 
@@ -159,9 +181,9 @@ def _pairwise_sum(builder: Translation, items: list[Number], cls: type) -> Numbe
     """It adds in the same order as numpy, and so rounds alike."""
     add = partial(arithmetic.binary, builder, operator.add)
     terms = [numbers.convert(builder, item, cls) for item in items]
-    end = len(terms) - len(terms) % _RUNNING_TOTALS
+    end = len(terms) - len(terms) % RUNNING_TOTALS
     if end:
-        totals = [reduce(add, terms[first:end:_RUNNING_TOTALS]) for first in range(_RUNNING_TOTALS)]
+        totals = [reduce(add, terms[first:end:RUNNING_TOTALS]) for first in range(RUNNING_TOTALS)]
         while len(totals) > 1:
             totals = list(map(add, totals[::2], totals[1::2]))
         terms = totals + terms[end:]
@@ -190,6 +212,12 @@ def _all(builder: Translation, items: list[Number]) -> Value:
 
 
 @_reduction
+def _count_nonzero(builder: Translation, items: list[Number]) -> Value:
+    flags = [numbers.convert(builder, item, bool) for item in items]
+    return _pairwise_sum(builder, flags, numbers.result_of(np.count_nonzero, items[0].cls))
+
+
+@_reduction
 def _argmin(builder: Translation, items: list[Number]) -> Value:
     return _index_of_best(builder, operator.lt, items)
 
@@ -211,6 +239,23 @@ def _index_of_best(builder: Translation, beats: PythonFunction, items: list[Numb
         best = Number(builder.select(wins, candidate.reg, best.reg), best.cls)
         best_index = builder.select(wins, whole(index), best_index)
     return Number(best_index, np.int64)
+
+
+def _unravel_index(builder: Translation, index: Value, shape: Value) -> Value:
+    lengths = [numbers.convert(builder, as_number(builder, each), int) for each in elements(builder, shape)]
+    rest = as_number(builder, index)
+    if numbers.is_float(rest.cls):
+        raise CompileError("an index must be a whole number, and this is a float; put int() around it")
+    rest = numbers.convert(builder, rest, np.int64)
+    is_outside = builder.op("icmp uge", rest.reg, item_count(builder, lengths))
+    builder.fail_if(
+        is_outside, error(ValueError, "index {} is outside the shape {}", rest, Tuple(tuple(lengths)))
+    )
+    indices = []
+    for length in reversed(lengths):
+        indices.append(arithmetic.binary(builder, operator.mod, rest, length))
+        rest = arithmetic.binary(builder, operator.floordiv, rest, length)
+    return Tuple(tuple(reversed(indices)))
 
 
 @_reduction
@@ -288,6 +333,9 @@ VECTOR_METHODS: dict[str, Replacement] = {
 }
 """The methods of a vector or a matrix. An error about one uses its replacement's name."""
 
+ARRAY_METHODS = {name: method for name, method in VECTOR_METHODS.items() if name not in ("tolist", "dot")}
+"""Those that an array of any size has too."""
+
 REPLACEMENTS: Replacements = {
     np.array: make_array,
     np.asarray: _asarray,
@@ -304,6 +352,9 @@ REPLACEMENTS: Replacements = {
     np.all: _all,
     np.argmin: _argmin,
     np.argmax: _argmax,
+    np.count_nonzero: _count_nonzero,
+    np.unravel_index: _unravel_index,
+    np.interp: interp,
     np.dot: _dot,
     np.cross: _cross,
     np.linalg.norm: _norm,

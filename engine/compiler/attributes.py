@@ -7,6 +7,7 @@ from engine.compiler.globals import fetch, watch_member
 from engine.compiler.literals import DICT_METHODS
 from engine.compiler.operators import is_matrix
 from engine.compiler.reflection import Reflection
+from engine.compiler.sequences import SEQUENCE_METHODS
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     UNCOMPILED,
@@ -39,13 +40,21 @@ def vector_attribute(vector: Vector, name: str) -> Value:
     raise CompileError(f"a vector has no attribute {name!r}; {hint}")
 
 
-def tuple_attribute(owner: Tuple, name: str) -> Value:
-    """A matrix's method, or a named tuple's field."""
+def tuple_attribute(builder: Translation, owner: Tuple, name: str) -> Value:
+    """A matrix's or a sequence's method, or a named tuple's field, property or method."""
     if is_matrix(owner) and name in VECTOR_METHODS:
         return Method(VECTOR_METHODS[name], owner, writes_code=True)
     field_names: tuple[str, ...] = getattr(owner.cls, "_fields", ())
     if name in field_names:
         return owner.items[field_names.index(name)]
+    if field_names and not name.startswith("_"):
+        member = _member(builder, owner.cls, owner, name)
+        if member is not None:
+            return member
+        if not hasattr(owner.cls, name):
+            raise CompileError(f"{owner.cls.__name__} has no field {name!r}{suggest(name, field_names)}")
+    if name in SEQUENCE_METHODS and issubclass(owner.cls, tuple | list):
+        return Method(SEQUENCE_METHODS[name], owner)
     raise _fixed_once_made(owner, name)
 
 
@@ -73,10 +82,16 @@ def record_attribute(builder: Translation, reflection: Reflection, record: Defer
             return record.arguments[argument_names.index(name)]
         fields_of = reflection.fields_of
         return fetch(builder, name, None, (cls, name), lambda _: fields_of(cls)[name].default)
+    member = _member(builder, cls, record, name)
+    if member is None:
+        raise CompileError(f"can't read {name!r} of {record} that was made here{suggest(name, parameters)}")
+    return member
+
+
+def _member(builder: Translation, cls: type, owner: Value, name: str) -> Value | None:
+    """A property's value or a bound method, if the owner's class has either by this name."""
     member = inspect.getattr_static(cls, name, None)
     watch_member(builder, cls, name)
     if isinstance(member, property):
-        return builder.call(Const(member.fget), record)
-    if inspect.isfunction(member):
-        return Method(member, record)
-    raise CompileError(f"can't read {name!r} of {record} that was made here{suggest(name, parameters)}")
+        return builder.call(Const(member.fget), owner)
+    return Method(member, owner) if inspect.isfunction(member) else None

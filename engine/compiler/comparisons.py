@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import partial, reduce
 
 from engine.compiler import arithmetic
+from engine.compiler.array_values import ArrayValue
 from engine.compiler.code import FALSE, TRUE, Reg, boolean
 from engine.compiler.operators import (
     ambiguous_truth,
@@ -44,7 +45,7 @@ def equality(builder: Translation, function: PythonFunction, a: Value, b: Value)
     if holds_either(a) or holds_either(b):
         return split_eithers(builder, [a, b], partial(equality, builder, function))
     is_by_value = function in (operator.eq, operator.ne)
-    has_vector = isinstance(a, Vector) or isinstance(b, Vector)
+    has_vector = isinstance(a, Vector | ArrayValue) or isinstance(b, Vector | ArrayValue)
     if is_by_value and has_vector and NONE not in (a, b):
         return elementwise(builder, partial(arithmetic.binary, builder, function), a, b)
     x = loosened(a)

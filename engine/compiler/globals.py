@@ -17,8 +17,9 @@ import numpy as np
 from engine.compiler import numbers
 from engine.compiler.input_arrays import check_dtype, input_array_of
 from engine.compiler.inputs import Getter, InputOrigin, identity
-from engine.compiler.number_lists import SHORT_LENGTH, number_list_of
+from engine.compiler.number_lists import number_list_of
 from engine.compiler.numbers import INT64_MAX, INT64_MIN
+from engine.compiler.packing import SHORT_LENGTH
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     Choice,
@@ -36,7 +37,7 @@ from engine.compiler.values import (
 )
 from engine.errors import EngineError, suggest
 
-_MOST_ITEMS = 64
+MOST_ITEMS = 64
 """The most items in a dict or a collection whose items are fetched one by one."""
 _FIXED_PACKAGES = ("engine", "math", "numpy", "builtins", "operator")
 
@@ -66,14 +67,14 @@ def _value_of(builder: Translation, source: InputOrigin) -> Value:
     if is_number(sample) and not isinstance(sample, enum.Enum):
         return _number(builder, source)
     if isinstance(sample, np.ndarray):
-        check_dtype(source)
+        check_dtype(source.name, sample.dtype)
         if sample.ndim == 0:
             return fetch(builder, source.name, source, "only", itemgetter(()))
         return input_array_of(builder, source)
     if isinstance(sample, list | tuple | set | frozenset):
         return _collection(builder, source)
-    if isinstance(sample, Mapping) and len(sample) <= _MOST_ITEMS:
-        return _mapping(builder, source)
+    if isinstance(sample, Mapping):
+        return _table(builder, source) or _mapping(builder, source)
     if sample is None or callable(sample) or isinstance(sample, str | ModuleType | enum.Enum | slice):
         source.look = identity
         return lift(sample)
@@ -100,13 +101,16 @@ def _int64_reader(name: str) -> Getter:
 
 
 def _collection(builder: Translation, source: InputOrigin) -> Value:
-    """A list of numbers, or a long tuple of them, is packed. Otherwise each item is fetched by itself."""
+    """A list of numbers, a long tuple of them or a table is packed. Other items are fetched singly."""
     sample = source.sample
     if type(sample) is list or len(sample) > SHORT_LENGTH:
         number_list = number_list_of(builder, source)
         if number_list is not None:
             return number_list
-    if len(sample) > _MOST_ITEMS:
+    table = _table(builder, source)
+    if table is not None:
+        return table
+    if len(sample) > MOST_ITEMS:
         raise CompileError(
             f"{source.name} is too long for a compiled system; make it a numpy array of numbers"
         )
@@ -115,6 +119,12 @@ def _collection(builder: Translation, source: InputOrigin) -> Value:
     getter = itemgetter if isinstance(sample, list | tuple) else _nth_getter
     items = [fetch(builder, item_name, source, index, getter(index)) for index in range(len(sample))]
     return Tuple(tuple(items), type(sample))
+
+
+def _table(builder: Translation, source: InputOrigin) -> Value | None:
+    from engine.compiler import tables  # That module builds on this one.
+
+    return tables.table_of(builder, source) if tables.is_table(source.sample) else None
 
 
 def _nth_getter(index: int) -> Getter:
@@ -151,7 +161,7 @@ class InputObject(Value):
             watch_member(builder, sample.__class__, name)
             return Method(member, self)
         if member is None and not hasattr(sample, name):
-            raise _no_attribute(self, name, dir(sample))
+            raise no_attribute(self, name, dir(sample))
         return fetch(builder, f"{source.name}.{name}", source, name, attrgetter(name))
 
     def assign(self, builder: Translation, name: str, value: Value) -> None:
@@ -189,7 +199,7 @@ def _member_of(cls: type, name: str) -> object:
 def constant_attribute(builder: Translation, owner: PythonObject, name: str) -> Value:
     """An attribute of a constant, such as a module, a class, an enum's member or a text."""
     if not hasattr(owner, name):
-        raise _no_attribute(Const(owner), name, getattr(owner, "__all__", None) or dir(owner))
+        raise no_attribute(Const(owner), name, getattr(owner, "__all__", None) or dir(owner))
     attribute = getattr(owner, name)
     if inspect.ismethod(attribute):
         watch_member(builder, owner if isinstance(owner, type) else type(owner), name)
@@ -221,6 +231,6 @@ def _format(builder: Translation, text: Value, *arguments: Value) -> Value:
     return DeferredCall(str.format, (text, *arguments))
 
 
-def _no_attribute(owner: Value, name: str, attributes: Iterable[str]) -> CompileError:
+def no_attribute(owner: Value, name: str, attributes: Iterable[str]) -> CompileError:
     public = [attribute for attribute in attributes if not attribute.startswith("_")]
     return CompileError(f"{owner} has no attribute {name!r}{suggest(name, public)}")

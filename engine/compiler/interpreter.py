@@ -280,7 +280,7 @@ class Interpreter(Translation):
         raise CompileError(UNKNOWN_STATEMENT)
 
     def _unpack(self, value: Value, count: int) -> Value:
-        items = operators.elements(self, value)
+        items = operators.elements(self, value, count)
         if len(items) != count:
             raise CompileError(f"this gives {len(items)} values, for {count} names; write a name for each")
         return Tuple(tuple(items))
@@ -305,7 +305,7 @@ class Interpreter(Translation):
             case Vector():
                 return attributes.vector_attribute(owner, name)
             case Tuple():
-                return attributes.tuple_attribute(owner, name)
+                return attributes.tuple_attribute(self, owner, name)
             case DictValue():
                 return attributes.dict_attribute(owner, name)
             case Number(cls=cls) if cls is int:

@@ -5,7 +5,7 @@ import sys
 from functools import partial
 
 from engine import errors
-from engine.compiler import array_functions, loops, reductions, scalar_functions
+from engine.compiler import array_functions, literals, loops, reductions, scalar_functions, slices
 from engine.compiler.operators import as_bool, as_tuple
 from engine.compiler.phi import for_each_option
 from engine.compiler.translation import Replacements, Translation
@@ -59,13 +59,6 @@ def _module_of(function: object) -> str:
     return type(owner).__module__
 
 
-def _slice(builder: Translation, *limits: Value) -> Value:
-    constants = [limit.value for limit in limits if isinstance(limit, Const)]
-    if len(constants) != len(limits):
-        raise CompileError("the ends of a slice must be written as numbers in a compiled system, as in [:2]")
-    return Const(slice(*constants))
-
-
 def _print(builder: Translation, *arguments: Value, **keywords: Value) -> Value:
     keyword_dict = DictValue(tuple(keywords), tuple(keywords.values()))
     builder.note(print, Tuple((Tuple(arguments), keyword_dict)))
@@ -97,7 +90,8 @@ REPLACEMENTS: Replacements = {
     **array_functions.REPLACEMENTS,
     bool: as_bool,
     tuple: as_tuple,
-    slice: _slice,
+    list: literals.make_list,
+    slice: slices.make_slice,
     len: loops.length,
     reversed: loops.make_reversed,
     range: loops.make_range,

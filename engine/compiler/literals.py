@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from engine.compiler.operators import elements
+from engine.compiler.sequences import RunTimeMapping, RunTimeSequence
 from engine.compiler.sets import SetLiteral
 from engine.compiler.translation import Replacement, Translation
 from engine.compiler.unsupported import UNKNOWN_STATEMENT
@@ -14,6 +15,17 @@ def collect(items: Sequence[Value], cls: type) -> Value:
     if cls is set:
         return SetLiteral(tuple(items))
     return Tuple(tuple(items), cls)
+
+
+def make_list(builder: Translation, items: Value, /) -> Value:
+    """`list(items)`. No list can be changed, so one whose length may vary serves as its own copy."""
+    if isinstance(items, DictValue):
+        items = lift(items.keys)
+    if isinstance(items, RunTimeMapping):
+        items = items.key_list(builder)
+    if isinstance(items, RunTimeSequence) and items.known_class(builder) is None:
+        return items
+    return Tuple(tuple(elements(builder, items)), list)
 
 
 def make_dict(keys_and_values: Sequence[Value]) -> DictValue:
@@ -42,7 +54,7 @@ def _dict_of(keys: Iterable[object], values: Iterable[Value]) -> DictValue:
     return DictValue(tuple(table), tuple(table.values()))
 
 
-def _get(builder: Translation, table: DictValue, key: Value, default: Value = NONE) -> Value:
+def get(builder: Translation, table: Value, key: Value, default: Value = NONE) -> Value:
     return builder.run(_item_or_default, table, key, default)
 
 
@@ -64,4 +76,4 @@ def _items(builder: Translation, table: DictValue) -> Value:
     return Tuple(tuple(pairs))
 
 
-DICT_METHODS: dict[str, Replacement] = {"get": _get, "keys": _keys, "values": _values, "items": _items}
+DICT_METHODS: dict[str, Replacement] = {"get": get, "keys": _keys, "values": _values, "items": _items}

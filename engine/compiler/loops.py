@@ -1,5 +1,6 @@
 """What a `for` loop can go over, and the builtins `len`, `range`, `zip`, `reversed` and `enumerate`."""
 
+import enum
 import operator
 from dataclasses import dataclass
 from functools import partial
@@ -9,12 +10,13 @@ from engine.compiler.code import Reg, whole
 from engine.compiler.comparisons import equality
 from engine.compiler.operators import as_bool, binary, container_of, flag, truth, unary
 from engine.compiler.phi import as_number, for_each_option, present
-from engine.compiler.subscripts import item
+from engine.compiler.subscripts import item, sequence_index
 from engine.compiler.translation import Translation, error
 from engine.compiler.values import (
     Advance,
     CompileError,
     Const,
+    DictValue,
     Either,
     IteratorValue,
     Number,
@@ -35,6 +37,13 @@ class RangeValue(Value):
 
     def __str__(self) -> str:
         return "a range"
+
+    def length(self, builder: Translation) -> Value:
+        return builder.run(_range_length, *(Number(reg, int) for reg in (self.start, self.stop, self.step)))
+
+    def item(self, builder: Translation, index: Value) -> Value:
+        position = sequence_index(builder, index, self.length(builder))
+        return Number(builder.op("add", self.start, builder.op("mul", position, self.step)), int)
 
     def iterate(self, builder: Translation) -> IteratorValue:
         counter = builder.cell("i64")
@@ -116,6 +125,11 @@ def make_reversed(builder: Translation, value: Value, /) -> Value:
     return builder.run(_reversed_range, *arguments)
 
 
+def _range_length(start: int, stop: int, step: int) -> int:
+    """This is compiled."""
+    return max(0, -((start - stop) // step))
+
+
 def _reversed_range(start: int, stop: int, step: int) -> range:
     """This is compiled."""
     count = -((start - stop) // step)
@@ -136,8 +150,10 @@ def length(builder: Translation, value: Value, /) -> Value:
             return for_each_option(builder, value, partial(length, builder))
         case Vector(size=size):
             return Const(size)
-        case Tuple(items):
+        case Tuple(items=items) | DictValue(items=items):
             return Const(len(items))
+        case Const(enum.EnumType() | str() as constant):
+            return Const(len(constant))
     return value.length(builder)
 
 
@@ -174,6 +190,8 @@ def iterate(builder: Translation, value: Value) -> IteratorValue:
         value = Tuple(value.items)
     elif isinstance(value, Const) and hasattr(value.value, "__members__"):  # an enum's class
         value = lift(tuple(value.value))
+    elif isinstance(value, DictValue):
+        value = lift(value.keys)
     if isinstance(value, Vector | Tuple | Either):
         return iterate_by_index(builder, value)
     return value.iterate(builder)

@@ -7,23 +7,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.compiler import numbers
 from engine.compiler.code import Reg, whole
-from engine.compiler.comparisons import is_among
 from engine.compiler.inputs import InputOrigin, axis_length
-from engine.compiler.loops import iterate_by_index
+from engine.compiler.packing import SHORT_LENGTH
 from engine.compiler.phi import cases, look_up
-from engine.compiler.subscripts import check_not_sliced, sequence_index
+from engine.compiler.sequences import RunTimeSequence
 from engine.compiler.translation import Translation
-from engine.compiler.values import CompileError, Const, IteratorValue, Number, PythonObject, Tuple, Value
+from engine.compiler.values import Number, PythonObject, Tuple, Value
 
-SHORT_LENGTH = 16
-"""A list or an array with at most this many items can be used whole, and such a row reads as a tuple."""
 _CLASSES = (bool, int, float, np.int64, np.float32, np.float64)
 """The classes of number that such a list may hold."""
 
@@ -106,7 +103,7 @@ def number_list_of(builder: Translation, source: InputOrigin) -> "NumberList | N
 
 
 @dataclass(frozen=True, eq=False)
-class NumberList(Value):
+class NumberList(RunTimeSequence):
     """The whole list, or one of its rows that is too long to read as a tuple."""
 
     source: InputOrigin
@@ -114,39 +111,33 @@ class NumberList(Value):
     shape: tuple[Reg, ...]
     flat_index: Reg
     """Its position among all the rows at its depth."""
-    is_object: ClassVar[bool] = True
 
     def __str__(self) -> str:
         return f"the list {self.source.name}"
 
-    def attribute(self, builder: Translation, name: str) -> Value:
-        if name != "__bool__":
-            raise CompileError(f"{self} has only indices, len() and `in` here; do the rest in a plain system")
-        return Const(True)  # An empty list is never a NumberList.
-
     def length(self, builder: Translation) -> Value:
         return Number(self.shape[0], int)
 
-    def iterate(self, builder: Translation) -> IteratorValue:
-        return iterate_by_index(builder, self)
+    @property
+    def _axis(self) -> int:
+        return len(self.source.sample.shape) - len(self.shape)
+
+    def known_class(self, builder: Translation) -> type | None:
+        packed: _PackedList = self.source.sample
+        return packed.layout.containers[self._axis] if packed.shape[self._axis] <= SHORT_LENGTH else None
 
     def elements(self, builder: Translation) -> list[Value]:
         """A short one can be used whole. Its length is then built into the code."""
-        full_shape = self.source.sample.shape
-        axis = len(full_shape) - len(self.shape)
-        if full_shape[axis] > SHORT_LENGTH:
+        if self.known_class(builder) is None:
             return super().elements(builder)
+        axis = self._axis
         builder.inputs.assume_unchanged(self.source, ("length", axis), axis_length(axis))
-        return [self.item(builder, Const(index)) for index in range(full_shape[axis])]
+        return [self.item_at(builder, whole(index)) for index in range(self.source.sample.shape[axis])]
 
-    def contains(self, builder: Translation, value: Value) -> Value:
-        return builder.run(is_among, value, self)
-
-    def item(self, builder: Translation, index: Value) -> Value:
-        check_not_sliced(self, index)
+    def item_at(self, builder: Translation, position: Reg) -> Value:
         layout: _ListLayout = self.source.sample.layout
         start = builder.op("mul", self.flat_index, self.shape[0])
-        flat_index = builder.op("add", start, sequence_index(builder, index, self.length(builder)))
+        flat_index = builder.op("add", start, position)
         if len(self.shape) == 1:
             return self._load(builder, flat_index, layout.classes[0])
         if len(self.shape) > 2 or not layout.short_row_length:

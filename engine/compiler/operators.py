@@ -8,6 +8,7 @@ from functools import partial, reduce
 import numpy as np
 
 from engine.compiler import arithmetic, numbers, vectors
+from engine.compiler.array_values import ArrayValue
 from engine.compiler.code import FALSE, TRUE, Reg, boolean
 from engine.compiler.phi import as_number, cases, for_each_option, look_up, present, split_eithers
 from engine.compiler.translation import Translation
@@ -87,9 +88,16 @@ def container_of(value: Tuple) -> type:
     return set if value.cls is frozenset else value.cls
 
 
-def elements(builder: Translation, value: Value) -> Sequence[Value]:
-    """The items of something whose length is known at compile time."""
+def elements(builder: Translation, value: Value, expected: int = 0) -> Sequence[Value]:
+    """The items of something whose length is known at compile time.
+
+    If a count is `expected`, a row of any array will do too, and its length is checked at run time.
+    """
     value = present(builder, value)
+    if expected and isinstance(value, ArrayValue) and len(value.shape) == 1:
+        value = value.to_vector(builder, expected)
+    if isinstance(value, Const) and isinstance(value.value, enum.EnumType):
+        value = lift(tuple(value.value))
     if isinstance(value, Vector):
         return vectors.read(builder, value)
     if isinstance(value, Tuple):
@@ -105,7 +113,7 @@ def as_tuple(builder: Translation, value: Value, /) -> Tuple:
 
 def floats(builder: Translation, value: Value, *sizes: int) -> list[Number]:
     """The numbers of a vector or a tuple, as Python's floats. `sizes` lists its allowed lengths."""
-    items = elements(builder, value)
+    items = elements(builder, value, sizes[0] if len(sizes) == 1 else 0)
     if sizes and len(items) not in sizes:
         raise CompileError(f"expected {' or '.join(map(str, sizes))} numbers, not {value}")
     return [as_float(builder, item) for item in items]
@@ -163,6 +171,9 @@ def elementwise(builder: Translation, action: Callable[..., Number], *operands: 
     arrays = [as_vector(builder, present(builder, operand)) for operand in operands]
     if any(isinstance(array, Either) for array in arrays):
         return split_eithers(builder, arrays, partial(elementwise, builder, action))
+    for array in arrays:
+        if isinstance(array, ArrayValue):
+            return array.combine(builder, action, arrays)
     columns = [numbers_of(builder, array) for array in arrays]
     sizes = {len(column) for column in columns} - {1}
     if len(sizes) > 1:
@@ -228,7 +239,7 @@ def binary(builder: Translation, function: PythonFunction, a: Value, b: Value) -
         return DeferredCall(function, (a, b))
     if function is operator.matmul:
         return _matrix_product(builder, elements(builder, a), elements(builder, b))
-    if isinstance(a, Vector) or isinstance(b, Vector):
+    if isinstance(a, Vector | ArrayValue) or isinstance(b, Vector | ArrayValue):
         return elementwise(builder, partial(arithmetic.binary, builder, function), a, b)
     if isinstance(a, Tuple) or isinstance(b, Tuple):
         return _concatenated(function, a, b)
@@ -247,6 +258,8 @@ def in_place(builder: Translation, function: PythonFunction, target: Value, oper
         return split_eithers(builder, [target, operand], partial(in_place, builder, function))
     if isinstance(target, Tuple) and container_of(target) is not tuple:
         raise unchangeable(target)
+    if isinstance(target, ArrayValue):
+        raise CompileError(f"can't change {target} in a compiled system; write `a = a + b` for a new array")
     result = binary(builder, function, target, operand)
     if isinstance(target, Vector):
         return for_each_option(builder, result, partial(_write_back, builder, target))

@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial, reduce
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from engine.compiler import numbers
 from engine.compiler.code import FALSE, NOWHERE, TRUE, Reg, whole
 from engine.compiler.translation import Translation, error
@@ -43,6 +45,8 @@ Variables: TypeAlias = dict[str, Value]
 
 RESULT = "$"
 """The temporary variable that carries the result of a call or of a case."""
+_MOST_SELECTED = 8
+"""A longer table of constants is read from memory."""
 _NONE_WHERE_NEEDED = error(TypeError, "this is None, where a value is needed; check it first")
 
 
@@ -256,11 +260,23 @@ def split_eithers(builder: Translation, values: Sequence[Value], action: Callabl
 
 
 def look_up(builder: Translation, index: Reg, table: Sequence[Reg]) -> Reg:
-    """`table[index]`, with no branch."""
+    """`table[index]`, with no branch. An index that is out of range gives the first item."""
+    constants = [_as_constant(reg) for reg in table]
+    if len(table) > _MOST_SELECTED and index.type == "i64" and None not in constants:
+        memory = builder.constant_bytes(np.array(constants, np.int64).tobytes())
+        position = builder.select(builder.op("icmp ult", index, len(table)), index, whole(0))
+        return builder.cast("trunc", builder.load("i64", memory, position), table[0].type)
     result = table[0]
     for position, reg in enumerate(table[1:], 1):
         result = builder.select(builder.op("icmp eq", index, position), reg, result)
     return result
+
+
+def _as_constant(reg: Reg) -> int | None:
+    """The value of a constant that is a whole number or a condition."""
+    if reg in (TRUE, FALSE):
+        return int(reg == TRUE)
+    return int(reg.text) if reg.type == "i64" and reg.text.lstrip("-").isdecimal() else None
 
 
 def present(builder: Translation, value: Value) -> Value:

@@ -1,7 +1,8 @@
-"""Replacements for Python's `min`, `max`, `sum`, `any` and `all`, over items whose count is known."""
+"""Replacements for Python's `min`, `max`, `sum`, `any` and `all`, which loop where the count is not known."""
 
 import operator
 import sys
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from engine.compiler import rounding
@@ -10,7 +11,18 @@ from engine.compiler.operators import as_float, binary, elements, flag, total_of
 from engine.compiler.phi import for_each_option, present, select, split_eithers
 from engine.compiler.translation import Replacements, Translation
 from engine.compiler.unification import loosened
-from engine.compiler.values import Choice, CompileError, Const, Maybe, Number, PythonFunction, Tuple, Value
+from engine.compiler.values import (
+    NONE,
+    Choice,
+    CompileError,
+    Const,
+    Maybe,
+    Method,
+    Number,
+    PythonFunction,
+    Tuple,
+    Value,
+)
 
 _SUM_CORRECTS_FLOATS = sys.version_info >= (3, 12)
 """Whether `sum` keeps what rounding loses when it adds two of Python's own floats."""
@@ -18,29 +30,82 @@ _SUM_CORRECTS_INTS = sys.version_info >= (3, 14)
 """Whether it does so when it adds an int to a float too."""
 
 
+def known_items(builder: Translation, items: Value) -> Sequence[Value] | None:
+    """`elements`, or None for an array or a list whose length is known only at run time."""
+    items = present(builder, items)
+    try:
+        return elements(builder, items)
+    except CompileError:
+        if isinstance(items, Const | Number | Choice):
+            raise
+        return None
+
+
+def _as_function(write: Callable[..., Value]) -> Value:
+    """Something that compiled code can call, to have `write` write the code."""
+    return Method(lambda builder, _, *arguments: write(builder, *arguments), NONE, writes_code=True)
+
+
 def _extreme(beats: PythonFunction, builder: Translation, *arguments: Value) -> Value:
     """`min` or `max`, of several arguments or of the items of one. The earlier of two equal ones wins."""
-    candidates = elements(builder, arguments[0]) if len(arguments) == 1 else arguments
+    candidates = known_items(builder, arguments[0]) if len(arguments) == 1 else arguments
+    if candidates is None:
+        is_better = _as_function(lambda builder, a, b: binary(builder, beats, a, b))
+        return present(builder, builder.run(_extreme_by_looping, arguments[0], is_better))
     candidates = [present(builder, candidate) for candidate in candidates]
     if not candidates:
         raise CompileError("min and max need some numbers")
     best = candidates[0]
     for candidate in candidates[1:]:
-        is_better = truth(builder, binary(builder, beats, candidate, best))
-        best = select(builder, is_better, candidate, best)
+        wins = truth(builder, binary(builder, beats, candidate, best))
+        best = select(builder, wins, candidate, best)
+    return best
+
+
+def _extreme_by_looping(items: Iterable[float], is_better: Callable[[float, float], bool]) -> float:
+    """This is compiled."""
+    best = None
+    for item in items:
+        if best is None or is_better(item, best):
+            best = item
+    if best is None:
+        raise ValueError("min and max need some numbers, and this is empty")
     return best
 
 
 def _sum(builder: Translation, items: Value, start: Value | None = None, /) -> Value:
     """A system rounds as the running Python does. A kernel never corrects, so it is alike on all of them."""
     total = Const(0) if start is None else start
+    terms = known_items(builder, items)
     if not _SUM_CORRECTS_FLOATS or builder.is_kernel:
-        return total_of(builder, [total, *elements(builder, items)])
+        if terms is None:
+            return builder.run(_sum_by_looping, items, total)
+        return total_of(builder, [total, *terms])
     correction: Value = Const(0.0)
-    for item in elements(builder, items):
+    if terms is None:
+        pair = builder.run(_corrected_sum_by_looping, items, total, _as_function(_add_with_correction))
+        total, correction = elements(builder, pair)
+    for item in terms or ():
         pair = split_eithers(builder, [total, correction, item], partial(_add_with_correction, builder))
         total, correction = elements(builder, pair)
     return split_eithers(builder, [total, correction], partial(_corrected, builder))
+
+
+def _sum_by_looping(items: Iterable[float], total: float) -> float:
+    """This is compiled."""
+    for item in items:
+        total = total + item
+    return total
+
+
+def _corrected_sum_by_looping(
+    items: Iterable[float], total: float, add: Callable[[float, float, float], tuple[float, float]]
+) -> tuple[float, float]:
+    """This is compiled."""
+    correction = 0.0
+    for item in items:
+        total, correction = add(total, correction, item)
+    return total, correction
 
 
 def _add_with_correction(builder: Translation, total: Value, correction: Value, item: Value) -> Value:
@@ -69,6 +134,8 @@ def _corrected(builder: Translation, total: Value, correction: Value) -> Value:
 
 
 def any_true(builder: Translation, items: Value, /) -> Value:
+    if known_items(builder, items) is None:
+        return builder.run(_has_one_that_is, items, Const(True))
     result = FALSE
     for condition in [truth(builder, item) for item in elements(builder, items)]:
         result = builder.op("or", result, condition)
@@ -76,10 +143,20 @@ def any_true(builder: Translation, items: Value, /) -> Value:
 
 
 def all_true(builder: Translation, items: Value, /) -> Value:
+    if known_items(builder, items) is None:
+        return flag(builder.negated(truth(builder, builder.run(_has_one_that_is, items, Const(False)))))
     result = TRUE
     for condition in [truth(builder, item) for item in elements(builder, items)]:
         result = builder.op("and", result, condition)
     return flag(result)
+
+
+def _has_one_that_is(items: Iterable[object], wanted: bool) -> bool:
+    """This is compiled."""
+    for item in items:  # noqa: SIM110 (a generator can't be compiled)
+        if bool(item) == wanted:
+            return True
+    return False
 
 
 REPLACEMENTS: Replacements = {

@@ -1,17 +1,19 @@
 """Reading and setting `container[index]`."""
 
-import operator
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from engine.compiler import numbers, vectors
-from engine.compiler.code import TRUE, Reg, whole
-from engine.compiler.comparisons import are_same
+from engine.compiler.array_values import ArrayValue
+from engine.compiler.code import Reg, whole
+from engine.compiler.dict_keys import key_position
 from engine.compiler.operators import as_vector, container_of, is_matrix, numbers_of, unchangeable
 from engine.compiler.phi import as_number, cases, for_each_option, present, split_eithers
+from engine.compiler.slices import RunTimeSlice
 from engine.compiler.translation import MAX_VECTOR_SIZE, Translation, error
+from engine.compiler.unification import choices_of
 from engine.compiler.values import (
     NONE,
     Choice,
@@ -25,8 +27,6 @@ from engine.compiler.values import (
     Tuple,
     Value,
     Vector,
-    lift,
-    parts,
 )
 
 # Indices
@@ -65,12 +65,6 @@ def constant_slice(index: Value) -> slice | None:
     return None
 
 
-def check_not_sliced(container: Value, index: Value) -> None:
-    """For the containers that take only numbers as indices."""
-    if any(map(constant_slice, parts(index, Const))):
-        raise CompileError(f"{container} can't be sliced in a compiled system; loop over the indices")
-
-
 # Reading
 
 
@@ -97,6 +91,10 @@ def item(builder: Translation, container: Value, index: Value) -> Value:
 def _vector_item(builder: Translation, vector: Vector, index: Value) -> Value:
     if span := constant_slice(index):
         return vectors.sliced(vector, span)
+    if isinstance(index, RunTimeSlice):
+        from engine.compiler.array_slices import slice_of_vector  # That module builds on this one.
+
+        return slice_of_vector(vector).item(builder, index)
     if isinstance(index, Tuple) and index.cls is list:
         picked = [as_number(builder, item(builder, vector, position)) for position in index.items]
         return vectors.make(builder, picked)
@@ -115,6 +113,12 @@ def _tuple_item(builder: Translation, container: Tuple, index: Value) -> Value:
         return item(builder, row, column_index)
     if span := constant_slice(index):
         return Tuple(items[span], container_of(container))
+    if isinstance(index, RunTimeSlice):
+        if is_matrix(container):
+            raise CompileError("a slice of a matrix's rows needs constant ends here; loop over the indices")
+        from engine.compiler.sequences import slice_of_sequence  # That module builds on this one.
+
+        return slice_of_sequence(builder, container, index)
     checked_index = array_index if is_matrix(container) else sequence_index
     position = checked_index(builder, index, Const(len(items)))
     if position.text.isdecimal():
@@ -132,6 +136,9 @@ def _item_at_run_time(builder: Translation, items: Sequence[Value], position: Re
         if cls is float or max(map(abs, constants)) <= numbers.INT64_MAX:
             table = builder.constant_bytes(np.array(constants, cls).tobytes())
             return numbers.load(builder, cls, table, position)
+    are_objects = all(map(choices_of, items)) and all(constant is not None for constant in constants)
+    if len(constants) == len(items) > 1 and are_objects:
+        return Choice(position, tuple(constants))
     classes = {value.cls if isinstance(value, Number) else None for value in items}
     if len(items) <= MAX_VECTOR_SIZE and classes in ({int}, {float}):
         vector = vectors.make(builder, [as_number(builder, value) for value in items], classes.pop())
@@ -140,14 +147,13 @@ def _item_at_run_time(builder: Translation, items: Sequence[Value], position: Re
 
 
 def _dict_item(builder: Translation, table: DictValue, key: Value) -> Value:
-    matches = [are_same(builder, operator.eq, key, lift(candidate)) for candidate in table.keys]
-    case = whole(0)  # Case 0 is for a missing key.
-    for number, is_match in enumerate(matches, 1):
-        case = builder.select(is_match, whole(number), case)
-    if TRUE in matches:
-        return table.items[matches.index(TRUE)]
-    raise_key_error = partial(builder.fail, DeferredCall(KeyError, (key,)))
-    return cases(builder, case, [raise_key_error, *(partial(_as_it_is, value) for value in table.items)])
+    position = key_position(builder, table.keys, key)
+    if position.text.isdecimal():
+        return table.items[int(position.text)]
+    builder.fail_if(builder.op("icmp slt", position, 0), DeferredCall(KeyError, (key,)))
+    if not table.items:
+        builder.fail(DeferredCall(KeyError, (key,)))
+    return _item_at_run_time(builder, table.items, position)
 
 
 def _as_it_is(value: Value) -> Value:
@@ -175,6 +181,8 @@ def set_item(builder: Translation, container: Value, index: Value, value: Value)
         raise unchangeable(container)
 
     vectors.check_writable(container)
+    if isinstance(index, RunTimeSlice):
+        raise CompileError("a slice that is assigned to needs constant ends here; loop over the indices")
     if span := constant_slice(index):
         _set_all(builder, vectors.sliced(container, span), value)
     elif isinstance(index, Vector) and index.cls is np.bool_ and index.size == container.size:
@@ -185,6 +193,8 @@ def set_item(builder: Translation, container: Value, index: Value, value: Value)
 
 
 def _set_all(builder: Translation, vector: Vector, value: Value) -> None:
+    if isinstance(value, ArrayValue):
+        value = value.to_vector(builder, vector.size)
     items = numbers_of(builder, value)
     if not isinstance(present(builder, value), Vector):
         items = [_checked_for_storing(builder, number, vector.cls) for number in items]

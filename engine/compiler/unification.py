@@ -69,6 +69,8 @@ def behaviour(value: Value) -> Hashable:
         return Vector, form(replace(value, locked=""))
     if isinstance(value, Tuple):
         return Tuple, value.cls
+    if isinstance(value, Method):
+        return Method, value.function
     return Choice if choices_of(value) else form(value)
 
 
@@ -141,6 +143,8 @@ def _family(value: Value) -> Hashable:
             return size
         case Tuple(items):
             return len(items)
+        case Method(writes_code=False):
+            return _OBJECTS
         case Number():
             return _NUMBERS
         case Const(constant) if is_number(constant):
@@ -174,4 +178,6 @@ def _unify_alike(a: Value, b: Value) -> Value:
         return replace(a, locked=a.locked or b.locked)
     if isinstance(a, Tuple) and isinstance(b, Tuple):
         return replace(a, items=tuple(map(unify, a.items, b.items)))
+    if isinstance(a, Method) and isinstance(b, Method):
+        return replace(a, owner=unify(a.owner, b.owner))
     return unify(a, b)

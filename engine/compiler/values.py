@@ -88,6 +88,10 @@ class Value:
             return Const(False)
         self._refuse(f"can't be compared with {value}")
 
+    def position_among(self, builder: "Translation", keys: tuple[PythonObject, ...], /) -> Reg | None:
+        """`keys.index(self)`, or -1 if it is missing. It gives None to have each key compared in turn."""
+        return None
+
     def iterate(self, builder: "Translation", /) -> "IteratorValue":
         """`iter(self)`."""
         self._refuse("can't be looped over")

@@ -4,19 +4,25 @@ Every entity has a SplitMix64 generator of its own, so its numbers don't depend 
 entities run, or on the thread count.
 """
 
+import enum
 import hashlib
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.extensions import add_state, service
 from engine.ecs.internals import Reseeding
+from engine.errors import EngineError
 from engine.maths import functions
 from engine.maths.vec import Array
 
+Option = TypeVar("Option")
+
+CHOICE_TAKES = "random.choice takes a tuple, a list or an enum"
 INCREMENT = 0x9E3779B97F4A7C15
 """What SplitMix64 adds to its state for each number."""
 MIXING_STEPS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
@@ -50,6 +56,14 @@ class Random:
             )
         return math.ceil(low) + self._next_bits() % (math.ceil(high) - math.ceil(low))
 
+    def choice(self, options: Sequence[Option] | type[Option]) -> Option:
+        """One item of a tuple or a list, or one member of an enum, with each as likely."""
+        if isinstance(options, enum.EnumType):
+            return pick(self, tuple(options))
+        if isinstance(options, type | Mapping) or not hasattr(options, "__getitem__"):
+            raise EngineError(f"{CHOICE_TAKES}, not a {type(options).__name__}")
+        return pick(self, options)
+
     def direction(self) -> Array:
         """A unit vector, with every direction as likely."""
         y = self.uniform(-1.0, 1.0)
@@ -61,6 +75,13 @@ class Random:
         """The next 63 bits. Compiled code shares the methods above, and has its own form of this one."""
         self._state += INCREMENT
         return _mix(self._state) >> 1
+
+
+def pick(random: Random, options: Sequence[Option]) -> Option:
+    """The part of `Random.choice` that compiled code shares."""
+    if len(options) == 0:
+        raise IndexError("random.choice has nothing to choose from")
+    return options[random.integer(0, len(options))]
 
 
 def _mix(bits: int) -> int:

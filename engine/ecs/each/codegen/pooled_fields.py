@@ -18,6 +18,7 @@ from engine.compiler.code import Reg, real
 from engine.compiler.globals import InputObject
 from engine.compiler.operators import flag
 from engine.compiler.phi import as_number, cases, for_each_option
+from engine.compiler.tables import TableEntry
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
@@ -125,6 +126,12 @@ class PooledValue(Value):
             index_in_this_pool = found.reg
         return flag(builder.op("icmp eq", self.index, index_in_this_pool))
 
+    def position_among(self, builder: Translation, keys: tuple[object, ...]) -> Reg:
+        def position_of(item: object) -> int:
+            return keys.index(item) if item in keys else -1
+
+        return self.look_up(builder, ("among", keys), position_of, int).reg
+
     def portable(self, builder: Translation) -> Value:
         pool = self.pool
         return DeferredCall(lambda index: pool.values[index], (Number(self.index, int),))
@@ -182,6 +189,11 @@ def _index_for_one(builder: Translation, table: ColumnTable, name: str, value: V
         return value.look_up(builder, ("to", pool), add_to_pool, int, other_pool=pool, early=True)
     if isinstance(value, InputObject):
         return Number(builder.inputs.word(pool, "i64", add_to_pool, value.source, early=True), int)
+    if isinstance(value, TableEntry):
+        indices = builder.inputs.word(
+            pool, "ptr", lambda entries: np.array([*map(add_to_pool, entries)], int), value.column, early=True
+        )
+        return numbers.load(builder, int, indices, value.index)
     if not isinstance(value, Const):
         raise CompileError(
             f"{table.cls.__name__}.{name} is not stored as numbers, so compiled code can give it only "

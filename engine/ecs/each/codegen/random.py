@@ -4,13 +4,18 @@ Random's public methods are compiled as they are written. Only the generator und
 here, since it needs arithmetic that wraps at 64 bits.
 """
 
+import enum
 from dataclasses import dataclass
 
 from engine.compiler.code import Reg
+from engine.compiler.operators import container_of
+from engine.compiler.phi import for_each_option
+from engine.compiler.sequences import RunTimeMapping
+from engine.compiler.sets import SetLiteral
 from engine.compiler.translation import Translation
-from engine.compiler.values import Method, Number, Value
+from engine.compiler.values import CompileError, Const, DictValue, Method, Number, Tuple, Value, lift
 from engine.ecs.each.codegen.members import public_method
-from engine.ecs.each.random import INCREMENT, MIXING_STEPS, Random
+from engine.ecs.each.random import CHOICE_TAKES, INCREMENT, MIXING_STEPS, Random, pick
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +31,8 @@ class RandomValue(Value):
     def attribute(self, builder: Translation, name: str) -> Value:
         if name == Random._next_bits.__name__:
             return Method(_next_bits, self, writes_code=True)
+        if name == Random.choice.__name__:
+            return Method(_choice, self, writes_code=True)
         return Method(public_method(Random, name), self)
 
 
@@ -35,6 +42,18 @@ def seeded_random(builder: Translation, key: Reg, entity: Reg) -> RandomValue:
     seed = builder.op("add", key, builder.op("mul", entity, _as_signed(INCREMENT)))
     builder.store(_mix(builder, seed), state)
     return RandomValue(state)
+
+
+def _choice(builder: Translation, random: RandomValue, options: Value) -> Value:
+    def pick_from(items: Value) -> Value:
+        if isinstance(items, Const) and isinstance(items.value, enum.EnumType | str):
+            items = lift(tuple(items.value))
+        is_set = isinstance(items, SetLiteral) or (isinstance(items, Tuple) and container_of(items) is set)
+        if is_set or isinstance(items, Const | Number | DictValue | RunTimeMapping):
+            raise CompileError(f"{CHOICE_TAKES}, not {items}")
+        return builder.run(pick, random, items)
+
+    return for_each_option(builder, options, pick_from)
 
 
 def _next_bits(builder: Translation, random: RandomValue) -> Value:
