@@ -11,7 +11,7 @@ from engine.compiler import arithmetic, loops, numbers, vectors
 from engine.compiler.array_reductions import REDUCTIONS, RUNNING_TOTALS
 from engine.compiler.array_values import ArrayValue, item_count
 from engine.compiler.code import whole
-from engine.compiler.interpolation import interp
+from engine.compiler.interpolation import interp, searchsorted
 from engine.compiler.operators import (
     binary,
     container_of,
@@ -21,6 +21,7 @@ from engine.compiler.operators import (
     total_of,
     truth,
     with_one_class,
+    with_one_length,
 )
 from engine.compiler.phi import as_number, present, split_eithers
 from engine.compiler.reductions import all_true, any_true, known_items
@@ -30,7 +31,10 @@ from engine.compiler.unification import alternatives
 from engine.compiler.values import NONE, CompileError, Const, Number, PythonFunction, Tuple, Value, Vector
 
 _DTYPES = ("float64", "float32", "int64", "bool")
-_NO_AXIS = "a compiled system takes all of the numbers here, and no axis; loop over the rows"
+_NO_AXIS = (
+    "a compiled system takes all of the numbers here, and no axis; "
+    "loop over the rows, or take one layer at a time, as in flow[a:b, c:d, 0].mean()"
+)
 
 
 # Making vectors
@@ -295,6 +299,7 @@ def matching_floats(
     builder: Translation, a: Value, b: Value, *sizes: int
 ) -> tuple[list[Number], list[Number]]:
     """`floats` of two vectors or tuples, which must be of one length."""
+    a, b = with_one_length(builder, a, b)
     first = floats(builder, a, *sizes)
     return first, floats(builder, b, len(first))
 
@@ -355,6 +360,7 @@ REPLACEMENTS: Replacements = {
     np.count_nonzero: _count_nonzero,
     np.unravel_index: _unravel_index,
     np.interp: interp,
+    np.searchsorted: searchsorted,
     np.dot: _dot,
     np.cross: _cross,
     np.linalg.norm: _norm,

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import ClassVar
 
+import numpy as np
+
 from engine.compiler import numbers, vectors
 from engine.compiler.array_functions import ARRAY_METHODS
 from engine.compiler.array_reductions import holds
@@ -88,6 +90,12 @@ class RunTimeArray(ArrayValue):
             )
         return [self.item(builder, Const(index)) for index in range(length)]
 
+    def portable(self, builder: Translation) -> Value:
+        length = _fixed_length(builder, self.shape[0], _EVERYTHING)
+        if not length:
+            return super().portable(builder)
+        return builder.portable(Tuple(tuple(self.elements(builder)), np.ndarray))
+
     def to_vector(self, builder: Translation, size: int) -> Vector:
         if len(self.shape) > 1:
             raise CompileError(f"expected {size} numbers, but {self} has rows")
@@ -98,7 +106,7 @@ class RunTimeArray(ArrayValue):
 
     def combine(self, builder: Translation, action: NumberAction, operands: Sequence[Value]) -> Value:
         """If the result is a row of a known length, it is a vector."""
-        parts = [slice_of_vector(each) if isinstance(each, Vector) else each for each in operands]
+        parts = [_as_operand(builder, operand) for operand in operands]
         shapes = [part.shape for part in parts if isinstance(part, RunTimeArray)]
         shape = reduce(partial(_common_shape, builder), shapes)
         inputs: list[RunTimeArray | Number] = []
@@ -226,11 +234,26 @@ def slice_of_vector(vector: Vector) -> ArraySlice:
     return ArraySlice(memory, whole(vector.start), shape, (whole(vector.step),), vector.cls, "a vector")
 
 
+def _as_operand(builder: Translation, value: Value) -> Value:
+    """A vector or a matrix as an array. Any other value is returned as it is."""
+    if isinstance(value, Vector):
+        return slice_of_vector(value)
+    if not isinstance(value, Tuple):
+        return value
+    rows = [numbers_of(builder, row) for row in value.items]
+    flat = vectors.make(builder, [number for row in rows for number in row])
+    width = len(rows[0])
+    shape = (Const(len(rows)), Const(width))
+    return ArraySlice(flat, whole(0), shape, (whole(width), whole(1)), flat.cls, "a matrix")
+
+
 def axis_indices(array: ArrayValue, index: Value) -> list[Value]:
     """What an index says for each axis: a number or a slice."""
     is_tuple = isinstance(index, Tuple) and issubclass(index.cls, tuple)
     indices = list(index.items) if isinstance(index, Tuple) and is_tuple else [index]
     for each in indices:
+        if isinstance(each, ArrayValue | Vector) and numbers.is_bool(each.cls):
+            raise CompileError(f"a mask can't index {array} here; write np.where(mask, grid, 0), or a loop")
         if isinstance(each, Tuple | Vector | ArrayValue) or (isinstance(each, Const) and each.value is None):
             raise CompileError(
                 f"{array} takes only whole numbers and slices as indices here, not {each}; "

@@ -1,15 +1,17 @@
-"""The replacement for `np.interp`, which does numpy's arithmetic in numpy's order."""
+"""Replacements for `np.interp` and `np.searchsorted`, which look numbers up in sorted tables."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from engine.compiler import vectors
-from engine.compiler.operators import elementwise, floats
+from engine.compiler import numbers, vectors
+from engine.compiler.operators import as_vector, elementwise, floats
 from engine.compiler.phi import as_number, present
 from engine.compiler.translation import MAX_VECTOR_SIZE, Translation
-from engine.compiler.values import NONE, Number, Tuple, Value, Vector
+from engine.compiler.values import NONE, CompileError, Const, Number, Tuple, Value, Vector
+
+_LEFT = Const("left")
 
 
 def interp(
@@ -24,6 +26,44 @@ def interp(
     return elementwise(builder, of_number, x)
 
 
+def searchsorted(builder: Translation, a: Value, v: Value, side: Value = _LEFT) -> Value:
+    if not isinstance(side, Const) or side.value not in ("left", "right"):
+        raise CompileError(f"np.searchsorted's side must be written as 'left' or 'right', not {side}")
+    table = present(builder, a)
+    if isinstance(table, Tuple) and 0 < len(table.items) <= MAX_VECTOR_SIZE:
+        table = as_vector(builder, table)
+
+    def of_number(number: Number) -> Number:
+        # numpy makes an array of a Python float, so a table of float32 doesn't round it.
+        number = numbers.convert(builder, number, np.dtype(number.cls).type)
+        position = builder.run(_insertion_point, table, number, Const(side.value == "right"))
+        return numbers.convert(builder, as_number(builder, position), np.int64)
+
+    return elementwise(builder, of_number, v)
+
+
+def _insertion_point(table: Sequence[float], number: float, is_after_equals: bool) -> int:
+    """This is compiled."""
+    low = 0
+    high = len(table)
+    while low < high:
+        middle = (low + high) // 2
+        entry = table[middle]
+        goes_after = (
+            not _is_sorted_before(number, entry) if is_after_equals else _is_sorted_before(entry, number)
+        )
+        if goes_after:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+def _is_sorted_before(a: float, b: float) -> bool:
+    """This is compiled. NaN is sorted last."""
+    return bool(a < b or (math.isnan(b) and not math.isnan(a)))
+
+
 def _as_table(builder: Translation, table: Value) -> Value:
     """A tuple may mix ints and floats. As a vector, it can be indexed with no branch."""
     table = present(builder, table)
@@ -35,7 +75,7 @@ def _as_table(builder: Translation, table: Value) -> Value:
 def _interpolated(
     at: float, xs: Sequence[float], ys: Sequence[float], left: float | None, right: float | None
 ) -> np.float64:
-    """This is compiled."""
+    """This is compiled. It does numpy's arithmetic in numpy's order."""
     if len(xs) != len(ys):
         raise ValueError(f"np.interp needs tables of one length, not of {len(xs)} and {len(ys)}")
     if len(xs) == 0:

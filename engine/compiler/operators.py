@@ -107,6 +107,15 @@ def elements(builder: Translation, value: Value, expected: int = 0) -> Sequence[
     return value.elements(builder)
 
 
+def with_one_length(builder: Translation, a: Value, b: Value) -> tuple[Value, Value]:
+    """Two operands that must be of one length. If just one is a row of an array, it becomes a vector."""
+    if isinstance(a, ArrayValue) and len(a.shape) == 1 and isinstance(b, Vector | Tuple):
+        return a.to_vector(builder, len(elements(builder, b))), b
+    if isinstance(b, ArrayValue) and len(b.shape) == 1 and isinstance(a, Vector):
+        return a, b.to_vector(builder, a.size)
+    return a, b
+
+
 def as_tuple(builder: Translation, value: Value, /) -> Tuple:
     return Tuple(tuple(elements(builder, value)))
 
@@ -168,7 +177,9 @@ def numbers_of(builder: Translation, value: Value) -> list[Number]:
 
 def elementwise(builder: Translation, action: Callable[..., Number], *operands: Value) -> Value:
     """Write `action` for some numbers, or for each index of some vectors, broadcasting as numpy does."""
-    arrays = [as_vector(builder, present(builder, operand)) for operand in operands]
+    arrays = [present(builder, operand) for operand in operands]
+    takes_matrices = any(isinstance(array, ArrayValue) for array in arrays)
+    arrays = [each if takes_matrices and is_matrix(each) else as_vector(builder, each) for each in arrays]
     if any(isinstance(array, Either) for array in arrays):
         return split_eithers(builder, arrays, partial(elementwise, builder, action))
     for array in arrays:
@@ -238,6 +249,7 @@ def binary(builder: Translation, function: PythonFunction, a: Value, b: Value) -
     if _is_text(a) and function in (operator.add, operator.mod):
         return DeferredCall(function, (a, b))
     if function is operator.matmul:
+        a, b = with_one_length(builder, a, b)
         return _matrix_product(builder, elements(builder, a), elements(builder, b))
     if isinstance(a, Vector | ArrayValue) or isinstance(b, Vector | ArrayValue):
         return elementwise(builder, partial(arithmetic.binary, builder, function), a, b)

@@ -46,9 +46,9 @@ def unify(a: Value, b: Value) -> Value:
     if family is not None and family == _family(b):
         return _unify_in_family(a, b)
     if isinstance(a, Method) and isinstance(b, Method) and a.function is b.function:
-        return replace(a, owner=unify(a.owner, b.owner))
-    if isinstance(a, DeferredCall) and isinstance(b, DeferredCall) and _are_calls_alike(a, b):
-        return replace(a, arguments=tuple(map(unify, a.arguments, b.arguments)))
+        return _unify_alike(a, b)
+    if isinstance(a, DeferredCall) and isinstance(b, DeferredCall) and behaviour(a) == behaviour(b):
+        return _unify_alike(a, b)
     raise CompileError(f"is {a} on one path and {b} on another")
 
 
@@ -71,6 +71,8 @@ def behaviour(value: Value) -> Hashable:
         return Tuple, value.cls
     if isinstance(value, Method):
         return Method, value.function
+    if isinstance(value, DeferredCall):
+        return form(replace(value, arguments=())), len(value.arguments)
     return Choice if choices_of(value) else form(value)
 
 
@@ -124,13 +126,6 @@ def _unify_optional(a: Value, b: Value, absent: Const) -> Maybe:
     return Maybe(TRUE, reduce(unify, inners), absent, is_entity)
 
 
-def _are_calls_alike(a: DeferredCall, b: DeferredCall) -> bool:
-    """Whether they differ only in the values of their arguments."""
-    if len(a.arguments) != len(b.arguments):
-        return False
-    return form(replace(a, arguments=())) == form(replace(b, arguments=()))
-
-
 def _family(value: Value) -> Hashable:
     """A key that is equal for the values which one variable may hold. None mixes with nothing.
 
@@ -143,7 +138,7 @@ def _family(value: Value) -> Hashable:
             return size
         case Tuple(items):
             return len(items)
-        case Method(writes_code=False):
+        case Method(writes_code=False) | DeferredCall(type()):
             return _OBJECTS
         case Number():
             return _NUMBERS
@@ -180,4 +175,6 @@ def _unify_alike(a: Value, b: Value) -> Value:
         return replace(a, items=tuple(map(unify, a.items, b.items)))
     if isinstance(a, Method) and isinstance(b, Method):
         return replace(a, owner=unify(a.owner, b.owner))
+    if isinstance(a, DeferredCall) and isinstance(b, DeferredCall):
+        return replace(a, arguments=tuple(map(unify, a.arguments, b.arguments)))
     return unify(a, b)

@@ -217,12 +217,26 @@ def test_interp_gives_numpys_numbers():
     )
 
 
+def test_searchsorted_gives_numpys_positions():
+    check_agreement(
+        "np.searchsorted(CURVE, x), np.searchsorted((1, 4, 4.0, 9), x, side='right'), "
+        "np.searchsorted(STEPS, HOLES[x % 8]), np.searchsorted(KINDS[x].pattern[0], probe.heading)"
+    )
+
+
+def test_a_slice_combines_with_vectors_and_matrices():
+    check_agreement(
+        "maths.dot(GRID[x, x : x + 3], probe.heading), BLUR[:, x % 3], "
+        "(GRID[1:4, x : x + 3] * np.array(((0, 1, 0), (1, -4, 1), (0, 1, 0)))).sum()"
+    )
+
+
 def test_choice_takes_every_kind_of_option():
     check_agreement(
         "random.choice((1, 2.5)), random.choice(['a', 'b', None]), random.choice(Element), "
         "random.choice(STEPS), random.choice(FLOW[0]), random.choice(((0, 1), (1, 0))), "
         "random.choice(KINDS).damage, random.choice(FEW_UPGRADES), random.choice(range(3, 30, 4)), "
-        "random.choice(list(Element)), random.choice((Upgrade(1, 'a'), Upgrade(x, 'b'))).cost"
+        "random.choice(list(Element)), random.choice((Upgrade(1, 'a'), Upgrade(x, 'b', 2))).boost"
     )
 
 
@@ -317,10 +331,11 @@ def test_a_mistake_raises_what_it_does_in_python(values, exception, compiled):
     ("setup", "remedy"),
     [
         ("x = KINDS[x].damag", "did you mean 'damage'"),
+        ("x = GRID[x][GRID[x] > 0].sum()", r"mask can't index a slice of GRID.*np.where"),
         ("KINDS[x].damage = 1", r"KINDS\[...\] is read-only"),
         ("x = MIXED[x % 2].damage", r"MIXED\[...\].damage differs .* int and str"),
     ],
 )
-def test_a_refusal_names_the_table(setup, remedy):
+def test_a_refusal_names_the_grid_or_the_table(setup, remedy):
     with pytest.raises(EngineError, match=remedy):
         Game("x", setup, compiled=True, MIXED=[Kind("a", 1), Kind("b", "lots")]).step()

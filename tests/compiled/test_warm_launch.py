@@ -42,6 +42,8 @@ class Paid:
 
 PRICES = {Mood.CALM: 10, Mood.CROSS: 20}
 STEPS = (1, 2)
+TARIFFS = {Mood.CALM: Rules(0), Mood.CROSS: Rules(0.5)}
+GRID = np.zeros((9, 9))
 chosen = helper.gain
 
 def make(bonus):
@@ -49,6 +51,8 @@ def make(bonus):
         paid = Paid(entity, chosen(purse.doubled()) + rules.taxed(rules.rate) + bonus)
         purse.gold = paid.sum + paid.tip + PRICES[purse.mood] + Mood.CROSS.value + sum(STEPS)
         purse.gold += (chosen is helper.gain) + others.nearest((0, 0, 0)) + math.sin(0.0)
+        tariff = TARIFFS[purse.mood]
+        purse.gold += tariff.taxed(1) + tariff.rate + GRID[entity:, :2].sum()
         purse.label = "rich"
         commands.emit(paid)
     return earn
