@@ -3,7 +3,8 @@
 import inspect
 
 from engine.compiler.array_functions import VECTOR_METHODS
-from engine.compiler.globals import fetch, watch_member
+from engine.compiler.class_members import watch_member
+from engine.compiler.globals import fetch
 from engine.compiler.literals import DICT_METHODS
 from engine.compiler.operators import is_matrix
 from engine.compiler.reflection import Reflection

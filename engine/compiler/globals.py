@@ -6,7 +6,7 @@ is built into the code, and a change to it makes the code stale. See `inputs` fo
 
 import enum
 import inspect
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from operator import attrgetter, itemgetter
 from types import ModuleType
@@ -14,12 +14,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from engine.compiler import numbers
+from engine.compiler import numbers, tables
+from engine.compiler.class_members import is_fixed, no_attribute, watch_member
 from engine.compiler.input_arrays import check_dtype, input_array_of
 from engine.compiler.inputs import Getter, InputOrigin, identity
 from engine.compiler.number_lists import number_list_of
 from engine.compiler.numbers import INT64_MAX, INT64_MIN
-from engine.compiler.packing import SHORT_LENGTH
+from engine.compiler.packing import MOST_ITEMS, SHORT_LENGTH
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     Choice,
@@ -35,17 +36,7 @@ from engine.compiler.values import (
     is_number,
     lift,
 )
-from engine.errors import EngineError, suggest
-
-MOST_ITEMS = 64
-"""The most items in a dict or a collection whose items are fetched one by one."""
-_FIXED_PACKAGES = ("engine", "math", "numpy", "builtins", "operator")
-
-
-def is_fixed(module: str | None) -> bool:
-    """Whether what a module holds is taken never to change."""
-    package, _, _ = str(module).partition(".")
-    return package in _FIXED_PACKAGES
+from engine.errors import EngineError
 
 
 def fetch(builder: Translation, name: str, parent: InputOrigin | None, key: Hashable, step: Getter) -> Value:
@@ -122,9 +113,7 @@ def _collection(builder: Translation, source: InputOrigin) -> Value:
 
 
 def _table(builder: Translation, source: InputOrigin) -> Value | None:
-    from engine.compiler import tables  # That module builds on this one.
-
-    return tables.table_of(builder, source) if tables.is_table(source.sample) else None
+    return tables.table_of(builder, source, fetch) if tables.is_table(source.sample) else None
 
 
 def _nth_getter(index: int) -> Getter:
@@ -182,20 +171,6 @@ class InputObject(Value):
         return DeferredCall(lambda: source.latest, ())
 
 
-def watch_member(builder: Translation, cls: type, name: str) -> None:
-    """Make the code stale if a user's class gets another method or property of this name."""
-    if not is_fixed(cls.__module__):
-        builder.inputs.assume_unchanged(None, (cls, name, "member"), lambda _: _member_of(cls, name))
-
-
-def _member_of(cls: type, name: str) -> object:
-    """A function or a property as the class holds it, or None."""
-    for base in cls.__mro__:
-        if name in vars(base):
-            return vars(base)[name]
-    return None
-
-
 def constant_attribute(builder: Translation, owner: PythonObject, name: str) -> Value:
     """An attribute of a constant, such as a module, a class, an enum's member or a text."""
     if not hasattr(owner, name):
@@ -229,8 +204,3 @@ def _is_attribute_fixed(owner: object, name: str) -> bool:
 
 def _format(builder: Translation, text: Value, *arguments: Value) -> Value:
     return DeferredCall(str.format, (text, *arguments))
-
-
-def no_attribute(owner: Value, name: str, attributes: Iterable[str]) -> CompileError:
-    public = [attribute for attribute in attributes if not attribute.startswith("_")]
-    return CompileError(f"{owner} has no attribute {name!r}{suggest(name, public)}")

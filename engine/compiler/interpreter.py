@@ -12,16 +12,18 @@ import numpy as np
 
 from engine.compiler import attributes, comparisons, literals, loops, operators, subscripts, vectors
 from engine.compiler.cfg import ControlFlowGraph, graph_of
+from engine.compiler.class_members import is_fixed
 from engine.compiler.closures import Closure, with_part
 from engine.compiler.deferred_effects import Place
 from engine.compiler.frame import CallFrame, NextItem
-from engine.compiler.globals import constant_attribute, fetch, is_fixed
+from engine.compiler.globals import constant_attribute, fetch
 from engine.compiler.library import REPLACEMENTS, TAKE_EITHERS, why_not_callable
 from engine.compiler.operations import Operation
 from engine.compiler.phi import for_each_option, present, split_eithers
 from engine.compiler.reflection import Reflection
 from engine.compiler.runtime import Kernel
 from engine.compiler.runtime.lowerings import import_lowerings
+from engine.compiler.slicing import item_or_slice
 from engine.compiler.translation import Replacement, Replacements, Translation
 from engine.compiler.unsupported import UNKNOWN_STATEMENT, UnsupportedStatement
 from engine.compiler.values import (
@@ -250,7 +252,7 @@ class Interpreter(Translation):
             case "set_attribute":
                 return self._set_attribute(operands[0], detail, operands[1])
             case "item" | "item_to_update":
-                return subscripts.item(self, *operands)
+                return item_or_slice(self, *operands)
             case "set_item":
                 return subscripts.set_item(self, *operands)
             case "nth":

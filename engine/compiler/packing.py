@@ -19,6 +19,8 @@ SHORT_LENGTH = 16
 """A list or an array with at most this many items can be used whole, and such a row reads as a tuple."""
 LONGEST_FIXED_ROW = 4
 """A row up to this long is a vector, whose length is built into the code. Other lengths may change."""
+MOST_ITEMS = 64
+"""The most items in a dict or a collection whose items are fetched one by one."""
 COLLECTIONS = (list, tuple, set, frozenset)
 _NO_PLACES = np.zeros((0, 2), np.int64)
 
@@ -64,6 +66,7 @@ def grouped(objects: Objects) -> ObjectGroups:
     rough_kinds = set(kind_by_class.values())
     if len(rough_kinds) == 1 and np.ndarray not in rough_kinds:
         return ObjectGroups(tuple(rough_kinds), (objects,), _NO_PLACES)
+    kind_of_each: list[Hashable]
     if np.ndarray in rough_kinds:
         kind_of_each = [*map(_kind_of, objects)]
     else:
@@ -86,7 +89,7 @@ def is_plain_dataclass(cls: type) -> bool:
     return is_dataclass(cls) and not issubclass(cls, enum.Enum)
 
 
-def _kind_of_class(cls: type) -> Hashable:
+def _kind_of_class(cls: type) -> type:
     if issubclass(cls, np.ndarray):
         return np.ndarray
     if is_plain_dataclass(cls):

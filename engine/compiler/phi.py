@@ -264,8 +264,8 @@ def look_up(builder: Translation, index: Reg, table: Sequence[Reg]) -> Reg:
     constants = [_as_constant(reg) for reg in table]
     if len(table) > _MOST_SELECTED and index.type == "i64" and None not in constants:
         memory = builder.constant_bytes(np.array(constants, np.int64).tobytes())
-        position = builder.select(builder.op("icmp ult", index, len(table)), index, whole(0))
-        return builder.cast("trunc", builder.load("i64", memory, position), table[0].type)
+        in_range = builder.select(builder.op("icmp ult", index, len(table)), index, whole(0))
+        return builder.cast("trunc", builder.load("i64", memory, in_range), table[0].type)
     result = table[0]
     for position, reg in enumerate(table[1:], 1):
         result = builder.select(builder.op("icmp eq", index, position), reg, result)

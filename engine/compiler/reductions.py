@@ -46,12 +46,22 @@ def _as_function(write: Callable[..., Value]) -> Value:
     return Method(lambda builder, _, *arguments: write(builder, *arguments), NONE, writes_code=True)
 
 
-def _extreme(beats: PythonFunction, builder: Translation, *arguments: Value) -> Value:
+def _extreme(
+    beats: PythonFunction,
+    builder: Translation,
+    *arguments: Value,
+    key: Value = NONE,
+    default: Value | None = None,
+) -> Value:
     """`min` or `max`, of several arguments or of the items of one. The earlier of two equal ones wins."""
-    candidates = known_items(builder, arguments[0]) if len(arguments) == 1 else arguments
+    items = arguments[0] if len(arguments) == 1 else Tuple(arguments)
+    candidates = known_items(builder, items) if key is NONE and default is None else None
     if candidates is None:
         is_better = _as_function(lambda builder, a, b: binary(builder, beats, a, b))
-        return present(builder, builder.run(_extreme_by_looping, arguments[0], is_better))
+        best = builder.run(_extreme_by_looping, items, key, is_better)
+        if default is None:
+            return present(builder, builder.run(_or_raise, best))
+        return builder.run(_or_default, best, default)
     candidates = [present(builder, candidate) for candidate in candidates]
     if not candidates:
         raise CompileError("min and max need some numbers")
@@ -62,15 +72,30 @@ def _extreme(beats: PythonFunction, builder: Translation, *arguments: Value) -> 
     return best
 
 
-def _extreme_by_looping(items: Iterable[float], is_better: Callable[[float, float], bool]) -> float:
-    """This is compiled."""
+def _extreme_by_looping(
+    items: Iterable[object], key: PythonFunction | None, is_better: Callable[[object, object], bool]
+) -> object:
+    """This is compiled. It gives None if there are no items."""
     best = None
+    best_score = None
     for item in items:
-        if best is None or is_better(item, best):
+        score = item if key is None else key(item)
+        if best_score is None or is_better(score, best_score):
             best = item
-    if best is None:
-        raise ValueError("min and max need some numbers, and this is empty")
+            best_score = score
     return best
+
+
+def _or_raise(best: object) -> object:
+    """This is compiled."""
+    if best is None:
+        raise ValueError("min and max need some items, and this is empty")
+    return best
+
+
+def _or_default(best: object, default: object) -> object:
+    """This is compiled."""
+    return default if best is None else best
 
 
 def _sum(builder: Translation, items: Value, start: Value | None = None, /) -> Value:

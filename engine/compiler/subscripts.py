@@ -91,10 +91,6 @@ def item(builder: Translation, container: Value, index: Value) -> Value:
 def _vector_item(builder: Translation, vector: Vector, index: Value) -> Value:
     if span := constant_slice(index):
         return vectors.sliced(vector, span)
-    if isinstance(index, RunTimeSlice):
-        from engine.compiler.array_slices import slice_of_vector  # That module builds on this one.
-
-        return slice_of_vector(vector).item(builder, index)
     if isinstance(index, Tuple) and index.cls is list:
         picked = [as_number(builder, item(builder, vector, position)) for position in index.items]
         return vectors.make(builder, picked)
@@ -113,12 +109,6 @@ def _tuple_item(builder: Translation, container: Tuple, index: Value) -> Value:
         return item(builder, row, column_index)
     if span := constant_slice(index):
         return Tuple(items[span], container_of(container))
-    if isinstance(index, RunTimeSlice):
-        if is_matrix(container):
-            raise CompileError("a slice of a matrix's rows needs constant ends here; loop over the indices")
-        from engine.compiler.sequences import slice_of_sequence  # That module builds on this one.
-
-        return slice_of_sequence(builder, container, index)
     checked_index = array_index if is_matrix(container) else sequence_index
     position = checked_index(builder, index, Const(len(items)))
     if position.text.isdecimal():

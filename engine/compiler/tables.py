@@ -7,25 +7,25 @@ run. So neither the code nor the count of its inputs grows with the table, and e
 
 import enum
 import inspect
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter, itemgetter
 from types import ModuleType
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
 from engine.compiler import literals, numbers, packing
 from engine.compiler.array_slices import why_read_only
+from engine.compiler.class_members import is_fixed, no_attribute, watch_member
 from engine.compiler.code import Reg, whole
 from engine.compiler.dict_keys import MISSING, key_position
-from engine.compiler.globals import MOST_ITEMS, fetch, is_fixed, no_attribute, watch_member
 from engine.compiler.input_arrays import array_or_vector, check_dtype
 from engine.compiler.inputs import Getter, InputOrigin, identity
 from engine.compiler.loops import iterate, make_zip
 from engine.compiler.operators import flag
-from engine.compiler.packing import COLLECTIONS, LONGEST_FIXED_ROW, FailedRead
+from engine.compiler.packing import COLLECTIONS, LONGEST_FIXED_ROW, MOST_ITEMS, FailedRead
 from engine.compiler.phi import cases, for_each_option
 from engine.compiler.sequences import RunTimeMapping, RunTimeSequence
 from engine.compiler.subscripts import item
@@ -45,6 +45,9 @@ from engine.compiler.values import (
     Vector,
     is_number,
 )
+
+_Fetch: TypeAlias = Callable[[Translation, str, InputOrigin, Hashable, Getter], Value]
+"""The type of `globals.fetch`."""
 
 _DEEPEST_FIELD = 12
 """Each link that a loop follows from entry to entry makes a new column, so a ring of them must be refused."""
@@ -74,12 +77,36 @@ def _is_empty_collection(value: PythonObject) -> bool:
     return type(value) in (*COLLECTIONS, dict) and not value
 
 
-def table_of(builder: Translation, source: InputOrigin) -> Value:
+@dataclass(frozen=True, eq=False)
+class _OutermostTable(Value):
+    """A table that is not part of another."""
+
+    source: InputOrigin
+    fetch: _Fetch
+
+    def constant_entry(self, builder: Translation, key: Value) -> Value | None:
+        """An entry that a constant picks is fetched by itself, like any other global."""
+        if not isinstance(key, Const):
+            return None
+        table = self.source.sample
+        if isinstance(table, Mapping):
+            is_there = key.value in table
+        else:
+            count = len(table) if isinstance(table, list | tuple) else 0
+            is_there = isinstance(key.value, int) and -count <= key.value < count
+        if not is_there or isinstance(table[key.value], tuple):  # A tuple must mix with the other entries.
+            return None
+        name = f"{self.source.name}[...]"
+        return self.fetch(builder, name, self.source, ("item", key.value), itemgetter(key.value))
+
+
+def table_of(builder: Translation, source: InputOrigin, fetch: _Fetch) -> Value:
     """The source's object `is_table`."""
+    outermost = _OutermostTable(source, fetch)
     column = builder.inputs.source(source.name, source, "table", lambda table: [table])
     if isinstance(source.sample, Mapping):
-        return TableDict(column, whole(0), source)
-    return _sequence(builder, column, whole(0), "items", packing.joined, source)
+        return TableDict(column, whole(0), outermost)
+    return _sequence(builder, column, whole(0), "items", packing.joined, outermost)
 
 
 # The value of one object in a column
@@ -225,34 +252,25 @@ def _sequence(
     index: Reg,
     key: str,
     join: Getter,
-    table: InputOrigin | None = None,
+    outermost: _OutermostTable | None = None,
 ) -> "TableList":
     """The items that `join` finds in one of a column's collections."""
     items = builder.inputs.source(f"{column.name}[...]", column, key, join)
     starts = builder.inputs.word("starts", "ptr", packing.starts_of, column)
     start = builder.load("i64", starts, index)
     size = builder.op("sub", builder.load("i64", starts, builder.op("add", index, 1)), start)
-    return TableList(column, index, items, start, size, table)
+    return TableList(column, index, items, start, size, outermost)
 
 
 def _passed_on(column: InputOrigin, index: Reg) -> Value:
     """One of a column's objects itself, for an event or an exception."""
     column.is_passed_on = True
-    return DeferredCall(lambda position: column.latest[position], (Number(index, int),))
 
+    def latest_at(position: int) -> object:
+        objects: PythonObject = column.latest
+        return objects[position]
 
-def _single_entry(builder: Translation, table: InputOrigin | None, key: Value) -> Value | None:
-    """An entry that a constant picks from an outermost table is fetched by itself, like any other global."""
-    if table is None or not isinstance(key, Const):
-        return None
-    if isinstance(table.sample, Mapping):
-        is_there = key.value in table.sample
-    else:
-        count = len(table.sample) if isinstance(table.sample, list | tuple) else 0
-        is_there = isinstance(key.value, int) and -count <= key.value < count
-    if not is_there or isinstance(table.sample[key.value], tuple):  # A tuple must mix with the other entries.
-        return None
-    return fetch(builder, f"{table.name}[...]", table, ("item", key.value), itemgetter(key.value))
+    return DeferredCall(latest_at, (Number(index, int),))
 
 
 # Entries, and the collections that hold them
@@ -350,8 +368,7 @@ class TableList(RunTimeSequence):
     """The items of all the column's collections, one after another."""
     start: Reg
     size: Reg
-    table: InputOrigin | None
-    """The origin of the list itself, if it is not part of another table."""
+    outermost: _OutermostTable | None
 
     def __str__(self) -> str:
         return f"the table {self.column.name}"
@@ -363,7 +380,8 @@ class TableList(RunTimeSequence):
         return _value_at(builder, self.items, builder.op("add", self.start, position))
 
     def item(self, builder: Translation, index: Value) -> Value:
-        return _single_entry(builder, self.table, index) or super().item(builder, index)
+        entry = self.outermost.constant_entry(builder, index) if self.outermost else None
+        return entry or super().item(builder, index)
 
     def elements(self, builder: Translation) -> list[Value]:
         """Short ones of one length can be used whole. That length is then built into the code."""
@@ -385,8 +403,7 @@ class TableDict(RunTimeMapping):
 
     column: InputOrigin
     index: Reg
-    table: InputOrigin | None = None
-    """The origin of the dict itself, if it is not part of another table."""
+    outermost: _OutermostTable | None = None
 
     def __str__(self) -> str:
         return f"the table {self.column.name}"
@@ -410,7 +427,7 @@ class TableDict(RunTimeMapping):
         return flag(builder.op("icmp ne", self._position_of(builder, value), MISSING))
 
     def item(self, builder: Translation, index: Value) -> Value:
-        entry = _single_entry(builder, self.table, index)
+        entry = self.outermost.constant_entry(builder, index) if self.outermost else None
         if entry is not None:
             return entry
         position = self._position_of(builder, index)

@@ -279,6 +279,13 @@ def test_tables_nest_and_are_looped_over():
     check_agreement("total, best.name, cost, title, UPGRADES[z].value, FEW_UPGRADES[x % 2].applied(z)", setup)
 
 
+def test_min_and_max_take_a_key_and_a_default():
+    check_agreement(
+        "min(KINDS, key=lambda kind: abs(kind.damage - z)).name, max(STEPS[:z], default=-1), "
+        "max(x, z, key=lambda number: -number), max(range(12), key=lambda row: GRID[row, x])"
+    )
+
+
 def test_an_entrys_texts_and_materials_are_assigned_to_fields():
     setup = "mesh.material = KINDS[x].material\nprobe.name = KINDS[x].name"
     check_agreement("probe.name, mesh.material", setup)

@@ -10,8 +10,9 @@ from operator import attrgetter, itemgetter
 import numpy as np
 
 from engine.compiler import numbers, vectors
+from engine.compiler.class_members import watch_member
 from engine.compiler.code import Reg, whole
-from engine.compiler.globals import constant_attribute, watch_member
+from engine.compiler.globals import constant_attribute
 from engine.compiler.input_arrays import InputArray
 from engine.compiler.inputs import InputOrigin
 from engine.compiler.operators import elements, floats, numbers_of
