@@ -54,6 +54,13 @@ class RunTimeArray(ArrayValue):
     def stretched(self, builder: Translation, shape: tuple[Value, ...]) -> "RunTimeArray":
         """`np.broadcast_to`, for a shape that is known to suit. No later write to a vector changes it."""
 
+    @property
+    def vector_size(self) -> int:
+        """Its length, if it is a single row and that is built into the code. Otherwise 0."""
+        if len(self.shape) == 1 and isinstance(self.shape[0], Const):
+            return int(self.shape[0].value)
+        return 0
+
     def attribute(self, builder: Translation, name: str) -> Value:
         match name:
             case "size":
@@ -117,8 +124,7 @@ class RunTimeArray(ArrayValue):
                 inputs += numbers_of(builder, part)
         trial = [each if isinstance(each, Number) else numbers.constant(each.cls(1)) for each in inputs]
         result = ComputedArray(action, tuple(inputs), shape, action(*trial).cls)
-        size = _vector_size(shape)
-        return result.to_vector(builder, size) if size else result
+        return result.to_vector(builder, result.vector_size) if result.vector_size else result
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +145,11 @@ class ArraySlice(RunTimeArray):
     def __str__(self) -> str:
         return f"a slice of {self.name}"
 
+    @property
+    def pointer(self) -> Reg:
+        """The address that `start` counts from."""
+        return self.memory.pointer if isinstance(self.memory, Vector) else self.memory
+
     def strides_of(self, builder: Translation) -> tuple[Reg, ...]:
         return self.strides
 
@@ -146,8 +157,7 @@ class ArraySlice(RunTimeArray):
         position = self.start
         for index, stride in zip(indices, self.strides, strict=True):
             position = builder.op("add", position, builder.op("mul", index, stride))
-        pointer = self.memory.pointer if isinstance(self.memory, Vector) else self.memory
-        return numbers.load(builder, self.cls, pointer, position)
+        return numbers.load(builder, self.cls, self.pointer, position)
 
     def set_item(self, builder: Translation, index: Value, value: Value) -> None:
         if isinstance(self.memory, Vector):
@@ -165,6 +175,15 @@ class ArraySlice(RunTimeArray):
         return replace(self, memory=memory, shape=shape, strides=tuple(strides))
 
     def item(self, builder: Translation, index: Value) -> Value:
+        part = self.cut(builder, index)
+        if not part.shape:
+            return part.load(builder, [])
+        if part.vector_size:
+            return replace(part.to_vector(builder, part.vector_size), locked=why_read_only(self.name))
+        return part
+
+    def cut(self, builder: Translation, index: Value) -> "ArraySlice":
+        """What an index picks, as a view even if that is a short row or a single number."""
         start = self.start
         shape = []
         strides = []
@@ -184,12 +203,7 @@ class ArraySlice(RunTimeArray):
                 shape.append(_constant_length(builder, axis_index, length) or span.length)
                 strides.append(builder.op("mul", stride, span.step))
             start = builder.op("add", start, builder.op("mul", first, stride))
-        result = replace(self, start=start, shape=tuple(shape), strides=tuple(strides))
-        if not shape:
-            return result.load(builder, [])
-        if size := _vector_size(result.shape):
-            return replace(result.to_vector(builder, size), locked=why_read_only(self.name))
-        return result
+        return replace(self, start=start, shape=tuple(shape), strides=tuple(strides))
 
 
 @dataclass(frozen=True, eq=False)
@@ -273,12 +287,6 @@ def axis_indices(array: ArrayValue, index: Value) -> list[Value]:
 
 
 # Lengths
-
-
-def _vector_size(shape: tuple[Value, ...]) -> int:
-    """The length of a single row, if that is built into the code. Otherwise 0."""
-    length = shape[0]
-    return length.value if len(shape) == 1 and isinstance(length, Const) else 0
 
 
 def _constant_length(builder: Translation, index: Value, length: Value) -> Const | None:

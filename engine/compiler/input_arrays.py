@@ -67,10 +67,10 @@ class InputArray(RunTimeArray):
         return f"the array {self.name}"
 
     def load(self, builder: Translation, indices: Sequence[Reg]) -> Number:
-        return self._as_slice(builder).load(builder, indices)
+        return self.as_slice(builder).load(builder, indices)
 
     def stretched(self, builder: Translation, shape: tuple[Value, ...]) -> RunTimeArray:
-        return self._as_slice(builder).stretched(builder, shape)
+        return self.as_slice(builder).stretched(builder, shape)
 
     def item(self, builder: Translation, index: Value) -> Value:
         if isinstance(index, Tuple) and issubclass(index.cls, tuple) and all(map(_is_number, index.items)):
@@ -80,7 +80,7 @@ class InputArray(RunTimeArray):
                 result = item(builder, result, axis_index)
             return result
         if not _is_number(index):
-            return self._as_slice(builder).item(builder, index)
+            return self.as_slice(builder).item(builder, index)
         position = array_index(builder, index, self.shape[0])
         row_shape = self.shape[1:]
         start = builder.op("mul", position, item_count(builder, row_shape))
@@ -89,7 +89,7 @@ class InputArray(RunTimeArray):
         row = builder.offset(numbers.stored_as(self.cls), self.pointer, start)
         return array_or_vector(row, row_shape, self.cls, self.name)
 
-    def _as_slice(self, builder: Translation) -> ArraySlice:
+    def as_slice(self, builder: Translation) -> ArraySlice:
         return ArraySlice(self.pointer, whole(0), self.shape, self.strides_of(builder), self.cls, self.name)
 
 

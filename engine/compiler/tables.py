@@ -336,6 +336,14 @@ class TableEntry(Value):
     def portable(self, builder: Translation) -> Value:
         return _passed_on(self.column, self.index)
 
+    def by_itself(self, builder: Translation, fetch: _Fetch) -> Value:
+        """The entry as an input of its own. That takes a branch for each, so their count is built in."""
+        count = _assumed(builder, self.column, "count", len)
+        branches = []
+        for position in range(count):
+            branches.append(partial(fetch, builder, str(self), self.column, position, itemgetter(position)))
+        return cases(builder, self.index, branches)
+
     def as_tuple(self, builder: Translation) -> Tuple:
         """A named tuple's fields."""
         sample = self.column.sample[0]

@@ -305,6 +305,37 @@ def test_edits_to_a_table_are_seen_in_the_next_tick():
     assert game.step()[:2] == [(2, "new"), (7.5, "kind 2")]
 
 
+@dataclass
+class Team:
+    score: float = 0.0
+
+
+@dataclass
+class League:
+    teams: list = field(default_factory=lambda: [Team(), Team(), Team()])
+    scent: np.ndarray = field(default_factory=lambda: np.zeros((12, 20)))
+    kinds: list = field(default_factory=lambda: make_kinds(20))
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_sums_reach_slices_and_the_entries_of_a_resources_table(app, compiled):
+    def mark(probe: Probe, league: League):
+        league.teams[probe.x % 2].score += league.kinds[probe.x].damage
+        league.teams[0].score += 100
+        league.scent[probe.x : probe.x + 2, 5:7] += 1
+        league.scent[:3, probe.x] += probe.heading
+
+    league = League()
+    app.world.add_resource(league)
+    for x in (0, 1, 3):
+        app.world.spawn(Probe(x=x))
+    app.each(mark, compiled=compiled)
+    app.step()
+    assert [team.score for team in league.teams] == [300, 4, 0]
+    assert league.scent[:, 5].tolist() == [1, 2, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0]
+    assert league.scent[:4, 3].tolist() == [1, 2, 3, 0]
+
+
 def test_a_property_that_fails_for_an_unused_entry_does_no_harm():
     kinds = [Kind("arrow", 6, 2), Kind("wall", 0, 0)]
     game = Game("KINDS[x // 12 + OFFSET].rate", compiled=True, KINDS=kinds, OFFSET=0)

@@ -13,11 +13,17 @@ from typing import ClassVar
 import numpy as np
 
 from engine.compiler import arithmetic, loops, numbers, operators, subscripts, vectors
+from engine.compiler.array_slices import ArraySlice, axis_indices
 from engine.compiler.code import Reg, whole
-from engine.compiler.globals import InputObject
+from engine.compiler.globals import InputObject, fetch
+from engine.compiler.input_arrays import InputArray
 from engine.compiler.inputs import InputOrigin
 from engine.compiler.interpreter import Interpreter
+from engine.compiler.packing import ObjectGroups
 from engine.compiler.phi import for_each_option, present, split_eithers
+from engine.compiler.slices import as_slice
+from engine.compiler.slicing import item_or_slice
+from engine.compiler.tables import TableEntry
 from engine.compiler.unification import alternatives, is_numeric
 from engine.compiler.values import (
     Choice,
@@ -90,6 +96,8 @@ class SumWriter:
 
     def attribute_to_update(self, name: str, owner: Value) -> Value:
         builder = self._builder
+        if isinstance(owner, TableEntry) and self._is_in_resource(owner.column):
+            owner = owner.by_itself(builder, fetch)
         if isinstance(owner, Maybe | Choice | Either):
             return for_each_option(builder, owner, partial(self.attribute_to_update, name))
         value = builder.attribute(owner, name)
@@ -111,7 +119,19 @@ class SumWriter:
             return subscripts.item(builder, self._with_summands(container), index)
         if isinstance(container, Tuple):
             return self._item_of_short_list(container, index)
-        return self._traced(subscripts.item(builder, container, index))
+        if isinstance(container, InputArray) and any(map(as_slice, axis_indices(container, index))):
+            container = container.as_slice(builder)
+        if isinstance(container, ArraySlice):
+            return self._part_of_slice(container, index)
+        return self._traced(item_or_slice(builder, container, index))
+
+    def _part_of_slice(self, array: ArraySlice, index: Value) -> Value:
+        """Reading a short row copies it, so the addresses of its numbers are taken from the view."""
+        builder = self._builder
+        part = array.cut(builder, index)
+        row = [part.load(builder, [whole(position)]) for position in range(part.vector_size)]
+        summand = self._summand_at([builder.addresses[number] for number in row]) if row else None
+        return summand or self._traced(array.item(builder, index))
 
     def _item_of_short_list(self, items: Tuple, index: Value) -> Value:
         """A short row of a list of numbers has an address. A list of arrays has their own."""
@@ -223,7 +243,7 @@ class SumWriter:
         return None
 
     def _is_in_resource(self, source: InputOrigin) -> bool:
-        while source.parent is not None and may_hold_sums(source.sample):
+        while source.parent is not None and _passes_sums_on(source.sample):
             source = source.parent
         return source in self.resources
 
@@ -296,3 +316,8 @@ class SumWriter:
 
 def _is_plain_number(value: Value) -> bool:
     return isinstance(value, Number) and not numbers.is_bool(value.cls)
+
+
+def _passes_sums_on(value: object) -> bool:
+    """A table's entries are reached through the groups that the compiler sorts them into."""
+    return isinstance(value, ObjectGroups) or may_hold_sums(value)
