@@ -180,13 +180,41 @@ def assign_floats(pack: Pack, dt: float) -> None:
     pack.bag = (1, 2, 3, 4, dt)
 
 
+def add_a_float(pack: Pack, dt: float) -> None:
+    pack.bag[0] += dt
+
+
+def fill_a_slice_with_floats(pack: Pack) -> None:
+    pack.bag[1:3] = pack.waits[:2]
+
+
+def put_a_float_in_either(pack: Pack, dt: float) -> None:
+    numbers = pack.bag if dt > 0 else pack.bag.copy()
+    numbers[0] = 0.5
+
+
 @pytest.mark.parametrize("compiled", [True, False])
-@pytest.mark.parametrize("system", [assign_floats])
+@pytest.mark.parametrize(
+    "system", [assign_floats, add_a_float, fill_a_slice_with_floats, put_a_float_in_either]
+)
 def test_a_system_may_not_put_a_float_in_an_int_array(app, pack, system, compiled):
     app.each(system, compiled=compiled)
     with pytest.raises(EngineError, match=r"can't hold a float|expected a whole number"):
         app.step()
     assert pack.bag.tolist() == [1, 2, 3, 4, HUGE]
+
+
+def put_a_float_in_a_copy(pack: Pack) -> None:
+    numbers = pack.bag.copy()
+    numbers[0] = 8.5
+    pack.total = numbers[0]
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_copy_of_an_int_array_follows_numpys_rules(app, pack, compiled):
+    app.each(put_a_float_in_a_copy, compiled=compiled)
+    app.step()
+    assert pack.total == 8
 
 
 # Files and snapshots

@@ -15,7 +15,7 @@ from engine.compiler.code import Reg, whole
 from engine.compiler.globals import constant_attribute
 from engine.compiler.input_arrays import InputArray
 from engine.compiler.inputs import InputOrigin
-from engine.compiler.operators import elements, floats, numbers_of
+from engine.compiler.operators import floats, numbers_of
 from engine.compiler.phi import as_number, cases, for_each_option, present
 from engine.compiler.translation import Translation, error
 from engine.compiler.unification import loosened
@@ -33,13 +33,12 @@ from engine.compiler.values import (
     Vector,
     lift,
 )
-from engine.ecs.each.codegen import pooled_fields
+from engine.ecs.each.codegen import int_arrays, pooled_fields
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect import kinds
 from engine.ecs.storage.column import Column
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.directory import is_alive
-from engine.ecs.storage.int_view import NO_FLOATS
 from engine.ecs.storage.table import ComponentTable
 from engine.errors import EngineError, suggest
 from engine.maths import quat
@@ -259,22 +258,9 @@ def _checked_number(builder: Translation, column: Column, label: str, value: Val
     return number
 
 
-def _write_whole_numbers(builder: Translation, field: Vector, value: Value) -> None:
-    def check_and_write(option: Value) -> Value:
-        items = [as_number(builder, item) for item in elements(builder, option)]
-        if len(items) != field.size:
-            raise CompileError(f"expected {field.size} whole numbers, not {option}")
-        if any(numbers.is_float(item.cls) for item in items):
-            raise CompileError(NO_FLOATS)
-        vectors.write(builder, field, items)
-        return NONE
-
-    for_each_option(builder, present(builder, value), check_and_write)
-
-
 def _write_row(builder: Translation, field: Vector, column: Column, value: Value) -> None:
     if column.is_int_array:
-        _write_whole_numbers(builder, field, value)
+        int_arrays.write_whole_numbers(builder, field, value)
     else:
         _write_vector(builder, field, column.kind, value)
 

@@ -10,6 +10,7 @@ from engine.compiler.reflection import Reflection
 from engine.compiler.values import NONE, Value, Vector, mapped
 from engine.ecs.each.codegen.hierarchy import HIERARCHY_REPLACEMENTS
 from engine.ecs.each.codegen.input import INPUT_REPLACEMENTS
+from engine.ecs.each.codegen.int_arrays import check_item_assignment
 from engine.ecs.each.codegen.scenery import SCENERY_REPLACEMENTS
 from engine.ecs.each.codegen.sums import SUMMED, SumWriter
 from engine.ecs.each.run import Run
@@ -38,6 +39,8 @@ class SystemInterpreter(Interpreter):
                 return self.sums.in_place(operation.detail, *operands)
             case "set_attribute" | "set_item" if operands[-1] is SUMMED:
                 return NONE
+            case "set_item":
+                check_item_assignment(self, operands[0], operands[2])
         return super()._evaluate(call, operation, operands)
 
     def _construct(self, cls: type, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
