@@ -8,7 +8,7 @@ import numpy as np
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import SingleRows, Singles
 from engine.ecs.scenery.rays import SKIN, RayContact, SceneryRay, counts_as_hit, no_hit, point_at
-from engine.ecs.scenery.records import Record, SceneryArrays
+from engine.ecs.scenery.records import GridPointer, Record, SceneryArrays, SinglePointer
 from engine.ecs.spatial.heightfield import Heightfield
 from engine.maths.vec import V3, Array
 
@@ -17,7 +17,7 @@ _BLOCK = 1 << _BLOCK_BITS
 """How many cells a block has along each side."""
 _MARGIN = 1e-6
 """A ray that passes this near to a box around some cells goes on to the exact test."""
-_OVERLAP = 1e-10
+OVERLAP = 1e-10
 """Each triangle is taken to be larger by this share of a cell, so that no ray slips between two."""
 _PARALLEL = 1e-12
 """A ray that crosses fewer cells than this in a metre along some axis doesn't move along it."""
@@ -64,22 +64,27 @@ def _find_ranges(heights: SingleRows, ranges: Singles) -> None:
 
 
 def level_height(grid: Record, heights: Array, x: float, z: float) -> float:
-    """The height in the world, or NaN beyond the edges. It is compiled into systems as well as kernels."""
+    """The height in the world, or NaN beyond the edges."""
     across, down = _place_on(grid, x, z)
-    if not (-_OVERLAP <= across <= grid.columns + _OVERLAP and -_OVERLAP <= down <= grid.rows + _OVERLAP):
+    if not (-OVERLAP <= across <= grid.edges[0] and -OVERLAP <= down <= grid.edges[1]):
         return math.nan
     column = min(int(across), grid.columns - 1)
     row = min(int(down), grid.rows - 1)
     across -= column
     down -= row
 
-    # A cell's two triangles share two corners. Choosing the third takes no branch.
-    first = _first_corner(grid, column, row)
-    corner = float(heights[first + (grid.columns + 2) * (across + down > 1.0)])
-    to_right = float(heights[first + 1]) - corner
-    to_below = float(heights[first + grid.columns + 1]) - corner
-    height = corner + to_right * min(across, 1.0 - down) + to_below * min(down, 1.0 - across)
+    # This is the near triangle's plane, bent along the diagonal. A choice of triangle couldn't be predicted.
+    cell = _cell_at(grid, heights, column, row)
+    to_right = cell.right - cell.near
+    to_below = cell.below - cell.near
+    bend = cell.far - cell.below - to_right
+    height = cell.near + to_right * across + to_below * down + bend * max(0.0, across + down - 1.0)
     return float(height * grid.height_scale + grid.origin[1])
+
+
+def first_level_height(grids: GridPointer, heights: SinglePointer, x: float, z: float) -> float:
+    """A compiled system has this written into its own code."""
+    return level_height(grids[0], heights, x, z)
 
 
 def level_normal(grid: Record, heights: Array, x: float, z: float) -> V3:
@@ -139,7 +144,7 @@ def _cast_at_triangle(cell: _GridCell, is_far: bool, ray: SceneryRay) -> RayCont
     if is_far:
         across = 1.0 - across
         down = 1.0 - down
-    is_within = across >= -_OVERLAP and down >= -_OVERLAP and across + down <= 1.0 + _OVERLAP
+    is_within = across >= -OVERLAP and down >= -OVERLAP and across + down <= 1.0 + OVERLAP
     if is_within and counts_as_hit(ray, distance, approach > 0.0):
         return RayContact(max(distance, ray.start), normal)
     return no_hit()

@@ -8,7 +8,7 @@ from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Flags, FloatRows, Ints
 from engine.ecs.scenery import records
 from engine.ecs.scenery.box_tree import EMPTY_BOX, build_tree, node_count
-from engine.ecs.scenery.grids import PackedHeights, pack_heights
+from engine.ecs.scenery.grids import OVERLAP, PackedHeights, pack_heights
 from engine.ecs.scenery.meshes import PackedMesh, pack_mesh
 from engine.ecs.scenery.questions import PackedScenery
 from engine.ecs.scenery.records import (
@@ -166,6 +166,7 @@ def _place_grid(grid: Record, heightfield: Heightfield, matrix: Affine) -> None:
     grid["is_level"] = not (x_axis[1] or z_axis[1] or y_axis[0] or y_axis[2])
     grid["columns"] = columns
     grid["rows"] = rows
+    grid["edges"] = columns + OVERLAP, rows + OVERLAP
 
 
 class _SolidIndex:

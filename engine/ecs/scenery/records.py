@@ -61,6 +61,7 @@ GRID = _record(
     is_level=_WHOLE,
     columns=_WHOLE,  # These two count cells. There is one more height each way.
     rows=_WHOLE,
+    edges=np.dtype((np.float64, 2)),  # The greatest x and z that are on it.
     lowest=_NUMBER,
     highest=_NUMBER,
     first_height=_WHOLE,

@@ -1,6 +1,7 @@
 """Which shape a Collider stands for. Rapier and Scenery both go by these rules."""
 
 from engine import EngineError, Geometry
+from engine.kernels import Affine, vec
 from engine.plugin import ModelSource, merge_geometries, require, resolve_model
 
 PLANE_DEPTH = 0.5
@@ -30,6 +31,18 @@ def has_round_ends(x_scale: float, y_scale: float) -> bool:
     """Whether a capsule model of this scale is fitted with a true capsule. A kernel may call it."""
     least, most = _ROUND_CAPSULE_STRETCH
     return bool(least <= abs(y_scale) / max(abs(x_scale), THINNEST) <= most)
+
+
+def unflattened(matrix: Affine) -> Affine:
+    """For kernels: a matrix with an axis that a scale of 0 has flattened put back, at some length."""
+    x, y, z, origin = matrix
+    if x == vec.ZERO:
+        x = vec.cross(y, z)
+    elif y == vec.ZERO:
+        y = vec.cross(z, x)
+    elif z == vec.ZERO:
+        z = vec.cross(x, y)
+    return x, y, z, origin
 
 
 def geometry_to_wrap(kind: str, model: ModelSource | None) -> Geometry:

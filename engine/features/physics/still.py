@@ -7,7 +7,6 @@ import numpy as np
 from engine import EngineError, Geometry, Mesh, Model, World
 from engine.kernels import (
     V3,
-    Affine,
     Array,
     FloatRows,
     Ints,
@@ -26,7 +25,7 @@ from engine.kernels import (
 from engine.plugin import ModelSource, StillShapes, Triangles, all_heightfields, describe, resolve_model
 
 from .components import Collider, RigidBody
-from .fitting import PLANE_DEPTH, THINNEST, geometry_to_wrap, has_round_ends, shape_that_fits
+from .fitting import PLANE_DEPTH, THINNEST, geometry_to_wrap, has_round_ends, shape_that_fits, unflattened
 from .hull import hull_triangles
 from .still_edits import NO_MESH, ColliderCopies, empty_copies, flag_changes, still_columns
 
@@ -211,7 +210,10 @@ def _place(slots: Longs, copies: ColliderCopies, rule: _FitRule, indices: Ints, 
         copy = copies.records[slot]
         matrix = affine.compose(vec.of(copy.position), quat.of(copy.rotation), vec.of(copy.scale))
         matrix = affine.combine(matrix, affine.load(copies.parent_matrices, slot))
-        x, y, z = _unit_axes(matrix)
+        axes = unflattened(matrix)
+        x = vec.normalize(axes[0])
+        y = vec.normalize(axes[1])
+        z = vec.normalize(axes[2])
         width = vec.length(matrix[0]) * copy.size[0]
         height = vec.length(matrix[1]) * copy.size[1]
         depth = vec.length(matrix[2]) * copy.size[2]
@@ -232,17 +234,3 @@ def _thick_enough(size: float) -> float:
     if abs(size) < 2 * THINNEST:
         return -2 * THINNEST if size < 0 else 2 * THINNEST
     return size
-
-
-def _unit_axes(matrix: Affine) -> tuple[V3, V3, V3]:
-    """An axis that a scale of 0 has flattened is found from the other two."""
-    x = vec.normalize(matrix[0])
-    y = vec.normalize(matrix[1])
-    z = vec.normalize(matrix[2])
-    if x == vec.ZERO:
-        x = vec.cross(y, z)
-    elif y == vec.ZERO:
-        y = vec.cross(z, x)
-    elif z == vec.ZERO:
-        z = vec.cross(x, y)
-    return x, y, z

@@ -2,26 +2,27 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from operator import attrgetter
-
-import numpy as np
 
 from engine.compiler import vectors
 from engine.compiler.code import Reg, real, whole
+from engine.compiler.deferred_effects import Place
 from engine.compiler.globals import InputObject
-from engine.compiler.kernels.arrays import KernelArray, KernelRecord, interned
+from engine.compiler.kernels.entries import write_c_function
+from engine.compiler.kernels.interpreter import KernelInterpreter
 from engine.compiler.operators import as_float, flag, floats
-from engine.compiler.phi import cases
+from engine.compiler.runtime.signatures import signatures_of
 from engine.compiler.translation import Replacements, Translation
 from engine.compiler.values import Const, Number, Value
 from engine.ecs.scenery import questions
 from engine.ecs.scenery.box_tree import STACK_SIZE
-from engine.ecs.scenery.grids import level_height
-from engine.ecs.scenery.records import GRID, SceneryArrays
+from engine.ecs.scenery.grids import first_level_height
+from engine.ecs.scenery.records import SceneryArrays
 from engine.ecs.scenery.scenery import Scenery
 
 _ANY_DISTANCE = Const(math.inf)
-_ANY_LENGTH = Const(1 << 62)
+_LEVEL_HEIGHT = "ecliptic.level_height"
 _WHOLE_NUMBERS = ("grid_count", "recent_root")
 """The fields of SceneryArrays that are not arrays."""
 
@@ -56,22 +57,38 @@ def _ground_point(builder: Translation, point: Value) -> list[Number]:
     return [numbers[0], numbers[0], numbers[-1]]
 
 
+@cache
+def _level_height_text() -> dict[str, str]:
+    """What a module needs in order to call `first_level_height`. It is translated as a kernel is."""
+    builder = KernelInterpreter(Place("", 0), checks_bounds=False)
+    (signature,) = signatures_of(first_level_height)
+    definition = write_c_function(builder, first_level_height, signature, _LEVEL_HEIGHT, is_exported=False)
+    return {**builder.declarations, _LEVEL_HEIGHT: definition}
+
+
 # The methods. Error messages call each by the name of the method that it replaces.
 
 
 def _height(builder: Translation, scenery: InputObject, point: Value) -> Value:
     x, y, z = _ground_point(builder, point)
+    needs_search = builder.op("icmp eq", _input(builder, scenery, "is_one_level_grid", "i64"), 0)
+    # Calling the search rare keeps the lookup's numbers in registers, which costs the search nothing.
+    search, lookup = builder.branch(needs_search, is_rare=True)
+    joined = builder.block()
 
-    def ask() -> Value:
-        return _ask(builder, scenery, questions.HEIGHT, [x, y, z])[0]
+    builder.here = search
+    found = _ask(builder, scenery, questions.HEIGHT, [x, y, z])[0].reg
+    builder.jump(joined)
 
-    def look_up() -> Value:
-        grid = KernelRecord(_input(builder, scenery, "arrays.grids", "ptr"), interned(GRID))
-        pointer = _input(builder, scenery, "arrays.heights", "ptr")
-        heights = KernelArray(pointer, (_ANY_LENGTH,), interned(np.dtype(np.float32)))
-        return builder.run(level_height, grid, heights, x, z)
+    builder.here = lookup
+    builder.declarations |= _level_height_text()
+    grids = _input(builder, scenery, "arrays.grids", "ptr")
+    heights = _input(builder, scenery, "arrays.heights", "ptr")
+    looked_up = builder.invoke(f"@{_LEVEL_HEIGHT}", "double", grids, heights, x.reg, z.reg)
+    builder.jump(joined)
 
-    return cases(builder, _input(builder, scenery, "is_one_level_grid", "i64"), [ask, look_up])
+    builder.here = joined
+    return Number(builder.phi(joined, [(found, search), (looked_up, lookup)]), float)
 
 
 def _normal(builder: Translation, scenery: InputObject, point: Value) -> Value:

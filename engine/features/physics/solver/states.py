@@ -22,6 +22,7 @@ from engine.kernels import (
     world_affine,
 )
 
+from ..fitting import unflattened
 from ..records import KINEMATIC
 from . import float32
 from .columns import BodyColumns, ColliderColumns, declared_kind
@@ -130,7 +131,7 @@ def _describe_body(bodies: BodyColumns, row: int, state: KernelRecord) -> None:
     slot = bodies.slot_of[row]
     matrix = world_affine(poses, row) if poses.parent[row] else local_affine(poses, row)
     state.position = matrix[3]
-    state.rotation = affine.rotation(matrix)
+    state.rotation = affine.rotation(unflattened(matrix))
     state.velocity = vec.load(fields.velocity, slot)
     state.angular_velocity = vec.load(fields.angular_velocity, slot)
     state.teleport_count = teleport_count(poses.parent, bodies.teleports, row)
@@ -316,7 +317,7 @@ def _decompose(matrix: Affine) -> tuple[Q4, V3, V3]:
     The last two are rounded, so that turning changes neither, and the shape need not be built again.
     """
     x_axis, y_axis, z_axis, _ = matrix
-    rotation = affine.rotation(matrix)
+    rotation = affine.rotation(unflattened(matrix))
     x = vec.length(x_axis)
     y = vec.length(y_axis)
     z = vec.length(z_axis)
