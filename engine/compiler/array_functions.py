@@ -43,7 +43,7 @@ _NO_AXIS = (
 def make_array(builder: Translation, items: Value, /, dtype: Value | None = None) -> Value:
     """`np.array`. It gives a vector, or for nested items a matrix, which is a Tuple of its rows."""
     items = present(builder, items)
-    if isinstance(items, ArrayValue) and known_items(builder, items) is None:
+    if isinstance(items, ArrayValue) and not _is_short(builder, items):
         cls = _element_class(dtype) or items.cls
         return elementwise(builder, lambda number: numbers.convert(builder, number, cls), items)
     outer = elements(builder, items)
@@ -68,6 +68,12 @@ def make_array(builder: Translation, items: Value, /, dtype: Value | None = None
     if dtype is None:
         return with_one_class(builder, flat, from_numbers)
     return from_numbers([as_number(builder, item) for item in flat])
+
+
+def _is_short(builder: Translation, array: ArrayValue) -> bool:
+    """Whether it can be copied into a vector or a matrix."""
+    has_fixed_rows = all(isinstance(length, Const) for length in array.shape[1:])
+    return has_fixed_rows and known_items(builder, array) is not None
 
 
 def _asarray(builder: Translation, items: Value, /, dtype: Value | None = None) -> Value:

@@ -6,7 +6,8 @@ A warm launch imports this module to do that, so it imports nothing of the compi
 import enum
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import is_dataclass
-from itertools import chain, compress
+from itertools import chain, compress, repeat
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +23,7 @@ LONGEST_FIXED_ROW = 4
 MOST_ITEMS = 64
 """The most items in a dict or a collection whose items are fetched one by one."""
 COLLECTIONS = (list, tuple, set, frozenset)
+_dtype_and_shape = attrgetter("dtype", "shape")
 _NO_PLACES = np.zeros((0, 2), np.int64)
 
 
@@ -41,6 +43,15 @@ def read_each(objects: Objects, read: Callable[[Any], object]) -> Objects:
         return [*map(read, objects)]
     except Exception:
         return [_read_or_fail(each, read) for each in objects]
+
+
+def attribute_of_each(objects: Objects, name: str) -> Objects:
+    """As `read_each`. It is quick even if many lack the attribute, as where only a subclass has it."""
+    missing = FailedRead(AttributeError(f"this entry has no attribute {name!r}"))
+    try:
+        return [*map(getattr, objects, repeat(name), repeat(missing))]
+    except Exception:
+        return read_each(objects, attrgetter(name))
 
 
 def _read_or_fail(owner: object, read: Callable[[Any], object]) -> object:
@@ -66,6 +77,8 @@ def grouped(objects: Objects) -> ObjectGroups:
     rough_kinds = set(kind_by_class.values())
     if len(rough_kinds) == 1 and np.ndarray not in rough_kinds:
         return ObjectGroups(tuple(rough_kinds), (objects,), _NO_PLACES)
+    if rough_kinds == {np.ndarray} and len(set(map(_dtype_and_shape, objects))) == 1:
+        return ObjectGroups((_kind_of(objects[0]),), (objects,), _NO_PLACES)
     kind_of_each: list[Hashable]
     if np.ndarray in rough_kinds:
         kind_of_each = [*map(_kind_of, objects)]

@@ -237,11 +237,6 @@ def _field(
     builder: Translation, column: InputOrigin, index: Reg, name: str, key: Hashable, read: Getter
 ) -> Value:
     """What `read` gets from one of a column's objects."""
-    if name.count(".") > _DEEPEST_FIELD:
-        raise CompileError(
-            "this follows the links between a table's entries with no end; "
-            "link them by their keys, as in KINDS[kind.next]"
-        )
     fields = builder.inputs.source(name, column, ("field", key), partial(packing.read_each, read=read))
     return _value_at(builder, fields, index)
 
@@ -297,7 +292,14 @@ class TableEntry(Value):
             return self._method(builder, name)
         if all(member is None for member in members) and not any(hasattr(each, name) for each in entries):
             raise no_attribute(self, name, dir(entries[0]))
-        return _field(builder, self.column, self.index, f"{self}.{name}", name, attrgetter(name))
+        path = f"{self}.{name}"
+        if path.count(".") > _DEEPEST_FIELD:
+            raise CompileError(
+                "this follows the links between a table's entries with no end; "
+                "link them by their keys, as in KINDS[kind.next]"
+            )
+        read = partial(packing.attribute_of_each, name=name)
+        return _value_at(builder, builder.inputs.source(path, self.column, ("field", name), read), self.index)
 
     def _method(self, builder: Translation, name: str) -> Value:
         """Each class among the entries may have its own."""

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from engine import App, ColumnComponent, Commands, EngineError, Material, Mesh, Random, Vec3, maths
+from engine.ecs.storage.pool import Pool
 
 
 class Element(enum.Enum):
@@ -191,6 +192,10 @@ def test_arithmetic_on_a_slice_can_be_reduced():
     )
 
 
+def test_a_grid_with_long_rows_can_be_copied_and_converted():
+    check_agreement("GRID[:, x:].copy()[3, 1], BYTES.astype(float).max()")
+
+
 def test_a_short_slice_serves_as_a_vector():
     check_agreement(
         "probe.heading, a + b, maths.length(GRID[x, :3]), FLOW[x, 3] * 2, FLOW[x, 3, ::2], GRID[-2:, x]",
@@ -289,6 +294,26 @@ def test_min_and_max_take_a_key_and_a_default():
 def test_an_entrys_texts_and_materials_are_assigned_to_fields():
     setup = "mesh.material = KINDS[x].material\nprobe.name = KINDS[x].name"
     check_agreement("probe.name, mesh.material", setup)
+
+
+def test_a_tables_texts_are_not_checked_again_in_every_tick(monkeypatch):
+    game = Game("x", "probe.name = KINDS[x].name", compiled=True)
+    for _ in range(3):
+        game.step()
+    added = []
+    index = Pool.index
+    monkeypatch.setattr(Pool, "index", lambda pool, value: added.append(value) or index(pool, value))
+    game.step()
+    assert added == []
+
+
+def test_a_ring_of_linked_entries_is_refused():
+    ring = [Kind("a", 1), Kind("b", 2)]
+    ring[0].muzzle = ring[1]
+    ring[1].muzzle = ring[0]
+    setup = "kind = KINDS[x % 2]\nfor _ in range(x):\n    kind = kind.muzzle"
+    with pytest.raises(EngineError, match="link them by their keys"):
+        Game("kind.damage", setup, compiled=True, KINDS=ring).step()
 
 
 def test_an_event_carries_the_entry_itself():

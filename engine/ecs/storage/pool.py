@@ -19,7 +19,8 @@ class Pool:
         self._indices = {value: index for index, value in enumerate(self.values)}
         self._permanent_count = len(self.values)
         self._vacant: list[int] = []
-        self._prune_at = self._permanent_count + _LEAST_GROWTH
+        self._least_prune_at = self._permanent_count + _LEAST_GROWTH
+        self._prune_at = self._least_prune_at
         self.has_doubled = False
         """Whether it has twice the values that it had after the last `prune`."""
         self.version = 0
@@ -35,6 +36,11 @@ class Pool:
             self.has_doubled = len(self._indices) >= self._prune_at
             self.version += 1
         return index
+
+    def make_room(self, count: int) -> None:
+        """Allow for so many unused values, which a system would only add again if they were pruned."""
+        self._least_prune_at = max(self._least_prune_at, self._permanent_count + _LEAST_GROWTH + 2 * count)
+        self._prune_at = max(self._prune_at, self._least_prune_at)
 
     def find(self, value: object) -> int:
         """A value's index, or -1 if it is not here."""
@@ -68,6 +74,6 @@ class Pool:
             del self._indices[self.values[index]]
             self.values[index] = self.values[0]
             self._vacant.append(index)
-        self._prune_at = max(self._permanent_count + _LEAST_GROWTH, 2 * len(self._indices))
+        self._prune_at = max(self._least_prune_at, 2 * len(self._indices))
         self.has_doubled = False
         self.version += 1

@@ -7,7 +7,7 @@ until the pool changes.
 
 import enum
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -30,6 +30,7 @@ from engine.compiler.values import (
     Maybe,
     Number,
     Value,
+    form,
 )
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.pool import Pool
@@ -168,12 +169,45 @@ def index_for(builder: Translation, table: ColumnTable, name: str, value: Value)
 
     if value is NONE:
         index = index_of(NONE)
+    elif isinstance(value, Choice):
+        index = _index_for_choice(builder, table, name, value)
     elif isinstance(value, Maybe):
-        branches = [lambda: index_of(NONE), lambda: for_each_option(builder, value.inner, index_of)]
+        branches = [lambda: index_of(NONE), lambda: Number(index_for(builder, table, name, value.inner), int)]
         index = cases(builder, builder.cast("zext", value.present, "i64"), branches)
     else:
         index = for_each_option(builder, value, index_of)
     return as_number(builder, index).reg
+
+
+def _index_for_choice(builder: Translation, table: ColumnTable, name: str, value: Choice) -> Number:
+    """A table may give hundreds of options, so their indices are looked up with no branch."""
+    pool = table.pools[name]
+    options = value.options
+    for option in options:
+        _check_assignable(table, name, option)
+    add_all = _adder_of_all(table, name)
+    indices = builder.inputs.word(
+        (pool, "options", form(options)), "ptr", lambda _: add_all(options), early=True, depends_on=(pool,)
+    )
+    return numbers.load(builder, int, indices, value.index)
+
+
+def _adder_of_all(table: ColumnTable, name: str) -> Callable[[Sequence[object]], object]:
+    """A function that adds some objects to a field's pool, and gives their indices."""
+    pool = table.pools[name]
+
+    def add_all(items: Sequence[object]) -> object:
+        pool.make_room(len(items))
+        return np.array([pool.index(table.checked(name, item)) for item in items], int)
+
+    return add_all
+
+
+def _check_assignable(table: ColumnTable, name: str, constant: object) -> None:
+    try:
+        table.checked(name, constant)
+    except EngineError as problem:
+        raise CompileError(str(problem)) from None
 
 
 def _index_for_one(builder: Translation, table: ColumnTable, name: str, value: Value) -> Number:
@@ -190,19 +224,14 @@ def _index_for_one(builder: Translation, table: ColumnTable, name: str, value: V
     if isinstance(value, InputObject):
         return Number(builder.inputs.word(pool, "i64", add_to_pool, value.source, early=True), int)
     if isinstance(value, TableEntry):
-        indices = builder.inputs.word(
-            pool, "ptr", lambda entries: np.array([*map(add_to_pool, entries)], int), value.column, early=True
-        )
+        indices = builder.inputs.word(pool, "ptr", _adder_of_all(table, name), value.column, early=True)
         return numbers.load(builder, int, indices, value.index)
     if not isinstance(value, Const):
         raise CompileError(
             f"{table.cls.__name__}.{name} is not stored as numbers, so compiled code can give it only "
             f"values that exist beforehand, not {value}; make it a float or a vector, or {UNCOMPILED}"
         )
-    try:
-        table.checked(name, value.value)
-    except EngineError as problem:
-        raise CompileError(str(problem)) from None
+    _check_assignable(table, name, value.value)
     index = builder.inputs.word(
         (pool, value.value), "i64", lambda _: add_to_pool(value.value), early=True, depends_on=(pool,)
     )
