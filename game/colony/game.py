@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from engine import (
     App,
     Collider,
-    Decal,
+    Geometry,
     Material,
     Mesh,
     Terrain,
@@ -26,6 +26,7 @@ from game.colony.state import BROOD, CASTES, CELLS, FIELD, NEST_RADIUS, NESTS, A
 
 LAND_SIZE = 640.0
 LAND_SAMPLES = 321
+CARPET_LIFT = 0.1
 PILES = 14
 FADING_TICKS = 6
 """Scent fades in one tick of this many."""
@@ -57,6 +58,18 @@ def scattered(
     places: NDArray[np.float64] = centre + offsets
     places[:, 1] = terrain_height(world, land, places)
     return places
+
+
+def carpet(world: World, land: int) -> Geometry:
+    """A sheet just above the ground that the scent grid covers, to show the trails on."""
+    side = round(CELLS / LAND_SIZE * (LAND_SAMPLES - 1)) + 1
+    u, v = np.meshgrid(np.linspace(0, 1, side), np.linspace(0, 1, side))
+    uvs = np.column_stack([u.ravel(), v.ravel()])
+    points = np.insert((uvs - 0.5) * CELLS, 1, 0.0, axis=1)
+    points[:, 1] = terrain_height(world, land, points) + CARPET_LIFT
+    corner = np.arange(side * side).reshape(side, side)[:-1, :-1].ravel()
+    quads = np.column_stack([corner, corner + side, corner + 1, corner + 1, corner + side, corner + side + 1])
+    return Geometry(points, quads.reshape(-1, 3), uvs=uvs)
 
 
 def found_colony(world: World, land: int, team: int, count: int) -> None:
@@ -102,8 +115,8 @@ def setup(app: App, count: int = 10_000) -> dict[str, int]:
     world.add(world.find("camera"), player.Overlook())
 
     trails = player.new_trail_texture()
-    glow = Material(texture=trails, unlit=True, alpha="add")
-    world.spawn(Transform(rotation={"pitch": -math.pi / 2}, scale=(CELLS, CELLS, 60)), Decal(material=glow))
+    glow = Material(texture=trails, unlit=True, alpha="add", wrap="clamp")
+    world.spawn(Mesh(carpet(world, land), material=glow, shadows=False))
 
     app.add_system(player.use_mouse)
     add_rules(app)

@@ -28,15 +28,15 @@ NEAREST = 14.0
 FARTHEST = 230.0
 BRUSH_SCENT = 30.0
 """The player's scent is stronger than any trail, so that ants leave theirs for it."""
-GLOWS = np.array([(30, 130, 255), (255, 70, 20)], np.float32)
+GLOWS = np.array([(16, 84, 170), (170, 48, 10)], np.float32)
 """The colour of each team's scent."""
 
 
 class Overlook(ColumnComponent):
     """A camera that looks down on a point of the ground. It looks more steeply from farther away."""
 
-    centre: Vec3 = (0.0, 0.0, 6.0)
-    distance: float = 135.0
+    centre: Vec3 = (0.0, 0.0, 16.0)
+    distance: float = 165.0
 
 
 @dataclass
@@ -94,7 +94,7 @@ def new_trail_texture() -> Texture:
 
 def show_trails(world: World, texture: Texture) -> None:
     scent = world.resource(Colonies).scent
-    brightness = scent / (scent + 1.2)
+    brightness = scent / (scent + 2.0)
     pixels = brightness.T @ GLOWS  # the transpose is indexed by z, x and team
     texture.update(np.minimum(pixels, 255).astype(np.uint8))
 

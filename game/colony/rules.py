@@ -66,7 +66,7 @@ def choose_foe(transform: Transform, ant: Ant, ants: Others[Ant], scenery: Scene
 def steer(
     transform: Transform, ant: Ant, ants: Others[Ant], piles: Others[Pile], colonies: Colonies, random: Random
 ) -> None:
-    """Go for a foe, for home, for food in sight or along a trail, in that order."""
+    """Go for a foe, for home, for food, or along a trail. Fighters drift toward the other nest."""
     here = transform.position
     caste = CASTES[ant.caste]
     speed = caste.speed
@@ -77,8 +77,11 @@ def steer(
             speed = 0.0
     elif ant.crumbs or math.hypot(here[0], here[2]) > FIELD:
         ant.heading = heading_to(here, NESTS[ant.team])
+        ant.heading += turn_to_scent(here, ant, colonies)
     elif ant.caste == WORKER and (pile := piles.nearest(here, 7.0)):
         ant.heading = heading_to(here, piles.position(pile))
+    elif ant.caste != WORKER and random.uniform() < 0.03:
+        ant.heading = heading_to(here, NESTS[1 - ant.team])
     else:
         ant.heading += turn_to_scent(here, ant, colonies) * 0.6
     ant.heading += random.uniform(-0.35, 0.35)

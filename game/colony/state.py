@@ -17,7 +17,7 @@ NESTS = np.array(((-52.0, 0.0, 18.0), (52.0, 0.0, -18.0)))
 """Where each team's nest is."""
 NEST_RADIUS = 5.0
 CRUMBS_IN_A_PILE = 1200
-CRUMBS_FOR_AN_EGG = 2
+CRUMBS_FOR_AN_EGG = 3
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ CASTES = (
     Caste(health=20.0, speed=5.0, sight=4.0, reach=1.1, damage=2.0, reload=0.6),
     Caste(health=8.0, speed=4.5, sight=8.0, reach=8.0, damage=2.5, reload=2.0),
 )
-BROOD = (WORKER,) * 8 + (SOLDIER, SPITTER)
+BROOD = (WORKER,) * 12 + (SOLDIER, SOLDIER, SPITTER)
 """The castes, as often as they hatch."""
 
 

@@ -102,7 +102,7 @@ class Decal(Spatial, ColumnComponent):
     color: Color = "white"
     """Tints it."""
     material: Material | None = None
-    """How it is lit."""
+    """How it is lit. With `alpha="add"`, it adds light to the surface."""
     visible: bool = True
     """Whether it is drawn."""
 
