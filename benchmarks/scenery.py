@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from engine import App, Collider, ColumnComponent, Scenery, Terrain, Transform, Vec3, maths, raycast_many
+from engine.kernels import members, poses_by_row
 
 SIDE = 256
 """The terrain's width in metres. It has a height for each metre."""
@@ -111,17 +112,29 @@ def rays(count=20_000, boxes=1000):
 
 
 def heights(count=20_000):
-    """Standing each of a crowd on a terrain, in an `each` system and in C."""
-    app, grid, origins, _ = hilly_world(0, count)
-    app.each(stand)
+    """Standing each of a crowd on a terrain, in an `each` system and in C.
+
+    C also runs as a system, on the column of positions, so that both find the same in the caches.
+    """
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder) / "heights.so"
         command = ["gcc", "-O2", "-shared", "-fPIC", "-x", "c", "-", "-o", library]
         subprocess.run(command, input=HEIGHTS_IN_C, text=True, check=True)
         in_c = ctypes.CDLL(str(library)).stand
     in_c.argtypes = [ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_long, ctypes.c_double]
-    arguments = count, origins.ctypes.data, grid.ctypes.data, SIDE, SIDE
-    return {"scenery": least_system_time(app, stand, 200), "c": least_time(lambda: in_c(*arguments), 200)}
+    c_app, grid, _, _ = hilly_world(0, count)
+    first_row = members(c_app.world, Lookout).rows[0]
+    positions = poses_by_row(c_app.world).position[first_row : first_row + count]
+    arguments = count, positions.ctypes.data, grid.ctypes.data, SIDE, SIDE
+
+    def stand_in_c(world, dt):
+        in_c(*arguments)
+
+    c_app.add_system(stand_in_c)
+    c_time = least_system_time(c_app, stand_in_c, 200)
+    app, _, _, _ = hilly_world(0, count)
+    app.each(stand)
+    return {"scenery": least_system_time(app, stand, 200), "c": c_time}
 
 
 def upkeep(boxes=1000):

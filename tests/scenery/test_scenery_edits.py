@@ -13,6 +13,7 @@ from engine import (
     Character,
     Collider,
     ColumnComponent,
+    EngineError,
     Geometry,
     Mesh,
     RigidBody,
@@ -285,6 +286,25 @@ def test_a_system_sees_what_an_earlier_one_moved_in_the_same_tick(app, world):
     app.each(survey)
     app.step(2)
     assert scout.ground == 2.5
+
+
+def test_a_collider_that_cannot_be_built_is_named_from_a_system(app, world):
+    world.spawn(Transform(), Scout())
+    app.each(survey)
+    app.step()
+    app.add_system(lambda world, dt: world.spawn(Collider("hull"), name="rock"), before=survey)
+    with pytest.raises(EngineError, match=r"rock.*needs a model"):
+        app.step()
+
+
+def test_an_edit_in_an_open_block_of_columns_is_seen(world, scenery):
+    for x in range(0, 20, 2):
+        world.spawn(Transform((x, 0, 0)), Collider(), *([Scout()] if x % 4 == 0 else []))
+    assert scenery.height(ORIGIN) == 0.5
+    with world.columns(Collider, Transform, having=[Scout]) as (colliders, transforms):
+        colliders.size[:] = 1.5
+        transforms.position[:, 1] = 2
+        assert scenery.height(ORIGIN) == 2.75
 
 
 GAME = """

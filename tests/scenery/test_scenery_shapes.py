@@ -14,6 +14,7 @@ from engine import (
     Terrain,
     Transform,
     maths,
+    raycast,
     raycast_many,
     terrain_height,
 )
@@ -171,6 +172,18 @@ def test_rays_and_heights_on_a_tilted_terrain_are_those_on_its_triangles(world, 
     world.add(land, Terrain(heights, size=(40, 30)))
     close(scenery.raycast(origins, directions), distances, 1e-3)
     close(np.nan_to_num(scenery.height(origins), nan=-math.inf), 50 - depths, 1e-4)
+
+
+def test_raycast_too_finds_a_terrain_from_beyond_its_edge(world, scenery):
+    """Left to itself, Rapier misses four of these rays."""
+    random = np.random.default_rng(6)
+    world.spawn(
+        Transform((1, 2, 3), maths.axis_angle((1, 0, 2), 0.4)), Terrain(hills(random), (40, 30)), Collider()
+    )
+    origins, directions = rays_at(random, np.zeros(3), 1000, spread=10)
+    agree_with_rapier(world, origins, directions)
+    hits = [raycast(world, *ray) for ray in zip(origins, directions, strict=True)]
+    close([hit.distance if hit else math.inf for hit in hits], scenery.raycast(origins, directions), 2e-3)
 
 
 def test_no_ray_slips_through_a_terrains_corners_or_edges(world, scenery):

@@ -1,4 +1,7 @@
-"""Collision and rigid bodies on Rapier, which is imported when a world first has a body or a collider."""
+"""Collision and rigid bodies on Rapier, which is imported when a world first has a body or a collider.
+
+`still.py` gives Scenery its colliders without Rapier, with `still_edits.py`, `fitting.py` and `hull.py`.
+"""
 
 from .components import (
     Character,

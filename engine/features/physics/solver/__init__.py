@@ -31,6 +31,6 @@ Each stage begins with one kernel, which lists the bodies that it has work for. 
 few calls. `columns.py` keeps the arrays that they share from tick to tick, and `float32.py` rounds as
 Rapier does.
 
-Two files are no part of a tick. `game_queries.py` answers rays and overlaps, and `triangles.py` describes the
-colliders to other features, such as navigation.
+Three files are no part of a tick. `game_queries.py` answers rays and overlaps, with `terrain_edges.py`, and
+`triangles.py` describes the colliders to other features, such as navigation.
 """

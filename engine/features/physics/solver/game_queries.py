@@ -9,19 +9,33 @@ from engine.plugin import FAR, QueryFilter, QueryShape, Ray
 from . import float32
 from .adapter import Filter, Pose, Shape, shapes
 from .scene import RapierScene
+from .terrain_edges import distance_to_edge, distances_to_edge, terrain_placements
+
+_SAME_HIT = 0.01
+"""A second ray looks only this many metres short of the first one's hit, so as not to find that again."""
 
 
 class GameQueries:
     """Sensors count only in overlaps."""
 
     def __init__(self, scene: RapierScene) -> None:
+        self._scene = scene
         self._queries = scene.queries
         self._colliders = scene.colliders
         self._all_solids = scene.queries.filter()
 
     def cast_ray(self, ray: Ray, only: QueryFilter) -> Hit | None:
         origin, direction, distance = ray
-        hit = self._queries.cast_ray(origin, direction, min(distance, FAR), self._filter(only))
+        distance = min(distance, FAR)
+        rapier_filter = self._filter(only)
+        hit = self._queries.cast_ray(origin, direction, distance, rapier_filter)
+        for terrain in terrain_placements(self._scene):
+            edge = distance_to_edge(terrain, origin, direction)
+            rest = (hit.distance - _SAME_HIT if hit else distance) - edge
+            if rest > 0:
+                start = vec.add(origin, vec.scale(direction, edge))
+                if nearer := self._queries.cast_ray(start, direction, rest, rapier_filter):
+                    hit = nearer._replace(distance=edge + nearer.distance)
         if hit is None:
             return None
         # From inside a collider, there is no surface to take a normal from.
@@ -32,7 +46,18 @@ class GameQueries:
     def cast_rays(
         self, origins: Array, directions: Array, distances: Array, only: QueryFilter
     ) -> tuple[Array, Array, Array]:
-        hits = self._queries.cast_rays(origins, directions, distances.clip(max=FAR), self._filter(only))
+        distances = distances.clip(max=FAR)
+        rapier_filter = self._filter(only)
+        hits = self._queries.cast_rays(origins, directions, distances, rapier_filter)
+        for terrain in terrain_placements(self._scene):
+            edges = distances_to_edge(terrain, origins, directions)
+            rests = np.where(hits[:, 0], hits[:, 1] - _SAME_HIT, distances) - edges
+            (again,) = (rests > 0).nonzero()
+            starts = origins[again] + directions[again] * edges[again, None]
+            nearer = self._queries.cast_rays(starts, directions[again], rests[again], rapier_filter)
+            nearer[:, 1] += edges[again]
+            has_hit = nearer[:, 0] != 0
+            hits[again[has_hit]] = nearer[has_hit]
         return hits[:, 0].astype(np.int64), hits[:, 1], hits[:, 2:]
 
     def sweep(self, shape: QueryShape, ray: Ray, only: QueryFilter, *, stop_if_stuck: bool) -> Hit | None:
