@@ -11,7 +11,7 @@ from engine.compiler.runtime.threads import in_parallel
 from engine.errors import EngineError, require
 from engine.maths import point_tree, tree_search, vec
 from engine.maths.point_tree import NO_POINT, PointTree
-from engine.maths.tree_search import NONE_ACCEPTED, NOT_STARTED, PROPOSALS, RESULTS, SCRATCH_SIZE, STACK_SIZE
+from engine.maths.tree_search import BLOCK_SIZE, NOT_STARTED, RESULTS, SCRATCH_SIZE, STACK_SIZE
 from engine.maths.vec import V3, Array, Vector
 
 MAX_PAIRS = 1 << 27
@@ -94,16 +94,15 @@ def nearest_accepted(tree: PointTree, point: V3, radius: float, accepts: Callabl
     It asks about the same places as compiled code does, in the same order.
     """
     reach = float(_as_radii(radius, 1)[0])
-    scratch = np.full(tree_search.PROPOSING_SIZE, NOT_STARTED, np.int32)
-    accepted = NONE_ACCEPTED
-    while count := _propose_batch(tree.nodes, point, reach, accepted, scratch):
-        places = scratch[PROPOSALS : PROPOSALS + count].tolist()
-        accepted = NONE_ACCEPTED
-        for position, place in enumerate(places):
-            if accepts(place):
-                accepted = position
-                break
-    return int(scratch[tree_search.CHOSEN])
+    best = np.empty(tree_search.BEST_SIZE)
+    stack = np.full(STACK_SIZE, NOT_STARTED, np.int32)
+    while (block := _next_block(tree.nodes, point, reach, best, stack)) != tree_search.NO_BLOCK:
+        mask = _contenders(tree.nodes, point, best, block)
+        for bit in range(BLOCK_SIZE):
+            if (mask >> bit) & 1 and accepts(block * BLOCK_SIZE + bit):
+                _accept(tree.nodes, point, best, block, bit)
+                mask = _contenders(tree.nodes, point, best, block)
+    return int(best[tree_search.BEST_PLACE])
 
 
 def _as_points(value: object, what: str) -> Array:
@@ -167,15 +166,28 @@ def _list_nearest(
         out[i] = tree_search.closest(nodes, x, y, z, radii[i], excluded, stack)
 
 
+# The kernels of `tree_search` take pointers, so Python calls them through these.
+
+
 @kernel
 def _search_batch(nodes: Floats, point: V3, radius: float, scratch: Ints) -> int:
-    """`tree_search.search` takes pointers, so Python calls it through this."""
     x, y, z = point
     return tree_search.search(nodes, x, y, z, radius, scratch)
 
 
 @kernel
-def _propose_batch(nodes: Floats, point: V3, radius: float, accepted: int, scratch: Ints) -> int:
-    """`tree_search.propose` takes pointers, so Python calls it through this."""
+def _next_block(nodes: Floats, point: V3, radius: float, best: Floats, stack: Ints) -> int:
     x, y, z = point
-    return tree_search.propose(nodes, x, y, z, radius, accepted, scratch)
+    return tree_search.next_block(nodes, x, y, z, radius, best, stack)
+
+
+@kernel
+def _contenders(nodes: Floats, point: V3, best: Floats, block: int) -> int:
+    x, y, z = point
+    return tree_search.contenders(nodes, x, y, z, best, block)
+
+
+@kernel
+def _accept(nodes: Floats, point: V3, best: Floats, block: int, bit: int) -> None:
+    x, y, z = point
+    tree_search.accept(nodes, x, y, z, best, block, 1 << bit, NO_POINT)

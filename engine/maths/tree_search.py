@@ -1,4 +1,8 @@
-"""Searching a `point_tree`. Compiled systems call these kernels, so they take only numbers and pointers."""
+"""Searching a `point_tree`. Compiled systems call these kernels, so they take only numbers and pointers.
+
+A search for the nearest point goes a *block* at a time. That is 64 places in a row, so a *mask* of some of
+them fits in one integer, with the first place in the lowest bit.
+"""
 
 import math
 from typing import NamedTuple, TypeAlias
@@ -17,7 +21,15 @@ from engine.maths.point_tree import (
     level_start,
     point_offset,
 )
-from engine.maths.simd import gap_to, push_near, push_near_points
+from engine.maths.simd import (
+    better_lanes,
+    gap_to,
+    least_squared_distance,
+    lowest_set_bit,
+    push_near,
+    push_near_points,
+    push_nearest_last,
+)
 from engine.maths.vec import V3, Array
 
 _Sphere: TypeAlias = tuple[float, float, float, float]
@@ -35,21 +47,25 @@ SCRATCH_SIZE = RESULTS + (1 + _MOST_LEVELS) * _QUEUE_SIZE
 NOT_STARTED = -1
 """Put this in the first word of a scratch array to begin a search."""
 
-STACK_SIZE = 80
-"""The 32-bit words that `closest` needs, which is enough for eight boxes of every level."""
-
-
-# The scratch array of `propose`, in 32-bit words: its state, its stack of boxes that are still to be opened,
-# the groups of points for the next batch, and the batch. It begins with NOT_STARTED too.
+# The stack of a search for the nearest, in 32-bit words: its depth, which begins as NOT_STARTED, and then
+# the boxes that are still to be opened. Each is its level, above the bits of its number.
 _DEPTH = 0
-CHOSEN = 1
-_BATCH_SIZE = 2
-_STACK = 3
-_LEAVES = _STACK + STACK_SIZE
-_LEAVES_PER_BATCH = 32
-PROPOSALS = _LEAVES + _LEAVES_PER_BATCH + LANES
-PROPOSING_SIZE = PROPOSALS + (_LEAVES_PER_BATCH + LANES) * LANES
-NONE_ACCEPTED = -1
+_STACK_BOTTOM = 1
+STACK_SIZE = _STACK_BOTTOM + (_MOST_LEVELS + 1) * LANES
+
+# The best point so far, in floats.
+_BEST_SQUARED_DISTANCE = 0
+_BEST_INDEX = 1
+BEST_PLACE = 2
+BEST_SIZE = 3
+
+BLOCK_SIZE = LANES * LANES
+NO_BLOCK = -1
+_BLOCK_LEVEL = 2
+"""A box of this level holds one block."""
+_WHOLE_BLOCK = -1
+"""The mask with every bit set."""
+_GROUP_MASK = (1 << LANES) - 1
 
 
 def _squared_reach(radius: float) -> float:
@@ -162,164 +178,135 @@ def closest(
 ) -> int:
     """The index of the nearest point within `radius`, other than `excluded`, or NO_POINT.
 
-    A tie goes to the lowest index. The search is depth first, and `stack` holds the boxes that are still to
-    be opened: each is its level, above the bits of its number.
+    A tie goes to the lowest index.
     """
     point = (x, y, z)
     best = _Candidate(_squared_reach(radius), math.inf)
-    level = int(nodes[TOP_LEVEL])
-    group = 0
-    depth = 0
+    _start_stack(nodes, stack)
     while True:
-        # Look at a group's lanes. Its most promising box is kept on top of the stack, to be opened first.
-        depth_before = depth
-        best_box = _Candidate(math.inf, math.inf)
-        for lane in range(LANES):
-            number = group * LANES + lane
-            candidate = _candidate_at(nodes, level, number, point)
-            if not _is_better(candidate, best):
-                continue
-            if level == 0:
-                if candidate.lowest_index != excluded:
-                    best = candidate
-                continue
-            entry = (level << hilbert.INDEX_BITS) | number
-            if depth > depth_before and not _is_better(candidate, best_box):
-                stack[depth] = stack[depth - 1]
-                stack[depth - 1] = entry
-            else:
-                stack[depth] = entry
-                best_box = candidate
-            depth += 1
+        block = _open_next_block(nodes, point, best, stack)
+        if block == NO_BLOCK:
+            return int(best.lowest_index) if best.lowest_index < math.inf else NO_POINT
+        place = _best_in_block(nodes, point, best, block, _WHOLE_BLOCK, excluded)
+        if place != NO_POINT:
+            best = _candidate_at(nodes, 0, place, point)
 
-        # Open the next box that could still hold a better point. Its number is that of its group below.
-        while True:
-            if not depth:
-                return int(best.lowest_index) if best.lowest_index < math.inf else NO_POINT
-            depth -= 1
-            box_level = stack[depth] >> hilbert.INDEX_BITS
-            group = stack[depth] & hilbert.INDEX_MASK
-            level = box_level - 1
-            if _is_better(_candidate_at(nodes, box_level, group, point), best):
-                break
+
+# A search with a filter is driven by its caller, through the next three kernels.
 
 
 @kernel
-def propose(
-    nodes: FloatPointer, x: float, y: float, z: float, radius: float, accepted: int, scratch: IntPointer
+def next_block(
+    nodes: FloatPointer, x: float, y: float, z: float, radius: float, best: FloatPointer, stack: IntPointer
 ) -> int:
-    """One step in finding the nearest point within `radius` that the caller accepts.
+    """The next block that may hold a point within `radius` which beats the best so far, or NO_BLOCK.
 
-    It writes a batch of places to `scratch` from PROPOSALS on, and returns their count. The caller goes
-    through them until it accepts one, and calls again with that one's position in the batch, or else with
-    NONE_ACCEPTED. Once the count is 0, `scratch[CHOSEN]` has the answer's place, or NO_POINT.
-
-    No place is proposed again once the caller has looked at it.
+    After the last, `best[BEST_PLACE]` is the answer's place, or NO_POINT.
     """
+    if stack[_DEPTH] == NOT_STARTED:
+        _start_stack(nodes, stack)
+        best[_BEST_SQUARED_DISTANCE] = _squared_reach(radius)
+        best[_BEST_INDEX] = math.inf
+        best[BEST_PLACE] = NO_POINT
+    return _open_next_block(nodes, (x, y, z), _read_best(best), stack)
+
+
+@kernel
+def contenders(nodes: FloatPointer, x: float, y: float, z: float, best: FloatPointer, block: int) -> int:
+    """The mask of a block's points that would beat the best so far."""
+    return _mask_of_better(nodes, (x, y, z), _read_best(best), block)
+
+
+@kernel
+def accept(
+    nodes: FloatPointer,
+    x: float,
+    y: float,
+    z: float,
+    best: FloatPointer,
+    block: int,
+    mask: int,
+    excluded: int,
+) -> int:
+    """Update `best` with the points in a mask, but for the index `excluded`. Returns whether it changed."""
     point = (x, y, z)
-    leaves_wanted = _LEAVES_PER_BATCH
-    if scratch[_DEPTH] == NOT_STARTED:
-        scratch[CHOSEN] = NO_POINT
-        scratch[_STACK] = (int(nodes[TOP_LEVEL]) + 1) << hilbert.INDEX_BITS  # a box around the whole tree
-        scratch[_DEPTH] = 1
-        leaves_wanted = 1  # If one of the closest few is accepted, most of the rest need no looking at.
-
-    count = 0
-    if accepted != NONE_ACCEPTED:
-        scratch[CHOSEN] = scratch[PROPOSALS + accepted]
-        count = _keep_better(nodes, point, scratch, accepted + 1, scratch[_BATCH_SIZE])
-    has_chosen = scratch[CHOSEN] != NO_POINT
-    if has_chosen:
-        best = _point_candidate(nodes, scratch[CHOSEN], point)
-    else:
-        best = _Candidate(_squared_reach(radius), math.inf)
-
-    sphere = (x, y, z, best.squared_distance)
-    while not count and scratch[_DEPTH]:
-        for leaf in range(_LEAVES, _LEAVES + _list_leaves(nodes, point, best, leaves_wanted, scratch)):
-            first_place = scratch[leaf] * LANES
-            ends = (first_place, PROPOSALS + count)
-            count += push_near_points(nodes, point_offset(first_place), sphere, scratch, ends)
-        if has_chosen:  # The sphere still holds the chosen one's equals.
-            count = _keep_better(nodes, point, scratch, 0, count)
-    scratch[_BATCH_SIZE] = count
-    return count
+    place = _best_in_block(nodes, point, _read_best(best), block, mask, excluded)
+    if place == NO_POINT:
+        return 0
+    winner = _candidate_at(nodes, 0, place, point)
+    best[_BEST_SQUARED_DISTANCE] = winner.squared_distance
+    best[_BEST_INDEX] = winner.lowest_index
+    best[BEST_PLACE] = place
+    return 1
 
 
-def _keep_better(nodes: Array, point: V3, scratch: Array, first: int, end: int) -> int:
-    """Make a new batch, of those in a stretch of the present one that would beat the chosen point.
-
-    The best of them is put first, since accepting that one settles the whole batch. Returns their count.
-    """
-    chosen = _point_candidate(nodes, scratch[CHOSEN], point)
-    least = math.inf
-    least_at = PROPOSALS
-    tail = PROPOSALS
-    for position in range(PROPOSALS + first, PROPOSALS + end):
-        place = scratch[position]
-        candidate = _point_candidate(nodes, place, point)
-        if candidate.squared_distance < least:
-            least = candidate.squared_distance
-            least_at = tail
-        scratch[tail] = place  # with no branch: the next place overwrites one that isn't wanted
-        is_tied = candidate.squared_distance == chosen.squared_distance
-        wins_tie = is_tied & (candidate.lowest_index < chosen.lowest_index)
-        tail += (candidate.squared_distance < chosen.squared_distance) | wins_tie
-    if least_at < tail:
-        scratch[PROPOSALS], scratch[least_at] = scratch[least_at], scratch[PROPOSALS]
-    return tail - PROPOSALS
+def _read_best(best: Array) -> _Candidate:
+    return _Candidate(best[_BEST_SQUARED_DISTANCE], best[_BEST_INDEX])
 
 
-def _point_candidate(nodes: Array, place: int, point: V3) -> _Candidate:
-    """`_candidate_at` for level 0, which needs less work."""
-    offset = point_offset(place)
-    x = nodes[offset] - point[0]
-    y = nodes[offset + LANES] - point[1]
-    z = nodes[offset + 2 * LANES] - point[2]
-    return _Candidate(x * x + y * y + z * z, nodes[offset + INDEX_ROW * LANES])
+def _start_stack(nodes: Array, stack: Array) -> None:
+    """It starts with a box around the whole tree, which is not stored and is never tested."""
+    stack[_STACK_BOTTOM] = (int(nodes[TOP_LEVEL]) + 1) << hilbert.INDEX_BITS
+    stack[_DEPTH] = 1
 
 
-def _list_leaves(nodes: Array, point: V3, best: _Candidate, wanted: int, scratch: Array) -> int:
-    """Open boxes until enough groups of points are listed that may beat `best`. Returns their count.
-
-    The stack's entries are those of `closest`.
-    """
+def _open_next_block(nodes: Array, point: V3, best: _Candidate, stack: Array) -> int:
+    """Go depth first, and nearest first, to the next block whose box could hold a better point."""
     sphere = (point[0], point[1], point[2], best.squared_distance)
-    has_chosen = best.lowest_index < math.inf
-    top = _STACK + scratch[_DEPTH]
-    count = 0
-    while top > _STACK and count < wanted:
+    has_found_one = best.lowest_index < math.inf
+    top = _STACK_BOTTOM + stack[_DEPTH]
+    while top > _STACK_BOTTOM:
         top -= 1
-        box_level = scratch[top] >> hilbert.INDEX_BITS
-        group = scratch[top] & hilbert.INDEX_MASK
-        if has_chosen and not _is_better(_candidate_at(nodes, box_level, group, point), best):
+        box_level = stack[top] >> hilbert.INDEX_BITS
+        group = int(stack[top] & hilbert.INDEX_MASK)  # A box's number is that of its group below.
+        if has_found_one and not _is_better(_candidate_at(nodes, box_level, group, point), best):
             continue
+        if box_level <= _BLOCK_LEVEL:
+            stack[_DEPTH] = top - _STACK_BOTTOM
+            return group
         level = box_level - 1
-        low = level_start(nodes, level) + group * group_size(1)
-        corners = (low, low + high_corner_offset(1))
-        if level == 0:  # The whole tree is one group of points.
-            scratch[_LEAVES] = group
-            count = 1
-        elif level == 1:
-            count += push_near(nodes, corners, sphere, scratch, (group * LANES, _LEAVES + count))
-        else:
-            first_entry = (level << hilbert.INDEX_BITS) | (group * LANES)
-            pushed = push_near(nodes, corners, sphere, scratch, (first_entry, top))
-            if pushed > 1:
-                _put_best_on_top(nodes, level, point, scratch, (top, top + pushed))
-            top += pushed
-    scratch[_DEPTH] = top - _STACK
-    return count
+        low = level_start(nodes, level) + group * group_size(_BLOCK_LEVEL)
+        corners = (low, low + high_corner_offset(_BLOCK_LEVEL))
+        first_entry = (level << hilbert.INDEX_BITS) | (group * LANES)
+        top += push_nearest_last(nodes, corners, sphere, stack, (first_entry, top))
+    stack[_DEPTH] = 0
+    return NO_BLOCK
 
 
-def _put_best_on_top(nodes: Array, level: int, point: V3, scratch: Array, span: tuple[int, int]) -> None:
-    """Of some entries at the top of the stack, have the nearest box opened first."""
-    first, end = span
+def _groups_in_block(nodes: Array, block: int) -> int:
+    """Only the last block may have fewer than eight."""
+    total = (level_start(nodes, 1) - level_start(nodes, 0)) // group_size(0)
+    return min(LANES, total - block * LANES)
+
+
+def _mask_of_better(nodes: Array, point: V3, best: _Candidate, block: int) -> int:
+    mask = 0
+    for group in range(_groups_in_block(nodes, block)):
+        start = point_offset(block * BLOCK_SIZE + group * LANES)
+        mask |= better_lanes(nodes, start, point, best) << (group * LANES)
+    return mask
+
+
+def _best_in_block(nodes: Array, point: V3, best: _Candidate, block: int, mask: int, excluded: int) -> int:
+    """The place of the best point in a mask, if it beats `best`, and otherwise NO_POINT."""
     least = math.inf
-    least_at = first
-    for position in range(first, end):
-        box = _candidate_at(nodes, level, scratch[position] & hilbert.INDEX_MASK, point)
-        if box.squared_distance < least:
-            least = box.squared_distance
-            least_at = position
-    scratch[end - 1], scratch[least_at] = scratch[least_at], scratch[end - 1]
+    for group in range(_groups_in_block(nodes, block)):
+        start = point_offset(block * BLOCK_SIZE + group * LANES)
+        lanes = (mask >> (group * LANES)) & _GROUP_MASK
+        least = min(least, least_squared_distance(nodes, start, point, lanes, excluded))
+    if least > best.squared_distance:
+        return NO_POINT
+
+    # Of those at just that distance, the lowest index wins.
+    lowest_index = best.lowest_index if least == best.squared_distance else math.inf
+    tied = mask & _mask_of_better(nodes, point, _Candidate(least, lowest_index), block)
+    winner = NO_POINT
+    while tied:
+        bit = lowest_set_bit(tied)
+        tied ^= 1 << bit
+        place = block * BLOCK_SIZE + bit
+        index = nodes[point_offset(place) + INDEX_ROW * LANES]
+        if index < lowest_index and index != excluded:
+            lowest_index = index
+            winner = place
+    return winner

@@ -128,9 +128,19 @@ class OthersSnapshot:
         return address_of(tree_search.closest)
 
     @cached_property
-    def propose_address(self) -> int:
-        """Where compiled code finds `tree_search.propose`."""
-        return address_of(tree_search.propose)
+    def next_block_address(self) -> int:
+        """Where compiled code finds `tree_search.next_block`."""
+        return address_of(tree_search.next_block)
+
+    @cached_property
+    def contenders_address(self) -> int:
+        """Where compiled code finds `tree_search.contenders`."""
+        return address_of(tree_search.contenders)
+
+    @cached_property
+    def accept_address(self) -> int:
+        """Where compiled code finds `tree_search.accept`."""
+        return address_of(tree_search.accept)
 
     def column(self, name: str) -> Array:
         """A new copy of one field of a column component, by place."""

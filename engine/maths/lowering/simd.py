@@ -3,11 +3,12 @@
 `maths.simd` has the same functions in plain Python, and the bits are the same.
 """
 
+import math
 from collections.abc import Sequence
 
-from engine.compiler.code import Reg, real
+from engine.compiler.code import FALSE, Reg, real, whole
 from engine.compiler.kernels.arrays import KernelArray
-from engine.compiler.operators import elements, flag
+from engine.compiler.operators import as_float, elements, flag
 from engine.compiler.phi import as_number, cases
 from engine.compiler.translation import Replacements, Translation
 from engine.compiler.values import Number, Tuple, Value
@@ -16,6 +17,7 @@ from engine.maths.simd import BOXES_PER_GROUP
 
 _TWO_FLOATS = "<2 x double>"
 _EIGHT_FLOATS = "<8 x double>"
+_EIGHT_FLAGS = "<8 x i1>"
 _EIGHT_INTS = "<8 x i32>"
 _MATRIX_WIDTH = 12
 """An affine matrix is stored as three axes and an origin, of three numbers each."""
@@ -136,15 +138,97 @@ def _push_near(
     builder: Translation, nodes: KernelArray, corners: Value, sphere: Value, queue: KernelArray, ends: Value
 ) -> Value:
     """It stores eight numbers on the queue, of which those of the boxes in reach come first."""
-    *center, squared_reach = [_in_every_lane(builder, reg) for reg in _regs_of(builder, sphere)]
+    *center, squared_reach = _each_in_every_lane(builder, sphere)
     squared_distances = _squared_distances(builder, nodes, _regs_of(builder, corners), center)
-    are_near = builder.value("<8 x i1>", f"fcmp ole {squared_distances}, {squared_reach.text}")
-    mask = builder.cast("zext", builder.cast("bitcast", are_near, "i8"), "i64")
-    near_lanes = builder.load(_EIGHT_INTS, builder.constant_bytes(_lanes_by_mask()), mask, alignment=4)
+    mask = _mask_of(builder, _compare(builder, "ole", squared_distances, squared_reach))
+    return Number(_push_lanes(builder, mask, queue, ends), int)
+
+
+def _push_nearest_last(
+    builder: Translation, nodes: KernelArray, corners: Value, sphere: Value, stack: KernelArray, ends: Value
+) -> Value:
+    *center, squared_reach = _each_in_every_lane(builder, sphere)
+    squared_distances = _squared_distances(builder, nodes, _regs_of(builder, corners), center)
+    are_near = _compare(builder, "ole", squared_distances, squared_reach)
+    near = _mask_of(builder, are_near)
+    least = _least_in_every_lane(builder, squared_distances, are_near)
+    nearest = _trailing_zeros(builder, _mask_of(builder, _compare(builder, "oeq", squared_distances, least)))
+    nearest = builder.op("and", nearest, BOXES_PER_GROUP - 1)  # With none in reach, any lane will do.
+    all_but_nearest = builder.op("xor", builder.op("shl", whole(1), nearest), -1)
+    count = _push_lanes(builder, builder.op("and", near, all_but_nearest), stack, ends)
+    first_box, top = _regs_of(builder, ends)
+    nearest_box = builder.cast("trunc", builder.op("add", first_box, nearest), "i32")
+    builder.store(nearest_box, stack.pointer, builder.op("add", top, count))
+    return Number(builder.pure("llvm.ctpop.i64", "i64", near), int)
+
+
+def _push_lanes(builder: Translation, mask: Reg, queue: KernelArray, ends: Value) -> Reg:
+    """Queue the boxes that have a bit in the mask, and return their count."""
+    lanes = builder.load(_EIGHT_INTS, builder.constant_bytes(_lanes_by_mask()), mask, alignment=4)
     first_box, tail = _regs_of(builder, ends)
-    boxes = builder.op("add", near_lanes, _in_every_lane(builder, builder.cast("trunc", first_box, "i32")))
+    boxes = builder.op("add", lanes, _in_every_lane(builder, builder.cast("trunc", first_box, "i32")))
     builder.store(boxes, builder.offset("i32", queue.pointer, tail), alignment=4)
-    return Number(builder.pure("llvm.ctpop.i64", "i64", mask), int)
+    return builder.pure("llvm.ctpop.i64", "i64", mask)
+
+
+def _better_lanes(builder: Translation, nodes: KernelArray, start: Value, point: Value, best: Value) -> Value:
+    squared_distances, indices = _points_of_group(builder, nodes, start, point)
+    least, lowest_index = _each_in_every_lane(builder, best)
+    are_tied = _compare(builder, "oeq", squared_distances, least)
+    win_ties = builder.op("and", are_tied, _compare(builder, "olt", indices, lowest_index))
+    are_better = builder.op("or", _compare(builder, "olt", squared_distances, least), win_ties)
+    return Number(_mask_of(builder, are_better), int)
+
+
+def _least_squared_distance(
+    builder: Translation, nodes: KernelArray, start: Value, point: Value, lanes: Value, excluded: Value
+) -> Value:
+    squared_distances, indices = _points_of_group(builder, nodes, start, point)
+    lane_bits = _packed(builder, [whole(1 << lane) for lane in range(BOXES_PER_GROUP)])
+    bits = builder.op("and", _in_every_lane(builder, as_number(builder, lanes).reg), lane_bits)
+    have_bits = builder.value(_EIGHT_FLAGS, f"icmp eq {bits}, {lane_bits.text}")
+    are_others = _compare(builder, "one", indices, _in_every_lane(builder, as_float(builder, excluded).reg))
+    least = _least_in_every_lane(builder, squared_distances, builder.op("and", have_bits, are_others))
+    return Number(builder.value("double", f"extractelement {least}, i32 0"), float)
+
+
+def _lowest_set_bit(builder: Translation, mask: Value) -> Value:
+    return Number(_trailing_zeros(builder, as_number(builder, mask).reg), int)
+
+
+def _trailing_zeros(builder: Translation, mask: Reg) -> Reg:
+    return builder.pure("llvm.cttz.i64", "i64", mask, FALSE)
+
+
+def _points_of_group(builder: Translation, nodes: KernelArray, start: Value, point: Value) -> tuple[Reg, Reg]:
+    """Their squared distances from a point, and their indices."""
+    first = as_number(builder, start).reg
+    squared_distances = _squared_distances(
+        builder, nodes, [first, first], _each_in_every_lane(builder, point)
+    )
+    indices = builder.offset("double", nodes.pointer, builder.op("add", first, simd.INDEX_OFFSET))
+    return squared_distances, builder.load(_EIGHT_FLOATS, indices, alignment=8)
+
+
+def _least_in_every_lane(builder: Translation, numbers: Reg, counted: Reg) -> Reg:
+    """The least of the numbers in the lanes that count, or infinity."""
+    least = builder.select(counted, numbers, _in_every_lane(builder, real(math.inf)))
+    for distance in (4, 2, 1):
+        other = _shuffle(builder, least, least, *(lane ^ distance for lane in range(BOXES_PER_GROUP)))
+        least = builder.select(_compare(builder, "olt", other, least), other, least)
+    return least
+
+
+def _compare(builder: Translation, condition: str, a: Reg, b: Reg) -> Reg:
+    return builder.value(_EIGHT_FLAGS, f"fcmp {condition} {a}, {b.text}")
+
+
+def _mask_of(builder: Translation, flags: Reg) -> Reg:
+    return builder.cast("zext", builder.cast("bitcast", flags, "i8"), "i64")
+
+
+def _each_in_every_lane(builder: Translation, numbers: Value) -> list[Reg]:
+    return [_in_every_lane(builder, reg) for reg in _regs_of(builder, numbers)]
 
 
 def _push_near_points(
@@ -163,7 +247,7 @@ def _squared_distances(
         return builder.load(_EIGHT_FLOATS, pointer, alignment=8)
 
     def larger(a: Reg, b: Reg) -> Reg:
-        return builder.select(builder.value("<8 x i1>", f"fcmp ogt {a}, {b.text}"), a, b)
+        return builder.select(_compare(builder, "ogt", a, b), a, b)
 
     low_corner, high_corner = corners
     zero = _in_every_lane(builder, real(0.0))
@@ -197,4 +281,8 @@ UNCHECKED_REPLACEMENTS: Replacements = {
     simd.compose_four: _compose_four,
     simd.push_near: _push_near,
     simd.push_near_points: _push_near_points,
+    simd.push_nearest_last: _push_nearest_last,
+    simd.better_lanes: _better_lanes,
+    simd.least_squared_distance: _least_squared_distance,
+    simd.lowest_set_bit: _lowest_set_bit,
 }

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
@@ -13,14 +12,13 @@ import numpy as np
 from engine.compiler import numbers, vectors
 from engine.compiler.code import FALSE, TRUE, Reg, real, whole
 from engine.compiler.input_arrays import InputArray
-from engine.compiler.operators import flag, floats, truth
+from engine.compiler.operators import flag, floats
 from engine.compiler.phi import as_number, cases
 from engine.compiler.translation import Translation
 from engine.compiler.values import (
     NONE,
     CompileError,
     Const,
-    DeadEnd,
     DeferredCall,
     IteratorValue,
     Maybe,
@@ -31,6 +29,7 @@ from engine.compiler.values import (
     Vector,
 )
 from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue, entity_id
+from engine.ecs.each.codegen.filtered_search import FilteredSearch
 from engine.ecs.each.others import NOT_A_FILTER, no_position_error, not_in_others_error
 from engine.errors import suggest
 from engine.maths import tree_search
@@ -70,7 +69,7 @@ class OthersValue(Value):
     def length(self, builder: Translation) -> Value:
         includes_self = builder.op("icmp sge", self.index_of(builder, self.running_entity), 0)
         left_out = builder.cast("zext", includes_self, "i64")
-        return Number(builder.op("sub", self._count(builder), left_out), int)
+        return Number(builder.op("sub", self.count(builder), left_out), int)
 
     def contains(self, builder: Translation, value: Value) -> Value:
         entity = entity_id(builder, value).reg
@@ -88,7 +87,7 @@ class OthersValue(Value):
 
         def write_next_place(again: str, end: str) -> Reg:
             index = builder.load("i64", counter)
-            builder.leave_unless(builder.op("icmp slt", index, self._count(builder)), end)
+            builder.leave_unless(builder.op("icmp slt", index, self.count(builder)), end)
             builder.store(builder.op("add", index, 1), counter)
             return builder.load_index(place_of_index, index)
 
@@ -116,7 +115,7 @@ class OthersValue(Value):
             for name in ("lowest_id", "shift", "starts.size")
         )
         starts = InputArray(self.array(builder, "id_buckets.starts"), (start_count,), np.int64, "starts")
-        count = Number(self._count(builder), int)
+        count = Number(self.count(builder), int)
         entities = InputArray(self.array(builder, "entities"), (count,), np.int64, "entities")
         index = builder.run(_find_index, Number(entity, int), entities, lowest_id, shift, starts)
         return as_number(builder, index).reg
@@ -168,7 +167,7 @@ class OthersValue(Value):
 
         return IteratorValue(advance)
 
-    def _count(self, builder: Translation) -> Reg:
+    def count(self, builder: Translation) -> Reg:
         return self._input(builder, "entities.size", "i64")
 
     def _input(self, builder: Translation, path: str, llvm_type: str, *, early: bool = False) -> Reg:
@@ -259,45 +258,10 @@ def _nearest_of_all(builder: Translation, others: OthersValue, sphere: list[Reg]
 
 
 def _nearest_where(builder: Translation, others: OthersValue, sphere: list[Reg], where: Value) -> Value:
-    """The compiled form of `neighbours.nearest_accepted`, with the filter inlined in its inner loop."""
     if isinstance(where, Number | Vector) or (isinstance(where, Const) and not callable(where.value)):
         raise CompileError(NOT_A_FILTER)
-    nodes = others.tree_nodes(builder)
-    entities = others.array(builder, "entity_at_place")
-    propose = others.kernel_pointer(builder, "propose")
-    scratch = builder.cell("i32", tree_search.PROPOSING_SIZE)
-    accepted = builder.cell("i64")
-    cursor = builder.cell("i64")
-    builder.store(Reg("i32", str(tree_search.NOT_STARTED)), scratch)
-    builder.store(whole(tree_search.NONE_ACCEPTED), accepted)
-    next_batch = builder.block()
-    next_place = builder.block()
-    end = builder.block()
-    builder.jump(next_batch)
-
-    builder.here = next_batch
-    count = builder.invoke(propose, "i64", nodes, *sphere, builder.load("i64", accepted), scratch)
-    builder.store(whole(tree_search.NONE_ACCEPTED), accepted)
-    builder.store(whole(0), cursor)
-    builder.leave_unless(builder.op("icmp ne", count, 0), end)
-    builder.jump(next_place)
-
-    builder.here = next_place
-    position = builder.load("i64", cursor)
-    builder.leave_unless(builder.op("icmp slt", position, count), next_batch)
-    builder.store(builder.op("add", position, 1), cursor)
-    place = builder.load_index(scratch, builder.op("add", position, tree_search.PROPOSALS))
-    is_another = builder.op("icmp ne", builder.load("i64", entities, place), others.running_entity)
-    builder.leave_unless(is_another, next_place, is_rare=True)
-    with suppress(DeadEnd):  # the filter may raise on every path
-        verdict = builder.call(where, ComponentValue(place, others.storage))
-        builder.leave_unless(truth(builder, verdict), next_place)
-        builder.store(position, accepted)
-        builder.jump(next_batch)
-
-    builder.here = end
-    chosen = builder.cast("sext", builder.load("i32", scratch, tree_search.CHOSEN), "i64")
-    return _entity_or_zero(builder, entities, chosen)
+    place = FilteredSearch(builder, others, sphere, where).write()
+    return _entity_or_zero(builder, others.array(builder, "entity_at_place"), place)
 
 
 def _entity_or_zero(builder: Translation, entities: Reg, index: Reg) -> Value:
