@@ -16,6 +16,7 @@ from engine.assets.paths import locate
 from engine.assets.skinned_mesh import MeshPose, SkinnedMesh, skinned_mesh
 from engine.assets.skinning import MorphDeltas, Skin, SkinnedPart
 from engine.assets.texture import open_image
+from engine.compiler.runtime import not_compiled
 from engine.ecs.changes import ChangeDetector
 from engine.ecs.component import sibling_of
 from engine.ecs.devices.bindings import Binding
@@ -194,6 +195,7 @@ __all__ = [
     "merge_geometries",
     "mouse_turn",
     "new_canvas",
+    "not_compiled",
     "numbers_kind",
     "on_add",
     "on_remove",

@@ -42,7 +42,7 @@ SECTIONS = {
     },
     "engine.systems": {"Built-in systems": "ecs features graphics"},
     "engine.plugin": {
-        "Plugins: declaring, hooks and state": "app ecs errors",
+        "Plugins: declaring, hooks and state": "app compiler ecs errors",
         "Plugins: fields and classes": "ecs.reflect ecs.introspection ecs.registry ecs.component ecs.storage",
         "Plugins: the hierarchy": "ecs.hierarchy",
         "Plugins: solids, bodies and roles": "ecs.spatial",

@@ -2,7 +2,8 @@
 
 import enum
 import inspect
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
@@ -10,7 +11,7 @@ from types import CodeType, FunctionType
 
 import numpy as np
 
-from engine.compiler import attributes, comparisons, literals, loops, operators, subscripts, vectors
+from engine.compiler import attributes, comparisons, literals, loops, operators, refusals, subscripts, vectors
 from engine.compiler.cfg import ControlFlowGraph, graph_of
 from engine.compiler.class_members import is_fixed
 from engine.compiler.closures import Closure, with_part
@@ -21,8 +22,10 @@ from engine.compiler.library import REPLACEMENTS, TAKE_EITHERS, why_not_callable
 from engine.compiler.operations import Operation
 from engine.compiler.phi import for_each_option, present, split_eithers
 from engine.compiler.reflection import Reflection
+from engine.compiler.refusals import CallbackFault, LibraryFault
 from engine.compiler.runtime import Kernel
 from engine.compiler.runtime.lowerings import import_lowerings
+from engine.compiler.runtime.remedies import remedy_of
 from engine.compiler.slicing import item_or_slice
 from engine.compiler.translation import Replacement, Replacements, Translation
 from engine.compiler.unsupported import UNKNOWN_STATEMENT, UnsupportedStatement
@@ -33,6 +36,7 @@ from engine.compiler.values import (
     Choice,
     CompileError,
     Const,
+    DeadEnd,
     DeferredCall,
     DictValue,
     Either,
@@ -40,6 +44,7 @@ from engine.compiler.values import (
     Maybe,
     Method,
     Number,
+    PythonFunction,
     PythonObject,
     Tuple,
     Value,
@@ -80,8 +85,25 @@ class Interpreter(Translation):
         self._reflection = reflection
         self._call_stack: list[FunctionType | CodeType] = []
         """The functions that are being inlined. A Closure is there as its code."""
+        self._own_package = ""
+        """That of the outermost function. To it, the engine and what is installed are libraries."""
+        self._is_in_library = False
 
     # Calls
+
+    def run(self, function: PythonFunction, *arguments: Value) -> Value:
+        """The user has not called this function, so no error is reported under its name."""
+        with self._in_library(True):
+            return super().run(function, *arguments)
+
+    @contextmanager
+    def _in_library(self, is_in_library: bool) -> Iterator[None]:
+        before = self._is_in_library
+        self._is_in_library = is_in_library
+        try:
+            yield
+        finally:
+            self._is_in_library = before
 
     def call(self, function: Value, /, *arguments: Value, **keywords: Value) -> Value:
         match function:
@@ -131,7 +153,7 @@ class Interpreter(Translation):
                 if fault.__traceback__ and fault.__traceback__.tb_next:
                     raise
                 shown = [*map(str, values), *(f"{name}=" for name in keywords)]
-                raise CompileError(
+                raise LibraryFault(
                     f"{callee.__name__.strip('_')} can't take ({', '.join(shown)}) in a compiled system; "
                     "check its arguments"
                 ) from None
@@ -163,29 +185,54 @@ class Interpreter(Translation):
     def _inline(
         self, function: FunctionType, arguments: Sequence[Value], keywords: dict[str, Value]
     ) -> Value:
+        if remedy_of(function):
+            raise refusals.refusal(function, arguments)
+        given = [*arguments, *keywords.values()]
         if keywords or not _takes_just(function, len(arguments)):
             signature = inspect.signature(function, follow_wrapped=False)
             default_for = partial(self._default_for, function)
             arguments = _bind(function.__name__, signature, arguments, keywords, default_for)
         if not self._is_fixed(function):  # Reloading a module may give the function other code.
             self.inputs.assume_unchanged(None, (function, "code"), lambda _: function.__code__)
-        return self._write_call(Call(function, arguments))
+        return self._write_call(Call(function, arguments), given)
 
     def _inline_closure(
         self, closure: Closure, arguments: Sequence[Value], keywords: dict[str, Value]
     ) -> Value:
         name = closure.code.co_name.strip("<>")
         arguments = _bind(name, closure.signature(), arguments, keywords, attrgetter("default"))
-        return self._write_call(Call(closure.outermost, arguments, closure))
+        return self._write_call(Call(closure.outermost, arguments, closure), arguments)
 
-    def _write_call(self, call: Call) -> Value:
+    def _write_call(self, call: Call, given: Sequence[Value]) -> Value:
+        """Where a call crosses between the user's code and a library's, this rewords its faults."""
+        if not self._call_stack:
+            self._own_package = refusals.package_of(call.function)
+        is_library = refusals.is_from_library(call.function, self._own_package)
+        if is_library == self._is_in_library:
+            return self._write_body(call)
+        caller_place = self.place
+        try:
+            with self._in_library(is_library):
+                return self._write_body(call)
+        except (DeadEnd, CallbackFault):
+            raise
+        except Exception as fault:
+            if is_library:
+                self.place = caller_place
+                raise refusals.refusal(call.function, given, fault) from None
+            if isinstance(fault, CompileError):
+                raise CallbackFault(str(fault)) from None
+            raise
+
+    def _write_body(self, call: Call) -> Value:
         callee = call.code if call.closure else call.function
         if callee in self._call_stack:
             name = call.code.co_name
             raise CompileError(f"{name} calls itself, which a compiled system can't; write a loop")
         caller_place = self.place
         file = self._file_of(call.function)
-        frame = CallFrame(self, self._graph_of(call.code, file), file, partial(self._evaluate, call))
+        evaluate = self._evaluate_in_library if self._is_in_library else self._evaluate
+        frame = CallFrame(self, self._graph_of(call.code, file), file, partial(evaluate, call))
         self._call_stack.append(callee)
         try:
             result = frame.run()
@@ -212,6 +259,12 @@ class Interpreter(Translation):
         return fetch(self, name, None, (function, name), partial(_default_of, function, name))
 
     # Operations
+
+    def _evaluate_in_library(self, call: Call, operation: Operation, operands: list[Value]) -> Value:
+        try:
+            return self._evaluate(call, operation, operands)
+        except CompileError as fault:
+            raise refusals.classified(fault, operation, operands, self._replacements) from None
 
     def _evaluate(self, call: Call, operation: Operation, operands: list[Value]) -> Value:
         """Write one operation of a call. `operations` says what each kind does."""

@@ -22,7 +22,7 @@ from engine.compiler.values import (
 )
 
 _STANDARD_LIBRARY = sys.stdlib_module_names - {"__main__"}
-_USE_A_PLAIN_SYSTEM = "do this in a plain system, and pass the result in a resource"
+USE_A_PLAIN_SYSTEM = "do this in a plain system, and pass the result in a resource"
 
 
 def why_not_callable(function: object) -> str:
@@ -33,7 +33,7 @@ def why_not_callable(function: object) -> str:
     if package in ("random", "_random") or module.startswith("numpy.random"):
         return (
             f"a compiled system can't call {name}: its numbers would not repeat in a replay; "
-            "take a parameter `random: Random`, and use random.uniform()"
+            "take a parameter `random: Random`, and use its methods, such as random.uniform()"
         )
     if package in ("time", "datetime"):
         return f"a compiled system can't call {name}: use the parameters `dt: float` and `tick: int`"
@@ -42,11 +42,21 @@ def why_not_callable(function: object) -> str:
     if isinstance(function, type) and issubclass(function, BaseException):
         return ""
     if package == "numpy":
-        return f"a compiled system has no np.{name}; use math or engine.maths, or {_USE_A_PLAIN_SYSTEM}"
+        return (
+            f"a compiled system has no {_numpy_name(module, name)}; "
+            f"use math or engine.maths, or {USE_A_PLAIN_SYSTEM}"
+        )
     is_class_or_function = isinstance(function, type) or inspect.isfunction(function)
     if is_class_or_function and package not in _STANDARD_LIBRARY:
         return ""
-    return f"a compiled system can't call {name}; {_USE_A_PLAIN_SYSTEM}, or {UNCOMPILED}"
+    return f"a compiled system can't call {name}; {USE_A_PLAIN_SYSTEM}, or {UNCOMPILED}"
+
+
+def _numpy_name(module: str, name: str) -> str:
+    """As it is usually written, such as np.median or np.linalg.inv."""
+    _, *submodules = module.split(".")
+    is_public = not any(each.startswith("_") for each in submodules)
+    return ".".join(["np", *submodules, name]) if is_public else f"np.{name}"
 
 
 def _module_of(function: object) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
 
+from engine.compiler.runtime import not_compiled
 from engine.compiler.runtime.arrays import distinct
 from engine.ecs.columns import BlockArrays, Columns, end_blocks
 from engine.ecs.component import ColumnComponent
@@ -86,6 +87,7 @@ class BaseWorld:
 
     # Entities
 
+    @not_compiled("take a parameter `others: Others[TheComponent]`, and test `entity in others`")
     def exists(self, entity: int) -> bool:
         """Whether the entity is alive."""
         return bool(self._row_if_any(entity)) and entity not in self._entities.deleted
@@ -97,6 +99,7 @@ class BaseWorld:
         entities: list[int] = rows.ids.take(rows.directory.living()).tolist()
         return entities
 
+    @not_compiled("take a parameter `commands: Commands`, and use commands.despawn(entity)")
     def despawn(self, entity: int) -> None:
         """Remove an entity and its descendants, if it is still there.
 
@@ -141,6 +144,7 @@ class BaseWorld:
 
     # Components
 
+    @not_compiled("take a parameter `others: Others[TheComponent]`, and use others[entity]")
     def get(self, entity: int, component: type[A]) -> A:
         """The entity's component of this type. Raises if it has none."""
         self._activate()
@@ -159,6 +163,7 @@ class BaseWorld:
         instance = table.component(int(entity), row)
         return instance
 
+    @not_compiled("take a parameter `others: Others[TheComponent]`, and test `entity in others`")
     def has(self, entity: int, component: type) -> bool:
         """Whether the entity is alive and has a component of this type."""
         table = self._store.tables.get(component)
@@ -173,6 +178,7 @@ class BaseWorld:
         components = [table.component(int(entity), row) for table in self._store.tables_of(row)]
         return sorted(components, key=lambda component: type(component).__name__)
 
+    @not_compiled("take a parameter `commands: Commands`, and use commands.add(entity, component)")
     def add(self, entity: int, *components: object) -> None:
         """Give the entity these components, in place of any of the same types."""
         row = self._row(entity)
@@ -191,6 +197,7 @@ class BaseWorld:
         self._activate()
         self._entities.add_many(self._entities.ids(entities), components)
 
+    @not_compiled("take a parameter `commands: Commands`, and use commands.remove(entity, Tag)")
     def remove(self, entity: int, component: type[A]) -> A:
         """Take a component off the entity, and return it."""
         removed = self.get(entity, component)
@@ -230,6 +237,7 @@ class BaseWorld:
     def query(
         self, *components: type, having: Filter = (), without: Filter = ()
     ) -> list[tuple[int, tuple[Any, ...]]]: ...
+    @not_compiled("take a parameter `others: Others[TheComponent]`, and loop over it")
     def query(self, *components: type, having: Filter = (), without: Filter = ()) -> list[Any]:
         """`(entity, components)` for each entity that has all these types, in id order.
 
@@ -268,6 +276,7 @@ class BaseWorld:
                 if store.has_outgrown and not store.view_holders:
                     store.release_outgrown()
 
+    @not_compiled("take a parameter `others: Others[TheComponent]`, and use len(others)")
     def count(self, *components: type, having: Filter = (), without: Filter = ()) -> int:
         """How many entities `query` would give. With no type, it counts among all entities."""
         self._activate()
@@ -306,6 +315,7 @@ class BaseWorld:
 
     # Resources and events
 
+    @not_compiled("take a parameter that is annotated with the resource's class")
     def resource(self, cls: type[A]) -> A:
         """The world's one object of this type. If it has none and `cls()` works, that makes it."""
         resources = self._internals.resources
@@ -348,6 +358,7 @@ class BaseWorld:
         cls = latest(cls)
         timers.waiting = [(due, event) for due, event in timers.waiting if latest(type(event)) is not cls]
 
+    @not_compiled("take a parameter `commands: Commands`, and use commands.emit(event)")
     def emit(self, event: object, after: float = 0.0) -> None:
         """Send an event. Each tick system sees it once: later ones now, the rest next tick.
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.compiler.runtime import not_compiled
 from engine.ecs.base_world import BaseWorld, column_table, internals
 from engine.ecs.changes import changed_entities
 from engine.ecs.component import ColumnComponent
@@ -15,6 +16,7 @@ from engine.maths import affine, quat, vec
 from engine.maths.vec import Array, Vector
 
 
+@not_compiled("take parameters instead: Others to read other entities, and Commands to change the world")
 class World(BaseWorld):
     """Everything that is simulated: entities, their components, resources and events.
 
@@ -26,6 +28,7 @@ class World(BaseWorld):
         self._transforms = column_table(self, Transform)
         internals(self).entities.hierarchy_component = Transform
 
+    @not_compiled("take a parameter `commands: Commands`, and use commands.spawn(...)")
     def spawn(self, *components: object, name: str | None = None, parent: int | None = None) -> int:
         """Make an entity. A component that is on another entity already is copied."""
         self._activate()
@@ -40,6 +43,7 @@ class World(BaseWorld):
             self._ensure_transform(parent_row)
         return entities.spawn(by_table, name, parent_row)
 
+    @not_compiled("take a parameter `commands: Commands`, and use commands.spawn(...)")
     def spawn_many(
         self, count: int, *components: object, parent: int | Sequence[int] | Array | None = None
     ) -> list[int]:

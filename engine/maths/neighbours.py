@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.compiler.runtime import kernel
+from engine.compiler.runtime import kernel, not_compiled
 from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
 from engine.compiler.runtime.threads import in_parallel
 from engine.errors import EngineError, require
@@ -26,6 +26,7 @@ _HALF_BITS = 32
 _LOW_HALF = (1 << _HALF_BITS) - 1
 
 
+@not_compiled("take a parameter `others: Others[TheComponent]`, and loop over others.within(point, radius)")
 def pairs_within(points: Vector, radius: float) -> Array:
     """The pairs of points at most `radius` apart, as (M, 2) indices with i < j, sorted."""
     positions = _as_points(points, "points")
@@ -52,6 +53,7 @@ def pairs_within(points: Vector, radius: float) -> Array:
     return np.column_stack([packed >> _HALF_BITS, packed & _LOW_HALF])
 
 
+@not_compiled("take a parameter `others: Others[TheComponent]`, and use others.nearest(point, radius)")
 def nearest(points: Vector, targets: Vector, radius: float | Array) -> Array:
     """For each point, the index of the nearest target at most `radius` away, or -1.
 

@@ -3,6 +3,7 @@
 from engine.compiler.runtime.intrinsics import float_bits, float_from_bits, int16_at, with_width
 from engine.compiler.runtime.kernels import Kernel, address_of, kernel, load_now
 from engine.compiler.runtime.lowerings import register_lowering
+from engine.compiler.runtime.remedies import not_compiled
 
 __all__ = [
     "Kernel",
@@ -12,6 +13,7 @@ __all__ = [
     "int16_at",
     "kernel",
     "load_now",
+    "not_compiled",
     "register_lowering",
     "with_width",
 ]

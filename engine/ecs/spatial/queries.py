@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.compiler.runtime import not_compiled
 from engine.ecs.hierarchy.placement import family_of
 from engine.ecs.reflect.kinds import SCALE, Quat, Scale
 from engine.ecs.spatial.heightfield import Heightfield
@@ -20,6 +21,12 @@ from engine.maths import quat, vec
 from engine.maths.vec import V3, Array, Vector
 
 _EVERYTHING = QueryFilter()
+
+_USE_SCENERY = (
+    "take a parameter `scenery: Scenery`, and use scenery.raycast(origin, direction, distance) "
+    "or scenery.is_clear(a, b)"
+)
+_USE_OTHERS = "take a parameter `others: Others[TheComponent]`, and loop over others.within(point, radius)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +43,7 @@ class Hits:
     """How many metres each ray had gone."""
 
 
+@not_compiled(_USE_SCENERY)
 def raycast(
     world: World,
     origin: Vector,
@@ -55,6 +63,7 @@ def raycast(
     return nearest
 
 
+@not_compiled(_USE_SCENERY)
 def raycast_many(
     world: World,
     origins: ArrayLike,
@@ -85,6 +94,7 @@ def raycast_many(
     return Hits(entities, points, np.where(reaches == 0, -unit_directions, normals), distances)
 
 
+@not_compiled(_USE_SCENERY)
 def sphere_cast(
     world: World,
     origin: Vector,
@@ -99,6 +109,7 @@ def sphere_cast(
     return _sweep(world, _ball(radius), _ray(origin, direction, distance), _filter(world, layers, ignore))
 
 
+@not_compiled(_USE_SCENERY)
 def box_cast(
     world: World,
     origin: Vector,
@@ -115,6 +126,7 @@ def box_cast(
     return _sweep(world, box, _ray(origin, direction, distance), _filter(world, layers, ignore))
 
 
+@not_compiled(_USE_SCENERY)
 def capsule_cast(
     world: World,
     origin: Vector,
@@ -133,6 +145,7 @@ def capsule_cast(
     return _sweep(world, capsule, _ray(origin, direction, distance), _filter(world, layers, ignore))
 
 
+@not_compiled(_USE_OTHERS)
 def overlap_sphere(
     world: World,
     center: Vector,
@@ -145,6 +158,7 @@ def overlap_sphere(
     return _overlap(world, _ball(radius), vec.of(center, "center"), _filter(world, layers, ignore))
 
 
+@not_compiled(_USE_OTHERS)
 def overlap_box(
     world: World,
     center: Vector,

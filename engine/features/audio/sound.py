@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 
 from engine import File, World
 from engine.kernels import V3, Vector, vec
-from engine.plugin import Checked, Spatial, effects, locate, require, service
+from engine.plugin import Checked, Spatial, effects, locate, not_compiled, require, service
 
 _MOST_ONE_SHOTS_A_FRAME = 256
 
@@ -85,6 +85,7 @@ class OneShotQueue(deque[OneShot]):
         super().__init__(maxlen=_MOST_ONE_SHOTS_A_FRAME)
 
 
+@not_compiled("take a parameter `commands: Commands`, and use commands.play_sound(sound, position)")
 def play_sound(world: World, sound: Sound | File, position: Vector | None = None) -> None:
     """Play a sound once, with no entity: from a place in the world, or else in both ears."""
     place = None if position is None else vec.of(position, "position")

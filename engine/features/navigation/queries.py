@@ -6,14 +6,17 @@ import numpy as np
 
 from engine import World
 from engine.kernels import V3, Array, Vector, vec
-from engine.plugin import require
+from engine.plugin import not_compiled, require
 
 from .baker import surface_of
 
 _TOLERANCE = 1e-5
 """It is added to a distance, so that a point on the surface is found even within 0 metres."""
 
+_USE_AN_AGENT = "give the entity an Agent, or ask in a plain system and keep the answer in a component"
 
+
+@not_compiled(_USE_AN_AGENT)
 def find_path(world: World, start: Vector, goal: Vector) -> Array | None:
     """The corners of a taut path from start to goal, in an array of shape (N, 3). None if there is no way.
 
@@ -24,6 +27,7 @@ def find_path(world: World, start: Vector, goal: Vector) -> Array | None:
     return path_between(surface_of(world), _finite_point(start, "start"), _finite_point(goal, "goal"))
 
 
+@not_compiled(_USE_AN_AGENT)
 def nearest_walkable(world: World, point: Vector, within: float = math.inf) -> Array | None:
     """The nearest place where an agent can stand, if one is `within` so far. It prefers a floor below."""
     require(within >= 0, f"within must be 0 or more, not {within}")
@@ -31,6 +35,7 @@ def nearest_walkable(world: World, point: Vector, within: float = math.inf) -> A
     return None if patch < 0 else np.array(place)
 
 
+@not_compiled(_USE_AN_AGENT)
 def random_walkable(world: World, near: Vector | None = None, within: float = math.inf) -> Array | None:
     """Any place where an agent can stand, drawn evenly with `world.random`, or None if there is none.
 
@@ -45,6 +50,7 @@ def random_walkable(world: World, near: Vector | None = None, within: float = ma
     return random_place(surface, world.random, center, within)
 
 
+@not_compiled(_USE_AN_AGENT)
 def is_walk_clear(world: World, start: Vector, end: Vector) -> bool:
     """Whether an agent can go straight from one place to the other, which must be on or over the surface."""
     from .solver.queries import is_clear_between

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from engine import EngineError, World
 from engine.kernels import Array, linear
-from engine.plugin import Heightfield, describe, load_array, open_image, require, service
+from engine.plugin import Heightfield, describe, load_array, not_compiled, open_image, require, service
 
 from .terrain import MAX_SAMPLES, Terrain, checked_heights
 
@@ -72,6 +72,7 @@ def _decode_heights(contents: bytes, path: Path) -> Array:
         return checked_heights(np.asarray(image.convert("L")) / 255)
 
 
+@not_compiled("take a parameter `scenery: Scenery`, and use scenery.height(point)")
 def terrain_height(world: World, terrain: int, points: ArrayLike) -> _FloatOrArray:
     """The height in the world of a Terrain's surface, at one point or an array of them.
 

@@ -12,6 +12,7 @@ from engine.kernels import Array
 from engine.plugin import (
     classes_in_use,
     find_resource,
+    not_compiled,
     require,
     require_choice,
     storable,
@@ -59,6 +60,7 @@ class Tweens:
                 tweens["leg_ticks"] *= ratio
 
 
+@not_compiled("change the field a little in each tick, or emit an event and tween in a plain system")
 def tween(
     world: World,
     entity: int | Iterable[int] | Array | None,

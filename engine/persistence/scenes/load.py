@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.assets.paths import locate
+from engine.compiler.runtime import not_compiled
 from engine.ecs.base_world import internals
 from engine.ecs.extensions import service
 from engine.ecs.files import PathLike
@@ -52,6 +53,7 @@ def _clear_level(world: World) -> None:
     core.resources = {cls: resource for cls, resource in core.resources.items() if not traits(cls).per_level}
 
 
+@not_compiled("use commands.spawn(...), or emit an event and spawn the prefab in a plain system")
 def spawn_prefab(
     world: World,
     path: PathLike,
