@@ -36,6 +36,7 @@ SAMPLES = [
     "siege",
     "crowd",
     "flock",
+    "colony",
     "swarm",
 ]
 

@@ -65,6 +65,7 @@ def draw_pictures(only):
             "matrices": ("matrices-demo.toml", 170),
             "flight": ("flight/win.toml", 75),
             "flock": (None, 150),
+            "colony": (None, 1500),
             "crowd": (None, 240),
             "rally": ("rally/start.toml", 130),
         }

@@ -102,9 +102,18 @@ def show_trails(world: World, texture: Texture) -> None:
 def show_score(world: World, dt: float) -> None:
     colonies = world.resource(Colonies)
     show = Gizmos(world).hud
-    for team, (name, anchor) in enumerate((("Your colony", "top left"), ("The red colony", "top right"))):
+    for team, name in enumerate(("Your colony", "The red colony")):
         figures = {"ants": colonies.ants, "food": colonies.crumbs, "fallen": colonies.losses}
         lines = [name, *(f"{label}\t{by_team[team]:,}" for label, by_team in figures.items())]
-        show(Text("\n".join(lines), 17, TEAM_COLORS[team], PANEL, tab=-130, anchor=anchor))
+        show(
+            Text(
+                "\n".join(lines),
+                17,
+                TEAM_COLORS[team],
+                PANEL,
+                tab=-130,
+                anchor="top left" if team == BLUE else "top right",
+            )
+        )
     share = colonies.ants[BLUE] / max(colonies.ants.sum(), 1)
     show(Bar(share, (300, 10), TEAM_COLORS[0], background=TEAM_COLORS[1], anchor="top"))

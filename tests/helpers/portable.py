@@ -11,6 +11,7 @@ SAMPLES = {
     "pipeline": [],
     "swarm": [],
     "flock": ["--count", 2000],
+    "colony": ["--count", 1000],
     "crowd": ["--count", 100],
 }
 """Each sample, with its options."""

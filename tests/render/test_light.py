@@ -278,6 +278,13 @@ def test_a_decal_is_lit_like_the_surface_that_it_paints(decal_picture):
     close(at(decal_picture, (65, 135)), (0, 0, HALF_LIT), 1)
 
 
+def test_a_decal_whose_material_adds_brightens_the_surface():
+    app = floor(10, ambient=0.5)
+    glow = Material(texture=Texture([[(40, 0, 0)]]), unlit=True, alpha="add")
+    app.world.spawn(Transform(rotation=DOWN, scale=(4, 4, 1)), Decal(material=glow))
+    close(at(app.screenshot(), (100, 100)), (HALF_LIT + 40, HALF_LIT, HALF_LIT), 1)
+
+
 @cases("pixel", above=(120, 120), beside=(150, 100))
 def test_a_decal_paints_nothing_outside_its_box(decal_picture, pixel):
     close(at(decal_picture, pixel), HALF_LIT, 1)

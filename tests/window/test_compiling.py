@@ -34,6 +34,7 @@ def empty_cache(tmp_path_factory):
     freelook=("freelook", [], 40),
     swarm=("swarm", ["--count", 3000], 40),
     flock=("flock", [], 40),
+    colony=("colony", ["--count", 1000], 200),
     crowd=("crowd", [], 40),
     flight=("flight", ["--input", ROOT / "assets/flight/win.toml"], 300),
     rally=("rally", [], 40),

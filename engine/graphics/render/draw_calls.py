@@ -151,6 +151,8 @@ class DrawCalls:
         if key.material.unlit:
             defines = [("SUNS", 0), *[define for define in defines if define[0] in _SEEN_BY_UNLIT]]
         defines.append((f"ALPHA_{key.alpha.upper()}", 1))
+        if key.alpha == "decal" and key.material.alpha == "add":
+            defines.append(("ALPHA_ADD", 1))
         if key.alpha in ("blend", "add") and ("OCCLUSION", 1) in defines:
             defines.remove(("OCCLUSION", 1))  # it was worked out for the solid things behind
         suits_relaying = not for_many and "VARIED" not in key.defines and key.alpha != "decal"

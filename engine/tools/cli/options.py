@@ -23,7 +23,8 @@ Seed = Annotated[int, typer.Option(min=0, help="The seed of the world's random g
 Size = Annotated[str, typer.Option(metavar="WIDTHxHEIGHT", help="The picture's size in pixels.")]
 QualityName = Annotated[str, typer.Option("--quality", help="auto, low, medium or high.")]
 Count = Annotated[
-    int | None, typer.Option(min=1, max=10_000_000, help="For swarm, flock and crowd: how many entities.")
+    int | None,
+    typer.Option(min=1, max=10_000_000, help="For swarm, flock, crowd and colony: how many entities."),
 ]
 FloorPlan = Annotated[str | None, typer.Option("--plan", help='For flight: a floor-plan file, or "big".')]
 Ticks = Annotated[int | None, typer.Option(min=0, help="How many ticks to run; by default, all of a replay.")]

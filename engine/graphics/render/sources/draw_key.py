@@ -41,10 +41,7 @@ class DrawKey:
     skinned_part: SkinnedPart | None
     """The joints and morph targets of `geometry`, if it is posed."""
     defines: tuple[str, ...]
-    """What it reads of the instances' extra rows: some of VALUES, VARIED, WINDOWED and POSED.
-
-    A decal that adds light has ALPHA_ADD here too.
-    """
+    """What it reads of the instances' extra rows: some of VALUES, VARIED, WINDOWED and POSED."""
     serial: int = field(default_factory=_serials.__next__)
     """No other key ever has this number."""
     for_crowd: "DrawKey | None" = None

@@ -107,8 +107,7 @@ def _decal_group(decals: ColumnTable, packed_key: int) -> _PictureGroup:
     texture = decals.pools["texture"].values[sort_key.material] or material.texture or _soft_spot()
     material = replace(material, texture=texture, wrap="clamp", vertex_shader=None, double_sided=False)
     cube = resolve_model("cube").pieces[0].geometry
-    defines = ("ALPHA_ADD",) if material.alpha == "add" else ()
-    return _PictureGroup(texture, draw_key(cube, material, "decal", sort_key.mirrored, defines=defines))
+    return _PictureGroup(texture, draw_key(cube, material, "decal", sort_key.mirrored))
 
 
 def _pack_pictures(
