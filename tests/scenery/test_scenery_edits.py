@@ -206,6 +206,16 @@ def test_more_colliders_than_a_table_first_had_room_for_are_seen(world, scenery)
     assert (scenery.height(positions) == positions[:, 1] + 0.5).all()
 
 
+def test_the_few_that_are_left_of_many_are_seen_after_renumbering(app, world, scenery):
+    positions = np.arange(1100)[:, None] * (2, 1, 0)
+    entities = world.spawn_many(1100, Transform.many(position=positions), Collider())
+    assert scenery.height(ORIGIN) == 0.5
+    world.despawn_many(entities[:-300])
+    app.step(3)
+    expected = np.where(positions[:, 1] < 800, math.nan, positions[:, 1] + 0.5)
+    np.testing.assert_array_equal(scenery.height(positions), expected)
+
+
 # No part of the state
 
 
@@ -323,13 +333,13 @@ def walk(transform: Transform, mesh: Mesh, scenery: Scenery):
     transform.position[0] += min(scenery.raycast(transform.position, (1, 0, 1), 20), 20) / 10
 
 app.step(3)
-print(app.checksum(), "engine.ecs.each.codegen.translating" in sys.modules, "rapier3d" in sys.modules)
+print(app.checksum(), *{"engine.ecs.each.codegen.translating", "llvmlite", "rapier3d"} & sys.modules.keys())
 """
 
 
-def test_a_warm_launch_on_more_threads_translates_nothing_and_agrees(tmp_path):
+def test_a_warm_launch_on_more_threads_needs_no_compiler_and_agrees(tmp_path):
     game = write("game.py", GAME)
     cache = str(tmp_path / "cache")
-    checksum, *flags = python(game, ECLIPTIC_CACHE=cache, ECLIPTIC_THREADS="1").split()
-    assert flags == ["True", "False"]
-    assert python(game, ECLIPTIC_CACHE=cache, ECLIPTIC_THREADS="3").split() == [checksum, "False", "False"]
+    checksum, *modules = python(game, ECLIPTIC_CACHE=cache, ECLIPTIC_THREADS="1").split()
+    assert sorted(modules) == ["engine.ecs.each.codegen.translating", "llvmlite"]
+    assert python(game, ECLIPTIC_CACHE=cache, ECLIPTIC_THREADS="3").split() == [checksum]

@@ -66,19 +66,19 @@ def _find_ranges(heights: SingleRows, ranges: Singles) -> None:
 def level_height(grid: Record, heights: Array, x: float, z: float) -> float:
     """The height in the world, or NaN beyond the edges."""
     across, down = _place_on(grid, x, z)
-    if not (-OVERLAP <= across <= grid.edges[0] and -OVERLAP <= down <= grid.edges[1]):
+    if not (across <= grid.edges[0] and down <= grid.edges[1] and min(across, down) >= -OVERLAP):
         return math.nan
-    column = min(int(across), grid.columns - 1)
-    row = min(int(down), grid.rows - 1)
+    column = _cell_under(across)
+    row = _cell_under(down)
     across -= column
     down -= row
 
     # This is the near triangle's plane, bent along the diagonal. A choice of triangle couldn't be predicted.
-    cell = _cell_at(grid, heights, column, row)
+    cell = _cell_at(grid, heights, int(column), int(row))
     to_right = cell.right - cell.near
     to_below = cell.below - cell.near
     bend = cell.far - cell.below - to_right
-    height = cell.near + to_right * across + to_below * down + bend * max(0.0, across + down - 1.0)
+    height = (cell.near + to_right * across) + (to_below * down + bend * max(0.0, across + down - 1.0))
     return float(height * grid.height_scale + grid.origin[1])
 
 
@@ -90,10 +90,15 @@ def first_level_height(grids: GridPointer, heights: SinglePointer, x: float, z: 
 def level_normal(grid: Record, heights: Array, x: float, z: float) -> V3:
     """The normal in the grid's space, at a place that has a `level_height`."""
     across, down = _place_on(grid, x, z)
-    column = min(int(across), grid.columns - 1)
-    row = min(int(down), grid.rows - 1)
+    column = _cell_under(across)
+    row = _cell_under(down)
     is_far = (across - column) + (down - row) > 1.0
-    return _triangle_normal(_cell_at(grid, heights, column, row), is_far)
+    return _triangle_normal(_cell_at(grid, heights, int(column), int(row)), is_far)
+
+
+def _cell_under(place: float) -> float:
+    """A place on the line between two cells counts as in the first, so that the far edge has a cell too."""
+    return float(np.trunc(place - 2 * OVERLAP))
 
 
 def _place_on(grid: Record, x: float, z: float) -> tuple[float, float]:

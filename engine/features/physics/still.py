@@ -12,6 +12,7 @@ from engine.kernels import (
     Ints,
     Longs,
     Table,
+    ValuePool,
     affine,
     cached_columns,
     entities_by_row,
@@ -60,7 +61,7 @@ class StillColliders:
     """A service that keeps a solid for each slot of Collider."""
 
     def __init__(self) -> None:
-        self._pool_versions: tuple[int, ...] = ()
+        self._pool_versions: list[tuple[ValuePool, int]] = []
         self._start_afresh(0)
 
     def _start_afresh(self, count: int) -> None:
@@ -76,8 +77,9 @@ class StillColliders:
     def current(self, world: World) -> StillShapes | None:
         columns = cached_columns(world, still_columns)
         table = table_of(world, Collider)
-        if not table.end <= len(self._indices) <= 2 * table.end or self._has_stale_fits(world, table):
-            self._start_afresh(min(table.end + table.end // 4, len(columns.row_of)))
+        most_slots = min(2 * table.end, len(columns.row_of))
+        if not table.end <= len(self._indices) <= most_slots or self._has_stale_fits(world, table):
+            self._start_afresh(min(table.end + table.end // 4, most_slots))
         self._note_terrains(world, table)
         fixed_kind = table_of(world, RigidBody).pools["kind"].find("fixed")
         if any(in_parallel(flag_changes, 0, len(self._indices), columns, fixed_kind, self._copies)):
@@ -90,7 +92,7 @@ class StillColliders:
             if resolve_model(source) is not model:
                 return True
         pools = table.pools["shape"], table.pools["model"], table_of(world, Mesh).pools["model"]
-        versions = tuple(pool.version for pool in pools)
+        versions = [(pool, pool.version) for pool in pools]
         if versions == self._pool_versions:
             return False
         for key, fit in self._fits.items():
