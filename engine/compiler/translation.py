@@ -1,7 +1,8 @@
 """The state of one compilation: its code, its inputs, and the ways in which it can fail at run time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import ClassVar, NoReturn, TypeAlias
 
 from engine.compiler.buffers import APPEND_FUNCTION, WORDS_PER_BUFFER
@@ -45,6 +46,7 @@ class Translation(FunctionBuilder, ABC):
         """The block that returns, and so skips every subject that is left."""
         self.width = HEADER_WORDS
         """The count of words in the longest note."""
+        self._instead_of_raising = ""
         self.addresses: dict[Value, Reg] = {}
         """Where each number was loaded from, so that a system can add to that place."""
 
@@ -82,8 +84,7 @@ class Translation(FunctionBuilder, ABC):
 
     def fail(self, exception: Value) -> NoReturn:
         """Write the code that raises an exception. If building it raises another, that one wins."""
-        self.note(None, exception)
-        self.jump(self.give_up)
+        self._raise(exception, self.give_up)
         raise DeadEnd
 
     def fail_if(self, condition: Reg, exception: Value, *, fatal: bool = False, always: bool = False) -> None:
@@ -97,9 +98,23 @@ class Translation(FunctionBuilder, ABC):
             return
         failed, passed = self.branch(condition, is_rare=True)
         self.here = failed
-        self.note(None, exception)
-        self.jump(self.stop if fatal else self.give_up)
+        self._raise(exception, self.stop if fatal else self.give_up)
         self.here = passed
+
+    @contextmanager
+    def catching(self, handler: str) -> Iterator[None]:
+        """Where the code that is written meanwhile would raise, it jumps to the block `handler` instead."""
+        before = self._instead_of_raising
+        self._instead_of_raising = handler
+        try:
+            yield
+        finally:
+            self._instead_of_raising = before
+
+    def _raise(self, exception: Value, next_block: str) -> None:
+        if not self._instead_of_raising:
+            self.note(None, exception)
+        self.jump(self._instead_of_raising or next_block)
 
     def check_index(self, is_outside: Reg, exception: Value) -> None:
         """`fail_if`, for the checks that a kernel makes only when it is asked to check bounds."""

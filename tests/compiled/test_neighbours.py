@@ -249,3 +249,37 @@ def test_a_filter_that_is_no_function_is_refused(compiled):
 def test_a_huge_tie_among_foes_goes_to_the_lowest_id():
     count = 50_000
     assert foes_found(find_foe, np.zeros((count, 3)), np.arange(count) % 2) == [2, 1] * (count // 2)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_filter_that_always_raises_does_so_only_if_someone_is_in_reach(compiled):
+    def refuse(other):
+        raise KeyError("asked")
+
+    def ask(transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+        fighter.foe = fighters.nearest(transform.position, 3, where=refuse)
+
+    assert foes_found(ask, [(0, 0, 0), (9, 0, 0)], [0, 0], compiled=compiled) == [0, 0]
+    with pytest.raises(KeyError, match=r"asked.*for entity 1"):
+        foes_found(ask, [(0, 0, 0), (2, 0, 0)], [0, 0], compiled=compiled)
+
+
+def test_a_filter_that_adds_to_others_adds_the_same_uncompiled():
+    def mark(transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+        def is_foe(other):
+            other.sight += 1
+            return other.team != fighter.team
+
+        fighters.nearest(transform.position, 3, where=is_foe)
+
+    sights = []
+    for compiled in (True, False):
+        app = App(seed=1)
+        points = app.world.random.uniform(0, 9, (150, 3))
+        app.world.spawn_many(150, Transform.many(position=points), Fighter.many(team=np.arange(150) % 2))
+        app.each(mark, compiled=compiled)
+        app.step()
+        with app.world.columns(Fighter) as (fighters,):
+            sights.append(fighters.sight.tolist())
+    assert sights[0] == sights[1]
+    assert min(sights[0]) < max(sights[0])

@@ -2,7 +2,8 @@
 
 The filter is inlined, and is asked just what `neighbours.nearest_accepted` would ask it. But if asking can
 have no effect, it is asked about a whole block at once. That takes a few vector instructions, and a block
-in which none is wanted then needs no distances at all.
+in which none is wanted then needs no distances at all. If that would raise, the block is done again in the
+slow way, since Python might never have asked about the one that raised.
 """
 
 from contextlib import suppress
@@ -45,21 +46,26 @@ class FilteredSearch:
         builder.here = next_block
         block = self._call_kernel("next_block", self._radius, self._best, stack)
         builder.leave_unless(builder.op("icmp ne", block, tree_search.NO_BLOCK), end)
-        if self._is_filter_pure():
-            self._ask_about_all(block, next_block)
+        one_by_one = builder.block()
+        if self._is_filter_pure(one_by_one):
+            with builder.catching(one_by_one):
+                self._ask_about_all(block, next_block)
         else:
-            self._ask_one_by_one(block, next_block)
+            builder.jump(one_by_one)
+
+        builder.here = one_by_one  # LLVM drops this if nothing leads here.
+        self._ask_one_by_one(block, next_block)
 
         builder.here = end
         return builder.cast("fptosi", builder.load("double", self._best, tree_search.BEST_PLACE), "i64")
 
-    def _is_filter_pure(self) -> bool:
-        """Whether it only reads and calculates, and can't raise. Its code is written, read and dropped."""
+    def _is_filter_pure(self, handler: str) -> bool:
+        """Whether it only reads, calculates and perhaps raises. Its code is written, read and dropped."""
         builder = self._builder
         before = builder.here
         trial = builder.block()
         builder.here = trial
-        with suppress(DeadEnd):
+        with builder.catching(handler), suppress(DeadEnd):
             self._ask(builder.new_reg("i64"))
         labels = list(builder.blocks)
         instructions = [each for label in labels[labels.index(trial) :] for each in builder.blocks[label]]
@@ -83,12 +89,13 @@ class FilteredSearch:
         builder.here = next_bit
         bit = builder.load("i64", counter)
         builder.leave_unless(builder.op("icmp slt", bit, size), done)
-        is_wanted = builder.cast("zext", self._ask(builder.op("add", first_place, bit)), "i64")
-        builder.store(
-            builder.op("or", builder.load("i64", wanted), builder.op("shl", is_wanted, bit)), wanted
-        )
-        builder.store(builder.op("add", bit, 1), counter)
-        builder.jump(next_bit)
+        with suppress(DeadEnd):  # The filter may raise on every path.
+            is_wanted = builder.cast("zext", self._ask(builder.op("add", first_place, bit)), "i64")
+            builder.store(
+                builder.op("or", builder.load("i64", wanted), builder.op("shl", is_wanted, bit)), wanted
+            )
+            builder.store(builder.op("add", bit, 1), counter)
+            builder.jump(next_bit)
 
         builder.here = done
         mask = builder.load("i64", wanted)
@@ -131,7 +138,7 @@ class FilteredSearch:
 
 
 def _may_have_effect(instruction: str) -> bool:
-    """Printing, raising and giving a command each make a call. LLVM's own functions here only calculate."""
+    """Printing and giving a command each make a call. LLVM's own functions here only calculate."""
     operation = instruction.rpartition(" = ")[2]
     if operation.startswith("call "):
         return " @llvm." not in operation
