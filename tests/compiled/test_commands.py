@@ -160,3 +160,35 @@ def test_an_event_can_wait(app, world, compiled):
 
     app.step(6)
     assert heard == ["0 0 2.0", "0 -1 0.0", "0 -1 1.0", "0 -1 2.0", "2 1 2.0", "4 2 2.0"]
+
+
+@both_ways
+@few_and_many
+def test_the_last_component_that_is_added_to_an_entity_replaces_the_others_whole(app, compiled, count):
+    def load(entity: Entity, gun: Gun, commands: Commands):
+        commands.add(entity, Shot(is_hot=True, damage=9))
+        if gun.number % 2:
+            commands.add(entity, Shot(entity, (gun.number, 0, 0), kind=Kind.STONE))
+        else:
+            commands.add(entity, Shot(damage=gun.number))
+
+    guns = spawn_guns(app.world, count)
+    app.each(load, compiled=compiled)
+    app.step(2)
+    for number, gun in enumerate(guns):
+        shot = app.world.get(gun, Shot)
+        expected = (gun, number, 1, Kind.STONE) if number % 2 else (None, 0, number, Kind.ARROW)
+        assert (shot.source, shot.velocity[0], shot.damage, shot.kind) == expected
+        assert not shot.is_hot
+
+
+def test_many_components_with_values_are_added_in_one_call(app):
+    def load(entity: Entity, gun: Gun, commands: Commands):
+        commands.add(entity, Shot(damage=gun.number))
+
+    calls = []
+    on_add(app.world, Shot, lambda world, entities: calls.append(len(entities)))
+    spawn_guns(app.world, 40)
+    app.each(load)
+    app.step()
+    assert calls == [40]

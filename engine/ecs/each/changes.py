@@ -1,11 +1,15 @@
 """Carrying out the `add` and `remove` of Commands."""
 
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from engine.ecs.base_world import BaseWorld, internals
+from engine.ecs.each.spawns import field_batch_of
+from engine.ecs.storage.column import FieldBatch, Many
+from engine.ecs.storage.table import Component
 from engine.ecs.tables import rows_of
 
 Change: TypeAlias = tuple[int, bool, object]
@@ -13,6 +17,22 @@ Change: TypeAlias = tuple[int, bool, object]
 
 It is a plain tuple because a system may make one for each entity, and a NamedTuple is slower to make.
 """
+
+_FEW_ADDITIONS = 12
+"""This many or fewer are added one by one, which is quicker than as arrays."""
+
+
+@dataclass(frozen=True)
+class _CheckedMany(Many):
+    """Components for `add_many`, whose constructors have checked their values already."""
+
+    batch: FieldBatch
+
+    def checked(self, count: int) -> FieldBatch:
+        return self.batch
+
+    def copied(self) -> Many:
+        return self
 
 
 def apply_changes(changes: list[Change], world: BaseWorld) -> None:
@@ -26,8 +46,8 @@ def apply_changes(changes: list[Change], world: BaseWorld) -> None:
     receivers = [entity for entity, is_addition, _ in changes if is_addition]
     internals(world).entities.rows_of(np.array(receivers, np.int64))  # raises if one is gone
 
-    # A batch's key is its round, whether it adds, and its class. Components given with their values can't
-    # be added in bulk, and have None for a class.
+    # A batch's key is its round, whether it adds, and its class. Components that are given with their
+    # values have None for a class.
     batches: dict[tuple[int, bool, type | None], list[Change]] = defaultdict(list)
     next_round: Counter[int] = Counter()
     for change in changes:
@@ -39,8 +59,7 @@ def apply_changes(changes: list[Change], world: BaseWorld) -> None:
     for key in sorted(batches, key=lambda key: key[0]):
         _, is_addition, cls = key
         if cls is None:
-            for entity, _, component in batches[key]:
-                world.add(entity, component)
+            _add_with_values(world, batches[key])
             continue
         entities = [entity for entity, _, _ in batches[key]]
         if is_addition:
@@ -62,6 +81,21 @@ def _apply_to_one_entity(changes: list[Change], world: BaseWorld) -> None:
                 world.remove(entity, component)
         elif is_addition:
             world.add(entity, component())
+
+
+def _add_with_values(world: BaseWorld, changes: list[Change]) -> None:
+    """Each entity is here once. Many column components of one class are added as arrays."""
+    by_class: dict[type, dict[int, Component]] = defaultdict(dict)
+    for entity, _, component in changes:
+        by_class[type(component)][entity] = component
+    for cls, by_entity in by_class.items():
+        components = list(by_entity.values())
+        are_many = len(components) > _FEW_ADDITIONS and hasattr(cls, "__columns__")
+        if are_many and all(component._values is not None for component in components):
+            world.add_many(list(by_entity), _CheckedMany(cls, {}, field_batch_of(cls, components)))
+            continue
+        for entity, component in by_entity.items():
+            world.add(entity, component)
 
 
 def _add_where_missing(world: BaseWorld, entities: list[int], cls: type) -> None:

@@ -98,9 +98,11 @@ def _batch_of(entities: Entities, spawns: list[Spawn]) -> SpawnBatch:
 
 
 def _prepared(cls: Component, components: Sequence[Component]) -> Prepared:
-    """The values of column components have been checked, and checking a rotation again could change it."""
-    if not hasattr(cls, "__columns__"):
-        return list(components)
+    return field_batch_of(cls, components) if hasattr(cls, "__columns__") else list(components)
+
+
+def field_batch_of(cls: Component, components: Sequence[Component]) -> FieldBatch:
+    """The values of column components on no entity. Checking them again could change a rotation."""
     per_entity = {}
     for name in dict.fromkeys(name for component in components for name in component._values):
         column = cls.__columns__[name]

@@ -12,9 +12,10 @@ import numpy as np
 from engine.compiler import numbers, vectors
 from engine.compiler.code import FALSE, TRUE, Reg, real, whole
 from engine.compiler.input_arrays import InputArray
-from engine.compiler.operators import flag, floats
+from engine.compiler.operators import as_float, flag, floats, holds_either
 from engine.compiler.phi import as_number, cases
 from engine.compiler.translation import Translation
+from engine.compiler.unification import alternatives, is_numeric
 from engine.compiler.values import (
     NONE,
     CompileError,
@@ -282,6 +283,19 @@ def _position(builder: Translation, others: OthersValue, entity: Value) -> Value
 
 
 _METHODS: dict[str, Callable[..., Value]] = {"within": _within, "nearest": _nearest, "position": _position}
+SEARCHES = (_within, _nearest)
+
+
+def as_search_argument(builder: Translation, value: Value) -> Value:
+    """A radius or a point whose class differs from path to path, as floats. Anything else stays as it is."""
+    if not holds_either(value):
+        return value
+    either = value.inner if isinstance(value, Maybe) else value
+    if is_numeric(either):
+        return as_float(builder, value)
+    if isinstance(alternatives(either)[0], Vector | Tuple):
+        return Tuple(tuple(floats(builder, value)))
+    return value
 
 
 def _sphere(builder: Translation, point: Value, radius: Value) -> list[Reg]:
