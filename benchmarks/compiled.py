@@ -46,13 +46,17 @@ def gather(transform: Transform, bird: Bird, birds: Others[Bird]):
     bird.pull = pull
 
 
-def in_c(name, *arguments):
-    """Compile plain.c, and return a call of one of its functions with these arguments."""
+def library_of(source):
+    """Compile a file of C that is beside this one, and load it."""
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(
-            ["gcc", "-O2", "-shared", "-fPIC", HERE / "plain.c", "-o", f"{folder}/plain.so"], check=True
-        )
-        function = ctypes.CDLL(f"{folder}/plain.so")[name]
+        library = f"{folder}/plain.so"
+        subprocess.run(["gcc", "-O2", "-shared", "-fPIC", HERE / source, "-o", library, "-lm"], check=True)
+        return ctypes.CDLL(library)
+
+
+def in_c(name, *arguments, source="plain.c"):
+    """Return a call of a C function with these arguments."""
+    function = library_of(source)[name]
     to_c = {int: ctypes.c_long, float: ctypes.c_double, np.ndarray: lambda a: ctypes.c_void_p(a.ctypes.data)}
     c_arguments = [to_c[type(argument)](argument) for argument in arguments]
     return lambda: function(*c_arguments)

@@ -94,7 +94,7 @@ def loading(module, count):
 
 
 def main(side, workload, count):
-    if workload.startswith("static"):  # on one thread, time passed is work done
+    if workload.startswith("static") or workload == "rules":  # on one thread, time passed is work done
         os.environ["ECLIPTIC_THREADS"] = "1"
     if workload == "foxes":
         return importlib.import_module("foxes").foxes(side, count)
@@ -105,7 +105,7 @@ def main(side, workload, count):
         return importlib.import_module("cliffs").CLIFFS[count]()
     if workload == "compiled":
         return importlib.import_module("compiled").COMPILED[count]()
-    if workload in ("history", "shell", "drawing", "physics", "navigation", "editing", "resting"):
+    if workload in ("history", "shell", "drawing", "physics", "navigation", "editing", "resting", "rules"):
         return getattr(importlib.import_module(workload), workload)(count)
     if workload == "launch":
         module.Side("static", 100).iterate()

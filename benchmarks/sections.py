@@ -18,6 +18,7 @@ SECTIONS = [
     "resting",
     "gymnasium",
     "compiled",
+    "rules",
     "large",
     "animation",
     "cliffs",
@@ -83,6 +84,15 @@ COMPILED = [
     Comparison("compiled", "first", "the first `ecliptic run siege` after an install", "a later one", 2),
     Comparison("compiled", "call", "calling an empty kernel with eight arrays", "the target", 1, "µs"),
     Comparison("compiled", "compiling", "compiling one system", "the target", 1),
+]
+RULES = [
+    Comparison("rules", "colony", "a tick of `colony`, 20,000 ants", "its rules in C", 1.5),
+    Comparison("rules", "colony_rules", "only the rules in that tick", "its rules in C", 1.5),
+    Comparison("rules", "sums", "20,000 sums into a grid", "C", 3),
+    Comparison("rules", "spawns", "1,000 spawns", "`spawn_many`", 1.5),
+    Comparison("rules", "events", "1,000 events", "`world.emit` in a loop", 1),
+    Comparison("rules", "rays", "20,000 `Scenery` rays among 1,000 boxes on terrain", "`raycast_many`", 0.1),
+    Comparison("rules", "heights", "20,000 `Scenery` heights", "a bilinear lookup in C", 1.5),
 ]
 CLIFFS = [
     Comparison("cliff", "columns", "`columns` and a tick, 100,000, lived in", "a fresh world", 2),
@@ -212,6 +222,9 @@ class Report:
 
     def compiled(self):
         return self._comparisons(COMPILED)
+
+    def rules(self):
+        return self._comparisons(RULES)
 
     def large(self):
         rows = []
