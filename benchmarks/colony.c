@@ -97,7 +97,7 @@ static inline Ant *nearest_ant(const Game *game, const double *point, double rad
             double distance = squared_distance(sorted[j].position, point);
             Ant *ant = game->ants + sorted[j].index;
             if (distance > least || (distance == least && best && best < ant)) continue;
-            if (team < 0 && (ant->caste != WORKER || ant->crumbs || ant->health <= -INFINITY)) continue;
+            if (team < 0 && (ant->caste != WORKER || ant->crumbs)) continue;
             least = distance, best = ant;
         }
     return best;
@@ -268,9 +268,9 @@ void tick(Game *game, long number, const uint64_t *keys, double dt, double fadin
         }
         steer(game, ant, seeded(keys[0], ant->id));
     }
-    int dead_count = fight(game, dt);
-    fly(game, dt);
     hand_out(game, keys[1]);
+    fly(game, dt);
+    int dead_count = fight(game, dt);
     for (Ant *ant = game->ants; ant < end; ant++) {
         if (ant->health <= -INFINITY) continue;
         walk(game, ant, dt);

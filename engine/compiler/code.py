@@ -2,7 +2,7 @@
 
 import hashlib
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -70,7 +70,8 @@ class FunctionBuilder:
         """The external functions and the constants that the module must declare, by their names."""
         self.elementary_functions: dict[str, None] = {}
         """The functions of `compiler.elementary` that it calls, in order. The module must define them."""
-        self._bases: dict[Reg, Reg] = {}
+        self._sources: dict[Reg, Sequence[Reg]] = {}
+        self._stored_to: set[Reg] = set()
         self._stack_allocations: list[str] = []
         self._last_serial = 0
 
@@ -149,14 +150,26 @@ class FunctionBuilder:
 
     def base_of(self, pointer: Reg) -> Reg:
         """The start of the array that a pointer is in. If paths disagree, it is the pointer itself."""
-        return self._bases.get(pointer, pointer)
+        bases = self._bases_of([pointer])
+        return bases.pop() if len(bases) == 1 else pointer
+
+    def written_arrays(self) -> set[Reg]:
+        """The start of each array that the code may store into."""
+        return self._bases_of(self._stored_to)
+
+    def _bases_of(self, pointers: Iterable[Reg]) -> set[Reg]:
+        seen = set(pointers)
+        pending = list(seen)
+        while pending:
+            sources = set(self._sources.get(pending.pop(), ())) - seen
+            seen |= sources
+            pending += sources
+        return seen - self._sources.keys() - {NOWHERE}
 
     def _derived(self, result: Reg, sources: Sequence[Reg]) -> Reg:
-        """Record the base of a pointer that was worked out from others, and return it."""
+        """Record which pointers another was worked out from, and return it."""
         if result.type == "ptr":
-            bases = {self.base_of(source) for source in sources} - {NOWHERE}
-            if len(bases) == 1:
-                self._bases[result] = bases.pop()
+            self._sources[result] = sources
         return result
 
     def constant_bytes(self, data: bytes) -> Reg:
@@ -172,6 +185,7 @@ class FunctionBuilder:
 
     def store(self, value: Reg, pointer: Reg, index: Reg | int = 0, *, alignment: int = 0) -> None:
         address = self.offset(value.type, pointer, index)
+        self._stored_to.add(pointer)
         self.do(f"store {value}, {address}{_alignment_suffix(alignment)}")
 
     def load_index(self, pointer: Reg, index: Reg | int = 0) -> Reg:

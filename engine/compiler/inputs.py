@@ -133,6 +133,12 @@ class Inputs:
             self._words[source, key] = InputWord(reg, source, read, early, depends_on)
         return self._words[source, key].reg
 
+    def change_reader(self, reg: Reg, read: Getter) -> None:
+        """Have a word read in another way, now that more is known about the code that uses it."""
+        for word in self._words.values():
+            if word.reg == reg:
+                word.read = read
+
     def source_of(self, reg: Reg) -> InputOrigin | None:
         """The origin that a register is read from, if it is a word that has one."""
         for word in self._words.values():

@@ -32,6 +32,8 @@ _LARGE_DIGIT_BITS = 10
 """The radix sort uses digits of this size once it has at least as many keys as such a digit has values."""
 _PLACING_WEIGHT = 2
 """For `in_parallel`: finding a point's position along the curve costs about as much as this many rows."""
+_EMPTY_BOX = ((math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf))
+"""A box is its low corner and its high one."""
 
 
 class Cube(NamedTuple):
@@ -90,26 +92,40 @@ def _put_finite_first(points: FloatRows, keys: Longs) -> tuple[int, Cube]:
     points = with_width(points, 3)
     front = 0
     back = len(keys)
+    box = _EMPTY_BOX
     for i in range(len(keys)):
         x, y, z = vec.load(points, i)
         if math.isfinite(x * 0.0 + y * 0.0 + z * 0.0):  # one test for all three, which can't overflow
             keys[front] = i
             front += 1
+            box = _including(box, (x, y, z))
         else:
             back -= 1
             keys[back] = i
-    return front, _cube_around(points, keys[:front])
+    return front, _cube_of(box)
 
 
 def _cube_around(points: Array, keys: Array) -> Cube:
     """The cube that just holds the points of some keys."""
     points = with_width(points, 3)
-    low = (math.inf, math.inf, math.inf)
-    high = (-math.inf, -math.inf, -math.inf)
+    box = _EMPTY_BOX
     for key in keys:
-        x, y, z = vec.load(points, key & INDEX_MASK)
-        low = (min(low[0], x), min(low[1], y), min(low[2], z))
-        high = (max(high[0], x), max(high[1], y), max(high[2], z))
+        box = _including(box, vec.load(points, key & INDEX_MASK))
+    return _cube_of(box)
+
+
+def _including(box: tuple[V3, V3], point: V3) -> tuple[V3, V3]:
+    low, high = box
+    x, y, z = point
+    return (min(low[0], x), min(low[1], y), min(low[2], z)), (
+        max(high[0], x),
+        max(high[1], y),
+        max(high[2], z),
+    )
+
+
+def _cube_of(box: tuple[V3, V3]) -> Cube:
+    low, high = box
     half_low = vec.scale(low, 0.5)
     half_size = vec.sub(vec.scale(high, 0.5), half_low)
     return Cube(half_low, _CUBE_SIZE / max(half_size[0], half_size[1], half_size[2], 1e-300))
@@ -184,11 +200,18 @@ def _refine_clumps(points: FloatRows, keys: Longs, workspace: Workspace) -> None
         first = stack[depth] >> 32
         end = stack[depth] & 0xFFFFFFFF
         cell_start = first
-        for k in range(first + 1, end + 1):
-            if k < end and keys[k] >> INDEX_BITS == keys[cell_start] >> INDEX_BITS:
+        while cell_start + _MOST_POINTS_PER_CELL < end:
+            cell = keys[cell_start] >> INDEX_BITS
+            k = cell_start + _MOST_POINTS_PER_CELL
+            if keys[k] >> INDEX_BITS != cell:  # as nearly always, so go on to the start of that key's cell
+                while keys[k - 1] >> INDEX_BITS == keys[k] >> INDEX_BITS:
+                    k -= 1
+                cell_start = k
                 continue
+            while k < end and keys[k] >> INDEX_BITS == cell:
+                k += 1
             # If the whole range is in one cell, its points coincide, and no finer curve would part them.
-            if _MOST_POINTS_PER_CELL < k - cell_start < end - first:
+            if k - cell_start < end - first:
                 _place_on_curve(cell_start, k, points, _cube_around(points, keys[cell_start:k]), keys)
                 _radix_sort(keys[cell_start:k], spare, digit_counts)
                 stack[depth] = (cell_start << 32) | k

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from engine import (
     App,
-    Collider,
     Geometry,
     Material,
     Mesh,
@@ -105,9 +104,7 @@ def setup(app: App, count: int = 10_000) -> dict[str, int]:
         TerrainPaint("#3e5230", higher_than=1.5),
         TerrainPaint("#5a5248", steeper_than=0.55),
     ]
-    land = world.spawn(
-        Terrain(hills(world), size=(LAND_SIZE, LAND_SIZE), paints=paints), Collider(), name="land"
-    )
+    land = world.spawn(Terrain(hills(world), size=(LAND_SIZE, LAND_SIZE), paints=paints), name="land")
     for team in range(len(NESTS)):
         found_colony(world, land, team, count)
     places = scattered(world, land, np.zeros(3), FIELD * 0.9, PILES)

@@ -197,12 +197,12 @@ def hatch(transform: Transform, nest: Nest, colonies: Colonies, random: Random, 
 
 
 def add_rules(app: App) -> None:
-    """Those that look at other ants come before `walk`, so that one index of the ants serves them all."""
+    """Those that search come before any ant dies or moves, so that one index of the ants serves them all."""
     app.each(choose_foe, every=12)
     app.each(steer, every=6)
-    app.each(fight)
-    app.each(fly)
     app.each(hand_out)
+    app.each(fly)
+    app.each(fight)
     app.each(walk)
     app.each(carry, every=6)
     app.each(hatch)

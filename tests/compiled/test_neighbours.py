@@ -283,3 +283,47 @@ def test_a_filter_that_adds_to_others_adds_the_same_uncompiled():
             sights.append(fighters.sight.tolist())
     assert sights[0] == sights[1]
     assert min(sights[0]) < max(sights[0])
+
+
+class Runner(ColumnComponent):
+    leader: Entity | None = None
+    lap: int = 0
+
+
+def follow_by_id(transform: Transform, runner: Runner, runners: Others[Runner]):
+    if runner.leader:
+        transform.position = runners.position(runner.leader)
+        runner.lap = runners[runner.leader].lap
+
+
+def follow_and_then_search(transform: Transform, runner: Runner, runners: Others[Runner]):
+    follow_by_id(transform, runner, runners)
+    runners.nearest(transform.position)
+
+
+@pytest.mark.parametrize("rule", [follow_by_id, follow_and_then_search])
+def test_others_by_id_are_as_they_were_though_the_system_changes_them(app, world, rule):
+    runners = [world.spawn(Transform((0, 0, 0)), Runner())]
+    for number in range(1, 4):
+        runners.append(world.spawn(Transform((number, 0, 0)), Runner(runners[-1], number)))
+    app.each(rule)
+    app.step()
+    assert [world.get(each, Transform).position[0] for each in runners] == [0, 0, 1, 2]
+    assert [world.get(each, Runner).lap for each in runners] == [0, 0, 1, 2]
+
+
+def test_a_position_by_id_is_in_world_space_once_the_entity_has_a_parent(app, world):
+    leader = world.spawn(Transform((1, 0, 0)), Runner())
+    follower = world.spawn(Runner(leader))
+
+    @app.each
+    def measure(runner: Runner, runners: Others[Runner]):
+        if runner.leader:
+            runner.lap = int(runners.position(runner.leader)[0])
+
+    world.add(follower, Transform())
+    app.step()
+    assert world.get(follower, Runner).lap == 1
+    world.set_parent(leader, world.spawn(Transform((10, 0, 0))))
+    app.step()
+    assert world.get(follower, Runner).lap == 11

@@ -15,7 +15,7 @@ from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.table import ComponentTable
 from engine.maths import tree_search, vec
 from engine.maths.point_tree import PointTree, TreeBuilder
-from engine.maths.vec import Array
+from engine.maths.vec import V3, Array
 
 
 class IdBuckets(NamedTuple):
@@ -45,6 +45,21 @@ def take_snapshot(world: BaseWorld, cls: type) -> "OthersSnapshot":
     snapshot: OthersSnapshot = selection.others
     snapshot.may_have_moved = True
     return snapshot
+
+
+def positions_by_row(world: BaseWorld, table: ComponentTable, *, must_copy: bool) -> Array:
+    """The world position of each entity in a table, or NaN with no Transform. Other rows mean nothing."""
+    transforms = column_table(world, Transform)
+    poses = poses_of(transforms)
+    if isinstance(table, ColumnTable):
+        rows = table.row_of[: table.end]
+    else:
+        rows = internals(world).select((table.cls,)).rows
+    if not must_copy and _are_all_roots(rows, transforms.slot_of, poses.parent):
+        return poses.position
+    positions = np.empty((internals(world).store.rows.places.end, 3))
+    in_parallel(_fill_positions, 0, len(rows), rows, transforms.slot_of, poses, positions)
+    return positions
 
 
 class OthersSnapshot:
@@ -102,7 +117,7 @@ class OthersSnapshot:
         if self._place_of_index is None:
             places = np.arange(len(self.entities), dtype=np.int32)
             if self._tree is not None:
-                places[self._tree.order] = places.copy()
+                _invert(self._tree.order, places)
             self._place_of_index = places
         return self._place_of_index
 
@@ -114,8 +129,9 @@ class OthersSnapshot:
         lowest = entities[0]
         span = int(entities[-1] - lowest)
         shift = (span // (2 * len(entities))).bit_length()
-        bucket_sizes = np.bincount((entities - lowest) >> shift)
-        return IdBuckets(int(lowest), shift, np.append(0, bucket_sizes.cumsum()))
+        starts = np.zeros((span >> shift) + 2, np.int64)
+        _find_bucket_starts(entities, shift, starts)
+        return IdBuckets(int(lowest), shift, starts)
 
     @cached_property
     def search_address(self) -> int:
@@ -192,13 +208,7 @@ def _update_positions(first: int, end: int, transform_slots: Ints, poses: Poses,
     positions = with_width(listing.positions, 3)
     changed_bits = 0
     for i in range(first, end):
-        row = transform_slots[listing.rows[i]]  # a Transform's slot is its row, and 0 where there is none
-        if not row:
-            position = (np.nan, np.nan, np.nan)
-        elif poses.parent[row]:
-            position = world_affine(poses, row)[3]
-        else:
-            position = vec.load(poses.position, row)
+        position = _world_position(poses, transform_slots[listing.rows[i]])
         for axis in range(3):
             changed_bits |= float_bits(positions[i, axis]) ^ float_bits(position[axis])
         vec.store(positions, i, position)
@@ -214,3 +224,46 @@ def _copy_in_order(first: int, end: int, order: Ints, by_index: _Listing, by_pla
         by_place.entities[place] = by_index.entities[index]
         by_place.rows[place] = by_index.rows[index]
         vec.store(targets, place, vec.load(sources, index))
+
+
+def _world_position(poses: Poses, slot: int) -> V3:
+    """A Transform's slot is its row, and 0 where there is none."""
+    if not slot:
+        return (np.nan, np.nan, np.nan)
+    return world_affine(poses, slot)[3] if poses.parent[slot] else vec.load(poses.position, slot)
+
+
+@kernel
+def _are_all_roots(rows: Ints, transform_slots: Ints, parents: Ints) -> bool:
+    """Whether each row has a Transform and no parent. Row 0, which stands for a free slot, passes."""
+    differences = 0
+    for row in rows:
+        differences |= (transform_slots[row] ^ row) | parents[row]
+    return differences == 0
+
+
+@kernel
+def _fill_positions(
+    first: int, end: int, rows: Ints, transform_slots: Ints, poses: Poses, positions: FloatRows
+) -> None:
+    poses = with_fixed_widths(poses)
+    positions = with_width(positions, 3)
+    for i in range(first, end):
+        vec.store(positions, rows[i], _world_position(poses, transform_slots[rows[i]]))
+
+
+@kernel
+def _find_bucket_starts(entities: Longs, shift: int, starts: Longs) -> None:
+    """`starts` holds zeros."""
+    for entity in entities:
+        starts[((entity - entities[0]) >> shift) + 1] += 1
+    total = 0
+    for bucket in range(len(starts)):
+        total += starts[bucket]
+        starts[bucket] = total
+
+
+@kernel
+def _invert(order: Ints, places: Ints) -> None:
+    for place in range(len(order)):
+        places[order[place]] = place

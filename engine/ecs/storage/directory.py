@@ -146,20 +146,20 @@ def _hash_older(older: Longs, places: Ints) -> None:
         places[bucket] = index + 1
 
 
-def is_alive(entity: int, first_recent: int, older: Array, rows: Array, older_places: Array) -> bool:
-    """Whether an entity exists. This is compiled into systems, with `rows` cut to the directory's size."""
+def find_row(entity: int, first_recent: int, older: Array, rows: Array, older_places: Array) -> int:
+    """An entity's row, or 0. This is compiled into systems, with `rows` cut to the directory's size."""
     if entity >= first_recent:
         index = entity - first_recent + len(older)
-        return index < len(rows) and bool(rows[index])
-    if entity == 0:
-        return False
+        return int(rows[index]) if index < len(rows) else 0
+    if entity <= 0:
+        return 0
     bucket = _first_bucket(entity, len(older_places))
     while older_places[bucket]:
         index = int(older_places[bucket]) - 1
         if older[index] == entity:
-            return bool(rows[index])
+            return int(rows[index])
         bucket = _next_bucket(bucket, len(older_places))
-    return False
+    return 0
 
 
 def _first_bucket(entity: int, bucket_count: int) -> int:

@@ -101,9 +101,13 @@ class CompiledLoop:
 
         They include every row that qualifies. The machine code skips the rest.
         """
-        # Sums must come in id order, and the machine code doesn't know what is excluded.
-        if self._program.sums or (run.excluded and any(map(run.world.count, run.excluded))):
-            rows = run.selection().rows
+        if run.excluded and any(map(run.world.count, run.excluded)):
+            rows = run.selection().rows  # the machine code doesn't know of these
+            return rows, self._program.reads_parents and _may_have_ancestors(run, rows)
+        if self._program.sums:
+            # They must come in id order. A list of one component's entities is shared with other systems.
+            rarest = min(run.having, key=_count_of)
+            rows = run.parts.select((rarest.cls,)).rows
             return rows, self._program.reads_parents and _may_have_ancestors(run, rows)
 
         # The rows of the shortest column table will do, unless that table is far too long.

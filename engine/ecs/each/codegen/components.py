@@ -5,16 +5,11 @@ It must behave as a ColumnComponent's handle does in Python, and check values as
 
 import inspect
 from dataclasses import dataclass
-from operator import attrgetter, itemgetter
-
-import numpy as np
 
 from engine.compiler import numbers, vectors
 from engine.compiler.class_members import watch_member
 from engine.compiler.code import Reg, whole
 from engine.compiler.globals import constant_attribute
-from engine.compiler.input_arrays import InputArray
-from engine.compiler.inputs import InputOrigin
 from engine.compiler.operators import floats, numbers_of
 from engine.compiler.phi import as_number, cases, for_each_option, present
 from engine.compiler.translation import Translation, error
@@ -34,12 +29,10 @@ from engine.compiler.values import (
     lift,
 )
 from engine.ecs.each.codegen import int_arrays, pooled_fields
+from engine.ecs.each.codegen.storage import ComponentStorage, row_of
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect import kinds
 from engine.ecs.storage.column import Column
-from engine.ecs.storage.column_table import ColumnTable
-from engine.ecs.storage.directory import is_alive
-from engine.ecs.storage.table import ComponentTable
 from engine.errors import EngineError, suggest
 from engine.maths import quat
 
@@ -49,49 +42,6 @@ _OTHERS_ARE_READ_ONLY = (
 )
 _AXES = ("x", "y", "z")
 _MISSING = object()
-
-
-class ComponentStorage:
-    """Where compiled code finds a component's columns: in its table, or for Others, in a snapshot of that."""
-
-    def __init__(self, table: ComponentTable, *, is_snapshot: bool) -> None:
-        self.table = table
-        self.is_snapshot = is_snapshot
-        self.reads_parents = False
-        """It is set once code has been written that goes from one of these Transforms to its parent."""
-        self.used_columns: dict[str, Reg] = {}
-        """The table's own columns that the code uses, by name."""
-        self.copied_columns: dict[str, Reg] = {}
-        """Those that it reads from a snapshot."""
-
-    @property
-    def column_table(self) -> ColumnTable:
-        """The table, if the component is known to be a ColumnComponent."""
-        assert isinstance(self.table, ColumnTable)
-        return self.table
-
-    def column(self, builder: Translation, name: str) -> Reg:
-        """A pointer to one field's array."""
-        table = self.column_table
-        if self.is_snapshot:
-            origin = self.snapshot(builder)
-            copy = builder.inputs.word(("column", name), "ptr", lambda others: others.column(name), origin)
-            self.copied_columns[name] = copy
-            return copy
-
-        def current_arrays(_: object) -> object:
-            if table.gathered:
-                table.write_back()
-            return table.arrays
-
-        origin = builder.inputs.source("", None, (table, "arrays"), current_arrays)
-        self.used_columns[name] = builder.inputs.word(name, "ptr", itemgetter(name), origin)
-        return self.used_columns[name]
-
-    def snapshot(self, builder: Translation) -> InputOrigin:
-        """The origin of the OthersSnapshot."""
-        cls = self.table.cls
-        return builder.inputs.source("", None, (cls, "snapshot"), lambda run: run.snapshot(cls))
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +104,7 @@ class ComponentValue(Value):
         python_class = type(column.dtype().item())
         number = numbers.convert(builder, numbers.load(builder, column.dtype, array, self.slot), python_class)
         if column.is_entity:
-            return Maybe(_exists(builder, number), number, is_entity=True)
+            return Maybe(builder.op("icmp ne", row_of(builder, number), 0), number, is_entity=True)
         return number
 
     def _write_field(self, builder: Translation, name: str, value: Value) -> None:
@@ -179,11 +129,6 @@ class ComponentValue(Value):
             raise CompileError(f"{label}: {problem}") from None
 
 
-def slots_by_row(builder: Translation, table: ComponentTable) -> Reg:
-    """A pointer to each row's slot in a table, which is 0 if it lacks the component."""
-    return builder.inputs.word((table, "(slots)"), "ptr", lambda _: table.slot_of)
-
-
 def entity_id(builder: Translation, value: Value) -> Number:
     """A value that should be an entity, as its id, with 0 for None."""
     if value is NONE:
@@ -196,23 +141,6 @@ def entity_id(builder: Translation, value: Value) -> Number:
             f"expected an entity, not {value}; this one's id comes from a parameter `entity: Entity`"
         )
     return numbers.convert(builder, number, int)
-
-
-def _exists(builder: Translation, entity: Number) -> Reg:
-    """Whether the world has an entity with this id."""
-
-    def word(path: str, llvm_type: str) -> Reg:
-        path = f"store.rows.directory.{path}"
-        return builder.inputs.word(path, llvm_type, attrgetter(path))
-
-    def array(path: str, cls: type, length_path: str) -> InputArray:
-        return InputArray(word(path, "ptr"), (Number(word(length_path, "i64"), int),), cls, path)
-
-    first_recent = Number(word("index.first_recent", "i64"), int)
-    older = array("index.older", np.int64, "index.older.size")
-    rows = array("index.rows", np.int32, "size")
-    older_places = array("older_places", np.int32, "older_places.size")
-    return as_number(builder, builder.run(is_alive, entity, first_recent, older, rows, older_places)).reg
 
 
 def checked_field(

@@ -29,8 +29,9 @@ from engine.compiler.values import (
     Value,
     Vector,
 )
-from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue, entity_id
+from engine.ecs.each.codegen.components import ComponentValue, entity_id
 from engine.ecs.each.codegen.filtered_search import FilteredSearch
+from engine.ecs.each.codegen.storage import ComponentStorage, row_of, slots_by_row
 from engine.ecs.each.others import NOT_A_FILTER, no_position_error, not_in_others_error
 from engine.errors import suggest
 from engine.maths import tree_search
@@ -68,20 +69,24 @@ class OthersValue(Value):
         return Method(_METHODS[name], self, writes_code=True)
 
     def length(self, builder: Translation) -> Value:
-        includes_self = builder.op("icmp sge", self.index_of(builder, self.running_entity), 0)
-        left_out = builder.cast("zext", includes_self, "i64")
-        return Number(builder.op("sub", self.count(builder), left_out), int)
+        table = self.storage.table
+        _, own_slot = self._row_and_slot(builder, self.running_entity)
+        left_out = builder.cast("zext", builder.op("icmp ne", own_slot, 0), "i64")
+        count = builder.inputs.word((table, "count"), "i64", lambda _: table.count)
+        return Number(builder.op("sub", count, left_out), int)
 
     def contains(self, builder: Translation, value: Value) -> Value:
         entity = entity_id(builder, value).reg
         is_another = builder.op("icmp ne", entity, self.running_entity)
-        is_in_snapshot = builder.op("icmp sge", self.index_of(builder, entity), 0)
-        return flag(builder.op("and", is_another, is_in_snapshot))
+        _, slot = self._row_and_slot(builder, entity)
+        return flag(builder.op("and", is_another, builder.op("icmp ne", slot, 0)))
 
     def item(self, builder: Translation, index: Value) -> Value:
-        return ComponentValue(self.place_of(builder, index), self.storage)
+        _, slot_or_place = self.locate(builder, index)
+        return ComponentValue(slot_or_place, self.storage)
 
     def iterate(self, builder: Translation) -> IteratorValue:
+        self.storage.go_by_place()
         counter = builder.cell("i64")
         place_of_index = self.array(builder, "place_of_index")
         builder.store(whole(0), counter)
@@ -102,6 +107,7 @@ class OthersValue(Value):
 
     def tree_nodes(self, builder: Translation) -> Reg:
         """A pointer to the snapshot's tree. It is read early, since it decides the order of the arrays."""
+        self.storage.go_by_place()
         self.searched_classes.append(self.storage.table.cls)
         return self._input(builder, "tree.nodes", "ptr", early=True)
 
@@ -121,15 +127,23 @@ class OthersValue(Value):
         index = builder.run(_find_index, Number(entity, int), entities, lowest_id, shift, starts)
         return as_number(builder, index).reg
 
-    def place_of(self, builder: Translation, value: Value) -> Reg:
-        """An entity's place. The code raises if it is not one of the others."""
+    def locate(self, builder: Translation, value: Value) -> tuple[Reg, Reg]:
+        """An entity's row, and its index in the columns. The code raises if it is not one of the others."""
         entity = entity_id(builder, value).reg
-        index = self.index_of(builder, entity)
+        row, slot = self._row_and_slot(builder, entity)
         is_self = builder.op("icmp eq", entity, self.running_entity)
-        is_missing = builder.op("icmp slt", index, 0)
+        is_missing = builder.op("icmp eq", slot, 0)
         details = (Const(self.storage.table.cls), value, Number(self.running_entity, int))
         builder.fail_if(builder.op("or", is_self, is_missing), DeferredCall(not_in_others_error, details))
-        return builder.load_index(self.array(builder, "place_of_index"), index)
+        if self.storage.is_by_place:
+            index = self.index_of(builder, entity)
+            return row, builder.load_index(self.array(builder, "place_of_index"), index)
+        self.storage.go_by_slot()
+        return row, slot
+
+    def _row_and_slot(self, builder: Translation, entity: Reg) -> tuple[Reg, Reg]:
+        row = row_of(builder, Number(entity, int))
+        return row, builder.load_index(slots_by_row(builder, self.storage.table), row)
 
     def position_at(self, builder: Translation, place: Reg) -> Vector:
         return vectors.view(
@@ -276,7 +290,12 @@ def _entity_or_zero(builder: Translation, entities: Reg, index: Reg) -> Value:
 
 
 def _position(builder: Translation, others: OthersValue, entity: Value) -> Value:
-    position = others.position_at(builder, others.place_of(builder, entity))
+    row, place = others.locate(builder, entity)
+    if others.storage.is_by_place:
+        position = others.position_at(builder, place)
+    else:
+        positions = others.storage.positions_by_row(builder)
+        position = vectors.view(builder, np.float64, 3, positions, row, _POSITION_IS_READ_ONLY)
     is_nan = builder.op("fcmp uno", builder.load("double", position.pointer), real(0.0))
     builder.fail_if(is_nan, DeferredCall(no_position_error, (entity,)))
     return position

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.compiler.code import Reg
 from engine.compiler.translation import Translation
-from engine.ecs.each.codegen.components import ComponentStorage, slots_by_row
+from engine.ecs.each.codegen.storage import ComponentStorage, slots_by_row
 from engine.ecs.storage.table import ComponentTable
 
 _PREFETCH = "llvm.prefetch.p0"

@@ -38,8 +38,9 @@ from engine.compiler.values import (
     Value,
     Vector,
 )
-from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue, slots_by_row
+from engine.ecs.each.codegen.components import ComponentValue
 from engine.ecs.each.codegen.program import SumDestination
+from engine.ecs.each.codegen.storage import ComponentStorage, slots_by_row
 from engine.ecs.each.read_only import may_hold_sums
 from engine.ecs.each.summands import ONLY_SUMS
 from engine.ecs.each.sums import (
@@ -257,6 +258,8 @@ class SumWriter:
         return [builder.op("add", cell, shift) for cell in cells]
 
     def _slot_at(self, storage: ComponentStorage, place: Reg) -> Reg:
+        if not storage.is_by_place:
+            return place
         builder = self._builder
         rows = builder.inputs.word(
             "row_at_place", "ptr", operator.attrgetter("row_at_place"), storage.snapshot(builder)

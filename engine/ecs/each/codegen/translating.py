@@ -10,15 +10,17 @@ from engine.compiler.globals import InputObject
 from engine.compiler.kernels.compiling import whole_module
 from engine.compiler.values import NONE, CompileError, Const, DeadEnd, Maybe, Number, Value
 from engine.ecs.each.codegen.commands import CommandsValue
-from engine.ecs.each.codegen.components import ComponentStorage, ComponentValue, slots_by_row
+from engine.ecs.each.codegen.components import ComponentValue
 from engine.ecs.each.codegen.interpreter import SystemInterpreter
 from engine.ecs.each.codegen.others import OthersValue
 from engine.ecs.each.codegen.prefetching import RowLoop, prefetch_next_rows
 from engine.ecs.each.codegen.program import SystemProgram
 from engine.ecs.each.codegen.random import seeded_random
+from engine.ecs.each.codegen.storage import ComponentStorage, NeedsPlaces, slots_by_row
 from engine.ecs.each.parameters import Parameter
 from engine.ecs.each.random import random_key
 from engine.ecs.each.run import Run
+from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.storage.table import ComponentTable
 from engine.errors import EngineError
 
@@ -30,16 +32,7 @@ def translate(run: Run, pretended: Mapping[str, object] | None = None) -> tuple[
 
     `pretended` has values to translate for in place of the real ones. See `Inputs.pretended`.
     """
-    builder = SystemInterpreter(run)
-    builder.inputs.pretended = pretended or {}
-    writer = _LoopWriter(run)
-    try:
-        writer.write_loop(builder)
-    except CompileError as error:
-        raise EngineError(
-            f"{builder.place}: in {run.function.__name__}, {error}{builder.place.quoted()}"
-        ) from None
-
+    builder, writer = _write(run, pretended or {}, by_place=frozenset())
     text = whole_module(builder, builder.definitions())
     key = hashlib.sha256(text.encode()).hexdigest()[:_KEY_LENGTH]
     program = SystemProgram(
@@ -54,10 +47,28 @@ def translate(run: Run, pretended: Mapping[str, object] | None = None) -> tuple[
     return program, text
 
 
+def _write(
+    run: Run, pretended: Mapping[str, object], by_place: frozenset[ComponentTable]
+) -> tuple[SystemInterpreter, "_LoopWriter"]:
+    builder = SystemInterpreter(run)
+    builder.inputs.pretended = pretended
+    writer = _LoopWriter(run, by_place)
+    try:
+        writer.write_loop(builder)
+    except NeedsPlaces as need:
+        return _write(run, pretended, by_place | {need.table})
+    except CompileError as error:
+        raise EngineError(
+            f"{builder.place}: in {run.function.__name__}, {error}{builder.place.quoted()}"
+        ) from None
+    return builder, writer
+
+
 class _LoopWriter:
     """Writes the loop of one system, and records what the function in it turns out to use."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, by_place: frozenset[ComponentTable]) -> None:
+        self._by_place = by_place
         self.searched_classes: list[type] = []
         self._run = run
         self._storages: dict[tuple[ComponentTable, bool], ComponentStorage] = {}
@@ -79,6 +90,17 @@ class _LoopWriter:
             storages = [storage for storage in self._storages.values() if storage.used_columns]
             prefetch_next_rows(builder, loop, tables, storages)
         builder.jump(body)
+        self._keep_others_from_changing(builder)
+
+    def _keep_others_from_changing(self, builder: SystemInterpreter) -> None:
+        written = {}
+        for (table, is_snapshot), storage in self._storages.items():
+            if not is_snapshot:
+                written[table.cls] = storage.written_fields(builder)
+        moves = "position" in written.get(Transform, ())
+        for (table, is_snapshot), storage in self._storages.items():
+            if is_snapshot:
+                storage.copy_before_running(builder, written.get(table.cls, set()), positions=moves)
 
     def _write_body(self, builder: SystemInterpreter, loop: RowLoop) -> None:
         row = builder.load_index(loop.rows, loop.turn)
@@ -153,7 +175,9 @@ class _LoopWriter:
 
     def _storage_of(self, cls: type, *, is_snapshot: bool) -> ComponentStorage:
         table = self._run.parts.entities.table(cls)
-        storage = ComponentStorage(table, is_snapshot=is_snapshot)
+        storage = ComponentStorage(
+            table, is_snapshot=is_snapshot, is_by_place=is_snapshot and table in self._by_place
+        )
         return self._storages.setdefault((table, is_snapshot), storage)
 
 
