@@ -12,6 +12,7 @@ from engine import (
     Mesh,
     Terrain,
     TerrainPaint,
+    Texture,
     Transform,
     World,
     maths,
@@ -99,9 +100,10 @@ def setup(app: App, count: int = 10_000) -> dict[str, int]:
     app.load_scene(ASSETS / "colony.toml")
     world = app.world
     world.add_resource(Colonies(most_ants=count))
+    grit = Texture(world.random.integers(190, 256, (64, 64, 1), np.uint8).repeat(3, axis=2))
     paints = [
-        TerrainPaint("#4c4632"),
-        TerrainPaint("#3e5230", higher_than=1.5),
+        TerrainPaint("#5a5238", texture=grit, tile=9),
+        TerrainPaint("#486036", texture=grit, tile=14, higher_than=1.5),
         TerrainPaint("#5a5248", steeper_than=0.55),
     ]
     land = world.spawn(Terrain(hills(world), size=(LAND_SIZE, LAND_SIZE), paints=paints), name="land")
@@ -113,16 +115,12 @@ def setup(app: App, count: int = 10_000) -> dict[str, int]:
 
     trails = player.new_trail_texture()
     glow = Material(texture=trails, unlit=True, alpha="add", wrap="clamp")
-    world.spawn(Mesh(carpet(world, land), material=glow, shadows=False))
+    world.spawn(Mesh(carpet(world, land), material=glow, shadows=False), name="trails")
 
     app.add_system(player.use_mouse)
     add_rules(app)
     app.add_system(fade_scent)
     app.each(player.look, "camera")
     app.add_system(player.show_score, "frame")
-
-    @app.system(phase="frame")
-    def show_trails(world: World, dt: float) -> None:
-        player.show_trails(world, trails)
-
+    app.add_system(player.show_trails, "frame")
     return {"count": count}

@@ -92,11 +92,13 @@ def new_trail_texture() -> Texture:
     return Texture(np.zeros((CELLS, CELLS, 3), np.uint8), changing=True, mipmaps=False)
 
 
-def show_trails(world: World, texture: Texture) -> None:
+def show_trails(world: World, dt: float) -> None:
+    material = world.get(world.find("trails"), Mesh).material
+    assert material and isinstance(material.texture, Texture)
     scent = world.resource(Colonies).scent
     brightness = scent / (scent + 2.0)
-    pixels = brightness.T @ GLOWS  # the transpose is indexed by z, x and team
-    texture.update(np.minimum(pixels, 255).astype(np.uint8))
+    pixels = brightness.T @ GLOWS  # by z, x and team; it is only drawn
+    material.texture.update(np.minimum(pixels, 255).astype(np.uint8))
 
 
 def show_score(world: World, dt: float) -> None:

@@ -24,6 +24,8 @@ from game.colony.state import (
 )
 
 EYES = np.array((0.0, 0.5, 0.0))
+LEVEL = np.array((1.0, 0.0, 1.0))
+"""A point times this has no height."""
 FEELER_ANGLE = 0.55
 FEELER_LENGTH = 3.0
 FAINTEST_SCENT = 0.02
@@ -75,7 +77,7 @@ def steer(
         ant.heading = heading_to(here, there)
         if maths.distance(here, there) < caste.reach:
             speed = 0.0
-    elif ant.crumbs or math.hypot(here[0], here[2]) > FIELD:
+    elif ant.crumbs or maths.length(here * LEVEL) > FIELD:
         ant.heading = heading_to(here, NESTS[ant.team])
         ant.heading += turn_to_scent(here, ant, colonies)
     elif ant.caste == WORKER and (pile := piles.nearest(here, 7.0)):
@@ -177,8 +179,7 @@ def carry(transform: Transform, ant: Ant, mesh: Mesh, colonies: Colonies) -> Non
     if not ant.scent:
         ant.scent = 1.0
         mesh.model = LADEN_MODELS[ant.team]
-    gap = transform.position - NESTS[ant.team]
-    if math.hypot(gap[0], gap[2]) < NEST_RADIUS:
+    if maths.distance(transform.position * LEVEL, NESTS[ant.team]) < NEST_RADIUS:
         colonies.crumbs[ant.team] += ant.crumbs
         ant.crumbs = 0
         ant.scent = 0.0

@@ -59,6 +59,7 @@ def test_the_mouse_draws_scent_and_drops_food_where_it_points():
     place = np.array((30.0, 0.0, 50.0))
     place[1] = terrain_height(world, world.find("land"), place)
     app.input.move_mouse(*np.subtract(camera_view(world).world_to_screen(place), app.input.mouse_position))
+    app.step()
     app.input.press("mouse left")
     app.input.press("mouse right")
     app.step()
