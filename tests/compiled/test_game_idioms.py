@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine import ColumnComponent, Commands, Entity, Others, Transform
+from engine import ColumnComponent, Commands, EngineError, Entity, Others, Transform
 
 both_ways = pytest.mark.parametrize("compiled", [True, False], ids=["compiled", "plain"])
 
@@ -102,3 +102,50 @@ def test_a_joined_path_follows_its_folder_into_a_field(app, compiled, monkeypatc
     monkeypatch.setitem(globals(), "FOLDER", Path("mod"))
     app.step()
     assert turret.file == Path("mod/cannon")
+
+
+def sorts(turret: Turret, turrets: Others[Turret]):
+    turret.count = sorted(turrets.within((0, 0, 0), 2))[0][0]
+
+
+def takes_the_first(turret: Turret, turrets: Others[Turret]):
+    turret.count = next(iter(turrets.within((0, 0, 0), 2)))[0]
+
+
+def lists(turret: Turret, turrets: Others[Turret]):
+    turret.count = len(list(turrets.within((0, 0, 0), 2)))
+
+
+def asks_for_a_class(turret: Turret):
+    turret.count = isinstance(WEAPONS[turret.kind], Weapon)
+
+
+@pytest.mark.parametrize(
+    ("system", "remedy"),
+    [
+        (sorts, "can't call sorted; take the best with min or max"),
+        (takes_the_first, "can't call iter; write a for loop that ends with `break`"),
+        (lists, "can't make a list whose length .* count or test the items in a for loop"),
+        (asks_for_a_class, "can't call isinstance; compare a field"),
+    ],
+)
+def test_a_refused_builtin_has_its_own_remedy(app, system, remedy):
+    with pytest.raises(EngineError, match=remedy):
+        counts_after(app, system, compiled=True)
+
+
+def test_reading_a_record_in_a_field_is_refused_with_the_table_to_write(app):
+    @dataclass(frozen=True)
+    class Breed:
+        speed: float = 1.0
+
+    class Creep(ColumnComponent):
+        breed: Breed = Breed()
+
+    @app.each
+    def walk(transform: Transform, creep: Creep):
+        transform.position[0] += creep.breed.speed
+
+    app.world.spawn(Transform(), Creep())
+    with pytest.raises(EngineError, match=r"put each Breed in a list .* write KINDS\[creep.breed\].speed"):
+        app.step()

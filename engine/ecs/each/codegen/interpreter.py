@@ -11,6 +11,7 @@ from engine.compiler.operations import Operation
 from engine.compiler.reflection import Reflection
 from engine.compiler.translation import Replacement
 from engine.compiler.values import NONE, Number, PythonObject, Value, Vector, mapped
+from engine.ecs.each.codegen.builtin_remedies import check_builtin_call
 from engine.ecs.each.codegen.hierarchy import HIERARCHY_REPLACEMENTS
 from engine.ecs.each.codegen.input import INPUT_REPLACEMENTS
 from engine.ecs.each.codegen.int_arrays import check_item_assignment
@@ -55,6 +56,12 @@ class SystemInterpreter(Interpreter):
     def _range_contains(self, numbers: RangeValue, value: Value) -> Value:
         limits = [Number(reg, int) for reg in (numbers.start, numbers.stop, numbers.step)]
         return self.run(_is_in_range, value, *limits)
+
+    def _call_object(
+        self, callee: PythonObject, arguments: Sequence[Value], keywords: dict[str, Value]
+    ) -> Value:
+        check_builtin_call(callee, arguments)
+        return super()._call_object(callee, arguments, keywords)
 
     def _replace_call(
         self,

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from engine.compiler import numbers
+from engine.compiler.class_members import is_fixed
 from engine.compiler.code import Reg, real
 from engine.compiler.globals import InputObject
 from engine.compiler.operators import flag
@@ -32,6 +33,7 @@ from engine.compiler.values import (
     Value,
     form,
 )
+from engine.ecs.reflect.shapes import is_record
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.storage.pool import Pool
 from engine.errors import EngineError
@@ -110,9 +112,16 @@ class PooledValue(Value):
     def attribute(self, builder: Translation, name: str) -> Value:
         if name == "__bool__":
             return self.look_up(builder, name, bool, bool)
+        remedy = "keep what you need of it in a field of its own"
+        cls = self.table.columns[self.field].field.shape.cls
+        if isinstance(cls, type) and is_record(cls) and not is_fixed(cls.__module__):
+            remedy = (
+                f"put each {cls.__name__} in a list or a dict, keep its key in this field, "
+                f"and write KINDS[{self.table.cls.__name__.lower()}.{self.field}].{name}"
+            )
         raise CompileError(
             f"{self} is not a number, so compiled code can only compare and assign it; "
-            f"keep what you need of it in a field of its own, or {UNCOMPILED}"
+            f"{remedy}, or {UNCOMPILED}"
         )
 
     def equals(self, builder: Translation, value: Value) -> Value:
