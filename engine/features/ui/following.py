@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import TypeAlias
 
+from .lettering import Wording
 from .widget import CONTROLS, Widget, controls_in, walk
 
 _Keys: TypeAlias = dict[Widget, Hashable]
@@ -94,7 +95,7 @@ def _keys_by_first_label_in_row(roots: list[Widget]) -> _Keys:
 
 def _keys_by_label_above(roots: list[Widget]) -> _Keys:
     keys: _Keys = {}
-    label = ""
+    label: Wording = ""
     for widget in walk(roots):
         if widget.kind == "label" and widget.text:
             label = widget.text

@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Hashable
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from engine.plugin import ANCHORS, Canvas, anchored
 
+from .lettering import Lettering, Wording
 from .theme import Theme
 from .widget import CONTAINERS, FIELDS, INSET, SCROLLBAR_WIDTH, VALUE_WIDTH, Widget, content_of
-
-if TYPE_CHECKING:
-    from engine.plugin import Lines
 
 UNITS_ON_SHORTER_SIDE = 720
 BUTTON_PICTURE_PADDING = 12
 _MARGIN = 16.0
-_TAB_WIDTH = 120
 _LONGEST_LINE = 620.0
 _LARGEST_BODY_TEXT = 40
 """Text that is larger than this may have longer lines, in proportion."""
@@ -71,22 +68,11 @@ class ScreenLayout:
             y = anchored(_MARGIN, height - root.height, share_y, offset_y)
             place(root, x, y, root.width)
 
-    def lines(
-        self, canvas: Canvas, text: str, font_size: float | None, wrap: float, align: float | None
-    ) -> "Lines":
-        """Text in the theme's font, laid out in pixels, for writing on that canvas."""
-        scale = self.scale
-        pixels = (font_size or self.theme.size) * scale
-        return canvas.lay_out(
-            text, pixels, font=self.theme.font, tab=_TAB_WIDTH * scale, wrap=wrap * scale, align=align
-        )
-
     def text_size(
-        self, text: str, font_size: float | None = None, wrap: float = 0.0, align: float | None = None
+        self, text: Wording, font_size: float | None = None, wrap: float = 0.0, align: float | None = None
     ) -> tuple[float, float]:
-        """The width and height of `lines`, in units."""
-        lines = self.lines(self.canvas, text, font_size, wrap, align)
-        return lines.width / self.scale, lines.height / self.scale
+        """Its width and height, in units."""
+        return Lettering(self.canvas, self.theme, self.scale).size(text, font_size, wrap, align)
 
     def _room(self) -> tuple[float, float]:
         width, height = self.canvas.size

@@ -9,6 +9,7 @@ from engine.plugin import Box, Canvas, Image, Rgba, new_canvas, resolve_texture
 
 from .focus import Focus
 from .layout import BUTTON_PICTURE_PADDING, ScreenLayout
+from .lettering import Lettering, Wording
 from .widget import FIELDS, INSET, READOUT_WIDTH, Widget, content_of
 
 Pieces: TypeAlias = dict[Hashable, Canvas]
@@ -282,7 +283,7 @@ class Painter:
 
     def _write(
         self,
-        text: str,
+        text: Wording,
         box: Box,
         color: Rgba,
         font_size: float | None = None,
@@ -290,13 +291,10 @@ class Painter:
         wrap: float = 0.0,
     ) -> None:
         if text:
-            lines = self._layout.lines(self._canvas, text, font_size, wrap, align)
-            x, y, width, height = self._pixels(box)
-            self._canvas.write(
-                lines, x + (width - lines.width) * align, y + (height - lines.height) / 2, color
-            )
+            lettering = Lettering(self._canvas, self._theme, self._scale)
+            lettering.write(text, self._pixels(box), color, font_size, align, wrap)
 
-    def _write_to_fit(self, text: str, box: Box, color: Rgba, font_size: float | None = None) -> None:
+    def _write_to_fit(self, text: Wording, box: Box, color: Rgba, font_size: float | None = None) -> None:
         """As `_write`, but smaller if the text would be wider than the box."""
         text_width, _ = self._layout.text_size(text, font_size, align=_MIDDLE)
         share = min(1, max(box[2] / max(text_width, 1), _SMALLEST_FIT))

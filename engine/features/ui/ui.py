@@ -22,6 +22,7 @@ from engine.plugin import (
 
 from .actions import Action
 from .focus import Focus
+from .lettering import wording_of
 from .widget import Widget, WidgetTree
 
 T = TypeVar("T")
@@ -56,7 +57,9 @@ class Ui:
     ) -> None:
         """Text, which wraps where it must."""
         require_choice("align", align, ("left", "center", "right"))
-        label = Widget("label", str(text), fixed_width=width, font_size=size, color=_optional_color(color))
+        label = Widget(
+            "label", wording_of(text), fixed_width=width, font_size=size, color=_optional_color(color)
+        )
         label.align = ALIGNS[align] or 0.0
         self._tree.add(label)
 
@@ -74,7 +77,9 @@ class Ui:
         self, value: float, *, text: str = "", color: Color | None = None, width: float | None = None
     ) -> None:
         """A gauge, filled as `value` goes from 0 to 1."""
-        bar = Widget("bar", text, fixed_width=width, font_size=_BAR_FONT_SIZE, color=_optional_color(color))
+        bar = Widget(
+            "bar", wording_of(text), fixed_width=width, font_size=_BAR_FONT_SIZE, color=_optional_color(color)
+        )
         bar.fixed_height = _BAR_HEIGHT_WITH_TEXT if text else _BAR_HEIGHT
         bar.fraction = float(_clamped(value, 0, 1))
         self._tree.add(bar)
@@ -95,7 +100,9 @@ class Ui:
         width: float | None = None,
     ) -> bool:
         """Whether it was pressed in this frame. A `picture` goes above the text."""
-        button = Widget("button", str(text), fixed_width=width, font_size=size, color=_optional_color(color))
+        button = Widget(
+            "button", wording_of(text), fixed_width=width, font_size=size, color=_optional_color(color)
+        )
         button.picture_size = VEC2.check(picture_size)
         if picture:
             button.picture = resolve_texture(picture)
@@ -105,7 +112,7 @@ class Ui:
 
     def toggle(self, text: str, value: bool, *, enabled: bool = True, width: float | None = None) -> bool:
         """On or off."""
-        toggle = Widget("toggle", text, fixed_width=width)
+        toggle = Widget("toggle", wording_of(text), fixed_width=width)
         for action in self._add_control(toggle, enabled):
             if action.verb == "press":
                 value = not value
@@ -127,7 +134,7 @@ class Ui:
     ) -> float:
         """A number from `low` to `high`. Left and right move it by `step`, or else by a twentieth."""
         require(low < high and (step is None or step > 0), "a slider needs low < high, and a step above 0")
-        slider = Widget("slider", text, fixed_width=width)
+        slider = Widget("slider", wording_of(text), fixed_width=width)
         for action in self._add_control(slider, enabled):
             if action.verb == "step":
                 distance = step or (high - low) / _SLIDER_STEPS
@@ -144,7 +151,7 @@ class Ui:
         """One of some options, each shown by its `name` if it has one."""
         options = list(options)
         require(options, "a choice needs at least one option")
-        choice = Widget("choice", text, fixed_width=width)
+        choice = Widget("choice", wording_of(text), fixed_width=width)
         for action in self._add_control(choice, enabled):
             if action.verb in ("step", "press"):
                 value = _neighbor(value, options, int(action.amount) or 1)
@@ -155,7 +162,7 @@ class Ui:
         self, text: str, value: str, *, limit: int = 40, enabled: bool = True, width: float | None = None
     ) -> str:
         """A line of up to `limit` characters. With a pad, A starts and ends spelling it letter by letter."""
-        text_field = Widget("text_field", text, fixed_width=width)
+        text_field = Widget("text_field", wording_of(text), fixed_width=width)
         for action in self._add_control(text_field, enabled):
             value = self._focus.caret.edit(value, action, limit)
         text_field.value_text = value
@@ -165,7 +172,9 @@ class Ui:
         self, text: str, *, pad: bool = False, color: Color | None = None, width: float | None = None
     ) -> str | None:
         """A button that waits for a key or a click, or with `pad`, a pad's control. It gives the name."""
-        key = Widget("key", text, fixed_width=width, font_size=_KEY_FONT_SIZE, color=_optional_color(color))
+        key = Widget(
+            "key", wording_of(text), fixed_width=width, font_size=_KEY_FONT_SIZE, color=_optional_color(color)
+        )
         key.wants_pad = bool(pad)
         actions = self._add_control(key, enabled=True)
         return next((action.text for action in actions if action.verb == "bind"), None)

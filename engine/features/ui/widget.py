@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from engine import Texture
 from engine.plugin import Anchor, Box, Rgba
 
+from .lettering import Wording
+
 WidgetKind: TypeAlias = Literal[
     "column", "panel", "scroll", "row", "grid",
     "label", "picture", "bar",
@@ -34,8 +36,8 @@ class ControlName(NamedTuple):
     """What a control is known by from one frame to the next. Several may have the same."""
 
     kind: str = ""
-    text: str = ""
-    label: str = ""
+    text: Wording = ""
+    label: Wording = ""
     """The text of the first label before it in its row."""
 
 
@@ -44,7 +46,7 @@ class Widget:
     """One widget of any kind. The fields that its kind has no use for keep their defaults."""
 
     kind: WidgetKind
-    text: str = ""
+    text: Wording = ""
     fixed_width: float | None = None
     fixed_height: float | None = None
     """For a scrolling list, the most that it may have."""
@@ -214,7 +216,7 @@ class WidgetTree:
         container = self._open_containers.pop()
         container.control_numbers = range(container.control_numbers.start, self._control_count)
 
-    def _label_in_present_row(self) -> str:
+    def _label_in_present_row(self) -> Wording:
         """The text of the first label in the row that the next widget joins."""
         container = self._open_containers[-1]
         row = container.children

@@ -1,0 +1,51 @@
+"""Measuring and painting the text of every widget. No other file of the menus lays out a letter."""
+
+from typing import TYPE_CHECKING, TypeAlias
+
+from engine.plugin import Box, Canvas, Rgba
+
+from .theme import Theme
+
+if TYPE_CHECKING:
+    from engine.plugin import Lines
+
+Wording: TypeAlias = str
+"""What a widget says. It is hashable, and two that are equal look the same."""
+
+_TAB_WIDTH = 120
+
+
+def wording_of(text: object) -> Wording:
+    """What a widget says when a screen's function gives it this."""
+    return str(text)
+
+
+class Lettering:
+    """Text in a theme's font. Sizes are in the theme's units, of which each has `scale` pixels."""
+
+    def __init__(self, canvas: Canvas, theme: Theme, scale: float) -> None:
+        self._canvas = canvas
+        self._theme = theme
+        self._scale = scale
+
+    def size(
+        self, text: Wording, font_size: float | None = None, wrap: float = 0.0, align: float | None = None
+    ) -> tuple[float, float]:
+        """Its width and height. With a `wrap` of 0, only a newline ends a line."""
+        lines = self._lines(text, font_size, wrap, align)
+        return lines.width / self._scale, lines.height / self._scale
+
+    def write(
+        self, text: Wording, pixels: Box, color: Rgba, font_size: float | None, align: float, wrap: float
+    ) -> None:
+        """Paint it halfway down a box of the canvas. `align` goes from 0 at the left to 1 at the right."""
+        lines = self._lines(text, font_size, wrap, align)
+        x, y, width, height = pixels
+        self._canvas.write(lines, x + (width - lines.width) * align, y + (height - lines.height) / 2, color)
+
+    def _lines(self, text: Wording, font_size: float | None, wrap: float, align: float | None) -> "Lines":
+        scale = self._scale
+        pixels = (font_size or self._theme.size) * scale
+        return self._canvas.lay_out(
+            text, pixels, font=self._theme.font, tab=_TAB_WIDTH * scale, wrap=wrap * scale, align=align
+        )
