@@ -251,6 +251,21 @@ def test_choice_gives_each_option_as_often():
     assert [drawn.count(element) for element in Element] == pytest.approx([400] * 3, abs=60)
 
 
+def test_choice_takes_every_kind_of_weights():
+    check_agreement(
+        "random.choice('abc', weights=(1, 0.5, x)), random.choice(Element, weights=probe.heading), "
+        "random.choice(range(6), weights=CURVE), random.choice(range(20), weights=BYTES[x]), "
+        "random.choice(UPGRADES, weights=lambda upgrade: upgrade.cost if upgrade.cost > x else 0).title, "
+        "random.choice((-1, 2), weights=abs), random.choice(Element, weights=None)"
+    )
+
+
+def test_choice_gives_each_option_as_often_as_its_weight_says():
+    game = Game("random.choice(range(4), weights=(1, 0, 6, 3))", compiled=True)
+    drawn = [number for _ in range(100) for (number,) in game.step()]
+    assert [drawn.count(number) for number in range(4)] == pytest.approx([120, 0, 720, 360], rel=0.2)
+
+
 def test_a_tables_fields_keep_their_classes():
     check_agreement(
         "kind.damage, kind.name, kind.element, kind.muzzle, kind.aim * 2, kind.splash, "
@@ -380,6 +395,10 @@ def test_a_property_that_fails_for_an_unused_entry_does_no_harm():
         ("random.choice(())", IndexError),
         ("random.choice(WAVES[x % 3])", IndexError),
         ("random.choice(BY_ID)", EngineError),
+        ("random.choice(Element, weights=(1, 2))", ValueError),
+        ("random.choice(Element, weights=(1, 2, z))", ValueError),
+        ("random.choice(Element, weights=(0, 0, x))", IndexError),
+        ("random.choice(Element, weights=3)", EngineError),
         ("KINDS[x].upgrades[0]", IndexError),
         ("BY_ID[x]", KeyError),
         ("KINDS[x].rage", AttributeError),

@@ -7,7 +7,7 @@ entities run, or on the thread count.
 import enum
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -23,6 +23,7 @@ from engine.maths.vec import Array
 Option = TypeVar("Option")
 
 CHOICE_TAKES = "random.choice takes a tuple, a list or an enum"
+WEIGHTS_TAKES = "`weights` takes a number for each option, or a function, as in lambda loot: loot.weight"
 INCREMENT = 0x9E3779B97F4A7C15
 """What SplitMix64 adds to its state for each number."""
 MIXING_STEPS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
@@ -56,13 +57,28 @@ class Random:
             )
         return math.ceil(low) + self._next_bits() % (math.ceil(high) - math.ceil(low))
 
-    def choice(self, options: Sequence[Option] | type[Option]) -> Option:
-        """One item of a tuple or a list, or one member of an enum, with each as likely."""
+    def choice(
+        self,
+        options: Sequence[Option] | type[Option],
+        *,
+        weights: Sequence[float] | Array | Callable[[Option], float] | None = None,
+    ) -> Option:
+        """One item of a tuple or a list, or one member of an enum.
+
+        Each is as likely, unless there are `weights`: a number for each option, or a function that gives an
+        option's. They need not add up to 1.
+        """
         if isinstance(options, enum.EnumType):
-            return pick(self, tuple(options))
+            options = tuple(options)
         if isinstance(options, type | Mapping) or not hasattr(options, "__getitem__"):
             raise EngineError(f"{CHOICE_TAKES}, not a {type(options).__name__}")
-        return pick(self, options)
+        if weights is None:
+            return pick(self, options)
+        if callable(weights):
+            return pick_by_function(self, options, weights)
+        if isinstance(weights, str | Mapping) or not hasattr(weights, "__len__"):
+            raise EngineError(f"{WEIGHTS_TAKES}, not {weights!r}")
+        return pick_by_numbers(self, options, weights)
 
     def direction(self) -> Array:
         """A unit vector, with every direction as likely."""
@@ -78,10 +94,36 @@ class Random:
 
 
 def pick(random: Random, options: Sequence[Option]) -> Option:
-    """The part of `Random.choice` that compiled code shares."""
+    """Compiled code shares this part of `Random.choice`, and the three below."""
     if len(options) == 0:
         raise IndexError("random.choice has nothing to choose from")
     return options[random.integer(0, len(options))]
+
+
+def pick_by_function(random: Random, options: Sequence[Option], weight: Callable[[Option], float]) -> Option:
+    return options[_weighted_index(random, len(options), lambda index: weight(options[index]))]
+
+
+def pick_by_numbers(random: Random, options: Sequence[Option], weights: Sequence[float] | Array) -> Option:
+    if len(weights) != len(options):
+        raise ValueError(f"random.choice has {len(options)} options, but {len(weights)} weights")
+    return options[_weighted_index(random, len(options), lambda index: weights[index])]
+
+
+def _weighted_index(random: Random, count: int, weight_at: Callable[[int], float]) -> int:
+    """Weighted reservoir sampling, which asks for each weight only once."""
+    chosen = -1
+    total = 0.0
+    for index in range(count):
+        weight = float(weight_at(index))
+        if not 0.0 <= weight < math.inf:
+            raise ValueError(f"a weight for random.choice must be finite and at least 0, not {weight}")
+        total += weight
+        if weight > 0.0 and random.uniform(0.0, total) <= weight:
+            chosen = index
+    if chosen < 0:
+        raise IndexError("random.choice has nothing to choose from, since no weight is above 0")
+    return chosen
 
 
 def _mix(bits: int) -> int:

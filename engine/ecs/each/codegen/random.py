@@ -6,16 +6,27 @@ here, since it needs arithmetic that wraps at 64 bits.
 
 import enum
 from dataclasses import dataclass
+from functools import partial
 
+from engine.compiler.closures import Closure
 from engine.compiler.code import Reg
 from engine.compiler.operators import container_of
 from engine.compiler.phi import for_each_option
 from engine.compiler.sequences import RunTimeMapping
 from engine.compiler.sets import SetLiteral
 from engine.compiler.translation import Translation
-from engine.compiler.values import CompileError, Const, DictValue, Method, Number, Tuple, Value, lift
+from engine.compiler.values import NONE, CompileError, Const, DictValue, Method, Number, Tuple, Value, lift
 from engine.ecs.each.codegen.members import public_method
-from engine.ecs.each.random import CHOICE_TAKES, INCREMENT, MIXING_STEPS, Random, pick
+from engine.ecs.each.random import (
+    CHOICE_TAKES,
+    INCREMENT,
+    MIXING_STEPS,
+    WEIGHTS_TAKES,
+    Random,
+    pick,
+    pick_by_function,
+    pick_by_numbers,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +55,26 @@ def seeded_random(builder: Translation, key: Reg, entity: Reg) -> RandomValue:
     return RandomValue(state)
 
 
-def _choice(builder: Translation, random: RandomValue, options: Value) -> Value:
+def _choice(builder: Translation, random: RandomValue, options: Value, *, weights: Value = NONE) -> Value:
     def pick_from(items: Value) -> Value:
         if isinstance(items, Const) and isinstance(items.value, enum.EnumType | str):
             items = lift(tuple(items.value))
         is_set = isinstance(items, SetLiteral) or (isinstance(items, Tuple) and container_of(items) is set)
         if is_set or isinstance(items, Const | Number | DictValue | RunTimeMapping):
             raise CompileError(f"{CHOICE_TAKES}, not {items}")
-        return builder.run(pick, random, items)
+        if weights is NONE:
+            return builder.run(pick, random, items)
+        return for_each_option(builder, weights, partial(_pick_weighted, builder, random, items))
 
     return for_each_option(builder, options, pick_from)
+
+
+def _pick_weighted(builder: Translation, random: RandomValue, options: Value, weights: Value) -> Value:
+    if isinstance(weights, Closure | Method) or (isinstance(weights, Const) and callable(weights.value)):
+        return builder.run(pick_by_function, random, options, weights)
+    if isinstance(weights, Const | Number | DictValue | RunTimeMapping):
+        raise CompileError(f"{WEIGHTS_TAKES}, not {weights}")
+    return builder.run(pick_by_numbers, random, options, weights)
 
 
 def _next_bits(builder: Translation, random: RandomValue) -> Value:
