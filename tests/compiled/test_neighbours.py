@@ -206,6 +206,45 @@ def test_any_function_can_be_the_filter(system, expected, compiled):
     assert foes_found(system, points, [0, 0, 1, 1], compiled=compiled) == expected
 
 
+def excluding_a_tuple(transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+    fighter.foe = fighters.nearest(transform.position, exclude=(2, fighter.foe))
+
+
+def excluding_with_a_filter(transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+    fighter.foe = fighters.nearest(transform.position, where=fighter.is_foe, exclude=[2, 3])
+
+
+def by_three_jumps(entity: Entity, transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+    struck = np.zeros(3, dtype=int)
+    here = transform.position.copy()
+    for jump in range(3):
+        fighter.foe = struck[jump] = fighters.nearest(here, exclude=struck[:jump])
+        here = fighters.position(fighter.foe).copy()
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize(
+    ("system", "expected"),
+    [
+        (excluding_a_tuple, [3, 1, 1, 3]),
+        (excluding_with_a_filter, [4, 4, 1, 1]),
+        (by_three_jumps, [4, 4, 4, 1]),
+    ],
+)
+def test_nearest_skips_the_excluded(system, expected, compiled):
+    points = [(0, 0, 0), (1, 0, 0), (3, 0, 0), (7, 0, 0)]
+    assert foes_found(system, points, [0, 0, 1, 1], compiled=compiled) == expected
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_excluding_a_bare_entity_is_refused_with_the_remedy(compiled):
+    def rule(transform: Transform, fighter: Fighter, fighters: Others[Fighter]):
+        fighters.nearest(transform.position, exclude=fighter.foe)
+
+    with pytest.raises(EngineError, match=r"exclude=\(unit.target,\)"):
+        foes_found(rule, [(0, 0, 0), (1, 0, 0)], [0, 1], compiled=compiled)
+
+
 def test_a_filter_with_effects_has_the_same_ones_uncompiled(capsys):
     def fickle(
         transform: Transform, fighter: Fighter, fighters: Others[Fighter], random: Random, commands: Commands

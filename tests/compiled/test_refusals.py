@@ -71,6 +71,7 @@ def refusal_of(world, call, **names):
         ("random.choice((1, 2))", "can't call choice: .*`random: Random`"),
         ("np.linalg.inv(point)", "has no np.linalg.inv; use math"),
         ("engine.pick(world)", "can't call pick; do this in a plain system"),
+        ("poses.nearest(point, where=lambda pose: pose.entity > 3)", "`entity: Entity`.*exclude="),
         ("forecast()", "can't call forecast; keep the weather in a resource"),
         ("maths.rotate((1, 2), transform.rotation)", "^rotate: expected 3 numbers"),
         ("maths.axis_angle(point, 'far')", r"axis_angle.*'far'"),

@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import partial
 from typing import Generic, TypeVar, cast
 
@@ -19,6 +19,7 @@ from engine.maths.vec import Array, Vector
 C = TypeVar("C")
 
 NOT_A_FILTER = "`where` takes a function of the other's component, as in where=lambda other: other.team == 1"
+NOT_ENTITIES = "`exclude` takes a tuple, a list or an array of entities, as in exclude=(unit.target,)"
 
 
 class Others(Generic[C]):
@@ -40,15 +41,23 @@ class Others(Generic[C]):
         return self._visit(places)
 
     def nearest(
-        self, point: Vector, radius: float = math.inf, *, where: Callable[[C], object] | None = None
+        self,
+        point: Vector,
+        radius: float = math.inf,
+        *,
+        where: Callable[[C], object] | None = None,
+        exclude: Container[int | None] = (),
     ) -> int:
         """The nearest that is at most `radius` from `point`, or 0. A tie goes to the lowest id.
 
         `where` takes another entity's component, and says whether that entity counts. It is asked only about
         those in reach that would beat the best so far, in an order that depends only on the world's state.
+        The entities in `exclude` never count, and `where` is not asked about them.
         """
-        if where is not None:
-            return self._nearest_where(point, radius, where)
+        require(isinstance(exclude, Container) and not isinstance(exclude, str), NOT_ENTITIES)
+        excludes_none = isinstance(exclude, tuple) and not exclude
+        if where is not None or not excludes_none:
+            return self._nearest_where(point, radius, where, exclude)
         excluded = self._index_of(self._running_entity)
         index = neighbours.nearest_index(self._snapshot.tree, vec.of(point, "point"), radius, excluded)
         return 0 if index < 0 else int(self._snapshot.entities[index])
@@ -73,13 +82,22 @@ class Others(Generic[C]):
         count = len(self._snapshot.entities)
         return count - 1 if self._index_of(self._running_entity) >= 0 else count
 
-    def _nearest_where(self, point: Vector, radius: float, where: Callable[[C], object]) -> int:
-        require(callable(where), NOT_A_FILTER)
+    def _nearest_where(
+        self,
+        point: Vector,
+        radius: float,
+        where: Callable[[C], object] | None,
+        exclude: Container[int | None],
+    ) -> int:
+        require(where is None or callable(where), NOT_A_FILTER)
         tree = self._snapshot.tree
         entities = self._snapshot.entity_at_place
 
         def accepts(place: int) -> object:
-            return entities[place] != self._running_entity and where(self._copy.component_at(place))
+            entity = entities.item(place)
+            if entity == self._running_entity or entity in exclude:
+                return False
+            return where is None or where(self._copy.component_at(place))
 
         place = neighbours.nearest_accepted(tree, vec.of(point, "point"), radius, accepts)
         return 0 if place < 0 else int(entities[place])

@@ -41,6 +41,7 @@ _OTHERS_ARE_READ_ONLY = (
     "for any other change, work on a .copy(), or let it change itself in its own turn"
 )
 _AXES = ("x", "y", "z")
+_NAMES_FOR_AN_ID = ("entity", "id")
 _MISSING = object()
 
 
@@ -168,6 +169,11 @@ def checked_field(
 def _no_such_field(cls: type, name: str) -> CompileError:
     if cls is Transform and name in _AXES:
         hint = f"; write position[{_AXES.index(name)}]"
+    elif name in _NAMES_FOR_AN_ID:
+        hint = (
+            "; a component doesn't know its entity, so take a parameter `entity: Entity`, "
+            "or to skip some in a search, write others.nearest(point, radius, exclude=entities)"
+        )
     else:
         hint = suggest(name, [each for each in dir(cls) if not each.startswith("_") and each != "many"])
     return CompileError(f"{cls.__name__} has no field {name!r}{hint}")

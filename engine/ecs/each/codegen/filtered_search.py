@@ -9,11 +9,12 @@ slow way, since Python might never have asked about the one that raised.
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from engine.compiler import numbers
-from engine.compiler.code import FALSE, Reg, whole
-from engine.compiler.operators import truth
+from engine.compiler import comparisons, numbers
+from engine.compiler.code import FALSE, TRUE, Reg, whole
+from engine.compiler.operators import flag, truth
+from engine.compiler.phi import cases
 from engine.compiler.translation import Translation
-from engine.compiler.values import DeadEnd, Value
+from engine.compiler.values import NONE, DeadEnd, Number, Tuple, Value
 from engine.ecs.each.codegen.components import ComponentValue
 from engine.maths import tree_search
 from engine.maths.point_tree import NO_POINT
@@ -22,14 +23,20 @@ from engine.maths.tree_search import BLOCK_SIZE
 if TYPE_CHECKING:
     from engine.ecs.each.codegen.others import OthersValue
 
+NOBODY = Tuple(())
+"""What a search excludes by default."""
+
 
 class FilteredSearch:
     """Writes one search."""
 
-    def __init__(self, builder: Translation, others: "OthersValue", sphere: list[Reg], where: Value) -> None:
+    def __init__(
+        self, builder: Translation, others: "OthersValue", sphere: list[Reg], where: Value, exclude: Value
+    ) -> None:
         self._builder = builder
         self._others = others
         self._where = where
+        self._exclude = exclude
         self._nodes = others.tree_nodes(builder)
         *self._point, self._radius = sphere
         self._best = builder.cell("double", tree_search.BEST_SIZE)
@@ -129,6 +136,18 @@ class FilteredSearch:
             builder.jump(next_bit)
 
     def _ask(self, place: Reg) -> Reg:
+        """Whether the entity at this place counts."""
+        if self._exclude is NOBODY:
+            return self._ask_filter(place)
+        builder = self._builder
+        entity = Number(builder.load("i64", self._others.array(builder, "entity_at_place"), place), int)
+        is_excluded = truth(builder, comparisons.contains(builder, self._exclude, entity))
+        branches = [lambda: flag(self._ask_filter(place)), lambda: flag(FALSE)]
+        return truth(builder, cases(builder, builder.cast("zext", is_excluded, "i64"), branches))
+
+    def _ask_filter(self, place: Reg) -> Reg:
+        if self._where is NONE:
+            return TRUE
         component = ComponentValue(place, self._others.storage)
         return truth(self._builder, self._builder.call(self._where, component))
 

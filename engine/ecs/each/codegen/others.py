@@ -30,9 +30,9 @@ from engine.compiler.values import (
     Vector,
 )
 from engine.ecs.each.codegen.components import ComponentValue, entity_id
-from engine.ecs.each.codegen.filtered_search import FilteredSearch
+from engine.ecs.each.codegen.filtered_search import NOBODY, FilteredSearch
 from engine.ecs.each.codegen.storage import ComponentStorage, row_of, slots_by_row
-from engine.ecs.each.others import NOT_A_FILTER, no_position_error, not_in_others_error
+from engine.ecs.each.others import NOT_A_FILTER, NOT_ENTITIES, no_position_error, not_in_others_error
 from engine.errors import suggest
 from engine.maths import tree_search
 from engine.maths.vec import Array
@@ -252,15 +252,15 @@ def _nearest(
     radius: Value = _EVERYWHERE,
     *,
     where: Value = NONE,
+    exclude: Value = NOBODY,
 ) -> Value:
-    sphere = _sphere(builder, point, radius)
-    if where is NONE:
-        return _nearest_of_all(builder, others, sphere)
+    if isinstance(exclude.inner if isinstance(exclude, Maybe) else exclude, Number | Const):
+        raise CompileError(NOT_ENTITIES)
+    search = partial(_nearest_where, builder, others, _sphere(builder, point, radius), exclude)
     if not isinstance(where, Maybe):
-        return _nearest_where(builder, others, sphere, where)
-    unfiltered = partial(_nearest_of_all, builder, others, sphere)
-    filtered = partial(_nearest_where, builder, others, sphere, where.inner)
-    return cases(builder, builder.cast("zext", where.present, "i64"), [unfiltered, filtered])
+        return search(where)
+    branches = [partial(search, NONE), partial(search, where.inner)]
+    return cases(builder, builder.cast("zext", where.present, "i64"), branches)
 
 
 def _nearest_of_all(builder: Translation, others: OthersValue, sphere: list[Reg]) -> Value:
@@ -272,10 +272,15 @@ def _nearest_of_all(builder: Translation, others: OthersValue, sphere: list[Reg]
     return _entity_or_zero(builder, others.array(builder, "entities"), index)
 
 
-def _nearest_where(builder: Translation, others: OthersValue, sphere: list[Reg], where: Value) -> Value:
-    if isinstance(where, Number | Vector) or (isinstance(where, Const) and not callable(where.value)):
+def _nearest_where(
+    builder: Translation, others: OthersValue, sphere: list[Reg], exclude: Value, where: Value
+) -> Value:
+    if where is NONE:
+        if exclude is NOBODY:
+            return _nearest_of_all(builder, others, sphere)
+    elif isinstance(where, Number | Vector) or (isinstance(where, Const) and not callable(where.value)):
         raise CompileError(NOT_A_FILTER)
-    place = FilteredSearch(builder, others, sphere, where).write()
+    place = FilteredSearch(builder, others, sphere, where, exclude).write()
     return _entity_or_zero(builder, others.array(builder, "entity_at_place"), place)
 
 
