@@ -108,6 +108,7 @@ GLOBALS = {
     "BLUR": NOISE.random((3, 3)),
     "CURVE": [0, 1.5, 4, 4, 7.25, 11],
     "STEPS": [step / 7 for step in range(40)],
+    "SLOTS": 5,
     "KINDS": KINDS,
     "BY_NAME": {kind.name: kind for kind in KINDS},
     "BY_ID": {3 * number: kind for number, kind in enumerate(KINDS)},
@@ -266,6 +267,40 @@ def test_choice_gives_each_option_as_often_as_its_weight_says():
     assert [drawn.count(number) for number in range(4)] == pytest.approx([120, 0, 720, 360], rel=0.2)
 
 
+def test_a_vectors_length_may_be_a_globals():
+    check_agreement(
+        "np.zeros(len(FEW_UPGRADES)), np.ones(len(CURVE), dtype=int), np.full((len(BY_ELEMENT),), x), "
+        "np.zeros(len(STEPS)), np.zeros(GRID.shape[1]), np.zeros(SLOTS)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("length", "changed"),
+    [("SLOTS", {"SLOTS": 9}), ("len(FEW_UPGRADES)", {"FEW_UPGRADES": (Upgrade(1, "a"),) * 9})],
+)
+def test_a_vectors_length_follows_its_global(length, changed):
+    game = Game(f"np.ones({length}).sum()", compiled=True)
+    game.step()
+    game.names.update(changed)
+    assert game.step()[0] == (9,)
+
+
+def test_cumsum_adds_as_numpy_does():
+    check_agreement(
+        "np.cumsum(probe.heading / 7), np.cumsum(CURVE), np.cumsum((x, z, 3)), np.cumsum(probe.heading > 1), "
+        "np.cumsum(FLOW[x, 0])"
+    )
+
+
+def test_linspace_steps_as_numpy_does():
+    setup = "total = 0.0\nfor step in np.linspace(-0.1 * z, 0.7, x):\n    total = total * 3 + step"
+    check_agreement(
+        "total, np.linspace(0, z, 7), np.linspace(1, math.tau, x + 1, endpoint=False)[-1], "
+        "np.linspace(z, 1, num=1), (np.linspace(0, 1, SLOTS) * x).sum(), len(np.linspace(0, 1, x))",
+        setup,
+    )
+
+
 def test_a_tables_fields_keep_their_classes():
     check_agreement(
         "kind.damage, kind.name, kind.element, kind.muzzle, kind.aim * 2, kind.splash, "
@@ -400,6 +435,7 @@ def test_a_property_that_fails_for_an_unused_entry_does_no_harm():
         ("random.choice(Element, weights=(0, 0, x))", IndexError),
         ("random.choice(Element, weights=3)", EngineError),
         ("KINDS[x].upgrades[0]", IndexError),
+        ("np.linspace(0, 1, z)[0]", ValueError),
         ("BY_ID[x]", KeyError),
         ("KINDS[x].rage", AttributeError),
     ],
@@ -414,6 +450,8 @@ def test_a_mistake_raises_what_it_does_in_python(values, exception, compiled):
     [
         ("x = KINDS[x].damag", "did you mean 'damage'"),
         ("x = GRID[x][GRID[x] > 0].sum()", r"mask can't index a slice of GRID.*np.where"),
+        ("x = np.zeros(x + 1).sum()", r"length can't vary.*values\[:count\]"),
+        ("x = np.arange(x).sum()", "no np.arange; use range"),
         ("KINDS[x].damage = 1", r"KINDS\[...\] is read-only"),
         ("x = MIXED[x % 2].damage", r"MIXED\[...\].damage differs .* int and str"),
     ],

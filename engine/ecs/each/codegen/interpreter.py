@@ -4,6 +4,7 @@ import operator
 from collections.abc import Sequence
 
 from engine.compiler import vectors
+from engine.compiler.code import Reg
 from engine.compiler.deferred_effects import Place
 from engine.compiler.interpreter import Call, Interpreter
 from engine.compiler.loops import RangeValue
@@ -15,6 +16,7 @@ from engine.ecs.each.codegen.builtin_remedies import check_builtin_call
 from engine.ecs.each.codegen.hierarchy import HIERARCHY_REPLACEMENTS
 from engine.ecs.each.codegen.input import INPUT_REPLACEMENTS
 from engine.ecs.each.codegen.int_arrays import check_item_assignment
+from engine.ecs.each.codegen.numpy_arrays import NUMPY_REPLACEMENTS
 from engine.ecs.each.codegen.others import SEARCHES, as_search_argument
 from engine.ecs.each.codegen.paths import is_path, joined_path
 from engine.ecs.each.codegen.scenery import SCENERY_REPLACEMENTS
@@ -23,7 +25,7 @@ from engine.ecs.each.run import Run
 from engine.ecs.reflect.fields import fields_of, parameters_of
 from engine.ecs.reflect.shapes import is_record
 
-_REPLACEMENTS = {**HIERARCHY_REPLACEMENTS, **INPUT_REPLACEMENTS, **SCENERY_REPLACEMENTS}
+_REPLACEMENTS = {**HIERARCHY_REPLACEMENTS, **INPUT_REPLACEMENTS, **NUMPY_REPLACEMENTS, **SCENERY_REPLACEMENTS}
 _REFLECTION = Reflection(is_record, parameters_of, fields_of)
 
 
@@ -34,6 +36,8 @@ class SystemInterpreter(Interpreter):
         code = run.function.__code__
         super().__init__(run, Place(code.co_filename, code.co_firstlineno), _REPLACEMENTS, _REFLECTION)
         self.sums = SumWriter(self)
+        self.measured: dict[Reg, Value] = {}
+        """What `len` has been given, by the register that holds its length."""
 
     def _evaluate(self, call: Call, operation: Operation, operands: list[Value]) -> Value:
         match operation.kind:
