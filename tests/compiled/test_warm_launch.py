@@ -53,6 +53,7 @@ def make(bonus):
         purse.gold += (chosen is helper.gain) + others.nearest((0, 0, 0)) + math.sin(0.0)
         tariff = TARIFFS[purse.mood]
         purse.gold += tariff.taxed(1) + tariff.rate + GRID[entity:, :2].sum()
+        purse.gold += np.zeros(len(TARIFFS)).sum() + np.zeros(GRID.shape[0]).sum()
         purse.label = "rich"
         commands.emit(paid)
     return earn
