@@ -48,7 +48,7 @@ def four_numbers(value: UserValue) -> Q4:
                 return axis_angle(vec.direction(value["axis"]), value["angle"])
             return yaw_pitch_roll(**value)
         x, y, z, w = value
-        return (x * 1.0, y * 1.0, z * 1.0, w * 1.0)
+        return (float(x * 1.0), float(y * 1.0), float(z * 1.0), float(w * 1.0))
     except (TypeError, ValueError):
         raise EngineError(
             "a rotation is a quaternion (x, y, z, w), a table of yaw, pitch and roll, "

@@ -31,7 +31,7 @@ def of(value: UserValue, what: str = "a vector") -> V3:
     """Any three numbers as a tuple of floats, or else an EngineError that calls the value `what`."""
     try:
         x, y, z = value.tolist() if type(value) is np.ndarray else value
-        return (x * 1.0, y * 1.0, z * 1.0)  # unlike float(), this refuses a text
+        return (float(x * 1.0), float(y * 1.0), float(z * 1.0))  # multiplying refuses a text
     except (TypeError, ValueError):
         raise EngineError(f"{what} must be three numbers, not {value!r}") from None
 

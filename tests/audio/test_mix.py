@@ -9,7 +9,7 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
-from engine import App, Audio, Camera, EngineError, Sound, Transform, play_sound
+from engine import App, Audio, Camera, Commands, EngineError, Sound, Transform, play_sound
 from support import cases, ecliptic, write
 
 RATE = 44100
@@ -144,6 +144,51 @@ def test_a_sound_that_first_comes_while_listening_is_heard_whole(app, world):
     app.add_system(lambda world, dt: play_sound(world, file), when=lambda world: world.tick == 30)
     sounding = np.flatnonzero(app.listen(1)[:, 0])
     assert np.ptp(sounding) / RATE == pytest.approx(0.25, abs=0.001)
+
+
+def beep(transform: Transform, tick: int, commands: Commands):
+    if tick == 3 and transform.position[0]:
+        commands.play_sound("700.wav", transform.position)
+        commands.play_sound(Sound("300.wav", volume=transform.position[0] / -4))
+        transform.position[0] = 500
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_an_each_system_plays_sounds_as_a_plain_call_does(compiled):
+    tone(700, 0.2)
+    tone(300, 0.2)
+
+    def beep_plainly(world, dt):
+        play_sound(world, "700.wav", (-2, 0, 0))
+        play_sound(world, Sound("300.wav", volume=0.5))
+
+    plain = app_with_ears()
+    plain.add_system(beep_plainly, when=lambda world: world.tick == 3)
+    app = app_with_ears()
+    app.world.spawn(Transform((-2, 0, 0)))
+    app.each(beep, compiled=compiled)
+    heard = app.listen(0.4)
+    assert heard.any()
+    assert np.array_equal(heard, plain.listen(0.4))
+
+
+def test_a_rewind_does_not_play_an_each_systems_sound_again(app, world):
+    tone(700, 0.05)
+    tone(300, 0.05)
+    world.spawn(Transform((-2, 0, 0)))
+    app.each(beep)
+    app.keep_history()
+    assert app.listen(0.3).any()
+    app.rewind(2)
+    assert not app.listen(0.2).any()
+
+
+def test_an_each_systems_sound_says_that_the_plugin_was_left_out():
+    app = App(plugins=[])
+    app.world.spawn(Transform((-2, 0, 0)))
+    app.each(beep)
+    with pytest.raises(EngineError, match=r"play_sound.*audio.*in the system beep"):
+        app.step(4)
 
 
 def test_a_file_that_is_no_sound_is_named(app, world):

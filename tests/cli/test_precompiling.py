@@ -122,6 +122,53 @@ def test_it_compiles_the_systems_of_a_plugin_that_wakes_only_later(arguments):
     forked_python(write("game/later.py", LATER_LEVEL), **variables)
 
 
+SUMS = """
+from dataclasses import dataclass, field
+import numpy as np
+from engine import *
+
+@dataclass
+class Score:
+    food: float = 0
+    kills: int = 0
+    scent: np.ndarray = field(default_factory=lambda: np.zeros((8, 8)))
+    shares: list[float] = field(default_factory=lambda: [0, 0])
+
+app = App()
+score = app.world.add_resource(Score())
+
+@app.each
+def gather(transform: Transform, score: Score, commands: Commands):
+    score.kills += 1
+    score.scent[0, 0] += 1
+    {target} += 0.5
+    commands.spawn(Mesh("sphere"))
+"""
+LATER_SUMS = """
+import warnings
+from main import app, score
+from engine import EngineWarning, Transform
+from engine.ecs.each.codegen import code_cache
+code_cache.find_spec = lambda name: None
+warnings.simplefilter("error", EngineWarning)
+app.world.spawn(Transform())
+app.step(2)
+print(score.food)
+"""
+
+
+def test_a_number_that_sums_turn_into_a_float_needs_no_compiler_later():
+    write("game/main.py", SUMS.format(target="score.food"))
+    variables = {"ECLIPTIC_CACHE": str(Path("cache").absolute())}
+    assert forked_python(write("precompile.py", PRECOMPILE), **variables) == ""
+    assert forked_python(write("game/later.py", LATER_SUMS), **variables).strip() == "1.5"
+
+
+def test_a_list_that_takes_sums_may_need_compiling_later():
+    write("game/main.py", SUMS.format(target="score.shares[0]"))
+    assert "gather reads score.shares" in forked_python(write("precompile.py", PRECOMPILE))
+
+
 def test_a_report_is_found_among_what_the_game_prints():
     report = PrecompileReport(may_change=["drift reads rules.mode"])
     assert PrecompileReport.from_text(f"note: hello{report.to_text()}\ngoodbye\n") == report

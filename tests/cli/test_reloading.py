@@ -40,8 +40,8 @@ LIVES = 'world.spawn(Text("Lives", anchor="top right"))'
 class Game:
     """An app with one plugin, whose body is made of some pieces of text."""
 
-    def __init__(self, *pieces):
-        self._write(pieces)
+    def __init__(self, *pieces, head=HEAD):
+        self._write(pieces, head)
         self.app = App(size=(320, 180))
         self.world = self.app.world
         self.code = UserPlugins(self.app, [Path("rules.py")])
@@ -271,3 +271,36 @@ def test_a_recording_across_an_edit_replays():
     again = Game(SCORE % 20)
     again.app.step(again.app.replay("play.replay"))
     assert again.texts() == {"Score 9": 40, "Lives": 20}
+
+
+SPAWNER = """
+class Gun(ColumnComponent):
+    pass
+class Shot(ColumnComponent):
+    %s
+@dataclass
+class Tally:
+    shots: int = 0
+def fire(gun: Gun, tally: Tally, commands: Commands):
+    tally.shots += 1
+    commands.spawn(Shot(power=2))
+"""
+FIRING = """
+    world.add_resource(Tally())
+    world.spawn_many(%d, Gun())
+    app.each(fire, compiled=%s)
+    app.add_system(lambda world, dt: say(repr((world.resource(Tally), *world.query(Shot)[-1][1]))), "late")
+    """
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize("count", [1, 20])
+def test_an_each_system_spawns_the_new_form_of_a_class_and_goes_on_counting(count, compiled):
+    def head_with(fields):
+        return HEAD.replace("def plugin", SPAWNER % fields + "def plugin")
+
+    game = Game(FIRING % (count, compiled), head=head_with("power: int = 1"))
+    game.app.step(2)
+    game.save(FIRING % (count, compiled), head=head_with("size: int = 5; power: float = 1.0"))
+    game.app.step()
+    assert game.app.window.title == f"(Tally(shots={3 * count}), Shot(size=5, power=2.0))"

@@ -5,6 +5,7 @@ import re
 import textwrap
 
 import made_up
+import made_up_rules
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -117,6 +118,11 @@ def test_made_up_functions_of_every_kind_give_pythons_result_or_are_refused(firs
 def test_a_made_up_function_that_once_differed_gives_pythons_result(number):
     body = (DATA / "once_differed.txt").read_text().split("\n\n")[number]
     assert made_up.verdict(f"{made_up.START}{body}\n{made_up.END}") == "same"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_made_up_rule_leaves_pythons_world_on_any_number_of_threads(seed):
+    assert made_up_rules.verdict(made_up_rules.trial_of(seed)) == "same"
 
 
 def test_a_fall_matches_its_formula(app, world):

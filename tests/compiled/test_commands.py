@@ -6,7 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from engine import App, ColumnComponent, Commands, EngineError, Entity, Mesh, Orbit, Random, Transform, Vec3
+from engine import (
+    App,
+    ColumnComponent,
+    Commands,
+    EngineError,
+    Entity,
+    Mesh,
+    Orbit,
+    Others,
+    Random,
+    Transform,
+    Vec3,
+)
 from engine.plugin import on_add
 
 both_ways = pytest.mark.parametrize("compiled", [True, False], ids=["compiled", "plain"])
@@ -192,3 +204,79 @@ def test_many_components_with_values_are_added_in_one_call(app):
     app.each(load)
     app.step()
     assert calls == [40]
+
+
+@dataclass
+class Trace:
+    at: Vec3
+    more: tuple = ()
+
+
+@both_ways
+def test_a_command_keeps_its_vectors_as_they_were_when_it_was_given(app, world, compiled):
+    (gun,) = spawn_guns(world, 1)
+
+    @app.each(compiled=compiled)
+    def trace(entity: Entity, transform: Transform, gun: Gun, commands: Commands):
+        doubled = transform.position * 2
+        commands.spawn(Trace(transform.position, (doubled,)))
+        commands.add(entity, Trace(transform.position, (doubled,)))
+        commands.emit(Trace(doubled / 2, (doubled,)))
+        transform.position[1] = 50
+        doubled[1] = 50
+
+    app.step()
+    traces = [world.get(gun, Trace), world.get(gun + 1, Trace), *world.events(Trace)]
+    assert [(each.at[1], each.more[0][1]) for each in traces] == [(1, 2)] * 3
+
+
+@both_ways
+def test_an_entity_can_be_given_a_copy_of_anothers_component(app, world, compiled):
+    shot = world.spawn(Shot(damage=7))
+    (gun,) = spawn_guns(world, 1)
+
+    @app.each(compiled=compiled)
+    def load(entity: Entity, gun: Gun, shots: Others[Shot], commands: Commands):
+        commands.add(entity, shots[shot])
+
+    app.step()
+    assert world.get(gun, Shot).damage == 7
+
+
+@dataclass
+class Templates:
+    first: Label
+    second: Label
+
+
+def with_two_shots(gun: Gun, commands: Commands):
+    commands.spawn(Shot(), Shot(damage=2))
+
+
+def with_two_templates(gun: Gun, templates: Templates, commands: Commands):
+    commands.spawn(templates.first, templates.second)
+
+
+@both_ways
+@few_and_many
+@pytest.mark.parametrize(("rule", "name"), [(with_two_shots, "Shot"), (with_two_templates, "Label")])
+def test_two_components_of_one_class_refuse_every_spawn(app, world, compiled, count, rule, name):
+    world.add_resource(Templates(Label(1), Label(2)))
+    spawn_guns(world, count)
+    app.each(rule, compiled=compiled)
+    with pytest.raises(EngineError, match=name):
+        app.step()
+    assert world.count() == count
+
+
+@both_ways
+def test_a_rotation_from_single_precision_numbers_is_normalised_in_double(app, world, compiled):
+    (gun,) = spawn_guns(world, 1)
+    singles = np.array([3, 4], np.float32)
+
+    @app.each(compiled=compiled)
+    def turn(gun: Gun, commands: Commands):
+        commands.spawn(Transform(rotation=(singles[0], 0, 0, singles[1])))
+
+    app.step()
+    assert world.get(gun + 1, Transform).rotation.tolist() == pytest.approx([0.6, 0, 0, 0.8], abs=1e-15)

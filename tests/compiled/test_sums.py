@@ -1,5 +1,6 @@
 """`+=` and `-=` on other entities and on resources, compiled and not."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,6 +27,8 @@ class Unit(ColumnComponent):
 @dataclass
 class Team:
     score: int = 0
+    stock: list[int] = field(default_factory=lambda: [0, 0], compare=False)
+    trail: np.ndarray = field(default_factory=lambda: np.zeros((2, 8)), compare=False)
 
 
 @dataclass
@@ -133,6 +136,115 @@ def test_every_kind_of_number_in_a_resource_takes_sums(app, world, board, compil
     assert board.named == {"red": 20, "blue": 40}
     assert board.teams == [Team(14), Team(8)]
     assert repr((board.food, board.kills)) == "(1.5, 6)"
+
+
+@both_ways
+def test_the_list_and_the_grid_of_a_chosen_entry_take_sums(app, world, board, compiled):
+    spawn_units(world, 0, 1, 1)
+
+    @app.each(compiled=compiled)
+    def count(unit: Unit, board: Board):
+        board.teams[unit.team].stock[1] += 1
+        trail = board.teams[unit.team].trail
+        trail[0, 3] += 1
+        trail[1] -= 1
+
+    app.step()
+    assert [team.stock for team in board.teams] == [[0, 1], [0, 2]]
+    assert [(team.trail[0, 3], team.trail[1].sum()) for team in board.teams] == [(1, -8), (2, -16)]
+
+
+@both_ways
+@pytest.mark.parametrize("make", [list, lambda grids: dict(enumerate(grids))], ids=["list", "dict"])
+def test_a_chosen_grid_and_its_rows_take_sums(app, world, board, compiled, make):
+    board.layers = make([np.zeros((2, 8)), np.zeros((2, 8))])
+    spawn_units(world, 0, 1, 1)
+
+    @app.each(compiled=compiled)
+    def count(unit: Unit, board: Board):
+        board.layers[unit.team][1] += 1
+        board.layers[unit.team] += 2
+
+    app.step()
+    assert (board.layers[0].sum(), board.layers[1].sum()) == (40, 80)
+
+
+@both_ways
+def test_sums_that_reach_one_number_in_two_ways_stay_in_order(app, world, board, compiled):
+    """Small amounts are lost only if they are added while the large one is there."""
+    spawn_units(world, 0, 0)
+
+    @app.each(compiled=compiled)
+    def count(unit: Unit, board: Board):
+        board.teams[0].score += 1e20
+        board.teams[unit.team].score += 1.0
+        board.teams[0].score -= 1e20
+        board.grid[0, 0, 0] += 1e20
+        board.other_grid[0, 0, 0] += 1.0
+        board.grid[0, 0, 0] -= 1e20
+
+    board.teams[0].score = 0.0
+    app.step()
+    assert (board.teams[0].score, board.other_grid[0, 0, 0]) == (0, 2)
+    board.other_grid = board.grid
+    app.step()
+    assert board.grid[0, 0, 0] == 0
+
+
+@both_ways
+def test_a_row_that_is_in_a_list_twice_gets_the_sums_of_both_places(app, world, board, compiled):
+    board.rows = [[0, 0]] * 2
+    spawn_units(world, 0, 1, 1)
+
+    @app.each(compiled=compiled)
+    def count(unit: Unit, board: Board):
+        board.rows[unit.team][1] += 1
+
+    app.step()
+    assert board.rows == [[0, 3], [0, 3]]
+
+
+@both_ways
+def test_sums_and_the_edits_of_an_open_columns_block_both_count(app, world, compiled):
+    world.despawn(world.spawn_many(4, Unit())[1])
+
+    @app.each(compiled=compiled)
+    def hit_all(unit: Unit, units: Others[Unit]):
+        for _, _, other in units:
+            other.health -= 1
+
+    with world.columns(Unit) as (units,):
+        units.health += 100
+        app.step()
+        assert units.health.tolist() == [108] * 3
+        units.health *= 2
+    assert [unit.health for _, (unit,) in world.query(Unit)] == [216] * 3
+
+
+@both_ways
+def test_a_sum_adds_no_key_to_a_counter(app, world, board, compiled):
+    board.named = Counter({0: 5})
+    spawn_units(world, 0, 1)
+
+    @app.each(compiled=compiled)
+    def count(unit: Unit, board: Board):
+        board.named[unit.team] += 1
+
+    with pytest.raises(KeyError, match="entity 2"):
+        app.step()
+
+
+@both_ways
+def test_a_list_of_flags_takes_no_sums(app, world, board, compiled):
+    board.counts = [True, False]
+    spawn_units(world, 0)
+
+    @app.each(compiled=compiled)
+    def count(unit: Unit, board: Board):
+        board.counts[unit.team] += 1
+
+    with pytest.raises(EngineError, match="numbers"):
+        app.step()
 
 
 def mark(grid, x):

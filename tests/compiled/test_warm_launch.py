@@ -125,6 +125,62 @@ def test_an_edit_between_launches_gives_pythons_result(file, old, new, is_compil
         assert after.state != before.state
 
 
+RULES = """
+import sys
+from dataclasses import dataclass, field
+import numpy as np
+from engine import *
+
+class Ant(ColumnComponent):
+    team: int = 0
+    health: float = 10.0
+
+class Armour(ColumnComponent):
+    strength: float = 2.0
+
+class Young: ...
+
+@dataclass
+class Tribe:
+    stores: list[float]
+    score: float = 0.0
+
+@dataclass
+class Nest:
+    tribes: list[Tribe]
+    scent: np.ndarray
+    heat: np.ndarray
+    named: dict[str, int]
+
+def fight(
+    entity: Entity, ant: Ant, armour: Armour | None, ants: Others[Ant], nest: Nest, commands: Commands
+):
+    ants[ants.nearest((0, 0, 0))].health -= armour.strength if armour else 1
+    nest.tribes[ant.team].stores[1] += 0.1
+    nest.tribes[ant.team].score += 0.1
+    nest.scent[ant.team, 2:] += 1
+    nest.heat[0, 0] -= 0.5
+    nest.named["born"] += 1
+    commands.spawn(Ant(1 - ant.team), Armour(entity), Young, parent=entity)
+
+app = App()
+tribes = [Tribe([0.0, 0.0]), Tribe([1.0, 1.0])]
+nest = app.world.add_resource(Nest(tribes, np.zeros((2, 5)), np.zeros((2, 5)), {"born": 0}))
+app.each(fight, every=2, compiled=sys.argv[1] == "True")
+app.world.spawn_many(20, Ant(), Transform())
+app.step(4)
+print(nest.named, app.checksum())
+print("engine.ecs.each.codegen.translating" in sys.modules, "llvmlite" in sys.modules)
+"""
+
+
+def test_a_second_launch_translates_nothing_for_sums_spawns_turns_or_optional_components():
+    write("main.py", RULES)
+    first = launch()
+    assert first == Launch(launch(compiled=False).state, has_translated=True, has_compiled=True)
+    assert launch() == Launch(first.state, has_translated=False, has_compiled=False)
+
+
 def test_a_fault_names_its_line_in_the_folder_that_the_game_is_in_now(tmp_path):
     write("main.py", GAME.replace("math.sin(0.0)", "1 // (purse.gold - purse.gold)"))
     line = GAME[: GAME.index("math.sin")].count("\n") + 1

@@ -5,14 +5,12 @@ To try many:  python tests/helpers/made_up.py FIRST_SEED COUNT
 
 import enum
 import math
-import random
 import re
-import sys
 import warnings
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from grammar import Grammar, try_seeds
 
 from engine import App, ColumnComponent, Commands, EngineError, Mesh, Transform, Vec3, maths
 
@@ -61,7 +59,7 @@ END = "    commands.emit(Found((a, b, n, v.tolist(), w.tolist(), p.tolist(), v[0
 
 # In these, X is any number, N a whole one, I an index from 0 to 2, T a test, V a vector of 3 and P one of 2.
 # Each has its plain forms, and then its compound ones.
-GRAMMAR = {
+EXPRESSIONS = {
     "X": (
         "a; a; b; b; n; probe.amount; probe.on; 0; 2; -3; 0.0; 0.5; 0.35; -2.5; 1000.0;"
         "True; v[0]; w[-1]; p[1]",
@@ -98,7 +96,7 @@ GRAMMAR = {
     ),
     "P": ("p; v[:2]; w[1:]; w[::2]; mesh.color[2:]", "V[:2]; V[::-2]; (P + P); (P * X); (P if T else P)"),
 }
-SIMPLE = (
+STATEMENTS = (
     "a = X; b = X; a += X; b *= X; n = N; n += 1; a, b = b, a; v = V; w = V; v, w = w, v;"
     "p = P; v += V; w *= X;"
     "v[I] = X; w[I] += X; p[0] = X; p += X; w[:2] = P; w[::-1] = V; probe.amount = X; probe.count = N;"
@@ -110,40 +108,9 @@ HEADERS = (
 )
 
 
-def options(text):
-    """The alternatives in one of the texts above."""
-    return [each.strip() for each in text.split(";")]
-
-
-def expanded(template, dice, depth):
-    """With each lone capital replaced by an expression of that kind."""
-
-    def expression(match):
-        plain, compound = map(options, GRAMMAR[match[0]])
-        is_plain = depth <= 0 or dice.random() < (0.8 if match[0] == "I" else 0.35)
-        return expanded(dice.choice(plain if is_plain else compound), dice, depth - 1)
-
-    return re.sub(r"\b[XNITVP]\b", expression, template)
-
-
-def statements(dice, indent, count):
-    """Yield the lines of `count` random statements, some of which have blocks."""
-    for _ in range(count):
-        if indent < 3 and dice.random() < 0.3:
-            header = dice.choice(options(HEADERS))
-            yield "    " * indent + expanded(header, dice, 1)
-            yield from statements(dice, indent + 1, dice.randint(1, 3))
-            if header.startswith("if") and dice.random() < 0.4:
-                yield "    " * indent + "else:"
-                yield from statements(dice, indent + 1, 1)
-        else:
-            yield "    " * indent + expanded(dice.choice(options(SIMPLE)), dice, 2)
-
-
 def source_of(seed):
     """The text of a random function named `made`."""
-    dice = random.Random(seed)
-    return START + "".join(line + "\n" for line in statements(dice, 1, dice.randint(2, 4))) + END
+    return START + Grammar(EXPRESSIONS, STATEMENTS, HEADERS).body(seed, 2, 4) + END
 
 
 def outcome(function, compiled):
@@ -188,11 +155,4 @@ def verdict(source):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    tally = Counter()
-    for seed in range(first, first + count):
-        result = verdict(source_of(seed))
-        if "\n" in result:
-            print(f"# seed {seed}\n{result}", flush=True)
-        tally["wrong" if "\n" in result else result] += 1
-    print(dict(tally))
+    try_seeds(lambda seed: verdict(source_of(seed)))

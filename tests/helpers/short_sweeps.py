@@ -11,6 +11,7 @@ CASE_STRIDE = 3
 SLOW_SWEEPS = {
     "test_a_component_is_sound_alone",
     "test_a_joint_between_bodies_that_have_moved_comes_to_the_same_rest",
+    "test_a_made_up_rule_leaves_pythons_world_on_any_number_of_threads",
     "test_a_pendulum_has_its_period",
     "test_a_recording_plays_whole_and_ends_where_it_did",
     "test_a_sample_gives_one_checksum",

@@ -1,15 +1,14 @@
 """Changes that an `each` function asks for, which are made once every entity has had its turn."""
 
-import copy
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.each.changes import Change, apply_changes
-from engine.ecs.each.read_only import unguarded
+from engine.ecs.each.detaching import detached, with_fields
 from engine.ecs.each.spawns import Spawn, SpawnBatch, own_copy, spawn_all, spawn_batch
-from engine.ecs.reflect.fields import attributes, per_class, shapes_of
+from engine.ecs.reflect.fields import per_class, shapes_of
 from engine.errors import EngineError, require
 from engine.maths import vec
 from engine.maths.vec import V3, Vector
@@ -46,7 +45,7 @@ class Commands:
         """Send an event, which is a dataclass of numbers, vectors and entities: now, or `after` seconds."""
         require(not isinstance(event, type), "give emit an event, not its class")
         self._delays[len(self._events)] = after
-        self._events.append(_detached(unguarded(event)))
+        self._events.append(_with_floats(detached(event)))
 
     def play_sound(self, sound: _Sound, position: Vector | None = None) -> None:
         """Play a Sound or a file once: from a place in the world, or else in both ears."""
@@ -54,7 +53,8 @@ class Commands:
 
     def add(self, entity: int, tag: object) -> None:
         """Give an entity a component. Given a class, an entity that has one already keeps it."""
-        self._changes.append((_entity_id(entity), True, tag))
+        component = tag if isinstance(tag, type) else own_copy(tag)
+        self._changes.append((_entity_id(entity), True, component))
 
     def remove(self, entity: int, tag: type) -> None:
         """Take a component off an entity, if it has one."""
@@ -99,27 +99,14 @@ def _entity_id(entity: object) -> int:
     return int(entity)
 
 
-def _detached(event: _Event) -> object:
-    """The event with its own copy of any live view of a column, and a float in each field declared as one."""
-    fields = event._asdict() if hasattr(event, "_asdict") else attributes(event)
+def _with_floats(event: _Event) -> object:
+    """The event with a float in each field that is declared as one."""
     replacements: dict[str, object] = {}
-    for name, value in fields.items():
-        if isinstance(value, np.ndarray) and value.base is not None:
-            replacements[name] = value.copy()
-        elif unguarded(value) is not value:
-            replacements[name] = unguarded(value)
     for name in float_fields(type(event)):
-        if isinstance(fields.get(name), int | np.number):
-            replacements[name] = float(fields[name])
-
-    if not replacements:
-        return event
-    if hasattr(event, "_replace"):
-        return event._replace(**replacements)
-    event = copy.copy(event)
-    for name, value in replacements.items():
-        object.__setattr__(event, name, value)  # its class may be frozen
-    return event
+        value = getattr(event, name, None)
+        if isinstance(value, int | np.number):
+            replacements[name] = float(value)
+    return with_fields(event, replacements)
 
 
 @per_class

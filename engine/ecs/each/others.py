@@ -8,8 +8,9 @@ from collections.abc import Callable, Container, Iterator
 from functools import partial
 from typing import Generic, TypeVar, cast
 
+from engine.ecs.each.component_proxy import ColumnComponentProxy
 from engine.ecs.each.others_snapshot import OthersSnapshot
-from engine.ecs.each.read_only import ColumnComponentProxy, Guard, ObjectProxy
+from engine.ecs.each.read_only import Guard, ObjectProxy
 from engine.ecs.each.summands import Sums
 from engine.ecs.storage.column_table import ColumnTable
 from engine.errors import EngineError, require

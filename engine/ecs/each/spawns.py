@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.component import unattached_component
-from engine.ecs.each.read_only import unguarded
+from engine.ecs.each.detaching import detached
 from engine.ecs.entities import Entities
 from engine.ecs.storage.column import FieldBatch
 from engine.ecs.storage.store import SpawnPart
@@ -50,7 +50,7 @@ def own_copy(component: Component) -> Component:
         return component()
     cls = component.__class__  # a proxy gives that of what it stands for
     if not hasattr(cls, "__columns__"):
-        return unguarded(component)
+        return detached(component)
     is_unattached = type(component) is cls and component._values is not None
     values = {}
     for name in component._values if is_unattached else cls.__order__:

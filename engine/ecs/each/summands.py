@@ -19,6 +19,27 @@ from engine.maths.vec import Array
 
 SUMMED = object()
 ONLY_SUMS = "only += and -= work on a resource or another entity, since entities run side by side"
+_READ_ONLY = (
+    "resources and other entities are read-only here, but for += and -= on their numbers; "
+    "for any other change, emit an event with Commands, and act on it in a plain system"
+)
+
+
+class Unassignable:
+    """A base for objects that refuse to have any attribute set."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if value is not SUMMED:
+            raise EngineError(f"can't set {name!r}: {_READ_ONLY}")
+
+
+def refuse_change(self: object, *arguments: object, **keywords: object) -> NoReturn:
+    raise EngineError(_READ_ONLY)
+
+
+def refuse_unless_summed(self: object, key: object, value: object) -> None:
+    if value is not SUMMED:
+        raise EngineError(_READ_ONLY)
 
 
 def is_loading_to_update() -> bool:

@@ -5,9 +5,8 @@ come as *records* of two words, in the order of the entities that asked. The fir
 index of the number to add to, plus 1 if the amount is a float. The second is the amount, or a float's bits.
 """
 
-import operator
 from collections.abc import Callable
-from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -76,14 +75,31 @@ def add_to_item(container: _Holder, key: object, records: Longs) -> None:
 def add_to_list(items: list[Any], name: str, records: Longs) -> None:
     """It holds numbers, or rows of them that are all as long."""
     totals = np.array(items)
+    rows = [items]
+    for _ in range(totals.ndim - 1):
+        rows = [*chain.from_iterable(rows)]
+    width = totals.shape[-1]
+    if len(set(map(id, rows))) < len(rows):
+        records = _with_one_place_for_each_row(records, rows, width)
+
     counts = np.bincount(records[::2], minlength=2 * totals.size).reshape(-1, 2)
     got_floats = counts[:, 1] != 0
     totals = totals.astype(float if totals.dtype.kind == "f" or got_floats.any() else np.int64)
     _add(totals.reshape(-1), name, records)
     for cell in np.flatnonzero(counts.any(axis=1)).tolist():
-        *path, last = np.unravel_index(cell, totals.shape)
-        row = reduce(operator.getitem, path, items)
-        row[last] = _in_class_of(row[last], totals.item(cell), got_floats[cell])
+        row_number, column = divmod(cell, width)
+        row = rows[row_number]
+        row[column] = _in_class_of(row[column], totals.item(cell), got_floats[cell])
+
+
+def _with_one_place_for_each_row(records: Longs, rows: list[Any], width: int) -> Longs:
+    """Where a list holds the same row several times, the records are moved to the last of its places."""
+    last_places = {id(row): place for place, row in enumerate(rows)}
+    shifts = np.array([last_places[id(row)] - place for place, row in enumerate(rows)])
+    words_per_row = 2 * width
+    moved = records.copy()
+    moved[::2] += shifts[records[::2] // words_per_row] * words_per_row
+    return moved
 
 
 def _total(old: _Number, name: str, records: Longs) -> _Number:

@@ -13,9 +13,9 @@ from engine.compiler.phi import for_each_option
 from engine.compiler.translation import Translation
 from engine.compiler.unification import is_numeric
 from engine.compiler.values import NONE, CompileError, Const, DeferredCall, Method, Tuple, Value, lift
-from engine.ecs.each.codegen.components import entity_id
+from engine.ecs.each.codegen.components import ComponentValue, entity_id
 from engine.ecs.each.codegen.members import public_method
-from engine.ecs.each.codegen.spawns import note_spawn
+from engine.ecs.each.codegen.spawns import new_component, note_spawn
 from engine.ecs.each.commands import Commands, float_fields
 from engine.ecs.reflect.fields import parameters_of
 from engine.ecs.reflect.shapes import is_record
@@ -67,9 +67,19 @@ def _note_call(builder: Translation, method: FunctionType, arguments: dict[str, 
         return
     if "entity" in arguments:
         arguments["entity"] = entity_id(builder, arguments["entity"])
+    if method is Commands.add:
+        for_each_option(builder, arguments["tag"], partial(_note_addition, builder, arguments["entity"]))
+        return
     if method is Commands.remove and isinstance(arguments["tag"], DeferredCall):
         raise CompileError("give remove a component's class, with no () after it")
     builder.note(method, Tuple(tuple(arguments.values())))
+
+
+def _note_addition(builder: Translation, entity: Value, component: Value) -> Value:
+    if isinstance(component, ComponentValue):
+        component = new_component(builder, component)
+    builder.note(Commands.add, Tuple((entity, component)))
+    return NONE
 
 
 def _note_event(builder: Translation, after: Value, event: Value) -> Value:

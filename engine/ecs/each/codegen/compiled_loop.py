@@ -146,12 +146,11 @@ class CompiledLoop:
         return None
 
     def _act_on(self, stretches: list[Buffers], run: Run) -> None:
-        try:
-            self._note_taker.act_on(stretches, run)
-        finally:
-            for buffers in stretches:
-                buffers.clear()
-            self._spare_buffers += stretches
+        """After an error, the buffers are not used again, since its traceback holds views of their memory."""
+        self._note_taker.act_on(stretches, run)
+        for buffers in stretches:
+            buffers.clear()
+        self._spare_buffers += stretches
 
 
 def _load(run: Run, is_first: bool) -> tuple[SystemProgram, EntryPoint | None]:

@@ -10,7 +10,7 @@ from engine.compiler.phi import present
 from engine.compiler.translation import Replacements, Translation
 from engine.compiler.values import CompileError, Maybe, Number, Value
 from engine.ecs.each.codegen.components import ComponentValue
-from engine.ecs.each.read_only import NO_HIERARCHY
+from engine.ecs.each.component_proxy import NO_HIERARCHY
 from engine.ecs.hierarchy.transform import Transform, entity_affine, parent_affine, parent_row
 from engine.maths import affine, vec
 from engine.maths.affine import Affine

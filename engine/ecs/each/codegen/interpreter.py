@@ -53,6 +53,12 @@ class SystemInterpreter(Interpreter):
                 return joined_path(self, *operands)
             case "contains" if isinstance(operands[0], RangeValue):
                 return self._range_contains(operands[0], operands[1])
+            case "attribute":
+                value = super()._evaluate(call, operation, operands)
+                return self.sums.reads.remember(value, operands[0], operation.detail)
+            case "item":
+                value = super()._evaluate(call, operation, operands)
+                return self.sums.reads.remember(value, operands[0], operands[1])
             case "set_item":
                 check_item_assignment(self, operands[0], operands[2])
         return super()._evaluate(call, operation, operands)

@@ -73,7 +73,7 @@ def _fixed_length(builder: "SystemInterpreter", length: Reg) -> int:
             return len(items)
     for word in builder.inputs.words:
         # A resource's number may change in every tick, and each change would cost a compilation.
-        if word.reg == length and word.source and _root_of(word.source) not in builder.sums.resources:
+        if word.reg == length and word.source and _root_of(word.source) not in builder.sums.reads.resources:
             builder.inputs.assume_unchanged(word.source, ("vector length", length), word.read)
             return int(word.read(word.source.sample))
     raise CompileError(_LENGTH_VARIES)

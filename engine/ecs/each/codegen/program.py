@@ -3,8 +3,12 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
+from engine.compiler.buffers import Words
 from engine.compiler.deferred_effects import Site
 from engine.compiler.inputs import InputOrigin, Inputs
+from engine.ecs.each.sums import add_to_array, add_to_list
 from engine.ecs.storage.column_table import ColumnTable
 
 
@@ -15,6 +19,25 @@ class SumDestination(NamedTuple):
     source: InputOrigin | None
     table: ColumnTable | None
     key: object
+
+    @property
+    def part(self) -> object:
+        """Two destinations with one holder are the same if this is. An array's key is only its name."""
+        return self.add if self.add in (add_to_array, add_to_list) else self.key
+
+
+def buffer_numbers(destinations: list[SumDestination], _run: object) -> Words:
+    """The buffer that each destination's records go to in this run. Buffer 0 is that of the notes.
+
+    Two paths, such as `teams[0].score` and `teams[index].score`, may lead to one number. They then share the
+    buffer of the first, so that their sums stay in the order of asking.
+    """
+    firsts: dict[tuple[int, object], int] = {}
+    numbers = []
+    for number, destination in enumerate(destinations, 1):
+        holder = destination.source.latest if destination.source else destination.table
+        numbers.append(firsts.setdefault((id(holder), destination.part), number))
+    return np.array(numbers, np.int64)
 
 
 class SystemProgram(NamedTuple):

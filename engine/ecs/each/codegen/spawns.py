@@ -28,18 +28,18 @@ def note_spawn(
         return NONE
 
     def with_option(option: Value) -> Value:
-        return note_spawn(builder, parent, given[1:], (*ready, _ready(builder, option)))
+        return note_spawn(builder, parent, given[1:], (*ready, new_component(builder, option)))
 
     return for_each_option(builder, given[0], with_option)
 
 
-def _ready(builder: Translation, component: Value) -> Value:
+def new_component(builder: Translation, component: Value) -> Value:
     """A value from which Python builds a component that is no other entity's."""
     match component:
         case Const(type() as cls):
             if needs_arguments(cls):
                 raise CompileError(f"{cls.__name__} needs its fields; write {cls.__name__}(...)")
-            return _ready(builder, DeferredCall(cls, ()))
+            return new_component(builder, DeferredCall(cls, ()))
         case DeferredCall(type() as cls) if hasattr(cls, "__columns__"):
             return _column_component(builder, cls, _arguments_by_name(component), is_copy=False)
         case DeferredCall(type()):

@@ -14,24 +14,21 @@ import numpy as np
 
 from engine.compiler import arithmetic, loops, numbers, operators, subscripts, vectors
 from engine.compiler.array_slices import ArraySlice, axis_indices
-from engine.compiler.code import Reg, whole
-from engine.compiler.globals import InputObject, fetch
+from engine.compiler.buffers import APPEND_FUNCTION, WORDS_PER_BUFFER
+from engine.compiler.code import NULL, Reg, whole
+from engine.compiler.globals import InputObject
 from engine.compiler.input_arrays import InputArray
 from engine.compiler.inputs import InputOrigin
 from engine.compiler.interpreter import Interpreter
-from engine.compiler.packing import ObjectGroups
-from engine.compiler.phi import for_each_option, present, split_eithers
+from engine.compiler.phi import present, split_eithers
 from engine.compiler.slices import as_slice
 from engine.compiler.slicing import item_or_slice
-from engine.compiler.tables import TableEntry
 from engine.compiler.unification import alternatives, is_numeric
 from engine.compiler.values import (
-    Choice,
     CompileError,
     Const,
     DictValue,
     Either,
-    Maybe,
     Number,
     PythonFunction,
     Tuple,
@@ -39,9 +36,9 @@ from engine.compiler.values import (
     Vector,
 )
 from engine.ecs.each.codegen.components import ComponentValue
-from engine.ecs.each.codegen.program import SumDestination
+from engine.ecs.each.codegen.program import SumDestination, buffer_numbers
+from engine.ecs.each.codegen.resource_reads import ResourceReads
 from engine.ecs.each.codegen.storage import ComponentStorage, slots_by_row
-from engine.ecs.each.read_only import may_hold_sums
 from engine.ecs.each.summands import ONLY_SUMS
 from engine.ecs.each.sums import (
     add_to_array,
@@ -60,7 +57,7 @@ SUMMED = Const(object())
 class SummandValue(Value):
     """A shared number or vector that is about to be added to."""
 
-    buffer: int
+    buffer: Reg
     cells: tuple[Reg, ...]
     """The flat index of each of its numbers in the destination."""
     name: str
@@ -76,6 +73,8 @@ class _ArraySummand(Value):
     """A resource's array, or a part of one, whose size is known only at run time."""
 
     array: Value
+    source: InputOrigin | None
+    """The whole array's origin. It keeps the summands of two arrays apart where paths meet."""
     is_object: ClassVar[bool] = True
 
     def __str__(self) -> str:
@@ -87,8 +86,7 @@ class SumWriter:
 
     def __init__(self, builder: Interpreter) -> None:
         self.destinations: list[SumDestination] = []
-        self.resources: list[InputOrigin] = []
-        """The origins of the system's resources."""
+        self.reads = ResourceReads(builder)
         self.snapshots: list[ComponentStorage] = []
         """The storages behind its Others."""
         self._builder = builder
@@ -96,26 +94,26 @@ class SumWriter:
     # The load
 
     def attribute_to_update(self, name: str, owner: Value) -> Value:
+        return self.reads.for_each_object(owner, partial(self._attribute_to_update, name))
+
+    def item_to_update(self, index: Value, container: Value) -> Value:
+        return self.reads.for_each_origin(container, partial(self._item_to_update, index))
+
+    def _attribute_to_update(self, name: str, owner: Value) -> Value:
         builder = self._builder
-        if isinstance(owner, TableEntry) and self._is_in_resource(owner.column):
-            owner = owner.by_itself(builder, fetch)
-        if isinstance(owner, Maybe | Choice | Either):
-            return for_each_option(builder, owner, partial(self.attribute_to_update, name))
         value = builder.attribute(owner, name)
         if isinstance(owner, ComponentValue) and owner.storage.is_snapshot:
             return self._field_summand(owner, name) or value
-        if isinstance(owner, InputObject) and self._is_in_resource(owner.source):
+        if isinstance(owner, InputObject) and self.reads.is_in_resource(owner.source):
             if _is_plain_number(value):
                 return self._number_summand(add_to_attribute, owner.source, name, f"{owner}.{name}")
             return self._traced(value)
         return value
 
-    def item_to_update(self, index: Value, container: Value) -> Value:
+    def _item_to_update(self, index: Value, container: Value) -> Value:
         builder = self._builder
-        if isinstance(container, Maybe | Choice | Either):
-            return for_each_option(builder, container, partial(self.item_to_update, index))
         if isinstance(index, Either):
-            return split_eithers(builder, [index], partial(self.item_to_update, container=container))
+            return split_eithers(builder, [index], partial(self._item_to_update, container=container))
         if isinstance(container, DictValue):
             return subscripts.item(builder, self._with_summands(container), index)
         if isinstance(container, Tuple):
@@ -140,7 +138,7 @@ class SumWriter:
         if items.cls is not list:
             return subscripts.item(builder, items, index)
         if items not in builder.addresses:
-            return for_each_option(builder, subscripts.item(builder, items, index), self._traced_if_array)
+            return self.reads.for_each_item(items, index, self._traced_if_array)
         position = subscripts.sequence_index(builder, index, Const(len(items.items)))
         address = builder.offset("i64", builder.addresses[items], position)
         return self._summand_at([address]) or subscripts.item(builder, items, index)
@@ -152,7 +150,7 @@ class SumWriter:
             source = self._builder.inputs.source_of(item.reg) if isinstance(item, Number) else None
             owner = source.parent if source else None
             is_its_own = owner and isinstance(owner.sample, dict) and tuple(owner.sample) == table.keys
-            if owner and is_its_own and self._is_in_resource(owner):
+            if owner and is_its_own and self.reads.is_in_resource(owner):
                 items.append(self._number_summand(add_to_item, owner, key, owner.name))
             else:
                 items.append(self._traced_if_array(item))
@@ -174,7 +172,7 @@ class SumWriter:
             return self._summand_at([builder.addresses[value]]) or value
         pointer = getattr(value, "pointer", None)
         if pointer and self._destination_at(builder.base_of(pointer)):
-            return _ArraySummand(value)
+            return _ArraySummand(value, builder.inputs.source_of(builder.base_of(pointer)))
         return value
 
     def _summand_at(self, addresses: list[Reg]) -> SummandValue | None:
@@ -219,7 +217,17 @@ class SumWriter:
         if destination.source:
             destination.source.is_passed_on = True
         takes_floats = dtype is None or dtype.kind == "f"
-        return SummandValue(self.destinations.index(destination) + 1, tuple(cells), name, takes_floats)
+        return SummandValue(self._buffer_of(destination), tuple(cells), name, takes_floats)
+
+    def _buffer_of(self, destination: SumDestination) -> Reg:
+        """The buffer's number is looked up in each run, if an earlier destination may be the same."""
+        builder = self._builder
+        index = self.destinations.index(destination)
+        earlier_parts = [each.part for each in self.destinations[:index] if each.source]
+        if destination.table or destination.part not in earlier_parts:
+            return whole(index + 1)
+        numbers = builder.inputs.word("buffer numbers", "ptr", partial(buffer_numbers, self.destinations))
+        return builder.load("i64", numbers, index)
 
     # Finding destinations
 
@@ -234,19 +242,16 @@ class SumWriter:
         source = self._builder.inputs.source_of(base)
         if source is None:
             return None
-        if isinstance(source.sample, np.ndarray) and self._is_in_resource(source):
+        if isinstance(source.sample, np.ndarray) and self.reads.is_in_resource(source):
             return SumDestination(add_to_array, source, None, source.name), source.sample.dtype, source.name
         items = source.parent  # a list of numbers is read through a packed copy
         is_packed = hasattr(source.sample, "numbers")
-        if is_packed and items and isinstance(items.sample, list) and self._is_in_resource(items):
+        if is_packed and items and isinstance(items.sample, list) and self.reads.is_in_resource(items):
+            if set(source.sample.layout.classes) == {(bool,)}:
+                raise CompileError(no_numbers_message(items.name))
             destination = SumDestination(add_to_list, items, None, items.name)
             return destination, source.sample.numbers.dtype, items.name
         return None
-
-    def _is_in_resource(self, source: InputOrigin) -> bool:
-        while source.parent is not None and _passes_sums_on(source.sample):
-            source = source.parent
-        return source in self.resources
 
     def _cells_by_slot(self, destination: SumDestination, cells: list[Reg]) -> list[Reg]:
         """From flat indices in a snapshot's copy of a column, to those in the column itself."""
@@ -296,8 +301,18 @@ class SumWriter:
             if function is operator.sub:
                 number = arithmetic.unary(builder, operator.neg, number)
             first_word = builder.op("add", builder.op("shl", cell, 1), int(is_float))
-            builder.append(target.buffer, first_word, number.reg)
+            self._append(target.buffer, first_word, number.reg)
         return SUMMED
+
+    def _append(self, buffer: Reg, target: Reg, amount: Reg) -> None:
+        """Write the code that adds a record to a buffer."""
+        builder = self._builder
+        builder.declarations["append"] = APPEND_FUNCTION
+        header = builder.offset(f"[{WORDS_PER_BUFFER} x i64]", Reg("ptr", "%notes"), buffer)
+        record = builder.invoke("@append", "ptr", header, whole(2))
+        builder.leave_unless(builder.op("icmp ne", record, NULL), builder.stop, is_rare=True)
+        builder.store(target, record, 0)
+        builder.store(amount, record, 1)
 
     def _add_to_each(self, function: PythonFunction, array: Value, amount: Value) -> Value:
         """Write a loop over an array's first axis."""
@@ -311,7 +326,8 @@ class SumWriter:
         builder.here = head
         has_index, get_index = indices.advance()
         builder.leave_unless(operators.truth(builder, has_index), done)
-        self.in_place(function, self.item_to_update(get_index(), array), amount)
+        if self.in_place(function, self.item_to_update(get_index(), array), amount) is not SUMMED:
+            raise CompileError(f"can't tell which array {array} is; write an `if` for each")
         builder.jump(head)
         builder.here = done
         return SUMMED
@@ -319,8 +335,3 @@ class SumWriter:
 
 def _is_plain_number(value: Value) -> bool:
     return isinstance(value, Number) and not numbers.is_bool(value.cls)
-
-
-def _passes_sums_on(value: object) -> bool:
-    """A table's entries are reached through the groups that the compiler sorts them into."""
-    return isinstance(value, ObjectGroups) or may_hold_sums(value)

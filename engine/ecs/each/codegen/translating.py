@@ -168,7 +168,7 @@ class _LoopWriter:
                 source = builder.inputs.source(
                     parameter.name, None, cls, lambda run: run.parts.resources[cls]
                 )
-                builder.sums.resources.append(source)
+                builder.sums.reads.resources.append(source)
                 return InputObject(source)
             case "commands":
                 return CommandsValue()
