@@ -12,6 +12,7 @@ from engine.ecs.guards import importing
 with importing():
     from engine import maths, systems
     from engine.app.app import App
+    from engine.app.languages import Languages
     from engine.app.settings import Settings
     from engine.app.standard_plugins import package_of
     from engine.assets.geometry import Geometry
@@ -59,6 +60,7 @@ with importing():
     from engine.graphics.render.sources.draws import Draws
     from engine.graphics.render.stats import Stats
     from engine.graphics.view import View, camera_view
+    from engine.languages.phrases import tr
     from engine.persistence.replay.snapshot import Snapshot
     from engine.persistence.saves.migration import Migration
     from engine.persistence.saves.slots import SavedGame, Saves
@@ -175,6 +177,7 @@ __all__ = [
     "Joint",
     "JointBroke",
     "JointTurn",
+    "Languages",
     "Listener",
     "LookAt",
     "Material",
@@ -259,6 +262,7 @@ __all__ = [
     "switch_camera",
     "systems",
     "terrain_height",
+    "tr",
     "tween",
     "world_bounds",
 ]

@@ -33,6 +33,7 @@ SECTIONS = {
         "States and tweens": "app.states features.fade features.tween",
         "Sound": "features.audio",
         "Menus and settings": "features.ui app.settings",
+        "Languages": "languages app.languages",
     },
     "engine.maths": {
         "Maths: vectors and rotations": "maths",
@@ -61,7 +62,7 @@ SECTIONS = {
 MADE_BY_THE_ENGINE = set(
     """
     Clock Columns ColumnComponent Checked Commands Display Draws Hits Input Migration Model Others Particles
-    PlayerInput Random RenderFrame Saves Screens Settings Snapshot Stats Ui VertexTrace View
+    Languages PlayerInput Random RenderFrame Saves Screens Settings Snapshot Stats Ui VertexTrace View
     AnimationChannel AnimationClip Canvas Effects Lines Members ModelNode Piece SkinnedMesh SkinnedPart
     Skin SoundOutput
     """.split()  # noqa: SIM905

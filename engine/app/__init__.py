@@ -7,5 +7,6 @@
 - `redraws` and `world_watch` spare a paused game, and the editor, from drawing the same picture again.
 - `pictures` asks the renderer for a frame.
 - `settings` and its neighbours keep the player's choices, in the folder that `identity` names.
+- `languages` chooses among the game's catalogues.
 - `states` has the systems behind `world.state` and timers.
 """

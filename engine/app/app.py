@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.app.core_plugins import install_core, install_graphics
 from engine.app.identity import identity_of
+from engine.app.languages import Languages
 from engine.app.launch import LAUNCH
 from engine.app.plugins import AppPlugins, PluginChoice
 from engine.app.runtime import Hotkey, Runtime
@@ -296,6 +297,11 @@ class App:
     def settings(self) -> Settings:
         """What the player has chosen, kept between runs."""
         return Settings(self.runtime, self._identity)
+
+    @cached_property
+    def languages(self) -> Languages:
+        """The game's translations, and the player's language."""
+        return Languages(self.world, self.runtime.language)
 
     @property
     def screens(self) -> "Screens":

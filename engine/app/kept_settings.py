@@ -1,4 +1,4 @@
-"""Keeping the engine's own settings between runs: the window, the quality, the volumes and the input."""
+"""Keeping the engine's own settings between runs: the window, quality, language, volumes and input."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from engine.app.settings_file import VALIDATORS, Changes
 from engine.app.settings_store import SettingsStore
 from engine.ecs.base_world import internals
 from engine.ecs.devices.bindings import bindings_document, parse_bindings
+from engine.languages.codes import closest, standard_code
 
 if TYPE_CHECKING:
     from engine.app.app import App
@@ -58,11 +59,19 @@ class KeptSettings:
                 continue
             if name == "quality":
                 app.quality = values[name].lower()
+            elif name == "language":
+                self._apply_language(values[name])
             elif name in _WINDOW_SETTINGS:
                 setattr(app.window, name, values[name])
             else:
                 setattr(app.input, name, values[name])
         self._input.set_player_bindings(parse_bindings(values))
+
+    def _apply_language(self, stored: str) -> None:
+        """One that the game no longer has is passed over."""
+        code = closest(standard_code(stored) or "", self._app.runtime.language.offered)
+        if code:
+            self._app.languages.current = code
 
     def _changes_since(self, before: Changes) -> Changes:
         """The differences that are fit to store. Volumes that a scene just brought are not the player's."""
@@ -87,6 +96,7 @@ class KeptSettings:
         top_level["size"] = list(app.window.size)
         top_level["quality"] = app.quality
         top_level["sensitivity"] = app.input.sensitivity
+        top_level["language"] = app.languages.current
         settings: Changes = {(name,): plain_value(value) for name, value in top_level.items()}
         for group, volume in (self._volumes() or {}).items():
             settings["volumes", group] = min(max(float(volume), 0.0), _FULL_VOLUME)

@@ -15,7 +15,7 @@ _NOTICE_LINES = 14
 
 
 class Reloader:
-    """Reloads the assets, shaders, code and scenes of a running game when their files change."""
+    """Reloads the assets, shaders, catalogues, code and scenes of a running game when their files change."""
 
     def __init__(self, runtime: Runtime, shaders: Library) -> None:
         self._runtime = runtime
@@ -64,6 +64,7 @@ class Reloader:
         errors = []
         for library in self._libraries:
             errors += library.refresh()
+        errors += self._runtime.language.reload()
         code = self._runtime.code
         if code:
             code.poll()

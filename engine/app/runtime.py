@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 
 from engine.app.hooks import AppHooks
+from engine.app.languages import LanguageChoice
 from engine.app.pictures import Pictures
 from engine.ecs.base_world import internals
 from engine.ecs.clock import Timestep
@@ -64,6 +65,7 @@ class Runtime:
         self.pictures = Pictures(app)
         self.hooks: RankedList[AppHooks] = RankedList(self._internals.plugins)
         self.hotkeys: dict[str, Hotkey] = {}
+        self.language = LanguageChoice(app.world)
         self.kept_settings: KeptSettings | None = None
         """None until the game calls `Settings.keep`."""
         self.running = False

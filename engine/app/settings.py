@@ -23,7 +23,8 @@ class Settings:
     """`app.settings`: what the player has chosen. Index it by name for values of the game's own.
 
     Once `keep` is called, it also holds whatever a screen changes of the window, the quality, the volumes,
-    the mouse's sensitivity and the bindings. Those take effect in the first frame, over what the game set.
+    the language, the mouse's sensitivity and the bindings. Those take effect in the first frame, over what
+    the game set.
     """
 
     def __init__(self, runtime: "Runtime", identity: Identity) -> None:

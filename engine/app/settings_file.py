@@ -13,6 +13,7 @@ from engine.ecs.devices.tables import TomlTable
 from engine.ecs.files import MAX_TEXT_BYTES, check_format, parse_toml, read_bytes, write_text
 from engine.errors import EngineError, require, suggest
 from engine.graphics.quality import PRESETS
+from engine.languages.codes import standard_code
 
 FORMAT = 1
 TABLES = ("volumes", "actions", "axes", "game")
@@ -46,6 +47,7 @@ VALIDATORS: dict[str, Callable[[object], bool]] = {
     "frame_cap": lambda value: _is_whole(value, 1, 10_000),
     "quality": lambda value: str(value).lower() in ("auto", *PRESETS),
     "sensitivity": lambda value: _is_number(value, 0.01, 100),
+    "language": lambda value: standard_code(value) is not None,
 }
 """The engine's settings at the top of the file, each with the test of its value."""
 

@@ -51,6 +51,11 @@ def _delete_dropped() -> None:
         esper._context_map.pop(name, None)
 
 
+def current_context_name() -> str:
+    """The name of the context of the World that was last used."""
+    return esper.current_world
+
+
 def _unlock_in_child() -> None:
     """After a fork, the lock may be held by a thread that the child lacks."""
     global _switching

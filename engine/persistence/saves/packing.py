@@ -14,6 +14,7 @@ A number, text, a bool or None is itself. Any other value is a list that starts 
 | `["array", array]`, and so "bytes" and "scalar" | data in a .npy file |
 | `["number", dtype, number]` | a numpy number |
 | `["file", path]`, `["path", path]` | a FilePath, a Path |
+| `["phrase", text, plural, context, count, values]` | what `tr` returned, in no language |
 | `["random", state]` | a numpy generator |
 | `["handle", class, entity]`, `["gone", class, entity]` | a column component of a living or a lost entity |
 | `["fixture", name]` | one of the world's `external_objects` |
@@ -39,6 +40,7 @@ from engine.ecs.reflect.shapes import is_immutable
 from engine.ecs.reflect.walking import Steps, finish
 from engine.ecs.storage.int_view import IntArrayView
 from engine.errors import EngineError, require
+from engine.languages.phrases import Phrase
 from engine.maths.vec import Array
 from engine.persistence.save_document import Json, Packed, PackedArray
 from engine.persistence.world_state import HandleRef
@@ -115,6 +117,8 @@ class Packer:
             return self._collection([cls.__name__], _in_stable_order(value))
         if isinstance(value, FilePath | PurePath):
             return ["file" if cls is FilePath else "path", self._path(value)]
+        if cls is Phrase:
+            return self._collection(["phrase"], value.source)
         if isinstance(value, np.number | np.bool_):
             return self._numpy_scalar(value)
         if cls is bytes:

@@ -13,6 +13,7 @@ from engine.ecs.reflect.aliases import FieldValue
 from engine.ecs.reflect.kinds import file_path
 from engine.ecs.reflect.walking import Steps, finish
 from engine.errors import EngineError
+from engine.languages.phrases import phrase_from
 from engine.maths.vec import Array
 from engine.persistence.migrations import renames
 from engine.persistence.save_document import Json, Packed, PackedArray
@@ -73,6 +74,8 @@ class Unpacker:
                 return _from_items(items, tuple)
             case ["frozenset", *items]:
                 return _from_items(items, frozenset)
+            case ["phrase", *items]:
+                return _from_items(items, phrase_from)
             case ["list", *items]:
                 return self._filled([], list.extend, items)
             case ["set", *items]:

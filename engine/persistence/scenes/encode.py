@@ -17,6 +17,7 @@ from engine.ecs.reflect.fields import REQUIRED, fields_of
 from engine.ecs.reflect.kinds import FilePath
 from engine.ecs.reflect.shapes import Shape, is_record
 from engine.errors import EngineError, require
+from engine.languages.phrases import Phrase
 from engine.persistence.scenes.toml import TomlTable, TomlValue, same_value
 
 FieldValue: TypeAlias = Any
@@ -108,6 +109,8 @@ class Encoder:
             value = sorted(value, key=repr)
         if isinstance(value, list | tuple):
             return list(map(self.value, shape.items(len(value)), value))
+        if isinstance(value, Phrase):
+            return value.source.in_language(None)
         if isinstance(value, str | int | datetime.date):
             return value
         if isinstance(value, float) and math.isfinite(value):
