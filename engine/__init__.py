@@ -59,6 +59,7 @@ with importing():
     from engine.graphics.render.custom import RenderFrame
     from engine.graphics.render.sources.draws import Draws
     from engine.graphics.render.stats import Stats
+    from engine.graphics.text.styled import Span, StyledText
     from engine.graphics.view import View, camera_view
     from engine.languages.phrases import tr
     from engine.persistence.replay.snapshot import Snapshot
@@ -216,9 +217,11 @@ __all__ = [
     "Snapshot",
     "Socket",
     "Sound",
+    "Span",
     "SpotLight",
     "Sprite",
     "Stats",
+    "StyledText",
     "Terrain",
     "TerrainPaint",
     "Text",

@@ -88,8 +88,8 @@ from engine.ecs.spatial.solids import (
 from engine.ecs.states import enter_state
 from engine.ecs.storage.arrays import Layout
 from engine.errors import require, require_choice, suggest
-from engine.graphics.canvas import Box, Canvas, Rgba, anchored
-from engine.graphics.canvas_layers import new_canvas, show_canvas, veil_picture
+from engine.graphics.canvas import Box, Canvas, Fonts, Rgba, anchored
+from engine.graphics.canvas_layers import new_canvas, set_hud_font, show_canvas, veil_picture
 from engine.graphics.components.deformers import add_deformer
 from engine.graphics.components.hud import ALIGNS, ANCHORS, Align, Anchor
 from engine.graphics.components.mesh import outline_of
@@ -121,6 +121,7 @@ __all__ = [
     "Checked",
     "Cylinders",
     "Effects",
+    "Fonts",
     "ForkGuard",
     "Heightfield",
     "Image",
@@ -219,6 +220,7 @@ __all__ = [
     "rgba",
     "scenery_triangles",
     "service",
+    "set_hud_font",
     "show_canvas",
     "sibling_of",
     "skinned_mesh",

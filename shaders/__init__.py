@@ -29,6 +29,9 @@ passes/lamp_shadows.py
 passes/depth.py
     DISTANCE, ENTITIES  Write each pixel's depth in metres, and its entity's id.
     OCCLUSION           `occlusion_picture` holds ambient occlusion.
+passes/overlays.py
+    SHAPES, GLYPHS, TEXTURE   The HUD's rectangles read no image, the atlas of glyphs, or a picture.
+    SHRUNK, PROBED      Their glyphs may be drawn small; they fade where `scene_depth` covers their item.
 material_binding.py
     UNLIT, DOUBLE_SIDED, TRIPLANAR, BASE_COLOR, EMISSIVE, TEXTURE and each ..._MAP   The material has that.
     MATTE, REFLECTIVE   It has no highlights; it reflects the background.

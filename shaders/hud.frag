@@ -21,13 +21,37 @@ float with_shape_coverage(float alpha) {
     return alpha;
 }
 
+#ifdef SHRUNK
+flat in vec4 v_source;
+flat in vec2 v_texels_per_pixel;
+
+// The mean of the glyph's texels under this pixel. The atlas has no mipmaps, and no gaps between its glyphs.
+float glyph_coverage() {
+    if (v_is_glyph == 0.0) return 1.0;
+    vec2 low = max(v_texel - 0.5 * v_texels_per_pixel, v_source.xy);
+    vec2 high = min(v_texel + 0.5 * v_texels_per_pixel, v_source.xy + v_source.zw);
+    float sum = 0.0;
+    for (float y = floor(low.y); y < high.y; y++) {
+        for (float x = floor(low.x); x < high.x; x++) {
+            vec2 overlap = min(vec2(x, y) + 1.0, high) - max(vec2(x, y), low);
+            sum += overlap.x * overlap.y * texelFetch(image, ivec2(x, y), 0).r;
+        }
+    }
+    return sum / (v_texels_per_pixel.x * v_texels_per_pixel.y);
+}
+#else
+float glyph_coverage() {
+    return mix(1.0, texelFetch(image, ivec2(v_texel), 0).r, v_is_glyph);
+}
+#endif
+
 void main() {
     vec4 color = v_color;
 #ifdef TEXTURE
     color *= texture(image, v_texel / vec2(textureSize(image, 0)));
 #else
 #ifdef GLYPHS
-    color.a *= mix(1.0, texelFetch(image, ivec2(v_texel), 0).r, v_is_glyph);
+    color.a *= glyph_coverage();
 #endif
     color.a = with_shape_coverage(color.a);
 #endif

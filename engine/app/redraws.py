@@ -98,6 +98,7 @@ def _runs_unknown_code(job: RenderJob) -> bool:
 def _contents(drawing: ImmediateDrawing) -> list[object]:
     """A drawing as values that can be compared with a later one's."""
     contents: list[object] = [list(drawing.frusta), list(drawing.markers), list(drawing.veils)]
+    contents.append(drawing.fonts)
     contents += [(segments.tobytes(), color) for segments, color in drawing.lines]
     for items in (drawing.hud, drawing.notes):
         contents.append([tuple(vars(item).values()) for item in items])

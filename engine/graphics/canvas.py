@@ -4,24 +4,27 @@ Both the HUD's components and the menus are made of these.
 """
 
 from dataclasses import dataclass
-from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.assets.texture import Texture
+from engine.ecs.reflect.kinds import File
 from engine.graphics.text.atlas import Atlas, current_atlas
+from engine.graphics.text.lines import HAS_COLOR, PICTURE_NUMBER, STYLE_COLOR, Lines, revealed_count
+from engine.graphics.text.styled import Span, StyledText
 from engine.maths.vec import Array
 
 if TYPE_CHECKING:
-    from engine.graphics.text.lines import Lines
     from engine.graphics.text.typeface import Typeface
 
 Box: TypeAlias = tuple[float, float, float, float]
 """Left, top, width and height."""
 Rgba: TypeAlias = tuple[float, ...]
 """Red, green, blue and opacity, each from 0 to 1."""
+Fonts: TypeAlias = File | tuple[File, ...]
+"""A field that holds a TTF or OTF file, or several, of which each supplies what those before it lack."""
 Lengths = TypeVar("Lengths", float, Array)
 
 # The columns of a rectangle's row, which shaders/hud.vert reads.
@@ -61,9 +64,16 @@ def font_pixels(pixels: float) -> int:
     return min(max(round(pixels), _SMALLEST_TEXT), _LARGEST_TEXT)
 
 
-def typeface_in(atlas: Atlas, font: str | PathLike[str] | None, pixels: float) -> "Typeface":
-    """A font at a size, whose glyphs go into that atlas. None is the built-in font."""
-    key = str(font or ""), font_pixels(pixels)
+def font_paths(font: Fonts | None) -> tuple[str, ...]:
+    """The paths in the value of a font field."""
+    if isinstance(font, tuple | list):
+        return tuple(map(str, font))
+    return (str(font),) if font else ()
+
+
+def typeface_in(atlas: Atlas, paths: tuple[str, ...], pixels: float) -> "Typeface":
+    """Some fonts and then the default one, at a size. Their glyphs go into that atlas."""
+    key = paths, font_pixels(pixels)
     if key not in atlas.faces:
         from engine.graphics.text.typeface import Typeface
 
@@ -115,7 +125,7 @@ def _bar_rows(
     return rows
 
 
-class _Span(NamedTuple):
+class _Stretch(NamedTuple):
     """Along one axis, a stretch of a picture's box and the texels that it shows."""
 
     start: float
@@ -132,6 +142,10 @@ class CanvasRun:
     atlas: Atlas | None
     """That of its glyphs, or None if it has none."""
     parts: list[Array]
+    is_shrunk: bool = False
+    """Whether its glyphs may be smaller than they are in the atlas."""
+    probed_view: int | None = None
+    """If its rectangles can hide behind walls, the number of the view that they are seen in."""
 
     def rows(self) -> Array:
         """Its parts as one array. They stay joined, for a canvas that is shown again."""
@@ -178,24 +192,36 @@ class Canvas:
 
     def lay_out(
         self,
-        text: str,
+        text: str | Span | StyledText,
         pixels: float,
         *,
-        font: str | PathLike[str] | None = None,
+        font: Fonts | None = None,
         tab: float = 1.0,
         wrap: float = 0.0,
         align: float | None = None,
-    ) -> "Lines":
+    ) -> Lines:
         """Text that is ready for `write`, with its `width` and `height`. `pixels` is the font's size.
 
         Tabs stop every `tab` pixels, and lines wrap at `wrap` unless that is 0. `align` is 0 for left and
         1 for right. By default, each line starts where its script does.
         """
-        return typeface_in(self.atlas, font, pixels).lay_out(text, tab, wrap, align)
+        return typeface_in(self.atlas, font_paths(font), pixels).lay_out(text, tab, wrap, align)
 
-    def write(self, lines: "Lines", x: float, y: float, color: Rgba) -> None:
-        """Draw what `lay_out` gave, with its top left corner here."""
-        self._add_clipped(_glyph_rows(lines.glyphs, (round(x), round(y)), color), atlas=self.atlas)
+    def write(self, lines: Lines, x: float, y: float, color: Rgba, reveal: float = 1.0) -> None:
+        """Draw what `lay_out` gave, with its top left corner here. `reveal` is the share of it that shows."""
+        count = revealed_count(lines, reveal)
+        rows = _glyph_rows(lines.glyphs[:count], (round(x), round(y)), color)
+        if lines.styles is None:
+            self._add_clipped(rows, atlas=self.atlas)
+            return
+        styles = lines.styles[:count]
+        has_color = styles[:, HAS_COLOR] != 0
+        rows[has_color, COLOR] = styles[has_color, STYLE_COLOR] * (1, 1, 1, color[3])
+        numbers = styles[:, PICTURE_NUMBER]
+        rows[:, IS_GLYPH] = numbers == 0
+        self._add_clipped(rows[numbers == 0], atlas=self.atlas)
+        for number, picture in enumerate(lines.pictures, 1):
+            self._add_clipped(rows[numbers == number], picture)
 
     def picture(
         self, box: Box, texture: Texture, color: Rgba, border: float = 0.0, scale: float = 1.0
@@ -205,8 +231,8 @@ class Canvas:
         texture_height, texture_width = texture.pixels.shape[:2]
         boxes = []
         sources = []
-        for across in _spans(left, width, texture_width, border, scale):
-            for down in _spans(top, height, texture_height, border, scale):
+        for across in _stretches(left, width, texture_width, border, scale):
+            for down in _stretches(top, height, texture_height, border, scale):
                 boxes.append((across.start, down.start, across.length, down.length))
                 sources.append((across.first_texel, down.first_texel, across.texels, down.texels))
         self._add_clipped(_picture_rows(np.array(boxes), sources, color), texture)
@@ -236,14 +262,16 @@ class Canvas:
         run.parts.append(rows)
 
 
-def _spans(start: float, length: float, texels: int, border: float, scale: float) -> list[_Span]:
+def _stretches(start: float, length: float, texels: int, border: float, scale: float) -> list[_Stretch]:
     """One axis of a picture: its middle, which stretches, and then its two borders, if it has any."""
     if not border:
-        return [_Span(start, length, 0, texels)]
+        return [_Stretch(start, length, 0, texels)]
     border_texels = min(border, (texels - 1) // 2)
     border_pixels = round(min(border_texels * scale, length / 2))
     return [
-        _Span(start + border_pixels, length - 2 * border_pixels, border_texels, texels - 2 * border_texels),
-        _Span(start, border_pixels, 0, border_texels),
-        _Span(start + length - border_pixels, border_pixels, texels - border_texels, border_texels),
+        _Stretch(
+            start + border_pixels, length - 2 * border_pixels, border_texels, texels - 2 * border_texels
+        ),
+        _Stretch(start, border_pixels, 0, border_texels),
+        _Stretch(start + length - border_pixels, border_pixels, texels - border_texels, border_texels),
     ]

@@ -8,7 +8,7 @@ from typing import Literal
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.extensions import service
 from engine.errors import require_choice
-from engine.graphics.canvas import Canvas, Rgba
+from engine.graphics.canvas import Canvas, Fonts, Rgba, font_paths
 from engine.graphics.components.gizmos import ImmediateDrawings
 from engine.graphics.view import PictureSize
 
@@ -34,3 +34,8 @@ def show_canvas(world: BaseWorld, canvas: Canvas, layer: Literal["hud", "menu"] 
 def veil_picture(world: BaseWorld, color: Rgba) -> None:
     """Cover this frame's picture and its HUD with a colour, as a fade does. Its fourth number is opacity."""
     service(world, ImmediateDrawings).frame.veils.append(color)
+
+
+def set_hud_font(world: BaseWorld, font: Fonts | None) -> None:
+    """In this frame, every Text uses this font for whatever its own lacks, or if it has none."""
+    service(world, ImmediateDrawings).frame.fonts = font_paths(font)

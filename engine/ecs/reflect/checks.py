@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from engine.ecs.reflect.aliases import AnyClass, FieldValue
 from engine.ecs.reflect.fields import REQUIRED, fields_of, is_built_in, per_class
-from engine.ecs.reflect.kinds import Check
+from engine.ecs.reflect.kinds import FILE, Check
 from engine.ecs.reflect.shapes import Shape
 from engine.errors import EngineError, suggest
 
@@ -23,6 +23,7 @@ def checker(shape: Shape) -> Check:
     is_optional = shape.optional
     kind = next((option.kind for option in options if option.kind), None)
     classes = tuple(option.cls for option in options if option.cls and not option.parts)
+    takes_files = kind is FILE and any(map(_is_tuple_of_files, options))
     choices: list[object] = []
     for option in options:
         if option.form == "choice":
@@ -31,6 +32,8 @@ def checker(shape: Shape) -> Check:
     def check(value: object) -> FieldValue:
         if (value is None and is_optional) or isinstance(value, classes) or (choices and value in choices):
             return value
+        if takes_files and isinstance(value, tuple | list):
+            return tuple(map(FILE.check, value))
         if kind:
             return kind.check(value)
         if choices:
@@ -41,6 +44,10 @@ def checker(shape: Shape) -> Check:
         return value
 
     return check
+
+
+def _is_tuple_of_files(shape: Shape) -> bool:
+    return shape.cls is tuple and [part.kind for part in shape.parts] == [FILE]
 
 
 class Checked:

@@ -1,23 +1,34 @@
 """Measuring and painting the text of every widget. No other file of the menus lays out a letter."""
 
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from engine.plugin import Box, Canvas, Rgba
+from engine import Span, StyledText
+from engine.plugin import NUMBER, Box, Canvas, Rgba
 
 from .theme import Theme
 
 if TYPE_CHECKING:
     from engine.plugin import Lines
 
-Wording: TypeAlias = str
+_TAB_WIDTH = 120
+_STYLED = (Span, StyledText)
+
+
+class PartlyRevealed(NamedTuple):
+    """A text that takes all its room, though only its first letters show."""
+
+    text: str | Span | StyledText
+    share: float
+
+
+Wording: TypeAlias = str | Span | StyledText | PartlyRevealed
 """What a widget says. It is hashable, and two that are equal look the same."""
 
-_TAB_WIDTH = 120
 
-
-def wording_of(text: object) -> Wording:
+def wording_of(text: object, reveal: float = 1.0) -> Wording:
     """What a widget says when a screen's function gives it this."""
-    return str(text)
+    whole = text if isinstance(text, _STYLED) else str(text)
+    return whole if reveal == 1 else PartlyRevealed(whole, NUMBER.check(reveal))
 
 
 class Lettering:
@@ -41,9 +52,13 @@ class Lettering:
         """Paint it halfway down a box of the canvas. `align` goes from 0 at the left to 1 at the right."""
         lines = self._lines(text, font_size, wrap, align)
         x, y, width, height = pixels
-        self._canvas.write(lines, x + (width - lines.width) * align, y + (height - lines.height) / 2, color)
+        left = x + (width - lines.width) * align
+        top = y + (height - lines.height) / 2
+        self._canvas.write(lines, left, top, color, text.share if isinstance(text, PartlyRevealed) else 1.0)
 
     def _lines(self, text: Wording, font_size: float | None, wrap: float, align: float | None) -> "Lines":
+        if isinstance(text, PartlyRevealed):
+            text = text.text
         scale = self._scale
         pixels = (font_size or self._theme.size) * scale
         return self._canvas.lay_out(

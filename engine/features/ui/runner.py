@@ -3,7 +3,16 @@
 from contextlib import AbstractContextManager, nullcontext
 
 from engine import App, File, Sound, play_sound
-from engine.plugin import AppHooks, Canvas, RawInput, is_replaying, new_canvas, player_changes, show_canvas
+from engine.plugin import (
+    AppHooks,
+    Canvas,
+    RawInput,
+    is_replaying,
+    new_canvas,
+    player_changes,
+    set_hud_font,
+    show_canvas,
+)
 
 from .menu_input import MenuInput
 from .picture import ScreenPicture
@@ -47,6 +56,8 @@ class ScreenRunner(AppHooks):
     def after_frame(self, seconds: float, *, for_picture: bool) -> None:
         stack = self._stack
         stack.follow_state()
+        if stack.theme.font:
+            set_hud_font(self._app.world, stack.theme.font)
         if self._is_in_screen_function or not (stack.screens or stack.huds):
             return
         huds = stack.shown_huds()

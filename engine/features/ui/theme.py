@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from engine import Color, File
-from engine.plugin import Checked, Image
+from engine.plugin import Checked, Fonts, Image
 
 
 @dataclass(kw_only=True)
 class Theme(Checked):
     """`app.screens.theme`. Sizes are in units of which a window has 720 along its shorter side."""
 
-    font: File | None = None
-    """A TTF or OTF file, or None for the default font."""
+    font: Fonts | None = None
+    """A TTF or OTF file, or several, for menus and every Text. The default font supplies what they lack."""
     size: float = 22.0
     """The size of text that is given none."""
     text: Color = "#eef1f8"

@@ -54,11 +54,12 @@ class Ui:
         color: Color | None = None,
         align: Align = "center",
         width: float | None = None,
+        reveal: float = 1.0,
     ) -> None:
-        """Text, which wraps where it must."""
+        """Text, which wraps where it must. `reveal` is the share of its letters that show, from 0 to 1."""
         require_choice("align", align, ("left", "center", "right"))
         label = Widget(
-            "label", wording_of(text), fixed_width=width, font_size=size, color=_optional_color(color)
+            "label", wording_of(text, reveal), fixed_width=width, font_size=size, color=_optional_color(color)
         )
         label.align = ALIGNS[align] or 0.0
         self._tree.add(label)

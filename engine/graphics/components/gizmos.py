@@ -59,6 +59,8 @@ class ImmediateDrawing:
     menu_canvases: list[Canvas] = field(default_factory=list)
     notes: list[Text] = field(default_factory=list)
     """The engine's own messages in a window, such as an error."""
+    fonts: tuple[str, ...] = ()
+    """Those that every Text uses after its own."""
 
 
 class ImmediateDrawings:

@@ -9,7 +9,9 @@ from typing import Literal, TypeAlias
 
 from engine.assets.material import Image
 from engine.ecs.reflect.checks import Checked, quickly_made
-from engine.ecs.reflect.kinds import Angle, Color, Entity, File, Vec2, Vec3
+from engine.ecs.reflect.kinds import Angle, Color, Entity, Vec2, Vec3
+from engine.graphics.canvas import Fonts
+from engine.graphics.text.styled import Span, StyledText
 
 Anchor: TypeAlias = Literal[
     "top left", "top", "top right", "left", "center", "right", "bottom left", "bottom", "bottom right"
@@ -35,7 +37,7 @@ ALIGNS = {"left": 0.0, "center": 0.5, "right": 1.0, None: None}
 
 @dataclass(kw_only=True)
 class HudPlacement(Checked):
-    """The fields that say where a Text, a Picture or a Bar goes. Later entities draw over earlier ones."""
+    """The fields that say where a Text, a Picture or a Bar goes."""
 
     anchor: Anchor = "top left"
     """The corner or side of the screen that it sits inside, or "center"."""
@@ -49,6 +51,12 @@ class HudPlacement(Checked):
     """Whether it is drawn."""
     camera: Entity | None = None
     """With a camera, it shows only in that camera's viewport, and its anchor is one of the viewport's."""
+    order: int = 0
+    """A higher one draws over a lower. Among equals, a later entity does, or the follower that is nearer."""
+    shrink_beyond: float | None = None
+    """With `follow`, the distance in metres past which it shrinks as the world does, or None for never."""
+    occluded_opacity: float = 1.0
+    """With `follow`, its opacity while something solid covers the point that it stands on. 0 hides it."""
 
 
 @quickly_made
@@ -56,7 +64,7 @@ class HudPlacement(Checked):
 class Text(HudPlacement):
     """Lines of text on the HUD. Sizes are in pixels of a 1280x720 picture."""
 
-    text: str = ""
+    text: str | Span | StyledText = ""
     """What it says. It may have newlines and tabs."""
     size: float = 20.0
     """The size of the font."""
@@ -65,8 +73,10 @@ class Text(HudPlacement):
     background: Color | None = None
     """The colour of a panel behind the text, or None for no panel."""
     _: KW_ONLY
-    font: File | None = None
-    """A TTF or OTF file, or None for the built-in font."""
+    font: Fonts | None = None
+    """A TTF or OTF file, or several. What they lack comes from the theme's, and then the default font."""
+    reveal: float = 1.0
+    """The share of its letters that show, from 0 to 1, in reading order. The others keep their places."""
     width: float | None = None
     """The width at which lines wrap, or None for no wrapping."""
     align: Align | None = None
@@ -107,3 +117,5 @@ class Bar(HudPlacement):
     _: KW_ONLY
     background: Color = "#00000080"
     """The colour behind the filled part."""
+    radius: float | None = None
+    """That of its corners: 0 for square ones, or None for a quarter of its height."""

@@ -11,6 +11,7 @@ from engine.graphics.render.skins import ListTexture
 from engine.graphics.render.sources.draw_key import Draw
 from engine.graphics.render.sources.gathering import DrawGatherer
 from engine.graphics.render.sources.volumes import CullingVolumes
+from engine.maths.vec import Array
 
 MAX_RELAYED_VERTICES = 12_000
 """On a software renderer, shaders/relay.glsl speeds up a draw that has at most this many vertices."""
@@ -54,9 +55,9 @@ class InstanceBatch:
         """Call this after changing the list's instances in place."""
         self._has_sent_instances = False
 
-    def mark_entities(self) -> None:
+    def mark_entities(self, owners: Array | None = None) -> None:
         """Get ready for a style that has ENTITIES."""
-        self.draw_list.mark_entities()
+        self.draw_list.mark_entities(owners)
         self._send_instances(all_extra_rows=True)
 
     def draw(self, draws: Sequence[Draw], style: DrawStyle) -> None:

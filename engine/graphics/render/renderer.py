@@ -17,7 +17,7 @@ from engine.errors import require
 from engine.graphics.components.camera import Camera, DrawingCameras, drawing_cameras
 from engine.graphics.components.environment import Environment
 from engine.graphics.render.camera_pass import CAPTURE_KEY, CameraPass
-from engine.graphics.render.commands import BLENDING, REPLACING
+from engine.graphics.render.commands import REPLACING
 from engine.graphics.render.context import make_context
 from engine.graphics.render.gpu import Gpu
 from engine.graphics.render.job import RenderJob
@@ -83,14 +83,16 @@ class Renderer:
         views = _views(scene_job, cameras)
         commands = self.gpu.commands
         try:
-            main = self._draw_scene(scene_job, self._window_cache, views.all, cameras)
+            camera_passes = self._draw_scene(scene_job, self._window_cache, views.all, cameras)
             screen = self.gpu.context.screen
             rect = PixelRect(*job.corner, *job.size)  # moderngl's own idea of the window's size goes stale
             commands.set_scissor(screen, rect)
             is_pixel_for_pixel = scene_job is job and job.corner == (0, 0)
-            self._copy(main.target, screen, rect, [] if is_pixel_for_pixel else [("STRETCHED", 1)])
-            commands.draw_into(screen, rect, BLENDING)
-            self._draw_overlays(job, views.shown if scene_job is job else _views(job, cameras).shown)
+            target = camera_passes[0].target
+            self._copy(target, screen, rect, [] if is_pixel_for_pixel else [("STRETCHED", 1)])
+            shown = views.shown if scene_job is job else _views(job, cameras).shown
+            overlays.draw_overlays(camera_passes, job, shown, screen, rect)
+            self._fill_in_stats(job)
         finally:
             self._finish()
 
@@ -99,9 +101,10 @@ class Renderer:
         cameras = drawing_cameras(job.world)
         views = _views(job, cameras)
         try:
-            target = self._draw_scene(job, self._screenshot_cache, views.all, cameras).target
-            self.gpu.commands.draw_into(target.picture, target.whole, BLENDING)
-            self._draw_overlays(job, views.shown)
+            camera_passes = self._draw_scene(job, self._screenshot_cache, views.all, cameras)
+            target = camera_passes[0].target
+            overlays.draw_overlays(camera_passes, job, views.shown, target.picture, target.whole)
+            self._fill_in_stats(job)
         finally:
             self._finish()
         return target.read()
@@ -112,7 +115,7 @@ class Renderer:
         images = {}
         try:
             if "color" in channels:
-                camera_pass = self._draw_scene(job, cache, [view], drawing_cameras(job.world), CAPTURE_KEY)
+                (camera_pass,) = self._draw_scene(job, cache, [view], drawing_cameras(job.world), CAPTURE_KEY)
                 self.gpu.commands.run()
                 images["color"] = camera_pass.target.read()
             else:
@@ -142,14 +145,14 @@ class Renderer:
         views: list[View],
         cameras: DrawingCameras,
         key: Hashable | None = None,
-    ) -> CameraPass:
-        """Draw everything that goes under the HUD, and return the pass of the first view, the main one."""
+    ) -> list[CameraPass]:
+        """Draw everything that goes under the HUD, and return each view's pass. The first is the main one."""
         self._begin(job, cache)
         for camera in cameras.into_textures:
             self._draw_into_texture(job, cache, camera, main_view=views[0])
         camera_passes = self._draw_views(job, cache, views, key)
         custom_passes.run_post_passes(camera_passes)
-        return camera_passes[0]
+        return camera_passes
 
     def _draw_views(
         self, job: RenderJob, cache: ResourceCache, views: list[View], key: Hashable | None
@@ -204,10 +207,8 @@ class Renderer:
             self.gpu.programs.named("present", defines, vertex="fullscreen"), counted=False
         )
 
-    def _draw_overlays(self, job: RenderJob, views: list[View]) -> None:
-        """Draw the HUD into the framebuffer that was last chosen, and fill in the stats."""
+    def _fill_in_stats(self, job: RenderJob) -> None:
         gpu = self.gpu
-        overlays.draw_overlays(gpu, job.world, views, job.size, job.density)
         job.stats.draw_calls = gpu.commands.draw_calls
         job.stats.resolution = job.resolution
         job.stats.renderer = gpu.name

@@ -36,8 +36,8 @@ class Atlas:
         self.alpha = np.zeros((_FIRST_HEIGHT, WIDTH), np.uint8)
         self.changes: list[tuple[int, int]] = []
         """The top and bottom of each glyph in order of arrival, so that only new rows are uploaded."""
-        self.faces: dict[tuple[str, int], Any] = {}
-        """Each Typeface, by its font's path and its size in pixels."""
+        self.faces: dict[tuple[tuple[str, ...], int], Any] = {}
+        """Each Typeface, by its fonts' paths and its size in pixels."""
         self._next_free: dict[int, tuple[int, int]] = {}
         """For each height of shelf, the (x, y) at which the newest one has room."""
         self._used_height = 0

@@ -7,6 +7,7 @@ must be shaped together. unicode-segmentation-rs finds the clusters, and python-
 import unicodedata
 from collections import defaultdict
 from functools import cache
+from itertools import accumulate
 
 from bidi import get_base_level, get_display
 from unicode_segmentation_rs import graphemes
@@ -85,32 +86,56 @@ def is_right_to_left_paragraph(paragraph: str) -> bool:
     return paragraph != "" and get_base_level(paragraph) == 1
 
 
-def in_visual_order(line: str, is_right_to_left: bool) -> list[str]:
-    """A line's pieces from left to right, with brackets mirrored. The direction is its paragraph's."""
+def in_visual_order(line: str, is_right_to_left: bool) -> list[tuple[str, int]]:
+    """A line's pieces from left to right, with brackets mirrored, each with its index in the line.
+
+    The direction is that of the line's paragraph.
+    """
     pieces = pieces_of(line)
+    starts = list(accumulate(map(len, pieces), initial=0))
     if not is_right_to_left and _REORDERING_CLASSES.isdisjoint(map(unicodedata.bidirectional, line)):
-        return pieces
-    # python-bidi reorders single characters, and doesn't tell where each went. So each longer piece is
-    # swapped for a proxy character, and swapped back afterwards.
+        return list(zip(pieces, starts, strict=False))
+    # python-bidi reorders single characters, and doesn't tell where each went. So each piece is swapped
+    # for a proxy character, and found again by that afterwards.
     proxies = _proxies_for(pieces)
-    logical = "".join(proxies.get(piece, piece[0]) for piece in pieces)
-    visual = get_display(logical, base_dir="R" if is_right_to_left else "L")
-    originals = {proxy: piece for piece, proxy in proxies.items()}
-    return [originals.get(character, character) for character in visual]
+    numbers_by_proxy = defaultdict(list)
+    for number, proxy in enumerate(proxies):
+        numbers_by_proxy[_unless_mirrored(proxy)].append(number)
+
+    step = -1 if is_right_to_left else 1
+    expected = len(pieces) - 1 if is_right_to_left else 0
+    ordered = []
+    for proxy in get_display("".join(proxies), base_dir="R" if is_right_to_left else "L"):
+        # Spaces and brackets share their proxies. Each is taken to be the one that is next to its neighbour.
+        numbers = numbers_by_proxy[_unless_mirrored(proxy)]
+        number = _nearest(numbers, expected)
+        numbers.remove(number)
+        expected = number + step
+        ordered.append((pieces[number] if proxy == proxies[number] else proxy, starts[number]))
+    return ordered
 
 
-def _proxies_for(pieces: list[str]) -> dict[str, str]:
-    """For each piece of several characters, an unused character of the same bidirectional class."""
+def _nearest(numbers: list[int], goal: int) -> int:
+    return goal if goal in numbers else min(numbers, key=lambda number: abs(number - goal))
+
+
+def _unless_mirrored(character: str) -> str:
+    """Reordering may turn a bracket into its partner, so all such characters are filed under ""."""
+    return "" if unicodedata.mirrored(character) else character
+
+
+def _proxies_for(pieces: list[str]) -> list[str]:
+    """For each piece, a character of the same bidirectional class: one of its own, while any are left."""
     used = {piece[0] for piece in pieces}
     unused = {}
     for bidi_class, characters in _unmirrored_by_class().items():
         unused[bidi_class] = (character for character in characters if character not in used)
-    proxies = {}
-    for piece in dict.fromkeys(pieces):
-        if len(piece) > 1:
-            proxy = next(unused[unicodedata.bidirectional(piece[0])], None)
-            if proxy is not None:
-                proxies[piece] = proxy
+    proxies = []
+    for piece in pieces:
+        if piece == " " or (len(piece) == 1 and unicodedata.mirrored(piece)):
+            proxies.append(piece)
+        else:
+            proxies.append(next(unused[unicodedata.bidirectional(piece[0])], piece[0]))
     return proxies
 
 

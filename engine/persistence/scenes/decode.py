@@ -128,6 +128,8 @@ class Decoder:
             best_record = max(records, key=lambda record: len(keys & fields_of(record.cls).keys()))
             return self.value(best_record, raw)
         plain_options = [option for option in shape.options if option.form != "record"]
+        if isinstance(raw, list) and shape.allows(kinds.FILE):  # so that a fault in the list is the one told
+            plain_options.sort(key=lambda option: option.kind is kinds.FILE)
         errors = []
         for option in plain_options or records:
             try:

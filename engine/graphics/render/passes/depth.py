@@ -17,6 +17,8 @@ from engine.maths.vec import Array
 
 EMPTY_DEPTH = 1e30
 """The depth of a pixel where nothing is drawn."""
+_OCCLUDER_ROWS = 180
+"""The picture of what hides HUD items has from this many rows to twice as many."""
 
 
 def depth_texture(camera_pass: CameraPass) -> moderngl.Texture:
@@ -35,6 +37,7 @@ def read_depth_and_entities(camera_pass: CameraPass) -> dict[str, Array]:
     framebuffer = camera_pass.cache.get(("entities", size), lambda: distance_framebuffer(context, size, 4))
     draw_list = camera_pass.batch.draw_list
     blended = [draw for draw in draw_list.see_through if draw.key.alpha == "blend"]
+    camera_pass.batch.mark_entities()
     _draw_distances(camera_pass, framebuffer, camera_pass.rect, draw_list.solid + blended, with_entities=True)
     camera_pass.commands.run()
 
@@ -45,6 +48,19 @@ def read_depth_and_entities(camera_pass: CameraPass) -> dict[str, Array]:
         "depth": np.where(depth < EMPTY_DEPTH / 2, depth, np.float32(np.inf)),
         "entity": id_low.astype(np.int64) + id_high.astype(np.int64) * ID_HALF,
     }
+
+
+def draw_occluders(camera_pass: CameraPass, owners: Array) -> moderngl.Texture:
+    """A small picture of what may hide HUD items: each pixel's depth, and which owner it is part of."""
+    context = camera_pass.gpu.context
+    rect = camera_pass.rect
+    shrinkage = max(rect.height // _OCCLUDER_ROWS, 1)
+    size = max(rect.width // shrinkage, 1), max(rect.height // shrinkage, 1)
+    framebuffer = camera_pass.cached(("occluders", size), lambda: distance_framebuffer(context, size, 4))
+    camera_pass.batch.mark_entities(owners)
+    solids = camera_pass.batch.draw_list.solid
+    _draw_distances(camera_pass, framebuffer, PixelRect(0, 0, *size), solids, with_entities=True)
+    return color_texture(framebuffer)
 
 
 class _OcclusionBuffers(NamedTuple):
@@ -100,7 +116,6 @@ def _draw_distances(
     defines = [*camera_pass.block.defines_among("LOG_DEPTH"), ("DISTANCE", 1)]
     if with_entities:
         defines.append(("ENTITIES", 1))
-        camera_pass.batch.mark_entities()
     camera_pass.bind_block()
     camera_pass.commands.draw_into(into, rect, SOLID)
     camera_pass.commands.clear((EMPTY_DEPTH, 0.0, 0.0, 0.0), rect)

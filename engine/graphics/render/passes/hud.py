@@ -15,9 +15,11 @@ from engine.ecs.tables import rows_of, table_of
 from engine.ecs.world import World
 from engine.graphics.canvas import ROW_LENGTH, Canvas, CanvasRun
 from engine.graphics.components.hud import Bar, Picture, Text
-from engine.graphics.render.passes.hud_items import Item, PackedItems
+from engine.graphics.render.passes.hud_items import Item, PackedItems, hides
 from engine.graphics.render.passes.hud_layout import (
+    PROBING_ROW_LENGTH,
     RUN,
+    HudLetters,
     HudProjection,
     HudViewport,
     lay_out_items,
@@ -26,6 +28,7 @@ from engine.graphics.render.passes.hud_layout import (
 from engine.graphics.text.atlas import current_atlas
 from engine.graphics.view import View
 from engine.maths import vec
+from engine.maths.vec import Array
 
 _CAMERA_AND_RECT = attrgetter("camera", "rect")
 
@@ -42,7 +45,22 @@ class HudLayer:
         """The picture's size, and each view's camera and rect: what `_viewports` were made from."""
         self._viewports: list[HudViewport] = []
 
-    def canvas(self, world: World, loose: Sequence[Item], views: list[View], size: tuple[int, int]) -> Canvas:
+    def hiding_owners(self) -> Array | None:
+        """The entities whose followers fade behind walls, if the last canvas has any such."""
+        if not (self._items and self._items.can_hide):
+            return None
+        records = self._items.records
+        owners: Array = records["follow"][hides(records)]
+        return owners
+
+    def canvas(
+        self,
+        world: World,
+        loose: Sequence[Item],
+        views: list[View],
+        size: tuple[int, int],
+        fonts: tuple[str, ...] = (),
+    ) -> Canvas:
         """The rectangles of the items as they are now. `loose` are those that belong to no entity."""
         items = self._items
         canvas = self._canvas
@@ -55,8 +73,8 @@ class HudLayer:
             if items and items.scale != hud_scale(size):
                 items = None
         atlas = current_atlas()
-        if not items or items.atlas is not atlas or items.has_stale_textures():
-            items = PackedItems(hud_scale(size), atlas)
+        if not items or items.atlas is not atlas or items.fonts != fonts or items.has_stale_textures():
+            items = PackedItems(hud_scale(size), atlas, fonts)
             canvas = None
 
         has_changed = self._update(items, world, loose)
@@ -75,10 +93,12 @@ class HudLayer:
     def _lay_out(self, items: PackedItems, world: World, views: list[View], size: tuple[int, int]) -> Canvas:
         canvas = Canvas(size)
         if len(items.records):
-            for view, viewport in zip(views, self._viewports, strict=True):
+            for number, viewport in enumerate(self._viewports):
+                order = items.order
                 if items.has_followers:
-                    _project(items, world, view, viewport)
-                _add_runs(canvas, items, viewport)
+                    _project(items, world, views[number], viewport)
+                    order = _with_nearer_on_top(items)
+                _add_runs(canvas, items, order, viewport, number)
         return canvas
 
 
@@ -102,14 +122,29 @@ def _project(items: PackedItems, world: World, view: View, viewport: HudViewport
     project_followed(items.records, rows, transforms["drawn"], projection)
 
 
-def _add_runs(canvas: Canvas, items: PackedItems, viewport: HudViewport) -> None:
+def _with_nearer_on_top(items: PackedItems) -> Array:
+    """The items' indices from the bottom up. Followers change places among themselves, and others stay."""
+    records = items.records
+    places = records["follow"].take(items.order).nonzero()[0]
+    if len(places) < 2:
+        return items.order
+    followers = items.order[places]
+    order = items.order.copy()
+    order[places] = followers[np.lexsort((-records["distance"][followers], records["order"][followers]))]
+    return order
+
+
+def _add_runs(canvas: Canvas, items: PackedItems, order: Array, viewport: HudViewport, view: int) -> None:
     count = len(items.records)
-    rows = np.empty((2 * (count + len(items.glyphs)), ROW_LENGTH), np.float32)
-    runs = np.empty(count, RUN)
-    run_count = lay_out_items(items.records, items.order, items.glyphs, viewport, items.scale, rows, runs)
+    row_length = PROBING_ROW_LENGTH if items.can_hide else ROW_LENGTH
+    rows = np.empty((2 * (count + len(items.glyphs)), row_length), np.float32)
+    runs = np.empty(count + len(items.styles), RUN)
+    letters = HudLetters(items.glyphs, items.styles)
+    run_count = lay_out_items(items.records, order, letters, viewport, items.scale, rows, runs)
+    probed_view = view if items.can_hide else None
     start = 0
-    for end, index, has_glyphs in runs[:run_count].tolist():
-        canvas.runs.append(
-            CanvasRun(items.textures[index], items.atlas if has_glyphs else None, [rows[start:end]])
-        )
+    for end, index, picture, has_glyphs in runs[:run_count].tolist():
+        texture = items.textures[index][picture - 1] if picture else None
+        atlas = items.atlas if has_glyphs else None
+        canvas.runs.append(CanvasRun(texture, atlas, [rows[start:end]], items.can_shrink, probed_view))
         start = end

@@ -2,9 +2,9 @@
 
 import struct
 from collections.abc import Sequence
-from itertools import compress, count, repeat
+from itertools import chain, compress, count, repeat
 from operator import attrgetter, ne
-from typing import TYPE_CHECKING, Annotated, TypeAlias, TypeVar
+from typing import Annotated, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,13 +13,11 @@ from engine.assets.loading import resolve_texture
 from engine.assets.texture import Texture
 from engine.compiler.runtime.signatures import ArrayType
 from engine.ecs.reflect.fields import fields_of
-from engine.graphics.canvas import GLYPH_LENGTH, Rgba, font_pixels, typeface_in
+from engine.graphics.canvas import GLYPH_LENGTH, Rgba, font_paths, font_pixels, typeface_in
 from engine.graphics.components.hud import ALIGNS, ANCHORS, Bar, Picture, Text
 from engine.graphics.text.atlas import Atlas
+from engine.graphics.text.lines import STYLE_LENGTH, Lines, revealed_count
 from engine.maths.vec import Array
-
-if TYPE_CHECKING:
-    from engine.graphics.text.lines import Lines
 
 T = TypeVar("T")
 Item: TypeAlias = Text | Picture | Bar
@@ -37,6 +35,9 @@ ITEM = np.dtype(
         ("kind", "i8"),
         ("camera", "i8"),
         ("follow", "i8"),
+        ("order", "i8"),
+        ("shrink_beyond", "f8"),  # 0 if it never shrinks
+        ("occluded_opacity", "f8"),
         ("anchor", "f8", 2),
         ("offset", "f8", 2),
         ("lift", "f8", 3),
@@ -46,25 +47,32 @@ ITEM = np.dtype(
         ("background", "f8", 4),
         # A Bar's
         ("value", "f8"),
+        ("radius", "f8"),
         # A Picture's
         ("texture", "i8"),  # the id() of it, which tells neighbours that can share a draw call
         ("texels", "f8", 2),
         ("angle", "f8"),
         # A Text's
         ("glyph_count", "i8"),
+        ("revealed_count", "i8"),
+        ("is_styled", "i8"),
         ("padding", "f8"),  # 0 if it has no panel
         ("shadow", "f8"),  # how far that is moved right and down, or 0 if it has none
         # The kernels fill these in.
         ("first_glyph", "i8"),
+        ("first_style", "i8"),
+        ("depth", "f8"),  # of the point that it stands on, in metres
+        ("distance", "f8"),  # the depth of the entity itself, which all its followers are sorted by
+        ("zoom", "f8"),  # the share of its size that it has at that distance
         ("point", "f8", 2),  # the pixel at which what it follows shows, or NaN
     ],
     align=True,
 )
 Items: TypeAlias = Annotated[Array, ArrayType(ITEM, 1)]
-_COMMON_FIELDS = struct.Struct("3q17d")
-_BAR_FIELDS = struct.Struct("d")
+_COMMON_FIELDS = struct.Struct("4q19d")
+_BAR_FIELDS = struct.Struct("2d")
 _PICTURE_FIELDS = struct.Struct("q3d")
-_TEXT_FIELDS = struct.Struct("q2d")
+_TEXT_FIELDS = struct.Struct("3q2d")
 _BAR_START = _COMMON_FIELDS.size
 _PICTURE_START = _BAR_START + _BAR_FIELDS.size
 _TEXT_START = _PICTURE_START + _PICTURE_FIELDS.size
@@ -81,14 +89,15 @@ _FONT_PIXELS_PER_SHADOW_PIXEL = 20
 
 
 class PackedItems:
-    """Some items as they were at the last `update`, at one scale and with one atlas.
+    """Some items as they were at the last `update`, at one scale, with one atlas and the theme's fonts.
 
     All that is kept has a place for each item: the entities' pictures, bars and texts, and then the others.
     """
 
-    def __init__(self, scale: float, atlas: Atlas) -> None:
+    def __init__(self, scale: float, atlas: Atlas, fonts: tuple[str, ...]) -> None:
         self.scale = scale
         self.atlas = atlas
+        self.fonts = fonts
         self.records: Array = np.zeros(0, ITEM)
         self._memory = memoryview(b"")
         """The bytes of `records`."""
@@ -96,9 +105,18 @@ class PackedItems:
         """The items' indices, from the bottom one up."""
         self.glyphs: Array = np.zeros((0, GLYPH_LENGTH), np.float32)
         """Those of every text, one text after another."""
-        self.textures: list[Texture | None] = []
+        self.styles: Array = np.zeros((0, STYLE_LENGTH), np.float32)
+        """The same, for the texts that are styled."""
+        self.textures: list[tuple[Texture, ...]] = []
+        """For each item, a Picture's texture or a Text's inline pictures."""
         self.has_followers = False
         """Whether any item that shows follows an entity."""
+        self.can_shrink = False
+        """Whether any of those shrinks with distance."""
+        self.can_hide = False
+        """Whether any of those fades behind walls."""
+        self._orders: Array = np.zeros(0, np.int64)
+        """Each item's `order` when they were last sorted."""
         self._library_version = LIBRARY.version
         self._owners: tuple[list[int], list[int], list[int], int] = ([], [], [], 0)
         """The entities that have a Picture, a Bar and a Text, and the count of the items that have none."""
@@ -106,6 +124,7 @@ class PackedItems:
         self._states: list[object] = []
         """The values of each item's fields."""
         self._glyph_bytes: list[bytes] = []
+        self._style_bytes: list[bytes] = []
         self._changing_shapes: dict[Texture, tuple[int, ...]] = {}
         """The shape that each changing texture had when a picture took its size from it."""
         self._layouts: dict[tuple[object, ...], Lines] = {}
@@ -142,11 +161,18 @@ class PackedItems:
         for index in compress(count(), map(ne, states, self._states)):
             self._pack(index, items[index])
         self._states = states
-        self.has_followers = bool(np.count_nonzero(self.records["follow"]))
+        records = self.records
+        if has_other_owners or records["order"].tobytes() != self._orders.tobytes():
+            self._orders = records["order"].copy()
+            self.order = np.lexsort((np.array(self._ranks), self._orders))
+        self.has_followers = bool(np.count_nonzero(records["follow"]))
+        self.can_shrink = self.has_followers and bool(np.count_nonzero(records["shrink_beyond"]))
+        self.can_hide = self.has_followers and bool(hides(records).any())
+        self.styles = np.frombuffer(b"".join(self._style_bytes), np.float32).reshape(-1, STYLE_LENGTH)
         self.glyphs = np.frombuffer(b"".join(self._glyph_bytes), np.float32).reshape(-1, GLYPH_LENGTH)
         if self._changing_shapes:  # one that is no longer shown must be free to go
-            shown = self._changing_shapes.keys() & self.textures
-            self._changing_shapes = {texture: self._changing_shapes[texture] for texture in shown if texture}
+            shown = self._changing_shapes.keys() & chain.from_iterable(self.textures)
+            self._changing_shapes = {texture: self._changing_shapes[texture] for texture in shown}
         return True
 
     def _follow_owners(
@@ -163,19 +189,20 @@ class PackedItems:
         )
         old_indices = dict(zip(self._ranks, count()))
         self._ranks = ranks.tolist()
-        self.order = ranks.argsort(kind="stable")
         # -1 picks the blank that is put at the end of each list.
         sources = list(map(old_indices.get, self._ranks, repeat(-1)))
         with_blank = np.frombuffer(bytes(self._memory) + bytes(_ITEM_BYTES), ITEM)
         self.records = with_blank.take(np.array(sources, np.int64))
         self._memory = self.records.view(np.uint8).data
-        self.textures = _picked([*self.textures, None], sources)
+        self.textures = _picked([*self.textures, ()], sources)
         self._states = _picked([*self._states, None], sources)
         self._glyph_bytes = _picked([*self._glyph_bytes, b""], sources)
+        self._style_bytes = _picked([*self._style_bytes, b""], sources)
 
     def _pack(self, index: int, item: Item) -> None:
-        self.textures[index] = None
+        self.textures[index] = ()
         self._glyph_bytes[index] = b""
+        self._style_bytes[index] = b""
         match item:
             case Bar(visible=True):
                 self._pack_bar(index, item)
@@ -189,13 +216,18 @@ class PackedItems:
     def _pack_bar(self, index: int, bar: Bar) -> None:
         width, height = bar.size
         self._pack_common(index, BAR, bar, width * self.scale, height * self.scale, bar.background)
-        _BAR_FIELDS.pack_into(self._memory, index * _ITEM_BYTES + _BAR_START, bar.value)
+        radius = height / 4 if bar.radius is None else max(min(bar.radius, width / 2, height / 2), 0.0)
+        _BAR_FIELDS.pack_into(self._memory, index * _ITEM_BYTES + _BAR_START, bar.value, radius * self.scale)
+
+    def _set_textures(self, index: int, textures: tuple[Texture, ...]) -> None:
+        self.textures[index] = textures
+        for texture in textures:
+            if texture.changing:
+                self._changing_shapes[texture] = texture.pixels.shape
 
     def _pack_picture(self, index: int, picture: Picture) -> None:
         texture = resolve_texture(picture.texture)
-        self.textures[index] = texture
-        if texture.changing:
-            self._changing_shapes[texture] = texture.pixels.shape
+        self._set_textures(index, (texture,))
         texels = texture.pixels.shape[1::-1]
         width, height = picture.size or texels
         self._pack_common(index, PICTURE, picture, width * self.scale, height * self.scale, _NO_BACKGROUND)
@@ -203,7 +235,7 @@ class PackedItems:
         _PICTURE_FIELDS.pack_into(self._memory, start, id(texture), *texels, picture.angle)
 
     def _pack_text(self, index: int, text: Text) -> None:
-        glyphs, width, height = self._lay_out(text)
+        lines = self._lay_out(text)
         pixels = font_pixels(text.size * self.scale)
         padding = 0
         shadow = 0
@@ -212,10 +244,15 @@ class PackedItems:
         elif max(text.color[:3]) > 0.5:  # a shadow keeps light text readable on a light scene
             shadow = max(round(pixels / _FONT_PIXELS_PER_SHADOW_PIXEL), 1)
         background = text.background or _NO_BACKGROUND
-        self._pack_common(index, TEXT, text, width + 2 * padding, height + padding, background)
+        self._pack_common(index, TEXT, text, lines.width + 2 * padding, lines.height + padding, background)
         start = index * _ITEM_BYTES + _TEXT_START
-        _TEXT_FIELDS.pack_into(self._memory, start, len(glyphs), padding, shadow)
-        self._glyph_bytes[index] = glyphs.tobytes()
+        revealed = revealed_count(lines, text.reveal)
+        is_styled = lines.styles is not None
+        _TEXT_FIELDS.pack_into(self._memory, start, len(lines.glyphs), revealed, is_styled, padding, shadow)
+        self._glyph_bytes[index] = lines.glyphs.tobytes()
+        if lines.styles is not None:
+            self._style_bytes[index] = lines.styles.tobytes()
+            self._set_textures(index, lines.pictures)
 
     def _pack_common(
         self, index: int, kind: int, item: Item, width: float, height: float, background: Rgba
@@ -226,6 +263,9 @@ class PackedItems:
             kind,
             item.camera or 0,
             item.follow or 0,
+            item.order,
+            item.shrink_beyond or 0.0,
+            item.occluded_opacity,
             *ANCHORS[item.anchor],
             *item.offset,
             *item.lift,
@@ -235,17 +275,23 @@ class PackedItems:
             *background,
         )
 
-    def _lay_out(self, text: Text) -> "Lines":
+    def _lay_out(self, text: Text) -> Lines:
         """A text that has only moved, or has another colour, keeps its lines."""
         key = text.font, text.size, text.text, text.tab, text.width, text.align
-        if key not in self._layouts:
+        if key not in self._layouts or self._layouts[key].pictures:  # a picture may have another size by now
             if len(self._layouts) > _SPARE_LAYOUTS + 2 * len(self._ranks):
                 self._layouts.clear()
             scale = self.scale
-            typeface = typeface_in(self.atlas, text.font, text.size * scale)
+            typeface = typeface_in(self.atlas, font_paths(text.font) + self.fonts, text.size * scale)
             wrap = (text.width or 0) * scale
             self._layouts[key] = typeface.lay_out(text.text, text.tab * scale, wrap, ALIGNS[text.align])
         return self._layouts[key]
+
+
+def hides(records: Array) -> Array:
+    """Whether each item fades behind walls."""
+    fades: Array = (records["follow"] != 0) & (records["occluded_opacity"] < 1)
+    return fades
 
 
 def _picked(values: list[T], indices: list[int]) -> list[T]:

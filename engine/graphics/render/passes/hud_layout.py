@@ -18,18 +18,29 @@ from engine.graphics.canvas import (
     IS_GLYPH,
     OUTLINE,
     RADIUS,
+    ROW_LENGTH,
     SOURCE,
     Box,
     anchored,
 )
 from engine.graphics.components.hud import ANCHORS
+from engine.graphics.render.instances import ID_HALF
 from engine.graphics.render.passes.hud_items import BAR, HIDDEN, PICTURE, TEXT, Items
+from engine.graphics.text.lines import HAS_COLOR, PICTURE_NUMBER, STYLE_COLOR
 from engine.maths import affine, quat, vec
 from engine.maths.quat import Q4
 from engine.maths.vec import V3, Array
 
-RUN = np.dtype([("end", "i8"), ("item", "i8"), ("has_glyphs", "i8")], align=True)
-"""Rows that one call can draw. They start where the last run ends, and have the texture of `item`."""
+RUN = np.dtype([("end", "i8"), ("item", "i8"), ("picture", "i8"), ("has_glyphs", "i8")], align=True)
+"""Rows that one call can draw, from where the last run ends. `picture` counts `item`'s textures from 1."""
+PROBING_ROW_LENGTH = ROW_LENGTH + 6
+"""While any item can hide, each row also has the `probe` and the `owner` that shaders/hud.vert reads."""
+_PROBE = ROW_LENGTH
+_OWNER = ROW_LENGTH + 4
+_NO_PROBE = (0.0, 0.0, 0.0, 1.0)
+_STYLE_COLOR = STYLE_COLOR.start
+_NO_TEXTURE = 0
+_UNSHARED_TEXTURE = -1
 _Runs: TypeAlias = Annotated[Array, ArrayType(RUN, 1)]
 _Color: TypeAlias = tuple[float, float, float, float]
 
@@ -59,6 +70,13 @@ class HudViewport(NamedTuple):
     """Whether the view's own items are cut to its rect."""
 
 
+class HudLetters(NamedTuple):
+    """The rows of every text's `Lines`, one text after another."""
+
+    glyphs: SingleRows
+    styles: SingleRows
+
+
 class HudProjection(NamedTuple):
     """How a view turns points of the world into pixels."""
 
@@ -70,7 +88,7 @@ class HudProjection(NamedTuple):
 
 @kernel
 def project_followed(items: Items, rows: Ints, drawn: FloatRows, projection: HudProjection) -> None:
-    """Set each item's `point`. `rows` are those of the entities that they follow, or 0 if one is gone."""
+    """Set where each item is in a view. `rows` are those of the entities that they follow, or 0."""
     into_view = quat.inverse(projection.rotation)
     matrix = projection.matrix
     left, top, width, height = projection.rect
@@ -78,6 +96,7 @@ def project_followed(items: Items, rows: Ints, drawn: FloatRows, projection: Hud
         item = items[index]
         item.point[0] = math.nan
         item.point[1] = math.nan
+        item.distance = 0.0
         if not rows[index]:
             continue
         position = affine.load(drawn, rows[index])[3]
@@ -89,6 +108,12 @@ def project_followed(items: Items, rows: Ints, drawn: FloatRows, projection: Hud
         if point[2] < 0 and abs(x) < _FARTHEST_PIXEL and abs(y) < _FARTHEST_PIXEL:
             item.point[0] = x
             item.point[1] = y
+        item.depth = -point[2]
+        item.distance = -quat.rotate(vec.sub(position, projection.position), into_view)[2]
+        item.zoom = 1.0
+        is_perspective = matrix[2, 3] != 0
+        if is_perspective and item.shrink_beyond > 0 and item.distance > item.shrink_beyond:
+            item.zoom = item.shrink_beyond / item.distance
 
 
 def _times_column(matrix: FloatRows, column: int, vector: V3) -> float:
@@ -101,7 +126,7 @@ def _times_column(matrix: FloatRows, column: int, vector: V3) -> float:
 def lay_out_items(
     items: Items,
     order: Longs,
-    glyphs: SingleRows,
+    letters: HudLetters,
     viewport: HudViewport,
     scale: float,
     rows: SingleRows,
@@ -109,17 +134,12 @@ def lay_out_items(
 ) -> int:
     """Write the rectangles of the items that show in a view, and return how many runs they make.
 
-    `rows` needs room for two for each item and each glyph, and `runs` for one for each item.
+    `rows` needs room for two for each item and each glyph, and `runs` for one for each item and each style.
     """
-    glyph_count = 0
-    for index in range(len(items)):
-        items[index].first_glyph = glyph_count
-        if items[index].kind == TEXT:
-            glyph_count += items[index].glyph_count
-
+    _number_letters(items)
     end = 0
     run_count = 0
-    run_texture = -1
+    run_texture = _UNSHARED_TEXTURE
     for index in order:
         item = items[index]
         if not _shows_in(viewport, items, index):
@@ -133,23 +153,84 @@ def lay_out_items(
         elif item.kind == BAR:
             end = _write_bar(rows, start, items, index, box)
         elif item.glyph_count:
-            end = _write_text(rows, start, items, index, box, glyphs, scale)
+            end = _write_text(rows, start, items, index, box, letters, scale)
         else:
             continue
-        is_clipped = viewport.clips and (item.camera != 0 or item.follow != 0)
-        for row in range(start, end):
-            _put(rows, row, _CLIP, viewport.rect if is_clipped else EVERYWHERE)
 
-        texture = item.texture if item.kind == PICTURE else 0
+        texture = item.texture if item.kind == PICTURE else _NO_TEXTURE
         if texture != run_texture:
             run_texture = texture
-            runs[run_count].item = index
-            runs[run_count].has_glyphs = 0
+            _start_run(runs, run_count, index, 1 if item.kind == PICTURE else 0)
             run_count += 1
         runs[run_count - 1].end = end
         if item.kind == TEXT:
             runs[run_count - 1].has_glyphs = 1
+        if item.kind == TEXT and item.is_styled:
+            for letter in range(item.revealed_count):
+                picture = int(letters.styles[item.first_style + letter, PICTURE_NUMBER])
+                if picture:
+                    color = _letter_color(items, index, letters, letter)
+                    glyph = item.first_glyph + letter
+                    _write_glyph(rows, end, letters.glyphs, glyph, _text_corner(items, index, box), color)
+                    end += 1
+                    run_texture = _UNSHARED_TEXTURE
+                    _start_run(runs, run_count, index, picture)
+                    runs[run_count].end = end
+                    run_count += 1
+        _finish_rows(rows, start, end, items, index, viewport)
     return run_count
+
+
+def _number_letters(items: Items) -> None:
+    """Note where each text's glyphs and styles begin."""
+    glyph_count = 0
+    style_count = 0
+    for index in range(len(items)):
+        item = items[index]
+        item.first_glyph = glyph_count
+        item.first_style = style_count
+        if item.kind == TEXT:
+            glyph_count += item.glyph_count
+            if item.is_styled:
+                style_count += item.glyph_count
+
+
+def _start_run(runs: _Runs, run: int, index: int, picture: int) -> None:
+    runs[run].item = index
+    runs[run].picture = picture
+    runs[run].has_glyphs = 0
+
+
+def _finish_rows(
+    rows: SingleRows, start: int, end: int, items: Items, index: int, viewport: HudViewport
+) -> None:
+    """Clip an item's rows, shrink them toward the point that it stands on, and say where that point is."""
+    item = items[index]
+    is_clipped = viewport.clips and (item.camera != 0 or item.follow != 0)
+    for row in range(start, end):
+        _put(rows, row, _CLIP, viewport.rect if is_clipped else EVERYWHERE)
+    if item.follow != 0 and item.zoom < 1:
+        x = float(np.rint(item.point[0]))
+        y = float(np.rint(item.point[1]))
+        zoom = item.zoom
+        for row in range(start, end):
+            left, top, width, height = _four_at(rows, row, _BOX)
+            _put(rows, row, _BOX, (x + (left - x) * zoom, y + (top - y) * zoom, width * zoom, height * zoom))
+            rows[row, RADIUS] *= zoom
+    if rows.shape[1] == PROBING_ROW_LENGTH:
+        probe = _probe_of(items, index, viewport) if item.follow else _NO_PROBE
+        for row in range(start, end):
+            _put(rows, row, _PROBE, probe)
+            rows[row, _OWNER] = item.follow % ID_HALF
+            rows[row, _OWNER + 1] = item.follow // ID_HALF
+
+
+def _probe_of(items: Items, index: int, viewport: HudViewport) -> tuple[float, float, float, float]:
+    item = items[index]
+    left, top, width, height = viewport.rect
+    across = (item.point[0] - left) / width
+    up = 1 - (item.point[1] - top) / height
+    return across, up, item.depth, max(item.occluded_opacity, 0.0)
 
 
 def _shows_in(viewport: HudViewport, items: Items, index: int) -> bool:
@@ -190,7 +271,7 @@ def _write_picture(rows: SingleRows, row: int, items: Items, index: int, box: Bo
 
 def _write_bar(rows: SingleRows, row: int, items: Items, index: int, box: Box) -> int:
     left, top, _, height = box
-    radius = height / 4
+    radius = items[index].radius
     _write_shape(rows, row, box, _background_of(items, index), radius)
     filled_width = rows[row, _BOX + 2] * min(max(items[index].value, 0.0), 1.0)
     filled = left, top, filled_width, height
@@ -199,38 +280,63 @@ def _write_bar(rows: SingleRows, row: int, items: Items, index: int, box: Box) -
 
 
 def _write_text(
-    rows: SingleRows, row: int, items: Items, index: int, box: Box, glyphs: SingleRows, scale: float
+    rows: SingleRows, row: int, items: Items, index: int, box: Box, letters: HudLetters, scale: float
 ) -> int:
+    """All but its inline pictures, which need runs of their own."""
     item = items[index]
-    color = _color_of(items, index)
-    x = box[0] + item.padding
-    y = box[1] + math.floor(item.padding / 2)
-    own_glyphs = item.first_glyph, item.first_glyph + item.glyph_count
+    x, y = _text_corner(items, index, box)
     if item.padding:
         radius = min(item.padding, _LARGEST_PANEL_RADIUS * scale)
         _write_shape(rows, row, box, _background_of(items, index), radius)
         row += 1
     if item.shadow:
-        shadow_color = 0.0, 0.0, 0.0, color[3] * _SHADOW_OPACITY
-        row = _write_glyphs(rows, row, glyphs, own_glyphs, (x + item.shadow, y + item.shadow), shadow_color)
-    return _write_glyphs(rows, row, glyphs, own_glyphs, (x, y), color)
+        row = _write_letters(rows, row, items, index, letters, (x + item.shadow, y + item.shadow), True)
+    return _write_letters(rows, row, items, index, letters, (x, y), False)
 
 
-def _write_glyphs(
+def _write_letters(
     rows: SingleRows,
     row: int,
-    glyphs: SingleRows,
-    span: tuple[int, int],
+    items: Items,
+    index: int,
+    letters: HudLetters,
     corner: tuple[float, float],
-    color: _Color,
+    is_shadow: bool,
 ) -> int:
-    for glyph in range(span[0], span[1]):
-        left, top, width, height = _four_at(glyphs, glyph, _BOX)
-        _write_shape(rows, row, (left + corner[0], top + corner[1], width, height), color, 0.0)
-        _put(rows, row, _SOURCE, _four_at(glyphs, glyph, _SOURCE))
-        rows[row, IS_GLYPH] = 1.0
+    item = items[index]
+    for letter in range(item.revealed_count):
+        if item.is_styled != 0 and letters.styles[item.first_style + letter, PICTURE_NUMBER] != 0:
+            continue
+        color = _letter_color(items, index, letters, letter)
+        if is_shadow:
+            color = 0.0, 0.0, 0.0, color[3] * _SHADOW_OPACITY
+        _write_glyph(rows, row, letters.glyphs, item.first_glyph + letter, corner, color)
         row += 1
     return row
+
+
+def _text_corner(items: Items, index: int, box: Box) -> tuple[float, float]:
+    padding = items[index].padding
+    return box[0] + padding, box[1] + math.floor(padding / 2)
+
+
+def _letter_color(items: Items, index: int, letters: HudLetters, letter: int) -> _Color:
+    """A span's colour replaces the text's, but fades with it."""
+    item = items[index]
+    style = item.first_style + letter
+    if item.is_styled != 0 and letters.styles[style, HAS_COLOR] != 0:
+        red, green, blue, alpha = _four_at(letters.styles, style, _STYLE_COLOR)
+        return float(red), float(green), float(blue), alpha * item.color[3]
+    return _color_of(items, index)
+
+
+def _write_glyph(
+    rows: SingleRows, row: int, glyphs: SingleRows, glyph: int, corner: tuple[float, float], color: _Color
+) -> None:
+    left, top, width, height = _four_at(glyphs, glyph, _BOX)
+    _write_shape(rows, row, (left + corner[0], top + corner[1], width, height), color, 0.0)
+    _put(rows, row, _SOURCE, _four_at(glyphs, glyph, _SOURCE))
+    rows[row, IS_GLYPH] = 1.0
 
 
 def _write_shape(rows: SingleRows, row: int, box: Box, color: _Color, radius: float) -> None:

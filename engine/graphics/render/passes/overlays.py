@@ -12,8 +12,13 @@ from engine.ecs.world import World
 from engine.graphics.canvas import Canvas, CanvasRun
 from engine.graphics.components.gizmos import GizmoMarker, ImmediateDrawings
 from engine.graphics.components.hud import Bar, Picture, Text
+from engine.graphics.render.camera_pass import CameraPass
+from engine.graphics.render.commands import BLENDING
 from engine.graphics.render.gpu import Gpu
-from engine.graphics.render.programs import PackedUniforms, ShaderProgram
+from engine.graphics.render.job import RenderJob
+from engine.graphics.render.passes.depth import draw_occluders
+from engine.graphics.render.programs import UNITS, PackedUniforms, ShaderProgram
+from engine.graphics.render.target import PixelRect
 from engine.graphics.render.texture_ring import TextureRing
 from engine.graphics.text.atlas import Atlas
 from engine.graphics.view import View
@@ -46,12 +51,27 @@ def _has_hud_entities(world: World) -> bool:
     return bool(table(Text).count or table(Picture).count or table(Bar).count)
 
 
-def draw_overlays(gpu: Gpu, world: World, views: list[View], size: tuple[int, int], density: float) -> None:
-    """Draw into the bound framebuffer. `density` is the picture's pixels for each of the window's."""
-    for canvas in _canvases(world, views, size, density):
+def draw_overlays(
+    camera_passes: list[CameraPass],
+    job: RenderJob,
+    views: list[View],
+    into: moderngl.Framebuffer,
+    rect: PixelRect,
+) -> None:
+    """Draw over a finished picture. `camera_passes` drew it, and begin with one for each of `views`."""
+    gpu = camera_passes[0].gpu
+    size = job.size
+    canvases = _canvases(job.world, views, size, job.density)
+    hud = service(job.world, _HudLayers).items
+    owners = hud.hiding_owners() if hud else None
+    occluders = []
+    if owners is not None:
+        occluders = [draw_occluders(camera_pass, owners) for camera_pass in camera_passes[: len(views)]]
+    gpu.commands.draw_into(into, rect, BLENDING)
+    for canvas in canvases:
         # A menu was laid out for one size, and so stays out of a saved game's thumbnail.
         if abs(canvas.size[0] - size[0]) + abs(canvas.size[1] - size[1]) <= _SIZE_TOLERANCE:
-            _draw_canvas(gpu, canvas)
+            _draw_canvas(gpu, canvas, occluders)
 
 
 def _canvases(world: World, views: list[View], size: tuple[int, int], density: float) -> list[Canvas]:
@@ -69,7 +89,7 @@ def _canvases(world: World, views: list[View], size: tuple[int, int], density: f
         canvases.append(markers)
     if layers.items or tick.hud or frame.hud or _has_hud_entities(world):
         layers.items = layers.items or _new_layer(has_entities=True)
-        canvases.append(layers.items.canvas(world, tick.hud + frame.hud, views, size))
+        canvases.append(layers.items.canvas(world, tick.hud + frame.hud, views, size, frame.fonts))
     canvases += frame.hud_canvases
     for color in frame.veils:
         veil = Canvas(size)
@@ -91,16 +111,22 @@ def _add_marker(canvas: Canvas, marker: GizmoMarker, density: float) -> None:
     canvas.shape(box, marker.color, radius, outline=max(1.0, _MARKER_OUTLINE * scale))
 
 
-def _draw_canvas(gpu: Gpu, canvas: Canvas) -> None:
+def _draw_canvas(gpu: Gpu, canvas: Canvas, occluders: list[moderngl.Texture]) -> None:
     """Make a draw call for each run of rectangles that share a texture."""
     commands = gpu.commands
     for run in canvas.runs:
         if not run.parts or not len(rows := run.rows()):
             continue
-        program = gpu.programs.named("hud", [(_bind_image(gpu, run), 1)])
+        defines = [(_bind_image(gpu, run), 1)]
+        if run.is_shrunk and run.atlas:
+            defines.append(("SHRUNK", 1))
+        if run.probed_view is not None:
+            defines.append(("PROBED", 1))
+            commands.bind_texture(UNITS["scene_depth"], occluders[run.probed_view])
+        program = gpu.programs.named("hud", defines)
         inputs: _ProgramInputs | None = gpu.made_from.get(program)
         if inputs is None:
-            inputs = _ProgramInputs(gpu, program)
+            inputs = _ProgramInputs(gpu, program, is_probed=run.probed_view is not None)
             gpu.made_from[program] = inputs
         if inputs.size != canvas.size:
             inputs.size = canvas.size
@@ -128,7 +154,7 @@ def _bind_image(gpu: Gpu, run: CanvasRun) -> str:
 class _ProgramInputs:
     """What one variant of the shader is fed with."""
 
-    def __init__(self, gpu: Gpu, program: ShaderProgram) -> None:
+    def __init__(self, gpu: Gpu, program: ShaderProgram, *, is_probed: bool) -> None:
         self.size = (0, 0)
         """That of the canvas which `uniforms` are for."""
         self.uniforms: PackedUniforms = ()
@@ -136,6 +162,9 @@ class _ProgramInputs:
         # moderngl refuses an input that the compiler has dropped, so such a one is skipped as padding.
         names = [name for name in _ATTRIBUTES if program.gl.get(name, None)]
         layout = " ".join("4f" if name in names else "16x" for name in _ATTRIBUTES)
+        if is_probed:
+            names += ["probe", "owner"]
+            layout += " 4f 2f"
         self.vertex_array = gpu.context.vertex_array(program.gl, [(self.buffer, f"{layout}/i", *names)])
 
 

@@ -10,7 +10,7 @@ from engine.compiler.runtime.threads import in_parallel
 from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.storage.arrays import enlarged
-from engine.ecs.tables import entities_by_row
+from engine.ecs.tables import entities_by_row, parents_by_row, rows_of
 from engine.ecs.world import World
 from engine.graphics.render.instances import (
     ENTITY_HIGH,
@@ -206,8 +206,23 @@ class DrawList:
         self.culled += culled
         return room[:count]
 
-    def mark_entities(self) -> None:
-        """Write each instance's entity into its extra row, for a capture."""
-        entities = entities_by_row(self.world).take(self.rows[: self.used], mode="clip")
+    def mark_entities(self, owners: Array | None = None) -> None:
+        """Write each instance's entity into its extra row. With `owners`, it is the one that it is under."""
+        rows = self.rows[: self.used]
+        if owners is not None:
+            rows = _rows_of_owners(self.world, rows, owners)
+        entities = entities_by_row(self.world).take(rows, mode="clip")
         self.extra[: self.used, ENTITY_LOW] = entities % ID_HALF
         self.extra[: self.used, ENTITY_HIGH] = entities // ID_HALF
+
+
+def _rows_of_owners(world: World, rows: Array, owners: Array) -> Array:
+    """For each row, that of the nearest of `owners` among its entity and its ancestors, or else 0."""
+    parents = parents_by_row(world)
+    owner_rows = rows_of(world, owners)
+    found = np.zeros_like(rows)
+    while rows.any():
+        is_owner = np.isin(rows, owner_rows, kind="table") & (rows != 0)
+        found[is_owner] = rows[is_owner]
+        rows = np.where(is_owner, 0, parents.take(rows, mode="clip"))
+    return found
