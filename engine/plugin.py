@@ -95,6 +95,7 @@ from engine.graphics.components.hud import ALIGNS, ANCHORS, Align, Anchor
 from engine.graphics.components.mesh import outline_of
 from engine.graphics.render.sources.draws import add_draws
 from engine.graphics.text.lines import Lines
+from engine.graphics.text.styled import shown_text
 from engine.platform.sound import SAMPLE_RATE, SoundOutput
 
 __all__ = [
@@ -222,6 +223,7 @@ __all__ = [
     "service",
     "set_hud_font",
     "show_canvas",
+    "shown_text",
     "sibling_of",
     "skinned_mesh",
     "storable",

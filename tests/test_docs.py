@@ -9,6 +9,7 @@ import types
 from pathlib import Path
 
 import pytest
+from babel.messages.frontend import CommandLineInterface
 from typer.testing import CliRunner
 
 import api_reference
@@ -64,6 +65,9 @@ def run_commands(text):
         if line in LINES_NOT_RUN:
             continue
         program, *arguments = shlex.split(line, comments=True)
+        if program == "pybabel":
+            CommandLineInterface().run([program, "--quiet", *arguments])
+            continue
         assert program == "ecliptic", line
         result = CliRunner().invoke(commands, arguments, catch_exceptions=False)
         assert result.exit_code == 0, result.output
@@ -82,7 +86,7 @@ def test_a_pages_code_blocks_run(page, monkeypatch):
     blocks = blocks_of(page)
     program = "\n".join(text for language, text in blocks if language == "python" and "def test_" not in text)
     for language, text in blocks:
-        if language in ("toml", "glsl"):
+        if language in ("toml", "glsl", "po", "ini"):
             name = text.split()[1]  # from the comment on its first line
             write(name, text)
         elif language == "python":

@@ -180,6 +180,17 @@ def test_hud_has_a_partly_filled_bar_and_a_label_over_the_walker(example):
     assert at(example.picture, label - (0, 2)).max() < 110
 
 
+def test_dialogue_reveals_the_fare_in_gold_and_earlier_in_german(example):
+    def gold_pixels():
+        return (example.picture == (255, 215, 0)).all(axis=2).sum()
+
+    example.step(45)
+    assert gold_pixels() == 0
+    example.app.languages.current = "de"
+    example.step(0)
+    assert gold_pixels() > 20
+
+
 def test_custom_material_has_stripes_that_move(example):
     angles = np.array((0.3, 0.4, 0.5)) * math.pi
     colors = [example.color_at(0, math.cos(angle), math.sin(angle)) for angle in angles]

@@ -14,6 +14,7 @@ from engine.ecs.reflect.fields import is_built_in
 from engine.graphics.components.deformers import DeformerList
 from engine.graphics.components.gizmos import ImmediateDrawing, ImmediateDrawings
 from engine.graphics.render.job import RenderJob
+from engine.languages.translator import translator_of
 from engine.platform import sdl
 
 _SHORTEST_SLEEP_SECONDS = 1 / 60
@@ -55,11 +56,13 @@ class Redraws:
             self.forget()
             return True
         drawings = service(job.world, ImmediateDrawings)
+        translator = translator_of(job.world)
         shown = [
             besides,
             job.world.tick,
             (job.time, job.size, job.corner, job.density, job.resolution, job.quality),
             (LIBRARY.version, self._shaders.version, TEXTURE_UPDATES.count),
+            translator.catalogues if translator else None,
             _contents(drawings.tick),
             _contents(drawings.frame),
         ]

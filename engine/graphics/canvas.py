@@ -13,7 +13,7 @@ from engine.assets.texture import Texture
 from engine.ecs.reflect.kinds import File
 from engine.graphics.text.atlas import Atlas, current_atlas
 from engine.graphics.text.lines import HAS_COLOR, PICTURE_NUMBER, STYLE_COLOR, Lines, revealed_count
-from engine.graphics.text.styled import Span, StyledText
+from engine.graphics.text.styled import Span, StyledText, shown_text
 from engine.maths.vec import Array
 
 if TYPE_CHECKING:
@@ -205,7 +205,7 @@ class Canvas:
         Tabs stop every `tab` pixels, and lines wrap at `wrap` unless that is 0. `align` is 0 for left and
         1 for right. By default, each line starts where its script does.
         """
-        return typeface_in(self.atlas, font_paths(font), pixels).lay_out(text, tab, wrap, align)
+        return typeface_in(self.atlas, font_paths(font), pixels).lay_out(shown_text(text), tab, wrap, align)
 
     def write(self, lines: Lines, x: float, y: float, color: Rgba, reveal: float = 1.0) -> None:
         """Draw what `lay_out` gave, with its top left corner here. `reveal` is the share of it that shows."""

@@ -37,7 +37,8 @@ class Catalogue:
         """It stays 0 if the header's rule is no good."""
         self._form_for: Callable[[int], int] = int
         self._read_plural_forms()
-        self._fit = {key: entry for key, entry in self.entries.items() if self._is_fit(entry)}
+        self.translated = {key: entry for key, entry in self.entries.items() if self._is_fit(entry)}
+        """The entries that are fit to show."""
 
     def header_field(self, name: str) -> str:
         for line in self.header.forms[0].split("\n"):
@@ -48,7 +49,7 @@ class Catalogue:
 
     def find(self, key: MessageKey, count: float | None = None) -> str | None:
         """None if it has no translation. An entry with plural forms serves only a call with a count."""
-        entry = self._fit.get(key)
+        entry = self.translated.get(key)
         if entry is None or (entry.plural is None) != (count is None):
             return None
         if count is None:

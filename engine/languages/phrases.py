@@ -1,12 +1,25 @@
 """`tr`, and the text that it returns."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Real
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self, SupportsIndex, TypeAlias, runtime_checkable
 
 from engine.errors import EngineError
 from engine.languages.placeholders import Placeholder, pieces_of, placeholders_of
 from engine.languages.translator import MessageKey, Translator, current_translator
+
+
+@runtime_checkable
+class StyledValue(Protocol):
+    """A Span or a StyledText. As a placeholder's value it keeps its style."""
+
+    def __translated__(self, translator: Translator | None) -> "StyledValue":
+        """The same, with its words in a language."""
+
+
+PhraseValue: TypeAlias = tuple[str, str, str | StyledValue]
+"""The name and the format of a placeholder, with its value as text, which may be a Phrase."""
 
 
 class PhraseSource(NamedTuple):
@@ -17,32 +30,39 @@ class PhraseSource(NamedTuple):
     context: str
     quantity: float | None
     """The `count` that chooses among plural forms."""
-    values: tuple[tuple[str, str, str], ...]
-    """The name and the format of each placeholder, with its value as text, which may be a Phrase."""
+    values: tuple[PhraseValue, ...]
 
     def in_language(self, translator: Translator | None) -> str:
-        """With no translator, it is in the source's language."""
+        """Its words alone. With no translator, they are in the source's language."""
+        return "".join(map(str, self.parts(translator)))
+
+    def parts(self, translator: Translator | None) -> list[str | StyledValue]:
+        """Its text and its values, in the order that a language has them. None of them is a Phrase."""
         message = translator.find(MessageKey(self.context, self.text), self.quantity) if translator else None
         if message is None:
             message = self.text if self.plural is None or self.quantity in (1, -1) else self.plural
         if not self.values:
-            return message
-        pieces = pieces_of(message)
-        return "".join([self._value(piece, translator) for piece in pieces])
+            return [message]
+        parts: list[str | StyledValue] = []
+        for piece in pieces_of(message):
+            value = piece if isinstance(piece, str) else self._value_of(piece)
+            if isinstance(value, Phrase):
+                parts += value.source.parts(translator)
+            else:
+                parts.append(value if isinstance(value, str) else value.__translated__(translator))
+        return parts
 
-    def _value(self, piece: str | Placeholder, translator: Translator | None) -> str:
+    def _value_of(self, placeholder: Placeholder) -> str | StyledValue:
         """A translation may leave a placeholder's format out, and then gets the source's."""
-        if isinstance(piece, str):
-            return piece
-        by_format = {spec: value for name, spec, value in self.values if name == piece.name}
-        value = by_format.get(piece.spec, next(iter(by_format.values()), str(piece)))
-        return value.source.in_language(translator) if isinstance(value, Phrase) else value
+        by_format = {spec: value for name, spec, value in self.values if name == placeholder.name}
+        return by_format.get(placeholder.spec, next(iter(by_format.values()), str(placeholder)))
 
 
 class Phrase(str):
     """Text that remembers its source, so that it can be shown in whatever the language is by then.
 
-    Its own characters are in the language in which it was made. Saves and checksums hold only the source.
+    `str`, `len`, slices, `+` and `==` follow the present language, which in a tick is the source's. Its own
+    characters are in the language in which it was made. Saves and checksums hold only the source.
     """
 
     source: PhraseSource
@@ -58,16 +78,27 @@ class Phrase(str):
     def __format__(self, spec: str) -> str:
         return format(str(self), spec)
 
+    def __len__(self) -> int:
+        return len(str(self))
+
+    def __getitem__(self, index: SupportsIndex | slice) -> str:
+        return str(self)[index]
+
+    def __add__(self, other: str) -> str:
+        return str(self) + str(other) if isinstance(other, str) else NotImplemented
+
+    def __radd__(self, other: str) -> str:
+        return other + str(self) if isinstance(other, str) else NotImplemented
+
     def __eq__(self, other: object) -> bool:
-        """Two phrases that read alike here may differ in another language."""
-        if isinstance(other, Phrase) and other.source != self.source:
-            return False
-        return super().__eq__(other)
+        """Two phrases are equal if their sources are, in whatever languages they were made."""
+        return self.source == other.source if isinstance(other, Phrase) else str(self) == other
 
     def __ne__(self, other: object) -> bool:
         return not self == other
 
-    __hash__ = str.__hash__
+    def __hash__(self) -> int:
+        return hash(self.source.in_language(None))
 
     def __reduce__(self) -> tuple[type, tuple[PhraseSource]]:
         return Phrase, (self.source,)
@@ -103,7 +134,7 @@ def _checked_count(text: str, count: object) -> float:
     return int(float(count)) if float(count).is_integer() else float(count)
 
 
-def _formatted(text: str, plural: str | None, values: dict[str, object]) -> tuple[tuple[str, str, str], ...]:
+def _formatted(text: str, plural: str | None, values: dict[str, object]) -> tuple[PhraseValue, ...]:
     """Values are formatted now, as the source says, so a catalogue never sees the objects themselves."""
     try:
         placeholders = placeholders_of(text)
@@ -113,30 +144,43 @@ def _formatted(text: str, plural: str | None, values: dict[str, object]) -> tupl
         for name, spec in dict.fromkeys(placeholders):
             if name not in values:
                 raise EngineError(f"it needs the keyword `{name}`")
-            value = values[name]
-            formatted.append((name, spec, value if isinstance(value, Phrase) else format(value, spec)))
+            formatted.append((name, spec, _as_text(values[name], spec)))
     except (EngineError, ValueError, TypeError) as error:
         raise EngineError(f"tr({text!r}): {error}") from None
     return tuple(formatted)
 
 
+def _as_text(value: object, spec: str) -> str | StyledValue:
+    if not isinstance(value, int | float | str) and isinstance(value, StyledValue):  # the second test is slow
+        return value
+    return value if isinstance(value, Phrase) else format(value, spec)
+
+
 def phrase_from(fields: Sequence[object]) -> Phrase:
     """One whose source was read from a file. It raises ValueError if that is damaged."""
     match fields:
-        case [
-            str(text),
-            str() | None as plural,
-            str(context),
-            int() | float() | None as count,
-            tuple(values),
-        ]:
-            if all(len(value) == 3 and all(isinstance(part, str) for part in value) for value in values):
-                return Phrase(PhraseSource(text, plural, context, count, values))
+        case [str(text), str() | None as plural, str(context), int() | float() | None as count, [*values]]:
+            with suppress(EngineError):
+                return Phrase(PhraseSource(text, plural, context, count, tuple(map(_value_from, values))))
     raise ValueError(f"a translated text is damaged: {fields!r:.60}")
 
 
-def shown_text(text: str, translator: Translator | None) -> str:
-    """What a Text says in a language. Plain text, as from a scene file, is looked up as it stands."""
-    if isinstance(text, Phrase):
-        return text.source.in_language(translator)
-    return (translator and translator.find(MessageKey("", text))) or text
+def _value_from(fields: object) -> PhraseValue:
+    match fields:
+        case [str(name), str(spec), str() | StyledValue() as value]:
+            return name, spec, value
+        case [str(name), str(spec), list(inner)]:  # as `plain_source` writes a phrase within a phrase
+            return name, spec, phrase_from(inner)
+    raise EngineError("it is no placeholder's value")
+
+
+def plain_source(phrase: Phrase) -> list[object]:
+    """Its source as JSON can hold it, without styles, for `phrase_from`."""
+    source = phrase.source
+    values: list[object] = []
+    for name, spec, value in source.values:
+        if isinstance(value, Phrase):
+            values.append([name, spec, plain_source(value)])
+        else:
+            values.append([name, spec, value if isinstance(value, str) else str(value.__translated__(None))])
+    return [source.text, source.plural, source.context, source.quantity, values]

@@ -14,6 +14,7 @@ from engine.tools.build.compiling import kernels_outside_engine, needs_compiler
 from engine.tools.build.download_settings import conda_channel, uv_variables
 from engine.tools.build.file_references import check_files
 from engine.tools.build.import_checks import check_declared, scripts_of
+from engine.tools.build.language_data import trim_language_data
 from engine.tools.build.libraries import copy_engine, requirements_of_build
 from engine.tools.build.licences import keep_licence
 from engine.tools.build.plugin_use import plugins_used
@@ -43,6 +44,22 @@ def planned(files):
     requirements = requirements_of_build(game, scripts)
     check_declared(game, scripts, requirements)
     return BuildPlan(game, " ".join(requirements))
+
+
+def test_a_game_with_no_languages_goes_without_babel():
+    assert "babel" not in planned({"main.py": "from engine import tr\ntr('Hello')"}).libraries
+
+
+def test_a_games_catalogues_go_in_with_babel_and_only_their_own_data():
+    names = ["locale/ja.po", "locale/es_MX/LC_MESSAGES/messages.po"]
+    plan = planned(dict.fromkeys(names, "") | {"main.py": "app.languages.add('locale', source='fr')"})
+    assert set(names) < set(plan.game.files)
+    assert "babel" in plan.libraries
+    needed = {"root", "en", "ja", "es", "es_419", "es_MX", "fr"}
+    for name in needed | {"de", "ja_JP", "es_AR"}:
+        write(f"libraries/babel/locale-data/{name}.dat", "")
+    trim_language_data(plan.game, scripts_of(plan.game), Path("libraries"))
+    assert {path.stem for path in Path("libraries").rglob("*.dat")} == needed
 
 
 def test_what_git_ignores_is_left_out():

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from engine import Span, StyledText
-from engine.plugin import NUMBER, Box, Canvas, Rgba
+from engine.plugin import NUMBER, Box, Canvas, Rgba, shown_text
 
 from .theme import Theme
 
@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from engine.plugin import Lines
 
 _TAB_WIDTH = 120
-_STYLED = (Span, StyledText)
 
 
 class PartlyRevealed(NamedTuple):
@@ -27,7 +26,7 @@ Wording: TypeAlias = str | Span | StyledText | PartlyRevealed
 
 def wording_of(text: object, reveal: float = 1.0) -> Wording:
     """What a widget says when a screen's function gives it this."""
-    whole = text if isinstance(text, _STYLED) else str(text)
+    whole = text if type(text) is str else shown_text(text)
     return whole if reveal == 1 else PartlyRevealed(whole, NUMBER.check(reveal))
 
 

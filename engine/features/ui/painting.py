@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable
 from typing import TypeAlias
 
-from engine import World
+from engine import World, tr
 from engine.plugin import Box, Canvas, Image, Rgba, new_canvas, resolve_texture
 
 from .focus import Focus
@@ -170,7 +170,7 @@ class Painter:
             height = height - picture_height - 1.5 * BUTTON_PICTURE_PADDING
         text = button.text
         if button.kind == "key" and has_focus and self._focus.key_wait:
-            text = "Press a button" if button.wants_pad else "Press a key"
+            text = tr("Press a button") if button.wants_pad else tr("Press a key")
         self._write_to_fit(text, (x + 6, y, width - 12, height), text_color, button.font_size)
 
     def _paint_field_frame(self, field: Widget) -> None:

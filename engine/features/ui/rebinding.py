@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from engine import App, World
+from engine import App, World, tr
 from engine.plugin import Binding, RawInput
 
 from .actions import is_pad
@@ -30,11 +30,13 @@ class _BindingRow(NamedTuple):
 
     @property
     def title(self) -> str:
-        title = self.name.replace("_", " ").capitalize()
+        title = self.name.replace("_", " ").capitalize().strip()
         _, negative = self.binding
-        if negative is not None:
-            title += " " + _SIDE_NAMES.get(self.name, _OTHER_SIDE_NAMES)[self.side]
-        return title.strip()
+        if negative is None:
+            return tr(title, context="action")
+        if self.name in _SIDE_NAMES:
+            return tr(f"{title} {_SIDE_NAMES[self.name][self.side]}", context="action")
+        return f"{tr(title, context='action')} {_OTHER_SIDE_NAMES[self.side]}"
 
     def with_controls(self, controls: tuple[str, ...]) -> Binding:
         """The whole binding, with others in place of this row's controls."""
@@ -61,7 +63,7 @@ class ControlsScreen:
         self._shows_all = False
 
     def controls(self, ui: Ui, world: World) -> None:
-        ui.label("Controls", 34)
+        ui.label(tr("Controls"), 34)
         self._choose_player(ui)
         bindings = self._app.input.player(self._player).bindings
         unlisted = {}
@@ -76,18 +78,18 @@ class ControlsScreen:
             for row in rows:
                 self._show_row(ui, row, self._clashes(row, rows))
         with ui.row():
-            if ui.button("Back"):
+            if ui.button(tr("Back")):
                 self._app.screens.close()
-            if ui.button("Use the defaults", enabled=bool(self._raw.player_bindings)):
+            if ui.button(tr("Use the defaults"), enabled=bool(self._raw.player_bindings)):
                 self._raw.player_bindings = {}
-            if unlisted and ui.button("More controls"):
+            if unlisted and ui.button(tr("More controls")):
                 self._shows_all = True
 
     def _choose_player(self, ui: Ui) -> None:
         players = self._raw.players
         self._prefix = ""
         if len(players) > 1:
-            self._player = ui.choice("Player", self._player + 1, [player + 1 for player in players]) - 1
+            self._player = ui.choice(tr("Player"), self._player + 1, [player + 1 for player in players]) - 1
             self._prefix = f"{self._player}:"
 
     def _show_row(self, ui: Ui, row: _BindingRow, clashes: list[_Clash]) -> None:
@@ -96,7 +98,8 @@ class ControlsScreen:
             self._show_key(ui, row, clashes, for_pad=False)
             self._show_key(ui, row, clashes, for_pad=True)
         if clashes:
-            text = f"{self._raw.label(clashes[0].control)} is also {clashes[0].other.title}"
+            control, other = clashes[0]
+            text = tr("{key} is also {action}", key=self._label(control), action=other.title)
             ui.label(text, 16, color=self._app.screens.theme.warning, align="right")
 
     def _show_key(self, ui: Ui, row: _BindingRow, clashes: list[_Clash], *, for_pad: bool) -> None:
@@ -104,11 +107,14 @@ class ControlsScreen:
         controls = [control for control in row.controls if is_pad(control) == for_pad]
         has_clash = any(clash.control in controls for clash in clashes)
         color = self._app.screens.theme.warning if has_clash else None
-        text = ", ".join(map(self._raw.label, controls)) or "-"
+        text = ", ".join(map(self._label, controls)) or "-"
         new = ui.key(text, pad=for_pad, color=color, width=200)
         if new:
             staying = [control for control in row.controls if control not in (new, *controls[:1])]
             self._raw.player_bindings |= {self._prefix + row.name: row.with_controls((new, *staying))}
+
+    def _label(self, control: str) -> str:
+        return tr(self._raw.label(control), context="pad" if is_pad(control) else "key")
 
     def _clashes(self, row: _BindingRow, rows: list[_BindingRow]) -> list[_Clash]:
         """Two rows that the game itself gave one control, as it may for walking and driving, don't clash."""

@@ -1,15 +1,20 @@
 """The ready-made screens "save" and "load"."""
 
+import re
 from collections.abc import Callable
+from datetime import datetime
 from textwrap import shorten
 
-from engine import App, EngineError, SavedGame, World
+from engine import App, EngineError, SavedGame, World, tr
 
 from .stack import ScreenStack
 from .ui import Ui
 
 _THUMBNAIL_SIZE = (160, 90)
 _LONGEST_SUMMARY = 48
+_SLOT_NAME = re.compile(r"Slot (\d+)", re.IGNORECASE)
+"""A slot's file has this name in every language."""
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 class SaveScreens:
@@ -35,10 +40,10 @@ class SaveScreens:
     def save(self, ui: Ui, world: World) -> None:
         games = {game.name.casefold(): game for game in self.saved_games()}
         names = [f"Slot {number + 1}" for number in range(self.slot_count)]
-        chosen = self._choose_slot(ui, "Save", [(name, games.get(name.casefold())) for name in names])
+        chosen = self._choose_slot(ui, tr("Save"), [(name, games.get(name.casefold())) for name in names])
         if not chosen:
             return
-        question = f"Press again to replace {chosen}."
+        question = tr("Press again to replace {slot}.", slot=_shown_name(chosen))
         if chosen.casefold() in games and self._notice != question:
             self._notice = question
             return
@@ -47,10 +52,10 @@ class SaveScreens:
         except EngineError as error:
             self._notice = str(error)
         else:
-            self._read_folder(notice="Saved.")
+            self._read_folder(notice=tr("Saved."))
 
     def load(self, ui: Ui, world: World) -> None:
-        chosen = self._choose_slot(ui, "Load", [(game.name, game) for game in self.saved_games()])
+        chosen = self._choose_slot(ui, tr("Load"), [(game.name, game) for game in self.saved_games()])
         if chosen:
             self.load_game(chosen)
 
@@ -84,18 +89,29 @@ class SaveScreens:
                         chosen = name
         notice = self._notice
         if not (notice or slots):
-            notice = "There are no saved games."
+            notice = tr("There are no saved games.")
         ui.label(notice, 18, color=self._stack.theme.accent)
-        if ui.button("Back"):
+        if ui.button(tr("Back")):
             self._stack.close()
         return chosen
 
 
 def _slot_text(name: str, game: SavedGame | None) -> str:
     if game is None:
-        return f"{name}\nEmpty"
-    when = "Can't be read" if game.problem else f"{game.time:%d %b %Y, %H:%M}"
-    return "\n".join(line for line in (name, when, _summary_text(game.summary)) if line)
+        return "\n".join((_shown_name(name), tr("Empty")))
+    when = tr("Can't be read") if game.problem else _time_text(game.time)
+    return "\n".join(line for line in (_shown_name(name), when, _summary_text(game.summary)) if line)
+
+
+def _shown_name(name: str) -> str:
+    """A name of the game's own, such as "Autosave", is translated if its catalogue has it."""
+    slot = _SLOT_NAME.fullmatch(name)
+    return tr("Slot {number}", number=slot[1]) if slot else tr(name)
+
+
+def _time_text(time: datetime) -> str:
+    month = tr(_MONTHS[time.month - 1], context="month")
+    return tr("{day} {month} {year}, {time}", day=time.day, month=month, year=time.year, time=f"{time:%H:%M}")
 
 
 def _summary_text(summary: object) -> str:
@@ -103,7 +119,7 @@ def _summary_text(summary: object) -> str:
     if summary is None:
         return ""
     if isinstance(summary, str):
-        return summary
+        return str(summary)
     if isinstance(summary, dict):
         summary = [f"{key}: {value}" for key, value in summary.items()]
     text = ", ".join(map(str, summary)) if isinstance(summary, list) else str(summary)

@@ -88,7 +88,7 @@ class Screens:
     def add_settings(
         self, volumes: Sequence[str] = ("master", "music", "effects"), more: ScreenFunction | None = None
     ) -> None:
-        """Display, quality, these volumes, sensitivity, what `more` adds, and the screen "controls"."""
+        """Language, display, quality, these volumes, sensitivity, what `more` adds, and "controls"."""
         self._app.settings.keep()
         self._app.screen(SettingsScreen(self._app, volumes, more).settings, pauses=True)
         self._app.screen(ControlsScreen(self._app).controls, pauses=True)

@@ -2,14 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from engine import App, Audio, World
+from engine import App, Audio, World, tr
 
 from .stack import ScreenFunction
 from .ui import Ui
 
 _WINDOW_SIZES = ((640, 360), (960, 540), (1280, 720), (1600, 900), (1920, 1080), (2560, 1440), (3840, 2160))
 _FRAME_CAPS = (30, 60, 120, 144, 240, 360)
+
+
+class _NamedOption(NamedTuple):
+    """An option of a choice, with the name that the player sees."""
+
+    value: str
+    name: str
 
 
 @dataclass
@@ -22,23 +30,35 @@ class SettingsScreen:
 
     def settings(self, ui: Ui, world: World) -> None:
         app = self.app
-        ui.label("Settings", 34)
+        ui.label(tr("Settings"), 34)
         with ui.scroll(490):
+            self._show_language(ui)
             self._show_window(ui)
             self._show_quality(ui)
             self._show_volumes(ui, world.resource(Audio).volumes)
-            app.input.sensitivity = ui.slider("Mouse sensitivity", app.input.sensitivity, 0.2, 3, step=0.1)
+            sensitivity = app.input.sensitivity
+            app.input.sensitivity = ui.slider(tr("Mouse sensitivity"), sensitivity, 0.2, 3, step=0.1)
             if self.more:
                 self.more(ui, world)
         with ui.row():
-            if ui.button("Controls"):
+            if ui.button(tr("Controls")):
                 app.screens.open("controls")
-            if ui.button("Back"):
+            if ui.button(tr("Back")):
                 app.screens.close()
+
+    def _show_language(self, ui: Ui) -> None:
+        """Each language goes by its own name, so that a player who can't read the screen can find theirs."""
+        languages = self.app.languages
+        names = languages.available
+        if len(names) > 1:
+            code = languages.current
+            chosen = _choose(ui, tr("Language"), code, names, names.get(code, code))
+            if chosen != code:
+                languages.current = chosen
 
     def _show_window(self, ui: Ui) -> None:
         window = self.app.window
-        window.full_screen = ui.toggle("Full screen", window.full_screen)
+        window.full_screen = ui.toggle(tr("Full screen"), window.full_screen)
         most_width, most_height = window.desktop_size
         fitting = [
             (width, height)
@@ -47,28 +67,41 @@ class SettingsScreen:
         ]
         sizes = {_size_text(size): size for size in sorted({*fitting, window.size})}
         chosen = ui.choice(
-            "Window size", _size_text(window.size), list(sizes), enabled=not window.full_screen
+            tr("Window size"), _size_text(window.size), list(sizes), enabled=not window.full_screen
         )
         window.size = sizes[chosen]
-        window.vsync = ui.toggle("Vertical sync", window.vsync)
+        window.vsync = ui.toggle(tr("Vertical sync"), window.vsync)
         window.frame_cap = ui.choice(
-            "Frame limit", window.frame_cap, sorted({*_FRAME_CAPS, window.frame_cap})
+            tr("Frame limit"), window.frame_cap, sorted({*_FRAME_CAPS, window.frame_cap})
         )
 
     def _show_quality(self, ui: Ui) -> None:
         quality = self.app.quality
-        shown = quality.capitalize() if isinstance(quality, str) else "Custom"
-        chosen = ui.choice("Quality", shown, ["Auto", "Low", "Medium", "High"])
+        names = {
+            "auto": tr("Auto", context="quality"),
+            "low": tr("Low", context="quality"),
+            "medium": tr("Medium", context="quality"),
+            "high": tr("High", context="quality"),
+        }
+        shown = quality.lower() if isinstance(quality, str) else ""
+        chosen = _choose(ui, tr("Quality"), shown, names, tr("Custom", context="quality"))
         if chosen != shown:
-            self.app.quality = chosen.lower()
+            self.app.quality = chosen
 
     def _show_volumes(self, ui: Ui, volumes: dict[str, float]) -> None:
+        texts = {"master": tr("Volume"), "music": tr("Music"), "effects": tr("Effects")}
         for group in self.volume_groups:
-            text = "Volume" if group == "master" else group.capitalize()
+            text = texts.get(group) or tr(group.capitalize())
             volume = volumes.get(group, 1.0)
             chosen = ui.slider(text, volume, step=0.05)
             if chosen != volume:
                 volumes[group] = chosen
+
+
+def _choose(ui: Ui, text: str, value: str, names: dict[str, str], other_name: str) -> str:
+    """A choice among the keys of `names`. `other_name` shows while the value is none of them."""
+    options = [_NamedOption(*item) for item in names.items()]
+    return ui.choice(text, _NamedOption(value, names.get(value, other_name)), options).value
 
 
 def _size_text(size: tuple[int, int]) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine import App, World
+from engine import App, World, tr
 from engine.plugin import enter_state
 
 from .save_screens import SaveScreens
@@ -20,12 +20,13 @@ class _HubScreen:
 
     def show_buttons_for(self, ui: Ui, *names: str) -> None:
         """A screen that the game lacks gets no button, and nor does "load" while nothing is saved."""
+        texts = {"save": tr("Save"), "load": tr("Load"), "settings": tr("Settings")}
         for name in names:
             if name not in self.stack.definitions or (name == "load" and not self.saves.saved_games()):
                 continue
-            if ui.button(name.capitalize()):
+            if ui.button(texts[name]):
                 self.stack.open(name)
-        if ui.button("Quit"):
+        if ui.button(tr("Quit")):
             close = self.app.window.on_close or self.app.quit
             close()
 
@@ -45,9 +46,9 @@ class TitleScreen(_HubScreen):
         ui.space(24)
         with ui.column(width=320):
             games = self.saves.saved_games()
-            if games and ui.button("Continue"):
+            if games and ui.button(tr("Continue")):
                 self.saves.load_game(games[0].name)
-            if ui.button("New game" if games else "Play"):
+            if ui.button(tr("New game") if games else tr("Play")):
                 self.start_game()
             self.show_buttons_for(ui, "load", "settings")
 
@@ -62,8 +63,8 @@ class PauseScreen(_HubScreen):
     """`Screens.add_pause` describes it."""
 
     def pause(self, ui: Ui, world: World) -> None:
-        ui.label("Paused", 44)
+        ui.label(tr("Paused"), 44)
         ui.space(4)
-        if ui.button("Resume"):
+        if ui.button(tr("Resume")):
             self.stack.close()
         self.show_buttons_for(ui, "save", "load", "settings")

@@ -75,6 +75,8 @@ class Text(HudPlacement):
     _: KW_ONLY
     font: Fonts | None = None
     """A TTF or OTF file, or several. What they lack comes from the theme's, and then the default font."""
+    translate: bool = True
+    """Whether plain text is shown translated if a catalogue has it. Turn it off for a player's own words."""
     reveal: float = 1.0
     """The share of its letters that show, from 0 to 1, in reading order. The others keep their places."""
     width: float | None = None

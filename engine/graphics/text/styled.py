@@ -1,13 +1,15 @@
 """Text whose parts have their own colours, weights and pictures. No markup is ever read from a string."""
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 from engine.assets.material import Image
 from engine.ecs.reflect.checks import check_fields
 from engine.ecs.reflect.kinds import Color
 from engine.ecs.reflect.shapes import immutable
 from engine.errors import EngineError
+from engine.languages.phrases import Phrase
+from engine.languages.translator import MessageKey, Translator, current_translator
 
 
 @immutable
@@ -29,7 +31,12 @@ class Span:
         check_fields(self)
 
     def __str__(self) -> str:
-        return self.text
+        return str(self.text)
+
+    def __translated__(self, translator: Translator | None) -> "Span":
+        if not isinstance(self.text, Phrase):
+            return self
+        return replace(self, text=self.text.source.in_language(translator))
 
     def __add__(self, other: "str | Span | StyledText") -> "StyledText":
         return StyledText((self, other))
@@ -62,6 +69,9 @@ class StyledText:
     def __str__(self) -> str:
         return "".join(map(str, self.parts))
 
+    def __translated__(self, translator: Translator | None) -> "StyledText":
+        return StyledText([in_language(part, translator) for part in self.parts])
+
     def __add__(self, other: "str | Span | StyledText") -> "StyledText":
         return StyledText((self, other))
 
@@ -74,3 +84,33 @@ def spans_of(text: Span | StyledText) -> list[Span]:
     if isinstance(text, Span):
         return [text]
     return [Span(part) if isinstance(part, str) else part for part in text.parts]
+
+
+def in_language(text: str | Span | StyledText, translator: Translator | None) -> str | Span | StyledText:
+    """The same with nothing of `tr` left in it, so that equal results look the same."""
+    if not isinstance(text, str):
+        return text.__translated__(translator)
+    if not isinstance(text, Phrase):
+        return text
+    parts = text.source.parts(translator)
+    if all(isinstance(part, str) for part in parts):
+        return "".join(map(str, parts))
+    return StyledText([part for part in parts if isinstance(part, str | Span | StyledText)])
+
+
+def looked_up(text: str | Span | StyledText, translator: Translator) -> str | Span | StyledText:
+    """Plain text, as from a scene file, with each part that a catalogue has as it stands translated."""
+    if isinstance(text, Phrase):
+        return text
+    if isinstance(text, str):
+        return translator.find(MessageKey("", text)) or text
+    if isinstance(text, Span):
+        return replace(text, text=str(looked_up(text.text, translator))) if type(text.text) is str else text
+    return StyledText([looked_up(part, translator) for part in text.parts])
+
+
+def shown_text(text: object) -> str | Span | StyledText:
+    """What to lay out for any object. What `tr` made is in the player's language, with its values' styles."""
+    if isinstance(text, Phrase | Span | StyledText):
+        return in_language(text, current_translator())
+    return str(text)

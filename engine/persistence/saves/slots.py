@@ -16,6 +16,7 @@ from engine.assets.texture import Texture, decode_image
 from engine.ecs.folders import UNSAFE_IN_NAMES, Identity, data_folder
 from engine.ecs.reflect.aliases import FieldValue
 from engine.errors import EngineError, require, suggest
+from engine.languages.phrases import Phrase, phrase_from, plain_source
 from engine.maths.vec import Array
 from engine.persistence.migrations.shared_folders import inherit
 from engine.persistence.save_document import Json
@@ -87,11 +88,13 @@ class Saves:
         plain_summary = _as_json(summary)
 
         def attachments() -> dict[str, bytes]:
-            about = {
+            about: dict[str, object] = {
                 "time": datetime.now(UTC).isoformat(),
                 "version": self._context.version,
                 "summary": plain_summary,
             }
+            if isinstance(summary, Phrase):  # so that the list of saves follows the language
+                about["phrase"] = plain_source(summary)
             members = {_ABOUT: json.dumps(about).encode()}
             if thumbnail:
                 with suppress(EngineError):  # a picture that can't be drawn must not cost the player the save
@@ -204,4 +207,5 @@ def _read_description(name: str, archive: Archive) -> SavedGame:
     if _THUMBNAIL in archive.names:
         thumbnail = decode_image(archive.read(_THUMBNAIL, _MAX_MEMBER_BYTES), _THUMBNAIL, _MAX_THUMBNAIL_SIDE)
     time = datetime.fromisoformat(about["time"]).astimezone()
-    return SavedGame(name, time, about["summary"], thumbnail, int(about["version"]))
+    summary = phrase_from(about["phrase"]) if "phrase" in about else about["summary"]
+    return SavedGame(name, time, summary, thumbnail, int(about["version"]))

@@ -17,6 +17,7 @@ from engine.graphics.render.shader_files import SHADERS
 from engine.tools.build.download_settings import uv_variables
 from engine.tools.build.folders import remove_matching
 from engine.tools.build.import_checks import imported_libraries, requirements_of
+from engine.tools.build.language_data import BABEL, may_use_languages
 from engine.tools.build.licences import keep_licence
 from engine.tools.build.plugin_use import plugins_used, texts_of
 from engine.tools.build.project import GameProject
@@ -55,6 +56,8 @@ def _unused_libraries(game: GameProject, scripts: list[GameScript]) -> set[str]:
     unused = _LIBRARIES_OF_TOOLS | _LIBRARIES_OF_PLUGINS
     if not _may_use_assimp(game, scripts):
         unused.add(_ASSIMP)
+    if not may_use_languages(game, scripts):
+        unused.add(BABEL)
     for plugin in plugins_used(game, scripts):
         unused -= set(plugin.libraries)
     for script in scripts:  # A Plugin of the game's own names its libraries as texts.

@@ -98,6 +98,12 @@ class GameScript:
                 case ast.Constant(str(text)) if not self._is_docstring(node):
                     yield text
 
+    def texts(self) -> Iterator[str]:
+        """Each text in it."""
+        for node in self._nodes:
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value
+
     def inspects_engine(self) -> bool:
         """Whether it may reach any name of the engine, as `getattr(engine, name)` does."""
         aliases = {"engine"}

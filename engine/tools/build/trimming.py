@@ -4,6 +4,7 @@ from pathlib import Path
 
 from engine.tools.build.folders import remove_matching
 from engine.tools.build.import_checks import imported_packages
+from engine.tools.build.language_data import trim_language_data
 from engine.tools.build.project import GameProject
 from engine.tools.build.scripts import GameScript
 
@@ -13,7 +14,7 @@ _ONLY_FOR_AVIF = "libraries/pillow.libs/libavif* libraries/PIL/_avif.*"
 _ONLY_FOR_DISTUTILS = "python/lib/*/distutils python/Lib/distutils"
 _WITHOUT_SOURCES = (
     "python",
-    *(f"libraries/{name}" for name in ("numpy", "PIL", "cffi", "pycparser", "filelock", "tomlkit")),
+    *(f"libraries/{name}" for name in ("numpy", "PIL", "cffi", "pycparser", "filelock", "tomlkit", "babel")),
 )
 """Their bytecode is enough. The engine's sources stay, so that a crash's log can quote them."""
 
@@ -22,6 +23,7 @@ def trim(game: GameProject, scripts: list[GameScript], runtime: Path) -> None:
     """Call it once the modules are compiled."""
     for folder in _WITHOUT_SOURCES:
         _keep_only_bytecode(runtime / folder)
+    trim_language_data(game, scripts, runtime / "libraries")
     if game.other_dependencies():  # They may use anything.
         return
     imported = imported_packages(scripts)

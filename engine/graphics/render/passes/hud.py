@@ -27,6 +27,7 @@ from engine.graphics.render.passes.hud_layout import (
 )
 from engine.graphics.text.atlas import current_atlas
 from engine.graphics.view import View
+from engine.languages.translator import translator_of
 from engine.maths import vec
 from engine.maths.vec import Array
 
@@ -73,8 +74,11 @@ class HudLayer:
             if items and items.scale != hud_scale(size):
                 items = None
         atlas = current_atlas()
+        translator = translator_of(world)
+        if items and translator and items.catalogues is not translator.catalogues:
+            items = None
         if not items or items.atlas is not atlas or items.fonts != fonts or items.has_stale_textures():
-            items = PackedItems(hud_scale(size), atlas, fonts)
+            items = PackedItems(hud_scale(size), atlas, fonts, translator)
             canvas = None
 
         has_changed = self._update(items, world, loose)

@@ -17,6 +17,8 @@ from engine.graphics.canvas import GLYPH_LENGTH, Rgba, font_paths, font_pixels, 
 from engine.graphics.components.hud import ALIGNS, ANCHORS, Bar, Picture, Text
 from engine.graphics.text.atlas import Atlas
 from engine.graphics.text.lines import STYLE_LENGTH, Lines, revealed_count
+from engine.graphics.text.styled import in_language, looked_up
+from engine.languages.translator import Translator
 from engine.maths.vec import Array
 
 T = TypeVar("T")
@@ -94,10 +96,15 @@ class PackedItems:
     All that is kept has a place for each item: the entities' pictures, bars and texts, and then the others.
     """
 
-    def __init__(self, scale: float, atlas: Atlas, fonts: tuple[str, ...]) -> None:
+    def __init__(
+        self, scale: float, atlas: Atlas, fonts: tuple[str, ...], translator: Translator | None
+    ) -> None:
         self.scale = scale
         self.atlas = atlas
         self.fonts = fonts
+        self._translator = translator
+        self.catalogues = translator.catalogues if translator else []
+        """Those that its texts were translated with."""
         self.records: Array = np.zeros(0, ITEM)
         self._memory = memoryview(b"")
         """The bytes of `records`."""
@@ -277,14 +284,19 @@ class PackedItems:
 
     def _lay_out(self, text: Text) -> Lines:
         """A text that has only moved, or has another colour, keeps its lines."""
-        key = text.font, text.size, text.text, text.tab, text.width, text.align
+        words = text.text
+        if self._translator and text.translate:
+            words = looked_up(words, self._translator)
+        if type(words) is not str:
+            words = in_language(words, self._translator)
+        key = text.font, text.size, words, text.tab, text.width, text.align
         if key not in self._layouts or self._layouts[key].pictures:  # a picture may have another size by now
             if len(self._layouts) > _SPARE_LAYOUTS + 2 * len(self._ranks):
                 self._layouts.clear()
             scale = self.scale
             typeface = typeface_in(self.atlas, font_paths(text.font) + self.fonts, text.size * scale)
             wrap = (text.width or 0) * scale
-            self._layouts[key] = typeface.lay_out(text.text, text.tab * scale, wrap, ALIGNS[text.align])
+            self._layouts[key] = typeface.lay_out(words, text.tab * scale, wrap, ALIGNS[text.align])
         return self._layouts[key]
 
 

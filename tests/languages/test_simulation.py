@@ -1,0 +1,89 @@
+"""The language is no part of checksums, saves or recordings, and what they hold is shown in today's."""
+
+from dataclasses import dataclass, field
+
+import pytest
+
+from catalogues import GERMAN, JAPANESE, app_in, write_catalogue
+from engine import Text, tr
+
+
+@dataclass
+class Said:
+    words: str
+
+
+@dataclass
+class Diary:
+    lines: list[str] = field(default_factory=list)
+    letters: int = 0
+
+
+@pytest.fixture(autouse=True)
+def catalogues(own_folders):
+    write_catalogue("de.po", GERMAN)
+    write_catalogue("ja.po", JAPANESE)
+
+
+def game_in(language):
+    app = app_in(language)
+    app.world.register(Said, Diary)
+    app.world.spawn(Text(tr("Open the door")), name="sign")
+    app.world.spawn(Text(), name="purse")
+
+    @app.system
+    def write_things_down(world, dt):
+        purse = world.get(world.find("purse"), Text)
+        purse.text = tr("{count} coin", "{count} coins", count=world.tick)
+        diary = world.resource(Diary)
+        diary.lines.append(f"{tr('Open the door')}!")
+        diary.letters += len(text_of(app, "sign")) + (text_of(app, "sign") in {tr("Open the door")})
+        diary.letters += len(purse.text) + sum(len(said.words) for said in world.events(Said))
+
+    return app
+
+
+def text_of(app, name):
+    return app.world.get(app.world.find(name), Text).text
+
+
+def test_a_recording_made_in_japanese_replays_in_german():
+    with game_in("ja") as first:
+        first.record("run.rec")
+        first.step(3)
+        first.input.send(Said(tr("Open the door")))
+        first.step(3)
+    second = game_in("de")
+    second.step(second.replay("run.rec"))
+    assert second.checksum() == first.checksum()
+    assert second.world.resource(Diary).lines == ["Open the door!"] * 6
+
+
+def test_a_loaded_save_shows_todays_language():
+    first = game_in("ja")
+    first.step(3)
+    first.saves.save(
+        "Slot 1", tr("{name} pays {price:.2f}", name=tr("Open the door"), price=2), thumbnail=False
+    )
+    second = game_in("de")
+    second.saves.load("Slot 1")
+    assert [str(text_of(second, name)) for name in ("sign", "purse")] == ["Öffne die Tür", "2 Münzen"]
+    assert str(second.saves.list()[0].summary) == "2.00 zahlt Öffne die Tür"
+    assert second.checksum() == first.checksum()
+
+
+def test_a_rewind_leaves_the_language_alone():
+    app = game_in("ja")
+    app.add_system(lambda world, dt: setattr(app.languages, "current", "ja"))
+    app.keep_history()
+    app.step(8)
+    app.languages.current = "de"
+    app.rewind(3)
+    assert str(text_of(app, "purse")) == "4 Münzen"
+
+
+def test_a_saved_scene_has_the_source():
+    app = game_in("de")
+    app.save_scene("level.toml")
+    with open("level.toml", encoding="utf-8") as file:
+        assert '"Open the door"' in file.read()

@@ -1,0 +1,115 @@
+"""The engine's catalogues cover its screens, and the settings screen offers the game's languages."""
+
+import calendar
+import tomllib
+
+import pytest
+
+from catalogues import GERMAN, JAPANESE, write_catalogue
+from engine import App, Ui, tr
+from engine.ecs.devices.controls import CONTROLS
+from engine.languages.catalogue import Catalogue
+from engine.languages.translator import Translator
+from engine.plugin import RawInput
+from engine.tools.cli.messages import messages_in
+from support import ROOT, tap, write
+
+
+@pytest.fixture(scope="module")
+def standard_messages(new_folder):
+    """Those in the menus' code, the names of the controls and the months, and the standard actions."""
+    paths = (ROOT / "engine/features/ui").glob("*.py")
+    keys = {message.key for path in paths for message in messages_in(path.name, path.read_bytes())}
+    keys |= {("month", name) for name in calendar.month_abbr[1:]}
+    with new_folder(), pytest.MonkeyPatch.context() as patch:
+        app = App()
+        for control in CONTROLS:
+            label = RawInput(app.world).label(control)
+            if label.replace(" ", "").isalpha() and len(label) > 1:
+                keys.add(("pad" if control.startswith("pad ") else "key", label))
+        asked = []
+        patch.setattr(Translator, "find", lambda self, key, count=None: asked.append(key))
+        app.languages.current = "de"
+        app.screens.add_settings()
+        app.screens.open("controls")
+        app.advance(0)
+    return keys | {key for key in asked if key.context == "action"}
+
+
+@pytest.mark.parametrize("language", ["ja", "ar", "de"])
+def test_the_engines_catalogue_has_every_message_of_the_standard_screens(language, standard_messages):
+    catalogue = Catalogue(ROOT / f"engine/languages/locale/{language}.po", language)
+    assert len(standard_messages) > 120
+    assert catalogue.faults == []
+    assert set(catalogue.translated) == standard_messages
+
+
+def game():
+    app = App("Towers")
+    app.languages.add("locale")
+    app.screens.add_title("Towers")
+    app.screens.add_pause()
+    app.screens.add_settings()
+    app.screens.add_saves()
+    return app
+
+
+@pytest.fixture
+def app():
+    write_catalogue("de.po", GERMAN)
+    write_catalogue("ja.po", JAPANESE)
+    return game()
+
+
+def test_no_standard_screen_shows_text_that_bypasses_the_catalogues(app, monkeypatch):
+    shown = []
+    for name in ("label", "button", "toggle", "slider", "choice", "key"):
+        original = getattr(Ui, name)
+
+        def noting(ui, text, *arguments, widget=original, **keywords):
+            shown.append(str(text))
+            return widget(ui, text, *arguments, **keywords)
+
+        monkeypatch.setattr(Ui, name, noting)
+    app.saves.save("Slot 1", thumbnail=False)
+    app.languages.current = "de"
+    monkeypatch.setattr(Translator, "find", lambda self, key, count=None: "#")
+    for screen in ("title", "pause", "settings", "controls", "save", "load"):
+        app.screens.open(screen)
+        app.advance(0)
+    assert {"".join(filter(str.isalpha, text)) for text in shown} == {"", "Towers"}
+
+
+def test_the_players_choice_is_kept(app):
+    app.screens.open("settings")
+    tap(app, "right")
+    assert tomllib.loads(app.settings.path.read_text("utf-8")) == {"format": 1, "language": "de"}
+    second = game()
+    second.advance(0)
+    assert tr("Settings") == "Einstellungen"
+
+
+def test_the_focus_stays_on_the_language_while_it_changes(app):
+    write_catalogue("fr.po", "")
+    app = game()
+    app.screens.open("settings")
+    tap(app, "right", "right", "left", "left")
+    assert app.languages.current == "en"
+    assert "size" not in app.settings.path.read_text("utf-8")
+
+
+def test_a_kept_language_that_the_game_lacks_is_passed_over(app):
+    write(app.settings.path, 'format = 1\nlanguage = "ar"')
+    app.advance(0)
+    assert app.languages.current == "en"
+
+
+def test_each_language_goes_by_its_own_name(app):
+    assert list(app.languages.available.values()) == ["English", "Deutsch", "日本語"]
+
+
+def test_a_slots_file_has_one_name_in_every_language(app):
+    app.languages.current = "de"
+    app.screens.open("save")
+    tap(app, "return")
+    assert [game.name for game in app.saves.list()] == ["Slot 1"]
