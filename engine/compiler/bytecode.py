@@ -7,14 +7,21 @@ depth on the stack, so that every path into the next block agrees on their names
 
 import dis
 import inspect
-import opcode
 import operator
 import sys
 from itertools import chain, count
 from types import CodeType
 
+from engine.compiler import inlined
 from engine.compiler.operations import Operation, OperationKind
-from engine.compiler.unsupported import UNKNOWN_STATEMENT, UnsupportedStatement, check_supported, line_of
+from engine.compiler.unsupported import (
+    COMPREHENSION_FORMS,
+    SETS_OUTER_VARIABLE,
+    UNKNOWN_STATEMENT,
+    UnsupportedStatement,
+    check_supported,
+    line_of,
+)
 from engine.compiler.updates import update_offsets
 from engine.compiler.values import PythonFunction, PythonObject
 
@@ -60,6 +67,8 @@ _FUNCTION_PARTS = {16: "annotations", 8: "cells", 4: "annotations", 2: "keyword_
 """What a new function may be given, by its flag in the bytecode, from the top of the stack down."""
 _NULL = ""
 """Stands for the empty place that Python keeps on its stack beside a function that it will call."""
+_HIDDEN = "<hidden>"
+"""Stands for a variable that Python keeps on its stack while a list comprehension uses the same name."""
 
 
 def read_blocks(code: CodeType) -> dict[int, list[Operation]]:
@@ -83,6 +92,13 @@ class _BytecodeReader:
 
     def __init__(self, code: CodeType, instructions: list[dis.Instruction]) -> None:
         self._code = code
+        self._loop: inlined.InlinedLoop | None = None
+        """The list comprehension that is being read, if it is not the whole function."""
+        self._hidden: list[str] = []
+        """The variables of the list comprehension that is about to start."""
+        self._plain_variables: set[str] = set()
+        """Those of list comprehensions that are no cells, even if the function has a cell of that name."""
+        self._shortcut_ends = inlined.shortcut_ends(instructions)
         self._instructions = instructions
         self._position_at = {each.offset: position for position, each in enumerate(instructions)}
         self._jump_targets = {each.argval for each in instructions if each.opcode in dis.hasjrel}
@@ -109,10 +125,18 @@ class _BytecodeReader:
         return blocks
 
     def _read_block(self, offset: int) -> None:
+        if self._loop and offset == ENTRY_BLOCK:
+            self._stack = [_NULL, self._emit("argument", detail=0, target=inlined.ITERATOR)]
+            self._jump(self._loop.start)
+            return
+        if self._loop and offset == self._loop.end:
+            self._emit("return", self._constant(None))
+            return
         if offset == ENTRY_BLOCK:
             for index, name in enumerate(_parameter_names(self._code)):
                 self._emit("argument", detail=index, target=name)
         readers = (
+            self._read_comprehension,
             self._read_move,
             self._read_operator,
             self._read_literal,
@@ -129,7 +153,7 @@ class _BytecodeReader:
             if instruction.opname not in _NO_EFFECT and not any(read(instruction) for read in readers):
                 raise UnsupportedStatement(UNKNOWN_STATEMENT, self._line)
 
-    # Each of the next six reads one family of instructions, and returns whether this one was of it.
+    # Each of the next seven reads one family of instructions, and returns whether this one was of it.
 
     def _read_block_end(self, instruction: dis.Instruction) -> bool:
         name = instruction.opname
@@ -141,6 +165,13 @@ class _BytecodeReader:
             self._emit("raise", self._pop())
         elif name in ("JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"):
             self._jump(instruction.argval)
+        elif instruction.offset in self._shortcut_ends:
+            self._pop()
+            self._jump(self._shortcut_ends[instruction.offset])
+        elif self._hidden and name.startswith("BUILD_"):
+            self._read_inlined_loop(instruction)
+        elif name == "GET_ITER":
+            return self._read_loop_start(instruction)
         elif name == "FOR_ITER":
             pair = self._emit("advance", self._stack[-1])
             self._push("nth", pair, detail=0)
@@ -155,6 +186,23 @@ class _BytecodeReader:
             self._branch(self._pop(), instruction, jumps_when="TRUE" in name)
         else:
             return False
+        return True
+
+    def _read_comprehension(self, instruction: dis.Instruction) -> bool:
+        match instruction.opname:
+            case "LOAD_FAST_AND_CLEAR":
+                self._hidden.append(instruction.argval)
+                self._stack.append(_HIDDEN)
+            case "RETURN_GENERATOR":
+                self._stack.append(_NULL)
+            case "YIELD_VALUE":
+                self._push("yield", self._pop())
+            case "LIST_APPEND" if instruction.argval > 1:  # In a literal, the list is right below the item.
+                self._emit("yield", self._pop())
+            case "GET_ITER":  # `_read_loop_start` has dealt with it.
+                pass
+            case _:
+                return False
         return True
 
     def _read_move(self, instruction: dis.Instruction) -> bool:
@@ -173,7 +221,7 @@ class _BytecodeReader:
             case "LOAD_CONST" | "LOAD_SMALL_INT":
                 stack.append(self._constant(argument))
             case "LOAD_COMMON_CONSTANT":
-                stack.append(self._constant(vars(opcode)["_common_constants"][instruction.arg]))
+                stack.append(self._constant(inlined.common_constant(instruction)))
             case "LOAD_ASSERTION_ERROR":
                 stack.append(self._constant(AssertionError))
             case "LOAD_FAST" | "LOAD_FAST_CHECK" | "LOAD_FAST_BORROW" | "LOAD_CLOSURE":
@@ -182,12 +230,12 @@ class _BytecodeReader:
                 for variable in argument:
                     self._load(variable)
             case "STORE_FAST" | "STORE_DEREF":
-                self._emit("copy", self._pop(), target=argument)
+                self._store(argument)
             case "STORE_FAST_STORE_FAST":
                 for variable in argument:
-                    self._emit("copy", self._pop(), target=variable)
+                    self._store(variable)
             case "STORE_FAST_LOAD_FAST":
-                self._emit("copy", self._pop(), target=argument[0])
+                self._store(argument[0])
                 self._load(argument[1])
             case "DELETE_FAST" | "DELETE_DEREF":
                 self._emit("copy", argument)  # Reading it raises if it has no value.
@@ -247,10 +295,6 @@ class _BytecodeReader:
                 self._apply(bool, 1)
             case "LIST_TO_TUPLE":
                 self._apply(tuple, 1)
-            case "GET_ITER":
-                self._push("iterate", self._pop())
-                # Python 3.15 pushes a position too. A second copy of the iterator stands in for that.
-                self._stack += [self._stack[-1]] * _stack_effect(instruction)
             case "UNPACK_SEQUENCE":
                 items = self._emit("unpack", self._pop(), detail=instruction.argval)
                 for index in reversed(range(instruction.argval)):
@@ -336,6 +380,45 @@ class _BytecodeReader:
         self._stack.append(function)
         return True
 
+    # Loops
+
+    def _read_loop_start(self, instruction: dis.Instruction) -> bool:
+        """Read a GET_ITER, and return whether that ended the block. A FOR_ITER always starts one.
+
+        What a comprehension loops over is left as it is, since its length may be wanted.
+        """
+        following = self._instructions[self._position_at[instruction.offset] + 1 :]
+        starts_loop = next(each for each in following if each.opname != "EXTENDED_ARG").opname == "FOR_ITER"
+        if starts_loop:
+            self._push("iterate", self._pop())
+        # Python 3.15 pushes a position too. A second copy of the iterator stands in for that.
+        self._stack += [self._stack[-1]] * _stack_effect(instruction)
+        if starts_loop:
+            self._jump(following[0].offset)
+        return starts_loop
+
+    def _read_inlined_loop(self, instruction: dis.Instruction) -> None:
+        """Read a list comprehension as a function of its iterator and of the variables that it reads."""
+        if instruction.opname != "BUILD_LIST":
+            raise UnsupportedStatement(COMPREHENSION_FORMS, self._line)
+        position = self._position_at[instruction.offset]
+        loop = inlined.loop_after(self._instructions[position:], frozenset(self._hidden))
+        self._hidden = []
+        reader = _BytecodeReader(self._code, self._instructions)
+        reader._loop = loop
+        reader._line = self._line
+        cells = inlined.cells_made_before(self._instructions[:position])
+        reader._plain_variables = (self._plain_variables | loop.variables) - cells
+        blocks = reader.read()
+
+        names = inlined.outer_variables(loop, list(chain.from_iterable(blocks.values())))
+        for index, name in enumerate(names, 1):
+            blocks[ENTRY_BLOCK].insert(0, Operation("argument", name, (), index, self._line))
+        self._push("list_comprehension", self._pop(), *names, detail=blocks)
+        # The code at the loop's end drops the iterator and an item, which are not there.
+        self._stack += [_NULL] * inlined.LEFT_BY_A_LOOP
+        self._jump(loop.end)
+
     # Operations and the stack
 
     def _emit(self, kind: OperationKind, *operands: str, detail: object = None, target: str = "") -> str:
@@ -357,12 +440,22 @@ class _BytecodeReader:
 
     def _load(self, variable: str) -> None:
         """For a variable that functions share, this is its cell. LOAD_DEREF is what reads its value."""
-        if variable in self._code.co_cellvars:
+        if variable in self._plain_variables:
+            self._push("copy", variable)
+        elif variable in self._code.co_cellvars:
             self._push("own_cell", detail=variable)
         elif variable in self._code.co_freevars:
             self._push("outer_cell", detail=self._code.co_freevars.index(variable))
         else:
             self._push("copy", variable)
+
+    def _store(self, variable: str) -> None:
+        value = self._pop()
+        if value == _HIDDEN:
+            return
+        if self._loop and variable not in self._loop.variables:
+            raise UnsupportedStatement(SETS_OUTER_VARIABLE, self._line)
+        self._emit("copy", value, target=variable)
 
     def _drop_operations_for(self, temporary: str) -> None:
         """Take back the operations of this block that worked out a value."""
@@ -400,7 +493,7 @@ class _BytecodeReader:
         """The values go by way of new variables, since two may be changing places."""
         copies = {}
         for depth, variable in enumerate(self._stack):
-            if variable not in (_NULL, f"$stack{depth}"):
+            if variable not in (_NULL, _HIDDEN, f"$stack{depth}"):
                 copies[depth] = self._emit("copy", variable)
         for depth, copy in copies.items():
             self._stack[depth] = self._emit("copy", copy, target=f"$stack{depth}")

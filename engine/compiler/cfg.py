@@ -11,7 +11,7 @@ from engine.compiler.operations import Operation
 _Successors: TypeAlias = dict[int, tuple[int, ...]]
 """The blocks that each block may jump to. A block's label is its offset in the bytecode."""
 
-_MAY_READ_CELLS = ("call", "starred_call", "return")
+_MAY_READ_CELLS = ("call", "starred_call", "return", "advance", "list_comprehension")
 """These may run an inner function or give one away, and so need the variables that inner functions read."""
 
 
@@ -37,13 +37,26 @@ class ControlFlowGraph:
         """The variables that these blocks assign."""
         return {operation.target for label in labels for operation in self.blocks[label].operations}
 
+    def yields_once_an_item(self) -> bool:
+        """Whether it is a comprehension with one `for` and no `if`."""
+        headers = [label for label, block in self.blocks.items() if block.loop]
+        if len(headers) != 1:
+            return False
+        body = [self.blocks[label].operations for label in self.blocks[headers[0]].loop]
+        last_blocks = [block for block in body if headers[0] in _targets_of(block[-1])]
+        return all(any(operation.kind == "yield" for operation in block) for block in last_blocks)
+
 
 @lru_cache(maxsize=1024)
 def graph_of(code: CodeType) -> ControlFlowGraph:
-    operations = read_blocks(code)
+    return graph_of_blocks(read_blocks(code), code.co_cellvars)
+
+
+def graph_of_blocks(operations: dict[int, list[Operation]], cells: tuple[str, ...]) -> ControlFlowGraph:
+    """`cells` are the variables that inner functions read."""
     successors = {label: _targets_of(block[-1]) for label, block in operations.items()}
     order = _reverse_postorder(successors)
-    live = _live_variables(operations, successors, order, code.co_cellvars)
+    live = _live_variables(operations, successors, order, cells)
     blocks = {}
     for label in order:
         blocks[label] = BasicBlock(operations[label], live[label], _loop_at(label, successors, order))

@@ -56,6 +56,13 @@ def _alignment_suffix(alignment: int) -> str:
     return f", align {alignment}" if alignment else ""
 
 
+class Access(NamedTuple):
+    """A load or a store."""
+
+    pointer: Reg
+    is_store: bool
+
+
 class FunctionBuilder:
     """The text of one function, as it is written.
 
@@ -65,6 +72,10 @@ class FunctionBuilder:
     def __init__(self) -> None:
         self.blocks: dict[str, list[str]] = {"start": []}
         """The instructions of each block, by its label."""
+        self.cells: list[Reg] = []
+        """The address of each allocation on the stack, in order."""
+        self.accesses: list[Access] = []
+        """In the order in which they were written."""
         self.here = "start"
         self.declarations: dict[str, str] = {}
         """The external functions and the constants that the module must declare, by their names."""
@@ -138,6 +149,7 @@ class FunctionBuilder:
     def cell(self, llvm_type: str, count: int = 1) -> Reg:
         """Allocate room on the stack. It is the same room each time that a loop comes here."""
         pointer = self.new_reg("ptr")
+        self.cells.append(pointer)
         self._stack_allocations.append(f"{pointer.text} = alloca [{count} x {llvm_type}], align 8")
         return pointer
 
@@ -150,14 +162,14 @@ class FunctionBuilder:
 
     def base_of(self, pointer: Reg) -> Reg:
         """The start of the array that a pointer is in. If paths disagree, it is the pointer itself."""
-        bases = self._bases_of([pointer])
+        bases = self.bases_of([pointer])
         return bases.pop() if len(bases) == 1 else pointer
 
     def written_arrays(self) -> set[Reg]:
         """The start of each array that the code may store into."""
-        return self._bases_of(self._stored_to)
+        return self.bases_of(self._stored_to)
 
-    def _bases_of(self, pointers: Iterable[Reg]) -> set[Reg]:
+    def bases_of(self, pointers: Iterable[Reg]) -> set[Reg]:
         seen = set(pointers)
         pending = list(seen)
         while pending:
@@ -181,11 +193,13 @@ class FunctionBuilder:
 
     def load(self, llvm_type: str, pointer: Reg, index: Reg | int = 0, *, alignment: int = 0) -> Reg:
         address = self.offset(llvm_type, pointer, index)
+        self.accesses.append(Access(pointer, is_store=False))
         return self.value(llvm_type, f"load {llvm_type}, {address}{_alignment_suffix(alignment)}")
 
     def store(self, value: Reg, pointer: Reg, index: Reg | int = 0, *, alignment: int = 0) -> None:
         address = self.offset(value.type, pointer, index)
         self._stored_to.add(pointer)
+        self.accesses.append(Access(pointer, is_store=True))
         self.do(f"store {value}, {address}{_alignment_suffix(alignment)}")
 
     def load_index(self, pointer: Reg, index: Reg | int = 0) -> Reg:

@@ -10,13 +10,14 @@ from engine.compiler import vectors
 from engine.compiler.cfg import ControlFlowGraph
 from engine.compiler.closures import OpenCell, Scope, leaving
 from engine.compiler.code import FALSE, TRUE, Reg, whole
+from engine.compiler.comprehensions import AccessLedger, Comprehension, Consumer, giving
 from engine.compiler.deferred_effects import Place
 from engine.compiler.operations import Operation
 from engine.compiler.operators import truth
-from engine.compiler.phi import RESULT, Edge, Variables, convert, join, unify_variable
+from engine.compiler.phi import CARRIED, RESULT, Edge, Variables, convert, join, unify_variable
 from engine.compiler.translation import Translation, error
 from engine.compiler.unification import is_enum_member, loosened
-from engine.compiler.values import UNSET, Const, DeadEnd, Maybe, Value, Vector, form, mapped, parts
+from engine.compiler.values import NONE, UNSET, Const, DeadEnd, Maybe, Value, Vector, form, mapped, parts
 
 _Edges: TypeAlias = defaultdict[int, list[Edge]]
 
@@ -70,15 +71,29 @@ class CallFrame:
         self._edges: _Edges = defaultdict(list)
         """The edges that lead to each block which has not been written yet."""
         self._scope = Scope()
+        self._consumer: Consumer | None = None
+        """For a comprehension, the loop that takes its items."""
+        self._carried: list[str] = []
+        """The consumer's variables, by the names that they have here."""
 
     def run(self) -> Value:
         """Returns the function's result."""
+        return self._run_from({})[RESULT]
+
+    def run_comprehension(self, consumer: Consumer) -> Variables:
+        """Returns the consumer's variables, as they are once there are no more items."""
+        self._consumer = consumer
+        carried = _as_carried(consumer.variables)
+        self._carried = list(carried)
+        return self._consumers_part(self._run_from(carried))
+
+    def _run_from(self, variables: Variables) -> Variables:
         labels = list(self._graph.blocks)
-        self._edges[labels[0]].append(Edge(self._builder.here, {}))
+        self._edges[labels[0]].append(Edge(self._builder.here, variables))
         self._write_reachable(labels)
         if not self._edges[_RETURN]:
             raise DeadEnd
-        return join(self._builder, self._edges[_RETURN])[RESULT]
+        return join(self._builder, self._edges[_RETURN])
 
     # Blocks
 
@@ -90,25 +105,36 @@ class CallFrame:
             block = self._graph.blocks[label]
             self._set_line(block.operations[0])
             variables = join(self._builder, edges)
-            if block.loop:
+            first = block.operations[0]
+            iterator = variables.get(first.operands[0]) if first.kind == "advance" else None
+            if isinstance(iterator, Comprehension):
+                with suppress(DeadEnd):
+                    self._write_loop_over(iterator, label, variables)
+            elif block.loop:
                 self._write_loop(label, variables)
             else:
                 self._write_block(label, variables)
 
     def _write_block(self, label: int, entering: Variables) -> None:
         variables = dict(entering)
-        self._scope.variables = variables
+        self._expose(variables)
         with suppress(DeadEnd):
             for operation in self._graph.blocks[label].operations:
                 self._set_line(operation)
                 operands = [self._read(variables, name) for name in operation.operands]
+                if operation.kind != "copy" or not operation.target.startswith("$"):
+                    operands = [operand.used_by(operation, operands) for operand in operands]
                 if operation.kind == "jump":
                     self._add_edge(operation.detail, variables)
                 elif operation.kind == "branch":
                     self._write_branch(operands[0], operation.detail, variables)
                 elif operation.kind == "return":
                     result = leaving(self._scope, operands[0])
-                    self._edges[_RETURN].append(Edge(self._builder.here, {RESULT: result}))
+                    carried = {name: variables[name] for name in self._carried}
+                    self._edges[_RETURN].append(Edge(self._builder.here, {RESULT: result, **carried}))
+                elif operation.kind == "yield":
+                    self._write_yield(operands[0], variables)
+                    variables[operation.target] = NONE
                 elif operation.kind == "own_cell":
                     variables[operation.target] = OpenCell(self._scope, operation.detail)
                 else:
@@ -147,17 +173,70 @@ class CallFrame:
         live = self._graph.blocks[target].live
         passed_on = {}
         for name, value in variables.items():
-            if name in live:
+            if name in live or name in self._carried:
                 passed_on[name] = value.get() if isinstance(value, NextItem) else value
         self._edges[target].append(Edge(self._builder.here, passed_on))
 
+    # Comprehensions
+
+    def _write_loop_over(self, comprehension: Comprehension, label: int, entering: Variables) -> None:
+        """The comprehension's own loops take the place of this one, whose body goes where that yields."""
+        builder = self._builder
+        block = self._graph.blocks[label]
+        (iterator_name,) = block.operations[0].operands
+        changed_names = self._changed_by(label)
+        edges_before = _copy_of(self._edges)
+        ledger = AccessLedger(builder)
+
+        def changed_in(variables: Variables) -> Variables:
+            return {name: variables.get(name, UNSET) for name in changed_names}
+
+        def write_body(item: Value, changed: Variables) -> Variables:
+            self._edges = _copy_of(edges_before)  # This may be another draft of the comprehension's loop.
+            ledger.claim_for_list()
+            self._write_block(label, entering | changed | {iterator_name: giving(item)})
+            self._write_reachable(block.loop[1:])
+            ledger.claim_for_body()
+            back_edges = self._edges.pop(label, [])
+            if not back_edges:
+                raise DeadEnd
+            return join(builder, [Edge(edge.block, changed_in(edge.variables)) for edge in back_edges])
+
+        def expose(changed: Variables) -> None:
+            self._expose(entering if comprehension.is_list else entering | changed)
+
+        changed = comprehension.write(Consumer(changed_in(entering), write_body, expose))
+        ledger.claim_for_list()
+        if comprehension.is_list:
+            self._set_line(block.operations[0])
+            ledger.check_independent()
+        self._write_block(label, entering | changed | {iterator_name: giving(None)})
+
+    def _write_yield(self, item: Value, variables: Variables) -> None:
+        assert self._consumer
+        changed = self._consumer.write_body(leaving(self._scope, item), self._consumers_part(variables))
+        variables.update(_as_carried(changed))
+
+    def _expose(self, variables: Variables) -> None:
+        """Have inner functions see these variables."""
+        self._scope.variables = variables
+        if self._consumer:
+            self._consumer.expose(self._consumers_part(variables))
+
+    def _consumers_part(self, variables: Variables) -> Variables:
+        return {name.removesuffix(CARRIED): variables[name] for name in self._carried}
+
     # Loops
+
+    def _changed_by(self, label: int) -> list[str]:
+        """The variables that a loop carries from one iteration to the next."""
+        block = self._graph.blocks[label]
+        return [*sorted(self._graph.assigned_in(block.loop) & block.live), *self._carried]
 
     def _write_loop(self, label: int, entering: Variables) -> None:
         """Guess the forms of the variables that it changes, and start again whenever one is too narrow."""
         builder = self._builder
-        block = self._graph.blocks[label]
-        changed_names = sorted(self._graph.assigned_in(block.loop) & block.live)
+        changed_names = self._changed_by(label)
         forms = {name: _first_guess(entering.get(name, UNSET)) for name in changed_names}
         before_loop = builder.here
         edges_before = _copy_of(self._edges)
@@ -241,7 +320,9 @@ class CallFrame:
         """
         builder = self._builder
         originals = list(parts(values, Vector))
+        access_count = len(builder.accesses)
         contents = [vectors.read(builder, vector.unsliced) for vector in originals]
+        del builder.accesses[access_count:]  # The user's code didn't ask for these.
         moved: list[Vector] = []
         for vector, spare, items in zip(originals, draft.spare_vectors, contents, strict=True):
             vectors.write(builder, spare, items)
@@ -262,6 +343,10 @@ class CallFrame:
 
 def _unbound(name: str) -> Value:
     return error(UnboundLocalError, f"{name} is read before it has a value")
+
+
+def _as_carried(variables: Variables) -> Variables:
+    return {name + CARRIED: value for name, value in variables.items()}
 
 
 def _copy_of(edges: _Edges) -> _Edges:

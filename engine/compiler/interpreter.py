@@ -12,15 +12,18 @@ from types import CodeType, FunctionType
 import numpy as np
 
 from engine.compiler import attributes, comparisons, literals, loops, operators, refusals, subscripts, vectors
-from engine.compiler.cfg import ControlFlowGraph, graph_of
+from engine.compiler.cfg import ControlFlowGraph, graph_of, graph_of_blocks
 from engine.compiler.class_members import is_fixed
 from engine.compiler.closures import Closure, with_part
+from engine.compiler.code import Reg
+from engine.compiler.comprehensions import LIST_NAME, Comprehension, Consumer, is_comprehension
 from engine.compiler.deferred_effects import Place
+from engine.compiler.fixed_lists import fixed_items, unrolled
 from engine.compiler.frame import CallFrame, NextItem
 from engine.compiler.globals import constant_attribute, fetch
 from engine.compiler.library import REPLACEMENTS, TAKE_EITHERS, why_not_callable
 from engine.compiler.operations import Operation
-from engine.compiler.phi import for_each_option, present, split_eithers
+from engine.compiler.phi import Variables, for_each_option, present, split_eithers
 from engine.compiler.reflection import Reflection
 from engine.compiler.refusals import CallbackFault, LibraryFault
 from engine.compiler.runtime import Kernel
@@ -115,6 +118,10 @@ class Interpreter(Translation):
                 return self._replace_call(method, method, (owner, *arguments), keywords)
             case Method(method, owner):
                 return self.call(Const(method), owner, *arguments, **keywords)
+            case Closure(code, outermost) if is_comprehension(function):
+                graph = self._graph_of(code, self._file_of(outermost))
+                call = Call(outermost, arguments, function)
+                return self._comprehension(call, graph, is_list=code.co_name == LIST_NAME)
             case Closure():
                 return self._inline_closure(function, arguments, keywords)
             case Const(callee) if callable(callee):
@@ -258,6 +265,46 @@ class Interpreter(Translation):
         name = parameter.name
         return fetch(self, name, None, (function, name), partial(_default_of, function, name))
 
+    # Comprehensions
+
+    def _comprehension(self, call: Call, graph: ControlFlowGraph, *, is_list: bool) -> Value:
+        """The call's first argument is what it loops over."""
+        iterable, *outer_values = call.arguments
+        file = self._file_of(call.function)
+        own_call_stack = list(self._call_stack)
+        is_in_library = self._is_in_library
+        evaluate = self._evaluate_in_library if is_in_library else self._evaluate
+
+        def evaluate_as_here(started: Call, operation: Operation, operands: list[Value]) -> Value:
+            """Its code may be written from within `sum`, but is no part of that function."""
+            call_stack = self._call_stack
+            self._call_stack = own_call_stack
+            try:
+                with self._in_library(is_in_library):
+                    return evaluate(started, operation, operands)
+            finally:
+                self._call_stack = call_stack
+
+        def write(iterator: Value, consumer: Consumer) -> Variables:
+            started = replace(call, arguments=(iterator, *outer_values))
+            return CallFrame(self, graph, file, partial(evaluate_as_here, started)).run_comprehension(
+                consumer
+            )
+
+        if is_list and graph.yields_once_an_item():
+            items = fixed_items(self, iterable, self._fixed_integer)
+            if items is not None:
+                return unrolled(self, write, items)
+        return Comprehension(partial(write, self._iterate(iterable)), is_list=is_list)
+
+    def _fixed_integer(self, reg: Reg) -> int | None:
+        """The number in a register, if it can be built into the code."""
+        return int(reg.text) if reg.text.lstrip("-").isdecimal() else None
+
+    def _iterate(self, value: Value) -> Value:
+        """A comprehension has no iterator. `frame` writes a loop over it in another way."""
+        return value if isinstance(value, Comprehension) else loops.iterate(self, value)
+
     # Operations
 
     def _evaluate_in_library(self, call: Call, operation: Operation, operands: list[Value]) -> Value:
@@ -326,7 +373,10 @@ class Interpreter(Translation):
             case "starred_call":
                 return self._starred_call(*operands)
             case "iterate":
-                return loops.iterate(self, operands[0])
+                return self._iterate(operands[0])
+            case "list_comprehension":
+                graph = graph_of_blocks(detail, call.code.co_cellvars)
+                return self._comprehension(replace(call, arguments=operands), graph, is_list=True)
             case "advance" if isinstance(operands[0], IteratorValue):
                 has_item, get_item = operands[0].advance()
                 return Tuple((NextItem(get_item), has_item))

@@ -115,5 +115,5 @@ REPLACEMENTS: Replacements = {
     errors.require_choice: _require_choice,
 }
 
-TAKE_EITHERS = (min, max, reversed, zip, enumerate, print, str, repr, ascii, format)
+TAKE_EITHERS = (min, max, next, reversed, zip, enumerate, print, str, repr, ascii, format)
 """The replacements of these take an Either as it is. Any other is written once for each of its options."""

@@ -70,6 +70,10 @@ class ZipValue(Value):
     """A `zip`, or an `enumerate`."""
 
     iterators: tuple[IteratorValue, ...]
+    iterables: tuple[Value, ...]
+    """What it was given to loop over."""
+    first_number: Value | None = None
+    """Where an `enumerate` starts counting."""
 
     def __str__(self) -> str:
         return "an iterator"
@@ -115,7 +119,7 @@ def make_zip(builder: Translation, *iterables: Value, strict: Value | None = Non
             differs = equality(builder, operator.ne, length(builder, iterables[0]), length(builder, other))
             is_error = truth(builder, binary(builder, operator.and_, as_bool(builder, strict), differs))
             builder.fail_if(is_error, error(ValueError, "zip's arguments differ in length"))
-    return ZipValue(tuple(iterate(builder, iterable) for iterable in iterables))
+    return ZipValue(tuple(iterate(builder, iterable) for iterable in iterables), iterables)
 
 
 def make_reversed(builder: Translation, value: Value, /) -> Value:
@@ -138,8 +142,9 @@ def _reversed_range(start: int, stop: int, step: int) -> range:
 
 
 def make_enumerate(builder: Translation, value: Value, start: Value | None = None) -> Value:
-    counter = make_range(builder, start or Const(0), Const(numbers.INT64_MAX))
-    return make_zip(builder, counter, value)
+    start = start or Const(0)
+    counter = make_range(builder, start, Const(numbers.INT64_MAX))
+    return ZipValue((iterate(builder, counter), iterate(builder, value)), (value,), start)
 
 
 def length(builder: Translation, value: Value, /) -> Value:

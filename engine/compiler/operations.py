@@ -43,6 +43,9 @@ OperationKind: TypeAlias = Literal[
     # Loops
     "iterate",  # iter(operands[0])
     "advance",  # A pair: the next item of the iterator operands[0], and whether there is one.
+    # Comprehensions
+    "list_comprehension",  # The blocks `detail`, run over operands[0]. The others are variables they read.
+    "yield",  # operands[0] is the comprehension's next item.
     # Each block ends with one of these.
     "jump",  # To the block `detail`.
     "branch",  # To the block detail[0] if operands[0] is true, and otherwise to detail[1].

@@ -45,6 +45,8 @@ Variables: TypeAlias = dict[str, Value]
 
 RESULT = "$"
 """The temporary variable that carries the result of a call or of a case."""
+CARRIED = "'"
+"""It ends the name of a variable that a comprehension carries for the loop over it."""
 _MOST_SELECTED = 8
 """A longer table of constants is read from memory."""
 _NONE_WHERE_NEEDED = error(TypeError, "this is None, where a value is needed; check it first")
@@ -115,7 +117,7 @@ def unify_variable(builder: Translation, name: str, values: Sequence[Value]) -> 
         unified = reduce(unify, values)
         return mapped(unified, Either, _as_widest_number) if builder.is_kernel else unified
     except CompileError as fault:
-        subject = "this value" if name.startswith("$") else name
+        subject = "this value" if name.startswith("$") else name.rstrip(CARRIED)
         raise CompileError(
             f"{subject} {fault}; in a compiled system it must be one kind of thing, "
             "so start it as that, as in np.zeros(3) for a vector"

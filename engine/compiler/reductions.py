@@ -1,4 +1,4 @@
-"""Replacements for Python's `min`, `max`, `sum`, `any` and `all`, which loop where the count is not known."""
+"""Replacements for Python's `min`, `max`, `sum`, `any`, `all` and `next`. Each loops if it must."""
 
 import operator
 import sys
@@ -7,8 +7,10 @@ from functools import partial
 
 from engine.compiler import rounding
 from engine.compiler.code import FALSE, TRUE
+from engine.compiler.comparisons import equality
+from engine.compiler.comprehensions import Comprehension
 from engine.compiler.operators import as_float, binary, elements, flag, total_of, truth
-from engine.compiler.phi import for_each_option, present, select, split_eithers
+from engine.compiler.phi import cases, for_each_option, present, select, split_eithers
 from engine.compiler.translation import Replacements, Translation
 from engine.compiler.unification import loosened
 from engine.compiler.values import (
@@ -57,7 +59,7 @@ def _extreme(
     items = arguments[0] if len(arguments) == 1 else Tuple(arguments)
     candidates = known_items(builder, items) if key is NONE and default is None else None
     if candidates is None:
-        is_better = _as_function(lambda builder, a, b: binary(builder, beats, a, b))
+        is_better = _as_function(partial(_is_better, beats))
         best = builder.run(_extreme_by_looping, items, key, is_better)
         if default is None:
             return present(builder, builder.run(_or_raise, best))
@@ -67,9 +69,29 @@ def _extreme(
         raise CompileError("min and max need some numbers")
     best = candidates[0]
     for candidate in candidates[1:]:
-        wins = truth(builder, binary(builder, beats, candidate, best))
+        wins = truth(builder, _is_better(beats, builder, candidate, best))
         best = select(builder, wins, candidate, best)
     return best
+
+
+def _is_better(beats: PythonFunction, builder: Translation, a: Value, b: Value) -> Value:
+    """Of two tuples, such as `(distance, entity)`, the first items that differ decide."""
+    a = present(builder, a)
+    b = present(builder, b)
+    match a, b:
+        case Tuple(first, first_class), Tuple(second, second_class):
+            if issubclass(first_class, tuple) and issubclass(second_class, tuple):
+                return _are_better(beats, builder, first, second)
+    return binary(builder, beats, a, b)
+
+
+def _are_better(beats: PythonFunction, builder: Translation, a: Sequence[Value], b: Sequence[Value]) -> Value:
+    if not a or not b:
+        return Const(beats(len(a), len(b)))
+    is_tie = truth(builder, equality(builder, operator.eq, a[0], b[0]))
+    by_first = partial(split_eithers, builder, [a[0], b[0]], partial(_is_better, beats, builder))
+    by_rest = partial(_are_better, beats, builder, a[1:], b[1:])
+    return cases(builder, builder.cast("zext", is_tie, "i64"), [by_first, by_rest])
 
 
 def _extreme_by_looping(
@@ -98,7 +120,7 @@ def _or_default(best: object, default: object) -> object:
     return default if best is None else best
 
 
-def _sum(builder: Translation, items: Value, start: Value | None = None, /) -> Value:
+def _sum(builder: Translation, items: Value, /, start: Value | None = None) -> Value:
     """A system rounds as the running Python does. A kernel never corrects, so it is alike on all of them."""
     total = Const(0) if start is None else start
     terms = known_items(builder, items)
@@ -160,7 +182,7 @@ def _corrected(builder: Translation, total: Value, correction: Value) -> Value:
 
 def any_true(builder: Translation, items: Value, /) -> Value:
     if known_items(builder, items) is None:
-        return builder.run(_has_one_that_is, items, Const(True))
+        return _search(builder, items, wanted=True)
     result = FALSE
     for condition in [truth(builder, item) for item in elements(builder, items)]:
         result = builder.op("or", result, condition)
@@ -169,22 +191,53 @@ def any_true(builder: Translation, items: Value, /) -> Value:
 
 def all_true(builder: Translation, items: Value, /) -> Value:
     if known_items(builder, items) is None:
-        return flag(builder.negated(truth(builder, builder.run(_has_one_that_is, items, Const(False)))))
+        return flag(builder.negated(truth(builder, _search(builder, items, wanted=False))))
     result = TRUE
     for condition in [truth(builder, item) for item in elements(builder, items)]:
         result = builder.op("and", result, condition)
     return flag(result)
 
 
+def _search(builder: Translation, items: Value, *, wanted: bool) -> Value:
+    """Python makes every item of a list comprehension, which may draw random numbers or raise."""
+    is_list = isinstance(items, Comprehension) and items.is_list
+    return builder.run(_had_one_that_is if is_list else _has_one_that_is, items, Const(wanted))
+
+
+def _had_one_that_is(items: Iterable[object], wanted: bool) -> bool:
+    """This is compiled."""
+    is_found = False
+    for item in items:
+        if bool(item) == wanted:
+            is_found = True
+    return is_found
+
+
 def _has_one_that_is(items: Iterable[object], wanted: bool) -> bool:
     """This is compiled."""
-    for item in items:  # noqa: SIM110 (a generator can't be compiled)
+    for item in items:  # noqa: SIM110 (it is what `any` compiles to)
         if bool(item) == wanted:
             return True
     return False
 
 
+def _next(builder: Translation, items: Value, default: Value | None = None, /) -> Value:
+    if not isinstance(items, Comprehension) or default is None:
+        raise CompileError(
+            "in a compiled system, next takes a generator and a default, as in next((x for x in ...), None)"
+        )
+    return builder.run(_first, items, default)
+
+
+def _first(items: Iterable[object], default: object) -> object:
+    """This is compiled."""
+    for item in items:
+        return item
+    return default
+
+
 REPLACEMENTS: Replacements = {
+    next: _next,
     min: partial(_extreme, operator.lt),
     max: partial(_extreme, operator.gt),
     sum: _sum,

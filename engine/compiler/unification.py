@@ -30,6 +30,8 @@ from engine.compiler.values import (
 
 _NUMBERS = "number"
 _OBJECTS = "object"
+_COLOR_SIZES = {3, 4}
+"""A colour is a name or this many numbers, so one variable may hold both."""
 
 
 def unify(a: Value, b: Value) -> Value:
@@ -43,7 +45,12 @@ def unify(a: Value, b: Value) -> Value:
         distinct = {form(option): option for option in choices_of(a) + choices_of(b)}
         return Choice(whole(0), tuple(distinct.values()))
     family = _family(a)
-    if family is not None and family == _family(b):
+    options = (*alternatives(a), *alternatives(b))
+    if any(map(_is_text, options)):
+        sizes = {_family(option) for option in options if not _is_text(option)}
+        if len(sizes) == 1 and sizes <= _COLOR_SIZES:
+            return _unify_in_family(a, b)
+    elif family is not None and family == _family(b):
         return _unify_in_family(a, b)
     if isinstance(a, Method) and isinstance(b, Method) and a.function is b.function:
         return _unify_alike(a, b)
@@ -147,6 +154,11 @@ def _family(value: Value) -> Hashable:
         case Choice(options=options) if options and all(map(is_number, options)):
             return _NUMBERS
     return _OBJECTS if value.is_object else None
+
+
+def _is_text(value: Value) -> bool:
+    choices = choices_of(value)
+    return bool(choices) and all(type(choice) is str for choice in choices)
 
 
 def _as_option(value: Value) -> Value:

@@ -10,9 +10,14 @@ _CANNOT = "a compiled system can't"
 _SHARED_STATE = (
     "since entities run side by side; keep the value in a component, or emit an event with Commands"
 )
-_COMPREHENSION = f"{_CANNOT} hold a comprehension; write a for loop"
-_COMPREHENSION_NAMES = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
-_NONLOCAL = (
+COMPREHENSION_FORMS = (
+    f"{_CANNOT} use this comprehension; give a generator or a list comprehension straight to "
+    "sum, any, all, min, max or a for loop, or write next((...), default) or len([...]). "
+    "To be kept as a list, it needs one `for`, no `if`, and a short, fixed length"
+)
+GENERATOR_NAME = "<genexpr>"
+_SET_AND_DICT_NAMES = ("<setcomp>", "<dictcomp>")
+SETS_OUTER_VARIABLE = (
     f"{_CANNOT} set an outer function's variable; "
     "return the value, keep it in a component, or emit an event with Commands"
 )
@@ -20,7 +25,6 @@ _REASONS = {
     "STORE_GLOBAL": f"{_CANNOT} set a global, {_SHARED_STATE}",
     "IMPORT_NAME": f"{_CANNOT} import; move this to the top of the file",
     "LOAD_BUILD_CLASS": f"{_CANNOT} define a class; move it out of the function",
-    "LOAD_FAST_AND_CLEAR": _COMPREHENSION,
     "YIELD_VALUE": f"{_CANNOT} yield or await; keep a timer in a component",
     "BEFORE_WITH": f"{_CANNOT} use `with`; {UNCOMPILED}",
     "LOAD_SPECIAL": f"{_CANNOT} use `with`; {UNCOMPILED}",
@@ -50,13 +54,13 @@ def check_supported(code: CodeType, instructions: list[dis.Instruction]) -> None
     for instruction in instructions:
         argument = instruction.argval
         line = line_of(instruction) or code.co_firstlineno
-        if isinstance(argument, CodeType) and argument.co_name in _COMPREHENSION_NAMES:
-            raise UnsupportedStatement(_COMPREHENSION, line)
+        if isinstance(argument, CodeType) and argument.co_name in _SET_AND_DICT_NAMES:
+            raise UnsupportedStatement(COMPREHENSION_FORMS, line)
         if instruction.opname in ("STORE_DEREF", "DELETE_DEREF") and argument in code.co_freevars:
-            raise UnsupportedStatement(_NONLOCAL, line)
+            raise UnsupportedStatement(SETS_OUTER_VARIABLE, line)
     for name, reason in _REASONS.items():
         culprits = [instruction for instruction in instructions if instruction.opname == name]
-        if not culprits:
+        if not culprits or code.co_name == GENERATOR_NAME:
             continue
         if name == "PUSH_EXC_INFO":  # That is in the handler, but the message should point to the `try`.
             start = vars(dis.Bytecode(code))["exception_entries"][0].start

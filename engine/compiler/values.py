@@ -5,7 +5,7 @@ make up its *form*. Where two paths through a function meet, each variable must 
 """
 
 import enum
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias, TypeVar
@@ -15,6 +15,7 @@ import numpy as np
 from engine.compiler.code import Reg
 
 if TYPE_CHECKING:
+    from engine.compiler.operations import Operation
     from engine.compiler.translation import Translation
 
 PythonObject: TypeAlias = Any
@@ -50,6 +51,10 @@ class Value:
 
     def __str__(self) -> str:
         return "this"
+
+    def used_by(self, operation: "Operation", operands: Sequence["Value"], /) -> "Value":
+        """What an operation gets for this operand. A value that has few uses refuses the rest here."""
+        return self
 
     def attribute(self, builder: "Translation", name: str, /) -> "Value":
         """`self.name`. The name "__bool__" asks for a value that is true just when this one is."""

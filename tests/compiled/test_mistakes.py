@@ -75,7 +75,7 @@ def attempt(app, body="pass", parameters=USUAL_PARAMETERS):
         ("ball.bounce = gravity", "'gravity' is not defined"),
         ("ball.bounce = math.sqr(2)", "did you mean 'sqrt'"),
         ("ball.bounce = np.median(ball.velocity)", "has no np.median"),
-        ("ball.bounce = sum(x * x for x in ball.velocity)", "write a for loop"),
+        ("ball.bounce = [x for x in ball.velocity if x][0]", "straight to sum.* or a for loop"),
         ("ball.hits = deep(ball.hits)", "deep calls itself"),
         ("commands.load(Ball())", "emit an event, and act on it in a plain system"),
         ("commands.despawn(ball)", "`entity: Entity`"),

@@ -70,6 +70,9 @@ EXPRESSIONS = {
         "round(X, I); V.sum(); V.mean(); V.min(); np.max(V); np.max(COSTS);"
         "np.minimum(X, X); np.clip(X, 0, 5); sum((X, 0.1, X, 0.7)); ((N + 9007199254740993) / N);"
         "max(*P, X); [X, *P][I]; {0: X, 1: X, 2: X}[I];"
+        "sum(a * X for a in V); sum([X for b in ROUTE if T]); next((X for n in range(I) if T), X);"
+        "max((X for a in V for b in P if T), default=X); [X for n in range(3)][I];"
+        "len([0 for a in V if T]); any(T for b in V); all([T for n, a in WAVES if T]);"
         "np.abs(X); np.floor(X * 1.5); math.sqrt(abs(X)); math.fabs(X); maths.dot(V, V); divmod(X, 3)[1]",
     ),
     "N": (
@@ -92,7 +95,8 @@ EXPRESSIONS = {
         "np.array((a, 1.0, X)); COSTS[I].copy(); (PIXELS[I] * 1); np.abs(V);"
         "np.maximum(V, X); np.where(V > X, V, X);"
         "np.clip(V, -1, 2); maths.cross(V, V); V.astype(np.float32); np.array(((1, 0, 0), (0, X, 0)))[1];"
-        "np.array((a, b, n, 1.0, X, 5))[::2]; (V + (1, X, 0))",
+        "np.array((a, b, n, 1.0, X, 5))[::2]; (V + (1, X, 0));"
+        "np.array([X for a in V]); sum((V for a in P if T), V)",
     ),
     "P": ("p; v[:2]; w[1:]; w[::2]; mesh.color[2:]", "V[:2]; V[::-2]; (P + P); (P * X); (P if T else P)"),
 }
@@ -104,7 +108,8 @@ STATEMENTS = (
 )
 HEADERS = (
     "if T:; if X:; if T:; for k in range(I):; for _ in range(2):; for a in (X, b):; for b in V:;"
-    "for n in {probe.count, 3, 8}:; for n, a in WAVES:; for a in reversed(w):; for n, b in enumerate(ROUTE):"
+    "for n in {probe.count, 3, 8}:; for n, a in WAVES:; for a in reversed(w):; for n, b in enumerate(ROUTE):;"
+    "for a in (X for b in V if T):"
 )
 
 

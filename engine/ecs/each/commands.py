@@ -1,5 +1,9 @@
 """Changes that an `each` function asks for, which are made once every entity has had its turn."""
 
+import dis
+import inspect
+from functools import lru_cache
+from types import CodeType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +22,11 @@ _Event: TypeAlias = Any
 _Sound: TypeAlias = Any
 """A Sound or a file's path. Sound belongs to a plugin, so it can't be named here."""
 
+NO_ENTITY_YET = (
+    "commands.spawn gives no result to use, since the entity doesn't exist yet; "
+    "call it on a line of its own, and give the new entity a field that refers to this one"
+)
+
 
 class Commands:
     """A parameter of an `each` system. What it is told is carried out in id order when the system ends."""
@@ -35,6 +44,10 @@ class Commands:
 
     def spawn(self, *components: object, parent: int | None = None) -> None:
         """Make an entity with these components and tags. The new ids follow the order of those that ask."""
+        frame = inspect.currentframe()
+        caller = frame and frame.f_back
+        assert caller
+        require(_drops_result(caller.f_code, caller.f_lasti), NO_ENTITY_YET)
         self._queue_spawn(_entity_id(parent), *map(own_copy, components))
 
     def despawn(self, entity: int | None) -> None:
@@ -88,6 +101,19 @@ class Commands:
                 play_sound(world, sound, position)
         if self._despawns:
             world.despawn_many(self._despawns)
+
+
+@lru_cache(maxsize=1024)
+def _drops_result(code: CodeType, call_offset: int) -> bool:
+    """Whether the result of the call at this offset is thrown away."""
+    next_offset = call_offset + 1
+    for instruction in dis.get_instructions(code):
+        if instruction.offset < next_offset or instruction.opname in ("EXTENDED_ARG", "NOP"):
+            continue
+        if instruction.opname != "JUMP_FORWARD":
+            return instruction.opname == "POP_TOP"
+        next_offset = instruction.argval
+    return False
 
 
 def _entity_id(entity: object) -> int:

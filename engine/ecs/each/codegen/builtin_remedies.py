@@ -8,7 +8,6 @@ _TAKE_THE_FIRST = "write a for loop that ends with `break`, or use others.neares
 _REMEDIES: dict[str, str] = {
     "sorted": "take the best with min or max, which have key= and default=, or sort a table beforehand",
     "iter": _TAKE_THE_FIRST,
-    "next": _TAKE_THE_FIRST,
     "filter": "write a for loop with an `if` in it",
     "map": "write a for loop",
     "isinstance": "compare a field that tells the kinds apart, or give each class a method of the same name",

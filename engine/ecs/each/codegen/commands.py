@@ -4,10 +4,12 @@ Each call leaves a note of its arguments. After the loop, Python makes the same 
 """
 
 import inspect
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from types import FunctionType
 
+from engine.compiler.operations import Operation
 from engine.compiler.operators import as_float
 from engine.compiler.phi import for_each_option
 from engine.compiler.translation import Translation
@@ -16,7 +18,7 @@ from engine.compiler.values import NONE, CompileError, Const, DeferredCall, Meth
 from engine.ecs.each.codegen.components import ComponentValue, entity_id
 from engine.ecs.each.codegen.members import public_method
 from engine.ecs.each.codegen.spawns import new_component, note_spawn
-from engine.ecs.each.commands import Commands, float_fields
+from engine.ecs.each.commands import NO_ENTITY_YET, Commands, float_fields
 from engine.ecs.reflect.fields import parameters_of
 from engine.ecs.reflect.shapes import is_record
 
@@ -34,10 +36,20 @@ class CommandsValue(Value):
 
         def write_call(builder: Translation, _: Value, *arguments: Value, **keywords: Value) -> Value:
             _note_call(builder, method, _bind(method, arguments, keywords))
-            return NONE
+            return _SPAWN_RESULT if method is Commands.spawn else NONE
 
         write_call.__name__ = name  # for error messages
         return Method(write_call, self, writes_code=True)
+
+
+class _SpawnResult(Value):
+    """What `spawn` gives, which may only be dropped."""
+
+    def used_by(self, operation: Operation, operands: Sequence[Value]) -> Value:
+        raise CompileError(NO_ENTITY_YET)
+
+
+_SPAWN_RESULT = _SpawnResult()
 
 
 def _bind(method: FunctionType, arguments: tuple[Value, ...], keywords: dict[str, Value]) -> dict[str, Value]:

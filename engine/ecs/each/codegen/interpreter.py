@@ -11,12 +11,12 @@ from engine.compiler.loops import RangeValue
 from engine.compiler.operations import Operation
 from engine.compiler.reflection import Reflection
 from engine.compiler.translation import Replacement
-from engine.compiler.values import NONE, Number, PythonObject, Value, Vector, mapped
+from engine.compiler.values import NONE, CompileError, Number, PythonObject, Value, Vector, mapped
 from engine.ecs.each.codegen.builtin_remedies import check_builtin_call
 from engine.ecs.each.codegen.hierarchy import HIERARCHY_REPLACEMENTS
 from engine.ecs.each.codegen.input import INPUT_REPLACEMENTS
 from engine.ecs.each.codegen.int_arrays import check_item_assignment
-from engine.ecs.each.codegen.numpy_arrays import NUMPY_REPLACEMENTS
+from engine.ecs.each.codegen.numpy_arrays import NUMPY_REPLACEMENTS, fixed_length
 from engine.ecs.each.codegen.others import SEARCHES, as_search_argument
 from engine.ecs.each.codegen.paths import is_path, joined_path
 from engine.ecs.each.codegen.scenery import SCENERY_REPLACEMENTS
@@ -62,6 +62,12 @@ class SystemInterpreter(Interpreter):
             case "set_item":
                 check_item_assignment(self, operands[0], operands[2])
         return super()._evaluate(call, operation, operands)
+
+    def _fixed_integer(self, reg: Reg) -> int | None:
+        try:
+            return fixed_length(self, reg)
+        except CompileError:
+            return super()._fixed_integer(reg)
 
     def _range_contains(self, numbers: RangeValue, value: Value) -> Value:
         limits = [Number(reg, int) for reg in (numbers.start, numbers.stop, numbers.step)]

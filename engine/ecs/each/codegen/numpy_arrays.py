@@ -59,11 +59,12 @@ def _full(builder: "SystemInterpreter", size: Value, value: Value, /, dtype: Val
     if isinstance(size, Tuple) and len(size.items) == 1:
         size = size.items[0]
     if isinstance(size, Number) and numbers.kind_of(size.cls) == "i":
-        size = Const(_fixed_length(builder, size.reg))
+        size = Const(fixed_length(builder, size.reg))
     return REPLACEMENTS[np.full](builder, size, value, dtype)
 
 
-def _fixed_length(builder: "SystemInterpreter", length: Reg) -> int:
+def fixed_length(builder: "SystemInterpreter", length: Reg) -> int:
+    """Build a length into the code, or raise if it may vary."""
     if length in builder.measured:
         container = builder.measured[length]
         if isinstance(container, RunTimeMapping):
