@@ -1,11 +1,13 @@
 """The language is no part of checksums, saves or recordings, and what they hold is shown in today's."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pytest
 
 from catalogues import GERMAN, JAPANESE, app_in, write_catalogue
-from engine import Text, tr
+from engine import ColumnComponent, Text, tr
+from support import tap
 
 
 @dataclass
@@ -17,6 +19,10 @@ class Said:
 class Diary:
     lines: list[str] = field(default_factory=list)
     letters: int = 0
+
+
+class Label(ColumnComponent):
+    words: str = ""
 
 
 @pytest.fixture(autouse=True)
@@ -87,3 +93,29 @@ def test_a_saved_scene_has_the_source():
     app.save_scene("level.toml")
     with open("level.toml", encoding="utf-8") as file:
         assert '"Open the door"' in file.read()
+
+
+def test_a_column_keeps_what_tr_made_through_a_save():
+    first = game_in("ja")
+    entity = first.world.spawn(Label(tr("Open the door")))
+    first.save_game("game.save")
+    second = game_in("de")
+    second.world.register(Label)
+    second.load_game("game.save")
+    assert str(second.world.get(entity, Label).words) == "Öffne die Tür"
+    assert second.checksum() == first.checksum()
+
+
+def test_changing_the_language_in_a_menu_puts_no_state_in_a_recording():
+    def states_recorded(keys):
+        with game_in("ja") as app:
+            app.screens.add_settings()
+            app.record("run.rec")
+            app.step(2)
+            app.screens.open("settings")
+            tap(app, *keys)
+            app.screens.close()
+            app.step(2)
+        return Path("run.rec").read_text("utf-8").count('{"state"')
+
+    assert states_recorded(["down"]) == states_recorded(["left"])

@@ -134,3 +134,10 @@ def test_checking_a_scene_checks_the_catalogues_that_its_plugin_adds():
     write_catalogue("de.po", GERMAN)
     output = ecliptic("check", "scene.toml", "--plugin", "main.py", status=2).stderr
     assert "scene.toml:2: 'Keep out' is missing" in output
+
+
+def test_a_catalogue_for_a_region_of_the_sources_language_needs_only_what_differs(capsys):
+    write("main.py", GAME + "app.screens.add_pause()")
+    write_catalogue("en_GB.po", 'msgid "Open the door"\nmsgstr "Do open the door"')
+    check("locale")
+    assert "no mistakes" in capsys.readouterr().out

@@ -31,6 +31,15 @@ def shows_a_warning(app):
     return (app.screenshot() == (255, 122, 112)).all(axis=2).any()
 
 
+def test_before_play_the_standard_controls_stay_listed_after_one_is_changed():
+    app = App("Unplayed")
+    app.screens.add_settings()
+    app.screens.open("controls")
+    app.advance(0)
+    tap(app, "return", "space")  # Move forward gets the key of Jump, which is further down the list
+    assert shows_a_warning(app)
+
+
 @pytest.fixture(scope="module")
 def two_runs(new_folder):
     """The player changes settings in one run. The next run starts, and then loads its scene again."""

@@ -70,7 +70,9 @@ class ControlsScreen:
         if world.tick == 0:  # before play, a level that is still to be loaded may read any standard binding
             standard = self._raw.standard_bindings
             unlisted = {name: binding for name, binding in standard.items() if name not in bindings}
-        if self._shows_all or not bindings:
+        if unlisted and not bindings:
+            self._shows_all = True  # or else the list would shrink to the first row that the player changes
+        if self._shows_all:
             bindings |= unlisted
             unlisted = {}
         rows = _rows_of(bindings)

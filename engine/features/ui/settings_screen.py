@@ -31,7 +31,7 @@ class SettingsScreen:
     def settings(self, ui: Ui, world: World) -> None:
         app = self.app
         ui.label(tr("Settings"), 34)
-        with ui.scroll(490):
+        with ui.scroll(514):
             self._show_language(ui)
             self._show_window(ui)
             self._show_quality(ui)

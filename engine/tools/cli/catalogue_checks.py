@@ -1,5 +1,6 @@
 """Checking a game's catalogues, each by itself and against the messages in the game's files."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -62,10 +63,9 @@ def mistakes_in(folders: list[Path], game: Path, source: str = "en", only: Path 
     used = _messages_of_game(game)
     for language, catalogues in by_language.items():
         faults = [fault for catalogue in catalogues for fault in _faults_of(catalogue, used)]
-        if language != source:
-            faults += _untranslated(catalogues, shelf.catalogues_for(language), used)
+        faults += _untranslated(catalogues, shelf.catalogues_for(language), used, source)
         mistakes += map(str, sorted(faults, key=lambda fault: (fault.path, fault.line)))
-    return [mistake.replace(f"{Path.cwd()}/", "") for mistake in mistakes]
+    return [mistake.replace(f"{Path.cwd()}{os.sep}", "") for mistake in mistakes]
 
 
 def _opened(path: Path, folder: Path) -> Catalogue:
@@ -95,11 +95,16 @@ def _faults_of(catalogue: Catalogue, used: dict[MessageKey, _UsedMessage]) -> li
 
 
 def _untranslated(
-    own: list[Catalogue], in_force: list[Catalogue], used: dict[MessageKey, _UsedMessage]
+    own: list[Catalogue], in_force: list[Catalogue], used: dict[MessageKey, _UsedMessage], source: str
 ) -> list[CatalogueFault]:
     """What a player of one language would see in the source's. A fallback's translation will do."""
     faults = []
     translated = {key for catalogue in in_force for key in catalogue.translated}
+    language = fallbacks(own[0].language)[-1]
+    if language == "en":  # The standard screens are written in it.
+        translated.update(standard_keys())
+    if language == fallbacks(source)[-1]:
+        translated.update(used.keys() - standard_keys(), *(catalogue.entries for catalogue in own))
     for catalogue in own:
         faulty = {fault.key for fault in catalogue.faults}
         for key, entry in catalogue.entries.items():
