@@ -112,7 +112,17 @@ if TYPE_CHECKING:
     )
     from engine.features.terrain import Terrain, TerrainPaint, terrain_height
     from engine.features.tween import tween
-    from engine.features.ui import Screens, Theme, Ui
+    from engine.features.ui import (
+        Area,
+        ItemStack,
+        ItemType,
+        Screens,
+        SlotMove,
+        SlotsState,
+        Theme,
+        Ui,
+        WidgetState,
+    )
     from engine.persistence.scenes.load import spawn_prefab
 else:
 
@@ -137,6 +147,7 @@ __all__ = [
     "AnimationLayer",
     "Animator",
     "App",
+    "Area",
     "Audio",
     "Bar",
     "Boom",
@@ -175,6 +186,8 @@ __all__ = [
     "Hits",
     "Input",
     "IntArray",
+    "ItemStack",
+    "ItemType",
     "Joint",
     "JointBroke",
     "JointTurn",
@@ -214,6 +227,8 @@ __all__ = [
     "Shake",
     "Sky",
     "Skybox",
+    "SlotMove",
+    "SlotsState",
     "Snapshot",
     "Socket",
     "Sound",
@@ -239,6 +254,7 @@ __all__ = [
     "Vehicle",
     "View",
     "Wheel",
+    "WidgetState",
     "World",
     "bake_navigation",
     "box_cast",

@@ -64,6 +64,7 @@ MADE_BY_THE_ENGINE = set(
     Clock Columns ColumnComponent Checked Commands Display Draws Hits Input Migration Model Others Particles
     Languages PlayerInput Random RenderFrame Saves Screens Settings Snapshot Stats Ui VertexTrace View
     AnimationChannel AnimationClip Canvas Effects Lines Members ModelNode Piece SkinnedMesh SkinnedPart
+    Area SlotsState WidgetState
     Skin SoundOutput
     """.split()  # noqa: SIM905
 )

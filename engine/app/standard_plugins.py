@@ -49,7 +49,9 @@ STANDARD_PLUGINS = (
         """,
     ),
     _feature("audio", "Audio Listener Sound play_sound"),
-    _feature("ui", "Screens Theme Ui", needs=("audio",)),
+    _feature(
+        "ui", "Area ItemStack ItemType Screens SlotMove SlotsState Theme Ui WidgetState", needs=("audio",)
+    ),
 )
 
 

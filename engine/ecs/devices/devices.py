@@ -75,7 +75,13 @@ class Devices:
         _store(self.physical, control, value)
 
     def move(self, dx: float, dy: float) -> None:
-        """Note motion of the mouse. Call it once `pointer` is where the motion ended."""
+        """Note motion of the mouse, unless an interceptor takes it. Call it once `pointer` has moved."""
+        if self.interceptors.takes_motion():
+            self._queue.append((POINTER, self.pointer))
+        else:
+            self._queue_motion(dx, dy)
+
+    def _queue_motion(self, dx: float, dy: float) -> None:
         self.recent.append((MOTION, (dx, dy)))
         self._queue.append((MOTION, (dx, dy)))
         self._queue.append((POINTER, self.pointer))
@@ -143,7 +149,9 @@ class Devices:
         self.resync()
         for name, value in waiting:
             if name == MOTION:
-                self.move_with_pointer(*value)
+                dx, dy = value
+                self.pointer = (self.pointer[0] + dx, self.pointer[1] + dy)
+                self._queue_motion(dx, dy)
             elif name == WHEEL:
                 self._queue.append((name, value))
             elif name == PART_NOTCH:

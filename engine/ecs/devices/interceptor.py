@@ -17,6 +17,10 @@ class Interceptor:
         """
         return False
 
+    def takes_motion(self) -> bool:
+        """Whether to take the mouse's motion, as in a drag. The game still learns where the pointer is."""
+        return False
+
     def release_all(self) -> None:
         """Called when the window loses the focus: whatever was taken as down is now up."""
 
@@ -61,6 +65,9 @@ class InterceptorStack(Interceptor):
         for member in self.members:  # all hear of a release, and none can keep it
             member.takes(control, value)
         return False
+
+    def takes_motion(self) -> bool:
+        return any(member.takes_motion() for member in self.members)
 
     def release_all(self) -> None:
         for member in self.members:

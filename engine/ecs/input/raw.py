@@ -4,6 +4,7 @@ from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.devices.bindings import STANDARD, Binding
 from engine.ecs.devices.controls import label_of
 from engine.ecs.devices.interceptor import Interceptor
+from engine.ecs.input.input import Input
 
 
 class RawInput:
@@ -13,6 +14,7 @@ class RawInput:
     """
 
     def __init__(self, world: BaseWorld) -> None:
+        self._world = world
         self._source = internals(world).input
         self._devices = self._source.devices
 
@@ -38,6 +40,16 @@ class RawInput:
     def is_live(self) -> bool:
         """Whether a window is open, so that input comes from real devices."""
         return self._devices.live
+
+    @property
+    def game_captures_mouse(self) -> bool:
+        """Whether the game or a camera rig has asked for the pointer to be hidden and locked."""
+        return self._source.tick_captures_mouse or self._world.resource(Input).capture_mouse
+
+    @property
+    def sent(self) -> tuple[object, ...]:
+        """The events from `Input.send` that no tick has had yet, as during a pause."""
+        return tuple(self._source.outbox)
 
     def strength(self, control: str) -> float:
         """How far the game has one of player 0's controls down, from 0 to 1. From 0.5 on, it is held."""

@@ -13,14 +13,17 @@ DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 """The verbs that move the focus, each with its step right and down."""
 SCROLLS = {"scroll up": -1, "scroll down": 1}
 """The verbs that scroll a list, each with its step down."""
+TAB_STEPS = {"tab left": -1, "tab right": 1}
+"""The verbs that open another tab wherever the focus is, each with its step right."""
 
 
 class MenuEvent(NamedTuple):
     """Something that the player did, in terms of what it means to a menu."""
 
     verb: str
-    """One of DIRECTIONS or SCROLLS; "next", "previous", "press" or "back"; "click", "unclick" or "wheel";
-    "type", or the name of an editing key; or "key", for a control that means nothing but itself."""
+    """One of DIRECTIONS, SCROLLS or TAB_STEPS; "next", "previous", "press", "right press" or "back";
+    "click", "unclick", "right click" or "wheel"; "type", or the name of an editing key;
+    or "key", for a control that means nothing but itself."""
     control: str = ""
     """The key or button that did it."""
     text: str = ""
@@ -42,11 +45,17 @@ def is_pad(control: str) -> bool:
 class Action(NamedTuple):
     """A change for a control to make to its value."""
 
-    verb: Literal["press", "step", "drag", "bind", "type", "erase", "spell"]
+    verb: Literal[
+        "press", "release", "right click", "step", "drag", "wheel", "select", "drop",
+        "bind", "type", "erase", "spell",
+    ]  # fmt: skip
     amount: float = 0
-    """For "drag", how far along the slider, from 0 to 1. Otherwise a direction, or a count of places."""
+    """For a slider's "drag", how far along it, from 0 to 1. For a slot or a tab, its index.
+    Otherwise a direction, or a count of places or notches."""
     text: str = ""
     """For "type", the text. For "bind", the name of the key."""
+    point: Point | None = None
+    """In an area, where it happened, or for "drag", how far the pointer moved."""
 
 
 @dataclass

@@ -15,6 +15,13 @@ def typeable(text: str) -> str:
     return "".join(letter for letter in text if unicodedata.category(letter) not in _UNTYPEABLE_CATEGORIES)
 
 
+def runs_leftward(text: str, by_default: bool) -> bool:
+    """Whether a line is read from right to left. Its first letter decides."""
+    classes = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
+    first = next(classes, None)
+    return first != "L" if first else by_default and not text
+
+
 class Caret:
     """The caret of the text field that has the focus."""
 

@@ -1,5 +1,6 @@
 """Measuring and painting the text of every widget. No other file of the menus lays out a letter."""
 
+import re
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from engine import Span, StyledText
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from engine.plugin import Lines
 
 _TAB_WIDTH = 120
+_WORD = re.compile(r"[^\s\-/\u00ad\u200b\u0e00-\U0010ffff]+")
+"""Letters between which no line should break. It leaves out the scripts that have no spaces."""
 
 
 class PartlyRevealed(NamedTuple):
@@ -28,6 +31,11 @@ def wording_of(text: object, reveal: float = 1.0) -> Wording:
     """What a widget says when a screen's function gives it this."""
     whole = text if type(text) is str else shown_text(text)
     return whole if reveal == 1 else PartlyRevealed(whole, NUMBER.check(reveal))
+
+
+def longest_word(text: Wording) -> str:
+    whole = text.text if isinstance(text, PartlyRevealed) else text
+    return max(_WORD.findall(str(whole)), key=len, default="")
 
 
 class Lettering:

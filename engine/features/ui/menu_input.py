@@ -29,6 +29,15 @@ _VERBS_WHILE_PAUSED = {
     "page down": "scroll down",
 }
 """The controls that a screen leaves to the game, unless it has paused the game."""
+_VERBS_IF_USED = {
+    "pad left shoulder": "tab left",
+    "pad right shoulder": "tab right",
+    "pad x": "right press",
+}
+"""The controls that a screen leaves to the game, unless it has a widget that they work."""
+_MOUSE_VERBS = {"mouse left": "click", "mouse right": "right click"}
+_MOUSE_BUTTONS = ("mouse left", "mouse middle", "mouse right", "mouse back", "mouse forward")
+_WHEEL_NOTCHES = {"wheel up": 1.0, "wheel down": -1.0}
 _REPEATED_VERBS = (*DIRECTIONS, *SCROLLS, "backspace", "delete")
 _FIRST_REPEAT_SECONDS = 0.4
 _REPEAT_SECONDS = 0.08
@@ -46,8 +55,20 @@ class MenuInput(Interceptor):
         self._raw = raw_input
         self._taken: set[str] = set()
         """The controls that are down and were taken. Each stays taken until it is let go."""
+        self._leaning: set[str] = set()
+        """The sticks that were taken, and are on their way down or back up."""
         self._repeating: MenuEvent | None = None
         self._seconds_to_repeat = 0.0
+
+    @property
+    def is_left_button_down(self) -> bool:
+        """Whether it is down, and went down on a screen."""
+        return "mouse left" in self._taken
+
+    @property
+    def is_pointer_locked(self) -> bool:
+        """Whether the game has captured the mouse, so that there is no pointer for a HUD to be under."""
+        return not (self._stack.screens or self._stack.is_clock_paused) and self._raw.game_captures_mouse
 
     def takes(self, control: str, value: float) -> bool:
         if control == "wheel":
@@ -56,14 +77,29 @@ class MenuInput(Interceptor):
         if control in self._taken:
             if value < _HELD:
                 self._let_go(control)
+                self._note_lean(control, value)
             return True
-        is_new_press = value >= _HELD and self._raw.strength(control) < _HELD
+        if value < _HELD:
+            return self._take_lean(control, value)
+        self._leaning.discard(control)
+        # A pad's button comes down only once, so one that the game has down already is another player's.
+        is_new_press = self._raw.strength(control) < _HELD or (is_pad(control) and not _is_analog(control))
         if is_new_press and self._take_press(control):
             self._taken.add(control)
             return True
         return False
 
+    def takes_motion(self) -> bool:
+        if self._is_dragging():
+            return True
+        top = self._stack.top
+        if top is None or any(map(self._raw.strength, _MOUSE_BUTTONS)):  # the game's own drag goes on
+            return False
+        return self._raw.game_captures_mouse or top.focus.pointing.covers(self._raw.pointer)
+
     def release_all(self) -> None:
+        self._stack.hand.end_drag()
+        self._leaning.clear()
         for control in list(self._taken):
             self._let_go(control)
 
@@ -71,8 +107,8 @@ class MenuInput(Interceptor):
         if not (self._stack.screens or self._stack.huds):
             return None
         for screen in self._typing_screens():
-            if screen.focus.control:
-                return [length * screen.focus.scale for length in screen.focus.control.value_box]
+            if field := screen.focus.control:
+                return screen.focus.in_pixels(field.reflected(field.value_box))
         return None
 
     def type_text(self, text: str) -> None:
@@ -114,19 +150,56 @@ class MenuInput(Interceptor):
             for screen in self._stack.taking_input():
                 screen.events.append(MenuEvent("unclick", control, pixel=self._raw.pointer))
 
+    def _is_dragging(self) -> bool:
+        return not self._taken.isdisjoint(_MOUSE_BUTTONS)
+
+    def _note_lean(self, control: str, value: float) -> None:
+        if value:
+            self._leaning.add(control)
+        else:
+            self._leaning.discard(control)
+
+    def _take_lean(self, control: str, value: float) -> bool:
+        """A stick that works a screen is the screen's all the way, or the game would get its first half."""
+        top = self._stack.top
+        is_used = top is not None and not self._raw.strength(control) and _is_analog(control)
+        if control in self._leaning or (is_used and top and self._verb(top, control)):
+            self._note_lean(control, value)
+            return True
+        return False
+
     def _take_mouse(self, event: MenuEvent) -> bool:
-        for screen in self._stack.taking_input():
-            if screen.definition.pauses or screen.focus.key_wait or screen.focus.covers(event.pixel):
+        screens = [] if self.is_pointer_locked else self._stack.taking_input()
+        for screen in screens:
+            if screen.definition.pauses or screen.focus.key_wait or screen.focus.pointing.covers(event.pixel):
                 screen.events.append(event)
                 return True
             if screen.is_hud and event.verb == "click":
                 screen.focus.number = None
+        if screens and (self._is_dragging() or self._stack.hand.carried):
+            screens[0].events.append(event)
+            return True
         return False
 
+    def _take_button(self, control: str) -> bool:
+        """One of the mouse's, which may also be among the keys that open and close a screen."""
+        top = self._stack.top
+        if control in _WHEEL_NOTCHES:
+            return self.takes("wheel", _WHEEL_NOTCHES[control])
+        if top and control in top.definition.keys and top.definition.closable:
+            works_a_widget = control in _MOUSE_VERBS and top.focus.pointing.covers(self._raw.pointer)
+            if not (works_a_widget or top.focus.key_wait):
+                top.events.append(MenuEvent("back", control))
+                return True
+        event = MenuEvent(_MOUSE_VERBS.get(control, "key"), control, pixel=self._raw.pointer)
+        return self._take_mouse(event) or self._stack.open_by_key(control)
+
     def _take_press(self, control: str) -> bool:
-        if control.startswith("mouse"):
-            verb = "click" if control == "mouse left" else "key"
-            return self._take_mouse(MenuEvent(verb, control, pixel=self._raw.pointer))
+        if control.startswith(("mouse", "wheel")):
+            return self._take_button(control)
+        if self._stack.hand.carried and _VERBS.get(control) == "back":
+            self._stack.hand.cancel()
+            return True
         screen = self._screen_with_keyboard()
         if screen is None:
             return self._stack.open_by_key(control)
@@ -165,7 +238,11 @@ class MenuInput(Interceptor):
         if not verb and definition.pauses:
             verb = _VERBS_WHILE_PAUSED.get(control, "")
         if verb == "back" or control in definition.keys:
-            return "back" if definition.closable or focus.caret.is_spelling else ""
+            return "back" if definition.closable or focus.takes_back else ""
+        if verb == "press" and not is_pad(control) and self._is_shift_down() and focus.can_use("right press"):
+            return "right press"
+        if control in _VERBS_IF_USED:
+            return _VERBS_IF_USED[control] if focus.can_use(_VERBS_IF_USED[control]) else ""
         if focus.has_layout and not focus.can_use(verb):
             return ""
         if verb == "next" and self._is_shift_down():
@@ -188,3 +265,7 @@ class MenuInput(Interceptor):
 
 def _is_function_key(key: str) -> bool:
     return key[0] == "f" and key[1:].isdigit()
+
+
+def _is_analog(control: str) -> bool:
+    return " stick " in control or control.endswith(" trigger")

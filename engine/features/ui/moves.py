@@ -6,7 +6,9 @@ A direction is `dx` and `dy`: one is 0, and the other is 1 for right or down, or
 import math
 from typing import NamedTuple
 
-from .widget import FIELDS, Widget, contains, lists_in, walk
+from engine.plugin import Box
+
+from .widget import STEPPERS, Widget, contains, lists_in, walk
 
 _SIDEWAYS_COST = 4.0
 """Lying a unit clear of the line of a move counts as lying this many units farther along it."""
@@ -104,7 +106,7 @@ class FocusMoves:
         for dx in (1, -1):
             control = start
             for _ in range(_LONGEST_DETOUR):
-                if control is goal or control.kind in FIELDS:
+                if control is goal or control.kind in STEPPERS:
                     break
                 control = self._nearest(control, dx, 0)
                 if control is start:
@@ -147,6 +149,8 @@ class FocusMoves:
                 cost = math.copysign(_BEYOND_A_LIST, along) + along + _SIDEWAYS_COST * sideways
 
         other_list = self._list_of.get(other)
+        if other_list and other.grid:  # any of its rows that is in view will do
+            y = min(max(other_list.center[1], other.y), other.y + other.height)
         is_in_another_list = other_list is not None and other_list is not start_list
         is_hidden = is_in_another_list and other_list is not None and not contains(other_list.box, (x, y))
         if along > least_step and not is_hidden:
@@ -154,3 +158,12 @@ class FocusMoves:
         if along < -1 and not (dx and is_hidden):
             return _MoveRank(is_behind=True, cost=round(cost, 3))
         return None
+
+
+def slot_entered(slots: Widget, origin: Box, dx: int, dy: int) -> int:
+    """The slot that a move from a box comes to: on the near edge of its grid, and in line with the box."""
+    assert slots.grid is not None
+    left, top, width, height = origin
+    x = slots.center[0] - dx * slots.width if dx else left + width / 2
+    y = slots.center[1] - dy * slots.height if dy else top + height / 2
+    return slots.grid.index_nearest(*slots.from_corner(slots.unmirrored((x, y))))

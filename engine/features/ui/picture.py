@@ -1,13 +1,15 @@
 """A screen's picture, which is kept for as long as its widgets, its focus and the theme stay as they are."""
 
 from engine import World
-from engine.plugin import Canvas, new_canvas, resolve_texture
+from engine.plugin import Box, Canvas, new_canvas, resolve_texture
 
+from .brush import Brush
+from .cursors import CursorState, cursor_state, paint_cursors
 from .focus import Focus
 from .layout import ScreenLayout, Sizes
 from .painting import Painter, Pieces
 from .theme import Theme
-from .widget import WidgetTree
+from .widget import Point, Widget, WidgetTree
 
 
 class ScreenPicture:
@@ -23,11 +25,14 @@ class ScreenPicture:
         self._shown: object = None
         self._sizes: Sizes = {}
         self._pieces: Pieces = {}
+        self._clips: dict[Widget, Box] = {}
+        self._scale = 1.0
+        self._cursors: tuple[CursorState, Canvas] | None = None
 
     def update(self, tree: WidgetTree, theme: Theme, size: tuple[int, int], density: float) -> Canvas:
         """The picture of some widgets that a screen's function has just made."""
         focus = self._focus
-        style = size, density, _look_of(theme)
+        style = size, density, focus.is_mirrored, _look_of(theme)
         if style != self._style:
             self._style = style
             self._shown = None
@@ -43,18 +48,30 @@ class ScreenPicture:
         self._canvas = new_canvas(self._world)
         roots = tree.roots
         layout = ScreenLayout(self._canvas, theme, self._sizes)
-        layout.arrange(roots)
+        layout.arrange(roots, is_mirrored=focus.is_mirrored)
         if self._is_live:
             focus.adopt_layout(roots, layout.scale / density)
         else:
-            focus.scroll_lists(roots)
+            focus.scrolling.apply(roots)
         painter = Painter(self._world, layout, focus, self._pieces)
         for root in roots:
             painter.paint(root)
         self._sizes = layout.sizes
         self._pieces = painter.pieces
+        self._clips = painter.clips
+        self._scale = layout.scale
+        self._cursors = None
         self._shown = contents, focus.look
         return self._canvas
+
+    def cursors(self, theme: Theme, dragged_to: Point | None) -> Canvas:
+        """What goes over the picture that `update` has just given."""
+        state = cursor_state(self._focus, dragged_to)
+        if self._cursors is None or self._cursors[0] != state:
+            brush = Brush(new_canvas(self._world), theme, self._scale)
+            paint_cursors(brush, state, self._clips)
+            self._cursors = state, brush.canvas
+        return self._cursors[1]
 
 
 def _look_of(theme: Theme) -> list[object]:

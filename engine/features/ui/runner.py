@@ -84,25 +84,47 @@ class ScreenRunner(AppHooks):
         has_pointer_moved = pointer != self._last_pointer
         self._last_pointer = pointer
         self._menu_input.repeat_held_key(seconds)
-        for screen in self._stack.taking_input():
+        stack = self._stack
+        screens = stack.taking_input()
+        self._share_out_pointer(screens)
+        if self._menu_input.is_left_button_down:
+            stack.hand.move_to(pointer)
+        for screen in screens:
             focus = screen.focus
+            focus.is_mirrored = self._app.languages.is_right_to_left
             number_before = focus.number
+            slot_before = focus.slot
             focus.key_wait = max(focus.key_wait - min(seconds, _LONGEST_FRAME_SECONDS), 0.0)
             is_pressing = any(event.verb == "press" for event in screen.events)
             if has_pointer_moved and focus.has_layout and not is_pressing:
-                focus.point_at(pointer, lets_go=screen.is_hud)
+                focus.follow_pointer(lets_go=screen.is_hud)
             self._handle_events(screen)
-            if focus.has_actions and not focus.held and not focus.is_typing:
-                self._play(self._stack.theme.press_sound)
-            elif focus.number not in (number_before, None):
-                self._play(self._stack.theme.move_sound)
+            if focus.is_pressing:
+                self._play(stack.theme.press_sound)
+            elif focus.number is not None and (focus.number, focus.slot) != (number_before, slot_before):
+                self._play(stack.theme.move_sound)
+        if not (self._menu_input.is_left_button_down or any(screen.events for screen in screens)):
+            stack.hand.end_drag()
+            for screen in screens:
+                screen.focus.held = None  # it may have been hidden when the button came up
+
+    def _share_out_pointer(self, screens: list[OpenScreen]) -> None:
+        """A screen hides the pointer from those under it. One that is being dragged on keeps it."""
+        pointer = self._raw.pointer
+        is_hidden = self._menu_input.is_pointer_locked
+        for hud in self._stack.huds:
+            hud.focus.pointing.pixel = None
+        for screen in screens:
+            pointing = screen.focus.pointing
+            pointing.pixel = None if is_hidden and not screen.focus.held else pointer
+            is_hidden = is_hidden or pointing.covers(pointer)
 
     def _handle_events(self, screen: OpenScreen) -> None:
         """Those that must wait for the next frame stay in the queue."""
         focus = screen.focus
         while screen.events:
             event = screen.events[0]
-            if event.verb == "back" and not focus.caret.is_spelling:
+            if event.verb == "back" and not focus.takes_back:
                 if not focus.has_actions:  # or else those come first
                     self._go_back(screen)
                 return
@@ -129,22 +151,27 @@ class ScreenRunner(AppHooks):
         if huds:
             canvas = new_canvas(world)
             show_canvas(world, canvas, "hud")
-            for hud in huds:
-                self._show(hud, canvas, is_live=is_live)
+            self._show(huds, canvas, is_live=is_live)
         if stack.top:
             canvas = new_canvas(world)
             if stack.pauses_game:
                 canvas.cover(stack.theme.backdrop)
-            self._show(stack.top, canvas, is_live=is_live)
+            self._show([stack.top], canvas, is_live=is_live)
             if stack.screens:  # its function may have closed it
                 show_canvas(world, canvas, "menu")
 
-    def _show(self, screen: OpenScreen, canvas: Canvas, *, is_live: bool) -> None:
-        tree = self._make_widgets(screen)
-        if is_live not in screen.pictures:
-            screen.pictures[is_live] = ScreenPicture(self._app.world, screen.focus, is_live=is_live)
-        picture = screen.pictures[is_live]
-        canvas.include(picture.update(tree, self._stack.theme, canvas.size, self._raw.density))
+    def _show(self, screens: list[OpenScreen], canvas: Canvas, *, is_live: bool) -> None:
+        """The cursors and tooltips of all come last, so that no HUD hides another's."""
+        stack = self._stack
+        for screen in screens:
+            tree = self._make_widgets(screen)
+            screen.focus.is_mirrored = self._app.languages.is_right_to_left
+            if is_live not in screen.pictures:
+                screen.pictures[is_live] = ScreenPicture(self._app.world, screen.focus, is_live=is_live)
+            canvas.include(screen.pictures[is_live].update(tree, stack.theme, canvas.size, self._raw.density))
+        for screen in screens:
+            dragged_to = self._raw.pointer if screen is (stack.top or screens[-1]) else None
+            canvas.include(screen.pictures[is_live].cursors(stack.theme, dragged_to))
 
     def _make_widgets(self, screen: OpenScreen) -> WidgetTree:
         """Call a screen's function."""

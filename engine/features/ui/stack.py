@@ -7,10 +7,11 @@ from itertools import takewhile
 from typing import TypeAlias
 
 from engine import App, EngineError, World
-from engine.plugin import is_repeating, is_replaying, suggest
+from engine.plugin import RawInput, is_repeating, is_replaying, suggest
 
 from .actions import MenuEvent
 from .focus import Focus
+from .hand import Hand
 from .picture import ScreenPicture
 from .theme import Theme
 from .ui import Ui
@@ -66,6 +67,8 @@ class ScreenStack:
         self.screens: list[OpenScreen] = []
         """From the bottom up."""
         self.huds: list[OpenScreen] = []
+        raw_input = RawInput(app.world)
+        self.hand = Hand(app.input.send, lambda: raw_input.sent)
         self.version = 0
         """It rises whenever a screen is opened or closed."""
         self._followed_state: str | None = None
@@ -85,9 +88,13 @@ class ScreenStack:
         return [hud for hud in self.huds if hud.definition.is_allowed(self._app.world)]
 
     def taking_input(self) -> list[OpenScreen]:
-        """The top screen if there is one, and then the HUDs, unless a screen has paused the game."""
+        """The top screen if any, and then the HUDs from the top down, unless a screen has paused the game."""
         top = self.screens[-1:]
-        return top if self.pauses_game else top + self.shown_huds()
+        return top if self.pauses_game else top + self.shown_huds()[::-1]
+
+    @property
+    def is_clock_paused(self) -> bool:
+        return self._app.clock.paused
 
     def define(self, name: str, definition: ScreenDefinition) -> None:
         """Add a screen, or replace the one of that name, even while it is open."""
@@ -106,7 +113,7 @@ class ScreenStack:
         self._change_to([screen for screen in self.screens if screen.name not in names])
 
     def add_hud(self, definition: ScreenDefinition) -> None:
-        self.huds.append(OpenScreen("", definition, Focus(None)))
+        self.huds.append(OpenScreen("", definition, Focus(None, self.hand)))
 
     def open(self, name: str) -> None:
         if name not in self.definitions:
@@ -116,7 +123,7 @@ class ScreenStack:
         if name in names:
             self._change_to(self.screens[: names.index(name) + 1])
         else:
-            self._change_to([*self.screens, OpenScreen(name, self.definitions[name], Focus(0))])
+            self._change_to([*self.screens, OpenScreen(name, self.definitions[name], Focus(0, self.hand))])
 
     def open_by_key(self, control: str) -> bool:
         """Open the screen that has this among its keys. Returns whether there was one."""
@@ -150,6 +157,9 @@ class ScreenStack:
     def _change_to(self, screens: list[OpenScreen]) -> None:
         if is_repeating(self._app.world):
             return
+        for screen in self.screens:
+            screen.focus.held = None
+        self.hand.cancel()
         self.screens = screens
         self.version += 1
         clock = self._app.clock

@@ -1,7 +1,7 @@
 """What a screen's function calls to show its widgets, and to learn what the player did with them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
@@ -21,8 +21,13 @@ from engine.plugin import (
 )
 
 from .actions import Action
+from .area import Area
 from .focus import Focus
+from .items import ItemStack, ItemType
+from .layout import BUTTON_PICTURE_PADDING
 from .lettering import wording_of
+from .slot_grid import SlotGrid, looks_of, one_for_each
+from .states import SlotsState, WidgetState
 from .widget import Widget, WidgetTree
 
 T = TypeVar("T")
@@ -45,6 +50,15 @@ class Ui:
     def __init__(self, tree: WidgetTree, focus: Focus) -> None:
         self._tree = tree
         self._focus = focus
+
+    @property
+    def last(self) -> WidgetState:
+        """The widget that was just made, or the container just closed: `ui.last.hovered`, `ui.last.rect`."""
+        return WidgetState(self._tree.last, self._focus)
+
+    def tooltip(self, text: object) -> None:
+        """Text that shows beside `last` while the pointer is over it, or the keys or a pad are on it."""
+        self._tree.last.tooltip = wording_of(text)
 
     def label(
         self,
@@ -100,7 +114,7 @@ class Ui:
         color: Color | None = None,
         width: float | None = None,
     ) -> bool:
-        """Whether it was pressed in this frame. A `picture` goes above the text."""
+        """Whether it was pressed in this frame. A `picture` goes above the text, or stands alone."""
         button = Widget(
             "button", wording_of(text), fixed_width=width, font_size=size, color=_optional_color(color)
         )
@@ -108,6 +122,8 @@ class Ui:
         if picture:
             button.picture = resolve_texture(picture)
             button.picture_shape = button.picture.pixels.shape
+            if not (button.text or width):
+                button.fixed_width = button.picture_size[0] + 2 * BUTTON_PICTURE_PADDING
         actions = self._add_control(button, enabled)
         return bool(actions) and any(action.verb == "press" for action in actions)
 
@@ -159,6 +175,70 @@ class Ui:
         choice.value_text = str(getattr(value, "name", value))
         return value
 
+    def tabs(self, value: T, options: Sequence[T], *, enabled: bool = True, width: float | None = None) -> T:
+        """The open one of some tabs, named as in `choice`. The pad's shoulder buttons go through them."""
+        options = list(options)
+        require(options, "tabs need at least one option")
+        tabs = Widget("tabs", fixed_width=width)
+        if value not in options:
+            value = options[0]
+        for action in self._add_control(tabs, enabled):
+            if action.verb == "select":
+                value = options[min(int(action.amount), len(options) - 1)]
+            elif action.verb in ("step", "press"):
+                value = _neighbor(value, options, int(action.amount) or 1)
+        tabs.options = tuple(wording_of(getattr(option, "name", option)) for option in options)
+        tabs.selected = options.index(value)
+        return value
+
+    def slots(
+        self,
+        name: str,
+        stacks: Sequence[ItemStack | None],
+        items: Mapping[str, ItemType],
+        *,
+        columns: int = 8,
+        accepts: str | Sequence[str] = "",
+        labels: str | Sequence[object] = "",
+        size: float = 64.0,
+        movable: bool = True,
+    ) -> SlotsState:
+        """A slot for each of `stacks`, between which the player moves them. Each move is sent as a SlotMove.
+
+        `name` stands for this list in those events. `accepts` limits the slots to the items with a tag, or
+        of a name, and `labels` show in empty ones: give either one string for all, or one for each slot.
+        """
+        require(isinstance(name, str) and name, f'slots take a name first, such as "bag", not {name!r:.40}')
+        _require_columns(columns)
+        require(size > 0, f"a slot's size is above 0, not {size!r}")
+        hand = self._focus.hand
+        shown = hand.as_shown(name, stacks)
+        grid = SlotGrid(
+            name,
+            shown,
+            looks_of(name, shown, items),
+            accepts=one_for_each("accepts", accepts, name, len(shown)),
+            labels=tuple(map(wording_of, one_for_each("labels", labels, name, len(shown)))),
+            columns=min(columns, len(shown)) or 1,
+            side=size,
+            is_movable=bool(movable),
+        )
+        hand.follow(grid)
+        if not shown:
+            self.space(0)
+            return SlotsState(self._tree.last, grid, self._focus, [])
+        width, height = grid.size
+        slots = Widget("slots", name, fixed_width=width, fixed_height=height, grid=grid)
+        return SlotsState(slots, grid, self._focus, self._add_control(slots, enabled=True))
+
+    def area(self, size: Vec2, *, enabled: bool = True) -> Area:
+        """Room for the game's own drawing and input. Return or the pad's A enters it, and gives a cursor."""
+        width, height = VEC2.check(size)
+        require(width > 0 and height > 0, f"an area's width and height are above 0, not {size!r}")
+        area = Widget("area", fixed_width=width, fixed_height=height)
+        actions = self._add_control(area, enabled)
+        return Area(area, self._focus, actions, self._tree.drawings.setdefault(area, []))
+
     def text_field(
         self, text: str, value: str, *, limit: int = 40, enabled: bool = True, width: float | None = None
     ) -> str:
@@ -187,7 +267,7 @@ class Ui:
         offset: Vec2 = (0.0, 0.0),
         width: float | None = None,
         gap: float = 10.0,
-    ) -> AbstractContextManager[None]:
+    ) -> AbstractContextManager[WidgetState]:
         """One widget under another."""
         return self._container(Widget("column", fixed_width=width, gap=gap), anchor, offset)
 
@@ -198,7 +278,7 @@ class Ui:
         offset: Vec2 = (0.0, 0.0),
         width: float | None = None,
         gap: float = 10.0,
-    ) -> AbstractContextManager[None]:
+    ) -> AbstractContextManager[WidgetState]:
         """Widgets side by side."""
         return self._container(Widget("row", fixed_width=width, gap=gap), anchor, offset)
 
@@ -210,11 +290,9 @@ class Ui:
         offset: Vec2 = (0.0, 0.0),
         width: float | None = None,
         gap: float = 10.0,
-    ) -> AbstractContextManager[None]:
+    ) -> AbstractContextManager[WidgetState]:
         """Widgets in rows of `columns` cells, all of one width."""
-        require(
-            isinstance(columns, int) and columns > 0, f"columns is a whole number from 1, not {columns!r}"
-        )
+        _require_columns(columns)
         return self._container(Widget("grid", fixed_width=width, gap=gap, columns=columns), anchor, offset)
 
     def panel(
@@ -224,14 +302,14 @@ class Ui:
         offset: Vec2 = (0.0, 0.0),
         width: float | None = None,
         gap: float = 10.0,
-    ) -> AbstractContextManager[None]:
+    ) -> AbstractContextManager[WidgetState]:
         """A column on a background."""
         panel = Widget("panel", fixed_width=width, gap=gap, padding=_PANEL_PADDING)
         return self._container(panel, anchor, offset)
 
     def scroll(
         self, height: float = 360.0, *, width: float | None = None, gap: float = 8.0
-    ) -> AbstractContextManager[None]:
+    ) -> AbstractContextManager[WidgetState]:
         """A column that scrolls if it is taller than `height`: by the wheel, its bar or the focus."""
         return self._container(Widget("scroll", fixed_width=width, fixed_height=height, gap=gap))
 
@@ -246,15 +324,19 @@ class Ui:
     @contextmanager
     def _container(
         self, container: Widget, anchor: Anchor | None = None, offset: Vec2 = (0.0, 0.0)
-    ) -> Iterator[None]:
+    ) -> Iterator[WidgetState]:
         require_choice("anchor", anchor or "center", ANCHORS)
         container.anchor = anchor
         container.offset = VEC2.check(offset)
         self._tree.open(container)
         try:
-            yield
+            yield WidgetState(container, self._focus)
         finally:
             self._tree.close()
+
+
+def _require_columns(columns: int) -> None:
+    require(isinstance(columns, int) and columns > 0, f"columns is a whole number from 1, not {columns!r}")
 
 
 def _optional_color(color: Color | None) -> Rgba | None:

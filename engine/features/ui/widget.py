@@ -9,18 +9,22 @@ from engine import Texture
 from engine.plugin import Anchor, Box, Rgba
 
 from .lettering import Wording
+from .marks import Mark
+from .slot_grid import SlotGrid
 
 WidgetKind: TypeAlias = Literal[
     "column", "panel", "scroll", "row", "grid",
     "label", "picture", "bar",
-    "button", "key", "toggle", "slider", "choice", "text_field",
+    "button", "key", "toggle", "slider", "choice", "text_field", "tabs", "slots", "area",
 ]  # fmt: skip
 Point: TypeAlias = tuple[float, float]
 
 CONTAINERS = ("column", "panel", "scroll", "row", "grid")
 FIELDS = ("toggle", "slider", "choice", "text_field")
 """The controls with their text on the left and their value on the right."""
-CONTROLS = ("button", "key", *FIELDS)
+STEPPERS = (*FIELDS, "tabs")
+"""The controls that take left and right for themselves."""
+CONTROLS = ("button", "key", *STEPPERS, "slots", "area")
 """The widgets that can take the focus."""
 
 INSET = 18.0
@@ -67,6 +71,20 @@ class Widget:
     value_text: str = ""
     """A field's value, as it is shown."""
 
+    options: tuple[Wording, ...] = ()
+    """The titles of tabs."""
+    selected: int = -1
+    """Which of those is open."""
+    grid: SlotGrid | None = None
+    marks: tuple[Mark, ...] = ()
+    """What the game has drawn in an area."""
+    tooltip: Wording = ""
+    wants_right_click: bool = False
+    wants_wheel: bool = False
+    """These two are set once the screen's function has asked about that input."""
+
+    index: int = 0
+    """Its place among all the widgets of its screen."""
     depth: int = 0
     """How many containers were open when it was made."""
 
@@ -99,6 +117,10 @@ class Widget:
     """The height of its children together."""
     wrap: float = 0.0
     """The width at which a label's lines wrap."""
+    font_share: float = 1.0
+    """A label's font shrinks to this share of its size, for its longest word to fit."""
+    is_mirrored: bool = False
+    """Whether it runs from right to left."""
 
     @property
     def box(self) -> Box:
@@ -110,7 +132,7 @@ class Widget:
 
     @property
     def value_box(self) -> Box:
-        """Where a field's value goes."""
+        """Where a field's value goes, before any mirroring."""
         width = min(self.width * 0.5, VALUE_WIDTH) if self.text else self.width - 2 * INSET
         return self.x + self.width - INSET - width, self.y, width, self.height
 
@@ -118,6 +140,33 @@ class Widget:
     def overflows(self) -> bool:
         """Whether it is a list with more than it can show at once."""
         return self.kind == "scroll" and self.content_height > self.height
+
+    def reflected(self, box: Box) -> Box:
+        """Where a part of it is shown, given where that would be from left to right."""
+        x, y, width, height = box
+        if self.is_mirrored:
+            x = 2 * self.x + self.width - x - width
+        return x, y, width, height
+
+    def unmirrored(self, point: Point) -> Point:
+        """The point that would be over the same part of it, from left to right."""
+        x, y, _, _ = self.reflected((*point, 0.0, 0.0))
+        return x, y
+
+    def from_corner(self, point: Point) -> Point:
+        return point[0] - self.x, point[1] - self.y
+
+    def forward(self, dx: int) -> int:
+        """A step right or left, as one toward its end or its start."""
+        return -dx if self.is_mirrored else dx
+
+    def slot_box(self, index: int) -> Box:
+        assert self.grid is not None
+        x, y, width, height = self.grid.box_of(index)
+        return self.reflected((self.x + x, self.y + y, width, height))
+
+    def slot_at(self, point: Point) -> int | None:
+        return self.grid.index_at(*self.from_corner(self.unmirrored(point))) if self.grid else None
 
     def rows(self) -> list[list["Widget"]]:
         """Its children, row by row."""
@@ -128,6 +177,7 @@ class Widget:
 content_of: Callable[[Widget], Hashable] = attrgetter(
     *("kind", "text", "fixed_width", "fixed_height", "font_size", "color", "align"),
     *("picture", "picture_shape", "picture_size", "fraction", "is_on", "wants_pad", "value_text", "depth"),
+    *("options", "selected", "grid", "marks", "tooltip"),
     *("enabled", "columns", "gap", "padding", "anchor", "offset"),
 )
 """All that a screen's function has said of a widget, apart from its children."""
@@ -174,6 +224,10 @@ class WidgetTree:
         self._open_containers = [root]
         self._widgets = [root]
         """In the order in which they were made."""
+        self.last = root
+        """The widget that was made last, or the container that was closed since."""
+        self.drawings: dict[Widget, list[Mark]] = {}
+        """What has been drawn so far in each area."""
         self._control_count = 0
         self._list_count = 0
         self.enabled_count = 0
@@ -186,6 +240,8 @@ class WidgetTree:
 
     def contents(self) -> list[Hashable]:
         """Two trees with equal contents have the same layout."""
+        for area, marks in self.drawings.items():
+            area.marks = tuple(marks)
         return list(map(content_of, self._widgets))
 
     def add(self, widget: Widget) -> None:
@@ -193,7 +249,9 @@ class WidgetTree:
         siblings = self._roots if widget.anchor else self._open_containers[-1].children
         siblings.append(widget)
         widget.depth = len(self._open_containers)
+        widget.index = len(self._widgets)
         self._widgets.append(widget)
+        self.last = widget
 
     def add_control(self, control: Widget) -> None:
         control.number = self._control_count
@@ -214,6 +272,7 @@ class WidgetTree:
 
     def close(self) -> None:
         container = self._open_containers.pop()
+        self.last = container
         container.control_numbers = range(container.control_numbers.start, self._control_count)
 
     def _label_in_present_row(self) -> Wording:
