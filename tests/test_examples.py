@@ -253,6 +253,14 @@ def test_rewind_returns_to_the_first_picture(example):
     close(example.picture, first)
 
 
+def test_inventory_shows_its_red_potions_and_green_gems(example):
+    example.app.screens.open("inventory")
+    example.step(0)
+    panel = example.picture[120:180, 200:440]
+    for icon_color in ((240, 64, 90), (47, 214, 160)):
+        assert (abs(panel - icon_color).max(axis=2) < 12).sum() > 10
+
+
 def test_arenas_shows_a_ball_in_each(example):
     example.step(10)
     balls = example.world.query(Transform, RigidBody)

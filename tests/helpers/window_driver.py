@@ -82,6 +82,10 @@ class WindowDriver:
     def play(self, *arguments, **keywords):
         """As `start`, and then wait until the window is at the top left of the screen, with the focus."""
         self.start(*arguments, **keywords)
+        self.take_focus()
+
+    def take_focus(self):
+        """Wait for the window of the running `process`, and put it at the top left, with the focus."""
         self.until(lambda state: state["frames"] > 2, 240)
         self.id = self.xdo("search", "--onlyvisible", "--class", "ecliptic").split()[0]
         self.xdo("windowmove", self.id, 0, 0, "windowfocus", "--sync", self.id)

@@ -18,7 +18,6 @@ from .widget import (
     VALUE_WIDTH,
     Widget,
     content_of,
-    longest_word,
     walk,
 )
 
@@ -52,7 +51,7 @@ class _Size(NamedTuple):
     font_share: float = 1.0
 
 
-class _Room(NamedTuple):
+class _Allowance(NamedTuple):
     """The width that a widget may have."""
 
     width: float
@@ -81,12 +80,12 @@ class ScreenLayout:
         width, height = self._room()
         excess = 1.0
         for root in roots:
-            self._measure(root, _Room(width))
+            self._measure(root, _Allowance(width))
             excess = max(excess, root.width / width, root.height / height)
         if excess > 1:
             self.scale /= excess
             for root in roots:
-                self._measure(root, _Room(width))
+                self._measure(root, _Allowance(width))
         width, height = self._room()
         for root in roots:
             share_x, share_y = ANCHORS[root.anchor or "center"]
@@ -109,12 +108,14 @@ class ScreenLayout:
         width, height = self.canvas.size
         return width / self.scale - 2 * _MARGIN, height / self.scale - 2 * _MARGIN
 
-    def _measure(self, widget: Widget, room: _Room, parent_kind: str = "column") -> None:
+    def _measure(self, widget: Widget, room: _Allowance, parent_kind: str = "column") -> None:
         """Set a widget's height, and the least width that it needs."""
         if widget.fixed_width:
-            room = _Room(widget.fixed_width, is_firm=True)
+            room = _Allowance(widget.fixed_width, is_firm=True)
         if widget.kind in CONTAINERS:
-            width, height = self._container_size(widget, _Room(room.width - 2 * widget.padding, room.is_firm))
+            width, height = self._container_size(
+                widget, _Allowance(room.width - 2 * widget.padding, room.is_firm)
+            )
         elif widget.kind in ("slots", "area"):
             width = height = 0.0  # they are always given a size
         else:
@@ -125,7 +126,7 @@ class ScreenLayout:
         else:
             widget.height = height if widget.fixed_height is None else widget.fixed_height
 
-    def _leaf_size(self, widget: Widget, room: _Room, parent_kind: str) -> _Size:
+    def _leaf_size(self, widget: Widget, room: _Allowance, parent_kind: str) -> _Size:
         key = content_of(widget), room, parent_kind, self.scale
         if key in self._earlier_sizes:
             size = self._earlier_sizes[key]
@@ -136,7 +137,7 @@ class ScreenLayout:
         self.sizes[key] = size
         return size
 
-    def _label_size(self, label: Widget, room: _Room) -> _Size:
+    def _label_size(self, label: Widget, room: _Allowance) -> _Size:
         font_size = label.font_size or self.theme.size
         longest_line = _LONGEST_LINE * max(1.0, font_size / _LARGEST_BODY_TEXT)
         wrap = max(room.width if room.is_firm else min(room.width, longest_line), 1.0)
@@ -145,12 +146,14 @@ class ScreenLayout:
 
     def _share_that_fits(self, word: str, font_size: float, width: float) -> float:
         """Fonts come in whole pixels, so it goes down a pixel at a time from its first guess."""
+        if len(word) * font_size < width:  # hardly a letter is wider than the font's size
+            return 1.0
         share = min(1.0, width / max(self.text_size(word, font_size)[0], 1))
         while _SMALLEST_LABEL < share < 1 and self.text_size(word, font_size * share)[0] > width:
             share -= 1 / (font_size * self.scale)
         return share if share > _SMALLEST_LABEL else 1.0
 
-    def _control_size(self, control: Widget, room: _Room, parent_kind: str) -> tuple[float, float]:
+    def _control_size(self, control: Widget, room: _Allowance, parent_kind: str) -> tuple[float, float]:
         """A bar and a picture are measured as buttons are, where they have no size of their own."""
         font_size = control.font_size or self.theme.size
         if control.kind == "tabs":
@@ -165,10 +168,9 @@ class ScreenLayout:
         if control.kind == "button" and control.picture:
             picture_width, picture_height = control.picture_size
             padding = 2 * BUTTON_PICTURE_PADDING
-            height = height if control.text else 0.0
-            return max(
-                min(width, most_width - padding), picture_width
-            ) + padding, height + picture_height + padding
+            text_width = min(width, most_width - padding)
+            text_height = height if control.text else 0.0
+            return max(text_width, picture_width) + padding, text_height + picture_height + padding
         line = max(most_width - 2 * BUTTON_TEXT_MARGIN, 1.0)
         if width * SMALLEST_ON_ONE_LINE > line:
             _, wrapped_height = self.text_size(control.text, font_size * SMALLEST_ON_ONE_LINE, line)
@@ -178,7 +180,7 @@ class ScreenLayout:
             width = max(width, _USUAL_BUTTON_WIDTH)
         return min(width, most_width), height + _BUTTON_PADDING * font_size
 
-    def _squeeze_row(self, row: Widget, room: _Room) -> None:
+    def _squeeze_row(self, row: Widget, room: _Allowance) -> None:
         """In a row that is too wide, the children that can be narrower share what the others leave."""
         spare = room.width + row.gap - _width_with_gaps(row.children, row.gap)
         if spare >= 0:
@@ -194,7 +196,9 @@ class ScreenLayout:
             if not room.is_firm:
                 share = max(share, _NARROWEST_SQUEEZE)
             if child.width > share:
-                self._measure(child, _Room(max(share, 1.0), room.is_firm or child.kind == "label"), "row")
+                self._measure(
+                    child, _Allowance(max(share, 1.0), room.is_firm or child.kind == "label"), "row"
+                )
             left -= child.width
 
     def _widen_labels(self, column: Widget) -> None:
@@ -202,12 +206,12 @@ class ScreenLayout:
         widest = max(map(_WIDTH, column.children), default=0.0)
         for child in column.children:
             if child.kind == "label" and child.wrap < widest and not column.fixed_width:
-                self._measure(child, _Room(widest, is_firm=True), column.kind)
+                self._measure(child, _Allowance(widest, is_firm=True), column.kind)
 
-    def _container_size(self, container: Widget, room: _Room) -> tuple[float, float]:
+    def _container_size(self, container: Widget, room: _Allowance) -> tuple[float, float]:
         gap = container.gap
         scrollbar = SCROLLBAR_WIDTH if container.kind == "scroll" else 0.0
-        cell_room = _Room((room.width - scrollbar + gap) / container.columns - gap, room.is_firm)
+        cell_room = _Allowance((room.width - scrollbar + gap) / container.columns - gap, room.is_firm)
         for child in container.children:
             self._measure(child, cell_room, container.kind)
         if container.kind == "row":

@@ -135,14 +135,8 @@ class Painter:
 
     def _paint_label(self, label: Widget) -> None:
         color = label.color or self._theme.text
-        self._brush.write(
-            label.text,
-            label.box,
-            color,
-            (label.font_size or self._theme.size) * label.font_share,
-            label.align,
-            label.wrap,
-        )
+        font_size = (label.font_size or self._theme.size) * label.font_share
+        self._brush.write(label.text, label.box, color, font_size, label.align, label.wrap)
 
     def _paint_picture(self, picture: Widget) -> None:
         assert picture.picture is not None and picture.color is not None

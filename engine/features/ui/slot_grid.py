@@ -91,9 +91,9 @@ class SlotGrid(NamedTuple):
 def looks_of(name: str, stacks: Stacks, items: Mapping[str, ItemType]) -> tuple[ItemLook, ...]:
     """One for each item in some slots. It raises if a slot holds anything that can't be shown."""
     try:
-        used = {stack.item for stack in stacks if stack is not None}
-    except AttributeError:
-        wrong = next(stack for stack in stacks if not isinstance(stack, ItemStack | None))
+        used = {stack.item for stack in stacks if stack is not None and stack.count > 0}
+    except (AttributeError, TypeError):
+        wrong = next(stack for stack in stacks if not (stack is None or _is_sound(stack)))
         raise EngineError(f"each of the slots {name!r} holds an ItemStack or None, not {wrong!r}") from None
     looks = []
     for item in sorted(used):
@@ -104,6 +104,10 @@ def looks_of(name: str, stacks: Stacks, items: Mapping[str, ItemType]) -> tuple[
         texture = resolve_texture(item_type.picture) if item_type.picture else None
         looks.append(ItemLook(item, item_type, texture, texture.pixels.shape if texture else ()))
     return tuple(looks)
+
+
+def _is_sound(stack: object) -> bool:
+    return isinstance(stack, ItemStack) and isinstance(stack.item, str) and isinstance(stack.count, int)
 
 
 def one_for_each(what: str, values: str | Sequence[T], name: str, count: int) -> tuple[T | str, ...]:
