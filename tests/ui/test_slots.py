@@ -285,7 +285,7 @@ def test_a_scene_file_fills_slots(app):
     app.world.register(Pack)
     stacks = '[{ item = "potion", count = 3 }, { item = "", count = 0 }]'
     app.load_scene(write("level.toml", f"[entities.hero]\nPack = {{ bag = {stacks}, worn = [] }}"))
-    ((_, pack),) = app.world.get_component(Pack)
+    ((_, (pack,)),) = app.world.query(Pack)
     app.hud(lambda ui, world: seen.extend(ui.slots("bag", pack.bag, ITEMS).stacks))
     app.advance(1 / 60)
     assert [stack or None for stack in seen] == [potions(3), None]
