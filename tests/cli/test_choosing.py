@@ -22,7 +22,7 @@ from engine.tools.build.project import GameProject, from_folder
 from engine.tools.build.replacing import carry_over, check_way_is_clear, write_manifest
 from engine.tools.build.summary import summary_of
 from engine.tools.launcher.protocol import PrecompileReport
-from support import python, write
+from support import cases, python, write
 
 KEY = "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n"
 OBJ = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl a\nf 1/1 2/1 3/1\n"
@@ -410,3 +410,20 @@ def test_uvs_own_mirror_comes_before_pips(pip_mirror, monkeypatch):
 def test_condas_mirror_is_used(text, monkeypatch):
     monkeypatch.setenv("CONDARC", str(write("condarc", text)))
     assert conda_channel() == "file:///mirror/conda-forge"
+
+
+def test_every_font_of_a_list_is_carried():
+    script = 'theme = Theme(font=("fonts/a.ttf", "fonts/b.otf"))'
+    game = planned({"main.py": script, "fonts/a.ttf": "", "fonts/b.otf": ""}).game
+    assert {"fonts/a.ttf", "fonts/b.otf"} <= set(game.files)
+
+
+@cases(
+    "field",
+    font='font = ["a.ttf", "gone.ttf"]',
+    picture='text.parts = ["words.png", { picture = "gone.png" }]',
+)
+def test_a_file_that_a_text_lacks_stops_the_build(field):
+    with pytest.raises(EngineError, match="'gone") as refusal:
+        planned({"scene.toml": f"[entities.sign.Text]\n{field}", "a.ttf": ""})
+    assert "words.png" not in str(refusal.value)

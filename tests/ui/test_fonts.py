@@ -123,3 +123,8 @@ def test_a_scene_names_the_font_of_a_list_that_is_missing(tmp_path, low):
     scene = write(tmp_path / "scene.toml", '[entities.sign]\nText = { font = ["low.ttf", "gone.ttf"] }')
     with pytest.raises(EngineError, match=r"there is no file 'gone\.ttf'"):
         App().load_scene(scene)
+
+
+def test_a_later_file_that_is_no_font_is_refused_before_it_is_needed(tmp_path, low):
+    with pytest.raises(EngineError, match=r"junk\.ttf: this is not a TTF or OTF font"):
+        ink(SUN, font=(low, write(tmp_path / "junk.ttf", "junk")))

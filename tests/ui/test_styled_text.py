@@ -97,6 +97,34 @@ def test_a_picture_waits_for_its_turn(show):
     assert not ink(show("a" + Span(picture=WIDE_ICON), reveal=0.5), GREEN).any()
 
 
+@cases("on_a_label", hud=False, label=True)
+def test_a_picture_follows_its_texture_when_that_is_resized(on_a_label):
+    icon = Texture(np.full((8, 8, 4), (0, 255, 0, 255)), changing=True)
+    app = stage(quality="low")
+    if on_a_label:
+        app.hud(lambda ui, world: ui.label(Span(picture=icon), 60))
+    else:
+        app.world.spawn(Text(Span(picture=icon), 60))
+    assert ink(app.screenshot(SIZE), GREEN).sum() == 36 * 36
+    icon.update(WIDE_ICON.pixels)
+    assert ink(app.screenshot(SIZE), GREEN).sum() == 36 * 72
+
+
+def test_a_focused_button_draws_its_spans_in_its_own_colour():
+    app = stage(quality="low")
+    app.screens.theme.on_accent = "red"
+
+    @app.screen
+    def menu(ui, world):
+        ui.button(Span("Open", "blue"), size=60)
+
+    app.screens.open("menu")
+    app.advance(1 / 60)
+    picture = app.screenshot(SIZE)
+    assert ink(picture, RED).any()
+    assert not ink(picture, BLUE).any()
+
+
 def test_a_part_of_another_type_is_refused():
     with pytest.raises(EngineError, match="a string or a Span, not 3"):
         StyledText(["coins: ", 3])

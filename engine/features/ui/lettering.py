@@ -1,10 +1,11 @@
 """Measuring and painting the text of every widget. No other file of the menus lays out a letter."""
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from engine import Span, StyledText
-from engine.plugin import NUMBER, Box, Canvas, Rgba, shown_text
+from engine.plugin import NUMBER, Box, Canvas, Rgba, resolve_texture, shown_text
 
 from .theme import Theme
 
@@ -16,25 +17,50 @@ _WORD = re.compile(r"[^\s\-/\u00ad\u200b\u0e00-\U0010ffff]+")
 """Letters between which no line should break. It leaves out the scripts that have no spaces."""
 
 
-class PartlyRevealed(NamedTuple):
-    """A text that takes all its room, though only its first letters show."""
+class DetailedWording(NamedTuple):
+    """A text with all else that its look depends on."""
 
     text: str | Span | StyledText
-    share: float
+    reveal: float
+    """The share of its letters that show. It takes all its room anyway."""
+    pictures: tuple[object, ...]
+    """What its pictures are now, since a file may be reloaded and a texture resized."""
 
 
-Wording: TypeAlias = str | Span | StyledText | PartlyRevealed
+Wording: TypeAlias = str | DetailedWording
 """What a widget says. It is hashable, and two that are equal look the same."""
 
 
 def wording_of(text: object, reveal: float = 1.0) -> Wording:
     """What a widget says when a screen's function gives it this."""
     whole = text if type(text) is str else shown_text(text)
-    return whole if reveal == 1 else PartlyRevealed(whole, NUMBER.check(reveal))
+    if isinstance(whole, str) and reveal == 1:
+        return whole
+    pictures = []
+    for part in _parts_of(whole):
+        if isinstance(part, Span) and part.picture:
+            texture = resolve_texture(part.picture)
+            pictures.append((texture, texture.pixels.shape))
+    return DetailedWording(whole, NUMBER.check(reveal), tuple(pictures))
+
+
+def _parts_of(text: str | Span | StyledText) -> tuple[str | Span, ...]:
+    return text.parts if isinstance(text, StyledText) else (text,)
+
+
+def _in_one_color(wording: DetailedWording) -> DetailedWording:
+    """Its letters lose their own colours, but its pictures keep their tints."""
+    parts = []
+    for part in _parts_of(wording.text):
+        if isinstance(part, Span):
+            parts += [replace(part, text=""), Span(part.text, bold=part.bold)]
+        else:
+            parts.append(Span(part))
+    return wording._replace(text=StyledText(parts))
 
 
 def longest_word(text: Wording) -> str:
-    whole = text.text if isinstance(text, PartlyRevealed) else text
+    whole = text.text if isinstance(text, DetailedWording) else text
     return max(_WORD.findall(str(whole)), key=len, default="")
 
 
@@ -57,14 +83,19 @@ class Lettering:
         self, text: Wording, pixels: Box, color: Rgba, font_size: float | None, align: float, wrap: float
     ) -> None:
         """Paint it halfway down a box of the canvas. `align` goes from 0 at the left to 1 at the right."""
+        reveal = 1.0
+        if isinstance(text, DetailedWording):
+            reveal = text.reveal
+            if color == self._theme.on_accent:  # a span's colour may not be readable on the focused button
+                text = _in_one_color(text)
         lines = self._lines(text, font_size, wrap, align)
         x, y, width, height = pixels
         left = x + (width - lines.width) * align
         top = y + (height - lines.height) / 2
-        self._canvas.write(lines, left, top, color, text.share if isinstance(text, PartlyRevealed) else 1.0)
+        self._canvas.write(lines, left, top, color, reveal)
 
     def _lines(self, text: Wording, font_size: float | None, wrap: float, align: float | None) -> "Lines":
-        if isinstance(text, PartlyRevealed):
+        if isinstance(text, DetailedWording):
             text = text.text
         scale = self._scale
         pixels = (font_size or self._theme.size) * scale

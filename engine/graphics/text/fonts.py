@@ -30,6 +30,13 @@ class FontList:
     def __init__(self, paths: tuple[str, ...]) -> None:
         self.paths = (*paths, DEFAULT_FONT)
         self._reported: set[str] = set()
+        for path in paths[1:]:
+            open_font(path, _PROBE_PIXELS)  # It refuses a file that is no font, which FreeType does badly.
+            if not _character_map(_file_of(path)).scalable:
+                raise EngineError(
+                    f"{path}: its letters are pictures of a fixed size, so it can't follow another font. "
+                    "Use a font of outlines, or show a picture with Span(picture=...)"
+                )
 
     def having(self, text: str) -> str | None:
         """The path of the first font that has all of a text, or None."""
@@ -96,14 +103,19 @@ def _needs_glyph(character: str) -> bool:
 def _has_glyph(path: str, character: str) -> bool:
     if path == DEFAULT_FONT and character.isascii():
         return True
-    pygame.freetype.init()
     # SDL_ttf gives the metrics of the box for a missing character, but FreeType gives None.
     return any(_character_map(_file_of(path)).get_metrics(character))
 
 
 @lru_cache(maxsize=16)
 def _character_map(file: str) -> pygame.freetype.Font:
-    return pygame.freetype.Font(io.BytesIO(_font_bytes(file)), _PROBE_PIXELS, ucs4=True)
+    """A font that is opened only to ask which characters it has."""
+    pygame.freetype.init()
+    font = pygame.freetype.Font(io.BytesIO(_font_bytes(file)), _PROBE_PIXELS, ucs4=True)
+    if not font.scalable:
+        *_, across, down = font.get_sizes()[0]
+        font.size = across, down
+    return font
 
 
 def _file_of(path: str) -> str:

@@ -132,10 +132,11 @@ def _proxies_for(pieces: list[str]) -> list[str]:
         unused[bidi_class] = (character for character in characters if character not in used)
     proxies = []
     for piece in pieces:
-        if piece == " " or (len(piece) == 1 and unicodedata.mirrored(piece)):
-            proxies.append(piece)
+        bidi_class = unicodedata.bidirectional(piece[0])  # "" for a character that is newer than this Python
+        if not bidi_class or piece == " " or (len(piece) == 1 and unicodedata.mirrored(piece)):
+            proxies.append(piece[0])
         else:
-            proxies.append(next(unused[unicodedata.bidirectional(piece[0])], piece[0]))
+            proxies.append(next(unused[bidi_class], piece[0]))
     return proxies
 
 

@@ -31,7 +31,8 @@ MEDIA_SUFFIXES = (
 """Those of models, shaders, pictures, sounds and fonts."""
 _ASSET_SUFFIXES = {*MEDIA_SUFFIXES, ".toml"}
 _SCENE_KEYS = {"entities", "resources", "background"}
-_KEYS_WITHOUT_PATHS = ("text", "parent")
+_KEYS_WITHOUT_PATHS = ("text", "parts", "parent")
+"""Their strings are words or names."""
 _INCLUDE = re.compile(r'^[ \t]*#include\s+"([^"]+)"', re.MULTILINE)
 _SPACES_IN_PROSE = 3
 
@@ -260,6 +261,10 @@ def _texts_in(value: object) -> Iterator[str]:
         for key, item in value.items():
             if key.lower() not in _KEYS_WITHOUT_PATHS:
                 yield from _texts_in(item)
+                continue
+            for part in item if isinstance(item, list) else [item]:
+                if isinstance(part, dict):  # the component Text, or a span that may have a picture
+                    yield from _texts_in(part)
     elif isinstance(value, list):
         for item in value:
             yield from _texts_in(item)
