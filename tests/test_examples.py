@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import App, Mesh, RigidBody, Transform, camera_view
+from engine import App, Bar, Mesh, RigidBody, Transform, camera_view
 from game import freelook, matrices
 from game.flight import game as flight
 from support import DATA, ROOT, at, close, linear, pixel_of, place, srgb
@@ -189,6 +189,16 @@ def test_dialogue_reveals_the_fare_in_gold_and_earlier_in_german(example):
     example.app.languages.current = "de"
     example.step(0)
     assert gold_pixels() > 20
+
+
+def test_labels_fade_behind_the_wall(example):
+    example.step(40)
+    view = camera_view(example.world, size=SIZE)
+    bright_bars = 0
+    for guard, (bar,) in example.world.query(Bar):
+        x, y = view.world_to_screen(place(example.world, guard) + bar.lift).astype(int)
+        bright_bars += (example.picture[y - 2, x - 35 : x] == (255, 60, 90)).all(axis=1).any()
+    assert bright_bars == 6  # of seven
 
 
 def test_custom_material_has_stripes_that_move(example):

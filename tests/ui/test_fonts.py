@@ -8,7 +8,7 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 
 from engine import App, EngineError, EngineWarning, Text, Theme
-from support import red_ink, stage, write
+from support import cases, red_ink, stage, write
 
 SUN = "\u65e5"
 MOON = "\u6708"
@@ -125,6 +125,10 @@ def test_a_scene_names_the_font_of_a_list_that_is_missing(tmp_path, low):
         App().load_scene(scene)
 
 
-def test_a_later_file_that_is_no_font_is_refused_before_it_is_needed(tmp_path, low):
+@cases("content", empty=b"", text=b"junk" * 500, cut_short=b"\0\1\0\0\0\x0a")
+@cases("step", first=-1, later=1)
+def test_a_file_that_is_no_font_is_refused_before_it_is_needed(tmp_path, low, content, step):
+    junk = tmp_path / "junk.ttf"
+    junk.write_bytes(content)
     with pytest.raises(EngineError, match=r"junk\.ttf: this is not a TTF or OTF font"):
-        ink(SUN, font=(low, write(tmp_path / "junk.ttf", "junk")))
+        ink(SUN, font=(low, junk)[::step])

@@ -95,10 +95,9 @@ class Lettering:
         self._canvas.write(lines, left, top, color, reveal)
 
     def _lines(self, text: Wording, font_size: float | None, wrap: float, align: float | None) -> "Lines":
-        if isinstance(text, DetailedWording):
-            text = text.text
+        words = text.text if isinstance(text, DetailedWording) else text
         scale = self._scale
         pixels = (font_size or self._theme.size) * scale
         return self._canvas.lay_out(
-            text, pixels, font=self._theme.font, tab=_TAB_WIDTH * scale, wrap=wrap * scale, align=align
+            words, pixels, font=self._theme.font, tab=_TAB_WIDTH * scale, wrap=wrap * scale, align=align
         )

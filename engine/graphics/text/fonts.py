@@ -31,7 +31,6 @@ class FontList:
         self.paths = (*paths, DEFAULT_FONT)
         self._reported: set[str] = set()
         for path in paths[1:]:
-            open_font(path, _PROBE_PIXELS)  # It refuses a file that is no font, which FreeType does badly.
             if not _character_map(_file_of(path)).scalable:
                 raise EngineError(
                     f"{path}: its letters are pictures of a fixed size, so it can't follow another font. "
@@ -84,13 +83,7 @@ def font_list(paths: tuple[str, ...]) -> FontList:
 def open_font(path: str, pixels: int) -> pygame.font.Font:
     """A font at a size."""
     pygame.font.init()
-    file = _file_of(path)
-    try:
-        font = pygame.font.Font(io.BytesIO(_font_bytes(file)), pixels)
-        font.get_linesize()  # Some files that are no fonts are refused only when they are first used.
-    except pygame.error:
-        raise EngineError(f"{file}: this is not a TTF or OTF font") from None
-    return font
+    return pygame.font.Font(io.BytesIO(_font_bytes(_file_of(path))), pixels)
 
 
 def _needs_glyph(character: str) -> bool:
@@ -110,8 +103,9 @@ def _has_glyph(path: str, character: str) -> bool:
 @lru_cache(maxsize=16)
 def _character_map(file: str) -> pygame.freetype.Font:
     """A font that is opened only to ask which characters it has."""
+    data = _font_bytes(file)
     pygame.freetype.init()
-    font = pygame.freetype.Font(io.BytesIO(_font_bytes(file)), _PROBE_PIXELS, ucs4=True)
+    font = pygame.freetype.Font(io.BytesIO(data), _PROBE_PIXELS, ucs4=True)
     if not font.scalable:
         *_, across, down = font.get_sizes()[0]
         font.size = across, down
@@ -126,4 +120,11 @@ def _file_of(path: str) -> str:
 
 @lru_cache(maxsize=16)
 def _font_bytes(file: str) -> bytes:
-    return read_bytes(file, MAX_ASSET_BYTES)
+    """Given bytes that are no font, pygame may crash the process. Given their path, FreeType raises."""
+    data = read_bytes(file, MAX_ASSET_BYTES)
+    pygame.freetype.init()
+    try:
+        pygame.freetype.Font(file)
+    except (OSError, ValueError, pygame.error):
+        raise EngineError(f"{file}: this is not a TTF or OTF font") from None
+    return data
