@@ -54,7 +54,7 @@ loot += [ItemStack("shield"), ItemStack("gem", 24)]
 app.world.add_resource(Hero(bag=[*loot, *[None] * 12], worn=[None] * 3))
 app.world.spawn(Transform(scale=400), Mesh("plane", "#6a9c58"))
 app.world.spawn(Transform((0, 1, 0)), Mesh("capsule", "orange"))
-app.world.spawn(Transform((4.5, 1.6, 7)), Camera(), LookAt(point=(4.5, 1.2, 0)))
+app.world.spawn(Transform((4.5, 1.6, 10)), Camera(), LookAt(point=(4.5, 1.2, 0)))
 
 
 @app.screen(keys=["i", "pad y"], first=True, closable=True)
@@ -65,14 +65,17 @@ def inventory(ui: Ui, world: World) -> None:
         places = ["head", "hand", "hand"]
         ui.slots("worn", hero.worn, ITEMS, columns=1, accepts=places, labels=["Head", "Hand", "Hand"])
         bag = ui.slots("bag", hero.bag, ITEMS, columns=6)
-    ui.bar(hero.health, text="Health", color="#f0405a")
+    with ui.row():
+        ui.bar(hero.health, text="Health", color="#f0405a")
+        if ui.button("Close", width=134):
+            app.screens.close()
     if bag.right_clicked is not None:
         app.input.send(Drink(bag.right_clicked))
 
 
 @app.hud
 def bag_button(ui: Ui, world: World) -> None:
-    with ui.row(anchor="bottom right"):
+    with ui.row(anchor="top right"):
         if ui.button(picture=GEM, picture_size=(40, 40)):
             app.screens.open("inventory")
         ui.tooltip("Inventory (I, or the pad's Y)")

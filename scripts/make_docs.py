@@ -53,6 +53,8 @@ def draw_pictures(only):
         if only and name not in only:
             return
         app.quality = "high"
+        if name == "inventory":
+            app.screens.open("inventory")
         app.step(ticks)
         app.screenshot()
         Image.fromarray(app.screenshot()).resize((480, 270), Image.Resampling.LANCZOS).save(

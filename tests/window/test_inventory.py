@@ -7,7 +7,7 @@ import sys
 from unittest import mock
 
 import pytest
-from test_menus import REMOTE_CONTROL, run_in_game, tap_buttons, tap_keys
+from remote_control import REMOTE_CONTROL, run_in_game, tap_buttons, tap_keys
 
 from engine import App
 from support import ROOT, write
@@ -34,9 +34,10 @@ with app:
     app.record("played.rec")
     app.run()
 """
-HEAD = (210, 149)
-HAND = (210, 184)
-BAG = [(256 + 35 * column, 149) for column in range(6)]
+HEAD = (210, 143)
+HAND = (210, 178)
+BAG = [(256 + 35 * column, 143) for column in range(6)]
+CLOSE = (414, 250)
 
 
 def with_the_mouse(window):
@@ -44,16 +45,17 @@ def with_the_mouse(window):
     window.drag(BAG[0], HAND)
     window.drag(BAG[2], BAG[3])
     window.act("click", 3)
+    window.click(*CLOSE)
 
 
 def with_the_keyboard(window):
     tap_keys(window, "Right Return Left Return Down Return Up")
-    tap_keys(window, "Right Right Right Return Right Return shift+Return")
+    tap_keys(window, "Right Right Right Return Right Return shift+Return i")
 
 
 def with_a_pad(window):
     run_in_game(window, "plug()")
-    tap_buttons(window, "right a left a down a up right right right a right a x")
+    tap_buttons(window, "right a left a down a up right right right a right a x b")
 
 
 @pytest.mark.long
@@ -66,8 +68,7 @@ def test_the_inventory_is_worked_with_one_device_and_replays(window, play):
         window.process = subprocess.Popen([sys.executable, launcher], env=environment, stderr=errors)
     window.take_focus()
     play(window)
-    played = window.frames(6)["hero"]
-    tap_keys(window, "Escape")
+    played = window.until(lambda state: state["screen"] is None, 10)["hero"]
     window.quit()
 
     with mock.patch.object(App, "run"):
