@@ -42,7 +42,7 @@ def forward(heading: float) -> Vec3:
 
 
 def heading_to(here: Vec3, there: Vec3) -> float:
-    return maths.atan2(float(here[0] - there[0]), float(here[2] - there[2]))
+    return float(maths.atan2(here[0] - there[0], here[2] - there[2]))
 
 
 def turn_to_scent(here: Vec3, ant: Ant, colonies: Colonies) -> float:
