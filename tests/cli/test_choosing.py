@@ -50,6 +50,11 @@ def test_a_game_with_no_languages_goes_without_babel():
     assert "babel" not in planned({"main.py": "from engine import tr\ntr('Hello')"}).libraries
 
 
+def test_a_word_in_a_catalogue_brings_no_library():
+    files = dict.fromkeys(["locale/de.po", "locale/messages.pot"], 'msgid "Wheel up"\nmsgstr ""')
+    assert "rapier" not in planned(files).libraries
+
+
 def test_a_games_catalogues_go_in_with_babel_and_only_their_own_data():
     names = ["locale/ja.po", "locale/es_MX/LC_MESSAGES/messages.po"]
     plan = planned(dict.fromkeys(names, "") | {"main.py": "app.languages.add('locale', source='fr')"})

@@ -62,6 +62,7 @@ def test_widgets_follow_the_language_though_their_text_was_made_once(app):
             ui.toggle(name, True)
             ui.slider(name, 0.5)
             ui.choice(name, name, [name])
+            ui.tabs(name, [name])
             ui.bar(0.5, text=name)
 
         app.screens.open("menu")

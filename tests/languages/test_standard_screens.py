@@ -89,13 +89,21 @@ def test_the_players_choice_is_kept(app):
     assert tr("Settings") == "Einstellungen"
 
 
-def test_the_focus_stays_on_the_language_while_it_changes(app):
-    write_catalogue("fr.po", "")
-    app = game()
+@pytest.mark.filterwarnings("ignore::engine.EngineWarning")  # The default font lacks some of their names.
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [("right", "ar de he ja en"), ("return", "ar de he ja en"), ("left", "ja he de ar en")],
+)
+def test_one_key_goes_through_all_the_languages_though_some_mirror_the_screen(app, key, expected):
+    write_catalogue("ar.po", "")
+    write_catalogue("he.po", "")
+    app.languages.add("locale")
     app.screens.open("settings")
-    tap(app, "right", "right", "left", "left")
-    assert app.languages.current == "en"
-    assert "size" not in app.settings.path.read_text("utf-8")
+    chosen = []
+    for _ in range(5):
+        tap(app, key)
+        chosen.append(app.languages.current)
+    assert chosen == expected.split()
 
 
 def test_a_kept_language_that_the_game_lacks_is_passed_over(app):

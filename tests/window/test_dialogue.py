@@ -58,10 +58,7 @@ def start(window):
     environment = os.environ | window.environment | {"LANGUAGE": "en", "SDL_VIDEO_X11_WMCLASS": "ecliptic"}
     errors = window.folder / "stderr.txt"
     window.process = forking.start(arguments, environment, window.folder, stdout=os.devnull, stderr=errors)
-    window.until(lambda state: state["frames"] > 2, 240)
-    window.id = window.xdo("search", "--onlyvisible", "--class", "ecliptic").split()[0]
-    window.xdo("windowmove", window.id, 0, 0, "windowfocus", "--sync", window.id)
-    window.frames(3)
+    window.take_focus()
 
 
 def with_mouse(window, button, moves):

@@ -51,10 +51,10 @@ class SettingsScreen:
         languages = self.app.languages
         names = languages.available
         if len(names) > 1:
-            code = languages.current
-            chosen = _choose(ui, tr("Language"), code, names, names.get(code, code))
-            if chosen != code:
-                languages.current = chosen
+            shown = _NamedOption(languages.current, names.get(languages.current, languages.current))
+            chosen = ui.choice(tr("Language"), shown, _options_of(names), mirrors=False)
+            if chosen != shown:
+                languages.current = chosen.value
 
     def _show_window(self, ui: Ui) -> None:
         window = self.app.window
@@ -83,10 +83,11 @@ class SettingsScreen:
             "medium": tr("Medium", context="quality"),
             "high": tr("High", context="quality"),
         }
-        shown = quality.lower() if isinstance(quality, str) else ""
-        chosen = _choose(ui, tr("Quality"), shown, names, tr("Custom", context="quality"))
+        preset = quality.lower() if isinstance(quality, str) else ""
+        shown = _NamedOption(preset, names.get(preset) or tr("Custom", context="quality"))
+        chosen = ui.choice(tr("Quality"), shown, _options_of(names))
         if chosen != shown:
-            self.app.quality = chosen
+            self.app.quality = chosen.value
 
     def _show_volumes(self, ui: Ui, volumes: dict[str, float]) -> None:
         texts = {"master": tr("Volume"), "music": tr("Music"), "effects": tr("Effects")}
@@ -98,10 +99,8 @@ class SettingsScreen:
                 volumes[group] = chosen
 
 
-def _choose(ui: Ui, text: str, value: str, names: dict[str, str], other_name: str) -> str:
-    """A choice among the keys of `names`. `other_name` shows while the value is none of them."""
-    options = [_NamedOption(*item) for item in names.items()]
-    return ui.choice(text, _NamedOption(value, names.get(value, other_name)), options).value
+def _options_of(names: dict[str, str]) -> list[_NamedOption]:
+    return [_NamedOption(value, name) for value, name in names.items()]
 
 
 def _size_text(size: tuple[int, int]) -> str:

@@ -163,15 +163,27 @@ class Ui:
         return value
 
     def choice(
-        self, text: str, value: T, options: Sequence[T], *, enabled: bool = True, width: float | None = None
+        self,
+        text: str,
+        value: T,
+        options: Sequence[T],
+        *,
+        enabled: bool = True,
+        width: float | None = None,
+        mirrors: bool = True,
     ) -> T:
-        """One of some options, each shown by its `name` if it has one."""
+        """One of some options, each shown by its `name` if it has one.
+
+        Without `mirrors`, right leads to the next in a right-to-left language too. A choice of language
+        needs that, or its keys would swap halfway through the list.
+        """
         options = list(options)
         require(options, "a choice needs at least one option")
         choice = Widget("choice", wording_of(text), fixed_width=width)
+        direction = -1 if self._focus.is_mirrored and not mirrors else 1
         for action in self._add_control(choice, enabled):
             if action.verb in ("step", "press"):
-                value = _neighbor(value, options, int(action.amount) or 1)
+                value = _neighbor(value, options, direction * int(action.amount) or 1)
         choice.value_text = str(getattr(value, "name", value))
         return value
 

@@ -16,7 +16,7 @@ from engine.tools.build.file_references import MEDIA_SUFFIXES
 from engine.tools.build.project import GameProject
 from engine.tools.build.scripts import GameScript
 
-_NOT_DATA = (".py", ".md", ".rst", *MEDIA_SUFFIXES)
+_NOT_DATA = (".py", ".md", ".rst", ".po", ".pot", *MEDIA_SUFFIXES)
 _COMPRESSED_STARTS = (
     b"PK\x03\x04",
     b"\x1f\x8b",
