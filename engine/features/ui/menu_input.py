@@ -6,7 +6,7 @@ from engine.plugin import Interceptor, RawInput
 
 from .actions import DIRECTIONS, SCROLLS, MenuEvent, is_pad
 from .caret import typeable
-from .focus import EDITING_KEYS
+from .key_handler import EDITING_KEYS
 from .stack import OpenScreen, ScreenStack
 
 _VERBS = {

@@ -97,7 +97,7 @@ class ScreenRunner(AppHooks):
             focus.key_wait = max(focus.key_wait - min(seconds, _LONGEST_FRAME_SECONDS), 0.0)
             is_pressing = any(event.verb == "press" for event in screen.events)
             if has_pointer_moved and focus.has_layout and not is_pressing:
-                focus.follow_pointer(lets_go=screen.is_hud)
+                screen.mouse.follow_pointer(lets_go=screen.is_hud)
             self._handle_events(screen)
             if focus.is_pressing:
                 self._play(stack.theme.press_sound)
@@ -128,7 +128,7 @@ class ScreenRunner(AppHooks):
                 if not focus.has_actions:  # or else those come first
                     self._go_back(screen)
                 return
-            if not focus.handle(event):
+            if not screen.handle(event):
                 return
             screen.events.popleft()
 

@@ -12,6 +12,8 @@ from engine.plugin import RawInput, is_repeating, is_replaying, suggest
 from .actions import MenuEvent
 from .focus import Focus
 from .hand import Hand
+from .key_handler import KeyHandler
+from .mouse_handler import MOUSE_VERBS, MouseHandler
 from .picture import ScreenPicture
 from .theme import Theme
 from .ui import Ui
@@ -50,9 +52,23 @@ class OpenScreen:
     pictures: dict[bool, ScreenPicture] = field(default_factory=dict)
     """Its last picture in a live frame, under True, and in a screenshot."""
 
+    def __post_init__(self) -> None:
+        self.mouse = MouseHandler(self.focus)
+        self._keys = KeyHandler(self.focus)
+
     @property
     def is_hud(self) -> bool:
         return not self.name
+
+    def handle(self, event: MenuEvent) -> bool:
+        """Act on an event. Returns false if it must wait for the next frame."""
+        focus = self.focus
+        if focus.must_wait:
+            return False
+        if event.verb in MOUSE_VERBS and focus.has_layout and not focus.key_wait:
+            self.mouse.handle(event)
+            return True
+        return self._keys.handle(event)
 
 
 class ScreenStack:
