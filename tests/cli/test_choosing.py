@@ -21,6 +21,7 @@ from engine.tools.build.plugin_use import plugins_used
 from engine.tools.build.project import GameProject, from_folder
 from engine.tools.build.replacing import carry_over, check_way_is_clear, write_manifest
 from engine.tools.build.summary import summary_of
+from engine.tools.build.trimming import trim
 from engine.tools.launcher.protocol import PrecompileReport
 from support import cases, python, write
 
@@ -48,6 +49,14 @@ def planned(files):
 
 def test_a_game_with_no_languages_goes_without_babel():
     assert "babel" not in planned({"main.py": "from engine import tr\ntr('Hello')"}).libraries
+
+
+@pytest.mark.parametrize(("code", "is_kept"), [("", False), ("from PIL import ImageFont", True)])
+def test_pillows_fonts_go_in_only_for_a_game_that_imports_it(code, is_kept):
+    game = planned({"main.py": code}).game
+    library = write("runtime/libraries/pillow.libs/libfreetype-1.so.6", "")
+    trim(game, scripts_of(game), Path("runtime"))
+    assert library.exists() == is_kept
 
 
 def test_a_word_in_a_catalogue_brings_no_library():

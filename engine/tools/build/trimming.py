@@ -11,6 +11,11 @@ from engine.tools.build.scripts import GameScript
 _MODULES_USING_SQLITE = {"sqlite3", "shelve", "dbm"}
 _ONLY_FOR_SQLITE = "python/lib/libsqlite3* python/lib/*/lib-dynload/_sqlite3* python/**/*sqlite3.*"
 _ONLY_FOR_AVIF = "libraries/pillow.libs/libavif* libraries/PIL/_avif.*"
+_ONLY_FOR_PILLOWS_FONTS_AND_PROFILES = """
+    libraries/PIL/_imagingft.* libraries/pillow.libs/libharfbuzz* libraries/pillow.libs/libfreetype*
+    libraries/PIL/_imagingcms.* libraries/pillow.libs/liblcms2*
+"""
+"""The engine draws text with pygame, and reads no colour profile."""
 _ONLY_FOR_DISTUTILS = "python/lib/*/distutils python/Lib/distutils"
 _WITHOUT_SOURCES = (
     "python",
@@ -29,6 +34,8 @@ def trim(game: GameProject, scripts: list[GameScript], runtime: Path) -> None:
     imported = imported_packages(scripts)
     if imported.isdisjoint(_MODULES_USING_SQLITE):
         remove_matching(runtime, _ONLY_FOR_SQLITE)
+    if "PIL" not in imported:
+        remove_matching(runtime, _ONLY_FOR_PILLOWS_FONTS_AND_PROFILES)
     if "distutils" not in imported:
         remove_matching(runtime, _ONLY_FOR_DISTUTILS)
     if not any(_may_hold_avif(game, name) for name in game.files):
