@@ -76,8 +76,11 @@ if TYPE_CHECKING:
         ClipEnded,
         ClipMarker,
         JointTurn,
+        PoseOverride,
+        SkeletonPose,
         Socket,
         node_matrix,
+        skeleton_pose,
     )
     from engine.features.audio import Audio, Listener, Sound, play_sound
     from engine.features.camera import Boom, Follow, FreeLook, LookAt, Shake, Turntable
@@ -212,6 +215,7 @@ __all__ = [
     "Picture",
     "PlayerInput",
     "PointLight",
+    "PoseOverride",
     "Quality",
     "Quat",
     "Random",
@@ -225,6 +229,7 @@ __all__ = [
     "Settings",
     "ShaderValues",
     "Shake",
+    "SkeletonPose",
     "Sky",
     "Skybox",
     "SlotMove",
@@ -276,6 +281,7 @@ __all__ = [
     "random_walkable",
     "raycast",
     "raycast_many",
+    "skeleton_pose",
     "spawn_prefab",
     "sphere_cast",
     "switch_camera",

@@ -29,7 +29,11 @@ STANDARD_PLUGINS = (
         libraries=("rapier3d",),  # to sweep boxes and capsules against agents
     ),
     _feature(
-        "animation", "AnimationLayer Animator ClipEnded ClipMarker JointTurn Socket animate node_matrix"
+        "animation",
+        """
+        AnimationLayer Animator ClipEnded ClipMarker JointTurn PoseOverride SkeletonPose Socket
+        animate node_matrix skeleton_pose
+        """,
     ),
     # Only a Collider makes a Terrain solid.
     _feature("terrain", "Terrain TerrainPaint terrain_height", needs=("physics",)),

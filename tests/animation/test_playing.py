@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine import (
+    AnimationLayer,
     Animator,
     App,
     ClipEnded,
@@ -255,3 +256,36 @@ def test_a_tick_names_an_animator_that_cannot_play(app, world, fields, words):
     animated_arm(world, **fields)
     with pytest.raises(EngineError, match=words):
         app.step()
+
+
+def test_a_restart_fades_from_where_the_clip_was(app, world):
+    entity, animator = animated_arm(world, clip="Slide")  # 8 m in each second
+    app.step(30)
+    animator.play("Slide", fade=0.2, restart=True)
+    close(joint(world, entity), (4, 0, 0), 1e-6)
+    app.step(6)
+    close(joint(world, entity), ((4.8 + 0.8) / 2, 0, 0), 1e-6)
+
+
+@pytest.mark.parametrize("component", [Animator, AnimationLayer])
+def test_a_restart_sends_markers_and_the_end_again(app, world, component):
+    entity, _ = animated_arm(world, AnimationLayer(), markers=[("Bend", 0.25, "hit")])
+    markers = heard(app, ClipMarker)
+    ends = heard(app, ClipEnded)
+    for ticks in (30, 70, 70):
+        world.get(entity, component).play("Bend", fade=0.1, once=True, restart=True)
+        app.step(ticks)
+    assert [tick for tick, _ in markers] == [15, 45, 115]
+    assert [tick for tick, _ in ends] == [90, 160]
+
+
+def test_a_compiled_system_can_restart_a_clip(app, world):
+    _, animator = animated_arm(world, clip="Slide")
+
+    @app.each
+    def again(animator: Animator) -> None:
+        if animator.time > 0.49:
+            animator.play("Slide", fade=0.1, restart=True)
+
+    app.step(36)
+    assert animator.time == pytest.approx(0.1)

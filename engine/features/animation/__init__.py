@@ -16,8 +16,9 @@ keeps that.
 """
 
 from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker, Playback, clip_lengths
+from .overrides import PoseOverride
 from .plugin import animate, install
-from .queries import node_matrix
+from .queries import SkeletonPose, node_matrix, skeleton_pose
 from .sockets import Socket
 from .turning import JointTurn
 
@@ -28,9 +29,12 @@ __all__ = [
     "ClipMarker",
     "JointTurn",
     "Playback",
+    "PoseOverride",
+    "SkeletonPose",
     "Socket",
     "animate",
     "clip_lengths",
     "install",
     "node_matrix",
+    "skeleton_pose",
 ]

@@ -9,7 +9,7 @@ from engine import ColumnComponent, EngineError, Entity, Mesh, Transform
 from engine.plugin import MODEL, NUMBER, Kind, ModelSource, numbers_kind, require, sibling_of
 
 from .layout import NumbersField
-from .tracks import BLEND_REQUEST, MAX_BLENDED, PLAY_REQUEST, STORED_TRACKS_WIDTH
+from .tracks import BLEND_REQUEST, MAX_BLENDED, PLAY_REQUEST, RESTART_REQUEST, STORED_TRACKS_WIDTH
 
 if TYPE_CHECKING:
     from .rig import AnimationRig
@@ -85,14 +85,14 @@ class Playback(ColumnComponent):
     _time_seen: float = 0.0
     _tracks: Annotated[NumbersField, numbers_kind(STORED_TRACKS_WIDTH)] = (0.0,) * STORED_TRACKS_WIDTH
 
-    def play(self, clip: str, fade: float = 0.0, once: bool = False) -> None:
+    def play(self, clip: str, fade: float = 0.0, once: bool = False, restart: bool = False) -> None:
         """Start a clip, fading into it over `fade` seconds. With `once`, this one doesn't loop.
 
-        Asking for the clip that plays changes nothing: set `time` to 0 to start it again.
+        Asking for the clip that plays changes nothing, unless `restart` has it fade into its own start.
         """
-        if clip != self.clip or self._mixed:
+        if restart or clip != self.clip or self._mixed:
             _require_clips(self, clip)
-            self._note_request(PLAY_REQUEST, fade)
+            self._note_request(RESTART_REQUEST if restart else PLAY_REQUEST, fade)
             self.clip = clip
             self.time = 0.0
             self.finished = False

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.kernels import Flags, FloatRows, Floats, Ints
 
+from .overrides import PLACE_WIDTH
 from .tracks import MAX_TRACKS, TRACK, Tracks
 
 
@@ -42,7 +43,11 @@ class PoseScratch(NamedTuple):
     node_matrices: FloatRows
     """From each node's space to the model's."""
     is_covered: Flags
-    """Whether the layer covers each node."""
+    """Whether the layer covers each node. Later, whether a PoseOverride does."""
+    overridden_places: FloatRows
+    """Each node's origin and turn, with a PoseOverride at its full weight."""
+    blended_places: FloatRows
+    """The same, at the weight that it has."""
 
 
 class ScratchByThread(threading.local):
@@ -56,4 +61,6 @@ class ScratchByThread(threading.local):
             track_pose=np.empty_like(tree.default_pose),
             node_matrices=np.empty_like(tree.local_matrices),
             is_covered=np.empty_like(tree.is_driven),
+            overridden_places=np.empty((len(tree.parent), PLACE_WIDTH)),
+            blended_places=np.empty((len(tree.parent), PLACE_WIDTH)),
         )

@@ -6,6 +6,7 @@ from engine.plugin import add_deformer, declare, declare_role, on_add, on_remove
 
 from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker
 from .deformer import animated_pose, animated_reach
+from .overrides import PoseOverride, remember_overrides
 from .sockets import (
     Socket,
     inherit_offsets,
@@ -19,14 +20,16 @@ from .turning import JointTurn
 
 def install(app: App) -> None:
     world = app.world
-    declare(world, Animator, AnimationLayer, JointTurn, Socket)
+    declare(world, Animator, AnimationLayer, JointTurn, PoseOverride, Socket)
     declare(world, ClipEnded, ClipMarker, component=False)
     declare_role(world, Socket, "placer")
     on_scene_save(world, Transform, transform_for_scene)
     on_remove(world, Socket, remember_offsets)
     on_add(world, Socket, inherit_offsets)
     add_deformer(world, Animator, reach=animated_reach, pose=animated_pose)
+    add_deformer(world, PoseOverride, reach=animated_reach, pose=animated_pose)
     app.add_system(seat_sockets, "settle", while_any=[Socket])
+    app.add_system(remember_overrides, "remember", while_any=[PoseOverride])
     app.add_system(animate, "motion", while_any=[Animator])
     app.add_system(pin_drawn_sockets, "frame", while_any=[Socket])
 

@@ -104,19 +104,25 @@ def pose_skins(
     scratch: PoseScratch,
 ) -> int:
     """Pose a range of `inputs.indices`. Returns the first of them that can't be posed, or -1."""
-    animators = inputs.animators
-    first_morph = NODE_WIDTH * len(tree.parent)
     for position in range(first, end):
         i: int = inputs.indices[position]
-        row = inputs.rows[i]
-        if not _pose_entity(inputs, row, tree, clips, scratch):
+        if not pose_entity(inputs, inputs.rows[i], tree, clips, scratch):
             return i
-        _write_joints(outputs, i, scratch.node_matrices)
-        overrides = animators.overrides.weights[animators.morphs[animators.slot_of[row]]]
-        for k in range(len(overrides)):
-            from_clips = scratch.pose[first_morph + k]
-            outputs.morph_weights[i, k] = from_clips if math.isnan(overrides[k]) else overrides[k]
+        write_skin(inputs, i, tree, scratch, outputs)
     return -1
+
+
+def write_skin(
+    inputs: PoseInputs, i: int, tree: NodeTree, scratch: PoseScratch, outputs: SkinOutputs
+) -> None:
+    """Copy the joints and morph weights of the entity that has just been posed."""
+    _write_joints(outputs, i, scratch.node_matrices)
+    animators = inputs.animators
+    first_morph = NODE_WIDTH * len(tree.parent)
+    overrides = animators.overrides.weights[animators.morphs[animators.slot_of[inputs.rows[i]]]]
+    for k in range(len(overrides)):
+        from_clips = scratch.pose[first_morph + k]
+        outputs.morph_weights[i, k] = from_clips if math.isnan(overrides[k]) else overrides[k]
 
 
 @kernel
@@ -137,14 +143,14 @@ def pose_named_joints(
         node = joints.nodes[names[i]]
         if node == UNKNOWN_JOINT:
             return i
-        if row != posed_row and not _pose_entity(inputs, row, joints.tree, joints.clips, scratch):
+        if row != posed_row and not pose_entity(inputs, row, joints.tree, joints.clips, scratch):
             return i
         posed_row = row
         affine.store(matrices, i, affine.load(scratch.node_matrices, node))
     return -1
 
 
-def _pose_entity(
+def pose_entity(
     inputs: PoseInputs, row: int, tree: NodeTree, clips: PackedClips, scratch: PoseScratch
 ) -> bool:
     """Fill in `scratch.pose` and `scratch.node_matrices`. Returns False if a field makes no sense."""

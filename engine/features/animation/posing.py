@@ -11,6 +11,8 @@ from engine.plugin import MeshPose, rest_matrices, skinned_mesh
 from .animator import AnimationLayer, Animator
 from .batches import RigBatch, rig_batches
 from .columns import playback_columns
+from .corrected_kernel import NodeOutputs, pose_corrected
+from .corrections import are_corrected, corrected_reach, corrections_of, has_corrections
 from .errors import errors_naming, raise_unposable
 from .layout import AFFINE_WIDTH
 from .lookups import NamedJoints
@@ -30,6 +32,9 @@ _ROWS_PER_NODE = 3
 """For sharing work among threads: posing one node costs about as much as this many ordinary rows."""
 _NO_INDICES = np.zeros(0, np.int32)
 _NO_WEIGHTS = np.zeros(0)
+_NO_MATRICES = np.zeros((0, AFFINE_WIDTH))
+_NO_NODES = NodeOutputs(_NO_INDICES, _NO_MATRICES)
+_NO_SKINS = SkinOutputs(_NO_INDICES, _NO_MATRICES, _NO_MATRICES, _NO_MATRICES)
 
 
 def reach_of(world: World, rows: Array) -> float:
@@ -41,7 +46,8 @@ def reach_of(world: World, rows: Array) -> float:
         for index in set(animators["morphs"][animators.slots(rows)].tolist()):
             for _, weight in pooled_morphs[index]:
                 morph_weight = max(morph_weight, abs(weight))
-    return max([batch.rig.reach.distance(morph_weight) for batch in rig_batches(world, rows)])
+    reach = max([batch.rig.reach.distance(morph_weight) for batch in rig_batches(world, rows)])
+    return corrected_reach(world, rows, reach) if has_corrections(world) else reach
 
 
 def pose_meshes(world: World, rows: Array, model: Model, alpha: float) -> MeshPose | None:
@@ -72,6 +78,13 @@ def pose_meshes(world: World, rows: Array, model: Model, alpha: float) -> MeshPo
 
 def _pose_skins(world: World, rows: Array, batch: RigBatch, alpha: float, outputs: SkinOutputs) -> None:
     rig = batch.rig
+    batch, corrected = _split_off_corrected(world, rows, batch)
+    if corrected:
+        failed = _pose_corrected(world, rows, corrected, alpha, outputs, _NO_NODES, with_turns=True)
+        if failed >= 0:
+            raise_unposable(world, rig, rows[failed], with_turns=True)
+        if not batch.indices.size:
+            return
     inputs = _pose_inputs(world, rows, batch, alpha, with_turns=True)
 
     def pose_range(first: int, end: int) -> int:
@@ -81,6 +94,39 @@ def _pose_skins(world: World, rows: Array, batch: RigBatch, alpha: float, output
     failed = max(in_parallel(pose_range, 0, batch.indices.size, weight=weight))
     if failed >= 0:
         raise_unposable(world, rig, rows[failed], with_turns=True)
+
+
+def _split_off_corrected(world: World, rows: Array, batch: RigBatch) -> tuple[RigBatch, RigBatch | None]:
+    """The entities that only clips and JointTurns pose, and the others, if there are any."""
+    if not has_corrections(world):
+        return batch, None
+    is_corrected = are_corrected(world, rows[batch.indices])
+    if not is_corrected.any():
+        return batch, None
+    return RigBatch(batch.rig, batch.indices[~is_corrected]), RigBatch(batch.rig, batch.indices[is_corrected])
+
+
+def _pose_corrected(
+    world: World,
+    rows: Array,
+    batch: RigBatch,
+    alpha: float,
+    skins: SkinOutputs,
+    nodes: NodeOutputs,
+    *,
+    with_turns: bool,
+) -> int:
+    """Returns the index of a row that can't be posed, or -1."""
+    rig = batch.rig
+    inputs = _pose_inputs(world, rows, batch, alpha, with_turns=with_turns)
+    corrections = corrections_of(world, rows, batch, alpha)
+    tree = rig.whole_tree
+
+    def pose_range(first: int, end: int) -> int:
+        scratch = rig.scratch.arrays
+        return pose_corrected(first, end, inputs, corrections, tree, rig.packed_clips, skins, nodes, scratch)
+
+    return max(in_parallel(pose_range, 0, batch.indices.size, weight=_ROWS_PER_NODE * len(tree.parent)))
 
 
 class WantedJoints(NamedTuple):
@@ -102,20 +148,31 @@ def pose_joints(
     matrices: Array,
     *,
     with_turns: bool = True,
+    with_corrections: bool = True,
 ) -> NamedJoints:
     """Fill a batch's rows of `matrices`, from its joints' spaces to the model's. Returns the rig's joints.
 
     They are as they are `alpha` of the way through the last tick. Without `with_turns`, no JointTurn counts.
+    Without `with_corrections`, no inverse kinematics or PoseOverride does.
     """
     rig = batch.rig
     joints = rig.named_joints(wanted.all_names)
+    failed = -1
+    if with_corrections:
+        batch, corrected = _split_off_corrected(world, wanted.rows, batch)
+        if corrected:
+            nodes = NodeOutputs(joints.nodes[wanted.names], matrices)
+            failed = _pose_corrected(
+                world, wanted.rows, corrected, alpha, _NO_SKINS, nodes, with_turns=with_turns
+            )
     inputs = _pose_inputs(world, wanted.rows, batch, alpha, with_turns=with_turns)
 
     def pose_range(first: int, end: int) -> int:
         return pose_named_joints(first, end, inputs, joints, wanted.names, matrices, rig.scratch.arrays)
 
     weight = _ROWS_PER_NODE * joints.tree.posed_nodes.size
-    failed = max(in_parallel(pose_range, 0, batch.indices.size, weight=weight))
+    if batch.indices.size:
+        failed = max(failed, *in_parallel(pose_range, 0, batch.indices.size, weight=weight))
     if failed >= 0:
         if name := wanted.all_names[wanted.names[failed]]:
             with errors_naming(world, wanted.asking_rows[failed]):

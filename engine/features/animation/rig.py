@@ -8,7 +8,7 @@ import numpy as np
 
 from engine import EngineError, Model, ModelFile
 from engine.kernels import Array
-from engine.plugin import AnimationClip, ModelSource, require, resolve_model, skinned_mesh, suggest
+from engine.plugin import PIVOT, AnimationClip, ModelSource, require, resolve_model, skinned_mesh, suggest
 
 from .keyframes import PlacedChannel, PlacedClip, clip_id, pack_clips
 from .layout import NODE_PARTS, NODE_WIDTH, TRAVEL_WIDTH, affine_rows
@@ -69,6 +69,27 @@ class AnimationRig:
     def reach(self) -> RigReach:
         mesh = skinned_mesh(self.model)
         return RigReach(self.skeleton, mesh, self._placed_clips.values(), self._travel_start)
+
+    @cached_property
+    def whole_tree(self) -> NodeTree:
+        """It poses every node."""
+        return self.tree._replace(posed_nodes=np.arange(len(self.tree.parent), dtype=np.int32))
+
+    @cached_property
+    def joints(self) -> tuple[tuple[str, ...], Array, Array]:
+        """The `names`, `parents` and `nodes` of a SkeletonPose."""
+        skeleton = self.skeleton
+        index_of: dict[int, int] = {}
+        parents = []
+        for node in sorted(skeleton.node_by_name.values()):
+            is_joint = node in skeleton.skin_joints or self.tree.is_driven[node] or not skeleton.skin_joints
+            above = [index_of[ancestor] for ancestor in skeleton.ancestors(node) if ancestor in index_of]
+            is_tip = bool(above) and not skeleton.nodes[node].parts
+            if (is_joint or is_tip) and PIVOT not in skeleton.nodes[node].name:
+                parents.append(above[0] if above else -1)
+                index_of[node] = len(index_of)
+        names = tuple(skeleton.nodes[node].name for node in index_of)
+        return names, np.array(parents, np.int32), np.array(list(index_of), np.int32)
 
     @cached_property
     def inverse_binds(self) -> Array:

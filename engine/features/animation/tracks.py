@@ -23,6 +23,7 @@ MAX_BLENDED = 4
 MAX_TRACKS = 10
 PLAY_REQUEST = 1
 BLEND_REQUEST = 2
+RESTART_REQUEST = 3
 
 # Saves hold a Playback's tracks as plain floats, so these fields must keep their order and their type.
 TRACK = np.dtype(
@@ -63,7 +64,7 @@ class PlaybackColumns(NamedTuple):
     synced: Flags
     """Whether its clips keep in phase."""
     request: Longs
-    """PLAY_REQUEST or BLEND_REQUEST if the next tick has one to carry out, or else 0."""
+    """The request that the next tick has to carry out, or else 0."""
     fade: Floats
     """The seconds that the last request takes to fade in."""
     left: Ints
@@ -236,10 +237,10 @@ def _starting_point(
             phase = time_within(tracks[0].time, outgoing_seconds, choice.loops) / outgoing_seconds
             return phase * choice.seconds, 0.0
         return 0.0, 0.0
-    if choice.request != PLAY_REQUEST or time != 0.0:
+    if (choice.request != PLAY_REQUEST and choice.request != RESTART_REQUEST) or time != 0.0:
         return time, 0.0
 
-    if choice.loops and choice.fade > 0.0:
+    if choice.request == PLAY_REQUEST and choice.loops and choice.fade > 0.0:
         for track in tracks:
             if track.clip_id == choice.clip_id and track.loops:  # A loop that still shows goes on from there.
                 track.clip_id = 0.0
