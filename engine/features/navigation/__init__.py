@@ -7,7 +7,8 @@ Three things here would each be called the navmesh in another engine:
 
 - A `Bake` is only the input: the scenery's triangles, and the settings. It is what saves hold.
 - A `NavMesh` is the arrays that are computed from that, and that kernels search.
-- A `Surface` owns a NavMesh, and keeps it up to date as the obstacles, areas and links change.
+- A `Surface` owns a NavMesh, and keeps it up to date as the obstacles, areas and links change. There is one
+  for each size of agent, and all are made from the same triangles.
 """
 
 from .baker import bake_navigation

@@ -20,6 +20,13 @@ LINK_ENDS = np.dtype(
 )
 
 
+class AgentSize(NamedTuple):
+    """Whom a surface is for, in metres."""
+
+    radius: float
+    height: float
+
+
 @immutable
 @dataclass(frozen=True, eq=False)
 class Bake:

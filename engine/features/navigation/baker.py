@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from engine import EngineError, World
-from engine.kernels import members
+from engine.kernels import Array, members
 from engine.plugin import (
     QueryFilter,
     family_of,
@@ -15,13 +17,16 @@ from engine.plugin import (
     service,
 )
 
-from .bake_input import Bake, SurfaceModifiers, layers_of
+from .bake_input import AgentSize, Bake, SurfaceModifiers, layers_of
 from .components import Agent, Navigation, Obstacle
 from .modifiers import modifiers_of
 from .state import Navigator
 
 if TYPE_CHECKING:
     from .solver.surface import Surface
+
+_SPARE_SURFACES = 8
+"""How many surfaces are kept beyond those that agents walk on, for queries and for agents who come back."""
 
 
 def bake_navigation(
@@ -33,10 +38,13 @@ def bake_navigation(
     *,
     cell: float | None = None,
     layers: Sequence[int] | None = None,
+    one_size: bool = False,
 ) -> None:
     """Find where agents can walk, on the scenery's colliders as they now stand. See Navigation."""
     checked_layers = None if layers is None else layer_set(layers)
-    settings = Navigation(radius, height, step_height, max_slope, cell=cell, layers=checked_layers)
+    settings = Navigation(
+        radius, height, step_height, max_slope, cell=cell, layers=checked_layers, one_size=one_size
+    )
     _bake(world, settings)
     world.add_resource(settings)
 
@@ -57,7 +65,7 @@ def forget_bake(world: World) -> None:
 
 
 def surface_of(world: World) -> "Surface":
-    """The world's surface, brought up to date."""
+    """The world's surface for the Navigation's own size, brought up to date."""
     if find_resource(world, Navigation) is None:
         raise EngineError(
             "nothing has been baked: call bake_navigation, or give the scene a Navigation resource"
@@ -73,9 +81,50 @@ def surface_of(world: World) -> "Surface":
     if surface is not None and surface.bake.stamp == navigator.bake.stamp:
         surface.update(modifiers)
     else:
-        surface = _new_surface(navigator.bake, modifiers)
+        surface = _new_surface(navigator, navigator.bake, modifiers)
     navigator.surface = surface
     return surface
+
+
+def surface_for_size(world: World, usual: "Surface", size: AgentSize) -> "Surface":
+    """The surface for a fitted size, baked or brought up to date. `usual` is what `surface_of` gave."""
+    if size == usual.size:
+        return usual
+    navigator = service(world, Navigator)
+    surfaces = navigator.other_surfaces
+    surface = surfaces.pop(size, None)  # As in `surface_of`, it is put back only once it is whole.
+    if surface is None:
+        surface = usual.resized(size)
+    else:
+        surface.update(usual.modifiers)
+    surfaces[size] = surface
+    unused = [other for other in surfaces if other not in navigator.other_routings]
+    for other in unused[:-_SPARE_SURFACES]:
+        del surfaces[other]
+    return surface
+
+
+def surfaces_for_agents(world: World, usual: "Surface", radii: Array, heights: Array) -> list["Surface"]:
+    """The surfaces that agents with these radii and heights walk on, once each, in order of size."""
+    from .solver.sizes import fit_sizes
+
+    if world.resource(Navigation).one_size:
+        return [usual]
+    sizes = np.empty((len(radii), 2))
+    fit_sizes(radii, heights, usual.navmesh, sizes)
+    return [surface_for_size(world, usual, size) for size in group_by_size(sizes)]
+
+
+def group_by_size(sizes: Array) -> dict[AgentSize, Array]:
+    """The indices of the rows that have each radius and height, in order of size."""
+    groups = {}
+    remaining = np.arange(len(sizes))
+    while len(remaining):
+        size = AgentSize(*sizes[remaining[0]].tolist())
+        matches = (sizes[remaining, 0] == size.radius) & (sizes[remaining, 1] == size.height)
+        groups[size] = remaining[matches]
+        remaining = remaining[~matches]
+    return {size: groups[size] for size in sorted(groups)}
 
 
 def _bake(world: World, settings: Navigation) -> None:
@@ -98,7 +147,7 @@ def _bake(world: World, settings: Navigation) -> None:
     )
     navigator = service(world, Navigator)
     if navigator.surface is None or navigator.surface.bake.stamp != bake.stamp:
-        navigator.surface = _new_surface(bake, modifiers_of(world))
+        navigator.surface = _new_surface(navigator, bake, modifiers_of(world))
     navigator.bake = bake
     settings._bake = bake.stamp
 
@@ -120,7 +169,10 @@ def _left_out_of_bakes(world: World) -> set[int]:
     return entities
 
 
-def _new_surface(bake: Bake, modifiers: SurfaceModifiers) -> "Surface":
+def _new_surface(navigator: Navigator, bake: Bake, modifiers: SurfaceModifiers) -> "Surface":
+    """Those of the other sizes are dropped, to be baked again when they are next needed."""
     from .solver.surface import Surface
 
-    return Surface(bake, modifiers)
+    surface = Surface(bake, modifiers)
+    navigator.other_surfaces.clear()
+    return surface

@@ -15,6 +15,9 @@ NOWHERE = (math.inf, math.inf, math.inf)
 ROUTE_CORNERS = 12
 """How many corners of its route an Agent holds. It asks for more before they run out."""
 _ROUTE_NUMBERS = 4 * ROUTE_CORNERS
+USUAL_RADIUS = 0.4
+USUAL_HEIGHT = 1.8
+"""An Agent whose radius or height is left at this takes the Navigation's, as far as the scenery goes."""
 
 
 def _check_place(value: vec.UserValue) -> vec.V3:
@@ -36,10 +39,10 @@ Place: TypeAlias = Annotated[Any, Kind("vec3", _check_place, width=3, written=_p
 class Navigation(Checked):
     """The resource that says whom the walkable surface is for. A scene that has it is baked on loading."""
 
-    radius: float = 0.4
-    """How far agents' centres keep from walls and ledges, in metres."""
-    height: float = 1.8
-    """The headroom that agents need, in metres."""
+    radius: float = USUAL_RADIUS
+    """How far the centre of an agent of the usual size keeps from walls and ledges, in metres."""
+    height: float = USUAL_HEIGHT
+    """The headroom that an agent of the usual size needs, in metres."""
     step_height: float = 0.35
     """The highest step that agents can walk up or down, in metres."""
     max_slope: Angle = 0.8
@@ -52,6 +55,8 @@ class Navigation(Checked):
     """
     layers: tuple[int, ...] | None = None
     """The layers of the colliders that count, by default all."""
+    one_size: bool = False
+    """Whether every agent walks as one of this `radius` and `height` does, whatever its own."""
     _bake: int = field(default=0, init=False, repr=False, compare=False)  # the stamp of its Bake, or 0
 
     __always_saved__ = True  # A scene needs it in order to be baked, even with every number at its default.
@@ -77,10 +82,10 @@ class Agent(Spatial, ColumnComponent):
     """How quickly its velocity can change, in metres a second each second."""
     turn_speed: float = 9.0
     """How quickly it turns to face its `velocity`, in radians a second. At 0, its rotation is left alone."""
-    radius: float = 0.4
-    """How far it keeps others from its centre. Its distance from walls is the Navigation's `radius`."""
-    height: float = 1.8
-    """How tall it is. It ignores those who are wholly above or below it."""
+    radius: float = USUAL_RADIUS
+    """How far it keeps others and walls from its centre. At the default, walls are at the Navigation's."""
+    height: float = USUAL_HEIGHT
+    """The headroom that it needs, by default the Navigation's. It ignores those wholly above or below it."""
     layer: Layer = 0
     """The layer on which queries meet its capsule."""
     destination: Place = NOWHERE

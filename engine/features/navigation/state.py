@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, NotRequired, TypedDict
 import numpy as np
 
 from engine import World
+from engine.kernels import Array
 from engine.plugin import find_resource, layer_set, service
 
-from .bake_input import Bake
+from .bake_input import AgentSize, Bake
 from .components import Navigation
 
 if TYPE_CHECKING:
@@ -21,18 +22,42 @@ _FORMAT_WITHOUT_LAYERS = 2
 """In this format, which has no "format" key, a Bake doesn't hold its layers."""
 
 
-class Navigator:
-    """A world's service for navigation. Only `bake`, `job` and `seen_stamp` are saved."""
+class Routing:
+    """How far the agents of one size have come with finding their routes."""
 
     def __init__(self) -> None:
-        self.bake: Bake | None = None
         self.job = np.zeros(_JOB_NUMBERS)
         """The search that agents are waiting for, as the numbers of a JOB of `solver/planning.py`."""
         self.seen_stamp = 0
         """The stamp of the surface that the agents last walked on."""
         self.searched_revision = 0
         """The revision of the surface that the job last searched, or 0 if that search must be run again."""
+        self.entities: Array = np.zeros(0, np.int64)
+        """Who had this size in the last tick, in id order. It is empty for the Navigation's own size."""
+
+
+class Navigator:
+    """A world's service for navigation. The surfaces follow from the rest, and are not saved."""
+
+    def __init__(self) -> None:
+        self.bake: Bake | None = None
+        self.routing = Routing()
+        """For the Navigation's own size."""
+        self.other_routings: dict[AgentSize, Routing] = {}
+        """For each other size that agents had in the last tick, in order of size."""
         self.surface: Surface | None = None
+        """For the Navigation's own size."""
+        self.other_surfaces: dict[AgentSize, Surface] = {}
+        """For other sizes, with the one that was last used at the end."""
+
+
+class SavedRouting(TypedDict):
+    """The Routing of a size other than the Navigation's own."""
+
+    size: list[float]
+    job: list[float]
+    seen: int
+    entities: Array
 
 
 class SavedNavigation(TypedDict):
@@ -42,14 +67,30 @@ class SavedNavigation(TypedDict):
     job: list[float]
     seen: int
     format: NotRequired[int]
+    other_sizes: NotRequired[list[SavedRouting]]
 
 
 def save_state(world: World) -> SavedNavigation | None:
     navigator = service(world, Navigator)
     if navigator.bake is None or find_resource(world, Navigation) is None:
         return None
-    job = navigator.job.tolist()
-    return {"bake": navigator.bake, "job": job, "seen": navigator.seen_stamp, "format": _FORMAT}
+    saved: SavedNavigation = {
+        "bake": navigator.bake,
+        "job": navigator.routing.job.tolist(),
+        "seen": navigator.routing.seen_stamp,
+        "format": _FORMAT,
+    }
+    if navigator.other_routings:
+        saved["other_sizes"] = [
+            {
+                "size": list(size),
+                "job": other.job.tolist(),
+                "seen": other.seen_stamp,
+                "entities": other.entities,
+            }
+            for size, other in navigator.other_routings.items()
+        ]
+    return saved
 
 
 def state_for_checksum(world: World) -> list[object] | None:
@@ -57,20 +98,29 @@ def state_for_checksum(world: World) -> list[object] | None:
     saved = save_state(world)
     if saved is None:
         return None
-    return [saved["job"], saved["seen"]]
+    return [saved["job"], saved["seen"], *saved.get("other_sizes", ())]
 
 
 def restore_state(world: World, saved: SavedNavigation | None) -> None:
     navigator = service(world, Navigator)
-    navigator.searched_revision = 0
-    if saved:
-        navigator.bake = _saved_bake(saved, find_resource(world, Navigation))
-        navigator.seen_stamp = saved["seen"]
-        navigator.job[:] = saved["job"]
-    else:
+    navigator.other_routings = {}
+    if not saved:
         navigator.bake = None
-        navigator.seen_stamp = 0
-        navigator.job[:] = 0.0
+        navigator.routing = Routing()
+        return
+    navigator.bake = _saved_bake(saved, find_resource(world, Navigation))
+    navigator.routing = _saved_routing(saved)
+    for other in saved.get("other_sizes", ()):
+        routing = _saved_routing(other)
+        routing.entities = other["entities"]
+        navigator.other_routings[AgentSize(*other["size"])] = routing
+
+
+def _saved_routing(saved: SavedNavigation | SavedRouting) -> Routing:
+    routing = Routing()
+    routing.job[:] = saved["job"]
+    routing.seen_stamp = saved["seen"]
+    return routing
 
 
 def _saved_bake(saved: SavedNavigation, settings: Navigation | None) -> Bake:

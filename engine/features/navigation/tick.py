@@ -18,9 +18,10 @@ from engine.plugin import (
     service,
 )
 
-from .baker import surface_of
+from .bake_input import AgentSize
+from .baker import group_by_size, surface_for_size, surface_of
 from .components import ROUTE_CORNERS, Agent, Navigation
-from .solver.agent_state import WALKER, AgentColumns, agent_columns
+from .solver.agent_state import IDLE, WALKER, AgentColumns, agent_columns
 from .solver.moving import move_walkers
 from .solver.neighbours import BODY, OtherCharacters, describe_characters, hash_bodies, new_buckets
 from .solver.path_following import follow_routes
@@ -29,7 +30,7 @@ from .solver.route_requests import REQUEST, queue_requests
 from .solver.search import PATH_CORNER
 from .solver.surface import Surface
 from .solver.transform_sync import aim_at_targets, read_walkers, write_walkers
-from .state import Navigator
+from .state import Navigator, Routing
 
 _MOVE_WEIGHT = 32
 """Moving one agent is about as much work as so many ordinary rows."""
@@ -52,14 +53,18 @@ class _SimulatedAgents(NamedTuple):
 
 def tick_agents(world: World, dt: float) -> None:
     table, entities, rows, slots = members(world, Agent)
-    if find_resource(world, Navigation) is None and not _has_anywhere_to_go(table, slots):
+    settings = find_resource(world, Navigation)
+    if settings is None and not _has_anywhere_to_go(table, slots):
         return  # Agents may stand about before there is a surface.
-    surface = surface_of(world)
+    usual = surface_of(world)
+    assert settings is not None
     poses = poses_by_row(world)
     agents = table.cached(agent_columns)
 
     walkers = np.empty(rows.size, WALKER)
-    invalid_index, chaser_count = read_walkers(rows, slots, entities, agents, poses, walkers)
+    invalid_index, chaser_count, other_size_count = read_walkers(
+        rows, slots, entities, agents, poses, usual.navmesh.grid, bool(settings.one_size), walkers
+    )
     if invalid_index >= 0:
         name = describe(world, entities.item(invalid_index))
         raise EngineError(f"the Agent of {name} has a number that is negative or not finite")
@@ -69,8 +74,16 @@ def tick_agents(world: World, dt: float) -> None:
         target_rows = table_of(world, Transform).slot_of.take(rows_of(world, agents.target.take(slots)))
         aim_at_targets(walkers, target_rows, agents, table.slot_of, characters, poses)
 
-    _update_routes(world, surface, walkers, agents)
-    _move(world, surface, walkers, agents, characters, dt)
+    navigator = service(world, Navigator)
+    if other_size_count or navigator.other_routings:
+        _sort_into_sizes(navigator, usual.size, entities, walkers, agents)
+    surfaces = [usual]
+    _update_routes(world, navigator.routing, usual, usual, walkers, agents)
+    for size, routing in navigator.other_routings.items():
+        surface = surface_for_size(world, usual, size)
+        surfaces.append(surface)
+        _update_routes(world, routing, surface, usual, walkers, agents)
+    _move(world, surfaces, walkers, agents, characters, dt)
 
     if simulated is not None:
         _hand_steps_to_physics(world, simulated, walkers, agents, dt)
@@ -81,47 +94,79 @@ def _has_anywhere_to_go(table: Table, slots: Array) -> bool:
     return bool(np.isfinite(table["destination"][slots]).any() or table["target"][slots].any())
 
 
-def _update_routes(world: World, surface: Surface, walkers: Array, agents: AgentColumns) -> None:
-    navigator = service(world, Navigator)
-    has_changed = navigator.seen_stamp != surface.stamp
+def _sort_into_sizes(
+    navigator: Navigator, usual: AgentSize, entities: Array, walkers: Array, agents: AgentColumns
+) -> None:
+    """Keep a Routing for each other size that agents have. Those whose size has changed lose their routes."""
+    groups = group_by_size(walkers["size"])
+    groups.pop(usual, None)
+    routings = {}
+    for size in sorted(groups.keys() | navigator.other_routings.keys()):
+        routing = navigator.other_routings.get(size) or Routing()
+        present = entities[groups.get(size, slice(0))]
+        if not np.array_equal(present, routing.entities):
+            has_changed = np.isin(entities, present) != np.isin(entities, routing.entities)
+            agents.stage[walkers["slot"][has_changed]] = IDLE
+            routing.entities = present
+        if size in groups:
+            routings[size] = routing
+    navigator.other_routings = routings
+
+
+def _update_routes(
+    world: World, routing: Routing, surface: Surface, usual: Surface, walkers: Array, agents: AgentColumns
+) -> None:
+    """For the agents that walk on `surface`."""
+    has_changed = routing.seen_stamp != surface.stamp
     queue = np.empty(len(walkers), REQUEST)
     waiting_count = queue_requests(
-        walkers, agents, surface.navmesh, surface.without_obstacles, has_changed, world.tick, queue
+        walkers,
+        agents,
+        surface.navmesh,
+        surface.without_obstacles,
+        usual.navmesh,
+        has_changed,
+        world.tick,
+        queue,
     )
-    navigator.seen_stamp = surface.stamp
+    routing.seen_stamp = surface.stamp
     if not waiting_count:
-        navigator.job[:] = 0
+        routing.job[:] = 0
         return
 
     planner = RoutePlanner(
         navmesh=surface.navmesh,
+        usual=usual.navmesh,
         links=surface.links,
         has_one_way_links=surface.has_one_way_links,
         snap_distance=surface.snap_distance,
         search=surface.search_for("agents"),
-        job=navigator.job.view(JOB),
+        job=routing.job.view(JOB),
         path=np.empty(ROUTE_CORNERS, PATH_CORNER),
     )
-    can_resume_search = navigator.searched_revision == surface.revision
-    navigator.searched_revision = surface.revision
+    can_resume_search = routing.searched_revision == surface.revision
+    routing.searched_revision = surface.revision
     plan_routes(planner, queue[:waiting_count], walkers, agents, can_resume_search)
 
 
 def _move(
     world: World,
-    surface: Surface,
+    surfaces: list[Surface],
     walkers: Array,
     agents: AgentColumns,
     characters: OtherCharacters,
     dt: float,
 ) -> None:
+    """Each agent keeps to its own surface, but all are in one crowd, and avoid each other."""
     bodies = np.empty(len(walkers) + len(characters.bodies), BODY)
     buckets = new_buckets(len(bodies))
-    follow_routes(walkers, agents, surface.navmesh, world.tick, dt, buckets, bodies)
+    for surface in surfaces:
+        follow_routes(walkers, agents, surface.navmesh, world.tick, dt, buckets, bodies)
     crowd = hash_bodies(bodies, characters.bodies, buckets)
-    in_parallel(
-        move_walkers, 0, len(bodies), crowd, walkers, agents, surface.navmesh, dt, weight=_MOVE_WEIGHT
-    )
+    for surface in surfaces:
+        in_parallel(
+            move_walkers, 0, len(bodies), crowd, walkers, agents, surface.navmesh, dt, weight=_MOVE_WEIGHT
+        )
 
 
 def _start_from_feet(world: World, rows: Array, walkers: Array) -> _SimulatedAgents | None:

@@ -47,6 +47,11 @@ def _upgrade_environment(fields: Fields) -> None:
         fields["sky_light"] = "auto"
 
 
+def _upgrade_navigation(fields: Fields) -> None:
+    """Before there was `one_size`, every agent walked as one of the Navigation's size does."""
+    fields.setdefault("one_size", True)
+
+
 def _upgrade_rigid_body(fields: Fields) -> None:
     """`lock_rotation` meant `no_turn="xyz"`."""
     if fields.pop("lock_rotation", False):
@@ -75,6 +80,7 @@ def _upgrade_character_table(table: StoredTable) -> None:
 
 _FIELD_UPGRADES: dict[str, Callable[[Fields], None]] = {
     "Environment": _upgrade_environment,
+    "Navigation": _upgrade_navigation,
     "RigidBody": _upgrade_rigid_body,
 }
 _TABLE_UPGRADES: dict[str, Callable[[StoredTable], None]] = {

@@ -3,6 +3,7 @@
 The design follows Recast and Detour, with rectangles in place of their polygons. These words recur:
 
 - The *navmesh* is where an agent's centre may be, so it stops one radius short of every wall and ledge.
+- There is a navmesh for each *size* of agent, as `sizes.py` rounds it. The *usual* one is the Navigation's.
 - Seen from above, the level is a fine grid of *cells*, and a *tile* is a square of 64 by 64 cells.
 - A *span* is a floor in one cell, with room to stand on it. A cell has one for each storey.
 - A *patch* is a rectangle of spans in one tile. It is the navmesh's polygon.
@@ -37,6 +38,8 @@ A tick, which `../tick.py` directs, on the records that `agent_state.py` defines
 6. `moving.py` moves each agent. It sums the responses to its neighbours, which `avoidance.py` works out
    from the numbers in `avoidance_weights.py`.
 7. `transform_sync.py` writes each agent's position and rotation back.
+
+Steps 2 to 4 and step 6 are taken for one size at a time. The hash of step 5 holds every size.
 
 Outside the tick, `queries.py` answers `find_path` and its kin, `string_pulling.py` shortens the paths that
 it returns, and `debug_lines.py` outlines the navmesh for `draw_navigation`.

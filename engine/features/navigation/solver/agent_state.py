@@ -28,6 +28,7 @@ WALKER = record(
     position=("f8", 3),  # of its feet, in the world
     destination=("f8", 3),  # its Agent's, or the position of its target
     target_radius="f8",  # 0 unless its target is an agent or a Character
+    size=("f8", 2),  # the radius and the height of the navmesh that it walks on
     slot="i4",  # in the Agent's columns
     patch="i4",  # NO_PATCH while it is on a link, or is trapped off the navmesh
     row="i4",  # in the Transform's columns

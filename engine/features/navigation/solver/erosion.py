@@ -20,7 +20,8 @@ def erode_by_walls(
 ) -> None:
     """Close each span of which any part is within the radius of a wall.
 
-    A wall is the part of a steep triangle from a step above the floor at its foot up to head height.
+    A wall is the part of a steep triangle from a step above the floor at its foot up to head height. For
+    an agent that is lower than a step, it is the part at head height, of a triangle that rises above a step.
     """
     for index in range(len(triangles)):
         if not is_gentle(normal_of(triangles[index]), grid):
@@ -54,7 +55,8 @@ def _erode_by_wall(triangle: Record, window: CellWindow, grid: TileGrid, workspa
                 if not span.is_open or top <= above_step or least_distance > margin:
                     continue
                 if y != outline_floor:
-                    corner_count = _clip(triangle, above_step, y + grid.agent_height - TOLERANCE, outline)
+                    head = y + grid.agent_height - TOLERANCE
+                    corner_count = _clip(triangle, min(above_step, head - TOLERANCE), head, outline)
                     outline_floor = y
                 is_near, to_x, to_z = _is_near(outline, corner_count, x, z, cell_width / 2, grid.agent_radius)
                 if not is_near:
@@ -64,7 +66,10 @@ def _erode_by_wall(triangle: Record, window: CellWindow, grid: TileGrid, workspa
                 foot = _height_after_walk(workspace.spans, index, to_x / cell_width, to_z / cell_width)
                 if foot > y + TOLERANCE:
                     above_step = foot + grid.step_height + TOLERANCE
-                    corner_count = _clip(triangle, above_step, foot + grid.agent_height, outline)
+                    if top < above_step:
+                        continue
+                    head = foot + grid.agent_height
+                    corner_count = _clip(triangle, min(above_step, head - TOLERANCE), head, outline)
                     outline_floor = math.inf
                     is_near, _, _ = _is_near(outline, corner_count, x, z, cell_width / 2, grid.agent_radius)
                 span.is_open = not is_near

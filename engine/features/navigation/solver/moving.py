@@ -11,6 +11,7 @@ from .avoidance_weights import WEIGHTS
 from .navmesh import NavMesh, height_at
 from .neighbours import SpatialHash, bucket_at, is_character, runs_around
 from .records import ArrayField, Record, clamp, flat_distance, read_point
+from .sizes import walks_on
 from .walks import slide
 
 _MOST_IN_A_RUN = 96
@@ -52,7 +53,7 @@ def move_walkers(
     navmesh: NavMesh,
     dt: float,
 ) -> None:
-    """Move the agents of a range of bodies.
+    """Move the agents of a range of bodies that walk on this navmesh.
 
     Each responds to the others as they were when the tick began, so the order doesn't matter.
     """
@@ -61,7 +62,7 @@ def move_walkers(
         if is_character(body):
             continue
         walker = walkers[body.walker]
-        if walker.patch >= 0 and not agents.on_link[walker.slot]:
+        if walks_on(walker, navmesh.grid) and walker.patch >= 0 and not agents.on_link[walker.slot]:
             _move_walker(crowd, index, walker, agents, navmesh, dt)
 
 

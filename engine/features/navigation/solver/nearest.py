@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
-from engine.kernels import V3, kernel
+from engine.kernels import V3, kernel, vec
 
 from .navmesh import END_PATCH, FIRST_PATCH, NO_PATCH, TILE_CELLS, NavMesh, clamp_to_patch, height_at, tile_at
+from .records import flat_distance
+from .sizes import is_larger
 from .walks import can_walk_straight
 
 ANY_ISLAND = -1
@@ -12,6 +14,10 @@ ANY_ISLAND = -1
 # A point over a floor most likely belongs to that floor, so heights count for less below it than above it.
 _WEIGHT_BELOW = 0.5
 _WEIGHT_ABOVE = 2.0
+
+_CORNER_SETBACK = 1.5
+"""In a room's corner, a navmesh stops about so many times farther back than it does along a wall."""
+_SLACK_CELLS = 3
 
 
 class _NearestPlace(NamedTuple):
@@ -37,6 +43,30 @@ def nearest_place(navmesh: NavMesh, point: V3, within: float, island: int) -> tu
     """The patch and the point of the nearest place on an island, or NO_PATCH if none is `within` so far."""
     best = _search_rings(navmesh, point, within, _PlaceFilter(island, navmesh, NO_PATCH))
     return best.patch, best.point
+
+
+@kernel
+def snap_place(navmesh: NavMesh, usual: NavMesh, point: V3, within: float) -> tuple[int, V3]:
+    """The place that a goal, a start or a link's end stands for, or NO_PATCH.
+
+    `usual` is the navmesh of the Navigation's own size. A point in a closet is a place of its own on that,
+    so a giant's nearest place, which is outside the closet, doesn't stand for it.
+    """
+    patch_index, place = nearest_place(navmesh, point, within, ANY_ISLAND)
+    grid = navmesh.grid
+    if patch_index < 0 or not is_larger(grid, usual.grid) or vec.distance(place, point) < grid.agent_radius:
+        return patch_index, place
+    usual_patch, usual_place = nearest_place(usual, point, within, ANY_ISLAND)
+    if usual_patch < 0:
+        return patch_index, place
+    extra_radius = max(grid.agent_radius - usual.grid.agent_radius, 0.0)
+    setback = _CORNER_SETBACK * extra_radius + _SLACK_CELLS * grid.cell_width
+    if (
+        flat_distance(place, usual_place) > setback
+        or abs(place[1] - usual_place[1]) > usual.grid.agent_height
+    ):
+        return NO_PATCH, point
+    return patch_index, place
 
 
 @kernel

@@ -26,6 +26,7 @@ from .navmesh import NO_PATCH, NavMesh
 from .neighbours import CrowdBodies, bucket_at
 from .records import Record, flat_distance, read_point
 from .search import WALKED
+from .sizes import walks_on
 from .walks import can_walk_straight, is_shortcut
 
 # These distances are in the agent's radii.
@@ -78,10 +79,12 @@ def follow_routes(
     buckets: Ints,
     bodies: CrowdBodies,
 ) -> None:
-    """Move each agent on along its route, and fill in its BODY. `buckets` is overwritten."""
+    """Move this navmesh's agents on along their routes, and fill in their BODYs. It overwrites `buckets`."""
     _count_settled(walkers, agents, buckets)
     for index in range(len(walkers)):
         walker = walkers[index]
+        if not walks_on(walker, navmesh.grid):
+            continue
         slot = walker.slot
         goal = vec.load(agents.goal, slot)
         to_goal = flat_distance(read_point(walker.position), goal)

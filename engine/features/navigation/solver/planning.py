@@ -13,7 +13,7 @@ from engine.kernels import V3, Array, ArrayType, kernel, vec
 from ..components import ROUTE_CORNERS
 from .agent_state import SETTLED, WALKING, WALKING_PART, AgentColumns, Walkers
 from .navmesh import NO_ISLAND, NO_PATCH, Links, NavMesh, TileGrid
-from .nearest import ANY_ISLAND, nearest_place
+from .nearest import nearest_place, snap_place
 from .records import Record, flat_distance, read_point, record
 from .route_requests import Requests, is_same_goal
 from .search import (
@@ -60,6 +60,8 @@ class RoutePlanner(NamedTuple):
     """The surface to search, and the state of the search."""
 
     navmesh: NavMesh
+    usual: NavMesh
+    """The navmesh of the Navigation's own size, which may be the same one."""
     links: Links
     has_one_way_links: bool
     snap_distance: float
@@ -87,8 +89,8 @@ def plan_routes(
                 return
             can_resume_search = False
             budget -= 1 + len(queue) // _REQUESTS_PER_STEP
-        goal_patch, goal = nearest_place(
-            planner.navmesh, read_point(job.goal), planner.snap_distance, ANY_ISLAND
+        goal_patch, goal = snap_place(
+            planner.navmesh, planner.usual, read_point(job.goal), planner.snap_distance
         )
         if goal_patch >= 0 and not can_resume_search:
             begin_search(planner.search, goal_patch, goal, read_point(job.focus), job.heuristic_weight)

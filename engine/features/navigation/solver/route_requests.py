@@ -9,11 +9,14 @@ from .agent_state import IDLE, SETTLED, WALKING, AgentColumns, Walkers, ask_for_
 from .navmesh import NO_PATCH, NavMesh, TileGrid, contains, height_at, patch_at
 from .nearest import ANY_ISLAND, nearest_place, nearest_place_in_sight
 from .records import Record, flat_distance, read_point, record
+from .sizes import is_larger, walks_on
 
 _NEW_DESTINATION_DISTANCE = 3.0
 """When a destination has moved farther than this, the old route is dropped at once."""
 _FARTHEST_STEP_ASIDE = 50.0
 """How far an agent may be moved to get it out of an obstacle."""
+_FARTHEST_STEP_INTO_ROOM = 2.0
+"""An agent that is too large for where it is may be moved by this much more than its radius."""
 _OFF_LINK_DISTANCE = 0.3
 """An agent that is this far from where it should be on its link has been moved by something else."""
 _GOAL_TOLERANCE_PER_METRE = 0.1
@@ -33,14 +36,20 @@ def queue_requests(
     agents: AgentColumns,
     navmesh: NavMesh,
     without_obstacles: NavMesh,
+    usual: NavMesh,
     surface_has_changed: bool,
     tick: int,
     queue: Requests,
 ) -> int:
-    """Find each agent's patch, and list those that are waiting for a route. Returns how many are."""
+    """Find the patches of this navmesh's agents, and list those that wait for a route. Returns how many do.
+
+    `usual` is the navmesh of the Navigation's own size, which may be the same one.
+    """
     count = 0
     for index in range(len(walkers)):
         walker = walkers[index]
+        if not walks_on(walker, navmesh.grid):
+            continue
         slot = walker.slot
         if agents.on_link[slot]:
             if _is_still_on_link(agents, walker):
@@ -49,13 +58,14 @@ def queue_requests(
             agents.stage[slot] = IDLE
             vec.store(agents.velocity, slot, vec.ZERO)
 
-        _put_on_navmesh(walker, agents.last_patch[slot], navmesh, without_obstacles)
+        _put_on_navmesh(walker, agents.last_patch[slot], navmesh, without_obstacles, usual)
         if walker.patch < 0:
             vec.store(agents.velocity, slot, vec.ZERO)
         destination = read_point(walker.destination)
         has_destination = abs(destination[0]) + abs(destination[1]) + abs(destination[2]) < 1e12
         if walker.patch < 0 or not has_destination:
             _make_idle(agents, slot)
+            agents.blocked[slot] = has_destination and is_larger(navmesh.grid, usual.grid)
             continue
 
         _check_route(agents, walker, navmesh.grid, surface_has_changed, tick)
@@ -83,12 +93,14 @@ def _is_still_on_link(agents: AgentColumns, walker: Record) -> bool:
     return not vec.distance(read_point(walker.position), expected) > _OFF_LINK_DISTANCE
 
 
-def _put_on_navmesh(walker: Record, last_patch: int, navmesh: NavMesh, without_obstacles: NavMesh) -> None:
+def _put_on_navmesh(
+    walker: Record, last_patch: int, navmesh: NavMesh, without_obstacles: NavMesh, usual: NavMesh
+) -> None:
     """Set a walker's patch, and move it if it is off the navmesh."""
     position = read_point(walker.position)
     patch_index = _patch_under(navmesh, last_patch, position)
     if patch_index < 0:
-        patch_index, position = _way_back(navmesh, without_obstacles, position)
+        patch_index, position = _way_back(navmesh, without_obstacles, usual, position)
         walker.position = position
     walker.patch = patch_index
 
@@ -110,7 +122,7 @@ def _patch_under(navmesh: NavMesh, hint: int, position: V3) -> int:
     return patch_at(navmesh, position, tolerance)
 
 
-def _way_back(navmesh: NavMesh, without_obstacles: NavMesh, position: V3) -> tuple[int, V3]:
+def _way_back(navmesh: NavMesh, without_obstacles: NavMesh, usual: NavMesh, position: V3) -> tuple[int, V3]:
     """The patch and the place for an agent that is off the navmesh.
 
     One that an obstacle has covered steps out of it, but through no wall and over no ledge. If there is no
@@ -119,10 +131,25 @@ def _way_back(navmesh: NavMesh, without_obstacles: NavMesh, position: V3) -> tup
     floor_patch, on_floor = nearest_place(without_obstacles, position, math.inf, ANY_ISLAND)
     if floor_patch < 0:
         return NO_PATCH, position
+    may_be_past_a_wall = vec.distance(position, on_floor) >= navmesh.grid.agent_radius
+    if may_be_past_a_wall and is_larger(navmesh.grid, usual.grid):
+        return _way_into_room(navmesh, usual, position)
     patch_index = patch_at(navmesh, on_floor, _height_tolerance(navmesh.grid))
     if patch_index >= 0:
         return patch_index, on_floor
     return nearest_place_in_sight(navmesh, without_obstacles, floor_patch, on_floor, _FARTHEST_STEP_ASIDE)
+
+
+def _way_into_room(navmesh: NavMesh, usual: NavMesh, position: V3) -> tuple[int, V3]:
+    """A place near a large agent that has room for it, and that one of the usual size could walk straight to.
+
+    In a closet there is none. The agent then gets NO_PATCH, and waits on the closet's floor.
+    """
+    usual_patch, on_floor = nearest_place(usual, position, math.inf, ANY_ISLAND)
+    if usual_patch < 0:
+        return NO_PATCH, position
+    within = navmesh.grid.agent_radius + _FARTHEST_STEP_INTO_ROOM
+    return nearest_place_in_sight(navmesh, usual, usual_patch, on_floor, within)
 
 
 def _make_idle(agents: AgentColumns, slot: int) -> None:

@@ -4,14 +4,15 @@ It follows from those alone, so snapshots and saves need not hold it. A change b
 """
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 
 from engine.kernels import V3, Array, distinct, vec
 
-from ..bake_input import Bake, SurfaceModifiers, digest
+from ..bake_input import AgentSize, Bake, SurfaceModifiers, digest
 from .navmesh import END_PATCH, FIRST_PATCH, FLAT, LINK, NO_ISLAND, NO_LINK, PATCH, PORTAL, USAGE, NavMesh
-from .nearest import ANY_ISLAND, nearest_place
+from .nearest import ANY_ISLAND, nearest_place, snap_place
 from .patches import bake_tiles
 from .portals import find_islands, make_portals
 from .search import Search, new_search
@@ -25,7 +26,7 @@ from .shapes import (
     triangle_bounds,
 )
 from .spans import new_workspace
-from .tiling import choose_grid, concatenated_ranges, tile_overlaps
+from .tiling import choose_grid, choose_grid_beside, concatenated_ranges, tile_overlaps
 
 _SNAP_MARGIN = 2.0
 """A place snaps to the surface from this many metres more than the agents' radius."""
@@ -55,12 +56,18 @@ class Surface:
     revision: int
     """It is new after each change, even one back to an old stamp, since patches are numbered differently."""
 
-    def __init__(self, bake: Bake, modifiers: SurfaceModifiers) -> None:
+    def __init__(self, bake: Bake, modifiers: SurfaceModifiers, usual: "Surface | None" = None) -> None:
+        """`usual` is the surface for the Navigation's own size, if this one is for another."""
         self.bake = bake
+        self.size = AgentSize(float(bake.radius), float(bake.height))
+        self._usual = usual
         self.snap_distance = bake.radius + _SNAP_MARGIN
-        self._scenery = scenery_of(bake)
-        grid = choose_grid(bake, self._scenery)
-        self.navmesh = NavMesh(
+        self._scenery: Array = usual._scenery if usual else scenery_of(bake)
+        if usual is None:
+            grid = choose_grid(bake, self._scenery)
+        else:
+            grid = choose_grid_beside(usual.navmesh.grid, bake, self._scenery)
+        self.navmesh: NavMesh = NavMesh(
             patches=np.zeros(_FIRST_PATCH_CAPACITY, PATCH),
             portals=np.zeros(_FIRST_CAPACITY, PORTAL),
             heights=np.zeros(_FIRST_CAPACITY, np.float32),
@@ -74,7 +81,7 @@ class Surface:
         self._before_obstacles: NavMesh | None = None
 
         # The first bake leaves the obstacles out, so that `update` can keep a copy of that navmesh.
-        self._modifiers = modifiers._replace(obstacles=modifiers.obstacles[:0])
+        self.modifiers = modifiers._replace(obstacles=modifiers.obstacles[:0])
         self._bake_tiles(distinct(self._scenery_overlaps.tiles))
         self._height_limit = _HEIGHT_GROWTH * self._used("heights") + _SPARE_HEIGHTS
         self._finish_change()
@@ -85,11 +92,15 @@ class Surface:
         """The navmesh as it would be with no obstacles."""
         return self._before_obstacles or self.navmesh
 
+    def resized(self, size: AgentSize) -> "Surface":
+        """A surface of the same scenery for another size. This one must always be updated before it."""
+        return Surface(replace(self.bake, radius=size.radius, height=size.height), self.modifiers, self)
+
     def nearest(self, point: V3, within: float | None = None) -> tuple[int, V3]:
-        """The patch and the point of the nearest place, or NO_PATCH. By default, within `snap_distance`."""
-        return nearest_place(
-            self.navmesh, point, self.snap_distance if within is None else within, ANY_ISLAND
-        )
+        """The patch and the point of the nearest place, or NO_PATCH. By default, as `snap_place` has it."""
+        if within is None:
+            return snap_place(self.navmesh, (self._usual or self).navmesh, point, self.snap_distance)
+        return nearest_place(self.navmesh, point, within, ANY_ISLAND)
 
     def search_for(self, name: str) -> Search:
         """The Search that is kept under a name. It is replaced only if the surface outgrows it."""
@@ -106,8 +117,8 @@ class Surface:
 
     def update(self, modifiers: SurfaceModifiers) -> None:
         """Bake again the tiles under any obstacle or area that has come, gone or changed."""
-        previous = self._modifiers
-        self._modifiers = modifiers
+        previous = self.modifiers
+        self.modifiers = modifiers
         if [array.tobytes() for array in previous] == [array.tobytes() for array in modifiers]:
             return
         if self._before_obstacles is None and len(modifiers.obstacles):
@@ -145,7 +156,7 @@ class Surface:
         old_patches = concatenated_ranges(*self.navmesh.tiles[tiles].T)
         self.navmesh.patches["island"][old_patches] = NO_ISLAND
         triangles, first_triangles = self._triangles_of(tiles)
-        areas = areas_of(self._modifiers.areas)
+        areas = areas_of(self.modifiers.areas)
         done = 0
         while True:
             done += bake_tiles(
@@ -171,9 +182,9 @@ class Surface:
         pairs = concatenated_ranges(
             scenery.tiles.searchsorted(tiles), scenery.tiles.searchsorted(tiles, "right")
         )
-        obstacles = tile_overlaps(self.navmesh.grid, box_bounds(self._modifiers.obstacles))
+        obstacles = tile_overlaps(self.navmesh.grid, box_bounds(self.modifiers.obstacles))
         is_wanted = np.isin(obstacles.tiles, tiles)
-        barriers = barriers_of(self._modifiers.obstacles[obstacles.shapes[is_wanted]])
+        barriers = barriers_of(self.modifiers.obstacles[obstacles.shapes[is_wanted]])
 
         triangles = np.concatenate([self._scenery[scenery.shapes[pairs]], barriers], dtype=TRIANGLE)
         owners = np.concatenate([scenery.tiles[pairs], obstacles.tiles[is_wanted].repeat(TRIANGLES_PER_BOX)])
@@ -228,7 +239,7 @@ class Surface:
         self.links = np.array(two_way + one_way, LINK)
         self.has_one_way_links = bool(one_way)
         find_islands(self.navmesh, self.links, len(two_way), np.empty(self._used("patches"), np.int32))
-        self.stamp = self.bake.stamp ^ digest(*self._modifiers)
+        self.stamp = self.bake.stamp ^ digest(*self.modifiers)
         self.revision = next(_revisions)
 
     def _snap_links(self) -> tuple[list[tuple[object, ...]], list[tuple[object, ...]]]:
@@ -238,7 +249,7 @@ class Surface:
         """
         two_way: list[tuple[object, ...]] = []
         one_way: list[tuple[object, ...]] = []
-        for given_start, given_end, arc, cost, both_ways in self._modifiers.links.tolist():
+        for given_start, given_end, arc, cost, both_ways in self.modifiers.links.tolist():
             start_patch, start = self.nearest(vec.of(given_start))
             end_patch, end = self.nearest(vec.of(given_end))
             if start_patch < 0 or end_patch < 0:

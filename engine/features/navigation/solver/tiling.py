@@ -1,6 +1,7 @@
 """Choosing the grid of a bake, and finding which of its tiles each shape bears on."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ _QUICK_DETAILED_TILES = 3000
 """In any other, the cells double in width until there are no more detailed tiles than this."""
 
 _FINEST_CELLS_PER_RADIUS = 8
+_MOST_CELLS_PER_RADIUS = 16
 _ROUND_NUMBERS = (1, 1.25, 2, 2.5, 5)
 _CLIMB_TOLERANCE = 1e-3
 
@@ -40,8 +42,24 @@ def border_cells(grid: TileGrid) -> int:
     return math.ceil(grid.agent_radius / grid.cell_width) + 2
 
 
-def choose_grid(bake: Bake, scenery: Array) -> TileGrid:
-    """The finest grid that is quick to bake, unless the bake names a cell's width."""
+def choose_grid_beside(usual: TileGrid, bake: Bake, scenery: Array) -> TileGrid:
+    """The grid for another size than the Navigation's own, whose grid is `usual`.
+
+    Larger agents keep its cells if they can, since coarser ones would take several stairs for one ledge.
+    """
+    if bake.radius < usual.agent_radius and not bake.cell:
+        return choose_grid(bake, scenery, fallback_cell=usual.cell_width)
+    cell_width = usual.cell_width
+    while cell_width * _MOST_CELLS_PER_RADIUS < bake.radius:
+        cell_width *= 2
+    return choose_grid(replace(bake, cell=cell_width), scenery)
+
+
+def choose_grid(bake: Bake, scenery: Array, fallback_cell: float = 0.0) -> TileGrid:
+    """The finest grid that is quick to bake, unless the bake names a cell's width.
+
+    If none is quick, its cells are no finer than `fallback_cell`.
+    """
     finest = bake.radius / _FINEST_CELLS_PER_RADIUS
     cell_width = bake.cell or _round_down(finest)
     bounds = triangle_bounds(scenery)
@@ -61,9 +79,14 @@ def choose_grid(bake: Bake, scenery: Array) -> TileGrid:
         else:
             is_quick = detailed_count <= _SMALL_LEVEL_DETAILED_TILES and tile_count <= _SMALL_LEVEL_TILES
         is_coarsest = 2 * cell_width > bake.radius + 1e-9
-        if is_quick or is_coarsest or bake.cell:
+        if is_quick or bake.cell:
             break
-        cell_width *= 2
+        if not is_coarsest:
+            cell_width *= 2
+        elif cell_width < fallback_cell:
+            cell_width = fallback_cell
+        else:
+            break
 
     width, _, depth = high - low
     require(

@@ -6,8 +6,10 @@ from engine.kernels import Q4, V3, Ints, Longs, Poses, affine, kernel, quat, vec
 
 from ..poses import world_position
 from .agent_state import LOOK_PERIOD, SETTLED, AgentColumns, Walkers
+from .navmesh import TileGrid
 from .neighbours import OtherCharacters
 from .records import read_point
+from .sizes import fitted_size, walks_on
 
 _LEAST_TURNING_PACE = 0.1
 """Below this share of its speed, an agent doesn't turn."""
@@ -16,13 +18,22 @@ _HALF_TURN = (0.0, 1.0, 0.0, 0.0)
 
 @kernel
 def read_walkers(
-    rows: Ints, slots: Ints, entities: Longs, agents: AgentColumns, poses: Poses, walkers: Walkers
-) -> tuple[int, int]:
-    """Start a WALKER for each agent.
+    rows: Ints,
+    slots: Ints,
+    entities: Longs,
+    agents: AgentColumns,
+    poses: Poses,
+    usual: TileGrid,
+    has_one_size: bool,
+    walkers: Walkers,
+) -> tuple[int, int, int]:
+    """Start a WALKER for each agent. `usual` is the grid of the Navigation's own size.
 
-    Returns the index of one with a number that makes no sense, or -1; and how many have a target.
+    Returns the index of one with a number that makes no sense, or -1; how many have a target; and how many
+    are of another size.
     """
     chaser_count = 0
+    other_size_count = 0
     for index, row in enumerate(rows):
         slot = slots[index]
         position = world_position(poses, row)
@@ -34,9 +45,14 @@ def read_walkers(
         walker.row = row
         walker.look_phase = entities[index] % LOOK_PERIOD
         if not _has_valid_numbers(agents, slot, position):
-            return index, 0
+            return index, 0, 0
+        if has_one_size:
+            walker.size = (usual.agent_radius, usual.agent_height)
+        else:
+            walker.size = fitted_size(agents.radius[slot], agents.height[slot], usual)
         chaser_count += int(agents.target[slot] != 0)
-    return -1, chaser_count
+        other_size_count += int(not walks_on(walker, usual))
+    return -1, chaser_count, other_size_count
 
 
 @kernel
