@@ -47,5 +47,6 @@ sources/ and skins.py
     VALUES              Each instance has its entity's ShaderValues.
     VARIED              Each instance has its material's numbers, so that similar materials share a draw.
     WINDOWED            Each instance shows its own part of the texture, and has its own roll.
+    GLOWING, HIDING     Each instance has its `Mesh.glow`; it may hide some sections of its model.
     INFLUENCES, MORPHS  It is skinned, with so many bones for each vertex; it has morph targets.
 """

@@ -1,6 +1,11 @@
 // Places one vertex of one instance. engine/graphics/render/instances.py declares the inputs.
 // to_x, to_y and to_z are the columns of the instance's matrix: x = dot(to_x, vec4(local position, 1)).
 #include INPUTS
+#if defined(INFLUENCES) || defined(HIDING)
+// The bits of hidden sections, and then each instance's pose: three items for each bone's matrix, and its morph
+// weights, four to an item.
+uniform sampler2D pose_list;
+#endif
 #ifdef INFLUENCES
 #include "skin.glsl"
 #endif
@@ -13,6 +18,24 @@
 vec3 instance_origin() {
     return vec3(to_x.w, to_y.w, to_z.w);
 }
+
+#ifdef HIDING
+// Whether the instance hides this vertex's section. Each number of the list has the bits of 16 sections.
+bool is_section_hidden() {
+    if (in_glow.w < 0.0) return false;
+    int section = int(in_lookups.z);
+    int bits = int(list_item(pose_list, int(in_glow.w) + (section >> 6))[(section >> 4) & 3]);
+    return ((bits >> (section & 15)) & 1) == 1;
+}
+#endif
+
+#ifdef GLOWING
+// Mesh.glow as linear light. It arrives as the number 0xRRGGBB.
+vec3 instance_glow() {
+    vec3 srgb = vec3((ivec3(in_finish.w) >> ivec3(16, 8, 0)) & 255) / 255.0;
+    return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), step(0.04045, srgb));
+}
+#endif
 
 #ifdef BILLBOARD
 // A corner of a quad that faces the camera. Of the instance's matrix, it takes only the origin and the scale.

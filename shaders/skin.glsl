@@ -1,15 +1,13 @@
 // Deforms a vertex by its morph targets, and then by its bones. engine/graphics/render/skins.py fills the lists.
 
-// Each instance's pose: three items for each bone's matrix, and then its morph weights, four to an item.
-uniform sampler2D pose_list;
 // Two items for each target that moves a vertex: the change to its position, and the change to its normal.
 // The w of each is the target's number.
 uniform sampler2D morph_list;
 
 #ifdef MORPHS
 void apply_morphs(inout vec3 position, inout vec3 normal) {
-    int first = int(in_morphs.x);
-    int count = int(in_morphs.y);
+    int first = int(in_lookups.x);
+    int count = int(in_lookups.y);
     int weights_start = int(in_marks.y);
     for (int i = first; i < first + count; i++) {
         vec4 offset = list_item(morph_list, 2 * i);

@@ -43,6 +43,9 @@ void main() {
     vec3 normal = geometry_normal();
     Surface s = read_surface(position, normal, v_uv);
 #endif
+#ifdef GLOWING
+    s.emissive += v_mesh_glow;
+#endif
 
 #ifdef UNLIT
     vec3 color = s.color.rgb + s.emissive;

@@ -36,6 +36,9 @@ void main() {
     v_finish = in_finish.xyz;
     v_emissive = in_glow.rgb;
 #endif
+#ifdef GLOWING
+    v_mesh_glow = instance_glow();
+#endif
 #ifdef ENTITIES
     v_entity = in_marks.zw;
 #endif
@@ -56,5 +59,8 @@ void main() {
 #endif
 #else
     gl_Position = project(v_position);
+#endif
+#ifdef HIDING
+    if (is_section_hidden()) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);  // all its triangle's corners go here
 #endif
 }

@@ -11,6 +11,9 @@ flat PASSED vec4 v_values;
 flat PASSED vec3 v_finish;    // in place of the uniform `finish`
 flat PASSED vec3 v_emissive;  // in place of `emissive_color`
 #endif
+#ifdef GLOWING
+flat PASSED vec3 v_mesh_glow;
+#endif
 #ifdef ENTITIES
 flat PASSED vec2 v_entity;  // the two halves of its id
 #endif

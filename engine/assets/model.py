@@ -51,7 +51,7 @@ class ModelFile:
 class ShowsModel:
     """The base class of `Mesh`, by which scenes find that component without importing graphics.
 
-    Its one subclass has the fields `model` and `material`.
+    Its one subclass has the fields `model`, `material` and `hide`.
     """
 
     __slots__ = ()
@@ -223,15 +223,34 @@ def model_of_geometry(
     return Model(ModelContents([node]), source, lods)
 
 
+class PartCopies(NamedTuple):
+    """Some of the places in which a model shows one part."""
+
+    geometry: Geometry
+    material: Material
+    matrices: Array
+    """From each copy's space to the model's."""
+    nodes: Array
+    """The index of the node that each copy belongs to."""
+
+
 def _pieces_of(nodes: Sequence[ModelNode]) -> list[Piece]:
     """The draw calls that show the nodes: one for each material, and more for much repeated geometry."""
+    to_merge, instanced = merged_and_instanced(nodes)
+    merged = _merged_by_material([Piece(each.geometry, each.material, each.matrices) for each in to_merge])
+    return merged + [Piece(each.geometry, each.material, each.matrices) for each in instanced]
+
+
+def merged_and_instanced(nodes: Sequence[ModelNode]) -> tuple[list[PartCopies], list[PartCopies]]:
+    """The copies that are merged by material, in this order, and those that become instanced Pieces."""
     to_merge = []
     instanced = []
-    for (geometry, material), matrices in _matrices_by_part(nodes).items():
+    for copies in _copies_of_parts(nodes):
+        geometry, material, matrices, owners = copies
         require(np.isfinite(matrices).all(), "a node's matrix is not finite")
         added_vertices = (len(matrices) - 1) * max(len(geometry.positions), _MIN_VERTICES_PER_COPY)
         if added_vertices <= MAX_MERGED_VERTICES:
-            to_merge.append(Piece(geometry, material, matrices))
+            to_merge.append(copies)
             continue
         # Mirrored copies wind the other way, so they need a draw call of their own.
         is_mirrored = linear.determinant(matrices) < 0
@@ -239,20 +258,22 @@ def _pieces_of(nodes: Sequence[ModelNode]) -> list[Piece]:
             if chosen.any():
                 instances = matrices[chosen]
                 instances.flags.writeable = False
-                instanced.append(Piece(geometry, material, instances))
-    return _merged_by_material(to_merge) + instanced
+                instanced.append(PartCopies(geometry, material, instances, owners[chosen]))
+    return to_merge, instanced
 
 
-def _matrices_by_part(nodes: Sequence[ModelNode]) -> dict[Part, Array]:
-    """For each part that has triangles, the matrices to the model's space of all its copies."""
+def _copies_of_parts(nodes: Sequence[ModelNode]) -> list[PartCopies]:
+    """All the copies of each part that has triangles."""
     batches: dict[Part, list[Array]] = defaultdict(list)
-    for node, matrix in zip(nodes, rest_matrices(nodes), strict=True):
+    owners: dict[Part, list[int]] = defaultdict(list)
+    for index, (node, matrix) in enumerate(zip(nodes, rest_matrices(nodes), strict=True)):
         for geometry, material in node.parts:
             if not len(geometry.indices):
                 continue
             matrices = matrix[None] if node.instances is None else linear.matmul(node.instances, matrix)
             batches[geometry, material].append(matrices)
-    return {part: np.concatenate(matrices) for part, matrices in batches.items()}
+            owners[geometry, material] += [index] * len(matrices)
+    return [PartCopies(*part, np.concatenate(batches[part]), np.array(owners[part])) for part in batches]
 
 
 def _merged_by_material(pieces: Sequence[Piece]) -> list[Piece]:

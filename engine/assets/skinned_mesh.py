@@ -91,6 +91,16 @@ def _merged_nodes(nodes: Sequence[ModelNode]) -> SkinnedMesh:
     return SkinnedMesh(parts, skin, np.array(morph_weights, float))
 
 
+def sources_of_parts(nodes: Sequence[ModelNode]) -> list[list[tuple[int, SkinnedPart]]]:
+    """For each part of a SkinnedMesh, the parts that were merged into it, each with its node's index."""
+    rest = rest_matrices(nodes)
+    by_material = defaultdict(list)
+    for index, node in enumerate(nodes):
+        for bound in _bound_parts(node, index, rest[index]):
+            by_material[bound.part.material].append((index, bound.part))
+    return list(by_material.values())
+
+
 def _bound_parts(node: ModelNode, index: int, rest: Array) -> Iterator[_BoundPart]:
     """A node's parts. Each copy of a rigid one is bound to the node itself."""
     parts = node.skinned_parts or [SkinnedPart(geometry, material) for geometry, material in node.parts]

@@ -21,7 +21,7 @@ from engine.ecs.spatial.solids import Hit
 from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.graphics.components.camera import Camera, shown_cameras
-from engine.graphics.components.mesh import Mesh, deformed_groups, posed_geometries
+from engine.graphics.components.mesh import Mesh, deformed_groups, shown_pieces
 from engine.graphics.view import View, camera_view
 from engine.maths import affine, linear, vec
 from engine.maths.vec import V3, Array, Vector
@@ -98,7 +98,7 @@ def pick_mesh(
             break
         entity = entities.item(i)
         entity_to_world = world.world_matrix(entity)
-        for geometry, geometry_to_entity in _placed_geometries(world, entity, models[model_indices[i]]):
+        for geometry, geometry_to_entity in _placed_geometries(world, entity):
             matrix = linear.matmul(geometry_to_entity, entity_to_world)
             from_origin = linear.matmul(geometry.positions, matrix[:3, :3]) + (matrix[3, :3] - origin)
             distance, normal = _nearest_triangle(from_origin[geometry.indices], direction)
@@ -124,12 +124,9 @@ def _bounding_boxes(
     return np.array(boxes, float).reshape(-1, 6), box_indices
 
 
-def _placed_geometries(world: World, entity: int, model: Model) -> list[tuple[Geometry, Array]]:
+def _placed_geometries(world: World, entity: int) -> list[tuple[Geometry, Array]]:
     """Each geometry of an entity's Mesh as it is posed now, with the matrix into the entity's space."""
-    posed = posed_geometries(world, entity)
-    if posed:
-        return [(geometry, np.eye(4)) for geometry in posed]
-    return [(piece.geometry, matrix) for piece in model.pieces for matrix in piece.matrices]
+    return [(piece.geometry, matrix) for piece in shown_pieces(world, entity) for matrix in piece.matrices]
 
 
 def _nearest_triangle(corners: Array, direction: Array) -> tuple[float, Array]:

@@ -1,20 +1,19 @@
 """The components that draw a model or a picture at an entity, and the shape of an entity's Mesh."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import KW_ONLY
 from itertools import product
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.assets.geometry import Geometry
 from engine.assets.loading import MODEL, ModelSource, resolve_model
 from engine.assets.material import Image, Material
-from engine.assets.model import ShowsModel
+from engine.assets.model import Model, Piece, ShowsModel
 from engine.assets.skinned_mesh import skinned_mesh
 from engine.compiler.runtime.arrays import distinct
 from engine.ecs.component import ColumnComponent
-from engine.ecs.extensions import service
+from engine.ecs.extensions import describe, service
 from engine.ecs.hierarchy.placement import family_of
 from engine.ecs.hierarchy.transform import Spatial
 from engine.ecs.reflect.kinds import NUMBER, Angle, Color, Kind, Vec2, Vec4
@@ -44,6 +43,22 @@ Lods: TypeAlias = Annotated[
 ]
 
 
+def _checked_node_names(names: object) -> tuple[str, ...]:
+    """A lone string is one name. A set is sorted, since its own order differs from run to run."""
+    if isinstance(names, str):
+        names = [names] if names else []
+    listed = list(names) if isinstance(names, Iterable) else [names]
+    if not all(isinstance(name, str) for name in listed):
+        raise EngineError(f"expected the names of a model's nodes, not {names!r}")
+    return tuple(sorted(map(str, listed)) if isinstance(names, Set) else map(str, listed))
+
+
+_NAMES_SCHEMA = {"anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "string"}]}
+NodeNames: TypeAlias = Annotated[
+    Sequence[str] | str, Kind("nodes", _checked_node_names, object, schema=_NAMES_SCHEMA, structured=True)
+]
+
+
 class Mesh(Spatial, ShowsModel, ColumnComponent):
     """Draws a model at the entity."""
 
@@ -56,6 +71,10 @@ class Mesh(Spatial, ShowsModel, ColumnComponent):
     _: KW_ONLY
     lods: Lods = ()
     """Pairs of (pixels, model). That model stands in once the entity is fewer than so many pixels across."""
+    hide: NodeNames = ()
+    """The names of nodes of the model that are left out, with all that hangs on them."""
+    glow: Color = "#00000000"
+    """Light of its own, for this entity alone, as for a hit flash. Black is none, and alpha is ignored."""
     visible: bool = True
     """Whether it is drawn."""
     shadows: bool = True
@@ -151,17 +170,58 @@ def deformed_groups(world: World) -> list[DeformedGroup]:
     return groups
 
 
-def posed_geometries(world: World, entity: int) -> list[Geometry] | None:
-    """The triangles of an entity's Mesh as it is posed now, in its own space. None if nothing poses it."""
+def require_hidden_nodes(world: World, entity: int) -> None:
+    """Raise EngineError if an entity's Mesh hides a node that its model lacks."""
+    from engine.assets.sections import require_nodes
+
+    mesh = world.get(entity, Mesh)
+    model = resolve_model(mesh.model)
+    try:
+        require_nodes(model, mesh.hide)
+    except EngineError as error:
+        raise EngineError(f"Mesh.hide of {describe(world, entity)}: {error}") from None
+
+
+def shown_pieces(world: World, entity: int) -> Sequence[Piece]:
+    """An entity's Mesh as it is posed now, without what it hides, in its own space.
+
+    If it is neither posed nor hides anything, they are the model's very own `pieces`.
+    """
+    mesh = world.get(entity, Mesh)
+    model = resolve_model(mesh.model)
+    posed = _posed_pieces(world, entity, model)
+    if not mesh.hide:
+        return posed or model.pieces
+
+    from engine.assets.sections import only_triangles, sections_of
+
+    require_hidden_nodes(world, entity)
+    sections = sections_of(model)
+    is_shown = ~sections.hidden(mesh.hide)
+    all_numbers = sections.of_skinned_parts if posed else sections.of_pieces
+    pieces = []
+    for piece, numbers in zip(posed or model.pieces, all_numbers, strict=True):
+        is_kept = is_shown[numbers]
+        if not is_kept.any():
+            continue
+        if piece.instances is None:
+            pieces.append(piece._replace(geometry=only_triangles(piece.geometry, is_kept)))
+        else:
+            pieces.append(piece._replace(instances=piece.instances[is_kept]))
+    return pieces
+
+
+def _posed_pieces(world: World, entity: int, model: Model) -> list[Piece]:
+    """A piece for each part of the model's `skinned_mesh`, or none if nothing poses the entity."""
     deformers = [each for each in service(world, DeformerList) if world.has(entity, each.component)]
     if not deformers:
-        return None
-    model = resolve_model(world.get(entity, Mesh).model)
+        return []
     pose = deformers[-1].pose(world, np.array([row_of(world, entity)], np.int32), model, 1.0)
     if pose is None:
-        return None
+        return []
     joint_matrices, morph_weights = pose_arrays(pose, model, 1)
-    return [part.posed(joint_matrices[0], morph_weights[0]) for part in skinned_mesh(model).parts]
+    parts = skinned_mesh(model).parts
+    return [Piece(part.posed(joint_matrices[0], morph_weights[0]), part.material) for part in parts]
 
 
 def box_corners(bounds: Array) -> Array:
@@ -171,15 +231,25 @@ def box_corners(bounds: Array) -> Array:
 
 def outline_of(world: World, entity: int) -> Array:
     """Points in the entity's own space, whose convex hull takes in its Mesh."""
-    if geometries := posed_geometries(world, entity):
-        return np.vstack([geometry.positions[distinct(geometry.indices)] for geometry in geometries])
-    return box_corners(resolve_model(world.get(entity, Mesh).model).bounds)
+    model = resolve_model(world.get(entity, Mesh).model)
+    pieces = shown_pieces(world, entity)
+    if pieces is model.pieces:
+        return box_corners(model.bounds)
+    return np.vstack([_outline_of_piece(piece) for piece in pieces] or [np.zeros(3)])
+
+
+def _outline_of_piece(piece: Piece) -> Array:
+    points: Array = piece.geometry.positions[distinct(piece.geometry.indices)]
+    if piece.instances is None:
+        return points
+    corners = box_corners(np.array([points.min(axis=0), points.max(axis=0)], float))
+    return np.vstack([linear.matmul(corners, matrix[:3, :3]) + matrix[3, :3] for matrix in piece.instances])
 
 
 def world_bounds(world: World, entity: int) -> Array:
     """The lowest and highest corners, in world space, around an entity's meshes and its descendants'.
 
-    An animated mesh counts as it is posed.
+    An animated mesh counts as it is posed, and hidden nodes don't count.
     """
     outlines = []
     origin = world.world_matrix(entity)[3, :3]

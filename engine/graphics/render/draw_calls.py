@@ -13,7 +13,7 @@ from engine.graphics.render.gpu import Gpu, GpuMesh
 from engine.graphics.render.instances import EXTRA_LOCATIONS, PLACED_LOCATIONS
 from engine.graphics.render.material_binding import MAPS, MaterialBinding, binding_of
 from engine.graphics.render.programs import UNITS, Defines, PackedUniforms, ShaderProgram
-from engine.graphics.render.skins import GpuSkin, gpu_skin
+from engine.graphics.render.skins import GpuSkin, gpu_skin, sectioned_mesh
 from engine.graphics.render.sources.draw_key import Draw, DrawKey, needs_only_positions
 
 _BLENDED_CUTOFF = 0.5
@@ -129,17 +129,22 @@ class DrawCalls:
         defines = self._shading_defines(key, for_many) if is_shaded else self._depth_defines(key)
         skin = None
         if key.skinned_part:
-            skin = gpu_skin(self._gpu, key.skinned_part, needs_normals=bool(key.material.vertex_shader))
+            needs_normals = bool(key.material.vertex_shader)
+            skin = gpu_skin(self._gpu, key.skinned_part, key.sections, needs_normals)
             mesh = skin.mesh
             defines += skin.defines
+        elif key.sections:
+            mesh = sectioned_mesh(self._gpu, key.geometry, key.sections)
         elif is_shaded:
             mesh = self._gpu.mesh(key.geometry, key.welded)
         else:  # A copy that has only the distinct positions is worth making for many instances.
             mesh = self._gpu.mesh(key.geometry, welded=positions_only and (key.welded or for_many))
         if not positions_only:  # Otherwise the material is left out, so that many share one shader.
             defines += _defines_of(key, is_shaded)
+        elif key.sections:
+            defines.append(("HIDING", 1))
 
-        reads_extra = bool(key.defines) and (bool(skin) or not positions_only)
+        reads_extra = bool(key.defines) and (bool(skin or key.sections) or not positions_only)
         setup = self._setup(key, defines, skin, positions_only)
         call = DrawCall(setup, mesh, self._buffers, reads_extra or ("ENTITIES", 1) in defines)
         calls = self.for_many if for_many else self.for_few

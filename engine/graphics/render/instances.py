@@ -13,9 +13,12 @@ VERTEX = {
     "in_color": 4,
     "in_joints": 4,
     "in_weights": 4,
-    "in_morphs": 2,
+    "in_lookups": 3,
 }
-"""The inputs of a vertex, each with its count of numbers."""
+"""The inputs of a vertex, each with its count of numbers.
+
+`in_lookups` has the index of its first morph delta, the count of those, and its section of the model.
+"""
 PLACED = ("to_x", "to_y", "to_z", "in_tint")
 """The vec4 inputs in the placed row."""
 EXTRA = ("in_values", "in_finish", "in_glow", "in_window", "in_marks")
@@ -52,7 +55,11 @@ SHADER_VALUES = _columns(EXTRA, "in_values")
 MATERIAL_NUMBERS = _columns(EXTRA, "in_finish", "in_window")
 """Metallic, roughness, the normal map's strength and alpha; an emissive colour; and the UV window."""
 MATERIAL_ALPHA = _columns(EXTRA, "in_finish").stop - 1
+MESH_GLOW = MATERIAL_ALPHA
+"""Only a shadow reads that alpha, so a camera has `Mesh.glow` there, as the number 0xRRGGBB."""
 SPRITE_ROLL = _columns(EXTRA, "in_glow").stop - 1
+HIDDEN_TEXEL = SPRITE_ROLL
+"""Where the bits of a mesh's hidden sections start in the texture of poses, or -1 if it hides none."""
 UV_WINDOW = _columns(EXTRA, "in_window")
 """A scale for the UVs, and then an offset."""
 JOINTS_TEXEL = _columns(EXTRA, "in_marks").start
@@ -62,6 +69,8 @@ MORPHS_TEXEL = JOINTS_TEXEL + 1
 ENTITY_LOW = JOINTS_TEXEL + 2
 ENTITY_HIGH = JOINTS_TEXEL + 3
 
+BITS_PER_NUMBER = 16
+"""Each number at a HIDDEN_TEXEL has the bits of so many sections, lowest first."""
 ID_HALF = 1 << 24
 """A float32 is exact for whole numbers up to this, so an entity's id is sent as two digits in this base."""
 

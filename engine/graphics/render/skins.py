@@ -12,6 +12,7 @@ from engine.assets.skinning import SkinnedPart
 from engine.errors import require
 from engine.graphics.render.gpu import Gpu, GpuMesh
 from engine.graphics.render.programs import UNITS
+from engine.graphics.render.sources.draw_key import VertexSections
 from engine.graphics.render.texture_ring import TextureRing
 from engine.maths.vec import Array
 
@@ -71,14 +72,16 @@ class ListTexture:
 class GpuSkin:
     """A SkinnedPart on the GPU. A `faceted` one ignores its normals, and finds them for each pixel."""
 
-    def __init__(self, gpu: Gpu, part: SkinnedPart, faceted: bool) -> None:
+    def __init__(self, gpu: Gpu, part: SkinnedPart, sections: VertexSections | None, faceted: bool) -> None:
         assert part.joints is not None and part.weights is not None
         vertex, target, delta = part.morph_deltas
         attributes = {"in_joints": part.joints, "in_weights": part.weights}
         influences = int((part.weights > 0).sum(axis=1).max())
         self.defines: list[tuple[str, object]] = [("INFLUENCES", influences)]
+        if len(vertex) or sections:
+            numbers = sections.numbers if sections else np.zeros(len(part.joints))
+            attributes["in_lookups"] = np.column_stack([_morph_spans(part), numbers])
         if len(vertex):
-            attributes["in_morphs"] = _morph_spans(part)
             self.defines.append(("MORPHS", 1))
         if faceted:
             self.defines.append(("FACETED", 1))
@@ -88,14 +91,24 @@ class GpuSkin:
         self.morph_deltas.fill([np.column_stack([delta[:, :3], target, delta[:, 3:], target])])
 
 
-def gpu_skin(gpu: Gpu, part: SkinnedPart, needs_normals: bool) -> GpuSkin:
+def gpu_skin(gpu: Gpu, part: SkinnedPart, sections: VertexSections | None, needs_normals: bool) -> GpuSkin:
     """The GPU's copy of a part. It is made once, and goes when the part does."""
     copies_by_part: WeakKeyDictionary[SkinnedPart, dict[bool, GpuSkin]] = gpu.made_from
     copies = copies_by_part.setdefault(part, {})
     faceted = not needs_normals and is_flat(part.geometry)
     if faceted not in copies:
-        copies[faceted] = GpuSkin(gpu, part, faceted)
+        copies[faceted] = GpuSkin(gpu, part, sections, faceted)
     return copies[faceted]
+
+
+def sectioned_mesh(gpu: Gpu, geometry: Geometry, sections: VertexSections) -> GpuMesh:
+    """The GPU's copy of a rigid geometry whose vertices know their sections. It goes when those do."""
+    copies: WeakKeyDictionary[VertexSections, GpuMesh] = gpu.made_from
+    if sections not in copies:
+        no_morphs = np.zeros((len(sections.numbers), 2))
+        lookups = np.column_stack([no_morphs, sections.numbers])
+        copies[sections] = GpuMesh(gpu.context, geometry, False, {"in_lookups": lookups})
+    return copies[sections]
 
 
 def _morph_spans(part: SkinnedPart) -> Array:

@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.assets.loading import MODEL, load_model, resolve_texture
-from engine.assets.model import ModelFile
+from engine.assets.loading import MODEL, load_model, resolve_model, resolve_texture
+from engine.assets.model import ModelFile, ShowsModel
 from engine.assets.paths import locate
 from engine.assets.texture import Texture
 from engine.ecs.reflect import kinds
+from engine.ecs.reflect.aliases import Instance
 from engine.ecs.reflect.fields import REQUIRED, fields_of, from_fields
 from engine.ecs.reflect.kinds import FilePath, Kind
 from engine.ecs.reflect.shapes import Shape
@@ -38,9 +39,19 @@ def construct(cls: type, values: Mapping[str, object]) -> object:
     if missing := [name for name in _required_fields(cls) if name not in values]:
         raise EngineError(f"{cls.__name__} needs {' and '.join(missing)}")
     try:
-        return from_fields(cls, values)
+        built = from_fields(cls, values)
     except (TypeError, ValueError) as error:
         raise EngineError(f"{cls.__name__} refused its values: {error}") from None
+    if "hide" in values and isinstance(built, ShowsModel):
+        _check_hidden_nodes(built)
+    return built
+
+
+def _check_hidden_nodes(mesh: Instance) -> None:
+    """A misspelt node is then this scene's mistake, and not an error in some later frame."""
+    from engine.assets.sections import require_nodes
+
+    require_nodes(resolve_model(mesh.model), mesh.hide)
 
 
 @dataclass

@@ -10,7 +10,7 @@ from engine import Mesh, Transform, World, world_bounds
 from engine.assets.loading import resolve_model
 from engine.ecs.spatial.solids import FAR, Ray, solids_of
 from engine.ecs.tables import rows_of, table_of
-from engine.graphics.components.mesh import box_corners
+from engine.graphics.components.mesh import box_corners, outline_of
 from engine.graphics.picking import pick_mesh
 from engine.maths import vec
 from engine.maths.vec import Array
@@ -94,6 +94,9 @@ def mesh_boxes(world: World, entities: Sequence[int] | Array) -> MeshBoxes:
     sources = meshes.pools["model"].values
     model_boxes = np.array([box_corners(resolve_model(sources[index]).bounds) for index in distinct_models])
     local_corners = model_boxes.reshape(-1, 8, 3)[model_indices]
+    for index in np.flatnonzero(meshes["hide"][slots[has_mesh]]).tolist():
+        outline = outline_of(world, ids.item(index))
+        local_corners[index] = box_corners(np.array([outline.min(axis=0), outline.max(axis=0)]))
     matrices = world.world_matrices(ids)
     return MeshBoxes(ids, local_corners @ matrices[:, :3, :3] + matrices[:, None, 3, :3])
 

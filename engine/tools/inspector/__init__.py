@@ -7,7 +7,7 @@ The window's loop imports this package when F3 is first pressed. From then on, i
 2. `panels.py` lays out the entity tree (`tree.py`), the time controls (`time_panel.py`), the performance
    figures, and the fields of the selection. It also outlines the selection in the scene.
 3. `field_editor.py` gives each field a widget that suits its annotation, with the help of
-   `number_widgets.py` and `clips.py`. `choices.py` lists the entities and files that a field may name.
+   `number_widgets.py`, `clips.py` and `nodes.py`. `choices.py` lists the entities and files to choose from.
 4. `apply.py` checks what the user has changed, and writes it straight into the live component.
 5. `backend.py` draws ImGui's triangles over the game's picture.
 

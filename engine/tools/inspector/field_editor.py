@@ -22,11 +22,13 @@ from engine.ecs.reflect.kinds import GONE_ID
 from engine.ecs.reflect.shapes import ANY, Shape
 from engine.errors import EngineError, require
 from engine.features.animation import Playback
+from engine.graphics.components.mesh import Mesh
 from engine.persistence.scenes.entity_keys import GONE
 from engine.persistence.scenes.toml import toml_value
 from engine.tools.inspector.apply import apply_edits
 from engine.tools.inspector.choices import FieldChoices
 from engine.tools.inspector.clips import CLIP_FIELDS, edit_clip
+from engine.tools.inspector.nodes import HiddenNodesWidget, still_hidden
 from engine.tools.inspector.number_widgets import number_widget
 from engine.tools.inspector.widgets import id_scope
 
@@ -52,6 +54,7 @@ class FieldEditor:
         self._choices = choices
         self._on_error = on_error
         self._is_live = live
+        self._hidden_nodes = HiddenNodesWidget()
         self._typed_text = ""
         self._search_text = ""
 
@@ -66,9 +69,15 @@ class FieldEditor:
         for name, shape in shapes.items():
             if name.startswith("_"):
                 continue
-            new_value = self._field(name, shape, getattr(record, name))
+            if name == "hide" and isinstance(record, Mesh):
+                hidden = self._hidden_nodes.edit(record)
+                new_value = UNCHANGED if hidden is None else hidden
+            else:
+                new_value = self._field(name, shape, getattr(record, name))
             if new_value is not UNCHANGED:
                 edits[name] = new_value
+        if "model" in edits and isinstance(record, Mesh) and record.hide:
+            edits["hide"] = still_hidden(record.hide, edits["model"])
         return edits
 
     def _shapes_of(self, record: Instance) -> dict[str, Shape]:

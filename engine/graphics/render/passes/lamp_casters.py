@@ -10,6 +10,7 @@ from engine.compiler.runtime.arrays import Flags, FloatRows, Longs
 from engine.graphics.components.lights import MAX_SHADOWED_LAMPS
 from engine.graphics.render.instances import (
     EXTRA_WIDTH,
+    HIDDEN_TEXEL,
     JOINTS_TEXEL,
     MATERIAL_ALPHA,
     PLACED_WIDTH,
@@ -26,12 +27,14 @@ from engine.maths.vec import Array
 _POSED = 1
 _VARIED = 2
 _UNSTEADY = 4
+_HIDING = 8
 
 # An instance is described by its placed row, and then by these.
 _SERIAL = PLACED_WIDTH
 _FIRST_JOINT = _SERIAL + 1
 _ALPHA = _SERIAL + 2
-_TILING = _SERIAL + 3
+_FIRST_BIT = _SERIAL + 3
+_TILING = _SERIAL + 4
 _DESCRIPTION_WIDTH = _TILING + 2
 _UV_SCALE = UV_WINDOW.start
 
@@ -41,7 +44,7 @@ class RowCasters(NamedTuple):
 
     instances: bytes
     poses: bytes
-    """If any of the instances is posed, every pose in the picture."""
+    """If any of the instances is posed, every pose in the picture. If any hides nodes, the hidden bits."""
     is_unsteady: bool
     """Whether any of their keys `may_change_by_itself`."""
 
@@ -73,7 +76,11 @@ def casters_by_row(draw_list: DrawList) -> list[RowCasters]:
     reads_by_row = reads.tolist()
     for row, (start, end) in enumerate(pairwise(edges.tolist())):
         if end > start:
-            its_poses = poses if reads_by_row[row] & _POSED else b""
+            its_poses = b""
+            if reads_by_row[row] & _POSED:
+                its_poses = poses
+            elif reads_by_row[row] & _HIDING:
+                its_poses = draw_list.hidden_bits.tobytes()
             is_unsteady = bool(reads_by_row[row] & _UNSTEADY)
             casters[row] = RowCasters(descriptions[start:end].tobytes(), its_poses, is_unsteady)
     return casters
@@ -109,6 +116,8 @@ def _reads(key: DrawKey) -> int:
         bits |= _POSED
     if "VARIED" in key.defines:
         bits |= _VARIED
+    if key.sections:
+        bits |= _HIDING
     return bits
 
 
@@ -141,6 +150,8 @@ def _describe_by_row(
             out[place, _SERIAL] = draws.serials[draw]
             if draws.reads[draw] & _POSED:
                 out[place, _FIRST_JOINT] = extra[instance, JOINTS_TEXEL]
+            if draws.reads[draw] & _HIDING:
+                out[place, _FIRST_BIT] = extra[instance, HIDDEN_TEXEL]
             if draws.reads[draw] & _VARIED:
                 out[place, _ALPHA] = extra[instance, MATERIAL_ALPHA]
                 out[place, _TILING] = extra[instance, _UV_SCALE]

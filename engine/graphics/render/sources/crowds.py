@@ -47,7 +47,7 @@ def _welded(key: DrawKey) -> DrawKey:
 
 
 def _can_be_welded(key: DrawKey) -> bool:
-    if key.skinned_part or key.billboard or key.geometry.colors is not None:
+    if key.skinned_part or key.sections or key.billboard or key.geometry.colors is not None:
         return False
     return is_flat(key.geometry) and not binding_of(key.material).needs_vertices
 

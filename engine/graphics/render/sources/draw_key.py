@@ -21,6 +21,13 @@ from engine.maths.vec import V3, Array
 _serials = count(1)
 
 
+@dataclass(frozen=True, eq=False)
+class VertexSections:
+    """For each vertex of a geometry, its section of the model. `assets/sections.py` explains those."""
+
+    numbers: Array
+
+
 @dataclass(eq=False)
 class DrawKey:
     """All that the instances of one draw call have in common. Get one from `draw_key`, and never change it.
@@ -41,7 +48,9 @@ class DrawKey:
     skinned_part: SkinnedPart | None
     """The joints and morph targets of `geometry`, if it is posed."""
     defines: tuple[str, ...]
-    """What it reads of the instances' extra rows: some of VALUES, VARIED, WINDOWED and POSED."""
+    """What it reads of the extra rows: some of VALUES, VARIED, WINDOWED, POSED, GLOWING and HIDING."""
+    sections: VertexSections | None
+    """Those of `geometry`, if it is HIDING."""
     serial: int = field(default_factory=_serials.__next__)
     """No other key ever has this number."""
     for_crowd: "DrawKey | None" = None
@@ -82,14 +91,28 @@ def draw_key(
     welded: bool = False,
     skinned_part: SkinnedPart | None = None,
     defines: tuple[str, ...] = (),
+    sections: VertexSections | None = None,
 ) -> DrawKey:
     """The one key that has these fields."""
-    fields = geometry, material, alpha, mirrored, billboard, welded, skinned_part, defines
+    fields = geometry, material, alpha, mirrored, billboard, welded, skinned_part, defines, sections
     key = _keys.get(fields)
     if key is None:
         key = DrawKey(*fields)
         _keys[fields] = key
     return key
+
+
+def glowing_key(key: DrawKey) -> DrawKey:
+    """A model's key, for instances that each carry a `Mesh.glow`."""
+    return draw_key(
+        key.geometry,
+        key.material,
+        key.alpha,
+        key.mirrored,
+        skinned_part=key.skinned_part,
+        defines=(*key.defines, "GLOWING"),
+        sections=key.sections,
+    )
 
 
 @dataclass(slots=True)
@@ -113,6 +136,8 @@ class ModelPart(NamedTuple):
     key: DrawKey
     copies: Array | None = None
     """The `instances` of a Piece that its model shows many times."""
+    copy_sections: Array | None = None
+    """The section of each of those, if instances may hide some."""
 
 
 class Look(NamedTuple):
@@ -155,13 +180,17 @@ def _key_of(geometry: Geometry, own_material: Material, look: Look, part: Skinne
 def casting_parts(parts: list[ModelPart]) -> list[ModelPart]:
     """Those that cast shadows. Parts whose shadows don't depend on their materials all get the same one."""
     casting = []
-    for key, copies in parts:
+    for part in parts:
+        key = part.key
         if not casts_shadows(key.material, key.alpha):
             continue
         if needs_only_positions(key.material, key.alpha):
-            defines = ("POSED",) if key.skinned_part else ()
-            key = draw_key(key.geometry, PLAIN, "opaque", skinned_part=key.skinned_part, defines=defines)
-        casting.append(ModelPart(key, copies))
+            defines = tuple([name for name in key.defines if name in ("POSED", "HIDING")])
+            skin = key.skinned_part
+            key = draw_key(
+                key.geometry, PLAIN, "opaque", skinned_part=skin, defines=defines, sections=key.sections
+            )
+        casting.append(ModelPart(key, part.copies, part.copy_sections))
     return casting
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +17,12 @@ from engine.graphics.components.deformers import Deformer
 from engine.graphics.components.mesh import MAX_LODS, DeformedGroup
 from engine.graphics.render.material_binding import binding_of
 from engine.graphics.render.sources.culling import ModelBounds, unpack_sort_key
-from engine.graphics.render.sources.draw_key import Look, ModelPart, casting_parts, model_parts
+from engine.graphics.render.sources.draw_key import Look, ModelPart, casting_parts, glowing_key, model_parts
 from engine.graphics.render.sources.volumes import CAMERA
 from engine.maths.vec import Array
+
+if TYPE_CHECKING:
+    from engine.graphics.render.sources.hiding import HiddenSections
 
 _MAX_SEPARATE_MATERIALS = 8
 """With more materials than this, those that differ only in numbers share a draw call."""
@@ -44,20 +47,27 @@ class MeshGroup:
     def __init__(self, viewer: int, model: Model, look: Look, posing: Posing | None) -> None:
         self.viewer = viewer
         self.posing = posing
-        self._model = model
+        self.model = model
         self._look = look
-        self.rigid_parts = self._parts(posed=False)
+        self._variants: dict[tuple[bool, bool, bool], list[ModelPart]] = {}
+        self.rigid_parts = self.parts(posed=False, hiding=False, glowing=False)
         self.has_values = any("VALUES" in part.key.defines for part in self.rigid_parts)
         self.is_varied = any("VARIED" in part.key.defines for part in self.rigid_parts)
         self.reads_extra = self.has_values or self.is_varied or posing is not None
 
-    @cached_property
-    def posed_parts(self) -> list[ModelPart]:
-        return self._parts(posed=True)
+    def parts(self, *, posed: bool, hiding: bool, glowing: bool) -> list[ModelPart]:
+        """What draws the group. `hiding` and `glowing` are whether any of its instances does so."""
+        variant = posed, hiding, glowing
+        if variant not in self._variants:
+            parts = model_parts(self.model, self._look, posed=posed)
+            if hiding:
+                from engine.graphics.render.sources.hiding import hiding_parts
 
-    def _parts(self, posed: bool) -> list[ModelPart]:
-        parts = model_parts(self._model, self._look, posed=posed)
-        return parts if self.viewer == CAMERA else casting_parts(parts)
+                parts = hiding_parts(self.model, parts, posed)
+            if glowing:
+                parts = [part._replace(key=glowing_key(part.key)) for part in parts]
+            self._variants[variant] = parts if self.viewer == CAMERA else casting_parts(parts)
+        return self._variants[variant]
 
 
 class MaterialFamilies:
@@ -113,6 +123,12 @@ class MeshDrawKeys:
         self._casting_groups: dict[Hashable, MeshGroup] = {}
         self._posings: dict[tuple[int, int], Posing] = {}
         self.families = MaterialFamilies(materials)
+        self.hidden: HiddenSections | None = None
+        """It is None if no Mesh hides anything."""
+        if any(meshes.pools["hide"].values):
+            from engine.graphics.render.sources import hiding
+
+            self.hidden = hiding.HiddenSections(meshes)
 
         centers = np.array([model.bounding_sphere[0] for model in models])
         centers[len(pooled_models) :] = 0  # A deformer's reach counts from the model's origin.

@@ -13,9 +13,11 @@ from engine.ecs.storage.arrays import enlarged
 from engine.ecs.tables import entities_by_row, parents_by_row, rows_of
 from engine.ecs.world import World
 from engine.graphics.render.instances import (
+    BITS_PER_NUMBER,
     ENTITY_HIGH,
     ENTITY_LOW,
     EXTRA_WIDTH,
+    HIDDEN_TEXEL,
     ID_HALF,
     MATRIX,
     PLACED_WIDTH,
@@ -39,6 +41,7 @@ from engine.maths.vec import Array
 
 _FIRST_CAPACITY = 256
 _ALL_LAYERS = np.zeros(0, np.int64)
+_NO_BITS = np.zeros(0, np.float32)
 _NO_MATERIAL_NUMBERS = np.zeros((0, 0), np.float32)
 
 
@@ -93,6 +96,8 @@ class DrawList:
         """The contents of the texture of poses."""
         self.pose_texels = 0
         """Its length so far."""
+        self.hidden_bits: Array = _NO_BITS
+        """What that texture starts with, if any instance hides sections of its model."""
         self.draws: tuple[list[Draw], list[Draw], list[Draw]] = [], [], []
         """By viewer, in the order in which they were added. `sort_draws` deals the camera's into these."""
         self.solid: list[Draw] = []
@@ -123,7 +128,7 @@ class DrawList:
 
     def _repeated(self, part: ModelPart, run: slice, volume: int) -> Draw:
         """For a piece that its model shows many times: an instance for each copy, for each in the run."""
-        key, copies = part
+        key, copies, copy_sections = part
         assert copies is not None
         count = run.stop - run.start
         new_run = self.reserve(count * len(copies))
@@ -131,10 +136,26 @@ class DrawList:
         repeats = self.placed[new_run].reshape(count, len(copies), -1, 4)
         repeats[:, :, :3] = np.einsum("nkj,pij->npki", originals[:, MATRIX].reshape(-1, 3, 4), copies)
         repeats[:, :, 3] = originals[:, None, TINT]
+        if copy_sections is not None:
+            repeats[self._are_hidden(run, copy_sections), :3] = 0  # A copy with no size draws nothing.
         self.rows[new_run] = self.rows[run].repeat(len(copies))
         if key.defines:
             self.extra[new_run] = self.extra[run].repeat(len(copies), axis=0)
         return Draw(key, new_run.start, count * len(copies), volume)
+
+    def _are_hidden(self, run: slice, sections: Array) -> Array:
+        """For each instance of a run, and each of some sections, whether it hides that."""
+        texels = self.extra[run, HIDDEN_TEXEL, None].astype(np.int64)
+        numbers, bits = np.divmod(sections, BITS_PER_NUMBER)
+        words = self.hidden_bits.take(4 * texels + numbers, mode="clip").astype(np.int64)
+        are_hidden: Array = (texels >= 0) & (words >> bits & 1 == 1)
+        return are_hidden
+
+    def start_with_hidden_bits(self, bits: Array) -> None:
+        """Begin the texture of poses with the bits that a HIDDEN_TEXEL points into."""
+        assert not self.poses
+        self.hidden_bits = bits
+        self._add_texels(bits)
 
     def add_poses(self, joint_matrices: Array, morph_weights: Array) -> None:
         """Add to the texture of poses: the joints of each of some entities, and then the weights of each."""

@@ -1,37 +1,127 @@
 """The source of draws for Mesh components."""
 
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
 import numpy as np
 
 from engine.compiler.runtime import kernel, with_width
-from engine.compiler.runtime.arrays import IntRows, Ints
+from engine.compiler.runtime.arrays import IntRows, Ints, SingleRows
 from engine.ecs.base_world import column_table
 from engine.ecs.extensions import timing
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.storage.column_table import ColumnTable
 from engine.graphics.components.deformers import pose_arrays
 from engine.graphics.components.mesh import Mesh, ShaderValues
-from engine.graphics.render.instances import EXTRA_WIDTH, JOINTS_TEXEL, MORPHS_TEXEL, SHADER_VALUES
+from engine.graphics.render.instances import (
+    EXTRA_WIDTH,
+    HIDDEN_TEXEL,
+    JOINTS_TEXEL,
+    MESH_GLOW,
+    MORPHS_TEXEL,
+    SHADER_VALUES,
+)
 from engine.graphics.render.sources.culling import Candidates, KeyColumns
 from engine.graphics.render.sources.draw_keys import MeshDrawKeys, MeshGroup, Posing
 from engine.graphics.render.sources.draw_list import Components, DrawList
 from engine.graphics.render.sources.packing import InstanceRows
+from engine.graphics.render.sources.volumes import CAMERA
+from engine.maths.vec import Array
+
+if TYPE_CHECKING:
+    from engine.graphics.render.sources.hiding import HiddenSections
+
+_Run: TypeAlias = tuple[MeshGroup, int, int]
+"""A group, with the start and the count of its instances."""
+
+
+class _MeshColumns(NamedTuple):
+    candidates: Candidates
+    keys: KeyColumns
+    glow: Array
+
+
+def _columns_of(meshes: ColumnTable) -> _MeshColumns:
+    candidates = Candidates(
+        meshes.row_of, meshes["visible"], meshes["shadows"], meshes["layer"], meshes["color"]
+    )
+    return _MeshColumns(candidates, meshes.columns_as(KeyColumns), meshes["glow"])
 
 
 def draw_meshes(draw_list: DrawList, keys: MeshDrawKeys) -> None:
     meshes = column_table(draw_list.world, Mesh)
     if not meshes.count:
         return
-    candidates = Candidates(
-        meshes.row_of, meshes["visible"], meshes["shadows"], meshes["layer"], meshes["color"]
-    )
-    columns = meshes.columns_as(KeyColumns)
+    candidates, columns, glow = meshes.cached(_columns_of)
     components = Components(meshes.end, candidates, columns, keys.bounds, True, keys.families.numbers)
     runs = draw_list.pack_visible(Mesh, components, keys.group_of)
+    hiding_groups = _point_at_hidden(draw_list, meshes, keys.hidden, runs) if keys.hidden else []
+    has_glow = _any_glows(glow, meshes.end)
     posed = _pose_all(draw_list, runs)
     for group, start, count in runs:
         if group.has_values:
             _write_shader_values(draw_list, slice(start, start + count))
-        parts = group.posed_parts if group.posing in posed else group.rigid_parts
+        is_posed = group.posing in posed
+        is_hiding = group in hiding_groups
+        is_glowing = False
+        if has_glow and group.viewer == CAMERA:
+            is_glowing = _write_glow(start, start + count, meshes.slot_of, glow, draw_list.arrays)
+        parts = group.rigid_parts
+        if is_posed or is_hiding or is_glowing:
+            parts = group.parts(posed=is_posed, hiding=is_hiding, glowing=is_glowing)
         draw_list.append_draws(draw_list.draws[group.viewer], parts, start, count, group.viewer)
+
+
+def _point_at_hidden(
+    draw_list: DrawList, meshes: ColumnTable, hidden: "HiddenSections", runs: list[_Run]
+) -> list[MeshGroup]:
+    """Tell instances where their hidden sections are listed. Returns the groups in which any are hidden."""
+    hidden.check_names(draw_list.world, meshes)
+    all_hides = meshes["hide"]
+    groups = []
+    for group, start, count in runs:
+        if len(group.model.nodes) == 1 and not group.model.nodes[0].name:
+            continue  # It is a primitive or a Geometry.
+        run = slice(start, start + count)
+        texels = hidden.texels(group.model, all_hides[meshes.slots(draw_list.rows[run])])
+        if texels.max() >= 0:
+            draw_list.extra[run, HIDDEN_TEXEL] = texels
+            groups.append(group)
+    if groups:
+        draw_list.start_with_hidden_bits(hidden.bits)
+    return groups
+
+
+@kernel
+def _any_glows(glow: SingleRows, end: int) -> bool:
+    """Whether any of these slots glows. It has no branches, so that it runs several slots at a time."""
+    glow = with_width(glow, 4)
+    count = 0
+    for slot in range(end):
+        count += (glow[slot, 0] > 0) | (glow[slot, 1] > 0) | (glow[slot, 2] > 0)
+    return count > 0
+
+
+@kernel
+def _write_glow(first: int, end: int, slot_of: Ints, glow: SingleRows, instances: InstanceRows) -> bool:
+    """If any of these instances glows, give each its MESH_GLOW and return true."""
+    glow = with_width(glow, 4)
+    extra = with_width(instances.extra, EXTRA_WIDTH)
+    is_glowing = False
+    for instance in range(first, end):
+        is_glowing |= _as_bytes(glow, slot_of[instances.entity_rows[instance]]) != 0
+    if is_glowing:
+        for instance in range(first, end):
+            extra[instance, MESH_GLOW] = _as_bytes(glow, slot_of[instances.entity_rows[instance]])
+    return is_glowing
+
+
+def _as_bytes(colors: Array, slot: int) -> int:
+    """A colour as the number 0xRRGGBB."""
+    packed = 0
+    for k in range(3):
+        channel = min(colors[slot, k], 1.0) if colors[slot, k] > 0.0 else 0.0
+        packed = packed << 8 | int(channel * 255.0 + 0.5)
+    return packed
 
 
 def _write_shader_values(draw_list: DrawList, run: slice) -> None:
@@ -39,7 +129,7 @@ def _write_shader_values(draw_list: DrawList, run: slice) -> None:
     draw_list.extra[run, SHADER_VALUES] = shader_values["values"][shader_values.slots_of(draw_list.rows[run])]
 
 
-def _pose_all(draw_list: DrawList, runs: list[tuple[MeshGroup, int, int]]) -> list[Posing]:
+def _pose_all(draw_list: DrawList, runs: list[_Run]) -> list[Posing]:
     """Pose whatever any viewer sees. Returns the posings whose deformers gave a pose."""
     spans: dict[Posing, list[tuple[int, int]]] = {}
     for group, start, count in runs:
