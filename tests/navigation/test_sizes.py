@@ -1,6 +1,7 @@
 """Agents of several sizes in one world."""
 
 import math
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -24,9 +25,7 @@ from engine import (
     nearest_walkable,
     random_walkable,
 )
-from engine.features.navigation.solver.surface import Surface
-from engine.persistence.migrations.saved_fields import upgraded_fields
-from support import close, stage, write
+from support import DATA, close, stage, write
 from town import box, floor, house, wall_with_door
 
 RAT = {"radius": 0.15, "height": 0.25}
@@ -67,13 +66,15 @@ def door_taken(track):
 def bakes(monkeypatch):
     """It gains an item for each surface that is baked."""
     made = []
-    make = Surface.__init__
+    package, _, _ = bake_navigation.__module__.rpartition(".")  # It may be a copy, outside the engine.
+    surface_class = import_module(f"{package}.solver.surface").Surface
+    make = surface_class.__init__
 
     def counted(surface, *arguments):
         made.append(surface)
         make(surface, *arguments)
 
-    monkeypatch.setattr(Surface, "__init__", counted)
+    monkeypatch.setattr(surface_class, "__init__", counted)
     return made
 
 
@@ -116,6 +117,37 @@ def test_every_size_climbs_the_same_stairs(app, world, size):
     house(world)
     bake_navigation(world)
     close(walk(app, size, (11, 0, 0), (0, 3, 0))[-1], (0, 3, 0), 0.11)
+
+
+def test_a_rat_gets_past_a_shelf_that_it_could_step_on_to_or_go_under(app, world):
+    floor(world, 12)
+    box(world, (0, 0.3, 0), (1, 0.06, 12))
+    bake_navigation(world)
+    close(walk(app, RAT)[-1], EAST, 0.11)
+
+
+def test_a_rat_takes_a_hole_that_is_lower_than_a_step(app, world):
+    one_door(world, 0.45, 0.3)
+    close(door_taken(walk(app, RAT, (-3, 0, 2), (3, 0, 2))), 0, 0.08)
+
+
+def test_a_giant_does_not_take_a_link_into_a_closet(world):
+    one_door(world, 0.01)
+    box(world, (1.6, 2, 0), (0.4, 4, 12))
+    bake_navigation(world)
+    world.spawn(Transform((-3, 0, 0)), NavigationLink(end=(4, 0, 0)))
+    assert find_path(world, WEST, (1, 0, 0)) is not None
+    assert find_path(world, WEST, EAST, **GIANT) is None
+
+
+def test_an_agent_that_grows_on_a_link_finishes_crossing_it(app, world):
+    one_door(world, 0.01)
+    world.spawn(Transform((-0.7, 0, 0)), NavigationLink(end=(1.4, 0, 0), arc=4))
+    agent = world.get(world.spawn(Transform((-0.8, 0, 0)), Agent(destination=EAST)), Agent)
+    app.step(30)
+    assert agent.on_link
+    agent.radius = 1
+    close(run_until_arrived(app, 300)[-1, 0], EAST, 0.11)
 
 
 @pytest.mark.parametrize("depth", [0.8, 4])
@@ -239,8 +271,11 @@ def test_with_one_size_a_giant_takes_the_usual_door(app, world):
     close(door_taken(walk(app, GIANT)), 0, 0.3)
 
 
-def test_a_save_from_before_there_were_sizes_has_one_size():
-    assert upgraded_fields("Navigation", {"radius": 0.4})["one_size"]
+def test_a_save_from_before_there_were_sizes_walks_as_it_did(app, world):
+    """The engine that wrote it took this giant through a door 1.2 m wide, and to this place."""
+    app.load_game(DATA / "one_size.save")
+    app.step(100)
+    close(positions(world)[0], (1.130362224536745, 0, 0.555723399874213), 1e-9)
 
 
 def test_a_scenes_giant_keeps_its_distance(app, world):
@@ -285,6 +320,16 @@ def test_a_save_goes_on_the_same(app, mixed_crowd):
         other.add_system(swap_sizes)
         other.load_game("mixed.save")
         other.step(40)
+        assert other.checksum() == app.checksum()
+
+
+def test_a_recording_plays_back_the_same(app, mixed_crowd):
+    app.record("mixed.rec")
+    app.step(40)
+    app.record(None)
+    with App() as other:
+        other.add_system(swap_sizes)
+        other.step(other.replay("mixed.rec"))
         assert other.checksum() == app.checksum()
 
 
