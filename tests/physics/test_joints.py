@@ -216,3 +216,59 @@ def test_a_joint_needs_a_body(app, world):
     world.spawn(Joint("fixed", world.spawn(Collider())), name="weld")
     with pytest.raises(EngineError, match=r"weld.*RigidBody"):
         app.step()
+
+
+def rod(world, **joint):
+    """It hangs along -Y from a ball joint at the origin, with no gravity."""
+    world.resource(Physics).gravity = (0, 0, 0)
+    body = world.spawn(Transform((0, -0.5, 0)), Collider("box", (0.2, 1, 0.2)), RigidBody())
+    return body, world.spawn(Transform(), Joint("ball", body, **joint))
+
+
+@pytest.mark.parametrize(("torque", "angle"), [(0.02, 0.7), (-0.02, -0.3)])
+def test_a_ball_joint_twists_as_far_as_its_twist_limits(app, world, torque, angle):
+    body, _ = rod(world, limits=(0, 1), twist_limits=(-0.3, 0.7))
+    for _ in range(70):
+        world.get(body, RigidBody).apply_torque((0, torque, 0))
+        app.step()
+    close(world.get(body, Transform).yaw, angle, 0.02)
+
+
+def test_twist_limits_out_of_order_are_refused(app, world):
+    rod(world, twist_limits=(1, -1))
+    with pytest.raises(EngineError, match="twist_limits"):
+        app.step()
+
+
+def test_a_ball_joint_with_a_cone_is_still_pulled_straight(app, world):
+    body, _ = rod(world, limits=(0, 1.2), stiffness=10, damping=3, displacement=(0.8, 0, 0))
+    app.step(120)
+    close(world.get(body, Transform).pitch, -0.8, 0.02)
+
+
+def test_the_spring_of_a_cone_can_be_turned_off_after_a_restore(app, world):
+    body, joint = rod(world, limits=(0, 1.2), stiffness=10)
+    app.step()
+    app.restore(app.snapshot())
+    world.get(joint, Joint).stiffness = 0
+    world.get(body, RigidBody).apply_impulse((0, 0, 0.2))
+    app.step(240)
+    assert abs(world.get(body, Transform).pitch) > 0.8
+
+
+def test_a_free_joint_lets_two_bodies_pass_through_each_other(app, world):
+    world.resource(Physics).gravity = (0, 0, 0)
+    still = bob(world, (0, 0, 0), 0.5)
+    moving = bob(world, (-1, 0, 0), 0.5, velocity=(2, 0, 0))
+    world.spawn(Joint("free", still, moving))
+    app.step(60)
+    close(place(world, moving), (1, 0, 0), 1e-3)
+    close(place(world, still), (0, 0, 0), 1e-6)
+
+
+@pytest.mark.parametrize("push", [(0.2, 0, 0), (-0.2, 0, 0), (0, 0, 0.2), (0, 0, -0.2)])
+def test_a_ball_joint_that_stands_exactly_straight_swings_any_way_in_its_cone(app, world, push):
+    body, _ = rod(world, limits=(0, 1.2))
+    world.get(body, RigidBody).apply_impulse(push)
+    app.step(30)
+    assert np.dot(place(world, body), push) > 0.01

@@ -48,7 +48,8 @@ def declare_role(world: BaseWorld, component: type, role: str, *, refuses: Seque
 
     The next tick raises for an entity that has both. The engine's roles are "placer" (it sets the position
     in every tick, as Orbit does), "aimer" (LookAt), "player" (FirstPerson), "agent", "controllable",
-    "vehicle", "character" and "ground" (Terrain). A plugin may make up others.
+    "vehicle", "character", "ground" (Terrain), "limb" (a ragdoll's, which cameras pass) and "limp" (a
+    character whose ragdoll has fallen, so that it doesn't walk). A plugin may make up others.
     """
     require(isinstance(refuses, list | tuple), f"refuses is a list of roles, not {refuses!r}")
     parts = internals(world)

@@ -23,9 +23,9 @@ class Joint(Spatial, ColumnComponent):
     `limits`, `target` and `motor_speed` count radians or metres from where the bodies stood.
     """
 
-    kind: Literal["fixed", "hinge", "ball", "slider", "spring", "rope"]
+    kind: Literal["fixed", "hinge", "ball", "slider", "spring", "rope", "free"]
     """A "fixed" joint welds, a "hinge" turns about `axis`, a "slider" runs along it, and a "ball" turns
-    every way. A "spring" or a "rope" runs from here to `end`."""
+    every way. A "spring" or a "rope" runs from here to `end`. A "free" one only keeps two from colliding."""
     a: Entity
     """An entity that is, or is part of, one of the bodies. It may be scenery if `b` isn't."""
     b: Entity | None = None
@@ -42,6 +42,8 @@ class Joint(Spatial, ColumnComponent):
     or else a turn's axis times its angle, in this entity's space."""
     limits: Vec2 | None = None
     """The lowest and highest angle or offset. A ball swings up to `limits[1]` from the axis."""
+    twist_limits: Vec2 | None = None
+    """The lowest and highest angle that a ball turns to about its axis, within half a turn each way."""
     target: float = 0.0
     """The angle or offset that `stiffness` pulls toward."""
     stiffness: float | None = None

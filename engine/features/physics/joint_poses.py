@@ -43,7 +43,7 @@ def joint_pose_to_save(world: World, entity: int, transform: Transform) -> Trans
 def joint_to_save(world: World, entity: int, joint: Joint) -> Joint:
     """A copy with the displacement or the length that keeps its limits and its target where they are."""
     ends = _ends_of(world, entity)
-    if ends is None or joint.kind == "fixed":
+    if ends is None or joint.kind in ("fixed", "free"):
         return joint
     first, second = ends
     saved = copy.copy(joint)

@@ -68,7 +68,16 @@ SCENERY_BOX = _record(center=_VECTOR, rotation=_QUATERNION, half_size=_VECTOR)
 JOINT_ENDS = _record(kind=_NUMBER, first_body=_NUMBER, second_body=_NUMBER, axis=_VECTOR, end=_VECTOR)
 """What a Joint joins, and how. If this changes, it is attached afresh. A body of 0 is the world."""
 
-JOINT_SETTINGS = ("limits", "stiffness", "damping", "target", "motor_speed", "motor_force", "length")
+JOINT_SETTINGS = (
+    "limits",
+    "twist_limits",
+    "stiffness",
+    "damping",
+    "target",
+    "motor_speed",
+    "motor_force",
+    "length",
+)
 JOINT_STATE = _record(
     ends=JOINT_ENDS, holds=_NUMBER, a=_NUMBER, b=_NUMBER, **dict.fromkeys(JOINT_SETTINGS, _NUMBER)
 )

@@ -14,6 +14,7 @@ from engine.plugin import (
     Solids,
     StillShapes,
     Triangles,
+    components_in_role,
     family_of,
     service,
     timing,
@@ -50,15 +51,17 @@ class Colliders(Solids):
         return simulation.game_queries.sweep(shape, ray, only, stop_if_stuck=True) if simulation else None
 
     def cast_camera(self, world: World, ball: QueryShape, ray: Ray, target: int) -> Hit | None:
-        """A camera passes the whole body that its target is part of, and may back out of a wall."""
+        """A camera passes ragdolls and the whole body that its target is part of. It may leave a wall."""
         simulation = ready_for_queries(world)
         if simulation is None:
             return None
         body: int | None = target
         while body and not world.has(body, RigidBody):
             body = world.parent_of(body)
-        only = QueryFilter(ignored=set(family_of(world, body or target)))
-        return simulation.game_queries.sweep(ball, ray, only, stop_if_stuck=False)
+        ignored = set(family_of(world, body or target))
+        for limb in components_in_role(world, "limb"):
+            ignored.update(members(world, limb).entities.tolist())
+        return simulation.game_queries.sweep(ball, ray, QueryFilter(ignored=ignored), stop_if_stuck=False)
 
     def overlap(self, world: World, shape: QueryShape, center: V3, only: QueryFilter) -> list[int]:
         simulation = ready_for_queries(world)

@@ -9,10 +9,23 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from engine import World
-from engine.kernels import Array, ArrayType, Flags, FloatRows, Floats, Ints, kernel, members, vec
+from engine.kernels import (
+    Array,
+    ArrayType,
+    Flags,
+    FloatRows,
+    Floats,
+    Ints,
+    cached_columns,
+    kernel,
+    members,
+    table_of,
+    vec,
+)
 from engine.maths import cos
+from engine.plugin import have_role
 
-from ..components import Character
+from ..components import Character, RigidBody
 from .adapter import LOOK, Looks, Sights, look_around
 from .character_mover import LEAST_STEP_SQUARED, SKIN, CharacterMover, MovePlan, lift_height
 from .columns import BodyColumns, PhysicsColumns
@@ -73,6 +86,15 @@ class _Moves(NamedTuple):
     """The indices of those that are not walking over open ground."""
 
 
+class _Walkers(NamedTuple):
+    """The characters that move by themselves, which one that has fallen as a ragdoll doesn't."""
+
+    entities: Array
+    rows: Array
+    limp_slots: Array
+    """The slots of the others' bodies."""
+
+
 class CharacterWalker:
     """Moves all of a world's characters."""
 
@@ -83,7 +105,12 @@ class CharacterWalker:
     def move_all(self, world: World, columns: PhysicsColumns, gravity: float, dt: float) -> Array:
         """Move them by one tick, and return their rows. `gravity` is the acceleration along Y."""
         scene = self._scene
-        table, entities, rows, _ = members(world, Character)
+        table = table_of(world, Character)
+        entities, rows, limp_slots = cached_columns(world, _find_walkers)
+        if len(limp_slots):
+            columns.body_table["requested_walk"][limp_slots] = 0
+        if not len(rows):
+            return rows
         if len(rows) != len(self._moves.plans):
             self._moves = _room_for(len(rows))
         moves = self._moves
@@ -102,6 +129,12 @@ class CharacterWalker:
                 moves.outcomes[i] = mover.move(probes[i], MovePlan._make(moves.plans.item(i)))
         _store_outcomes(rows, moves.outcomes, characters, bodies, walks, dt)
         return rows
+
+
+def _find_walkers(world: World) -> _Walkers:
+    _, entities, rows, _ = members(world, Character)
+    is_limp = have_role(world, rows, "limp")
+    return _Walkers(entities[~is_limp], rows[~is_limp], table_of(world, RigidBody).slots(rows[is_limp]))
 
 
 def _room_for(count: int) -> _Moves:

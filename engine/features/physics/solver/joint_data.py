@@ -66,7 +66,13 @@ def _describe_hinge(bare: JointDescription, joint: Joint) -> JointDescription:
 
 def _describe_ball(ball: JointDescription, joint: Joint) -> JointDescription:
     if joint.limits and joint.limits[1] < math.pi:  # A wider cone has no edge.
-        ball = ball._replace(limit=JointLimit("about y", 0.0, joint.limits[1]))
+        # With a lowest angle of 0, Rapier would hold a joint that stands exactly straight.
+        ball = ball._replace(limit=JointLimit("about y", -joint.limits[1], joint.limits[1]))
+    if joint.twist_limits:
+        low, high = joint.twist_limits
+        are_sound = -math.pi <= low <= high <= math.pi
+        require(are_sound, f"twist_limits {joint.twist_limits} must run from low to high, between -π and π")
+        ball = ball._replace(twist_limit=JointLimit("about x", low, high))
     stiffness = joint.stiffness or 0.0
     springs = (
         JointSpring("about x", math.remainder(joint.target, math.tau), stiffness, joint.damping),

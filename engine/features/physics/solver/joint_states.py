@@ -25,7 +25,7 @@ from ..records import DYNAMIC, JOINT_CARRIER, JOINT_STATE, JointCarriers, JointS
 from .columns import BodyColumns, declared_kind
 from .states import KernelRecord, body_row_of
 
-_KIND_NUMBERS = {"fixed": 1, "hinge": 2, "ball": 3, "slider": 4, "spring": 5, "rope": 6}
+_KIND_NUMBERS = {"fixed": 1, "hinge": 2, "ball": 3, "slider": 4, "spring": 5, "rope": 6, "free": 7}
 """Saves hold these, in each joint's attachment."""
 
 
@@ -39,6 +39,7 @@ class _JointColumns(NamedTuple):
     end: FloatRows
     broken: Flags
     limits: Ints
+    twist_limits: Ints
     stiffness: Ints
     damping: Floats
     target: Floats
@@ -151,6 +152,7 @@ def _describe_joint(
     state.a = joints.a[slot]
     state.b = joints.b[slot]
     state.limits = joints.limits[slot]
+    state.twist_limits = joints.twist_limits[slot]
     state.stiffness = joints.stiffness[slot]
     state.damping = joints.damping[slot]
     state.target = joints.target[slot]

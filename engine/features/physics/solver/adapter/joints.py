@@ -19,7 +19,10 @@ _LOCKED_AXES = {
     "slider": rp.JointAxesMask.LOCKED_PRISMATIC_AXES,
     "spring": rp.JointAxesMask.empty(),
     "rope": rp.JointAxesMask.empty(),
+    "free": rp.JointAxesMask.empty(),
 }
+_HELPER_BIT = 1 << 63
+"""It is set in the `user_data` of a helper, whose other bits are the entity."""
 _AXES = {
     "along x": rp.JointAxis.LIN_X,
     "about x": rp.JointAxis.ANG_X,
@@ -29,12 +32,17 @@ _AXES = {
 
 
 class RapierJoints:
-    """Each method takes a joint's entity. Rapier drops a joint by itself when one of its bodies goes."""
+    """Each method takes a joint's entity. Rapier drops a joint by itself when one of its bodies goes.
+
+    Rapier passes over the springs on the two axes of a cone, so a second joint, the helper, has those.
+    """
 
     def __init__(self, objects: RapierObjects) -> None:
         self._objects = objects
         self._joints = objects.space.impulse_joints
-        self._handles = {joint.data.user_data: handle for handle, joint in self._joints}
+        found = {joint.data.user_data: handle for handle, joint in self._joints}
+        self._handles = {key: handle for key, handle in found.items() if not key & _HELPER_BIT}
+        self._helpers = {key ^ _HELPER_BIT: handle for key, handle in found.items() if key & _HELPER_BIT}
         self.entities: KeysView[int] = self._handles.keys()
         """A live view of those that were added and not removed, whether or not Rapier has dropped them."""
 
@@ -52,13 +60,33 @@ class RapierJoints:
             return
         data = _joint_data(entity, description)
         self._handles[entity] = self._joints.insert(self._handle(first), self._handle(second), data, True)
+        self._set_helper(entity, description)
+        if description.kind == "free":
+            return
         for body in bodies:
             body.additional_pgs_iterations = _EXTRA_SOLVER_PASSES
 
     def redescribe(self, entity: int, description: JointDescription) -> None:
         self._joints[self._handles[entity]].data = _joint_data(entity, description)
+        self._set_helper(entity, description)
+
+    def _set_helper(self, entity: int, description: JointDescription) -> None:
+        data = _helper_data(entity, description)
+        if data is None:
+            self._remove_helper(entity)
+        elif entity in self._helpers and self._helpers[entity] in self._joints:
+            self._joints[self._helpers[entity]].data = data
+        else:
+            joint = self._joints[self._handles[entity]]
+            self._helpers[entity] = self._joints.insert(joint.body1, joint.body2, data, True)
+
+    def _remove_helper(self, entity: int) -> None:
+        handle = self._helpers.pop(entity, None)
+        if handle is not None and handle in self._joints:
+            self._joints.remove(handle, True)
 
     def remove(self, entity: int) -> None:
+        self._remove_helper(entity)
         if self.holds(entity):
             self._joints.remove(self._handles[entity], True)
         self._handles.pop(entity, None)
@@ -95,6 +123,19 @@ class RapierJoints:
         return objects.body_handles[body]
 
 
+def _has_cone(description: JointDescription) -> bool:
+    return description.kind == "ball" and description.limit is not None
+
+
+def _helper_data(entity: int, description: JointDescription) -> rp.GenericJoint | None:
+    """None unless the joint has a cone, and springs across its axis."""
+    springs = tuple(spring for spring in description.springs if spring.axis != "about x")
+    if not (_has_cone(description) and any(spring.stiffness or spring.damping for spring in springs)):
+        return None
+    helper = JointDescription("free", description.first_frame, description.second_frame, has_contacts=False)
+    return _joint_data(entity | _HELPER_BIT, helper._replace(springs=springs))
+
+
 def _joint_data(entity: int, description: JointDescription) -> rp.GenericJoint:
     data = rp.GenericJoint(_LOCKED_AXES[description.kind])
     data.local_frame1 = rp.Isometry3(*description.first_frame)
@@ -105,11 +146,12 @@ def _joint_data(entity: int, description: JointDescription) -> rp.GenericJoint:
         data.local_frame1 = data.local_frame1 * rp.Isometry3(vec.ZERO, description.center_turn)
     if description.kind in ("spring", "rope"):
         data.coupled_axes = rp.JointAxesMask.LIN_AXES
-    elif description.kind == "ball" and description.limit:
+    elif _has_cone(description):
         data.coupled_axes = rp.JointAxesMask.ANG_Y | rp.JointAxesMask.ANG_Z
 
-    if limit := description.limit:
-        data.set_limits(_AXES[limit.axis], limit.low, limit.high)
+    for limit in (description.limit, description.twist_limit):
+        if limit:
+            data.set_limits(_AXES[limit.axis], limit.low, limit.high)
     if motor := description.motor:
         data.set_motor_velocity(_AXES[motor.axis], motor.speed, motor.gain)
         data.set_motor_max_force(_AXES[motor.axis], motor.most_force)

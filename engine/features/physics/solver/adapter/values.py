@@ -80,7 +80,7 @@ class JointSpring(NamedTuple):
 class JointDescription(NamedTuple):
     """All that Rapier is told of a joint. Each frame is in its body's space, with X along the axis."""
 
-    kind: Literal["fixed", "hinge", "ball", "slider", "spring", "rope"]
+    kind: Literal["fixed", "hinge", "ball", "slider", "spring", "rope", "free"]
     first_frame: Pose
     second_frame: Pose
     has_contacts: bool
@@ -89,5 +89,7 @@ class JointDescription(NamedTuple):
     """A further turn of the first frame, in its own space."""
     limit: JointLimit | None = None
     """A ball's is a cone, and a rope's is a distance in any direction."""
+    twist_limit: JointLimit | None = None
+    """A ball's, about its axis."""
     motor: JointMotor | None = None
     springs: tuple[JointSpring, ...] = ()
