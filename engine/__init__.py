@@ -113,6 +113,7 @@ if TYPE_CHECKING:
         Wheel,
         draw_colliders,
     )
+    from engine.features.ragdoll import Limb, Ragdoll
     from engine.features.terrain import Terrain, TerrainPaint, terrain_height
     from engine.features.tween import tween
     from engine.features.ui import (
@@ -195,6 +196,7 @@ __all__ = [
     "JointBroke",
     "JointTurn",
     "Languages",
+    "Limb",
     "Listener",
     "LookAt",
     "Material",
@@ -218,6 +220,7 @@ __all__ = [
     "PoseOverride",
     "Quality",
     "Quat",
+    "Ragdoll",
     "Random",
     "RenderFrame",
     "RenderTexture",

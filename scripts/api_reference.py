@@ -30,6 +30,7 @@ SECTIONS = {
         "Terrain": "features.terrain",
         "Navigation": "features.navigation",
         "Animation": "features.animation",
+        "Ragdolls": "features.ragdoll",
         "States and tweens": "app.states features.fade features.tween",
         "Sound": "features.audio",
         "Menus and settings": "features.ui app.settings",

@@ -45,6 +45,7 @@ STANDARD_PLUGINS = (
         """,
         libraries=("rapier3d",),
     ),
+    _feature("ragdoll", "Limb Ragdoll", needs=("animation", "physics")),
     _feature(
         "camera",
         """

@@ -24,7 +24,7 @@ from engine.kernels import (
     table_of,
     vec,
 )
-from engine.plugin import FAR, QueryFilter, QueryShape, Ray, Solids, have_colliders
+from engine.plugin import FAR, QueryFilter, QueryShape, Ray, Solids, have_colliders, have_role
 
 from .components import Agent
 from .poses import world_position
@@ -104,7 +104,7 @@ def _capsules_of(world: World, only: QueryFilter) -> _Capsules | None:
     if not table_of(world, Agent).count:
         return None
     table, entities, rows, slots = members(world, Agent)
-    is_wanted = ~have_colliders(world, rows)
+    is_wanted = ~(have_colliders(world, rows) | have_role(world, rows, "limp"))
     if only.ignored:
         is_wanted &= ~np.isin(entities, [*only.ignored])
     if only.layers is not None:

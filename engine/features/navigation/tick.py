@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import EngineError, Transform, World
-from engine.kernels import Array, Table, in_parallel, members, poses_by_row, rows_of, table_of
+from engine.kernels import Array, Members, Table, in_parallel, members, poses_by_row, rows_of, table_of
 from engine.plugin import (
     are_simulated,
     ask_to_walk,
     collider_bounds,
+    components_in_role,
     describe,
     find_resource,
     have_colliders,
+    have_role,
     hold,
     pedestrians,
     service,
@@ -52,7 +54,9 @@ class _SimulatedAgents(NamedTuple):
 
 
 def tick_agents(world: World, dt: float) -> None:
-    table, entities, rows, slots = members(world, Agent)
+    table, entities, rows, slots = _agents_on_their_feet(world)
+    if not len(rows):
+        return
     settings = find_resource(world, Navigation)
     if settings is None and not _has_anywhere_to_go(table, slots):
         return  # Agents may stand about before there is a surface.
@@ -88,6 +92,17 @@ def tick_agents(world: World, dt: float) -> None:
     if simulated is not None:
         _hand_steps_to_physics(world, simulated, walkers, agents, dt)
     write_walkers(walkers, agents, poses, dt)
+
+
+def _agents_on_their_feet(world: World) -> Members:
+    """One that has fallen as a ragdoll stands still, and keeps its destination for when it gets up."""
+    agents = members(world, Agent)
+    if not components_in_role(world, "limp"):
+        return agents
+    table, entities, rows, slots = agents
+    is_up = ~have_role(world, rows, "limp")
+    table["velocity"][slots[~is_up]] = 0
+    return Members(table, entities[is_up], rows[is_up], slots[is_up])
 
 
 def _has_anywhere_to_go(table: Table, slots: Array) -> bool:

@@ -1,0 +1,15 @@
+"""Ragdolls: a model's skeleton falls as jointed rigid bodies, and then blends back to its clip.
+
+| to follow | read |
+| --- | --- |
+| how it joins the engine | `components.py`, `plugin.py` |
+| a model becoming a plan of limbs, once | `plan.py`, with `surface.py`, `bones.py`, `shapes.py`, `limits.py` |
+| a plan becoming bodies and joints | `limbs.py` |
+| a tick | `falling.py`, `blows.py`, `posing.py` |
+| the character's own capsule and Transform | `carrier.py` |
+"""
+
+from .components import Limb, Ragdoll
+from .plugin import install
+
+__all__ = ["Limb", "Ragdoll", "install"]

@@ -1,0 +1,54 @@
+"""Installing ragdolls."""
+
+from collections.abc import Iterator
+
+from engine import App, Collider, PoseOverride, RigidBody, World, systems
+from engine.kernels import Array
+from engine.plugin import declare, declare_role, family_of, mark_derived, on_remove, on_scene_save
+
+from .carrier import body_for_scene, collider_for_scene, put_back
+from .components import Limb, Limp, Ragdoll, RagdollFade, RagdollFall
+from .falling import clear_away, fade_ragdolls, follow_limbs, start_and_end_falls
+
+
+def install(app: App) -> None:
+    world = app.world
+    declare(world, Ragdoll)
+    declare(world, Limb, Limp, RagdollFall, RagdollFade, in_scenes=False)
+    declare_role(world, Limb, "limb")
+    declare_role(world, Limp, "limp")
+    on_remove(world, Ragdoll, _note_fades)
+    on_remove(world, Limb, _note_lost_limbs)
+    on_remove(world, RagdollFall, clear_away)
+    on_remove(world, Limp, put_back)
+    on_scene_save(world, Collider, collider_for_scene)
+    on_scene_save(world, RigidBody, body_for_scene)
+    mark_derived(world, _made_in_play)
+    step = systems.step_physics
+    app.add_system(start_and_end_falls, "physics", before=step, while_any=[Ragdoll, RagdollFall])
+    app.add_system(follow_limbs, "physics", after=step, while_any=[RagdollFall])
+    app.add_system(fade_ragdolls, "physics", after=step, while_any=[RagdollFade])
+
+
+def _note_fades(world: World, figures: Array) -> None:
+    for figure in figures.tolist():
+        if world.has(figure, RagdollFall):
+            world.get(figure, RagdollFall).fade = world.get(figure, Ragdoll).fade
+
+
+def _note_lost_limbs(world: World, limbs: Array) -> None:
+    for limb in limbs.tolist():
+        figure = world.get(limb, Limb).figure
+        if world.has(figure, RagdollFall):
+            fall = world.get(figure, RagdollFall)
+            fall.has_lost_a_limb |= limb in fall.limbs
+
+
+def _made_in_play(world: World) -> Iterator[tuple[object, ...]]:
+    """For `mark_derived`."""
+    for figure, (fall,) in world.query(RagdollFall):
+        yield figure, PoseOverride
+        if world.exists(fall.body):
+            yield from ((entity,) for entity in family_of(world, fall.body))
+    for figure, _ in world.query(RagdollFade):
+        yield figure, PoseOverride
