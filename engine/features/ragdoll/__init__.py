@@ -3,7 +3,7 @@
 | to follow | read |
 | --- | --- |
 | how it joins the engine | `components.py`, `plugin.py` |
-| a model becoming a plan of limbs, once | `plan.py`, with `surface.py`, `bones.py`, `shapes.py`, `limits.py` |
+| a model becoming a plan, once | `plan.py`, with `surface.py`, `bones.py`, `shapes.py`, `limits.py` |
 | a plan becoming bodies and joints | `limbs.py` |
 | a tick | `falling.py`, `blows.py`, `posing.py` |
 | the character's own capsule and Transform | `carrier.py` |

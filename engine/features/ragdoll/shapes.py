@@ -86,7 +86,7 @@ def _quantiles(values: Array, weights: Array, shares: list[float]) -> Array:
 
 @kernel
 def gap_between(first: RoundedBox, second: RoundedBox) -> float:
-    """It is 0 or less if they overlap. Going from each box to the other in turn finds their nearest points."""
+    """It is 0 or less if they overlap. Going to and fro between the boxes finds their nearest points."""
     on_first = first.center
     on_second = second.center
     for _ in range(_PROJECTIONS):
