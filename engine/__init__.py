@@ -47,6 +47,7 @@ with importing():
     from engine.ecs.world import World
     from engine.errors import EngineError, EngineWarning
     from engine.graphics.components.camera import Camera, switch_camera
+    from engine.graphics.components.cutaway import Cutaway
     from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
     from engine.graphics.components.gizmos import Gizmos
     from engine.graphics.components.hud import Bar, Picture, Text
@@ -168,6 +169,7 @@ __all__ = [
     "ContactBegan",
     "ContactEnded",
     "Controllable",
+    "Cutaway",
     "Decal",
     "DirectionalLight",
     "Display",

@@ -26,6 +26,8 @@ passes/lamps.py
     CELLS, LAMP_TEXELS  They are listed by cell: the size of the grid, and the texels that each lamp takes.
 passes/lamp_shadows.py
     LAMP_ROWS, LAMP_SIDE, LAMP_TAPS   The rows of the lamps' shadow map, a face's texels, the filter's taps.
+passes/cutaway.py
+    CUTAWAY             What stands between the camera and a target fades.
 passes/depth.py
     DISTANCE, ENTITIES  Write each pixel's depth in metres, and its entity's id.
     OCCLUSION           `occlusion_picture` holds ambient occlusion.

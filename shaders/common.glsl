@@ -47,6 +47,10 @@ layout(std140) uniform ViewBlock {
     vec4 lamp_row_ranges[4];    // for each row of shadows, the range of its lamp, four to an item
     float cascade_count;
     float lamp_row_count;
+    float cutaway_half_height;  // of its target
+    float cutaway_strength;     // 1 less the opacity of what is in the way
+    vec3 cutaway_center;        // the middle of its target
+    float cutaway_radius;
 };
 
 // A position in clip space. With LOG_DEPTH, the fragment shader must then write log_depth().

@@ -8,6 +8,9 @@
 #endif
 #include "surface.glsl"
 #include "lighting.glsl"
+#ifdef CUTAWAY
+#include "cutaway.glsl"
+#endif
 
 uniform sampler2D scene_depth;  // of the solid things, in metres
 
@@ -34,6 +37,9 @@ Surface read_decal(out vec3 position, out vec3 normal) {
 #endif
 
 void main() {
+#ifdef CUTAWAY
+    float left_by_cutaway = cutaway_opacity();  // It takes derivatives, so it must come before any discard.
+#endif
 #ifdef ALPHA_DECAL
     vec3 position;
     vec3 normal;
@@ -83,6 +89,12 @@ void main() {
 #endif
 #ifdef ALPHA_MASK
     if (s.color.a < alpha_cutoff) discard;
+#endif
+#if defined(CUTAWAY) && defined(ALPHA_BLEND)
+    contribution *= left_by_cutaway;
+    opacity *= left_by_cutaway;
+#elif defined(CUTAWAY)
+    if (left_by_cutaway < cutaway_threshold()) discard;
 #endif
 
     out_color = vec4(to_srgb(color) * contribution, opacity);

@@ -28,7 +28,10 @@ void main() {
     v_uv = in_uv;
 #endif
     v_color = in_color;
-    v_tint = in_tint;
+    v_tint = vec4(in_tint.rgb, abs(in_tint.a));  // the sign marks what a Cutaway spares
+#ifdef CUTAWAY
+    v_may_fade = step(0.0, in_tint.a);
+#endif
 #ifdef VALUES
     v_values = in_values;
 #endif

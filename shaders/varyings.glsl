@@ -14,6 +14,9 @@ flat PASSED vec3 v_emissive;  // in place of `emissive_color`
 #ifdef GLOWING
 flat PASSED vec3 v_mesh_glow;
 #endif
+#ifdef CUTAWAY
+flat PASSED float v_may_fade;  // 0 for the target's family, and 1 for all else
+#endif
 #ifdef ENTITIES
 flat PASSED vec2 v_entity;  // the two halves of its id
 #endif

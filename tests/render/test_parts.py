@@ -7,14 +7,18 @@ from engine import (
     AmbientLight,
     Animator,
     App,
+    Cutaway,
     DirectionalLight,
     EngineError,
+    Environment,
+    Fog,
     Material,
     Mesh,
     PointLight,
     Texture,
     Transform,
     pick,
+    tween,
     world_bounds,
 )
 from rigs import Document, arm
@@ -225,3 +229,26 @@ def test_a_glow_ends_in_a_still_scene():
         app.screenshot()
     app.world.get(entity, Mesh).glow[0] = 0
     assert not app.screenshot().any()
+
+
+def test_every_option_of_a_surface_fits_in_one_shader():
+    """A software renderer passes the lights as inputs too, of which a shader may have only so many."""
+    app = stage(quality="high")
+    world = app.world
+    for number in range(4):
+        world.spawn(Transform(rotation={"yaw": number}), DirectionalLight(intensity=0.001))
+    world.spawn(AmbientLight(intensity=0))
+    world.resource(Environment).fog = Fog(start=20, end=200)
+    shader = write("plain.glsl", "void surface(inout Surface s) { s.color.rgb *= values.rgb; }")
+    material = Material("gray", shader=shader, texture=DARK, emissive="#000001", tiling=(2, 2))
+    entity = world.spawn(Transform((3, 0, 0)), Mesh(soldier(), material=material, hide="hand", glow="red"))
+    world.add(world.find("camera"), Cutaway(entity))
+    close(at(app.screenshot(), (100, 100)), (255, 0, 0), 3)
+
+
+def test_a_glow_can_be_tweened():
+    app = stage()
+    entity = app.world.spawn(Mesh("cube", "black", UNLIT, glow="red"))
+    tween(app.world, entity, Mesh, glow="black", seconds=0.5)
+    app.step(15)
+    close(at(app.screenshot(), (100, 100)), (128, 0, 0), 10)

@@ -4,6 +4,7 @@ from engine.ecs.extensions import declare, on_scene_save
 from engine.ecs.schedule import Schedule
 from engine.ecs.world import World
 from engine.graphics.components.camera import Camera, CameraBlend, blend_cameras, require_named_target
+from engine.graphics.components.cutaway import Cutaway
 from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
 from engine.graphics.components.gizmos import ImmediateDrawings, clear_gizmos
 from engine.graphics.components.hud import Bar, Picture, Text
@@ -20,12 +21,12 @@ def install_components(world: World, schedule: Schedule) -> None:
     declare(world, Sky, Skybox, Panorama, Fog, component=False)
     declare(world, Environment, component=False, in_checksum=False, scene_settings=True)
     declare(world, Particles, component=False, in_scenes=False, per_level=True)
-    declare(world, Camera)
+    declare(world, Camera, Cutaway)
     declare(world, CameraBlend, component=False, in_scenes=False)
     on_scene_save(world, Camera, require_named_target)
     world.resource(Environment)  # creates it, so that every world has one
 
     schedule.add(clear_gizmos, "remember", while_any=[ImmediateDrawings])
     schedule.add(simulate_particles, "physics", while_any=[Emitter, Particles])
-    schedule.add(lay_trails, "physics", while_any=[Trail])
+    schedule.add(lay_trails, "aim", while_any=[Trail])  # after the rigs, since a camera may carry one
     schedule.add(blend_cameras, "aim", while_any=[CameraBlend])

@@ -1,17 +1,18 @@
 """The Trail component: a ribbon along the path that an entity has taken."""
 
 from dataclasses import KW_ONLY
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
+from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, Longs
 from engine.ecs.component import ColumnComponent
 from engine.ecs.hierarchy.ancestors import Poses, teleport_count, world_affine
 from engine.ecs.hierarchy.poses import poses_by_row, teleports_by_row
 from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.reflect.kinds import Color, numbers_kind
+from engine.ecs.reflect.kinds import Color, Vec3, numbers_kind
 from engine.ecs.tables import members
 from engine.ecs.world import World
+from engine.maths import affine, vec
 from engine.maths.vec import V3, Array
 
 POINTS = 32
@@ -19,84 +20,105 @@ POINTS = 32
 _POINT_WIDTH = 4
 """A point is four numbers: x, y and z in world space, and then its age in seconds."""
 _AGE = 3
+_SPAN_WIDTH = 3
+_ALL_POINTS = (1 << POINTS) - 1
 Points: TypeAlias = Annotated[tuple[float, ...], numbers_kind(_POINT_WIDTH * POINTS)]
+Spans: TypeAlias = Annotated[tuple[float, ...], numbers_kind(_SPAN_WIDTH * POINTS)]
 
 
 class Trail(Spatial, ColumnComponent):
-    """An unlit ribbon that faces the camera, along the entity's recent path. A teleport cuts it."""
+    """An unlit ribbon along the entity's recent path. A teleport cuts it.
+
+    It faces the camera, unless `base` and `tip` differ. Then it is what the line between those has swept.
+    """
 
     seconds: float = 0.5
     """How much of the entity's motion it covers."""
     width: float = 0.2
-    """Its width at the entity, in metres."""
+    """Its width at the entity, in metres, if it faces the camera."""
     _: KW_ONLY
     end_width: float = 0.0
     """Its width at the tail."""
+    base: Vec3 = (0.0, 0.0, 0.0)
+    """The point in the entity's space that it starts from, such as where a blade meets its hilt."""
+    tip: Vec3 = (0.0, 0.0, 0.0)
+    """The point that its other edge starts from, such as the blade's tip."""
     color: Color = "white"
     """Its colour at the entity."""
     end_color: Color = "#ffffff00"
     """Its colour at the tail."""
     alpha: Literal["blend", "add"] = "blend"
     """Whether it covers what is behind it ("blend") or adds its light to that ("add")."""
+    emitting: bool = True
+    """While this is false it lays no more, and what it has laid fades away."""
     _points: Points = (0.0,) * (_POINT_WIDTH * POINTS)
-    """The newest comes first."""
+    """Where `base` has been. The newest comes first."""
+    _spans: Spans = (0.0,) * (_SPAN_WIDTH * POINTS)
+    """For each point, the way from there to where `tip` was."""
+    _gaps: int = 0
+    """A bit for each point, lowest first. It is set if nothing was laid on the way there from the next."""
     _jumps: int = -1
     """The entity's count of teleports in the last tick, or -1 before its first."""
+
+
+class _TrailColumns(NamedTuple):
+    seconds: Floats
+    base: FloatRows
+    tip: FloatRows
+    emitting: Flags
+    points: FloatRows
+    spans: FloatRows
+    gaps: Longs
+    jumps: Longs
 
 
 def lay_trails(world: World, dt: float) -> None:
     """Extend each trail to where its entity now is."""
     trails, _, rows, slots = members(world, Trail)
     teleports = teleports_by_row(world).counts
-    _lay(
-        rows,
-        slots,
-        trails["seconds"],
-        trails["_points"],
-        trails["_jumps"],
-        poses_by_row(world),
-        teleports,
-        dt,
-    )
+    _lay(rows, slots, trails.columns_as(_TrailColumns), poses_by_row(world), teleports, dt)
 
 
 @kernel
-def _lay(
-    rows: Ints,
-    slots: Ints,
-    seconds: Floats,
-    points: FloatRows,
-    teleports_seen: Longs,
-    poses: Poses,
-    teleports: Longs,
-    dt: float,
-) -> None:
-    """The first point follows the entity. Once the second is old enough, the first leaves a copy."""
+def _lay(rows: Ints, slots: Ints, trails: _TrailColumns, poses: Poses, teleports: Longs, dt: float) -> None:
+    """The first point follows the entity. Once the second is old enough, the first leaves a copy.
+
+    It also leaves one when the trail is switched on or off, so that the ribbon starts or ends just there.
+    """
     for i, row in enumerate(rows):
         slot = slots[i]
-        trail = points[slot]
-        _, _, _, position = world_affine(poses, int(row))
+        points = trails.points[slot]
+        spans = trails.spans[slot]
+        matrix = world_affine(poses, int(row))
+        base = vec.load(trails.base, slot)
+        position = affine.transform_point(matrix, base)
+        span = affine.transform_vector(matrix, vec.sub(vec.load(trails.tip, slot), base))
         teleports_now = teleport_count(poses.parent, teleports, int(row))
 
-        interval = seconds[slot] / (POINTS - 2)
-        if trail[_POINT_WIDTH + _AGE] - trail[_AGE] > interval - 1e-9:
-            _shift_points_back(trail)
-        is_cut = teleports_now != teleports_seen[slot]
+        gap = 0 if trails.emitting[slot] else 1
+        interval = trails.seconds[slot] / (POINTS - 2)
+        is_due = points[_POINT_WIDTH + _AGE] - points[_AGE] > interval - 1e-9
+        if is_due or gap != trails.gaps[slot] & 1:
+            _shift_back(points, _POINT_WIDTH)
+            _shift_back(spans, _SPAN_WIDTH)
+            trails.gaps[slot] = (trails.gaps[slot] << 1 | gap) & _ALL_POINTS
+        is_cut = teleports_now != trails.jumps[slot]
         for point in range(POINTS):
             if point == 0 or is_cut:
-                _restart_point(trail, point, position)
+                _restart_point(points, spans, point, position, span)
             else:
-                trail[_POINT_WIDTH * point + _AGE] += dt
-        teleports_seen[slot] = teleports_now
+                points[_POINT_WIDTH * point + _AGE] += dt
+        trails.jumps[slot] = teleports_now
 
 
-def _shift_points_back(trail: Array) -> None:
+def _shift_back(numbers: Array, width: int) -> None:
     """Move each point one place toward the tail. The first is then there twice, and the last is lost."""
-    for i in range(_POINT_WIDTH * POINTS - 1, _POINT_WIDTH - 1, -1):
-        trail[i] = trail[i - _POINT_WIDTH]
+    for i in range(width * POINTS - 1, width - 1, -1):
+        numbers[i] = numbers[i - width]
 
 
-def _restart_point(trail: Array, point: int, position: V3) -> None:
-    start = _POINT_WIDTH * point
-    trail[start], trail[start + 1], trail[start + 2] = position
-    trail[start + _AGE] = 0.0
+def _restart_point(points: Array, spans: Array, point: int, position: V3, span: V3) -> None:
+    for k in range(3):
+        points[_POINT_WIDTH * point + k] = position[k]
+        spans[_SPAN_WIDTH * point + k] = span[k]
+    points[_POINT_WIDTH * point + _AGE] = 0.0

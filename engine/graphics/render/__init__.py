@@ -13,6 +13,7 @@ which `executor.py` runs at the end of the frame. One frame goes through these f
    costs nothing, and list the volumes that the cascades and the lamps take in.
 4. `sources/gathering.py` asks each source what to draw, for the camera and for all those volumes at once.
    They cull, and pack what is left into rows of instance data (`instances.py`), grouped into draws.
+   If the camera has a Cutaway, `passes/cutaway.py` then marks the instances that it spares.
 5. `passes/lamp_shadows.py` and `shadows.py` draw the shadow maps, and `passes/depth.py` ambient occlusion.
 6. `passes/surfaces.py` and `sky.py` draw the scene into a RenderTarget (`target.py`), and then come a game's
    own scene passes (`passes/custom_passes.py`) and `passes/lines.py`.

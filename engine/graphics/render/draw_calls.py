@@ -20,7 +20,7 @@ _BLENDED_CUTOFF = 0.5
 """In a depth pass, something blended counts where its alpha is at least this."""
 _FIRST_USER_UNIT = len(UNITS)
 """The textures of a game's own shader go on the units after the engine's."""
-_SEEN_BY_UNLIT = ("LOG_DEPTH", "FOG", "BLOOM")
+_SEEN_BY_UNLIT = ("LOG_DEPTH", "FOG", "BLOOM", "CUTAWAY")
 
 
 class DrawStyle(NamedTuple):
@@ -127,6 +127,8 @@ class DrawCalls:
         is_shaded = self._style.shader == "surface"
         positions_only = not is_shaded and needs_only_positions(key.material, key.alpha) and not key.billboard
         defines = self._shading_defines(key, for_many) if is_shaded else self._depth_defines(key)
+        if ("CUTAWAY", 1) in defines and _is_effect(key):
+            defines.remove(("CUTAWAY", 1))
         skin = None
         if key.skinned_part:
             needs_normals = bool(key.material.vertex_shader)
@@ -205,6 +207,11 @@ class DrawCalls:
         setup.uniforms = setup.program.packed(uniforms)
         if binding.maps or binding.samplers:
             setup.sampler = self._gpu.sampler(binding, self._style.anisotropy)
+
+
+def _is_effect(key: DrawKey) -> bool:
+    """Whether it is such a thing as a particle, a trail or a decal, which a Cutaway leaves alone."""
+    return key.alpha in ("add", "decal") or (key.alpha == "blend" and key.material.unlit)
 
 
 def _defines_of(key: DrawKey, is_shaded: bool) -> Defines:

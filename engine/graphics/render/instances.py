@@ -48,6 +48,8 @@ TINT = _columns(PLACED, "in_tint")
 """A linear colour with its alpha."""
 TILE = TINT.stop - 1
 """What casts a shadow has no use for that alpha, and has the number of its tile of the shadow map there."""
+SPARED = TILE
+"""For a camera, that alpha is negated if a Cutaway must leave the instance whole."""
 
 # The columns of the extra row.
 SHADER_VALUES = _columns(EXTRA, "in_values")

@@ -78,7 +78,10 @@ LAYOUT = np.dtype(
         ("lamp_row_ranges", "f4", MAX_SHADOWED_LAMPS),
         ("cascade_count", "f4"),
         ("lamp_row_count", "f4"),
-        ("end_padding", "f4", 2),
+        ("cutaway_half_height", "f4"),
+        ("cutaway_strength", "f4"),
+        ("cutaway_center", "f4", 3),
+        ("cutaway_radius", "f4"),
     ],
     align=True,
 )

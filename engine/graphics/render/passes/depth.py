@@ -113,7 +113,7 @@ def _draw_distances(
     with_entities: bool = False,
 ) -> None:
     """Clear a part of a `distance_framebuffer`, and draw depths into it."""
-    defines = [*camera_pass.block.defines_among("LOG_DEPTH"), ("DISTANCE", 1)]
+    defines = [*camera_pass.block.defines_among("LOG_DEPTH", "CUTAWAY"), ("DISTANCE", 1)]
     if with_entities:
         defines.append(("ENTITIES", 1))
     camera_pass.bind_block()

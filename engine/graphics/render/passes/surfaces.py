@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.ecs.base_world import internals
 from engine.ecs.world import World
+from engine.graphics.components.cutaway import Cutaway
 from engine.graphics.render.camera_pass import CameraPass
 from engine.graphics.render.commands import SOLID, DrawState
 from engine.graphics.render.draw_calls import DrawStyle
@@ -30,6 +32,11 @@ def gather(camera_pass: CameraPass) -> None:
         batch.gather(camera_pass.world, camera_pass.volumes)
     camera_pass.job.stats.drawn += batch.draw_list.drawn
     camera_pass.job.stats.culled += batch.draw_list.culled
+    cutaways = internals(camera_pass.world).store.tables.get(Cutaway)
+    if cutaways is not None and cutaways.count:
+        from engine.graphics.render.passes.cutaway import set_cutaway
+
+        set_cutaway(camera_pass)
 
 
 def send_block(camera_pass: CameraPass) -> None:

@@ -1,4 +1,4 @@
-"""The source of draws for Trail components. Each is a ribbon that faces the camera."""
+"""The source of draws for Trail components. Those between two points are in `swept_trails.py`."""
 
 from functools import cache
 from typing import Literal
@@ -14,6 +14,7 @@ from engine.graphics.components.trails import POINTS, Trail
 from engine.graphics.render.sources.draw_list import DrawList
 from engine.graphics.render.sources.draws import Draws
 from engine.graphics.render.sources.queued import QueuedInstances
+from engine.graphics.render.sources.swept_trails import swept_ribbons
 from engine.graphics.render.sources.volumes import CAMERA
 from engine.maths.matrices import pose_matrix
 from engine.maths.vec import Array
@@ -28,14 +29,18 @@ def draw_trails(draw_list: DrawList, queue: list[QueuedInstances]) -> None:
         return
     draws = Draws(draw_list, queue, CAMERA, CAMERA)
     trails, _, rows, slots = members(world, Trail)
-    heads = table_of(world, Transform)["drawn"][rows, 9:]
+    matrices = table_of(world, Transform)["drawn"][rows]
     lag = (1 - timing(world).alpha) / timing(world).rate
     has_begun = trails["_jumps"][slots] >= 0
+    is_swept = (trails["base"][slots] != trails["tip"][slots]).any(axis=1)
     for index, alpha in enumerate(trails.pools["alpha"].values):
-        chosen = has_begun & (trails["alpha"][slots] == index)
-        if chosen.any():
-            ribbons = _ribbons(trails, slots[chosen], heads[chosen], draws.eye, lag)
-            draws.geometries([ribbons], pose_matrix(draws.eye), _material(alpha))
+        has_alpha = has_begun & (trails["alpha"][slots] == index)
+        for shape, chosen in ((_ribbons, has_alpha & ~is_swept), (swept_ribbons, has_alpha & is_swept)):
+            if not chosen.any():
+                continue
+            ribbons = shape(trails, slots[chosen], matrices[chosen], draws.eye, lag)
+            if len(ribbons.indices):
+                draws.geometries([ribbons], pose_matrix(draws.eye), _material(alpha))
 
 
 @cache
@@ -43,12 +48,15 @@ def _material(alpha: Literal["blend", "add"]) -> Material:
     return Material(unlit=True, double_sided=True, alpha=alpha)
 
 
-def _ribbons(trails: Table, slots: Array, heads: Array, eye: Array, lag: float) -> Geometry:
+def _ribbons(trails: Table, slots: Array, matrices: Array, eye: Array, lag: float) -> Geometry:
     """One geometry for some trails as they were `lag` seconds before the last tick ended.
 
-    It is relative to the eye. `heads` is where the trails' entities are drawn. The arrays here are shaped
-    (trails, points, numbers).
+    It faces the eye, and is relative to it. `matrices` has the twelve numbers of each entity's drawn matrix.
+    The arrays here are shaped (trails, points, numbers).
     """
+    heads = (
+        np.einsum("ni,nij->nj", trails["base"][slots], matrices[:, :9].reshape(-1, 3, 3)) + matrices[:, 9:]
+    )
     points = trails["_points"][slots].reshape(-1, POINTS, 4)
     ages = points[..., 3:] - lag
     # The first point is at the head, and so is any that the frame has yet to reach.
@@ -71,7 +79,8 @@ def _ribbons(trails: Table, slots: Array, heads: Array, eye: Array, lag: float) 
     vertices = np.stack([positions - to_edge, positions + to_edge], axis=2).reshape(-1, 3)
     colors = _faded(trails, "color", slots, fading).clip(0, 1).repeat(2, axis=1).reshape(-1, 4)
     all_triangles = _STRIP + 2 * POINTS * np.arange(len(slots))[:, None, None]
-    triangles = all_triangles[is_shown[:, 1:, 0].repeat(2, axis=1)]
+    is_laid = trails["_gaps"][slots, None] >> np.arange(POINTS - 1) & 1 == 0
+    triangles = all_triangles[(is_shown[:, 1:, 0] & is_laid).repeat(2, axis=1)]
     return Geometry(np.nan_to_num(vertices), triangles, np.zeros_like(vertices), None, colors)
 
 
