@@ -59,6 +59,7 @@ def settings(name, entity, post):
         "Mesh": {"model": "figure.gltf"},
         "Animator": {"clip": "Stand", "root_motion": True},
         "JointTurn": {"joint": "head", "target": post},
+        "Reach": {"joint": "head", "target": post, "joints": 1},
         "Socket": {"joint": "chest"},
         "Joint": {"kind": "ball", "a": entity},
         "Terrain": {"heights": np.zeros((3, 3)), "size": (2, 2)},

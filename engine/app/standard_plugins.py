@@ -31,8 +31,8 @@ STANDARD_PLUGINS = (
     _feature(
         "animation",
         """
-        AnimationLayer Animator ClipEnded ClipMarker JointTurn PoseOverride SkeletonPose Socket
-        animate node_matrix skeleton_pose
+        AnimationLayer Animator ClipEnded ClipMarker FeetOnGround JointTurn PoseOverride Reach
+        SkeletonPose Socket animate node_matrix skeleton_pose
         """,
     ),
     # Only a Collider makes a Terrain solid.

@@ -1,4 +1,4 @@
-"""Answering Scenery's four questions. Each becomes one ray, so that one piece of machine code serves all."""
+"""Answering Scenery's questions. Each becomes one ray, so that one piece of machine code serves all."""
 
 import math
 from functools import cached_property
@@ -33,6 +33,7 @@ HEIGHT = 0
 NORMAL = 1
 RAYCAST = 2
 IS_CLEAR = 3
+SURFACE = 4
 
 _GRAZE = 1e-8
 """A ray is moved up by at most this many metres, so that one which runs along the ground doesn't hit it."""
@@ -82,12 +83,24 @@ class PackedScenery:
         distances = self._ask(RAYCAST, origins, directions, _numbers(distance, "distance"))[..., 0]
         return distances.copy() if distances.ndim else float(distances)
 
+    def surface(
+        self, origin: ArrayLike, direction: ArrayLike, distance: ArrayLike
+    ) -> tuple[FloatOrArray, Array]:
+        origins = _vectors(origin, "origin")
+        directions = _vectors(direction, "direction")
+        answers = self._ask(SURFACE, origins, directions, _numbers(distance, "distance"))
+        distances = answers[..., 1].copy()
+        x = answers[..., 0]
+        z = answers[..., 2]
+        answers[..., 1] = np.sqrt(np.maximum(1.0 - x * x - z * z, 0.0))
+        return distances if distances.ndim else float(distances), answers
+
     def is_clear(self, a: ArrayLike, b: ArrayLike) -> FloatOrArray:
         are_clear = self._ask(IS_CLEAR, _vectors(a, "a"), _vectors(b, "b"), 0.0)[..., 0] != 0
         return are_clear if are_clear.ndim else bool(are_clear)
 
     def _ask(self, question: int, first: Array, second: Array | V3, distance: Array | float) -> Array:
-        """Three numbers for each question. Only a normal uses more than the first."""
+        """Three numbers for each question. A SURFACE is a normal with the distance in place of its y."""
         try:
             shape = np.broadcast(first[..., 0], np.asarray(second)[..., 0], distance).shape
         except ValueError:
@@ -175,7 +188,7 @@ class _SceneryProbe(NamedTuple):
 
 
 def _answer(arrays: SceneryArrays, question: int, first: V3, second: V3, distance: float, stack: Array) -> V3:
-    if question == RAYCAST:
+    if question in (RAYCAST, SURFACE):
         probe = _along_ray(first, second, distance)
     elif question == IS_CLEAR:
         probe = _between(arrays, first, second)
@@ -186,6 +199,9 @@ def _answer(arrays: SceneryArrays, question: int, first: V3, second: V3, distanc
 
     if question == RAYCAST:
         return 0.0 if hit.distance < SKIN else hit.distance, 0.0, 0.0
+    if question == SURFACE:
+        distance = 0.0 if hit.distance < SKIN else hit.distance
+        return (hit.normal[0], distance, hit.normal[2]) if has_hit else (math.nan, math.inf, math.nan)
     if question == IS_CLEAR:
         return 0.0 if has_hit or math.isnan(probe.end) else 1.0, 0.0, 0.0
     if not has_hit:
@@ -241,7 +257,7 @@ def _is_before(a: V3, b: V3) -> bool:
 
 
 def _first_hit(arrays: SceneryArrays, question: int, probe: _SceneryProbe, stack: Array) -> RayContact:
-    """For IS_CLEAR, any hit will do. Only for NORMAL does it have a normal."""
+    """For IS_CLEAR, any hit will do. Only for NORMAL and SURFACE does it have a normal."""
     ray, end = probe
     nearest = no_hit()
     through_boxes = box_ray(ray)
@@ -294,7 +310,7 @@ def _nearer(nearest: RayContact, hit: RayContact, placed: Record, question: int)
     """`hit` has its normal in the space of `placed`. The flatter of two equally near surfaces wins."""
     if hit.distance > nearest.distance or hit.distance == math.inf:
         return nearest
-    normal = upward_normal(placed, hit.normal) if question == NORMAL else vec.ZERO
+    normal = upward_normal(placed, hit.normal) if question in (NORMAL, SURFACE) else vec.ZERO
     if hit.distance < nearest.distance or _is_before(nearest.normal, normal):
         return RayContact(hit.distance, normal)
     return nearest

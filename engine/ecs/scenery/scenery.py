@@ -47,6 +47,15 @@ class Scenery:
         """
         return self._packed.raycast(origin, direction, distance)
 
+    def surface(
+        self, origin: ArrayLike, direction: ArrayLike, distance: ArrayLike = math.inf
+    ) -> tuple[FloatOrArray, Array]:
+        """As `raycast`, with the unit normal there, which never points down. It is NaN for a miss.
+
+        A compiled system can't call it.
+        """
+        return self._packed.surface(origin, direction, distance)
+
     def is_clear(self, a: ArrayLike, b: ArrayLike) -> FloatOrArray:
         """Whether nothing lies between two points. One that is on a Terrain sees over its small bumps."""
         return self._packed.is_clear(a, b)

@@ -13,9 +13,14 @@ keeps that.
 | a tick | `playing.py`, `tracks.py`, `markers.py`, `root_motion.py` |
 | a pose | `layout.py`, `node_tree.py`, `posing.py`, `pose_kernel.py` |
 | what works on one joint | `sockets.py`; `turning.py`, whose tick is in `steering.py` |
+| inverse kinematics in a tick | `ik.py`; `reaching.py` and `reach_limbs.py`; `footing.py` and `ground.py` |
+| a pose that is corrected after the clips | `corrections.py`, `corrected_kernel.py`, and then the next two |
+| bending limbs | `limbs.py`, `ik_kernel.py`, `limb_kernel.py` |
+| joints that a plugin places | `overrides.py`, `override_kernel.py` |
 """
 
 from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker, Playback, clip_lengths
+from .ik import FeetOnGround, Reach
 from .overrides import PoseOverride
 from .plugin import animate, install
 from .queries import SkeletonPose, node_matrix, skeleton_pose
@@ -27,9 +32,11 @@ __all__ = [
     "Animator",
     "ClipEnded",
     "ClipMarker",
+    "FeetOnGround",
     "JointTurn",
     "Playback",
     "PoseOverride",
+    "Reach",
     "SkeletonPose",
     "Socket",
     "animate",

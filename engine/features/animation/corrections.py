@@ -4,37 +4,60 @@ import math
 
 import numpy as np
 
-from engine import World
-from engine.kernels import Array, entities_by_row
+from engine import Transform, World
+from engine.kernels import Array, entities_by_row, members, table_of
 from engine.plugin import have_component, require
 
 from .batches import RigBatch
 from .corrected_kernel import Corrections
 from .errors import errors_naming
+from .ik import FeetOnGround, Reach, ReachColumns, feet_columns
+from .ik_kernel import FeetInputs, ReachInputs
+from .limbs import LIMB, Limbs, first_legs
 from .override_kernel import OverrideInputs
 from .overrides import PLACE_WIDTH, PoseOverride
+from .reach_limbs import character_rows, limbs_of
+from .rig import AnimationRig
 
 _NO_INDICES = np.zeros(0, np.int32)
+_NO_LIMBS = Limbs(np.zeros(0, LIMB), _NO_INDICES)
 _NO_PLACES = np.zeros((0, PLACE_WIDTH))
 _NO_OVERRIDES = OverrideInputs(_NO_INDICES, np.zeros(0), _NO_INDICES, _NO_PLACES, _NO_PLACES)
 
 
 def has_corrections(world: World) -> bool:
     """Whether any entity's pose is corrected."""
-    return bool(world.count(PoseOverride))
+    return bool(
+        table_of(world, FeetOnGround).count or table_of(world, Reach).count or world.count(PoseOverride)
+    )
 
 
 def are_corrected(world: World, rows: Array) -> Array:
     """Whether anything corrects each row's pose."""
-    return _have_overrides(world, rows)
+    is_corrected: Array = table_of(world, FeetOnGround).slot_of.take(rows) != 0
+    if table_of(world, Reach).count:
+        has_reach = np.zeros(table_of(world, Transform).end, bool)
+        has_reach[character_rows(world, members(world, Reach).rows)] = True
+        is_corrected |= has_reach.take(rows)
+    if world.count(PoseOverride):
+        is_corrected |= _have_overrides(world, rows)
+    return is_corrected
 
 
 def corrections_of(world: World, rows: Array, batch: RigBatch, alpha: float) -> Corrections:
-    return Corrections(_override_inputs(world, rows[batch.indices], batch, alpha))
+    rig = batch.rig
+    rows = rows[batch.indices]
+    overrides = _override_inputs(world, rows, batch, alpha) if world.count(PoseOverride) else _NO_OVERRIDES
+    return Corrections(_feet_inputs(world, rig), _reach_inputs(world, rows, rig), overrides, rig.subtrees)
 
 
 def corrected_reach(world: World, rows: Array, reach: float) -> float:
     """How far from the model's origin these rows can get, if their clips keep them within `reach`."""
+    feet = table_of(world, FeetOnGround)
+    if feet.count:
+        footings = feet.cached(feet_columns).footings[feet.slot_of.take(rows)]
+        # The body may sink by one foot's rise, and a leg with no knee may slide up by two.
+        reach += 3 * max(np.abs(footings["rise"]).max(), np.abs(footings["rise_before"]).max())
     farthest = 0.0
     for entity in entities_by_row(world)[rows[_have_overrides(world, rows)]].tolist():
         override = world.get(entity, PoseOverride)
@@ -42,6 +65,31 @@ def corrected_reach(world: World, rows: Array, reach: float) -> float:
         # What hangs on a joint may have been at the other side of the model.
         farthest = max(farthest, np.linalg.norm(origins, axis=1).max(initial=0) + reach)
     return float(reach + farthest)
+
+
+def _feet_inputs(world: World, rig: AnimationRig) -> FeetInputs:
+    table = table_of(world, FeetOnGround)
+    columns = table.cached(feet_columns)
+    if not table.count:
+        return FeetInputs(_NO_INDICES, columns, _NO_INDICES, _NO_LIMBS)
+    values = tuple(table.pools["feet"].values)
+    return FeetInputs(table.slot_of, columns, first_legs(values), rig.leg_limbs(values))
+
+
+def _reach_inputs(world: World, rows: Array, rig: AnimationRig) -> ReachInputs:
+    table, _, reach_rows, slots = members(world, Reach)
+    columns = table.columns_as(ReachColumns)
+    if not table.count:
+        return ReachInputs(_NO_INDICES, _NO_INDICES, _NO_INDICES, _NO_INDICES, columns, _NO_LIMBS)
+    characters = character_rows(world, reach_rows)
+    is_wanted = np.zeros(table_of(world, Transform).end, bool)
+    is_wanted[rows] = True
+    chosen = is_wanted.take(characters).nonzero()[0]
+    chosen = chosen[characters[chosen].argsort(kind="stable")]  # Each entity's stay in id order.
+    first = characters[chosen].searchsorted(rows, "left").astype(np.int32)
+    end = characters[chosen].searchsorted(rows, "right").astype(np.int32)
+    limbs, limb_indices = limbs_of(world, rig, slots[chosen])
+    return ReachInputs(first, end, slots[chosen], limb_indices, columns, limbs)
 
 
 def _have_overrides(world: World, rows: Array) -> Array:

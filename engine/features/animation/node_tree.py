@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.kernels import Flags, FloatRows, Floats, Ints
 
+from .layout import MAX_FEET
 from .overrides import PLACE_WIDTH
 from .tracks import MAX_TRACKS, TRACK, Tracks
 
@@ -44,6 +45,10 @@ class PoseScratch(NamedTuple):
     """From each node's space to the model's."""
     is_covered: Flags
     """Whether the layer covers each node. Later, whether a PoseOverride does."""
+    foot_goals: FloatRows
+    """Where each foot's joint is to be."""
+    foot_normals: FloatRows
+    """The normal that each foot tilts to."""
     overridden_places: FloatRows
     """Each node's origin and turn, with a PoseOverride at its full weight."""
     blended_places: FloatRows
@@ -61,6 +66,8 @@ class ScratchByThread(threading.local):
             track_pose=np.empty_like(tree.default_pose),
             node_matrices=np.empty_like(tree.local_matrices),
             is_covered=np.empty_like(tree.is_driven),
+            foot_goals=np.empty((MAX_FEET, 3)),
+            foot_normals=np.empty((MAX_FEET, 3)),
             overridden_places=np.empty((len(tree.parent), PLACE_WIDTH)),
             blended_places=np.empty((len(tree.parent), PLACE_WIDTH)),
         )

@@ -6,6 +6,7 @@ from engine.plugin import add_deformer, declare, declare_role, on_add, on_remove
 
 from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker
 from .deformer import animated_pose, animated_reach
+from .ik import FeetOnGround, Reach
 from .overrides import PoseOverride, remember_overrides
 from .sockets import (
     Socket,
@@ -20,7 +21,7 @@ from .turning import JointTurn
 
 def install(app: App) -> None:
     world = app.world
-    declare(world, Animator, AnimationLayer, JointTurn, PoseOverride, Socket)
+    declare(world, Animator, AnimationLayer, FeetOnGround, JointTurn, PoseOverride, Reach, Socket)
     declare(world, ClipEnded, ClipMarker, component=False)
     declare_role(world, Socket, "placer")
     on_scene_save(world, Transform, transform_for_scene)
@@ -29,8 +30,10 @@ def install(app: App) -> None:
     add_deformer(world, Animator, reach=animated_reach, pose=animated_pose)
     add_deformer(world, PoseOverride, reach=animated_reach, pose=animated_pose)
     app.add_system(seat_sockets, "settle", while_any=[Socket])
+    app.add_system(settle_reaches, "settle", while_any=[Reach])
     app.add_system(remember_overrides, "remember", while_any=[PoseOverride])
     app.add_system(animate, "motion", while_any=[Animator])
+    app.add_system(place_limbs, "camera", while_any=[FeetOnGround, Reach])
     app.add_system(pin_drawn_sockets, "frame", while_any=[Socket])
 
 
@@ -47,4 +50,29 @@ def animate(world: World, dt: float) -> None:
 
         turn_joints(world, dt)
     if table_of(world, Socket).count:
+        seat_sockets(world, dt)
+
+
+def place_limbs(world: World, dt: float) -> None:
+    """Find the ground and the targets, once physics has moved the characters and before cameras follow."""
+    has_sockets = table_of(world, Socket).count
+    if table_of(world, FeetOnGround).count:
+        from .footing import place_feet
+
+        place_feet(world, dt)
+        if has_sockets:  # One of them may be a target, as a sword's grip is for the other hand.
+            seat_sockets(world, dt)
+    if table_of(world, Reach).count:
+        from .reaching import aim_reaches
+
+        aim_reaches(world, dt, is_tick=True)
+        if has_sockets:
+            seat_sockets(world, dt)
+
+
+def settle_reaches(world: World, dt: float) -> None:
+    """Aim the Reaches that are new, or whose targets have been moved since they were last aimed."""
+    from .reaching import aim_reaches
+
+    if aim_reaches(world, dt, is_tick=False) and table_of(world, Socket).count:
         seat_sockets(world, dt)

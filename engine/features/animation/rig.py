@@ -10,11 +10,12 @@ from engine import EngineError, Model, ModelFile
 from engine.kernels import Array
 from engine.plugin import PIVOT, AnimationClip, ModelSource, require, resolve_model, skinned_mesh, suggest
 
+from .bounds import RigReach
 from .keyframes import PlacedChannel, PlacedClip, clip_id, pack_clips
 from .layout import NODE_PARTS, NODE_WIDTH, TRAVEL_WIDTH, affine_rows
+from .limbs import Subtrees, leg_limbs, reaching_limbs, subtrees_of
 from .lookups import joint_nodes, morph_overrides, named_joints, placed_markers
 from .node_tree import NodeTree, ScratchByThread
-from .reach import RigReach
 from .retargeting import retargeted_clips
 from .skeleton import Skeleton
 from .travel import topmost_moved_nodes, travel_channel, trunk_of
@@ -59,9 +60,11 @@ class AnimationRig:
         """The name of each of `packed_clips`."""
         self.scratch = ScratchByThread(self.tree)
 
-        # Each of these takes the values of a pool, as a tuple. `lookups.py` explains them.
+        # Each of these takes the values of a pool, as a tuple. `lookups.py` and `limbs.py` explain them.
         self.joint_nodes = lru_cache(_KEPT_JOINT_LOOKUPS)(partial(joint_nodes, self))
         self.named_joints = lru_cache(_KEPT_JOINT_LOOKUPS)(partial(named_joints, self))
+        self.reaching_limbs = lru_cache(_KEPT_JOINT_LOOKUPS)(partial(reaching_limbs, self))
+        self.leg_limbs = lru_cache(_KEPT_LOOKUPS)(partial(leg_limbs, self))
         self.morph_overrides = lru_cache(_KEPT_LOOKUPS)(partial(morph_overrides, self))
         self.placed_markers = lru_cache(_KEPT_LOOKUPS)(partial(placed_markers, self))
 
@@ -74,6 +77,10 @@ class AnimationRig:
     def whole_tree(self) -> NodeTree:
         """It poses every node."""
         return self.tree._replace(posed_nodes=np.arange(len(self.tree.parent), dtype=np.int32))
+
+    @cached_property
+    def subtrees(self) -> Subtrees:
+        return subtrees_of(self.skeleton)
 
     @cached_property
     def joints(self) -> tuple[tuple[str, ...], Array, Array]:

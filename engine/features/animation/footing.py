@@ -1,0 +1,204 @@
+"""Working out, in each tick, how far each foot of a FeetOnGround rises and tilts."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from engine import EngineError, World, maths
+from engine.kernels import (
+    V3,
+    Affine,
+    Array,
+    FloatRows,
+    Ints,
+    Poses,
+    affine,
+    kernel,
+    members,
+    poses_by_row,
+    table_of,
+    vec,
+    world_affine,
+)
+
+from .batches import RigBatch, rig_batches
+from .errors import named_error
+from .ground import FootRays, GroundHits, find_ground
+from .ik import FeetColumns, FeetOnGround, feet_columns
+from .ik_kernel import share_of
+from .layout import AFFINE_WIDTH, KernelRecord
+from .limbs import LimbRecords, first_legs
+from .posing import WantedJoints, pose_joints
+from .rig import AnimationRig
+
+_HOVER = 0.3
+"""With no Character to ask, one whose ground is all this share of its hips' height below is in the air."""
+_STEEPEST = 0.7
+"""The sine of the most that a foot tilts."""
+_SETTLED = 1e-9
+"""What is left to ease is dropped once it is smaller than this."""
+
+
+class _Standers(NamedTuple):
+    """Some entities that share a rig, and their feet, one entity's after another's."""
+
+    rows: Ints
+    slots: Ints
+    leg_indices: Ints
+    """By foot, an index into `legs`."""
+    legs: LimbRecords
+    matrices: FloatRows
+    """By foot, from its joint to the model's space, as the clips leave it."""
+
+
+def place_feet(world: World, dt: float) -> None:
+    table, _, rows, slots = members(world, FeetOnGround)
+    columns = table.cached(feet_columns)
+    counts = np.diff(first_legs(tuple(table.pools["feet"].values))).take(columns.feet.take(slots))
+    if not counts.all():
+        rows = rows[counts > 0]
+        slots = slots[counts > 0]
+        counts = counts[counts > 0]
+    for rig, indices in rig_batches(world, rows):
+        _place_batch(world, rig, rows[indices], slots[indices], counts[indices], dt)
+
+
+def _place_batch(
+    world: World, rig: AnimationRig, rows: Array, slots: Array, counts: Array, dt: float
+) -> None:
+    table = table_of(world, FeetOnGround)
+    columns = table.cached(feet_columns)
+    values = tuple(table.pools["feet"].values)
+    first = np.zeros(rows.size + 1, np.int32)
+    counts.cumsum(out=first[1:])
+    foot_count = first.item(-1)
+    every_foot = np.arange(foot_count, dtype=np.int32)
+    leg_indices = every_foot + (first_legs(values).take(columns.feet.take(slots)) - first[:-1]).repeat(counts)
+
+    foot_rows = rows.repeat(counts)
+    wanted = WantedJoints(foot_rows, leg_indices, _all_names(values), foot_rows)
+    matrices = np.empty((foot_count, AFFINE_WIDTH))
+    pose_joints(world, wanted, RigBatch(rig, every_foot), 1.0, matrices, with_corrections=False)
+
+    standers = _Standers(rows, slots, leg_indices, rig.leg_limbs(values).records, matrices)
+    rays = FootRays(first, np.empty((foot_count, 3)), np.empty((foot_count, 3)), np.empty(foot_count))
+    wrong = _aim_rays(standers, columns, poses_by_row(world), rays)
+    if wrong >= 0:
+        error = EngineError("FeetOnGround needs a finite weight, and a max_step and a half_life of 0 or more")
+        raise named_error(world, rows[wrong], error)
+    _follow_ground(standers, columns, poses_by_row(world), rays, find_ground(world, rows, rays), dt)
+
+
+@lru_cache(4)
+def _all_names(values: tuple[tuple[str, ...], ...]) -> tuple[str, ...]:
+    return tuple(name for names in values for name in names)
+
+
+@kernel
+def _aim_rays(standers: _Standers, columns: FeetColumns, poses: Poses, rays: FootRays) -> int:
+    """Each goes down the model's own Y. Returns the index of an entity whose fields make no sense, or -1."""
+    for i, slot in enumerate(standers.slots):
+        max_step = columns.max_step[slot]
+        if not (
+            math.isfinite(columns.weight[slot] + max_step) and max_step >= 0 and columns.half_life[slot] >= 0
+        ):
+            return i
+        to_world = world_affine(poses, standers.rows[i])
+        down = vec.scale(vec.normalize(to_world[1]), -1.0)
+        scale = vec.length(to_world[1])
+        for foot in range(rays.first[i], rays.first[i + 1]):
+            leg = standers.legs[standers.leg_indices[foot]]
+            sole = leg.sole[0], leg.sole[1], leg.sole[2]
+            x, _, z = affine.transform_point(affine.load(standers.matrices, foot), sole)
+            step = max_step * leg.height
+            vec.store(rays.origins, foot, affine.transform_point(to_world, (x, step, z)))
+            vec.store(rays.directions, foot, down)
+            rays.lengths[foot] = 2.0 * step * scale
+    return -1
+
+
+@kernel
+def _follow_ground(
+    standers: _Standers, columns: FeetColumns, poses: Poses, rays: FootRays, hits: GroundHits, dt: float
+) -> None:
+    for i, slot in enumerate(standers.slots):
+        to_world = world_affine(poses, standers.rows[i])
+        scale = vec.length(to_world[1])
+        first = rays.first[i]
+        count = rays.first[i + 1] - first
+        is_standing = not hits.is_airborne[i] and (
+            hits.is_character[i] or _is_held_up(standers, rays, hits, i, scale)
+        )
+        is_new = columns.placed_count[slot] != count
+        half_life = columns.half_life[slot]
+        kept = maths.pow(0.5, dt / half_life) if half_life > 0.0 and not is_new else 0.0
+        for k in range(count):
+            foot = first + k
+            point = vec.ZERO
+            normal = vec.ZERO
+            ground = 0.0
+            if is_standing and 0.0 < hits.distances[foot] < math.inf:
+                along = vec.scale(vec.load(rays.directions, foot), hits.distances[foot])
+                point = vec.add(vec.load(rays.origins, foot), along)
+                normal = vec.load(hits.normals, foot)
+                ground = (0.5 * rays.lengths[foot] - hits.distances[foot]) / scale
+            footing = columns.footings[slot, k]
+            _keep_as_before(footing)
+            _ease(footing, ground, point, normal, to_world, kept)
+            if is_new:
+                _keep_as_before(footing)
+        weight = share_of(columns.weight[slot])
+        columns.weight_before[slot] = weight if is_new else columns.weight_seen[slot]
+        columns.weight_seen[slot] = weight
+        columns.placed_count[slot] = count
+
+
+def _is_held_up(standers: _Standers, rays: FootRays, hits: GroundHits, i: int, scale: float) -> bool:
+    for foot in range(rays.first[i], rays.first[i + 1]):
+        hover = _HOVER * standers.legs[standers.leg_indices[foot]].height * scale
+        if 0.0 < hits.distances[foot] <= 0.5 * rays.lengths[foot] + hover:
+            return True
+    return False
+
+
+def _keep_as_before(footing: KernelRecord) -> None:
+    footing.rise_before = footing.rise
+    footing.normal_x_before = footing.normal_x
+    footing.normal_z_before = footing.normal_z
+
+
+def _ease(footing: KernelRecord, ground: float, point: V3, normal: V3, to_world: Affine, kept: float) -> None:
+    """Follow a slope or a lift at once, and ease over any sudden change. `kept` is the share left to ease."""
+    lag = (footing.rise - footing.ground - _jump(footing, ground, point, normal, to_world[1])) * kept
+    footing.rise = ground + _without_remnant(lag)
+    footing.ground = ground
+    footing.point = point
+    footing.normal = normal
+
+    x, _, z = vec.normalize(
+        (vec.dot(to_world[0], normal), vec.dot(to_world[1], normal), vec.dot(to_world[2], normal))
+    )
+    limit = _STEEPEST / max(math.sqrt(x * x + z * z), _STEEPEST)
+    footing.normal_x = x * limit + _without_remnant((footing.normal_x - x * limit) * kept)
+    footing.normal_z = z * limit + _without_remnant((footing.normal_z - z * limit) * kept)
+
+
+def _jump(footing: KernelRecord, ground: float, point: V3, normal: V3, up: V3) -> float:
+    """How much of the change in a foot's ground is sudden, in the model's space.
+
+    Ground that lies in the same plane as before is no surprise, and nor is ground that moves with the model.
+    """
+    relative: float = ground - footing.ground
+    last_normal = footing.normal[0], footing.normal[1], footing.normal[2]
+    facing = vec.dot(last_normal, up)
+    if normal == vec.ZERO or not facing > 0.0:
+        return relative
+    last_point = footing.point[0], footing.point[1], footing.point[2]
+    off_plane = vec.dot(vec.sub(point, last_point), last_normal) / facing
+    return off_plane if abs(off_plane) < abs(relative) else relative
+
+
+def _without_remnant(lag: float) -> float:
+    return lag if abs(lag) > _SETTLED else 0.0

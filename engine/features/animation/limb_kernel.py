@@ -1,0 +1,162 @@
+"""Bending one limb toward a goal, in closed form. All of the functions here run inside kernels.
+
+The limb is folded at its elbow until it is as long as the goal is far, and is then swung at its top. Only
+rotations are used, so bones keep their lengths. Everything is in the model's space.
+"""
+
+import math
+from typing import NamedTuple
+
+from engine.kernels import Q4, V3, Affine, Array, FloatRows, Ints, affine, quat, vec, with_width
+
+from .layout import AFFINE_WIDTH, KernelRecord
+from .limbs import Subtrees, perpendicular_part
+
+_SOFT_SHARE = 0.02
+"""Within this share of its full length, a limb lags behind the goal, so that it straightens gently."""
+_NEARLY_STRAIGHT = 0.2
+"""The sine of the angle below which a pose no longer says clearly which way an elbow folds."""
+_CLEAR_FOLD = 5e-4
+"""A fall in the cosine of the elbow's angle that counts as folding it, and not as leaving it be."""
+_TIGHTEST_FOLD = -0.97
+"""The least cosine between the two halves of a limb."""
+_TINY = 1e-12
+
+
+class PosedLimb(NamedTuple):
+    """A limb of the entity that is being posed."""
+
+    record: KernelRecord
+    joints: Ints
+    parents: Ints
+    subtrees: Subtrees
+    matrices: FloatRows
+
+
+def bend_limb(limb: PosedLimb, goal: V3, weight: float) -> Q4:
+    """Take the limb's end `weight` of the way to the goal. Returns how that has turned the end."""
+    count = limb.record.count
+    top = _point(limb, 0)
+    to_end = vec.sub(_point(limb, count), top)
+    to_goal = vec.sub(goal, top)
+    turn = quat.IDENTITY
+    if count > 1:
+        turn = _set_span(limb, vec.length(to_end), vec.length(to_goal), weight)
+    back_in_line = shortest_turn(vec.sub(_point(limb, count), top), to_end)
+    swing = quat.combine(back_in_line, part_of(shortest_turn(to_end, to_goal), weight))
+    _turn_joint(limb, 0, swing)
+    return quat.combine(turn, swing)
+
+
+def _set_span(limb: PosedLimb, span: float, distance: float, weight: float) -> Q4:
+    """Fold or straighten the limb, whose end is `span` from its top. Returns how that has turned the end."""
+    count = limb.record.count
+    length = 0.0
+    for k in range(count):
+        length += vec.distance(_point(limb, k), _point(limb, k + 1))
+    slack = max(length - span, 0.0)
+    wanted = span + (_softened(distance, length, min(_SOFT_SHARE * length, slack)) - span) * weight
+
+    turn = quat.IDENTITY
+    if count > 2 and wanted > span and slack > _TINY:
+        share = (wanted - span) / slack
+        for k in range(1, count):
+            if k != limb.record.elbow:
+                here = _point(limb, k)
+                straight = shortest_turn(
+                    vec.sub(_point(limb, k + 1), here), vec.sub(here, _point(limb, k - 1))
+                )
+                step = part_of(straight, share)
+                _turn_joint(limb, k, step)
+                turn = quat.combine(turn, step)
+    fold = _elbow_turn(limb, wanted)
+    _turn_joint(limb, limb.record.elbow, fold)
+    return quat.combine(turn, fold)
+
+
+def _softened(distance: float, length: float, softness: float) -> float:
+    """A distance that levels off at `length`. A hard stop would snap the elbow straight."""
+    if distance >= length + softness:
+        return length
+    if distance <= length - softness:
+        return distance
+    short_by = length + softness - distance
+    return length - short_by * short_by / (4.0 * softness)
+
+
+def _elbow_turn(limb: PosedLimb, span: float) -> Q4:
+    """The turn at the elbow that puts the end so far from the top, by the law of cosines."""
+    record = limb.record
+    middle = _point(limb, record.elbow)
+    upper = vec.sub(middle, _point(limb, 0))
+    lower = vec.sub(_point(limb, record.count), middle)
+    a = vec.length(upper)
+    b = vec.length(lower)
+    if not a * b > _TINY:
+        return quat.IDENTITY
+    upper = vec.scale(upper, 1.0 / a)
+    lower = vec.scale(lower, 1.0 / b)
+    posed_cosine = vec.dot(upper, lower)
+    cosine = (span * span - a * a - b * b) / (2.0 * a * b)
+    cosine = min(max(cosine, min(_TIGHTEST_FOLD, posed_cosine), -1.0), 1.0)
+
+    across = perpendicular_part(lower, upper)
+    doubt = _NEARLY_STRAIGHT - vec.length(across)
+    if doubt > 0.0:
+        parent = affine.load(limb.matrices, limb.parents[limb.joints[record.first + record.elbow]])
+        bend = affine.transform_vector(parent, (record.bend[0], record.bend[1], record.bend[2]))
+        folding = min(max((posed_cosine - cosine) / _CLEAR_FOLD, 0.0), 1.0)
+        across = vec.add(across, vec.scale(vec.normalize(perpendicular_part(bend, upper)), doubt * folding))
+    sideways = vec.scale(vec.normalize(across), math.sqrt(1.0 - cosine * cosine))
+    return shortest_turn(lower, vec.add(vec.scale(upper, cosine), sideways))
+
+
+def _point(limb: PosedLimb, k: int) -> V3:
+    """Where a joint is, counting from the top. The end comes after the last."""
+    node = limb.joints[limb.record.first + k] if k < limb.record.count else limb.record.end
+    return origin_of(limb.matrices, node)
+
+
+def _turn_joint(limb: PosedLimb, k: int, turn: Q4) -> None:
+    move = turn_about(_point(limb, k), turn)
+    move_limb(limb, limb.joints[limb.record.first + k], move)
+
+
+def move_limb(limb: PosedLimb, joint: int, move: Affine) -> None:
+    """Move one of the limb's joints and all that is below it, with the end if that hangs elsewhere."""
+    move_subtree(limb, joint, move)
+    if limb.record.is_detached:
+        move_subtree(limb, limb.record.end, move)
+
+
+def move_subtree(limb: PosedLimb, root: int, move: Affine) -> None:
+    matrices = with_width(limb.matrices, AFFINE_WIDTH)
+    for k in range(limb.subtrees.first[root], limb.subtrees.first[root + 1]):
+        node = limb.subtrees.nodes[k]
+        affine.store(matrices, node, affine.combine(affine.load(matrices, node), move))
+
+
+def origin_of(matrices: Array, node: int) -> V3:
+    return affine.load(matrices, node)[3]
+
+
+def turn_about(pivot: V3, turn: Q4) -> Affine:
+    x, y, z, _ = affine.compose(vec.ZERO, turn, (1.0, 1.0, 1.0))
+    return x, y, z, vec.sub(pivot, affine.transform_vector((x, y, z, vec.ZERO), pivot))
+
+
+def shortest_turn(start: V3, end: V3) -> Q4:
+    """The rotation from one direction to another. It is none if either is zero."""
+    lengths = math.sqrt(vec.dot(start, start) * vec.dot(end, end))
+    if not lengths > 0.0:
+        return quat.IDENTITY
+    w = lengths + vec.dot(start, end)
+    x, y, z = vec.cross(start, end)
+    if w < _TINY * lengths:  # They are opposite, so any axis across them will do.
+        x, y, z = vec.cross(start, vec.X if abs(start[0]) < abs(start[1]) else vec.Y)
+        w = 0.0
+    return quat.normalize((x, y, z, w))
+
+
+def part_of(turn: Q4, share: float) -> Q4:
+    return turn if share >= 1.0 else quat.normalize(quat.slerp(quat.IDENTITY, turn, share))
