@@ -88,6 +88,7 @@ if TYPE_CHECKING:
     from engine.features.audio import Audio, Listener, Sound, play_sound
     from engine.features.camera import Boom, Follow, FreeLook, LookAt, Shake, Turntable
     from engine.features.controllers import FirstPerson, ThirdPerson
+    from engine.features.cutscenes import Cutscene, CutsceneEnded, Step, current_cutscene
     from engine.features.fade import fade_to
     from engine.features.movement import Controllable, Orbit
     from engine.features.navigation import (
@@ -118,7 +119,7 @@ if TYPE_CHECKING:
     )
     from engine.features.ragdoll import Limb, Ragdoll
     from engine.features.terrain import Terrain, TerrainPaint, terrain_height
-    from engine.features.tween import tween
+    from engine.features.tween import skip_tweens, tween
     from engine.features.ui import (
         Area,
         ItemStack,
@@ -172,6 +173,8 @@ __all__ = [
     "ContactEnded",
     "Controllable",
     "Cutaway",
+    "Cutscene",
+    "CutsceneEnded",
     "Decal",
     "DirectionalLight",
     "Display",
@@ -250,6 +253,7 @@ __all__ = [
     "SpotLight",
     "Sprite",
     "Stats",
+    "Step",
     "StyledText",
     "Terrain",
     "TerrainPaint",
@@ -274,6 +278,7 @@ __all__ = [
     "box_cast",
     "camera_view",
     "capsule_cast",
+    "current_cutscene",
     "draw_colliders",
     "draw_navigation",
     "fade_to",
@@ -291,6 +296,7 @@ __all__ = [
     "raycast",
     "raycast_many",
     "skeleton_pose",
+    "skip_tweens",
     "spawn_prefab",
     "sphere_cast",
     "switch_camera",

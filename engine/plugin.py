@@ -54,6 +54,8 @@ from engine.ecs.input.mouse_look import MouseMode, mouse_turn
 from engine.ecs.input.raw import RawInput
 from engine.ecs.introspection import classes_in_use, field_kinds, have_component, storable
 from engine.ecs.reflect.checks import Checked, check_fields
+from engine.ecs.reflect.easing_names import EASINGS, Easing
+from engine.ecs.reflect.field_values import FIELD_VALUES, FieldValues
 from engine.ecs.reflect.kinds import NUMBER, VEC2, Kind, Scale, numbers_kind, rgba
 from engine.ecs.reflect.shapes import immutable
 from engine.ecs.registry import stored_name
@@ -101,7 +103,9 @@ from engine.platform.sound import SAMPLE_RATE, SoundOutput
 __all__ = [
     "ALIGNS",
     "ANCHORS",
+    "EASINGS",
     "FAR",
+    "FIELD_VALUES",
     "LAYERS",
     "MODEL",
     "NUMBER",
@@ -121,7 +125,9 @@ __all__ = [
     "ChannelPath",
     "Checked",
     "Cylinders",
+    "Easing",
     "Effects",
+    "FieldValues",
     "Fonts",
     "ForkGuard",
     "Heightfield",

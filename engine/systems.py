@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from engine.features.animation import animate
     from engine.features.camera import aim, fly, follow_targets, shake, swing_booms, turn_tables
     from engine.features.controllers import control_people
+    from engine.features.cutscenes import play_cutscenes
     from engine.features.movement import control, orbit
     from engine.features.navigation import move_agents
     from engine.features.physics import step_physics
@@ -34,6 +35,7 @@ __all__ = [  # noqa: RUF022
     "remember_poses",
     "read_input",
     "run_esper_processors",
+    "play_cutscenes",
     "advance_tweens",
     "control",
     "orbit",

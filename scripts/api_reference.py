@@ -32,6 +32,7 @@ SECTIONS = {
         "Animation": "features.animation",
         "Ragdolls": "features.ragdoll",
         "States and tweens": "app.states features.fade features.tween",
+        "Cut-scenes": "features.cutscenes",
         "Sound": "features.audio",
         "Menus and settings": "features.ui app.settings",
         "Languages": "languages app.languages",

@@ -234,6 +234,15 @@ def test_tumbling_stack_falls_over(example):
     assert max(pose.position[1] for _, (pose, _) in example.world.query(Transform, RigidBody)) < 3
 
 
+def test_cutscene_is_skipped_to_beyond_the_gate(example):
+    example.app.input.press("enter")
+    example.step(12)
+    assert example.world.get(example.world.find("hero"), Transform).position == pytest.approx(
+        (0, 0, -7), abs=0.01
+    )
+    assert example.picture.any()
+
+
 def test_third_person_climbs_to_the_top(example):
     example.app.input.press("w")
     example.step(175)

@@ -17,7 +17,9 @@ STANDARD_PLUGINS = (
     # A fade comes first, so that the state changes in the tick in which the picture is covered.
     _feature("fade", "fade_to", needs=("states",)),
     Plugin("states", "engine.app.states", wakes_on=["OnlyIn", "GameState", "Timers"]),
-    _feature("tween", "tween advance_tweens"),
+    # A cut-scene comes before the features that its steps use, so that each starts in the same tick.
+    _feature("cutscenes", "Cutscene CutsceneEnded Step current_cutscene play_cutscenes"),
+    _feature("tween", "tween skip_tweens advance_tweens"),
     _feature("movement", "Controllable Orbit control orbit"),
     _feature("controllers", "FirstPerson ThirdPerson control_people", needs=("camera", "physics")),
     _feature(

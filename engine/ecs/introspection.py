@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.extensions import service
+from engine.ecs.reflect.field_values import FieldValues
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.reflect.kinds import Kind
 from engine.ecs.registry import stored_name
@@ -55,8 +56,10 @@ def have_component(world: BaseWorld, entities: Array, component: type) -> Array:
 def storable(world: BaseWorld, value: T) -> T:
     """Make an object of the game's, such as an event, fit to keep in a resource, and return it.
 
-    Saves may then name its class. Each vector that it shares with a component is replaced by a copy.
+    Saves may then name its class, or the `cls` of a FieldValues. Each vector that it shares with a component
+    is replaced by a copy.
     """
     core = internals(world)
-    core.registry.add(type(value), component=False)
+    cls = value.cls if isinstance(value, FieldValues) else type(value)
+    core.registry.add(cls, component=False)
     return without_live_views(value, core.store)

@@ -125,6 +125,10 @@ class Playback(ColumnComponent):
         self._shares = [weight / total for weight in used.values()] + [0.0] * (MAX_BLENDED - len(used))
         self.clip = names[0]
 
+    def length_of(self, clip: str) -> float:
+        """How many seconds one of its entity's clips lasts. Raises if there is no such clip."""
+        return _required_rig(self).clip_seconds(clip)
+
     def _note_request(self, request: int, fade: float) -> None:
         if not 0 <= fade < math.inf:
             raise EngineError(f"fade is a number of seconds from 0, not {fade}")
@@ -200,10 +204,14 @@ class ClipMarker:
 
 def clip_lengths(playback: Playback) -> dict[str, float]:
     """The length in seconds of each clip that an entity's Animator or AnimationLayer can play."""
+    return {name: clip.seconds for name, clip in _required_rig(playback).clips.items()}
+
+
+def _required_rig(playback: Playback) -> "AnimationRig":
     rig = _rig_of(playback)
     if rig is None:
         raise EngineError(f"this {type(playback).__name__} is not on an entity with a Mesh and an Animator")
-    return {name: clip.seconds for name, clip in rig.clips.items()}
+    return rig
 
 
 def _rig_of(playback: Playback) -> "AnimationRig | None":

@@ -39,6 +39,8 @@ class Walker(Checked):
     """Radians for each pixel that the mouse moves."""
     player: int = 0
     """The player whose input it reads, counted from 0. Only player 0 has the mouse."""
+    active: bool = True
+    """Whether the player is in control. Otherwise it stands still, as in a cut-scene."""
     crouching: bool = field(default=False, init=False, metadata={"output": True})
     """Whether it is crouching now. It stays down for as long as there is no room to stand."""
     _feet: float | None = field(default=None, init=False, repr=False, compare=False)

@@ -1,6 +1,6 @@
 """Applying the players' input to their controllers and their cameras."""
 
-from engine import Boom, Input, PlayerInput, Transform, World
+from engine import Boom, Character, Input, PlayerInput, Transform, World
 from engine.kernels import Q4, V3, Poses, affine, kernel, poses_by_row, quat, row_of, vec, world_affine
 from engine.maths import damping
 from engine.plugin import mouse_turn
@@ -29,10 +29,16 @@ def control_people(world: World, dt: float) -> None:
     # One may have been spawned in this tick, so that it is not yet equipped.
     for entity, (first_person, transform) in world.query(FirstPerson, Transform):
         equip_if_new(world, entity, first_person)
-        _control_first_person(world, entity, first_person, transform, dt)
+        if first_person.active:
+            _control_first_person(world, entity, first_person, transform, dt)
+        else:
+            world.get(entity, Character).walk(vec.ZERO)
     for entity, (third_person, transform) in world.query(ThirdPerson, Transform):
         equip_if_new(world, entity, third_person)
-        _control_third_person(world, entity, third_person, transform, dt)
+        if third_person.active:
+            _control_third_person(world, entity, third_person, transform, dt)
+        else:
+            world.get(entity, Character).walk(vec.ZERO)
 
 
 def _control_first_person(

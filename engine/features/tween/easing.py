@@ -7,21 +7,18 @@ import math
 
 from engine import maths
 
-_CURVE_PREFIXES = ("", "sine_", "cubic_", "expo_", "back_", "elastic_", "bounce_")
-_QUADRATIC, _SINE, _CUBIC, _EXPONENTIAL, _BACK, _ELASTIC, _BOUNCE = range(len(_CURVE_PREFIXES))
+# After "linear", `engine.plugin.EASINGS` has each of these curves in each of these directions.
+_QUADRATIC, _SINE, _CUBIC, _EXPONENTIAL, _BACK, _ELASTIC, _BOUNCE = range(7)
 _DIRECTIONS = ("in", "out", "in_out")
 _IN, _OUT, _IN_OUT = range(len(_DIRECTIONS))
 _LINEAR = 0
-
-EASING_NAMES = ["linear", *(prefix + direction for prefix in _CURVE_PREFIXES for direction in _DIRECTIONS)]
-"""Saves hold a tween's easing as an index into this list, so a new one must go at the end."""
 
 _HOPS = ((0.125, 0.125), (0.5, 0.25), (1.25, 0.5), (2.75, 1.0))
 """The middle of each hop of a bounce, and half of its length. The curve ends at the top of the last."""
 
 
 def eased(easing: int, t: float) -> float:
-    """`easing` is an index into EASING_NAMES."""
+    """`easing` is an index into EASINGS."""
     if easing == _LINEAR:
         return t
     curve = (easing - 1) // len(_DIRECTIONS)

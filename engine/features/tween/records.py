@@ -18,7 +18,7 @@ _SCALAR_FIELDS = (
     "entity",  # or RESOURCE
     "first_tick",
     "leg_ticks",  # how long one leg takes; a leg is one trip from the start to the goal, or back
-    "easing",  # an index into EASING_NAMES
+    "easing",  # an index into EASINGS
     "legs",  # how many legs there are, which may be infinite
     "goes_back",  # 1 if every second leg runs from the goal to the start
     "call",  # which call of `tween` made it, counted from 1

@@ -10,6 +10,7 @@ import numpy as np
 from engine import EngineError, World
 from engine.kernels import Array
 from engine.plugin import (
+    EASINGS,
     classes_in_use,
     find_resource,
     not_compiled,
@@ -21,13 +22,13 @@ from engine.plugin import (
 )
 
 from .angles import forget_despawned
-from .easing import EASING_NAMES
 from .fields import RESOURCE, TweenedField, checked_goal
-from .records import CALL, DELAYED, IMMEDIATE, as_records, as_rows, tween_dtype
+from .records import CALL, DELAYED, ENTITY, FIRST_TICK, IMMEDIATE, as_records, as_rows, tween_dtype
 from .tracks import TweenTrack
 
 _FieldKey: TypeAlias = tuple[str, str]
 """The stored name of a class, and the name of one of its fields."""
+_RowsByField: TypeAlias = dict[_FieldKey, list[Array]]
 _Event: TypeAlias = Any
 """An object of any of the game's classes. Saves go by this annotation."""
 
@@ -36,7 +37,7 @@ _Event: TypeAlias = Any
 class Tweens:
     """The resource that holds every tween, so that they save and rewind."""
 
-    rows: dict[_FieldKey, list[Array]] = field(default_factory=dict)
+    rows: _RowsByField = field(default_factory=dict)
     """Each field's tweens, as `records.py` lays them out. A call adds a batch, and a tick joins them up."""
     events: dict[int, _Event] = field(default_factory=dict)
     """The event to send at the end, by the number of the call."""
@@ -85,7 +86,7 @@ def tween(
     """
     values = {**(fields or {}), **to}
     require(values, "name a field and its value, as in tween(world, door, Transform, scale=2, seconds=1)")
-    require_choice("ease", ease, EASING_NAMES)
+    require_choice("ease", ease, EASINGS)
     require(0 <= seconds < math.inf and 0 <= delay < math.inf, "seconds and delay are 0 or more")
     require(repeat >= 0 and (repeat == math.inf or repeat % 1 == 0), f"repeat can't be {repeat!r}")
     require(not isinstance(then, type), "give `then` an event, not its class")
@@ -112,7 +113,7 @@ def tween(
         batch["entity"] = entities
         batch["first_tick"] = world.tick + round(delay * rate)
         batch["leg_ticks"] = seconds * rate
-        batch["easing"] = EASING_NAMES.index(ease)
+        batch["easing"] = EASINGS.index(ease)
         batch["legs"] = (1 + repeat) * legs_per_run
         batch["goes_back"] = back
         batch["call"] = tweens.count
@@ -146,23 +147,55 @@ def advance_tweens(world: World, dt: float) -> None:
     tweens = find_resource(world, Tweens)
     if not tweens or not tweens.rows:
         return
-    tracks = _load_tracks(world, tweens)
-    _let_new_tweens_take_over(world, tracks)
-    for track in tracks.values():
-        track.advance()
+    tracks = _advanced_tracks(world, tweens.rows, world.tick)
     tweens.rows = {key: [track.rows] for key, track in tracks.items() if track.rows.size}
     if tweens.events:
         _send_events(world, tweens, tracks.values())
 
 
-def _load_tracks(world: World, tweens: Tweens) -> dict[_FieldKey, TweenTrack]:
+@not_compiled("emit an event, and skip the tweens in a plain system")
+def skip_tweens(world: World, entity: int | None, component: type, seconds: float) -> None:
+    """Move the tweens of one entity's component on by so many seconds, at once. None means the resource.
+
+    The seconds are rounded to ticks. Those that end in that time reach their goals and send their events.
+    """
+    require(0 <= seconds < math.inf, f"seconds is 0 or more, not {seconds!r}")
+    tweens = find_resource(world, Tweens)
+    ticks = round(seconds * timing(world).rate)
+    if not (tweens and ticks):
+        return
+    chosen = {}
+    for key, batches in tweens.rows.items():
+        if key[0] == stored_name(component):
+            rows = np.concatenate(batches)
+            is_chosen = rows[:, ENTITY] == (entity or RESOURCE)
+            rows[is_chosen, FIRST_TICK] -= ticks
+            chosen[key] = [rows[is_chosen]]
+            batches[:] = [rows[~is_chosen]]
+    tracks = _advanced_tracks(world, chosen, world.tick - 1)
+    for key, track in tracks.items():
+        tweens.rows[key].append(track.rows)
+    if tweens.events:
+        _send_events(world, tweens, tracks.values())
+
+
+def _advanced_tracks(world: World, rows: _RowsByField, tick: int) -> dict[_FieldKey, TweenTrack]:
+    """Write the values that these tweens give at the end of a tick."""
+    tracks = _load_tracks(world, rows, tick)
+    _let_new_tweens_take_over(world, tracks)
+    for track in tracks.values():
+        track.advance()
+    return tracks
+
+
+def _load_tracks(world: World, rows: _RowsByField, tick: int) -> dict[_FieldKey, TweenTrack]:
     """A track for each field whose class is still in use."""
     classes = classes_in_use(world)
     tracks = {}
-    for (class_name, field_name), batches in sorted(tweens.rows.items()):
+    for (class_name, field_name), batches in sorted(rows.items()):
         if class_name in classes:
             tweened_field = TweenedField(world, classes[class_name], field_name)
-            tracks[class_name, field_name] = TweenTrack(tweened_field, np.concatenate(batches), world.tick)
+            tracks[class_name, field_name] = TweenTrack(tweened_field, np.concatenate(batches), tick)
     return tracks
 
 
@@ -184,8 +217,10 @@ def _send_events(world: World, tweens: Tweens, tracks: Iterable[TweenTrack]) -> 
     """Once a call has no tweens left, send its event if one finished in this tick, or else drop it."""
     running_calls: set[float] = set()
     finished_calls: set[float] = set()
+    for batches in tweens.rows.values():
+        for rows in batches:
+            running_calls.update(rows[:, CALL].tolist())
     for track in tracks:
-        running_calls.update(track.rows[:, CALL].tolist())
         finished_calls.update(track.finished_calls)
     for call in sorted(tweens.events.keys() - running_calls):
         event = tweens.events.pop(call)

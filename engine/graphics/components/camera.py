@@ -158,12 +158,12 @@ def switch_camera(world: World, camera: int, seconds: float = 0.0) -> None:
     viewport = world.get(camera, Camera).viewport
     require(0 <= seconds < math.inf, f"a blend lasts 0 seconds or more, not {seconds!r}")
     previous = _camera_shown_in(world, viewport)
-    if previous == camera and seconds:
-        return
-    sources = [] if previous is None else _end_blend(world, previous)
     for entity, (other,) in world.query(Camera):
         if other.viewport == viewport and _competes_for_viewport(other):
             other.active = entity == camera
+    if previous == camera and seconds:
+        return
+    sources = [] if previous is None else _end_blend(world, previous)
     if seconds and sources:
         sources = [(entity, weight) for entity, weight in sources if weight > _NEGLIGIBLE_WEIGHT]
         world.add(camera, CameraBlend(sources, seconds))

@@ -10,6 +10,7 @@ A number, text, a bool or None is itself. Any other value is a list that starts 
 | `["object", class, attributes]` | an object that is built without its constructor |
 | `["value", class, arguments]` | an immutable object, or a column component that is on no entity |
 | `["named", class, fields]` | a named tuple |
+| `["fields", class, values]` | a FieldValues |
 | `["member", class, *names]`, `["enum", class, value]` | an enum's member, by name or by value |
 | `["array", array]`, and so "bytes" and "scalar" | data in a .npy file |
 | `["number", dtype, number]` | a numpy number |
@@ -34,6 +35,7 @@ import numpy as np
 
 from engine.ecs.component import ColumnComponent, place_of, stored_value
 from engine.ecs.reflect.aliases import AnyClass, Instance
+from engine.ecs.reflect.field_values import FieldValues
 from engine.ecs.reflect.fields import attributes, fields_of, has_fields
 from engine.ecs.reflect.kinds import FilePath
 from engine.ecs.reflect.shapes import is_immutable
@@ -127,6 +129,8 @@ class Packer:
             return self._member(value)
         if isinstance(value, tuple) and hasattr(cls, "_fields"):
             return self._record("named", cls, dict(zip(cls._fields, value, strict=True)))
+        if cls is FieldValues:
+            return self._some_fields(value)
         if cls is HandleRef:
             tag = "gone" if value.entity in self._left_out else "handle"
             return [tag, self.class_name(value.cls), value.entity]
@@ -205,6 +209,15 @@ class Packer:
             return [tag, class_name, dict(zip(fields, packed, strict=True))]
 
         return self._container([values[field] for field in fields], assemble)
+
+    def _some_fields(self, given: FieldValues) -> PackingStep:
+        """They keep their order, which is that of a tween's fields."""
+        class_name = self.class_name(given.cls)
+
+        def assemble(packed: Sequence[Packed]) -> Packed:
+            return ["fields", class_name, dict(zip(given.values, packed, strict=True))]
+
+        return self._container([*given.values.values()], assemble)
 
     def _container(self, items: Instance, assemble: _Assemble) -> PackingStep:
         """Most containers hold only numbers and text, and need no generator."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.ecs.component import ColumnComponent, despawned_handle
 from engine.ecs.reflect.aliases import FieldValue
+from engine.ecs.reflect.field_values import FieldValues
 from engine.ecs.reflect.kinds import file_path
 from engine.ecs.reflect.walking import Steps, finish
 from engine.errors import EngineError
@@ -70,6 +71,8 @@ class Unpacker:
                 return self._record(name, fields, is_numbered=True)
             case ["named", name, fields]:
                 return self._record(name, fields, is_numbered=False)
+            case ["fields", name, fields]:
+                return self._some_fields(name, fields)
             case ["tuple", *items]:
                 return _from_items(items, tuple)
             case ["frozenset", *items]:
@@ -157,6 +160,19 @@ class Unpacker:
             if is_numbered:
                 self._numbered[number] = record
             return record
+
+        return _from_items([*fields.values()], build)
+
+    def _some_fields(self, name: str, fields: dict[str, Packed]) -> object:
+        """They follow renames, and those that are gone are left out. A class that was dropped gives None."""
+        cls = self.upgrader.current_class(name)
+
+        def build(values: Sequence[object]) -> object:
+            kept = {}
+            for field, value in zip(fields, values, strict=True):
+                if current := self.upgrader.current_field(name, field):
+                    kept[current[1]] = value
+            return FieldValues(cls, kept) if cls else None
 
         return _from_items([*fields.values()], build)
 

@@ -89,7 +89,7 @@ class Upgrader:
                 values = self._upgraded_values(saved_name, cls, values)
             instance = build_object(cls, values, empty)
         if hasattr(instance, "__migrate__"):  # it holds the names of other classes' fields: see docs/saves.md
-            instance.__migrate__(self._current_field)
+            instance.__migrate__(self.current_field)
         return instance
 
     def _migration_of(self, saved_name: str) -> ClassMigration:
@@ -100,7 +100,7 @@ class Upgrader:
             self._class_migrations[saved_name] = ClassMigration(self._migration, name)
         return self._class_migrations[saved_name]
 
-    def _current_field(self, saved_name: str, saved_field: str) -> tuple[str, str] | None:
+    def current_field(self, saved_name: str, saved_field: str) -> tuple[str, str] | None:
         """Today's names for a class and one of its fields, or None if either is gone."""
         migration = self._migration_of(saved_name)
         cls = self.classes.find(migration.name) if migration.name else None

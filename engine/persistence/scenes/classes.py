@@ -47,12 +47,16 @@ class SceneClasses:
 
     def resource(self, name: str) -> type:
         """The class that a key under `[resources]` means. Raises if it means none, or two."""
+        return self.any_class(name, "resource")
+
+    def any_class(self, name: str, noun: str = "class") -> type:
+        """The component, resource or event that a value names. Raises if it means none, or two."""
         cls = self.find_resource(name)
         if cls is None:
             self._refuse_if_left_out(name)
             suggestion = suggest(name, resource_classes(self._registry))
             raise EngineError(
-                f"no resource (load your own with --plugin or world.register) is named {name!r}{suggestion}"
+                f"no {noun} (load your own with --plugin or world.register) is named {name!r}{suggestion}"
             )
         self._registry.require_one_meaning(cls.__name__)
         return cls

@@ -16,12 +16,13 @@ from engine.assets.paths import locate
 from engine.assets.texture import Texture
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.aliases import Instance
+from engine.ecs.reflect.field_values import FIELD_VALUES, FieldValues, settable_shapes
 from engine.ecs.reflect.fields import REQUIRED, fields_of, from_fields
 from engine.ecs.reflect.kinds import FilePath, Kind
-from engine.ecs.reflect.shapes import Shape
+from engine.ecs.reflect.shapes import Shape, is_record
 from engine.errors import EngineError, suggest
 from engine.persistence.scenes.report import FieldMistake, FieldMistakes
-from engine.persistence.scenes.toml import TomlTable, TomlValue, match_choice
+from engine.persistence.scenes.toml import TomlTable, TomlValue, item_key, match_choice
 
 _DEGREES = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?:deg|°)\s*", re.IGNORECASE)
 _ROTATION_KEYS = ("yaw", "pitch", "roll", "axis", "angle")
@@ -32,6 +33,11 @@ _NUMBER_LIMIT = 1e300
 @lru_cache(maxsize=256)
 def _required_fields(cls: type) -> list[str]:
     return [name for name, declared in fields_of(cls).items() if declared.default is REQUIRED]
+
+
+@lru_cache(maxsize=256)
+def _field_shapes(cls: type) -> dict[str, Shape]:
+    return {name: declared.shape for name, declared in fields_of(cls).items()}
 
 
 def construct(cls: type, values: Mapping[str, object]) -> object:
@@ -71,25 +77,27 @@ class Decoder:
     """Where relative paths start."""
     find_entity: Callable[[str], int]
     """Gives the id for an entity's name, or raises."""
+    find_class: Callable[[str], type]
+    """Gives the known class of a name, or raises."""
     assets: CheckedAssets = field(default_factory=CheckedAssets)
 
     def arguments(self, cls: type, table: TomlValue) -> dict[str, object]:
         """The arguments that a table gives a class. Raises all its mistakes at once."""
+        return self._values(cls, _field_shapes(cls), table)
+
+    def _values(self, cls: type, shapes: Mapping[str, Shape], table: TomlValue) -> dict[str, object]:
         if not isinstance(table, dict):
             raise EngineError(f"expected a table of fields, such as {{}}, not {table!r}")
-        fields = fields_of(cls)
         values: dict[str, object] = {}
         mistakes: list[FieldMistake] = []
         for key, raw in table.items():
             try:
-                name = key if key in fields else match_choice(key, fields, f"{cls.__name__} has no field")
+                name = key if key in shapes else match_choice(key, shapes, f"{cls.__name__} has no field")
                 if name in values:
                     raise EngineError("this field is given twice")
-                values[name] = self.value(fields[name].shape, raw)
-            except FieldMistakes as error:
-                mistakes += [FieldMistake((key, *inner.keys), inner.message) for inner in error.mistakes]
+                values[name] = self.value(shapes[name], raw)
             except EngineError as error:
-                mistakes.append(FieldMistake((key,), str(error)))
+                mistakes += _mistakes_under(key, error)
         if mistakes:
             raise FieldMistakes(mistakes)
         return values
@@ -122,7 +130,7 @@ class Decoder:
                 if not isinstance(raw, list):
                     raise EngineError(f"expected a list in [brackets], not {raw!r}")
                 container = list if shape.cls is Sequence else shape.cls
-                return container(map(self.value, shape.items(len(raw)), raw))
+                return container(self._items(shape, raw))
             case "mapping":
                 if not isinstance(raw, dict):
                     raise EngineError(f"expected a table, not {raw!r}")
@@ -130,6 +138,34 @@ class Decoder:
             case "object":
                 raise EngineError(f"a scene file can't hold a {shape.cls.__name__}; make it a dataclass")
         return raw
+
+    def _items(self, shape: Shape, items: list[TomlValue]) -> list[object]:
+        """In a list of records, each of which may have a line of its own, a mistake names its item."""
+        shapes = shape.items(len(items))
+        if not any(map(is_record, shape.classes())):
+            return list(map(self.value, shapes, items))
+        values = []
+        mistakes: list[FieldMistake] = []
+        for index, (item_shape, raw) in enumerate(zip(shapes, items, strict=True)):
+            try:
+                values.append(self.value(item_shape, raw))
+            except EngineError as error:
+                mistakes += _mistakes_under(item_key(index), error)
+        if mistakes:
+            raise FieldMistakes(mistakes)
+        return values
+
+    def _field_values(self, raw: TomlValue) -> FieldValues:
+        if isinstance(raw, str):
+            return FieldValues(self.find_class(raw), {})
+        if not isinstance(raw, dict) or len(raw) != 1:
+            raise EngineError(f'expected one class, as "Name" or {{ Name = {{ field = 1 }} }}, not {raw!r}')
+        ((name, table),) = raw.items()
+        cls = self.find_class(name)
+        try:
+            return FieldValues(cls, self._values(cls, settable_shapes(cls), table))
+        except EngineError as error:
+            raise FieldMistakes(_mistakes_under(name, error)) from None
 
     def _value_of_union(self, shape: Shape, raw: TomlValue) -> object:
         """A table is the record that has most of its keys. Any other value is the first option to take it."""
@@ -141,6 +177,8 @@ class Decoder:
         plain_options = [option for option in shape.options if option.form != "record"]
         if isinstance(raw, list) and shape.allows(kinds.FILE):  # so that a fault in the list is the one told
             plain_options.sort(key=lambda option: option.kind is kinds.FILE)
+        if isinstance(raw, list) and shape.allows(kinds.ENTITY):
+            plain_options.sort(key=lambda option: option.kind is kinds.ENTITY)
         errors = []
         for option in plain_options or records:
             try:
@@ -161,6 +199,8 @@ class Decoder:
             return self.find_entity(raw)
         if kind is kinds.FILE:
             return self._existing_file(raw)
+        if kind is FIELD_VALUES:
+            return self._field_values(raw)
         if kind is MODEL:
             model = kind.check(raw)
             return self._preload(self._existing_file(raw)) if isinstance(model, FilePath) else model
@@ -206,6 +246,13 @@ class Decoder:
             else:
                 self.assets.contents[value] = load_model(value)
         return value
+
+
+def _mistakes_under(key: str, error: EngineError) -> list[FieldMistake]:
+    """The mistakes that an error found in the value of one key."""
+    if isinstance(error, FieldMistakes):
+        return [FieldMistake((key, *inner.keys), inner.message) for inner in error.mistakes]
+    return [FieldMistake((key,), str(error))]
 
 
 def _with_rotation_keys(table: TomlTable) -> TomlTable:

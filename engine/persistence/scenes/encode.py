@@ -13,9 +13,10 @@ import numpy as np
 from engine.ecs.component import stored_value
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.checks import checker
+from engine.ecs.reflect.field_values import FieldValues, settable_shapes
 from engine.ecs.reflect.fields import REQUIRED, fields_of
 from engine.ecs.reflect.kinds import FilePath
-from engine.ecs.reflect.shapes import Shape, is_record
+from engine.ecs.reflect.shapes import ANY, Shape, is_record
 from engine.errors import EngineError, require
 from engine.languages.phrases import Phrase
 from engine.persistence.scenes.toml import TomlTable, TomlValue, same_value
@@ -78,6 +79,8 @@ class Encoder:
         if value is None:
             require(shape.false_is_none, "TOML has no None, and here `false` can't stand for it")
             return False
+        if isinstance(value, FieldValues):
+            return self._field_values(value)
         if is_record(type(value)):
             return self._nested_record(shape, value)
 
@@ -116,6 +119,13 @@ class Encoder:
         if isinstance(value, float) and math.isfinite(value):
             return value
         raise EngineError(f"a scene file can't hold {value!r}")
+
+    def _field_values(self, given: FieldValues) -> TomlValue:
+        """Defaults are written too, since a field that is left out means something else."""
+        cls = self.current_class(given.cls)
+        shapes = settable_shapes(cls)
+        table = {name: self.value(shapes.get(name, ANY), value) for name, value in given.values.items()}
+        return {cls.__name__: table} if table else cls.__name__
 
     def _nested_record(self, shape: Shape, record: object) -> TomlTable:
         """The file doesn't name its class, so the annotation must."""

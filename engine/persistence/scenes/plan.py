@@ -85,14 +85,17 @@ class ScenePlan:
         if (file, scope) not in self._decoders:
             # With no cycle in it, a plan is freed at once, and the garbage collector never walks it.
             find_entity = partial(ScenePlan._note_reference, weakref.proxy(self), scope)
-            self._decoders[file, scope] = Decoder(file.folder, find_entity, self._assets)
+            self._decoders[file, scope] = Decoder(
+                file.folder, find_entity, self.classes.any_class, self._assets
+            )
         return self._decoders[file, scope]
 
     def build(self) -> None:
         """Give an id, a parent and components to each entity of the expansion."""
         self.expansion.remove_orphans()
         descriptions = self.expansion.descriptions
-        new_ids = itertools.count(last_entity_id(self._world) + 1)
+        last_id = last_entity_id(self._world)
+        new_ids = itertools.count(last_id + 1)
         self.entities = {
             key: PlannedEntity(self.existing_ids.get(key) or next(new_ids)) for key in descriptions
         }
@@ -108,6 +111,9 @@ class ScenePlan:
             for cls in classes:
                 self._build_component(cls, description, planned)
         self._report_parent_cycles()
+        if last_entity_id(self._world) != last_id:  # a value has woken a plugin, which took some of those ids
+            self.references = {}
+            self.build()
 
     def _find_parent(self, written: WrittenValue) -> int | None:
         if not isinstance(written.raw, str):  # `parent = false`

@@ -1,6 +1,6 @@
 """Collecting everything that is wrong with a scene, so that one load names it all."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -88,8 +88,12 @@ class MistakeReport:
 def _place(keys: KeyPath) -> str:
     """How a message names the keys, such as "entity 'ship', Mesh.color"."""
     if len(keys) < 2 or keys[0].lower() != "entities":
-        return ".".join(keys)
+        return _dotted(keys)
     _, entity, *inner_keys = keys
     if not inner_keys:
         return f"entity {entity!r}"
-    return f"entity {entity!r}, {'.'.join(inner_keys)}"
+    return f"entity {entity!r}, {_dotted(inner_keys)}"
+
+
+def _dotted(keys: Sequence[str]) -> str:
+    return ".".join(keys).replace(".[", "[")

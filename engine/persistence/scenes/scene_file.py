@@ -42,17 +42,17 @@ class SceneFile:
 
     @cached_property
     def _line_numbers(self) -> dict[KeyPath, int]:
-        from engine.persistence.scenes.syntax import statements
+        from engine.persistence.scenes.syntax import key_positions
 
         line_numbers: dict[KeyPath, int] = {}
         line_number = 1
         counted_to = 0
-        for statement in statements(self.text):
-            line_number += self.text.count("\n", counted_to, statement.start)
-            counted_to = statement.start
-            for length in range(1, len(statement.path)):
-                line_numbers.setdefault(statement.path[:length], line_number)
-            line_numbers[statement.path] = line_number
+        for path, start in key_positions(self.text):
+            line_number += self.text.count("\n", counted_to, start)
+            counted_to = start
+            for length in range(1, len(path)):
+                line_numbers.setdefault(path[:length], line_number)
+            line_numbers[path] = line_number
         return line_numbers
 
 

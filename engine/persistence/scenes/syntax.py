@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import rtoml
 
-from engine.persistence.scenes.toml import KeyPath
+from engine.persistence.scenes.toml import KeyPath, item_key
 
 BYTE_ORDER_MARK = "\ufeff"
 
@@ -99,6 +99,40 @@ def inline_items(text: str, container: TextRange) -> Iterator[InlineItem]:
             item = InlineItem((), start, _value_at(text, start))
         yield item
         start = _skip(_GAP_BETWEEN_ITEMS, text, item.value.end)
+
+
+def key_positions(text: str) -> Iterator[tuple[KeyPath, int]]:
+    """Where each statement starts, and each item of a value that has several lines, in order.
+
+    In the paths, each item of a list has its `item_key`.
+    """
+    last_items: dict[KeyPath, int] = {}
+    """The index of the latest table of each [[array]]."""
+    section: KeyPath = ()
+    for statement in statements(text):
+        if statement.value is None:
+            adds_item = text[statement.start : statement.end].lstrip().startswith("[[")
+            section = ()
+            for depth, key in enumerate(statement.section, 1):
+                section += (key,)
+                if adds_item and depth == len(statement.section):
+                    last_items[section] = last_items.get(section, -1) + 1
+                if section in last_items:
+                    section += (item_key(last_items[section]),)
+            yield section, statement.start
+        elif assignment := _ASSIGNMENT.match(text, statement.start):
+            path = section + _parse_keys(assignment["keys"])
+            yield path, statement.start
+            yield from _item_positions(text, path, statement.value)
+
+
+def _item_positions(text: str, path: KeyPath, value: TextRange) -> Iterator[tuple[KeyPath, int]]:
+    if text[value.start] not in "[{" or text.find("\n", value.start, value.end) < 0:
+        return
+    for index, item in enumerate(inline_items(text, value)):
+        item_path = path + (item.keys or (item_key(index),))
+        yield item_path, item.start
+        yield from _item_positions(text, item_path, item.value)
 
 
 def range_of_key(text: str, statement: Statement, index: int) -> TextRange:

@@ -49,6 +49,11 @@ def key_in(keys: Collection[str], name: str) -> str:
     return name
 
 
+def item_key(index: int) -> str:
+    """What stands for an item of a list in a KeyPath."""
+    return f"[{index}]"
+
+
 def match_choice(name: str, choices: Collection[str], complaint: str) -> str:
     """The choice that `name` means, in any letter case. If none does, the error starts with `complaint`."""
     choice = key_in(choices, name)

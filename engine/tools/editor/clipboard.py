@@ -45,7 +45,7 @@ def copy(session: EditSession) -> str:
     """The selection as the text of a scene. Its paths are absolute, so any other scene can take it."""
     transaction = session.new_transaction()
     to_absolute = path_rebaser(session.choices.folder, None)
-    rewriter = ReferenceRewriter(transaction.component_classes, transaction.resolve, to_absolute)
+    rewriter = ReferenceRewriter(transaction.known_classes, transaction.resolve, to_absolute)
     tables: RawTable = {}
     for name in selected_owners(session):
         tables[name] = rewriter.rewrite_entity(table_for_copy(transaction.entities[name]))
@@ -73,7 +73,7 @@ def paste(session: EditSession, text: str) -> None:
     require(tables, "the clipboard holds no entities")
     with session.undo_step("Paste") as transaction:
         to_relative = path_rebaser(session.choices.folder, session.choices.folder)
-        rewriter = ReferenceRewriter(transaction.component_classes, new_path=to_relative)
+        rewriter = ReferenceRewriter(transaction.known_classes, new_path=to_relative)
         tables = {name: rewriter.rewrite_entity(table) for name, table in tables.items()}
         new_names = _add_copies(session, transaction, tables)
         for name, matrix in _matrices_in(text).items():
@@ -129,7 +129,7 @@ def _add_copies(
             return copied_key
         return key if key in session.preview.ids else GONE
 
-    rewriter = ReferenceRewriter(transaction.component_classes, new_target)
+    rewriter = ReferenceRewriter(transaction.known_classes, new_target)
     topmost = []
     for name, table in tables.items():
         new_table = rewriter.rewrite_entity(table)

@@ -83,7 +83,7 @@ def _names_in_prefab(transaction: Transaction, members: list[str], instance: str
 
 def _write_prefab(transaction: Transaction, path: Path, inner_names: dict[str, str]) -> None:
     rewriter = ReferenceRewriter(
-        transaction.component_classes,
+        transaction.known_classes,
         lambda name: renamed_key(inner_names, transaction.resolve(name)) or name,
         path_rebaser(transaction.preview.path.parent, path.parent),
     )

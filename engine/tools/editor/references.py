@@ -12,6 +12,7 @@ from engine.assets.loading import MODEL
 from engine.assets.paths import locate
 from engine.assets.primitives import PRIMITIVES
 from engine.ecs.reflect import kinds
+from engine.ecs.reflect.field_values import FIELD_VALUES
 from engine.ecs.reflect.fields import fields_of
 from engine.ecs.reflect.shapes import ANY, Shape
 from engine.persistence.scenes.toml import key_in
@@ -91,6 +92,8 @@ class ReferenceRewriter:
     def _table(self, shape: Shape, table: RawTable) -> RawTable:
         if shape.kind and shape.kind.name == "uniforms":
             return {name: self._uniform(raw) for name, raw in table.items()}
+        if shape.kind is FIELD_VALUES:
+            return self.rewrite_entity(table)
         options = _options_of(shape)
         for option in options:
             if option.form == "mapping":

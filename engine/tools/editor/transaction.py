@@ -52,7 +52,9 @@ class Transaction:
         self.entities = dict(base.entities)
         self.source_names = dict(base.source_names)
         """As in a Revision."""
-        self.component_classes = internals(self.world).registry.components()
+        registry = internals(self.world).registry
+        self.known_classes = resource_classes(registry) | registry.components()
+        """By name. A component's value may name any of them, as a cut-scene's step does."""
         self._base = base
         self._encoder = choices.encoder
         self._updater = FieldUpdater(choices.encoder, choices.decoder)
@@ -228,7 +230,7 @@ class Transaction:
         def new_name(name: str) -> str:
             return new_keys.get(self.resolve(name), name)
 
-        rewriter = ReferenceRewriter(self.component_classes, new_name)
+        rewriter = ReferenceRewriter(self.known_classes, new_name)
         for owner in self.expose_references(new_keys.keys()) - set(skipped_owners):
             self.entities[owner] = rewriter.rewrite_entity(self.entities[owner])
         resources = value_at(self.data, ("resources",))
@@ -268,7 +270,7 @@ class Transaction:
 
     def _expose_fields(self, part: str, targets: set[str]) -> None:
         # A field names one of the targets if blanking their names changes it.
-        blanker = ReferenceRewriter(self.component_classes, lambda name: "" if name in targets else name)
+        blanker = ReferenceRewriter(self.known_classes, lambda name: "" if name in targets else name)
         for cls, layers in self.preview.descriptions[part].layers.items():
             fields = self._fields_from_prefabs(cls, layers)
             blanked = blanker.rewrite_fields(cls, fields)
@@ -282,7 +284,7 @@ class Transaction:
         for layer in layers:
             if layer.scope and isinstance(layer.raw, dict):
                 rewriter = ReferenceRewriter(
-                    self.component_classes,
+                    self.known_classes,
                     partial(self._key_in_scope, layer.scope),
                     path_rebaser(layer.file.folder, self.preview.path.parent),
                 )

@@ -12,11 +12,14 @@ from engine.ecs.base_world import internals
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.aliases import FieldValue
 from engine.ecs.reflect.array_kinds import ArrayKind
+from engine.ecs.reflect.field_values import FIELD_VALUES, FieldValues
 from engine.ecs.reflect.fields import REQUIRED, fields_of
 from engine.ecs.reflect.kinds import GONE_ID
 from engine.ecs.reflect.shapes import Shape
 from engine.ecs.world import World
 from engine.errors import EngineError
+from engine.persistence.saves.transient import GameLoaded
+from engine.persistence.scenes.classes import SceneClasses
 from engine.persistence.scenes.decode import Decoder, construct
 from engine.persistence.scenes.encode import Encoder
 from engine.persistence.scenes.entity_keys import GONE
@@ -55,13 +58,15 @@ class FieldChoices:
         self.named_entities = named_entities
         self.encoder = Encoder(folder, self.name_of, internals(world).registry.current)
         """Turns a field's value into what a scene file in the folder would hold."""
+        self._registry = internals(world).registry
         self._files: list[Path] = []
         self._listed_at = -_LISTING_LIFETIME_SECONDS
 
     @property
     def decoder(self) -> Decoder:
         """The inverse of `encoder`."""
-        return Decoder(self.folder, lambda name: self.named_entities().get(name, GONE_ID))
+        find_class = SceneClasses(self._registry).any_class
+        return Decoder(self.folder, lambda name: self.named_entities().get(name, GONE_ID), find_class)
 
     def name_of(self, entity: int) -> str:
         """An entity's name, or GONE if it has none."""
@@ -108,6 +113,8 @@ class FieldChoices:
         option = shape.options[0]
         if option.kind in _INITIAL_VALUES:
             return 0.0 if option.is_angle else _INITIAL_VALUES[option.kind]
+        if option.kind is FIELD_VALUES:
+            return FieldValues.of(GameLoaded)
         if option.kind is kinds.FILE or option.form == "path":
             files = self.files_for(shape, example_file)
             if not files:

@@ -17,6 +17,7 @@ from engine.assets.primitives import PRIMITIVES
 from engine.ecs.files import parse_toml
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.aliases import FieldValue, Instance
+from engine.ecs.reflect.field_values import FIELD_VALUES
 from engine.ecs.reflect.fields import attributes, fields_of
 from engine.ecs.reflect.kinds import GONE_ID
 from engine.ecs.reflect.shapes import ANY, Shape
@@ -128,6 +129,8 @@ class FieldEditor:
         return self._value(name, current, value)
 
     def _value(self, name: str, shape: Shape, value: FieldValue) -> FieldValue:
+        if shape.kind is FIELD_VALUES:
+            return self._as_toml(name, shape, value)
         if is_dataclass(value) and not isinstance(value, type):
             return self._nested_record(name, value)
         if shape.kind is kinds.COLOR:
