@@ -35,10 +35,11 @@ def test_both_colonies_forage_and_fight(played):
 
 
 def test_no_crumb_is_made_from_nothing(played):
-    """Some are lost with the ants that carry them. No pile runs out in so short a game."""
+    """Some are lost with the ants that carry them."""
     colonies = played.resource(Colonies)
     with played.columns(Pile) as (piles,), played.columns(Ant) as (ants,):
-        taken = game.PILES * CRUMBS_IN_A_PILE - piles.crumbs.sum()
+        replacements = np.count_nonzero(piles.entities > played.find("trails"))  # the last thing set up
+        taken = (game.PILES + replacements) * CRUMBS_IN_A_PILE - piles.crumbs.sum()
         hatched = (colonies.ants + colonies.losses - COUNT).sum()
         found = ants.crumbs.sum() + colonies.crumbs.sum() + hatched * CRUMBS_FOR_AN_EGG
         assert ants.crumbs.max() == 1
