@@ -15,21 +15,44 @@ SCALE = 0.012
 SECONDS = 1.158
 SIZE = (1280, 720)
 EYE = (0, 34, 52)
+FEET = ("b_LeftFoot02_018", "b_RightFoot02_022", "b_LeftHand_011", "b_RightHand_08")
 PLACES = [(i % 40 * 1.3 - 26, 0, i // 40 * 2.0 - 20) for i in range(COUNT)]
 PHASES = np.random.default_rng(0).uniform(0, SECONDS, COUNT)
 
 
-def ecliptic(drawn):
-    from engine import Animator, App, Camera, DirectionalLight, Mesh, Quality, Transform, load_model
+def ecliptic(drawn, hills=False, feet=False):
+    from engine import (
+        Animator,
+        App,
+        Camera,
+        DirectionalLight,
+        FeetOnGround,
+        Mesh,
+        Quality,
+        Scenery,
+        Terrain,
+        Transform,
+        load_model,
+    )
     from engine.ecs.tables import members
     from engine.features.animation.deformer import animated_pose
 
     app = App(background="black", quality=Quality(samples=1, shadow_cascades=0, bloom=False, anisotropy=1))
     world = app.world
     model = load_model(FOX)
-    world.spawn_many(
-        COUNT, Transform.many(position=PLACES, scale=SCALE), Mesh(FOX), Animator.many(clip="Run", time=PHASES)
-    )
+    places = np.array(PLACES)
+    if hills:
+        z, x = np.mgrid[:81, :81]
+        world.spawn(Terrain(1.5 * np.sin(x / 5) * np.cos(z / 5)))
+        places[:, 1] = world.resource(Scenery).height(places)
+    components = [
+        Transform.many(position=places, scale=SCALE),
+        Mesh(FOX),
+        Animator.many(clip="Run", time=PHASES),
+    ]
+    if feet:
+        components.append(FeetOnGround(FEET))
+    world.spawn_many(COUNT, *components)
     world.get(world.spawn(Transform(EYE), Camera()), Transform).look_at((0, 0, 0))
     world.spawn(Transform(rotation={"yaw": 0.5, "pitch": -0.9}), DirectionalLight())
 
@@ -119,7 +142,10 @@ void main() { color = texture(p3d_Texture0, uv) * (0.3 + 0.7 * max(normalize(nor
 
 
 def foxes(side, case):
-    iterate, draw_calls = globals()[side](case == "frame")
+    """A case is "pose" or "frame", alone or followed by "on hills" or "with feet", which is on hills too."""
+    what, _, where = case.partition(" ")
+    options = {"hills": True, "feet": where == "with feet"} if where else {}
+    iterate, draw_calls = globals()[side](what == "frame", **options)
     result = {"ms": float(np.median(timed(iterate)))}
     assert not np.array_equal(np.copy(iterate()), iterate()), "they stand still"
     if case == "frame":

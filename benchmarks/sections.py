@@ -259,8 +259,19 @@ class Report:
             ratio = peer["ms"] / ours["ms"]
             rows.append([what, ms(ours), ms(peer), times(ratio), times(least), verdict(ratio >= least)])
             self.speeds[f"1,000 foxes, {case}"] = ratio, least
+        header = ["1,000 running foxes", "Ecliptic", "Panda3D", "Panda3D ÷ Ecliptic", "target", "met"]
+        return f"{table(header, rows)}\n\n{self._foxes_on_hills()}"
+
+    def _foxes_on_hills(self):
+        most = 3
+        rows = []
+        for case, what in (("pose", "advance and pose every joint"), ("frame", "with the frame")):
+            planted, plain = self._alone("foxes", [f"{case} with feet", f"{case} on hills"])
+            ratio = planted["ms"] / plain["ms"]
+            rows.append([what, ms(planted), ms(plain), times(ratio), times(most), verdict(ratio <= most)])
+            self.speeds[f"1,000 foxes with FeetOnGround, {case}"] = 1 / ratio, 1 / most
         return table(
-            ["1,000 running foxes", "Ecliptic", "Panda3D", "Panda3D ÷ Ecliptic", "target", "met"], rows
+            ["1,000 foxes on hills", "with FeetOnGround", "without", "ratio", "at most", "met"], rows
         )
 
     def cliffs(self):

@@ -35,6 +35,7 @@ RAYCAST = 2
 IS_CLEAR = 3
 SURFACE = 4
 
+_DOWN = (0.0, -1.0, 0.0)
 _GRAZE = 1e-8
 """A ray is moved up by at most this many metres, so that one which runs along the ground doesn't hit it."""
 
@@ -211,7 +212,7 @@ def _answer(arrays: SceneryArrays, question: int, first: V3, second: V3, distanc
 
 def _plumb_line(x: float, z: float) -> _SceneryProbe:
     """The whole of a vertical line. A distance along it is minus a height."""
-    ray = SceneryRay((x, 0.0, z), (0.0, -1.0, 0.0), -math.inf)
+    ray = SceneryRay((x, 0.0, z), _DOWN, -math.inf)
     return _SceneryProbe(ray, math.inf if math.isfinite(x + z) else math.nan)
 
 
@@ -291,6 +292,10 @@ def _first_hit(arrays: SceneryArrays, question: int, probe: _SceneryProbe, stack
         grid = arrays.grids[index]
         if question <= NORMAL and grid.is_level:
             hit = _look_down(grid, arrays.heights, ray.origin, question)
+        elif question == SURFACE and grid.is_level and ray.direction == _DOWN:
+            hit = _look_down(grid, arrays.heights, ray.origin, NORMAL)
+            below = ray.origin[1] + hit.distance
+            hit = RayContact(below, hit.normal) if below >= 0.0 else no_hit()
         else:
             hit = cast_at_grid(arrays, grid, in_space_of(grid, ray), end)
         if hit.distance <= end:

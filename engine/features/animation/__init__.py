@@ -7,7 +7,7 @@ keeps that.
 
 | to follow | read |
 | --- | --- |
-| how it joins the engine | `plugin.py`, `deformer.py` |
+| how it joins the engine | `plugin.py`, `deformer.py`, `prefabs.py` |
 | a model's clips becoming flat arrays, once | `rig.py`, which uses `skeleton.py` and `keyframes.py` |
 | entities becoming a kernel's arguments | `batches.py`, `columns.py`, `lookups.py`, `errors.py` |
 | a tick | `playing.py`, `tracks.py`, `markers.py`, `root_motion.py` |

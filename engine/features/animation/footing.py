@@ -27,7 +27,7 @@ from .batches import RigBatch, rig_batches
 from .errors import named_error
 from .ground import FootRays, GroundHits, find_ground
 from .ik import FeetColumns, FeetOnGround, feet_columns
-from .ik_kernel import share_of
+from .ik_kernel import FEET_TO_PITCH, share_of
 from .layout import AFFINE_WIDTH, KernelRecord
 from .limbs import LimbRecords, first_legs
 from .posing import WantedJoints, pose_joints
@@ -108,11 +108,12 @@ def _aim_rays(standers: _Standers, columns: FeetColumns, poses: Poses, rays: Foo
         to_world = world_affine(poses, standers.rows[i])
         down = vec.scale(vec.normalize(to_world[1]), -1.0)
         scale = vec.length(to_world[1])
+        is_long = rays.first[i + 1] - rays.first[i] >= FEET_TO_PITCH  # Leaning takes its ends farther.
         for foot in range(rays.first[i], rays.first[i + 1]):
             leg = standers.legs[standers.leg_indices[foot]]
             sole = leg.sole[0], leg.sole[1], leg.sole[2]
             x, _, z = affine.transform_point(affine.load(standers.matrices, foot), sole)
-            step = max_step * leg.height
+            step = max_step * (leg.height + abs(leg.ahead) if is_long else leg.height)
             vec.store(rays.origins, foot, affine.transform_point(to_world, (x, step, z)))
             vec.store(rays.directions, foot, down)
             rays.lengths[foot] = 2.0 * step * scale
@@ -123,6 +124,8 @@ def _aim_rays(standers: _Standers, columns: FeetColumns, poses: Poses, rays: Foo
 def _follow_ground(
     standers: _Standers, columns: FeetColumns, poses: Poses, rays: FootRays, hits: GroundHits, dt: float
 ) -> None:
+    last_half_life = 0.0
+    decay = 0.0
     for i, slot in enumerate(standers.slots):
         to_world = world_affine(poses, standers.rows[i])
         scale = vec.length(to_world[1])
@@ -133,7 +136,10 @@ def _follow_ground(
         )
         is_new = columns.placed_count[slot] != count
         half_life = columns.half_life[slot]
-        kept = maths.pow(0.5, dt / half_life) if half_life > 0.0 and not is_new else 0.0
+        if half_life != last_half_life:  # A crowd usually shares one.
+            last_half_life = half_life
+            decay = maths.pow(0.5, dt / half_life) if half_life > 0.0 else 0.0
+        kept = 0.0 if is_new else decay
         for k in range(count):
             foot = first + k
             point = vec.ZERO

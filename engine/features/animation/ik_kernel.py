@@ -7,11 +7,20 @@ from engine.kernels import Q4, V3, Affine, Array, Ints, affine, quat, vec, with_
 
 from .ik import FeetColumns, ReachColumns
 from .layout import AFFINE_WIDTH, KernelRecord
-from .limb_kernel import PosedLimb, bend_limb, move_limb, move_subtree, origin_of, shortest_turn, turn_about
+from .limb_kernel import (
+    PosedLimb,
+    bend_limb,
+    move_limb,
+    move_subtree,
+    origin_of,
+    place_limb,
+    shortest_turn,
+    turn_about,
+)
 from .limbs import Limbs, Subtrees
 from .node_tree import NodeTree, PoseScratch
 
-_FEET_TO_PITCH = 3
+FEET_TO_PITCH = 3
 """A body with so many feet leans to the slope."""
 _PLANTED_LIFT = 0.15
 _SWINGING_LIFT = 0.45
@@ -90,7 +99,7 @@ def apply_feet(
 
 def _body_pitch(legs: Array, first: int, count: int, footings: Array, alpha: float, weight: float) -> Q4:
     """The lean of the straight line that best fits the ground under the feet, from back to front."""
-    if count < _FEET_TO_PITCH:
+    if count < FEET_TO_PITCH:
         return quat.IDENTITY
     middle = 0.0
     for k in range(count):
@@ -126,11 +135,12 @@ def _plant(limb: PosedLimb, goal: V3, normal: V3, pitch: Q4) -> None:
     record = limb.record
     turn = pitch
     if record.count > 1:
-        turn = quat.combine(pitch, bend_limb(limb, goal, 1.0))
+        turn = quat.combine(pitch, place_limb(limb, goal))
     else:
         slide: Affine = vec.X, vec.Y, vec.Z, vec.sub(goal, origin_of(limb.matrices, record.end))
         move_limb(limb, limb.joints[record.first] if record.count else record.end, slide)
-    tilt = quat.combine(quat.inverse(turn), shortest_turn(vec.Y, normal))
+    to_normal = normal[2], 0.0, -normal[0], 1.0 + normal[1]  # From Y. It needn't be of unit length.
+    tilt = quat.combine(quat.inverse(turn), to_normal)
     move_subtree(limb, record.end, turn_about(origin_of(limb.matrices, record.end), tilt))
 
 

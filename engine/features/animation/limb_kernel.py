@@ -43,7 +43,17 @@ def bend_limb(limb: PosedLimb, goal: V3, weight: float) -> Q4:
     if count > 1:
         turn = _set_span(limb, vec.length(to_end), vec.length(to_goal), weight)
     back_in_line = shortest_turn(vec.sub(_point(limb, count), top), to_end)
-    swing = quat.combine(back_in_line, part_of(shortest_turn(to_end, to_goal), weight))
+    swing = quat.combine(back_in_line, _part_of(shortest_turn(to_end, to_goal), weight))
+    _turn_joint(limb, 0, swing)
+    return quat.combine(turn, swing)
+
+
+def place_limb(limb: PosedLimb, goal: V3) -> Q4:
+    """As `bend_limb` at full weight, for a limb with an elbow and a goal that is near its end. It is quicker."""
+    top = _point(limb, 0)
+    to_goal = vec.sub(goal, top)
+    turn = _set_span(limb, vec.distance(_point(limb, limb.record.count), top), vec.length(to_goal), 1.0)
+    swing = shortest_turn(vec.sub(_point(limb, limb.record.count), top), to_goal)
     _turn_joint(limb, 0, swing)
     return quat.combine(turn, swing)
 
@@ -66,7 +76,7 @@ def _set_span(limb: PosedLimb, span: float, distance: float, weight: float) -> Q
                 straight = shortest_turn(
                     vec.sub(_point(limb, k + 1), here), vec.sub(here, _point(limb, k - 1))
                 )
-                step = part_of(straight, share)
+                step = _along_chord(straight, share)
                 _turn_joint(limb, k, step)
                 turn = quat.combine(turn, step)
     fold = _elbow_turn(limb, wanted)
@@ -158,5 +168,11 @@ def shortest_turn(start: V3, end: V3) -> Q4:
     return quat.normalize((x, y, z, w))
 
 
-def part_of(turn: Q4, share: float) -> Q4:
+def _part_of(turn: Q4, share: float) -> Q4:
     return turn if share >= 1.0 else quat.normalize(quat.slerp(quat.IDENTITY, turn, share))
+
+
+def _along_chord(turn: Q4, share: float) -> Q4:
+    """Nearly `_part_of`, with no trigonometry."""
+    x, y, z, w = turn
+    return quat.normalize((x * share, y * share, z * share, 1.0 + (w - 1.0) * share))

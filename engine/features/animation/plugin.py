@@ -8,6 +8,7 @@ from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker
 from .deformer import animated_pose, animated_reach
 from .ik import FeetOnGround, Reach
 from .overrides import PoseOverride, remember_overrides
+from .prefabs import join_placed_models
 from .sockets import (
     Socket,
     inherit_offsets,
@@ -26,6 +27,7 @@ def install(app: App) -> None:
     declare_role(world, Socket, "placer")
     on_scene_save(world, Transform, transform_for_scene)
     on_remove(world, Socket, remember_offsets)
+    on_add(world, Animator, join_placed_models)
     on_add(world, Socket, inherit_offsets)
     add_deformer(world, Animator, reach=animated_reach, pose=animated_pose)
     add_deformer(world, PoseOverride, reach=animated_reach, pose=animated_pose)

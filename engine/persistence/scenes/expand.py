@@ -10,7 +10,7 @@ from engine.assets.loading import load_model
 from engine.errors import EngineError, require, suggest
 from engine.persistence.scenes.classes import SceneClasses
 from engine.persistence.scenes.entity_keys import ROOT, current_key, full_key
-from engine.persistence.scenes.models import ComponentFields, model_entities
+from engine.persistence.scenes.models import ComponentFields, model_entities, needs_whole_model, whole_model
 from engine.persistence.scenes.prefabs import PrefabFiles, is_model_file
 from engine.persistence.scenes.report import MistakeReport
 from engine.persistence.scenes.scene_file import SceneFile, SceneFiles
@@ -55,6 +55,11 @@ class EntityDescription:
         return list({**self.from_model, **self.layers})
 
 
+class _PlacedModel(NamedTuple):
+    path: Path
+    node_keys: list[str]
+
+
 class PrefabExpansion:
     """The entities of a scene, with each prefab replaced by its parts and each override applied."""
 
@@ -67,6 +72,9 @@ class PrefabExpansion:
         """The prefab of each instance, by its key. Instances inside prefabs aren't here."""
         self.renamed: dict[str, str] = {}
         """For each key that an entity had `formerly`, the one that it has now."""
+        self.given: dict[str, list[type]] = {}
+        """By key, the classes of the components that code gives to an instance."""
+        self._placed_models: dict[str, _PlacedModel] = {}
         self._classes = classes
         self._report = report
         self._files = files
@@ -122,6 +130,38 @@ class PrefabExpansion:
             with self._report.catching(declaration.file, (*declaration.keys, spelling)):
                 self._apply_overrides(key, declaration.inner(spelling, table[spelling]))
 
+    def node_keys(self, instance: str) -> list[str]:
+        """The keys of the nodes of the model that an entity places, until models are joined. Often none."""
+        return self._placed_models[instance].node_keys if instance in self._placed_models else []
+
+    def join_animated_models(self) -> None:
+        """Make one Mesh of each placed model whose instance needs that. Call it once all are added.
+
+        Such a model's nodes are no entities. An instance whose Mesh has a model of its own is left alone.
+        """
+        for instance, (path, node_keys) in self._placed_models.items():
+            description = self.descriptions.get(instance)
+            if description is None:
+                continue
+            given = self.given.get(instance, [])
+            needing = [cls for cls in (*description.layers, *given) if needs_whole_model(cls)]
+            components = whole_model(path)
+            (mesh_class,) = components
+            tables = [table_or_empty(layer.raw) for layer in description.layers.get(mesh_class, [])]
+            if not needing or mesh_class in given or any("model" in map(str.lower, each) for each in tables):
+                continue
+            description.from_model = components
+            for key in node_keys:
+                node = self.descriptions.pop(key, None)
+                if node is None or node.layers or node.parent:
+                    self._report.add(
+                        description.declaration.file,
+                        description.declaration.keys,
+                        f"with its {needing[0].__name__}, {path.name} is one Mesh, so there is no entity "
+                        f"{key!r} to override: use Mesh.hide, or a child with a Socket",
+                    )
+        self._placed_models.clear()
+
     def remove_orphans(self) -> None:
         """Remove whatever is under a removed part. Call it once every entity has been added."""
         if not self.removed:
@@ -161,9 +201,11 @@ class PrefabExpansion:
             self.prefab_paths[instance] = path
 
     def _place_model(self, instance: str, declaration: WrittenValue, path: Path) -> None:
+        placed = self._placed_models[instance] = _PlacedModel(path, [])
         for node in model_entities(load_model(path)):
             key = f"{instance}/{node.name}"
             require(key not in self.descriptions, f"the name '{key}' is taken")
+            placed.node_keys.append(key)
             parent = f"{instance}/{node.parent}" if node.parent else instance
             self.descriptions[key] = EntityDescription(
                 declaration, default_parent=parent, from_model=node.components

@@ -77,6 +77,7 @@ def spawn_prefab(
     files = SceneFiles(core.effects.unwritten())
     plan = ScenePlan(world, files, existing_ids={}, outside_ids=core.store.named)
     add_instance(plan, key, locate(path), _as_toml(overrides or {}))
+    plan.expansion.given[key] = [type(component) for component in components]
     plan.build()
     report_taken_names(world, plan)
     plan.report.raise_if_any()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -25,13 +26,28 @@ class ModelEntity(NamedTuple):
     components: ComponentFields
 
 
+def _mesh_class() -> type:
+    """Mesh, which lies in a higher layer."""
+    return ShowsModel.__subclasses__()[0]
+
+
+def needs_whole_model(component: type) -> bool:
+    """Whether a component works on its entity's own Mesh, as an Animator does."""
+    return _mesh_class() in getattr(component, "__requires__", ())
+
+
+def whole_model(path: Path) -> ComponentFields:
+    """The components of an instance that shows its model as one Mesh."""
+    return {_mesh_class(): {"model": path}}
+
+
 def model_entities(model: Model) -> Iterator[ModelEntity]:
     """An entity for each node, with parents before their children.
 
     No Transform can hold a shear. So a sheared node gets the default Transform and passes its matrix down
     to its children, and each of its meshes becomes an entity with that matrix applied to the vertices.
     """
-    mesh_class = ShowsModel.__subclasses__()[0]  # this is Mesh, which lies in a higher layer
+    mesh_class = _mesh_class()
     assert model.source is not None
     file = model.source if isinstance(model.source, ModelFile) else ModelFile(model.source)
     names = _unique_names([node.name or "node" for node in model.nodes])

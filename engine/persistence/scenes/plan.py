@@ -92,6 +92,7 @@ class ScenePlan:
 
     def build(self) -> None:
         """Give an id, a parent and components to each entity of the expansion."""
+        self.expansion.join_animated_models()
         self.expansion.remove_orphans()
         descriptions = self.expansion.descriptions
         last_id = last_entity_id(self._world)

@@ -10,6 +10,7 @@ from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.persistence.scenes.entity_keys import GONE, UNNAMED, is_unnamed
 from engine.persistence.scenes.load import add_instance
+from engine.persistence.scenes.models import needs_whole_model
 from engine.persistence.scenes.origins import Origin, OriginTracker
 from engine.persistence.scenes.plan import ScenePlan
 from engine.persistence.scenes.scene_file import SceneFiles
@@ -169,7 +170,15 @@ class EntitiesToSave:
         expansion = self.bare_instances.expansion
         count_with_root = len(expansion.descriptions) + 1
         add_instance(self.bare_instances, key, instance.prefab, {})
-        for part_key in expansion.keys_after(count_with_root):
+        part_keys = expansion.keys_after(count_with_root)
+        for model_key in (key, *part_keys):
+            # A model that was placed as one Mesh made no entity for its nodes, and must be planned so again.
+            holder = origin.entities.get(loaded_key + model_key.removeprefix(key))
+            nodes = [loaded_key + node.removeprefix(key) for node in expansion.node_keys(model_key)]
+            if nodes and holder and self._world.exists(holder) and origin.entities.keys().isdisjoint(nodes):
+                classes = map(type, self._world.components(holder))
+                expansion.given[model_key] = list(filter(needs_whole_model, classes))
+        for part_key in part_keys:
             part = part_key.removeprefix(f"{key}/")
             entity = origin.entities.get(f"{loaded_key}/{part}")
             if not entity:

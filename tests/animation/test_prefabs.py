@@ -1,0 +1,69 @@
+"""An Animator on a model that is placed as a prefab."""
+
+import shutil
+
+import pytest
+from animated import joint
+
+from engine import Animator, App, EngineError, Mesh, spawn_prefab
+from support import ROOT, close
+
+SCENE = """
+[entities.hero]
+prefab = "figure.glb"
+Animator.clip = "Walk"
+"""
+
+
+@pytest.fixture
+def model(tmp_path):
+    return shutil.copy(ROOT / "assets/figure.glb", tmp_path)
+
+
+def from_scene(app, model, folder, text=SCENE):
+    (folder / "level.toml").write_text(text)
+    app.load_scene(folder / "level.toml")
+
+
+def through_another_prefab(app, model, folder):
+    (folder / "hero.toml").write_text('[entities.root]\nprefab = "figure.glb"')
+    from_scene(app, model, folder, SCENE.replace("figure.glb", "hero.toml"))
+
+
+def from_code(app, model, folder):
+    spawn_prefab(app.world, model, Animator("Walk"), name="hero")
+
+
+def added_later(app, model, folder):
+    app.world.add(spawn_prefab(app.world, model, name="hero"), Animator("Walk"))
+
+
+def check_that_it_walks(app, model):
+    world = app.world
+    assert [entity for entity, (mesh,) in world.query(Mesh) if mesh.visible] == [world.find("hero")]
+    plain = world.spawn(Mesh(model), Animator("Walk"))
+    app.step(10)
+    close(joint(world, world.find("hero"), "foot.l"), joint(world, plain, "foot.l"), 1e-9)
+
+
+WAYS = [from_scene, through_another_prefab, from_code, added_later]
+
+
+@pytest.mark.parametrize("place", WAYS)
+def test_it_plays_and_is_drawn_once(app, model, tmp_path, place):
+    place(app, model, tmp_path)
+    check_that_it_walks(app, model)
+
+
+@pytest.mark.parametrize("place", WAYS)
+def test_it_still_plays_from_a_saved_scene(app, model, tmp_path, place):
+    place(app, model, tmp_path)
+    app.save_scene(tmp_path / "saved.toml")
+    with App() as other:
+        other.load_scene(tmp_path / "saved.toml")
+        check_that_it_walks(other, model)
+
+
+def test_an_override_of_one_of_its_nodes_says_what_to_use(app, model, tmp_path):
+    with pytest.raises(EngineError, match=r"no entity 'hero/body'.*Mesh\.hide"):
+        from_scene(app, model, tmp_path, SCENE + "overrides.body = false")
