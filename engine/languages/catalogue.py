@@ -16,6 +16,8 @@ _HEADER = MessageKey("", "")
 _PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([0-9]{1,3})\s*;\s*plural\s*=([^;]*);?")
 _COUNTS_TRIED = (*range(200), 1000, 1_000_000)
 _LONGEST_TRANSLATION = 20_000
+_MOST_EXTRA_PLACEHOLDERS = 8
+"""A value may be translated text itself, so repeats multiply."""
 
 
 class Catalogue:
@@ -114,8 +116,10 @@ def _check_translation(entry: PoEntry, translation: str) -> None:
     try:
         in_singular = placeholders_of(entry.key.text)
         in_plural = in_singular if entry.plural is None else placeholders_of(entry.plural)
-    except EngineError:  # Such a message takes no values, so its braces are only text.
-        return
+    except EngineError:
+        if entry.plural is not None:  # It always takes a count.
+            raise
+        return  # Such a message takes no values, so its braces are only text.
     allowed = {*in_singular, *in_plural}
     names = {placeholder.name for placeholder in allowed}
     needed = {each.name for each in in_singular} & {each.name for each in in_plural}
@@ -123,6 +127,8 @@ def _check_translation(entry: PoEntry, translation: str) -> None:
         names.add("count")
         needed.discard("count")
     used = placeholders_of(translation)
+    most = max(len(in_singular), len(in_plural)) + _MOST_EXTRA_PLACEHOLDERS
+    require(len(used) <= most, f"the translation has {len(used)} placeholders, far more than the source")
     for placeholder in used:
         is_known = placeholder in allowed or (placeholder.name in names and not placeholder.spec)
         require(is_known, f"the translation has {placeholder!s:.40}, which the source doesn't")

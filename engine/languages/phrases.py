@@ -91,8 +91,13 @@ class Phrase(str):
         return other + str(self) if isinstance(other, str) else NotImplemented
 
     def __eq__(self, other: object) -> bool:
-        """Two phrases are equal if their sources are, in whatever languages they were made."""
-        return self.source == other.source if isinstance(other, Phrase) else str(self) == other
+        """Two phrases are equal if their sources are, in whatever languages they were made.
+
+        It also equals its source's wording, so that `tr("Map") == "Map"` in every language.
+        """
+        if isinstance(other, Phrase):
+            return self.source == other.source
+        return isinstance(other, str) and other in (str(self), self.source.in_language(None))
 
     def __ne__(self, other: object) -> bool:
         return not self == other

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from catalogues import GERMAN, app_in, write_catalogue
-from engine import App, Span, Text, tr
+from engine import App, EngineWarning, ItemStack, ItemType, Span, Text, tr
 from support import write
 
 SIZE = (320, 180)
@@ -32,8 +32,9 @@ def pays():
         (lambda: tr("Close", context="verb"), "Schließen"),
         (pays, "1.00 zahlt " + Span("Öffne die Tür", "gold")),
         (lambda: tr("Open the door") + Span("!", "red"), "Öffne die Tür" + Span("!", "red")),
+        (lambda: Span(pays(), "red"), Span("1.00 zahlt ", "red") + Span("Öffne die Tür", "gold")),
     ],
-    ids=["plain", "styled value", "styled part"],
+    ids=["plain", "styled value", "styled part", "styled value in a span"],
 )
 def test_a_text_follows_the_language_also_after_a_load(app, make, expected):
     app.world.spawn(Text(make(), size=60))
@@ -72,3 +73,44 @@ def test_widgets_follow_the_language_though_their_text_was_made_once(app):
     show(app, pays(), tr("Open the door"))
     app.languages.current = "de"
     assert np.array_equal(app.screenshot(SIZE), expected)
+
+
+def screen_of(app, show):
+    app.hud(lambda ui, world: show(ui))
+    app.advance(1 / 60)
+    return app.screenshot(SIZE)
+
+
+def test_an_item_with_no_picture_has_its_name_translated(app):
+    def slot_of(name):
+        return lambda ui: ui.slots("bag", [ItemStack(name)], {name: ItemType()}, size=400)
+
+    screen_of(app, slot_of("Open the door"))
+    app.languages.current = "de"
+    assert np.array_equal(app.screenshot(SIZE), screen_of(App(), slot_of("Öffne die Tür")))
+
+
+def test_a_choice_keeps_the_style_of_its_value():
+    value = Span("MMM", "#00ff00", bold=True)
+    red, green, _ = screen_of(App(), lambda ui: ui.choice("", value, [value])).astype(int).T
+    assert (green - red).max() > 150
+
+
+def test_a_translated_tab_is_known_by_its_source(app):
+    pages = []
+    app.languages.current = "de"
+    screen_of(app, lambda ui: pages.append(ui.tabs("Open the door", [tr("Map"), tr("Open the door")])))
+    assert pages[0] == "Open the door"
+
+
+@pytest.mark.parametrize(
+    ("plural", "form"),
+    [("{count coins", "{count.real}"), ("{count} coins", "{count}" * 99)],
+    ids=["brace", "many"],
+)
+def test_a_plural_entry_that_could_not_be_drawn_falls_back(app, plural, form):
+    entry = f'msgid "{{count}} coin"\nmsgid_plural "{plural}"\nmsgstr[0] "{form}"\nmsgstr[1] "{form}"'
+    write_catalogue("de.po", entry)
+    with pytest.warns(EngineWarning, match="de.po:4"):
+        app.languages.current = "de"
+    assert str(tr("{count} coin", "{count} coins", count=3)) == "3 coins"

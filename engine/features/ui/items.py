@@ -12,7 +12,7 @@ class ItemType:
     """How one kind of item looks and behaves in `Ui.slots`."""
 
     picture: Image | None = None
-    """Its icon. With none, a slot shows the item's name."""
+    """Its icon. With none, a slot shows the item's name, translated if a catalogue has it."""
     tooltip: object = ""
     """Text that shows while its slot is hovered or has the focus."""
     _: KW_ONLY

@@ -233,7 +233,7 @@ class Painter:
         self._chevron(x + 6, y + height / 2, -1, color)
         self._chevron(x + width - 6, y + height / 2, 1, color)
         text_box = x + 20, y, width - 40, height
-        self._brush.write_to_fit(choice.value_text, text_box, _dimmed_if_disabled(choice, theme.text))
+        self._brush.write_to_fit(choice.chosen, text_box, _dimmed_if_disabled(choice, theme.text))
 
     def _paint_text_field(self, field: Widget) -> None:
         theme = self._theme

@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from engine import EngineError, Texture
+from engine import EngineError, Texture, tr
 from engine.plugin import Box, resolve_texture, suggest
 
 from .items import ItemStack, ItemType
-from .lettering import Wording
+from .lettering import Wording, wording_of
 
 T = TypeVar("T")
 Stacks: TypeAlias = tuple[ItemStack | None, ...]
@@ -23,6 +23,8 @@ class ItemLook(NamedTuple):
     type: ItemType
     texture: Texture | None
     picture_shape: tuple[int, ...]
+    title: Wording
+    """Its name in the player's language, if it has no picture."""
 
 
 class SlotGrid(NamedTuple):
@@ -101,8 +103,11 @@ def looks_of(name: str, stacks: Stacks, items: Mapping[str, ItemType]) -> tuple[
         if not isinstance(item_type, ItemType):
             hint = suggest(item, items) if item_type is None else ""
             raise EngineError(f"the slots {name!r} hold {item!r}, for which `items` has no ItemType{hint}")
-        texture = resolve_texture(item_type.picture) if item_type.picture else None
-        looks.append(ItemLook(item, item_type, texture, texture.pixels.shape if texture else ()))
+        if item_type.picture:
+            texture = resolve_texture(item_type.picture)
+            looks.append(ItemLook(item, item_type, texture, texture.pixels.shape, title=""))
+        else:
+            looks.append(ItemLook(item, item_type, None, (), title=wording_of(tr(item))))
     return tuple(looks)
 
 

@@ -44,7 +44,7 @@ def paint_icon(brush: Brush, look: ItemLook, box: Box) -> None:
     """The picture keeps its shape."""
     left, top, side, _ = box
     if look.texture is None:
-        brush.write_to_fit(look.name, _text_box(box), brush.theme.text, side * _TEXT_SIZE)
+        brush.write_to_fit(look.title, _text_box(box), brush.theme.text, side * _TEXT_SIZE)
         return
     rows, columns, *_ = look.picture_shape
     scale = side * (1 - 2 * _ICON_MARGIN) / max(rows, columns)

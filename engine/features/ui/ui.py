@@ -25,7 +25,7 @@ from .area import Area
 from .focus import Focus
 from .items import ItemStack, ItemType
 from .layout import BUTTON_PICTURE_PADDING
-from .lettering import wording_of
+from .lettering import Wording, wording_of
 from .slot_grid import SlotGrid, looks_of, one_for_each
 from .states import SlotsState, WidgetState
 from .widget import Widget, WidgetTree
@@ -184,7 +184,7 @@ class Ui:
         for action in self._add_control(choice, enabled):
             if action.verb in ("step", "press"):
                 value = _neighbor(value, options, direction * int(action.amount) or 1)
-        choice.value_text = str(getattr(value, "name", value))
+        choice.chosen = _title_of(value)
         return value
 
     def tabs(self, value: T, options: Sequence[T], *, enabled: bool = True, width: float | None = None) -> T:
@@ -199,7 +199,7 @@ class Ui:
                 value = options[min(int(action.amount), len(options) - 1)]
             elif action.verb in ("step", "press"):
                 value = _neighbor(value, options, int(action.amount) or 1)
-        tabs.options = tuple(wording_of(getattr(option, "name", option)) for option in options)
+        tabs.options = tuple(map(_title_of, options))
         tabs.selected = options.index(value)
         return value
 
@@ -349,6 +349,10 @@ class Ui:
 
 def _require_columns(columns: int) -> None:
     require(isinstance(columns, int) and columns > 0, f"columns is a whole number from 1, not {columns!r}")
+
+
+def _title_of(option: object) -> Wording:
+    return wording_of(getattr(option, "name", option))
 
 
 def _optional_color(color: Color | None) -> Rgba | None:

@@ -69,7 +69,9 @@ class Widget:
     wants_pad: bool = False
     """Whether a key button waits for a pad's control, and not for a key or a click."""
     value_text: str = ""
-    """A field's value, as it is shown."""
+    """A slider's or a text field's value, as it is shown."""
+    chosen: Wording = ""
+    """The title of a choice's value."""
 
     options: tuple[Wording, ...] = ()
     """The titles of tabs."""
@@ -177,7 +179,7 @@ class Widget:
 content_of: Callable[[Widget], Hashable] = attrgetter(
     *("kind", "text", "fixed_width", "fixed_height", "font_size", "color", "align"),
     *("picture", "picture_shape", "picture_size", "fraction", "is_on", "wants_pad", "value_text", "depth"),
-    *("options", "selected", "grid", "marks", "tooltip"),
+    *("chosen", "options", "selected", "grid", "marks", "tooltip"),
     *("enabled", "columns", "gap", "padding", "anchor", "offset"),
 )
 """All that a screen's function has said of a widget, apart from its children."""

@@ -33,10 +33,18 @@ class Span:
     def __str__(self) -> str:
         return str(self.text)
 
-    def __translated__(self, translator: Translator | None) -> "Span":
+    def __translated__(self, translator: Translator | None) -> "Span | StyledText":
         if not isinstance(self.text, Phrase):
             return self
-        return replace(self, text=self.text.source.in_language(translator))
+        words = in_language(self.text, translator)
+        if isinstance(words, str):
+            return replace(self, text=words)
+        # The styled values of `tr` keep what they set, and take the rest from this.
+        parts = [replace(self, text="")]
+        for span in spans_of(words):
+            color = span.color if span.picture else span.color or self.color
+            parts.append(replace(span, color=color, bold=span.bold or self.bold))
+        return StyledText(parts)
 
     def __add__(self, other: "str | Span | StyledText") -> "StyledText":
         return StyledText((self, other))
