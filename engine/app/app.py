@@ -341,7 +341,7 @@ class App:
 
         `keys` open and close it, while `when` holds. A `first` one is open when the window opens. One with
         `during` opens and closes with that state. Escape and the pad's B close one that is `closable`, as
-        all others are by default.
+        all others are by default. One that `pauses` still gets a tick when a control sends an event.
         """
 
         def add(menu: Menu) -> Menu:

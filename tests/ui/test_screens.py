@@ -135,16 +135,17 @@ def test_an_unknown_screen_gets_the_nearest_name(app, shop):
 def test_keys_or_a_pad_work_every_control(app, shop, prefix, press, back, spelling):
     down, left, right = (prefix + direction for direction in ("down", "left", "right"))
     tap(app, "escape")
+    paused_at = app.tick
     tap(app, down, press)  # Buy
     tap(app, down, right, right)  # Music
     tap(app, down, press)  # On
     tap(app, down, left)  # Mode
     tap(app, down, *spelling)  # Name
-    assert not shop.bought, "the game is still paused"
+    assert app.tick == paused_at + 1, "the game is still paused, apart from the purchase's tick"
     tap(app, down, down, back)
     assert (shop.bought, shop.level, shop.is_on, shop.mode, shop.name) == (["tower"], 0.6, True, "c", "ba")
     assert app.screens.current is None
-    assert app.tick > 0
+    assert app.tick > paused_at + 1
 
 
 def test_a_program_types_into_a_text_field(app, shop):

@@ -182,14 +182,109 @@ def test_the_pointer_gives_its_slot(game):
     assert (game.bag.hovered, game.worn.hovered) == (4, None)
 
 
-def test_a_paused_screen_shows_the_moves_that_the_next_tick_makes(app):
+def test_a_paused_clock_shows_the_moves_that_the_next_tick_makes(app):
+    app.clock.paused = True
     game = opened(app, pauses=True)
     tap(app, "return", "right", "return", "return", "down", "return")
     moved = [potions(7), None, potions(6), AXE, SWORD, None]
     assert list(game.bag.stacks) == moved
     assert game.pack().bag == START
-    tap(app, "i")
+    app.step()
     assert game.pack().bag == moved
+
+
+def test_a_screen_that_pauses_gets_one_tick_for_each_move(app):
+    game = opened(app, pauses=True)
+    before = app.tick
+    tap(app, "return", "right", "return", "return", "down", "return")
+    assert game.pack().bag == [potions(7), None, potions(6), AXE, SWORD, None]
+    assert app.tick == before + 2
+
+
+def test_the_last_potion_is_drunk_once_in_a_screen_that_pauses(app):
+    bag = [potions(1)]
+    drunk = []
+
+    @app.screen(pauses=True, keys="i")
+    def inventory(ui, world):
+        slot = ui.slots("bag", bag, ITEMS).right_clicked
+        if slot is not None and bag[slot]:
+            app.input.send(bag[slot])
+
+    @app.system
+    def drink(world, dt):
+        for potion in world.events(ItemStack):
+            drunk.append(potion)
+            bag[0] = None
+
+    tap(app, "i", "pad x", "pad x")
+    assert (drunk, app.screens.current) == ([potions(1)], "inventory")
+
+
+def test_a_slider_that_sends_in_every_frame_of_a_pause_gets_a_tick_only_when_let_go(app):
+    seen = {}
+
+    @app.screen(pauses=True, keys="i")
+    def options(ui, world):
+        app.input.send(potions(ui.slider("", 1, 0, 9, step=1)))
+        seen["rect"] = ui.last.rect
+
+    tap(app, "i")
+    before = app.tick
+    mouse = Pointer(app)
+    mouse.drag(seen["rect"], (700, 360))
+    mouse.move_to((5, 5))
+    mouse.move_to((9, 9))
+    assert app.tick == before + 1
+
+
+def test_a_button_that_sends_and_closes_leaves_the_game_running(app):
+    @app.screen(pauses=True, keys="i")
+    def shop(ui, world):
+        if ui.button("Buy"):
+            app.input.send(SWORD)
+            app.screens.close()
+
+    tap(app, "i", "return")
+    assert not app.clock.paused
+
+
+def test_what_is_sent_behind_the_title_waits_for_the_game(app):
+    app.screens.add_title("Game")
+
+    @app.screen(pauses=True)
+    def gifts(ui, world):
+        if ui.button("Start with a sword"):
+            app.input.send(SWORD)
+
+    app.screens.open("title")
+    app.screens.open("gifts")
+    tap(app, "return", "return")
+    assert app.tick == 0
+
+
+def test_the_shift_of_a_right_click_never_reaches_the_game(game):
+    held = []
+    game.app.add_system(lambda world, dt: held.append(game.app.input.held("left shift")))
+    game.app.input.press("left shift")
+    tap(game.app, "return")
+    assert game.uses == [("right_clicked", 0)]
+    assert held == [False, False]
+
+
+@pytest.mark.parametrize("go_back", [lambda app: app.load_game("a.save"), lambda app: app.rewind(12)])
+def test_a_drag_is_cancelled_when_time_goes_back_to_before_its_stack_was_there(game, go_back):
+    game.app.keep_history()
+    game.app.save_game("a.save")
+    game.app.step(9)
+    tap(game.app, "return", "down", "return")  # the sword and the axe swap
+    game.mouse.move_to(game.bag.rect(0))
+    game.mouse.press()
+    go_back(game.app)
+    game.mouse.move_to(game.bag.rect(5))
+    game.mouse.release()
+    game.app.advance(1 / 60)
+    assert game.pack().bag == START
 
 
 def test_a_list_scrolls_to_the_focused_slot(app):
@@ -242,6 +337,7 @@ def test_moves_outlast_a_rewind(played):
 
 
 def test_a_game_saved_in_a_pause_has_the_moves_made_in_it(app):
+    app.clock.paused = True
     opened(app, pauses=True)
     tap(app, "return", "down", "return")
     app.save_game("a.save")

@@ -41,7 +41,7 @@ class Hand:
         return None if self._pressed_at else self.carried
 
     def as_shown(self, name: str, stacks: Sequence[ItemStack | None]) -> Stacks:
-        """Some slots as they will be after the moves that were sent. In a pause, no tick applies those."""
+        """Some slots as they will be once a tick has applied the moves that were sent."""
         moves = [event for event in self._sent() if isinstance(event, SlotMove)]
         if not moves:
             return tuple(stacks)

@@ -35,6 +35,7 @@ _VERBS_IF_USED = {
     "pad x": "right press",
 }
 """The controls that a screen leaves to the game, unless it has a widget that they work."""
+_SHIFTS = ("left shift", "right shift")
 _MOUSE_VERBS = {"mouse left": "click", "mouse right": "right click"}
 _MOUSE_BUTTONS = ("mouse left", "mouse middle", "mouse right", "mouse back", "mouse forward")
 _WHEEL_NOTCHES = {"wheel up": 1.0, "wheel down": -1.0}
@@ -208,7 +209,8 @@ class MenuInput(Interceptor):
             return True  # the key is the input method's
         verb = self._verb(screen, control)
         if not verb:
-            return self._stack.open_by_key(control)
+            is_modifier = control in _SHIFTS and (screen.definition.pauses or focus.can_use("right press"))
+            return self._stack.open_by_key(control) or is_modifier
         if verb == "type":
             event = MenuEvent(verb, text=self._text_of_key(control))
         else:
@@ -260,7 +262,7 @@ class MenuInput(Interceptor):
         return key.upper() if self._is_shift_down() else key
 
     def _is_shift_down(self) -> bool:
-        return any(key in self._taken or self._raw.strength(key) for key in ("left shift", "right shift"))
+        return any(key in self._taken or self._raw.strength(key) for key in _SHIFTS)
 
 
 def _is_function_key(key: str) -> bool:

@@ -1,7 +1,5 @@
 """What menus do in each frame: act on their input, call the screens' functions, and draw their widgets."""
 
-from contextlib import AbstractContextManager, nullcontext
-
 from engine import App, File, Sound, play_sound
 from engine.plugin import (
     AppHooks,
@@ -65,14 +63,23 @@ class ScreenRunner(AppHooks):
             self._show_all(huds, is_live=False)
         else:
             self._take_input(seconds)
-            with self._noting_changes(huds + stack.screens[-1:]):
+            if any(screen.focus.has_actions for screen in huds + stack.screens[-1:]):
+                # Looking for changes is costly, so it is done only in a frame in which a control is used.
+                with player_changes(self._app, can_wait=self._is_dragging):
+                    self._show_all(huds, is_live=True)
+                self._deliver_sent_events()
+            else:
                 self._show_all(huds, is_live=True)
 
-    def _noting_changes(self, screens: list[OpenScreen]) -> AbstractContextManager[None]:
-        """Looking for changes is costly, so it is done only in a frame in which a control is used."""
-        if not any(screen.focus.has_actions for screen in screens):
-            return nullcontext()
-        return player_changes(self._app, can_wait=self._is_dragging)
+    def _deliver_sent_events(self) -> None:
+        """A screen that pauses gets one tick for what a control has sent, so that it can show the result.
+
+        A dragged slider sends in every frame, so it gets its tick when it is let go. Behind the title
+        the game has not begun, and the systems that are to read the events may not be running yet.
+        """
+        stack = self._stack
+        if self._raw.sent and stack.is_only_pause and not (stack.has_title_open or self._is_dragging()):
+            self._app.clock.step()
 
     def _is_dragging(self) -> bool:
         return any(screen.focus.held for screen in self._stack.screens)

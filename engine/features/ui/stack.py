@@ -100,6 +100,16 @@ class ScreenStack:
     def pauses_game(self) -> bool:
         return self._was_paused is not None
 
+    @property
+    def is_only_pause(self) -> bool:
+        """Whether the clock is paused, and would be running if no screen were open."""
+        return self._was_paused is False and self.is_clock_paused
+
+    @property
+    def has_title_open(self) -> bool:
+        """Whether the first screen is among the open ones, and is one that Esc doesn't close."""
+        return any(screen.name == self.first and not screen.definition.closable for screen in self.screens)
+
     def shown_huds(self) -> list[OpenScreen]:
         return [hud for hud in self.huds if hud.definition.is_allowed(self._app.world)]
 
