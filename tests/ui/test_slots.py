@@ -1,5 +1,6 @@
 """Slots: moving stacks between them with each device, and the events that this sends."""
 
+import gc
 import sys
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -393,6 +394,7 @@ def calls_in_a_still_frame(count):
         app.hud(lambda ui, world: ui.slots("chest", stacks, ITEMS, columns=25))
         for _ in range(3):
             app.advance(1 / 60)
+        gc.collect()  # or what other tests have left may be finalised meanwhile
         calls = []
         sys.setprofile(lambda frame, event, argument: calls.append(event))
         app.advance(1 / 60)
