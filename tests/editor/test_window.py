@@ -201,7 +201,7 @@ def typed_entities(new_window):
         window.play("level.toml", command="edit", code=CODE)
         window.keys("ctrl+a")
         window.type_into(1040, 271, "Tomato")
-        window.type_into(1040, 439, "{ axis = [1, 0, 0] }")
+        window.type_into(1040, 485, "{ axis = [1, 0, 0] }")
         window.keys("ctrl+s")
         return saved_entities()
 

@@ -80,6 +80,7 @@ def wander(transform: Transform, wandering: Wandering, others: Others[Wandering]
 
 VALUES = {
     Mesh: {
+        "glow": ["black", "red"],
         "model": ["cube", "sphere", "cone", WEDGE],
         "color": COLORS,
         "material": MATERIALS,
@@ -90,7 +91,13 @@ VALUES = {
     },
     Sprite: {"texture": [None, CHECKS], "color": COLORS, "roll": [0, 1], "visible": BOTH},
     Decal: {"texture": [CHECKS, STRIPES], "color": COLORS, "visible": BOTH},
-    Trail: {"width": [0.1, 0.6], "color": COLORS, "seconds": [0.2, 1]},
+    Trail: {
+        "width": [0.1, 0.6],
+        "color": COLORS,
+        "seconds": [0.2, 1],
+        "tip": [(0, 0, 0), (0, 1, 0)],
+        "emitting": [True, False],
+    },
     Emitter: {"rate": [0, 200], "color": COLORS, "size": [0.1, 0.5], "texture": [None, CHECKS]},
     Text: {
         "text": ["", "one", "two words", "12\n345"],

@@ -17,6 +17,7 @@ from engine import (
     PointLight,
     Texture,
     Transform,
+    load_model,
     pick,
     tween,
     world_bounds,
@@ -252,3 +253,43 @@ def test_a_glow_can_be_tweened():
     tween(app.world, entity, Mesh, glow="black", seconds=0.5)
     app.step(15)
     close(at(app.screenshot(), (100, 100)), (128, 0, 0), 10)
+
+
+def test_a_saved_game_holds_both_fields():
+    app = App()
+    entity = app.world.spawn(Mesh(soldier(), hide="hand", glow="red"))
+    app.save_game("slot.save")
+    app.world.add(entity, Mesh())
+    app.load_game("slot.save")
+    mesh = app.world.get(entity, Mesh)
+    assert (mesh.hide, tuple(mesh.glow)) == (("hand",), (1, 0, 0, 1))
+
+
+def test_names_follow_a_model_that_is_loaded_again():
+    app = stage(height=10)
+    path = soldier()
+    app.world.spawn(Mesh(path, hide="body"))
+    app.screenshot()
+    soldier(names=("a", "b", "c", "body"))
+    load_model(path)
+    assert shown(app) == {"body", "hand", "sword"}
+
+
+@cases(
+    "file, clip, name",
+    knight=("Knight.glb", "Idle", "2H_Sword"),
+    robot=("RobotExpressive.glb", "Idle", "Head"),
+    character=("character.glb", "idle", "antenna"),
+)
+def test_the_picture_of_a_stock_character_fills_its_bounds(shared, file, clip, name):
+    app = stage(height=5, position=(9, 2.4, 0), rotation={"yaw": np.pi / 2})
+    entity = app.world.spawn(Mesh(shared / "animation/characters" / file), Animator(clip))
+    whole = app.capture(size=(200, 200), channels=("depth",))["depth"]
+    app.world.get(entity, Mesh).hide = name
+    depth = app.capture(size=(200, 200), channels=("depth",))["depth"]
+    assert (depth > whole).any()
+    rows, columns = np.nonzero(np.isfinite(depth))
+    (_, _, back), (_, top, front) = world_bounds(app.world, entity)
+    close(
+        [columns.min(), columns.max(), rows.min()], [100 - 40 * front, 100 - 40 * back, 196 - 40 * top], 2.5
+    )
