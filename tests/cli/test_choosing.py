@@ -257,6 +257,15 @@ def test_a_name_in_a_comment_or_a_read_me_brings_no_library():
     assert "rapier3d" not in planned(files).libraries
 
 
+def test_a_cutscenes_sound_is_carried_and_a_missing_one_is_reported():
+    scene = '[entities.a.Cutscene]\nsteps = [{ together = [[{ sound = "sounds/gong.wav" }]] }]'
+    with pytest.raises(EngineError, match=r"a.toml:2: 'sounds/gong.wav' is missing"):
+        planned({"a.toml": scene})
+    game = planned({"a.toml": scene, "sounds/gong.wav": ""}).game
+    assert "sounds/gong.wav" in game.files
+    assert {"cutscenes", "audio"} <= {plugin.name for plugin in plugins_used(game, scripts_of(game))}
+
+
 def test_a_screen_counts_as_a_use_of_the_menus_with_all_that_they_need():
     game = planned({"main.py": "@app.hud\ndef score(): ..."}).game
     assert {"ui", "audio"} <= {plugin.name for plugin in plugins_used(game, scripts_of(game))}

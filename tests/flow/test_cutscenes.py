@@ -1,9 +1,12 @@
 """Playing cut-scenes that are written in code."""
 
 import math
+import sys
+import types
 from dataclasses import dataclass
 
 import pytest
+from animated import animated_arm
 from theatre import Answer, Line, Theatre
 
 from engine import (
@@ -271,14 +274,22 @@ def test_systems_see_that_its_last_event_is_from_a_skip(app, world):
     assert seen == [True]
 
 
-def test_a_skip_carries_root_motion(app, world):
-    walker = world.spawn(Mesh(ASSETS / "figure.glb"), Animator(root_motion=True, speed=0.5))
-    world.spawn(cutscene := Cutscene([Step(play="Walk", on=walker), Step(wait=1.5)]))
-    cutscene.skip()
-    app.step(2)
-    animator = world.get(walker, Animator)
-    assert not cutscene.playing
-    assert (animator.speed, animator.time) == pytest.approx((0.5, 0.75 + 0.5 / 60))
+def test_a_skip_carries_a_clip_with_root_motion_as_far_as_watching_does():
+    def end_of(skips):
+        app = App()
+        hopper, _ = animated_arm(app.world, root_motion=True, speed=0.5)
+        hop = Step(play="Hop", on=hopper)
+        app.world.spawn(cutscene := Cutscene([hop, Step(wait=1.5), Step(play="Hop", on=hopper, once=True)]))
+        if skips:
+            cutscene.skip()
+        while cutscene.playing:
+            app.step()
+        assert (app.tick < 40) == skips
+        return [*app.world.get(hopper, Transform).position, app.world.get(hopper, Animator).speed]
+
+    watched = end_of(skips=False)
+    assert watched[2] < -3
+    assert end_of(skips=True) == pytest.approx(watched)
 
 
 @pytest.mark.parametrize(
@@ -356,6 +367,55 @@ def test_a_save_follows_a_renamed_event():
     new.load_game("old.save")
     new.step(5)
     assert new.world.events(Gong) == [Gong(3)]
+
+
+def test_the_steps_of_a_class_that_a_migration_drops_are_passed_over(app, world):
+    world.spawn(Cutscene([Step(wait=0.1), Step(wait_for=Answer), Step(send=Answer(1)), say("after")]))
+    world.spawn(Cutscene([say("never")], start_on=Answer))
+    app.step(2)
+    app.save_game("old.save")
+    new = App(version=2)
+    new.world.register(Line)
+    new.saves.migration(2)(lambda save: save.drop("Answer"))
+    new.load_game("old.save")
+    new.save_game("again.save")
+    new.load_game("again.save")
+    assert ticks_of_lines(new, 9) == {"after": 4}
+
+
+def test_steps_follow_classes_that_are_defined_again(app, world, monkeypatch):
+    notebook = types.ModuleType("notebook")
+    monkeypatch.setitem(sys.modules, "notebook", notebook)
+    cell = "from dataclasses import dataclass\n@dataclass\nclass Fuel:\n    litres: float = 0.0"
+    exec(cell, vars(notebook))
+    tank = world.spawn(notebook.Fuel())
+    fill = Step(tween={notebook.Fuel: {"litres": 5}}, on=tank, seconds=1)
+    echo = Step(together=[Step(wait_for=notebook.Fuel(2)), Step(send=notebook.Fuel(2))])
+    world.spawn(cutscene := Cutscene([Step(wait=0.1), echo, fill]))
+    app.step()
+    exec(cell + "\n    cans: int = 0", vars(notebook))
+    world.register(notebook.Fuel)
+    app.save_game("after.save")
+    app.step(37)
+    assert world.get(tank, notebook.Fuel).litres == pytest.approx(5 * 31 / 60)
+    cutscene.skip()
+    app.step()
+    assert world.get(tank, notebook.Fuel).litres == 5
+
+
+@pytest.mark.parametrize("skips", [False, True])
+def test_a_walker_under_a_moving_parent_ends_on_its_mark_in_the_world(theatre, skips):
+    cart = theatre.world.spawn(Transform((1, 0, 0), {"yaw": 1}))
+    theatre.world.set_parent(theatre.hero, cart)
+    theatre.pose(theatre.hero).world_position = (-3, 0, 0)
+    roll = Step(tween={Transform: {"position": (1, 0, -1)}}, on=cart, seconds=0.3)
+    theatre.world.spawn(
+        cutscene := Cutscene([Step(together=[roll, Step(walk=theatre.hero, to=(-3, 0, -5))])])
+    )
+    if skips:
+        cutscene.skip()
+    theatre.play_to_end()
+    assert theatre.pose(theatre.hero).world_position == pytest.approx((-3, 0, -5), abs=1e-5)
 
 
 def test_skip_tweens_moves_only_that_entitys_component(app, world):

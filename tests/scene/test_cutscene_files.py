@@ -173,3 +173,22 @@ def test_the_editor_keeps_the_spelling_of_steps_that_are_not_edited(app):
     session.set_fields(Cutscene, {"steps": steps})
     assert session.document.save()
     assert Path("level.toml").read_text() == SCENE.replace('walk = "door", face = [0, 0, 5]', "wait = 2.0")
+
+
+@pytest.mark.parametrize(
+    ("index", "removed", "added", "old", "new"),
+    [
+        (4, 0, 1, "},\n]\n", "},\n  { wait = 2.0 },\n]\n"),
+        (1, 0, 1, "swings\n", "swings\n  { wait = 2.0 },\n"),
+        (2, 1, 0, '  { walk = "door", face = [0, 0, 5] },\n', ""),
+        (3, 1, 0, '  { wait_for.ClipEnded.entity = "door" },\n', ""),
+    ],
+)
+def test_adding_or_removing_a_step_in_the_editor_changes_one_line(app, index, removed, added, old, new):
+    session = EditSession(Document(Path("level.toml").absolute()), app.world)
+    session.select(["intro"])
+    steps = list(app.world.get(app.world.find("intro"), Cutscene).steps)
+    steps[index : index + removed] = [Step(wait=2)] * added
+    session.set_fields(Cutscene, {"steps": steps})
+    assert session.document.save()
+    assert Path("level.toml").read_text() == SCENE.replace(old, new)

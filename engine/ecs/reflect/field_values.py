@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.ecs.reflect.aliases import AnyClass, FieldValue, Instance
+from engine.ecs.reflect.aliases import Annotation, FieldValue, Instance
 from engine.ecs.reflect.fields import fields_of, from_fields, missing_arguments
 from engine.ecs.reflect.kinds import NUMBER, QUAT, Kind
 from engine.ecs.reflect.shapes import ANY, Shape
@@ -20,10 +20,13 @@ class FieldValues:
     A scene writes `{ Class = { field = value } }`, or just `"Class"`, and can name only a known class.
     """
 
-    cls: AnyClass
-    """A component, a resource or an event."""
+    cls: Annotation
+    """A component, a resource or an event. It is None, and the whole is false, if a migration dropped it."""
     values: Mapping[str, FieldValue]
     """By the name of a field, or of a property that can be set."""
+
+    def __bool__(self) -> bool:
+        return self.cls is not None
 
     @staticmethod
     def of(given: object) -> "FieldValues":

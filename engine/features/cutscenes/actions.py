@@ -19,7 +19,7 @@ def start_action(world: World, step: Step, is_skipping: bool) -> float:
     elif step.camera:
         switch_camera(world, step.camera, 0.0 if is_skipping else step.seconds)
     elif step.play is not None and step.on:
-        return _play_clip(world, step.on, step.play, 0.0 if is_skipping else step.fade, step.once)
+        return _play_clip(world, step.on, step.play, step, is_skipping)
     elif step.sound and not is_skipping:
         from engine import Sound, play_sound
 
@@ -28,13 +28,14 @@ def start_action(world: World, step: Step, is_skipping: bool) -> float:
     return step.wait or step.seconds
 
 
-def _play_clip(world: World, entity: int, clip: str, fade: float, once: bool) -> float:
+def _play_clip(world: World, entity: int, clip: str, step: Step, is_skipping: bool) -> float:
     from engine import Animator
 
     animator = world.get(entity, Animator)
     length = animator.length_of(clip)
-    animator.play(clip, fade, once, restart=True)
-    if once and animator.speed > 0:
+    fade = 0.0 if is_skipping and not animator.root_motion else step.fade  # A fade changes the travel.
+    animator.play(clip, fade, step.once, restart=True)
+    if step.once and animator.speed > 0:
         return length / animator.speed
     return 0.0
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from engine import EngineError, EngineWarning, World
 from engine.kernels import V3
-from engine.plugin import FieldValues, describe
+from engine.plugin import FieldValues, describe, timing
 
 from . import actions
 from .progress import CutsceneProgress, RunningStep
@@ -55,6 +55,7 @@ class Director:
     def advance(self, dt: float) -> None:
         """Count the tick that has passed, and start whatever follows the steps that it has ended."""
         actions.restore_speeds(self._world, self._progress.usual_speeds)
+        self._progress.fade_seconds_left = max(self._progress.fade_seconds_left - dt, 0.0)
         for running in self._progress.running:
             running.seconds_left -= dt
             step = self._step_of(running)
@@ -71,7 +72,7 @@ class Director:
         for camera in [self._step_of(each).camera for each in running]:
             if camera:
                 actions.end_blend(self._world, camera)
-        while running and not self._needs_a_tick:
+        while running and not self._needs_a_tick and self._progress.fade_seconds_left <= _TOLERANCE:
             seconds = min(each.seconds_left for each in running)
             if seconds == math.inf:
                 self._wait_to_pass().seconds_left = 0.0
@@ -116,7 +117,13 @@ class Director:
         if step.walk:  # It looks for its way in the next tick, once the steps before it have taken effect.
             self._needs_a_tick = True
             return _PATIENCE_SECONDS
-        return actions.start_action(self._world, step, self._is_skipping)
+        seconds = actions.start_action(self._world, step, self._is_skipping)
+        for entity in actions.animated_entities(self._world, [step]):
+            if step.fade and actions.has_root_motion(self._world, entity):
+                # Travel is weighted by the mean of two ticks' weights, so the fade counts for one more.
+                fade = step.fade + 1 / timing(self._world).rate
+                self._progress.fade_seconds_left = max(self._progress.fade_seconds_left, fade)
+        return seconds
 
     def _finish_due_steps(self) -> None:
         for running in [each for each in self._progress.running if each.seconds_left <= _TOLERANCE]:
@@ -182,6 +189,10 @@ class Director:
         world = self._world
         animated = actions.animated_entities(world, self._all_steps)
         travelling = [entity for entity in animated if actions.has_root_motion(world, entity)]
+        if (
+            travelling
+        ):  # A clip fades out at the speed that it last had, so its last tick is at the usual one.
+            ticks = max(ticks - 1, 1)
         self._needs_a_tick = bool(travelling) or self._is_anyone_seeking_a_way()
         seconds = (ticks - 1 if self._needs_a_tick else ticks) * dt
         for running in self._progress.running:

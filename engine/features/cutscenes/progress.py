@@ -42,5 +42,7 @@ class CutsceneProgress:
     """As they were when it started, so that an edit doesn't move the places of those that run."""
     running: list[RunningStep] = field(default_factory=list)
     """In the order in which they started."""
+    fade_seconds_left: float = 0.0
+    """Until the clips that have root motion have faded in. A skip can't leap over that."""
     usual_speeds: dict[int, float] = field(default_factory=dict)
     """By entity, the speed of each Animator that a skip has sped up for one tick."""

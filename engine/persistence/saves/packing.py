@@ -212,7 +212,7 @@ class Packer:
 
     def _some_fields(self, given: FieldValues) -> PackingStep:
         """They keep their order, which is that of a tween's fields."""
-        class_name = self.class_name(given.cls)
+        class_name = self.class_name(given.cls) if given else None
 
         def assemble(packed: Sequence[Packed]) -> Packed:
             return ["fields", class_name, dict(zip(given.values, packed, strict=True))]

@@ -163,8 +163,10 @@ class Unpacker:
 
         return _from_items([*fields.values()], build)
 
-    def _some_fields(self, name: str, fields: dict[str, Packed]) -> object:
-        """They follow renames, and those that are gone are left out. A class that was dropped gives None."""
+    def _some_fields(self, name: str | None, fields: dict[str, Packed]) -> object:
+        """They follow renames, and those that are gone are left out. With none left, so is the class."""
+        if name is None:
+            return FieldValues(None, {})
         cls = self.upgrader.current_class(name)
 
         def build(values: Sequence[object]) -> object:
@@ -172,7 +174,7 @@ class Unpacker:
             for field, value in zip(fields, values, strict=True):
                 if current := self.upgrader.current_field(name, field):
                     kept[current[1]] = value
-            return FieldValues(cls, kept) if cls else None
+            return FieldValues(cls if kept or not fields else None, kept)
 
         return _from_items([*fields.values()], build)
 

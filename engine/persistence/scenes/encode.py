@@ -122,6 +122,7 @@ class Encoder:
 
     def _field_values(self, given: FieldValues) -> TomlValue:
         """Defaults are written too, since a field that is left out means something else."""
+        require(given, "it names a class that a migration has dropped")
         cls = self.current_class(given.cls)
         shapes = settable_shapes(cls)
         table = {name: self.value(shapes.get(name, ANY), value) for name, value in given.values.items()}

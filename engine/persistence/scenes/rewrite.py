@@ -22,6 +22,7 @@ from engine.persistence.scenes.toml import (
     KeyPath,
     TomlTable,
     TomlValue,
+    common_ends,
     inline_table,
     same_value,
     table_or_empty,
@@ -30,6 +31,8 @@ from engine.persistence.scenes.toml import (
 )
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_END_OF_ITEMS_LINE = re.compile(r"[ \t]*,[ \t]*(#[^\r\n]*)?(?=[\r\n])")
+_LAST_INDENT = re.compile(r"(\r\n?|\n)[ \t]*\Z")
 _SECTIONS_WITH_HEADERS = ("actions", "axes", "resources")
 """When one of these is new, it gets a header of its own, as each new entity does."""
 
@@ -205,9 +208,34 @@ def _updated_text(text: str, value: TextRange, old: TomlValue | None, new: TomlV
         for item, old_item, new_item in zip(inline_items(text, value), old, new, strict=True):
             edits.append(_item_edit(text, item, old_item, new_item))
         return _edited(text, value, edits)
+    if isinstance(old, list) and isinstance(new, list) and old and new:
+        return _resized_list(text, value, old, new)
     if isinstance(old, dict) and isinstance(new, dict) and old and new:
         return _updated_inline_table(text, value, old, new)
     return toml_value(new)
+
+
+def _resized_list(text: str, value: TextRange, old: list[TomlValue], new: list[TomlValue]) -> str:
+    """The items at both ends stay as they were typed. If the first has a line of its own, so do new ones."""
+    items = list(inline_items(text, value))
+    first, last = common_ends(old, new)
+    added = [toml_value(item) for item in new[first : len(new) - last]]
+    indent = _LAST_INDENT.search(text, value.start, items[0].start)
+    gap = indent[0] if indent else " "
+    if last:
+        edit = _TextEdit(items[first].start, items[-last].start, "".join(f"{item},{gap}" for item in added))
+    elif not first:
+        edit = _TextEdit(items[0].start, items[-1].value.end, f",{gap}".join(added))
+    else:
+        start = items[first - 1].value.end
+        end = items[-1].value.end
+        kept_line = _END_OF_ITEMS_LINE.match(text, start, value.end)
+        last_line = _END_OF_ITEMS_LINE.match(text, end, value.end)
+        if indent and kept_line and last_line:  # each comment stays beside its item
+            edit = _TextEdit(kept_line.end(), last_line.end(), "".join(f"{gap}{item}," for item in added))
+        else:
+            edit = _TextEdit(start, end, "".join(f",{gap}{item}" for item in added))
+    return _edited(text, value, [edit])
 
 
 def _item_edit(text: str, item: InlineItem, old: TomlValue | None, new: TomlValue) -> _TextEdit:

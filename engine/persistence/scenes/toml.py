@@ -38,6 +38,18 @@ def same_value(one: object, other: object) -> bool:
     return True
 
 
+def common_ends(one: list[TomlValue], other: list[TomlValue]) -> tuple[int, int]:
+    """How many items two lists share at their start, and how many of the others at their end."""
+    shortest = min(len(one), len(other))
+    first = 0
+    while first < shortest and same_value(one[first], other[first]):
+        first += 1
+    last = 0
+    while first + last < shortest and same_value(one[-1 - last], other[-1 - last]):
+        last += 1
+    return first, last
+
+
 def key_in(keys: Collection[str], name: str) -> str:
     """The key as it was typed, in any letter case, or `name` if it isn't there."""
     if name in keys:

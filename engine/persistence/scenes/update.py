@@ -13,7 +13,7 @@ from engine.ecs.reflect.shapes import Shape
 from engine.errors import EngineError
 from engine.persistence.scenes.decode import Decoder
 from engine.persistence.scenes.encode import Encoder
-from engine.persistence.scenes.toml import TomlTable, TomlValue, key_in, same_value
+from engine.persistence.scenes.toml import TomlTable, TomlValue, common_ends, key_in, same_value
 
 
 @dataclass
@@ -76,8 +76,11 @@ def _keep_unchanged_parts(raw: TomlValue, loaded: TomlValue | None, wanted: Toml
     if same_value(loaded, wanted):
         return raw
     if isinstance(raw, list) and isinstance(loaded, list) and isinstance(wanted, list):
-        if len(raw) != len(loaded) or len(raw) != len(wanted):
+        if len(raw) != len(loaded):
             return wanted
+        if len(raw) != len(wanted):
+            first, last = common_ends(loaded, wanted)
+            return [*raw[:first], *wanted[first : len(wanted) - last], *raw[len(raw) - last :]]
         return list(map(_keep_unchanged_parts, raw, loaded, wanted))
     if isinstance(raw, dict) and isinstance(loaded, dict) and isinstance(wanted, dict):
         return _keep_unchanged_keys(raw, loaded, wanted)

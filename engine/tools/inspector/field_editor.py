@@ -3,7 +3,7 @@
 import copy
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import is_dataclass
 from itertools import islice
@@ -42,6 +42,8 @@ _MAX_SEARCH_RESULTS = 200
 _MAX_EDITABLE_ITEMS = 64
 _MAX_REPR_LENGTH = 60
 _SWATCH_GAP = 4
+_ITEM_LABEL_WIDTH = 2
+"""The room beside each line of a list, in font sizes."""
 
 
 class FieldEditor:
@@ -131,6 +133,12 @@ class FieldEditor:
     def _value(self, name: str, shape: Shape, value: FieldValue) -> FieldValue:
         if shape.kind is FIELD_VALUES:
             return self._as_toml(name, shape, value)
+        if (
+            _is_list_of_records(shape)
+            and isinstance(value, list | tuple)
+            and len(value) <= _MAX_EDITABLE_ITEMS
+        ):
+            return self._records(name, shape.parts[0], value)
         if is_dataclass(value) and not isinstance(value, type):
             return self._nested_record(name, value)
         if shape.kind is kinds.COLOR:
@@ -150,6 +158,29 @@ class FieldEditor:
         if not edits:
             return UNCHANGED
         return apply_edits(record if self._is_live else copy.copy(record), edits)
+
+    def _records(self, name: str, item_shape: Shape, records: Sequence[FieldValue]) -> FieldValue:
+        """A line of TOML for each. Emptying a line removes its record, and the last line adds one."""
+        if not imgui.tree_node(f"{name} ({len(records)})###{name}"):
+            return UNCHANGED
+        try:
+            lines = [toml_value(self._choices.encoder.value(item_shape, record)) for record in records]
+        except EngineError:  # what a scene can't hold is only shown
+            for index, record in enumerate(records):
+                imgui.label_text(str(index), repr(record)[:_MAX_REPR_LENGTH])
+            imgui.tree_pop()
+            return UNCHANGED
+        imgui.push_item_width(-_ITEM_LABEL_WIDTH * imgui.get_font_size())
+        typed_lines = [self.text(str(index), line) for index, line in enumerate(lines)]
+        typed_lines.append(self.text("add", ""))
+        imgui.pop_item_width()
+        imgui.tree_pop()
+        for index, typed in enumerate(typed_lines):
+            if typed is not UNCHANGED:
+                replacement = [self._parsed(name, item_shape, typed)] if typed.strip() else []
+                edited = [*records[:index], *replacement, *records[index + 1 :]]
+                return tuple(edited) if isinstance(records, tuple) else edited
+        return UNCHANGED
 
     def _color(self, name: str, channels: tuple[float, ...]) -> FieldValue:
         """A swatch that opens a picker, and a field for "#rrggbb" or a name."""
@@ -187,6 +218,9 @@ class FieldEditor:
         typed = self.text(name, text)
         if typed is UNCHANGED:
             return UNCHANGED
+        return self._parsed(name, shape, typed)
+
+    def _parsed(self, name: str, shape: Shape, typed: str) -> FieldValue:
         return self._choices.decoder.value(shape, parse_toml(f"value = {typed}", name)["value"])
 
     def _entity(self, name: str, shape: Shape, entity: int | None) -> FieldValue:
@@ -243,6 +277,10 @@ class FieldEditor:
         if chosen is not UNCHANGED or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
             imgui.close_current_popup()
         return chosen
+
+
+def _is_list_of_records(shape: Shape) -> bool:
+    return shape.form == "items" and not shape.fixed and [part.form for part in shape.parts] == ["record"]
 
 
 def _type_label(option: Shape) -> str:
