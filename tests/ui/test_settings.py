@@ -252,3 +252,34 @@ def test_the_controls_screen_lists_the_walking_keys_before_play_begins(app, play
         app.advance(1 / 60)
     tap(app, "return", "i")  # the first row is "Move forward"
     assert app.input.bindings["move"][0] == ("i", "pad left stick up")
+
+
+def test_a_prompt_names_an_actions_first_control_on_each_device(app):
+    app.input.bind("use", "pad left shoulder", "left shift", "e")
+    assert app.screens.control_name("use") == "Left shift"
+    assert app.screens.control_name("use", pad=True) == "Left shoulder"
+
+
+def test_a_prompt_is_empty_for_a_device_with_no_control(app):
+    app.input.bind("use", "e")
+    assert app.screens.control_name("use", pad=True) == ""
+
+
+def test_a_prompt_follows_the_players_choice():
+    app = game_with_a_settings_screen()
+    app.screens.open("controls")
+    app.advance(0)
+    tap(app, "return", "k")
+    assert app.screens.control_name("fire") == "K"
+
+
+def test_a_prompt_is_in_the_players_language(app):
+    write("locale/de.po", 'msgid "Door"\nmsgstr "Tor"\n')
+    app.languages.add("locale")
+    app.languages.current = "de"
+    assert app.screens.control_name("jump") == "Leertaste"
+
+
+def test_a_prompt_for_an_unknown_action_is_refused(app):
+    with pytest.raises(EngineError, match="no action is named 'fly'"):
+        app.screens.control_name("fly")

@@ -19,6 +19,10 @@ _SIDE_NAMES = {
 _OTHER_SIDE_NAMES = ("+", "\N{MINUS SIGN}")
 
 
+def translated_label(raw: RawInput, control: str) -> str:
+    return tr(raw.label(control), context="pad" if is_pad(control) else "key")
+
+
 class _BindingRow(NamedTuple):
     """One row of the screen: an action, or one side of an axis."""
 
@@ -116,7 +120,7 @@ class ControlsScreen:
             self._raw.player_bindings |= {self._prefix + row.name: row.with_controls((new, *staying))}
 
     def _label(self, control: str) -> str:
-        return tr(self._raw.label(control), context="pad" if is_pad(control) else "key")
+        return translated_label(self._raw, control)
 
     def _clashes(self, row: _BindingRow, rows: list[_BindingRow]) -> list[_Clash]:
         """Two rows that the game itself gave one control, as it may for walking and driving, don't clash."""

@@ -4,9 +4,10 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 
 from engine import App, World
-from engine.plugin import require
+from engine.plugin import RawInput, require
 
-from .rebinding import ControlsScreen
+from .actions import is_pad
+from .rebinding import ControlsScreen, translated_label
 from .save_screens import SaveScreens
 from .settings_screen import SettingsScreen
 from .stack import ScreenDefinition, ScreenFunction, ScreenStack
@@ -48,6 +49,17 @@ class Screens:
     def close_all(self) -> None:
         """Close every screen."""
         self._stack.close_all()
+
+    def control_name(self, action: str, *, pad: bool = False) -> str:
+        """An action's first key or mouse button, or its first control on a `pad`, as the player reads it.
+
+        It is for prompts, and follows their bindings, keyboard and language. With no such control, it is "".
+        """
+        raw = RawInput(self._app.world)
+        bindings = raw.standard_bindings | raw.game_bindings | raw.player_bindings
+        require(action in bindings, f"no action is named {action!r}: bind it first")
+        controls, _ = bindings.get(f"0:{action}", bindings[action])
+        return next((translated_label(raw, control) for control in controls if is_pad(control) == pad), "")
 
     def add(
         self,
