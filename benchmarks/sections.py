@@ -35,6 +35,7 @@ SAMPLES = [
     "flight",
     "rally",
     "siege",
+    "crypt",
     "crowd",
     "flock",
     "colony",

@@ -29,11 +29,32 @@ def empty_tick():
     return Stopwatch().time(App().step)
 
 
+def start_a_brawl(app):
+    """The hero of `crypt` swings again and again at four skeletons. Nobody can die."""
+    from game.crypt.moves import Fighter
+    from game.crypt.story import Cue
+
+    world = app.world
+    world.teleport(world.find("hero"), (0, 0, -22))
+    world.emit(Cue("risen beaten"))
+    for _, (fighter,) in world.query(Fighter):
+        fighter.health = fighter.most_health = 10_000
+    app.step(180)
+
+    @app.system(phase="frame")
+    def swing(world, dt):
+        if world.tick % 15 == 0:
+            app.input.press("j")
+            app.input.release("j")
+
+
 def play_sample(app, name, **options):
     """Set a sample up to play by itself, past its menus."""
     set_up_sample(app, name, **options)
     if name == "siege":
         app.step(1200)  # until the first wave is in the field
+    if name == "crypt":
+        start_a_brawl(app)
 
     @app.system(phase="frame")
     def play_on(world, dt):

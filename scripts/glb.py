@@ -5,7 +5,7 @@ import struct
 from collections import defaultdict
 from pathlib import Path
 
-_COMPONENTS = {"u1": 5121, "u2": 5123, "u4": 5125, "f4": 5126}
+_COMPONENTS = {"u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
 
 
 class Glb:
@@ -26,13 +26,13 @@ class Glb:
         start = len(self._blob) - len(data)
         return self.add("bufferViews", {"buffer": 0, "byteOffset": start, "byteLength": len(data)})
 
-    def accessor(self, array):
-        """Put an array in the buffer, and return the index of its accessor."""
+    def accessor(self, array, **more):
+        """Put an array in the buffer, and return the index of its accessor, which has `more` too."""
         rows = array.reshape(len(array), -1)
         kind = {1: "SCALAR", 16: "MAT4"}.get(rows.shape[1], f"VEC{rows.shape[1]}")
         entry = {"componentType": _COMPONENTS[array.dtype.str[1:]], "type": kind, "count": len(rows)}
         limits = {"min": rows.min(0).tolist(), "max": rows.max(0).tolist()}
-        return self.add("accessors", {"bufferView": self.view(array.tobytes()), **entry, **limits})
+        return self.add("accessors", {"bufferView": self.view(array.tobytes()), **entry, **limits, **more})
 
     def write(self, path, roots, **more):
         blob = self._blob + bytes(-len(self._blob) % 4)

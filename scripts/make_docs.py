@@ -14,6 +14,8 @@ from PIL import Image
 
 import engine
 from api_reference import api_page
+from game.crypt.items import give
+from game.crypt.story import GOALS, Cue, Story
 from game.siege import game as siege
 from game.siege.state import Arms, Night
 
@@ -69,10 +71,19 @@ def draw_pictures(only):
             "flock": (None, 150),
             "colony": (None, 1500),
             "crowd": (None, 240),
+            "crypt": (None, 162),
             "rally": ("rally/start.toml", 130),
         }
         script, ticks = scripts.get(point.name, (None, 30))
         app.input.play_script(script and ROOT / "assets" / script)
+        if point.name == "crypt":
+            app.world.teleport(app.world.find("hero"), (0, 1.6, -66))
+            app.world.despawn(app.world.find("throne"))
+            for goal in GOALS[:-2]:
+                app.world.resource(Story).cues.append(goal.cue)
+            for cue in ("king wakes", "rally 2", "rally 1"):
+                app.world.emit(Cue(cue))
+            give(app.world, ("helmet", "shield", "potion"))
         keep(point.name, app, ticks)
         if point.name == "flight":
             app.screens.open("settings")

@@ -14,7 +14,7 @@ from PIL import Image
 
 from support import COMMAND, DATA, ROOT, close, ecliptic, forked_python, python, write
 
-SAMPLES = "colony crowd flight flock freelook matrices pipeline rally siege swarm target".split()  # noqa: SIM905
+SAMPLES = "colony crowd crypt flight flock freelook matrices pipeline rally siege swarm target".split()  # noqa: SIM905
 FIGURE = ROOT / "assets/figure.glb"
 PLUGIN = """
 from dataclasses import dataclass

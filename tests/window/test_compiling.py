@@ -39,10 +39,11 @@ def empty_cache(tmp_path_factory):
     flight=("flight", ["--input", ROOT / "assets/flight/win.toml"], 300),
     rally=("rally", [], 40),
     siege=("siege", [], 480),
+    crypt=("crypt", [], 120),
 )
 def test_with_an_empty_cache_no_frame_waits_for_the_compiler(window, empty_cache, sample, options, ticks):
     window.play(sample, "--size", "320x180", *options, code=REPORT_LATE_CODE, ECLIPTIC_CACHE=empty_cache)
-    if sample == "siege":
+    if sample in ("siege", "crypt"):
         window.keys("Return")  # to leave the title screen
     window.xdo("keydown", "w", "keydown", "a", "keydown", "space", "keydown", "c")
     goal = window.state()["tick"] + ticks

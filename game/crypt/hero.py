@@ -1,0 +1,143 @@
+"""The hero: running, the combo, the roll and drinking."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine import (
+    Animator,
+    Character,
+    ClipMarker,
+    Input,
+    Trail,
+    Transform,
+    World,
+    camera_view,
+    maths,
+)
+from game.crypt import effects
+from game.crypt.combat import Asleep, Slain, go_limp, start_move, turn_toward
+from game.crypt.foes import Foe
+from game.crypt.items import Pack, drink
+from game.crypt.moves import COMBO, Fighter
+from game.crypt.story import Cue, is_in_control
+
+RUN_SPEED = 5.0
+ROLL_SPEED = 8.5
+LUNGE_SPEED = 3.0
+SWING_SECONDS = 0.12
+"""The blade is on its way for so long before a blow lands, and after."""
+MEMORY_SECONDS = 0.3
+"""A press that comes this much too early still counts."""
+AIM_RANGE = 3.5
+AIM_CONE = 0.3
+"""The cosine of the widest angle by which a swing turns toward a foe."""
+
+
+@dataclass
+class Hero:
+    wish: str = ""
+    """The action that the player has asked for, and that has yet to start."""
+    wish_seconds: float = 0.0
+    """How much longer that is remembered."""
+
+
+def control_hero(world: World, dt: float) -> None:
+    for entity, (hero, fighter, character, pose) in world.query(Hero, Fighter, Character, Transform):
+        if not is_in_control(world):
+            hero.wish = ""
+            continue
+        keys = world.resource(Input)
+        stick = np.array((keys.axis("strafe"), 0, -keys.axis("move")))
+        stick /= max(math.sqrt(stick[0] * stick[0] + stick[2] * stick[2]), 1)
+        remember_wish(hero, keys, dt)
+        if hero.wish and grant_wish(world, entity, hero.wish, stick):
+            hero.wish = ""
+
+        if not fighter.move:
+            run(world, entity, stick, dt)
+        elif fighter.move == "Roll":
+            character.walk(pose.forward * ROLL_SPEED)
+        elif 0 < fighter.until_blow < SWING_SECONDS:
+            character.walk(pose.forward * LUNGE_SPEED)
+        else:
+            character.walk(character.velocity * (1 - maths.damping(0.06, dt)))
+
+
+def remember_wish(hero: Hero, keys: Input, dt: float) -> None:
+    hero.wish_seconds -= dt
+    if hero.wish_seconds <= 0:
+        hero.wish = ""
+    for action in ("attack", "drink", "roll"):
+        if keys.pressed(action):
+            hero.wish = action
+            hero.wish_seconds = MEMORY_SECONDS
+
+
+def grant_wish(world: World, entity: int, wish: str, stick: np.ndarray) -> bool:
+    """Start a move, if the present one allows it. A roll may cut any swing short."""
+    fighter = world.get(entity, Fighter)
+    pose = world.get(entity, Transform)
+    if wish == "roll" and fighter.move in ("", *COMBO):
+        turn_toward(pose, stick)
+        start_move(world, entity, "Roll")
+    elif wish == "drink" and not fighter.move:
+        if drink(world):
+            start_move(world, entity, "Drink")
+    elif wish == "attack" and not fighter.move:
+        turn_toward(pose, aim(world, pose, stick))
+        start_move(world, entity, COMBO[0])
+    elif wish == "attack" and fighter.move in COMBO[:-1] and fighter.until_blow < -SWING_SECONDS:
+        turn_toward(pose, aim(world, pose, stick))
+        start_move(world, entity, COMBO[COMBO.index(fighter.move) + 1])
+    else:
+        return False
+    return True
+
+
+def aim(world: World, pose: Transform, stick: np.ndarray) -> np.ndarray:
+    """Toward the pointer for a click, and otherwise along the stick. The nearest foe that way draws it."""
+    keys = world.resource(Input)
+    wanted = maths.normalize(stick) if stick.any() else pose.forward
+    if keys.held("mouse left") or keys.released("mouse left"):
+        origin, ray = camera_view(world).screen_to_ray(keys.mouse_position)
+        pointer = origin + ray * (pose.position[1] - origin[1]) / ray[1]
+        wanted = maths.normalize(pointer - pose.position)
+    offsets: list[np.ndarray] = [
+        place.position - pose.position for _, (_, place) in world.query(Foe, Transform, without=[Asleep])
+    ]
+    for offset in sorted(offsets, key=lambda offset: float(maths.length(offset))):
+        if maths.length(offset) < AIM_RANGE and maths.dot(maths.normalize(offset), wanted) > AIM_CONE:
+            return offset
+    return wanted
+
+
+def run(world: World, entity: int, stick: np.ndarray, dt: float) -> None:
+    world.get(entity, Character).walk(stick * RUN_SPEED)
+    animator = world.get(entity, Animator)
+    if stick.any():
+        turn_toward(world.get(entity, Transform), stick, maths.damping(0.04, dt))
+        animator.play("Run", fade=0.1)
+        animator.speed = max(float(maths.length(stick)), 0.5)
+    else:
+        animator.play("Idle", fade=0.15)
+        animator.speed = 1.0
+
+
+def show_motion(world: World, dt: float) -> None:
+    """The blade leaves a ribbon while it swings, and the feet are heard."""
+    for entity, (_, fighter) in world.query(Hero, Fighter):
+        is_swinging = abs(fighter.until_blow) < SWING_SECONDS
+        world.get(world.find("hero/blade"), Trail).emitting = is_swinging and world.resource(Pack).is_armed
+        if world.events(ClipMarker):
+            effects.sound(world, "step", entity, volume=0.25)
+
+
+def die(world: World, dt: float) -> None:
+    for slain in world.events(Slain):
+        if world.has(slain.entity, Hero):
+            world.get(slain.entity, Character).walk((0, 0, 0))
+            world.remove(slain.entity, Hero)
+            go_limp(world, slain)
+            world.emit(Cue("lost"), after=2.0)
