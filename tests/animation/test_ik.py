@@ -8,19 +8,23 @@ from animated import animated_arm, joint
 
 from engine import (
     Animator,
+    App,
     Character,
     Collider,
     EngineError,
     FeetOnGround,
     Mesh,
+    PoseOverride,
     Reach,
     RigidBody,
     Scenery,
     Socket,
     Terrain,
     Transform,
+    maths,
     node_matrix,
     skeleton_pose,
+    tween,
     world_bounds,
 )
 from support import ROOT, close, place
@@ -319,3 +323,57 @@ def test_a_foot_that_is_no_child_of_its_shin_stays_on_it(app, world):
     )
     app.step()
     assert span(world, entity, "Foot.L", "LowerLeg.L_end") < 0.01
+
+
+def test_a_target_in_a_socket_gives_the_same_pose_however_ticks_are_grouped():
+    def hand_after(groups):
+        with App() as app:
+            entity = figure(app.world, clip="Walk")
+            grip = app.world.spawn(Transform((0, 0.1, -0.1)), Socket("forearm.l"), parent=entity)
+            app.world.add(entity, Reach("hand.l", grip))
+            for ticks in groups:
+                app.step(ticks)
+            return joint(app.world, entity, "hand.l")
+
+    assert np.array_equal(hand_after([6]), hand_after([1] * 6))
+
+
+def test_a_reach_in_a_scene_file_can_have_its_weight_tweened(app, world, tmp_path):
+    (tmp_path / "level.toml").write_text(f"""
+        [entities.lever]
+        Transform.position = [0.3, 1.2, -0.3]
+        [entities.hero]
+        prefab = '{FIGURE}'
+        FeetOnGround.feet = ["foot.l", "foot.r"]
+        Reach = {{ joint = "hand.r", target = "lever", weight = 0 }}
+    """)
+    app.load_scene(tmp_path / "level.toml")
+    hero = world.find("hero")
+    tween(world, hero, Reach, {"weight": 1.0}, seconds=0.2)
+    app.step(13)
+    close(joint(world, hero, "hand.r"), (0.3, 1.2, -0.3), 1e-6)
+
+
+FOX = ROOT.parent / "shared/models/gltf/Fox.gltf"
+
+
+@pytest.mark.skipif(not FOX.exists(), reason="needs the shared models")
+def test_a_body_on_four_feet_leans_to_the_slope(app, world):
+    ramp(world, 0.4)
+    feet = ("b_LeftFoot02_018", "b_RightFoot02_022", "b_LeftHand_011", "b_RightHand_08")
+    uphill = Transform(rotation={"yaw": math.pi / 2}, scale=0.01)
+    fox = world.spawn(uphill, Mesh(FOX), Animator(), FeetOnGround(feet))
+    lifts = np.array([height(world, fox, foot) for foot in feet])
+    app.step()
+    x, y, _ = np.transpose([joint(world, fox, foot) for foot in feet])
+    close((y - 0.4 * x) / math.hypot(1, 0.4), lifts, 0.003)
+    assert height(world, fox, "b_Neck_04") - height(world, fox, "b_Spine01_02") > 0.12
+
+
+def test_an_override_comes_after_inverse_kinematics(app, world):
+    entity, _ = animated_arm(world, Reach("hand", world.spawn(Transform((1, 1, 0)))))
+    override = PoseOverride(("hand",))
+    override.set([maths.pose_matrix((0, 0, 5))])
+    world.add(entity, override)
+    app.step()
+    close(joint(world, entity, "hand"), (0, 0, 5), 1e-9)

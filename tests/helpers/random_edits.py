@@ -21,6 +21,7 @@ from engine import (
     Emitter,
     EngineError,
     Environment,
+    FeetOnGround,
     Fog,
     Follow,
     Geometry,
@@ -38,6 +39,7 @@ from engine import (
     PointLight,
     Quality,
     Random,
+    Reach,
     RigidBody,
     Sky,
     Socket,
@@ -143,6 +145,8 @@ VALUES = {
     Animator: {"clip": ["", "Walk", "Run"], "speed": [0, 1, -2], "time": [0, 0.4], "loop": BOTH},
     AnimationLayer: {"weight": [0, 0.5, 1], "clip": ["Walk", "Run"]},
     JointTurn: {"limit": [0.2, 1.2]},
+    FeetOnGround: {"weight": [0, 0.5, 1], "feet": [(), ("foot.l",), ("foot.l", "foot.r")]},
+    Reach: {"weight": [0, 0.5, 1], "joints": [1, 2, 3], "joint": ["hand.l", "hand.r"]},
     Socket: {"joint": ["head", "chest"]},
 }
 """The values that an edit may give to each field."""
@@ -226,6 +230,7 @@ class RandomEdits:
         turn = JointTurn("head", target=self.world.find("middle"))
         layer = AnimationLayer("Run", joint="chest", loop=True)
         figure = self.world.spawn(self._pose(0), Mesh(FIGURE), Animator("Walk"), layer, turn)
+        self.world.add(figure, FeetOnGround(("foot.l", "foot.r")), Reach("hand.r", self.world.find("middle")))
         self.world.spawn(Transform(scale=0.4), self._mesh(), Socket("head"), parent=figure)
 
     def spawn_agent(self):

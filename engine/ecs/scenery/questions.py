@@ -1,4 +1,4 @@
-"""Answering Scenery's questions. Each becomes one ray, so that one piece of machine code serves all."""
+"""Answering Scenery's questions. Each becomes one ray, so that one search serves them all."""
 
 import math
 from functools import cached_property
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.compiler.runtime import address_of, kernel
-from engine.compiler.runtime.arrays import FloatPointer, FloatRows, IntPointer, Ints
+from engine.compiler.runtime.arrays import FloatPointer, FloatRows, Floats, IntPointer, Ints
 from engine.ecs.scenery.box_tree import STACK_SIZE, box_ray, push_children
 from engine.ecs.scenery.convex import cast_at_convex
 from engine.ecs.scenery.grids import cast_at_grid, level_height, level_normal
@@ -56,6 +56,8 @@ _SECOND = slice(3, 6)
 _DISTANCE = 6
 ARGUMENT_COUNT = 7
 
+_UNEQUAL_LENGTHS = "give Scenery one value for all, or arrays of the same length"
+
 
 class PackedScenery:
     """The scenery at one moment. Its methods are those of Scenery."""
@@ -89,23 +91,30 @@ class PackedScenery:
     ) -> tuple[FloatOrArray, Array]:
         origins = _vectors(origin, "origin")
         directions = _vectors(direction, "direction")
-        answers = self._ask(SURFACE, origins, directions, _numbers(distance, "distance"))
-        distances = answers[..., 1].copy()
-        x = answers[..., 0]
-        z = answers[..., 2]
-        answers[..., 1] = np.sqrt(np.maximum(1.0 - x * x - z * z, 0.0))
-        return distances if distances.ndim else float(distances), answers
+        limits = _numbers(distance, "distance")
+        if not origins.shape == directions.shape == (*limits.shape, 3):
+            try:
+                origins, directions, limits = np.broadcast_arrays(origins, directions, limits[..., None])
+            except ValueError:
+                raise EngineError(_UNEQUAL_LENGTHS) from None
+            limits = limits[..., 0]
+        distances = np.empty(limits.shape)
+        normals = np.empty(origins.shape)
+        rays = _ManyRays(_as_rows(origins), _as_rows(directions), np.array(limits, float, order="C").ravel())
+        stack = np.empty(STACK_SIZE, np.int32)
+        _find_surfaces(self.arrays, rays, stack, distances.reshape(-1), normals.reshape(-1, 3))
+        return distances if distances.ndim else float(distances), normals
 
     def is_clear(self, a: ArrayLike, b: ArrayLike) -> FloatOrArray:
         are_clear = self._ask(IS_CLEAR, _vectors(a, "a"), _vectors(b, "b"), 0.0)[..., 0] != 0
         return are_clear if are_clear.ndim else bool(are_clear)
 
     def _ask(self, question: int, first: Array, second: Array | V3, distance: Array | float) -> Array:
-        """Three numbers for each question. A SURFACE is a normal with the distance in place of its y."""
+        """Three numbers for each question. Only a normal uses more than the first."""
         try:
             shape = np.broadcast(first[..., 0], np.asarray(second)[..., 0], distance).shape
         except ValueError:
-            raise EngineError("give Scenery one value for all, or arrays of the same length") from None
+            raise EngineError(_UNEQUAL_LENGTHS) from None
         arguments = np.empty((*shape, ARGUMENT_COUNT))
         arguments[..., _FIRST] = first
         arguments[..., _SECOND] = second
@@ -139,6 +148,32 @@ def _ground_points(value: ArrayLike) -> Array:
     """Nothing reads a point's y, so (x, z) is taken as (x, x, z)."""
     points = _numbers(value, "point")
     return points[..., [0, 0, 1]] if points.shape[-1:] == (2,) else _vectors(points, "point")
+
+
+def _as_rows(vectors: Array) -> Array:
+    return np.ascontiguousarray(vectors, float).reshape(-1, 3)
+
+
+class _ManyRays(NamedTuple):
+    origins: FloatRows
+    directions: FloatRows
+    distances: Floats
+
+
+@kernel
+def _find_surfaces(
+    arrays: SceneryArrays, rays: _ManyRays, stack: Ints, distances: Floats, normals: FloatRows
+) -> None:
+    for i in range(len(distances)):
+        origin = vec.load(rays.origins, i)
+        direction = vec.load(rays.directions, i)
+        if direction == _DOWN and math.isfinite(origin[0] + origin[1] + origin[2]):  # It needs no preparing.
+            probe = _SceneryProbe(SceneryRay(origin, _DOWN, 0.0), rays.distances[i])
+        else:
+            probe = _along_ray(origin, direction, rays.distances[i])
+        hit = _first_hit(arrays, SURFACE, probe, stack) if probe.end >= 0.0 else no_hit()
+        distances[i] = 0.0 if hit.distance < SKIN else hit.distance
+        vec.store(normals, i, hit.normal if hit.distance < math.inf else (math.nan, math.nan, math.nan))
 
 
 @kernel
@@ -189,7 +224,7 @@ class _SceneryProbe(NamedTuple):
 
 
 def _answer(arrays: SceneryArrays, question: int, first: V3, second: V3, distance: float, stack: Array) -> V3:
-    if question in (RAYCAST, SURFACE):
+    if question == RAYCAST:
         probe = _along_ray(first, second, distance)
     elif question == IS_CLEAR:
         probe = _between(arrays, first, second)
@@ -200,9 +235,6 @@ def _answer(arrays: SceneryArrays, question: int, first: V3, second: V3, distanc
 
     if question == RAYCAST:
         return 0.0 if hit.distance < SKIN else hit.distance, 0.0, 0.0
-    if question == SURFACE:
-        distance = 0.0 if hit.distance < SKIN else hit.distance
-        return (hit.normal[0], distance, hit.normal[2]) if has_hit else (math.nan, math.inf, math.nan)
     if question == IS_CLEAR:
         return 0.0 if has_hit or math.isnan(probe.end) else 1.0, 0.0, 0.0
     if not has_hit:

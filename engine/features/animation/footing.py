@@ -183,10 +183,12 @@ def _ease(footing: KernelRecord, ground: float, point: V3, normal: V3, to_world:
     footing.point = point
     footing.normal = normal
 
-    x, _, z = vec.normalize(
-        (vec.dot(to_world[0], normal), vec.dot(to_world[1], normal), vec.dot(to_world[2], normal))
-    )
-    limit = _STEEPEST / max(math.sqrt(x * x + z * z), _STEEPEST)
+    x = vec.dot(to_world[0], normal)
+    y = vec.dot(to_world[1], normal)
+    z = vec.dot(to_world[2], normal)
+    # This gives the normal in the model's space a length of 1, or less if it is too steep.
+    level = x * x + z * z
+    limit = 1.0 / math.sqrt(max(level + y * y, level / (_STEEPEST * _STEEPEST))) if level else 0.0
     footing.normal_x = x * limit + _without_remnant((footing.normal_x - x * limit) * kept)
     footing.normal_z = z * limit + _without_remnant((footing.normal_z - z * limit) * kept)
 

@@ -55,6 +55,8 @@ def find_ground(world: World, rows: Array, rays: FootRays) -> GroundHits:
     """Every entity has at least one ray."""
     distances, normals = world.resource(Scenery).surface(rays.origins, rays.directions, rays.lengths)
     hits = GroundHits(np.asarray(distances), normals, np.zeros(rows.size, bool), np.zeros(rows.size, bool))
+    if not body_components(world):  # No physics is awake.
+        return hits
     own_bodies = rows.copy()
     is_solid = np.zeros(rows.size, bool)
     generation = rows

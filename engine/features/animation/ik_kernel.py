@@ -3,25 +3,25 @@
 import math
 from typing import NamedTuple
 
-from engine.kernels import Q4, V3, Affine, Array, Ints, affine, quat, vec, with_width
+from engine.kernels import Q4, V3, Array, Ints, quat, vec, with_width
 
 from .ik import FeetColumns, ReachColumns
 from .layout import AFFINE_WIDTH, KernelRecord
 from .limb_kernel import (
     PosedLimb,
     bend_limb,
-    move_limb,
-    move_subtree,
     origin_of,
     place_limb,
     shortest_turn,
-    turn_about,
+    slide_limb,
 )
 from .limbs import Limbs, Subtrees
 from .node_tree import NodeTree, PoseScratch
 
 FEET_TO_PITCH = 3
 """A body with so many feet leans to the slope."""
+_ORIGIN_Y = 10
+"""Where a matrix's row of numbers has its origin's y."""
 _PLANTED_LIFT = 0.15
 _SWINGING_LIFT = 0.45
 """As a clip lifts a foot between these shares of the hip's height, it stops tilting to the ground."""
@@ -87,14 +87,24 @@ def apply_feet(
             drop = min(drop, goal[1] - quat.rotate(ankle, pitch)[1])
     if drop == math.inf:  # This level of detail has none of the feet.
         return
-    body_move = affine.compose((0.0, drop, 0.0), pitch, (1.0, 1.0, 1.0))
-    for node in range(len(tree.parent)):
-        affine.store(matrices, node, affine.combine(affine.load(matrices, node), body_move))
+    _move_body(matrices, pitch, drop)
 
     for k in range(count):
         if legs[first + k].end >= 0:
             limb = PosedLimb(legs[first + k], feet.legs.joints, tree.parent, subtrees, scratch.node_matrices)
             _plant(limb, vec.load(scratch.foot_goals, k), vec.load(scratch.foot_normals, k), pitch)
+
+
+def _move_body(matrices: Array, pitch: Q4, drop: float) -> None:
+    """Turn every node about the model's X, and move it along Y. It is a fifth of the work of any matrix."""
+    _, cosine, sine = quat.rotate(vec.Y, pitch)
+    for node in range(len(matrices)):
+        for start in (0, 3, 6, 9):
+            y = matrices[node, start + 1]
+            z = matrices[node, start + 2]
+            matrices[node, start + 1] = y * cosine - z * sine
+            matrices[node, start + 2] = y * sine + z * cosine
+        matrices[node, _ORIGIN_Y] += drop
 
 
 def _body_pitch(legs: Array, first: int, count: int, footings: Array, alpha: float, weight: float) -> Q4:
@@ -132,16 +142,12 @@ def _foot_goal(
 
 def _plant(limb: PosedLimb, goal: V3, normal: V3, pitch: Q4) -> None:
     """Put the foot at its goal, turned as the clip has it and then tilted. A leg with no knee slides up."""
-    record = limb.record
-    turn = pitch
-    if record.count > 1:
-        turn = quat.combine(pitch, place_limb(limb, goal))
-    else:
-        slide: Affine = vec.X, vec.Y, vec.Z, vec.sub(goal, origin_of(limb.matrices, record.end))
-        move_limb(limb, limb.joints[record.first] if record.count else record.end, slide)
     to_normal = normal[2], 0.0, -normal[0], 1.0 + normal[1]  # From Y. It needn't be of unit length.
-    tilt = quat.combine(quat.inverse(turn), to_normal)
-    move_subtree(limb, record.end, turn_about(origin_of(limb.matrices, record.end), tilt))
+    tilt = quat.combine(quat.inverse(pitch), to_normal)
+    if limb.record.count > 1:
+        place_limb(limb, goal, tilt)
+    else:
+        slide_limb(limb, goal, tilt)
 
 
 def share_of(weight: float) -> float:

@@ -33,34 +33,56 @@ class PosedLimb(NamedTuple):
     matrices: FloatRows
 
 
-def bend_limb(limb: PosedLimb, goal: V3, weight: float) -> Q4:
-    """Take the limb's end `weight` of the way to the goal. Returns how that has turned the end."""
+def bend_limb(limb: PosedLimb, goal: V3, weight: float) -> None:
+    """Take the limb's end `weight` of the way to the goal."""
     count = limb.record.count
     top = _point(limb, 0)
     to_end = vec.sub(_point(limb, count), top)
     to_goal = vec.sub(goal, top)
-    turn = quat.IDENTITY
     if count > 1:
-        turn = _set_span(limb, vec.length(to_end), vec.length(to_goal), weight)
+        span, _ = _straighten(limb, vec.length(to_goal), weight)
+        _turn_joint(limb, limb.record.elbow, _elbow_turn(limb, span))
     back_in_line = shortest_turn(vec.sub(_point(limb, count), top), to_end)
-    swing = quat.combine(back_in_line, _part_of(shortest_turn(to_end, to_goal), weight))
-    _turn_joint(limb, 0, swing)
-    return quat.combine(turn, swing)
+    _turn_joint(limb, 0, quat.combine(back_in_line, _part_of(shortest_turn(to_end, to_goal), weight)))
 
 
-def place_limb(limb: PosedLimb, goal: V3) -> Q4:
-    """As `bend_limb` at full weight, for a limb with an elbow and a goal that is near its end. It is quicker."""
+def place_limb(limb: PosedLimb, goal: V3, end_turn: Q4) -> None:
+    """Take the end of a limb with an elbow to a goal nearby, and turn it by `end_turn` and no more.
+
+    A crowd does this for every foot, so it moves most nodes only once.
+    """
+    record = limb.record
     top = _point(limb, 0)
     to_goal = vec.sub(goal, top)
-    turn = _set_span(limb, vec.distance(_point(limb, limb.record.count), top), vec.length(to_goal), 1.0)
-    swing = shortest_turn(vec.sub(_point(limb, limb.record.count), top), to_goal)
-    _turn_joint(limb, 0, swing)
-    return quat.combine(turn, swing)
+    span, straightening = _straighten(limb, vec.length(to_goal), 1.0)
+    end = _point(limb, record.count)
+    fold = _turn_about(_point(limb, record.elbow), _elbow_turn(limb, span))
+    swing = _turn_about(top, _unscaled_turn(vec.sub(affine.transform_point(fold, end), top), to_goal))
+    lower_move = affine.combine(fold, swing)
+    x, y, z, origin = _turn_about(end, quat.combine(quat.inverse(straightening), end_turn))
+    origin = vec.add(origin, vec.sub(affine.transform_point(lower_move, end), end))
+
+    elbow = limb.joints[record.first + record.elbow]
+    _move_all_but(limb, limb.joints[record.first], elbow, swing)
+    _move_all_but(limb, elbow, record.end, lower_move)
+    _move_subtree(limb, record.end, (x, y, z, origin))
 
 
-def _set_span(limb: PosedLimb, span: float, distance: float, weight: float) -> Q4:
-    """Fold or straighten the limb, whose end is `span` from its top. Returns how that has turned the end."""
+def slide_limb(limb: PosedLimb, goal: V3, end_turn: Q4) -> None:
+    """As `place_limb`, for a limb with no elbow, which is moved whole."""
+    record = limb.record
+    slide = vec.X, vec.Y, vec.Z, vec.sub(goal, _point(limb, record.count))
+    _move_limb(limb, limb.joints[record.first] if record.count else record.end, slide)
+    _move_subtree(limb, record.end, _turn_about(goal, end_turn))
+
+
+def _straighten(limb: PosedLimb, distance: float, weight: float) -> tuple[float, Q4]:
+    """If the limb is to get longer, straighten the joints other than its elbow by as great a share.
+
+    Returns how far its end is to be from its top, and how the end has been turned.
+    """
     count = limb.record.count
+    span = vec.distance(_point(limb, 0), _point(limb, count))
     length = 0.0
     for k in range(count):
         length += vec.distance(_point(limb, k), _point(limb, k + 1))
@@ -68,20 +90,16 @@ def _set_span(limb: PosedLimb, span: float, distance: float, weight: float) -> Q
     wanted = span + (_softened(distance, length, min(_SOFT_SHARE * length, slack)) - span) * weight
 
     turn = quat.IDENTITY
-    if count > 2 and wanted > span and slack > _TINY:
+    if count > 2 and wanted > span * (1.0 + _TINY) and slack > _TINY:
         share = (wanted - span) / slack
         for k in range(1, count):
             if k != limb.record.elbow:
                 here = _point(limb, k)
-                straight = shortest_turn(
-                    vec.sub(_point(limb, k + 1), here), vec.sub(here, _point(limb, k - 1))
-                )
-                step = _along_chord(straight, share)
+                below = vec.sub(_point(limb, k + 1), here)
+                step = _along_chord(shortest_turn(below, vec.sub(here, _point(limb, k - 1))), share)
                 _turn_joint(limb, k, step)
                 turn = quat.combine(turn, step)
-    fold = _elbow_turn(limb, wanted)
-    _turn_joint(limb, limb.record.elbow, fold)
-    return quat.combine(turn, fold)
+    return wanted, turn
 
 
 def _softened(distance: float, length: float, softness: float) -> float:
@@ -118,7 +136,7 @@ def _elbow_turn(limb: PosedLimb, span: float) -> Q4:
         folding = min(max((posed_cosine - cosine) / _CLEAR_FOLD, 0.0), 1.0)
         across = vec.add(across, vec.scale(vec.normalize(perpendicular_part(bend, upper)), doubt * folding))
     sideways = vec.scale(vec.normalize(across), math.sqrt(1.0 - cosine * cosine))
-    return shortest_turn(lower, vec.add(vec.scale(upper, cosine), sideways))
+    return _turn_of_lengths(lower, vec.add(vec.scale(upper, cosine), sideways), 1.0)
 
 
 def _point(limb: PosedLimb, k: int) -> V3:
@@ -128,36 +146,57 @@ def _point(limb: PosedLimb, k: int) -> V3:
 
 
 def _turn_joint(limb: PosedLimb, k: int, turn: Q4) -> None:
-    move = turn_about(_point(limb, k), turn)
-    move_limb(limb, limb.joints[limb.record.first + k], move)
+    _move_limb(limb, limb.joints[limb.record.first + k], _turn_about(_point(limb, k), turn))
 
 
-def move_limb(limb: PosedLimb, joint: int, move: Affine) -> None:
+def _move_limb(limb: PosedLimb, joint: int, move: Affine) -> None:
     """Move one of the limb's joints and all that is below it, with the end if that hangs elsewhere."""
-    move_subtree(limb, joint, move)
+    _move_subtree(limb, joint, move)
     if limb.record.is_detached:
-        move_subtree(limb, limb.record.end, move)
+        _move_subtree(limb, limb.record.end, move)
 
 
-def move_subtree(limb: PosedLimb, root: int, move: Affine) -> None:
+def _move_subtree(limb: PosedLimb, root: int, move: Affine) -> None:
+    for place in range(limb.subtrees.first[root], limb.subtrees.end[root]):
+        _move_node(limb, place, move)
+
+
+def _move_all_but(limb: PosedLimb, root: int, spared: int, move: Affine) -> None:
+    """Move one node's subtree, but not another's."""
+    subtrees = limb.subtrees
+    for place in range(subtrees.first[root], subtrees.end[root]):
+        if not subtrees.first[spared] <= place < subtrees.end[spared]:
+            _move_node(limb, place, move)
+
+
+def _move_node(limb: PosedLimb, place: int, move: Affine) -> None:
     matrices = with_width(limb.matrices, AFFINE_WIDTH)
-    for k in range(limb.subtrees.first[root], limb.subtrees.first[root + 1]):
-        node = limb.subtrees.nodes[k]
-        affine.store(matrices, node, affine.combine(affine.load(matrices, node), move))
+    node = limb.subtrees.nodes[place]
+    affine.store(matrices, node, affine.combine(affine.load(matrices, node), move))
 
 
 def origin_of(matrices: Array, node: int) -> V3:
-    return affine.load(matrices, node)[3]
+    return affine.load(with_width(matrices, AFFINE_WIDTH), node)[3]
 
 
-def turn_about(pivot: V3, turn: Q4) -> Affine:
+def _turn_about(pivot: V3, turn: Q4) -> Affine:
+    """The turn needn't be of unit length."""
     x, y, z, _ = affine.compose(vec.ZERO, turn, (1.0, 1.0, 1.0))
     return x, y, z, vec.sub(pivot, affine.transform_vector((x, y, z, vec.ZERO), pivot))
 
 
 def shortest_turn(start: V3, end: V3) -> Q4:
     """The rotation from one direction to another. It is none if either is zero."""
-    lengths = math.sqrt(vec.dot(start, start) * vec.dot(end, end))
+    return quat.normalize(_unscaled_turn(start, end))
+
+
+def _unscaled_turn(start: V3, end: V3) -> Q4:
+    """The same, but not of unit length."""
+    return _turn_of_lengths(start, end, math.sqrt(vec.dot(start, start) * vec.dot(end, end)))
+
+
+def _turn_of_lengths(start: V3, end: V3, lengths: float) -> Q4:
+    """`lengths` is the product of the two vectors' lengths."""
     if not lengths > 0.0:
         return quat.IDENTITY
     w = lengths + vec.dot(start, end)
@@ -165,7 +204,7 @@ def shortest_turn(start: V3, end: V3) -> Q4:
     if w < _TINY * lengths:  # They are opposite, so any axis across them will do.
         x, y, z = vec.cross(start, vec.X if abs(start[0]) < abs(start[1]) else vec.Y)
         w = 0.0
-    return quat.normalize((x, y, z, w))
+    return x, y, z, w
 
 
 def _part_of(turn: Q4, share: float) -> Q4:
@@ -173,6 +212,6 @@ def _part_of(turn: Q4, share: float) -> Q4:
 
 
 def _along_chord(turn: Q4, share: float) -> Q4:
-    """Nearly `_part_of`, with no trigonometry."""
+    """Nearly `_part_of`, with no trigonometry, and not of unit length."""
     x, y, z, w = turn
-    return quat.normalize((x * share, y * share, z * share, 1.0 + (w - 1.0) * share))
+    return x * share, y * share, z * share, 1.0 + (w - 1.0) * share

@@ -50,11 +50,13 @@ class Limbs(NamedTuple):
 
 
 class Subtrees(NamedTuple):
-    """Each node with all of its descendants."""
+    """The nodes in depth-first order, in which each is followed by all of its descendants."""
 
-    first: Ints
-    """Where each node's list starts. It has one more entry, where the last one ends."""
     nodes: Ints
+    first: Ints
+    """By node, its own place in that order."""
+    end: Ints
+    """By node, the place after its last descendant."""
 
 
 class _Chain(NamedTuple):
@@ -64,12 +66,10 @@ class _Chain(NamedTuple):
 
 
 def subtrees_of(skeleton: Skeleton) -> Subtrees:
-    lists = [[node] for node in range(len(skeleton.nodes))]
-    for node in range(len(lists)):
-        for ancestor in skeleton.ancestors(node):
-            lists[ancestor].append(node)
-    first = np.cumsum([0, *map(len, lists)], dtype=np.int32)
-    return Subtrees(first, np.array([node for nodes in lists for node in nodes], np.int32))
+    count = len(skeleton.nodes)
+    nodes = sorted(range(count), key=lambda node: [node, *skeleton.ancestors(node)][::-1])
+    first = np.argsort(nodes).astype(np.int32)
+    return Subtrees(np.array(nodes, np.int32), first, first + skeleton.subtree_sums(np.ones(count, np.int32)))
 
 
 def reaching_limbs(rig: "AnimationRig", wanted: tuple[tuple[str, int], ...]) -> Limbs:

@@ -101,8 +101,11 @@ def _split_off_corrected(world: World, rows: Array, batch: RigBatch) -> tuple[Ri
     if not has_corrections(world):
         return batch, None
     is_corrected = are_corrected(world, rows[batch.indices])
-    if not is_corrected.any():
+    count = np.count_nonzero(is_corrected)
+    if not count:
         return batch, None
+    if count == is_corrected.size:
+        return RigBatch(batch.rig, _NO_INDICES), batch
     return RigBatch(batch.rig, batch.indices[~is_corrected]), RigBatch(batch.rig, batch.indices[is_corrected])
 
 
