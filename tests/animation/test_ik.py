@@ -192,6 +192,15 @@ def test_on_a_step_the_hips_sink_and_the_upper_knee_bends_forward_under_a_roof(a
     assert world_bounds(world, entity)[0, 1] == pytest.approx(-0.25, abs=0.01)
 
 
+def test_the_lower_foot_dangles_rather_than_the_hips_sinking_below_the_upper_one(app, world):
+    block(world, 0.45, x=(0, 9))
+    block(world, -0.45, x=(-9, 0))
+    entity = figure(world, FeetOnGround(FEET))
+    app.step()
+    assert height(world, entity, "foot.r") == pytest.approx(ANKLE + 0.45, abs=1e-5)
+    assert height(world, entity, "hips") > height(world, entity, "foot.r") + 0.3
+
+
 def test_a_foot_tilts_to_a_slope(app, world):
     ramp(world, 0.5)
     entity = figure(world, FeetOnGround(FEET))

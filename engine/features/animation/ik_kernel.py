@@ -22,6 +22,8 @@ FEET_TO_PITCH = 3
 """A body with so many feet leans to the slope."""
 _ORIGIN_Y = 10
 """Where a matrix's row of numbers has its origin's y."""
+_DEEPEST_CROUCH = 0.6
+"""No leg is shortened by more than this share of its hip's height. The lowest foot dangles instead."""
 _PLANTED_LIFT = 0.15
 _SWINGING_LIFT = 0.45
 """As a clip lifts a foot between these shares of the hip's height, it stops tilting to the ground."""
@@ -78,16 +80,19 @@ def apply_feet(
     pitch = _body_pitch(legs, first, count, footings, alpha, weight)
 
     drop = math.inf
+    deepest = -math.inf
     for k in range(count):
         leg = legs[first + k]
         if leg.end >= 0:
             ankle = origin_of(matrices, leg.end)
             goal = _foot_goal(leg, footings[k], ankle, alpha, weight, scratch.foot_normals, k)
             vec.store(scratch.foot_goals, k, goal)
-            drop = min(drop, goal[1] - quat.rotate(ankle, pitch)[1])
+            rise = goal[1] - quat.rotate(ankle, pitch)[1]
+            drop = min(drop, rise)
+            deepest = max(deepest, rise - _DEEPEST_CROUCH * leg.height)
     if drop == math.inf:  # This level of detail has none of the feet.
         return
-    _move_body(matrices, pitch, drop)
+    _move_body(matrices, pitch, max(drop, deepest))
 
     for k in range(count):
         if legs[first + k].end >= 0:
@@ -99,11 +104,12 @@ def _move_body(matrices: Array, pitch: Q4, drop: float) -> None:
     """Turn every node about the model's X, and move it along Y. It is a fifth of the work of any matrix."""
     _, cosine, sine = quat.rotate(vec.Y, pitch)
     for node in range(len(matrices)):
-        for start in (0, 3, 6, 9):
-            y = matrices[node, start + 1]
-            z = matrices[node, start + 2]
-            matrices[node, start + 1] = y * cosine - z * sine
-            matrices[node, start + 2] = y * sine + z * cosine
+        if sine:
+            for start in (0, 3, 6, 9):
+                y = matrices[node, start + 1]
+                z = matrices[node, start + 2]
+                matrices[node, start + 1] = y * cosine - z * sine
+                matrices[node, start + 2] = y * sine + z * cosine
         matrices[node, _ORIGIN_Y] += drop
 
 
@@ -147,7 +153,8 @@ def _plant(limb: PosedLimb, goal: V3, normal: V3, pitch: Q4) -> None:
     if limb.record.count > 1:
         place_limb(limb, goal, tilt)
     else:
-        slide_limb(limb, goal, tilt)
+        lowest = origin_of(limb.matrices, limb.record.end)[1]
+        slide_limb(limb, (goal[0], max(goal[1], lowest), goal[2]), tilt)
 
 
 def share_of(weight: float) -> float:

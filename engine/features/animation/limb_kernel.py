@@ -77,7 +77,7 @@ def slide_limb(limb: PosedLimb, goal: V3, end_turn: Q4) -> None:
 
 
 def _straighten(limb: PosedLimb, distance: float, weight: float) -> tuple[float, Q4]:
-    """If the limb is to get longer, straighten the joints other than its elbow by as great a share.
+    """Straighten the joints other than the elbow, if the limb needs more than half of the elbow's slack.
 
     Returns how far its end is to be from its top, and how the end has been turned.
     """
@@ -90,8 +90,13 @@ def _straighten(limb: PosedLimb, distance: float, weight: float) -> tuple[float,
     wanted = span + (_softened(distance, length, min(_SOFT_SHARE * length, slack)) - span) * weight
 
     turn = quat.IDENTITY
-    if count > 2 and wanted > span * (1.0 + _TINY) and slack > _TINY:
-        share = (wanted - span) / slack
+    if count < 3:
+        return wanted, turn
+    elbow = _point(limb, limb.record.elbow)
+    with_elbow_straight = vec.distance(_point(limb, 0), elbow) + vec.distance(elbow, _point(limb, count))
+    easy_span = 0.5 * (span + with_elbow_straight)
+    if wanted > easy_span and length - easy_span > _TINY:
+        share = (wanted - easy_span) / (length - easy_span)
         for k in range(1, count):
             if k != limb.record.elbow:
                 here = _point(limb, k)
@@ -129,13 +134,15 @@ def _elbow_turn(limb: PosedLimb, span: float) -> Q4:
     cosine = min(max(cosine, min(_TIGHTEST_FOLD, posed_cosine), -1.0), 1.0)
 
     across = perpendicular_part(lower, upper)
-    doubt = _NEARLY_STRAIGHT - vec.length(across)
+    size = vec.length(across)
+    doubt = _NEARLY_STRAIGHT - size
     if doubt > 0.0:
         parent = affine.load(limb.matrices, limb.parents[limb.joints[record.first + record.elbow]])
         bend = affine.transform_vector(parent, (record.bend[0], record.bend[1], record.bend[2]))
         folding = min(max((posed_cosine - cosine) / _CLEAR_FOLD, 0.0), 1.0)
         across = vec.add(across, vec.scale(vec.normalize(perpendicular_part(bend, upper)), doubt * folding))
-    sideways = vec.scale(vec.normalize(across), math.sqrt(1.0 - cosine * cosine))
+        size = vec.length(across)
+    sideways = vec.scale(across, math.sqrt(1.0 - cosine * cosine) / size) if size else vec.ZERO
     return _turn_of_lengths(lower, vec.add(vec.scale(upper, cosine), sideways), 1.0)
 
 
