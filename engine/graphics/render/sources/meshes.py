@@ -79,6 +79,8 @@ def _point_at_hidden(
     all_hides = meshes["hide"]
     groups = []
     for group, start, count in runs:
+        if not _any_hides(start, start + count, meshes.slot_of, all_hides, draw_list.rows):
+            continue
         if len(group.model.nodes) == 1 and not group.model.nodes[0].name:
             continue  # It is a primitive or a Geometry.
         run = slice(start, start + count)
@@ -89,6 +91,15 @@ def _point_at_hidden(
     if groups:
         draw_list.start_with_hidden_bits(hidden.bits)
     return groups
+
+
+@kernel
+def _any_hides(first: int, end: int, slot_of: Ints, hides: Ints, entity_rows: Ints) -> bool:
+    """Whether any of these instances hides a node. Most runs of a level have none that does."""
+    is_hiding = False
+    for instance in range(first, end):
+        is_hiding |= hides[slot_of[entity_rows[instance]]] != 0
+    return is_hiding
 
 
 @kernel
