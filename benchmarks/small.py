@@ -36,7 +36,7 @@ def start_a_brawl(app):
 
     world = app.world
     world.teleport(world.find("hero"), (0, 0, -22))
-    world.emit(Cue("risen beaten"))
+    world.emit(Cue("risen beaten"))  # which wakes the second wave
     for _, (fighter,) in world.query(Fighter):
         fighter.health = fighter.most_health = 10_000
     app.step(180)

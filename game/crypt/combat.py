@@ -15,12 +15,13 @@ from engine import (
     Vec3,
     World,
     maths,
+    node_matrix,
 )
 from game.crypt import effects
 from game.crypt.moves import MOVES, Fighter
 
 CHEST = (0.0, 1.3, 0.0)
-FALL_SPEED = 3.5
+FALL_SPEED = 2.5
 CORPSES = 1
 """Their collision layer, which the hero walks through."""
 LEVEL = (1.0, 0.0, 1.0)
@@ -112,4 +113,4 @@ def go_limp(world: World, slain: Slain) -> None:
     ragdoll = Ragdoll(layer=CORPSES)
     world.add(slain.entity, ragdoll)
     throw = np.add(slain.direction, (0, 0.5, 0)) * FALL_SPEED * ragdoll.mass
-    ragdoll.apply_impulse(throw, at=world.get(slain.entity, Transform).to_world(CHEST))
+    ragdoll.apply_impulse(throw, at=node_matrix(world, slain.entity, "head")[3, :3])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from engine import Animator, App, Span, Transform, Ui, World, switch_camera, tr
 from game.crypt.combat import turn_toward
 from game.crypt.items import give
-from game.crypt.story import Cue, Story, stand_still
+from game.crypt.story import Cue, Story
 
 SECONDS_TO_SPEAK = 1.5
 LANTERN = Span(tr("Dawn Lantern"), "gold", bold=True)
@@ -75,7 +75,6 @@ def start_talking(world: World, dt: float) -> None:
         return
     world.add_resource(Conversation("again" if "talked" in world.resource(Story).cues else "greeting"))
     world.state = "talking"
-    stand_still(world)
     sexton = world.find("sexton")
     pose = world.get(world.find("hero"), Transform)
     turn_toward(pose, world.get(sexton, Transform).position - pose.position)

@@ -20,7 +20,7 @@ from engine import (
 from game.crypt import effects
 from game.crypt.combat import CHEST, Asleep, Slain, go_limp, start_move, turn_toward
 from game.crypt.moves import MOVES, Fighter
-from game.crypt.story import Cue, is_in_control
+from game.crypt.story import Cue
 
 MOST_ATTACKERS = 2
 """The others wait their turn, so that a crowd stays readable."""
@@ -62,7 +62,7 @@ def hunt(world: World, dt: float) -> None:
     """Close in on the hero, and attack when there is a turn to be had."""
     foes = world.query(Foe, Fighter, Agent, Transform)
     prey = world.get(world.find("hero"), Transform).position
-    is_fighting = is_in_control(world)
+    is_fighting = world.state == "playing"
     attackers = sum(fighter.warning is not None for _, (_, fighter, _, _) in foes)
     for entity, (foe, fighter, agent, pose) in foes:
         offset = prey - pose.position

@@ -7,23 +7,21 @@ from game.crypt import FILES, combat, dialogue, effects, foes, hero, hud, items,
 THEME = Theme(
     panel="#18121cf0",
     widget="#382c3c",
+    backdrop="#08060c60",
     radius=4,
     move_sound=ASSETS / "move.wav",
     press_sound=ASSETS / "press.wav",
 )
+PLAYER_RULES = (hero.control_hero, things.use_things)
+"""They run only while the player has the hero."""
 RULES = (
-    hero.control_hero,
-    things.use_things,
     items.rearrange,
-    items.free_hands,
+    things.work_the_lever,
     foes.hunt,
     combat.carry_out_moves,
     hero.show_motion,
     hero.die,
     foes.fall,
-    foes.show_health,
-    story.watch_zones,
-    story.skip_cutscenes,
     foes.wake,
     foes.follow_the_king,
     dialogue.start_talking,
@@ -31,6 +29,8 @@ RULES = (
     effects.sweep_up,
 )
 """They run in this order, in each tick."""
+SLOW_RULES = (story.watch_zones, things.look_around, hero.mind_the_steps, foes.show_health)
+"""For these, ten times a second is often enough."""
 
 
 def begin(world: World) -> None:
@@ -39,6 +39,7 @@ def begin(world: World) -> None:
     layout.lay_out(world)
     world.add_resource(story.Story())
     world.add_resource(items.Pack())
+    world.add_resource(things.InReach())
     world.state = "playing"
 
 
@@ -48,24 +49,31 @@ def open_inventory(world: World, dt: float) -> None:
         return
     if app.screens.current == "inventory":
         app.screens.close()
-    elif not app.screens.current and story.is_in_control(world):
+    elif not app.screens.current and world.state == "playing":
         app.screens.open("inventory")
 
 
 def plugin(app: App) -> None:
-    """The rules, without the level, which is how the editor takes them."""
+    """The rules, without the level, which is how `ecliptic check` and the editor take them."""
     app.languages.add(FILES / "locale")
     app.world.register(items.Pack, dialogue.Conversation)
+    for rule in PLAYER_RULES:
+        app.add_system(rule, when="playing")
     for rule in RULES:
         app.add_system(rule, while_any=[story.Story])
+    for rule in SLOW_RULES:
+        app.add_system(rule, when=lambda world: world.tick % 6 == 0, while_any=[story.Story])
+    app.add_system(story.skip_cutscenes, when="watching")
     app.add_system(dialogue.converse, when="talking")
     app.each(effects.flicker, every=3)
     for system in (hud.show_hud, story.choose_music, open_inventory):
         app.add_system(system, "frame", while_any=[story.Story])
     app.on_enter("new game", begin)
+    app.on_enter("watching", story.stand_still)
+    app.on_enter("talking", story.stand_still)
 
     app.screens.theme = THEME
-    app.screen(items.inventory, panel=False)
+    app.screen(items.inventory, pauses=True, panel=False)
     app.screen(dialogue.dialogue, during="talking", panel=False)
     app.screen(hud.lost, during="lost", pauses=True)
     app.screen(hud.won, during="won", pauses=True)

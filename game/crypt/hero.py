@@ -9,6 +9,7 @@ from engine import (
     Animator,
     Character,
     ClipMarker,
+    FeetOnGround,
     Input,
     Trail,
     Transform,
@@ -20,8 +21,9 @@ from game.crypt import effects
 from game.crypt.combat import Asleep, Slain, go_limp, start_move, turn_toward
 from game.crypt.foes import Foe
 from game.crypt.items import Pack, drink
+from game.crypt.layout import is_on_stairs
 from game.crypt.moves import COMBO, Fighter
-from game.crypt.story import Cue, is_in_control
+from game.crypt.story import Cue
 
 RUN_SPEED = 5.0
 ROLL_SPEED = 8.5
@@ -45,9 +47,6 @@ class Hero:
 
 def control_hero(world: World, dt: float) -> None:
     for entity, (hero, fighter, character, pose) in world.query(Hero, Fighter, Character, Transform):
-        if not is_in_control(world):
-            hero.wish = ""
-            continue
         keys = world.resource(Input)
         stick = np.array((keys.axis("strafe"), 0, -keys.axis("move")))
         stick /= max(math.sqrt(stick[0] * stick[0] + stick[2] * stick[2]), 1)
@@ -134,10 +133,21 @@ def show_motion(world: World, dt: float) -> None:
             effects.sound(world, "step", entity, volume=0.25)
 
 
+def mind_the_steps(world: World, dt: float) -> None:
+    """All other floors are flat, so the feet need to feel for the ground only on stairs."""
+    for entity, (_, pose) in world.query(Hero, Transform):
+        if not is_on_stairs(pose.position):
+            if world.has(entity, FeetOnGround):
+                world.remove(entity, FeetOnGround)
+        elif not world.has(entity, FeetOnGround):
+            world.add(entity, FeetOnGround(("foot.l", "foot.r")))
+
+
 def die(world: World, dt: float) -> None:
     for slain in world.events(Slain):
         if world.has(slain.entity, Hero):
             world.get(slain.entity, Character).walk((0, 0, 0))
             world.remove(slain.entity, Hero)
+            world.state = "dying"
             go_limp(world, slain)
             world.emit(Cue("lost"), after=2.0)

@@ -12,7 +12,6 @@ from engine import (
     Text,
     Ui,
     World,
-    current_cutscene,
     fade_to,
     tr,
 )
@@ -20,7 +19,7 @@ from game.crypt import FILES
 from game.crypt.items import Pack
 from game.crypt.moves import Fighter
 from game.crypt.story import CAPTIONS, Story, present_goal
-from game.crypt.things import VERBS, Usable, thing_in_reach
+from game.crypt.things import VERBS, InReach, Usable
 
 PANEL = "#100c14c0"
 GOLD = "#ffc860"
@@ -38,7 +37,7 @@ def show_hud(world: World, dt: float) -> None:
     story = world.resource(Story)
     if story.caption_seconds > 0:
         show(caption(story.caption))
-    if current_cutscene(world):
+    if world.state == "watching":
         show(Text(prompt(app, "skip", tr("Skip")), 18, background=PANEL, anchor="bottom right"))
         return
 
@@ -46,14 +45,14 @@ def show_hud(world: World, dt: float) -> None:
     fighter = world.get(world.find("hero"), Fighter)
     for item in status(fighter.health / fighter.most_health, world.resource(Pack).count("potion"), goal.text):
         show(item)
-    if thing := thing_in_reach(world):
+    if thing := world.resource(InReach).thing:
         verb = VERBS[world.get(thing, Usable).verb]
         show(Text(prompt(app, "use", verb), 20, background=PANEL, follow=thing, lift=(0, 2.4, 0)))
     elif goal.marker:
         show(Picture(LANTERN, (40, 40), follow=world.find(goal.marker), lift=(0, 2.4, 0)))
-    if "guards beaten" not in story.cues:
+    if "risen beaten" not in story.cues or goal.cue == "wears runeblade":
         lines = [prompt(app, action, text) + "\n" for action, text in CONTROLS.items()]
-        show(Text(StyledText(lines), 16, anchor="bottom left"))
+        show(Text(StyledText(lines), 18, anchor="bottom left"))
 
 
 @lru_cache(maxsize=4)
@@ -88,6 +87,8 @@ def lost(ui: Ui, world: World) -> None:
             app.saves.load(saves[0].name)
         else:
             fade_to(world, "new game")
+    if ui.button(tr("Load")):
+        app.screens.open("load")
     if ui.button(tr("Quit")):
         app.quit()
 

@@ -117,16 +117,6 @@ def dress(world: World) -> None:
         world.emit(Cue(f"wears {name}"))
 
 
-def free_hands(world: World, dt: float) -> None:
-    """The hero puts sword and shield away to pull the lever."""
-    for cue in world.events(Cue):
-        if cue.name == "lever":
-            mesh = world.get(world.find("hero"), Mesh)
-            mesh.hide = tuple(sorted({*mesh.hide, "sword", "runeblade", "shield"}))
-        elif cue.name == "lever pulled":
-            dress(world)
-
-
 def rearrange(world: World, dt: float) -> None:
     """Carry out what the player does in the inventory."""
     pack = world.resource(Pack)
@@ -145,7 +135,7 @@ def rearrange(world: World, dt: float) -> None:
 
 
 def inventory(ui: Ui, world: World) -> None:
-    """It stands to one side and doesn't pause, so that the hero is seen to change."""
+    """It stands to one side, so that the hero is seen to change."""
     app = world.resource(App)
     pack = world.resource(Pack)
     fighter = world.get(world.find("hero"), Fighter)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from engine import Collider, Mesh, Transform, World
 from game.crypt import FILES
 
@@ -31,6 +33,12 @@ PLAN = (
 """North, which is -Z, is at the top."""
 ORIGIN = (6, 18)
 """The column and the row of the cell at the world's origin."""
+CELLS = {
+    (column - ORIGIN[0], row - ORIGIN[1]): mark
+    for row, line in enumerate(PLAN)
+    for column, mark in enumerate(line)
+    if mark != " "
+}
 CELL = (4.0, 1.6, 4.0)
 UPSTAIRS = ":A"
 STAIRS = {"^": 0, "v": 180}
@@ -52,13 +60,7 @@ class Tile(NamedTuple):
 
 def tiles() -> Iterator[Tile]:
     """A floor for each cell of the plan, and a wall wherever it has no neighbour."""
-    cells = {
-        (column - ORIGIN[0], row - ORIGIN[1]): mark
-        for row, line in enumerate(PLAN)
-        for column, mark in enumerate(line)
-        if mark != " "
-    }
-    for (x, z), mark in cells.items():
+    for (x, z), mark in CELLS.items():
         storey = 1 if mark in UPSTAIRS else 0
         if mark in STAIRS:
             yield Tile(x, storey, z, "stairs", STAIRS[mark])
@@ -67,7 +69,7 @@ def tiles() -> Iterator[Tile]:
         if mark in DOORWAYS:
             yield Tile(x, storey, z + 1, DOORWAYS[mark], 0)
         for degrees, (east, south) in EDGES.items():
-            if (x + east, z + south) in cells:
+            if (x + east, z + south) in CELLS:
                 continue
             if mark in STAIRS:
                 yield Tile(x, -1, z, "wall", degrees)
@@ -85,3 +87,7 @@ def lay_out(world: World) -> None:
             Mesh(FILES / "kit" / f"{tile.piece}.glb", shadows=tile.piece != "floor"),
             COLLIDERS.get(tile.piece, Collider("mesh")),
         )
+
+
+def is_on_stairs(position: np.ndarray) -> bool:
+    return CELLS.get((round(position[0] / CELL[0]), round(position[2] / CELL[2]))) in STAIRS

@@ -44,6 +44,7 @@ class Story:
     """The cue whose caption shows."""
     caption_seconds: float = 0.0
     seconds: float = 0.0
+    """How long the game has lasted."""
 
 
 class Goal(NamedTuple):
@@ -70,6 +71,7 @@ GOALS = (
     Goal("lantern", tr("Take the lantern"), "lantern"),
 )
 CAPTIONS = {
+    "restless beaten": tr("The last of them stir."),
     "gaoler wakes": tr("The gaoler! No common blade will bite on that hide."),
     "armoury": tr("He is too big for the door. But you are not alone in here."),
     "lever pulled": tr("Far off, a gate grinds open."),
@@ -87,18 +89,13 @@ BOSSES = {"gaoler wakes": "gaoler beaten", "king wakes": "king beaten"}
 """The cues between which the music is for battle."""
 BATTLE_MUSIC = SOUNDS / "battle.ogg"
 QUIET_MUSIC = SOUNDS / "vault.ogg"
-ENDINGS = ("won", "lost")
+STATES = {"cut-scene": "watching", "play on": "playing", "lost": "lost", "won": "won"}
+"""The cues that change `world.state`. The player has the hero only while it is "playing"."""
 
 
 def present_goal(world: World) -> Goal:
     cues = world.resource(Story).cues
     return next((goal for goal in GOALS if goal.cue not in cues), GOALS[-1])
-
-
-def is_in_control(world: World) -> bool:
-    """Whether the player has the hero, and is not talking, watching or dead."""
-    is_alive = world.get(world.find("hero"), Fighter).health > 0
-    return is_alive and world.state == "playing" and not current_cutscene(world)
 
 
 def stand_still(world: World) -> None:
@@ -111,12 +108,11 @@ def stand_still(world: World) -> None:
 
 
 def watch_zones(world: World, dt: float) -> None:
+    if world.state != "playing":
+        return
     here = world.get(world.find("hero"), Transform).position
-    with world.columns(Transform, having=[Zone]) as (places,):
-        distances = zip(places.entities.tolist(), maths.distance(places.position, here), strict=True)
-    for entity, distance in distances:
-        zone = world.get(entity, Zone)
-        if distance < zone.radius:
+    for entity, (zone, place) in world.query(Zone, Transform):
+        if maths.distance(place.position, here) < zone.radius:
             world.emit(Cue(zone.cue))
             world.remove(entity, Zone)
 
@@ -126,10 +122,8 @@ def follow_cues(world: World, dt: float) -> None:
     story.seconds += dt
     story.caption_seconds -= dt
     for cue in world.events(Cue):
-        if cue.name == "cut-scene":
-            stand_still(world)
-        if cue.name in ENDINGS:
-            world.state = cue.name
+        if cue.name in STATES:
+            world.state = STATES[cue.name]
         if cue.name in story.cues:
             continue
         if cue.name == present_goal(world).cue:
@@ -154,8 +148,7 @@ def summary(world: World) -> str:
 
 
 def skip_cutscenes(world: World, dt: float) -> None:
-    cutscene = current_cutscene(world)
-    if cutscene and world.resource(Input).pressed("skip"):
+    if world.resource(Input).pressed("skip") and (cutscene := current_cutscene(world)):
         cutscene.skip()
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from engine import Input, Transform, World, maths, tr, tween
+from engine import Entity, Input, Mesh, Reach, Transform, World, maths, tr, tween
 from game.crypt import effects
-from game.crypt.items import ITEMS, give
-from game.crypt.story import Cue, Story, is_in_control
+from game.crypt.items import ITEMS, dress, give
+from game.crypt.story import Cue, Story
 
 REACH = 2.2
 VERBS = {"talk": tr("Talk"), "open": tr("Open"), "pull": tr("Pull"), "take": tr("Take")}
@@ -26,20 +26,29 @@ class Chest:
     items: tuple[str, ...] = ()
 
 
-def thing_in_reach(world: World) -> int | None:
+@dataclass
+class InReach:
+    """A resource: what the hero could use now."""
+
+    thing: Entity | None = None
+
+
+def look_around(world: World, dt: float) -> None:
     here = world.get(world.find("hero"), Transform).position
-    with world.columns(Transform, having=[Usable]) as (places,):
-        near = places.entities[maths.distance(places.position, here) < REACH].tolist()
     cues = ("", *world.resource(Story).cues)
-    return next((entity for entity in near if world.get(entity, Usable).after in cues), None)
+    in_reach = world.resource(InReach)
+    in_reach.thing = None
+    for entity, (usable, place) in world.query(Usable, Transform):
+        if usable.after in cues and maths.distance(place.position, here) < REACH:
+            in_reach.thing = entity
 
 
 def use_things(world: World, dt: float) -> None:
-    if not world.resource(Input).pressed("use") or not is_in_control(world):
+    in_reach = world.resource(InReach)
+    entity = in_reach.thing
+    if entity is None or not world.resource(Input).pressed("use"):
         return
-    entity = thing_in_reach(world)
-    if entity is None:
-        return
+    in_reach.thing = None
     usable = world.get(entity, Usable)
     if usable.cue:
         world.emit(Cue(usable.cue))
@@ -56,3 +65,20 @@ def open_chest(world: World, chest: int) -> None:
     give(world, items)
     effects.sparks(world, chest, "gold")
     effects.float_text(world, chest, ITEMS[items[0]].title, "gold", seconds=2.0)
+
+
+def work_the_lever(world: World, dt: float) -> None:
+    """The hero puts sword and shield away, and a hand follows the knob while the cut-scene moves that."""
+    for cue in world.events(Cue):
+        hero = world.find("hero")
+        if cue.name == "lever":
+            mesh = world.get(hero, Mesh)
+            mesh.hide = tuple(sorted({*mesh.hide, "sword", "runeblade", "shield"}))
+        elif cue.name == "grip":
+            world.add(hero, Reach("hand.l", target=world.find("knob"), weight=0))
+            tween(world, hero, Reach, weight=1, seconds=0.4, ease="in_out")
+        elif cue.name == "let go":
+            tween(world, hero, Reach, weight=0, seconds=0.4, ease="in_out")
+        elif cue.name == "lever pulled":
+            world.remove(hero, Reach)
+            dress(world)

@@ -119,7 +119,7 @@ def test_a_roll_dodges_a_blow(app, rolls, health):
 def test_the_old_sword_does_nothing_to_the_gaoler(app):
     face(app, "gaoler")
     swing(app, 1)
-    assert the(app, "gaoler", Fighter).health == 420
+    assert the(app, "gaoler", Fighter).health == 560
 
 
 def test_the_gaoler_waits_outside_the_small_door(app):
@@ -166,7 +166,7 @@ def test_the_hand_holds_the_lever_as_it_moves(app):
 
 def test_skipping_the_kings_scene_starts_the_fight(app):
     put_hero(app, (0, 1.6, -59))
-    app.step(10)
+    app.step(12)
     assert current_cutscene(app.world)
     tap(app, "return")
     app.step(15)
@@ -209,3 +209,11 @@ def test_the_goal_is_drawn_in_german(app):
 
 def test_the_scenes_and_the_catalogue_pass_their_check():
     assert ecliptic("check", FILES / "crypt.toml", "--plugin", "game.crypt.game").returncode == 0
+
+
+def test_the_feet_find_the_steps(app):
+    put_hero(app, (0, 1, -12))
+    app.step(30)
+    hero = app.world.find("hero")
+    front, back = (node_matrix(app.world, hero, foot)[3, 1] for foot in ("foot.l", "foot.r"))
+    assert back - front == pytest.approx(0.2, abs=0.03)

@@ -8,7 +8,7 @@ from game.crypt.foes import Foe
 from game.crypt.items import Pack
 from game.crypt.moves import MOVES, Fighter
 from game.crypt.story import Story, present_goal
-from game.crypt.things import thing_in_reach
+from game.crypt.things import InReach
 
 KEYS = ("w", "a", "s", "d")
 TICKS_A_DECISION = 5
@@ -84,7 +84,7 @@ def fight_or_go_on(app):
     if goal.marker:
         marker = world.find("armoury" if goal.marker == "small_door" else goal.marker)
         walk_to(app, here, position_of(world, marker))
-        if thing_in_reach(world) == marker:
+        if world.resource(InReach).thing == marker:
             tap(app, "e")
     elif foe is None:
         steer(app, (0, 0, 0))
