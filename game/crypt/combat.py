@@ -1,5 +1,6 @@
 """Carrying out moves, and what a blow does. The rules are the same for the hero and the foes."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +22,7 @@ from game.crypt import effects
 from game.crypt.moves import MOVES, Fighter
 
 CHEST = (0.0, 1.3, 0.0)
-FALL_SPEED = 2.5
+FALL_SPEED = 3.0
 CORPSES = 1
 """Their collision layer, which the hero walks through."""
 LEVEL = (1.0, 0.0, 1.0)
@@ -56,8 +57,10 @@ def start_move(world: World, entity: int, name: str) -> None:
 
 
 def turn_toward(pose: Transform, direction: np.ndarray, share: float = 1.0) -> None:
-    if direction[0] or direction[2]:
-        pose.rotation = maths.slerp(pose.rotation, maths.facing(direction * LEVEL), share)
+    x, _, z = direction.tolist()
+    if x or z:
+        yaw = pose.yaw
+        pose.yaw = yaw + share * math.remainder(maths.atan2(-x, -z) - yaw, math.tau)
 
 
 def carry_out_moves(world: World, dt: float) -> None:

@@ -102,7 +102,7 @@ def test_the_slain_fall_as_ragdolls(app, name):
     swing(app, 1)
     app.step(100)
     assert app.world.has(app.world.find(name), Ragdoll)
-    assert node_matrix(app.world, app.world.find(name), "head")[3, 1] < 1
+    assert node_matrix(app.world, app.world.find(name), "hips")[3, 1] < 0.65
 
 
 @pytest.mark.parametrize(("rolls", "health"), [(False, 100 - 24), (True, 100)])
