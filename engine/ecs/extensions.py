@@ -20,6 +20,7 @@ def declare(
     *classes: type,
     component: bool = True,
     in_scenes: bool = True,
+    entities_in_scenes: bool = True,
     in_checksum: bool = True,
     per_level: bool = False,
     scene_settings: bool = False,
@@ -27,12 +28,13 @@ def declare(
     """Let scenes and saves name these classes, and say how they are stored.
 
     Give `component=False` for resources, events and the values inside them. Without `in_scenes`,
-    `save_scene` leaves them out, as suits what exists only in play. Without `in_checksum`, a replay
-    doesn't compare them. A resource that is `per_level` is dropped when a scene replaces the world.
+    `save_scene` leaves them out, as suits what exists only in play. Without `entities_in_scenes`, it leaves
+    out the entities that have them too, and their descendants. Without `in_checksum`, a replay doesn't
+    compare them. A resource that is `per_level` is dropped when a scene replaces the world.
     The fields of one with `scene_settings` stand at the top of a scene file.
     """
     parts = internals(world)
-    traits = Traits(in_scenes, in_checksum, per_level, scene_settings)
+    traits = Traits(in_scenes, in_checksum, per_level, scene_settings, entities_in_scenes)
     for cls in classes:
         require(isinstance(cls, type), f"expected a class, not {cls!r}")
         cls = parts.entities.register(cls) if component else parts.registry.add(cls, component=False)
@@ -113,8 +115,11 @@ def _unchanged(world: BaseWorld, data: A, entities: Array) -> A:
     return data
 
 
-def on_scene_save(world: W, component: type[A], rewrite: Callable[[W, int, A], A]) -> None:
-    """Have `save_scene` write `rewrite(world, entity, component)`, which must leave the original alone."""
+def on_scene_save(world: W, component: type[A], rewrite: Callable[[W, int, A], A | None]) -> None:
+    """Have `save_scene` write `rewrite(world, entity, component)`, which must leave the original alone.
+
+    If that gives None, the component is left out.
+    """
     parts = internals(world)
     parts.scene_rewrites.setdefault(component, RankedList(parts.plugins)).append(rewrite)
 

@@ -26,6 +26,7 @@ class Traits:
     in_checksum: bool = True
     per_level: bool = False
     scene_settings: bool = False
+    entities_in_scenes: bool = True
 
 
 class Registry:

@@ -272,3 +272,26 @@ def test_a_ball_joint_that_stands_exactly_straight_swings_any_way_in_its_cone(ap
     world.get(body, RigidBody).apply_impulse(push)
     app.step(30)
     assert np.dot(place(world, body), push) > 0.01
+
+
+@pytest.mark.parametrize("drowsy", [1, 2])
+def test_joined_bodies_fall_asleep_only_if_all_are_allowed_to(app, world, drowsy):
+    world.resource(Physics).gravity = (0, 0, 0)
+    pair = [bob(world, (x, 5, 0), velocity=(1, 0, 0)) for x in (0, 1)]
+    world.spawn(Joint("fixed", *pair))
+    for _ in range(5):
+        for body in pair[:drowsy]:
+            world.get(body, RigidBody).allow_sleep()
+        app.step()
+    app.step(5)
+    close(world.get(pair[0], RigidBody).velocity, (2 - drowsy, 0, 0), 1e-5)
+
+
+def test_a_body_that_was_allowed_to_sleep_stays_awake_after_a_blow(app, world):
+    world.resource(Physics).gravity = (0, 0, 0)
+    body = bob(world, (0, 0, 0))
+    world.get(body, RigidBody).allow_sleep()
+    app.step(3)
+    world.get(body, RigidBody).apply_impulse((1, 0, 0))
+    app.step(60)
+    close(place(world, body), (1, 0, 0), 1e-3)

@@ -88,6 +88,7 @@ class RigidBody(Spatial, ColumnComponent):
     _force_moment: Vec3 = (0.0, 0.0, 0.0)
     # The part of its velocity that other features asked for in the last tick.
     _walk: Vec3 = (0.0, 0.0, 0.0)
+    _wants_sleep: bool = False
 
     __scratch__: ClassVar[Layout] = {
         "last_synced": (np.float64, (width_of(BODY_STATE),)),  # What Rapier was last told, or last gave.
@@ -121,6 +122,10 @@ class RigidBody(Spatial, ColumnComponent):
             self._moment += vec.cross(vec.of(at, "at"), blow)
             self._impulse_at_points += blow
         self._impulse += blow
+
+    def allow_sleep(self) -> None:
+        """Count it as still during this tick. It falls asleep if all that it touches or joins is still too."""
+        self._wants_sleep = True
 
 
 class Character(ColumnComponent):

@@ -56,6 +56,10 @@ class Limb(ColumnComponent):
     _posed_at: Vec3 = (0.0, 0.0, 0.0)
 
 
+class RagdollBody(ColumnComponent):
+    """Marks the parent of one Ragdoll's limbs, which stays at the world's origin."""
+
+
 @dataclass(eq=False)
 class RagdollFall:
     """The state of a figure whose limbs exist. Its Ragdoll may have just been removed."""
@@ -63,6 +67,10 @@ class RagdollFall:
     body: Entity
     limbs: np.ndarray
     """Their entities. The first is the trunk."""
+    limb_parents: np.ndarray
+    """For each limb, an index into `limbs`, or -1."""
+    pivots: np.ndarray
+    """For each limb, where it is joined, in its parent's space."""
     limb_of_joint: np.ndarray
     """For each joint of the PoseOverride, an index into `limbs`."""
     joint_offsets: np.ndarray
@@ -85,8 +93,13 @@ class RagdollFall:
     """The height of the trunk above the point at which those soles are now kept."""
     limp: tuple[Entity, ...]
     """The entities that it has given a Limp."""
-    fade: float = 0.0
-    """That of the Ragdoll, as it was removed."""
+    fade: float
+    """That of the Ragdoll, which is noted again as that is removed."""
+    calm_places: np.ndarray
+    """Where the limbs' centres were, `calm_seconds` ago. None of them has gone far since."""
+    calm_seconds: float = 0.0
+    slow_seconds: float = 0.0
+    """For how long all of its limbs have been slow."""
     has_lost_a_limb: bool = False
 
 

@@ -18,11 +18,15 @@ from engine.plugin import describe, drawn_affine_of, require, resolve_model, tel
 
 from .blows import strike
 from .carrier import coming_velocity, find_carrier, keep_with_trunk, make_limp
-from .components import Limb, Limp, Ragdoll, RagdollFade, RagdollFall
-from .limbs import place_limbs, spawn_limbs
+from .components import Limb, Limp, Ragdoll, RagdollBody, RagdollFade, RagdollFall
+from .limbs import spawn_limbs
+from .placing import place_limbs
 from .plan import body_plan, skeleton_checksum
 from .posing import joint_offsets, pose_from_limbs, stirred_figures
+from .settling import settle, unsettle
 
+_STARTS_PER_TICK = 3
+"""Making limbs takes milliseconds, so a crowd that is struck at once falls over a few ticks."""
 _LEAST_SCALE = 1e-18
 """A matrix with a smaller determinant has flattened its joint."""
 
@@ -30,15 +34,15 @@ _LEAST_SCALE = 1e-18
 def start_and_end_falls(world: World, dt: float) -> None:
     """Make the limbs of each new Ragdoll, clear away those of each that has gone, and deal the blows."""
     for figure, (fall,) in list(world.query(RagdollFall, without=[Ragdoll])):
-        world.remove(figure, RagdollFall)
-        world.add(figure, RagdollFade(fall.fade, fall.skeleton))
+        _end_fall(world, figure, fall)
     for figure, (fall, mesh) in list(world.query(RagdollFall, Mesh)):
+        # After any of these, it starts again from the pose that it shows.
         if fall.skeleton != skeleton_checksum(_model_of(mesh)):
             _remove_if_there(world, figure, PoseOverride)
-            world.remove(figure, RagdollFall)
+            _end_fall(world, figure, fall)
         elif fall.has_lost_a_limb or fall.teleports != teleports_of(world, figure):
-            world.remove(figure, RagdollFall)  # It starts again from the pose that it shows.
-    for figure, (ragdoll,) in list(world.query(Ragdoll, without=[RagdollFall])):
+            _end_fall(world, figure, fall)
+    for figure, (ragdoll, _) in list(world.query(Ragdoll, Mesh, without=[RagdollFall]))[:_STARTS_PER_TICK]:
         try:
             _start_fall(world, figure, ragdoll, dt)
         except EngineError as error:
@@ -47,6 +51,7 @@ def start_and_end_falls(world: World, dt: float) -> None:
         if ragdoll.body != fall.body:
             ragdoll.body = fall.body
         while ragdoll._blows:
+            unsettle(world, fall)
             strike(world, fall.limbs.tolist(), *ragdoll._blows.pop(0))
 
 
@@ -61,6 +66,10 @@ def follow_limbs(world: World, dt: float) -> None:
             center = world.get(trunk, Transform).to_world(world.get(trunk, Collider).center)
             keep_with_trunk(world, figure, fall, vec.of(center), dt)
             pose_from_limbs(world, figure, fall)
+        if figure in moving:
+            settle(world, fall, dt)
+        elif not ragdoll.resting:
+            fall.calm_seconds = 0.0  # Whatever wakes it gets time to act.
         if ragdoll.resting == (figure in moving):
             ragdoll.resting = figure not in moving
 
@@ -92,13 +101,18 @@ def clear_away(world: World, figures: Array) -> None:
             world.despawn(fall.body)
 
 
+def _end_fall(world: World, figure: int, fall: RagdollFall) -> None:
+    world.remove(figure, RagdollFall)
+    world.add(figure, RagdollFade(fall.fade, fall.skeleton))
+
+
 def _start_fall(world: World, figure: int, ragdoll: Ragdoll, dt: float) -> None:
     """The limbs start in the pose that the last tick ended with, since physics has yet to run this one."""
     require(0 < ragdoll.mass < np.inf, f"mass must be above 0, not {ragdoll.mass}")
     mesh = world.get(figure, Mesh)
     model = _model_of(mesh)
     skeleton = skeleton_pose(world, figure, alpha=0)
-    plan = body_plan(model, skeleton, ())
+    plan = body_plan(model, skeleton, tuple(mesh.hide))
     to_world = drawn_affine_of(world, figure, 0.0)
     joints = linear.matmul(skeleton.matrices, affine.to_matrix(to_world))
     is_flat = np.abs(linear.determinant(joints[[limb.joint for limb in plan.limbs]])) < _LEAST_SCALE
@@ -109,22 +123,26 @@ def _start_fall(world: World, figure: int, ragdoll: Ragdoll, dt: float) -> None:
 
     later_joints = linear.matmul(skeleton_pose(world, figure).matrices, world.world_matrix(figure))
     later_joints[:, 3, :3] += vec.scale(coming_velocity(world, carrier), dt)
-    body = world.spawn(Transform())
+    body = world.spawn(Transform(), RagdollBody())
     if _is_transient(world, figure):
         world.add(body, Transient())
-    limbs = spawn_limbs(world, body, ragdoll, placed, place_limbs(plan, later_joints), dt)
-    for entity, limb in zip(limbs, plan.limbs, strict=True):
-        world.add(entity, Limb(carrier, figure, skeleton.names[limb.joint]))
+    limbs = spawn_limbs(world, body, ragdoll, plan, placed, place_limbs(plan, later_joints), dt)
+    names = [skeleton.names[limb.joint] for limb in plan.limbs]
+    world.add_many(limbs, Limb.many(character=carrier, figure=figure, joint=names))
 
     soles = affine.transform_point(to_world, (0.0, plan.sole, 0.0))
     height = max(trunk[1] - soles[1], min(placed[0].size) / 2)
     under_trunk = trunk[0], trunk[1] - height, trunk[2]
     limb_matrices = np.array([world.world_matrix(limb) for limb in limbs])
+    to_limbs = linear.inverse(limb_matrices)
+    parents = np.array([limb.parent for limb in plan.limbs], np.int64)
     fall = RagdollFall(
         body=body,
         limbs=np.array(limbs, np.int64),
+        limb_parents=parents,
+        pivots=linear.matmul(limb_matrices, to_limbs[parents])[:, 3, :3].copy(),
         limb_of_joint=plan.limb_of_joint.copy(),
-        joint_offsets=joint_offsets(joints, limb_matrices, plan.limb_of_joint),
+        joint_offsets=joint_offsets(joints, to_limbs, plan.limb_of_joint),
         skeleton=skeleton_checksum(model),
         teleports=teleports_of(world, figure),
         carrier=carrier,
@@ -134,6 +152,8 @@ def _start_fall(world: World, figure: int, ragdoll: Ragdoll, dt: float) -> None:
         standing_height=height,
         clearance=height,
         limp=make_limp(world, carrier),
+        fade=ragdoll.fade,
+        calm_places=np.array([limb.center for limb in placed]),
     )
     _remove_if_there(world, figure, RagdollFade)
     world.add(figure, fall)

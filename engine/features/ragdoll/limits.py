@@ -36,6 +36,7 @@ _LEG_HEIGHT = 0.1
 _CLEAR_BEND = 0.1
 """The sine of the least mean bend that shows which way a hinge goes."""
 _KEYS_PER_CLIP = 6
+_STRONGER_KNEE = 0.2
 _THIGH_FORWARD = 0.45
 _ARM_FORWARD = 0.4
 _ARM_DOWN = 0.7
@@ -51,7 +52,8 @@ class LimbLimits(NamedTuple):
     bends_toward: V3
     """For a hinge."""
     range: LimbRange
-    is_knee: bool = False
+    weakness: float = 0.0
+    """For a knee, how quickly it gives way, up to 1.0."""
 
 
 def direction_of(bone: RagdollBone) -> V3:
@@ -92,7 +94,7 @@ class Anatomy:
         if depth == 2 or bone.children:
             straight = vec.normalize(vec.of(bone.pivot - bone.parent.pivot))
             if any(toward := self._way_of_bending(bone, straight)):
-                return LimbLimits(True, straight, toward, _KNEE, is_knee=depth == 2 and self._is_leg(bone))
+                return LimbLimits(True, straight, toward, _KNEE, self._weakness(bone) if depth == 2 else 0.0)
         return LimbLimits(False, direction, vec.ZERO, _ANKLE)
 
     def _sideways(self, bone: RagdollBone) -> float:
@@ -107,6 +109,12 @@ class Anatomy:
         sideways = self._sideways(bone)
         has_opposite = any(self._sideways(other) * sideways < 0 for other in bone.parent.children)
         return int(has_opposite and abs(sideways) > _OFF_CENTER * self._size)
+
+    def _weakness(self, bone: RagdollBone) -> float:
+        """One side goes first. A body that sank evenly would end up squatting, or balanced on its belly."""
+        if not self._is_leg(bone):
+            return 0.0
+        return 1.0 if self._sideways(bone) > 0 else _STRONGER_KNEE
 
     def _is_leg(self, bone: RagdollBone) -> bool:
         return any(member.points[:, 1].min() < self._foot_height for member in bone.family())

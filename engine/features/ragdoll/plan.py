@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import Model, SkeletonPose
-from engine.kernels import V3, Array, linear
+from engine.kernels import V3, Affine, Array, affine, linear
 from engine.plugin import require, rest_matrices
 
 from .bones import choose_bones
 from .limits import Anatomy, LimbLimits, direction_of
-from .shapes import LimbShape, fit_limb_shape
+from .shapes import fit_limb_shape
 from .surface import body_surface, size_of
 
 _THINNEST = 0.04
@@ -26,10 +26,12 @@ class LimbPlan(NamedTuple):
     joint: int
     parent: int
     """The index of the limb that it hangs on, or -1."""
-    unbind: Array
+    unbind: Affine
     """From the model's space to the joint's."""
     direction: V3
-    shape: LimbShape
+    is_capsule: bool
+    box: Affine
+    """From a unit cube to the box around its shape."""
     mass_share: float
     limits: LimbLimits | None
 
@@ -82,9 +84,10 @@ def _make_plan(model: Model, skeleton: SkeletonPose, hide: tuple[str, ...]) -> B
         limb = LimbPlan(
             joint=bone.joint,
             parent=bones.index(bone.parent) if bone.parent else -1,
-            unbind=linear.inverse(rest[skeleton.nodes[bone.joint]]),
+            unbind=affine.of(linear.inverse(rest[skeleton.nodes[bone.joint]])),
             direction=direction_of(bone),
-            shape=shapes[index],
+            is_capsule=shapes[index].is_capsule,
+            box=shapes[index].matrix,
             mass_share=float(masses[index] / masses.sum()),
             limits=anatomy.limits_of(bone) if bone.parent else None,
         )

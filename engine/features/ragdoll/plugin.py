@@ -1,13 +1,13 @@
 """Installing ragdolls."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 
 from engine import App, Collider, PoseOverride, RigidBody, World, systems
 from engine.kernels import Array
-from engine.plugin import declare, declare_role, family_of, mark_derived, on_remove, on_scene_save
+from engine.plugin import declare, declare_role, on_remove, on_scene_save
 
 from .carrier import body_for_scene, collider_for_scene, put_back
-from .components import Limb, Limp, Ragdoll, RagdollFade, RagdollFall
+from .components import Limb, Limp, Ragdoll, RagdollBody, RagdollFade, RagdollFall
 from .falling import clear_away, fade_ragdolls, follow_limbs, start_and_end_falls
 
 
@@ -15,6 +15,7 @@ def install(app: App) -> None:
     world = app.world
     declare(world, Ragdoll)
     declare(world, Limb, Limp, RagdollFall, RagdollFade, in_scenes=False)
+    declare(world, RagdollBody, in_scenes=False, entities_in_scenes=False)
     declare_role(world, Limb, "limb")
     declare_role(world, Limp, "limp")
     on_remove(world, Ragdoll, _note_fades)
@@ -23,7 +24,8 @@ def install(app: App) -> None:
     on_remove(world, Limp, put_back)
     on_scene_save(world, Collider, collider_for_scene)
     on_scene_save(world, RigidBody, body_for_scene)
-    mark_derived(world, _made_in_play)
+    on_scene_save(world, Ragdoll, _ragdoll_for_scene)
+    on_scene_save(world, PoseOverride, _override_for_scene)
     step = systems.step_physics
     app.add_system(start_and_end_falls, "physics", before=step, while_any=[Ragdoll, RagdollFall])
     app.add_system(follow_limbs, "physics", after=step, while_any=[RagdollFall])
@@ -44,11 +46,10 @@ def _note_lost_limbs(world: World, limbs: Array) -> None:
             fall.has_lost_a_limb |= limb in fall.limbs
 
 
-def _made_in_play(world: World) -> Iterator[tuple[object, ...]]:
-    """For `mark_derived`."""
-    for figure, (fall,) in world.query(RagdollFall):
-        yield figure, PoseOverride
-        if world.exists(fall.body):
-            yield from ((entity,) for entity in family_of(world, fall.body))
-    for figure, _ in world.query(RagdollFade):
-        yield figure, PoseOverride
+def _ragdoll_for_scene(world: World, figure: int, ragdoll: Ragdoll) -> Ragdoll:
+    """A copy without its outputs."""
+    return replace(ragdoll)
+
+
+def _override_for_scene(world: World, figure: int, override: PoseOverride) -> PoseOverride | None:
+    return None if world.has(figure, RagdollFall) or world.has(figure, RagdollFade) else override

@@ -26,6 +26,8 @@ from engine.kernels import (
 
 from .components import Limb, RagdollFall
 
+_AFFINE_WIDTH = 12
+
 
 class _LimbColumns(NamedTuple):
     figure: Longs
@@ -57,15 +59,17 @@ def pose_from_limbs(world: World, figure: int, fall: RagdollFall) -> None:
     figure_row = row_of(world, figure)
     matrices = np.zeros((len(fall.limb_of_joint), 4, 4))
     flat = matrices.reshape(-1, 16)
-    _pose_joints(figure_row, rows, fall.limb_of_joint, fall.joint_offsets, poses, flat)
+    limb_matrices = np.empty((len(rows), _AFFINE_WIDTH))
+    _join_limbs(rows, fall.limb_parents, fall.pivots, poses, limb_matrices)
+    _pose_joints(figure_row, limb_matrices, fall.limb_of_joint, fall.joint_offsets, poses, flat)
     _note_posed(figure_row, rows, table.slot_of, poses, table["_posed_at"])
     world.get(figure, PoseOverride).set(matrices)
 
 
-def joint_offsets(joints: Array, limb_matrices: Array, limb_of_joint: Array) -> Array:
-    """For a RagdollFall, from the matrices in world space of the joints and of the limbs."""
-    offsets = linear.matmul(joints, linear.inverse(limb_matrices)[limb_of_joint])
-    return np.ascontiguousarray(offsets[..., :3]).reshape(len(joints), -1)
+def joint_offsets(joints: Array, to_limbs: Array, limb_of_joint: Array) -> Array:
+    """For a RagdollFall. `joints` are matrices into the world's space, and `to_limbs` from it."""
+    offsets = linear.matmul(joints, to_limbs[limb_of_joint])
+    return np.ascontiguousarray(offsets[..., :3]).reshape(len(joints), _AFFINE_WIDTH)
 
 
 class _LimbRows(NamedTuple):
@@ -108,13 +112,28 @@ def _place_in_figure(poses: Poses, figure_row: int, row: int) -> V3:
 
 
 @kernel
+def _join_limbs(rows: Ints, parents: Longs, pivots: FloatRows, poses: Poses, matrices: FloatRows) -> None:
+    """Give each limb's matrix, moved onto its pivot. A hard blow stretches a joint, which must not show."""
+    for limb, row in enumerate(rows):
+        x, y, z, origin = world_affine(poses, row)
+        if parents[limb] >= 0:
+            origin = affine.transform_point(affine.load(matrices, parents[limb]), vec.load(pivots, limb))
+        affine.store(matrices, limb, (x, y, z, origin))
+
+
+@kernel
 def _pose_joints(
-    figure_row: int, rows: Ints, limb_of_joint: Longs, offsets: FloatRows, poses: Poses, matrices: FloatRows
+    figure_row: int,
+    limbs: FloatRows,
+    limb_of_joint: Longs,
+    offsets: FloatRows,
+    poses: Poses,
+    matrices: FloatRows,
 ) -> None:
     """Fill in each joint's 4x4 matrix in the figure's space, but for its last column."""
     figure = world_affine(poses, figure_row)
     for joint, limb in enumerate(limb_of_joint):
-        x, y, z, origin = affine.combine(affine.load(offsets, joint), world_affine(poses, rows[limb]))
+        x, y, z, origin = affine.combine(affine.load(offsets, joint), affine.load(limbs, limb))
         _store_row(matrices, joint, 0, affine.inverse_transform_vector(figure, x))
         _store_row(matrices, joint, 1, affine.inverse_transform_vector(figure, y))
         _store_row(matrices, joint, 2, affine.inverse_transform_vector(figure, z))

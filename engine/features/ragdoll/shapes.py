@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.kernels import Q4, V3, Array, kernel, linear, quat, vec
+from engine.kernels import Q4, V3, Affine, Array, kernel, linear, quat, vec
 
 from .bones import RagdollBone
 from .surface import lengths_of
@@ -27,6 +27,11 @@ class LimbShape(NamedTuple):
     """Its X, Y and Z, as rows."""
     center: Array
     size: Array
+
+    @property
+    def matrix(self) -> Affine:
+        x, y, z = self.axes * self.size[:, None]
+        return vec.of(x), vec.of(y), vec.of(z), vec.of(self.center)
 
     @property
     def volume(self) -> float:

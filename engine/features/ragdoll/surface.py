@@ -64,11 +64,11 @@ def lengths_of(vectors: Array) -> Array:
 def _parts_of(
     model: Model, rest: Array, joint_of_node: Array, hide: tuple[str, ...] = ()
 ) -> Iterator[SurfacePoints]:
-    hidden = set()
+    is_hidden = np.zeros(len(model.nodes), bool)
     for index, node in enumerate(model.nodes):
-        if node.name in hide or node.parent in hidden:
-            hidden.add(index)
-            continue
+        is_hidden[index] = node.name in hide or (node.parent >= 0 and is_hidden[node.parent])
+    for index in np.flatnonzero(~is_hidden).tolist():
+        node = model.nodes[index]
         matrices = rest[[index]] if node.instances is None else linear.matmul(node.instances, rest[index])
         for k, (geometry, _) in enumerate(node.parts):
             influences = node.skinned_parts[k].joints if node.skinned_parts else None
@@ -77,9 +77,10 @@ def _parts_of(
             if node.skin and influences is not None:
                 nodes = node.skin.joints[influences[:, 0]]
                 is_skin = True
-            for matrix in matrices:
+            shown = geometry.indices[~is_hidden[nodes][geometry.indices].any(axis=1)]
+            for matrix in matrices if len(shown) else ():
                 positions = linear.matmul(geometry.positions, matrix[:3, :3]) + matrix[3, :3]
-                yield _sampled(positions, geometry.indices, joint_of_node[nodes], is_skin)
+                yield _sampled(positions, shown, joint_of_node[nodes], is_skin)
 
 
 def _sampled(positions: Array, triangles: Array, joints: Array, is_skin: bool) -> SurfacePoints:

@@ -198,7 +198,10 @@ class EntityTables:
             if self._classes.get(cls.__name__) is not cls:
                 raise EngineError(f"two classes are named {cls.__name__}; rename yours")
             for rewrite in self._rewrites.get(cls, ()):
-                component = rewrite(self._world, entity, component)
+                if component is not None:
+                    component = rewrite(self._world, entity, component)
+            if component is None:
+                continue
             components[cls] = derived.with_fields_reverted(entity, component, loaded.components.get(cls))
         return components
 

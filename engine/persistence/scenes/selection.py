@@ -4,7 +4,9 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from engine.ecs.base_world import internals
 from engine.ecs.extensions import describe, service
+from engine.ecs.hierarchy.placement import family_of
 from engine.ecs.transient import Transient, transient_entities
 from engine.ecs.world import World
 from engine.errors import EngineError
@@ -46,7 +48,7 @@ class EntitiesToSave:
         foreign = self._entities_of_other_scenes(target_origin) if target_origin else set()
         self.outside_ids = {name: entity for entity in foreign if (name := world.name_of(entity))}
         """The named entities of other scenes, which this one may refer to."""
-        self.left_out = set(transient_entities(world).tolist()) | foreign | derived
+        self.left_out = set(transient_entities(world).tolist()) | _only_in_play(world) | foreign | derived
         """The entities that aren't written."""
         self.keys = self._choose_keys()
         """The key of every entity, whether or not it is written."""
@@ -188,3 +190,14 @@ class EntitiesToSave:
             if self._world.exists(entity) and self._world.name_of(entity) == name_when_loaded:
                 self.keys[entity] = part_key
                 self.parts.add(entity)
+
+
+def _only_in_play(world: World) -> set[int]:
+    """The families of the entities that have a component which was declared without `entities_in_scenes`."""
+    parts = internals(world)
+    entities: set[int] = set()
+    for cls in list(parts.store.tables):
+        if not parts.registry.traits(cls).entities_in_scenes:
+            for entity in parts.select((cls,)).entities.tolist():
+                entities.update(family_of(world, entity))
+    return entities

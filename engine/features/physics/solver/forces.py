@@ -1,9 +1,9 @@
-"""Giving dynamic bodies what the game asked for: forces, impulses and walks."""
+"""Giving dynamic bodies what the game asked for: forces, impulses, sleep and walks."""
 
 from typing import NamedTuple
 
 from engine import EngineError, World
-from engine.kernels import V3, FloatRows, Ints, Longs, kernel, vec
+from engine.kernels import V3, Flags, FloatRows, Ints, Longs, kernel, vec
 from engine.plugin import describe
 
 from ..records import LongRows
@@ -36,7 +36,8 @@ def apply_forces(world: World, columns: PhysicsColumns, scene: RapierScene) -> N
     """Move the bodies' loads into Rapier."""
     table = columns.body_table
     loads = table.columns_as(_Loads)
-    count = _list_loaded(loads, table.row_of, table.end, columns.bodies.entities, columns.listed)
+    wants_sleep = table["_wants_sleep"]
+    count = _list_loaded(loads, wants_sleep, table.row_of, table.end, columns.bodies.entities, columns.listed)
     if not count:
         return
     for entity, slot in sorted(columns.listed[:count].tolist()):
@@ -45,17 +46,23 @@ def apply_forces(world: World, columns: PhysicsColumns, scene: RapierScene) -> N
         if not are_sound:
             name = describe(world, entity)
             raise EngineError(f"a force or impulse on {name} is not finite, or is too large")
-        scene.bodies.add_loads(entity, force, torque, impulse, angular_impulse)
+        if wants_sleep[slot] and force == torque == impulse == angular_impulse == vec.ZERO:
+            scene.bodies.allow_sleep(entity)
+        else:
+            scene.bodies.add_loads(entity, force, torque, impulse, angular_impulse)
+        wants_sleep[slot] = False
 
 
 @kernel
-def _list_loaded(loads: _Loads, row_of: Ints, end: int, entities: Longs, listed: LongRows) -> int:
-    """List the entity and the slot of each body that has a load, and return how many do."""
+def _list_loaded(
+    loads: _Loads, wants_sleep: Flags, row_of: Ints, end: int, entities: Longs, listed: LongRows
+) -> int:
+    """List the entity and the slot of each body that has a load or is to sleep, and return how many do."""
     count = 0
     for slot in range(end):
         if not row_of[slot]:
             continue
-        has_load = False
+        has_load = bool(wants_sleep[slot])
         for load in _loads_on(loads, slot):
             has_load |= load != vec.ZERO
         if has_load:

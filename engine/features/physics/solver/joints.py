@@ -7,6 +7,8 @@ import numpy as np
 
 from engine import EngineError, Transform, World
 from engine.kernels import (
+    Q4,
+    V3,
     Array,
     Flags,
     Floats,
@@ -138,7 +140,9 @@ class JointSync:
         table, entities, _, slots = members(world, Joint)
         substep_seconds = dt / self._scene.rapier.substeps
         limits = table.pools["break_force"].values
-        for entity, index in zip(entities.tolist(), table["break_force"].take(slots).tolist(), strict=True):
+        indices = table["break_force"].take(slots)
+        (breakable,) = indices.nonzero()  # Index 0 in the pool is the default, None.
+        for entity, index in zip(entities[breakable].tolist(), indices[breakable].tolist(), strict=True):
             if limits[index] is None or not self._joints.holds(entity):
                 continue
             force = vec.length(self._joints.linear_impulse(entity)) / substep_seconds
@@ -169,35 +173,29 @@ class JointSync:
     def _attach(self, world: World, entity: int, joint: Joint, state: np.void) -> None:
         """Fix the joint's frame on each of its bodies, as they stand."""
         transform = world.get(entity, Transform)
-        entity_rotation = quat.of(transform.world_rotation)
-        axis = quat.rotate(vec.direction(joint.axis), entity_rotation)
-        displacement = quat.rotate(vec.of(joint.displacement), entity_rotation)
-        x_to_forward = quat.axis_angle(vec.Y, math.pi / 2)
-        first_rotation = quat.combine(x_to_forward, quat.facing(axis, vec.Y, quat.IDENTITY))
-        first_position = transform.world_position
+        first_position = vec.of(transform.world_position)
+        axis = vec.direction(joint.axis)
+        displacement = vec.of(joint.displacement)
+        first_rotation, turned, shift = _frames(quat.of(transform.world_rotation), axis, displacement)
 
-        second_rotation = first_rotation
+        kind = joint.kind
+        second_rotation = turned if kind in ("hinge", "ball") else first_rotation
         second_position = first_position
-        if joint.kind in TETHER_KINDS:
+        if kind in TETHER_KINDS:
             far_entity = joint.b or joint.a
             require(world.has(far_entity, Transform), "its far end has no Transform")
-            second_position = world.get(far_entity, Transform).to_world(joint.end)
-        elif joint.kind == "slider":
-            second_position = first_position + displacement
-        elif joint.kind in ("hinge", "ball") and any(displacement):
-            turn = quat.axis_angle(vec.normalize(displacement), vec.length(displacement))
-            second_rotation = quat.combine(first_rotation, turn)
+            second_position = vec.of(world.get(far_entity, Transform).to_world(joint.end))
+        elif kind == "slider":
+            second_position = vec.add(first_position, shift)
 
         first, second = _bodies_of(state)
         bodies = self._scene.bodies
         attachment = joint._attachment()
         attachment["ends"] = state["ends"]
-        attachment["first_frame"] = bodies.frame_on(first, Pose(vec.of(first_position), first_rotation))
-        attachment["second_frame"] = bodies.frame_on(second, Pose(vec.of(second_position), second_rotation))
-        attachment["distance"] = vec.distance(vec.of(first_position), vec.of(second_position))
-        joint._center = 0.0
-        if joint.kind == "hinge":
-            joint._center = vec.dot(vec.of(joint.displacement), vec.direction(joint.axis))
+        attachment["first_frame"] = bodies.frame_on(first, Pose(first_position, first_rotation))
+        attachment["second_frame"] = bodies.frame_on(second, Pose(second_position, second_rotation))
+        attachment["distance"] = vec.distance(first_position, second_position)
+        joint._center = vec.dot(displacement, axis) if kind == "hinge" else 0.0
 
     def _recenter(self, entity: int, joint: Joint) -> None:
         turn = self._joints.turn(entity)
@@ -232,12 +230,27 @@ class JointSync:
 
 
 @kernel
+def _frames(rotation: Q4, axis: V3, displacement: V3) -> tuple[Q4, Q4, V3]:
+    """In the world: a joint's frame, that frame as the displacement turns it, and the displacement."""
+    shift = quat.rotate(displacement, rotation)
+    x_to_forward = quat.axis_angle(vec.Y, math.pi / 2)
+    frame = quat.combine(x_to_forward, quat.facing(quat.rotate(axis, rotation), vec.Y, quat.IDENTITY))
+    if shift == vec.ZERO:
+        return frame, frame, shift
+    return frame, quat.combine(frame, quat.axis_angle(vec.normalize(shift), vec.length(shift))), shift
+
+
+@kernel
 def _flag_wide_hinges(
     slots: Ints, joints: _HingeColumns, hinge_index: int, are_limits_wide: Flags, is_wide: Flags
 ) -> None:
     for i, slot in enumerate(slots):
         has_wide_target = abs(joints.target[slot]) > _WIDE_ANGLE
-        turns_far = are_limits_wide[joints.limits[slot]] or has_wide_target or joints.center[slot] != 0
+        center = joints.center[slot]
+        has_limits = joints.limits[slot] != 0  # Index 0 in the pool is the default, None.
+        is_center_far = abs(center) > _WIDE_ANGLE or abs(joints.target[slot] - center) > FARTHEST_TARGET
+        may_leave_center = is_center_far or (center != 0 and not has_limits)
+        turns_far = are_limits_wide[joints.limits[slot]] or has_wide_target or may_leave_center
         is_wide[i] = joints.kind[slot] == hinge_index and turns_far
 
 

@@ -94,6 +94,8 @@ class PoseReader:
         """One that has just fallen asleep has still moved. From step to step, they are often the same."""
         scene = self._scene
         awake = scene.bodies.awake()
+        if scene.bodies.were_drowsy:  # One may have woken and fallen asleep within the step.
+            self._awake = self._awake + scene.bodies.were_drowsy
         is_same = awake == self._awake == self._awake_before and self._body_revision == scene.body_revision
         if not is_same:
             candidates = scene.bodies.entities & {*awake, *self._awake}

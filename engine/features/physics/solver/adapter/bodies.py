@@ -21,6 +21,11 @@ _BODY_TYPES = {
     FIXED: rp.RigidBodyType.FIXED,
 }
 _INDEX = attrgetter("index")
+_USUALLY_STILL = rp.RigidBodyActivation.active()
+_ALWAYS_STILL = rp.RigidBodyActivation.active()
+_ALWAYS_STILL.linear_threshold = 1e9
+_ALWAYS_STILL.angular_threshold = 1e9
+_ALWAYS_STILL.time_until_sleep = 1e-6
 
 
 class RapierBodies:
@@ -32,6 +37,9 @@ class RapierBodies:
         self.entities: KeysView[int] = objects.bodies.keys()
         """A live view. It has 0 once a joint has needed a body that stands for the world."""
         self._without_ccd: list[rp.RigidBody] = []
+        self._drowsy: list[int] = []
+        self.were_drowsy: list[int] = []
+        """Those that were allowed to sleep in the last step."""
 
     # Adding, setting up and removing
 
@@ -189,6 +197,11 @@ class RapierBodies:
         body.ccd_enabled = False
         self._without_ccd.append(body)
 
+    def allow_sleep(self, entity: int) -> None:
+        """Have it count as still. Rapier's own `sleep` makes the bodies that it touches explode."""
+        _set_sleep_rules(self._bodies[entity], _ALWAYS_STILL)
+        self._drowsy.append(entity)
+
     def end_step(self) -> None:
         """Take back what was asked for one step."""
         for body in self._without_ccd:
@@ -196,5 +209,17 @@ class RapierBodies:
         for body in self._objects.pushed:
             body.reset_forces(False)
             body.reset_torques(False)
+        for entity in self._drowsy:
+            _set_sleep_rules(self._bodies[entity], _USUALLY_STILL)
+        self.were_drowsy = self._drowsy
+        self._drowsy = []
         self._without_ccd = []
         self._objects.pushed = []
+
+
+def _set_sleep_rules(body: rp.RigidBody, rules: rp.RigidBodyActivation) -> None:
+    activation = body.activation
+    activation.linear_threshold = rules.linear_threshold
+    activation.angular_threshold = rules.angular_threshold
+    activation.time_until_sleep = rules.time_until_sleep
+    body.activation = activation
