@@ -236,7 +236,7 @@ def test_a_heap_comes_to_rest_and_throws_nobody_out(app, world):
     figures = [world.spawn(Transform(at), Mesh(FIGURE), Animator("Walk"), Ragdoll()) for at in places]
     for figure in figures:
         until_resting(app, figure)
-    assert max(np.linalg.norm(place(world, figure)) for figure in figures) < 2.5
+    assert max(np.linalg.norm(place(world, figure)) for figure in figures) < 4  # The stack is that tall.
 
 
 # The character
@@ -256,14 +256,15 @@ def test_the_character_gets_up_where_it_fell(app, world, mover):
 
 
 def test_a_player_who_falls_against_a_wall_gets_up_before_it(app, world):
-    world.spawn(Transform((1.1, 1, 0)), Collider("box", (0.2, 2, 9)))
+    world.spawn(Transform((0.5, 1, 0)), Collider("box", (0.2, 2, 9)))
     player = world.spawn(Transform((0, 0.01, 0)), Mesh(FIGURE), ThirdPerson())
     app.step(5)
-    knock_down(world, player, (400, 0, 0), at=None)
+    knock_down(world, player, (150, 0, 250), at=None)
     until_resting(app, player)
+    assert place(world, player)[0] > 0.1  # Its capsule, of radius 0.35, is in the wall.
     world.remove(player, Ragdoll)
     app.step(40)
-    assert 0.2 < place(world, player)[0] < 0.66
+    close(place(world, player)[:2], (0.05, 0), 0.03)
     assert world.get(player, Character).grounded
 
 

@@ -124,7 +124,7 @@ class RigidBody(Spatial, ColumnComponent):
         self._impulse += blow
 
     def allow_sleep(self) -> None:
-        """Count it as still during this tick. It falls asleep if all that it touches or joins is still too."""
+        """Count it as still during this tick. It sleeps if all that it touches or joins is still too."""
         self._wants_sleep = True
 
 

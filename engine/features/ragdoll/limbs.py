@@ -120,7 +120,7 @@ def _ball(
 
 
 def _widened(limit: float, angle: float) -> float:
-    """A limit that holds the present angle, so that nothing snaps. It is rounded, since a table keeps each."""
+    """A limit that holds the present angle, so that nothing snaps. It is rounded, as a table keeps each."""
     return limit if angle <= limit else min(math.ceil(angle / _LIMIT_STEP) * _LIMIT_STEP, math.pi)
 
 

@@ -1,6 +1,6 @@
 """Bringing a body that is down to rest.
 
-Flesh resists rolling, and rigid shapes don't. So a body that has been slow for a while gets more angular drag.
+Flesh resists rolling, and rigid shapes don't. So a body that stays slow gets more angular drag.
 One that then lies still but for a tremble or a creep, as a heap may for ever, is allowed to sleep.
 """
 
