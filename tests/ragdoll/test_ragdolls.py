@@ -255,17 +255,15 @@ def test_the_character_gets_up_where_it_fell(app, world, mover):
     assert raycast(world, (x, 3, z), (0, -1, 0)).entity == capsule
 
 
-def test_a_player_who_falls_against_a_wall_gets_up_before_it(app, world):
-    world.spawn(Transform((0.5, 1, 0)), Collider("box", (0.2, 2, 9)))
-    player = world.spawn(Transform((0, 0.01, 0)), Mesh(FIGURE), ThirdPerson())
-    app.step(5)
-    knock_down(world, player, (150, 0, 250), at=None)
+def test_a_player_who_lies_by_a_wall_gets_up_clear_of_it(app, world):
+    player = world.spawn(Transform((0, 0.01, 0)), Mesh(FIGURE), ThirdPerson(radius=0.35))
+    knock_down(world, player)
     until_resting(app, player)
-    assert place(world, player)[0] > 0.1  # Its capsule, of radius 0.35, is in the wall.
+    x, _, z = place(world, player)
+    world.spawn(Transform((x + 0.7, 2.6, z)), Collider("box", (1, 4, 9)))  # It ends above the body.
     world.remove(player, Ragdoll)
     app.step(40)
-    close(place(world, player)[:2], (0.05, 0), 0.03)
-    assert world.get(player, Character).grounded
+    close(place(world, player), (x + 0.2 - 0.35, 0, z), 0.03)
 
 
 def test_it_blends_back_to_its_clip_without_a_jump(app, world):

@@ -48,7 +48,10 @@ class EntitiesToSave:
         foreign = self._entities_of_other_scenes(target_origin) if target_origin else set()
         self.outside_ids = {name: entity for entity in foreign if (name := world.name_of(entity))}
         """The named entities of other scenes, which this one may refer to."""
-        self.left_out = set(transient_entities(world).tolist()) | _only_in_play(world) | foreign | derived
+        only_in_play = _only_in_play(world).difference(
+            target_origin.entities.values() if target_origin else ()
+        )
+        self.left_out = set(transient_entities(world).tolist()) | only_in_play | foreign | derived
         """The entities that aren't written."""
         self.keys = self._choose_keys()
         """The key of every entity, whether or not it is written."""
