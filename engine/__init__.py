@@ -117,7 +117,7 @@ if TYPE_CHECKING:
         Wheel,
         draw_colliders,
     )
-    from engine.features.ragdoll import Limb, Ragdoll
+    from engine.features.ragdoll import Ragdoll, RagdollLimb
     from engine.features.terrain import Terrain, TerrainPaint, terrain_height
     from engine.features.tween import skip_tweens, tween
     from engine.features.ui import (
@@ -204,7 +204,6 @@ __all__ = [
     "JointBroke",
     "JointTurn",
     "Languages",
-    "Limb",
     "Listener",
     "LookAt",
     "Material",
@@ -229,6 +228,7 @@ __all__ = [
     "Quality",
     "Quat",
     "Ragdoll",
+    "RagdollLimb",
     "Random",
     "Reach",
     "RenderFrame",

@@ -47,7 +47,7 @@ STANDARD_PLUGINS = (
         """,
         libraries=("rapier3d",),
     ),
-    _feature("ragdoll", "Limb Ragdoll", needs=("animation", "physics")),
+    _feature("ragdoll", "RagdollLimb Ragdoll", needs=("animation", "physics")),
     _feature(
         "camera",
         """

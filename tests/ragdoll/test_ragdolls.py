@@ -17,12 +17,13 @@ from engine import (
     Collider,
     ContactBegan,
     EngineError,
+    FeetOnGround,
     Joint,
-    Limb,
     Mesh,
     Physics,
     PoseOverride,
     Ragdoll,
+    RagdollLimb,
     RigidBody,
     Socket,
     ThirdPerson,
@@ -90,11 +91,11 @@ def joint(world, figure, name):
 
 
 def limbs(world):
-    return {limb.joint: entity for entity, (limb,) in world.query(Limb)}
+    return {limb.joint: entity for entity, (limb,) in world.query(RagdollLimb)}
 
 
 def momentum(world):
-    return sum(body.mass * body.velocity for _, (body, _) in world.query(RigidBody, Limb))
+    return sum(body.mass * body.velocity for _, (body, _) in world.query(RigidBody, RagdollLimb))
 
 
 # Falling
@@ -204,6 +205,18 @@ def test_the_head_does_not_spin_round(app, world):
         world.get(limbs(world)["head"], RigidBody).apply_torque((0, 8, 0))
         app.step()
         assert np.dot(node_matrix(world, figure, "head")[2], node_matrix(world, figure, "chest")[2]) > 0.6
+
+
+def test_it_falls_from_the_pose_that_inverse_kinematics_gave(app, world):
+    world.spawn(Transform((0.6, 0.1, 0)), Collider("box", (1.1, 0.2, 2)))
+    figure = world.spawn(Mesh(FIGURE), Animator("Idle"), FeetOnGround(("foot.l", "foot.r")))
+    app.step(30)
+    before = joint(world, figure, "foot.r")
+    assert before[1] > 0.25
+    world.add(figure, Ragdoll())
+    app.step()
+    close(joint(world, figure, "foot.r"), before, 0.05)
+    until_resting(app, figure)
 
 
 def test_a_socket_follows_its_limb(app, world):
@@ -334,7 +347,7 @@ def test_a_teleport_takes_the_body_along(app, world):
     world.teleport(capsule, (10, 0.91, 10))
     app.step(20)
     close(joint(world, figure, "hips"), (10, 0.15, 10), 0.2)
-    assert world.count(Limb) == len(limbs(world))
+    assert world.count(RagdollLimb) == len(limbs(world))
 
 
 def test_a_boom_is_not_pulled_in_by_limbs(app, world):
@@ -352,8 +365,8 @@ def test_a_contact_with_a_limb_leads_to_the_character(app, world, floor):
     @app.system
     def note(world, dt):
         for contact in world.events(ContactBegan):
-            if (other := contact.other(floor)) and world.has(other, Limb):
-                found.add((world.get(other, Limb).character, world.get(other, Limb).figure))
+            if (other := contact.other(floor)) and world.has(other, RagdollLimb):
+                found.add((world.get(other, RagdollLimb).character, world.get(other, RagdollLimb).figure))
 
     knock_down(world, figure)
     app.step(40)
@@ -490,7 +503,7 @@ def test_another_character_comes_to_rest_on_the_floor(app, world, other_characte
 def test_knees_and_elbows_are_found(app, world, other_character, name, hinges):
     world.add(other_character(name), Ragdoll())
     app.step()
-    found = {limb.joint for _, (limb, link) in world.query(Limb, Joint) if link.kind == "hinge"}
+    found = {limb.joint for _, (limb, link) in world.query(RagdollLimb, Joint) if link.kind == "hinge"}
     assert found == set(hinges.split())
 
 

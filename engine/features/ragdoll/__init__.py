@@ -9,7 +9,7 @@
 | the character's own capsule and Transform | `carrier.py` |
 """
 
-from .components import Limb, Ragdoll
+from .components import Ragdoll, RagdollLimb
 from .plugin import install
 
-__all__ = ["Limb", "Ragdoll", "install"]
+__all__ = ["Ragdoll", "RagdollLimb", "install"]

@@ -12,7 +12,7 @@ from engine import Character, Collider, Mesh, RigidBody, Transform, Vehicle, Wor
 from engine.kernels import V3, Array, affine, row_of, vec
 from engine.plugin import LAYERS, family_of, have_role, hold, world_affine_of
 
-from .components import Limp, RagdollFall
+from .components import RagdollFall, RagdollLimp
 
 _ALL_LAYERS = tuple(range(LAYERS))
 _DOWN = (0.0, -1.0, 0.0)
@@ -23,7 +23,7 @@ _CATCHING_UP = 3.0
 def find_carrier(world: World, figure: int, trunk: V3) -> int:
     """The nearest entity that walks, or else a parent that is only a capsule around the figure."""
     entity: int | None = figure
-    while entity and not world.has(entity, Limp):
+    while entity and not world.has(entity, RagdollLimp):
         if world.has(entity, Character) or _has_role(world, entity, "agent"):
             return entity
         entity = world.parent_of(entity)
@@ -35,7 +35,7 @@ def find_carrier(world: World, figure: int, trunk: V3) -> int:
 
 def _stands_for_figure(world: World, parent: int, trunk: V3) -> bool:
     """A floor, a ship or a car that the figure rides on doesn't."""
-    if world.has(parent, Limp) or world.has(parent, Vehicle) or world.has(parent, Mesh):
+    if world.has(parent, RagdollLimp) or world.has(parent, Vehicle) or world.has(parent, Mesh):
         return False
     if not world.has(parent, Collider):
         return _has_role(world, parent, "controllable")
@@ -73,7 +73,7 @@ def make_limp(world: World, carrier: int) -> tuple[int, ...]:
         is_dynamic = _is_dynamic(world, entity)
         if entity != carrier and (is_dynamic or not is_solid):
             continue
-        limp = Limp(was_dynamic=is_dynamic)
+        limp = RagdollLimp(was_dynamic=is_dynamic)
         if is_solid:
             collider = world.get(entity, Collider)
             limp.ignores = tuple(collider.ignores)
@@ -100,9 +100,9 @@ def _is_dynamic(world: World, entity: int) -> bool:
 
 
 def put_back(world: World, entities: Array) -> None:
-    """The hook for those that lose their Limp."""
+    """The hook for those that lose their RagdollLimp."""
     for entity in entities.tolist():
-        limp = world.get(entity, Limp)
+        limp = world.get(entity, RagdollLimp)
         if limp.ignores is not None and world.has(entity, Collider):
             _make_solid(world.get(entity, Collider), limp.ignores)
         if limp.was_dynamic and world.has(entity, RigidBody):
@@ -116,14 +116,14 @@ def _make_solid(collider: Collider, ignores: tuple[int, ...]) -> None:
 
 
 def collider_for_scene(world: World, entity: int, collider: Collider) -> Collider:
-    if world.has(entity, Limp) and (ignores := world.get(entity, Limp).ignores) is not None:
+    if world.has(entity, RagdollLimp) and (ignores := world.get(entity, RagdollLimp).ignores) is not None:
         collider = copy.copy(collider)
         _make_solid(collider, ignores)
     return collider
 
 
 def body_for_scene(world: World, entity: int, body: RigidBody) -> RigidBody:
-    if world.has(entity, Limp) and world.get(entity, Limp).was_dynamic:
+    if world.has(entity, RagdollLimp) and world.get(entity, RagdollLimp).was_dynamic:
         body = copy.copy(body)
         body.kind = "dynamic"
     return body

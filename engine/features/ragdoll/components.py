@@ -43,7 +43,7 @@ class Ragdoll(Checked):
         self._blows.append((blow, point))
 
 
-class Limb(ColumnComponent):
+class RagdollLimb(ColumnComponent):
     """One of the rigid bodies that a Ragdoll makes. It says whose limb a ray or a contact has met."""
 
     character: Entity
@@ -92,7 +92,7 @@ class RagdollFall:
     clearance: float
     """The height of the trunk above the point at which those soles are now kept."""
     limp: tuple[Entity, ...]
-    """The entities that it has given a Limp."""
+    """The entities that it has given a RagdollLimp."""
     fade: float
     """That of the Ragdoll, which is noted again as that is removed."""
     calm_places: np.ndarray
@@ -113,7 +113,7 @@ class RagdollFade:
 
 
 @dataclass
-class Limp:
+class RagdollLimp:
     """Marks an entity that a fall has taken out of physics, and holds what to put back."""
 
     ignores: tuple[int, ...] | None = None

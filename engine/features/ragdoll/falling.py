@@ -18,7 +18,7 @@ from engine.plugin import describe, drawn_affine_of, require, resolve_model, tel
 
 from .blows import strike
 from .carrier import coming_velocity, find_carrier, keep_with_trunk, make_limp
-from .components import Limb, Limp, Ragdoll, RagdollBody, RagdollFade, RagdollFall
+from .components import Ragdoll, RagdollBody, RagdollFade, RagdollFall, RagdollLimb, RagdollLimp
 from .limbs import spawn_limbs
 from .placing import place_limbs
 from .plan import body_plan, skeleton_checksum
@@ -96,7 +96,7 @@ def clear_away(world: World, figures: Array) -> None:
     for figure in figures.tolist():
         fall = world.get(figure, RagdollFall)
         for entity in fall.limp:
-            _remove_if_there(world, entity, Limp)
+            _remove_if_there(world, entity, RagdollLimp)
         if world.exists(fall.body):
             world.despawn(fall.body)
 
@@ -128,7 +128,7 @@ def _start_fall(world: World, figure: int, ragdoll: Ragdoll, dt: float) -> None:
         world.add(body, Transient())
     limbs = spawn_limbs(world, body, ragdoll, plan, placed, place_limbs(plan, later_joints), dt)
     names = [skeleton.names[limb.joint] for limb in plan.limbs]
-    world.add_many(limbs, Limb.many(character=carrier, figure=figure, joint=names))
+    world.add_many(limbs, RagdollLimb.many(character=carrier, figure=figure, joint=names))
 
     soles = affine.transform_point(to_world, (0.0, plan.sole, 0.0))
     height = max(trunk[1] - soles[1], min(placed[0].size) / 2)

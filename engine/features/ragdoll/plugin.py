@@ -7,21 +7,21 @@ from engine.kernels import Array
 from engine.plugin import declare, declare_role, on_remove, on_scene_save
 
 from .carrier import body_for_scene, collider_for_scene, put_back
-from .components import Limb, Limp, Ragdoll, RagdollBody, RagdollFade, RagdollFall
+from .components import Ragdoll, RagdollBody, RagdollFade, RagdollFall, RagdollLimb, RagdollLimp
 from .falling import clear_away, fade_ragdolls, follow_limbs, start_and_end_falls
 
 
 def install(app: App) -> None:
     world = app.world
     declare(world, Ragdoll)
-    declare(world, Limb, Limp, RagdollFall, RagdollFade, in_scenes=False)
+    declare(world, RagdollLimb, RagdollLimp, RagdollFall, RagdollFade, in_scenes=False)
     declare(world, RagdollBody, in_scenes=False, entities_in_scenes=False)
-    declare_role(world, Limb, "limb")
-    declare_role(world, Limp, "limp")
+    declare_role(world, RagdollLimb, "limb")
+    declare_role(world, RagdollLimp, "limp")
     on_remove(world, Ragdoll, _note_fades)
-    on_remove(world, Limb, _note_lost_limbs)
+    on_remove(world, RagdollLimb, _note_lost_limbs)
     on_remove(world, RagdollFall, clear_away)
-    on_remove(world, Limp, put_back)
+    on_remove(world, RagdollLimp, put_back)
     on_scene_save(world, Collider, collider_for_scene)
     on_scene_save(world, RigidBody, body_for_scene)
     on_scene_save(world, Ragdoll, _ragdoll_for_scene)
@@ -40,7 +40,7 @@ def _note_fades(world: World, figures: Array) -> None:
 
 def _note_lost_limbs(world: World, limbs: Array) -> None:
     for limb in limbs.tolist():
-        figure = world.get(limb, Limb).figure
+        figure = world.get(limb, RagdollLimb).figure
         if world.has(figure, RagdollFall):
             fall = world.get(figure, RagdollFall)
             fall.has_lost_a_limb |= limb in fall.limbs

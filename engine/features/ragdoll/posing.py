@@ -24,7 +24,7 @@ from engine.kernels import (
     world_affine,
 )
 
-from .components import Limb, RagdollFall
+from .components import RagdollFall, RagdollLimb
 
 _AFFINE_WIDTH = 12
 
@@ -36,7 +36,7 @@ class _LimbColumns(NamedTuple):
 
 def stirred_figures(world: World) -> tuple[set[int], set[int]]:
     """The figures that have a limb in motion, and the others that have moved away from their limbs."""
-    table, _, rows, slots = members(world, Limb)
+    table, _, rows, slots = members(world, RagdollLimb)
     bodies = table_of(world, RigidBody)
     figures = table["figure"][slots]
     moving = np.zeros(len(rows), np.int64)
@@ -53,7 +53,7 @@ def stirred_figures(world: World) -> tuple[set[int], set[int]]:
 
 
 def pose_from_limbs(world: World, figure: int, fall: RagdollFall) -> None:
-    table = table_of(world, Limb)
+    table = table_of(world, RagdollLimb)
     rows = rows_of(world, fall.limbs)
     poses = poses_by_row(world)
     figure_row = row_of(world, figure)

@@ -67,7 +67,8 @@ _JSON_TYPES = {"text": "string", "path": "string", "items": "array", "numbers": 
 def scene_schema(registry: Registry) -> Schema:
     """The schema for the components of every plugin. No field is required, since a prefab may supply it."""
     builder = _SchemaBuilder()
-    builder.definitions["Entity"] = builder.entity(registry.components())
+    components = {name: cls for name, cls in registry.components().items() if registry.traits(cls).in_scenes}
+    builder.definitions["Entity"] = builder.entity(components)
     top_level: dict[str, Schema] = {"format": {"const": FORMAT}}
     for name, cls in top_level_fields(registry).items():
         top_level[name] = builder.field(fields_of(cls)[name].shape)
