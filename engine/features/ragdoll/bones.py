@@ -16,7 +16,11 @@ _LEAST_IMPORTANCE = 0.03
 _LEAST_AREA = 0.003
 """A bone with less than this share of the surface has no flesh of its own."""
 _TIP_DISCOUNT = 0.6
-"""A hand or a foot is given up sooner than the bone that it hangs on."""
+"""A hand is given up sooner than other bones. A foot isn't: fixed to a shin, it would dig in."""
+_SOLE_HEIGHT = 0.03
+"""A foot comes this near to the body's lowest point, as a share of its size."""
+_SHIN_OVER_FOOT = 1.2
+"""However short a shin is, it is kept for longer than its foot."""
 _TWINS = 1.12
 """Bones whose importances are within this ratio go together, so that the left side is like the right."""
 _COLLAR_LENGTH = 0.65
@@ -32,6 +36,7 @@ class RagdollBone:
     joints: list[int]
     points: Array
     areas: Array
+    is_on_ground: bool
     parent: "RagdollBone | None" = None
     children: "list[RagdollBone]" = field(default_factory=list)
 
@@ -69,6 +74,7 @@ class RagdollBone:
             parent.adopt(child)
         parent.children.remove(self)
         parent.joints += self.joints
+        parent.is_on_ground |= self.is_on_ground
         parent.points = np.concatenate([parent.points, self.points])
         parent.areas = np.concatenate([parent.areas, self.areas])
 
@@ -76,24 +82,26 @@ class RagdollBone:
 def choose_bones(parents: Array, pivots: Array, surface: SurfacePoints) -> list[RagdollBone]:
     """The bones, parents first. The first is the trunk, and each joint belongs to just one."""
     bones: list[RagdollBone] = []
+    size = size_of(surface.points)
+    sole_height = surface.points[:, 1].min() + _SOLE_HEIGHT * size
     for joint, parent in enumerate(parents.tolist()):
         own = surface.only(surface.joints == joint)
-        bones.append(RagdollBone(joint, pivots[joint], [joint], own.points, own.areas))
+        is_on_ground = bool((own.points[:, 1] < sole_height).any())
+        bones.append(RagdollBone(joint, pivots[joint], [joint], own.points, own.areas, is_on_ground))
         if parent >= 0:
             bones[parent].adopt(bones[joint])
     area = math.fsum(bone.area for bone in bones)
     trunk = _one_tree(bones, _LEAST_AREA * area)
 
-    least_importance = _LEAST_IMPORTANCE * size_of(surface.points) * _fourth_root(area)
+    least_importance = _LEAST_IMPORTANCE * size * _fourth_root(area)
     for bone in reversed(list(trunk.family())[1:]):
         if not bone.children and _importance(bone) < least_importance:
             bone.merge_into_parent()
     for bone in list(trunk.family())[1:]:
         if bone.area < _LEAST_AREA * area:
             bone.merge_into_parent()
-    for bone in list(trunk.family())[1:]:
-        if _is_collar_bone(bone):
-            bone.merge_into_parent()
+    for bone in list(filter(_is_collar_bone, trunk.family())):
+        bone.merge_into_parent()
     _keep_the_most_important(trunk, least_importance)
     return list(trunk.family())
 
@@ -132,7 +140,9 @@ def _family_area(bone: RagdollBone) -> float:
 def _importance(bone: RagdollBone) -> float:
     """Long bones matter, and so do those that carry much of the body."""
     importance = bone.length * _fourth_root(_family_area(bone))
-    return importance if bone.children else _TIP_DISCOUNT * importance
+    if len(bone.children) == 1 and bone.children[0].is_on_ground:
+        return max(importance, _SHIN_OVER_FOOT * _importance(bone.children[0]))
+    return importance if bone.children or bone.is_on_ground else _TIP_DISCOUNT * importance
 
 
 def _fourth_root(number: float) -> float:
