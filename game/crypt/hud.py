@@ -10,9 +10,11 @@ from engine import (
     Span,
     StyledText,
     Text,
+    Transform,
     Ui,
     World,
     fade_to,
+    maths,
     tr,
 )
 from game.crypt import FILES
@@ -26,6 +28,7 @@ GOLD = "#ffc860"
 RED = "#e04038"
 POTION = FILES / "icons/potion.png"
 LANTERN = FILES / "icons/lantern.png"
+GUIDE_DISTANCE = 5.0
 CONTROLS = {"attack": tr("Attack"), "roll": tr("Roll"), "drink": tr("Drink"), "inventory": tr("Inventory")}
 
 
@@ -49,10 +52,18 @@ def show_hud(world: World, dt: float) -> None:
         verb = VERBS[world.get(thing, Usable).verb]
         show(Text(prompt(app, "use", verb), 20, background=PANEL, follow=thing, lift=(0, 2.4, 0)))
     elif goal.marker:
-        show(Picture(LANTERN, (40, 40), follow=world.find(goal.marker), lift=(0, 2.4, 0)))
+        show(guide(world, world.find(goal.marker)))
     if "risen beaten" not in story.cues or goal.cue == "wears runeblade":
         lines = [prompt(app, action, text) + "\n" for action, text in CONTROLS.items()]
         show(Text(StyledText(lines), 18, anchor="bottom left"))
+
+
+def guide(world: World, goal: int) -> Picture:
+    """A lantern that hangs over the goal. While that is far off, it floats ahead of the hero."""
+    hero = world.find("hero")
+    way = world.get(goal, Transform).position - world.get(hero, Transform).position
+    way *= GUIDE_DISTANCE / max(float(maths.length(way)), GUIDE_DISTANCE)
+    return Picture(LANTERN, (40, 40), follow=hero, lift=tuple(way + (0, 2.2, 0)))
 
 
 @lru_cache(maxsize=4)

@@ -51,7 +51,7 @@ def position_of(world, entity):
 def walk_to(app, here, goal):
     path = find_path(app.world, here, goal)
     corners = (
-        [] if path is None else [corner for corner in path if np.linalg.norm((corner - here)[::2]) > 0.5]
+        [] if path is None else [corner for corner in path if np.linalg.norm((corner - here)[::2]) > 0.2]
     )
     steer(app, (corners[0] if corners else goal) - here)
 
@@ -117,7 +117,8 @@ def decide(app, skips=False):
 
 
 def play_until(app, cue, skips=False):
+    deadline = app.tick + 5 * MINUTE
     while cue not in app.world.resource(Story).cues:
-        assert app.tick < 10 * MINUTE, f"stuck at: {present_goal(app.world).text}"
+        assert app.tick < deadline, f"stuck at: {present_goal(app.world).text}"
         decide(app, skips)
     steer(app, (0, 0, 0))
