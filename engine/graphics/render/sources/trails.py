@@ -7,6 +7,8 @@ import numpy as np
 
 from engine.assets.geometry import Geometry
 from engine.assets.material import Material
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
 from engine.ecs.extensions import timing
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.tables import Table, members, table_of
@@ -29,8 +31,10 @@ def draw_trails(draw_list: DrawList, queue: list[QueuedInstances]) -> None:
         return
     draws = Draws(draw_list, queue, CAMERA, CAMERA)
     trails, _, rows, slots = members(world, Trail)
-    matrices = table_of(world, Transform)["drawn"][rows]
     lag = (1 - timing(world).alpha) / timing(world).rate
+    if not _any_shows(slots, trails["_points"], trails["_gaps"], trails["seconds"], lag):
+        return
+    matrices = table_of(world, Transform)["drawn"][rows]
     has_begun = trails["_jumps"][slots] >= 0
     is_swept = (trails["base"][slots] != trails["tip"][slots]).any(axis=1)
     for index, alpha in enumerate(trails.pools["alpha"].values):
@@ -41,6 +45,17 @@ def draw_trails(draw_list: DrawList, queue: list[QueuedInstances]) -> None:
             ribbons = shape(trails, slots[chosen], matrices[chosen], draws.eye, lag)
             if len(ribbons.indices):
                 draws.geometries([ribbons], pose_matrix(draws.eye), _material(alpha))
+
+
+@kernel
+def _any_shows(slots: Ints, points: FloatRows, gaps: Longs, seconds: Floats, lag: float) -> bool:
+    """Whether any trail has laid a stretch that has yet to fade. A sword's mostly has not."""
+    for slot in slots:
+        for point in range(POINTS - 1):
+            age = points[slot, 4 * point + 3] - lag
+            if gaps[slot] >> point & 1 == 0 and not age > max(seconds[slot], 1e-9):
+                return True
+    return False
 
 
 @cache
