@@ -71,7 +71,7 @@ def draw_pictures(only):
             "flock": (None, 150),
             "colony": (None, 1500),
             "crowd": (None, 240),
-            "crypt": (None, 162),
+            "crypt": (None, 140),
             "rally": ("rally/start.toml", 130),
         }
         script, ticks = scripts.get(point.name, (None, 30))
@@ -79,8 +79,7 @@ def draw_pictures(only):
         if point.name == "crypt":
             app.world.teleport(app.world.find("hero"), (0, 1.6, -66))
             app.world.despawn(app.world.find("throne"))
-            for goal in GOALS[:-2]:
-                app.world.resource(Story).cues.append(goal.cue)
+            app.world.resource(Story).cues += ["risen beaten", *(goal.cue for goal in GOALS[:-2])]
             for cue in ("king wakes", "rally 2", "rally 1"):
                 app.world.emit(Cue(cue))
             give(app.world, ("helmet", "shield", "potion"))
