@@ -12,6 +12,7 @@ from engine import (
     Mesh,
     Ragdoll,
     Transform,
+    camera_view,
     current_cutscene,
     find_path,
     node_matrix,
@@ -80,6 +81,22 @@ def swing(app, times):
 
 def test_three_presses_make_a_combo(app):
     assert swing(app, 3) == ["Slash", "Backslash", "Chop"]
+
+
+def test_a_stick_half_over_runs_at_half_speed(app):
+    app.input.press("pad left stick left", 0.5)
+    app.step(30)
+    app.input.release("pad left stick left")
+    assert the(app, "hero", Transform).position[0] == pytest.approx(-5 / 2 / 2, abs=0.1)
+
+
+def test_a_click_swings_toward_the_pointer(app):
+    pixel = camera_view(app.world).world_to_screen((3, 1.6, 0))
+    app.input.move_mouse(*np.subtract(pixel, app.input.mouse_position))
+    app.step()
+    tap(app, "mouse left")
+    app.step()
+    assert the(app, "hero", Transform).forward == pytest.approx((1, 0, 0), abs=0.02)
 
 
 def test_a_combo_deals_its_three_blows(app):
@@ -159,6 +176,7 @@ def test_the_hand_holds_the_lever_as_it_moves(app):
     put_hero(app, (-16, 0, -58.8))
     cue(app, "lever")
     while the(app, "handle", Transform).pitch < 0.3:
+        assert current_cutscene(world)
         app.step()
     hand = node_matrix(world, world.find("hero"), "hand.l")[3, :3]
     assert np.linalg.norm(hand - the(app, "knob", Transform).world_position) < 0.05

@@ -1,5 +1,6 @@
 """What the tests share: files, processes, and formulas that owe nothing to the engine's."""
 
+import cProfile
 import os
 import subprocess
 import sys
@@ -132,3 +133,12 @@ def tap(app, *keys):
         app.advance(1 / 60)
         app.input.release(key)
         app.advance(1 / 60)
+
+
+def calls_in_a_picture(app):
+    """How many Python calls it takes to draw the next tick, once the caches are warm."""
+    app.screenshot()
+    app.step()
+    profile = cProfile.Profile()
+    profile.runcall(app.screenshot)
+    return sum(entry.callcount for entry in profile.getstats())

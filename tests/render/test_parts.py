@@ -23,7 +23,7 @@ from engine import (
     world_bounds,
 )
 from rigs import Document, arm
-from support import UNLIT, at, cases, close, stage, write
+from support import UNLIT, at, calls_in_a_picture, cases, close, stage, write
 
 NAMES = ("body", "hand", "sword", "shield")
 PLACES = {"body": (40, 100), "hand": (80, 100), "sword": (120, 100), "shield": (160, 100)}
@@ -293,3 +293,14 @@ def test_the_picture_of_a_stock_character_fills_its_bounds(shared, file, clip, n
     close(
         [columns.min(), columns.max(), rows.min()], [100 - 40 * front, 100 - 40 * back, 196 - 40 * top], 2.5
     )
+
+
+def test_hiding_adds_little_for_the_models_that_hide_nothing():
+    def calls(hide):
+        app = stage(height=10)
+        for number in range(20):
+            app.world.spawn(Mesh(soldier(f"{number}.gltf")))
+        app.world.spawn(Mesh(soldier(), hide=hide), Animator("Stand"))
+        return calls_in_a_picture(app)
+
+    assert calls("hand") < calls(()) + 20 * 10

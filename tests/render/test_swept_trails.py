@@ -6,7 +6,7 @@ import numpy as np
 
 from engine import Animator, Mesh, Socket, Trail, Transform, node_matrix
 from rigs import arm
-from support import cases, close, stage
+from support import calls_in_a_picture, cases, close, stage
 
 PIXELS_PER_METRE = 20
 
@@ -121,3 +121,12 @@ def test_it_follows_a_socket_on_a_moving_animated_parent():
     tip = np.array([0, 1, 0, 1]) @ node_matrix(world, figure, "hand")
     x, y = painted(app)
     close([x.min(), y[x.argmin()]], tip[:2], 0.15)
+
+
+def test_one_that_is_off_and_faded_costs_next_to_nothing():
+    off, entity = swing(blade(0.1), 10)
+    off.step(5)
+    off.world.get(entity, Trail).emitting = False
+    off.step(10)
+    bare, _ = swing(Transform(), 10)
+    assert calls_in_a_picture(off) < calls_in_a_picture(bare) + 50
