@@ -206,6 +206,17 @@ def test_after_a_death_the_game_goes_on_from_the_checkpoint(app):
     assert "gaoler wakes" not in app.world.resource(Story).cues
 
 
+def test_playing_again_starts_afresh(app):
+    face(app, "risen1")
+    swing(app, 1)
+    cue(app, "won")
+    work_menu(app, "return")
+    app.step(70)
+    assert (app.world.state, app.world.resource(Story).cues) == ("playing", [])
+    assert the(app, "risen1", Fighter).health == 50
+    assert find_path(app.world, (0, 0, -16), (0, 0, -28)) is not None
+
+
 def test_a_save_in_a_fight_goes_on_alike_in_german(app):
     face(app, "risen1")
     swing(app, 2)
