@@ -132,6 +132,28 @@ def test_a_limb_eases_back_when_its_target_goes(app, world):
     close(joint(world, entity, "hand"), (0, 2, 0), 1e-6)
 
 
+def test_a_limb_eases_over_to_another_target(app, world):
+    start = np.array((0.3, 1.5, -0.3))
+    end = np.array((0.3, 1.05, -0.3))
+    entity = figure(world, Reach("hand.r", world.spawn(Transform(start))))
+    app.step()
+    world.get(entity, Reach).target = world.spawn(Transform(end))
+    app.step(3)  # a third of 0.15 s
+    close(joint(world, entity, "hand.r"), start + (end - start) / 3, 1e-6)
+    app.step(7)
+    close(joint(world, entity, "hand.r"), end, 1e-6)
+
+
+@pytest.mark.skipif(not CHARACTERS.exists(), reason="needs the shared characters")
+def test_an_arm_of_one_piece_points_at_its_target_and_leaves_the_body_be(app, world):
+    entity = world.spawn(Mesh(CHARACTERS / "character.glb"), Animator())
+    shoulder = joint(world, entity, "arm-right")
+    world.add(entity, Reach("arm-right", world.spawn(Transform(shoulder + (0, 0, 5))), joints=0))
+    app.step()
+    close(joint(world, entity, "arm-right"), shoulder, 1e-9)
+    close(-node_matrix(world, entity, "arm-right")[0, :3], (0, 0, 1), 0.2)  # The arm lies along its -X.
+
+
 def test_both_hands_and_the_feet_act_at_once_under_a_scaled_and_turned_parent(app, world):
     ramp(world, 0.3)
     parent = world.spawn(Transform((2, 0.6, 1), {"yaw": 0.4}, 2))
@@ -153,8 +175,8 @@ def test_both_hands_and_the_feet_act_at_once_under_a_scaled_and_turned_parent(ap
     "reach, message",
     [
         (lambda: Reach("hand.x"), "no node 'hand.x'"),
-        (lambda: Reach("hand.r", joints=9), "from 1 to 5 for 'hand.r', not 9"),
-        (lambda: Reach("hand.r", joints=0), "from 1 to 5 for 'hand.r', not 0"),
+        (lambda: Reach("hand.r", joints=9), "from 0 to 5 for 'hand.r', not 9"),
+        (lambda: Reach("hand.r", joints=-1), "from 0 to 5 for 'hand.r', not -1"),
         (lambda: Reach("hand.r", weight=math.nan), "Reach.weight"),
         (lambda: FeetOnGround(("foot.l", "fot.r")), "no node 'fot.r'"),
         (lambda: FeetOnGround(FEET, max_step=-1), "max_step"),
@@ -229,6 +251,33 @@ def test_a_foot_eases_over_the_edge_of_a_step(app, world):
     assert 0.02 < height(world, entity, "foot.r") - ANKLE < 0.07
     app.step(40)
     assert height(world, entity, "foot.r") == pytest.approx(ANKLE + 0.2, abs=1e-4)
+
+
+@pytest.mark.parametrize("riser, rise", [(-0.08, 0.2), (-0.4, 0)], ids=["under_the_toe", "farther_on"])
+def test_a_toe_stays_out_of_a_riser(app, world, riser, rise):
+    block(world, 0)
+    block(world, 0.2, x=(0, 9), z=(-9, riser))
+    entity = figure(world, FeetOnGround(FEET))
+    app.step()
+    assert height(world, entity, "foot.r") == pytest.approx(ANKLE + rise, abs=1e-4)
+
+
+def test_a_heel_stays_on_its_tread_on_the_way_down(app, world):
+    block(world, 0)
+    block(world, 0.2, x=(0, 9), z=(-0.08, 9))
+    entity = figure(world, FeetOnGround(FEET))
+    app.step()
+    assert height(world, entity, "foot.r") == pytest.approx(ANKLE + 0.2, abs=1e-4)
+
+
+def test_feet_leave_a_step_behind_in_a_teleport(app, world):
+    block(world, 0)
+    block(world, 0.2, x=(0, 9))
+    entity = figure(world, FeetOnGround(FEET))
+    app.step()
+    world.teleport(entity, (-5, 0, 0))
+    app.step()
+    assert height(world, entity, "foot.r") == pytest.approx(ANKLE, abs=1e-4)
 
 
 def test_planted_feet_stay_when_the_entity_is_lifted_onto_a_step(app, world):

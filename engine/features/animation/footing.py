@@ -37,6 +37,10 @@ _HOVER = 0.3
 """With no Character to ask, one whose ground is all this share of its hips' height below is in the air."""
 _STEEPEST = 0.7
 """The sine of the most that a foot tilts."""
+_LEVEL = 0.999
+"""Ground whose normal has this cosine with the model's up may be a stair's tread."""
+_LONGEST_STRIDE = 2.0
+"""A foot that goes more than so many of its hip's heights in a tick has been teleported."""
 _SETTLED = 1e-9
 """What is left to ease is dropped once it is smaller than this."""
 
@@ -88,7 +92,12 @@ def _place_batch(
     if wrong >= 0:
         error = EngineError("FeetOnGround needs a finite weight, and a max_step and a half_life of 0 or more")
         raise named_error(world, rows[wrong], error)
-    _follow_ground(standers, columns, poses_by_row(world), rays, find_ground(world, rows, rays), dt)
+    hits = find_ground(world, rows, rays)
+    if counts.min() < FEET_TO_PITCH:
+        toe_rays = FootRays(first, rays.origins.copy(), rays.directions, np.zeros(foot_count))
+        if _aim_toe_rays(standers, poses_by_row(world), rays, hits, toe_rays):
+            _step_up_to_toes(toe_rays, find_ground(world, rows, toe_rays), hits)
+    _follow_ground(standers, columns, poses_by_row(world), rays, hits, dt)
 
 
 @lru_cache(4)
@@ -121,6 +130,45 @@ def _aim_rays(standers: _Standers, columns: FeetColumns, poses: Poses, rays: Foo
 
 
 @kernel
+def _aim_toe_rays(
+    standers: _Standers, poses: Poses, rays: FootRays, hits: GroundHits, toe_rays: FootRays
+) -> bool:
+    """Give a length to those of the feet that may be on stairs. Returns whether there is any.
+
+    Paws are too short to need one.
+    """
+    is_any = False
+    for i, row in enumerate(standers.rows):
+        if rays.first[i + 1] - rays.first[i] >= FEET_TO_PITCH:
+            continue
+        to_world = world_affine(poses, row)
+        for foot in range(rays.first[i], rays.first[i + 1]):
+            if _is_tread(rays, hits, foot):
+                leg = standers.legs[standers.leg_indices[foot]]
+                toe = leg.toe[0], leg.toe[1], leg.toe[2]
+                x, _, z = affine.transform_point(affine.load(standers.matrices, foot), toe)
+                step = 0.5 * rays.lengths[foot] / vec.length(to_world[1])
+                vec.store(toe_rays.origins, foot, affine.transform_point(to_world, (x, step, z)))
+                toe_rays.lengths[foot] = rays.lengths[foot]
+                is_any = True
+    return is_any
+
+
+@kernel
+def _step_up_to_toes(toe_rays: FootRays, toe_hits: GroundHits, hits: GroundHits) -> None:
+    """A foot whose toe is over a higher tread stands on that one, and so stays out of the riser."""
+    for foot in range(len(toe_rays.lengths)):
+        if toe_rays.lengths[foot] and _is_tread(toe_rays, toe_hits, foot):
+            hits.distances[foot] = min(hits.distances[foot], toe_hits.distances[foot])
+
+
+def _is_tread(rays: FootRays, hits: GroundHits, foot: int) -> bool:
+    if not 0.0 < hits.distances[foot] < math.inf:
+        return False
+    return vec.dot(vec.load(hits.normals, foot), vec.load(rays.directions, foot)) < -_LEVEL
+
+
+@kernel
 def _follow_ground(
     standers: _Standers, columns: FeetColumns, poses: Poses, rays: FootRays, hits: GroundHits, dt: float
 ) -> None:
@@ -139,7 +187,6 @@ def _follow_ground(
         if half_life != last_half_life:  # A crowd usually shares one.
             last_half_life = half_life
             decay = maths.pow(0.5, dt / half_life) if half_life > 0.0 else 0.0
-        kept = 0.0 if is_new else decay
         for k in range(count):
             foot = first + k
             point = vec.ZERO
@@ -151,9 +198,11 @@ def _follow_ground(
                 normal = vec.load(hits.normals, foot)
                 ground = (0.5 * rays.lengths[foot] - hits.distances[foot]) / scale
             footing = columns.footings[slot, k]
+            longest_stride = _LONGEST_STRIDE * standers.legs[standers.leg_indices[foot]].height * scale
+            starts_afresh = is_new or _stride(footing, point, normal) > longest_stride
             _keep_as_before(footing)
-            _ease(footing, ground, point, normal, to_world, kept)
-            if is_new:
+            _ease(footing, ground, point, normal, to_world, 0.0 if starts_afresh else decay)
+            if starts_afresh:
                 _keep_as_before(footing)
         weight = share_of(columns.weight[slot])
         columns.weight_before[slot] = weight if is_new else columns.weight_seen[slot]
@@ -167,6 +216,14 @@ def _is_held_up(standers: _Standers, rays: FootRays, hits: GroundHits, i: int, s
         if 0.0 < hits.distances[foot] <= 0.5 * rays.lengths[foot] + hover:
             return True
     return False
+
+
+def _stride(footing: KernelRecord, point: V3, normal: V3) -> float:
+    """How far a foot's ground is from that of the last tick, or 0 if it had none in either."""
+    last_normal = footing.normal[0], footing.normal[1], footing.normal[2]
+    if normal == vec.ZERO or last_normal == vec.ZERO:
+        return 0.0
+    return vec.distance(point, (footing.point[0], footing.point[1], footing.point[2]))
 
 
 def _keep_as_before(footing: KernelRecord) -> None:

@@ -29,9 +29,9 @@ class Reach(Spatial, ColumnComponent):
     joint: str
     """The name of the joint that is to be at the target, such as a hand."""
     target: Entity | None = None
-    """The entity to reach for. When it goes, the limb eases back to the clip."""
+    """The entity to reach for. The limb eases over to another one, and back to the clip when it goes."""
     joints: int = 2
-    """How many joints above `joint` bend."""
+    """How many joints above `joint` bend. With 0, it turns to point at the target itself."""
     weight: float = 1.0
     """How much of the way it reaches, from 0 to 1."""
     # ReachColumns says what each of these is for.
@@ -41,6 +41,9 @@ class Reach(Spatial, ColumnComponent):
     _goal_before: Vec3 = (0.0, 0.0, 0.0)
     _pull: float = 0.0
     _pull_before: float = 0.0
+    _last_target: int = 0
+    _lag: Vec3 = (0.0, 0.0, 0.0)
+    _lag_share: float = 0.0
 
 
 class ReachColumns(NamedTuple):
@@ -60,6 +63,11 @@ class ReachColumns(NamedTuple):
     pull: Floats
     """`weight` times `hold`, as the last tick left them."""
     pull_before: Floats
+    last_target: Longs
+    lag: FloatRows
+    """From the target to the goal, at the moment when it took another's place."""
+    lag_share: Floats
+    """How much of `lag` is still in the goal. It falls from 1 to 0."""
 
 
 # Saves hold these as plain floats, so the fields must keep their order and their type.

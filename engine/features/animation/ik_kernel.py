@@ -12,6 +12,7 @@ from .limb_kernel import (
     bend_limb,
     origin_of,
     place_limb,
+    point_limb,
     shortest_turn,
     slide_limb,
 )
@@ -61,7 +62,11 @@ def apply_reaches(
         pull = _between(columns.pull_before[slot], share_of(columns.weight[slot]) * columns.hold[slot], alpha)
         if record.end >= 0 and pull > 0.0:
             goal = vec.lerp(vec.load(columns.goal_before, slot), vec.load(columns.goal, slot), alpha)
-            bend_limb(PosedLimb(record, reaches.limbs.joints, tree.parent, subtrees, matrices), goal, pull)
+            limb = PosedLimb(record, reaches.limbs.joints, tree.parent, subtrees, matrices)
+            if record.count:
+                bend_limb(limb, goal, pull)
+            else:
+                point_limb(limb, goal, pull)
 
 
 def apply_feet(

@@ -46,6 +46,15 @@ def bend_limb(limb: PosedLimb, goal: V3, weight: float) -> None:
     _turn_joint(limb, 0, quat.combine(back_in_line, _part_of(shortest_turn(to_end, to_goal), weight)))
 
 
+def point_limb(limb: PosedLimb, goal: V3, weight: float) -> None:
+    """Turn a limb of one piece about its own origin, `weight` of the way to pointing at the goal."""
+    record = limb.record
+    to_model = affine.load(limb.matrices, record.end)
+    along = affine.transform_vector(to_model, (record.tip[0], record.tip[1], record.tip[2]))
+    turn = _part_of(shortest_turn(along, vec.sub(goal, to_model[3])), weight)
+    _move_subtree(limb, record.end, _turn_about(to_model[3], turn))
+
+
 def place_limb(limb: PosedLimb, goal: V3, end_turn: Q4) -> None:
     """Take the end of a limb with an elbow to a goal nearby, and turn it by `end_turn` and no more.
 

@@ -9,6 +9,8 @@ import numpy as np
 from engine.kernels import V3, Array, ArrayType, Ints, affine, quat, vec
 from engine.plugin import PIVOT
 
+from .flesh import flesh_of, tip_of
+from .ik import MAX_CHAIN
 from .layout import NODE_PARTS
 from .lookups import NO_JOINT, UNKNOWN_JOINT
 from .skeleton import Skeleton
@@ -25,6 +27,8 @@ LIMB = np.dtype(
         ("bend", float, 3),  # the way that the end goes as it folds, in the space of the elbow's parent
         ("is_detached", bool),  # whether the end is no descendant of those joints
         ("sole", float, 3),  # the point of the end's space under which the ground is looked for
+        ("toe", float, 3),  # the front of the sole, in the end's space
+        ("tip", float, 3),  # the far end of what the end moves, in its space
         ("height", float),  # of its top joint at rest
         ("ahead", float),  # the end's z at rest
     ],
@@ -78,7 +82,7 @@ def reaching_limbs(rig: "AnimationRig", wanted: tuple[tuple[str, int], ...]) -> 
     for name, count in wanted:
         end = _end_node(rig, name)
         above = joints_above(rig, end) if end >= 0 else []
-        if end >= 0 and not 1 <= count <= len(above):
+        if end >= 0 and count > min(len(above), MAX_CHAIN):
             end = NO_JOINT if rig.is_lenient else UNKNOWN_JOINT
         chains.append(_Chain(end, above[:count][::-1]))
     return _packed(rig, chains)
@@ -175,10 +179,15 @@ def _packed(rig: "AnimationRig", chains: list[_Chain]) -> Limbs:
         x, y, z = points[-1]
         record["height"] = max(points[0][1], points[0][1] - y)
         record["ahead"] = z
+        to_model = affine.of(skeleton.rest[end])
+        flesh = flesh_of(skeleton, end)
+        front = flesh[np.abs(flesh[:, 2] - z).argmax(), 2]  # A model may face either way along Z.
+        record["toe"] = affine.inverse_transform_point(to_model, (x, 0.0, front))
+        record["tip"] = affine.inverse_transform_point(to_model, tip_of(flesh, (x, y, z)))
         if joints:
             record["is_detached"] = joints[-1] not in skeleton.ancestors(end)
         else:  # A leg of one piece has its origin at the hip.
-            record["sole"] = affine.inverse_transform_point(affine.of(skeleton.rest[end]), (x, 0.0, z))
+            record["sole"] = affine.inverse_transform_point(to_model, (x, 0.0, z))
         if len(joints) > 1:
             elbow = _middle_joint(points)
             record["elbow"] = elbow

@@ -32,9 +32,11 @@ def limbs_of(world: World, rig: AnimationRig, slots: Array) -> tuple[Limbs, Arra
     """The limbs of some Reaches that act on one rig, and the index of each one's among those."""
     table = table_of(world, Reach)
     names = table.pools["joint"].values
-    past_counts = MAX_CHAIN + 2
+    too_many = MAX_CHAIN + 1
+    past_counts = too_many + 1
     counts = table["joints"].take(slots)
-    keys = table["joint"].take(slots) * past_counts + np.where(counts > MAX_CHAIN, 0, np.maximum(counts, 0))
+    counts = np.where(counts < 0, too_many, np.minimum(counts, too_many))
+    keys = table["joint"].take(slots) * past_counts + counts
     used_keys = sorted(set(keys.tolist()))
     limbs = rig.reaching_limbs(tuple((names[key // past_counts], key % past_counts) for key in used_keys))
     indices = np.searchsorted(used_keys, keys).astype(np.int32)
@@ -50,5 +52,4 @@ def _raise_unreachable(world: World, rig: AnimationRig, row: int) -> NoReturn:
         require(not math.isnan(reach.weight), "Reach.weight is from 0 to 1, not nan")
         rig.require_node(reach.joint)
         most = min(len(joints_above(rig, rig.skeleton.node_by_name[reach.joint])), MAX_CHAIN)
-        require(most, f"Reach.joint must have a joint above it, which {reach.joint!r} has not")
-        raise EngineError(f"Reach.joints is from 1 to {most} for {reach.joint!r}, not {reach.joints}")
+        raise EngineError(f"Reach.joints is from 0 to {most} for {reach.joint!r}, not {reach.joints}")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from engine import EngineError, Transform, World
 from engine.kernels import (
+    V3,
     Ints,
     Poses,
     affine,
@@ -25,7 +26,7 @@ from .reach_limbs import character_rows, limbs_of
 from .sockets import Socket
 
 _HOLD_SECONDS = 0.15
-"""How long a limb takes to let go of a target that has gone, or to take up one that has come."""
+"""How long a limb takes to let go of a target that has gone, or to take up a new one."""
 
 
 class _Reaches(NamedTuple):
@@ -72,6 +73,7 @@ def _aim(reaches: _Reaches, columns: ReachColumns, poses: Poses, hold_step: floa
         if target:
             in_world = world_affine(poses, target)[3]
             goal = affine.inverse_transform_point(world_affine(poses, reaches.character_rows[i]), in_world)
+            goal = _with_lag(columns, slot, goal, hold_step if is_tick else 0.0)
             vec.store(columns.goal, slot, goal)
         has_changed |= is_new or goal != last_goal
 
@@ -86,6 +88,16 @@ def _aim(reaches: _Reaches, columns: ReachColumns, poses: Poses, hold_step: floa
             columns.hold[slot] = share_of(columns.hold[slot] + (hold_step if target else -hold_step))
             columns.pull[slot] = share_of(columns.weight[slot]) * columns.hold[slot]
     return has_changed
+
+
+def _with_lag(columns: ReachColumns, slot: int, place: V3, step: float) -> V3:
+    """The goal for a target at `place`. After a change of target, it comes over from where it was."""
+    if columns.target[slot] != columns.last_target[slot]:
+        columns.last_target[slot] = columns.target[slot]
+        vec.store(columns.lag, slot, vec.sub(vec.load(columns.goal, slot), place))
+        columns.lag_share[slot] = 1.0 if columns.hold[slot] else 0.0
+    columns.lag_share[slot] = share_of(columns.lag_share[slot] - step)
+    return vec.add(place, vec.scale(vec.load(columns.lag, slot), columns.lag_share[slot]))
 
 
 def _is_in_socket(reaches: _Reaches, poses: Poses, row: int) -> bool:
