@@ -21,6 +21,7 @@ from engine import (
     Environment,
     Mesh,
     Obstacle,
+    Ragdoll,
     Step,
     ThirdPerson,
     Transform,
@@ -427,3 +428,22 @@ def test_skip_tweens_moves_only_that_entitys_component(app, world):
     assert world.events(Answer) == []
     skip_tweens(world, other, Transform, 5)
     assert world.events(Answer) == [Answer()]
+
+
+@pytest.mark.parametrize("is_skipped", [False, True])
+@pytest.mark.parametrize("who", ["agent", "no_agent", "parent_of_the_figure"])
+def test_a_walker_that_falls_as_a_ragdoll_stays_where_it_lies(theatre, who, is_skipped):
+    world = theatre.world
+    figure = walker = theatre.hero if who == "agent" else theatre.extra
+    if who == "parent_of_the_figure":
+        walker = world.spawn(Transform((-3, 0, 4)))
+        figure = world.spawn(Mesh(ASSETS / "figure.glb"), Animator("Idle"), parent=walker)
+    start = theatre.pose(walker).position.copy()
+    world.spawn(Cutscene([Step(walk=walker, to=(6, 0, 6), speed=1)]))
+    theatre.app.step(10)
+    world.add(figure, Ragdoll())
+    theatre.app.step()
+    if is_skipped:
+        current_cutscene(world).skip()
+    assert theatre.play_to_end() <= 2
+    assert math.dist(theatre.pose(walker).position, start) < 1

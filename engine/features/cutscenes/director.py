@@ -153,7 +153,11 @@ class Director:
             return
         marks = self._marks()
         walker = WalkStep(self._world, self._step_of(running), running, marks)
-        if running.walk:
+        if walker.has_fallen:  # The body stays where it lies.
+            walker.release()
+            running.walk = None
+            running.seconds_left = 0.0
+        elif running.walk:
             if not self._is_skipping:
                 walker.advance(dt)
         elif entity in marks:  # It ends one walk before it begins another.

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine import Agent, Transform, World, find_path, maths, nearest_walkable
+from engine import Agent, Mesh, Transform, World, find_path, maths, nearest_walkable
 from engine.kernels import V3, Array, rows_of, vec
-from engine.plugin import are_simulated, ask_to_walk, collider_bounds, have_colliders, hold
+from engine.plugin import are_simulated, ask_to_walk, collider_bounds, have_colliders, have_role, hold
 
 from .progress import RunningStep, WalkProgress
 from .step import Step
@@ -44,6 +44,15 @@ class WalkStep:
         self._entity = step.walk
         self._running = running
         self._marks = marks
+
+    @property
+    def has_fallen(self) -> bool:
+        """Whether it is a ragdoll. One with no Mesh may have its figure as a child."""
+        world = self._world
+        entities = [self._entity]
+        if not world.has(self._entity, Mesh):
+            entities += world.children_of(self._entity)
+        return bool(have_role(world, rows_of(world, np.array(entities)), "limp").any())
 
     def set_off(self) -> bool:
         """Plan the walk and begin it. Returns False if there is no way at present."""
