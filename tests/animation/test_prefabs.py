@@ -1,6 +1,7 @@
 """An Animator on a model that is placed as a prefab."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from animated import joint
@@ -67,3 +68,49 @@ def test_it_still_plays_from_a_saved_scene(app, model, tmp_path, place):
 def test_an_override_of_one_of_its_nodes_says_what_to_use(app, model, tmp_path):
     with pytest.raises(EngineError, match=r"no entity 'hero/body'.*Mesh\.hide"):
         from_scene(app, model, tmp_path, SCENE + "overrides.body = false")
+
+
+def shown_models(world):
+    return [
+        (world.name_of(entity), Path(getattr(mesh.model, "file", mesh.model)).name, mesh.hide)
+        for entity, (mesh,) in world.query(Mesh)
+        if mesh.visible
+    ]
+
+
+def lose_the_animator(world, hero):
+    world.remove(hero, Animator)
+
+
+def lose_the_animator_and_a_hand(world, hero):
+    world.remove(hero, Animator)
+    world.get(hero, Mesh).hide = "hand.l"
+
+
+def lose_the_mesh(world, hero):
+    world.remove(hero, Animator)
+    world.remove(hero, Mesh)
+
+
+def change_the_model(world, hero):
+    world.get(hero, Mesh).model = "sphere"
+    world.get(hero, Animator).clip = ""
+
+
+@pytest.mark.parametrize("file", ["level.toml", "other.toml"])
+@pytest.mark.parametrize(
+    "edit", [lose_the_animator, lose_the_animator_and_a_hand, lose_the_mesh, change_the_model]
+)
+@pytest.mark.parametrize("place", [from_scene, through_another_prefab])
+def test_a_saved_scene_shows_what_an_edited_instance_does(app, model, tmp_path, place, edit, file):
+    place(app, model, tmp_path)
+    edit(app.world, app.world.find("hero"))
+    app.save_scene(tmp_path / file)
+    with App() as other:
+        other.load_scene(tmp_path / file)
+        assert shown_models(other.world) == shown_models(app.world)
+
+
+def test_an_instance_that_hides_nodes_is_one_mesh_with_no_animator(app, model, tmp_path):
+    from_scene(app, model, tmp_path, SCENE.replace('Animator.clip = "Walk"', 'Mesh.hide = "head"'))
+    assert shown_models(app.world) == [("hero", "figure.glb", ("head",))]

@@ -55,7 +55,9 @@ class EntityDescription:
         return list({**self.from_model, **self.layers})
 
 
-class _PlacedModel(NamedTuple):
+class PlacedModel(NamedTuple):
+    """A model file that an entity places as a prefab."""
+
     path: Path
     node_keys: list[str]
 
@@ -74,7 +76,10 @@ class PrefabExpansion:
         """For each key that an entity had `formerly`, the one that it has now."""
         self.given: dict[str, list[type]] = {}
         """By key, the classes of the components that code gives to an instance."""
-        self._placed_models: dict[str, _PlacedModel] = {}
+        self.placed_models: dict[str, PlacedModel] = {}
+        """By the instance's key, until `join_animated_models`."""
+        self.joined: set[str] = set()
+        """The keys of the placed models that are to be one Mesh, whatever their components."""
         self._classes = classes
         self._report = report
         self._files = files
@@ -130,25 +135,16 @@ class PrefabExpansion:
             with self._report.catching(declaration.file, (*declaration.keys, spelling)):
                 self._apply_overrides(key, declaration.inner(spelling, table[spelling]))
 
-    def node_keys(self, instance: str) -> list[str]:
-        """The keys of the nodes of the model that an entity places, until models are joined. Often none."""
-        return self._placed_models[instance].node_keys if instance in self._placed_models else []
-
     def join_animated_models(self) -> None:
         """Make one Mesh of each placed model whose instance needs that. Call it once all are added.
 
-        Such a model's nodes are no entities. An instance whose Mesh has a model of its own is left alone.
+        Such a model's nodes are no entities.
         """
-        for instance, (path, node_keys) in self._placed_models.items():
+        for instance, (path, node_keys) in self.placed_models.items():
             description = self.descriptions.get(instance)
-            if description is None:
-                continue
-            given = self.given.get(instance, [])
-            needing = [cls for cls in (*description.layers, *given) if needs_whole_model(cls)]
             components = whole_model(path)
             (mesh_class,) = components
-            tables = [table_or_empty(layer.raw) for layer in description.layers.get(mesh_class, [])]
-            if not needing or mesh_class in given or any("model" in map(str.lower, each) for each in tables):
+            if description is None or not (reason := self._reason_to_join(instance, mesh_class)):
                 continue
             description.from_model = components
             for key in node_keys:
@@ -157,10 +153,24 @@ class PrefabExpansion:
                     self._report.add(
                         description.declaration.file,
                         description.declaration.keys,
-                        f"with its {needing[0].__name__}, {path.name} is one Mesh, so there is no entity "
+                        f"with its {reason}, {path.name} is one Mesh, so there is no entity "
                         f"{key!r} to override: use Mesh.hide, or a child with a Socket",
                     )
-        self._placed_models.clear()
+        self.placed_models.clear()
+
+    def _reason_to_join(self, instance: str, mesh_class: type) -> str | None:
+        """What of an instance's needs the whole model. One whose Mesh has a model of its own needs none."""
+        if instance in self.joined:
+            return mesh_class.__name__
+        layers = self.descriptions[instance].layers
+        given = self.given.get(instance, [])
+        fields = {name.lower() for layer in layers.get(mesh_class, []) for name in table_or_empty(layer.raw)}
+        if mesh_class in given or "model" in fields:
+            return None
+        for cls in (*layers, *given):
+            if needs_whole_model(cls):
+                return cls.__name__
+        return "Mesh.hide" if "hide" in fields else None
 
     def remove_orphans(self) -> None:
         """Remove whatever is under a removed part. Call it once every entity has been added."""
@@ -201,7 +211,7 @@ class PrefabExpansion:
             self.prefab_paths[instance] = path
 
     def _place_model(self, instance: str, declaration: WrittenValue, path: Path) -> None:
-        placed = self._placed_models[instance] = _PlacedModel(path, [])
+        placed = self.placed_models[instance] = PlacedModel(path, [])
         for node in model_entities(load_model(path)):
             key = f"{instance}/{node.name}"
             require(key not in self.descriptions, f"the name '{key}' is taken")

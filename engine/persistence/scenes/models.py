@@ -1,14 +1,16 @@
 """Describing a model's nodes as entities, for a model file that is placed as a prefab."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from engine.assets.loading import load_model, resolve_model
 from engine.assets.model import Model, ModelFile, ShowsModel
 from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.reflect.aliases import Instance
 from engine.maths import affine, linear
 
 ComponentFields: TypeAlias = dict[type, dict[str, object]]
@@ -26,9 +28,17 @@ class ModelEntity(NamedTuple):
     components: ComponentFields
 
 
-def _mesh_class() -> type:
+def _mesh_class() -> type[Instance]:
     """Mesh, which lies in a higher layer."""
     return ShowsModel.__subclasses__()[0]
+
+
+def implies_whole_model(components: Sequence[Instance], path: Path) -> bool:
+    """Whether an instance of a model with these components would get the Mesh that is among them."""
+    for mesh in components:
+        if isinstance(mesh, _mesh_class()) and resolve_model(mesh.model) is load_model(path):
+            return bool(mesh.hide) or any(needs_whole_model(type(each)) for each in components)
+    return False
 
 
 def needs_whole_model(component: type) -> bool:

@@ -12,7 +12,7 @@ from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.persistence.scenes.entity_keys import GONE, UNNAMED, is_unnamed
 from engine.persistence.scenes.load import add_instance
-from engine.persistence.scenes.models import needs_whole_model
+from engine.persistence.scenes.models import implies_whole_model
 from engine.persistence.scenes.origins import Origin, OriginTracker
 from engine.persistence.scenes.plan import ScenePlan
 from engine.persistence.scenes.scene_file import SceneFiles
@@ -25,6 +25,8 @@ class PrefabInstance:
     prefab: Path
     parts: dict[str, int] = field(default_factory=dict)
     """The entities that it made, dead ones too, by their keys within the prefab."""
+    has_outgrown_prefab: bool = False
+    """Whether placing the prefab again would add a model's nodes, which it doesn't have."""
 
 
 class EntitiesToSave:
@@ -59,11 +61,11 @@ class EntitiesToSave:
         """By the entity that places the prefab."""
         self.parts: set[int] = set()
         """The entities that are still parts of those instances, and so are written as overrides."""
-        self.bare_instances = ScenePlan(
-            world, SceneFiles(self.prefab_texts), self.ids(), self.ids(), lenient=True
-        )
+        self.bare_instances = self._empty_plan()
         """What each instance would be with nothing overridden."""
         self._find_parts()
+        if any(instance.has_outgrown_prefab for instance in self.instances.values()):
+            self._unpack_outgrown_instances()
 
     def ids(self) -> dict[str, int]:
         """Every entity, by its key."""
@@ -157,6 +159,17 @@ class EntitiesToSave:
                     taken.add(key)
         return loaded_keys
 
+    def _empty_plan(self) -> ScenePlan:
+        return ScenePlan(self._world, SceneFiles(self.prefab_texts), self.ids(), self.ids(), lenient=True)
+
+    def _unpack_outgrown_instances(self) -> None:
+        """Sort the entities again, so that those instances are written as plain entities."""
+        self.instances = {root: each for root, each in self.instances.items() if not each.has_outgrown_prefab}
+        self.keys = self._choose_keys()
+        self.parts = set()
+        self.bare_instances = self._empty_plan()
+        self._find_parts()
+
     def _find_parts(self) -> None:
         """Plan each instance afresh, and match the parts of that plan with the entities that it once made."""
         placements: dict[int, tuple[Origin, str]] = {}
@@ -177,12 +190,8 @@ class EntitiesToSave:
         add_instance(self.bare_instances, key, instance.prefab, {})
         part_keys = expansion.keys_after(count_with_root)
         for model_key in (key, *part_keys):
-            # A model that was placed as one Mesh made no entity for its nodes, and must be planned so again.
-            holder = origin.entities.get(loaded_key + model_key.removeprefix(key))
-            nodes = [loaded_key + node.removeprefix(key) for node in expansion.node_keys(model_key)]
-            if nodes and holder and self._world.exists(holder) and origin.entities.keys().isdisjoint(nodes):
-                classes = map(type, self._world.components(holder))
-                expansion.given[model_key] = list(filter(needs_whole_model, classes))
+            if model_key in expansion.placed_models:
+                self._match_joined_model(instance, key, model_key, origin, loaded_key)
         for part_key in part_keys:
             part = part_key.removeprefix(f"{key}/")
             entity = origin.entities.get(f"{loaded_key}/{part}")
@@ -193,6 +202,20 @@ class EntitiesToSave:
             if self._world.exists(entity) and self._world.name_of(entity) == name_when_loaded:
                 self.keys[entity] = part_key
                 self.parts.add(entity)
+
+    def _match_joined_model(
+        self, instance: PrefabInstance, key: str, model_key: str, origin: Origin, loaded_key: str
+    ) -> None:
+        """A model that was placed as one Mesh made no entity for its nodes, and must make none again."""
+        expansion = self.bare_instances.expansion
+        path, node_keys = expansion.placed_models[model_key]
+        holder = origin.entities.get(loaded_key + model_key.removeprefix(key))
+        has_nodes = any(loaded_key + node.removeprefix(key) in origin.entities for node in node_keys)
+        if has_nodes or not (holder and self._world.exists(holder)):
+            return
+        expansion.joined.add(model_key)
+        if not implies_whole_model(self._world.components(holder), path):  # as when it has lost its Animator
+            instance.has_outgrown_prefab = True
 
 
 def _only_in_play(world: World) -> set[int]:
