@@ -195,6 +195,29 @@ def test_a_compiled_system_sets_both_fields():
     assert shown(app) == {"body", "shield"}
 
 
+UNARMED = ("hand", "shield")
+
+
+def test_a_compiled_system_assigns_and_tests_tuples_of_names():
+    app = stage(height=10)
+    mesh = app.world.get(app.world.spawn(Mesh(soldier())), Mesh)
+
+    @app.each
+    def change(mesh: Mesh) -> None:
+        if mesh.hide == ():
+            mesh.hide = UNARMED
+        elif "hand" in mesh.hide:
+            mesh.hide = ("shield", "body")
+        else:
+            mesh.hide = ()
+
+    seen = []
+    for _ in range(3):
+        app.step()
+        seen.append(mesh.hide)
+    assert seen == [UNARMED, ("shield", "body"), ()]
+
+
 DARK = Texture(np.zeros((1, 1, 3), np.uint8))
 
 

@@ -30,6 +30,7 @@ from engine.compiler.values import (
     DeferredCall,
     Maybe,
     Number,
+    Tuple,
     Value,
     form,
 )
@@ -124,7 +125,13 @@ class PooledValue(Value):
             f"{remedy}, or {UNCOMPILED}"
         )
 
+    def contains(self, builder: Translation, value: Value) -> Value:
+        if not isinstance(value, Const) or not isinstance(self.pool.values[0], tuple):
+            return super().contains(builder, value)
+        return self.look_up(builder, ("has", value.value), lambda item: value.value in item, bool)
+
     def equals(self, builder: Translation, value: Value) -> Value:
+        value = _as_one_constant(value)
         if isinstance(value, Const):
             return self.look_up(builder, ("==", value.value), lambda item: item == value.value, bool)
         if not isinstance(value, PooledValue):
@@ -145,6 +152,15 @@ class PooledValue(Value):
     def portable(self, builder: Translation) -> Value:
         pool = self.pool
         return DeferredCall(lambda index: pool.values[index], (Number(self.index, int),))
+
+
+def _as_one_constant(value: Value) -> Value:
+    """A tuple of constants, such as the names for `Mesh.hide`, as a Const. Any other value is unchanged."""
+    if not isinstance(value, Tuple) or value.cls is not tuple:
+        return value
+    items = [_as_one_constant(item) for item in value.items]
+    constants = [item.value for item in items if isinstance(item, Const)]
+    return Const(tuple(constants)) if len(constants) == len(items) else value
 
 
 def value_at(builder: Translation, table: ColumnTable, name: str, index: Reg) -> Value:
@@ -235,6 +251,12 @@ def _index_for_one(builder: Translation, table: ColumnTable, name: str, value: V
     if isinstance(value, TableEntry):
         indices = builder.inputs.word(pool, "ptr", _adder_of_all(table, name), value.column, early=True)
         return numbers.load(builder, int, indices, value.index)
+    value = _as_one_constant(value)
+    if isinstance(value, Tuple) and isinstance(pool.values[0], tuple):
+        raise CompileError(
+            f"compiled code can give {table.cls.__name__}.{name} only a tuple of constants; "
+            f"assign each in a branch of an `if` statement, or {UNCOMPILED}"
+        )
     if not isinstance(value, Const):
         raise CompileError(
             f"{table.cls.__name__}.{name} is not stored as numbers, so compiled code can give it only "
