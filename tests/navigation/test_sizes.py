@@ -342,3 +342,27 @@ def test_the_edge_of_a_giants_surface_is_drawn_in_a_colour_of_its_own():
         app.step()
         one_metre_in = app.screenshot((200, 200)).astype(int)[60, 158:162]
     assert (one_metre_in[:, 1] - one_metre_in[:, 2]).max() > 40
+
+
+def test_rats_hardly_push_a_giant(app, world):
+    floor(world)
+    bake_navigation(world)
+    giant = world.spawn(Transform(), Agent(**GIANT))
+    for k in range(8):
+        world.spawn(Transform((-3 - 0.4 * k, 0, 0.05 * (k % 3))), Agent(destination=(0.3, 0, 0), **RAT))
+    app.step(200)
+    assert np.linalg.norm(world.get(giant, Transform).position) < 0.1
+
+
+def test_a_giant_walks_straight_through_a_pack_of_rats(app, world):
+    floor(world)
+    bake_navigation(world)
+    for k in range(30):
+        world.spawn(Transform((0.4 * (k % 5), 0, 0.4 * (k // 5) - 1)), Agent(**RAT))
+    giant = world.spawn(Transform((-4, 0, 0)), Agent(destination=(5, 0, 0), **GIANT))
+    swerves = []
+    for _ in range(240):  # With nobody in the way, it takes 190.
+        app.step()
+        swerves.append(abs(world.get(giant, Transform).position[2]))
+    assert world.get(giant, Agent).arrived
+    assert max(swerves) < 0.5

@@ -50,7 +50,7 @@ def _standing_push(agent: Record, other: Record, distance: float, shares_goal: b
         share = 0.0  # It stands firm, so that the newcomer settles against it.
     else:
         share = WEIGHTS.stander_yield_to_walker
-    return _push(share, spacing * WEIGHTS.standing_spacing, distance)
+    return _push(share * _lightness(agent, other), spacing * WEIGHTS.standing_spacing, distance)
 
 
 def _walking_response(
@@ -64,12 +64,14 @@ def _walking_response(
     if pushes_past and not shares_goal:
         spacing *= 1 - _squeeze(agent, other)
 
+    lightness = _lightness(agent, other)
+    heed = min(lightness, 1.0)  # A giant hardly swerves or slows for a rat.
     turn = 0.0
     speed_limit = agent.speed
     ahead = dx * agent.way_x + dz * agent.way_z
     if 0 < ahead < agent.to_corner + spacing:
         to_right = dz * agent.way_x - dx * agent.way_z
-        turn = _sidestep(agent, other, to_right, distance, spacing, is_oncoming)
+        turn = heed * _sidestep(agent, other, to_right, distance, spacing, is_oncoming)
         if pushes_past and not (other.speed or other_is_home):
             turn *= max(1 - agent.stalled_seconds, 0.0)  # There is no way around a crowd from inside it.
 
@@ -80,9 +82,9 @@ def _walking_response(
                 max(_speed_along(other, agent), 0.0) + (distance - spacing) * WEIGHTS.following_gain
             )
             least_pace = _least_pace(agent, other, pushes_past, leads, shares_goal)
-            speed_limit = max(following_speed, agent.speed * least_pace)
+            speed_limit = max(following_speed, agent.speed * max(least_pace, 1 - heed))
 
-    push = _push(_walking_yield(other, shares_goal), spacing, distance)
+    push = _push(_walking_yield(other, shares_goal) * lightness, spacing, distance)
     return NeighbourResponse(
         turn, speed_limit, push, shares_goal and _settles_against(agent, other, distance)
     )
@@ -103,6 +105,14 @@ def _is_in_huddle(body: Record) -> bool:
     """Whether it is as near to its goal as a round huddle of those who have arrived would reach."""
     patience: float = body.patience
     return patience < WEIGHTS.long_patience
+
+
+def _lightness(agent: Record, other: Record) -> float:
+    """How much more an agent gives way than to one of its own size, from 0 to 2. Weight goes by area."""
+    if agent.radius == other.radius or is_character(other):
+        return 1.0
+    lightness: float = 2 * other.radius**2 / (agent.radius**2 + other.radius**2)
+    return lightness
 
 
 def _push(share: float, spacing: float, distance: float) -> float:
