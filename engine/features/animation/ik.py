@@ -16,9 +16,6 @@ from engine.plugin import Kind, Spatial, numbers_kind, require
 from .animator import Animator
 from .layout import MAX_FEET, NumbersField
 
-MAX_CHAIN = 32
-"""The most joints that one Reach bends."""
-
 
 class Reach(Spatial, ColumnComponent):
     """Bends a limb so that its end is at a target.

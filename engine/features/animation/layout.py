@@ -21,6 +21,8 @@ NODE_PARTS: dict[ChannelPath, slice] = {
 }
 """The part of a node's pose that each kind of channel drives."""
 TRAVEL_WIDTH = 3
+MAX_CHAIN = 32
+"""The most joints that one Reach bends."""
 MAX_FEET = 8
 AFFINE_WIDTH = 12
 """The numbers in a row that `affine.load` reads."""

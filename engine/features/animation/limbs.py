@@ -10,8 +10,7 @@ from engine.kernels import V3, Array, ArrayType, Ints, affine, quat, vec
 from engine.plugin import PIVOT
 
 from .flesh import flesh_of, tip_of
-from .ik import MAX_CHAIN
-from .layout import NODE_PARTS
+from .layout import MAX_CHAIN, NODE_PARTS
 from .lookups import NO_JOINT, UNKNOWN_JOINT
 from .skeleton import Skeleton
 

@@ -16,7 +16,8 @@ from engine.plugin import require
 
 from .animator import Animator
 from .errors import errors_naming
-from .ik import MAX_CHAIN, Reach
+from .ik import Reach
+from .layout import MAX_CHAIN
 from .limbs import Limbs, joints_above
 from .lookups import UNKNOWN_JOINT
 from .rig import AnimationRig
