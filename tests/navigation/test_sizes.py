@@ -265,6 +265,16 @@ def test_an_agent_with_no_size_of_its_own_has_the_navigations(app, world):
     close(walk(app, {})[-1], EAST, 0.11)
 
 
+@pytest.mark.parametrize("size", [{"radius": 0.4}, {"height": 1.8}])
+def test_a_persons_size_counts_when_it_is_given_also_through_a_scene(app, world, size):
+    one_door(world, 0.6, 1.2, radius=0.2, height=1)
+    world.spawn(Transform(WEST), Agent(destination=EAST, **size), name="person")
+    app.save_scene("level.toml")
+    app.load_scene("level.toml", replace=True)
+    app.step(5)
+    assert world.get(world.find("person"), Agent).blocked
+
+
 def test_with_one_size_a_giant_takes_the_usual_door(app, world):
     three_doors(world)
     world.resource(Navigation).one_size = True

@@ -15,9 +15,13 @@ NOWHERE = (math.inf, math.inf, math.inf)
 ROUTE_CORNERS = 12
 """How many corners of its route an Agent holds. It asks for more before they run out."""
 _ROUTE_NUMBERS = 4 * ROUTE_CORNERS
-USUAL_RADIUS = 0.4
-USUAL_HEIGHT = 1.8
-"""An Agent whose radius or height is left at this takes the Navigation's, as far as the scenery goes."""
+UNSET_RADIUS = 0.400000000001
+UNSET_HEIGHT = 1.800000000001
+"""An Agent whose radius or height is left at this takes the Navigation's, as far as the scenery goes.
+
+To other agents it is a person's size. The last digit tells it from that size as someone would write it, and
+survives arrays, scenes and saves, as a flag beside it would not.
+"""
 
 
 def _check_place(value: vec.UserValue) -> vec.V3:
@@ -39,9 +43,9 @@ Place: TypeAlias = Annotated[Any, Kind("vec3", _check_place, width=3, written=_p
 class Navigation(Checked):
     """The resource that says whom the walkable surface is for. A scene that has it is baked on loading."""
 
-    radius: float = USUAL_RADIUS
+    radius: float = 0.4
     """How far the centre of an agent of the usual size keeps from walls and ledges, in metres."""
-    height: float = USUAL_HEIGHT
+    height: float = 1.8
     """The headroom that an agent of the usual size needs, in metres."""
     step_height: float = 0.35
     """The highest step that agents can walk up or down, in metres."""
@@ -82,9 +86,9 @@ class Agent(Spatial, ColumnComponent):
     """How quickly its velocity can change, in metres a second each second."""
     turn_speed: float = 9.0
     """How quickly it turns to face its `velocity`, in radians a second. At 0, its rotation is left alone."""
-    radius: float = USUAL_RADIUS
+    radius: float = UNSET_RADIUS
     """How far it keeps others and walls from its centre. At the default, walls are at the Navigation's."""
-    height: float = USUAL_HEIGHT
+    height: float = UNSET_HEIGHT
     """The headroom that it needs, by default the Navigation's. It ignores those wholly above or below it."""
     layer: Layer = 0
     """The layer on which queries meet its capsule."""
