@@ -26,6 +26,7 @@ SIZE = (1920, 1080)
 GAMES = (
     "yard",
     "siege",
+    "colony",
     "crypt",
     "rally",
     "flight",
